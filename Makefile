@@ -1,0 +1,52 @@
+# The short way in. Underneath is CMake with presets; see docs/building.md.
+
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+BUILD = cmake --build --preset release --parallel $(JOBS)
+
+.PHONY: all train test bench install generate format lint sanitize clean
+.NOTPARALLEL:
+
+all: configure-build
+	$(BUILD)
+
+train: all
+	@tools/packages.sh data
+	build/bin/wick train $(ARGS)
+
+test: configure-test
+	$(BUILD) --target all wick_tests
+	ctest --test-dir build --output-on-failure --parallel $(JOBS)
+
+bench: configure-build
+	$(BUILD) --target wick_bench
+	tools/with_pytorch.sh python bench/run.py build --rows "$(ROWS)"
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+generate:
+	python3 -m tools.opgen
+
+format:
+	tools/lint.sh --fix
+
+lint: configure-test
+	tools/lint.sh
+
+sanitize:
+	@tools/packages.sh build test
+	cmake --preset sanitize
+	cmake --build --preset sanitize --parallel $(JOBS)
+	build/sanitize/bin/wick_tests --gtest_brief=1
+
+clean:
+	rm -rf build
+
+configure-build:
+	@tools/packages.sh build
+	@test -f build/build.ninja || cmake --preset release $(CMAKE_ARGS)
+
+configure-test:
+	@tools/packages.sh build test data
+	@cmake --preset release -DWICK_BUILD_TESTS=ON $(CMAKE_ARGS) >/dev/null

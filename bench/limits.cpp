@@ -1,0 +1,81 @@
+#include "limits.hpp"
+
+#include <wick/runtime.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <thread>
+#include <vector>
+
+namespace bench {
+namespace {
+
+constexpr int kChains = 12;
+constexpr long kRounds = 5'000'000;
+
+template <class Work>
+double best_seconds_on_all_threads(const Work& work) {
+  const auto on_all = [&] {
+    std::vector<std::jthread> threads;
+    for (int i = 1; i < wick::get_num_threads(); ++i) threads.emplace_back(work, i);
+    work(0);
+  };
+  return std::min({seconds_for(on_all), seconds_for(on_all), seconds_for(on_all)});
+}
+
+// Independent chains of multiply-adds, enough to hide their latency.
+template <class Vector>
+[[gnu::always_inline]] inline void multiply_add() {
+  static volatile float seed = 0.5F;
+  const Vector factor = Vector{} + seed;
+  std::array<Vector, kChains> sums;
+  for (Vector& sum : sums) sum = Vector{} + seed;
+  for (long round = 0; round < kRounds; ++round) {
+#pragma GCC unroll 12
+    for (Vector& sum : sums) sum = sum * factor + factor;
+  }
+  Vector total{};
+  for (const Vector& sum : sums) total += sum;
+  [[maybe_unused]] const volatile Vector kept = total;
+}
+
+using Floats4 = float __attribute__((vector_size(16)));
+#if defined(__x86_64__)
+using Floats8 = float __attribute__((vector_size(32)));
+using Floats16 = float __attribute__((vector_size(64)));
+[[gnu::target("avx2,fma")]] void multiply_add_8(int /*thread*/) { multiply_add<Floats8>(); }
+[[gnu::target("avx512f")]] void multiply_add_16(int /*thread*/) { multiply_add<Floats16>(); }
+#endif
+void multiply_add_4(int /*thread*/) { multiply_add<Floats4>(); }
+
+}  // namespace
+
+double peak_flops() {
+  const auto rate = [](int lanes, void (*work)(int)) {
+    return 2.0 * lanes * kChains * kRounds * wick::get_num_threads() /
+           best_seconds_on_all_threads(work);
+  };
+#if defined(__x86_64__)
+  if (wick::cpu_target() == "avx512") return rate(16, multiply_add_16);
+  if (wick::cpu_target() == "avx2") return rate(8, multiply_add_8);
+#endif
+  return rate(4, multiply_add_4);
+}
+
+double peak_bytes_per_second() {
+  // Far larger than a cache. The better of comparing and copying counts, with both streams.
+  constexpr std::size_t kBytes = std::size_t{256} << 20U;
+  static std::vector<char> first(kBytes, 1);
+  static std::vector<char> second(kBytes, 1);
+  const std::size_t share = kBytes / wick::get_num_threads();
+  const double reading = best_seconds_on_all_threads([=](int i) {
+    [[maybe_unused]] const volatile int order =
+        std::memcmp(&first[i * share], &second[i * share], share);
+  });
+  const double copying = best_seconds_on_all_threads(
+      [=](int i) { std::memcpy(&second[i * share], &first[i * share], share); });
+  return 2.0 * kBytes / std::min(reading, copying);
+}
+
+}  // namespace bench

@@ -1,0 +1,126 @@
+#include "rows.hpp"
+
+#include <map>
+#include <memory>
+
+namespace bench {
+namespace {
+
+namespace nn = wick::nn;
+using wick::StateDict;
+using wick::Tensor;
+
+nn::Sequential cnn() {
+  return nn::Sequential{nn::Conv2d(1, 32, 3, {.padding = 1}),
+                        nn::BatchNorm2d(32),
+                        nn::ReLU(),
+                        nn::MaxPool2d(2),
+                        nn::Conv2d(32, 64, 3, {.padding = 1}),
+                        nn::BatchNorm2d(64),
+                        nn::ReLU(),
+                        nn::MaxPool2d(2),
+                        nn::Flatten(),
+                        nn::Linear(3136, 128),
+                        nn::ReLU(),
+                        nn::Linear(128, 10)};
+}
+
+nn::Sequential mlp() {
+  return nn::Sequential{nn::Linear(784, 256), nn::ReLU(), nn::Linear(256, 128), nn::ReLU(),
+                        nn::Linear(128, 10)};
+}
+
+class Training {
+ public:
+  Training(nn::Sequential network, const StateDict& inputs, bool layer_by_layer)
+      : network_(std::move(network)),
+        optimizer_(network_.parameters()),
+        x_(inputs.at("x")),
+        target_(inputs.at("target")),
+        layer_by_layer_(layer_by_layer) {
+    network_.load_state_dict(inputs, {.strict = false});
+  }
+
+  Tensor step() {
+    optimizer_.zero_grad();
+    Tensor loss = wick::cross_entropy(forward(), target_);
+    loss.backward();
+    optimizer_.step();
+    return loss;
+  }
+
+  /// The first step's gradients and the third's loss. The rate then drops, so that the timed steps
+  /// never learn their one batch by heart.
+  StateDict first_steps() {
+    StateDict results;
+    step();
+    for (const auto& [name, parameter] : network_.named_parameters())
+      results.set(name, parameter.grad());
+    step();
+    results.set("loss", step().detach());
+    optimizer_.set_lr(1e-7);
+    return results;
+  }
+
+ private:
+  [[nodiscard]] Tensor forward() const {
+    if (!layer_by_layer_) return network_(x_);
+    Tensor y = x_;
+    for (std::int64_t i = 0; i < std::ssize(network_); ++i) y = network_[i](y);
+    return y;
+  }
+
+  nn::Sequential network_;
+  wick::optim::AdamW optimizer_;
+  Tensor x_;
+  Tensor target_;
+  bool layer_by_layer_;
+};
+
+std::function<Tensor()> op_of(const std::string& name, const StateDict& inputs) {
+  const Tensor x = inputs.at("x");
+  const Tensor w = inputs.contains("w") ? inputs.at("w") : Tensor();
+  if (name.starts_with("linear")) return [=] { return wick::linear(x, w); };
+  if (name.starts_with("conv")) {
+    // As a convolution's input is in a network, and as the peer's best is.
+    const Tensor images = x.movedim(1, -1).contiguous().movedim(-1, 1);
+    const wick::ConvOptions options{.padding = w.size(2) / 2, .groups = x.size(1) / w.size(1)};
+    return [=] { return wick::conv2d(images, w, options); };
+  }
+  const std::map<std::string, std::function<Tensor()>> ops{
+      {"add", [=] { return x + w; }},
+      {"add-small", [=] { return x + w; }},
+      {"exp", [=] { return x.exp(); }},
+      {"tanh", [=] { return x.tanh(); }},
+      {"sum", [=] { return x.sum(); }},
+      {"argmax", [=] { return x.argmax(1); }},
+      {"softmax", [=] { return x.softmax(1); }},
+      {"transpose-copy", [=] { return x.t().contiguous(); }},
+      {"randn", [=] { return wick::randn(x.shape()); }},
+  };
+  return ops.at(name);
+}
+
+}  // namespace
+
+Row make_row(const std::string& name, const StateDict& inputs) {
+  if (name.starts_with("train")) {
+    const auto training = std::make_shared<Training>(name == "train-mlp" ? mlp() : cnn(), inputs,
+                                                     name.ends_with("unfused"));
+    return {training->first_steps(), [training] { training->step(); }};
+  }
+  const std::function<Tensor()> op = op_of(name, inputs);
+  return {{{"y", op()}}, op};
+}
+
+std::int64_t classify_once(const std::string& file) {
+  const StateDict stored = wick::load(file);
+  const nn::SkipInit skip_init;
+  const wick::NoGrad no_grad;
+  nn::Sequential network = cnn();
+  network.load_state_dict(stored, {.strict = false, .assign = true});
+  network.eval();
+  return network(stored.at("x")).argmax().item<std::int64_t>();
+}
+
+}  // namespace bench

@@ -1,0 +1,149 @@
+"""Each row's inputs, and PyTorch's side of it in every variant that might be its best."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import networks
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+Tensors = dict[str, Tensor]
+# From the inputs to the results that Wick must match, and the call to time.
+Variant = Callable[[Tensors], tuple[Tensors, Callable[[], object]]]
+LAYOUTS = {"NCHW": torch.contiguous_format, "channels-last": torch.channels_last}
+
+
+@dataclass(frozen=True)
+class Row:
+    inputs: Callable[[], Tensors]
+    variants: dict[str, Variant]
+    # The least work that the row takes, in the unit that limits it.
+    flops: int = 0
+    moved_bytes: int = 0
+
+
+def _train(
+    network: Callable[[], nn.Module], layout: torch.memory_format, inputs: Tensors
+) -> tuple[Tensors, Callable[[], object]]:
+    model = network()
+    model.load_state_dict(inputs, strict=False)
+    model.to(memory_format=layout)  # type: ignore[call-overload]
+    x, target = inputs["x"].to(memory_format=layout), inputs["target"]
+    optimizer = torch.optim.AdamW(model.parameters(), fused=True)
+
+    def step() -> Tensor:
+        optimizer.zero_grad()
+        loss = functional.cross_entropy(model(x), target)
+        torch.autograd.backward(loss)
+        optimizer.step()
+        return loss
+
+    step()
+    results = {name: p.grad for name, p in model.named_parameters() if p.grad is not None}
+    step()
+    results["loss"] = step().detach()
+    optimizer.param_groups[0]["lr"] = 1e-7
+    return results, step
+
+
+def _training_row(
+    network: Callable[[], nn.Module], shape: tuple[int, ...], products: int, first_products: int
+) -> Row:
+    def inputs() -> Tensors:
+        return {
+            **network().state_dict(),
+            "x": torch.rand(shape),
+            "target": torch.randint(10, shape[:1]),
+        }
+
+    layouts = LAYOUTS if len(shape) == 4 else {"fused": torch.contiguous_format}
+    variants: dict[str, Variant] = {
+        name: partial(_train, network, layout) for name, layout in layouts.items()
+    }
+    # Forward and two gradients, but the first layer's input needs none.
+    return Row(inputs, variants, flops=2 * shape[0] * (3 * products - first_products))
+
+
+def _op(prepare: Callable[..., Callable[[], Tensor]]) -> Variant:
+    def variant(inputs: Tensors) -> tuple[Tensors, Callable[[], object]]:
+        call = prepare(**inputs)
+        return {"y": call().to_dense()}, call
+
+    return variant
+
+
+def _random(**shapes: tuple[int, ...]) -> Callable[[], Tensors]:
+    return lambda: {name: torch.randn(shape) for name, shape in shapes.items()}
+
+
+def _packed_linear(x: Tensor, w: Tensor) -> Callable[[], Tensor]:
+    packed = torch.ops.mkldnn._reorder_linear_weight(w, len(x))
+    return partial(torch.ops.mkldnn._linear_pointwise.default, x, packed, None, "none", [], "")
+
+
+def _linear_row(m: int, n: int, k: int) -> Row:
+    variants = {
+        "MKL": _op(lambda x, w: partial(functional.linear, x, w)),
+        "oneDNN": _op(lambda x, w: partial(functional.linear, x.to_mkldnn(), w.to_mkldnn())),
+        "oneDNN, packed": _op(_packed_linear),
+    }
+    return Row(_random(x=(m, k), w=(n, k)), variants, flops=2 * m * n * k)
+
+
+def _conv_row(size: int, groups: int) -> Row:
+    def variant(convert: Callable[[Tensor], Tensor]) -> Variant:
+        return _op(
+            lambda x, w: partial(
+                torch.conv2d, convert(x), convert(w), padding=size // 2, groups=groups
+            )
+        )
+
+    variants = {
+        name: variant(partial(Tensor.contiguous, memory_format=layout))
+        for name, layout in LAYOUTS.items()
+    }
+    variants["oneDNN"] = variant(Tensor.to_mkldnn)
+    outputs = 32 * 64 * 56 * 56
+    inputs = _random(x=(32, 64, 56, 56), w=(64, 64 // groups, size, size))
+    if groups > 1:
+        return Row(inputs, variants, moved_bytes=8 * outputs)
+    return Row(inputs, variants, flops=2 * outputs * 64 * size * size)
+
+
+def _large_row(function: Callable[[Tensor], Tensor], passes: int) -> Row:
+    variants = {"eager": _op(lambda x: partial(function, x))}
+    return Row(_random(x=(4096, 4096)), variants, moved_bytes=passes * 4 * 4096**2)
+
+
+_ADD = {"eager": _op(lambda x, w: partial(operator.add, x, w))}
+_CNN_PRODUCTS = (28 * 28 * 32 * 9, 14 * 14 * 64 * 288, 3136 * 128, 128 * 10)
+_MLP_PRODUCTS = (784 * 256, 256 * 128, 128 * 10)
+_CNN = _training_row(networks.cnn, (128, 1, 28, 28), sum(_CNN_PRODUCTS), _CNN_PRODUCTS[0])
+_LINEAR_SIZES = [(s, s, s) for s in (64, 256, 1024, 2048)] + [
+    (128, 256, 784),
+    (16, 1536, 384),
+    (1, 3072, 768),
+]
+
+ROWS = {
+    "train-cnn": _CNN,
+    "train-cnn-unfused": _CNN,
+    "train-mlp": _training_row(networks.mlp, (128, 784), sum(_MLP_PRODUCTS), _MLP_PRODUCTS[0]),
+    **{f"linear-{m}-{n}-{k}": _linear_row(m, n, k) for m, n, k in _LINEAR_SIZES},
+    "conv3x3": _conv_row(3, 1),
+    "conv1x1": _conv_row(1, 1),
+    "conv-depthwise": _conv_row(3, 64),
+    "add": Row(_random(x=(4096, 4096), w=(4096, 4096)), _ADD, moved_bytes=12 * 4096**2),
+    "exp": _large_row(torch.exp, 2),
+    "tanh": _large_row(torch.tanh, 2),
+    "sum": _large_row(torch.sum, 1),
+    "argmax": _large_row(lambda x: x.argmax(1), 1),
+    "softmax": _large_row(lambda x: x.softmax(1), 2),
+    "transpose-copy": _large_row(lambda x: x.t().contiguous(), 2),
+    "randn": _large_row(lambda x: torch.randn(x.shape), 1),
+    "add-small": Row(_random(x=(16,), w=(16,)), _ADD),
+    "cold-start": Row(lambda: {**networks.cnn().state_dict(), "x": torch.rand(1, 1, 28, 28)}, {}),
+}

@@ -1,0 +1,244 @@
+"""Times Wick beside PyTorch in alternating rounds. `make bench` runs it; see docs/benchmarks.md."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+import torch
+from rows import ROWS, Tensors
+from safetensors.torch import load_file, save_file
+
+ROUNDS = 7
+ROUND_SECONDS = 0.25
+# PyTorch's threads spin for 200 ms after their work, which would take cores from Wick's round.
+SETTLE_SECONDS = 0.25
+# Without these, page faults make PyTorch look several times slower on large tensors.
+ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4294967296"}
+DEFAULT_ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ALLOCATOR}
+FRESH_PEER = [sys.executable, str(Path(__file__).with_name("fresh_peer.py"))]
+
+Ask = Callable[[object | None], list[str]]
+Timer = Callable[[int], float]
+
+
+@dataclass
+class Measurement:
+    peer: str
+    wick_seconds: list[float] = field(default_factory=list)
+    peer_seconds: list[float] = field(default_factory=list)
+    shares: list[float] = field(default_factory=list)
+    wick_bytes: int = 0
+    peer_bytes: int = 0
+
+    @property
+    def ratios(self) -> list[float]:
+        return [p / w for p, w in zip(self.peer_seconds, self.wick_seconds, strict=True)]
+
+
+@contextmanager
+def worker(*command: str) -> Iterator[Ask]:
+    """A function that sends a process a line, unless given None, and returns its next line."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, text=True, env=DEFAULT_ENVIRONMENT
+    ) as process:
+
+        def ask(line: object | None) -> list[str]:
+            assert process.stdin
+            assert process.stdout
+            if line is not None:
+                print(line, file=process.stdin, flush=True)
+            answer: list[str] = process.stdout.readline().split()
+            return answer or sys.exit(f"{' '.join(command)} failed")
+
+        yield ask
+
+
+def run_fresh(*command: str) -> tuple[float, list[int]]:
+    start = time.perf_counter()
+    output = subprocess.check_output(command, env=DEFAULT_ENVIRONMENT)
+    return time.perf_counter() - start, [int(word) for word in output.split()]
+
+
+def check_agreement(name: str, ours: Tensors, theirs: Tensors) -> None:
+    if name == "randn":
+        moments = [
+            torch.stack([(side["y"] ** n).mean() for n in (1, 2, 3, 4)]) for side in (ours, theirs)
+        ]
+        torch.testing.assert_close(moments[0], moments[1], rtol=0, atol=0.02)
+        return
+    # Sums of many terms differ by rounding, in proportion to the largest of their kind. In a
+    # network, such a difference can also tip a ReLU or a maximum.
+    scale = max(float(value.abs().max()) for key, value in theirs.items() if key != "loss")
+    atol = 0 if name == "argmax" else scale * (1e-3 if name.startswith("train") else 1e-5)
+    torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=atol, check_stride=False)
+
+
+def timer_of(call: Callable[[], object]) -> Timer:
+    def timer(count: int) -> float:
+        start = time.perf_counter()
+        for _ in range(count):
+            call()
+        return (time.perf_counter() - start) / count
+
+    return timer
+
+
+def count_for_a_round(timer: Timer) -> int:
+    count = 2
+    while (seconds := timer(count)) * count < ROUND_SECONDS / 2:
+        count *= 2
+    return max(2, round(ROUND_SECONDS / seconds))
+
+
+def contenders(name: str, inputs: Tensors, results: Tensors) -> dict[str, tuple[Timer, int]]:
+    """The peer's variants that could be its best, each checked against Wick's results."""
+    found = {}
+    for label, variant in ROWS[name].variants.items():
+        theirs, call = variant(inputs)
+        check_agreement(name, results, theirs)
+        found[label] = (timer_of(call), count_for_a_round(timer_of(call)))
+    seconds = {label: min(timer(count), timer(count)) for label, (timer, count) in found.items()}
+    return {label: found[label] for label in found if seconds[label] < 1.3 * min(seconds.values())}
+
+
+def measure_row(
+    name: str, program: str, file: Path, probe: Callable[[], tuple[float, float]]
+) -> Measurement:
+    row, results = ROWS[name], file.with_name("results")
+    training = name.startswith("train")
+    with worker(program, name, str(file), str(results)) as ask, torch.inference_mode(not training):
+        measured = Measurement("", wick_bytes=int(ask(None)[0]))
+        inputs = {key: value.clone() for key, value in load_file(file).items()}
+        peers = contenders(name, inputs, load_file(results))
+        time.sleep(SETTLE_SECONDS)
+        count = count_for_a_round(lambda count: float(ask(count)[0]))
+        winners = []
+        for _ in range(ROUNDS):
+            best = min((timer(runs), label) for label, (timer, runs) in peers.items())
+            measured.peer_seconds.append(best[0])
+            winners.append(best[1])
+            time.sleep(SETTLE_SECONDS)
+            measured.wick_seconds.append(float(ask(count)[0]))
+            if row.flops or row.moved_bytes:
+                flops, bandwidth = probe()
+                least = row.flops / flops + row.moved_bytes / bandwidth
+                measured.shares.append(least / measured.wick_seconds[-1])
+    winner = max(winners, key=winners.count)
+    measured.peer = f"PyTorch ({winner})"
+    measured.peer_bytes = run_fresh(*FRESH_PEER, name, winner, str(file))[1][0]
+    return measured
+
+
+def measure_cold_start(program: str, file: Path) -> Measurement:
+    measured = Measurement("PyTorch (from Python)")
+    for _ in range(ROUNDS):
+        peer_seconds, (theirs, measured.peer_bytes) = run_fresh(
+            *FRESH_PEER, "cold-start", str(file)
+        )
+        wick_seconds, (ours, measured.wick_bytes) = run_fresh(program, "cold-start", str(file))
+        if ours != theirs:
+            sys.exit(f"cold-start: Wick says class {ours}, and PyTorch {theirs}")
+        measured.peer_seconds.append(peer_seconds)
+        measured.wick_seconds.append(wick_seconds)
+    return measured
+
+
+def duration(seconds: float) -> str:
+    unit, size = next(
+        (u, s) for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)) if seconds >= s
+    )
+    return (
+        f"{seconds / size:.3g} {unit}" if seconds / size < 999 else f"{seconds / size:.0f} {unit}"
+    )
+
+
+def print_line(*cells: str) -> None:
+    widths = (21, 8, 8, 6, 11, 8, 11, 24)
+    print("| " + " | ".join(map(str.ljust, cells, widths)) + " |", flush=True)
+
+
+def report(name: str, measured: Measurement) -> dict[str, object]:
+    wick, peer, ratio = map(median, (measured.wick_seconds, measured.peer_seconds, measured.ratios))
+    spread = min(measured.ratios), max(measured.ratios)
+    share = median(measured.shares) if measured.shares else None
+    print_line(
+        *(name, duration(wick), duration(peer), f"{ratio:.3g}", f"{spread[0]:.3g}-{spread[1]:.3g}"),
+        "" if share is None else f"{share:.0%}",
+        " / ".join(f"{size / 1e6:.0f}" for size in (measured.wick_bytes, measured.peer_bytes)),
+        measured.peer,
+    )
+    return {
+        "row": name,
+        "wick_seconds": wick,
+        "peer": measured.peer,
+        "peer_seconds": peer,
+        "ratio": ratio,
+        "ratio_spread": spread,
+        "share_of_limit": share,
+        "wick_bytes": measured.wick_bytes,
+        "peer_bytes": measured.peer_bytes,
+    }
+
+
+def run_rows(names: list[str], program: str, folder: Path) -> list[dict[str, object]]:
+    limits = []
+    records = []
+    with worker(program, "limits") as ask:
+
+        def probe() -> tuple[float, float]:
+            flops, bandwidth = map(float, ask(""))
+            limits.append((flops, bandwidth))
+            return flops, bandwidth
+
+        threads, target = ask(None)
+        torch.set_num_threads(int(threads))
+        DEFAULT_ENVIRONMENT["OMP_NUM_THREADS"] = threads
+        print(f"Threads: {threads}. Vectors: {target}. PyTorch {torch.__version__}.\n")
+        print_line("row", "Wick", "peer", "ratio", "spread", "of limit", "MB, both", "peer's best")
+        print_line(*["---"] * 8)
+        probe()
+        for name in names:
+            torch.manual_seed(0)
+            file = folder / "inputs"
+            save_file(ROWS[name].inputs(), file)
+            cold = name == "cold-start"
+            records.append(
+                report(
+                    name,
+                    measure_cold_start(program, file)
+                    if cold
+                    else measure_row(name, program, file, probe),
+                )
+            )
+    flops, bandwidth = (median(values) / 1e9 for values in zip(*limits, strict=True))
+    print(f"\nLimits between the rounds: {flops:.0f} GFLOP/s and {bandwidth:.0f} GB/s.")
+    return records
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the build folder")
+    parser.add_argument("--rows", default="", help="names with commas between; the default is all")
+    arguments = parser.parse_args()
+    names = [name for name in arguments.rows.replace(" ", "").split(",") if name] or list(ROWS)
+    if unknown := [name for name in names if name not in ROWS]:
+        parser.error(f"there is no row {', '.join(unknown)}. The rows are {', '.join(ROWS)}")
+    if not ALLOCATOR.items() <= os.environ.items():
+        os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **ALLOCATOR})
+    with tempfile.TemporaryDirectory() as folder:
+        records = run_rows(names, str(arguments.build / "bin/wick_bench"), Path(folder))
+    (arguments.build / "bench.json").write_text(json.dumps(records, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace wick::cli {
+
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(Clock::now() - start_).count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+/// Shows training on standard error: as a bar on a terminal, and elsewhere as a few plain lines.
+class Progress {
+ public:
+  Progress(int epochs, std::int64_t steps_per_epoch);
+
+  void step(double loss, std::int64_t images);
+  void end_epoch(double test_loss, double test_accuracy);
+
+  /// While training, tests apart.
+  [[nodiscard]] double images_per_second() const;
+
+ private:
+  void draw() const;
+
+  int epochs_;
+  std::int64_t steps_per_epoch_;
+  bool on_terminal_;
+  std::int64_t steps_ = 0;
+  std::int64_t images_ = 0;
+  double loss_ = 0;
+  Stopwatch clock_;
+  double training_seconds_ = 0;
+  double last_event_ = 0;
+  double last_drawn_ = -1;
+};
+
+}  // namespace wick::cli

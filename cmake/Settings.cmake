@@ -1,0 +1,41 @@
+# How the project's own targets are compiled. None of it reaches a program that links Wick.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_program(WICK_CCACHE ccache)
+if(WICK_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${WICK_CCACHE})
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# -O3 costs build time and size, and gains nothing outside the few files that ask for it.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# Contraction is off so that a loop's vector body and its scalar tail round alike.
+add_compile_options(-Wall -Wextra $<$<BOOL:${WICK_WERROR}>:-Werror> -ffp-contract=off -fno-math-errno)
+# GCC 12 reports overlaps that cannot happen in std::string's operator+ (its bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+# The headers of a library that is used without linking it.
+function(wick_header_library name header)
+  find_path(WICK_${name}_INCLUDE_DIR ${header} REQUIRED)
+  add_library(wick_${name} INTERFACE)
+  target_include_directories(wick_${name} SYSTEM INTERFACE ${WICK_${name}_INCLUDE_DIR})
+endfunction()
+
+wick_header_library(highway hwy/highway.h)
+wick_header_library(fmt fmt/core.h)
+wick_header_library(json nlohmann/json.hpp)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)

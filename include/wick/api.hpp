@@ -1,0 +1,28 @@
+#pragma once
+
+#define WICK_VERSION_MAJOR 0
+#define WICK_VERSION_MINOR 1
+#define WICK_VERSION_PATCH 0
+
+#define WICK_API __attribute__((visibility("default")))
+
+// Each declaration under ops/ starts with one of these, for the op generator to read. `name` is the
+// op's permanent name where there is no overloading. `autocast` is keep, lower, float32 or promote.
+#define WICK_OP(name, autocast) [[nodiscard]] WICK_API
+#define WICK_VIEW(name) [[nodiscard]] WICK_API
+#define WICK_IN_PLACE(name) WICK_API
+
+namespace wick::detail {
+
+/// The base of guards and other objects whose address matters.
+class Pinned {
+ public:
+  Pinned(const Pinned&) = delete;
+  Pinned& operator=(const Pinned&) = delete;
+
+ protected:
+  Pinned() = default;
+  ~Pinned() = default;
+};
+
+}  // namespace wick::detail

@@ -1,0 +1,100 @@
+// The parameter types of ops, beside tensors, shapes and plain numbers.
+#pragma once
+
+#include <wick/scalar.hpp>
+#include <wick/shape.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+
+namespace wick {
+
+class Tensor;
+
+/// A tensor that may be undefined, which means none.
+using OptionalTensor = Tensor;
+
+namespace detail {
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool>;
+}
+
+/// One integer or a list of them: dimensions, or a size for each axis of a window.
+class Ints : public Shape {
+ public:
+  using Shape::Shape;
+  Ints() = default;
+  Ints(const Shape& values) : Shape(values) {}
+  template <detail::Integer T>
+  Ints(T value) : Shape{static_cast<std::int64_t>(value)} {}
+};
+
+/// A bool that no integer converts to, so that `sum(0, 1)` does not compile.
+class Flag {
+ public:
+  template <std::same_as<bool> T>
+  constexpr Flag(T value) : value_(value) {}
+
+  constexpr operator bool() const { return value_; }
+
+ private:
+  bool value_;
+};
+
+/// A tensor or a plain number. It borrows the tensor, so it is for parameters only.
+class Operand {
+ public:
+  Operand(const Tensor& tensor) : tensor_(&tensor) {}
+  template <std::convertible_to<Scalar> T>
+  Operand(T number) : scalar_(number) {}
+
+  /// Null for a number.
+  [[nodiscard]] const Tensor* tensor() const { return tensor_; }
+  [[nodiscard]] const Scalar& scalar() const { return scalar_; }
+
+ private:
+  const Tensor* tensor_ = nullptr;
+  Scalar scalar_ = 0;
+};
+
+/// Python's `start:stop:step`. Write `{}` for an end that is left open.
+struct Slice {
+  Slice() = default;
+  explicit Slice(std::optional<std::int64_t> start, std::optional<std::int64_t> stop = {},
+                 std::int64_t step = 1)
+      : start(start), stop(stop), step(step) {}
+
+  std::optional<std::int64_t> start;
+  std::optional<std::int64_t> stop;
+  std::int64_t step = 1;
+};
+
+/// Python's `None` in an index: a new dimension of size 1.
+struct NewAxis {};
+
+/// Python's `...` in an index: all the dimensions that the rest leaves out.
+struct Ellipsis {};
+
+/// One entry of `Tensor::index`.
+class Index {
+ public:
+  enum class Kind : std::uint8_t { Position, Slice, NewAxis, Ellipsis };
+
+  template <detail::Integer T>
+  Index(T position) : kind_(Kind::Position), position_(static_cast<std::int64_t>(position)) {}
+  Index(const Slice& slice) : kind_(Kind::Slice), slice_(slice) {}
+  Index(NewAxis /*tag*/) : kind_(Kind::NewAxis) {}
+  Index(Ellipsis /*tag*/) : kind_(Kind::Ellipsis) {}
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] std::int64_t position() const { return position_; }
+  [[nodiscard]] const Slice& slice() const { return slice_; }
+
+ private:
+  Kind kind_;
+  std::int64_t position_ = 0;
+  Slice slice_;
+};
+
+}  // namespace wick

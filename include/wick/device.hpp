@@ -1,0 +1,42 @@
+#pragma once
+
+#include <wick/api.hpp>
+
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+
+namespace wick {
+
+enum class DeviceType : std::uint8_t { CPU = 0, CUDA = 1 };
+
+/// Where a tensor lives. Naming a device does not check that it is there; using it does.
+class WICK_API Device {
+ public:
+  constexpr Device() = default;
+
+  [[nodiscard]] static constexpr Device cpu() { return {}; }
+  [[nodiscard]] static constexpr Device cuda(int index = 0) { return {DeviceType::CUDA, index}; }
+
+  /// Reads "cpu", "cuda" or "cuda:1".
+  [[nodiscard]] static Device parse(std::string_view text);
+
+  [[nodiscard]] constexpr DeviceType type() const { return type_; }
+  [[nodiscard]] constexpr int index() const { return index_; }
+  [[nodiscard]] constexpr bool is_cpu() const { return type_ == DeviceType::CPU; }
+  [[nodiscard]] constexpr bool is_cuda() const { return type_ == DeviceType::CUDA; }
+
+  friend constexpr bool operator==(Device, Device) = default;
+
+ private:
+  constexpr Device(DeviceType type, int index) : type_(type), index_(index) {}
+
+  DeviceType type_ = DeviceType::CPU;
+  int index_ = 0;
+};
+
+[[nodiscard]] WICK_API std::string to_string(Device device);
+WICK_API std::ostream& operator<<(std::ostream& stream, Device device);
+
+}  // namespace wick

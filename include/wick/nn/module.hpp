@@ -1,0 +1,141 @@
+#pragma once
+
+#include <wick/hook.hpp>
+#include <wick/state_dict.hpp>
+#include <wick/tensor.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wick::nn {
+
+class Module;
+
+/// Takes down a module's parts and their names. An undefined tensor is left out.
+class WICK_API Members : detail::Pinned {
+ public:
+  void operator()(std::string_view name, Module& module);
+  void operator()(std::string_view name, Tensor& parameter);
+  /// State that is saved but not trained, such as a running mean.
+  void buffer(std::string_view name, Tensor& buffer);
+
+ private:
+  friend class Module;
+
+  struct Member {
+    std::string name;
+    Module* module;
+    Tensor tensor;
+    bool is_buffer;
+  };
+
+  Members() = default;
+  void add(Member member);
+
+  std::vector<Member> members_;
+};
+
+struct LoadStateOptions {
+  /// Makes a missing or an unexpected name an error.
+  bool strict = true;
+  /// Adopts each tensor's storage, dtype and device, where the default is to copy its values.
+  bool assign = false;
+};
+
+struct LoadStateResult {
+  std::vector<std::string> missing_keys;
+  std::vector<std::string> unexpected_keys;
+};
+
+/// Sees a module's inputs and output. A defined result replaces the output.
+using ForwardHook =
+    std::function<Tensor(const Module&, const std::vector<Tensor>& inputs, const Tensor& output)>;
+
+/// A part of a network, with a `forward` of any signature. Modules move and do not copy. Frozen and
+/// in eval mode, one may run on any number of threads at once.
+class WICK_API Module {
+ public:
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  virtual ~Module() = default;
+
+  /// Names each parameter, buffer and submodule. It must change nothing.
+  virtual void members(Members& /*member*/) {}
+
+  /// Each parameter once, however many names it has.
+  [[nodiscard]] std::vector<Tensor> parameters() const;
+  [[nodiscard]] StateDict named_parameters() const;
+  [[nodiscard]] std::vector<Tensor> buffers() const;
+  [[nodiscard]] StateDict named_buffers() const;
+
+  /// Detached views of the parameters and buffers, under all their names.
+  [[nodiscard]] StateDict state_dict() const;
+  /// Each parameter keeps its identity, so optimizers stay valid. An error changes nothing.
+  LoadStateResult load_state_dict(const StateDict& state, const LoadStateOptions& options = {});
+
+  [[nodiscard]] bool training() const { return training_; }
+  void train(bool training = true);
+  void eval() { train(false); }
+
+  /// Each parameter keeps its identity. A dtype applies to floating and complex tensors only.
+  void to(Device device);
+  void to(DType dtype);
+  void to(Device device, DType dtype);
+
+  /// Freezes or thaws all parameters.
+  void requires_grad_(bool requires_grad = true);
+  void zero_grad();
+
+  /// While a layer has a hook, `Sequential` does not fuse it.
+  HookHandle register_forward_hook(ForwardHook hook);
+  [[nodiscard]] bool has_forward_hooks() const;
+
+ protected:
+  Module() = default;
+  Module(Module&&) noexcept = default;
+  Module& operator=(Module&&) noexcept = default;
+
+  /// `Layer` calls this by itself. Another module passes its result through it to honour hooks.
+  [[nodiscard]] Tensor run_forward_hooks(const std::vector<Tensor>& inputs, Tensor output) const;
+
+ private:
+  struct Hooks;
+
+  /// This module and all below it, each followed by its tensors, under dotted names.
+  [[nodiscard]] std::vector<Members::Member> tree() const;
+  void add_tree(const std::string& prefix, std::vector<const Module*>& path,
+                std::vector<Members::Member>& tree) const;
+  [[nodiscard]] StateDict distinct_tensors(bool buffers) const;
+  void convert(const std::function<Tensor(const Tensor&)>& conversion);
+
+  bool training_ = true;
+  std::shared_ptr<Hooks> hooks_;
+};
+
+/// A module from one tensor to one tensor.
+class WICK_API Layer : public Module {
+ public:
+  [[nodiscard]] virtual Tensor forward(const Tensor& x) const = 0;
+
+  /// `forward`, then the hooks.
+  [[nodiscard]] Tensor operator()(const Tensor& x) const;
+};
+
+/// While it lives, the layers that this thread builds leave their parameters unset, for
+/// `load_state_dict` to fill or replace. That touches no memory and draws no random numbers.
+class WICK_API SkipInit : detail::Pinned {
+ public:
+  [[nodiscard]] SkipInit();
+  ~SkipInit();
+
+  /// For layers of your own.
+  [[nodiscard]] static bool active();
+
+ private:
+  bool previous_;
+};
+
+}  // namespace wick::nn

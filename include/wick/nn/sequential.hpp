@@ -1,0 +1,54 @@
+#pragma once
+
+#include <wick/nn/module.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace wick::nn {
+
+/// Layers in a row, named "0", "1" and so on. A `Linear`, `Conv2d` or `BatchNorm2d` runs in one
+/// pass with an activation that follows it, unless either has a hook.
+class WICK_API Sequential : public Layer {
+ public:
+  Sequential() = default;
+
+  template <std::derived_from<Layer>... Layers>
+  explicit Sequential(Layers&&... layers) {
+    (push_back(std::forward<Layers>(layers)), ...);
+  }
+
+  template <std::derived_from<Layer> L>
+  void push_back(L&& layer) {
+    push_back(std::make_unique<L>(std::forward<L>(layer)));
+  }
+  void push_back(std::unique_ptr<Layer> layer);
+
+  [[nodiscard]] std::size_t size() const { return layers_.size(); }
+  /// A negative position counts from the end.
+  [[nodiscard]] Layer& operator[](std::int64_t position) { return layer_at(position); }
+  [[nodiscard]] const Layer& operator[](std::int64_t position) const { return layer_at(position); }
+
+  /// The layer at a position, which must be an `L`.
+  template <std::derived_from<Layer> L>
+  [[nodiscard]] L& at(std::int64_t position) {
+    auto* layer = dynamic_cast<L*>(&layer_at(position));
+    if (layer == nullptr) fail_kind(position);
+    return *layer;
+  }
+
+  void members(Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& x) const override;
+
+ private:
+  [[nodiscard]] Layer& layer_at(std::int64_t position) const;
+  [[noreturn]] static void fail_kind(std::int64_t position);
+
+  std::vector<std::unique_ptr<Layer>> layers_;
+};
+
+}  // namespace wick::nn

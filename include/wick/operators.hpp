@@ -1,0 +1,52 @@
+#pragma once
+
+#include <wick/ops/arithmetic.hpp>
+#include <wick/ops/comparison.hpp>
+#include <wick/ops/unary.hpp>
+
+#include <concepts>
+
+namespace wick {
+
+namespace detail {
+
+template <class T>
+concept TensorOrNumber = std::same_as<T, Tensor> || std::convertible_to<T, Scalar>;
+
+// One side must be a tensor, or `Float16(1) + 2` would make one.
+template <class A, class B>
+concept Operands =
+    TensorOrNumber<A> && TensorOrNumber<B> && (std::same_as<A, Tensor> || std::same_as<B, Tensor>);
+
+}  // namespace detail
+
+#define WICK_OPERATOR(symbol, op)                                \
+  template <class A, class B>                                    \
+    requires detail::Operands<A, B>                              \
+  [[nodiscard]] Tensor operator symbol(const A& a, const B& b) { \
+    return op(a, b);                                             \
+  }
+
+WICK_OPERATOR(+, add)
+WICK_OPERATOR(-, sub)
+WICK_OPERATOR(*, mul)
+WICK_OPERATOR(/, div)
+WICK_OPERATOR(%, remainder)
+WICK_OPERATOR(==, eq)
+WICK_OPERATOR(!=, ne)
+WICK_OPERATOR(<, lt)
+WICK_OPERATOR(<=, le)
+WICK_OPERATOR(>, gt)
+WICK_OPERATOR(>=, ge)
+
+#undef WICK_OPERATOR
+
+[[nodiscard]] inline Tensor operator-(const Tensor& x) { return neg(x); }
+
+inline Tensor operator+=(const Tensor& x, const Operand& other) { return add_(x, other); }
+inline Tensor operator-=(const Tensor& x, const Operand& other) { return sub_(x, other); }
+inline Tensor operator*=(const Tensor& x, const Operand& other) { return mul_(x, other); }
+inline Tensor operator/=(const Tensor& x, const Operand& other) { return div_(x, other); }
+inline Tensor operator%=(const Tensor& x, const Operand& other) { return remainder_(x, other); }
+
+}  // namespace wick

@@ -1,0 +1,61 @@
+// Arithmetic
+#pragma once
+
+#include <wick/tensor.hpp>
+
+namespace wick {
+
+struct AddOptions {
+  /// Multiplies the second operand.
+  Scalar alpha = 1;
+};
+
+/// `a + alpha * b`.
+WICK_OP(add, keep) Tensor add(const Operand& a, const Operand& b, const AddOptions& options = {});
+WICK_IN_PLACE(add_)
+Tensor add_(const Tensor& x, const Operand& other, const AddOptions& options = {});
+
+/// `a - alpha * b`.
+WICK_OP(sub, keep) Tensor sub(const Operand& a, const Operand& b, const AddOptions& options = {});
+WICK_IN_PLACE(sub_)
+Tensor sub_(const Tensor& x, const Operand& other, const AddOptions& options = {});
+
+/// `a * b`.
+WICK_OP(mul, keep) Tensor mul(const Operand& a, const Operand& b);
+WICK_IN_PLACE(mul_) Tensor mul_(const Tensor& x, const Operand& other);
+
+/// `a / b`. Integers become floats.
+WICK_OP(div, keep) Tensor div(const Operand& a, const Operand& b);
+WICK_IN_PLACE(div_) Tensor div_(const Tensor& x, const Operand& other);
+
+/// `a / b`, rounded down. It has no gradient. Integer division by zero is an error.
+WICK_OP(floor_divide, keep) Tensor floor_divide(const Operand& a, const Operand& b);
+WICK_IN_PLACE(floor_divide_) Tensor floor_divide_(const Tensor& x, const Operand& other);
+
+/// What `floor_divide` leaves over. It has the sign of `b`.
+WICK_OP(remainder, keep) Tensor remainder(const Operand& a, const Operand& b);
+WICK_IN_PLACE(remainder_) Tensor remainder_(const Tensor& x, const Operand& other);
+
+/// `a` raised to `b`.
+WICK_OP(pow, keep) Tensor pow(const Operand& a, const Operand& b);
+WICK_IN_PLACE(pow_) Tensor pow_(const Tensor& x, const Operand& other);
+
+/// The larger of each pair. NaN wins.
+WICK_OP(maximum, keep) Tensor maximum(const Tensor& a, const Tensor& b);
+
+/// The smaller of each pair. NaN wins.
+WICK_OP(minimum, keep) Tensor minimum(const Tensor& a, const Tensor& b);
+
+/// Limits each element to [min, max]. NaN stays.
+WICK_OP(clamp, keep) Tensor clamp(const Tensor& x, const Operand& min, const Operand& max);
+WICK_IN_PLACE(clamp_) Tensor clamp_(const Tensor& x, const Operand& min, const Operand& max);
+
+/// Raises each element to at least `min`. NaN stays.
+WICK_OP(clamp_min, keep) Tensor clamp_min(const Tensor& x, const Operand& min);
+WICK_IN_PLACE(clamp_min_) Tensor clamp_min_(const Tensor& x, const Operand& min);
+
+/// Lowers each element to at most `max`. NaN stays.
+WICK_OP(clamp_max, keep) Tensor clamp_max(const Tensor& x, const Operand& max);
+WICK_IN_PLACE(clamp_max_) Tensor clamp_max_(const Tensor& x, const Operand& max);
+
+}  // namespace wick

@@ -1,0 +1,76 @@
+// Random numbers
+#pragma once
+
+#include <wick/generator.hpp>
+#include <wick/tensor.hpp>
+
+namespace wick {
+
+struct RandomOptions {
+  std::optional<Generator> generator = {};
+  std::optional<DType> dtype = {};
+  std::optional<Device> device = {};
+  bool requires_grad = false;
+};
+
+struct UniformOptions {
+  double from = 0;
+  double to = 1;
+  std::optional<Generator> generator = {};
+};
+
+struct NormalOptions {
+  double mean = 0;
+  double std = 1;
+  std::optional<Generator> generator = {};
+};
+
+struct BernoulliOptions {
+  double p = 0.5;
+  std::optional<Generator> generator = {};
+};
+
+struct DropoutOptions {
+  double p = 0.5;
+  bool training = true;
+  std::optional<Generator> generator = {};
+};
+
+/// Uniform draws from [0, 1).
+WICK_OP(rand, keep) Tensor rand(const Shape& shape, const RandomOptions& options = {});
+
+/// Normal draws with mean 0 and variance 1.
+WICK_OP(randn, keep) Tensor randn(const Shape& shape, const RandomOptions& options = {});
+
+/// Uniform integers from [low, high), as int64 by default.
+WICK_OP(randint, keep)
+Tensor randint(std::int64_t low, std::int64_t high, const Shape& shape,
+               const RandomOptions& options = {});
+
+/// The integers below `n` in random order, as int64 by default.
+WICK_OP(randperm, keep) Tensor randperm(std::int64_t n, const RandomOptions& options = {});
+
+/// `rand` with the shape and stride order of `x`.
+WICK_OP(rand_like, keep) Tensor rand_like(const Tensor& x, const RandomOptions& options = {});
+
+/// `randn` with the shape and stride order of `x`.
+WICK_OP(randn_like, keep) Tensor randn_like(const Tensor& x, const RandomOptions& options = {});
+
+/// `randint` with the shape and stride order of `x`.
+WICK_OP(randint_like, keep)
+Tensor randint_like(const Tensor& x, std::int64_t low, std::int64_t high,
+                    const RandomOptions& options = {});
+
+/// Fills `x` with uniform draws from [from, to).
+WICK_IN_PLACE(uniform_) Tensor uniform_(const Tensor& x, const UniformOptions& options = {});
+
+/// Fills `x` with normal draws.
+WICK_IN_PLACE(normal_) Tensor normal_(const Tensor& x, const NormalOptions& options = {});
+
+/// Fills `x` with ones at probability `p`, and zeros otherwise.
+WICK_IN_PLACE(bernoulli_) Tensor bernoulli_(const Tensor& x, const BernoulliOptions& options = {});
+
+/// In training, zeroes each element at probability `p` and divides the others by 1 - p.
+WICK_OP(dropout, keep) Tensor dropout(const Tensor& x, const DropoutOptions& options = {});
+
+}  // namespace wick

@@ -1,0 +1,84 @@
+// Reductions
+#pragma once
+
+#include <wick/tensor.hpp>
+
+namespace wick {
+
+struct SumOptions {
+  /// The input is cast to this first. Without it, integers and bools give int64.
+  std::optional<DType> dtype = {};
+};
+
+struct VarianceOptions {
+  /// The divisor is the count less this.
+  double correction = 1;
+};
+
+struct ValuesIndices {
+  Tensor values;
+  Tensor indices;
+};
+
+/// The sum over `dim`, or over everything when no dimension is given.
+WICK_OP(sum, float32)
+Tensor sum(const Tensor& x, const Ints& dim = {}, Flag keepdim = false,
+           const SumOptions& options = {});
+
+/// The mean over `dim`, or over everything. The mean of nothing is NaN.
+WICK_OP(mean, keep)
+Tensor mean(const Tensor& x, const Ints& dim = {}, Flag keepdim = false,
+            const SumOptions& options = {});
+
+/// The product over `dim`, or over everything.
+WICK_OP(prod, float32)
+Tensor prod(const Tensor& x, const Ints& dim = {}, Flag keepdim = false,
+            const SumOptions& options = {});
+
+/// The variance over `dim`, or over everything.
+WICK_OP(var, keep)
+Tensor var(const Tensor& x, const Ints& dim = {}, Flag keepdim = false,
+           const VarianceOptions& options = {});
+
+/// The standard deviation over `dim`, or over everything.
+WICK_OP(std, keep)
+Tensor std(const Tensor& x, const Ints& dim = {}, Flag keepdim = false,
+           const VarianceOptions& options = {});
+
+/// `log(sum(exp(x)))` over `dim`, without overflow.
+WICK_OP(logsumexp, float32)
+Tensor logsumexp(const Tensor& x, const Ints& dim, Flag keepdim = false);
+
+/// The largest value over `dim`, or over everything. NaN wins. Ties share the gradient.
+WICK_OP(amax, keep) Tensor amax(const Tensor& x, const Ints& dim = {}, Flag keepdim = false);
+
+/// The smallest value over `dim`, or over everything. NaN wins. Ties share the gradient.
+WICK_OP(amin, keep) Tensor amin(const Tensor& x, const Ints& dim = {}, Flag keepdim = false);
+
+/// The largest element. NaN wins.
+WICK_OP(max, keep) Tensor max(const Tensor& x);
+
+/// The smallest element. NaN wins.
+WICK_OP(min, keep) Tensor min(const Tensor& x);
+
+/// The largest values along `dim`, and where each first stands.
+WICK_OP(max_dim, keep) ValuesIndices max(const Tensor& x, std::int64_t dim, Flag keepdim = false);
+
+/// The smallest values along `dim`, and where each first stands.
+WICK_OP(min_dim, keep) ValuesIndices min(const Tensor& x, std::int64_t dim, Flag keepdim = false);
+
+/// Where the largest value first stands along `dim`, or in the flattened tensor.
+WICK_OP(argmax, keep)
+Tensor argmax(const Tensor& x, std::optional<std::int64_t> dim = {}, Flag keepdim = false);
+
+/// Where the smallest value first stands along `dim`, or in the flattened tensor.
+WICK_OP(argmin, keep)
+Tensor argmin(const Tensor& x, std::optional<std::int64_t> dim = {}, Flag keepdim = false);
+
+/// Whether any element over `dim`, or over everything, is not zero.
+WICK_OP(any, keep) Tensor any(const Tensor& x, const Ints& dim = {}, Flag keepdim = false);
+
+/// Whether no element over `dim`, or over everything, is zero.
+WICK_OP(all, keep) Tensor all(const Tensor& x, const Ints& dim = {}, Flag keepdim = false);
+
+}  // namespace wick

@@ -1,0 +1,73 @@
+// Threads, memory and cancellation.
+#pragma once
+
+#include <wick/api.hpp>
+#include <wick/device.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace wick {
+
+/// The version of the library that is running, such as "0.1.0".
+[[nodiscard]] WICK_API std::string_view version();
+
+/// The vector instructions in use: "avx512", "avx2", "neon" or "portable". `WICK_CPU` caps them.
+[[nodiscard]] WICK_API std::string_view cpu_target();
+
+/// The devices that can be used, the CPU first.
+[[nodiscard]] WICK_API std::vector<Device> devices();
+
+/// The size of the process's pool, the caller included. The default is `WICK_NUM_THREADS`, or else
+/// the CPUs that affinity and the container's quota allow. No result depends on it.
+[[nodiscard]] WICK_API int get_num_threads();
+WICK_API void set_num_threads(int count);
+
+/// While it lives, this thread's ops use at most `count` threads.
+class WICK_API ThreadLimit : detail::Pinned {
+ public:
+  [[nodiscard]] explicit ThreadLimit(int count);
+  ~ThreadLimit();
+
+ private:
+  int previous_;
+};
+
+/// While it lives, this thread's ops fail with `ErrorKind::Cancelled` once `flag` is set, or the
+/// flag of an enclosing guard. A kernel that has started finishes.
+class WICK_API CancelWhen : detail::Pinned {
+ public:
+  [[nodiscard]] explicit CancelWhen(const std::atomic<bool>& flag);
+  explicit CancelWhen(const std::atomic<bool>&& flag) = delete;
+  ~CancelWhen();
+
+  [[nodiscard]] bool cancelled() const;
+
+ private:
+  const std::atomic<bool>* flag_;
+  const CancelWhen* enclosing_;
+};
+
+struct MemoryStats {
+  /// Held by tensors, packed weights and running kernels.
+  std::int64_t allocated_bytes = 0;
+  std::int64_t peak_allocated_bytes = 0;
+  /// Freed, and kept for reuse.
+  std::int64_t cached_bytes = 0;
+  /// The part of `allocated_bytes` that holds weights packed for products.
+  std::int64_t packed_bytes = 0;
+};
+
+[[nodiscard]] WICK_API MemoryStats memory_stats(Device device = Device::cpu());
+WICK_API void reset_peak_memory_stats(Device device = Device::cpu());
+
+/// Gives cached memory and packed weights back to the system.
+WICK_API void empty_cache(Device device = Device::cpu());
+
+/// Bounds the cached bytes, and the packed bytes too. The default is a quarter of the memory that
+/// the process may use.
+WICK_API void set_cache_limit(std::int64_t bytes, Device device = Device::cpu());
+
+}  // namespace wick

@@ -1,0 +1,25 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+
+add_library(wick_objects OBJECT ${sources})
+target_include_directories(wick_objects PRIVATE . ../include)
+target_link_libraries(wick_objects PRIVATE wick_highway wick_fmt wick_json ZLIB::ZLIB)
+target_compile_options(wick_objects PRIVATE -fno-semantic-interposition)
+set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WICK_VERSION="${PROJECT_VERSION}")
+# Plain loops that the compiler should vectorise.
+set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/working_type.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
+
+add_library(wick SHARED $<TARGET_OBJECTS:wick_objects>)
+add_library(wick_static STATIC $<TARGET_OBJECTS:wick_objects>)
+set_target_properties(wick PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# The pool's threads outlive a dlclose, so their code must too.
+target_link_options(wick PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+
+foreach(library wick wick_static)
+  add_library(wick::${library} ALIAS ${library})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME wick)
+  target_compile_features(${library} PUBLIC cxx_std_20)
+  target_include_directories(${library} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE Threads::Threads ZLIB::ZLIB)
+endforeach()

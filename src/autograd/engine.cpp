@@ -1,0 +1,262 @@
+// Runs a graph backward on the calling thread, with no recursion. Of the nodes that are ready, the
+// latest goes first, which frees memory in the order that it was taken and fixes the order of sums.
+#include <wick/autograd.hpp>
+
+#include <algorithm>
+#include <queue>
+#include <unordered_map>
+
+#include "autograd/history.hpp"
+#include "autograd/primitives.hpp"
+#include "base/dtypes.hpp"
+#include "base/fail.hpp"
+#include "base/thread_state.hpp"
+
+namespace wick {
+namespace autograd {
+namespace {
+
+void check_gradient(const Tensor& gradient, const Output& output, std::string_view source) {
+  if (gradient.shape() != output.shape) {
+    fail(ErrorKind::Shape, "{} is {} but the tensor is {}", source, gradient.shape(), output.shape);
+  }
+  if (is_complex(gradient.dtype()) != is_complex(output.dtype)) {
+    fail(ErrorKind::DType, "{} is {} but the tensor is {}", source, gradient.dtype(), output.dtype);
+  }
+}
+
+struct Root {
+  Edge edge;
+  Tensor gradient;
+};
+
+Root root_of(const Tensor& tensor, const Tensor& gradient) {
+  if (!tensor.requires_grad()) {
+    fail(ErrorKind::Autograd,
+         "the tensor does not require a gradient: none of its inputs does, or it was made under "
+         "NoGrad");
+  }
+  const Output output(tensor);
+  if (gradient.defined()) {
+    check_gradient(gradient, output, "the gradient");
+    return {edge_of(tensor), conform(gradient, output)};
+  }
+  if (tensor.numel() != 1 || is_complex(tensor.dtype())) {
+    fail(ErrorKind::Autograd,
+         "a {} {} tensor needs a gradient to start from: only one real number can go without",
+         tensor.dtype(), tensor.shape());
+  }
+  return {edge_of(tensor), filled_like(output, 1)};
+}
+
+class Pass {
+ public:
+  /// With no targets, gradients go to the sinks.
+  Pass(const std::vector<Root>& roots, const std::vector<Edge>& targets)
+      : fills_sinks_(targets.empty()), results_(targets.size()) {
+    for (const Root& root : roots) discover(root.edge.node.get());
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      const auto found = tasks_.find(targets[i].node.get());
+      if (found != tasks_.end()) found->second.wanted.emplace_back(targets[i].output, i);
+    }
+    plan();
+    for (const Root& root : roots) deliver(root.edge, root.gradient);
+  }
+
+  [[nodiscard]] bool reaches(const Edge& target) const {
+    return tasks_.contains(target.node.get());
+  }
+
+  Gradients run(bool retain_graph) {
+    while (!ready_.empty()) {
+      Task& task = *ready_.top();
+      ready_.pop();
+      execute(task, retain_graph);
+    }
+    return std::move(results_);
+  }
+
+ private:
+  struct Task {
+    /// Owned, because a hook may drop the tensors that hold the graph.
+    Ref<Node> node;
+    Gradients grads;
+    /// Pairs of an output and the place of its gradient in the results.
+    std::vector<std::pair<std::size_t, std::size_t>> wanted;
+    int64_t waiting_for = 0;
+    /// Whether its outputs' gradients matter, and whether its inputs' do.
+    bool needed = false;
+    bool propagates = false;
+
+    // A leaf goes at once, so that its gradient is complete as early as it can be.
+    [[nodiscard]] std::uint64_t priority() const {
+      return node->inputs.empty() ? UINT64_MAX : node->sequence;
+    }
+  };
+
+  struct Later {
+    bool operator()(const Task* a, const Task* b) const { return a->priority() < b->priority(); }
+  };
+
+  void discover(Node* root) {
+    std::vector<Node*> stack{root};
+    while (!stack.empty()) {
+      Node* node = stack.back();
+      stack.pop_back();
+      const auto [entry, fresh] = tasks_.try_emplace(node);
+      if (!fresh) continue;
+      entry->second.node = Ref<Node>::share(node);
+      order_.push_back(&entry->second);
+      for (const Edge& input : node->inputs) {
+        if (input.node) stack.push_back(input.node.get());
+      }
+    }
+  }
+
+  /// Null if the gradient for `edge` does not matter.
+  Task* needed_task(const Edge& edge) {
+    Task* task = edge.node ? &tasks_.at(edge.node.get()) : nullptr;
+    return task != nullptr && task->needed ? task : nullptr;
+  }
+
+  void plan() {
+    std::ranges::sort(order_, {}, [](const Task* task) { return task->node->sequence; });
+    for (Task* task : order_) {
+      for (const Edge& input : task->node->inputs) {
+        if (Task* next = needed_task(input)) {
+          ++next->waiting_for;
+          task->propagates = true;
+        }
+      }
+      task->needed = fills_sinks_ || task->propagates || !task->wanted.empty();
+    }
+    for (Task* task : order_) {
+      if (task->needed && task->waiting_for == 0) ready_.push(task);
+    }
+  }
+
+  void deliver(const Edge& edge, Tensor gradient) {
+    Gradients& grads = tasks_.at(edge.node.get()).grads;
+    grads.resize(edge.node->outputs.size());
+    Tensor& total = grads[edge.output];
+    total = total.defined() ? sum_of(std::move(total), std::move(gradient)) : std::move(gradient);
+  }
+
+  static void run_hooks(const Output& output, Tensor& gradient) {
+    for (const auto& hook : output.hooks->snapshot()) {
+      Tensor replacement = (*hook)(gradient);
+      if (!replacement.defined()) continue;
+      check_gradient(replacement, output, "backward: what a hook returned");
+      gradient = conform(std::move(replacement), output);
+    }
+  }
+
+  void execute(Task& task, bool retain_graph) {
+    Node& node = *task.node;
+    Gradients grads = std::move(task.grads);
+    for (std::size_t i = 0; i < grads.size(); ++i) {
+      const Output& output = node.outputs[i];
+      if (!grads[i].defined()) continue;
+      if (output.hooks) run_hooks(output, grads[i]);
+      if (fills_sinks_ && output.sink)
+        output.sink->add(task.propagates ? grads[i] : std::move(grads[i]));
+    }
+    for (const auto& [output, place] : task.wanted) {
+      if (!grads.empty()) results_[place] = grads[output];
+    }
+    if (!task.propagates) return;
+
+    Gradients results =
+        grads.empty() ? Gradients(node.inputs.size()) : differentiate(node, std::move(grads));
+    if (!retain_graph) node.release_saved();
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      const Edge& input = node.inputs[i];
+      Task* next = needed_task(input);
+      if (next == nullptr) continue;
+      if (results[i].defined()) {
+        const Output& output = input.node->outputs[input.output];
+        if (!broadcasts_to(output.shape, results[i].shape())) {
+          fail(ErrorKind::Shape, "backward: {} gave a gradient of {} for its input {}, which is {}",
+               node.name, results[i].shape(), i, output.shape);
+        }
+        deliver(input, conform(std::move(results[i]), output));
+      }
+      if (--next->waiting_for == 0) ready_.push(next);
+    }
+  }
+
+  Gradients differentiate(Node& node, Gradients grads) {
+    if (!node.gradient) fail(ErrorKind::Autograd, "backward: {} has no gradient", node.name);
+    for (std::size_t i = 0; i < grads.size(); ++i) {
+      if (!grads[i].defined()) grads[i] = filled_like(node.outputs[i], 0);
+    }
+    Needs needs;
+    for (const Edge& input : node.inputs) needs.push_back(needed_task(input) != nullptr);
+    Gradients results = node.gradient(grads, needs, node.unpack());
+    if (results.size() != node.inputs.size()) {
+      fail(ErrorKind::Autograd, "backward: {} gave {} gradients for {} inputs", node.name,
+           results.size(), node.inputs.size());
+    }
+    return results;
+  }
+
+  bool fills_sinks_;
+  Gradients results_;
+  std::unordered_map<const Node*, Task> tasks_;
+  std::vector<Task*> order_;
+  std::priority_queue<Task*, std::vector<Task*>, Later> ready_;
+};
+
+Pass plan_grad(const std::vector<Tensor>& outputs, const std::vector<Tensor>& inputs,
+               const GradOptions& options) {
+  const Op op("grad");
+  if (outputs.empty() || inputs.empty())
+    fail(ErrorKind::Value, "there must be at least one output and one input");
+  const std::vector<Tensor>& given = options.grad_outputs;
+  if (!given.empty() && given.size() != outputs.size()) {
+    fail(ErrorKind::Value, "there are {} grad_outputs for {} outputs", given.size(),
+         outputs.size());
+  }
+  std::vector<Root> roots;
+  for (const Tensor& output : outputs)
+    roots.push_back(root_of(output, given.empty() ? kNoTensor : given[roots.size()]));
+  std::vector<Edge> targets;
+  for (const Tensor& input : inputs) {
+    if (!input.requires_grad())
+      fail(ErrorKind::Autograd, "input {} does not require a gradient", targets.size());
+    targets.push_back(edge_of(input));
+  }
+  Pass pass(roots, targets);
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    if (!options.allow_unused && !pass.reaches(targets[i])) {
+      fail(ErrorKind::Autograd,
+           "the outputs do not depend on input {}: set allow_unused if that is right", i);
+    }
+  }
+  return pass;
+}
+
+}  // namespace
+}  // namespace autograd
+
+void Tensor::backward(const OptionalTensor& gradient, const BackwardOptions& options) const {
+  const GradMode mode(options.create_graph);
+  autograd::Pass pass = [&] {
+    const Op op("backward");
+    return autograd::Pass({autograd::root_of(*this, gradient)}, {});
+  }();
+  pass.run(options.retain_graph.value_or(options.create_graph));
+}
+
+std::vector<Tensor> grad(const std::vector<Tensor>& outputs, const std::vector<Tensor>& inputs,
+                         const GradOptions& options) {
+  const GradMode mode(options.create_graph);
+  std::vector<Tensor> results = autograd::plan_grad(outputs, inputs, options)
+                                    .run(options.retain_graph.value_or(options.create_graph));
+  for (std::size_t i = 0; i < results.size() && !options.allow_unused; ++i) {
+    if (!results[i].defined()) results[i] = autograd::filled_like(autograd::Output(inputs[i]), 0);
+  }
+  return results;
+}
+
+}  // namespace wick

@@ -1,0 +1,29 @@
+// The little arithmetic that the engine needs. It is declared here and defined among the ops, so
+// that this folder knows none of them. All of it is recorded while recording is on.
+#pragma once
+
+#include "autograd/node.hpp"
+
+namespace wick::autograd {
+
+/// A tensor like `output`, filled with `value`.
+Tensor filled_like(const Output& output, double value);
+
+/// Sums away broadcast dimensions, and casts and moves, to match `output`.
+Tensor conform(Tensor gradient, const Output& output);
+
+/// a + b, in the memory of either if no one else can see it.
+Tensor sum_of(Tensor a, Tensor b);
+void add_to(const Tensor& total, const Tensor& term);
+
+/// `x` itself if no one else can see it and it has these strides, and otherwise such a copy.
+Tensor take_or_copy(Tensor x, const Shape& strides);
+
+/// The gradient of a base, from that of one view of it.
+Tensor gradient_of_base(const Tensor& grad, const Layout& base, const Layout& view);
+
+/// From the gradient of a base after a write through a view: those of the old base, and of what was
+/// written.
+Gradients gradients_of_write(const Tensor& grad, const Layout& base, const Layout& view);
+
+}  // namespace wick::autograd

@@ -1,0 +1,67 @@
+// Conversion between element types.
+#pragma once
+
+#include <wick/dtype.hpp>
+
+#include <complex>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "base/fail.hpp"
+
+namespace wick {
+
+/// `value` as a `To`, by PyTorch's rules: integers wrap, and a complex number loses its imaginary
+/// part. Unlike a C++ cast, it is defined for every value.
+template <class To, class From>
+constexpr To convert(From value) {
+  using detail::ComplexNumber;
+  using detail::HalfFloat;
+  if constexpr (std::same_as<To, From>) {
+    return value;
+  } else if constexpr (ComplexNumber<To> && ComplexNumber<From>) {
+    using Part = typename To::value_type;
+    return To(convert<Part>(value.real()), convert<Part>(value.imag()));
+  } else if constexpr (ComplexNumber<To>) {
+    using Part = typename To::value_type;
+    return To(convert<Part>(value), Part(0));
+  } else if constexpr (ComplexNumber<From> && std::same_as<To, bool>) {
+    return value.real() != 0 || value.imag() != 0;
+  } else if constexpr (ComplexNumber<From>) {
+    return convert<To>(value.real());
+  } else if constexpr (HalfFloat<From>) {
+    return convert<To>(static_cast<float>(value));
+  } else if constexpr (HalfFloat<To>) {
+    return To(static_cast<float>(value));
+  } else if constexpr (std::floating_point<From> && std::integral<To> && !std::same_as<To, bool>) {
+    const bool fits = value > From(-0x1p63) && value < From(0x1p63);
+    return static_cast<To>(fits ? static_cast<std::int64_t>(value)
+                                : std::numeric_limits<std::int64_t>::min());
+  } else {
+    return static_cast<To>(+value);
+  }
+}
+
+/// Calls `visitor` with a zero of the dtype's element type.
+template <class Visitor>
+decltype(auto) visit_dtype(DType dtype, const Visitor& visitor) {
+  switch (dtype) {
+    case DType::UInt8: return visitor(std::uint8_t{});
+    case DType::Int8: return visitor(std::int8_t{});
+    case DType::Int16: return visitor(std::int16_t{});
+    case DType::Int32: return visitor(std::int32_t{});
+    case DType::Int64: return visitor(std::int64_t{});
+    case DType::Float16: return visitor(Float16{});
+    case DType::Float32: return visitor(float{});
+    case DType::Float64: return visitor(double{});
+    case DType::Complex32: return visitor(Complex32{});
+    case DType::Complex64: return visitor(std::complex<float>{});
+    case DType::Complex128: return visitor(std::complex<double>{});
+    case DType::Bool: return visitor(bool{});
+    case DType::BFloat16: return visitor(BFloat16{});
+  }
+  fail(ErrorKind::DType, "{} is not the code of a dtype", static_cast<int>(dtype));
+}
+
+}  // namespace wick

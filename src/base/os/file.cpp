@@ -1,0 +1,102 @@
+#include "base/os/file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdlib>
+#include <system_error>
+
+#include "base/fail.hpp"
+#include "base/os/process.hpp"
+
+namespace wick::os {
+namespace {
+
+[[noreturn]] void fail_io(const char* action, const std::string& path) {
+  const int code = errno;
+  fail(ErrorKind::Io, "cannot {} {}: {}", action, path, std::generic_category().message(code));
+}
+
+std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1) + '.'; }
+
+}  // namespace
+
+InputFile::InputFile(std::string path)
+    // Without O_NONBLOCK, opening a pipe would hang before it could be refused.
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  if (descriptor_ < 0) fail_io("open", path_);
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
+    close(descriptor_);
+    fail(ErrorKind::Io, "cannot read {}: it is not a regular file", path_);
+  }
+  size_ = status.st_size;
+}
+
+InputFile::~InputFile() { close(descriptor_); }
+
+void InputFile::read_at(std::int64_t offset, void* buffer, std::int64_t bytes) const {
+  for (std::int64_t done = 0; done < bytes;) {
+    const ssize_t count =
+        pread(descriptor_, static_cast<char*>(buffer) + done, bytes - done, offset + done);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail_io("read", path_);
+    if (count == 0) {
+      fail(ErrorKind::Format, "{} is cut off: it ends before byte {}", path_, offset + bytes);
+    }
+    done += count;
+  }
+}
+
+void* InputFile::map() const {
+  void* pages = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor_, 0);
+  if (pages == MAP_FAILED) fail_io("map", path_);
+  return pages;
+}
+
+AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
+  struct stat old{};
+  const bool replaces = stat(path_.c_str(), &old) == 0;
+  if (replaces && !S_ISREG(old.st_mode)) {
+    fail(ErrorKind::Io, "cannot write {}: it is not a regular file", path_);
+  }
+  // A link stays a link: what it points to is replaced.
+  std::array<char, PATH_MAX> target{};
+  if (replaces && realpath(path_.c_str(), target.data()) != nullptr) path_ = target.data();
+  temporary_ = text("{}wick-{:016x}.tmp", folder_of(path_), random_seed());
+  descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) fail_io("write", path_);
+  if (replaces) fchmod(descriptor_, old.st_mode & 0777U);
+}
+
+AtomicFile::~AtomicFile() {
+  close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void AtomicFile::write(const void* data, std::int64_t bytes) {
+  for (std::int64_t done = 0; done < bytes;) {
+    const ssize_t count = ::write(descriptor_, static_cast<const char*>(data) + done, bytes - done);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail_io("write", path_);
+    done += count;
+  }
+}
+
+void AtomicFile::commit() {
+  if (fsync(descriptor_) != 0) fail_io("write", path_);
+  if (rename(temporary_.c_str(), path_.c_str()) != 0) fail_io("replace", path_);
+  temporary_.clear();
+  // The new name outlasts a power cut only once its folder is on disk too.
+  const int folder = open(folder_of(path_).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
+}
+
+}  // namespace wick::os

@@ -1,0 +1,35 @@
+// The operating system's memory, threads and limits. A port replaces this folder.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace wick::os {
+
+/// Fresh pages, or null. Large runs ask for huge pages.
+void* map_pages(std::int64_t bytes);
+void unmap_pages(void* pages, std::int64_t bytes);
+
+/// The value of an environment variable that is set and not empty.
+std::optional<std::string> environment(const char* name);
+
+/// The CPUs that affinity and the container's quota allow.
+int usable_cpus();
+
+/// The bytes of memory that the machine and the container allow.
+std::int64_t usable_memory();
+
+/// The tightest CPU quota of this process's control groups, rounded up. `root` stands for "/".
+std::optional<std::int64_t> cpu_quota(const std::string& root);
+
+/// Starts a detached thread that receives no signals. False if the system has none to give.
+bool start_thread(std::function<void()> body);
+
+/// Registers what runs before a fork, and after it on each side. Any may be null.
+void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
+
+std::uint64_t random_seed();
+
+}  // namespace wick::os

@@ -1,0 +1,45 @@
+// Formatting through {fmt}, whose heavy header only text.cpp includes.
+#pragma once
+
+#include <fmt/core.h>
+#include <wick/device.hpp>
+#include <wick/dtype.hpp>
+#include <wick/scalar.hpp>
+#include <wick/shape.hpp>
+
+#include <concepts>
+#include <string>
+#include <type_traits>
+
+namespace wick {
+
+template <class T>
+concept Named = std::same_as<T, DType> || std::same_as<T, Device> || std::same_as<T, Scalar> ||
+                std::derived_from<T, Shape>;
+
+template <class T>
+using Printed = std::conditional_t<Named<T>, std::string, const T&>;
+
+template <class T>
+Printed<T> printed(const T& value) {
+  if constexpr (Named<T>) {
+    return std::string(to_string(value));
+  } else {
+    return value;
+  }
+}
+
+template <class... Args>
+using Pattern = fmt::format_string<Printed<Args>...>;
+
+std::string format_erased(fmt::string_view pattern, fmt::format_args args);
+
+/// `fmt::format`, which also takes shapes, dtypes, devices and scalars.
+template <class... Args>
+std::string text(Pattern<Args...> pattern, const Args&... args) {
+  return [&](const auto&... values) {
+    return format_erased(pattern, fmt::make_format_args(values...));
+  }(printed(args)...);
+}
+
+}  // namespace wick

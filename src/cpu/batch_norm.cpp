@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "cpu/allocator.hpp"
+#include "cpu/families.hpp"
+#include "cpu/parallel.hpp"
+#include "cpu/simd/routines.hpp"
+
+namespace wick::cpu {
+namespace {
+
+constexpr int64_t kBlockRows = 128;
+constexpr int64_t kMostParts = 64;
+
+/// Two sums in double for each channel. `add_block(totals, scratch, row, rows)` adds those of some
+/// rows, with room for three values a channel in `scratch`. The parts follow from the shape alone.
+template <class T, class AddBlock>
+std::vector<double> channel_sums(int64_t rows, int64_t channels, const AddBlock& add_block) {
+  const int64_t blocks = ceil_div(rows, kBlockRows);
+  const int64_t parts =
+      std::clamp<int64_t>(rows * channels / 32768, 1, std::clamp<int64_t>(blocks, 1, kMostParts));
+  // A cache line apart, so that two threads never write to the same one.
+  const int64_t stride = round_up(2 * channels, 8) + 8;
+  const Buffer<double> partials(parts * stride);
+  parallel_for(parts, 1, [&](int64_t begin, int64_t end) {
+    const Buffer<T> scratch(std::max<int64_t>(3 * channels, 256));
+    for (int64_t part = begin; part < end; ++part) {
+      std::fill_n(&partials[part * stride], stride, 0.0);
+      for (int64_t block = blocks * part / parts; block < blocks * (part + 1) / parts; ++block) {
+        const int64_t row = block * kBlockRows;
+        add_block(&partials[part * stride], scratch.data(), row, std::min(kBlockRows, rows - row));
+      }
+    }
+  });
+  std::vector<double> totals(2 * channels);
+  for (int64_t part = 0; part < parts; ++part) {
+    for (int64_t i = 0; i < 2 * channels; ++i) totals[i] += partials[part * stride + i];
+  }
+  return totals;
+}
+
+/// The sums of x - x[0] and of its square. Each block is centred on its own mean while it is in the
+/// cache, so one pass over memory loses nothing to cancellation.
+template <class T>
+std::vector<double> shifted_moments(const T* x, int64_t rows, int64_t channels) {
+  return channel_sums<T>(
+      rows, channels, [&](double* totals, T* scratch, int64_t row, int64_t count) {
+        T* centres = scratch + 2 * channels;
+        routines<T>().sum_columns(centres, x + row * channels, channels, count, channels);
+        for (int64_t c = 0; c < channels; ++c) centres[c] /= static_cast<T>(count);
+        routines<T>().centred_sums(scratch, x + row * channels, count, centres, channels);
+        for (int64_t c = 0; c < channels; ++c) {
+          const double shift = double{centres[c]} - x[c];
+          const double moved = static_cast<double>(count) * shift;
+          totals[c] += scratch[c] + moved;
+          totals[channels + c] += scratch[channels + c] + shift * (2 * double{scratch[c]} + moved);
+        }
+      });
+}
+
+template <class T>
+class Affine {
+ public:
+  Affine(const Operands& operands, const View& mean, const View& invstd, bool relu)
+      : values_(2 * mean.count),
+        terms_{mean.as<T>(), values_.data(), &values_[mean.count], mean.count, relu} {
+    const T* weight = operands.in(1).as<T>();
+    const T* bias = operands.in(2).as<T>();
+    for (int64_t c = 0; c < mean.count; ++c) {
+      values_[c] = invstd.as<T>()[c] * (weight != nullptr ? weight[c] : T(1));
+      values_[mean.count + c] = bias != nullptr ? bias[c] : T(0);
+    }
+  }
+
+  [[nodiscard]] const ChannelAffine<T>& terms() const { return terms_; }
+
+ private:
+  Buffer<T> values_;
+  ChannelAffine<T> terms_;
+};
+
+template <class T>
+void forward(const kernel::BatchNorm& norm, const Operands& operands) {
+  const T* x = operands.in(0).as<T>();
+  T* mean = operands.out(1).as<T>();
+  T* invstd = operands.out(2).as<T>();
+  const int64_t channels = operands.out(1).count;
+  const int64_t rows = operands.in(0).count / channels;
+  const auto count = static_cast<double>(rows);
+  const auto blend = [&](const View& running, int64_t c, double value) {
+    if (!running.present) return;
+    T& old = running.as<T>()[c];
+    old = static_cast<T>((1 - norm.momentum) * old + norm.momentum * value);
+  };
+
+  const std::vector<double> sums =
+      norm.training ? shifted_moments(x, rows, channels) : std::vector<double>();
+  for (int64_t c = 0; c < channels; ++c) {
+    double variance = 0;
+    if (norm.training) {
+      const double shift = sums[c] / count;
+      variance = std::max(sums[channels + c] / count - shift * shift, 0.0);
+      mean[c] = static_cast<T>(x[c] + shift);
+      blend(operands.out(3), c, x[c] + shift);
+      blend(operands.out(4), c, variance * count / (count - 1));
+    } else {
+      mean[c] = operands.in(3).as<T>()[c];
+      variance = operands.in(4).as<T>()[c];
+    }
+    invstd[c] = static_cast<T>(1 / std::sqrt(variance + norm.eps));
+  }
+
+  const Affine<T> affine(operands, operands.out(1), operands.out(2), norm.relu);
+  parallel_for(rows, grain_for(channels), [&](int64_t begin, int64_t end) {
+    const int64_t at = begin * channels;
+    routines<T>().normalize(operands.out().as<T>() + at, x + at, end - begin, affine.terms());
+  });
+}
+
+template <class T>
+void backward(const kernel::BatchNormGrad& norm, const Operands& operands) {
+  const T* x = operands.in(0).as<T>();
+  const T* invstd = operands.in(4).as<T>();
+  const T* dy = operands.in(5).as<T>();
+  const int64_t channels = operands.in(3).count;
+  const int64_t rows = operands.in(0).count / channels;
+  const Affine<T> affine(operands, operands.in(3), operands.in(4), norm.relu);
+
+  const std::vector<double> sums =
+      channel_sums<T>(rows, channels, [&](double* totals, T* scratch, int64_t row, int64_t count) {
+        const int64_t at = row * channels;
+        routines<T>().normalize_grad_sums(scratch, dy + at, x + at, count, affine.terms());
+        for (int64_t i = 0; i < 2 * channels; ++i) totals[i] += scratch[i];
+      });
+  const Buffer<T> terms(2 * channels);
+  for (int64_t c = 0; c < channels; ++c) {
+    const double dweight = sums[channels + c] * invstd[c];
+    operands.out(1).as<T>()[c] = static_cast<T>(dweight);
+    operands.out(2).as<T>()[c] = static_cast<T>(sums[c]);
+    terms[c] = static_cast<T>(sums[c] / static_cast<double>(rows));
+    terms[channels + c] = static_cast<T>(dweight * invstd[c] / static_cast<double>(rows));
+  }
+
+  if (!operands.out().present) return;
+  parallel_for(rows, grain_for(channels), [&](int64_t begin, int64_t end) {
+    const int64_t at = begin * channels;
+    routines<T>().normalize_grad(operands.out().as<T>() + at, dy + at, x + at, end - begin,
+                                 affine.terms(), norm.training ? terms.data() : nullptr);
+  });
+}
+
+}  // namespace
+
+void run(const kernel::BatchNorm& norm, const Operands& operands) {
+  visit_float(operands.in().dtype, [&]<class T>(T) { forward<T>(norm, operands); });
+}
+
+void run(const kernel::BatchNormGrad& norm, const Operands& operands) {
+  visit_float(operands.in().dtype, [&]<class T>(T) { backward<T>(norm, operands); });
+}
+
+}  // namespace wick::cpu

@@ -1,0 +1,152 @@
+// dweight[tap, input][output] sums x[pixel + tap][input] * dy[pixel][output] over all pixels. The
+// bands are cut into parts by the shape alone; each part has its own sums, which are added in
+// order.
+#include <algorithm>
+
+#include "cpu/families.hpp"
+#include "cpu/panels.hpp"
+#include "cpu/parallel.hpp"
+#include "cpu/patches.hpp"
+
+namespace wick::cpu {
+namespace {
+
+constexpr int64_t kMostParts = 32;
+constexpr int64_t kMostPartialSums = 1 << 20;
+
+template <class T>
+class WeightGradient {
+ public:
+  WeightGradient(const kernel::Conv& conv, const Operands& operands)
+      : dweight_(operands.out()),
+        x_(operands.in(0)),
+        dy_(operands.in(1)),
+        down_(Axis::forward(conv.windows[0], dy_.height)),
+        across_(Axis::forward(conv.windows[1], dy_.width)),
+        groups_(conv.groups),
+        inputs_(x_.channels / groups_),
+        outputs_(dy_.channels / groups_),
+        depthwise_(inputs_ == 1 && outputs_ == 1 && groups_ > 1),
+        patches_(x_, down_, across_, depthwise_ ? 64 : 256),
+        taps_(patches_.taps(inputs_)),
+        rows_(std::ssize(taps_) * inputs_),
+        parts_(std::clamp<int64_t>(kMostPartialSums / dweight_.count, 1,
+                                   std::min(kMostParts, patches_.bands()))),
+        sums_(parts_ * dweight_.count) {}
+
+  void run() const {
+    const int64_t panel = routines<T>().panel_width;
+    const int64_t wanted = ceil_div(2 * int64_t{available_threads()}, parts_ * groups_);
+    const int64_t width =
+        depthwise_
+            ? groups_
+            : even_piece(outputs_, std::min(kColumnBlock, ceil_div(outputs_, wanted)), panel);
+    const int64_t per_group = ceil_div(outputs_, width);
+    const int64_t shares = depthwise_ ? 1 : groups_ * per_group;
+    const int64_t products =
+        dy_.count * dy_.height * dy_.width * dweight_.count / (parts_ * shares);
+    parallel_for(parts_ * shares, grain_for_products(products), [&](int64_t begin, int64_t end) {
+      for (int64_t task = begin; task < end; ++task) {
+        const int64_t group = task % shares / per_group;
+        const int64_t column = task % per_group * width;
+        sum_part(task / shares, group, column, std::min(width, outputs_ - column));
+      }
+    });
+    parallel_for(rows_, grain_for(4 * parts_ * dy_.channels),
+                 [&](int64_t begin, int64_t end) { write_rows(begin, end); });
+  }
+
+ private:
+  void sum_part(int64_t part, int64_t group, int64_t column, int64_t columns) const {
+    const Buffer<T> scratch(patches_.scratch_size());
+    const Buffer<const T*> pointers(patches_.most_pixels());
+    const Buffer<T> packed(Panels<T>::packed_size(patches_.most_pixels(), columns));
+    const Buffer<const T*> a_rows(rows_);
+    const Buffer<T*> c_rows(rows_);
+    std::vector<Segment> segments;
+
+    T* sums = &sums_[part * dweight_.count];
+    for (int64_t row = 0; row < rows_; ++row) c_rows[row] = sums + row * dy_.channels;
+    if (depthwise_) std::fill_n(sums, dweight_.count, T(0));
+
+    const int64_t first = patches_.bands() * part / parts_;
+    for (int64_t index = first; index < patches_.bands() * (part + 1) / parts_; ++index) {
+      const Band band = patches_.band(index);
+      const std::span<const T*> pixels = patches_.locate(band, scratch.data(), pointers.data());
+      const T* dy = dy_.pixel(band.image, band.row, 0);
+      if (depthwise_) {
+        routines<T>().add_depthwise_weight_grad({pixels, taps_, groups_}, dy, sums);
+        continue;
+      }
+
+      // The roles turn around: a row of `a` is one tap of one channel, and a segment a row of
+      // pixels.
+      const T** a_row = a_rows.data();
+      for (const Segment& tap : taps_) {
+        for (int64_t c = 0; c < inputs_; ++c)
+          *a_row++ = pixels[0] + tap.offset + group * inputs_ + c;
+      }
+      segments.clear();
+      for (std::size_t i = 0; i < pixels.size(); i += dy_.width)
+        segments.push_back({pixels[i] - pixels[0], dy_.width});
+
+      const int64_t channel = group * outputs_ + column;
+      const Panels<T> b =
+          panels_of({dy + channel, dy_.channels, 1}, std::ssize(pixels), columns, packed.data());
+      const int64_t step = across_.source_step * x_.channels;
+      BlockProduct<T>{{a_rows.data(), a_row}, segments, step,    b,
+                      c_rows.data(),          channel,  columns, nullptr,
+                      index > first}
+          .run();
+    }
+  }
+
+  // Rows that are no longer than a panel or two are as good as packed.
+  Panels<T> panels_of(const Matrix<T>& dy, int64_t pixels, int64_t columns, T* scratch) const {
+    if (columns % routines<T>().lanes == 0 && dy.row_stride <= 2 * routines<T>().panel_width) {
+      return Panels<T>::in_place(dy);
+    }
+    const auto panels = Panels<T>::packed(scratch, pixels, columns);
+    panels.fill(dy, pixels, columns);
+    return panels;
+  }
+
+  void write_rows(int64_t begin, int64_t end) const {
+    const Sizes strides = dweight_.strides;
+    const int64_t taps_across = std::ssize(across_.taps);
+    const Buffer<T> totals(dy_.channels);
+    for (int64_t row = begin; row < end; ++row) {
+      routines<T>().sum_columns(totals.data(), &sums_[row * dy_.channels], dweight_.count, parts_,
+                                dy_.channels);
+      const int64_t tap = row / inputs_;
+      T* to = dweight_.as<T>() + row % inputs_ * strides[1] + tap / taps_across * strides[2] +
+              tap % taps_across * strides[3];
+      for (int64_t c = 0; c < dy_.channels; ++c) to[c * strides[0]] = totals[c];
+    }
+  }
+
+  const View& dweight_;
+  Images<T> x_;
+  Images<T> dy_;
+  Axis down_;
+  Axis across_;
+  int64_t groups_;
+  /// The channels of one group.
+  int64_t inputs_;
+  int64_t outputs_;
+  bool depthwise_;
+  Patches<T> patches_;
+  std::vector<Segment> taps_;
+  /// Taps times inputs.
+  int64_t rows_;
+  int64_t parts_;
+  Buffer<T> sums_;
+};
+
+}  // namespace
+
+void conv_weight_grad(const kernel::Conv& conv, const Operands& operands) {
+  visit_float(operands.out().dtype, [&]<class T>(T) { WeightGradient<T>(conv, operands).run(); });
+}
+
+}  // namespace wick::cpu

@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <cstring>
+
+#include "cpu/families.hpp"
+#include "cpu/raw_element.hpp"
+#include "cpu/simd/routines.hpp"
+#include "cpu/tiling.hpp"
+
+namespace wick::cpu {
+namespace {
+
+template <class Raw>
+void copy_block(const Block& to, const Block& from) {
+  auto* y = reinterpret_cast<Raw*>(to.data);
+  const auto* x = reinterpret_cast<const Raw*>(from.data);
+  const int64_t columns = to.columns;
+  const int64_t y_step = to.column_stride;
+  const int64_t x_step = from.column_stride;
+  for (int64_t row = 0; row < to.rows; ++row, y += to.row_stride, x += from.row_stride) {
+    if (y_step == 1 && x_step == 1) {
+      std::memmove(y, x, columns * sizeof(Raw));
+    } else if (y_step == 1 && x_step == 0) {
+      const Raw value = *x;
+      std::fill_n(y, columns, value);
+    } else {
+      for (int64_t i = 0; i < columns; ++i) y[i * y_step] = x[i * x_step];
+    }
+  }
+}
+
+// With strides of a power of two, a tile's rows all fall into the same few cache sets. So read
+// whole lines into a buffer, and write whole lines out of it.
+void transpose_block(const Block& to, const Block& from, float* buffer) {
+  routines<float>().transpose(buffer, to.columns, reinterpret_cast<const float*>(from.data),
+                              from.column_stride, from.columns, from.rows);
+  const Block packed{reinterpret_cast<std::byte*>(buffer), to.rows, to.columns, to.columns, 1};
+  copy_block<float>(to, packed);
+}
+
+}  // namespace
+
+void run(const kernel::Copy& /*copy*/, const Operands& operands) {
+  const View& y = operands.out();
+  const View& x = operands.in();
+  kernel::LoopPlan plan(y.sizes, std::array{&y, &x});
+  const bool transposed = plan.pair_transposed_loops();
+
+  if (x.dtype != y.dtype) {
+    const Tiling tiling(plan, transposed ? 32 : kBlockElements, kBlockElements);
+    visit_working_type(x.dtype, [&]<class T>(T) {
+      tiling.for_each([&](const Tiling::Tile& tile) {
+        BlockBuffer<T> buffer;
+        converter<T>(x.dtype).load(buffer.data(), tiling.block(tile, 1, x));
+        converter<T>(y.dtype).store(buffer.data(), tiling.block(tile, 0, y));
+      });
+    });
+    return;
+  }
+
+  constexpr int64_t kSide = 64;
+  const Tiling tiling(plan, transposed ? kSide : kSide * kSide, kSide * kSide);
+  if (transposed && x.dtype == DType::Float32 && plan[1].strides[1] == 1) {
+    tiling.for_each([&](const Tiling::Tile& tile) {
+      alignas(64) std::array<float, kSide * kSide> buffer;
+      transpose_block(tiling.block(tile, 0, y), tiling.block(tile, 1, x), buffer.data());
+    });
+    return;
+  }
+  visit_raw_element(x.dtype, [&]<class Raw>(Raw) {
+    tiling.for_each([&](const Tiling::Tile& tile) {
+      copy_block<Raw>(tiling.block(tile, 0, y), tiling.block(tile, 1, x));
+    });
+  });
+}
+
+}  // namespace wick::cpu

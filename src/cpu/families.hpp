@@ -1,0 +1,45 @@
+// The CPU's kernel families. kernel/kernels.hpp says what each does.
+#pragma once
+
+#include "kernel/kernels.hpp"
+
+namespace wick::cpu {
+
+using kernel::Operands;
+using kernel::View;
+
+bool has_formula(const kernel::Map& map);
+
+// These take any dtype.
+void run(const kernel::Map& map, const Operands& operands);
+void run(const kernel::Copy& copy, const Operands& operands);
+void run(const kernel::Range& range, const Operands& operands);
+void run(const kernel::Random& random, const Operands& operands);
+void run(const kernel::Reduce& reduce, const Operands& operands);
+void run(const kernel::Gather& gather, const Operands& operands);
+
+// These take only the working types: int64, float32, float64 and complex128.
+void run(const kernel::ScatterAdd& scatter, const Operands& operands);
+void run(const kernel::Gemm& gemm, const Operands& operands);
+
+// These take only float32 and float64.
+void run(const kernel::Conv& conv, const Operands& operands);
+void conv_weight_grad(const kernel::Conv& conv, const Operands& operands);
+void run(const kernel::Pool& pool, const Operands& operands);
+void run(const kernel::BatchNorm& norm, const Operands& operands);
+void run(const kernel::BatchNormGrad& norm, const Operands& operands);
+void run(const kernel::Softmax& softmax, const Operands& operands);
+void run(const kernel::SgdStep& step, const Operands& operands);
+void run(const kernel::AdamWStep& step, const Operands& operands);
+
+/// Calls `body` with a zero of float or of double.
+template <class Body>
+void visit_float(DType dtype, const Body& body) {
+  if (dtype == DType::Float64) {
+    body(double{});
+  } else {
+    body(float{});
+  }
+}
+
+}  // namespace wick::cpu

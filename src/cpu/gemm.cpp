@@ -1,0 +1,245 @@
+#include <algorithm>
+
+#include "cpu/allocator.hpp"
+#include "cpu/families.hpp"
+#include "cpu/pack_cache.hpp"
+#include "cpu/panels.hpp"
+#include "cpu/parallel.hpp"
+#include "cpu/working_type.hpp"
+#include "kernel/formulas.hpp"
+
+namespace wick::cpu {
+namespace {
+
+// Packing a block of b costs about as much as multiplying 8 rows by it.
+constexpr int64_t kRowBlock = 1032;
+
+/// A batch of products, as the kernels see it.
+template <class T>
+struct Products {
+  Products(const kernel::Gemm& gemm, const Operands& operands)
+      : a_view(operands.in(0)),
+        b_view(operands.in(1)),
+        c(operands.out().as<T>()),
+        bias(operands.in(2).as<T>()),
+        finish(operands.out(), operands.in(3), gemm.activation),
+        m(a_view.sizes.end()[-2]),
+        n(b_view.sizes.back()),
+        k(a_view.sizes.back()),
+        count(operands.out().count / (m * n)) {}
+
+  static Matrix<T> matrix(const View& view, int64_t batch) {
+    const T* data = view.as<T>();
+    for (int64_t dim = std::ssize(view.sizes) - 3; dim >= 0; --dim) {
+      data += batch % view.sizes[dim] * view.strides[dim];
+      batch /= view.sizes[dim];
+    }
+    return {data, view.strides.end()[-2], view.strides.back()};
+  }
+  [[nodiscard]] Matrix<T> a(int64_t batch) const { return matrix(a_view, batch); }
+  [[nodiscard]] Matrix<T> b(int64_t batch) const { return matrix(b_view, batch); }
+
+  const View& a_view;
+  const View& b_view;
+  T* c;
+  const T* bias;
+  Finisher<T> finish;
+  int64_t m;
+  int64_t n;
+  int64_t k;
+  int64_t count;
+};
+
+/// For integers and complex numbers.
+template <class T>
+void multiply_plainly(const Products<T>& p) {
+  parallel_for(p.count * p.m, grain_for(p.n * p.k), [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; ++row) {
+      const Matrix<T> a = p.a(row / p.m).at(row % p.m, 0);
+      const Matrix<T> b = p.b(row / p.m);
+      T* c = p.c + row * p.n;
+      for (int64_t j = 0; j < p.n; ++j) c[j] = p.bias != nullptr ? p.bias[j] : T(0);
+      for (int64_t i = 0; i < p.k; ++i) {
+        for (int64_t j = 0; j < p.n; ++j) {
+          c[j] = kernel::formulas::AddScaled::apply(c[j], *b.at(i, j).data, *a.at(0, i).data);
+        }
+      }
+      p.finish(c, p.n, 1, p.n);
+    }
+  });
+}
+
+/// For few rows, with b's columns contiguous as a linear layer's weights are: b is read once, from
+/// where it lies.
+template <class T>
+void multiply_by_dots(const Products<T>& p) {
+  constexpr int64_t kColumns = 32;
+  const int64_t blocks = ceil_div(p.n, kColumns);
+  parallel_for(p.count * blocks, grain_for(kColumns * p.k), [&](int64_t begin, int64_t end) {
+    const Buffer<T> rows(p.m * p.k);
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t batch = task / blocks;
+      const int64_t first = task % blocks * kColumns;
+      const Matrix<T> a = p.a(batch);
+      const bool packed = a.column_stride == 1 && (p.m == 1 || a.row_stride == p.k);
+      for (int64_t i = 0; !packed && (task == begin || first == 0) && i < p.m; ++i) {
+        for (int64_t j = 0; j < p.k; ++j) rows[i * p.k + j] = *a.at(i, j).data;
+      }
+      const Matrix<T> b = p.b(batch).at(0, first);
+      const int64_t columns = std::min(kColumns, p.n - first);
+      T* c = p.c + batch * p.m * p.n + first;
+      routines<T>().dot_rows[p.m - 1](c, p.n, packed ? a.data : rows.data(), b.data,
+                                      b.column_stride, columns, p.k);
+      for (int64_t i = 0; p.bias != nullptr && i < p.m; ++i) {
+        for (int64_t j = 0; j < columns; ++j) c[i * p.n + j] += p.bias[first + j];
+      }
+      p.finish(c, p.n, p.m, columns);
+    }
+  });
+}
+
+/// The general case. A task is a block of c, and packs the blocks of b that it needs as it goes,
+/// unless they are kept.
+template <class T>
+class TiledProduct {
+ public:
+  TiledProduct(const Products<T>& p, bool b_is_weight)
+      : p_(p),
+        depth_(even_piece(p.k, kDepthBlock)),
+        pack_(b_is_weight && p.count == 1 ? keep_b() : nullptr) {
+    const int64_t panel = routines<T>().panel_width;
+    const int64_t threads = std::clamp<int64_t>(p.m * p.n * p.k / 100'000, 1, available_threads());
+    const int64_t wanted = ceil_div(threads, p.count);
+    // Columns are shared out first, because tasks that split rows would each pack the same b.
+    const int64_t panels = ceil_div(p.n, panel);
+    const int64_t across = std::min(panels, round_up(ceil_div(p.n, kColumnBlock), wanted));
+    across_ = across;
+    const int64_t down = std::max(ceil_div(p.m, kRowBlock), ceil_div(wanted, across));
+    rows_ = round_up(ceil_div(p.m, down), kTileRows);
+  }
+
+  void run() const {
+    const int64_t panel = routines<T>().panel_width;
+    const int64_t panels = ceil_div(p_.n, panel);
+    const int64_t down = ceil_div(p_.m, rows_);
+    const int64_t widest = ceil_div(panels, across_) * panel;
+    parallel_for(
+        p_.count * down * across_, grain_for_products(rows_ * widest * p_.k),
+        [&](int64_t begin, int64_t end) {
+          const Buffer<T> scratch(pack_ ? 0 : Panels<T>::packed_size(depth_, widest));
+          for (int64_t task = begin; task < end; ++task) {
+            const int64_t row = task / across_ % down * rows_;
+            const int64_t column = panels * (task % across_) / across_ * panel;
+            const int64_t stop = std::min(p_.n, panels * (task % across_ + 1) / across_ * panel);
+            run_task(
+                {task / across_ / down, row, std::min(rows_, p_.m - row), column, stop - column},
+                scratch.data());
+          }
+        });
+  }
+
+ private:
+  struct Task {
+    int64_t batch;
+    int64_t row;
+    int64_t rows;
+    int64_t column;
+    int64_t columns;
+  };
+
+  [[nodiscard]] Pack keep_b() const {
+    const int64_t bytes = Panels<T>::packed_size(p_.k, p_.n) * sizeof(T);
+    return kept_pack(p_.b_view, {}, bytes, [&](std::byte* memory) {
+      const auto panels = Panels<T>::packed(reinterpret_cast<T*>(memory), p_.k, p_.n);
+      const int64_t width = routines<T>().panel_width;
+      parallel_for(ceil_div(p_.n, width), grain_for(p_.k * width), [&](int64_t begin, int64_t end) {
+        const int64_t first = begin * width;
+        panels.at(0, first).fill(p_.b(0).at(0, first), p_.k, std::min(end * width, p_.n) - first);
+      });
+    });
+  }
+
+  Panels<T> block_of_b(const Task& task, int64_t first, int64_t depth, T* scratch) const {
+    if (pack_) {
+      return Panels<T>::packed(reinterpret_cast<T*>(pack_->data()), p_.k, p_.n)
+          .at(first, task.column);
+    }
+    const Matrix<T> b = p_.b(task.batch).at(first, task.column);
+    // A single strip would read the packed copy only once.
+    if (task.rows <= kTileRows && b.column_stride == 1 && task.columns % routines<T>().lanes == 0) {
+      return Panels<T>::in_place(b);
+    }
+    const auto panels = Panels<T>::packed(scratch, depth, task.columns);
+    panels.fill(b, depth, task.columns);
+    return panels;
+  }
+
+  void run_task(const Task& task, T* scratch) const {
+    constexpr int64_t kGroup = 4 * kTileRows;
+    alignas(64) std::array<T, kGroup * kDepthBlock> gathered;
+    std::array<const T*, kGroup> a_rows;
+    std::array<T*, kGroup> c_rows;
+    T* c = p_.c + (task.batch * p_.m + task.row) * p_.n;
+
+    for (int64_t first = 0; first == 0 || first < p_.k; first += depth_) {
+      const Segment segment{0, std::min(depth_, p_.k - first)};
+      const Panels<T> b = block_of_b(task, first, segment.length, scratch);
+      for (int64_t row = 0; row < task.rows; row += kGroup) {
+        const int64_t rows = std::min(kGroup, task.rows - row);
+        Matrix<T> a = p_.a(task.batch).at(task.row + row, first);
+        if (a.column_stride != 1) a = gather_rows(a, rows, segment.length, gathered.data());
+        for (int64_t i = 0; i < rows; ++i) {
+          a_rows[i] = a.at(i, 0).data;
+          c_rows[i] = c + (row + i) * p_.n;
+        }
+        BlockProduct<T>{std::span(a_rows).first(rows),
+                        {&segment, 1},
+                        1,
+                        b,
+                        c_rows.data(),
+                        task.column,
+                        task.columns,
+                        p_.bias,
+                        first > 0}
+            .run();
+        if (first + depth_ >= p_.k) p_.finish(c_rows[0] + task.column, p_.n, rows, task.columns);
+      }
+    }
+  }
+
+  // Read in place, a transposed a would take a cache line for each term, for each panel.
+  static Matrix<T> gather_rows(const Matrix<T>& a, int64_t rows, int64_t depth, T* to) {
+    if (a.row_stride == 1) {
+      routines<T>().transpose(to, depth, a.data, a.column_stride, depth, rows);
+    } else {
+      for (int64_t i = 0; i < rows; ++i) {
+        for (int64_t j = 0; j < depth; ++j) to[i * depth + j] = *a.at(i, j).data;
+      }
+    }
+    return {to, depth, 1};
+  }
+
+  const Products<T>& p_;
+  int64_t depth_;
+  Pack pack_;
+  /// The tasks across c, and the rows in each.
+  int64_t across_ = 0;
+  int64_t rows_ = 0;
+};
+
+}  // namespace
+
+void run(const kernel::Gemm& gemm, const Operands& operands) {
+  visit_working_type(operands.out().dtype, [&]<class T>(T) {
+    const Products<T> products(gemm, operands);
+    if constexpr (!std::floating_point<T>) {
+      multiply_plainly(products);
+    } else if (products.m <= kMostDotRows && products.b(0).row_stride == 1) {
+      multiply_by_dots(products);
+    } else {
+      TiledProduct<T>(products, gemm.b_is_weight).run();
+    }
+  });
+}
+
+}  // namespace wick::cpu

@@ -1,0 +1,104 @@
+// Gather and scatter.
+#include <cstring>
+
+#include "base/fail.hpp"
+#include "cpu/families.hpp"
+#include "cpu/raw_element.hpp"
+#include "cpu/tiling.hpp"
+#include "kernel/formulas.hpp"
+
+namespace wick::cpu {
+namespace {
+
+using kernel::LoopPlan;
+
+void check_index(int64_t index, int64_t size) {
+  if (index < 0 || index >= size) {
+    fail(ErrorKind::Index, "index {} is out of range for a dimension of size {}", index, size);
+  }
+}
+
+template <class Raw>
+void gather_as(int64_t axis, const View& y, const View& x, const View& index) {
+  // Along the axis, the index moves through x, not the loop.
+  Shape strides = x.strides;
+  const int64_t axis_stride = std::exchange(strides[axis], 0);
+  View source = x;
+  source.strides = strides;
+  const LoopPlan plan(y.sizes, std::array<const View*, 3>{&y, &source, &index});
+  const LoopPlan::Offsets steps = plan[0].strides;
+  const int64_t size = x.sizes[axis];
+
+  Tiling(plan, 4096, 4096).for_each([&](const Tiling::Tile& tile) {
+    for (int64_t row = 0; row < tile.rows; ++row) {
+      Raw* to = y.as<Raw>() + tile.offsets[0] + row * plan[1].strides[0];
+      const Raw* from = x.as<Raw>() + tile.offsets[1] + row * plan[1].strides[1];
+      const int64_t* at = index.as<int64_t>() + tile.offsets[2] + row * plan[1].strides[2];
+      if (steps == LoopPlan::Offsets{1, 1, 0}) {
+        check_index(*at, size);
+        std::memcpy(to, from + *at * axis_stride, tile.columns * sizeof(Raw));
+        continue;
+      }
+      for (int64_t i = 0; i < tile.columns; ++i) {
+        const int64_t position = at[i * steps[2]];
+        check_index(position, size);
+        to[i * steps[0]] = from[i * steps[1] + position * axis_stride];
+      }
+    }
+  });
+}
+
+// Threads share out the other dimensions, so each element takes its additions in order.
+template <class T>
+void scatter_add(int64_t axis, const View& y, const View& index, const View& source) {
+  const LoopPlan plan(index.sizes, std::array{&y, &index, &source}, axis);
+  const LoopPlan::Offsets steps = plan[0].strides;
+  const int64_t length = index.sizes[axis];
+  const Tiling tiling(plan, 64, 64);
+  const auto for_each_run = [&](const auto& body) {
+    parallel_for(tiling.count(), grain_for(length * tiling.tile_elements()),
+                 [&](int64_t begin, int64_t end) {
+                   for (int64_t number = begin; number < end; ++number) {
+                     const Tiling::Tile tile = tiling[number];
+                     for (int64_t row = 0; row < tile.rows; ++row) {
+                       const auto offset = [&](int i) {
+                         return tile.offsets[i] + row * plan[1].strides[i];
+                       };
+                       for (int64_t k = 0; k < length; ++k) {
+                         body(y.as<T>() + offset(0),
+                              index.as<int64_t>() + offset(1) + k * index.strides[axis],
+                              source.as<T>() + offset(2) + k * source.strides[axis], tile.columns);
+                       }
+                     }
+                   }
+                 });
+  };
+
+  for_each_run([&](T* /*to*/, const int64_t* at, const T* /*from*/, int64_t count) {
+    for (int64_t i = 0; i < (steps[1] == 0 ? 1 : count); ++i)
+      check_index(at[i * steps[1]], y.sizes[axis]);
+  });
+  for_each_run([&](T* to, const int64_t* at, const T* from, int64_t count) {
+    for (int64_t i = 0; i < count; ++i) {
+      T& total = to[i * steps[0] + at[i * steps[1]] * y.strides[axis]];
+      total = kernel::formulas::Add::apply(total, from[i * steps[2]]);
+    }
+  });
+}
+
+}  // namespace
+
+void run(const kernel::Gather& gather, const Operands& operands) {
+  visit_raw_element(operands.out().dtype, [&]<class Raw>(Raw) {
+    gather_as<Raw>(gather.axis, operands.out(), operands.in(0), operands.in(1));
+  });
+}
+
+void run(const kernel::ScatterAdd& scatter, const Operands& operands) {
+  if (operands.in(0).count == 0) return;
+  visit_working_type(operands.out().dtype, [&]<class T>(T) {
+    scatter_add<T>(scatter.axis, operands.out(), operands.in(0), operands.in(1));
+  });
+}
+
+}  // namespace wick::cpu

@@ -1,0 +1,165 @@
+// What products and convolutions share: the right operand in panels, and the loop over tiles.
+//
+// A strip of six rows of `a` stays in the first-level cache while a block of `b` streams past it
+// from the second, so `a` needs no packing. Each sum starts from zero for each block of the depth.
+// Those blocks follow from the shape alone, so neither threads nor packing change any result.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "cpu/formula_routines.hpp"
+#include "cpu/simd/routines.hpp"
+#include "kernel/kernels.hpp"
+
+namespace wick::cpu {
+
+/// The most terms in one block of the depth, and the most columns that go with them. Together they
+/// take half of a 512 KB second-level cache.
+constexpr int64_t kDepthBlock = 384;
+constexpr int64_t kColumnBlock = 192;
+
+template <class T>
+struct Matrix {
+  const T* data;
+  int64_t row_stride;
+  int64_t column_stride;
+
+  [[nodiscard]] Matrix at(int64_t row, int64_t column) const {
+    return {data + row * row_stride + column * column_stride, row_stride, column_stride};
+  }
+};
+
+/// A matrix as panels of one tile's width, in which each row is whole vectors.
+template <class T>
+struct Panels {
+  T* data;
+  int64_t row_stride;
+  int64_t panel_stride;
+
+  static Panels packed(T* data, int64_t rows, int64_t columns) {
+    const int64_t width =
+        std::min(routines<T>().panel_width, round_up(columns, routines<T>().lanes));
+    return {data, width, rows * width};
+  }
+
+  /// Whole cache lines, so that several can follow each other.
+  static int64_t packed_size(int64_t rows, int64_t columns) {
+    const int64_t panels = ceil_div(columns, routines<T>().panel_width);
+    return round_up(panels * packed(nullptr, rows, columns).panel_stride, 16);
+  }
+
+  /// The matrix where it lies. Its rows must be contiguous, and whole vectors long.
+  static Panels in_place(const Matrix<T>& matrix) {
+    return {const_cast<T*>(matrix.data), matrix.row_stride, routines<T>().panel_width};
+  }
+
+  /// `column` starts a panel.
+  [[nodiscard]] Panels at(int64_t row, int64_t column) const {
+    return {data + column / routines<T>().panel_width * panel_stride + row * row_stride, row_stride,
+            panel_stride};
+  }
+
+  void fill(const Matrix<T>& matrix, int64_t rows, int64_t columns) const {
+    const Routines<T>& simd = routines<T>();
+    for (int64_t column = 0; column < columns; column += simd.panel_width) {
+      const int64_t width = std::min(simd.panel_width, columns - column);
+      T* to = at(0, column).data;
+      const Matrix<T> from = matrix.at(0, column);
+      if (from.column_stride == 1) {
+        simd.pack_rows(to, row_stride, from.data, from.row_stride, rows, width);
+        continue;
+      }
+      // The lanes past the edge are never stored, but a stray denormal in them would be slow.
+      if (width % simd.lanes != 0) std::fill_n(to, rows * row_stride, T(0));
+      if (from.row_stride == 1) {
+        simd.transpose(to, row_stride, from.data, from.column_stride, width, rows);
+        continue;
+      }
+      for (int64_t row = 0; row < rows; ++row) {
+        for (int64_t i = 0; i < width; ++i) to[row * row_stride + i] = *from.at(row, i).data;
+      }
+    }
+  }
+};
+
+/// The columns from `first_column` on of c = a * b, for one block of the depth. `b` starts at that
+/// column and that block.
+template <class T>
+struct BlockProduct {
+  std::span<const T* const> a_rows;
+  std::span<const Segment> segments;
+  int64_t a_step;
+  Panels<T> b;
+  T* const* c_rows;
+  int64_t first_column;
+  int64_t columns;
+  const T* bias;
+  bool accumulate;
+
+  void run() const {
+    const Routines<T>& simd = routines<T>();
+    const int64_t last_vectors = ceil_div((columns - 1) % simd.panel_width + 1, simd.lanes);
+    const int64_t all_vectors = simd.panel_width / simd.lanes;
+    Tile<T> tile{nullptr, segments, a_step, nullptr, b.row_stride, nullptr, 0, 0, bias, accumulate};
+    for (int64_t row = 0; row < std::ssize(a_rows);) {
+      // Two tiles of four rows keep the multipliers busy where six and two would not.
+      const int64_t left = std::ssize(a_rows) - row;
+      const int64_t rows = left > kTileRows && left < kTileRows + 4
+                               ? (left + 1) / 2
+                               : std::min<int64_t>(left, kTileRows);
+      tile.a_rows = a_rows.data() + row;
+      tile.c_rows = c_rows + row;
+      tile.b = b.data;
+      for (int64_t column = 0; column < columns; column += simd.panel_width) {
+        tile.first_column = first_column + column;
+        tile.columns = std::min(simd.panel_width, columns - column);
+        simd.tile[rows - 1][(tile.columns == simd.panel_width ? all_vectors : last_vectors) - 1](
+            tile);
+        tile.b += b.panel_stride;
+      }
+      row += rows;
+    }
+  }
+};
+
+/// Adds a residual to finished sums and activates them, while they are still in the cache.
+template <class T>
+class Finisher {
+ public:
+  Finisher(const kernel::View& result, const kernel::View& residual, kernel::Epilogue activation)
+      : result_(result.as<T>()),
+        residual_(residual.as<T>()),
+        add_(residual.present ? formula_routine<T>(kernel::Formula::Add) : nullptr),
+        activate_(activation ? formula_routine<T>(*activation) : nullptr) {}
+
+  void operator()(T* c, int64_t stride, int64_t rows, int64_t columns) const {
+    if (add_ == nullptr && activate_ == nullptr) return;
+    if (stride == columns) columns *= std::exchange(rows, 1);
+    for (int64_t row = 0; row < rows; ++row, c += stride) {
+      const std::array<const T*, 2> inputs{c,
+                                           add_ != nullptr ? residual_ + (c - result_) : nullptr};
+      if (add_ != nullptr) add_(c, inputs.data(), columns);
+      if (activate_ != nullptr) activate_(c, inputs.data(), columns);
+    }
+  }
+
+ private:
+  const T* result_;
+  const T* residual_;
+  MapRoutine<T> add_;
+  MapRoutine<T> activate_;
+};
+
+/// The size of the fewest, equal pieces of at most `most` that cover `total`, in whole `unit`s.
+constexpr int64_t even_piece(int64_t total, int64_t most, int64_t unit = 1) {
+  return std::max(unit,
+                  round_up(ceil_div(total, std::max<int64_t>(ceil_div(total, most), 1)), unit));
+}
+
+/// The grain for items of that many multiply-adds each.
+constexpr int64_t grain_for_products(int64_t products) {
+  return std::max<int64_t>(1, 100'000 / std::max<int64_t>(products, 1));
+}
+
+}  // namespace wick::cpu

@@ -1,0 +1,93 @@
+// Pooling, with the channels in the lanes.
+
+#if defined(WICK_CPU_SIMD_POOL_INL_HPP) == defined(HWY_TARGET_TOGGLE)
+#ifdef WICK_CPU_SIMD_POOL_INL_HPP
+#undef WICK_CPU_SIMD_POOL_INL_HPP
+#else
+#define WICK_CPU_SIMD_POOL_INL_HPP
+#endif
+
+#include <limits>
+#include "cpu/simd/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace wick::cpu::HWY_NAMESPACE {
+
+/// Calls `body(pixel, channel, access, for_each_source)` for each vector of a destination row.
+/// `for_each_source(visit)` calls `visit(row, column)` for each source pixel, in row-major order.
+template <class T, class Body>
+HWY_INLINE void for_each_pooled_vector(const PoolRow<T>& row, const Body& body) {
+  for (int64_t pixel = 0; pixel < row.width; ++pixel) {
+    const std::span columns(row.columns + row.starts[pixel], row.columns + row.starts[pixel + 1]);
+    const auto for_each_source = [&](const auto& visit) WICK_INLINE_LAMBDA {
+      for (const int64_t h : row.rows) {
+        for (const int64_t w : columns) visit(h, w);
+      }
+    };
+    for_each_vector<T>(row.channels, [&](int64_t c, auto access) WICK_INLINE_LAMBDA {
+      body(pixel, c, access, for_each_source);
+    });
+  }
+}
+
+template <class T, class Position = typename PoolRow<T>::Position>
+void max_pool(const PoolRow<T>& given, Position* positions) {
+  const PoolRow<T> row = given;
+  for_each_pooled_vector(row, [&](int64_t pixel, int64_t c, auto access,
+                                  const auto& for_each_source) WICK_INLINE_LAMBDA {
+    Vec<T> best = splat(-std::numeric_limits<T>::infinity());
+    // A window of nothing but -inf goes to its first pixel.
+    const bool empty = row.rows.empty() || row.starts[pixel] == row.starts[pixel + 1];
+    const int64_t first =
+        empty ? -1 : row.rows[0] * row.source_width + row.columns[row.starts[pixel]];
+    Vec<Position> where = splat(static_cast<Position>(first));
+    for_each_source([&](int64_t h, int64_t w) WICK_INLINE_LAMBDA {
+      const int64_t position = h * row.source_width + w;
+      const Vec<T> value = access.load(row.source + position * row.channels + c);
+      const auto wins = hn::Or(hn::Gt(value, best), hn::IsNaN(value));
+      best = hn::IfThenElse(wins, value, best);
+      where = hn::IfThenElse(hn::RebindMask(Tag<Position>(), wins),
+                             splat(static_cast<Position>(position)), where);
+    });
+    access.store(row.destination + pixel * row.channels + c, best);
+    if (positions != nullptr) access.store(positions + pixel * row.channels + c, where);
+  });
+}
+
+template <class T, class Position = typename PoolRow<T>::Position>
+void max_pool_grad(const PoolRow<T>& given, const Position* positions) {
+  const PoolRow<T> row = given;
+  for_each_pooled_vector(row, [&](int64_t pixel, int64_t c, auto access,
+                                  const auto& for_each_source) WICK_INLINE_LAMBDA {
+    const Vec<Position> here = splat(static_cast<Position>(row.row * row.width + pixel));
+    Vec<T> total = zero<T>();
+    for_each_source([&](int64_t h, int64_t w) WICK_INLINE_LAMBDA {
+      const int64_t at = (h * row.source_width + w) * row.channels + c;
+      const auto won = hn::RebindMask(Tag<T>(), hn::Eq(access.load(positions + at), here));
+      total = hn::Add(total, hn::IfThenElseZero(won, access.load(row.source + at)));
+    });
+    access.store(row.destination + pixel * row.channels + c, total);
+  });
+}
+
+template <class T>
+void average_pool(const PoolRow<T>& given, const T* row_divisors, const T* column_divisors,
+                  bool backward) {
+  const PoolRow<T> row = given;
+  for_each_pooled_vector(row, [&](int64_t pixel, int64_t c, auto access,
+                                  const auto& for_each_source) WICK_INLINE_LAMBDA {
+    Vec<T> total = zero<T>();
+    for_each_source([&](int64_t h, int64_t w) WICK_INLINE_LAMBDA {
+      Vec<T> value = access.load(row.source + (h * row.source_width + w) * row.channels + c);
+      if (backward) value = hn::Div(value, splat(row_divisors[h] * column_divisors[w]));
+      total = hn::Add(total, value);
+    });
+    if (!backward) total = hn::Div(total, splat(row_divisors[row.row] * column_divisors[pixel]));
+    access.store(row.destination + pixel * row.channels + c, total);
+  });
+}
+
+}  // namespace wick::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

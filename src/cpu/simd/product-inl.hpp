@@ -1,0 +1,194 @@
+// The register tiles of products and convolutions.
+
+#if defined(WICK_CPU_SIMD_PRODUCT_INL_HPP) == defined(HWY_TARGET_TOGGLE)
+#ifdef WICK_CPU_SIMD_PRODUCT_INL_HPP
+#undef WICK_CPU_SIMD_PRODUCT_INL_HPP
+#else
+#define WICK_CPU_SIMD_PRODUCT_INL_HPP
+#endif
+
+#include <utility>
+#include "cpu/simd/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace wick::cpu::HWY_NAMESPACE {
+
+constexpr int kTileVectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? kMostTileVectors : 2;
+
+// The loops over the tile must be unrolled, or the sums live in memory and speed drops fivefold.
+#define WICK_UNROLL _Pragma("GCC unroll 8")
+
+template <class T, int Vectors, class Access>
+HWY_INLINE void store_tile_row(const Tile<T>& tile, T* c, const std::array<Vec<T>, Vectors>& sums,
+                               Access last) {
+  const T* addend = tile.accumulate ? c : tile.bias;
+  if (addend == tile.bias && addend != nullptr) addend += tile.first_column;
+  const auto store = [&](int v, auto access) WICK_INLINE_LAMBDA {
+    const int64_t at = v * kLanes<T>;
+    access.store(c + at, addend != nullptr ? hn::Add(sums[v], access.load(addend + at)) : sums[v]);
+  };
+  WICK_UNROLL
+  for (int v = 0; v < Vectors - 1; ++v) store(v, Whole());
+  store(Vectors - 1, last);
+}
+
+template <class T, int Rows, int Vectors>
+void multiply_tile(const Tile<T>& tile) {
+  std::array<std::array<Vec<T>, Vectors>, Rows> sums;
+  std::array<const T*, Rows> a;
+  WICK_UNROLL
+  for (int row = 0; row < Rows; ++row) {
+    a[row] = tile.a_rows[row];
+    WICK_UNROLL
+    for (int v = 0; v < Vectors; ++v) sums[row][v] = zero<T>();
+  }
+
+  const T* b = tile.b;
+  const int64_t a_step = tile.a_step;
+  const int64_t b_stride = tile.b_stride;
+  for (const Segment& segment : tile.segments) {
+    const int64_t end = segment.offset + segment.length * a_step;
+    for (int64_t k = segment.offset; k != end; k += a_step, b += b_stride) {
+      std::array<Vec<T>, Vectors> b_row;
+      WICK_UNROLL
+      for (int v = 0; v < Vectors; ++v) b_row[v] = Whole().load(b + v * kLanes<T>);
+      WICK_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        const Vec<T> a_value = splat(a[row][k]);
+        WICK_UNROLL
+        for (int v = 0; v < Vectors; ++v)
+          sums[row][v] = hn::MulAdd(a_value, b_row[v], sums[row][v]);
+      }
+    }
+  }
+
+  const auto store = [&](auto last) WICK_INLINE_LAMBDA {
+    WICK_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      store_tile_row<T, Vectors>(tile, tile.c_rows[row] + tile.first_column, sums[row], last);
+    }
+  };
+  if (tile.columns == Vectors * kLanes<T>) {
+    store(Whole());
+  } else {
+    store(Part{tile.columns - (Vectors - 1) * kLanes<T>});
+  }
+}
+
+template <class T, int Rows, int Columns>
+HWY_INLINE void dot_block(T* c, int64_t c_stride, const T* a, const T* b, int64_t b_stride,
+                          int64_t depth) {
+  // Each lane adds 256 terms at most before it is emptied, as a tile's sums do.
+  constexpr int64_t kBlock = 256 * kLanes<T>;
+  std::array<std::array<T, Columns>, Rows> totals{};
+  for (int64_t first = 0; first < depth; first += kBlock) {
+    std::array<std::array<Vec<T>, Columns>, Rows> sums;
+    WICK_UNROLL
+    for (auto& row : sums) {
+      WICK_UNROLL
+      for (Vec<T>& sum : row) sum = zero<T>();
+    }
+    for_each_vector<T>(
+        std::min(kBlock, depth - first), [&](int64_t k, auto access) WICK_INLINE_LAMBDA {
+          WICK_UNROLL
+          for (int j = 0; j < Columns; ++j) {
+            const Vec<T> b_part = access.load(b + j * b_stride + first + k);
+            WICK_UNROLL
+            for (int i = 0; i < Rows; ++i) {
+              sums[i][j] = hn::MulAdd(access.load(a + i * depth + first + k), b_part, sums[i][j]);
+            }
+          }
+        });
+    WICK_UNROLL
+    for (int i = 0; i < Rows; ++i) {
+      WICK_UNROLL
+      for (int j = 0; j < Columns; ++j) totals[i][j] += lane_sum(sums[i][j]);
+    }
+  }
+  for (int i = 0; i < Rows; ++i) std::copy_n(totals[i].data(), Columns, c + i * c_stride);
+}
+
+template <class T, int Rows>
+void dot_rows(T* c, int64_t c_stride, const T* a, const T* b, int64_t b_stride, int64_t columns,
+              int64_t depth) {
+  constexpr int kColumns = Rows <= 2 ? 4 : 2;
+  int64_t j = 0;
+  for (; j + kColumns <= columns; j += kColumns) {
+    dot_block<T, Rows, kColumns>(c + j, c_stride, a, b + j * b_stride, b_stride, depth);
+  }
+  for (; j < columns; ++j)
+    dot_block<T, Rows, 1>(c + j, c_stride, a, b + j * b_stride, b_stride, depth);
+}
+
+template <class T>
+void depthwise(const Taps<T>& x, const T* weights, const T* bias, T* const* y) {
+  // Four pixels at a time share each weight, and hide the latency of each other's sums.
+  constexpr int kPixels = 4;
+  const int64_t count = std::ssize(x.pixels);
+  for (int64_t first = 0; first < count; first += kPixels) {
+    std::array<const T*, kPixels> from;
+    std::array<T*, kPixels> to;
+    for (int p = 0; p < kPixels; ++p) {
+      from[p] = x.pixels[std::min(first + p, count - 1)];
+      to[p] = y[std::min(first + p, count - 1)];
+    }
+    for_each_vector<T>(x.channels, [&](int64_t c, auto access) WICK_INLINE_LAMBDA {
+      std::array<Vec<T>, kPixels> sums;
+      WICK_UNROLL
+      for (Vec<T>& sum : sums) sum = bias != nullptr ? access.load(bias + c) : zero<T>();
+      int64_t at = c;
+      for (const Segment& tap : x.taps) {
+        const Vec<T> weight = access.load(weights + at);
+        at += x.channels;
+        WICK_UNROLL
+        for (int p = 0; p < kPixels; ++p) {
+          sums[p] = hn::MulAdd(access.load(from[p] + tap.offset + c), weight, sums[p]);
+        }
+      }
+      WICK_UNROLL
+      for (int p = 0; p < kPixels; ++p) access.store(to[p] + c, sums[p]);
+    });
+  }
+}
+
+template <class T>
+void add_depthwise_weight_grad(const Taps<T>& x, const T* dy, T* dweights) {
+  for (const Segment& tap : x.taps) {
+    for_each_vector<T>(x.channels, [&](int64_t c, auto access) WICK_INLINE_LAMBDA {
+      Vec<T> sum = zero<T>();
+      int64_t at = c;
+      for (const T* pixel : x.pixels) {
+        sum = hn::MulAdd(access.load(pixel + tap.offset + c), access.load(dy + at), sum);
+        at += x.channels;
+      }
+      access.store(dweights + c, hn::Add(access.load(dweights + c), sum));
+    });
+    dweights += x.channels;
+  }
+}
+
+template <class T, int... Tiles, int... Dots>
+void fill_products(Routines<T>& routines, std::integer_sequence<int, Tiles...> /*tiles*/,
+                   std::integer_sequence<int, Dots...> /*dots*/) {
+  ((routines.tile[Tiles % kTileRows][Tiles / kTileRows] =
+        multiply_tile<T, Tiles % kTileRows + 1, Tiles / kTileRows + 1>),
+   ...);
+  routines.dot_rows = {dot_rows<T, Dots + 1>...};
+}
+
+template <class T>
+void fill_products(Routines<T>& routines) {
+  routines.lanes = kLanes<T>;
+  routines.panel_width = kTileVectors * kLanes<T>;
+  fill_products(routines, std::make_integer_sequence<int, kTileRows * kTileVectors>(),
+                std::make_integer_sequence<int, kMostDotRows>());
+  routines.depthwise = depthwise<T>;
+  routines.add_depthwise_weight_grad = add_depthwise_weight_grad<T>;
+}
+
+#undef WICK_UNROLL
+
+}  // namespace wick::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,114 @@
+// Sums, extremes and softmax.
+
+#if defined(WICK_CPU_SIMD_REDUCE_INL_HPP) == defined(HWY_TARGET_TOGGLE)
+#ifdef WICK_CPU_SIMD_REDUCE_INL_HPP
+#undef WICK_CPU_SIMD_REDUCE_INL_HPP
+#else
+#define WICK_CPU_SIMD_REDUCE_INL_HPP
+#endif
+
+#include "cpu/simd/math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace wick::cpu::HWY_NAMESPACE {
+
+/// Folds a run into four vectors, so that each step need not wait for the one before.
+/// `step(partial, i, access)` gives the new partial.
+template <class T, class Step>
+HWY_INLINE std::array<Vec<T>, 4> fold(int64_t count, Vec<T> start, const Step& step) {
+  std::array<Vec<T>, 4> partials{start, start, start, start};
+  int64_t done = 0;
+  for (; done + 4 * kLanes<T> <= count; done += 4 * kLanes<T>) {
+#pragma GCC unroll 4
+    for (int p = 0; p < 4; ++p) partials[p] = step(partials[p], done + p * kLanes<T>, Whole());
+  }
+  for_each_vector<T>(count - done, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
+    partials[0] = step(partials[0], done + i, access);
+  });
+  return partials;
+}
+
+template <class T>
+T sum(const T* x, int64_t count) {
+  const auto [a, b, c, d] =
+      fold<T>(count, zero<T>(), [=](Vec<T> partial, int64_t i, auto access) WICK_INLINE_LAMBDA {
+        return hn::Add(partial, access.load(x + i));
+      });
+  return lane_sum(hn::Add(hn::Add(a, b), hn::Add(c, d)));
+}
+
+template <class T, bool Largest>
+T extreme(const T* x, int64_t count) {
+  const Vec<T> first = splat(x[0]);
+  const auto better = [](Vec<T> a, Vec<T> b)
+                          WICK_INLINE_LAMBDA { return Largest ? hn::Max(a, b) : hn::Min(a, b); };
+  // Max and Min may drop a NaN, so it is looked for on the side.
+  auto any_nan = hn::IsNaN(first);
+  const auto [a, b, c, d] =
+      fold<T>(count, first, [&](Vec<T> best, int64_t i, auto access) WICK_INLINE_LAMBDA {
+        const Vec<T> v = access.pad(access.load(x + i), first);
+        any_nan = hn::Or(any_nan, hn::IsNaN(v));
+        return better(best, v);
+      });
+  if (!hn::AllFalse(Tag<T>(), any_nan)) return std::numeric_limits<T>::quiet_NaN();
+  const Vec<T> best = better(better(a, b), better(c, d));
+  return hn::GetLane(Largest ? hn::MaxOfLanes(Tag<T>(), best) : hn::MinOfLanes(Tag<T>(), best));
+}
+
+/// Sums `Kinds` terms down each column, into that many runs of `columns`. Rows go in the order of
+/// memory, four at a time. `terms(row, column, access)` gives an array of vectors.
+template <class T, int Kinds, class Terms>
+HWY_INLINE void sum_terms_by_column(T* sums, int64_t rows, int64_t columns, const Terms& terms) {
+  std::fill_n(sums, Kinds * columns, T(0));
+  const auto add_rows = [&](auto... row) WICK_INLINE_LAMBDA {
+    for_each_vector<T>(columns, [&](int64_t c, auto access) WICK_INLINE_LAMBDA {
+      const std::array<std::array<Vec<T>, Kinds>, sizeof...(row)> values{terms(row, c, access)...};
+#pragma GCC unroll 2
+      for (int kind = 0; kind < Kinds; ++kind) {
+        Vec<T> total = values[0][kind];
+#pragma GCC unroll 4
+        for (std::size_t i = 1; i < values.size(); ++i) total = hn::Add(total, values[i][kind]);
+        T* to = sums + kind * columns + c;
+        access.store(to, hn::Add(access.load(to), total));
+      }
+    });
+  };
+  int64_t row = 0;
+  for (; row + 4 <= rows; row += 4) add_rows(row, row + 1, row + 2, row + 3);
+  for (; row < rows; ++row) add_rows(row);
+}
+
+template <class T>
+void sum_columns(T* sums, const T* x, int64_t stride, int64_t rows, int64_t columns) {
+  sum_terms_by_column<T, 1>(sums, rows, columns,
+                            [=](int64_t row, int64_t c, auto access) WICK_INLINE_LAMBDA {
+                              return std::array{access.load(x + row * stride + c)};
+                            });
+}
+
+template <class T>
+void softmax(T* y, const T* x, int64_t count, bool log) {
+  constexpr int64_t kBlock = 64 * kLanes<T>;
+  const Vec<T> largest = splat(extreme<T, true>(x, count));
+  double total = 0;
+  for (int64_t first = 0; first < count; first += kBlock) {
+    Vec<T> partial = zero<T>();
+    for_each_vector<T>(std::min(kBlock, count - first),
+                       [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
+                         const Vec<T> power = exp(hn::Sub(access.load(x + first + i), largest));
+                         if (!log) access.store(y + first + i, power);
+                         partial = hn::Add(partial, access.pad(power, zero<T>()));
+                       });
+    total += lane_sum(partial);
+  }
+  const Vec<T> norm = splat(static_cast<T>(log ? std::log(total) : 1 / total));
+  for_each_vector<T>(count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
+    access.store(y + i, log ? hn::Sub(hn::Sub(access.load(x + i), largest), norm)
+                            : hn::Mul(access.load(y + i), norm));
+  });
+}
+
+}  // namespace wick::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

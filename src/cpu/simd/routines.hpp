@@ -1,0 +1,186 @@
+// The routines that are compiled for each vector target. They are small leaves that work on
+// contiguous runs; blocking and threading are plain code, compiled once. A run's tail goes through
+// the same instructions as its body, so no result depends on position or alignment.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "base/sizes.hpp"
+#include "kernel/formula.hpp"
+
+namespace wick::cpu {
+
+/// y[i] = formula(x[0][i], x[1][i], ...). y may be one of the inputs.
+template <class T>
+using MapRoutine = void (*)(T* y, const T* const* x, int64_t count);
+
+template <class T>
+using MapRoutines = std::array<MapRoutine<T>, static_cast<std::size_t>(kernel::Formula::Count)>;
+
+// With 16 registers, 6 rows of 2 vectors take 12 accumulators, 2 loads and a broadcast. With 32,
+// the same 6 rows take 4 vectors.
+constexpr int kTileRows = 6;
+constexpr int kMostTileVectors = 4;
+/// The most rows for which dot products, straight from the weights, beat packing them.
+constexpr int kMostDotRows = 4;
+
+/// A stretch of the summed dimension, as an offset from each row's pointer.
+struct Segment {
+  int64_t offset;
+  int64_t length;
+};
+
+/// A register tile of c = a * b. A row of `a` is a pointer and a list of segments, so a convolution
+/// feeds its patches in from where they lie.
+template <class T>
+struct Tile {
+  const T* const* a_rows;
+  std::span<const Segment> segments;
+  /// Between successive elements of a segment.
+  int64_t a_step;
+  /// Rows of whole vectors, one for each element of the segments.
+  const T* b;
+  int64_t b_stride;
+  T* const* c_rows;
+  int64_t first_column;
+  int64_t columns;
+  /// The sums are added to c if `accumulate`, and otherwise to the bias of column 0 onward, if any.
+  const T* bias;
+  bool accumulate;
+};
+
+/// A depthwise convolution over some pixels: each tap is an offset from a pixel's pointer.
+template <class T>
+struct Taps {
+  std::span<const T* const> pixels;
+  std::span<const Segment> taps;
+  int64_t channels;
+};
+
+/// The per-channel terms of y = (x - mean) * scale + shift, over rows of `channels`.
+template <class T>
+struct ChannelAffine {
+  const T* mean;
+  const T* scale;
+  const T* shift;
+  int64_t channels;
+  bool relu;
+};
+
+/// One row of a pooling's destination. Pixel i draws on each of `rows` at each of the columns
+/// from `columns[starts[i]]` to before `columns[starts[i + 1]]`.
+template <class T>
+struct PoolRow {
+  using Position = std::conditional_t<sizeof(T) == 4, std::int32_t, int64_t>;
+
+  T* destination;
+  int64_t row;
+  int64_t width;
+  const T* source;
+  int64_t source_width;
+  int64_t channels;
+  std::span<const int64_t> rows;
+  const int64_t* starts;
+  const int64_t* columns;
+};
+
+template <class T>
+struct SgdTerms {
+  T lr;
+  T momentum;
+  T undamped;
+  T weight_decay;
+  T sign;
+  bool nesterov;
+};
+
+template <class T>
+struct AdamWTerms {
+  T decay;
+  T one_minus_beta1;
+  T beta2;
+  T one_minus_beta2;
+  T inverse_correction2;
+  T eps;
+  T step_size;
+};
+
+template <class T>
+struct Routines {
+  using Position = typename PoolRow<T>::Position;
+
+  int64_t lanes;
+  /// The columns of the widest tile.
+  int64_t panel_width;
+  /// By rows - 1 and vectors - 1.
+  std::array<std::array<void (*)(const Tile<T>&), kMostTileVectors>, kTileRows> tile;
+  /// c[i][j] = a[i] . b[j], by the rows of a - 1. The rows of a are `depth` apart.
+  std::array<void (*)(T* c, int64_t c_stride, const T* a, const T* b, int64_t b_stride,
+                      int64_t columns, int64_t depth),
+             kMostDotRows>
+      dot_rows;
+  /// Copies rows, and pads each with zeros to whole vectors.
+  void (*pack_rows)(T* to, int64_t to_stride, const T* from, int64_t from_stride, int64_t rows,
+                    int64_t columns);
+  /// to[j][i] = from[i][j].
+  void (*transpose)(T* to, int64_t to_stride, const T* from, int64_t from_stride, int64_t rows,
+                    int64_t columns);
+  /// Weights are [tap][channel].
+  void (*depthwise)(const Taps<T>& x, const T* weights, const T* bias, T* const* y);
+  void (*add_depthwise_weight_grad)(const Taps<T>& x, const T* dy, T* dweights);
+
+  /// Null where the scalar formula serves.
+  MapRoutines<T> map;
+
+  T (*sum)(const T* x, int64_t count);
+  T (*max)(const T* x, int64_t count);
+  T (*min)(const T* x, int64_t count);
+  void (*sum_columns)(T* sums, const T* x, int64_t stride, int64_t rows, int64_t columns);
+  void (*softmax)(T* y, const T* x, int64_t count, bool log);
+
+  /// The sums of x - mean, then those of its square.
+  void (*centred_sums)(T* sums, const T* x, int64_t rows, const T* mean, int64_t channels);
+  void (*normalize)(T* y, const T* x, int64_t rows, const ChannelAffine<T>& affine);
+  /// The sums of dy, then those of dy * (x - mean).
+  void (*normalize_grad_sums)(T* sums, const T* dy, const T* x, int64_t rows,
+                              const ChannelAffine<T>& affine);
+  /// dx = (dy - offset - slope * (x - mean)) * scale. `terms` holds the offsets, then the
+  /// slopes, or is null for zeros.
+  void (*normalize_grad)(T* dx, const T* dy, const T* x, int64_t rows,
+                         const ChannelAffine<T>& affine, const T* terms);
+
+  /// `positions` may be null. They lie as the pooled image does: the destination's row in the
+  /// first routine, and the whole source in the second.
+  void (*max_pool)(const PoolRow<T>& row, Position* positions);
+  void (*max_pool_grad)(const PoolRow<T>& row, const Position* positions);
+  /// A window's divisor is the product of those of its row and its column.
+  void (*average_pool)(const PoolRow<T>& row, const T* row_divisors, const T* column_divisors,
+                       bool backward);
+
+  /// `velocity` is null with no momentum.
+  void (*sgd)(T* parameter, T* velocity, const T* grad, int64_t count, const SgdTerms<T>& terms);
+  void (*adamw)(T* parameter, T* mean, T* square, const T* grad, int64_t count,
+                const AdamWTerms<T>& terms);
+};
+
+struct Target {
+  std::string_view name;
+  Routines<float> floats;
+  Routines<double> doubles;
+};
+
+/// The best target that the machine has and `WICK_CPU` allows.
+const Target& target();
+
+template <class T>
+const Routines<T>& routines() {
+  if constexpr (sizeof(T) == 4) {
+    return target().floats;
+  } else {
+    return target().doubles;
+  }
+}
+
+}  // namespace wick::cpu

@@ -1,0 +1,116 @@
+// Compiles the routines for each target, and chooses one. Highway serves as headers only: its own
+// dispatch lives in a shared library that takes 5 ms to load.
+
+#include <wick/runtime.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "base/os/process.hpp"
+#include "cpu/simd/routines.hpp"
+
+#if defined(__x86_64__)
+#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
+#ifndef HWY_COMPILE_ALL_ATTAINABLE
+#define HWY_COMPILE_ALL_ATTAINABLE
+#endif
+#elif !defined(HWY_COMPILE_ONLY_STATIC)
+// The tiles keep vectors in arrays, which SVE's sizeless types cannot do.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_COMPILE_ONLY_STATIC
+#endif
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/targets.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd/map-inl.hpp"
+#include "cpu/simd/normalize-inl.hpp"
+#include "cpu/simd/optimizer-inl.hpp"
+#include "cpu/simd/pack-inl.hpp"
+#include "cpu/simd/pool-inl.hpp"
+#include "cpu/simd/product-inl.hpp"
+#include "cpu/simd/reduce-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace wick::cpu::HWY_NAMESPACE {
+
+template <class T>
+void fill_routines(Routines<T>& routines) {
+  fill_products(routines);
+  if constexpr (sizeof(T) == 4) fill_maps(routines.map);
+  routines.pack_rows = pack_rows<T>;
+  routines.transpose = transpose<T>;
+  routines.sum = sum<T>;
+  routines.max = extreme<T, true>;
+  routines.min = extreme<T, false>;
+  routines.sum_columns = sum_columns<T>;
+  routines.softmax = softmax<T>;
+  routines.centred_sums = centred_sums<T>;
+  routines.normalize = normalize<T>;
+  routines.normalize_grad_sums = normalize_grad_sums<T>;
+  routines.normalize_grad = normalize_grad<T>;
+  routines.max_pool = max_pool<T>;
+  routines.max_pool_grad = max_pool_grad<T>;
+  routines.average_pool = average_pool<T>;
+  routines.sgd = sgd<T>;
+  routines.adamw = adamw<T>;
+}
+
+inline Target make_target(std::string_view name) {
+  Target target{name, {}, {}};
+  fill_routines(target.floats);
+  fill_routines(target.doubles);
+  return target;
+}
+
+}  // namespace wick::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+
+namespace wick::cpu {
+namespace {
+
+Target choose_target() {
+#if HWY_ARCH_X86_64
+  const std::string cap = os::environment("WICK_CPU").value_or("avx512");
+  if (cap != "avx512" && cap != "avx2" && cap != "portable") {
+    fail(ErrorKind::Value, R"(WICK_CPU is "{}": expected avx512, avx2 or portable)", cap);
+  }
+  __builtin_cpu_init();
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                    __builtin_cpu_supports("bmi2");
+  const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
+                      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+                      __builtin_cpu_supports("avx512bw");
+  if (avx512 && cap == "avx512") return N_AVX3::make_target("avx512");
+  if (avx2 && cap != "portable") return N_AVX2::make_target("avx2");
+  return HWY_STATIC_DISPATCH(make_target)("portable");
+#else
+  const std::string_view name =
+      HWY_ARCH_ARM && HWY_STATIC_TARGET < HWY_EMU128 ? "neon" : "portable";
+  if (const auto cap = os::environment("WICK_CPU"); cap && *cap != name) {
+    fail(ErrorKind::Value, R"(WICK_CPU is "{}": this build has only {})", *cap, name);
+  }
+  return HWY_STATIC_DISPATCH(make_target)(name);
+#endif
+}
+
+}  // namespace
+
+const Target& target() {
+  static const Target chosen = choose_target();
+  return chosen;
+}
+
+}  // namespace wick::cpu
+
+std::string_view wick::cpu_target() { return cpu::target().name; }
+
+#endif

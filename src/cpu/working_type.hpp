@@ -1,0 +1,67 @@
+// Kernels compute in four types only, which keeps the build quick and the library small. Other
+// dtypes are converted on the way in and out, in blocks that stay in the first-level cache.
+#pragma once
+
+#include <complex>
+
+#include "base/dtypes.hpp"
+#include "base/sizes.hpp"
+
+namespace wick::cpu {
+
+using Complex = std::complex<double>;
+
+constexpr DType working_dtype(DType dtype) {
+  return is_complex(dtype) ? DType::Complex128 : accumulator_dtype(dtype);
+}
+
+/// Calls `body` with a zero of the type that `dtype` is computed in.
+template <class Body>
+decltype(auto) visit_working_type(DType dtype, const Body& body) {
+  switch (working_dtype(dtype)) {
+    case DType::Float32: return body(float{});
+    case DType::Float64: return body(double{});
+    case DType::Int64: return body(int64_t{});
+    default: return body(Complex{});
+  }
+}
+
+/// A strided matrix in a tensor's memory.
+struct Block {
+  std::byte* data;
+  int64_t rows;
+  int64_t row_stride;
+  int64_t columns;
+  int64_t column_stride;
+};
+
+/// Moves blocks of one dtype to and from packed rows of the working type `T`.
+template <class T>
+struct Converter {
+  void (*load)(T* packed, const Block& block);
+  void (*store)(const T* packed, const Block& block);
+};
+
+template <class T>
+Converter<T> converter(DType dtype);
+
+/// Writes `count` packed values to a contiguous run of `dtype`, from its element `first` on.
+template <class T>
+void store_run(const T* packed, std::byte* data, DType dtype, int64_t first, int64_t count) {
+  converter<T>(dtype).store(packed, {data + first * element_size(dtype), 1, 0, count, 1});
+}
+
+/// The elements of a buffer that a block is converted into.
+constexpr int64_t kBlockElements = 1024;
+
+/// Room for one block. Unlike an array of complex numbers, it costs nothing to create.
+template <class T>
+class BlockBuffer {
+ public:
+  T* data() { return reinterpret_cast<T*>(bytes_.data()); }
+
+ private:
+  alignas(64) std::array<std::byte, kBlockElements * sizeof(T)> bytes_;
+};
+
+}  // namespace wick::cpu

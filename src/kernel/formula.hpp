@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <numbers>
+
+// Every elementwise formula, with its number of inputs. formulas.hpp defines each one.
+// clang-format off
+#define WICK_FORMULAS(X)                                                                           \
+  X(Neg, 1) X(Abs, 1) X(Sign, 1) X(Conj, 1) X(Reciprocal, 1) X(Sqrt, 1) X(Rsqrt, 1)                \
+  X(Exp, 1) X(Expm1, 1) X(Log, 1) X(Log1p, 1) X(Sin, 1) X(Cos, 1) X(Tanh, 1) X(Erf, 1)             \
+  X(Floor, 1) X(Ceil, 1) X(Round, 1) X(Trunc, 1) X(IsNan, 1) X(IsInf, 1) X(IsFinite, 1)            \
+  X(Sigmoid, 1) X(Relu, 1) X(Gelu, 1) X(GeluTanh, 1) X(Silu, 1) X(LeakyRelu, 2)                    \
+  X(Add, 2) X(AddScaled, 3) X(Sub, 2) X(Mul, 2) X(Div, 2) X(FloorDivide, 2) X(Remainder, 2)        \
+  X(Pow, 2) X(Maximum, 2) X(Minimum, 2) X(Clamp, 3) X(Where, 3)                                    \
+  X(Eq, 2) X(Ne, 2) X(Lt, 2) X(Le, 2) X(And, 2) X(Or, 2) X(Xor, 2)                                 \
+  X(ReluGrad, 2) X(TanhGrad, 2) X(SigmoidGrad, 2) X(GeluGrad, 2) X(GeluTanhGrad, 2) X(SiluGrad, 2)
+// clang-format on
+
+namespace wick::kernel {
+
+#define WICK_ENUMERATOR(name, inputs) name,
+enum class Formula : std::uint8_t { WICK_FORMULAS(WICK_ENUMERATOR) Count };
+#undef WICK_ENUMERATOR
+
+constexpr int kMaxFormulaInputs = 3;
+
+// GELU's constants.
+constexpr double kInverseSqrt2 = std::numbers::sqrt2 / 2;
+constexpr double kNormalPeak = std::numbers::inv_sqrtpi * kInverseSqrt2;
+constexpr double kGeluScale = 2 * kNormalPeak;
+constexpr double kGeluCubic = 0.044715;
+
+}  // namespace wick::kernel

@@ -1,0 +1,179 @@
+// Everything that a device can be asked to do. Each descriptor lists its operands as
+// `outputs <- inputs`, where `?` marks one that may be left out. The ops have checked the shapes,
+// and no output overlaps itself or an input, unless it is that very input.
+#pragma once
+
+#include <wick/scalar.hpp>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <variant>
+
+#include "kernel/formula.hpp"
+#include "kernel/view.hpp"
+
+namespace wick::kernel {
+
+/// y <- up to three inputs, which broadcast to y and may have any dtype. They are converted to the
+/// accumulator type of `dtype`. On any device, an input may be a 0-d view of host memory.
+struct Map {
+  Formula formula;
+  DType dtype;
+};
+
+/// y <- x, broadcast and cast.
+struct Copy {};
+
+/// y[i] = start + i * step, for a contiguous 1-d y. With an `end`, the second half counts back from
+/// it, so that both ends are exact.
+struct Range {
+  Scalar start;
+  Scalar step;
+  std::optional<Scalar> end;
+};
+
+/// Fills a contiguous y from the Philox blocks that start at `offset`.
+struct Random {
+  enum class Kind : std::uint8_t { Uniform, Normal, Bernoulli, Integer, Permutation };
+  Kind kind;
+  /// Uniform: from and to. Normal: mean and deviation. Bernoulli: the probability of a value, and
+  /// that value. Integer: low and high.
+  Scalar first = 0;
+  Scalar second = 0;
+  std::uint64_t seed = 0;
+  std::uint64_t offset = 0;
+
+  /// Whether a block gives two draws of 64 bits, not four of 32.
+  [[nodiscard]] bool draws_wide(DType dtype) const {
+    return kind >= Kind::Integer || dtype == DType::Float64;
+  }
+};
+
+/// values?, indices? <- x, along one axis, which has size 1 in the outputs.
+struct Reduce {
+  enum class Kind : std::uint8_t { Sum, Max, Min };
+  Kind kind;
+  int64_t axis;
+  /// Divides a sum.
+  int64_t divisor = 1;
+};
+
+/// y <- x, index. y and the int64 index have one shape, which fits in x's off the axis.
+struct Gather {
+  int64_t axis;
+};
+
+/// y <- index, src, of one shape. It adds to y, and a bad index leaves y as it was.
+struct ScatterAdd {
+  int64_t axis;
+};
+
+/// What a product applies to its sums: a bias by column, then a residual, then this.
+using Epilogue = std::optional<Formula>;
+
+/// c[..., M, N] <- a[..., M, K], b[..., K, N], bias[N]?, residual?. c, bias and residual are
+/// contiguous; a and b have c's leading sizes and any strides.
+struct Gemm {
+  Epilogue activation = {};
+  /// b is likely to come again unchanged, so it is worth keeping packed.
+  bool b_is_weight = false;
+};
+
+/// One spatial axis of a sliding window.
+struct Window {
+  int64_t size = 1;
+  int64_t stride = 1;
+  int64_t padding = 0;
+  int64_t dilation = 1;
+};
+
+/// Images are dense channels-last [N, C, H, W]. A weight is [out, C / groups, kH, kW], with any
+/// strides.
+struct Conv {
+  enum class Pass : std::uint8_t {
+    Forward,    ///< y <- x, weight, bias?, residual?
+    InputGrad,  ///< dx <- dy, weight
+    WeightGrad  ///< dweight <- x, dy
+  };
+  Pass pass;
+  std::array<Window, 2> windows;
+  int64_t groups = 1;
+  Epilogue activation = {};
+};
+
+/// Over dense channels-last images. Forward: y, positions? <- x. Backward: dx <- dy, positions?.
+/// Max pooling's positions are h * W + w, in integers as wide as the accumulator type.
+struct Pool {
+  enum class Kind : std::uint8_t { Max, Average, AdaptiveAverage };
+  Kind kind;
+  std::array<Window, 2> windows = {};
+  bool count_include_pad = true;
+  /// 0 for none.
+  int64_t divisor_override = 0;
+  bool backward = false;
+};
+
+/// y, mean, invstd, running_mean?, running_var? <- x, weight?, bias?, running_mean?, running_var?.
+/// Training takes the running statistics as outputs, and evaluation as inputs. All are dense, and
+/// the channels are innermost.
+struct BatchNorm {
+  bool training;
+  double momentum;
+  double eps;
+  bool relu;
+};
+
+/// dx?, dweight, dbias <- x, weight?, bias?, mean, invstd, dy.
+struct BatchNormGrad {
+  bool training;
+  bool relu;
+};
+
+/// y <- x, along the last dimension. Both are contiguous.
+struct Softmax {
+  bool log;
+};
+
+/// parameter, momentum_buffer? <- grad. All are dense, with the same strides.
+struct SgdStep {
+  double lr;
+  double momentum;
+  double dampening;
+  double weight_decay;
+  bool nesterov;
+  bool maximize;
+};
+
+/// parameter, exp_avg, exp_avg_sq <- grad. All are dense, with the same strides.
+struct AdamWStep {
+  double lr;
+  double beta1;
+  double beta2;
+  double eps;
+  double weight_decay;
+  /// Counts from 1.
+  int64_t step;
+};
+
+using Kernel = std::variant<Map, Copy, Range, Random, Reduce, Gather, ScatterAdd, Gemm, Conv, Pool,
+                            BatchNorm, BatchNormGrad, Softmax, SgdStep, AdamWStep>;
+
+constexpr int kMaxOperands = 6;
+
+/// Optional operands at the end of a list may be missing from it.
+struct Operands {
+  std::span<const View> outputs;
+  std::span<const View> inputs;
+
+  [[nodiscard]] const View& out(std::size_t i = 0) const { return at(outputs, i); }
+  [[nodiscard]] const View& in(std::size_t i = 0) const { return at(inputs, i); }
+
+ private:
+  static const View& at(std::span<const View> views, std::size_t i) {
+    static constexpr View kAbsent;
+    return i < views.size() ? views[i] : kAbsent;
+  }
+};
+
+}  // namespace wick::kernel

@@ -1,0 +1,156 @@
+#include <wick/nn/module.hpp>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "autograd/history.hpp"
+#include "base/hook_list.hpp"
+#include "ops/op.hpp"
+
+namespace wick::nn {
+
+struct Module::Hooks : HookList<ForwardHook> {};
+
+void Members::operator()(std::string_view name, Module& module) {
+  add({std::string(name), &module, {}, false});
+}
+
+void Members::operator()(std::string_view name, Tensor& parameter) {
+  if (parameter.defined()) add({std::string(name), nullptr, parameter, false});
+}
+
+void Members::buffer(std::string_view name, Tensor& buffer) {
+  if (buffer.defined()) add({std::string(name), nullptr, buffer, true});
+}
+
+void Members::add(Member member) {
+  if (member.name.empty() || std::ranges::count(members_, member.name, &Member::name) > 0) {
+    fail(ErrorKind::Value, R"(each member of a module needs a name of its own, and "{}" is none)",
+         member.name);
+  }
+  members_.push_back(std::move(member));
+}
+
+void Module::add_tree(const std::string& prefix, std::vector<const Module*>& path,
+                      std::vector<Members::Member>& tree) const {
+  if (std::ranges::count(path, this) > 0)
+    fail(ErrorKind::Value, R"(a module contains itself, as "{}")", prefix);
+  // One `members` serves readers and writers, and by its contract it changes nothing.
+  auto* self = const_cast<Module*>(this);
+  Members own;
+  self->members(own);
+  tree.push_back({prefix, self, {}, false});
+  for (const Members::Member& member : own.members_) {
+    if (member.module == nullptr)
+      tree.push_back({prefix + member.name, nullptr, member.tensor, member.is_buffer});
+  }
+  path.push_back(this);
+  for (const Members::Member& member : own.members_) {
+    if (member.module != nullptr) member.module->add_tree(prefix + member.name + '.', path, tree);
+  }
+  path.pop_back();
+}
+
+std::vector<Members::Member> Module::tree() const {
+  std::vector<const Module*> path;
+  std::vector<Members::Member> members;
+  add_tree("", path, members);
+  return members;
+}
+
+StateDict Module::distinct_tensors(bool buffers) const {
+  StateDict tensors;
+  std::unordered_set<const TensorImpl*> seen;
+  for (const Members::Member& member : tree()) {
+    if (member.module != nullptr || member.is_buffer != buffers) continue;
+    if (seen.insert(&impl(member.tensor)).second) tensors.set(member.name, member.tensor);
+  }
+  return tensors;
+}
+
+StateDict Module::named_parameters() const { return distinct_tensors(false); }
+StateDict Module::named_buffers() const { return distinct_tensors(true); }
+
+static std::vector<Tensor> values_of(const StateDict& named) {
+  std::vector<Tensor> tensors;
+  for (const auto& entry : named) tensors.push_back(entry.second);
+  return tensors;
+}
+
+std::vector<Tensor> Module::parameters() const { return values_of(named_parameters()); }
+std::vector<Tensor> Module::buffers() const { return values_of(named_buffers()); }
+
+void Module::train(bool training) {
+  for (const Members::Member& member : tree()) {
+    if (member.module != nullptr) member.module->training_ = training;
+  }
+}
+
+void Module::convert(const std::function<Tensor(const Tensor&)>& conversion) {
+  const Op op("to");
+  const NoGrad no_grad;
+  // All copies are made before any is put in place, so that a failure leaves the module whole.
+  std::vector<std::array<Tensor, 3>> changes;
+  for (const bool buffers : {false, true}) {
+    for (const Tensor& tensor : values_of(distinct_tensors(buffers))) {
+      const Tensor values = conversion(tensor);
+      if (!values.is_same(tensor))
+        changes.push_back(
+            {tensor, values, tensor.grad().defined() ? conversion(tensor.grad()) : Tensor()});
+    }
+  }
+  for (const auto& [tensor, values, grad] : changes) autograd::replace_values(tensor, values, grad);
+}
+
+void Module::to(Device device) {
+  convert([=](const Tensor& x) { return x.to(device); });
+}
+
+static Tensor cast_inexact(const Tensor& x, Device device, DType dtype) {
+  if (!is_inexact(dtype))
+    fail(ErrorKind::DType, "a module's dtype must be floating or complex, not {}", dtype);
+  return x.to(device, is_inexact(x.dtype()) ? dtype : x.dtype());
+}
+
+void Module::to(DType dtype) {
+  convert([=](const Tensor& x) { return cast_inexact(x, x.device(), dtype); });
+}
+
+void Module::to(Device device, DType dtype) {
+  convert([=](const Tensor& x) { return cast_inexact(x, device, dtype); });
+}
+
+void Module::requires_grad_(bool requires_grad) {
+  for (const Tensor& parameter : parameters()) parameter.requires_grad_(requires_grad);
+}
+
+void Module::zero_grad() {
+  for (const Tensor& parameter : parameters()) parameter.set_grad({});
+}
+
+HookHandle Module::register_forward_hook(ForwardHook hook) {
+  if (!hook) fail(ErrorKind::Value, "register_forward_hook: the hook is empty");
+  if (!hooks_) hooks_ = std::make_shared<Hooks>();
+  return hooks_->add(std::move(hook));
+}
+
+bool Module::has_forward_hooks() const { return hooks_ && !hooks_->snapshot().empty(); }
+
+Tensor Module::run_forward_hooks(const std::vector<Tensor>& inputs, Tensor output) const {
+  if (!hooks_) return output;
+  for (const auto& hook : hooks_->snapshot()) {
+    if (Tensor replacement = (*hook)(*this, inputs, output); replacement.defined())
+      output = std::move(replacement);
+  }
+  return output;
+}
+
+Tensor Layer::operator()(const Tensor& x) const {
+  return has_forward_hooks() ? run_forward_hooks({x}, forward(x)) : forward(x);
+}
+
+SkipInit::SkipInit() : previous_(std::exchange(thread_state().skip_init, true)) {}
+SkipInit::~SkipInit() { thread_state().skip_init = previous_; }
+bool SkipInit::active() { return thread_state().skip_init; }
+
+}  // namespace wick::nn

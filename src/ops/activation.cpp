@@ -1,0 +1,140 @@
+#include "ops/activation.hpp"
+
+#include "ops/elementwise.hpp"
+
+namespace wick {
+namespace {
+
+struct Formulas {
+  Formula forward;
+  Formula backward;
+  bool keeps_output;
+};
+
+Formulas formulas_of(Activation activation) {
+  switch (activation) {
+    case Activation::ReLU: return {Formula::Relu, Formula::ReluGrad, true};
+    case Activation::GELU: return {Formula::Gelu, Formula::GeluGrad, false};
+    case Activation::GELUTanh: return {Formula::GeluTanh, Formula::GeluTanhGrad, false};
+    case Activation::SiLU: return {Formula::Silu, Formula::SiluGrad, false};
+    case Activation::Tanh: return {Formula::Tanh, Formula::TanhGrad, true};
+    case Activation::Sigmoid: return {Formula::Sigmoid, Formula::SigmoidGrad, true};
+    default:
+      fail(ErrorKind::Value, "{} is not the code of an activation", static_cast<int>(activation));
+  }
+}
+
+/// What the fused gradients compute, in ops that can be differentiated again.
+Tensor composed_gradient(const Tensor& grad, const Tensor& kept, Activation activation) {
+  using kernel::kGeluCubic, kernel::kGeluScale, kernel::kInverseSqrt2, kernel::kNormalPeak;
+  const Tensor& x = kept;
+  const Tensor& y = kept;
+  switch (activation) {
+    case Activation::ReLU: return where(y <= 0, 0, grad);
+    case Activation::Tanh: return grad * conj(1 - y * y);
+    case Activation::Sigmoid: return grad * conj((1 - y) * y);
+    case Activation::SiLU: return grad * sigmoid(x) * (1 + x * sigmoid(-x));
+    case Activation::GELU:
+      return grad * (0.5 * (1 + erf(x * kInverseSqrt2)) + kNormalPeak * x * exp(-0.5 * x * x));
+    default: break;
+  }
+  const Tensor gate = tanh(kGeluScale * (x + kGeluCubic * x * x * x));
+  const Tensor inner_slope = kGeluScale * (1 + 3 * kGeluCubic * x * x);
+  return grad * 0.5 * (1 + gate + x * (1 - gate * gate) * inner_slope);
+}
+
+Tensor leaky_relu_to(const Tensor& out, const Tensor& x, double slope) {
+  Tensor y = map(out, Formula::LeakyRelu, {x, scalar_tensor(slope, accumulator_dtype(x.dtype()))});
+  record(y, {x}, save(x),
+         [slope](const Tensor& grad, const Tensor& x) { return where(x > 0, grad, grad * slope); });
+  return y;
+}
+
+Tensor softmax_along(const Tensor& x, int64_t dim, bool log) {
+  check_floating(x, "the input");
+  dim = wrap_dim(dim, x.dim());
+  Tensor y = allocate_like(x, x.dtype());
+  {
+    const NoGrad no_grad;
+    const Tensor rows = contiguous(transpose(x, dim, -1));
+    const Tensor destination = transpose(y, dim, -1);
+    const Tensor results =
+        destination.is_contiguous() ? destination : allocate(rows.shape(), x.dtype(), x.device());
+    launch(kernel::Softmax{log}, {results}, {rows});
+    if (!results.is_same(destination)) copy_(destination, results);
+  }
+  record(y, {x}, save(y), [dim, log](const Tensor& grad, const Tensor& result) {
+    const Tensor g = to(grad, accumulator_dtype(grad.dtype()));
+    return log ? g - exp(to(result, g.dtype())) * sum(g, dim, true)
+               : result * (g - sum(g * result, dim, true));
+  });
+  return y;
+}
+
+}  // namespace
+
+Tensor activate(const Tensor& out, const Tensor& x, Activation activation) {
+  if (activation == Activation::None) return x;
+  const Formulas formulas = formulas_of(activation);
+  const bool promotes = activation == Activation::Tanh || activation == Activation::Sigmoid;
+  Tensor y = map(out, formulas.forward, promotes ? at_least_float(x.dtype()) : x.dtype(), {x});
+  record(y, {x}, save(formulas.keeps_output ? y : x),
+         [activation](const Tensor& grad, const Tensor& kept) {
+           return activation_gradient(grad, kept, activation);
+         });
+  return y;
+}
+
+Tensor activation_gradient(const Tensor& grad, const Tensor& kept, Activation activation) {
+  if (activation == Activation::None) return grad;
+  if (is_recorded({grad, kept})) return composed_gradient(grad, kept, activation);
+  return map(kNoTensor, formulas_of(activation).backward, {grad, kept});
+}
+
+bool can_fuse(Activation activation, bool recorded) {
+  return activation == Activation::None || !recorded || formulas_of(activation).keeps_output;
+}
+
+kernel::Epilogue epilogue_of(Activation activation) {
+  if (activation == Activation::None) return std::nullopt;
+  return formulas_of(activation).forward;
+}
+
+WICK_UNARY_OP(relu, Nothing) {
+  if (x.dtype() == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
+  return activate(out, x, Activation::ReLU);
+}
+
+WICK_UNARY_OP(silu, Inputs) { return activate(out, x, Activation::SiLU); }
+
+Tensor gelu(const Tensor& x, const GeluOptions& options) {
+  const Op op("gelu");
+  return activate(
+      kNoTensor, x,
+      options.approximate == Approximate::Tanh ? Activation::GELUTanh : Activation::GELU);
+}
+
+Tensor leaky_relu(const Tensor& x, const LeakyReluOptions& options) {
+  const Op op("leaky_relu");
+  return leaky_relu_to(kNoTensor, x, options.negative_slope);
+}
+
+Tensor leaky_relu_(const Tensor& x, const LeakyReluOptions& options) {
+  const Op op("leaky_relu_");
+  const auto apply = [&](const Tensor& out, const Tensor& input) {
+    return leaky_relu_to(out, input, options.negative_slope);
+  };
+  return in_place(Keeps::Inputs, apply, x);
+}
+
+Tensor softmax(const Tensor& x, int64_t dim) {
+  const Op op("softmax");
+  return softmax_along(x, dim, false);
+}
+
+Tensor log_softmax(const Tensor& x, int64_t dim) {
+  const Op op("log_softmax");
+  return softmax_along(x, dim, true);
+}
+
+}  // namespace wick

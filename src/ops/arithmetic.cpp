@@ -1,0 +1,245 @@
+#include "ops/elementwise.hpp"
+
+namespace wick {
+namespace {
+
+/// A factor keeps its precision beside a half float, as in PyTorch: 1e-8 is not 0 there.
+Tensor as_factor(const Operand& operand, DType dtype) {
+  const bool widens = operand.tensor() == nullptr && is_inexact(dtype);
+  return as_tensor(operand, widens ? accumulator_dtype(dtype) : dtype);
+}
+
+bool equals(const Scalar& number, double value) {
+  return number.real() == value && number.imag() == 0;
+}
+
+bool is_bool(const Operand& operand) {
+  return (operand.tensor() != nullptr ? operand.tensor()->dtype() : operand.scalar().dtype()) ==
+         DType::Bool;
+}
+
+Tensor add_scaled(const Tensor& out, const Operand& left, const Operand& right,
+                  const Scalar& alpha) {
+  const DType dtype = result_type({left, right});
+  if (category(alpha.dtype()) > std::max(category(dtype), Category::Integer)) {
+    fail(ErrorKind::DType, "alpha cannot be {} when the result is {}", alpha, dtype);
+  }
+  const Tensor a = as_tensor(left, dtype);
+  const Tensor b = as_tensor(right, dtype);
+  Tensor y;
+  if (equals(alpha, 1) || (equals(alpha, -1) && dtype != DType::Bool)) {
+    y = map(out, alpha.real() > 0 ? Formula::Add : Formula::Sub, {a, b});
+  } else {
+    y = map(out, Formula::AddScaled, {a, b, as_factor(alpha, dtype)});
+  }
+  record(y, {a, b}, [alpha](const Tensor& grad, const Needs& needs) {
+    if (!needs[1] || equals(alpha, 1)) return Gradients{grad, grad};
+    return Gradients{grad, grad * conj(as_factor(alpha, grad.dtype()))};
+  });
+  return y;
+}
+
+Tensor sub_scaled(const Tensor& out, const Operand& a, const Operand& b, const Scalar& alpha) {
+  if (is_bool(a) || is_bool(b))
+    fail(ErrorKind::DType, "bool is not supported: use logical_xor or logical_not");
+  return add_scaled(out, a, b, negated(alpha));
+}
+
+Tensor mul_to(const Tensor& out, const Operand& left, const Operand& right) {
+  const DType dtype = result_type({left, right});
+  const Tensor a = as_factor(left, dtype);
+  const Tensor b = as_factor(right, dtype);
+  Tensor y = map(out, Formula::Mul, dtype, {a, b});
+  record(y, {a, b}, save(for_gradient_of(b, a), for_gradient_of(a, b)),
+         [](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
+           return Gradients{needs[0] ? grad * conj(b) : Tensor(),
+                            needs[1] ? grad * conj(a) : Tensor()};
+         });
+  return y;
+}
+
+Tensor div_to(const Tensor& out, const Operand& left, const Operand& right) {
+  const DType dtype = at_least_float(result_type({left, right}));
+  const Tensor a = as_factor(left, dtype);
+  const Tensor b = as_factor(right, dtype);
+  Tensor y = map(out, Formula::Div, dtype, {a, b});
+  record(y, {a, b}, save(for_gradient_of(b, a), b),
+         [](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
+           return Gradients{needs[0] ? grad / conj(b) : Tensor(),
+                            needs[1] ? -grad * conj(a / b / b) : Tensor()};
+         });
+  return y;
+}
+
+std::pair<Tensor, Tensor> dividend_and_divisor(const Operand& left, const Operand& right) {
+  const DType dtype = result_type({left, right});
+  if (dtype == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
+  Tensor b = as_tensor(right, dtype);
+  if (!is_inexact(dtype) && any(b == 0).item<bool>())
+    fail(ErrorKind::Value, "integer division by zero");
+  return {as_tensor(left, dtype), std::move(b)};
+}
+
+Tensor floor_divide_to(const Tensor& out, const Operand& left, const Operand& right) {
+  const auto [a, b] = dividend_and_divisor(left, right);
+  Tensor y = map(out, Formula::FloorDivide, {a, b});
+  record_undifferentiable(y, {a, b});
+  return y;
+}
+
+Tensor remainder_to(const Tensor& out, const Operand& left, const Operand& right) {
+  const auto [a, b] = dividend_and_divisor(left, right);
+  Tensor y = map(out, Formula::Remainder, {a, b});
+  record(y, {a, b}, save(for_gradient_of(b, a), for_gradient_of(b, b)),
+         [](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
+           return Gradients{grad, needs[1] ? -grad * floor_divide(detach(a), detach(b)) : Tensor()};
+         });
+  return y;
+}
+
+Tensor pow_to(const Tensor& out, const Operand& base, const Operand& exponent) {
+  const DType dtype = result_type({base, exponent});
+  const Scalar* number = exponent.tensor() == nullptr ? &exponent.scalar() : nullptr;
+  if (number != nullptr && !is_inexact(dtype) && number->integer() < 0) {
+    fail(ErrorKind::Value, "integers cannot be raised to the negative power {}", *number);
+  }
+  const Tensor a = as_tensor(base, dtype);
+  const Tensor b = as_tensor(exponent, dtype);
+  Tensor y;
+  if (number != nullptr && equals(*number, 2)) {
+    y = map(out, Formula::Mul, {a, a});
+  } else if (number != nullptr && equals(*number, 0.5)) {
+    y = map(out, Formula::Sqrt, {a});
+  } else {
+    y = map(out, Formula::Pow, {a, b});
+  }
+  const std::optional<Scalar> lowered =
+      number != nullptr && number->imag() == 0 && number->real() != 0
+          ? std::optional<Scalar>(number->real() - 1)
+          : std::nullopt;
+  record(y, {a, b}, save(a, b),
+         [lowered](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
+           // Both slopes are 0 at the edges where their formulas give 0 times infinity.
+           Gradients grads(2);
+           if (needs[0])
+             grads[0] =
+                 grad * conj(lowered ? b * pow(a, *lowered) : where(b == 0, 0, b * pow(a, b - 1)));
+           if (needs[1]) {
+             const Tensor flat = logical_and(a == 0, to(detach(b), real_dtype(b.dtype())) >= 0);
+             grads[1] = grad * conj(where(flat, 0, pow(a, b) * log(a)));
+           }
+           return grads;
+         });
+  return y;
+}
+
+Tensor extreme(const Tensor& left, const Tensor& right, Formula formula) {
+  const DType dtype = result_type({left, right});
+  const Tensor a = to(left, dtype);
+  const Tensor b = to(right, dtype);
+  Tensor y = map(kNoTensor, formula, {a, b});
+  record(y, {a, b}, save(a, b),
+         [formula](const Tensor& grad, const Needs& /*needs*/, const Tensor& a, const Tensor& b) {
+           const Tensor share = where(a == b, grad / 2, grad);
+           const bool largest = formula == Formula::Maximum;
+           return Gradients{where(largest ? a < b : a > b, 0, share),
+                            where(largest ? a > b : a < b, 0, share)};
+         });
+  return y;
+}
+
+/// A bound that would wrap around must not turn into a different bound.
+Tensor as_bound(const Operand& bound, DType dtype) {
+  if (bound.tensor() != nullptr) return as_tensor(bound, dtype);
+  check_fits(bound.scalar(), dtype);
+  return scalar_tensor(bound.scalar(), is_inexact(dtype) ? dtype : DType::Int64);
+}
+
+template <Formula Limit>
+Tensor limit_to(const Tensor& out, const Tensor& input, const Operand& limit) {
+  const DType dtype = result_type({input, limit});
+  const Tensor x = to(input, dtype);
+  const Tensor bound = as_bound(limit, dtype);
+  Tensor y = map(out, Limit, {x, bound});
+  record(y, {x, bound}, save(x, bound),
+         [](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& bound) {
+           const Tensor& high = Limit == Formula::Maximum ? x : bound;
+           const Tensor& low = Limit == Formula::Maximum ? bound : x;
+           return Gradients{where(high >= low, grad, 0),
+                            needs[1] ? where(high < low, grad, 0) : Tensor()};
+         });
+  return y;
+}
+
+Tensor clamp_to(const Tensor& out, const Tensor& input, const Operand& min, const Operand& max) {
+  const DType dtype = result_type({input, min, max});
+  const Tensor x = to(input, dtype);
+  const Tensor low = as_bound(min, dtype);
+  const Tensor high = as_bound(max, dtype);
+  Tensor y = map(out, Formula::Clamp, {x, low, high});
+  record(y, {x, low, high}, save(x, low, high),
+         [](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& low,
+            const Tensor& high) {
+           return Gradients{where(logical_and(x >= low, x <= high), grad, 0),
+                            needs[1] ? where(logical_and(x < low, low < high), grad, 0) : Tensor(),
+                            needs[2] ? where(logical_or(x > high, high < low), grad, 0) : Tensor()};
+         });
+  return y;
+}
+
+}  // namespace
+
+#define WICK_SCALED_OP(name, function)                                               \
+  Tensor name(const Operand& a, const Operand& b, const AddOptions& options) {       \
+    const Op op(#name);                                                              \
+    return function(kNoTensor, a, b, options.alpha);                                 \
+  }                                                                                  \
+  Tensor name##_(const Tensor& x, const Operand& other, const AddOptions& options) { \
+    const Op op(#name "_");                                                          \
+    const auto apply = [&](const Tensor& out, const Tensor& a, const Operand& b) {   \
+      return function(out, a, b, options.alpha);                                     \
+    };                                                                               \
+    return in_place(Keeps::Nothing, apply, x, other);                                \
+  }
+
+#define WICK_BINARY_OP(name, First, function, keeps)      \
+  Tensor name(const First& a, const Operand& b) {         \
+    const Op op(#name);                                   \
+    return function(kNoTensor, a, b);                     \
+  }                                                       \
+  Tensor name##_(const Tensor& x, const Operand& other) { \
+    const Op op(#name "_");                               \
+    return in_place(Keeps::keeps, function, x, other);    \
+  }
+
+WICK_SCALED_OP(add, add_scaled)
+WICK_SCALED_OP(sub, sub_scaled)
+WICK_BINARY_OP(mul, Operand, mul_to, Inputs)
+WICK_BINARY_OP(div, Operand, div_to, Inputs)
+WICK_BINARY_OP(floor_divide, Operand, floor_divide_to, Nothing)
+WICK_BINARY_OP(remainder, Operand, remainder_to, Inputs)
+WICK_BINARY_OP(pow, Operand, pow_to, Inputs)
+WICK_BINARY_OP(clamp_min, Tensor, limit_to<Formula::Maximum>, Inputs)
+WICK_BINARY_OP(clamp_max, Tensor, limit_to<Formula::Minimum>, Inputs)
+
+Tensor maximum(const Tensor& a, const Tensor& b) {
+  const Op op("maximum");
+  return extreme(a, b, Formula::Maximum);
+}
+
+Tensor minimum(const Tensor& a, const Tensor& b) {
+  const Op op("minimum");
+  return extreme(a, b, Formula::Minimum);
+}
+
+Tensor clamp(const Tensor& x, const Operand& min, const Operand& max) {
+  const Op op("clamp");
+  return clamp_to(kNoTensor, x, min, max);
+}
+
+Tensor clamp_(const Tensor& x, const Operand& min, const Operand& max) {
+  const Op op("clamp_");
+  return in_place(Keeps::Inputs, clamp_to, x, min, max);
+}
+
+}  // namespace wick

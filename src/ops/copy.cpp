@@ -1,0 +1,135 @@
+#include <algorithm>
+
+#include "ops/elementwise.hpp"
+
+namespace wick {
+namespace {
+
+Tensor copy_to(const Tensor& out, const Tensor& old, const Operand& source) {
+  const Tensor& src = tensor_in(source);
+  if (!broadcasts_to(src.shape(), out.shape())) {
+    fail(ErrorKind::Shape, "cannot write {} to a tensor of {}", src.shape(), out.shape());
+  }
+  launch(kernel::Copy{}, {out}, {may_interfere(out, src) ? clone(detach(src)) : src});
+  if (out.is_same(old)) return out;
+  record(out, {old, src}, [](const Tensor& grad, const Needs& needs) {
+    return Gradients{needs[0] ? zeros_like(grad) : Tensor(), grad};
+  });
+  return out;
+}
+
+// PyTorch lets an empty 1-d tensor join any others.
+bool is_placeholder(const Tensor& x) { return x.dim() == 1 && x.numel() == 0; }
+
+}  // namespace
+
+Tensor to(const Tensor& x, Device device, DType dtype, const ToOptions& options) {
+  const Op op("to");
+  if (device == x.device() && dtype == x.dtype() && !options.copy) return x;
+  Tensor y = allocate(x.shape(), result_strides(x.shape(), {x}), dtype, device);
+  launch(kernel::Copy{}, {y}, {x});
+  record_identity(y, x);
+  return y;
+}
+
+Tensor to(const Tensor& x, DType dtype, const ToOptions& options) {
+  const Op op("to");
+  return to(x, x.device(), dtype, options);
+}
+
+Tensor to(const Tensor& x, Device device, const ToOptions& options) {
+  const Op op("to");
+  return to(x, device, x.dtype(), options);
+}
+
+Tensor clone(const Tensor& x) {
+  const Op op("clone");
+  return to(x, x.dtype(), {.copy = true});
+}
+
+Tensor contiguous(const Tensor& x) {
+  const Op op("contiguous");
+  return x.is_contiguous() ? x : with_strides(x, contiguous_strides(x.shape()));
+}
+
+Tensor copy_(const Tensor& x, const Tensor& src) {
+  const Op op("copy_");
+  return in_place(Keeps::Nothing, copy_to, x, Operand(src));
+}
+
+Tensor fill_(const Tensor& x, const Operand& value) {
+  const Op op("fill_");
+  if (value.tensor() != nullptr) {
+    check_shape(*value.tensor(), {}, "the value");
+  } else {
+    check_fits(value.scalar(), x.dtype());
+  }
+  return copy_(x, as_tensor(value, x.dtype()));
+}
+
+Tensor zero_(const Tensor& x) {
+  const Op op("zero_");
+  return fill_(x, 0);
+}
+
+Tensor cat(const std::vector<Tensor>& tensors, int64_t dim) {
+  const Op op("cat");
+  if (tensors.empty()) fail(ErrorKind::Value, "there must be at least one tensor");
+  const auto shaped = std::ranges::find_if_not(tensors, is_placeholder);
+  const Tensor& model = shaped != tensors.end() ? *shaped : tensors[0];
+  if (model.dim() == 0) fail(ErrorKind::Shape, "0-d tensors cannot be joined: use stack");
+  dim = wrap_dim(dim, model.dim());
+
+  Shape shape = model.shape();
+  DType dtype = model.dtype();
+  Shape lengths;
+  int64_t total = 0;
+  for (const Tensor& x : tensors) {
+    dtype = promote_types(dtype, x.dtype());
+    if (x.dim() == model.dim()) shape[dim] = x.shape()[dim];
+    if (!is_placeholder(x) && x.shape() != shape) {
+      fail(ErrorKind::Shape,
+           "cannot join {} and {} (tensor {}) along dimension {}: their other sizes differ",
+           model.shape(), x.shape(), lengths.size(), dim);
+    }
+    lengths.push_back(is_placeholder(x) ? 0 : shape[dim]);
+    total = checked_add(total, lengths.back());
+  }
+  shape[dim] = total;
+  Tensor y = allocate(shape, dense_strides_like(shape, result_strides(model.shape(), {model})),
+                      dtype, model.device());
+  for (int64_t i = 0, start = 0; i < std::ssize(tensors); start += lengths[i++]) {
+    if (lengths[i] > 0) launch(kernel::Copy{}, {narrow(y, dim, start, lengths[i])}, {tensors[i]});
+  }
+
+  const std::vector<TensorRef> inputs(tensors.begin(), tensors.end());
+  if (!is_recorded(inputs)) return y;
+  std::vector<Shape> shapes;
+  for (const Tensor& x : tensors) shapes.push_back(x.shape());
+  const TensorRef output = y;
+  record_node(running_op(), {&output, 1}, inputs, {},
+              [dim, lengths, shapes](const Gradients& grads, const Needs& needs, const Gradients&) {
+                Gradients pieces(needs.size());
+                for (int64_t i = 0, start = 0; i < std::ssize(needs); start += lengths[i++]) {
+                  if (needs[i])
+                    pieces[i] = reshape(narrow(grads[0], dim, start, lengths[i]), shapes[i]);
+                }
+                return pieces;
+              });
+  return y;
+}
+
+Tensor stack(const std::vector<Tensor>& tensors, int64_t dim) {
+  const Op op("stack");
+  std::vector<Tensor> slices;
+  for (const Tensor& x : tensors) {
+    if (x.shape() != tensors[0].shape()) {
+      fail(ErrorKind::Shape, "tensor {} is {} but tensor 0 is {}", slices.size(), x.shape(),
+           tensors[0].shape());
+    }
+    slices.push_back(unsqueeze(x, dim));
+  }
+  return cat(slices, dim);
+}
+
+}  // namespace wick

@@ -1,0 +1,41 @@
+#include "ops/elementwise.hpp"
+
+#include <algorithm>
+
+namespace wick {
+
+void check_destination(const Tensor& out, const Shape& shape, DType dtype) {
+  if (!broadcasts_to(shape, out.shape())) {
+    fail(ErrorKind::Shape, "cannot write a result of {} to a tensor of {}", shape, out.shape());
+  }
+  if (category(dtype) > category(out.dtype())) {
+    fail(ErrorKind::DType, "cannot write a {} result to a tensor of {}", dtype, out.dtype());
+  }
+}
+
+Tensor map(const Tensor& out, Formula formula, DType dtype, DType result, Tensors inputs) {
+  const Tensor& first = *inputs.begin();
+  Shape shape = first.shape();
+  Device device = first.device();
+  for (const Tensor& input : std::span(inputs).subspan(1)) {
+    if (input.shape() != shape) shape = broadcast_shapes(shape, input.shape());
+    if (device.is_cpu()) device = input.device();
+  }
+  const kernel::Map kernel{formula, dtype};
+  if (!out.defined()) {
+    Tensor y = allocate(shape, result_strides(shape, inputs), result, device);
+    launch(kernel, {y}, inputs);
+    return y;
+  }
+
+  check_destination(out, shape, result);
+  if (std::ranges::any_of(inputs, [&](const Tensor& input) { return may_interfere(out, input); })) {
+    check_writable(out);
+    launch(kernel::Copy{}, {out}, {map(kNoTensor, formula, dtype, result, inputs)});
+  } else {
+    launch(kernel, {out}, inputs);
+  }
+  return out;
+}
+
+}  // namespace wick

@@ -1,0 +1,120 @@
+#include "ops/activation.hpp"
+#include "ops/op.hpp"
+
+namespace wick {
+namespace {
+
+/// A value for each channel, shaped to broadcast against `x`.
+Tensor by_channel(const Tensor& values, const Tensor& x) {
+  Shape shape = Shape::filled(x.dim(), 1);
+  shape[1] = x.size(1);
+  return reshape(values, shape);
+}
+
+Tensor scale_and_shift(const Tensor& x, const OptionalTensor& weight, const OptionalTensor& bias) {
+  const Tensor scaled = weight.defined() ? x * by_channel(weight, x) : x;
+  return bias.defined() ? scaled + by_channel(bias, x) : scaled;
+}
+
+struct Kept {
+  const Tensor& x;
+  const Tensor& weight;
+  const Tensor& bias;
+  const Tensor& mean;
+  const Tensor& invstd;
+};
+
+/// What the fused gradient computes, in ops that can be differentiated again.
+Gradients composed_gradients(const Tensor& grad, const Kept& kept, const kernel::BatchNorm& norm) {
+  const Tensor x = to(kept.x, kept.mean.dtype());
+  Shape others{0};
+  for (int64_t dim = 2; dim < x.dim(); ++dim) others.push_back(dim);
+  const Tensor centred = x - (norm.training ? mean(x, others, true) : by_channel(kept.mean, x));
+  const Tensor invstd = norm.training ? rsqrt(mean(centred * centred, others, true) + norm.eps)
+                                      : by_channel(kept.invstd, x);
+  const Tensor unit = centred * invstd;
+  Tensor dy = to(grad, x.dtype());
+  if (norm.relu) dy = where(scale_and_shift(unit, kept.weight, kept.bias) <= 0, 0, dy);
+  const Tensor along = dy * unit;
+  const Tensor across =
+      norm.training ? dy - mean(dy, others, true) - unit * mean(along, others, true) : dy;
+  return {scale_and_shift(across * invstd, kept.weight, {}), sum(along, others), sum(dy, others)};
+}
+
+Gradients fused_gradients(const Tensor& grad, bool for_input, const Kept& kept,
+                          const kernel::BatchNorm& norm) {
+  Gradients grads{for_input ? allocate_like(kept.x, kept.x.dtype()) : Tensor(),
+                  allocate_like(kept.mean, kept.mean.dtype()),
+                  allocate_like(kept.mean, kept.mean.dtype())};
+  launch(kernel::BatchNormGrad{norm.training, norm.relu}, {grads[0], grads[1], grads[2]},
+         {kept.x, kept.weight, kept.bias, kept.mean, kept.invstd, channels_last(grad)});
+  return grads;
+}
+
+/// Checks an optional value for each channel, and packs it. Beside half floats it may be float32.
+Tensor channel_values(const OptionalTensor& values, const Tensor& x, const char* name) {
+  if (!values.defined()) return {};
+  if (values.shape() != Shape{x.size(1)}) {
+    fail(ErrorKind::Shape, "the input {} has {} channels, but {} is {}", x.shape(), x.size(1), name,
+         values.shape());
+  }
+  if (values.dtype() != x.dtype() && values.dtype() != accumulator_dtype(x.dtype())) {
+    fail(ErrorKind::DType, "the input is {}, but {} is {}", x.dtype(), name, values.dtype());
+  }
+  return contiguous(values);
+}
+
+void check_statistics(const Tensor& x, const Tensor& running_mean, const Tensor& running_var,
+                      const BatchNormOptions& options) {
+  if (running_mean.defined() != running_var.defined() ||
+      (!options.training && !running_mean.defined())) {
+    fail(ErrorKind::Value,
+         "running_mean and running_var go together, and only training can do without them");
+  }
+  if (is_recorded({running_mean, running_var}))
+    fail(ErrorKind::Autograd, "the running statistics cannot require a gradient");
+  if (options.training && x.numel() > 0 && x.numel() == x.size(1)) {
+    fail(ErrorKind::Shape,
+         "training needs more than one value for each channel, but the input is {}", x.shape());
+  }
+  if (!(options.eps >= 0)) fail(ErrorKind::Value, "eps cannot be {}", options.eps);
+}
+
+}  // namespace
+
+Tensor batch_norm(const Tensor& x, const OptionalTensor& running_mean,
+                  const OptionalTensor& running_var, const BatchNormOptions& options) {
+  const Op op("batch_norm");
+  if (x.dim() < 2) fail(ErrorKind::Shape, "the input must be [N, C, ...], not {}", x.shape());
+  check_floating(x, "the input");
+  check_statistics(x, running_mean, running_var, options);
+  const Tensor weight = channel_values(options.weight, x, "the weight");
+  const Tensor bias = channel_values(options.bias, x, "the bias");
+  const Tensor means = channel_values(running_mean, x, "running_mean");
+  const Tensor variances = channel_values(running_var, x, "running_var");
+  if (x.numel() == 0) return to(scale_and_shift(x, weight, bias), x.dtype(), {.copy = true});
+
+  const kernel::BatchNorm norm{options.training, options.momentum, options.eps,
+                               options.activation == Activation::ReLU};
+  const Tensor rows = channels_last(x);
+  const Tensor y = allocate_like(rows, x.dtype());
+  const Tensor mean = allocate({x.size(1)}, accumulator_dtype(x.dtype()), x.device());
+  const Tensor invstd = allocate_like(mean, mean.dtype());
+  if (options.training) {
+    launch(norm, {y, mean, invstd, means, variances}, {rows, weight, bias});
+    if (!means.is_same(running_mean)) copy_(running_mean, means);
+    if (!variances.is_same(running_var)) copy_(running_var, variances);
+  } else {
+    launch(norm, {y, mean, invstd}, {rows, weight, bias, means, variances});
+  }
+  record(y, {rows, weight, bias}, save(rows, weight, norm.relu ? bias : kNoTensor, mean, invstd),
+         [norm](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& weight,
+                const Tensor& bias, const Tensor& mean, const Tensor& invstd) {
+           const Kept kept{x, weight, bias, mean, invstd};
+           return is_recorded({grad, x, weight}) ? composed_gradients(grad, kept, norm)
+                                                 : fused_gradients(grad, needs[0], kept, norm);
+         });
+  return activate(kNoTensor, ordered_like(y, x), norm.relu ? Activation::None : options.activation);
+}
+
+}  // namespace wick

@@ -1,0 +1,158 @@
+#include "ops/activation.hpp"
+#include "ops/op.hpp"
+
+namespace wick {
+namespace {
+
+Shape leading(const Tensor& x, int64_t dropped) {
+  return Sizes(x.shape()).first(std::max<int64_t>(x.dim() - dropped, 0));
+}
+
+Shape with_sizes(Shape shape, const Shape& more) {
+  for (const int64_t size : more) shape.push_back(size);
+  return shape;
+}
+
+/// All leading dimensions as the rows of one matrix.
+Tensor as_rows(const Tensor& x) {
+  return x.dim() == 2 ? x : reshape(x, {leading(x, 1).numel(), x.size(-1)});
+}
+
+/// The products of two batches of matrices that have the same leading sizes.
+Tensor multiply(const Tensor& a, const Tensor& b) {
+  const int64_t rows = a.size(-2);
+  const int64_t columns = b.size(-1);
+  Tensor y = allocate(with_sizes(leading(a, 2), {rows, columns}), a.dtype(), a.device());
+  if (columns == 1 && rows > 1) {
+    // One column would leave most of each vector empty, and the same memory is also one row.
+    const NoGrad no_grad;
+    launch(kernel::Gemm{}, {mT(y)}, {mT(b), mT(a)});
+  } else {
+    launch(kernel::Gemm{}, {y}, {a, b});
+  }
+  // A transposed operand is usually a view of a weight, whose gradient should come out
+  // untransposed.
+  const bool transposed = b.stride(-2) == 1 && b.stride(-1) != 1;
+  record(y, {a, b}, save(for_gradient_of(b, a), for_gradient_of(a, b)),
+         [transposed](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
+           Gradients grads(2);
+           if (needs[0]) grads[0] = multiply(grad, mT(conj(b)));
+           if (needs[1])
+             grads[1] = transposed ? mT(multiply(mT(grad), conj(a))) : multiply(mT(conj(a)), grad);
+           return grads;
+         });
+  return y;
+}
+
+void check_ranks(const Tensor& a, const Tensor& b, int64_t rank) {
+  if (a.dim() != rank || b.dim() != rank) {
+    fail(ErrorKind::Shape,
+         "both tensors must be {}-d, but they are {} and {}: matmul takes any rank", rank,
+         a.shape(), b.shape());
+  }
+}
+
+void check_linear(const Tensor& x, const Tensor& weight, const LinearOptions& options) {
+  if (x.dim() < 1 || weight.dim() < 1 || weight.dim() > 2) {
+    fail(ErrorKind::Shape, "cannot apply a weight of {} to {}: expected [out, in] and [..., in]",
+         weight.shape(), x.shape());
+  }
+  if (x.size(-1) != weight.size(-1)) {
+    fail(ErrorKind::Shape, "the input {} has {} features, but the weight {} takes {}", x.shape(),
+         x.size(-1), weight.shape(), weight.size(-1));
+  }
+  check_dtype(x, weight.dtype(), "the input, like the weight,");
+  const Shape shape = with_sizes(leading(x, 1), leading(weight, 1));
+  if (options.bias.defined()) {
+    check_dtype(options.bias, weight.dtype(), "the bias, like the weight,");
+    if (!broadcasts_to(options.bias.shape(), shape)) {
+      fail(ErrorKind::Shape, "a bias of {} does not fit a result of {}", options.bias.shape(),
+           shape);
+    }
+  }
+  if (options.residual.defined()) {
+    check_dtype(options.residual, weight.dtype(), "the residual, like the weight,");
+    check_shape(options.residual, shape, "the residual, like the result,");
+  }
+}
+
+Tensor packed(const OptionalTensor& x) { return x.defined() ? contiguous(detach(x)) : x; }
+
+}  // namespace
+
+Tensor matmul(const Tensor& a, const Tensor& b) {
+  const Op op("matmul");
+  if (a.dim() == 0 || b.dim() == 0) {
+    fail(ErrorKind::Shape, "cannot multiply {} by {}: each needs a dimension, or use mul",
+         a.shape(), b.shape());
+  }
+  const int64_t inner = b.size(b.dim() == 1 ? 0 : -2);
+  if (a.size(-1) != inner) {
+    fail(ErrorKind::Shape, "cannot multiply {} by {}: the inner sizes {} and {} differ", a.shape(),
+         b.shape(), a.size(-1), inner);
+  }
+  if (a.dtype() != b.dtype())
+    fail(ErrorKind::DType, "cannot multiply {} by {}: cast one of them", a.dtype(), b.dtype());
+
+  if (b.dim() == 1) return squeeze(matmul(a, unsqueeze(b, 1)), -1);
+  if (a.dim() == 1) return squeeze(matmul(unsqueeze(a, 0), b), -2);
+  if (a.dim() == 2 && b.dim() == 2) return multiply(a, b);
+  if (b.dim() == 2) return view(multiply(as_rows(a), b), with_sizes(leading(a, 1), {b.size(1)}));
+  const Shape batch = broadcast_shapes(leading(a, 2), leading(b, 2));
+  return multiply(expand(a, with_sizes(batch, {-1, -1})), expand(b, with_sizes(batch, {-1, -1})));
+}
+
+Tensor mm(const Tensor& a, const Tensor& b) {
+  const Op op("mm");
+  check_ranks(a, b, 2);
+  return matmul(a, b);
+}
+
+Tensor bmm(const Tensor& a, const Tensor& b) {
+  const Op op("bmm");
+  check_ranks(a, b, 3);
+  if (a.size(0) != b.size(0))
+    fail(ErrorKind::Shape, "the batches of {} and {} are not equally long", a.shape(), b.shape());
+  return matmul(a, b);
+}
+
+Tensor dot(const Tensor& a, const Tensor& b) {
+  const Op op("dot");
+  check_ranks(a, b, 1);
+  return matmul(a, b);
+}
+
+Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& options) {
+  const Op op("linear");
+  check_linear(x, weight, options);
+  const auto& [bias, residual, activation] = options;
+  if (weight.dim() == 1 || !is_floating_point(x.dtype()) ||
+      (bias.defined() && bias.shape() != Shape{weight.size(0)})) {
+    Tensor y = matmul(x, t(weight));
+    if (bias.defined()) y = y + bias;
+    return activate(kNoTensor, residual.defined() ? y + residual : y, activation);
+  }
+  if (!can_fuse(activation, is_recorded({x, weight, bias, residual}))) {
+    return activate(kNoTensor, linear(x, weight, {bias, residual}), activation);
+  }
+
+  Tensor y = allocate(with_sizes(leading(x, 1), {weight.size(0)}), x.dtype(), x.device());
+  {
+    const NoGrad no_grad;
+    launch(kernel::Gemm{epilogue_of(activation), true}, {as_rows(y)},
+           {as_rows(x), t(weight), packed(bias), packed(residual)});
+  }
+  record(y, {x, weight, bias, residual},
+         save(for_gradient_of(weight, x), for_gradient_of(x, weight),
+              activation != Activation::None ? y : kNoTensor),
+         [applied = activation](const Tensor& grad, const Needs& needs, const Tensor& x,
+                                const Tensor& weight, const Tensor& y) {
+           const Tensor inner = activation_gradient(grad, y, applied);
+           return Gradients{needs[0] ? matmul(inner, weight) : Tensor(),
+                            needs[1] ? multiply(t(as_rows(inner)), as_rows(x)) : Tensor(), inner,
+                            inner};
+         });
+  return y;
+}
+
+}  // namespace wick

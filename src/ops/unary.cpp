@@ -1,0 +1,138 @@
+#include <numbers>
+
+#include "ops/activation.hpp"
+#include "ops/elementwise.hpp"
+
+namespace wick {
+namespace {
+
+Tensor map_as_float(const Tensor& out, Formula formula, const Tensor& x) {
+  return map(out, formula, at_least_float(x.dtype()), {x});
+}
+
+void refuse_bool(const Tensor& x, const char* advice) {
+  if (x.dtype() == DType::Bool) fail(ErrorKind::DType, "bool is not supported: {}", advice);
+}
+
+/// For step functions, whose gradient is zero.
+Tensor step(const Tensor& out, Formula formula, const Tensor& x) {
+  Tensor y = map(out, formula, {x});
+  record(y, {x}, [](const Tensor& grad) { return zeros_like(grad); });
+  return y;
+}
+
+Tensor round_by(const Tensor& out, Formula formula, const Tensor& x) {
+  refuse_bool(x, "cast it first");
+  if (is_inexact(x.dtype())) return step(out, formula, x);
+  return out.defined() ? out : clone(x);
+}
+
+}  // namespace
+
+WICK_UNARY_OP(neg, Nothing) {
+  refuse_bool(x, "use logical_not");
+  Tensor y = map(out, Formula::Neg, {x});
+  record(y, {x}, [](const Tensor& grad) { return -grad; });
+  return y;
+}
+
+WICK_UNARY_OP(abs, Inputs) {
+  refuse_bool(x, "cast it first");
+  if (out.defined() && is_complex(x.dtype()))
+    fail(ErrorKind::DType, "a complex tensor cannot become real in place");
+  Tensor y = map(out, Formula::Abs, x.dtype(), real_dtype(x.dtype()), {x});
+  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) {
+    return grad * (is_complex(x.dtype()) ? x / where(x == 0, 1, abs(x)) : sign(x));
+  });
+  return y;
+}
+
+WICK_UNARY_OP(sign, Nothing) { return step(out, Formula::Sign, x); }
+
+WICK_UNARY_OP(square, Inputs) {
+  Tensor y = map(out, Formula::Mul, x.dtype() == DType::Bool ? DType::Int64 : x.dtype(), {x, x});
+  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) { return grad * (2 * conj(x)); });
+  return y;
+}
+
+WICK_UNARY_OP(reciprocal, Nothing) {
+  Tensor y = map_as_float(out, Formula::Reciprocal, x);
+  record(y, {x}, save(y), [](const Tensor& grad, const Tensor& y) { return -grad * conj(y * y); });
+  return y;
+}
+
+WICK_UNARY_OP(sqrt, Nothing) {
+  Tensor y = map_as_float(out, Formula::Sqrt, x);
+  record(y, {x}, save(y), [](const Tensor& grad, const Tensor& y) { return grad / (2 * conj(y)); });
+  return y;
+}
+
+WICK_UNARY_OP(rsqrt, Nothing) {
+  Tensor y = map_as_float(out, Formula::Rsqrt, x);
+  record(y, {x}, save(y),
+         [](const Tensor& grad, const Tensor& y) { return -0.5 * grad * conj(y * y * y); });
+  return y;
+}
+
+WICK_UNARY_OP(exp, Nothing) {
+  Tensor y = map_as_float(out, Formula::Exp, x);
+  record(y, {x}, save(y), [](const Tensor& grad, const Tensor& y) { return grad * conj(y); });
+  return y;
+}
+
+WICK_UNARY_OP(expm1, Nothing) {
+  Tensor y = map_as_float(out, Formula::Expm1, x);
+  record(y, {x}, save(y), [](const Tensor& grad, const Tensor& y) { return grad * (y + 1); });
+  return y;
+}
+
+WICK_UNARY_OP(log, Inputs) {
+  Tensor y = map_as_float(out, Formula::Log, x);
+  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) { return grad / conj(x); });
+  return y;
+}
+
+WICK_UNARY_OP(log1p, Inputs) {
+  Tensor y = map_as_float(out, Formula::Log1p, x);
+  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) { return grad / (x + 1); });
+  return y;
+}
+
+WICK_UNARY_OP(sin, Inputs) {
+  Tensor y = map_as_float(out, Formula::Sin, x);
+  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) { return grad * conj(cos(x)); });
+  return y;
+}
+
+WICK_UNARY_OP(cos, Inputs) {
+  Tensor y = map_as_float(out, Formula::Cos, x);
+  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) { return grad * conj(-sin(x)); });
+  return y;
+}
+
+WICK_UNARY_OP(tanh, Nothing) { return activate(out, x, Activation::Tanh); }
+
+WICK_UNARY_OP(sigmoid, Nothing) { return activate(out, x, Activation::Sigmoid); }
+
+WICK_UNARY_OP(erf, Inputs) {
+  Tensor y = map_as_float(out, Formula::Erf, x);
+  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) {
+    return 2 * std::numbers::inv_sqrtpi * exp(-(x * x)) * grad;
+  });
+  return y;
+}
+
+WICK_UNARY_OP(floor, Nothing) { return round_by(out, Formula::Floor, x); }
+WICK_UNARY_OP(ceil, Nothing) { return round_by(out, Formula::Ceil, x); }
+WICK_UNARY_OP(round, Nothing) { return round_by(out, Formula::Round, x); }
+WICK_UNARY_OP(trunc, Nothing) { return round_by(out, Formula::Trunc, x); }
+
+Tensor conj(const Tensor& x) {
+  const Op op("conj");
+  if (!is_complex(x.dtype())) return x;
+  Tensor y = map(kNoTensor, Formula::Conj, {x});
+  record(y, {x}, [](const Tensor& grad) { return conj(grad); });
+  return y;
+}
+
+}  // namespace wick

@@ -1,0 +1,42 @@
+#include "tensor/devices.hpp"
+
+#include <wick/runtime.hpp>
+
+#include "base/fail.hpp"
+#include "base/thread_state.hpp"
+#include "cpu/backend.hpp"
+
+namespace wick {
+
+const kernel::Backend& backend_of(Device device) {
+  if (!device.is_cpu())
+    fail(ErrorKind::Device, "{} is not available: Wick has no CUDA plug-in", device);
+  return cpu::kBackend;
+}
+
+std::string_view version() { return WICK_VERSION; }
+
+std::vector<Device> devices() { return {Device::cpu()}; }
+
+MemoryStats memory_stats(Device device) {
+  const Op op("memory_stats");
+  return backend_of(device).memory_stats(device.index());
+}
+
+void reset_peak_memory_stats(Device device) {
+  const Op op("reset_peak_memory_stats");
+  backend_of(device).reset_peak(device.index());
+}
+
+void empty_cache(Device device) {
+  const Op op("empty_cache");
+  backend_of(device).empty_cache(device.index());
+}
+
+void set_cache_limit(int64_t bytes, Device device) {
+  const Op op("set_cache_limit");
+  if (bytes < 0) fail(ErrorKind::Value, "the limit cannot be negative, as {} is", bytes);
+  backend_of(device).set_cache_limit(device.index(), bytes);
+}
+
+}  // namespace wick

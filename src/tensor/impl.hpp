@@ -1,0 +1,92 @@
+// What a `Tensor` handle points to.
+#pragma once
+
+#include <wick/tensor.hpp>
+
+#include <initializer_list>
+#include <memory>
+#include <span>
+
+#include "base/ref.hpp"
+#include "tensor/storage.hpp"
+
+namespace wick {
+
+/// What autograd keeps with a tensor.
+struct Attachment : detail::Pinned {
+  virtual ~Attachment() = default;
+};
+
+/// Where a tensor's elements lie in its storage.
+struct Layout {
+  Shape shape;
+  Shape strides;
+  int64_t offset = 0;
+};
+
+namespace detail {
+
+struct TensorImpl : RefCounted {
+  TensorImpl(Ref<Storage> storage, DType dtype, Layout layout);
+
+  Ref<Storage> storage;
+  Layout layout;
+  int64_t numel;
+  DType dtype;
+  bool contiguous = true;
+
+  bool requires_grad = false;
+  /// A view that autograd cannot follow through a write, such as one made under `NoGrad`.
+  bool untracked = false;
+  /// On a base, how often a write has replaced its history. On a view, how many of those it has
+  /// caught up with.
+  std::uint32_t rewrites = 0;
+  /// The tensor that this is a view of, which is never a view itself.
+  Ref<TensorImpl> base;
+  std::unique_ptr<Attachment> history;
+};
+
+void destroy(TensorImpl* impl);
+
+struct TensorAccess {
+  static TensorImpl* get(const Tensor& tensor) { return tensor.impl_; }
+  static Tensor wrap(Ref<TensorImpl> impl) {
+    Tensor tensor;
+    tensor.impl_ = impl.release();
+    return tensor;
+  }
+};
+
+}  // namespace detail
+
+using detail::TensorImpl;
+
+[[noreturn]] void fail_undefined();
+
+inline TensorImpl& impl(const Tensor& tensor) {
+  TensorImpl* found = detail::TensorAccess::get(tensor);
+  if (found == nullptr) fail_undefined();
+  return *found;
+}
+
+inline Tensor handle_of(TensorImpl& tensor) {
+  return detail::TensorAccess::wrap(Ref<TensorImpl>::share(&tensor));
+}
+
+/// Lets a braced list name tensors, temporaries included, with no reference counting.
+class TensorRef {
+ public:
+  TensorRef(const Tensor& tensor) : tensor_(&tensor) {}
+  operator const Tensor&() const { return *tensor_; }
+  const Tensor* operator->() const { return tensor_; }
+
+ private:
+  const Tensor* tensor_;
+};
+
+using Tensors = std::initializer_list<TensorRef>;
+
+/// The stand-in for an optional tensor that is left out.
+inline constinit const Tensor kNoTensor;
+
+}  // namespace wick

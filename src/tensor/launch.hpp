@@ -1,0 +1,16 @@
+#pragma once
+
+#include "kernel/kernels.hpp"
+#include "tensor/impl.hpp"
+
+namespace wick {
+
+/// The one place where a kernel starts. It checks devices, dtype support, write access and
+/// cancellation, and counts a write to each output. An undefined tensor is an operand left out.
+/// Nothing runs if the first output that is present is empty.
+void launch(const kernel::Kernel& kernel, Tensors outputs, Tensors inputs);
+
+/// Throws unless each element of `x` can be written, and on its own.
+void check_writable(const Tensor& x);
+
+}  // namespace wick

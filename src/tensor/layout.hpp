@@ -1,0 +1,32 @@
+// Questions about strides.
+#pragma once
+
+#include <optional>
+
+#include "tensor/impl.hpp"
+
+namespace wick {
+
+/// Dense strides for a result of `shape`, in the order of the inputs that broadcast to it. Where
+/// they disagree, the first decides.
+Shape result_strides(const Shape& shape, Tensors inputs);
+
+/// Dense strides with dimension 1 innermost.
+Shape channels_last_strides(const Shape& shape);
+
+/// Whether `x` has these strides on each dimension where it matters.
+bool has_strides(const Tensor& x, const Shape& strides);
+
+/// Whether the elements fill a run of memory, in any order.
+bool is_dense(const Tensor& x);
+
+/// False only if each element surely has an address of its own.
+bool may_overlap_itself(const Layout& layout);
+
+/// Whether writing `output` element by element could change what `input` has yet to give.
+bool may_interfere(const Tensor& output, const Tensor& input);
+
+/// The strides that show the same elements, in the same order, as `shape`, if there are any.
+std::optional<Shape> view_strides(const Tensor& x, const Shape& shape);
+
+}  // namespace wick

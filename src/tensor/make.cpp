@@ -1,0 +1,82 @@
+#include "tensor/make.hpp"
+
+#include <algorithm>
+
+#include "base/dtypes.hpp"
+#include "base/fail.hpp"
+#include "tensor/layout.hpp"
+
+namespace wick {
+namespace {
+
+Tensor make(Ref<Storage> storage, DType dtype, Layout layout) {
+  return detail::TensorAccess::wrap(
+      make_ref<TensorImpl>(std::move(storage), dtype, std::move(layout)));
+}
+
+int64_t bytes_for(const Shape& shape, int64_t elements, DType dtype) {
+  int64_t bytes = 0;
+  if (__builtin_mul_overflow(elements, element_size(dtype), &bytes)) {
+    fail(ErrorKind::Value, "the size in bytes of {} {} overflows 64 bits", dtype, shape);
+  }
+  return bytes;
+}
+
+int64_t checked_bytes(const Shape& shape, const Shape& strides, DType dtype) {
+  if (strides.size() != shape.size() ||
+      std::ranges::any_of(strides, [](int64_t s) { return s < 0; })) {
+    fail(ErrorKind::Shape,
+         "{} are no strides for {}: each size needs one, and none may be negative", strides, shape);
+  }
+  return bytes_for(shape, shape.numel() == 0 ? 0 : extent(shape, strides), dtype);
+}
+
+}  // namespace
+
+Tensor allocate(const Shape& shape, DType dtype, Device device) {
+  auto storage = make_ref<Storage>(bytes_for(shape, shape.numel(), dtype), device);
+  return make(std::move(storage), dtype, {shape, contiguous_strides(shape)});
+}
+
+Tensor allocate(const Shape& shape, Shape strides, DType dtype, Device device) {
+  auto storage = make_ref<Storage>(checked_bytes(shape, strides, dtype), device);
+  return make(std::move(storage), dtype, {shape, std::move(strides)});
+}
+
+Tensor allocate_like(const Tensor& x, DType dtype) {
+  return allocate(x.shape(), result_strides(x.shape(), {x}), dtype, x.device());
+}
+
+Tensor scalar_tensor(const Scalar& number, DType dtype) {
+  Tensor tensor = allocate({}, dtype, Device::cpu());
+  store_scalar(impl(tensor).storage->data, dtype, number);
+  return tensor;
+}
+
+Tensor wrap_external(ExternalMemory memory, DType dtype, Layout layout) {
+  const int64_t bytes = checked_bytes(layout.shape, layout.strides, dtype);
+  if (memory.data == nullptr && bytes > 0)
+    fail(ErrorKind::Value, "the data of {} is null", layout.shape);
+  const int64_t alignment = element_size(real_dtype(dtype));
+  if (reinterpret_cast<std::intptr_t>(memory.data) % alignment != 0) {
+    fail(ErrorKind::Value, "{} data must be aligned to {} bytes", dtype, alignment);
+  }
+  // The storage comes last, because from then on a failure would run the deleter.
+  Tensor tensor = make({}, dtype, std::move(layout));
+  impl(tensor).storage = make_ref<Storage>(bytes, Device::cpu(), std::move(memory));
+  return tensor;
+}
+
+Tensor alias(const Tensor& x, Layout layout) {
+  return make(impl(x).storage, x.dtype(), std::move(layout));
+}
+
+Tensor alias(const Tensor& x) { return alias(x, impl(x).layout); }
+
+Tensor real_run(const Tensor& x) {
+  const int64_t parts = is_complex(x.dtype()) ? 2 : 1;
+  return make(impl(x).storage, real_dtype(x.dtype()),
+              {{parts * x.numel()}, {1}, parts * x.storage_offset()});
+}
+
+}  // namespace wick

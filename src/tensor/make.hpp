@@ -1,0 +1,28 @@
+// New tensors with no history, and with no kernel run.
+#pragma once
+
+#include "tensor/impl.hpp"
+
+namespace wick {
+
+/// Row-major.
+Tensor allocate(const Shape& shape, DType dtype, Device device);
+Tensor allocate(const Shape& shape, Shape strides, DType dtype, Device device);
+
+/// Dense, in the stride order of `x`.
+Tensor allocate_like(const Tensor& x, DType dtype);
+
+/// A 0-d tensor on the CPU, which elementwise kernels accept on any device.
+Tensor scalar_tensor(const Scalar& number, DType dtype);
+
+/// If this fails, the memory's deleter is not called.
+Tensor wrap_external(ExternalMemory memory, DType dtype, Layout layout);
+
+/// Another layout over the storage of `x`. Autograd knows nothing of the link.
+Tensor alias(const Tensor& x, Layout layout);
+Tensor alias(const Tensor& x);
+
+/// The memory of a dense `x` as a 1-d alias of real numbers: two for each complex one.
+Tensor real_run(const Tensor& x);
+
+}  // namespace wick

@@ -1,0 +1,1 @@
+"""The tools that generate and check the project's code."""

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Runs every static check. With --fix, it only formats.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+tools/packages.sh lint
+
+sources() {
+  git ls-files --cached --others --exclude-standard -- "$@" ':!*/generated/*' |
+    while read -r file; do [[ ! -f $file ]] || echo "$file"; done
+}
+
+if [[ ${1:-} == --fix ]]; then
+  sources '*.cpp' '*.hpp' | xargs clang-format-19 -i
+  tools/with_pytorch.sh ruff check --quiet --select I --fix
+  tools/with_pytorch.sh ruff format --quiet
+  exit
+fi
+
+set -x
+sources '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
+sources '*.sh' .ci/run | xargs shellcheck
+python3 -m tools.opgen --check
+python3 -m tools.layering
+tools/with_pytorch.sh ruff format --check
+tools/with_pytorch.sh ruff check
+tools/with_pytorch.sh mypy
+python3 -m tools.tidy build

@@ -1,0 +1,1 @@
+"""Derives code and documentation from the op declarations under include/wick/ops."""

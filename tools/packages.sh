@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# Installs the system packages that are missing from some groups: build, test, data, lint.
+# Where there is no apt, it names them instead.
+set -euo pipefail
+
+has_program() { command -v "$1" >/dev/null; }
+has_compiler() { has_program "${CXX:-c++}"; }
+has_header() { "${CXX:-c++}" -std=c++20 -x c++ -M -include "$1" /dev/null >/dev/null 2>&1; }
+
+missing=()
+need() { "${@:2}" || missing+=("$1"); }
+
+# Asking the compiler takes a second in all, so where dpkg vouches for a package, that will do.
+library() {
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]] || need "$1" has_header "$2"
+}
+
+for group in "$@"; do
+  case $group in
+    build)
+      need g++ has_compiler
+      need cmake has_program cmake
+      need ninja-build has_program ninja
+      library libhwy-dev hwy/highway.h
+      library libfmt-dev fmt/core.h
+      library nlohmann-json3-dev nlohmann/json.hpp
+      library zlib1g-dev zlib.h
+      library libcli11-dev CLI/App.hpp
+      ;;
+    test)
+      library libgtest-dev gtest/gtest.h
+      library libgmock-dev gmock/gmock.h
+      library librapidcheck-dev rapidcheck.h
+      need pkg-config has_program pkg-config
+      need python3 has_program python3
+      ;;
+    data) need dataset-fashion-mnist test -d /usr/share/datasets/fashion-mnist ;;
+    lint)
+      need ccache has_program ccache
+      need git has_program git
+      need clang-format-19 has_program clang-format-19
+      need clang-tidy-19 has_program clang-tidy-19
+      need shellcheck has_program shellcheck
+      ;;
+    *)
+      echo "packages.sh: there is no group $group" >&2
+      exit 2
+      ;;
+  esac
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+if ! has_program apt-get || { ((EUID != 0)) && ! has_program sudo; }; then
+  echo "These are missing, by their Debian names. Install them and try again: ${missing[*]}" >&2
+  exit 1
+fi
+echo "Installing missing packages: ${missing[*]}" >&2
+# One unreachable source should not stop the install, which says so itself if it matters.
+"${as_root[@]}" apt-get update -qq >&2 || true
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
