@@ -6,6 +6,7 @@
 #include <fstream>
 #include <limits>
 
+#include "base/os/file.hpp"
 #include "classifier.hpp"
 
 namespace wick::cli {
@@ -39,7 +40,9 @@ int read_pgm_number(std::istream& stream, const fs::path& file) {
   return number;
 }
 
-Tensor read_pgm(std::istream& stream, bool binary, const fs::path& file) {
+Tensor read_pgm(const fs::path& file, bool binary) {
+  std::ifstream stream(file, std::ios::binary);
+  stream.ignore(2);
   const int width = read_pgm_number(stream, file);
   const int height = read_pgm_number(stream, file);
   const int white = read_pgm_number(stream, file);
@@ -64,11 +67,10 @@ Tensor read_pgm(std::istream& stream, bool binary, const fs::path& file) {
 }  // namespace
 
 Tensor read_pictures(const fs::path& file) {
-  std::ifstream stream;
-  if (fs::is_regular_file(file)) stream.open(file, std::ios::binary);
-  std::string magic(2, '\0');
-  stream.read(magic.data(), 2);
-  if (magic == "P2" || magic == "P5") return read_pgm(stream, magic == "P5", file);
+  const os::InputFile input(file.string());
+  std::string magic(std::min<std::int64_t>(input.size(), 2), '\0');
+  input.read_at(0, magic.data(), std::ssize(magic));
+  if (magic == "P2" || magic == "P5") return read_pgm(file, magic == "P5");
   if (magic != std::string(2, '\0') && magic != "\x1f\x8b")
     reject(file, "is not a PGM or an IDX file");
 

@@ -54,7 +54,7 @@ DType promote_types(DType a, DType b) {
   if (a == b) return a;
   if (category(a) < category(b)) std::swap(a, b);
   if (is_complex(a) && is_floating_point(b)) b = complex_dtype(b);
-  if (category(a) != category(b)) return a;
+  if (a == b || category(a) != category(b)) return a;
   if (element_size(a) != element_size(b)) return element_size(a) > element_size(b) ? a : b;
   // Neither holds the other: uint8 with int8, or float16 with bfloat16.
   return is_floating_point(a) ? DType::Float32 : DType::Int16;

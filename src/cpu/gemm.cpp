@@ -187,6 +187,7 @@ class TiledProduct {
       for (int64_t row = 0; row < task.rows; row += kGroup) {
         const int64_t rows = std::min(kGroup, task.rows - row);
         Matrix<T> a = p_.a(task.batch).at(task.row + row, first);
+        const bool cold = a.column_stride == 1 && p_.m * p_.k > kDepthBlock * kColumnBlock;
         if (a.column_stride != 1) a = gather_rows(a, rows, segment.length, gathered.data());
         for (int64_t i = 0; i < rows; ++i) {
           a_rows[i] = a.at(i, 0).data;
@@ -200,7 +201,8 @@ class TiledProduct {
                         task.column,
                         task.columns,
                         p_.bias,
-                        first > 0}
+                        first > 0,
+                        cold ? a.row_stride : 0}
             .run();
         if (first + depth_ >= p_.k) p_.finish(c_rows[0] + task.column, p_.n, rows, task.columns);
       }

@@ -96,6 +96,8 @@ struct BlockProduct {
   int64_t columns;
   const T* bias;
   bool accumulate;
+  /// The distance between rows of `a` that are not in the cache yet, and have one segment. Or 0.
+  int64_t cold_row_stride = 0;
 
   void run() const {
     const Routines<T>& simd = routines<T>();
@@ -111,7 +113,16 @@ struct BlockProduct {
       tile.a_rows = a_rows.data() + row;
       tile.c_rows = c_rows + row;
       tile.b = b.data;
+      int64_t fetched = 0;
       for (int64_t column = 0; column < columns; column += simd.panel_width) {
+        // The next strip is fetched a little before each tile, so that it never stalls the first.
+        for (; cold_row_stride != 0 &&
+               fetched * columns < segments[0].length * (column + simd.panel_width);
+             fetched += 64 / sizeof(T)) {
+          for (int64_t i = 0; i < kTileRows; ++i) {
+            __builtin_prefetch(tile.a_rows[0] + (rows + i) * cold_row_stride + fetched, 0, 2);
+          }
+        }
         tile.first_column = first_column + column;
         tile.columns = std::min(simd.panel_width, columns - column);
         simd.tile[rows - 1][(tile.columns == simd.panel_width ? all_vectors : last_vectors) - 1](

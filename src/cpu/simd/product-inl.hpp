@@ -21,8 +21,8 @@ constexpr int kTileVectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? kMostT
 template <class T, int Vectors, class Access>
 HWY_INLINE void store_tile_row(const Tile<T>& tile, T* c, const std::array<Vec<T>, Vectors>& sums,
                                Access last) {
-  const T* addend = tile.accumulate ? c : tile.bias;
-  if (addend == tile.bias && addend != nullptr) addend += tile.first_column;
+  const T* bias = tile.bias != nullptr ? tile.bias + tile.first_column : nullptr;
+  const T* addend = tile.accumulate ? c : bias;
   const auto store = [&](int v, auto access) WICK_INLINE_LAMBDA {
     const int64_t at = v * kLanes<T>;
     access.store(c + at, addend != nullptr ? hn::Add(sums[v], access.load(addend + at)) : sums[v]);
@@ -39,6 +39,11 @@ void multiply_tile(const Tile<T>& tile) {
   WICK_UNROLL
   for (int row = 0; row < Rows; ++row) {
     a[row] = tile.a_rows[row];
+    // By the time the sums are done, the place that they go to is in the cache.
+    WICK_UNROLL
+    for (int64_t at = 0; at < Vectors * kLanes<T>; at += 64 / sizeof(T)) {
+      __builtin_prefetch(tile.c_rows[row] + tile.first_column + at);
+    }
     WICK_UNROLL
     for (int v = 0; v < Vectors; ++v) sums[row][v] = zero<T>();
   }
@@ -47,8 +52,9 @@ void multiply_tile(const Tile<T>& tile) {
   const int64_t a_step = tile.a_step;
   const int64_t b_stride = tile.b_stride;
   for (const Segment& segment : tile.segments) {
-    const int64_t end = segment.offset + segment.length * a_step;
-    for (int64_t k = segment.offset; k != end; k += a_step, b += b_stride) {
+    int64_t k = segment.offset;
+#pragma GCC unroll 2
+    for (int64_t left = segment.length; left > 0; --left, k += a_step, b += b_stride) {
       std::array<Vec<T>, Vectors> b_row;
       WICK_UNROLL
       for (int v = 0; v < Vectors; ++v) b_row[v] = Whole().load(b + v * kLanes<T>);

@@ -30,11 +30,17 @@ HWY_INLINE std::array<Vec<T>, 4> fold(int64_t count, Vec<T> start, const Step& s
 
 template <class T>
 T sum(const T* x, int64_t count) {
-  const auto [a, b, c, d] =
-      fold<T>(count, zero<T>(), [=](Vec<T> partial, int64_t i, auto access) WICK_INLINE_LAMBDA {
-        return hn::Add(partial, access.load(x + i));
-      });
-  return lane_sum(hn::Add(hn::Add(a, b), hn::Add(c, d)));
+  // However narrow the vectors, no lane adds more than 32 terms in a row.
+  constexpr int64_t kBlock = 4 * 32 * kLanes<T>;
+  double total = 0;
+  for (; count > 0; x += kBlock, count -= kBlock) {
+    const auto [a, b, c, d] =
+        fold<T>(std::min(count, kBlock), zero<T>(),
+                [=](Vec<T> partial, int64_t i, auto access)
+                    WICK_INLINE_LAMBDA { return hn::Add(partial, access.load(x + i)); });
+    total += lane_sum(hn::Add(hn::Add(a, b), hn::Add(c, d)));
+  }
+  return static_cast<T>(total);
 }
 
 template <class T, bool Largest>

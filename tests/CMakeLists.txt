@@ -1,0 +1,29 @@
+find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED)
+find_library(WICK_RAPIDCHECK rapidcheck REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(wick_tests ${sources})
+target_include_directories(wick_tests PRIVATE . ../src)
+target_link_libraries(wick_tests PRIVATE wick::wick_static wick_fmt GTest::gmock_main ${WICK_RAPIDCHECK} ZLIB::ZLIB)
+# The tests spend their time in the library, so optimising them would only slow the build.
+target_compile_options(wick_tests PRIVATE -O0)
+
+include(GoogleTest)
+gtest_discover_tests(wick_tests DISCOVERY_MODE PRE_TEST TEST_FILTER -Kernel* NO_PRETTY_VALUES)
+
+# The kernels run on each vector target. One that the machine lacks is reported as skipped.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  foreach(target avx512 avx2 portable)
+    gtest_discover_tests(wick_tests DISCOVERY_MODE PRE_TEST TEST_FILTER Kernel* TEST_PREFIX ${target}.
+      PROPERTIES ENVIRONMENT WICK_CPU=${target})
+  endforeach()
+else()
+  gtest_discover_tests(wick_tests DISCOVERY_MODE PRE_TEST TEST_FILTER Kernel*)
+endif()
+
+foreach(folder cli install tools)
+  add_test(NAME ${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND ${Python3_EXECUTABLE} -m unittest discover --start-directory tests/${folder})
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "WICK_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
+endforeach()

@@ -1,0 +1,91 @@
+#include "support/property.hpp"
+
+namespace wick {
+namespace {
+
+using KernelConv = KernelTest;
+
+struct Problem {
+  Shape input;
+  Shape weight;
+  ConvOptions options;
+};
+
+Problem pick_problem() {
+  Problem problem{{pick(1, 3), 0, 0, 0}, {0, 0, pick(1, 3), pick(1, 3)}, {}};
+  ConvOptions& options = problem.options;
+  options.stride = {pick(1, 3), pick(1, 3)};
+  options.padding = {pick(0, 2), pick(0, 2)};
+  options.dilation = {pick(1, 2), pick(1, 2)};
+  // Groups, inputs and outputs of a group, and the largest side: ordinary, depthwise, deep, wide,
+  // and of several bands.
+  const auto kind = pick_from<Shape>({{pick(1, 3), pick_size(5), pick_size(18), 6},
+                                      {pick_size(35), 1, 1, 10},
+                                      {1, pick_size(140), 2, 2},
+                                      {1, 2, pick_size(210), 2},
+                                      {1, 1, pick(1, 3), 45}});
+  options.groups = kind[0];
+  problem.input[1] = kind[0] * kind[1];
+  problem.weight[0] = kind[0] * kind[2];
+  problem.weight[1] = kind[1];
+  for (const int axis : {0, 1}) {
+    const int64_t least =
+        (problem.weight[2 + axis] - 1) * options.dilation[axis] + 1 - 2 * options.padding[axis];
+    problem.input[2 + axis] = std::max<int64_t>(least, 1) + pick(0, kind[3]);
+  }
+  return problem;
+}
+
+TEST_F(KernelConv, AllThreePassesMatchALoop) {
+  for_all([] {
+    Problem problem = pick_problem();
+    ConvOptions& options = problem.options;
+    const DType dtype = pick_float_dtype();
+    const Tensor x = draw(problem.input, dtype).requires_grad_();
+    const Tensor weight = draw(problem.weight, dtype).clone().requires_grad_();
+    options.bias = draw({weight.size(0)}, dtype);
+    Shape shape{x.size(0), weight.size(0)};
+    for (const int axis : {0, 1}) {
+      const int64_t room = x.size(2 + axis) + 2 * options.padding[axis] -
+                           (weight.size(2 + axis) - 1) * options.dilation[axis] - 1;
+      shape.push_back(room / options.stride[axis] + 1);
+    }
+    options.residual = draw(shape, dtype);
+    const Tensor upstream = draw(shape, dtype);
+
+    const std::vector<Array> given{Array(x), Array(weight), Array(options.bias),
+                                   Array(options.residual), Array(upstream)};
+    Array y(shape);
+    Array dx(x.shape());
+    Array dweight(weight.shape());
+    for_each_index(shape, [&](const Shape& out) {
+      y.add(out, given[2].values[out[1]]);
+      y.add(out, given[3][out]);
+      const int64_t group = out[1] / (shape[1] / options.groups);
+      for_each_index({1, problem.weight[1], problem.weight[2], problem.weight[3]}, [&](Shape tap) {
+        Shape in{out[0], group * problem.weight[1] + tap[1]};
+        for (const int axis : {0, 1}) {
+          in.push_back(out[2 + axis] * options.stride[axis] - options.padding[axis] +
+                       tap[2 + axis] * options.dilation[axis]);
+          if (in.back() < 0 || in.back() >= problem.input[2 + axis]) return;
+        }
+        tap[0] = out[1];
+        y.add(out, given[0][in] * given[1][tap]);
+        dx.add(in, given[4][out] * given[1][tap]);
+        dweight.add(tap, given[4][out] * given[0][in]);
+      });
+    });
+
+    const Tensor result = conv2d(x, weight, options);
+    require(result.movedim(1, -1).is_contiguous(), "the result is not channels-last");
+    require_near(result, y, 4);
+    require(bits_of(conv2d(x, weight, options)) == bits_of(result),
+            "a kept weight changes the result");
+    const std::vector<Tensor> grads = grad(result, {x, weight}, {{upstream}});
+    require_near(grads[0], dx, 4);
+    require_near(grads[1], dweight, 4);
+  });
+}
+
+}  // namespace
+}  // namespace wick

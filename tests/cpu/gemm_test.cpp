@@ -1,0 +1,81 @@
+#include <cmath>
+
+#include "support/property.hpp"
+
+namespace wick {
+namespace {
+
+using KernelGemm = KernelTest;
+
+/// Sizes of which one may span several blocks.
+Shape pick_sizes() {
+  Shape sizes{pick_size(30), pick_size(70), pick_size(30)};
+  if (pick(0, 3) == 0)
+    sizes = pick_from<Shape>(
+        {{pick(1030, 1040), 3, 5}, {7, pick_size(420), 9}, {pick(1, 7), 17, pick_size(2200)}});
+  return sizes;
+}
+
+TEST_F(KernelGemm, BatchedProductsMatchALoop) {
+  for_all([] {
+    const Shape sizes = pick_sizes();
+    const int64_t batch = pick(1, 2);
+    const DType dtype = pick(0, 9) == 0 ? DType::Int32 : pick_float_dtype();
+    const auto operand = [&](int64_t rows, int64_t columns) {
+      const Shape shape{pick_flag() ? batch : 1, rows, columns};
+      return dtype == DType::Int32 ? scrambled(randint(-9, 9, shape, {.dtype = dtype}))
+                                   : draw(shape, dtype);
+    };
+    const Tensor a = operand(sizes[0], sizes[2]);
+    const Tensor b = operand(sizes[2], sizes[1]);
+    const Array as(a);
+    const Array bs(b);
+    Array expected({std::max(a.size(0), b.size(0)), sizes[0], sizes[1]});
+    for_each_index(expected.shape, [&](const Shape& i) {
+      const double* row = &as.values[as.place({i[0], i[1], 0})];
+      const double* column = &bs.values[bs.place({i[0], 0, i[2]})];
+      for (int64_t k = 0; k < sizes[2]; ++k) expected.add(i, row[k] * column[k * sizes[1]]);
+    });
+    require_near(matmul(a, b), expected, 4);
+  });
+}
+
+TEST_F(KernelGemm, EpiloguesMatchALoopWhetherOrNotTheWeightIsKept) {
+  for_all([] {
+    const Shape sizes = pick_sizes();
+    const DType dtype = pick_float_dtype();
+    const Tensor x = draw({sizes[0], sizes[2]}, dtype);
+    const Tensor weight = draw({sizes[1], sizes[2]}, dtype).clone();
+    const LinearOptions options{pick_flag() ? draw({sizes[1]}, dtype) : Tensor(),
+                                pick_flag() ? draw({sizes[0], sizes[1]}, dtype) : Tensor(),
+                                pick_flag() ? Activation::ReLU : Activation::None};
+    const Array xs(x);
+    const Array weights(weight);
+    Array expected({sizes[0], sizes[1]});
+    for_each_index(expected.shape, [&](const Shape& i) {
+      for (int64_t k = 0; k < sizes[2]; ++k)
+        expected.add(i, xs.values[i[0] * sizes[2] + k] * weights.values[i[1] * sizes[2] + k]);
+    });
+    for (const Tensor& added : {options.bias, options.residual}) {
+      const Array terms(added.defined() ? added : zeros({}));
+      for_each_index(expected.shape, [&](const Shape& i) { expected.add(i, terms[i]); });
+    }
+    for (double& value : expected.values)
+      value = options.activation == Activation::ReLU ? std::max(value, 0.0) : value;
+
+    const Tensor y = linear(x, weight, options);
+    require_near(y, expected, 4);
+    for (int again = 0; again < 2; ++again)
+      require(bits_of(linear(x, weight, options)) == bits_of(y),
+              "a kept weight changes the result");
+  });
+}
+
+TEST_F(KernelGemm, AnEmptySumIsZero) {
+  EXPECT_THAT(matmul(ones({7, 0}), ones({0, 2})), IsNear(zeros({7, 2})));
+  EXPECT_THAT(linear(ones({1, 0}), ones({2, 0}), {.bias = tensor({3.0, 4.0})}), HasValues({3, 4}));
+  EXPECT_EQ(matmul(ones({0, 3}), ones({3, 2})).shape(), (Shape{0, 2}));
+}
+
+}  // namespace
+}  // namespace wick

@@ -1,0 +1,179 @@
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <array>
+#include <atomic>
+#include <thread>
+
+#include "cpu/parallel.hpp"
+#include "support/property.hpp"
+
+namespace wick {
+namespace {
+
+class KernelThreads : public KernelTest {
+ protected:
+  void TearDown() override { set_num_threads(previous_); }
+
+ private:
+  int previous_ = get_num_threads();
+};
+
+using Pool = KernelThreads;
+
+nn::Sequential network() {
+  return nn::Sequential{nn::Conv2d(3, 24, 3, {.padding = 1}),
+                        nn::BatchNorm2d(24),
+                        nn::ReLU(),
+                        nn::MaxPool2d(2),
+                        nn::Conv2d(24, 24, 3, {.groups = 24}),
+                        nn::Conv2d(24, 40, 3, {.stride = 2}),
+                        nn::Dropout(0.1),
+                        nn::Flatten(),
+                        nn::Linear(640, 70),
+                        nn::GELU(),
+                        nn::Linear(70, 10)};
+}
+
+struct Training {
+  void step() {
+    optimizer.zero_grad();
+    cross_entropy(model(x), target).backward();
+    optimizer.step();
+  }
+
+  nn::Sequential model = network();
+  optim::AdamW optimizer{model.parameters()};
+  Tensor x = randn({21, 3, 24, 24});
+  Tensor target = randint(0, 10, {21});
+};
+
+int status_of_child(const std::function<void()>& body) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    body();
+    syscall(SYS_exit_group, 0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
+TEST_F(KernelThreads, ResultsAreTheSameBitsAtAnyCount) {
+  const auto bits_on = [](int threads) {
+    set_num_threads(threads);
+    manual_seed(3);
+    Training training;
+    training.step();
+    training.step();
+    std::string bits = bits_of(training.model(training.x.narrow(0, 0, 1)));
+    for (const auto& entry : training.model.state_dict()) bits += bits_of(entry.second);
+    const Tensor x = randn({700, 900});
+    for (const Tensor& y :
+         {x.sum(), x.sum(0), x.sum(1), x.matmul(x.t()), x.softmax(0), x.matmul(x[0])})
+      bits += bits_of(y);
+    return bits;
+  };
+  const std::string serial = bits_on(1);
+  for (const int threads : {2, 3, 7})
+    EXPECT_TRUE(bits_on(threads) == serial) << threads << " threads";
+}
+
+TEST_F(Pool, VisitsEachIndexOnceEvenWhenNested) {
+  set_num_threads(5);
+  std::vector<std::atomic<int>> visits(1000);
+  cpu::parallel_for(100, 1, [&](int64_t begin, int64_t end) {
+    cpu::parallel_for(10 * (end - begin), 1, [&](int64_t first, int64_t last) {
+      for (int64_t i = first; i < last; ++i) ++visits[10 * begin + i];
+    });
+  });
+  for (const std::atomic<int>& count : visits) ASSERT_EQ(count, 1);
+}
+
+TEST_F(Pool, HandsAWorkersErrorToTheCallerAndCarriesOn) {
+  set_num_threads(4);
+  const Tensor index = zeros({200'000}, {DType::Int64});
+  index[-1].fill_(9);
+  EXPECT_FAILS(gather(ones({3}), 0, index), Index, "gather: index 9 is out of range");
+  EXPECT_THAT(ones({200'000}).sum(), HasValues({200'000}));
+}
+
+TEST_F(Pool, WorksInAForkedChild) {
+  set_num_threads(3);
+  EXPECT_THAT(ones({1 << 20}).sum(), HasValues({1 << 20}));
+  EXPECT_EQ(status_of_child([] { _exit(ones({1 << 20}).sum().item<int>() == 1 << 20 ? 0 : 1); }),
+            0);
+}
+
+TEST_F(Pool, ManyCallersShareOneModel) {
+  nn::Sequential model = network();
+  model.eval();
+  model.requires_grad_(false);
+  const Tensor x = randn({6, 3, 24, 24});
+  const std::string expected = bits_of(model(x));
+  std::atomic<int> wrong = 0;
+  std::vector<std::jthread> callers(16);
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([&] {
+      for (int i = 0; i < 10; ++i) wrong += bits_of(model(x)) == expected ? 0 : 1;
+    });
+  }
+  callers.clear();
+  EXPECT_EQ(wrong, 0);
+}
+
+TEST_F(Pool, AWarmStepOnOneThreadMakesNoSystemCall) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer's allocator makes calls of its own";
+#endif
+  constexpr int kNoFilter = 77;
+  const int status = status_of_child([] {
+    const ThreadLimit one(1);
+    Training training;
+    for (int i = 0; i < 5; ++i) training.step();
+    std::array<sock_filter, 4> only_exit{{
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+    }};
+    const sock_fprog filter{only_exit.size(), only_exit.data()};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
+      _exit(kNoFilter);
+    for (int i = 0; i < 20; ++i) training.step();
+    syscall(SYS_exit_group, 0);
+  });
+  if (WIFEXITED(status) && WEXITSTATUS(status) == kNoFilter)
+    GTEST_SKIP() << "this system has no seccomp";
+  EXPECT_EQ(status, 0);
+}
+
+TEST_F(Pool, LimitsAndCancellationBelongToTheCallingThread) {
+  set_num_threads(4);
+  std::atomic<bool> stop = false;
+  const std::atomic<bool> never = false;
+  const Tensor x = ones({2});
+  {
+    const ThreadLimit limit(2);
+    const CancelWhen outer(stop);
+    const CancelWhen inner(never);
+    EXPECT_EQ(cpu::available_threads(), 2);
+    stop = true;
+    EXPECT_FAILS(x.add_(1), Cancelled, "add_: the work was cancelled");
+    std::jthread([&] {
+      EXPECT_EQ(cpu::available_threads(), 4);
+      EXPECT_THAT(x + 1, HasValues({2, 2}));
+    }).join();
+  }
+  EXPECT_EQ(cpu::available_threads(), 4);
+  EXPECT_THAT(x, HasValues({1, 1}));
+  EXPECT_FAILS(set_num_threads(0), Value, "from 1 to 1024, not 0");
+}
+
+}  // namespace
+}  // namespace wick

@@ -1,0 +1,114 @@
+#include <cmath>
+
+#include "support/property.hpp"
+
+namespace wick {
+namespace {
+
+using KernelReduce = KernelTest;
+
+Shape pick_shape() {
+  if (pick(0, 14) == 0) return pick_from<Shape>({{70'001}, {2, 66'000}, {9000, 17}, {70, 1030}});
+  Shape shape;
+  for (int64_t rank = pick(1, 4); rank > 0; --rank)
+    shape.insert(shape.begin() + pick(0, std::ssize(shape)), pick_size(shape.empty() ? 150 : 6));
+  return shape;
+}
+
+TEST_F(KernelReduce, SumsAndMaximaOverAnyDimensionsMatchALoop) {
+  for_all([] {
+    const Shape shape = pick_shape();
+    const Tensor x = pick(0, 5) == 0 ? scrambled(randint(-100, 100, shape, {.dtype = DType::Int8}))
+                                     : draw(shape, pick_float_dtype());
+    Shape dims;
+    Shape kept = shape;
+    for (int64_t dim = 0; dim < x.dim(); ++dim) {
+      if (!pick_flag() && (dim + 1 < x.dim() || !dims.empty())) continue;
+      dims.push_back(dim);
+      kept[dim] = 1;
+    }
+    const Array xs(x);
+    Array sums(kept);
+    Array maxima(full(kept, -kInf));
+    for_each_index(shape, [&](const Shape& i) {
+      sums.add(i, xs[i]);
+      maxima.values[maxima.place(i)] = std::max(maxima[i], xs[i]);
+    });
+    require_near(x.sum(dims, true), sums, 4);
+    require_near(x.amax(dims, true), maxima, 0);
+  });
+}
+
+TEST_F(KernelReduce, ExtremesAreTheFirstOfEqualsAndNaNWins) {
+  for_all([] {
+    const Shape shape = pick_shape();
+    Tensor x = randint(-40, 40, shape, {.dtype = pick_float_dtype()});
+    x = scrambled(pick_flag() ? x : x.masked_fill(x == 7, kNaN));
+    const int64_t dim = pick(0, x.dim() - 1);
+    const double sign = pick_flag() ? 1 : -1;
+    Shape kept = shape;
+    kept[dim] = 1;
+    const Array xs(x);
+    Array values(kept);
+    Array indices(kept);
+    for_each_index(shape, [&](const Shape& i) {
+      if (i[dim] > 0 && (std::isnan(values[i]) || sign * xs[i] <= sign * values[i])) return;
+      values.values[values.place(i)] = xs[i];
+      indices.values[indices.place(i)] = static_cast<double>(i[dim]);
+    });
+    const ValuesIndices found = sign > 0 ? x.max(dim, true) : x.min(dim, true);
+    require_near(found.values, values, 0);
+    require_near(found.indices, indices, 0);
+    require_near(sign > 0 ? x.argmax(dim, true) : x.argmin(dim, true), indices, 0);
+  });
+}
+
+TEST_F(KernelReduce, SoftmaxMatchesALoop) {
+  for_all([] {
+    const Tensor x =
+        draw({pick_size(5), pick_size(pick_flag() ? 70 : 1100), pick_size(3)}, pick_float_dtype());
+    const int64_t dim = pick(0, 2);
+    Shape kept = x.shape();
+    kept[dim] = 1;
+    const Array xs(x);
+    Array totals(kept);
+    for_each_index(x.shape(), [&](const Shape& i) { totals.add(i, std::exp(xs[i])); });
+    Array probabilities(x.shape());
+    Array logarithms(x.shape());
+    for_each_index(x.shape(), [&](const Shape& i) {
+      probabilities.add(i, std::exp(xs[i]) / totals[i]);
+      for (const double term : {xs[i], -std::log(totals[i]), 1.0, -1.0}) logarithms.add(i, term);
+    });
+    require_near(x.softmax(dim), probabilities, 20);
+    require_near(x.log_softmax(dim), logarithms, 8);
+  });
+}
+
+TEST_F(KernelReduce, SoftmaxOfOnlyMinusInfinityIsNaNInBodyAndTail) {
+  for (const int64_t length : {127, 128}) {
+    EXPECT_THAT(full({length}, -kInf).softmax(0), HasValues(std::vector(length, kNaN)));
+  }
+  EXPECT_THAT(tensor({-kInf, 1000.0, 1000.0}).softmax(0), HasValues({0, 0.5, 0.5}));
+}
+
+TEST_F(KernelReduce, LongSumsStayAccurateAlongEveryAxis) {
+  const Tensor x = rand({1 << 20, 5}) + 1000;
+  for (const Tensor& view : {x, x.t().contiguous().t()}) {
+    const Tensor exact = view.to(DType::Float64).sum(0);
+    EXPECT_THAT(view.sum(0) / exact, HasValues({1, 1, 1, 1, 1}, 0x1p-23));
+    EXPECT_THAT(view.sum() / exact.sum(), HasValues({1}, 0x1p-23));
+  }
+  EXPECT_THAT(ones({100'000}, {DType::BFloat16}).mean(), HasValues({1}));
+}
+
+TEST_F(KernelReduce, VariancesDoNotCancel) {
+  const Tensor x = randn({4096, 3}) + 1e6;
+  const Tensor exact = (x.to(DType::Float64) - 1e6).var(0);
+  EXPECT_THAT(x.var(0), IsNear(exact, 3e-7));
+  const Tensor running_var = zeros({3});
+  (void)batch_norm(x, zeros({3}), running_var, {.training = true, .momentum = 1});
+  EXPECT_THAT(running_var, IsNear(exact, 3e-7));
+}
+
+}  // namespace
+}  // namespace wick

@@ -1,0 +1,133 @@
+#include <sys/resource.h>
+#include <csignal>
+#include <cstring>
+
+#include "support/testing.hpp"
+
+namespace wick {
+namespace {
+
+using Safetensors = WithFolder;
+
+std::string file_of(const std::string& header, const std::string& data = "") {
+  return bits_of(tensor(header.size())) + header + data;
+}
+
+StateDict parse(const std::string& bytes) { return load_bytes(std::as_bytes(std::span(bytes))); }
+
+TEST_F(Safetensors, KeepsOrderDTypesAndMetadata) {
+  StateDict state{{"z \"é\"", tensor({true, false, true})},
+                  {"transposed", arange(6.0).view({2, 3}).t()},
+                  {"number", tensor(7)},
+                  {"nothing", empty({0, 3})},
+                  {"brain", ones({3}, {DType::BFloat16})},
+                  {"complex", randn({2}, {.dtype = DType::Complex64})}};
+  state.set("tied", state.at("transposed"));
+  state.metadata["note"] = "two\nlines";
+  save(state, folder / "a");
+  for (const bool mmap : {false, true}) {
+    const StateDict loaded = load(folder / "a", {.mmap = mmap});
+    EXPECT_EQ(loaded.metadata, state.metadata);
+    ASSERT_EQ(loaded.size(), state.size());
+    auto entry = loaded.begin();
+    for (const auto& [name, x] : state) {
+      EXPECT_EQ(entry->first, name);
+      EXPECT_EQ(entry->second.dtype(), x.dtype());
+      EXPECT_EQ(entry->second.shape(), x.shape());
+      EXPECT_EQ(bits_of((entry++)->second), bits_of(x));
+    }
+  }
+}
+
+TEST_F(Safetensors, WritesWiderDTypesFirstAfterAPaddedHeader) {
+  save({{"b", tensor({9}, {DType::UInt8})}, {"w", tensor({1.0})}}, folder / "a");
+  EXPECT_EQ(read(folder / "a"),
+            file_of(R"({"b":{"dtype":"U8","shape":[1],"data_offsets":[4,5]},)"
+                    R"("w":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}}      )",
+                    std::string("\0\0\x80\x3f\x09", 5)));
+}
+
+TEST_F(Safetensors, AMappingIsPrivateAndOutlivesItsFile) {
+  const auto path =
+      write("a", file_of(R"({"odd":{"dtype":"I16","shape":[],"data_offsets":[1,3],"other":[{}]},)"
+                         R"("byte":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}})",
+                         "\x05\x01\x02"));
+  const StateDict mapped = load(path, {.mmap = true});
+  mapped.at("byte").add_(1);
+  EXPECT_THAT(load(path).at("byte"), HasValues({5}));
+  save({}, path);
+  EXPECT_THAT(mapped.at("byte"), HasValues({6}));
+  EXPECT_THAT(mapped.at("odd"), HasValues({513}));
+  EXPECT_TRUE(load(path).empty());
+}
+
+TEST_F(Safetensors, EveryCutIsAnError) {
+  save({{"w", ones({3})}}, folder / "a");
+  const std::string whole = read(folder / "a");
+  for (std::size_t size = 0; size < whole.size(); ++size)
+    EXPECT_FAILS(load(write("cut", whole.substr(0, size))), Format, "cut is cut off") << size;
+  EXPECT_FAILS(load(folder / "absent"), Io, "absent: No such file or directory");
+  EXPECT_FAILS(load(folder), Io, "not a regular file");
+}
+
+TEST_F(Safetensors, ABadHeaderNamesItsFault) {
+  const auto entry = [](const std::string& name, const std::string& shape,
+                        const std::string& offsets) {
+    return '"' + name + R"(":{"dtype":"U8","shape":)" + shape + R"(,"data_offsets":)" + offsets +
+           '}';
+  };
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {entry("a", "[1]", "[0,1]"), "1 bytes follow its last tensor"},
+      {entry("a", "[1]", "[1,2]"), R"("a" starts at byte 1)"},
+      {entry("a", "[2]", "[0,2]") + ',' + entry("b", "[2]", "[0,2]"), "starts at byte 0"},
+      {entry("a", "[1]", "[0,1]") + ',' + entry("a", "[1]", "[1,2]"), R"("a" comes twice)"},
+      {entry("a", "[3]", "[0,2]"), "do not fit"},
+      {entry("a", "[2]", "[2]"), "do not fit"},
+      {entry("a", "[4294967296,4294967296]", "[0,0]"), "do not fit"},
+      {entry("a", "[-2]", "[0,2]"), "sizes as its shape"},
+      {entry("a", "[2.0]", "[0,2]"), "sizes as its shape"},
+      {entry("a", "[2]", "[0,18446744073709551615]"), "sizes as its data_offsets"},
+      {R"("a":)" + std::string(100'000, '[') + std::string(100'000, ']'), "sizes as its shape"},
+      {R"("__metadata__":{"n":1})", "strings to strings"},
+      {"oops", "not JSON"},
+  };
+  for (const auto& [members, fault] : cases) {
+    const std::string bytes = file_of('{' + members + '}', "xy");
+    EXPECT_FAILS(parse(bytes), Format, fault);
+  }
+  EXPECT_FAILS(parse("PK\3\4 is how a zip starts"), Format, "not a safetensors file");
+  EXPECT_FAILS(parse(file_of(R"({"q":{"dtype":"F8_E4M3","shape":[1],"data_offsets":[0,1]}})", "x")),
+               DType, R"("q" in the data is F8_E4M3)");
+}
+
+TEST_F(Safetensors, AFailedSaveLeavesTheOldFileAndNoOther) {
+  const auto path = write("a", "old");
+  EXPECT_FAILS(save({{"z", ones({1}, {DType::Complex128})}}, path), DType, R"("z" is complex128)");
+  EXPECT_FAILS(save({{"\xff", ones({1})}}, path), Value, "not UTF-8");
+  EXPECT_FAILS(save({}, folder / "absent" / "a"), Io, "cannot write");
+
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit small{1000, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &small);
+  const testing::AssertionResult refused =
+      fails([&] { save({{"w", ones({1000})}}, path); }, ErrorKind::Io, "File too large");
+  setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, handler);
+  EXPECT_TRUE(refused);
+  EXPECT_EQ(read(path), "old");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 1);
+}
+
+TEST(StateDict, KeepsItsOrderThroughChanges) {
+  StateDict state{{"c", tensor(1)}, {"a", tensor(2)}, {"b", tensor(3)}};
+  EXPECT_TRUE(state.erase("c"));
+  state.set("a", tensor(4));
+  EXPECT_EQ(state.begin()->first, "a");
+  EXPECT_THAT(state.at("b"), HasValues({3}));
+  EXPECT_FAILS(state.at("c"), Index, R"(there is no "c")");
+}
+
+}  // namespace
+}  // namespace wick

@@ -1,0 +1,270 @@
+#include "support/testing.hpp"
+
+namespace wick {
+namespace {
+
+// One table checks each op's first and second gradients against differences, in float64.
+
+using Inputs = std::vector<Tensor>;
+
+enum Domain : std::uint8_t { Real, Positive, AlsoComplex };
+
+struct Row {
+  std::string name;
+  Domain domain;
+  std::vector<Shape> shapes;
+  TensorFunction function;
+};
+
+void PrintTo(const Row& row, std::ostream* stream) { *stream << row.name; }
+
+#define ROW(name, domain, expression, ...)                                   \
+  Row {                                                                      \
+    #name, domain, {__VA_ARGS__}, [](const Inputs& x) { return expression; } \
+  }
+
+// Both forms of an elementwise op. The one in place works on a view.
+#define UNARY(op, domain)             \
+  ROW(op, domain, x[0].op(), {2, 3}), \
+      ROW(op##_, domain, on_a_view(x[0], [](const Tensor& v) { v.op##_(); }), {2, 3})
+#define BINARY(op, domain)                                                                  \
+  ROW(op, domain, x[0].op(x[1]), {2, 1}, {3}), ROW(op##_number, domain, x[0].op(0.7), {3}), \
+      ROW(op##_, domain, on_a_view(x[0], [&](const Tensor& v) { v.op##_(x[1]); }), {2, 3}, {2})
+
+Tensor on_a_view(const Tensor& x, const std::function<void(const Tensor&)>& change) {
+  Tensor whole = x.clone();
+  change(whole.narrow(1, 1, 2));
+  return whole;
+}
+
+Tensor mask() { return tensor({true, false, true}); }
+Tensor repeats() { return tensor({{2, 0, 2}, {1, 1, 0}}); }
+Tensor constants(int64_t count) { return linspace(0.5, 2, count, {DType::Float64}); }
+
+std::vector<Row> elementwise() {
+  return {
+      UNARY(neg, AlsoComplex),
+      UNARY(abs, Real),
+      UNARY(sign, Real),
+      UNARY(square, AlsoComplex),
+      UNARY(reciprocal, AlsoComplex),
+      UNARY(sqrt, Positive),
+      UNARY(rsqrt, Positive),
+      UNARY(exp, AlsoComplex),
+      UNARY(expm1, Real),
+      UNARY(log, Positive),
+      UNARY(log1p, Positive),
+      UNARY(sin, AlsoComplex),
+      UNARY(cos, AlsoComplex),
+      UNARY(tanh, AlsoComplex),
+      UNARY(sigmoid, AlsoComplex),
+      UNARY(erf, Real),
+      UNARY(floor, Real),
+      UNARY(ceil, Real),
+      UNARY(round, Real),
+      UNARY(trunc, Real),
+      UNARY(relu, Real),
+      UNARY(leaky_relu, Real),
+      UNARY(silu, Real),
+      BINARY(add, AlsoComplex),
+      BINARY(sub, AlsoComplex),
+      BINARY(mul, AlsoComplex),
+      BINARY(div, AlsoComplex),
+      BINARY(remainder, Real),
+      BINARY(pow, Positive),
+      BINARY(clamp_min, Real),
+      BINARY(clamp_max, Real),
+      ROW(complex_roots, AlsoComplex,
+          (x[0] + 9).sqrt() + (x[0] + 9).rsqrt() + (x[0] + 9).log() + (x[0] + 9).pow(x[1] / 4), {3},
+          {3}),
+      ROW(complex_abs, AlsoComplex, x[0].abs(), {3}),
+      ROW(conj, AlsoComplex, x[0].conj(), {3}),
+      ROW(alpha, AlsoComplex, sub(x[0], x[1], {.alpha = 3}), {3}, {}),
+      ROW(number_first, Real, 2 / x[0] + (1 - x[0]) + pow(2, x[0]), {3}),
+      ROW(small_powers, Positive,
+          x[0].pow(2) + x[0].pow(0.5) + x[0].pow(1) + x[0].pow(0) + x[0].pow(-1), {3}),
+      ROW(by_itself, AlsoComplex, on_a_view(x[0], [](const Tensor& v) { v.mul_(v); }), {2, 3}),
+      ROW(gelu, Real, gelu(x[0]), {5}),
+      ROW(gelu_tanh, Real, gelu(x[0], {Approximate::Tanh}), {5}),
+      ROW(maximum, Real, maximum(x[0], x[1]), {2, 3}, {3}),
+      ROW(minimum, Real, minimum(x[0], x[1]), {2, 3}, {3}),
+      ROW(clamp, Real, clamp(x[0], x[1], x[2]), {4, 5}, {5}, {4, 1}),
+      ROW(clamp_, Real, x[0].clone().clamp_(-0.5, x[1]), {4, 5}, {5}),
+      ROW(where, AlsoComplex, where(mask(), x[0], x[1]), {2, 3}, {2, 1}),
+      ROW(masked_fill, AlsoComplex, x[0].masked_fill(mask(), x[1]), {2, 3}, {}),
+      ROW(masked_fill_, Real, x[0].clone().masked_fill_(mask(), x[1]), {2, 3}, {}),
+      ROW(dropout, Real, dropout(x[0], {.generator = Generator(1)}), {9}),
+  };
+}
+
+std::vector<Row> reductions() {
+  return {
+      ROW(sum, AlsoComplex, x[0].sum({0, 2}), {2, 3, 2}),
+      ROW(sum_0d, Real, x[0].sum(0), Shape()),
+      ROW(mean, AlsoComplex, x[0].mean(-1, true), {2, 3}),
+      ROW(prod, AlsoComplex, x[0].prod(1), {2, 5}),
+      ROW(var, AlsoComplex, x[0].var(0), {4, 2}),
+      ROW(std, Real, x[0].std({}, false, {.correction = 0}), {4, 2}),
+      ROW(logsumexp, Real, x[0].logsumexp(1), {2, 3}),
+      ROW(amax, Real, x[0].amax({0, 2}), {2, 3, 2}),
+      ROW(amin, Real, x[0].amin(1, true), {2, 3}),
+      ROW(max, Real, x[0].max() + x[0].min(), {2, 3}),
+      ROW(max_dim, Real, x[0].max(0).values + x[0].min(1, true).values, {2, 3}),
+      ROW(softmax, Real, x[0].softmax(0), {3, 2}),
+      ROW(log_softmax, Real, x[0].log_softmax(-1), {2, 3}),
+  };
+}
+
+std::vector<Row> movements() {
+  return {
+      ROW(view, AlsoComplex, x[0].contiguous().view({3, -1}), {2, 3}),
+      ROW(reshape, Real, x[0].t().reshape({2, 3}).flatten().unflatten(0, {3, 2}), {2, 3}),
+      ROW(squeeze, Real, x[0].squeeze().unsqueeze(-1), {2, 1, 3}),
+      ROW(permute, Real, x[0].permute({2, 0, 1}).movedim(0, 1).mT().transpose(0, 2), {2, 3, 4}),
+      ROW(expand, Real, x[0].expand({2, -1, 3}) * x[0].expand_as(ones({2, 3})), {2, 1}),
+      ROW(index, Real, x[0].index({-1, NewAxis(), Ellipsis(), Slice(1, {}, 2)}), {2, 2, 5}),
+      ROW(split, Real, x[0].split(2, 1)[1] * x[0].chunk(2, 1)[1], {2, 5}),
+      ROW(unbind, Real, x[0].unbind(1)[2] * x[0].select(1, 0), {2, 3}),
+      ROW(index_select, AlsoComplex, x[0].index_select(1, repeats()[0]), {2, 3}),
+      ROW(gather, AlsoComplex, x[0].gather(1, repeats()), {3, 4}),
+      ROW(scatter_add, AlsoComplex, x[0].scatter_add(0, repeats(), x[1]), {3, 3}, {2, 4}),
+      ROW(scatter_add_, Real, x[0].clone().scatter_add_(0, repeats(), x[1]), {3, 3}, {2, 3}),
+      ROW(to_complex, Real, x[0].to(DType::Complex128).exp().to(DType::Float64), {3}),
+      ROW(cat, AlsoComplex, cat({x[0], x[1], x[0]}, 1), {2, 3}, {2, 1}),
+      ROW(stack, Real, stack({x[0], x[1]}, -1), {2}, {2}),
+      ROW(copy_, AlsoComplex, on_a_view(x[0], [&](const Tensor& v) { v.copy_(x[1]); }), {2, 3},
+          {2}),
+      ROW(fill_, Real, on_a_view(x[0], [&](const Tensor& v) { v[0].fill_(x[1]), v[1].zero_(); }),
+          {2, 3}, {}),
+      ROW(overwritten, Real,
+          on_a_view(
+              x[0],
+              [](const Tensor& v) { v[0].gt_(0), v[1].normal_({.generator = Generator(1)}); }),
+          {2, 3}),
+  };
+}
+
+Tensor normalized(const Inputs& x, bool training, Activation activation) {
+  return batch_norm(x[0], constants(2), constants(2),
+                    {x[1], x[2], training, 0.1, 1e-5, activation});
+}
+
+std::vector<Row> layers() {
+  using enum Activation;
+  return {
+      ROW(mm, AlsoComplex, mm(x[0], x[1]), {2, 3}, {3, 4}),
+      ROW(mm_transposed, AlsoComplex, mm(x[0], x[1].t()), {2, 3}, {4, 3}),
+      ROW(bmm, Real, bmm(x[0], x[1]), {2, 2, 3}, {2, 3, 1}),
+      ROW(dot, AlsoComplex, dot(x[0], x[1]), {3}, {3}),
+      ROW(matmul_broadcast, Real, matmul(x[0], x[1]), {2, 1, 2, 3}, {2, 3, 2}),
+      ROW(matmul_folded, Real, matmul(x[0], x[1]), {2, 2, 3}, {3, 2}),
+      ROW(matmul_vectors, Real, matmul(x[0], matmul(x[1], x[2]).t()), {2}, {2, 2, 3}, {3}),
+      ROW(linear, AlsoComplex, linear(x[0], x[1], {x[2]}), {2, 2, 3}, {4, 3}, {4}),
+      ROW(linear_vector, Real, linear(x[0], x[1], {x[2]}), {3}, {4, 3}, {4}),
+      ROW(linear_relu, Real, linear(x[0], x[1], {x[2], x[3], ReLU}), {5, 3}, {2, 3}, {2}, {5, 2}),
+      ROW(linear_tanh, Real, linear(x[0], x[1], {.activation = Tanh}), {2, 3}, {2, 3}),
+      ROW(linear_gelu, Real, linear(x[0], x[1], {.activation = GELU}), {2, 3}, {2, 3}),
+      ROW(conv2d, Real, conv2d(x[0], x[1], {x[2], {2, 1}, {1, 2}, {1, 2}, 2}), {2, 4, 4, 3},
+          {2, 2, 3, 2}, {2}),
+      ROW(conv2d_depthwise, Real, conv2d(x[0], x[1], {.padding = 1, .groups = 2}), {2, 3, 3},
+          {2, 1, 2, 2}),
+      ROW(conv2d_fused, Real, conv2d(x[0], x[1], {.residual = x[2], .activation = Sigmoid}),
+          {1, 1, 3, 3}, {2, 1, 2, 2}, {1, 2, 2, 2}),
+      ROW(conv2d_silu, Real, conv2d(x[0], x[1], {.activation = SiLU}), {1, 1, 3, 3}, {2, 1, 2, 2}),
+      ROW(max_pool2d, Real, max_pool2d(x[0], 3, {2, 1, 1, true}), {2, 2, 4, 5}),
+      ROW(avg_pool2d, Real, avg_pool2d(x[0], {3, 2}, {2, 1, true, false}), {2, 4, 5}),
+      ROW(adaptive_avg_pool2d, Real, adaptive_avg_pool2d(x[0], {3, 2}), {1, 2, 4, 5}),
+      ROW(batch_norm, Real, normalized(x, true, None), {3, 2, 2, 2}, {2}, {2}),
+      ROW(batch_norm_relu, Real, normalized(x, true, ReLU), {5, 2}, {2}, {2}),
+      ROW(batch_norm_eval, Real, normalized(x, false, ReLU), {3, 2, 2}, {2}, {2}),
+      ROW(batch_norm_bare, Real, batch_norm(x[0], {}, {}, {.training = true, .activation = GELU}),
+          {4, 2}),
+      ROW(mse_loss, Real, mse_loss(x[0], x[1]), {2, 3}, {2, 3}),
+      ROW(nll_loss, Real, nll_loss(x[0], repeats(), {constants(3), 1, Reduction::None}), {2, 3, 3}),
+      ROW(cross_entropy, Real,
+          cross_entropy(x[0], repeats()[0], {constants(4), 0, Reduction::Mean, 0.2}), {3, 4}),
+      ROW(cross_entropy_probabilities, Positive,
+          cross_entropy(x[0], x[1], {.label_smoothing = 0.1}), {3, 4}, {3, 4}),
+  };
+}
+
+class Gradient : public testing::TestWithParam<Row> {};
+
+TEST_P(Gradient, MatchesDifferencesToSecondOrder) {
+  const Row& row = GetParam();
+  for (const DType dtype : {DType::Float64, DType::Complex128}) {
+    if (is_complex(dtype) && row.domain != AlsoComplex) continue;
+    for (const bool transposed : {false, true}) {
+      Inputs inputs;
+      for (const Shape& shape : row.shapes) {
+        Tensor x = randn(shape, {.dtype = dtype});
+        // Differences are no guide next to a pole.
+        x = row.domain == Positive ? x.abs() + 0.5 : x + 0.1 * x / x.abs();
+        if (transposed) x = x.transpose(0, -1).contiguous().transpose(0, -1);
+        inputs.push_back(x.requires_grad_());
+      }
+      const GradcheckOptions tight{.atol = 1e-6, .rtol = 1e-5};
+      EXPECT_TRUE(gradcheck(row.function, inputs, tight));
+      EXPECT_TRUE(gradgradcheck(row.function, inputs, tight));
+      // The composed gradients, which create_graph uses, must be the fused ones.
+      const Tensor y = row.function(inputs);
+      const Tensor upstream = randn_like(y);
+      const Inputs composed = grad(y, inputs, {{upstream}, true, true});
+      const Inputs fused = grad(y, inputs, {{upstream}});
+      for (std::size_t i = 0; i < inputs.size(); ++i)
+        EXPECT_TRUE(allclose(composed[i], fused[i], {1e-10, 1e-12}));
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Elementwise, Gradient, testing::ValuesIn(elementwise()),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Reductions, Gradient, testing::ValuesIn(reductions()),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Movements, Gradient, testing::ValuesIn(movements()),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Layers, Gradient, testing::ValuesIn(layers()),
+                         testing::PrintToStringParamName());
+
+Tensor slope(const std::function<Tensor(const Tensor&)>& function, const NestedValues& at) {
+  const Tensor x = tensor(at, {.requires_grad = true});
+  return grad(function(x).sum(), {x})[0];
+}
+
+#define SLOPE(expression, ...) slope([](const Tensor& x) { return expression; }, {__VA_ARGS__})
+
+TEST(GradientAtAnEdge, IsPyTorchs) {
+  EXPECT_THAT(SLOPE(x.sigmoid(), -200.0, 200.0), HasValues({0, 0}));
+  EXPECT_THAT(SLOPE(x.prod(), 0.0, 2.0, 3.0), HasValues({6, 0, 0}));
+  EXPECT_THAT(SLOPE(x.max(), 1.0, 1.0, 0.0), HasValues({0.5, 0.5, 0}));
+  EXPECT_THAT(SLOPE(x.max(0).values, 1.0, 1.0), HasValues({1, 0}));
+  EXPECT_THAT(SLOPE(maximum(x, ones({1})), 1.0), HasValues({0.5}));
+  EXPECT_THAT(SLOPE(x.relu() + x.abs(), 0.0), HasValues({0}));
+  EXPECT_THAT(SLOPE(x.clamp(0, 1), 0.0, 1.0, 2.0), HasValues({1, 1, 0}));
+  EXPECT_THAT(SLOPE(x.pow(0) + pow(0, x + 1), 0.0), HasValues({0}));
+  EXPECT_THAT(SLOPE(x.std(), 2.0, 2.0), HasValues({0, 0}));
+  EXPECT_FAILS(SLOPE(x.floor_divide(2), 3.0), Autograd, "backward: floor_divide has no gradient");
+}
+
+TEST(Gradcheck, FindsAWrongGradient) {
+  const TensorFunction wrong = [](const Inputs& x) { return x[0] * x[0].detach(); };
+  EXPECT_FALSE(gradcheck(wrong, {variable({2})}, {.raise_exception = false}));
+  EXPECT_FAILS(gradcheck(wrong, {variable({2})}), Autograd, "element 0 of input 0");
+  EXPECT_FAILS(gradcheck(wrong, {ones({2}, {.requires_grad = true})}), DType, "need float64");
+
+  const Function once(
+      "once",
+      [](FunctionContext& context, const Inputs& x) {
+        context.save_for_backward(x);
+        return Inputs{x[0] * x[0]};
+      },
+      [](FunctionContext& context, const Inputs& grads) {
+        return Inputs{2 * grads[0] * context.saved_tensors()[0].detach()};
+      });
+  const TensorFunction square = [&](const Inputs& x) { return once.apply(x)[0]; };
+  EXPECT_TRUE(gradcheck(square, {variable({2})}));
+  EXPECT_FALSE(gradgradcheck(square, {variable({2})}, {.raise_exception = false}));
+}
+
+}  // namespace
+}  // namespace wick

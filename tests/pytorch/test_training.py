@@ -1,0 +1,50 @@
+"""The default training run, judged by PyTorch. It needs the environment of tools/with_pytorch.sh."""
+
+import gzip
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+DATA = Path("/usr/share/datasets/fashion-mnist")
+PROGRAM = Path(os.environ.get("WICK_BUILD", "build"), "bin/wick")
+
+
+class DefaultRun(unittest.TestCase):
+    def test_it_learns_within_its_memory_and_pytorch_agrees(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        with subprocess.Popen(
+            [PROGRAM, "train", "--json", "--out", folder], stdout=subprocess.PIPE
+        ) as run:
+            accuracy = json.load(run.stdout)["test_accuracy"]
+            peak_bytes = 1024 * os.wait4(run.pid, 0)[2].ru_maxrss
+        self.assertGreaterEqual(accuracy, 0.91)
+        self.assertLess(peak_bytes, 400e6)
+
+        # Only now, because a child's peak memory starts from its parent's.
+        import torch
+        from safetensors.torch import load_file, save_file
+
+        from bench.networks import cnn
+
+        def read(name, header):
+            content = bytearray(gzip.decompress((DATA / f"t10k-{name}-ubyte.gz").read_bytes()))
+            return torch.frombuffer(content, dtype=torch.uint8, offset=header)
+
+        network = cnn().eval()
+        network.load_state_dict(load_file(folder / "model.safetensors"), strict=True)
+        with torch.inference_mode():
+            batches = (read("images-idx3", 16).view(-1, 1, 28, 28) / 255).split(500)
+            classes = torch.cat([network(batch).argmax(1) for batch in batches])
+        self.assertEqual(int((classes == read("labels-idx1", 8)).sum()), round(10000 * accuracy))
+
+        save_file(network.state_dict(), folder / "model.safetensors")
+        lines = subprocess.check_output(
+            [PROGRAM, "predict", folder, DATA / "t10k-images-idx3-ubyte.gz"]
+        )
+        self.assertEqual(
+            [int(line.split(b"\t")[1]) for line in lines.splitlines()], classes.tolist()
+        )
+        print(f"accuracy {accuracy}, peak memory {peak_bytes / 1e6:.0f} MB")

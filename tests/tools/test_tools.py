@@ -1,0 +1,61 @@
+"""The generator and the layering check must refuse what breaks their rules."""
+
+import tempfile
+import unittest
+from pathlib import Path
+
+from tools import layering
+from tools.opgen import cpp
+from tools.opgen.schema import SchemaError, read_schema
+
+
+def schema_of(body):
+    with tempfile.TemporaryDirectory() as folder:
+        header = f"// Title\n#pragma once\n\nnamespace wick {{\n\n{body}\n}}  // namespace wick\n"
+        Path(folder, "family.hpp").write_text(header)
+        return read_schema(Path(folder))
+
+
+class Generator(unittest.TestCase):
+    def test_a_method_is_called_on_self_and_takes_options_by_overload(self):
+        schema = schema_of(
+            "struct PickOptions {\n  double p = 1;\n};\n/// Picks.\nWICK_OP(pick_one, keep)\n"
+            "Tensor pick(const Tensor& mask, const Operand& self, const PickOptions& options = {});"
+        )
+        self.assertIn(
+            "[[nodiscard]] Tensor pick(const Tensor& mask) const;", cpp.method_declarations(schema)
+        )
+        self.assertIn("return wick::pick(mask, *this, options);", cpp.method_definitions(schema))
+
+    def test_faults_are_named(self):
+        good = "/// Doc.\nWICK_OP(f, keep) Tensor f(const Tensor& x);\n"
+        for body, message in (
+            (good + good, "the name f is taken"),
+            (good.replace("/// Doc.\n", ""), "needs a /// comment"),
+            (good.replace("const Tensor& x", "float x"), "x cannot be a float"),
+            (good.replace("keep", "often"), "autocast policy"),
+            (good.replace("(f,", "(f_,"), "work in place"),
+            ("Tensor f(const Tensor& x);", "this is no op"),
+            ("struct FOptions {\n  double p;\n};", "needs an initialiser"),
+            ("enum class E : std::uint8_t { A };", "needs its number"),
+        ):
+            with self.assertRaisesRegex(SchemaError, message):
+                schema_of(body)
+
+
+class Layering(unittest.TestCase):
+    def test_each_rule_can_fail(self):
+        for name, text, count in (
+            ("src/ops/a.cpp", '#include "tensor/impl.hpp"\n#include <wick/ops.hpp>', 0),
+            ("src/tensor/a.cpp", '#include "ops/op.hpp"', 1),
+            ("src/cpu/simd/a.hpp", "#include <wick/tensor.hpp>", 1),
+            ("src/cpu/a.cpp", '#include "../ops/op.hpp"', 1),
+            ("src/io/a.cpp", "#include <sys/mman.h>", 1),
+            ("src/ops/a.cpp", "impl(x).storage->data", 1),
+            ("src/other/a.cpp", "", 1),
+            ("include/wick/a.hpp", "#include <fmt/core.h>", 1),
+        ):
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, name).parent.mkdir(parents=True)
+                Path(folder, name).write_text(text)
+                self.assertEqual(len(list(layering.faults(Path(folder)))), count, name)
