@@ -30,7 +30,7 @@ def _train(
 ) -> tuple[Tensors, Callable[[], object]]:
     model = network()
     model.load_state_dict(inputs, strict=False)
-    model.to(memory_format=layout)  # type: ignore[call-overload]
+    model.to(memory_format=layout)
     x, target = inputs["x"].to(memory_format=layout), inputs["target"]
     optimizer = torch.optim.AdamW(model.parameters(), fused=True)
 

@@ -1,4 +1,4 @@
-"""Checks that each folder of src/ includes only those before it, and that public headers are light."""
+"""Checks that each folder of src/ includes only those before it, and public headers no library."""
 
 import re
 import sys

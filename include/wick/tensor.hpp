@@ -152,7 +152,8 @@ class WICK_API Tensor {
   [[nodiscard]] const void* readable_data(DType dtype) const;
   [[nodiscard]] void* writable_data(DType dtype) const;
 
-  detail::TensorImpl* impl_;
+  // GCC cannot use an initialiser here in the default arguments above.
+  detail::TensorImpl* impl_;  // NOLINT(modernize-use-default-member-init)
 };
 
 /// The tensor as PyTorch prints it. Over 1,000 elements, only the edges are shown.

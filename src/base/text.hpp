@@ -25,7 +25,7 @@ Printed<T> printed(const T& value) {
   if constexpr (Named<T>) {
     return std::string(to_string(value));
   } else {
-    return value;
+    return value;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one expression
   }
 }
 

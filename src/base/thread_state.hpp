@@ -44,7 +44,8 @@ class Op : Override<const char*> {
   [[nodiscard]] explicit Op(const char* name) : Op(thread_state(), name) {}
 
  private:
-  Op(ThreadState& state, const char* name) : Override(state.op, state.op ? state.op : name) {}
+  Op(ThreadState& state, const char* name)
+      : Override(state.op, state.op != nullptr ? state.op : name) {}
 };
 
 inline const char* running_op() {

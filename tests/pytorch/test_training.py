@@ -1,4 +1,4 @@
-"""The default training run, judged by PyTorch. It needs the environment of tools/with_pytorch.sh."""
+"""The default training run, judged by PyTorch. Run it through tools/with_pytorch.sh."""
 
 import gzip
 import json

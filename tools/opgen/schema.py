@@ -29,7 +29,8 @@ RESULT_TYPES = {"Tensor", "bool", "std::vector<Tensor>"}
 
 DOC = r"(?P<doc>(?:[ ]*///.*\n)*)"
 FRAME = re.compile(
-    r"// (?P<title>.+)\n#pragma once\n(?:#include .+\n|\n)*namespace wick \{\n(?P<body>(?s:.*))\}  // namespace wick\n"
+    r"// (?P<title>.+)\n#pragma once\n(?:#include .+\n|\n)*"
+    r"namespace wick \{\n(?P<body>(?s:.*))\}  // namespace wick\n"
 )
 STRUCT = re.compile(DOC + r"struct (?P<name>\w+) \{\n(?P<body>(?:  .*\n)*)\};\n")
 FIELD = re.compile(DOC + r"  (?P<type>\S+) (?P<name>\w+)(?: = (?P<default>.+))?;\n")
