@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 
-file(STRINGS include/wick/api.hpp version_lines REGEX "#define WICK_VERSION_")
+file(STRINGS include/wick/version.h version_lines REGEX "#define WICK_VERSION_[A-Z]+ ")
 string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
 list(JOIN version_parts "." version)
 project(wick VERSION ${version} DESCRIPTION "A small, fast tensor and autograd engine" LANGUAGES CXX)

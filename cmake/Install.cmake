@@ -10,5 +10,7 @@ install(FILES cmake/wickConfig.cmake ${PROJECT_BINARY_DIR}/wickConfigVersion.cma
 
 # Relative to itself, so that the prefix can be chosen at install time and moved later.
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/wick.pc.in wick.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/wick.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(package wick wick-static)
+  configure_file(cmake/${package}.pc.in ${package}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${package}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = ("base", "kernel", "cpu", "tensor", "autograd", "ops", "io", "nn", "optim", "data")
+LAYERS = ("base", "kernel", "cpu", "tensor", "autograd", "ops", "io", "nn", "optim", "data", "capi")
 # The lowest layer that may include each public header. The rest are for all.
 PUBLIC_FROM = {
     "tensor": "tensor",
@@ -31,7 +31,7 @@ def _source_faults(path: Path, text: str) -> Iterator[str]:
         yield f"{layer} is no layer"
         return
     for bracket, header in INCLUDE.findall(text):
-        parts = header.removesuffix(".hpp").split("/")
+        parts = header.partition(".")[0].split("/")
         public = PUBLIC_FROM.get(parts[1]) if parts[0] == "wick" else None
         needed = parts[0] if bracket == '"' else public or LAYERS[0]
         if needed not in LAYERS[: LAYERS.index(layer) + 1]:

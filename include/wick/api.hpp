@@ -1,10 +1,6 @@
 #pragma once
 
-#define WICK_VERSION_MAJOR 0
-#define WICK_VERSION_MINOR 1
-#define WICK_VERSION_PATCH 0
-
-#define WICK_API __attribute__((visibility("default")))
+#include <wick/version.h>
 
 // Each declaration under ops/ starts with one of these, for the op generator to read. `name` is the
 // op's permanent name where there is no overloading. `autocast` is keep, lower, float32 or promote.

@@ -57,6 +57,7 @@ class WICK_API FunctionContext : detail::Pinned {
   /// after use, and differentiable to any order.
   void save_for_backward(std::vector<Tensor> tensors) { saved_ = std::move(tensors); }
   [[nodiscard]] const std::vector<Tensor>& saved_tensors() const { return saved_; }
+  [[nodiscard]] std::size_t input_count() const { return needs_.size(); }
   [[nodiscard]] bool needs_input_grad(std::size_t input) const;
 
  private:

@@ -20,6 +20,16 @@ namespace wick {
 /// The devices that can be used, the CPU first.
 [[nodiscard]] WICK_API std::vector<Device> devices();
 
+namespace cuda {
+
+[[nodiscard]] WICK_API int device_count();
+[[nodiscard]] WICK_API bool cudnn_is_available();
+/// Whether cuDNN times its algorithms to choose one, which is off by default.
+[[nodiscard]] WICK_API bool cudnn_benchmark();
+WICK_API void set_cudnn_benchmark(bool enabled);
+
+}  // namespace cuda
+
 /// The size of the process's pool, the caller included. The default is `WICK_NUM_THREADS`, or else
 /// the CPUs that affinity and the container's quota allow. No result depends on it.
 [[nodiscard]] WICK_API int get_num_threads();

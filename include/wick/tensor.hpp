@@ -113,7 +113,7 @@ class WICK_API Tensor {
   }
 
   /// The first element, for writing. Weights in this storage are never kept packed from now on,
-  /// and autograd cannot see writes that come after it saves the tensor.
+  /// and autograd counts this call as the write, so it cannot see later ones.
   template <Element T>
   [[nodiscard]] T* data_ptr() const {
     return static_cast<T*>(writable_data(dtype_of<T>()));

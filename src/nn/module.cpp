@@ -24,7 +24,8 @@ void Members::buffer(std::string_view name, Tensor& buffer) {
 }
 
 void Members::add(Member member) {
-  if (member.name.empty() || std::ranges::count(members_, member.name, &Member::name) > 0) {
+  const bool taken = std::ranges::count(members_, member.name, &Member::name) > 0;
+  if (member.name.empty() ? member.module == nullptr : taken) {
     fail(ErrorKind::Value, R"(each member of a module needs a name of its own, and "{}" is none)",
          member.name);
   }
@@ -46,7 +47,7 @@ void Module::add_tree(const std::string& prefix, std::vector<const Module*>& pat
   }
   path.push_back(this);
   for (const Members::Member& member : own.members_) {
-    if (member.module != nullptr) member.module->add_tree(prefix + member.name + '.', path, tree);
+    if (member.module != nullptr) member.module->add_tree(member.name.empty() ? prefix : prefix + member.name + '.', path, tree);
   }
   path.pop_back();
 }
@@ -55,6 +56,12 @@ std::vector<Members::Member> Module::tree() const {
   std::vector<const Module*> path;
   std::vector<Members::Member> members;
   add_tree("", path, members);
+  std::unordered_set<std::string_view> names;
+  for (const Members::Member& member : members) {
+    if (member.module == nullptr && !names.insert(member.name).second) {
+      fail(ErrorKind::Value, R"(two tensors of a module are both named "{}")", member.name);
+    }
+  }
   return members;
 }
 

@@ -41,7 +41,7 @@ Tensor run_fused(const Layer& first, const Layer& second, const Tensor& x) {
 
 }  // namespace
 
-void Sequential::push_back(std::unique_ptr<Layer> layer) {
+void Sequential::push_back(std::shared_ptr<Layer> layer) {
   if (!layer) fail(ErrorKind::Value, "Sequential: the layer is null");
   layers_.push_back(std::move(layer));
 }

@@ -94,4 +94,17 @@ LoadStateResult Module::load_state_dict(const StateDict& state, const LoadStateO
   return result;
 }
 
+void Module::blend_state_dict(const StateDict& state, double share) {
+  const Op op("blend_state_dict");
+  if (!(share >= 0 && share <= 1)) fail(ErrorKind::Value, "the share must be from 0 to 1, not {}", share);
+  const NoGrad no_grad;
+  StateDict blended = state;
+  for (const auto& [name, own] : state_dict()) {
+    if (!state.contains(name) || !is_inexact(own.dtype())) continue;
+    check_match(name, own, state, false);
+    blended.set(name, add(own * (1 - share), state.at(name).to(own.device()), {.alpha = share}));
+  }
+  load_state_dict(blended);
+}
+
 }  // namespace wick::nn

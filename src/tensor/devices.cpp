@@ -2,6 +2,8 @@
 
 #include <wick/runtime.hpp>
 
+#include <algorithm>
+
 #include "base/fail.hpp"
 #include "base/thread_state.hpp"
 #include "cpu/backend.hpp"
@@ -17,6 +19,17 @@ const kernel::Backend& backend_of(Device device) {
 std::string_view version() { return WICK_VERSION; }
 
 std::vector<Device> devices() { return {Device::cpu()}; }
+
+namespace cuda {
+
+static constinit std::atomic<bool> benchmarks = false;
+
+int device_count() { return static_cast<int>(std::ranges::count_if(devices(), &Device::is_cuda)); }
+bool cudnn_is_available() { return device_count() > 0; }
+bool cudnn_benchmark() { return benchmarks; }
+void set_cudnn_benchmark(bool enabled) { benchmarks = enabled; }
+
+}  // namespace cuda
 
 MemoryStats memory_stats(Device device) {
   const Op op("memory_stats");

@@ -86,6 +86,7 @@ void* Tensor::writable_data(DType dtype) const {
   if (is_read_only()) fail(ErrorKind::Value, "the tensor is read-only: use const_data_ptr");
   std::byte* data = first_element(*this, dtype);
   impl_->storage->shared = true;
+  ++impl_->storage->log.writes;
   return data;
 }
 

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import cpp, reference
+from . import c, cpp, go, reference
 from .schema import SchemaError, read_schema
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -12,6 +12,11 @@ OUTPUTS = {
     "include/wick/generated/op_types.hpp": cpp.forward_declarations,
     "include/wick/generated/tensor_methods.inc": cpp.method_declarations,
     "src/ops/generated/tensor_methods.cpp": cpp.method_definitions,
+    "include/wick/generated/ops.h": c.header,
+    "src/capi/generated/functions.cpp": c.functions,
+    "src/capi/generated/table.cpp": c.table,
+    "go/ops_generated.go": go.ops,
+    "go/options_generated.go": go.options,
     "docs/ops.md": reference.page,
 }
 

@@ -12,16 +12,13 @@ that tensor. An `Operand` is a tensor or a number, and `Ints` is one integer or 
 set by name, in the order listed: `conv2d(x, w, {.stride = 2, .padding = 1})`.
 
 Beside each op stands what it returns. A *view* may share memory with its input, and *in place*
-returns the tensor that it changed.
+returns the tensor that it changed. [C](c.md) and [Go](go.md) cannot overload, so there an op goes
+by the name given after it, if one is.
 """
 
 
-def _short(type_name: str) -> str:
-    return type_name.removeprefix("const ").removesuffix("&").replace("std::", "")
-
-
 def _parameter(value: Value) -> str:
-    return f"{_short(value.type)} {value.name}" + (f" = {value.default}" if value.default else "")
+    return f"{value.plain_type} {value.name}" + (f" = {value.default}" if value.default else "")
 
 
 def _cell(text: str) -> str:
@@ -34,9 +31,11 @@ def _link(name: str) -> str:
 
 def _op_row(op: Op, schema: Schema) -> str:
     call = f"`{op.function}({', '.join(map(_parameter, op.parameters))})`"
+    if op.name != op.function:
+        call += f", named `{op.name}`"
     if op.options:
         call += f" + {_link(op.options.name)}"
-    result = _link(op.result) if op.result in schema.structs else f"`{_short(op.result)}`"
+    result = _link(op.result) if op.result in schema.structs else f"`{op.result}`".replace("std::", "")
     if op.kind != "op":
         result += f", {op.kind.replace('_', ' ')}"
     return f"| {call} | {result} | {_cell(op.doc)} |"

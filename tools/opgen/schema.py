@@ -55,6 +55,10 @@ class Value:
     default: str | None
     doc: str = ""
 
+    @property
+    def plain_type(self) -> str:
+        return self.type.removeprefix("const ").removesuffix("&").replace("std::", "")
+
 
 @dataclass(frozen=True)
 class Struct:
@@ -83,6 +87,10 @@ class Op:
     result: str
     parameters: tuple[Value, ...]
     options: Struct | None
+
+    @property
+    def all_parameters(self) -> tuple[Value, ...]:
+        return self.parameters + (self.options.fields if self.options else ())
 
     @property
     def receiver(self) -> Value | None:

@@ -17,6 +17,7 @@ class Module;
 /// Takes down a module's parts and their names. An undefined tensor is left out.
 class WICK_API Members : detail::Pinned {
  public:
+  /// With an empty name, the module's members count as this one's own.
   void operator()(std::string_view name, Module& module);
   void operator()(std::string_view name, Tensor& parameter);
   /// State that is saved but not trained, such as a running mean.
@@ -75,6 +76,10 @@ class WICK_API Module {
   [[nodiscard]] StateDict state_dict() const;
   /// Each parameter keeps its identity, so optimizers stay valid. An error changes nothing.
   LoadStateResult load_state_dict(const StateDict& state, const LoadStateOptions& options = {});
+
+  /// Moves each floating tensor `share` of the way to the one in `state`, and copies the others,
+  /// as a target network or a moving average of weights does. The names must match.
+  void blend_state_dict(const StateDict& state, double share);
 
   [[nodiscard]] bool training() const { return training_; }
   void train(bool training = true);

@@ -24,9 +24,10 @@ class WICK_API Sequential : public Layer {
 
   template <std::derived_from<Layer> L>
   void push_back(L&& layer) {
-    push_back(std::make_unique<L>(std::forward<L>(layer)));
+    push_back(std::make_shared<L>(std::forward<L>(layer)));
   }
-  void push_back(std::unique_ptr<Layer> layer);
+  /// A layer that is shared on purpose, or whose type is not known.
+  void push_back(std::shared_ptr<Layer> layer);
 
   [[nodiscard]] std::size_t size() const { return layers_.size(); }
   /// A negative position counts from the end.
@@ -48,7 +49,7 @@ class WICK_API Sequential : public Layer {
   [[nodiscard]] Layer& layer_at(std::int64_t position) const;
   [[noreturn]] static void fail_kind(std::int64_t position);
 
-  std::vector<std::unique_ptr<Layer>> layers_;
+  std::vector<std::shared_ptr<Layer>> layers_;
 };
 
 }  // namespace wick::nn

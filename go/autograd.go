@@ -1,0 +1,85 @@
+package wick
+
+import (
+	"slices"
+
+	"example.com/wick/internal/abi"
+)
+
+// WithGradient gives [Tensor.Backward] or [Grad] the gradient of each output. One that has a single
+// element can go without.
+func WithGradient(gradients ...*Tensor) Option { return With("gradient", gradients) }
+
+// WithRetainGraph keeps what the graph saved, for another pass.
+func WithRetainGraph(retain bool) Option { return With("retain_graph", retain) }
+
+// WithCreateGraph records the pass itself, so that the gradients can be differentiated.
+func WithCreateGraph(create bool) Option { return With("create_graph", create) }
+
+// WithAllowUnused makes [Grad] give nil, not an error, for an input that the outputs do not use.
+func WithAllowUnused(allow bool) Option { return With("allow_unused", allow) }
+
+func readGradOptions(options []Option) (settings abi.GradOptions, gradients []*Tensor, err error) {
+	err = readOptions(options, map[string]any{
+		"gradient":     &gradients,
+		"retain_graph": &settings.RetainGraph,
+		"create_graph": &settings.CreateGraph,
+		"allow_unused": &settings.AllowUnused,
+	})
+	return settings, gradients, err
+}
+
+// Backward adds t's gradient to the [Tensor.Grad] of each leaf that it came from.
+//
+// Options: [WithGradient], [WithRetainGraph], [WithCreateGraph].
+func (t *Tensor) Backward(options ...Option) error {
+	settings, gradients, err := readGradOptions(options)
+	if err != nil {
+		return err
+	}
+	if len(gradients) > 1 {
+		return abi.Fail(ErrValue, "Backward takes one gradient, not %d", len(gradients))
+	}
+	return lend(slices.Concat([]*Tensor{t}, gradients, []*Tensor{nil}), func(handles []abi.Handle) error {
+		return abi.Backward(handles[0], handles[1], settings)
+	})
+}
+
+// Grad returns the gradient of the outputs' sum with respect to each input. No [Tensor.Grad] changes.
+//
+// Options: [WithGradient], [WithRetainGraph], [WithCreateGraph], [WithAllowUnused].
+func Grad(outputs, inputs []*Tensor, options ...Option) (results []*Tensor, err error) {
+	settings, gradients, err := readGradOptions(options)
+	if err != nil {
+		return nil, err
+	}
+	err = lend(slices.Concat(outputs, inputs, gradients), func(handles []abi.Handle) error {
+		rest := handles[len(outputs):]
+		made, err := abi.Grad(handles[:len(outputs)], rest[:len(inputs)], rest[len(inputs):], settings)
+		if err == nil {
+			results = wrapAll(made)
+		}
+		return err
+	})
+	return results, err
+}
+
+// Grad returns a new handle to what backward has accumulated, or nil. The gradient itself belongs to
+// no scope.
+func (t *Tensor) Grad() *Tensor { return t.derive(abi.GetGrad) }
+
+// SetGrad replaces the accumulated gradient. Nil clears it.
+func (t *Tensor) SetGrad(gradient *Tensor) error {
+	return lend([]*Tensor{t, gradient}, func(handles []abi.Handle) error { return abi.SetGrad(handles[0], handles[1]) })
+}
+
+// SetRequiresGrad starts or stops the tracking of a leaf.
+func (t *Tensor) SetRequiresGrad(requires bool) error {
+	return t.do(func(handle abi.Handle) error { return abi.SetRequiresGrad(handle, requires) })
+}
+
+// RetainGrad makes backward fill in [Tensor.Grad] although t is no leaf.
+func (t *Tensor) RetainGrad() error { return t.do(abi.RetainGrad) }
+
+// DetachInPlace cuts t from the graph that made it, and stops its tracking.
+func (t *Tensor) DetachInPlace() error { return t.do(abi.DetachInPlace) }

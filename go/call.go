@@ -1,0 +1,115 @@
+package wick
+
+import (
+	"errors"
+	"runtime"
+
+	"example.com/wick/internal/abi"
+)
+
+// op is an op's number in the library that is loaded.
+type op int
+
+func findOp(name string) op {
+	number, err := abi.FindOp(name)
+	if err != nil {
+		panic("wick: the library, version " + Version() + ", is older than this package, and lacks the op " +
+			name + ": install the library of the package's version")
+	}
+	return op(number)
+}
+
+// call is the one C call that an op takes. The error has not been marked as read.
+func (o op) call(options []Option, args []any) (abi.Result, error) {
+	var room [8]abi.Value
+	arguments, failure := pack(room[:0], options, args)
+	if failure != nil {
+		return abi.Result{}, failure
+	}
+	result, err := abi.Call(int(o), arguments)
+	runtime.KeepAlive(options)
+	runtime.KeepAlive(args)
+	return result, err
+}
+
+// report is call for a caller that returns the error.
+func (o op) report(options []Option, args []any) (abi.Result, error) {
+	result, err := o.call(options, args)
+	if err == nil {
+		return result, nil
+	}
+	if failure := (*Error)(nil); errors.As(err, &failure) {
+		err = abi.See(failure)
+	}
+	return result, err
+}
+
+func (o op) one(options []Option, args ...any) *Tensor {
+	result, err := o.call(options, args)
+	return wrap(abi.Handle(result.Integer), err)
+}
+
+func (o op) two(options []Option, args ...any) (first, second *Tensor) {
+	result, err := o.call(options, args)
+	if err != nil {
+		first = Failed(err)
+		return first, &Tensor{failure: first.failure}
+	}
+	return wrap(result.Tensors[0], nil), wrap(result.Tensors[1], nil)
+}
+
+func (o op) list(options []Option, args ...any) ([]*Tensor, error) {
+	result, err := o.report(options, args)
+	if err != nil {
+		return nil, err
+	}
+	return wrapAll(result.Tensors), nil
+}
+
+func (o op) truth(options []Option, args ...any) (bool, error) {
+	result, err := o.report(options, args)
+	return result.Integer != 0, err
+}
+
+func (o op) act(options []Option, args ...any) error {
+	_, err := o.report(options, args)
+	return err
+}
+
+// Call runs the op of that name, as [Ops] lists it. The arguments are its parameters in order, and
+// any of them may be an [Option]. An op that works in place gives no tensor, and one that answers a
+// question gives a bool tensor.
+func Call(name string, args ...any) ([]*Tensor, error) {
+	number, err := abi.FindOp(name)
+	if err != nil {
+		return nil, err
+	}
+	var options []Option
+	var positional []any
+	for _, arg := range args {
+		if option, named := arg.(Option); named {
+			options = append(options, option)
+		} else {
+			positional = append(positional, arg)
+		}
+	}
+	result, err := op(number).report(options, positional)
+	switch {
+	case err != nil:
+		return nil, err
+	case result.Kind == abi.KindTensor:
+		return wrapAll([]abi.Handle{abi.Handle(result.Integer)}), nil
+	case result.Kind == abi.KindBool:
+		return []*Tensor{FromValues(result.Integer != 0)}, nil
+	}
+	return wrapAll(result.Tensors), nil
+}
+
+// OpInfo describes an op, for [Call].
+type OpInfo = abi.OpInfo
+
+// ParameterInfo describes a parameter of an op.
+type ParameterInfo = abi.ParameterInfo
+
+// Ops lists every op of the library.
+func Ops() []OpInfo { return abi.Ops() }

@@ -1,0 +1,124 @@
+package wick
+
+import "example.com/wick/internal/abi"
+
+// callback returns a native callback that hands on what body returns. The library runs it in a
+// scope, and the block adds what Scope does with failures.
+func callback(body func(abi.Frame) ([]*Tensor, error)) abi.Callback {
+	return func(frame abi.Frame) error {
+		return run(abi.Scope{KeepTensors: true}, func() error {
+			results, err := body(frame)
+			if err != nil {
+				return err
+			}
+			return handOver(results, frame.Return)
+		})
+	}
+}
+
+func handOver(tensors []*Tensor, take func(abi.Handle) error) error {
+	for _, t := range tensors {
+		if err := t.do(take); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func datasetCallback(get func(int, *Generator) ([]*Tensor, error)) abi.Callback {
+	return callback(func(frame abi.Frame) ([]*Tensor, error) {
+		index, generator := frame.Example()
+		return get(index, &Generator{object: generator})
+	})
+}
+
+// Hook is a hook that has been registered. Dropping it leaves the hook in place.
+type Hook struct{ object *abi.Object }
+
+// RegisterHook calls hook with each gradient of t, in a scope of its own. A result other than nil
+// replaces the gradient, and a failed one or a panic makes backward fail.
+//
+// The tensor holds the hook, so a hook that refers to t keeps it from the garbage collector until
+// [Hook.Remove] or [Tensor.Free].
+func (t *Tensor) RegisterHook(hook func(gradient *Tensor) *Tensor) (*Hook, error) {
+	if hook == nil {
+		return nil, abi.Fail(ErrValue, "RegisterHook: the hook is nil")
+	}
+	var object *abi.Object
+	err := t.do(func(handle abi.Handle) (err error) {
+		object, err = abi.RegisterHook(handle, callback(func(frame abi.Frame) ([]*Tensor, error) {
+			return []*Tensor{hook(wrap(frame.Inputs()[0], nil))}, nil
+		}))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Hook{object}, nil
+}
+
+// Remove removes the hook. A second call does nothing.
+func (h *Hook) Remove() {
+	// The only error is that it has been removed already.
+	if h != nil && h.object.RemoveHook() == nil {
+		h.object.Free()
+	}
+}
+
+// FunctionContext is what one call of a [Function] passes from its forward to its backward.
+type FunctionContext struct {
+	// Saved is set by forward and read by backward. These tensors are checked for changes, freed
+	// after use, and can be differentiated to any order.
+	Saved []*Tensor
+	// NeedsInputGrad tells for each input whether its gradient is wanted.
+	NeedsInputGrad []bool
+}
+
+// Pass is the forward or the backward of a [Function]. It runs in a scope of its own.
+type Pass func(ctx *FunctionContext, tensors []*Tensor) ([]*Tensor, error)
+
+func (pass Pass) callback(saves bool) abi.Callback {
+	if pass == nil {
+		return nil
+	}
+	return callback(func(frame abi.Frame) ([]*Tensor, error) {
+		ctx := &FunctionContext{wrapAll(frame.Saved()), frame.Needs()}
+		results, err := pass(ctx, wrapAll(frame.Inputs()))
+		if err == nil && saves {
+			err = handOver(ctx.Saved, frame.Save)
+		}
+		return results, err
+	})
+}
+
+// Function is an op with a gradient of your own.
+type Function struct {
+	object *abi.Object
+	err    error
+}
+
+// NewFunction defines an op. Forward maps inputs to outputs, unrecorded, and must not change its
+// inputs. Backward maps a gradient for each output to one for each input, where nil means zero. An
+// error or a panic in either is the error of the call that ran it.
+func NewFunction(name string, forward, backward Pass) *Function {
+	object, err := abi.NewFunction(name, forward.callback(true), backward.callback(false))
+	return &Function{object, err}
+}
+
+// Apply calls the function, and records it.
+func (f *Function) Apply(inputs ...*Tensor) (outputs []*Tensor, err error) {
+	if f == nil {
+		return nil, abi.Fail(ErrValue, "Apply: the function is nil")
+	}
+	if f.err != nil {
+		return nil, f.err
+	}
+	err = lend(inputs, func(handles []abi.Handle) error {
+		made, err := f.object.Apply(handles)
+		if err == nil {
+			outputs = wrapAll(made)
+		}
+		return err
+	})
+	return outputs, err
+}

@@ -1,0 +1,171 @@
+// Package data batches and shuffles examples.
+package data
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"slices"
+
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+)
+
+var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+
+// Batch is the fields of one example, or of several stacked along a new first dimension.
+type Batch []*wick.Tensor
+
+// Free frees each field.
+func (b Batch) Free() {
+	for _, field := range b {
+		field.Free()
+	}
+}
+
+// Dataset is a fixed number of examples.
+type Dataset interface {
+	Len() int
+	// Get returns one example. It runs in a scope of its own. Anything random in it should come from
+	// the generator, which follows from the seed, the epoch and the index, and ends with the call.
+	Get(index int, generator *wick.Generator) (Batch, error)
+}
+
+// Tensors is a [Dataset] whose example i is row i of each tensor.
+type Tensors []*wick.Tensor
+
+// Len returns the number of rows. It panics if the first tensor has failed.
+func (t Tensors) Len() int {
+	if len(t) == 0 {
+		return 0
+	}
+	return t[0].Size(0)
+}
+
+// Get returns views of one row.
+func (t Tensors) Get(index int, _ *wick.Generator) (Batch, error) {
+	return wick.TidyAll(func() []*wick.Tensor {
+		example := slices.Clone(t)
+		for i, field := range t {
+			example[i] = field.Select(0, index)
+		}
+		return example
+	})
+}
+
+func nativeDataset(dataset Dataset) (object *abi.Object, err error) {
+	switch d := dataset.(type) {
+	case nil:
+		return nil, abi.Fail(wick.ErrValue, "NewLoader: the data set is nil")
+	case Tensors:
+		err = core.Lend(d, func(handles []abi.Handle) (err error) {
+			object, err = abi.NewTensorDataset(handles)
+			return err
+		})
+		return object, err
+	}
+	get := func(index int, generator *wick.Generator) ([]*wick.Tensor, error) { return dataset.Get(index, generator) }
+	return abi.NewCallbackDataset(dataset.Len(), core.Dataset(get))
+}
+
+// WithBatchSize sets the examples in a batch. The default is 1.
+func WithBatchSize(size int) wick.Option { return wick.With("batch_size", size) }
+
+// WithShuffle gives each epoch an order of its own, which follows from the seed and its number.
+func WithShuffle(shuffle bool) wick.Option { return wick.With("shuffle", shuffle) }
+
+// WithDropLast leaves out a last batch that is short.
+func WithDropLast(drop bool) wick.Option { return wick.With("drop_last", drop) }
+
+// Loader gives a data set in batches, epoch after epoch. It belongs to no scope, and one goroutine
+// may use it at a time. Its batches are like any other new tensors.
+type Loader struct {
+	object  *abi.Object
+	batches int
+	// The epoch that Next is in, or nil.
+	epoch *abi.Object
+}
+
+// NewLoader returns a loader, which draws its seed once.
+//
+// Options: [WithBatchSize], [WithShuffle], [WithDropLast], [wick.WithGenerator].
+func NewLoader(dataset Dataset, options ...wick.Option) (*Loader, error) {
+	source, err := nativeDataset(dataset)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Free()
+	loader := &Loader{}
+	if loader.object, err = core.Make(options, nil, source.NewLoader); err != nil {
+		return nil, err
+	}
+	loader.batches, err = loader.object.Batches()
+	return loader, err
+}
+
+// Len returns the number of batches in an epoch.
+func (l *Loader) Len() int { return l.batches }
+
+func (l *Loader) endEpoch() {
+	l.epoch.Free()
+	l.epoch = nil
+}
+
+// SetEpoch ends the epoch at hand, and sets the number of the next, from 0.
+func (l *Loader) SetEpoch(number int) error {
+	l.endEpoch()
+	return l.object.SetEpoch(number)
+}
+
+// Next returns the next batch, or io.EOF at the end of an epoch, after which it starts the next. It
+// stops once ctx ends. After any other error, the same batch comes again.
+func (l *Loader) Next(ctx context.Context) (batch Batch, err error) {
+	err = wick.Cancellable(ctx, func() (err error) {
+		if l.epoch == nil {
+			if l.epoch, err = l.object.BeginEpoch(); err != nil {
+				return err
+			}
+		}
+		handles, err := l.epoch.NextBatch()
+		for _, handle := range handles {
+			batch = append(batch, core.Wrap(handle, nil))
+		}
+		if err == nil && batch == nil {
+			l.endEpoch()
+			return errEnd
+		}
+		return err
+	})
+	switch {
+	case errors.Is(err, errEnd):
+		return nil, io.EOF
+	case errors.Is(err, io.EOF):
+		// A data set that ran into the end of a file must not pass for the end of the epoch.
+		return nil, abi.Fail(io.ErrUnexpectedEOF, "the data set failed: %v", err)
+	}
+	return batch, err
+}
+
+var errEnd = errors.New("the end of the epoch")
+
+// All returns the batches of a new epoch. An error, the end of ctx included, comes last.
+func (l *Loader) All(ctx context.Context) iter.Seq2[Batch, error] {
+	return func(yield func(Batch, error) bool) {
+		l.endEpoch()
+		defer l.endEpoch()
+		for {
+			batch, err := l.Next(ctx)
+			if errors.Is(err, io.EOF) || !yield(batch, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Free ends the loader now.
+func (l *Loader) Free() {
+	l.endEpoch()
+	l.object.Free()
+}

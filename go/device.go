@@ -1,0 +1,64 @@
+package wick
+
+import (
+	"math"
+	"strconv"
+
+	"example.com/wick/internal/abi"
+)
+
+// Device is where a tensor lives. The zero value is [CPU].
+type Device struct{ codePlusOne int }
+
+// CPU is the processor. Its code is -1.
+var CPU Device
+
+// CUDA returns the GPU of that index. Naming it does not check that it is there; using it does.
+func CUDA(index int) Device {
+	if index < 0 {
+		return Device{math.MinInt32}
+	}
+	return Device{index + 1}
+}
+
+// DeviceFromCode is the inverse of [Device.Code].
+func DeviceFromCode(code int) (Device, error) {
+	if code < -1 || code > math.MaxInt32 {
+		return CPU, abi.Fail(ErrDevice, "%d is not the code of a device", code)
+	}
+	return Device{code + 1}, nil
+}
+
+// ParseDevice reads "cpu", "cuda" or "cuda:1".
+func ParseDevice(name string) (Device, error) {
+	code, err := abi.ParseDevice(name)
+	return Device{code + 1}, err
+}
+
+// DefaultGPU returns the first GPU, or an error that says why there is none.
+func DefaultGPU() (Device, error) {
+	if err := abi.CheckDevice(0); err != nil {
+		return CPU, err
+	}
+	return CUDA(0), nil
+}
+
+// CUDAIfAvailable returns the first GPU if there is one, and otherwise the CPU.
+func CUDAIfAvailable() Device {
+	device, _ := DefaultGPU()
+	return device
+}
+
+// Code returns -1 for the CPU, and its index for a GPU.
+func (d Device) Code() int { return d.codePlusOne - 1 }
+
+// IsCUDA reports whether the device is a GPU.
+func (d Device) IsCUDA() bool { return d != CPU }
+
+// String returns the name that [ParseDevice] reads.
+func (d Device) String() string {
+	if d == CPU {
+		return "cpu"
+	}
+	return "cuda:" + strconv.Itoa(d.Code())
+}

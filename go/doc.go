@@ -1,0 +1,43 @@
+// Package wick is a small, fast tensor and autograd engine, with PyTorch's names and answers.
+//
+// An op returns a *Tensor, so calls chain. A failure travels down the chain until [Tensor.Result],
+// [Tensor.Err] or [Tensor.Must] ends it. Calls that act, such as [Tensor.Backward], return an error.
+// An accessor such as [Tensor.Shape] panics on a failed tensor, and [Scope], [Tidy], [NoGrad] and
+// [Infer] turn that panic back into the error.
+//
+// Tensors live in native memory. One that is made inside a [Scope] is freed at its end; any other by
+// [Tensor.Free], or else by the garbage collector, which the package starts as native memory grows.
+package wick
+
+import (
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+)
+
+func init() {
+	bridge.Wick = &bridge.Core[Tensor, Option, Generator]{
+		Wrap:    wrap,
+		Lend:    lend,
+		Pack:    withArguments,
+		Dataset: datasetCallback,
+		State:   stateOf,
+	}
+}
+
+// Error is the type of the package's errors. errors.Is tells its kind.
+type Error = abi.Error
+
+// The kinds of error.
+var (
+	ErrShape     = abi.ErrShape
+	ErrDType     = abi.ErrDType
+	ErrDevice    = abi.ErrDevice
+	ErrValue     = abi.ErrValue
+	ErrIndex     = abi.ErrIndex
+	ErrAutograd  = abi.ErrAutograd
+	ErrMemory    = abi.ErrMemory
+	ErrIO        = abi.ErrIO
+	ErrFormat    = abi.ErrFormat
+	ErrFreed     = abi.ErrFreed
+	ErrCancelled = abi.ErrCancelled
+)

@@ -1,0 +1,3 @@
+module example.com/wick
+
+go 1.24

@@ -1,0 +1,45 @@
+package wick
+
+import (
+	"fmt"
+	"unsafe"
+
+	"example.com/wick/internal/abi"
+)
+
+// Half is an element of [Float16].
+type Half struct{ Bits uint16 }
+
+// BHalf is an element of [BFloat16].
+type BHalf struct{ Bits uint16 }
+
+// ComplexHalf is an element of [Complex32].
+type ComplexHalf struct{ Real, Imag Half }
+
+// Convert returns a number as another element type, as a cast of a tensor would. For many numbers,
+// go through a tensor.
+func Convert[To, From Element](value From) (converted To) {
+	from, to := dtypeOfElement[From]().Code(), dtypeOfElement[To]().Code()
+	if err := abi.Convert(unsafe.Pointer(&converted), to, unsafe.Pointer(&value), from); err != nil {
+		panic(err)
+	}
+	return converted
+}
+
+// Float32 returns the number exactly.
+func (h Half) Float32() float32 { return Convert[float32](h) }
+
+// Float32 returns the number exactly.
+func (h BHalf) Float32() float32 { return Convert[float32](h) }
+
+// Complex64 returns the number exactly.
+func (h ComplexHalf) Complex64() complex64 { return Convert[complex64](h) }
+
+// String returns the number in decimal.
+func (h Half) String() string { return fmt.Sprint(h.Float32()) }
+
+// String returns the number in decimal.
+func (h BHalf) String() string { return fmt.Sprint(h.Float32()) }
+
+// String returns the number in decimal.
+func (h ComplexHalf) String() string { return fmt.Sprint(h.Complex64()) }

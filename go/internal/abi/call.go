@@ -1,0 +1,158 @@
+package abi
+
+/*
+#cgo noescape call_op
+#cgo nocallback call_op
+#include "arguments.h"
+
+typedef struct { wick_error* error; int64_t kind; int64_t integer; const void* items; } outcome;
+
+static outcome call_op(int64_t number, int64_t* words, int64_t count, int64_t total) {
+  wick_value result = {0};
+  wick_error* error = wick_call_number(number, resolve(words, count, total), &result);
+  outcome made = {error, result.kind, result.integer, result.items};
+  return made;
+}
+*/
+import "C"
+
+import (
+	"slices"
+	"sync"
+	"unsafe"
+)
+
+// Handle names a native object. 0 is none.
+type Handle uint64
+
+// Scoped reports whether the handle was made inside a scope.
+func (h Handle) Scoped() bool { return h>>63 != 0 }
+
+// The kinds of Value.
+const (
+	KindNone     = C.WICK_VALUE_NONE
+	KindBool     = C.WICK_VALUE_BOOL
+	KindInt      = C.WICK_VALUE_INT
+	KindFloat    = C.WICK_VALUE_FLOAT
+	KindComplex  = C.WICK_VALUE_COMPLEX
+	KindTensor   = C.WICK_VALUE_TENSOR
+	KindHandle   = C.WICK_VALUE_HANDLE
+	KindDType    = C.WICK_VALUE_DTYPE
+	KindDevice   = C.WICK_VALUE_DEVICE
+	KindList     = C.WICK_VALUE_LIST
+	KindSlice    = C.WICK_VALUE_SLICE
+	KindNewAxis  = C.WICK_VALUE_NEW_AXIS
+	KindEllipsis = C.WICK_VALUE_ELLIPSIS
+)
+
+// Default leaves a dtype or a device as it is.
+const Default = -1 << 63
+
+// Name is the address of a C string that lives for good.
+type Name uintptr
+
+var names sync.Map
+
+// NameOf returns the one Name for a parameter's name.
+func NameOf(text string) Name {
+	name, found := names.Load(text)
+	if !found {
+		name, _ = names.LoadOrStore(text, Name(unsafe.Pointer(C.CString(text))))
+	}
+	return name.(Name)
+}
+
+// Value is a wick_value, with a position for its items. See arguments.h.
+type Value struct {
+	Name       Name
+	Kind       int64
+	Integer    int64
+	Real, Imag float64
+	First      int
+}
+
+var _ [unsafe.Sizeof(Value{})]byte = [C.sizeof_wick_value]byte{}
+
+// Arguments serve one call. The first Count values are the arguments, and the rest their items.
+type Arguments struct {
+	Values []Value
+	Count  int
+}
+
+func (a Arguments) words() (words *C.int64_t, count, total C.int64_t) {
+	return (*C.int64_t)(unsafe.Pointer(unsafe.SliceData(a.Values))), C.int64_t(a.Count), C.int64_t(len(a.Values))
+}
+
+// Result is what an op returned: a tensor, several, a truth or nothing.
+type Result struct {
+	Kind    int64
+	Integer int64
+	Tensors []Handle
+}
+
+// Call runs the op of that number.
+func Call(number int, arguments Arguments) (Result, error) {
+	words, count, total := arguments.words()
+	made := C.call_op(C.int64_t(number), words, count, total)
+	if made.error != nil {
+		return Result{}, check(made.error)
+	}
+	result := Result{Kind: int64(made.kind), Integer: int64(made.integer)}
+	if made.kind == C.WICK_VALUE_TENSORS {
+		result.Tensors = takeHandles(C.wick_tensors{(*C.wick_tensor)(made.items), made.integer})
+	}
+	return result, nil
+}
+
+func viewHandles(list C.wick_tensors) []Handle {
+	return unsafe.Slice((*Handle)(unsafe.Pointer(list.items)), list.count)
+}
+
+func takeHandles(list C.wick_tensors) []Handle {
+	defer C.wick_buffer_free(unsafe.Pointer(list.items))
+	return slices.Clone(viewHandles(list))
+}
+
+func lendHandles(handles []Handle) C.wick_tensors {
+	return C.wick_tensors{(*C.wick_tensor)(unsafe.Pointer(unsafe.SliceData(handles))), C.int64_t(len(handles))}
+}
+
+// FindOp returns the number of an op.
+func FindOp(name string) (int, error) {
+	var number C.int64_t
+	err := withText(name, func(text *C.char) *C.wick_error { return C.wick_op_find(text, &number) })
+	return int(number), err
+}
+
+// OpInfo describes an op.
+type OpInfo struct {
+	Name, Doc string
+	// Kind is "op", "view" or "in_place".
+	Kind       string
+	Parameters []ParameterInfo
+}
+
+// ParameterInfo describes a parameter of an op.
+type ParameterInfo struct {
+	Name, Type string
+	// Default is empty for a parameter that is required.
+	Default string
+	// ByNameOnly is set for one that cannot be given by position.
+	ByNameOnly bool
+}
+
+// Ops lists every op.
+func Ops() []OpInfo {
+	ops := make([]OpInfo, C.wick_op_count())
+	for i := range ops {
+		var info *C.wick_op_info
+		C.wick_op_get_info(C.int64_t(i), &info)
+		ops[i] = OpInfo{Name: C.GoString(info.name), Doc: C.GoString(info.doc), Kind: C.GoString(info.kind)}
+		for _, p := range unsafe.Slice(info.parameters, info.parameter_count) {
+			ops[i].Parameters = append(ops[i].Parameters, ParameterInfo{
+				C.GoString(p.name), C.GoString(p._type), C.GoString(p.default_value), p.is_option != 0,
+			})
+		}
+	}
+	return ops
+}

@@ -1,0 +1,143 @@
+package abi
+
+/*
+#include <stdlib.h>
+#include <wick/wick.h>
+
+struct wick_go_callback {
+  uintptr_t function;
+  struct wick_go_callback* next;
+};
+
+wick_callback wick_go_wrap(struct wick_go_callback* callback);
+struct wick_go_callback* wick_go_take_released(void);
+*/
+import "C"
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/cgo"
+	"runtime/debug"
+	"sync/atomic"
+	"unsafe"
+)
+
+// Frame is one call of a callback. Its handles end with the call.
+type Frame struct{ c *C.wick_frame }
+
+// Callback is a Go function that the library calls.
+type Callback func(Frame) error
+
+// Inputs returns a function's inputs or gradients, or a hook's gradient.
+func (f Frame) Inputs() []Handle { return viewHandles(f.c.inputs) }
+
+// Saved returns what a function's forward saved.
+func (f Frame) Saved() []Handle { return viewHandles(f.c.saved) }
+
+// Needs reports whether each of a function's inputs needs its gradient.
+func (f Frame) Needs() []bool {
+	needs := make([]bool, f.c.needs_input_grad.count)
+	for i, need := range unsafe.Slice(f.c.needs_input_grad.items, len(needs)) {
+		needs[i] = need != 0
+	}
+	return needs
+}
+
+// Example returns the index that a data set is asked for, and the generator that goes with it.
+func (f Frame) Example() (int, *Object) { return int(f.c.index), &Object{Handle(f.c.generator)} }
+
+// Return adds a result.
+func (f Frame) Return(h Handle) error { return check(C.wick_frame_return(f.c, C.wick_tensor(h))) }
+
+// Save adds a tensor to what backward will get.
+func (f Frame) Save(h Handle) error { return check(C.wick_frame_save(f.c, C.wick_tensor(h))) }
+
+var liveCallbacks atomic.Int64
+
+// c returns the callback for a call that takes it over. A nil one gives nil.
+func (callback Callback) c() *C.wick_callback {
+	if callback == nil {
+		return nil
+	}
+	drainReleases()
+	held := (*C.struct_wick_go_callback)(C.malloc(C.sizeof_struct_wick_go_callback))
+	held.function = C.uintptr_t(cgo.NewHandle(callback))
+	liveCallbacks.Add(1)
+	wrapped := C.wick_go_wrap(held)
+	return &wrapped
+}
+
+func drainReleases() {
+	if liveCallbacks.Load() == 0 {
+		return
+	}
+	for held := C.wick_go_take_released(); held != nil; {
+		next := held.next
+		cgo.Handle(held.function).Delete()
+		C.free(unsafe.Pointer(held))
+		liveCallbacks.Add(-1)
+		held = next
+	}
+}
+
+func (callback Callback) safely(frame Frame) (err error) {
+	// A panic must not unwind through C.
+	defer func() {
+		if value := recover(); value != nil {
+			cause, isError := value.(error)
+			if !isError {
+				cause = fmt.Errorf("%v", value)
+			}
+			err = fmt.Errorf("a callback panicked: %w\n%s", cause, debug.Stack())
+		}
+	}()
+	return callback(frame)
+}
+
+//export wickGoCall
+func wickGoCall(function C.uintptr_t, frame *C.wick_frame) *C.wick_error {
+	err := cgo.Handle(function).Value().(Callback).safely(Frame{frame})
+	if err == nil {
+		return nil
+	}
+	// The error itself waits under its tag, so that errors.Is still finds it on the other side.
+	return C.wick_error_new(C.WICK_ERROR_VALUE, nil, C.uint64_t(cgo.NewHandle(err)))
+}
+
+func takeCallbackError(tag uintptr) error {
+	defer cgo.Handle(tag).Delete()
+	return cgo.Handle(tag).Value().(error)
+}
+
+// RegisterHook adds a hook to a tensor.
+func RegisterHook(h Handle, hook Callback) (*Object, error) {
+	return newObject(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_tensor_register_hook(C.wick_tensor(h), hook.c(), out)
+	})
+}
+
+// RemoveHook removes a hook.
+func (o *Object) RemoveHook() error {
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_hook_remove(h) })
+}
+
+// NewFunction makes an op with a gradient of the caller's.
+func NewFunction(name string, forward, backward Callback) (*Object, error) {
+	return newNamedObject(name, func(text *C.char, out *C.wick_handle) *C.wick_error {
+		return C.wick_function_new(text, forward.c(), backward.c(), out)
+	})
+}
+
+// Apply calls a function.
+func (o *Object) Apply(inputs []Handle) ([]Handle, error) {
+	defer runtime.KeepAlive(o)
+	return madeList(func(out *C.wick_tensors) *C.wick_error { return C.wick_function_apply(o.c(), lendHandles(inputs), out) })
+}
+
+// NewCallbackDataset makes a data set whose examples a callback gives.
+func NewCallbackDataset(size int, get Callback) (*Object, error) {
+	return newObject(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_dataset_from_callback(C.int64_t(size), get.c(), out)
+	})
+}

@@ -1,0 +1,6 @@
+//go:build !wick_static
+
+package abi
+
+// #cgo pkg-config: wick
+import "C"

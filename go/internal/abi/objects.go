@@ -1,0 +1,268 @@
+package abi
+
+// #include "arguments.h"
+import "C"
+
+import (
+	"runtime"
+	"unsafe"
+)
+
+// Object is a native object other than a tensor. It belongs to no scope, and ends with Free or as
+// garbage. A nil one is a missing handle, which C refuses.
+type Object struct{ handle Handle }
+
+// Handle returns the handle, which is valid only while the object is kept alive.
+func (o *Object) Handle() Handle {
+	if o == nil {
+		return 0
+	}
+	return o.handle
+}
+
+func (o *Object) c() C.wick_handle { return C.wick_handle(o.Handle()) }
+
+// Free ends the object.
+func (o *Object) Free() { Free(o.Handle()) }
+
+func (o *Object) do(call func(C.wick_handle) *C.wick_error) error {
+	defer runtime.KeepAlive(o)
+	return check(call(o.c()))
+}
+
+func newObject(call func(*C.wick_handle) *C.wick_error) (*Object, error) {
+	handle, err := made(call)
+	if err != nil {
+		return nil, err
+	}
+	object := &Object{handle}
+	FreeWith(object, handle)
+	return object, nil
+}
+
+func newNamedObject(name string, call func(*C.char, *C.wick_handle) *C.wick_error) (object *Object, err error) {
+	if bad := withText(name, func(text *C.char) *C.wick_error {
+		object, err = newObject(func(out *C.wick_handle) *C.wick_error { return call(text, out) })
+		return nil
+	}); bad != nil {
+		return nil, bad
+	}
+	return object, err
+}
+
+// derive makes an object from this one.
+func (o *Object) derive(call func(C.wick_handle, *C.wick_handle) *C.wick_error) (*Object, error) {
+	defer runtime.KeepAlive(o)
+	return newObject(func(out *C.wick_handle) *C.wick_error { return call(o.c(), out) })
+}
+
+// The values are on Go's heap, which does not move, so the pointers that C sets in them hold.
+func (a Arguments) c() C.wick_values { return C.resolve(a.words()) }
+
+// NewGenerator makes a generator.
+func NewGenerator(seed uint64) (*Object, error) {
+	return newObject(func(out *C.wick_handle) *C.wick_error { return C.wick_generator_new(C.uint64_t(seed), out) })
+}
+
+// GeneratorState returns a generator's state. A nil object is the default generator.
+func (o *Object) GeneratorState() (seed, offset uint64, err error) {
+	err = o.do(func(h C.wick_handle) *C.wick_error {
+		return C.wick_generator_get_state(h, (*C.uint64_t)(&seed), (*C.uint64_t)(&offset))
+	})
+	return seed, offset, err
+}
+
+// SetGeneratorState sets a generator's state. A nil object is the default generator.
+func (o *Object) SetGeneratorState(seed, offset uint64) error {
+	return o.do(func(h C.wick_handle) *C.wick_error {
+		return C.wick_generator_set_state(h, C.uint64_t(seed), C.uint64_t(offset))
+	})
+}
+
+// NewState makes a state with no tensors.
+func NewState() (*Object, error) {
+	return newObject(func(out *C.wick_handle) *C.wick_error { return C.wick_state_new(out) })
+}
+
+// LoadState reads a safetensors file.
+func LoadState(path string) (*Object, error) {
+	return newNamedObject(path, func(text *C.char, out *C.wick_handle) *C.wick_error { return C.wick_load(text, 0, out) })
+}
+
+// LoadStateBytes reads the bytes of a safetensors file.
+func LoadStateBytes(bytes []byte) (*Object, error) {
+	return newObject(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_load_bytes(unsafe.Pointer(unsafe.SliceData(bytes)), C.int64_t(len(bytes)), out)
+	})
+}
+
+// SetEntry puts a tensor into a state.
+func (o *Object) SetEntry(name string, tensor Handle) error {
+	defer runtime.KeepAlive(o)
+	return withText(name, func(text *C.char) *C.wick_error { return C.wick_state_set(o.c(), text, C.wick_tensor(tensor)) })
+}
+
+// Entries calls visit with each name of a state, and a new handle to its tensor.
+func (o *Object) Entries(visit func(string, Handle)) error {
+	defer runtime.KeepAlive(o)
+	var count C.int64_t
+	err := check(C.wick_state_count(o.c(), &count))
+	for i := C.int64_t(0); i < count && err == nil; i++ {
+		var name *C.char
+		var tensor C.wick_tensor
+		if err = check(C.wick_state_entry(o.c(), i, &name, &tensor)); err == nil {
+			visit(takeText(name), Handle(tensor))
+		}
+	}
+	return err
+}
+
+// Save writes a state as a safetensors file.
+func (o *Object) Save(path string) error {
+	defer runtime.KeepAlive(o)
+	return withText(path, func(text *C.char) *C.wick_error { return C.wick_save(o.c(), text) })
+}
+
+// NewModule makes a module by the name of its kind.
+func NewModule(kind string, arguments Arguments) (*Object, error) {
+	return newNamedObject(kind, func(text *C.char, out *C.wick_handle) *C.wick_error {
+		return C.wick_module_new(text, arguments.c(), out)
+	})
+}
+
+// The roles of a module's members.
+const (
+	RoleModule    = C.WICK_MEMBER_MODULE
+	RoleParameter = C.WICK_MEMBER_PARAMETER
+	RoleBuffer    = C.WICK_MEMBER_BUFFER
+)
+
+// AddMember adds to a module of the kind "Module".
+func (o *Object) AddMember(name string, role int, member Handle) error {
+	defer runtime.KeepAlive(o)
+	return withText(name, func(text *C.char) *C.wick_error {
+		return C.wick_module_add(o.c(), text, C.int64_t(role), C.wick_handle(member))
+	})
+}
+
+// Forward applies a layer.
+func (o *Object) Forward(x Handle) (Handle, error) {
+	defer runtime.KeepAlive(o)
+	return made(func(out *C.wick_handle) *C.wick_error { return C.wick_module_forward(o.c(), C.wick_tensor(x), out) })
+}
+
+// NamedParameters returns a module's parameters as a state.
+func (o *Object) NamedParameters() (*Object, error) {
+	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error { return C.wick_module_named_parameters(h, out) })
+}
+
+// NamedBuffers returns a module's buffers as a state.
+func (o *Object) NamedBuffers() (*Object, error) {
+	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error { return C.wick_module_named_buffers(h, out) })
+}
+
+// State returns all of a module's tensors as a state.
+func (o *Object) State() (*Object, error) {
+	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error { return C.wick_module_state(h, out) })
+}
+
+// SetState loads a state into a module.
+func (o *Object) SetState(state *Object, arguments Arguments) error {
+	defer runtime.KeepAlive(state)
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_module_load_state(h, state.c(), arguments.c()) })
+}
+
+// BlendState moves a module's tensors toward a state.
+func (o *Object) BlendState(state *Object, share float64) error {
+	defer runtime.KeepAlive(state)
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_module_blend_state(h, state.c(), C.double(share)) })
+}
+
+// Train sets a module's mode.
+func (o *Object) Train(training bool) error {
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_module_train(h, flag(training)) })
+}
+
+// SetRequiresGrad freezes or thaws a module.
+func (o *Object) SetRequiresGrad(requires bool) error {
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_module_set_requires_grad(h, flag(requires)) })
+}
+
+// To moves or casts a module. Either may be Default.
+func (o *Object) To(device, dtype int) error {
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_module_to(h, C.wick_device(device), C.wick_dtype(dtype)) })
+}
+
+// NewOptimizer makes an optimizer by the name of its kind.
+func NewOptimizer(kind string, parameters []Handle, arguments Arguments) (*Object, error) {
+	return newNamedObject(kind, func(text *C.char, out *C.wick_handle) *C.wick_error {
+		return C.wick_optimizer_new(text, lendHandles(parameters), arguments.c(), out)
+	})
+}
+
+// Step runs an optimizer.
+func (o *Object) Step() error {
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_optimizer_step(h) })
+}
+
+// ZeroGrad drops the gradients of an optimizer's parameters.
+func (o *Object) ZeroGrad() error {
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_optimizer_zero_grad(h) })
+}
+
+// LR returns an optimizer's learning rate.
+func (o *Object) LR() (lr float64, err error) {
+	err = o.do(func(h C.wick_handle) *C.wick_error { return C.wick_optimizer_get_lr(h, (*C.double)(&lr)) })
+	return lr, err
+}
+
+// SetLR sets an optimizer's learning rate.
+func (o *Object) SetLR(lr float64) error {
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_optimizer_set_lr(h, C.double(lr)) })
+}
+
+// NewSchedule makes a schedule for an optimizer, by the name of its kind.
+func (o *Object) NewSchedule(kind string, arguments Arguments) (*Object, error) {
+	defer runtime.KeepAlive(o)
+	return newNamedObject(kind, func(text *C.char, out *C.wick_handle) *C.wick_error {
+		return C.wick_schedule_new(text, o.c(), arguments.c(), out)
+	})
+}
+
+// StepSchedule advances a schedule.
+func (o *Object) StepSchedule() error {
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_schedule_step(h) })
+}
+
+// NewTensorDataset makes a data set of the rows of tensors.
+func NewTensorDataset(tensors []Handle) (*Object, error) {
+	return newObject(func(out *C.wick_handle) *C.wick_error { return C.wick_dataset_from_tensors(lendHandles(tensors), out) })
+}
+
+// NewLoader makes a loader for a data set.
+func (o *Object) NewLoader(arguments Arguments) (*Object, error) {
+	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error { return C.wick_loader_new(h, arguments.c(), out) })
+}
+
+// Batches returns the number of batches in a loader's epoch.
+func (o *Object) Batches() (int, error) {
+	var count C.int64_t
+	err := o.do(func(h C.wick_handle) *C.wick_error { return C.wick_loader_size(h, &count) })
+	return int(count), err
+}
+
+// SetEpoch sets the number of a loader's next epoch.
+func (o *Object) SetEpoch(number int) error {
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_loader_set_epoch(h, C.int64_t(number)) })
+}
+
+// BeginEpoch starts a loader's next epoch.
+func (o *Object) BeginEpoch() (*Object, error) {
+	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error { return C.wick_loader_begin(h, out) })
+}
+
+// NextBatch returns an epoch's next batch, or none at its end.
+func (o *Object) NextBatch() ([]Handle, error) {
+	defer runtime.KeepAlive(o)
+	return madeList(func(out *C.wick_tensors) *C.wick_error { return C.wick_epoch_next(o.c(), out) })
+}

@@ -1,0 +1,30 @@
+// Package bridge lets the module's other packages reach what package wick does not export.
+package bridge
+
+import "example.com/wick/internal/abi"
+
+// Core is what package wick offers, for its types of tensor, option and generator.
+type Core[Tensor, Option, Generator any] struct {
+	// Wrap returns the tensor for the outcome of a call.
+	Wrap func(abi.Handle, error) *Tensor
+	// Lend calls use with the tensors' handles, unless one of them has failed.
+	Lend func(tensors []*Tensor, use func([]abi.Handle) error) error
+	// Pack calls use with arguments and options as C takes them.
+	Pack func(options []Option, args []any, use func(abi.Arguments) error) error
+	// Dataset returns the callback that asks get for examples.
+	Dataset func(get func(int, *Generator) ([]*Tensor, error)) abi.Callback
+	// State returns the native state of named tensors.
+	State func(map[string]*Tensor) (*abi.Object, error)
+}
+
+// Wick is the Core of package wick, which sets it as it starts.
+var Wick any
+
+// Make returns the object that build makes from arguments and options.
+func (c *Core[Tensor, Option, Generator]) Make(options []Option, args []any, build func(abi.Arguments) (*abi.Object, error)) (object *abi.Object, err error) {
+	err = c.Pack(options, args, func(arguments abi.Arguments) (err error) {
+		object, err = build(arguments)
+		return err
+	})
+	return object, err
+}

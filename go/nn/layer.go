@@ -1,0 +1,92 @@
+// Package nn has layers, and treats a plain struct of them as a model.
+//
+// A model's parts are its exported fields that hold layers or tensors, directly or through structs,
+// pointers, slices, arrays and maps. Each takes its field's name in snake case, unless a tag says
+// otherwise: `wick:"name"` renames it, `wick:",buffer"` marks state that is saved but not trained, and
+// `wick:"-"` leaves it out. An embedded struct adds nothing to the names. Map keys are sorted. An
+// unexported field that holds a part is an error, unless it is left out.
+//
+// Layers belong to no scope. They end with [Free], or as garbage.
+package nn
+
+import (
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+)
+
+var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+
+// Layer maps one tensor to one.
+type Layer interface {
+	Forward(x *wick.Tensor) *wick.Tensor
+}
+
+// Func is a [Layer] that has no parts.
+type Func func(x *wick.Tensor) *wick.Tensor
+
+// Forward calls f.
+func (f Func) Forward(x *wick.Tensor) *wick.Tensor { return f(x) }
+
+// builtin is a native layer, or the reason that it could not be made.
+type builtin struct {
+	object *abi.Object
+	err    error
+}
+
+func newBuiltin(kind string, options []wick.Option, args ...any) builtin {
+	object, err := core.Make(options, args, func(arguments abi.Arguments) (*abi.Object, error) {
+		return abi.NewModule(kind, arguments)
+	})
+	return builtin{object, err}
+}
+
+func (b builtin) native() builtin { return b }
+
+// Err returns why the layer could not be made. Using the layer gives the same error.
+func (b builtin) Err() error { return b.err }
+
+// Forward applies the layer.
+func (b builtin) Forward(x *wick.Tensor) *wick.Tensor {
+	if b.err != nil {
+		return wick.Failed(b.err)
+	}
+	var y abi.Handle
+	err := core.Lend([]*wick.Tensor{x}, func(handles []abi.Handle) (err error) {
+		y, err = b.object.Forward(handles[0])
+		return err
+	})
+	return core.Wrap(y, err)
+}
+
+// weighted is a native layer that has a weight and a bias.
+type weighted struct{ builtin }
+
+func (w weighted) parameter(name string) *wick.Tensor {
+	return wick.Tidy(func() *wick.Tensor {
+		parameters, err := NamedParameters(w.builtin)
+		if err != nil {
+			return wick.Failed(err)
+		}
+		for _, parameter := range parameters {
+			if parameter.Name == name {
+				return parameter.Tensor
+			}
+		}
+		return nil
+	})
+}
+
+// Weight returns a new handle to the weight, or nil if the layer has none.
+func (w weighted) Weight() *wick.Tensor { return w.parameter("weight") }
+
+// Bias returns a new handle to the bias, or nil if the layer has none.
+func (w weighted) Bias() *wick.Tensor { return w.parameter("bias") }
+
+// NewParameter makes t a part of a model: it takes t out of all scopes, and has it require a gradient.
+func NewParameter(t *wick.Tensor) *wick.Tensor {
+	if err := t.SetRequiresGrad(true); err != nil {
+		return wick.Failed(err)
+	}
+	return t.Keep()
+}

@@ -1,0 +1,234 @@
+package nn
+
+import (
+	"fmt"
+	"io/fs"
+	"runtime"
+
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+)
+
+// withModule calls use with a native module of all the parts, which then does the work as it would
+// for a C++ model.
+func (p *parts) withModule(use func(*abi.Object) error) error {
+	defer runtime.KeepAlive(p)
+	module, err := abi.NewModule("Module", abi.Arguments{})
+	if err != nil {
+		return err
+	}
+	defer module.Free()
+	for _, part := range p.named {
+		if err := part.addTo(module); err != nil {
+			return fmt.Errorf("%q of the model: %w", part.name, err)
+		}
+	}
+	return use(module)
+}
+
+func (p part) addTo(module *abi.Object) error {
+	switch {
+	case p.layer.err != nil:
+		return p.layer.err
+	case p.tensor == nil:
+		return module.AddMember(p.name, abi.RoleModule, p.layer.object.Handle())
+	}
+	role := abi.RoleParameter
+	if p.buffer {
+		role = abi.RoleBuffer
+	}
+	return core.Lend([]*wick.Tensor{p.tensor}, func(handles []abi.Handle) error { return module.AddMember(p.name, role, handles[0]) })
+}
+
+func withModule(model any, use func(*abi.Object) error) error {
+	found, err := partsOf(model)
+	if err != nil {
+		return err
+	}
+	return found.withModule(use)
+}
+
+func withState(model any, of func(*abi.Object) (*abi.Object, error), use func(*abi.Object) error) error {
+	return withModule(model, func(module *abi.Object) error {
+		state, err := of(module)
+		if err != nil {
+			return err
+		}
+		defer state.Free()
+		return use(state)
+	})
+}
+
+// Named is a tensor of a model, under its dotted name. Each is a new handle, which a scope may free
+// with no harm to the model.
+type Named struct {
+	Name   string
+	Tensor *wick.Tensor
+}
+
+func listState(model any, of func(*abi.Object) (*abi.Object, error)) (list []Named, err error) {
+	err = withState(model, of, func(state *abi.Object) error {
+		return state.Entries(func(name string, handle abi.Handle) { list = append(list, Named{name, core.Wrap(handle, nil)}) })
+	})
+	return list, err
+}
+
+// NamedParameters returns each parameter once, however many names it has.
+func NamedParameters(model any) ([]Named, error) { return listState(model, (*abi.Object).NamedParameters) }
+
+// NamedBuffers returns each buffer once.
+func NamedBuffers(model any) ([]Named, error) { return listState(model, (*abi.Object).NamedBuffers) }
+
+// Parameters returns each parameter once. If the model is at fault, the one tensor that it returns
+// has failed with the reason, which an optimizer's constructor then reports.
+func Parameters(model any) []*wick.Tensor {
+	named, err := NamedParameters(model)
+	if err != nil {
+		return []*wick.Tensor{wick.Failed(err)}
+	}
+	tensors := make([]*wick.Tensor, len(named))
+	for i, parameter := range named {
+		tensors[i] = parameter.Tensor
+	}
+	return tensors
+}
+
+// State returns detached views of the parameters and buffers, under all their names.
+func State(model any) (map[string]*wick.Tensor, error) {
+	named, err := listState(model, (*abi.Object).State)
+	if err != nil {
+		return nil, err
+	}
+	state := make(map[string]*wick.Tensor, len(named))
+	for _, entry := range named {
+		state[entry.Name] = entry.Tensor
+	}
+	return state, nil
+}
+
+func setMode(model any, training bool) error {
+	found, err := partsOf(model)
+	if err != nil {
+		return err
+	}
+	return found.withModule(func(module *abi.Object) error {
+		for _, mode := range found.modes {
+			mode.evaluating.Store(!training)
+		}
+		return module.Train(training)
+	})
+}
+
+// Train puts a model in training mode, as it starts.
+func Train(model any) error { return setMode(model, true) }
+
+// Eval puts a model in evaluation mode.
+func Eval(model any) error { return setMode(model, false) }
+
+// SetRequiresGrad freezes or thaws all of a model's parameters.
+func SetRequiresGrad(model any, requires bool) error {
+	return withModule(model, func(module *abi.Object) error { return module.SetRequiresGrad(requires) })
+}
+
+// ForInference freezes a model and puts it in evaluation mode. Any number of goroutines may then run it.
+func ForInference(model any) error {
+	if err := Eval(model); err != nil {
+		return err
+	}
+	return SetRequiresGrad(model, false)
+}
+
+// To moves a model. Each parameter keeps its identity, so optimizers stay valid.
+func To(model any, device wick.Device) error {
+	return withModule(model, func(module *abi.Object) error { return module.To(device.Code(), abi.Default) })
+}
+
+// ToType casts a model's floating tensors. Each parameter keeps its identity.
+func ToType(model any, dtype wick.DType) error {
+	return withModule(model, func(module *abi.Object) error { return module.To(abi.Default, dtype.Code()) })
+}
+
+// Free ends all of a model's layers and tensors now, those that it shares with others too.
+func Free(model any) error {
+	found, err := partsOf(model)
+	if err != nil {
+		return err
+	}
+	for _, part := range found.named {
+		part.tensor.Free()
+		part.layer.object.Free()
+	}
+	for _, sequence := range found.sequences {
+		for _, step := range sequence.steps {
+			if run, native := step.(builtin); native {
+				run.object.Free()
+			}
+		}
+	}
+	return nil
+}
+
+// Save writes a model's state as a safetensors file, with PyTorch's names for the built-in layers.
+func Save(model any, path string) error {
+	return withState(model, (*abi.Object).State, func(state *abi.Object) error { return state.Save(path) })
+}
+
+// WithStrict sets whether loading fails on a missing or an unexpected name. By default it does.
+func WithStrict(strict bool) wick.Option { return wick.With("strict", strict) }
+
+// WithAssign makes loading adopt each tensor's memory and dtype, where the default is to copy.
+func WithAssign(assign bool) wick.Option { return wick.With("assign", assign) }
+
+func setState(model any, state *abi.Object, options []wick.Option) error {
+	return withModule(model, func(module *abi.Object) error {
+		return core.Pack(options, nil, func(arguments abi.Arguments) error { return module.SetState(state, arguments) })
+	})
+}
+
+func load(model any, options []wick.Option, read func() (*abi.Object, error)) error {
+	state, err := read()
+	if err != nil {
+		return err
+	}
+	defer state.Free()
+	return setState(model, state, options)
+}
+
+// Load reads a safetensors file into a model. On an error the model is as it was.
+//
+// Options: [WithStrict], [WithAssign].
+func Load(model any, path string, options ...wick.Option) error {
+	return load(model, options, func() (*abi.Object, error) { return abi.LoadState(path) })
+}
+
+// LoadBytes is [Load] from the bytes of a file.
+func LoadBytes(model any, bytes []byte, options ...wick.Option) error {
+	return load(model, options, func() (*abi.Object, error) { return abi.LoadStateBytes(bytes) })
+}
+
+// LoadFS is [Load] from a file system, such as an embedded one.
+func LoadFS(model any, files fs.FS, name string, options ...wick.Option) error {
+	bytes, err := fs.ReadFile(files, name)
+	if err != nil {
+		return fmt.Errorf("%w: %w", wick.ErrIO, err)
+	}
+	return LoadBytes(model, bytes, options...)
+}
+
+// LoadState is [Load] from named tensors.
+func LoadState(model any, state map[string]*wick.Tensor, options ...wick.Option) error {
+	return load(model, options, func() (*abi.Object, error) { return core.State(state) })
+}
+
+// Copy copies the state of src into dst, which must have the same names and shapes.
+func Copy(dst, src any) error {
+	return withState(src, (*abi.Object).State, func(state *abi.Object) error { return setState(dst, state, nil) })
+}
+
+// Blend moves each floating tensor of dst that share of the way to src's, and copies the others, as
+// a target network or a moving average of weights does.
+func Blend(dst, src any, share float64) error {
+	return withState(src, (*abi.Object).State, func(state *abi.Object) error {
+		return withModule(dst, func(module *abi.Object) error { return module.BlendState(state, share) })
+	})
+}

@@ -1,0 +1,154 @@
+package wick
+
+import (
+	"math"
+	"reflect"
+	"runtime"
+
+	"example.com/wick/internal/abi"
+)
+
+// pack lays out a call's arguments after the start of values. They must be kept alive for the call.
+func pack(values []abi.Value, options []Option, args []any) (abi.Arguments, *Error) {
+	count := len(args)
+	for i := range options {
+		for option := &options[i]; option != nil && option.native != 0; option = option.next {
+			count++
+		}
+	}
+	values = append(values, make([]abi.Value, count)...)
+	var failure *Error
+	for i, arg := range args {
+		if values, failure = put(values, i, arg); failure != nil {
+			return abi.Arguments{}, failure
+		}
+	}
+	slot := len(args)
+	for i := range options {
+		for option := &options[i]; option != nil && option.native != 0; option = option.next {
+			if values, failure = put(values, slot, option.value); failure != nil {
+				return abi.Arguments{}, failure
+			}
+			values[slot].Name = option.native
+			slot++
+		}
+	}
+	return abi.Arguments{Values: values, Count: count}, nil
+}
+
+func withArguments(options []Option, args []any, use func(abi.Arguments) error) error {
+	arguments, failure := pack(nil, options, args)
+	if failure != nil {
+		return abi.See(failure)
+	}
+	defer runtime.KeepAlive(options)
+	defer runtime.KeepAlive(args)
+	defer runtime.KeepAlive(arguments.Values)
+	return use(arguments)
+}
+
+func integer(kind int64, number int) abi.Value { return abi.Value{Kind: kind, Integer: int64(number)} }
+
+func handleValue(kind int64, handle abi.Handle) abi.Value {
+	if handle == 0 {
+		return abi.Value{Kind: abi.KindNone}
+	}
+	return abi.Value{Kind: kind, Integer: int64(handle)}
+}
+
+// put sets one slot, and appends the items of a list.
+func put(values []abi.Value, slot int, arg any) ([]abi.Value, *Error) {
+	switch v := arg.(type) {
+	case nil:
+	case *Tensor:
+		handle, failure := v.native()
+		values[slot] = handleValue(abi.KindTensor, handle)
+		return values, failure
+	case int:
+		values[slot] = integer(abi.KindInt, v)
+	case float64:
+		values[slot] = abi.Value{Kind: abi.KindFloat, Real: v}
+	case DType:
+		values[slot] = integer(abi.KindDType, v.Code())
+	case Device:
+		values[slot] = integer(abi.KindDevice, v.Code())
+	case Shape:
+		return putInts(values, slot, abi.KindList, v), nil
+	case []int:
+		return putInts(values, slot, abi.KindList, v), nil
+	case Span:
+		return putInts(values, slot, v.kind, []int{v.start, v.stop, v.step}), nil
+	case *abi.Object:
+		values[slot] = handleValue(abi.KindHandle, v.Handle())
+	case *Generator:
+		object, err := v.native()
+		if err != nil {
+			return values, abi.Fail(ErrValue, "the generator cannot be used: %v", err)
+		}
+		values[slot] = handleValue(abi.KindHandle, object.Handle())
+	default:
+		return putReflected(values, slot, reflect.ValueOf(arg))
+	}
+	return values, nil
+}
+
+func putInts(values []abi.Value, slot int, kind int64, items []int) []abi.Value {
+	values[slot] = abi.Value{Kind: kind, Integer: int64(len(items)), First: len(values)}
+	for _, item := range items {
+		values = append(values, integer(abi.KindInt, item))
+	}
+	return values
+}
+
+func putReflected(values []abi.Value, slot int, v reflect.Value) ([]abi.Value, *Error) {
+	var failure *Error
+	if !isList(v) {
+		values[slot], failure = numberOf(v)
+		return values, failure
+	}
+	first := len(values)
+	values[slot] = abi.Value{Kind: abi.KindList, Integer: int64(v.Len()), First: first}
+	values = append(values, make([]abi.Value, v.Len())...)
+	for i := 0; i < v.Len() && failure == nil; i++ {
+		item := v.Index(i).Interface()
+		// No parameter takes lists of lists, and one that held itself would never end.
+		if isList(reflect.ValueOf(item)) {
+			return values, abi.Fail(ErrValue, "an argument cannot be a list of lists")
+		}
+		values, failure = put(values, first+i, item)
+	}
+	return values, failure
+}
+
+func isList(v reflect.Value) bool { return v.Kind() == reflect.Slice || v.Kind() == reflect.Array }
+
+// numberOf reads any Go number.
+func numberOf(v reflect.Value) (abi.Value, *Error) {
+	switch {
+	case !v.IsValid():
+		return abi.Value{}, abi.Fail(ErrDType, "nil is not a number")
+	case v.Kind() == reflect.Bool && v.Bool():
+		return abi.Value{Kind: abi.KindBool, Integer: 1, Real: 1}, nil
+	case v.Kind() == reflect.Bool:
+		return abi.Value{Kind: abi.KindBool}, nil
+	case v.CanInt():
+		return abi.Value{Kind: abi.KindInt, Integer: v.Int(), Real: float64(v.Int())}, nil
+	case v.CanUint() && v.Uint() > math.MaxInt64:
+		return abi.Value{}, abi.Fail(ErrValue, "the number %d overflows int64", v.Uint())
+	case v.CanUint():
+		return abi.Value{Kind: abi.KindInt, Integer: int64(v.Uint()), Real: float64(v.Uint())}, nil
+	case v.CanFloat():
+		return abi.Value{Kind: abi.KindFloat, Real: v.Float()}, nil
+	case v.CanComplex():
+		return abi.Value{Kind: abi.KindComplex, Real: real(v.Complex()), Imag: imag(v.Complex())}, nil
+	}
+	switch half := v.Interface().(type) {
+	case Half:
+		return numberOf(reflect.ValueOf(half.Float32()))
+	case BHalf:
+		return numberOf(reflect.ValueOf(half.Float32()))
+	case ComplexHalf:
+		return numberOf(reflect.ValueOf(half.Complex64()))
+	}
+	return abi.Value{}, abi.Fail(ErrDType, "a %v is not a number", v.Type())
+}

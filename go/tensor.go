@@ -1,0 +1,246 @@
+package wick
+
+import (
+	"errors"
+	"runtime"
+	"sync/atomic"
+	"unsafe"
+
+	"example.com/wick/internal/abi"
+)
+
+// Tensor is an n-dimensional array, or the failure of the op that should have made one.
+// Any number of goroutines may read one at once.
+type Tensor struct {
+	handle  abi.Handle
+	failure *Error
+	freed   atomic.Bool
+	// Whether the garbage collector has been told to free it.
+	collected atomic.Bool
+}
+
+// wrap returns the tensor for the outcome of a call. The handle 0 gives nil.
+func wrap(handle abi.Handle, err error) *Tensor {
+	if err != nil {
+		return Failed(err)
+	}
+	if handle == 0 {
+		return nil
+	}
+	t := &Tensor{handle: handle}
+	if !handle.Scoped() {
+		t.leaveToCollector()
+	}
+	return t
+}
+
+func wrapAll(handles []abi.Handle) []*Tensor {
+	tensors := make([]*Tensor, len(handles))
+	for i, handle := range handles {
+		tensors[i] = wrap(handle, nil)
+	}
+	return tensors
+}
+
+func (t *Tensor) leaveToCollector() {
+	if !t.collected.Swap(true) {
+		abi.FreeWith(t, t.handle)
+	}
+}
+
+// Failed returns a tensor that carries err down a chain, for a Forward of your own.
+func Failed(err error) *Tensor {
+	if err == nil {
+		err = abi.Fail(ErrValue, "Failed: the error is nil")
+	}
+	failure, ours := err.(*Error) //nolint:errorlint // One that wraps ours must keep its own words.
+	if !ours {
+		failure = abi.Fail(err, "%v", err)
+	} else if abi.Seen(failure) {
+		// It travels anew, and must be read anew.
+		failure = &Error{Kind: failure.Kind, Message: failure.Message, File: failure.File, Line: failure.Line}
+	}
+	noteInBlock(failure)
+	return &Tensor{failure: failure}
+}
+
+// native returns the handle, which is valid while t is kept alive. A nil tensor gives 0.
+func (t *Tensor) native() (abi.Handle, *Error) {
+	switch {
+	case t == nil:
+		return 0, nil
+	case t.failure != nil:
+		return 0, t.failure
+	case t.freed.Load():
+		return 0, abi.Fail(ErrFreed, "the tensor has been freed by Free")
+	}
+	return t.handle, nil
+}
+
+// do calls use with the handle, unless t has failed.
+func (t *Tensor) do(use func(abi.Handle) error) error {
+	defer runtime.KeepAlive(t)
+	handle, failure := t.native()
+	if failure != nil {
+		return abi.See(failure)
+	}
+	return use(handle)
+}
+
+// derive returns the tensor that a call makes from t.
+func (t *Tensor) derive(call func(abi.Handle) (abi.Handle, error)) *Tensor {
+	defer runtime.KeepAlive(t)
+	handle, failure := t.native()
+	if failure != nil {
+		return Failed(failure)
+	}
+	return wrap(call(handle))
+}
+
+// lend calls use with the handles of the tensors, unless one has failed.
+func lend(tensors []*Tensor, use func([]abi.Handle) error) error {
+	defer runtime.KeepAlive(tensors)
+	handles := make([]abi.Handle, len(tensors))
+	for i, t := range tensors {
+		var failure *Error
+		if handles[i], failure = t.native(); failure != nil {
+			return abi.See(failure)
+		}
+	}
+	return use(handles)
+}
+
+// Err returns why t cannot be used: the first failure of its chain, or that it is nil or freed.
+func (t *Tensor) Err() error {
+	var info abi.Info
+	return t.do(info.Read)
+}
+
+// Result ends a chain with Go's usual pair.
+func (t *Tensor) Result() (*Tensor, error) {
+	if err := t.Err(); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Must ends a chain, and panics if it has failed.
+func (t *Tensor) Must() *Tensor {
+	if err := t.Err(); err != nil {
+		panic(err)
+	}
+	return t
+}
+
+// Free ends this handle now. Views, graphs and other handles keep the memory for as long as they
+// need it. A second call does nothing, and an op that races with it finishes or gives [ErrFreed].
+func (t *Tensor) Free() {
+	if t != nil && t.handle != 0 && !t.freed.Swap(true) {
+		abi.Free(t.handle)
+	}
+}
+
+// Keep takes t out of all scopes, and returns it.
+func (t *Tensor) Keep() *Tensor {
+	if t == nil || t.failure != nil {
+		return t
+	}
+	if err := t.do(abi.Keep); err != nil {
+		return Failed(err)
+	}
+	t.leaveToCollector()
+	return t
+}
+
+// Share returns another handle to the same tensor, which is freed on its own.
+func (t *Tensor) Share() *Tensor { return t.derive(abi.Share) }
+
+func (t *Tensor) info() (info abi.Info) {
+	if err := t.do(info.Read); err != nil {
+		panic(err)
+	}
+	return info
+}
+
+func (t *Tensor) facts() abi.Facts {
+	info := t.info()
+	return info.Facts()
+}
+
+// Shape returns the size of each dimension.
+func (t *Tensor) Shape() Shape {
+	info := t.info()
+	return info.Shape()
+}
+
+// Strides returns the step of each dimension, in elements.
+func (t *Tensor) Strides() []int {
+	info := t.info()
+	return info.Strides()
+}
+
+// DType returns the type of the elements.
+func (t *Tensor) DType() DType { return DType(t.facts().DType) }
+
+// Device returns where the tensor lives.
+func (t *Tensor) Device() Device { return Device{t.facts().Device + 1} }
+
+// Dim returns the number of dimensions: the rank.
+func (t *Tensor) Dim() int { return t.facts().Rank }
+
+// Size returns the length of a dimension. A negative one counts from the end.
+func (t *Tensor) Size(dim int) int {
+	shape := t.Shape()
+	if dim < -len(shape) || dim >= len(shape) {
+		panic(abi.Fail(ErrIndex, "Size: a tensor of %v has no dimension %d", shape, dim))
+	}
+	return shape[(dim+len(shape))%len(shape)]
+}
+
+// Numel returns the number of elements.
+func (t *Tensor) Numel() int { return t.facts().Count }
+
+// NBytes returns the bytes that the elements take.
+func (t *Tensor) NBytes() int {
+	bytes, err := t.Shape().Bytes(t.DType())
+	if err != nil {
+		panic(err)
+	}
+	return bytes
+}
+
+// IsContiguous reports whether the elements lie in row-major order with no gaps.
+func (t *Tensor) IsContiguous() bool { return t.facts().Contiguous }
+
+// RequiresGrad reports whether ops on the tensor are recorded for backward.
+func (t *Tensor) RequiresGrad() bool { return t.facts().RequiresGrad }
+
+// IsLeaf reports whether no recorded op made the tensor.
+func (t *Tensor) IsLeaf() bool { return t.facts().Leaf }
+
+// String returns the tensor as PyTorch prints it, or its failure.
+func (t *Tensor) String() (text string) {
+	if t == nil {
+		return "tensor(nil)"
+	}
+	err := t.do(func(handle abi.Handle) (err error) {
+		text, err = abi.Text(handle)
+		return err
+	})
+	if failure := (*Error)(nil); errors.As(err, &failure) {
+		return "tensor(failed: " + failure.Message + ")"
+	}
+	return text
+}
+
+// ToDLPack exports the tensor with no copy, as a DLManagedTensorVersioned for another library.
+func (t *Tensor) ToDLPack() (managed unsafe.Pointer, err error) {
+	err = t.do(func(handle abi.Handle) (err error) {
+		managed, err = abi.ToDLPack(handle)
+		return err
+	})
+	return managed, err
+}
+
+// FromDLPack takes over a DLManagedTensorVersioned, with no copy.
+func FromDLPack(managed unsafe.Pointer) *Tensor { return wrap(abi.FromDLPack(managed)) }

@@ -1,0 +1,222 @@
+package wick
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"example.com/wick/internal/abi"
+)
+
+func fromMemory(data unsafe.Pointer, count int, dtype DType, shape Shape, options []Option) *Tensor {
+	t := Empty(shape, slices.Concat([]Option{WithDType(dtype)}, options)...)
+	if t.failure != nil {
+		return t
+	}
+	if err := t.write(data, count, dtype); err != nil {
+		t.Free()
+		return Failed(err)
+	}
+	return t
+}
+
+func (t *Tensor) write(data unsafe.Pointer, count int, dtype DType) error {
+	return t.do(func(handle abi.Handle) error { return abi.Write(handle, data, count, dtype.Code()) })
+}
+
+func (t *Tensor) read(data unsafe.Pointer, count int, dtype DType) error {
+	return t.do(func(handle abi.Handle) error { return abi.Read(handle, data, count, dtype.Code()) })
+}
+
+func address[T any](values []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(values)) }
+
+// FromSlice returns a tensor with a copy of values, in row-major order. Its dtype is theirs.
+//
+// Options: [WithDType], [WithDevice], [WithRequiresGrad].
+func FromSlice[T Element](values []T, shape Shape, options ...Option) *Tensor {
+	return fromMemory(address(values), len(values), dtypeOfElement[T](), shape, options)
+}
+
+// FromValues returns a tensor with a copy of a number, or of nested slices and arrays of one type
+// of number. Its dtype is theirs, so a float64 stays one.
+//
+// Options: [WithDType], [WithDevice], [WithRequiresGrad].
+func FromValues(data any, options ...Option) *Tensor {
+	flat, shape, dtype, err := flatten(data)
+	if err != nil {
+		return Failed(err)
+	}
+	return fromMemory(flat.UnsafePointer(), flat.Len(), dtype, shape, options)
+}
+
+// FromBytes is the inverse of [Tensor.Bytes].
+//
+// Options: [WithDevice], [WithRequiresGrad].
+func FromBytes(bytes []byte, shape Shape, dtype DType, options ...Option) *Tensor {
+	count, err := dtype.Count(len(bytes))
+	if err != nil {
+		return Failed(err)
+	}
+	// The bytes may be a slice from the middle of a file, at any address.
+	aligned := reflect.MakeSlice(dtype.NestedType(1), count, count).UnsafePointer()
+	copy(unsafe.Slice((*byte)(aligned), len(bytes)), bytes)
+	return fromMemory(aligned, count, dtype, shape, options)
+}
+
+// describe is the shape and dtype of t, for calls that return an error and do not panic.
+func (t *Tensor) describe() (Shape, abi.Facts, error) {
+	var info abi.Info
+	err := t.do(info.Read)
+	return info.Shape(), info.Facts(), err
+}
+
+// readNew returns the elements in a new slice of the dtype's Go type.
+func (t *Tensor) readNew(count int, dtype DType) (reflect.Value, error) {
+	// Go cannot recover from running out of memory, and an expanded tensor can be of any size.
+	if bytes, err := (Shape{count}).Bytes(dtype); err != nil || bytes > 1<<30 {
+		trial, err := Empty(Shape{count}, WithDType(dtype)).Result()
+		if err != nil {
+			return reflect.Value{}, err
+		}
+		trial.Free()
+	}
+	flat := reflect.MakeSlice(dtype.NestedType(1), count, count)
+	return flat, t.read(flat.UnsafePointer(), count, dtype)
+}
+
+// Values returns the elements in row-major order, converted to T.
+func Values[T Element](t *Tensor) ([]T, error) {
+	_, facts, err := t.describe()
+	if err != nil {
+		return nil, err
+	}
+	flat, err := t.readNew(facts.Count, dtypeOfElement[T]())
+	if err != nil {
+		return nil, err
+	}
+	return unsafe.Slice((*T)(flat.UnsafePointer()), facts.Count), nil
+}
+
+// CopyValues is [Values] into the caller's slice, which must have just the right length.
+func CopyValues[T Element](into []T, t *Tensor) error { return t.read(address(into), len(into), dtypeOfElement[T]()) }
+
+// Item returns the only element, converted to T.
+func Item[T Element](t *Tensor) (T, error) {
+	var item [1]T
+	err := CopyValues(item[:], t)
+	return item[0], err
+}
+
+// Nested returns the elements as slices of slices of the dtype's Go type, or as one number if the
+// tensor has no dimensions.
+func (t *Tensor) Nested() (any, error) {
+	shape, facts, err := t.describe()
+	if err != nil {
+		return nil, err
+	}
+	flat, err := t.readNew(facts.Count, DType(facts.DType))
+	if err != nil {
+		return nil, err
+	}
+	return nest(flat, shape, DType(facts.DType)).Interface(), nil
+}
+
+// Bytes returns a copy of the elements in row-major order, as they lie in memory.
+func (t *Tensor) Bytes() ([]byte, error) {
+	_, facts, err := t.describe()
+	if err != nil {
+		return nil, err
+	}
+	flat, err := t.readNew(facts.Count, DType(facts.DType))
+	if err != nil {
+		return nil, err
+	}
+	return unsafe.Slice((*byte)(flat.UnsafePointer()), facts.Count*DType(facts.DType).Size()), nil
+}
+
+func eachNumber(v reflect.Value, depth int, visit func(abi.Value)) error {
+	if v = concrete(v); !isList(v) {
+		number, failure := numberOf(v)
+		if failure != nil {
+			return failure
+		}
+		visit(number)
+		return nil
+	}
+	if depth > maxRank {
+		return abi.Fail(ErrShape, "the lists are nested more than %d deep", maxRank)
+	}
+	for i := range v.Len() {
+		if err := eachNumber(v.Index(i), depth+1, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SetValues sets the elements, in row-major order, from any mix of numbers, slices and arrays, which
+// it converts. On an error the tensor is as it was. The write is not recorded, so it works on a
+// parameter.
+func (t *Tensor) SetValues(values ...any) error {
+	_, facts, err := t.describe()
+	if err != nil {
+		return err
+	}
+	if len(values) == 1 {
+		if flat, _, dtype, err := flatten(values[0]); err == nil {
+			return t.write(flat.UnsafePointer(), flat.Len(), dtype)
+		}
+	}
+	// A float64 cannot hold each int64, so the numbers meet in the widest type of the tensor's kind.
+	var integers []int64
+	var others []complex128
+	err = eachNumber(reflect.ValueOf(values), 0, func(number abi.Value) {
+		switch {
+		case DType(facts.DType) > Int64:
+			others = append(others, complex(number.Real, number.Imag))
+		case number.Kind == abi.KindInt:
+			integers = append(integers, number.Integer)
+		default:
+			integers = append(integers, int64(number.Real))
+		}
+	})
+	switch {
+	case err != nil:
+		return err
+	case integers != nil:
+		return t.write(address(integers), len(integers), Int64)
+	}
+	return t.write(address(others), len(others), Complex128)
+}
+
+// ReadData calls use with the tensor's own memory, which it must neither change nor keep. The tensor
+// must be contiguous, on the CPU, and of T's dtype.
+func ReadData[T Element](t *Tensor, use func([]T) error) error { return access(t, false, use) }
+
+// WriteData is [ReadData] for changing the elements. Autograd counts it as a write, and weights in
+// this memory are never kept packed afterwards.
+func WriteData[T Element](t *Tensor, use func([]T) error) error { return access(t, true, use) }
+
+func access[T Element](t *Tensor, forWriting bool, use func([]T) error) error {
+	// A view of our own holds the memory, whatever happens to t meanwhile.
+	held := t.Detach()
+	defer held.Free()
+	_, facts, err := held.describe()
+	switch {
+	case err != nil:
+		return err
+	case DType(facts.DType) != dtypeOfElement[T]():
+		return abi.Fail(ErrDType, "the tensor is %v, not %v", DType(facts.DType), dtypeOfElement[T]())
+	case !facts.Contiguous:
+		return abi.Fail(ErrShape, "the tensor is not contiguous: call Contiguous first")
+	case facts.Device != CPU.Code():
+		return abi.Fail(ErrDevice, "the tensor is not on the CPU")
+	}
+	return held.do(func(handle abi.Handle) error {
+		data, err := abi.Data(handle, forWriting)
+		if err != nil {
+			return err
+		}
+		return use(unsafe.Slice((*T)(data), facts.Count))
+	})
+}

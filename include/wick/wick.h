@@ -1,0 +1,436 @@
+/* Wick's C ABI, in C99. Symbols, numbers and layouts in it are fixed for good.
+ *
+ * - A function that can fail returns a wick_error, or NULL on success. Its outputs are then unset.
+ * - Objects are handles: 64-bit values, of which 0 is none. A freed or forged one is an error.
+ * - Inputs are borrowed, and outputs are owned: end each with wick_free, or a tensor with a scope.
+ * - A struct that may grow starts with its size. NULL stands for its defaults.
+ * - Any thread may call any function. To change one object from two threads at once is a race. */
+#ifndef WICK_WICK_H
+#define WICK_WICK_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <wick/version.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Errors ---- */
+
+typedef struct wick_error wick_error;
+
+enum {
+  WICK_ERROR_SHAPE = 1,
+  WICK_ERROR_DTYPE = 2,
+  WICK_ERROR_DEVICE = 3,
+  WICK_ERROR_VALUE = 4,
+  WICK_ERROR_INDEX = 5,
+  WICK_ERROR_AUTOGRAD = 6,
+  WICK_ERROR_MEMORY = 7,
+  WICK_ERROR_IO = 8,
+  WICK_ERROR_FORMAT = 9,
+  WICK_ERROR_FREED = 10,
+  WICK_ERROR_CANCELLED = 11
+};
+
+/* For a callback to return. The tag comes back in the error of the call that ran the callback. */
+WICK_API wick_error* wick_error_new(int64_t kind, const char* message, uint64_t tag);
+WICK_API int64_t wick_error_kind(const wick_error* error);
+WICK_API const char* wick_error_message(const wick_error* error);
+WICK_API uint64_t wick_error_tag(const wick_error* error);
+WICK_API void wick_error_free(wick_error* error);
+
+/* ---- Basic types. Members are all 8 bytes wide, so no struct has padding to grow into. ---- */
+
+typedef int64_t wick_bool;
+
+typedef uint64_t wick_handle;
+typedef wick_handle wick_tensor;
+typedef wick_handle wick_generator;
+typedef wick_handle wick_flag;
+typedef wick_handle wick_function;
+typedef wick_handle wick_hook;
+typedef wick_handle wick_state;
+typedef wick_handle wick_module;
+typedef wick_handle wick_optimizer;
+typedef wick_handle wick_schedule;
+typedef wick_handle wick_dataset;
+typedef wick_handle wick_loader;
+typedef wick_handle wick_epoch;
+
+/* Leaves an optional dtype, device or integer to its default. */
+#define WICK_DEFAULT INT64_MIN
+
+typedef int64_t wick_dtype;
+enum {
+  WICK_UINT8 = 0,
+  WICK_INT8 = 1,
+  WICK_INT16 = 2,
+  WICK_INT32 = 3,
+  WICK_INT64 = 4,
+  WICK_FLOAT16 = 5,
+  WICK_FLOAT32 = 6,
+  WICK_FLOAT64 = 7,
+  WICK_COMPLEX32 = 8,
+  WICK_COMPLEX64 = 9,
+  WICK_COMPLEX128 = 10,
+  WICK_BOOL = 11,
+  WICK_BFLOAT16 = 15
+};
+
+/* WICK_CPU, or the index of a CUDA device. */
+typedef int64_t wick_device;
+enum { WICK_CPU = -1 };
+
+enum { WICK_MAX_DIMS = 64 };
+
+typedef struct wick_ints {
+  const int64_t* items;
+  int64_t count;
+} wick_ints;
+
+/* As an output, each tensor is owned, and so is the array: give it to wick_buffer_free. */
+typedef struct wick_tensors {
+  const wick_tensor* items;
+  int64_t count;
+} wick_tensors;
+
+/* For a call that takes lists, numbers or names of any kind. */
+enum {
+  WICK_VALUE_NONE = 0,      /* the default, or no tensor */
+  WICK_VALUE_BOOL = 1,      /* integer */
+  WICK_VALUE_INT = 2,       /* integer; also an enumeration's value */
+  WICK_VALUE_FLOAT = 3,     /* real */
+  WICK_VALUE_COMPLEX = 4,   /* real and imag */
+  WICK_VALUE_TENSOR = 5,    /* integer holds the handle */
+  WICK_VALUE_HANDLE = 6,    /* integer holds a handle of another kind */
+  WICK_VALUE_DTYPE = 7,     /* integer */
+  WICK_VALUE_DEVICE = 8,    /* integer */
+  WICK_VALUE_LIST = 9,      /* items holds `integer` wick_value */
+  WICK_VALUE_INTS = 10,     /* items holds `integer` int64_t */
+  WICK_VALUE_TENSORS = 11,  /* items holds `integer` wick_tensor */
+  WICK_VALUE_SLICE = 12,    /* items holds three wick_value: start, stop and step, or NONE */
+  WICK_VALUE_NEW_AXIS = 13, /* in an index */
+  WICK_VALUE_ELLIPSIS = 14  /* in an index */
+};
+
+typedef struct wick_value {
+  /* The parameter that an argument is for, or NULL for the next in order. */
+  const char* name;
+  int64_t kind;
+  int64_t integer;
+  double real;
+  double imag;
+  const void* items;
+} wick_value;
+
+typedef struct wick_values {
+  const wick_value* items;
+  int64_t count;
+} wick_values;
+
+static inline wick_value wick_value_of(int64_t kind, int64_t integer) {
+  wick_value value = {NULL, kind, integer, 0, 0, NULL};
+  return value;
+}
+
+static inline wick_value wick_int(int64_t number) { return wick_value_of(WICK_VALUE_INT, number); }
+
+static inline wick_value wick_float(double number) {
+  wick_value value = {NULL, WICK_VALUE_FLOAT, 0, number, 0, NULL};
+  return value;
+}
+
+static inline wick_value wick_named(const char* name, wick_value value) {
+  value.name = name;
+  return value;
+}
+
+/* ---- The library ---- */
+
+WICK_API const char* wick_version(void);
+/* Fails if the library is older than that. Pass WICK_VERSION_MAJOR and WICK_VERSION_MINOR. */
+WICK_API wick_error* wick_check_version(int64_t major, int64_t minor);
+
+/* Ends a handle of any kind. 0 is allowed. What else still uses the object keeps it alive. */
+WICK_API wick_error* wick_free(wick_handle handle);
+/* Frees a string or an array that the library returned. */
+WICK_API void wick_buffer_free(const void* buffer);
+
+WICK_API wick_error* wick_get_num_threads(int64_t* count);
+WICK_API wick_error* wick_set_num_threads(int64_t count);
+
+typedef struct wick_memory_stats {
+  size_t size;
+  int64_t allocated_bytes;
+  int64_t peak_allocated_bytes;
+  int64_t cached_bytes;
+  int64_t packed_bytes;
+  /* In the whole process. */
+  int64_t live_handles;
+} wick_memory_stats;
+
+/* Set `stats->size` first. */
+WICK_API wick_error* wick_get_memory_stats(wick_device device, wick_memory_stats* stats);
+WICK_API wick_error* wick_reset_peak_memory_stats(wick_device device);
+WICK_API wick_error* wick_empty_cache(wick_device device);
+WICK_API wick_error* wick_set_cache_limit(int64_t bytes, wick_device device);
+
+/* Fails, and says why, if the device cannot be used. */
+WICK_API wick_error* wick_check_device(wick_device device);
+WICK_API wick_error* wick_parse_device(const char* text, wick_device* device);
+WICK_API int64_t wick_cuda_device_count(void);
+WICK_API wick_bool wick_cudnn_is_available(void);
+WICK_API wick_bool wick_cudnn_benchmark(void);
+WICK_API void wick_set_cudnn_benchmark(wick_bool enabled);
+
+/* ---- Scopes. Each thread has a stack of its own. ---- */
+
+enum { WICK_GRAD_INHERIT = 0, WICK_GRAD_OFF = 1, WICK_GRAD_ON = 2 };
+
+/* Zeros are the defaults. */
+typedef struct wick_scope_options {
+  size_t size;
+  /* Leaves the tensors to the enclosing scope, where the default is to free them at the end. */
+  wick_bool keep_tensors;
+  int64_t grad_mode;
+  /* The most threads that an op may use, or 0. */
+  int64_t threads;
+  /* Once it is set, ops fail with WICK_ERROR_CANCELLED. */
+  wick_flag cancel;
+  /* Any number, for wick_scope_tag. */
+  uint64_t tag;
+} wick_scope_options;
+
+WICK_API wick_error* wick_scope_begin(const wick_scope_options* options);
+WICK_API wick_error* wick_scope_end(void);
+/* The innermost tag on this thread that is not 0, or 0. */
+WICK_API uint64_t wick_scope_tag(void);
+WICK_API wick_bool wick_is_grad_enabled(void);
+
+/* Whether the handle was made inside a scope that frees tensors. */
+#define WICK_MADE_IN_SCOPE(handle) (((handle) >> 63) != 0)
+
+/* Takes a tensor out of its scope. */
+WICK_API wick_error* wick_tensor_keep(wick_tensor tensor);
+/* Hands a tensor of the innermost scope to the enclosing one. Others stay where they are. `scoped`
+ * may be NULL, and tells whether any scope has the tensor now. */
+WICK_API wick_error* wick_tensor_escape(wick_tensor tensor, wick_bool* scoped);
+
+WICK_API wick_error* wick_flag_new(wick_flag* flag);
+WICK_API wick_error* wick_flag_set(wick_flag flag);
+
+/* ---- Tensors ---- */
+
+typedef struct wick_tensor_info {
+  size_t size;
+  wick_dtype dtype;
+  wick_device device;
+  int64_t dim;
+  int64_t numel;
+  wick_bool requires_grad;
+  wick_bool is_leaf;
+  wick_bool is_contiguous;
+  wick_bool is_read_only;
+  int64_t shape[WICK_MAX_DIMS];
+  int64_t strides[WICK_MAX_DIMS];
+} wick_tensor_info;
+
+/* Set `info->size` first. */
+WICK_API wick_error* wick_tensor_get_info(wick_tensor tensor, wick_tensor_info* info);
+/* Another handle to the same tensor. */
+WICK_API wick_error* wick_tensor_share(wick_tensor tensor, wick_tensor* result);
+WICK_API wick_error* wick_tensor_to_string(wick_tensor tensor, const char** text);
+
+/* A CPU tensor with a copy of row-major data. */
+WICK_API wick_error* wick_tensor_from_data(const void* data, wick_ints shape, wick_dtype dtype, wick_tensor* result);
+/* Both convert from or to `dtype`, in logical order. `count` must be the number of elements.
+ * Writing is not recorded, so it works on a parameter. */
+WICK_API wick_error* wick_tensor_read(wick_tensor tensor, void* data, int64_t count, wick_dtype dtype);
+WICK_API wick_error* wick_tensor_write(wick_tensor tensor, const void* data, int64_t count, wick_dtype dtype);
+/* The first element where it lies, for as long as the handle lives. Follow the strides from there. */
+WICK_API wick_error* wick_tensor_data(wick_tensor tensor, wick_bool for_writing, void** data);
+
+/* DLPack, with no copy. The pointers are to DLManagedTensorVersioned, and for the legacy functions
+ * to DLManagedTensor. An import takes over the struct, and calls its deleter even if it fails. */
+WICK_API wick_error* wick_to_dlpack(wick_tensor tensor, void** managed);
+WICK_API wick_error* wick_from_dlpack(void* managed, wick_tensor* result);
+WICK_API wick_error* wick_to_dlpack_legacy(wick_tensor tensor, void** managed);
+WICK_API wick_error* wick_from_dlpack_legacy(void* managed, wick_tensor* result);
+
+/* In these, the generator 0 is the default one. */
+WICK_API wick_error* wick_generator_new(uint64_t seed, wick_generator* generator);
+WICK_API wick_error* wick_generator_get_state(wick_generator generator, uint64_t* seed, uint64_t* offset);
+WICK_API wick_error* wick_generator_set_state(wick_generator generator, uint64_t seed, uint64_t offset);
+WICK_API wick_error* wick_manual_seed(uint64_t seed);
+
+/* ---- Ops, typed and by name ---- */
+
+#include <wick/generated/ops.h>
+
+typedef struct wick_parameter_info {
+  size_t size;
+  const char* name;
+  /* As the op reference has it, such as "Tensor", "Operand", "Ints" or "optional<DType>". */
+  const char* type;
+  /* As text, or NULL for a parameter that is required. */
+  const char* default_value;
+  /* An option can be given by name only. */
+  wick_bool is_option;
+} wick_parameter_info;
+
+typedef struct wick_op_info {
+  size_t size;
+  const char* name;
+  const char* doc;
+  /* "op", "view" or "in_place". */
+  const char* kind;
+  const char* result_type;
+  int64_t parameter_count;
+  const wick_parameter_info* const* parameters;
+} wick_op_info;
+
+/* An op's number holds for one build of the library only. */
+WICK_API int64_t wick_op_count(void);
+WICK_API wick_error* wick_op_find(const char* name, int64_t* number);
+WICK_API wick_error* wick_op_get_info(int64_t number, const wick_op_info** info);
+
+/* The result is a TENSOR, TENSORS whose items go to wick_buffer_free, a BOOL, or NONE for an op
+ * that works in place. */
+WICK_API wick_error* wick_call(const char* name, wick_values arguments, wick_value* result);
+WICK_API wick_error* wick_call_number(int64_t number, wick_values arguments, wick_value* result);
+
+/* ---- Callbacks ---- */
+
+/* One call of a callback. It runs in a scope of its own, which has the handles below. */
+typedef struct wick_frame {
+  size_t size;
+  /* A function's inputs or its outputs' gradients, or a hook's gradient. */
+  wick_tensors inputs;
+  /* For a function's backward: what forward saved. */
+  wick_tensors saved;
+  /* For a function: whether each input needs its gradient. */
+  wick_ints needs_input_grad;
+  /* For a data set: the example, and a stream for its augmentation. */
+  int64_t index;
+  wick_generator generator;
+} wick_frame;
+
+/* Each adds one tensor, which may be 0: to the results, or to what backward will get. */
+WICK_API wick_error* wick_frame_return(wick_frame* frame, wick_tensor tensor);
+WICK_API wick_error* wick_frame_save(wick_frame* frame, wick_tensor tensor);
+
+typedef struct wick_callback {
+  size_t size;
+  wick_error* (*call)(uintptr_t user, wick_frame* frame);
+  /* May be NULL. It is called once, on any thread, even if the call that took this fails. */
+  void (*release)(uintptr_t user);
+  uintptr_t user;
+} wick_callback;
+
+/* ---- Autograd ---- */
+
+/* Zeros are the defaults. */
+typedef struct wick_grad_options {
+  size_t size;
+  /* create_graph implies it. */
+  wick_bool retain_graph;
+  wick_bool create_graph;
+  /* For wick_grad: gives 0, not an error, for an input that the outputs do not depend on. */
+  wick_bool allow_unused;
+} wick_grad_options;
+
+/* A tensor of one element needs no gradient to start from. */
+WICK_API wick_error* wick_backward(wick_tensor tensor, wick_tensor gradient, const wick_grad_options* options);
+WICK_API wick_error* wick_grad(wick_tensors outputs, wick_tensors inputs, wick_tensors grad_outputs, const wick_grad_options* options, wick_tensors* results);
+
+WICK_API wick_error* wick_tensor_set_requires_grad(wick_tensor tensor, wick_bool requires_grad);
+WICK_API wick_error* wick_tensor_detach_in_place(wick_tensor tensor);
+WICK_API wick_error* wick_tensor_retain_grad(wick_tensor tensor);
+/* 0 stands for no gradient. */
+WICK_API wick_error* wick_tensor_get_grad(wick_tensor tensor, wick_tensor* gradient);
+WICK_API wick_error* wick_tensor_set_grad(wick_tensor tensor, wick_tensor gradient);
+
+/* The callback may return one tensor, which replaces the gradient. Freeing the hook's handle leaves
+ * the hook in place. */
+WICK_API wick_error* wick_tensor_register_hook(wick_tensor tensor, const wick_callback* callback, wick_hook* hook);
+WICK_API wick_error* wick_hook_remove(wick_hook hook);
+
+/* An op with a gradient of your own. `backward` returns one gradient for each input. */
+WICK_API wick_error* wick_function_new(const char* name, const wick_callback* forward, const wick_callback* backward, wick_function* function);
+WICK_API wick_error* wick_function_apply(wick_function function, wick_tensors inputs, wick_tensors* results);
+
+/* ---- Named tensors and files ---- */
+
+WICK_API wick_error* wick_state_new(wick_state* state);
+WICK_API wick_error* wick_state_set(wick_state state, const char* name, wick_tensor tensor);
+WICK_API wick_error* wick_state_get(wick_state state, const char* name, wick_tensor* tensor);
+WICK_API wick_error* wick_state_count(wick_state state, int64_t* count);
+/* The name goes to wick_buffer_free. */
+WICK_API wick_error* wick_state_entry(wick_state state, int64_t position, const char** name, wick_tensor* tensor);
+
+/* Safetensors. A save replaces an older file only once it is complete. */
+WICK_API wick_error* wick_save(wick_state state, const char* path);
+WICK_API wick_error* wick_load(const char* path, wick_bool mmap, wick_state* state);
+WICK_API wick_error* wick_load_bytes(const void* bytes, int64_t count, wick_state* state);
+WICK_API wick_error* wick_read_idx(const char* path, wick_tensor* result);
+
+/* ---- Modules ---- */
+
+/* `kind` is a layer's C++ name, such as "Conv2d", and the arguments are its constructor's, with the
+ * options by name. "Sequential" takes a LIST of layers. "Module" is an empty one to add to. */
+WICK_API wick_error* wick_module_new(const char* kind, wick_values arguments, wick_module* module);
+
+enum { WICK_MEMBER_MODULE = 0, WICK_MEMBER_PARAMETER = 1, WICK_MEMBER_BUFFER = 2 };
+WICK_API wick_error* wick_module_add(wick_module module, const char* name, int64_t role, wick_handle member);
+
+WICK_API wick_error* wick_module_forward(wick_module layer, wick_tensor x, wick_tensor* result);
+WICK_API wick_error* wick_module_parameters(wick_module module, wick_tensors* parameters);
+WICK_API wick_error* wick_module_named_parameters(wick_module module, wick_state* state);
+WICK_API wick_error* wick_module_named_buffers(wick_module module, wick_state* state);
+WICK_API wick_error* wick_module_state(wick_module module, wick_state* state);
+/* `arguments` may name strict and assign. */
+WICK_API wick_error* wick_module_load_state(wick_module module, wick_state state, wick_values arguments);
+/* Moves each floating tensor that share of the way to the state's, and copies the others. */
+WICK_API wick_error* wick_module_blend_state(wick_module module, wick_state state, double share);
+WICK_API wick_error* wick_module_train(wick_module module, wick_bool training);
+WICK_API wick_error* wick_module_is_training(wick_module module, wick_bool* training);
+WICK_API wick_error* wick_module_set_requires_grad(wick_module module, wick_bool requires_grad);
+/* Either may be WICK_DEFAULT, for no change. */
+WICK_API wick_error* wick_module_to(wick_module module, wick_device device, wick_dtype dtype);
+
+/* ---- Optimizers ---- */
+
+/* "SGD" or "AdamW", with the options by name. */
+WICK_API wick_error* wick_optimizer_new(const char* kind, wick_tensors parameters, wick_values arguments, wick_optimizer* optimizer);
+WICK_API wick_error* wick_optimizer_step(wick_optimizer optimizer);
+WICK_API wick_error* wick_optimizer_zero_grad(wick_optimizer optimizer);
+WICK_API wick_error* wick_optimizer_get_lr(wick_optimizer optimizer, double* lr);
+WICK_API wick_error* wick_optimizer_set_lr(wick_optimizer optimizer, double lr);
+
+/* "OneCycleLR", with max_lr, total_steps and the options by name. */
+WICK_API wick_error* wick_schedule_new(const char* kind, wick_optimizer optimizer, wick_values arguments, wick_schedule* schedule);
+WICK_API wick_error* wick_schedule_step(wick_schedule schedule);
+
+/* ---- Data ---- */
+
+/* Example i is row i of each tensor. */
+WICK_API wick_error* wick_dataset_from_tensors(wick_tensors tensors, wick_dataset* dataset);
+/* The callback returns the fields of one example. */
+WICK_API wick_error* wick_dataset_from_callback(int64_t size, const wick_callback* get, wick_dataset* dataset);
+
+/* `arguments` may name batch_size, shuffle, drop_last and generator. */
+WICK_API wick_error* wick_loader_new(wick_dataset dataset, wick_values arguments, wick_loader* loader);
+WICK_API wick_error* wick_loader_size(wick_loader loader, int64_t* batches);
+WICK_API wick_error* wick_loader_set_epoch(wick_loader loader, int64_t number);
+/* Starts the next epoch. */
+WICK_API wick_error* wick_loader_begin(wick_loader loader, wick_epoch* epoch);
+/* At the end, the batch has no tensors. After an error, the same batch comes again. */
+WICK_API wick_error* wick_epoch_next(wick_epoch epoch, wick_tensors* batch);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

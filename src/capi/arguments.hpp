@@ -1,0 +1,118 @@
+// From a C caller's list of values to C++ parameters.
+#pragma once
+
+#include <wick/generator.hpp>
+#include <wick/ops/activation.hpp>
+#include <wick/ops/loss.hpp>
+#include <wick/schedules.hpp>
+
+#include <array>
+#include <optional>
+
+#include "capi/handles.hpp"
+
+namespace wick::capi {
+
+WICK_HANDLE_KIND(Generator, "generator");
+
+/// An `Operand` that owns its tensor.
+struct HeldOperand {
+  operator Operand() const { return tensor.defined() ? Operand(tensor) : Operand(number); }
+
+  Tensor tensor;
+  Scalar number = 0;
+};
+
+/// A parameter that must be given, but may be none.
+struct MaybeTensor : Tensor {};
+
+/// Each returns false if the value is of the wrong kind.
+bool convert(const wick_value& value, bool& to);
+bool convert(const wick_value& value, int64_t& to);
+bool convert(const wick_value& value, double& to);
+bool convert(const wick_value& value, std::array<double, 2>& to);
+bool convert(const wick_value& value, Scalar& to);
+bool convert(const wick_value& value, DType& to);
+bool convert(const wick_value& value, Device& to);
+bool convert(const wick_value& value, Shape& to);
+bool convert(const wick_value& value, Tensor& to);
+bool convert(const wick_value& value, HeldOperand& to);
+bool convert(const wick_value& value, std::optional<Generator>& to);
+bool convert(const wick_value& value, std::vector<Tensor>& to);
+bool convert(const wick_value& value, std::vector<Index>& to);
+bool convert(const wick_value& value, std::vector<wick_handle>& to);
+bool convert(const wick_value& value, Activation& to);
+bool convert(const wick_value& value, Approximate& to);
+bool convert(const wick_value& value, Reduction& to);
+bool convert(const wick_value& value, optim::AnnealStrategy& to);
+
+template <class T>
+bool convert(const wick_value& value, std::optional<T>& to) {
+  return convert(value, to.emplace());
+}
+
+using Parameters = std::span<const wick_parameter_info* const>;
+
+/// The value that a call gives each parameter.
+class Arguments {
+ public:
+  /// With `in_order`, options too are given by position, as the typed functions do.
+  Arguments(Parameters parameters, std::span<const wick_value> values, bool in_order = false);
+
+  /// Sets a target for each parameter, in order. One with no value keeps its default.
+  template <class... Targets>
+  void read(Targets&... targets) const {
+    std::size_t position = 0;
+    (read_one(position++, targets), ...);
+  }
+
+ private:
+  template <class T>
+  void read_one(std::size_t position, T& target) const {
+    const wick_value* value = values_[position];
+    if (value == nullptr || value->kind == WICK_VALUE_NONE) {
+      if (!std::same_as<T, MaybeTensor>) check_optional(position);
+    } else if (!convert(*value, target)) {
+      fail_kind(position);
+    }
+  }
+
+  void check_optional(std::size_t position) const;
+  [[noreturn]] void fail_kind(std::size_t position) const;
+
+  static constexpr std::size_t kMostParameters = 16;
+  Parameters parameters_;
+  std::array<const wick_value*, kMostParameters> values_{};
+};
+
+constexpr wick_parameter_info parameter_info(const char* name, const char* type, const char* default_value, wick_bool is_option) {
+  return {sizeof(wick_parameter_info), name, type, default_value, is_option};
+}
+
+/// A parameter of something that is not an op, and where its value goes.
+template <class T>
+struct Binding {
+  wick_parameter_info info;
+  T& target;
+};
+
+template <class T>
+Binding<T> needed(const char* name, T& target) {
+  return {parameter_info(name, nullptr, nullptr, 0), target};
+}
+
+template <class T>
+Binding<T> option(const char* name, T& target) {
+  return {parameter_info(name, nullptr, "", 1), target};
+}
+
+/// Binds a member of the local `options` under its own name.
+#define WICK_OPTION(name) option(#name, options.name)
+
+template <class... T>
+void bind_arguments(wick_values values, const Binding<T>&... bindings) {
+  const std::array<const wick_parameter_info*, sizeof...(T)> parameters{&bindings.info...};
+  Arguments(parameters, items_of(values)).read(bindings.target...);
+}
+
+}  // namespace wick::capi

@@ -1,0 +1,99 @@
+// What keeps exceptions and bad pointers from crossing the C boundary.
+#pragma once
+
+#include <wick/wick.h>
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+#include "base/fail.hpp"
+#include "base/sizes.hpp"
+#include "base/thread_state.hpp"
+
+namespace wick::capi {
+
+/// The exception that is being handled, as an error for C.
+wick_error* current_error() noexcept;
+
+/// Throws what a callback returned, and frees it.
+void throw_if_error(wick_error* error);
+
+/// Runs the body of a C function that may call back. The ops in it report under their own names.
+template <class Body>
+wick_error* guard(const Body& body) noexcept {
+  try {
+    body();
+    return nullptr;
+  } catch (...) {
+    return current_error();
+  }
+}
+
+/// Runs the body of a C function, whose errors take the name `op`.
+template <class Body>
+wick_error* guard(const char* op, const Body& body) noexcept {
+  const Op name(op);
+  return guard(body);
+}
+
+template <class T>
+T& required(T* pointer, const char* name) {
+  if (pointer == nullptr) fail(ErrorKind::Value, "{} is a null pointer", name);
+  return *pointer;
+}
+
+inline std::string_view required_text(const char* text, const char* name) { return &required(text, name); }
+
+/// Runs the body of a C function that has one output. The pointer is checked first, so that nothing
+/// is done, and no handle is lost, if it is null. A null `op` leaves errors the names of their ops.
+template <class T, class Body>
+wick_error* guard(const char* op, T* output, const Body& body) noexcept {
+  return guard(op, [&] {
+    T& place = required(output, "the output");
+    place = body();
+  });
+}
+
+template <class T>
+std::span<const T> checked_list(const T* items, int64_t count) {
+  if (count < 0 || (count > 0 && items == nullptr)) {
+    fail(ErrorKind::Value, "a list has {} items at {}", count, static_cast<const void*>(items));
+  }
+  return {items, static_cast<std::size_t>(count)};
+}
+
+template <class List>
+auto items_of(const List& list) {
+  return checked_list(list.items, list.count);
+}
+
+void check_struct_size(std::size_t given, std::size_t known);
+
+/// Lays what an older caller knows of a struct over its defaults.
+template <class Struct>
+Struct with_defaults(const Struct* given, Struct defaults = {}) {
+  if (given == nullptr) return defaults;
+  check_struct_size(given->size, sizeof(Struct));
+  std::memcpy(&defaults, given, given->size);
+  return defaults;
+}
+
+/// Fills as much of a caller's struct as it knows of.
+template <class Struct>
+void fill_known(Struct& out, Struct& values) {
+  check_struct_size(out.size, sizeof(Struct));
+  values.size = out.size;
+  std::memcpy(&out, &values, out.size);
+}
+
+/// Memory for `wick_buffer_free`.
+void* new_buffer(std::size_t bytes);
+const char* new_text(std::string_view text);
+
+DType dtype_from(wick_dtype code);
+Device device_from(wick_device code);
+inline wick_device code_of(Device device) { return device.is_cpu() ? WICK_CPU : device.index(); }
+
+}  // namespace wick::capi

@@ -1,0 +1,68 @@
+#include "capi/callback.hpp"
+
+#include "capi/arguments.hpp"
+#include "capi/scopes.hpp"
+
+namespace wick::capi {
+namespace {
+
+/// A callback that is running on this thread.
+struct Running {
+  wick_frame frame;
+  Callback::Answer answer;
+};
+
+constinit thread_local Running* running = nullptr;
+
+Callback::Answer& answer_of(const wick_frame* frame) {
+  if (running == nullptr || frame != &running->frame) fail(ErrorKind::Value, "this is not the frame of the callback that is running on this thread");
+  return running->answer;
+}
+
+std::vector<wick_tensor> handles_for(const std::vector<Tensor>& tensors) {
+  std::vector<wick_tensor> handles;
+  for (const Tensor& tensor : tensors) handles.push_back(new_tensor(tensor));
+  return handles;
+}
+
+}  // namespace
+
+Callback::Callback(const wick_callback* given) {
+  if (given == nullptr) return;
+  callback_ = {new wick_callback(with_defaults(given)), [](const wick_callback* callback) {
+                 if (callback->release != nullptr) callback->release(callback->user);
+                 delete callback;
+               }};
+}
+
+void Callback::check(const char* name) const {
+  if (!is_set()) fail(ErrorKind::Value, "{} is a null pointer", name);
+}
+
+Callback::Answer Callback::operator()(const Request& request) const {
+  // The ops that the callback runs are the user's own, and report under their own names.
+  const Override<const char*> unnamed(thread_state().op, nullptr);
+  const CallbackScope scope;
+  const std::vector<wick_tensor> inputs = handles_for(request.inputs);
+  const std::vector<wick_tensor> saved = handles_for(request.saved);
+  const std::vector<int64_t>& needs = request.needs_input_grad;
+  const wick_generator generator = request.generator != nullptr ? new_handle(std::make_shared<Generator>(*request.generator)) : 0;
+  Running call{{sizeof(wick_frame), {inputs.data(), std::ssize(inputs)}, {saved.data(), std::ssize(saved)}, {needs.data(), std::ssize(needs)}, request.index, generator}, {}};
+  const Override current(running, &call);
+  wick_error* error = callback_->call(callback_->user, &call.frame);
+  wick_error_free(wick_free(generator));
+  throw_if_error(error);
+  return std::move(call.answer);
+}
+
+}  // namespace wick::capi
+
+using namespace wick::capi;
+
+wick_error* wick_frame_return(wick_frame* frame, wick_tensor tensor) {
+  return guard("frame_return", [&] { answer_of(frame).results.push_back(optional_tensor_at(tensor)); });
+}
+
+wick_error* wick_frame_save(wick_frame* frame, wick_tensor tensor) {
+  return guard("frame_save", [&] { answer_of(frame).saved.push_back(optional_tensor_at(tensor)); });
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <wick/generator.hpp>
+
+#include "capi/handles.hpp"
+
+namespace wick::capi {
+
+/// A C caller's function. The last copy releases it.
+class Callback {
+ public:
+  struct Request {
+    std::vector<Tensor> inputs = {};
+    std::vector<Tensor> saved = {};
+    std::vector<int64_t> needs_input_grad = {};
+    int64_t index = 0;
+    const Generator* generator = nullptr;
+  };
+
+  struct Answer {
+    std::vector<Tensor> results;
+    std::vector<Tensor> saved;
+  };
+
+  /// Takes it over before anything can fail. Null is allowed, until `check` is called.
+  explicit Callback(const wick_callback* given);
+
+  [[nodiscard]] bool is_set() const { return callback_ && callback_->call != nullptr; }
+  void check(const char* name) const;
+
+  Answer operator()(const Request& request) const;
+
+ private:
+  std::shared_ptr<const wick_callback> callback_;
+};
+
+}  // namespace wick::capi

@@ -1,0 +1,184 @@
+#include "capi/handles.hpp"
+
+#include <array>
+#include <atomic>
+#include <mutex>
+
+#include "base/os/process.hpp"
+
+namespace wick::capi {
+namespace {
+
+// A handle is, from the top: whether it was made in a scope, 31 bits of generation, the shard, and
+// the slot in it. A thread makes its handles in one shard, so threads seldom meet on a lock.
+constexpr int kSlotBits = 27;
+constexpr int kShards = 32;
+constexpr std::uint32_t kLastGeneration = 0x7fffffff;
+
+constexpr HandleKind kTensorKind{"tensor"};
+
+struct Slot {
+  /// What the handle holds. It is destroyed outside the lock, because that can run callbacks.
+  struct Content {
+    Tensor tensor;
+    std::shared_ptr<void> object;
+  };
+
+  Content content;
+  /// Null while the slot is free.
+  const HandleKind* kind = nullptr;
+  ScopeId scope = 0;
+  std::uint32_t generation = 1;
+  std::uint32_t next_free = 0;
+};
+
+struct alignas(64) Shard {
+  std::mutex mutex;
+  std::vector<Slot> slots;
+  /// One more than the first free slot's number, or 0.
+  std::uint32_t first_free = 0;
+  int64_t live = 0;
+
+  Slot* find(wick_handle handle) {
+    const std::size_t number = handle & ((1U << kSlotBits) - 1);
+    Slot* slot = number < slots.size() ? &slots[number] : nullptr;
+    return slot != nullptr && slot->kind != nullptr && slot->generation == (handle >> 32U & kLastGeneration) ? slot : nullptr;
+  }
+
+  /// A null `kind` accepts any.
+  Slot& require(wick_handle handle, const HandleKind* kind) {
+    const char* wanted = kind != nullptr ? kind->name : "handle";
+    Slot* slot = find(handle);
+    if (slot != nullptr && (kind == nullptr || slot->kind == kind)) return *slot;
+    if (slot != nullptr) fail(ErrorKind::Value, "expected a {} handle, but this is a {} handle", wanted, slot->kind->name);
+    if (handle == 0) fail(ErrorKind::Value, "a {} is missing", wanted);
+    const std::size_t number = handle & ((1U << kSlotBits) - 1);
+    const std::uint64_t generation = handle >> 32U & kLastGeneration;
+    if (number < slots.size() && generation > 0 && generation < slots[number].generation) {
+      fail(ErrorKind::Freed, "the {} has been freed{}", wanted, WICK_MADE_IN_SCOPE(handle) ? ", perhaps by the end of its scope" : "");
+    }
+    fail(ErrorKind::Value, "{:#x} is not a handle", handle);
+  }
+
+  Slot::Content vacate(Slot& slot) {
+    slot.kind = nullptr;
+    --live;
+    // A slot whose generations have run out is retired, so no handle is ever valid twice.
+    if (++slot.generation <= kLastGeneration) slot.next_free = std::exchange(first_free, &slot - slots.data() + 1);
+    return std::move(slot.content);
+  }
+};
+
+// Never destroyed, because a Go cleanup may free a handle while the process exits.
+std::array<Shard, kShards>& shards() {
+  static auto* const all = [] {
+    constexpr auto kUnlock = [] {
+      for (Shard& shard : shards()) shard.mutex.unlock();
+    };
+    os::on_fork([] {
+      for (Shard& shard : shards()) shard.mutex.lock();
+    }, kUnlock, kUnlock);
+    return new std::array<Shard, kShards>;
+  }();
+  return *all;
+}
+
+template <class Action>
+auto with_shard_of(wick_handle handle, const Action& action) {
+  Shard& shard = shards()[(handle >> kSlotBits) % kShards];
+  const std::scoped_lock lock(shard.mutex);
+  return action(shard);
+}
+
+wick_handle insert(Slot::Content&& content, const HandleKind& kind, ScopeId scope) {
+  static constinit std::atomic<std::uint64_t> threads = 0;
+  static constinit thread_local std::uint64_t thread = 0;
+  if (thread == 0) thread = ++threads;
+  const wick_handle home = thread % kShards << kSlotBits;
+  return with_shard_of(home, [&](Shard& shard) {
+    if (shard.first_free == 0) {
+      if (shard.slots.size() == 1U << kSlotBits) fail(ErrorKind::Memory, "out of handles: {} are in use", shard.live);
+      shard.slots.emplace_back();
+      shard.first_free = shard.slots.size();
+    }
+    const std::uint32_t number = shard.first_free - 1;
+    Slot& slot = shard.slots[number];
+    shard.first_free = std::exchange(slot.next_free, 0);
+    slot.content = std::move(content);
+    slot.kind = &kind;
+    slot.scope = scope;
+    ++shard.live;
+    return (scope != 0 ? wick_handle{1} << 63U : 0) | wick_handle{slot.generation} << 32U | home | number;
+  });
+}
+
+}  // namespace
+
+wick_handle insert_tensor(Tensor tensor, ScopeId scope) { return insert({std::move(tensor), nullptr}, kTensorKind, scope); }
+
+wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind) { return insert({{}, std::move(object)}, kind, 0); }
+
+Tensor tensor_at(wick_tensor handle) {
+  return with_shard_of(handle, [&](Shard& shard) { return shard.require(handle, &kTensorKind).content.tensor; });
+}
+
+std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind) {
+  return with_shard_of(handle, [&](Shard& shard) { return shard.require(handle, &kind).content.object; });
+}
+
+void erase(wick_handle handle) {
+  with_shard_of(handle, [&](Shard& shard) { return shard.vacate(shard.require(handle, nullptr)); });
+}
+
+void erase_from_scope(wick_handle handle, ScopeId scope) noexcept {
+  with_shard_of(handle, [&](Shard& shard) {
+    Slot* slot = shard.find(handle);
+    return slot != nullptr && slot->scope == scope ? shard.vacate(*slot) : Slot::Content();
+  });
+}
+
+bool is_in_scope(wick_handle handle, ScopeId scope) noexcept {
+  return with_shard_of(handle, [&](Shard& shard) {
+    const Slot* slot = shard.find(handle);
+    return slot != nullptr && slot->scope == scope;
+  });
+}
+
+ScopeId move_to_scope(wick_tensor handle, std::optional<ScopeId> from, ScopeId to) {
+  return with_shard_of(handle, [&](Shard& shard) {
+    Slot& slot = shard.require(handle, &kTensorKind);
+    if (slot.scope == from.value_or(slot.scope)) slot.scope = to;
+    return slot.scope;
+  });
+}
+
+int64_t live_handles() {
+  int64_t count = 0;
+  for (wick_handle i = 0; i < kShards; ++i) count += with_shard_of(i << kSlotBits, [](const Shard& shard) { return shard.live; });
+  return count;
+}
+
+std::vector<Tensor> tensors_at(wick_tensors list) {
+  std::vector<Tensor> tensors;
+  for (const wick_tensor handle : items_of(list)) tensors.push_back(optional_tensor_at(handle));
+  return tensors;
+}
+
+wick_tensors new_tensors(const std::vector<Tensor>& tensors) {
+  auto* handles = static_cast<wick_tensor*>(new_buffer(tensors.size() * sizeof(wick_tensor)));
+  int64_t count = 0;
+  try {
+    for (; count < std::ssize(tensors); ++count) handles[count] = new_tensor(tensors[count]);
+  } catch (...) {
+    while (count > 0) wick_error_free(wick_free(handles[--count]));
+    wick_buffer_free(handles);
+    throw;
+  }
+  return {handles, count};
+}
+
+}  // namespace wick::capi
+
+wick_error* wick_free(wick_handle handle) {
+  return handle == 0 ? nullptr : wick::capi::guard("free", [&] { wick::capi::erase(handle); });
+}

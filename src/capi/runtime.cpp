@@ -1,0 +1,78 @@
+#include <wick/runtime.hpp>
+
+#include "capi/arguments.hpp"
+#include "tensor/devices.hpp"
+
+using namespace wick;
+using namespace wick::capi;
+
+const char* wick_version() { return version().data(); }
+
+wick_error* wick_check_version(int64_t major, int64_t minor) {
+  return guard([&] {
+    if (std::pair(major, minor) > std::pair<int64_t, int64_t>(WICK_VERSION_MAJOR, WICK_VERSION_MINOR)) {
+      fail(ErrorKind::Value, "this program needs Wick {}.{} or later, but the library is {}: install a newer one", major, minor, version());
+    }
+  });
+}
+
+wick_error* wick_get_num_threads(int64_t* count) { return guard("get_num_threads", count, get_num_threads); }
+
+wick_error* wick_set_num_threads(int64_t count) {
+  return guard([&] { set_num_threads(static_cast<int>(std::clamp<int64_t>(count, INT32_MIN, INT32_MAX))); });
+}
+
+wick_error* wick_get_memory_stats(wick_device device, wick_memory_stats* stats) {
+  return guard("memory_stats", [&] {
+    const MemoryStats now = memory_stats(device_from(device));
+    // Counting handles takes every lock, so a caller that leaves it out is spared that.
+    const bool counts = required(stats, "stats").size > offsetof(wick_memory_stats, live_handles);
+    wick_memory_stats values{0, now.allocated_bytes, now.peak_allocated_bytes, now.cached_bytes, now.packed_bytes, counts ? live_handles() : 0};
+    fill_known(*stats, values);
+  });
+}
+
+wick_error* wick_reset_peak_memory_stats(wick_device device) {
+  return guard([&] { reset_peak_memory_stats(device_from(device)); });
+}
+
+wick_error* wick_empty_cache(wick_device device) {
+  return guard([&] { empty_cache(device_from(device)); });
+}
+
+wick_error* wick_set_cache_limit(int64_t bytes, wick_device device) {
+  return guard([&] { set_cache_limit(bytes, device_from(device)); });
+}
+
+wick_error* wick_check_device(wick_device device) {
+  return guard([&] { backend_of(device_from(device)); });
+}
+
+wick_error* wick_parse_device(const char* text, wick_device* device) {
+  return guard(nullptr, device, [&] { return code_of(Device::parse(required_text(text, "the text"))); });
+}
+
+int64_t wick_cuda_device_count() { return cuda::device_count(); }
+wick_bool wick_cudnn_is_available() { return cuda::cudnn_is_available() ? 1 : 0; }
+wick_bool wick_cudnn_benchmark() { return cuda::cudnn_benchmark() ? 1 : 0; }
+void wick_set_cudnn_benchmark(wick_bool enabled) { cuda::set_cudnn_benchmark(enabled != 0); }
+
+static Generator generator_at(wick_generator handle) { return handle != 0 ? *object_at<Generator>(handle) : default_generator(); }
+
+wick_error* wick_generator_new(uint64_t seed, wick_generator* generator) {
+  return guard("generator_new", generator, [&] { return new_handle(std::make_shared<Generator>(seed)); });
+}
+
+wick_error* wick_generator_get_state(wick_generator generator, uint64_t* seed, uint64_t* offset) {
+  return guard("get_state", seed, [&] {
+    const GeneratorState state = generator_at(generator).get_state();
+    required(offset, "the offset") = state.offset;
+    return state.seed;
+  });
+}
+
+wick_error* wick_generator_set_state(wick_generator generator, uint64_t seed, uint64_t offset) {
+  return guard("set_state", [&] { generator_at(generator).set_state({seed, offset}); });
+}
+
+wick_error* wick_manual_seed(uint64_t seed) { return wick_generator_set_state(0, seed, 0); }

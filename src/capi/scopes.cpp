@@ -1,0 +1,140 @@
+#include "capi/scopes.hpp"
+
+#include <wick/autograd.hpp>
+#include <wick/runtime.hpp>
+
+#include <atomic>
+
+namespace wick::capi {
+
+WICK_HANDLE_KIND(std::atomic<bool>, "flag");
+
+namespace {
+
+struct Scope {
+  /// Where this thread's new tensors go: this scope, an enclosing one, or nowhere.
+  Scope* collector = nullptr;
+  Scope* enclosing_collector = nullptr;
+  ScopeId id = 0;
+  std::vector<wick_tensor> tensors;
+  std::uint64_t tag = 0;
+  std::optional<GradMode> grad_mode;
+  std::optional<ThreadLimit> thread_limit;
+  std::shared_ptr<std::atomic<bool>> flag;
+  std::optional<CancelWhen> cancellation;
+
+  /// Makes sure that one more tensor can be listed. Those that were freed by hand make room first.
+  void make_room() {
+    if (tensors.size() < tensors.capacity()) return;
+    if (tensors.size() >= 1024) std::erase_if(tensors, [&](wick_tensor handle) { return !is_in_scope(handle, id); });
+    tensors.reserve(std::max<std::size_t>(32, 2 * tensors.size()));
+  }
+};
+
+struct Stack : detail::Pinned {
+  Stack() = default;
+  ~Stack() {
+    while (!scopes.empty()) pop();
+  }
+
+  [[nodiscard]] Scope* collector() const { return scopes.empty() ? nullptr : scopes.back()->collector; }
+
+  void push(const wick_scope_options& options) {
+    static constinit std::atomic<ScopeId> count = 0;
+    if (options.grad_mode < WICK_GRAD_INHERIT || options.grad_mode > WICK_GRAD_ON) {
+      fail(ErrorKind::Value, "{} is not a grad mode", options.grad_mode);
+    }
+    if (options.threads < 0) fail(ErrorKind::Value, "threads cannot be negative, as {} is", options.threads);
+    auto scope = std::make_unique<Scope>();
+    scope->enclosing_collector = collector();
+    scope->collector = options.keep_tensors != 0 ? collector() : scope.get();
+    scope->id = ++count;
+    scope->tag = options.tag != 0 ? options.tag : wick_scope_tag();
+    if (options.grad_mode != WICK_GRAD_INHERIT) scope->grad_mode.emplace(options.grad_mode == WICK_GRAD_ON);
+    if (options.threads > 0) scope->thread_limit.emplace(static_cast<int>(std::min<int64_t>(options.threads, INT32_MAX)));
+    if (options.cancel != 0) {
+      scope->flag = object_at<std::atomic<bool>>(options.cancel);
+      scope->cancellation.emplace(*scope->flag);
+    }
+    scopes.push_back(std::move(scope));
+  }
+
+  void pop() noexcept {
+    const std::unique_ptr<Scope> scope = std::move(scopes.back());
+    scopes.pop_back();
+    for (const wick_tensor handle : scope->tensors) erase_from_scope(handle, scope->id);
+  }
+
+  std::vector<std::unique_ptr<Scope>> scopes;
+  /// The scopes that a running callback may not end.
+  std::size_t floor = 0;
+};
+
+Stack& stack() {
+  static thread_local Stack instance;
+  return instance;
+}
+
+}  // namespace
+
+wick_tensor new_tensor(Tensor tensor) {
+  if (!tensor.defined()) return 0;
+  Scope* scope = stack().collector();
+  if (scope == nullptr) return insert_tensor(std::move(tensor), 0);
+  scope->make_room();
+  return scope->tensors.emplace_back(insert_tensor(std::move(tensor), scope->id));
+}
+
+CallbackScope::CallbackScope() : enclosing_floor_(stack().floor) {
+  stack().push({});
+  stack().floor = stack().scopes.size();
+}
+
+CallbackScope::~CallbackScope() {
+  while (stack().scopes.size() >= stack().floor) stack().pop();
+  stack().floor = enclosing_floor_;
+}
+
+}  // namespace wick::capi
+
+using namespace wick;
+using namespace wick::capi;
+
+wick_error* wick_scope_begin(const wick_scope_options* options) {
+  return guard("scope_begin", [&] { stack().push(with_defaults(options)); });
+}
+
+wick_error* wick_scope_end() {
+  return guard("scope_end", [] {
+    if (stack().scopes.size() == stack().floor) fail(ErrorKind::Value, "this thread has no scope to end");
+    stack().pop();
+  });
+}
+
+uint64_t wick_scope_tag() { return stack().scopes.empty() ? 0 : stack().scopes.back()->tag; }
+
+wick_bool wick_is_grad_enabled() { return is_grad_enabled() ? 1 : 0; }
+
+wick_error* wick_tensor_keep(wick_tensor tensor) {
+  return guard("keep", [&] { move_to_scope(tensor, std::nullopt, 0); });
+}
+
+wick_error* wick_tensor_escape(wick_tensor tensor, wick_bool* scoped) {
+  return guard("escape", [&] {
+    const Scope* inner = stack().collector();
+    if (inner == nullptr) fail(ErrorKind::Value, "this thread has no scope to escape from");
+    Scope* outer = inner->enclosing_collector;
+    if (outer != nullptr) outer->make_room();
+    const ScopeId owner = move_to_scope(tensor, inner->id, outer != nullptr ? outer->id : 0);
+    if (outer != nullptr && owner == outer->id) outer->tensors.push_back(tensor);
+    if (scoped != nullptr) *scoped = owner != 0 ? 1 : 0;
+  });
+}
+
+wick_error* wick_flag_new(wick_flag* flag) {
+  return guard("flag_new", flag, [] { return new_handle(std::make_shared<std::atomic<bool>>(false)); });
+}
+
+wick_error* wick_flag_set(wick_flag flag) {
+  return guard("flag_set", [&] { *object_at<std::atomic<bool>>(flag) = true; });
+}
