@@ -17,9 +17,11 @@ train: all
 test: configure-test
 	$(BUILD) --target all wick_tests
 	ctest --test-dir build --output-on-failure --parallel $(JOBS)
+	tools/with_go.sh python3 -m unittest discover -v --start-directory tests/go || test $$? = 77
 
 bench: configure-build
-	$(BUILD) --target wick_bench
+	$(BUILD) --target all wick_bench
+	tools/with_go.sh go build -C go -o ../build/bin/wick_bench_go ./internal/bench || test $$? = 77
 	tools/with_pytorch.sh python bench/run.py build --rows "$(ROWS)"
 
 install: all
@@ -28,10 +30,11 @@ install: all
 generate:
 	python3 -m tools.opgen
 
-format:
+format: all
 	tools/lint.sh --fix
 
 lint: configure-test
+	$(BUILD)
 	tools/lint.sh
 
 sanitize:

@@ -145,5 +145,7 @@ ROWS = {
     "transpose-copy": _large_row(lambda x: x.t().contiguous(), 2),
     "randn": _large_row(lambda x: torch.randn(x.shape), 1),
     "add-small": Row(_random(x=(16,), w=(16,)), _ADD),
+    "add-small-go": Row(_random(x=(16,), w=(16,)), {}),
+    "train-cnn-go": _CNN,
     "cold-start": Row(lambda: {**networks.cnn().state_dict(), "x": torch.rand(1, 1, 28, 28)}, {}),
 }

@@ -153,6 +153,24 @@ def measure_cold_start(program: str, file: Path) -> Measurement:
     return measured
 
 
+def measure_go(name: str, program: str, file: Path) -> Measurement:
+    """A row from Go, with the same row from C++ as its peer."""
+    measured, results = Measurement("Wick from C++"), file.with_name("results")
+    with (
+        worker(program, name, str(file), str(results)) as native,
+        worker(f"{program}_go", name, str(file)) as go,
+    ):
+        native(None)
+        expected = load_file(results)["loss" if name.startswith("train") else "y"].sum()
+        torch.testing.assert_close(float(go(None)[0]), float(expected), rtol=1e-5, atol=1e-5)
+        count = count_for_a_round(lambda count: float(go(count)[0]))
+        # The two are close, so it takes more rounds to tell them apart.
+        for _ in range(5 * ROUNDS):
+            measured.peer_seconds.append(float(native(count)[0]))
+            measured.wick_seconds.append(float(go(count)[0]))
+    return measured
+
+
 def duration(seconds: float) -> str:
     unit, size = next(
         (u, s) for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)) if seconds >= s
@@ -174,7 +192,7 @@ def report(name: str, measured: Measurement) -> dict[str, object]:
     print_line(
         *(name, duration(wick), duration(peer), f"{ratio:.3g}", f"{spread[0]:.3g}-{spread[1]:.3g}"),
         "" if share is None else f"{share:.0%}",
-        " / ".join(f"{size / 1e6:.0f}" for size in (measured.wick_bytes, measured.peer_bytes)),
+        " / ".join(f"{size / 1e6:.0f}" for size in (measured.wick_bytes, measured.peer_bytes) if size),
         measured.peer,
     )
     return {
@@ -211,15 +229,13 @@ def run_rows(names: list[str], program: str, folder: Path) -> list[dict[str, obj
             torch.manual_seed(0)
             file = folder / "inputs"
             save_file(ROWS[name].inputs(), file)
-            cold = name == "cold-start"
-            records.append(
-                report(
-                    name,
-                    measure_cold_start(program, file)
-                    if cold
-                    else measure_row(name, program, file, probe),
-                )
-            )
+            if name == "cold-start":
+                measured = measure_cold_start(program, file)
+            elif name.endswith("-go"):
+                measured = measure_go(name.removesuffix("-go"), program, file)
+            else:
+                measured = measure_row(name, program, file, probe)
+            records.append(report(name, measured))
     flops, bandwidth = (median(values) / 1e9 for values in zip(*limits, strict=True))
     print(f"\nLimits between the rounds: {flops:.0f} GFLOP/s and {bandwidth:.0f} GB/s.")
     return records
@@ -230,7 +246,9 @@ def main() -> None:
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("--rows", default="", help="names with commas between; the default is all")
     arguments = parser.parse_args()
-    names = [name for name in arguments.rows.replace(" ", "").split(",") if name] or list(ROWS)
+    names = [name for name in arguments.rows.replace(" ", "").split(",") if name]
+    has_go = (arguments.build / "bin/wick_bench_go").exists()
+    names = names or [name for name in ROWS if has_go or not name.endswith("-go")]
     if unknown := [name for name in names if name not in ROWS]:
         parser.error(f"there is no row {', '.join(unknown)}. The rows are {', '.join(ROWS)}")
     if not ALLOCATOR.items() <= os.environ.items():

@@ -98,7 +98,9 @@ func Values[T Element](t *Tensor) ([]T, error) {
 }
 
 // CopyValues is [Values] into the caller's slice, which must have just the right length.
-func CopyValues[T Element](into []T, t *Tensor) error { return t.read(address(into), len(into), dtypeOfElement[T]()) }
+func CopyValues[T Element](into []T, t *Tensor) error {
+	return t.read(address(into), len(into), dtypeOfElement[T]())
+}
 
 // Item returns the only element, converted to T.
 func Item[T Element](t *Tensor) (T, error) {

@@ -10,18 +10,23 @@ sources() {
 }
 
 if [[ ${1:-} == --fix ]]; then
-  sources '*.cpp' '*.hpp' | xargs clang-format-19 -i
+  sources '*.cpp' '*.hpp' '*.c' '*.h' | xargs clang-format-19 -i
   tools/with_pytorch.sh ruff check --quiet --select I --fix
   tools/with_pytorch.sh ruff format --quiet
+  tools/with_go.sh --pinned gofmt -w go tests/go
   exit
 fi
 
 set -x
-sources '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
+sources '*.cpp' '*.hpp' '*.c' '*.h' | xargs clang-format-19 --dry-run --Werror
 sources '*.sh' .ci/run | xargs shellcheck
 python3 -m tools.opgen --check
 python3 -m tools.layering
 tools/with_pytorch.sh ruff format --check
 tools/with_pytorch.sh ruff check
 tools/with_pytorch.sh mypy
+unformatted=$(tools/with_go.sh --pinned gofmt -l go tests/go)
+[[ -z $unformatted ]]
+(cd go && ../tools/with_go.sh --pinned go vet ./...)
+(cd go && ../tools/with_go.sh --pinned golangci-lint run)
 python3 -m tools.tidy build

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the system packages that are missing from some groups: build, test, data, lint.
+# Installs the system packages that are missing from some groups: build, test, go, data, lint.
 # Where there is no apt, it names them instead.
 set -euo pipefail
 
@@ -34,6 +34,7 @@ for group in "$@"; do
       need pkg-config has_program pkg-config
       need python3 has_program python3
       ;;
+    go) missing+=(golang-go) ;;
     data) need dataset-fashion-mnist test -d /usr/share/datasets/fashion-mnist ;;
     lint)
       need ccache has_program ccache

@@ -66,7 +66,9 @@ func nativeDataset(dataset Dataset) (object *abi.Object, err error) {
 		})
 		return object, err
 	}
-	get := func(index int, generator *wick.Generator) ([]*wick.Tensor, error) { return dataset.Get(index, generator) }
+	get := func(index int, generator *wick.Generator) ([]*wick.Tensor, error) {
+		return dataset.Get(index, generator)
+	}
 	return abi.NewCallbackDataset(dataset.Len(), core.Dataset(get))
 }
 

@@ -171,4 +171,3 @@ func WithTrackRunningStats(value bool) wick.Option { return wick.With("track_run
 
 // WithCumulative makes the running statistics the average over all batches, with no momentum.
 func WithCumulative(value bool) wick.Option { return wick.With("cumulative", value) }
-

@@ -74,7 +74,9 @@ func listState(model any, of func(*abi.Object) (*abi.Object, error)) (list []Nam
 }
 
 // NamedParameters returns each parameter once, however many names it has.
-func NamedParameters(model any) ([]Named, error) { return listState(model, (*abi.Object).NamedParameters) }
+func NamedParameters(model any) ([]Named, error) {
+	return listState(model, (*abi.Object).NamedParameters)
+}
 
 // NamedBuffers returns each buffer once.
 func NamedBuffers(model any) ([]Named, error) { return listState(model, (*abi.Object).NamedBuffers) }

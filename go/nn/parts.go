@@ -161,7 +161,9 @@ func (p *parts) add(v reflect.Value, at place) error {
 
 var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])`)
 
-func snakeCase(name string) string { return strings.ToLower(wordStart.ReplaceAllString(name, "$1${3}_$2$4")) }
+func snakeCase(name string) string {
+	return strings.ToLower(wordStart.ReplaceAllString(name, "$1${3}_$2$4"))
+}
 
 func (p *parts) walkFields(v reflect.Value, at place) error {
 	for i := range v.NumField() {

@@ -60,4 +60,3 @@ func WithFinalDivFactor(value float64) wick.Option { return wick.With("final_div
 
 // WithThreePhase sets whether a cycle returns to its first rate before it falls to its last.
 func WithThreePhase(value bool) wick.Option { return wick.With("three_phase", value) }
-

@@ -244,12 +244,16 @@ WICK_API wick_error* wick_tensor_share(wick_tensor tensor, wick_tensor* result);
 WICK_API wick_error* wick_tensor_to_string(wick_tensor tensor, const char** text);
 
 /* A CPU tensor with a copy of row-major data. */
-WICK_API wick_error* wick_tensor_from_data(const void* data, wick_ints shape, wick_dtype dtype, wick_tensor* result);
+WICK_API wick_error* wick_tensor_from_data(const void* data, wick_ints shape, wick_dtype dtype,
+                                           wick_tensor* result);
 /* Both convert from or to `dtype`, in logical order. `count` must be the number of elements.
  * Writing is not recorded, so it works on a parameter. */
-WICK_API wick_error* wick_tensor_read(wick_tensor tensor, void* data, int64_t count, wick_dtype dtype);
-WICK_API wick_error* wick_tensor_write(wick_tensor tensor, const void* data, int64_t count, wick_dtype dtype);
-/* The first element where it lies, for as long as the handle lives. Follow the strides from there. */
+WICK_API wick_error* wick_tensor_read(wick_tensor tensor, void* data, int64_t count,
+                                      wick_dtype dtype);
+WICK_API wick_error* wick_tensor_write(wick_tensor tensor, const void* data, int64_t count,
+                                       wick_dtype dtype);
+/* The first element where it lies, for as long as the handle lives. Follow the strides from there.
+ */
 WICK_API wick_error* wick_tensor_data(wick_tensor tensor, wick_bool for_writing, void** data);
 
 /* DLPack, with no copy. The pointers are to DLManagedTensorVersioned, and for the legacy functions
@@ -261,8 +265,10 @@ WICK_API wick_error* wick_from_dlpack_legacy(void* managed, wick_tensor* result)
 
 /* In these, the generator 0 is the default one. */
 WICK_API wick_error* wick_generator_new(uint64_t seed, wick_generator* generator);
-WICK_API wick_error* wick_generator_get_state(wick_generator generator, uint64_t* seed, uint64_t* offset);
-WICK_API wick_error* wick_generator_set_state(wick_generator generator, uint64_t seed, uint64_t offset);
+WICK_API wick_error* wick_generator_get_state(wick_generator generator, uint64_t* seed,
+                                              uint64_t* offset);
+WICK_API wick_error* wick_generator_set_state(wick_generator generator, uint64_t seed,
+                                              uint64_t offset);
 WICK_API wick_error* wick_manual_seed(uint64_t seed);
 
 /* ---- Ops, typed and by name ---- */
@@ -342,8 +348,10 @@ typedef struct wick_grad_options {
 } wick_grad_options;
 
 /* A tensor of one element needs no gradient to start from. */
-WICK_API wick_error* wick_backward(wick_tensor tensor, wick_tensor gradient, const wick_grad_options* options);
-WICK_API wick_error* wick_grad(wick_tensors outputs, wick_tensors inputs, wick_tensors grad_outputs, const wick_grad_options* options, wick_tensors* results);
+WICK_API wick_error* wick_backward(wick_tensor tensor, wick_tensor gradient,
+                                   const wick_grad_options* options);
+WICK_API wick_error* wick_grad(wick_tensors outputs, wick_tensors inputs, wick_tensors grad_outputs,
+                               const wick_grad_options* options, wick_tensors* results);
 
 WICK_API wick_error* wick_tensor_set_requires_grad(wick_tensor tensor, wick_bool requires_grad);
 WICK_API wick_error* wick_tensor_detach_in_place(wick_tensor tensor);
@@ -354,12 +362,15 @@ WICK_API wick_error* wick_tensor_set_grad(wick_tensor tensor, wick_tensor gradie
 
 /* The callback may return one tensor, which replaces the gradient. Freeing the hook's handle leaves
  * the hook in place. */
-WICK_API wick_error* wick_tensor_register_hook(wick_tensor tensor, const wick_callback* callback, wick_hook* hook);
+WICK_API wick_error* wick_tensor_register_hook(wick_tensor tensor, const wick_callback* callback,
+                                               wick_hook* hook);
 WICK_API wick_error* wick_hook_remove(wick_hook hook);
 
 /* An op with a gradient of your own. `backward` returns one gradient for each input. */
-WICK_API wick_error* wick_function_new(const char* name, const wick_callback* forward, const wick_callback* backward, wick_function* function);
-WICK_API wick_error* wick_function_apply(wick_function function, wick_tensors inputs, wick_tensors* results);
+WICK_API wick_error* wick_function_new(const char* name, const wick_callback* forward,
+                                       const wick_callback* backward, wick_function* function);
+WICK_API wick_error* wick_function_apply(wick_function function, wick_tensors inputs,
+                                         wick_tensors* results);
 
 /* ---- Named tensors and files ---- */
 
@@ -368,7 +379,8 @@ WICK_API wick_error* wick_state_set(wick_state state, const char* name, wick_ten
 WICK_API wick_error* wick_state_get(wick_state state, const char* name, wick_tensor* tensor);
 WICK_API wick_error* wick_state_count(wick_state state, int64_t* count);
 /* The name goes to wick_buffer_free. */
-WICK_API wick_error* wick_state_entry(wick_state state, int64_t position, const char** name, wick_tensor* tensor);
+WICK_API wick_error* wick_state_entry(wick_state state, int64_t position, const char** name,
+                                      wick_tensor* tensor);
 
 /* Safetensors. A save replaces an older file only once it is complete. */
 WICK_API wick_error* wick_save(wick_state state, const char* path);
@@ -383,7 +395,8 @@ WICK_API wick_error* wick_read_idx(const char* path, wick_tensor* result);
 WICK_API wick_error* wick_module_new(const char* kind, wick_values arguments, wick_module* module);
 
 enum { WICK_MEMBER_MODULE = 0, WICK_MEMBER_PARAMETER = 1, WICK_MEMBER_BUFFER = 2 };
-WICK_API wick_error* wick_module_add(wick_module module, const char* name, int64_t role, wick_handle member);
+WICK_API wick_error* wick_module_add(wick_module module, const char* name, int64_t role,
+                                     wick_handle member);
 
 WICK_API wick_error* wick_module_forward(wick_module layer, wick_tensor x, wick_tensor* result);
 WICK_API wick_error* wick_module_parameters(wick_module module, wick_tensors* parameters);
@@ -391,7 +404,8 @@ WICK_API wick_error* wick_module_named_parameters(wick_module module, wick_state
 WICK_API wick_error* wick_module_named_buffers(wick_module module, wick_state* state);
 WICK_API wick_error* wick_module_state(wick_module module, wick_state* state);
 /* `arguments` may name strict and assign. */
-WICK_API wick_error* wick_module_load_state(wick_module module, wick_state state, wick_values arguments);
+WICK_API wick_error* wick_module_load_state(wick_module module, wick_state state,
+                                            wick_values arguments);
 /* Moves each floating tensor that share of the way to the state's, and copies the others. */
 WICK_API wick_error* wick_module_blend_state(wick_module module, wick_state state, double share);
 WICK_API wick_error* wick_module_train(wick_module module, wick_bool training);
@@ -403,14 +417,16 @@ WICK_API wick_error* wick_module_to(wick_module module, wick_device device, wick
 /* ---- Optimizers ---- */
 
 /* "SGD" or "AdamW", with the options by name. */
-WICK_API wick_error* wick_optimizer_new(const char* kind, wick_tensors parameters, wick_values arguments, wick_optimizer* optimizer);
+WICK_API wick_error* wick_optimizer_new(const char* kind, wick_tensors parameters,
+                                        wick_values arguments, wick_optimizer* optimizer);
 WICK_API wick_error* wick_optimizer_step(wick_optimizer optimizer);
 WICK_API wick_error* wick_optimizer_zero_grad(wick_optimizer optimizer);
 WICK_API wick_error* wick_optimizer_get_lr(wick_optimizer optimizer, double* lr);
 WICK_API wick_error* wick_optimizer_set_lr(wick_optimizer optimizer, double lr);
 
 /* "OneCycleLR", with max_lr, total_steps and the options by name. */
-WICK_API wick_error* wick_schedule_new(const char* kind, wick_optimizer optimizer, wick_values arguments, wick_schedule* schedule);
+WICK_API wick_error* wick_schedule_new(const char* kind, wick_optimizer optimizer,
+                                       wick_values arguments, wick_schedule* schedule);
 WICK_API wick_error* wick_schedule_step(wick_schedule schedule);
 
 /* ---- Data ---- */
@@ -418,10 +434,12 @@ WICK_API wick_error* wick_schedule_step(wick_schedule schedule);
 /* Example i is row i of each tensor. */
 WICK_API wick_error* wick_dataset_from_tensors(wick_tensors tensors, wick_dataset* dataset);
 /* The callback returns the fields of one example. */
-WICK_API wick_error* wick_dataset_from_callback(int64_t size, const wick_callback* get, wick_dataset* dataset);
+WICK_API wick_error* wick_dataset_from_callback(int64_t size, const wick_callback* get,
+                                                wick_dataset* dataset);
 
 /* `arguments` may name batch_size, shuffle, drop_last and generator. */
-WICK_API wick_error* wick_loader_new(wick_dataset dataset, wick_values arguments, wick_loader* loader);
+WICK_API wick_error* wick_loader_new(wick_dataset dataset, wick_values arguments,
+                                     wick_loader* loader);
 WICK_API wick_error* wick_loader_size(wick_loader loader, int64_t* batches);
 WICK_API wick_error* wick_loader_set_epoch(wick_loader loader, int64_t number);
 /* Starts the next epoch. */

@@ -17,7 +17,7 @@ Tensor sum_of(Tensor a, Tensor b);
 void add_to(const Tensor& total, const Tensor& term);
 
 /// `x` itself if no one else can see it and it has these strides, and otherwise such a copy.
-Tensor take_or_copy(Tensor x, const Shape& strides);
+Tensor take_or_copy(Tensor&& x, const Shape& strides);
 
 /// The gradient of a base, from that of one view of it.
 Tensor gradient_of_base(const Tensor& grad, const Layout& base, const Layout& view);

@@ -5,12 +5,15 @@
 namespace wick::capi {
 namespace {
 
-std::span<const wick_value> list_of(const wick_value& value) { return checked_list(static_cast<const wick_value*>(value.items), value.integer); }
+std::span<const wick_value> list_of(const wick_value& value) {
+  return checked_list(static_cast<const wick_value*>(value.items), value.integer);
+}
 
 template <class Enum>
 bool convert_enum(const wick_value& value, Enum& to, Enum last) {
   to = static_cast<Enum>(value.integer);
-  return value.kind == WICK_VALUE_INT && value.integer >= 0 && value.integer <= static_cast<int64_t>(last);
+  return value.kind == WICK_VALUE_INT && value.integer >= 0 &&
+         value.integer <= static_cast<int64_t>(last);
 }
 
 std::optional<Index> index_of(const wick_value& value) {
@@ -19,26 +22,49 @@ std::optional<Index> index_of(const wick_value& value) {
   if (value.kind == WICK_VALUE_ELLIPSIS) return Ellipsis();
   if (value.kind != WICK_VALUE_SLICE) return std::nullopt;
   const std::span parts = checked_list(static_cast<const wick_value*>(value.items), 3);
-  const auto read = [&](int i, auto& to) { return parts[i].kind == WICK_VALUE_NONE || convert(parts[i], to); };
+  const auto read = [&](int i, auto& to) {
+    return parts[i].kind == WICK_VALUE_NONE || convert(parts[i], to);
+  };
   Slice slice;
-  return read(0, slice.start) && read(1, slice.stop) && read(2, slice.step) ? std::optional<Index>(slice) : std::nullopt;
+  return read(0, slice.start) && read(1, slice.stop) && read(2, slice.step)
+             ? std::optional<Index>(slice)
+             : std::nullopt;
 }
 
 std::string describe(const wick_value& value) {
-  static constexpr std::array kKinds{"none", "a bool", "", "a float", "a complex number", "a tensor", "a handle", "a dtype", "a device", "this list", "a list of integers", "a list of tensors", "a slice", "a new axis", "an ellipsis"};
+  static constexpr std::array kKinds{"none",
+                                     "a bool",
+                                     "",
+                                     "a float",
+                                     "a complex number",
+                                     "a tensor",
+                                     "a handle",
+                                     "a dtype",
+                                     "a device",
+                                     "this list",
+                                     "a list of integers",
+                                     "a list of tensors",
+                                     "a slice",
+                                     "a new axis",
+                                     "an ellipsis"};
   if (value.kind == WICK_VALUE_INT) return text("the integer {}", value.integer);
-  return value.kind >= 0 && value.kind < std::ssize(kKinds) ? kKinds[value.kind] : text("a value of kind {}", value.kind);
+  return value.kind >= 0 && value.kind < std::ssize(kKinds)
+             ? kKinds[value.kind]
+             : text("a value of kind {}", value.kind);
 }
 
 [[noreturn]] void fail_name(std::string_view name, Parameters parameters) {
   std::string names;
-  for (const wick_parameter_info* parameter : parameters) names += text("{}{}", names.empty() ? "" : ", ", parameter->name);
-  fail(ErrorKind::Value, "there is no parameter {}: {}", name, names.empty() ? "it has none" : "it has " + names);
+  for (const wick_parameter_info* parameter : parameters)
+    names += text("{}{}", names.empty() ? "" : ", ", parameter->name);
+  fail(ErrorKind::Value, "there is no parameter {}: {}", name,
+       names.empty() ? "it has none" : "it has " + names);
 }
 
 }  // namespace
 
-Arguments::Arguments(Parameters parameters, std::span<const wick_value> values, bool in_order) : parameters_(parameters) {
+Arguments::Arguments(Parameters parameters, std::span<const wick_value> values, bool in_order)
+    : parameters_(parameters) {
   std::size_t next = 0;
   for (const wick_value& value : values) {
     std::size_t position = 0;
@@ -48,7 +74,9 @@ Arguments::Arguments(Parameters parameters, std::span<const wick_value> values, 
         fail(ErrorKind::Value, "it takes {} arguments by position, and options by name", position);
       }
     } else {
-      while (position < parameters.size() && std::strcmp(parameters[position]->name, value.name) != 0) ++position;
+      while (position < parameters.size() &&
+             std::strcmp(parameters[position]->name, value.name) != 0)
+        ++position;
       if (position == parameters.size()) fail_name(value.name, parameters);
     }
     // Of two values by name, the later wins, so that an option can override a preset.
@@ -60,12 +88,14 @@ Arguments::Arguments(Parameters parameters, std::span<const wick_value> values, 
 }
 
 void Arguments::check_optional(std::size_t position) const {
-  if (parameters_[position]->default_value == nullptr) fail(ErrorKind::Value, "{} is missing", parameters_[position]->name);
+  if (parameters_[position]->default_value == nullptr)
+    fail(ErrorKind::Value, "{} is missing", parameters_[position]->name);
 }
 
 void Arguments::fail_kind(std::size_t position) const {
   const wick_parameter_info& parameter = *parameters_[position];
-  fail(ErrorKind::Value, "{} cannot be {}{}", parameter.name, describe(*values_[position]), parameter.type != nullptr ? text(": its type is {}", parameter.type) : "");
+  fail(ErrorKind::Value, "{} cannot be {}{}", parameter.name, describe(*values_[position]),
+       parameter.type != nullptr ? text(": its type is {}", parameter.type) : "");
 }
 
 bool convert(const wick_value& value, bool& to) {
@@ -84,7 +114,8 @@ bool convert(const wick_value& value, double& to) {
 }
 
 bool convert(const wick_value& value, std::array<double, 2>& to) {
-  return value.kind == WICK_VALUE_LIST && value.integer == 2 && convert(list_of(value)[0], to[0]) && convert(list_of(value)[1], to[1]);
+  return value.kind == WICK_VALUE_LIST && value.integer == 2 && convert(list_of(value)[0], to[0]) &&
+         convert(list_of(value)[1], to[1]);
 }
 
 bool convert(const wick_value& value, Scalar& to) {
@@ -110,7 +141,9 @@ bool convert(const wick_value& value, Device& to) {
 bool convert(const wick_value& value, Shape& to) {
   switch (value.kind) {
     case WICK_VALUE_INT: to = {value.integer}; return true;
-    case WICK_VALUE_INTS: to = checked_list(static_cast<const int64_t*>(value.items), value.integer); return true;
+    case WICK_VALUE_INTS:
+      to = checked_list(static_cast<const int64_t*>(value.items), value.integer);
+      return true;
     case WICK_VALUE_LIST:
       to = {};
       return std::ranges::all_of(list_of(value), [&](const wick_value& item) {
@@ -126,7 +159,9 @@ bool convert(const wick_value& value, Tensor& to) {
   return value.kind == WICK_VALUE_TENSOR;
 }
 
-bool convert(const wick_value& value, HeldOperand& to) { return convert(value, to.tensor) || convert(value, to.number); }
+bool convert(const wick_value& value, HeldOperand& to) {
+  return convert(value, to.tensor) || convert(value, to.number);
+}
 
 bool convert(const wick_value& value, std::optional<Generator>& to) {
   if (value.kind == WICK_VALUE_HANDLE) to = *object_at<Generator>(value.integer);
@@ -138,27 +173,40 @@ bool convert(const wick_value& value, std::vector<Tensor>& to) {
     to = tensors_at({static_cast<const wick_tensor*>(value.items), value.integer});
     return true;
   }
-  return value.kind == WICK_VALUE_LIST && std::ranges::all_of(list_of(value), [&](const wick_value& item) { return convert(item, to.emplace_back()); });
+  return value.kind == WICK_VALUE_LIST &&
+         std::ranges::all_of(list_of(value), [&](const wick_value& item) {
+           return convert(item, to.emplace_back());
+         });
 }
 
 bool convert(const wick_value& value, std::vector<Index>& to) {
-  return value.kind == WICK_VALUE_LIST && std::ranges::all_of(list_of(value), [&](const wick_value& item) {
-    const std::optional<Index> index = index_of(item);
-    if (index) to.push_back(*index);
-    return index.has_value();
-  });
+  return value.kind == WICK_VALUE_LIST &&
+         std::ranges::all_of(list_of(value), [&](const wick_value& item) {
+           const std::optional<Index> index = index_of(item);
+           if (index) to.push_back(*index);
+           return index.has_value();
+         });
 }
 
 bool convert(const wick_value& value, std::vector<wick_handle>& to) {
-  return value.kind == WICK_VALUE_LIST && std::ranges::all_of(list_of(value), [&](const wick_value& item) {
-    to.push_back(item.integer);
-    return item.kind == WICK_VALUE_HANDLE;
-  });
+  return value.kind == WICK_VALUE_LIST &&
+         std::ranges::all_of(list_of(value), [&](const wick_value& item) {
+           to.push_back(item.integer);
+           return item.kind == WICK_VALUE_HANDLE;
+         });
 }
 
-bool convert(const wick_value& value, Activation& to) { return convert_enum(value, to, Activation::Sigmoid); }
-bool convert(const wick_value& value, Approximate& to) { return convert_enum(value, to, Approximate::Tanh); }
-bool convert(const wick_value& value, Reduction& to) { return convert_enum(value, to, Reduction::Sum); }
-bool convert(const wick_value& value, optim::AnnealStrategy& to) { return convert_enum(value, to, optim::AnnealStrategy::Linear); }
+bool convert(const wick_value& value, Activation& to) {
+  return convert_enum(value, to, Activation::Sigmoid);
+}
+bool convert(const wick_value& value, Approximate& to) {
+  return convert_enum(value, to, Approximate::Tanh);
+}
+bool convert(const wick_value& value, Reduction& to) {
+  return convert_enum(value, to, Reduction::Sum);
+}
+bool convert(const wick_value& value, optim::AnnealStrategy& to) {
+  return convert_enum(value, to, optim::AnnealStrategy::Linear);
+}
 
 }  // namespace wick::capi

@@ -85,7 +85,8 @@ class Arguments {
   std::array<const wick_value*, kMostParameters> values_{};
 };
 
-constexpr wick_parameter_info parameter_info(const char* name, const char* type, const char* default_value, wick_bool is_option) {
+constexpr wick_parameter_info parameter_info(const char* name, const char* type,
+                                             const char* default_value, wick_bool is_option) {
   return {sizeof(wick_parameter_info), name, type, default_value, is_option};
 }
 

@@ -9,7 +9,8 @@ WICK_HANDLE_KIND(Function, "function");
 
 static std::vector<int64_t> needs_of(const FunctionContext& context) {
   std::vector<int64_t> needs;
-  for (std::size_t i = 0; i < context.input_count(); ++i) needs.push_back(context.needs_input_grad(i) ? 1 : 0);
+  for (std::size_t i = 0; i < context.input_count(); ++i)
+    needs.push_back(context.needs_input_grad(i) ? 1 : 0);
   return needs;
 }
 
@@ -18,19 +19,24 @@ static std::vector<int64_t> needs_of(const FunctionContext& context) {
 using namespace wick;
 using namespace wick::capi;
 
-wick_error* wick_backward(wick_tensor tensor, wick_tensor gradient, const wick_grad_options* options) {
+wick_error* wick_backward(wick_tensor tensor, wick_tensor gradient,
+                          const wick_grad_options* options) {
   return guard([&] {
     const wick_grad_options given = with_defaults(options);
     const bool creates = given.create_graph != 0;
-    tensor_at(tensor).backward(optional_tensor_at(gradient), {creates || given.retain_graph != 0, creates});
+    tensor_at(tensor).backward(optional_tensor_at(gradient),
+                               {creates || given.retain_graph != 0, creates});
   });
 }
 
-wick_error* wick_grad(wick_tensors outputs, wick_tensors inputs, wick_tensors grad_outputs, const wick_grad_options* options, wick_tensors* results) {
+wick_error* wick_grad(wick_tensors outputs, wick_tensors inputs, wick_tensors grad_outputs,
+                      const wick_grad_options* options, wick_tensors* results) {
   return guard(nullptr, results, [&] {
     const wick_grad_options given = with_defaults(options);
     const bool creates = given.create_graph != 0;
-    return new_tensors(grad(tensors_at(outputs), tensors_at(inputs), {tensors_at(grad_outputs), creates || given.retain_graph != 0, creates, given.allow_unused != 0}));
+    return new_tensors(grad(tensors_at(outputs), tensors_at(inputs),
+                            {tensors_at(grad_outputs), creates || given.retain_graph != 0, creates,
+                             given.allow_unused != 0}));
   });
 }
 
@@ -54,16 +60,19 @@ wick_error* wick_tensor_set_grad(wick_tensor tensor, wick_tensor gradient) {
   return guard("set_grad", [&] { tensor_at(tensor).set_grad(optional_tensor_at(gradient)); });
 }
 
-wick_error* wick_tensor_register_hook(wick_tensor tensor, const wick_callback* callback, wick_hook* hook) {
+wick_error* wick_tensor_register_hook(wick_tensor tensor, const wick_callback* callback,
+                                      wick_hook* hook) {
   return guard("register_hook", [&] {
     const Callback function(callback);
     function.check("the callback");
     wick_hook& place = required(hook, "the output");
-    place = new_handle(std::make_shared<HookHandle>(tensor_at(tensor).register_hook([function](const Tensor& gradient) {
-      const std::vector<Tensor> results = function({{gradient}}).results;
-      if (results.size() > 1) fail(ErrorKind::Value, "backward: a hook returned {} tensors", results.size());
-      return results.empty() ? Tensor() : results[0];
-    })));
+    place = new_handle(std::make_shared<HookHandle>(
+        tensor_at(tensor).register_hook([function](const Tensor& gradient) {
+          const std::vector<Tensor> results = function({{gradient}}).results;
+          if (results.size() > 1)
+            fail(ErrorKind::Value, "backward: a hook returned {} tensors", results.size());
+          return results.empty() ? Tensor() : results[0];
+        })));
   });
 }
 
@@ -71,7 +80,8 @@ wick_error* wick_hook_remove(wick_hook hook) {
   return guard("hook_remove", [&] { object_at<HookHandle>(hook)->remove(); });
 }
 
-wick_error* wick_function_new(const char* name, const wick_callback* forward, const wick_callback* backward, wick_function* function) {
+wick_error* wick_function_new(const char* name, const wick_callback* forward,
+                              const wick_callback* backward, wick_function* function) {
   return guard("function_new", [&] {
     const Callback there(forward);
     const Callback back(backward);
@@ -85,10 +95,15 @@ wick_error* wick_function_new(const char* name, const wick_callback* forward, co
     const auto run_backward = [back](FunctionContext& context, const std::vector<Tensor>& grads) {
       return back({grads, context.saved_tensors(), needs_of(context)}).results;
     };
-    place = new_handle(std::make_shared<Function>(std::string(required_text(name, "the name")), run_forward, back.is_set() ? Function::Pass(run_backward) : nullptr));
+    place = new_handle(
+        std::make_shared<Function>(std::string(required_text(name, "the name")), run_forward,
+                                   back.is_set() ? Function::Pass(run_backward) : nullptr));
   });
 }
 
-wick_error* wick_function_apply(wick_function function, wick_tensors inputs, wick_tensors* results) {
-  return guard(nullptr, results, [&] { return new_tensors(object_at<Function>(function)->apply(tensors_at(inputs))); });
+wick_error* wick_function_apply(wick_function function, wick_tensors inputs,
+                                wick_tensors* results) {
+  return guard(nullptr, results, [&] {
+    return new_tensors(object_at<Function>(function)->apply(tensors_at(inputs)));
+  });
 }

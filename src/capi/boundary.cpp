@@ -15,7 +15,8 @@ namespace {
 /// An error that a callback returned, on its way back to the callback's owner.
 class TaggedError : public Error {
  public:
-  explicit TaggedError(const wick_error& error) : Error(static_cast<ErrorKind>(error.kind), error.message), tag(error.tag) {}
+  explicit TaggedError(const wick_error& error)
+      : Error(static_cast<ErrorKind>(error.kind), error.message), tag(error.tag) {}
 
   std::uint64_t tag;
 };
@@ -53,9 +54,13 @@ void throw_if_error(wick_error* error) {
 
 void check_struct_size(std::size_t given, std::size_t known) {
   if (given > known) {
-    fail(ErrorKind::Value, "a struct has the size {}, but Wick {} knows only {} bytes of it: is the library older than the header?", given, wick_version(), known);
+    fail(ErrorKind::Value,
+         "a struct has the size {}, but Wick {} knows only {} bytes of it: is the library older "
+         "than the header?",
+         given, wick_version(), known);
   }
-  if (given < sizeof(std::size_t) || given % 8 != 0) fail(ErrorKind::Value, "a struct's size is {}: set it to the struct's sizeof", given);
+  if (given < sizeof(std::size_t) || given % 8 != 0)
+    fail(ErrorKind::Value, "a struct's size is {}: set it to the struct's sizeof", given);
 }
 
 void* new_buffer(std::size_t bytes) {
@@ -71,12 +76,14 @@ const char* new_text(std::string_view text) {
 }
 
 DType dtype_from(wick_dtype code) {
-  if (code < 0 || (code > WICK_BOOL && code != WICK_BFLOAT16)) fail(ErrorKind::DType, "{} is not the code of a dtype", code);
+  if (code < 0 || (code > WICK_BOOL && code != WICK_BFLOAT16))
+    fail(ErrorKind::DType, "{} is not the code of a dtype", code);
   return static_cast<DType>(code);
 }
 
 Device device_from(wick_device code) {
-  if (code < WICK_CPU || code > INT32_MAX) fail(ErrorKind::Device, "{} is not the code of a device", code);
+  if (code < WICK_CPU || code > INT32_MAX)
+    fail(ErrorKind::Device, "{} is not the code of a device", code);
   return code == WICK_CPU ? Device::cpu() : Device::cuda(static_cast<int>(code));
 }
 
@@ -85,14 +92,17 @@ Device device_from(wick_device code) {
 wick_error* wick_error_new(int64_t kind, const char* message, uint64_t tag) {
   const bool known = kind >= WICK_ERROR_SHAPE && kind <= WICK_ERROR_CANCELLED;
   try {
-    return new wick_error{known ? kind : int64_t{WICK_ERROR_VALUE}, message != nullptr ? message : "", tag};
+    return new wick_error{known ? kind : int64_t{WICK_ERROR_VALUE},
+                          message != nullptr ? message : "", tag};
   } catch (const std::bad_alloc&) {
     return wick::capi::out_of_memory();
   }
 }
 
 int64_t wick_error_kind(const wick_error* error) { return error != nullptr ? error->kind : 0; }
-const char* wick_error_message(const wick_error* error) { return error != nullptr ? error->message.c_str() : ""; }
+const char* wick_error_message(const wick_error* error) {
+  return error != nullptr ? error->message.c_str() : "";
+}
 uint64_t wick_error_tag(const wick_error* error) { return error != nullptr ? error->tag : 0; }
 
 void wick_error_free(wick_error* error) {

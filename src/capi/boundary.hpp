@@ -44,7 +44,9 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
-inline std::string_view required_text(const char* text, const char* name) { return &required(text, name); }
+inline std::string_view required_text(const char* text, const char* name) {
+  return &required(text, name);
+}
 
 /// Runs the body of a C function that has one output. The pointer is checked first, so that nothing
 /// is done, and no handle is lost, if it is null. A null `op` leaves errors the names of their ops.

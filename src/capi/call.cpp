@@ -5,13 +5,15 @@ namespace wick::capi {
 namespace {
 
 const OpEntry& op_at(int64_t number) {
-  if (number < 0 || number >= std::ssize(op_table())) fail(ErrorKind::Index, "there is no op number {} among {}", number, op_table().size());
+  if (number < 0 || number >= std::ssize(op_table()))
+    fail(ErrorKind::Index, "there is no op number {} among {}", number, op_table().size());
   return op_table()[number];
 }
 
 int64_t number_of(const char* name) {
   const std::string_view wanted = required_text(name, "the op's name");
-  const auto found = std::ranges::find(op_table(), wanted, [](const OpEntry& op) { return op.info.name; });
+  const auto found =
+      std::ranges::find(op_table(), wanted, [](const OpEntry& op) { return op.info.name; });
   if (found == op_table().end()) fail(ErrorKind::Value, R"(there is no op "{}")", wanted);
   return found - op_table().begin();
 }
@@ -19,7 +21,9 @@ int64_t number_of(const char* name) {
 wick_value call(const OpEntry& op, std::span<const wick_value> values, bool in_order) {
   const Op name(op.info.name);
   Results results;
-  op.call(Arguments({op.info.parameters, static_cast<std::size_t>(op.info.parameter_count)}, values, in_order), results);
+  op.call(Arguments({op.info.parameters, static_cast<std::size_t>(op.info.parameter_count)}, values,
+                    in_order),
+          results);
   return results.value;
 }
 
@@ -27,10 +31,12 @@ wick_value call(const OpEntry& op, std::span<const wick_value> values, bool in_o
 
 void Results::set(const std::vector<Tensor>& tensors) { value = pack(new_tensors(tensors)); }
 
-wick_error* call_typed(int64_t number, std::initializer_list<wick_value> values, std::initializer_list<void*> outputs) noexcept {
+wick_error* call_typed(int64_t number, std::initializer_list<wick_value> values,
+                       std::initializer_list<void*> outputs) noexcept {
   const OpEntry& op = op_table()[number];
   return guard(op.info.name, [&] {
-    if (std::ranges::count(outputs, nullptr) > 0) fail(ErrorKind::Value, "the output is a null pointer");
+    if (std::ranges::count(outputs, nullptr) > 0)
+      fail(ErrorKind::Value, "the output is a null pointer");
     const wick_value result = call(op, values, true);
     const auto* handles = static_cast<const wick_tensor*>(result.items);
     if (outputs.size() > 1) {
@@ -59,7 +65,8 @@ wick_error* wick_op_get_info(int64_t number, const wick_op_info** info) {
 }
 
 wick_error* wick_call(const char* name, wick_values arguments, wick_value* result) {
-  return guard(nullptr, result, [&] { return call(op_at(number_of(name)), items_of(arguments), false); });
+  return guard(nullptr, result,
+               [&] { return call(op_at(number_of(name)), items_of(arguments), false); });
 }
 
 wick_error* wick_call_number(int64_t number, wick_values arguments, wick_value* result) {

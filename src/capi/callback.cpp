@@ -15,7 +15,8 @@ struct Running {
 constinit thread_local Running* running = nullptr;
 
 Callback::Answer& answer_of(const wick_frame* frame) {
-  if (running == nullptr || frame != &running->frame) fail(ErrorKind::Value, "this is not the frame of the callback that is running on this thread");
+  if (running == nullptr || frame != &running->frame)
+    fail(ErrorKind::Value, "this is not the frame of the callback that is running on this thread");
   return running->answer;
 }
 
@@ -46,8 +47,16 @@ Callback::Answer Callback::operator()(const Request& request) const {
   const std::vector<wick_tensor> inputs = handles_for(request.inputs);
   const std::vector<wick_tensor> saved = handles_for(request.saved);
   const std::vector<int64_t>& needs = request.needs_input_grad;
-  const wick_generator generator = request.generator != nullptr ? new_handle(std::make_shared<Generator>(*request.generator)) : 0;
-  Running call{{sizeof(wick_frame), {inputs.data(), std::ssize(inputs)}, {saved.data(), std::ssize(saved)}, {needs.data(), std::ssize(needs)}, request.index, generator}, {}};
+  const wick_generator generator = request.generator != nullptr
+                                       ? new_handle(std::make_shared<Generator>(*request.generator))
+                                       : 0;
+  Running call{{sizeof(wick_frame),
+                {inputs.data(), std::ssize(inputs)},
+                {saved.data(), std::ssize(saved)},
+                {needs.data(), std::ssize(needs)},
+                request.index,
+                generator},
+               {}};
   const Override current(running, &call);
   wick_error* error = callback_->call(callback_->user, &call.frame);
   wick_error_free(wick_free(generator));
@@ -60,7 +69,8 @@ Callback::Answer Callback::operator()(const Request& request) const {
 using namespace wick::capi;
 
 wick_error* wick_frame_return(wick_frame* frame, wick_tensor tensor) {
-  return guard("frame_return", [&] { answer_of(frame).results.push_back(optional_tensor_at(tensor)); });
+  return guard("frame_return",
+               [&] { answer_of(frame).results.push_back(optional_tensor_at(tensor)); });
 }
 
 wick_error* wick_frame_save(wick_frame* frame, wick_tensor tensor) {

@@ -36,10 +36,13 @@ using namespace wick;
 using namespace wick::capi;
 
 wick_error* wick_dataset_from_tensors(wick_tensors tensors, wick_dataset* dataset) {
-  return guard("TensorDataset", dataset, [&] { return new_handle<data::Dataset>(std::make_shared<data::TensorDataset>(tensors_at(tensors))); });
+  return guard("TensorDataset", dataset, [&] {
+    return new_handle<data::Dataset>(std::make_shared<data::TensorDataset>(tensors_at(tensors)));
+  });
 }
 
-wick_error* wick_dataset_from_callback(int64_t size, const wick_callback* get, wick_dataset* dataset) {
+wick_error* wick_dataset_from_callback(int64_t size, const wick_callback* get,
+                                       wick_dataset* dataset) {
   return guard("Dataset", [&] {
     Callback function(get);
     function.check("the callback");
@@ -52,8 +55,10 @@ wick_error* wick_dataset_from_callback(int64_t size, const wick_callback* get, w
 wick_error* wick_loader_new(wick_dataset dataset, wick_values arguments, wick_loader* loader) {
   return guard("DataLoader", loader, [&] {
     data::LoaderOptions options;
-    bind_arguments(arguments, WICK_OPTION(batch_size), WICK_OPTION(shuffle), WICK_OPTION(drop_last), WICK_OPTION(generator));
-    return new_handle(std::make_shared<data::DataLoader>(object_at<data::Dataset>(dataset), options));
+    bind_arguments(arguments, WICK_OPTION(batch_size), WICK_OPTION(shuffle), WICK_OPTION(drop_last),
+                   WICK_OPTION(generator));
+    return new_handle(
+        std::make_shared<data::DataLoader>(object_at<data::Dataset>(dataset), options));
   });
 }
 
@@ -66,7 +71,10 @@ wick_error* wick_loader_set_epoch(wick_loader loader, int64_t number) {
 }
 
 wick_error* wick_loader_begin(wick_loader loader, wick_epoch* epoch) {
-  return guard(nullptr, epoch, [&] { return new_handle(std::make_shared<data::DataLoader::Iterator>(object_at<data::DataLoader>(loader)->begin())); });
+  return guard(nullptr, epoch, [&] {
+    return new_handle(
+        std::make_shared<data::DataLoader::Iterator>(object_at<data::DataLoader>(loader)->begin()));
+  });
 }
 
 wick_error* wick_epoch_next(wick_epoch epoch, wick_tensors* batch) {

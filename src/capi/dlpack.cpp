@@ -15,16 +15,19 @@ using dlpack::TypeCode;
 TypeCode type_code(DType dtype) {
   if (dtype == DType::UInt8) return TypeCode::UInt;
   if (dtype == DType::BFloat16) return TypeCode::BFloat;
-  constexpr std::array kByCategory{TypeCode::Bool, TypeCode::Int, TypeCode::Float, TypeCode::Complex};
+  constexpr std::array kByCategory{TypeCode::Bool, TypeCode::Int, TypeCode::Float,
+                                   TypeCode::Complex};
   return kByCategory[static_cast<std::size_t>(category(dtype))];
 }
 
 DType dtype_in(const dlpack::Array& array) {
   for (int code = 0; code <= WICK_BFLOAT16; code = code == WICK_BOOL ? WICK_BFLOAT16 : code + 1) {
     const DType dtype = dtype_from(code);
-    if (type_code(dtype) == array.code && 8 * element_size(dtype) == array.bits && array.lanes == 1) return dtype;
+    if (type_code(dtype) == array.code && 8 * element_size(dtype) == array.bits && array.lanes == 1)
+      return dtype;
   }
-  fail(ErrorKind::DType, "Wick has no dtype for DLPack's code {} with {} bits and {} lanes", static_cast<int>(array.code), array.bits, array.lanes);
+  fail(ErrorKind::DType, "Wick has no dtype for DLPack's code {} with {} bits and {} lanes",
+       static_cast<int>(array.code), array.bits, array.lanes);
 }
 
 template <class Managed>
@@ -39,7 +42,16 @@ Managed* export_as(const Tensor& x) {
   impl(x).storage->shared = true;
   auto* held = new Export{{}, detach(x), impl(x).layout};
   const auto bits = static_cast<std::uint8_t>(8 * element_size(x.dtype()));
-  held->managed.array = {data, dlpack::kCpu, 0, static_cast<std::int32_t>(x.dim()), type_code(x.dtype()), bits, 1, held->layout.shape.data(), held->layout.strides.data(), 0};
+  held->managed.array = {data,
+                         dlpack::kCpu,
+                         0,
+                         static_cast<std::int32_t>(x.dim()),
+                         type_code(x.dtype()),
+                         bits,
+                         1,
+                         held->layout.shape.data(),
+                         held->layout.strides.data(),
+                         0};
   held->managed.context = held;
   held->managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->context); };
   return &held->managed;
@@ -54,14 +66,18 @@ std::shared_ptr<Managed> take(void* managed) {
 }
 
 wick_tensor import_array(const dlpack::Array& array, std::shared_ptr<void> owner, bool read_only) {
-  if (array.device_type != dlpack::kCpu) fail(ErrorKind::Device, "DLPack's device type {} is not available", array.device_type);
+  if (array.device_type != dlpack::kCpu)
+    fail(ErrorKind::Device, "DLPack's device type {} is not available", array.device_type);
   const Shape shape = checked_list(array.shape, array.rank);
-  Shape strides = array.strides != nullptr ? Shape(checked_list(array.strides, array.rank)) : contiguous_strides(shape);
+  Shape strides = array.strides != nullptr ? Shape(checked_list(array.strides, array.rank))
+                                           : contiguous_strides(shape);
   for (std::size_t dim = 0; dim < shape.size(); ++dim) {
     if (shape[dim] <= 1) strides[dim] = std::max<int64_t>(strides[dim], 0);
   }
-  void* data = array.data != nullptr ? static_cast<std::byte*>(array.data) + array.byte_offset : nullptr;
-  return new_tensor(from_blob(data, shape, dtype_in(array), {strides, [owner = std::move(owner)] {}, read_only}));
+  void* data =
+      array.data != nullptr ? static_cast<std::byte*>(array.data) + array.byte_offset : nullptr;
+  return new_tensor(
+      from_blob(data, shape, dtype_in(array), {strides, [owner = std::move(owner)] {}, read_only}));
 }
 
 }  // namespace
@@ -83,7 +99,9 @@ wick_error* wick_to_dlpack(wick_tensor tensor, void** managed) {
 wick_error* wick_to_dlpack_legacy(wick_tensor tensor, void** managed) {
   return guard("to_dlpack_legacy", managed, [&] {
     const Tensor x = tensor_at(tensor);
-    if (x.is_read_only()) fail(ErrorKind::Value, "the legacy form cannot say that the tensor is read-only: clone it first");
+    if (x.is_read_only())
+      fail(ErrorKind::Value,
+           "the legacy form cannot say that the tensor is read-only: clone it first");
     return export_as<dlpack::Legacy>(x);
   });
 }
@@ -91,7 +109,9 @@ wick_error* wick_to_dlpack_legacy(wick_tensor tensor, void** managed) {
 wick_error* wick_from_dlpack(void* managed, wick_tensor* result) {
   return guard("from_dlpack", [&] {
     const auto owner = take<dlpack::Versioned>(managed);
-    if (owner->major != 1) fail(ErrorKind::Format, "DLPack {}.{} is not supported: Wick reads 1.x", owner->major, owner->minor);
+    if (owner->major != 1)
+      fail(ErrorKind::Format, "DLPack {}.{} is not supported: Wick reads 1.x", owner->major,
+           owner->minor);
     wick_tensor& place = required(result, "the output");
     place = import_array(owner->array, owner, (owner->flags & dlpack::kReadOnly) != 0);
   });

@@ -8,7 +8,14 @@ namespace wick::dlpack {
 constexpr std::int32_t kCpu = 1;
 constexpr std::uint64_t kReadOnly = 1;
 
-enum class TypeCode : std::uint8_t { Int = 0, UInt = 1, Float = 2, BFloat = 4, Complex = 5, Bool = 6 };
+enum class TypeCode : std::uint8_t {
+  Int = 0,
+  UInt = 1,
+  Float = 2,
+  BFloat = 4,
+  Complex = 5,
+  Bool = 6
+};
 
 struct Array {
   void* data;

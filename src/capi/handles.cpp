@@ -42,7 +42,10 @@ struct alignas(64) Shard {
   Slot* find(wick_handle handle) {
     const std::size_t number = handle & ((1U << kSlotBits) - 1);
     Slot* slot = number < slots.size() ? &slots[number] : nullptr;
-    return slot != nullptr && slot->kind != nullptr && slot->generation == (handle >> 32U & kLastGeneration) ? slot : nullptr;
+    return slot != nullptr && slot->kind != nullptr &&
+                   slot->generation == (handle >> 32U & kLastGeneration)
+               ? slot
+               : nullptr;
   }
 
   /// A null `kind` accepts any.
@@ -50,12 +53,15 @@ struct alignas(64) Shard {
     const char* wanted = kind != nullptr ? kind->name : "handle";
     Slot* slot = find(handle);
     if (slot != nullptr && (kind == nullptr || slot->kind == kind)) return *slot;
-    if (slot != nullptr) fail(ErrorKind::Value, "expected a {} handle, but this is a {} handle", wanted, slot->kind->name);
+    if (slot != nullptr)
+      fail(ErrorKind::Value, "expected a {} handle, but this is a {} handle", wanted,
+           slot->kind->name);
     if (handle == 0) fail(ErrorKind::Value, "a {} is missing", wanted);
     const std::size_t number = handle & ((1U << kSlotBits) - 1);
     const std::uint64_t generation = handle >> 32U & kLastGeneration;
     if (number < slots.size() && generation > 0 && generation < slots[number].generation) {
-      fail(ErrorKind::Freed, "the {} has been freed{}", wanted, WICK_MADE_IN_SCOPE(handle) ? ", perhaps by the end of its scope" : "");
+      fail(ErrorKind::Freed, "the {} has been freed{}", wanted,
+           WICK_MADE_IN_SCOPE(handle) ? ", perhaps by the end of its scope" : "");
     }
     fail(ErrorKind::Value, "{:#x} is not a handle", handle);
   }
@@ -64,7 +70,8 @@ struct alignas(64) Shard {
     slot.kind = nullptr;
     --live;
     // A slot whose generations have run out is retired, so no handle is ever valid twice.
-    if (++slot.generation <= kLastGeneration) slot.next_free = std::exchange(first_free, &slot - slots.data() + 1);
+    if (++slot.generation <= kLastGeneration)
+      slot.next_free = std::exchange(first_free, &slot - slots.data() + 1);
     return std::move(slot.content);
   }
 };
@@ -75,9 +82,11 @@ std::array<Shard, kShards>& shards() {
     constexpr auto kUnlock = [] {
       for (Shard& shard : shards()) shard.mutex.unlock();
     };
-    os::on_fork([] {
-      for (Shard& shard : shards()) shard.mutex.lock();
-    }, kUnlock, kUnlock);
+    os::on_fork(
+        [] {
+          for (Shard& shard : shards()) shard.mutex.lock();
+        },
+        kUnlock, kUnlock);
     return new std::array<Shard, kShards>;
   }();
   return *all;
@@ -97,7 +106,8 @@ wick_handle insert(Slot::Content&& content, const HandleKind& kind, ScopeId scop
   const wick_handle home = thread % kShards << kSlotBits;
   return with_shard_of(home, [&](Shard& shard) {
     if (shard.first_free == 0) {
-      if (shard.slots.size() == 1U << kSlotBits) fail(ErrorKind::Memory, "out of handles: {} are in use", shard.live);
+      if (shard.slots.size() == 1U << kSlotBits)
+        fail(ErrorKind::Memory, "out of handles: {} are in use", shard.live);
       shard.slots.emplace_back();
       shard.first_free = shard.slots.size();
     }
@@ -108,22 +118,29 @@ wick_handle insert(Slot::Content&& content, const HandleKind& kind, ScopeId scop
     slot.kind = &kind;
     slot.scope = scope;
     ++shard.live;
-    return (scope != 0 ? wick_handle{1} << 63U : 0) | wick_handle{slot.generation} << 32U | home | number;
+    return (scope != 0 ? wick_handle{1} << 63U : 0) | wick_handle{slot.generation} << 32U | home |
+           number;
   });
 }
 
 }  // namespace
 
-wick_handle insert_tensor(Tensor tensor, ScopeId scope) { return insert({std::move(tensor), nullptr}, kTensorKind, scope); }
+wick_handle insert_tensor(Tensor tensor, ScopeId scope) {
+  return insert({std::move(tensor), nullptr}, kTensorKind, scope);
+}
 
-wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind) { return insert({{}, std::move(object)}, kind, 0); }
+wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind) {
+  return insert({{}, std::move(object)}, kind, 0);
+}
 
 Tensor tensor_at(wick_tensor handle) {
-  return with_shard_of(handle, [&](Shard& shard) { return shard.require(handle, &kTensorKind).content.tensor; });
+  return with_shard_of(
+      handle, [&](Shard& shard) { return shard.require(handle, &kTensorKind).content.tensor; });
 }
 
 std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind) {
-  return with_shard_of(handle, [&](Shard& shard) { return shard.require(handle, &kind).content.object; });
+  return with_shard_of(handle,
+                       [&](Shard& shard) { return shard.require(handle, &kind).content.object; });
 }
 
 void erase(wick_handle handle) {
@@ -154,7 +171,8 @@ ScopeId move_to_scope(wick_tensor handle, std::optional<ScopeId> from, ScopeId t
 
 int64_t live_handles() {
   int64_t count = 0;
-  for (wick_handle i = 0; i < kShards; ++i) count += with_shard_of(i << kSlotBits, [](const Shard& shard) { return shard.live; });
+  for (wick_handle i = 0; i < kShards; ++i)
+    count += with_shard_of(i << kSlotBits, [](const Shard& shard) { return shard.live; });
   return count;
 }
 

@@ -22,9 +22,11 @@ struct HandleKind {
 template <class T>
 extern const HandleKind kKindOf;
 
-#define WICK_HANDLE_KIND(Type, name) \
-  template <>                        \
-  inline constexpr HandleKind kKindOf<Type> { name }
+#define WICK_HANDLE_KIND(Type, name)          \
+  template <>                                 \
+  inline constexpr HandleKind kKindOf<Type> { \
+    name                                      \
+  }
 
 wick_handle insert_tensor(Tensor tensor, ScopeId scope);
 wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind);
@@ -54,7 +56,9 @@ std::shared_ptr<T> object_at(wick_handle handle) {
   return std::static_pointer_cast<T>(find_object(handle, kKindOf<T>));
 }
 
-inline Tensor optional_tensor_at(wick_tensor handle) { return handle != 0 ? tensor_at(handle) : Tensor(); }
+inline Tensor optional_tensor_at(wick_tensor handle) {
+  return handle != 0 ? tensor_at(handle) : Tensor();
+}
 
 /// 0 gives an undefined tensor, which whatever needs one will refuse.
 std::vector<Tensor> tensors_at(wick_tensors list);

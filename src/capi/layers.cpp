@@ -15,7 +15,9 @@ Made linear_layer(wick_values arguments) {
   int64_t inputs = 0;
   int64_t outputs = 0;
   nn::LinearOptions options;
-  bind_arguments(arguments, needed("in_features", inputs), needed("out_features", outputs), WICK_OPTION(bias), WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(generator));
+  bind_arguments(arguments, needed("in_features", inputs), needed("out_features", outputs),
+                 WICK_OPTION(bias), WICK_OPTION(device), WICK_OPTION(dtype),
+                 WICK_OPTION(generator));
   return std::make_shared<nn::Linear>(inputs, outputs, options);
 }
 
@@ -24,7 +26,10 @@ Made conv2d_layer(wick_values arguments) {
   int64_t outputs = 0;
   Ints size;
   nn::ConvOptions options;
-  bind_arguments(arguments, needed("in_channels", inputs), needed("out_channels", outputs), needed("kernel_size", size), WICK_OPTION(stride), WICK_OPTION(padding), WICK_OPTION(dilation), WICK_OPTION(groups), WICK_OPTION(bias), WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(generator));
+  bind_arguments(arguments, needed("in_channels", inputs), needed("out_channels", outputs),
+                 needed("kernel_size", size), WICK_OPTION(stride), WICK_OPTION(padding),
+                 WICK_OPTION(dilation), WICK_OPTION(groups), WICK_OPTION(bias), WICK_OPTION(device),
+                 WICK_OPTION(dtype), WICK_OPTION(generator));
   return std::make_shared<nn::Conv2d>(inputs, outputs, size, options);
 }
 
@@ -32,7 +37,9 @@ Made batch_norm_layer(wick_values arguments) {
   int64_t features = 0;
   bool cumulative = false;
   nn::BatchNormOptions options;
-  bind_arguments(arguments, needed("num_features", features), WICK_OPTION(eps), WICK_OPTION(momentum), WICK_OPTION(affine), WICK_OPTION(track_running_stats), WICK_OPTION(device), WICK_OPTION(dtype), option("cumulative", cumulative));
+  bind_arguments(arguments, needed("num_features", features), WICK_OPTION(eps),
+                 WICK_OPTION(momentum), WICK_OPTION(affine), WICK_OPTION(track_running_stats),
+                 WICK_OPTION(device), WICK_OPTION(dtype), option("cumulative", cumulative));
   if (cumulative) options.momentum.reset();
   return std::make_shared<nn::BatchNorm2d>(features, options);
 }
@@ -40,14 +47,17 @@ Made batch_norm_layer(wick_values arguments) {
 Made max_pool_layer(wick_values arguments) {
   Ints size;
   MaxPoolOptions options;
-  bind_arguments(arguments, needed("kernel_size", size), WICK_OPTION(stride), WICK_OPTION(padding), WICK_OPTION(dilation), WICK_OPTION(ceil_mode));
+  bind_arguments(arguments, needed("kernel_size", size), WICK_OPTION(stride), WICK_OPTION(padding),
+                 WICK_OPTION(dilation), WICK_OPTION(ceil_mode));
   return std::make_shared<nn::MaxPool2d>(size, options);
 }
 
 Made avg_pool_layer(wick_values arguments) {
   Ints size;
   AvgPoolOptions options;
-  bind_arguments(arguments, needed("kernel_size", size), WICK_OPTION(stride), WICK_OPTION(padding), WICK_OPTION(ceil_mode), WICK_OPTION(count_include_pad), WICK_OPTION(divisor_override));
+  bind_arguments(arguments, needed("kernel_size", size), WICK_OPTION(stride), WICK_OPTION(padding),
+                 WICK_OPTION(ceil_mode), WICK_OPTION(count_include_pad),
+                 WICK_OPTION(divisor_override));
   return std::make_shared<nn::AvgPool2d>(size, options);
 }
 
@@ -109,12 +119,24 @@ struct Maker {
 };
 
 constexpr auto kMakers = std::to_array<Maker>({
-    {"AdaptiveAvgPool2d", adaptive_pool_layer}, {"AvgPool2d", avg_pool_layer}, {"BatchNorm2d", batch_norm_layer},
-    {"Conv2d", conv2d_layer}, {"Dropout", dropout_layer}, {"Flatten", flatten_layer}, {"GELU", gelu_layer},
-    {"Identity", plain_layer<nn::Identity>}, {"LeakyReLU", leaky_relu_layer}, {"Linear", linear_layer},
-    {"LogSoftmax", layer_along_dim<nn::LogSoftmax>}, {"MaxPool2d", max_pool_layer}, {"ReLU", plain_layer<nn::ReLU>},
-    {"Sequential", sequential_layer}, {"Sigmoid", plain_layer<nn::Sigmoid>}, {"SiLU", plain_layer<nn::SiLU>},
-    {"Softmax", layer_along_dim<nn::Softmax>}, {"Tanh", plain_layer<nn::Tanh>},
+    {"AdaptiveAvgPool2d", adaptive_pool_layer},
+    {"AvgPool2d", avg_pool_layer},
+    {"BatchNorm2d", batch_norm_layer},
+    {"Conv2d", conv2d_layer},
+    {"Dropout", dropout_layer},
+    {"Flatten", flatten_layer},
+    {"GELU", gelu_layer},
+    {"Identity", plain_layer<nn::Identity>},
+    {"LeakyReLU", leaky_relu_layer},
+    {"Linear", linear_layer},
+    {"LogSoftmax", layer_along_dim<nn::LogSoftmax>},
+    {"MaxPool2d", max_pool_layer},
+    {"ReLU", plain_layer<nn::ReLU>},
+    {"Sequential", sequential_layer},
+    {"Sigmoid", plain_layer<nn::Sigmoid>},
+    {"SiLU", plain_layer<nn::SiLU>},
+    {"Softmax", layer_along_dim<nn::Softmax>},
+    {"Tanh", plain_layer<nn::Tanh>},
 });
 
 }  // namespace

@@ -29,14 +29,18 @@ class Container : public nn::Module {
     if (part.name.empty() ? !part.module : std::ranges::count(parts_, part.name, &Part::name) > 0) {
       fail(ErrorKind::Value, R"(the name "{}" is empty or taken)", part.name);
     }
-    if (holds(part.module.get(), this)) fail(ErrorKind::Value, R"(as "{}", the module would contain itself)", part.name);
+    if (holds(part.module.get(), this))
+      fail(ErrorKind::Value, R"(as "{}", the module would contain itself)", part.name);
     parts_.push_back(std::move(part));
   }
 
  private:
   static bool holds(const nn::Module* outer, const Container* wanted) {
     const auto* container = dynamic_cast<const Container*>(outer);
-    return container != nullptr && (container == wanted || std::ranges::any_of(container->parts_, [&](const Part& part) { return holds(part.module.get(), wanted); }));
+    return container != nullptr &&
+           (container == wanted || std::ranges::any_of(container->parts_, [&](const Part& part) {
+              return holds(part.module.get(), wanted);
+            }));
   }
 
   std::vector<Part> parts_;
@@ -50,19 +54,25 @@ using namespace wick::capi;
 
 wick_error* wick_module_new(const char* kind, wick_values arguments, wick_module* module) {
   return guard(nullptr, module, [&] {
-    if (required_text(kind, "the kind") != "Module") return new_handle<nn::Module>(make_layer(kind, arguments));
+    if (required_text(kind, "the kind") != "Module")
+      return new_handle<nn::Module>(make_layer(kind, arguments));
     bind_arguments(arguments);
     return new_handle<nn::Module>(std::make_shared<Container>());
   });
 }
 
-wick_error* wick_module_add(wick_module module, const char* name, int64_t role, wick_handle member) {
+wick_error* wick_module_add(wick_module module, const char* name, int64_t role,
+                            wick_handle member) {
   return guard("module_add", [&] {
     const auto container = std::dynamic_pointer_cast<Container>(object_at<nn::Module>(module));
-    if (!container) fail(ErrorKind::Value, R"(only a module of the kind "Module" takes new members)");
-    if (role < WICK_MEMBER_MODULE || role > WICK_MEMBER_BUFFER) fail(ErrorKind::Value, "{} is not a member's role", role);
+    if (!container)
+      fail(ErrorKind::Value, R"(only a module of the kind "Module" takes new members)");
+    if (role < WICK_MEMBER_MODULE || role > WICK_MEMBER_BUFFER)
+      fail(ErrorKind::Value, "{} is not a member's role", role);
     const bool nested = role == WICK_MEMBER_MODULE;
-    container->add({std::string(required_text(name, "the name")), role, nested ? object_at<nn::Module>(member) : nullptr, nested ? Tensor() : tensor_at(member)});
+    container->add({std::string(required_text(name, "the name")), role,
+                    nested ? object_at<nn::Module>(member) : nullptr,
+                    nested ? Tensor() : tensor_at(member)});
   });
 }
 
@@ -71,19 +81,23 @@ wick_error* wick_module_forward(wick_module layer, wick_tensor x, wick_tensor* r
 }
 
 wick_error* wick_module_parameters(wick_module module, wick_tensors* parameters) {
-  return guard("parameters", parameters, [&] { return new_tensors(object_at<nn::Module>(module)->parameters()); });
+  return guard("parameters", parameters,
+               [&] { return new_tensors(object_at<nn::Module>(module)->parameters()); });
 }
 
 wick_error* wick_module_named_parameters(wick_module module, wick_state* state) {
-  return guard("named_parameters", state, [&] { return new_state(object_at<nn::Module>(module)->named_parameters()); });
+  return guard("named_parameters", state,
+               [&] { return new_state(object_at<nn::Module>(module)->named_parameters()); });
 }
 
 wick_error* wick_module_named_buffers(wick_module module, wick_state* state) {
-  return guard("named_buffers", state, [&] { return new_state(object_at<nn::Module>(module)->named_buffers()); });
+  return guard("named_buffers", state,
+               [&] { return new_state(object_at<nn::Module>(module)->named_buffers()); });
 }
 
 wick_error* wick_module_state(wick_module module, wick_state* state) {
-  return guard("state_dict", state, [&] { return new_state(object_at<nn::Module>(module)->state_dict()); });
+  return guard("state_dict", state,
+               [&] { return new_state(object_at<nn::Module>(module)->state_dict()); });
 }
 
 wick_error* wick_module_load_state(wick_module module, wick_state state, wick_values arguments) {
@@ -95,7 +109,9 @@ wick_error* wick_module_load_state(wick_module module, wick_state state, wick_va
 }
 
 wick_error* wick_module_blend_state(wick_module module, wick_state state, double share) {
-  return guard("blend_state_dict", [&] { object_at<nn::Module>(module)->blend_state_dict(*object_at<StateDict>(state), share); });
+  return guard("blend_state_dict", [&] {
+    object_at<nn::Module>(module)->blend_state_dict(*object_at<StateDict>(state), share);
+  });
 }
 
 wick_error* wick_module_train(wick_module module, wick_bool training) {
@@ -103,11 +119,13 @@ wick_error* wick_module_train(wick_module module, wick_bool training) {
 }
 
 wick_error* wick_module_is_training(wick_module module, wick_bool* training) {
-  return guard("is_training", training, [&] { return object_at<nn::Module>(module)->training() ? 1 : 0; });
+  return guard("is_training", training,
+               [&] { return object_at<nn::Module>(module)->training() ? 1 : 0; });
 }
 
 wick_error* wick_module_set_requires_grad(wick_module module, wick_bool requires_grad) {
-  return guard("set_requires_grad", [&] { object_at<nn::Module>(module)->requires_grad_(requires_grad != 0); });
+  return guard("set_requires_grad",
+               [&] { object_at<nn::Module>(module)->requires_grad_(requires_grad != 0); });
 }
 
 wick_error* wick_module_to(wick_module module, wick_device device, wick_dtype dtype) {

@@ -9,7 +9,9 @@ namespace wick::capi {
 
 /// What an op returned, with its tensors as new handles.
 struct Results {
-  void set(Tensor tensor) { value = wick_value_of(WICK_VALUE_TENSOR, static_cast<int64_t>(new_tensor(std::move(tensor)))); }
+  void set(Tensor tensor) {
+    value = wick_value_of(WICK_VALUE_TENSOR, static_cast<int64_t>(new_tensor(std::move(tensor))));
+  }
   void set(bool truth) { value = wick_value_of(WICK_VALUE_BOOL, truth ? 1 : 0); }
   void set(const std::vector<Tensor>& tensors);
   void set(const ValuesIndices& pair) { set(std::vector{pair.values, pair.indices}); }
@@ -22,8 +24,10 @@ struct OpEntry {
   void (*call)(const Arguments& arguments, Results& results);
 };
 
-constexpr wick_op_info op_info(const char* name, const char* doc, const char* kind, const char* result_type, Parameters parameters) {
-  return {sizeof(wick_op_info), name, doc, kind, result_type, std::ssize(parameters), parameters.data()};
+constexpr wick_op_info op_info(const char* name, const char* doc, const char* kind,
+                               const char* result_type, Parameters parameters) {
+  return {sizeof(wick_op_info), name, doc, kind, result_type, std::ssize(parameters),
+          parameters.data()};
 }
 
 std::span<const OpEntry> op_table();

@@ -11,27 +11,36 @@ struct Schedule {
   std::unique_ptr<optim::LRScheduler> scheduler;
 };
 
-std::shared_ptr<optim::Optimizer> make_optimizer(std::string_view kind, std::vector<Tensor> parameters, wick_values arguments) {
+std::shared_ptr<optim::Optimizer> make_optimizer(std::string_view kind,
+                                                 std::vector<Tensor> parameters,
+                                                 wick_values arguments) {
   if (kind == "SGD") {
     const Op op("SGD");
     optim::SGDOptions options;
-    bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(momentum), WICK_OPTION(dampening), WICK_OPTION(weight_decay), WICK_OPTION(nesterov), WICK_OPTION(maximize));
+    bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(momentum), WICK_OPTION(dampening),
+                   WICK_OPTION(weight_decay), WICK_OPTION(nesterov), WICK_OPTION(maximize));
     return std::make_shared<optim::SGD>(std::move(parameters), options);
   }
   if (kind != "AdamW") fail(ErrorKind::Value, R"(there is no optimizer "{}")", kind);
   const Op op("AdamW");
   optim::AdamWOptions options;
-  bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(betas), WICK_OPTION(eps), WICK_OPTION(weight_decay));
+  bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(betas), WICK_OPTION(eps),
+                 WICK_OPTION(weight_decay));
   return std::make_shared<optim::AdamW>(std::move(parameters), options);
 }
 
-std::unique_ptr<optim::LRScheduler> make_scheduler(std::string_view kind, optim::Optimizer& optimizer, wick_values arguments) {
+std::unique_ptr<optim::LRScheduler> make_scheduler(std::string_view kind,
+                                                   optim::Optimizer& optimizer,
+                                                   wick_values arguments) {
   if (kind != "OneCycleLR") fail(ErrorKind::Value, R"(there is no schedule "{}")", kind);
   const Op op("OneCycleLR");
   double max_lr = 0;
   int64_t total_steps = 0;
   optim::OneCycleOptions options;
-  bind_arguments(arguments, needed("max_lr", max_lr), needed("total_steps", total_steps), WICK_OPTION(pct_start), WICK_OPTION(anneal_strategy), WICK_OPTION(cycle_momentum), WICK_OPTION(base_momentum), WICK_OPTION(max_momentum), WICK_OPTION(div_factor), WICK_OPTION(final_div_factor), WICK_OPTION(three_phase));
+  bind_arguments(arguments, needed("max_lr", max_lr), needed("total_steps", total_steps),
+                 WICK_OPTION(pct_start), WICK_OPTION(anneal_strategy), WICK_OPTION(cycle_momentum),
+                 WICK_OPTION(base_momentum), WICK_OPTION(max_momentum), WICK_OPTION(div_factor),
+                 WICK_OPTION(final_div_factor), WICK_OPTION(three_phase));
   return std::make_unique<optim::OneCycleLR>(optimizer, max_lr, total_steps, options);
 }
 
@@ -45,8 +54,12 @@ WICK_HANDLE_KIND(Schedule, "schedule");
 using namespace wick;
 using namespace wick::capi;
 
-wick_error* wick_optimizer_new(const char* kind, wick_tensors parameters, wick_values arguments, wick_optimizer* optimizer) {
-  return guard(nullptr, optimizer, [&] { return new_handle(make_optimizer(required_text(kind, "the kind"), tensors_at(parameters), arguments)); });
+wick_error* wick_optimizer_new(const char* kind, wick_tensors parameters, wick_values arguments,
+                               wick_optimizer* optimizer) {
+  return guard(nullptr, optimizer, [&] {
+    return new_handle(
+        make_optimizer(required_text(kind, "the kind"), tensors_at(parameters), arguments));
+  });
 }
 
 wick_error* wick_optimizer_step(wick_optimizer optimizer) {
@@ -65,7 +78,8 @@ wick_error* wick_optimizer_set_lr(wick_optimizer optimizer, double lr) {
   return guard("set_lr", [&] { object_at<optim::Optimizer>(optimizer)->set_lr(lr); });
 }
 
-wick_error* wick_schedule_new(const char* kind, wick_optimizer optimizer, wick_values arguments, wick_schedule* schedule) {
+wick_error* wick_schedule_new(const char* kind, wick_optimizer optimizer, wick_values arguments,
+                              wick_schedule* schedule) {
   return guard(nullptr, schedule, [&] {
     auto made = std::make_shared<Schedule>();
     made->optimizer = object_at<optim::Optimizer>(optimizer);

@@ -10,16 +10,22 @@ const char* wick_version() { return version().data(); }
 
 wick_error* wick_check_version(int64_t major, int64_t minor) {
   return guard([&] {
-    if (std::pair(major, minor) > std::pair<int64_t, int64_t>(WICK_VERSION_MAJOR, WICK_VERSION_MINOR)) {
-      fail(ErrorKind::Value, "this program needs Wick {}.{} or later, but the library is {}: install a newer one", major, minor, version());
+    if (std::pair(major, minor) >
+        std::pair<int64_t, int64_t>(WICK_VERSION_MAJOR, WICK_VERSION_MINOR)) {
+      fail(ErrorKind::Value,
+           "this program needs Wick {}.{} or later, but the library is {}: install a newer one",
+           major, minor, version());
     }
   });
 }
 
-wick_error* wick_get_num_threads(int64_t* count) { return guard("get_num_threads", count, get_num_threads); }
+wick_error* wick_get_num_threads(int64_t* count) {
+  return guard("get_num_threads", count, get_num_threads);
+}
 
 wick_error* wick_set_num_threads(int64_t count) {
-  return guard([&] { set_num_threads(static_cast<int>(std::clamp<int64_t>(count, INT32_MIN, INT32_MAX))); });
+  return guard(
+      [&] { set_num_threads(static_cast<int>(std::clamp<int64_t>(count, INT32_MIN, INT32_MAX))); });
 }
 
 wick_error* wick_get_memory_stats(wick_device device, wick_memory_stats* stats) {
@@ -27,7 +33,12 @@ wick_error* wick_get_memory_stats(wick_device device, wick_memory_stats* stats) 
     const MemoryStats now = memory_stats(device_from(device));
     // Counting handles takes every lock, so a caller that leaves it out is spared that.
     const bool counts = required(stats, "stats").size > offsetof(wick_memory_stats, live_handles);
-    wick_memory_stats values{0, now.allocated_bytes, now.peak_allocated_bytes, now.cached_bytes, now.packed_bytes, counts ? live_handles() : 0};
+    wick_memory_stats values{0,
+                             now.allocated_bytes,
+                             now.peak_allocated_bytes,
+                             now.cached_bytes,
+                             now.packed_bytes,
+                             counts ? live_handles() : 0};
     fill_known(*stats, values);
   });
 }
@@ -49,7 +60,8 @@ wick_error* wick_check_device(wick_device device) {
 }
 
 wick_error* wick_parse_device(const char* text, wick_device* device) {
-  return guard(nullptr, device, [&] { return code_of(Device::parse(required_text(text, "the text"))); });
+  return guard(nullptr, device,
+               [&] { return code_of(Device::parse(required_text(text, "the text"))); });
 }
 
 int64_t wick_cuda_device_count() { return cuda::device_count(); }
@@ -57,10 +69,13 @@ wick_bool wick_cudnn_is_available() { return cuda::cudnn_is_available() ? 1 : 0;
 wick_bool wick_cudnn_benchmark() { return cuda::cudnn_benchmark() ? 1 : 0; }
 void wick_set_cudnn_benchmark(wick_bool enabled) { cuda::set_cudnn_benchmark(enabled != 0); }
 
-static Generator generator_at(wick_generator handle) { return handle != 0 ? *object_at<Generator>(handle) : default_generator(); }
+static Generator generator_at(wick_generator handle) {
+  return handle != 0 ? *object_at<Generator>(handle) : default_generator();
+}
 
 wick_error* wick_generator_new(uint64_t seed, wick_generator* generator) {
-  return guard("generator_new", generator, [&] { return new_handle(std::make_shared<Generator>(seed)); });
+  return guard("generator_new", generator,
+               [&] { return new_handle(std::make_shared<Generator>(seed)); });
 }
 
 wick_error* wick_generator_get_state(wick_generator generator, uint64_t* seed, uint64_t* offset) {

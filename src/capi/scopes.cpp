@@ -26,7 +26,8 @@ struct Scope {
   /// Makes sure that one more tensor can be listed. Those that were freed by hand make room first.
   void make_room() {
     if (tensors.size() < tensors.capacity()) return;
-    if (tensors.size() >= 1024) std::erase_if(tensors, [&](wick_tensor handle) { return !is_in_scope(handle, id); });
+    if (tensors.size() >= 1024)
+      std::erase_if(tensors, [&](wick_tensor handle) { return !is_in_scope(handle, id); });
     tensors.reserve(std::max<std::size_t>(32, 2 * tensors.size()));
   }
 };
@@ -37,21 +38,26 @@ struct Stack : detail::Pinned {
     while (!scopes.empty()) pop();
   }
 
-  [[nodiscard]] Scope* collector() const { return scopes.empty() ? nullptr : scopes.back()->collector; }
+  [[nodiscard]] Scope* collector() const {
+    return scopes.empty() ? nullptr : scopes.back()->collector;
+  }
 
   void push(const wick_scope_options& options) {
     static constinit std::atomic<ScopeId> count = 0;
     if (options.grad_mode < WICK_GRAD_INHERIT || options.grad_mode > WICK_GRAD_ON) {
       fail(ErrorKind::Value, "{} is not a grad mode", options.grad_mode);
     }
-    if (options.threads < 0) fail(ErrorKind::Value, "threads cannot be negative, as {} is", options.threads);
+    if (options.threads < 0)
+      fail(ErrorKind::Value, "threads cannot be negative, as {} is", options.threads);
     auto scope = std::make_unique<Scope>();
     scope->enclosing_collector = collector();
     scope->collector = options.keep_tensors != 0 ? collector() : scope.get();
     scope->id = ++count;
     scope->tag = options.tag != 0 ? options.tag : wick_scope_tag();
-    if (options.grad_mode != WICK_GRAD_INHERIT) scope->grad_mode.emplace(options.grad_mode == WICK_GRAD_ON);
-    if (options.threads > 0) scope->thread_limit.emplace(static_cast<int>(std::min<int64_t>(options.threads, INT32_MAX)));
+    if (options.grad_mode != WICK_GRAD_INHERIT)
+      scope->grad_mode.emplace(options.grad_mode == WICK_GRAD_ON);
+    if (options.threads > 0)
+      scope->thread_limit.emplace(static_cast<int>(std::min<int64_t>(options.threads, INT32_MAX)));
     if (options.cancel != 0) {
       scope->flag = object_at<std::atomic<bool>>(options.cancel);
       scope->cancellation.emplace(*scope->flag);
@@ -106,7 +112,8 @@ wick_error* wick_scope_begin(const wick_scope_options* options) {
 
 wick_error* wick_scope_end() {
   return guard("scope_end", [] {
-    if (stack().scopes.size() == stack().floor) fail(ErrorKind::Value, "this thread has no scope to end");
+    if (stack().scopes.size() == stack().floor)
+      fail(ErrorKind::Value, "this thread has no scope to end");
     stack().pop();
   });
 }
@@ -132,7 +139,8 @@ wick_error* wick_tensor_escape(wick_tensor tensor, wick_bool* scoped) {
 }
 
 wick_error* wick_flag_new(wick_flag* flag) {
-  return guard("flag_new", flag, [] { return new_handle(std::make_shared<std::atomic<bool>>(false)); });
+  return guard("flag_new", flag,
+               [] { return new_handle(std::make_shared<std::atomic<bool>>(false)); });
 }
 
 wick_error* wick_flag_set(wick_flag flag) {

@@ -8,6 +8,8 @@ namespace wick::capi {
 
 WICK_HANDLE_KIND(StateDict, "state");
 
-inline wick_state new_state(StateDict state) { return new_handle(std::make_shared<StateDict>(std::move(state))); }
+inline wick_state new_state(StateDict state) {
+  return new_handle(std::make_shared<StateDict>(std::move(state)));
+}
 
 }  // namespace wick::capi

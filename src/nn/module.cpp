@@ -47,7 +47,9 @@ void Module::add_tree(const std::string& prefix, std::vector<const Module*>& pat
   }
   path.push_back(this);
   for (const Members::Member& member : own.members_) {
-    if (member.module != nullptr) member.module->add_tree(member.name.empty() ? prefix : prefix + member.name + '.', path, tree);
+    if (member.module != nullptr)
+      member.module->add_tree(member.name.empty() ? prefix : prefix + member.name + '.', path,
+                              tree);
   }
   path.pop_back();
 }

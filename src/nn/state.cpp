@@ -96,7 +96,8 @@ LoadStateResult Module::load_state_dict(const StateDict& state, const LoadStateO
 
 void Module::blend_state_dict(const StateDict& state, double share) {
   const Op op("blend_state_dict");
-  if (!(share >= 0 && share <= 1)) fail(ErrorKind::Value, "the share must be from 0 to 1, not {}", share);
+  if (!(share >= 0 && share <= 1))
+    fail(ErrorKind::Value, "the share must be from 0 to 1, not {}", share);
   const NoGrad no_grad;
   StateDict blended = state;
   for (const auto& [name, own] : state_dict()) {

@@ -56,7 +56,7 @@ Tensor sum_of(Tensor a, Tensor b) {
 
 void add_to(const Tensor& total, const Tensor& term) { add_(total, term); }
 
-Tensor take_or_copy(Tensor x, const Shape& strides) {
+Tensor take_or_copy(Tensor&& x, const Shape& strides) {
   if (is_private(x) && has_strides(x, strides))
     return alias(x, {x.shape(), strides, x.storage_offset()});
   return copy_(allocate_as({x.shape(), strides}, x), x);

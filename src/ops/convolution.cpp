@@ -15,7 +15,7 @@ struct Geometry {
   Layout weight;
 };
 
-Tensor convolve(const Tensor& x, const Tensor& weight, const Geometry& geometry,
+Tensor convolve(const Tensor& input, const Tensor& weight, const Geometry& geometry,
                 const ConvOptions& fused = {});
 Tensor weight_gradient(const Tensor& x, const Tensor& dy, const Geometry& geometry);
 

@@ -51,9 +51,12 @@ void destroy(TensorImpl* impl);
 struct TensorAccess {
   static TensorImpl* get(const Tensor& tensor) { return tensor.impl_; }
   static void* data(const Tensor& tensor, bool for_writing) {
-    return for_writing ? tensor.writable_data(tensor.dtype()) : const_cast<void*>(tensor.readable_data(tensor.dtype()));
+    return for_writing ? tensor.writable_data(tensor.dtype())
+                       : const_cast<void*>(tensor.readable_data(tensor.dtype()));
   }
-  static void read(const Tensor& tensor, void* values, DType dtype, int64_t count) { tensor.read(values, dtype, count); }
+  static void read(const Tensor& tensor, void* values, DType dtype, int64_t count) {
+    tensor.read(values, dtype, count);
+  }
   static Tensor wrap(Ref<TensorImpl> impl) {
     Tensor tensor;
     tensor.impl_ = impl.release();

@@ -16,7 +16,7 @@ class Memory : public testing::Test {
 TEST_F(Memory, IsCountedReusedAndGivenBack) {
   const int64_t before = memory_stats().allocated_bytes;
   reset_peak_memory_stats();
-  const float* first = empty({1 << 20}).const_data_ptr<float>();
+  const auto* first = empty({1 << 20}).const_data_ptr<float>();
   EXPECT_EQ(memory_stats().allocated_bytes, before);
   EXPECT_EQ(memory_stats().peak_allocated_bytes, before + (4 << 20));
   EXPECT_EQ(memory_stats().cached_bytes, 4 << 20);
@@ -57,7 +57,7 @@ TEST_F(Memory, PackedWeightsFollowEveryWriteAndEndWithTheirStorage) {
     EXPECT_GT(memory_stats().packed_bytes, 0);
     weight[0].detach().mul_(2);
     EXPECT_THAT(thrice(weight), HasValues({8}));
-    float* values = weight.data_ptr<float>();
+    auto* values = weight.data_ptr<float>();
     (void)thrice(weight);
     values[0] = 12;
     EXPECT_THAT(thrice(weight), HasValues({18}));

@@ -31,7 +31,7 @@ class Installed(unittest.TestCase):
             raise AssertionError(f"{command} failed:\n{result.stdout}{result.stderr}")
         return result.stdout
 
-    def test_the_tour_passes_through_the_cmake_package(self):
+    def test_the_examples_pass_through_the_cmake_package(self):
         self.call(
             "cmake",
             "-GNinja",
@@ -43,6 +43,7 @@ class Installed(unittest.TestCase):
         )
         self.call("cmake", "--build", "examples")
         self.assertIn("the inner sizes 3 and 2 differ", self.call("examples/tour"))
+        self.assertIn("loss 0.00", self.call("examples/xor"))
 
     def test_the_programs_in_the_docs_run_through_pkg_config(self):
         pages = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
@@ -66,6 +67,9 @@ class Installed(unittest.TestCase):
         functions = set(re.findall(r"WICK_\w+\(.*\)\s+\S+ (\w+)\(", headers))
         self.assertGreater(len(functions), 100)
         self.assertEqual({f for f in functions if f" wick::{f}(" not in symbols}, set())
+        declared = "".join(h.read_text() for h in self.prefix.rglob("*.h"))
+        c_functions = set(re.findall(r"WICK_API [^(;]*\b(wick_\w+)\(", declared))
+        self.assertEqual(c_functions, set(re.findall(r" T (wick_\w+)\n", symbols)))
         self.assertNotRegex(symbols, r" (hwy|wick::cpu)::")
 
     def test_the_program_runs(self):

@@ -4,10 +4,21 @@ import gzip
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
 
+import torch
+from safetensors.torch import load_file, save_file
+
+from bench.networks import cnn
+
+PEAK_OF_CHILD = """
+import resource, subprocess, sys
+subprocess.check_call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 DATA = Path("/usr/share/datasets/fashion-mnist")
 PROGRAM = Path(os.environ.get("WICK_BUILD", "build"), "bin/wick")
 
@@ -15,19 +26,12 @@ PROGRAM = Path(os.environ.get("WICK_BUILD", "build"), "bin/wick")
 class DefaultRun(unittest.TestCase):
     def test_it_learns_within_its_memory_and_pytorch_agrees(self):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        with subprocess.Popen(
-            [PROGRAM, "train", "--json", "--out", folder], stdout=subprocess.PIPE
-        ) as run:
-            accuracy = json.load(run.stdout)["test_accuracy"]
-            peak_bytes = 1024 * os.wait4(run.pid, 0)[2].ru_maxrss
+        # A child's peak memory starts from its parent's, so a small process stands between.
+        command = [sys.executable, "-c", PEAK_OF_CHILD, PROGRAM, "train", "--json", "--out", folder]
+        result, kilobytes = subprocess.check_output(command).splitlines()
+        accuracy, peak_bytes = json.loads(result)["test_accuracy"], 1024 * int(kilobytes)
         self.assertGreaterEqual(accuracy, 0.91)
         self.assertLess(peak_bytes, 400e6)
-
-        # Only now, because a child's peak memory starts from its parent's.
-        import torch
-        from safetensors.torch import load_file, save_file
-
-        from bench.networks import cnn
 
         def read(name, header):
             content = bytearray(gzip.decompress((DATA / f"t10k-{name}-ubyte.gz").read_bytes()))

@@ -85,7 +85,10 @@ void for_each_index(const Shape& shape, const std::function<void(const Shape&)>&
   Shape index = Shape::filled(std::ssize(shape), 0);
   for (int64_t left = shape.numel(); left > 0; --left) {
     body(index);
-    for (auto dim = shape.size(); dim-- > 0 && ++index[dim] == shape[dim];) index[dim] = 0;
+    for (auto dim = shape.size(); dim-- > 0;) {
+      if (++index[dim] < shape[dim]) break;
+      index[dim] = 0;
+    }
   }
 }
 

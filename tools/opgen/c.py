@@ -128,19 +128,27 @@ def functions(schema: Schema) -> str:
             if op.options:
                 options = f"wick_{snake(op.options.name)}"
                 lines.append(f"  {options} given = {options.upper()}_INIT;")
-                lines.append("  if (wick_error* error = read_options(options, given)) return error;")
+                lines.append(
+                    "  if (wick_error* error = read_options(options, given)) return error;"
+                )
                 for member in op.options.fields:
-                    packer = "pack_optional" if member.type == "Ints" else _c_type(member, schema)[1]
+                    packer = (
+                        "pack_optional" if member.type == "Ints" else _c_type(member, schema)[1]
+                    )
                     values.append(f"{packer}(given.{member.name})")
             results = ", ".join(_results(op, schema))
-            lines.append(f"  return call_typed({number}, {{{', '.join(values)}}}, {{{results}}});\n}}\n")
+            lines.append(
+                f"  return call_typed({number}, {{{', '.join(values)}}}, {{{results}}});\n}}\n"
+            )
     return "\n".join(lines)
 
 
 def _thunk(op: Op) -> str:
     lines = [f"void call_{op.name}(const Arguments& arguments, Results& results) {{"]
     for parameter in op.parameters:
-        held = HELD_TYPES.get(parameter.plain_type, parameter.type.removeprefix("const ").removesuffix("&"))
+        held = HELD_TYPES.get(
+            parameter.plain_type, parameter.type.removeprefix("const ").removesuffix("&")
+        )
         start = parameter.default or ("0" if held == "Scalar" else "{}")
         lines.append(f"  {held} {parameter.name} = {start};")
     names = [parameter.name for parameter in op.parameters]

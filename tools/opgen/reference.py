@@ -35,7 +35,9 @@ def _op_row(op: Op, schema: Schema) -> str:
         call += f", named `{op.name}`"
     if op.options:
         call += f" + {_link(op.options.name)}"
-    result = _link(op.result) if op.result in schema.structs else f"`{op.result}`".replace("std::", "")
+    result = (
+        _link(op.result) if op.result in schema.structs else f"`{op.result}`".replace("std::", "")
+    )
     if op.kind != "op":
         result += f", {op.kind.replace('_', ' ')}"
     return f"| {call} | {result} | {_cell(op.doc)} |"

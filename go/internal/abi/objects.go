@@ -190,7 +190,9 @@ func (o *Object) SetRequiresGrad(requires bool) error {
 
 // To moves or casts a module. Either may be Default.
 func (o *Object) To(device, dtype int) error {
-	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_module_to(h, C.wick_device(device), C.wick_dtype(dtype)) })
+	return o.do(func(h C.wick_handle) *C.wick_error {
+		return C.wick_module_to(h, C.wick_device(device), C.wick_dtype(dtype))
+	})
 }
 
 // NewOptimizer makes an optimizer by the name of its kind.
@@ -241,7 +243,9 @@ func NewTensorDataset(tensors []Handle) (*Object, error) {
 
 // NewLoader makes a loader for a data set.
 func (o *Object) NewLoader(arguments Arguments) (*Object, error) {
-	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error { return C.wick_loader_new(h, arguments.c(), out) })
+	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
+		return C.wick_loader_new(h, arguments.c(), out)
+	})
 }
 
 // Batches returns the number of batches in a loader's epoch.

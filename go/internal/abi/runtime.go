@@ -87,7 +87,9 @@ func readStats(device int, size C.size_t) (MemoryStats, error) {
 }
 
 // ReadMemoryStats returns the statistics of a device.
-func ReadMemoryStats(device int) (MemoryStats, error) { return readStats(device, C.sizeof_wick_memory_stats) }
+func ReadMemoryStats(device int) (MemoryStats, error) {
+	return readStats(device, C.sizeof_wick_memory_stats)
+}
 
 // Go's collector sees a few words where there may be megabytes. So native memory is watched here,
 // from the least that it has been since the last collection.
@@ -128,7 +130,9 @@ func FreeWith[T any](owner *T, h Handle) {
 }
 
 // ResetPeakMemoryStats starts the peak of a device again.
-func ResetPeakMemoryStats(device int) error { return check(C.wick_reset_peak_memory_stats(C.wick_device(device))) }
+func ResetPeakMemoryStats(device int) error {
+	return check(C.wick_reset_peak_memory_stats(C.wick_device(device)))
+}
 
 // EmptyCache gives a device's cached memory back.
 func EmptyCache(device int) error { return check(C.wick_empty_cache(C.wick_device(device))) }

@@ -20,7 +20,7 @@ using Integers = Vec<std::int32_t>;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 // ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
-constexpr float kLn2High = 0.693359375F;
+constexpr float kLn2High = 355.0F / 512;
 constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
 
 /// c0 + c1 * x + c2 * x^2 and so on.

@@ -41,7 +41,7 @@ HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
 template <class T>
-void fill_routines(Routines<T>& routines) {
+static void fill_routines(Routines<T>& routines) {
   fill_products(routines);
   if constexpr (sizeof(T) == 4) fill_maps(routines.map);
   routines.pack_rows = pack_rows<T>;
@@ -62,7 +62,7 @@ void fill_routines(Routines<T>& routines) {
   routines.adamw = adamw<T>;
 }
 
-inline Target make_target(std::string_view name) {
+static Target make_target(std::string_view name) {
   Target target{name, {}, {}};
   fill_routines(target.floats);
   fill_routines(target.doubles);

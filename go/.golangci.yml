@@ -1,0 +1,6 @@
+version: "2"
+linters:
+  default: standard
+  enable: [errorlint, revive, unconvert]
+  exclusions:
+    presets: [std-error-handling]

@@ -1,0 +1,54 @@
+// Package expect has the checks that the module's tests share.
+package expect
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+
+	"example.com/wick"
+)
+
+// Must returns the value, or panics.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// Err returns the error of a pair.
+func Err[T any](_ T, err error) error { return err }
+
+// OK stops the test on an error.
+func OK(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Same compares deeply.
+func Same[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// Values compares a tensor's elements.
+func Values(t *testing.T, x *wick.Tensor, want ...float64) {
+	t.Helper()
+	got, err := wick.Values[float64](x)
+	OK(t, err)
+	Same(t, got, want)
+}
+
+// Fails checks an error's kind, and that its message contains a text.
+func Fails(t *testing.T, err, kind error, text string) {
+	t.Helper()
+	if !errors.Is(err, kind) || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %v, want %v with %q", err, kind, text)
+	}
+}

@@ -1,0 +1,194 @@
+#include <wick/wick.h>
+
+#include <array>
+#include <thread>
+
+#include "capi/dlpack.hpp"
+#include "support/testing.hpp"
+
+namespace wick {
+namespace {
+
+/// The error's kind and message, or "ok".
+std::string outcome(wick_error* error) {
+  if (error == nullptr) return "ok";
+  std::string text = std::to_string(wick_error_kind(error)) + ' ' + wick_error_message(error);
+  wick_error_free(error);
+  return text;
+}
+
+#define OK(call) EXPECT_EQ(outcome(call), "ok")
+#define REFUSED(call, kind, message) EXPECT_THAT(outcome(call), testing::AllOf(testing::StartsWith(std::to_string(WICK_ERROR_##kind) + ' '), testing::HasSubstr(message)))
+
+int64_t live_handles() {
+  wick_memory_stats stats{};
+  stats.size = sizeof stats;
+  OK(wick_get_memory_stats(WICK_CPU, &stats));
+  return stats.live_handles;
+}
+
+/// Each test runs in a scope, and must leave no handle behind.
+class CAbi : public testing::Test {
+ protected:
+  void SetUp() override { OK(wick_scope_begin(nullptr)); }
+  void TearDown() override {
+    OK(wick_scope_end());
+    EXPECT_EQ(live_handles(), before_);
+  }
+
+  static wick_tensor make(const std::vector<double>& values) {
+    const int64_t count = std::ssize(values);
+    wick_tensor x = 0;
+    OK(wick_tensor_from_data(values.data(), {&count, 1}, WICK_FLOAT64, &x));
+    return x;
+  }
+
+  static std::vector<double> values_of(wick_tensor x) {
+    wick_tensor_info info{};
+    info.size = sizeof info;
+    OK(wick_tensor_get_info(x, &info));
+    std::vector<double> values(info.numel);
+    OK(wick_tensor_read(x, values.data(), info.numel, WICK_FLOAT64));
+    return values;
+  }
+
+  wick_tensor y = 0;
+
+ private:
+  int64_t before_ = live_handles();
+};
+
+TEST_F(CAbi, TypedFunctionsTakeOptionsAndGiveEachKindOfResult) {
+  const wick_tensor x = make({1, 5, 3});
+  wick_add_options options = WICK_ADD_OPTIONS_INIT;
+  options.alpha = wick_int(10);
+  OK(wick_add_scalar(x, wick_float(0.5), &options, &y));
+  OK(wick_mul_(y, x));
+  EXPECT_THAT(values_of(y), ElementsAre(6, 50, 24));
+
+  wick_tensor indices = 0;
+  OK(wick_max_dim(x, 0, 0, &y, &indices));
+  EXPECT_THAT(values_of(indices), ElementsAre(1));
+  OK(wick_argmin(x, WICK_DEFAULT, 0, &y));
+  EXPECT_THAT(values_of(y), ElementsAre(0));
+  wick_tensors pieces{};
+  OK(wick_split(x, 2, 0, &pieces));
+  OK(wick_cat(pieces, 0, &y));
+  wick_buffer_free(pieces.items);
+  wick_bool same = 0;
+  OK(wick_equal(x, y, &same));
+  EXPECT_EQ(same, 1);
+
+  const std::array<int64_t, 4> shape{1, 1, 1, 3};
+  wick_tensor image = 0;
+  OK(wick_view(x, {shape.data(), 4}, &image));
+  const wick_conv_options defaults = WICK_CONV_OPTIONS_INIT;
+  OK(wick_conv2d(image, image, &defaults, &y));
+  EXPECT_THAT(values_of(y), ElementsAre(35));
+}
+
+TEST_F(CAbi, AnOlderCallersShorterStructGetsTheDefaults) {
+  wick_tensor_options options = WICK_TENSOR_OPTIONS_INIT;
+  options.device = 99;
+  options.size = offsetof(wick_tensor_options, device);
+  OK(wick_eye(1, &options, &y));
+  options.size = sizeof options + 8;
+  REFUSED(wick_eye(1, &options, &y), VALUE, "older than the header");
+  options.size = 0;
+  REFUSED(wick_eye(1, &options, &y), VALUE, "sizeof");
+  REFUSED(wick_check_version(WICK_VERSION_MAJOR, WICK_VERSION_MINOR + 1), VALUE, "install a newer one");
+}
+
+TEST_F(CAbi, BadHandlesAndPointersAreErrors) {
+  const wick_tensor x = make({1});
+  const wick_tensor freed = make({1});
+  OK(wick_free(freed));
+  const wick_tensor in_its_slot = make({2});
+  REFUSED(wick_free(freed), FREED, "has been freed");
+  REFUSED(wick_exp(freed, &y), FREED, "exp: the tensor has been freed");
+  EXPECT_THAT(values_of(in_its_slot), ElementsAre(2));
+  for (const wick_handle forged : {wick_handle{1}, UINT64_MAX, x + (wick_handle{9} << 32), x + 100'000}) {
+    REFUSED(wick_exp(forged, &y), VALUE, "is not a handle");
+    REFUSED(wick_free(forged), VALUE, "is not a handle");
+  }
+  REFUSED(wick_optimizer_step(x), VALUE, "this is a tensor handle");
+  REFUSED(wick_exp(0, &y), VALUE, "x is missing");
+  REFUSED(wick_exp(x, nullptr), VALUE, "null pointer");
+  REFUSED(wick_zeros({nullptr, 2}, nullptr, &y), VALUE, "a list has 2 items");
+  REFUSED(wick_to_dtype(x, 262, nullptr, &y), DTYPE, "262 is not");
+  REFUSED(wick_tensor_read(x, nullptr, 1, WICK_FLOAT32), VALUE, "null");
+  REFUSED(wick_tensor_get_info(x, nullptr), VALUE, "null pointer");
+  REFUSED(wick_load(nullptr, 0, &y), VALUE, "null pointer");
+  REFUSED(wick_call(nullptr, {}, nullptr), VALUE, "null pointer");
+  REFUSED(wick_tensor_register_hook(x, nullptr, &y), VALUE, "null pointer");
+  REFUSED(wick_frame_return(nullptr, x), VALUE, "not the frame");
+  REFUSED(wick_from_dlpack(nullptr, &y), VALUE, "null pointer");
+}
+
+TEST_F(CAbi, ScopesBelongToTheirThread) {
+  OK(wick_scope_begin(nullptr));
+  const wick_tensor kept = make({1});
+  const wick_tensor escaped = make({2});
+  const wick_tensor dropped = make({3});
+  OK(wick_tensor_keep(kept));
+  OK(wick_tensor_escape(escaped, nullptr));
+  std::jthread([] {
+    REFUSED(wick_scope_end(), VALUE, "no scope to end");
+    OK(wick_scope_begin(nullptr));
+    make({4});
+  }).join();
+  OK(wick_scope_end());
+  REFUSED(wick_neg(dropped, &y), FREED, "end of its scope");
+  EXPECT_THAT(values_of(escaped), ElementsAre(2));
+  OK(wick_free(kept));
+}
+
+TEST_F(CAbi, ACallbackIsReleasedOnceAndItsErrorKeepsItsTag) {
+  static int releases = 0;
+  const auto refuse = [](uintptr_t /*user*/, wick_frame* /*frame*/) {
+    REFUSED(wick_scope_end(), VALUE, "no scope to end");
+    OK(wick_scope_begin(nullptr));
+    return wick_error_new(WICK_ERROR_IO, "mine", 42);
+  };
+  const wick_callback callback{sizeof callback, refuse, [](uintptr_t) { ++releases; }, 0};
+  const wick_tensor x = make({1});
+  wick_hook hook = 0;
+  REFUSED(wick_tensor_register_hook(x, &callback, &hook), AUTOGRAD, "does not require");
+  EXPECT_EQ(releases, 1);
+  OK(wick_tensor_set_requires_grad(x, 1));
+  OK(wick_tensor_register_hook(x, &callback, &hook));
+  wick_error* error = wick_backward(x, 0, nullptr);
+  EXPECT_EQ(wick_error_tag(error), 42U);
+  REFUSED(error, IO, "mine");
+  OK(wick_free(hook));
+  OK(wick_free(x));
+  EXPECT_EQ(releases, 2);
+}
+
+TEST_F(CAbi, DLPackHonoursOffsetsFlagsAndVersions) {
+  static int deleted = 0;
+  std::array<float, 3> memory{1, 2, 3};
+  int64_t size = 2;
+  const dlpack::Array array{memory.data(), dlpack::kCpu, 0, 1, dlpack::TypeCode::Float, 32, 1, &size, nullptr, 4};
+  dlpack::Versioned managed{1, 7, nullptr, [](dlpack::Versioned*) { ++deleted; }, dlpack::kReadOnly, array};
+  OK(wick_from_dlpack(&managed, &y));
+  EXPECT_THAT(values_of(y), ElementsAre(2, 3));
+  REFUSED(wick_zero_(y), VALUE, "read-only");
+  void* exported = nullptr;
+  REFUSED(wick_to_dlpack_legacy(y, &exported), VALUE, "read-only");
+  OK(wick_free(y));
+  managed.array.bits = 8;
+  REFUSED(wick_from_dlpack(&managed, &y), DTYPE, "8 bits");
+  managed.major = 2;
+  REFUSED(wick_from_dlpack(&managed, &y), FORMAT, "2.7");
+  EXPECT_EQ(deleted, 3);
+
+  dlpack::Legacy legacy{array, nullptr, nullptr};
+  OK(wick_from_dlpack_legacy(&legacy, &y));
+  OK(wick_zero_(y));
+  EXPECT_THAT(memory, ElementsAre(1, 0, 0));
+  OK(wick_free(y));
+}
+
+}  // namespace
+}  // namespace wick

@@ -1,0 +1,90 @@
+"""Builds and runs Go code against the installed library. Run it through tools/with_go.sh."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+MODULE = (ROOT / "go/go.mod").read_text().split()[1]
+PRINT_A_TENSOR = f'package main\nimport "fmt"\nimport "{MODULE}"\nfunc Show() {{ fmt.Println(wick.Eye(1, 2)) }}\n'
+PROGRAM = PRINT_A_TENSOR + "func main() { Show() }\n"
+PRINTED = "tensor([[1., 0.]])\n"
+
+
+class Go(unittest.TestCase):
+    def setUp(self):
+        temporary = tempfile.TemporaryDirectory()
+        self.addCleanup(temporary.cleanup)
+        self.folder = Path(temporary.name)
+        self.write("go.mod", f"module user\ngo 1.24\nrequire {MODULE} v0.0.0\nreplace {MODULE} => {ROOT}/go\n")
+
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        (self.folder / name).write_text(text)
+
+    def call(self, *command, succeeds=True, **environment):
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, env={**os.environ, **environment})
+        self.assertEqual(result.returncode == 0, succeeds, result.stdout + result.stderr)
+        return result.stdout if succeeds else result.stderr
+
+    def test_the_packages(self):
+        self.call("go", "test", "-C", ROOT / "go", "-count=1", "./...")
+
+    def test_the_tour_and_the_packages_under_the_runtimes_checks(self):
+        shutil.copy(Path(__file__).with_name("tour_test.go"), self.folder)
+        self.call("go", "test", "-count=1")
+        strict = ("go", "test", "-count=1", "-race", "-short", "-vet=off")
+        self.call(*strict, ".", f"{MODULE}/...", GOEXPERIMENT="cgocheck2")
+
+    def test_each_snippet_of_the_docs(self):
+        pages = (ROOT / "README.md").read_text() + (ROOT / "docs/go.md").read_text()
+        snippets = re.findall(r"```go\n(.*?)```", pages, re.DOTALL)
+        self.assertGreater(len(snippets), 3)
+        packages = {"context", "errors", "fmt", "io", "log", *(f"{MODULE}{p}" for p in ("", "/nn", "/optim", "/data"))}
+        for snippet in snippets:
+            used = [p for p in packages if re.search(rf"\b{p.split('/')[-1]}\.[A-Z]", snippet)]
+            head = "package main\n" + "".join(f'import "{p}"\n' for p in used)
+            body = snippet if "func main" in snippet else f"func main() {{\n{snippet}}}\n"
+            self.write("main.go", head + body)
+            printed = self.call("go", "run", ".")
+            for promised in re.findall(r"// prints (.*)", snippet):
+                self.assertIn(promised, printed)
+
+    def test_a_static_program_runs_in_an_empty_root(self):
+        self.write("main.go", PROGRAM)
+        self.call("go", "build", "-tags", "wick_static", "-o", "root/program")
+        self.assertNotIn("INTERP", self.call("readelf", "--program-headers", "root/program"))
+        jail = ("chroot", "root", "/program") if os.geteuid() == 0 else ("root/program",)
+        self.assertEqual(self.call(*jail), PRINTED)
+
+    def test_it_works_inside_a_plugin(self):
+        self.write("cell/cell.go", PRINT_A_TENSOR)
+        self.write(
+            "main.go",
+            'package main\nimport "plugin"\nfunc main() {\np, err := plugin.Open("cell.so")\n'
+            'if err != nil { panic(err) }\nshow, _ := p.Lookup("Show")\nshow.(func())()\n}\n',
+        )
+        self.call("go", "build", "-buildmode=plugin", "-o", "cell.so", "./cell")
+        self.assertEqual(self.call("go", "run", "."), PRINTED)
+
+    def test_without_cgo_or_with_an_old_library_it_says_what_to_do(self):
+        self.write("main.go", PROGRAM)
+        self.assertIn("set_CGO_ENABLED_to_1", self.call("go", "build", succeeds=False, CGO_ENABLED="0"))
+        # An older library is one for which the package asks too much.
+        self.write(
+            "old/old.c",
+            "#define _GNU_SOURCE\n#include <dlfcn.h>\nvoid* wick_check_version(long major, long minor) {\n"
+            'void* (*real)(long, long) = dlsym(RTLD_NEXT, "wick_check_version");\nreturn real(major + 1, minor);\n}\n',
+        )
+        self.call(os.environ["CC"], "-shared", "-fPIC", "old/old.c", "-o", "old.so")
+        self.call("go", "build", "-o", "program")
+        self.assertIn("install a newer one", self.call("./program", succeeds=False, LD_PRELOAD="./old.so"))
+
+    def test_the_fashion_example_learns(self):
+        printed = self.call("go", "run", f"{MODULE}/examples/fashion")
+        print(printed)
+        self.assertGreaterEqual(float(printed.split()[-1]), 0.91)
