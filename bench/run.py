@@ -192,7 +192,9 @@ def report(name: str, measured: Measurement) -> dict[str, object]:
     print_line(
         *(name, duration(wick), duration(peer), f"{ratio:.3g}", f"{spread[0]:.3g}-{spread[1]:.3g}"),
         "" if share is None else f"{share:.0%}",
-        " / ".join(f"{size / 1e6:.0f}" for size in (measured.wick_bytes, measured.peer_bytes) if size),
+        " / ".join(
+            f"{size / 1e6:.0f}" for size in (measured.wick_bytes, measured.peer_bytes) if size
+        ),
         measured.peer,
     )
     return {

@@ -1,4 +1,5 @@
-/* Trains a small network on XOR through the C ABI. It exits with 0 if the network has learned it. */
+/* Trains a small network on XOR through the C ABI. It exits with 0 if the network has learned it.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <wick/wick.h>

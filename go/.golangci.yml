@@ -4,3 +4,10 @@ linters:
   enable: [errorlint, revive, unconvert]
   exclusions:
     presets: [std-error-handling]
+formatters:
+  enable: [golines]
+  settings:
+    golines:
+      max-len: 100
+      tab-len: 4
+      shorten-comments: true

@@ -40,12 +40,16 @@ func (t *Tensor) Backward(options ...Option) error {
 	if len(gradients) > 1 {
 		return abi.Fail(ErrValue, "Backward takes one gradient, not %d", len(gradients))
 	}
-	return lend(slices.Concat([]*Tensor{t}, gradients, []*Tensor{nil}), func(handles []abi.Handle) error {
-		return abi.Backward(handles[0], handles[1], settings)
-	})
+	return lend(
+		slices.Concat([]*Tensor{t}, gradients, []*Tensor{nil}),
+		func(handles []abi.Handle) error {
+			return abi.Backward(handles[0], handles[1], settings)
+		},
+	)
 }
 
-// Grad returns the gradient of the outputs' sum with respect to each input. No [Tensor.Grad] changes.
+// Grad returns the gradient of the outputs' sum with respect to each input. No [Tensor.Grad]
+// changes.
 //
 // Options: [WithGradient], [WithRetainGraph], [WithCreateGraph], [WithAllowUnused].
 func Grad(outputs, inputs []*Tensor, options ...Option) (results []*Tensor, err error) {
@@ -55,7 +59,12 @@ func Grad(outputs, inputs []*Tensor, options ...Option) (results []*Tensor, err 
 	}
 	err = lend(slices.Concat(outputs, inputs, gradients), func(handles []abi.Handle) error {
 		rest := handles[len(outputs):]
-		made, err := abi.Grad(handles[:len(outputs)], rest[:len(inputs)], rest[len(inputs):], settings)
+		made, err := abi.Grad(
+			handles[:len(outputs)],
+			rest[:len(inputs)],
+			rest[len(inputs):],
+			settings,
+		)
 		if err == nil {
 			results = wrapAll(made)
 		}
@@ -64,13 +73,17 @@ func Grad(outputs, inputs []*Tensor, options ...Option) (results []*Tensor, err 
 	return results, err
 }
 
-// Grad returns a new handle to what backward has accumulated, or nil. The gradient itself belongs to
+// Grad returns a new handle to what backward has accumulated, or nil. The gradient itself belongs
+// to
 // no scope.
 func (t *Tensor) Grad() *Tensor { return t.derive(abi.GetGrad) }
 
 // SetGrad replaces the accumulated gradient. Nil clears it.
 func (t *Tensor) SetGrad(gradient *Tensor) error {
-	return lend([]*Tensor{t, gradient}, func(handles []abi.Handle) error { return abi.SetGrad(handles[0], handles[1]) })
+	return lend(
+		[]*Tensor{t, gradient},
+		func(handles []abi.Handle) error { return abi.SetGrad(handles[0], handles[1]) },
+	)
 }
 
 // SetRequiresGrad starts or stops the tracking of a leaf.

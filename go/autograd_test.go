@@ -31,7 +31,11 @@ func TestAGoFunctionDifferentiatesToAnyOrder(t *testing.T) {
 		y = expect.Must(wick.Grad(y, tensors{x}, wick.WithCreateGraph(true)))
 		expect.Values(t, y[0], want)
 	}
-	expect.Same(t, expect.Must(wick.Grad(tensors{leaf(1).Exp()}, tensors{x}, wick.WithAllowUnused(true))), tensors{nil})
+	expect.Same(
+		t,
+		expect.Must(wick.Grad(tensors{leaf(1).Exp()}, tensors{x}, wick.WithAllowUnused(true))),
+		tensors{nil},
+	)
 }
 
 func TestHooksReplaceGradientsUntilRemoved(t *testing.T) {
@@ -50,12 +54,31 @@ func TestAFailureInACallbackIsTheCallersError(t *testing.T) {
 		expect.Must(x.RegisterHook(hook))
 		return x.Exp().Backward()
 	}
-	expect.Fails(t, backwardWith(func(*wick.Tensor) *wick.Tensor { panic(io.ErrClosedPipe) }), io.ErrClosedPipe, "panicked")
-	expect.Fails(t, backwardWith(func(g *wick.Tensor) *wick.Tensor { return g.Reshape(9) }), wick.ErrShape, "reshape")
+	expect.Fails(
+		t,
+		backwardWith(func(*wick.Tensor) *wick.Tensor { panic(io.ErrClosedPipe) }),
+		io.ErrClosedPipe,
+		"panicked",
+	)
+	expect.Fails(
+		t,
+		backwardWith(func(g *wick.Tensor) *wick.Tensor { return g.Reshape(9) }),
+		wick.ErrShape,
+		"reshape",
+	)
 	mine := errors.New("mine")
-	failing := wick.NewFunction("failing", func(*wick.FunctionContext, tensors) (tensors, error) { return nil, mine }, nil)
+	failing := wick.NewFunction(
+		"failing",
+		func(*wick.FunctionContext, tensors) (tensors, error) { return nil, mine },
+		nil,
+	)
 	expect.Fails(t, expect.Err(failing.Apply(leaf(1))), mine, "mine")
-	expect.Fails(t, expect.Err(wick.NewFunction("empty", nil, nil).Apply()), wick.ErrValue, "forward")
+	expect.Fails(
+		t,
+		expect.Err(wick.NewFunction("empty", nil, nil).Apply()),
+		wick.ErrValue,
+		"forward",
+	)
 }
 
 func TestAHookEndsWithItsTensor(t *testing.T) {
@@ -63,7 +86,9 @@ func TestAHookEndsWithItsTensor(t *testing.T) {
 	expect.OK(t, wick.Scope(func() error {
 		captured := new([64]int)
 		runtime.AddCleanup(captured, func(int) { close(ended) }, 0)
-		return expect.Err(leaf(1).RegisterHook(func(g *wick.Tensor) *wick.Tensor { return g.Add(captured[0]) }))
+		return expect.Err(
+			leaf(1).RegisterHook(func(g *wick.Tensor) *wick.Tensor { return g.Add(captured[0]) }),
+		)
 	}))
 	runtime.GC()
 	select {

@@ -13,15 +13,17 @@ type op int
 func findOp(name string) op {
 	number, err := abi.FindOp(name)
 	if err != nil {
-		panic("wick: the library, version " + Version() + ", is older than this package, and lacks the op " +
-			name + ": install the library of the package's version")
+		panic(
+			"wick: the library, version " + Version() + ", is older than this package, and lacks the op " +
+				name + ": install the library of the package's version",
+		)
 	}
 	return op(number)
 }
 
 // call is the one C call that an op takes. The error has not been marked as read.
 func (o op) call(options []Option, args []any) (abi.Result, error) {
-	var room [8]abi.Value
+	var room [6]abi.Value
 	arguments, failure := pack(room[:0], options, args)
 	if failure != nil {
 		return abi.Result{}, failure
@@ -44,7 +46,27 @@ func (o op) report(options []Option, args []any) (abi.Result, error) {
 	return result, err
 }
 
+// usable returns the handle of an argument that is a tensor in good order, or 0.
+func usable(arg any) abi.Handle {
+	if t, ok := arg.(*Tensor); ok && t != nil && !t.freed.Load() {
+		return t.handle
+	}
+	return 0
+}
+
 func (o op) one(options []Option, args ...any) *Tensor {
+	// Most calls are on one or two tensors, and packing shows in a small op.
+	if len(options) == 0 && len(args) <= 2 {
+		var second abi.Handle
+		if len(args) == 2 {
+			second = usable(args[1])
+		}
+		if first := usable(args[0]); first != 0 && (second != 0 || len(args) == 1) {
+			handle, err := abi.CallOnTensors(int(o), first, second)
+			runtime.KeepAlive(args)
+			return wrap(handle, err)
+		}
+	}
 	result, err := o.call(options, args)
 	return wrap(abi.Handle(result.Integer), err)
 }

@@ -15,7 +15,11 @@ func TestArgumentsOfEveryKind(t *testing.T) {
 	expect.Values(t, x.Sum(wick.WithDim(0, 1), wick.WithKeepDim(true)), 66)
 	expect.Values(t, wick.Cat(expect.Must(x.Index(0).Split(3))), 0, 1, 2, 3)
 	expect.Values(t, x.Index(0).Where(x.Index(0).Gt(1), -1.5), -1.5, -1.5, 2, 3)
-	expect.Values(t, wick.Ones(nil).MSELoss(wick.Zeros(nil), wick.WithReduction(wick.ReductionSum)), 1)
+	expect.Values(
+		t,
+		wick.Ones(nil).MSELoss(wick.Zeros(nil), wick.WithReduction(wick.ReductionSum)),
+		1,
+	)
 	expect.Same(t, expect.Must(x.Equal(x)), true)
 	expect.Values(t, expect.Must(wick.Call("sub", 10, x.Index(0, 3), wick.WithAlpha(2)))[0], 4)
 	expect.Values(t, expect.Must(wick.Call("equal", x, x.T()))[0], 0)
@@ -23,7 +27,12 @@ func TestArgumentsOfEveryKind(t *testing.T) {
 
 func TestCallsAreCheckedAgainstTheSchema(t *testing.T) {
 	x := wick.Ones(wick.Shape{2})
-	expect.Fails(t, x.Sum(wick.WithEps(1)).Err(), wick.ErrValue, "sum: there is no parameter eps: it has x, dim, keepdim")
+	expect.Fails(
+		t,
+		x.Sum(wick.WithEps(1)).Err(),
+		wick.ErrValue,
+		"sum: there is no parameter eps: it has x, dim, keepdim",
+	)
 	expect.Fails(t, x.ArgMax(wick.WithDim(0, 1)).Err(), wick.ErrValue, "dim cannot be this list")
 	expect.Fails(t, x.Add("one").Err(), wick.ErrDType, "string is not a number")
 	expect.Fails(t, x.Backward(wick.WithDim(0)), wick.ErrValue, "no option dim")
@@ -32,7 +41,11 @@ func TestCallsAreCheckedAgainstTheSchema(t *testing.T) {
 
 	ops := wick.Ops()
 	sum := ops[slices.IndexFunc(ops, func(op wick.OpInfo) bool { return op.Name == "sum" })]
-	expect.Same(t, sum.Parameters[2], wick.ParameterInfo{Name: "keepdim", Type: "Flag", Default: "false"})
+	expect.Same(
+		t,
+		sum.Parameters[2],
+		wick.ParameterInfo{Name: "keepdim", Type: "Flag", Default: "false"},
+	)
 }
 
 func TestNoOpCrashesOnNilOrFreedTensors(t *testing.T) {
@@ -40,7 +53,12 @@ func TestNoOpCrashesOnNilOrFreedTensors(t *testing.T) {
 	freed.Free()
 	for _, op := range wick.Ops() {
 		if op.Parameters[0].Type == "Tensor" || op.Parameters[0].Type == "Operand" {
-			expect.Fails(t, expect.Err(wick.Call(op.Name, (*wick.Tensor)(nil))), wick.ErrValue, "is missing")
+			expect.Fails(
+				t,
+				expect.Err(wick.Call(op.Name, (*wick.Tensor)(nil))),
+				wick.ErrValue,
+				"is missing",
+			)
 			expect.Fails(t, expect.Err(wick.Call(op.Name, freed)), wick.ErrFreed, "freed by Free")
 		}
 	}
@@ -48,7 +66,12 @@ func TestNoOpCrashesOnNilOrFreedTensors(t *testing.T) {
 		expect.Fails(t, x.Err(), wick.ErrValue, "missing")
 		expect.Fails(t, x.Backward(), wick.ErrValue, "missing")
 		expect.Fails(t, x.SetValues(1), wick.ErrValue, "missing")
-		expect.Fails(t, wick.Scope(func() error { x.Shape(); return nil }), wick.ErrValue, "missing")
+		expect.Fails(
+			t,
+			wick.Scope(func() error { x.Shape(); return nil }),
+			wick.ErrValue,
+			"missing",
+		)
 		x.Free()
 	}
 }

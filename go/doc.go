@@ -1,11 +1,13 @@
 // Package wick is a small, fast tensor and autograd engine, with PyTorch's names and answers.
 //
 // An op returns a *Tensor, so calls chain. A failure travels down the chain until [Tensor.Result],
-// [Tensor.Err] or [Tensor.Must] ends it. Calls that act, such as [Tensor.Backward], return an error.
+// [Tensor.Err] or [Tensor.Must] ends it. Calls that act, such as [Tensor.Backward], return an
+// error.
 // An accessor such as [Tensor.Shape] panics on a failed tensor, and [Scope], [Tidy], [NoGrad] and
 // [Infer] turn that panic back into the error.
 //
-// Tensors live in native memory. One that is made inside a [Scope] is freed at its end; any other by
+// Tensors live in native memory. One that is made inside a [Scope] is freed at its end; any other
+// by
 // [Tensor.Free], or else by the garbage collector, which the package starts as native memory grows.
 package wick
 

@@ -13,7 +13,9 @@ func stateOf(tensors map[string]*Tensor) (*abi.Object, error) {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(tensors)) {
-		err := tensors[name].do(func(handle abi.Handle) error { return state.SetEntry(name, handle) })
+		err := tensors[name].do(
+			func(handle abi.Handle) error { return state.SetEntry(name, handle) },
+		)
 		if err != nil {
 			state.Free()
 			return nil, err
@@ -28,7 +30,9 @@ func tensorsOf(state *abi.Object, err error) (map[string]*Tensor, error) {
 	}
 	defer state.Free()
 	tensors := map[string]*Tensor{}
-	return tensors, state.Entries(func(name string, handle abi.Handle) { tensors[name] = wrap(handle, nil) })
+	return tensors, state.Entries(
+		func(name string, handle abi.Handle) { tensors[name] = wrap(handle, nil) },
+	)
 }
 
 // Save writes a safetensors file. It takes the place of an older one only when it is complete.
@@ -45,7 +49,11 @@ func Save(tensors map[string]*Tensor, path string) error {
 func Load(path string) (map[string]*Tensor, error) { return tensorsOf(abi.LoadState(path)) }
 
 // LoadBytes reads the bytes of a safetensors file.
-func LoadBytes(bytes []byte) (map[string]*Tensor, error) { return tensorsOf(abi.LoadStateBytes(bytes)) }
+func LoadBytes(
+	bytes []byte,
+) (map[string]*Tensor, error) {
+	return tensorsOf(abi.LoadStateBytes(bytes))
+}
 
 // ReadIDX reads an IDX file, MNIST's format, plain or gzipped.
 func ReadIDX(path string) *Tensor { return wrap(abi.ReadIDX(path)) }

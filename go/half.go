@@ -20,7 +20,12 @@ type ComplexHalf struct{ Real, Imag Half }
 // go through a tensor.
 func Convert[To, From Element](value From) (converted To) {
 	from, to := dtypeOfElement[From]().Code(), dtypeOfElement[To]().Code()
-	if err := abi.Convert(unsafe.Pointer(&converted), to, unsafe.Pointer(&value), from); err != nil {
+	if err := abi.Convert(
+		unsafe.Pointer(&converted),
+		to,
+		unsafe.Pointer(&value),
+		from,
+	); err != nil {
 		panic(err)
 	}
 	return converted

@@ -41,9 +41,15 @@ func survey(data any) (shape Shape, element reflect.Type, err error) {
 func eachRun(v reflect.Value, shape Shape, depth int, visit func(reflect.Value) error) error {
 	v = concrete(v)
 	if isList(v) != (depth < len(shape)) || isList(v) && v.Len() != shape[depth] {
-		return abi.Fail(ErrShape, "the data is ragged, or is not %v: it differs at depth %d", shape, depth)
+		return abi.Fail(
+			ErrShape,
+			"the data is ragged, or is not %v: it differs at depth %d",
+			shape,
+			depth,
+		)
 	}
-	if !isList(v) || depth == len(shape)-1 && v.Kind() == reflect.Slice && IsScalarKind(v.Type().Elem().Kind()) {
+	if !isList(v) ||
+		depth == len(shape)-1 && v.Kind() == reflect.Slice && IsScalarKind(v.Type().Elem().Kind()) {
 		return visit(v)
 	}
 	for i := range v.Len() {
@@ -71,7 +77,11 @@ func flatten(data any) (flat reflect.Value, shape Shape, dtype DType, err error)
 		case run.Kind() == reflect.Slice && run.Type().Elem() == element:
 			flat = reflect.AppendSlice(flat, run)
 		default:
-			return abi.Fail(ErrDType, "the data mixes %v with other types: SetValues converts them", element)
+			return abi.Fail(
+				ErrDType,
+				"the data mixes %v with other types: SetValues converts them",
+				element,
+			)
 		}
 		return nil
 	})

@@ -60,7 +60,13 @@ func readOptions(options []Option, targets map[string]any) error {
 		}
 		variable := reflect.ValueOf(target).Elem()
 		if reflect.TypeOf(option.value) != variable.Type() {
-			return abi.Fail(ErrValue, "%s must be a %v, not a %T", option.name, variable.Type(), option.value)
+			return abi.Fail(
+				ErrValue,
+				"%s must be a %v, not a %T",
+				option.name,
+				variable.Type(),
+				option.value,
+			)
 		}
 		variable.Set(reflect.ValueOf(option.value))
 	}

@@ -47,7 +47,12 @@ func withArguments(options []Option, args []any, use func(abi.Arguments) error) 
 	return use(arguments)
 }
 
-func integer(kind int64, number int) abi.Value { return abi.Value{Kind: kind, Integer: int64(number)} }
+func integer(
+	kind int64,
+	number int,
+) abi.Value {
+	return abi.Value{Kind: kind, Integer: int64(number)}
+}
 
 func handleValue(kind int64, handle abi.Handle) abi.Value {
 	if handle == 0 {
@@ -56,28 +61,49 @@ func handleValue(kind int64, handle abi.Handle) abi.Value {
 	return abi.Value{Kind: kind, Integer: int64(handle)}
 }
 
-// put sets one slot, and appends the items of a list.
+// put sets one slot, and appends the items of a list. Nothing here recurses, because that would
+// move
+// each call's values to the heap.
 func put(values []abi.Value, slot int, arg any) ([]abi.Value, *Error) {
+	var failure *Error
 	switch v := arg.(type) {
-	case nil:
 	case *Tensor:
-		handle, failure := v.native()
+		var handle abi.Handle
+		handle, failure = v.native()
 		values[slot] = handleValue(abi.KindTensor, handle)
 		return values, failure
-	case int:
-		values[slot] = integer(abi.KindInt, v)
-	case float64:
-		values[slot] = abi.Value{Kind: abi.KindFloat, Real: v}
-	case DType:
-		values[slot] = integer(abi.KindDType, v.Code())
-	case Device:
-		values[slot] = integer(abi.KindDevice, v.Code())
 	case Shape:
 		return putInts(values, slot, abi.KindList, v), nil
 	case []int:
 		return putInts(values, slot, abi.KindList, v), nil
+	}
+	list := reflect.ValueOf(arg)
+	if !isList(list) {
+		return putItem(values, slot, arg)
+	}
+	first := len(values)
+	values[slot] = abi.Value{Kind: abi.KindList, Integer: int64(list.Len()), First: first}
+	values = append(values, make([]abi.Value, list.Len())...)
+	for i := 0; i < list.Len() && failure == nil; i++ {
+		values, failure = putItem(values, first+i, list.Index(i).Interface())
+	}
+	return values, failure
+}
+
+// putItem is put for anything but a list.
+func putItem(values []abi.Value, slot int, arg any) (_ []abi.Value, failure *Error) {
+	switch v := arg.(type) {
+	case nil:
+	case *Tensor:
+		var handle abi.Handle
+		handle, failure = v.native()
+		values[slot] = handleValue(abi.KindTensor, handle)
+	case DType:
+		values[slot] = integer(abi.KindDType, v.Code())
+	case Device:
+		values[slot] = integer(abi.KindDevice, v.Code())
 	case Span:
-		return putInts(values, slot, v.kind, []int{v.start, v.stop, v.step}), nil
+		values = putInts(values, slot, v.kind, []int{v.start, v.stop, v.step})
 	case *abi.Object:
 		values[slot] = handleValue(abi.KindHandle, v.Handle())
 	case *Generator:
@@ -87,9 +113,9 @@ func put(values []abi.Value, slot int, arg any) ([]abi.Value, *Error) {
 		}
 		values[slot] = handleValue(abi.KindHandle, object.Handle())
 	default:
-		return putReflected(values, slot, reflect.ValueOf(arg))
+		values[slot], failure = numberOf(reflect.ValueOf(arg))
 	}
-	return values, nil
+	return values, failure
 }
 
 func putInts(values []abi.Value, slot int, kind int64, items []int) []abi.Value {
@@ -98,26 +124,6 @@ func putInts(values []abi.Value, slot int, kind int64, items []int) []abi.Value 
 		values = append(values, integer(abi.KindInt, item))
 	}
 	return values
-}
-
-func putReflected(values []abi.Value, slot int, v reflect.Value) ([]abi.Value, *Error) {
-	var failure *Error
-	if !isList(v) {
-		values[slot], failure = numberOf(v)
-		return values, failure
-	}
-	first := len(values)
-	values[slot] = abi.Value{Kind: abi.KindList, Integer: int64(v.Len()), First: first}
-	values = append(values, make([]abi.Value, v.Len())...)
-	for i := 0; i < v.Len() && failure == nil; i++ {
-		item := v.Index(i).Interface()
-		// No parameter takes lists of lists, and one that held itself would never end.
-		if isList(reflect.ValueOf(item)) {
-			return values, abi.Fail(ErrValue, "an argument cannot be a list of lists")
-		}
-		values, failure = put(values, first+i, item)
-	}
-	return values, failure
 }
 
 func isList(v reflect.Value) bool { return v.Kind() == reflect.Slice || v.Kind() == reflect.Array }
@@ -140,7 +146,11 @@ func numberOf(v reflect.Value) (abi.Value, *Error) {
 	case v.CanFloat():
 		return abi.Value{Kind: abi.KindFloat, Real: v.Float()}, nil
 	case v.CanComplex():
-		return abi.Value{Kind: abi.KindComplex, Real: real(v.Complex()), Imag: imag(v.Complex())}, nil
+		return abi.Value{
+			Kind: abi.KindComplex,
+			Real: real(v.Complex()),
+			Imag: imag(v.Complex()),
+		}, nil
 	}
 	switch half := v.Interface().(type) {
 	case Half:

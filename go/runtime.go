@@ -15,7 +15,11 @@ func SetNumThreads(count int) error { return abi.SetNumThreads(count) }
 type MemoryStats = abi.MemoryStats
 
 // ReadMemoryStats returns the statistics of a device.
-func ReadMemoryStats(device Device) (MemoryStats, error) { return abi.ReadMemoryStats(device.Code()) }
+func ReadMemoryStats(
+	device Device,
+) (MemoryStats, error) {
+	return abi.ReadMemoryStats(device.Code())
+}
 
 // ResetPeakMemoryStats starts the peak of a device again.
 func ResetPeakMemoryStats(device Device) error { return abi.ResetPeakMemoryStats(device.Code()) }
@@ -24,4 +28,9 @@ func ResetPeakMemoryStats(device Device) error { return abi.ResetPeakMemoryStats
 func EmptyCache(device Device) error { return abi.EmptyCache(device.Code()) }
 
 // SetCacheLimit bounds a device's cached bytes, and its packed bytes too.
-func SetCacheLimit(device Device, bytes int) error { return abi.SetCacheLimit(bytes, device.Code()) }
+func SetCacheLimit(
+	device Device,
+	bytes int,
+) error {
+	return abi.SetCacheLimit(bytes, device.Code())
+}

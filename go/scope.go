@@ -73,7 +73,8 @@ func run(scope abi.Scope, body func() error) (err error) {
 // used on both sides of a block's edge, which ends the process.
 func Scope(body func() error) error { return run(abi.Scope{}, body) }
 
-// Tidy is a [Scope] that hands its result to the enclosing scope, or to the caller if there is none.
+// Tidy is a [Scope] that hands its result to the enclosing scope, or to the caller if there is
+// none.
 func Tidy(body func() *Tensor) *Tensor {
 	results, err := TidyAll(func() []*Tensor { return []*Tensor{body()} })
 	if err != nil {
@@ -113,7 +114,11 @@ func TidyAll(body func() []*Tensor) (results []*Tensor, err error) {
 }
 
 // NoGrad calls body with recording off. It frees nothing: tensors go to the enclosing scope.
-func NoGrad(body func() error) error { return run(abi.Scope{KeepTensors: true, NoGrad: true}, body) }
+func NoGrad(
+	body func() error,
+) error {
+	return run(abi.Scope{KeepTensors: true, NoGrad: true}, body)
+}
 
 // IsGradEnabled reports whether this goroutine records ops for backward.
 func IsGradEnabled() bool { return abi.IsGradEnabled() }
@@ -133,7 +138,12 @@ func Cancellable(ctx context.Context, body func() error, options ...Option) erro
 	return runUntil(ctx, abi.Scope{KeepTensors: true}, body, options)
 }
 
-func runUntil(ctx context.Context, scope abi.Scope, body func() error, options []Option) (err error) {
+func runUntil(
+	ctx context.Context,
+	scope abi.Scope,
+	body func() error,
+	options []Option,
+) (err error) {
 	if err := readOptions(options, map[string]any{"threads": &scope.Threads}); err != nil {
 		return err
 	}

@@ -62,10 +62,20 @@ func TestBlocksReportFailuresOnceAndRestoreTheThread(t *testing.T) {
 	bad := func() *wick.Tensor { return wick.Ones(wick.Shape{2}).Reshape(3) }
 	expect.OK(t, wick.Scope(func() error {
 		expect.Fails(t, wick.Tidy(bad).Exp().Err(), wick.ErrShape, "scope_test.go")
-		expect.Fails(t, wick.NoGrad(func() error { bad().Shape(); return nil }), wick.ErrShape, "reshape")
+		expect.Fails(
+			t,
+			wick.NoGrad(func() error { bad().Shape(); return nil }),
+			wick.ErrShape,
+			"reshape",
+		)
 		return nil
 	}))
-	expect.Fails(t, wick.Scope(func() error { wick.Tidy(bad); return nil }), wick.ErrShape, "reshape")
+	expect.Fails(
+		t,
+		wick.Scope(func() error { wick.Tidy(bad); return nil }),
+		wick.ErrShape,
+		"reshape",
+	)
 
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -166,7 +176,13 @@ func TestCarelessCodeStaysBounded(t *testing.T) {
 }
 
 func TestManyGoroutinesGetTheSerialResult(t *testing.T) {
-	model := nn.NewSequential(nn.NewConv2d(3, 32, 3), nn.NewBatchNorm2d(32), nn.NewReLU(), nn.NewFlatten(), nn.NewLinear(32*22*22, 10))
+	model := nn.NewSequential(
+		nn.NewConv2d(3, 32, 3),
+		nn.NewBatchNorm2d(32),
+		nn.NewReLU(),
+		nn.NewFlatten(),
+		nn.NewLinear(32*22*22, 10),
+	)
 	expect.OK(t, nn.ForInference(model))
 	x := wick.RandN(wick.Shape{6, 3, 24, 24})
 	serial := expect.Must(model.Forward(x).Bytes())
@@ -197,7 +213,11 @@ func TestManyGoroutinesGetTheSerialResult(t *testing.T) {
 		t.Errorf("native memory grew by %d bytes", growth)
 	}
 	goThreads, _ := runtime.ThreadCreateProfile(nil)
-	if all := len(expect.Must(os.ReadDir("/proc/self/task"))); all > goThreads+expect.Must(wick.NumThreads()) {
+	if all := len(
+		expect.Must(os.ReadDir("/proc/self/task")),
+	); all > goThreads+expect.Must(
+		wick.NumThreads(),
+	) {
 		t.Errorf("there are %d threads, of which Go made %d", all, goThreads)
 	}
 }

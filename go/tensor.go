@@ -12,8 +12,8 @@ import (
 // Tensor is an n-dimensional array, or the failure of the op that should have made one.
 // Any number of goroutines may read one at once.
 type Tensor struct {
-	handle  abi.Handle
 	failure *Error
+	handle  abi.Handle
 	freed   atomic.Bool
 	// Whether the garbage collector has been told to free it.
 	collected atomic.Bool
@@ -58,7 +58,12 @@ func Failed(err error) *Tensor {
 		failure = abi.Fail(err, "%v", err)
 	} else if abi.Seen(failure) {
 		// It travels anew, and must be read anew.
-		failure = &Error{Kind: failure.Kind, Message: failure.Message, File: failure.File, Line: failure.Line}
+		failure = &Error{
+			Kind:    failure.Kind,
+			Message: failure.Message,
+			File:    failure.File,
+			Line:    failure.Line,
+		}
 	}
 	noteInBlock(failure)
 	return &Tensor{failure: failure}

@@ -8,7 +8,13 @@ import (
 	"example.com/wick/internal/abi"
 )
 
-func fromMemory(data unsafe.Pointer, count int, dtype DType, shape Shape, options []Option) *Tensor {
+func fromMemory(
+	data unsafe.Pointer,
+	count int,
+	dtype DType,
+	shape Shape,
+	options []Option,
+) *Tensor {
 	t := Empty(shape, slices.Concat([]Option{WithDType(dtype)}, options)...)
 	if t.failure != nil {
 		return t
@@ -21,11 +27,15 @@ func fromMemory(data unsafe.Pointer, count int, dtype DType, shape Shape, option
 }
 
 func (t *Tensor) write(data unsafe.Pointer, count int, dtype DType) error {
-	return t.do(func(handle abi.Handle) error { return abi.Write(handle, data, count, dtype.Code()) })
+	return t.do(
+		func(handle abi.Handle) error { return abi.Write(handle, data, count, dtype.Code()) },
+	)
 }
 
 func (t *Tensor) read(data unsafe.Pointer, count int, dtype DType) error {
-	return t.do(func(handle abi.Handle) error { return abi.Read(handle, data, count, dtype.Code()) })
+	return t.do(
+		func(handle abi.Handle) error { return abi.Read(handle, data, count, dtype.Code()) },
+	)
 }
 
 func address[T any](values []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(values)) }
@@ -156,7 +166,8 @@ func eachNumber(v reflect.Value, depth int, visit func(abi.Value)) error {
 	return nil
 }
 
-// SetValues sets the elements, in row-major order, from any mix of numbers, slices and arrays, which
+// SetValues sets the elements, in row-major order, from any mix of numbers, slices and arrays,
+// which
 // it converts. On an error the tensor is as it was. The write is not recorded, so it works on a
 // parameter.
 func (t *Tensor) SetValues(values ...any) error {
@@ -169,7 +180,8 @@ func (t *Tensor) SetValues(values ...any) error {
 			return t.write(flat.UnsafePointer(), flat.Len(), dtype)
 		}
 	}
-	// A float64 cannot hold each int64, so the numbers meet in the widest type of the tensor's kind.
+	// A float64 cannot hold each int64, so the numbers meet in the widest type of the tensor's
+	// kind.
 	var integers []int64
 	var others []complex128
 	err = eachNumber(reflect.ValueOf(values), 0, func(number abi.Value) {
@@ -191,7 +203,8 @@ func (t *Tensor) SetValues(values ...any) error {
 	return t.write(address(others), len(others), Complex128)
 }
 
-// ReadData calls use with the tensor's own memory, which it must neither change nor keep. The tensor
+// ReadData calls use with the tensor's own memory, which it must neither change nor keep. The
+// tensor
 // must be contiguous, on the CPU, and of T's dtype.
 func ReadData[T Element](t *Tensor, use func([]T) error) error { return access(t, false, use) }
 
@@ -208,7 +221,12 @@ func access[T Element](t *Tensor, forWriting bool, use func([]T) error) error {
 	case err != nil:
 		return err
 	case DType(facts.DType) != dtypeOfElement[T]():
-		return abi.Fail(ErrDType, "the tensor is %v, not %v", DType(facts.DType), dtypeOfElement[T]())
+		return abi.Fail(
+			ErrDType,
+			"the tensor is %v, not %v",
+			DType(facts.DType),
+			dtypeOfElement[T](),
+		)
 	case !facts.Contiguous:
 		return abi.Fail(ErrShape, "the tensor is not contiguous: call Contiguous first")
 	case facts.Device != CPU.Code():

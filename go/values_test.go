@@ -35,7 +35,11 @@ func TestNestedData(t *testing.T) {
 	expect.Same(t, wick.FromValues([][]bool{}).Shape(), wick.Shape{0, 0})
 	expect.Same(t, expect.Must(wick.FromValues(7).Nested()), any(int64(7)))
 	expect.Same(t, expect.Must(wick.Empty(wick.Shape{2, 0}).Nested()), any([][]float32{{}, {}}))
-	expect.Same(t, wick.FromValues(1, wick.Float64CPU, wick.WithRequiresGrad(true)).RequiresGrad(), true)
+	expect.Same(
+		t,
+		wick.FromValues(1, wick.Float64CPU, wick.WithRequiresGrad(true)).RequiresGrad(),
+		true,
+	)
 
 	expect.Fails(t, wick.FromValues([][]int{{1, 2}, {3}}).Err(), wick.ErrShape, "ragged")
 	expect.Fails(t, wick.FromValues([]any{1, 2.5}).Err(), wick.ErrDType, "mixes")
@@ -67,7 +71,12 @@ func TestDataIsLentWithoutACopy(t *testing.T) {
 	}))
 	expect.Values(t, x, 0, 0, 5, 0)
 	expect.Values(t, wick.FromDLPack(expect.Must(x.T().ToDLPack())), 0, 5, 0, 0)
-	expect.Fails(t, wick.ReadData(x.T(), func([]float32) error { return nil }), wick.ErrShape, "contiguous")
+	expect.Fails(
+		t,
+		wick.ReadData(x.T(), func([]float32) error { return nil }),
+		wick.ErrShape,
+		"contiguous",
+	)
 	expect.Fails(t, wick.ReadData(x, func([]int) error { return nil }), wick.ErrDType, "not int64")
 	huge := x.Index(0, 0).Expand(1<<30, 1<<30)
 	expect.Fails(t, expect.Err(wick.Values[float32](huge)), wick.ErrMemory, "out of memory")
@@ -77,6 +86,11 @@ func TestDevicesAnswerTruthfully(t *testing.T) {
 	expect.Fails(t, wick.Ones(nil).To(wick.CUDA(-1)).Err(), wick.ErrDevice, "not the code")
 	if _, err := wick.DefaultGPU(); err != nil {
 		expect.Same(t, wick.CUDAIfAvailable(), wick.CPU)
-		expect.Fails(t, wick.Ones(nil, wick.Float32CUDA).Err(), wick.ErrDevice, "cuda:0 is not available")
+		expect.Fails(
+			t,
+			wick.Ones(nil, wick.Float32CUDA).Err(),
+			wick.ErrDevice,
+			"cuda:0 is not available",
+		)
 	}
 }

@@ -13,7 +13,7 @@ if [[ ${1:-} == --fix ]]; then
   sources '*.cpp' '*.hpp' '*.c' '*.h' | xargs clang-format-19 -i
   tools/with_pytorch.sh ruff check --quiet --select I --fix
   tools/with_pytorch.sh ruff format --quiet
-  tools/with_go.sh --pinned gofmt -w go tests/go
+  (cd go && ../tools/with_go.sh --pinned golangci-lint fmt)
   exit
 fi
 

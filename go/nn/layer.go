@@ -2,7 +2,8 @@
 //
 // A model's parts are its exported fields that hold layers or tensors, directly or through structs,
 // pointers, slices, arrays and maps. Each takes its field's name in snake case, unless a tag says
-// otherwise: `wick:"name"` renames it, `wick:",buffer"` marks state that is saved but not trained, and
+// otherwise: `wick:"name"` renames it, `wick:",buffer"` marks state that is saved but not trained,
+// and
 // `wick:"-"` leaves it out. An embedded struct adds nothing to the names. Map keys are sorted. An
 // unexported field that holds a part is an error, unless it is left out.
 //
@@ -83,7 +84,8 @@ func (w weighted) Weight() *wick.Tensor { return w.parameter("weight") }
 // Bias returns a new handle to the bias, or nil if the layer has none.
 func (w weighted) Bias() *wick.Tensor { return w.parameter("bias") }
 
-// NewParameter makes t a part of a model: it takes t out of all scopes, and has it require a gradient.
+// NewParameter makes t a part of a model: it takes t out of all scopes, and has it require a
+// gradient.
 func NewParameter(t *wick.Tensor) *wick.Tensor {
 	if err := t.SetRequiresGrad(true); err != nil {
 		return wick.Failed(err)

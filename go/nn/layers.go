@@ -167,7 +167,11 @@ func WithBias(value bool) wick.Option { return wick.With("bias", value) }
 func WithAffine(value bool) wick.Option { return wick.With("affine", value) }
 
 // WithTrackRunningStats sets whether a normalisation keeps running statistics. By default it does.
-func WithTrackRunningStats(value bool) wick.Option { return wick.With("track_running_stats", value) }
+func WithTrackRunningStats(
+	value bool,
+) wick.Option {
+	return wick.With("track_running_stats", value)
+}
 
 // WithCumulative makes the running statistics the average over all batches, with no momentum.
 func WithCumulative(value bool) wick.Option { return wick.With("cumulative", value) }

@@ -37,7 +37,10 @@ func (p part) addTo(module *abi.Object) error {
 	if p.buffer {
 		role = abi.RoleBuffer
 	}
-	return core.Lend([]*wick.Tensor{p.tensor}, func(handles []abi.Handle) error { return module.AddMember(p.name, role, handles[0]) })
+	return core.Lend(
+		[]*wick.Tensor{p.tensor},
+		func(handles []abi.Handle) error { return module.AddMember(p.name, role, handles[0]) },
+	)
 }
 
 func withModule(model any, use func(*abi.Object) error) error {
@@ -48,7 +51,11 @@ func withModule(model any, use func(*abi.Object) error) error {
 	return found.withModule(use)
 }
 
-func withState(model any, of func(*abi.Object) (*abi.Object, error), use func(*abi.Object) error) error {
+func withState(
+	model any,
+	of func(*abi.Object) (*abi.Object, error),
+	use func(*abi.Object) error,
+) error {
 	return withModule(model, func(module *abi.Object) error {
 		state, err := of(module)
 		if err != nil {
@@ -68,7 +75,9 @@ type Named struct {
 
 func listState(model any, of func(*abi.Object) (*abi.Object, error)) (list []Named, err error) {
 	err = withState(model, of, func(state *abi.Object) error {
-		return state.Entries(func(name string, handle abi.Handle) { list = append(list, Named{name, core.Wrap(handle, nil)}) })
+		return state.Entries(
+			func(name string, handle abi.Handle) { list = append(list, Named{name, core.Wrap(handle, nil)}) },
+		)
 	})
 	return list, err
 }
@@ -79,7 +88,11 @@ func NamedParameters(model any) ([]Named, error) {
 }
 
 // NamedBuffers returns each buffer once.
-func NamedBuffers(model any) ([]Named, error) { return listState(model, (*abi.Object).NamedBuffers) }
+func NamedBuffers(
+	model any,
+) ([]Named, error) {
+	return listState(model, (*abi.Object).NamedBuffers)
+}
 
 // Parameters returns each parameter once. If the model is at fault, the one tensor that it returns
 // has failed with the reason, which an optimizer's constructor then reports.
@@ -129,10 +142,14 @@ func Eval(model any) error { return setMode(model, false) }
 
 // SetRequiresGrad freezes or thaws all of a model's parameters.
 func SetRequiresGrad(model any, requires bool) error {
-	return withModule(model, func(module *abi.Object) error { return module.SetRequiresGrad(requires) })
+	return withModule(
+		model,
+		func(module *abi.Object) error { return module.SetRequiresGrad(requires) },
+	)
 }
 
-// ForInference freezes a model and puts it in evaluation mode. Any number of goroutines may then run it.
+// ForInference freezes a model and puts it in evaluation mode. Any number of goroutines may then
+// run it.
 func ForInference(model any) error {
 	if err := Eval(model); err != nil {
 		return err
@@ -142,12 +159,18 @@ func ForInference(model any) error {
 
 // To moves a model. Each parameter keeps its identity, so optimizers stay valid.
 func To(model any, device wick.Device) error {
-	return withModule(model, func(module *abi.Object) error { return module.To(device.Code(), abi.Default) })
+	return withModule(
+		model,
+		func(module *abi.Object) error { return module.To(device.Code(), abi.Default) },
+	)
 }
 
 // ToType casts a model's floating tensors. Each parameter keeps its identity.
 func ToType(model any, dtype wick.DType) error {
-	return withModule(model, func(module *abi.Object) error { return module.To(abi.Default, dtype.Code()) })
+	return withModule(
+		model,
+		func(module *abi.Object) error { return module.To(abi.Default, dtype.Code()) },
+	)
 }
 
 // Free ends all of a model's layers and tensors now, those that it shares with others too.
@@ -172,7 +195,11 @@ func Free(model any) error {
 
 // Save writes a model's state as a safetensors file, with PyTorch's names for the built-in layers.
 func Save(model any, path string) error {
-	return withState(model, (*abi.Object).State, func(state *abi.Object) error { return state.Save(path) })
+	return withState(
+		model,
+		(*abi.Object).State,
+		func(state *abi.Object) error { return state.Save(path) },
+	)
 }
 
 // WithStrict sets whether loading fails on a missing or an unexpected name. By default it does.
@@ -183,7 +210,11 @@ func WithAssign(assign bool) wick.Option { return wick.With("assign", assign) }
 
 func setState(model any, state *abi.Object, options []wick.Option) error {
 	return withModule(model, func(module *abi.Object) error {
-		return core.Pack(options, nil, func(arguments abi.Arguments) error { return module.SetState(state, arguments) })
+		return core.Pack(
+			options,
+			nil,
+			func(arguments abi.Arguments) error { return module.SetState(state, arguments) },
+		)
 	})
 }
 
@@ -224,13 +255,20 @@ func LoadState(model any, state map[string]*wick.Tensor, options ...wick.Option)
 
 // Copy copies the state of src into dst, which must have the same names and shapes.
 func Copy(dst, src any) error {
-	return withState(src, (*abi.Object).State, func(state *abi.Object) error { return setState(dst, state, nil) })
+	return withState(
+		src,
+		(*abi.Object).State,
+		func(state *abi.Object) error { return setState(dst, state, nil) },
+	)
 }
 
 // Blend moves each floating tensor of dst that share of the way to src's, and copies the others, as
 // a target network or a moving average of weights does.
 func Blend(dst, src any, share float64) error {
 	return withState(src, (*abi.Object).State, func(state *abi.Object) error {
-		return withModule(dst, func(module *abi.Object) error { return module.BlendState(state, share) })
+		return withModule(
+			dst,
+			func(module *abi.Object) error { return module.BlendState(state, share) },
+		)
 	})
 }

@@ -45,8 +45,10 @@ type model struct {
 
 func newModel() *model {
 	m := &model{
-		shared:  shared{nn.NewLinear(1, 1, nn.WithBias(false))},
-		Blocks:  []*nn.Sequential{nn.NewSequential(nn.NewDropout(1), newGate(), nn.Func((*wick.Tensor).Neg))},
+		shared: shared{nn.NewLinear(1, 1, nn.WithBias(false))},
+		Blocks: []*nn.Sequential{
+			nn.NewSequential(nn.NewDropout(1), newGate(), nn.Func((*wick.Tensor).Neg)),
+		},
 		Experts: map[int]nn.Layer{10: newGate(), 9: nn.NewLinear(1, 1)},
 		Cache:   wick.Ones(nil),
 		words:   []string{"a"},
@@ -61,26 +63,70 @@ func TestPartsAreNamedInOrderAndCountedOnce(t *testing.T) {
 		names = append(names, parameter.Name)
 	}
 	slices.Sort(names)
-	expect.Same(t, names, []string{"blocks.0.1.gain", "e.10.gain", "e.9.bias", "e.9.weight", "lm_head.weight"})
+	expect.Same(
+		t,
+		names,
+		[]string{"blocks.0.1.gain", "e.10.gain", "e.9.bias", "e.9.weight", "lm_head.weight"},
+	)
 	expect.Same(t, len(expect.Must(nn.NamedBuffers(newModel()))), 2)
-	expect.Same(t, slices.Sorted(maps.Keys(expect.Must(nn.State(nn.NewLinear(1, 1))))), []string{"bias", "weight"})
+	expect.Same(
+		t,
+		slices.Sorted(maps.Keys(expect.Must(nn.State(nn.NewLinear(1, 1))))),
+		[]string{"bias", "weight"},
+	)
 }
 
 func TestAFaultyModelIsRefusedByName(t *testing.T) {
 	hidden := &struct{ inner []*nn.Linear }{[]*nn.Linear{nn.NewLinear(1, 1)}}
-	expect.Fails(t, expect.Err(optim.NewSGD(nn.Parameters(hidden))), wick.ErrValue, ".inner holds a part")
-	expect.Fails(t, nn.Eval(nn.NewSequential(nn.NewLinear(-1, 1))), wick.ErrShape, `"0" of the model`)
-	expect.Fails(t, nn.NewSequential(nil).Forward(wick.Ones(nil)).Err(), wick.ErrValue, "layer 0 is nil")
-	expect.Fails(t, nn.NewLinear(1, 1, wick.WithStride(2)).Err(), wick.ErrValue, "Linear: there is no parameter stride")
+	expect.Fails(
+		t,
+		expect.Err(optim.NewSGD(nn.Parameters(hidden))),
+		wick.ErrValue,
+		".inner holds a part",
+	)
+	expect.Fails(
+		t,
+		nn.Eval(nn.NewSequential(nn.NewLinear(-1, 1))),
+		wick.ErrShape,
+		`"0" of the model`,
+	)
+	expect.Fails(
+		t,
+		nn.NewSequential(nil).Forward(wick.Ones(nil)).Err(),
+		wick.ErrValue,
+		"layer 0 is nil",
+	)
+	expect.Fails(
+		t,
+		nn.NewLinear(1, 1, wick.WithStride(2)).Err(),
+		wick.ErrValue,
+		"Linear: there is no parameter stride",
+	)
 	expect.Fails(t, nn.Eval((*model)(nil)), wick.ErrValue, "nil")
 }
 
 func TestEveryLayerCanBeMadeAndRun(t *testing.T) {
 	all := nn.NewSequential(
-		nn.NewConv2d(1, 2, []int{3, 1}, wick.WithPadding(1, 0)), nn.NewBatchNorm2d(2, nn.WithCumulative(true)),
-		nn.NewSiLU(), nn.NewMaxPool2d(2), nn.NewLeakyReLU(), nn.NewAvgPool2d(2), nn.NewTanh(), nn.NewAdaptiveAvgPool2d(1),
-		nn.NewFlatten(), nn.NewGELU(wick.WithApproximate(wick.ApproximateTanh)), nn.NewLinear(2, 1), nn.NewSigmoid(),
-		nn.NewIdentity(), nn.NewSoftmax(1), nn.NewLogSoftmax(1),
+		nn.NewConv2d(
+			1,
+			2,
+			[]int{3, 1},
+			wick.WithPadding(1, 0),
+		),
+		nn.NewBatchNorm2d(2, nn.WithCumulative(true)),
+		nn.NewSiLU(),
+		nn.NewMaxPool2d(2),
+		nn.NewLeakyReLU(),
+		nn.NewAvgPool2d(2),
+		nn.NewTanh(),
+		nn.NewAdaptiveAvgPool2d(1),
+		nn.NewFlatten(),
+		nn.NewGELU(wick.WithApproximate(wick.ApproximateTanh)),
+		nn.NewLinear(2, 1),
+		nn.NewSigmoid(),
+		nn.NewIdentity(),
+		nn.NewSoftmax(1),
+		nn.NewLogSoftmax(1),
 	)
 	expect.Values(t, all.Forward(wick.Rand(wick.Shape{2, 1, 8, 8})), 0, 0)
 }

@@ -90,7 +90,13 @@ func mayHoldParts(t reflect.Type, seen map[reflect.Type]bool) bool {
 		return mayHoldParts(t.Elem(), seen)
 	case reflect.Struct:
 		// The standard library's structs hold no layers, and others may be changing them.
-		if first, _, _ := strings.Cut(t.PkgPath(), "/"); slices.Contains([]string{"sync", "context", "net", "log", "os", "testing"}, first) {
+		if first, _, _ := strings.Cut(
+			t.PkgPath(),
+			"/",
+		); slices.Contains(
+			[]string{"sync", "context", "net", "log", "os", "testing"},
+			first,
+		) {
 			return false
 		}
 		for i := range t.NumField() {
@@ -114,7 +120,8 @@ func (p *parts) walk(v reflect.Value, at place) error {
 		p.path = append(p.path, here)
 		defer func() { p.path = p.path[:len(p.path)-1] }()
 	}
-	if t := v.Type(); t == tensorType || t.Kind() == reflect.Struct && t.PkgPath() == builtinType.PkgPath() {
+	if t := v.Type(); t == tensorType ||
+		t.Kind() == reflect.Struct && t.PkgPath() == builtinType.PkgPath() {
 		return p.add(v, at)
 	}
 	switch v.Kind() {
@@ -144,7 +151,11 @@ func (p *parts) add(v reflect.Value, at place) error {
 		p.named = append(p.named, part{place: at, tensor: v.Interface().(*wick.Tensor)})
 	case modeType:
 		if !v.CanAddr() {
-			return abi.Fail(wick.ErrValue, "%q has a Mode, so it must be given or held by pointer", at.name)
+			return abi.Fail(
+				wick.ErrValue,
+				"%q has a Mode, so it must be given or held by pointer",
+				at.name,
+			)
 		}
 		p.modes = append(p.modes, v.Addr().Interface().(*Mode))
 	case sequentialType:
@@ -173,7 +184,13 @@ func (p *parts) walkFields(v reflect.Value, at place) error {
 			continue
 		}
 		if role != "" && role != "buffer" {
-			return abi.Fail(wick.ErrValue, "the tag of %v.%s says %q, where only \"buffer\" can stand", v.Type(), field.Name, role)
+			return abi.Fail(
+				wick.ErrValue,
+				"the tag of %v.%s says %q, where only \"buffer\" can stand",
+				v.Type(),
+				field.Name,
+				role,
+			)
 		}
 		if name == "" && !field.Anonymous {
 			name = snakeCase(field.Name)
@@ -181,7 +198,8 @@ func (p *parts) walkFields(v reflect.Value, at place) error {
 		next := at.child(name)
 		next.buffer = at.buffer || role == "buffer"
 		// The exported fields of an embedded struct can be reached, whatever its own name.
-		if !field.IsExported() && (!field.Anonymous || reflect.Indirect(v.Field(i)).Kind() != reflect.Struct) {
+		if !field.IsExported() &&
+			(!field.Anonymous || reflect.Indirect(v.Field(i)).Kind() != reflect.Struct) {
 			next.hiddenIn = cmp.Or(at.hiddenIn, fmt.Sprintf("%v.%s", v.Type(), field.Name))
 		}
 		if err := p.walk(v.Field(i), next); err != nil {

@@ -43,7 +43,10 @@ func NewSequential(layers ...Layer) *Sequential {
 			continue
 		}
 		endRun()
-		if v := reflect.ValueOf(layer); !v.IsValid() || (v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil() {
+		if v := reflect.ValueOf(
+			layer,
+		); !v.IsValid() ||
+			(v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil() {
 			layer = builtin{err: abi.Fail(wick.ErrValue, "Sequential: layer %d is nil", i)}
 		}
 		s.steps = append(s.steps, layer)

@@ -12,7 +12,11 @@ var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
 // Optimizer updates parameters from their gradients. One goroutine may use it at a time.
 type Optimizer struct{ object *abi.Object }
 
-func newOptimizer(kind string, parameters []*wick.Tensor, options []wick.Option) (*Optimizer, error) {
+func newOptimizer(
+	kind string,
+	parameters []*wick.Tensor,
+	options []wick.Option,
+) (*Optimizer, error) {
 	var object *abi.Object
 	err := core.Lend(parameters, func(handles []abi.Handle) (err error) {
 		object, err = core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
@@ -66,14 +70,24 @@ func (o *Optimizer) Free() { o.native().Free() }
 // Schedule sets an optimizer's learning rate as training goes on.
 type Schedule struct{ object *abi.Object }
 
-// NewOneCycleLR returns a schedule that raises the rate to maxLR, then anneals it to far below its start.
+// NewOneCycleLR returns a schedule that raises the rate to maxLR, then anneals it to far below its
+// start.
 //
 // Options: [WithPctStart], [WithAnnealStrategy], [WithCycleMomentum], [WithBaseMomentum],
 // [WithMaxMomentum], [WithDivFactor], [WithFinalDivFactor], [WithThreePhase].
-func NewOneCycleLR(optimizer *Optimizer, maxLR float64, totalSteps int, options ...wick.Option) (*Schedule, error) {
-	object, err := core.Make(options, []any{maxLR, totalSteps}, func(arguments abi.Arguments) (*abi.Object, error) {
-		return optimizer.native().NewSchedule("OneCycleLR", arguments)
-	})
+func NewOneCycleLR(
+	optimizer *Optimizer,
+	maxLR float64,
+	totalSteps int,
+	options ...wick.Option,
+) (*Schedule, error) {
+	object, err := core.Make(
+		options,
+		[]any{maxLR, totalSteps},
+		func(arguments abi.Arguments) (*abi.Object, error) {
+			return optimizer.native().NewSchedule("OneCycleLR", arguments)
+		},
+	)
 	if err != nil {
 		return nil, err
 	}

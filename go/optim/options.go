@@ -41,7 +41,11 @@ func WithEps(value float64) wick.Option { return wick.With("eps", value) }
 func WithPctStart(value float64) wick.Option { return wick.With("pct_start", value) }
 
 // WithAnnealStrategy sets the curve of a cycle. The default is [AnnealCos].
-func WithAnnealStrategy(value AnnealStrategy) wick.Option { return wick.With("anneal_strategy", value) }
+func WithAnnealStrategy(
+	value AnnealStrategy,
+) wick.Option {
+	return wick.With("anneal_strategy", value)
+}
 
 // WithCycleMomentum sets whether the momentum falls as the rate rises. By default it does.
 func WithCycleMomentum(value bool) wick.Option { return wick.With("cycle_momentum", value) }

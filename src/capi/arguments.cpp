@@ -80,7 +80,9 @@ Arguments::Arguments(Parameters parameters, std::span<const wick_value> values, 
       if (position == parameters.size()) fail_name(value.name, parameters);
     }
     // Of two values by name, the later wins, so that an option can override a preset.
-    const wick_value* earlier = std::exchange(values_.at(position), &value);
+    const wick_value* earlier = value_at(position);
+    values_.at(position) = &value;
+    given_ |= 1U << position;
     if (earlier != nullptr && (earlier->name == nullptr || value.name == nullptr)) {
       fail(ErrorKind::Value, "{} is given by position and by name", parameters[position]->name);
     }

@@ -69,7 +69,7 @@ class Arguments {
  private:
   template <class T>
   void read_one(std::size_t position, T& target) const {
-    const wick_value* value = values_[position];
+    const wick_value* value = value_at(position);
     if (value == nullptr || value->kind == WICK_VALUE_NONE) {
       if (!std::same_as<T, MaybeTensor>) check_optional(position);
     } else if (!convert(*value, target)) {
@@ -77,12 +77,17 @@ class Arguments {
     }
   }
 
+  [[nodiscard]] const wick_value* value_at(std::size_t position) const {
+    return (given_ >> position & 1U) != 0 ? values_[position] : nullptr;
+  }
   void check_optional(std::size_t position) const;
   [[noreturn]] void fail_kind(std::size_t position) const;
 
   static constexpr std::size_t kMostParameters = 16;
   Parameters parameters_;
-  std::array<const wick_value*, kMostParameters> values_{};
+  /// Set only where `given_` has the bit, because clearing them all shows in a small op.
+  std::array<const wick_value*, kMostParameters> values_;
+  std::uint32_t given_ = 0;
 };
 
 constexpr wick_parameter_info parameter_info(const char* name, const char* type,

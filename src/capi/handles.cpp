@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <mutex>
+#include <thread>
 
 #include "base/os/process.hpp"
 
@@ -32,8 +33,20 @@ struct Slot {
   std::uint32_t next_free = 0;
 };
 
+/// Held for a few instructions, four times in each op, where a mutex would take twice as long.
+class SpinLock {
+ public:
+  void lock() {
+    while (held_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+  }
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> held_ = false;
+};
+
 struct alignas(64) Shard {
-  std::mutex mutex;
+  SpinLock mutex;
   std::vector<Slot> slots;
   /// One more than the first free slot's number, or 0.
   std::uint32_t first_free = 0;
@@ -50,9 +63,14 @@ struct alignas(64) Shard {
 
   /// A null `kind` accepts any.
   Slot& require(wick_handle handle, const HandleKind* kind) {
-    const char* wanted = kind != nullptr ? kind->name : "handle";
     Slot* slot = find(handle);
-    if (slot != nullptr && (kind == nullptr || slot->kind == kind)) return *slot;
+    if (slot == nullptr || (kind != nullptr && slot->kind != kind)) refuse(handle, slot, kind);
+    return *slot;
+  }
+
+  [[noreturn, gnu::cold]] void refuse(wick_handle handle, const Slot* slot,
+                                      const HandleKind* kind) const {
+    const char* wanted = kind != nullptr ? kind->name : "handle";
     if (slot != nullptr)
       fail(ErrorKind::Value, "expected a {} handle, but this is a {} handle", wanted,
            slot->kind->name);

@@ -9,6 +9,7 @@
 
 #include "base/fail.hpp"
 #include "base/os/process.hpp"
+#include "base/small_blocks.hpp"
 #include "cpu/fork_safe_mutex.hpp"
 
 namespace wick::cpu {
@@ -105,7 +106,8 @@ BlockCache& cache() {
 }
 
 void* obtain(int64_t bytes) {
-  if (bytes < kSmallestCached) return std::malloc(std::max<int64_t>(bytes, 1));
+  if (std::cmp_less_equal(bytes, kLargestSmallBlock)) return allocate_small(bytes);
+  if (bytes < kSmallestCached) return std::malloc(bytes);
   if (bytes > kLargestRequest) return nullptr;
   const int64_t size = size_class(bytes);
   if (void* block = cache().take(size)) return block;
@@ -131,6 +133,10 @@ void* allocate(int64_t bytes) {
 
 void release(void* memory, int64_t bytes) {
   allocated_bytes.fetch_sub(bytes, std::memory_order_relaxed);
+  if (std::cmp_less_equal(bytes, kLargestSmallBlock)) {
+    release_small(memory, bytes);
+    return;
+  }
   if (bytes < kSmallestCached) {
     std::free(memory);
     return;

@@ -26,7 +26,7 @@ struct Layout {
 
 namespace detail {
 
-struct TensorImpl : RefCounted {
+struct TensorImpl final : RefCounted, SmallObject<TensorImpl> {
   TensorImpl(Ref<Storage> storage, DType dtype, Layout layout);
 
   Ref<Storage> storage;

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "base/ref.hpp"
+#include "base/small_blocks.hpp"
 #include "tensor/devices.hpp"
 
 namespace wick {
@@ -20,7 +21,7 @@ struct ExternalMemory {
 };
 
 /// The memory that a tensor and its views share.
-struct Storage : RefCounted {
+struct Storage final : RefCounted, SmallObject<Storage> {
   Storage(int64_t bytes, Device device)
       : backend(backend_of(device)),
         device(device),

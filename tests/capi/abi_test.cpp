@@ -18,7 +18,10 @@ std::string outcome(wick_error* error) {
 }
 
 #define OK(call) EXPECT_EQ(outcome(call), "ok")
-#define REFUSED(call, kind, message) EXPECT_THAT(outcome(call), testing::AllOf(testing::StartsWith(std::to_string(WICK_ERROR_##kind) + ' '), testing::HasSubstr(message)))
+#define REFUSED(call, kind, message)                                                       \
+  EXPECT_THAT(outcome(call),                                                               \
+              testing::AllOf(testing::StartsWith(std::to_string(WICK_ERROR_##kind) + ' '), \
+                             testing::HasSubstr(message)))
 
 int64_t live_handles() {
   wick_memory_stats stats{};
@@ -96,7 +99,8 @@ TEST_F(CAbi, AnOlderCallersShorterStructGetsTheDefaults) {
   REFUSED(wick_eye(1, &options, &y), VALUE, "older than the header");
   options.size = 0;
   REFUSED(wick_eye(1, &options, &y), VALUE, "sizeof");
-  REFUSED(wick_check_version(WICK_VERSION_MAJOR, WICK_VERSION_MINOR + 1), VALUE, "install a newer one");
+  REFUSED(wick_check_version(WICK_VERSION_MAJOR, WICK_VERSION_MINOR + 1), VALUE,
+          "install a newer one");
 }
 
 TEST_F(CAbi, BadHandlesAndPointersAreErrors) {
@@ -107,7 +111,8 @@ TEST_F(CAbi, BadHandlesAndPointersAreErrors) {
   REFUSED(wick_free(freed), FREED, "has been freed");
   REFUSED(wick_exp(freed, &y), FREED, "exp: the tensor has been freed");
   EXPECT_THAT(values_of(in_its_slot), ElementsAre(2));
-  for (const wick_handle forged : {wick_handle{1}, UINT64_MAX, x + (wick_handle{9} << 32), x + 100'000}) {
+  for (const wick_handle forged :
+       {wick_handle{1}, UINT64_MAX, x + (wick_handle{9} << 32), x + 100'000}) {
     REFUSED(wick_exp(forged, &y), VALUE, "is not a handle");
     REFUSED(wick_free(forged), VALUE, "is not a handle");
   }
@@ -169,8 +174,10 @@ TEST_F(CAbi, DLPackHonoursOffsetsFlagsAndVersions) {
   static int deleted = 0;
   std::array<float, 3> memory{1, 2, 3};
   int64_t size = 2;
-  const dlpack::Array array{memory.data(), dlpack::kCpu, 0, 1, dlpack::TypeCode::Float, 32, 1, &size, nullptr, 4};
-  dlpack::Versioned managed{1, 7, nullptr, [](dlpack::Versioned*) { ++deleted; }, dlpack::kReadOnly, array};
+  const dlpack::Array array{memory.data(), dlpack::kCpu, 0, 1, dlpack::TypeCode::Float, 32, 1,
+                            &size,         nullptr,      4};
+  dlpack::Versioned managed{
+      1, 7, nullptr, [](dlpack::Versioned*) { ++deleted; }, dlpack::kReadOnly, array};
   OK(wick_from_dlpack(&managed, &y));
   EXPECT_THAT(values_of(y), ElementsAre(2, 3));
   REFUSED(wick_zero_(y), VALUE, "read-only");

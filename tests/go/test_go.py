@@ -20,14 +20,23 @@ class Go(unittest.TestCase):
         temporary = tempfile.TemporaryDirectory()
         self.addCleanup(temporary.cleanup)
         self.folder = Path(temporary.name)
-        self.write("go.mod", f"module user\ngo 1.24\nrequire {MODULE} v0.0.0\nreplace {MODULE} => {ROOT}/go\n")
+        self.write(
+            "go.mod",
+            f"module user\ngo 1.24\nrequire {MODULE} v0.0.0\nreplace {MODULE} => {ROOT}/go\n",
+        )
 
     def write(self, name, text):
         (self.folder / name).parent.mkdir(exist_ok=True)
         (self.folder / name).write_text(text)
 
     def call(self, *command, succeeds=True, **environment):
-        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, env={**os.environ, **environment})
+        result = subprocess.run(
+            command,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            env={**os.environ, **environment},
+        )
         self.assertEqual(result.returncode == 0, succeeds, result.stdout + result.stderr)
         return result.stdout if succeeds else result.stderr
 
@@ -44,7 +53,14 @@ class Go(unittest.TestCase):
         pages = (ROOT / "README.md").read_text() + (ROOT / "docs/go.md").read_text()
         snippets = re.findall(r"```go\n(.*?)```", pages, re.DOTALL)
         self.assertGreater(len(snippets), 3)
-        packages = {"context", "errors", "fmt", "io", "log", *(f"{MODULE}{p}" for p in ("", "/nn", "/optim", "/data"))}
+        packages = {
+            "context",
+            "errors",
+            "fmt",
+            "io",
+            "log",
+            *(f"{MODULE}{p}" for p in ("", "/nn", "/optim", "/data")),
+        }
         for snippet in snippets:
             used = [p for p in packages if re.search(rf"\b{p.split('/')[-1]}\.[A-Z]", snippet)]
             head = "package main\n" + "".join(f'import "{p}"\n' for p in used)
@@ -73,7 +89,9 @@ class Go(unittest.TestCase):
 
     def test_without_cgo_or_with_an_old_library_it_says_what_to_do(self):
         self.write("main.go", PROGRAM)
-        self.assertIn("set_CGO_ENABLED_to_1", self.call("go", "build", succeeds=False, CGO_ENABLED="0"))
+        self.assertIn(
+            "set_CGO_ENABLED_to_1", self.call("go", "build", succeeds=False, CGO_ENABLED="0")
+        )
         # An older library is one for which the package asks too much.
         self.write(
             "old/old.c",
@@ -82,7 +100,9 @@ class Go(unittest.TestCase):
         )
         self.call(os.environ["CC"], "-shared", "-fPIC", "old/old.c", "-o", "old.so")
         self.call("go", "build", "-o", "program")
-        self.assertIn("install a newer one", self.call("./program", succeeds=False, LD_PRELOAD="./old.so"))
+        self.assertIn(
+            "install a newer one", self.call("./program", succeeds=False, LD_PRELOAD="./old.so")
+        )
 
     def test_the_fashion_example_learns(self):
         printed = self.call("go", "run", f"{MODULE}/examples/fashion")

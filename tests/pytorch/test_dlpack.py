@@ -47,5 +47,7 @@ class DLPack(unittest.TestCase):
                 handle = into_wick(x, form)
                 call("mul_", handle, handle)
                 y = torch.from_dlpack(capsule_of(handle, form))
-                self.assertEqual((y.data_ptr(), y.stride(), y.dtype), (x.data_ptr(), x.stride(), x.dtype))
+                self.assertEqual(
+                    (y.data_ptr(), y.stride(), y.dtype), (x.data_ptr(), x.stride(), x.dtype)
+                )
                 self.assertTrue(torch.equal(x.to(torch.cdouble), expected), name)

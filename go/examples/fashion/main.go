@@ -18,7 +18,11 @@ import (
 )
 
 var (
-	folder = flag.String("data", "/usr/share/datasets/fashion-mnist", "the folder of the gzipped IDX files")
+	folder = flag.String(
+		"data",
+		"/usr/share/datasets/fashion-mnist",
+		"the folder of the gzipped IDX files",
+	)
 	epochs = flag.Int("epochs", 3, "passes over the data")
 	out    = flag.String("out", "fashion.safetensors", "where the weights go")
 )
@@ -26,7 +30,11 @@ var (
 func loader(part string, shuffle bool) (*data.Loader, error) {
 	pictures := wick.ReadIDX(filepath.Join(*folder, part+"-images-idx3-ubyte.gz"))
 	labels := wick.ReadIDX(filepath.Join(*folder, part+"-labels-idx1-ubyte.gz")).ToType(wick.Int64)
-	return data.NewLoader(data.Tensors{pictures, labels}, data.WithBatchSize(128), data.WithShuffle(shuffle))
+	return data.NewLoader(
+		data.Tensors{pictures, labels},
+		data.WithBatchSize(128),
+		data.WithShuffle(shuffle),
+	)
 }
 
 func train(ctx context.Context, model nn.Layer) error {
@@ -77,7 +85,9 @@ func accuracy(ctx context.Context, model nn.Layer) (float64, error) {
 			return 0, err
 		}
 		err = wick.Infer(ctx, func() error {
-			count, err := wick.Item[int](model.Forward(network.Input(batch[0])).ArgMax(wick.WithDim(1)).Eq(batch[1]).Sum())
+			count, err := wick.Item[int](
+				model.Forward(network.Input(batch[0])).ArgMax(wick.WithDim(1)).Eq(batch[1]).Sum(),
+			)
 			right, all = right+count, all+batch[1].Numel()
 			return err
 		})

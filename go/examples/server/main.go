@@ -28,11 +28,16 @@ type server struct {
 }
 
 func newServer(weights string, running, waiting int) (*server, error) {
-	s := &server{weights: weights, running: make(chan struct{}, running), admitted: make(chan struct{}, running+waiting)}
+	s := &server{
+		weights:  weights,
+		running:  make(chan struct{}, running),
+		admitted: make(chan struct{}, running+waiting),
+	}
 	return s, s.load()
 }
 
-// load swaps in a new model. Requests that have the old one finish with it, and it then ends as garbage.
+// load swaps in a new model. Requests that have the old one finish with it, and it then ends as
+// garbage.
 func (s *server) load() error {
 	model := network.New()
 	if err := errors.Join(nn.Load(model, s.weights), nn.ForInference(model)); err != nil {
@@ -100,12 +105,18 @@ func (s *server) routes() http.Handler {
 }
 
 func main() {
-	weights := flag.String("weights", "fashion.safetensors", "from the fashion example, or from wick train")
+	weights := flag.String(
+		"weights",
+		"fashion.safetensors",
+		"from the fashion example, or from wick train",
+	)
 	address := flag.String("listen", "localhost:8080", "where to listen")
 	flag.Parse()
 	s, err := newServer(*weights, runtime.GOMAXPROCS(0), 256)
 	if err != nil {
 		log.Fatal(err)
 	}
-	log.Fatal((&http.Server{Addr: *address, Handler: s.routes(), ReadTimeout: 10 * time.Second}).ListenAndServe())
+	log.Fatal(
+		(&http.Server{Addr: *address, Handler: s.routes(), ReadTimeout: 10 * time.Second}).ListenAndServe(),
+	)
 }

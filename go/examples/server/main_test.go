@@ -27,7 +27,8 @@ func saveBiased(t *testing.T, file string, class int) {
 
 func post(ctx context.Context, s *server, path, body string) *httptest.ResponseRecorder {
 	recorder := httptest.NewRecorder()
-	s.routes().ServeHTTP(recorder, httptest.NewRequestWithContext(ctx, "POST", path, strings.NewReader(body)))
+	s.routes().
+		ServeHTTP(recorder, httptest.NewRequestWithContext(ctx, "POST", path, strings.NewReader(body)))
 	return recorder
 }
 

@@ -3,6 +3,7 @@ package abi
 /*
 #cgo noescape call_op
 #cgo nocallback call_op
+#cgo nocallback call_on_tensors
 #include "arguments.h"
 
 typedef struct { wick_error* error; int64_t kind; int64_t integer; const void* items; } outcome;
@@ -12,6 +13,16 @@ static outcome call_op(int64_t number, int64_t* words, int64_t count, int64_t to
   wick_error* error = wick_call_number(number, resolve(words, count, total), &result);
   outcome made = {error, result.kind, result.integer, result.items};
   return made;
+}
+
+typedef struct { wick_error* error; int64_t handle; } tensor_outcome;
+
+static tensor_outcome call_on_tensors(int64_t number, int64_t first, int64_t second) {
+  const wick_value values[] = {wick_value_of(WICK_VALUE_TENSOR, first),
+                               wick_value_of(WICK_VALUE_TENSOR, second)};
+  wick_value result = {0};
+  wick_error* error = wick_call_number(number, (wick_values){values, second ? 2 : 1}, &result);
+  return (tensor_outcome){error, result.integer};
 }
 */
 import "C"
@@ -80,7 +91,13 @@ type Arguments struct {
 }
 
 func (a Arguments) words() (words *C.int64_t, count, total C.int64_t) {
-	return (*C.int64_t)(unsafe.Pointer(unsafe.SliceData(a.Values))), C.int64_t(a.Count), C.int64_t(len(a.Values))
+	return (*C.int64_t)(
+			unsafe.Pointer(unsafe.SliceData(a.Values)),
+		), C.int64_t(
+			a.Count,
+		), C.int64_t(
+			len(a.Values),
+		)
 }
 
 // Result is what an op returned: a tensor, several, a truth or nothing.
@@ -104,6 +121,15 @@ func Call(number int, arguments Arguments) (Result, error) {
 	return result, nil
 }
 
+// CallOnTensors is Call for an op from one or two tensors to one, with nothing to pack.
+func CallOnTensors(number int, first, second Handle) (Handle, error) {
+	made := C.call_on_tensors(C.int64_t(number), C.int64_t(first), C.int64_t(second))
+	if made.error != nil {
+		return 0, check(made.error)
+	}
+	return Handle(made.handle), nil
+}
+
 func viewHandles(list C.wick_tensors) []Handle {
 	return unsafe.Slice((*Handle)(unsafe.Pointer(list.items)), list.count)
 }
@@ -114,7 +140,10 @@ func takeHandles(list C.wick_tensors) []Handle {
 }
 
 func lendHandles(handles []Handle) C.wick_tensors {
-	return C.wick_tensors{(*C.wick_tensor)(unsafe.Pointer(unsafe.SliceData(handles))), C.int64_t(len(handles))}
+	return C.wick_tensors{
+		(*C.wick_tensor)(unsafe.Pointer(unsafe.SliceData(handles))),
+		C.int64_t(len(handles)),
+	}
 }
 
 // FindOp returns the number of an op.
@@ -147,10 +176,19 @@ func Ops() []OpInfo {
 	for i := range ops {
 		var info *C.wick_op_info
 		C.wick_op_get_info(C.int64_t(i), &info)
-		ops[i] = OpInfo{Name: C.GoString(info.name), Doc: C.GoString(info.doc), Kind: C.GoString(info.kind)}
+		ops[i] = OpInfo{
+			Name: C.GoString(info.name),
+			Doc:  C.GoString(info.doc),
+			Kind: C.GoString(info.kind),
+		}
 		for _, p := range unsafe.Slice(info.parameters, info.parameter_count) {
 			ops[i].Parameters = append(ops[i].Parameters, ParameterInfo{
-				C.GoString(p.name), C.GoString(p._type), C.GoString(p.default_value), p.is_option != 0,
+				C.GoString(
+					p.name,
+				),
+				C.GoString(p._type),
+				C.GoString(p.default_value),
+				p.is_option != 0,
 			})
 		}
 	}

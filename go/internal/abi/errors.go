@@ -1,4 +1,5 @@
-// Package abi is the one place that calls C. It knows handles, and nothing of tensors as Go has them.
+// Package abi is the one place that calls C. It knows handles, and nothing of tensors as Go has
+// them.
 package abi
 
 /*
@@ -61,7 +62,12 @@ func (e *Error) Error() string {
 	if e.File == "" {
 		return "wick: " + e.Message
 	}
-	return fmt.Sprintf("wick: %s (%s:%d)", e.Message, e.File[strings.LastIndex(e.File, "/")+1:], e.Line)
+	return fmt.Sprintf(
+		"wick: %s (%s:%d)",
+		e.Message,
+		e.File[strings.LastIndex(e.File, "/")+1:],
+		e.Line,
+	)
 }
 
 // Unwrap returns the kind, for errors.Is.
@@ -81,7 +87,8 @@ var modulePath = strings.TrimSuffix(reflect.TypeFor[Error]().PkgPath(), "/intern
 func isOurs(frame runtime.Frame) bool {
 	rest, inside := strings.CutPrefix(frame.Function, modulePath)
 	inside = inside && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "/"))
-	return inside && !strings.HasSuffix(frame.File, "_test.go") || strings.HasPrefix(frame.Function, "runtime.")
+	return inside && !strings.HasSuffix(frame.File, "_test.go") ||
+		strings.HasPrefix(frame.Function, "runtime.")
 }
 
 // Fail makes an error that points to the nearest caller outside this module.

@@ -82,7 +82,13 @@ func readStats(device int, size C.size_t) (MemoryStats, error) {
 	s := C.wick_memory_stats{size: size}
 	err := check(C.wick_get_memory_stats(C.wick_device(device), &s))
 	return MemoryStats{
-		int(s.allocated_bytes), int(s.peak_allocated_bytes), int(s.cached_bytes), int(s.packed_bytes), int(s.live_handles),
+		int(
+			s.allocated_bytes,
+		),
+		int(s.peak_allocated_bytes),
+		int(s.cached_bytes),
+		int(s.packed_bytes),
+		int(s.live_handles),
 	}, err
 }
 
@@ -101,7 +107,10 @@ var pacer struct {
 const leastGrowth = 64 << 20
 
 func allocatedBytes() int64 {
-	stats, _ := readStats(C.WICK_CPU, C.size_t(unsafe.Offsetof(C.wick_memory_stats{}.peak_allocated_bytes)))
+	stats, _ := readStats(
+		C.WICK_CPU,
+		C.size_t(unsafe.Offsetof(C.wick_memory_stats{}.peak_allocated_bytes)),
+	)
 	return int64(stats.AllocatedBytes)
 }
 
@@ -158,7 +167,10 @@ func CheckDevice(device int) error { return check(C.wick_check_device(C.wick_dev
 // ParseDevice returns the code of a device's name.
 func ParseDevice(name string) (int, error) {
 	device := C.wick_device(C.WICK_CPU)
-	err := withText(name, func(text *C.char) *C.wick_error { return C.wick_parse_device(text, &device) })
+	err := withText(
+		name,
+		func(text *C.char) *C.wick_error { return C.wick_parse_device(text, &device) },
+	)
 	return int(device), err
 }
 

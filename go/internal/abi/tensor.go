@@ -64,7 +64,9 @@ func madeList(call func(*C.wick_tensors) *C.wick_error) ([]Handle, error) {
 
 // Share returns another handle to a tensor.
 func Share(h Handle) (Handle, error) {
-	return made(func(out *C.wick_handle) *C.wick_error { return C.wick_tensor_share(C.wick_tensor(h), out) })
+	return made(
+		func(out *C.wick_handle) *C.wick_error { return C.wick_tensor_share(C.wick_tensor(h), out) },
+	)
 }
 
 // Keep takes a tensor out of its scope.
@@ -104,7 +106,12 @@ func Data(h Handle, forWriting bool) (data unsafe.Pointer, err error) {
 type GradOptions struct{ RetainGraph, CreateGraph, AllowUnused bool }
 
 func (o GradOptions) c() *C.wick_grad_options {
-	return &C.wick_grad_options{C.sizeof_wick_grad_options, flag(o.RetainGraph), flag(o.CreateGraph), flag(o.AllowUnused)}
+	return &C.wick_grad_options{
+		C.sizeof_wick_grad_options,
+		flag(o.RetainGraph),
+		flag(o.CreateGraph),
+		flag(o.AllowUnused),
+	}
 }
 
 // Backward adds a tensor's gradient to its leaves.
@@ -115,7 +122,13 @@ func Backward(h, gradient Handle, options GradOptions) error {
 // Grad returns the gradients of outputs with respect to inputs.
 func Grad(outputs, inputs, upstream []Handle, options GradOptions) ([]Handle, error) {
 	return madeList(func(out *C.wick_tensors) *C.wick_error {
-		return C.wick_grad(lendHandles(outputs), lendHandles(inputs), lendHandles(upstream), options.c(), out)
+		return C.wick_grad(
+			lendHandles(outputs),
+			lendHandles(inputs),
+			lendHandles(upstream),
+			options.c(),
+			out,
+		)
 	})
 }
 
@@ -132,7 +145,9 @@ func RetainGrad(h Handle) error { return check(C.wick_tensor_retain_grad(C.wick_
 
 // GetGrad returns a tensor's gradient, or 0.
 func GetGrad(h Handle) (Handle, error) {
-	return made(func(out *C.wick_handle) *C.wick_error { return C.wick_tensor_get_grad(C.wick_tensor(h), out) })
+	return made(
+		func(out *C.wick_handle) *C.wick_error { return C.wick_tensor_get_grad(C.wick_tensor(h), out) },
+	)
 }
 
 // SetGrad replaces a tensor's gradient.

@@ -21,7 +21,11 @@ type Core[Tensor, Option, Generator any] struct {
 var Wick any
 
 // Make returns the object that build makes from arguments and options.
-func (c *Core[Tensor, Option, Generator]) Make(options []Option, args []any, build func(abi.Arguments) (*abi.Object, error)) (object *abi.Object, err error) {
+func (c *Core[Tensor, Option, Generator]) Make(
+	options []Option,
+	args []any,
+	build func(abi.Arguments) (*abi.Object, error),
+) (object *abi.Object, err error) {
 	err = c.Pack(options, args, func(arguments abi.Arguments) (err error) {
 		object, err = build(arguments)
 		return err

@@ -1,4 +1,5 @@
-// Package network is the Fashion-MNIST classifier that the examples train and serve. Its weights are
+// Package network is the Fashion-MNIST classifier that the examples train and serve. Its weights
+// are
 // interchangeable with those of `wick train`.
 package network
 
@@ -14,17 +15,44 @@ const Side = 28
 // New returns the network, which takes [N, 1, 28, 28].
 func New() *nn.Sequential {
 	return nn.NewSequential(
-		nn.NewConv2d(1, 32, 3, wick.WithPadding(1)), nn.NewBatchNorm2d(32), nn.NewReLU(), nn.NewMaxPool2d(2),
-		nn.NewConv2d(32, 64, 3, wick.WithPadding(1)), nn.NewBatchNorm2d(64), nn.NewReLU(), nn.NewMaxPool2d(2),
-		nn.NewFlatten(), nn.NewLinear(64*7*7, 128), nn.NewReLU(), nn.NewLinear(128, 10),
+		nn.NewConv2d(
+			1,
+			32,
+			3,
+			wick.WithPadding(1),
+		),
+		nn.NewBatchNorm2d(32),
+		nn.NewReLU(),
+		nn.NewMaxPool2d(2),
+		nn.NewConv2d(
+			32,
+			64,
+			3,
+			wick.WithPadding(1),
+		),
+		nn.NewBatchNorm2d(64),
+		nn.NewReLU(),
+		nn.NewMaxPool2d(2),
+		nn.NewFlatten(),
+		nn.NewLinear(64*7*7, 128),
+		nn.NewReLU(),
+		nn.NewLinear(128, 10),
 	)
 }
 
 // Input turns pictures of bytes into what the network takes.
-func Input(pictures *wick.Tensor) *wick.Tensor { return pictures.Reshape(-1, 1, Side, Side).Div(255) }
+func Input(
+	pictures *wick.Tensor,
+) *wick.Tensor {
+	return pictures.Reshape(-1, 1, Side, Side).Div(255)
+}
 
 // Step trains on one batch, and returns its loss.
-func Step(model nn.Layer, optimizer *optim.Optimizer, x, labels *wick.Tensor) (value float64, err error) {
+func Step(
+	model nn.Layer,
+	optimizer *optim.Optimizer,
+	x, labels *wick.Tensor,
+) (value float64, err error) {
 	err = wick.Scope(func() (err error) {
 		if err := optimizer.ZeroGrad(); err != nil {
 			return err
