@@ -14,7 +14,8 @@ func findOp(name string) op {
 	number, err := abi.FindOp(name)
 	if err != nil {
 		panic(
-			"wick: the library, version " + Version() + ", is older than this package, and lacks the op " +
+			"wick: the library, version " + Version() + ", is older than this package, " +
+				"and lacks the op " +
 				name + ": install the library of the package's version",
 		)
 	}
@@ -48,8 +49,10 @@ func (o op) report(options []Option, args []any) (abi.Result, error) {
 
 // usable returns the handle of an argument that is a tensor in good order, or 0.
 func usable(arg any) abi.Handle {
-	if t, ok := arg.(*Tensor); ok && t != nil && !t.freed.Load() {
-		return t.handle
+	if t, ok := arg.(*Tensor); ok && t != nil {
+		if handle := t.handle(); handle != freed {
+			return handle
+		}
 	}
 	return 0
 }

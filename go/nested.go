@@ -19,7 +19,8 @@ func concrete(v reflect.Value) reflect.Value {
 func survey(data any) (shape Shape, element reflect.Type, err error) {
 	shape = Shape{}
 	element = reflect.TypeOf(data)
-	for v := reflect.ValueOf(data); element != nil && (element.Kind() == reflect.Slice || element.Kind() == reflect.Array); {
+	v := reflect.ValueOf(data)
+	for element != nil && (element.Kind() == reflect.Slice || element.Kind() == reflect.Array) {
 		if len(shape) == maxRank {
 			return nil, nil, abi.Fail(ErrShape, "the lists are nested more than %d deep", maxRank)
 		}

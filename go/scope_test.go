@@ -108,7 +108,10 @@ func TestAFreeThatRacesWithAUseIsAnErrorAtWorst(t *testing.T) {
 		inParallel(3, func(i int) {
 			if i > 0 {
 				x.Free()
-			} else if total, err := wick.Item[int](x.Sum()); total != 5000 && !errors.Is(err, wick.ErrFreed) {
+				return
+			}
+			total, err := wick.Item[int](x.Sum())
+			if total != 5000 && !errors.Is(err, wick.ErrFreed) {
 				t.Errorf("got %v and %v", total, err)
 			}
 		})

@@ -13,11 +13,15 @@ import (
 // Any number of goroutines may read one at once.
 type Tensor struct {
 	failure *Error
-	handle  abi.Handle
-	freed   atomic.Bool
-	// Whether the garbage collector has been told to free it.
-	collected atomic.Bool
+	// The handle, or freed. Its Scoped bit is cleared once the garbage collector has been told of
+	// it.
+	state uint64
 }
+
+// No handle has this value, because generations start from 1.
+const freed = 1
+
+func (t *Tensor) handle() abi.Handle { return abi.Handle(atomic.LoadUint64(&t.state)) }
 
 // wrap returns the tensor for the outcome of a call. The handle 0 gives nil.
 func wrap(handle abi.Handle, err error) *Tensor {
@@ -27,9 +31,9 @@ func wrap(handle abi.Handle, err error) *Tensor {
 	if handle == 0 {
 		return nil
 	}
-	t := &Tensor{handle: handle}
+	t := &Tensor{state: uint64(handle)}
 	if !handle.Scoped() {
-		t.leaveToCollector()
+		abi.FreeWith(t, handle)
 	}
 	return t
 }
@@ -43,8 +47,11 @@ func wrapAll(handles []abi.Handle) []*Tensor {
 }
 
 func (t *Tensor) leaveToCollector() {
-	if !t.collected.Swap(true) {
-		abi.FreeWith(t, t.handle)
+	handle := t.handle()
+	unscoped := handle.Unscoped()
+	if handle != unscoped &&
+		atomic.CompareAndSwapUint64(&t.state, uint64(handle), uint64(unscoped)) {
+		abi.FreeWith(t, handle)
 	}
 }
 
@@ -71,15 +78,14 @@ func Failed(err error) *Tensor {
 
 // native returns the handle, which is valid while t is kept alive. A nil tensor gives 0.
 func (t *Tensor) native() (abi.Handle, *Error) {
-	switch {
-	case t == nil:
+	if t == nil {
 		return 0, nil
-	case t.failure != nil:
-		return 0, t.failure
-	case t.freed.Load():
+	}
+	handle := t.handle()
+	if handle == freed {
 		return 0, abi.Fail(ErrFreed, "the tensor has been freed by Free")
 	}
-	return t.handle, nil
+	return handle, t.failure
 }
 
 // do calls use with the handle, unless t has failed.
@@ -140,8 +146,11 @@ func (t *Tensor) Must() *Tensor {
 // Free ends this handle now. Views, graphs and other handles keep the memory for as long as they
 // need it. A second call does nothing, and an op that races with it finishes or gives [ErrFreed].
 func (t *Tensor) Free() {
-	if t != nil && t.handle != 0 && !t.freed.Swap(true) {
-		abi.Free(t.handle)
+	if t == nil || t.failure != nil {
+		return
+	}
+	if handle := atomic.SwapUint64(&t.state, freed); handle != freed {
+		abi.Free(abi.Handle(handle))
 	}
 }
 

@@ -9,10 +9,6 @@ set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WI
 set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/working_type.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 
-# These only pass arguments on.
-set_source_files_properties(capi/generated/functions.cpp capi/generated/table.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
-
 add_library(wick SHARED $<TARGET_OBJECTS:wick_objects>)
 add_library(wick_static STATIC $<TARGET_OBJECTS:wick_objects>)
 set_target_properties(wick PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -75,9 +75,9 @@ type Named struct {
 
 func listState(model any, of func(*abi.Object) (*abi.Object, error)) (list []Named, err error) {
 	err = withState(model, of, func(state *abi.Object) error {
-		return state.Entries(
-			func(name string, handle abi.Handle) { list = append(list, Named{name, core.Wrap(handle, nil)}) },
-		)
+		return state.Entries(func(name string, handle abi.Handle) {
+			list = append(list, Named{name, core.Wrap(handle, nil)})
+		})
 	})
 	return list, err
 }

@@ -164,7 +164,9 @@ func TestStateIsCopiedBlendedAndLoaded(t *testing.T) {
 	for _, fill := range []func(*model) error{
 		func(m *model) error { return nn.Copy(m, source) },
 		func(m *model) error { return nn.LoadFS(m, os.DirFS(folder), "w") },
-		func(m *model) error { return nn.LoadState(m, expect.Must(wick.Load(filepath.Join(folder, "w")))) },
+		func(m *model) error {
+			return nn.LoadState(m, expect.Must(wick.Load(filepath.Join(folder, "w"))))
+		},
 	} {
 		m := newModel()
 		expect.OK(t, fill(m))

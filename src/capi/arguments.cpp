@@ -156,15 +156,6 @@ bool convert(const wick_value& value, Shape& to) {
   }
 }
 
-bool convert(const wick_value& value, Tensor& to) {
-  if (value.kind == WICK_VALUE_TENSOR) to = tensor_at(value.integer);
-  return value.kind == WICK_VALUE_TENSOR;
-}
-
-bool convert(const wick_value& value, HeldOperand& to) {
-  return convert(value, to.tensor) || convert(value, to.number);
-}
-
 bool convert(const wick_value& value, std::optional<Generator>& to) {
   if (value.kind == WICK_VALUE_HANDLE) to = *object_at<Generator>(value.integer);
   return value.kind == WICK_VALUE_HANDLE;

@@ -35,8 +35,6 @@ bool convert(const wick_value& value, Scalar& to);
 bool convert(const wick_value& value, DType& to);
 bool convert(const wick_value& value, Device& to);
 bool convert(const wick_value& value, Shape& to);
-bool convert(const wick_value& value, Tensor& to);
-bool convert(const wick_value& value, HeldOperand& to);
 bool convert(const wick_value& value, std::optional<Generator>& to);
 bool convert(const wick_value& value, std::vector<Tensor>& to);
 bool convert(const wick_value& value, std::vector<Index>& to);
@@ -45,6 +43,15 @@ bool convert(const wick_value& value, Activation& to);
 bool convert(const wick_value& value, Approximate& to);
 bool convert(const wick_value& value, Reduction& to);
 bool convert(const wick_value& value, optim::AnnealStrategy& to);
+
+inline bool convert(const wick_value& value, Tensor& to) {
+  if (value.kind == WICK_VALUE_TENSOR) to = tensor_at(value.integer);
+  return value.kind == WICK_VALUE_TENSOR;
+}
+
+inline bool convert(const wick_value& value, HeldOperand& to) {
+  return convert(value, to.tensor) || convert(value, to.number);
+}
 
 template <class T>
 bool convert(const wick_value& value, std::optional<T>& to) {

@@ -5,9 +5,10 @@ namespace wick::capi {
 namespace {
 
 const OpEntry& op_at(int64_t number) {
-  if (number < 0 || number >= std::ssize(op_table()))
+  static const std::span<const OpEntry> kOps = op_table();
+  if (number < 0 || number >= std::ssize(kOps))
     fail(ErrorKind::Index, "there is no op number {} among {}", number, op_table().size());
-  return op_table()[number];
+  return kOps[number];
 }
 
 int64_t number_of(const char* name) {
@@ -18,13 +19,13 @@ int64_t number_of(const char* name) {
   return found - op_table().begin();
 }
 
-wick_value call(const OpEntry& op, std::span<const wick_value> values, bool in_order) {
+void call(const OpEntry& op, std::span<const wick_value> values, bool in_order,
+          wick_value* result) {
   const Op name(op.info.name);
-  Results results;
+  Results results{required(result, "the output")};
   op.call(Arguments({op.info.parameters, static_cast<std::size_t>(op.info.parameter_count)}, values,
                     in_order),
           results);
-  return results.value;
 }
 
 }  // namespace
@@ -37,7 +38,8 @@ wick_error* call_typed(int64_t number, std::initializer_list<wick_value> values,
   return guard(op.info.name, [&] {
     if (std::ranges::count(outputs, nullptr) > 0)
       fail(ErrorKind::Value, "the output is a null pointer");
-    const wick_value result = call(op, values, true);
+    wick_value result;
+    call(op, values, true, &result);
     const auto* handles = static_cast<const wick_tensor*>(result.items);
     if (outputs.size() > 1) {
       for (void* output : outputs) *static_cast<wick_tensor*>(output) = *handles++;
@@ -65,10 +67,9 @@ wick_error* wick_op_get_info(int64_t number, const wick_op_info** info) {
 }
 
 wick_error* wick_call(const char* name, wick_values arguments, wick_value* result) {
-  return guard(nullptr, result,
-               [&] { return call(op_at(number_of(name)), items_of(arguments), false); });
+  return guard([&] { call(op_at(number_of(name)), items_of(arguments), false, result); });
 }
 
 wick_error* wick_call_number(int64_t number, wick_values arguments, wick_value* result) {
-  return guard(nullptr, result, [&] { return call(op_at(number), items_of(arguments), false); });
+  return guard([&] { call(op_at(number), items_of(arguments), false, result); });
 }

@@ -95,33 +95,36 @@ struct alignas(64) Shard {
 };
 
 // Never destroyed, because a Go cleanup may free a handle while the process exits.
-std::array<Shard, kShards>& shards() {
-  static auto* const all = [] {
-    constexpr auto kUnlock = [] {
-      for (Shard& shard : shards()) shard.mutex.unlock();
-    };
-    os::on_fork(
-        [] {
-          for (Shard& shard : shards()) shard.mutex.lock();
-        },
-        kUnlock, kUnlock);
-    return new std::array<Shard, kShards>;
-  }();
-  return *all;
-}
+union Table {
+  constexpr Table() : shards() {}
+  ~Table() {}  // NOLINT(modernize-use-equals-default): that would destroy the shards
+  std::array<Shard, kShards> shards;
+};
+
+constinit Table table;
+
+[[maybe_unused]] const bool kForkSafe = [] {
+  constexpr auto kLock = [] {
+    for (Shard& shard : table.shards) shard.mutex.lock();
+  };
+  constexpr auto kUnlock = [] {
+    for (Shard& shard : table.shards) shard.mutex.unlock();
+  };
+  os::on_fork(kLock, kUnlock, kUnlock);
+  return true;
+}();
 
 template <class Action>
-auto with_shard_of(wick_handle handle, const Action& action) {
-  Shard& shard = shards()[(handle >> kSlotBits) % kShards];
+[[gnu::always_inline]] inline auto with_shard_of(wick_handle handle, const Action& action) {
+  Shard& shard = table.shards[(handle >> kSlotBits) % kShards];
   const std::scoped_lock lock(shard.mutex);
   return action(shard);
 }
 
-wick_handle insert(Slot::Content&& content, const HandleKind& kind, ScopeId scope) {
-  static constinit std::atomic<std::uint64_t> threads = 0;
-  static constinit thread_local std::uint64_t thread = 0;
-  if (thread == 0) thread = ++threads;
-  const wick_handle home = thread % kShards << kSlotBits;
+template <class Fill>
+wick_handle insert(const HandleKind& kind, ScopeId scope, wick_handle number_of_shard,
+                   const Fill& fill) {
+  const wick_handle home = number_of_shard << kSlotBits;
   return with_shard_of(home, [&](Shard& shard) {
     if (shard.first_free == 0) {
       if (shard.slots.size() == 1U << kSlotBits)
@@ -132,7 +135,7 @@ wick_handle insert(Slot::Content&& content, const HandleKind& kind, ScopeId scop
     const std::uint32_t number = shard.first_free - 1;
     Slot& slot = shard.slots[number];
     shard.first_free = std::exchange(slot.next_free, 0);
-    slot.content = std::move(content);
+    fill(slot.content);
     slot.kind = &kind;
     slot.scope = scope;
     ++shard.live;
@@ -143,12 +146,21 @@ wick_handle insert(Slot::Content&& content, const HandleKind& kind, ScopeId scop
 
 }  // namespace
 
-wick_handle insert_tensor(Tensor tensor, ScopeId scope) {
-  return insert({std::move(tensor), nullptr}, kTensorKind, scope);
+int home_shard() {
+  static constinit std::atomic<unsigned> threads = 0;
+  static constinit thread_local int home = -1;
+  if (home < 0) home = static_cast<int>(threads++ % kShards);
+  return home;
+}
+
+wick_handle insert_tensor(Tensor&& tensor, ScopeId scope, int shard) {
+  return insert(kTensorKind, scope, shard,
+                [&](Slot::Content& content) { content.tensor = std::move(tensor); });
 }
 
 wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind) {
-  return insert({{}, std::move(object)}, kind, 0);
+  return insert(kind, 0, home_shard(),
+                [&](Slot::Content& content) { content.object = std::move(object); });
 }
 
 Tensor tensor_at(wick_tensor handle) {
@@ -165,11 +177,18 @@ void erase(wick_handle handle) {
   with_shard_of(handle, [&](Shard& shard) { return shard.vacate(shard.require(handle, nullptr)); });
 }
 
-void erase_from_scope(wick_handle handle, ScopeId scope) noexcept {
-  with_shard_of(handle, [&](Shard& shard) {
-    Slot* slot = shard.find(handle);
-    return slot != nullptr && slot->scope == scope ? shard.vacate(*slot) : Slot::Content();
-  });
+void erase_from_scope(std::span<const wick_handle> handles, ScopeId scope) noexcept {
+  // A scope's handles are all in its thread's shard, so one hold of the lock serves a run of them.
+  constexpr std::size_t kRun = 32;
+  for (std::size_t first = 0; first < handles.size(); first += kRun) {
+    std::array<Tensor, kRun> ended;
+    with_shard_of(handles[first], [&](Shard& shard) {
+      for (std::size_t i = 0; i < std::min(kRun, handles.size() - first); ++i) {
+        Slot* slot = shard.find(handles[first + i]);
+        if (slot != nullptr && slot->scope == scope) ended[i] = shard.vacate(*slot).tensor;
+      }
+    });
+  }
 }
 
 bool is_in_scope(wick_handle handle, ScopeId scope) noexcept {

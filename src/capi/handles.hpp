@@ -28,7 +28,10 @@ extern const HandleKind kKindOf;
     name                                      \
   }
 
-wick_handle insert_tensor(Tensor tensor, ScopeId scope);
+/// Where this thread makes its handles. It never changes.
+int home_shard();
+
+wick_handle insert_tensor(Tensor&& tensor, ScopeId scope, int shard);
 wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind);
 
 /// Each gives a reference of its own, so a free on another thread does no harm.
@@ -37,8 +40,8 @@ std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind);
 
 void erase(wick_handle handle);
 
-/// These two do nothing for a handle that is gone, or that `scope` no longer has.
-void erase_from_scope(wick_handle handle, ScopeId scope) noexcept;
+/// Erases those of the handles that `scope` still has.
+void erase_from_scope(std::span<const wick_handle> handles, ScopeId scope) noexcept;
 bool is_in_scope(wick_handle handle, ScopeId scope) noexcept;
 
 /// Gives a tensor to `to`: from any scope, or only from `from`. Returns who has it now.

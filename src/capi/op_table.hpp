@@ -12,11 +12,13 @@ struct Results {
   void set(Tensor tensor) {
     value = wick_value_of(WICK_VALUE_TENSOR, static_cast<int64_t>(new_tensor(std::move(tensor))));
   }
+  void set_none() { value = {}; }
   void set(bool truth) { value = wick_value_of(WICK_VALUE_BOOL, truth ? 1 : 0); }
   void set(const std::vector<Tensor>& tensors);
   void set(const ValuesIndices& pair) { set(std::vector{pair.values, pair.indices}); }
 
-  wick_value value = {};
+  /// The caller's own, because copying one that was just filled stalls the CPU.
+  wick_value& value;
 };
 
 struct OpEntry {

@@ -16,6 +16,7 @@ struct Scope {
   Scope* collector = nullptr;
   Scope* enclosing_collector = nullptr;
   ScopeId id = 0;
+  int shard = home_shard();
   std::vector<wick_tensor> tensors;
   std::uint64_t tag = 0;
   std::optional<GradMode> grad_mode;
@@ -31,6 +32,9 @@ struct Scope {
     tensors.reserve(std::max<std::size_t>(32, 2 * tensors.size()));
   }
 };
+
+// The stack's collector, which an op can reach without the check that the stack has been built.
+constinit thread_local Scope* collecting = nullptr;
 
 struct Stack : detail::Pinned {
   Stack() = default;
@@ -63,12 +67,14 @@ struct Stack : detail::Pinned {
       scope->cancellation.emplace(*scope->flag);
     }
     scopes.push_back(std::move(scope));
+    collecting = collector();
   }
 
   void pop() noexcept {
     const std::unique_ptr<Scope> scope = std::move(scopes.back());
     scopes.pop_back();
-    for (const wick_tensor handle : scope->tensors) erase_from_scope(handle, scope->id);
+    collecting = collector();
+    erase_from_scope(scope->tensors, scope->id);
   }
 
   std::vector<std::unique_ptr<Scope>> scopes;
@@ -85,10 +91,10 @@ Stack& stack() {
 
 wick_tensor new_tensor(Tensor tensor) {
   if (!tensor.defined()) return 0;
-  Scope* scope = stack().collector();
-  if (scope == nullptr) return insert_tensor(std::move(tensor), 0);
+  Scope* scope = collecting;
+  if (scope == nullptr) return insert_tensor(std::move(tensor), 0, home_shard());
   scope->make_room();
-  return scope->tensors.emplace_back(insert_tensor(std::move(tensor), scope->id));
+  return scope->tensors.emplace_back(insert_tensor(std::move(tensor), scope->id, scope->shard));
 }
 
 CallbackScope::CallbackScope() : enclosing_floor_(stack().floor) {

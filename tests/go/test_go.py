@@ -10,7 +10,19 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 MODULE = (ROOT / "go/go.mod").read_text().split()[1]
-PRINT_A_TENSOR = f'package main\nimport "fmt"\nimport "{MODULE}"\nfunc Show() {{ fmt.Println(wick.Eye(1, 2)) }}\n'
+PRINT_A_TENSOR = f"""package main
+import "fmt"
+import "{MODULE}"
+func Show() {{ fmt.Println(wick.Eye(1, 2)) }}
+"""
+# An older library is one of which the package asks too much.
+OLDER_LIBRARY = """#define _GNU_SOURCE
+#include <dlfcn.h>
+void* wick_check_version(long major, long minor) {
+  void* (*real)(long, long) = dlsym(RTLD_NEXT, "wick_check_version");
+  return real(major + 1, minor);
+}
+"""
 PROGRAM = PRINT_A_TENSOR + "func main() { Show() }\n"
 PRINTED = "tensor([[1., 0.]])\n"
 
@@ -92,12 +104,7 @@ class Go(unittest.TestCase):
         self.assertIn(
             "set_CGO_ENABLED_to_1", self.call("go", "build", succeeds=False, CGO_ENABLED="0")
         )
-        # An older library is one for which the package asks too much.
-        self.write(
-            "old/old.c",
-            "#define _GNU_SOURCE\n#include <dlfcn.h>\nvoid* wick_check_version(long major, long minor) {\n"
-            'void* (*real)(long, long) = dlsym(RTLD_NEXT, "wick_check_version");\nreturn real(major + 1, minor);\n}\n',
-        )
+        self.write("old/old.c", OLDER_LIBRARY)
         self.call(os.environ["CC"], "-shared", "-fPIC", "old/old.c", "-o", "old.so")
         self.call("go", "build", "-o", "program")
         self.assertIn(

@@ -158,9 +158,9 @@ def _thunk(op: Op) -> str:
         names.append("options")
     lines.append(f"  arguments.read({', '.join(targets)});")
     call = f"wick::{op.function}({', '.join(names)})"
-    if op.kind == "in_place":
-        lines[0] = lines[0].replace("results)", "/*results*/)")
-    lines.append(f"  {call};" if op.kind == "in_place" else f"  results.set({call});")
+    lines.append(
+        f"  {call};\n  results.set_none();" if op.kind == "in_place" else f"  results.set({call});"
+    )
     return "\n".join([*lines, "}\n"])
 
 

@@ -19,8 +19,8 @@ NAMES = {
     "to_device_dtype": "ToDeviceType",
 }
 SPELLINGS = (
-    "AllClose AMax AMin ArgMax ArgMin BMM DType GELU IsClose IsFinite IsInf IsNaN KeepDim LogSumExp "
-    "MatMul MM MSE MT NLL RandInt RandN RandPerm ReLU SiLU"
+    "AllClose AMax AMin ArgMax ArgMin BMM DType GELU IsClose IsFinite IsInf IsNaN KeepDim "
+    "LogSumExp MatMul MM MSE MT NLL RandInt RandN RandPerm ReLU SiLU"
 )
 WORDS = {word.lower(): word for word in SPELLINGS.split()}
 GO_TYPES = {
@@ -100,9 +100,10 @@ def _function(op: Op, name: str) -> str:
     result, caller = ("error", "act") if op.kind == "in_place" else RESULTS[op.result]
     arguments = ["options" if has_options else "nil"]
     arguments += ["t" if p is receiver else _variable(p) for p in required]
+    listed = ", ".join(map(" ".join, declared))
     return (
         f"{_doc(op, name, receiver)}\n"
-        f"func {'(t *Tensor) ' * bool(receiver)}{name}({', '.join(map(' '.join, declared))}) {result} {{\n"
+        f"func {'(t *Tensor) ' * bool(receiver)}{name}({listed}) {result} {{\n"
         f"\treturn op{name}.{caller}({', '.join(arguments)})\n}}\n\n"
         f'var op{name} = findOp("{op.name}")\n'
     )
@@ -134,7 +135,6 @@ def options(schema: Schema) -> str:
         value = "oneOrMany(value)" if go_type == "...int" else "value"
         takers = ", ".join(str(_go_name(op)) for op, _ in uses)
         lines.append(_comment(f"With{camel(name)} sets {name} for {takers}."))
-        lines.append(
-            f'func With{camel(name)}(value {go_type}) Option {{\n\treturn With("{name}", {value})\n}}\n'
-        )
+        lines.append(f"func With{camel(name)}(value {go_type}) Option {{")
+        lines.append(f'\treturn With("{name}", {value})\n}}\n')
     return "\n".join(lines)

@@ -116,7 +116,6 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	log.Fatal(
-		(&http.Server{Addr: *address, Handler: s.routes(), ReadTimeout: 10 * time.Second}).ListenAndServe(),
-	)
+	web := &http.Server{Addr: *address, Handler: s.routes(), ReadTimeout: 10 * time.Second}
+	log.Fatal(web.ListenAndServe())
 }

@@ -27,8 +27,8 @@ func saveBiased(t *testing.T, file string, class int) {
 
 func post(ctx context.Context, s *server, path, body string) *httptest.ResponseRecorder {
 	recorder := httptest.NewRecorder()
-	s.routes().
-		ServeHTTP(recorder, httptest.NewRequestWithContext(ctx, "POST", path, strings.NewReader(body)))
+	request := httptest.NewRequestWithContext(ctx, "POST", path, strings.NewReader(body))
+	s.routes().ServeHTTP(recorder, request)
 	return recorder
 }
 
@@ -37,7 +37,9 @@ func TestServer(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "weights")
 	saveBiased(t, file, 3)
 	s := expect.Must(newServer(file, 2, 30))
-	classify := func(ctx context.Context) *httptest.ResponseRecorder { return post(ctx, s, "/classify", picture) }
+	classify := func(ctx context.Context) *httptest.ResponseRecorder {
+		return post(ctx, s, "/classify", picture)
+	}
 	expect.Same(t, classify(t.Context()).Body.String(), three)
 
 	var callers sync.WaitGroup

@@ -20,7 +20,8 @@ typedef struct { wick_error* error; int64_t handle; } tensor_outcome;
 static tensor_outcome call_on_tensors(int64_t number, int64_t first, int64_t second) {
   const wick_value values[] = {wick_value_of(WICK_VALUE_TENSOR, first),
                                wick_value_of(WICK_VALUE_TENSOR, second)};
-  wick_value result = {0};
+  wick_value result;
+  result.integer = 0;
   wick_error* error = wick_call_number(number, (wick_values){values, second ? 2 : 1}, &result);
   return (tensor_outcome){error, result.integer};
 }
@@ -38,6 +39,9 @@ type Handle uint64
 
 // Scoped reports whether the handle was made inside a scope.
 func (h Handle) Scoped() bool { return h>>63 != 0 }
+
+// Unscoped returns the same handle without the bit that Scoped reads, which C ignores.
+func (h Handle) Unscoped() Handle { return h &^ (1 << 63) }
 
 // The kinds of Value.
 const (

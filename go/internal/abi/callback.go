@@ -132,9 +132,9 @@ func NewFunction(name string, forward, backward Callback) (*Object, error) {
 // Apply calls a function.
 func (o *Object) Apply(inputs []Handle) ([]Handle, error) {
 	defer runtime.KeepAlive(o)
-	return madeList(
-		func(out *C.wick_tensors) *C.wick_error { return C.wick_function_apply(o.c(), lendHandles(inputs), out) },
-	)
+	return madeList(func(out *C.wick_tensors) *C.wick_error {
+		return C.wick_function_apply(o.c(), lendHandles(inputs), out)
+	})
 }
 
 // NewCallbackDataset makes a data set whose examples a callback gives.

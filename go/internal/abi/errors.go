@@ -9,7 +9,7 @@ package abi
 #define WICK_GO_MAJOR 0
 #define WICK_GO_MINOR 1
 #if WICK_VERSION_MAJOR * 1000 + WICK_VERSION_MINOR < WICK_GO_MAJOR * 1000 + WICK_GO_MINOR
-#error "This Go package is newer than the Wick that pkg-config finds. Run make install in its checkout."
+#error "This package is newer than the installed Wick. Run make install in its checkout."
 #endif
 */
 import "C"
@@ -117,7 +117,8 @@ func check(failure *C.wick_error) error {
 	message := C.GoString(C.wick_error_message(failure))
 	// A tensor that Free has ended never gets as far as C, so here there is no "perhaps".
 	if start, scoped := strings.CutSuffix(message, ", perhaps by the end of its scope"); scoped {
-		message = start + " by the end of its Scope, Tidy or Infer: use Keep, or return it from Tidy"
+		message = start + " by the end of its Scope, Tidy or Infer: " +
+			"use Keep, or return it from Tidy"
 	}
 	kind := ErrValue
 	if number := int(C.wick_error_kind(failure)); number <= len(kinds) {

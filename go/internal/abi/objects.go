@@ -64,9 +64,9 @@ func (a Arguments) c() C.wick_values { return C.resolve(a.words()) }
 
 // NewGenerator makes a generator.
 func NewGenerator(seed uint64) (*Object, error) {
-	return newObject(
-		func(out *C.wick_handle) *C.wick_error { return C.wick_generator_new(C.uint64_t(seed), out) },
-	)
+	return newObject(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_generator_new(C.uint64_t(seed), out)
+	})
 }
 
 // GeneratorState returns a generator's state. A nil object is the default generator.
@@ -113,7 +113,9 @@ func (o *Object) SetEntry(name string, tensor Handle) error {
 	defer runtime.KeepAlive(o)
 	return withText(
 		name,
-		func(text *C.char) *C.wick_error { return C.wick_state_set(o.c(), text, C.wick_tensor(tensor)) },
+		func(text *C.char) *C.wick_error {
+			return C.wick_state_set(o.c(), text, C.wick_tensor(tensor))
+		},
 	)
 }
 
@@ -163,46 +165,46 @@ func (o *Object) AddMember(name string, role int, member Handle) error {
 // Forward applies a layer.
 func (o *Object) Forward(x Handle) (Handle, error) {
 	defer runtime.KeepAlive(o)
-	return made(
-		func(out *C.wick_handle) *C.wick_error { return C.wick_module_forward(o.c(), C.wick_tensor(x), out) },
-	)
+	return made(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_module_forward(o.c(), C.wick_tensor(x), out)
+	})
 }
 
 // NamedParameters returns a module's parameters as a state.
 func (o *Object) NamedParameters() (*Object, error) {
-	return o.derive(
-		func(h C.wick_handle, out *C.wick_handle) *C.wick_error { return C.wick_module_named_parameters(h, out) },
-	)
+	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
+		return C.wick_module_named_parameters(h, out)
+	})
 }
 
 // NamedBuffers returns a module's buffers as a state.
 func (o *Object) NamedBuffers() (*Object, error) {
-	return o.derive(
-		func(h C.wick_handle, out *C.wick_handle) *C.wick_error { return C.wick_module_named_buffers(h, out) },
-	)
+	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
+		return C.wick_module_named_buffers(h, out)
+	})
 }
 
 // State returns all of a module's tensors as a state.
 func (o *Object) State() (*Object, error) {
-	return o.derive(
-		func(h C.wick_handle, out *C.wick_handle) *C.wick_error { return C.wick_module_state(h, out) },
-	)
+	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
+		return C.wick_module_state(h, out)
+	})
 }
 
 // SetState loads a state into a module.
 func (o *Object) SetState(state *Object, arguments Arguments) error {
 	defer runtime.KeepAlive(state)
-	return o.do(
-		func(h C.wick_handle) *C.wick_error { return C.wick_module_load_state(h, state.c(), arguments.c()) },
-	)
+	return o.do(func(h C.wick_handle) *C.wick_error {
+		return C.wick_module_load_state(h, state.c(), arguments.c())
+	})
 }
 
 // BlendState moves a module's tensors toward a state.
 func (o *Object) BlendState(state *Object, share float64) error {
 	defer runtime.KeepAlive(state)
-	return o.do(
-		func(h C.wick_handle) *C.wick_error { return C.wick_module_blend_state(h, state.c(), C.double(share)) },
-	)
+	return o.do(func(h C.wick_handle) *C.wick_error {
+		return C.wick_module_blend_state(h, state.c(), C.double(share))
+	})
 }
 
 // Train sets a module's mode.
@@ -214,9 +216,9 @@ func (o *Object) Train(training bool) error {
 
 // SetRequiresGrad freezes or thaws a module.
 func (o *Object) SetRequiresGrad(requires bool) error {
-	return o.do(
-		func(h C.wick_handle) *C.wick_error { return C.wick_module_set_requires_grad(h, flag(requires)) },
-	)
+	return o.do(func(h C.wick_handle) *C.wick_error {
+		return C.wick_module_set_requires_grad(h, flag(requires))
+	})
 }
 
 // To moves or casts a module. Either may be Default.
@@ -273,9 +275,9 @@ func (o *Object) StepSchedule() error {
 
 // NewTensorDataset makes a data set of the rows of tensors.
 func NewTensorDataset(tensors []Handle) (*Object, error) {
-	return newObject(
-		func(out *C.wick_handle) *C.wick_error { return C.wick_dataset_from_tensors(lendHandles(tensors), out) },
-	)
+	return newObject(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_dataset_from_tensors(lendHandles(tensors), out)
+	})
 }
 
 // NewLoader makes a loader for a data set.
@@ -294,16 +296,16 @@ func (o *Object) Batches() (int, error) {
 
 // SetEpoch sets the number of a loader's next epoch.
 func (o *Object) SetEpoch(number int) error {
-	return o.do(
-		func(h C.wick_handle) *C.wick_error { return C.wick_loader_set_epoch(h, C.int64_t(number)) },
-	)
+	return o.do(func(h C.wick_handle) *C.wick_error {
+		return C.wick_loader_set_epoch(h, C.int64_t(number))
+	})
 }
 
 // BeginEpoch starts a loader's next epoch.
 func (o *Object) BeginEpoch() (*Object, error) {
-	return o.derive(
-		func(h C.wick_handle, out *C.wick_handle) *C.wick_error { return C.wick_loader_begin(h, out) },
-	)
+	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
+		return C.wick_loader_begin(h, out)
+	})
 }
 
 // NextBatch returns an epoch's next batch, or none at its end.

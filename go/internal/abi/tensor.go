@@ -64,9 +64,9 @@ func madeList(call func(*C.wick_tensors) *C.wick_error) ([]Handle, error) {
 
 // Share returns another handle to a tensor.
 func Share(h Handle) (Handle, error) {
-	return made(
-		func(out *C.wick_handle) *C.wick_error { return C.wick_tensor_share(C.wick_tensor(h), out) },
-	)
+	return made(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_tensor_share(C.wick_tensor(h), out)
+	})
 }
 
 // Keep takes a tensor out of its scope.
@@ -145,9 +145,9 @@ func RetainGrad(h Handle) error { return check(C.wick_tensor_retain_grad(C.wick_
 
 // GetGrad returns a tensor's gradient, or 0.
 func GetGrad(h Handle) (Handle, error) {
-	return made(
-		func(out *C.wick_handle) *C.wick_error { return C.wick_tensor_get_grad(C.wick_tensor(h), out) },
-	)
+	return made(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_tensor_get_grad(C.wick_tensor(h), out)
+	})
 }
 
 // SetGrad replaces a tensor's gradient.

@@ -16,10 +16,11 @@ void call_relu(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_relu_{&kParameter0};
-void call_relu_(const Arguments& arguments, Results& /*results*/) {
+void call_relu_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::relu_(x);
+  results.set_none();
 }
 
 constexpr auto kParameter1 = parameter_info("negative_slope", "double", "0.01", 1);
@@ -32,11 +33,12 @@ void call_leaky_relu(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_leaky_relu_{&kParameter0, &kParameter1};
-void call_leaky_relu_(const Arguments& arguments, Results& /*results*/) {
+void call_leaky_relu_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   LeakyReluOptions options;
   arguments.read(x, options.negative_slope);
   wick::leaky_relu_(x, options);
+  results.set_none();
 }
 
 constexpr auto kParameter2 = parameter_info("approximate", "Approximate", "Approximate::None", 1);
@@ -56,10 +58,11 @@ void call_silu(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_silu_{&kParameter0};
-void call_silu_(const Arguments& arguments, Results& /*results*/) {
+void call_silu_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::silu_(x);
+  results.set_none();
 }
 
 constexpr auto kParameter3 = parameter_info("dim", "int64_t", nullptr, 0);
@@ -93,12 +96,13 @@ void call_add(const Arguments& arguments, Results& results) {
 
 constexpr auto kParameter7 = parameter_info("other", "Operand", nullptr, 0);
 constexpr std::array k_add_{&kParameter0, &kParameter7, &kParameter6};
-void call_add_(const Arguments& arguments, Results& /*results*/) {
+void call_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   AddOptions options;
   arguments.read(x, other, options.alpha);
   wick::add_(x, other, options);
+  results.set_none();
 }
 
 constexpr std::array k_sub{&kParameter4, &kParameter5, &kParameter6};
@@ -111,12 +115,13 @@ void call_sub(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_sub_{&kParameter0, &kParameter7, &kParameter6};
-void call_sub_(const Arguments& arguments, Results& /*results*/) {
+void call_sub_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   AddOptions options;
   arguments.read(x, other, options.alpha);
   wick::sub_(x, other, options);
+  results.set_none();
 }
 
 constexpr std::array k_mul{&kParameter4, &kParameter5};
@@ -128,11 +133,12 @@ void call_mul(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_mul_{&kParameter0, &kParameter7};
-void call_mul_(const Arguments& arguments, Results& /*results*/) {
+void call_mul_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::mul_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_div{&kParameter4, &kParameter5};
@@ -144,11 +150,12 @@ void call_div(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_div_{&kParameter0, &kParameter7};
-void call_div_(const Arguments& arguments, Results& /*results*/) {
+void call_div_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::div_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_floor_divide{&kParameter4, &kParameter5};
@@ -160,11 +167,12 @@ void call_floor_divide(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_floor_divide_{&kParameter0, &kParameter7};
-void call_floor_divide_(const Arguments& arguments, Results& /*results*/) {
+void call_floor_divide_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::floor_divide_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_remainder{&kParameter4, &kParameter5};
@@ -176,11 +184,12 @@ void call_remainder(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_remainder_{&kParameter0, &kParameter7};
-void call_remainder_(const Arguments& arguments, Results& /*results*/) {
+void call_remainder_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::remainder_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_pow{&kParameter4, &kParameter5};
@@ -192,11 +201,12 @@ void call_pow(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_pow_{&kParameter0, &kParameter7};
-void call_pow_(const Arguments& arguments, Results& /*results*/) {
+void call_pow_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::pow_(x, other);
+  results.set_none();
 }
 
 constexpr auto kParameter8 = parameter_info("a", "Tensor", nullptr, 0);
@@ -229,12 +239,13 @@ void call_clamp(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_clamp_{&kParameter0, &kParameter10, &kParameter11};
-void call_clamp_(const Arguments& arguments, Results& /*results*/) {
+void call_clamp_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand min = {};
   HeldOperand max = {};
   arguments.read(x, min, max);
   wick::clamp_(x, min, max);
+  results.set_none();
 }
 
 constexpr std::array k_clamp_min{&kParameter0, &kParameter10};
@@ -246,11 +257,12 @@ void call_clamp_min(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_clamp_min_{&kParameter0, &kParameter10};
-void call_clamp_min_(const Arguments& arguments, Results& /*results*/) {
+void call_clamp_min_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand min = {};
   arguments.read(x, min);
   wick::clamp_min_(x, min);
+  results.set_none();
 }
 
 constexpr std::array k_clamp_max{&kParameter0, &kParameter11};
@@ -262,11 +274,12 @@ void call_clamp_max(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_clamp_max_{&kParameter0, &kParameter11};
-void call_clamp_max_(const Arguments& arguments, Results& /*results*/) {
+void call_clamp_max_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand max = {};
   arguments.read(x, max);
   wick::clamp_max_(x, max);
+  results.set_none();
 }
 
 constexpr std::array k_eq{&kParameter4, &kParameter5};
@@ -278,11 +291,12 @@ void call_eq(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_eq_{&kParameter0, &kParameter7};
-void call_eq_(const Arguments& arguments, Results& /*results*/) {
+void call_eq_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::eq_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_ne{&kParameter4, &kParameter5};
@@ -294,11 +308,12 @@ void call_ne(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_ne_{&kParameter0, &kParameter7};
-void call_ne_(const Arguments& arguments, Results& /*results*/) {
+void call_ne_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::ne_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_lt{&kParameter4, &kParameter5};
@@ -310,11 +325,12 @@ void call_lt(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_lt_{&kParameter0, &kParameter7};
-void call_lt_(const Arguments& arguments, Results& /*results*/) {
+void call_lt_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::lt_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_le{&kParameter4, &kParameter5};
@@ -326,11 +342,12 @@ void call_le(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_le_{&kParameter0, &kParameter7};
-void call_le_(const Arguments& arguments, Results& /*results*/) {
+void call_le_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::le_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_gt{&kParameter4, &kParameter5};
@@ -342,11 +359,12 @@ void call_gt(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_gt_{&kParameter0, &kParameter7};
-void call_gt_(const Arguments& arguments, Results& /*results*/) {
+void call_gt_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::gt_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_ge{&kParameter4, &kParameter5};
@@ -358,11 +376,12 @@ void call_ge(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_ge_{&kParameter0, &kParameter7};
-void call_ge_(const Arguments& arguments, Results& /*results*/) {
+void call_ge_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::ge_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_logical_and{&kParameter4, &kParameter5};
@@ -374,11 +393,12 @@ void call_logical_and(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_logical_and_{&kParameter0, &kParameter7};
-void call_logical_and_(const Arguments& arguments, Results& /*results*/) {
+void call_logical_and_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::logical_and_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_logical_or{&kParameter4, &kParameter5};
@@ -390,11 +410,12 @@ void call_logical_or(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_logical_or_{&kParameter0, &kParameter7};
-void call_logical_or_(const Arguments& arguments, Results& /*results*/) {
+void call_logical_or_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::logical_or_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_logical_xor{&kParameter4, &kParameter5};
@@ -406,11 +427,12 @@ void call_logical_xor(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_logical_xor_{&kParameter0, &kParameter7};
-void call_logical_xor_(const Arguments& arguments, Results& /*results*/) {
+void call_logical_xor_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
   arguments.read(x, other);
   wick::logical_xor_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_logical_not{&kParameter0};
@@ -421,10 +443,11 @@ void call_logical_not(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_logical_not_{&kParameter0};
-void call_logical_not_(const Arguments& arguments, Results& /*results*/) {
+void call_logical_not_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::logical_not_(x);
+  results.set_none();
 }
 
 constexpr std::array k_isnan{&kParameter0};
@@ -500,12 +523,13 @@ void call_masked_fill(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_masked_fill_{&kParameter0, &kParameter17, &kParameter18};
-void call_masked_fill_(const Arguments& arguments, Results& /*results*/) {
+void call_masked_fill_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
   HeldOperand value = {};
   arguments.read(x, mask, value);
   wick::masked_fill_(x, mask, value);
+  results.set_none();
 }
 
 constexpr auto kParameter19 = parameter_info("weight", "Tensor", nullptr, 0);
@@ -572,26 +596,29 @@ void call_to_device_dtype(const Arguments& arguments, Results& results) {
 
 constexpr auto kParameter30 = parameter_info("src", "Tensor", nullptr, 0);
 constexpr std::array k_copy_{&kParameter0, &kParameter30};
-void call_copy_(const Arguments& arguments, Results& /*results*/) {
+void call_copy_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor src = {};
   arguments.read(x, src);
   wick::copy_(x, src);
+  results.set_none();
 }
 
 constexpr std::array k_fill_{&kParameter0, &kParameter18};
-void call_fill_(const Arguments& arguments, Results& /*results*/) {
+void call_fill_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand value = {};
   arguments.read(x, value);
   wick::fill_(x, value);
+  results.set_none();
 }
 
 constexpr std::array k_zero_{&kParameter0};
-void call_zero_(const Arguments& arguments, Results& /*results*/) {
+void call_zero_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::zero_(x);
+  results.set_none();
 }
 
 constexpr auto kParameter31 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
@@ -853,13 +880,14 @@ void call_scatter_add(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_scatter_add_{&kParameter0, &kParameter3, &kParameter52, &kParameter30};
-void call_scatter_add_(const Arguments& arguments, Results& /*results*/) {
+void call_scatter_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
   Tensor index = {};
   Tensor src = {};
   arguments.read(x, dim, index, src);
   wick::scatter_add_(x, dim, index, src);
+  results.set_none();
 }
 
 constexpr auto kParameter53 = parameter_info("target", "Tensor", nullptr, 0);
@@ -1048,30 +1076,33 @@ void call_randint_like(const Arguments& arguments, Results& results) {
 constexpr auto kParameter72 = parameter_info("from", "double", "0", 1);
 constexpr auto kParameter73 = parameter_info("to", "double", "1", 1);
 constexpr std::array k_uniform_{&kParameter0, &kParameter72, &kParameter73, &kParameter69};
-void call_uniform_(const Arguments& arguments, Results& /*results*/) {
+void call_uniform_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   UniformOptions options;
   arguments.read(x, options.from, options.to, options.generator);
   wick::uniform_(x, options);
+  results.set_none();
 }
 
 constexpr auto kParameter74 = parameter_info("mean", "double", "0", 1);
 constexpr auto kParameter75 = parameter_info("std", "double", "1", 1);
 constexpr std::array k_normal_{&kParameter0, &kParameter74, &kParameter75, &kParameter69};
-void call_normal_(const Arguments& arguments, Results& /*results*/) {
+void call_normal_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NormalOptions options;
   arguments.read(x, options.mean, options.std, options.generator);
   wick::normal_(x, options);
+  results.set_none();
 }
 
 constexpr auto kParameter76 = parameter_info("p", "double", "0.5", 1);
 constexpr std::array k_bernoulli_{&kParameter0, &kParameter76, &kParameter69};
-void call_bernoulli_(const Arguments& arguments, Results& /*results*/) {
+void call_bernoulli_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BernoulliOptions options;
   arguments.read(x, options.p, options.generator);
   wick::bernoulli_(x, options);
+  results.set_none();
 }
 
 constexpr auto kParameter77 = parameter_info("training", "bool", "true", 1);
@@ -1241,10 +1272,11 @@ void call_neg(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_neg_{&kParameter0};
-void call_neg_(const Arguments& arguments, Results& /*results*/) {
+void call_neg_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::neg_(x);
+  results.set_none();
 }
 
 constexpr std::array k_abs{&kParameter0};
@@ -1255,10 +1287,11 @@ void call_abs(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_abs_{&kParameter0};
-void call_abs_(const Arguments& arguments, Results& /*results*/) {
+void call_abs_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::abs_(x);
+  results.set_none();
 }
 
 constexpr std::array k_sign{&kParameter0};
@@ -1269,10 +1302,11 @@ void call_sign(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_sign_{&kParameter0};
-void call_sign_(const Arguments& arguments, Results& /*results*/) {
+void call_sign_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::sign_(x);
+  results.set_none();
 }
 
 constexpr std::array k_square{&kParameter0};
@@ -1283,10 +1317,11 @@ void call_square(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_square_{&kParameter0};
-void call_square_(const Arguments& arguments, Results& /*results*/) {
+void call_square_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::square_(x);
+  results.set_none();
 }
 
 constexpr std::array k_reciprocal{&kParameter0};
@@ -1297,10 +1332,11 @@ void call_reciprocal(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_reciprocal_{&kParameter0};
-void call_reciprocal_(const Arguments& arguments, Results& /*results*/) {
+void call_reciprocal_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::reciprocal_(x);
+  results.set_none();
 }
 
 constexpr std::array k_sqrt{&kParameter0};
@@ -1311,10 +1347,11 @@ void call_sqrt(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_sqrt_{&kParameter0};
-void call_sqrt_(const Arguments& arguments, Results& /*results*/) {
+void call_sqrt_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::sqrt_(x);
+  results.set_none();
 }
 
 constexpr std::array k_rsqrt{&kParameter0};
@@ -1325,10 +1362,11 @@ void call_rsqrt(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_rsqrt_{&kParameter0};
-void call_rsqrt_(const Arguments& arguments, Results& /*results*/) {
+void call_rsqrt_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::rsqrt_(x);
+  results.set_none();
 }
 
 constexpr std::array k_exp{&kParameter0};
@@ -1339,10 +1377,11 @@ void call_exp(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_exp_{&kParameter0};
-void call_exp_(const Arguments& arguments, Results& /*results*/) {
+void call_exp_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::exp_(x);
+  results.set_none();
 }
 
 constexpr std::array k_expm1{&kParameter0};
@@ -1353,10 +1392,11 @@ void call_expm1(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_expm1_{&kParameter0};
-void call_expm1_(const Arguments& arguments, Results& /*results*/) {
+void call_expm1_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::expm1_(x);
+  results.set_none();
 }
 
 constexpr std::array k_log{&kParameter0};
@@ -1367,10 +1407,11 @@ void call_log(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_log_{&kParameter0};
-void call_log_(const Arguments& arguments, Results& /*results*/) {
+void call_log_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::log_(x);
+  results.set_none();
 }
 
 constexpr std::array k_log1p{&kParameter0};
@@ -1381,10 +1422,11 @@ void call_log1p(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_log1p_{&kParameter0};
-void call_log1p_(const Arguments& arguments, Results& /*results*/) {
+void call_log1p_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::log1p_(x);
+  results.set_none();
 }
 
 constexpr std::array k_sin{&kParameter0};
@@ -1395,10 +1437,11 @@ void call_sin(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_sin_{&kParameter0};
-void call_sin_(const Arguments& arguments, Results& /*results*/) {
+void call_sin_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::sin_(x);
+  results.set_none();
 }
 
 constexpr std::array k_cos{&kParameter0};
@@ -1409,10 +1452,11 @@ void call_cos(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_cos_{&kParameter0};
-void call_cos_(const Arguments& arguments, Results& /*results*/) {
+void call_cos_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::cos_(x);
+  results.set_none();
 }
 
 constexpr std::array k_tanh{&kParameter0};
@@ -1423,10 +1467,11 @@ void call_tanh(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_tanh_{&kParameter0};
-void call_tanh_(const Arguments& arguments, Results& /*results*/) {
+void call_tanh_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::tanh_(x);
+  results.set_none();
 }
 
 constexpr std::array k_sigmoid{&kParameter0};
@@ -1437,10 +1482,11 @@ void call_sigmoid(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_sigmoid_{&kParameter0};
-void call_sigmoid_(const Arguments& arguments, Results& /*results*/) {
+void call_sigmoid_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::sigmoid_(x);
+  results.set_none();
 }
 
 constexpr std::array k_erf{&kParameter0};
@@ -1451,10 +1497,11 @@ void call_erf(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_erf_{&kParameter0};
-void call_erf_(const Arguments& arguments, Results& /*results*/) {
+void call_erf_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::erf_(x);
+  results.set_none();
 }
 
 constexpr std::array k_floor{&kParameter0};
@@ -1465,10 +1512,11 @@ void call_floor(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_floor_{&kParameter0};
-void call_floor_(const Arguments& arguments, Results& /*results*/) {
+void call_floor_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::floor_(x);
+  results.set_none();
 }
 
 constexpr std::array k_ceil{&kParameter0};
@@ -1479,10 +1527,11 @@ void call_ceil(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_ceil_{&kParameter0};
-void call_ceil_(const Arguments& arguments, Results& /*results*/) {
+void call_ceil_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::ceil_(x);
+  results.set_none();
 }
 
 constexpr std::array k_round{&kParameter0};
@@ -1493,10 +1542,11 @@ void call_round(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_round_{&kParameter0};
-void call_round_(const Arguments& arguments, Results& /*results*/) {
+void call_round_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::round_(x);
+  results.set_none();
 }
 
 constexpr std::array k_trunc{&kParameter0};
@@ -1507,10 +1557,11 @@ void call_trunc(const Arguments& arguments, Results& results) {
 }
 
 constexpr std::array k_trunc_{&kParameter0};
-void call_trunc_(const Arguments& arguments, Results& /*results*/) {
+void call_trunc_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   arguments.read(x);
   wick::trunc_(x);
+  results.set_none();
 }
 
 constexpr std::array k_conj{&kParameter0};
