@@ -5,6 +5,7 @@ cd "$(dirname "$0")/.."
 tools/packages.sh lint
 
 sources() {
+  { set +x; } 2>/dev/null
   git ls-files --cached --others --exclude-standard -- "$@" ':!*/generated/*' |
     while read -r file; do [[ ! -f $file ]] || echo "$file"; done
 }
