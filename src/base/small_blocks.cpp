@@ -9,7 +9,7 @@
 namespace wick {
 namespace {
 
-constexpr std::size_t kStep = 64;
+constexpr std::size_t kStep = 16;
 #ifdef __SANITIZE_ADDRESS__
 constexpr int kMostKept = 0;  // so that a use after free is seen
 #else

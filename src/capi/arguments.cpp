@@ -65,8 +65,14 @@ std::string describe(const wick_value& value) {
 
 Arguments::Arguments(Parameters parameters, std::span<const wick_value> values, bool in_order)
     : parameters_(parameters) {
+  // Most calls give only leading arguments, by position, and those can clash with nothing.
   std::size_t next = 0;
-  for (const wick_value& value : values) {
+  for (; next < std::min(values.size(), parameters.size()); ++next) {
+    if (values[next].name != nullptr || parameters[next]->is_option != 0) break;
+    values_[next] = &values[next];
+  }
+  given_ = (1U << next) - 1;
+  for (const wick_value& value : values.subspan(next)) {
     std::size_t position = 0;
     if (in_order || value.name == nullptr) {
       position = next++;

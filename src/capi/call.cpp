@@ -70,6 +70,7 @@ wick_error* wick_call(const char* name, wick_values arguments, wick_value* resul
   return guard([&] { call(op_at(number_of(name)), items_of(arguments), false, result); });
 }
 
-wick_error* wick_call_number(int64_t number, wick_values arguments, wick_value* result) {
+[[gnu::flatten]] wick_error* wick_call_number(int64_t number, wick_values arguments,
+                                              wick_value* result) {
   return guard([&] { call(op_at(number), items_of(arguments), false, result); });
 }

@@ -62,7 +62,7 @@ struct alignas(64) Shard {
   }
 
   /// A null `kind` accepts any.
-  Slot& require(wick_handle handle, const HandleKind* kind) {
+  [[gnu::always_inline]] Slot& require(wick_handle handle, const HandleKind* kind) {
     Slot* slot = find(handle);
     if (slot == nullptr || (kind != nullptr && slot->kind != kind)) refuse(handle, slot, kind);
     return *slot;
@@ -153,7 +153,7 @@ int home_shard() {
   return home;
 }
 
-wick_handle insert_tensor(Tensor&& tensor, ScopeId scope, int shard) {
+[[gnu::flatten]] wick_handle insert_tensor(Tensor&& tensor, ScopeId scope, int shard) {
   return insert(kTensorKind, scope, shard,
                 [&](Slot::Content& content) { content.tensor = std::move(tensor); });
 }
@@ -163,7 +163,7 @@ wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind) 
                 [&](Slot::Content& content) { content.object = std::move(object); });
 }
 
-Tensor tensor_at(wick_tensor handle) {
+[[gnu::flatten]] Tensor tensor_at(wick_tensor handle) {
   return with_shard_of(
       handle, [&](Shard& shard) { return shard.require(handle, &kTensorKind).content.tensor; });
 }
@@ -177,7 +177,8 @@ void erase(wick_handle handle) {
   with_shard_of(handle, [&](Shard& shard) { return shard.vacate(shard.require(handle, nullptr)); });
 }
 
-void erase_from_scope(std::span<const wick_handle> handles, ScopeId scope) noexcept {
+[[gnu::flatten]] void erase_from_scope(std::span<const wick_handle> handles,
+                                       ScopeId scope) noexcept {
   // A scope's handles are all in its thread's shard, so one hold of the lock serves a run of them.
   constexpr std::size_t kRun = 32;
   for (std::size_t first = 0; first < handles.size(); first += kRun) {

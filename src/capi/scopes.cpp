@@ -29,7 +29,7 @@ struct Scope {
     if (tensors.size() < tensors.capacity()) return;
     if (tensors.size() >= 1024)
       std::erase_if(tensors, [&](wick_tensor handle) { return !is_in_scope(handle, id); });
-    tensors.reserve(std::max<std::size_t>(32, 2 * tensors.size()));
+    tensors.reserve(std::max<std::size_t>(128, 2 * tensors.size()));
   }
 };
 
