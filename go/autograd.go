@@ -74,8 +74,7 @@ func Grad(outputs, inputs []*Tensor, options ...Option) (results []*Tensor, err 
 }
 
 // Grad returns a new handle to what backward has accumulated, or nil. The gradient itself belongs
-// to
-// no scope.
+// to no scope.
 func (t *Tensor) Grad() *Tensor { return t.derive(abi.GetGrad) }
 
 // SetGrad replaces the accumulated gradient. Nil clears it.

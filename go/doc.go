@@ -7,8 +7,8 @@
 // [Infer] turn that panic back into the error.
 //
 // Tensors live in native memory. One that is made inside a [Scope] is freed at its end; any other
-// by
-// [Tensor.Free], or else by the garbage collector, which the package starts as native memory grows.
+// by [Tensor.Free], or else by the garbage collector, which the package starts as native memory
+// grows.
 package wick
 
 import (

@@ -62,8 +62,7 @@ func handleValue(kind int64, handle abi.Handle) abi.Value {
 }
 
 // put sets one slot, and appends the items of a list. Nothing here recurses, because that would
-// move
-// each call's values to the heap.
+// move each call's values to the heap.
 func put(values []abi.Value, slot int, arg any) ([]abi.Value, *Error) {
 	var failure *Error
 	switch v := arg.(type) {

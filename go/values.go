@@ -167,9 +167,8 @@ func eachNumber(v reflect.Value, depth int, visit func(abi.Value)) error {
 }
 
 // SetValues sets the elements, in row-major order, from any mix of numbers, slices and arrays,
-// which
-// it converts. On an error the tensor is as it was. The write is not recorded, so it works on a
-// parameter.
+// which it converts. On an error the tensor is as it was. The write is not recorded, so it works on
+// a parameter.
 func (t *Tensor) SetValues(values ...any) error {
 	_, facts, err := t.describe()
 	if err != nil {
@@ -204,8 +203,7 @@ func (t *Tensor) SetValues(values ...any) error {
 }
 
 // ReadData calls use with the tensor's own memory, which it must neither change nor keep. The
-// tensor
-// must be contiguous, on the CPU, and of T's dtype.
+// tensor must be contiguous, on the CPU, and of T's dtype.
 func ReadData[T Element](t *Tensor, use func([]T) error) error { return access(t, false, use) }
 
 // WriteData is [ReadData] for changing the elements. Autograd counts it as a write, and weights in

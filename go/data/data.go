@@ -29,8 +29,8 @@ func (b Batch) Free() {
 type Dataset interface {
 	Len() int
 	// Get returns one example. It runs in a scope of its own. Anything random in it should come
-	// from
-	// the generator, which follows from the seed, the epoch and the index, and ends with the call.
+	// from the generator, which follows from the seed, the epoch and the index, and ends with the
+	// call.
 	Get(index int, generator *wick.Generator) (Batch, error)
 }
 

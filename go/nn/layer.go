@@ -3,9 +3,8 @@
 // A model's parts are its exported fields that hold layers or tensors, directly or through structs,
 // pointers, slices, arrays and maps. Each takes its field's name in snake case, unless a tag says
 // otherwise: `wick:"name"` renames it, `wick:",buffer"` marks state that is saved but not trained,
-// and
-// `wick:"-"` leaves it out. An embedded struct adds nothing to the names. Map keys are sorted. An
-// unexported field that holds a part is an error, unless it is left out.
+// and `wick:"-"` leaves it out. An embedded struct adds nothing to the names. Map keys are sorted.
+// An unexported field that holds a part is an error, unless it is left out.
 //
 // Layers belong to no scope. They end with [Free], or as garbage.
 package nn

@@ -1,6 +1,5 @@
 // Command bench is the Go side of the benchmark. It speaks as wick_bench does: it prints a result
-// to
-// compare, then for each count that it reads, the seconds for one of that many runs.
+// to compare, then for each count that it reads, the seconds for one of that many runs.
 package main
 
 import (

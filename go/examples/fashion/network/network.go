@@ -1,6 +1,5 @@
 // Package network is the Fashion-MNIST classifier that the examples train and serve. Its weights
-// are
-// interchangeable with those of `wick train`.
+// are interchangeable with those of `wick train`.
 package network
 
 import (
