@@ -8,11 +8,13 @@ project(wick VERSION ${version} DESCRIPTION "A small, fast tensor and autograd e
 option(WICK_BUILD_TESTS "Add the tests, which the default target leaves out" OFF)
 option(WICK_BUILD_BENCH "Add the benchmark, which the default target leaves out" OFF)
 option(WICK_WERROR "Treat warnings as errors" OFF)
+set(WICK_CUDA AUTO CACHE STRING "Build the CUDA plug-in: ON, OFF, or AUTO for if nvcc and cuDNN are found")
 
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 
 add_subdirectory(src)
+add_subdirectory(plugins)
 add_subdirectory(cli)
 if(WICK_BUILD_TESTS)
   enable_testing()

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <wick/device.hpp>
+
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -10,6 +12,7 @@ namespace wick::cli {
 struct TrainSettings {
   std::filesystem::path data = "/usr/share/datasets/fashion-mnist";
   std::string model = "cnn";
+  Device device;
   int epochs = 3;
   std::uint64_t seed = 0;
   /// Empty for a new folder under runs/.

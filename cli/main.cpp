@@ -1,6 +1,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <wick/error.hpp>
 #include <wick/runtime.hpp>
 
 #include <charconv>
@@ -28,6 +29,13 @@ CLI::Validator whole_number(std::uint64_t least, std::uint64_t most) {
   return {check, ""};
 }
 
+std::string device_fault(const std::string& name) try {
+  (void)wick::Device::parse(name);
+  return {};
+} catch (const wick::Error& error) {
+  return error.what();
+}
+
 void print_info() {
   const std::string_view target = wick::cpu_target();
   const int threads = wick::get_num_threads();
@@ -35,6 +43,16 @@ void print_info() {
             << "\ndevices ";
   for (const wick::Device device : wick::devices()) std::cout << ' ' << device;
   std::cout << '\n';
+  try {
+    // Where there is no GPU, asking for the first one's name tells why.
+    for (int i = 0; i < std::max(wick::cuda::device_count(), 1); ++i) {
+      const wick::Device gpu = wick::Device::cuda(i);
+      const std::string name = wick::device_name(gpu);
+      std::cout << gpu << "   " << name << '\n';
+    }
+  } catch (const wick::Error& error) {
+    std::cout << "note     " << error.what() << '\n';
+  }
 }
 
 void add_train(CLI::App& app, wick::cli::TrainSettings& settings) {
@@ -48,6 +66,13 @@ void add_train(CLI::App& app, wick::cli::TrainSettings& settings) {
   train.add_option("--model", settings.model, "The network")
       ->check(CLI::IsMember({"cnn", "mlp"}))
       ->capture_default_str();
+  train
+      .add_option_function<std::string>(
+          "--device", [&](const std::string& name) { settings.device = wick::Device::parse(name); },
+          "cpu, cuda, or cuda:N for another GPU")
+      ->check(device_fault)
+      ->type_name("NAME")
+      ->default_str("cpu");
   train.add_option("--epochs", settings.epochs, "Passes over the data")
       ->transform(whole_number(1, 1'000'000))
       ->type_name("N")

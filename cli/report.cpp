@@ -121,21 +121,20 @@ std::string report_page(const Run& run) {
 <title>Training report: {0}</title>
 <style>{1}</style>
 <h1>Training report: {0}</h1>
-<p>Epochs: {2} · Seed: {3} · Threads: {4} · Vectors: {5} · Wick {6}</p>
-<div class="tiles">{7}</div>
+<p>Epochs: {2} · Seed: {3} · On {4} · Wick {5}</p>
+<div class="tiles">{6}</div>
 <h2>Curves</h2>
-<div class="charts">{8}</div>
+<div class="charts">{7}</div>
 <h2>Confusion matrix</h2>
 <p>A row for each label in the test set, and a column for each prediction.</p>
-<div class="scroll"><table>{9}</table></div>
+<div class="scroll"><table>{8}</table></div>
 <h2>Misclassified pictures</h2>
 <p>The mistakes that the model was most sure of.</p>
-<div class="pictures">{10}</div>
+<div class="pictures">{9}</div>
 </html>
 )",
-              run.model, kStyle, run.test_losses.size(), run.seed, get_num_threads(), cpu_target(),
-              version(), tiles, curves(run), confusion_matrix(run, predictions),
-              mistakes(run, predictions));
+              run.model, kStyle, run.test_losses.size(), run.seed, run.machine, version(), tiles,
+              curves(run), confusion_matrix(run, predictions), mistakes(run, predictions));
 }
 
 }  // namespace wick::cli

@@ -13,6 +13,8 @@ struct Run {
   std::string model;
   std::vector<std::string> class_names;
   std::uint64_t seed;
+  /// What it ran on.
+  std::string machine;
   Examples test;
   std::int64_t parameters = 0;
   /// For each step.

@@ -12,6 +12,7 @@
 #include "pictures.hpp"
 #include "progress.hpp"
 #include "report.hpp"
+#include "stepper.hpp"
 
 namespace wick::cli {
 namespace {
@@ -75,44 +76,80 @@ void print_result(const Run& run, const fs::path& folder, bool json) {
                     (folder / kReportFile).string());
 }
 
+std::string describe(Device device) {
+  if (!device.is_cpu()) return text("{} ({})", device, device_name(device));
+  return text("the CPU (threads: {}, vectors: {})", get_num_threads(), cpu_target());
+}
+
+/// Holds losses back until several are due, since reading one waits for a GPU.
+class LossLog {
+ public:
+  LossLog(Run& run, Progress& progress) : run_(run), progress_(progress) {}
+
+  void add(const Tensor& loss, std::int64_t images) {
+    losses_.push_back(loss);
+    images_.push_back(images);
+    if (loss.device().is_cpu() || losses_.size() == kMostHeld) flush();
+  }
+
+  void flush() {
+    if (losses_.empty()) return;
+    const std::vector<double> values = stack(losses_).to_vector<double>();
+    for (std::size_t i = 0; i < values.size(); ++i) progress_.step(values[i], images_[i]);
+    run_.losses.insert(run_.losses.end(), values.begin(), values.end());
+    losses_.clear();
+    images_.clear();
+  }
+
+ private:
+  static constexpr std::size_t kMostHeld = 32;
+
+  Run& run_;
+  Progress& progress_;
+  std::vector<Tensor> losses_;
+  std::vector<std::int64_t> images_;
+};
+
 }  // namespace
 
 void train(const TrainSettings& settings) {
   const Stopwatch clock;
+  const Device device = settings.device;
+  const std::string machine = describe(device);
   const Examples training = read_examples(settings.data, "train");
   const Examples test = read_examples(settings.data, "t10k");
   const fs::path folder = prepare_folder(settings);
 
   manual_seed(settings.seed);
   Classifier classifier(settings.model, class_names_for(settings.data));
-  data::DataLoader loader(data::TensorDataset({training.pictures, training.labels}),
-                          {.batch_size = kBatchSize, .shuffle = true});
+  classifier.network.to(device);
+  data::DataLoader loader(
+      data::TensorDataset({training.pictures.to(device), training.labels.to(device)}),
+      {.batch_size = kBatchSize, .shuffle = true});
   optim::AdamW optimizer(classifier.network.parameters());
   optim::OneCycleLR schedule(optimizer, kPeakRate, settings.epochs * loader.size());
 
   Run run{.model = settings.model,
           .class_names = classifier.class_names,
           .seed = settings.seed,
+          .machine = machine,
           .test = test};
   for (const Tensor& parameter : optimizer.parameters()) run.parameters += parameter.numel();
-  std::cerr << text("Training the {} ({} parameters) on {} pictures; threads: {}, vectors: {}\n",
-                    run.model, run.parameters, training.labels.numel(), get_num_threads(),
-                    cpu_target());
+  std::cerr << text("Training the {} ({} parameters) with {} pictures, on {}\n", run.model,
+                    run.parameters, training.labels.numel(), machine);
 
   Progress progress(settings.epochs, loader.size());
+  LossLog log(run, progress);
+  Stepper stepper(classifier, optimizer);
   for (int epoch = 0; epoch < settings.epochs; ++epoch) {
     classifier.network.train();
     for (const data::Batch& batch : loader) {
-      optimizer.zero_grad();
-      const Tensor loss = cross_entropy(classifier.logits(batch[0]), batch[1]);
-      loss.backward();
-      optimizer.step();
+      log.add(stepper.step(batch), batch[1].numel());
       run.rates.push_back(optimizer.lr());
       schedule.step();
-      run.losses.push_back(loss.item<double>());
-      progress.step(run.losses.back(), batch[1].numel());
     }
-    run.test_logits = classifier.infer(test.pictures);
+    log.flush();
+    run.test_logits = classifier.infer(test.pictures.to(device)).to(Device::cpu());
     run.test_losses.push_back(cross_entropy(run.test_logits, test.labels).item<double>());
     run.test_accuracies.push_back(
         (run.test_logits.argmax(1) == test.labels).to(DType::Float64).mean().item<double>());

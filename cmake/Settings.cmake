@@ -23,9 +23,10 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # Contraction is off so that a loop's vector body and its scalar tail round alike.
-add_compile_options(-Wall -Wextra $<$<BOOL:${WICK_WERROR}>:-Werror> -ffp-contract=off -fno-math-errno)
+set(cxx_options -Wall -Wextra $<$<BOOL:${WICK_WERROR}>:-Werror> -ffp-contract=off -fno-math-errno)
 # GCC 12 reports overlaps that cannot happen in std::string's operator+ (its bug 105329).
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+list(APPEND cxx_options $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+add_compile_options("$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${cxx_options}>")
 
 # The headers of a library that is used without linking it.
 function(wick_header_library name header)

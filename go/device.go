@@ -23,13 +23,13 @@ func CUDA(index int) Device {
 
 // DeviceFromCode is the inverse of [Device.Code].
 func DeviceFromCode(code int) (Device, error) {
-	if code < -1 || code > math.MaxInt32 {
+	if code < math.MinInt16 || code > math.MaxInt32 {
 		return CPU, abi.Fail(ErrDevice, "%d is not the code of a device", code)
 	}
 	return Device{code + 1}, nil
 }
 
-// ParseDevice reads "cpu", "cuda" or "cuda:1".
+// ParseDevice reads "cpu", "cuda" or "cuda:1". For tests it also reads "sim", the simulated GPU.
 func ParseDevice(name string) (Device, error) {
 	code, err := abi.ParseDevice(name)
 	return Device{code + 1}, err
@@ -49,16 +49,25 @@ func CUDAIfAvailable() Device {
 	return device
 }
 
-// Code returns -1 for the CPU, and its index for a GPU.
+// Code returns -1 for the CPU, and its index for a GPU. Simulated ones count down from -2.
 func (d Device) Code() int { return d.codePlusOne - 1 }
 
-// IsCUDA reports whether the device is a GPU.
-func (d Device) IsCUDA() bool { return d != CPU }
+// IsCUDA reports whether the device is an NVIDIA GPU.
+func (d Device) IsCUDA() bool { return d.Code() >= 0 }
+
+// Name returns a name such as "NVIDIA H100 80GB HBM3", or says why the device cannot be used.
+func (d Device) Name() (string, error) { return abi.DeviceName(d.Code()) }
 
 // String returns the name that [ParseDevice] reads.
 func (d Device) String() string {
-	if d == CPU {
+	switch {
+	case d == CPU:
 		return "cpu"
+	case d.IsCUDA():
+		return "cuda:" + strconv.Itoa(d.Code())
+	case d.Code() < math.MinInt16:
+		return "no device"
+	default:
+		return "sim:" + strconv.Itoa(-2-d.Code())
 	}
-	return "cuda:" + strconv.Itoa(d.Code())
 }

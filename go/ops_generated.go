@@ -469,7 +469,7 @@ var opContiguous = findOp("contiguous")
 
 // ToType is the op to_dtype. t as another dtype, or t itself if it has that one.
 //
-// Options: [WithCopy] (default false).
+// Options: [WithCopy] (default false), [WithNonBlocking] (default false).
 func (t *Tensor) ToType(dtype DType, options ...Option) *Tensor {
 	return opToType.one(options, t, dtype)
 }
@@ -478,7 +478,7 @@ var opToType = findOp("to_dtype")
 
 // To is the op to. t on another device, or t itself if it is there.
 //
-// Options: [WithCopy] (default false).
+// Options: [WithCopy] (default false), [WithNonBlocking] (default false).
 func (t *Tensor) To(device Device, options ...Option) *Tensor {
 	return opTo.one(options, t, device)
 }
@@ -487,16 +487,28 @@ var opTo = findOp("to")
 
 // ToDeviceType is the op to_device_dtype. t on another device and as another dtype.
 //
-// Options: [WithCopy] (default false).
+// Options: [WithCopy] (default false), [WithNonBlocking] (default false).
 func (t *Tensor) ToDeviceType(device Device, dtype DType, options ...Option) *Tensor {
 	return opToDeviceType.one(options, t, device, dtype)
 }
 
 var opToDeviceType = findOp("to_device_dtype")
 
-// CopyFrom is the op copy_. Writes src into t, broadcast and cast.
-func (t *Tensor) CopyFrom(src *Tensor) error {
-	return opCopyFrom.act(nil, t, src)
+// PinMemory is the op pin_memory. A copy of a CPU tensor in pinned memory, or t itself if it is
+// pinned.
+//
+// Options: [WithDevice].
+func (t *Tensor) PinMemory(options ...Option) *Tensor {
+	return opPinMemory.one(options, t)
+}
+
+var opPinMemory = findOp("pin_memory")
+
+// CopyFrom is the op copy_. Writes src into t, broadcast and cast, from any device.
+//
+// Options: [WithNonBlocking] (default false).
+func (t *Tensor) CopyFrom(src *Tensor, options ...Option) error {
+	return opCopyFrom.act(options, t, src)
 }
 
 var opCopyFrom = findOp("copy_")

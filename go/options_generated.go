@@ -97,9 +97,9 @@ func WithCountIncludePad(value bool) Option {
 	return With("count_include_pad", value)
 }
 
-// WithDevice sets device for Empty, EmptyStrided, Zeros, Ones, Full, EmptyLike, ZerosLike,
-// OnesLike, FullLike, Eye, Arange, Linspace, Logspace, Rand, RandN, RandInt, RandPerm, RandLike,
-// RandNLike, RandIntLike.
+// WithDevice sets device for PinMemory, Empty, EmptyStrided, Zeros, Ones, Full, EmptyLike,
+// ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, Rand, RandN, RandInt, RandPerm,
+// RandLike, RandNLike, RandIntLike.
 func WithDevice(value Device) Option {
 	return With("device", value)
 }
@@ -187,6 +187,11 @@ func WithMomentum(value float64) Option {
 // WithNegativeSlope sets negative_slope for LeakyReLU, LeakyReLUInPlace.
 func WithNegativeSlope(value float64) Option {
 	return With("negative_slope", value)
+}
+
+// WithNonBlocking sets non_blocking for ToType, To, ToDeviceType, CopyFrom.
+func WithNonBlocking(value bool) Option {
+	return With("non_blocking", value)
 }
 
 // WithP sets p for BernoulliInPlace, Dropout.

@@ -196,6 +196,9 @@ func (t *Tensor) Strides() []int {
 // DType returns the type of the elements.
 func (t *Tensor) DType() DType { return DType(t.facts().DType) }
 
+// IsPinned reports whether it is on the CPU, in memory that a GPU can copy while the host goes on.
+func (t *Tensor) IsPinned() bool { return t.facts().Pinned }
+
 // Device returns where the tensor lives.
 func (t *Tensor) Device() Device { return Device{t.facts().Device + 1} }
 

@@ -5,6 +5,8 @@ target_include_directories(wick_objects PRIVATE . ../include)
 target_link_libraries(wick_objects PRIVATE wick_highway wick_fmt wick_json ZLIB::ZLIB)
 target_compile_options(wick_objects PRIVATE -fno-semantic-interposition)
 set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WICK_VERSION="${PROJECT_VERSION}")
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WICK_BIN_TO_LIB="${bin_to_lib}")
 # Plain loops that the compiler should vectorise.
 set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/working_type.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
@@ -21,5 +23,5 @@ foreach(library wick wick_static)
   target_compile_features(${library} PUBLIC cxx_std_20)
   target_include_directories(${library} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${library} PRIVATE Threads::Threads ZLIB::ZLIB)
+  target_link_libraries(${library} PRIVATE Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 endforeach()

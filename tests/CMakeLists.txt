@@ -3,9 +3,10 @@ find_package(Python3 REQUIRED)
 find_library(WICK_RAPIDCHECK rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/tests/cuda/")
 add_executable(wick_tests ${sources})
-target_include_directories(wick_tests PRIVATE . ../src)
-target_link_libraries(wick_tests PRIVATE wick::wick_static wick_fmt GTest::gmock_main ${WICK_RAPIDCHECK} ZLIB::ZLIB)
+target_include_directories(wick_tests PRIVATE . ../src ../plugins)
+target_link_libraries(wick_tests PRIVATE wick::wick_static wick_sim wick_fmt GTest::gmock ${WICK_RAPIDCHECK} ZLIB::ZLIB)
 # The tests spend their time in the library, so optimising them would only slow the build.
 target_compile_options(wick_tests PRIVATE -O0)
 
@@ -20,6 +21,25 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   endforeach()
 else()
   gtest_discover_tests(wick_tests DISCOVERY_MODE PRE_TEST TEST_FILTER Kernel*)
+endif()
+
+# What is written for any device also runs on each GPU. One that is not there is reported as skipped.
+foreach(device sim cuda)
+  foreach(folder kernel autograd ops nn optim data gpu)
+    add_test(NAME ${device}.${folder} COMMAND wick_tests --device=${device} ${folder})
+    set_tests_properties(${device}.${folder} PROPERTIES COST 100)
+  endforeach()
+endforeach()
+foreach(folder kernel autograd ops nn optim data gpu)
+  set_tests_properties(cuda.${folder} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+
+if(TARGET wick_cuda_descriptors)
+  add_executable(wick_cuda_tests cuda/descriptors_test.cpp)
+  target_link_libraries(wick_cuda_tests PRIVATE wick_cuda_descriptors wick::wick_static GTest::gmock_main)
+  target_compile_options(wick_cuda_tests PRIVATE -O0)
+  add_dependencies(wick_tests wick_cuda_tests)
+  add_test(NAME cuda.descriptors COMMAND wick_cuda_tests)
 endif()
 
 foreach(folder cli install tools)

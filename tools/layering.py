@@ -18,11 +18,12 @@ PUBLIC_FROM = {
     "nn": "nn",
     "optim": "optim",
     "schedules": "optim",
+    "grad_scaler": "optim",
     "data": "data",
     "wick": "data",
 }
 INCLUDE = re.compile(r'^#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
-SYSTEM_HEADER = re.compile(r"sys/|(unistd|fcntl|pthread|sched|dlfcn)\.h")
+SYSTEM_HEADER = re.compile(r"sys/|(unistd|fcntl|pthread|sched|dlfcn|link)\.h")
 
 
 def _source_faults(path: Path, text: str) -> Iterator[str]:

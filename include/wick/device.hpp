@@ -9,7 +9,12 @@
 
 namespace wick {
 
-enum class DeviceType : std::uint8_t { CPU = 0, CUDA = 1 };
+enum class DeviceType : std::uint8_t {
+  CPU = 0,
+  CUDA = 1,
+  /// A slow, strict imitation of a GPU, for tests.
+  Sim = 2
+};
 
 /// Where a tensor lives. Naming a device does not check that it is there; using it does.
 class WICK_API Device {
@@ -18,8 +23,9 @@ class WICK_API Device {
 
   [[nodiscard]] static constexpr Device cpu() { return {}; }
   [[nodiscard]] static constexpr Device cuda(int index = 0) { return {DeviceType::CUDA, index}; }
+  [[nodiscard]] static constexpr Device sim(int index = 0) { return {DeviceType::Sim, index}; }
 
-  /// Reads "cpu", "cuda" or "cuda:1".
+  /// Reads "cpu", "cuda", "cuda:1", "sim" or "sim:1".
   [[nodiscard]] static Device parse(std::string_view text);
 
   [[nodiscard]] constexpr DeviceType type() const { return type_; }
@@ -34,6 +40,17 @@ class WICK_API Device {
 
   DeviceType type_ = DeviceType::CPU;
   int index_ = 0;
+};
+
+/// While it lives, the tensors and layers that this thread makes go to `device`, unless their
+/// options name another. It does not reach files, `from_blob`, or what backward calls.
+class WICK_API DefaultDevice : detail::Pinned {
+ public:
+  [[nodiscard]] explicit DefaultDevice(Device device);
+  ~DefaultDevice();
+
+ private:
+  Device previous_;
 };
 
 [[nodiscard]] WICK_API std::string to_string(Device device);

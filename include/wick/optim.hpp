@@ -5,7 +5,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
+
+namespace wick::detail {
+class StepState;
+}
 
 namespace wick::optim {
 
@@ -22,7 +27,7 @@ class WICK_API Optimizer {
   void zero_grad(bool set_to_none = true);
 
   [[nodiscard]] const std::vector<Tensor>& parameters() const { return parameters_; }
-  [[nodiscard]] double lr() const { return lr_; }
+  [[nodiscard]] double lr() const { return rates_->lr; }
   void set_lr(double lr);
   /// Sets SGD's momentum or Adam's first beta, for schedules. For others it is an error.
   virtual void set_momentum(double momentum);
@@ -38,8 +43,28 @@ class WICK_API Optimizer {
   virtual void update(std::size_t index, const Tensor& parameter, const Tensor& grad) = 0;
 
  private:
+  friend class GradScaler;
+  friend class detail::StepState;
+  friend class SGD;
+  friend class AdamW;
+
+  struct Update {
+    std::size_t index;
+    Tensor parameter;
+    Tensor grad;
+  };
+  struct Rates {
+    double lr = 0;
+    double momentum = 0;
+  };
+
+  /// In both, nothing changes if the bool `skip` is set.
+  void step_unless(const OptionalTensor& skip);
+  virtual void update_all(const std::vector<Update>& updates, const OptionalTensor& skip);
+
   std::vector<Tensor> parameters_;
-  double lr_ = 0;
+  /// Shared with the graphs that have captured a step.
+  std::shared_ptr<Rates> rates_ = std::make_shared<Rates>();
 };
 
 struct SGDOptions {
@@ -59,9 +84,10 @@ class WICK_API SGD : public Optimizer {
 
  private:
   void update(std::size_t index, const Tensor& parameter, const Tensor& grad) override;
+  void update_all(const std::vector<Update>& updates, const OptionalTensor& skip) override;
 
   SGDOptions options_;
-  std::vector<Tensor> momentum_buffers_;
+  std::shared_ptr<detail::StepState> state_;
 };
 
 struct AdamWOptions {
@@ -78,16 +104,11 @@ class WICK_API AdamW : public Optimizer {
   void set_momentum(double momentum) override;
 
  private:
-  struct State {
-    std::int64_t step = 0;
-    Tensor exp_avg;
-    Tensor exp_avg_sq;
-  };
-
   void update(std::size_t index, const Tensor& parameter, const Tensor& grad) override;
+  void update_all(const std::vector<Update>& updates, const OptionalTensor& skip) override;
 
   AdamWOptions options_;
-  std::vector<State> states_;
+  std::shared_ptr<detail::StepState> state_;
 };
 
 }  // namespace wick::optim

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,16 +18,29 @@ namespace wick {
 /// The vector instructions in use: "avx512", "avx2", "neon" or "portable". `WICK_CPU` caps them.
 [[nodiscard]] WICK_API std::string_view cpu_target();
 
-/// The devices that can be used, the CPU first.
+/// The CPU, then each GPU that can be used.
 [[nodiscard]] WICK_API std::vector<Device> devices();
+
+/// Such as "NVIDIA H100 80GB HBM3". If the device cannot be used, the error says why.
+[[nodiscard]] WICK_API std::string device_name(Device device);
 
 namespace cuda {
 
 [[nodiscard]] WICK_API int device_count();
 [[nodiscard]] WICK_API bool cudnn_is_available();
-/// Whether cuDNN times its algorithms to choose one, which is off by default.
+
+/// Whether float32 products may round their inputs to TF32's 11 bits. It is off by default.
+[[nodiscard]] WICK_API bool matmul_allow_tf32();
+WICK_API void set_matmul_allow_tf32(bool enabled);
+/// The same for convolutions. It is on by default.
+[[nodiscard]] WICK_API bool cudnn_allow_tf32();
+WICK_API void set_cudnn_allow_tf32(bool enabled);
+/// Whether cuDNN times its algorithms to choose one. It is off by default.
 [[nodiscard]] WICK_API bool cudnn_benchmark();
 WICK_API void set_cudnn_benchmark(bool enabled);
+/// Whether cuDNN keeps to algorithms that give the same bits each time. It is off by default.
+[[nodiscard]] WICK_API bool cudnn_deterministic();
+WICK_API void set_cudnn_deterministic(bool enabled);
 
 }  // namespace cuda
 
@@ -76,8 +90,8 @@ WICK_API void reset_peak_memory_stats(Device device = Device::cpu());
 /// Gives cached memory and packed weights back to the system.
 WICK_API void empty_cache(Device device = Device::cpu());
 
-/// Bounds the cached bytes, and the packed bytes too. The default is a quarter of the memory that
-/// the process may use.
+/// Bounds the cached bytes, and the packed bytes too. On the CPU, the default is a quarter of the
+/// memory that the process may use. A GPU's cache is given back only when its memory runs out.
 WICK_API void set_cache_limit(std::int64_t bytes, Device device = Device::cpu());
 
 }  // namespace wick

@@ -75,6 +75,8 @@ class WICK_API Tensor {
   [[nodiscard]] std::int64_t nbytes() const;
   [[nodiscard]] bool is_contiguous() const;
   [[nodiscard]] bool is_read_only() const;
+  /// Whether it is on the CPU, in memory that a GPU can copy while the host goes on.
+  [[nodiscard]] bool is_pinned() const;
 
   /// A view of one position along the first dimension.
   [[nodiscard]] Tensor operator[](std::int64_t position) const;
@@ -106,7 +108,8 @@ class WICK_API Tensor {
     }
   }
 
-  /// The first element, for reading. `T` must match the dtype; follow `strides` from there.
+  /// The first element, for reading. `T` must match the dtype; follow `strides` from there. On a
+  /// GPU it is an address there, which only a kernel can read.
   template <Element T>
   [[nodiscard]] const T* const_data_ptr() const {
     return static_cast<const T*>(readable_data(dtype_of<T>()));

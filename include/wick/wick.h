@@ -58,6 +58,10 @@ typedef wick_handle wick_schedule;
 typedef wick_handle wick_dataset;
 typedef wick_handle wick_loader;
 typedef wick_handle wick_epoch;
+typedef wick_handle wick_scaler;
+typedef wick_handle wick_stream;
+typedef wick_handle wick_event;
+typedef wick_handle wick_graph;
 
 /* Leaves an optional dtype, device or integer to its default. */
 #define WICK_DEFAULT INT64_MIN
@@ -79,9 +83,10 @@ enum {
   WICK_BFLOAT16 = 15
 };
 
-/* WICK_CPU, or the index of a CUDA device. */
+/* WICK_CPU, or the index of a CUDA device. The simulated ones, for tests, count down from WICK_SIM.
+ */
 typedef int64_t wick_device;
-enum { WICK_CPU = -1 };
+enum { WICK_CPU = -1, WICK_SIM = -2 };
 
 enum { WICK_MAX_DIMS = 64 };
 
@@ -173,6 +178,8 @@ typedef struct wick_memory_stats {
 
 /* Set `stats->size` first. */
 WICK_API wick_error* wick_get_memory_stats(wick_device device, wick_memory_stats* stats);
+/* On the CPU and on every GPU together. */
+WICK_API int64_t wick_total_allocated_bytes(void);
 WICK_API wick_error* wick_reset_peak_memory_stats(wick_device device);
 WICK_API wick_error* wick_empty_cache(wick_device device);
 WICK_API wick_error* wick_set_cache_limit(int64_t bytes, wick_device device);
@@ -180,14 +187,25 @@ WICK_API wick_error* wick_set_cache_limit(int64_t bytes, wick_device device);
 /* Fails, and says why, if the device cannot be used. */
 WICK_API wick_error* wick_check_device(wick_device device);
 WICK_API wick_error* wick_parse_device(const char* text, wick_device* device);
+/* The name goes to wick_buffer_free. */
+WICK_API wick_error* wick_device_name(wick_device device, const char** name);
 WICK_API int64_t wick_cuda_device_count(void);
 WICK_API wick_bool wick_cudnn_is_available(void);
+
+/* Of these switches, only cuDNN's TF32 is on by default. */
+WICK_API wick_bool wick_matmul_allow_tf32(void);
+WICK_API void wick_set_matmul_allow_tf32(wick_bool enabled);
+WICK_API wick_bool wick_cudnn_allow_tf32(void);
+WICK_API void wick_set_cudnn_allow_tf32(wick_bool enabled);
 WICK_API wick_bool wick_cudnn_benchmark(void);
 WICK_API void wick_set_cudnn_benchmark(wick_bool enabled);
+WICK_API wick_bool wick_cudnn_deterministic(void);
+WICK_API void wick_set_cudnn_deterministic(wick_bool enabled);
 
 /* ---- Scopes. Each thread has a stack of its own. ---- */
 
 enum { WICK_GRAD_INHERIT = 0, WICK_GRAD_OFF = 1, WICK_GRAD_ON = 2 };
+enum { WICK_AUTOCAST_INHERIT = 0, WICK_AUTOCAST_OFF = 1, WICK_AUTOCAST_ON = 2 };
 
 /* Zeros are the defaults. */
 typedef struct wick_scope_options {
@@ -201,6 +219,12 @@ typedef struct wick_scope_options {
   wick_flag cancel;
   /* Any number, for wick_scope_tag. */
   uint64_t tag;
+  /* Where ops on its device go. */
+  wick_stream stream;
+  /* For the type of autocast_device. A dtype of 0 is bfloat16 on the CPU and float16 on a GPU. */
+  int64_t autocast;
+  wick_device autocast_device;
+  wick_dtype autocast_dtype;
 } wick_scope_options;
 
 WICK_API wick_error* wick_scope_begin(const wick_scope_options* options);
@@ -233,6 +257,7 @@ typedef struct wick_tensor_info {
   wick_bool is_leaf;
   wick_bool is_contiguous;
   wick_bool is_read_only;
+  wick_bool is_pinned;
   int64_t shape[WICK_MAX_DIMS];
   int64_t strides[WICK_MAX_DIMS];
 } wick_tensor_info;
@@ -252,12 +277,13 @@ WICK_API wick_error* wick_tensor_read(wick_tensor tensor, void* data, int64_t co
                                       wick_dtype dtype);
 WICK_API wick_error* wick_tensor_write(wick_tensor tensor, const void* data, int64_t count,
                                        wick_dtype dtype);
-/* The first element where it lies, for as long as the handle lives. Follow the strides from there.
- */
+/* The first element where it lies, which may be on a GPU, for as long as the handle lives. Follow
+ * the strides from there. */
 WICK_API wick_error* wick_tensor_data(wick_tensor tensor, wick_bool for_writing, void** data);
 
 /* DLPack, with no copy. The pointers are to DLManagedTensorVersioned, and for the legacy functions
- * to DLManagedTensor. An import takes over the struct, and calls its deleter even if it fails. */
+ * to DLManagedTensor. An import takes over the struct, and calls its deleter even if it fails.
+ * On a GPU, an export waits for the current stream, and an import's values must be ready. */
 WICK_API wick_error* wick_to_dlpack(wick_tensor tensor, void** managed);
 WICK_API wick_error* wick_from_dlpack(void* managed, wick_tensor* result);
 WICK_API wick_error* wick_to_dlpack_legacy(wick_tensor tensor, void** managed);
@@ -428,6 +454,45 @@ WICK_API wick_error* wick_optimizer_set_lr(wick_optimizer optimizer, double lr);
 WICK_API wick_error* wick_schedule_new(const char* kind, wick_optimizer optimizer,
                                        wick_values arguments, wick_schedule* schedule);
 WICK_API wick_error* wick_schedule_step(wick_schedule schedule);
+
+/* A gradient scaler. `arguments` may name init_scale, growth_factor, backoff_factor,
+ * growth_interval and enabled. */
+WICK_API wick_error* wick_scaler_new(wick_values arguments, wick_scaler* scaler);
+WICK_API wick_error* wick_scaler_scale(wick_scaler scaler, wick_tensor loss, wick_tensor* result);
+WICK_API wick_error* wick_scaler_unscale(wick_scaler scaler, wick_optimizer optimizer);
+WICK_API wick_error* wick_scaler_step(wick_scaler scaler, wick_optimizer optimizer);
+WICK_API wick_error* wick_scaler_update(wick_scaler scaler);
+WICK_API wick_error* wick_scaler_get_state(wick_scaler scaler, double* scale,
+                                           int64_t* growth_tracker);
+WICK_API wick_error* wick_scaler_set_state(wick_scaler scaler, double scale,
+                                           int64_t growth_tracker);
+
+/* ---- Streams, events and graphs ---- */
+
+/* An error that a GPU's kernel has met comes from this, or from any other call that waits. */
+WICK_API wick_error* wick_synchronize(wick_device device);
+
+/* Takes the next of the device's 32 extra streams. A scope makes it the current one. */
+WICK_API wick_error* wick_stream_new(wick_device device, wick_stream* stream);
+WICK_API wick_error* wick_stream_current(wick_device device, wick_stream* stream);
+/* The cudaStream_t. */
+WICK_API wick_error* wick_stream_native_handle(wick_stream stream, void** handle);
+WICK_API wick_error* wick_stream_query(wick_stream stream, wick_bool* finished);
+WICK_API wick_error* wick_stream_synchronize(wick_stream stream);
+WICK_API wick_error* wick_stream_record_event(wick_stream stream, wick_bool enable_timing,
+                                              wick_event* event);
+WICK_API wick_error* wick_stream_wait_event(wick_stream stream, wick_event event);
+WICK_API wick_error* wick_stream_wait_stream(wick_stream stream, wick_stream other);
+
+WICK_API wick_error* wick_event_query(wick_event event, wick_bool* passed);
+WICK_API wick_error* wick_event_synchronize(wick_event event);
+WICK_API wick_error* wick_event_elapsed_time(wick_event start, wick_event end,
+                                             double* milliseconds);
+
+/* Calls `step` once, and captures its kernels. Use wick_tensor_keep on the results to be read. */
+WICK_API wick_error* wick_graph_capture(wick_device device, const wick_callback* step,
+                                        wick_graph* graph);
+WICK_API wick_error* wick_graph_replay(wick_graph graph);
 
 /* ---- Data ---- */
 

@@ -68,6 +68,9 @@ class Pass {
   }
 
   Gradients run(bool retain_graph) {
+    // A gradient keeps to the dtypes and devices of its forward.
+    const Override no_autocast(thread_state().autocast, {});
+    const DefaultDevice no_default(Device::cpu());
     while (!ready_.empty()) {
       Task& task = *ready_.top();
       ready_.pop();

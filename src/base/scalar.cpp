@@ -3,9 +3,9 @@
 #include <cmath>
 #include <cstring>
 
-#include "base/convert.hpp"
 #include "base/dtypes.hpp"
 #include "base/fail.hpp"
+#include "base/visit_dtype.hpp"
 
 namespace wick {
 namespace {

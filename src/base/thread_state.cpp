@@ -15,6 +15,11 @@ ThreadLimit::ThreadLimit(int count) : previous_(thread_state().thread_limit) {
 
 ThreadLimit::~ThreadLimit() { thread_state().thread_limit = previous_; }
 
+DefaultDevice::DefaultDevice(Device device)
+    : previous_(std::exchange(thread_state().default_device, device)) {}
+
+DefaultDevice::~DefaultDevice() { thread_state().default_device = previous_; }
+
 CancelWhen::CancelWhen(const std::atomic<bool>& flag)
     : flag_(&flag), enclosing_(std::exchange(thread_state().cancellation, this)) {}
 

@@ -1,12 +1,20 @@
 #pragma once
 
 #include <wick/api.hpp>
+#include <wick/dtype.hpp>
 
+#include <optional>
 #include <utility>
+
+#include "base/device_types.hpp"
 
 namespace wick {
 
 class CancelWhen;
+
+namespace detail {
+class Capture;
+}
 
 /// The settings that belong to a calling thread.
 struct ThreadState {
@@ -17,6 +25,16 @@ struct ThreadState {
   int thread_limit = 0;
   bool grad_enabled = true;
   bool skip_init = false;
+  /// The half float for each type of device on which autocast is on.
+  std::array<std::optional<DType>, kDeviceTypes> autocast = {};
+  /// What `DefaultDevice` says, and what the running op takes that to be.
+  Device default_device;
+  Device placement;
+  detail::Capture* capture = nullptr;
+  /// Names that capture among all of the process's. 0 is none.
+  std::uint32_t capture_id = 0;
+
+  [[nodiscard]] bool autocasts() const { return autocast[0] || autocast[1] || autocast[2]; }
 };
 
 inline ThreadState& thread_state() {
@@ -47,6 +65,28 @@ class Op : Override<const char*> {
   Op(ThreadState& state, const char* name)
       : Override(state.op, state.op != nullptr ? state.op : name) {}
 };
+
+/// Opens an op that makes tensors from nothing. Only if the user called it do they go to the
+/// default device, so what the library makes for itself never depends on that.
+class Creation : Op {
+ public:
+  [[nodiscard]] explicit Creation(const char* name)
+      : Op(name), placement_(thread_state().placement, chosen(name)) {}
+
+ private:
+  static Device chosen(std::string_view name) {
+    const ThreadState& state = thread_state();
+    const bool applies = !state.default_device.is_cpu() && name == state.op;
+    return applies ? state.default_device : state.placement;
+  }
+
+  wick::Override<Device> placement_;
+};
+
+/// Where a new tensor goes.
+inline Device placed(const std::optional<Device>& given) {
+  return given.value_or(thread_state().placement);
+}
 
 inline const char* running_op() {
   return thread_state().op != nullptr ? thread_state().op : "a gradient";

@@ -82,8 +82,9 @@ DType dtype_from(wick_dtype code) {
 }
 
 Device device_from(wick_device code) {
-  if (code < WICK_CPU || code > INT32_MAX)
+  if (code < INT16_MIN || code > INT32_MAX)
     fail(ErrorKind::Device, "{} is not the code of a device", code);
+  if (code <= WICK_SIM) return Device::sim(static_cast<int>(WICK_SIM - code));
   return code == WICK_CPU ? Device::cpu() : Device::cuda(static_cast<int>(code));
 }
 

@@ -96,6 +96,10 @@ const char* new_text(std::string_view text);
 
 DType dtype_from(wick_dtype code);
 Device device_from(wick_device code);
-inline wick_device code_of(Device device) { return device.is_cpu() ? WICK_CPU : device.index(); }
+
+inline wick_device code_of(Device device) {
+  if (device.is_cpu()) return WICK_CPU;
+  return device.is_cuda() ? device.index() : WICK_SIM - int64_t{device.index()};
+}
 
 }  // namespace wick::capi

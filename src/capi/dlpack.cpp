@@ -1,11 +1,11 @@
 #include "capi/dlpack.hpp"
 
-#include <wick/from_values.hpp>
 #include <wick/ops.hpp>
+#include <wick/stream.hpp>
 
 #include "base/dtypes.hpp"
 #include "capi/handles.hpp"
-#include "tensor/impl.hpp"
+#include "tensor/make.hpp"
 
 namespace wick::capi {
 namespace {
@@ -30,6 +30,17 @@ DType dtype_in(const dlpack::Array& array) {
        static_cast<int>(array.code), array.bits, array.lanes);
 }
 
+/// DLPack's code for each type of device.
+constexpr std::array kDeviceCodes{dlpack::kCpu, dlpack::kCuda, dlpack::kExtension};
+
+Device device_in(const dlpack::Array& array) {
+  if (array.device_type == dlpack::kCuda) return Device::cuda(array.device_id);
+  if (array.device_type == dlpack::kExtension) return Device::sim(array.device_id);
+  if (array.device_type != dlpack::kCpu)
+    fail(ErrorKind::Device, "DLPack's device type {} is not available", array.device_type);
+  return Device::cpu();
+}
+
 template <class Managed>
 Managed* export_as(const Tensor& x) {
   struct Export {
@@ -38,13 +49,14 @@ Managed* export_as(const Tensor& x) {
     Layout layout;
   };
   void* data = detail::TensorAccess::data(x, false);
+  if (!x.device().is_cpu()) Stream::current(x.device()).synchronize();
   // The consumer can write, unseen, from now on.
   impl(x).storage->shared = true;
   auto* held = new Export{{}, detach(x), impl(x).layout};
   const auto bits = static_cast<std::uint8_t>(8 * element_size(x.dtype()));
   held->managed.array = {data,
-                         dlpack::kCpu,
-                         0,
+                         kDeviceCodes[static_cast<int>(x.device().type())],
+                         x.device().index(),
                          static_cast<std::int32_t>(x.dim()),
                          type_code(x.dtype()),
                          bits,
@@ -66,8 +78,7 @@ std::shared_ptr<Managed> take(void* managed) {
 }
 
 wick_tensor import_array(const dlpack::Array& array, std::shared_ptr<void> owner, bool read_only) {
-  if (array.device_type != dlpack::kCpu)
-    fail(ErrorKind::Device, "DLPack's device type {} is not available", array.device_type);
+  const Device device = device_in(array);
   const Shape shape = checked_list(array.shape, array.rank);
   Shape strides = array.strides != nullptr ? Shape(checked_list(array.strides, array.rank))
                                            : contiguous_strides(shape);
@@ -76,8 +87,12 @@ wick_tensor import_array(const dlpack::Array& array, std::shared_ptr<void> owner
   }
   void* data =
       array.data != nullptr ? static_cast<std::byte*>(array.data) + array.byte_offset : nullptr;
-  return new_tensor(
-      from_blob(data, shape, dtype_in(array), {strides, [owner = std::move(owner)] {}, read_only}));
+  // The producer may reuse the memory at once, so a GPU's work on it must have finished.
+  const auto give_back = [device, owner = std::move(owner)] {
+    if (!device.is_cpu()) accelerator_of(device).drain(device.index());
+  };
+  return new_tensor(wrap_external({data, give_back, read_only, true, device}, dtype_in(array),
+                                  {shape, std::move(strides)}));
 }
 
 }  // namespace

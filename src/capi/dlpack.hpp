@@ -6,6 +6,9 @@
 namespace wick::dlpack {
 
 constexpr std::int32_t kCpu = 1;
+constexpr std::int32_t kCuda = 2;
+/// For a device that is still being built or tested.
+constexpr std::int32_t kExtension = 12;
 constexpr std::uint64_t kReadOnly = 1;
 
 enum class TypeCode : std::uint8_t {

@@ -1,3 +1,4 @@
+#include <wick/grad_scaler.hpp>
 #include <wick/schedules.hpp>
 
 #include "capi/arguments.hpp"
@@ -48,6 +49,7 @@ std::unique_ptr<optim::LRScheduler> make_scheduler(std::string_view kind,
 
 WICK_HANDLE_KIND(optim::Optimizer, "optimizer");
 WICK_HANDLE_KIND(Schedule, "schedule");
+WICK_HANDLE_KIND(optim::GradScaler, "scaler");
 
 }  // namespace wick::capi
 
@@ -90,4 +92,48 @@ wick_error* wick_schedule_new(const char* kind, wick_optimizer optimizer, wick_v
 
 wick_error* wick_schedule_step(wick_schedule schedule) {
   return guard([&] { object_at<Schedule>(schedule)->scheduler->step(); });
+}
+
+wick_error* wick_scaler_new(wick_values arguments, wick_scaler* scaler) {
+  return guard("GradScaler", scaler, [&] {
+    optim::GradScalerOptions options;
+    bind_arguments(arguments, WICK_OPTION(init_scale), WICK_OPTION(growth_factor),
+                   WICK_OPTION(backoff_factor), WICK_OPTION(growth_interval), WICK_OPTION(enabled));
+    return new_handle(std::make_shared<optim::GradScaler>(options));
+  });
+}
+
+wick_error* wick_scaler_scale(wick_scaler scaler, wick_tensor loss, wick_tensor* result) {
+  return guard("scale", result, [&] {
+    return new_tensor(object_at<optim::GradScaler>(scaler)->scale(tensor_at(loss)));
+  });
+}
+
+wick_error* wick_scaler_unscale(wick_scaler scaler, wick_optimizer optimizer) {
+  return guard("unscale_", [&] {
+    object_at<optim::GradScaler>(scaler)->unscale_(*object_at<optim::Optimizer>(optimizer));
+  });
+}
+
+wick_error* wick_scaler_step(wick_scaler scaler, wick_optimizer optimizer) {
+  return guard("step", [&] {
+    object_at<optim::GradScaler>(scaler)->step(*object_at<optim::Optimizer>(optimizer));
+  });
+}
+
+wick_error* wick_scaler_update(wick_scaler scaler) {
+  return guard("update", [&] { object_at<optim::GradScaler>(scaler)->update(); });
+}
+
+wick_error* wick_scaler_get_state(wick_scaler scaler, double* scale, int64_t* growth_tracker) {
+  return guard("get_state", scale, [&] {
+    const optim::GradScalerState state = object_at<optim::GradScaler>(scaler)->get_state();
+    required(growth_tracker, "growth_tracker") = state.growth_tracker;
+    return state.scale;
+  });
+}
+
+wick_error* wick_scaler_set_state(wick_scaler scaler, double scale, int64_t growth_tracker) {
+  return guard("set_state",
+               [&] { object_at<optim::GradScaler>(scaler)->set_state({scale, growth_tracker}); });
 }

@@ -43,6 +43,8 @@ wick_error* wick_get_memory_stats(wick_device device, wick_memory_stats* stats) 
   });
 }
 
+int64_t wick_total_allocated_bytes() { return total_allocated_bytes(); }
+
 wick_error* wick_reset_peak_memory_stats(wick_device device) {
   return guard([&] { reset_peak_memory_stats(device_from(device)); });
 }
@@ -64,10 +66,23 @@ wick_error* wick_parse_device(const char* text, wick_device* device) {
                [&] { return code_of(Device::parse(required_text(text, "the text"))); });
 }
 
+wick_error* wick_device_name(wick_device device, const char** name) {
+  return guard("device_name", name, [&] { return new_text(device_name(device_from(device))); });
+}
+
 int64_t wick_cuda_device_count() { return cuda::device_count(); }
 wick_bool wick_cudnn_is_available() { return cuda::cudnn_is_available() ? 1 : 0; }
+
+wick_bool wick_matmul_allow_tf32() { return cuda::matmul_allow_tf32() ? 1 : 0; }
+void wick_set_matmul_allow_tf32(wick_bool enabled) { cuda::set_matmul_allow_tf32(enabled != 0); }
+wick_bool wick_cudnn_allow_tf32() { return cuda::cudnn_allow_tf32() ? 1 : 0; }
+void wick_set_cudnn_allow_tf32(wick_bool enabled) { cuda::set_cudnn_allow_tf32(enabled != 0); }
 wick_bool wick_cudnn_benchmark() { return cuda::cudnn_benchmark() ? 1 : 0; }
 void wick_set_cudnn_benchmark(wick_bool enabled) { cuda::set_cudnn_benchmark(enabled != 0); }
+wick_bool wick_cudnn_deterministic() { return cuda::cudnn_deterministic() ? 1 : 0; }
+void wick_set_cudnn_deterministic(wick_bool enabled) {
+  cuda::set_cudnn_deterministic(enabled != 0);
+}
 
 static Generator generator_at(wick_generator handle) {
   return handle != 0 ? *object_at<Generator>(handle) : default_generator();

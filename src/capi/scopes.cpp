@@ -1,9 +1,12 @@
 #include "capi/scopes.hpp"
 
+#include <wick/autocast.hpp>
 #include <wick/autograd.hpp>
 #include <wick/runtime.hpp>
 
 #include <atomic>
+
+#include "capi/streams.hpp"
 
 namespace wick::capi {
 
@@ -23,6 +26,18 @@ struct Scope {
   std::optional<ThreadLimit> thread_limit;
   std::shared_ptr<std::atomic<bool>> flag;
   std::optional<CancelWhen> cancellation;
+  std::optional<StreamGuard> stream;
+  std::optional<Autocast> autocast;
+
+  void set_autocast(const wick_scope_options& options) {
+    if (options.autocast == WICK_AUTOCAST_INHERIT) return;
+    if (options.autocast != WICK_AUTOCAST_OFF && options.autocast != WICK_AUTOCAST_ON) {
+      fail(ErrorKind::Value, "{} is not an autocast mode", options.autocast);
+    }
+    AutocastOptions chosen{.enabled = options.autocast == WICK_AUTOCAST_ON};
+    if (options.autocast_dtype != 0) chosen.dtype = dtype_from(options.autocast_dtype);
+    autocast.emplace(device_from(options.autocast_device).type(), chosen);
+  }
 
   /// Makes sure that one more tensor can be listed. Those that were freed by hand make room first.
   void make_room() {
@@ -66,6 +81,8 @@ struct Stack : detail::Pinned {
       scope->flag = object_at<std::atomic<bool>>(options.cancel);
       scope->cancellation.emplace(*scope->flag);
     }
+    if (options.stream != 0) scope->stream.emplace(*object_at<Stream>(options.stream));
+    scope->set_autocast(options);
     scopes.push_back(std::move(scope));
     collecting = collector();
   }

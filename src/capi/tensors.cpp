@@ -24,6 +24,7 @@ wick_error* wick_tensor_get_info(wick_tensor tensor, wick_tensor_info* info) {
                             flag(x.is_leaf()),
                             flag(x.is_contiguous()),
                             flag(x.is_read_only()),
+                            flag(x.is_pinned()),
                             {},
                             {}};
     std::ranges::copy(x.shape(), values.shape);

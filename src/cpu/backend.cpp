@@ -7,6 +7,7 @@
 #include "cpu/families.hpp"
 #include "cpu/pack_cache.hpp"
 #include "cpu/working_type.hpp"
+#include "kernel/domain.hpp"
 
 namespace wick::cpu {
 namespace {
@@ -20,8 +21,8 @@ constexpr bool kTakesAnyDType = kIsOneOf<K, kernel::Map, kernel::Copy, kernel::R
 
 /// The kernels that add to their outputs, or may fail after writing none of them.
 template <class K>
-constexpr bool kReadsOutputs =
-    kIsOneOf<K, kernel::ScatterAdd, kernel::BatchNorm, kernel::SgdStep, kernel::AdamWStep>;
+constexpr bool kReadsOutputs = kIsOneOf<K, kernel::ScatterAdd, kernel::BatchNorm, kernel::SgdStep,
+                                        kernel::AdamWStep, kernel::Unscale>;
 
 void copy(const View& to, const View& from) {
   if (to.count > 0) run(kernel::Copy{}, {{&to, 1}, {&from, 1}});
@@ -46,7 +47,7 @@ template <class K>
 void run_widened(const K& kernel, const Operands& operands) {
   const DType dtype =
       working_dtype(operands.out().present ? operands.out().dtype : operands.in().dtype);
-  // Indices and positions stay as they are.
+  // Indices, positions, counts and flags stay as they are.
   const auto is_narrow = [&](const View& view) {
     return view.present && view.dtype != dtype && is_inexact(view.dtype) == is_inexact(dtype);
   };
@@ -73,60 +74,51 @@ void run_widened(const K& kernel, const Operands& operands) {
   }
 }
 
-bool supports(const kernel::Kernel& any, DType dtype) {
-  return std::visit(
-      [&]<class K>(const K& kernel) {
-        if constexpr (std::same_as<K, kernel::Map>) {
-          return has_formula(kernel);
-        } else if constexpr (std::same_as<K, kernel::Reduce>) {
-          return kernel.kind == kernel::Reduce::Kind::Sum || !is_complex(dtype);
-        } else if constexpr (std::same_as<K, kernel::Gemm>) {
-          return is_floating_point(dtype) || (dtype != DType::Bool && !kernel.activation);
-        } else {
-          return kTakesAnyDType<K> || std::same_as<K, kernel::ScatterAdd> ||
-                 is_floating_point(dtype);
-        }
-      },
-      any);
-}
+class Cpu final : public kernel::Backend {
+ public:
+  void* allocate(int /*device*/, int64_t bytes) override { return cpu::allocate(bytes); }
+  void release(int /*device*/, void* memory, int64_t bytes) noexcept override {
+    cpu::release(memory, bytes);
+  }
+  void forget(const kernel::WriteLog& log) noexcept override { forget_packs(log); }
 
-void launch(int /*device*/, const kernel::Kernel& any, const Operands& operands) {
-  std::visit(
-      [&]<class K>(const K& kernel) {
-        if constexpr (kTakesAnyDType<K>) {
-          run(kernel, operands);
-        } else {
-          run_widened(kernel, operands);
-        }
-      },
-      any);
-}
+  [[nodiscard]] bool supports(const kernel::Kernel& kernel, DType dtype) const override {
+    return is_defined(kernel, dtype);
+  }
+
+  void launch(int /*device*/, const kernel::Kernel& any, const Operands& operands) override {
+    std::visit(
+        [&]<class K>(const K& kernel) {
+          if constexpr (kTakesAnyDType<K>) {
+            run(kernel, operands);
+          } else {
+            run_widened(kernel, operands);
+          }
+        },
+        any);
+  }
+
+  MemoryStats memory_stats(int /*device*/) override {
+    MemoryStats stats = allocator_stats();
+    stats.packed_bytes = packed_bytes();
+    return stats;
+  }
+  void reset_peak(int /*device*/) override { cpu::reset_peak(); }
+  void empty_cache(int /*device*/) override {
+    trim_packs(0);
+    release_cached();
+  }
+  void set_cache_limit(int /*device*/, int64_t bytes) override {
+    trim_packs(bytes);
+    cpu::set_cache_limit(bytes);
+  }
+};
 
 }  // namespace
 
-constinit const kernel::Backend kBackend{
-    .allocate = [](int, int64_t bytes) { return allocate(bytes); },
-    .release = [](int, void* memory, int64_t bytes) { release(memory, bytes); },
-    .forget = forget_packs,
-    .supports = supports,
-    .launch = launch,
-    .memory_stats =
-        [](int) {
-          MemoryStats stats = allocator_stats();
-          stats.packed_bytes = packed_bytes();
-          return stats;
-        },
-    .reset_peak = [](int) { reset_peak(); },
-    .empty_cache =
-        [](int) {
-          trim_packs(0);
-          release_cached();
-        },
-    .set_cache_limit =
-        [](int, int64_t bytes) {
-          trim_packs(bytes);
-          set_cache_limit(bytes);
-        },
-};
+kernel::Backend& backend() {
+  static constinit Cpu instance;
+  return instance;
+}
 
 }  // namespace wick::cpu

@@ -4,6 +4,6 @@
 
 namespace wick::cpu {
 
-extern const kernel::Backend kBackend;
+kernel::Backend& backend();
 
 }  // namespace wick::cpu

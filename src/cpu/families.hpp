@@ -8,8 +8,6 @@ namespace wick::cpu {
 using kernel::Operands;
 using kernel::View;
 
-bool has_formula(const kernel::Map& map);
-
 // These take any dtype.
 void run(const kernel::Map& map, const Operands& operands);
 void run(const kernel::Copy& copy, const Operands& operands);
@@ -31,6 +29,7 @@ void run(const kernel::BatchNormGrad& norm, const Operands& operands);
 void run(const kernel::Softmax& softmax, const Operands& operands);
 void run(const kernel::SgdStep& step, const Operands& operands);
 void run(const kernel::AdamWStep& step, const Operands& operands);
+void run(const kernel::Unscale& unscale, const Operands& operands);
 
 /// Calls `body` with a zero of float or of double.
 template <class Body>

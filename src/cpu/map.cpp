@@ -76,11 +76,6 @@ void map_as(const kernel::Map& map, const Operands& operands) {
 
 }  // namespace
 
-bool has_formula(const kernel::Map& map) {
-  return visit_working_type(map.dtype,
-                            [&]<class T>(T) { return formula_routine<T>(map.formula) != nullptr; });
-}
-
 void run(const kernel::Map& map, const Operands& operands) {
   visit_working_type(map.dtype, [&]<class T>(T) { map_as<T>(map, operands); });
 }

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <cmath>
 
 #include "cpu/families.hpp"
@@ -5,37 +6,60 @@
 #include "cpu/simd/routines.hpp"
 
 namespace wick::cpu {
+namespace {
 
-void run(const kernel::SgdStep& step, const Operands& operands) {
+/// Calls `update(parameter, first, second, grad, count, terms)` on runs of each parameter.
+template <class Step, class Update>
+void step_all(const Step& step, const Operands& operands, const Update& update) {
+  const std::size_t parameters = operands.outputs.size() / kernel::kStepOutputs;
+  if (const View& skip = operands.in(parameters); skip.present && *skip.as<bool>()) return;
   visit_float(operands.out().dtype, [&]<class T>(T) {
-    const SgdTerms<T> terms{T(step.lr),           T(step.momentum),          T(1 - step.dampening),
-                            T(step.weight_decay), T(step.maximize ? -1 : 1), step.nesterov};
-    T* velocity = operands.out(1).as<T>();
-    parallel_runs(operands.out().count, 4, [&](int64_t first, int64_t count) {
-      routines<T>().sgd(operands.out().as<T>() + first,
-                        velocity != nullptr ? velocity + first : nullptr,
-                        operands.in().as<T>() + first, count, terms);
-    });
+    for (std::size_t i = 0; i < parameters; ++i) {
+      const std::span outputs = operands.outputs.subspan(i * kernel::kStepOutputs);
+      auto* steps = outputs[3].as<int64_t>();
+      const auto terms = kernel::terms_of<T>(step, step.rates, steps != nullptr ? ++*steps : 1);
+      parallel_runs(outputs[0].count, 4, [&](int64_t first, int64_t count) {
+        const auto at = [=](const View& x) { return x.present ? x.as<T>() + first : nullptr; };
+        update(at(outputs[0]), at(outputs[1]), at(outputs[2]), at(operands.in(i)), count, terms);
+      });
+    }
   });
 }
 
+}  // namespace
+
+void run(const kernel::SgdStep& step, const Operands& operands) {
+  step_all(step, operands,
+           []<class T>(T* parameter, T* velocity, T* /*unused*/, const T* grad, int64_t count,
+                       const SgdTerms<T>& terms) {
+             routines<T>().sgd(parameter, velocity, grad, count, terms);
+           });
+}
+
 void run(const kernel::AdamWStep& step, const Operands& operands) {
-  const double correction1 = 1 - std::pow(step.beta1, step.step);
-  const double correction2 = std::sqrt(1 - std::pow(step.beta2, step.step));
+  step_all(step, operands,
+           []<class T>(T* parameter, T* mean, T* square, const T* grad, int64_t count,
+                       const AdamWTerms<T>& terms) {
+             routines<T>().adamw(parameter, mean, square, grad, count, terms);
+           });
+}
+
+void run(const kernel::Unscale& /*unscale*/, const Operands& operands) {
+  std::atomic<bool> overflowed = false;
   visit_float(operands.out().dtype, [&]<class T>(T) {
-    const AdamWTerms<T> terms{T(1 - step.lr * step.weight_decay),
-                              T(1 - step.beta1),
-                              T(step.beta2),
-                              T(1 - step.beta2),
-                              T(1 / correction2),
-                              T(step.eps),
-                              T(step.lr / correction1)};
-    parallel_runs(operands.out().count, 4, [&](int64_t first, int64_t count) {
-      routines<T>().adamw(operands.out(0).as<T>() + first, operands.out(1).as<T>() + first,
-                          operands.out(2).as<T>() + first, operands.in().as<T>() + first, count,
-                          terms);
-    });
+    const T factor = 1 / *operands.in().as<T>();
+    for (const View& grad : operands.outputs.first(operands.outputs.size() - 1)) {
+      parallel_runs(grad.count, 2, [&](int64_t first, int64_t count) {
+        bool finite = true;
+        for (T& value : std::span(grad.as<T>() + first, count)) {
+          value *= factor;
+          finite &= std::isfinite(value);
+        }
+        if (!finite) overflowed = true;
+      });
+    }
   });
+  if (overflowed) *operands.outputs.back().as<bool>() = true;
 }
 
 }  // namespace wick::cpu

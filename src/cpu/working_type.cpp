@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/convert.hpp"
+#include "base/visit_dtype.hpp"
 
 namespace wick::cpu {
 namespace {

@@ -46,6 +46,7 @@ DataLoader::Iterator DataLoader::begin() {
   const int64_t examples = dataset_->size();
   const Generator generator = BatchRequest{{}, seed_, epoch_}.generator_for(kOrderIndex);
   Iterator pass;
+  const DefaultDevice on_host(Device::cpu());
   pass.order_ =
       (options_.shuffle ? randperm(examples, {generator}) : arange(examples)).to_vector<int64_t>();
   if (options_.drop_last) pass.order_.resize(batches * options_.batch_size);

@@ -7,20 +7,26 @@
 namespace wick::kernel {
 
 /// The one table through which the engine drives a kind of device. `device` is its index.
-struct Backend {
+class Backend : detail::Pinned {
+ public:
   /// Throws `ErrorKind::Memory`; never returns null.
-  void* (*allocate)(int device, int64_t bytes);
-  void (*release)(int device, void* memory, int64_t bytes);
+  virtual void* allocate(int device, int64_t bytes) = 0;
+  virtual void release(int device, void* memory, int64_t bytes) noexcept = 0;
   /// Drops what was derived from a watched storage, which is about to end.
-  void (*forget)(const WriteLog& log);
+  virtual void forget(const WriteLog& /*log*/) noexcept {}
 
-  bool (*supports)(const Kernel& kernel, DType dtype);
-  void (*launch)(int device, const Kernel& kernel, const Operands& operands);
+  [[nodiscard]] virtual bool supports(const Kernel& kernel, DType dtype) const = 0;
+  virtual void launch(int device, const Kernel& kernel, const Operands& operands) = 0;
 
-  MemoryStats (*memory_stats)(int device);
-  void (*reset_peak)(int device);
-  void (*empty_cache)(int device);
-  void (*set_cache_limit)(int device, int64_t bytes);
+  virtual MemoryStats memory_stats(int device) = 0;
+  virtual void reset_peak(int device) = 0;
+  virtual void empty_cache(int device) = 0;
+  virtual void set_cache_limit(int device, int64_t bytes) = 0;
+
+ protected:
+  Backend() = default;
+  /// A backend lasts as long as the process, because tensors may.
+  ~Backend() = default;
 };
 
 }  // namespace wick::kernel

@@ -6,7 +6,6 @@
 #include <wick/dtype.hpp>
 
 #include <cmath>
-#include <complex>
 #include <concepts>
 #include <cstdint>
 
@@ -14,6 +13,9 @@
 #include "kernel/host_device.hpp"
 
 namespace wick::kernel::formulas {
+
+// A GPU has complex numbers of its own. These calls are unqualified, so that theirs are found too.
+using std::abs, std::cos, std::exp, std::log, std::pow, std::sin, std::sqrt, std::tanh;
 
 template <class T>
 concept Integer = std::same_as<T, std::int64_t>;
@@ -40,18 +42,26 @@ WICK_HOST_DEVICE auto wrapping(T x) {
 
 template <class T>
 WICK_HOST_DEVICE bool is_nan(T x) {
-  return std::isnan(std::real(x)) || std::isnan(std::imag(x));
+  if constexpr (Complex<T>) {
+    return is_nan(x.real()) || is_nan(x.imag());
+  } else {
+    return Float<T> && std::isnan(static_cast<std::conditional_t<Float<T>, T, float>>(x));
+  }
 }
 
 template <class T>
 WICK_HOST_DEVICE bool is_inf(T x) {
-  return std::isinf(std::real(x)) || std::isinf(std::imag(x));
+  if constexpr (Complex<T>) {
+    return is_inf(x.real()) || is_inf(x.imag());
+  } else {
+    return Float<T> && std::isinf(static_cast<std::conditional_t<Float<T>, T, float>>(x));
+  }
 }
 
 template <class T>
 WICK_HOST_DEVICE T conjugate(T x) {
   if constexpr (Complex<T>) {
-    return std::conj(x);
+    return {x.real(), -x.imag()};
   } else {
     return x;
   }
@@ -69,15 +79,15 @@ WICK_FORMULA(Neg, Number, (T x), -wrapping(x));
 WICK_FORMULA(Sign, Real, (T x), int{x > 0} - int{x < 0});
 WICK_FORMULA(Conj, Number, (T x), conjugate(x));
 WICK_FORMULA(Reciprocal, Inexact, (T x), T(1) / x);
-WICK_FORMULA(Sqrt, Inexact, (T x), std::sqrt(x));
-WICK_FORMULA(Rsqrt, Inexact, (T x), T(1) / std::sqrt(x));
-WICK_FORMULA(Exp, Inexact, (T x), std::exp(x));
+WICK_FORMULA(Sqrt, Inexact, (T x), sqrt(x));
+WICK_FORMULA(Rsqrt, Inexact, (T x), T(1) / sqrt(x));
+WICK_FORMULA(Exp, Inexact, (T x), exp(x));
 WICK_FORMULA(Expm1, Float, (T x), std::expm1(x));
-WICK_FORMULA(Log, Inexact, (T x), std::log(x));
+WICK_FORMULA(Log, Inexact, (T x), log(x));
 WICK_FORMULA(Log1p, Float, (T x), std::log1p(x));
-WICK_FORMULA(Sin, Inexact, (T x), std::sin(x));
-WICK_FORMULA(Cos, Inexact, (T x), std::cos(x));
-WICK_FORMULA(Tanh, Inexact, (T x), std::tanh(x));
+WICK_FORMULA(Sin, Inexact, (T x), sin(x));
+WICK_FORMULA(Cos, Inexact, (T x), cos(x));
+WICK_FORMULA(Tanh, Inexact, (T x), tanh(x));
 WICK_FORMULA(Erf, Float, (T x), std::erf(x));
 WICK_FORMULA(Floor, Float, (T x), std::floor(x));
 WICK_FORMULA(Ceil, Float, (T x), std::ceil(x));
@@ -112,22 +122,22 @@ WICK_HOST_DEVICE T normal_cdf(T x) {
 
 template <Float T>
 WICK_HOST_DEVICE T gelu_tanh_gate(T x) {
-  return std::tanh(T(kGeluScale) * (x + T(kGeluCubic) * x * x * x));
+  return tanh(T(kGeluScale) * (x + T(kGeluCubic) * x * x * x));
 }
 
-WICK_FORMULA(Sigmoid, Inexact, (T x), T(1) / (T(1) + std::exp(-x)));
+WICK_FORMULA(Sigmoid, Inexact, (T x), T(1) / (T(1) + exp(-x)));
 WICK_FORMULA(Relu, Real, (T x), x < 0 ? T(0) : x);
 WICK_FORMULA(LeakyRelu, Float, (T x, T slope), x > 0 ? x : x * slope);
 WICK_FORMULA(Gelu, Float, (T x), normal_cdf(x) * x);
 WICK_FORMULA(GeluTanh, Float, (T x), T(0.5) * x * (1 + gelu_tanh_gate(x)));
-WICK_FORMULA(Silu, Float, (T x), x / (1 + std::exp(-x)));
+WICK_FORMULA(Silu, Float, (T x), x / (1 + exp(-x)));
 
 // The first three take the activation's output, and the others its input.
 WICK_FORMULA(ReluGrad, Float, (T grad, T y), y <= 0 ? T(0) : grad);
 WICK_FORMULA(TanhGrad, Inexact, (T grad, T y), conjugate(T(1) - y * y) * grad);
 WICK_FORMULA(SigmoidGrad, Inexact, (T grad, T y), conjugate((T(1) - y) * y) * grad);
 WICK_FORMULA(GeluGrad, Float, (T grad, T x),
-             (normal_cdf(x) + x * T(kNormalPeak) * std::exp(T(-0.5) * x * x)) * grad);
+             (normal_cdf(x) + x * T(kNormalPeak) * exp(T(-0.5) * x * x)) * grad);
 
 #undef WICK_FORMULA
 
@@ -154,7 +164,7 @@ struct Abs {
     if constexpr (Integer<T>) {
       return x < 0 ? Neg::apply(x) : x;
     } else {
-      return std::abs(x);
+      return abs(x);
     }
   }
 };
@@ -193,7 +203,7 @@ struct FloorDivide {
 struct Pow {
   template <Inexact T>
   WICK_HOST_DEVICE static T apply(T base, T exponent) {
-    return exponent == T(0) ? T(1) : std::pow(base, exponent);
+    return exponent == T(0) ? T(1) : pow(base, exponent);
   }
 
   template <Integer T>
@@ -207,5 +217,11 @@ struct Pow {
     return power;
   }
 };
+
+/// Whether the formula `F` supports `T`.
+template <class F, class T, int Inputs>
+constexpr bool kTakes = (Inputs == 1 && requires(T x) { F::apply(x); }) ||
+                        (Inputs == 2 && requires(T x) { F::apply(x, x); }) ||
+                        (Inputs == 3 && requires(T x) { F::apply(x, x, x); });
 
 }  // namespace wick::kernel::formulas

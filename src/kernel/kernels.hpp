@@ -33,7 +33,8 @@ struct Range {
   std::optional<Scalar> end;
 };
 
-/// Fills a contiguous y from the Philox blocks that start at `offset`.
+/// y <- start?. Fills a contiguous y from the Philox blocks that begin at `offset`. In a graph,
+/// `start` holds the seed, and what to add to the offset, as two int64.
 struct Random {
   enum class Kind : std::uint8_t { Uniform, Normal, Bernoulli, Integer, Permutation };
   Kind kind;
@@ -64,7 +65,8 @@ struct Gather {
   int64_t axis;
 };
 
-/// y <- index, src, of one shape. It adds to y, and a bad index leaves y as it was.
+/// y <- index, src, of one shape. It adds to y, each element's terms in order. A bad index leaves y
+/// as it was on the CPU; a GPU skips that term.
 struct ScatterAdd {
   int64_t axis;
 };
@@ -135,30 +137,41 @@ struct Softmax {
   bool log;
 };
 
-/// parameter, momentum_buffer? <- grad. All are dense, with the same strides.
-struct SgdStep {
+/// What a schedule changes. Adam's momentum is its first beta.
+struct Rates {
   double lr;
   double momentum;
+};
+
+/// An optimizer's step on any number of parameters, which are 1-d, contiguous and of one dtype.
+/// Each has `kStepOutputs` outputs: itself, two buffers?, and an int64 that counts its steps?.
+/// The inputs are a gradient for each, then skip?, then rates?. Nothing changes if the bool `skip`
+/// is set. In a graph, `rates` holds the bits of the `Rates` to use.
+constexpr int kStepOutputs = 4;
+
+struct SgdStep {
+  Rates rates;
   double dampening;
   double weight_decay;
   bool nesterov;
   bool maximize;
 };
 
-/// parameter, exp_avg, exp_avg_sq <- grad. All are dense, with the same strides.
 struct AdamWStep {
-  double lr;
-  double beta1;
+  Rates rates;
   double beta2;
   double eps;
   double weight_decay;
-  /// Counts from 1.
-  int64_t step;
 };
 
-using Kernel = std::variant<Map, Copy, Range, Random, Reduce, Gather, ScatterAdd, Gemm, Conv, Pool,
-                            BatchNorm, BatchNormGrad, Softmax, SgdStep, AdamWStep>;
+/// gradients..., overflowed <- scale. Divides gradients like a step's by the float32 scale, and
+/// sets the bool `overflowed` if any is not finite.
+struct Unscale {};
 
+using Kernel = std::variant<Map, Copy, Range, Random, Reduce, Gather, ScatterAdd, Gemm, Conv, Pool,
+                            BatchNorm, BatchNormGrad, Softmax, SgdStep, AdamWStep, Unscale>;
+
+/// For the kernels that take a fixed number.
 constexpr int kMaxOperands = 6;
 
 /// Optional operands at the end of a list may be missing from it.

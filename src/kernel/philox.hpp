@@ -20,7 +20,7 @@ WICK_HOST_DEVICE inline PhiloxBlock philox(std::uint64_t seed, std::uint64_t cou
   PhiloxBlock block{low(counter), high(counter), low(stream), high(stream)};
   std::uint32_t key0 = low(seed);
   std::uint32_t key1 = high(seed);
-#pragma GCC unroll 10
+  WICK_UNROLL(10)
   for (int round = 0; round < 10; ++round) {
     const std::uint64_t first = std::uint64_t{0xD2511F53} * block[0];
     const std::uint64_t second = std::uint64_t{0xCD9E8D57} * block[2];

@@ -32,6 +32,7 @@ struct View {
   bool contiguous = false;
   /// False for an optional operand that was left out.
   bool present = false;
+  bool on_host = false;
 
   /// Null for an operand that was left out.
   template <class T>

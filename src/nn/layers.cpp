@@ -19,7 +19,7 @@ Tensor drawn_parameter(const Shape& shape, int64_t fan_in, const Options& option
 }  // namespace
 
 Linear::Linear(int64_t in_features, int64_t out_features, const LinearOptions& options) {
-  const Op op("Linear");
+  const Creation op("Linear");
   weight = drawn_parameter({out_features, in_features}, in_features, options);
   if (options.bias) bias = drawn_parameter({out_features}, in_features, options);
 }
@@ -36,7 +36,7 @@ Tensor Linear::fused(const Tensor& x, Activation activation) const {
 Conv2d::Conv2d(int64_t in_channels, int64_t out_channels, const Ints& kernel_size,
                const ConvOptions& options)
     : options_(options) {
-  const Op op("Conv2d");
+  const Creation op("Conv2d");
   const int64_t groups = options.groups;
   if (in_channels < 1 || out_channels < 1 || groups < 1 || in_channels % groups != 0 ||
       out_channels % groups != 0) {
@@ -70,7 +70,7 @@ Tensor Conv2d::fused(const Tensor& x, Activation activation) const {
 
 BatchNorm2d::BatchNorm2d(int64_t num_features, const BatchNormOptions& options)
     : options_(options) {
-  const Op op("BatchNorm2d");
+  const Creation op("BatchNorm2d");
   const TensorOptions kind{options.dtype, options.device};
   if (options.affine) {
     weight = ones({num_features}, kind).requires_grad_();
@@ -96,13 +96,18 @@ Tensor BatchNorm2d::fused(const Tensor& x, Activation activation) const {
   if (x.dim() != 4) fail(ErrorKind::Shape, "BatchNorm2d takes [N, C, H, W], not {}", x.shape());
   const Uninterrupted statistics_and_count_agree;
   const bool counts = training() && num_batches_tracked.defined();
-  const double momentum = counts && !options_.momentum
-                              ? 1 / (num_batches_tracked.item<double>() + 1)
-                              : options_.momentum.value_or(0);
-  Tensor y = batch_norm(
-      x, running_mean, running_var,
-      {weight, bias, training() || !running_mean.defined(), momentum, options_.eps, activation});
+  const bool averages = counts && !options_.momentum;
+  // A plain average needs the count, which is not read out, so that nothing waits for a GPU.
+  const Tensor mean = averages ? zeros_like(running_mean) : running_mean;
+  const Tensor variance = averages ? zeros_like(running_var) : running_var;
+  Tensor y = batch_norm(x, mean, variance,
+                        {weight, bias, training() || !running_mean.defined(),
+                         options_.momentum.value_or(1), options_.eps, activation});
   if (counts) add_(num_batches_tracked, 1);
+  if (averages && x.numel() > 0) {
+    add_(running_mean, (mean - running_mean) / num_batches_tracked);
+    add_(running_var, (variance - running_var) / num_batches_tracked);
+  }
   return y;
 }
 

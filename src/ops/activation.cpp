@@ -129,11 +129,13 @@ Tensor leaky_relu_(const Tensor& x, const LeakyReluOptions& options) {
 
 Tensor softmax(const Tensor& x, int64_t dim) {
   const Op op("softmax");
+  WICK_AUTOCAST(softmax, x, dim);
   return softmax_along(x, dim, false);
 }
 
 Tensor log_softmax(const Tensor& x, int64_t dim) {
   const Op op("log_softmax");
+  WICK_AUTOCAST(log_softmax, x, dim);
   return softmax_along(x, dim, true);
 }
 

@@ -75,7 +75,8 @@ std::pair<Tensor, Tensor> dividend_and_divisor(const Operand& left, const Operan
   const DType dtype = result_type({left, right});
   if (dtype == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
   Tensor b = as_tensor(right, dtype);
-  if (!is_inexact(dtype) && any(b == 0).item<bool>())
+  // A GPU's kernel checks for itself, so that nothing waits for it.
+  if (!is_inexact(dtype) && b.device().is_cpu() && any(b == 0).item<bool>())
     fail(ErrorKind::Value, "integer division by zero");
   return {as_tensor(left, dtype), std::move(b)};
 }
@@ -205,6 +206,7 @@ Tensor clamp_to(const Tensor& out, const Tensor& input, const Operand& min, cons
 #define WICK_BINARY_OP(name, First, function, keeps)      \
   Tensor name(const First& a, const Operand& b) {         \
     const Op op(#name);                                   \
+    WICK_AUTOCAST(name, a, b);                            \
     return function(kNoTensor, a, b);                     \
   }                                                       \
   Tensor name##_(const Tensor& x, const Operand& other) { \

@@ -108,6 +108,7 @@ Geometry checked_geometry(const Tensor& x, const Tensor& weight, const ConvOptio
 
 Tensor conv2d(const Tensor& x, const Tensor& weight, const ConvOptions& options) {
   const Op op("conv2d");
+  WICK_AUTOCAST(conv2d, x, weight, options);
   check_images(x);
   ConvOptions inner = options;
   if (x.dim() == 3) {

@@ -1,16 +1,17 @@
 #include <algorithm>
 
 #include "ops/elementwise.hpp"
+#include "tensor/transfer.hpp"
 
 namespace wick {
 namespace {
 
-Tensor copy_to(const Tensor& out, const Tensor& old, const Operand& source) {
+Tensor copy_to(const Tensor& out, const Tensor& old, const Operand& source, bool non_blocking) {
   const Tensor& src = tensor_in(source);
   if (!broadcasts_to(src.shape(), out.shape())) {
     fail(ErrorKind::Shape, "cannot write {} to a tensor of {}", src.shape(), out.shape());
   }
-  launch(kernel::Copy{}, {out}, {may_interfere(out, src) ? clone(detach(src)) : src});
+  transfer(out, may_interfere(out, src) ? clone(detach(src)) : src, non_blocking);
   if (out.is_same(old)) return out;
   record(out, {old, src}, [](const Tensor& grad, const Needs& needs) {
     return Gradients{needs[0] ? zeros_like(grad) : Tensor(), grad};
@@ -26,8 +27,10 @@ bool is_placeholder(const Tensor& x) { return x.dim() == 1 && x.numel() == 0; }
 Tensor to(const Tensor& x, Device device, DType dtype, const ToOptions& options) {
   const Op op("to");
   if (device == x.device() && dtype == x.dtype() && !options.copy) return x;
-  Tensor y = allocate(x.shape(), result_strides(x.shape(), {x}), dtype, device);
-  launch(kernel::Copy{}, {y}, {x});
+  Tensor y = options.non_blocking && device.is_cpu() && !x.device().is_cpu()
+                 ? allocate_pinned_like(x, dtype, x.device())
+                 : allocate(x.shape(), result_strides(x.shape(), {x}), dtype, device);
+  transfer(y, x, options.non_blocking);
   record_identity(y, x);
   return y;
 }
@@ -52,9 +55,25 @@ Tensor contiguous(const Tensor& x) {
   return x.is_contiguous() ? x : with_strides(x, contiguous_strides(x.shape()));
 }
 
-Tensor copy_(const Tensor& x, const Tensor& src) {
+Tensor pin_memory(const Tensor& x, const PinOptions& options) {
+  const Op op("pin_memory");
+  if (!x.device().is_cpu()) {
+    fail(ErrorKind::Device, "only a CPU tensor can be pinned, but this is on {}", x.device());
+  }
+  const Device gpu = options.device.value_or(Device::cuda());
+  if (x.is_pinned() && impl(x).storage->pinned_for == gpu.type()) return x;
+  Tensor y = allocate_pinned_like(x, x.dtype(), gpu);
+  launch(kernel::Copy{}, {y}, {x});
+  record_identity(y, x);
+  return y;
+}
+
+Tensor copy_(const Tensor& x, const Tensor& src, const CopyOptions& options) {
   const Op op("copy_");
-  return in_place(Keeps::Nothing, copy_to, x, Operand(src));
+  const auto apply = [&](const Tensor& out, const Tensor& old, const Operand& source) {
+    return copy_to(out, old, source, options.non_blocking);
+  };
+  return in_place(Keeps::Nothing, apply, x, Operand(src));
 }
 
 Tensor fill_(const Tensor& x, const Operand& value) {

@@ -8,7 +8,7 @@ namespace {
 
 Tensor allocate_as(const Shape& shape, const TensorOptions& options,
                    DType fallback = DType::Float32) {
-  return allocate(shape, options.dtype.value_or(fallback), options.device.value_or(Device::cpu()));
+  return allocate(shape, options.dtype.value_or(fallback), placed(options.device));
 }
 
 TensorOptions untracked(TensorOptions options) {
@@ -53,29 +53,29 @@ DType spaced_dtype(const Scalar& start, const Scalar& end, std::optional<DType> 
 }  // namespace
 
 Tensor empty(const Shape& shape, const TensorOptions& options) {
-  const Op op("empty");
+  const Creation op("empty");
   return allocate_as(shape, options).requires_grad_(options.requires_grad);
 }
 
 Tensor empty_strided(const Shape& shape, const Shape& strides, const TensorOptions& options) {
-  const Op op("empty_strided");
-  const Tensor y = allocate(shape, strides, options.dtype.value_or(DType::Float32),
-                            options.device.value_or(Device::cpu()));
+  const Creation op("empty_strided");
+  const Tensor y =
+      allocate(shape, strides, options.dtype.value_or(DType::Float32), placed(options.device));
   return y.requires_grad_(options.requires_grad);
 }
 
 Tensor zeros(const Shape& shape, const TensorOptions& options) {
-  const Op op("zeros");
+  const Creation op("zeros");
   return full(shape, 0.0, options);
 }
 
 Tensor ones(const Shape& shape, const TensorOptions& options) {
-  const Op op("ones");
+  const Creation op("ones");
   return full(shape, 1.0, options);
 }
 
 Tensor full(const Shape& shape, Scalar value, const TensorOptions& options) {
-  const Op op("full");
+  const Creation op("full");
   return fill_(allocate_as(shape, options, default_dtype(value)), value)
       .requires_grad_(options.requires_grad);
 }
@@ -105,7 +105,7 @@ Tensor full_like(const Tensor& x, Scalar value, const TensorOptions& options) {
 Tensor eye(int64_t n, const TensorOptions& options) { return eye(n, n, options); }
 
 Tensor eye(int64_t n, int64_t m, const TensorOptions& options) {
-  const Op op("eye");
+  const Creation op("eye");
   const Tensor y = zeros({n, m}, untracked(options));
   if (y.numel() > 0) fill_(alias(y, {{std::min(n, m)}, {m + 1}}), 1);
   return y.requires_grad_(options.requires_grad);
@@ -118,7 +118,7 @@ Tensor arange(Scalar start, Scalar end, const TensorOptions& options) {
 }
 
 Tensor arange(Scalar start, Scalar end, Scalar step, const TensorOptions& options) {
-  const Op op("arange");
+  const Creation op("arange");
   const DType natural = promote_types(result_type({start, end, step}), DType::Int64);
   const DType dtype = options.dtype.value_or(natural);
   if (dtype == DType::Bool || is_complex(dtype) || is_complex(natural)) {
@@ -131,17 +131,17 @@ Tensor arange(Scalar start, Scalar end, Scalar step, const TensorOptions& option
 }
 
 Tensor linspace(Scalar start, Scalar end, int64_t steps, const TensorOptions& options) {
-  const Op op("linspace");
+  const Creation op("linspace");
   const DType dtype = spaced_dtype(start, end, options.dtype);
-  return evenly_spaced(start, end, steps, dtype, options.device.value_or(Device::cpu()))
+  return evenly_spaced(start, end, steps, dtype, placed(options.device))
       .requires_grad_(options.requires_grad);
 }
 
 Tensor logspace(Scalar start, Scalar end, int64_t steps, const LogspaceOptions& options) {
-  const Op op("logspace");
+  const Creation op("logspace");
   const DType dtype = spaced_dtype(start, end, options.dtype);
   const Tensor exponents = evenly_spaced(start, end, steps, promote_types(dtype, DType::Float64),
-                                         options.device.value_or(Device::cpu()));
+                                         placed(options.device));
   return to(pow(options.base, exponents), dtype).requires_grad_(options.requires_grad);
 }
 

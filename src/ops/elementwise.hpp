@@ -53,6 +53,7 @@ Tensor in_place(Keeps keeps, const Function& op, const Tensor& x, const Others&.
   static Tensor name##_to(const Tensor&, const Tensor&); \
   Tensor name(const Tensor& x) {                         \
     const Op op(#name);                                  \
+    WICK_AUTOCAST(name, x);                              \
     return name##_to(kNoTensor, x);                      \
   }                                                      \
   Tensor name##_(const Tensor& x) {                      \

@@ -215,6 +215,7 @@ Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
 
 Tensor scatter_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& src) {
   const Op op("scatter_add");
+  WICK_AUTOCAST(scatter_add, x, dim, index, src);
   return scatter_add_to(kNoTensor, x, dim, index, src);
 }
 

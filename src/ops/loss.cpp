@@ -77,6 +77,7 @@ Tensor widened(const Tensor& x) { return to(x, accumulator_dtype(x.dtype())); }
 
 Tensor mse_loss(const Tensor& x, const Tensor& target, const LossOptions& options) {
   const Op op("mse_loss");
+  WICK_AUTOCAST(mse_loss, x, target, options);
   check_shape(target, x.shape(), "the target, like the input,");
   const DType dtype = result_type({x, target});
   if (!is_floating_point(dtype))
@@ -87,11 +88,13 @@ Tensor mse_loss(const Tensor& x, const Tensor& target, const LossOptions& option
 
 Tensor nll_loss(const Tensor& x, const Tensor& target, const NllLossOptions& options) {
   const Op op("nll_loss");
+  WICK_AUTOCAST(nll_loss, x, target, options);
   return to(Classes(x, options.weight).loss(widened(x), target, options, 0), x.dtype());
 }
 
 Tensor cross_entropy(const Tensor& x, const Tensor& target, const CrossEntropyOptions& options) {
   const Op op("cross_entropy");
+  WICK_AUTOCAST(cross_entropy, x, target, options);
   const double smoothing = options.label_smoothing;
   if (!(smoothing >= 0 && smoothing <= 1))
     fail(ErrorKind::Value, "label_smoothing must be from 0 to 1, not {}", smoothing);

@@ -8,6 +8,7 @@
 #include "base/dtypes.hpp"
 #include "base/fail.hpp"
 #include "base/thread_state.hpp"
+#include "ops/autocast.hpp"
 #include "tensor/launch.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/make.hpp"

@@ -82,6 +82,7 @@ Tensor packed(const OptionalTensor& x) { return x.defined() ? contiguous(detach(
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
   const Op op("matmul");
+  WICK_AUTOCAST(matmul, a, b);
   if (a.dim() == 0 || b.dim() == 0) {
     fail(ErrorKind::Shape, "cannot multiply {} by {}: each needs a dimension, or use mul",
          a.shape(), b.shape());
@@ -104,12 +105,14 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
 
 Tensor mm(const Tensor& a, const Tensor& b) {
   const Op op("mm");
+  WICK_AUTOCAST(mm, a, b);
   check_ranks(a, b, 2);
   return matmul(a, b);
 }
 
 Tensor bmm(const Tensor& a, const Tensor& b) {
   const Op op("bmm");
+  WICK_AUTOCAST(bmm, a, b);
   check_ranks(a, b, 3);
   if (a.size(0) != b.size(0))
     fail(ErrorKind::Shape, "the batches of {} and {} are not equally long", a.shape(), b.shape());
@@ -118,12 +121,14 @@ Tensor bmm(const Tensor& a, const Tensor& b) {
 
 Tensor dot(const Tensor& a, const Tensor& b) {
   const Op op("dot");
+  WICK_AUTOCAST(dot, a, b);
   check_ranks(a, b, 1);
   return matmul(a, b);
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& options) {
   const Op op("linear");
+  WICK_AUTOCAST(linear, x, weight, options);
   check_linear(x, weight, options);
   const auto& [bias, residual, activation] = options;
   if (weight.dim() == 1 || !is_floating_point(x.dtype()) ||

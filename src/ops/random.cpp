@@ -16,11 +16,11 @@ Tensor draw(const Tensor& x, Random random, const std::optional<Generator>& gene
   const bool direct = !autograd::tracks_write(x, {}) && x.is_contiguous();
   const Tensor values = direct ? x : allocate(x.shape(), x.dtype(), x.device());
   const Tensor flat = random.kind <= Random::Kind::Normal ? real_run(values) : values;
-  const GeneratorState start =
-      claim_blocks(generator, ceil_div(flat.numel(), random.draws_wide(flat.dtype()) ? 2 : 4));
-  random.seed = start.seed;
-  random.offset = start.offset;
-  launch(random, {flat}, {});
+  const Claim claim = claim_blocks_on(
+      x.device(), generator, ceil_div(flat.numel(), random.draws_wide(flat.dtype()) ? 2 : 4));
+  random.seed = claim.state.seed;
+  random.offset = claim.state.offset;
+  launch(random, {flat}, {claim.start});
   return direct ? x : copy_(x, values);
 }
 
@@ -91,24 +91,24 @@ Tensor bernoulli_(const Tensor& x, const BernoulliOptions& options) {
 }
 
 Tensor rand(const Shape& shape, const RandomOptions& options) {
-  const Op op("rand");
+  const Creation op("rand");
   return uniform_(unset(shape, options, DType::Float32), {.generator = options.generator})
       .requires_grad_(options.requires_grad);
 }
 
 Tensor randn(const Shape& shape, const RandomOptions& options) {
-  const Op op("randn");
+  const Creation op("randn");
   return normal_(unset(shape, options, DType::Float32), {.generator = options.generator})
       .requires_grad_(options.requires_grad);
 }
 
 Tensor randint(int64_t low, int64_t high, const Shape& shape, const RandomOptions& options) {
-  const Op op("randint");
+  const Creation op("randint");
   return draw_integers(unset(shape, options, DType::Int64), low, high, options);
 }
 
 Tensor randperm(int64_t n, const RandomOptions& options) {
-  const Op op("randperm");
+  const Creation op("randperm");
   const Tensor y = unset({n}, options, DType::Int64);
   if (n > 0) check_holds_integers(y.dtype(), 0, n - 1);
   return draw(y, {Random::Kind::Permutation}, options.generator)

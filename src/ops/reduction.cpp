@@ -164,6 +164,7 @@ Tensor variance(const Tensor& x, const Ints& dim, bool keepdim, double correctio
 
 Tensor sum(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& options) {
   const Op op("sum");
+  WICK_AUTOCAST(sum, x, dim, keepdim, options);
   return sum_or_mean(x, dim, keepdim, sum_dtype(x, options), false);
 }
 
@@ -177,6 +178,7 @@ Tensor mean(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& op
 
 Tensor prod(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& options) {
   const Op op("prod");
+  WICK_AUTOCAST(prod, x, dim, keepdim, options);
   const Axes axes(x, dim);
   const DType dtype = sum_dtype(x, options);
   if (axes.count == 0) return to(sum(x, dim, keepdim, {dtype}) + 1, dtype);
@@ -207,6 +209,7 @@ Tensor std(const Tensor& x, const Ints& dim, Flag keepdim, const VarianceOptions
 
 Tensor logsumexp(const Tensor& x, const Ints& dim, Flag keepdim) {
   const Op op("logsumexp");
+  WICK_AUTOCAST(logsumexp, x, dim, keepdim);
   const DType dtype = at_least_float(x.dtype());
   const Tensor wide = to(x, accumulator_dtype(dtype));
   if (x.numel() == 0) return to(log(sum(wide, dim, keepdim)), dtype);

@@ -29,7 +29,7 @@ Tensor from_blob(void* data, const Shape& shape, DType dtype, const BlobOptions&
 }
 
 Tensor tensor(const NestedValues& values, const TensorOptions& options) {
-  const Op op("tensor");
+  const Creation op("tensor");
   Shape shape;
   for (const NestedValues* level = &values; !level->number(); level = level->items().data()) {
     shape.push_back(std::ssize(level->items()));
@@ -53,9 +53,9 @@ Tensor tensor(const NestedValues& values, const TensorOptions& options) {
 }
 
 Tensor detail::copy_values(const Tensor& values, const TensorOptions& options) {
-  const Op op("tensor");
-  const Tensor y = to(values, options.device.value_or(Device::cpu()),
-                      options.dtype.value_or(values.dtype()), {.copy = true});
+  const Creation op("tensor");
+  const Tensor y =
+      to(values, placed(options.device), options.dtype.value_or(values.dtype()), {.copy = true});
   return y.requires_grad_(options.requires_grad);
 }
 

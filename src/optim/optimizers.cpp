@@ -4,6 +4,8 @@
 #include <unordered_set>
 
 #include "ops/op.hpp"
+#include "optim/step_state.hpp"
+#include "tensor/capture.hpp"
 
 namespace wick::optim {
 namespace {
@@ -13,11 +15,9 @@ void check_range(const char* name, double value, double below = HUGE_VAL) {
     fail(ErrorKind::Value, "{} must be in [0, {}), not {}", name, below, value);
 }
 
-/// Makes a state tensor, or brings it in line with a parameter that has been cast or moved.
-Tensor state_for(const Tensor& parameter, Tensor& state) {
-  if (!state.defined()) state = zeros_like(parameter);
-  state = with_strides(to(state, parameter.device(), parameter.dtype()), parameter.strides());
-  return real_run(state);
+void check_rate(const char* name, double value, double below = HUGE_VAL) {
+  check_range(name, value, below);
+  refuse_in_capture("a schedule's step, or another change to an optimizer's rates");
 }
 
 }  // namespace
@@ -39,8 +39,8 @@ Optimizer::Optimizer(std::vector<Tensor> parameters, double lr)
 
 void Optimizer::set_lr(double lr) {
   const Op op("set_lr");
-  check_range("lr", lr);
-  lr_ = lr;
+  check_rate("lr", lr);
+  rates_->lr = lr;
 }
 
 void Optimizer::set_momentum(double /*momentum*/) {
@@ -54,27 +54,38 @@ void Optimizer::zero_grad(bool set_to_none) {
   }
 }
 
-void Optimizer::step() {
+void Optimizer::step() { step_unless({}); }
+
+void Optimizer::step_unless(const OptionalTensor& skip) {
   const Op op("step");
   const NoGrad no_grad;
   const Uninterrupted whole;
-  for (const Tensor& parameter : parameters_) {
-    if (parameter.grad().defined()) check_writable(parameter);
-  }
+  std::vector<Update> updates;
   for (std::size_t i = 0; i < parameters_.size(); ++i) {
     const Tensor& parameter = parameters_[i];
     const Tensor grad = parameter.grad();
     if (!grad.defined()) continue;
+    check_writable(parameter);
     const Tensor dense = is_dense(parameter) ? parameter : clone(parameter);
-    update(i, dense, with_strides(grad, dense.strides()));
-    if (!dense.is_same(parameter)) copy_(parameter, dense);
+    updates.push_back({i, dense, with_strides(grad, dense.strides())});
   }
+  update_all(updates, skip);
+  for (const Update& done : updates) {
+    const Tensor& parameter = parameters_[done.index];
+    if (!done.parameter.is_same(parameter)) copy_(parameter, done.parameter);
+  }
+}
+
+void Optimizer::update_all(const std::vector<Update>& updates, const OptionalTensor& skip) {
+  refuse_in_capture("the step of an optimizer whose rate and state are on the host");
+  if (skip.defined() && skip.item<bool>()) return;
+  for (const auto& [index, parameter, grad] : updates) update(index, parameter, grad);
 }
 
 SGD::SGD(std::vector<Tensor> parameters, const SGDOptions& options)
     : Optimizer(std::move(parameters), options.lr),
       options_(options),
-      momentum_buffers_(this->parameters().size()) {
+      state_(std::make_shared<detail::StepState>(this->parameters().size())) {
   const Op op("SGD");
   check_range("momentum", options.momentum);
   check_range("weight_decay", options.weight_decay);
@@ -82,53 +93,53 @@ SGD::SGD(std::vector<Tensor> parameters, const SGDOptions& options)
     fail(ErrorKind::Value, "nesterov needs a momentum and no dampening, but they are {} and {}",
          options.momentum, options.dampening);
   }
+  rates_->momentum = options.momentum;
 }
 
 void SGD::set_momentum(double momentum) {
   const Op op("set_momentum");
-  check_range("momentum", momentum);
-  options_.momentum = momentum;
+  check_rate("momentum", momentum);
+  rates_->momentum = momentum;
 }
 
 void SGD::update(std::size_t index, const Tensor& parameter, const Tensor& grad) {
-  Tensor& buffer = momentum_buffers_[index];
-  // The first gradient goes into the buffer undamped.
-  const kernel::SgdStep step{lr(),
-                             options_.momentum,
-                             buffer.defined() ? options_.dampening : 0,
+  update_all({{index, parameter, grad}}, {});
+}
+
+void SGD::update_all(const std::vector<Update>& updates, const OptionalTensor& skip) {
+  const kernel::SgdStep step{{lr(), rates_->momentum},
+                             options_.dampening,
                              options_.weight_decay,
                              options_.nesterov,
                              options_.maximize};
-  launch(step,
-         {real_run(parameter), options_.momentum != 0 ? state_for(parameter, buffer) : Tensor()},
-         {real_run(grad)});
+  state_->apply(*this, step, rates_->momentum != 0 ? 1 : 0, updates, skip);
 }
 
 AdamW::AdamW(std::vector<Tensor> parameters, const AdamWOptions& options)
     : Optimizer(std::move(parameters), options.lr),
       options_(options),
-      states_(this->parameters().size()) {
+      state_(std::make_shared<detail::StepState>(this->parameters().size())) {
   const Op op("AdamW");
   for (const double beta : options.betas) check_range("a beta", beta, 1);
   check_range("eps", options.eps);
   check_range("weight_decay", options.weight_decay);
+  rates_->momentum = options.betas[0];
 }
 
 void AdamW::set_momentum(double momentum) {
   const Op op("set_momentum");
-  check_range("a beta", momentum, 1);
-  options_.betas[0] = momentum;
+  check_rate("a beta", momentum, 1);
+  rates_->momentum = momentum;
 }
 
 void AdamW::update(std::size_t index, const Tensor& parameter, const Tensor& grad) {
-  State& state = states_[index];
-  const kernel::AdamWStep step{lr(),         options_.betas[0],     options_.betas[1],
-                               options_.eps, options_.weight_decay, state.step + 1};
-  launch(step,
-         {real_run(parameter), state_for(parameter, state.exp_avg),
-          state_for(parameter, state.exp_avg_sq)},
-         {real_run(grad)});
-  ++state.step;
+  update_all({{index, parameter, grad}}, {});
+}
+
+void AdamW::update_all(const std::vector<Update>& updates, const OptionalTensor& skip) {
+  const kernel::AdamWStep step{
+      {lr(), rates_->momentum}, options_.betas[1], options_.eps, options_.weight_decay};
+  state_->apply(*this, step, 2, updates, skip);
 }
 
 }  // namespace wick::optim

@@ -2,11 +2,15 @@
 
 #include <wick/device.hpp>
 
-#include "kernel/backend.hpp"
+#include "kernel/plugin.hpp"
 
 namespace wick {
 
-/// Throws if the device is not there, and says why.
-const kernel::Backend& backend_of(Device device);
+/// Each throws if the device is not there, and says why. The CPU is no accelerator.
+kernel::Backend& backend_of(Device device);
+kernel::Accelerator& accelerator_of(Device device);
+
+/// On the CPU and on each device that has been used.
+int64_t total_allocated_bytes();
 
 }  // namespace wick

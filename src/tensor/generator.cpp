@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/os/process.hpp"
+#include "tensor/capture.hpp"
 
 namespace wick {
 
@@ -28,12 +29,16 @@ void Generator::manual_seed(std::uint64_t seed) const { set_state({.seed = seed}
 GeneratorState Generator::get_state() const { return {stream_->seed, stream_->offset}; }
 
 void Generator::set_state(GeneratorState state) const {
+  refuse_in_capture("the seeding of a generator");
   stream_->seed = state.seed;
   stream_->offset = state.offset;
 }
 
 Generator default_generator() {
-  static const auto* const generator = new Generator(os::random_seed());
+  static const auto* const generator = [] {
+    const OutsideCapture once;
+    return new Generator(os::random_seed());
+  }();
   return *generator;
 }
 
@@ -43,6 +48,30 @@ GeneratorState claim_blocks(const std::optional<Generator>& generator, std::uint
   const Generator source = generator ? *generator : default_generator();
   detail::RandomStream& stream = detail::GeneratorAccess::stream(source);
   return {stream.seed, stream.offset.fetch_add(blocks)};
+}
+
+Claim claim_blocks_on(Device device, const std::optional<Generator>& generator,
+                      std::uint64_t blocks) {
+  Capture* capture = thread_state().capture;
+  if (capture == nullptr) return {claim_blocks(generator, blocks)};
+  if (device.is_cpu()) refuse_in_capture("random numbers on the CPU");
+
+  // Each replay claims all that the graph draws from this generator, in one go.
+  struct Drawn {
+    std::shared_ptr<std::uint64_t> blocks;
+    Tensor start;
+  };
+  const Generator source = generator ? *generator : default_generator();
+  std::any& notes = capture->notes_of(&detail::GeneratorAccess::stream(source));
+  if (!notes.has_value()) {
+    const auto total = std::make_shared<std::uint64_t>(0);
+    notes = Drawn{total, capture->live([source, total] {
+                    const GeneratorState state = claim_blocks(source, *total);
+                    return Capture::Live{state.seed, state.offset};
+                  })};
+  }
+  const auto& drawn = std::any_cast<const Drawn&>(notes);
+  return {{0, std::exchange(*drawn.blocks, *drawn.blocks + blocks)}, drawn.start};
 }
 
 }  // namespace wick

@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/thread_state.hpp"
+#include "tensor/capture.hpp"
 #include "tensor/layout.hpp"
 
 namespace wick {
@@ -21,7 +22,8 @@ kernel::View view_of(const Tensor& tensor) {
           .log = storage.shared.load(std::memory_order_relaxed) ? nullptr : &storage.log,
           .dtype = x.dtype,
           .contiguous = x.contiguous,
-          .present = true};
+          .present = true,
+          .on_host = storage.device.is_cpu()};
 }
 
 /// Leaves the unused views unset: clearing them would be a tenth of a small op's cost.
@@ -42,10 +44,19 @@ class Views {
   std::size_t count_ = 0;
 };
 
-const TensorImpl& first_present(Tensors tensors) {
-  const TensorRef* tensor = tensors.begin();
-  while (!(*tensor)->defined() && tensor + 1 != tensors.end()) ++tensor;
-  return impl(*tensor);
+std::vector<kernel::View> many_views(std::span<const TensorRef> tensors) {
+  std::vector<kernel::View> views;
+  views.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) views.push_back(view_of(tensor));
+  return views;
+}
+
+/// `otherwise` if none is.
+const Tensor& first_present(std::span<const TensorRef> tensors, const Tensor& otherwise) {
+  for (const Tensor& tensor : tensors) {
+    if (tensor.defined()) return tensor;
+  }
+  return otherwise;
 }
 
 void check_device(const Tensor& tensor, Device device) {
@@ -53,6 +64,45 @@ void check_device(const Tensor& tensor, Device device) {
     fail(ErrorKind::Device, "the tensors are on different devices: {} and {}", device,
          tensor.device());
   }
+}
+
+void keep_in(Capture& capture, Device device, std::span<const TensorRef> tensors, bool written) {
+  for (const Tensor& tensor : tensors) {
+    if (tensor.defined() && !tensor.device().is_cpu()) capture.keep(tensor, device, written);
+  }
+}
+
+/// Checks and counts a launch. It gives the storage whose device runs it, or null for no work.
+const Storage* admit(const kernel::Kernel& kernel, std::span<const TensorRef> outputs,
+                     std::span<const TensorRef> inputs) {
+  check_cancellation();
+  const Tensor& result = first_present(outputs, kNoTensor);
+  const Storage& home = *impl(result).storage;
+  const auto* map = std::get_if<kernel::Map>(&kernel);
+
+  for (const Tensor& output : outputs) {
+    check_device(output, home.device);
+    if (output.defined()) check_writable(output);
+  }
+  const bool takes_numbers = map != nullptr || std::holds_alternative<kernel::Copy>(kernel);
+  for (const Tensor& input : inputs) {
+    if (!takes_numbers || input.dim() > 0 || !input.device().is_cpu())
+      check_device(input, home.device);
+  }
+  const DType dtype = map != nullptr ? map->dtype : first_present(inputs, result).dtype();
+  if (!home.backend.supports(kernel, dtype)) {
+    fail(ErrorKind::DType, "{} is not supported on {}", dtype, home.device);
+  }
+
+  if (impl(result).numel == 0) return nullptr;
+  if (Capture* capture = home.device.is_cpu() ? nullptr : thread_state().capture) {
+    keep_in(*capture, home.device, outputs, true);
+    keep_in(*capture, home.device, inputs, false);
+  }
+  for (const Tensor& output : outputs) {
+    if (output.defined()) impl(output).storage->log.writes.fetch_add(1, std::memory_order_relaxed);
+  }
+  return &home;
 }
 
 }  // namespace
@@ -69,31 +119,18 @@ void check_writable(const Tensor& x) {
 }
 
 void launch(const kernel::Kernel& kernel, Tensors outputs, Tensors inputs) {
-  check_cancellation();
-  const TensorImpl& result = first_present(outputs);
-  const Storage& home = *result.storage;
-  const auto* map = std::get_if<kernel::Map>(&kernel);
+  if (const Storage* home = admit(kernel, outputs, inputs)) {
+    home->backend.launch(home->device.index(), kernel, {Views(outputs), Views(inputs)});
+  }
+}
 
-  for (const Tensor& output : outputs) {
-    check_device(output, home.device);
-    if (output.defined()) check_writable(output);
+void launch_lists(const kernel::Kernel& kernel, const std::vector<Tensor>& outputs,
+                  const std::vector<Tensor>& inputs) {
+  const std::vector<TensorRef> written(outputs.begin(), outputs.end());
+  const std::vector<TensorRef> read(inputs.begin(), inputs.end());
+  if (const Storage* home = admit(kernel, written, read)) {
+    home->backend.launch(home->device.index(), kernel, {many_views(written), many_views(read)});
   }
-  const bool takes_numbers = map != nullptr || std::holds_alternative<kernel::Copy>(kernel);
-  for (const Tensor& input : inputs) {
-    if (!takes_numbers || input.dim() > 0 || !input.device().is_cpu())
-      check_device(input, home.device);
-  }
-  DType dtype = inputs.size() > 0 ? first_present(inputs).dtype : result.dtype;
-  if (map != nullptr) dtype = map->dtype;
-  if (!home.backend.supports(kernel, dtype)) {
-    fail(ErrorKind::DType, "{} is not supported on {}", dtype, home.device);
-  }
-
-  if (result.numel == 0) return;
-  for (const Tensor& output : outputs) {
-    if (output.defined()) impl(output).storage->log.writes.fetch_add(1, std::memory_order_relaxed);
-  }
-  home.backend.launch(home.device.index(), kernel, {Views(outputs), Views(inputs)});
 }
 
 }  // namespace wick

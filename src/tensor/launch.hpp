@@ -10,6 +10,10 @@ namespace wick {
 /// Nothing runs if the first output that is present is empty.
 void launch(const kernel::Kernel& kernel, Tensors outputs, Tensors inputs);
 
+/// The same, for the kernels that take any number of tensors.
+void launch_lists(const kernel::Kernel& kernel, const std::vector<Tensor>& outputs,
+                  const std::vector<Tensor>& inputs);
+
 /// Throws unless each element of `x` can be written, and on its own.
 void check_writable(const Tensor& x);
 

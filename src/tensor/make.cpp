@@ -47,6 +47,15 @@ Tensor allocate_like(const Tensor& x, DType dtype) {
   return allocate(x.shape(), result_strides(x.shape(), {x}), dtype, x.device());
 }
 
+Tensor allocate_pinned_like(const Tensor& x, DType dtype, Device gpu) {
+  kernel::Accelerator& accelerator = accelerator_of(gpu);
+  const std::shared_ptr<void> pinned(
+      accelerator.allocate_pinned(bytes_for(x.shape(), x.numel(), dtype)),
+      [&accelerator](void* memory) { accelerator.release_pinned(memory); });
+  return wrap_external({pinned.get(), [pinned] {}, false, false, Device::cpu(), gpu.type()}, dtype,
+                       {x.shape(), result_strides(x.shape(), {x})});
+}
+
 Tensor scalar_tensor(const Scalar& number, DType dtype) {
   Tensor tensor = allocate({}, dtype, Device::cpu());
   store_scalar(impl(tensor).storage->data, dtype, number);
@@ -63,7 +72,7 @@ Tensor wrap_external(ExternalMemory memory, DType dtype, Layout layout) {
   }
   // The storage comes last, because from then on a failure would run the deleter.
   Tensor tensor = make({}, dtype, std::move(layout));
-  impl(tensor).storage = make_ref<Storage>(bytes, Device::cpu(), std::move(memory));
+  impl(tensor).storage = make_ref<Storage>(bytes, std::move(memory));
   return tensor;
 }
 

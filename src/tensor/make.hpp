@@ -12,6 +12,9 @@ Tensor allocate(const Shape& shape, Shape strides, DType dtype, Device device);
 /// Dense, in the stride order of `x`.
 Tensor allocate_like(const Tensor& x, DType dtype);
 
+/// The same on the CPU, in memory that is pinned for `gpu`.
+Tensor allocate_pinned_like(const Tensor& x, DType dtype, Device gpu);
+
 /// A 0-d tensor on the CPU, which elementwise kernels accept on any device.
 Tensor scalar_tensor(const Scalar& number, DType dtype);
 

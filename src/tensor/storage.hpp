@@ -7,6 +7,7 @@
 
 #include "base/ref.hpp"
 #include "base/small_blocks.hpp"
+#include "base/thread_state.hpp"
 #include "tensor/devices.hpp"
 
 namespace wick {
@@ -18,6 +19,9 @@ struct ExternalMemory {
   bool read_only = false;
   /// Whether its owner can still write to it.
   bool shared = true;
+  Device device = {};
+  /// The type of GPU that has pinned it, or the CPU for none.
+  DeviceType pinned_for = DeviceType::CPU;
 };
 
 /// The memory that a tensor and its views share.
@@ -26,16 +30,18 @@ struct Storage final : RefCounted, SmallObject<Storage> {
       : backend(backend_of(device)),
         device(device),
         bytes(bytes),
-        data(static_cast<std::byte*>(backend.allocate(device.index(), bytes))) {}
+        data(static_cast<std::byte*>(backend.allocate(device.index(), bytes))),
+        capture_id(device.is_cpu() ? 0 : thread_state().capture_id) {}
 
-  Storage(int64_t bytes, Device device, ExternalMemory memory)
-      : backend(backend_of(device)),
-        device(device),
+  Storage(int64_t bytes, ExternalMemory memory)
+      : backend(backend_of(memory.device)),
+        device(memory.device),
         bytes(bytes),
         data(static_cast<std::byte*>(memory.data)),
         deleter(std::move(memory.deleter)),
         external(true),
         read_only(memory.read_only),
+        pinned_for(memory.pinned_for),
         shared(memory.shared) {}
 
   ~Storage() {
@@ -44,13 +50,16 @@ struct Storage final : RefCounted, SmallObject<Storage> {
     if (deleter) deleter();
   }
 
-  const kernel::Backend& backend;
+  kernel::Backend& backend;
   const Device device;
   const int64_t bytes;
   std::byte* const data;
   const std::function<void()> deleter;
+  /// The capture in which it was allocated, or 0.
+  const std::uint32_t capture_id = 0;
   const bool external = false;
   const bool read_only = false;
+  const DeviceType pinned_for = DeviceType::CPU;
   /// Whether it can be written without passing the launch point.
   std::atomic<bool> shared = false;
   kernel::WriteLog log;

@@ -65,6 +65,7 @@ int64_t Tensor::numel() const { return impl(*this).numel; }
 int64_t Tensor::nbytes() const { return checked_mul(numel(), element_size(dtype())); }
 bool Tensor::is_contiguous() const { return impl(*this).contiguous; }
 bool Tensor::is_read_only() const { return impl(*this).storage->read_only; }
+bool Tensor::is_pinned() const { return impl(*this).storage->pinned_for != DeviceType::CPU; }
 
 int64_t Tensor::size(int64_t dim) const {
   const Op op("size");

@@ -42,16 +42,18 @@ TEST(Backward, AccumulatesWithoutTouchingWhatOthersHold) {
 
 TEST(Backward, FreesSavedTensorsUnlessAskedNotTo) {
   const Tensor x = ones({1 << 16}, {.requires_grad = true});
-  const int64_t before = memory_stats().allocated_bytes;
+  const int64_t before = memory_stats(test_device()).allocated_bytes;
   const Tensor y = x.exp().exp().sum();
   y.backward({}, {.retain_graph = true});
   y.backward();
-  EXPECT_EQ(memory_stats().allocated_bytes, before + x.nbytes() + y.nbytes());
+  // A GPU counts whole blocks.
+  const int64_t sum_bytes = test_device().is_cpu() ? y.nbytes() : 512;
+  EXPECT_EQ(memory_stats(test_device()).allocated_bytes, before + x.nbytes() + sum_bytes);
   EXPECT_FAILS(y.backward(), Autograd, "an earlier pass freed the tensors that exp saved");
 }
 
 TEST(Backward, LeavesNoCycles) {
-  const int64_t before = memory_stats().allocated_bytes;
+  const int64_t before = memory_stats(test_device()).allocated_bytes;
   {
     const Tensor w = leaf({1.0, 2.0});
     const Tensor x = w.exp();
@@ -59,7 +61,7 @@ TEST(Backward, LeavesNoCycles) {
     w.tanh().sum().backward({}, {.create_graph = true});
     EXPECT_TRUE(w.grad().requires_grad());
   }
-  EXPECT_EQ(memory_stats().allocated_bytes, before);
+  EXPECT_EQ(memory_stats(test_device()).allocated_bytes, before);
 }
 
 TEST(Backward, NeitherItNorFreeingRecurses) {

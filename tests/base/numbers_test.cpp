@@ -76,10 +76,11 @@ TEST(Shape, GrowsPastItsInlineRoom) {
 
 TEST(Device, ParsesAndSaysWhyItIsMissing) {
   EXPECT_EQ(Device::parse("cuda:1"), Device::cuda(1));
+  EXPECT_EQ(to_string(Device::parse("sim")), "sim:0");
   EXPECT_EQ(Device::parse("cpu"), Device::cpu());
   for (const char* bad : {"gpu", "cuda:", "cuda:-1", "cuda:1x", ""})
     EXPECT_FAILS(Device::parse(bad), Device, "names no device");
-  EXPECT_FAILS(ones({1}).to(Device::cuda()), Device, "to: cuda:0 is not available");
+  EXPECT_FAILS(ones({1}).to(Device::cuda(99)), Device, "to: cuda:99 is not available");
 }
 
 }  // namespace

@@ -91,7 +91,7 @@ TEST(Module, ACastKeepsTiesGradientsAndOptimizers) {
   optim::AdamW optimizer(model.parameters());
   model(ones({2})).sum().backward();
   optimizer.step();
-  EXPECT_FAILS(model.to(Device::cuda()), Device, "not available");
+  EXPECT_FAILS(model.to(Device::cuda(99)), Device, "not available");
   model.to(DType::Float64);
   EXPECT_EQ(model.second.weight.grad().dtype(), DType::Float64);
   EXPECT_EQ(model.count.dtype(), DType::Int64);

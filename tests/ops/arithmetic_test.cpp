@@ -78,20 +78,26 @@ TEST(InPlace, ARefusedWriteChangesNothing) {
   EXPECT_FAILS(x.mul_(ones({2, 2}, {Int64})), Shape,
                "cannot write a result of [2, 2] to a tensor of [2]");
   EXPECT_FAILS(x.copy_(ones({3})), Shape, "copy_: cannot write [3]");
+  EXPECT_FAILS(ones({1}).expand({3}).add_(1), Value, "elements share memory");
+  EXPECT_THAT(x, HasValues({1, 2}));
   EXPECT_FAILS(x.floor_divide_(tensor({1, 0})), Value, "by zero");
   EXPECT_FAILS(x.scatter_add_(0, tensor({0, 2}), x), Index, "index 2 is out of range");
-  EXPECT_FAILS(ones({1}).expand({3}).add_(1), Value, "elements share memory");
+  // A GPU meets these two while it is writing.
+  if (!test_device().is_cpu()) return;
   EXPECT_THAT(x, HasValues({1, 2}));
 }
 
 TEST(InPlace, AnOverlappingInputGivesTheOutOfPlaceResult) {
-  const std::vector<std::function<Tensor(const Tensor&)>> overlaps{
+  std::vector<std::function<Tensor(const Tensor&)>> overlaps{
       [](const Tensor& x) { return x.t(); },
       [](const Tensor& x) { return x[1]; },
       [](const Tensor& x) { return x[1][1]; },
       [](const Tensor& x) { return x.narrow(1, 0, 1); },
-      [](const Tensor& x) { return from_blob(x.const_data_ptr<float>(), x.shape()).t(); },
   };
+  if (test_device().is_cpu()) {
+    overlaps.emplace_back(
+        [](const Tensor& x) { return from_blob(x.const_data_ptr<float>(), x.shape()).t(); });
+  }
   const Tensor start = randn({70, 70});
   const Tensor index = randint(0, 70, {70, 70});
   for (const auto& overlap : overlaps) {

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "tensor/make.hpp"
+
 namespace wick {
 
 void KernelTest::SetUp() {
@@ -50,8 +52,9 @@ Tensor scrambled(const Tensor& x) {
   }
   const int64_t offset = pick(0, 3);
   const Scalar poison = is_floating_point(x.dtype()) ? Scalar(kNaN) : Scalar(99);
-  const auto memory =
-      std::make_shared<std::string>(bits_of(full({offset + span}, poison, {x.dtype()})));
+  const Tensor poisoned = full({offset + span}, poison, {x.dtype(), x.device()});
+  if (!x.device().is_cpu()) return alias(poisoned, {x.shape(), strides, offset}).copy_(x.detach());
+  const auto memory = std::make_shared<std::string>(bits_of(poisoned));
   void* first = memory->data() + offset * element_size(x.dtype());
   return from_blob(first, x.shape(), x.dtype(), {strides, [memory] {}}).copy_(x.detach());
 }

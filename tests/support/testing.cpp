@@ -5,18 +5,6 @@
 #include <fstream>
 
 namespace wick {
-namespace {
-
-class SeedEachTest : public testing::EmptyTestEventListener {
-  void OnTestStart(const testing::TestInfo& /*test*/) override { manual_seed(1); }
-};
-
-const bool kSeeded = [] {
-  testing::UnitTest::GetInstance()->listeners().Append(new SeedEachTest);
-  return true;
-}();
-
-}  // namespace
 
 testing::Matcher<const Tensor&> HasValues(const std::vector<double>& values, double tolerance) {
   const auto read = [](const Tensor& x) { return x.to_vector<double>(); };
@@ -34,6 +22,7 @@ testing::AssertionResult fails(const std::function<void()>& action, ErrorKind ki
                                const std::string& message) {
   try {
     action();
+    synchronize(test_device());
   } catch (const Error& error) {
     if (error.kind() == kind && std::string(error.what()).find(message) != std::string::npos)
       return testing::AssertionSuccess();

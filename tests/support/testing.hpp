@@ -19,6 +19,9 @@ using testing::ElementsAre;
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInf = std::numeric_limits<double>::infinity();
 
+/// The device that --device names, where new tensors go by default.
+Device test_device();
+
 /// The elements in logical order, each within `tolerance`. NaN matches NaN.
 testing::Matcher<const Tensor&> HasValues(const std::vector<double>& values, double tolerance = 0);
 
@@ -28,7 +31,7 @@ testing::Matcher<const Tensor&> IsNear(const Tensor& expected, double tolerance 
 testing::AssertionResult fails(const std::function<void()>& action, ErrorKind kind,
                                const std::string& message);
 
-/// The message must contain `message`.
+/// The message must contain `message`. On a GPU, the error may come from the wait that follows.
 #define EXPECT_FAILS(expression, kind, message) \
   EXPECT_TRUE(fails([&] { (void)(expression); }, ErrorKind::kind, message))
 

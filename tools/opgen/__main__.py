@@ -12,6 +12,7 @@ OUTPUTS = {
     "include/wick/generated/op_types.hpp": cpp.forward_declarations,
     "include/wick/generated/tensor_methods.inc": cpp.method_declarations,
     "src/ops/generated/tensor_methods.cpp": cpp.method_definitions,
+    "src/ops/generated/autocast.hpp": cpp.autocast,
     "include/wick/generated/ops.h": c.header,
     "src/capi/generated/functions.cpp": c.functions,
     "src/capi/generated/table.cpp": c.table,

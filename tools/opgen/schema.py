@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-AUTOCAST = ("keep", "lower", "float32", "promote")
+AUTOCAST = ("keep", "lower", "float32", "gpu_float32", "gpu_promote")
 PLAIN_TYPES = {"bool", "double", "std::int64_t", "Scalar", "DType", "Device"}
 PARAMETER_TYPES = PLAIN_TYPES | {
     "Flag",

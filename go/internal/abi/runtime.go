@@ -3,8 +3,7 @@ package abi
 /*
 #cgo noescape wick_scope_begin
 #cgo nocallback wick_scope_begin
-#cgo noescape wick_get_memory_stats
-#cgo nocallback wick_get_memory_stats
+#cgo nocallback wick_total_allocated_bytes
 #include <wick/wick.h>
 */
 import "C"
@@ -13,7 +12,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 )
 
 // Scope is the settings of a native scope.
@@ -23,6 +21,15 @@ type Scope struct {
 	Threads     int
 	Cancel      Handle
 	Tag         uintptr
+	Stream      Handle
+	// Autocast is nil where the enclosing setting holds.
+	Autocast *Autocast
+}
+
+// Autocast is a scope's setting for one type of device.
+type Autocast struct {
+	Device, DType int
+	Enabled       bool
 }
 
 // Begin opens the scope on this thread, to which the goroutine must be locked.
@@ -34,6 +41,12 @@ func (s Scope) Begin() error {
 		threads:      C.int64_t(s.Threads),
 		cancel:       C.wick_flag(s.Cancel),
 		tag:          C.uint64_t(s.Tag),
+		stream:       C.wick_stream(s.Stream),
+	}
+	if a := s.Autocast; a != nil {
+		options.autocast = C.WICK_AUTOCAST_OFF + flag(a.Enabled)
+		options.autocast_device = C.wick_device(a.Device)
+		options.autocast_dtype = C.wick_dtype(a.DType)
 	}
 	return check(C.wick_scope_begin(&options))
 }
@@ -78,23 +91,17 @@ type MemoryStats struct {
 	LiveHandles int
 }
 
-func readStats(device int, size C.size_t) (MemoryStats, error) {
-	s := C.wick_memory_stats{size: size}
-	err := check(C.wick_get_memory_stats(C.wick_device(device), &s))
-	return MemoryStats{
-		int(
-			s.allocated_bytes,
-		),
-		int(s.peak_allocated_bytes),
-		int(s.cached_bytes),
-		int(s.packed_bytes),
-		int(s.live_handles),
-	}, err
-}
-
 // ReadMemoryStats returns the statistics of a device.
 func ReadMemoryStats(device int) (MemoryStats, error) {
-	return readStats(device, C.sizeof_wick_memory_stats)
+	s := C.wick_memory_stats{size: C.sizeof_wick_memory_stats}
+	err := check(C.wick_get_memory_stats(C.wick_device(device), &s))
+	return MemoryStats{
+		AllocatedBytes:     int(s.allocated_bytes),
+		PeakAllocatedBytes: int(s.peak_allocated_bytes),
+		CachedBytes:        int(s.cached_bytes),
+		PackedBytes:        int(s.packed_bytes),
+		LiveHandles:        int(s.live_handles),
+	}, err
 }
 
 // Go's collector sees a few words where there may be megabytes. So native memory is watched here,
@@ -106,13 +113,7 @@ var pacer struct {
 
 const leastGrowth = 64 << 20
 
-func allocatedBytes() int64 {
-	stats, _ := readStats(
-		C.WICK_CPU,
-		C.size_t(unsafe.Offsetof(C.wick_memory_stats{}.peak_allocated_bytes)),
-	)
-	return int64(stats.AllocatedBytes)
-}
+func allocatedBytes() int64 { return int64(C.wick_total_allocated_bytes()) }
 
 func hasOutgrown() bool {
 	now, least := allocatedBytes(), pacer.least.Load()
@@ -173,15 +174,3 @@ func ParseDevice(name string) (int, error) {
 	)
 	return int(device), err
 }
-
-// CUDADeviceCount returns the number of GPUs.
-func CUDADeviceCount() int { return int(C.wick_cuda_device_count()) }
-
-// CuDNNIsAvailable reports whether cuDNN can be used.
-func CuDNNIsAvailable() bool { return C.wick_cudnn_is_available() != 0 }
-
-// CuDNNBenchmark returns cuDNN's benchmark switch.
-func CuDNNBenchmark() bool { return C.wick_cudnn_benchmark() != 0 }
-
-// SetCuDNNBenchmark sets cuDNN's benchmark switch.
-func SetCuDNNBenchmark(enabled bool) { C.wick_set_cudnn_benchmark(flag(enabled)) }

@@ -28,6 +28,7 @@ func (i *Info) list(values *[C.WICK_MAX_DIMS]C.int64_t) []int {
 type Facts struct {
 	DType, Device, Rank, Count                 int
 	RequiresGrad, Leaf, Contiguous, IsReadOnly bool
+	Pinned bool
 }
 
 // Facts returns all but the shape and the strides.
@@ -35,6 +36,7 @@ func (i *Info) Facts() Facts {
 	return Facts{
 		int(i.c.dtype), int(i.c.device), int(i.c.dim), int(i.c.numel),
 		i.c.requires_grad != 0, i.c.is_leaf != 0, i.c.is_contiguous != 0, i.c.is_read_only != 0,
+		i.c.is_pinned != 0,
 	}
 }
 

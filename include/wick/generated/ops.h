@@ -69,9 +69,24 @@ typedef struct wick_conv_options {
 typedef struct wick_to_options {
   size_t size;
   wick_bool copy;
+  wick_bool non_blocking;
 } wick_to_options;
 #define WICK_TO_OPTIONS_INIT \
-  {sizeof(wick_to_options), 0}
+  {sizeof(wick_to_options), 0, 0}
+
+typedef struct wick_copy_options {
+  size_t size;
+  wick_bool non_blocking;
+} wick_copy_options;
+#define WICK_COPY_OPTIONS_INIT \
+  {sizeof(wick_copy_options), 0}
+
+typedef struct wick_pin_options {
+  size_t size;
+  wick_device device;
+} wick_pin_options;
+#define WICK_PIN_OPTIONS_INIT \
+  {sizeof(wick_pin_options), WICK_DEFAULT}
 
 typedef struct wick_tensor_options {
   size_t size;
@@ -459,8 +474,11 @@ WICK_API wick_error* wick_to(wick_tensor x, wick_device device, const wick_to_op
 /* `x` on another device and as another dtype. */
 WICK_API wick_error* wick_to_device_dtype(wick_tensor x, wick_device device, wick_dtype dtype, const wick_to_options* options, wick_tensor* result);
 
-/* Writes `src` into `x`, broadcast and cast. */
-WICK_API wick_error* wick_copy_(wick_tensor x, wick_tensor src);
+/* A copy of a CPU tensor in pinned memory, or `x` itself if it is pinned. */
+WICK_API wick_error* wick_pin_memory(wick_tensor x, const wick_pin_options* options, wick_tensor* result);
+
+/* Writes `src` into `x`, broadcast and cast, from any device. */
+WICK_API wick_error* wick_copy_(wick_tensor x, wick_tensor src, const wick_copy_options* options);
 
 /* Sets each element to a number or a 0-d tensor. A number that the dtype cannot hold is an error.
  * */

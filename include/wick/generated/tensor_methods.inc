@@ -145,8 +145,12 @@ Tensor masked_fill_(const Tensor& mask, const Operand& value) const;
 /// `x` on another device and as another dtype.
 [[nodiscard]] Tensor to(Device device, DType dtype) const;
 [[nodiscard]] Tensor to(Device device, DType dtype, const ToOptions& options) const;
-/// Writes `src` into `x`, broadcast and cast.
+/// A copy of a CPU tensor in pinned memory, or `x` itself if it is pinned.
+[[nodiscard]] Tensor pin_memory() const;
+[[nodiscard]] Tensor pin_memory(const PinOptions& options) const;
+/// Writes `src` into `x`, broadcast and cast, from any device.
 Tensor copy_(const Tensor& src) const;
+Tensor copy_(const Tensor& src, const CopyOptions& options) const;
 /// Sets each element to a number or a 0-d tensor. A number that the dtype cannot hold is an error.
 Tensor fill_(const Operand& value) const;
 /// Sets each element to zero.

@@ -12,7 +12,7 @@ namespace wick::nn {
 
 struct LinearOptions {
   bool bias = true;
-  Device device = {};
+  std::optional<Device> device = {};
   DType dtype = DType::Float32;
   std::optional<Generator> generator = {};
 };
@@ -38,7 +38,7 @@ struct ConvOptions {
   Ints dilation = 1;
   std::int64_t groups = 1;
   bool bias = true;
-  Device device = {};
+  std::optional<Device> device = {};
   DType dtype = DType::Float32;
   std::optional<Generator> generator = {};
 };
@@ -68,7 +68,7 @@ struct BatchNormOptions {
   std::optional<double> momentum = 0.1;
   bool affine = true;
   bool track_running_stats = true;
-  Device device = {};
+  std::optional<Device> device = {};
   DType dtype = DType::Float32;
 };
 

@@ -44,9 +44,9 @@ WICK_OP(silu, keep) Tensor silu(const Tensor& x);
 WICK_IN_PLACE(silu_) Tensor silu_(const Tensor& x);
 
 /// `exp(x)`, scaled to sum to 1 along `dim`.
-WICK_OP(softmax, float32) Tensor softmax(const Tensor& x, std::int64_t dim);
+WICK_OP(softmax, gpu_float32) Tensor softmax(const Tensor& x, std::int64_t dim);
 
 /// The logarithm of `softmax`, without its underflow.
-WICK_OP(log_softmax, float32) Tensor log_softmax(const Tensor& x, std::int64_t dim);
+WICK_OP(log_softmax, gpu_float32) Tensor log_softmax(const Tensor& x, std::int64_t dim);
 
 }  // namespace wick

@@ -37,7 +37,7 @@ WICK_OP(remainder, keep) Tensor remainder(const Operand& a, const Operand& b);
 WICK_IN_PLACE(remainder_) Tensor remainder_(const Tensor& x, const Operand& other);
 
 /// `a` raised to `b`.
-WICK_OP(pow, keep) Tensor pow(const Operand& a, const Operand& b);
+WICK_OP(pow, gpu_float32) Tensor pow(const Operand& a, const Operand& b);
 WICK_IN_PLACE(pow_) Tensor pow_(const Tensor& x, const Operand& other);
 
 /// The larger of each pair. NaN wins.

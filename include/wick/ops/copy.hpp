@@ -8,6 +8,19 @@ namespace wick {
 struct ToOptions {
   /// Copies even when nothing changes.
   bool copy = false;
+  /// Does not wait for a copy between a GPU and pinned memory. A copy to the CPU is then pinned,
+  /// and unset until its stream has been waited for.
+  bool non_blocking = false;
+};
+
+struct CopyOptions {
+  /// Does not wait for a copy between a GPU and pinned memory.
+  bool non_blocking = false;
+};
+
+struct PinOptions {
+  /// The GPU that will copy it. The default is CUDA's first.
+  std::optional<Device> device = {};
 };
 
 /// A copy with the same stride order.
@@ -26,8 +39,12 @@ WICK_VIEW(to) Tensor to(const Tensor& x, Device device, const ToOptions& options
 WICK_VIEW(to_device_dtype)
 Tensor to(const Tensor& x, Device device, DType dtype, const ToOptions& options = {});
 
-/// Writes `src` into `x`, broadcast and cast.
-WICK_IN_PLACE(copy_) Tensor copy_(const Tensor& x, const Tensor& src);
+/// A copy of a CPU tensor in pinned memory, or `x` itself if it is pinned.
+WICK_VIEW(pin_memory) Tensor pin_memory(const Tensor& x, const PinOptions& options = {});
+
+/// Writes `src` into `x`, broadcast and cast, from any device.
+WICK_IN_PLACE(copy_)
+Tensor copy_(const Tensor& x, const Tensor& src, const CopyOptions& options = {});
 
 /// Sets each element to a number or a 0-d tensor. A number that the dtype cannot hold is an error.
 WICK_IN_PLACE(fill_) Tensor fill_(const Tensor& x, const Operand& value);
@@ -36,9 +53,9 @@ WICK_IN_PLACE(fill_) Tensor fill_(const Tensor& x, const Operand& value);
 WICK_IN_PLACE(zero_) Tensor zero_(const Tensor& x);
 
 /// Joins tensors along `dim`.
-WICK_OP(cat, promote) Tensor cat(const std::vector<Tensor>& tensors, std::int64_t dim = 0);
+WICK_OP(cat, keep) Tensor cat(const std::vector<Tensor>& tensors, std::int64_t dim = 0);
 
 /// Joins tensors of one shape along a new dimension.
-WICK_OP(stack, promote) Tensor stack(const std::vector<Tensor>& tensors, std::int64_t dim = 0);
+WICK_OP(stack, keep) Tensor stack(const std::vector<Tensor>& tensors, std::int64_t dim = 0);
 
 }  // namespace wick

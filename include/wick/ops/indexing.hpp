@@ -34,7 +34,7 @@ Tensor index_select(const Tensor& x, std::int64_t dim, const Tensor& index);
 WICK_OP(gather, keep) Tensor gather(const Tensor& x, std::int64_t dim, const Tensor& index);
 
 /// For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`, in a fixed order.
-WICK_OP(scatter_add, promote)
+WICK_OP(scatter_add, gpu_promote)
 Tensor scatter_add(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& src);
 WICK_IN_PLACE(scatter_add_)
 Tensor scatter_add_(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& src);

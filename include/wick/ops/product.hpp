@@ -23,7 +23,7 @@ WICK_OP(mm, lower) Tensor mm(const Tensor& a, const Tensor& b);
 WICK_OP(bmm, lower) Tensor bmm(const Tensor& a, const Tensor& b);
 
 /// The inner product of two vectors.
-WICK_OP(dot, promote) Tensor dot(const Tensor& a, const Tensor& b);
+WICK_OP(dot, gpu_promote) Tensor dot(const Tensor& a, const Tensor& b);
 
 /// `activation(matmul(x, weight.t()) + bias + residual)`, in one pass.
 WICK_OP(linear, lower)

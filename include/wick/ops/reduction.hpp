@@ -21,7 +21,7 @@ struct ValuesIndices {
 };
 
 /// The sum over `dim`, or over everything when no dimension is given.
-WICK_OP(sum, float32)
+WICK_OP(sum, gpu_float32)
 Tensor sum(const Tensor& x, const Ints& dim = {}, Flag keepdim = false,
            const SumOptions& options = {});
 
@@ -46,7 +46,7 @@ Tensor std(const Tensor& x, const Ints& dim = {}, Flag keepdim = false,
            const VarianceOptions& options = {});
 
 /// `log(sum(exp(x)))` over `dim`, without overflow.
-WICK_OP(logsumexp, float32)
+WICK_OP(logsumexp, gpu_float32)
 Tensor logsumexp(const Tensor& x, const Ints& dim, Flag keepdim = false);
 
 /// The largest value over `dim`, or over everything. NaN wins. Ties share the gradient.

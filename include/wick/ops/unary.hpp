@@ -18,11 +18,11 @@ WICK_OP(sign, keep) Tensor sign(const Tensor& x);
 WICK_IN_PLACE(sign_) Tensor sign_(const Tensor& x);
 
 /// The square of each element.
-WICK_OP(square, keep) Tensor square(const Tensor& x);
+WICK_OP(square, gpu_float32) Tensor square(const Tensor& x);
 WICK_IN_PLACE(square_) Tensor square_(const Tensor& x);
 
 /// 1 over each element. Integers become floats.
-WICK_OP(reciprocal, float32) Tensor reciprocal(const Tensor& x);
+WICK_OP(reciprocal, gpu_float32) Tensor reciprocal(const Tensor& x);
 WICK_IN_PLACE(reciprocal_) Tensor reciprocal_(const Tensor& x);
 
 /// The square root of each element. Integers become floats.
@@ -30,23 +30,23 @@ WICK_OP(sqrt, keep) Tensor sqrt(const Tensor& x);
 WICK_IN_PLACE(sqrt_) Tensor sqrt_(const Tensor& x);
 
 /// 1 over the square root of each element. Integers become floats.
-WICK_OP(rsqrt, float32) Tensor rsqrt(const Tensor& x);
+WICK_OP(rsqrt, gpu_float32) Tensor rsqrt(const Tensor& x);
 WICK_IN_PLACE(rsqrt_) Tensor rsqrt_(const Tensor& x);
 
 /// Raises e to each element. Integers become floats.
-WICK_OP(exp, float32) Tensor exp(const Tensor& x);
+WICK_OP(exp, gpu_float32) Tensor exp(const Tensor& x);
 WICK_IN_PLACE(exp_) Tensor exp_(const Tensor& x);
 
 /// `exp(x) - 1`, accurate near 0.
-WICK_OP(expm1, float32) Tensor expm1(const Tensor& x);
+WICK_OP(expm1, gpu_float32) Tensor expm1(const Tensor& x);
 WICK_IN_PLACE(expm1_) Tensor expm1_(const Tensor& x);
 
 /// The natural logarithm of each element. Integers become floats.
-WICK_OP(log, float32) Tensor log(const Tensor& x);
+WICK_OP(log, gpu_float32) Tensor log(const Tensor& x);
 WICK_IN_PLACE(log_) Tensor log_(const Tensor& x);
 
 /// `log(1 + x)`, accurate near 0.
-WICK_OP(log1p, float32) Tensor log1p(const Tensor& x);
+WICK_OP(log1p, gpu_float32) Tensor log1p(const Tensor& x);
 WICK_IN_PLACE(log1p_) Tensor log1p_(const Tensor& x);
 
 /// The sine of each element, in radians.

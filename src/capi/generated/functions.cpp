@@ -451,599 +451,607 @@ wick_error* wick_contiguous(wick_tensor x, wick_tensor* result) {
 wick_error* wick_to_dtype(wick_tensor x, wick_dtype dtype, const wick_to_options* options, wick_tensor* result) {
   wick_to_options given = WICK_TO_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(63, {pack_tensor(x), pack_dtype(dtype), pack_bool(given.copy)}, {result});
+  return call_typed(63, {pack_tensor(x), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking)}, {result});
 }
 
 wick_error* wick_to(wick_tensor x, wick_device device, const wick_to_options* options, wick_tensor* result) {
   wick_to_options given = WICK_TO_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(64, {pack_tensor(x), pack_device(device), pack_bool(given.copy)}, {result});
+  return call_typed(64, {pack_tensor(x), pack_device(device), pack_bool(given.copy), pack_bool(given.non_blocking)}, {result});
 }
 
 wick_error* wick_to_device_dtype(wick_tensor x, wick_device device, wick_dtype dtype, const wick_to_options* options, wick_tensor* result) {
   wick_to_options given = WICK_TO_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(65, {pack_tensor(x), pack_device(device), pack_dtype(dtype), pack_bool(given.copy)}, {result});
+  return call_typed(65, {pack_tensor(x), pack_device(device), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking)}, {result});
 }
 
-wick_error* wick_copy_(wick_tensor x, wick_tensor src) {
-  return call_typed(66, {pack_tensor(x), pack_tensor(src)}, {});
+wick_error* wick_pin_memory(wick_tensor x, const wick_pin_options* options, wick_tensor* result) {
+  wick_pin_options given = WICK_PIN_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(66, {pack_tensor(x), pack_device(given.device)}, {result});
+}
+
+wick_error* wick_copy_(wick_tensor x, wick_tensor src, const wick_copy_options* options) {
+  wick_copy_options given = WICK_COPY_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(67, {pack_tensor(x), pack_tensor(src), pack_bool(given.non_blocking)}, {});
 }
 
 wick_error* wick_fill_(wick_tensor x, wick_tensor value) {
-  return call_typed(67, {pack_tensor(x), pack_tensor(value)}, {});
+  return call_typed(68, {pack_tensor(x), pack_tensor(value)}, {});
 }
 
 wick_error* wick_fill_scalar_(wick_tensor x, wick_value value) {
-  return call_typed(67, {pack_tensor(x), pack(value)}, {});
+  return call_typed(68, {pack_tensor(x), pack(value)}, {});
 }
 
 wick_error* wick_zero_(wick_tensor x) {
-  return call_typed(68, {pack_tensor(x)}, {});
+  return call_typed(69, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_cat(wick_tensors tensors, int64_t dim, wick_tensor* result) {
-  return call_typed(69, {pack(tensors), wick_int(dim)}, {result});
+  return call_typed(70, {pack(tensors), wick_int(dim)}, {result});
 }
 
 wick_error* wick_stack(wick_tensors tensors, int64_t dim, wick_tensor* result) {
-  return call_typed(70, {pack(tensors), wick_int(dim)}, {result});
+  return call_typed(71, {pack(tensors), wick_int(dim)}, {result});
 }
 
 wick_error* wick_empty(wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(71, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(72, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_empty_strided(wick_ints shape, wick_ints strides, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(72, {pack(shape), pack(strides), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(73, {pack(shape), pack(strides), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_zeros(wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(73, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(74, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_ones(wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(74, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(75, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_full(wick_ints shape, wick_value value, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(75, {pack(shape), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(76, {pack(shape), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_empty_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(76, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(77, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_zeros_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(77, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(78, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_ones_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(78, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(79, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_full_like(wick_tensor x, wick_value value, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(79, {pack_tensor(x), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(80, {pack_tensor(x), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_eye(int64_t n, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(80, {wick_int(n), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(81, {wick_int(n), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_eye_m(int64_t n, int64_t m, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(81, {wick_int(n), wick_int(m), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(82, {wick_int(n), wick_int(m), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_arange(wick_value end, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(82, {pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(83, {pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_arange_start(wick_value start, wick_value end, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(83, {pack(start), pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(84, {pack(start), pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_arange_step(wick_value start, wick_value end, wick_value step, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(84, {pack(start), pack(end), pack(step), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(85, {pack(start), pack(end), pack(step), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_linspace(wick_value start, wick_value end, int64_t steps, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(85, {pack(start), pack(end), wick_int(steps), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(86, {pack(start), pack(end), wick_int(steps), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_logspace(wick_value start, wick_value end, int64_t steps, const wick_logspace_options* options, wick_tensor* result) {
   wick_logspace_options given = WICK_LOGSPACE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(86, {pack(start), pack(end), wick_int(steps), wick_float(given.base), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(87, {pack(start), pack(end), wick_int(steps), wick_float(given.base), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_index(wick_tensor x, wick_values indices, wick_tensor* result) {
-  return call_typed(87, {pack_tensor(x), pack(indices)}, {result});
+  return call_typed(88, {pack_tensor(x), pack(indices)}, {result});
 }
 
 wick_error* wick_select(wick_tensor x, int64_t dim, int64_t index, wick_tensor* result) {
-  return call_typed(88, {pack_tensor(x), wick_int(dim), wick_int(index)}, {result});
+  return call_typed(89, {pack_tensor(x), wick_int(dim), wick_int(index)}, {result});
 }
 
 wick_error* wick_narrow(wick_tensor x, int64_t dim, int64_t start, int64_t length, wick_tensor* result) {
-  return call_typed(89, {pack_tensor(x), wick_int(dim), wick_int(start), wick_int(length)}, {result});
+  return call_typed(90, {pack_tensor(x), wick_int(dim), wick_int(start), wick_int(length)}, {result});
 }
 
 wick_error* wick_split(wick_tensor x, int64_t split_size, int64_t dim, wick_tensors* result) {
-  return call_typed(90, {pack_tensor(x), wick_int(split_size), wick_int(dim)}, {result});
+  return call_typed(91, {pack_tensor(x), wick_int(split_size), wick_int(dim)}, {result});
 }
 
 wick_error* wick_chunk(wick_tensor x, int64_t chunks, int64_t dim, wick_tensors* result) {
-  return call_typed(91, {pack_tensor(x), wick_int(chunks), wick_int(dim)}, {result});
+  return call_typed(92, {pack_tensor(x), wick_int(chunks), wick_int(dim)}, {result});
 }
 
 wick_error* wick_unbind(wick_tensor x, int64_t dim, wick_tensors* result) {
-  return call_typed(92, {pack_tensor(x), wick_int(dim)}, {result});
+  return call_typed(93, {pack_tensor(x), wick_int(dim)}, {result});
 }
 
 wick_error* wick_index_select(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor* result) {
-  return call_typed(93, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
-}
-
-wick_error* wick_gather(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor* result) {
   return call_typed(94, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
 }
 
+wick_error* wick_gather(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor* result) {
+  return call_typed(95, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
+}
+
 wick_error* wick_scatter_add(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, wick_tensor* result) {
-  return call_typed(95, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
+  return call_typed(96, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
 }
 
 wick_error* wick_scatter_add_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src) {
-  return call_typed(96, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
+  return call_typed(97, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
 }
 
 wick_error* wick_mse_loss(wick_tensor x, wick_tensor target, const wick_loss_options* options, wick_tensor* result) {
   wick_loss_options given = WICK_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(97, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction)}, {result});
+  return call_typed(98, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_nll_loss(wick_tensor x, wick_tensor target, const wick_nll_loss_options* options, wick_tensor* result) {
   wick_nll_loss_options given = WICK_NLL_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(98, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction)}, {result});
+  return call_typed(99, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_cross_entropy(wick_tensor x, wick_tensor target, const wick_cross_entropy_options* options, wick_tensor* result) {
   wick_cross_entropy_options given = WICK_CROSS_ENTROPY_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(99, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction), wick_float(given.label_smoothing)}, {result});
+  return call_typed(100, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction), wick_float(given.label_smoothing)}, {result});
 }
 
 wick_error* wick_batch_norm(wick_tensor x, wick_tensor running_mean, wick_tensor running_var, const wick_batch_norm_options* options, wick_tensor* result) {
   wick_batch_norm_options given = WICK_BATCH_NORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(100, {pack_tensor(x), pack_tensor(running_mean), pack_tensor(running_var), pack_tensor(given.weight), pack_tensor(given.bias), pack_bool(given.training), wick_float(given.momentum), wick_float(given.eps), wick_int(given.activation)}, {result});
+  return call_typed(101, {pack_tensor(x), pack_tensor(running_mean), pack_tensor(running_var), pack_tensor(given.weight), pack_tensor(given.bias), pack_bool(given.training), wick_float(given.momentum), wick_float(given.eps), wick_int(given.activation)}, {result});
 }
 
 wick_error* wick_max_pool2d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result) {
   wick_max_pool_options given = WICK_MAX_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(101, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {result});
+  return call_typed(102, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {result});
 }
 
 wick_error* wick_avg_pool2d(wick_tensor x, wick_ints kernel_size, const wick_avg_pool_options* options, wick_tensor* result) {
   wick_avg_pool_options given = WICK_AVG_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(102, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_bool(given.ceil_mode), pack_bool(given.count_include_pad), pack_optional_int(given.divisor_override)}, {result});
+  return call_typed(103, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_bool(given.ceil_mode), pack_bool(given.count_include_pad), pack_optional_int(given.divisor_override)}, {result});
 }
 
 wick_error* wick_adaptive_avg_pool2d(wick_tensor x, wick_ints output_size, wick_tensor* result) {
-  return call_typed(103, {pack_tensor(x), pack(output_size)}, {result});
+  return call_typed(104, {pack_tensor(x), pack(output_size)}, {result});
 }
 
 wick_error* wick_matmul(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(104, {pack_tensor(a), pack_tensor(b)}, {result});
-}
-
-wick_error* wick_mm(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(105, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_bmm(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_mm(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(106, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_dot(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_bmm(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(107, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_dot(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(108, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_linear(wick_tensor x, wick_tensor weight, const wick_linear_options* options, wick_tensor* result) {
   wick_linear_options given = WICK_LINEAR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(108, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
+  return call_typed(109, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
 }
 
 wick_error* wick_rand(wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(109, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(110, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randn(wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(110, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(111, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randint(int64_t low, int64_t high, wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(111, {wick_int(low), wick_int(high), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(112, {wick_int(low), wick_int(high), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randperm(int64_t n, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(112, {wick_int(n), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(113, {wick_int(n), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_rand_like(wick_tensor x, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(113, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(114, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randn_like(wick_tensor x, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(114, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(115, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randint_like(wick_tensor x, int64_t low, int64_t high, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(115, {pack_tensor(x), wick_int(low), wick_int(high), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(116, {pack_tensor(x), wick_int(low), wick_int(high), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_uniform_(wick_tensor x, const wick_uniform_options* options) {
   wick_uniform_options given = WICK_UNIFORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(116, {pack_tensor(x), wick_float(given.from), wick_float(given.to), pack_handle(given.generator)}, {});
+  return call_typed(117, {pack_tensor(x), wick_float(given.from), wick_float(given.to), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_normal_(wick_tensor x, const wick_normal_options* options) {
   wick_normal_options given = WICK_NORMAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(117, {pack_tensor(x), wick_float(given.mean), wick_float(given.std), pack_handle(given.generator)}, {});
+  return call_typed(118, {pack_tensor(x), wick_float(given.mean), wick_float(given.std), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_bernoulli_(wick_tensor x, const wick_bernoulli_options* options) {
   wick_bernoulli_options given = WICK_BERNOULLI_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(118, {pack_tensor(x), wick_float(given.p), pack_handle(given.generator)}, {});
+  return call_typed(119, {pack_tensor(x), wick_float(given.p), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_dropout(wick_tensor x, const wick_dropout_options* options, wick_tensor* result) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(119, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+  return call_typed(120, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_sum(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(120, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(121, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_mean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(121, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(122, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_prod(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(122, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(123, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_var(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* result) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(123, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
+  return call_typed(124, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
 }
 
 wick_error* wick_std(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* result) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(124, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
+  return call_typed(125, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
 }
 
 wick_error* wick_logsumexp(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(125, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
-}
-
-wick_error* wick_amax(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
   return call_typed(126, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
-wick_error* wick_amin(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
+wick_error* wick_amax(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
   return call_typed(127, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
-wick_error* wick_max(wick_tensor x, wick_tensor* result) {
-  return call_typed(128, {pack_tensor(x)}, {result});
+wick_error* wick_amin(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
+  return call_typed(128, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
-wick_error* wick_min(wick_tensor x, wick_tensor* result) {
+wick_error* wick_max(wick_tensor x, wick_tensor* result) {
   return call_typed(129, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_max_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(130, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+wick_error* wick_min(wick_tensor x, wick_tensor* result) {
+  return call_typed(130, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_min_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
+wick_error* wick_max_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
   return call_typed(131, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
-wick_error* wick_argmax(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(132, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
+wick_error* wick_min_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
+  return call_typed(132, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
-wick_error* wick_argmin(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result) {
+wick_error* wick_argmax(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result) {
   return call_typed(133, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
 }
 
-wick_error* wick_any(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(134, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+wick_error* wick_argmin(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result) {
+  return call_typed(134, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
 }
 
-wick_error* wick_all(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
+wick_error* wick_any(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
   return call_typed(135, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
+wick_error* wick_all(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
+  return call_typed(136, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+}
+
 wick_error* wick_neg(wick_tensor x, wick_tensor* result) {
-  return call_typed(136, {pack_tensor(x)}, {result});
+  return call_typed(137, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_neg_(wick_tensor x) {
-  return call_typed(137, {pack_tensor(x)}, {});
+  return call_typed(138, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_abs(wick_tensor x, wick_tensor* result) {
-  return call_typed(138, {pack_tensor(x)}, {result});
+  return call_typed(139, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_abs_(wick_tensor x) {
-  return call_typed(139, {pack_tensor(x)}, {});
+  return call_typed(140, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sign(wick_tensor x, wick_tensor* result) {
-  return call_typed(140, {pack_tensor(x)}, {result});
+  return call_typed(141, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sign_(wick_tensor x) {
-  return call_typed(141, {pack_tensor(x)}, {});
+  return call_typed(142, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_square(wick_tensor x, wick_tensor* result) {
-  return call_typed(142, {pack_tensor(x)}, {result});
+  return call_typed(143, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_square_(wick_tensor x) {
-  return call_typed(143, {pack_tensor(x)}, {});
+  return call_typed(144, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_reciprocal(wick_tensor x, wick_tensor* result) {
-  return call_typed(144, {pack_tensor(x)}, {result});
+  return call_typed(145, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_reciprocal_(wick_tensor x) {
-  return call_typed(145, {pack_tensor(x)}, {});
+  return call_typed(146, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sqrt(wick_tensor x, wick_tensor* result) {
-  return call_typed(146, {pack_tensor(x)}, {result});
+  return call_typed(147, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sqrt_(wick_tensor x) {
-  return call_typed(147, {pack_tensor(x)}, {});
+  return call_typed(148, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_rsqrt(wick_tensor x, wick_tensor* result) {
-  return call_typed(148, {pack_tensor(x)}, {result});
+  return call_typed(149, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_rsqrt_(wick_tensor x) {
-  return call_typed(149, {pack_tensor(x)}, {});
+  return call_typed(150, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_exp(wick_tensor x, wick_tensor* result) {
-  return call_typed(150, {pack_tensor(x)}, {result});
+  return call_typed(151, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_exp_(wick_tensor x) {
-  return call_typed(151, {pack_tensor(x)}, {});
+  return call_typed(152, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_expm1(wick_tensor x, wick_tensor* result) {
-  return call_typed(152, {pack_tensor(x)}, {result});
+  return call_typed(153, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_expm1_(wick_tensor x) {
-  return call_typed(153, {pack_tensor(x)}, {});
+  return call_typed(154, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_log(wick_tensor x, wick_tensor* result) {
-  return call_typed(154, {pack_tensor(x)}, {result});
+  return call_typed(155, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_log_(wick_tensor x) {
-  return call_typed(155, {pack_tensor(x)}, {});
+  return call_typed(156, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_log1p(wick_tensor x, wick_tensor* result) {
-  return call_typed(156, {pack_tensor(x)}, {result});
+  return call_typed(157, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_log1p_(wick_tensor x) {
-  return call_typed(157, {pack_tensor(x)}, {});
+  return call_typed(158, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sin(wick_tensor x, wick_tensor* result) {
-  return call_typed(158, {pack_tensor(x)}, {result});
+  return call_typed(159, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sin_(wick_tensor x) {
-  return call_typed(159, {pack_tensor(x)}, {});
+  return call_typed(160, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_cos(wick_tensor x, wick_tensor* result) {
-  return call_typed(160, {pack_tensor(x)}, {result});
+  return call_typed(161, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_cos_(wick_tensor x) {
-  return call_typed(161, {pack_tensor(x)}, {});
+  return call_typed(162, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_tanh(wick_tensor x, wick_tensor* result) {
-  return call_typed(162, {pack_tensor(x)}, {result});
+  return call_typed(163, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_tanh_(wick_tensor x) {
-  return call_typed(163, {pack_tensor(x)}, {});
+  return call_typed(164, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sigmoid(wick_tensor x, wick_tensor* result) {
-  return call_typed(164, {pack_tensor(x)}, {result});
+  return call_typed(165, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sigmoid_(wick_tensor x) {
-  return call_typed(165, {pack_tensor(x)}, {});
+  return call_typed(166, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_erf(wick_tensor x, wick_tensor* result) {
-  return call_typed(166, {pack_tensor(x)}, {result});
+  return call_typed(167, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_erf_(wick_tensor x) {
-  return call_typed(167, {pack_tensor(x)}, {});
+  return call_typed(168, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_floor(wick_tensor x, wick_tensor* result) {
-  return call_typed(168, {pack_tensor(x)}, {result});
+  return call_typed(169, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_floor_(wick_tensor x) {
-  return call_typed(169, {pack_tensor(x)}, {});
+  return call_typed(170, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_ceil(wick_tensor x, wick_tensor* result) {
-  return call_typed(170, {pack_tensor(x)}, {result});
+  return call_typed(171, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_ceil_(wick_tensor x) {
-  return call_typed(171, {pack_tensor(x)}, {});
+  return call_typed(172, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_round(wick_tensor x, wick_tensor* result) {
-  return call_typed(172, {pack_tensor(x)}, {result});
+  return call_typed(173, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_round_(wick_tensor x) {
-  return call_typed(173, {pack_tensor(x)}, {});
+  return call_typed(174, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_trunc(wick_tensor x, wick_tensor* result) {
-  return call_typed(174, {pack_tensor(x)}, {result});
+  return call_typed(175, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_trunc_(wick_tensor x) {
-  return call_typed(175, {pack_tensor(x)}, {});
+  return call_typed(176, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_conj(wick_tensor x, wick_tensor* result) {
-  return call_typed(176, {pack_tensor(x)}, {result});
+  return call_typed(177, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_view(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(177, {pack_tensor(x), pack(shape)}, {result});
-}
-
-wick_error* wick_reshape(wick_tensor x, wick_ints shape, wick_tensor* result) {
   return call_typed(178, {pack_tensor(x), pack(shape)}, {result});
 }
 
+wick_error* wick_reshape(wick_tensor x, wick_ints shape, wick_tensor* result) {
+  return call_typed(179, {pack_tensor(x), pack(shape)}, {result});
+}
+
 wick_error* wick_flatten(wick_tensor x, int64_t start_dim, int64_t end_dim, wick_tensor* result) {
-  return call_typed(179, {pack_tensor(x), wick_int(start_dim), wick_int(end_dim)}, {result});
+  return call_typed(180, {pack_tensor(x), wick_int(start_dim), wick_int(end_dim)}, {result});
 }
 
 wick_error* wick_unflatten(wick_tensor x, int64_t dim, wick_ints sizes, wick_tensor* result) {
-  return call_typed(180, {pack_tensor(x), wick_int(dim), pack(sizes)}, {result});
+  return call_typed(181, {pack_tensor(x), wick_int(dim), pack(sizes)}, {result});
 }
 
 wick_error* wick_squeeze(wick_tensor x, wick_ints dim, wick_tensor* result) {
-  return call_typed(181, {pack_tensor(x), pack(dim)}, {result});
+  return call_typed(182, {pack_tensor(x), pack(dim)}, {result});
 }
 
 wick_error* wick_unsqueeze(wick_tensor x, int64_t dim, wick_tensor* result) {
-  return call_typed(182, {pack_tensor(x), wick_int(dim)}, {result});
+  return call_typed(183, {pack_tensor(x), wick_int(dim)}, {result});
 }
 
 wick_error* wick_permute(wick_tensor x, wick_ints dims, wick_tensor* result) {
-  return call_typed(183, {pack_tensor(x), pack(dims)}, {result});
+  return call_typed(184, {pack_tensor(x), pack(dims)}, {result});
 }
 
 wick_error* wick_transpose(wick_tensor x, int64_t dim0, int64_t dim1, wick_tensor* result) {
-  return call_typed(184, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {result});
+  return call_typed(185, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {result});
 }
 
 wick_error* wick_t(wick_tensor x, wick_tensor* result) {
-  return call_typed(185, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_mT(wick_tensor x, wick_tensor* result) {
   return call_typed(186, {pack_tensor(x)}, {result});
 }
 
+wick_error* wick_mT(wick_tensor x, wick_tensor* result) {
+  return call_typed(187, {pack_tensor(x)}, {result});
+}
+
 wick_error* wick_movedim(wick_tensor x, wick_ints source, wick_ints destination, wick_tensor* result) {
-  return call_typed(187, {pack_tensor(x), pack(source), pack(destination)}, {result});
+  return call_typed(188, {pack_tensor(x), pack(source), pack(destination)}, {result});
 }
 
 wick_error* wick_expand(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(188, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(189, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_expand_as(wick_tensor x, wick_tensor other, wick_tensor* result) {
-  return call_typed(189, {pack_tensor(x), pack_tensor(other)}, {result});
+  return call_typed(190, {pack_tensor(x), pack_tensor(other)}, {result});
 }
 
 wick_error* wick_detach(wick_tensor x, wick_tensor* result) {
-  return call_typed(190, {pack_tensor(x)}, {result});
+  return call_typed(191, {pack_tensor(x)}, {result});
 }

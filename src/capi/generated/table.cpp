@@ -565,42 +565,53 @@ void call_contiguous(const Arguments& arguments, Results& results) {
 
 constexpr auto kParameter27 = parameter_info("dtype", "DType", nullptr, 0);
 constexpr auto kParameter28 = parameter_info("copy", "bool", "false", 1);
-constexpr std::array k_to_dtype{&kParameter0, &kParameter27, &kParameter28};
+constexpr auto kParameter29 = parameter_info("non_blocking", "bool", "false", 1);
+constexpr std::array k_to_dtype{&kParameter0, &kParameter27, &kParameter28, &kParameter29};
 void call_to_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DType dtype = {};
   ToOptions options;
-  arguments.read(x, dtype, options.copy);
+  arguments.read(x, dtype, options.copy, options.non_blocking);
   results.set(wick::to(x, dtype, options));
 }
 
-constexpr auto kParameter29 = parameter_info("device", "Device", nullptr, 0);
-constexpr std::array k_to{&kParameter0, &kParameter29, &kParameter28};
+constexpr auto kParameter30 = parameter_info("device", "Device", nullptr, 0);
+constexpr std::array k_to{&kParameter0, &kParameter30, &kParameter28, &kParameter29};
 void call_to(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
   ToOptions options;
-  arguments.read(x, device, options.copy);
+  arguments.read(x, device, options.copy, options.non_blocking);
   results.set(wick::to(x, device, options));
 }
 
-constexpr std::array k_to_device_dtype{&kParameter0, &kParameter29, &kParameter27, &kParameter28};
+constexpr std::array k_to_device_dtype{&kParameter0, &kParameter30, &kParameter27, &kParameter28, &kParameter29};
 void call_to_device_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
   DType dtype = {};
   ToOptions options;
-  arguments.read(x, device, dtype, options.copy);
+  arguments.read(x, device, dtype, options.copy, options.non_blocking);
   results.set(wick::to(x, device, dtype, options));
 }
 
-constexpr auto kParameter30 = parameter_info("src", "Tensor", nullptr, 0);
-constexpr std::array k_copy_{&kParameter0, &kParameter30};
+constexpr auto kParameter31 = parameter_info("device", "optional<Device>", "{}", 1);
+constexpr std::array k_pin_memory{&kParameter0, &kParameter31};
+void call_pin_memory(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  PinOptions options;
+  arguments.read(x, options.device);
+  results.set(wick::pin_memory(x, options));
+}
+
+constexpr auto kParameter32 = parameter_info("src", "Tensor", nullptr, 0);
+constexpr std::array k_copy_{&kParameter0, &kParameter32, &kParameter29};
 void call_copy_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor src = {};
-  arguments.read(x, src);
-  wick::copy_(x, src);
+  CopyOptions options;
+  arguments.read(x, src, options.non_blocking);
+  wick::copy_(x, src, options);
   results.set_none();
 }
 
@@ -621,9 +632,9 @@ void call_zero_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter31 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
-constexpr auto kParameter32 = parameter_info("dim", "int64_t", "0", 0);
-constexpr std::array k_cat{&kParameter31, &kParameter32};
+constexpr auto kParameter33 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
+constexpr auto kParameter34 = parameter_info("dim", "int64_t", "0", 0);
+constexpr std::array k_cat{&kParameter33, &kParameter34};
 void call_cat(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -631,7 +642,7 @@ void call_cat(const Arguments& arguments, Results& results) {
   results.set(wick::cat(tensors, dim));
 }
 
-constexpr std::array k_stack{&kParameter31, &kParameter32};
+constexpr std::array k_stack{&kParameter33, &kParameter34};
 void call_stack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -639,11 +650,10 @@ void call_stack(const Arguments& arguments, Results& results) {
   results.set(wick::stack(tensors, dim));
 }
 
-constexpr auto kParameter33 = parameter_info("shape", "Shape", nullptr, 0);
-constexpr auto kParameter34 = parameter_info("dtype", "optional<DType>", "{}", 1);
-constexpr auto kParameter35 = parameter_info("device", "optional<Device>", "{}", 1);
-constexpr auto kParameter36 = parameter_info("requires_grad", "bool", "false", 1);
-constexpr std::array k_empty{&kParameter33, &kParameter34, &kParameter35, &kParameter36};
+constexpr auto kParameter35 = parameter_info("shape", "Shape", nullptr, 0);
+constexpr auto kParameter36 = parameter_info("dtype", "optional<DType>", "{}", 1);
+constexpr auto kParameter37 = parameter_info("requires_grad", "bool", "false", 1);
+constexpr std::array k_empty{&kParameter35, &kParameter36, &kParameter31, &kParameter37};
 void call_empty(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -651,8 +661,8 @@ void call_empty(const Arguments& arguments, Results& results) {
   results.set(wick::empty(shape, options));
 }
 
-constexpr auto kParameter37 = parameter_info("strides", "Shape", nullptr, 0);
-constexpr std::array k_empty_strided{&kParameter33, &kParameter37, &kParameter34, &kParameter35, &kParameter36};
+constexpr auto kParameter38 = parameter_info("strides", "Shape", nullptr, 0);
+constexpr std::array k_empty_strided{&kParameter35, &kParameter38, &kParameter36, &kParameter31, &kParameter37};
 void call_empty_strided(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Shape strides = {};
@@ -661,7 +671,7 @@ void call_empty_strided(const Arguments& arguments, Results& results) {
   results.set(wick::empty_strided(shape, strides, options));
 }
 
-constexpr std::array k_zeros{&kParameter33, &kParameter34, &kParameter35, &kParameter36};
+constexpr std::array k_zeros{&kParameter35, &kParameter36, &kParameter31, &kParameter37};
 void call_zeros(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -669,7 +679,7 @@ void call_zeros(const Arguments& arguments, Results& results) {
   results.set(wick::zeros(shape, options));
 }
 
-constexpr std::array k_ones{&kParameter33, &kParameter34, &kParameter35, &kParameter36};
+constexpr std::array k_ones{&kParameter35, &kParameter36, &kParameter31, &kParameter37};
 void call_ones(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -677,8 +687,8 @@ void call_ones(const Arguments& arguments, Results& results) {
   results.set(wick::ones(shape, options));
 }
 
-constexpr auto kParameter38 = parameter_info("value", "Scalar", nullptr, 0);
-constexpr std::array k_full{&kParameter33, &kParameter38, &kParameter34, &kParameter35, &kParameter36};
+constexpr auto kParameter39 = parameter_info("value", "Scalar", nullptr, 0);
+constexpr std::array k_full{&kParameter35, &kParameter39, &kParameter36, &kParameter31, &kParameter37};
 void call_full(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Scalar value = 0;
@@ -687,7 +697,7 @@ void call_full(const Arguments& arguments, Results& results) {
   results.set(wick::full(shape, value, options));
 }
 
-constexpr std::array k_empty_like{&kParameter0, &kParameter34, &kParameter35, &kParameter36};
+constexpr std::array k_empty_like{&kParameter0, &kParameter36, &kParameter31, &kParameter37};
 void call_empty_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -695,7 +705,7 @@ void call_empty_like(const Arguments& arguments, Results& results) {
   results.set(wick::empty_like(x, options));
 }
 
-constexpr std::array k_zeros_like{&kParameter0, &kParameter34, &kParameter35, &kParameter36};
+constexpr std::array k_zeros_like{&kParameter0, &kParameter36, &kParameter31, &kParameter37};
 void call_zeros_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -703,7 +713,7 @@ void call_zeros_like(const Arguments& arguments, Results& results) {
   results.set(wick::zeros_like(x, options));
 }
 
-constexpr std::array k_ones_like{&kParameter0, &kParameter34, &kParameter35, &kParameter36};
+constexpr std::array k_ones_like{&kParameter0, &kParameter36, &kParameter31, &kParameter37};
 void call_ones_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -711,7 +721,7 @@ void call_ones_like(const Arguments& arguments, Results& results) {
   results.set(wick::ones_like(x, options));
 }
 
-constexpr std::array k_full_like{&kParameter0, &kParameter38, &kParameter34, &kParameter35, &kParameter36};
+constexpr std::array k_full_like{&kParameter0, &kParameter39, &kParameter36, &kParameter31, &kParameter37};
 void call_full_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Scalar value = 0;
@@ -720,8 +730,8 @@ void call_full_like(const Arguments& arguments, Results& results) {
   results.set(wick::full_like(x, value, options));
 }
 
-constexpr auto kParameter39 = parameter_info("n", "int64_t", nullptr, 0);
-constexpr std::array k_eye{&kParameter39, &kParameter34, &kParameter35, &kParameter36};
+constexpr auto kParameter40 = parameter_info("n", "int64_t", nullptr, 0);
+constexpr std::array k_eye{&kParameter40, &kParameter36, &kParameter31, &kParameter37};
 void call_eye(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   TensorOptions options;
@@ -729,8 +739,8 @@ void call_eye(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, options));
 }
 
-constexpr auto kParameter40 = parameter_info("m", "int64_t", nullptr, 0);
-constexpr std::array k_eye_m{&kParameter39, &kParameter40, &kParameter34, &kParameter35, &kParameter36};
+constexpr auto kParameter41 = parameter_info("m", "int64_t", nullptr, 0);
+constexpr std::array k_eye_m{&kParameter40, &kParameter41, &kParameter36, &kParameter31, &kParameter37};
 void call_eye_m(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   std::int64_t m = {};
@@ -739,8 +749,8 @@ void call_eye_m(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, m, options));
 }
 
-constexpr auto kParameter41 = parameter_info("end", "Scalar", nullptr, 0);
-constexpr std::array k_arange{&kParameter41, &kParameter34, &kParameter35, &kParameter36};
+constexpr auto kParameter42 = parameter_info("end", "Scalar", nullptr, 0);
+constexpr std::array k_arange{&kParameter42, &kParameter36, &kParameter31, &kParameter37};
 void call_arange(const Arguments& arguments, Results& results) {
   Scalar end = 0;
   TensorOptions options;
@@ -748,8 +758,8 @@ void call_arange(const Arguments& arguments, Results& results) {
   results.set(wick::arange(end, options));
 }
 
-constexpr auto kParameter42 = parameter_info("start", "Scalar", nullptr, 0);
-constexpr std::array k_arange_start{&kParameter42, &kParameter41, &kParameter34, &kParameter35, &kParameter36};
+constexpr auto kParameter43 = parameter_info("start", "Scalar", nullptr, 0);
+constexpr std::array k_arange_start{&kParameter43, &kParameter42, &kParameter36, &kParameter31, &kParameter37};
 void call_arange_start(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -758,8 +768,8 @@ void call_arange_start(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, options));
 }
 
-constexpr auto kParameter43 = parameter_info("step", "Scalar", nullptr, 0);
-constexpr std::array k_arange_step{&kParameter42, &kParameter41, &kParameter43, &kParameter34, &kParameter35, &kParameter36};
+constexpr auto kParameter44 = parameter_info("step", "Scalar", nullptr, 0);
+constexpr std::array k_arange_step{&kParameter43, &kParameter42, &kParameter44, &kParameter36, &kParameter31, &kParameter37};
 void call_arange_step(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -769,8 +779,8 @@ void call_arange_step(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, step, options));
 }
 
-constexpr auto kParameter44 = parameter_info("steps", "int64_t", nullptr, 0);
-constexpr std::array k_linspace{&kParameter42, &kParameter41, &kParameter44, &kParameter34, &kParameter35, &kParameter36};
+constexpr auto kParameter45 = parameter_info("steps", "int64_t", nullptr, 0);
+constexpr std::array k_linspace{&kParameter43, &kParameter42, &kParameter45, &kParameter36, &kParameter31, &kParameter37};
 void call_linspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -780,8 +790,8 @@ void call_linspace(const Arguments& arguments, Results& results) {
   results.set(wick::linspace(start, end, steps, options));
 }
 
-constexpr auto kParameter45 = parameter_info("base", "double", "10", 1);
-constexpr std::array k_logspace{&kParameter42, &kParameter41, &kParameter44, &kParameter45, &kParameter34, &kParameter35, &kParameter36};
+constexpr auto kParameter46 = parameter_info("base", "double", "10", 1);
+constexpr std::array k_logspace{&kParameter43, &kParameter42, &kParameter45, &kParameter46, &kParameter36, &kParameter31, &kParameter37};
 void call_logspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -791,8 +801,8 @@ void call_logspace(const Arguments& arguments, Results& results) {
   results.set(wick::logspace(start, end, steps, options));
 }
 
-constexpr auto kParameter46 = parameter_info("indices", "vector<Index>", nullptr, 0);
-constexpr std::array k_index{&kParameter0, &kParameter46};
+constexpr auto kParameter47 = parameter_info("indices", "vector<Index>", nullptr, 0);
+constexpr std::array k_index{&kParameter0, &kParameter47};
 void call_index(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -800,8 +810,8 @@ void call_index(const Arguments& arguments, Results& results) {
   results.set(wick::index(x, indices));
 }
 
-constexpr auto kParameter47 = parameter_info("index", "int64_t", nullptr, 0);
-constexpr std::array k_select{&kParameter0, &kParameter3, &kParameter47};
+constexpr auto kParameter48 = parameter_info("index", "int64_t", nullptr, 0);
+constexpr std::array k_select{&kParameter0, &kParameter3, &kParameter48};
 void call_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -810,9 +820,9 @@ void call_select(const Arguments& arguments, Results& results) {
   results.set(wick::select(x, dim, index));
 }
 
-constexpr auto kParameter48 = parameter_info("start", "int64_t", nullptr, 0);
-constexpr auto kParameter49 = parameter_info("length", "int64_t", nullptr, 0);
-constexpr std::array k_narrow{&kParameter0, &kParameter3, &kParameter48, &kParameter49};
+constexpr auto kParameter49 = parameter_info("start", "int64_t", nullptr, 0);
+constexpr auto kParameter50 = parameter_info("length", "int64_t", nullptr, 0);
+constexpr std::array k_narrow{&kParameter0, &kParameter3, &kParameter49, &kParameter50};
 void call_narrow(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -822,8 +832,8 @@ void call_narrow(const Arguments& arguments, Results& results) {
   results.set(wick::narrow(x, dim, start, length));
 }
 
-constexpr auto kParameter50 = parameter_info("split_size", "int64_t", nullptr, 0);
-constexpr std::array k_split{&kParameter0, &kParameter50, &kParameter32};
+constexpr auto kParameter51 = parameter_info("split_size", "int64_t", nullptr, 0);
+constexpr std::array k_split{&kParameter0, &kParameter51, &kParameter34};
 void call_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t split_size = {};
@@ -832,8 +842,8 @@ void call_split(const Arguments& arguments, Results& results) {
   results.set(wick::split(x, split_size, dim));
 }
 
-constexpr auto kParameter51 = parameter_info("chunks", "int64_t", nullptr, 0);
-constexpr std::array k_chunk{&kParameter0, &kParameter51, &kParameter32};
+constexpr auto kParameter52 = parameter_info("chunks", "int64_t", nullptr, 0);
+constexpr std::array k_chunk{&kParameter0, &kParameter52, &kParameter34};
 void call_chunk(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t chunks = {};
@@ -842,7 +852,7 @@ void call_chunk(const Arguments& arguments, Results& results) {
   results.set(wick::chunk(x, chunks, dim));
 }
 
-constexpr std::array k_unbind{&kParameter0, &kParameter32};
+constexpr std::array k_unbind{&kParameter0, &kParameter34};
 void call_unbind(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = 0;
@@ -850,8 +860,8 @@ void call_unbind(const Arguments& arguments, Results& results) {
   results.set(wick::unbind(x, dim));
 }
 
-constexpr auto kParameter52 = parameter_info("index", "Tensor", nullptr, 0);
-constexpr std::array k_index_select{&kParameter0, &kParameter3, &kParameter52};
+constexpr auto kParameter53 = parameter_info("index", "Tensor", nullptr, 0);
+constexpr std::array k_index_select{&kParameter0, &kParameter3, &kParameter53};
 void call_index_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -860,7 +870,7 @@ void call_index_select(const Arguments& arguments, Results& results) {
   results.set(wick::index_select(x, dim, index));
 }
 
-constexpr std::array k_gather{&kParameter0, &kParameter3, &kParameter52};
+constexpr std::array k_gather{&kParameter0, &kParameter3, &kParameter53};
 void call_gather(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -869,7 +879,7 @@ void call_gather(const Arguments& arguments, Results& results) {
   results.set(wick::gather(x, dim, index));
 }
 
-constexpr std::array k_scatter_add{&kParameter0, &kParameter3, &kParameter52, &kParameter30};
+constexpr std::array k_scatter_add{&kParameter0, &kParameter3, &kParameter53, &kParameter32};
 void call_scatter_add(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -879,7 +889,7 @@ void call_scatter_add(const Arguments& arguments, Results& results) {
   results.set(wick::scatter_add(x, dim, index, src));
 }
 
-constexpr std::array k_scatter_add_{&kParameter0, &kParameter3, &kParameter52, &kParameter30};
+constexpr std::array k_scatter_add_{&kParameter0, &kParameter3, &kParameter53, &kParameter32};
 void call_scatter_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -890,9 +900,9 @@ void call_scatter_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter53 = parameter_info("target", "Tensor", nullptr, 0);
-constexpr auto kParameter54 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
-constexpr std::array k_mse_loss{&kParameter0, &kParameter53, &kParameter54};
+constexpr auto kParameter54 = parameter_info("target", "Tensor", nullptr, 0);
+constexpr auto kParameter55 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
+constexpr std::array k_mse_loss{&kParameter0, &kParameter54, &kParameter55};
 void call_mse_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -901,9 +911,9 @@ void call_mse_loss(const Arguments& arguments, Results& results) {
   results.set(wick::mse_loss(x, target, options));
 }
 
-constexpr auto kParameter55 = parameter_info("weight", "OptionalTensor", "{}", 1);
-constexpr auto kParameter56 = parameter_info("ignore_index", "int64_t", "-100", 1);
-constexpr std::array k_nll_loss{&kParameter0, &kParameter53, &kParameter55, &kParameter56, &kParameter54};
+constexpr auto kParameter56 = parameter_info("weight", "OptionalTensor", "{}", 1);
+constexpr auto kParameter57 = parameter_info("ignore_index", "int64_t", "-100", 1);
+constexpr std::array k_nll_loss{&kParameter0, &kParameter54, &kParameter56, &kParameter57, &kParameter55};
 void call_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -912,8 +922,8 @@ void call_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::nll_loss(x, target, options));
 }
 
-constexpr auto kParameter57 = parameter_info("label_smoothing", "double", "0", 1);
-constexpr std::array k_cross_entropy{&kParameter0, &kParameter53, &kParameter55, &kParameter56, &kParameter54, &kParameter57};
+constexpr auto kParameter58 = parameter_info("label_smoothing", "double", "0", 1);
+constexpr std::array k_cross_entropy{&kParameter0, &kParameter54, &kParameter56, &kParameter57, &kParameter55, &kParameter58};
 void call_cross_entropy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -922,12 +932,12 @@ void call_cross_entropy(const Arguments& arguments, Results& results) {
   results.set(wick::cross_entropy(x, target, options));
 }
 
-constexpr auto kParameter58 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter59 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter60 = parameter_info("training", "bool", "false", 1);
-constexpr auto kParameter61 = parameter_info("momentum", "double", "0.1", 1);
-constexpr auto kParameter62 = parameter_info("eps", "double", "1e-5", 1);
-constexpr std::array k_batch_norm{&kParameter0, &kParameter58, &kParameter59, &kParameter55, &kParameter20, &kParameter60, &kParameter61, &kParameter62, &kParameter26};
+constexpr auto kParameter59 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter60 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter61 = parameter_info("training", "bool", "false", 1);
+constexpr auto kParameter62 = parameter_info("momentum", "double", "0.1", 1);
+constexpr auto kParameter63 = parameter_info("eps", "double", "1e-5", 1);
+constexpr std::array k_batch_norm{&kParameter0, &kParameter59, &kParameter60, &kParameter56, &kParameter20, &kParameter61, &kParameter62, &kParameter63, &kParameter26};
 void call_batch_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   MaybeTensor running_mean = {};
@@ -937,10 +947,10 @@ void call_batch_norm(const Arguments& arguments, Results& results) {
   results.set(wick::batch_norm(x, running_mean, running_var, options));
 }
 
-constexpr auto kParameter63 = parameter_info("kernel_size", "Ints", nullptr, 0);
-constexpr auto kParameter64 = parameter_info("stride", "Ints", "{}", 1);
-constexpr auto kParameter65 = parameter_info("ceil_mode", "bool", "false", 1);
-constexpr std::array k_max_pool2d{&kParameter0, &kParameter63, &kParameter64, &kParameter22, &kParameter23, &kParameter65};
+constexpr auto kParameter64 = parameter_info("kernel_size", "Ints", nullptr, 0);
+constexpr auto kParameter65 = parameter_info("stride", "Ints", "{}", 1);
+constexpr auto kParameter66 = parameter_info("ceil_mode", "bool", "false", 1);
+constexpr std::array k_max_pool2d{&kParameter0, &kParameter64, &kParameter65, &kParameter22, &kParameter23, &kParameter66};
 void call_max_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -949,9 +959,9 @@ void call_max_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::max_pool2d(x, kernel_size, options));
 }
 
-constexpr auto kParameter66 = parameter_info("count_include_pad", "bool", "true", 1);
-constexpr auto kParameter67 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
-constexpr std::array k_avg_pool2d{&kParameter0, &kParameter63, &kParameter64, &kParameter22, &kParameter65, &kParameter66, &kParameter67};
+constexpr auto kParameter67 = parameter_info("count_include_pad", "bool", "true", 1);
+constexpr auto kParameter68 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
+constexpr std::array k_avg_pool2d{&kParameter0, &kParameter64, &kParameter65, &kParameter22, &kParameter66, &kParameter67, &kParameter68};
 void call_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -960,8 +970,8 @@ void call_avg_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::avg_pool2d(x, kernel_size, options));
 }
 
-constexpr auto kParameter68 = parameter_info("output_size", "Ints", nullptr, 0);
-constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter68};
+constexpr auto kParameter69 = parameter_info("output_size", "Ints", nullptr, 0);
+constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter69};
 void call_adaptive_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -1010,8 +1020,8 @@ void call_linear(const Arguments& arguments, Results& results) {
   results.set(wick::linear(x, weight, options));
 }
 
-constexpr auto kParameter69 = parameter_info("generator", "optional<Generator>", "{}", 1);
-constexpr std::array k_rand{&kParameter33, &kParameter69, &kParameter34, &kParameter35, &kParameter36};
+constexpr auto kParameter70 = parameter_info("generator", "optional<Generator>", "{}", 1);
+constexpr std::array k_rand{&kParameter35, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
 void call_rand(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -1019,7 +1029,7 @@ void call_rand(const Arguments& arguments, Results& results) {
   results.set(wick::rand(shape, options));
 }
 
-constexpr std::array k_randn{&kParameter33, &kParameter69, &kParameter34, &kParameter35, &kParameter36};
+constexpr std::array k_randn{&kParameter35, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
 void call_randn(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -1027,9 +1037,9 @@ void call_randn(const Arguments& arguments, Results& results) {
   results.set(wick::randn(shape, options));
 }
 
-constexpr auto kParameter70 = parameter_info("low", "int64_t", nullptr, 0);
-constexpr auto kParameter71 = parameter_info("high", "int64_t", nullptr, 0);
-constexpr std::array k_randint{&kParameter70, &kParameter71, &kParameter33, &kParameter69, &kParameter34, &kParameter35, &kParameter36};
+constexpr auto kParameter71 = parameter_info("low", "int64_t", nullptr, 0);
+constexpr auto kParameter72 = parameter_info("high", "int64_t", nullptr, 0);
+constexpr std::array k_randint{&kParameter71, &kParameter72, &kParameter35, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
 void call_randint(const Arguments& arguments, Results& results) {
   std::int64_t low = {};
   std::int64_t high = {};
@@ -1039,7 +1049,7 @@ void call_randint(const Arguments& arguments, Results& results) {
   results.set(wick::randint(low, high, shape, options));
 }
 
-constexpr std::array k_randperm{&kParameter39, &kParameter69, &kParameter34, &kParameter35, &kParameter36};
+constexpr std::array k_randperm{&kParameter40, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
 void call_randperm(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   RandomOptions options;
@@ -1047,7 +1057,7 @@ void call_randperm(const Arguments& arguments, Results& results) {
   results.set(wick::randperm(n, options));
 }
 
-constexpr std::array k_rand_like{&kParameter0, &kParameter69, &kParameter34, &kParameter35, &kParameter36};
+constexpr std::array k_rand_like{&kParameter0, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
 void call_rand_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -1055,7 +1065,7 @@ void call_rand_like(const Arguments& arguments, Results& results) {
   results.set(wick::rand_like(x, options));
 }
 
-constexpr std::array k_randn_like{&kParameter0, &kParameter69, &kParameter34, &kParameter35, &kParameter36};
+constexpr std::array k_randn_like{&kParameter0, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
 void call_randn_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -1063,7 +1073,7 @@ void call_randn_like(const Arguments& arguments, Results& results) {
   results.set(wick::randn_like(x, options));
 }
 
-constexpr std::array k_randint_like{&kParameter0, &kParameter70, &kParameter71, &kParameter69, &kParameter34, &kParameter35, &kParameter36};
+constexpr std::array k_randint_like{&kParameter0, &kParameter71, &kParameter72, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
 void call_randint_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t low = {};
@@ -1073,9 +1083,9 @@ void call_randint_like(const Arguments& arguments, Results& results) {
   results.set(wick::randint_like(x, low, high, options));
 }
 
-constexpr auto kParameter72 = parameter_info("from", "double", "0", 1);
-constexpr auto kParameter73 = parameter_info("to", "double", "1", 1);
-constexpr std::array k_uniform_{&kParameter0, &kParameter72, &kParameter73, &kParameter69};
+constexpr auto kParameter73 = parameter_info("from", "double", "0", 1);
+constexpr auto kParameter74 = parameter_info("to", "double", "1", 1);
+constexpr std::array k_uniform_{&kParameter0, &kParameter73, &kParameter74, &kParameter70};
 void call_uniform_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   UniformOptions options;
@@ -1084,9 +1094,9 @@ void call_uniform_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter74 = parameter_info("mean", "double", "0", 1);
-constexpr auto kParameter75 = parameter_info("std", "double", "1", 1);
-constexpr std::array k_normal_{&kParameter0, &kParameter74, &kParameter75, &kParameter69};
+constexpr auto kParameter75 = parameter_info("mean", "double", "0", 1);
+constexpr auto kParameter76 = parameter_info("std", "double", "1", 1);
+constexpr std::array k_normal_{&kParameter0, &kParameter75, &kParameter76, &kParameter70};
 void call_normal_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NormalOptions options;
@@ -1095,8 +1105,8 @@ void call_normal_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter76 = parameter_info("p", "double", "0.5", 1);
-constexpr std::array k_bernoulli_{&kParameter0, &kParameter76, &kParameter69};
+constexpr auto kParameter77 = parameter_info("p", "double", "0.5", 1);
+constexpr std::array k_bernoulli_{&kParameter0, &kParameter77, &kParameter70};
 void call_bernoulli_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BernoulliOptions options;
@@ -1105,8 +1115,8 @@ void call_bernoulli_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter77 = parameter_info("training", "bool", "true", 1);
-constexpr std::array k_dropout{&kParameter0, &kParameter76, &kParameter77, &kParameter69};
+constexpr auto kParameter78 = parameter_info("training", "bool", "true", 1);
+constexpr std::array k_dropout{&kParameter0, &kParameter77, &kParameter78, &kParameter70};
 void call_dropout(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -1114,9 +1124,9 @@ void call_dropout(const Arguments& arguments, Results& results) {
   results.set(wick::dropout(x, options));
 }
 
-constexpr auto kParameter78 = parameter_info("dim", "Ints", "{}", 0);
-constexpr auto kParameter79 = parameter_info("keepdim", "Flag", "false", 0);
-constexpr std::array k_sum{&kParameter0, &kParameter78, &kParameter79, &kParameter34};
+constexpr auto kParameter79 = parameter_info("dim", "Ints", "{}", 0);
+constexpr auto kParameter80 = parameter_info("keepdim", "Flag", "false", 0);
+constexpr std::array k_sum{&kParameter0, &kParameter79, &kParameter80, &kParameter36};
 void call_sum(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1126,7 +1136,7 @@ void call_sum(const Arguments& arguments, Results& results) {
   results.set(wick::sum(x, dim, keepdim, options));
 }
 
-constexpr std::array k_mean{&kParameter0, &kParameter78, &kParameter79, &kParameter34};
+constexpr std::array k_mean{&kParameter0, &kParameter79, &kParameter80, &kParameter36};
 void call_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1136,7 +1146,7 @@ void call_mean(const Arguments& arguments, Results& results) {
   results.set(wick::mean(x, dim, keepdim, options));
 }
 
-constexpr std::array k_prod{&kParameter0, &kParameter78, &kParameter79, &kParameter34};
+constexpr std::array k_prod{&kParameter0, &kParameter79, &kParameter80, &kParameter36};
 void call_prod(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1146,8 +1156,8 @@ void call_prod(const Arguments& arguments, Results& results) {
   results.set(wick::prod(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter80 = parameter_info("correction", "double", "1", 1);
-constexpr std::array k_var{&kParameter0, &kParameter78, &kParameter79, &kParameter80};
+constexpr auto kParameter81 = parameter_info("correction", "double", "1", 1);
+constexpr std::array k_var{&kParameter0, &kParameter79, &kParameter80, &kParameter81};
 void call_var(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1157,7 +1167,7 @@ void call_var(const Arguments& arguments, Results& results) {
   results.set(wick::var(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std{&kParameter0, &kParameter78, &kParameter79, &kParameter80};
+constexpr std::array k_std{&kParameter0, &kParameter79, &kParameter80, &kParameter81};
 void call_std(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1167,8 +1177,8 @@ void call_std(const Arguments& arguments, Results& results) {
   results.set(wick::std(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter81 = parameter_info("dim", "Ints", nullptr, 0);
-constexpr std::array k_logsumexp{&kParameter0, &kParameter81, &kParameter79};
+constexpr auto kParameter82 = parameter_info("dim", "Ints", nullptr, 0);
+constexpr std::array k_logsumexp{&kParameter0, &kParameter82, &kParameter80};
 void call_logsumexp(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1177,7 +1187,7 @@ void call_logsumexp(const Arguments& arguments, Results& results) {
   results.set(wick::logsumexp(x, dim, keepdim));
 }
 
-constexpr std::array k_amax{&kParameter0, &kParameter78, &kParameter79};
+constexpr std::array k_amax{&kParameter0, &kParameter79, &kParameter80};
 void call_amax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1186,7 +1196,7 @@ void call_amax(const Arguments& arguments, Results& results) {
   results.set(wick::amax(x, dim, keepdim));
 }
 
-constexpr std::array k_amin{&kParameter0, &kParameter78, &kParameter79};
+constexpr std::array k_amin{&kParameter0, &kParameter79, &kParameter80};
 void call_amin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1209,7 +1219,7 @@ void call_min(const Arguments& arguments, Results& results) {
   results.set(wick::min(x));
 }
 
-constexpr std::array k_max_dim{&kParameter0, &kParameter3, &kParameter79};
+constexpr std::array k_max_dim{&kParameter0, &kParameter3, &kParameter80};
 void call_max_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1218,7 +1228,7 @@ void call_max_dim(const Arguments& arguments, Results& results) {
   results.set(wick::max(x, dim, keepdim));
 }
 
-constexpr std::array k_min_dim{&kParameter0, &kParameter3, &kParameter79};
+constexpr std::array k_min_dim{&kParameter0, &kParameter3, &kParameter80};
 void call_min_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1227,8 +1237,8 @@ void call_min_dim(const Arguments& arguments, Results& results) {
   results.set(wick::min(x, dim, keepdim));
 }
 
-constexpr auto kParameter82 = parameter_info("dim", "optional<int64_t>", "{}", 0);
-constexpr std::array k_argmax{&kParameter0, &kParameter82, &kParameter79};
+constexpr auto kParameter83 = parameter_info("dim", "optional<int64_t>", "{}", 0);
+constexpr std::array k_argmax{&kParameter0, &kParameter83, &kParameter80};
 void call_argmax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -1237,7 +1247,7 @@ void call_argmax(const Arguments& arguments, Results& results) {
   results.set(wick::argmax(x, dim, keepdim));
 }
 
-constexpr std::array k_argmin{&kParameter0, &kParameter82, &kParameter79};
+constexpr std::array k_argmin{&kParameter0, &kParameter83, &kParameter80};
 void call_argmin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -1246,7 +1256,7 @@ void call_argmin(const Arguments& arguments, Results& results) {
   results.set(wick::argmin(x, dim, keepdim));
 }
 
-constexpr std::array k_any{&kParameter0, &kParameter78, &kParameter79};
+constexpr std::array k_any{&kParameter0, &kParameter79, &kParameter80};
 void call_any(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1255,7 +1265,7 @@ void call_any(const Arguments& arguments, Results& results) {
   results.set(wick::any(x, dim, keepdim));
 }
 
-constexpr std::array k_all{&kParameter0, &kParameter78, &kParameter79};
+constexpr std::array k_all{&kParameter0, &kParameter79, &kParameter80};
 void call_all(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1571,7 +1581,7 @@ void call_conj(const Arguments& arguments, Results& results) {
   results.set(wick::conj(x));
 }
 
-constexpr std::array k_view{&kParameter0, &kParameter33};
+constexpr std::array k_view{&kParameter0, &kParameter35};
 void call_view(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -1579,7 +1589,7 @@ void call_view(const Arguments& arguments, Results& results) {
   results.set(wick::view(x, shape));
 }
 
-constexpr std::array k_reshape{&kParameter0, &kParameter33};
+constexpr std::array k_reshape{&kParameter0, &kParameter35};
 void call_reshape(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -1587,9 +1597,9 @@ void call_reshape(const Arguments& arguments, Results& results) {
   results.set(wick::reshape(x, shape));
 }
 
-constexpr auto kParameter83 = parameter_info("start_dim", "int64_t", "0", 0);
-constexpr auto kParameter84 = parameter_info("end_dim", "int64_t", "-1", 0);
-constexpr std::array k_flatten{&kParameter0, &kParameter83, &kParameter84};
+constexpr auto kParameter84 = parameter_info("start_dim", "int64_t", "0", 0);
+constexpr auto kParameter85 = parameter_info("end_dim", "int64_t", "-1", 0);
+constexpr std::array k_flatten{&kParameter0, &kParameter84, &kParameter85};
 void call_flatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t start_dim = 0;
@@ -1598,8 +1608,8 @@ void call_flatten(const Arguments& arguments, Results& results) {
   results.set(wick::flatten(x, start_dim, end_dim));
 }
 
-constexpr auto kParameter85 = parameter_info("sizes", "Shape", nullptr, 0);
-constexpr std::array k_unflatten{&kParameter0, &kParameter3, &kParameter85};
+constexpr auto kParameter86 = parameter_info("sizes", "Shape", nullptr, 0);
+constexpr std::array k_unflatten{&kParameter0, &kParameter3, &kParameter86};
 void call_unflatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1608,7 +1618,7 @@ void call_unflatten(const Arguments& arguments, Results& results) {
   results.set(wick::unflatten(x, dim, sizes));
 }
 
-constexpr std::array k_squeeze{&kParameter0, &kParameter78};
+constexpr std::array k_squeeze{&kParameter0, &kParameter79};
 void call_squeeze(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1624,8 +1634,8 @@ void call_unsqueeze(const Arguments& arguments, Results& results) {
   results.set(wick::unsqueeze(x, dim));
 }
 
-constexpr auto kParameter86 = parameter_info("dims", "Ints", nullptr, 0);
-constexpr std::array k_permute{&kParameter0, &kParameter86};
+constexpr auto kParameter87 = parameter_info("dims", "Ints", nullptr, 0);
+constexpr std::array k_permute{&kParameter0, &kParameter87};
 void call_permute(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -1633,9 +1643,9 @@ void call_permute(const Arguments& arguments, Results& results) {
   results.set(wick::permute(x, dims));
 }
 
-constexpr auto kParameter87 = parameter_info("dim0", "int64_t", nullptr, 0);
-constexpr auto kParameter88 = parameter_info("dim1", "int64_t", nullptr, 0);
-constexpr std::array k_transpose{&kParameter0, &kParameter87, &kParameter88};
+constexpr auto kParameter88 = parameter_info("dim0", "int64_t", nullptr, 0);
+constexpr auto kParameter89 = parameter_info("dim1", "int64_t", nullptr, 0);
+constexpr std::array k_transpose{&kParameter0, &kParameter88, &kParameter89};
 void call_transpose(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -1658,9 +1668,9 @@ void call_mT(const Arguments& arguments, Results& results) {
   results.set(wick::mT(x));
 }
 
-constexpr auto kParameter89 = parameter_info("source", "Ints", nullptr, 0);
-constexpr auto kParameter90 = parameter_info("destination", "Ints", nullptr, 0);
-constexpr std::array k_movedim{&kParameter0, &kParameter89, &kParameter90};
+constexpr auto kParameter90 = parameter_info("source", "Ints", nullptr, 0);
+constexpr auto kParameter91 = parameter_info("destination", "Ints", nullptr, 0);
+constexpr std::array k_movedim{&kParameter0, &kParameter90, &kParameter91};
 void call_movedim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints source = {};
@@ -1669,7 +1679,7 @@ void call_movedim(const Arguments& arguments, Results& results) {
   results.set(wick::movedim(x, source, destination));
 }
 
-constexpr std::array k_expand{&kParameter0, &kParameter33};
+constexpr std::array k_expand{&kParameter0, &kParameter35};
 void call_expand(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -1677,8 +1687,8 @@ void call_expand(const Arguments& arguments, Results& results) {
   results.set(wick::expand(x, shape));
 }
 
-constexpr auto kParameter91 = parameter_info("other", "Tensor", nullptr, 0);
-constexpr std::array k_expand_as{&kParameter0, &kParameter91};
+constexpr auto kParameter92 = parameter_info("other", "Tensor", nullptr, 0);
+constexpr std::array k_expand_as{&kParameter0, &kParameter92};
 void call_expand_as(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -1693,7 +1703,7 @@ void call_detach(const Arguments& arguments, Results& results) {
   results.set(wick::detach(x));
 }
 
-constexpr std::array<OpEntry, 191> kOps{{
+constexpr std::array<OpEntry, 192> kOps{{
     {op_info("relu", "`max(x, 0)`. NaN stays.", "op", "Tensor", k_relu), call_relu},
     {op_info("relu_", "`relu`, in place.", "in_place", "Tensor", k_relu_), call_relu_},
     {op_info("leaky_relu", "`x` where it is positive, and `negative_slope * x` elsewhere.", "op", "Tensor", k_leaky_relu), call_leaky_relu},
@@ -1760,7 +1770,8 @@ constexpr std::array<OpEntry, 191> kOps{{
     {op_info("to_dtype", "`x` as another dtype, or `x` itself if it has that one.", "view", "Tensor", k_to_dtype), call_to_dtype},
     {op_info("to", "`x` on another device, or `x` itself if it is there.", "view", "Tensor", k_to), call_to},
     {op_info("to_device_dtype", "`x` on another device and as another dtype.", "view", "Tensor", k_to_device_dtype), call_to_device_dtype},
-    {op_info("copy_", "Writes `src` into `x`, broadcast and cast.", "in_place", "Tensor", k_copy_), call_copy_},
+    {op_info("pin_memory", "A copy of a CPU tensor in pinned memory, or `x` itself if it is pinned.", "view", "Tensor", k_pin_memory), call_pin_memory},
+    {op_info("copy_", "Writes `src` into `x`, broadcast and cast, from any device.", "in_place", "Tensor", k_copy_), call_copy_},
     {op_info("fill_", "Sets each element to a number or a 0-d tensor. A number that the dtype cannot hold is an error.", "in_place", "Tensor", k_fill_), call_fill_},
     {op_info("zero_", "Sets each element to zero.", "in_place", "Tensor", k_zero_), call_zero_},
     {op_info("cat", "Joins tensors along `dim`.", "op", "Tensor", k_cat), call_cat},

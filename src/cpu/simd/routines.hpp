@@ -9,6 +9,7 @@
 
 #include "base/sizes.hpp"
 #include "kernel/formula.hpp"
+#include "kernel/step_terms.hpp"
 
 namespace wick::cpu {
 
@@ -86,26 +87,8 @@ struct PoolRow {
   const int64_t* columns;
 };
 
-template <class T>
-struct SgdTerms {
-  T lr;
-  T momentum;
-  T undamped;
-  T weight_decay;
-  T sign;
-  bool nesterov;
-};
-
-template <class T>
-struct AdamWTerms {
-  T decay;
-  T one_minus_beta1;
-  T beta2;
-  T one_minus_beta2;
-  T inverse_correction2;
-  T eps;
-  T step_size;
-};
+using kernel::AdamWTerms;
+using kernel::SgdTerms;
 
 template <class T>
 struct Routines {

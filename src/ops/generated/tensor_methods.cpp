@@ -320,8 +320,20 @@ Tensor Tensor::to(Device device, DType dtype, const ToOptions& options) const {
   return wick::to(*this, device, dtype, options);
 }
 
+Tensor Tensor::pin_memory() const {
+  return wick::pin_memory(*this);
+}
+
+Tensor Tensor::pin_memory(const PinOptions& options) const {
+  return wick::pin_memory(*this, options);
+}
+
 Tensor Tensor::copy_(const Tensor& src) const {
   return wick::copy_(*this, src);
+}
+
+Tensor Tensor::copy_(const Tensor& src, const CopyOptions& options) const {
+  return wick::copy_(*this, src, options);
 }
 
 Tensor Tensor::fill_(const Operand& value) const {

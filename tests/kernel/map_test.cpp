@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "support/property.hpp"
+#include "tensor/make.hpp"
 
 namespace wick {
 namespace {
@@ -168,15 +169,22 @@ TEST_F(KernelMap, CopiesPutEachElementInItsPlace) {
     const Tensor x = draw(shape, DType::Float32);
     const Tensor y = scrambled(zeros(shape)).copy_(x);
     const Tensor cast = scrambled(zeros(shape, {DType::Float64})).copy_(x);
+    // On a GPU, each one's whole storage is brought over as it lies.
+    const auto on_host = [](const Tensor& t) {
+      if (t.device().is_cpu()) return t;
+      const Layout run{{extent(t.shape(), t.strides())}, {1}, t.storage_offset()};
+      return alias(alias(t, run).to(Device::cpu()), {t.shape(), t.strides()});
+    };
+    const std::array host{on_host(x), on_host(y), on_host(cast)};
     for_each_index(shape, [&](const Shape& index) {
       const auto offset = [&](const Tensor& t) {
         int64_t at = 0;
         for (std::size_t dim = 0; dim < index.size(); ++dim) at += index[dim] * t.strides()[dim];
         return at;
       };
-      const float value = x.const_data_ptr<float>()[offset(x)];
-      if (y.const_data_ptr<float>()[offset(y)] == value &&
-          cast.const_data_ptr<double>()[offset(cast)] == value)
+      const float value = host[0].const_data_ptr<float>()[offset(x)];
+      if (host[1].const_data_ptr<float>()[offset(y)] == value &&
+          host[2].const_data_ptr<double>()[offset(cast)] == value)
         return;
       require(false, "the copy differs at " + to_string(index));
     });

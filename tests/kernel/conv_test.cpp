@@ -78,7 +78,9 @@ TEST_F(KernelConv, AllThreePassesMatchALoop) {
 
     const Tensor result = conv2d(x, weight, options);
     require(result.movedim(1, -1).is_contiguous(), "the result is not channels-last");
-    require_near(result, y, 4);
+    // As in PyTorch, cuDNN rounds its sum to a half float before the bias is added.
+    const bool rounds_twice = !test_device().is_cpu() && element_size(dtype) == 2;
+    require_near(result, y, 4 + (rounds_twice ? epsilon(dtype) / 2 / epsilon(DType::Float32) : 0));
     require(bits_of(conv2d(x, weight, options)) == bits_of(result),
             "a kept weight changes the result");
     const std::vector<Tensor> grads = grad(result, {x, weight}, {{upstream}});

@@ -1,0 +1,25 @@
+package wick
+
+import "example.com/wick/internal/abi"
+
+// WithEnabled turns [Autocast] or a gradient scaler on or off. They are on by default.
+func WithEnabled(enabled bool) Option { return With("enabled", enabled) }
+
+// Autocast calls body so that products and convolutions on that type of device run in a half float,
+// and the ops that need range in float32. It is a block like [NoGrad], and frees nothing.
+//
+// It takes [WithEnabled] and [WithDType]. The default is bfloat16 on the CPU and float16 on a GPU.
+func Autocast(device Device, body func() error, options ...Option) error {
+	dtype, enabled := Float16, true
+	if device == CPU {
+		dtype = BFloat16
+	}
+	if err := readOptions(options, map[string]any{"dtype": &dtype, "enabled": &enabled}); err != nil {
+		return err
+	}
+	if dtype != Float16 && dtype != BFloat16 {
+		return abi.Fail(ErrDType, "Autocast: the dtype must be float16 or bfloat16, not %v", dtype)
+	}
+	autocast := &abi.Autocast{Device: device.Code(), DType: int(dtype), Enabled: enabled}
+	return run(abi.Scope{KeepTensors: true, Autocast: autocast}, body)
+}

@@ -1,0 +1,86 @@
+package optim
+
+import (
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+)
+
+// GradScaler scales the loss so that float16 gradients do not underflow, and skips a step whose
+// gradients overflow. It never waits for the device, so a [wick.Graph] can capture it.
+type GradScaler struct{ object *abi.Object }
+
+// GradScalerState is all that a scaler remembers between two steps.
+type GradScalerState struct {
+	Scale float64
+	// GrowthTracker counts the steps since the scale last changed.
+	GrowthTracker int
+}
+
+// WithInitScale sets a scaler's first scale. The default is 65536.
+func WithInitScale(scale float64) wick.Option { return wick.With("init_scale", scale) }
+
+// WithGrowthFactor sets what raises the scale. The default is 2.
+func WithGrowthFactor(factor float64) wick.Option { return wick.With("growth_factor", factor) }
+
+// WithBackoffFactor sets what lowers the scale. The default is 0.5.
+func WithBackoffFactor(factor float64) wick.Option { return wick.With("backoff_factor", factor) }
+
+// WithGrowthInterval sets how many good steps raise the scale. The default is 2000.
+func WithGrowthInterval(steps int) wick.Option { return wick.With("growth_interval", steps) }
+
+// NewGradScaler returns a scaler.
+//
+// Options: [WithInitScale], [WithGrowthFactor], [WithBackoffFactor], [WithGrowthInterval],
+// [wick.WithEnabled].
+func NewGradScaler(options ...wick.Option) (*GradScaler, error) {
+	object, err := core.Make(options, nil, abi.NewScaler)
+	if err != nil {
+		return nil, err
+	}
+	return &GradScaler{object}, nil
+}
+
+func (s *GradScaler) native() *abi.Object {
+	if s == nil {
+		return nil
+	}
+	return s.object
+}
+
+// Scale returns the loss times the scale.
+func (s *GradScaler) Scale(loss *wick.Tensor) *wick.Tensor {
+	var scaled abi.Handle
+	err := core.Lend([]*wick.Tensor{loss}, func(handles []abi.Handle) (err error) {
+		scaled, err = s.native().Scale(handles[0])
+		return err
+	})
+	return core.Wrap(scaled, err)
+}
+
+// Unscale divides the gradients by the scale, as clipping needs. Otherwise Step does it.
+func (s *GradScaler) Unscale(optimizer *Optimizer) error {
+	return s.native().Unscale(optimizer.native())
+}
+
+// Step steps the optimizer, unless one of its gradients is infinite or NaN.
+func (s *GradScaler) Step(optimizer *Optimizer) error {
+	return s.native().StepScaled(optimizer.native())
+}
+
+// Update lowers the scale if a step was skipped, and raises it after enough good ones. Call it once
+// all optimizers have stepped.
+func (s *GradScaler) Update() error { return s.native().UpdateScale() }
+
+// State waits for the device, and returns the scale with its count of steps.
+func (s *GradScaler) State() (GradScalerState, error) {
+	scale, tracker, err := s.native().ScalerState()
+	return GradScalerState{scale, tracker}, err
+}
+
+// SetState restores what State returned.
+func (s *GradScaler) SetState(state GradScalerState) error {
+	return s.native().SetScalerState(state.Scale, state.GrowthTracker)
+}
+
+// Free ends the scaler now.
+func (s *GradScaler) Free() { s.native().Free() }

@@ -1,0 +1,101 @@
+package wick
+
+import (
+	"runtime"
+	"time"
+
+	"example.com/wick/internal/abi"
+)
+
+// Synchronize waits for all of a GPU's streams. An error that a kernel has met comes from here, or
+// from any other call that waits. On the CPU it does nothing.
+func Synchronize(device Device) error { return abi.Synchronize(device.Code()) }
+
+// Stream is a queue of a GPU's work. Outside [Stream.Do], all goroutines share one. A tensor's
+// memory is never reused while any stream has work on it, but a stream sees what another wrote only
+// if it waits for that one.
+type Stream struct{ object *abi.Object }
+
+// Event is a point in a stream's queue.
+type Event struct{ object *abi.Object }
+
+func streamOf(object *abi.Object, err error) (*Stream, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Stream{object}, nil
+}
+
+// NewStream takes the next of the device's 32 extra streams, in turn.
+func NewStream(device Device) (*Stream, error) { return streamOf(abi.NewStream(device.Code())) }
+
+// CurrentStream returns the stream that this goroutine's ops on the device go to.
+func CurrentStream(device Device) (*Stream, error) {
+	return streamOf(abi.CurrentStream(device.Code()))
+}
+
+func (s *Stream) native() *abi.Object {
+	if s == nil {
+		return nil
+	}
+	return s.object
+}
+
+// Do calls body with its ops on this stream. It is a block like [NoGrad], and frees nothing.
+func (s *Stream) Do(body func() error) error {
+	if s.native() == nil {
+		return abi.Fail(ErrValue, "Do: the stream is nil")
+	}
+	defer runtime.KeepAlive(s)
+	return run(abi.Scope{KeepTensors: true, Stream: s.object.Handle()}, body)
+}
+
+// NativeHandle returns the cudaStream_t, for kernels of your own.
+func (s *Stream) NativeHandle() (uintptr, error) { return s.native().NativeStream() }
+
+// Query reports whether all its work has finished.
+func (s *Stream) Query() (bool, error) { return s.native().QueryStream() }
+
+// Synchronize waits for its work.
+func (s *Stream) Synchronize() error { return s.native().SynchronizeStream() }
+
+// WithEnableTiming lets [Event.ElapsedTime] use an event.
+func WithEnableTiming(enabled bool) Option { return With("enable_timing", enabled) }
+
+// RecordEvent marks the present end of the queue. It takes [WithEnableTiming].
+func (s *Stream) RecordEvent(options ...Option) (*Event, error) {
+	var timed bool
+	if err := readOptions(options, map[string]any{"enable_timing": &timed}); err != nil {
+		return nil, err
+	}
+	object, err := s.native().RecordEvent(timed)
+	if err != nil {
+		return nil, err
+	}
+	return &Event{object}, nil
+}
+
+// WaitEvent holds back this stream's later work, and not the caller, until the event has passed.
+func (s *Stream) WaitEvent(event *Event) error { return s.native().WaitEvent(event.native()) }
+
+// WaitStream does the same for all that the other stream has now.
+func (s *Stream) WaitStream(other *Stream) error { return s.native().WaitStream(other.native()) }
+
+func (e *Event) native() *abi.Object {
+	if e == nil {
+		return nil
+	}
+	return e.object
+}
+
+// Query reports whether the work before it has finished.
+func (e *Event) Query() (bool, error) { return e.native().QueryEvent() }
+
+// Synchronize waits for the work before it.
+func (e *Event) Synchronize() error { return e.native().SynchronizeEvent() }
+
+// ElapsedTime waits for both events, and returns the time from this one to end.
+func (e *Event) ElapsedTime(end *Event) (time.Duration, error) {
+	milliseconds, err := e.native().Milliseconds(end.native())
+	return time.Duration(milliseconds * float64(time.Millisecond)), err
+}

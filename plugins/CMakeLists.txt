@@ -1,0 +1,36 @@
+# Both plug-ins are the code under gpu/ on a driver of their own.
+
+file(GLOB host_sources CONFIGURE_DEPENDS gpu/*.cpp)
+file(GLOB kernel_sources CONFIGURE_DEPENDS gpu/kernels/*.cpp)
+# A plug-in cannot count on the library's symbols, so it has its own copy of the few that it needs.
+set(borrowed base/dtype base/scalar base/shape base/sizes base/text kernel/domain kernel/loop_plan)
+list(TRANSFORM borrowed REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cpp")
+
+add_library(wick_gpu OBJECT EXCLUDE_FROM_ALL ${host_sources} ${borrowed})
+target_include_directories(wick_gpu PUBLIC . ../src ../include)
+target_link_libraries(wick_gpu PUBLIC wick_fmt Threads::Threads)
+set_source_files_properties(gpu/plugin.cpp PROPERTIES COMPILE_DEFINITIONS WICK_VERSION="${PROJECT_VERSION}")
+
+function(wick_plugin name)
+  add_library(${name} SHARED ${ARGN} ${kernel_sources})
+  # The kernels take "launcher.hpp" from the plug-in's own folder.
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE wick_gpu)
+  target_link_options(${name} PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map LINKER:--no-undefined)
+endfunction()
+
+add_subdirectory(sim)
+
+if(WICK_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  include(${PROJECT_SOURCE_DIR}/cmake/FindCudnn.cmake)
+  if(CMAKE_CUDA_COMPILER AND WICK_CUDNN_INCLUDE_DIR AND WICK_CUDNN_LIBRARY)
+    add_subdirectory(cuda)
+  elseif(NOT WICK_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "The CUDA plug-in needs nvcc (${CMAKE_CUDA_COMPILER}) and cuDNN 9 (${WICK_CUDNN_LIBRARY})")
+  else()
+    message(STATUS "Leaving out the CUDA plug-in: it needs nvcc and cuDNN 9")
+  endif()
+endif()

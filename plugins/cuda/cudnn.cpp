@@ -1,0 +1,124 @@
+// Convolutions on cuDNN: choosing a plan, and running it.
+#include <mutex>
+
+#include "base/fail.hpp"
+#include "cuda/convolution_graph.hpp"
+#include "cuda/plan_cache.hpp"
+#include "cuda/status.hpp"
+#include "gpu/gpu.hpp"
+#include "gpu/queue.hpp"
+
+namespace wick::gpu {
+namespace {
+
+using cuda::check;
+using cuda::ConvolutionPlan;
+
+/// As many as PyTorch's benchmark tries.
+constexpr int kMostTimed = 10;
+constexpr int kTimedRuns = 3;
+
+struct Request {
+  Convolution::Problem problem;
+  bool timed;
+  bool deterministic;
+
+  friend auto operator<=>(const Request&, const Request&) = default;
+};
+
+/// A handle has one stream at a time, so the lock is held until the work is queued.
+struct Library {
+  std::mutex mutex;
+  cudnnHandle_t handle = nullptr;
+  cuda::PlanCache<Request, ConvolutionPlan> plans;
+  /// Some plans own their kernels, which a graph may launch at any later time.
+  std::map<const void*, ConvolutionPlan> captured;
+};
+
+Library& library_of(int device) {
+  static auto* const libraries = new std::array<Library, kMostDevices>;
+  return (*libraries)[device];
+}
+
+cudnnStatus_t execute(cudnnHandle_t handle, Queue& queue, const ConvolutionPlan& plan,
+                      const Convolution& call) {
+  // Its own queue gives the workspace back at once, for the next plan or piece to use.
+  Queue own(queue.gpu());
+  void* workspace = plan.workspace_bytes > 0 ? own.scratch(plan.workspace_bytes) : nullptr;
+  return cudnnBackendExecute(handle, plan.plan.get(),
+                             cuda::describe_addresses(call, workspace).get());
+}
+
+double time_runs(cudnnHandle_t handle, Queue& queue, const ConvolutionPlan& plan,
+                 const Convolution& call) {
+  struct Timed {
+    ~Timed() { driver::discard(event); }
+    driver::Event event;
+  };
+  const Timed start{driver::record(queue.stream(), true)};
+  for (int i = 0; i < kTimedRuns; ++i) check(execute(handle, queue, plan, call), "a convolution");
+  const Timed end{driver::record(queue.stream(), true)};
+  driver::synchronize(end.event);
+  return driver::milliseconds_between(start.event, end.event);
+}
+
+/// Whether the plan has room and starts. A capture takes its word for it, since a failed start
+/// would break the capture.
+bool works(cudnnHandle_t handle, Queue& queue, const ConvolutionPlan& plan, const Convolution& call,
+           bool& lacked_memory) {
+  try {
+    if (!queue.is_captured()) return execute(handle, queue, plan, call) == CUDNN_STATUS_SUCCESS;
+    Queue(queue.gpu()).scratch(plan.workspace_bytes);
+    return true;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Memory) throw;
+    lacked_memory = true;
+    return false;
+  }
+}
+
+ConvolutionPlan choose(cudnnHandle_t handle, Queue& queue, const Request& request,
+                       const Convolution& call) {
+  std::optional<ConvolutionPlan> best;
+  double least = 0;
+  int tried = 0;
+  bool lacked_memory = false;
+  cuda::offer_plans({handle}, call.problem, request.deterministic,
+                    [&](const ConvolutionPlan& plan) {
+                      if (!works(handle, queue, plan, call, lacked_memory)) return false;
+                      const double time = request.timed ? time_runs(handle, queue, plan, call) : 0;
+                      if (!best || time < least) {
+                        best = plan;
+                        least = time;
+                      }
+                      return !request.timed || ++tried == kMostTimed;
+                    });
+  if (best) return *best;
+  if (lacked_memory) fail(ErrorKind::Memory, "there is no room for any of cuDNN's workspaces");
+  fail(ErrorKind::Device, "cuDNN has no {}algorithm for a {} input of {} and a weight of {}",
+       request.deterministic ? "deterministic " : "", call.problem.dtype,
+       Shape(call.problem.x.sizes), Shape(call.problem.w.sizes));
+}
+
+}  // namespace
+
+int64_t driver::most_convolution_elements() { return INT32_MAX; }
+
+void driver::convolve(Queue& queue, const Convolution& call) {
+  cuda::use(queue.stream().device);
+  Library& library = library_of(queue.stream().device);
+  const std::scoped_lock lock(library.mutex);
+  if (library.handle == nullptr) check(cudnnCreate(&library.handle), "starting");
+  check(cudnnSetStream(library.handle, cuda::handle_of(queue.stream())), "choosing a stream");
+
+  Request request{call.problem, host().switches->cudnn_benchmark,
+                  host().switches->cudnn_deterministic};
+  // Nothing can be timed in a capture, but what an eager step has found still serves.
+  if (queue.is_captured() && !library.plans.contains(request)) request.timed = false;
+  const ConvolutionPlan& plan =
+      library.plans.get(request, [&] { return choose(library.handle, queue, request, call); });
+  if (queue.is_captured()) library.captured.emplace(plan.plan.get(), plan);
+  check(execute(library.handle, queue, plan, call), "a convolution");
+}
+
+}  // namespace wick::gpu

@@ -1,0 +1,189 @@
+// Memory, streams, events and graphs, on CUDA's runtime.
+#include <cuda_runtime_api.h>
+
+#include "base/fail.hpp"
+#include "cuda/status.hpp"
+
+namespace wick::gpu {
+
+namespace cuda {
+
+void check(cudaError_t status, const char* what) {
+  if (status == cudaSuccess) return;
+  // The runtime remembers an error, and CUB would report it again.
+  cudaGetLastError();
+  fail(status == cudaErrorMemoryAllocation ? ErrorKind::Memory : ErrorKind::Device,
+       "{} failed in CUDA: {} ({})", what, cudaGetErrorString(status), cudaGetErrorName(status));
+}
+
+void use(int device) { check(cudaSetDevice(device), "choosing the device"); }
+
+}  // namespace cuda
+
+namespace driver {
+namespace {
+
+using cuda::check;
+using cuda::handle_of;
+using cuda::use;
+
+cudaEvent_t handle_of(Event event) { return static_cast<cudaEvent_t>(event.handle); }
+
+std::string version_text(int version) { return text("{}.{}", version / 1000, version % 1000 / 10); }
+
+/// For a call that may fail only because the process is ending.
+void ignore(cudaError_t status) {
+  if (status != cudaSuccess) cudaGetLastError();
+}
+
+}  // namespace
+
+DeviceType type() { return DeviceType::CUDA; }
+
+int open(std::string& reason) {
+  // Within a major version, a newer runtime works with an older driver.
+  if (host().driver_version / 1000 < CUDART_VERSION / 1000) {
+    reason =
+        text("the NVIDIA driver is too old: it has CUDA {}, and the plug-in needs {}.0 or later",
+             version_text(host().driver_version), CUDART_VERSION / 1000);
+    return 0;
+  }
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess && count > 0) return count;
+  reason = status == cudaSuccess || status == cudaErrorNoDevice
+               ? "the NVIDIA driver finds no GPU: is CUDA_VISIBLE_DEVICES hiding it?"
+               : text("the NVIDIA driver does not start: {}", cudaGetErrorString(status));
+  return 0;
+}
+
+std::string device_name(int device) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device), "reading the device's name");
+  return properties.name;
+}
+
+void* allocate(int device, int64_t bytes) {
+  if (device != kHost) use(device);
+  void* memory = nullptr;
+  const cudaError_t status =
+      device == kHost ? cudaHostAlloc(&memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped)
+                      : cudaMalloc(&memory, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    ignore(status);
+    return nullptr;
+  }
+  check(status, "an allocation");
+  return memory;
+}
+
+void release(int device, void* memory) noexcept {
+  if (device != kHost) ignore(cudaSetDevice(device));
+  ignore(device == kHost ? cudaFreeHost(memory) : cudaFree(memory));
+}
+
+int64_t free_bytes(int device) {
+  use(device);
+  std::size_t available = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&available, &total), "reading the free memory");
+  return static_cast<int64_t>(available);
+}
+
+void lend(Stream /*stream*/, void* /*block*/, int64_t /*bytes*/) {}
+void inspect(Stream /*stream*/, const void* /*address*/) {}
+
+Stream new_stream(int device) {
+  use(device);
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
+  return {device, stream};
+}
+
+void discard(Stream stream) noexcept {
+  ignore(cudaSetDevice(stream.device));
+  ignore(cudaStreamDestroy(handle_of(stream)));
+}
+
+void synchronize(Stream stream) {
+  use(stream.device);
+  check(cudaStreamSynchronize(handle_of(stream)), "earlier work");
+}
+
+void copy(Stream stream, void* to, const void* from, int64_t bytes) {
+  use(stream.device);
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle_of(stream)), "a copy");
+}
+
+Event record(Stream stream, bool timed) {
+  use(stream.device);
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, timed ? cudaEventDefault : cudaEventDisableTiming),
+        "making an event");
+  const cudaError_t status = cudaEventRecord(event, handle_of(stream));
+  if (status != cudaSuccess) ignore(cudaEventDestroy(event));
+  check(status, "recording an event");
+  return {stream.device, event};
+}
+
+void discard(Event event) noexcept {
+  ignore(cudaSetDevice(event.device));
+  ignore(cudaEventDestroy(handle_of(event)));
+}
+
+bool has_passed(Event event) {
+  use(event.device);
+  const cudaError_t status = cudaEventQuery(handle_of(event));
+  if (status == cudaErrorNotReady) {
+    ignore(status);
+    return false;
+  }
+  check(status, "earlier work");
+  return true;
+}
+
+void synchronize(Event event) {
+  use(event.device);
+  check(cudaEventSynchronize(handle_of(event)), "earlier work");
+}
+
+void hold_until(Stream stream, Event event) {
+  use(stream.device);
+  check(cudaStreamWaitEvent(handle_of(stream), handle_of(event), 0), "waiting for an event");
+}
+
+double milliseconds_between(Event start, Event end) {
+  use(start.device);
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, handle_of(start), handle_of(end)), "timing events");
+  return milliseconds;
+}
+
+// The relaxed mode lets this thread allocate, and lets the libraries load their kernels.
+void begin_capture(Stream stream) {
+  use(stream.device);
+  check(cudaStreamBeginCapture(handle_of(stream), cudaStreamCaptureModeRelaxed), "a capture");
+}
+
+void* end_capture(Stream stream) {
+  use(stream.device);
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamEndCapture(handle_of(stream), &graph), "a capture");
+  cudaGraphExec_t executable = nullptr;
+  const cudaError_t status = cudaGraphInstantiateWithFlags(&executable, graph, 0);
+  ignore(cudaGraphDestroy(graph));
+  check(status, "preparing a graph");
+  return executable;
+}
+
+void launch_graph(Stream stream, void* graph) {
+  use(stream.device);
+  check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(graph), handle_of(stream)), "a replay");
+}
+
+void discard_graph(void* graph) noexcept {
+  ignore(cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(graph)));
+}
+
+}  // namespace driver
+}  // namespace wick::gpu

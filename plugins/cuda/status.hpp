@@ -1,0 +1,18 @@
+// The calls that all of the CUDA plug-in makes.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "gpu/driver.hpp"
+
+namespace wick::gpu::cuda {
+
+/// Throws unless `status` is a success. `what` names the call.
+void check(cudaError_t status, const char* what);
+
+/// Makes a device this thread's current one.
+void use(int device);
+
+inline cudaStream_t handle_of(Stream stream) { return static_cast<cudaStream_t>(stream.handle); }
+
+}  // namespace wick::gpu::cuda

@@ -1,0 +1,36 @@
+// A GPU's kernel families. kernel/kernels.hpp says what each does.
+#pragma once
+
+#include "gpu/queue.hpp"
+
+namespace wick::gpu {
+
+using kernel::Operands;
+using kernel::View;
+
+void run(Queue& queue, const kernel::Map& map, const Operands& operands);
+void run(Queue& queue, const kernel::Copy& copy, const Operands& operands);
+void run(Queue& queue, const kernel::Range& range, const Operands& operands);
+void run(Queue& queue, const kernel::Random& random, const Operands& operands);
+void run(Queue& queue, const kernel::Reduce& reduce, const Operands& operands);
+void run(Queue& queue, const kernel::Gather& gather, const Operands& operands);
+void run(Queue& queue, const kernel::ScatterAdd& scatter, const Operands& operands);
+void run(Queue& queue, const kernel::Gemm& gemm, const Operands& operands);
+void run(Queue& queue, const kernel::Conv& conv, const Operands& operands);
+void run(Queue& queue, const kernel::Pool& pool, const Operands& operands);
+void run(Queue& queue, const kernel::BatchNorm& norm, const Operands& operands);
+void run(Queue& queue, const kernel::BatchNormGrad& norm, const Operands& operands);
+void run(Queue& queue, const kernel::Softmax& softmax, const Operands& operands);
+void run(Queue& queue, const kernel::SgdStep& step, const Operands& operands);
+void run(Queue& queue, const kernel::AdamWStep& step, const Operands& operands);
+void run(Queue& queue, const kernel::Unscale& unscale, const Operands& operands);
+
+/// What a library could not fuse, in one pass: y = activation(y + bias + residual). Both broadcast,
+/// and may be absent.
+void finish(Queue& queue, const View& y, const View& bias, const View& residual,
+            kernel::Epilogue activation);
+
+/// For what cuBLASLt has no algorithm for: one output a thread, with no bias and no activation.
+void multiply_plainly(Queue& queue, const Matmul& call);
+
+}  // namespace wick::gpu

@@ -1,0 +1,97 @@
+#include "gpu/gpu.hpp"
+
+#include <array>
+
+#include "base/device_types.hpp"
+#include "base/fail.hpp"
+
+namespace wick::gpu {
+namespace {
+
+constexpr std::size_t kExtraStreams = 32;
+
+struct Current {
+  /// Null for the default one.
+  void* stream;
+  bool captured;
+};
+
+constinit thread_local std::array<Current, kMostDevices> current{};
+
+}  // namespace
+
+void Gpu::start() {
+  std::call_once(started_, [this] {
+    default_stream_ = driver::new_stream(index_);
+    void* memory = driver::allocate(driver::kHost, sizeof(Fault));
+    if (memory == nullptr) fail(ErrorKind::Memory, "there is no pinned memory to start a GPU with");
+    fault_ = new (memory) Fault;
+  });
+}
+
+void* Gpu::allocate(int64_t bytes) {
+  return allocator_.allocate(bytes, current_stream(), is_capturing());
+}
+
+Stream Gpu::default_stream() {
+  start();
+  return default_stream_;
+}
+
+Stream Gpu::next_extra_stream() {
+  const std::scoped_lock lock(mutex_);
+  has_extra_streams_ = true;
+  if (extra_streams_.size() < kExtraStreams) extra_streams_.push_back(driver::new_stream(index_));
+  return extra_streams_[streams_taken_++ % kExtraStreams];
+}
+
+Stream Gpu::current_stream() {
+  void* chosen = current[index_].stream;
+  return chosen != nullptr ? Stream{index_, chosen} : default_stream();
+}
+
+void Gpu::use_stream(Stream stream, bool captured) const {
+  current[index_] = {stream.handle, captured};
+}
+
+bool Gpu::is_capturing() const { return current[index_].captured; }
+
+void Gpu::note_use(const void* address) {
+  driver::inspect(current_stream(), address);
+  // A graph keeps its tensors until it has waited for its last replay.
+  if (has_extra_streams_ && !is_capturing()) allocator_.note_use(address, current_stream());
+}
+
+void Gpu::drain() {
+  std::vector<Stream> streams{default_stream()};
+  {
+    const std::scoped_lock lock(mutex_);
+    streams.insert(streams.begin(), extra_streams_.rbegin(), extra_streams_.rend());
+  }
+  for (const Stream stream : streams) driver::synchronize(stream);
+}
+
+Fault* Gpu::fault_note() {
+  start();
+  return fault_;
+}
+
+void Gpu::throw_fault() {
+  const std::atomic_ref state(fault_note()->state);
+  if (state.load() != Fault::Written) return;
+  std::unique_lock lock(mutex_);
+  if (state.load() != Fault::Written) return;
+  const Fault met = *fault_;
+  state.store(Fault::Empty);
+  lock.unlock();
+
+  const bool index = met.kind == Fault::Kind::IndexOutOfRange;
+  throw Error(
+      index ? ErrorKind::Index : ErrorKind::Value,
+      text("{}: {} (met earlier, on {}:{})", met.op,
+           index ? text("index {} is out of range for a dimension of size {}", met.index, met.size)
+                 : "integer division by zero",
+           name_of(driver::type()), index_));
+}
+
+}  // namespace wick::gpu

@@ -1,0 +1,273 @@
+// Each direction is a reduction by channel, then a pass over the elements.
+#include "gpu/families.hpp"
+#include "gpu/kernels/reduction.hpp"
+
+namespace wick::gpu {
+namespace {
+
+struct Sums {
+  WICK_DEVICE static Sums merge(const Sums& a, const Sums& b) {
+    return {a.first + b.first, a.second + b.second};
+  }
+
+  double first = 0;
+  double second = 0;
+};
+
+template <class T>
+struct Statistics {
+  WICK_DEVICE void set(int64_t channel, double centre, double variance) const {
+    mean[channel] = static_cast<T>(centre);
+    invstd[channel] = static_cast<T>(1 / std::sqrt(variance + eps));
+  }
+
+  T* mean;
+  T* invstd;
+  double eps;
+};
+
+/// The sums of x - x[0] and of its square, which lose nothing to cancellation.
+template <class T>
+struct Moments {
+  using State = Sums;
+  struct Line {
+    int64_t channel;
+    double origin;
+  };
+
+  [[nodiscard]] WICK_DEVICE Line line(int64_t channel) const {
+    return {channel, x.get<T>(channel)};
+  }
+
+  WICK_DEVICE void add(Sums& sums, const Line& line, int64_t row, int count) const {
+    // A run is first centred on its own first element, so the few float64 steps are shared by four.
+    const Run<T> run = x.load<T>(row * channels + line.channel, channels, count);
+    T sum = 0;
+    T squares = 0;
+    WICK_UNROLL(4)
+    for (int i = 1; i < kRun<T>; ++i) {
+      sum += run[i] - run[0];
+      squares += (run[i] - run[0]) * (run[i] - run[0]);
+    }
+    const double shift = run[0] - line.origin;
+    sums.first += sum + count * shift;
+    sums.second += squares + shift * (2 * double{sum} + count * shift);
+  }
+
+  WICK_DEVICE static Sums merge(const Sums& a, const Sums& b) { return Sums::merge(a, b); }
+
+  WICK_DEVICE void finish(int64_t channel, const Line& line, const Sums& sums) const {
+    const auto count = static_cast<double>(rows);
+    const double shift = sums.first / count;
+    const double variance = formulas::Maximum::apply(sums.second / count - shift * shift, 0.0);
+    statistics.set(channel, line.origin + shift, variance);
+    blend(running_mean, channel, line.origin + shift);
+    blend(running_var, channel, variance * count / (count - 1));
+  }
+
+  WICK_DEVICE void blend(const FloatMemory& running, int64_t channel, double value) const {
+    if (!running.present()) return;
+    running.set(channel,
+                static_cast<T>((1 - momentum) * running.get<T>(channel) + momentum * value));
+  }
+
+  FloatMemory x;
+  int64_t rows;
+  int64_t channels;
+  Statistics<T> statistics;
+  FloatMemory running_mean;
+  FloatMemory running_var;
+  double momentum;
+};
+
+template <class T>
+struct TakeRunning {
+  WICK_DEVICE void operator()(int64_t channel) const {
+    statistics.set(channel, running_mean.get<T>(channel), running_var.get<T>(channel));
+  }
+
+  Statistics<T> statistics;
+  FloatMemory running_mean;
+  FloatMemory running_var;
+};
+
+template <class T>
+struct Affine {
+  // Backward repeats this, bit for bit, to learn where the ReLU was open without reading y.
+  [[nodiscard]] WICK_DEVICE T apply(T x) const { return std::fma(x - mean, scale, shift); }
+
+  T mean;
+  T scale;
+  T shift;
+};
+
+/// What both directions read.
+template <class T>
+struct Normalized {
+  Normalized(const Operands& operands, const View& mean, const View& invstd, bool relu)
+      : x(operands.in(0)),
+        weight(operands.in(1)),
+        bias(operands.in(2)),
+        mean(mean),
+        invstd(invstd),
+        rows(operands.in(0).count / mean.count),
+        channels(mean.count),
+        runs(ceil_div(channels, kRun<T>)),
+        relu(relu) {}
+
+  [[nodiscard]] WICK_DEVICE Run<Affine<T>, kRun<T>> affines(int64_t channel, int count) const {
+    const Run<T> means = mean.load<T>(channel, 1, count);
+    const Run<T> spreads = invstd.load<T>(channel, 1, count);
+    const Run<T> weights = weight.present() ? weight.load<T>(channel, 1, count) : repeated(T(1));
+    const Run<T> shifts = bias.present() ? bias.load<T>(channel, 1, count) : repeated(T(0));
+    Run<Affine<T>, kRun<T>> result;
+    WICK_UNROLL(4)
+    for (int i = 0; i < kRun<T>; ++i) result[i] = {means[i], spreads[i] * weights[i], shifts[i]};
+    return result;
+  }
+
+  struct Place {
+    int64_t channel;
+    int64_t at;
+    int count;
+  };
+
+  /// A thread takes a run of channels in one row.
+  [[nodiscard]] WICK_DEVICE Place place(int64_t thread) const {
+    const int64_t row = thread / runs;
+    const int64_t channel = (thread - row * runs) * kRun<T>;
+    return {channel, row * channels + channel, run_length<T>(channels - channel)};
+  }
+
+  [[nodiscard]] WICK_DEVICE T passed(T grad, const Affine<T>& affine, T value) const {
+    return relu ? formulas::ReluGrad::apply(grad, affine.apply(value)) : grad;
+  }
+
+  FloatMemory x;
+  FloatMemory weight;
+  FloatMemory bias;
+  FloatMemory mean;
+  FloatMemory invstd;
+  int64_t rows;
+  int64_t channels;
+  int64_t runs;
+  bool relu;
+};
+
+template <class T>
+struct Normalize {
+  WICK_DEVICE void operator()(int64_t thread) const {
+    const auto [channel, at, count] = norm.place(thread);
+    const auto affines = norm.affines(channel, count);
+    Run<T> run = norm.x.template load<T>(at, 1, count);
+    WICK_UNROLL(4)
+    for (int i = 0; i < kRun<T>; ++i) {
+      run[i] = affines[i].apply(run[i]);
+      if (norm.relu) run[i] = formulas::Relu::apply(run[i]);
+    }
+    y.store(at, 1, count, run);
+  }
+
+  Normalized<T> norm;
+  FloatMemory y;
+};
+
+/// The sums of dy and of dy (x - mean).
+template <class T>
+struct GradientSums {
+  using State = Sums;
+  struct Line {
+    int64_t channel;
+    Affine<T> affine;
+  };
+
+  [[nodiscard]] WICK_DEVICE Line line(int64_t channel) const {
+    return {channel, norm.affines(channel, 1)[0]};
+  }
+
+  WICK_DEVICE void add(Sums& sums, const Line& line, int64_t row, int count) const {
+    const int64_t at = row * norm.channels + line.channel;
+    const Run<T> values = norm.x.template load<T>(at, norm.channels, count);
+    const Run<T> grads = dy.load<T>(at, norm.channels, count);
+    T plain = 0;
+    T along = 0;
+    WICK_UNROLL(4)
+    for (int i = 0; i < kRun<T>; ++i) {
+      if (i >= count) continue;
+      const T grad = norm.passed(grads[i], line.affine, values[i]);
+      plain += grad;
+      along += grad * (values[i] - line.affine.mean);
+    }
+    sums = merge(sums, {plain, along});
+  }
+
+  WICK_DEVICE static Sums merge(const Sums& a, const Sums& b) { return Sums::merge(a, b); }
+
+  WICK_DEVICE void finish(int64_t channel, const Line& /*line*/, const Sums& sums) const {
+    dweight.set(channel, static_cast<T>(sums.second * norm.invstd.template get<T>(channel)));
+    dbias.set(channel, static_cast<T>(sums.first));
+  }
+
+  Normalized<T> norm;
+  FloatMemory dy;
+  FloatMemory dweight;
+  FloatMemory dbias;
+};
+
+template <class T>
+struct InputGradient {
+  WICK_DEVICE void operator()(int64_t thread) const {
+    const Normalized<T>& norm = sums.norm;
+    const auto [channel, at, count] = norm.place(thread);
+    const auto affines = norm.affines(channel, count);
+    const Run<T> values = norm.x.template load<T>(at, 1, count);
+    const Run<T> spreads = norm.invstd.template load<T>(channel, 1, count);
+    const Run<T> along = sums.dweight.template load<T>(channel, 1, count);
+    const Run<T> plain = sums.dbias.template load<T>(channel, 1, count);
+    Run<T> run = sums.dy.template load<T>(at, 1, count);
+    WICK_UNROLL(4)
+    for (int i = 0; i < kRun<T>; ++i) {
+      run[i] = norm.passed(run[i], affines[i], values[i]);
+      const T unit = (values[i] - affines[i].mean) * spreads[i];
+      if (training) run[i] -= (plain[i] + unit * along[i]) * share;
+      run[i] *= affines[i].scale;
+    }
+    dx.store(at, 1, count, run);
+  }
+
+  GradientSums<T> sums;
+  FloatMemory dx;
+  bool training;
+  /// One row's.
+  T share;
+};
+
+}  // namespace
+
+void run(Queue& queue, const kernel::BatchNorm& given, const Operands& operands) {
+  visit_float(operands.in().dtype, [&]<class T>(T) {
+    const Normalized<T> norm(operands, operands.out(1), operands.out(2), given.relu);
+    const Statistics<T> statistics{operands.out(1).as<T>(), operands.out(2).as<T>(), given.eps};
+    if (given.training) {
+      const Moments<T> moments{norm.x,          norm.rows,       norm.channels, statistics,
+                               operands.out(3), operands.out(4), given.momentum};
+      reduce<T>(queue, moments, norm.channels, norm.rows, norm.channels == 1);
+    } else {
+      launch(queue, norm.channels, TakeRunning<T>{statistics, operands.in(3), operands.in(4)});
+    }
+    launch(queue, norm.rows * norm.runs, Normalize<T>{norm, operands.out()});
+  });
+}
+
+void run(Queue& queue, const kernel::BatchNormGrad& given, const Operands& operands) {
+  visit_float(operands.in().dtype, [&]<class T>(T) {
+    const Normalized<T> norm(operands, operands.in(3), operands.in(4), given.relu);
+    const GradientSums<T> sums{norm, operands.in(5), operands.out(1), operands.out(2)};
+    reduce<T>(queue, sums, norm.channels, norm.rows, norm.channels == 1);
+    if (!operands.out().present) return;
+    launch(queue, norm.rows * norm.runs,
+           InputGradient<T>{sums, operands.out(), given.training, T(1) / T(norm.rows)});
+  });
+}
+
+}  // namespace wick::gpu

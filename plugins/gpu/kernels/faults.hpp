@@ -1,0 +1,25 @@
+#pragma once
+
+#include "gpu/fault.hpp"
+#include "launcher.hpp"
+
+namespace wick::gpu {
+
+WICK_DEVICE inline void report(const Faults& faults, Fault::Kind kind, int64_t index = 0,
+                               int64_t size = 0) {
+  Fault& note = *faults.note;
+  if (!replace(&note.state, Fault::Empty, Fault::Claimed)) return;
+  note.kind = kind;
+  note.op = faults.op;
+  note.index = index;
+  note.size = size;
+  replace(&note.state, Fault::Claimed, Fault::Written);
+}
+
+WICK_DEVICE inline bool check_index(const Faults& faults, int64_t index, int64_t size) {
+  if (index >= 0 && index < size) return true;
+  report(faults, Fault::Kind::IndexOutOfRange, index, size);
+  return false;
+}
+
+}  // namespace wick::gpu

@@ -1,0 +1,169 @@
+// Gather and scatter. A scatter takes each element's terms in order, as on the CPU: atomic
+// additions would give other bits each time, and would round half floats at each one.
+#include <bit>
+
+#include "gpu/kernels/elements.hpp"
+#include "gpu/kernels/faults.hpp"
+#include "gpu/kernels/walk.hpp"
+#include "gpu/staging.hpp"
+
+namespace wick::gpu {
+namespace {
+
+/// The index of a walk whose operands are the dense side, the index and the indexed side.
+struct Indexed {
+  /// The element's offset on the indexed side, or -1 once a fault has been reported.
+  [[nodiscard]] WICK_DEVICE int64_t follow(const Walk::Offsets& offsets,
+                                           int64_t further = 0) const {
+    const int64_t position = index[offsets[1] + further];
+    return check_index(faults, position, size) ? offsets[2] + position * stride : -1;
+  }
+
+  Walk walk;
+  const int64_t* index;
+  int64_t size;
+  int64_t stride;
+  Faults faults;
+};
+
+/// Calls `launch(indexed)` for the elements of `dense`, less the dimension `skipped`.
+template <class Launch>
+void cover(Queue& queue, const View& dense, const View& index, const View& x, int64_t axis,
+           int64_t skipped, const Launch& launch) {
+  // Along the axis, the index moves through x, not the loop.
+  Shape strides = x.strides;
+  strides[axis] = 0;
+  const View still = reshaped(x, x.sizes, strides);
+  Walk::cover({dense.sizes, std::array{&dense, &index, &still}, skipped}, 1, [&](const Walk& walk) {
+    launch(Indexed{walk, index.as<int64_t>(), x.sizes[axis], x.strides[axis], queue.faults()});
+  });
+}
+
+template <class Raw>
+struct GatherBody {
+  WICK_DEVICE void operator()(int64_t thread) const {
+    const Walk::Offsets offsets = indexed.walk.at(thread).offsets;
+    const int64_t at = indexed.follow(offsets);
+    y[offsets[0]] = at >= 0 ? x[at] : Raw{};
+  }
+
+  Indexed indexed;
+  Raw* y;
+  const Raw* x;
+};
+
+/// A thread for each line along the axis. No two lines meet.
+template <class T>
+struct AddLines {
+  WICK_DEVICE void operator()(int64_t thread) const {
+    const Walk::Offsets offsets = indexed.walk.at(thread).offsets;
+    for (int64_t k = 0; k < length; ++k) {
+      const int64_t at = indexed.follow(offsets, k * index_step);
+      if (at < 0) continue;
+      y.set(at, formulas::Add::apply(y.get<T>(at), terms.get<T>(offsets[0] + k * term_step)));
+    }
+  }
+
+  Indexed indexed;
+  Memory y;
+  Memory terms;
+  int64_t length;
+  int64_t index_step;
+  int64_t term_step;
+};
+
+/// Pairs each term's destination with its own offset, line by line.
+struct ListTerms {
+  WICK_DEVICE void operator()(int64_t thread) const {
+    const int64_t k = thread / indexed.walk.threads();
+    const Walk::Offsets offsets = indexed.walk.at(thread - k * indexed.walk.threads()).offsets;
+    const int64_t at = indexed.follow(offsets, k * index_step);
+    pairs.keys[thread] = at >= 0 ? at : nowhere;
+    pairs.values[thread] = offsets[0] + k * term_step;
+  }
+
+  Indexed indexed;
+  driver::Pairs pairs;
+  int64_t index_step;
+  int64_t term_step;
+  int64_t nowhere;
+};
+
+/// The thread at the first of a destination's terms adds them all.
+template <class T>
+struct AddSorted {
+  WICK_DEVICE void operator()(int64_t thread) const {
+    const std::uint64_t key = pairs.keys[thread];
+    const auto at = static_cast<int64_t>(key);
+    if (at == nowhere || (thread > 0 && pairs.keys[thread - 1] == key)) return;
+    T total = y.get<T>(at);
+    for (int64_t i = thread; i < count && pairs.keys[i] == key; ++i) {
+      total = formulas::Add::apply(total, terms.get<T>(pairs.values[i]));
+    }
+    y.set(at, total);
+  }
+
+  driver::Pairs pairs;
+  int64_t count;
+  int64_t nowhere;
+  Memory y;
+  Memory terms;
+};
+
+template <class Raw>
+void gather_as(Queue& queue, const Indexed& indexed, const Operands& operands) {
+  launch(queue, indexed.walk.threads(),
+         GatherBody<Raw>{indexed, operands.out().as<Raw>(), operands.in(0).as<Raw>()});
+}
+
+}  // namespace
+
+void run(Queue& queue, const kernel::Gather& gather, const Operands& operands) {
+  const View& y = operands.out();
+  cover(queue, y, operands.in(1), operands.in(0), gather.axis, -1, [&](const Indexed& indexed) {
+    switch (element_size(y.dtype)) {
+      case 1: return gather_as<std::uint8_t>(queue, indexed, operands);
+      case 2: return gather_as<std::uint16_t>(queue, indexed, operands);
+      case 4: return gather_as<std::uint32_t>(queue, indexed, operands);
+      case 8: return gather_as<std::uint64_t>(queue, indexed, operands);
+      default: return gather_as<std::array<std::uint64_t, 2>>(queue, indexed, operands);
+    }
+  });
+}
+
+void run(Queue& queue, const kernel::ScatterAdd& scatter, const Operands& operands) {
+  // Up to this length, or with this many lines, going along each line is quicker than sorting.
+  constexpr int64_t kShortLine = 32;
+  constexpr int64_t kManyLines = 1 << 15;
+
+  const View& y = operands.out();
+  const View& index = operands.in(0);
+  const View& terms = operands.in(1);
+  if (index.count == 0) return;
+  const int64_t axis = scatter.axis;
+  const int64_t length = index.sizes[axis];
+  const bool rounds = is_inexact(y.dtype) && accumulator_dtype(y.dtype) != y.dtype;
+  const bool by_line =
+      length == 1 || (!rounds && (length <= kShortLine || index.count / length >= kManyLines));
+  cover(queue, terms, index, y, axis, axis, [&](const Indexed& indexed) {
+    visit_number(y.dtype, [&]<class T>(T) {
+      const int64_t lines = indexed.walk.threads();
+      if (by_line) {
+        launch(queue, lines,
+               AddLines<T>{indexed, y, terms, length, index.strides[axis], terms.strides[axis]});
+        return;
+      }
+      const int64_t count = lines * length;
+      const int64_t nowhere = extent(y.sizes, y.strides);
+      const driver::Pairs listed = queue.scratch_pairs(count);
+      const driver::Pairs sorted = queue.scratch_pairs(count);
+      launch(queue, count,
+             ListTerms{indexed, listed, index.strides[axis], terms.strides[axis], nowhere});
+      driver::sort(queue, sorted, listed, count,
+                   std::bit_width(static_cast<std::uint64_t>(nowhere)));
+      launch(queue, count, AddSorted<T>{sorted, count, nowhere, y, terms});
+    });
+  });
+}
+
+}  // namespace wick::gpu

@@ -1,0 +1,112 @@
+// Elementwise kernels. One serves each working type: the formula, like the dtypes, is a branch that
+// all threads take alike.
+#include "gpu/kernels/elements.hpp"
+#include "gpu/kernels/faults.hpp"
+#include "gpu/kernels/walk.hpp"
+#include "gpu/staging.hpp"
+
+namespace wick::gpu {
+namespace {
+
+using kernel::Formula;
+
+constexpr Formula kIdentity = Formula::Count;
+constexpr int kInputs = kernel::kMaxFormulaInputs;
+
+template <class T>
+using Inputs = std::array<Run<T>, kInputs>;
+
+template <class F, int Count, class T>
+WICK_DEVICE void apply(Inputs<T>& x) {
+  if constexpr (formulas::kTakes<F, T, Count>) {
+    WICK_UNROLL(4)
+    for (int i = 0; i < kRun<T>; ++i) {
+      if constexpr (Count == 1) x[0][i] = F::apply(x[0][i]);
+      if constexpr (Count == 2) x[0][i] = F::apply(x[0][i], x[1][i]);
+      if constexpr (Count == 3) x[0][i] = F::apply(x[0][i], x[1][i], x[2][i]);
+    }
+  }
+}
+
+template <class T>
+struct MapBody {
+  WICK_DEVICE void operator()(int64_t thread) const {
+    const Walk::Place place = walk.at(thread);
+    Inputs<T> values;
+    WICK_UNROLL(3)
+    for (int i = 0; i < kInputs; ++i) {
+      values[i] = x[i].present()
+                      ? x[i].template load<T>(place.offsets[i + 1], walk.step(i + 1), place.count)
+                      : repeated(numbers[i]);
+    }
+    if (sums) {
+      WICK_UNROLL(4)
+      for (int i = 0; i < kRun<T>; ++i) values[0][i] = values[0][i] + values[1][i] + values[2][i];
+    }
+    if constexpr (formulas::Integer<T>) check_divisors(values[1]);
+    switch (formula) {
+#define WICK_CASE(name, inputs) \
+  case Formula::name: apply<formulas::name, inputs, T>(values); break;
+      WICK_FORMULAS(WICK_CASE)
+#undef WICK_CASE
+      case kIdentity: break;
+    }
+    y.store(place.offsets[0], walk.step(0), place.count, values[0]);
+  }
+
+  WICK_DEVICE void check_divisors(const Run<T>& divisors) const {
+    if (formula != Formula::FloorDivide && formula != Formula::Remainder) return;
+    if (divisors[0] == 0 || divisors[1] == 0 || divisors[2] == 0 || divisors[3] == 0) {
+      report(faults, Fault::Kind::DivisionByZero);
+    }
+  }
+
+  Walk walk;
+  Formula formula;
+  /// Whether the formula takes the sum of the inputs.
+  bool sums;
+  Faults faults;
+  Memory y;
+  std::array<Memory, kInputs> x = {};
+  /// For the inputs that are not on the device.
+  std::array<T, kInputs> numbers = {};
+};
+
+void launch_map(Queue& queue, Formula formula, bool sums, DType dtype, const Operands& operands) {
+  const View& y = operands.out();
+  const std::array views{&y, &operands.in(0), &operands.in(1), &operands.in(2)};
+  visit_number(dtype, [&]<class T>(T) {
+    Walk::cover({y.sizes, views}, kRun<T>, [&](const Walk& walk) {
+      MapBody<T> body{walk, formula, sums, queue.faults(), y};
+      for (int i = 0; i < kInputs; ++i) {
+        const View& input = operands.in(i);
+        if (input.on_host) {
+          body.numbers[i] = scalar_as<T>(number_in(input));
+        } else {
+          body.x[i] = input;
+        }
+      }
+      launch(queue, walk.threads(), body);
+    });
+  });
+}
+
+}  // namespace
+
+void run(Queue& queue, const kernel::Map& map, const Operands& operands) {
+  launch_map(queue, map.formula, false, map.dtype, operands);
+}
+
+void run(Queue& queue, const kernel::Copy& /*copy*/, const Operands& operands) {
+  launch_map(queue, kIdentity, false, operands.in().dtype, operands);
+}
+
+void finish(Queue& queue, const View& y, const View& bias, const View& residual,
+            kernel::Epilogue activation) {
+  const bool sums = bias.present || residual.present;
+  if (!sums && !activation) return;
+  const std::array inputs{y, bias, residual};
+  launch_map(queue, activation.value_or(kIdentity), sums, y.dtype, {{&y, 1}, inputs});
+}
+
+}  // namespace wick::gpu

@@ -1,0 +1,135 @@
+#include "gpu/matmul.hpp"
+
+#include <algorithm>
+
+#include "gpu/staging.hpp"
+
+namespace wick::gpu {
+namespace {
+
+/// The most that cuBLASLt asks for.
+constexpr int kFullAlignment = 256;
+
+/// One stride that steps through all the leading dimensions, if there is one.
+std::optional<int64_t> batch_stride_of(const View& x) {
+  std::optional<int64_t> stride;
+  int64_t batches = 1;
+  for (int64_t dim = std::ssize(x.sizes) - 3; dim >= 0; batches *= x.sizes[dim--]) {
+    if (x.sizes[dim] == 1) continue;
+    if (!stride) stride = x.strides[dim];
+    if (x.strides[dim] != *stride * batches) return std::nullopt;
+  }
+  return stride.value_or(0);
+}
+
+struct Matrices {
+  const void* data;
+  MatrixLayout layout;
+};
+
+Matrices readable(Queue& queue, const View& x) {
+  if (const std::optional<MatrixLayout> layout = layout_of_transpose(x)) return {x.data, *layout};
+  const Shape strides = contiguous_strides(x.sizes);
+  const View packed = scratch_like(queue, x, strides);
+  copy(queue, packed, x);
+  return {packed.data, *layout_of_transpose(packed)};
+}
+
+int alignment_of_batch(const void* data, const MatrixLayout& layout, DType dtype) {
+  const int64_t step = layout.batch_stride * element_size(dtype);
+  return std::min(alignment_of(data, kFullAlignment),
+                  alignment_of(static_cast<const std::byte*>(data) + step, kFullAlignment));
+}
+
+std::optional<Matmul::Activation> fused(kernel::Epilogue activation) {
+  if (!activation) return Matmul::Activation::None;
+  if (activation == kernel::Formula::Relu) return Matmul::Activation::Relu;
+  if (activation == kernel::Formula::GeluTanh) return Matmul::Activation::GeluTanh;
+  return std::nullopt;
+}
+
+Matmul translate(Queue& queue, const kernel::Gemm& gemm, const Operands& operands) {
+  const View& y = operands.out();
+  const auto [a, a_layout] = readable(queue, operands.in(1));
+  const auto [b, b_layout] = readable(queue, operands.in(0));
+  const int64_t rows = y.sizes.back();
+  const int64_t columns = y.sizes[y.sizes.size() - 2];
+  const int64_t batches = y.count / (rows * columns);
+  const MatrixLayout d{rows, columns, rows, batches > 1 ? rows * columns : 0, false};
+  const void* bias = operands.in(2).data;
+  const void* c = operands.in(3).data;
+  const int aligned =
+      std::min({alignment_of_batch(y.data, d, y.dtype), alignment_of(c, kFullAlignment),
+                alignment_of(bias, kFullAlignment)});
+  const bool single = y.dtype == DType::Float32 || y.dtype == DType::Complex64;
+  return {{y.dtype,
+           single && host().switches->matmul_tf32,
+           batches,
+           a_layout,
+           b_layout,
+           d,
+           c != nullptr,
+           bias != nullptr,
+           fused(gemm.activation).value_or(Matmul::Activation::None),
+           {alignment_of_batch(a, a_layout, y.dtype), alignment_of_batch(b, b_layout, y.dtype),
+            aligned}},
+          a,
+          b,
+          c,
+          bias,
+          y.data};
+}
+
+/// cuBLASLt has no products of integers or of complex32, no empty sums, and no sizes past int32.
+bool suits_library(const Matmul::Problem& problem) {
+  const DType dtype = problem.dtype;
+  const auto fits = [](const MatrixLayout& x) {
+    return std::min(x.rows, x.columns) > 0 && std::max(x.columns, x.ld) <= INT32_MAX;
+  };
+  return (is_floating_point(dtype) || (is_complex(dtype) && dtype != DType::Complex32)) &&
+         problem.batches <= INT32_MAX && fits(problem.a) && fits(problem.b) && fits(problem.d);
+}
+
+Matmul without_epilogue(Matmul call) {
+  call.bias = nullptr;
+  call.problem.has_bias = false;
+  call.problem.activation = Matmul::Activation::None;
+  return call;
+}
+
+}  // namespace
+
+std::optional<MatrixLayout> layout_of_transpose(const View& x) {
+  const std::size_t last = x.sizes.size() - 1;
+  const int64_t rows = x.sizes[last - 1];
+  const int64_t columns = x.sizes[last];
+  if (x.count == 0) return MatrixLayout{columns, rows, std::max<int64_t>(columns, 1), 0, false};
+  const std::optional<int64_t> batch_stride = batch_stride_of(x);
+  if (!batch_stride) return std::nullopt;
+  // A dimension of size 1 may have any stride, so it takes the one that suits.
+  const int64_t row_step = x.strides[last - 1];
+  const int64_t column_step = x.strides[last];
+  if ((columns == 1 || column_step == 1) && (rows == 1 || row_step >= columns)) {
+    return MatrixLayout{columns, rows, rows == 1 ? columns : row_step, *batch_stride, false};
+  }
+  if ((rows == 1 || row_step == 1) && (columns == 1 || column_step >= rows)) {
+    return MatrixLayout{rows, columns, columns == 1 ? rows : column_step, *batch_stride, true};
+  }
+  return std::nullopt;
+}
+
+void run(Queue& queue, const kernel::Gemm& gemm, const Operands& operands) {
+  const Matmul call = translate(queue, gemm, operands);
+  const Matmul bare = without_epilogue(call);
+  const bool suits = suits_library(call.problem);
+  if (suits && driver::multiply(queue, call)) {
+    if (!fused(gemm.activation)) finish(queue, operands.out(), {}, {}, gemm.activation);
+    return;
+  }
+  if (!suits || bare.problem == call.problem || !driver::multiply(queue, bare)) {
+    multiply_plainly(queue, bare);
+  }
+  finish(queue, operands.out(), operands.in(2), {}, gemm.activation);
+}
+
+}  // namespace wick::gpu

@@ -1,0 +1,58 @@
+// A product in cuBLASLt's terms. Its matrices are column-major, so the row-major c = a b is asked
+// for as cᵀ = bᵀ aᵀ, and a bias by column becomes the bias by row that cuBLASLt has.
+#pragma once
+
+#include <compare>
+#include <optional>
+
+#include "kernel/kernels.hpp"
+
+namespace wick::gpu {
+
+/// A matrix as it is stored: element (i, j) of batch n is at n * batch_stride + j * ld + i.
+struct MatrixLayout {
+  int64_t rows;
+  int64_t columns;
+  /// At least `rows`.
+  int64_t ld;
+  int64_t batch_stride;
+  /// Whether the product takes its transpose.
+  bool transposed;
+
+  friend auto operator<=>(const MatrixLayout&, const MatrixLayout&) = default;
+};
+
+/// d = activation(op(a) op(b) + c + bias), where c has the layout of d.
+struct Matmul {
+  /// cuBLASLt's GELU is the tanh form.
+  enum class Activation : std::uint8_t { None, Relu, GeluTanh };
+
+  /// All that the choice of an algorithm depends on.
+  struct Problem {
+    DType dtype;
+    bool tf32;
+    int64_t batches;
+    MatrixLayout a;
+    MatrixLayout b;
+    MatrixLayout d;
+    bool has_c;
+    bool has_bias;
+    Activation activation;
+    /// In bytes, of every matrix in the batch. That of d is also that of c and of the bias.
+    std::array<int, 3> alignments;
+
+    friend auto operator<=>(const Problem&, const Problem&) = default;
+  };
+
+  Problem problem;
+  const void* a;
+  const void* b;
+  const void* c;
+  const void* bias;
+  void* d;
+};
+
+/// The transpose of a row-major batch of matrices, if cuBLASLt can read it where it lies.
+std::optional<MatrixLayout> layout_of_transpose(const kernel::View& x);
+
+}  // namespace wick::gpu

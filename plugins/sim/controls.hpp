@@ -1,0 +1,26 @@
+// What tests can set and observe in the simulated device.
+#pragma once
+
+#include <wick/api.hpp>
+
+#include <atomic>
+#include <cstdint>
+
+namespace wick::sim {
+
+struct Controls {
+  /// Allocations fail beyond this, on each device. `WICK_SIM_MEMORY` sets it at the start.
+  std::atomic<std::int64_t> memory_bytes = std::int64_t{16} << 30;
+  std::atomic<std::int64_t> most_convolution_elements = INT32_MAX;
+  /// Makes the next kernel write one byte past the last buffer that was allocated.
+  std::atomic<bool> overruns = false;
+
+  /// The calls that would make a host wait for a real device.
+  std::atomic<std::int64_t> waits = 0;
+  /// Kernels, copies and replays that the host has queued.
+  std::atomic<std::int64_t> launches = 0;
+};
+
+}  // namespace wick::sim
+
+extern "C" WICK_API wick::sim::Controls* wick_sim_controls();

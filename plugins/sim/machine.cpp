@@ -1,0 +1,248 @@
+// A wait runs only the work that it must: its own stream's, and what that stream waits for. So work
+// that lacks a synchronisation sees memory that has not been written.
+#include "sim/machine.hpp"
+
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <mutex>
+
+#include "base/fail.hpp"
+#include "sim/controls.hpp"
+#include "sim/memory.hpp"
+
+wick::sim::Controls* wick_sim_controls() {
+  static constinit wick::sim::Controls controls;
+  return &controls;
+}
+
+namespace wick::sim {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Work = std::function<void()>;
+using Graph = std::vector<Work>;
+
+/// A device that is only ever polled must still get on with its work.
+constexpr int kPatientPolls = 100;
+
+struct Line {
+  std::deque<Work> pending;
+  int64_t started = 0;
+  /// Those in vain, since work last ran.
+  int polls = 0;
+  std::unique_ptr<Graph> capture;
+
+  [[nodiscard]] int64_t end() const { return started + std::ssize(pending); }
+
+  void run_to(int64_t position) {
+    while (started < position) {
+      const Work work = std::move(pending.front());
+      pending.pop_front();
+      ++started;
+      polls = 0;
+      work();
+    }
+  }
+};
+
+struct Point {
+  Line* line;
+  int64_t position;
+  std::shared_ptr<Clock::time_point> time;
+};
+
+struct Machine {
+  /// While it lives, the devices' memory can be touched.
+  struct Running : detail::Pinned {
+    explicit Running(Machine& machine) : machine(machine) { set(true); }
+    ~Running() { set(false); }
+    void set(bool accessible) const {
+      for (const Memory& memory : machine.memories) memory.set_accessible(accessible);
+    }
+    Machine& machine;
+  };
+
+  void run(Line& line, int64_t position) {
+    if (line.started >= position) return;
+    const Running running(*this);
+    line.run_to(position);
+  }
+
+  void add(gpu::Stream stream, Work work) {
+    Line& line = *static_cast<Line*>(stream.handle);
+    if (line.capture) {
+      line.capture->push_back(std::move(work));
+    } else {
+      line.pending.push_back(std::move(work));
+    }
+  }
+
+  std::mutex mutex;
+  std::array<Memory, kDevices> memories;
+  std::deque<Line> lines;
+  std::vector<Line*> spare_lines;
+};
+
+Machine& machine() {
+  static auto* const instance = new Machine;
+  return *instance;
+}
+
+Controls& controls() { return *wick_sim_controls(); }
+
+/// On CUDA, these would break the capture.
+Line& uncaptured(gpu::Stream stream) {
+  Line& line = *static_cast<Line*>(stream.handle);
+  if (line.capture) fail(ErrorKind::Device, "a stream was waited for while it was captured");
+  return line;
+}
+
+Point& point_of(gpu::driver::Event event) { return *static_cast<Point*>(event.handle); }
+
+}  // namespace
+
+void enqueue(gpu::Stream stream, std::function<void()> work) {
+  const std::scoped_lock lock(machine().mutex);
+  ++controls().launches;
+  machine().add(stream, std::move(work));
+  if (controls().overruns.exchange(false)) {
+    machine().add(stream, [stream] { machine().memories[stream.device].overrun_latest(); });
+  }
+}
+
+}  // namespace wick::sim
+
+namespace wick::gpu::driver {
+
+using namespace sim;
+
+DeviceType type() { return DeviceType::Sim; }
+
+int open(std::string& /*reason*/) {
+  if (const char* bytes = std::getenv("WICK_SIM_MEMORY")) {
+    controls().memory_bytes = std::strtoll(bytes, nullptr, 10);
+  }
+  return kDevices;
+}
+
+std::string device_name(int /*device*/) { return "Simulated GPU"; }
+
+void* allocate(int device, int64_t bytes) {
+  ++controls().waits;
+  if (device == kHost) return bytes <= int64_t{16} << 30 ? std::malloc(bytes) : nullptr;
+  const std::scoped_lock lock(machine().mutex);
+  return machine().memories[device].allocate(bytes, controls().memory_bytes);
+}
+
+void release(int device, void* memory) noexcept {
+  ++controls().waits;
+  const std::scoped_lock lock(machine().mutex);
+  device == kHost ? std::free(memory) : machine().memories[device].release(memory);
+}
+
+int64_t free_bytes(int device) {
+  const std::scoped_lock lock(machine().mutex);
+  return std::max<int64_t>(controls().memory_bytes - machine().memories[device].held(), 0);
+}
+
+void lend(Stream stream, void* block, int64_t bytes) {
+  const std::scoped_lock lock(machine().mutex);
+  machine().add(stream, [=] { machine().memories[stream.device].prepare(block, bytes); });
+}
+
+void inspect(Stream stream, const void* address) {
+  const std::scoped_lock lock(machine().mutex);
+  const Memory& memory = machine().memories[stream.device];
+  if (!memory.contains(address)) {
+    fail(ErrorKind::Device, "a kernel on sim:{} was given memory from elsewhere", stream.device);
+  }
+  machine().add(stream, [&memory, address, op = host().running_op()] {
+    if (memory.has_intact_guards(address)) return;
+    fail(ErrorKind::Device, "{} wrote outside a buffer", op != nullptr ? op : "a kernel");
+  });
+}
+
+Stream new_stream(int device) {
+  const std::scoped_lock lock(machine().mutex);
+  std::vector<Line*>& spare = machine().spare_lines;
+  if (spare.empty()) return {device, &machine().lines.emplace_back()};
+  const Stream stream{device, spare.back()};
+  spare.pop_back();
+  return stream;
+}
+
+void discard(Stream stream) noexcept {
+  const std::scoped_lock lock(machine().mutex);
+  machine().spare_lines.push_back(static_cast<Line*>(stream.handle));
+}
+
+void synchronize(Stream stream) {
+  ++controls().waits;
+  const std::scoped_lock lock(machine().mutex);
+  Line& line = uncaptured(stream);
+  machine().run(line, line.end());
+}
+
+void copy(Stream stream, void* to, const void* from, int64_t bytes) {
+  enqueue(stream, [=] { std::memcpy(to, from, bytes); });
+}
+
+Event record(Stream stream, bool timed) {
+  const std::scoped_lock lock(machine().mutex);
+  Line& line = uncaptured(stream);
+  const auto time = timed ? std::make_shared<Clock::time_point>() : nullptr;
+  if (timed) line.pending.emplace_back([time] { *time = Clock::now(); });
+  return {stream.device, new Point{&line, line.end(), time}};
+}
+
+void discard(Event event) noexcept { delete &point_of(event); }
+
+bool has_passed(Event event) {
+  const std::scoped_lock lock(machine().mutex);
+  const Point& point = point_of(event);
+  Line& line = *point.line;
+  if (line.started >= point.position) return true;
+  if (++line.polls > kPatientPolls) machine().run(line, point.position);
+  return false;
+}
+
+void synchronize(Event event) {
+  ++controls().waits;
+  const std::scoped_lock lock(machine().mutex);
+  machine().run(*point_of(event).line, point_of(event).position);
+}
+
+void hold_until(Stream stream, Event event) {
+  const std::scoped_lock lock(machine().mutex);
+  uncaptured(stream).pending.emplace_back(
+      [point = point_of(event)] { point.line->run_to(point.position); });
+}
+
+double milliseconds_between(Event start, Event end) {
+  const auto elapsed = *point_of(end).time - *point_of(start).time;
+  return std::chrono::duration<double, std::milli>(elapsed).count();
+}
+
+void begin_capture(Stream stream) {
+  const std::scoped_lock lock(machine().mutex);
+  uncaptured(stream).capture = std::make_unique<Graph>();
+}
+
+void* end_capture(Stream stream) {
+  const std::scoped_lock lock(machine().mutex);
+  return static_cast<Line*>(stream.handle)->capture.release();
+}
+
+void launch_graph(Stream stream, void* graph) {
+  enqueue(stream, [graph] {
+    for (const Work& work : *static_cast<const Graph*>(graph)) work();
+  });
+}
+
+void discard_graph(void* graph) noexcept { delete static_cast<Graph*>(graph); }
+
+int64_t most_convolution_elements() { return controls().most_convolution_elements; }
+
+}  // namespace wick::gpu::driver

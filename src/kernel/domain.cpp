@@ -1,0 +1,42 @@
+#include "kernel/domain.hpp"
+
+#include <complex>
+
+#include "base/dtypes.hpp"
+#include "kernel/formulas.hpp"
+
+namespace wick::kernel {
+namespace {
+
+template <class T, class... Options>
+constexpr bool kIsOneOf = (std::same_as<T, Options> || ...);
+
+/// By category. Bools are computed as integers.
+template <class F, int Inputs>
+constexpr std::array kDomain{
+    formulas::kTakes<F, int64_t, Inputs>, formulas::kTakes<F, int64_t, Inputs>,
+    formulas::kTakes<F, float, Inputs>, formulas::kTakes<F, std::complex<double>, Inputs>};
+
+#define WICK_DOMAIN(name, inputs) kDomain<formulas::name, inputs>,
+constexpr std::array kDomains{WICK_FORMULAS(WICK_DOMAIN)};
+#undef WICK_DOMAIN
+
+}  // namespace
+
+bool is_defined(const Kernel& kernel, DType dtype) {
+  return std::visit(
+      [&]<class K>(const K& given) {
+        if constexpr (std::same_as<K, Map>) {
+          return kDomains[static_cast<int>(given.formula)][static_cast<int>(category(dtype))];
+        } else if constexpr (std::same_as<K, Reduce>) {
+          return given.kind == Reduce::Kind::Sum || !is_complex(dtype);
+        } else if constexpr (std::same_as<K, Gemm>) {
+          return is_floating_point(dtype) || (dtype != DType::Bool && !given.activation);
+        } else {
+          return kIsOneOf<K, Copy, Range, Random, Gather, ScatterAdd> || is_floating_point(dtype);
+        }
+      },
+      kernel);
+}
+
+}  // namespace wick::kernel

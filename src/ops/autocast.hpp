@@ -1,0 +1,90 @@
+// An op whose declaration has an autocast policy starts, after its `Op`, with
+//
+//   WICK_AUTOCAST(name, arguments...);
+//
+// Under autocast, that casts the tensors among the arguments and calls the op again. Only the op
+// that the user called is cast, never its parts.
+#pragma once
+
+#include <wick/ops.hpp>
+
+#include <string_view>
+
+#include "base/thread_state.hpp"
+#include "ops/generated/autocast.hpp"
+
+namespace wick {
+
+/// The dtype for an op's floating tensors, from what they are.
+class Caster {
+ public:
+  void see(const Tensor& x);
+  void see(const Operand& x) {
+    if (x.tensor() != nullptr) see(*x.tensor());
+  }
+
+  /// Whether autocast changes anything.
+  bool decide(CastPolicy policy);
+
+  [[nodiscard]] Tensor cast(const Tensor& x) const;
+
+ private:
+  Device device_;
+  DType target_ = DType::Float32;
+  /// A bit for each dtype that can be cast.
+  unsigned seen_ = 0;
+};
+
+/// An operand that owns its tensor.
+struct CastOperand {
+  operator Operand() const { return tensor.defined() ? Operand(tensor) : Operand(number); }
+
+  Tensor tensor;
+  Scalar number;
+};
+
+template <class T>
+void show(Caster& caster, const T& argument) {
+  if constexpr (std::same_as<T, Tensor> || std::same_as<T, Operand>) {
+    caster.see(argument);
+  } else if constexpr (requires(T options) { for_each_tensor(options, [](Tensor&) {}); }) {
+    for_each_tensor(argument, [&](const Tensor& x) { caster.see(x); });
+  }
+}
+
+template <class T>
+auto recast(const Caster& caster, T argument) {
+  if constexpr (std::same_as<T, Tensor>) {
+    return caster.cast(argument);
+  } else if constexpr (std::same_as<T, Operand>) {
+    return CastOperand{argument.tensor() != nullptr ? caster.cast(*argument.tensor()) : Tensor(),
+                       argument.scalar()};
+  } else {
+    if constexpr (requires { for_each_tensor(argument, [](Tensor&) {}); }) {
+      for_each_tensor(argument, [&](Tensor& x) { x = caster.cast(x); });
+    }
+    return argument;
+  }
+}
+
+/// Undefined if autocast leaves the call as it is.
+template <class Function, class... Arguments>
+[[gnu::noinline]] Tensor call_autocast(CastPolicy policy, std::string_view name, const Function& op,
+                                       const Arguments&... arguments) {
+  if (name != thread_state().op) return {};
+  Caster caster;
+  (show(caster, arguments), ...);
+  return caster.decide(policy) ? op(recast(caster, arguments)...) : Tensor();
+}
+
+#define WICK_AUTOCAST(name, ...)                                                           \
+  if (constexpr CastPolicy kPolicy = policy_of(#name);                                     \
+      kPolicy != CastPolicy::Keep && thread_state().autocasts()) {                         \
+    const auto again = [](const auto&... arguments) { return name(arguments...); };        \
+    if (Tensor cast = call_autocast(kPolicy, #name, again, __VA_ARGS__); cast.defined()) { \
+      return cast;                                                                         \
+    }                                                                                      \
+  }                                                                                        \
+  static_assert(true)
+
+}  // namespace wick

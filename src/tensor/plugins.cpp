@@ -1,0 +1,86 @@
+#include "tensor/plugins.hpp"
+
+#include <array>
+#include <filesystem>
+
+#include "base/os/library.hpp"
+#include "base/os/process.hpp"
+#include "base/text.hpp"
+#include "base/thread_state.hpp"
+
+namespace wick {
+namespace {
+
+constinit std::array<std::atomic<kernel::Accelerator*>, kDeviceTypes> opened{};
+
+/// 0, with a reason, if there is no driver. This costs little, where CUDA's libraries cost 200 MB.
+int nvidia_driver_version(std::string& reason) {
+  std::string failure = "it gives its version as 0";
+  int version = 0;
+  if (void* driver = os::open_library("libcuda.so.1", failure)) {
+    const auto ask = reinterpret_cast<int (*)(int*)>(os::find_symbol(driver, "cuDriverGetVersion"));
+    if (ask == nullptr || ask(&version) != 0) version = 0;
+  }
+  if (version == 0) reason = text("no NVIDIA driver was found ({})", failure);
+  return version;
+}
+
+/// The folder that the user names, or else the one where the library is or would be installed.
+void* open_plugin_file(const std::string& file, std::string& reason) {
+  namespace fs = std::filesystem;
+  std::vector<fs::path> folders;
+  if (const std::optional<std::string> given = os::environment("WICK_PLUGIN_DIR")) {
+    folders = {*given};
+  } else {
+    const fs::path own = os::own_folder();
+    folders = {own, (own / WICK_BIN_TO_LIB).lexically_normal()};
+  }
+  for (const fs::path& folder : folders) {
+    std::error_code ignored;
+    if (!fs::exists(folder / file, ignored)) continue;
+    void* library = os::open_library(folder / file, reason);
+    if (library == nullptr) reason = text("the plug-in {} does not load: {}", file, reason);
+    return library;
+  }
+  reason = text("the plug-in {} is not in {}: put it there, or name its folder in WICK_PLUGIN_DIR",
+                file, folders.back().string());
+  return nullptr;
+}
+
+Plugin open_plugin(DeviceType type) {
+  Plugin plugin;
+  kernel::Host host{version().data(), [] { return thread_state().op; }, &switches(), 0};
+  if (type == DeviceType::CUDA) {
+    host.driver_version = nvidia_driver_version(plugin.reason);
+    if (host.driver_version == 0) return plugin;
+  }
+  const std::string file = text("libwick_{}.so", name_of(type));
+  void* library = open_plugin_file(file, plugin.reason);
+  if (library == nullptr) return plugin;
+  void* symbol = os::find_symbol(library, kernel::kPluginSymbol);
+  if (symbol == nullptr) return {nullptr, text("{} is not a plug-in of Wick's", file)};
+  plugin.accelerator = reinterpret_cast<kernel::OpenPlugin>(symbol)(host, plugin.reason);
+  opened[static_cast<int>(type)] = plugin.accelerator;
+  return plugin;
+}
+
+template <DeviceType Type>
+const Plugin& plugin() {
+  static const auto* const instance = new Plugin(open_plugin(Type));
+  return *instance;
+}
+
+}  // namespace
+
+const Plugin& plugin_for(DeviceType type) {
+  return type == DeviceType::CUDA ? plugin<DeviceType::CUDA>() : plugin<DeviceType::Sim>();
+}
+
+kernel::Accelerator* opened_accelerator(DeviceType type) { return opened[static_cast<int>(type)]; }
+
+kernel::Switches& switches() {
+  static constinit kernel::Switches instance;
+  return instance;
+}
+
+}  // namespace wick
