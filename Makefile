@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 BUILD = cmake --build --preset release --parallel $(JOBS)
 
-.PHONY: all train test bench install generate format lint sanitize clean
+.PHONY: all train test bench gpu-bundle gpu-check install generate format lint sanitize clean
 .NOTPARALLEL:
 
 all: configure-build
@@ -24,6 +24,12 @@ bench: configure-build
 	tools/with_go.sh go build -C go -o ../build/bin/wick_bench_go ./internal/bench || test $$? = 77
 	tools/with_pytorch.sh python bench/run.py build --rows "$(ROWS)"
 
+gpu-bundle:
+	tools/gpu_bundle.sh
+
+gpu-check:
+	ROWS="$(ROWS)" tools/gpu_check.sh $(DEVICE)
+
 install: all
 	cmake --install build --prefix "$(PREFIX)"
 
@@ -42,6 +48,7 @@ sanitize:
 	cmake --preset sanitize
 	cmake --build --preset sanitize --parallel $(JOBS)
 	build/sanitize/bin/wick_tests --gtest_brief=1
+	build/sanitize/bin/wick_tests --device=sim --gtest_brief=1 --gtest_filter=-*TwoToThe31*
 
 clean:
 	rm -rf build

@@ -1,12 +1,12 @@
 // Wick's side of the benchmark, which run.py drives.
 //
-//   wick_bench ROW INPUTS RESULTS   writes RESULTS, prints its growth in memory, then for each
-//   count
-//                                   that it reads, prints the seconds for one of that many runs
-//   wick_bench cold-start INPUTS    prints a class and its peak memory
-//   wick_bench limits               prints its threads and target, then for each line that it
-//   reads,
-//                                   the peak FLOP/s and bytes/s
+// wick_bench ROW INPUTS RESULTS [DEVICE]
+//   Writes RESULTS and prints its growth in memory. Then for each line with a count, it prints the
+//   seconds for one of that many runs: replays of a graph, if the line ends in "graph".
+// wick_bench cold-start INPUTS
+//   Prints a class and its peak memory.
+// wick_bench limits
+//   Prints its threads and target. Then for each line, it prints the peak FLOP/s and bytes/s.
 #include <fstream>
 #include <iostream>
 #include <vector>
@@ -26,15 +26,26 @@ long peak_memory() {
   return 1024 * kilobytes;
 }
 
-void serve_row(const std::string& name, const std::string& inputs, const std::string& results) {
+void serve_row(const std::string& name, const std::string& inputs, const std::string& results,
+               wick::Device device) {
   const long idle = peak_memory();
-  bench::Row row = bench::make_row(name, wick::load(inputs));
+  // The results are compared in full precision, and the times taken with the default.
+  const bool tf32 = wick::cuda::cudnn_allow_tf32();
+  wick::cuda::set_cudnn_allow_tf32(false);
+  bench::Row row = bench::make_row(name, wick::load(inputs, {.device = device}));
+  wick::cuda::set_cudnn_allow_tf32(tf32);
   const long growth = peak_memory() - idle;
   wick::save(std::exchange(row.results, {}), results);
   std::cout << growth << '\n';
-  for (int count = 0; std::cin >> count;) {
+
+  std::optional<wick::Graph> graph;
+  for (std::string line; std::getline(std::cin, line);) {
+    const int count = std::stoi(line);
+    const bool replays = line.ends_with("graph");
+    if (replays && !graph) graph.emplace(device, row.run);
     const double seconds = bench::seconds_for([&] {
-      for (int i = 0; i < count; ++i) row.run();
+      for (int i = 0; i < count; ++i) replays ? graph->replay() : row.run();
+      wick::synchronize(device);
     });
     std::cout << seconds / count << '\n';
   }
@@ -51,7 +62,8 @@ int main(int argc, char** argv) try {
   } else if (words[0] == "cold-start") {
     std::cout << bench::classify_once(words.at(1)) << ' ' << peak_memory() << '\n';
   } else {
-    serve_row(words[0], words.at(1), words.at(2));
+    serve_row(words[0], words.at(1), words.at(2),
+              wick::Device::parse(words.size() > 3 ? words[3] : "cpu"));
   }
   return 0;
 } catch (const std::exception& error) {

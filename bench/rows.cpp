@@ -38,6 +38,7 @@ class Training {
         x_(inputs.at("x")),
         target_(inputs.at("target")),
         layer_by_layer_(layer_by_layer) {
+    network_.to(x_.device());
     network_.load_state_dict(inputs, {.strict = false});
   }
 

@@ -30,9 +30,9 @@ def _train(
 ) -> tuple[Tensors, Callable[[], object]]:
     model = network()
     model.load_state_dict(inputs, strict=False)
-    model.to(memory_format=layout)
+    model.to(inputs["x"].device, memory_format=layout)
     x, target = inputs["x"].to(memory_format=layout), inputs["target"]
-    optimizer = torch.optim.AdamW(model.parameters(), fused=True)
+    optimizer = torch.optim.AdamW(model.parameters(), fused=True, capturable=x.is_cuda)
 
     def step() -> Tensor:
         optimizer.zero_grad()

@@ -7,27 +7,29 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
 import torch
+from harness import (
+    ALLOCATOR,
+    DEFAULT_ENVIRONMENT,
+    Timer,
+    check_agreement,
+    count_for_a_round,
+    duration,
+    timer_of,
+    worker,
+)
 from rows import ROWS, Tensors
-from safetensors.torch import load_file, save_file
+from tensor_files import load_file, save_file
 
 ROUNDS = 7
-ROUND_SECONDS = 0.25
 # PyTorch's threads spin for 200 ms after their work, which would take cores from Wick's round.
 SETTLE_SECONDS = 0.25
-# Without these, page faults make PyTorch look several times slower on large tensors.
-ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4294967296"}
-DEFAULT_ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ALLOCATOR}
 FRESH_PEER = [sys.executable, str(Path(__file__).with_name("fresh_peer.py"))]
-
-Ask = Callable[[object | None], list[str]]
-Timer = Callable[[int], float]
 
 
 @dataclass
@@ -44,60 +46,10 @@ class Measurement:
         return [p / w for p, w in zip(self.peer_seconds, self.wick_seconds, strict=True)]
 
 
-@contextmanager
-def worker(*command: str) -> Iterator[Ask]:
-    """A function that sends a process a line, unless given None, and returns its next line."""
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, text=True, env=DEFAULT_ENVIRONMENT
-    ) as process:
-
-        def ask(line: object | None) -> list[str]:
-            assert process.stdin
-            assert process.stdout
-            if line is not None:
-                print(line, file=process.stdin, flush=True)
-            answer: list[str] = process.stdout.readline().split()
-            return answer or sys.exit(f"{' '.join(command)} failed")
-
-        yield ask
-
-
 def run_fresh(*command: str) -> tuple[float, list[int]]:
     start = time.perf_counter()
     output = subprocess.check_output(command, env=DEFAULT_ENVIRONMENT)
     return time.perf_counter() - start, [int(word) for word in output.split()]
-
-
-def check_agreement(name: str, ours: Tensors, theirs: Tensors) -> None:
-    if name == "randn":
-        moments = [
-            torch.stack([(side["y"] ** n).mean() for n in (1, 2, 3, 4)]) for side in (ours, theirs)
-        ]
-        torch.testing.assert_close(moments[0], moments[1], rtol=0, atol=0.02)
-        return
-    # Sums of many terms differ by rounding, in proportion to the largest of their kind. In a
-    # network, such a difference can also tip a ReLU or a maximum.
-    scale = max(float(value.abs().max()) for key, value in theirs.items() if key != "loss")
-    atol = 0 if name == "argmax" else scale * (1e-3 if name.startswith("train") else 1e-5)
-    torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=atol, check_stride=False)
-
-
-def timer_of(call: Callable[[], object]) -> Timer:
-    def timer(count: int) -> float:
-        start = time.perf_counter()
-        for _ in range(count):
-            call()
-        return (time.perf_counter() - start) / count
-
-    return timer
-
-
-def count_for_a_round(timer: Timer) -> int:
-    count = 2
-    while (seconds := timer(count)) * count < ROUND_SECONDS / 2:
-        count *= 2
-    return max(2, round(ROUND_SECONDS / seconds))
 
 
 def contenders(name: str, inputs: Tensors, results: Tensors) -> dict[str, tuple[Timer, int]]:
@@ -118,7 +70,7 @@ def measure_row(
     training = name.startswith("train")
     with worker(program, name, str(file), str(results)) as ask, torch.inference_mode(not training):
         measured = Measurement("", wick_bytes=int(ask(None)[0]))
-        inputs = {key: value.clone() for key, value in load_file(file).items()}
+        inputs = load_file(file)
         peers = contenders(name, inputs, load_file(results))
         time.sleep(SETTLE_SECONDS)
         count = count_for_a_round(lambda count: float(ask(count)[0]))
@@ -169,15 +121,6 @@ def measure_go(name: str, program: str, file: Path) -> Measurement:
             measured.peer_seconds.append(float(native(count)[0]))
             measured.wick_seconds.append(float(go(count)[0]))
     return measured
-
-
-def duration(seconds: float) -> str:
-    unit, size = next(
-        (u, s) for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)) if seconds >= s
-    )
-    return (
-        f"{seconds / size:.3g} {unit}" if seconds / size < 999 else f"{seconds / size:.0f} {unit}"
-    )
 
 
 def print_line(*cells: str) -> None:

@@ -14,7 +14,10 @@ func Autocast(device Device, body func() error, options ...Option) error {
 	if device == CPU {
 		dtype = BFloat16
 	}
-	if err := readOptions(options, map[string]any{"dtype": &dtype, "enabled": &enabled}); err != nil {
+	if err := readOptions(
+		options,
+		map[string]any{"dtype": &dtype, "enabled": &enabled},
+	); err != nil {
 		return err
 	}
 	if dtype != Float16 && dtype != BFloat16 {

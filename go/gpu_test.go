@@ -12,7 +12,8 @@ import (
 	"example.com/wick/optim"
 )
 
-// onEachGPU runs a test in a scope, on the first GPU and on the simulated one, as far as they exist.
+// onEachGPU runs a test in a scope, on the first GPU and on the simulated one, as far as they
+// exist.
 func onEachGPU(t *testing.T, test func(*testing.T, wick.Device)) {
 	for _, name := range []string{"cuda", "sim"} {
 		t.Run(name, func(t *testing.T) {
@@ -79,7 +80,7 @@ func TestReplaysEqualEagerStepsUnderAutocast(t *testing.T) {
 			schedule := expect.Must(optim.NewOneCycleLR(optimizer, 0.05, 20))
 			// The first steps overflow float16.
 			scaler := expect.Must(optim.NewGradScaler(optim.WithInitScale(1 << 20)))
-			x := wick.Randn(wick.Shape{16, 4}, wick.WithDevice(device))
+			x := wick.RandN(wick.Shape{16, 4}, wick.WithDevice(device))
 			loss := wick.Zeros(nil, wick.WithDevice(device))
 			step := func() error {
 				var now *wick.Tensor
@@ -121,12 +122,19 @@ func TestGarbageOnAGPUIsCollected(t *testing.T) {
 		go func() {
 			var err error
 			for range 200 {
-				err = errors.Join(err, wick.Empty(wick.Shape{4 << 20}, wick.WithDevice(device)).Err())
+				err = errors.Join(
+					err,
+					wick.Empty(wick.Shape{4 << 20}, wick.WithDevice(device)).Err(),
+				)
 			}
 			done <- err
 		}()
 		expect.OK(t, <-done)
-		expect.Same(t, expect.Must(wick.ReadMemoryStats(device)).PeakAllocatedBytes < 1600<<20, true)
+		expect.Same(
+			t,
+			expect.Must(wick.ReadMemoryStats(device)).PeakAllocatedBytes < 1600<<20,
+			true,
+		)
 	})
 }
 

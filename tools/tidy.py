@@ -47,6 +47,8 @@ def passes(build: Path, version: bytes, entry: dict[str, str]) -> bool:
 def main(build: Path) -> str | None:
     entries = json.loads((build / "compile_commands.json").read_text())
     entries = [entry for entry in entries if "/generated/" not in entry["file"]]
+    # Clang cannot read this CUDA's headers. The kernels are checked as the simulation compiles them.
+    entries = [entry for entry in entries if " -x cu " not in entry["command"]]
     version = subprocess.check_output([TIDY, "--version"]).partition(b"Host CPU")[0]
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

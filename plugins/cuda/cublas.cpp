@@ -22,6 +22,7 @@ struct Plan {
 };
 
 struct Library {
+  std::once_flag started;
   std::mutex mutex;
   cublasLtHandle_t handle = nullptr;
   cuda::PlanCache<Matmul::Problem, Plan> plans;
@@ -54,11 +55,16 @@ Plan make_plan(cublasLtHandle_t handle, const Matmul& call) {
 
 }  // namespace
 
+void cuda::start_cublas(int device) {
+  Library& library = library_of(device);
+  std::call_once(library.started, [&] { check(cublasLtCreate(&library.handle), "starting"); });
+}
+
 bool driver::multiply(Queue& queue, const Matmul& call) {
   cuda::use(queue.stream().device);
+  cuda::start_cublas(queue.stream().device);
   Library& library = library_of(queue.stream().device);
   std::unique_lock lock(library.mutex);
-  if (library.handle == nullptr) check(cublasLtCreate(&library.handle), "starting");
   Plan plan = library.plans.get(call.problem, [&] { return make_plan(library.handle, call); });
   lock.unlock();
   if (!plan.choice) return false;

@@ -18,9 +18,12 @@ using cuda::ConvolutionPlan;
 constexpr int kMostTimed = 10;
 constexpr int kTimedRuns = 3;
 
+/// What a plan has been through. In a capture it can be through nothing.
+enum class Proof : std::uint8_t { None, Started, Timed };
+
 struct Request {
   Convolution::Problem problem;
-  bool timed;
+  Proof proof;
   bool deterministic;
 
   friend auto operator<=>(const Request&, const Request&) = default;
@@ -28,8 +31,15 @@ struct Request {
 
 /// A handle has one stream at a time, so the lock is held until the work is queued.
 struct Library {
+  // Captures have their own, because some engines draw a handle's inner streams into the capture.
+  cudnnHandle_t handle(bool for_captures) {
+    cudnnHandle_t& chosen = handles[for_captures ? 1 : 0];
+    if (chosen == nullptr) check(cudnnCreate(&chosen), "starting");
+    return chosen;
+  }
+
   std::mutex mutex;
-  cudnnHandle_t handle = nullptr;
+  std::array<cudnnHandle_t, 2> handles{};
   cuda::PlanCache<Request, ConvolutionPlan> plans;
   /// Some plans own their kernels, which a graph may launch at any later time.
   std::map<const void*, ConvolutionPlan> captured;
@@ -79,6 +89,7 @@ bool works(cudnnHandle_t handle, Queue& queue, const ConvolutionPlan& plan, cons
 
 ConvolutionPlan choose(cudnnHandle_t handle, Queue& queue, const Request& request,
                        const Convolution& call) {
+  const bool timed = request.proof == Proof::Timed;
   std::optional<ConvolutionPlan> best;
   double least = 0;
   int tried = 0;
@@ -86,13 +97,15 @@ ConvolutionPlan choose(cudnnHandle_t handle, Queue& queue, const Request& reques
   cuda::offer_plans({handle}, call.problem, request.deterministic,
                     [&](const ConvolutionPlan& plan) {
                       if (!works(handle, queue, plan, call, lacked_memory)) return false;
-                      const double time = request.timed ? time_runs(handle, queue, plan, call) : 0;
+                      const double time = timed ? time_runs(handle, queue, plan, call) : 0;
                       if (!best || time < least) {
                         best = plan;
                         least = time;
                       }
-                      return !request.timed || ++tried == kMostTimed;
+                      return !timed || ++tried == kMostTimed;
                     });
+  // The losers' workspaces would fit nothing else.
+  if (timed) queue.gpu().allocator().empty_cache();
   if (best) return *best;
   if (lacked_memory) fail(ErrorKind::Memory, "there is no room for any of cuDNN's workspaces");
   fail(ErrorKind::Device, "cuDNN has no {}algorithm for a {} input of {} and a weight of {}",
@@ -102,23 +115,31 @@ ConvolutionPlan choose(cudnnHandle_t handle, Queue& queue, const Request& reques
 
 }  // namespace
 
+void cuda::start_cudnn_for_captures(int device) {
+  Library& library = library_of(device);
+  const std::scoped_lock lock(library.mutex);
+  library.handle(true);
+}
+
 int64_t driver::most_convolution_elements() { return INT32_MAX; }
 
 void driver::convolve(Queue& queue, const Convolution& call) {
   cuda::use(queue.stream().device);
   Library& library = library_of(queue.stream().device);
   const std::scoped_lock lock(library.mutex);
-  if (library.handle == nullptr) check(cudnnCreate(&library.handle), "starting");
-  check(cudnnSetStream(library.handle, cuda::handle_of(queue.stream())), "choosing a stream");
+  const bool captured = queue.is_captured();
+  cudnnHandle_t handle = library.handle(captured);
+  check(cudnnSetStream(handle, cuda::handle_of(queue.stream())), "choosing a stream");
 
-  Request request{call.problem, host().switches->cudnn_benchmark,
-                  host().switches->cudnn_deterministic};
-  // Nothing can be timed in a capture, but what an eager step has found still serves.
-  if (queue.is_captured() && !library.plans.contains(request)) request.timed = false;
+  const kernel::Switches& switches = *host().switches;
+  Request request{call.problem, switches.cudnn_benchmark ? Proof::Timed : Proof::Started,
+                  switches.cudnn_deterministic};
+  // What an eager step has found also serves a capture.
+  if (captured && !library.plans.contains(request)) request.proof = Proof::None;
   const ConvolutionPlan& plan =
-      library.plans.get(request, [&] { return choose(library.handle, queue, request, call); });
-  if (queue.is_captured()) library.captured.emplace(plan.plan.get(), plan);
-  check(execute(library.handle, queue, plan, call), "a convolution");
+      library.plans.get(request, [&] { return choose(handle, queue, request, call); });
+  if (captured) library.captured.emplace(plan.plan.get(), plan);
+  check(execute(handle, queue, plan, call), "a convolution");
 }
 
 }  // namespace wick::gpu

@@ -3,6 +3,7 @@
 
 #include "base/fail.hpp"
 #include "cuda/status.hpp"
+#include "gpu/gpu.hpp"
 
 namespace wick::gpu {
 
@@ -31,7 +32,7 @@ cudaEvent_t handle_of(Event event) { return static_cast<cudaEvent_t>(event.handl
 
 std::string version_text(int version) { return text("{}.{}", version / 1000, version % 1000 / 10); }
 
-/// For a call that may fail only because the process is ending.
+/// For a call whose failure is harmless, or comes from the end of the process.
 void ignore(cudaError_t status) {
   if (status != cudaSuccess) cudaGetLastError();
 }
@@ -110,6 +111,15 @@ void synchronize(Stream stream) {
   check(cudaStreamSynchronize(handle_of(stream)), "earlier work");
 }
 
+void connect(int from, int to) {
+  static constinit std::array<std::atomic<std::uint64_t>, kMostDevices> tried{};
+  const std::uint64_t bit = std::uint64_t{1} << to;
+  if ((tried[from].fetch_or(bit) & bit) != 0) return;
+  use(from);
+  // Where it cannot be had, copies go through the host.
+  ignore(cudaDeviceEnablePeerAccess(to, 0));
+}
+
 void copy(Stream stream, void* to, const void* from, int64_t bytes) {
   use(stream.device);
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle_of(stream)), "a copy");
@@ -162,6 +172,8 @@ double milliseconds_between(Event start, Event end) {
 // The relaxed mode lets this thread allocate, and lets the libraries load their kernels.
 void begin_capture(Stream stream) {
   use(stream.device);
+  cuda::start_cublas(stream.device);
+  cuda::start_cudnn_for_captures(stream.device);
   check(cudaStreamBeginCapture(handle_of(stream), cudaStreamCaptureModeRelaxed), "a capture");
 }
 

@@ -13,6 +13,10 @@ void check(cudaError_t status, const char* what);
 /// Makes a device this thread's current one.
 void use(int device);
 
+/// Starting a library may wait for the device, so these come before a capture.
+void start_cublas(int device);
+void start_cudnn_for_captures(int device);
+
 inline cudaStream_t handle_of(Stream stream) { return static_cast<cudaStream_t>(stream.handle); }
 
 }  // namespace wick::gpu::cuda

@@ -46,6 +46,8 @@ void inspect(Stream stream, const void* address);
 Stream new_stream(int device);
 void discard(Stream stream) noexcept;
 void synchronize(Stream stream);
+/// Lets copies between two devices take the direct way, if there is one.
+void connect(int from, int to);
 /// Between any two memories. Only pinned memory is sure not to make it wait.
 void copy(Stream stream, void* to, const void* from, int64_t bytes);
 

@@ -28,7 +28,8 @@ struct Matrices {
 };
 
 Matrices readable(Queue& queue, const View& x) {
-  if (const std::optional<MatrixLayout> layout = layout_of_transpose(x)) return {x.data, *layout};
+  const std::optional<MatrixLayout> layout = layout_of_transpose(x);
+  if (layout && (layout->ld <= INT32_MAX || layout->ld == layout->rows)) return {x.data, *layout};
   const Shape strides = contiguous_strides(x.sizes);
   const View packed = scratch_like(queue, x, strides);
   copy(queue, packed, x);
@@ -41,10 +42,13 @@ int alignment_of_batch(const void* data, const MatrixLayout& layout, DType dtype
                   alignment_of(static_cast<const std::byte*>(data) + step, kFullAlignment));
 }
 
-std::optional<Matmul::Activation> fused(kernel::Epilogue activation) {
+std::optional<Matmul::Activation> fused(kernel::Epilogue activation, DType dtype) {
   if (!activation) return Matmul::Activation::None;
   if (activation == kernel::Formula::Relu) return Matmul::Activation::Relu;
-  if (activation == kernel::Formula::GeluTanh) return Matmul::Activation::GeluTanh;
+  // cuBLASLt's tanh is the hardware's, which has no more bits than a half float.
+  if (activation == kernel::Formula::GeluTanh && element_size(dtype) == 2) {
+    return Matmul::Activation::GeluTanh;
+  }
   return std::nullopt;
 }
 
@@ -70,7 +74,7 @@ Matmul translate(Queue& queue, const kernel::Gemm& gemm, const Operands& operand
            d,
            c != nullptr,
            bias != nullptr,
-           fused(gemm.activation).value_or(Matmul::Activation::None),
+           fused(gemm.activation, y.dtype).value_or(Matmul::Activation::None),
            {alignment_of_batch(a, a_layout, y.dtype), alignment_of_batch(b, b_layout, y.dtype),
             aligned}},
           a,
@@ -123,7 +127,9 @@ void run(Queue& queue, const kernel::Gemm& gemm, const Operands& operands) {
   const Matmul bare = without_epilogue(call);
   const bool suits = suits_library(call.problem);
   if (suits && driver::multiply(queue, call)) {
-    if (!fused(gemm.activation)) finish(queue, operands.out(), {}, {}, gemm.activation);
+    if (!fused(gemm.activation, call.problem.dtype)) {
+      finish(queue, operands.out(), {}, {}, gemm.activation);
+    }
     return;
   }
   if (!suits || bare.problem == call.problem || !driver::multiply(queue, bare)) {

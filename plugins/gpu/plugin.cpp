@@ -2,6 +2,7 @@
 #include <cstring>
 #include <deque>
 
+#include "base/device_types.hpp"
 #include "base/fail.hpp"
 #include "gpu/families.hpp"
 #include "gpu/recording.hpp"
@@ -129,6 +130,8 @@ class Plugin final : public kernel::Accelerator {
   }
 
   std::unique_ptr<kernel::Recording> record(int device) override {
+    // A capture can neither use cached blocks nor free them, so it makes room first.
+    gpus_[device].allocator().empty_cache();
     return std::make_unique<Recording>(gpus_[device]);
   }
 
@@ -150,6 +153,7 @@ class Plugin final : public kernel::Accelerator {
   void copy_across(const Place& to, const Place& from, int64_t bytes) {
     Gpu& source = gpus_[from.device];
     Gpu& target = gpus_[to.device];
+    driver::connect(from.device, to.device);
     Marker(target, target.current_stream(), false).hold(source.current_stream());
     driver::copy(source.current_stream(), to.data, from.data, bytes);
     Marker(source, source.current_stream(), false).hold(target.current_stream());
@@ -171,6 +175,10 @@ extern "C" WICK_API kernel::Accelerator* wick_open_plugin(const kernel::Host& ho
                                                           std::string& reason) {
   if (std::string_view(host.version) != WICK_VERSION) {
     reason = text("the plug-in is of Wick {}, but the library is {}", WICK_VERSION, host.version);
+    return nullptr;
+  }
+  if (host.type != gpu::driver::type()) {
+    reason = text("the plug-in is for {}", name_of(gpu::driver::type()));
     return nullptr;
   }
   gpu::the_host = host;

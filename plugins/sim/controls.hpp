@@ -10,7 +10,7 @@ namespace wick::sim {
 
 struct Controls {
   /// Allocations fail beyond this, on each device. `WICK_SIM_MEMORY` sets it at the start.
-  std::atomic<std::int64_t> memory_bytes = std::int64_t{16} << 30;
+  std::atomic<std::int64_t> memory_bytes = std::int64_t{80} << 30;
   std::atomic<std::int64_t> most_convolution_elements = INT32_MAX;
   /// Makes the next kernel write one byte past the last buffer that was allocated.
   std::atomic<bool> overruns = false;

@@ -185,6 +185,8 @@ void synchronize(Stream stream) {
   machine().run(line, line.end());
 }
 
+void connect(int /*from*/, int /*to*/) {}
+
 void copy(Stream stream, void* to, const void* from, int64_t bytes) {
   enqueue(stream, [=] { std::memcpy(to, from, bytes); });
 }

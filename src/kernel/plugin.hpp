@@ -35,6 +35,8 @@ struct Switches {
 
 struct Host {
   const char* version;
+  /// What the plug-in is taken for.
+  DeviceType type;
   /// The name of this thread's op, or null. It lasts as long as the process.
   const char* (*running_op)();
   const Switches* switches;

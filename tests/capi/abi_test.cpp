@@ -197,5 +197,53 @@ TEST_F(CAbi, DLPackHonoursOffsetsFlagsAndVersions) {
   OK(wick_free(y));
 }
 
+TEST_F(CAbi, AScopeSetsAutocastAndAStream) {
+  wick_stream side = 0;
+  OK(wick_stream_new(WICK_SIM, &side));
+  wick_scope_options options{};
+  options.size = sizeof options;
+  options.stream = side;
+  options.autocast = 7;
+  REFUSED(wick_scope_begin(&options), VALUE, "7 is not an autocast mode");
+  const Stream usual = Stream::current(Device::sim());
+  options.autocast = WICK_AUTOCAST_ON;
+  options.autocast_device = WICK_SIM;
+  OK(wick_scope_begin(&options));
+  EXPECT_EQ(autocast_dtype(DeviceType::Sim), DType::Float16);
+  EXPECT_NE(Stream::current(Device::sim()), usual);
+  OK(wick_scope_end());
+  EXPECT_EQ(autocast_dtype(DeviceType::Sim), std::nullopt);
+  EXPECT_EQ(Stream::current(Device::sim()), usual);
+  REFUSED(wick_graph_replay(side), VALUE, "stream");
+  OK(wick_free(side));
+}
+
+TEST_F(CAbi, AGraphReplaysWhatItsCallbackDid) {
+  OK(wick_to(make({1, 2}), WICK_SIM - 1, nullptr, &y));
+  const auto step = [](uintptr_t x, wick_frame* /*frame*/) { return wick_square_(x); };
+  const wick_callback callback{sizeof callback, step, nullptr, y};
+  wick_graph graph = 0;
+  REFUSED(wick_graph_capture(WICK_SIM, &callback, &graph), DEVICE, "cannot capture work on sim:1");
+  OK(wick_graph_capture(WICK_SIM - 1, &callback, &graph));
+  OK(wick_graph_replay(graph));
+  OK(wick_graph_replay(graph));
+  EXPECT_THAT(values_of(y), ElementsAre(1, 16));
+  OK(wick_free(graph));
+}
+
+TEST_F(CAbi, DLPackCarriesAGpusTensorsInBothDirections) {
+  wick_tensor x = 0;
+  OK(wick_to(make({1, 2}), WICK_SIM - 1, nullptr, &x));
+  void* exported = nullptr;
+  OK(wick_to_dlpack(x, &exported));
+  EXPECT_EQ(static_cast<dlpack::Versioned*>(exported)->array.device_id, 1);
+  EXPECT_TRUE(Stream::current(Device::sim(1)).query());
+  OK(wick_from_dlpack(exported, &y));
+  OK(wick_neg_(y));
+  OK(wick_free(y));
+  EXPECT_TRUE(Stream::current(Device::sim(1)).query());
+  EXPECT_THAT(values_of(x), ElementsAre(-1, -2));
+}
+
 }  // namespace
 }  // namespace wick

@@ -82,6 +82,16 @@ class Program(unittest.TestCase):
                 (self.folder / value / "model.safetensors").read_bytes() == expected, same
             )
 
+    def test_the_simulated_gpu_trains_as_the_cpu_does(self):
+        flags = ("train", "--data", "data", "--model", "mlp", "--epochs", "1", "--json")
+        cpu, sim = (self.wick(*flags, "--out", name, "--device", name) for name in ("cpu", "sim"))
+        self.assertIn("on sim:0 (Simulated GPU)", sim.stderr)
+        losses = [json.loads(run.stdout)["test_loss"] for run in (cpu, sim)]
+        self.assertAlmostEqual(*losses, delta=1e-4)
+        full = self.wick(*flags, "--out", "full", "--device", "sim", WICK_SIM_MEMORY="3000000")
+        self.assertEqual(full.returncode, 1)
+        self.assertIn("sim:0 is out of memory", full.stderr)
+
     def test_the_report_stands_alone(self):
         page = (self.folder / "cnn/report.html").read_text()
         self.assertEqual(page.count("<svg"), 3)
@@ -142,6 +152,7 @@ class Program(unittest.TestCase):
             ("--epochs", "1.5"),
             ("--seed", "-1"),
             ("--threads", "many"),
+            ("--device", "gpu"),
             ("--model", "rnn"),
             ("--speed", "9"),
         ):

@@ -64,6 +64,17 @@ TEST(Agreement, ScatterTakesItsTermsInTheCpusOrder) {
   }
 }
 
+TEST(Agreement, AnEmbeddingsGradientSortsOnlyItsIndices) {
+  const Inputs inputs{randn({3, 50, 90}), randint(0, 50, {2000})};
+  expect_agreement(inputs, 0, [](const Inputs& x) { return x[0].index_select(1, x[1]); });
+
+  const Tensor y = inputs[0].requires_grad_().index_select(1, inputs[1]);
+  const int64_t before = memory_stats(test_device()).allocated_bytes;
+  reset_peak_memory_stats(test_device());
+  y.backward(y.detach());
+  EXPECT_LT(memory_stats(test_device()).peak_allocated_bytes - before, y.nbytes() / 2);
+}
+
 TEST(Agreement, MoreDimensionsThanOneLaunchHasRoomFor) {
   const Shape shape = Shape::filled(9, 3);
   const Ints order{4, 8, 0, 6, 2, 7, 1, 5, 3};
@@ -110,7 +121,7 @@ TEST(Agreement, FusedActivationsAreTheRightOnesAndKeepNaN) {
   // The two forms of GELU differ by up to 5e-4.
   EXPECT_THAT(linear(x, eye(8), {bias, {}, Activation::GELU}), IsNear(gelu(x), 1e-6));
   EXPECT_THAT(linear(x, eye(8), {bias, {}, Activation::GELUTanh}),
-              IsNear(gelu(x, {Approximate::Tanh}), 5e-5));
+              IsNear(gelu(x, {Approximate::Tanh}), 1e-6));
   EXPECT_THAT(linear(x * kNaN, eye(8), {bias, {}, Activation::ReLU}), IsNear(x * kNaN));
 }
 
@@ -207,8 +218,10 @@ TEST_F(SimLibraries, AProductIsOneCallWhereverCublasCanReadItsOperands) {
   EXPECT_EQ(launches(x[0], x[1].select(1, 3)), 1);
   EXPECT_EQ(launches(x[0], bias.expand({8, 8})), 2);
   EXPECT_EQ(launches_in([&] { (void)linear(x, x[0], {bias, x, Activation::ReLU}); }), 1);
-  EXPECT_EQ(launches_in([&] { (void)linear(x, x[0], {bias, x, Activation::GELUTanh}); }), 1);
-  EXPECT_EQ(launches_in([&] { (void)linear(x, x[0], {bias, x, Activation::GELU}); }), 2);
+  EXPECT_EQ(launches_in([&] { (void)linear(x, x[0], {bias, x, Activation::GELUTanh}); }), 2);
+  const Tensor half = x[0].to(DType::Float16);
+  EXPECT_EQ(launches_in([&] { (void)linear(half, half, {{}, {}, Activation::GELUTanh}); }), 1);
+  EXPECT_EQ(launches_in([&] { (void)linear(half, half, {{}, {}, Activation::GELU}); }), 2);
 }
 
 using SimTraining = SimTest;

@@ -36,8 +36,9 @@ Outcome train(const std::function<bool(int)>& is_replayed) {
 }
 
 TEST(Graph, TwentyReplaysWithDropoutAndAScheduleEqualTwentyEagerSteps) {
-  const Outcome eager = train([](int) { return false; });
+  // CTest also runs this in a process of its own, where the capture is the libraries' first use.
   const Outcome replayed = train([](int) { return true; });
+  const Outcome eager = train([](int) { return false; });
   EXPECT_EQ(replayed.losses, eager.losses);
   EXPECT_TRUE(replayed == eager);
   EXPECT_TRUE(train([](int i) { return i % 3 != 0; }) == eager);
@@ -159,6 +160,14 @@ TEST(Graph, RefusesWhatAReplayWouldNotRepeat) {
 }
 
 using SimGraph = SimTest;
+
+TEST_F(SimGraph, ACaptureHasTheRoomThatTheCacheHeld) {
+  empty_cache(test_device());
+  controls.memory_bytes = memory_stats(test_device()).allocated_bytes + (5 << 20);
+  const auto step = [] { (void)ones({1 << 20}); };
+  step();
+  EXPECT_NO_THROW(Graph(test_device(), step).replay());
+}
 
 TEST_F(SimGraph, AReplayIsOneUploadAndOneLaunch) {
   Training training(test_device());

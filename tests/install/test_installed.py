@@ -9,6 +9,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("WICK_BUILD", "build")).resolve()
 COMPILER = [os.environ.get("CXX", "c++"), "-std=c++20", "-Wall", "-Wextra", "-Werror"]
 
 
@@ -19,8 +20,7 @@ class Installed(unittest.TestCase):
         cls.addClassCleanup(temporary.cleanup)
         cls.folder = Path(temporary.name)
         cls.prefix = cls.folder / "prefix"
-        build = Path(os.environ.get("WICK_BUILD", "build")).resolve()
-        cls.call("cmake", "--install", build, "--prefix", cls.prefix)
+        cls.call("cmake", "--install", BUILD, "--prefix", cls.prefix)
         package = next(cls.prefix.rglob("wick.pc"))
         cls.flags = shlex.split(cls.call("pkg-config", "--cflags", "--libs", package))
 
@@ -51,13 +51,14 @@ class Installed(unittest.TestCase):
         self.assertGreater(len(snippets), 3)
         fragments = "".join(f"{{\n{s}}}\n" for s in snippets if "int main" not in s)
         frame = "#include <wick/wick.hpp>\n#include <iostream>\nusing namespace wick;\n"
+        frame += "const Device device = Device::sim();\n"
         for program in [
             f"{frame}int main() {{\n{fragments}}}",
             *(s for s in snippets if "int main" in s),
         ]:
             (self.folder / "snippet.cpp").write_text(program)
             self.call(*COMPILER, "snippet.cpp", *self.flags, "-o", "snippet")
-            self.call("./snippet")
+            self.call("env", f"WICK_PLUGIN_DIR={BUILD}/lib", "./snippet")
 
     def test_every_declared_function_is_exported(self):
         symbols = self.call(
@@ -74,6 +75,13 @@ class Installed(unittest.TestCase):
 
     def test_the_program_runs(self):
         self.assertIn("devices  cpu", self.call(self.prefix / "bin/wick", "info"))
+
+    def test_the_plugin_is_installed_and_nothing_else_needs_cuda(self):
+        built = (BUILD / "lib/libwick_cuda.so").exists()
+        plugins = [path.name for path in self.prefix.rglob("libwick_*")]
+        self.assertEqual(plugins, ["libwick_cuda.so"] * built)
+        for file in (next(self.prefix.rglob("libwick.so")), self.prefix / "bin/wick"):
+            self.assertNotIn("libcu", self.call("readelf", "--dynamic", file))
 
     def test_mistakes_do_not_compile(self):
         lines = {

@@ -65,7 +65,10 @@ def autocast(schema: Schema) -> str:
         "namespace wick {\n",
         f"enum class CastPolicy : std::uint8_t {{ {', '.join(map(_enumerator, AUTOCAST))} }};\n",
         "consteval CastPolicy policy_of(std::string_view op) {",
-        *(f'  if (op == "{op.name}") return CastPolicy::{_enumerator(op.autocast)};' for op in cast),
+        *(
+            f'  if (op == "{op.name}") return CastPolicy::{_enumerator(op.autocast)};'
+            for op in cast
+        ),
         "  return CastPolicy::Keep;\n}\n",
     ]
     for options in dict.fromkeys(op.options for op in cast if op.options):

@@ -28,7 +28,7 @@ func (i *Info) list(values *[C.WICK_MAX_DIMS]C.int64_t) []int {
 type Facts struct {
 	DType, Device, Rank, Count                 int
 	RequiresGrad, Leaf, Contiguous, IsReadOnly bool
-	Pinned bool
+	Pinned                                     bool
 }
 
 // Facts returns all but the shape and the strides.

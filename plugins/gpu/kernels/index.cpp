@@ -72,43 +72,65 @@ struct AddLines {
   int64_t term_step;
 };
 
-/// Pairs each term's destination with its own offset, line by line.
+/// Terms in the order of their destinations. Where every line has the same index, as in an
+/// embedding's gradient, only one is listed, and the walk leads from it to the others.
+struct Listing {
+  Indexed indexed;
+  bool shared;
+  int64_t count;
+  /// The key of a term whose index is out of range.
+  int64_t nowhere;
+};
+
+/// Pairs each term's destination with its own offset.
 struct ListTerms {
   WICK_DEVICE void operator()(int64_t thread) const {
-    const int64_t k = thread / indexed.walk.threads();
-    const Walk::Offsets offsets = indexed.walk.at(thread - k * indexed.walk.threads()).offsets;
-    const int64_t at = indexed.follow(offsets, k * index_step);
-    pairs.keys[thread] = at >= 0 ? at : nowhere;
+    const Walk& walk = listing.indexed.walk;
+    const int64_t k = listing.shared ? thread : thread / walk.threads();
+    Walk::Offsets offsets = walk.at(listing.shared ? 0 : thread - k * walk.threads()).offsets;
+    if (listing.shared) offsets = {0, offsets[1], 0};
+    const int64_t at = listing.indexed.follow(offsets, k * index_step);
+    pairs.keys[thread] = at >= 0 ? at : listing.nowhere;
     pairs.values[thread] = offsets[0] + k * term_step;
   }
 
-  Indexed indexed;
+  Listing listing;
   driver::Pairs pairs;
   int64_t index_step;
   int64_t term_step;
-  int64_t nowhere;
 };
 
 /// The thread at the first of a destination's terms adds them all.
 template <class T>
 struct AddSorted {
   WICK_DEVICE void operator()(int64_t thread) const {
-    const std::uint64_t key = pairs.keys[thread];
-    const auto at = static_cast<int64_t>(key);
-    if (at == nowhere || (thread > 0 && pairs.keys[thread - 1] == key)) return;
+    const Walk& walk = listing.indexed.walk;
+    const int64_t first = listing.shared ? thread / walk.threads() : thread;
+    const std::uint64_t key = pairs.keys[first];
+    if (static_cast<int64_t>(key) == listing.nowhere) return;
+    if (first > 0 && pairs.keys[first - 1] == key) return;
+    const Walk::Offsets line =
+        listing.shared ? walk.at(thread - first * walk.threads()).offsets : Walk::Offsets{};
+    const int64_t at = line[2] + static_cast<int64_t>(key);
     T total = y.get<T>(at);
-    for (int64_t i = thread; i < count && pairs.keys[i] == key; ++i) {
-      total = formulas::Add::apply(total, terms.get<T>(pairs.values[i]));
+    for (int64_t i = first; i < listing.count && pairs.keys[i] == key; ++i) {
+      total = formulas::Add::apply(total, terms.get<T>(line[0] + pairs.values[i]));
     }
     y.set(at, total);
   }
 
+  Listing listing;
   driver::Pairs pairs;
-  int64_t count;
-  int64_t nowhere;
   Memory y;
   Memory terms;
 };
+
+bool is_the_same_on_each_line(const View& index, int64_t axis) {
+  for (int64_t dim = 0; dim < std::ssize(index.sizes); ++dim) {
+    if (dim != axis && index.sizes[dim] > 1 && index.strides[dim] != 0) return false;
+  }
+  return true;
+}
 
 template <class Raw>
 void gather_as(Queue& queue, const Indexed& indexed, const Operands& operands) {
@@ -143,6 +165,7 @@ void run(Queue& queue, const kernel::ScatterAdd& scatter, const Operands& operan
   const int64_t axis = scatter.axis;
   const int64_t length = index.sizes[axis];
   const bool rounds = is_inexact(y.dtype) && accumulator_dtype(y.dtype) != y.dtype;
+  const bool shared = is_the_same_on_each_line(index, axis);
   const bool by_line =
       length == 1 || (!rounds && (length <= kShortLine || index.count / length >= kManyLines));
   cover(queue, terms, index, y, axis, axis, [&](const Indexed& indexed) {
@@ -153,15 +176,15 @@ void run(Queue& queue, const kernel::ScatterAdd& scatter, const Operands& operan
                AddLines<T>{indexed, y, terms, length, index.strides[axis], terms.strides[axis]});
         return;
       }
-      const int64_t count = lines * length;
-      const int64_t nowhere = extent(y.sizes, y.strides);
-      const driver::Pairs listed = queue.scratch_pairs(count);
-      const driver::Pairs sorted = queue.scratch_pairs(count);
-      launch(queue, count,
-             ListTerms{indexed, listed, index.strides[axis], terms.strides[axis], nowhere});
-      driver::sort(queue, sorted, listed, count,
-                   std::bit_width(static_cast<std::uint64_t>(nowhere)));
-      launch(queue, count, AddSorted<T>{sorted, count, nowhere, y, terms});
+      const Listing listing{indexed, shared, shared ? length : lines * length,
+                            extent(y.sizes, y.strides)};
+      const driver::Pairs listed = queue.scratch_pairs(listing.count);
+      const driver::Pairs sorted = queue.scratch_pairs(listing.count);
+      launch(queue, listing.count,
+             ListTerms{listing, listed, index.strides[axis], terms.strides[axis]});
+      driver::sort(queue, sorted, listed, listing.count,
+                   std::bit_width(static_cast<std::uint64_t>(listing.nowhere)));
+      launch(queue, lines * length, AddSorted<T>{listing, sorted, y, terms});
     });
   });
 }

@@ -72,7 +72,7 @@ void reduce(Queue& queue, const Reducer& reducer, int64_t outputs, int64_t lengt
             bool along_memory) {
   // Enough threads to fill a large GPU, and the size below which a second launch costs more than
   // scattered reads do.
-  constexpr int64_t kThreads = 1 << 17;
+  constexpr int64_t kThreads = 1 << 18;
   constexpr int64_t kSmall = 1 << 16;
   constexpr int64_t kLeastRuns = 4;
 

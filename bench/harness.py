@@ -1,0 +1,79 @@
+"""What the benchmarks on the CPU and on a GPU share."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from rows import Tensors
+
+# Without these, page faults make PyTorch look several times slower on large tensors.
+ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4294967296"}
+DEFAULT_ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ALLOCATOR}
+
+Ask = Callable[[object | None], list[str]]
+Timer = Callable[[int], float]
+
+
+@contextmanager
+def worker(*command: str) -> Iterator[Ask]:
+    """A function that sends a process a line, unless given None, and returns its next line."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, text=True, env=DEFAULT_ENVIRONMENT
+    ) as process:
+
+        def ask(line: object | None) -> list[str]:
+            assert process.stdin
+            assert process.stdout
+            if line is not None:
+                print(line, file=process.stdin, flush=True)
+            answer: list[str] = process.stdout.readline().split()
+            return answer or sys.exit(f"{' '.join(command)} failed")
+
+        yield ask
+
+
+def check_agreement(name: str, ours: Tensors, theirs: Tensors) -> None:
+    if name == "randn":
+        moments = [
+            torch.stack([(side["y"] ** n).mean() for n in (1, 2, 3, 4)]) for side in (ours, theirs)
+        ]
+        torch.testing.assert_close(moments[0], moments[1], rtol=0, atol=0.02)
+        return
+    # Sums of many terms differ by rounding, in proportion to the largest of their kind. In a
+    # network, such a difference can also tip a ReLU or a maximum.
+    scale = max(float(value.abs().max()) for key, value in theirs.items() if key != "loss")
+    atol = 0 if name == "argmax" else scale * (1e-3 if name.startswith("train") else 1e-5)
+    torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=atol, check_stride=False)
+
+
+def timer_of(call: Callable[[], object], wait: Callable[[], object] = tuple) -> Timer:
+    def timer(count: int) -> float:
+        wait()
+        start = time.perf_counter()
+        for _ in range(count):
+            call()
+        wait()
+        return (time.perf_counter() - start) / count
+
+    return timer
+
+
+def count_for_a_round(timer: Timer, round_seconds: float = 0.25) -> int:
+    count = 2
+    while (seconds := timer(count)) * count < round_seconds / 2:
+        count *= 2
+    return max(2, round(round_seconds / seconds))
+
+
+def duration(seconds: float) -> str:
+    unit, size = next(
+        (u, s) for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)) if seconds >= s
+    )
+    return (
+        f"{seconds / size:.3g} {unit}" if seconds / size < 999 else f"{seconds / size:.0f} {unit}"
+    )
