@@ -66,7 +66,7 @@ func TestStreamsWaitForEachOther(t *testing.T) {
 		expect.OK(t, errors.Join(end.Synchronize(), side.Synchronize()))
 		expect.Same(t, expect.Must(end.Query()), true)
 		expect.Same(t, expect.Must(start.ElapsedTime(end)) > 0, true)
-		expect.Fails(t, usual.WaitEvent(nil), wick.ErrValue, "handle")
+		expect.Fails(t, usual.WaitEvent(nil), wick.ErrValue, "an event is missing")
 	})
 }
 

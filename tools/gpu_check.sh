@@ -60,7 +60,10 @@ train() {
   python3 -c "import json, sys; sys.exit(json.loads(sys.argv[1])['test_accuracy'] < $3)" "$result"
 }
 
-stage build compile && stage device find_device || { finish; exit; }
+if ! stage build compile || ! stage device find_device; then
+  finish
+  exit
+fi
 stage tests run_tests
 stage "train the MLP" train mlp 1 0.83
 # The simulation would take an hour.

@@ -10,6 +10,10 @@
 namespace wick::capi {
 namespace {
 
+std::string with_article(std::string_view noun) {
+  return text("{} {}", noun.find_first_of("aeiou") == 0 ? "an" : "a", noun);
+}
+
 // A handle is, from the top: whether it was made in a scope, 31 bits of generation, the shard, and
 // the slot in it. A thread makes its handles in one shard, so threads seldom meet on a lock.
 constexpr int kSlotBits = 27;
@@ -72,9 +76,9 @@ struct alignas(64) Shard {
                                       const HandleKind* kind) const {
     const char* wanted = kind != nullptr ? kind->name : "handle";
     if (slot != nullptr)
-      fail(ErrorKind::Value, "expected a {} handle, but this is a {} handle", wanted,
-           slot->kind->name);
-    if (handle == 0) fail(ErrorKind::Value, "a {} is missing", wanted);
+      fail(ErrorKind::Value, "expected {} handle, but this is {} handle", with_article(wanted),
+           with_article(slot->kind->name));
+    if (handle == 0) fail(ErrorKind::Value, "{} is missing", with_article(wanted));
     const std::size_t number = handle & ((1U << kSlotBits) - 1);
     const std::uint64_t generation = handle >> 32U & kLastGeneration;
     if (number < slots.size() && generation > 0 && generation < slots[number].generation) {
