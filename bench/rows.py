@@ -30,7 +30,7 @@ def _train(
 ) -> tuple[Tensors, Callable[[], object]]:
     model = network()
     model.load_state_dict(inputs, strict=False)
-    model.to(inputs["x"].device, memory_format=layout)
+    model.to(inputs["x"].device).to(memory_format=layout)
     x, target = inputs["x"].to(memory_format=layout), inputs["target"]
     optimizer = torch.optim.AdamW(model.parameters(), fused=True, capturable=x.is_cuda)
 

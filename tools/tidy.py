@@ -47,12 +47,16 @@ def passes(build: Path, version: bytes, entry: dict[str, str]) -> bool:
 def main(build: Path) -> str | None:
     entries = json.loads((build / "compile_commands.json").read_text())
     entries = [entry for entry in entries if "/generated/" not in entry["file"]]
-    # Clang cannot read this CUDA's headers. The kernels are checked as the simulation compiles them.
+    # Clang cannot read CUDA 13's headers. The kernels are checked as the simulation compiles them.
     entries = [entry for entry in entries if " -x cu " not in entry["command"]]
+    # clang-tidy would run every command that it finds for a file, so it gets a list of its own.
+    listing = build / "tidy"
+    listing.mkdir(exist_ok=True)
+    (listing / "compile_commands.json").write_text(json.dumps(entries))
     version = subprocess.check_output([TIDY, "--version"]).partition(b"Host CPU")[0]
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        failed = list(pool.map(partial(passes, build, version), entries)).count(False)
+        failed = list(pool.map(partial(passes, listing, version), entries)).count(False)
     return f"clang-tidy: {failed} of {len(entries)} files have findings" if failed else None
 
 

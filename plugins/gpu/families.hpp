@@ -12,7 +12,7 @@ void run(Queue& queue, const kernel::Map& map, const Operands& operands);
 void run(Queue& queue, const kernel::Copy& copy, const Operands& operands);
 void run(Queue& queue, const kernel::Range& range, const Operands& operands);
 void run(Queue& queue, const kernel::Random& random, const Operands& operands);
-void run(Queue& queue, const kernel::Reduce& reduce, const Operands& operands);
+void run(Queue& queue, const kernel::Reduce& reduction, const Operands& operands);
 void run(Queue& queue, const kernel::Gather& gather, const Operands& operands);
 void run(Queue& queue, const kernel::ScatterAdd& scatter, const Operands& operands);
 void run(Queue& queue, const kernel::Gemm& gemm, const Operands& operands);

@@ -173,7 +173,7 @@ const kernel::Host& host() { return the_host; }
 
 extern "C" WICK_API kernel::Accelerator* wick_open_plugin(const kernel::Host& host,
                                                           std::string& reason) {
-  if (std::string_view(host.version) != WICK_VERSION) {
+  if (host.version != WICK_VERSION) {
     reason = text("the plug-in is of Wick {}, but the library is {}", WICK_VERSION, host.version);
     return nullptr;
   }

@@ -70,7 +70,7 @@ struct Machine {
     line.run_to(position);
   }
 
-  void add(gpu::Stream stream, Work work) {
+  static void add(gpu::Stream stream, Work work) {
     Line& line = *static_cast<Line*>(stream.handle);
     if (line.capture) {
       line.capture->push_back(std::move(work));
@@ -106,9 +106,9 @@ Point& point_of(gpu::driver::Event event) { return *static_cast<Point*>(event.ha
 void enqueue(gpu::Stream stream, std::function<void()> work) {
   const std::scoped_lock lock(machine().mutex);
   ++controls().launches;
-  machine().add(stream, std::move(work));
+  Machine::add(stream, std::move(work));
   if (controls().overruns.exchange(false)) {
-    machine().add(stream, [stream] { machine().memories[stream.device].overrun_latest(); });
+    Machine::add(stream, [stream] { machine().memories[stream.device].overrun_latest(); });
   }
 }
 
@@ -149,7 +149,7 @@ int64_t free_bytes(int device) {
 
 void lend(Stream stream, void* block, int64_t bytes) {
   const std::scoped_lock lock(machine().mutex);
-  machine().add(stream, [=] { machine().memories[stream.device].prepare(block, bytes); });
+  Machine::add(stream, [=] { machine().memories[stream.device].prepare(block, bytes); });
 }
 
 void inspect(Stream stream, const void* address) {
@@ -158,7 +158,7 @@ void inspect(Stream stream, const void* address) {
   if (!memory.contains(address)) {
     fail(ErrorKind::Device, "a kernel on sim:{} was given memory from elsewhere", stream.device);
   }
-  machine().add(stream, [&memory, address, op = host().running_op()] {
+  Machine::add(stream, [&memory, address, op = host().running_op()] {
     if (memory.has_intact_guards(address)) return;
     fail(ErrorKind::Device, "{} wrote outside a buffer", op != nullptr ? op : "a kernel");
   });

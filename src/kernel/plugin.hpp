@@ -34,7 +34,7 @@ struct Switches {
 };
 
 struct Host {
-  const char* version;
+  std::string_view version;
   /// What the plug-in is taken for.
   DeviceType type;
   /// The name of this thread's op, or null. It lasts as long as the process.

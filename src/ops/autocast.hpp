@@ -53,17 +53,18 @@ void show(Caster& caster, const T& argument) {
 }
 
 template <class T>
-auto recast(const Caster& caster, T argument) {
+auto recast(const Caster& caster, const T& argument) {
   if constexpr (std::same_as<T, Tensor>) {
     return caster.cast(argument);
   } else if constexpr (std::same_as<T, Operand>) {
     return CastOperand{argument.tensor() != nullptr ? caster.cast(*argument.tensor()) : Tensor(),
                        argument.scalar()};
   } else {
-    if constexpr (requires { for_each_tensor(argument, [](Tensor&) {}); }) {
-      for_each_tensor(argument, [&](Tensor& x) { x = caster.cast(x); });
+    T copy = argument;
+    if constexpr (requires { for_each_tensor(copy, [](Tensor&) {}); }) {
+      for_each_tensor(copy, [&](Tensor& x) { x = caster.cast(x); });
     }
-    return argument;
+    return copy;
   }
 }
 

@@ -51,12 +51,12 @@ std::vector<kernel::View> many_views(std::span<const TensorRef> tensors) {
   return views;
 }
 
-/// `otherwise` if none is.
-const Tensor& first_present(std::span<const TensorRef> tensors, const Tensor& otherwise) {
+/// Undefined if none is.
+const Tensor& first_present(std::span<const TensorRef> tensors) {
   for (const Tensor& tensor : tensors) {
     if (tensor.defined()) return tensor;
   }
-  return otherwise;
+  return kNoTensor;
 }
 
 void check_device(const Tensor& tensor, Device device) {
@@ -76,7 +76,7 @@ void keep_in(Capture& capture, Device device, std::span<const TensorRef> tensors
 const Storage* admit(const kernel::Kernel& kernel, std::span<const TensorRef> outputs,
                      std::span<const TensorRef> inputs) {
   check_cancellation();
-  const Tensor& result = first_present(outputs, kNoTensor);
+  const Tensor& result = first_present(outputs);
   const Storage& home = *impl(result).storage;
   const auto* map = std::get_if<kernel::Map>(&kernel);
 
@@ -89,7 +89,8 @@ const Storage* admit(const kernel::Kernel& kernel, std::span<const TensorRef> ou
     if (!takes_numbers || input.dim() > 0 || !input.device().is_cpu())
       check_device(input, home.device);
   }
-  const DType dtype = map != nullptr ? map->dtype : first_present(inputs, result).dtype();
+  const Tensor& typical = first_present(inputs).defined() ? first_present(inputs) : result;
+  const DType dtype = map != nullptr ? map->dtype : typical.dtype();
   if (!home.backend.supports(kernel, dtype)) {
     fail(ErrorKind::DType, "{} is not supported on {}", dtype, home.device);
   }

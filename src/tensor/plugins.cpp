@@ -49,7 +49,7 @@ void* open_plugin_file(const std::string& file, std::string& reason) {
 
 Plugin open_plugin(DeviceType type) {
   Plugin plugin;
-  kernel::Host host{version().data(), type, [] { return thread_state().op; }, &switches(), 0};
+  kernel::Host host{version(), type, [] { return thread_state().op; }, &switches(), 0};
   if (type == DeviceType::CUDA) {
     host.driver_version = nvidia_driver_version(plugin.reason);
     if (host.driver_version == 0) return plugin;

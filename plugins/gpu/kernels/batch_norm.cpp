@@ -244,29 +244,29 @@ struct InputGradient {
 
 }  // namespace
 
-void run(Queue& queue, const kernel::BatchNorm& given, const Operands& operands) {
+void run(Queue& queue, const kernel::BatchNorm& norm, const Operands& operands) {
   visit_float(operands.in().dtype, [&]<class T>(T) {
-    const Normalized<T> norm(operands, operands.out(1), operands.out(2), given.relu);
-    const Statistics<T> statistics{operands.out(1).as<T>(), operands.out(2).as<T>(), given.eps};
-    if (given.training) {
-      const Moments<T> moments{norm.x,          norm.rows,       norm.channels, statistics,
-                               operands.out(3), operands.out(4), given.momentum};
-      reduce<T>(queue, moments, norm.channels, norm.rows, norm.channels == 1);
+    const Normalized<T> inputs(operands, operands.out(1), operands.out(2), norm.relu);
+    const Statistics<T> statistics{operands.out(1).as<T>(), operands.out(2).as<T>(), norm.eps};
+    if (norm.training) {
+      const Moments<T> moments{inputs.x,        inputs.rows,     inputs.channels, statistics,
+                               operands.out(3), operands.out(4), norm.momentum};
+      reduce<T>(queue, moments, inputs.channels, inputs.rows, inputs.channels == 1);
     } else {
-      launch(queue, norm.channels, TakeRunning<T>{statistics, operands.in(3), operands.in(4)});
+      launch(queue, inputs.channels, TakeRunning<T>{statistics, operands.in(3), operands.in(4)});
     }
-    launch(queue, norm.rows * norm.runs, Normalize<T>{norm, operands.out()});
+    launch(queue, inputs.rows * inputs.runs, Normalize<T>{inputs, operands.out()});
   });
 }
 
-void run(Queue& queue, const kernel::BatchNormGrad& given, const Operands& operands) {
+void run(Queue& queue, const kernel::BatchNormGrad& norm, const Operands& operands) {
   visit_float(operands.in().dtype, [&]<class T>(T) {
-    const Normalized<T> norm(operands, operands.in(3), operands.in(4), given.relu);
-    const GradientSums<T> sums{norm, operands.in(5), operands.out(1), operands.out(2)};
-    reduce<T>(queue, sums, norm.channels, norm.rows, norm.channels == 1);
+    const Normalized<T> inputs(operands, operands.in(3), operands.in(4), norm.relu);
+    const GradientSums<T> sums{inputs, operands.in(5), operands.out(1), operands.out(2)};
+    reduce<T>(queue, sums, inputs.channels, inputs.rows, inputs.channels == 1);
     if (!operands.out().present) return;
-    launch(queue, norm.rows * norm.runs,
-           InputGradient<T>{sums, operands.out(), given.training, T(1) / T(norm.rows)});
+    launch(queue, inputs.rows * inputs.runs,
+           InputGradient<T>{sums, operands.out(), norm.training, T(1) / T(inputs.rows)});
   });
 }
 

@@ -144,11 +144,11 @@ void run(Queue& queue, const kernel::Gather& gather, const Operands& operands) {
   const View& y = operands.out();
   cover(queue, y, operands.in(1), operands.in(0), gather.axis, -1, [&](const Indexed& indexed) {
     switch (element_size(y.dtype)) {
-      case 1: return gather_as<std::uint8_t>(queue, indexed, operands);
-      case 2: return gather_as<std::uint16_t>(queue, indexed, operands);
-      case 4: return gather_as<std::uint32_t>(queue, indexed, operands);
-      case 8: return gather_as<std::uint64_t>(queue, indexed, operands);
-      default: return gather_as<std::array<std::uint64_t, 2>>(queue, indexed, operands);
+      case 1: gather_as<std::uint8_t>(queue, indexed, operands); break;
+      case 2: gather_as<std::uint16_t>(queue, indexed, operands); break;
+      case 4: gather_as<std::uint32_t>(queue, indexed, operands); break;
+      case 8: gather_as<std::uint64_t>(queue, indexed, operands); break;
+      default: gather_as<std::array<std::uint64_t, 2>>(queue, indexed, operands); break;
     }
   });
 }

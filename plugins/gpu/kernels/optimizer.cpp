@@ -38,7 +38,11 @@ class Runs {
     int low = 0;
     for (int high = tensors_; high - low > 1;) {
       const int middle = (low + high) / 2;
-      (starts_[middle] <= thread ? low : high) = middle;
+      if (starts_[middle] <= thread) {
+        low = middle;
+      } else {
+        high = middle;
+      }
     }
     const int64_t at = (thread - starts_[low]) * kRun<T>;
     return {low, at, run_length<T>(sizes_[low] - at)};
