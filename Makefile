@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 BUILD = cmake --build --preset release --parallel $(JOBS)
 
-.PHONY: all train test bench gpu-bundle gpu-check install generate format lint sanitize clean
+.PHONY: all train test conformance bench gpu-bundle gpu-check install generate format lint sanitize clean
 .NOTPARALLEL:
 
 all: configure-build
@@ -23,6 +23,9 @@ bench: configure-build
 	$(BUILD) --target all wick_bench
 	tools/with_go.sh go build -C go -o ../build/bin/wick_bench_go ./internal/bench || test $$? = 77
 	tools/with_pytorch.sh python bench/run.py build --rows "$(ROWS)"
+
+conformance: all
+	tools/conformance.sh $(ARGS)
 
 gpu-bundle:
 	tools/gpu_bundle.sh

@@ -57,16 +57,216 @@ func (t *Tensor) SiLUInPlace() error {
 
 var opSiLUInPlace = findOp("silu_")
 
+// ELU is the op elu. t where it is positive, and alpha * expm1(t) elsewhere.
+//
+// Options: [WithAlpha] (default 1).
+func (t *Tensor) ELU(options ...Option) *Tensor {
+	return opELU.one(options, t)
+}
+
+var opELU = findOp("elu")
+
+// ELUInPlace is the op elu_. elu, in place.
+//
+// Options: [WithAlpha] (default 1).
+func (t *Tensor) ELUInPlace(options ...Option) error {
+	return opELUInPlace.act(options, t)
+}
+
+var opELUInPlace = findOp("elu_")
+
+// CELU is the op celu. t where it is positive, and alpha * expm1(t / alpha) elsewhere.
+//
+// Options: [WithAlpha] (default 1).
+func (t *Tensor) CELU(options ...Option) *Tensor {
+	return opCELU.one(options, t)
+}
+
+var opCELU = findOp("celu")
+
+// CELUInPlace is the op celu_. celu, in place.
+//
+// Options: [WithAlpha] (default 1).
+func (t *Tensor) CELUInPlace(options ...Option) error {
+	return opCELUInPlace.act(options, t)
+}
+
+var opCELUInPlace = findOp("celu_")
+
+// SELU is the op selu. elu, scaled so that it keeps a mean of 0 and a variance of 1.
+func (t *Tensor) SELU() *Tensor {
+	return opSELU.one(nil, t)
+}
+
+var opSELU = findOp("selu")
+
+// SELUInPlace is the op selu_. selu, in place.
+func (t *Tensor) SELUInPlace() error {
+	return opSELUInPlace.act(nil, t)
+}
+
+var opSELUInPlace = findOp("selu_")
+
+// PReLU is the op prelu. leaky_relu with a slope that is learnt: one, or one for each channel.
+func (t *Tensor) PReLU(weight *Tensor) *Tensor {
+	return opPReLU.one(nil, t, weight)
+}
+
+var opPReLU = findOp("prelu")
+
+// ReLU6 is the op relu6. Limits each element to [0, 6].
+func (t *Tensor) ReLU6() *Tensor {
+	return opReLU6.one(nil, t)
+}
+
+var opReLU6 = findOp("relu6")
+
+// ReLU6InPlace is the op relu6_. relu6, in place.
+func (t *Tensor) ReLU6InPlace() error {
+	return opReLU6InPlace.act(nil, t)
+}
+
+var opReLU6InPlace = findOp("relu6_")
+
+// HardTanh is the op hardtanh. Limits each element to [min_val, max_val]. The gradient is 0 at
+// both.
+//
+// Options: [WithMinVal] (default -1), [WithMaxVal] (default 1).
+func (t *Tensor) HardTanh(options ...Option) *Tensor {
+	return opHardTanh.one(options, t)
+}
+
+var opHardTanh = findOp("hardtanh")
+
+// HardTanhInPlace is the op hardtanh_. hardtanh, in place.
+//
+// Options: [WithMinVal] (default -1), [WithMaxVal] (default 1).
+func (t *Tensor) HardTanhInPlace(options ...Option) error {
+	return opHardTanhInPlace.act(options, t)
+}
+
+var opHardTanhInPlace = findOp("hardtanh_")
+
+// HardSigmoid is the op hardsigmoid. relu6(t + 3) / 6.
+func (t *Tensor) HardSigmoid() *Tensor {
+	return opHardSigmoid.one(nil, t)
+}
+
+var opHardSigmoid = findOp("hardsigmoid")
+
+// HardSigmoidInPlace is the op hardsigmoid_. hardsigmoid, in place.
+func (t *Tensor) HardSigmoidInPlace() error {
+	return opHardSigmoidInPlace.act(nil, t)
+}
+
+var opHardSigmoidInPlace = findOp("hardsigmoid_")
+
+// HardSwish is the op hardswish. t * hardsigmoid(t).
+func (t *Tensor) HardSwish() *Tensor {
+	return opHardSwish.one(nil, t)
+}
+
+var opHardSwish = findOp("hardswish")
+
+// HardSwishInPlace is the op hardswish_. hardswish, in place.
+func (t *Tensor) HardSwishInPlace() error {
+	return opHardSwishInPlace.act(nil, t)
+}
+
+var opHardSwishInPlace = findOp("hardswish_")
+
+// HardShrink is the op hardshrink. 0 within lambd of 0, and t elsewhere.
+//
+// Options: [WithLambd] (default 0.5).
+func (t *Tensor) HardShrink(options ...Option) *Tensor {
+	return opHardShrink.one(options, t)
+}
+
+var opHardShrink = findOp("hardshrink")
+
+// SoftShrink is the op softshrink. Moves each element toward 0 by at most lambd.
+//
+// Options: [WithLambd] (default 0.5).
+func (t *Tensor) SoftShrink(options ...Option) *Tensor {
+	return opSoftShrink.one(options, t)
+}
+
+var opSoftShrink = findOp("softshrink")
+
+// Threshold is the op threshold. t where it is above threshold, and value elsewhere.
+func (t *Tensor) Threshold(threshold any, value any) *Tensor {
+	return opThreshold.one(nil, t, threshold, value)
+}
+
+var opThreshold = findOp("threshold")
+
+// ThresholdInPlace is the op threshold_. threshold, in place.
+func (t *Tensor) ThresholdInPlace(threshold any, value any) error {
+	return opThresholdInPlace.act(nil, t, threshold, value)
+}
+
+var opThresholdInPlace = findOp("threshold_")
+
+// Softplus is the op softplus. log1p(exp(beta * t)) / beta.
+//
+// Options: [WithBeta] (default 1), [WithThreshold] (default 20).
+func (t *Tensor) Softplus(options ...Option) *Tensor {
+	return opSoftplus.one(options, t)
+}
+
+var opSoftplus = findOp("softplus")
+
+// LogSigmoid is the op log_sigmoid. The logarithm of sigmoid, without its underflow.
+func (t *Tensor) LogSigmoid() *Tensor {
+	return opLogSigmoid.one(nil, t)
+}
+
+var opLogSigmoid = findOp("log_sigmoid")
+
+// Mish is the op mish. t * tanh(softplus(t)).
+func (t *Tensor) Mish() *Tensor {
+	return opMish.one(nil, t)
+}
+
+var opMish = findOp("mish")
+
+// MishInPlace is the op mish_. mish, in place.
+func (t *Tensor) MishInPlace() error {
+	return opMishInPlace.act(nil, t)
+}
+
+var opMishInPlace = findOp("mish_")
+
+// Softsign is the op softsign. t / (1 + abs(t)).
+func (t *Tensor) Softsign() *Tensor {
+	return opSoftsign.one(nil, t)
+}
+
+var opSoftsign = findOp("softsign")
+
+// GLU is the op glu. The first half along dim, times the sigmoid of the second.
+//
+// Options: [WithDim] (default -1).
+func (t *Tensor) GLU(options ...Option) *Tensor {
+	return opGLU.one(options, t)
+}
+
+var opGLU = findOp("glu")
+
 // Softmax is the op softmax. exp(t), scaled to sum to 1 along dim.
-func (t *Tensor) Softmax(dim int) *Tensor {
-	return opSoftmax.one(nil, t, dim)
+//
+// Options: [WithDType].
+func (t *Tensor) Softmax(dim int, options ...Option) *Tensor {
+	return opSoftmax.one(options, t, dim)
 }
 
 var opSoftmax = findOp("softmax")
 
 // LogSoftmax is the op log_softmax. The logarithm of softmax, without its underflow.
-func (t *Tensor) LogSoftmax(dim int) *Tensor {
-	return opLogSoftmax.one(nil, t, dim)
+//
+// Options: [WithDType].
+func (t *Tensor) LogSoftmax(dim int, options ...Option) *Tensor {
+	return opLogSoftmax.one(options, t, dim)
 }
 
 var opLogSoftmax = findOp("log_softmax")
@@ -122,15 +322,19 @@ func (t *Tensor) MulInPlace(other any) error {
 var opMulInPlace = findOp("mul_")
 
 // Div is the op div. t / b. Integers become floats.
-func (t *Tensor) Div(b any) *Tensor {
-	return opDiv.one(nil, t, b)
+//
+// Options: [WithRoundingMode] (default RoundingModeNone).
+func (t *Tensor) Div(b any, options ...Option) *Tensor {
+	return opDiv.one(options, t, b)
 }
 
 var opDiv = findOp("div")
 
 // DivInPlace is the op div_. div, in place.
-func (t *Tensor) DivInPlace(other any) error {
-	return opDivInPlace.act(nil, t, other)
+//
+// Options: [WithRoundingMode] (default RoundingModeNone).
+func (t *Tensor) DivInPlace(other any, options ...Option) error {
+	return opDivInPlace.act(options, t, other)
 }
 
 var opDivInPlace = findOp("div_")
@@ -233,6 +437,197 @@ func (t *Tensor) ClampMaxInPlace(high any) error {
 }
 
 var opClampMaxInPlace = findOp("clamp_max_")
+
+// Fmod is the op fmod. What division toward zero leaves over. It has the sign of t.
+func (t *Tensor) Fmod(b any) *Tensor {
+	return opFmod.one(nil, t, b)
+}
+
+var opFmod = findOp("fmod")
+
+// FmodInPlace is the op fmod_. fmod, in place.
+func (t *Tensor) FmodInPlace(other any) error {
+	return opFmodInPlace.act(nil, t, other)
+}
+
+var opFmodInPlace = findOp("fmod_")
+
+// Fmax is the op fmax. The larger of each pair. NaN loses.
+func (t *Tensor) Fmax(b *Tensor) *Tensor {
+	return opFmax.one(nil, t, b)
+}
+
+var opFmax = findOp("fmax")
+
+// Fmin is the op fmin. The smaller of each pair. NaN loses.
+func (t *Tensor) Fmin(b *Tensor) *Tensor {
+	return opFmin.one(nil, t, b)
+}
+
+var opFmin = findOp("fmin")
+
+// AddCMul is the op addcmul. t + value * tensor1 * tensor2.
+//
+// Options: [WithValue] (default 1).
+func (t *Tensor) AddCMul(tensor1 *Tensor, tensor2 *Tensor, options ...Option) *Tensor {
+	return opAddCMul.one(options, t, tensor1, tensor2)
+}
+
+var opAddCMul = findOp("addcmul")
+
+// AddCMulInPlace is the op addcmul_. addcmul, in place.
+//
+// Options: [WithValue] (default 1).
+func (t *Tensor) AddCMulInPlace(tensor1 *Tensor, tensor2 *Tensor, options ...Option) error {
+	return opAddCMulInPlace.act(options, t, tensor1, tensor2)
+}
+
+var opAddCMulInPlace = findOp("addcmul_")
+
+// AddCDiv is the op addcdiv. t + value * tensor1 / tensor2.
+//
+// Options: [WithValue] (default 1).
+func (t *Tensor) AddCDiv(tensor1 *Tensor, tensor2 *Tensor, options ...Option) *Tensor {
+	return opAddCDiv.one(options, t, tensor1, tensor2)
+}
+
+var opAddCDiv = findOp("addcdiv")
+
+// AddCDivInPlace is the op addcdiv_. addcdiv, in place.
+//
+// Options: [WithValue] (default 1).
+func (t *Tensor) AddCDivInPlace(tensor1 *Tensor, tensor2 *Tensor, options ...Option) error {
+	return opAddCDivInPlace.act(options, t, tensor1, tensor2)
+}
+
+var opAddCDivInPlace = findOp("addcdiv_")
+
+// Lerp is the op lerp. t + weight * (end - t), exact at both ends.
+func (t *Tensor) Lerp(end *Tensor, weight any) *Tensor {
+	return opLerp.one(nil, t, end, weight)
+}
+
+var opLerp = findOp("lerp")
+
+// LerpInPlace is the op lerp_. lerp, in place.
+func (t *Tensor) LerpInPlace(end *Tensor, weight any) error {
+	return opLerpInPlace.act(nil, t, end, weight)
+}
+
+var opLerpInPlace = findOp("lerp_")
+
+// BitwiseNot is the op bitwise_not. Flips each bit of integers or bools.
+func (t *Tensor) BitwiseNot() *Tensor {
+	return opBitwiseNot.one(nil, t)
+}
+
+var opBitwiseNot = findOp("bitwise_not")
+
+// BitwiseNotInPlace is the op bitwise_not_. bitwise_not, in place.
+func (t *Tensor) BitwiseNotInPlace() error {
+	return opBitwiseNotInPlace.act(nil, t)
+}
+
+var opBitwiseNotInPlace = findOp("bitwise_not_")
+
+// BitwiseAnd is the op bitwise_and. The bits that both have.
+func (t *Tensor) BitwiseAnd(b any) *Tensor {
+	return opBitwiseAnd.one(nil, t, b)
+}
+
+var opBitwiseAnd = findOp("bitwise_and")
+
+// BitwiseAndInPlace is the op bitwise_and_. bitwise_and, in place.
+func (t *Tensor) BitwiseAndInPlace(other any) error {
+	return opBitwiseAndInPlace.act(nil, t, other)
+}
+
+var opBitwiseAndInPlace = findOp("bitwise_and_")
+
+// BitwiseOr is the op bitwise_or. The bits that either has.
+func (t *Tensor) BitwiseOr(b any) *Tensor {
+	return opBitwiseOr.one(nil, t, b)
+}
+
+var opBitwiseOr = findOp("bitwise_or")
+
+// BitwiseOrInPlace is the op bitwise_or_. bitwise_or, in place.
+func (t *Tensor) BitwiseOrInPlace(other any) error {
+	return opBitwiseOrInPlace.act(nil, t, other)
+}
+
+var opBitwiseOrInPlace = findOp("bitwise_or_")
+
+// BitwiseXor is the op bitwise_xor. The bits that just one has.
+func (t *Tensor) BitwiseXor(b any) *Tensor {
+	return opBitwiseXor.one(nil, t, b)
+}
+
+var opBitwiseXor = findOp("bitwise_xor")
+
+// BitwiseXorInPlace is the op bitwise_xor_. bitwise_xor, in place.
+func (t *Tensor) BitwiseXorInPlace(other any) error {
+	return opBitwiseXorInPlace.act(nil, t, other)
+}
+
+var opBitwiseXorInPlace = findOp("bitwise_xor_")
+
+// BitwiseLeftShift is the op bitwise_left_shift. Shifts t up by b bits. A negative b shifts all of
+// them out.
+func (t *Tensor) BitwiseLeftShift(b any) *Tensor {
+	return opBitwiseLeftShift.one(nil, t, b)
+}
+
+var opBitwiseLeftShift = findOp("bitwise_left_shift")
+
+// BitwiseLeftShiftInPlace is the op bitwise_left_shift_. bitwise_left_shift, in place.
+func (t *Tensor) BitwiseLeftShiftInPlace(other any) error {
+	return opBitwiseLeftShiftInPlace.act(nil, t, other)
+}
+
+var opBitwiseLeftShiftInPlace = findOp("bitwise_left_shift_")
+
+// BitwiseRightShift is the op bitwise_right_shift. Shifts t down by b bits, and keeps its sign.
+func (t *Tensor) BitwiseRightShift(b any) *Tensor {
+	return opBitwiseRightShift.one(nil, t, b)
+}
+
+var opBitwiseRightShift = findOp("bitwise_right_shift")
+
+// BitwiseRightShiftInPlace is the op bitwise_right_shift_. bitwise_right_shift, in place.
+func (t *Tensor) BitwiseRightShiftInPlace(other any) error {
+	return opBitwiseRightShiftInPlace.act(nil, t, other)
+}
+
+var opBitwiseRightShiftInPlace = findOp("bitwise_right_shift_")
+
+// GCD is the op gcd. The greatest common divisor.
+func (t *Tensor) GCD(b *Tensor) *Tensor {
+	return opGCD.one(nil, t, b)
+}
+
+var opGCD = findOp("gcd")
+
+// GCDInPlace is the op gcd_. gcd, in place.
+func (t *Tensor) GCDInPlace(other *Tensor) error {
+	return opGCDInPlace.act(nil, t, other)
+}
+
+var opGCDInPlace = findOp("gcd_")
+
+// LCM is the op lcm. The least common multiple.
+func (t *Tensor) LCM(b *Tensor) *Tensor {
+	return opLCM.one(nil, t, b)
+}
+
+var opLCM = findOp("lcm")
+
+// LCMInPlace is the op lcm_. lcm, in place.
+func (t *Tensor) LCMInPlace(other *Tensor) error {
+	return opLCMInPlace.act(nil, t, other)
+}
+
+var opLCMInPlace = findOp("lcm_")
 
 // Eq is the op eq. Where t == b.
 func (t *Tensor) Eq(b any) *Tensor {
@@ -398,7 +793,7 @@ var opIsFinite = findOp("isfinite")
 // IsClose is the op isclose. Where |t - b| <= atol + rtol * |b|, or both are the same infinity. The
 // dtypes must match.
 //
-// Options: [WithRtol] (default 1e-5), [WithAtol] (default 1e-8), [WithEqualNan] (default false).
+// Options: [WithRtol] (default 1e-5), [WithAtol] (default 1e-8), [WithEqualNaN] (default false).
 func (t *Tensor) IsClose(b *Tensor, options ...Option) *Tensor {
 	return opIsClose.one(options, t, b)
 }
@@ -407,7 +802,7 @@ var opIsClose = findOp("isclose")
 
 // AllClose is the op allclose. Whether isclose holds everywhere.
 //
-// Options: [WithRtol] (default 1e-5), [WithAtol] (default 1e-8), [WithEqualNan] (default false).
+// Options: [WithRtol] (default 1e-5), [WithAtol] (default 1e-8), [WithEqualNaN] (default false).
 func (t *Tensor) AllClose(b *Tensor, options ...Option) (bool, error) {
 	return opAllClose.truth(options, t, b)
 }
@@ -441,6 +836,78 @@ func (t *Tensor) MaskedFillInPlace(mask *Tensor, value any) error {
 }
 
 var opMaskedFillInPlace = findOp("masked_fill_")
+
+// Conj is the op conj. The complex conjugate, as a copy. A real tensor is returned as it is.
+func (t *Tensor) Conj() *Tensor {
+	return opConj.one(nil, t)
+}
+
+var opConj = findOp("conj")
+
+// ViewAsReal is the op view_as_real. A complex tensor's parts, along a new last dimension of size
+// 2.
+func (t *Tensor) ViewAsReal() *Tensor {
+	return opViewAsReal.one(nil, t)
+}
+
+var opViewAsReal = findOp("view_as_real")
+
+// ViewAsComplex is the op view_as_complex. The inverse of view_as_real. The pairs must lie
+// together, at even offsets.
+func (t *Tensor) ViewAsComplex() *Tensor {
+	return opViewAsComplex.one(nil, t)
+}
+
+var opViewAsComplex = findOp("view_as_complex")
+
+// Real is the op real. The real parts, or a real tensor itself.
+func (t *Tensor) Real() *Tensor {
+	return opReal.one(nil, t)
+}
+
+var opReal = findOp("real")
+
+// Imag is the op imag. The imaginary parts of a complex tensor.
+func (t *Tensor) Imag() *Tensor {
+	return opImag.one(nil, t)
+}
+
+var opImag = findOp("imag")
+
+// Complex is the op complex. Complex numbers from their parts, which have one floating dtype.
+func (t *Tensor) Complex(imag *Tensor) *Tensor {
+	return opComplex.one(nil, t, imag)
+}
+
+var opComplex = findOp("complex")
+
+// Polar is the op polar. Complex numbers from their magnitudes and their angles in radians.
+func (t *Tensor) Polar(angle *Tensor) *Tensor {
+	return opPolar.one(nil, t, angle)
+}
+
+var opPolar = findOp("polar")
+
+// Angle is the op angle. The angle of each element, in radians.
+func (t *Tensor) Angle() *Tensor {
+	return opAngle.one(nil, t)
+}
+
+var opAngle = findOp("angle")
+
+// Sgn is the op sgn. t / abs(t), which is 0 at 0.
+func (t *Tensor) Sgn() *Tensor {
+	return opSgn.one(nil, t)
+}
+
+var opSgn = findOp("sgn")
+
+// SgnInPlace is the op sgn_. sgn, in place.
+func (t *Tensor) SgnInPlace() error {
+	return opSgnInPlace.act(nil, t)
+}
+
+var opSgnInPlace = findOp("sgn_")
 
 // Conv2d is the op conv2d. Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups,
 // kH, kW]. The result's strides are channels-last, whatever the input's.
@@ -664,6 +1131,102 @@ func Logspace(start any, end any, steps int, options ...Option) *Tensor {
 
 var opLogspace = findOp("logspace")
 
+// Frac is the op frac. What trunc drops.
+func (t *Tensor) Frac() *Tensor {
+	return opFrac.one(nil, t)
+}
+
+var opFrac = findOp("frac")
+
+// FracInPlace is the op frac_. frac, in place.
+func (t *Tensor) FracInPlace() error {
+	return opFracInPlace.act(nil, t)
+}
+
+var opFracInPlace = findOp("frac_")
+
+// SignBit is the op signbit. Whether each element has its sign set, as -0 has.
+func (t *Tensor) SignBit() *Tensor {
+	return opSignBit.one(nil, t)
+}
+
+var opSignBit = findOp("signbit")
+
+// IsPosInf is the op isposinf. Whether each element is plus infinity.
+func (t *Tensor) IsPosInf() *Tensor {
+	return opIsPosInf.one(nil, t)
+}
+
+var opIsPosInf = findOp("isposinf")
+
+// IsNegInf is the op isneginf. Whether each element is minus infinity.
+func (t *Tensor) IsNegInf() *Tensor {
+	return opIsNegInf.one(nil, t)
+}
+
+var opIsNegInf = findOp("isneginf")
+
+// NaNToNum is the op nan_to_num. Replaces NaN and the infinities.
+//
+// Options: [WithNaN] (default 0), [WithPosInf], [WithNegInf].
+func (t *Tensor) NaNToNum(options ...Option) *Tensor {
+	return opNaNToNum.one(options, t)
+}
+
+var opNaNToNum = findOp("nan_to_num")
+
+// NaNToNumInPlace is the op nan_to_num_. nan_to_num, in place.
+//
+// Options: [WithNaN] (default 0), [WithPosInf], [WithNegInf].
+func (t *Tensor) NaNToNumInPlace(options ...Option) error {
+	return opNaNToNumInPlace.act(options, t)
+}
+
+var opNaNToNumInPlace = findOp("nan_to_num_")
+
+// CopySign is the op copysign. The magnitude of t with the sign of b.
+func (t *Tensor) CopySign(b any) *Tensor {
+	return opCopySign.one(nil, t, b)
+}
+
+var opCopySign = findOp("copysign")
+
+// CopySignInPlace is the op copysign_. copysign, in place.
+func (t *Tensor) CopySignInPlace(other any) error {
+	return opCopySignInPlace.act(nil, t, other)
+}
+
+var opCopySignInPlace = findOp("copysign_")
+
+// NextAfter is the op nextafter. The number that comes after t in its dtype, toward b.
+func (t *Tensor) NextAfter(b *Tensor) *Tensor {
+	return opNextAfter.one(nil, t, b)
+}
+
+var opNextAfter = findOp("nextafter")
+
+// NextAfterInPlace is the op nextafter_. nextafter, in place.
+func (t *Tensor) NextAfterInPlace(other *Tensor) error {
+	return opNextAfterInPlace.act(nil, t, other)
+}
+
+var opNextAfterInPlace = findOp("nextafter_")
+
+// Heaviside is the op heaviside. 0 where t is negative, 1 where it is positive, and b at 0. It has
+// no gradient.
+func (t *Tensor) Heaviside(b *Tensor) *Tensor {
+	return opHeaviside.one(nil, t, b)
+}
+
+var opHeaviside = findOp("heaviside")
+
+// HeavisideInPlace is the op heaviside_. heaviside, in place.
+func (t *Tensor) HeavisideInPlace(other *Tensor) error {
+	return opHeavisideInPlace.act(nil, t, other)
+}
+
+var opHeavisideInPlace = findOp("heaviside_")
+
 // Index is the op index. Python's t[...] with positions, slices, new axes and an ellipsis.
 func (t *Tensor) Index(indices ...any) *Tensor {
 	return opIndex.one(nil, t, indices)
@@ -693,6 +1256,15 @@ func (t *Tensor) Split(splitSize int, options ...Option) ([]*Tensor, error) {
 }
 
 var opSplit = findOp("split")
+
+// SplitWithSizes is the op split_with_sizes. Cuts t along dim into views of these sizes.
+//
+// Options: [WithDim] (default 0).
+func (t *Tensor) SplitWithSizes(splitSizes Shape, options ...Option) ([]*Tensor, error) {
+	return opSplitWithSizes.list(options, t, splitSizes)
+}
+
+var opSplitWithSizes = findOp("split_with_sizes")
 
 // Chunk is the op chunk. At most chunks pieces of equal size along dim. The last may be shorter.
 //
@@ -950,6 +1522,15 @@ func (t *Tensor) Dropout(options ...Option) *Tensor {
 
 var opDropout = findOp("dropout")
 
+// DropoutInPlace is the op dropout_. dropout, in place.
+//
+// Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
+func (t *Tensor) DropoutInPlace(options ...Option) error {
+	return opDropoutInPlace.act(options, t)
+}
+
+var opDropoutInPlace = findOp("dropout_")
+
 // Sum is the op sum. The sum over dim, or over everything when no dimension is given.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
@@ -1093,6 +1674,381 @@ func (t *Tensor) All(options ...Option) *Tensor {
 }
 
 var opAll = findOp("all")
+
+// Exp2 is the op exp2. Raises 2 to each element.
+func (t *Tensor) Exp2() *Tensor {
+	return opExp2.one(nil, t)
+}
+
+var opExp2 = findOp("exp2")
+
+// Exp2InPlace is the op exp2_. exp2, in place.
+func (t *Tensor) Exp2InPlace() error {
+	return opExp2InPlace.act(nil, t)
+}
+
+var opExp2InPlace = findOp("exp2_")
+
+// Log2 is the op log2. The logarithm to base 2.
+func (t *Tensor) Log2() *Tensor {
+	return opLog2.one(nil, t)
+}
+
+var opLog2 = findOp("log2")
+
+// Log2InPlace is the op log2_. log2, in place.
+func (t *Tensor) Log2InPlace() error {
+	return opLog2InPlace.act(nil, t)
+}
+
+var opLog2InPlace = findOp("log2_")
+
+// Log10 is the op log10. The logarithm to base 10.
+func (t *Tensor) Log10() *Tensor {
+	return opLog10.one(nil, t)
+}
+
+var opLog10 = findOp("log10")
+
+// Log10InPlace is the op log10_. log10, in place.
+func (t *Tensor) Log10InPlace() error {
+	return opLog10InPlace.act(nil, t)
+}
+
+var opLog10InPlace = findOp("log10_")
+
+// Erfc is the op erfc. 1 - erf(t), accurate where that is small.
+func (t *Tensor) Erfc() *Tensor {
+	return opErfc.one(nil, t)
+}
+
+var opErfc = findOp("erfc")
+
+// ErfcInPlace is the op erfc_. erfc, in place.
+func (t *Tensor) ErfcInPlace() error {
+	return opErfcInPlace.act(nil, t)
+}
+
+var opErfcInPlace = findOp("erfc_")
+
+// Erfinv is the op erfinv. The inverse of erf.
+func (t *Tensor) Erfinv() *Tensor {
+	return opErfinv.one(nil, t)
+}
+
+var opErfinv = findOp("erfinv")
+
+// ErfinvInPlace is the op erfinv_. erfinv, in place.
+func (t *Tensor) ErfinvInPlace() error {
+	return opErfinvInPlace.act(nil, t)
+}
+
+var opErfinvInPlace = findOp("erfinv_")
+
+// Lgamma is the op lgamma. The logarithm of the gamma function's magnitude.
+func (t *Tensor) Lgamma() *Tensor {
+	return opLgamma.one(nil, t)
+}
+
+var opLgamma = findOp("lgamma")
+
+// LgammaInPlace is the op lgamma_. lgamma, in place.
+func (t *Tensor) LgammaInPlace() error {
+	return opLgammaInPlace.act(nil, t)
+}
+
+var opLgammaInPlace = findOp("lgamma_")
+
+// Digamma is the op digamma. The derivative of lgamma.
+func (t *Tensor) Digamma() *Tensor {
+	return opDigamma.one(nil, t)
+}
+
+var opDigamma = findOp("digamma")
+
+// DigammaInPlace is the op digamma_. digamma, in place.
+func (t *Tensor) DigammaInPlace() error {
+	return opDigammaInPlace.act(nil, t)
+}
+
+var opDigammaInPlace = findOp("digamma_")
+
+// Logit is the op logit. The inverse of sigmoid.
+//
+// Options: [WithEps].
+func (t *Tensor) Logit(options ...Option) *Tensor {
+	return opLogit.one(options, t)
+}
+
+var opLogit = findOp("logit")
+
+// LogitInPlace is the op logit_. logit, in place.
+//
+// Options: [WithEps].
+func (t *Tensor) LogitInPlace(options ...Option) error {
+	return opLogitInPlace.act(options, t)
+}
+
+var opLogitInPlace = findOp("logit_")
+
+// LogAddExp is the op logaddexp. log(exp(t) + exp(b)), with no overflow in between.
+func (t *Tensor) LogAddExp(b *Tensor) *Tensor {
+	return opLogAddExp.one(nil, t, b)
+}
+
+var opLogAddExp = findOp("logaddexp")
+
+// XLogY is the op xlogy. t * log(b), which is 0 where t is 0, unless b is NaN.
+func (t *Tensor) XLogY(b any) *Tensor {
+	return opXLogY.one(nil, t, b)
+}
+
+var opXLogY = findOp("xlogy")
+
+// XLogYInPlace is the op xlogy_. xlogy, in place.
+func (t *Tensor) XLogYInPlace(other any) error {
+	return opXLogYInPlace.act(nil, t, other)
+}
+
+var opXLogYInPlace = findOp("xlogy_")
+
+// Sin is the op sin. The sine of each element, in radians.
+func (t *Tensor) Sin() *Tensor {
+	return opSin.one(nil, t)
+}
+
+var opSin = findOp("sin")
+
+// SinInPlace is the op sin_. sin, in place.
+func (t *Tensor) SinInPlace() error {
+	return opSinInPlace.act(nil, t)
+}
+
+var opSinInPlace = findOp("sin_")
+
+// Cos is the op cos. The cosine of each element, in radians.
+func (t *Tensor) Cos() *Tensor {
+	return opCos.one(nil, t)
+}
+
+var opCos = findOp("cos")
+
+// CosInPlace is the op cos_. cos, in place.
+func (t *Tensor) CosInPlace() error {
+	return opCosInPlace.act(nil, t)
+}
+
+var opCosInPlace = findOp("cos_")
+
+// Tanh is the op tanh. The hyperbolic tangent of each element.
+func (t *Tensor) Tanh() *Tensor {
+	return opTanh.one(nil, t)
+}
+
+var opTanh = findOp("tanh")
+
+// TanhInPlace is the op tanh_. tanh, in place.
+func (t *Tensor) TanhInPlace() error {
+	return opTanhInPlace.act(nil, t)
+}
+
+var opTanhInPlace = findOp("tanh_")
+
+// Tan is the op tan. The tangent of each element, in radians.
+func (t *Tensor) Tan() *Tensor {
+	return opTan.one(nil, t)
+}
+
+var opTan = findOp("tan")
+
+// TanInPlace is the op tan_. tan, in place.
+func (t *Tensor) TanInPlace() error {
+	return opTanInPlace.act(nil, t)
+}
+
+var opTanInPlace = findOp("tan_")
+
+// Sinh is the op sinh. The hyperbolic sine of each element.
+func (t *Tensor) Sinh() *Tensor {
+	return opSinh.one(nil, t)
+}
+
+var opSinh = findOp("sinh")
+
+// SinhInPlace is the op sinh_. sinh, in place.
+func (t *Tensor) SinhInPlace() error {
+	return opSinhInPlace.act(nil, t)
+}
+
+var opSinhInPlace = findOp("sinh_")
+
+// Cosh is the op cosh. The hyperbolic cosine of each element.
+func (t *Tensor) Cosh() *Tensor {
+	return opCosh.one(nil, t)
+}
+
+var opCosh = findOp("cosh")
+
+// CoshInPlace is the op cosh_. cosh, in place.
+func (t *Tensor) CoshInPlace() error {
+	return opCoshInPlace.act(nil, t)
+}
+
+var opCoshInPlace = findOp("cosh_")
+
+// Asin is the op asin. The inverse sine, in radians.
+func (t *Tensor) Asin() *Tensor {
+	return opAsin.one(nil, t)
+}
+
+var opAsin = findOp("asin")
+
+// AsinInPlace is the op asin_. asin, in place.
+func (t *Tensor) AsinInPlace() error {
+	return opAsinInPlace.act(nil, t)
+}
+
+var opAsinInPlace = findOp("asin_")
+
+// Acos is the op acos. The inverse cosine, in radians.
+func (t *Tensor) Acos() *Tensor {
+	return opAcos.one(nil, t)
+}
+
+var opAcos = findOp("acos")
+
+// AcosInPlace is the op acos_. acos, in place.
+func (t *Tensor) AcosInPlace() error {
+	return opAcosInPlace.act(nil, t)
+}
+
+var opAcosInPlace = findOp("acos_")
+
+// Atan is the op atan. The inverse tangent, in radians.
+func (t *Tensor) Atan() *Tensor {
+	return opAtan.one(nil, t)
+}
+
+var opAtan = findOp("atan")
+
+// AtanInPlace is the op atan_. atan, in place.
+func (t *Tensor) AtanInPlace() error {
+	return opAtanInPlace.act(nil, t)
+}
+
+var opAtanInPlace = findOp("atan_")
+
+// Asinh is the op asinh. The inverse hyperbolic sine.
+func (t *Tensor) Asinh() *Tensor {
+	return opAsinh.one(nil, t)
+}
+
+var opAsinh = findOp("asinh")
+
+// AsinhInPlace is the op asinh_. asinh, in place.
+func (t *Tensor) AsinhInPlace() error {
+	return opAsinhInPlace.act(nil, t)
+}
+
+var opAsinhInPlace = findOp("asinh_")
+
+// Acosh is the op acosh. The inverse hyperbolic cosine.
+func (t *Tensor) Acosh() *Tensor {
+	return opAcosh.one(nil, t)
+}
+
+var opAcosh = findOp("acosh")
+
+// AcoshInPlace is the op acosh_. acosh, in place.
+func (t *Tensor) AcoshInPlace() error {
+	return opAcoshInPlace.act(nil, t)
+}
+
+var opAcoshInPlace = findOp("acosh_")
+
+// Atanh is the op atanh. The inverse hyperbolic tangent.
+func (t *Tensor) Atanh() *Tensor {
+	return opAtanh.one(nil, t)
+}
+
+var opAtanh = findOp("atanh")
+
+// AtanhInPlace is the op atanh_. atanh, in place.
+func (t *Tensor) AtanhInPlace() error {
+	return opAtanhInPlace.act(nil, t)
+}
+
+var opAtanhInPlace = findOp("atanh_")
+
+// Sinc is the op sinc. sin(pi t) / (pi t), which is 1 at 0.
+func (t *Tensor) Sinc() *Tensor {
+	return opSinc.one(nil, t)
+}
+
+var opSinc = findOp("sinc")
+
+// SincInPlace is the op sinc_. sinc, in place.
+func (t *Tensor) SincInPlace() error {
+	return opSincInPlace.act(nil, t)
+}
+
+var opSincInPlace = findOp("sinc_")
+
+// Deg2Rad is the op deg2rad. Degrees as radians.
+func (t *Tensor) Deg2Rad() *Tensor {
+	return opDeg2Rad.one(nil, t)
+}
+
+var opDeg2Rad = findOp("deg2rad")
+
+// Deg2RadInPlace is the op deg2rad_. deg2rad, in place.
+func (t *Tensor) Deg2RadInPlace() error {
+	return opDeg2RadInPlace.act(nil, t)
+}
+
+var opDeg2RadInPlace = findOp("deg2rad_")
+
+// Rad2Deg is the op rad2deg. Radians as degrees.
+func (t *Tensor) Rad2Deg() *Tensor {
+	return opRad2Deg.one(nil, t)
+}
+
+var opRad2Deg = findOp("rad2deg")
+
+// Rad2DegInPlace is the op rad2deg_. rad2deg, in place.
+func (t *Tensor) Rad2DegInPlace() error {
+	return opRad2DegInPlace.act(nil, t)
+}
+
+var opRad2DegInPlace = findOp("rad2deg_")
+
+// Atan2 is the op atan2. The angle of the point (b, t), from -pi to pi.
+func (t *Tensor) Atan2(b *Tensor) *Tensor {
+	return opAtan2.one(nil, t, b)
+}
+
+var opAtan2 = findOp("atan2")
+
+// Atan2InPlace is the op atan2_. atan2, in place.
+func (t *Tensor) Atan2InPlace(other *Tensor) error {
+	return opAtan2InPlace.act(nil, t, other)
+}
+
+var opAtan2InPlace = findOp("atan2_")
+
+// Hypot is the op hypot. sqrt(t * t + b * b), with no overflow in between.
+func (t *Tensor) Hypot(b *Tensor) *Tensor {
+	return opHypot.one(nil, t, b)
+}
+
+var opHypot = findOp("hypot")
+
+// HypotInPlace is the op hypot_. hypot, in place.
+func (t *Tensor) HypotInPlace(other *Tensor) error {
+	return opHypotInPlace.act(nil, t, other)
+}
+
+var opHypotInPlace = findOp("hypot_")
 
 // Neg is the op neg. The negative of each element.
 func (t *Tensor) Neg() *Tensor {
@@ -1248,48 +2204,6 @@ func (t *Tensor) Log1pInPlace() error {
 
 var opLog1pInPlace = findOp("log1p_")
 
-// Sin is the op sin. The sine of each element, in radians.
-func (t *Tensor) Sin() *Tensor {
-	return opSin.one(nil, t)
-}
-
-var opSin = findOp("sin")
-
-// SinInPlace is the op sin_. sin, in place.
-func (t *Tensor) SinInPlace() error {
-	return opSinInPlace.act(nil, t)
-}
-
-var opSinInPlace = findOp("sin_")
-
-// Cos is the op cos. The cosine of each element, in radians.
-func (t *Tensor) Cos() *Tensor {
-	return opCos.one(nil, t)
-}
-
-var opCos = findOp("cos")
-
-// CosInPlace is the op cos_. cos, in place.
-func (t *Tensor) CosInPlace() error {
-	return opCosInPlace.act(nil, t)
-}
-
-var opCosInPlace = findOp("cos_")
-
-// Tanh is the op tanh. The hyperbolic tangent of each element.
-func (t *Tensor) Tanh() *Tensor {
-	return opTanh.one(nil, t)
-}
-
-var opTanh = findOp("tanh")
-
-// TanhInPlace is the op tanh_. tanh, in place.
-func (t *Tensor) TanhInPlace() error {
-	return opTanhInPlace.act(nil, t)
-}
-
-var opTanhInPlace = findOp("tanh_")
-
 // Sigmoid is the op sigmoid. 1 / (1 + exp(-t)).
 func (t *Tensor) Sigmoid() *Tensor {
 	return opSigmoid.one(nil, t)
@@ -1347,15 +2261,19 @@ func (t *Tensor) CeilInPlace() error {
 var opCeilInPlace = findOp("ceil_")
 
 // Round is the op round. Rounds each element to the nearest integer, halves to the even one.
-func (t *Tensor) Round() *Tensor {
-	return opRound.one(nil, t)
+//
+// Options: [WithDecimals] (default 0).
+func (t *Tensor) Round(options ...Option) *Tensor {
+	return opRound.one(options, t)
 }
 
 var opRound = findOp("round")
 
 // RoundInPlace is the op round_. round, in place.
-func (t *Tensor) RoundInPlace() error {
-	return opRoundInPlace.act(nil, t)
+//
+// Options: [WithDecimals] (default 0).
+func (t *Tensor) RoundInPlace(options ...Option) error {
+	return opRoundInPlace.act(options, t)
 }
 
 var opRoundInPlace = findOp("round_")
@@ -1373,13 +2291,6 @@ func (t *Tensor) TruncInPlace() error {
 }
 
 var opTruncInPlace = findOp("trunc_")
-
-// Conj is the op conj. The complex conjugate, as a copy. A real tensor is returned as it is.
-func (t *Tensor) Conj() *Tensor {
-	return opConj.one(nil, t)
-}
-
-var opConj = findOp("conj")
 
 // View is the op view. The same elements in another shape, in which one size may be -1. It is an
 // error if the strides do not allow it.

@@ -35,6 +35,18 @@ const ApproximateNone Approximate = 0
 // ApproximateTanh is a value of [Approximate].
 const ApproximateTanh Approximate = 1
 
+// RoundingMode is an enumeration. How a quotient is rounded.
+type RoundingMode int
+
+// RoundingModeNone is a value of [RoundingMode].
+const RoundingModeNone RoundingMode = 0
+
+// RoundingModeTrunc is a value of [RoundingMode].
+const RoundingModeTrunc RoundingMode = 1
+
+// RoundingModeFloor is a value of [RoundingMode].
+const RoundingModeFloor RoundingMode = 2
+
 // Reduction is an enumeration. How a loss combines its elements.
 type Reduction int
 
@@ -52,7 +64,7 @@ func WithActivation(value Activation) Option {
 	return With("activation", value)
 }
 
-// WithAlpha sets alpha for Add, AddInPlace, Sub, SubInPlace.
+// WithAlpha sets alpha for ELU, ELUInPlace, CELU, CELUInPlace, Add, AddInPlace, Sub, SubInPlace.
 func WithAlpha(value any) Option {
 	return With("alpha", value)
 }
@@ -70,6 +82,11 @@ func WithAtol(value float64) Option {
 // WithBase sets base for Logspace.
 func WithBase(value float64) Option {
 	return With("base", value)
+}
+
+// WithBeta sets beta for Softplus.
+func WithBeta(value float64) Option {
+	return With("beta", value)
 }
 
 // WithBias sets bias for Conv2d, BatchNorm, Linear.
@@ -97,6 +114,11 @@ func WithCountIncludePad(value bool) Option {
 	return With("count_include_pad", value)
 }
 
+// WithDecimals sets decimals for Round, RoundInPlace.
+func WithDecimals(value int) Option {
+	return With("decimals", value)
+}
+
 // WithDevice sets device for PinMemory, Empty, EmptyStrided, Zeros, Ones, Full, EmptyLike,
 // ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, Rand, RandN, RandInt, RandPerm,
 // RandLike, RandNLike, RandIntLike.
@@ -109,8 +131,8 @@ func WithDilation(value ...int) Option {
 	return With("dilation", oneOrMany(value))
 }
 
-// WithDim sets dim for Cat, Stack, Split, Chunk, Unbind, Sum, Mean, Prod, Var, Std, AMax, AMin,
-// ArgMax, ArgMin, Any, All, Squeeze.
+// WithDim sets dim for GLU, Cat, Stack, Split, SplitWithSizes, Chunk, Unbind, Sum, Mean, Prod, Var,
+// Std, AMax, AMin, ArgMax, ArgMin, Any, All, Squeeze.
 func WithDim(value ...int) Option {
 	return With("dim", oneOrMany(value))
 }
@@ -120,9 +142,9 @@ func WithDivisorOverride(value int) Option {
 	return With("divisor_override", value)
 }
 
-// WithDType sets dtype for Empty, EmptyStrided, Zeros, Ones, Full, EmptyLike, ZerosLike, OnesLike,
-// FullLike, Eye, Arange, Linspace, Logspace, Rand, RandN, RandInt, RandPerm, RandLike, RandNLike,
-// RandIntLike, Sum, Mean, Prod.
+// WithDType sets dtype for Softmax, LogSoftmax, Empty, EmptyStrided, Zeros, Ones, Full, EmptyLike,
+// ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, Rand, RandN, RandInt, RandPerm,
+// RandLike, RandNLike, RandIntLike, Sum, Mean, Prod.
 func WithDType(value DType) Option {
 	return With("dtype", value)
 }
@@ -132,13 +154,13 @@ func WithEndDim(value int) Option {
 	return With("end_dim", value)
 }
 
-// WithEps sets eps for BatchNorm.
+// WithEps sets eps for BatchNorm, Logit, LogitInPlace.
 func WithEps(value float64) Option {
 	return With("eps", value)
 }
 
-// WithEqualNan sets equal_nan for IsClose, AllClose.
-func WithEqualNan(value bool) Option {
+// WithEqualNaN sets equal_nan for IsClose, AllClose.
+func WithEqualNaN(value bool) Option {
 	return With("equal_nan", value)
 }
 
@@ -148,7 +170,7 @@ func WithFrom(value float64) Option {
 }
 
 // WithGenerator sets generator for Rand, RandN, RandInt, RandPerm, RandLike, RandNLike,
-// RandIntLike, UniformInPlace, NormalInPlace, BernoulliInPlace, Dropout.
+// RandIntLike, UniformInPlace, NormalInPlace, BernoulliInPlace, Dropout, DropoutInPlace.
 func WithGenerator(value *Generator) Option {
 	return With("generator", value)
 }
@@ -174,9 +196,24 @@ func WithLabelSmoothing(value float64) Option {
 	return With("label_smoothing", value)
 }
 
+// WithLambd sets lambd for HardShrink, SoftShrink.
+func WithLambd(value float64) Option {
+	return With("lambd", value)
+}
+
+// WithMaxVal sets max_val for HardTanh, HardTanhInPlace.
+func WithMaxVal(value any) Option {
+	return With("max_val", value)
+}
+
 // WithMean sets mean for NormalInPlace.
 func WithMean(value float64) Option {
 	return With("mean", value)
+}
+
+// WithMinVal sets min_val for HardTanh, HardTanhInPlace.
+func WithMinVal(value any) Option {
+	return With("min_val", value)
 }
 
 // WithMomentum sets momentum for BatchNorm.
@@ -184,9 +221,19 @@ func WithMomentum(value float64) Option {
 	return With("momentum", value)
 }
 
+// WithNaN sets nan for NaNToNum, NaNToNumInPlace.
+func WithNaN(value float64) Option {
+	return With("nan", value)
+}
+
 // WithNegativeSlope sets negative_slope for LeakyReLU, LeakyReLUInPlace.
 func WithNegativeSlope(value float64) Option {
 	return With("negative_slope", value)
+}
+
+// WithNegInf sets neginf for NaNToNum, NaNToNumInPlace.
+func WithNegInf(value float64) Option {
+	return With("neginf", value)
 }
 
 // WithNonBlocking sets non_blocking for ToType, To, ToDeviceType, CopyFrom.
@@ -194,7 +241,7 @@ func WithNonBlocking(value bool) Option {
 	return With("non_blocking", value)
 }
 
-// WithP sets p for BernoulliInPlace, Dropout.
+// WithP sets p for BernoulliInPlace, Dropout, DropoutInPlace.
 func WithP(value float64) Option {
 	return With("p", value)
 }
@@ -202,6 +249,11 @@ func WithP(value float64) Option {
 // WithPadding sets padding for Conv2d, MaxPool2d, AvgPool2d.
 func WithPadding(value ...int) Option {
 	return With("padding", oneOrMany(value))
+}
+
+// WithPosInf sets posinf for NaNToNum, NaNToNumInPlace.
+func WithPosInf(value float64) Option {
+	return With("posinf", value)
 }
 
 // WithReduction sets reduction for MSELoss, NLLLoss, CrossEntropy.
@@ -219,6 +271,11 @@ func WithRequiresGrad(value bool) Option {
 // WithResidual sets residual for Conv2d, Linear.
 func WithResidual(value *Tensor) Option {
 	return With("residual", value)
+}
+
+// WithRoundingMode sets rounding_mode for Div, DivInPlace.
+func WithRoundingMode(value RoundingMode) Option {
+	return With("rounding_mode", value)
 }
 
 // WithRtol sets rtol for IsClose, AllClose.
@@ -241,14 +298,24 @@ func WithStride(value ...int) Option {
 	return With("stride", oneOrMany(value))
 }
 
+// WithThreshold sets threshold for Softplus.
+func WithThreshold(value float64) Option {
+	return With("threshold", value)
+}
+
 // WithTo sets to for UniformInPlace.
 func WithTo(value float64) Option {
 	return With("to", value)
 }
 
-// WithTraining sets training for BatchNorm, Dropout.
+// WithTraining sets training for BatchNorm, Dropout, DropoutInPlace.
 func WithTraining(value bool) Option {
 	return With("training", value)
+}
+
+// WithValue sets value for AddCMul, AddCMulInPlace, AddCDiv, AddCDivInPlace.
+func WithValue(value any) Option {
+	return With("value", value)
 }
 
 // WithWeight sets weight for NLLLoss, CrossEntropy, BatchNorm.

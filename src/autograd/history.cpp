@@ -58,8 +58,8 @@ History* current_history(const Tensor& x) {
     const TensorImpl& base = *view.base;
     Ref<Node> node = node_for(x, "a view");
     node->inputs.push_back(stored_history(base)->edge);
-    node->gradient = [base = base.layout, view = view.layout](const Gradients& grads, const Needs&,
-                                                              const Gradients&) {
+    node->gradient = [base = Region(base), view = Region(view)](const Gradients& grads,
+                                                                const Needs&, const Gradients&) {
       return Gradients{gradient_of_base(grads[0], base, view)};
     };
     view.rewrites = base.rewrites;
@@ -105,8 +105,8 @@ void set_edge(const Tensor& x, Edge edge) {
   history->output().sink = std::move(retained);
 }
 
-Tensor make_view(const Tensor& x, Layout layout) {
-  Tensor view = alias(x, std::move(layout));
+Tensor make_view(const Tensor& x, Layout layout, std::optional<DType> dtype) {
+  Tensor view = alias(x, std::move(layout), dtype.value_or(x.dtype()));
   TensorImpl& source = impl(x);
   TensorImpl& made = impl(view);
   made.base = Ref<TensorImpl>::share(base_of(source) != nullptr ? source.base.get() : &source);
@@ -154,8 +154,8 @@ void rewrite_history(const Tensor& x, const Tensor& written) {
   const Tensor whole = handle_of(*base);
   Ref<Node> node = node_for(whole, "a write to a view");
   node->inputs = {edge_of(whole), edge_of(written)};
-  node->gradient = [base = base->layout, view = impl(x).layout](const Gradients& grads,
-                                                                const Needs&, const Gradients&) {
+  node->gradient = [base = Region(*base), view = Region(impl(x))](const Gradients& grads,
+                                                                  const Needs&, const Gradients&) {
     return gradients_of_write(grads[0], base, view);
   };
   set_edge(whole, {std::move(node)});

@@ -10,7 +10,7 @@ Edge edge_of(const Tensor& x);
 void set_edge(const Tensor& x, Edge edge);
 
 /// A view of `x` that shares the fate of its base under writes. The caller records its gradient.
-Tensor make_view(const Tensor& x, Layout layout);
+Tensor make_view(const Tensor& x, Layout layout, std::optional<DType> dtype = {});
 
 /// Whether a write to `x`, computed from `sources`, must be recorded. It throws if the write cannot
 /// be differentiated.

@@ -19,11 +19,19 @@ void add_to(const Tensor& total, const Tensor& term);
 /// `x` itself if no one else can see it and it has these strides, and otherwise such a copy.
 Tensor take_or_copy(Tensor&& x, const Shape& strides);
 
+/// Where a tensor lies in its storage. Of a view and its base, one may be complex and one real.
+struct Region {
+  explicit Region(const TensorImpl& x) : layout(x.layout), dtype(x.dtype) {}
+
+  Layout layout;
+  DType dtype;
+};
+
 /// The gradient of a base, from that of one view of it.
-Tensor gradient_of_base(const Tensor& grad, const Layout& base, const Layout& view);
+Tensor gradient_of_base(const Tensor& grad, const Region& base, const Region& view);
 
 /// From the gradient of a base after a write through a view: those of the old base, and of what was
 /// written.
-Gradients gradients_of_write(const Tensor& grad, const Layout& base, const Layout& view);
+Gradients gradients_of_write(const Tensor& grad, const Region& base, const Region& view);
 
 }  // namespace wick::autograd

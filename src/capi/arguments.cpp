@@ -204,6 +204,9 @@ bool convert(const wick_value& value, Approximate& to) {
 bool convert(const wick_value& value, Reduction& to) {
   return convert_enum(value, to, Reduction::Sum);
 }
+bool convert(const wick_value& value, RoundingMode& to) {
+  return convert_enum(value, to, RoundingMode::Floor);
+}
 bool convert(const wick_value& value, optim::AnnealStrategy& to) {
   return convert_enum(value, to, optim::AnnealStrategy::Linear);
 }

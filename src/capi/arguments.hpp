@@ -3,6 +3,7 @@
 
 #include <wick/generator.hpp>
 #include <wick/ops/activation.hpp>
+#include <wick/ops/arithmetic.hpp>
 #include <wick/ops/loss.hpp>
 #include <wick/schedules.hpp>
 
@@ -42,6 +43,7 @@ bool convert(const wick_value& value, std::vector<wick_handle>& to);
 bool convert(const wick_value& value, Activation& to);
 bool convert(const wick_value& value, Approximate& to);
 bool convert(const wick_value& value, Reduction& to);
+bool convert(const wick_value& value, RoundingMode& to);
 bool convert(const wick_value& value, optim::AnnealStrategy& to);
 
 inline bool convert(const wick_value& value, Tensor& to) {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "cpu/working_type.hpp"
-#include "kernel/formulas.hpp"
+#include "kernel/rare_formulas.hpp"
 
 namespace wick::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <complex>
 
 #include "base/dtypes.hpp"
-#include "kernel/formulas.hpp"
+#include "kernel/rare_formulas.hpp"
 
 namespace wick::kernel {
 namespace {

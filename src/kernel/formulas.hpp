@@ -59,6 +59,15 @@ WICK_HOST_DEVICE bool is_inf(T x) {
 }
 
 template <class T>
+WICK_HOST_DEVICE auto real_part(T x) {
+  if constexpr (Complex<T>) {
+    return x.real();
+  } else {
+    return x;
+  }
+}
+
+template <class T>
 WICK_HOST_DEVICE T conjugate(T x) {
   if constexpr (Complex<T>) {
     return {x.real(), -x.imag()};
@@ -82,9 +91,7 @@ WICK_FORMULA(Reciprocal, Inexact, (T x), T(1) / x);
 WICK_FORMULA(Sqrt, Inexact, (T x), sqrt(x));
 WICK_FORMULA(Rsqrt, Inexact, (T x), T(1) / sqrt(x));
 WICK_FORMULA(Exp, Inexact, (T x), exp(x));
-WICK_FORMULA(Expm1, Float, (T x), std::expm1(x));
 WICK_FORMULA(Log, Inexact, (T x), log(x));
-WICK_FORMULA(Log1p, Float, (T x), std::log1p(x));
 WICK_FORMULA(Sin, Inexact, (T x), sin(x));
 WICK_FORMULA(Cos, Inexact, (T x), cos(x));
 WICK_FORMULA(Tanh, Inexact, (T x), tanh(x));
@@ -130,7 +137,7 @@ WICK_FORMULA(Relu, Real, (T x), x < 0 ? T(0) : x);
 WICK_FORMULA(LeakyRelu, Float, (T x, T slope), x > 0 ? x : x * slope);
 WICK_FORMULA(Gelu, Float, (T x), normal_cdf(x) * x);
 WICK_FORMULA(GeluTanh, Float, (T x), T(0.5) * x * (1 + gelu_tanh_gate(x)));
-WICK_FORMULA(Silu, Float, (T x), x / (1 + exp(-x)));
+WICK_FORMULA(Silu, Inexact, (T x), x / (T(1) + exp(-x)));
 
 // The first three take the activation's output, and the others its input.
 WICK_FORMULA(ReluGrad, Float, (T grad, T y), y <= 0 ? T(0) : grad);
@@ -139,7 +146,32 @@ WICK_FORMULA(SigmoidGrad, Inexact, (T grad, T y), conjugate((T(1) - y) * y) * gr
 WICK_FORMULA(GeluGrad, Float, (T grad, T x),
              (normal_cdf(x) + x * T(kNormalPeak) * exp(T(-0.5) * x * x)) * grad);
 
-#undef WICK_FORMULA
+struct Expm1 {
+  template <Inexact T>
+  WICK_HOST_DEVICE static T apply(T x) {
+    if constexpr (Complex<T>) {
+      const double sine = sin(x.imag() / 2);
+      return {std::expm1(x.real()) * cos(x.imag()) - 2 * sine * sine,
+              exp(x.real()) * sin(x.imag())};
+    } else {
+      return std::expm1(x);
+    }
+  }
+};
+
+struct Log1p {
+  template <Inexact T>
+  WICK_HOST_DEVICE static T apply(T x) {
+    if constexpr (Complex<T>) {
+      // Near 0, the sum with 1 would lose the digits that make the magnitude.
+      if (!(abs(x) < 0.5)) return log(T(x.real() + 1, x.imag()));
+      return {std::log1p(x.real() * (2 + x.real()) + x.imag() * x.imag()) / 2,
+              std::atan2(x.imag(), x.real() + 1)};
+    } else {
+      return std::log1p(x);
+    }
+  }
+};
 
 struct GeluTanhGrad {
   template <Float T>
@@ -151,10 +183,10 @@ struct GeluTanhGrad {
 };
 
 struct SiluGrad {
-  template <Float T>
+  template <Inexact T>
   WICK_HOST_DEVICE static T apply(T grad, T x) {
     const T gate = Sigmoid::apply(x);
-    return grad * gate * (1 + x * (1 - gate));
+    return grad * conjugate(gate) * conjugate(T(1) + x * (T(1) - gate));
   }
 };
 

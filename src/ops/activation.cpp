@@ -33,7 +33,7 @@ Tensor composed_gradient(const Tensor& grad, const Tensor& kept, Activation acti
     case Activation::ReLU: return where(y <= 0, 0, grad);
     case Activation::Tanh: return grad * conj(1 - y * y);
     case Activation::Sigmoid: return grad * conj((1 - y) * y);
-    case Activation::SiLU: return grad * sigmoid(x) * (1 + x * sigmoid(-x));
+    case Activation::SiLU: return grad * conj(sigmoid(x) * (1 + x * sigmoid(-x)));
     case Activation::GELU:
       return grad * (0.5 * (1 + erf(x * kInverseSqrt2)) + kNormalPeak * x * exp(-0.5 * x * x));
     default: break;
@@ -127,16 +127,16 @@ Tensor leaky_relu_(const Tensor& x, const LeakyReluOptions& options) {
   return in_place(Keeps::Inputs, apply, x);
 }
 
-Tensor softmax(const Tensor& x, int64_t dim) {
+Tensor softmax(const Tensor& x, int64_t dim, const SoftmaxOptions& options) {
   const Op op("softmax");
-  WICK_AUTOCAST(softmax, x, dim);
-  return softmax_along(x, dim, false);
+  WICK_AUTOCAST(softmax, x, dim, options);
+  return softmax_along(to(x, options.dtype.value_or(x.dtype())), dim, false);
 }
 
-Tensor log_softmax(const Tensor& x, int64_t dim) {
+Tensor log_softmax(const Tensor& x, int64_t dim, const SoftmaxOptions& options) {
   const Op op("log_softmax");
-  WICK_AUTOCAST(log_softmax, x, dim);
-  return softmax_along(x, dim, true);
+  WICK_AUTOCAST(log_softmax, x, dim, options);
+  return softmax_along(to(x, options.dtype.value_or(x.dtype())), dim, true);
 }
 
 }  // namespace wick

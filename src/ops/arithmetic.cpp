@@ -3,12 +3,6 @@
 namespace wick {
 namespace {
 
-/// A factor keeps its precision beside a half float, as in PyTorch: 1e-8 is not 0 there.
-Tensor as_factor(const Operand& operand, DType dtype) {
-  const bool widens = operand.tensor() == nullptr && is_inexact(dtype);
-  return as_tensor(operand, widens ? accumulator_dtype(dtype) : dtype);
-}
-
 bool equals(const Scalar& number, double value) {
   return number.real() == value && number.imag() == 0;
 }
@@ -54,46 +48,6 @@ Tensor mul_to(const Tensor& out, const Operand& left, const Operand& right) {
          [](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
            return Gradients{needs[0] ? grad * conj(b) : Tensor(),
                             needs[1] ? grad * conj(a) : Tensor()};
-         });
-  return y;
-}
-
-Tensor div_to(const Tensor& out, const Operand& left, const Operand& right) {
-  const DType dtype = at_least_float(result_type({left, right}));
-  const Tensor a = as_factor(left, dtype);
-  const Tensor b = as_factor(right, dtype);
-  Tensor y = map(out, Formula::Div, dtype, {a, b});
-  record(y, {a, b}, save(for_gradient_of(b, a), b),
-         [](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
-           return Gradients{needs[0] ? grad / conj(b) : Tensor(),
-                            needs[1] ? -grad * conj(a / b / b) : Tensor()};
-         });
-  return y;
-}
-
-std::pair<Tensor, Tensor> dividend_and_divisor(const Operand& left, const Operand& right) {
-  const DType dtype = result_type({left, right});
-  if (dtype == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
-  Tensor b = as_tensor(right, dtype);
-  // A GPU's kernel checks for itself, so that nothing waits for it.
-  if (!is_inexact(dtype) && b.device().is_cpu() && any(b == 0).item<bool>())
-    fail(ErrorKind::Value, "integer division by zero");
-  return {as_tensor(left, dtype), std::move(b)};
-}
-
-Tensor floor_divide_to(const Tensor& out, const Operand& left, const Operand& right) {
-  const auto [a, b] = dividend_and_divisor(left, right);
-  Tensor y = map(out, Formula::FloorDivide, {a, b});
-  record_undifferentiable(y, {a, b});
-  return y;
-}
-
-Tensor remainder_to(const Tensor& out, const Operand& left, const Operand& right) {
-  const auto [a, b] = dividend_and_divisor(left, right);
-  Tensor y = map(out, Formula::Remainder, {a, b});
-  record(y, {a, b}, save(for_gradient_of(b, a), for_gradient_of(b, b)),
-         [](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
-           return Gradients{grad, needs[1] ? -grad * floor_divide(detach(a), detach(b)) : Tensor()};
          });
   return y;
 }
@@ -145,6 +99,42 @@ Tensor extreme(const Tensor& left, const Tensor& right, Formula formula) {
            const bool largest = formula == Formula::Maximum;
            return Gradients{where(largest ? a < b : a > b, 0, share),
                             where(largest ? a > b : a < b, 0, share)};
+         });
+  return y;
+}
+
+Tensor extreme_of_numbers(const Tensor& left, const Tensor& right, Formula formula) {
+  const DType dtype = result_type({left, right});
+  const Tensor a = to(left, dtype);
+  const Tensor b = to(right, dtype);
+  Tensor y = map(kNoTensor, formula, {a, b});
+  record(y, {a, b}, save(a, b),
+         [formula](const Tensor& grad, const Needs& /*needs*/, const Tensor& a, const Tensor& b) {
+           const Tensor first = logical_or(formula == Formula::Fmax ? a >= b : a <= b, isnan(b));
+           return Gradients{where(first, grad, 0), where(first, 0, grad)};
+         });
+  return y;
+}
+
+/// An input that a gradient may keep, as a copy if `written` is about to change it.
+Tensor apart(const Tensor& input, const Tensor& written) {
+  return input.is_alias_of(written) ? before_overwrite(input, {written}) : input;
+}
+
+Tensor lerp_to(const Tensor& out, const Tensor& x, const Operand& goal, const Operand& weight) {
+  const Tensor& end = tensor_in(goal);
+  check_dtype(end, x.dtype(), "the end, like the start,");
+  if (weight.tensor() != nullptr && weight.tensor()->dim() > 0) {
+    check_dtype(*weight.tensor(), x.dtype(), "the weight, like the start,");
+  }
+  const Tensor share = as_factor(weight, x.dtype());
+  Tensor y = map(out, Formula::Lerp, {x, end, share});
+  record(y, {x, end, share}, save(for_gradient_of(share, x), for_gradient_of(share, end), share),
+         [](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& end,
+            const Tensor& share) {
+           return Gradients{needs[0] ? grad * conj(1 - share) : Tensor(),
+                            needs[1] ? grad * conj(share) : Tensor(),
+                            needs[2] ? grad * conj(end - x) : Tensor()};
          });
   return y;
 }
@@ -203,26 +193,12 @@ Tensor clamp_to(const Tensor& out, const Tensor& input, const Operand& min, cons
     return in_place(Keeps::Nothing, apply, x, other);                                \
   }
 
-#define WICK_BINARY_OP(name, First, function, keeps)      \
-  Tensor name(const First& a, const Operand& b) {         \
-    const Op op(#name);                                   \
-    WICK_AUTOCAST(name, a, b);                            \
-    return function(kNoTensor, a, b);                     \
-  }                                                       \
-  Tensor name##_(const Tensor& x, const Operand& other) { \
-    const Op op(#name "_");                               \
-    return in_place(Keeps::keeps, function, x, other);    \
-  }
-
 WICK_SCALED_OP(add, add_scaled)
 WICK_SCALED_OP(sub, sub_scaled)
-WICK_BINARY_OP(mul, Operand, mul_to, Inputs)
-WICK_BINARY_OP(div, Operand, div_to, Inputs)
-WICK_BINARY_OP(floor_divide, Operand, floor_divide_to, Nothing)
-WICK_BINARY_OP(remainder, Operand, remainder_to, Inputs)
-WICK_BINARY_OP(pow, Operand, pow_to, Inputs)
-WICK_BINARY_OP(clamp_min, Tensor, limit_to<Formula::Maximum>, Inputs)
-WICK_BINARY_OP(clamp_max, Tensor, limit_to<Formula::Minimum>, Inputs)
+WICK_BINARY_OP(mul, Operand, Operand, mul_to, Inputs)
+WICK_BINARY_OP(pow, Operand, Operand, pow_to, Inputs)
+WICK_BINARY_OP(clamp_min, Tensor, Operand, limit_to<Formula::Maximum>, Inputs)
+WICK_BINARY_OP(clamp_max, Tensor, Operand, limit_to<Formula::Minimum>, Inputs)
 
 Tensor maximum(const Tensor& a, const Tensor& b) {
   const Op op("maximum");
@@ -232,6 +208,62 @@ Tensor maximum(const Tensor& a, const Tensor& b) {
 Tensor minimum(const Tensor& a, const Tensor& b) {
   const Op op("minimum");
   return extreme(a, b, Formula::Minimum);
+}
+
+Tensor fmax(const Tensor& a, const Tensor& b) {
+  const Op op("fmax");
+  return extreme_of_numbers(a, b, Formula::Fmax);
+}
+
+Tensor fmin(const Tensor& a, const Tensor& b) {
+  const Op op("fmin");
+  return extreme_of_numbers(a, b, Formula::Fmin);
+}
+
+Tensor addcmul(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
+               const AddcOptions& options) {
+  const Op op("addcmul");
+  const DType dtype = result_type({x, tensor1, tensor2});
+  if (dtype == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
+  const DType wide = accumulator_dtype(dtype);
+  return to(
+      to(x, wide) + to(tensor1, wide) * scalar_tensor(options.value, wide) * to(tensor2, wide),
+      dtype);
+}
+
+Tensor addcmul_(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
+                const AddcOptions& options) {
+  const Op op("addcmul_");
+  return overwrite(x, addcmul(x, apart(tensor1, x), apart(tensor2, x), options));
+}
+
+Tensor addcdiv(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
+               const AddcOptions& options) {
+  const Op op("addcdiv");
+  if (!is_inexact(tensor1.dtype()) && !is_inexact(tensor2.dtype())) {
+    fail(ErrorKind::DType, "two integer tensors are not divided here: use div and add");
+  }
+  const DType dtype = result_type({x, tensor1, tensor2});
+  const DType wide = accumulator_dtype(dtype);
+  return to(
+      to(x, wide) + to(tensor1, wide) * scalar_tensor(options.value, wide) / to(tensor2, wide),
+      dtype);
+}
+
+Tensor addcdiv_(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
+                const AddcOptions& options) {
+  const Op op("addcdiv_");
+  return overwrite(x, addcdiv(x, apart(tensor1, x), apart(tensor2, x), options));
+}
+
+Tensor lerp(const Tensor& x, const Tensor& end, const Operand& weight) {
+  const Op op("lerp");
+  return lerp_to(kNoTensor, x, end, weight);
+}
+
+Tensor lerp_(const Tensor& x, const Tensor& end, const Operand& weight) {
+  const Op op("lerp_");
+  return in_place(Keeps::Inputs, lerp_to, x, Operand(end), weight);
 }
 
 Tensor clamp(const Tensor& x, const Operand& min, const Operand& max) {

@@ -18,16 +18,24 @@ bool is_private(const Tensor& x) {
   return alone && x.nbytes() == storage.bytes && is_dense(x);
 }
 
-/// The view's elements in `buffer`, which has the base's strides and starts at its first element.
-Tensor region_of(const Tensor& buffer, const Layout& base, const Layout& view) {
-  Tensor region = make_view(buffer, {view.shape, view.strides, view.offset - base.offset});
+/// The view's elements in a buffer from `allocate_base`.
+Tensor region_of(const Tensor& buffer, const Region& base, const Region& view) {
+  const int64_t moved = (base.layout.offset - buffer.storage_offset()) * element_size(base.dtype);
+  Layout layout = view.layout;
+  layout.offset -= moved / element_size(view.dtype);
+  Tensor region = make_view(buffer, std::move(layout), view.dtype);
   record(region, {buffer},
          [base, view](const Tensor& grad) { return gradient_of_base(grad, base, view); });
   return region;
 }
 
-Tensor allocate_as(const Layout& layout, const Tensor& like) {
-  return allocate(layout.shape, layout.strides, like.dtype(), like.device());
+/// It has the base's strides. It also starts at an odd offset if the base does, so that a complex
+/// view's pairs stay aligned.
+Tensor allocate_base(const Region& base, const Region& view, Device device) {
+  const auto& [shape, strides, offset] = base.layout;
+  const int64_t lead = is_complex(view.dtype) && !is_complex(base.dtype) ? offset % 2 : 0;
+  const int64_t span = shape.numel() == 0 ? 0 : extent(shape, strides);
+  return alias(allocate({lead + span}, base.dtype, device), {shape, strides, lead});
 }
 
 }  // namespace
@@ -59,25 +67,25 @@ void add_to(const Tensor& total, const Tensor& term) { add_(total, term); }
 Tensor take_or_copy(Tensor&& x, const Shape& strides) {
   if (is_private(x) && has_strides(x, strides))
     return alias(x, {x.shape(), strides, x.storage_offset()});
-  return copy_(allocate_as({x.shape(), strides}, x), x);
+  return copy_(allocate(x.shape(), strides, x.dtype(), x.device()), x);
 }
 
-Tensor gradient_of_base(const Tensor& grad, const Layout& base, const Layout& view) {
+Tensor gradient_of_base(const Tensor& grad, const Region& base, const Region& view) {
   // Views overlap themselves only by expansion, which is undone here.
-  Layout distinct = view;
+  Region distinct = view;
   Shape expanded;
   for (int64_t dim = 0; dim < grad.dim(); ++dim) {
-    if (view.strides[dim] != 0 || view.shape[dim] <= 1) continue;
+    if (view.layout.strides[dim] != 0 || view.layout.shape[dim] <= 1) continue;
     expanded.push_back(dim);
-    distinct.shape[dim] = 1;
+    distinct.layout.shape[dim] = 1;
   }
-  Tensor buffer = zero_(allocate_as(base, grad));
+  Tensor buffer = zero_(allocate_base(base, view, grad.device()));
   copy_(region_of(buffer, base, distinct), expanded.empty() ? grad : sum(grad, expanded, true));
   return buffer;
 }
 
-Gradients gradients_of_write(const Tensor& grad, const Layout& base, const Layout& view) {
-  const Tensor buffer = copy_(allocate_as(base, grad), grad);
+Gradients gradients_of_write(const Tensor& grad, const Region& base, const Region& view) {
+  const Tensor buffer = copy_(allocate_base(base, view, grad.device()), grad);
   const Tensor region = region_of(buffer, base, view);
   const Tensor written = clone(region);
   zero_(region);

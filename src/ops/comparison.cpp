@@ -17,11 +17,6 @@ Tensor classify(Formula formula, const Tensor& x) {
   return map(kNoTensor, formula, x.dtype(), DType::Bool, {x});
 }
 
-Tensor overwrite(const Tensor& x, const Tensor& result) {
-  check_destination(x, result.shape(), result.dtype());
-  return copy_(x, result);
-}
-
 Tensor as_choice(const Operand& operand, DType dtype) {
   if (operand.tensor() == nullptr) check_fits(operand.scalar(), dtype);
   return as_tensor(operand, dtype);
@@ -41,6 +36,9 @@ Tensor choose(const Tensor& out, const Tensor& condition, const Tensor& a, const
 Tensor masked_fill_to(const Tensor& out, const Tensor& x, const Tensor& mask,
                       const Operand& value) {
   if (value.tensor() != nullptr) check_shape(*value.tensor(), {}, "the value");
+  if (is_complex(result_type({value})) && !is_complex(x.dtype()) && value.tensor() != nullptr) {
+    fail(ErrorKind::DType, "a complex value does not fit in {}", x.dtype());
+  }
   return choose(out, mask, as_choice(value, x.dtype()), x);
 }
 

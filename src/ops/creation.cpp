@@ -32,6 +32,12 @@ int64_t steps_between(const Scalar& start, const Scalar& end, const Scalar& step
   return std::max<int64_t>(static_cast<int64_t>(distance / step.integer()), 0);
 }
 
+/// As in PyTorch, a range of integers drops the fractions of its bounds and its step first.
+Scalar bound_for(const Scalar& number, DType dtype) {
+  return is_inexact(dtype) || !is_floating_point(number.dtype()) ? number
+                                                                 : std::trunc(number.real());
+}
+
 Tensor evenly_spaced(const Scalar& start, const Scalar& end, int64_t steps, DType dtype,
                      Device device) {
   if (steps < 0) fail(ErrorKind::Value, "the number of steps cannot be negative, as {} is", steps);
@@ -126,22 +132,24 @@ Tensor arange(Scalar start, Scalar end, Scalar step, const TensorOptions& option
   }
   const Tensor y =
       allocate_as({steps_between(start, end, step, !is_inexact(natural))}, options, dtype);
-  launch(kernel::Range{start, step, std::nullopt}, {y}, {});
+  launch(kernel::Range{bound_for(start, dtype), bound_for(step, dtype), std::nullopt}, {y}, {});
   return y.requires_grad_(options.requires_grad);
 }
 
 Tensor linspace(Scalar start, Scalar end, int64_t steps, const TensorOptions& options) {
   const Creation op("linspace");
   const DType dtype = spaced_dtype(start, end, options.dtype);
-  return evenly_spaced(start, end, steps, dtype, placed(options.device))
+  return evenly_spaced(bound_for(start, dtype), bound_for(end, dtype), steps, dtype,
+                       placed(options.device))
       .requires_grad_(options.requires_grad);
 }
 
 Tensor logspace(Scalar start, Scalar end, int64_t steps, const LogspaceOptions& options) {
   const Creation op("logspace");
   const DType dtype = spaced_dtype(start, end, options.dtype);
-  const Tensor exponents = evenly_spaced(start, end, steps, promote_types(dtype, DType::Float64),
-                                         placed(options.device));
+  const Tensor exponents =
+      evenly_spaced(bound_for(start, dtype), bound_for(end, dtype), steps,
+                    promote_types(dtype, DType::Float64), placed(options.device));
   return to(pow(options.base, exponents), dtype).requires_grad_(options.requires_grad);
 }
 

@@ -13,6 +13,15 @@ void check_destination(const Tensor& out, const Shape& shape, DType dtype) {
   }
 }
 
+Tensor overwrite(const Tensor& x, const Tensor& result) {
+  check_destination(x, result.shape(), result.dtype());
+  return copy_(x, result);
+}
+
+Tensor before_overwrite(const Tensor& x, Tensors others) {
+  return is_recorded({x}) || is_recorded(others) ? clone(x) : x;
+}
+
 Tensor map(const Tensor& out, Formula formula, DType dtype, DType result, Tensors inputs) {
   const Tensor& first = *inputs.begin();
   Shape shape = first.shape();

@@ -20,6 +20,28 @@ inline Tensor map(const Tensor& out, Formula formula, Tensors inputs) {
   return map(out, formula, (*inputs.begin())->dtype(), inputs);
 }
 
+/// Integers become floats.
+inline Tensor map_as_float(const Tensor& out, Formula formula, const Tensor& x) {
+  return map(out, formula, at_least_float(x.dtype()), {x});
+}
+
+/// A factor keeps its precision beside a half float, as in PyTorch: 1e-8 is not 0 there.
+inline Tensor as_factor(const Operand& operand, DType dtype) {
+  const bool widens = operand.tensor() == nullptr && is_inexact(dtype);
+  return as_tensor(operand, widens ? accumulator_dtype(dtype) : dtype);
+}
+
+/// A number as an input of a formula on `x`. It keeps its precision beside a half float.
+inline Tensor setting_for(const Tensor& x, const Scalar& number) {
+  return scalar_tensor(number, accumulator_dtype(x.dtype()));
+}
+
+/// Puts the result of a composed op in `x`, for its form in place.
+Tensor overwrite(const Tensor& x, const Tensor& result);
+
+/// What such an op should read: a copy, if a gradient may need the values that it overwrites.
+Tensor before_overwrite(const Tensor& x, Tensors others = {});
+
 /// Throws unless a result of this shape and dtype can be written to `out`.
 void check_destination(const Tensor& out, const Shape& shape, DType dtype);
 
@@ -61,5 +83,26 @@ Tensor in_place(Keeps keeps, const Function& op, const Tensor& x, const Others&.
     return in_place(Keeps::keeps, name##_to, x);         \
   }                                                      \
   static Tensor name##_to(const Tensor& out, const Tensor& x)
+
+/// The same for a formula on floats, whose derivative is `slope`, an expression in `x`.
+#define WICK_SMOOTH_OP(name, formula, slope)                                        \
+  WICK_UNARY_OP(name, Inputs) {                                                     \
+    Tensor y = map_as_float(out, Formula::formula, x);                              \
+    record(y, {x}, save(x),                                                         \
+           [](const Tensor& grad, const Tensor& x) { return grad * conj(slope); }); \
+    return y;                                                                       \
+  }
+
+/// Defines `name(a, b)` and `name_(x, other)` from `function(out, a, b)`.
+#define WICK_BINARY_OP(name, First, Second, function, keeps)    \
+  Tensor name(const First& a, const Second& b) {                \
+    const Op op(#name);                                         \
+    WICK_AUTOCAST(name, a, b);                                  \
+    return function(kNoTensor, a, b);                           \
+  }                                                             \
+  Tensor name##_(const Tensor& x, const Second& other) {        \
+    const Op op(#name "_");                                     \
+    return in_place(Keeps::keeps, function, x, Operand(other)); \
+  }
 
 }  // namespace wick

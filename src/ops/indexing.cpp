@@ -50,12 +50,13 @@ Stretch stretch_of(const Slice& slice, int64_t dim, int64_t size) {
 }
 
 /// One node for all pieces, so that backward joins their gradients once.
-std::vector<Tensor> pieces_of(const Tensor& x, int64_t dim, int64_t piece, bool drops_dim) {
-  const int64_t size = x.size(dim);
+std::vector<Tensor> pieces_of(const Tensor& x, int64_t dim, const Shape& lengths, bool drops_dim) {
   dim = wrap_dim(dim, x.dim());
   std::vector<Tensor> pieces;
-  for (int64_t start = 0; start < size; start += std::min(piece, size)) {
-    pieces.push_back(unrecorded_view(x, {dim, start, std::min(piece, size - start), 1, drops_dim}));
+  int64_t start = 0;
+  for (const int64_t length : lengths) {
+    pieces.push_back(
+        unrecorded_view(x, {dim, std::exchange(start, start + length), length, 1, drops_dim}));
   }
   if (is_recorded({x})) {
     const TensorRef input = x;
@@ -169,7 +170,20 @@ std::vector<Tensor> split(const Tensor& x, int64_t split_size, int64_t dim) {
   const Op op("split");
   if (split_size >= 0 && x.size(dim) == 0) return {narrow(x, dim, 0, 0)};
   if (split_size < 1) fail(ErrorKind::Value, "the split size must be positive, not {}", split_size);
-  return pieces_of(x, dim, split_size, false);
+  Shape lengths = Shape::filled(x.size(dim) / split_size, split_size);
+  if (x.size(dim) % split_size != 0) lengths.push_back(x.size(dim) % split_size);
+  return pieces_of(x, dim, lengths, false);
+}
+
+std::vector<Tensor> split_with_sizes(const Tensor& x, const Shape& split_sizes, int64_t dim) {
+  const Op op("split_with_sizes");
+  int64_t total = 0;
+  for (const int64_t size : split_sizes) total = checked_add(total, size);
+  if (total != x.size(dim) || std::ranges::any_of(split_sizes, [](int64_t n) { return n < 0; })) {
+    fail(ErrorKind::Shape, "the sizes {} do not divide up dimension {} of {}", split_sizes, dim,
+         x.shape());
+  }
+  return pieces_of(x, dim, split_sizes, false);
 }
 
 std::vector<Tensor> chunk(const Tensor& x, int64_t chunks, int64_t dim) {
@@ -182,7 +196,7 @@ std::vector<Tensor> chunk(const Tensor& x, int64_t chunks, int64_t dim) {
 
 std::vector<Tensor> unbind(const Tensor& x, int64_t dim) {
   const Op op("unbind");
-  return pieces_of(x, dim, 1, true);
+  return pieces_of(x, dim, Shape::filled(x.size(dim), 1), true);
 }
 
 Tensor index_select(const Tensor& x, int64_t dim, const Tensor& index) {
@@ -203,6 +217,10 @@ Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
   if (index.dim() == 0) return squeeze(gather(x, dim, unsqueeze(index, 0)));
   const Tensor source = at_least_1d(x);
   const Tensor positions = as_index(index);
+  if (index.numel() == 0) {
+    // Nothing is read, so any shape will do. The result is still a function of x.
+    return reshape(clone(narrow(flatten(source), 0, 0, 0)), index.shape());
+  }
   check_index_fits(positions, source, dim);
   Tensor y = allocate(index.shape(), x.dtype(), x.device());
   launch(kernel::Gather{dim}, {y}, {source, positions});

@@ -63,6 +63,16 @@ Tensor unset_like(const Tensor& x, const RandomOptions& options) {
   return empty_like(x, {options.dtype, options.device});
 }
 
+/// Undefined if nothing is dropped.
+Tensor dropout_factors(const Tensor& x, const DropoutOptions& options) {
+  check_probability(options.p);
+  if (!options.training || options.p == 0) return {};
+  check_floating(x, "the input");
+  const double kept = 1 - options.p;
+  return draw(empty_like(x), {Random::Kind::Bernoulli, kept, kept > 0 ? 1 / kept : 0.0},
+              options.generator);
+}
+
 }  // namespace
 
 Tensor uniform_(const Tensor& x, const UniformOptions& options) {
@@ -134,12 +144,14 @@ Tensor randint_like(const Tensor& x, int64_t low, int64_t high, const RandomOpti
 
 Tensor dropout(const Tensor& x, const DropoutOptions& options) {
   const Op op("dropout");
-  check_probability(options.p);
-  if (!options.training || options.p == 0) return handle_of(impl(x));
-  check_floating(x, "the input");
-  const double kept = 1 - options.p;
-  return x * draw(empty_like(x), {Random::Kind::Bernoulli, kept, kept > 0 ? 1 / kept : 0.0},
-                  options.generator);
+  const Tensor factors = dropout_factors(x, options);
+  return factors.defined() ? x * factors : handle_of(impl(x));
+}
+
+Tensor dropout_(const Tensor& x, const DropoutOptions& options) {
+  const Op op("dropout_");
+  const Tensor factors = dropout_factors(x, options);
+  return factors.defined() ? mul_(x, factors) : handle_of(impl(x));
 }
 
 }  // namespace wick

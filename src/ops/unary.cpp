@@ -1,3 +1,4 @@
+#include <cmath>
 #include <numbers>
 
 #include "ops/activation.hpp"
@@ -5,10 +6,6 @@
 
 namespace wick {
 namespace {
-
-Tensor map_as_float(const Tensor& out, Formula formula, const Tensor& x) {
-  return map(out, formula, at_least_float(x.dtype()), {x});
-}
 
 void refuse_bool(const Tensor& x, const char* advice) {
   if (x.dtype() == DType::Bool) fail(ErrorKind::DType, "bool is not supported: {}", advice);
@@ -41,9 +38,7 @@ WICK_UNARY_OP(abs, Inputs) {
   if (out.defined() && is_complex(x.dtype()))
     fail(ErrorKind::DType, "a complex tensor cannot become real in place");
   Tensor y = map(out, Formula::Abs, x.dtype(), real_dtype(x.dtype()), {x});
-  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) {
-    return grad * (is_complex(x.dtype()) ? x / where(x == 0, 1, abs(x)) : sign(x));
-  });
+  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) { return grad * sgn(x); });
   return y;
 }
 
@@ -82,7 +77,7 @@ WICK_UNARY_OP(exp, Nothing) {
 
 WICK_UNARY_OP(expm1, Nothing) {
   Tensor y = map_as_float(out, Formula::Expm1, x);
-  record(y, {x}, save(y), [](const Tensor& grad, const Tensor& y) { return grad * (y + 1); });
+  record(y, {x}, save(y), [](const Tensor& grad, const Tensor& y) { return grad * conj(y + 1); });
   return y;
 }
 
@@ -94,23 +89,9 @@ WICK_UNARY_OP(log, Inputs) {
 
 WICK_UNARY_OP(log1p, Inputs) {
   Tensor y = map_as_float(out, Formula::Log1p, x);
-  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) { return grad / (x + 1); });
+  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) { return grad / conj(x + 1); });
   return y;
 }
-
-WICK_UNARY_OP(sin, Inputs) {
-  Tensor y = map_as_float(out, Formula::Sin, x);
-  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) { return grad * conj(cos(x)); });
-  return y;
-}
-
-WICK_UNARY_OP(cos, Inputs) {
-  Tensor y = map_as_float(out, Formula::Cos, x);
-  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) { return grad * conj(-sin(x)); });
-  return y;
-}
-
-WICK_UNARY_OP(tanh, Nothing) { return activate(out, x, Activation::Tanh); }
 
 WICK_UNARY_OP(sigmoid, Nothing) { return activate(out, x, Activation::Sigmoid); }
 
@@ -124,15 +105,26 @@ WICK_UNARY_OP(erf, Inputs) {
 
 WICK_UNARY_OP(floor, Nothing) { return round_by(out, Formula::Floor, x); }
 WICK_UNARY_OP(ceil, Nothing) { return round_by(out, Formula::Ceil, x); }
-WICK_UNARY_OP(round, Nothing) { return round_by(out, Formula::Round, x); }
 WICK_UNARY_OP(trunc, Nothing) { return round_by(out, Formula::Trunc, x); }
 
-Tensor conj(const Tensor& x) {
-  const Op op("conj");
-  if (!is_complex(x.dtype())) return x;
-  Tensor y = map(kNoTensor, Formula::Conj, {x});
-  record(y, {x}, [](const Tensor& grad) { return conj(grad); });
-  return y;
+Tensor round(const Tensor& x, const RoundOptions& options) {
+  const Op op("round");
+  if (options.decimals == 0) return round_by(kNoTensor, Formula::Round, x);
+  check_floating(x, "a tensor that is rounded to decimals");
+  // A power of ten is exact, and its reciprocal is not.
+  const double power = std::pow(10, std::abs(static_cast<double>(options.decimals)));
+  const Tensor wide = to(x, accumulator_dtype(x.dtype()));
+  return to(options.decimals > 0 ? round(wide * power) / power : round(wide / power) * power,
+            x.dtype());
+}
+
+Tensor round_(const Tensor& x, const RoundOptions& options) {
+  const Op op("round_");
+  if (options.decimals != 0) return overwrite(x, round(x, options));
+  const auto apply = [](const Tensor& out, const Tensor& input) {
+    return round_by(out, Formula::Round, input);
+  };
+  return in_place(Keeps::Nothing, apply, x);
 }
 
 }  // namespace wick

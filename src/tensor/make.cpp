@@ -80,6 +80,10 @@ Tensor alias(const Tensor& x, Layout layout) {
   return make(impl(x).storage, x.dtype(), std::move(layout));
 }
 
+Tensor alias(const Tensor& x, Layout layout, DType dtype) {
+  return make(impl(x).storage, dtype, std::move(layout));
+}
+
 Tensor alias(const Tensor& x) { return alias(x, impl(x).layout); }
 
 Tensor real_run(const Tensor& x) {

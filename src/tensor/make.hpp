@@ -24,6 +24,7 @@ Tensor wrap_external(ExternalMemory memory, DType dtype, Layout layout);
 /// Another layout over the storage of `x`. Autograd knows nothing of the link.
 Tensor alias(const Tensor& x, Layout layout);
 Tensor alias(const Tensor& x);
+Tensor alias(const Tensor& x, Layout layout, DType dtype);
 
 /// The memory of a dense `x` as a 1-d alias of real numbers: two for each complex one.
 Tensor real_run(const Tensor& x);

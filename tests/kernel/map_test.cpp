@@ -37,7 +37,7 @@ const std::vector<Unary> kUnary{
     {"abs", abs, std::fabs},
     {"floor", floor, std::floor},
     {"ceil", ceil, std::ceil},
-    {"round", round, std::nearbyint},
+    {"round", [](const Tensor& x) { return round(x); }, std::nearbyint},
     {"trunc", trunc, std::trunc},
     {"rsqrt", rsqrt, [](double x) { return 1 / std::sqrt(x); }},
     {"reciprocal", reciprocal, [](double x) { return 1 / x; }},

@@ -37,6 +37,19 @@ Tensor on_a_view(const Tensor& x, const std::function<void(const Tensor&)>& chan
   return whole;
 }
 
+/// Writes through views of the other kind of number, in both directions, and reads older views.
+Tensor after_writes_to_parts(const Tensor& x, const Tensor& factors) {
+  const Tensor whole = x.clone();
+  const Tensor pairs = view_as_complex(whole.narrow(0, 2, 4).view({2, 2}));
+  pairs.mul_(pairs.clone());
+  const Tensor numbers = complex(factors, factors.sin());
+  const Tensor parts = real(numbers);
+  imag(numbers).mul_(whole.narrow(0, 1, 3).clone());
+  numbers.exp_();
+  whole.tanh_();
+  return cat({whole, parts, pairs.abs()});
+}
+
 Tensor mask() { return tensor({true, false, true}); }
 Tensor repeats() { return tensor({{2, 0, 2}, {1, 1, 0}}); }
 Tensor constants(int64_t count) { return linspace(0.5, 2, count, {DType::Float64}); }
@@ -45,13 +58,14 @@ std::vector<Row> elementwise() {
   return {
       UNARY(neg, AlsoComplex),
       UNARY(abs, Real),
+      ROW(magnitude, AlsoComplex, x[0].abs(), {4}),
       UNARY(sign, Real),
       UNARY(square, AlsoComplex),
       UNARY(reciprocal, AlsoComplex),
       UNARY(sqrt, Positive),
       UNARY(rsqrt, Positive),
       UNARY(exp, AlsoComplex),
-      UNARY(expm1, Real),
+      UNARY(expm1, AlsoComplex),
       UNARY(log, Positive),
       UNARY(log1p, Positive),
       UNARY(sin, AlsoComplex),
@@ -65,7 +79,61 @@ std::vector<Row> elementwise() {
       UNARY(trunc, Real),
       UNARY(relu, Real),
       UNARY(leaky_relu, Real),
-      UNARY(silu, Real),
+      UNARY(silu, AlsoComplex),
+      UNARY(tan, AlsoComplex),
+      UNARY(sinh, AlsoComplex),
+      UNARY(cosh, AlsoComplex),
+      UNARY(atan, AlsoComplex),
+      UNARY(asinh, AlsoComplex),
+      UNARY(exp2, AlsoComplex),
+      UNARY(sinc, AlsoComplex),
+      UNARY(sgn, AlsoComplex),
+      UNARY(log2, Positive),
+      UNARY(log10, Positive),
+      UNARY(lgamma, Positive),
+      UNARY(digamma, Positive),
+      UNARY(erfc, Real),
+      UNARY(deg2rad, Real),
+      UNARY(rad2deg, Real),
+      UNARY(frac, Real),
+      UNARY(nan_to_num, Real),
+      UNARY(elu, Real),
+      UNARY(celu, Real),
+      UNARY(selu, Real),
+      UNARY(relu6, Real),
+      UNARY(hardtanh, Real),
+      UNARY(hardsigmoid, Real),
+      UNARY(hardswish, Real),
+      UNARY(mish, Real),
+      ROW(asin, Real, (x[0].sigmoid() * 0.9).asin(), {4}),
+      ROW(acos, Real, (x[0].sigmoid() * 0.9).acos(), {4}),
+      ROW(atanh, Real, (x[0].sigmoid() * 0.9).atanh(), {4}),
+      ROW(erfinv, Real, (x[0].sigmoid() * 0.9).erfinv(), {4}),
+      ROW(logit, Real, (x[0].sigmoid() * 0.9).logit(), {4}),
+      ROW(acosh, Positive, (x[0] + 1).acosh(), {4}),
+      ROW(hardshrink, Real, x[0].hardshrink(), {2, 4}),
+      ROW(softshrink, Real, x[0].softshrink(), {2, 4}),
+      ROW(softplus, Real, x[0].softplus(), {2, 4}),
+      ROW(log_sigmoid, Real, x[0].log_sigmoid(), {2, 4}),
+      ROW(softsign, Real, x[0].softsign(), {2, 4}),
+      ROW(glu, Real, x[0].glu(), {2, 4}),
+      ROW(atan2, Real, x[0].atan2(x[1]), {2, 1}, {3}),
+      ROW(hypot, Real, x[0].hypot(x[1]), {2, 1}, {3}),
+      ROW(fmax, Real, x[0].fmax(x[1]), {2, 1}, {3}),
+      ROW(fmin, Real, x[0].fmin(x[1]), {2, 1}, {3}),
+      ROW(copysign, Real, x[0].copysign(x[1]), {2, 1}, {3}),
+      ROW(logaddexp, Real, x[0].logaddexp(x[1]), {2, 1}, {3}),
+      BINARY(fmod, Positive),
+      BINARY(xlogy, Positive),
+      ROW(threshold, Real, x[0].threshold(0.2, 3), {6}),
+      ROW(prelu, Real, x[0].prelu(x[1]), {2, 3, 2}, {3}),
+      ROW(angle, AlsoComplex, x[0].angle(), {4}),
+      ROW(lerp, AlsoComplex, x[0].lerp(x[1], x[2]), {3}, {2, 1}, {3}),
+      ROW(addcmul_, AlsoComplex,
+          on_a_view(x[0], [&](const Tensor& v) { v.addcmul_(v, x[1], {2}); }), {2, 3}, {2}),
+      ROW(addcdiv, Positive, x[0].addcdiv(x[1], x[2], {2}), {3}, {2, 1}, {3}),
+      ROW(polar, Positive, polar(x[0], x[1]).imag(), {3}, {2, 1}),
+      ROW(write_to_parts, Real, after_writes_to_parts(x[0], x[1]), {7}, {3}),
       BINARY(add, AlsoComplex),
       BINARY(sub, AlsoComplex),
       BINARY(mul, AlsoComplex),

@@ -20,13 +20,17 @@ NAMES = {
 }
 SPELLINGS = (
     "AllClose AMax AMin ArgMax ArgMin BMM DType GELU IsClose IsFinite IsInf IsNaN KeepDim "
-    "LogSumExp MatMul MM MSE MT NLL RandInt RandN RandPerm ReLU SiLU"
+    "LogSumExp MatMul MM MSE MT NLL RandInt RandN RandPerm ReLU SiLU "
+    "AddCDiv AddCMul CELU CopySign Deg2Rad ELU GCD GLU HardShrink HardSigmoid HardSwish HardTanh "
+    "IsNegInf IsPosInf LCM LogAddExp NaN NegInf NextAfter PosInf PReLU Rad2Deg ReLU6 SELU SignBit "
+    "SoftShrink XLogY"
 )
 WORDS = {word.lower(): word for word in SPELLINGS.split()}
 GO_TYPES = {
     "bool": "bool",
     "Flag": "bool",
     "double": "float64",
+    "optional<double>": "float64",
     "int64_t": "int",
     "optional<int64_t>": "int",
     "Scalar": "any",

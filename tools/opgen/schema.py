@@ -21,6 +21,7 @@ OPTION_TYPES = PLAIN_TYPES | {
     "Ints",
     "OptionalTensor",
     "std::optional<std::int64_t>",
+    "std::optional<double>",
     "std::optional<DType>",
     "std::optional<Device>",
     "std::optional<Generator>",

@@ -4,6 +4,7 @@
 namespace wick {
 
 struct AddOptions;
+struct AddcOptions;
 struct AvgPoolOptions;
 struct BatchNormOptions;
 struct BernoulliOptions;
@@ -11,17 +12,26 @@ struct CloseOptions;
 struct ConvOptions;
 struct CopyOptions;
 struct CrossEntropyOptions;
+struct DivOptions;
 struct DropoutOptions;
+struct EluOptions;
 struct GeluOptions;
+struct HardtanhOptions;
 struct LeakyReluOptions;
 struct LinearOptions;
+struct LogitOptions;
 struct LogspaceOptions;
 struct LossOptions;
 struct MaxPoolOptions;
+struct NanToNumOptions;
 struct NllLossOptions;
 struct NormalOptions;
 struct PinOptions;
 struct RandomOptions;
+struct RoundOptions;
+struct ShrinkOptions;
+struct SoftmaxOptions;
+struct SoftplusOptions;
 struct SumOptions;
 struct TensorOptions;
 struct ToOptions;

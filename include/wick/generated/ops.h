@@ -18,6 +18,12 @@ enum {
 };
 
 enum {
+  WICK_ROUNDING_MODE_NONE = 0,
+  WICK_ROUNDING_MODE_TRUNC = 1,
+  WICK_ROUNDING_MODE_FLOOR = 2
+};
+
+enum {
   WICK_REDUCTION_NONE = 0,
   WICK_REDUCTION_MEAN = 1,
   WICK_REDUCTION_SUM = 2
@@ -37,12 +43,63 @@ typedef struct wick_leaky_relu_options {
 #define WICK_LEAKY_RELU_OPTIONS_INIT \
   {sizeof(wick_leaky_relu_options), 0.01}
 
+typedef struct wick_softmax_options {
+  size_t size;
+  wick_dtype dtype;
+} wick_softmax_options;
+#define WICK_SOFTMAX_OPTIONS_INIT \
+  {sizeof(wick_softmax_options), WICK_DEFAULT}
+
+typedef struct wick_elu_options {
+  size_t size;
+  wick_value alpha;
+} wick_elu_options;
+#define WICK_ELU_OPTIONS_INIT \
+  {sizeof(wick_elu_options), {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
+
+typedef struct wick_shrink_options {
+  size_t size;
+  double lambd;
+} wick_shrink_options;
+#define WICK_SHRINK_OPTIONS_INIT \
+  {sizeof(wick_shrink_options), 0.5}
+
+typedef struct wick_hardtanh_options {
+  size_t size;
+  wick_value min_val;
+  wick_value max_val;
+} wick_hardtanh_options;
+#define WICK_HARDTANH_OPTIONS_INIT \
+  {sizeof(wick_hardtanh_options), {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
+
+typedef struct wick_softplus_options {
+  size_t size;
+  double beta;
+  double threshold;
+} wick_softplus_options;
+#define WICK_SOFTPLUS_OPTIONS_INIT \
+  {sizeof(wick_softplus_options), 1, 20}
+
 typedef struct wick_add_options {
   size_t size;
   wick_value alpha;
 } wick_add_options;
 #define WICK_ADD_OPTIONS_INIT \
   {sizeof(wick_add_options), {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
+
+typedef struct wick_div_options {
+  size_t size;
+  int64_t rounding_mode;
+} wick_div_options;
+#define WICK_DIV_OPTIONS_INIT \
+  {sizeof(wick_div_options), WICK_ROUNDING_MODE_NONE}
+
+typedef struct wick_addc_options {
+  size_t size;
+  wick_value value;
+} wick_addc_options;
+#define WICK_ADDC_OPTIONS_INIT \
+  {sizeof(wick_addc_options), {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
 
 typedef struct wick_close_options {
   size_t size;
@@ -106,6 +163,15 @@ typedef struct wick_logspace_options {
 } wick_logspace_options;
 #define WICK_LOGSPACE_OPTIONS_INIT \
   {sizeof(wick_logspace_options), 10, WICK_DEFAULT, WICK_DEFAULT, 0}
+
+typedef struct wick_nan_to_num_options {
+  size_t size;
+  double nan;
+  wick_value posinf;
+  wick_value neginf;
+} wick_nan_to_num_options;
+#define WICK_NAN_TO_NUM_OPTIONS_INIT \
+  {sizeof(wick_nan_to_num_options), 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
 
 typedef struct wick_loss_options {
   size_t size;
@@ -234,6 +300,20 @@ typedef struct wick_variance_options {
 #define WICK_VARIANCE_OPTIONS_INIT \
   {sizeof(wick_variance_options), 1}
 
+typedef struct wick_logit_options {
+  size_t size;
+  wick_value eps;
+} wick_logit_options;
+#define WICK_LOGIT_OPTIONS_INIT \
+  {sizeof(wick_logit_options), {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
+
+typedef struct wick_round_options {
+  size_t size;
+  int64_t decimals;
+} wick_round_options;
+#define WICK_ROUND_OPTIONS_INIT \
+  {sizeof(wick_round_options), 0}
+
 /* `max(x, 0)`. NaN stays. */
 WICK_API wick_error* wick_relu(wick_tensor x, wick_tensor* result);
 
@@ -255,11 +335,86 @@ WICK_API wick_error* wick_silu(wick_tensor x, wick_tensor* result);
 /* `silu`, in place. */
 WICK_API wick_error* wick_silu_(wick_tensor x);
 
+/* `x` where it is positive, and `alpha * expm1(x)` elsewhere. */
+WICK_API wick_error* wick_elu(wick_tensor x, const wick_elu_options* options, wick_tensor* result);
+
+/* `elu`, in place. */
+WICK_API wick_error* wick_elu_(wick_tensor x, const wick_elu_options* options);
+
+/* `x` where it is positive, and `alpha * expm1(x / alpha)` elsewhere. */
+WICK_API wick_error* wick_celu(wick_tensor x, const wick_elu_options* options, wick_tensor* result);
+
+/* `celu`, in place. */
+WICK_API wick_error* wick_celu_(wick_tensor x, const wick_elu_options* options);
+
+/* `elu`, scaled so that it keeps a mean of 0 and a variance of 1. */
+WICK_API wick_error* wick_selu(wick_tensor x, wick_tensor* result);
+
+/* `selu`, in place. */
+WICK_API wick_error* wick_selu_(wick_tensor x);
+
+/* `leaky_relu` with a slope that is learnt: one, or one for each channel. */
+WICK_API wick_error* wick_prelu(wick_tensor x, wick_tensor weight, wick_tensor* result);
+
+/* Limits each element to [0, 6]. */
+WICK_API wick_error* wick_relu6(wick_tensor x, wick_tensor* result);
+
+/* `relu6`, in place. */
+WICK_API wick_error* wick_relu6_(wick_tensor x);
+
+/* Limits each element to [min_val, max_val]. The gradient is 0 at both. */
+WICK_API wick_error* wick_hardtanh(wick_tensor x, const wick_hardtanh_options* options, wick_tensor* result);
+
+/* `hardtanh`, in place. */
+WICK_API wick_error* wick_hardtanh_(wick_tensor x, const wick_hardtanh_options* options);
+
+/* `relu6(x + 3) / 6`. */
+WICK_API wick_error* wick_hardsigmoid(wick_tensor x, wick_tensor* result);
+
+/* `hardsigmoid`, in place. */
+WICK_API wick_error* wick_hardsigmoid_(wick_tensor x);
+
+/* `x * hardsigmoid(x)`. */
+WICK_API wick_error* wick_hardswish(wick_tensor x, wick_tensor* result);
+
+/* `hardswish`, in place. */
+WICK_API wick_error* wick_hardswish_(wick_tensor x);
+
+/* 0 within `lambd` of 0, and `x` elsewhere. */
+WICK_API wick_error* wick_hardshrink(wick_tensor x, const wick_shrink_options* options, wick_tensor* result);
+
+/* Moves each element toward 0 by at most `lambd`. */
+WICK_API wick_error* wick_softshrink(wick_tensor x, const wick_shrink_options* options, wick_tensor* result);
+
+/* `x` where it is above `threshold`, and `value` elsewhere. */
+WICK_API wick_error* wick_threshold(wick_tensor x, wick_value threshold, wick_value value, wick_tensor* result);
+
+/* `threshold`, in place. */
+WICK_API wick_error* wick_threshold_(wick_tensor x, wick_value threshold, wick_value value);
+
+/* `log1p(exp(beta * x)) / beta`. */
+WICK_API wick_error* wick_softplus(wick_tensor x, const wick_softplus_options* options, wick_tensor* result);
+
+/* The logarithm of `sigmoid`, without its underflow. */
+WICK_API wick_error* wick_log_sigmoid(wick_tensor x, wick_tensor* result);
+
+/* `x * tanh(softplus(x))`. */
+WICK_API wick_error* wick_mish(wick_tensor x, wick_tensor* result);
+
+/* `mish`, in place. */
+WICK_API wick_error* wick_mish_(wick_tensor x);
+
+/* `x / (1 + abs(x))`. */
+WICK_API wick_error* wick_softsign(wick_tensor x, wick_tensor* result);
+
+/* The first half along `dim`, times the sigmoid of the second. */
+WICK_API wick_error* wick_glu(wick_tensor x, int64_t dim, wick_tensor* result);
+
 /* `exp(x)`, scaled to sum to 1 along `dim`. */
-WICK_API wick_error* wick_softmax(wick_tensor x, int64_t dim, wick_tensor* result);
+WICK_API wick_error* wick_softmax(wick_tensor x, int64_t dim, const wick_softmax_options* options, wick_tensor* result);
 
 /* The logarithm of `softmax`, without its underflow. */
-WICK_API wick_error* wick_log_softmax(wick_tensor x, int64_t dim, wick_tensor* result);
+WICK_API wick_error* wick_log_softmax(wick_tensor x, int64_t dim, const wick_softmax_options* options, wick_tensor* result);
 
 /* `a + alpha * b`. */
 WICK_API wick_error* wick_add(wick_tensor a, wick_tensor b, const wick_add_options* options, wick_tensor* result);
@@ -286,12 +441,12 @@ WICK_API wick_error* wick_mul_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_mul_scalar_(wick_tensor x, wick_value other);
 
 /* `a / b`. Integers become floats. */
-WICK_API wick_error* wick_div(wick_tensor a, wick_tensor b, wick_tensor* result);
-WICK_API wick_error* wick_div_scalar(wick_tensor a, wick_value b, wick_tensor* result);
+WICK_API wick_error* wick_div(wick_tensor a, wick_tensor b, const wick_div_options* options, wick_tensor* result);
+WICK_API wick_error* wick_div_scalar(wick_tensor a, wick_value b, const wick_div_options* options, wick_tensor* result);
 
 /* `div`, in place. */
-WICK_API wick_error* wick_div_(wick_tensor x, wick_tensor other);
-WICK_API wick_error* wick_div_scalar_(wick_tensor x, wick_value other);
+WICK_API wick_error* wick_div_(wick_tensor x, wick_tensor other, const wick_div_options* options);
+WICK_API wick_error* wick_div_scalar_(wick_tensor x, wick_value other, const wick_div_options* options);
 
 /* `a / b`, rounded down. It has no gradient. Integer division by zero is an error. */
 WICK_API wick_error* wick_floor_divide(wick_tensor a, wick_tensor b, wick_tensor* result);
@@ -346,6 +501,98 @@ WICK_API wick_error* wick_clamp_max_scalar(wick_tensor x, wick_value max, wick_t
 /* `clamp_max`, in place. */
 WICK_API wick_error* wick_clamp_max_(wick_tensor x, wick_tensor max);
 WICK_API wick_error* wick_clamp_max_scalar_(wick_tensor x, wick_value max);
+
+/* What division toward zero leaves over. It has the sign of `a`. */
+WICK_API wick_error* wick_fmod(wick_tensor a, wick_tensor b, wick_tensor* result);
+WICK_API wick_error* wick_fmod_scalar(wick_tensor a, wick_value b, wick_tensor* result);
+
+/* `fmod`, in place. */
+WICK_API wick_error* wick_fmod_(wick_tensor x, wick_tensor other);
+WICK_API wick_error* wick_fmod_scalar_(wick_tensor x, wick_value other);
+
+/* The larger of each pair. NaN loses. */
+WICK_API wick_error* wick_fmax(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* The smaller of each pair. NaN loses. */
+WICK_API wick_error* wick_fmin(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `x + value * tensor1 * tensor2`. */
+WICK_API wick_error* wick_addcmul(wick_tensor x, wick_tensor tensor1, wick_tensor tensor2, const wick_addc_options* options, wick_tensor* result);
+
+/* `addcmul`, in place. */
+WICK_API wick_error* wick_addcmul_(wick_tensor x, wick_tensor tensor1, wick_tensor tensor2, const wick_addc_options* options);
+
+/* `x + value * tensor1 / tensor2`. */
+WICK_API wick_error* wick_addcdiv(wick_tensor x, wick_tensor tensor1, wick_tensor tensor2, const wick_addc_options* options, wick_tensor* result);
+
+/* `addcdiv`, in place. */
+WICK_API wick_error* wick_addcdiv_(wick_tensor x, wick_tensor tensor1, wick_tensor tensor2, const wick_addc_options* options);
+
+/* `x + weight * (end - x)`, exact at both ends. */
+WICK_API wick_error* wick_lerp(wick_tensor x, wick_tensor end, wick_tensor weight, wick_tensor* result);
+WICK_API wick_error* wick_lerp_scalar(wick_tensor x, wick_tensor end, wick_value weight, wick_tensor* result);
+
+/* `lerp`, in place. */
+WICK_API wick_error* wick_lerp_(wick_tensor x, wick_tensor end, wick_tensor weight);
+WICK_API wick_error* wick_lerp_scalar_(wick_tensor x, wick_tensor end, wick_value weight);
+
+/* Flips each bit of integers or bools. */
+WICK_API wick_error* wick_bitwise_not(wick_tensor x, wick_tensor* result);
+
+/* `bitwise_not`, in place. */
+WICK_API wick_error* wick_bitwise_not_(wick_tensor x);
+
+/* The bits that both have. */
+WICK_API wick_error* wick_bitwise_and(wick_tensor a, wick_tensor b, wick_tensor* result);
+WICK_API wick_error* wick_bitwise_and_scalar(wick_tensor a, wick_value b, wick_tensor* result);
+
+/* `bitwise_and`, in place. */
+WICK_API wick_error* wick_bitwise_and_(wick_tensor x, wick_tensor other);
+WICK_API wick_error* wick_bitwise_and_scalar_(wick_tensor x, wick_value other);
+
+/* The bits that either has. */
+WICK_API wick_error* wick_bitwise_or(wick_tensor a, wick_tensor b, wick_tensor* result);
+WICK_API wick_error* wick_bitwise_or_scalar(wick_tensor a, wick_value b, wick_tensor* result);
+
+/* `bitwise_or`, in place. */
+WICK_API wick_error* wick_bitwise_or_(wick_tensor x, wick_tensor other);
+WICK_API wick_error* wick_bitwise_or_scalar_(wick_tensor x, wick_value other);
+
+/* The bits that just one has. */
+WICK_API wick_error* wick_bitwise_xor(wick_tensor a, wick_tensor b, wick_tensor* result);
+WICK_API wick_error* wick_bitwise_xor_scalar(wick_tensor a, wick_value b, wick_tensor* result);
+
+/* `bitwise_xor`, in place. */
+WICK_API wick_error* wick_bitwise_xor_(wick_tensor x, wick_tensor other);
+WICK_API wick_error* wick_bitwise_xor_scalar_(wick_tensor x, wick_value other);
+
+/* Shifts `a` up by `b` bits. A negative `b` shifts all of them out. */
+WICK_API wick_error* wick_bitwise_left_shift(wick_tensor a, wick_tensor b, wick_tensor* result);
+WICK_API wick_error* wick_bitwise_left_shift_scalar(wick_tensor a, wick_value b, wick_tensor* result);
+
+/* `bitwise_left_shift`, in place. */
+WICK_API wick_error* wick_bitwise_left_shift_(wick_tensor x, wick_tensor other);
+WICK_API wick_error* wick_bitwise_left_shift_scalar_(wick_tensor x, wick_value other);
+
+/* Shifts `a` down by `b` bits, and keeps its sign. */
+WICK_API wick_error* wick_bitwise_right_shift(wick_tensor a, wick_tensor b, wick_tensor* result);
+WICK_API wick_error* wick_bitwise_right_shift_scalar(wick_tensor a, wick_value b, wick_tensor* result);
+
+/* `bitwise_right_shift`, in place. */
+WICK_API wick_error* wick_bitwise_right_shift_(wick_tensor x, wick_tensor other);
+WICK_API wick_error* wick_bitwise_right_shift_scalar_(wick_tensor x, wick_value other);
+
+/* The greatest common divisor. */
+WICK_API wick_error* wick_gcd(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `gcd`, in place. */
+WICK_API wick_error* wick_gcd_(wick_tensor x, wick_tensor other);
+
+/* The least common multiple. */
+WICK_API wick_error* wick_lcm(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `lcm`, in place. */
+WICK_API wick_error* wick_lcm_(wick_tensor x, wick_tensor other);
 
 /* Where `a == b`. */
 WICK_API wick_error* wick_eq(wick_tensor a, wick_tensor b, wick_tensor* result);
@@ -455,6 +702,36 @@ WICK_API wick_error* wick_masked_fill_scalar(wick_tensor x, wick_tensor mask, wi
 WICK_API wick_error* wick_masked_fill_(wick_tensor x, wick_tensor mask, wick_tensor value);
 WICK_API wick_error* wick_masked_fill_scalar_(wick_tensor x, wick_tensor mask, wick_value value);
 
+/* The complex conjugate, as a copy. A real tensor is returned as it is. */
+WICK_API wick_error* wick_conj(wick_tensor x, wick_tensor* result);
+
+/* A complex tensor's parts, along a new last dimension of size 2. */
+WICK_API wick_error* wick_view_as_real(wick_tensor x, wick_tensor* result);
+
+/* The inverse of `view_as_real`. The pairs must lie together, at even offsets. */
+WICK_API wick_error* wick_view_as_complex(wick_tensor x, wick_tensor* result);
+
+/* The real parts, or a real tensor itself. */
+WICK_API wick_error* wick_real(wick_tensor x, wick_tensor* result);
+
+/* The imaginary parts of a complex tensor. */
+WICK_API wick_error* wick_imag(wick_tensor x, wick_tensor* result);
+
+/* Complex numbers from their parts, which have one floating dtype. */
+WICK_API wick_error* wick_complex(wick_tensor real, wick_tensor imag, wick_tensor* result);
+
+/* Complex numbers from their magnitudes and their angles in radians. */
+WICK_API wick_error* wick_polar(wick_tensor abs, wick_tensor angle, wick_tensor* result);
+
+/* The angle of each element, in radians. */
+WICK_API wick_error* wick_angle(wick_tensor x, wick_tensor* result);
+
+/* `x / abs(x)`, which is 0 at 0. */
+WICK_API wick_error* wick_sgn(wick_tensor x, wick_tensor* result);
+
+/* `sgn`, in place. */
+WICK_API wick_error* wick_sgn_(wick_tensor x);
+
 /* Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's
  * strides are channels-last, whatever the input's. */
 WICK_API wick_error* wick_conv2d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result);
@@ -542,6 +819,47 @@ WICK_API wick_error* wick_linspace(wick_value start, wick_value end, int64_t ste
 /* The base raised to each value of `linspace(start, end, steps)`. */
 WICK_API wick_error* wick_logspace(wick_value start, wick_value end, int64_t steps, const wick_logspace_options* options, wick_tensor* result);
 
+/* What `trunc` drops. */
+WICK_API wick_error* wick_frac(wick_tensor x, wick_tensor* result);
+
+/* `frac`, in place. */
+WICK_API wick_error* wick_frac_(wick_tensor x);
+
+/* Whether each element has its sign set, as -0 has. */
+WICK_API wick_error* wick_signbit(wick_tensor x, wick_tensor* result);
+
+/* Whether each element is plus infinity. */
+WICK_API wick_error* wick_isposinf(wick_tensor x, wick_tensor* result);
+
+/* Whether each element is minus infinity. */
+WICK_API wick_error* wick_isneginf(wick_tensor x, wick_tensor* result);
+
+/* Replaces NaN and the infinities. */
+WICK_API wick_error* wick_nan_to_num(wick_tensor x, const wick_nan_to_num_options* options, wick_tensor* result);
+
+/* `nan_to_num`, in place. */
+WICK_API wick_error* wick_nan_to_num_(wick_tensor x, const wick_nan_to_num_options* options);
+
+/* The magnitude of `a` with the sign of `b`. */
+WICK_API wick_error* wick_copysign(wick_tensor a, wick_tensor b, wick_tensor* result);
+WICK_API wick_error* wick_copysign_scalar(wick_tensor a, wick_value b, wick_tensor* result);
+
+/* `copysign`, in place. */
+WICK_API wick_error* wick_copysign_(wick_tensor x, wick_tensor other);
+WICK_API wick_error* wick_copysign_scalar_(wick_tensor x, wick_value other);
+
+/* The number that comes after `a` in its dtype, toward `b`. */
+WICK_API wick_error* wick_nextafter(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `nextafter`, in place. */
+WICK_API wick_error* wick_nextafter_(wick_tensor x, wick_tensor other);
+
+/* 0 where `a` is negative, 1 where it is positive, and `b` at 0. It has no gradient. */
+WICK_API wick_error* wick_heaviside(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `heaviside`, in place. */
+WICK_API wick_error* wick_heaviside_(wick_tensor x, wick_tensor other);
+
 /* Python's `x[...]` with positions, slices, new axes and an ellipsis. */
 WICK_API wick_error* wick_index(wick_tensor x, wick_values indices, wick_tensor* result);
 
@@ -553,6 +871,9 @@ WICK_API wick_error* wick_narrow(wick_tensor x, int64_t dim, int64_t start, int6
 
 /* Pieces of `split_size` along `dim`. The last may be shorter. */
 WICK_API wick_error* wick_split(wick_tensor x, int64_t split_size, int64_t dim, wick_tensors* result);
+
+/* Cuts `x` along `dim` into views of these sizes. */
+WICK_API wick_error* wick_split_with_sizes(wick_tensor x, wick_ints split_sizes, int64_t dim, wick_tensors* result);
 
 /* At most `chunks` pieces of equal size along `dim`. The last may be shorter. */
 WICK_API wick_error* wick_chunk(wick_tensor x, int64_t chunks, int64_t dim, wick_tensors* result);
@@ -643,6 +964,9 @@ WICK_API wick_error* wick_bernoulli_(wick_tensor x, const wick_bernoulli_options
 /* In training, zeroes each element at probability `p` and divides the others by 1 - p. */
 WICK_API wick_error* wick_dropout(wick_tensor x, const wick_dropout_options* options, wick_tensor* result);
 
+/* `dropout`, in place. */
+WICK_API wick_error* wick_dropout_(wick_tensor x, const wick_dropout_options* options);
+
 /* The sum over `dim`, or over everything when no dimension is given. */
 WICK_API wick_error* wick_sum(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result);
 
@@ -690,6 +1014,167 @@ WICK_API wick_error* wick_any(wick_tensor x, wick_ints dim, wick_bool keepdim, w
 
 /* Whether no element over `dim`, or over everything, is zero. */
 WICK_API wick_error* wick_all(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result);
+
+/* Raises 2 to each element. */
+WICK_API wick_error* wick_exp2(wick_tensor x, wick_tensor* result);
+
+/* `exp2`, in place. */
+WICK_API wick_error* wick_exp2_(wick_tensor x);
+
+/* The logarithm to base 2. */
+WICK_API wick_error* wick_log2(wick_tensor x, wick_tensor* result);
+
+/* `log2`, in place. */
+WICK_API wick_error* wick_log2_(wick_tensor x);
+
+/* The logarithm to base 10. */
+WICK_API wick_error* wick_log10(wick_tensor x, wick_tensor* result);
+
+/* `log10`, in place. */
+WICK_API wick_error* wick_log10_(wick_tensor x);
+
+/* `1 - erf(x)`, accurate where that is small. */
+WICK_API wick_error* wick_erfc(wick_tensor x, wick_tensor* result);
+
+/* `erfc`, in place. */
+WICK_API wick_error* wick_erfc_(wick_tensor x);
+
+/* The inverse of `erf`. */
+WICK_API wick_error* wick_erfinv(wick_tensor x, wick_tensor* result);
+
+/* `erfinv`, in place. */
+WICK_API wick_error* wick_erfinv_(wick_tensor x);
+
+/* The logarithm of the gamma function's magnitude. */
+WICK_API wick_error* wick_lgamma(wick_tensor x, wick_tensor* result);
+
+/* `lgamma`, in place. */
+WICK_API wick_error* wick_lgamma_(wick_tensor x);
+
+/* The derivative of `lgamma`. */
+WICK_API wick_error* wick_digamma(wick_tensor x, wick_tensor* result);
+
+/* `digamma`, in place. */
+WICK_API wick_error* wick_digamma_(wick_tensor x);
+
+/* The inverse of `sigmoid`. */
+WICK_API wick_error* wick_logit(wick_tensor x, const wick_logit_options* options, wick_tensor* result);
+
+/* `logit`, in place. */
+WICK_API wick_error* wick_logit_(wick_tensor x, const wick_logit_options* options);
+
+/* `log(exp(a) + exp(b))`, with no overflow in between. */
+WICK_API wick_error* wick_logaddexp(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `a * log(b)`, which is 0 where `a` is 0, unless `b` is NaN. */
+WICK_API wick_error* wick_xlogy(wick_tensor a, wick_tensor b, wick_tensor* result);
+WICK_API wick_error* wick_xlogy_scalar(wick_tensor a, wick_value b, wick_tensor* result);
+
+/* `xlogy`, in place. */
+WICK_API wick_error* wick_xlogy_(wick_tensor x, wick_tensor other);
+WICK_API wick_error* wick_xlogy_scalar_(wick_tensor x, wick_value other);
+
+/* The sine of each element, in radians. */
+WICK_API wick_error* wick_sin(wick_tensor x, wick_tensor* result);
+
+/* `sin`, in place. */
+WICK_API wick_error* wick_sin_(wick_tensor x);
+
+/* The cosine of each element, in radians. */
+WICK_API wick_error* wick_cos(wick_tensor x, wick_tensor* result);
+
+/* `cos`, in place. */
+WICK_API wick_error* wick_cos_(wick_tensor x);
+
+/* The hyperbolic tangent of each element. */
+WICK_API wick_error* wick_tanh(wick_tensor x, wick_tensor* result);
+
+/* `tanh`, in place. */
+WICK_API wick_error* wick_tanh_(wick_tensor x);
+
+/* The tangent of each element, in radians. */
+WICK_API wick_error* wick_tan(wick_tensor x, wick_tensor* result);
+
+/* `tan`, in place. */
+WICK_API wick_error* wick_tan_(wick_tensor x);
+
+/* The hyperbolic sine of each element. */
+WICK_API wick_error* wick_sinh(wick_tensor x, wick_tensor* result);
+
+/* `sinh`, in place. */
+WICK_API wick_error* wick_sinh_(wick_tensor x);
+
+/* The hyperbolic cosine of each element. */
+WICK_API wick_error* wick_cosh(wick_tensor x, wick_tensor* result);
+
+/* `cosh`, in place. */
+WICK_API wick_error* wick_cosh_(wick_tensor x);
+
+/* The inverse sine, in radians. */
+WICK_API wick_error* wick_asin(wick_tensor x, wick_tensor* result);
+
+/* `asin`, in place. */
+WICK_API wick_error* wick_asin_(wick_tensor x);
+
+/* The inverse cosine, in radians. */
+WICK_API wick_error* wick_acos(wick_tensor x, wick_tensor* result);
+
+/* `acos`, in place. */
+WICK_API wick_error* wick_acos_(wick_tensor x);
+
+/* The inverse tangent, in radians. */
+WICK_API wick_error* wick_atan(wick_tensor x, wick_tensor* result);
+
+/* `atan`, in place. */
+WICK_API wick_error* wick_atan_(wick_tensor x);
+
+/* The inverse hyperbolic sine. */
+WICK_API wick_error* wick_asinh(wick_tensor x, wick_tensor* result);
+
+/* `asinh`, in place. */
+WICK_API wick_error* wick_asinh_(wick_tensor x);
+
+/* The inverse hyperbolic cosine. */
+WICK_API wick_error* wick_acosh(wick_tensor x, wick_tensor* result);
+
+/* `acosh`, in place. */
+WICK_API wick_error* wick_acosh_(wick_tensor x);
+
+/* The inverse hyperbolic tangent. */
+WICK_API wick_error* wick_atanh(wick_tensor x, wick_tensor* result);
+
+/* `atanh`, in place. */
+WICK_API wick_error* wick_atanh_(wick_tensor x);
+
+/* `sin(pi x) / (pi x)`, which is 1 at 0. */
+WICK_API wick_error* wick_sinc(wick_tensor x, wick_tensor* result);
+
+/* `sinc`, in place. */
+WICK_API wick_error* wick_sinc_(wick_tensor x);
+
+/* Degrees as radians. */
+WICK_API wick_error* wick_deg2rad(wick_tensor x, wick_tensor* result);
+
+/* `deg2rad`, in place. */
+WICK_API wick_error* wick_deg2rad_(wick_tensor x);
+
+/* Radians as degrees. */
+WICK_API wick_error* wick_rad2deg(wick_tensor x, wick_tensor* result);
+
+/* `rad2deg`, in place. */
+WICK_API wick_error* wick_rad2deg_(wick_tensor x);
+
+/* The angle of the point (`b`, `a`), from -pi to pi. */
+WICK_API wick_error* wick_atan2(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `atan2`, in place. */
+WICK_API wick_error* wick_atan2_(wick_tensor x, wick_tensor other);
+
+/* `sqrt(a * a + b * b)`, with no overflow in between. */
+WICK_API wick_error* wick_hypot(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `hypot`, in place. */
+WICK_API wick_error* wick_hypot_(wick_tensor x, wick_tensor other);
 
 /* The negative of each element. */
 WICK_API wick_error* wick_neg(wick_tensor x, wick_tensor* result);
@@ -757,24 +1242,6 @@ WICK_API wick_error* wick_log1p(wick_tensor x, wick_tensor* result);
 /* `log1p`, in place. */
 WICK_API wick_error* wick_log1p_(wick_tensor x);
 
-/* The sine of each element, in radians. */
-WICK_API wick_error* wick_sin(wick_tensor x, wick_tensor* result);
-
-/* `sin`, in place. */
-WICK_API wick_error* wick_sin_(wick_tensor x);
-
-/* The cosine of each element, in radians. */
-WICK_API wick_error* wick_cos(wick_tensor x, wick_tensor* result);
-
-/* `cos`, in place. */
-WICK_API wick_error* wick_cos_(wick_tensor x);
-
-/* The hyperbolic tangent of each element. */
-WICK_API wick_error* wick_tanh(wick_tensor x, wick_tensor* result);
-
-/* `tanh`, in place. */
-WICK_API wick_error* wick_tanh_(wick_tensor x);
-
 /* `1 / (1 + exp(-x))`. */
 WICK_API wick_error* wick_sigmoid(wick_tensor x, wick_tensor* result);
 
@@ -800,19 +1267,16 @@ WICK_API wick_error* wick_ceil(wick_tensor x, wick_tensor* result);
 WICK_API wick_error* wick_ceil_(wick_tensor x);
 
 /* Rounds each element to the nearest integer, halves to the even one. */
-WICK_API wick_error* wick_round(wick_tensor x, wick_tensor* result);
+WICK_API wick_error* wick_round(wick_tensor x, const wick_round_options* options, wick_tensor* result);
 
 /* `round`, in place. */
-WICK_API wick_error* wick_round_(wick_tensor x);
+WICK_API wick_error* wick_round_(wick_tensor x, const wick_round_options* options);
 
 /* Rounds each element toward zero. */
 WICK_API wick_error* wick_trunc(wick_tensor x, wick_tensor* result);
 
 /* `trunc`, in place. */
 WICK_API wick_error* wick_trunc_(wick_tensor x);
-
-/* The complex conjugate, as a copy. A real tensor is returned as it is. */
-WICK_API wick_error* wick_conj(wick_tensor x, wick_tensor* result);
 
 /* The same elements in another shape, in which one size may be -1. It is an error if the strides do
  * not allow it. */

@@ -17,10 +17,71 @@ Tensor leaky_relu_(const LeakyReluOptions& options) const;
 [[nodiscard]] Tensor silu() const;
 /// `silu`, in place.
 Tensor silu_() const;
+/// `x` where it is positive, and `alpha * expm1(x)` elsewhere.
+[[nodiscard]] Tensor elu() const;
+[[nodiscard]] Tensor elu(const EluOptions& options) const;
+/// `elu`, in place.
+Tensor elu_() const;
+Tensor elu_(const EluOptions& options) const;
+/// `x` where it is positive, and `alpha * expm1(x / alpha)` elsewhere.
+[[nodiscard]] Tensor celu() const;
+[[nodiscard]] Tensor celu(const EluOptions& options) const;
+/// `celu`, in place.
+Tensor celu_() const;
+Tensor celu_(const EluOptions& options) const;
+/// `elu`, scaled so that it keeps a mean of 0 and a variance of 1.
+[[nodiscard]] Tensor selu() const;
+/// `selu`, in place.
+Tensor selu_() const;
+/// `leaky_relu` with a slope that is learnt: one, or one for each channel.
+[[nodiscard]] Tensor prelu(const Tensor& weight) const;
+/// Limits each element to [0, 6].
+[[nodiscard]] Tensor relu6() const;
+/// `relu6`, in place.
+Tensor relu6_() const;
+/// Limits each element to [min_val, max_val]. The gradient is 0 at both.
+[[nodiscard]] Tensor hardtanh() const;
+[[nodiscard]] Tensor hardtanh(const HardtanhOptions& options) const;
+/// `hardtanh`, in place.
+Tensor hardtanh_() const;
+Tensor hardtanh_(const HardtanhOptions& options) const;
+/// `relu6(x + 3) / 6`.
+[[nodiscard]] Tensor hardsigmoid() const;
+/// `hardsigmoid`, in place.
+Tensor hardsigmoid_() const;
+/// `x * hardsigmoid(x)`.
+[[nodiscard]] Tensor hardswish() const;
+/// `hardswish`, in place.
+Tensor hardswish_() const;
+/// 0 within `lambd` of 0, and `x` elsewhere.
+[[nodiscard]] Tensor hardshrink() const;
+[[nodiscard]] Tensor hardshrink(const ShrinkOptions& options) const;
+/// Moves each element toward 0 by at most `lambd`.
+[[nodiscard]] Tensor softshrink() const;
+[[nodiscard]] Tensor softshrink(const ShrinkOptions& options) const;
+/// `x` where it is above `threshold`, and `value` elsewhere.
+[[nodiscard]] Tensor threshold(Scalar threshold, Scalar value) const;
+/// `threshold`, in place.
+Tensor threshold_(Scalar threshold, Scalar value) const;
+/// `log1p(exp(beta * x)) / beta`.
+[[nodiscard]] Tensor softplus() const;
+[[nodiscard]] Tensor softplus(const SoftplusOptions& options) const;
+/// The logarithm of `sigmoid`, without its underflow.
+[[nodiscard]] Tensor log_sigmoid() const;
+/// `x * tanh(softplus(x))`.
+[[nodiscard]] Tensor mish() const;
+/// `mish`, in place.
+Tensor mish_() const;
+/// `x / (1 + abs(x))`.
+[[nodiscard]] Tensor softsign() const;
+/// The first half along `dim`, times the sigmoid of the second.
+[[nodiscard]] Tensor glu(std::int64_t dim = -1) const;
 /// `exp(x)`, scaled to sum to 1 along `dim`.
 [[nodiscard]] Tensor softmax(std::int64_t dim) const;
+[[nodiscard]] Tensor softmax(std::int64_t dim, const SoftmaxOptions& options) const;
 /// The logarithm of `softmax`, without its underflow.
 [[nodiscard]] Tensor log_softmax(std::int64_t dim) const;
+[[nodiscard]] Tensor log_softmax(std::int64_t dim, const SoftmaxOptions& options) const;
 /// `a + alpha * b`.
 [[nodiscard]] Tensor add(const Operand& b) const;
 [[nodiscard]] Tensor add(const Operand& b, const AddOptions& options) const;
@@ -39,8 +100,10 @@ Tensor sub_(const Operand& other, const AddOptions& options) const;
 Tensor mul_(const Operand& other) const;
 /// `a / b`. Integers become floats.
 [[nodiscard]] Tensor div(const Operand& b) const;
+[[nodiscard]] Tensor div(const Operand& b, const DivOptions& options) const;
 /// `div`, in place.
 Tensor div_(const Operand& other) const;
+Tensor div_(const Operand& other, const DivOptions& options) const;
 /// `a / b`, rounded down. It has no gradient. Integer division by zero is an error.
 [[nodiscard]] Tensor floor_divide(const Operand& b) const;
 /// `floor_divide`, in place.
@@ -69,6 +132,62 @@ Tensor clamp_min_(const Operand& min) const;
 [[nodiscard]] Tensor clamp_max(const Operand& max) const;
 /// `clamp_max`, in place.
 Tensor clamp_max_(const Operand& max) const;
+/// What division toward zero leaves over. It has the sign of `a`.
+[[nodiscard]] Tensor fmod(const Operand& b) const;
+/// `fmod`, in place.
+Tensor fmod_(const Operand& other) const;
+/// The larger of each pair. NaN loses.
+[[nodiscard]] Tensor fmax(const Tensor& b) const;
+/// The smaller of each pair. NaN loses.
+[[nodiscard]] Tensor fmin(const Tensor& b) const;
+/// `x + value * tensor1 * tensor2`.
+[[nodiscard]] Tensor addcmul(const Tensor& tensor1, const Tensor& tensor2) const;
+[[nodiscard]] Tensor addcmul(const Tensor& tensor1, const Tensor& tensor2, const AddcOptions& options) const;
+/// `addcmul`, in place.
+Tensor addcmul_(const Tensor& tensor1, const Tensor& tensor2) const;
+Tensor addcmul_(const Tensor& tensor1, const Tensor& tensor2, const AddcOptions& options) const;
+/// `x + value * tensor1 / tensor2`.
+[[nodiscard]] Tensor addcdiv(const Tensor& tensor1, const Tensor& tensor2) const;
+[[nodiscard]] Tensor addcdiv(const Tensor& tensor1, const Tensor& tensor2, const AddcOptions& options) const;
+/// `addcdiv`, in place.
+Tensor addcdiv_(const Tensor& tensor1, const Tensor& tensor2) const;
+Tensor addcdiv_(const Tensor& tensor1, const Tensor& tensor2, const AddcOptions& options) const;
+/// `x + weight * (end - x)`, exact at both ends.
+[[nodiscard]] Tensor lerp(const Tensor& end, const Operand& weight) const;
+/// `lerp`, in place.
+Tensor lerp_(const Tensor& end, const Operand& weight) const;
+/// Flips each bit of integers or bools.
+[[nodiscard]] Tensor bitwise_not() const;
+/// `bitwise_not`, in place.
+Tensor bitwise_not_() const;
+/// The bits that both have.
+[[nodiscard]] Tensor bitwise_and(const Operand& b) const;
+/// `bitwise_and`, in place.
+Tensor bitwise_and_(const Operand& other) const;
+/// The bits that either has.
+[[nodiscard]] Tensor bitwise_or(const Operand& b) const;
+/// `bitwise_or`, in place.
+Tensor bitwise_or_(const Operand& other) const;
+/// The bits that just one has.
+[[nodiscard]] Tensor bitwise_xor(const Operand& b) const;
+/// `bitwise_xor`, in place.
+Tensor bitwise_xor_(const Operand& other) const;
+/// Shifts `a` up by `b` bits. A negative `b` shifts all of them out.
+[[nodiscard]] Tensor bitwise_left_shift(const Operand& b) const;
+/// `bitwise_left_shift`, in place.
+Tensor bitwise_left_shift_(const Operand& other) const;
+/// Shifts `a` down by `b` bits, and keeps its sign.
+[[nodiscard]] Tensor bitwise_right_shift(const Operand& b) const;
+/// `bitwise_right_shift`, in place.
+Tensor bitwise_right_shift_(const Operand& other) const;
+/// The greatest common divisor.
+[[nodiscard]] Tensor gcd(const Tensor& b) const;
+/// `gcd`, in place.
+Tensor gcd_(const Tensor& other) const;
+/// The least common multiple.
+[[nodiscard]] Tensor lcm(const Tensor& b) const;
+/// `lcm`, in place.
+Tensor lcm_(const Tensor& other) const;
 /// Where `a == b`.
 [[nodiscard]] Tensor eq(const Operand& b) const;
 /// `eq`, in place.
@@ -129,6 +248,26 @@ Tensor logical_not_() const;
 [[nodiscard]] Tensor masked_fill(const Tensor& mask, const Operand& value) const;
 /// `masked_fill`, in place.
 Tensor masked_fill_(const Tensor& mask, const Operand& value) const;
+/// The complex conjugate, as a copy. A real tensor is returned as it is.
+[[nodiscard]] Tensor conj() const;
+/// A complex tensor's parts, along a new last dimension of size 2.
+[[nodiscard]] Tensor view_as_real() const;
+/// The inverse of `view_as_real`. The pairs must lie together, at even offsets.
+[[nodiscard]] Tensor view_as_complex() const;
+/// The real parts, or a real tensor itself.
+[[nodiscard]] Tensor real() const;
+/// The imaginary parts of a complex tensor.
+[[nodiscard]] Tensor imag() const;
+/// Complex numbers from their parts, which have one floating dtype.
+[[nodiscard]] Tensor complex(const Tensor& imag) const;
+/// Complex numbers from their magnitudes and their angles in radians.
+[[nodiscard]] Tensor polar(const Tensor& angle) const;
+/// The angle of each element, in radians.
+[[nodiscard]] Tensor angle() const;
+/// `x / abs(x)`, which is 0 at 0.
+[[nodiscard]] Tensor sgn() const;
+/// `sgn`, in place.
+Tensor sgn_() const;
 /// Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's strides are channels-last, whatever the input's.
 [[nodiscard]] Tensor conv2d(const Tensor& weight) const;
 [[nodiscard]] Tensor conv2d(const Tensor& weight, const ConvOptions& options) const;
@@ -167,6 +306,34 @@ Tensor zero_() const;
 /// `value` in the shape and stride order of `x`.
 [[nodiscard]] Tensor full_like(Scalar value) const;
 [[nodiscard]] Tensor full_like(Scalar value, const TensorOptions& options) const;
+/// What `trunc` drops.
+[[nodiscard]] Tensor frac() const;
+/// `frac`, in place.
+Tensor frac_() const;
+/// Whether each element has its sign set, as -0 has.
+[[nodiscard]] Tensor signbit() const;
+/// Whether each element is plus infinity.
+[[nodiscard]] Tensor isposinf() const;
+/// Whether each element is minus infinity.
+[[nodiscard]] Tensor isneginf() const;
+/// Replaces NaN and the infinities.
+[[nodiscard]] Tensor nan_to_num() const;
+[[nodiscard]] Tensor nan_to_num(const NanToNumOptions& options) const;
+/// `nan_to_num`, in place.
+Tensor nan_to_num_() const;
+Tensor nan_to_num_(const NanToNumOptions& options) const;
+/// The magnitude of `a` with the sign of `b`.
+[[nodiscard]] Tensor copysign(const Operand& b) const;
+/// `copysign`, in place.
+Tensor copysign_(const Operand& other) const;
+/// The number that comes after `a` in its dtype, toward `b`.
+[[nodiscard]] Tensor nextafter(const Tensor& b) const;
+/// `nextafter`, in place.
+Tensor nextafter_(const Tensor& other) const;
+/// 0 where `a` is negative, 1 where it is positive, and `b` at 0. It has no gradient.
+[[nodiscard]] Tensor heaviside(const Tensor& b) const;
+/// `heaviside`, in place.
+Tensor heaviside_(const Tensor& other) const;
 /// Python's `x[...]` with positions, slices, new axes and an ellipsis.
 [[nodiscard]] Tensor index(const std::vector<Index>& indices) const;
 /// One position along `dim`, which goes away.
@@ -175,6 +342,8 @@ Tensor zero_() const;
 [[nodiscard]] Tensor narrow(std::int64_t dim, std::int64_t start, std::int64_t length) const;
 /// Pieces of `split_size` along `dim`. The last may be shorter.
 [[nodiscard]] std::vector<Tensor> split(std::int64_t split_size, std::int64_t dim = 0) const;
+/// Cuts `x` along `dim` into views of these sizes.
+[[nodiscard]] std::vector<Tensor> split_with_sizes(const Shape& split_sizes, std::int64_t dim = 0) const;
 /// At most `chunks` pieces of equal size along `dim`. The last may be shorter.
 [[nodiscard]] std::vector<Tensor> chunk(std::int64_t chunks, std::int64_t dim = 0) const;
 /// Each position along `dim`.
@@ -239,6 +408,9 @@ Tensor bernoulli_(const BernoulliOptions& options) const;
 /// In training, zeroes each element at probability `p` and divides the others by 1 - p.
 [[nodiscard]] Tensor dropout() const;
 [[nodiscard]] Tensor dropout(const DropoutOptions& options) const;
+/// `dropout`, in place.
+Tensor dropout_() const;
+Tensor dropout_(const DropoutOptions& options) const;
 /// The sum over `dim`, or over everything when no dimension is given.
 [[nodiscard]] Tensor sum(const Ints& dim = {}, Flag keepdim = false) const;
 [[nodiscard]] Tensor sum(const Ints& dim, Flag keepdim, const SumOptions& options) const;
@@ -276,6 +448,114 @@ Tensor bernoulli_(const BernoulliOptions& options) const;
 [[nodiscard]] Tensor any(const Ints& dim = {}, Flag keepdim = false) const;
 /// Whether no element over `dim`, or over everything, is zero.
 [[nodiscard]] Tensor all(const Ints& dim = {}, Flag keepdim = false) const;
+/// Raises 2 to each element.
+[[nodiscard]] Tensor exp2() const;
+/// `exp2`, in place.
+Tensor exp2_() const;
+/// The logarithm to base 2.
+[[nodiscard]] Tensor log2() const;
+/// `log2`, in place.
+Tensor log2_() const;
+/// The logarithm to base 10.
+[[nodiscard]] Tensor log10() const;
+/// `log10`, in place.
+Tensor log10_() const;
+/// `1 - erf(x)`, accurate where that is small.
+[[nodiscard]] Tensor erfc() const;
+/// `erfc`, in place.
+Tensor erfc_() const;
+/// The inverse of `erf`.
+[[nodiscard]] Tensor erfinv() const;
+/// `erfinv`, in place.
+Tensor erfinv_() const;
+/// The logarithm of the gamma function's magnitude.
+[[nodiscard]] Tensor lgamma() const;
+/// `lgamma`, in place.
+Tensor lgamma_() const;
+/// The derivative of `lgamma`.
+[[nodiscard]] Tensor digamma() const;
+/// `digamma`, in place.
+Tensor digamma_() const;
+/// The inverse of `sigmoid`.
+[[nodiscard]] Tensor logit() const;
+[[nodiscard]] Tensor logit(const LogitOptions& options) const;
+/// `logit`, in place.
+Tensor logit_() const;
+Tensor logit_(const LogitOptions& options) const;
+/// `log(exp(a) + exp(b))`, with no overflow in between.
+[[nodiscard]] Tensor logaddexp(const Tensor& b) const;
+/// `a * log(b)`, which is 0 where `a` is 0, unless `b` is NaN.
+[[nodiscard]] Tensor xlogy(const Operand& b) const;
+/// `xlogy`, in place.
+Tensor xlogy_(const Operand& other) const;
+/// The sine of each element, in radians.
+[[nodiscard]] Tensor sin() const;
+/// `sin`, in place.
+Tensor sin_() const;
+/// The cosine of each element, in radians.
+[[nodiscard]] Tensor cos() const;
+/// `cos`, in place.
+Tensor cos_() const;
+/// The hyperbolic tangent of each element.
+[[nodiscard]] Tensor tanh() const;
+/// `tanh`, in place.
+Tensor tanh_() const;
+/// The tangent of each element, in radians.
+[[nodiscard]] Tensor tan() const;
+/// `tan`, in place.
+Tensor tan_() const;
+/// The hyperbolic sine of each element.
+[[nodiscard]] Tensor sinh() const;
+/// `sinh`, in place.
+Tensor sinh_() const;
+/// The hyperbolic cosine of each element.
+[[nodiscard]] Tensor cosh() const;
+/// `cosh`, in place.
+Tensor cosh_() const;
+/// The inverse sine, in radians.
+[[nodiscard]] Tensor asin() const;
+/// `asin`, in place.
+Tensor asin_() const;
+/// The inverse cosine, in radians.
+[[nodiscard]] Tensor acos() const;
+/// `acos`, in place.
+Tensor acos_() const;
+/// The inverse tangent, in radians.
+[[nodiscard]] Tensor atan() const;
+/// `atan`, in place.
+Tensor atan_() const;
+/// The inverse hyperbolic sine.
+[[nodiscard]] Tensor asinh() const;
+/// `asinh`, in place.
+Tensor asinh_() const;
+/// The inverse hyperbolic cosine.
+[[nodiscard]] Tensor acosh() const;
+/// `acosh`, in place.
+Tensor acosh_() const;
+/// The inverse hyperbolic tangent.
+[[nodiscard]] Tensor atanh() const;
+/// `atanh`, in place.
+Tensor atanh_() const;
+/// `sin(pi x) / (pi x)`, which is 1 at 0.
+[[nodiscard]] Tensor sinc() const;
+/// `sinc`, in place.
+Tensor sinc_() const;
+/// Degrees as radians.
+[[nodiscard]] Tensor deg2rad() const;
+/// `deg2rad`, in place.
+Tensor deg2rad_() const;
+/// Radians as degrees.
+[[nodiscard]] Tensor rad2deg() const;
+/// `rad2deg`, in place.
+Tensor rad2deg_() const;
+/// The angle of the point (`b`, `a`), from -pi to pi.
+[[nodiscard]] Tensor atan2(const Tensor& b) const;
+/// `atan2`, in place.
+Tensor atan2_(const Tensor& other) const;
+/// `sqrt(a * a + b * b)`, with no overflow in between.
+[[nodiscard]] Tensor hypot(const Tensor& b) const;
+/// `hypot`, in place.
+Tensor hypot_(const Tensor& other) const;
 /// The negative of each element.
 [[nodiscard]] Tensor neg() const;
 /// `neg`, in place.
@@ -320,18 +600,6 @@ Tensor log_() const;
 [[nodiscard]] Tensor log1p() const;
 /// `log1p`, in place.
 Tensor log1p_() const;
-/// The sine of each element, in radians.
-[[nodiscard]] Tensor sin() const;
-/// `sin`, in place.
-Tensor sin_() const;
-/// The cosine of each element, in radians.
-[[nodiscard]] Tensor cos() const;
-/// `cos`, in place.
-Tensor cos_() const;
-/// The hyperbolic tangent of each element.
-[[nodiscard]] Tensor tanh() const;
-/// `tanh`, in place.
-Tensor tanh_() const;
 /// `1 / (1 + exp(-x))`.
 [[nodiscard]] Tensor sigmoid() const;
 /// `sigmoid`, in place.
@@ -350,14 +618,14 @@ Tensor floor_() const;
 Tensor ceil_() const;
 /// Rounds each element to the nearest integer, halves to the even one.
 [[nodiscard]] Tensor round() const;
+[[nodiscard]] Tensor round(const RoundOptions& options) const;
 /// `round`, in place.
 Tensor round_() const;
+Tensor round_(const RoundOptions& options) const;
 /// Rounds each element toward zero.
 [[nodiscard]] Tensor trunc() const;
 /// `trunc`, in place.
 Tensor trunc_() const;
-/// The complex conjugate, as a copy. A real tensor is returned as it is.
-[[nodiscard]] Tensor conj() const;
 /// The same elements in another shape, in which one size may be -1. It is an error if the strides do not allow it.
 [[nodiscard]] Tensor view(const Shape& shape) const;
 /// `view` where the strides allow it, and a copy otherwise.

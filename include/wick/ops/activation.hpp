@@ -27,6 +27,30 @@ struct LeakyReluOptions {
   double negative_slope = 0.01;
 };
 
+struct SoftmaxOptions {
+  /// Casts the input first.
+  std::optional<DType> dtype = {};
+};
+
+struct EluOptions {
+  Scalar alpha = 1;
+};
+
+struct ShrinkOptions {
+  double lambd = 0.5;
+};
+
+struct HardtanhOptions {
+  Scalar min_val = -1;
+  Scalar max_val = 1;
+};
+
+struct SoftplusOptions {
+  double beta = 1;
+  /// Above this, `beta * x` is taken for its own softplus.
+  double threshold = 20;
+};
+
 /// `max(x, 0)`. NaN stays.
 WICK_OP(relu, keep) Tensor relu(const Tensor& x);
 WICK_IN_PLACE(relu_) Tensor relu_(const Tensor& x);
@@ -43,10 +67,70 @@ WICK_OP(gelu, keep) Tensor gelu(const Tensor& x, const GeluOptions& options = {}
 WICK_OP(silu, keep) Tensor silu(const Tensor& x);
 WICK_IN_PLACE(silu_) Tensor silu_(const Tensor& x);
 
+/// `x` where it is positive, and `alpha * expm1(x)` elsewhere.
+WICK_OP(elu, keep) Tensor elu(const Tensor& x, const EluOptions& options = {});
+WICK_IN_PLACE(elu_) Tensor elu_(const Tensor& x, const EluOptions& options = {});
+
+/// `x` where it is positive, and `alpha * expm1(x / alpha)` elsewhere.
+WICK_OP(celu, keep) Tensor celu(const Tensor& x, const EluOptions& options = {});
+WICK_IN_PLACE(celu_) Tensor celu_(const Tensor& x, const EluOptions& options = {});
+
+/// `elu`, scaled so that it keeps a mean of 0 and a variance of 1.
+WICK_OP(selu, keep) Tensor selu(const Tensor& x);
+WICK_IN_PLACE(selu_) Tensor selu_(const Tensor& x);
+
+/// `leaky_relu` with a slope that is learnt: one, or one for each channel.
+WICK_OP(prelu, lower) Tensor prelu(const Tensor& x, const Tensor& weight);
+
+/// Limits each element to [0, 6].
+WICK_OP(relu6, keep) Tensor relu6(const Tensor& x);
+WICK_IN_PLACE(relu6_) Tensor relu6_(const Tensor& x);
+
+/// Limits each element to [min_val, max_val]. The gradient is 0 at both.
+WICK_OP(hardtanh, keep) Tensor hardtanh(const Tensor& x, const HardtanhOptions& options = {});
+WICK_IN_PLACE(hardtanh_) Tensor hardtanh_(const Tensor& x, const HardtanhOptions& options = {});
+
+/// `relu6(x + 3) / 6`.
+WICK_OP(hardsigmoid, keep) Tensor hardsigmoid(const Tensor& x);
+WICK_IN_PLACE(hardsigmoid_) Tensor hardsigmoid_(const Tensor& x);
+
+/// `x * hardsigmoid(x)`.
+WICK_OP(hardswish, keep) Tensor hardswish(const Tensor& x);
+WICK_IN_PLACE(hardswish_) Tensor hardswish_(const Tensor& x);
+
+/// 0 within `lambd` of 0, and `x` elsewhere.
+WICK_OP(hardshrink, keep) Tensor hardshrink(const Tensor& x, const ShrinkOptions& options = {});
+
+/// Moves each element toward 0 by at most `lambd`.
+WICK_OP(softshrink, keep) Tensor softshrink(const Tensor& x, const ShrinkOptions& options = {});
+
+/// `x` where it is above `threshold`, and `value` elsewhere.
+WICK_OP(threshold, keep) Tensor threshold(const Tensor& x, Scalar threshold, Scalar value);
+WICK_IN_PLACE(threshold_) Tensor threshold_(const Tensor& x, Scalar threshold, Scalar value);
+
+/// `log1p(exp(beta * x)) / beta`.
+WICK_OP(softplus, gpu_float32)
+Tensor softplus(const Tensor& x, const SoftplusOptions& options = {});
+
+/// The logarithm of `sigmoid`, without its underflow.
+WICK_OP(log_sigmoid, keep) Tensor log_sigmoid(const Tensor& x);
+
+/// `x * tanh(softplus(x))`.
+WICK_OP(mish, keep) Tensor mish(const Tensor& x);
+WICK_IN_PLACE(mish_) Tensor mish_(const Tensor& x);
+
+/// `x / (1 + abs(x))`.
+WICK_OP(softsign, keep) Tensor softsign(const Tensor& x);
+
+/// The first half along `dim`, times the sigmoid of the second.
+WICK_OP(glu, keep) Tensor glu(const Tensor& x, std::int64_t dim = -1);
+
 /// `exp(x)`, scaled to sum to 1 along `dim`.
-WICK_OP(softmax, gpu_float32) Tensor softmax(const Tensor& x, std::int64_t dim);
+WICK_OP(softmax, gpu_float32)
+Tensor softmax(const Tensor& x, std::int64_t dim, const SoftmaxOptions& options = {});
 
 /// The logarithm of `softmax`, without its underflow.
-WICK_OP(log_softmax, gpu_float32) Tensor log_softmax(const Tensor& x, std::int64_t dim);
+WICK_OP(log_softmax, gpu_float32)
+Tensor log_softmax(const Tensor& x, std::int64_t dim, const SoftmaxOptions& options = {});
 
 }  // namespace wick

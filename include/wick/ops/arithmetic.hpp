@@ -10,6 +10,19 @@ struct AddOptions {
   Scalar alpha = 1;
 };
 
+/// How a quotient is rounded.
+enum class RoundingMode : std::uint8_t { None = 0, Trunc = 1, Floor = 2 };
+
+struct DivOptions {
+  /// With a mode, integers stay integers, and the gradient is zero.
+  RoundingMode rounding_mode = RoundingMode::None;
+};
+
+struct AddcOptions {
+  /// Multiplies what is added.
+  Scalar value = 1;
+};
+
 /// `a + alpha * b`.
 WICK_OP(add, keep) Tensor add(const Operand& a, const Operand& b, const AddOptions& options = {});
 WICK_IN_PLACE(add_)
@@ -25,8 +38,9 @@ WICK_OP(mul, keep) Tensor mul(const Operand& a, const Operand& b);
 WICK_IN_PLACE(mul_) Tensor mul_(const Tensor& x, const Operand& other);
 
 /// `a / b`. Integers become floats.
-WICK_OP(div, keep) Tensor div(const Operand& a, const Operand& b);
-WICK_IN_PLACE(div_) Tensor div_(const Tensor& x, const Operand& other);
+WICK_OP(div, keep) Tensor div(const Operand& a, const Operand& b, const DivOptions& options = {});
+WICK_IN_PLACE(div_)
+Tensor div_(const Tensor& x, const Operand& other, const DivOptions& options = {});
 
 /// `a / b`, rounded down. It has no gradient. Integer division by zero is an error.
 WICK_OP(floor_divide, keep) Tensor floor_divide(const Operand& a, const Operand& b);
@@ -57,5 +71,35 @@ WICK_IN_PLACE(clamp_min_) Tensor clamp_min_(const Tensor& x, const Operand& min)
 /// Lowers each element to at most `max`. NaN stays.
 WICK_OP(clamp_max, keep) Tensor clamp_max(const Tensor& x, const Operand& max);
 WICK_IN_PLACE(clamp_max_) Tensor clamp_max_(const Tensor& x, const Operand& max);
+
+/// What division toward zero leaves over. It has the sign of `a`.
+WICK_OP(fmod, keep) Tensor fmod(const Operand& a, const Operand& b);
+WICK_IN_PLACE(fmod_) Tensor fmod_(const Tensor& x, const Operand& other);
+
+/// The larger of each pair. NaN loses.
+WICK_OP(fmax, keep) Tensor fmax(const Tensor& a, const Tensor& b);
+
+/// The smaller of each pair. NaN loses.
+WICK_OP(fmin, keep) Tensor fmin(const Tensor& a, const Tensor& b);
+
+/// `x + value * tensor1 * tensor2`.
+WICK_OP(addcmul, keep)
+Tensor addcmul(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
+               const AddcOptions& options = {});
+WICK_IN_PLACE(addcmul_)
+Tensor addcmul_(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
+                const AddcOptions& options = {});
+
+/// `x + value * tensor1 / tensor2`.
+WICK_OP(addcdiv, keep)
+Tensor addcdiv(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
+               const AddcOptions& options = {});
+WICK_IN_PLACE(addcdiv_)
+Tensor addcdiv_(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
+                const AddcOptions& options = {});
+
+/// `x + weight * (end - x)`, exact at both ends.
+WICK_OP(lerp, keep) Tensor lerp(const Tensor& x, const Tensor& end, const Operand& weight);
+WICK_IN_PLACE(lerp_) Tensor lerp_(const Tensor& x, const Tensor& end, const Operand& weight);
 
 }  // namespace wick

@@ -19,6 +19,11 @@ Tensor narrow(const Tensor& x, std::int64_t dim, std::int64_t start, std::int64_
 WICK_VIEW(split)
 std::vector<Tensor> split(const Tensor& x, std::int64_t split_size, std::int64_t dim = 0);
 
+/// Cuts `x` along `dim` into views of these sizes.
+WICK_VIEW(split_with_sizes)
+std::vector<Tensor> split_with_sizes(const Tensor& x, const Shape& split_sizes,
+                                     std::int64_t dim = 0);
+
 /// At most `chunks` pieces of equal size along `dim`. The last may be shorter.
 WICK_VIEW(chunk)
 std::vector<Tensor> chunk(const Tensor& x, std::int64_t chunks, std::int64_t dim = 0);

@@ -72,5 +72,6 @@ WICK_IN_PLACE(bernoulli_) Tensor bernoulli_(const Tensor& x, const BernoulliOpti
 
 /// In training, zeroes each element at probability `p` and divides the others by 1 - p.
 WICK_OP(dropout, keep) Tensor dropout(const Tensor& x, const DropoutOptions& options = {});
+WICK_IN_PLACE(dropout_) Tensor dropout_(const Tensor& x, const DropoutOptions& options = {});
 
 }  // namespace wick

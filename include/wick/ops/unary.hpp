@@ -5,6 +5,11 @@
 
 namespace wick {
 
+struct RoundOptions {
+  /// The places to keep. A negative count rounds to tens, hundreds and so on.
+  std::int64_t decimals = 0;
+};
+
 /// The negative of each element.
 WICK_OP(neg, keep) Tensor neg(const Tensor& x);
 WICK_IN_PLACE(neg_) Tensor neg_(const Tensor& x);
@@ -49,18 +54,6 @@ WICK_IN_PLACE(log_) Tensor log_(const Tensor& x);
 WICK_OP(log1p, gpu_float32) Tensor log1p(const Tensor& x);
 WICK_IN_PLACE(log1p_) Tensor log1p_(const Tensor& x);
 
-/// The sine of each element, in radians.
-WICK_OP(sin, keep) Tensor sin(const Tensor& x);
-WICK_IN_PLACE(sin_) Tensor sin_(const Tensor& x);
-
-/// The cosine of each element, in radians.
-WICK_OP(cos, keep) Tensor cos(const Tensor& x);
-WICK_IN_PLACE(cos_) Tensor cos_(const Tensor& x);
-
-/// The hyperbolic tangent of each element.
-WICK_OP(tanh, keep) Tensor tanh(const Tensor& x);
-WICK_IN_PLACE(tanh_) Tensor tanh_(const Tensor& x);
-
 /// `1 / (1 + exp(-x))`.
 WICK_OP(sigmoid, keep) Tensor sigmoid(const Tensor& x);
 WICK_IN_PLACE(sigmoid_) Tensor sigmoid_(const Tensor& x);
@@ -78,14 +71,11 @@ WICK_OP(ceil, keep) Tensor ceil(const Tensor& x);
 WICK_IN_PLACE(ceil_) Tensor ceil_(const Tensor& x);
 
 /// Rounds each element to the nearest integer, halves to the even one.
-WICK_OP(round, keep) Tensor round(const Tensor& x);
-WICK_IN_PLACE(round_) Tensor round_(const Tensor& x);
+WICK_OP(round, keep) Tensor round(const Tensor& x, const RoundOptions& options = {});
+WICK_IN_PLACE(round_) Tensor round_(const Tensor& x, const RoundOptions& options = {});
 
 /// Rounds each element toward zero.
 WICK_OP(trunc, keep) Tensor trunc(const Tensor& x);
 WICK_IN_PLACE(trunc_) Tensor trunc_(const Tensor& x);
-
-/// The complex conjugate, as a copy. A real tensor is returned as it is.
-WICK_OP(conj, keep) Tensor conj(const Tensor& x);
 
 }  // namespace wick

@@ -1,9 +1,10 @@
-// Elementwise kernels. One serves each working type: the formula, like the dtypes, is a branch that
-// all threads take alike.
+// Elementwise kernels. The formula, like the dtypes, is a branch that all threads take alike. The
+// rare formulas have kernels of their own, so that their registers do not slow the common ones.
 #include "gpu/kernels/elements.hpp"
 #include "gpu/kernels/faults.hpp"
 #include "gpu/kernels/walk.hpp"
 #include "gpu/staging.hpp"
+#include "kernel/rare_formulas.hpp"
 
 namespace wick::gpu {
 namespace {
@@ -28,7 +29,7 @@ WICK_DEVICE void apply(Inputs<T>& x) {
   }
 }
 
-template <class T>
+template <class T, bool Rare>
 struct MapBody {
   WICK_DEVICE void operator()(int64_t thread) const {
     const Walk::Place place = walk.at(thread);
@@ -44,18 +45,28 @@ struct MapBody {
       for (int i = 0; i < kRun<T>; ++i) values[0][i] = values[0][i] + values[1][i] + values[2][i];
     }
     if constexpr (formulas::Integer<T>) check_divisors(values[1]);
-    switch (formula) {
 #define WICK_CASE(name, inputs) \
   case Formula::name: apply<formulas::name, inputs, T>(values); break;
-      WICK_FORMULAS(WICK_CASE)
-#undef WICK_CASE
-      case kIdentity: break;
+    if constexpr (Rare) {
+      switch (formula) {
+        WICK_RARE_FORMULAS(WICK_CASE)
+        default: break;
+      }
+    } else {
+      switch (formula) {
+        WICK_COMMON_FORMULAS(WICK_CASE)
+        default: break;
+      }
     }
+#undef WICK_CASE
     y.store(place.offsets[0], walk.step(0), place.count, values[0]);
   }
 
   WICK_DEVICE void check_divisors(const Run<T>& divisors) const {
-    if (formula != Formula::FloorDivide && formula != Formula::Remainder) return;
+    if (formula != (Rare ? Formula::TruncDivide : Formula::FloorDivide) &&
+        formula != (Rare ? Formula::Fmod : Formula::Remainder)) {
+      return;
+    }
     if (divisors[0] == 0 || divisors[1] == 0 || divisors[2] == 0 || divisors[3] == 0) {
       report(faults, Fault::Kind::DivisionByZero);
     }
@@ -72,12 +83,13 @@ struct MapBody {
   std::array<T, kInputs> numbers = {};
 };
 
+template <bool Rare = false>
 void launch_map(Queue& queue, Formula formula, bool sums, DType dtype, const Operands& operands) {
   const View& y = operands.out();
   const std::array views{&y, &operands.in(0), &operands.in(1), &operands.in(2)};
   visit_number(dtype, [&]<class T>(T) {
     Walk::cover({y.sizes, views}, kRun<T>, [&](const Walk& walk) {
-      MapBody<T> body{walk, formula, sums, queue.faults(), y};
+      MapBody<T, Rare> body{walk, formula, sums, queue.faults(), y};
       for (int i = 0; i < kInputs; ++i) {
         const View& input = operands.in(i);
         if (input.on_host) {
@@ -94,7 +106,9 @@ void launch_map(Queue& queue, Formula formula, bool sums, DType dtype, const Ope
 }  // namespace
 
 void run(Queue& queue, const kernel::Map& map, const Operands& operands) {
-  launch_map(queue, map.formula, false, map.dtype, operands);
+  (map.formula >= kernel::kFirstRareFormula
+       ? launch_map<true>
+       : launch_map<false>)(queue, map.formula, false, map.dtype, operands);
 }
 
 void run(Queue& queue, const kernel::Copy& /*copy*/, const Operands& operands) {

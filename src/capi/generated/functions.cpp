@@ -38,1020 +38,1632 @@ wick_error* wick_silu_(wick_tensor x) {
   return call_typed(6, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_softmax(wick_tensor x, int64_t dim, wick_tensor* result) {
-  return call_typed(7, {pack_tensor(x), wick_int(dim)}, {result});
+wick_error* wick_elu(wick_tensor x, const wick_elu_options* options, wick_tensor* result) {
+  wick_elu_options given = WICK_ELU_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(7, {pack_tensor(x), pack(given.alpha)}, {result});
 }
 
-wick_error* wick_log_softmax(wick_tensor x, int64_t dim, wick_tensor* result) {
-  return call_typed(8, {pack_tensor(x), wick_int(dim)}, {result});
+wick_error* wick_elu_(wick_tensor x, const wick_elu_options* options) {
+  wick_elu_options given = WICK_ELU_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(8, {pack_tensor(x), pack(given.alpha)}, {});
+}
+
+wick_error* wick_celu(wick_tensor x, const wick_elu_options* options, wick_tensor* result) {
+  wick_elu_options given = WICK_ELU_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(9, {pack_tensor(x), pack(given.alpha)}, {result});
+}
+
+wick_error* wick_celu_(wick_tensor x, const wick_elu_options* options) {
+  wick_elu_options given = WICK_ELU_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(10, {pack_tensor(x), pack(given.alpha)}, {});
+}
+
+wick_error* wick_selu(wick_tensor x, wick_tensor* result) {
+  return call_typed(11, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_selu_(wick_tensor x) {
+  return call_typed(12, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_prelu(wick_tensor x, wick_tensor weight, wick_tensor* result) {
+  return call_typed(13, {pack_tensor(x), pack_tensor(weight)}, {result});
+}
+
+wick_error* wick_relu6(wick_tensor x, wick_tensor* result) {
+  return call_typed(14, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_relu6_(wick_tensor x) {
+  return call_typed(15, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_hardtanh(wick_tensor x, const wick_hardtanh_options* options, wick_tensor* result) {
+  wick_hardtanh_options given = WICK_HARDTANH_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(16, {pack_tensor(x), pack(given.min_val), pack(given.max_val)}, {result});
+}
+
+wick_error* wick_hardtanh_(wick_tensor x, const wick_hardtanh_options* options) {
+  wick_hardtanh_options given = WICK_HARDTANH_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(17, {pack_tensor(x), pack(given.min_val), pack(given.max_val)}, {});
+}
+
+wick_error* wick_hardsigmoid(wick_tensor x, wick_tensor* result) {
+  return call_typed(18, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_hardsigmoid_(wick_tensor x) {
+  return call_typed(19, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_hardswish(wick_tensor x, wick_tensor* result) {
+  return call_typed(20, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_hardswish_(wick_tensor x) {
+  return call_typed(21, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_hardshrink(wick_tensor x, const wick_shrink_options* options, wick_tensor* result) {
+  wick_shrink_options given = WICK_SHRINK_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(22, {pack_tensor(x), wick_float(given.lambd)}, {result});
+}
+
+wick_error* wick_softshrink(wick_tensor x, const wick_shrink_options* options, wick_tensor* result) {
+  wick_shrink_options given = WICK_SHRINK_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(23, {pack_tensor(x), wick_float(given.lambd)}, {result});
+}
+
+wick_error* wick_threshold(wick_tensor x, wick_value threshold, wick_value value, wick_tensor* result) {
+  return call_typed(24, {pack_tensor(x), pack(threshold), pack(value)}, {result});
+}
+
+wick_error* wick_threshold_(wick_tensor x, wick_value threshold, wick_value value) {
+  return call_typed(25, {pack_tensor(x), pack(threshold), pack(value)}, {});
+}
+
+wick_error* wick_softplus(wick_tensor x, const wick_softplus_options* options, wick_tensor* result) {
+  wick_softplus_options given = WICK_SOFTPLUS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(26, {pack_tensor(x), wick_float(given.beta), wick_float(given.threshold)}, {result});
+}
+
+wick_error* wick_log_sigmoid(wick_tensor x, wick_tensor* result) {
+  return call_typed(27, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_mish(wick_tensor x, wick_tensor* result) {
+  return call_typed(28, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_mish_(wick_tensor x) {
+  return call_typed(29, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_softsign(wick_tensor x, wick_tensor* result) {
+  return call_typed(30, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_glu(wick_tensor x, int64_t dim, wick_tensor* result) {
+  return call_typed(31, {pack_tensor(x), wick_int(dim)}, {result});
+}
+
+wick_error* wick_softmax(wick_tensor x, int64_t dim, const wick_softmax_options* options, wick_tensor* result) {
+  wick_softmax_options given = WICK_SOFTMAX_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(32, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {result});
+}
+
+wick_error* wick_log_softmax(wick_tensor x, int64_t dim, const wick_softmax_options* options, wick_tensor* result) {
+  wick_softmax_options given = WICK_SOFTMAX_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(33, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_add(wick_tensor a, wick_tensor b, const wick_add_options* options, wick_tensor* result) {
   wick_add_options given = WICK_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(9, {pack_tensor(a), pack_tensor(b), pack(given.alpha)}, {result});
+  return call_typed(34, {pack_tensor(a), pack_tensor(b), pack(given.alpha)}, {result});
 }
 
 wick_error* wick_add_scalar(wick_tensor a, wick_value b, const wick_add_options* options, wick_tensor* result) {
   wick_add_options given = WICK_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(9, {pack_tensor(a), pack(b), pack(given.alpha)}, {result});
+  return call_typed(34, {pack_tensor(a), pack(b), pack(given.alpha)}, {result});
 }
 
 wick_error* wick_add_(wick_tensor x, wick_tensor other, const wick_add_options* options) {
   wick_add_options given = WICK_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(10, {pack_tensor(x), pack_tensor(other), pack(given.alpha)}, {});
+  return call_typed(35, {pack_tensor(x), pack_tensor(other), pack(given.alpha)}, {});
 }
 
 wick_error* wick_add_scalar_(wick_tensor x, wick_value other, const wick_add_options* options) {
   wick_add_options given = WICK_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(10, {pack_tensor(x), pack(other), pack(given.alpha)}, {});
+  return call_typed(35, {pack_tensor(x), pack(other), pack(given.alpha)}, {});
 }
 
 wick_error* wick_sub(wick_tensor a, wick_tensor b, const wick_add_options* options, wick_tensor* result) {
   wick_add_options given = WICK_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(11, {pack_tensor(a), pack_tensor(b), pack(given.alpha)}, {result});
+  return call_typed(36, {pack_tensor(a), pack_tensor(b), pack(given.alpha)}, {result});
 }
 
 wick_error* wick_sub_scalar(wick_tensor a, wick_value b, const wick_add_options* options, wick_tensor* result) {
   wick_add_options given = WICK_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(11, {pack_tensor(a), pack(b), pack(given.alpha)}, {result});
+  return call_typed(36, {pack_tensor(a), pack(b), pack(given.alpha)}, {result});
 }
 
 wick_error* wick_sub_(wick_tensor x, wick_tensor other, const wick_add_options* options) {
   wick_add_options given = WICK_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(12, {pack_tensor(x), pack_tensor(other), pack(given.alpha)}, {});
+  return call_typed(37, {pack_tensor(x), pack_tensor(other), pack(given.alpha)}, {});
 }
 
 wick_error* wick_sub_scalar_(wick_tensor x, wick_value other, const wick_add_options* options) {
   wick_add_options given = WICK_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(12, {pack_tensor(x), pack(other), pack(given.alpha)}, {});
+  return call_typed(37, {pack_tensor(x), pack(other), pack(given.alpha)}, {});
 }
 
 wick_error* wick_mul(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(13, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(38, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_mul_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(13, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(38, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_mul_(wick_tensor x, wick_tensor other) {
-  return call_typed(14, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(39, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_mul_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(14, {pack_tensor(x), pack(other)}, {});
+  return call_typed(39, {pack_tensor(x), pack(other)}, {});
 }
 
-wick_error* wick_div(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(15, {pack_tensor(a), pack_tensor(b)}, {result});
+wick_error* wick_div(wick_tensor a, wick_tensor b, const wick_div_options* options, wick_tensor* result) {
+  wick_div_options given = WICK_DIV_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(40, {pack_tensor(a), pack_tensor(b), wick_int(given.rounding_mode)}, {result});
 }
 
-wick_error* wick_div_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(15, {pack_tensor(a), pack(b)}, {result});
+wick_error* wick_div_scalar(wick_tensor a, wick_value b, const wick_div_options* options, wick_tensor* result) {
+  wick_div_options given = WICK_DIV_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(40, {pack_tensor(a), pack(b), wick_int(given.rounding_mode)}, {result});
 }
 
-wick_error* wick_div_(wick_tensor x, wick_tensor other) {
-  return call_typed(16, {pack_tensor(x), pack_tensor(other)}, {});
+wick_error* wick_div_(wick_tensor x, wick_tensor other, const wick_div_options* options) {
+  wick_div_options given = WICK_DIV_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(41, {pack_tensor(x), pack_tensor(other), wick_int(given.rounding_mode)}, {});
 }
 
-wick_error* wick_div_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(16, {pack_tensor(x), pack(other)}, {});
+wick_error* wick_div_scalar_(wick_tensor x, wick_value other, const wick_div_options* options) {
+  wick_div_options given = WICK_DIV_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(41, {pack_tensor(x), pack(other), wick_int(given.rounding_mode)}, {});
 }
 
 wick_error* wick_floor_divide(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(17, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(42, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_floor_divide_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(17, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(42, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_floor_divide_(wick_tensor x, wick_tensor other) {
-  return call_typed(18, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(43, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_floor_divide_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(18, {pack_tensor(x), pack(other)}, {});
+  return call_typed(43, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_remainder(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(19, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(44, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_remainder_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(19, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(44, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_remainder_(wick_tensor x, wick_tensor other) {
-  return call_typed(20, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(45, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_remainder_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(20, {pack_tensor(x), pack(other)}, {});
+  return call_typed(45, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_pow(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(21, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(46, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_pow_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(21, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(46, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_pow_(wick_tensor x, wick_tensor other) {
-  return call_typed(22, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(47, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_pow_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(22, {pack_tensor(x), pack(other)}, {});
+  return call_typed(47, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_maximum(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(23, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(48, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_minimum(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(24, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(49, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_clamp(wick_tensor x, wick_tensor min, wick_tensor max, wick_tensor* result) {
-  return call_typed(25, {pack_tensor(x), pack_tensor(min), pack_tensor(max)}, {result});
+  return call_typed(50, {pack_tensor(x), pack_tensor(min), pack_tensor(max)}, {result});
 }
 
 wick_error* wick_clamp_scalar(wick_tensor x, wick_value min, wick_value max, wick_tensor* result) {
-  return call_typed(25, {pack_tensor(x), pack(min), pack(max)}, {result});
+  return call_typed(50, {pack_tensor(x), pack(min), pack(max)}, {result});
 }
 
 wick_error* wick_clamp_(wick_tensor x, wick_tensor min, wick_tensor max) {
-  return call_typed(26, {pack_tensor(x), pack_tensor(min), pack_tensor(max)}, {});
+  return call_typed(51, {pack_tensor(x), pack_tensor(min), pack_tensor(max)}, {});
 }
 
 wick_error* wick_clamp_scalar_(wick_tensor x, wick_value min, wick_value max) {
-  return call_typed(26, {pack_tensor(x), pack(min), pack(max)}, {});
+  return call_typed(51, {pack_tensor(x), pack(min), pack(max)}, {});
 }
 
 wick_error* wick_clamp_min(wick_tensor x, wick_tensor min, wick_tensor* result) {
-  return call_typed(27, {pack_tensor(x), pack_tensor(min)}, {result});
+  return call_typed(52, {pack_tensor(x), pack_tensor(min)}, {result});
 }
 
 wick_error* wick_clamp_min_scalar(wick_tensor x, wick_value min, wick_tensor* result) {
-  return call_typed(27, {pack_tensor(x), pack(min)}, {result});
+  return call_typed(52, {pack_tensor(x), pack(min)}, {result});
 }
 
 wick_error* wick_clamp_min_(wick_tensor x, wick_tensor min) {
-  return call_typed(28, {pack_tensor(x), pack_tensor(min)}, {});
+  return call_typed(53, {pack_tensor(x), pack_tensor(min)}, {});
 }
 
 wick_error* wick_clamp_min_scalar_(wick_tensor x, wick_value min) {
-  return call_typed(28, {pack_tensor(x), pack(min)}, {});
+  return call_typed(53, {pack_tensor(x), pack(min)}, {});
 }
 
 wick_error* wick_clamp_max(wick_tensor x, wick_tensor max, wick_tensor* result) {
-  return call_typed(29, {pack_tensor(x), pack_tensor(max)}, {result});
+  return call_typed(54, {pack_tensor(x), pack_tensor(max)}, {result});
 }
 
 wick_error* wick_clamp_max_scalar(wick_tensor x, wick_value max, wick_tensor* result) {
-  return call_typed(29, {pack_tensor(x), pack(max)}, {result});
+  return call_typed(54, {pack_tensor(x), pack(max)}, {result});
 }
 
 wick_error* wick_clamp_max_(wick_tensor x, wick_tensor max) {
-  return call_typed(30, {pack_tensor(x), pack_tensor(max)}, {});
+  return call_typed(55, {pack_tensor(x), pack_tensor(max)}, {});
 }
 
 wick_error* wick_clamp_max_scalar_(wick_tensor x, wick_value max) {
-  return call_typed(30, {pack_tensor(x), pack(max)}, {});
+  return call_typed(55, {pack_tensor(x), pack(max)}, {});
+}
+
+wick_error* wick_fmod(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(56, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_fmod_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(56, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_fmod_(wick_tensor x, wick_tensor other) {
+  return call_typed(57, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_fmod_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(57, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_fmax(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(58, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_fmin(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(59, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_addcmul(wick_tensor x, wick_tensor tensor1, wick_tensor tensor2, const wick_addc_options* options, wick_tensor* result) {
+  wick_addc_options given = WICK_ADDC_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(60, {pack_tensor(x), pack_tensor(tensor1), pack_tensor(tensor2), pack(given.value)}, {result});
+}
+
+wick_error* wick_addcmul_(wick_tensor x, wick_tensor tensor1, wick_tensor tensor2, const wick_addc_options* options) {
+  wick_addc_options given = WICK_ADDC_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(61, {pack_tensor(x), pack_tensor(tensor1), pack_tensor(tensor2), pack(given.value)}, {});
+}
+
+wick_error* wick_addcdiv(wick_tensor x, wick_tensor tensor1, wick_tensor tensor2, const wick_addc_options* options, wick_tensor* result) {
+  wick_addc_options given = WICK_ADDC_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(62, {pack_tensor(x), pack_tensor(tensor1), pack_tensor(tensor2), pack(given.value)}, {result});
+}
+
+wick_error* wick_addcdiv_(wick_tensor x, wick_tensor tensor1, wick_tensor tensor2, const wick_addc_options* options) {
+  wick_addc_options given = WICK_ADDC_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(63, {pack_tensor(x), pack_tensor(tensor1), pack_tensor(tensor2), pack(given.value)}, {});
+}
+
+wick_error* wick_lerp(wick_tensor x, wick_tensor end, wick_tensor weight, wick_tensor* result) {
+  return call_typed(64, {pack_tensor(x), pack_tensor(end), pack_tensor(weight)}, {result});
+}
+
+wick_error* wick_lerp_scalar(wick_tensor x, wick_tensor end, wick_value weight, wick_tensor* result) {
+  return call_typed(64, {pack_tensor(x), pack_tensor(end), pack(weight)}, {result});
+}
+
+wick_error* wick_lerp_(wick_tensor x, wick_tensor end, wick_tensor weight) {
+  return call_typed(65, {pack_tensor(x), pack_tensor(end), pack_tensor(weight)}, {});
+}
+
+wick_error* wick_lerp_scalar_(wick_tensor x, wick_tensor end, wick_value weight) {
+  return call_typed(65, {pack_tensor(x), pack_tensor(end), pack(weight)}, {});
+}
+
+wick_error* wick_bitwise_not(wick_tensor x, wick_tensor* result) {
+  return call_typed(66, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_bitwise_not_(wick_tensor x) {
+  return call_typed(67, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_bitwise_and(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(68, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_bitwise_and_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(68, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_bitwise_and_(wick_tensor x, wick_tensor other) {
+  return call_typed(69, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_bitwise_and_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(69, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_bitwise_or(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(70, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_bitwise_or_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(70, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_bitwise_or_(wick_tensor x, wick_tensor other) {
+  return call_typed(71, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_bitwise_or_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(71, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_bitwise_xor(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(72, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_bitwise_xor_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(72, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_bitwise_xor_(wick_tensor x, wick_tensor other) {
+  return call_typed(73, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_bitwise_xor_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(73, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_bitwise_left_shift(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(74, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_bitwise_left_shift_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(74, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_bitwise_left_shift_(wick_tensor x, wick_tensor other) {
+  return call_typed(75, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_bitwise_left_shift_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(75, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_bitwise_right_shift(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(76, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_bitwise_right_shift_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(76, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_bitwise_right_shift_(wick_tensor x, wick_tensor other) {
+  return call_typed(77, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_bitwise_right_shift_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(77, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_gcd(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(78, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_gcd_(wick_tensor x, wick_tensor other) {
+  return call_typed(79, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_lcm(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(80, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_lcm_(wick_tensor x, wick_tensor other) {
+  return call_typed(81, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_eq(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(31, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(82, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_eq_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(31, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(82, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_eq_(wick_tensor x, wick_tensor other) {
-  return call_typed(32, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(83, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_eq_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(32, {pack_tensor(x), pack(other)}, {});
+  return call_typed(83, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_ne(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(33, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(84, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_ne_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(33, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(84, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_ne_(wick_tensor x, wick_tensor other) {
-  return call_typed(34, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(85, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_ne_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(34, {pack_tensor(x), pack(other)}, {});
+  return call_typed(85, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_lt(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(35, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(86, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_lt_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(35, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(86, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_lt_(wick_tensor x, wick_tensor other) {
-  return call_typed(36, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(87, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_lt_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(36, {pack_tensor(x), pack(other)}, {});
+  return call_typed(87, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_le(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(37, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(88, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_le_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(37, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(88, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_le_(wick_tensor x, wick_tensor other) {
-  return call_typed(38, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(89, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_le_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(38, {pack_tensor(x), pack(other)}, {});
+  return call_typed(89, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_gt(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(39, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(90, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_gt_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(39, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(90, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_gt_(wick_tensor x, wick_tensor other) {
-  return call_typed(40, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(91, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_gt_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(40, {pack_tensor(x), pack(other)}, {});
+  return call_typed(91, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_ge(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(41, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(92, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_ge_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(41, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(92, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_ge_(wick_tensor x, wick_tensor other) {
-  return call_typed(42, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(93, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_ge_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(42, {pack_tensor(x), pack(other)}, {});
+  return call_typed(93, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_logical_and(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(43, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(94, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_logical_and_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(43, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(94, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_logical_and_(wick_tensor x, wick_tensor other) {
-  return call_typed(44, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(95, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_logical_and_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(44, {pack_tensor(x), pack(other)}, {});
+  return call_typed(95, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_logical_or(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(45, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(96, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_logical_or_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(45, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(96, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_logical_or_(wick_tensor x, wick_tensor other) {
-  return call_typed(46, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(97, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_logical_or_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(46, {pack_tensor(x), pack(other)}, {});
+  return call_typed(97, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_logical_xor(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(47, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(98, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_logical_xor_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(47, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(98, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_logical_xor_(wick_tensor x, wick_tensor other) {
-  return call_typed(48, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(99, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_logical_xor_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(48, {pack_tensor(x), pack(other)}, {});
+  return call_typed(99, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_logical_not(wick_tensor x, wick_tensor* result) {
-  return call_typed(49, {pack_tensor(x)}, {result});
+  return call_typed(100, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_logical_not_(wick_tensor x) {
-  return call_typed(50, {pack_tensor(x)}, {});
+  return call_typed(101, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_isnan(wick_tensor x, wick_tensor* result) {
-  return call_typed(51, {pack_tensor(x)}, {result});
+  return call_typed(102, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_isinf(wick_tensor x, wick_tensor* result) {
-  return call_typed(52, {pack_tensor(x)}, {result});
+  return call_typed(103, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_isfinite(wick_tensor x, wick_tensor* result) {
-  return call_typed(53, {pack_tensor(x)}, {result});
+  return call_typed(104, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_isclose(wick_tensor a, wick_tensor b, const wick_close_options* options, wick_tensor* result) {
   wick_close_options given = WICK_CLOSE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(54, {pack_tensor(a), pack_tensor(b), wick_float(given.rtol), wick_float(given.atol), pack_bool(given.equal_nan)}, {result});
+  return call_typed(105, {pack_tensor(a), pack_tensor(b), wick_float(given.rtol), wick_float(given.atol), pack_bool(given.equal_nan)}, {result});
 }
 
 wick_error* wick_allclose(wick_tensor a, wick_tensor b, const wick_close_options* options, wick_bool* result) {
   wick_close_options given = WICK_CLOSE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(55, {pack_tensor(a), pack_tensor(b), wick_float(given.rtol), wick_float(given.atol), pack_bool(given.equal_nan)}, {result});
+  return call_typed(106, {pack_tensor(a), pack_tensor(b), wick_float(given.rtol), wick_float(given.atol), pack_bool(given.equal_nan)}, {result});
 }
 
 wick_error* wick_equal(wick_tensor a, wick_tensor b, wick_bool* result) {
-  return call_typed(56, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(107, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_where(wick_tensor condition, wick_tensor self, wick_tensor other, wick_tensor* result) {
-  return call_typed(57, {pack_tensor(condition), pack_tensor(self), pack_tensor(other)}, {result});
+  return call_typed(108, {pack_tensor(condition), pack_tensor(self), pack_tensor(other)}, {result});
 }
 
 wick_error* wick_where_scalar(wick_tensor condition, wick_tensor self, wick_value other, wick_tensor* result) {
-  return call_typed(57, {pack_tensor(condition), pack_tensor(self), pack(other)}, {result});
+  return call_typed(108, {pack_tensor(condition), pack_tensor(self), pack(other)}, {result});
 }
 
 wick_error* wick_masked_fill(wick_tensor x, wick_tensor mask, wick_tensor value, wick_tensor* result) {
-  return call_typed(58, {pack_tensor(x), pack_tensor(mask), pack_tensor(value)}, {result});
+  return call_typed(109, {pack_tensor(x), pack_tensor(mask), pack_tensor(value)}, {result});
 }
 
 wick_error* wick_masked_fill_scalar(wick_tensor x, wick_tensor mask, wick_value value, wick_tensor* result) {
-  return call_typed(58, {pack_tensor(x), pack_tensor(mask), pack(value)}, {result});
+  return call_typed(109, {pack_tensor(x), pack_tensor(mask), pack(value)}, {result});
 }
 
 wick_error* wick_masked_fill_(wick_tensor x, wick_tensor mask, wick_tensor value) {
-  return call_typed(59, {pack_tensor(x), pack_tensor(mask), pack_tensor(value)}, {});
+  return call_typed(110, {pack_tensor(x), pack_tensor(mask), pack_tensor(value)}, {});
 }
 
 wick_error* wick_masked_fill_scalar_(wick_tensor x, wick_tensor mask, wick_value value) {
-  return call_typed(59, {pack_tensor(x), pack_tensor(mask), pack(value)}, {});
+  return call_typed(110, {pack_tensor(x), pack_tensor(mask), pack(value)}, {});
+}
+
+wick_error* wick_conj(wick_tensor x, wick_tensor* result) {
+  return call_typed(111, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_view_as_real(wick_tensor x, wick_tensor* result) {
+  return call_typed(112, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_view_as_complex(wick_tensor x, wick_tensor* result) {
+  return call_typed(113, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_real(wick_tensor x, wick_tensor* result) {
+  return call_typed(114, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_imag(wick_tensor x, wick_tensor* result) {
+  return call_typed(115, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_complex(wick_tensor real, wick_tensor imag, wick_tensor* result) {
+  return call_typed(116, {pack_tensor(real), pack_tensor(imag)}, {result});
+}
+
+wick_error* wick_polar(wick_tensor abs, wick_tensor angle, wick_tensor* result) {
+  return call_typed(117, {pack_tensor(abs), pack_tensor(angle)}, {result});
+}
+
+wick_error* wick_angle(wick_tensor x, wick_tensor* result) {
+  return call_typed(118, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_sgn(wick_tensor x, wick_tensor* result) {
+  return call_typed(119, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_sgn_(wick_tensor x) {
+  return call_typed(120, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_conv2d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result) {
   wick_conv_options given = WICK_CONV_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(60, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), wick_int(given.groups), pack_tensor(given.residual), wick_int(given.activation)}, {result});
+  return call_typed(121, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), wick_int(given.groups), pack_tensor(given.residual), wick_int(given.activation)}, {result});
 }
 
 wick_error* wick_clone(wick_tensor x, wick_tensor* result) {
-  return call_typed(61, {pack_tensor(x)}, {result});
+  return call_typed(122, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_contiguous(wick_tensor x, wick_tensor* result) {
-  return call_typed(62, {pack_tensor(x)}, {result});
+  return call_typed(123, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_to_dtype(wick_tensor x, wick_dtype dtype, const wick_to_options* options, wick_tensor* result) {
   wick_to_options given = WICK_TO_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(63, {pack_tensor(x), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking)}, {result});
+  return call_typed(124, {pack_tensor(x), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking)}, {result});
 }
 
 wick_error* wick_to(wick_tensor x, wick_device device, const wick_to_options* options, wick_tensor* result) {
   wick_to_options given = WICK_TO_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(64, {pack_tensor(x), pack_device(device), pack_bool(given.copy), pack_bool(given.non_blocking)}, {result});
+  return call_typed(125, {pack_tensor(x), pack_device(device), pack_bool(given.copy), pack_bool(given.non_blocking)}, {result});
 }
 
 wick_error* wick_to_device_dtype(wick_tensor x, wick_device device, wick_dtype dtype, const wick_to_options* options, wick_tensor* result) {
   wick_to_options given = WICK_TO_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(65, {pack_tensor(x), pack_device(device), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking)}, {result});
+  return call_typed(126, {pack_tensor(x), pack_device(device), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking)}, {result});
 }
 
 wick_error* wick_pin_memory(wick_tensor x, const wick_pin_options* options, wick_tensor* result) {
   wick_pin_options given = WICK_PIN_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(66, {pack_tensor(x), pack_device(given.device)}, {result});
+  return call_typed(127, {pack_tensor(x), pack_device(given.device)}, {result});
 }
 
 wick_error* wick_copy_(wick_tensor x, wick_tensor src, const wick_copy_options* options) {
   wick_copy_options given = WICK_COPY_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(67, {pack_tensor(x), pack_tensor(src), pack_bool(given.non_blocking)}, {});
+  return call_typed(128, {pack_tensor(x), pack_tensor(src), pack_bool(given.non_blocking)}, {});
 }
 
 wick_error* wick_fill_(wick_tensor x, wick_tensor value) {
-  return call_typed(68, {pack_tensor(x), pack_tensor(value)}, {});
+  return call_typed(129, {pack_tensor(x), pack_tensor(value)}, {});
 }
 
 wick_error* wick_fill_scalar_(wick_tensor x, wick_value value) {
-  return call_typed(68, {pack_tensor(x), pack(value)}, {});
+  return call_typed(129, {pack_tensor(x), pack(value)}, {});
 }
 
 wick_error* wick_zero_(wick_tensor x) {
-  return call_typed(69, {pack_tensor(x)}, {});
+  return call_typed(130, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_cat(wick_tensors tensors, int64_t dim, wick_tensor* result) {
-  return call_typed(70, {pack(tensors), wick_int(dim)}, {result});
+  return call_typed(131, {pack(tensors), wick_int(dim)}, {result});
 }
 
 wick_error* wick_stack(wick_tensors tensors, int64_t dim, wick_tensor* result) {
-  return call_typed(71, {pack(tensors), wick_int(dim)}, {result});
+  return call_typed(132, {pack(tensors), wick_int(dim)}, {result});
 }
 
 wick_error* wick_empty(wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(72, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(133, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_empty_strided(wick_ints shape, wick_ints strides, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(73, {pack(shape), pack(strides), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(134, {pack(shape), pack(strides), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_zeros(wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(74, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(135, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_ones(wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(75, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(136, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_full(wick_ints shape, wick_value value, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(76, {pack(shape), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(137, {pack(shape), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_empty_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(77, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(138, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_zeros_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(78, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(139, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_ones_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(79, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(140, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_full_like(wick_tensor x, wick_value value, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(80, {pack_tensor(x), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(141, {pack_tensor(x), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_eye(int64_t n, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(81, {wick_int(n), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(142, {wick_int(n), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_eye_m(int64_t n, int64_t m, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(82, {wick_int(n), wick_int(m), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(143, {wick_int(n), wick_int(m), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_arange(wick_value end, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(83, {pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(144, {pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_arange_start(wick_value start, wick_value end, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(84, {pack(start), pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(145, {pack(start), pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_arange_step(wick_value start, wick_value end, wick_value step, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(85, {pack(start), pack(end), pack(step), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(146, {pack(start), pack(end), pack(step), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_linspace(wick_value start, wick_value end, int64_t steps, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(86, {pack(start), pack(end), wick_int(steps), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(147, {pack(start), pack(end), wick_int(steps), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_logspace(wick_value start, wick_value end, int64_t steps, const wick_logspace_options* options, wick_tensor* result) {
   wick_logspace_options given = WICK_LOGSPACE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(87, {pack(start), pack(end), wick_int(steps), wick_float(given.base), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(148, {pack(start), pack(end), wick_int(steps), wick_float(given.base), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_frac(wick_tensor x, wick_tensor* result) {
+  return call_typed(149, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_frac_(wick_tensor x) {
+  return call_typed(150, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_signbit(wick_tensor x, wick_tensor* result) {
+  return call_typed(151, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_isposinf(wick_tensor x, wick_tensor* result) {
+  return call_typed(152, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_isneginf(wick_tensor x, wick_tensor* result) {
+  return call_typed(153, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_nan_to_num(wick_tensor x, const wick_nan_to_num_options* options, wick_tensor* result) {
+  wick_nan_to_num_options given = WICK_NAN_TO_NUM_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(154, {pack_tensor(x), wick_float(given.nan), pack(given.posinf), pack(given.neginf)}, {result});
+}
+
+wick_error* wick_nan_to_num_(wick_tensor x, const wick_nan_to_num_options* options) {
+  wick_nan_to_num_options given = WICK_NAN_TO_NUM_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(155, {pack_tensor(x), wick_float(given.nan), pack(given.posinf), pack(given.neginf)}, {});
+}
+
+wick_error* wick_copysign(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(156, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_copysign_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(156, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_copysign_(wick_tensor x, wick_tensor other) {
+  return call_typed(157, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_copysign_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(157, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_nextafter(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(158, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_nextafter_(wick_tensor x, wick_tensor other) {
+  return call_typed(159, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_heaviside(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(160, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_heaviside_(wick_tensor x, wick_tensor other) {
+  return call_typed(161, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_index(wick_tensor x, wick_values indices, wick_tensor* result) {
-  return call_typed(88, {pack_tensor(x), pack(indices)}, {result});
+  return call_typed(162, {pack_tensor(x), pack(indices)}, {result});
 }
 
 wick_error* wick_select(wick_tensor x, int64_t dim, int64_t index, wick_tensor* result) {
-  return call_typed(89, {pack_tensor(x), wick_int(dim), wick_int(index)}, {result});
+  return call_typed(163, {pack_tensor(x), wick_int(dim), wick_int(index)}, {result});
 }
 
 wick_error* wick_narrow(wick_tensor x, int64_t dim, int64_t start, int64_t length, wick_tensor* result) {
-  return call_typed(90, {pack_tensor(x), wick_int(dim), wick_int(start), wick_int(length)}, {result});
+  return call_typed(164, {pack_tensor(x), wick_int(dim), wick_int(start), wick_int(length)}, {result});
 }
 
 wick_error* wick_split(wick_tensor x, int64_t split_size, int64_t dim, wick_tensors* result) {
-  return call_typed(91, {pack_tensor(x), wick_int(split_size), wick_int(dim)}, {result});
+  return call_typed(165, {pack_tensor(x), wick_int(split_size), wick_int(dim)}, {result});
+}
+
+wick_error* wick_split_with_sizes(wick_tensor x, wick_ints split_sizes, int64_t dim, wick_tensors* result) {
+  return call_typed(166, {pack_tensor(x), pack(split_sizes), wick_int(dim)}, {result});
 }
 
 wick_error* wick_chunk(wick_tensor x, int64_t chunks, int64_t dim, wick_tensors* result) {
-  return call_typed(92, {pack_tensor(x), wick_int(chunks), wick_int(dim)}, {result});
+  return call_typed(167, {pack_tensor(x), wick_int(chunks), wick_int(dim)}, {result});
 }
 
 wick_error* wick_unbind(wick_tensor x, int64_t dim, wick_tensors* result) {
-  return call_typed(93, {pack_tensor(x), wick_int(dim)}, {result});
+  return call_typed(168, {pack_tensor(x), wick_int(dim)}, {result});
 }
 
 wick_error* wick_index_select(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor* result) {
-  return call_typed(94, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
+  return call_typed(169, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
 }
 
 wick_error* wick_gather(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor* result) {
-  return call_typed(95, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
+  return call_typed(170, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
 }
 
 wick_error* wick_scatter_add(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, wick_tensor* result) {
-  return call_typed(96, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
+  return call_typed(171, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
 }
 
 wick_error* wick_scatter_add_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src) {
-  return call_typed(97, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
+  return call_typed(172, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
 }
 
 wick_error* wick_mse_loss(wick_tensor x, wick_tensor target, const wick_loss_options* options, wick_tensor* result) {
   wick_loss_options given = WICK_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(98, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction)}, {result});
+  return call_typed(173, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_nll_loss(wick_tensor x, wick_tensor target, const wick_nll_loss_options* options, wick_tensor* result) {
   wick_nll_loss_options given = WICK_NLL_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(99, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction)}, {result});
+  return call_typed(174, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_cross_entropy(wick_tensor x, wick_tensor target, const wick_cross_entropy_options* options, wick_tensor* result) {
   wick_cross_entropy_options given = WICK_CROSS_ENTROPY_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(100, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction), wick_float(given.label_smoothing)}, {result});
+  return call_typed(175, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction), wick_float(given.label_smoothing)}, {result});
 }
 
 wick_error* wick_batch_norm(wick_tensor x, wick_tensor running_mean, wick_tensor running_var, const wick_batch_norm_options* options, wick_tensor* result) {
   wick_batch_norm_options given = WICK_BATCH_NORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(101, {pack_tensor(x), pack_tensor(running_mean), pack_tensor(running_var), pack_tensor(given.weight), pack_tensor(given.bias), pack_bool(given.training), wick_float(given.momentum), wick_float(given.eps), wick_int(given.activation)}, {result});
+  return call_typed(176, {pack_tensor(x), pack_tensor(running_mean), pack_tensor(running_var), pack_tensor(given.weight), pack_tensor(given.bias), pack_bool(given.training), wick_float(given.momentum), wick_float(given.eps), wick_int(given.activation)}, {result});
 }
 
 wick_error* wick_max_pool2d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result) {
   wick_max_pool_options given = WICK_MAX_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(102, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {result});
+  return call_typed(177, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {result});
 }
 
 wick_error* wick_avg_pool2d(wick_tensor x, wick_ints kernel_size, const wick_avg_pool_options* options, wick_tensor* result) {
   wick_avg_pool_options given = WICK_AVG_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(103, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_bool(given.ceil_mode), pack_bool(given.count_include_pad), pack_optional_int(given.divisor_override)}, {result});
+  return call_typed(178, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_bool(given.ceil_mode), pack_bool(given.count_include_pad), pack_optional_int(given.divisor_override)}, {result});
 }
 
 wick_error* wick_adaptive_avg_pool2d(wick_tensor x, wick_ints output_size, wick_tensor* result) {
-  return call_typed(104, {pack_tensor(x), pack(output_size)}, {result});
+  return call_typed(179, {pack_tensor(x), pack(output_size)}, {result});
 }
 
 wick_error* wick_matmul(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(105, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(180, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_mm(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(106, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(181, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_bmm(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(107, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(182, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_dot(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(108, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(183, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_linear(wick_tensor x, wick_tensor weight, const wick_linear_options* options, wick_tensor* result) {
   wick_linear_options given = WICK_LINEAR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(109, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
+  return call_typed(184, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
 }
 
 wick_error* wick_rand(wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(110, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(185, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randn(wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(111, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(186, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randint(int64_t low, int64_t high, wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(112, {wick_int(low), wick_int(high), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(187, {wick_int(low), wick_int(high), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randperm(int64_t n, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(113, {wick_int(n), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(188, {wick_int(n), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_rand_like(wick_tensor x, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(114, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(189, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randn_like(wick_tensor x, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(115, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(190, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randint_like(wick_tensor x, int64_t low, int64_t high, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(116, {pack_tensor(x), wick_int(low), wick_int(high), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(191, {pack_tensor(x), wick_int(low), wick_int(high), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_uniform_(wick_tensor x, const wick_uniform_options* options) {
   wick_uniform_options given = WICK_UNIFORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(117, {pack_tensor(x), wick_float(given.from), wick_float(given.to), pack_handle(given.generator)}, {});
+  return call_typed(192, {pack_tensor(x), wick_float(given.from), wick_float(given.to), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_normal_(wick_tensor x, const wick_normal_options* options) {
   wick_normal_options given = WICK_NORMAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(118, {pack_tensor(x), wick_float(given.mean), wick_float(given.std), pack_handle(given.generator)}, {});
+  return call_typed(193, {pack_tensor(x), wick_float(given.mean), wick_float(given.std), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_bernoulli_(wick_tensor x, const wick_bernoulli_options* options) {
   wick_bernoulli_options given = WICK_BERNOULLI_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(119, {pack_tensor(x), wick_float(given.p), pack_handle(given.generator)}, {});
+  return call_typed(194, {pack_tensor(x), wick_float(given.p), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_dropout(wick_tensor x, const wick_dropout_options* options, wick_tensor* result) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(120, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+  return call_typed(195, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+}
+
+wick_error* wick_dropout_(wick_tensor x, const wick_dropout_options* options) {
+  wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(196, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_sum(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(121, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(197, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_mean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(122, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(198, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_prod(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(123, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(199, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_var(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* result) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(124, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
+  return call_typed(200, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
 }
 
 wick_error* wick_std(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* result) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(125, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
+  return call_typed(201, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
 }
 
 wick_error* wick_logsumexp(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(126, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(202, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_amax(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(127, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(203, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_amin(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(128, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(204, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_max(wick_tensor x, wick_tensor* result) {
-  return call_typed(129, {pack_tensor(x)}, {result});
+  return call_typed(205, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_min(wick_tensor x, wick_tensor* result) {
-  return call_typed(130, {pack_tensor(x)}, {result});
+  return call_typed(206, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_max_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(131, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(207, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_min_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(132, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(208, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_argmax(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(133, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
+  return call_typed(209, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_argmin(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(134, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
+  return call_typed(210, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_any(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(135, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(211, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_all(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(136, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(212, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
-wick_error* wick_neg(wick_tensor x, wick_tensor* result) {
-  return call_typed(137, {pack_tensor(x)}, {result});
+wick_error* wick_exp2(wick_tensor x, wick_tensor* result) {
+  return call_typed(213, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_neg_(wick_tensor x) {
-  return call_typed(138, {pack_tensor(x)}, {});
+wick_error* wick_exp2_(wick_tensor x) {
+  return call_typed(214, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_abs(wick_tensor x, wick_tensor* result) {
-  return call_typed(139, {pack_tensor(x)}, {result});
+wick_error* wick_log2(wick_tensor x, wick_tensor* result) {
+  return call_typed(215, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_abs_(wick_tensor x) {
-  return call_typed(140, {pack_tensor(x)}, {});
+wick_error* wick_log2_(wick_tensor x) {
+  return call_typed(216, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_sign(wick_tensor x, wick_tensor* result) {
-  return call_typed(141, {pack_tensor(x)}, {result});
+wick_error* wick_log10(wick_tensor x, wick_tensor* result) {
+  return call_typed(217, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_sign_(wick_tensor x) {
-  return call_typed(142, {pack_tensor(x)}, {});
+wick_error* wick_log10_(wick_tensor x) {
+  return call_typed(218, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_square(wick_tensor x, wick_tensor* result) {
-  return call_typed(143, {pack_tensor(x)}, {result});
+wick_error* wick_erfc(wick_tensor x, wick_tensor* result) {
+  return call_typed(219, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_square_(wick_tensor x) {
-  return call_typed(144, {pack_tensor(x)}, {});
+wick_error* wick_erfc_(wick_tensor x) {
+  return call_typed(220, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_reciprocal(wick_tensor x, wick_tensor* result) {
-  return call_typed(145, {pack_tensor(x)}, {result});
+wick_error* wick_erfinv(wick_tensor x, wick_tensor* result) {
+  return call_typed(221, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_reciprocal_(wick_tensor x) {
-  return call_typed(146, {pack_tensor(x)}, {});
+wick_error* wick_erfinv_(wick_tensor x) {
+  return call_typed(222, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_sqrt(wick_tensor x, wick_tensor* result) {
-  return call_typed(147, {pack_tensor(x)}, {result});
+wick_error* wick_lgamma(wick_tensor x, wick_tensor* result) {
+  return call_typed(223, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_sqrt_(wick_tensor x) {
-  return call_typed(148, {pack_tensor(x)}, {});
+wick_error* wick_lgamma_(wick_tensor x) {
+  return call_typed(224, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_rsqrt(wick_tensor x, wick_tensor* result) {
-  return call_typed(149, {pack_tensor(x)}, {result});
+wick_error* wick_digamma(wick_tensor x, wick_tensor* result) {
+  return call_typed(225, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_rsqrt_(wick_tensor x) {
-  return call_typed(150, {pack_tensor(x)}, {});
+wick_error* wick_digamma_(wick_tensor x) {
+  return call_typed(226, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_exp(wick_tensor x, wick_tensor* result) {
-  return call_typed(151, {pack_tensor(x)}, {result});
+wick_error* wick_logit(wick_tensor x, const wick_logit_options* options, wick_tensor* result) {
+  wick_logit_options given = WICK_LOGIT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(227, {pack_tensor(x), pack(given.eps)}, {result});
 }
 
-wick_error* wick_exp_(wick_tensor x) {
-  return call_typed(152, {pack_tensor(x)}, {});
+wick_error* wick_logit_(wick_tensor x, const wick_logit_options* options) {
+  wick_logit_options given = WICK_LOGIT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(228, {pack_tensor(x), pack(given.eps)}, {});
 }
 
-wick_error* wick_expm1(wick_tensor x, wick_tensor* result) {
-  return call_typed(153, {pack_tensor(x)}, {result});
+wick_error* wick_logaddexp(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(229, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_expm1_(wick_tensor x) {
-  return call_typed(154, {pack_tensor(x)}, {});
+wick_error* wick_xlogy(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(230, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_log(wick_tensor x, wick_tensor* result) {
-  return call_typed(155, {pack_tensor(x)}, {result});
+wick_error* wick_xlogy_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(230, {pack_tensor(a), pack(b)}, {result});
 }
 
-wick_error* wick_log_(wick_tensor x) {
-  return call_typed(156, {pack_tensor(x)}, {});
+wick_error* wick_xlogy_(wick_tensor x, wick_tensor other) {
+  return call_typed(231, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_log1p(wick_tensor x, wick_tensor* result) {
-  return call_typed(157, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_log1p_(wick_tensor x) {
-  return call_typed(158, {pack_tensor(x)}, {});
+wick_error* wick_xlogy_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(231, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_sin(wick_tensor x, wick_tensor* result) {
-  return call_typed(159, {pack_tensor(x)}, {result});
+  return call_typed(232, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sin_(wick_tensor x) {
-  return call_typed(160, {pack_tensor(x)}, {});
+  return call_typed(233, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_cos(wick_tensor x, wick_tensor* result) {
-  return call_typed(161, {pack_tensor(x)}, {result});
+  return call_typed(234, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_cos_(wick_tensor x) {
-  return call_typed(162, {pack_tensor(x)}, {});
+  return call_typed(235, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_tanh(wick_tensor x, wick_tensor* result) {
-  return call_typed(163, {pack_tensor(x)}, {result});
+  return call_typed(236, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_tanh_(wick_tensor x) {
-  return call_typed(164, {pack_tensor(x)}, {});
+  return call_typed(237, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_tan(wick_tensor x, wick_tensor* result) {
+  return call_typed(238, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_tan_(wick_tensor x) {
+  return call_typed(239, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_sinh(wick_tensor x, wick_tensor* result) {
+  return call_typed(240, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_sinh_(wick_tensor x) {
+  return call_typed(241, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_cosh(wick_tensor x, wick_tensor* result) {
+  return call_typed(242, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_cosh_(wick_tensor x) {
+  return call_typed(243, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_asin(wick_tensor x, wick_tensor* result) {
+  return call_typed(244, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_asin_(wick_tensor x) {
+  return call_typed(245, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_acos(wick_tensor x, wick_tensor* result) {
+  return call_typed(246, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_acos_(wick_tensor x) {
+  return call_typed(247, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_atan(wick_tensor x, wick_tensor* result) {
+  return call_typed(248, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_atan_(wick_tensor x) {
+  return call_typed(249, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_asinh(wick_tensor x, wick_tensor* result) {
+  return call_typed(250, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_asinh_(wick_tensor x) {
+  return call_typed(251, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_acosh(wick_tensor x, wick_tensor* result) {
+  return call_typed(252, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_acosh_(wick_tensor x) {
+  return call_typed(253, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_atanh(wick_tensor x, wick_tensor* result) {
+  return call_typed(254, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_atanh_(wick_tensor x) {
+  return call_typed(255, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_sinc(wick_tensor x, wick_tensor* result) {
+  return call_typed(256, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_sinc_(wick_tensor x) {
+  return call_typed(257, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_deg2rad(wick_tensor x, wick_tensor* result) {
+  return call_typed(258, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_deg2rad_(wick_tensor x) {
+  return call_typed(259, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_rad2deg(wick_tensor x, wick_tensor* result) {
+  return call_typed(260, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_rad2deg_(wick_tensor x) {
+  return call_typed(261, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_atan2(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(262, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_atan2_(wick_tensor x, wick_tensor other) {
+  return call_typed(263, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_hypot(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(264, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_hypot_(wick_tensor x, wick_tensor other) {
+  return call_typed(265, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_neg(wick_tensor x, wick_tensor* result) {
+  return call_typed(266, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_neg_(wick_tensor x) {
+  return call_typed(267, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_abs(wick_tensor x, wick_tensor* result) {
+  return call_typed(268, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_abs_(wick_tensor x) {
+  return call_typed(269, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_sign(wick_tensor x, wick_tensor* result) {
+  return call_typed(270, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_sign_(wick_tensor x) {
+  return call_typed(271, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_square(wick_tensor x, wick_tensor* result) {
+  return call_typed(272, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_square_(wick_tensor x) {
+  return call_typed(273, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_reciprocal(wick_tensor x, wick_tensor* result) {
+  return call_typed(274, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_reciprocal_(wick_tensor x) {
+  return call_typed(275, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_sqrt(wick_tensor x, wick_tensor* result) {
+  return call_typed(276, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_sqrt_(wick_tensor x) {
+  return call_typed(277, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_rsqrt(wick_tensor x, wick_tensor* result) {
+  return call_typed(278, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_rsqrt_(wick_tensor x) {
+  return call_typed(279, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_exp(wick_tensor x, wick_tensor* result) {
+  return call_typed(280, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_exp_(wick_tensor x) {
+  return call_typed(281, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_expm1(wick_tensor x, wick_tensor* result) {
+  return call_typed(282, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_expm1_(wick_tensor x) {
+  return call_typed(283, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_log(wick_tensor x, wick_tensor* result) {
+  return call_typed(284, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_log_(wick_tensor x) {
+  return call_typed(285, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_log1p(wick_tensor x, wick_tensor* result) {
+  return call_typed(286, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_log1p_(wick_tensor x) {
+  return call_typed(287, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sigmoid(wick_tensor x, wick_tensor* result) {
-  return call_typed(165, {pack_tensor(x)}, {result});
+  return call_typed(288, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sigmoid_(wick_tensor x) {
-  return call_typed(166, {pack_tensor(x)}, {});
+  return call_typed(289, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_erf(wick_tensor x, wick_tensor* result) {
-  return call_typed(167, {pack_tensor(x)}, {result});
+  return call_typed(290, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_erf_(wick_tensor x) {
-  return call_typed(168, {pack_tensor(x)}, {});
+  return call_typed(291, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_floor(wick_tensor x, wick_tensor* result) {
-  return call_typed(169, {pack_tensor(x)}, {result});
+  return call_typed(292, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_floor_(wick_tensor x) {
-  return call_typed(170, {pack_tensor(x)}, {});
+  return call_typed(293, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_ceil(wick_tensor x, wick_tensor* result) {
-  return call_typed(171, {pack_tensor(x)}, {result});
+  return call_typed(294, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_ceil_(wick_tensor x) {
-  return call_typed(172, {pack_tensor(x)}, {});
+  return call_typed(295, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_round(wick_tensor x, wick_tensor* result) {
-  return call_typed(173, {pack_tensor(x)}, {result});
+wick_error* wick_round(wick_tensor x, const wick_round_options* options, wick_tensor* result) {
+  wick_round_options given = WICK_ROUND_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(296, {pack_tensor(x), wick_int(given.decimals)}, {result});
 }
 
-wick_error* wick_round_(wick_tensor x) {
-  return call_typed(174, {pack_tensor(x)}, {});
+wick_error* wick_round_(wick_tensor x, const wick_round_options* options) {
+  wick_round_options given = WICK_ROUND_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(297, {pack_tensor(x), wick_int(given.decimals)}, {});
 }
 
 wick_error* wick_trunc(wick_tensor x, wick_tensor* result) {
-  return call_typed(175, {pack_tensor(x)}, {result});
+  return call_typed(298, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_trunc_(wick_tensor x) {
-  return call_typed(176, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_conj(wick_tensor x, wick_tensor* result) {
-  return call_typed(177, {pack_tensor(x)}, {result});
+  return call_typed(299, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_view(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(178, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(300, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_reshape(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(179, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(301, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_flatten(wick_tensor x, int64_t start_dim, int64_t end_dim, wick_tensor* result) {
-  return call_typed(180, {pack_tensor(x), wick_int(start_dim), wick_int(end_dim)}, {result});
+  return call_typed(302, {pack_tensor(x), wick_int(start_dim), wick_int(end_dim)}, {result});
 }
 
 wick_error* wick_unflatten(wick_tensor x, int64_t dim, wick_ints sizes, wick_tensor* result) {
-  return call_typed(181, {pack_tensor(x), wick_int(dim), pack(sizes)}, {result});
+  return call_typed(303, {pack_tensor(x), wick_int(dim), pack(sizes)}, {result});
 }
 
 wick_error* wick_squeeze(wick_tensor x, wick_ints dim, wick_tensor* result) {
-  return call_typed(182, {pack_tensor(x), pack(dim)}, {result});
+  return call_typed(304, {pack_tensor(x), pack(dim)}, {result});
 }
 
 wick_error* wick_unsqueeze(wick_tensor x, int64_t dim, wick_tensor* result) {
-  return call_typed(183, {pack_tensor(x), wick_int(dim)}, {result});
+  return call_typed(305, {pack_tensor(x), wick_int(dim)}, {result});
 }
 
 wick_error* wick_permute(wick_tensor x, wick_ints dims, wick_tensor* result) {
-  return call_typed(184, {pack_tensor(x), pack(dims)}, {result});
+  return call_typed(306, {pack_tensor(x), pack(dims)}, {result});
 }
 
 wick_error* wick_transpose(wick_tensor x, int64_t dim0, int64_t dim1, wick_tensor* result) {
-  return call_typed(185, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {result});
+  return call_typed(307, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {result});
 }
 
 wick_error* wick_t(wick_tensor x, wick_tensor* result) {
-  return call_typed(186, {pack_tensor(x)}, {result});
+  return call_typed(308, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_mT(wick_tensor x, wick_tensor* result) {
-  return call_typed(187, {pack_tensor(x)}, {result});
+  return call_typed(309, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_movedim(wick_tensor x, wick_ints source, wick_ints destination, wick_tensor* result) {
-  return call_typed(188, {pack_tensor(x), pack(source), pack(destination)}, {result});
+  return call_typed(310, {pack_tensor(x), pack(source), pack(destination)}, {result});
 }
 
 wick_error* wick_expand(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(189, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(311, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_expand_as(wick_tensor x, wick_tensor other, wick_tensor* result) {
-  return call_typed(190, {pack_tensor(x), pack_tensor(other)}, {result});
+  return call_typed(312, {pack_tensor(x), pack_tensor(other)}, {result});
 }
 
 wick_error* wick_detach(wick_tensor x, wick_tensor* result) {
-  return call_typed(191, {pack_tensor(x)}, {result});
+  return call_typed(313, {pack_tensor(x)}, {result});
 }

@@ -65,27 +65,238 @@ void call_silu_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter3 = parameter_info("dim", "int64_t", nullptr, 0);
-constexpr std::array k_softmax{&kParameter0, &kParameter3};
+constexpr auto kParameter3 = parameter_info("alpha", "Scalar", "1", 1);
+constexpr std::array k_elu{&kParameter0, &kParameter3};
+void call_elu(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  EluOptions options;
+  arguments.read(x, options.alpha);
+  results.set(wick::elu(x, options));
+}
+
+constexpr std::array k_elu_{&kParameter0, &kParameter3};
+void call_elu_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  EluOptions options;
+  arguments.read(x, options.alpha);
+  wick::elu_(x, options);
+  results.set_none();
+}
+
+constexpr std::array k_celu{&kParameter0, &kParameter3};
+void call_celu(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  EluOptions options;
+  arguments.read(x, options.alpha);
+  results.set(wick::celu(x, options));
+}
+
+constexpr std::array k_celu_{&kParameter0, &kParameter3};
+void call_celu_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  EluOptions options;
+  arguments.read(x, options.alpha);
+  wick::celu_(x, options);
+  results.set_none();
+}
+
+constexpr std::array k_selu{&kParameter0};
+void call_selu(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::selu(x));
+}
+
+constexpr std::array k_selu_{&kParameter0};
+void call_selu_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::selu_(x);
+  results.set_none();
+}
+
+constexpr auto kParameter4 = parameter_info("weight", "Tensor", nullptr, 0);
+constexpr std::array k_prelu{&kParameter0, &kParameter4};
+void call_prelu(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor weight = {};
+  arguments.read(x, weight);
+  results.set(wick::prelu(x, weight));
+}
+
+constexpr std::array k_relu6{&kParameter0};
+void call_relu6(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::relu6(x));
+}
+
+constexpr std::array k_relu6_{&kParameter0};
+void call_relu6_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::relu6_(x);
+  results.set_none();
+}
+
+constexpr auto kParameter5 = parameter_info("min_val", "Scalar", "-1", 1);
+constexpr auto kParameter6 = parameter_info("max_val", "Scalar", "1", 1);
+constexpr std::array k_hardtanh{&kParameter0, &kParameter5, &kParameter6};
+void call_hardtanh(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HardtanhOptions options;
+  arguments.read(x, options.min_val, options.max_val);
+  results.set(wick::hardtanh(x, options));
+}
+
+constexpr std::array k_hardtanh_{&kParameter0, &kParameter5, &kParameter6};
+void call_hardtanh_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HardtanhOptions options;
+  arguments.read(x, options.min_val, options.max_val);
+  wick::hardtanh_(x, options);
+  results.set_none();
+}
+
+constexpr std::array k_hardsigmoid{&kParameter0};
+void call_hardsigmoid(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::hardsigmoid(x));
+}
+
+constexpr std::array k_hardsigmoid_{&kParameter0};
+void call_hardsigmoid_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::hardsigmoid_(x);
+  results.set_none();
+}
+
+constexpr std::array k_hardswish{&kParameter0};
+void call_hardswish(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::hardswish(x));
+}
+
+constexpr std::array k_hardswish_{&kParameter0};
+void call_hardswish_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::hardswish_(x);
+  results.set_none();
+}
+
+constexpr auto kParameter7 = parameter_info("lambd", "double", "0.5", 1);
+constexpr std::array k_hardshrink{&kParameter0, &kParameter7};
+void call_hardshrink(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  ShrinkOptions options;
+  arguments.read(x, options.lambd);
+  results.set(wick::hardshrink(x, options));
+}
+
+constexpr std::array k_softshrink{&kParameter0, &kParameter7};
+void call_softshrink(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  ShrinkOptions options;
+  arguments.read(x, options.lambd);
+  results.set(wick::softshrink(x, options));
+}
+
+constexpr auto kParameter8 = parameter_info("threshold", "Scalar", nullptr, 0);
+constexpr auto kParameter9 = parameter_info("value", "Scalar", nullptr, 0);
+constexpr std::array k_threshold{&kParameter0, &kParameter8, &kParameter9};
+void call_threshold(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Scalar threshold = 0;
+  Scalar value = 0;
+  arguments.read(x, threshold, value);
+  results.set(wick::threshold(x, threshold, value));
+}
+
+constexpr std::array k_threshold_{&kParameter0, &kParameter8, &kParameter9};
+void call_threshold_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Scalar threshold = 0;
+  Scalar value = 0;
+  arguments.read(x, threshold, value);
+  wick::threshold_(x, threshold, value);
+  results.set_none();
+}
+
+constexpr auto kParameter10 = parameter_info("beta", "double", "1", 1);
+constexpr auto kParameter11 = parameter_info("threshold", "double", "20", 1);
+constexpr std::array k_softplus{&kParameter0, &kParameter10, &kParameter11};
+void call_softplus(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  SoftplusOptions options;
+  arguments.read(x, options.beta, options.threshold);
+  results.set(wick::softplus(x, options));
+}
+
+constexpr std::array k_log_sigmoid{&kParameter0};
+void call_log_sigmoid(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::log_sigmoid(x));
+}
+
+constexpr std::array k_mish{&kParameter0};
+void call_mish(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::mish(x));
+}
+
+constexpr std::array k_mish_{&kParameter0};
+void call_mish_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::mish_(x);
+  results.set_none();
+}
+
+constexpr std::array k_softsign{&kParameter0};
+void call_softsign(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::softsign(x));
+}
+
+constexpr auto kParameter12 = parameter_info("dim", "int64_t", "-1", 0);
+constexpr std::array k_glu{&kParameter0, &kParameter12};
+void call_glu(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = -1;
+  arguments.read(x, dim);
+  results.set(wick::glu(x, dim));
+}
+
+constexpr auto kParameter13 = parameter_info("dim", "int64_t", nullptr, 0);
+constexpr auto kParameter14 = parameter_info("dtype", "optional<DType>", "{}", 1);
+constexpr std::array k_softmax{&kParameter0, &kParameter13, &kParameter14};
 void call_softmax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
-  arguments.read(x, dim);
-  results.set(wick::softmax(x, dim));
+  SoftmaxOptions options;
+  arguments.read(x, dim, options.dtype);
+  results.set(wick::softmax(x, dim, options));
 }
 
-constexpr std::array k_log_softmax{&kParameter0, &kParameter3};
+constexpr std::array k_log_softmax{&kParameter0, &kParameter13, &kParameter14};
 void call_log_softmax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
-  arguments.read(x, dim);
-  results.set(wick::log_softmax(x, dim));
+  SoftmaxOptions options;
+  arguments.read(x, dim, options.dtype);
+  results.set(wick::log_softmax(x, dim, options));
 }
 
-constexpr auto kParameter4 = parameter_info("a", "Operand", nullptr, 0);
-constexpr auto kParameter5 = parameter_info("b", "Operand", nullptr, 0);
-constexpr auto kParameter6 = parameter_info("alpha", "Scalar", "1", 1);
-constexpr std::array k_add{&kParameter4, &kParameter5, &kParameter6};
+constexpr auto kParameter15 = parameter_info("a", "Operand", nullptr, 0);
+constexpr auto kParameter16 = parameter_info("b", "Operand", nullptr, 0);
+constexpr std::array k_add{&kParameter15, &kParameter16, &kParameter3};
 void call_add(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -94,8 +305,8 @@ void call_add(const Arguments& arguments, Results& results) {
   results.set(wick::add(a, b, options));
 }
 
-constexpr auto kParameter7 = parameter_info("other", "Operand", nullptr, 0);
-constexpr std::array k_add_{&kParameter0, &kParameter7, &kParameter6};
+constexpr auto kParameter17 = parameter_info("other", "Operand", nullptr, 0);
+constexpr std::array k_add_{&kParameter0, &kParameter17, &kParameter3};
 void call_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -105,7 +316,7 @@ void call_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_sub{&kParameter4, &kParameter5, &kParameter6};
+constexpr std::array k_sub{&kParameter15, &kParameter16, &kParameter3};
 void call_sub(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -114,7 +325,7 @@ void call_sub(const Arguments& arguments, Results& results) {
   results.set(wick::sub(a, b, options));
 }
 
-constexpr std::array k_sub_{&kParameter0, &kParameter7, &kParameter6};
+constexpr std::array k_sub_{&kParameter0, &kParameter17, &kParameter3};
 void call_sub_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -124,7 +335,7 @@ void call_sub_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_mul{&kParameter4, &kParameter5};
+constexpr std::array k_mul{&kParameter15, &kParameter16};
 void call_mul(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -132,7 +343,7 @@ void call_mul(const Arguments& arguments, Results& results) {
   results.set(wick::mul(a, b));
 }
 
-constexpr std::array k_mul_{&kParameter0, &kParameter7};
+constexpr std::array k_mul_{&kParameter0, &kParameter17};
 void call_mul_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -141,24 +352,27 @@ void call_mul_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_div{&kParameter4, &kParameter5};
+constexpr auto kParameter18 = parameter_info("rounding_mode", "RoundingMode", "RoundingMode::None", 1);
+constexpr std::array k_div{&kParameter15, &kParameter16, &kParameter18};
 void call_div(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
-  arguments.read(a, b);
-  results.set(wick::div(a, b));
+  DivOptions options;
+  arguments.read(a, b, options.rounding_mode);
+  results.set(wick::div(a, b, options));
 }
 
-constexpr std::array k_div_{&kParameter0, &kParameter7};
+constexpr std::array k_div_{&kParameter0, &kParameter17, &kParameter18};
 void call_div_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
-  arguments.read(x, other);
-  wick::div_(x, other);
+  DivOptions options;
+  arguments.read(x, other, options.rounding_mode);
+  wick::div_(x, other, options);
   results.set_none();
 }
 
-constexpr std::array k_floor_divide{&kParameter4, &kParameter5};
+constexpr std::array k_floor_divide{&kParameter15, &kParameter16};
 void call_floor_divide(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -166,7 +380,7 @@ void call_floor_divide(const Arguments& arguments, Results& results) {
   results.set(wick::floor_divide(a, b));
 }
 
-constexpr std::array k_floor_divide_{&kParameter0, &kParameter7};
+constexpr std::array k_floor_divide_{&kParameter0, &kParameter17};
 void call_floor_divide_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -175,7 +389,7 @@ void call_floor_divide_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_remainder{&kParameter4, &kParameter5};
+constexpr std::array k_remainder{&kParameter15, &kParameter16};
 void call_remainder(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -183,7 +397,7 @@ void call_remainder(const Arguments& arguments, Results& results) {
   results.set(wick::remainder(a, b));
 }
 
-constexpr std::array k_remainder_{&kParameter0, &kParameter7};
+constexpr std::array k_remainder_{&kParameter0, &kParameter17};
 void call_remainder_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -192,7 +406,7 @@ void call_remainder_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_pow{&kParameter4, &kParameter5};
+constexpr std::array k_pow{&kParameter15, &kParameter16};
 void call_pow(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -200,7 +414,7 @@ void call_pow(const Arguments& arguments, Results& results) {
   results.set(wick::pow(a, b));
 }
 
-constexpr std::array k_pow_{&kParameter0, &kParameter7};
+constexpr std::array k_pow_{&kParameter0, &kParameter17};
 void call_pow_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -209,9 +423,9 @@ void call_pow_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter8 = parameter_info("a", "Tensor", nullptr, 0);
-constexpr auto kParameter9 = parameter_info("b", "Tensor", nullptr, 0);
-constexpr std::array k_maximum{&kParameter8, &kParameter9};
+constexpr auto kParameter19 = parameter_info("a", "Tensor", nullptr, 0);
+constexpr auto kParameter20 = parameter_info("b", "Tensor", nullptr, 0);
+constexpr std::array k_maximum{&kParameter19, &kParameter20};
 void call_maximum(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -219,7 +433,7 @@ void call_maximum(const Arguments& arguments, Results& results) {
   results.set(wick::maximum(a, b));
 }
 
-constexpr std::array k_minimum{&kParameter8, &kParameter9};
+constexpr std::array k_minimum{&kParameter19, &kParameter20};
 void call_minimum(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -227,9 +441,9 @@ void call_minimum(const Arguments& arguments, Results& results) {
   results.set(wick::minimum(a, b));
 }
 
-constexpr auto kParameter10 = parameter_info("min", "Operand", nullptr, 0);
-constexpr auto kParameter11 = parameter_info("max", "Operand", nullptr, 0);
-constexpr std::array k_clamp{&kParameter0, &kParameter10, &kParameter11};
+constexpr auto kParameter21 = parameter_info("min", "Operand", nullptr, 0);
+constexpr auto kParameter22 = parameter_info("max", "Operand", nullptr, 0);
+constexpr std::array k_clamp{&kParameter0, &kParameter21, &kParameter22};
 void call_clamp(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand min = {};
@@ -238,7 +452,7 @@ void call_clamp(const Arguments& arguments, Results& results) {
   results.set(wick::clamp(x, min, max));
 }
 
-constexpr std::array k_clamp_{&kParameter0, &kParameter10, &kParameter11};
+constexpr std::array k_clamp_{&kParameter0, &kParameter21, &kParameter22};
 void call_clamp_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand min = {};
@@ -248,7 +462,7 @@ void call_clamp_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_clamp_min{&kParameter0, &kParameter10};
+constexpr std::array k_clamp_min{&kParameter0, &kParameter21};
 void call_clamp_min(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand min = {};
@@ -256,7 +470,7 @@ void call_clamp_min(const Arguments& arguments, Results& results) {
   results.set(wick::clamp_min(x, min));
 }
 
-constexpr std::array k_clamp_min_{&kParameter0, &kParameter10};
+constexpr std::array k_clamp_min_{&kParameter0, &kParameter21};
 void call_clamp_min_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand min = {};
@@ -265,7 +479,7 @@ void call_clamp_min_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_clamp_max{&kParameter0, &kParameter11};
+constexpr std::array k_clamp_max{&kParameter0, &kParameter22};
 void call_clamp_max(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand max = {};
@@ -273,7 +487,7 @@ void call_clamp_max(const Arguments& arguments, Results& results) {
   results.set(wick::clamp_max(x, max));
 }
 
-constexpr std::array k_clamp_max_{&kParameter0, &kParameter11};
+constexpr std::array k_clamp_max_{&kParameter0, &kParameter22};
 void call_clamp_max_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand max = {};
@@ -282,7 +496,241 @@ void call_clamp_max_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_eq{&kParameter4, &kParameter5};
+constexpr std::array k_fmod{&kParameter15, &kParameter16};
+void call_fmod(const Arguments& arguments, Results& results) {
+  HeldOperand a = {};
+  HeldOperand b = {};
+  arguments.read(a, b);
+  results.set(wick::fmod(a, b));
+}
+
+constexpr std::array k_fmod_{&kParameter0, &kParameter17};
+void call_fmod_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand other = {};
+  arguments.read(x, other);
+  wick::fmod_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_fmax{&kParameter19, &kParameter20};
+void call_fmax(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::fmax(a, b));
+}
+
+constexpr std::array k_fmin{&kParameter19, &kParameter20};
+void call_fmin(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::fmin(a, b));
+}
+
+constexpr auto kParameter23 = parameter_info("tensor1", "Tensor", nullptr, 0);
+constexpr auto kParameter24 = parameter_info("tensor2", "Tensor", nullptr, 0);
+constexpr auto kParameter25 = parameter_info("value", "Scalar", "1", 1);
+constexpr std::array k_addcmul{&kParameter0, &kParameter23, &kParameter24, &kParameter25};
+void call_addcmul(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor tensor1 = {};
+  Tensor tensor2 = {};
+  AddcOptions options;
+  arguments.read(x, tensor1, tensor2, options.value);
+  results.set(wick::addcmul(x, tensor1, tensor2, options));
+}
+
+constexpr std::array k_addcmul_{&kParameter0, &kParameter23, &kParameter24, &kParameter25};
+void call_addcmul_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor tensor1 = {};
+  Tensor tensor2 = {};
+  AddcOptions options;
+  arguments.read(x, tensor1, tensor2, options.value);
+  wick::addcmul_(x, tensor1, tensor2, options);
+  results.set_none();
+}
+
+constexpr std::array k_addcdiv{&kParameter0, &kParameter23, &kParameter24, &kParameter25};
+void call_addcdiv(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor tensor1 = {};
+  Tensor tensor2 = {};
+  AddcOptions options;
+  arguments.read(x, tensor1, tensor2, options.value);
+  results.set(wick::addcdiv(x, tensor1, tensor2, options));
+}
+
+constexpr std::array k_addcdiv_{&kParameter0, &kParameter23, &kParameter24, &kParameter25};
+void call_addcdiv_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor tensor1 = {};
+  Tensor tensor2 = {};
+  AddcOptions options;
+  arguments.read(x, tensor1, tensor2, options.value);
+  wick::addcdiv_(x, tensor1, tensor2, options);
+  results.set_none();
+}
+
+constexpr auto kParameter26 = parameter_info("end", "Tensor", nullptr, 0);
+constexpr auto kParameter27 = parameter_info("weight", "Operand", nullptr, 0);
+constexpr std::array k_lerp{&kParameter0, &kParameter26, &kParameter27};
+void call_lerp(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor end = {};
+  HeldOperand weight = {};
+  arguments.read(x, end, weight);
+  results.set(wick::lerp(x, end, weight));
+}
+
+constexpr std::array k_lerp_{&kParameter0, &kParameter26, &kParameter27};
+void call_lerp_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor end = {};
+  HeldOperand weight = {};
+  arguments.read(x, end, weight);
+  wick::lerp_(x, end, weight);
+  results.set_none();
+}
+
+constexpr std::array k_bitwise_not{&kParameter0};
+void call_bitwise_not(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::bitwise_not(x));
+}
+
+constexpr std::array k_bitwise_not_{&kParameter0};
+void call_bitwise_not_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::bitwise_not_(x);
+  results.set_none();
+}
+
+constexpr std::array k_bitwise_and{&kParameter15, &kParameter16};
+void call_bitwise_and(const Arguments& arguments, Results& results) {
+  HeldOperand a = {};
+  HeldOperand b = {};
+  arguments.read(a, b);
+  results.set(wick::bitwise_and(a, b));
+}
+
+constexpr std::array k_bitwise_and_{&kParameter0, &kParameter17};
+void call_bitwise_and_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand other = {};
+  arguments.read(x, other);
+  wick::bitwise_and_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_bitwise_or{&kParameter15, &kParameter16};
+void call_bitwise_or(const Arguments& arguments, Results& results) {
+  HeldOperand a = {};
+  HeldOperand b = {};
+  arguments.read(a, b);
+  results.set(wick::bitwise_or(a, b));
+}
+
+constexpr std::array k_bitwise_or_{&kParameter0, &kParameter17};
+void call_bitwise_or_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand other = {};
+  arguments.read(x, other);
+  wick::bitwise_or_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_bitwise_xor{&kParameter15, &kParameter16};
+void call_bitwise_xor(const Arguments& arguments, Results& results) {
+  HeldOperand a = {};
+  HeldOperand b = {};
+  arguments.read(a, b);
+  results.set(wick::bitwise_xor(a, b));
+}
+
+constexpr std::array k_bitwise_xor_{&kParameter0, &kParameter17};
+void call_bitwise_xor_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand other = {};
+  arguments.read(x, other);
+  wick::bitwise_xor_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_bitwise_left_shift{&kParameter15, &kParameter16};
+void call_bitwise_left_shift(const Arguments& arguments, Results& results) {
+  HeldOperand a = {};
+  HeldOperand b = {};
+  arguments.read(a, b);
+  results.set(wick::bitwise_left_shift(a, b));
+}
+
+constexpr std::array k_bitwise_left_shift_{&kParameter0, &kParameter17};
+void call_bitwise_left_shift_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand other = {};
+  arguments.read(x, other);
+  wick::bitwise_left_shift_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_bitwise_right_shift{&kParameter15, &kParameter16};
+void call_bitwise_right_shift(const Arguments& arguments, Results& results) {
+  HeldOperand a = {};
+  HeldOperand b = {};
+  arguments.read(a, b);
+  results.set(wick::bitwise_right_shift(a, b));
+}
+
+constexpr std::array k_bitwise_right_shift_{&kParameter0, &kParameter17};
+void call_bitwise_right_shift_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand other = {};
+  arguments.read(x, other);
+  wick::bitwise_right_shift_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_gcd{&kParameter19, &kParameter20};
+void call_gcd(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::gcd(a, b));
+}
+
+constexpr auto kParameter28 = parameter_info("other", "Tensor", nullptr, 0);
+constexpr std::array k_gcd_{&kParameter0, &kParameter28};
+void call_gcd_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor other = {};
+  arguments.read(x, other);
+  wick::gcd_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_lcm{&kParameter19, &kParameter20};
+void call_lcm(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::lcm(a, b));
+}
+
+constexpr std::array k_lcm_{&kParameter0, &kParameter28};
+void call_lcm_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor other = {};
+  arguments.read(x, other);
+  wick::lcm_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_eq{&kParameter15, &kParameter16};
 void call_eq(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -290,7 +738,7 @@ void call_eq(const Arguments& arguments, Results& results) {
   results.set(wick::eq(a, b));
 }
 
-constexpr std::array k_eq_{&kParameter0, &kParameter7};
+constexpr std::array k_eq_{&kParameter0, &kParameter17};
 void call_eq_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -299,7 +747,7 @@ void call_eq_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_ne{&kParameter4, &kParameter5};
+constexpr std::array k_ne{&kParameter15, &kParameter16};
 void call_ne(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -307,7 +755,7 @@ void call_ne(const Arguments& arguments, Results& results) {
   results.set(wick::ne(a, b));
 }
 
-constexpr std::array k_ne_{&kParameter0, &kParameter7};
+constexpr std::array k_ne_{&kParameter0, &kParameter17};
 void call_ne_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -316,7 +764,7 @@ void call_ne_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_lt{&kParameter4, &kParameter5};
+constexpr std::array k_lt{&kParameter15, &kParameter16};
 void call_lt(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -324,7 +772,7 @@ void call_lt(const Arguments& arguments, Results& results) {
   results.set(wick::lt(a, b));
 }
 
-constexpr std::array k_lt_{&kParameter0, &kParameter7};
+constexpr std::array k_lt_{&kParameter0, &kParameter17};
 void call_lt_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -333,7 +781,7 @@ void call_lt_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_le{&kParameter4, &kParameter5};
+constexpr std::array k_le{&kParameter15, &kParameter16};
 void call_le(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -341,7 +789,7 @@ void call_le(const Arguments& arguments, Results& results) {
   results.set(wick::le(a, b));
 }
 
-constexpr std::array k_le_{&kParameter0, &kParameter7};
+constexpr std::array k_le_{&kParameter0, &kParameter17};
 void call_le_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -350,7 +798,7 @@ void call_le_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_gt{&kParameter4, &kParameter5};
+constexpr std::array k_gt{&kParameter15, &kParameter16};
 void call_gt(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -358,7 +806,7 @@ void call_gt(const Arguments& arguments, Results& results) {
   results.set(wick::gt(a, b));
 }
 
-constexpr std::array k_gt_{&kParameter0, &kParameter7};
+constexpr std::array k_gt_{&kParameter0, &kParameter17};
 void call_gt_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -367,7 +815,7 @@ void call_gt_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_ge{&kParameter4, &kParameter5};
+constexpr std::array k_ge{&kParameter15, &kParameter16};
 void call_ge(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -375,7 +823,7 @@ void call_ge(const Arguments& arguments, Results& results) {
   results.set(wick::ge(a, b));
 }
 
-constexpr std::array k_ge_{&kParameter0, &kParameter7};
+constexpr std::array k_ge_{&kParameter0, &kParameter17};
 void call_ge_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -384,7 +832,7 @@ void call_ge_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_logical_and{&kParameter4, &kParameter5};
+constexpr std::array k_logical_and{&kParameter15, &kParameter16};
 void call_logical_and(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -392,7 +840,7 @@ void call_logical_and(const Arguments& arguments, Results& results) {
   results.set(wick::logical_and(a, b));
 }
 
-constexpr std::array k_logical_and_{&kParameter0, &kParameter7};
+constexpr std::array k_logical_and_{&kParameter0, &kParameter17};
 void call_logical_and_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -401,7 +849,7 @@ void call_logical_and_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_logical_or{&kParameter4, &kParameter5};
+constexpr std::array k_logical_or{&kParameter15, &kParameter16};
 void call_logical_or(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -409,7 +857,7 @@ void call_logical_or(const Arguments& arguments, Results& results) {
   results.set(wick::logical_or(a, b));
 }
 
-constexpr std::array k_logical_or_{&kParameter0, &kParameter7};
+constexpr std::array k_logical_or_{&kParameter0, &kParameter17};
 void call_logical_or_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -418,7 +866,7 @@ void call_logical_or_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_logical_xor{&kParameter4, &kParameter5};
+constexpr std::array k_logical_xor{&kParameter15, &kParameter16};
 void call_logical_xor(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
   HeldOperand b = {};
@@ -426,7 +874,7 @@ void call_logical_xor(const Arguments& arguments, Results& results) {
   results.set(wick::logical_xor(a, b));
 }
 
-constexpr std::array k_logical_xor_{&kParameter0, &kParameter7};
+constexpr std::array k_logical_xor_{&kParameter0, &kParameter17};
 void call_logical_xor_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand other = {};
@@ -471,10 +919,10 @@ void call_isfinite(const Arguments& arguments, Results& results) {
   results.set(wick::isfinite(x));
 }
 
-constexpr auto kParameter12 = parameter_info("rtol", "double", "1e-5", 1);
-constexpr auto kParameter13 = parameter_info("atol", "double", "1e-8", 1);
-constexpr auto kParameter14 = parameter_info("equal_nan", "bool", "false", 1);
-constexpr std::array k_isclose{&kParameter8, &kParameter9, &kParameter12, &kParameter13, &kParameter14};
+constexpr auto kParameter29 = parameter_info("rtol", "double", "1e-5", 1);
+constexpr auto kParameter30 = parameter_info("atol", "double", "1e-8", 1);
+constexpr auto kParameter31 = parameter_info("equal_nan", "bool", "false", 1);
+constexpr std::array k_isclose{&kParameter19, &kParameter20, &kParameter29, &kParameter30, &kParameter31};
 void call_isclose(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -483,7 +931,7 @@ void call_isclose(const Arguments& arguments, Results& results) {
   results.set(wick::isclose(a, b, options));
 }
 
-constexpr std::array k_allclose{&kParameter8, &kParameter9, &kParameter12, &kParameter13, &kParameter14};
+constexpr std::array k_allclose{&kParameter19, &kParameter20, &kParameter29, &kParameter30, &kParameter31};
 void call_allclose(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -492,7 +940,7 @@ void call_allclose(const Arguments& arguments, Results& results) {
   results.set(wick::allclose(a, b, options));
 }
 
-constexpr std::array k_equal{&kParameter8, &kParameter9};
+constexpr std::array k_equal{&kParameter19, &kParameter20};
 void call_equal(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -500,9 +948,9 @@ void call_equal(const Arguments& arguments, Results& results) {
   results.set(wick::equal(a, b));
 }
 
-constexpr auto kParameter15 = parameter_info("condition", "Tensor", nullptr, 0);
-constexpr auto kParameter16 = parameter_info("self", "Operand", nullptr, 0);
-constexpr std::array k_where{&kParameter15, &kParameter16, &kParameter7};
+constexpr auto kParameter32 = parameter_info("condition", "Tensor", nullptr, 0);
+constexpr auto kParameter33 = parameter_info("self", "Operand", nullptr, 0);
+constexpr std::array k_where{&kParameter32, &kParameter33, &kParameter17};
 void call_where(const Arguments& arguments, Results& results) {
   Tensor condition = {};
   HeldOperand self = {};
@@ -511,9 +959,9 @@ void call_where(const Arguments& arguments, Results& results) {
   results.set(wick::where(condition, self, other));
 }
 
-constexpr auto kParameter17 = parameter_info("mask", "Tensor", nullptr, 0);
-constexpr auto kParameter18 = parameter_info("value", "Operand", nullptr, 0);
-constexpr std::array k_masked_fill{&kParameter0, &kParameter17, &kParameter18};
+constexpr auto kParameter34 = parameter_info("mask", "Tensor", nullptr, 0);
+constexpr auto kParameter35 = parameter_info("value", "Operand", nullptr, 0);
+constexpr std::array k_masked_fill{&kParameter0, &kParameter34, &kParameter35};
 void call_masked_fill(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -522,7 +970,7 @@ void call_masked_fill(const Arguments& arguments, Results& results) {
   results.set(wick::masked_fill(x, mask, value));
 }
 
-constexpr std::array k_masked_fill_{&kParameter0, &kParameter17, &kParameter18};
+constexpr std::array k_masked_fill_{&kParameter0, &kParameter34, &kParameter35};
 void call_masked_fill_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -532,15 +980,91 @@ void call_masked_fill_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter19 = parameter_info("weight", "Tensor", nullptr, 0);
-constexpr auto kParameter20 = parameter_info("bias", "OptionalTensor", "{}", 1);
-constexpr auto kParameter21 = parameter_info("stride", "Ints", "1", 1);
-constexpr auto kParameter22 = parameter_info("padding", "Ints", "0", 1);
-constexpr auto kParameter23 = parameter_info("dilation", "Ints", "1", 1);
-constexpr auto kParameter24 = parameter_info("groups", "int64_t", "1", 1);
-constexpr auto kParameter25 = parameter_info("residual", "OptionalTensor", "{}", 1);
-constexpr auto kParameter26 = parameter_info("activation", "Activation", "Activation::None", 1);
-constexpr std::array k_conv2d{&kParameter0, &kParameter19, &kParameter20, &kParameter21, &kParameter22, &kParameter23, &kParameter24, &kParameter25, &kParameter26};
+constexpr std::array k_conj{&kParameter0};
+void call_conj(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::conj(x));
+}
+
+constexpr std::array k_view_as_real{&kParameter0};
+void call_view_as_real(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::view_as_real(x));
+}
+
+constexpr std::array k_view_as_complex{&kParameter0};
+void call_view_as_complex(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::view_as_complex(x));
+}
+
+constexpr std::array k_real{&kParameter0};
+void call_real(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::real(x));
+}
+
+constexpr std::array k_imag{&kParameter0};
+void call_imag(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::imag(x));
+}
+
+constexpr auto kParameter36 = parameter_info("real", "Tensor", nullptr, 0);
+constexpr auto kParameter37 = parameter_info("imag", "Tensor", nullptr, 0);
+constexpr std::array k_complex{&kParameter36, &kParameter37};
+void call_complex(const Arguments& arguments, Results& results) {
+  Tensor real = {};
+  Tensor imag = {};
+  arguments.read(real, imag);
+  results.set(wick::complex(real, imag));
+}
+
+constexpr auto kParameter38 = parameter_info("abs", "Tensor", nullptr, 0);
+constexpr auto kParameter39 = parameter_info("angle", "Tensor", nullptr, 0);
+constexpr std::array k_polar{&kParameter38, &kParameter39};
+void call_polar(const Arguments& arguments, Results& results) {
+  Tensor abs = {};
+  Tensor angle = {};
+  arguments.read(abs, angle);
+  results.set(wick::polar(abs, angle));
+}
+
+constexpr std::array k_angle{&kParameter0};
+void call_angle(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::angle(x));
+}
+
+constexpr std::array k_sgn{&kParameter0};
+void call_sgn(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::sgn(x));
+}
+
+constexpr std::array k_sgn_{&kParameter0};
+void call_sgn_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::sgn_(x);
+  results.set_none();
+}
+
+constexpr auto kParameter40 = parameter_info("bias", "OptionalTensor", "{}", 1);
+constexpr auto kParameter41 = parameter_info("stride", "Ints", "1", 1);
+constexpr auto kParameter42 = parameter_info("padding", "Ints", "0", 1);
+constexpr auto kParameter43 = parameter_info("dilation", "Ints", "1", 1);
+constexpr auto kParameter44 = parameter_info("groups", "int64_t", "1", 1);
+constexpr auto kParameter45 = parameter_info("residual", "OptionalTensor", "{}", 1);
+constexpr auto kParameter46 = parameter_info("activation", "Activation", "Activation::None", 1);
+constexpr std::array k_conv2d{&kParameter0, &kParameter4, &kParameter40, &kParameter41, &kParameter42, &kParameter43, &kParameter44, &kParameter45, &kParameter46};
 void call_conv2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -563,10 +1087,10 @@ void call_contiguous(const Arguments& arguments, Results& results) {
   results.set(wick::contiguous(x));
 }
 
-constexpr auto kParameter27 = parameter_info("dtype", "DType", nullptr, 0);
-constexpr auto kParameter28 = parameter_info("copy", "bool", "false", 1);
-constexpr auto kParameter29 = parameter_info("non_blocking", "bool", "false", 1);
-constexpr std::array k_to_dtype{&kParameter0, &kParameter27, &kParameter28, &kParameter29};
+constexpr auto kParameter47 = parameter_info("dtype", "DType", nullptr, 0);
+constexpr auto kParameter48 = parameter_info("copy", "bool", "false", 1);
+constexpr auto kParameter49 = parameter_info("non_blocking", "bool", "false", 1);
+constexpr std::array k_to_dtype{&kParameter0, &kParameter47, &kParameter48, &kParameter49};
 void call_to_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DType dtype = {};
@@ -575,8 +1099,8 @@ void call_to_dtype(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, dtype, options));
 }
 
-constexpr auto kParameter30 = parameter_info("device", "Device", nullptr, 0);
-constexpr std::array k_to{&kParameter0, &kParameter30, &kParameter28, &kParameter29};
+constexpr auto kParameter50 = parameter_info("device", "Device", nullptr, 0);
+constexpr std::array k_to{&kParameter0, &kParameter50, &kParameter48, &kParameter49};
 void call_to(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
@@ -585,7 +1109,7 @@ void call_to(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, device, options));
 }
 
-constexpr std::array k_to_device_dtype{&kParameter0, &kParameter30, &kParameter27, &kParameter28, &kParameter29};
+constexpr std::array k_to_device_dtype{&kParameter0, &kParameter50, &kParameter47, &kParameter48, &kParameter49};
 void call_to_device_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
@@ -595,8 +1119,8 @@ void call_to_device_dtype(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, device, dtype, options));
 }
 
-constexpr auto kParameter31 = parameter_info("device", "optional<Device>", "{}", 1);
-constexpr std::array k_pin_memory{&kParameter0, &kParameter31};
+constexpr auto kParameter51 = parameter_info("device", "optional<Device>", "{}", 1);
+constexpr std::array k_pin_memory{&kParameter0, &kParameter51};
 void call_pin_memory(const Arguments& arguments, Results& results) {
   Tensor x = {};
   PinOptions options;
@@ -604,8 +1128,8 @@ void call_pin_memory(const Arguments& arguments, Results& results) {
   results.set(wick::pin_memory(x, options));
 }
 
-constexpr auto kParameter32 = parameter_info("src", "Tensor", nullptr, 0);
-constexpr std::array k_copy_{&kParameter0, &kParameter32, &kParameter29};
+constexpr auto kParameter52 = parameter_info("src", "Tensor", nullptr, 0);
+constexpr std::array k_copy_{&kParameter0, &kParameter52, &kParameter49};
 void call_copy_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor src = {};
@@ -615,7 +1139,7 @@ void call_copy_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_fill_{&kParameter0, &kParameter18};
+constexpr std::array k_fill_{&kParameter0, &kParameter35};
 void call_fill_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand value = {};
@@ -632,9 +1156,9 @@ void call_zero_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter33 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
-constexpr auto kParameter34 = parameter_info("dim", "int64_t", "0", 0);
-constexpr std::array k_cat{&kParameter33, &kParameter34};
+constexpr auto kParameter53 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
+constexpr auto kParameter54 = parameter_info("dim", "int64_t", "0", 0);
+constexpr std::array k_cat{&kParameter53, &kParameter54};
 void call_cat(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -642,7 +1166,7 @@ void call_cat(const Arguments& arguments, Results& results) {
   results.set(wick::cat(tensors, dim));
 }
 
-constexpr std::array k_stack{&kParameter33, &kParameter34};
+constexpr std::array k_stack{&kParameter53, &kParameter54};
 void call_stack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -650,10 +1174,9 @@ void call_stack(const Arguments& arguments, Results& results) {
   results.set(wick::stack(tensors, dim));
 }
 
-constexpr auto kParameter35 = parameter_info("shape", "Shape", nullptr, 0);
-constexpr auto kParameter36 = parameter_info("dtype", "optional<DType>", "{}", 1);
-constexpr auto kParameter37 = parameter_info("requires_grad", "bool", "false", 1);
-constexpr std::array k_empty{&kParameter35, &kParameter36, &kParameter31, &kParameter37};
+constexpr auto kParameter55 = parameter_info("shape", "Shape", nullptr, 0);
+constexpr auto kParameter56 = parameter_info("requires_grad", "bool", "false", 1);
+constexpr std::array k_empty{&kParameter55, &kParameter14, &kParameter51, &kParameter56};
 void call_empty(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -661,8 +1184,8 @@ void call_empty(const Arguments& arguments, Results& results) {
   results.set(wick::empty(shape, options));
 }
 
-constexpr auto kParameter38 = parameter_info("strides", "Shape", nullptr, 0);
-constexpr std::array k_empty_strided{&kParameter35, &kParameter38, &kParameter36, &kParameter31, &kParameter37};
+constexpr auto kParameter57 = parameter_info("strides", "Shape", nullptr, 0);
+constexpr std::array k_empty_strided{&kParameter55, &kParameter57, &kParameter14, &kParameter51, &kParameter56};
 void call_empty_strided(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Shape strides = {};
@@ -671,7 +1194,7 @@ void call_empty_strided(const Arguments& arguments, Results& results) {
   results.set(wick::empty_strided(shape, strides, options));
 }
 
-constexpr std::array k_zeros{&kParameter35, &kParameter36, &kParameter31, &kParameter37};
+constexpr std::array k_zeros{&kParameter55, &kParameter14, &kParameter51, &kParameter56};
 void call_zeros(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -679,7 +1202,7 @@ void call_zeros(const Arguments& arguments, Results& results) {
   results.set(wick::zeros(shape, options));
 }
 
-constexpr std::array k_ones{&kParameter35, &kParameter36, &kParameter31, &kParameter37};
+constexpr std::array k_ones{&kParameter55, &kParameter14, &kParameter51, &kParameter56};
 void call_ones(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -687,8 +1210,7 @@ void call_ones(const Arguments& arguments, Results& results) {
   results.set(wick::ones(shape, options));
 }
 
-constexpr auto kParameter39 = parameter_info("value", "Scalar", nullptr, 0);
-constexpr std::array k_full{&kParameter35, &kParameter39, &kParameter36, &kParameter31, &kParameter37};
+constexpr std::array k_full{&kParameter55, &kParameter9, &kParameter14, &kParameter51, &kParameter56};
 void call_full(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Scalar value = 0;
@@ -697,7 +1219,7 @@ void call_full(const Arguments& arguments, Results& results) {
   results.set(wick::full(shape, value, options));
 }
 
-constexpr std::array k_empty_like{&kParameter0, &kParameter36, &kParameter31, &kParameter37};
+constexpr std::array k_empty_like{&kParameter0, &kParameter14, &kParameter51, &kParameter56};
 void call_empty_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -705,7 +1227,7 @@ void call_empty_like(const Arguments& arguments, Results& results) {
   results.set(wick::empty_like(x, options));
 }
 
-constexpr std::array k_zeros_like{&kParameter0, &kParameter36, &kParameter31, &kParameter37};
+constexpr std::array k_zeros_like{&kParameter0, &kParameter14, &kParameter51, &kParameter56};
 void call_zeros_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -713,7 +1235,7 @@ void call_zeros_like(const Arguments& arguments, Results& results) {
   results.set(wick::zeros_like(x, options));
 }
 
-constexpr std::array k_ones_like{&kParameter0, &kParameter36, &kParameter31, &kParameter37};
+constexpr std::array k_ones_like{&kParameter0, &kParameter14, &kParameter51, &kParameter56};
 void call_ones_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -721,7 +1243,7 @@ void call_ones_like(const Arguments& arguments, Results& results) {
   results.set(wick::ones_like(x, options));
 }
 
-constexpr std::array k_full_like{&kParameter0, &kParameter39, &kParameter36, &kParameter31, &kParameter37};
+constexpr std::array k_full_like{&kParameter0, &kParameter9, &kParameter14, &kParameter51, &kParameter56};
 void call_full_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Scalar value = 0;
@@ -730,8 +1252,8 @@ void call_full_like(const Arguments& arguments, Results& results) {
   results.set(wick::full_like(x, value, options));
 }
 
-constexpr auto kParameter40 = parameter_info("n", "int64_t", nullptr, 0);
-constexpr std::array k_eye{&kParameter40, &kParameter36, &kParameter31, &kParameter37};
+constexpr auto kParameter58 = parameter_info("n", "int64_t", nullptr, 0);
+constexpr std::array k_eye{&kParameter58, &kParameter14, &kParameter51, &kParameter56};
 void call_eye(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   TensorOptions options;
@@ -739,8 +1261,8 @@ void call_eye(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, options));
 }
 
-constexpr auto kParameter41 = parameter_info("m", "int64_t", nullptr, 0);
-constexpr std::array k_eye_m{&kParameter40, &kParameter41, &kParameter36, &kParameter31, &kParameter37};
+constexpr auto kParameter59 = parameter_info("m", "int64_t", nullptr, 0);
+constexpr std::array k_eye_m{&kParameter58, &kParameter59, &kParameter14, &kParameter51, &kParameter56};
 void call_eye_m(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   std::int64_t m = {};
@@ -749,8 +1271,8 @@ void call_eye_m(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, m, options));
 }
 
-constexpr auto kParameter42 = parameter_info("end", "Scalar", nullptr, 0);
-constexpr std::array k_arange{&kParameter42, &kParameter36, &kParameter31, &kParameter37};
+constexpr auto kParameter60 = parameter_info("end", "Scalar", nullptr, 0);
+constexpr std::array k_arange{&kParameter60, &kParameter14, &kParameter51, &kParameter56};
 void call_arange(const Arguments& arguments, Results& results) {
   Scalar end = 0;
   TensorOptions options;
@@ -758,8 +1280,8 @@ void call_arange(const Arguments& arguments, Results& results) {
   results.set(wick::arange(end, options));
 }
 
-constexpr auto kParameter43 = parameter_info("start", "Scalar", nullptr, 0);
-constexpr std::array k_arange_start{&kParameter43, &kParameter42, &kParameter36, &kParameter31, &kParameter37};
+constexpr auto kParameter61 = parameter_info("start", "Scalar", nullptr, 0);
+constexpr std::array k_arange_start{&kParameter61, &kParameter60, &kParameter14, &kParameter51, &kParameter56};
 void call_arange_start(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -768,8 +1290,8 @@ void call_arange_start(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, options));
 }
 
-constexpr auto kParameter44 = parameter_info("step", "Scalar", nullptr, 0);
-constexpr std::array k_arange_step{&kParameter43, &kParameter42, &kParameter44, &kParameter36, &kParameter31, &kParameter37};
+constexpr auto kParameter62 = parameter_info("step", "Scalar", nullptr, 0);
+constexpr std::array k_arange_step{&kParameter61, &kParameter60, &kParameter62, &kParameter14, &kParameter51, &kParameter56};
 void call_arange_step(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -779,8 +1301,8 @@ void call_arange_step(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, step, options));
 }
 
-constexpr auto kParameter45 = parameter_info("steps", "int64_t", nullptr, 0);
-constexpr std::array k_linspace{&kParameter43, &kParameter42, &kParameter45, &kParameter36, &kParameter31, &kParameter37};
+constexpr auto kParameter63 = parameter_info("steps", "int64_t", nullptr, 0);
+constexpr std::array k_linspace{&kParameter61, &kParameter60, &kParameter63, &kParameter14, &kParameter51, &kParameter56};
 void call_linspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -790,8 +1312,8 @@ void call_linspace(const Arguments& arguments, Results& results) {
   results.set(wick::linspace(start, end, steps, options));
 }
 
-constexpr auto kParameter46 = parameter_info("base", "double", "10", 1);
-constexpr std::array k_logspace{&kParameter43, &kParameter42, &kParameter45, &kParameter46, &kParameter36, &kParameter31, &kParameter37};
+constexpr auto kParameter64 = parameter_info("base", "double", "10", 1);
+constexpr std::array k_logspace{&kParameter61, &kParameter60, &kParameter63, &kParameter64, &kParameter14, &kParameter51, &kParameter56};
 void call_logspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -801,8 +1323,115 @@ void call_logspace(const Arguments& arguments, Results& results) {
   results.set(wick::logspace(start, end, steps, options));
 }
 
-constexpr auto kParameter47 = parameter_info("indices", "vector<Index>", nullptr, 0);
-constexpr std::array k_index{&kParameter0, &kParameter47};
+constexpr std::array k_frac{&kParameter0};
+void call_frac(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::frac(x));
+}
+
+constexpr std::array k_frac_{&kParameter0};
+void call_frac_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::frac_(x);
+  results.set_none();
+}
+
+constexpr std::array k_signbit{&kParameter0};
+void call_signbit(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::signbit(x));
+}
+
+constexpr std::array k_isposinf{&kParameter0};
+void call_isposinf(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::isposinf(x));
+}
+
+constexpr std::array k_isneginf{&kParameter0};
+void call_isneginf(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::isneginf(x));
+}
+
+constexpr auto kParameter65 = parameter_info("nan", "double", "0", 1);
+constexpr auto kParameter66 = parameter_info("posinf", "optional<double>", "{}", 1);
+constexpr auto kParameter67 = parameter_info("neginf", "optional<double>", "{}", 1);
+constexpr std::array k_nan_to_num{&kParameter0, &kParameter65, &kParameter66, &kParameter67};
+void call_nan_to_num(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  NanToNumOptions options;
+  arguments.read(x, options.nan, options.posinf, options.neginf);
+  results.set(wick::nan_to_num(x, options));
+}
+
+constexpr std::array k_nan_to_num_{&kParameter0, &kParameter65, &kParameter66, &kParameter67};
+void call_nan_to_num_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  NanToNumOptions options;
+  arguments.read(x, options.nan, options.posinf, options.neginf);
+  wick::nan_to_num_(x, options);
+  results.set_none();
+}
+
+constexpr std::array k_copysign{&kParameter15, &kParameter16};
+void call_copysign(const Arguments& arguments, Results& results) {
+  HeldOperand a = {};
+  HeldOperand b = {};
+  arguments.read(a, b);
+  results.set(wick::copysign(a, b));
+}
+
+constexpr std::array k_copysign_{&kParameter0, &kParameter17};
+void call_copysign_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand other = {};
+  arguments.read(x, other);
+  wick::copysign_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_nextafter{&kParameter19, &kParameter20};
+void call_nextafter(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::nextafter(a, b));
+}
+
+constexpr std::array k_nextafter_{&kParameter0, &kParameter28};
+void call_nextafter_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor other = {};
+  arguments.read(x, other);
+  wick::nextafter_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_heaviside{&kParameter19, &kParameter20};
+void call_heaviside(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::heaviside(a, b));
+}
+
+constexpr std::array k_heaviside_{&kParameter0, &kParameter28};
+void call_heaviside_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor other = {};
+  arguments.read(x, other);
+  wick::heaviside_(x, other);
+  results.set_none();
+}
+
+constexpr auto kParameter68 = parameter_info("indices", "vector<Index>", nullptr, 0);
+constexpr std::array k_index{&kParameter0, &kParameter68};
 void call_index(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -810,8 +1439,8 @@ void call_index(const Arguments& arguments, Results& results) {
   results.set(wick::index(x, indices));
 }
 
-constexpr auto kParameter48 = parameter_info("index", "int64_t", nullptr, 0);
-constexpr std::array k_select{&kParameter0, &kParameter3, &kParameter48};
+constexpr auto kParameter69 = parameter_info("index", "int64_t", nullptr, 0);
+constexpr std::array k_select{&kParameter0, &kParameter13, &kParameter69};
 void call_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -820,9 +1449,9 @@ void call_select(const Arguments& arguments, Results& results) {
   results.set(wick::select(x, dim, index));
 }
 
-constexpr auto kParameter49 = parameter_info("start", "int64_t", nullptr, 0);
-constexpr auto kParameter50 = parameter_info("length", "int64_t", nullptr, 0);
-constexpr std::array k_narrow{&kParameter0, &kParameter3, &kParameter49, &kParameter50};
+constexpr auto kParameter70 = parameter_info("start", "int64_t", nullptr, 0);
+constexpr auto kParameter71 = parameter_info("length", "int64_t", nullptr, 0);
+constexpr std::array k_narrow{&kParameter0, &kParameter13, &kParameter70, &kParameter71};
 void call_narrow(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -832,8 +1461,8 @@ void call_narrow(const Arguments& arguments, Results& results) {
   results.set(wick::narrow(x, dim, start, length));
 }
 
-constexpr auto kParameter51 = parameter_info("split_size", "int64_t", nullptr, 0);
-constexpr std::array k_split{&kParameter0, &kParameter51, &kParameter34};
+constexpr auto kParameter72 = parameter_info("split_size", "int64_t", nullptr, 0);
+constexpr std::array k_split{&kParameter0, &kParameter72, &kParameter54};
 void call_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t split_size = {};
@@ -842,8 +1471,18 @@ void call_split(const Arguments& arguments, Results& results) {
   results.set(wick::split(x, split_size, dim));
 }
 
-constexpr auto kParameter52 = parameter_info("chunks", "int64_t", nullptr, 0);
-constexpr std::array k_chunk{&kParameter0, &kParameter52, &kParameter34};
+constexpr auto kParameter73 = parameter_info("split_sizes", "Shape", nullptr, 0);
+constexpr std::array k_split_with_sizes{&kParameter0, &kParameter73, &kParameter54};
+void call_split_with_sizes(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Shape split_sizes = {};
+  std::int64_t dim = 0;
+  arguments.read(x, split_sizes, dim);
+  results.set(wick::split_with_sizes(x, split_sizes, dim));
+}
+
+constexpr auto kParameter74 = parameter_info("chunks", "int64_t", nullptr, 0);
+constexpr std::array k_chunk{&kParameter0, &kParameter74, &kParameter54};
 void call_chunk(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t chunks = {};
@@ -852,7 +1491,7 @@ void call_chunk(const Arguments& arguments, Results& results) {
   results.set(wick::chunk(x, chunks, dim));
 }
 
-constexpr std::array k_unbind{&kParameter0, &kParameter34};
+constexpr std::array k_unbind{&kParameter0, &kParameter54};
 void call_unbind(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = 0;
@@ -860,8 +1499,8 @@ void call_unbind(const Arguments& arguments, Results& results) {
   results.set(wick::unbind(x, dim));
 }
 
-constexpr auto kParameter53 = parameter_info("index", "Tensor", nullptr, 0);
-constexpr std::array k_index_select{&kParameter0, &kParameter3, &kParameter53};
+constexpr auto kParameter75 = parameter_info("index", "Tensor", nullptr, 0);
+constexpr std::array k_index_select{&kParameter0, &kParameter13, &kParameter75};
 void call_index_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -870,7 +1509,7 @@ void call_index_select(const Arguments& arguments, Results& results) {
   results.set(wick::index_select(x, dim, index));
 }
 
-constexpr std::array k_gather{&kParameter0, &kParameter3, &kParameter53};
+constexpr std::array k_gather{&kParameter0, &kParameter13, &kParameter75};
 void call_gather(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -879,7 +1518,7 @@ void call_gather(const Arguments& arguments, Results& results) {
   results.set(wick::gather(x, dim, index));
 }
 
-constexpr std::array k_scatter_add{&kParameter0, &kParameter3, &kParameter53, &kParameter32};
+constexpr std::array k_scatter_add{&kParameter0, &kParameter13, &kParameter75, &kParameter52};
 void call_scatter_add(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -889,7 +1528,7 @@ void call_scatter_add(const Arguments& arguments, Results& results) {
   results.set(wick::scatter_add(x, dim, index, src));
 }
 
-constexpr std::array k_scatter_add_{&kParameter0, &kParameter3, &kParameter53, &kParameter32};
+constexpr std::array k_scatter_add_{&kParameter0, &kParameter13, &kParameter75, &kParameter52};
 void call_scatter_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -900,9 +1539,9 @@ void call_scatter_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter54 = parameter_info("target", "Tensor", nullptr, 0);
-constexpr auto kParameter55 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
-constexpr std::array k_mse_loss{&kParameter0, &kParameter54, &kParameter55};
+constexpr auto kParameter76 = parameter_info("target", "Tensor", nullptr, 0);
+constexpr auto kParameter77 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
+constexpr std::array k_mse_loss{&kParameter0, &kParameter76, &kParameter77};
 void call_mse_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -911,9 +1550,9 @@ void call_mse_loss(const Arguments& arguments, Results& results) {
   results.set(wick::mse_loss(x, target, options));
 }
 
-constexpr auto kParameter56 = parameter_info("weight", "OptionalTensor", "{}", 1);
-constexpr auto kParameter57 = parameter_info("ignore_index", "int64_t", "-100", 1);
-constexpr std::array k_nll_loss{&kParameter0, &kParameter54, &kParameter56, &kParameter57, &kParameter55};
+constexpr auto kParameter78 = parameter_info("weight", "OptionalTensor", "{}", 1);
+constexpr auto kParameter79 = parameter_info("ignore_index", "int64_t", "-100", 1);
+constexpr std::array k_nll_loss{&kParameter0, &kParameter76, &kParameter78, &kParameter79, &kParameter77};
 void call_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -922,8 +1561,8 @@ void call_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::nll_loss(x, target, options));
 }
 
-constexpr auto kParameter58 = parameter_info("label_smoothing", "double", "0", 1);
-constexpr std::array k_cross_entropy{&kParameter0, &kParameter54, &kParameter56, &kParameter57, &kParameter55, &kParameter58};
+constexpr auto kParameter80 = parameter_info("label_smoothing", "double", "0", 1);
+constexpr std::array k_cross_entropy{&kParameter0, &kParameter76, &kParameter78, &kParameter79, &kParameter77, &kParameter80};
 void call_cross_entropy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -932,12 +1571,12 @@ void call_cross_entropy(const Arguments& arguments, Results& results) {
   results.set(wick::cross_entropy(x, target, options));
 }
 
-constexpr auto kParameter59 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter60 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter61 = parameter_info("training", "bool", "false", 1);
-constexpr auto kParameter62 = parameter_info("momentum", "double", "0.1", 1);
-constexpr auto kParameter63 = parameter_info("eps", "double", "1e-5", 1);
-constexpr std::array k_batch_norm{&kParameter0, &kParameter59, &kParameter60, &kParameter56, &kParameter20, &kParameter61, &kParameter62, &kParameter63, &kParameter26};
+constexpr auto kParameter81 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter82 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter83 = parameter_info("training", "bool", "false", 1);
+constexpr auto kParameter84 = parameter_info("momentum", "double", "0.1", 1);
+constexpr auto kParameter85 = parameter_info("eps", "double", "1e-5", 1);
+constexpr std::array k_batch_norm{&kParameter0, &kParameter81, &kParameter82, &kParameter78, &kParameter40, &kParameter83, &kParameter84, &kParameter85, &kParameter46};
 void call_batch_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   MaybeTensor running_mean = {};
@@ -947,10 +1586,10 @@ void call_batch_norm(const Arguments& arguments, Results& results) {
   results.set(wick::batch_norm(x, running_mean, running_var, options));
 }
 
-constexpr auto kParameter64 = parameter_info("kernel_size", "Ints", nullptr, 0);
-constexpr auto kParameter65 = parameter_info("stride", "Ints", "{}", 1);
-constexpr auto kParameter66 = parameter_info("ceil_mode", "bool", "false", 1);
-constexpr std::array k_max_pool2d{&kParameter0, &kParameter64, &kParameter65, &kParameter22, &kParameter23, &kParameter66};
+constexpr auto kParameter86 = parameter_info("kernel_size", "Ints", nullptr, 0);
+constexpr auto kParameter87 = parameter_info("stride", "Ints", "{}", 1);
+constexpr auto kParameter88 = parameter_info("ceil_mode", "bool", "false", 1);
+constexpr std::array k_max_pool2d{&kParameter0, &kParameter86, &kParameter87, &kParameter42, &kParameter43, &kParameter88};
 void call_max_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -959,9 +1598,9 @@ void call_max_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::max_pool2d(x, kernel_size, options));
 }
 
-constexpr auto kParameter67 = parameter_info("count_include_pad", "bool", "true", 1);
-constexpr auto kParameter68 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
-constexpr std::array k_avg_pool2d{&kParameter0, &kParameter64, &kParameter65, &kParameter22, &kParameter66, &kParameter67, &kParameter68};
+constexpr auto kParameter89 = parameter_info("count_include_pad", "bool", "true", 1);
+constexpr auto kParameter90 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
+constexpr std::array k_avg_pool2d{&kParameter0, &kParameter86, &kParameter87, &kParameter42, &kParameter88, &kParameter89, &kParameter90};
 void call_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -970,8 +1609,8 @@ void call_avg_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::avg_pool2d(x, kernel_size, options));
 }
 
-constexpr auto kParameter69 = parameter_info("output_size", "Ints", nullptr, 0);
-constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter69};
+constexpr auto kParameter91 = parameter_info("output_size", "Ints", nullptr, 0);
+constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter91};
 void call_adaptive_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -979,7 +1618,7 @@ void call_adaptive_avg_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_avg_pool2d(x, output_size));
 }
 
-constexpr std::array k_matmul{&kParameter8, &kParameter9};
+constexpr std::array k_matmul{&kParameter19, &kParameter20};
 void call_matmul(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -987,7 +1626,7 @@ void call_matmul(const Arguments& arguments, Results& results) {
   results.set(wick::matmul(a, b));
 }
 
-constexpr std::array k_mm{&kParameter8, &kParameter9};
+constexpr std::array k_mm{&kParameter19, &kParameter20};
 void call_mm(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -995,7 +1634,7 @@ void call_mm(const Arguments& arguments, Results& results) {
   results.set(wick::mm(a, b));
 }
 
-constexpr std::array k_bmm{&kParameter8, &kParameter9};
+constexpr std::array k_bmm{&kParameter19, &kParameter20};
 void call_bmm(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -1003,7 +1642,7 @@ void call_bmm(const Arguments& arguments, Results& results) {
   results.set(wick::bmm(a, b));
 }
 
-constexpr std::array k_dot{&kParameter8, &kParameter9};
+constexpr std::array k_dot{&kParameter19, &kParameter20};
 void call_dot(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -1011,7 +1650,7 @@ void call_dot(const Arguments& arguments, Results& results) {
   results.set(wick::dot(a, b));
 }
 
-constexpr std::array k_linear{&kParameter0, &kParameter19, &kParameter20, &kParameter25, &kParameter26};
+constexpr std::array k_linear{&kParameter0, &kParameter4, &kParameter40, &kParameter45, &kParameter46};
 void call_linear(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1020,8 +1659,8 @@ void call_linear(const Arguments& arguments, Results& results) {
   results.set(wick::linear(x, weight, options));
 }
 
-constexpr auto kParameter70 = parameter_info("generator", "optional<Generator>", "{}", 1);
-constexpr std::array k_rand{&kParameter35, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
+constexpr auto kParameter92 = parameter_info("generator", "optional<Generator>", "{}", 1);
+constexpr std::array k_rand{&kParameter55, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
 void call_rand(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -1029,7 +1668,7 @@ void call_rand(const Arguments& arguments, Results& results) {
   results.set(wick::rand(shape, options));
 }
 
-constexpr std::array k_randn{&kParameter35, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
+constexpr std::array k_randn{&kParameter55, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
 void call_randn(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -1037,9 +1676,9 @@ void call_randn(const Arguments& arguments, Results& results) {
   results.set(wick::randn(shape, options));
 }
 
-constexpr auto kParameter71 = parameter_info("low", "int64_t", nullptr, 0);
-constexpr auto kParameter72 = parameter_info("high", "int64_t", nullptr, 0);
-constexpr std::array k_randint{&kParameter71, &kParameter72, &kParameter35, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
+constexpr auto kParameter93 = parameter_info("low", "int64_t", nullptr, 0);
+constexpr auto kParameter94 = parameter_info("high", "int64_t", nullptr, 0);
+constexpr std::array k_randint{&kParameter93, &kParameter94, &kParameter55, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
 void call_randint(const Arguments& arguments, Results& results) {
   std::int64_t low = {};
   std::int64_t high = {};
@@ -1049,7 +1688,7 @@ void call_randint(const Arguments& arguments, Results& results) {
   results.set(wick::randint(low, high, shape, options));
 }
 
-constexpr std::array k_randperm{&kParameter40, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
+constexpr std::array k_randperm{&kParameter58, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
 void call_randperm(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   RandomOptions options;
@@ -1057,7 +1696,7 @@ void call_randperm(const Arguments& arguments, Results& results) {
   results.set(wick::randperm(n, options));
 }
 
-constexpr std::array k_rand_like{&kParameter0, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
+constexpr std::array k_rand_like{&kParameter0, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
 void call_rand_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -1065,7 +1704,7 @@ void call_rand_like(const Arguments& arguments, Results& results) {
   results.set(wick::rand_like(x, options));
 }
 
-constexpr std::array k_randn_like{&kParameter0, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
+constexpr std::array k_randn_like{&kParameter0, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
 void call_randn_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -1073,7 +1712,7 @@ void call_randn_like(const Arguments& arguments, Results& results) {
   results.set(wick::randn_like(x, options));
 }
 
-constexpr std::array k_randint_like{&kParameter0, &kParameter71, &kParameter72, &kParameter70, &kParameter36, &kParameter31, &kParameter37};
+constexpr std::array k_randint_like{&kParameter0, &kParameter93, &kParameter94, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
 void call_randint_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t low = {};
@@ -1083,9 +1722,9 @@ void call_randint_like(const Arguments& arguments, Results& results) {
   results.set(wick::randint_like(x, low, high, options));
 }
 
-constexpr auto kParameter73 = parameter_info("from", "double", "0", 1);
-constexpr auto kParameter74 = parameter_info("to", "double", "1", 1);
-constexpr std::array k_uniform_{&kParameter0, &kParameter73, &kParameter74, &kParameter70};
+constexpr auto kParameter95 = parameter_info("from", "double", "0", 1);
+constexpr auto kParameter96 = parameter_info("to", "double", "1", 1);
+constexpr std::array k_uniform_{&kParameter0, &kParameter95, &kParameter96, &kParameter92};
 void call_uniform_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   UniformOptions options;
@@ -1094,9 +1733,9 @@ void call_uniform_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter75 = parameter_info("mean", "double", "0", 1);
-constexpr auto kParameter76 = parameter_info("std", "double", "1", 1);
-constexpr std::array k_normal_{&kParameter0, &kParameter75, &kParameter76, &kParameter70};
+constexpr auto kParameter97 = parameter_info("mean", "double", "0", 1);
+constexpr auto kParameter98 = parameter_info("std", "double", "1", 1);
+constexpr std::array k_normal_{&kParameter0, &kParameter97, &kParameter98, &kParameter92};
 void call_normal_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NormalOptions options;
@@ -1105,8 +1744,8 @@ void call_normal_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter77 = parameter_info("p", "double", "0.5", 1);
-constexpr std::array k_bernoulli_{&kParameter0, &kParameter77, &kParameter70};
+constexpr auto kParameter99 = parameter_info("p", "double", "0.5", 1);
+constexpr std::array k_bernoulli_{&kParameter0, &kParameter99, &kParameter92};
 void call_bernoulli_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BernoulliOptions options;
@@ -1115,8 +1754,8 @@ void call_bernoulli_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter78 = parameter_info("training", "bool", "true", 1);
-constexpr std::array k_dropout{&kParameter0, &kParameter77, &kParameter78, &kParameter70};
+constexpr auto kParameter100 = parameter_info("training", "bool", "true", 1);
+constexpr std::array k_dropout{&kParameter0, &kParameter99, &kParameter100, &kParameter92};
 void call_dropout(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -1124,9 +1763,18 @@ void call_dropout(const Arguments& arguments, Results& results) {
   results.set(wick::dropout(x, options));
 }
 
-constexpr auto kParameter79 = parameter_info("dim", "Ints", "{}", 0);
-constexpr auto kParameter80 = parameter_info("keepdim", "Flag", "false", 0);
-constexpr std::array k_sum{&kParameter0, &kParameter79, &kParameter80, &kParameter36};
+constexpr std::array k_dropout_{&kParameter0, &kParameter99, &kParameter100, &kParameter92};
+void call_dropout_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  DropoutOptions options;
+  arguments.read(x, options.p, options.training, options.generator);
+  wick::dropout_(x, options);
+  results.set_none();
+}
+
+constexpr auto kParameter101 = parameter_info("dim", "Ints", "{}", 0);
+constexpr auto kParameter102 = parameter_info("keepdim", "Flag", "false", 0);
+constexpr std::array k_sum{&kParameter0, &kParameter101, &kParameter102, &kParameter14};
 void call_sum(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1136,7 +1784,7 @@ void call_sum(const Arguments& arguments, Results& results) {
   results.set(wick::sum(x, dim, keepdim, options));
 }
 
-constexpr std::array k_mean{&kParameter0, &kParameter79, &kParameter80, &kParameter36};
+constexpr std::array k_mean{&kParameter0, &kParameter101, &kParameter102, &kParameter14};
 void call_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1146,7 +1794,7 @@ void call_mean(const Arguments& arguments, Results& results) {
   results.set(wick::mean(x, dim, keepdim, options));
 }
 
-constexpr std::array k_prod{&kParameter0, &kParameter79, &kParameter80, &kParameter36};
+constexpr std::array k_prod{&kParameter0, &kParameter101, &kParameter102, &kParameter14};
 void call_prod(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1156,8 +1804,8 @@ void call_prod(const Arguments& arguments, Results& results) {
   results.set(wick::prod(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter81 = parameter_info("correction", "double", "1", 1);
-constexpr std::array k_var{&kParameter0, &kParameter79, &kParameter80, &kParameter81};
+constexpr auto kParameter103 = parameter_info("correction", "double", "1", 1);
+constexpr std::array k_var{&kParameter0, &kParameter101, &kParameter102, &kParameter103};
 void call_var(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1167,7 +1815,7 @@ void call_var(const Arguments& arguments, Results& results) {
   results.set(wick::var(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std{&kParameter0, &kParameter79, &kParameter80, &kParameter81};
+constexpr std::array k_std{&kParameter0, &kParameter101, &kParameter102, &kParameter103};
 void call_std(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1177,8 +1825,8 @@ void call_std(const Arguments& arguments, Results& results) {
   results.set(wick::std(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter82 = parameter_info("dim", "Ints", nullptr, 0);
-constexpr std::array k_logsumexp{&kParameter0, &kParameter82, &kParameter80};
+constexpr auto kParameter104 = parameter_info("dim", "Ints", nullptr, 0);
+constexpr std::array k_logsumexp{&kParameter0, &kParameter104, &kParameter102};
 void call_logsumexp(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1187,7 +1835,7 @@ void call_logsumexp(const Arguments& arguments, Results& results) {
   results.set(wick::logsumexp(x, dim, keepdim));
 }
 
-constexpr std::array k_amax{&kParameter0, &kParameter79, &kParameter80};
+constexpr std::array k_amax{&kParameter0, &kParameter101, &kParameter102};
 void call_amax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1196,7 +1844,7 @@ void call_amax(const Arguments& arguments, Results& results) {
   results.set(wick::amax(x, dim, keepdim));
 }
 
-constexpr std::array k_amin{&kParameter0, &kParameter79, &kParameter80};
+constexpr std::array k_amin{&kParameter0, &kParameter101, &kParameter102};
 void call_amin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1219,7 +1867,7 @@ void call_min(const Arguments& arguments, Results& results) {
   results.set(wick::min(x));
 }
 
-constexpr std::array k_max_dim{&kParameter0, &kParameter3, &kParameter80};
+constexpr std::array k_max_dim{&kParameter0, &kParameter13, &kParameter102};
 void call_max_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1228,7 +1876,7 @@ void call_max_dim(const Arguments& arguments, Results& results) {
   results.set(wick::max(x, dim, keepdim));
 }
 
-constexpr std::array k_min_dim{&kParameter0, &kParameter3, &kParameter80};
+constexpr std::array k_min_dim{&kParameter0, &kParameter13, &kParameter102};
 void call_min_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1237,8 +1885,8 @@ void call_min_dim(const Arguments& arguments, Results& results) {
   results.set(wick::min(x, dim, keepdim));
 }
 
-constexpr auto kParameter83 = parameter_info("dim", "optional<int64_t>", "{}", 0);
-constexpr std::array k_argmax{&kParameter0, &kParameter83, &kParameter80};
+constexpr auto kParameter105 = parameter_info("dim", "optional<int64_t>", "{}", 0);
+constexpr std::array k_argmax{&kParameter0, &kParameter105, &kParameter102};
 void call_argmax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -1247,7 +1895,7 @@ void call_argmax(const Arguments& arguments, Results& results) {
   results.set(wick::argmax(x, dim, keepdim));
 }
 
-constexpr std::array k_argmin{&kParameter0, &kParameter83, &kParameter80};
+constexpr std::array k_argmin{&kParameter0, &kParameter105, &kParameter102};
 void call_argmin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -1256,7 +1904,7 @@ void call_argmin(const Arguments& arguments, Results& results) {
   results.set(wick::argmin(x, dim, keepdim));
 }
 
-constexpr std::array k_any{&kParameter0, &kParameter79, &kParameter80};
+constexpr std::array k_any{&kParameter0, &kParameter101, &kParameter102};
 void call_any(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1265,13 +1913,420 @@ void call_any(const Arguments& arguments, Results& results) {
   results.set(wick::any(x, dim, keepdim));
 }
 
-constexpr std::array k_all{&kParameter0, &kParameter79, &kParameter80};
+constexpr std::array k_all{&kParameter0, &kParameter101, &kParameter102};
 void call_all(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
   bool keepdim = false;
   arguments.read(x, dim, keepdim);
   results.set(wick::all(x, dim, keepdim));
+}
+
+constexpr std::array k_exp2{&kParameter0};
+void call_exp2(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::exp2(x));
+}
+
+constexpr std::array k_exp2_{&kParameter0};
+void call_exp2_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::exp2_(x);
+  results.set_none();
+}
+
+constexpr std::array k_log2{&kParameter0};
+void call_log2(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::log2(x));
+}
+
+constexpr std::array k_log2_{&kParameter0};
+void call_log2_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::log2_(x);
+  results.set_none();
+}
+
+constexpr std::array k_log10{&kParameter0};
+void call_log10(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::log10(x));
+}
+
+constexpr std::array k_log10_{&kParameter0};
+void call_log10_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::log10_(x);
+  results.set_none();
+}
+
+constexpr std::array k_erfc{&kParameter0};
+void call_erfc(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::erfc(x));
+}
+
+constexpr std::array k_erfc_{&kParameter0};
+void call_erfc_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::erfc_(x);
+  results.set_none();
+}
+
+constexpr std::array k_erfinv{&kParameter0};
+void call_erfinv(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::erfinv(x));
+}
+
+constexpr std::array k_erfinv_{&kParameter0};
+void call_erfinv_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::erfinv_(x);
+  results.set_none();
+}
+
+constexpr std::array k_lgamma{&kParameter0};
+void call_lgamma(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::lgamma(x));
+}
+
+constexpr std::array k_lgamma_{&kParameter0};
+void call_lgamma_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::lgamma_(x);
+  results.set_none();
+}
+
+constexpr std::array k_digamma{&kParameter0};
+void call_digamma(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::digamma(x));
+}
+
+constexpr std::array k_digamma_{&kParameter0};
+void call_digamma_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::digamma_(x);
+  results.set_none();
+}
+
+constexpr auto kParameter106 = parameter_info("eps", "optional<double>", "{}", 1);
+constexpr std::array k_logit{&kParameter0, &kParameter106};
+void call_logit(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  LogitOptions options;
+  arguments.read(x, options.eps);
+  results.set(wick::logit(x, options));
+}
+
+constexpr std::array k_logit_{&kParameter0, &kParameter106};
+void call_logit_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  LogitOptions options;
+  arguments.read(x, options.eps);
+  wick::logit_(x, options);
+  results.set_none();
+}
+
+constexpr std::array k_logaddexp{&kParameter19, &kParameter20};
+void call_logaddexp(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::logaddexp(a, b));
+}
+
+constexpr std::array k_xlogy{&kParameter15, &kParameter16};
+void call_xlogy(const Arguments& arguments, Results& results) {
+  HeldOperand a = {};
+  HeldOperand b = {};
+  arguments.read(a, b);
+  results.set(wick::xlogy(a, b));
+}
+
+constexpr std::array k_xlogy_{&kParameter0, &kParameter17};
+void call_xlogy_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand other = {};
+  arguments.read(x, other);
+  wick::xlogy_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_sin{&kParameter0};
+void call_sin(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::sin(x));
+}
+
+constexpr std::array k_sin_{&kParameter0};
+void call_sin_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::sin_(x);
+  results.set_none();
+}
+
+constexpr std::array k_cos{&kParameter0};
+void call_cos(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::cos(x));
+}
+
+constexpr std::array k_cos_{&kParameter0};
+void call_cos_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::cos_(x);
+  results.set_none();
+}
+
+constexpr std::array k_tanh{&kParameter0};
+void call_tanh(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::tanh(x));
+}
+
+constexpr std::array k_tanh_{&kParameter0};
+void call_tanh_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::tanh_(x);
+  results.set_none();
+}
+
+constexpr std::array k_tan{&kParameter0};
+void call_tan(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::tan(x));
+}
+
+constexpr std::array k_tan_{&kParameter0};
+void call_tan_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::tan_(x);
+  results.set_none();
+}
+
+constexpr std::array k_sinh{&kParameter0};
+void call_sinh(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::sinh(x));
+}
+
+constexpr std::array k_sinh_{&kParameter0};
+void call_sinh_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::sinh_(x);
+  results.set_none();
+}
+
+constexpr std::array k_cosh{&kParameter0};
+void call_cosh(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::cosh(x));
+}
+
+constexpr std::array k_cosh_{&kParameter0};
+void call_cosh_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::cosh_(x);
+  results.set_none();
+}
+
+constexpr std::array k_asin{&kParameter0};
+void call_asin(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::asin(x));
+}
+
+constexpr std::array k_asin_{&kParameter0};
+void call_asin_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::asin_(x);
+  results.set_none();
+}
+
+constexpr std::array k_acos{&kParameter0};
+void call_acos(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::acos(x));
+}
+
+constexpr std::array k_acos_{&kParameter0};
+void call_acos_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::acos_(x);
+  results.set_none();
+}
+
+constexpr std::array k_atan{&kParameter0};
+void call_atan(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::atan(x));
+}
+
+constexpr std::array k_atan_{&kParameter0};
+void call_atan_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::atan_(x);
+  results.set_none();
+}
+
+constexpr std::array k_asinh{&kParameter0};
+void call_asinh(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::asinh(x));
+}
+
+constexpr std::array k_asinh_{&kParameter0};
+void call_asinh_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::asinh_(x);
+  results.set_none();
+}
+
+constexpr std::array k_acosh{&kParameter0};
+void call_acosh(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::acosh(x));
+}
+
+constexpr std::array k_acosh_{&kParameter0};
+void call_acosh_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::acosh_(x);
+  results.set_none();
+}
+
+constexpr std::array k_atanh{&kParameter0};
+void call_atanh(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::atanh(x));
+}
+
+constexpr std::array k_atanh_{&kParameter0};
+void call_atanh_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::atanh_(x);
+  results.set_none();
+}
+
+constexpr std::array k_sinc{&kParameter0};
+void call_sinc(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::sinc(x));
+}
+
+constexpr std::array k_sinc_{&kParameter0};
+void call_sinc_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::sinc_(x);
+  results.set_none();
+}
+
+constexpr std::array k_deg2rad{&kParameter0};
+void call_deg2rad(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::deg2rad(x));
+}
+
+constexpr std::array k_deg2rad_{&kParameter0};
+void call_deg2rad_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::deg2rad_(x);
+  results.set_none();
+}
+
+constexpr std::array k_rad2deg{&kParameter0};
+void call_rad2deg(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::rad2deg(x));
+}
+
+constexpr std::array k_rad2deg_{&kParameter0};
+void call_rad2deg_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::rad2deg_(x);
+  results.set_none();
+}
+
+constexpr std::array k_atan2{&kParameter19, &kParameter20};
+void call_atan2(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::atan2(a, b));
+}
+
+constexpr std::array k_atan2_{&kParameter0, &kParameter28};
+void call_atan2_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor other = {};
+  arguments.read(x, other);
+  wick::atan2_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_hypot{&kParameter19, &kParameter20};
+void call_hypot(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::hypot(a, b));
+}
+
+constexpr std::array k_hypot_{&kParameter0, &kParameter28};
+void call_hypot_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor other = {};
+  arguments.read(x, other);
+  wick::hypot_(x, other);
+  results.set_none();
 }
 
 constexpr std::array k_neg{&kParameter0};
@@ -1439,51 +2494,6 @@ void call_log1p_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_sin{&kParameter0};
-void call_sin(const Arguments& arguments, Results& results) {
-  Tensor x = {};
-  arguments.read(x);
-  results.set(wick::sin(x));
-}
-
-constexpr std::array k_sin_{&kParameter0};
-void call_sin_(const Arguments& arguments, Results& results) {
-  Tensor x = {};
-  arguments.read(x);
-  wick::sin_(x);
-  results.set_none();
-}
-
-constexpr std::array k_cos{&kParameter0};
-void call_cos(const Arguments& arguments, Results& results) {
-  Tensor x = {};
-  arguments.read(x);
-  results.set(wick::cos(x));
-}
-
-constexpr std::array k_cos_{&kParameter0};
-void call_cos_(const Arguments& arguments, Results& results) {
-  Tensor x = {};
-  arguments.read(x);
-  wick::cos_(x);
-  results.set_none();
-}
-
-constexpr std::array k_tanh{&kParameter0};
-void call_tanh(const Arguments& arguments, Results& results) {
-  Tensor x = {};
-  arguments.read(x);
-  results.set(wick::tanh(x));
-}
-
-constexpr std::array k_tanh_{&kParameter0};
-void call_tanh_(const Arguments& arguments, Results& results) {
-  Tensor x = {};
-  arguments.read(x);
-  wick::tanh_(x);
-  results.set_none();
-}
-
 constexpr std::array k_sigmoid{&kParameter0};
 void call_sigmoid(const Arguments& arguments, Results& results) {
   Tensor x = {};
@@ -1544,18 +2554,21 @@ void call_ceil_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_round{&kParameter0};
+constexpr auto kParameter107 = parameter_info("decimals", "int64_t", "0", 1);
+constexpr std::array k_round{&kParameter0, &kParameter107};
 void call_round(const Arguments& arguments, Results& results) {
   Tensor x = {};
-  arguments.read(x);
-  results.set(wick::round(x));
+  RoundOptions options;
+  arguments.read(x, options.decimals);
+  results.set(wick::round(x, options));
 }
 
-constexpr std::array k_round_{&kParameter0};
+constexpr std::array k_round_{&kParameter0, &kParameter107};
 void call_round_(const Arguments& arguments, Results& results) {
   Tensor x = {};
-  arguments.read(x);
-  wick::round_(x);
+  RoundOptions options;
+  arguments.read(x, options.decimals);
+  wick::round_(x, options);
   results.set_none();
 }
 
@@ -1574,14 +2587,7 @@ void call_trunc_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_conj{&kParameter0};
-void call_conj(const Arguments& arguments, Results& results) {
-  Tensor x = {};
-  arguments.read(x);
-  results.set(wick::conj(x));
-}
-
-constexpr std::array k_view{&kParameter0, &kParameter35};
+constexpr std::array k_view{&kParameter0, &kParameter55};
 void call_view(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -1589,7 +2595,7 @@ void call_view(const Arguments& arguments, Results& results) {
   results.set(wick::view(x, shape));
 }
 
-constexpr std::array k_reshape{&kParameter0, &kParameter35};
+constexpr std::array k_reshape{&kParameter0, &kParameter55};
 void call_reshape(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -1597,9 +2603,9 @@ void call_reshape(const Arguments& arguments, Results& results) {
   results.set(wick::reshape(x, shape));
 }
 
-constexpr auto kParameter84 = parameter_info("start_dim", "int64_t", "0", 0);
-constexpr auto kParameter85 = parameter_info("end_dim", "int64_t", "-1", 0);
-constexpr std::array k_flatten{&kParameter0, &kParameter84, &kParameter85};
+constexpr auto kParameter108 = parameter_info("start_dim", "int64_t", "0", 0);
+constexpr auto kParameter109 = parameter_info("end_dim", "int64_t", "-1", 0);
+constexpr std::array k_flatten{&kParameter0, &kParameter108, &kParameter109};
 void call_flatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t start_dim = 0;
@@ -1608,8 +2614,8 @@ void call_flatten(const Arguments& arguments, Results& results) {
   results.set(wick::flatten(x, start_dim, end_dim));
 }
 
-constexpr auto kParameter86 = parameter_info("sizes", "Shape", nullptr, 0);
-constexpr std::array k_unflatten{&kParameter0, &kParameter3, &kParameter86};
+constexpr auto kParameter110 = parameter_info("sizes", "Shape", nullptr, 0);
+constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter110};
 void call_unflatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1618,7 +2624,7 @@ void call_unflatten(const Arguments& arguments, Results& results) {
   results.set(wick::unflatten(x, dim, sizes));
 }
 
-constexpr std::array k_squeeze{&kParameter0, &kParameter79};
+constexpr std::array k_squeeze{&kParameter0, &kParameter101};
 void call_squeeze(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1626,7 +2632,7 @@ void call_squeeze(const Arguments& arguments, Results& results) {
   results.set(wick::squeeze(x, dim));
 }
 
-constexpr std::array k_unsqueeze{&kParameter0, &kParameter3};
+constexpr std::array k_unsqueeze{&kParameter0, &kParameter13};
 void call_unsqueeze(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1634,8 +2640,8 @@ void call_unsqueeze(const Arguments& arguments, Results& results) {
   results.set(wick::unsqueeze(x, dim));
 }
 
-constexpr auto kParameter87 = parameter_info("dims", "Ints", nullptr, 0);
-constexpr std::array k_permute{&kParameter0, &kParameter87};
+constexpr auto kParameter111 = parameter_info("dims", "Ints", nullptr, 0);
+constexpr std::array k_permute{&kParameter0, &kParameter111};
 void call_permute(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -1643,9 +2649,9 @@ void call_permute(const Arguments& arguments, Results& results) {
   results.set(wick::permute(x, dims));
 }
 
-constexpr auto kParameter88 = parameter_info("dim0", "int64_t", nullptr, 0);
-constexpr auto kParameter89 = parameter_info("dim1", "int64_t", nullptr, 0);
-constexpr std::array k_transpose{&kParameter0, &kParameter88, &kParameter89};
+constexpr auto kParameter112 = parameter_info("dim0", "int64_t", nullptr, 0);
+constexpr auto kParameter113 = parameter_info("dim1", "int64_t", nullptr, 0);
+constexpr std::array k_transpose{&kParameter0, &kParameter112, &kParameter113};
 void call_transpose(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -1668,9 +2674,9 @@ void call_mT(const Arguments& arguments, Results& results) {
   results.set(wick::mT(x));
 }
 
-constexpr auto kParameter90 = parameter_info("source", "Ints", nullptr, 0);
-constexpr auto kParameter91 = parameter_info("destination", "Ints", nullptr, 0);
-constexpr std::array k_movedim{&kParameter0, &kParameter90, &kParameter91};
+constexpr auto kParameter114 = parameter_info("source", "Ints", nullptr, 0);
+constexpr auto kParameter115 = parameter_info("destination", "Ints", nullptr, 0);
+constexpr std::array k_movedim{&kParameter0, &kParameter114, &kParameter115};
 void call_movedim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints source = {};
@@ -1679,7 +2685,7 @@ void call_movedim(const Arguments& arguments, Results& results) {
   results.set(wick::movedim(x, source, destination));
 }
 
-constexpr std::array k_expand{&kParameter0, &kParameter35};
+constexpr std::array k_expand{&kParameter0, &kParameter55};
 void call_expand(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -1687,8 +2693,7 @@ void call_expand(const Arguments& arguments, Results& results) {
   results.set(wick::expand(x, shape));
 }
 
-constexpr auto kParameter92 = parameter_info("other", "Tensor", nullptr, 0);
-constexpr std::array k_expand_as{&kParameter0, &kParameter92};
+constexpr std::array k_expand_as{&kParameter0, &kParameter28};
 void call_expand_as(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -1703,7 +2708,7 @@ void call_detach(const Arguments& arguments, Results& results) {
   results.set(wick::detach(x));
 }
 
-constexpr std::array<OpEntry, 192> kOps{{
+constexpr std::array<OpEntry, 314> kOps{{
     {op_info("relu", "`max(x, 0)`. NaN stays.", "op", "Tensor", k_relu), call_relu},
     {op_info("relu_", "`relu`, in place.", "in_place", "Tensor", k_relu_), call_relu_},
     {op_info("leaky_relu", "`x` where it is positive, and `negative_slope * x` elsewhere.", "op", "Tensor", k_leaky_relu), call_leaky_relu},
@@ -1711,6 +2716,31 @@ constexpr std::array<OpEntry, 192> kOps{{
     {op_info("gelu", "`x` times the standard normal distribution function at `x`.", "op", "Tensor", k_gelu), call_gelu},
     {op_info("silu", "`x * sigmoid(x)`.", "op", "Tensor", k_silu), call_silu},
     {op_info("silu_", "`silu`, in place.", "in_place", "Tensor", k_silu_), call_silu_},
+    {op_info("elu", "`x` where it is positive, and `alpha * expm1(x)` elsewhere.", "op", "Tensor", k_elu), call_elu},
+    {op_info("elu_", "`elu`, in place.", "in_place", "Tensor", k_elu_), call_elu_},
+    {op_info("celu", "`x` where it is positive, and `alpha * expm1(x / alpha)` elsewhere.", "op", "Tensor", k_celu), call_celu},
+    {op_info("celu_", "`celu`, in place.", "in_place", "Tensor", k_celu_), call_celu_},
+    {op_info("selu", "`elu`, scaled so that it keeps a mean of 0 and a variance of 1.", "op", "Tensor", k_selu), call_selu},
+    {op_info("selu_", "`selu`, in place.", "in_place", "Tensor", k_selu_), call_selu_},
+    {op_info("prelu", "`leaky_relu` with a slope that is learnt: one, or one for each channel.", "op", "Tensor", k_prelu), call_prelu},
+    {op_info("relu6", "Limits each element to [0, 6].", "op", "Tensor", k_relu6), call_relu6},
+    {op_info("relu6_", "`relu6`, in place.", "in_place", "Tensor", k_relu6_), call_relu6_},
+    {op_info("hardtanh", "Limits each element to [min_val, max_val]. The gradient is 0 at both.", "op", "Tensor", k_hardtanh), call_hardtanh},
+    {op_info("hardtanh_", "`hardtanh`, in place.", "in_place", "Tensor", k_hardtanh_), call_hardtanh_},
+    {op_info("hardsigmoid", "`relu6(x + 3) / 6`.", "op", "Tensor", k_hardsigmoid), call_hardsigmoid},
+    {op_info("hardsigmoid_", "`hardsigmoid`, in place.", "in_place", "Tensor", k_hardsigmoid_), call_hardsigmoid_},
+    {op_info("hardswish", "`x * hardsigmoid(x)`.", "op", "Tensor", k_hardswish), call_hardswish},
+    {op_info("hardswish_", "`hardswish`, in place.", "in_place", "Tensor", k_hardswish_), call_hardswish_},
+    {op_info("hardshrink", "0 within `lambd` of 0, and `x` elsewhere.", "op", "Tensor", k_hardshrink), call_hardshrink},
+    {op_info("softshrink", "Moves each element toward 0 by at most `lambd`.", "op", "Tensor", k_softshrink), call_softshrink},
+    {op_info("threshold", "`x` where it is above `threshold`, and `value` elsewhere.", "op", "Tensor", k_threshold), call_threshold},
+    {op_info("threshold_", "`threshold`, in place.", "in_place", "Tensor", k_threshold_), call_threshold_},
+    {op_info("softplus", "`log1p(exp(beta * x)) / beta`.", "op", "Tensor", k_softplus), call_softplus},
+    {op_info("log_sigmoid", "The logarithm of `sigmoid`, without its underflow.", "op", "Tensor", k_log_sigmoid), call_log_sigmoid},
+    {op_info("mish", "`x * tanh(softplus(x))`.", "op", "Tensor", k_mish), call_mish},
+    {op_info("mish_", "`mish`, in place.", "in_place", "Tensor", k_mish_), call_mish_},
+    {op_info("softsign", "`x / (1 + abs(x))`.", "op", "Tensor", k_softsign), call_softsign},
+    {op_info("glu", "The first half along `dim`, times the sigmoid of the second.", "op", "Tensor", k_glu), call_glu},
     {op_info("softmax", "`exp(x)`, scaled to sum to 1 along `dim`.", "op", "Tensor", k_softmax), call_softmax},
     {op_info("log_softmax", "The logarithm of `softmax`, without its underflow.", "op", "Tensor", k_log_softmax), call_log_softmax},
     {op_info("add", "`a + alpha * b`.", "op", "Tensor", k_add), call_add},
@@ -1735,6 +2765,32 @@ constexpr std::array<OpEntry, 192> kOps{{
     {op_info("clamp_min_", "`clamp_min`, in place.", "in_place", "Tensor", k_clamp_min_), call_clamp_min_},
     {op_info("clamp_max", "Lowers each element to at most `max`. NaN stays.", "op", "Tensor", k_clamp_max), call_clamp_max},
     {op_info("clamp_max_", "`clamp_max`, in place.", "in_place", "Tensor", k_clamp_max_), call_clamp_max_},
+    {op_info("fmod", "What division toward zero leaves over. It has the sign of `a`.", "op", "Tensor", k_fmod), call_fmod},
+    {op_info("fmod_", "`fmod`, in place.", "in_place", "Tensor", k_fmod_), call_fmod_},
+    {op_info("fmax", "The larger of each pair. NaN loses.", "op", "Tensor", k_fmax), call_fmax},
+    {op_info("fmin", "The smaller of each pair. NaN loses.", "op", "Tensor", k_fmin), call_fmin},
+    {op_info("addcmul", "`x + value * tensor1 * tensor2`.", "op", "Tensor", k_addcmul), call_addcmul},
+    {op_info("addcmul_", "`addcmul`, in place.", "in_place", "Tensor", k_addcmul_), call_addcmul_},
+    {op_info("addcdiv", "`x + value * tensor1 / tensor2`.", "op", "Tensor", k_addcdiv), call_addcdiv},
+    {op_info("addcdiv_", "`addcdiv`, in place.", "in_place", "Tensor", k_addcdiv_), call_addcdiv_},
+    {op_info("lerp", "`x + weight * (end - x)`, exact at both ends.", "op", "Tensor", k_lerp), call_lerp},
+    {op_info("lerp_", "`lerp`, in place.", "in_place", "Tensor", k_lerp_), call_lerp_},
+    {op_info("bitwise_not", "Flips each bit of integers or bools.", "op", "Tensor", k_bitwise_not), call_bitwise_not},
+    {op_info("bitwise_not_", "`bitwise_not`, in place.", "in_place", "Tensor", k_bitwise_not_), call_bitwise_not_},
+    {op_info("bitwise_and", "The bits that both have.", "op", "Tensor", k_bitwise_and), call_bitwise_and},
+    {op_info("bitwise_and_", "`bitwise_and`, in place.", "in_place", "Tensor", k_bitwise_and_), call_bitwise_and_},
+    {op_info("bitwise_or", "The bits that either has.", "op", "Tensor", k_bitwise_or), call_bitwise_or},
+    {op_info("bitwise_or_", "`bitwise_or`, in place.", "in_place", "Tensor", k_bitwise_or_), call_bitwise_or_},
+    {op_info("bitwise_xor", "The bits that just one has.", "op", "Tensor", k_bitwise_xor), call_bitwise_xor},
+    {op_info("bitwise_xor_", "`bitwise_xor`, in place.", "in_place", "Tensor", k_bitwise_xor_), call_bitwise_xor_},
+    {op_info("bitwise_left_shift", "Shifts `a` up by `b` bits. A negative `b` shifts all of them out.", "op", "Tensor", k_bitwise_left_shift), call_bitwise_left_shift},
+    {op_info("bitwise_left_shift_", "`bitwise_left_shift`, in place.", "in_place", "Tensor", k_bitwise_left_shift_), call_bitwise_left_shift_},
+    {op_info("bitwise_right_shift", "Shifts `a` down by `b` bits, and keeps its sign.", "op", "Tensor", k_bitwise_right_shift), call_bitwise_right_shift},
+    {op_info("bitwise_right_shift_", "`bitwise_right_shift`, in place.", "in_place", "Tensor", k_bitwise_right_shift_), call_bitwise_right_shift_},
+    {op_info("gcd", "The greatest common divisor.", "op", "Tensor", k_gcd), call_gcd},
+    {op_info("gcd_", "`gcd`, in place.", "in_place", "Tensor", k_gcd_), call_gcd_},
+    {op_info("lcm", "The least common multiple.", "op", "Tensor", k_lcm), call_lcm},
+    {op_info("lcm_", "`lcm`, in place.", "in_place", "Tensor", k_lcm_), call_lcm_},
     {op_info("eq", "Where `a == b`.", "op", "Tensor", k_eq), call_eq},
     {op_info("eq_", "`eq`, in place.", "in_place", "Tensor", k_eq_), call_eq_},
     {op_info("ne", "Where `a != b`.", "op", "Tensor", k_ne), call_ne},
@@ -1764,6 +2820,16 @@ constexpr std::array<OpEntry, 192> kOps{{
     {op_info("where", "`self` where the bool tensor `condition` holds, and `other` elsewhere.", "op", "Tensor", k_where), call_where},
     {op_info("masked_fill", "`x` with `value` where the bool tensor `mask` holds.", "op", "Tensor", k_masked_fill), call_masked_fill},
     {op_info("masked_fill_", "`masked_fill`, in place.", "in_place", "Tensor", k_masked_fill_), call_masked_fill_},
+    {op_info("conj", "The complex conjugate, as a copy. A real tensor is returned as it is.", "op", "Tensor", k_conj), call_conj},
+    {op_info("view_as_real", "A complex tensor's parts, along a new last dimension of size 2.", "view", "Tensor", k_view_as_real), call_view_as_real},
+    {op_info("view_as_complex", "The inverse of `view_as_real`. The pairs must lie together, at even offsets.", "view", "Tensor", k_view_as_complex), call_view_as_complex},
+    {op_info("real", "The real parts, or a real tensor itself.", "view", "Tensor", k_real), call_real},
+    {op_info("imag", "The imaginary parts of a complex tensor.", "view", "Tensor", k_imag), call_imag},
+    {op_info("complex", "Complex numbers from their parts, which have one floating dtype.", "op", "Tensor", k_complex), call_complex},
+    {op_info("polar", "Complex numbers from their magnitudes and their angles in radians.", "op", "Tensor", k_polar), call_polar},
+    {op_info("angle", "The angle of each element, in radians.", "op", "Tensor", k_angle), call_angle},
+    {op_info("sgn", "`x / abs(x)`, which is 0 at 0.", "op", "Tensor", k_sgn), call_sgn},
+    {op_info("sgn_", "`sgn`, in place.", "in_place", "Tensor", k_sgn_), call_sgn_},
     {op_info("conv2d", "Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's strides are channels-last, whatever the input's.", "op", "Tensor", k_conv2d), call_conv2d},
     {op_info("clone", "A copy with the same stride order.", "op", "Tensor", k_clone), call_clone},
     {op_info("contiguous", "`x` if it is row-major, and otherwise a row-major copy.", "view", "Tensor", k_contiguous), call_contiguous},
@@ -1792,10 +2858,24 @@ constexpr std::array<OpEntry, 192> kOps{{
     {op_info("arange_step", "Steps of `step` from `start`, short of `end`.", "op", "Tensor", k_arange_step), call_arange_step},
     {op_info("linspace", "`steps` evenly spaced values, from `start` to `end` inclusive.", "op", "Tensor", k_linspace), call_linspace},
     {op_info("logspace", "The base raised to each value of `linspace(start, end, steps)`.", "op", "Tensor", k_logspace), call_logspace},
+    {op_info("frac", "What `trunc` drops.", "op", "Tensor", k_frac), call_frac},
+    {op_info("frac_", "`frac`, in place.", "in_place", "Tensor", k_frac_), call_frac_},
+    {op_info("signbit", "Whether each element has its sign set, as -0 has.", "op", "Tensor", k_signbit), call_signbit},
+    {op_info("isposinf", "Whether each element is plus infinity.", "op", "Tensor", k_isposinf), call_isposinf},
+    {op_info("isneginf", "Whether each element is minus infinity.", "op", "Tensor", k_isneginf), call_isneginf},
+    {op_info("nan_to_num", "Replaces NaN and the infinities.", "op", "Tensor", k_nan_to_num), call_nan_to_num},
+    {op_info("nan_to_num_", "`nan_to_num`, in place.", "in_place", "Tensor", k_nan_to_num_), call_nan_to_num_},
+    {op_info("copysign", "The magnitude of `a` with the sign of `b`.", "op", "Tensor", k_copysign), call_copysign},
+    {op_info("copysign_", "`copysign`, in place.", "in_place", "Tensor", k_copysign_), call_copysign_},
+    {op_info("nextafter", "The number that comes after `a` in its dtype, toward `b`.", "op", "Tensor", k_nextafter), call_nextafter},
+    {op_info("nextafter_", "`nextafter`, in place.", "in_place", "Tensor", k_nextafter_), call_nextafter_},
+    {op_info("heaviside", "0 where `a` is negative, 1 where it is positive, and `b` at 0. It has no gradient.", "op", "Tensor", k_heaviside), call_heaviside},
+    {op_info("heaviside_", "`heaviside`, in place.", "in_place", "Tensor", k_heaviside_), call_heaviside_},
     {op_info("index", "Python's `x[...]` with positions, slices, new axes and an ellipsis.", "view", "Tensor", k_index), call_index},
     {op_info("select", "One position along `dim`, which goes away.", "view", "Tensor", k_select), call_select},
     {op_info("narrow", "`length` positions along `dim`, from `start`.", "view", "Tensor", k_narrow), call_narrow},
     {op_info("split", "Pieces of `split_size` along `dim`. The last may be shorter.", "view", "vector<Tensor>", k_split), call_split},
+    {op_info("split_with_sizes", "Cuts `x` along `dim` into views of these sizes.", "view", "vector<Tensor>", k_split_with_sizes), call_split_with_sizes},
     {op_info("chunk", "At most `chunks` pieces of equal size along `dim`. The last may be shorter.", "view", "vector<Tensor>", k_chunk), call_chunk},
     {op_info("unbind", "Each position along `dim`.", "view", "vector<Tensor>", k_unbind), call_unbind},
     {op_info("index_select", "A copy of the positions along `dim` that the 1-d `index` lists.", "op", "Tensor", k_index_select), call_index_select},
@@ -1825,6 +2905,7 @@ constexpr std::array<OpEntry, 192> kOps{{
     {op_info("normal_", "Fills `x` with normal draws.", "in_place", "Tensor", k_normal_), call_normal_},
     {op_info("bernoulli_", "Fills `x` with ones at probability `p`, and zeros otherwise.", "in_place", "Tensor", k_bernoulli_), call_bernoulli_},
     {op_info("dropout", "In training, zeroes each element at probability `p` and divides the others by 1 - p.", "op", "Tensor", k_dropout), call_dropout},
+    {op_info("dropout_", "`dropout`, in place.", "in_place", "Tensor", k_dropout_), call_dropout_},
     {op_info("sum", "The sum over `dim`, or over everything when no dimension is given.", "op", "Tensor", k_sum), call_sum},
     {op_info("mean", "The mean over `dim`, or over everything. The mean of nothing is NaN.", "op", "Tensor", k_mean), call_mean},
     {op_info("prod", "The product over `dim`, or over everything.", "op", "Tensor", k_prod), call_prod},
@@ -1841,6 +2922,59 @@ constexpr std::array<OpEntry, 192> kOps{{
     {op_info("argmin", "Where the smallest value first stands along `dim`, or in the flattened tensor.", "op", "Tensor", k_argmin), call_argmin},
     {op_info("any", "Whether any element over `dim`, or over everything, is not zero.", "op", "Tensor", k_any), call_any},
     {op_info("all", "Whether no element over `dim`, or over everything, is zero.", "op", "Tensor", k_all), call_all},
+    {op_info("exp2", "Raises 2 to each element.", "op", "Tensor", k_exp2), call_exp2},
+    {op_info("exp2_", "`exp2`, in place.", "in_place", "Tensor", k_exp2_), call_exp2_},
+    {op_info("log2", "The logarithm to base 2.", "op", "Tensor", k_log2), call_log2},
+    {op_info("log2_", "`log2`, in place.", "in_place", "Tensor", k_log2_), call_log2_},
+    {op_info("log10", "The logarithm to base 10.", "op", "Tensor", k_log10), call_log10},
+    {op_info("log10_", "`log10`, in place.", "in_place", "Tensor", k_log10_), call_log10_},
+    {op_info("erfc", "`1 - erf(x)`, accurate where that is small.", "op", "Tensor", k_erfc), call_erfc},
+    {op_info("erfc_", "`erfc`, in place.", "in_place", "Tensor", k_erfc_), call_erfc_},
+    {op_info("erfinv", "The inverse of `erf`.", "op", "Tensor", k_erfinv), call_erfinv},
+    {op_info("erfinv_", "`erfinv`, in place.", "in_place", "Tensor", k_erfinv_), call_erfinv_},
+    {op_info("lgamma", "The logarithm of the gamma function's magnitude.", "op", "Tensor", k_lgamma), call_lgamma},
+    {op_info("lgamma_", "`lgamma`, in place.", "in_place", "Tensor", k_lgamma_), call_lgamma_},
+    {op_info("digamma", "The derivative of `lgamma`.", "op", "Tensor", k_digamma), call_digamma},
+    {op_info("digamma_", "`digamma`, in place.", "in_place", "Tensor", k_digamma_), call_digamma_},
+    {op_info("logit", "The inverse of `sigmoid`.", "op", "Tensor", k_logit), call_logit},
+    {op_info("logit_", "`logit`, in place.", "in_place", "Tensor", k_logit_), call_logit_},
+    {op_info("logaddexp", "`log(exp(a) + exp(b))`, with no overflow in between.", "op", "Tensor", k_logaddexp), call_logaddexp},
+    {op_info("xlogy", "`a * log(b)`, which is 0 where `a` is 0, unless `b` is NaN.", "op", "Tensor", k_xlogy), call_xlogy},
+    {op_info("xlogy_", "`xlogy`, in place.", "in_place", "Tensor", k_xlogy_), call_xlogy_},
+    {op_info("sin", "The sine of each element, in radians.", "op", "Tensor", k_sin), call_sin},
+    {op_info("sin_", "`sin`, in place.", "in_place", "Tensor", k_sin_), call_sin_},
+    {op_info("cos", "The cosine of each element, in radians.", "op", "Tensor", k_cos), call_cos},
+    {op_info("cos_", "`cos`, in place.", "in_place", "Tensor", k_cos_), call_cos_},
+    {op_info("tanh", "The hyperbolic tangent of each element.", "op", "Tensor", k_tanh), call_tanh},
+    {op_info("tanh_", "`tanh`, in place.", "in_place", "Tensor", k_tanh_), call_tanh_},
+    {op_info("tan", "The tangent of each element, in radians.", "op", "Tensor", k_tan), call_tan},
+    {op_info("tan_", "`tan`, in place.", "in_place", "Tensor", k_tan_), call_tan_},
+    {op_info("sinh", "The hyperbolic sine of each element.", "op", "Tensor", k_sinh), call_sinh},
+    {op_info("sinh_", "`sinh`, in place.", "in_place", "Tensor", k_sinh_), call_sinh_},
+    {op_info("cosh", "The hyperbolic cosine of each element.", "op", "Tensor", k_cosh), call_cosh},
+    {op_info("cosh_", "`cosh`, in place.", "in_place", "Tensor", k_cosh_), call_cosh_},
+    {op_info("asin", "The inverse sine, in radians.", "op", "Tensor", k_asin), call_asin},
+    {op_info("asin_", "`asin`, in place.", "in_place", "Tensor", k_asin_), call_asin_},
+    {op_info("acos", "The inverse cosine, in radians.", "op", "Tensor", k_acos), call_acos},
+    {op_info("acos_", "`acos`, in place.", "in_place", "Tensor", k_acos_), call_acos_},
+    {op_info("atan", "The inverse tangent, in radians.", "op", "Tensor", k_atan), call_atan},
+    {op_info("atan_", "`atan`, in place.", "in_place", "Tensor", k_atan_), call_atan_},
+    {op_info("asinh", "The inverse hyperbolic sine.", "op", "Tensor", k_asinh), call_asinh},
+    {op_info("asinh_", "`asinh`, in place.", "in_place", "Tensor", k_asinh_), call_asinh_},
+    {op_info("acosh", "The inverse hyperbolic cosine.", "op", "Tensor", k_acosh), call_acosh},
+    {op_info("acosh_", "`acosh`, in place.", "in_place", "Tensor", k_acosh_), call_acosh_},
+    {op_info("atanh", "The inverse hyperbolic tangent.", "op", "Tensor", k_atanh), call_atanh},
+    {op_info("atanh_", "`atanh`, in place.", "in_place", "Tensor", k_atanh_), call_atanh_},
+    {op_info("sinc", "`sin(pi x) / (pi x)`, which is 1 at 0.", "op", "Tensor", k_sinc), call_sinc},
+    {op_info("sinc_", "`sinc`, in place.", "in_place", "Tensor", k_sinc_), call_sinc_},
+    {op_info("deg2rad", "Degrees as radians.", "op", "Tensor", k_deg2rad), call_deg2rad},
+    {op_info("deg2rad_", "`deg2rad`, in place.", "in_place", "Tensor", k_deg2rad_), call_deg2rad_},
+    {op_info("rad2deg", "Radians as degrees.", "op", "Tensor", k_rad2deg), call_rad2deg},
+    {op_info("rad2deg_", "`rad2deg`, in place.", "in_place", "Tensor", k_rad2deg_), call_rad2deg_},
+    {op_info("atan2", "The angle of the point (`b`, `a`), from -pi to pi.", "op", "Tensor", k_atan2), call_atan2},
+    {op_info("atan2_", "`atan2`, in place.", "in_place", "Tensor", k_atan2_), call_atan2_},
+    {op_info("hypot", "`sqrt(a * a + b * b)`, with no overflow in between.", "op", "Tensor", k_hypot), call_hypot},
+    {op_info("hypot_", "`hypot`, in place.", "in_place", "Tensor", k_hypot_), call_hypot_},
     {op_info("neg", "The negative of each element.", "op", "Tensor", k_neg), call_neg},
     {op_info("neg_", "`neg`, in place.", "in_place", "Tensor", k_neg_), call_neg_},
     {op_info("abs", "The magnitude of each element. Complex numbers become real.", "op", "Tensor", k_abs), call_abs},
@@ -1863,12 +2997,6 @@ constexpr std::array<OpEntry, 192> kOps{{
     {op_info("log_", "`log`, in place.", "in_place", "Tensor", k_log_), call_log_},
     {op_info("log1p", "`log(1 + x)`, accurate near 0.", "op", "Tensor", k_log1p), call_log1p},
     {op_info("log1p_", "`log1p`, in place.", "in_place", "Tensor", k_log1p_), call_log1p_},
-    {op_info("sin", "The sine of each element, in radians.", "op", "Tensor", k_sin), call_sin},
-    {op_info("sin_", "`sin`, in place.", "in_place", "Tensor", k_sin_), call_sin_},
-    {op_info("cos", "The cosine of each element, in radians.", "op", "Tensor", k_cos), call_cos},
-    {op_info("cos_", "`cos`, in place.", "in_place", "Tensor", k_cos_), call_cos_},
-    {op_info("tanh", "The hyperbolic tangent of each element.", "op", "Tensor", k_tanh), call_tanh},
-    {op_info("tanh_", "`tanh`, in place.", "in_place", "Tensor", k_tanh_), call_tanh_},
     {op_info("sigmoid", "`1 / (1 + exp(-x))`.", "op", "Tensor", k_sigmoid), call_sigmoid},
     {op_info("sigmoid_", "`sigmoid`, in place.", "in_place", "Tensor", k_sigmoid_), call_sigmoid_},
     {op_info("erf", "The error function of each element.", "op", "Tensor", k_erf), call_erf},
@@ -1881,7 +3009,6 @@ constexpr std::array<OpEntry, 192> kOps{{
     {op_info("round_", "`round`, in place.", "in_place", "Tensor", k_round_), call_round_},
     {op_info("trunc", "Rounds each element toward zero.", "op", "Tensor", k_trunc), call_trunc},
     {op_info("trunc_", "`trunc`, in place.", "in_place", "Tensor", k_trunc_), call_trunc_},
-    {op_info("conj", "The complex conjugate, as a copy. A real tensor is returned as it is.", "op", "Tensor", k_conj), call_conj},
     {op_info("view", "The same elements in another shape, in which one size may be -1. It is an error if the strides do not allow it.", "view", "Tensor", k_view), call_view},
     {op_info("reshape", "`view` where the strides allow it, and a copy otherwise.", "view", "Tensor", k_reshape), call_reshape},
     {op_info("flatten", "Merges the dimensions from `start_dim` to `end_dim`, as `reshape` does.", "view", "Tensor", k_flatten), call_flatten},

@@ -10,6 +10,8 @@ namespace wick {
 enum class CastPolicy : std::uint8_t { Keep, Lower, Float32, GpuFloat32, GpuPromote };
 
 consteval CastPolicy policy_of(std::string_view op) {
+  if (op == "prelu") return CastPolicy::Lower;
+  if (op == "softplus") return CastPolicy::GpuFloat32;
   if (op == "softmax") return CastPolicy::GpuFloat32;
   if (op == "log_softmax") return CastPolicy::GpuFloat32;
   if (op == "pow") return CastPolicy::GpuFloat32;
@@ -26,6 +28,14 @@ consteval CastPolicy policy_of(std::string_view op) {
   if (op == "sum") return CastPolicy::GpuFloat32;
   if (op == "prod") return CastPolicy::Float32;
   if (op == "logsumexp") return CastPolicy::GpuFloat32;
+  if (op == "log2") return CastPolicy::GpuFloat32;
+  if (op == "log10") return CastPolicy::GpuFloat32;
+  if (op == "erfinv") return CastPolicy::GpuFloat32;
+  if (op == "tan") return CastPolicy::GpuFloat32;
+  if (op == "sinh") return CastPolicy::GpuFloat32;
+  if (op == "cosh") return CastPolicy::GpuFloat32;
+  if (op == "asin") return CastPolicy::GpuFloat32;
+  if (op == "acos") return CastPolicy::GpuFloat32;
   if (op == "square") return CastPolicy::GpuFloat32;
   if (op == "reciprocal") return CastPolicy::GpuFloat32;
   if (op == "rsqrt") return CastPolicy::GpuFloat32;

@@ -44,12 +44,156 @@ Tensor Tensor::silu_() const {
   return wick::silu_(*this);
 }
 
+Tensor Tensor::elu() const {
+  return wick::elu(*this);
+}
+
+Tensor Tensor::elu(const EluOptions& options) const {
+  return wick::elu(*this, options);
+}
+
+Tensor Tensor::elu_() const {
+  return wick::elu_(*this);
+}
+
+Tensor Tensor::elu_(const EluOptions& options) const {
+  return wick::elu_(*this, options);
+}
+
+Tensor Tensor::celu() const {
+  return wick::celu(*this);
+}
+
+Tensor Tensor::celu(const EluOptions& options) const {
+  return wick::celu(*this, options);
+}
+
+Tensor Tensor::celu_() const {
+  return wick::celu_(*this);
+}
+
+Tensor Tensor::celu_(const EluOptions& options) const {
+  return wick::celu_(*this, options);
+}
+
+Tensor Tensor::selu() const {
+  return wick::selu(*this);
+}
+
+Tensor Tensor::selu_() const {
+  return wick::selu_(*this);
+}
+
+Tensor Tensor::prelu(const Tensor& weight) const {
+  return wick::prelu(*this, weight);
+}
+
+Tensor Tensor::relu6() const {
+  return wick::relu6(*this);
+}
+
+Tensor Tensor::relu6_() const {
+  return wick::relu6_(*this);
+}
+
+Tensor Tensor::hardtanh() const {
+  return wick::hardtanh(*this);
+}
+
+Tensor Tensor::hardtanh(const HardtanhOptions& options) const {
+  return wick::hardtanh(*this, options);
+}
+
+Tensor Tensor::hardtanh_() const {
+  return wick::hardtanh_(*this);
+}
+
+Tensor Tensor::hardtanh_(const HardtanhOptions& options) const {
+  return wick::hardtanh_(*this, options);
+}
+
+Tensor Tensor::hardsigmoid() const {
+  return wick::hardsigmoid(*this);
+}
+
+Tensor Tensor::hardsigmoid_() const {
+  return wick::hardsigmoid_(*this);
+}
+
+Tensor Tensor::hardswish() const {
+  return wick::hardswish(*this);
+}
+
+Tensor Tensor::hardswish_() const {
+  return wick::hardswish_(*this);
+}
+
+Tensor Tensor::hardshrink() const {
+  return wick::hardshrink(*this);
+}
+
+Tensor Tensor::hardshrink(const ShrinkOptions& options) const {
+  return wick::hardshrink(*this, options);
+}
+
+Tensor Tensor::softshrink() const {
+  return wick::softshrink(*this);
+}
+
+Tensor Tensor::softshrink(const ShrinkOptions& options) const {
+  return wick::softshrink(*this, options);
+}
+
+Tensor Tensor::threshold(Scalar threshold, Scalar value) const {
+  return wick::threshold(*this, threshold, value);
+}
+
+Tensor Tensor::threshold_(Scalar threshold, Scalar value) const {
+  return wick::threshold_(*this, threshold, value);
+}
+
+Tensor Tensor::softplus() const {
+  return wick::softplus(*this);
+}
+
+Tensor Tensor::softplus(const SoftplusOptions& options) const {
+  return wick::softplus(*this, options);
+}
+
+Tensor Tensor::log_sigmoid() const {
+  return wick::log_sigmoid(*this);
+}
+
+Tensor Tensor::mish() const {
+  return wick::mish(*this);
+}
+
+Tensor Tensor::mish_() const {
+  return wick::mish_(*this);
+}
+
+Tensor Tensor::softsign() const {
+  return wick::softsign(*this);
+}
+
+Tensor Tensor::glu(std::int64_t dim) const {
+  return wick::glu(*this, dim);
+}
+
 Tensor Tensor::softmax(std::int64_t dim) const {
   return wick::softmax(*this, dim);
 }
 
+Tensor Tensor::softmax(std::int64_t dim, const SoftmaxOptions& options) const {
+  return wick::softmax(*this, dim, options);
+}
+
 Tensor Tensor::log_softmax(std::int64_t dim) const {
   return wick::log_softmax(*this, dim);
+}
+
+Tensor Tensor::log_softmax(std::int64_t dim, const SoftmaxOptions& options) const {
+  return wick::log_softmax(*this, dim, options);
 }
 
 Tensor Tensor::add(const Operand& b) const {
@@ -96,8 +240,16 @@ Tensor Tensor::div(const Operand& b) const {
   return wick::div(*this, b);
 }
 
+Tensor Tensor::div(const Operand& b, const DivOptions& options) const {
+  return wick::div(*this, b, options);
+}
+
 Tensor Tensor::div_(const Operand& other) const {
   return wick::div_(*this, other);
+}
+
+Tensor Tensor::div_(const Operand& other, const DivOptions& options) const {
+  return wick::div_(*this, other, options);
 }
 
 Tensor Tensor::floor_divide(const Operand& b) const {
@@ -154,6 +306,126 @@ Tensor Tensor::clamp_max(const Operand& max) const {
 
 Tensor Tensor::clamp_max_(const Operand& max) const {
   return wick::clamp_max_(*this, max);
+}
+
+Tensor Tensor::fmod(const Operand& b) const {
+  return wick::fmod(*this, b);
+}
+
+Tensor Tensor::fmod_(const Operand& other) const {
+  return wick::fmod_(*this, other);
+}
+
+Tensor Tensor::fmax(const Tensor& b) const {
+  return wick::fmax(*this, b);
+}
+
+Tensor Tensor::fmin(const Tensor& b) const {
+  return wick::fmin(*this, b);
+}
+
+Tensor Tensor::addcmul(const Tensor& tensor1, const Tensor& tensor2) const {
+  return wick::addcmul(*this, tensor1, tensor2);
+}
+
+Tensor Tensor::addcmul(const Tensor& tensor1, const Tensor& tensor2, const AddcOptions& options) const {
+  return wick::addcmul(*this, tensor1, tensor2, options);
+}
+
+Tensor Tensor::addcmul_(const Tensor& tensor1, const Tensor& tensor2) const {
+  return wick::addcmul_(*this, tensor1, tensor2);
+}
+
+Tensor Tensor::addcmul_(const Tensor& tensor1, const Tensor& tensor2, const AddcOptions& options) const {
+  return wick::addcmul_(*this, tensor1, tensor2, options);
+}
+
+Tensor Tensor::addcdiv(const Tensor& tensor1, const Tensor& tensor2) const {
+  return wick::addcdiv(*this, tensor1, tensor2);
+}
+
+Tensor Tensor::addcdiv(const Tensor& tensor1, const Tensor& tensor2, const AddcOptions& options) const {
+  return wick::addcdiv(*this, tensor1, tensor2, options);
+}
+
+Tensor Tensor::addcdiv_(const Tensor& tensor1, const Tensor& tensor2) const {
+  return wick::addcdiv_(*this, tensor1, tensor2);
+}
+
+Tensor Tensor::addcdiv_(const Tensor& tensor1, const Tensor& tensor2, const AddcOptions& options) const {
+  return wick::addcdiv_(*this, tensor1, tensor2, options);
+}
+
+Tensor Tensor::lerp(const Tensor& end, const Operand& weight) const {
+  return wick::lerp(*this, end, weight);
+}
+
+Tensor Tensor::lerp_(const Tensor& end, const Operand& weight) const {
+  return wick::lerp_(*this, end, weight);
+}
+
+Tensor Tensor::bitwise_not() const {
+  return wick::bitwise_not(*this);
+}
+
+Tensor Tensor::bitwise_not_() const {
+  return wick::bitwise_not_(*this);
+}
+
+Tensor Tensor::bitwise_and(const Operand& b) const {
+  return wick::bitwise_and(*this, b);
+}
+
+Tensor Tensor::bitwise_and_(const Operand& other) const {
+  return wick::bitwise_and_(*this, other);
+}
+
+Tensor Tensor::bitwise_or(const Operand& b) const {
+  return wick::bitwise_or(*this, b);
+}
+
+Tensor Tensor::bitwise_or_(const Operand& other) const {
+  return wick::bitwise_or_(*this, other);
+}
+
+Tensor Tensor::bitwise_xor(const Operand& b) const {
+  return wick::bitwise_xor(*this, b);
+}
+
+Tensor Tensor::bitwise_xor_(const Operand& other) const {
+  return wick::bitwise_xor_(*this, other);
+}
+
+Tensor Tensor::bitwise_left_shift(const Operand& b) const {
+  return wick::bitwise_left_shift(*this, b);
+}
+
+Tensor Tensor::bitwise_left_shift_(const Operand& other) const {
+  return wick::bitwise_left_shift_(*this, other);
+}
+
+Tensor Tensor::bitwise_right_shift(const Operand& b) const {
+  return wick::bitwise_right_shift(*this, b);
+}
+
+Tensor Tensor::bitwise_right_shift_(const Operand& other) const {
+  return wick::bitwise_right_shift_(*this, other);
+}
+
+Tensor Tensor::gcd(const Tensor& b) const {
+  return wick::gcd(*this, b);
+}
+
+Tensor Tensor::gcd_(const Tensor& other) const {
+  return wick::gcd_(*this, other);
+}
+
+Tensor Tensor::lcm(const Tensor& b) const {
+  return wick::lcm(*this, b);
+}
+
+Tensor Tensor::lcm_(const Tensor& other) const {
+  return wick::lcm_(*this, other);
 }
 
 Tensor Tensor::eq(const Operand& b) const {
@@ -280,6 +552,46 @@ Tensor Tensor::masked_fill_(const Tensor& mask, const Operand& value) const {
   return wick::masked_fill_(*this, mask, value);
 }
 
+Tensor Tensor::conj() const {
+  return wick::conj(*this);
+}
+
+Tensor Tensor::view_as_real() const {
+  return wick::view_as_real(*this);
+}
+
+Tensor Tensor::view_as_complex() const {
+  return wick::view_as_complex(*this);
+}
+
+Tensor Tensor::real() const {
+  return wick::real(*this);
+}
+
+Tensor Tensor::imag() const {
+  return wick::imag(*this);
+}
+
+Tensor Tensor::complex(const Tensor& imag) const {
+  return wick::complex(*this, imag);
+}
+
+Tensor Tensor::polar(const Tensor& angle) const {
+  return wick::polar(*this, angle);
+}
+
+Tensor Tensor::angle() const {
+  return wick::angle(*this);
+}
+
+Tensor Tensor::sgn() const {
+  return wick::sgn(*this);
+}
+
+Tensor Tensor::sgn_() const {
+  return wick::sgn_(*this);
+}
+
 Tensor Tensor::conv2d(const Tensor& weight) const {
   return wick::conv2d(*this, weight);
 }
@@ -376,6 +688,66 @@ Tensor Tensor::full_like(Scalar value, const TensorOptions& options) const {
   return wick::full_like(*this, value, options);
 }
 
+Tensor Tensor::frac() const {
+  return wick::frac(*this);
+}
+
+Tensor Tensor::frac_() const {
+  return wick::frac_(*this);
+}
+
+Tensor Tensor::signbit() const {
+  return wick::signbit(*this);
+}
+
+Tensor Tensor::isposinf() const {
+  return wick::isposinf(*this);
+}
+
+Tensor Tensor::isneginf() const {
+  return wick::isneginf(*this);
+}
+
+Tensor Tensor::nan_to_num() const {
+  return wick::nan_to_num(*this);
+}
+
+Tensor Tensor::nan_to_num(const NanToNumOptions& options) const {
+  return wick::nan_to_num(*this, options);
+}
+
+Tensor Tensor::nan_to_num_() const {
+  return wick::nan_to_num_(*this);
+}
+
+Tensor Tensor::nan_to_num_(const NanToNumOptions& options) const {
+  return wick::nan_to_num_(*this, options);
+}
+
+Tensor Tensor::copysign(const Operand& b) const {
+  return wick::copysign(*this, b);
+}
+
+Tensor Tensor::copysign_(const Operand& other) const {
+  return wick::copysign_(*this, other);
+}
+
+Tensor Tensor::nextafter(const Tensor& b) const {
+  return wick::nextafter(*this, b);
+}
+
+Tensor Tensor::nextafter_(const Tensor& other) const {
+  return wick::nextafter_(*this, other);
+}
+
+Tensor Tensor::heaviside(const Tensor& b) const {
+  return wick::heaviside(*this, b);
+}
+
+Tensor Tensor::heaviside_(const Tensor& other) const {
+  return wick::heaviside_(*this, other);
+}
+
 Tensor Tensor::index(const std::vector<Index>& indices) const {
   return wick::index(*this, indices);
 }
@@ -390,6 +762,10 @@ Tensor Tensor::narrow(std::int64_t dim, std::int64_t start, std::int64_t length)
 
 std::vector<Tensor> Tensor::split(std::int64_t split_size, std::int64_t dim) const {
   return wick::split(*this, split_size, dim);
+}
+
+std::vector<Tensor> Tensor::split_with_sizes(const Shape& split_sizes, std::int64_t dim) const {
+  return wick::split_with_sizes(*this, split_sizes, dim);
 }
 
 std::vector<Tensor> Tensor::chunk(std::int64_t chunks, std::int64_t dim) const {
@@ -548,6 +924,14 @@ Tensor Tensor::dropout(const DropoutOptions& options) const {
   return wick::dropout(*this, options);
 }
 
+Tensor Tensor::dropout_() const {
+  return wick::dropout_(*this);
+}
+
+Tensor Tensor::dropout_(const DropoutOptions& options) const {
+  return wick::dropout_(*this, options);
+}
+
 Tensor Tensor::sum(const Ints& dim, Flag keepdim) const {
   return wick::sum(*this, dim, keepdim);
 }
@@ -630,6 +1014,226 @@ Tensor Tensor::any(const Ints& dim, Flag keepdim) const {
 
 Tensor Tensor::all(const Ints& dim, Flag keepdim) const {
   return wick::all(*this, dim, keepdim);
+}
+
+Tensor Tensor::exp2() const {
+  return wick::exp2(*this);
+}
+
+Tensor Tensor::exp2_() const {
+  return wick::exp2_(*this);
+}
+
+Tensor Tensor::log2() const {
+  return wick::log2(*this);
+}
+
+Tensor Tensor::log2_() const {
+  return wick::log2_(*this);
+}
+
+Tensor Tensor::log10() const {
+  return wick::log10(*this);
+}
+
+Tensor Tensor::log10_() const {
+  return wick::log10_(*this);
+}
+
+Tensor Tensor::erfc() const {
+  return wick::erfc(*this);
+}
+
+Tensor Tensor::erfc_() const {
+  return wick::erfc_(*this);
+}
+
+Tensor Tensor::erfinv() const {
+  return wick::erfinv(*this);
+}
+
+Tensor Tensor::erfinv_() const {
+  return wick::erfinv_(*this);
+}
+
+Tensor Tensor::lgamma() const {
+  return wick::lgamma(*this);
+}
+
+Tensor Tensor::lgamma_() const {
+  return wick::lgamma_(*this);
+}
+
+Tensor Tensor::digamma() const {
+  return wick::digamma(*this);
+}
+
+Tensor Tensor::digamma_() const {
+  return wick::digamma_(*this);
+}
+
+Tensor Tensor::logit() const {
+  return wick::logit(*this);
+}
+
+Tensor Tensor::logit(const LogitOptions& options) const {
+  return wick::logit(*this, options);
+}
+
+Tensor Tensor::logit_() const {
+  return wick::logit_(*this);
+}
+
+Tensor Tensor::logit_(const LogitOptions& options) const {
+  return wick::logit_(*this, options);
+}
+
+Tensor Tensor::logaddexp(const Tensor& b) const {
+  return wick::logaddexp(*this, b);
+}
+
+Tensor Tensor::xlogy(const Operand& b) const {
+  return wick::xlogy(*this, b);
+}
+
+Tensor Tensor::xlogy_(const Operand& other) const {
+  return wick::xlogy_(*this, other);
+}
+
+Tensor Tensor::sin() const {
+  return wick::sin(*this);
+}
+
+Tensor Tensor::sin_() const {
+  return wick::sin_(*this);
+}
+
+Tensor Tensor::cos() const {
+  return wick::cos(*this);
+}
+
+Tensor Tensor::cos_() const {
+  return wick::cos_(*this);
+}
+
+Tensor Tensor::tanh() const {
+  return wick::tanh(*this);
+}
+
+Tensor Tensor::tanh_() const {
+  return wick::tanh_(*this);
+}
+
+Tensor Tensor::tan() const {
+  return wick::tan(*this);
+}
+
+Tensor Tensor::tan_() const {
+  return wick::tan_(*this);
+}
+
+Tensor Tensor::sinh() const {
+  return wick::sinh(*this);
+}
+
+Tensor Tensor::sinh_() const {
+  return wick::sinh_(*this);
+}
+
+Tensor Tensor::cosh() const {
+  return wick::cosh(*this);
+}
+
+Tensor Tensor::cosh_() const {
+  return wick::cosh_(*this);
+}
+
+Tensor Tensor::asin() const {
+  return wick::asin(*this);
+}
+
+Tensor Tensor::asin_() const {
+  return wick::asin_(*this);
+}
+
+Tensor Tensor::acos() const {
+  return wick::acos(*this);
+}
+
+Tensor Tensor::acos_() const {
+  return wick::acos_(*this);
+}
+
+Tensor Tensor::atan() const {
+  return wick::atan(*this);
+}
+
+Tensor Tensor::atan_() const {
+  return wick::atan_(*this);
+}
+
+Tensor Tensor::asinh() const {
+  return wick::asinh(*this);
+}
+
+Tensor Tensor::asinh_() const {
+  return wick::asinh_(*this);
+}
+
+Tensor Tensor::acosh() const {
+  return wick::acosh(*this);
+}
+
+Tensor Tensor::acosh_() const {
+  return wick::acosh_(*this);
+}
+
+Tensor Tensor::atanh() const {
+  return wick::atanh(*this);
+}
+
+Tensor Tensor::atanh_() const {
+  return wick::atanh_(*this);
+}
+
+Tensor Tensor::sinc() const {
+  return wick::sinc(*this);
+}
+
+Tensor Tensor::sinc_() const {
+  return wick::sinc_(*this);
+}
+
+Tensor Tensor::deg2rad() const {
+  return wick::deg2rad(*this);
+}
+
+Tensor Tensor::deg2rad_() const {
+  return wick::deg2rad_(*this);
+}
+
+Tensor Tensor::rad2deg() const {
+  return wick::rad2deg(*this);
+}
+
+Tensor Tensor::rad2deg_() const {
+  return wick::rad2deg_(*this);
+}
+
+Tensor Tensor::atan2(const Tensor& b) const {
+  return wick::atan2(*this, b);
+}
+
+Tensor Tensor::atan2_(const Tensor& other) const {
+  return wick::atan2_(*this, other);
+}
+
+Tensor Tensor::hypot(const Tensor& b) const {
+  return wick::hypot(*this, b);
+}
+
+Tensor Tensor::hypot_(const Tensor& other) const {
+  return wick::hypot_(*this, other);
 }
 
 Tensor Tensor::neg() const {
@@ -720,30 +1324,6 @@ Tensor Tensor::log1p_() const {
   return wick::log1p_(*this);
 }
 
-Tensor Tensor::sin() const {
-  return wick::sin(*this);
-}
-
-Tensor Tensor::sin_() const {
-  return wick::sin_(*this);
-}
-
-Tensor Tensor::cos() const {
-  return wick::cos(*this);
-}
-
-Tensor Tensor::cos_() const {
-  return wick::cos_(*this);
-}
-
-Tensor Tensor::tanh() const {
-  return wick::tanh(*this);
-}
-
-Tensor Tensor::tanh_() const {
-  return wick::tanh_(*this);
-}
-
 Tensor Tensor::sigmoid() const {
   return wick::sigmoid(*this);
 }
@@ -780,8 +1360,16 @@ Tensor Tensor::round() const {
   return wick::round(*this);
 }
 
+Tensor Tensor::round(const RoundOptions& options) const {
+  return wick::round(*this, options);
+}
+
 Tensor Tensor::round_() const {
   return wick::round_(*this);
+}
+
+Tensor Tensor::round_(const RoundOptions& options) const {
+  return wick::round_(*this, options);
 }
 
 Tensor Tensor::trunc() const {
@@ -790,10 +1378,6 @@ Tensor Tensor::trunc() const {
 
 Tensor Tensor::trunc_() const {
   return wick::trunc_(*this);
-}
-
-Tensor Tensor::conj() const {
-  return wick::conj(*this);
 }
 
 Tensor Tensor::view(const Shape& shape) const {

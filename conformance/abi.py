@@ -1,0 +1,192 @@
+"""Wick's C ABI from Python: tensors through DLPack, and ops by name."""
+
+import ctypes
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from ctypes import POINTER, byref, c_char_p, c_double, c_int64, c_size_t, c_uint64, c_void_p
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import torch
+from torch.utils.dlpack import from_dlpack
+
+LIBRARY = ctypes.CDLL(str(Path(os.environ.get("WICK_BUILD", "build"), "lib/libwick.so").resolve()))
+LIBRARY.wick_error_message.restype = c_char_p
+PYTHON = ctypes.pythonapi
+PYTHON.PyCapsule_GetPointer.restype = c_void_p
+PYTHON.PyCapsule_New.restype = ctypes.py_object
+# A capsule keeps the address of its name.
+CAPSULE, USED_CAPSULE = b"dltensor_versioned", b"used_dltensor_versioned"
+
+NONE, BOOL, INT, FLOAT, COMPLEX, TENSOR, _, DTYPE, DEVICE, LIST, _, TENSORS = range(12)
+_NAMES = "uint8 int8 int16 int32 int64 half float double chalf cfloat cdouble bool"
+DTYPES = {getattr(torch, name): code for code, name in enumerate(_NAMES.split())}
+DTYPES[torch.bfloat16] = 15
+
+
+class WickError(Exception):
+    """An error that the library gave."""
+
+
+class Unsupported(Exception):
+    """An argument that cannot be put to the library."""
+
+
+@dataclass(frozen=True)
+class Handle:
+    """A tensor of Wick's. It lasts until the end of its `scope`."""
+
+    number: int
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: str
+
+
+class _Value(ctypes.Structure):
+    _fields_ = [
+        ("name", c_char_p),
+        ("kind", c_int64),
+        ("integer", c_int64),
+        ("real", c_double),
+        ("imag", c_double),
+        ("items", c_void_p),
+    ]
+
+
+class _List(ctypes.Structure):
+    _fields_ = [("items", c_void_p), ("count", c_int64)]
+
+
+class _ParameterInfo(ctypes.Structure):
+    _fields_ = [("size", c_size_t), ("name", c_char_p), ("type", c_char_p)]
+
+
+class _OpInfo(ctypes.Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        *((name, c_char_p) for name in ("name", "doc", "kind", "result_type")),
+        ("count", c_int64),
+        ("parameters", POINTER(POINTER(_ParameterInfo))),
+    ]
+
+
+def _call(name: str, *arguments: object) -> None:
+    function = getattr(LIBRARY, f"wick_{name}")
+    function.restype = c_void_p
+    if error := function(*arguments):
+        message = LIBRARY.wick_error_message(c_void_p(error)).decode()
+        LIBRARY.wick_error_free(c_void_p(error))
+        raise WickError(message)
+
+
+@cache
+def ops() -> dict[str, list[Parameter]]:
+    found = {}
+    for number in range(LIBRARY.wick_op_count()):
+        info = POINTER(_OpInfo)()
+        _call("op_get_info", c_int64(number), byref(info))
+        parameters = (p[0] for p in info[0].parameters[: info[0].count])
+        found[info[0].name.decode()] = [
+            Parameter(p.name.decode(), p.type.decode()) for p in parameters
+        ]
+    return found
+
+
+@contextmanager
+def scope() -> Iterator[None]:
+    _call("scope_begin", None)
+    try:
+        yield
+    finally:
+        _call("scope_end")
+
+
+def from_torch(x: torch.Tensor, requires_grad: bool = False) -> Handle:
+    if x.dtype not in DTYPES or x.layout != torch.strided or x.is_conj() or x.is_neg():
+        raise Unsupported(f"a {x.dtype} tensor, {x.layout}, or one that is lazily conjugated")
+    capsule = ctypes.py_object(x.detach().__dlpack__(max_version=(1, 0)))
+    managed = c_void_p(PYTHON.PyCapsule_GetPointer(capsule, CAPSULE))
+    PYTHON.PyCapsule_SetName(capsule, USED_CAPSULE)
+    handle = c_uint64()
+    _call("from_dlpack", managed, byref(handle))
+    if requires_grad:
+        _call("tensor_set_requires_grad", handle, c_int64(1))
+    return Handle(handle.value)
+
+
+def to_torch(handle: Handle) -> torch.Tensor:
+    managed = c_void_p()
+    _call("to_dlpack", c_uint64(handle.number), byref(managed))
+    return from_dlpack(PYTHON.PyCapsule_New(managed, CAPSULE, None))
+
+
+def _pack(given: object, kept: list[object]) -> _Value:
+    def listing(kind: int, items: Sequence[object]) -> _Value:
+        values = (_Value * len(items))(*(_pack(item, kept) for item in items))
+        kept.append(values)
+        return _Value(kind=kind, integer=len(items), items=ctypes.addressof(values))
+
+    match given:
+        case None:
+            return _Value(kind=NONE)
+        case bool():
+            return _Value(kind=BOOL, integer=given)
+        case int() if -(2**63) <= given < 2**63:
+            return _Value(kind=INT, integer=given)
+        case float():
+            return _Value(kind=FLOAT, real=given)
+        case complex():
+            return _Value(kind=COMPLEX, real=given.real, imag=given.imag)
+        case Handle(number):
+            return _Value(kind=TENSOR, integer=number)
+        case torch.dtype() if given in DTYPES:
+            return _Value(kind=DTYPE, integer=DTYPES[given])
+        case torch.device() if given.type == "cpu":
+            return _Value(kind=DEVICE, integer=-1)
+        case list() | tuple():
+            return listing(LIST, given)
+    raise Unsupported(f"the argument {given!r}")
+
+
+def _take_handles(items: int | None, count: int) -> list[Handle | None]:
+    numbers = ctypes.cast(items or 0, POINTER(c_uint64))[:count]
+    LIBRARY.wick_buffer_free(c_void_p(items))
+    return [Handle(number) if number else None for number in numbers]
+
+
+def call(op: str, arguments: dict[str, object]) -> object:
+    """Gives a handle, a list of them, a bool, or None for an op that works in place."""
+    kept: list[object] = []
+    values = (_Value * len(arguments))(*(_pack(given, kept) for given in arguments.values()))
+    for value, name in zip(values, arguments, strict=True):
+        value.name = name.encode()
+    result = _Value()
+    _call("call", op.encode(), _List(ctypes.addressof(values), len(values)), byref(result))
+    if result.kind == TENSORS:
+        return _take_handles(result.items, result.integer)
+    if result.kind == TENSOR:
+        return Handle(result.integer % 2**64)
+    return bool(result.integer) if result.kind == BOOL else None
+
+
+def requires_grad(handle: Handle) -> bool:
+    # wick_tensor_info, up to that member.
+    info = (c_int64 * 6)(6 * 8)
+    _call("tensor_get_info", c_uint64(handle.number), info)
+    return bool(info[5])
+
+
+def grad(
+    outputs: Sequence[Handle], inputs: Sequence[Handle], upstream: Sequence[Handle], again: bool
+) -> list[Handle | None]:
+    """None for an input that no output depends on. With `again`, the pass is recorded."""
+    arrays = [(c_uint64 * len(h))(*(x.number for x in h)) for h in (outputs, inputs, upstream)]
+    options = (c_int64 * 4)(4 * 8, again, again, True)
+    results = _List()
+    _call("grad", *(_List(ctypes.addressof(a), len(a)) for a in arrays), options, byref(results))
+    return _take_handles(results.items, results.count)

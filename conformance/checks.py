@@ -1,0 +1,149 @@
+"""The comparisons of Wick with PyTorch on one sample. Each raises if they differ."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import abi
+import bridge
+import torch
+from torch import Tensor
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+# op_db's entries and samples, which have no types of their own.
+Entry = Any
+Sample = Any
+
+# Only the shape and the dtype of these are compared here. The C++ tests check their distributions.
+UNSET_OR_RANDOM = ("empty", "rand", "nn.functional.dropout")
+
+
+class NoReference(Exception):
+    """PyTorch itself refuses the sample, so there is nothing to compare with."""
+
+
+def arguments_of(sample: Sample) -> tuple[Any, ...]:
+    return (sample.input, *sample.args)
+
+
+def _reference(function: Any, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return function(*args, **kwargs)
+    except Exception as error:
+        raise NoReference from error
+
+
+def _copies(sample: Sample) -> tuple[Any, Any]:
+    copied = tree_map_only(Tensor, torch.clone, (arguments_of(sample), sample.kwargs))
+    return copied[0], copied[1]
+
+
+def _tolerances(entry: Entry, dtype: torch.dtype) -> dict[str, Any]:
+    """PyTorch's default for the dtype, or the entry's own where that is wider."""
+    rtol, atol = torch.testing._comparison.default_tolerances(dtype)
+    for decorator in entry.decorators:
+        if getattr(decorator, "device_type", None) not in (None, "cpu"):
+            continue
+        for inner in getattr(decorator, "decorators", [decorator]):
+            own = getattr(inner, "d", {}).get(dtype, 0)
+            rtol, atol = max(rtol, getattr(own, "rtol", 0)), max(atol, getattr(own, "atol", own))
+    return {"rtol": rtol, "atol": atol}
+
+
+def _assert_same(entry: Entry, ours: Any, theirs: Any) -> None:
+    for actual, expected in zip(tree_leaves(ours), tree_leaves(theirs), strict=True):
+        if not isinstance(expected, Tensor):
+            assert actual == expected, f"{actual} is not {expected}"
+        elif entry.name.startswith(UNSET_OR_RANDOM):
+            assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+        else:
+            tolerances = _tolerances(entry, expected.dtype)
+            torch.testing.assert_close(
+                actual, expected.resolve_conj(), equal_nan=True, **tolerances
+            )
+
+
+def _aliases(results: Any, args: Any) -> list[bool]:
+    def lies_in(y: Tensor, x: Tensor) -> bool:
+        storage = x.untyped_storage()
+        return y.numel() > 0 and 0 <= y.data_ptr() - storage.data_ptr() < storage.nbytes()
+
+    inputs = [x for x in tree_leaves(args) if isinstance(x, Tensor)]
+    return [any(lies_in(y, x) for x in inputs) for y in tree_leaves(results) if torch.is_tensor(y)]
+
+
+def values(entry: Entry, sample: Sample) -> None:
+    """Each result's elements, dtype and shape, and whether it is a view of an input."""
+    args = arguments_of(sample)
+    theirs = _reference(entry, *args, **sample.kwargs)
+    if sample.kwargs.get("inplace"):
+        raise NoReference
+    ours = bridge.call(entry.name, *args, **sample.kwargs)
+    _assert_same(entry, ours, theirs)
+    assert _aliases(ours, args) == _aliases(theirs, args), "only one side gives a view"
+
+
+def noncontiguous(entry: Entry, sample: Sample) -> None:
+    values(entry, sample.noncontiguous())
+
+
+def in_place(entry: Entry, sample: Sample) -> None:
+    if entry.inplace_variant is None or sample.broadcasts_input:
+        raise NoReference
+    (theirs, their_options), (ours, our_options) = _copies(sample), _copies(sample)
+    _reference(entry.inplace_variant, *theirs, **their_options)
+    bridge.call_in_place(entry.name, *ours, **our_options)
+    _assert_same(entry, ours[0], theirs[0])
+
+
+def _upstream_for(outputs: Sequence[Any]) -> list[Tensor | None]:
+    return [
+        torch.randn(y.shape, dtype=y.dtype) if torch.is_tensor(y) and y.requires_grad else None
+        for y in outputs
+    ]
+
+
+def _differentiate(outputs: Any, upstream: Any, leaves: list[Tensor]) -> list[Tensor | None]:
+    pairs = [(y, u) for y, u in zip(outputs, upstream, strict=True) if u is not None]
+    if not pairs:
+        raise NoReference
+    ys, us = zip(*pairs, strict=True)
+    return list(_reference(torch.autograd.grad, ys, leaves, us, None, True, allow_unused=True))
+
+
+def _gradients(entry: Entry, sample: Sample, order: int) -> None:
+    if entry.name.startswith(UNSET_OR_RANDOM) or sample.kwargs.get("inplace"):
+        raise NoReference
+    # Each place gets a leaf of its own, as it does in Wick.
+    args, kwargs = tree_map_only(
+        Tensor,
+        lambda x: x.detach().requires_grad_(x.requires_grad),
+        (arguments_of(sample), sample.kwargs),
+    )
+    leaves = [x for x in tree_leaves((args, kwargs)) if torch.is_tensor(x) and x.requires_grad]
+    theirs = tree_leaves(_reference(entry, *args, **kwargs))
+    upstreams = []
+    for _ in range(order):
+        upstreams.append(_upstream_for(theirs))
+        theirs = _differentiate(theirs, upstreams[-1], leaves)
+    ours = bridge.gradients_of_order(entry.name, upstreams, args, kwargs)
+    for leaf, actual, expected in zip(leaves, ours, theirs, strict=True):
+        # No gradient is a gradient of zero.
+        pair = [torch.zeros_like(leaf) if g is None else g.detach() for g in (actual, expected)]
+        _assert_same(entry, *pair)
+
+
+def first_gradients(entry: Entry, sample: Sample) -> None:
+    _gradients(entry, sample, 1)
+
+
+def second_gradients(entry: Entry, sample: Sample) -> None:
+    _gradients(entry, sample, 2)
+
+
+def refusal(entry: Entry, sample: Sample) -> None:
+    try:
+        bridge.call(entry.name, *arguments_of(sample), **sample.kwargs)
+    except (abi.WickError, abi.Unsupported):
+        # What cannot even be put to Wick is refused too.
+        return
+    raise AssertionError("Wick accepts what PyTorch refuses")

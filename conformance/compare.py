@@ -1,0 +1,123 @@
+"""Runs PyTorch's own table of ops against Wick. `make conformance` calls it."""
+
+import argparse
+import json
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from multiprocessing import get_context
+from pathlib import Path
+
+import abi
+import checks
+import torch
+from checks import Entry, Sample
+from differences import DIFFERENCES, GAPS, Case, excuse
+from renames import has_op
+from torch.testing._internal.common_methods_invocations import op_db
+
+IN_FULL = (torch.float32, torch.int64)
+Check = Callable[[Entry, Sample], None]
+
+
+@dataclass
+class Tally:
+    name: str
+    passed: int = 0
+    skips: Counter[str] = field(default_factory=Counter)
+    gaps: Counter[str] = field(default_factory=Counter)
+    failures: list[str] = field(default_factory=list)
+
+
+def cases_of(entry: Entry, every: int) -> Iterator[tuple[Check, torch.dtype, Sample]]:
+    dtypes = [dtype for dtype in abi.DTYPES if entry.supports_dtype(dtype, "cpu")]
+    for dtype in dtypes:
+        step = 1 if dtype in IN_FULL else every
+        # An entry's reference inputs start with its samples.
+        for sample in islice(entry.reference_inputs("cpu", dtype), 0, None, step):
+            yield checks.values, dtype, sample
+        for check in (checks.noncontiguous, checks.in_place):
+            for sample in islice(entry.sample_inputs("cpu", dtype), 0, None, step):
+                yield check, dtype, sample
+        if entry.supports_autograd and dtype in (torch.float64, torch.complex128):
+            for sample in entry.sample_inputs("cpu", dtype, requires_grad=True):
+                yield checks.first_gradients, dtype, sample
+                yield checks.second_gradients, dtype, sample
+    if entry.error_inputs_func is not None:
+        for error in entry.error_inputs("cpu"):
+            yield checks.refusal, torch.float32, error.sample_input
+
+
+def run_entry(every: int, number: int) -> Tally:
+    entry = op_db[number]
+    tally = Tally(entry.full_name)
+    if not has_op(entry.name):
+        return tally
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    for check, dtype, sample in cases_of(entry, every):
+        try:
+            check(entry, sample)
+            tally.passed += 1
+        except checks.NoReference:
+            continue
+        except (AssertionError, abi.WickError, abi.Unsupported) as error:
+            message = " ".join(str(error).split())
+            case = Case(entry, check.__name__, dtype, sample, message)
+            if reason := excuse(case, GAPS):
+                tally.gaps[f"{entry.name}: {reason}"] += 1
+            elif reason := excuse(case, DIFFERENCES):
+                tally.skips[reason] += 1
+            else:
+                tally.failures.append(f"{case.check}, {dtype}: {message}\n    {sample.summary()}")
+    return tally
+
+
+def main() -> str | None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path, help="where the JSON goes")
+    parser.add_argument("--ops", default="", help="names with commas between; the default is all")
+    parser.add_argument("--every", type=int, default=1, help="thins out all but float32 and int64")
+    parser.add_argument("--shown", type=int, default=3, help="the failures to print for each op")
+    arguments = parser.parse_args()
+    names = set(filter(None, arguments.ops.split(",")))
+    if unknown := names - {entry.name for entry in op_db}:
+        parser.error(f"op_db has no {', '.join(unknown)}")
+    numbers = [i for i, entry in enumerate(op_db) if not names or entry.name in names]
+    with ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
+        tallies = list(pool.map(partial(run_entry, arguments.every), numbers))
+
+    records = [
+        {
+            "name": t.name,
+            "passed": t.passed,
+            "failed": len(t.failures) + t.gaps.total(),
+            "skipped": t.skips.total(),
+        }
+        for t in tallies
+    ]
+    arguments.output.write_text(json.dumps(records, indent=1) + "\n")
+    skips = sum((tally.skips for tally in tallies), Counter[str]())
+    for reason, count in skips.most_common():
+        print(f"{count:6} skipped: {reason}")
+    gaps = sum((tally.gaps for tally in tallies), Counter[str]())
+    for reason, count in gaps.most_common():
+        print(f"{count:6} not built yet: {reason}")
+    for tally in tallies:
+        for failure in tally.failures[: arguments.shown]:
+            print(f"{tally.name} ({len(tally.failures)} failed): {failure}")
+    passed, failed = sum(t.passed for t in tallies), sum(len(t.failures) for t in tallies)
+    present = sum(tally.passed > 0 for tally in tallies)
+    print(f"{present} of {len(tallies)} entries have an op. Of their checks, {passed} passed,")
+    print(f"{skips.total()} were skipped, and {gaps.total()} need what is not built yet.")
+    return f"{failed} failed." if failed else None
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,44 @@
+// Signs and special values
+#pragma once
+
+#include <wick/tensor.hpp>
+
+namespace wick {
+
+struct NanToNumOptions {
+  double nan = 0;
+  /// The defaults are the dtype's largest and smallest finite numbers.
+  std::optional<double> posinf = {};
+  std::optional<double> neginf = {};
+};
+
+/// What `trunc` drops.
+WICK_OP(frac, keep) Tensor frac(const Tensor& x);
+WICK_IN_PLACE(frac_) Tensor frac_(const Tensor& x);
+
+/// Whether each element has its sign set, as -0 has.
+WICK_OP(signbit, keep) Tensor signbit(const Tensor& x);
+
+/// Whether each element is plus infinity.
+WICK_OP(isposinf, keep) Tensor isposinf(const Tensor& x);
+
+/// Whether each element is minus infinity.
+WICK_OP(isneginf, keep) Tensor isneginf(const Tensor& x);
+
+/// Replaces NaN and the infinities.
+WICK_OP(nan_to_num, keep) Tensor nan_to_num(const Tensor& x, const NanToNumOptions& options = {});
+WICK_IN_PLACE(nan_to_num_) Tensor nan_to_num_(const Tensor& x, const NanToNumOptions& options = {});
+
+/// The magnitude of `a` with the sign of `b`.
+WICK_OP(copysign, keep) Tensor copysign(const Operand& a, const Operand& b);
+WICK_IN_PLACE(copysign_) Tensor copysign_(const Tensor& x, const Operand& other);
+
+/// The number that comes after `a` in its dtype, toward `b`.
+WICK_OP(nextafter, keep) Tensor nextafter(const Tensor& a, const Tensor& b);
+WICK_IN_PLACE(nextafter_) Tensor nextafter_(const Tensor& x, const Tensor& other);
+
+/// 0 where `a` is negative, 1 where it is positive, and `b` at 0. It has no gradient.
+WICK_OP(heaviside, keep) Tensor heaviside(const Tensor& a, const Tensor& b);
+WICK_IN_PLACE(heaviside_) Tensor heaviside_(const Tensor& x, const Tensor& other);
+
+}  // namespace wick

@@ -1,0 +1,45 @@
+#include "ops/elementwise.hpp"
+
+namespace wick {
+namespace {
+
+template <Formula Kind>
+Tensor on_bits(const Tensor& out, const Operand& a, const Operand& b) {
+  const DType dtype = result_type({a, b});
+  return map(out, Kind, {as_tensor(a, dtype), as_tensor(b, dtype)});
+}
+
+template <Formula Kind>
+Tensor on_integers(const Tensor& out, const Operand& a, const Operand& b) {
+  if (result_type({a, b}) == DType::Bool)
+    fail(ErrorKind::DType, "bool is not supported: cast it first");
+  return on_bits<Kind>(out, a, b);
+}
+
+}  // namespace
+
+WICK_UNARY_OP(bitwise_not, Nothing) {
+  return map(out, Formula::BitXor, {x, scalar_tensor(-1, x.dtype())});
+}
+
+WICK_BINARY_OP(bitwise_and, Operand, Operand, on_bits<Formula::BitAnd>, Nothing)
+WICK_BINARY_OP(bitwise_or, Operand, Operand, on_bits<Formula::BitOr>, Nothing)
+WICK_BINARY_OP(bitwise_xor, Operand, Operand, on_bits<Formula::BitXor>, Nothing)
+WICK_BINARY_OP(bitwise_left_shift, Operand, Operand, on_integers<Formula::ShiftLeft>, Nothing)
+WICK_BINARY_OP(bitwise_right_shift, Operand, Operand, on_integers<Formula::ShiftRight>, Nothing)
+WICK_BINARY_OP(gcd, Tensor, Tensor, on_integers<Formula::Gcd>, Nothing)
+
+Tensor lcm(const Tensor& a, const Tensor& b) {
+  const Op op("lcm");
+  const Tensor divisor = gcd(a, b);
+  const DType dtype = divisor.dtype();
+  const Tensor part = div(to(a, dtype), where(divisor == 0, 1, divisor), {RoundingMode::Trunc});
+  return to(abs(to(part, DType::Int64) * to(b, dtype)), dtype);
+}
+
+Tensor lcm_(const Tensor& x, const Tensor& other) {
+  const Op op("lcm_");
+  return overwrite(x, lcm(x, other));
+}
+
+}  // namespace wick

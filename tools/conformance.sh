@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Runs PyTorch's own test tables against the build. The arguments go to conformance/compare.py.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# The tables import expecttest, which comes from PyPI.
+extra=${XDG_CACHE_HOME:-$HOME/.cache}/wick/expecttest
+[[ -d $extra/expecttest ]] ||
+  tools/with_pytorch.sh python -m pip install --quiet --root-user-action=ignore --no-deps --target "$extra" expecttest >&2
+PYTHONPATH=$extra tools/with_pytorch.sh python conformance/compare.py build/conformance.json "$@"
