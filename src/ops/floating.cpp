@@ -1,4 +1,5 @@
 #include <cmath>
+#include <limits>
 
 #include "ops/elementwise.hpp"
 
@@ -6,7 +7,8 @@ namespace wick {
 namespace {
 
 double largest_in(DType dtype) {
-  const int exponent = dtype == DType::Float16 ? 15 : (dtype == DType::Float64 ? 1023 : 127);
+  if (dtype == DType::Float64) return std::numeric_limits<double>::max();
+  const int exponent = dtype == DType::Float16 ? 15 : 127;
   return std::ldexp(2 - std::ldexp(1.0, 1 - significand_bits(dtype)), exponent);
 }
 

@@ -83,6 +83,17 @@ class Installed(unittest.TestCase):
         for file in (next(self.prefix.rglob("libwick.so")), self.prefix / "bin/wick"):
             self.assertNotIn("libcu", self.call("readelf", "--dynamic", file))
 
+    def test_a_static_program_links_quietly_and_says_why_it_has_no_gpu(self):
+        (self.folder / "static.cpp").write_text(
+            "#include <wick/wick.h>\n#include <cstdio>\n"
+            "int main() { std::puts(wick_error_message(wick_check_device(WICK_SIM))); }"
+        )
+        package = next(self.prefix.rglob("wick-static.pc"))
+        flags = shlex.split(self.call("pkg-config", "--cflags", "--libs", package))
+        self.call(*COMPILER, "static.cpp", *flags, "-Wl,--fatal-warnings", "-o", "static")
+        printed = self.call("env", f"WICK_PLUGIN_DIR={BUILD}/lib", "./static")
+        self.assertIn("this program is linked statically", printed)
+
     def test_mistakes_do_not_compile(self):
         lines = {
             "(void)x.sum(0, true);": True,

@@ -5,20 +5,17 @@
 
 #include <filesystem>
 
-// A fully static program cannot share a C library with a plug-in, so it goes without the loader.
-#pragma weak dlopen
-#pragma weak dlerror
-#pragma weak dlsym
-#pragma weak dladdr1
-
 namespace wick::os {
 
 void* open_library(const std::string& name, std::string& reason) {
-  if (dlopen == nullptr) {
+  // A fully static program would give a plug-in a second C library. It does not find this symbol,
+  // and its linker does not warn of it.
+  const auto load = reinterpret_cast<decltype(&dlopen)>(dlsym(RTLD_DEFAULT, "dlopen"));
+  if (load == nullptr) {
     reason = "this program is linked statically, so it cannot load a library";
     return nullptr;
   }
-  void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+  void* library = load(name.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
   if (library == nullptr) reason = dlerror();
   return library;
 }
@@ -28,8 +25,7 @@ void* find_symbol(void* library, const char* name) { return dlsym(library, name)
 std::string own_folder() {
   Dl_info info{};
   link_map* image = nullptr;
-  const bool in_library = dladdr1 != nullptr &&
-                          dladdr1(reinterpret_cast<void*>(&own_folder), &info,
+  const bool in_library = dladdr1(reinterpret_cast<void*>(&own_folder), &info,
                                   reinterpret_cast<void**>(&image), RTLD_DL_LINKMAP) != 0 &&
                           image->l_name[0] != '\0';
   std::error_code ignored;
