@@ -4,12 +4,14 @@
 #include <wick/operators.hpp>
 #include <wick/ops/activation.hpp>
 #include <wick/ops/arithmetic.hpp>
+#include <wick/ops/attention.hpp>
 #include <wick/ops/bitwise.hpp>
 #include <wick/ops/comparison.hpp>
 #include <wick/ops/complex.hpp>
 #include <wick/ops/convolution.hpp>
 #include <wick/ops/copy.hpp>
 #include <wick/ops/creation.hpp>
+#include <wick/ops/embedding.hpp>
 #include <wick/ops/floating.hpp>
 #include <wick/ops/indexing.hpp>
 #include <wick/ops/loss.hpp>
@@ -18,7 +20,11 @@
 #include <wick/ops/product.hpp>
 #include <wick/ops/random.hpp>
 #include <wick/ops/reduction.hpp>
+#include <wick/ops/scan.hpp>
+#include <wick/ops/scatter.hpp>
+#include <wick/ops/sorting.hpp>
 #include <wick/ops/special.hpp>
+#include <wick/ops/statistics.hpp>
 #include <wick/ops/trigonometry.hpp>
 #include <wick/ops/unary.hpp>
 #include <wick/ops/view.hpp>

@@ -1,0 +1,8 @@
+// Attention.
+#pragma once
+
+#include <wick/tensor.hpp>
+
+namespace wick {
+
+}  // namespace wick

@@ -1,0 +1,8 @@
+// Embeddings.
+#pragma once
+
+#include <wick/tensor.hpp>
+
+namespace wick {
+
+}  // namespace wick

@@ -1,0 +1,8 @@
+// Scans.
+#pragma once
+
+#include <wick/tensor.hpp>
+
+namespace wick {
+
+}  // namespace wick

@@ -1,0 +1,8 @@
+// Statistics.
+#pragma once
+
+#include <wick/tensor.hpp>
+
+namespace wick {
+
+}  // namespace wick
