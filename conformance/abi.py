@@ -8,6 +8,7 @@ from ctypes import POINTER, byref, c_char_p, c_double, c_int64, c_size_t, c_uint
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from types import EllipsisType
 
 import torch
 from torch.utils.dlpack import from_dlpack
@@ -21,6 +22,7 @@ PYTHON.PyCapsule_New.restype = ctypes.py_object
 CAPSULE, USED_CAPSULE = b"dltensor_versioned", b"used_dltensor_versioned"
 
 NONE, BOOL, INT, FLOAT, COMPLEX, TENSOR, _, DTYPE, DEVICE, LIST, _, TENSORS = range(12)
+SLICE, NEW_AXIS, ELLIPSIS, TEXT = range(12, 16)
 _NAMES = "uint8 int8 int16 int32 int64 half float double chalf cfloat cdouble bool"
 DTYPES = {getattr(torch, name): code for code, name in enumerate(_NAMES.split())}
 DTYPES[torch.bfloat16] = 15
@@ -39,6 +41,10 @@ class Handle:
     """A tensor of Wick's. It lasts until the end of its `scope`."""
 
     number: int
+
+
+class NewAxis:
+    """`None` in an index."""
 
 
 @dataclass(frozen=True)
@@ -150,6 +156,16 @@ def _pack(given: object, kept: list[object]) -> _Value:
             return _Value(kind=DEVICE, integer=-1)
         case list() | tuple():
             return listing(LIST, given)
+        case slice():
+            return listing(SLICE, (given.start, given.stop, given.step))
+        case NewAxis():
+            return _Value(kind=NEW_AXIS)
+        case EllipsisType():
+            return _Value(kind=ELLIPSIS)
+        case str():
+            letters = ctypes.create_string_buffer(given.encode())
+            kept.append(letters)
+            return _Value(kind=TEXT, integer=len(letters) - 1, items=ctypes.addressof(letters))
     raise Unsupported(f"the argument {given!r}")
 
 

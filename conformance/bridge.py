@@ -21,8 +21,9 @@ def _run(name: str, args: Any, kwargs: Any, in_place: bool, leaves: list[Handle]
         return handle
 
     args, kwargs = tree_map_only(Tensor, convert, (args, kwargs))
-    result = abi.call(*translate(name, args, kwargs, in_place))
-    return args[0] if result is None else result
+    op, arguments, reshape = translate(name, args, kwargs, in_place)
+    result = abi.call(op, arguments)
+    return reshape(args[0] if result is None else result)
 
 
 def call(name: str, *args: Any, **kwargs: Any) -> Any:

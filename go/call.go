@@ -74,13 +74,17 @@ func (o op) one(options []Option, args ...any) *Tensor {
 	return wrap(abi.Handle(result.Integer), err)
 }
 
-func (o op) two(options []Option, args ...any) (first, second *Tensor) {
+// several gives the count members of a result. One that the op leaves undefined is nil.
+func (o op) several(count int, options []Option, args ...any) []*Tensor {
 	result, err := o.call(options, args)
-	if err != nil {
-		first = Failed(err)
-		return first, &Tensor{failure: first.failure}
+	if err == nil {
+		return wrapAll(result.Tensors)
 	}
-	return wrap(result.Tensors[0], nil), wrap(result.Tensors[1], nil)
+	members := []*Tensor{Failed(err)}
+	for len(members) < count {
+		members = append(members, &Tensor{failure: members[0].failure})
+	}
+	return members
 }
 
 func (o op) list(options []Option, args ...any) ([]*Tensor, error) {

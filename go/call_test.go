@@ -20,6 +20,7 @@ func TestArgumentsOfEveryKind(t *testing.T) {
 		wick.Ones(nil).MSELoss(wick.Zeros(nil), wick.WithReduction(wick.ReductionSum)),
 		1,
 	)
+	expect.Values(t, x.Add(0.5).MSELoss(x, wick.With("reduction", "sum")), 3)
 	expect.Same(t, expect.Must(x.Equal(x)), true)
 	expect.Values(t, expect.Must(wick.Call("sub", 10, x.Index(0, 3), wick.WithAlpha(2)))[0], 4)
 	expect.Values(t, expect.Must(wick.Call("equal", x, x.T()))[0], 0)
@@ -34,7 +35,14 @@ func TestCallsAreCheckedAgainstTheSchema(t *testing.T) {
 		"sum: there is no parameter eps: it has x, dim, keepdim",
 	)
 	expect.Fails(t, x.ArgMax(wick.WithDim(0, 1)).Err(), wick.ErrValue, "dim cannot be this list")
-	expect.Fails(t, x.Add("one").Err(), wick.ErrDType, "string is not a number")
+	expect.Fails(t, x.Add("one").Err(), wick.ErrValue, `b cannot be "one"`)
+	expect.Fails(t, x.Add(struct{}{}).Err(), wick.ErrDType, "is not a number")
+	expect.Fails(
+		t,
+		x.MSELoss(x, wick.With("reduction", "most")).Err(),
+		wick.ErrValue,
+		`reduction cannot be "most": it is one of none, mean, sum`,
+	)
 	expect.Fails(t, x.Backward(wick.WithDim(0)), wick.ErrValue, "no option dim")
 	expect.Fails(t, expect.Err(wick.Call("add", x)), wick.ErrValue, "add: b is missing")
 	expect.Fails(t, expect.Err(wick.Call("fly")), wick.ErrValue, `no op "fly"`)

@@ -1623,7 +1623,8 @@ var opMin = findOp("min")
 //
 // Options: [WithKeepDim] (default false).
 func (t *Tensor) MaxDim(dim int, options ...Option) (values, indices *Tensor) {
-	return opMaxDim.two(options, t, dim)
+	made := opMaxDim.several(2, options, t, dim)
+	return made[0], made[1]
 }
 
 var opMaxDim = findOp("max_dim")
@@ -1632,7 +1633,8 @@ var opMaxDim = findOp("max_dim")
 //
 // Options: [WithKeepDim] (default false).
 func (t *Tensor) MinDim(dim int, options ...Option) (values, indices *Tensor) {
-	return opMinDim.two(options, t, dim)
+	made := opMinDim.several(2, options, t, dim)
+	return made[0], made[1]
 }
 
 var opMinDim = findOp("min_dim")

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/wick/internal/abi"
@@ -40,7 +41,25 @@ var (
 	Int64CUDA   = Preset(Int64, CUDA(0))
 )
 
-func oneOrMany(values []int) any {
+// Enum is a value of any of the ops' enumerations, for an option whose type depends on the op.
+type Enum interface{ spelling() string }
+
+func spellingAt(number int, spellings []string) string {
+	if number < 0 || number >= len(spellings) {
+		return strconv.Itoa(number)
+	}
+	return spellings[number]
+}
+
+// spelled gives an enumeration's value by name, so that no op takes it for one of another type.
+func spelled(value any) any {
+	if e, ok := value.(Enum); ok {
+		return e.spelling()
+	}
+	return value
+}
+
+func oneOrMany[T any](values []T) any {
 	if len(values) == 1 {
 		return values[0]
 	}

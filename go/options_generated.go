@@ -26,6 +26,10 @@ const ActivationTanh Activation = 5
 // ActivationSigmoid is a value of [Activation].
 const ActivationSigmoid Activation = 6
 
+func (e Activation) spelling() string {
+	return spellingAt(int(e), []string{0: "none", 1: "relu", 2: "gelu", 3: "gelu_tanh", 4: "silu", 5: "tanh", 6: "sigmoid"})
+}
+
 // Approximate is an enumeration. The form of GELU.
 type Approximate int
 
@@ -34,6 +38,10 @@ const ApproximateNone Approximate = 0
 
 // ApproximateTanh is a value of [Approximate].
 const ApproximateTanh Approximate = 1
+
+func (e Approximate) spelling() string {
+	return spellingAt(int(e), []string{0: "none", 1: "tanh"})
+}
 
 // RoundingMode is an enumeration. How a quotient is rounded.
 type RoundingMode int
@@ -47,6 +55,10 @@ const RoundingModeTrunc RoundingMode = 1
 // RoundingModeFloor is a value of [RoundingMode].
 const RoundingModeFloor RoundingMode = 2
 
+func (e RoundingMode) spelling() string {
+	return spellingAt(int(e), []string{0: "none", 1: "trunc", 2: "floor"})
+}
+
 // Reduction is an enumeration. How a loss combines its elements.
 type Reduction int
 
@@ -58,6 +70,10 @@ const ReductionMean Reduction = 1
 
 // ReductionSum is a value of [Reduction].
 const ReductionSum Reduction = 2
+
+func (e Reduction) spelling() string {
+	return spellingAt(int(e), []string{0: "none", 1: "mean", 2: "sum"})
+}
 
 // WithActivation sets activation for Conv2d, BatchNorm, Linear.
 func WithActivation(value Activation) Option {

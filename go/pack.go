@@ -97,6 +97,8 @@ func putItem(values []abi.Value, slot int, arg any) (_ []abi.Value, failure *Err
 		var handle abi.Handle
 		handle, failure = v.native()
 		values[slot] = handleValue(abi.KindTensor, handle)
+	case string:
+		values = abi.PutText(values, slot, v)
 	case DType:
 		values[slot] = integer(abi.KindDType, v.Code())
 	case Device:

@@ -6,7 +6,11 @@
 
 #include <concepts>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 namespace wick {
 
@@ -28,6 +32,15 @@ class Ints : public Shape {
   Ints(const Shape& values) : Shape(values) {}
   template <detail::Integer T>
   Ints(T value) : Shape{static_cast<std::int64_t>(value)} {}
+};
+
+/// One float or a list of them.
+class Floats : public std::vector<double> {
+ public:
+  Floats() = default;
+  Floats(double value) : vector{value} {}
+  Floats(std::initializer_list<double> values) : vector(values) {}
+  Floats(std::vector<double> values) : vector(std::move(values)) {}
 };
 
 /// A bool that no integer converts to, so that `sum(0, 1)` does not compile.

@@ -117,7 +117,8 @@ enum {
   WICK_VALUE_TENSORS = 11,  /* items holds `integer` wick_tensor */
   WICK_VALUE_SLICE = 12,    /* items holds three wick_value: start, stop and step, or NONE */
   WICK_VALUE_NEW_AXIS = 13, /* in an index */
-  WICK_VALUE_ELLIPSIS = 14  /* in an index */
+  WICK_VALUE_ELLIPSIS = 14, /* in an index */
+  WICK_VALUE_TEXT = 15      /* items holds `integer` char; also an enumeration's value by name */
 };
 
 typedef struct wick_value {

@@ -48,6 +48,7 @@ std::string describe(const wick_value& value) {
                                      "a new axis",
                                      "an ellipsis"};
   if (value.kind == WICK_VALUE_INT) return text("the integer {}", value.integer);
+  if (std::string_view given; convert(value, given)) return text(R"("{}")", given);
   return value.kind >= 0 && value.kind < std::ssize(kKinds)
              ? kKinds[value.kind]
              : text("a value of kind {}", value.kind);
@@ -106,6 +107,25 @@ void Arguments::fail_kind(std::size_t position) const {
        parameter.type != nullptr ? text(": its type is {}", parameter.type) : "");
 }
 
+void Arguments::fail_enumerator(std::size_t position, std::span<const Enumerator> known) const {
+  std::string spellings;
+  for (const Enumerator& enumerator : known)
+    spellings += text("{}{}", spellings.empty() ? "" : ", ", enumerator.spelling);
+  fail(ErrorKind::Value, "{} cannot be {}: it is one of {}", parameters_[position]->name,
+       describe(*values_[position]), spellings);
+}
+
+const Enumerator* find_enumerator(const wick_value& value,
+                                  std::span<const Enumerator> enumerators) {
+  std::string_view spelling;
+  const bool spelled = convert(value, spelling);
+  if (!spelled && value.kind != WICK_VALUE_INT) return nullptr;
+  const auto found = std::ranges::find_if(enumerators, [&](const Enumerator& enumerator) {
+    return spelled ? enumerator.spelling == spelling : enumerator.code == value.integer;
+  });
+  return found == enumerators.end() ? nullptr : &*found;
+}
+
 bool convert(const wick_value& value, bool& to) {
   to = value.integer != 0;
   return value.kind == WICK_VALUE_BOOL;
@@ -162,6 +182,20 @@ bool convert(const wick_value& value, Shape& to) {
   }
 }
 
+bool convert(const wick_value& value, Floats& to) {
+  to = {};
+  if (value.kind != WICK_VALUE_LIST) return convert(value, to.emplace_back());
+  return std::ranges::all_of(
+      list_of(value), [&](const wick_value& item) { return convert(item, to.emplace_back()); });
+}
+
+bool convert(const wick_value& value, std::string_view& to) {
+  if (value.kind != WICK_VALUE_TEXT) return false;
+  const std::span letters = checked_list(static_cast<const char*>(value.items), value.integer);
+  to = {letters.data(), letters.size()};
+  return true;
+}
+
 bool convert(const wick_value& value, std::optional<Generator>& to) {
   if (value.kind == WICK_VALUE_HANDLE) to = *object_at<Generator>(value.integer);
   return value.kind == WICK_VALUE_HANDLE;
@@ -195,18 +229,6 @@ bool convert(const wick_value& value, std::vector<wick_handle>& to) {
          });
 }
 
-bool convert(const wick_value& value, Activation& to) {
-  return convert_enum(value, to, Activation::Sigmoid);
-}
-bool convert(const wick_value& value, Approximate& to) {
-  return convert_enum(value, to, Approximate::Tanh);
-}
-bool convert(const wick_value& value, Reduction& to) {
-  return convert_enum(value, to, Reduction::Sum);
-}
-bool convert(const wick_value& value, RoundingMode& to) {
-  return convert_enum(value, to, RoundingMode::Floor);
-}
 bool convert(const wick_value& value, optim::AnnealStrategy& to) {
   return convert_enum(value, to, optim::AnnealStrategy::Linear);
 }

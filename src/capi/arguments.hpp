@@ -2,14 +2,12 @@
 #pragma once
 
 #include <wick/generator.hpp>
-#include <wick/ops/activation.hpp>
-#include <wick/ops/arithmetic.hpp>
-#include <wick/ops/loss.hpp>
 #include <wick/schedules.hpp>
 
 #include <array>
 #include <optional>
 
+#include "capi/generated/enumerators.hpp"
 #include "capi/handles.hpp"
 
 namespace wick::capi {
@@ -36,14 +34,12 @@ bool convert(const wick_value& value, Scalar& to);
 bool convert(const wick_value& value, DType& to);
 bool convert(const wick_value& value, Device& to);
 bool convert(const wick_value& value, Shape& to);
+bool convert(const wick_value& value, Floats& to);
+bool convert(const wick_value& value, std::string_view& to);
 bool convert(const wick_value& value, std::optional<Generator>& to);
 bool convert(const wick_value& value, std::vector<Tensor>& to);
 bool convert(const wick_value& value, std::vector<Index>& to);
 bool convert(const wick_value& value, std::vector<wick_handle>& to);
-bool convert(const wick_value& value, Activation& to);
-bool convert(const wick_value& value, Approximate& to);
-bool convert(const wick_value& value, Reduction& to);
-bool convert(const wick_value& value, RoundingMode& to);
 bool convert(const wick_value& value, optim::AnnealStrategy& to);
 
 inline bool convert(const wick_value& value, Tensor& to) {
@@ -53,6 +49,20 @@ inline bool convert(const wick_value& value, Tensor& to) {
 
 inline bool convert(const wick_value& value, HeldOperand& to) {
   return convert(value, to.tensor) || convert(value, to.number);
+}
+
+template <class T>
+concept OpEnum = std::is_enum_v<T> && requires { enumerators_of(T()); };
+
+/// Null if the value names none of them.
+const Enumerator* find_enumerator(const wick_value& value, std::span<const Enumerator> enumerators);
+
+template <OpEnum T>
+bool convert(const wick_value& value, T& to) {
+  static constexpr auto kEnumerators = enumerators_of(T());
+  const Enumerator* found = find_enumerator(value, kEnumerators);
+  if (found != nullptr) to = static_cast<T>(found->code);
+  return found != nullptr;
 }
 
 template <class T>
@@ -82,6 +92,7 @@ class Arguments {
     if (value == nullptr || value->kind == WICK_VALUE_NONE) {
       if (!std::same_as<T, MaybeTensor>) check_optional(position);
     } else if (!convert(*value, target)) {
+      if constexpr (OpEnum<T>) fail_enumerator(position, enumerators_of(T()));
       fail_kind(position);
     }
   }
@@ -91,6 +102,7 @@ class Arguments {
   }
   void check_optional(std::size_t position) const;
   [[noreturn]] void fail_kind(std::size_t position) const;
+  [[noreturn]] void fail_enumerator(std::size_t position, std::span<const Enumerator> known) const;
 
   static constexpr std::size_t kMostParameters = 16;
   Parameters parameters_;

@@ -1,8 +1,6 @@
 // The table of ops that every call from C or Go goes through. tools/opgen writes its rows.
 #pragma once
 
-#include <wick/ops/reduction.hpp>
-
 #include "capi/arguments.hpp"
 
 namespace wick::capi {
@@ -15,7 +13,6 @@ struct Results {
   void set_none() { value = {}; }
   void set(bool truth) { value = wick_value_of(WICK_VALUE_BOOL, truth ? 1 : 0); }
   void set(const std::vector<Tensor>& tensors);
-  void set(const ValuesIndices& pair) { set(std::vector{pair.values, pair.indices}); }
 
   /// The caller's own, because copying one that was just filled stalls the CPU.
   wick_value& value;

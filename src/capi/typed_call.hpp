@@ -3,6 +3,7 @@
 
 #include <array>
 #include <initializer_list>
+#include <string_view>
 
 #include "capi/boundary.hpp"
 
@@ -29,6 +30,11 @@ inline wick_value pack_handle(wick_handle handle) {
   return pack_unless(handle == 0, WICK_VALUE_HANDLE, static_cast<int64_t>(handle));
 }
 
+inline wick_value pack_text(const char* letters) {
+  if (letters == nullptr) return {};
+  return {nullptr, WICK_VALUE_TEXT, std::ssize(std::string_view(letters)), 0, 0, letters};
+}
+
 inline wick_value pack(const wick_value& number) { return number; }
 inline wick_value pack(wick_ints list) {
   return {nullptr, WICK_VALUE_INTS, list.count, 0, 0, list.items};
@@ -41,7 +47,8 @@ inline wick_value pack(wick_values list) {
 }
 
 /// In options, an empty list is the default.
-inline wick_value pack_optional(wick_ints list) {
+template <class List>
+wick_value pack_optional(List list) {
   return list.count == 0 ? wick_value{} : pack(list);
 }
 

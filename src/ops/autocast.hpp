@@ -3,12 +3,15 @@
 //   WICK_AUTOCAST(name, arguments...);
 //
 // Under autocast, that casts the tensors among the arguments and calls the op again. Only the op
-// that the user called is cast, never its parts.
+// that the user called is cast, never its parts. An overload, whose op and function differ in name,
+// has WICK_AUTOCAST_OVERLOAD(name, function, arguments...).
 #pragma once
 
 #include <wick/ops.hpp>
 
+#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "base/thread_state.hpp"
 #include "ops/generated/autocast.hpp"
@@ -47,6 +50,8 @@ template <class T>
 void show(Caster& caster, const T& argument) {
   if constexpr (std::same_as<T, Tensor> || std::same_as<T, Operand>) {
     caster.see(argument);
+  } else if constexpr (std::same_as<T, std::vector<Tensor>>) {
+    for (const Tensor& x : argument) caster.see(x);
   } else if constexpr (requires(T options) { for_each_tensor(options, [](Tensor&) {}); }) {
     for_each_tensor(argument, [&](const Tensor& x) { caster.see(x); });
   }
@@ -61,31 +66,35 @@ auto recast(const Caster& caster, const T& argument) {
                        argument.scalar()};
   } else {
     T copy = argument;
-    if constexpr (requires { for_each_tensor(copy, [](Tensor&) {}); }) {
+    if constexpr (std::same_as<T, std::vector<Tensor>>) {
+      for (Tensor& x : copy) x = caster.cast(x);
+    } else if constexpr (requires { for_each_tensor(copy, [](Tensor&) {}); }) {
       for_each_tensor(copy, [&](Tensor& x) { x = caster.cast(x); });
     }
     return copy;
   }
 }
 
-/// Undefined if autocast leaves the call as it is.
+/// Nothing if autocast leaves the call as it is.
 template <class Function, class... Arguments>
-[[gnu::noinline]] Tensor call_autocast(CastPolicy policy, std::string_view name, const Function& op,
-                                       const Arguments&... arguments) {
+[[gnu::noinline]] auto call_autocast(CastPolicy policy, std::string_view name, const Function& op,
+                                     const Arguments&... arguments)
+    -> std::optional<decltype(op(arguments...))> {
   if (name != thread_state().op) return {};
   Caster caster;
   (show(caster, arguments), ...);
-  return caster.decide(policy) ? op(recast(caster, arguments)...) : Tensor();
+  if (!caster.decide(policy)) return {};
+  return op(recast(caster, arguments)...);
 }
 
-#define WICK_AUTOCAST(name, ...)                                                           \
-  if (constexpr CastPolicy kPolicy = policy_of(#name);                                     \
-      kPolicy != CastPolicy::Keep && thread_state().autocasts()) {                         \
-    const auto again = [](const auto&... arguments) { return name(arguments...); };        \
-    if (Tensor cast = call_autocast(kPolicy, #name, again, __VA_ARGS__); cast.defined()) { \
-      return cast;                                                                         \
-    }                                                                                      \
-  }                                                                                        \
+#define WICK_AUTOCAST_OVERLOAD(name, function, ...)                                             \
+  if (constexpr CastPolicy kPolicy = policy_of(#name);                                          \
+      kPolicy != CastPolicy::Keep && thread_state().autocasts()) {                              \
+    const auto again = [](const auto&... arguments) { return wick::function(arguments...); };   \
+    if (auto cast = call_autocast(kPolicy, #name, again, __VA_ARGS__)) return *std::move(cast); \
+  }                                                                                             \
   static_assert(true)
+
+#define WICK_AUTOCAST(name, ...) WICK_AUTOCAST_OVERLOAD(name, name, __VA_ARGS__)
 
 }  // namespace wick

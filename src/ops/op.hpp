@@ -25,6 +25,9 @@ constexpr DType at_least_float(DType dtype) { return is_inexact(dtype) ? dtype :
 
 Tensor as_tensor(const Operand& operand, DType dtype);
 
+/// `x` in the dtype that its sums are carried in.
+inline Tensor widened(const Tensor& x) { return to(x, accumulator_dtype(x.dtype())); }
+
 /// `x` if it has these strides, and otherwise a copy that does.
 Tensor with_strides(const Tensor& x, const Shape& strides);
 Tensor channels_last(const Tensor& x);

@@ -1,27 +1,7 @@
-#include "support/testing.hpp"
+#include "support/gradient_table.hpp"
 
 namespace wick {
 namespace {
-
-// One table checks each op's first and second gradients against differences, in float64.
-
-using Inputs = std::vector<Tensor>;
-
-enum Domain : std::uint8_t { Real, Positive, AlsoComplex };
-
-struct Row {
-  std::string name;
-  Domain domain;
-  std::vector<Shape> shapes;
-  TensorFunction function;
-};
-
-void PrintTo(const Row& row, std::ostream* stream) { *stream << row.name; }
-
-#define ROW(name, domain, expression, ...)                                   \
-  Row {                                                                      \
-    #name, domain, {__VA_ARGS__}, [](const Inputs& x) { return expression; } \
-  }
 
 // Both forms of an elementwise op. The one in place works on a view.
 #define UNARY(op, domain)             \
@@ -30,12 +10,6 @@ void PrintTo(const Row& row, std::ostream* stream) { *stream << row.name; }
 #define BINARY(op, domain)                                                                  \
   ROW(op, domain, x[0].op(x[1]), {2, 1}, {3}), ROW(op##_number, domain, x[0].op(0.7), {3}), \
       ROW(op##_, domain, on_a_view(x[0], [&](const Tensor& v) { v.op##_(x[1]); }), {2, 3}, {2})
-
-Tensor on_a_view(const Tensor& x, const std::function<void(const Tensor&)>& change) {
-  Tensor whole = x.clone();
-  change(whole.narrow(1, 1, 2));
-  return whole;
-}
 
 /// Writes through views of the other kind of number, in both directions, and reads older views.
 Tensor after_writes_to_parts(const Tensor& x, const Tensor& factors) {
@@ -54,7 +28,7 @@ Tensor mask() { return tensor({true, false, true}); }
 Tensor repeats() { return tensor({{2, 0, 2}, {1, 1, 0}}); }
 Tensor constants(int64_t count) { return linspace(0.5, 2, count, {DType::Float64}); }
 
-std::vector<Row> elementwise() {
+std::vector<GradientRow> elementwise() {
   return {
       UNARY(neg, AlsoComplex),
       UNARY(abs, Real),
@@ -165,7 +139,7 @@ std::vector<Row> elementwise() {
   };
 }
 
-std::vector<Row> reductions() {
+std::vector<GradientRow> reductions() {
   return {
       ROW(sum, AlsoComplex, x[0].sum({0, 2}), {2, 3, 2}),
       ROW(sum_0d, Real, x[0].sum(0), Shape()),
@@ -183,7 +157,7 @@ std::vector<Row> reductions() {
   };
 }
 
-std::vector<Row> movements() {
+std::vector<GradientRow> movements() {
   return {
       ROW(view, AlsoComplex, x[0].contiguous().view({3, -1}), {2, 3}),
       ROW(reshape, Real, x[0].t().reshape({2, 3}).flatten().unflatten(0, {3, 2}), {2, 3}),
@@ -217,7 +191,7 @@ Tensor normalized(const Inputs& x, bool training, Activation activation) {
                     {x[1], x[2], training, 0.1, 1e-5, activation});
 }
 
-std::vector<Row> layers() {
+std::vector<GradientRow> layers() {
   using enum Activation;
   return {
       ROW(mm, AlsoComplex, mm(x[0], x[1]), {2, 3}, {3, 4}),
@@ -256,43 +230,10 @@ std::vector<Row> layers() {
   };
 }
 
-class Gradient : public testing::TestWithParam<Row> {};
-
-TEST_P(Gradient, MatchesDifferencesToSecondOrder) {
-  const Row& row = GetParam();
-  for (const DType dtype : {DType::Float64, DType::Complex128}) {
-    if (is_complex(dtype) && row.domain != AlsoComplex) continue;
-    for (const bool transposed : {false, true}) {
-      Inputs inputs;
-      for (const Shape& shape : row.shapes) {
-        Tensor x = randn(shape, {.dtype = dtype});
-        // Differences are no guide next to a pole.
-        x = row.domain == Positive ? x.abs() + 0.5 : x + 0.1 * x / x.abs();
-        if (transposed) x = x.transpose(0, -1).contiguous().transpose(0, -1);
-        inputs.push_back(x.requires_grad_());
-      }
-      const GradcheckOptions tight{.atol = 1e-6, .rtol = 1e-5};
-      EXPECT_TRUE(gradcheck(row.function, inputs, tight));
-      EXPECT_TRUE(gradgradcheck(row.function, inputs, tight));
-      // The composed gradients, which create_graph uses, must be the fused ones.
-      const Tensor y = row.function(inputs);
-      const Tensor upstream = randn_like(y);
-      const Inputs composed = grad(y, inputs, {{upstream}, true, true});
-      const Inputs fused = grad(y, inputs, {{upstream}});
-      for (std::size_t i = 0; i < inputs.size(); ++i)
-        EXPECT_TRUE(allclose(composed[i], fused[i], {1e-10, 1e-12}));
-    }
-  }
-}
-
-INSTANTIATE_TEST_SUITE_P(Elementwise, Gradient, testing::ValuesIn(elementwise()),
-                         testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(Reductions, Gradient, testing::ValuesIn(reductions()),
-                         testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(Movements, Gradient, testing::ValuesIn(movements()),
-                         testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(Layers, Gradient, testing::ValuesIn(layers()),
-                         testing::PrintToStringParamName());
+CHECK_GRADIENTS(Elementwise, elementwise());
+CHECK_GRADIENTS(Reductions, reductions());
+CHECK_GRADIENTS(Movements, movements());
+CHECK_GRADIENTS(Layers, layers());
 
 Tensor slope(const std::function<Tensor(const Tensor&)>& function, const NestedValues& at) {
   const Tensor x = tensor(at, {.requires_grad = true});

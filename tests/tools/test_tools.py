@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 from tools import layering
-from tools.opgen import cpp
+from tools.opgen import c, cpp, go
 from tools.opgen.schema import SchemaError, read_schema
 
 
@@ -27,6 +27,45 @@ class Generator(unittest.TestCase):
         )
         self.assertIn("return wick::pick(mask, *this, options);", cpp.method_definitions(schema))
 
+    def test_a_result_has_any_members_and_an_enum_may_be_positional(self):
+        schema = schema_of(
+            "enum class Side : std::uint8_t { Left = 0, FarRight = 2 };\n"
+            "struct Found {\n  Tensor values;\n  Tensor var;\n  Tensor counts;\n};\n"
+            "/// Finds.\nWICK_OP(find, keep) Found find(const Tensor& x, const Tensor& values,\n"
+            "  std::string_view how, Side side = Side::FarRight, const Ints& dims = {0, 1});"
+        )
+        self.assertIn(
+            "Side side = Side{2}, const Ints& dims = {0, 1}) const", cpp.method_declarations(schema)
+        )
+        self.assertIn(
+            "const char* how, int64_t side, wick_ints dims, wick_tensor* values_result, "
+            "wick_tensor* var, wick_tensor* counts)",
+            c.header(schema),
+        )
+        self.assertIn('Enumerator{2, "far_right"}', c.enumerators(schema))
+        self.assertIn(
+            "how string, options ...Option) (valuesResult, variance, counts *Tensor)",
+            go.ops(schema),
+        )
+
+    def test_a_go_option_takes_each_type_that_its_name_has(self):
+        enums = "".join(f"enum class {name} : std::uint8_t {{ X = 0 }};\n" for name in "EF")
+        for first, second, wanted in (
+            ("Ints", "std::int64_t", "...int"),
+            ("Floats", "double", "...float64"),
+            ("E", "E", "E"),
+            ("E", "F", "Enum"),
+            ("double", "OptionalTensor", "any"),
+            ("Ints", "E", "...any"),
+        ):
+            ops = "".join(
+                f"struct {name}Options {{\n  {kind} mode = {{}};\n}};\n/// Doc.\n"
+                f"WICK_OP({name}, keep) Tensor {name}(const std::vector<Tensor>& tensors, "
+                f"const {name}Options& options = {{}});\n"
+                for name, kind in (("f", first), ("g", second))
+            )
+            self.assertIn(f"func WithMode(value {wanted})", go.options(schema_of(enums + ops)))
+
     def test_faults_are_named(self):
         good = "/// Doc.\nWICK_OP(f, keep) Tensor f(const Tensor& x);\n"
         for body, message in (
@@ -37,6 +76,7 @@ class Generator(unittest.TestCase):
             (good.replace("(f,", "(f_,"), "work in place"),
             ("Tensor f(const Tensor& x);", "this is no op"),
             ("struct FOptions {\n  double p;\n};", "needs an initialiser"),
+            ("struct One {\n  Tensor x;\n};", "two members or more"),
             ("enum class E : std::uint8_t { A };", "needs its number"),
         ):
             with self.assertRaisesRegex(SchemaError, message):

@@ -16,6 +16,7 @@ OUTPUTS = {
     "include/wick/generated/ops.h": c.header,
     "src/capi/generated/functions.cpp": c.functions,
     "src/capi/generated/table.cpp": c.table,
+    "src/capi/generated/enumerators.hpp": c.enumerators,
     "go/ops_generated.go": go.ops,
     "go/options_generated.go": go.options,
     "docs/ops.md": reference.page,

@@ -1,12 +1,11 @@
 """The C functions and the by-name table. A typed function packs its arguments for the table."""
 
 import json
-import re
 import textwrap
 from collections.abc import Iterator
 
 from .cpp import NOTICE
-from .schema import Op, Schema, Struct, Value
+from .schema import Op, Schema, Struct, Value, snake
 
 # For each type: the C type, and the function that packs it.
 C_TYPES = {
@@ -27,16 +26,15 @@ C_TYPES = {
     "Operand": ("wick_tensor", "pack_tensor"),
     "Shape": ("wick_ints", "pack"),
     "Ints": ("wick_ints", "pack"),
+    "Floats": ("wick_values", "pack"),
+    "string_view": ("const char*", "pack_text"),
     "vector<Tensor>": ("wick_tensors", "pack"),
     "vector<Index>": ("wick_values", "pack"),
 }
+LISTS = ("wick_ints", "wick_values")
 ENUM = ("int64_t", "wick_int")
 RESULTS = {"Tensor": "wick_tensor*", "bool": "wick_bool*", "std::vector<Tensor>": "wick_tensors*"}
 HELD_TYPES = {"Flag": "bool", "Operand": "HeldOperand", "OptionalTensor": "MaybeTensor"}
-
-
-def snake(name: str) -> str:
-    return re.sub(r"(?<=.)(?=[A-Z][a-z])", "_", name).lower()
 
 
 def _enumerator(enum: str, value: str) -> str:
@@ -51,8 +49,10 @@ def _default(value: Value, schema: Schema) -> str:
     c_type, default = _c_type(value, schema)[0], value.default or ""
     if value.type in schema.enums:
         return _enumerator(*default.split("::"))
-    if c_type in ("wick_ints", "wick_value"):
-        return "{NULL, 0}" if c_type == "wick_ints" else "{NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}"
+    if c_type in LISTS:
+        return "{NULL, 0}"
+    if c_type == "wick_value":
+        return "{NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}"
     if default == "{}":
         return "0" if c_type in ("wick_tensor", "wick_generator") else "WICK_DEFAULT"
     return {"true": "1", "false": "0"}.get(default, default)
@@ -88,7 +88,7 @@ def _results(op: Op, schema: Schema) -> dict[str, str]:
     if op.kind == "in_place":
         return {}
     if op.result in schema.structs:
-        return {member.name: "wick_tensor*" for member in schema.structs[op.result].fields}
+        return dict.fromkeys(schema.result_names(op, "_result"), "wick_tensor*")
     return {"result": RESULTS[op.result]}
 
 
@@ -104,8 +104,9 @@ def header(schema: Schema) -> str:
     lines = [
         _comment(NOTICE[3:].strip() + " wick.h includes it."),
         _comment(
-            "Start options from their _INIT macro. An empty wick_ints or a NONE value in them is "
-            "the default. A _scalar function takes numbers where its namesake takes tensors."
+            "Start options from their _INIT macro. An empty list or a NONE value in them is "
+            "the default. A _scalar function takes numbers where its namesake takes tensors. "
+            "Of several results, one that the op leaves undefined is 0."
         ),
         "",
     ]
@@ -133,9 +134,8 @@ def functions(schema: Schema) -> str:
                     "  if (wick_error* error = read_options(options, given)) return error;"
                 )
                 for member in op.options.fields:
-                    packer = (
-                        "pack_optional" if member.type == "Ints" else _c_type(member, schema)[1]
-                    )
+                    c_type, packer = _c_type(member, schema)
+                    packer = "pack_optional" if c_type in LISTS else packer
                     values.append(f"{packer}(given.{member.name})")
             results = ", ".join(_results(op, schema))
             lines.append(
@@ -144,7 +144,7 @@ def functions(schema: Schema) -> str:
     return "\n".join(lines)
 
 
-def _thunk(op: Op) -> str:
+def _thunk(op: Op, schema: Schema) -> str:
     lines = [f"void call_{op.name}(const Arguments& arguments, Results& results) {{"]
     for parameter in op.parameters:
         held = HELD_TYPES.get(
@@ -159,10 +159,27 @@ def _thunk(op: Op) -> str:
         names.append("options")
     lines.append(f"  arguments.read({', '.join(targets)});")
     call = f"wick::{op.function}({', '.join(names)})"
-    lines.append(
-        f"  {call};\n  results.set_none();" if op.kind == "in_place" else f"  results.set({call});"
-    )
+    if op.kind == "in_place":
+        lines.append(f"  {call};\n  results.set_none();")
+    elif op.result in schema.structs:
+        members = ", ".join(f"made.{member.name}" for member in schema.structs[op.result].fields)
+        lines.append(f"  const {op.result} made = {call};")
+        lines.append(f"  results.set(std::vector{{{members}}});")
+    else:
+        lines.append(f"  results.set({call});")
     return "\n".join([*lines, "}\n"])
+
+
+def enumerators(schema: Schema) -> str:
+    lines = [
+        f"{NOTICE}#pragma once\n\n#include <wick/generated/op_types.hpp>\n",
+        '#include <array>\n\n#include "capi/enumerator.hpp"\n\nnamespace wick::capi {\n',
+    ]
+    for enum in schema.enums.values():
+        listed = ", ".join(f'Enumerator{{{n}, "{text}"}}' for n, text in enum.spellings.items())
+        lines.append(f"constexpr auto enumerators_of({enum.name} /*type*/) {{")
+        lines.append(f"  return std::array{{{listed}}};\n}}\n")
+    return "\n".join([*lines, "}  // namespace wick::capi\n"])
 
 
 def table(schema: Schema) -> str:
@@ -181,7 +198,7 @@ def table(schema: Schema) -> str:
                 lines.append(f"constexpr auto {described[info]} = parameter_info({info});")
             pointers.append("&" + described[info])
         lines.append(f"constexpr std::array k_{op.name}{{{', '.join(pointers)}}};")
-        lines.append(_thunk(op))
+        lines.append(_thunk(op, schema))
         result = op.result.replace("std::", "")
         facts = f'"{op.name}", {json.dumps(op.doc)}, "{op.kind}", "{result}", k_{op.name}'
         rows.append(f"    {{op_info({facts}), call_{op.name}}},")

@@ -8,8 +8,9 @@ INTRODUCTION = """\
 # Op reference
 
 Each op is a function in `wick`. One that takes a tensor first, or as `self`, is also a method of
-that tensor. An `Operand` is a tensor or a number, and `Ints` is one integer or a list. Options are
-set by name, in the order listed: `conv2d(x, w, {.stride = 2, .padding = 1})`.
+that tensor. An `Operand` is a tensor or a number, `Ints` is one integer or a list, and `Floats` is
+one float or a list. Options are set by name, in the order listed:
+`conv2d(x, w, {.stride = 2, .padding = 1})`.
 
 Beside each op stands what it returns. A *view* may share memory with its input, and *in place*
 returns the tensor that it changed. [C](c.md) and [Go](go.md) cannot overload, so there an op goes

@@ -9,6 +9,8 @@ PLAIN_TYPES = {"bool", "double", "std::int64_t", "Scalar", "DType", "Device"}
 PARAMETER_TYPES = PLAIN_TYPES | {
     "Flag",
     "std::optional<std::int64_t>",
+    "std::optional<double>",
+    "std::string_view",
     "const Tensor&",
     "const OptionalTensor&",
     "const Operand&",
@@ -19,6 +21,7 @@ PARAMETER_TYPES = PLAIN_TYPES | {
 }
 OPTION_TYPES = PLAIN_TYPES | {
     "Ints",
+    "Floats",
     "OptionalTensor",
     "std::optional<std::int64_t>",
     "std::optional<double>",
@@ -41,6 +44,11 @@ OP = re.compile(
     r"(?P<result>\S+)\s+(?P<function>\w+)\((?P<parameters>[^;]*)\);\n"
 )
 PARAMETER = re.compile(r"(?P<type>.+?) (?P<name>\w+)(?: = (?P<default>.+))?")
+COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
+
+
+def snake(name: str) -> str:
+    return re.sub(r"(?<=.)(?=[A-Z][a-z])", "_", name).lower()
 
 
 class SchemaError(Exception):
@@ -76,6 +84,11 @@ class Enum:
     name: str
     doc: str
     values: dict[str, int]
+
+    @property
+    def spellings(self) -> dict[int, str]:
+        """What a call by name may give in place of each number."""
+        return {number: snake(value) for value, number in self.values.items()}
 
 
 @dataclass(frozen=True)
@@ -116,6 +129,11 @@ class Schema:
     def ops(self) -> list[Op]:
         return [op for family in self.families for op in family.ops]
 
+    def result_names(self, op: Op, suffix: str) -> list[str]:
+        """The members of an op's result. One that is named as a parameter gets the suffix."""
+        taken = {parameter.name for parameter in op.parameters}
+        return [m.name + suffix * (m.name in taken) for m in self.structs[op.result].fields]
+
 
 def _doc(match: re.Match[str]) -> str:
     return " ".join(line.strip().removeprefix("/// ") for line in match["doc"].splitlines())
@@ -139,6 +157,8 @@ def _enum(match: re.Match[str]) -> Enum:
 
 def _check_struct(struct: Struct, schema: Schema) -> None:
     allowed = OPTION_TYPES | schema.enums.keys() if struct.is_options else {"Tensor"}
+    if not struct.is_options and len(struct.fields) < 2:
+        raise SchemaError(f"{struct.name} is a result, so it needs two members or more")
     for member in struct.fields:
         if member.type not in allowed:
             raise SchemaError(f"{struct.name}::{member.name} cannot be a {member.type}")
@@ -148,7 +168,7 @@ def _check_struct(struct: Struct, schema: Schema) -> None:
 
 def _parameters(match: re.Match[str], schema: Schema) -> tuple[tuple[Value, ...], Struct | None]:
     parameters = []
-    for text in match["parameters"].split(","):
+    for text in COMMA_OUTSIDE_BRACES.split(match["parameters"]):
         parsed = PARAMETER.fullmatch(" ".join(text.split()))
         if parsed is None:
             raise SchemaError(f"{match['name']} has a parameter with no name")
@@ -157,8 +177,10 @@ def _parameters(match: re.Match[str], schema: Schema) -> tuple[tuple[Value, ...]
     options = schema.structs.get(last.type.removeprefix("const ").removesuffix("&"))
     if options is not None and (parameters.pop().name, last.default) != ("options", "{}"):
         raise SchemaError(f"the options of {match['name']} must be declared as `options = {{}}`")
+    if not parameters:
+        raise SchemaError(f"{match['name']} needs a parameter beside its options")
     for parameter in parameters:
-        if parameter.type not in PARAMETER_TYPES:
+        if parameter.type not in PARAMETER_TYPES | schema.enums.keys():
             raise SchemaError(f"{match['name']}: {parameter.name} cannot be a {parameter.type}")
     return tuple(parameters), options
 

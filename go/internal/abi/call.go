@@ -88,6 +88,17 @@ type Value struct {
 
 var _ [unsafe.Sizeof(Value{})]byte = [C.sizeof_wick_value]byte{}
 
+// PutText sets one slot to a string, and appends its bytes.
+func PutText(values []Value, slot int, text string) []Value {
+	count := len(text)/C.sizeof_wick_value + 1
+	values = append(values, Value{Kind: C.RAW_VALUES, Integer: int64(count)})
+	first := len(values)
+	values[slot] = Value{Kind: C.WICK_VALUE_TEXT, Integer: int64(len(text)), First: first}
+	values = append(values, make([]Value, count)...)
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(&values[first])), len(text)), text)
+	return values
+}
+
 // Arguments serve one call. The first Count values are the arguments, and the rest their items.
 type Arguments struct {
 	Values []Value

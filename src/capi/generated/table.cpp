@@ -1873,7 +1873,8 @@ void call_max_dim(const Arguments& arguments, Results& results) {
   std::int64_t dim = {};
   bool keepdim = false;
   arguments.read(x, dim, keepdim);
-  results.set(wick::max(x, dim, keepdim));
+  const ValuesIndices made = wick::max(x, dim, keepdim);
+  results.set(std::vector{made.values, made.indices});
 }
 
 constexpr std::array k_min_dim{&kParameter0, &kParameter13, &kParameter102};
@@ -1882,7 +1883,8 @@ void call_min_dim(const Arguments& arguments, Results& results) {
   std::int64_t dim = {};
   bool keepdim = false;
   arguments.read(x, dim, keepdim);
-  results.set(wick::min(x, dim, keepdim));
+  const ValuesIndices made = wick::min(x, dim, keepdim);
+  results.set(std::vector{made.values, made.indices});
 }
 
 constexpr auto kParameter105 = parameter_info("dim", "optional<int64_t>", "{}", 0);

@@ -1,0 +1,5 @@
+"""Renames of convolution, pooling, normalization, embedding and attention."""
+
+from .call import Rename
+
+RENAMES: dict[str, Rename] = {}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace wick::capi {
+
+/// A value of an op's enumeration. A call gives either of these.
+struct Enumerator {
+  std::int64_t code;
+  std::string_view spelling;
+};
+
+}  // namespace wick::capi
