@@ -21,8 +21,7 @@ void run(Queue& queue, const kernel::Pool& pool, const Operands& operands);
 void run(Queue& queue, const kernel::BatchNorm& norm, const Operands& operands);
 void run(Queue& queue, const kernel::BatchNormGrad& norm, const Operands& operands);
 void run(Queue& queue, const kernel::Softmax& softmax, const Operands& operands);
-void run(Queue& queue, const kernel::SgdStep& step, const Operands& operands);
-void run(Queue& queue, const kernel::AdamWStep& step, const Operands& operands);
+void run(Queue& queue, const kernel::Step& step, const Operands& operands);
 void run(Queue& queue, const kernel::Unscale& unscale, const Operands& operands);
 
 /// What a library could not fuse, in one pass: y = activation(y + bias + residual). Both broadcast,

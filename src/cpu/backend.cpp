@@ -21,8 +21,8 @@ constexpr bool kTakesAnyDType = kIsOneOf<K, kernel::Map, kernel::Copy, kernel::R
 
 /// The kernels that add to their outputs, or may fail after writing none of them.
 template <class K>
-constexpr bool kReadsOutputs = kIsOneOf<K, kernel::ScatterAdd, kernel::BatchNorm, kernel::SgdStep,
-                                        kernel::AdamWStep, kernel::Unscale>;
+constexpr bool kReadsOutputs =
+    kIsOneOf<K, kernel::ScatterAdd, kernel::BatchNorm, kernel::Step, kernel::Unscale>;
 
 void copy(const View& to, const View& from) {
   if (to.count > 0) run(kernel::Copy{}, {{&to, 1}, {&from, 1}});

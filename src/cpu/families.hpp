@@ -27,8 +27,7 @@ void run(const kernel::Pool& pool, const Operands& operands);
 void run(const kernel::BatchNorm& norm, const Operands& operands);
 void run(const kernel::BatchNormGrad& norm, const Operands& operands);
 void run(const kernel::Softmax& softmax, const Operands& operands);
-void run(const kernel::SgdStep& step, const Operands& operands);
-void run(const kernel::AdamWStep& step, const Operands& operands);
+void run(const kernel::Step& step, const Operands& operands);
 void run(const kernel::Unscale& unscale, const Operands& operands);
 
 /// Calls `body` with a zero of float or of double.

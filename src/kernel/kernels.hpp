@@ -144,24 +144,27 @@ struct Rates {
 };
 
 /// An optimizer's step on any number of parameters, which are 1-d, contiguous and of one dtype.
-/// Each has `kStepOutputs` outputs: itself, two buffers?, and an int64 that counts its steps?.
+/// Each has `kOutputs` outputs: itself, three buffers?, and an int64 that counts its steps?.
 /// The inputs are a gradient for each, then skip?, then rates?. Nothing changes if the bool `skip`
 /// is set. In a graph, `rates` holds the bits of the `Rates` to use.
-constexpr int kStepOutputs = 4;
+struct Step {
+  /// The first buffer has the momentum, and the second the squares. With a third, Adam keeps their
+  /// maximum (AMSGrad), and RMSprop the mean that centres them.
+  static constexpr int kBuffers = 3;
+  static constexpr int kOutputs = kBuffers + 2;
 
-struct SgdStep {
+  enum class Rule : std::uint8_t { Sgd, Adam, RmsProp, Adagrad };
+  Rule rule;
   Rates rates;
-  double dampening;
-  double weight_decay;
-  bool nesterov;
-  bool maximize;
-};
-
-struct AdamWStep {
-  Rates rates;
-  double beta2;
-  double eps;
-  double weight_decay;
+  double weight_decay = 0;
+  bool maximize = false;
+  double eps = 0;
+  /// How much of the squares' average a step keeps: Adam's second beta, or RMSprop's alpha.
+  double smoothing = 0;
+  bool decoupled_weight_decay = false;
+  double lr_decay = 0;
+  double dampening = 0;
+  bool nesterov = false;
 };
 
 /// gradients..., overflowed <- scale. Divides gradients like a step's by the float32 scale, and
@@ -169,7 +172,7 @@ struct AdamWStep {
 struct Unscale {};
 
 using Kernel = std::variant<Map, Copy, Range, Random, Reduce, Gather, ScatterAdd, Gemm, Conv, Pool,
-                            BatchNorm, BatchNormGrad, Softmax, SgdStep, AdamWStep, Unscale>;
+                            BatchNorm, BatchNormGrad, Softmax, Step, Unscale>;
 
 /// For the kernels that take a fixed number.
 constexpr int kMaxOperands = 6;

@@ -8,46 +8,56 @@
 
 namespace wick::kernel {
 
+/// The rules share one form, and each leaves alone the terms that it does not use.
 template <class T>
-struct SgdTerms {
-  T lr;
-  T momentum;
-  T undamped;
-  T weight_decay;
+struct StepTerms {
+  T step_size;
+  /// The gradient becomes sign * gradient + weight_decay * value.
   T sign;
+  T weight_decay;
+  /// Adam multiplies the value by it.
+  T decay;
+  T momentum;
+  /// The share of a gradient that goes into the momentum's buffer.
+  T gain;
+  /// The squares become smoothing * squares + square_gain * gradient * gradient.
+  T smoothing;
+  T square_gain;
+  /// Adam multiplies their root by it.
+  T correction;
+  T eps;
+  Step::Rule rule;
   bool nesterov;
 };
 
+/// `count` is 1 at the first step.
 template <class T>
-struct AdamWTerms {
-  T decay;
-  T one_minus_beta1;
-  T beta2;
-  T one_minus_beta2;
-  T inverse_correction2;
-  T eps;
-  T step_size;
-};
-
-/// In both, `count` is 1 at the first step.
-template <class T>
-WICK_HOST_DEVICE SgdTerms<T> terms_of(const SgdStep& step, const Rates& rates, int64_t count) {
-  // The first gradient goes into the buffer undamped.
-  return {T(rates.lr),          T(rates.momentum),         T(count > 1 ? 1 - step.dampening : 1),
-          T(step.weight_decay), T(step.maximize ? -1 : 1), step.nesterov};
-}
-
-template <class T>
-WICK_HOST_DEVICE AdamWTerms<T> terms_of(const AdamWStep& step, const Rates& rates, int64_t count) {
-  const double correction1 = 1 - std::pow(rates.momentum, static_cast<double>(count));
-  const double correction2 = std::sqrt(1 - std::pow(step.beta2, static_cast<double>(count)));
-  return {T(1 - rates.lr * step.weight_decay),
-          T(1 - rates.momentum),
-          T(step.beta2),
-          T(1 - step.beta2),
-          T(1 / correction2),
-          T(step.eps),
-          T(rates.lr / correction1)};
+WICK_HOST_DEVICE StepTerms<T> terms_of(const Step& step, const Rates& rates, int64_t count) {
+  StepTerms<T> terms{.step_size = T(rates.lr),
+                     .sign = T(step.maximize ? -1 : 1),
+                     .weight_decay = T(step.decoupled_weight_decay ? 0 : step.weight_decay),
+                     .decay = T(step.decoupled_weight_decay ? 1 - rates.lr * step.weight_decay : 1),
+                     .momentum = T(rates.momentum),
+                     // SGD's first gradient goes into the buffer undamped.
+                     .gain = T(count > 1 ? 1 - step.dampening : 1),
+                     .smoothing = T(step.smoothing),
+                     .square_gain = T(1 - step.smoothing),
+                     .correction = T(1),
+                     .eps = T(step.eps),
+                     .rule = step.rule,
+                     .nesterov = step.nesterov};
+  const auto steps = static_cast<double>(count);
+  if (step.rule == Step::Rule::Adam) {
+    terms.step_size = T(rates.lr / (1 - std::pow(rates.momentum, steps)));
+    terms.gain = T(1 - rates.momentum);
+    terms.correction = T(1 / std::sqrt(1 - std::pow(step.smoothing, steps)));
+  } else if (step.rule == Step::Rule::Adagrad) {
+    // It is RMSprop with a sum in place of the average.
+    terms.step_size = T(rates.lr / (1 + (steps - 1) * step.lr_decay));
+    terms.smoothing = 1;
+    terms.square_gain = 1;
+  }
+  return terms;
 }
 
 }  // namespace wick::kernel

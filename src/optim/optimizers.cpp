@@ -107,11 +107,12 @@ void SGD::update(std::size_t index, const Tensor& parameter, const Tensor& grad)
 }
 
 void SGD::update_all(const std::vector<Update>& updates, const OptionalTensor& skip) {
-  const kernel::SgdStep step{{lr(), rates_->momentum},
-                             options_.dampening,
-                             options_.weight_decay,
-                             options_.nesterov,
-                             options_.maximize};
+  const kernel::Step step{.rule = kernel::Step::Rule::Sgd,
+                          .rates = {lr(), rates_->momentum},
+                          .weight_decay = options_.weight_decay,
+                          .maximize = options_.maximize,
+                          .dampening = options_.dampening,
+                          .nesterov = options_.nesterov};
   state_->apply(*this, step, rates_->momentum != 0 ? 1 : 0, updates, skip);
 }
 
@@ -137,8 +138,12 @@ void AdamW::update(std::size_t index, const Tensor& parameter, const Tensor& gra
 }
 
 void AdamW::update_all(const std::vector<Update>& updates, const OptionalTensor& skip) {
-  const kernel::AdamWStep step{
-      {lr(), rates_->momentum}, options_.betas[1], options_.eps, options_.weight_decay};
+  const kernel::Step step{.rule = kernel::Step::Rule::Adam,
+                          .rates = {lr(), rates_->momentum},
+                          .weight_decay = options_.weight_decay,
+                          .eps = options_.eps,
+                          .smoothing = options_.betas[1],
+                          .decoupled_weight_decay = true};
   state_->apply(*this, step, 2, updates, skip);
 }
 

@@ -6,7 +6,7 @@
 
 namespace wick::detail {
 
-/// What a fused optimizer keeps for its parameters. Each has up to two buffers and a count of its
+/// What a fused optimizer keeps for its parameters. Each has up to three buffers and a count of its
 /// steps, all on its own device, so that a step never waits for the host.
 class StepState {
  public:
@@ -18,7 +18,7 @@ class StepState {
 
  private:
   struct Kept {
-    std::array<Tensor, 2> buffers;
+    std::array<Tensor, kernel::Step::kBuffers> buffers;
     Tensor count;
   };
 

@@ -9,8 +9,8 @@
 namespace wick::gpu {
 namespace {
 
-using kernel::AdamWTerms;
-using kernel::SgdTerms;
+using kernel::Step;
+using kernel::StepTerms;
 
 /// As many as fit in the 4 KB of a launch's arguments.
 constexpr int kMostTensors = 40;
@@ -55,10 +55,7 @@ class Runs {
   int tensors_ = 0;
 };
 
-template <class T, class Step>
-using TermsOf = decltype(kernel::terms_of<T>(Step{}, {}, 1));
-
-template <class T, class Step>
+template <class T>
 struct CountStep {
   WICK_DEVICE void operator()(int64_t tensor) const {
     if (skip != nullptr && *skip) return;
@@ -70,90 +67,94 @@ struct CountStep {
   Step step;
   const bool* skip;
   const kernel::Rates* live_rates;
-  TermsOf<T, Step>* terms;
+  StepTerms<T>* terms;
   std::array<int64_t*, kMostTensors> counts = {};
 };
 
 struct Parameter {
   FloatMemory values;
-  FloatMemory first;
-  FloatMemory second;
-  FloatMemory grad;
+  FloatMemory momenta;
+  FloatMemory squares;
+  FloatMemory third;
+  FloatMemory grads;
 };
 
+/// Each rule updates one element's buffers, and gives its move against the gradient.
 template <class T>
-WICK_DEVICE void update(const Parameter& x, int64_t at, int count, const SgdTerms<T>& terms) {
-  const bool moves = x.first.present() && terms.momentum != 0;
-  const Run<T> grads = x.grad.load<T>(at, 1, count);
+WICK_DEVICE T sgd_move(const StepTerms<T>& terms, T grad, T& velocity) {
+  if (terms.momentum == 0) return grad;
+  velocity = std::fma(terms.momentum, velocity, terms.gain * grad);
+  return terms.nesterov ? std::fma(terms.momentum, velocity, grad) : velocity;
+}
+
+template <class T>
+WICK_DEVICE T adam_move(const StepTerms<T>& terms, T grad, T& mean, T square, T& peak) {
+  mean = std::fma(terms.gain, grad - mean, mean);
+  // Without AMSGrad, the peak comes in as zero.
+  peak = peak > square ? peak : square;
+  return mean / std::fma(std::sqrt(peak), terms.correction, terms.eps);
+}
+
+template <class T>
+WICK_DEVICE T rms_prop_move(const StepTerms<T>& terms, T grad, T& velocity, T square, T& mean,
+                            bool centered) {
+  if (centered) {
+    mean = std::fma(terms.square_gain, grad - mean, mean);
+    square = std::fma(-mean, mean, square);
+  }
+  const T move = grad / (std::sqrt(square) + terms.eps);
+  if (terms.momentum == 0) return move;
+  velocity = std::fma(terms.momentum, velocity, move);
+  return velocity;
+}
+
+template <class T>
+WICK_DEVICE Run<T> load_buffer(const FloatMemory& buffer, int64_t at, int count) {
+  return buffer.present() ? buffer.load<T>(at, 1, count) : repeated(T(0));
+}
+
+template <class T>
+WICK_DEVICE void update(const Parameter& x, int64_t at, int count, const StepTerms<T>& terms) {
+  const Run<T> grads = x.grads.load<T>(at, 1, count);
   Run<T> values = x.values.load<T>(at, 1, count);
-  Run<T> velocity = moves ? x.first.load<T>(at, 1, count) : repeated(T(0));
+  Run<T> momenta = load_buffer<T>(x.momenta, at, count);
+  Run<T> squares = load_buffer<T>(x.squares, at, count);
+  Run<T> third = load_buffer<T>(x.third, at, count);
   WICK_UNROLL(4)
   for (int i = 0; i < kRun<T>; ++i) {
-    T step = grads[i] * terms.sign;
-    if (terms.weight_decay != 0) step = std::fma(terms.weight_decay, values[i], step);
-    if (moves) {
-      velocity[i] = std::fma(terms.momentum, velocity[i], terms.undamped * step);
-      step = terms.nesterov ? std::fma(terms.momentum, velocity[i], step) : velocity[i];
+    T grad = grads[i] * terms.sign;
+    if (terms.weight_decay != 0) grad = std::fma(terms.weight_decay, values[i], grad);
+    squares[i] = std::fma(terms.square_gain * grad, grad, terms.smoothing * squares[i]);
+    T move = 0;
+    if (terms.rule == Step::Rule::Sgd) {
+      move = sgd_move(terms, grad, momenta[i]);
+    } else if (terms.rule == Step::Rule::Adam) {
+      move = adam_move(terms, grad, momenta[i], squares[i], third[i]);
+    } else {
+      move = rms_prop_move(terms, grad, momenta[i], squares[i], third[i], x.third.present());
     }
-    values[i] = std::fma(-terms.lr, step, values[i]);
+    values[i] = std::fma(-terms.step_size, move, values[i] * terms.decay);
   }
   x.values.store(at, 1, count, values);
-  if (moves) x.first.store(at, 1, count, velocity);
+  if (x.momenta.present()) x.momenta.store(at, 1, count, momenta);
+  if (x.squares.present()) x.squares.store(at, 1, count, squares);
+  if (x.third.present()) x.third.store(at, 1, count, third);
 }
 
 template <class T>
-WICK_DEVICE void update(const Parameter& x, int64_t at, int count, const AdamWTerms<T>& terms) {
-  const Run<T> grads = x.grad.load<T>(at, 1, count);
-  Run<T> values = x.values.load<T>(at, 1, count);
-  Run<T> means = x.first.load<T>(at, 1, count);
-  Run<T> squares = x.second.load<T>(at, 1, count);
-  WICK_UNROLL(4)
-  for (int i = 0; i < kRun<T>; ++i) {
-    means[i] = std::fma(terms.one_minus_beta1, grads[i] - means[i], means[i]);
-    squares[i] = std::fma(terms.one_minus_beta2 * grads[i], grads[i], terms.beta2 * squares[i]);
-    const T spread = std::fma(std::sqrt(squares[i]), terms.inverse_correction2, terms.eps);
-    values[i] = std::fma(-terms.step_size, means[i] / spread, values[i] * terms.decay);
-  }
-  x.values.store(at, 1, count, values);
-  x.first.store(at, 1, count, means);
-  x.second.store(at, 1, count, squares);
-}
-
-template <class T, class Step>
 struct ApplyStep {
   WICK_DEVICE void operator()(int64_t thread) const {
     if (skip != nullptr && *skip) return;
     const auto [tensor, at, count] = runs.place(thread);
-    const TermsOf<T, Step> factors = terms[tensor];
+    const StepTerms<T> factors = terms[tensor];
     update(parameters[tensor], at, count, factors);
   }
 
   const bool* skip;
-  const TermsOf<T, Step>* terms;
+  const StepTerms<T>* terms;
   Runs<T> runs = {};
   std::array<Parameter, kMostTensors> parameters = {};
 };
-
-template <class Step>
-void step_all(Queue& queue, const Step& step, const Operands& operands) {
-  const std::size_t total = operands.outputs.size() / kernel::kStepOutputs;
-  const bool* skip = operands.in(total).as<bool>();
-  visit_float(operands.out().dtype, [&]<class T>(T) {
-    auto* terms = queue.scratch<TermsOf<T, Step>>(kMostTensors);
-    for (std::size_t first = 0; first < total; first += kMostTensors) {
-      CountStep<T, Step> counting{step, skip, operands.in(total + 1).as<kernel::Rates>(), terms};
-      ApplyStep<T, Step> applying{skip, terms};
-      for (std::size_t i = first; i < std::min(total, first + kMostTensors); ++i) {
-        const View* own = &operands.outputs[i * kernel::kStepOutputs];
-        counting.counts[i - first] = own[3].as<int64_t>();
-        applying.parameters[i - first] = {own[0], own[1], own[2], operands.in(i)};
-        applying.runs.add(own[0].count);
-      }
-      launch(queue, applying.runs.tensors(), counting);
-      launch(queue, applying.runs.threads(), applying);
-    }
-  });
-}
 
 template <class T>
 struct UnscaleBody {
@@ -177,12 +178,24 @@ struct UnscaleBody {
 
 }  // namespace
 
-void run(Queue& queue, const kernel::SgdStep& step, const Operands& operands) {
-  step_all(queue, step, operands);
-}
-
-void run(Queue& queue, const kernel::AdamWStep& step, const Operands& operands) {
-  step_all(queue, step, operands);
+void run(Queue& queue, const Step& step, const Operands& operands) {
+  const std::size_t total = operands.outputs.size() / Step::kOutputs;
+  const bool* skip = operands.in(total).as<bool>();
+  visit_float(operands.out().dtype, [&]<class T>(T) {
+    auto* terms = queue.scratch<StepTerms<T>>(kMostTensors);
+    for (std::size_t first = 0; first < total; first += kMostTensors) {
+      CountStep<T> counting{step, skip, operands.in(total + 1).as<kernel::Rates>(), terms};
+      ApplyStep<T> applying{skip, terms};
+      for (std::size_t i = first; i < std::min(total, first + kMostTensors); ++i) {
+        const View* own = &operands.outputs[i * Step::kOutputs];
+        counting.counts[i - first] = own[Step::kOutputs - 1].as<int64_t>();
+        applying.parameters[i - first] = {own[0], own[1], own[2], own[3], operands.in(i)};
+        applying.runs.add(own[0].count);
+      }
+      launch(queue, applying.runs.tensors(), counting);
+      launch(queue, applying.runs.threads(), applying);
+    }
+  });
 }
 
 void run(Queue& queue, const kernel::Unscale& /*unscale*/, const Operands& operands) {

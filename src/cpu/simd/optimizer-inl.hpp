@@ -12,41 +12,92 @@
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
+// The rules take their arguments by value, so that no store can be thought to change them.
+
 template <class T>
-void sgd(T* parameter, T* velocity, const T* grad, int64_t count, const SgdTerms<T>& given) {
-  const SgdTerms<T> terms = given;
-  for_each_vector<T>(count, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
-    const Vec<T> value = access.load(parameter + i);
-    Vec<T> step = hn::Mul(access.load(grad + i), splat(terms.sign));
-    if (terms.weight_decay != 0) step = hn::MulAdd(splat(terms.weight_decay), value, step);
-    if (velocity != nullptr) {
+HWY_INLINE Vec<T> descent(Vec<T> grad, Vec<T> value, const StepTerms<T>& terms) {
+  const Vec<T> aimed = hn::Mul(grad, splat(terms.sign));
+  return terms.weight_decay != 0 ? hn::MulAdd(splat(terms.weight_decay), value, aimed) : aimed;
+}
+
+template <class T>
+HWY_INLINE Vec<T> next_square(Vec<T> square, Vec<T> grad, const StepTerms<T>& terms) {
+  return hn::MulAdd(hn::Mul(splat(terms.square_gain), grad), grad,
+                    hn::Mul(splat(terms.smoothing), square));
+}
+
+template <class T>
+void sgd(const StepRun<T> x, const StepTerms<T> terms) {
+  for_each_vector<T>(x.count, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
+    const Vec<T> value = access.load(x.values + i);
+    Vec<T> move = descent(access.load(x.grads + i), value, terms);
+    if (x.momenta != nullptr) {
       const Vec<T> momentum = splat(terms.momentum);
-      const Vec<T> moved =
-          hn::MulAdd(momentum, access.load(velocity + i), hn::Mul(splat(terms.undamped), step));
-      access.store(velocity + i, moved);
-      step = terms.nesterov ? hn::MulAdd(momentum, moved, step) : moved;
+      const Vec<T> velocity =
+          hn::MulAdd(momentum, access.load(x.momenta + i), hn::Mul(splat(terms.gain), move));
+      access.store(x.momenta + i, velocity);
+      move = terms.nesterov ? hn::MulAdd(momentum, velocity, move) : velocity;
     }
-    access.store(parameter + i, hn::NegMulAdd(splat(terms.lr), step, value));
+    access.store(x.values + i, hn::NegMulAdd(splat(terms.step_size), move, value));
+  });
+}
+
+/// A `Plain` step takes the gradient as it is, and has no AMSGrad. It is AdamW's usual one.
+template <class T, bool Plain>
+void adam(const StepRun<T> x, const StepTerms<T> terms) {
+  for_each_vector<T>(x.count, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
+    const Vec<T> value = access.load(x.values + i);
+    const Vec<T> given = access.load(x.grads + i);
+    const Vec<T> grad = Plain ? given : descent(given, value, terms);
+    const Vec<T> old_mean = access.load(x.momenta + i);
+    const Vec<T> mean = hn::MulAdd(splat(terms.gain), hn::Sub(grad, old_mean), old_mean);
+    Vec<T> square = next_square(access.load(x.squares + i), grad, terms);
+    access.store(x.momenta + i, mean);
+    access.store(x.squares + i, square);
+    if (!Plain && x.third != nullptr) {
+      const Vec<T> peak = access.load(x.third + i);
+      square = hn::IfThenElse(hn::Gt(peak, square), peak, square);
+      access.store(x.third + i, square);
+    }
+    const Vec<T> spread = hn::MulAdd(hn::Sqrt(square), splat(terms.correction), splat(terms.eps));
+    access.store(x.values + i, hn::NegMulAdd(splat(terms.step_size), hn::Div(mean, spread),
+                                             hn::Mul(value, splat(terms.decay))));
   });
 }
 
 template <class T>
-void adamw(T* parameter, T* mean, T* square, const T* grad, int64_t count,
-           const AdamWTerms<T>& given) {
-  const AdamWTerms<T> terms = given;
-  for_each_vector<T>(count, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
-    const Vec<T> g = access.load(grad + i);
-    const Vec<T> old_mean = access.load(mean + i);
-    const Vec<T> m = hn::MulAdd(splat(terms.one_minus_beta1), hn::Sub(g, old_mean), old_mean);
-    const Vec<T> v = hn::MulAdd(hn::Mul(splat(terms.one_minus_beta2), g), g,
-                                hn::Mul(splat(terms.beta2), access.load(square + i)));
-    const Vec<T> spread =
-        hn::MulAdd(hn::Sqrt(v), splat(terms.inverse_correction2), splat(terms.eps));
-    const Vec<T> decayed = hn::Mul(access.load(parameter + i), splat(terms.decay));
-    access.store(mean + i, m);
-    access.store(square + i, v);
-    access.store(parameter + i, hn::NegMulAdd(splat(terms.step_size), hn::Div(m, spread), decayed));
+void rms_prop(const StepRun<T> x, const StepTerms<T> terms) {
+  for_each_vector<T>(x.count, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
+    const Vec<T> value = access.load(x.values + i);
+    const Vec<T> grad = descent(access.load(x.grads + i), value, terms);
+    Vec<T> square = next_square(access.load(x.squares + i), grad, terms);
+    access.store(x.squares + i, square);
+    if (x.third != nullptr) {
+      const Vec<T> old_mean = access.load(x.third + i);
+      const Vec<T> mean = hn::MulAdd(splat(terms.square_gain), hn::Sub(grad, old_mean), old_mean);
+      access.store(x.third + i, mean);
+      square = hn::NegMulAdd(mean, mean, square);
+    }
+    Vec<T> move = hn::Div(grad, hn::Add(hn::Sqrt(square), splat(terms.eps)));
+    if (x.momenta != nullptr) {
+      move = hn::MulAdd(splat(terms.momentum), access.load(x.momenta + i), move);
+      access.store(x.momenta + i, move);
+    }
+    access.store(x.values + i, hn::NegMulAdd(splat(terms.step_size), move, value));
   });
+}
+
+template <class T>
+void step(const StepRun<T>& run, const StepTerms<T>& terms) {
+  if (terms.rule == kernel::Step::Rule::Sgd) {
+    sgd(run, terms);
+  } else if (terms.rule != kernel::Step::Rule::Adam) {
+    rms_prop(run, terms);
+  } else if (terms.sign > 0 && terms.weight_decay == 0 && run.third == nullptr) {
+    adam<T, true>(run, terms);
+  } else {
+    adam<T, false>(run, terms);
+  }
 }
 
 }  // namespace wick::cpu::HWY_NAMESPACE

@@ -87,8 +87,18 @@ struct PoolRow {
   const int64_t* columns;
 };
 
-using kernel::AdamWTerms;
-using kernel::SgdTerms;
+using kernel::StepTerms;
+
+/// A run of one parameter, with the buffers of a `kernel::Step`. Those that it lacks are null.
+template <class T>
+struct StepRun {
+  T* values;
+  T* momenta;
+  T* squares;
+  T* third;
+  const T* grads;
+  int64_t count;
+};
 
 template <class T>
 struct Routines {
@@ -142,10 +152,7 @@ struct Routines {
   void (*average_pool)(const PoolRow<T>& row, const T* row_divisors, const T* column_divisors,
                        bool backward);
 
-  /// `velocity` is null with no momentum.
-  void (*sgd)(T* parameter, T* velocity, const T* grad, int64_t count, const SgdTerms<T>& terms);
-  void (*adamw)(T* parameter, T* mean, T* square, const T* grad, int64_t count,
-                const AdamWTerms<T>& terms);
+  void (*step)(const StepRun<T>& run, const StepTerms<T>& terms);
 };
 
 struct Target {

@@ -58,8 +58,7 @@ static void fill_routines(Routines<T>& routines) {
   routines.max_pool = max_pool<T>;
   routines.max_pool_grad = max_pool_grad<T>;
   routines.average_pool = average_pool<T>;
-  routines.sgd = sgd<T>;
-  routines.adamw = adamw<T>;
+  routines.step = step<T>;
 }
 
 static Target make_target(std::string_view name) {
