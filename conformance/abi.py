@@ -125,6 +125,17 @@ def from_torch(x: torch.Tensor, requires_grad: bool = False) -> Handle:
     return Handle(handle.value)
 
 
+def from_torch_with_storage(x: torch.Tensor, requires_grad: bool = False) -> Handle:
+    """DLPack passes only the memory that a tensor spans, so this passes a view of all of it."""
+    count = x.untyped_storage().nbytes() // x.element_size()
+    storage = from_torch(x.detach().as_strided((count,), (1,), 0))
+    layout = {"shape": x.shape, "strides": x.stride(), "storage_offset": x.storage_offset()}
+    view = call("as_strided", {"x": storage, **layout})
+    assert isinstance(view, Handle)
+    _call("tensor_set_requires_grad", c_uint64(view.number), c_int64(requires_grad))
+    return view
+
+
 def to_torch(handle: Handle) -> torch.Tensor:
     managed = c_void_p()
     _call("to_dlpack", c_uint64(handle.number), byref(managed))

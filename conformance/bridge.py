@@ -15,12 +15,16 @@ def _run(name: str, args: Any, kwargs: Any, in_place: bool, leaves: list[Handle]
     """With `leaves`, the tensors that require a gradient do so in Wick too, and are listed."""
 
     def convert(x: Tensor) -> Handle:
-        handle = abi.from_torch(x, leaves is not None and x.requires_grad)
+        wrap = abi.from_torch_with_storage if name == "as_strided" else abi.from_torch
+        handle = wrap(x, leaves is not None and x.requires_grad)
         if leaves is not None and x.requires_grad:
             leaves.append(handle)
         return handle
 
     args, kwargs = tree_map_only(Tensor, convert, (args, kwargs))
+    if name == "zero_" and not in_place:
+        # The table's entry of that name works on a clone.
+        args = [abi.call("clone", {"x": args[0]})]
     op, arguments, reshape = translate(name, args, kwargs, in_place)
     result = abi.call(op, arguments)
     return reshape(args[0] if result is None else result)
@@ -35,7 +39,12 @@ def call(name: str, *args: Any, **kwargs: Any) -> Any:
 def call_in_place(name: str, *args: Any, **kwargs: Any) -> None:
     """The op's form that changes its first argument."""
     with abi.scope():
-        _run(name, args, kwargs, True, None)
+        changed = tree_leaves(_run(name, args, kwargs, True, None))[0]
+        # The two sides share the elements but not the layout, which some ops change.
+        x, y = args[0], abi.to_torch(changed)
+        if (x.shape, x.stride(), x.data_ptr()) != (y.shape, y.stride(), y.data_ptr()):
+            moved = (y.data_ptr() - x.data_ptr()) // x.element_size() if y.numel() else 0
+            x.as_strided_(y.shape, y.stride(), x.storage_offset() + moved)
 
 
 def _differentiate(

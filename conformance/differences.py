@@ -87,19 +87,11 @@ DIFFERENCES = [
     Rule("*", "Wick takes a number wherever it can take a 0-d tensor", _takes_a_number),
     Rule("*", "DLPack cannot pass a tensor that is lazily conjugated", _says("lazily conjugated")),
     Rule("conj", "conj copies", _says("only one side gives a view")),
-    Rule("zero_", "the table's zero_ works on a copy", _says("gives a view", "change a leaf")),
     Rule("batch_norm", "an input needs channels, even if it is empty", _says("...], not [0]")),
-    Rule(
-        "squeeze",
-        "an empty list of dimensions means all, as in reductions",
-        lambda case: case.sample.args == ((),),
-    ),
 ]
 
 # What is not built yet. These count as failed, but do not fail the run.
 GAPS = [
-    Rule("clone contiguous", "memory_format", _says("has no memory_format")),
-    Rule("squeeze unsqueeze transpose t", "changing a shape in place", _says("Wick has no ")),
     Rule("adaptive_avg_pool2d", "a size of None", _says("output_size cannot be")),
     Rule("max_pool2d", "return_indices", _says("has no return_indices")),
     Rule("conv2d", "padding by name", _says("the argument 'same'", "the argument 'valid'")),

@@ -920,23 +920,29 @@ func (t *Tensor) Conv2d(weight *Tensor, options ...Option) *Tensor {
 
 var opConv2d = findOp("conv2d")
 
-// Clone is the op clone. A copy with the same stride order.
-func (t *Tensor) Clone() *Tensor {
-	return opClone.one(nil, t)
+// Clone is the op clone. A copy, by default with the same stride order.
+//
+// Options: [WithMemoryFormat] (default MemoryFormatPreserve).
+func (t *Tensor) Clone(options ...Option) *Tensor {
+	return opClone.one(options, t)
 }
 
 var opClone = findOp("clone")
 
-// Contiguous is the op contiguous. t if it is row-major, and otherwise a row-major copy.
-func (t *Tensor) Contiguous() *Tensor {
-	return opContiguous.one(nil, t)
+// Contiguous is the op contiguous. t if it has the memory format, by default row-major, and
+// otherwise a copy that does.
+//
+// Options: [WithMemoryFormat] (default MemoryFormatContiguous).
+func (t *Tensor) Contiguous(options ...Option) *Tensor {
+	return opContiguous.one(options, t)
 }
 
 var opContiguous = findOp("contiguous")
 
 // ToType is the op to_dtype. t as another dtype, or t itself if it has that one.
 //
-// Options: [WithCopy] (default false), [WithNonBlocking] (default false).
+// Options: [WithCopy] (default false), [WithNonBlocking] (default false), [WithMemoryFormat]
+// (default MemoryFormatPreserve).
 func (t *Tensor) ToType(dtype DType, options ...Option) *Tensor {
 	return opToType.one(options, t, dtype)
 }
@@ -945,7 +951,8 @@ var opToType = findOp("to_dtype")
 
 // To is the op to. t on another device, or t itself if it is there.
 //
-// Options: [WithCopy] (default false), [WithNonBlocking] (default false).
+// Options: [WithCopy] (default false), [WithNonBlocking] (default false), [WithMemoryFormat]
+// (default MemoryFormatPreserve).
 func (t *Tensor) To(device Device, options ...Option) *Tensor {
 	return opTo.one(options, t, device)
 }
@@ -954,7 +961,8 @@ var opTo = findOp("to")
 
 // ToDeviceType is the op to_device_dtype. t on another device and as another dtype.
 //
-// Options: [WithCopy] (default false), [WithNonBlocking] (default false).
+// Options: [WithCopy] (default false), [WithNonBlocking] (default false), [WithMemoryFormat]
+// (default MemoryFormatPreserve).
 func (t *Tensor) ToDeviceType(device Device, dtype DType, options ...Option) *Tensor {
 	return opToDeviceType.one(options, t, device, dtype)
 }
@@ -979,6 +987,13 @@ func (t *Tensor) CopyFrom(src *Tensor, options ...Option) error {
 }
 
 var opCopyFrom = findOp("copy_")
+
+// Fill is the op fill. A tensor like t that holds a number or a 0-d tensor in each element.
+func (t *Tensor) Fill(value any) *Tensor {
+	return opFill.one(nil, t, value)
+}
+
+var opFill = findOp("fill")
 
 // FillInPlace is the op fill_. Sets each element to a number or a 0-d tensor. A number that the
 // dtype cannot hold is an error.
@@ -1012,6 +1027,20 @@ func Stack(tensors []*Tensor, options ...Option) *Tensor {
 }
 
 var opStack = findOp("stack")
+
+// HStack is the op hstack. Joins tensors along dimension 1, or vectors end to end.
+func HStack(tensors []*Tensor) *Tensor {
+	return opHStack.one(nil, tensors)
+}
+
+var opHStack = findOp("hstack")
+
+// VStack is the op vstack. Joins tensors along dimension 0, with vectors as rows.
+func VStack(tensors []*Tensor) *Tensor {
+	return opVStack.one(nil, tensors)
+}
+
+var opVStack = findOp("vstack")
 
 // Empty is the op empty. A tensor whose elements are not set.
 //
@@ -1130,6 +1159,89 @@ func Logspace(start any, end any, steps int, options ...Option) *Tensor {
 }
 
 var opLogspace = findOp("logspace")
+
+// Diag is the op diag. A matrix with a vector on its diagonal, or a copy of the diagonal of a
+// matrix.
+//
+// Options: [WithDiagonal] (default 0).
+func (t *Tensor) Diag(options ...Option) *Tensor {
+	return opDiag.one(options, t)
+}
+
+var opDiag = findOp("diag")
+
+// DiagEmbed is the op diag_embed. Zeros whose diagonal(offset, dim1, dim2) is t.
+//
+// Options: [WithOffset] (default 0), [WithDim1] (default -2), [WithDim2] (default -1).
+func (t *Tensor) DiagEmbed(options ...Option) *Tensor {
+	return opDiagEmbed.one(options, t)
+}
+
+var opDiagEmbed = findOp("diag_embed")
+
+// BlockDiag is the op block_diag. A matrix with these along its diagonal, and zeros elsewhere. A
+// vector counts as a row.
+func BlockDiag(tensors []*Tensor) *Tensor {
+	return opBlockDiag.one(nil, tensors)
+}
+
+var opBlockDiag = findOp("block_diag")
+
+// Tril is the op tril. Each matrix with zeros above the diagonal.
+//
+// Options: [WithDiagonal] (default 0).
+func (t *Tensor) Tril(options ...Option) *Tensor {
+	return opTril.one(options, t)
+}
+
+var opTril = findOp("tril")
+
+// TrilInPlace is the op tril_. tril, in place.
+//
+// Options: [WithDiagonal] (default 0).
+func (t *Tensor) TrilInPlace(options ...Option) error {
+	return opTrilInPlace.act(options, t)
+}
+
+var opTrilInPlace = findOp("tril_")
+
+// Triu is the op triu. Each matrix with zeros below the diagonal.
+//
+// Options: [WithDiagonal] (default 0).
+func (t *Tensor) Triu(options ...Option) *Tensor {
+	return opTriu.one(options, t)
+}
+
+var opTriu = findOp("triu")
+
+// TriuInPlace is the op triu_. triu, in place.
+//
+// Options: [WithDiagonal] (default 0).
+func (t *Tensor) TriuInPlace(options ...Option) error {
+	return opTriuInPlace.act(options, t)
+}
+
+var opTriuInPlace = findOp("triu_")
+
+// TrilIndices is the op tril_indices. The rows and the columns, as [2, N], of what tril keeps of a
+// row by col matrix.
+//
+// Options: [WithOffset] (default 0), [WithDType], [WithDevice].
+func TrilIndices(row int, col int, options ...Option) *Tensor {
+	return opTrilIndices.one(options, row, col)
+}
+
+var opTrilIndices = findOp("tril_indices")
+
+// TriuIndices is the op triu_indices. The rows and the columns, as [2, N], of what triu keeps of a
+// row by col matrix.
+//
+// Options: [WithOffset] (default 0), [WithDType], [WithDevice].
+func TriuIndices(row int, col int, options ...Option) *Tensor {
+	return opTriuIndices.one(options, row, col)
+}
+
+var opTriuIndices = findOp("triu_indices")
 
 // Frac is the op frac. What trunc drops.
 func (t *Tensor) Frac() *Tensor {
@@ -1530,6 +1642,91 @@ func (t *Tensor) DropoutInPlace(options ...Option) error {
 }
 
 var opDropoutInPlace = findOp("dropout_")
+
+// Flip is the op flip. A copy in reverse order along each of dims.
+func (t *Tensor) Flip(dims ...int) *Tensor {
+	return opFlip.one(nil, t, dims)
+}
+
+var opFlip = findOp("flip")
+
+// Roll is the op roll. Moves the elements shifts places along dims, or along the flattened tensor.
+// What passes the end comes back at the start.
+//
+// Options: [WithDims].
+func (t *Tensor) Roll(shifts []int, options ...Option) *Tensor {
+	return opRoll.one(options, t, shifts)
+}
+
+var opRoll = findOp("roll")
+
+// Rot90 is the op rot90. Makes k quarter turns, from the first of dims toward the second.
+//
+// Options: [WithK] (default 1), [WithDims] (default {0, 1}).
+func (t *Tensor) Rot90(options ...Option) *Tensor {
+	return opRot90.one(options, t)
+}
+
+var opRot90 = findOp("rot90")
+
+// Repeat is the op repeat. Copies of t side by side. repeats has a count for each dimension, and
+// may start with more.
+func (t *Tensor) Repeat(repeats ...int) *Tensor {
+	return opRepeat.one(nil, t, repeats)
+}
+
+var opRepeat = findOp("repeat")
+
+// Tile is the op tile. repeat, with a count of 1 for the leading dimensions that dims leaves out.
+func (t *Tensor) Tile(dims ...int) *Tensor {
+	return opTile.one(nil, t, dims)
+}
+
+var opTile = findOp("tile")
+
+// Pad is the op pad. pad holds pairs, from the last dimension backward: what to add before it and
+// after it. A negative number crops.
+//
+// Options: [WithMode] (default PadModeConstant), [WithValue] (default 0).
+func (t *Tensor) Pad(pad Shape, options ...Option) *Tensor {
+	return opPad.one(options, t, pad)
+}
+
+var opPad = findOp("pad")
+
+// PixelShuffle is the op pixel_shuffle. From [..., C * r * r, H, W] to [..., C, H * r, W * r].
+func (t *Tensor) PixelShuffle(upscaleFactor int) *Tensor {
+	return opPixelShuffle.one(nil, t, upscaleFactor)
+}
+
+var opPixelShuffle = findOp("pixel_shuffle")
+
+// PixelUnshuffle is the op pixel_unshuffle. From [..., C, H * r, W * r] to [..., C * r * r, H, W].
+func (t *Tensor) PixelUnshuffle(downscaleFactor int) *Tensor {
+	return opPixelUnshuffle.one(nil, t, downscaleFactor)
+}
+
+var opPixelUnshuffle = findOp("pixel_unshuffle")
+
+// Im2Col is the op im2col. The patches of [N, C, H, W] or [C, H, W], as the columns of [N, C * kH *
+// kW, L]. It is PyTorch's nn.functional.unfold.
+//
+// Options: [WithDilation] (default 1), [WithPadding] (default 0), [WithStride] (default 1).
+func (t *Tensor) Im2Col(kernelSize []int, options ...Option) *Tensor {
+	return opIm2Col.one(options, t, kernelSize)
+}
+
+var opIm2Col = findOp("im2col")
+
+// OneHot is the op one_hot. Gives int64 class numbers a last dimension, with 1 at each number and 0
+// elsewhere.
+//
+// Options: [WithNumClasses] (default -1).
+func (t *Tensor) OneHot(options ...Option) *Tensor {
+	return opOneHot.one(options, t)
+}
+
+var opOneHot = findOp("one_hot")
 
 // Sum is the op sum. The sum over dim, or over everything when no dimension is given.
 //
@@ -2325,14 +2522,33 @@ func (t *Tensor) Unflatten(dim int, sizes ...int) *Tensor {
 
 var opUnflatten = findOp("unflatten")
 
-// Squeeze is the op squeeze. Drops those of the dimensions dim, or of all, that have size 1.
-//
-// Options: [WithDim].
-func (t *Tensor) Squeeze(options ...Option) *Tensor {
-	return opSqueeze.one(options, t)
+// Squeeze is the op squeeze. Drops every dimension of size 1.
+func (t *Tensor) Squeeze() *Tensor {
+	return opSqueeze.one(nil, t)
 }
 
 var opSqueeze = findOp("squeeze")
+
+// SqueezeInPlace is the op squeeze_. squeeze, in place.
+func (t *Tensor) SqueezeInPlace() error {
+	return opSqueezeInPlace.act(nil, t)
+}
+
+var opSqueezeInPlace = findOp("squeeze_")
+
+// SqueezeDim is the op squeeze_dim. Drops those of the dimensions dim that have size 1.
+func (t *Tensor) SqueezeDim(dim ...int) *Tensor {
+	return opSqueezeDim.one(nil, t, dim)
+}
+
+var opSqueezeDim = findOp("squeeze_dim")
+
+// SqueezeDimInPlace is the op squeeze_dim_. squeeze_dim, in place.
+func (t *Tensor) SqueezeDimInPlace(dim ...int) error {
+	return opSqueezeDimInPlace.act(nil, t, dim)
+}
+
+var opSqueezeDimInPlace = findOp("squeeze_dim_")
 
 // Unsqueeze is the op unsqueeze. Inserts a dimension of size 1 at dim.
 func (t *Tensor) Unsqueeze(dim int) *Tensor {
@@ -2340,6 +2556,13 @@ func (t *Tensor) Unsqueeze(dim int) *Tensor {
 }
 
 var opUnsqueeze = findOp("unsqueeze")
+
+// UnsqueezeInPlace is the op unsqueeze_. unsqueeze, in place.
+func (t *Tensor) UnsqueezeInPlace(dim int) error {
+	return opUnsqueezeInPlace.act(nil, t, dim)
+}
+
+var opUnsqueezeInPlace = findOp("unsqueeze_")
 
 // Permute is the op permute. Reorders the dimensions.
 func (t *Tensor) Permute(dims ...int) *Tensor {
@@ -2355,12 +2578,26 @@ func (t *Tensor) Transpose(dim0 int, dim1 int) *Tensor {
 
 var opTranspose = findOp("transpose")
 
+// TransposeInPlace is the op transpose_. transpose, in place.
+func (t *Tensor) TransposeInPlace(dim0 int, dim1 int) error {
+	return opTransposeInPlace.act(nil, t, dim0, dim1)
+}
+
+var opTransposeInPlace = findOp("transpose_")
+
 // T is the op t. Transposes a matrix. Fewer dimensions stay as they are.
 func (t *Tensor) T() *Tensor {
 	return opT.one(nil, t)
 }
 
 var opT = findOp("t")
+
+// TInPlace is the op t_. t, in place.
+func (t *Tensor) TInPlace() error {
+	return opTInPlace.act(nil, t)
+}
+
+var opTInPlace = findOp("t_")
 
 // MT is the op mT. Swaps the last two dimensions.
 func (t *Tensor) MT() *Tensor {
@@ -2391,6 +2628,88 @@ func (t *Tensor) ExpandAs(other *Tensor) *Tensor {
 }
 
 var opExpandAs = findOp("expand_as")
+
+// BroadcastTo is the op broadcast_to. Another name for expand.
+func (t *Tensor) BroadcastTo(shape ...int) *Tensor {
+	return opBroadcastTo.one(nil, t, shape)
+}
+
+var opBroadcastTo = findOp("broadcast_to")
+
+// BroadcastTensors is the op broadcast_tensors. Each tensor, expanded to the shape that they all
+// broadcast to.
+func BroadcastTensors(tensors []*Tensor) ([]*Tensor, error) {
+	return opBroadcastTensors.list(nil, tensors)
+}
+
+var opBroadcastTensors = findOp("broadcast_tensors")
+
+// MeshGrid is the op meshgrid. Each vector, expanded over a grid that has a dimension for each of
+// them.
+//
+// Options: [WithIndexing] (default IndexingIJ).
+func MeshGrid(tensors []*Tensor, options ...Option) ([]*Tensor, error) {
+	return opMeshGrid.list(options, tensors)
+}
+
+var opMeshGrid = findOp("meshgrid")
+
+// TensorSplit is the op tensor_split. Exactly sections pieces along dim, whose sizes differ by at
+// most one.
+//
+// Options: [WithDim] (default 0).
+func (t *Tensor) TensorSplit(sections int, options ...Option) ([]*Tensor, error) {
+	return opTensorSplit.list(options, t, sections)
+}
+
+var opTensorSplit = findOp("tensor_split")
+
+// TensorSplitIndices is the op tensor_split_indices. The pieces that cuts before each of indices
+// along dim leave.
+//
+// Options: [WithDim] (default 0).
+func (t *Tensor) TensorSplitIndices(indices []int, options ...Option) ([]*Tensor, error) {
+	return opTensorSplitIndices.list(options, t, indices)
+}
+
+var opTensorSplitIndices = findOp("tensor_split_indices")
+
+// Diagonal is the op diagonal. The diagonal of dim1 and dim2 that lies offset above the main one,
+// as a last dimension.
+//
+// Options: [WithOffset] (default 0), [WithDim1] (default 0), [WithDim2] (default 1).
+func (t *Tensor) Diagonal(options ...Option) *Tensor {
+	return opDiagonal.one(options, t)
+}
+
+var opDiagonal = findOp("diagonal")
+
+// Unfold is the op unfold. Windows of size along dimension, step apart, each as a last dimension.
+// Where they overlap, the view cannot be written to. For the patches of an image, see im2col.
+func (t *Tensor) Unfold(dimension int, size int, step int) *Tensor {
+	return opUnfold.one(nil, t, dimension, size, step)
+}
+
+var opUnfold = findOp("unfold")
+
+// AsStrided is the op as_strided. Any layout over the storage of t. If it may overlap itself, it
+// cannot be written to.
+//
+// Options: [WithStorageOffset].
+func (t *Tensor) AsStrided(shape Shape, strides Shape, options ...Option) *Tensor {
+	return opAsStrided.one(options, t, shape, strides)
+}
+
+var opAsStrided = findOp("as_strided")
+
+// AsStridedInPlace is the op as_strided_. as_strided, in place.
+//
+// Options: [WithStorageOffset].
+func (t *Tensor) AsStridedInPlace(shape Shape, strides Shape, options ...Option) error {
+	return opAsStridedInPlace.act(options, t, shape, strides)
+}
+
+var opAsStridedInPlace = findOp("as_strided_")
 
 // Detach is the op detach. The same elements, cut from the graph.
 func (t *Tensor) Detach() *Tensor {

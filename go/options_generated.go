@@ -59,6 +59,26 @@ func (e RoundingMode) spelling() string {
 	return spellingAt(int(e), []string{0: "none", 1: "trunc", 2: "floor"})
 }
 
+// MemoryFormat is an enumeration. An order of strides. The channels-last ones are for 4 and for 5
+// dimensions.
+type MemoryFormat int
+
+// MemoryFormatPreserve is a value of [MemoryFormat].
+const MemoryFormatPreserve MemoryFormat = 0
+
+// MemoryFormatContiguous is a value of [MemoryFormat].
+const MemoryFormatContiguous MemoryFormat = 1
+
+// MemoryFormatChannelsLast is a value of [MemoryFormat].
+const MemoryFormatChannelsLast MemoryFormat = 2
+
+// MemoryFormatChannelsLast3d is a value of [MemoryFormat].
+const MemoryFormatChannelsLast3d MemoryFormat = 3
+
+func (e MemoryFormat) spelling() string {
+	return spellingAt(int(e), []string{0: "preserve", 1: "contiguous", 2: "channels_last", 3: "channels_last3d"})
+}
+
 // Reduction is an enumeration. How a loss combines its elements.
 type Reduction int
 
@@ -73,6 +93,40 @@ const ReductionSum Reduction = 2
 
 func (e Reduction) spelling() string {
 	return spellingAt(int(e), []string{0: "none", 1: "mean", 2: "sum"})
+}
+
+// PadMode is an enumeration. What padding holds: one value, a mirror image without the edge, the
+// edge, or the other end.
+type PadMode int
+
+// PadModeConstant is a value of [PadMode].
+const PadModeConstant PadMode = 0
+
+// PadModeReflect is a value of [PadMode].
+const PadModeReflect PadMode = 1
+
+// PadModeReplicate is a value of [PadMode].
+const PadModeReplicate PadMode = 2
+
+// PadModeCircular is a value of [PadMode].
+const PadModeCircular PadMode = 3
+
+func (e PadMode) spelling() string {
+	return spellingAt(int(e), []string{0: "constant", 1: "reflect", 2: "replicate", 3: "circular"})
+}
+
+// Indexing is an enumeration. Whether a grid's first two dimensions are a matrix's rows and
+// columns, or a plane's y and x.
+type Indexing int
+
+// IndexingIJ is a value of [Indexing].
+const IndexingIJ Indexing = 0
+
+// IndexingXY is a value of [Indexing].
+const IndexingXY Indexing = 1
+
+func (e Indexing) spelling() string {
+	return spellingAt(int(e), []string{0: "ij", 1: "xy"})
 }
 
 // WithActivation sets activation for Conv2d, BatchNorm, Linear.
@@ -136,21 +190,41 @@ func WithDecimals(value int) Option {
 }
 
 // WithDevice sets device for PinMemory, Empty, EmptyStrided, Zeros, Ones, Full, EmptyLike,
-// ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, Rand, RandN, RandInt, RandPerm,
-// RandLike, RandNLike, RandIntLike.
+// ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, TrilIndices, TriuIndices, Rand,
+// RandN, RandInt, RandPerm, RandLike, RandNLike, RandIntLike.
 func WithDevice(value Device) Option {
 	return With("device", value)
 }
 
-// WithDilation sets dilation for Conv2d, MaxPool2d.
+// WithDiagonal sets diagonal for Diag, Tril, TrilInPlace, Triu, TriuInPlace.
+func WithDiagonal(value int) Option {
+	return With("diagonal", value)
+}
+
+// WithDilation sets dilation for Conv2d, MaxPool2d, Im2Col.
 func WithDilation(value ...int) Option {
 	return With("dilation", oneOrMany(value))
 }
 
 // WithDim sets dim for GLU, Cat, Stack, Split, SplitWithSizes, Chunk, Unbind, Sum, Mean, Prod, Var,
-// Std, AMax, AMin, ArgMax, ArgMin, Any, All, Squeeze.
+// Std, AMax, AMin, ArgMax, ArgMin, Any, All, TensorSplit, TensorSplitIndices.
 func WithDim(value ...int) Option {
 	return With("dim", oneOrMany(value))
+}
+
+// WithDim1 sets dim1 for DiagEmbed, Diagonal.
+func WithDim1(value int) Option {
+	return With("dim1", value)
+}
+
+// WithDim2 sets dim2 for DiagEmbed, Diagonal.
+func WithDim2(value int) Option {
+	return With("dim2", value)
+}
+
+// WithDims sets dims for Roll, Rot90.
+func WithDims(value ...int) Option {
+	return With("dims", oneOrMany(value))
 }
 
 // WithDivisorOverride sets divisor_override for AvgPool2d.
@@ -159,8 +233,8 @@ func WithDivisorOverride(value int) Option {
 }
 
 // WithDType sets dtype for Softmax, LogSoftmax, Empty, EmptyStrided, Zeros, Ones, Full, EmptyLike,
-// ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, Rand, RandN, RandInt, RandPerm,
-// RandLike, RandNLike, RandIntLike, Sum, Mean, Prod.
+// ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, TrilIndices, TriuIndices, Rand,
+// RandN, RandInt, RandPerm, RandLike, RandNLike, RandIntLike, Sum, Mean, Prod.
 func WithDType(value DType) Option {
 	return With("dtype", value)
 }
@@ -201,6 +275,16 @@ func WithIgnoreIndex(value int) Option {
 	return With("ignore_index", value)
 }
 
+// WithIndexing sets indexing for MeshGrid.
+func WithIndexing(value Indexing) Option {
+	return With("indexing", value)
+}
+
+// WithK sets k for Rot90.
+func WithK(value int) Option {
+	return With("k", value)
+}
+
 // WithKeepDim sets keepdim for Sum, Mean, Prod, Var, Std, LogSumExp, AMax, AMin, MaxDim, MinDim,
 // ArgMax, ArgMin, Any, All.
 func WithKeepDim(value bool) Option {
@@ -227,9 +311,19 @@ func WithMean(value float64) Option {
 	return With("mean", value)
 }
 
+// WithMemoryFormat sets memory_format for Clone, Contiguous, ToType, To, ToDeviceType.
+func WithMemoryFormat(value MemoryFormat) Option {
+	return With("memory_format", value)
+}
+
 // WithMinVal sets min_val for HardTanh, HardTanhInPlace.
 func WithMinVal(value any) Option {
 	return With("min_val", value)
+}
+
+// WithMode sets mode for Pad.
+func WithMode(value PadMode) Option {
+	return With("mode", value)
 }
 
 // WithMomentum sets momentum for BatchNorm.
@@ -257,12 +351,22 @@ func WithNonBlocking(value bool) Option {
 	return With("non_blocking", value)
 }
 
+// WithNumClasses sets num_classes for OneHot.
+func WithNumClasses(value int) Option {
+	return With("num_classes", value)
+}
+
+// WithOffset sets offset for DiagEmbed, TrilIndices, TriuIndices, Diagonal.
+func WithOffset(value int) Option {
+	return With("offset", value)
+}
+
 // WithP sets p for BernoulliInPlace, Dropout, DropoutInPlace.
 func WithP(value float64) Option {
 	return With("p", value)
 }
 
-// WithPadding sets padding for Conv2d, MaxPool2d, AvgPool2d.
+// WithPadding sets padding for Conv2d, MaxPool2d, AvgPool2d, Im2Col.
 func WithPadding(value ...int) Option {
 	return With("padding", oneOrMany(value))
 }
@@ -309,7 +413,12 @@ func WithStd(value float64) Option {
 	return With("std", value)
 }
 
-// WithStride sets stride for Conv2d, MaxPool2d, AvgPool2d.
+// WithStorageOffset sets storage_offset for AsStrided, AsStridedInPlace.
+func WithStorageOffset(value int) Option {
+	return With("storage_offset", value)
+}
+
+// WithStride sets stride for Conv2d, MaxPool2d, AvgPool2d, Im2Col.
 func WithStride(value ...int) Option {
 	return With("stride", oneOrMany(value))
 }
@@ -329,7 +438,7 @@ func WithTraining(value bool) Option {
 	return With("training", value)
 }
 
-// WithValue sets value for AddCMul, AddCMulInPlace, AddCDiv, AddCDivInPlace.
+// WithValue sets value for AddCMul, AddCMulInPlace, AddCDiv, AddCDivInPlace, Pad.
 func WithValue(value any) Option {
 	return With("value", value)
 }

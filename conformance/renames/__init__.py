@@ -28,8 +28,12 @@ NEUTRAL: dict[str, tuple[object, ...]] = {
     "sparse_grad": (False,),
     "return_indices": (False,),
 }
-# Wick's op of this name takes its arguments in another way, and has no rename yet.
-NOT_BRIDGED = {"to"}
+MEMORY_FORMATS = {
+    torch.preserve_format: "preserve",
+    torch.contiguous_format: "contiguous",
+    torch.channels_last: "channels_last",
+    torch.channels_last_3d: "channels_last3d",
+}
 
 
 def _short(name: str) -> str:
@@ -41,7 +45,7 @@ def _rename_of(name: str) -> Rename | None:
 
 
 def has_op(name: str) -> bool:
-    return (_rename_of(name) is not None or _short(name) in ops()) and name not in NOT_BRIDGED
+    return _rename_of(name) is not None or _short(name) in ops()
 
 
 def _marshal(value: Any, type_name: str) -> Any:
@@ -50,6 +54,8 @@ def _marshal(value: Any, type_name: str) -> Any:
         return number.item() if number.dim() == 0 else value
     if value is not None and "Device" in type_name:
         return torch.device(value)
+    if isinstance(value, torch.memory_format):
+        return MEMORY_FORMATS[value]
     if isinstance(value, str) and type_name != "string_view":
         # The library knows each enum's values by name, and its names have no hyphens.
         return value.replace("-", "_")

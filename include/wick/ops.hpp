@@ -11,6 +11,7 @@
 #include <wick/ops/convolution.hpp>
 #include <wick/ops/copy.hpp>
 #include <wick/ops/creation.hpp>
+#include <wick/ops/diagonals.hpp>
 #include <wick/ops/embedding.hpp>
 #include <wick/ops/floating.hpp>
 #include <wick/ops/indexing.hpp>
@@ -19,6 +20,7 @@
 #include <wick/ops/pooling.hpp>
 #include <wick/ops/product.hpp>
 #include <wick/ops/random.hpp>
+#include <wick/ops/rearranging.hpp>
 #include <wick/ops/reduction.hpp>
 #include <wick/ops/scan.hpp>
 #include <wick/ops/scatter.hpp>

@@ -141,6 +141,11 @@ bool tracks_write(const Tensor& x, Tensors sources) {
          "cannot differentiate a write to a view of a tensor whose elements share memory: clone it "
          "first");
   }
+  if (base != nullptr && !lies_within(tensor, *base)) {
+    fail(ErrorKind::Autograd,
+         "cannot differentiate a write to a view that reaches outside the tensor that it was made "
+         "of: clone it first");
+  }
   return true;
 }
 
@@ -160,6 +165,21 @@ void rewrite_history(const Tensor& x, const Tensor& written) {
   };
   set_edge(whole, {std::move(node)});
   ++base->rewrites;
+}
+
+void replace_layout(const Tensor& x, const Tensor& view) {
+  if (x.is_leaf() && (x.requires_grad() || x.grad().defined())) {
+    fail(ErrorKind::Autograd,
+         "cannot change the layout of a leaf that requires or has a gradient: take a view of it");
+  }
+  TensorImpl& tensor = impl(x);
+  const bool retains_grad = !x.is_leaf() && stored_history(tensor)->sink;
+  tensor.layout = impl(view).layout;
+  tensor.numel = impl(view).numel;
+  tensor.contiguous = impl(view).contiguous;
+  tensor.history = nullptr;
+  if (view.requires_grad()) set_edge(x, edge_of(view));
+  if (retains_grad) x.retain_grad();
 }
 
 void replace_values(const Tensor& leaf, const Tensor& values, const Tensor& gradient) {

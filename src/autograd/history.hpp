@@ -19,6 +19,9 @@ bool tracks_write(const Tensor& x, Tensors sources);
 /// After a tracked write: `x` now holds `written`, an alias of it that has the new history.
 void rewrite_history(const Tensor& x, const Tensor& written);
 
+/// Gives `x` the layout and the history of `view`, which was just made of it.
+void replace_layout(const Tensor& x, const Tensor& view);
+
 /// Gives a leaf the storage and layout of `values`. It keeps its identity, its hooks and
 /// `requires_grad`, and takes `gradient` as its `grad`.
 void replace_values(const Tensor& leaf, const Tensor& values, const Tensor& gradient);

@@ -22,12 +22,14 @@ Tensor take_or_copy(Tensor&& x, const Shape& strides);
 /// Where a tensor lies in its storage. Of a view and its base, one may be complex and one real.
 struct Region {
   explicit Region(const TensorImpl& x) : layout(x.layout), dtype(x.dtype) {}
+  Region(Layout layout, DType dtype) : layout(std::move(layout)), dtype(dtype) {}
 
   Layout layout;
   DType dtype;
 };
 
-/// The gradient of a base, from that of one view of it.
+/// The gradient of a base, from that of one view of it. Either may overlap itself, and the view may
+/// reach outside the base.
 Tensor gradient_of_base(const Tensor& grad, const Region& base, const Region& view);
 
 /// From the gradient of a base after a write through a view: those of the old base, and of what was

@@ -18,24 +18,81 @@ bool is_private(const Tensor& x) {
   return alone && x.nbytes() == storage.bytes && is_dense(x);
 }
 
-/// The view's elements in a buffer from `allocate_base`.
-Tensor region_of(const Tensor& buffer, const Region& base, const Region& view) {
-  const int64_t moved = (base.layout.offset - buffer.storage_offset()) * element_size(base.dtype);
-  Layout layout = view.layout;
-  layout.offset -= moved / element_size(view.dtype);
-  Tensor region = make_view(buffer, std::move(layout), view.dtype);
-  record(region, {buffer},
-         [base, view](const Tensor& grad) { return gradient_of_base(grad, base, view); });
-  return region;
+/// New memory in which two regions lie to each other as they do in their own storage.
+class Scratch {
+ public:
+  Scratch(const Region& a, const Region& b, Device device) {
+    // Rounding down keeps a complex region's pairs aligned.
+    const int64_t alignment = std::max(element_size(a.dtype), element_size(b.dtype));
+    start_ = std::min(first_byte(a), first_byte(b)) / alignment * alignment;
+    const int64_t bytes = std::max(end_byte(a), end_byte(b)) - start_;
+    memory_ = allocate({bytes / element_size(real_dtype(a.dtype))}, real_dtype(a.dtype), device);
+  }
+
+  void clear() const { zero_(memory_); }
+
+  [[nodiscard]] Layout layout_of(const Region& region) const {
+    return {region.layout.shape, region.layout.strides,
+            region.layout.offset - start_ / element_size(region.dtype)};
+  }
+
+  [[nodiscard]] Tensor at(const Region& region) const {
+    return alias(memory_, layout_of(region), region.dtype);
+  }
+
+ private:
+  static int64_t first_byte(const Region& region) {
+    return region.layout.offset * element_size(region.dtype);
+  }
+
+  static int64_t end_byte(const Region& region) {
+    const auto& [shape, strides, offset] = region.layout;
+    return (offset + (shape.numel() == 0 ? 0 : extent(shape, strides))) *
+           element_size(region.dtype);
+  }
+
+  int64_t start_;
+  Tensor memory_;
+};
+
+/// Positions `first`, `first + step` and so on, along `dim`.
+Tensor every_nth(const Tensor& x, int64_t dim, int64_t first, int64_t step) {
+  Layout layout = impl(x).layout;
+  layout.offset += first * layout.strides[dim];
+  layout.shape[dim] = ceil_div(layout.shape[dim] - first, step);
+  layout.strides[dim] *= step;
+  return alias(x, std::move(layout));
 }
 
-/// It has the base's strides. It also starts at an odd offset if the base does, so that a complex
-/// view's pairs stay aligned.
-Tensor allocate_base(const Region& base, const Region& view, Device device) {
-  const auto& [shape, strides, offset] = base.layout;
-  const int64_t lead = is_complex(view.dtype) && !is_complex(base.dtype) ? offset % 2 : 0;
-  const int64_t span = shape.numel() == 0 ? 0 : extent(shape, strides);
-  return alias(allocate({lead + span}, base.dtype, device), {shape, strides, lead});
+/// Adds to a tensor that may overlap itself, in parts that do not.
+void add_in_parts(const Tensor& total, const Tensor& terms) {
+  const std::optional<Overlap> overlap = first_overlap(impl(total).layout);
+  if (!overlap) {
+    add_(total, terms);
+    return;
+  }
+  const auto [dim, reach] = *overlap;
+  if (total.stride(dim) == 0) {
+    add_in_parts(narrow(total, dim, 0, 1), sum(terms, dim, true));
+    return;
+  }
+  const int64_t parts = std::min(ceil_div(reach, total.stride(dim)), total.size(dim));
+  for (int64_t part = 0; part < parts; ++part)
+    add_in_parts(every_nth(total, dim, part, parts), every_nth(terms, dim, part, parts));
+}
+
+/// What `to` holds after `x` is added at `from` to a storage of zeros.
+Tensor seen_from(const Tensor& x, const Region& from, const Region& to) {
+  const Scratch scratch(from, to, x.device());
+  scratch.clear();
+  if (const NoGrad no_grad; may_overlap_itself(from.layout)) {
+    add_in_parts(scratch.at(from), x);
+  } else {
+    copy_(scratch.at(from), x);
+  }
+  Tensor y = scratch.at(to);
+  record(y, {x}, [from, to](const Tensor& grad) { return seen_from(grad, to, from); });
+  return y;
 }
 
 }  // namespace
@@ -71,22 +128,23 @@ Tensor take_or_copy(Tensor&& x, const Shape& strides) {
 }
 
 Tensor gradient_of_base(const Tensor& grad, const Region& base, const Region& view) {
-  // Views overlap themselves only by expansion, which is undone here.
-  Region distinct = view;
-  Shape expanded;
-  for (int64_t dim = 0; dim < grad.dim(); ++dim) {
-    if (view.layout.strides[dim] != 0 || view.layout.shape[dim] <= 1) continue;
-    expanded.push_back(dim);
-    distinct.layout.shape[dim] = 1;
-  }
-  Tensor buffer = zero_(allocate_base(base, view, grad.device()));
-  copy_(region_of(buffer, base, distinct), expanded.empty() ? grad : sum(grad, expanded, true));
-  return buffer;
+  Tensor gradient = seen_from(grad, view, base);
+  if (!may_overlap_itself(base.layout)) return gradient;
+  // The elements that have one address share its gradient.
+  const Region counts{base.layout, DType::Int64};
+  const Tensor one = ones({}, {DType::Int64, grad.device()});
+  return gradient / seen_from(expand(one, base.layout.shape), counts, counts);
 }
 
 Gradients gradients_of_write(const Tensor& grad, const Region& base, const Region& view) {
-  const Tensor buffer = copy_(allocate_base(base, view, grad.device()), grad);
-  const Tensor region = region_of(buffer, base, view);
+  const Scratch scratch(base, view, grad.device());
+  const Tensor buffer = scratch.at(base);
+  // A view by strides may cover gaps in its base.
+  if (!is_dense(buffer)) scratch.clear();
+  copy_(buffer, grad);
+  const Tensor region = make_view(buffer, scratch.layout_of(view), view.dtype);
+  record(region, {buffer},
+         [base, view](const Tensor& part) { return seen_from(part, view, base); });
   const Tensor written = clone(region);
   zero_(region);
   return {buffer, written};

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ops/dimensions.hpp"
 #include "ops/elementwise.hpp"
 #include "tensor/transfer.hpp"
 
@@ -19,6 +20,22 @@ Tensor copy_to(const Tensor& out, const Tensor& old, const Operand& source, bool
   return out;
 }
 
+Shape strides_in(MemoryFormat format, const Tensor& x) {
+  if (format == MemoryFormat::Preserve) return result_strides(x.shape(), {x});
+  if (format == MemoryFormat::Contiguous) return contiguous_strides(x.shape());
+  const int64_t rank = format == MemoryFormat::ChannelsLast ? 4 : 5;
+  if (x.dim() != rank) {
+    fail(ErrorKind::Shape, "this channels-last format is for {} dimensions, not {}", rank,
+         x.shape());
+  }
+  return channels_last_strides(x.shape());
+}
+
+std::vector<Tensor> all_raised_to_rank(std::vector<Tensor> tensors, int64_t rank) {
+  for (Tensor& x : tensors) x = raised_to_rank(x, rank);
+  return tensors;
+}
+
 // PyTorch lets an empty 1-d tensor join any others.
 bool is_placeholder(const Tensor& x) { return x.dim() == 1 && x.numel() == 0; }
 
@@ -26,10 +43,15 @@ bool is_placeholder(const Tensor& x) { return x.dim() == 1 && x.numel() == 0; }
 
 Tensor to(const Tensor& x, Device device, DType dtype, const ToOptions& options) {
   const Op op("to");
-  if (device == x.device() && dtype == x.dtype() && !options.copy) return x;
-  Tensor y = options.non_blocking && device.is_cpu() && !x.device().is_cpu()
-                 ? allocate_pinned_like(x, dtype, x.device())
-                 : allocate(x.shape(), result_strides(x.shape(), {x}), dtype, device);
+  const MemoryFormat format = options.memory_format;
+  if (device == x.device() && dtype == x.dtype() && !options.copy &&
+      (format == MemoryFormat::Preserve || has_strides(x, strides_in(format, x)))) {
+    return x;
+  }
+  Tensor y =
+      options.non_blocking && device.is_cpu() && !x.device().is_cpu()
+          ? alias(allocate_pinned_like(x, dtype, x.device()), {x.shape(), strides_in(format, x)})
+          : allocate(x.shape(), strides_in(format, x), dtype, device);
   transfer(y, x, options.non_blocking);
   record_identity(y, x);
   return y;
@@ -45,14 +67,18 @@ Tensor to(const Tensor& x, Device device, const ToOptions& options) {
   return to(x, device, x.dtype(), options);
 }
 
-Tensor clone(const Tensor& x) {
+Tensor clone(const Tensor& x, const CloneOptions& options) {
   const Op op("clone");
-  return to(x, x.dtype(), {.copy = true});
+  return to(x, x.dtype(), {.copy = true, .memory_format = options.memory_format});
 }
 
-Tensor contiguous(const Tensor& x) {
+Tensor contiguous(const Tensor& x, const ContiguousOptions& options) {
   const Op op("contiguous");
-  return x.is_contiguous() ? x : with_strides(x, contiguous_strides(x.shape()));
+  const MemoryFormat format = options.memory_format;
+  if (format == MemoryFormat::Preserve)
+    fail(ErrorKind::Value, "the memory format must name an order, which Preserve does not");
+  if (format == MemoryFormat::Contiguous && x.is_contiguous()) return x;
+  return with_strides(x, strides_in(format, x));
 }
 
 Tensor pin_memory(const Tensor& x, const PinOptions& options) {
@@ -74,6 +100,11 @@ Tensor copy_(const Tensor& x, const Tensor& src, const CopyOptions& options) {
     return copy_to(out, old, source, options.non_blocking);
   };
   return in_place(Keeps::Nothing, apply, x, Operand(src));
+}
+
+Tensor fill(const Tensor& x, const Operand& value) {
+  const Op op("fill");
+  return fill_(is_recorded({x}) ? clone(x) : empty_like(x), value);
 }
 
 Tensor fill_(const Tensor& x, const Operand& value) {
@@ -149,6 +180,16 @@ Tensor stack(const std::vector<Tensor>& tensors, int64_t dim) {
     slices.push_back(unsqueeze(x, dim));
   }
   return cat(slices, dim);
+}
+
+Tensor hstack(const std::vector<Tensor>& tensors) {
+  const Op op("hstack");
+  return cat(all_raised_to_rank(tensors, 1), !tensors.empty() && tensors[0].dim() > 1 ? 1 : 0);
+}
+
+Tensor vstack(const std::vector<Tensor>& tensors) {
+  const Op op("vstack");
+  return cat(all_raised_to_rank(tensors, 2));
 }
 
 }  // namespace wick

@@ -1,17 +1,8 @@
 #include "ops/activation.hpp"
-#include "ops/op.hpp"
+#include "ops/dimensions.hpp"
 
 namespace wick {
 namespace {
-
-Shape leading(const Tensor& x, int64_t dropped) {
-  return Sizes(x.shape()).first(std::max<int64_t>(x.dim() - dropped, 0));
-}
-
-Shape with_sizes(Shape shape, const Shape& more) {
-  for (const int64_t size : more) shape.push_back(size);
-  return shape;
-}
 
 /// All leading dimensions as the rows of one matrix.
 Tensor as_rows(const Tensor& x) {

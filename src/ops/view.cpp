@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "autograd/history.hpp"
-#include "ops/op.hpp"
+#include "ops/dimensions.hpp"
 
 namespace wick {
 namespace {
@@ -30,20 +30,6 @@ Tensor reshaped(const Tensor& x, Shape shape, Shape strides) {
   Tensor y = make_view(x, {std::move(shape), std::move(strides), x.storage_offset()});
   record(y, {x}, [shape = x.shape()](const Tensor& grad) { return reshape(grad, shape); });
   return y;
-}
-
-Shape identity_order(int64_t rank) {
-  Shape order;
-  for (int64_t dim = 0; dim < rank; ++dim) order.push_back(dim);
-  return order;
-}
-
-/// `shape` with the sizes from `begin` to before `end` replaced.
-Shape spliced(const Shape& shape, int64_t begin, int64_t end, const Shape& sizes) {
-  Shape result = Sizes(shape).first(begin);
-  for (const int64_t size : sizes) result.push_back(size);
-  for (const int64_t size : Sizes(shape).subspan(end)) result.push_back(size);
-  return result;
 }
 
 }  // namespace
@@ -89,13 +75,18 @@ Tensor unflatten(const Tensor& x, int64_t dim, const Shape& sizes) {
   return view(x, spliced(x.shape(), dim, dim + 1, parts));
 }
 
+Tensor squeeze(const Tensor& x) {
+  const Op op("squeeze");
+  return squeeze(x, identity_order(x.dim()));
+}
+
 Tensor squeeze(const Tensor& x, const Ints& dim) {
   const Op op("squeeze");
   const Shape dims = distinct_dims(dim, x.dim());
   Shape shape;
   Shape strides;
   for (int64_t i = 0; i < x.dim(); ++i) {
-    if (x.shape()[i] == 1 && (dims.empty() || std::ranges::count(dims, i) > 0)) continue;
+    if (x.shape()[i] == 1 && std::ranges::count(dims, i) > 0) continue;
     shape.push_back(x.shape()[i]);
     strides.push_back(x.strides()[i]);
   }
@@ -183,6 +174,66 @@ Tensor expand(const Tensor& x, const Shape& shape) {
 Tensor expand_as(const Tensor& x, const Tensor& other) {
   const Op op("expand_as");
   return expand(x, other.shape());
+}
+
+Tensor broadcast_to(const Tensor& x, const Shape& shape) {
+  const Op op("broadcast_to");
+  return expand(x, shape);
+}
+
+std::vector<Tensor> broadcast_tensors(const std::vector<Tensor>& tensors) {
+  const Op op("broadcast_tensors");
+  Shape shape;
+  for (const Tensor& x : tensors) shape = broadcast_shapes(shape, x.shape());
+  std::vector<Tensor> views;
+  for (const Tensor& x : tensors) views.push_back(expand(x, shape));
+  return views;
+}
+
+std::vector<Tensor> meshgrid(const std::vector<Tensor>& tensors, const MeshgridOptions& options) {
+  const Op op("meshgrid");
+  if (tensors.empty()) fail(ErrorKind::Value, "there must be at least one tensor");
+  Shape dims = identity_order(std::ssize(tensors));
+  if (options.indexing == Indexing::XY && dims.size() > 1) std::swap(dims[0], dims[1]);
+  std::vector<Tensor> lines;
+  for (const Tensor& x : tensors) {
+    if (x.dim() > 1)
+      fail(ErrorKind::Shape, "tensor {} must be 0-d or 1-d, not {}", lines.size(), x.shape());
+    check_dtype(x, tensors[0].dtype(), "each tensor, like the first,");
+    if (x.device() != tensors[0].device()) {
+      fail(ErrorKind::Device, "the tensors are on different devices: {} and {}",
+           tensors[0].device(), x.device());
+    }
+    lines.push_back(lying_along(x, dims[lines.size()], std::ssize(dims)));
+  }
+  return broadcast_tensors(lines);
+}
+
+std::vector<Tensor> tensor_split(const Tensor& x, int64_t sections, int64_t dim) {
+  const Op op("tensor_split");
+  if (sections < 1)
+    fail(ErrorKind::Value, "the number of sections must be positive, not {}", sections);
+  Shape lengths = Shape::filled(sections, x.size(dim) / sections);
+  for (int64_t i = 0; i < x.size(dim) % sections; ++i) ++lengths[i];
+  return split_with_sizes(x, lengths, dim);
+}
+
+std::vector<Tensor> tensor_split_indices(const Tensor& x, const Ints& indices, int64_t dim) {
+  const Op op("tensor_split_indices");
+  const int64_t size = x.size(dim);
+  Shape starts{0};
+  Shape lengths;
+  for (const int64_t index : with_sizes(indices, {size})) {
+    const int64_t cut = std::clamp<int64_t>(index < 0 ? index + size : index, 0, size);
+    lengths.push_back(std::max<int64_t>(cut - starts.back(), 0));
+    starts.push_back(cut);
+  }
+  if (std::ranges::is_sorted(starts)) return split_with_sizes(x, lengths, dim);
+  // A cut that goes back makes pieces overlap, so each needs a gradient of its own.
+  std::vector<Tensor> pieces;
+  for (std::size_t i = 0; i < lengths.size(); ++i)
+    pieces.push_back(narrow(x, dim, starts[i], lengths[i]));
+  return pieces;
 }
 
 Tensor detach(const Tensor& x) {

@@ -65,15 +65,22 @@ bool is_dense(const Tensor& x) {
   return x.is_contiguous() || has_strides(x, dense_strides_like(x.shape(), x.strides()));
 }
 
-bool may_overlap_itself(const Layout& layout) {
-  if (layout.shape.numel() == 0) return false;
+std::optional<Overlap> first_overlap(const Layout& layout) {
+  if (layout.shape.numel() == 0) return std::nullopt;
   int64_t reach = 1;
   for (const int64_t dim : dims_by_stride(layout.strides)) {
     if (layout.shape[dim] == 1) continue;
-    if (layout.strides[dim] < reach) return true;
+    if (layout.strides[dim] < reach) return Overlap{dim, reach};
     reach += (layout.shape[dim] - 1) * layout.strides[dim];
   }
-  return false;
+  return std::nullopt;
+}
+
+bool lies_within(const TensorImpl& part, const TensorImpl& whole) {
+  if (part.numel == 0 || whole.numel == 0) return part.numel == 0;
+  const auto inner = address_range(part);
+  const auto outer = address_range(whole);
+  return outer.first <= inner.first && inner.second <= outer.second;
 }
 
 bool may_interfere(const Tensor& output, const Tensor& input) {

@@ -20,8 +20,20 @@ bool has_strides(const Tensor& x, const Shape& strides);
 /// Whether the elements fill a run of memory, in any order.
 bool is_dense(const Tensor& x);
 
+/// A dimension whose stride is less than the reach of those inside it.
+struct Overlap {
+  int64_t dim;
+  int64_t reach;
+};
+
+/// The innermost one, if there is any.
+std::optional<Overlap> first_overlap(const Layout& layout);
+
 /// False only if each element surely has an address of its own.
-bool may_overlap_itself(const Layout& layout);
+inline bool may_overlap_itself(const Layout& layout) { return first_overlap(layout).has_value(); }
+
+/// Whether `part` starts no earlier in memory than `whole`, and ends no later.
+bool lies_within(const TensorImpl& part, const TensorImpl& whole);
 
 /// Whether writing `output` element by element could change what `input` has yet to give.
 bool may_interfere(const Tensor& output, const Tensor& input);

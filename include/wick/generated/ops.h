@@ -25,9 +25,28 @@ enum {
 };
 
 enum {
+  WICK_MEMORY_FORMAT_PRESERVE = 0,
+  WICK_MEMORY_FORMAT_CONTIGUOUS = 1,
+  WICK_MEMORY_FORMAT_CHANNELS_LAST = 2,
+  WICK_MEMORY_FORMAT_CHANNELS_LAST3D = 3
+};
+
+enum {
   WICK_REDUCTION_NONE = 0,
   WICK_REDUCTION_MEAN = 1,
   WICK_REDUCTION_SUM = 2
+};
+
+enum {
+  WICK_PAD_MODE_CONSTANT = 0,
+  WICK_PAD_MODE_REFLECT = 1,
+  WICK_PAD_MODE_REPLICATE = 2,
+  WICK_PAD_MODE_CIRCULAR = 3
+};
+
+enum {
+  WICK_INDEXING_IJ = 0,
+  WICK_INDEXING_XY = 1
 };
 
 typedef struct wick_gelu_options {
@@ -124,13 +143,28 @@ typedef struct wick_conv_options {
 #define WICK_CONV_OPTIONS_INIT \
   {sizeof(wick_conv_options), 0, {NULL, 0}, {NULL, 0}, {NULL, 0}, 1, 0, WICK_ACTIVATION_NONE}
 
+typedef struct wick_clone_options {
+  size_t size;
+  int64_t memory_format;
+} wick_clone_options;
+#define WICK_CLONE_OPTIONS_INIT \
+  {sizeof(wick_clone_options), WICK_MEMORY_FORMAT_PRESERVE}
+
+typedef struct wick_contiguous_options {
+  size_t size;
+  int64_t memory_format;
+} wick_contiguous_options;
+#define WICK_CONTIGUOUS_OPTIONS_INIT \
+  {sizeof(wick_contiguous_options), WICK_MEMORY_FORMAT_CONTIGUOUS}
+
 typedef struct wick_to_options {
   size_t size;
   wick_bool copy;
   wick_bool non_blocking;
+  int64_t memory_format;
 } wick_to_options;
 #define WICK_TO_OPTIONS_INIT \
-  {sizeof(wick_to_options), 0, 0}
+  {sizeof(wick_to_options), 0, 0, WICK_MEMORY_FORMAT_PRESERVE}
 
 typedef struct wick_copy_options {
   size_t size;
@@ -164,6 +198,22 @@ typedef struct wick_logspace_options {
 } wick_logspace_options;
 #define WICK_LOGSPACE_OPTIONS_INIT \
   {sizeof(wick_logspace_options), 10, WICK_DEFAULT, WICK_DEFAULT, 0}
+
+typedef struct wick_diagonal_options {
+  size_t size;
+  int64_t diagonal;
+} wick_diagonal_options;
+#define WICK_DIAGONAL_OPTIONS_INIT \
+  {sizeof(wick_diagonal_options), 0}
+
+typedef struct wick_triangle_indices_options {
+  size_t size;
+  int64_t offset;
+  wick_dtype dtype;
+  wick_device device;
+} wick_triangle_indices_options;
+#define WICK_TRIANGLE_INDICES_OPTIONS_INIT \
+  {sizeof(wick_triangle_indices_options), 0, WICK_DEFAULT, WICK_DEFAULT}
 
 typedef struct wick_nan_to_num_options {
   size_t size;
@@ -287,6 +337,30 @@ typedef struct wick_dropout_options {
 #define WICK_DROPOUT_OPTIONS_INIT \
   {sizeof(wick_dropout_options), 0.5, 1, 0}
 
+typedef struct wick_pad_options {
+  size_t size;
+  int64_t mode;
+  wick_value value;
+} wick_pad_options;
+#define WICK_PAD_OPTIONS_INIT \
+  {sizeof(wick_pad_options), WICK_PAD_MODE_CONSTANT, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
+
+typedef struct wick_im2col_options {
+  size_t size;
+  wick_ints dilation;
+  wick_ints padding;
+  wick_ints stride;
+} wick_im2col_options;
+#define WICK_IM2COL_OPTIONS_INIT \
+  {sizeof(wick_im2col_options), {NULL, 0}, {NULL, 0}, {NULL, 0}}
+
+typedef struct wick_one_hot_options {
+  size_t size;
+  int64_t num_classes;
+} wick_one_hot_options;
+#define WICK_ONE_HOT_OPTIONS_INIT \
+  {sizeof(wick_one_hot_options), -1}
+
 typedef struct wick_sum_options {
   size_t size;
   wick_dtype dtype;
@@ -314,6 +388,20 @@ typedef struct wick_round_options {
 } wick_round_options;
 #define WICK_ROUND_OPTIONS_INIT \
   {sizeof(wick_round_options), 0}
+
+typedef struct wick_meshgrid_options {
+  size_t size;
+  int64_t indexing;
+} wick_meshgrid_options;
+#define WICK_MESHGRID_OPTIONS_INIT \
+  {sizeof(wick_meshgrid_options), WICK_INDEXING_IJ}
+
+typedef struct wick_as_strided_options {
+  size_t size;
+  int64_t storage_offset;
+} wick_as_strided_options;
+#define WICK_AS_STRIDED_OPTIONS_INIT \
+  {sizeof(wick_as_strided_options), WICK_DEFAULT}
 
 /* `max(x, 0)`. NaN stays. */
 WICK_API wick_error* wick_relu(wick_tensor x, wick_tensor* result);
@@ -737,11 +825,11 @@ WICK_API wick_error* wick_sgn_(wick_tensor x);
  * strides are channels-last, whatever the input's. */
 WICK_API wick_error* wick_conv2d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result);
 
-/* A copy with the same stride order. */
-WICK_API wick_error* wick_clone(wick_tensor x, wick_tensor* result);
+/* A copy, by default with the same stride order. */
+WICK_API wick_error* wick_clone(wick_tensor x, const wick_clone_options* options, wick_tensor* result);
 
-/* `x` if it is row-major, and otherwise a row-major copy. */
-WICK_API wick_error* wick_contiguous(wick_tensor x, wick_tensor* result);
+/* `x` if it has the memory format, by default row-major, and otherwise a copy that does. */
+WICK_API wick_error* wick_contiguous(wick_tensor x, const wick_contiguous_options* options, wick_tensor* result);
 
 /* `x` as another dtype, or `x` itself if it has that one. */
 WICK_API wick_error* wick_to_dtype(wick_tensor x, wick_dtype dtype, const wick_to_options* options, wick_tensor* result);
@@ -758,6 +846,10 @@ WICK_API wick_error* wick_pin_memory(wick_tensor x, const wick_pin_options* opti
 /* Writes `src` into `x`, broadcast and cast, from any device. */
 WICK_API wick_error* wick_copy_(wick_tensor x, wick_tensor src, const wick_copy_options* options);
 
+/* A tensor like `x` that holds a number or a 0-d tensor in each element. */
+WICK_API wick_error* wick_fill(wick_tensor x, wick_tensor value, wick_tensor* result);
+WICK_API wick_error* wick_fill_scalar(wick_tensor x, wick_value value, wick_tensor* result);
+
 /* Sets each element to a number or a 0-d tensor. A number that the dtype cannot hold is an error.
  * */
 WICK_API wick_error* wick_fill_(wick_tensor x, wick_tensor value);
@@ -771,6 +863,12 @@ WICK_API wick_error* wick_cat(wick_tensors tensors, int64_t dim, wick_tensor* re
 
 /* Joins tensors of one shape along a new dimension. */
 WICK_API wick_error* wick_stack(wick_tensors tensors, int64_t dim, wick_tensor* result);
+
+/* Joins tensors along dimension 1, or vectors end to end. */
+WICK_API wick_error* wick_hstack(wick_tensors tensors, wick_tensor* result);
+
+/* Joins tensors along dimension 0, with vectors as rows. */
+WICK_API wick_error* wick_vstack(wick_tensors tensors, wick_tensor* result);
 
 /* A tensor whose elements are not set. */
 WICK_API wick_error* wick_empty(wick_ints shape, const wick_tensor_options* options, wick_tensor* result);
@@ -819,6 +917,33 @@ WICK_API wick_error* wick_linspace(wick_value start, wick_value end, int64_t ste
 
 /* The base raised to each value of `linspace(start, end, steps)`. */
 WICK_API wick_error* wick_logspace(wick_value start, wick_value end, int64_t steps, const wick_logspace_options* options, wick_tensor* result);
+
+/* A matrix with a vector on its diagonal, or a copy of the diagonal of a matrix. */
+WICK_API wick_error* wick_diag(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result);
+
+/* Zeros whose `diagonal(offset, dim1, dim2)` is `x`. */
+WICK_API wick_error* wick_diag_embed(wick_tensor x, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result);
+
+/* A matrix with these along its diagonal, and zeros elsewhere. A vector counts as a row. */
+WICK_API wick_error* wick_block_diag(wick_tensors tensors, wick_tensor* result);
+
+/* Each matrix with zeros above the diagonal. */
+WICK_API wick_error* wick_tril(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result);
+
+/* `tril`, in place. */
+WICK_API wick_error* wick_tril_(wick_tensor x, const wick_diagonal_options* options);
+
+/* Each matrix with zeros below the diagonal. */
+WICK_API wick_error* wick_triu(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result);
+
+/* `triu`, in place. */
+WICK_API wick_error* wick_triu_(wick_tensor x, const wick_diagonal_options* options);
+
+/* The rows and the columns, as [2, N], of what `tril` keeps of a `row` by `col` matrix. */
+WICK_API wick_error* wick_tril_indices(int64_t row, int64_t col, const wick_triangle_indices_options* options, wick_tensor* result);
+
+/* The rows and the columns, as [2, N], of what `triu` keeps of a `row` by `col` matrix. */
+WICK_API wick_error* wick_triu_indices(int64_t row, int64_t col, const wick_triangle_indices_options* options, wick_tensor* result);
 
 /* What `trunc` drops. */
 WICK_API wick_error* wick_frac(wick_tensor x, wick_tensor* result);
@@ -967,6 +1092,39 @@ WICK_API wick_error* wick_dropout(wick_tensor x, const wick_dropout_options* opt
 
 /* `dropout`, in place. */
 WICK_API wick_error* wick_dropout_(wick_tensor x, const wick_dropout_options* options);
+
+/* A copy in reverse order along each of `dims`. */
+WICK_API wick_error* wick_flip(wick_tensor x, wick_ints dims, wick_tensor* result);
+
+/* Moves the elements `shifts` places along `dims`, or along the flattened tensor. What passes the
+ * end comes back at the start. */
+WICK_API wick_error* wick_roll(wick_tensor x, wick_ints shifts, wick_ints dims, wick_tensor* result);
+
+/* Makes `k` quarter turns, from the first of `dims` toward the second. */
+WICK_API wick_error* wick_rot90(wick_tensor x, int64_t k, wick_ints dims, wick_tensor* result);
+
+/* Copies of `x` side by side. `repeats` has a count for each dimension, and may start with more. */
+WICK_API wick_error* wick_repeat(wick_tensor x, wick_ints repeats, wick_tensor* result);
+
+/* `repeat`, with a count of 1 for the leading dimensions that `dims` leaves out. */
+WICK_API wick_error* wick_tile(wick_tensor x, wick_ints dims, wick_tensor* result);
+
+/* `pad` holds pairs, from the last dimension backward: what to add before it and after it. A
+ * negative number crops. */
+WICK_API wick_error* wick_pad(wick_tensor x, wick_ints pad, const wick_pad_options* options, wick_tensor* result);
+
+/* From [..., C * r * r, H, W] to [..., C, H * r, W * r]. */
+WICK_API wick_error* wick_pixel_shuffle(wick_tensor x, int64_t upscale_factor, wick_tensor* result);
+
+/* From [..., C, H * r, W * r] to [..., C * r * r, H, W]. */
+WICK_API wick_error* wick_pixel_unshuffle(wick_tensor x, int64_t downscale_factor, wick_tensor* result);
+
+/* The patches of [N, C, H, W] or [C, H, W], as the columns of [N, C * kH * kW, L]. It is PyTorch's
+ * `nn.functional.unfold`. */
+WICK_API wick_error* wick_im2col(wick_tensor x, wick_ints kernel_size, const wick_im2col_options* options, wick_tensor* result);
+
+/* Gives int64 class numbers a last dimension, with 1 at each number and 0 elsewhere. */
+WICK_API wick_error* wick_one_hot(wick_tensor x, const wick_one_hot_options* options, wick_tensor* result);
 
 /* The sum over `dim`, or over everything when no dimension is given. */
 WICK_API wick_error* wick_sum(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result);
@@ -1292,11 +1450,23 @@ WICK_API wick_error* wick_flatten(wick_tensor x, int64_t start_dim, int64_t end_
 /* Splits `dim` into `sizes`, of which one may be -1. */
 WICK_API wick_error* wick_unflatten(wick_tensor x, int64_t dim, wick_ints sizes, wick_tensor* result);
 
-/* Drops those of the dimensions `dim`, or of all, that have size 1. */
-WICK_API wick_error* wick_squeeze(wick_tensor x, wick_ints dim, wick_tensor* result);
+/* Drops every dimension of size 1. */
+WICK_API wick_error* wick_squeeze(wick_tensor x, wick_tensor* result);
+
+/* `squeeze`, in place. */
+WICK_API wick_error* wick_squeeze_(wick_tensor x);
+
+/* Drops those of the dimensions `dim` that have size 1. */
+WICK_API wick_error* wick_squeeze_dim(wick_tensor x, wick_ints dim, wick_tensor* result);
+
+/* `squeeze_dim`, in place. */
+WICK_API wick_error* wick_squeeze_dim_(wick_tensor x, wick_ints dim);
 
 /* Inserts a dimension of size 1 at `dim`. */
 WICK_API wick_error* wick_unsqueeze(wick_tensor x, int64_t dim, wick_tensor* result);
+
+/* `unsqueeze`, in place. */
+WICK_API wick_error* wick_unsqueeze_(wick_tensor x, int64_t dim);
 
 /* Reorders the dimensions. */
 WICK_API wick_error* wick_permute(wick_tensor x, wick_ints dims, wick_tensor* result);
@@ -1304,8 +1474,14 @@ WICK_API wick_error* wick_permute(wick_tensor x, wick_ints dims, wick_tensor* re
 /* Swaps two dimensions. */
 WICK_API wick_error* wick_transpose(wick_tensor x, int64_t dim0, int64_t dim1, wick_tensor* result);
 
+/* `transpose`, in place. */
+WICK_API wick_error* wick_transpose_(wick_tensor x, int64_t dim0, int64_t dim1);
+
 /* Transposes a matrix. Fewer dimensions stay as they are. */
 WICK_API wick_error* wick_t(wick_tensor x, wick_tensor* result);
+
+/* `t`, in place. */
+WICK_API wick_error* wick_t_(wick_tensor x);
 
 /* Swaps the last two dimensions. */
 WICK_API wick_error* wick_mT(wick_tensor x, wick_tensor* result);
@@ -1318,6 +1494,34 @@ WICK_API wick_error* wick_expand(wick_tensor x, wick_ints shape, wick_tensor* re
 
 /* `expand` to the shape of `other`. */
 WICK_API wick_error* wick_expand_as(wick_tensor x, wick_tensor other, wick_tensor* result);
+
+/* Another name for `expand`. */
+WICK_API wick_error* wick_broadcast_to(wick_tensor x, wick_ints shape, wick_tensor* result);
+
+/* Each tensor, expanded to the shape that they all broadcast to. */
+WICK_API wick_error* wick_broadcast_tensors(wick_tensors tensors, wick_tensors* result);
+
+/* Each vector, expanded over a grid that has a dimension for each of them. */
+WICK_API wick_error* wick_meshgrid(wick_tensors tensors, const wick_meshgrid_options* options, wick_tensors* result);
+
+/* Exactly `sections` pieces along `dim`, whose sizes differ by at most one. */
+WICK_API wick_error* wick_tensor_split(wick_tensor x, int64_t sections, int64_t dim, wick_tensors* result);
+
+/* The pieces that cuts before each of `indices` along `dim` leave. */
+WICK_API wick_error* wick_tensor_split_indices(wick_tensor x, wick_ints indices, int64_t dim, wick_tensors* result);
+
+/* The diagonal of `dim1` and `dim2` that lies `offset` above the main one, as a last dimension. */
+WICK_API wick_error* wick_diagonal(wick_tensor x, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result);
+
+/* Windows of `size` along `dimension`, `step` apart, each as a last dimension. Where they overlap,
+ * the view cannot be written to. For the patches of an image, see `im2col`. */
+WICK_API wick_error* wick_unfold(wick_tensor x, int64_t dimension, int64_t size, int64_t step, wick_tensor* result);
+
+/* Any layout over the storage of `x`. If it may overlap itself, it cannot be written to. */
+WICK_API wick_error* wick_as_strided(wick_tensor x, wick_ints shape, wick_ints strides, const wick_as_strided_options* options, wick_tensor* result);
+
+/* `as_strided`, in place. */
+WICK_API wick_error* wick_as_strided_(wick_tensor x, wick_ints shape, wick_ints strides, const wick_as_strided_options* options);
 
 /* The same elements, cut from the graph. */
 WICK_API wick_error* wick_detach(wick_tensor x, wick_tensor* result);

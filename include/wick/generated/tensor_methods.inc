@@ -271,10 +271,12 @@ Tensor sgn_() const;
 /// Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's strides are channels-last, whatever the input's.
 [[nodiscard]] Tensor conv2d(const Tensor& weight) const;
 [[nodiscard]] Tensor conv2d(const Tensor& weight, const ConvOptions& options) const;
-/// A copy with the same stride order.
+/// A copy, by default with the same stride order.
 [[nodiscard]] Tensor clone() const;
-/// `x` if it is row-major, and otherwise a row-major copy.
+[[nodiscard]] Tensor clone(const CloneOptions& options) const;
+/// `x` if it has the memory format, by default row-major, and otherwise a copy that does.
 [[nodiscard]] Tensor contiguous() const;
+[[nodiscard]] Tensor contiguous(const ContiguousOptions& options) const;
 /// `x` as another dtype, or `x` itself if it has that one.
 [[nodiscard]] Tensor to(DType dtype) const;
 [[nodiscard]] Tensor to(DType dtype, const ToOptions& options) const;
@@ -290,6 +292,8 @@ Tensor sgn_() const;
 /// Writes `src` into `x`, broadcast and cast, from any device.
 Tensor copy_(const Tensor& src) const;
 Tensor copy_(const Tensor& src, const CopyOptions& options) const;
+/// A tensor like `x` that holds a number or a 0-d tensor in each element.
+[[nodiscard]] Tensor fill(const Operand& value) const;
 /// Sets each element to a number or a 0-d tensor. A number that the dtype cannot hold is an error.
 Tensor fill_(const Operand& value) const;
 /// Sets each element to zero.
@@ -306,6 +310,23 @@ Tensor zero_() const;
 /// `value` in the shape and stride order of `x`.
 [[nodiscard]] Tensor full_like(Scalar value) const;
 [[nodiscard]] Tensor full_like(Scalar value, const TensorOptions& options) const;
+/// A matrix with a vector on its diagonal, or a copy of the diagonal of a matrix.
+[[nodiscard]] Tensor diag() const;
+[[nodiscard]] Tensor diag(const DiagonalOptions& options) const;
+/// Zeros whose `diagonal(offset, dim1, dim2)` is `x`.
+[[nodiscard]] Tensor diag_embed(std::int64_t offset = 0, std::int64_t dim1 = -2, std::int64_t dim2 = -1) const;
+/// Each matrix with zeros above the diagonal.
+[[nodiscard]] Tensor tril() const;
+[[nodiscard]] Tensor tril(const DiagonalOptions& options) const;
+/// `tril`, in place.
+Tensor tril_() const;
+Tensor tril_(const DiagonalOptions& options) const;
+/// Each matrix with zeros below the diagonal.
+[[nodiscard]] Tensor triu() const;
+[[nodiscard]] Tensor triu(const DiagonalOptions& options) const;
+/// `triu`, in place.
+Tensor triu_() const;
+Tensor triu_(const DiagonalOptions& options) const;
 /// What `trunc` drops.
 [[nodiscard]] Tensor frac() const;
 /// `frac`, in place.
@@ -411,6 +432,29 @@ Tensor bernoulli_(const BernoulliOptions& options) const;
 /// `dropout`, in place.
 Tensor dropout_() const;
 Tensor dropout_(const DropoutOptions& options) const;
+/// A copy in reverse order along each of `dims`.
+[[nodiscard]] Tensor flip(const Ints& dims) const;
+/// Moves the elements `shifts` places along `dims`, or along the flattened tensor. What passes the end comes back at the start.
+[[nodiscard]] Tensor roll(const Ints& shifts, const Ints& dims = {}) const;
+/// Makes `k` quarter turns, from the first of `dims` toward the second.
+[[nodiscard]] Tensor rot90(std::int64_t k = 1, const Ints& dims = {0, 1}) const;
+/// Copies of `x` side by side. `repeats` has a count for each dimension, and may start with more.
+[[nodiscard]] Tensor repeat(const Ints& repeats) const;
+/// `repeat`, with a count of 1 for the leading dimensions that `dims` leaves out.
+[[nodiscard]] Tensor tile(const Ints& dims) const;
+/// `pad` holds pairs, from the last dimension backward: what to add before it and after it. A negative number crops.
+[[nodiscard]] Tensor pad(const Shape& pad) const;
+[[nodiscard]] Tensor pad(const Shape& pad, const PadOptions& options) const;
+/// From [..., C * r * r, H, W] to [..., C, H * r, W * r].
+[[nodiscard]] Tensor pixel_shuffle(std::int64_t upscale_factor) const;
+/// From [..., C, H * r, W * r] to [..., C * r * r, H, W].
+[[nodiscard]] Tensor pixel_unshuffle(std::int64_t downscale_factor) const;
+/// The patches of [N, C, H, W] or [C, H, W], as the columns of [N, C * kH * kW, L]. It is PyTorch's `nn.functional.unfold`.
+[[nodiscard]] Tensor im2col(const Ints& kernel_size) const;
+[[nodiscard]] Tensor im2col(const Ints& kernel_size, const Im2colOptions& options) const;
+/// Gives int64 class numbers a last dimension, with 1 at each number and 0 elsewhere.
+[[nodiscard]] Tensor one_hot() const;
+[[nodiscard]] Tensor one_hot(const OneHotOptions& options) const;
 /// The sum over `dim`, or over everything when no dimension is given.
 [[nodiscard]] Tensor sum(const Ints& dim = {}, Flag keepdim = false) const;
 [[nodiscard]] Tensor sum(const Ints& dim, Flag keepdim, const SumOptions& options) const;
@@ -634,16 +678,28 @@ Tensor trunc_() const;
 [[nodiscard]] Tensor flatten(std::int64_t start_dim = 0, std::int64_t end_dim = -1) const;
 /// Splits `dim` into `sizes`, of which one may be -1.
 [[nodiscard]] Tensor unflatten(std::int64_t dim, const Shape& sizes) const;
-/// Drops those of the dimensions `dim`, or of all, that have size 1.
-[[nodiscard]] Tensor squeeze(const Ints& dim = {}) const;
+/// Drops every dimension of size 1.
+[[nodiscard]] Tensor squeeze() const;
+/// `squeeze`, in place.
+Tensor squeeze_() const;
+/// Drops those of the dimensions `dim` that have size 1.
+[[nodiscard]] Tensor squeeze(const Ints& dim) const;
+/// `squeeze_dim`, in place.
+Tensor squeeze_(const Ints& dim) const;
 /// Inserts a dimension of size 1 at `dim`.
 [[nodiscard]] Tensor unsqueeze(std::int64_t dim) const;
+/// `unsqueeze`, in place.
+Tensor unsqueeze_(std::int64_t dim) const;
 /// Reorders the dimensions.
 [[nodiscard]] Tensor permute(const Ints& dims) const;
 /// Swaps two dimensions.
 [[nodiscard]] Tensor transpose(std::int64_t dim0, std::int64_t dim1) const;
+/// `transpose`, in place.
+Tensor transpose_(std::int64_t dim0, std::int64_t dim1) const;
 /// Transposes a matrix. Fewer dimensions stay as they are.
 [[nodiscard]] Tensor t() const;
+/// `t`, in place.
+Tensor t_() const;
 /// Swaps the last two dimensions.
 [[nodiscard]] Tensor mT() const;
 /// Moves the dimensions `source` to `destination`, and keeps the order of the others.
@@ -652,5 +708,21 @@ Tensor trunc_() const;
 [[nodiscard]] Tensor expand(const Shape& shape) const;
 /// `expand` to the shape of `other`.
 [[nodiscard]] Tensor expand_as(const Tensor& other) const;
+/// Another name for `expand`.
+[[nodiscard]] Tensor broadcast_to(const Shape& shape) const;
+/// Exactly `sections` pieces along `dim`, whose sizes differ by at most one.
+[[nodiscard]] std::vector<Tensor> tensor_split(std::int64_t sections, std::int64_t dim = 0) const;
+/// The pieces that cuts before each of `indices` along `dim` leave.
+[[nodiscard]] std::vector<Tensor> tensor_split_indices(const Ints& indices, std::int64_t dim = 0) const;
+/// The diagonal of `dim1` and `dim2` that lies `offset` above the main one, as a last dimension.
+[[nodiscard]] Tensor diagonal(std::int64_t offset = 0, std::int64_t dim1 = 0, std::int64_t dim2 = 1) const;
+/// Windows of `size` along `dimension`, `step` apart, each as a last dimension. Where they overlap, the view cannot be written to. For the patches of an image, see `im2col`.
+[[nodiscard]] Tensor unfold(std::int64_t dimension, std::int64_t size, std::int64_t step) const;
+/// Any layout over the storage of `x`. If it may overlap itself, it cannot be written to.
+[[nodiscard]] Tensor as_strided(const Shape& shape, const Shape& strides) const;
+[[nodiscard]] Tensor as_strided(const Shape& shape, const Shape& strides, const AsStridedOptions& options) const;
+/// `as_strided`, in place.
+Tensor as_strided_(const Shape& shape, const Shape& strides) const;
+Tensor as_strided_(const Shape& shape, const Shape& strides, const AsStridedOptions& options) const;
 /// The same elements, cut from the graph.
 [[nodiscard]] Tensor detach() const;

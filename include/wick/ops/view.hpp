@@ -5,6 +5,18 @@
 
 namespace wick {
 
+/// Whether a grid's first two dimensions are a matrix's rows and columns, or a plane's y and x.
+enum class Indexing : std::uint8_t { IJ = 0, XY = 1 };
+
+struct MeshgridOptions {
+  Indexing indexing = Indexing::IJ;
+};
+
+struct AsStridedOptions {
+  /// Counted from the start of the storage. The default is the input's own.
+  std::optional<std::int64_t> storage_offset = {};
+};
+
 /// The same elements in another shape, in which one size may be -1. It is an error if the strides
 /// do not allow it.
 WICK_VIEW(view) Tensor view(const Tensor& x, const Shape& shape);
@@ -19,20 +31,28 @@ Tensor flatten(const Tensor& x, std::int64_t start_dim = 0, std::int64_t end_dim
 /// Splits `dim` into `sizes`, of which one may be -1.
 WICK_VIEW(unflatten) Tensor unflatten(const Tensor& x, std::int64_t dim, const Shape& sizes);
 
-/// Drops those of the dimensions `dim`, or of all, that have size 1.
-WICK_VIEW(squeeze) Tensor squeeze(const Tensor& x, const Ints& dim = {});
+/// Drops every dimension of size 1.
+WICK_VIEW(squeeze) Tensor squeeze(const Tensor& x);
+WICK_IN_PLACE(squeeze_) Tensor squeeze_(const Tensor& x);
+
+/// Drops those of the dimensions `dim` that have size 1.
+WICK_VIEW(squeeze_dim) Tensor squeeze(const Tensor& x, const Ints& dim);
+WICK_IN_PLACE(squeeze_dim_) Tensor squeeze_(const Tensor& x, const Ints& dim);
 
 /// Inserts a dimension of size 1 at `dim`.
 WICK_VIEW(unsqueeze) Tensor unsqueeze(const Tensor& x, std::int64_t dim);
+WICK_IN_PLACE(unsqueeze_) Tensor unsqueeze_(const Tensor& x, std::int64_t dim);
 
 /// Reorders the dimensions.
 WICK_VIEW(permute) Tensor permute(const Tensor& x, const Ints& dims);
 
 /// Swaps two dimensions.
 WICK_VIEW(transpose) Tensor transpose(const Tensor& x, std::int64_t dim0, std::int64_t dim1);
+WICK_IN_PLACE(transpose_) Tensor transpose_(const Tensor& x, std::int64_t dim0, std::int64_t dim1);
 
 /// Transposes a matrix. Fewer dimensions stay as they are.
 WICK_VIEW(t) Tensor t(const Tensor& x);
+WICK_IN_PLACE(t_) Tensor t_(const Tensor& x);
 
 /// Swaps the last two dimensions.
 WICK_VIEW(mT) Tensor mT(const Tensor& x);
@@ -45,6 +65,45 @@ WICK_VIEW(expand) Tensor expand(const Tensor& x, const Shape& shape);
 
 /// `expand` to the shape of `other`.
 WICK_VIEW(expand_as) Tensor expand_as(const Tensor& x, const Tensor& other);
+
+/// Another name for `expand`.
+WICK_VIEW(broadcast_to) Tensor broadcast_to(const Tensor& x, const Shape& shape);
+
+/// Each tensor, expanded to the shape that they all broadcast to.
+WICK_VIEW(broadcast_tensors)
+std::vector<Tensor> broadcast_tensors(const std::vector<Tensor>& tensors);
+
+/// Each vector, expanded over a grid that has a dimension for each of them.
+WICK_VIEW(meshgrid)
+std::vector<Tensor> meshgrid(const std::vector<Tensor>& tensors,
+                             const MeshgridOptions& options = {});
+
+/// Exactly `sections` pieces along `dim`, whose sizes differ by at most one.
+WICK_VIEW(tensor_split)
+std::vector<Tensor> tensor_split(const Tensor& x, std::int64_t sections, std::int64_t dim = 0);
+
+/// The pieces that cuts before each of `indices` along `dim` leave.
+WICK_VIEW(tensor_split_indices)
+std::vector<Tensor> tensor_split_indices(const Tensor& x, const Ints& indices,
+                                         std::int64_t dim = 0);
+
+/// The diagonal of `dim1` and `dim2` that lies `offset` above the main one, as a last dimension.
+WICK_VIEW(diagonal)
+Tensor diagonal(const Tensor& x, std::int64_t offset = 0, std::int64_t dim1 = 0,
+                std::int64_t dim2 = 1);
+
+/// Windows of `size` along `dimension`, `step` apart, each as a last dimension. Where they overlap,
+/// the view cannot be written to. For the patches of an image, see `im2col`.
+WICK_VIEW(unfold)
+Tensor unfold(const Tensor& x, std::int64_t dimension, std::int64_t size, std::int64_t step);
+
+/// Any layout over the storage of `x`. If it may overlap itself, it cannot be written to.
+WICK_VIEW(as_strided)
+Tensor as_strided(const Tensor& x, const Shape& shape, const Shape& strides,
+                  const AsStridedOptions& options = {});
+WICK_IN_PLACE(as_strided_)
+Tensor as_strided_(const Tensor& x, const Shape& shape, const Shape& strides,
+                   const AsStridedOptions& options = {});
 
 /// The same elements, cut from the graph.
 WICK_VIEW(detach) Tensor detach(const Tensor& x);

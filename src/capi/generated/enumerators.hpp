@@ -21,8 +21,20 @@ constexpr auto enumerators_of(RoundingMode /*type*/) {
   return std::array{Enumerator{0, "none"}, Enumerator{1, "trunc"}, Enumerator{2, "floor"}};
 }
 
+constexpr auto enumerators_of(MemoryFormat /*type*/) {
+  return std::array{Enumerator{0, "preserve"}, Enumerator{1, "contiguous"}, Enumerator{2, "channels_last"}, Enumerator{3, "channels_last3d"}};
+}
+
 constexpr auto enumerators_of(Reduction /*type*/) {
   return std::array{Enumerator{0, "none"}, Enumerator{1, "mean"}, Enumerator{2, "sum"}};
+}
+
+constexpr auto enumerators_of(PadMode /*type*/) {
+  return std::array{Enumerator{0, "constant"}, Enumerator{1, "reflect"}, Enumerator{2, "replicate"}, Enumerator{3, "circular"}};
+}
+
+constexpr auto enumerators_of(Indexing /*type*/) {
+  return std::array{Enumerator{0, "ij"}, Enumerator{1, "xy"}};
 }
 
 }  // namespace wick::capi

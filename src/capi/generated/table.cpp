@@ -1073,54 +1073,58 @@ void call_conv2d(const Arguments& arguments, Results& results) {
   results.set(wick::conv2d(x, weight, options));
 }
 
-constexpr std::array k_clone{&kParameter0};
+constexpr auto kParameter47 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Preserve", 1);
+constexpr std::array k_clone{&kParameter0, &kParameter47};
 void call_clone(const Arguments& arguments, Results& results) {
   Tensor x = {};
-  arguments.read(x);
-  results.set(wick::clone(x));
+  CloneOptions options;
+  arguments.read(x, options.memory_format);
+  results.set(wick::clone(x, options));
 }
 
-constexpr std::array k_contiguous{&kParameter0};
+constexpr auto kParameter48 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Contiguous", 1);
+constexpr std::array k_contiguous{&kParameter0, &kParameter48};
 void call_contiguous(const Arguments& arguments, Results& results) {
   Tensor x = {};
-  arguments.read(x);
-  results.set(wick::contiguous(x));
+  ContiguousOptions options;
+  arguments.read(x, options.memory_format);
+  results.set(wick::contiguous(x, options));
 }
 
-constexpr auto kParameter47 = parameter_info("dtype", "DType", nullptr, 0);
-constexpr auto kParameter48 = parameter_info("copy", "bool", "false", 1);
-constexpr auto kParameter49 = parameter_info("non_blocking", "bool", "false", 1);
-constexpr std::array k_to_dtype{&kParameter0, &kParameter47, &kParameter48, &kParameter49};
+constexpr auto kParameter49 = parameter_info("dtype", "DType", nullptr, 0);
+constexpr auto kParameter50 = parameter_info("copy", "bool", "false", 1);
+constexpr auto kParameter51 = parameter_info("non_blocking", "bool", "false", 1);
+constexpr std::array k_to_dtype{&kParameter0, &kParameter49, &kParameter50, &kParameter51, &kParameter47};
 void call_to_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DType dtype = {};
   ToOptions options;
-  arguments.read(x, dtype, options.copy, options.non_blocking);
+  arguments.read(x, dtype, options.copy, options.non_blocking, options.memory_format);
   results.set(wick::to(x, dtype, options));
 }
 
-constexpr auto kParameter50 = parameter_info("device", "Device", nullptr, 0);
-constexpr std::array k_to{&kParameter0, &kParameter50, &kParameter48, &kParameter49};
+constexpr auto kParameter52 = parameter_info("device", "Device", nullptr, 0);
+constexpr std::array k_to{&kParameter0, &kParameter52, &kParameter50, &kParameter51, &kParameter47};
 void call_to(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
   ToOptions options;
-  arguments.read(x, device, options.copy, options.non_blocking);
+  arguments.read(x, device, options.copy, options.non_blocking, options.memory_format);
   results.set(wick::to(x, device, options));
 }
 
-constexpr std::array k_to_device_dtype{&kParameter0, &kParameter50, &kParameter47, &kParameter48, &kParameter49};
+constexpr std::array k_to_device_dtype{&kParameter0, &kParameter52, &kParameter49, &kParameter50, &kParameter51, &kParameter47};
 void call_to_device_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
   DType dtype = {};
   ToOptions options;
-  arguments.read(x, device, dtype, options.copy, options.non_blocking);
+  arguments.read(x, device, dtype, options.copy, options.non_blocking, options.memory_format);
   results.set(wick::to(x, device, dtype, options));
 }
 
-constexpr auto kParameter51 = parameter_info("device", "optional<Device>", "{}", 1);
-constexpr std::array k_pin_memory{&kParameter0, &kParameter51};
+constexpr auto kParameter53 = parameter_info("device", "optional<Device>", "{}", 1);
+constexpr std::array k_pin_memory{&kParameter0, &kParameter53};
 void call_pin_memory(const Arguments& arguments, Results& results) {
   Tensor x = {};
   PinOptions options;
@@ -1128,8 +1132,8 @@ void call_pin_memory(const Arguments& arguments, Results& results) {
   results.set(wick::pin_memory(x, options));
 }
 
-constexpr auto kParameter52 = parameter_info("src", "Tensor", nullptr, 0);
-constexpr std::array k_copy_{&kParameter0, &kParameter52, &kParameter49};
+constexpr auto kParameter54 = parameter_info("src", "Tensor", nullptr, 0);
+constexpr std::array k_copy_{&kParameter0, &kParameter54, &kParameter51};
 void call_copy_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor src = {};
@@ -1137,6 +1141,14 @@ void call_copy_(const Arguments& arguments, Results& results) {
   arguments.read(x, src, options.non_blocking);
   wick::copy_(x, src, options);
   results.set_none();
+}
+
+constexpr std::array k_fill{&kParameter0, &kParameter35};
+void call_fill(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand value = {};
+  arguments.read(x, value);
+  results.set(wick::fill(x, value));
 }
 
 constexpr std::array k_fill_{&kParameter0, &kParameter35};
@@ -1156,9 +1168,9 @@ void call_zero_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter53 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
-constexpr auto kParameter54 = parameter_info("dim", "int64_t", "0", 0);
-constexpr std::array k_cat{&kParameter53, &kParameter54};
+constexpr auto kParameter55 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
+constexpr auto kParameter56 = parameter_info("dim", "int64_t", "0", 0);
+constexpr std::array k_cat{&kParameter55, &kParameter56};
 void call_cat(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -1166,7 +1178,7 @@ void call_cat(const Arguments& arguments, Results& results) {
   results.set(wick::cat(tensors, dim));
 }
 
-constexpr std::array k_stack{&kParameter53, &kParameter54};
+constexpr std::array k_stack{&kParameter55, &kParameter56};
 void call_stack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -1174,9 +1186,23 @@ void call_stack(const Arguments& arguments, Results& results) {
   results.set(wick::stack(tensors, dim));
 }
 
-constexpr auto kParameter55 = parameter_info("shape", "Shape", nullptr, 0);
-constexpr auto kParameter56 = parameter_info("requires_grad", "bool", "false", 1);
-constexpr std::array k_empty{&kParameter55, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_hstack{&kParameter55};
+void call_hstack(const Arguments& arguments, Results& results) {
+  std::vector<Tensor> tensors = {};
+  arguments.read(tensors);
+  results.set(wick::hstack(tensors));
+}
+
+constexpr std::array k_vstack{&kParameter55};
+void call_vstack(const Arguments& arguments, Results& results) {
+  std::vector<Tensor> tensors = {};
+  arguments.read(tensors);
+  results.set(wick::vstack(tensors));
+}
+
+constexpr auto kParameter57 = parameter_info("shape", "Shape", nullptr, 0);
+constexpr auto kParameter58 = parameter_info("requires_grad", "bool", "false", 1);
+constexpr std::array k_empty{&kParameter57, &kParameter14, &kParameter53, &kParameter58};
 void call_empty(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1184,8 +1210,8 @@ void call_empty(const Arguments& arguments, Results& results) {
   results.set(wick::empty(shape, options));
 }
 
-constexpr auto kParameter57 = parameter_info("strides", "Shape", nullptr, 0);
-constexpr std::array k_empty_strided{&kParameter55, &kParameter57, &kParameter14, &kParameter51, &kParameter56};
+constexpr auto kParameter59 = parameter_info("strides", "Shape", nullptr, 0);
+constexpr std::array k_empty_strided{&kParameter57, &kParameter59, &kParameter14, &kParameter53, &kParameter58};
 void call_empty_strided(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Shape strides = {};
@@ -1194,7 +1220,7 @@ void call_empty_strided(const Arguments& arguments, Results& results) {
   results.set(wick::empty_strided(shape, strides, options));
 }
 
-constexpr std::array k_zeros{&kParameter55, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_zeros{&kParameter57, &kParameter14, &kParameter53, &kParameter58};
 void call_zeros(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1202,7 +1228,7 @@ void call_zeros(const Arguments& arguments, Results& results) {
   results.set(wick::zeros(shape, options));
 }
 
-constexpr std::array k_ones{&kParameter55, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_ones{&kParameter57, &kParameter14, &kParameter53, &kParameter58};
 void call_ones(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1210,7 +1236,7 @@ void call_ones(const Arguments& arguments, Results& results) {
   results.set(wick::ones(shape, options));
 }
 
-constexpr std::array k_full{&kParameter55, &kParameter9, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_full{&kParameter57, &kParameter9, &kParameter14, &kParameter53, &kParameter58};
 void call_full(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Scalar value = 0;
@@ -1219,7 +1245,7 @@ void call_full(const Arguments& arguments, Results& results) {
   results.set(wick::full(shape, value, options));
 }
 
-constexpr std::array k_empty_like{&kParameter0, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_empty_like{&kParameter0, &kParameter14, &kParameter53, &kParameter58};
 void call_empty_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1227,7 +1253,7 @@ void call_empty_like(const Arguments& arguments, Results& results) {
   results.set(wick::empty_like(x, options));
 }
 
-constexpr std::array k_zeros_like{&kParameter0, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_zeros_like{&kParameter0, &kParameter14, &kParameter53, &kParameter58};
 void call_zeros_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1235,7 +1261,7 @@ void call_zeros_like(const Arguments& arguments, Results& results) {
   results.set(wick::zeros_like(x, options));
 }
 
-constexpr std::array k_ones_like{&kParameter0, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_ones_like{&kParameter0, &kParameter14, &kParameter53, &kParameter58};
 void call_ones_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1243,7 +1269,7 @@ void call_ones_like(const Arguments& arguments, Results& results) {
   results.set(wick::ones_like(x, options));
 }
 
-constexpr std::array k_full_like{&kParameter0, &kParameter9, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_full_like{&kParameter0, &kParameter9, &kParameter14, &kParameter53, &kParameter58};
 void call_full_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Scalar value = 0;
@@ -1252,8 +1278,8 @@ void call_full_like(const Arguments& arguments, Results& results) {
   results.set(wick::full_like(x, value, options));
 }
 
-constexpr auto kParameter58 = parameter_info("n", "int64_t", nullptr, 0);
-constexpr std::array k_eye{&kParameter58, &kParameter14, &kParameter51, &kParameter56};
+constexpr auto kParameter60 = parameter_info("n", "int64_t", nullptr, 0);
+constexpr std::array k_eye{&kParameter60, &kParameter14, &kParameter53, &kParameter58};
 void call_eye(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   TensorOptions options;
@@ -1261,8 +1287,8 @@ void call_eye(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, options));
 }
 
-constexpr auto kParameter59 = parameter_info("m", "int64_t", nullptr, 0);
-constexpr std::array k_eye_m{&kParameter58, &kParameter59, &kParameter14, &kParameter51, &kParameter56};
+constexpr auto kParameter61 = parameter_info("m", "int64_t", nullptr, 0);
+constexpr std::array k_eye_m{&kParameter60, &kParameter61, &kParameter14, &kParameter53, &kParameter58};
 void call_eye_m(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   std::int64_t m = {};
@@ -1271,8 +1297,8 @@ void call_eye_m(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, m, options));
 }
 
-constexpr auto kParameter60 = parameter_info("end", "Scalar", nullptr, 0);
-constexpr std::array k_arange{&kParameter60, &kParameter14, &kParameter51, &kParameter56};
+constexpr auto kParameter62 = parameter_info("end", "Scalar", nullptr, 0);
+constexpr std::array k_arange{&kParameter62, &kParameter14, &kParameter53, &kParameter58};
 void call_arange(const Arguments& arguments, Results& results) {
   Scalar end = 0;
   TensorOptions options;
@@ -1280,8 +1306,8 @@ void call_arange(const Arguments& arguments, Results& results) {
   results.set(wick::arange(end, options));
 }
 
-constexpr auto kParameter61 = parameter_info("start", "Scalar", nullptr, 0);
-constexpr std::array k_arange_start{&kParameter61, &kParameter60, &kParameter14, &kParameter51, &kParameter56};
+constexpr auto kParameter63 = parameter_info("start", "Scalar", nullptr, 0);
+constexpr std::array k_arange_start{&kParameter63, &kParameter62, &kParameter14, &kParameter53, &kParameter58};
 void call_arange_start(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1290,8 +1316,8 @@ void call_arange_start(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, options));
 }
 
-constexpr auto kParameter62 = parameter_info("step", "Scalar", nullptr, 0);
-constexpr std::array k_arange_step{&kParameter61, &kParameter60, &kParameter62, &kParameter14, &kParameter51, &kParameter56};
+constexpr auto kParameter64 = parameter_info("step", "Scalar", nullptr, 0);
+constexpr std::array k_arange_step{&kParameter63, &kParameter62, &kParameter64, &kParameter14, &kParameter53, &kParameter58};
 void call_arange_step(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1301,8 +1327,8 @@ void call_arange_step(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, step, options));
 }
 
-constexpr auto kParameter63 = parameter_info("steps", "int64_t", nullptr, 0);
-constexpr std::array k_linspace{&kParameter61, &kParameter60, &kParameter63, &kParameter14, &kParameter51, &kParameter56};
+constexpr auto kParameter65 = parameter_info("steps", "int64_t", nullptr, 0);
+constexpr std::array k_linspace{&kParameter63, &kParameter62, &kParameter65, &kParameter14, &kParameter53, &kParameter58};
 void call_linspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1312,8 +1338,8 @@ void call_linspace(const Arguments& arguments, Results& results) {
   results.set(wick::linspace(start, end, steps, options));
 }
 
-constexpr auto kParameter64 = parameter_info("base", "double", "10", 1);
-constexpr std::array k_logspace{&kParameter61, &kParameter60, &kParameter63, &kParameter64, &kParameter14, &kParameter51, &kParameter56};
+constexpr auto kParameter66 = parameter_info("base", "double", "10", 1);
+constexpr std::array k_logspace{&kParameter63, &kParameter62, &kParameter65, &kParameter66, &kParameter14, &kParameter53, &kParameter58};
 void call_logspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1321,6 +1347,90 @@ void call_logspace(const Arguments& arguments, Results& results) {
   LogspaceOptions options;
   arguments.read(start, end, steps, options.base, options.dtype, options.device, options.requires_grad);
   results.set(wick::logspace(start, end, steps, options));
+}
+
+constexpr auto kParameter67 = parameter_info("diagonal", "int64_t", "0", 1);
+constexpr std::array k_diag{&kParameter0, &kParameter67};
+void call_diag(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  DiagonalOptions options;
+  arguments.read(x, options.diagonal);
+  results.set(wick::diag(x, options));
+}
+
+constexpr auto kParameter68 = parameter_info("offset", "int64_t", "0", 0);
+constexpr auto kParameter69 = parameter_info("dim1", "int64_t", "-2", 0);
+constexpr auto kParameter70 = parameter_info("dim2", "int64_t", "-1", 0);
+constexpr std::array k_diag_embed{&kParameter0, &kParameter68, &kParameter69, &kParameter70};
+void call_diag_embed(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t offset = 0;
+  std::int64_t dim1 = -2;
+  std::int64_t dim2 = -1;
+  arguments.read(x, offset, dim1, dim2);
+  results.set(wick::diag_embed(x, offset, dim1, dim2));
+}
+
+constexpr std::array k_block_diag{&kParameter55};
+void call_block_diag(const Arguments& arguments, Results& results) {
+  std::vector<Tensor> tensors = {};
+  arguments.read(tensors);
+  results.set(wick::block_diag(tensors));
+}
+
+constexpr std::array k_tril{&kParameter0, &kParameter67};
+void call_tril(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  DiagonalOptions options;
+  arguments.read(x, options.diagonal);
+  results.set(wick::tril(x, options));
+}
+
+constexpr std::array k_tril_{&kParameter0, &kParameter67};
+void call_tril_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  DiagonalOptions options;
+  arguments.read(x, options.diagonal);
+  wick::tril_(x, options);
+  results.set_none();
+}
+
+constexpr std::array k_triu{&kParameter0, &kParameter67};
+void call_triu(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  DiagonalOptions options;
+  arguments.read(x, options.diagonal);
+  results.set(wick::triu(x, options));
+}
+
+constexpr std::array k_triu_{&kParameter0, &kParameter67};
+void call_triu_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  DiagonalOptions options;
+  arguments.read(x, options.diagonal);
+  wick::triu_(x, options);
+  results.set_none();
+}
+
+constexpr auto kParameter71 = parameter_info("row", "int64_t", nullptr, 0);
+constexpr auto kParameter72 = parameter_info("col", "int64_t", nullptr, 0);
+constexpr auto kParameter73 = parameter_info("offset", "int64_t", "0", 1);
+constexpr std::array k_tril_indices{&kParameter71, &kParameter72, &kParameter73, &kParameter14, &kParameter53};
+void call_tril_indices(const Arguments& arguments, Results& results) {
+  std::int64_t row = {};
+  std::int64_t col = {};
+  TriangleIndicesOptions options;
+  arguments.read(row, col, options.offset, options.dtype, options.device);
+  results.set(wick::tril_indices(row, col, options));
+}
+
+constexpr std::array k_triu_indices{&kParameter71, &kParameter72, &kParameter73, &kParameter14, &kParameter53};
+void call_triu_indices(const Arguments& arguments, Results& results) {
+  std::int64_t row = {};
+  std::int64_t col = {};
+  TriangleIndicesOptions options;
+  arguments.read(row, col, options.offset, options.dtype, options.device);
+  results.set(wick::triu_indices(row, col, options));
 }
 
 constexpr std::array k_frac{&kParameter0};
@@ -1359,10 +1469,10 @@ void call_isneginf(const Arguments& arguments, Results& results) {
   results.set(wick::isneginf(x));
 }
 
-constexpr auto kParameter65 = parameter_info("nan", "double", "0", 1);
-constexpr auto kParameter66 = parameter_info("posinf", "optional<double>", "{}", 1);
-constexpr auto kParameter67 = parameter_info("neginf", "optional<double>", "{}", 1);
-constexpr std::array k_nan_to_num{&kParameter0, &kParameter65, &kParameter66, &kParameter67};
+constexpr auto kParameter74 = parameter_info("nan", "double", "0", 1);
+constexpr auto kParameter75 = parameter_info("posinf", "optional<double>", "{}", 1);
+constexpr auto kParameter76 = parameter_info("neginf", "optional<double>", "{}", 1);
+constexpr std::array k_nan_to_num{&kParameter0, &kParameter74, &kParameter75, &kParameter76};
 void call_nan_to_num(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NanToNumOptions options;
@@ -1370,7 +1480,7 @@ void call_nan_to_num(const Arguments& arguments, Results& results) {
   results.set(wick::nan_to_num(x, options));
 }
 
-constexpr std::array k_nan_to_num_{&kParameter0, &kParameter65, &kParameter66, &kParameter67};
+constexpr std::array k_nan_to_num_{&kParameter0, &kParameter74, &kParameter75, &kParameter76};
 void call_nan_to_num_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NanToNumOptions options;
@@ -1430,8 +1540,8 @@ void call_heaviside_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter68 = parameter_info("indices", "vector<Index>", nullptr, 0);
-constexpr std::array k_index{&kParameter0, &kParameter68};
+constexpr auto kParameter77 = parameter_info("indices", "vector<Index>", nullptr, 0);
+constexpr std::array k_index{&kParameter0, &kParameter77};
 void call_index(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -1439,8 +1549,8 @@ void call_index(const Arguments& arguments, Results& results) {
   results.set(wick::index(x, indices));
 }
 
-constexpr auto kParameter69 = parameter_info("index", "int64_t", nullptr, 0);
-constexpr std::array k_select{&kParameter0, &kParameter13, &kParameter69};
+constexpr auto kParameter78 = parameter_info("index", "int64_t", nullptr, 0);
+constexpr std::array k_select{&kParameter0, &kParameter13, &kParameter78};
 void call_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1449,9 +1559,9 @@ void call_select(const Arguments& arguments, Results& results) {
   results.set(wick::select(x, dim, index));
 }
 
-constexpr auto kParameter70 = parameter_info("start", "int64_t", nullptr, 0);
-constexpr auto kParameter71 = parameter_info("length", "int64_t", nullptr, 0);
-constexpr std::array k_narrow{&kParameter0, &kParameter13, &kParameter70, &kParameter71};
+constexpr auto kParameter79 = parameter_info("start", "int64_t", nullptr, 0);
+constexpr auto kParameter80 = parameter_info("length", "int64_t", nullptr, 0);
+constexpr std::array k_narrow{&kParameter0, &kParameter13, &kParameter79, &kParameter80};
 void call_narrow(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1461,8 +1571,8 @@ void call_narrow(const Arguments& arguments, Results& results) {
   results.set(wick::narrow(x, dim, start, length));
 }
 
-constexpr auto kParameter72 = parameter_info("split_size", "int64_t", nullptr, 0);
-constexpr std::array k_split{&kParameter0, &kParameter72, &kParameter54};
+constexpr auto kParameter81 = parameter_info("split_size", "int64_t", nullptr, 0);
+constexpr std::array k_split{&kParameter0, &kParameter81, &kParameter56};
 void call_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t split_size = {};
@@ -1471,8 +1581,8 @@ void call_split(const Arguments& arguments, Results& results) {
   results.set(wick::split(x, split_size, dim));
 }
 
-constexpr auto kParameter73 = parameter_info("split_sizes", "Shape", nullptr, 0);
-constexpr std::array k_split_with_sizes{&kParameter0, &kParameter73, &kParameter54};
+constexpr auto kParameter82 = parameter_info("split_sizes", "Shape", nullptr, 0);
+constexpr std::array k_split_with_sizes{&kParameter0, &kParameter82, &kParameter56};
 void call_split_with_sizes(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape split_sizes = {};
@@ -1481,8 +1591,8 @@ void call_split_with_sizes(const Arguments& arguments, Results& results) {
   results.set(wick::split_with_sizes(x, split_sizes, dim));
 }
 
-constexpr auto kParameter74 = parameter_info("chunks", "int64_t", nullptr, 0);
-constexpr std::array k_chunk{&kParameter0, &kParameter74, &kParameter54};
+constexpr auto kParameter83 = parameter_info("chunks", "int64_t", nullptr, 0);
+constexpr std::array k_chunk{&kParameter0, &kParameter83, &kParameter56};
 void call_chunk(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t chunks = {};
@@ -1491,7 +1601,7 @@ void call_chunk(const Arguments& arguments, Results& results) {
   results.set(wick::chunk(x, chunks, dim));
 }
 
-constexpr std::array k_unbind{&kParameter0, &kParameter54};
+constexpr std::array k_unbind{&kParameter0, &kParameter56};
 void call_unbind(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = 0;
@@ -1499,8 +1609,8 @@ void call_unbind(const Arguments& arguments, Results& results) {
   results.set(wick::unbind(x, dim));
 }
 
-constexpr auto kParameter75 = parameter_info("index", "Tensor", nullptr, 0);
-constexpr std::array k_index_select{&kParameter0, &kParameter13, &kParameter75};
+constexpr auto kParameter84 = parameter_info("index", "Tensor", nullptr, 0);
+constexpr std::array k_index_select{&kParameter0, &kParameter13, &kParameter84};
 void call_index_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1509,7 +1619,7 @@ void call_index_select(const Arguments& arguments, Results& results) {
   results.set(wick::index_select(x, dim, index));
 }
 
-constexpr std::array k_gather{&kParameter0, &kParameter13, &kParameter75};
+constexpr std::array k_gather{&kParameter0, &kParameter13, &kParameter84};
 void call_gather(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1518,7 +1628,7 @@ void call_gather(const Arguments& arguments, Results& results) {
   results.set(wick::gather(x, dim, index));
 }
 
-constexpr std::array k_scatter_add{&kParameter0, &kParameter13, &kParameter75, &kParameter52};
+constexpr std::array k_scatter_add{&kParameter0, &kParameter13, &kParameter84, &kParameter54};
 void call_scatter_add(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1528,7 +1638,7 @@ void call_scatter_add(const Arguments& arguments, Results& results) {
   results.set(wick::scatter_add(x, dim, index, src));
 }
 
-constexpr std::array k_scatter_add_{&kParameter0, &kParameter13, &kParameter75, &kParameter52};
+constexpr std::array k_scatter_add_{&kParameter0, &kParameter13, &kParameter84, &kParameter54};
 void call_scatter_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1539,9 +1649,9 @@ void call_scatter_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter76 = parameter_info("target", "Tensor", nullptr, 0);
-constexpr auto kParameter77 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
-constexpr std::array k_mse_loss{&kParameter0, &kParameter76, &kParameter77};
+constexpr auto kParameter85 = parameter_info("target", "Tensor", nullptr, 0);
+constexpr auto kParameter86 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
+constexpr std::array k_mse_loss{&kParameter0, &kParameter85, &kParameter86};
 void call_mse_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1550,9 +1660,9 @@ void call_mse_loss(const Arguments& arguments, Results& results) {
   results.set(wick::mse_loss(x, target, options));
 }
 
-constexpr auto kParameter78 = parameter_info("weight", "OptionalTensor", "{}", 1);
-constexpr auto kParameter79 = parameter_info("ignore_index", "int64_t", "-100", 1);
-constexpr std::array k_nll_loss{&kParameter0, &kParameter76, &kParameter78, &kParameter79, &kParameter77};
+constexpr auto kParameter87 = parameter_info("weight", "OptionalTensor", "{}", 1);
+constexpr auto kParameter88 = parameter_info("ignore_index", "int64_t", "-100", 1);
+constexpr std::array k_nll_loss{&kParameter0, &kParameter85, &kParameter87, &kParameter88, &kParameter86};
 void call_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1561,8 +1671,8 @@ void call_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::nll_loss(x, target, options));
 }
 
-constexpr auto kParameter80 = parameter_info("label_smoothing", "double", "0", 1);
-constexpr std::array k_cross_entropy{&kParameter0, &kParameter76, &kParameter78, &kParameter79, &kParameter77, &kParameter80};
+constexpr auto kParameter89 = parameter_info("label_smoothing", "double", "0", 1);
+constexpr std::array k_cross_entropy{&kParameter0, &kParameter85, &kParameter87, &kParameter88, &kParameter86, &kParameter89};
 void call_cross_entropy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1571,12 +1681,12 @@ void call_cross_entropy(const Arguments& arguments, Results& results) {
   results.set(wick::cross_entropy(x, target, options));
 }
 
-constexpr auto kParameter81 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter82 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter83 = parameter_info("training", "bool", "false", 1);
-constexpr auto kParameter84 = parameter_info("momentum", "double", "0.1", 1);
-constexpr auto kParameter85 = parameter_info("eps", "double", "1e-5", 1);
-constexpr std::array k_batch_norm{&kParameter0, &kParameter81, &kParameter82, &kParameter78, &kParameter40, &kParameter83, &kParameter84, &kParameter85, &kParameter46};
+constexpr auto kParameter90 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter91 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter92 = parameter_info("training", "bool", "false", 1);
+constexpr auto kParameter93 = parameter_info("momentum", "double", "0.1", 1);
+constexpr auto kParameter94 = parameter_info("eps", "double", "1e-5", 1);
+constexpr std::array k_batch_norm{&kParameter0, &kParameter90, &kParameter91, &kParameter87, &kParameter40, &kParameter92, &kParameter93, &kParameter94, &kParameter46};
 void call_batch_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   MaybeTensor running_mean = {};
@@ -1586,10 +1696,10 @@ void call_batch_norm(const Arguments& arguments, Results& results) {
   results.set(wick::batch_norm(x, running_mean, running_var, options));
 }
 
-constexpr auto kParameter86 = parameter_info("kernel_size", "Ints", nullptr, 0);
-constexpr auto kParameter87 = parameter_info("stride", "Ints", "{}", 1);
-constexpr auto kParameter88 = parameter_info("ceil_mode", "bool", "false", 1);
-constexpr std::array k_max_pool2d{&kParameter0, &kParameter86, &kParameter87, &kParameter42, &kParameter43, &kParameter88};
+constexpr auto kParameter95 = parameter_info("kernel_size", "Ints", nullptr, 0);
+constexpr auto kParameter96 = parameter_info("stride", "Ints", "{}", 1);
+constexpr auto kParameter97 = parameter_info("ceil_mode", "bool", "false", 1);
+constexpr std::array k_max_pool2d{&kParameter0, &kParameter95, &kParameter96, &kParameter42, &kParameter43, &kParameter97};
 void call_max_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -1598,9 +1708,9 @@ void call_max_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::max_pool2d(x, kernel_size, options));
 }
 
-constexpr auto kParameter89 = parameter_info("count_include_pad", "bool", "true", 1);
-constexpr auto kParameter90 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
-constexpr std::array k_avg_pool2d{&kParameter0, &kParameter86, &kParameter87, &kParameter42, &kParameter88, &kParameter89, &kParameter90};
+constexpr auto kParameter98 = parameter_info("count_include_pad", "bool", "true", 1);
+constexpr auto kParameter99 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
+constexpr std::array k_avg_pool2d{&kParameter0, &kParameter95, &kParameter96, &kParameter42, &kParameter97, &kParameter98, &kParameter99};
 void call_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -1609,8 +1719,8 @@ void call_avg_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::avg_pool2d(x, kernel_size, options));
 }
 
-constexpr auto kParameter91 = parameter_info("output_size", "Ints", nullptr, 0);
-constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter91};
+constexpr auto kParameter100 = parameter_info("output_size", "Ints", nullptr, 0);
+constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter100};
 void call_adaptive_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -1659,8 +1769,8 @@ void call_linear(const Arguments& arguments, Results& results) {
   results.set(wick::linear(x, weight, options));
 }
 
-constexpr auto kParameter92 = parameter_info("generator", "optional<Generator>", "{}", 1);
-constexpr std::array k_rand{&kParameter55, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
+constexpr auto kParameter101 = parameter_info("generator", "optional<Generator>", "{}", 1);
+constexpr std::array k_rand{&kParameter57, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
 void call_rand(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -1668,7 +1778,7 @@ void call_rand(const Arguments& arguments, Results& results) {
   results.set(wick::rand(shape, options));
 }
 
-constexpr std::array k_randn{&kParameter55, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_randn{&kParameter57, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
 void call_randn(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -1676,9 +1786,9 @@ void call_randn(const Arguments& arguments, Results& results) {
   results.set(wick::randn(shape, options));
 }
 
-constexpr auto kParameter93 = parameter_info("low", "int64_t", nullptr, 0);
-constexpr auto kParameter94 = parameter_info("high", "int64_t", nullptr, 0);
-constexpr std::array k_randint{&kParameter93, &kParameter94, &kParameter55, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
+constexpr auto kParameter102 = parameter_info("low", "int64_t", nullptr, 0);
+constexpr auto kParameter103 = parameter_info("high", "int64_t", nullptr, 0);
+constexpr std::array k_randint{&kParameter102, &kParameter103, &kParameter57, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
 void call_randint(const Arguments& arguments, Results& results) {
   std::int64_t low = {};
   std::int64_t high = {};
@@ -1688,7 +1798,7 @@ void call_randint(const Arguments& arguments, Results& results) {
   results.set(wick::randint(low, high, shape, options));
 }
 
-constexpr std::array k_randperm{&kParameter58, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_randperm{&kParameter60, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
 void call_randperm(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   RandomOptions options;
@@ -1696,7 +1806,7 @@ void call_randperm(const Arguments& arguments, Results& results) {
   results.set(wick::randperm(n, options));
 }
 
-constexpr std::array k_rand_like{&kParameter0, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_rand_like{&kParameter0, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
 void call_rand_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -1704,7 +1814,7 @@ void call_rand_like(const Arguments& arguments, Results& results) {
   results.set(wick::rand_like(x, options));
 }
 
-constexpr std::array k_randn_like{&kParameter0, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_randn_like{&kParameter0, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
 void call_randn_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -1712,7 +1822,7 @@ void call_randn_like(const Arguments& arguments, Results& results) {
   results.set(wick::randn_like(x, options));
 }
 
-constexpr std::array k_randint_like{&kParameter0, &kParameter93, &kParameter94, &kParameter92, &kParameter14, &kParameter51, &kParameter56};
+constexpr std::array k_randint_like{&kParameter0, &kParameter102, &kParameter103, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
 void call_randint_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t low = {};
@@ -1722,9 +1832,9 @@ void call_randint_like(const Arguments& arguments, Results& results) {
   results.set(wick::randint_like(x, low, high, options));
 }
 
-constexpr auto kParameter95 = parameter_info("from", "double", "0", 1);
-constexpr auto kParameter96 = parameter_info("to", "double", "1", 1);
-constexpr std::array k_uniform_{&kParameter0, &kParameter95, &kParameter96, &kParameter92};
+constexpr auto kParameter104 = parameter_info("from", "double", "0", 1);
+constexpr auto kParameter105 = parameter_info("to", "double", "1", 1);
+constexpr std::array k_uniform_{&kParameter0, &kParameter104, &kParameter105, &kParameter101};
 void call_uniform_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   UniformOptions options;
@@ -1733,9 +1843,9 @@ void call_uniform_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter97 = parameter_info("mean", "double", "0", 1);
-constexpr auto kParameter98 = parameter_info("std", "double", "1", 1);
-constexpr std::array k_normal_{&kParameter0, &kParameter97, &kParameter98, &kParameter92};
+constexpr auto kParameter106 = parameter_info("mean", "double", "0", 1);
+constexpr auto kParameter107 = parameter_info("std", "double", "1", 1);
+constexpr std::array k_normal_{&kParameter0, &kParameter106, &kParameter107, &kParameter101};
 void call_normal_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NormalOptions options;
@@ -1744,8 +1854,8 @@ void call_normal_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter99 = parameter_info("p", "double", "0.5", 1);
-constexpr std::array k_bernoulli_{&kParameter0, &kParameter99, &kParameter92};
+constexpr auto kParameter108 = parameter_info("p", "double", "0.5", 1);
+constexpr std::array k_bernoulli_{&kParameter0, &kParameter108, &kParameter101};
 void call_bernoulli_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BernoulliOptions options;
@@ -1754,8 +1864,8 @@ void call_bernoulli_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter100 = parameter_info("training", "bool", "true", 1);
-constexpr std::array k_dropout{&kParameter0, &kParameter99, &kParameter100, &kParameter92};
+constexpr auto kParameter109 = parameter_info("training", "bool", "true", 1);
+constexpr std::array k_dropout{&kParameter0, &kParameter108, &kParameter109, &kParameter101};
 void call_dropout(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -1763,7 +1873,7 @@ void call_dropout(const Arguments& arguments, Results& results) {
   results.set(wick::dropout(x, options));
 }
 
-constexpr std::array k_dropout_{&kParameter0, &kParameter99, &kParameter100, &kParameter92};
+constexpr std::array k_dropout_{&kParameter0, &kParameter108, &kParameter109, &kParameter101};
 void call_dropout_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -1772,9 +1882,105 @@ void call_dropout_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter101 = parameter_info("dim", "Ints", "{}", 0);
-constexpr auto kParameter102 = parameter_info("keepdim", "Flag", "false", 0);
-constexpr std::array k_sum{&kParameter0, &kParameter101, &kParameter102, &kParameter14};
+constexpr auto kParameter110 = parameter_info("dims", "Ints", nullptr, 0);
+constexpr std::array k_flip{&kParameter0, &kParameter110};
+void call_flip(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dims = {};
+  arguments.read(x, dims);
+  results.set(wick::flip(x, dims));
+}
+
+constexpr auto kParameter111 = parameter_info("shifts", "Ints", nullptr, 0);
+constexpr auto kParameter112 = parameter_info("dims", "Ints", "{}", 0);
+constexpr std::array k_roll{&kParameter0, &kParameter111, &kParameter112};
+void call_roll(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints shifts = {};
+  Ints dims = {};
+  arguments.read(x, shifts, dims);
+  results.set(wick::roll(x, shifts, dims));
+}
+
+constexpr auto kParameter113 = parameter_info("k", "int64_t", "1", 0);
+constexpr auto kParameter114 = parameter_info("dims", "Ints", "{0, 1}", 0);
+constexpr std::array k_rot90{&kParameter0, &kParameter113, &kParameter114};
+void call_rot90(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t k = 1;
+  Ints dims = {0, 1};
+  arguments.read(x, k, dims);
+  results.set(wick::rot90(x, k, dims));
+}
+
+constexpr auto kParameter115 = parameter_info("repeats", "Ints", nullptr, 0);
+constexpr std::array k_repeat{&kParameter0, &kParameter115};
+void call_repeat(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints repeats = {};
+  arguments.read(x, repeats);
+  results.set(wick::repeat(x, repeats));
+}
+
+constexpr std::array k_tile{&kParameter0, &kParameter110};
+void call_tile(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dims = {};
+  arguments.read(x, dims);
+  results.set(wick::tile(x, dims));
+}
+
+constexpr auto kParameter116 = parameter_info("pad", "Shape", nullptr, 0);
+constexpr auto kParameter117 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
+constexpr auto kParameter118 = parameter_info("value", "Scalar", "0", 1);
+constexpr std::array k_pad{&kParameter0, &kParameter116, &kParameter117, &kParameter118};
+void call_pad(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Shape pad = {};
+  PadOptions options;
+  arguments.read(x, pad, options.mode, options.value);
+  results.set(wick::pad(x, pad, options));
+}
+
+constexpr auto kParameter119 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter119};
+void call_pixel_shuffle(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t upscale_factor = {};
+  arguments.read(x, upscale_factor);
+  results.set(wick::pixel_shuffle(x, upscale_factor));
+}
+
+constexpr auto kParameter120 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter120};
+void call_pixel_unshuffle(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t downscale_factor = {};
+  arguments.read(x, downscale_factor);
+  results.set(wick::pixel_unshuffle(x, downscale_factor));
+}
+
+constexpr std::array k_im2col{&kParameter0, &kParameter95, &kParameter43, &kParameter42, &kParameter41};
+void call_im2col(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints kernel_size = {};
+  Im2colOptions options;
+  arguments.read(x, kernel_size, options.dilation, options.padding, options.stride);
+  results.set(wick::im2col(x, kernel_size, options));
+}
+
+constexpr auto kParameter121 = parameter_info("num_classes", "int64_t", "-1", 1);
+constexpr std::array k_one_hot{&kParameter0, &kParameter121};
+void call_one_hot(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  OneHotOptions options;
+  arguments.read(x, options.num_classes);
+  results.set(wick::one_hot(x, options));
+}
+
+constexpr auto kParameter122 = parameter_info("dim", "Ints", "{}", 0);
+constexpr auto kParameter123 = parameter_info("keepdim", "Flag", "false", 0);
+constexpr std::array k_sum{&kParameter0, &kParameter122, &kParameter123, &kParameter14};
 void call_sum(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1784,7 +1990,7 @@ void call_sum(const Arguments& arguments, Results& results) {
   results.set(wick::sum(x, dim, keepdim, options));
 }
 
-constexpr std::array k_mean{&kParameter0, &kParameter101, &kParameter102, &kParameter14};
+constexpr std::array k_mean{&kParameter0, &kParameter122, &kParameter123, &kParameter14};
 void call_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1794,7 +2000,7 @@ void call_mean(const Arguments& arguments, Results& results) {
   results.set(wick::mean(x, dim, keepdim, options));
 }
 
-constexpr std::array k_prod{&kParameter0, &kParameter101, &kParameter102, &kParameter14};
+constexpr std::array k_prod{&kParameter0, &kParameter122, &kParameter123, &kParameter14};
 void call_prod(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1804,8 +2010,8 @@ void call_prod(const Arguments& arguments, Results& results) {
   results.set(wick::prod(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter103 = parameter_info("correction", "double", "1", 1);
-constexpr std::array k_var{&kParameter0, &kParameter101, &kParameter102, &kParameter103};
+constexpr auto kParameter124 = parameter_info("correction", "double", "1", 1);
+constexpr std::array k_var{&kParameter0, &kParameter122, &kParameter123, &kParameter124};
 void call_var(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1815,7 +2021,7 @@ void call_var(const Arguments& arguments, Results& results) {
   results.set(wick::var(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std{&kParameter0, &kParameter101, &kParameter102, &kParameter103};
+constexpr std::array k_std{&kParameter0, &kParameter122, &kParameter123, &kParameter124};
 void call_std(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1825,8 +2031,8 @@ void call_std(const Arguments& arguments, Results& results) {
   results.set(wick::std(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter104 = parameter_info("dim", "Ints", nullptr, 0);
-constexpr std::array k_logsumexp{&kParameter0, &kParameter104, &kParameter102};
+constexpr auto kParameter125 = parameter_info("dim", "Ints", nullptr, 0);
+constexpr std::array k_logsumexp{&kParameter0, &kParameter125, &kParameter123};
 void call_logsumexp(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1835,7 +2041,7 @@ void call_logsumexp(const Arguments& arguments, Results& results) {
   results.set(wick::logsumexp(x, dim, keepdim));
 }
 
-constexpr std::array k_amax{&kParameter0, &kParameter101, &kParameter102};
+constexpr std::array k_amax{&kParameter0, &kParameter122, &kParameter123};
 void call_amax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1844,7 +2050,7 @@ void call_amax(const Arguments& arguments, Results& results) {
   results.set(wick::amax(x, dim, keepdim));
 }
 
-constexpr std::array k_amin{&kParameter0, &kParameter101, &kParameter102};
+constexpr std::array k_amin{&kParameter0, &kParameter122, &kParameter123};
 void call_amin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1867,7 +2073,7 @@ void call_min(const Arguments& arguments, Results& results) {
   results.set(wick::min(x));
 }
 
-constexpr std::array k_max_dim{&kParameter0, &kParameter13, &kParameter102};
+constexpr std::array k_max_dim{&kParameter0, &kParameter13, &kParameter123};
 void call_max_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1877,7 +2083,7 @@ void call_max_dim(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_min_dim{&kParameter0, &kParameter13, &kParameter102};
+constexpr std::array k_min_dim{&kParameter0, &kParameter13, &kParameter123};
 void call_min_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1887,8 +2093,8 @@ void call_min_dim(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter105 = parameter_info("dim", "optional<int64_t>", "{}", 0);
-constexpr std::array k_argmax{&kParameter0, &kParameter105, &kParameter102};
+constexpr auto kParameter126 = parameter_info("dim", "optional<int64_t>", "{}", 0);
+constexpr std::array k_argmax{&kParameter0, &kParameter126, &kParameter123};
 void call_argmax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -1897,7 +2103,7 @@ void call_argmax(const Arguments& arguments, Results& results) {
   results.set(wick::argmax(x, dim, keepdim));
 }
 
-constexpr std::array k_argmin{&kParameter0, &kParameter105, &kParameter102};
+constexpr std::array k_argmin{&kParameter0, &kParameter126, &kParameter123};
 void call_argmin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -1906,7 +2112,7 @@ void call_argmin(const Arguments& arguments, Results& results) {
   results.set(wick::argmin(x, dim, keepdim));
 }
 
-constexpr std::array k_any{&kParameter0, &kParameter101, &kParameter102};
+constexpr std::array k_any{&kParameter0, &kParameter122, &kParameter123};
 void call_any(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1915,7 +2121,7 @@ void call_any(const Arguments& arguments, Results& results) {
   results.set(wick::any(x, dim, keepdim));
 }
 
-constexpr std::array k_all{&kParameter0, &kParameter101, &kParameter102};
+constexpr std::array k_all{&kParameter0, &kParameter122, &kParameter123};
 void call_all(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2029,8 +2235,8 @@ void call_digamma_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter106 = parameter_info("eps", "optional<double>", "{}", 1);
-constexpr std::array k_logit{&kParameter0, &kParameter106};
+constexpr auto kParameter127 = parameter_info("eps", "optional<double>", "{}", 1);
+constexpr std::array k_logit{&kParameter0, &kParameter127};
 void call_logit(const Arguments& arguments, Results& results) {
   Tensor x = {};
   LogitOptions options;
@@ -2038,7 +2244,7 @@ void call_logit(const Arguments& arguments, Results& results) {
   results.set(wick::logit(x, options));
 }
 
-constexpr std::array k_logit_{&kParameter0, &kParameter106};
+constexpr std::array k_logit_{&kParameter0, &kParameter127};
 void call_logit_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   LogitOptions options;
@@ -2556,8 +2762,8 @@ void call_ceil_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter107 = parameter_info("decimals", "int64_t", "0", 1);
-constexpr std::array k_round{&kParameter0, &kParameter107};
+constexpr auto kParameter128 = parameter_info("decimals", "int64_t", "0", 1);
+constexpr std::array k_round{&kParameter0, &kParameter128};
 void call_round(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -2565,7 +2771,7 @@ void call_round(const Arguments& arguments, Results& results) {
   results.set(wick::round(x, options));
 }
 
-constexpr std::array k_round_{&kParameter0, &kParameter107};
+constexpr std::array k_round_{&kParameter0, &kParameter128};
 void call_round_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -2589,7 +2795,7 @@ void call_trunc_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_view{&kParameter0, &kParameter55};
+constexpr std::array k_view{&kParameter0, &kParameter57};
 void call_view(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -2597,7 +2803,7 @@ void call_view(const Arguments& arguments, Results& results) {
   results.set(wick::view(x, shape));
 }
 
-constexpr std::array k_reshape{&kParameter0, &kParameter55};
+constexpr std::array k_reshape{&kParameter0, &kParameter57};
 void call_reshape(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -2605,9 +2811,9 @@ void call_reshape(const Arguments& arguments, Results& results) {
   results.set(wick::reshape(x, shape));
 }
 
-constexpr auto kParameter108 = parameter_info("start_dim", "int64_t", "0", 0);
-constexpr auto kParameter109 = parameter_info("end_dim", "int64_t", "-1", 0);
-constexpr std::array k_flatten{&kParameter0, &kParameter108, &kParameter109};
+constexpr auto kParameter129 = parameter_info("start_dim", "int64_t", "0", 0);
+constexpr auto kParameter130 = parameter_info("end_dim", "int64_t", "-1", 0);
+constexpr std::array k_flatten{&kParameter0, &kParameter129, &kParameter130};
 void call_flatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t start_dim = 0;
@@ -2616,8 +2822,8 @@ void call_flatten(const Arguments& arguments, Results& results) {
   results.set(wick::flatten(x, start_dim, end_dim));
 }
 
-constexpr auto kParameter110 = parameter_info("sizes", "Shape", nullptr, 0);
-constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter110};
+constexpr auto kParameter131 = parameter_info("sizes", "Shape", nullptr, 0);
+constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter131};
 void call_unflatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2626,12 +2832,36 @@ void call_unflatten(const Arguments& arguments, Results& results) {
   results.set(wick::unflatten(x, dim, sizes));
 }
 
-constexpr std::array k_squeeze{&kParameter0, &kParameter101};
+constexpr std::array k_squeeze{&kParameter0};
 void call_squeeze(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::squeeze(x));
+}
+
+constexpr std::array k_squeeze_{&kParameter0};
+void call_squeeze_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::squeeze_(x);
+  results.set_none();
+}
+
+constexpr std::array k_squeeze_dim{&kParameter0, &kParameter125};
+void call_squeeze_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
   arguments.read(x, dim);
   results.set(wick::squeeze(x, dim));
+}
+
+constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter125};
+void call_squeeze_dim_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dim = {};
+  arguments.read(x, dim);
+  wick::squeeze_(x, dim);
+  results.set_none();
 }
 
 constexpr std::array k_unsqueeze{&kParameter0, &kParameter13};
@@ -2642,8 +2872,16 @@ void call_unsqueeze(const Arguments& arguments, Results& results) {
   results.set(wick::unsqueeze(x, dim));
 }
 
-constexpr auto kParameter111 = parameter_info("dims", "Ints", nullptr, 0);
-constexpr std::array k_permute{&kParameter0, &kParameter111};
+constexpr std::array k_unsqueeze_{&kParameter0, &kParameter13};
+void call_unsqueeze_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  arguments.read(x, dim);
+  wick::unsqueeze_(x, dim);
+  results.set_none();
+}
+
+constexpr std::array k_permute{&kParameter0, &kParameter110};
 void call_permute(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -2651,15 +2889,25 @@ void call_permute(const Arguments& arguments, Results& results) {
   results.set(wick::permute(x, dims));
 }
 
-constexpr auto kParameter112 = parameter_info("dim0", "int64_t", nullptr, 0);
-constexpr auto kParameter113 = parameter_info("dim1", "int64_t", nullptr, 0);
-constexpr std::array k_transpose{&kParameter0, &kParameter112, &kParameter113};
+constexpr auto kParameter132 = parameter_info("dim0", "int64_t", nullptr, 0);
+constexpr auto kParameter133 = parameter_info("dim1", "int64_t", nullptr, 0);
+constexpr std::array k_transpose{&kParameter0, &kParameter132, &kParameter133};
 void call_transpose(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
   std::int64_t dim1 = {};
   arguments.read(x, dim0, dim1);
   results.set(wick::transpose(x, dim0, dim1));
+}
+
+constexpr std::array k_transpose_{&kParameter0, &kParameter132, &kParameter133};
+void call_transpose_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim0 = {};
+  std::int64_t dim1 = {};
+  arguments.read(x, dim0, dim1);
+  wick::transpose_(x, dim0, dim1);
+  results.set_none();
 }
 
 constexpr std::array k_t{&kParameter0};
@@ -2669,6 +2917,14 @@ void call_t(const Arguments& arguments, Results& results) {
   results.set(wick::t(x));
 }
 
+constexpr std::array k_t_{&kParameter0};
+void call_t_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::t_(x);
+  results.set_none();
+}
+
 constexpr std::array k_mT{&kParameter0};
 void call_mT(const Arguments& arguments, Results& results) {
   Tensor x = {};
@@ -2676,9 +2932,9 @@ void call_mT(const Arguments& arguments, Results& results) {
   results.set(wick::mT(x));
 }
 
-constexpr auto kParameter114 = parameter_info("source", "Ints", nullptr, 0);
-constexpr auto kParameter115 = parameter_info("destination", "Ints", nullptr, 0);
-constexpr std::array k_movedim{&kParameter0, &kParameter114, &kParameter115};
+constexpr auto kParameter134 = parameter_info("source", "Ints", nullptr, 0);
+constexpr auto kParameter135 = parameter_info("destination", "Ints", nullptr, 0);
+constexpr std::array k_movedim{&kParameter0, &kParameter134, &kParameter135};
 void call_movedim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints source = {};
@@ -2687,7 +2943,7 @@ void call_movedim(const Arguments& arguments, Results& results) {
   results.set(wick::movedim(x, source, destination));
 }
 
-constexpr std::array k_expand{&kParameter0, &kParameter55};
+constexpr std::array k_expand{&kParameter0, &kParameter57};
 void call_expand(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -2703,6 +2959,97 @@ void call_expand_as(const Arguments& arguments, Results& results) {
   results.set(wick::expand_as(x, other));
 }
 
+constexpr std::array k_broadcast_to{&kParameter0, &kParameter57};
+void call_broadcast_to(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Shape shape = {};
+  arguments.read(x, shape);
+  results.set(wick::broadcast_to(x, shape));
+}
+
+constexpr std::array k_broadcast_tensors{&kParameter55};
+void call_broadcast_tensors(const Arguments& arguments, Results& results) {
+  std::vector<Tensor> tensors = {};
+  arguments.read(tensors);
+  results.set(wick::broadcast_tensors(tensors));
+}
+
+constexpr auto kParameter136 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
+constexpr std::array k_meshgrid{&kParameter55, &kParameter136};
+void call_meshgrid(const Arguments& arguments, Results& results) {
+  std::vector<Tensor> tensors = {};
+  MeshgridOptions options;
+  arguments.read(tensors, options.indexing);
+  results.set(wick::meshgrid(tensors, options));
+}
+
+constexpr auto kParameter137 = parameter_info("sections", "int64_t", nullptr, 0);
+constexpr std::array k_tensor_split{&kParameter0, &kParameter137, &kParameter56};
+void call_tensor_split(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t sections = {};
+  std::int64_t dim = 0;
+  arguments.read(x, sections, dim);
+  results.set(wick::tensor_split(x, sections, dim));
+}
+
+constexpr auto kParameter138 = parameter_info("indices", "Ints", nullptr, 0);
+constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter138, &kParameter56};
+void call_tensor_split_indices(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints indices = {};
+  std::int64_t dim = 0;
+  arguments.read(x, indices, dim);
+  results.set(wick::tensor_split_indices(x, indices, dim));
+}
+
+constexpr auto kParameter139 = parameter_info("dim1", "int64_t", "0", 0);
+constexpr auto kParameter140 = parameter_info("dim2", "int64_t", "1", 0);
+constexpr std::array k_diagonal{&kParameter0, &kParameter68, &kParameter139, &kParameter140};
+void call_diagonal(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t offset = 0;
+  std::int64_t dim1 = 0;
+  std::int64_t dim2 = 1;
+  arguments.read(x, offset, dim1, dim2);
+  results.set(wick::diagonal(x, offset, dim1, dim2));
+}
+
+constexpr auto kParameter141 = parameter_info("dimension", "int64_t", nullptr, 0);
+constexpr auto kParameter142 = parameter_info("size", "int64_t", nullptr, 0);
+constexpr auto kParameter143 = parameter_info("step", "int64_t", nullptr, 0);
+constexpr std::array k_unfold{&kParameter0, &kParameter141, &kParameter142, &kParameter143};
+void call_unfold(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dimension = {};
+  std::int64_t size = {};
+  std::int64_t step = {};
+  arguments.read(x, dimension, size, step);
+  results.set(wick::unfold(x, dimension, size, step));
+}
+
+constexpr auto kParameter144 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
+constexpr std::array k_as_strided{&kParameter0, &kParameter57, &kParameter59, &kParameter144};
+void call_as_strided(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Shape shape = {};
+  Shape strides = {};
+  AsStridedOptions options;
+  arguments.read(x, shape, strides, options.storage_offset);
+  results.set(wick::as_strided(x, shape, strides, options));
+}
+
+constexpr std::array k_as_strided_{&kParameter0, &kParameter57, &kParameter59, &kParameter144};
+void call_as_strided_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Shape shape = {};
+  Shape strides = {};
+  AsStridedOptions options;
+  arguments.read(x, shape, strides, options.storage_offset);
+  wick::as_strided_(x, shape, strides, options);
+  results.set_none();
+}
+
 constexpr std::array k_detach{&kParameter0};
 void call_detach(const Arguments& arguments, Results& results) {
   Tensor x = {};
@@ -2710,7 +3057,7 @@ void call_detach(const Arguments& arguments, Results& results) {
   results.set(wick::detach(x));
 }
 
-constexpr std::array<OpEntry, 314> kOps{{
+constexpr std::array<OpEntry, 351> kOps{{
     {op_info("relu", "`max(x, 0)`. NaN stays.", "op", "Tensor", k_relu), call_relu},
     {op_info("relu_", "`relu`, in place.", "in_place", "Tensor", k_relu_), call_relu_},
     {op_info("leaky_relu", "`x` where it is positive, and `negative_slope * x` elsewhere.", "op", "Tensor", k_leaky_relu), call_leaky_relu},
@@ -2833,17 +3180,20 @@ constexpr std::array<OpEntry, 314> kOps{{
     {op_info("sgn", "`x / abs(x)`, which is 0 at 0.", "op", "Tensor", k_sgn), call_sgn},
     {op_info("sgn_", "`sgn`, in place.", "in_place", "Tensor", k_sgn_), call_sgn_},
     {op_info("conv2d", "Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's strides are channels-last, whatever the input's.", "op", "Tensor", k_conv2d), call_conv2d},
-    {op_info("clone", "A copy with the same stride order.", "op", "Tensor", k_clone), call_clone},
-    {op_info("contiguous", "`x` if it is row-major, and otherwise a row-major copy.", "view", "Tensor", k_contiguous), call_contiguous},
+    {op_info("clone", "A copy, by default with the same stride order.", "op", "Tensor", k_clone), call_clone},
+    {op_info("contiguous", "`x` if it has the memory format, by default row-major, and otherwise a copy that does.", "view", "Tensor", k_contiguous), call_contiguous},
     {op_info("to_dtype", "`x` as another dtype, or `x` itself if it has that one.", "view", "Tensor", k_to_dtype), call_to_dtype},
     {op_info("to", "`x` on another device, or `x` itself if it is there.", "view", "Tensor", k_to), call_to},
     {op_info("to_device_dtype", "`x` on another device and as another dtype.", "view", "Tensor", k_to_device_dtype), call_to_device_dtype},
     {op_info("pin_memory", "A copy of a CPU tensor in pinned memory, or `x` itself if it is pinned.", "view", "Tensor", k_pin_memory), call_pin_memory},
     {op_info("copy_", "Writes `src` into `x`, broadcast and cast, from any device.", "in_place", "Tensor", k_copy_), call_copy_},
+    {op_info("fill", "A tensor like `x` that holds a number or a 0-d tensor in each element.", "op", "Tensor", k_fill), call_fill},
     {op_info("fill_", "Sets each element to a number or a 0-d tensor. A number that the dtype cannot hold is an error.", "in_place", "Tensor", k_fill_), call_fill_},
     {op_info("zero_", "Sets each element to zero.", "in_place", "Tensor", k_zero_), call_zero_},
     {op_info("cat", "Joins tensors along `dim`.", "op", "Tensor", k_cat), call_cat},
     {op_info("stack", "Joins tensors of one shape along a new dimension.", "op", "Tensor", k_stack), call_stack},
+    {op_info("hstack", "Joins tensors along dimension 1, or vectors end to end.", "op", "Tensor", k_hstack), call_hstack},
+    {op_info("vstack", "Joins tensors along dimension 0, with vectors as rows.", "op", "Tensor", k_vstack), call_vstack},
     {op_info("empty", "A tensor whose elements are not set.", "op", "Tensor", k_empty), call_empty},
     {op_info("empty_strided", "A tensor with the given strides, whose elements are not set.", "op", "Tensor", k_empty_strided), call_empty_strided},
     {op_info("zeros", "A tensor of zeros.", "op", "Tensor", k_zeros), call_zeros},
@@ -2860,6 +3210,15 @@ constexpr std::array<OpEntry, 314> kOps{{
     {op_info("arange_step", "Steps of `step` from `start`, short of `end`.", "op", "Tensor", k_arange_step), call_arange_step},
     {op_info("linspace", "`steps` evenly spaced values, from `start` to `end` inclusive.", "op", "Tensor", k_linspace), call_linspace},
     {op_info("logspace", "The base raised to each value of `linspace(start, end, steps)`.", "op", "Tensor", k_logspace), call_logspace},
+    {op_info("diag", "A matrix with a vector on its diagonal, or a copy of the diagonal of a matrix.", "op", "Tensor", k_diag), call_diag},
+    {op_info("diag_embed", "Zeros whose `diagonal(offset, dim1, dim2)` is `x`.", "op", "Tensor", k_diag_embed), call_diag_embed},
+    {op_info("block_diag", "A matrix with these along its diagonal, and zeros elsewhere. A vector counts as a row.", "op", "Tensor", k_block_diag), call_block_diag},
+    {op_info("tril", "Each matrix with zeros above the diagonal.", "op", "Tensor", k_tril), call_tril},
+    {op_info("tril_", "`tril`, in place.", "in_place", "Tensor", k_tril_), call_tril_},
+    {op_info("triu", "Each matrix with zeros below the diagonal.", "op", "Tensor", k_triu), call_triu},
+    {op_info("triu_", "`triu`, in place.", "in_place", "Tensor", k_triu_), call_triu_},
+    {op_info("tril_indices", "The rows and the columns, as [2, N], of what `tril` keeps of a `row` by `col` matrix.", "op", "Tensor", k_tril_indices), call_tril_indices},
+    {op_info("triu_indices", "The rows and the columns, as [2, N], of what `triu` keeps of a `row` by `col` matrix.", "op", "Tensor", k_triu_indices), call_triu_indices},
     {op_info("frac", "What `trunc` drops.", "op", "Tensor", k_frac), call_frac},
     {op_info("frac_", "`frac`, in place.", "in_place", "Tensor", k_frac_), call_frac_},
     {op_info("signbit", "Whether each element has its sign set, as -0 has.", "op", "Tensor", k_signbit), call_signbit},
@@ -2908,6 +3267,16 @@ constexpr std::array<OpEntry, 314> kOps{{
     {op_info("bernoulli_", "Fills `x` with ones at probability `p`, and zeros otherwise.", "in_place", "Tensor", k_bernoulli_), call_bernoulli_},
     {op_info("dropout", "In training, zeroes each element at probability `p` and divides the others by 1 - p.", "op", "Tensor", k_dropout), call_dropout},
     {op_info("dropout_", "`dropout`, in place.", "in_place", "Tensor", k_dropout_), call_dropout_},
+    {op_info("flip", "A copy in reverse order along each of `dims`.", "op", "Tensor", k_flip), call_flip},
+    {op_info("roll", "Moves the elements `shifts` places along `dims`, or along the flattened tensor. What passes the end comes back at the start.", "op", "Tensor", k_roll), call_roll},
+    {op_info("rot90", "Makes `k` quarter turns, from the first of `dims` toward the second.", "op", "Tensor", k_rot90), call_rot90},
+    {op_info("repeat", "Copies of `x` side by side. `repeats` has a count for each dimension, and may start with more.", "op", "Tensor", k_repeat), call_repeat},
+    {op_info("tile", "`repeat`, with a count of 1 for the leading dimensions that `dims` leaves out.", "op", "Tensor", k_tile), call_tile},
+    {op_info("pad", "`pad` holds pairs, from the last dimension backward: what to add before it and after it. A negative number crops.", "op", "Tensor", k_pad), call_pad},
+    {op_info("pixel_shuffle", "From [..., C * r * r, H, W] to [..., C, H * r, W * r].", "op", "Tensor", k_pixel_shuffle), call_pixel_shuffle},
+    {op_info("pixel_unshuffle", "From [..., C, H * r, W * r] to [..., C * r * r, H, W].", "op", "Tensor", k_pixel_unshuffle), call_pixel_unshuffle},
+    {op_info("im2col", "The patches of [N, C, H, W] or [C, H, W], as the columns of [N, C * kH * kW, L]. It is PyTorch's `nn.functional.unfold`.", "op", "Tensor", k_im2col), call_im2col},
+    {op_info("one_hot", "Gives int64 class numbers a last dimension, with 1 at each number and 0 elsewhere.", "op", "Tensor", k_one_hot), call_one_hot},
     {op_info("sum", "The sum over `dim`, or over everything when no dimension is given.", "op", "Tensor", k_sum), call_sum},
     {op_info("mean", "The mean over `dim`, or over everything. The mean of nothing is NaN.", "op", "Tensor", k_mean), call_mean},
     {op_info("prod", "The product over `dim`, or over everything.", "op", "Tensor", k_prod), call_prod},
@@ -3015,15 +3384,30 @@ constexpr std::array<OpEntry, 314> kOps{{
     {op_info("reshape", "`view` where the strides allow it, and a copy otherwise.", "view", "Tensor", k_reshape), call_reshape},
     {op_info("flatten", "Merges the dimensions from `start_dim` to `end_dim`, as `reshape` does.", "view", "Tensor", k_flatten), call_flatten},
     {op_info("unflatten", "Splits `dim` into `sizes`, of which one may be -1.", "view", "Tensor", k_unflatten), call_unflatten},
-    {op_info("squeeze", "Drops those of the dimensions `dim`, or of all, that have size 1.", "view", "Tensor", k_squeeze), call_squeeze},
+    {op_info("squeeze", "Drops every dimension of size 1.", "view", "Tensor", k_squeeze), call_squeeze},
+    {op_info("squeeze_", "`squeeze`, in place.", "in_place", "Tensor", k_squeeze_), call_squeeze_},
+    {op_info("squeeze_dim", "Drops those of the dimensions `dim` that have size 1.", "view", "Tensor", k_squeeze_dim), call_squeeze_dim},
+    {op_info("squeeze_dim_", "`squeeze_dim`, in place.", "in_place", "Tensor", k_squeeze_dim_), call_squeeze_dim_},
     {op_info("unsqueeze", "Inserts a dimension of size 1 at `dim`.", "view", "Tensor", k_unsqueeze), call_unsqueeze},
+    {op_info("unsqueeze_", "`unsqueeze`, in place.", "in_place", "Tensor", k_unsqueeze_), call_unsqueeze_},
     {op_info("permute", "Reorders the dimensions.", "view", "Tensor", k_permute), call_permute},
     {op_info("transpose", "Swaps two dimensions.", "view", "Tensor", k_transpose), call_transpose},
+    {op_info("transpose_", "`transpose`, in place.", "in_place", "Tensor", k_transpose_), call_transpose_},
     {op_info("t", "Transposes a matrix. Fewer dimensions stay as they are.", "view", "Tensor", k_t), call_t},
+    {op_info("t_", "`t`, in place.", "in_place", "Tensor", k_t_), call_t_},
     {op_info("mT", "Swaps the last two dimensions.", "view", "Tensor", k_mT), call_mT},
     {op_info("movedim", "Moves the dimensions `source` to `destination`, and keeps the order of the others.", "view", "Tensor", k_movedim), call_movedim},
     {op_info("expand", "Repeats dimensions of size 1, and adds leading ones, with no copy. -1 keeps a size.", "view", "Tensor", k_expand), call_expand},
     {op_info("expand_as", "`expand` to the shape of `other`.", "view", "Tensor", k_expand_as), call_expand_as},
+    {op_info("broadcast_to", "Another name for `expand`.", "view", "Tensor", k_broadcast_to), call_broadcast_to},
+    {op_info("broadcast_tensors", "Each tensor, expanded to the shape that they all broadcast to.", "view", "vector<Tensor>", k_broadcast_tensors), call_broadcast_tensors},
+    {op_info("meshgrid", "Each vector, expanded over a grid that has a dimension for each of them.", "view", "vector<Tensor>", k_meshgrid), call_meshgrid},
+    {op_info("tensor_split", "Exactly `sections` pieces along `dim`, whose sizes differ by at most one.", "view", "vector<Tensor>", k_tensor_split), call_tensor_split},
+    {op_info("tensor_split_indices", "The pieces that cuts before each of `indices` along `dim` leave.", "view", "vector<Tensor>", k_tensor_split_indices), call_tensor_split_indices},
+    {op_info("diagonal", "The diagonal of `dim1` and `dim2` that lies `offset` above the main one, as a last dimension.", "view", "Tensor", k_diagonal), call_diagonal},
+    {op_info("unfold", "Windows of `size` along `dimension`, `step` apart, each as a last dimension. Where they overlap, the view cannot be written to. For the patches of an image, see `im2col`.", "view", "Tensor", k_unfold), call_unfold},
+    {op_info("as_strided", "Any layout over the storage of `x`. If it may overlap itself, it cannot be written to.", "view", "Tensor", k_as_strided), call_as_strided},
+    {op_info("as_strided_", "`as_strided`, in place.", "in_place", "Tensor", k_as_strided_), call_as_strided_},
     {op_info("detach", "The same elements, cut from the graph.", "view", "Tensor", k_detach), call_detach},
 }};
 

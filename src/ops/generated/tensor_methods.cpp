@@ -604,8 +604,16 @@ Tensor Tensor::clone() const {
   return wick::clone(*this);
 }
 
+Tensor Tensor::clone(const CloneOptions& options) const {
+  return wick::clone(*this, options);
+}
+
 Tensor Tensor::contiguous() const {
   return wick::contiguous(*this);
+}
+
+Tensor Tensor::contiguous(const ContiguousOptions& options) const {
+  return wick::contiguous(*this, options);
 }
 
 Tensor Tensor::to(DType dtype) const {
@@ -648,6 +656,10 @@ Tensor Tensor::copy_(const Tensor& src, const CopyOptions& options) const {
   return wick::copy_(*this, src, options);
 }
 
+Tensor Tensor::fill(const Operand& value) const {
+  return wick::fill(*this, value);
+}
+
 Tensor Tensor::fill_(const Operand& value) const {
   return wick::fill_(*this, value);
 }
@@ -686,6 +698,50 @@ Tensor Tensor::full_like(Scalar value) const {
 
 Tensor Tensor::full_like(Scalar value, const TensorOptions& options) const {
   return wick::full_like(*this, value, options);
+}
+
+Tensor Tensor::diag() const {
+  return wick::diag(*this);
+}
+
+Tensor Tensor::diag(const DiagonalOptions& options) const {
+  return wick::diag(*this, options);
+}
+
+Tensor Tensor::diag_embed(std::int64_t offset, std::int64_t dim1, std::int64_t dim2) const {
+  return wick::diag_embed(*this, offset, dim1, dim2);
+}
+
+Tensor Tensor::tril() const {
+  return wick::tril(*this);
+}
+
+Tensor Tensor::tril(const DiagonalOptions& options) const {
+  return wick::tril(*this, options);
+}
+
+Tensor Tensor::tril_() const {
+  return wick::tril_(*this);
+}
+
+Tensor Tensor::tril_(const DiagonalOptions& options) const {
+  return wick::tril_(*this, options);
+}
+
+Tensor Tensor::triu() const {
+  return wick::triu(*this);
+}
+
+Tensor Tensor::triu(const DiagonalOptions& options) const {
+  return wick::triu(*this, options);
+}
+
+Tensor Tensor::triu_() const {
+  return wick::triu_(*this);
+}
+
+Tensor Tensor::triu_(const DiagonalOptions& options) const {
+  return wick::triu_(*this, options);
 }
 
 Tensor Tensor::frac() const {
@@ -930,6 +986,58 @@ Tensor Tensor::dropout_() const {
 
 Tensor Tensor::dropout_(const DropoutOptions& options) const {
   return wick::dropout_(*this, options);
+}
+
+Tensor Tensor::flip(const Ints& dims) const {
+  return wick::flip(*this, dims);
+}
+
+Tensor Tensor::roll(const Ints& shifts, const Ints& dims) const {
+  return wick::roll(*this, shifts, dims);
+}
+
+Tensor Tensor::rot90(std::int64_t k, const Ints& dims) const {
+  return wick::rot90(*this, k, dims);
+}
+
+Tensor Tensor::repeat(const Ints& repeats) const {
+  return wick::repeat(*this, repeats);
+}
+
+Tensor Tensor::tile(const Ints& dims) const {
+  return wick::tile(*this, dims);
+}
+
+Tensor Tensor::pad(const Shape& pad) const {
+  return wick::pad(*this, pad);
+}
+
+Tensor Tensor::pad(const Shape& pad, const PadOptions& options) const {
+  return wick::pad(*this, pad, options);
+}
+
+Tensor Tensor::pixel_shuffle(std::int64_t upscale_factor) const {
+  return wick::pixel_shuffle(*this, upscale_factor);
+}
+
+Tensor Tensor::pixel_unshuffle(std::int64_t downscale_factor) const {
+  return wick::pixel_unshuffle(*this, downscale_factor);
+}
+
+Tensor Tensor::im2col(const Ints& kernel_size) const {
+  return wick::im2col(*this, kernel_size);
+}
+
+Tensor Tensor::im2col(const Ints& kernel_size, const Im2colOptions& options) const {
+  return wick::im2col(*this, kernel_size, options);
+}
+
+Tensor Tensor::one_hot() const {
+  return wick::one_hot(*this);
+}
+
+Tensor Tensor::one_hot(const OneHotOptions& options) const {
+  return wick::one_hot(*this, options);
 }
 
 Tensor Tensor::sum(const Ints& dim, Flag keepdim) const {
@@ -1396,12 +1504,28 @@ Tensor Tensor::unflatten(std::int64_t dim, const Shape& sizes) const {
   return wick::unflatten(*this, dim, sizes);
 }
 
+Tensor Tensor::squeeze() const {
+  return wick::squeeze(*this);
+}
+
+Tensor Tensor::squeeze_() const {
+  return wick::squeeze_(*this);
+}
+
 Tensor Tensor::squeeze(const Ints& dim) const {
   return wick::squeeze(*this, dim);
 }
 
+Tensor Tensor::squeeze_(const Ints& dim) const {
+  return wick::squeeze_(*this, dim);
+}
+
 Tensor Tensor::unsqueeze(std::int64_t dim) const {
   return wick::unsqueeze(*this, dim);
+}
+
+Tensor Tensor::unsqueeze_(std::int64_t dim) const {
+  return wick::unsqueeze_(*this, dim);
 }
 
 Tensor Tensor::permute(const Ints& dims) const {
@@ -1412,8 +1536,16 @@ Tensor Tensor::transpose(std::int64_t dim0, std::int64_t dim1) const {
   return wick::transpose(*this, dim0, dim1);
 }
 
+Tensor Tensor::transpose_(std::int64_t dim0, std::int64_t dim1) const {
+  return wick::transpose_(*this, dim0, dim1);
+}
+
 Tensor Tensor::t() const {
   return wick::t(*this);
+}
+
+Tensor Tensor::t_() const {
+  return wick::t_(*this);
 }
 
 Tensor Tensor::mT() const {
@@ -1430,6 +1562,42 @@ Tensor Tensor::expand(const Shape& shape) const {
 
 Tensor Tensor::expand_as(const Tensor& other) const {
   return wick::expand_as(*this, other);
+}
+
+Tensor Tensor::broadcast_to(const Shape& shape) const {
+  return wick::broadcast_to(*this, shape);
+}
+
+std::vector<Tensor> Tensor::tensor_split(std::int64_t sections, std::int64_t dim) const {
+  return wick::tensor_split(*this, sections, dim);
+}
+
+std::vector<Tensor> Tensor::tensor_split_indices(const Ints& indices, std::int64_t dim) const {
+  return wick::tensor_split_indices(*this, indices, dim);
+}
+
+Tensor Tensor::diagonal(std::int64_t offset, std::int64_t dim1, std::int64_t dim2) const {
+  return wick::diagonal(*this, offset, dim1, dim2);
+}
+
+Tensor Tensor::unfold(std::int64_t dimension, std::int64_t size, std::int64_t step) const {
+  return wick::unfold(*this, dimension, size, step);
+}
+
+Tensor Tensor::as_strided(const Shape& shape, const Shape& strides) const {
+  return wick::as_strided(*this, shape, strides);
+}
+
+Tensor Tensor::as_strided(const Shape& shape, const Shape& strides, const AsStridedOptions& options) const {
+  return wick::as_strided(*this, shape, strides, options);
+}
+
+Tensor Tensor::as_strided_(const Shape& shape, const Shape& strides) const {
+  return wick::as_strided_(*this, shape, strides);
+}
+
+Tensor Tensor::as_strided_(const Shape& shape, const Shape& strides, const AsStridedOptions& options) const {
+  return wick::as_strided_(*this, shape, strides, options);
 }
 
 Tensor Tensor::detach() const {
