@@ -6,7 +6,7 @@ from typing import Any
 
 import bridge
 import torch
-from checks import Entry, Sample, arguments_of
+from checks import Entry, Sample, arguments_of, values
 from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -67,6 +67,22 @@ def _is_more_exact(case: Case) -> bool:
     )
 
 
+def _rounds_a_float32_result(case: Case) -> bool:
+    """Whether Wick's half floats are its float32 result, rounded, and that one is PyTorch's."""
+    if case.dtype not in (torch.half, torch.bfloat16) or not case.compares_values:
+        return False
+    wide = case.sample.transform(lambda x: x.float() if torch.is_tensor(x) else x)
+    try:
+        values(case.entry, wide)
+    except AssertionError:
+        return False
+    ours, unrounded = (
+        bridge.call(case.entry.name, *arguments_of(sample), **sample.kwargs)
+        for sample in (case.sample, wide)
+    )
+    return torch.equal(ours, unrounded.to(case.dtype))
+
+
 def _differs_only_beyond_the_finite(case: Case) -> bool:
     def finite(*tensors: Tensor) -> Tensor:
         return torch.stack(torch.broadcast_tensors(*map(torch.isfinite, tensors))).all(0)  # type: ignore[no-untyped-call]
@@ -86,6 +102,11 @@ DIFFERENCES = [
     ),
     Rule("*", "Wick takes a number wherever it can take a 0-d tensor", _takes_a_number),
     Rule("*", "DLPack cannot pass a tensor that is lazily conjugated", _says("lazily conjugated")),
+    Rule(
+        "grid_sample",
+        "PyTorch finds the pixels in half floats, and Wick agrees with its result in float32",
+        _rounds_a_float32_result,
+    ),
     Rule("conj", "conj copies", _says("only one side gives a view")),
     Rule("batch_norm", "an input needs channels, even if it is empty", _says("...], not [0]")),
 ]

@@ -2,6 +2,7 @@ package wick_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/wick"
@@ -24,6 +25,27 @@ func TestArgumentsOfEveryKind(t *testing.T) {
 	expect.Same(t, expect.Must(x.Equal(x)), true)
 	expect.Values(t, expect.Must(wick.Call("sub", 10, x.Index(0, 3), wick.WithAlpha(2)))[0], 4)
 	expect.Values(t, expect.Must(wick.Call("equal", x, x.T()))[0], 0)
+}
+
+func TestStringsOfAnyLength(t *testing.T) {
+	x := wick.Arange(0, 4, 1)
+	for spaces := range 100 {
+		equation := "i," + strings.Repeat(" ", spaces) + "i"
+		expect.Values(t, wick.Einsum(equation, []*wick.Tensor{x, x}), 14)
+	}
+	expect.Fails(t, wick.Einsum("", []*wick.Tensor{x}).Err(), wick.ErrShape, `"" does not fit`)
+}
+
+func TestAnOptionThatOpsShareKeepsItsTypesApart(t *testing.T) {
+	x := wick.Arange(0, 2.0, 1).Reshape(1, 1, 2)
+	linear, replicate := wick.WithMode(
+		wick.InterpolationLinear,
+	), wick.WithMode(
+		wick.PadModeReplicate,
+	)
+	expect.Values(t, x.Interpolate(wick.WithScaleFactor(2), linear), 0, 0.25, 0.75, 1)
+	expect.Values(t, x.Pad(wick.Shape{1, 0}, replicate), 0, 0, 1)
+	expect.Fails(t, x.Pad(wick.Shape{1, 0}, linear).Err(), wick.ErrValue, `mode cannot be "linear"`)
 }
 
 func TestCallsAreCheckedAgainstTheSchema(t *testing.T) {

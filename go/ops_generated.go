@@ -909,6 +909,43 @@ func (t *Tensor) SgnInPlace() error {
 
 var opSgnInPlace = findOp("sgn_")
 
+// Einsum is the op einsum. Sums products over the letters that an equation such as "bij,bjk->bik"
+// leaves out of its result. With no arrow, the result has "..." and then the letters that come
+// once, in ASCII order. Of several operands, the pair with the smallest result goes first.
+func Einsum(equation string, operands []*Tensor) *Tensor {
+	return opEinsum.one(nil, equation, operands)
+}
+
+var opEinsum = findOp("einsum")
+
+// TensorDot is the op tensordot. Sums products over the last dims dimensions of t and the first of
+// b.
+//
+// Options: [WithDims] (default 2).
+func (t *Tensor) TensorDot(b *Tensor, options ...Option) *Tensor {
+	return opTensorDot.one(options, t, b)
+}
+
+var opTensorDot = findOp("tensordot")
+
+// TensorDotDims is the op tensordot_dims. Sums products over the dimensions dimsA of t, which meet
+// dimsB of b.
+func (t *Tensor) TensorDotDims(b *Tensor, dimsA []int, dimsB []int) *Tensor {
+	return opTensorDotDims.one(nil, t, b, dimsA, dimsB)
+}
+
+var opTensorDotDims = findOp("tensordot_dims")
+
+// Bilinear is the op bilinear. For each matrix of a weight [out, in1, in2], the form t * matrix *
+// x2 of the last dimensions.
+//
+// Options: [WithBias].
+func (t *Tensor) Bilinear(x2 *Tensor, weight *Tensor, options ...Option) *Tensor {
+	return opBilinear.one(options, t, x2, weight)
+}
+
+var opBilinear = findOp("bilinear")
+
 // Conv2d is the op conv2d. Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups,
 // kH, kW]. The result's strides are channels-last, whatever the input's.
 //
@@ -1243,6 +1280,54 @@ func TriuIndices(row int, col int, options ...Option) *Tensor {
 
 var opTriuIndices = findOp("triu_indices")
 
+// VectorNorm is the op vector_norm. The norm of order ord over dim, or over everything. An order of
+// 0 counts what is not zero, and an infinite one gives the largest or the smallest magnitude.
+//
+// Options: [WithOrd] (default 2), [WithDim], [WithKeepDim] (default false), [WithDType].
+func (t *Tensor) VectorNorm(options ...Option) *Tensor {
+	return opVectorNorm.one(options, t)
+}
+
+var opVectorNorm = findOp("vector_norm")
+
+// Normalize is the op normalize. t divided by its norm of order p over dim.
+//
+// Options: [WithP] (default 2), [WithDim] (default 1), [WithEps] (default 1e-12).
+func (t *Tensor) Normalize(options ...Option) *Tensor {
+	return opNormalize.one(options, t)
+}
+
+var opNormalize = findOp("normalize")
+
+// CosineSimilarity is the op cosine_similarity. The cosine of the angle between the vectors along
+// dim.
+//
+// Options: [WithDim] (default 1), [WithEps] (default 1e-8).
+func (t *Tensor) CosineSimilarity(x2 *Tensor, options ...Option) *Tensor {
+	return opCosineSimilarity.one(options, t, x2)
+}
+
+var opCosineSimilarity = findOp("cosine_similarity")
+
+// PairwiseDistance is the op pairwise_distance. The norm of t - x2 along the last dimension.
+//
+// Options: [WithKeepDim] (default false), [WithP] (default 2), [WithEps] (default 1e-6).
+func (t *Tensor) PairwiseDistance(x2 *Tensor, options ...Option) *Tensor {
+	return opPairwiseDistance.one(options, t, x2)
+}
+
+var opPairwiseDistance = findOp("pairwise_distance")
+
+// CDist is the op cdist. The distances [..., P, R] from each row of [..., P, M] to each row of
+// [..., R, M].
+//
+// Options: [WithP] (default 2), [WithComputeMode] (default CdistModeUseMmForEuclidDistIfNecessary).
+func (t *Tensor) CDist(x2 *Tensor, options ...Option) *Tensor {
+	return opCDist.one(options, t, x2)
+}
+
+var opCDist = findOp("cdist")
+
 // Frac is the op frac. What trunc drops.
 func (t *Tensor) Frac() *Tensor {
 	return opFrac.one(nil, t)
@@ -1428,7 +1513,7 @@ var opScatterAddInPlace = findOp("scatter_add_")
 // MSELoss is the op mse_loss. The squared difference. Shapes that differ are an error, where
 // PyTorch only warns.
 //
-// Options: [WithReduction] (default ReductionMean).
+// Options: [WithReduction] (default ReductionMean), [WithWeight].
 func (t *Tensor) MSELoss(target *Tensor, options ...Option) *Tensor {
 	return opMSELoss.one(options, t, target)
 }
@@ -1455,6 +1540,133 @@ func (t *Tensor) CrossEntropy(target *Tensor, options ...Option) *Tensor {
 }
 
 var opCrossEntropy = findOp("cross_entropy")
+
+// L1Loss is the op l1_loss. The absolute difference.
+//
+// Options: [WithReduction] (default ReductionMean), [WithWeight].
+func (t *Tensor) L1Loss(target *Tensor, options ...Option) *Tensor {
+	return opL1Loss.one(options, t, target)
+}
+
+var opL1Loss = findOp("l1_loss")
+
+// SmoothL1Loss is the op smooth_l1_loss. huber_loss with a delta of beta, divided by beta.
+//
+// Options: [WithReduction] (default ReductionMean), [WithBeta] (default 1).
+func (t *Tensor) SmoothL1Loss(target *Tensor, options ...Option) *Tensor {
+	return opSmoothL1Loss.one(options, t, target)
+}
+
+var opSmoothL1Loss = findOp("smooth_l1_loss")
+
+// HuberLoss is the op huber_loss. Half the squared difference up to delta, and from there a
+// straight line.
+//
+// Options: [WithReduction] (default ReductionMean), [WithDelta] (default 1), [WithWeight].
+func (t *Tensor) HuberLoss(target *Tensor, options ...Option) *Tensor {
+	return opHuberLoss.one(options, t, target)
+}
+
+var opHuberLoss = findOp("huber_loss")
+
+// BinaryCrossEntropy is the op binary_cross_entropy. The cross-entropy of probabilities, with no
+// logarithm below -100. A probability outside [0, 1] is an error on the CPU, and is not looked for
+// on a GPU.
+//
+// Options: [WithWeight], [WithReduction] (default ReductionMean).
+func (t *Tensor) BinaryCrossEntropy(target *Tensor, options ...Option) *Tensor {
+	return opBinaryCrossEntropy.one(options, t, target)
+}
+
+var opBinaryCrossEntropy = findOp("binary_cross_entropy")
+
+// BinaryCrossEntropyWithLogits is the op binary_cross_entropy_with_logits. binary_cross_entropy of
+// sigmoid(t), without its rounding.
+//
+// Options: [WithWeight], [WithReduction] (default ReductionMean), [WithPosWeight].
+func (t *Tensor) BinaryCrossEntropyWithLogits(target *Tensor, options ...Option) *Tensor {
+	return opBinaryCrossEntropyWithLogits.one(options, t, target)
+}
+
+var opBinaryCrossEntropyWithLogits = findOp("binary_cross_entropy_with_logits")
+
+// KLDiv is the op kl_div. The Kullback-Leibler divergence of the log-probabilities t from the
+// target.
+//
+// Options: [WithReduction] (default ReductionMean), [WithLogTarget] (default false).
+func (t *Tensor) KLDiv(target *Tensor, options ...Option) *Tensor {
+	return opKLDiv.one(options, t, target)
+}
+
+var opKLDiv = findOp("kl_div")
+
+// PoissonNLLLoss is the op poisson_nll_loss. The negated log-likelihood of counts, under Poisson
+// rates.
+//
+// Options: [WithLogInput] (default true), [WithFull] (default false), [WithEps] (default 1e-8),
+// [WithReduction] (default ReductionMean).
+func (t *Tensor) PoissonNLLLoss(target *Tensor, options ...Option) *Tensor {
+	return opPoissonNLLLoss.one(options, t, target)
+}
+
+var opPoissonNLLLoss = findOp("poisson_nll_loss")
+
+// GaussianNLLLoss is the op gaussian_nll_loss. The negated log-likelihood of the target, under
+// normal distributions with the means t. The variance is a number, or has the shape of t, in which
+// one size may be 1 or the last may be left out. A negative one is an error on the CPU, and counts
+// as eps on a GPU.
+//
+// Options: [WithFull] (default false), [WithEps] (default 1e-6), [WithReduction] (default
+// ReductionMean).
+func (t *Tensor) GaussianNLLLoss(target *Tensor, variance any, options ...Option) *Tensor {
+	return opGaussianNLLLoss.one(options, t, target, variance)
+}
+
+var opGaussianNLLLoss = findOp("gaussian_nll_loss")
+
+// MarginRankingLoss is the op margin_ranking_loss. How far target * (t - x2) falls short of the
+// margin.
+//
+// Options: [WithMargin] (default 0), [WithReduction] (default ReductionMean).
+func (t *Tensor) MarginRankingLoss(x2 *Tensor, target *Tensor, options ...Option) *Tensor {
+	return opMarginRankingLoss.one(options, t, x2, target)
+}
+
+var opMarginRankingLoss = findOp("margin_ranking_loss")
+
+// CosineEmbeddingLoss is the op cosine_embedding_loss. For each pair of rows, 1 less their cosine
+// where the target is 1, and how far the cosine exceeds the margin where it is -1.
+//
+// Options: [WithMargin] (default 0), [WithReduction] (default ReductionMean).
+func (t *Tensor) CosineEmbeddingLoss(x2 *Tensor, target *Tensor, options ...Option) *Tensor {
+	return opCosineEmbeddingLoss.one(options, t, x2, target)
+}
+
+var opCosineEmbeddingLoss = findOp("cosine_embedding_loss")
+
+// TripletMarginLoss is the op triplet_margin_loss. How far the negative falls short of being a
+// margin further from the anchor than the positive.
+//
+// Options: [WithMargin] (default 1), [WithP] (default 2), [WithEps] (default 1e-6), [WithSwap]
+// (default false), [WithReduction] (default ReductionMean).
+func (t *Tensor) TripletMarginLoss(positive *Tensor, negative *Tensor, options ...Option) *Tensor {
+	return opTripletMarginLoss.one(options, t, positive, negative)
+}
+
+var opTripletMarginLoss = findOp("triplet_margin_loss")
+
+// CTCLoss is the op ctc_loss. The connectionist temporal classification loss of log_softmax
+// outputs, [T, N, C] or [T, C]. The targets are padded to [N, S], or joined in one vector. The
+// lengths may be on the input's device, where only joined targets make the host wait, or on the
+// CPU.
+//
+// Options: [WithBlank] (default 0), [WithReduction] (default ReductionMean), [WithZeroInfinity]
+// (default false).
+func (t *Tensor) CTCLoss(targets *Tensor, inputLengths *Tensor, targetLengths *Tensor, options ...Option) *Tensor {
+	return opCTCLoss.one(options, t, targets, inputLengths, targetLengths)
+}
+
+var opCTCLoss = findOp("ctc_loss")
 
 // BatchNorm is the op batch_norm. Normalises each channel of [N, C, ...], then scales, shifts and
 // activates it. In training, the running statistics may be undefined.
@@ -1533,6 +1745,91 @@ func (t *Tensor) Linear(weight *Tensor, options ...Option) *Tensor {
 }
 
 var opLinear = findOp("linear")
+
+// MV is the op mv. The product of a matrix and a vector.
+func (t *Tensor) MV(b *Tensor) *Tensor {
+	return opMV.one(nil, t, b)
+}
+
+var opMV = findOp("mv")
+
+// AddMM is the op addmm. beta * t + alpha * mm(a, b).
+//
+// Options: [WithBeta] (default 1), [WithAlpha] (default 1).
+func (t *Tensor) AddMM(a *Tensor, b *Tensor, options ...Option) *Tensor {
+	return opAddMM.one(options, t, a, b)
+}
+
+var opAddMM = findOp("addmm")
+
+// AddMMInPlace is the op addmm_. addmm, in place.
+//
+// Options: [WithBeta] (default 1), [WithAlpha] (default 1).
+func (t *Tensor) AddMMInPlace(a *Tensor, b *Tensor, options ...Option) error {
+	return opAddMMInPlace.act(options, t, a, b)
+}
+
+var opAddMMInPlace = findOp("addmm_")
+
+// AddMV is the op addmv. beta * t + alpha * mv(a, b).
+//
+// Options: [WithBeta] (default 1), [WithAlpha] (default 1).
+func (t *Tensor) AddMV(a *Tensor, b *Tensor, options ...Option) *Tensor {
+	return opAddMV.one(options, t, a, b)
+}
+
+var opAddMV = findOp("addmv")
+
+// AddMVInPlace is the op addmv_. addmv, in place.
+//
+// Options: [WithBeta] (default 1), [WithAlpha] (default 1).
+func (t *Tensor) AddMVInPlace(a *Tensor, b *Tensor, options ...Option) error {
+	return opAddMVInPlace.act(options, t, a, b)
+}
+
+var opAddMVInPlace = findOp("addmv_")
+
+// BAddBMM is the op baddbmm. beta * t + alpha * bmm(a, b).
+//
+// Options: [WithBeta] (default 1), [WithAlpha] (default 1).
+func (t *Tensor) BAddBMM(a *Tensor, b *Tensor, options ...Option) *Tensor {
+	return opBAddBMM.one(options, t, a, b)
+}
+
+var opBAddBMM = findOp("baddbmm")
+
+// BAddBMMInPlace is the op baddbmm_. baddbmm, in place.
+//
+// Options: [WithBeta] (default 1), [WithAlpha] (default 1).
+func (t *Tensor) BAddBMMInPlace(a *Tensor, b *Tensor, options ...Option) error {
+	return opBAddBMMInPlace.act(options, t, a, b)
+}
+
+var opBAddBMMInPlace = findOp("baddbmm_")
+
+// Outer is the op outer. The matrix of each element of the vector t times each of the vector b.
+func (t *Tensor) Outer(b *Tensor) *Tensor {
+	return opOuter.one(nil, t, b)
+}
+
+var opOuter = findOp("outer")
+
+// Kron is the op kron. The Kronecker product: a block b for each element of t, scaled by it.
+func (t *Tensor) Kron(b *Tensor) *Tensor {
+	return opKron.one(nil, t, b)
+}
+
+var opKron = findOp("kron")
+
+// Cross is the op cross. The cross product of the vectors of 3 along dim. It is PyTorch's
+// linalg.cross.
+//
+// Options: [WithDim] (default -1).
+func (t *Tensor) Cross(b *Tensor, options ...Option) *Tensor {
+	return opCross.one(options, t, b)
+}
+
+var opCross = findOp("cross")
 
 // Rand is the op rand. Uniform draws from [0, 1).
 //
@@ -1873,6 +2170,30 @@ func (t *Tensor) All(options ...Option) *Tensor {
 }
 
 var opAll = findOp("all")
+
+// Interpolate is the op interpolate. Resizes the 1 to 3 spatial dimensions of [N, C, ...], which
+// holds floats or uint8.
+//
+// Options: [WithSize], [WithScaleFactor], [WithMode] (default InterpolationNearest),
+// [WithAlignCorners] (default false), [WithRecomputeScaleFactor] (default false), [WithAntialias]
+// (default false).
+func (t *Tensor) Interpolate(options ...Option) *Tensor {
+	return opInterpolate.one(options, t)
+}
+
+var opInterpolate = findOp("interpolate")
+
+// GridSample is the op grid_sample. Samples [N, C, H, W] at the points [N, H', W', 2], or a volume
+// at [N, D', H', W', 3]. A point starts with its place along the width, and each place runs from -1
+// to 1.
+//
+// Options: [WithMode] (default InterpolationBilinear), [WithPaddingMode] (default
+// GridPaddingZeros), [WithAlignCorners] (default false).
+func (t *Tensor) GridSample(grid *Tensor, options ...Option) *Tensor {
+	return opGridSample.one(options, t, grid)
+}
+
+var opGridSample = findOp("grid_sample")
 
 // Exp2 is the op exp2. Raises 2 to each element.
 func (t *Tensor) Exp2() *Tensor {

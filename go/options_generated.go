@@ -79,7 +79,25 @@ func (e MemoryFormat) spelling() string {
 	return spellingAt(int(e), []string{0: "preserve", 1: "contiguous", 2: "channels_last", 3: "channels_last3d"})
 }
 
-// Reduction is an enumeration. How a loss combines its elements.
+// CdistMode is an enumeration. When `cdist` finds Euclidean distances by a product, which is faster
+// and rounds more. It is necessary for over 25 rows.
+type CdistMode int
+
+// CdistModeUseMmForEuclidDistIfNecessary is a value of [CdistMode].
+const CdistModeUseMmForEuclidDistIfNecessary CdistMode = 0
+
+// CdistModeUseMmForEuclidDist is a value of [CdistMode].
+const CdistModeUseMmForEuclidDist CdistMode = 1
+
+// CdistModeDonotUseMmForEuclidDist is a value of [CdistMode].
+const CdistModeDonotUseMmForEuclidDist CdistMode = 2
+
+func (e CdistMode) spelling() string {
+	return spellingAt(int(e), []string{0: "use_mm_for_euclid_dist_if_necessary", 1: "use_mm_for_euclid_dist", 2: "donot_use_mm_for_euclid_dist"})
+}
+
+// Reduction is an enumeration. How a loss combines its elements. `BatchMean`, for `kl_div` alone,
+// divides their sum by the size of the first dimension.
 type Reduction int
 
 // ReductionNone is a value of [Reduction].
@@ -91,8 +109,11 @@ const ReductionMean Reduction = 1
 // ReductionSum is a value of [Reduction].
 const ReductionSum Reduction = 2
 
+// ReductionBatchMean is a value of [Reduction].
+const ReductionBatchMean Reduction = 3
+
 func (e Reduction) spelling() string {
-	return spellingAt(int(e), []string{0: "none", 1: "mean", 2: "sum"})
+	return spellingAt(int(e), []string{0: "none", 1: "mean", 2: "sum", 3: "batch_mean"})
 }
 
 // PadMode is an enumeration. What padding holds: one value, a mirror image without the edge, the
@@ -115,6 +136,55 @@ func (e PadMode) spelling() string {
 	return spellingAt(int(e), []string{0: "constant", 1: "reflect", 2: "replicate", 3: "circular"})
 }
 
+// Interpolation is an enumeration. How values between samples are found. `Linear`, `Bilinear` and
+// `Trilinear` are for 1, 2 and 3 spatial dimensions, and `Bicubic` and `Lanczos` for 2.
+// `NearestExact` measures from the centres of pixels, and `Area` is adaptive average pooling.
+type Interpolation int
+
+// InterpolationNearest is a value of [Interpolation].
+const InterpolationNearest Interpolation = 0
+
+// InterpolationNearestExact is a value of [Interpolation].
+const InterpolationNearestExact Interpolation = 1
+
+// InterpolationLinear is a value of [Interpolation].
+const InterpolationLinear Interpolation = 2
+
+// InterpolationBilinear is a value of [Interpolation].
+const InterpolationBilinear Interpolation = 3
+
+// InterpolationTrilinear is a value of [Interpolation].
+const InterpolationTrilinear Interpolation = 4
+
+// InterpolationBicubic is a value of [Interpolation].
+const InterpolationBicubic Interpolation = 5
+
+// InterpolationArea is a value of [Interpolation].
+const InterpolationArea Interpolation = 6
+
+// InterpolationLanczos is a value of [Interpolation].
+const InterpolationLanczos Interpolation = 7
+
+func (e Interpolation) spelling() string {
+	return spellingAt(int(e), []string{0: "nearest", 1: "nearest_exact", 2: "linear", 3: "bilinear", 4: "trilinear", 5: "bicubic", 6: "area", 7: "lanczos"})
+}
+
+// GridPadding is an enumeration. What `grid_sample` finds outside the input.
+type GridPadding int
+
+// GridPaddingZeros is a value of [GridPadding].
+const GridPaddingZeros GridPadding = 0
+
+// GridPaddingBorder is a value of [GridPadding].
+const GridPaddingBorder GridPadding = 1
+
+// GridPaddingReflection is a value of [GridPadding].
+const GridPaddingReflection GridPadding = 2
+
+func (e GridPadding) spelling() string {
+	return spellingAt(int(e), []string{0: "zeros", 1: "border", 2: "reflection"})
+}
+
 // Indexing is an enumeration. Whether a grid's first two dimensions are a matrix's rows and
 // columns, or a plane's y and x.
 type Indexing int
@@ -134,9 +204,20 @@ func WithActivation(value Activation) Option {
 	return With("activation", value)
 }
 
-// WithAlpha sets alpha for ELU, ELUInPlace, CELU, CELUInPlace, Add, AddInPlace, Sub, SubInPlace.
+// WithAlignCorners sets align_corners for Interpolate, GridSample.
+func WithAlignCorners(value bool) Option {
+	return With("align_corners", value)
+}
+
+// WithAlpha sets alpha for ELU, ELUInPlace, CELU, CELUInPlace, Add, AddInPlace, Sub, SubInPlace,
+// AddMM, AddMMInPlace, AddMV, AddMVInPlace, BAddBMM, BAddBMMInPlace.
 func WithAlpha(value any) Option {
 	return With("alpha", value)
+}
+
+// WithAntialias sets antialias for Interpolate.
+func WithAntialias(value bool) Option {
+	return With("antialias", value)
 }
 
 // WithApproximate sets approximate for GELU.
@@ -154,19 +235,30 @@ func WithBase(value float64) Option {
 	return With("base", value)
 }
 
-// WithBeta sets beta for Softplus.
-func WithBeta(value float64) Option {
-	return With("beta", value)
+// WithBeta sets beta for Softplus, SmoothL1Loss, AddMM, AddMMInPlace, AddMV, AddMVInPlace, BAddBMM,
+// BAddBMMInPlace.
+func WithBeta(value any) Option {
+	return With("beta", spelled(value))
 }
 
-// WithBias sets bias for Conv2d, BatchNorm, Linear.
+// WithBias sets bias for Bilinear, Conv2d, BatchNorm, Linear.
 func WithBias(value *Tensor) Option {
 	return With("bias", value)
+}
+
+// WithBlank sets blank for CTCLoss.
+func WithBlank(value int) Option {
+	return With("blank", value)
 }
 
 // WithCeilMode sets ceil_mode for MaxPool2d, AvgPool2d.
 func WithCeilMode(value bool) Option {
 	return With("ceil_mode", value)
+}
+
+// WithComputeMode sets compute_mode for CDist.
+func WithComputeMode(value CdistMode) Option {
+	return With("compute_mode", value)
 }
 
 // WithCopy sets copy for ToType, To, ToDeviceType.
@@ -189,6 +281,11 @@ func WithDecimals(value int) Option {
 	return With("decimals", value)
 }
 
+// WithDelta sets delta for HuberLoss.
+func WithDelta(value float64) Option {
+	return With("delta", value)
+}
+
 // WithDevice sets device for PinMemory, Empty, EmptyStrided, Zeros, Ones, Full, EmptyLike,
 // ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, TrilIndices, TriuIndices, Rand,
 // RandN, RandInt, RandPerm, RandLike, RandNLike, RandIntLike.
@@ -206,8 +303,9 @@ func WithDilation(value ...int) Option {
 	return With("dilation", oneOrMany(value))
 }
 
-// WithDim sets dim for GLU, Cat, Stack, Split, SplitWithSizes, Chunk, Unbind, Sum, Mean, Prod, Var,
-// Std, AMax, AMin, ArgMax, ArgMin, Any, All, TensorSplit, TensorSplitIndices.
+// WithDim sets dim for GLU, Cat, Stack, VectorNorm, Normalize, CosineSimilarity, Split,
+// SplitWithSizes, Chunk, Unbind, Cross, Sum, Mean, Prod, Var, Std, AMax, AMin, ArgMax, ArgMin, Any,
+// All, TensorSplit, TensorSplitIndices.
 func WithDim(value ...int) Option {
 	return With("dim", oneOrMany(value))
 }
@@ -222,7 +320,7 @@ func WithDim2(value int) Option {
 	return With("dim2", value)
 }
 
-// WithDims sets dims for Roll, Rot90.
+// WithDims sets dims for TensorDot, Roll, Rot90.
 func WithDims(value ...int) Option {
 	return With("dims", oneOrMany(value))
 }
@@ -233,8 +331,8 @@ func WithDivisorOverride(value int) Option {
 }
 
 // WithDType sets dtype for Softmax, LogSoftmax, Empty, EmptyStrided, Zeros, Ones, Full, EmptyLike,
-// ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, TrilIndices, TriuIndices, Rand,
-// RandN, RandInt, RandPerm, RandLike, RandNLike, RandIntLike, Sum, Mean, Prod.
+// ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, TrilIndices, TriuIndices,
+// VectorNorm, Rand, RandN, RandInt, RandPerm, RandLike, RandNLike, RandIntLike, Sum, Mean, Prod.
 func WithDType(value DType) Option {
 	return With("dtype", value)
 }
@@ -244,7 +342,8 @@ func WithEndDim(value int) Option {
 	return With("end_dim", value)
 }
 
-// WithEps sets eps for BatchNorm, Logit, LogitInPlace.
+// WithEps sets eps for Normalize, CosineSimilarity, PairwiseDistance, PoissonNLLLoss,
+// GaussianNLLLoss, TripletMarginLoss, BatchNorm, Logit, LogitInPlace.
 func WithEps(value float64) Option {
 	return With("eps", value)
 }
@@ -257,6 +356,11 @@ func WithEqualNaN(value bool) Option {
 // WithFrom sets from for UniformInPlace.
 func WithFrom(value float64) Option {
 	return With("from", value)
+}
+
+// WithFull sets full for PoissonNLLLoss, GaussianNLLLoss.
+func WithFull(value bool) Option {
+	return With("full", value)
 }
 
 // WithGenerator sets generator for Rand, RandN, RandInt, RandPerm, RandLike, RandNLike,
@@ -285,8 +389,8 @@ func WithK(value int) Option {
 	return With("k", value)
 }
 
-// WithKeepDim sets keepdim for Sum, Mean, Prod, Var, Std, LogSumExp, AMax, AMin, MaxDim, MinDim,
-// ArgMax, ArgMin, Any, All.
+// WithKeepDim sets keepdim for VectorNorm, PairwiseDistance, Sum, Mean, Prod, Var, Std, LogSumExp,
+// AMax, AMin, MaxDim, MinDim, ArgMax, ArgMin, Any, All.
 func WithKeepDim(value bool) Option {
 	return With("keepdim", value)
 }
@@ -299,6 +403,21 @@ func WithLabelSmoothing(value float64) Option {
 // WithLambd sets lambd for HardShrink, SoftShrink.
 func WithLambd(value float64) Option {
 	return With("lambd", value)
+}
+
+// WithLogInput sets log_input for PoissonNLLLoss.
+func WithLogInput(value bool) Option {
+	return With("log_input", value)
+}
+
+// WithLogTarget sets log_target for KLDiv.
+func WithLogTarget(value bool) Option {
+	return With("log_target", value)
+}
+
+// WithMargin sets margin for MarginRankingLoss, CosineEmbeddingLoss, TripletMarginLoss.
+func WithMargin(value float64) Option {
+	return With("margin", value)
 }
 
 // WithMaxVal sets max_val for HardTanh, HardTanhInPlace.
@@ -321,9 +440,9 @@ func WithMinVal(value any) Option {
 	return With("min_val", value)
 }
 
-// WithMode sets mode for Pad.
-func WithMode(value PadMode) Option {
-	return With("mode", value)
+// WithMode sets mode for Pad, Interpolate, GridSample.
+func WithMode(value Enum) Option {
+	return With("mode", spelled(value))
 }
 
 // WithMomentum sets momentum for BatchNorm.
@@ -361,7 +480,13 @@ func WithOffset(value int) Option {
 	return With("offset", value)
 }
 
-// WithP sets p for BernoulliInPlace, Dropout, DropoutInPlace.
+// WithOrd sets ord for VectorNorm.
+func WithOrd(value float64) Option {
+	return With("ord", value)
+}
+
+// WithP sets p for Normalize, PairwiseDistance, CDist, TripletMarginLoss, BernoulliInPlace,
+// Dropout, DropoutInPlace.
 func WithP(value float64) Option {
 	return With("p", value)
 }
@@ -371,12 +496,29 @@ func WithPadding(value ...int) Option {
 	return With("padding", oneOrMany(value))
 }
 
+// WithPaddingMode sets padding_mode for GridSample.
+func WithPaddingMode(value GridPadding) Option {
+	return With("padding_mode", value)
+}
+
+// WithPosWeight sets pos_weight for BinaryCrossEntropyWithLogits.
+func WithPosWeight(value *Tensor) Option {
+	return With("pos_weight", value)
+}
+
 // WithPosInf sets posinf for NaNToNum, NaNToNumInPlace.
 func WithPosInf(value float64) Option {
 	return With("posinf", value)
 }
 
-// WithReduction sets reduction for MSELoss, NLLLoss, CrossEntropy.
+// WithRecomputeScaleFactor sets recompute_scale_factor for Interpolate.
+func WithRecomputeScaleFactor(value bool) Option {
+	return With("recompute_scale_factor", value)
+}
+
+// WithReduction sets reduction for MSELoss, NLLLoss, CrossEntropy, L1Loss, SmoothL1Loss, HuberLoss,
+// BinaryCrossEntropy, BinaryCrossEntropyWithLogits, KLDiv, PoissonNLLLoss, GaussianNLLLoss,
+// MarginRankingLoss, CosineEmbeddingLoss, TripletMarginLoss, CTCLoss.
 func WithReduction(value Reduction) Option {
 	return With("reduction", value)
 }
@@ -403,6 +545,16 @@ func WithRtol(value float64) Option {
 	return With("rtol", value)
 }
 
+// WithScaleFactor sets scale_factor for Interpolate.
+func WithScaleFactor(value ...float64) Option {
+	return With("scale_factor", oneOrMany(value))
+}
+
+// WithSize sets size for Interpolate.
+func WithSize(value ...int) Option {
+	return With("size", oneOrMany(value))
+}
+
 // WithStartDim sets start_dim for Flatten.
 func WithStartDim(value int) Option {
 	return With("start_dim", value)
@@ -421,6 +573,11 @@ func WithStorageOffset(value int) Option {
 // WithStride sets stride for Conv2d, MaxPool2d, AvgPool2d, Im2Col.
 func WithStride(value ...int) Option {
 	return With("stride", oneOrMany(value))
+}
+
+// WithSwap sets swap for TripletMarginLoss.
+func WithSwap(value bool) Option {
+	return With("swap", value)
 }
 
 // WithThreshold sets threshold for Softplus.
@@ -443,7 +600,13 @@ func WithValue(value any) Option {
 	return With("value", value)
 }
 
-// WithWeight sets weight for NLLLoss, CrossEntropy, BatchNorm.
+// WithWeight sets weight for MSELoss, NLLLoss, CrossEntropy, L1Loss, HuberLoss, BinaryCrossEntropy,
+// BinaryCrossEntropyWithLogits, BatchNorm.
 func WithWeight(value *Tensor) Option {
 	return With("weight", value)
+}
+
+// WithZeroInfinity sets zero_infinity for CTCLoss.
+func WithZeroInfinity(value bool) Option {
+	return With("zero_infinity", value)
 }

@@ -6,10 +6,11 @@ from typing import Any
 import torch
 from abi import Handle, NewAxis, Unsupported, ops, to_torch
 
-from . import elementwise, layers, selection, shapes
+from . import elementwise, layers, losses, products, selection, shapes
 from .call import Arguments, Rename, Reshape, called
 
-RENAMES = elementwise.RENAMES | layers.RENAMES | selection.RENAMES | shapes.RENAMES
+FAMILIES = (elementwise, layers, losses, products, selection, shapes)
+RENAMES: dict[str, Rename] = {name: r for family in FAMILIES for name, r in family.RENAMES.items()}
 # PyTorch's name for a parameter, and those that Wick may have for it.
 PARAMETERS = {
     "input": ("x", "a", "self"),

@@ -8,10 +8,12 @@
 #include <wick/ops/bitwise.hpp>
 #include <wick/ops/comparison.hpp>
 #include <wick/ops/complex.hpp>
+#include <wick/ops/contraction.hpp>
 #include <wick/ops/convolution.hpp>
 #include <wick/ops/copy.hpp>
 #include <wick/ops/creation.hpp>
 #include <wick/ops/diagonals.hpp>
+#include <wick/ops/distance.hpp>
 #include <wick/ops/embedding.hpp>
 #include <wick/ops/floating.hpp>
 #include <wick/ops/indexing.hpp>
@@ -22,6 +24,7 @@
 #include <wick/ops/random.hpp>
 #include <wick/ops/rearranging.hpp>
 #include <wick/ops/reduction.hpp>
+#include <wick/ops/resampling.hpp>
 #include <wick/ops/scan.hpp>
 #include <wick/ops/scatter.hpp>
 #include <wick/ops/sorting.hpp>

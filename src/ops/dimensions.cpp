@@ -26,6 +26,10 @@ Shape with_sizes(Shape shape, const Shape& more) {
   return shape;
 }
 
+Tensor as_rows(const Tensor& x) {
+  return x.dim() == 2 ? x : reshape(x, {leading(x, 1).numel(), x.size(-1)});
+}
+
 Tensor raised_to_rank(const Tensor& x, int64_t rank) {
   return x.dim() >= rank ? x : view(x, with_sizes(Shape::filled(rank - x.dim(), 1), x.shape()));
 }

@@ -16,6 +16,9 @@ Shape leading(const Tensor& x, int64_t dropped);
 
 Shape with_sizes(Shape shape, const Shape& more);
 
+/// All leading dimensions as the rows of one matrix.
+Tensor as_rows(const Tensor& x);
+
 /// `x` with leading dimensions of size 1, if it has fewer than `rank`.
 Tensor raised_to_rank(const Tensor& x, int64_t rank);
 

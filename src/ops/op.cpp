@@ -27,6 +27,18 @@ Tensor as_tensor(const Operand& operand, DType dtype) {
   return operand.tensor()->dtype() == dtype ? *operand.tensor() : to(*operand.tensor(), dtype);
 }
 
+void record_constant(const Tensor& y, const Tensor& x) {
+  record(y, {x}, [shape = x.shape()](const Tensor& grad) {
+    return zeros(shape, {grad.dtype(), grad.device()});
+  });
+}
+
+Tensor guarded_below(const Tensor& x, double least) {
+  Tensor y = clamp_min(detach(x), least);
+  record_identity(y, x);
+  return y;
+}
+
 Tensor with_strides(const Tensor& x, const Shape& strides) {
   if (has_strides(x, strides)) return x;
   Tensor y = allocate(x.shape(), strides, x.dtype(), x.device());

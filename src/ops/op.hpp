@@ -28,6 +28,15 @@ Tensor as_tensor(const Operand& operand, DType dtype);
 /// `x` in the dtype that its sums are carried in.
 inline Tensor widened(const Tensor& x) { return to(x, accumulator_dtype(x.dtype())); }
 
+/// The same for half floats alone. Integers stay as they are, and so wrap as they would.
+inline Tensor widened_if_half(const Tensor& x) { return is_inexact(x.dtype()) ? widened(x) : x; }
+
+/// For a result that has a gradient of zero, so that backward through it alone is no error.
+void record_constant(const Tensor& y, const Tensor& x);
+
+/// `clamp_min`, with the gradient that `x` would have had.
+Tensor guarded_below(const Tensor& x, double least);
+
 /// `x` if it has these strides, and otherwise a copy that does.
 Tensor with_strides(const Tensor& x, const Shape& strides);
 Tensor channels_last(const Tensor& x);

@@ -4,11 +4,6 @@
 namespace wick {
 namespace {
 
-/// All leading dimensions as the rows of one matrix.
-Tensor as_rows(const Tensor& x) {
-  return x.dim() == 2 ? x : reshape(x, {leading(x, 1).numel(), x.size(-1)});
-}
-
 /// The products of two batches of matrices that have the same leading sizes.
 Tensor multiply(const Tensor& a, const Tensor& b) {
   const int64_t rows = a.size(-2);

@@ -90,6 +90,25 @@ TEST_F(CAbi, TypedFunctionsTakeOptionsAndGiveEachKindOfResult) {
   EXPECT_THAT(values_of(y), ElementsAre(35));
 }
 
+TEST_F(CAbi, TypedFunctionsTakeTextAndListsOfFloats) {
+  const wick_tensor x = make({1, 5});
+  OK(wick_einsum("i->", {&x, 1}, &y));
+  EXPECT_THAT(values_of(y), ElementsAre(6));
+  REFUSED(wick_einsum(nullptr, {&x, 1}, &y), VALUE, "equation is missing");
+
+  const std::array<int64_t, 3> shape{1, 1, 2};
+  wick_tensor line = 0;
+  OK(wick_view(x, {shape.data(), 3}, &line));
+  const wick_value twice = wick_float(2);
+  wick_interpolate_options options = WICK_INTERPOLATE_OPTIONS_INIT;
+  options.scale_factor = {&twice, 1};
+  options.mode = WICK_INTERPOLATION_LINEAR;
+  OK(wick_interpolate(line, &options, &y));
+  EXPECT_THAT(values_of(y), ElementsAre(1, 2, 4, 5));
+  options.mode = 99;
+  REFUSED(wick_interpolate(line, &options, &y), VALUE, "it is one of nearest, nearest_exact");
+}
+
 TEST_F(CAbi, AnOlderCallersShorterStructGetsTheDefaults) {
   wick_tensor_options options = WICK_TENSOR_OPTIONS_INIT;
   options.device = 99;

@@ -62,9 +62,14 @@ def _comment(text: str) -> str:
     return textwrap.fill(f"/* {text} */", 100, subsequent_indent=" * ")
 
 
+def _member(option: Value) -> str:
+    """Each struct starts with its own `size`."""
+    return "sizes" if option.name == "size" else option.name
+
+
 def _options_type(struct: Struct, schema: Schema) -> str:
     name = f"wick_{snake(struct.name)}"
-    members = "".join(f"  {_c_type(m, schema)[0]} {m.name};\n" for m in struct.fields)
+    members = "".join(f"  {_c_type(m, schema)[0]} {_member(m)};\n" for m in struct.fields)
     defaults = ", ".join(_default(member, schema) for member in struct.fields)
     return (
         f"typedef struct {name} {{\n  size_t size;\n{members}}} {name};\n"
@@ -136,7 +141,7 @@ def functions(schema: Schema) -> str:
                 for member in op.options.fields:
                     c_type, packer = _c_type(member, schema)
                     packer = "pack_optional" if c_type in LISTS else packer
-                    values.append(f"{packer}(given.{member.name})")
+                    values.append(f"{packer}(given.{_member(member)})")
             results = ", ".join(_results(op, schema))
             lines.append(
                 f"  return call_typed({number}, {{{', '.join(values)}}}, {{{results}}});\n}}\n"

@@ -25,8 +25,8 @@ SPELLINGS = (
     "IsNegInf IsPosInf LCM LogAddExp NaN NegInf NextAfter PosInf PReLU Rad2Deg ReLU6 SELU SignBit "
     "SoftShrink XLogY "
     "AddMM AddMV AMinMax ArgSort ArgWhere BAddBMM BinCount CDist CorrCoef CTC CumMax CumMin "
-    "CumProd CumSum HistC HStack IJ Im2Col IsIn KL KthValue LogCumSumExp MeshGrid MV NaNMean NaNSum "
-    "NonZero RMS SearchSorted TensorDot TopK VStack XY"
+    "CumProd CumSum HistC HStack IJ Im2Col IsIn KL KthValue LogCumSumExp MeshGrid MV NaNMean "
+    "NaNSum NonZero RMS SearchSorted TensorDot TopK VStack XY"
 )
 WORDS = {word.lower(): word for word in SPELLINGS.split()}
 GO_TYPES = {

@@ -32,9 +32,16 @@ enum {
 };
 
 enum {
+  WICK_CDIST_MODE_USE_MM_FOR_EUCLID_DIST_IF_NECESSARY = 0,
+  WICK_CDIST_MODE_USE_MM_FOR_EUCLID_DIST = 1,
+  WICK_CDIST_MODE_DONOT_USE_MM_FOR_EUCLID_DIST = 2
+};
+
+enum {
   WICK_REDUCTION_NONE = 0,
   WICK_REDUCTION_MEAN = 1,
-  WICK_REDUCTION_SUM = 2
+  WICK_REDUCTION_SUM = 2,
+  WICK_REDUCTION_BATCH_MEAN = 3
 };
 
 enum {
@@ -42,6 +49,23 @@ enum {
   WICK_PAD_MODE_REFLECT = 1,
   WICK_PAD_MODE_REPLICATE = 2,
   WICK_PAD_MODE_CIRCULAR = 3
+};
+
+enum {
+  WICK_INTERPOLATION_NEAREST = 0,
+  WICK_INTERPOLATION_NEAREST_EXACT = 1,
+  WICK_INTERPOLATION_LINEAR = 2,
+  WICK_INTERPOLATION_BILINEAR = 3,
+  WICK_INTERPOLATION_TRILINEAR = 4,
+  WICK_INTERPOLATION_BICUBIC = 5,
+  WICK_INTERPOLATION_AREA = 6,
+  WICK_INTERPOLATION_LANCZOS = 7
+};
+
+enum {
+  WICK_GRID_PADDING_ZEROS = 0,
+  WICK_GRID_PADDING_BORDER = 1,
+  WICK_GRID_PADDING_REFLECTION = 2
 };
 
 enum {
@@ -130,6 +154,13 @@ typedef struct wick_close_options {
 #define WICK_CLOSE_OPTIONS_INIT \
   {sizeof(wick_close_options), 1e-5, 1e-8, 0}
 
+typedef struct wick_bilinear_options {
+  size_t size;
+  wick_tensor bias;
+} wick_bilinear_options;
+#define WICK_BILINEAR_OPTIONS_INIT \
+  {sizeof(wick_bilinear_options), 0}
+
 typedef struct wick_conv_options {
   size_t size;
   wick_tensor bias;
@@ -215,6 +246,43 @@ typedef struct wick_triangle_indices_options {
 #define WICK_TRIANGLE_INDICES_OPTIONS_INIT \
   {sizeof(wick_triangle_indices_options), 0, WICK_DEFAULT, WICK_DEFAULT}
 
+typedef struct wick_norm_options {
+  size_t size;
+  wick_dtype dtype;
+} wick_norm_options;
+#define WICK_NORM_OPTIONS_INIT \
+  {sizeof(wick_norm_options), WICK_DEFAULT}
+
+typedef struct wick_normalize_options {
+  size_t size;
+  double eps;
+} wick_normalize_options;
+#define WICK_NORMALIZE_OPTIONS_INIT \
+  {sizeof(wick_normalize_options), 1e-12}
+
+typedef struct wick_cosine_similarity_options {
+  size_t size;
+  double eps;
+} wick_cosine_similarity_options;
+#define WICK_COSINE_SIMILARITY_OPTIONS_INIT \
+  {sizeof(wick_cosine_similarity_options), 1e-8}
+
+typedef struct wick_pairwise_distance_options {
+  size_t size;
+  double p;
+  double eps;
+} wick_pairwise_distance_options;
+#define WICK_PAIRWISE_DISTANCE_OPTIONS_INIT \
+  {sizeof(wick_pairwise_distance_options), 2, 1e-6}
+
+typedef struct wick_cdist_options {
+  size_t size;
+  double p;
+  int64_t compute_mode;
+} wick_cdist_options;
+#define WICK_CDIST_OPTIONS_INIT \
+  {sizeof(wick_cdist_options), 2, WICK_CDIST_MODE_USE_MM_FOR_EUCLID_DIST_IF_NECESSARY}
+
 typedef struct wick_nan_to_num_options {
   size_t size;
   double nan;
@@ -227,9 +295,99 @@ typedef struct wick_nan_to_num_options {
 typedef struct wick_loss_options {
   size_t size;
   int64_t reduction;
+  wick_tensor weight;
 } wick_loss_options;
 #define WICK_LOSS_OPTIONS_INIT \
-  {sizeof(wick_loss_options), WICK_REDUCTION_MEAN}
+  {sizeof(wick_loss_options), WICK_REDUCTION_MEAN, 0}
+
+typedef struct wick_smoothl1_loss_options {
+  size_t size;
+  int64_t reduction;
+  double beta;
+} wick_smoothl1_loss_options;
+#define WICK_SMOOTHL1_LOSS_OPTIONS_INIT \
+  {sizeof(wick_smoothl1_loss_options), WICK_REDUCTION_MEAN, 1}
+
+typedef struct wick_huber_loss_options {
+  size_t size;
+  int64_t reduction;
+  double delta;
+  wick_tensor weight;
+} wick_huber_loss_options;
+#define WICK_HUBER_LOSS_OPTIONS_INIT \
+  {sizeof(wick_huber_loss_options), WICK_REDUCTION_MEAN, 1, 0}
+
+typedef struct wick_binary_cross_entropy_options {
+  size_t size;
+  wick_tensor weight;
+  int64_t reduction;
+} wick_binary_cross_entropy_options;
+#define WICK_BINARY_CROSS_ENTROPY_OPTIONS_INIT \
+  {sizeof(wick_binary_cross_entropy_options), 0, WICK_REDUCTION_MEAN}
+
+typedef struct wick_binary_cross_entropy_with_logits_options {
+  size_t size;
+  wick_tensor weight;
+  int64_t reduction;
+  wick_tensor pos_weight;
+} wick_binary_cross_entropy_with_logits_options;
+#define WICK_BINARY_CROSS_ENTROPY_WITH_LOGITS_OPTIONS_INIT \
+  {sizeof(wick_binary_cross_entropy_with_logits_options), 0, WICK_REDUCTION_MEAN, 0}
+
+typedef struct wick_kl_div_options {
+  size_t size;
+  int64_t reduction;
+  wick_bool log_target;
+} wick_kl_div_options;
+#define WICK_KL_DIV_OPTIONS_INIT \
+  {sizeof(wick_kl_div_options), WICK_REDUCTION_MEAN, 0}
+
+typedef struct wick_poisson_nll_loss_options {
+  size_t size;
+  wick_bool log_input;
+  wick_bool full;
+  double eps;
+  int64_t reduction;
+} wick_poisson_nll_loss_options;
+#define WICK_POISSON_NLL_LOSS_OPTIONS_INIT \
+  {sizeof(wick_poisson_nll_loss_options), 1, 0, 1e-8, WICK_REDUCTION_MEAN}
+
+typedef struct wick_gaussian_nll_loss_options {
+  size_t size;
+  wick_bool full;
+  double eps;
+  int64_t reduction;
+} wick_gaussian_nll_loss_options;
+#define WICK_GAUSSIAN_NLL_LOSS_OPTIONS_INIT \
+  {sizeof(wick_gaussian_nll_loss_options), 0, 1e-6, WICK_REDUCTION_MEAN}
+
+typedef struct wick_margin_loss_options {
+  size_t size;
+  double margin;
+  int64_t reduction;
+} wick_margin_loss_options;
+#define WICK_MARGIN_LOSS_OPTIONS_INIT \
+  {sizeof(wick_margin_loss_options), 0, WICK_REDUCTION_MEAN}
+
+typedef struct wick_triplet_margin_loss_options {
+  size_t size;
+  double margin;
+  double p;
+  double eps;
+  wick_bool swap;
+  int64_t reduction;
+} wick_triplet_margin_loss_options;
+#define WICK_TRIPLET_MARGIN_LOSS_OPTIONS_INIT \
+  {sizeof(wick_triplet_margin_loss_options), 1, 2, 1e-6, 0, WICK_REDUCTION_MEAN}
+
+typedef struct wick_ctc_loss_options {
+  size_t size;
+  int64_t blank;
+  int64_t reduction;
+  wick_bool zero_infinity;
+} wick_ctc_loss_options;
+#define WICK_CTC_LOSS_OPTIONS_INIT \
+  {sizeof(wick_ctc_loss_options), 0, WICK_REDUCTION_MEAN, 0}
 
 typedef struct wick_nll_loss_options {
   size_t size;
@@ -291,6 +449,14 @@ typedef struct wick_linear_options {
 } wick_linear_options;
 #define WICK_LINEAR_OPTIONS_INIT \
   {sizeof(wick_linear_options), 0, 0, WICK_ACTIVATION_NONE}
+
+typedef struct wick_add_product_options {
+  size_t size;
+  wick_value beta;
+  wick_value alpha;
+} wick_add_product_options;
+#define WICK_ADD_PRODUCT_OPTIONS_INIT \
+  {sizeof(wick_add_product_options), {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
 
 typedef struct wick_random_options {
   size_t size;
@@ -374,6 +540,27 @@ typedef struct wick_variance_options {
 } wick_variance_options;
 #define WICK_VARIANCE_OPTIONS_INIT \
   {sizeof(wick_variance_options), 1}
+
+typedef struct wick_interpolate_options {
+  size_t size;
+  wick_ints sizes;
+  wick_values scale_factor;
+  int64_t mode;
+  wick_bool align_corners;
+  wick_bool recompute_scale_factor;
+  wick_bool antialias;
+} wick_interpolate_options;
+#define WICK_INTERPOLATE_OPTIONS_INIT \
+  {sizeof(wick_interpolate_options), {NULL, 0}, {NULL, 0}, WICK_INTERPOLATION_NEAREST, 0, 0, 0}
+
+typedef struct wick_grid_sample_options {
+  size_t size;
+  int64_t mode;
+  int64_t padding_mode;
+  wick_bool align_corners;
+} wick_grid_sample_options;
+#define WICK_GRID_SAMPLE_OPTIONS_INIT \
+  {sizeof(wick_grid_sample_options), WICK_INTERPOLATION_BILINEAR, WICK_GRID_PADDING_ZEROS, 0}
 
 typedef struct wick_logit_options {
   size_t size;
@@ -821,6 +1008,21 @@ WICK_API wick_error* wick_sgn(wick_tensor x, wick_tensor* result);
 /* `sgn`, in place. */
 WICK_API wick_error* wick_sgn_(wick_tensor x);
 
+/* Sums products over the letters that an equation such as "bij,bjk->bik" leaves out of its result.
+ * With no arrow, the result has "..." and then the letters that come once, in ASCII order. Of
+ * several operands, the pair with the smallest result goes first. */
+WICK_API wick_error* wick_einsum(const char* equation, wick_tensors operands, wick_tensor* result);
+
+/* Sums products over the last `dims` dimensions of `a` and the first of `b`. */
+WICK_API wick_error* wick_tensordot(wick_tensor a, wick_tensor b, int64_t dims, wick_tensor* result);
+
+/* Sums products over the dimensions `dims_a` of `a`, which meet `dims_b` of `b`. */
+WICK_API wick_error* wick_tensordot_dims(wick_tensor a, wick_tensor b, wick_ints dims_a, wick_ints dims_b, wick_tensor* result);
+
+/* For each matrix of a weight [out, in1, in2], the form `x1 * matrix * x2` of the last dimensions.
+ * */
+WICK_API wick_error* wick_bilinear(wick_tensor x1, wick_tensor x2, wick_tensor weight, const wick_bilinear_options* options, wick_tensor* result);
+
 /* Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's
  * strides are channels-last, whatever the input's. */
 WICK_API wick_error* wick_conv2d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result);
@@ -945,6 +1147,22 @@ WICK_API wick_error* wick_tril_indices(int64_t row, int64_t col, const wick_tria
 /* The rows and the columns, as [2, N], of what `triu` keeps of a `row` by `col` matrix. */
 WICK_API wick_error* wick_triu_indices(int64_t row, int64_t col, const wick_triangle_indices_options* options, wick_tensor* result);
 
+/* The norm of order `ord` over `dim`, or over everything. An order of 0 counts what is not zero,
+ * and an infinite one gives the largest or the smallest magnitude. */
+WICK_API wick_error* wick_vector_norm(wick_tensor x, double ord, wick_ints dim, wick_bool keepdim, const wick_norm_options* options, wick_tensor* result);
+
+/* `x` divided by its norm of order `p` over `dim`. */
+WICK_API wick_error* wick_normalize(wick_tensor x, double p, wick_ints dim, const wick_normalize_options* options, wick_tensor* result);
+
+/* The cosine of the angle between the vectors along `dim`. */
+WICK_API wick_error* wick_cosine_similarity(wick_tensor x1, wick_tensor x2, int64_t dim, const wick_cosine_similarity_options* options, wick_tensor* result);
+
+/* The norm of `x1 - x2` along the last dimension. */
+WICK_API wick_error* wick_pairwise_distance(wick_tensor x1, wick_tensor x2, wick_bool keepdim, const wick_pairwise_distance_options* options, wick_tensor* result);
+
+/* The distances [..., P, R] from each row of [..., P, M] to each row of [..., R, M]. */
+WICK_API wick_error* wick_cdist(wick_tensor x1, wick_tensor x2, const wick_cdist_options* options, wick_tensor* result);
+
 /* What `trunc` drops. */
 WICK_API wick_error* wick_frac(wick_tensor x, wick_tensor* result);
 
@@ -1029,6 +1247,49 @@ WICK_API wick_error* wick_nll_loss(wick_tensor x, wick_tensor target, const wick
  * logits. */
 WICK_API wick_error* wick_cross_entropy(wick_tensor x, wick_tensor target, const wick_cross_entropy_options* options, wick_tensor* result);
 
+/* The absolute difference. */
+WICK_API wick_error* wick_l1_loss(wick_tensor x, wick_tensor target, const wick_loss_options* options, wick_tensor* result);
+
+/* `huber_loss` with a delta of beta, divided by beta. */
+WICK_API wick_error* wick_smooth_l1_loss(wick_tensor x, wick_tensor target, const wick_smoothl1_loss_options* options, wick_tensor* result);
+
+/* Half the squared difference up to delta, and from there a straight line. */
+WICK_API wick_error* wick_huber_loss(wick_tensor x, wick_tensor target, const wick_huber_loss_options* options, wick_tensor* result);
+
+/* The cross-entropy of probabilities, with no logarithm below -100. A probability outside [0, 1] is
+ * an error on the CPU, and is not looked for on a GPU. */
+WICK_API wick_error* wick_binary_cross_entropy(wick_tensor x, wick_tensor target, const wick_binary_cross_entropy_options* options, wick_tensor* result);
+
+/* `binary_cross_entropy` of `sigmoid(x)`, without its rounding. */
+WICK_API wick_error* wick_binary_cross_entropy_with_logits(wick_tensor x, wick_tensor target, const wick_binary_cross_entropy_with_logits_options* options, wick_tensor* result);
+
+/* The Kullback-Leibler divergence of the log-probabilities `x` from the target. */
+WICK_API wick_error* wick_kl_div(wick_tensor x, wick_tensor target, const wick_kl_div_options* options, wick_tensor* result);
+
+/* The negated log-likelihood of counts, under Poisson rates. */
+WICK_API wick_error* wick_poisson_nll_loss(wick_tensor x, wick_tensor target, const wick_poisson_nll_loss_options* options, wick_tensor* result);
+
+/* The negated log-likelihood of the target, under normal distributions with the means `x`. The
+ * variance is a number, or has the shape of `x`, in which one size may be 1 or the last may be left
+ * out. A negative one is an error on the CPU, and counts as eps on a GPU. */
+WICK_API wick_error* wick_gaussian_nll_loss(wick_tensor x, wick_tensor target, wick_tensor var, const wick_gaussian_nll_loss_options* options, wick_tensor* result);
+WICK_API wick_error* wick_gaussian_nll_loss_scalar(wick_tensor x, wick_tensor target, wick_value var, const wick_gaussian_nll_loss_options* options, wick_tensor* result);
+
+/* How far `target * (x1 - x2)` falls short of the margin. */
+WICK_API wick_error* wick_margin_ranking_loss(wick_tensor x1, wick_tensor x2, wick_tensor target, const wick_margin_loss_options* options, wick_tensor* result);
+
+/* For each pair of rows, 1 less their cosine where the target is 1, and how far the cosine exceeds
+ * the margin where it is -1. */
+WICK_API wick_error* wick_cosine_embedding_loss(wick_tensor x1, wick_tensor x2, wick_tensor target, const wick_margin_loss_options* options, wick_tensor* result);
+
+/* How far the negative falls short of being a margin further from the anchor than the positive. */
+WICK_API wick_error* wick_triplet_margin_loss(wick_tensor anchor, wick_tensor positive, wick_tensor negative, const wick_triplet_margin_loss_options* options, wick_tensor* result);
+
+/* The connectionist temporal classification loss of `log_softmax` outputs, [T, N, C] or [T, C]. The
+ * targets are padded to [N, S], or joined in one vector. The lengths may be on the input's device,
+ * where only joined targets make the host wait, or on the CPU. */
+WICK_API wick_error* wick_ctc_loss(wick_tensor log_probs, wick_tensor targets, wick_tensor input_lengths, wick_tensor target_lengths, const wick_ctc_loss_options* options, wick_tensor* result);
+
 /* Normalises each channel of [N, C, ...], then scales, shifts and activates it. In training, the
  * running statistics may be undefined. */
 WICK_API wick_error* wick_batch_norm(wick_tensor x, wick_tensor running_mean, wick_tensor running_var, const wick_batch_norm_options* options, wick_tensor* result);
@@ -1056,6 +1317,36 @@ WICK_API wick_error* wick_dot(wick_tensor a, wick_tensor b, wick_tensor* result)
 
 /* `activation(matmul(x, weight.t()) + bias + residual)`, in one pass. */
 WICK_API wick_error* wick_linear(wick_tensor x, wick_tensor weight, const wick_linear_options* options, wick_tensor* result);
+
+/* The product of a matrix and a vector. */
+WICK_API wick_error* wick_mv(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `beta * x + alpha * mm(a, b)`. */
+WICK_API wick_error* wick_addmm(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result);
+
+/* `addmm`, in place. */
+WICK_API wick_error* wick_addmm_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options);
+
+/* `beta * x + alpha * mv(a, b)`. */
+WICK_API wick_error* wick_addmv(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result);
+
+/* `addmv`, in place. */
+WICK_API wick_error* wick_addmv_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options);
+
+/* `beta * x + alpha * bmm(a, b)`. */
+WICK_API wick_error* wick_baddbmm(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result);
+
+/* `baddbmm`, in place. */
+WICK_API wick_error* wick_baddbmm_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options);
+
+/* The matrix of each element of the vector `a` times each of the vector `b`. */
+WICK_API wick_error* wick_outer(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* The Kronecker product: a block `b` for each element of `a`, scaled by it. */
+WICK_API wick_error* wick_kron(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* The cross product of the vectors of 3 along `dim`. It is PyTorch's `linalg.cross`. */
+WICK_API wick_error* wick_cross(wick_tensor a, wick_tensor b, int64_t dim, wick_tensor* result);
 
 /* Uniform draws from [0, 1). */
 WICK_API wick_error* wick_rand(wick_ints shape, const wick_random_options* options, wick_tensor* result);
@@ -1173,6 +1464,13 @@ WICK_API wick_error* wick_any(wick_tensor x, wick_ints dim, wick_bool keepdim, w
 
 /* Whether no element over `dim`, or over everything, is zero. */
 WICK_API wick_error* wick_all(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result);
+
+/* Resizes the 1 to 3 spatial dimensions of [N, C, ...], which holds floats or uint8. */
+WICK_API wick_error* wick_interpolate(wick_tensor x, const wick_interpolate_options* options, wick_tensor* result);
+
+/* Samples [N, C, H, W] at the points [N, H', W', 2], or a volume at [N, D', H', W', 3]. A point
+ * starts with its place along the width, and each place runs from -1 to 1. */
+WICK_API wick_error* wick_grid_sample(wick_tensor x, wick_tensor grid, const wick_grid_sample_options* options, wick_tensor* result);
 
 /* Raises 2 to each element. */
 WICK_API wick_error* wick_exp2(wick_tensor x, wick_tensor* result);

@@ -268,6 +268,13 @@ Tensor masked_fill_(const Tensor& mask, const Operand& value) const;
 [[nodiscard]] Tensor sgn() const;
 /// `sgn`, in place.
 Tensor sgn_() const;
+/// Sums products over the last `dims` dimensions of `a` and the first of `b`.
+[[nodiscard]] Tensor tensordot(const Tensor& b, std::int64_t dims = 2) const;
+/// Sums products over the dimensions `dims_a` of `a`, which meet `dims_b` of `b`.
+[[nodiscard]] Tensor tensordot(const Tensor& b, const Ints& dims_a, const Ints& dims_b) const;
+/// For each matrix of a weight [out, in1, in2], the form `x1 * matrix * x2` of the last dimensions.
+[[nodiscard]] Tensor bilinear(const Tensor& x2, const Tensor& weight) const;
+[[nodiscard]] Tensor bilinear(const Tensor& x2, const Tensor& weight, const BilinearOptions& options) const;
 /// Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's strides are channels-last, whatever the input's.
 [[nodiscard]] Tensor conv2d(const Tensor& weight) const;
 [[nodiscard]] Tensor conv2d(const Tensor& weight, const ConvOptions& options) const;
@@ -327,6 +334,21 @@ Tensor tril_(const DiagonalOptions& options) const;
 /// `triu`, in place.
 Tensor triu_() const;
 Tensor triu_(const DiagonalOptions& options) const;
+/// The norm of order `ord` over `dim`, or over everything. An order of 0 counts what is not zero, and an infinite one gives the largest or the smallest magnitude.
+[[nodiscard]] Tensor vector_norm(double ord = 2, const Ints& dim = {}, Flag keepdim = false) const;
+[[nodiscard]] Tensor vector_norm(double ord, const Ints& dim, Flag keepdim, const NormOptions& options) const;
+/// `x` divided by its norm of order `p` over `dim`.
+[[nodiscard]] Tensor normalize(double p = 2, const Ints& dim = 1) const;
+[[nodiscard]] Tensor normalize(double p, const Ints& dim, const NormalizeOptions& options) const;
+/// The cosine of the angle between the vectors along `dim`.
+[[nodiscard]] Tensor cosine_similarity(const Tensor& x2, std::int64_t dim = 1) const;
+[[nodiscard]] Tensor cosine_similarity(const Tensor& x2, std::int64_t dim, const CosineSimilarityOptions& options) const;
+/// The norm of `x1 - x2` along the last dimension.
+[[nodiscard]] Tensor pairwise_distance(const Tensor& x2, Flag keepdim = false) const;
+[[nodiscard]] Tensor pairwise_distance(const Tensor& x2, Flag keepdim, const PairwiseDistanceOptions& options) const;
+/// The distances [..., P, R] from each row of [..., P, M] to each row of [..., R, M].
+[[nodiscard]] Tensor cdist(const Tensor& x2) const;
+[[nodiscard]] Tensor cdist(const Tensor& x2, const CdistOptions& options) const;
 /// What `trunc` drops.
 [[nodiscard]] Tensor frac() const;
 /// `frac`, in place.
@@ -386,6 +408,42 @@ Tensor scatter_add_(std::int64_t dim, const Tensor& index, const Tensor& src) co
 /// `nll_loss` of `log_softmax`. The target holds class numbers, or probabilities in the shape of the logits.
 [[nodiscard]] Tensor cross_entropy(const Tensor& target) const;
 [[nodiscard]] Tensor cross_entropy(const Tensor& target, const CrossEntropyOptions& options) const;
+/// The absolute difference.
+[[nodiscard]] Tensor l1_loss(const Tensor& target) const;
+[[nodiscard]] Tensor l1_loss(const Tensor& target, const LossOptions& options) const;
+/// `huber_loss` with a delta of beta, divided by beta.
+[[nodiscard]] Tensor smooth_l1_loss(const Tensor& target) const;
+[[nodiscard]] Tensor smooth_l1_loss(const Tensor& target, const SmoothL1LossOptions& options) const;
+/// Half the squared difference up to delta, and from there a straight line.
+[[nodiscard]] Tensor huber_loss(const Tensor& target) const;
+[[nodiscard]] Tensor huber_loss(const Tensor& target, const HuberLossOptions& options) const;
+/// The cross-entropy of probabilities, with no logarithm below -100. A probability outside [0, 1] is an error on the CPU, and is not looked for on a GPU.
+[[nodiscard]] Tensor binary_cross_entropy(const Tensor& target) const;
+[[nodiscard]] Tensor binary_cross_entropy(const Tensor& target, const BinaryCrossEntropyOptions& options) const;
+/// `binary_cross_entropy` of `sigmoid(x)`, without its rounding.
+[[nodiscard]] Tensor binary_cross_entropy_with_logits(const Tensor& target) const;
+[[nodiscard]] Tensor binary_cross_entropy_with_logits(const Tensor& target, const BinaryCrossEntropyWithLogitsOptions& options) const;
+/// The Kullback-Leibler divergence of the log-probabilities `x` from the target.
+[[nodiscard]] Tensor kl_div(const Tensor& target) const;
+[[nodiscard]] Tensor kl_div(const Tensor& target, const KlDivOptions& options) const;
+/// The negated log-likelihood of counts, under Poisson rates.
+[[nodiscard]] Tensor poisson_nll_loss(const Tensor& target) const;
+[[nodiscard]] Tensor poisson_nll_loss(const Tensor& target, const PoissonNllLossOptions& options) const;
+/// The negated log-likelihood of the target, under normal distributions with the means `x`. The variance is a number, or has the shape of `x`, in which one size may be 1 or the last may be left out. A negative one is an error on the CPU, and counts as eps on a GPU.
+[[nodiscard]] Tensor gaussian_nll_loss(const Tensor& target, const Operand& var) const;
+[[nodiscard]] Tensor gaussian_nll_loss(const Tensor& target, const Operand& var, const GaussianNllLossOptions& options) const;
+/// How far `target * (x1 - x2)` falls short of the margin.
+[[nodiscard]] Tensor margin_ranking_loss(const Tensor& x2, const Tensor& target) const;
+[[nodiscard]] Tensor margin_ranking_loss(const Tensor& x2, const Tensor& target, const MarginLossOptions& options) const;
+/// For each pair of rows, 1 less their cosine where the target is 1, and how far the cosine exceeds the margin where it is -1.
+[[nodiscard]] Tensor cosine_embedding_loss(const Tensor& x2, const Tensor& target) const;
+[[nodiscard]] Tensor cosine_embedding_loss(const Tensor& x2, const Tensor& target, const MarginLossOptions& options) const;
+/// How far the negative falls short of being a margin further from the anchor than the positive.
+[[nodiscard]] Tensor triplet_margin_loss(const Tensor& positive, const Tensor& negative) const;
+[[nodiscard]] Tensor triplet_margin_loss(const Tensor& positive, const Tensor& negative, const TripletMarginLossOptions& options) const;
+/// The connectionist temporal classification loss of `log_softmax` outputs, [T, N, C] or [T, C]. The targets are padded to [N, S], or joined in one vector. The lengths may be on the input's device, where only joined targets make the host wait, or on the CPU.
+[[nodiscard]] Tensor ctc_loss(const Tensor& targets, const Tensor& input_lengths, const Tensor& target_lengths) const;
+[[nodiscard]] Tensor ctc_loss(const Tensor& targets, const Tensor& input_lengths, const Tensor& target_lengths, const CtcLossOptions& options) const;
 /// Normalises each channel of [N, C, ...], then scales, shifts and activates it. In training, the running statistics may be undefined.
 [[nodiscard]] Tensor batch_norm(const OptionalTensor& running_mean, const OptionalTensor& running_var) const;
 [[nodiscard]] Tensor batch_norm(const OptionalTensor& running_mean, const OptionalTensor& running_var, const BatchNormOptions& options) const;
@@ -408,6 +466,32 @@ Tensor scatter_add_(std::int64_t dim, const Tensor& index, const Tensor& src) co
 /// `activation(matmul(x, weight.t()) + bias + residual)`, in one pass.
 [[nodiscard]] Tensor linear(const Tensor& weight) const;
 [[nodiscard]] Tensor linear(const Tensor& weight, const LinearOptions& options) const;
+/// The product of a matrix and a vector.
+[[nodiscard]] Tensor mv(const Tensor& b) const;
+/// `beta * x + alpha * mm(a, b)`.
+[[nodiscard]] Tensor addmm(const Tensor& a, const Tensor& b) const;
+[[nodiscard]] Tensor addmm(const Tensor& a, const Tensor& b, const AddProductOptions& options) const;
+/// `addmm`, in place.
+Tensor addmm_(const Tensor& a, const Tensor& b) const;
+Tensor addmm_(const Tensor& a, const Tensor& b, const AddProductOptions& options) const;
+/// `beta * x + alpha * mv(a, b)`.
+[[nodiscard]] Tensor addmv(const Tensor& a, const Tensor& b) const;
+[[nodiscard]] Tensor addmv(const Tensor& a, const Tensor& b, const AddProductOptions& options) const;
+/// `addmv`, in place.
+Tensor addmv_(const Tensor& a, const Tensor& b) const;
+Tensor addmv_(const Tensor& a, const Tensor& b, const AddProductOptions& options) const;
+/// `beta * x + alpha * bmm(a, b)`.
+[[nodiscard]] Tensor baddbmm(const Tensor& a, const Tensor& b) const;
+[[nodiscard]] Tensor baddbmm(const Tensor& a, const Tensor& b, const AddProductOptions& options) const;
+/// `baddbmm`, in place.
+Tensor baddbmm_(const Tensor& a, const Tensor& b) const;
+Tensor baddbmm_(const Tensor& a, const Tensor& b, const AddProductOptions& options) const;
+/// The matrix of each element of the vector `a` times each of the vector `b`.
+[[nodiscard]] Tensor outer(const Tensor& b) const;
+/// The Kronecker product: a block `b` for each element of `a`, scaled by it.
+[[nodiscard]] Tensor kron(const Tensor& b) const;
+/// The cross product of the vectors of 3 along `dim`. It is PyTorch's `linalg.cross`.
+[[nodiscard]] Tensor cross(const Tensor& b, std::int64_t dim = -1) const;
 /// `rand` with the shape and stride order of `x`.
 [[nodiscard]] Tensor rand_like() const;
 [[nodiscard]] Tensor rand_like(const RandomOptions& options) const;
@@ -492,6 +576,12 @@ Tensor dropout_(const DropoutOptions& options) const;
 [[nodiscard]] Tensor any(const Ints& dim = {}, Flag keepdim = false) const;
 /// Whether no element over `dim`, or over everything, is zero.
 [[nodiscard]] Tensor all(const Ints& dim = {}, Flag keepdim = false) const;
+/// Resizes the 1 to 3 spatial dimensions of [N, C, ...], which holds floats or uint8.
+[[nodiscard]] Tensor interpolate() const;
+[[nodiscard]] Tensor interpolate(const InterpolateOptions& options) const;
+/// Samples [N, C, H, W] at the points [N, H', W', 2], or a volume at [N, D', H', W', 3]. A point starts with its place along the width, and each place runs from -1 to 1.
+[[nodiscard]] Tensor grid_sample(const Tensor& grid) const;
+[[nodiscard]] Tensor grid_sample(const Tensor& grid, const GridSampleOptions& options) const;
 /// Raises 2 to each element.
 [[nodiscard]] Tensor exp2() const;
 /// `exp2`, in place.

@@ -13,6 +13,12 @@ struct LinearOptions {
   Activation activation = Activation::None;
 };
 
+struct AddProductOptions {
+  /// With 0, the input is not read, so its NaNs do not spread.
+  Scalar beta = 1;
+  Scalar alpha = 1;
+};
+
 /// The matrix product. Leading dimensions broadcast, and a vector acts as a row or a column.
 WICK_OP(matmul, lower) Tensor matmul(const Tensor& a, const Tensor& b);
 
@@ -28,5 +34,41 @@ WICK_OP(dot, gpu_promote) Tensor dot(const Tensor& a, const Tensor& b);
 /// `activation(matmul(x, weight.t()) + bias + residual)`, in one pass.
 WICK_OP(linear, lower)
 Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& options = {});
+
+/// The product of a matrix and a vector.
+WICK_OP(mv, lower) Tensor mv(const Tensor& a, const Tensor& b);
+
+/// `beta * x + alpha * mm(a, b)`.
+WICK_OP(addmm, lower)
+Tensor addmm(const Tensor& x, const Tensor& a, const Tensor& b,
+             const AddProductOptions& options = {});
+WICK_IN_PLACE(addmm_)
+Tensor addmm_(const Tensor& x, const Tensor& a, const Tensor& b,
+              const AddProductOptions& options = {});
+
+/// `beta * x + alpha * mv(a, b)`.
+WICK_OP(addmv, lower)
+Tensor addmv(const Tensor& x, const Tensor& a, const Tensor& b,
+             const AddProductOptions& options = {});
+WICK_IN_PLACE(addmv_)
+Tensor addmv_(const Tensor& x, const Tensor& a, const Tensor& b,
+              const AddProductOptions& options = {});
+
+/// `beta * x + alpha * bmm(a, b)`.
+WICK_OP(baddbmm, lower)
+Tensor baddbmm(const Tensor& x, const Tensor& a, const Tensor& b,
+               const AddProductOptions& options = {});
+WICK_IN_PLACE(baddbmm_)
+Tensor baddbmm_(const Tensor& x, const Tensor& a, const Tensor& b,
+                const AddProductOptions& options = {});
+
+/// The matrix of each element of the vector `a` times each of the vector `b`.
+WICK_OP(outer, keep) Tensor outer(const Tensor& a, const Tensor& b);
+
+/// The Kronecker product: a block `b` for each element of `a`, scaled by it.
+WICK_OP(kron, keep) Tensor kron(const Tensor& a, const Tensor& b);
+
+/// The cross product of the vectors of 3 along `dim`. It is PyTorch's `linalg.cross`.
+WICK_OP(cross, keep) Tensor cross(const Tensor& a, const Tensor& b, std::int64_t dim = -1);
 
 }  // namespace wick

@@ -25,12 +25,24 @@ constexpr auto enumerators_of(MemoryFormat /*type*/) {
   return std::array{Enumerator{0, "preserve"}, Enumerator{1, "contiguous"}, Enumerator{2, "channels_last"}, Enumerator{3, "channels_last3d"}};
 }
 
+constexpr auto enumerators_of(CdistMode /*type*/) {
+  return std::array{Enumerator{0, "use_mm_for_euclid_dist_if_necessary"}, Enumerator{1, "use_mm_for_euclid_dist"}, Enumerator{2, "donot_use_mm_for_euclid_dist"}};
+}
+
 constexpr auto enumerators_of(Reduction /*type*/) {
-  return std::array{Enumerator{0, "none"}, Enumerator{1, "mean"}, Enumerator{2, "sum"}};
+  return std::array{Enumerator{0, "none"}, Enumerator{1, "mean"}, Enumerator{2, "sum"}, Enumerator{3, "batch_mean"}};
 }
 
 constexpr auto enumerators_of(PadMode /*type*/) {
   return std::array{Enumerator{0, "constant"}, Enumerator{1, "reflect"}, Enumerator{2, "replicate"}, Enumerator{3, "circular"}};
+}
+
+constexpr auto enumerators_of(Interpolation /*type*/) {
+  return std::array{Enumerator{0, "nearest"}, Enumerator{1, "nearest_exact"}, Enumerator{2, "linear"}, Enumerator{3, "bilinear"}, Enumerator{4, "trilinear"}, Enumerator{5, "bicubic"}, Enumerator{6, "area"}, Enumerator{7, "lanczos"}};
+}
+
+constexpr auto enumerators_of(GridPadding /*type*/) {
+  return std::array{Enumerator{0, "zeros"}, Enumerator{1, "border"}, Enumerator{2, "reflection"}};
 }
 
 constexpr auto enumerators_of(Indexing /*type*/) {

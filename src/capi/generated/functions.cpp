@@ -772,1080 +772,1270 @@ wick_error* wick_sgn_(wick_tensor x) {
   return call_typed(120, {pack_tensor(x)}, {});
 }
 
+wick_error* wick_einsum(const char* equation, wick_tensors operands, wick_tensor* result) {
+  return call_typed(121, {pack_text(equation), pack(operands)}, {result});
+}
+
+wick_error* wick_tensordot(wick_tensor a, wick_tensor b, int64_t dims, wick_tensor* result) {
+  return call_typed(122, {pack_tensor(a), pack_tensor(b), wick_int(dims)}, {result});
+}
+
+wick_error* wick_tensordot_dims(wick_tensor a, wick_tensor b, wick_ints dims_a, wick_ints dims_b, wick_tensor* result) {
+  return call_typed(123, {pack_tensor(a), pack_tensor(b), pack(dims_a), pack(dims_b)}, {result});
+}
+
+wick_error* wick_bilinear(wick_tensor x1, wick_tensor x2, wick_tensor weight, const wick_bilinear_options* options, wick_tensor* result) {
+  wick_bilinear_options given = WICK_BILINEAR_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(124, {pack_tensor(x1), pack_tensor(x2), pack_tensor(weight), pack_tensor(given.bias)}, {result});
+}
+
 wick_error* wick_conv2d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result) {
   wick_conv_options given = WICK_CONV_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(121, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), wick_int(given.groups), pack_tensor(given.residual), wick_int(given.activation)}, {result});
+  return call_typed(125, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), wick_int(given.groups), pack_tensor(given.residual), wick_int(given.activation)}, {result});
 }
 
 wick_error* wick_clone(wick_tensor x, const wick_clone_options* options, wick_tensor* result) {
   wick_clone_options given = WICK_CLONE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(122, {pack_tensor(x), wick_int(given.memory_format)}, {result});
+  return call_typed(126, {pack_tensor(x), wick_int(given.memory_format)}, {result});
 }
 
 wick_error* wick_contiguous(wick_tensor x, const wick_contiguous_options* options, wick_tensor* result) {
   wick_contiguous_options given = WICK_CONTIGUOUS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(123, {pack_tensor(x), wick_int(given.memory_format)}, {result});
+  return call_typed(127, {pack_tensor(x), wick_int(given.memory_format)}, {result});
 }
 
 wick_error* wick_to_dtype(wick_tensor x, wick_dtype dtype, const wick_to_options* options, wick_tensor* result) {
   wick_to_options given = WICK_TO_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(124, {pack_tensor(x), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking), wick_int(given.memory_format)}, {result});
+  return call_typed(128, {pack_tensor(x), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking), wick_int(given.memory_format)}, {result});
 }
 
 wick_error* wick_to(wick_tensor x, wick_device device, const wick_to_options* options, wick_tensor* result) {
   wick_to_options given = WICK_TO_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(125, {pack_tensor(x), pack_device(device), pack_bool(given.copy), pack_bool(given.non_blocking), wick_int(given.memory_format)}, {result});
+  return call_typed(129, {pack_tensor(x), pack_device(device), pack_bool(given.copy), pack_bool(given.non_blocking), wick_int(given.memory_format)}, {result});
 }
 
 wick_error* wick_to_device_dtype(wick_tensor x, wick_device device, wick_dtype dtype, const wick_to_options* options, wick_tensor* result) {
   wick_to_options given = WICK_TO_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(126, {pack_tensor(x), pack_device(device), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking), wick_int(given.memory_format)}, {result});
+  return call_typed(130, {pack_tensor(x), pack_device(device), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking), wick_int(given.memory_format)}, {result});
 }
 
 wick_error* wick_pin_memory(wick_tensor x, const wick_pin_options* options, wick_tensor* result) {
   wick_pin_options given = WICK_PIN_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(127, {pack_tensor(x), pack_device(given.device)}, {result});
+  return call_typed(131, {pack_tensor(x), pack_device(given.device)}, {result});
 }
 
 wick_error* wick_copy_(wick_tensor x, wick_tensor src, const wick_copy_options* options) {
   wick_copy_options given = WICK_COPY_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(128, {pack_tensor(x), pack_tensor(src), pack_bool(given.non_blocking)}, {});
+  return call_typed(132, {pack_tensor(x), pack_tensor(src), pack_bool(given.non_blocking)}, {});
 }
 
 wick_error* wick_fill(wick_tensor x, wick_tensor value, wick_tensor* result) {
-  return call_typed(129, {pack_tensor(x), pack_tensor(value)}, {result});
+  return call_typed(133, {pack_tensor(x), pack_tensor(value)}, {result});
 }
 
 wick_error* wick_fill_scalar(wick_tensor x, wick_value value, wick_tensor* result) {
-  return call_typed(129, {pack_tensor(x), pack(value)}, {result});
+  return call_typed(133, {pack_tensor(x), pack(value)}, {result});
 }
 
 wick_error* wick_fill_(wick_tensor x, wick_tensor value) {
-  return call_typed(130, {pack_tensor(x), pack_tensor(value)}, {});
+  return call_typed(134, {pack_tensor(x), pack_tensor(value)}, {});
 }
 
 wick_error* wick_fill_scalar_(wick_tensor x, wick_value value) {
-  return call_typed(130, {pack_tensor(x), pack(value)}, {});
+  return call_typed(134, {pack_tensor(x), pack(value)}, {});
 }
 
 wick_error* wick_zero_(wick_tensor x) {
-  return call_typed(131, {pack_tensor(x)}, {});
+  return call_typed(135, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_cat(wick_tensors tensors, int64_t dim, wick_tensor* result) {
-  return call_typed(132, {pack(tensors), wick_int(dim)}, {result});
+  return call_typed(136, {pack(tensors), wick_int(dim)}, {result});
 }
 
 wick_error* wick_stack(wick_tensors tensors, int64_t dim, wick_tensor* result) {
-  return call_typed(133, {pack(tensors), wick_int(dim)}, {result});
+  return call_typed(137, {pack(tensors), wick_int(dim)}, {result});
 }
 
 wick_error* wick_hstack(wick_tensors tensors, wick_tensor* result) {
-  return call_typed(134, {pack(tensors)}, {result});
+  return call_typed(138, {pack(tensors)}, {result});
 }
 
 wick_error* wick_vstack(wick_tensors tensors, wick_tensor* result) {
-  return call_typed(135, {pack(tensors)}, {result});
+  return call_typed(139, {pack(tensors)}, {result});
 }
 
 wick_error* wick_empty(wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(136, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(140, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_empty_strided(wick_ints shape, wick_ints strides, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(137, {pack(shape), pack(strides), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(141, {pack(shape), pack(strides), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_zeros(wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(138, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(142, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_ones(wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(139, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(143, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_full(wick_ints shape, wick_value value, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(140, {pack(shape), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(144, {pack(shape), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_empty_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(141, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(145, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_zeros_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(142, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(146, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_ones_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(143, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(147, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_full_like(wick_tensor x, wick_value value, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(144, {pack_tensor(x), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(148, {pack_tensor(x), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_eye(int64_t n, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(145, {wick_int(n), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(149, {wick_int(n), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_eye_m(int64_t n, int64_t m, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(146, {wick_int(n), wick_int(m), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(150, {wick_int(n), wick_int(m), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_arange(wick_value end, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(147, {pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(151, {pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_arange_start(wick_value start, wick_value end, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(148, {pack(start), pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(152, {pack(start), pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_arange_step(wick_value start, wick_value end, wick_value step, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(149, {pack(start), pack(end), pack(step), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(153, {pack(start), pack(end), pack(step), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_linspace(wick_value start, wick_value end, int64_t steps, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(150, {pack(start), pack(end), wick_int(steps), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(154, {pack(start), pack(end), wick_int(steps), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_logspace(wick_value start, wick_value end, int64_t steps, const wick_logspace_options* options, wick_tensor* result) {
   wick_logspace_options given = WICK_LOGSPACE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(151, {pack(start), pack(end), wick_int(steps), wick_float(given.base), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(155, {pack(start), pack(end), wick_int(steps), wick_float(given.base), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_diag(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result) {
   wick_diagonal_options given = WICK_DIAGONAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(152, {pack_tensor(x), wick_int(given.diagonal)}, {result});
+  return call_typed(156, {pack_tensor(x), wick_int(given.diagonal)}, {result});
 }
 
 wick_error* wick_diag_embed(wick_tensor x, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result) {
-  return call_typed(153, {pack_tensor(x), wick_int(offset), wick_int(dim1), wick_int(dim2)}, {result});
+  return call_typed(157, {pack_tensor(x), wick_int(offset), wick_int(dim1), wick_int(dim2)}, {result});
 }
 
 wick_error* wick_block_diag(wick_tensors tensors, wick_tensor* result) {
-  return call_typed(154, {pack(tensors)}, {result});
+  return call_typed(158, {pack(tensors)}, {result});
 }
 
 wick_error* wick_tril(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result) {
   wick_diagonal_options given = WICK_DIAGONAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(155, {pack_tensor(x), wick_int(given.diagonal)}, {result});
+  return call_typed(159, {pack_tensor(x), wick_int(given.diagonal)}, {result});
 }
 
 wick_error* wick_tril_(wick_tensor x, const wick_diagonal_options* options) {
   wick_diagonal_options given = WICK_DIAGONAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(156, {pack_tensor(x), wick_int(given.diagonal)}, {});
+  return call_typed(160, {pack_tensor(x), wick_int(given.diagonal)}, {});
 }
 
 wick_error* wick_triu(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result) {
   wick_diagonal_options given = WICK_DIAGONAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(157, {pack_tensor(x), wick_int(given.diagonal)}, {result});
+  return call_typed(161, {pack_tensor(x), wick_int(given.diagonal)}, {result});
 }
 
 wick_error* wick_triu_(wick_tensor x, const wick_diagonal_options* options) {
   wick_diagonal_options given = WICK_DIAGONAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(158, {pack_tensor(x), wick_int(given.diagonal)}, {});
+  return call_typed(162, {pack_tensor(x), wick_int(given.diagonal)}, {});
 }
 
 wick_error* wick_tril_indices(int64_t row, int64_t col, const wick_triangle_indices_options* options, wick_tensor* result) {
   wick_triangle_indices_options given = WICK_TRIANGLE_INDICES_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(159, {wick_int(row), wick_int(col), wick_int(given.offset), pack_dtype(given.dtype), pack_device(given.device)}, {result});
+  return call_typed(163, {wick_int(row), wick_int(col), wick_int(given.offset), pack_dtype(given.dtype), pack_device(given.device)}, {result});
 }
 
 wick_error* wick_triu_indices(int64_t row, int64_t col, const wick_triangle_indices_options* options, wick_tensor* result) {
   wick_triangle_indices_options given = WICK_TRIANGLE_INDICES_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(160, {wick_int(row), wick_int(col), wick_int(given.offset), pack_dtype(given.dtype), pack_device(given.device)}, {result});
+  return call_typed(164, {wick_int(row), wick_int(col), wick_int(given.offset), pack_dtype(given.dtype), pack_device(given.device)}, {result});
+}
+
+wick_error* wick_vector_norm(wick_tensor x, double ord, wick_ints dim, wick_bool keepdim, const wick_norm_options* options, wick_tensor* result) {
+  wick_norm_options given = WICK_NORM_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(165, {pack_tensor(x), wick_float(ord), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+}
+
+wick_error* wick_normalize(wick_tensor x, double p, wick_ints dim, const wick_normalize_options* options, wick_tensor* result) {
+  wick_normalize_options given = WICK_NORMALIZE_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(166, {pack_tensor(x), wick_float(p), pack(dim), wick_float(given.eps)}, {result});
+}
+
+wick_error* wick_cosine_similarity(wick_tensor x1, wick_tensor x2, int64_t dim, const wick_cosine_similarity_options* options, wick_tensor* result) {
+  wick_cosine_similarity_options given = WICK_COSINE_SIMILARITY_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(167, {pack_tensor(x1), pack_tensor(x2), wick_int(dim), wick_float(given.eps)}, {result});
+}
+
+wick_error* wick_pairwise_distance(wick_tensor x1, wick_tensor x2, wick_bool keepdim, const wick_pairwise_distance_options* options, wick_tensor* result) {
+  wick_pairwise_distance_options given = WICK_PAIRWISE_DISTANCE_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(168, {pack_tensor(x1), pack_tensor(x2), pack_bool(keepdim), wick_float(given.p), wick_float(given.eps)}, {result});
+}
+
+wick_error* wick_cdist(wick_tensor x1, wick_tensor x2, const wick_cdist_options* options, wick_tensor* result) {
+  wick_cdist_options given = WICK_CDIST_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(169, {pack_tensor(x1), pack_tensor(x2), wick_float(given.p), wick_int(given.compute_mode)}, {result});
 }
 
 wick_error* wick_frac(wick_tensor x, wick_tensor* result) {
-  return call_typed(161, {pack_tensor(x)}, {result});
+  return call_typed(170, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_frac_(wick_tensor x) {
-  return call_typed(162, {pack_tensor(x)}, {});
+  return call_typed(171, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_signbit(wick_tensor x, wick_tensor* result) {
-  return call_typed(163, {pack_tensor(x)}, {result});
+  return call_typed(172, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_isposinf(wick_tensor x, wick_tensor* result) {
-  return call_typed(164, {pack_tensor(x)}, {result});
+  return call_typed(173, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_isneginf(wick_tensor x, wick_tensor* result) {
-  return call_typed(165, {pack_tensor(x)}, {result});
+  return call_typed(174, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_nan_to_num(wick_tensor x, const wick_nan_to_num_options* options, wick_tensor* result) {
   wick_nan_to_num_options given = WICK_NAN_TO_NUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(166, {pack_tensor(x), wick_float(given.nan), pack(given.posinf), pack(given.neginf)}, {result});
+  return call_typed(175, {pack_tensor(x), wick_float(given.nan), pack(given.posinf), pack(given.neginf)}, {result});
 }
 
 wick_error* wick_nan_to_num_(wick_tensor x, const wick_nan_to_num_options* options) {
   wick_nan_to_num_options given = WICK_NAN_TO_NUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(167, {pack_tensor(x), wick_float(given.nan), pack(given.posinf), pack(given.neginf)}, {});
+  return call_typed(176, {pack_tensor(x), wick_float(given.nan), pack(given.posinf), pack(given.neginf)}, {});
 }
 
 wick_error* wick_copysign(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(168, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(177, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_copysign_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(168, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(177, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_copysign_(wick_tensor x, wick_tensor other) {
-  return call_typed(169, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(178, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_copysign_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(169, {pack_tensor(x), pack(other)}, {});
+  return call_typed(178, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_nextafter(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(170, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(179, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_nextafter_(wick_tensor x, wick_tensor other) {
-  return call_typed(171, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(180, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_heaviside(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(172, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(181, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_heaviside_(wick_tensor x, wick_tensor other) {
-  return call_typed(173, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(182, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_index(wick_tensor x, wick_values indices, wick_tensor* result) {
-  return call_typed(174, {pack_tensor(x), pack(indices)}, {result});
+  return call_typed(183, {pack_tensor(x), pack(indices)}, {result});
 }
 
 wick_error* wick_select(wick_tensor x, int64_t dim, int64_t index, wick_tensor* result) {
-  return call_typed(175, {pack_tensor(x), wick_int(dim), wick_int(index)}, {result});
+  return call_typed(184, {pack_tensor(x), wick_int(dim), wick_int(index)}, {result});
 }
 
 wick_error* wick_narrow(wick_tensor x, int64_t dim, int64_t start, int64_t length, wick_tensor* result) {
-  return call_typed(176, {pack_tensor(x), wick_int(dim), wick_int(start), wick_int(length)}, {result});
+  return call_typed(185, {pack_tensor(x), wick_int(dim), wick_int(start), wick_int(length)}, {result});
 }
 
 wick_error* wick_split(wick_tensor x, int64_t split_size, int64_t dim, wick_tensors* result) {
-  return call_typed(177, {pack_tensor(x), wick_int(split_size), wick_int(dim)}, {result});
+  return call_typed(186, {pack_tensor(x), wick_int(split_size), wick_int(dim)}, {result});
 }
 
 wick_error* wick_split_with_sizes(wick_tensor x, wick_ints split_sizes, int64_t dim, wick_tensors* result) {
-  return call_typed(178, {pack_tensor(x), pack(split_sizes), wick_int(dim)}, {result});
+  return call_typed(187, {pack_tensor(x), pack(split_sizes), wick_int(dim)}, {result});
 }
 
 wick_error* wick_chunk(wick_tensor x, int64_t chunks, int64_t dim, wick_tensors* result) {
-  return call_typed(179, {pack_tensor(x), wick_int(chunks), wick_int(dim)}, {result});
+  return call_typed(188, {pack_tensor(x), wick_int(chunks), wick_int(dim)}, {result});
 }
 
 wick_error* wick_unbind(wick_tensor x, int64_t dim, wick_tensors* result) {
-  return call_typed(180, {pack_tensor(x), wick_int(dim)}, {result});
+  return call_typed(189, {pack_tensor(x), wick_int(dim)}, {result});
 }
 
 wick_error* wick_index_select(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor* result) {
-  return call_typed(181, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
+  return call_typed(190, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
 }
 
 wick_error* wick_gather(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor* result) {
-  return call_typed(182, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
+  return call_typed(191, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
 }
 
 wick_error* wick_scatter_add(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, wick_tensor* result) {
-  return call_typed(183, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
+  return call_typed(192, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
 }
 
 wick_error* wick_scatter_add_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src) {
-  return call_typed(184, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
+  return call_typed(193, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
 }
 
 wick_error* wick_mse_loss(wick_tensor x, wick_tensor target, const wick_loss_options* options, wick_tensor* result) {
   wick_loss_options given = WICK_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(185, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction)}, {result});
+  return call_typed(194, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), pack_tensor(given.weight)}, {result});
 }
 
 wick_error* wick_nll_loss(wick_tensor x, wick_tensor target, const wick_nll_loss_options* options, wick_tensor* result) {
   wick_nll_loss_options given = WICK_NLL_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(186, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction)}, {result});
+  return call_typed(195, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_cross_entropy(wick_tensor x, wick_tensor target, const wick_cross_entropy_options* options, wick_tensor* result) {
   wick_cross_entropy_options given = WICK_CROSS_ENTROPY_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(187, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction), wick_float(given.label_smoothing)}, {result});
+  return call_typed(196, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction), wick_float(given.label_smoothing)}, {result});
+}
+
+wick_error* wick_l1_loss(wick_tensor x, wick_tensor target, const wick_loss_options* options, wick_tensor* result) {
+  wick_loss_options given = WICK_LOSS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(197, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), pack_tensor(given.weight)}, {result});
+}
+
+wick_error* wick_smooth_l1_loss(wick_tensor x, wick_tensor target, const wick_smoothl1_loss_options* options, wick_tensor* result) {
+  wick_smoothl1_loss_options given = WICK_SMOOTHL1_LOSS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(198, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), wick_float(given.beta)}, {result});
+}
+
+wick_error* wick_huber_loss(wick_tensor x, wick_tensor target, const wick_huber_loss_options* options, wick_tensor* result) {
+  wick_huber_loss_options given = WICK_HUBER_LOSS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(199, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), wick_float(given.delta), pack_tensor(given.weight)}, {result});
+}
+
+wick_error* wick_binary_cross_entropy(wick_tensor x, wick_tensor target, const wick_binary_cross_entropy_options* options, wick_tensor* result) {
+  wick_binary_cross_entropy_options given = WICK_BINARY_CROSS_ENTROPY_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(200, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.reduction)}, {result});
+}
+
+wick_error* wick_binary_cross_entropy_with_logits(wick_tensor x, wick_tensor target, const wick_binary_cross_entropy_with_logits_options* options, wick_tensor* result) {
+  wick_binary_cross_entropy_with_logits_options given = WICK_BINARY_CROSS_ENTROPY_WITH_LOGITS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(201, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.reduction), pack_tensor(given.pos_weight)}, {result});
+}
+
+wick_error* wick_kl_div(wick_tensor x, wick_tensor target, const wick_kl_div_options* options, wick_tensor* result) {
+  wick_kl_div_options given = WICK_KL_DIV_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(202, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), pack_bool(given.log_target)}, {result});
+}
+
+wick_error* wick_poisson_nll_loss(wick_tensor x, wick_tensor target, const wick_poisson_nll_loss_options* options, wick_tensor* result) {
+  wick_poisson_nll_loss_options given = WICK_POISSON_NLL_LOSS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(203, {pack_tensor(x), pack_tensor(target), pack_bool(given.log_input), pack_bool(given.full), wick_float(given.eps), wick_int(given.reduction)}, {result});
+}
+
+wick_error* wick_gaussian_nll_loss(wick_tensor x, wick_tensor target, wick_tensor var, const wick_gaussian_nll_loss_options* options, wick_tensor* result) {
+  wick_gaussian_nll_loss_options given = WICK_GAUSSIAN_NLL_LOSS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(204, {pack_tensor(x), pack_tensor(target), pack_tensor(var), pack_bool(given.full), wick_float(given.eps), wick_int(given.reduction)}, {result});
+}
+
+wick_error* wick_gaussian_nll_loss_scalar(wick_tensor x, wick_tensor target, wick_value var, const wick_gaussian_nll_loss_options* options, wick_tensor* result) {
+  wick_gaussian_nll_loss_options given = WICK_GAUSSIAN_NLL_LOSS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(204, {pack_tensor(x), pack_tensor(target), pack(var), pack_bool(given.full), wick_float(given.eps), wick_int(given.reduction)}, {result});
+}
+
+wick_error* wick_margin_ranking_loss(wick_tensor x1, wick_tensor x2, wick_tensor target, const wick_margin_loss_options* options, wick_tensor* result) {
+  wick_margin_loss_options given = WICK_MARGIN_LOSS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(205, {pack_tensor(x1), pack_tensor(x2), pack_tensor(target), wick_float(given.margin), wick_int(given.reduction)}, {result});
+}
+
+wick_error* wick_cosine_embedding_loss(wick_tensor x1, wick_tensor x2, wick_tensor target, const wick_margin_loss_options* options, wick_tensor* result) {
+  wick_margin_loss_options given = WICK_MARGIN_LOSS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(206, {pack_tensor(x1), pack_tensor(x2), pack_tensor(target), wick_float(given.margin), wick_int(given.reduction)}, {result});
+}
+
+wick_error* wick_triplet_margin_loss(wick_tensor anchor, wick_tensor positive, wick_tensor negative, const wick_triplet_margin_loss_options* options, wick_tensor* result) {
+  wick_triplet_margin_loss_options given = WICK_TRIPLET_MARGIN_LOSS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(207, {pack_tensor(anchor), pack_tensor(positive), pack_tensor(negative), wick_float(given.margin), wick_float(given.p), wick_float(given.eps), pack_bool(given.swap), wick_int(given.reduction)}, {result});
+}
+
+wick_error* wick_ctc_loss(wick_tensor log_probs, wick_tensor targets, wick_tensor input_lengths, wick_tensor target_lengths, const wick_ctc_loss_options* options, wick_tensor* result) {
+  wick_ctc_loss_options given = WICK_CTC_LOSS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(208, {pack_tensor(log_probs), pack_tensor(targets), pack_tensor(input_lengths), pack_tensor(target_lengths), wick_int(given.blank), wick_int(given.reduction), pack_bool(given.zero_infinity)}, {result});
 }
 
 wick_error* wick_batch_norm(wick_tensor x, wick_tensor running_mean, wick_tensor running_var, const wick_batch_norm_options* options, wick_tensor* result) {
   wick_batch_norm_options given = WICK_BATCH_NORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(188, {pack_tensor(x), pack_tensor(running_mean), pack_tensor(running_var), pack_tensor(given.weight), pack_tensor(given.bias), pack_bool(given.training), wick_float(given.momentum), wick_float(given.eps), wick_int(given.activation)}, {result});
+  return call_typed(209, {pack_tensor(x), pack_tensor(running_mean), pack_tensor(running_var), pack_tensor(given.weight), pack_tensor(given.bias), pack_bool(given.training), wick_float(given.momentum), wick_float(given.eps), wick_int(given.activation)}, {result});
 }
 
 wick_error* wick_max_pool2d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result) {
   wick_max_pool_options given = WICK_MAX_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(189, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {result});
+  return call_typed(210, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {result});
 }
 
 wick_error* wick_avg_pool2d(wick_tensor x, wick_ints kernel_size, const wick_avg_pool_options* options, wick_tensor* result) {
   wick_avg_pool_options given = WICK_AVG_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(190, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_bool(given.ceil_mode), pack_bool(given.count_include_pad), pack_optional_int(given.divisor_override)}, {result});
+  return call_typed(211, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_bool(given.ceil_mode), pack_bool(given.count_include_pad), pack_optional_int(given.divisor_override)}, {result});
 }
 
 wick_error* wick_adaptive_avg_pool2d(wick_tensor x, wick_ints output_size, wick_tensor* result) {
-  return call_typed(191, {pack_tensor(x), pack(output_size)}, {result});
+  return call_typed(212, {pack_tensor(x), pack(output_size)}, {result});
 }
 
 wick_error* wick_matmul(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(192, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(213, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_mm(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(193, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(214, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_bmm(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(194, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(215, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_dot(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(195, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(216, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_linear(wick_tensor x, wick_tensor weight, const wick_linear_options* options, wick_tensor* result) {
   wick_linear_options given = WICK_LINEAR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(196, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
+  return call_typed(217, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
+}
+
+wick_error* wick_mv(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(218, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_addmm(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result) {
+  wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(219, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {result});
+}
+
+wick_error* wick_addmm_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options) {
+  wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(220, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {});
+}
+
+wick_error* wick_addmv(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result) {
+  wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(221, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {result});
+}
+
+wick_error* wick_addmv_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options) {
+  wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(222, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {});
+}
+
+wick_error* wick_baddbmm(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result) {
+  wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(223, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {result});
+}
+
+wick_error* wick_baddbmm_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options) {
+  wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(224, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {});
+}
+
+wick_error* wick_outer(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(225, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_kron(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(226, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_cross(wick_tensor a, wick_tensor b, int64_t dim, wick_tensor* result) {
+  return call_typed(227, {pack_tensor(a), pack_tensor(b), wick_int(dim)}, {result});
 }
 
 wick_error* wick_rand(wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(197, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(228, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randn(wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(198, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(229, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randint(int64_t low, int64_t high, wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(199, {wick_int(low), wick_int(high), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(230, {wick_int(low), wick_int(high), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randperm(int64_t n, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(200, {wick_int(n), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(231, {wick_int(n), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_rand_like(wick_tensor x, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(201, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(232, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randn_like(wick_tensor x, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(202, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(233, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randint_like(wick_tensor x, int64_t low, int64_t high, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(203, {pack_tensor(x), wick_int(low), wick_int(high), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(234, {pack_tensor(x), wick_int(low), wick_int(high), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_uniform_(wick_tensor x, const wick_uniform_options* options) {
   wick_uniform_options given = WICK_UNIFORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(204, {pack_tensor(x), wick_float(given.from), wick_float(given.to), pack_handle(given.generator)}, {});
+  return call_typed(235, {pack_tensor(x), wick_float(given.from), wick_float(given.to), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_normal_(wick_tensor x, const wick_normal_options* options) {
   wick_normal_options given = WICK_NORMAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(205, {pack_tensor(x), wick_float(given.mean), wick_float(given.std), pack_handle(given.generator)}, {});
+  return call_typed(236, {pack_tensor(x), wick_float(given.mean), wick_float(given.std), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_bernoulli_(wick_tensor x, const wick_bernoulli_options* options) {
   wick_bernoulli_options given = WICK_BERNOULLI_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(206, {pack_tensor(x), wick_float(given.p), pack_handle(given.generator)}, {});
+  return call_typed(237, {pack_tensor(x), wick_float(given.p), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_dropout(wick_tensor x, const wick_dropout_options* options, wick_tensor* result) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(207, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+  return call_typed(238, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_dropout_(wick_tensor x, const wick_dropout_options* options) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(208, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
+  return call_typed(239, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_flip(wick_tensor x, wick_ints dims, wick_tensor* result) {
-  return call_typed(209, {pack_tensor(x), pack(dims)}, {result});
+  return call_typed(240, {pack_tensor(x), pack(dims)}, {result});
 }
 
 wick_error* wick_roll(wick_tensor x, wick_ints shifts, wick_ints dims, wick_tensor* result) {
-  return call_typed(210, {pack_tensor(x), pack(shifts), pack(dims)}, {result});
+  return call_typed(241, {pack_tensor(x), pack(shifts), pack(dims)}, {result});
 }
 
 wick_error* wick_rot90(wick_tensor x, int64_t k, wick_ints dims, wick_tensor* result) {
-  return call_typed(211, {pack_tensor(x), wick_int(k), pack(dims)}, {result});
+  return call_typed(242, {pack_tensor(x), wick_int(k), pack(dims)}, {result});
 }
 
 wick_error* wick_repeat(wick_tensor x, wick_ints repeats, wick_tensor* result) {
-  return call_typed(212, {pack_tensor(x), pack(repeats)}, {result});
+  return call_typed(243, {pack_tensor(x), pack(repeats)}, {result});
 }
 
 wick_error* wick_tile(wick_tensor x, wick_ints dims, wick_tensor* result) {
-  return call_typed(213, {pack_tensor(x), pack(dims)}, {result});
+  return call_typed(244, {pack_tensor(x), pack(dims)}, {result});
 }
 
 wick_error* wick_pad(wick_tensor x, wick_ints pad, const wick_pad_options* options, wick_tensor* result) {
   wick_pad_options given = WICK_PAD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(214, {pack_tensor(x), pack(pad), wick_int(given.mode), pack(given.value)}, {result});
+  return call_typed(245, {pack_tensor(x), pack(pad), wick_int(given.mode), pack(given.value)}, {result});
 }
 
 wick_error* wick_pixel_shuffle(wick_tensor x, int64_t upscale_factor, wick_tensor* result) {
-  return call_typed(215, {pack_tensor(x), wick_int(upscale_factor)}, {result});
+  return call_typed(246, {pack_tensor(x), wick_int(upscale_factor)}, {result});
 }
 
 wick_error* wick_pixel_unshuffle(wick_tensor x, int64_t downscale_factor, wick_tensor* result) {
-  return call_typed(216, {pack_tensor(x), wick_int(downscale_factor)}, {result});
+  return call_typed(247, {pack_tensor(x), wick_int(downscale_factor)}, {result});
 }
 
 wick_error* wick_im2col(wick_tensor x, wick_ints kernel_size, const wick_im2col_options* options, wick_tensor* result) {
   wick_im2col_options given = WICK_IM2COL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(217, {pack_tensor(x), pack(kernel_size), pack_optional(given.dilation), pack_optional(given.padding), pack_optional(given.stride)}, {result});
+  return call_typed(248, {pack_tensor(x), pack(kernel_size), pack_optional(given.dilation), pack_optional(given.padding), pack_optional(given.stride)}, {result});
 }
 
 wick_error* wick_one_hot(wick_tensor x, const wick_one_hot_options* options, wick_tensor* result) {
   wick_one_hot_options given = WICK_ONE_HOT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(218, {pack_tensor(x), wick_int(given.num_classes)}, {result});
+  return call_typed(249, {pack_tensor(x), wick_int(given.num_classes)}, {result});
 }
 
 wick_error* wick_sum(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(219, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(250, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_mean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(220, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(251, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_prod(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(221, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(252, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_var(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* result) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(222, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
+  return call_typed(253, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
 }
 
 wick_error* wick_std(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* result) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(223, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
+  return call_typed(254, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
 }
 
 wick_error* wick_logsumexp(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(224, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(255, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_amax(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(225, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(256, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_amin(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(226, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(257, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_max(wick_tensor x, wick_tensor* result) {
-  return call_typed(227, {pack_tensor(x)}, {result});
+  return call_typed(258, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_min(wick_tensor x, wick_tensor* result) {
-  return call_typed(228, {pack_tensor(x)}, {result});
+  return call_typed(259, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_max_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(229, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(260, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_min_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(230, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(261, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_argmax(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(231, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
+  return call_typed(262, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_argmin(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(232, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
+  return call_typed(263, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_any(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(233, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(264, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_all(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(234, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(265, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+}
+
+wick_error* wick_interpolate(wick_tensor x, const wick_interpolate_options* options, wick_tensor* result) {
+  wick_interpolate_options given = WICK_INTERPOLATE_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(266, {pack_tensor(x), pack_optional(given.sizes), pack_optional(given.scale_factor), wick_int(given.mode), pack_bool(given.align_corners), pack_bool(given.recompute_scale_factor), pack_bool(given.antialias)}, {result});
+}
+
+wick_error* wick_grid_sample(wick_tensor x, wick_tensor grid, const wick_grid_sample_options* options, wick_tensor* result) {
+  wick_grid_sample_options given = WICK_GRID_SAMPLE_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(267, {pack_tensor(x), pack_tensor(grid), wick_int(given.mode), wick_int(given.padding_mode), pack_bool(given.align_corners)}, {result});
 }
 
 wick_error* wick_exp2(wick_tensor x, wick_tensor* result) {
-  return call_typed(235, {pack_tensor(x)}, {result});
+  return call_typed(268, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_exp2_(wick_tensor x) {
-  return call_typed(236, {pack_tensor(x)}, {});
+  return call_typed(269, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_log2(wick_tensor x, wick_tensor* result) {
-  return call_typed(237, {pack_tensor(x)}, {result});
+  return call_typed(270, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_log2_(wick_tensor x) {
-  return call_typed(238, {pack_tensor(x)}, {});
+  return call_typed(271, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_log10(wick_tensor x, wick_tensor* result) {
-  return call_typed(239, {pack_tensor(x)}, {result});
+  return call_typed(272, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_log10_(wick_tensor x) {
-  return call_typed(240, {pack_tensor(x)}, {});
+  return call_typed(273, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_erfc(wick_tensor x, wick_tensor* result) {
-  return call_typed(241, {pack_tensor(x)}, {result});
+  return call_typed(274, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_erfc_(wick_tensor x) {
-  return call_typed(242, {pack_tensor(x)}, {});
+  return call_typed(275, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_erfinv(wick_tensor x, wick_tensor* result) {
-  return call_typed(243, {pack_tensor(x)}, {result});
+  return call_typed(276, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_erfinv_(wick_tensor x) {
-  return call_typed(244, {pack_tensor(x)}, {});
+  return call_typed(277, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_lgamma(wick_tensor x, wick_tensor* result) {
-  return call_typed(245, {pack_tensor(x)}, {result});
+  return call_typed(278, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_lgamma_(wick_tensor x) {
-  return call_typed(246, {pack_tensor(x)}, {});
+  return call_typed(279, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_digamma(wick_tensor x, wick_tensor* result) {
-  return call_typed(247, {pack_tensor(x)}, {result});
+  return call_typed(280, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_digamma_(wick_tensor x) {
-  return call_typed(248, {pack_tensor(x)}, {});
+  return call_typed(281, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_logit(wick_tensor x, const wick_logit_options* options, wick_tensor* result) {
   wick_logit_options given = WICK_LOGIT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(249, {pack_tensor(x), pack(given.eps)}, {result});
+  return call_typed(282, {pack_tensor(x), pack(given.eps)}, {result});
 }
 
 wick_error* wick_logit_(wick_tensor x, const wick_logit_options* options) {
   wick_logit_options given = WICK_LOGIT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(250, {pack_tensor(x), pack(given.eps)}, {});
+  return call_typed(283, {pack_tensor(x), pack(given.eps)}, {});
 }
 
 wick_error* wick_logaddexp(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(251, {pack_tensor(a), pack_tensor(b)}, {result});
-}
-
-wick_error* wick_xlogy(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(252, {pack_tensor(a), pack_tensor(b)}, {result});
-}
-
-wick_error* wick_xlogy_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(252, {pack_tensor(a), pack(b)}, {result});
-}
-
-wick_error* wick_xlogy_(wick_tensor x, wick_tensor other) {
-  return call_typed(253, {pack_tensor(x), pack_tensor(other)}, {});
-}
-
-wick_error* wick_xlogy_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(253, {pack_tensor(x), pack(other)}, {});
-}
-
-wick_error* wick_sin(wick_tensor x, wick_tensor* result) {
-  return call_typed(254, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_sin_(wick_tensor x) {
-  return call_typed(255, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_cos(wick_tensor x, wick_tensor* result) {
-  return call_typed(256, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_cos_(wick_tensor x) {
-  return call_typed(257, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_tanh(wick_tensor x, wick_tensor* result) {
-  return call_typed(258, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_tanh_(wick_tensor x) {
-  return call_typed(259, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_tan(wick_tensor x, wick_tensor* result) {
-  return call_typed(260, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_tan_(wick_tensor x) {
-  return call_typed(261, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_sinh(wick_tensor x, wick_tensor* result) {
-  return call_typed(262, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_sinh_(wick_tensor x) {
-  return call_typed(263, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_cosh(wick_tensor x, wick_tensor* result) {
-  return call_typed(264, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_cosh_(wick_tensor x) {
-  return call_typed(265, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_asin(wick_tensor x, wick_tensor* result) {
-  return call_typed(266, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_asin_(wick_tensor x) {
-  return call_typed(267, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_acos(wick_tensor x, wick_tensor* result) {
-  return call_typed(268, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_acos_(wick_tensor x) {
-  return call_typed(269, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_atan(wick_tensor x, wick_tensor* result) {
-  return call_typed(270, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_atan_(wick_tensor x) {
-  return call_typed(271, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_asinh(wick_tensor x, wick_tensor* result) {
-  return call_typed(272, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_asinh_(wick_tensor x) {
-  return call_typed(273, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_acosh(wick_tensor x, wick_tensor* result) {
-  return call_typed(274, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_acosh_(wick_tensor x) {
-  return call_typed(275, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_atanh(wick_tensor x, wick_tensor* result) {
-  return call_typed(276, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_atanh_(wick_tensor x) {
-  return call_typed(277, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_sinc(wick_tensor x, wick_tensor* result) {
-  return call_typed(278, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_sinc_(wick_tensor x) {
-  return call_typed(279, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_deg2rad(wick_tensor x, wick_tensor* result) {
-  return call_typed(280, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_deg2rad_(wick_tensor x) {
-  return call_typed(281, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_rad2deg(wick_tensor x, wick_tensor* result) {
-  return call_typed(282, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_rad2deg_(wick_tensor x) {
-  return call_typed(283, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_atan2(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(284, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
+wick_error* wick_xlogy(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(285, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_xlogy_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(285, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_xlogy_(wick_tensor x, wick_tensor other) {
+  return call_typed(286, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_xlogy_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(286, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_sin(wick_tensor x, wick_tensor* result) {
+  return call_typed(287, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_sin_(wick_tensor x) {
+  return call_typed(288, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_cos(wick_tensor x, wick_tensor* result) {
+  return call_typed(289, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_cos_(wick_tensor x) {
+  return call_typed(290, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_tanh(wick_tensor x, wick_tensor* result) {
+  return call_typed(291, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_tanh_(wick_tensor x) {
+  return call_typed(292, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_tan(wick_tensor x, wick_tensor* result) {
+  return call_typed(293, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_tan_(wick_tensor x) {
+  return call_typed(294, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_sinh(wick_tensor x, wick_tensor* result) {
+  return call_typed(295, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_sinh_(wick_tensor x) {
+  return call_typed(296, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_cosh(wick_tensor x, wick_tensor* result) {
+  return call_typed(297, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_cosh_(wick_tensor x) {
+  return call_typed(298, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_asin(wick_tensor x, wick_tensor* result) {
+  return call_typed(299, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_asin_(wick_tensor x) {
+  return call_typed(300, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_acos(wick_tensor x, wick_tensor* result) {
+  return call_typed(301, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_acos_(wick_tensor x) {
+  return call_typed(302, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_atan(wick_tensor x, wick_tensor* result) {
+  return call_typed(303, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_atan_(wick_tensor x) {
+  return call_typed(304, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_asinh(wick_tensor x, wick_tensor* result) {
+  return call_typed(305, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_asinh_(wick_tensor x) {
+  return call_typed(306, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_acosh(wick_tensor x, wick_tensor* result) {
+  return call_typed(307, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_acosh_(wick_tensor x) {
+  return call_typed(308, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_atanh(wick_tensor x, wick_tensor* result) {
+  return call_typed(309, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_atanh_(wick_tensor x) {
+  return call_typed(310, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_sinc(wick_tensor x, wick_tensor* result) {
+  return call_typed(311, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_sinc_(wick_tensor x) {
+  return call_typed(312, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_deg2rad(wick_tensor x, wick_tensor* result) {
+  return call_typed(313, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_deg2rad_(wick_tensor x) {
+  return call_typed(314, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_rad2deg(wick_tensor x, wick_tensor* result) {
+  return call_typed(315, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_rad2deg_(wick_tensor x) {
+  return call_typed(316, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_atan2(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(317, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
 wick_error* wick_atan2_(wick_tensor x, wick_tensor other) {
-  return call_typed(285, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(318, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_hypot(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(286, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(319, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_hypot_(wick_tensor x, wick_tensor other) {
-  return call_typed(287, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(320, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_neg(wick_tensor x, wick_tensor* result) {
-  return call_typed(288, {pack_tensor(x)}, {result});
+  return call_typed(321, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_neg_(wick_tensor x) {
-  return call_typed(289, {pack_tensor(x)}, {});
+  return call_typed(322, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_abs(wick_tensor x, wick_tensor* result) {
-  return call_typed(290, {pack_tensor(x)}, {result});
+  return call_typed(323, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_abs_(wick_tensor x) {
-  return call_typed(291, {pack_tensor(x)}, {});
+  return call_typed(324, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sign(wick_tensor x, wick_tensor* result) {
-  return call_typed(292, {pack_tensor(x)}, {result});
+  return call_typed(325, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sign_(wick_tensor x) {
-  return call_typed(293, {pack_tensor(x)}, {});
+  return call_typed(326, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_square(wick_tensor x, wick_tensor* result) {
-  return call_typed(294, {pack_tensor(x)}, {result});
+  return call_typed(327, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_square_(wick_tensor x) {
-  return call_typed(295, {pack_tensor(x)}, {});
+  return call_typed(328, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_reciprocal(wick_tensor x, wick_tensor* result) {
-  return call_typed(296, {pack_tensor(x)}, {result});
+  return call_typed(329, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_reciprocal_(wick_tensor x) {
-  return call_typed(297, {pack_tensor(x)}, {});
+  return call_typed(330, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sqrt(wick_tensor x, wick_tensor* result) {
-  return call_typed(298, {pack_tensor(x)}, {result});
+  return call_typed(331, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sqrt_(wick_tensor x) {
-  return call_typed(299, {pack_tensor(x)}, {});
+  return call_typed(332, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_rsqrt(wick_tensor x, wick_tensor* result) {
-  return call_typed(300, {pack_tensor(x)}, {result});
+  return call_typed(333, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_rsqrt_(wick_tensor x) {
-  return call_typed(301, {pack_tensor(x)}, {});
+  return call_typed(334, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_exp(wick_tensor x, wick_tensor* result) {
-  return call_typed(302, {pack_tensor(x)}, {result});
+  return call_typed(335, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_exp_(wick_tensor x) {
-  return call_typed(303, {pack_tensor(x)}, {});
+  return call_typed(336, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_expm1(wick_tensor x, wick_tensor* result) {
-  return call_typed(304, {pack_tensor(x)}, {result});
+  return call_typed(337, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_expm1_(wick_tensor x) {
-  return call_typed(305, {pack_tensor(x)}, {});
+  return call_typed(338, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_log(wick_tensor x, wick_tensor* result) {
-  return call_typed(306, {pack_tensor(x)}, {result});
+  return call_typed(339, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_log_(wick_tensor x) {
-  return call_typed(307, {pack_tensor(x)}, {});
+  return call_typed(340, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_log1p(wick_tensor x, wick_tensor* result) {
-  return call_typed(308, {pack_tensor(x)}, {result});
+  return call_typed(341, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_log1p_(wick_tensor x) {
-  return call_typed(309, {pack_tensor(x)}, {});
+  return call_typed(342, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sigmoid(wick_tensor x, wick_tensor* result) {
-  return call_typed(310, {pack_tensor(x)}, {result});
+  return call_typed(343, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sigmoid_(wick_tensor x) {
-  return call_typed(311, {pack_tensor(x)}, {});
+  return call_typed(344, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_erf(wick_tensor x, wick_tensor* result) {
-  return call_typed(312, {pack_tensor(x)}, {result});
+  return call_typed(345, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_erf_(wick_tensor x) {
-  return call_typed(313, {pack_tensor(x)}, {});
+  return call_typed(346, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_floor(wick_tensor x, wick_tensor* result) {
-  return call_typed(314, {pack_tensor(x)}, {result});
+  return call_typed(347, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_floor_(wick_tensor x) {
-  return call_typed(315, {pack_tensor(x)}, {});
+  return call_typed(348, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_ceil(wick_tensor x, wick_tensor* result) {
-  return call_typed(316, {pack_tensor(x)}, {result});
+  return call_typed(349, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_ceil_(wick_tensor x) {
-  return call_typed(317, {pack_tensor(x)}, {});
+  return call_typed(350, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_round(wick_tensor x, const wick_round_options* options, wick_tensor* result) {
   wick_round_options given = WICK_ROUND_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(318, {pack_tensor(x), wick_int(given.decimals)}, {result});
+  return call_typed(351, {pack_tensor(x), wick_int(given.decimals)}, {result});
 }
 
 wick_error* wick_round_(wick_tensor x, const wick_round_options* options) {
   wick_round_options given = WICK_ROUND_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(319, {pack_tensor(x), wick_int(given.decimals)}, {});
+  return call_typed(352, {pack_tensor(x), wick_int(given.decimals)}, {});
 }
 
 wick_error* wick_trunc(wick_tensor x, wick_tensor* result) {
-  return call_typed(320, {pack_tensor(x)}, {result});
+  return call_typed(353, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_trunc_(wick_tensor x) {
-  return call_typed(321, {pack_tensor(x)}, {});
+  return call_typed(354, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_view(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(322, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(355, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_reshape(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(323, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(356, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_flatten(wick_tensor x, int64_t start_dim, int64_t end_dim, wick_tensor* result) {
-  return call_typed(324, {pack_tensor(x), wick_int(start_dim), wick_int(end_dim)}, {result});
+  return call_typed(357, {pack_tensor(x), wick_int(start_dim), wick_int(end_dim)}, {result});
 }
 
 wick_error* wick_unflatten(wick_tensor x, int64_t dim, wick_ints sizes, wick_tensor* result) {
-  return call_typed(325, {pack_tensor(x), wick_int(dim), pack(sizes)}, {result});
+  return call_typed(358, {pack_tensor(x), wick_int(dim), pack(sizes)}, {result});
 }
 
 wick_error* wick_squeeze(wick_tensor x, wick_tensor* result) {
-  return call_typed(326, {pack_tensor(x)}, {result});
+  return call_typed(359, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_squeeze_(wick_tensor x) {
-  return call_typed(327, {pack_tensor(x)}, {});
+  return call_typed(360, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_squeeze_dim(wick_tensor x, wick_ints dim, wick_tensor* result) {
-  return call_typed(328, {pack_tensor(x), pack(dim)}, {result});
+  return call_typed(361, {pack_tensor(x), pack(dim)}, {result});
 }
 
 wick_error* wick_squeeze_dim_(wick_tensor x, wick_ints dim) {
-  return call_typed(329, {pack_tensor(x), pack(dim)}, {});
+  return call_typed(362, {pack_tensor(x), pack(dim)}, {});
 }
 
 wick_error* wick_unsqueeze(wick_tensor x, int64_t dim, wick_tensor* result) {
-  return call_typed(330, {pack_tensor(x), wick_int(dim)}, {result});
+  return call_typed(363, {pack_tensor(x), wick_int(dim)}, {result});
 }
 
 wick_error* wick_unsqueeze_(wick_tensor x, int64_t dim) {
-  return call_typed(331, {pack_tensor(x), wick_int(dim)}, {});
+  return call_typed(364, {pack_tensor(x), wick_int(dim)}, {});
 }
 
 wick_error* wick_permute(wick_tensor x, wick_ints dims, wick_tensor* result) {
-  return call_typed(332, {pack_tensor(x), pack(dims)}, {result});
+  return call_typed(365, {pack_tensor(x), pack(dims)}, {result});
 }
 
 wick_error* wick_transpose(wick_tensor x, int64_t dim0, int64_t dim1, wick_tensor* result) {
-  return call_typed(333, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {result});
+  return call_typed(366, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {result});
 }
 
 wick_error* wick_transpose_(wick_tensor x, int64_t dim0, int64_t dim1) {
-  return call_typed(334, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {});
+  return call_typed(367, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {});
 }
 
 wick_error* wick_t(wick_tensor x, wick_tensor* result) {
-  return call_typed(335, {pack_tensor(x)}, {result});
+  return call_typed(368, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_t_(wick_tensor x) {
-  return call_typed(336, {pack_tensor(x)}, {});
+  return call_typed(369, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_mT(wick_tensor x, wick_tensor* result) {
-  return call_typed(337, {pack_tensor(x)}, {result});
+  return call_typed(370, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_movedim(wick_tensor x, wick_ints source, wick_ints destination, wick_tensor* result) {
-  return call_typed(338, {pack_tensor(x), pack(source), pack(destination)}, {result});
+  return call_typed(371, {pack_tensor(x), pack(source), pack(destination)}, {result});
 }
 
 wick_error* wick_expand(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(339, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(372, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_expand_as(wick_tensor x, wick_tensor other, wick_tensor* result) {
-  return call_typed(340, {pack_tensor(x), pack_tensor(other)}, {result});
+  return call_typed(373, {pack_tensor(x), pack_tensor(other)}, {result});
 }
 
 wick_error* wick_broadcast_to(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(341, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(374, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_broadcast_tensors(wick_tensors tensors, wick_tensors* result) {
-  return call_typed(342, {pack(tensors)}, {result});
+  return call_typed(375, {pack(tensors)}, {result});
 }
 
 wick_error* wick_meshgrid(wick_tensors tensors, const wick_meshgrid_options* options, wick_tensors* result) {
   wick_meshgrid_options given = WICK_MESHGRID_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(343, {pack(tensors), wick_int(given.indexing)}, {result});
+  return call_typed(376, {pack(tensors), wick_int(given.indexing)}, {result});
 }
 
 wick_error* wick_tensor_split(wick_tensor x, int64_t sections, int64_t dim, wick_tensors* result) {
-  return call_typed(344, {pack_tensor(x), wick_int(sections), wick_int(dim)}, {result});
+  return call_typed(377, {pack_tensor(x), wick_int(sections), wick_int(dim)}, {result});
 }
 
 wick_error* wick_tensor_split_indices(wick_tensor x, wick_ints indices, int64_t dim, wick_tensors* result) {
-  return call_typed(345, {pack_tensor(x), pack(indices), wick_int(dim)}, {result});
+  return call_typed(378, {pack_tensor(x), pack(indices), wick_int(dim)}, {result});
 }
 
 wick_error* wick_diagonal(wick_tensor x, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result) {
-  return call_typed(346, {pack_tensor(x), wick_int(offset), wick_int(dim1), wick_int(dim2)}, {result});
+  return call_typed(379, {pack_tensor(x), wick_int(offset), wick_int(dim1), wick_int(dim2)}, {result});
 }
 
 wick_error* wick_unfold(wick_tensor x, int64_t dimension, int64_t size, int64_t step, wick_tensor* result) {
-  return call_typed(347, {pack_tensor(x), wick_int(dimension), wick_int(size), wick_int(step)}, {result});
+  return call_typed(380, {pack_tensor(x), wick_int(dimension), wick_int(size), wick_int(step)}, {result});
 }
 
 wick_error* wick_as_strided(wick_tensor x, wick_ints shape, wick_ints strides, const wick_as_strided_options* options, wick_tensor* result) {
   wick_as_strided_options given = WICK_AS_STRIDED_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(348, {pack_tensor(x), pack(shape), pack(strides), pack_optional_int(given.storage_offset)}, {result});
+  return call_typed(381, {pack_tensor(x), pack(shape), pack(strides), pack_optional_int(given.storage_offset)}, {result});
 }
 
 wick_error* wick_as_strided_(wick_tensor x, wick_ints shape, wick_ints strides, const wick_as_strided_options* options) {
   wick_as_strided_options given = WICK_AS_STRIDED_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(349, {pack_tensor(x), pack(shape), pack(strides), pack_optional_int(given.storage_offset)}, {});
+  return call_typed(382, {pack_tensor(x), pack(shape), pack(strides), pack_optional_int(given.storage_offset)}, {});
 }
 
 wick_error* wick_detach(wick_tensor x, wick_tensor* result) {
-  return call_typed(350, {pack_tensor(x)}, {result});
+  return call_typed(383, {pack_tensor(x)}, {result});
 }

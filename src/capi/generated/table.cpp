@@ -1057,14 +1057,58 @@ void call_sgn_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter40 = parameter_info("bias", "OptionalTensor", "{}", 1);
-constexpr auto kParameter41 = parameter_info("stride", "Ints", "1", 1);
-constexpr auto kParameter42 = parameter_info("padding", "Ints", "0", 1);
-constexpr auto kParameter43 = parameter_info("dilation", "Ints", "1", 1);
-constexpr auto kParameter44 = parameter_info("groups", "int64_t", "1", 1);
-constexpr auto kParameter45 = parameter_info("residual", "OptionalTensor", "{}", 1);
-constexpr auto kParameter46 = parameter_info("activation", "Activation", "Activation::None", 1);
-constexpr std::array k_conv2d{&kParameter0, &kParameter4, &kParameter40, &kParameter41, &kParameter42, &kParameter43, &kParameter44, &kParameter45, &kParameter46};
+constexpr auto kParameter40 = parameter_info("equation", "string_view", nullptr, 0);
+constexpr auto kParameter41 = parameter_info("operands", "vector<Tensor>", nullptr, 0);
+constexpr std::array k_einsum{&kParameter40, &kParameter41};
+void call_einsum(const Arguments& arguments, Results& results) {
+  std::string_view equation = {};
+  std::vector<Tensor> operands = {};
+  arguments.read(equation, operands);
+  results.set(wick::einsum(equation, operands));
+}
+
+constexpr auto kParameter42 = parameter_info("dims", "int64_t", "2", 0);
+constexpr std::array k_tensordot{&kParameter19, &kParameter20, &kParameter42};
+void call_tensordot(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  std::int64_t dims = 2;
+  arguments.read(a, b, dims);
+  results.set(wick::tensordot(a, b, dims));
+}
+
+constexpr auto kParameter43 = parameter_info("dims_a", "Ints", nullptr, 0);
+constexpr auto kParameter44 = parameter_info("dims_b", "Ints", nullptr, 0);
+constexpr std::array k_tensordot_dims{&kParameter19, &kParameter20, &kParameter43, &kParameter44};
+void call_tensordot_dims(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  Ints dims_a = {};
+  Ints dims_b = {};
+  arguments.read(a, b, dims_a, dims_b);
+  results.set(wick::tensordot(a, b, dims_a, dims_b));
+}
+
+constexpr auto kParameter45 = parameter_info("x1", "Tensor", nullptr, 0);
+constexpr auto kParameter46 = parameter_info("x2", "Tensor", nullptr, 0);
+constexpr auto kParameter47 = parameter_info("bias", "OptionalTensor", "{}", 1);
+constexpr std::array k_bilinear{&kParameter45, &kParameter46, &kParameter4, &kParameter47};
+void call_bilinear(const Arguments& arguments, Results& results) {
+  Tensor x1 = {};
+  Tensor x2 = {};
+  Tensor weight = {};
+  BilinearOptions options;
+  arguments.read(x1, x2, weight, options.bias);
+  results.set(wick::bilinear(x1, x2, weight, options));
+}
+
+constexpr auto kParameter48 = parameter_info("stride", "Ints", "1", 1);
+constexpr auto kParameter49 = parameter_info("padding", "Ints", "0", 1);
+constexpr auto kParameter50 = parameter_info("dilation", "Ints", "1", 1);
+constexpr auto kParameter51 = parameter_info("groups", "int64_t", "1", 1);
+constexpr auto kParameter52 = parameter_info("residual", "OptionalTensor", "{}", 1);
+constexpr auto kParameter53 = parameter_info("activation", "Activation", "Activation::None", 1);
+constexpr std::array k_conv2d{&kParameter0, &kParameter4, &kParameter47, &kParameter48, &kParameter49, &kParameter50, &kParameter51, &kParameter52, &kParameter53};
 void call_conv2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1073,8 +1117,8 @@ void call_conv2d(const Arguments& arguments, Results& results) {
   results.set(wick::conv2d(x, weight, options));
 }
 
-constexpr auto kParameter47 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Preserve", 1);
-constexpr std::array k_clone{&kParameter0, &kParameter47};
+constexpr auto kParameter54 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Preserve", 1);
+constexpr std::array k_clone{&kParameter0, &kParameter54};
 void call_clone(const Arguments& arguments, Results& results) {
   Tensor x = {};
   CloneOptions options;
@@ -1082,8 +1126,8 @@ void call_clone(const Arguments& arguments, Results& results) {
   results.set(wick::clone(x, options));
 }
 
-constexpr auto kParameter48 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Contiguous", 1);
-constexpr std::array k_contiguous{&kParameter0, &kParameter48};
+constexpr auto kParameter55 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Contiguous", 1);
+constexpr std::array k_contiguous{&kParameter0, &kParameter55};
 void call_contiguous(const Arguments& arguments, Results& results) {
   Tensor x = {};
   ContiguousOptions options;
@@ -1091,10 +1135,10 @@ void call_contiguous(const Arguments& arguments, Results& results) {
   results.set(wick::contiguous(x, options));
 }
 
-constexpr auto kParameter49 = parameter_info("dtype", "DType", nullptr, 0);
-constexpr auto kParameter50 = parameter_info("copy", "bool", "false", 1);
-constexpr auto kParameter51 = parameter_info("non_blocking", "bool", "false", 1);
-constexpr std::array k_to_dtype{&kParameter0, &kParameter49, &kParameter50, &kParameter51, &kParameter47};
+constexpr auto kParameter56 = parameter_info("dtype", "DType", nullptr, 0);
+constexpr auto kParameter57 = parameter_info("copy", "bool", "false", 1);
+constexpr auto kParameter58 = parameter_info("non_blocking", "bool", "false", 1);
+constexpr std::array k_to_dtype{&kParameter0, &kParameter56, &kParameter57, &kParameter58, &kParameter54};
 void call_to_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DType dtype = {};
@@ -1103,8 +1147,8 @@ void call_to_dtype(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, dtype, options));
 }
 
-constexpr auto kParameter52 = parameter_info("device", "Device", nullptr, 0);
-constexpr std::array k_to{&kParameter0, &kParameter52, &kParameter50, &kParameter51, &kParameter47};
+constexpr auto kParameter59 = parameter_info("device", "Device", nullptr, 0);
+constexpr std::array k_to{&kParameter0, &kParameter59, &kParameter57, &kParameter58, &kParameter54};
 void call_to(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
@@ -1113,7 +1157,7 @@ void call_to(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, device, options));
 }
 
-constexpr std::array k_to_device_dtype{&kParameter0, &kParameter52, &kParameter49, &kParameter50, &kParameter51, &kParameter47};
+constexpr std::array k_to_device_dtype{&kParameter0, &kParameter59, &kParameter56, &kParameter57, &kParameter58, &kParameter54};
 void call_to_device_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
@@ -1123,8 +1167,8 @@ void call_to_device_dtype(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, device, dtype, options));
 }
 
-constexpr auto kParameter53 = parameter_info("device", "optional<Device>", "{}", 1);
-constexpr std::array k_pin_memory{&kParameter0, &kParameter53};
+constexpr auto kParameter60 = parameter_info("device", "optional<Device>", "{}", 1);
+constexpr std::array k_pin_memory{&kParameter0, &kParameter60};
 void call_pin_memory(const Arguments& arguments, Results& results) {
   Tensor x = {};
   PinOptions options;
@@ -1132,8 +1176,8 @@ void call_pin_memory(const Arguments& arguments, Results& results) {
   results.set(wick::pin_memory(x, options));
 }
 
-constexpr auto kParameter54 = parameter_info("src", "Tensor", nullptr, 0);
-constexpr std::array k_copy_{&kParameter0, &kParameter54, &kParameter51};
+constexpr auto kParameter61 = parameter_info("src", "Tensor", nullptr, 0);
+constexpr std::array k_copy_{&kParameter0, &kParameter61, &kParameter58};
 void call_copy_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor src = {};
@@ -1168,9 +1212,9 @@ void call_zero_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter55 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
-constexpr auto kParameter56 = parameter_info("dim", "int64_t", "0", 0);
-constexpr std::array k_cat{&kParameter55, &kParameter56};
+constexpr auto kParameter62 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
+constexpr auto kParameter63 = parameter_info("dim", "int64_t", "0", 0);
+constexpr std::array k_cat{&kParameter62, &kParameter63};
 void call_cat(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -1178,7 +1222,7 @@ void call_cat(const Arguments& arguments, Results& results) {
   results.set(wick::cat(tensors, dim));
 }
 
-constexpr std::array k_stack{&kParameter55, &kParameter56};
+constexpr std::array k_stack{&kParameter62, &kParameter63};
 void call_stack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -1186,23 +1230,23 @@ void call_stack(const Arguments& arguments, Results& results) {
   results.set(wick::stack(tensors, dim));
 }
 
-constexpr std::array k_hstack{&kParameter55};
+constexpr std::array k_hstack{&kParameter62};
 void call_hstack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::hstack(tensors));
 }
 
-constexpr std::array k_vstack{&kParameter55};
+constexpr std::array k_vstack{&kParameter62};
 void call_vstack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::vstack(tensors));
 }
 
-constexpr auto kParameter57 = parameter_info("shape", "Shape", nullptr, 0);
-constexpr auto kParameter58 = parameter_info("requires_grad", "bool", "false", 1);
-constexpr std::array k_empty{&kParameter57, &kParameter14, &kParameter53, &kParameter58};
+constexpr auto kParameter64 = parameter_info("shape", "Shape", nullptr, 0);
+constexpr auto kParameter65 = parameter_info("requires_grad", "bool", "false", 1);
+constexpr std::array k_empty{&kParameter64, &kParameter14, &kParameter60, &kParameter65};
 void call_empty(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1210,8 +1254,8 @@ void call_empty(const Arguments& arguments, Results& results) {
   results.set(wick::empty(shape, options));
 }
 
-constexpr auto kParameter59 = parameter_info("strides", "Shape", nullptr, 0);
-constexpr std::array k_empty_strided{&kParameter57, &kParameter59, &kParameter14, &kParameter53, &kParameter58};
+constexpr auto kParameter66 = parameter_info("strides", "Shape", nullptr, 0);
+constexpr std::array k_empty_strided{&kParameter64, &kParameter66, &kParameter14, &kParameter60, &kParameter65};
 void call_empty_strided(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Shape strides = {};
@@ -1220,7 +1264,7 @@ void call_empty_strided(const Arguments& arguments, Results& results) {
   results.set(wick::empty_strided(shape, strides, options));
 }
 
-constexpr std::array k_zeros{&kParameter57, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_zeros{&kParameter64, &kParameter14, &kParameter60, &kParameter65};
 void call_zeros(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1228,7 +1272,7 @@ void call_zeros(const Arguments& arguments, Results& results) {
   results.set(wick::zeros(shape, options));
 }
 
-constexpr std::array k_ones{&kParameter57, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_ones{&kParameter64, &kParameter14, &kParameter60, &kParameter65};
 void call_ones(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1236,7 +1280,7 @@ void call_ones(const Arguments& arguments, Results& results) {
   results.set(wick::ones(shape, options));
 }
 
-constexpr std::array k_full{&kParameter57, &kParameter9, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_full{&kParameter64, &kParameter9, &kParameter14, &kParameter60, &kParameter65};
 void call_full(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Scalar value = 0;
@@ -1245,7 +1289,7 @@ void call_full(const Arguments& arguments, Results& results) {
   results.set(wick::full(shape, value, options));
 }
 
-constexpr std::array k_empty_like{&kParameter0, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_empty_like{&kParameter0, &kParameter14, &kParameter60, &kParameter65};
 void call_empty_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1253,7 +1297,7 @@ void call_empty_like(const Arguments& arguments, Results& results) {
   results.set(wick::empty_like(x, options));
 }
 
-constexpr std::array k_zeros_like{&kParameter0, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_zeros_like{&kParameter0, &kParameter14, &kParameter60, &kParameter65};
 void call_zeros_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1261,7 +1305,7 @@ void call_zeros_like(const Arguments& arguments, Results& results) {
   results.set(wick::zeros_like(x, options));
 }
 
-constexpr std::array k_ones_like{&kParameter0, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_ones_like{&kParameter0, &kParameter14, &kParameter60, &kParameter65};
 void call_ones_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1269,7 +1313,7 @@ void call_ones_like(const Arguments& arguments, Results& results) {
   results.set(wick::ones_like(x, options));
 }
 
-constexpr std::array k_full_like{&kParameter0, &kParameter9, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_full_like{&kParameter0, &kParameter9, &kParameter14, &kParameter60, &kParameter65};
 void call_full_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Scalar value = 0;
@@ -1278,8 +1322,8 @@ void call_full_like(const Arguments& arguments, Results& results) {
   results.set(wick::full_like(x, value, options));
 }
 
-constexpr auto kParameter60 = parameter_info("n", "int64_t", nullptr, 0);
-constexpr std::array k_eye{&kParameter60, &kParameter14, &kParameter53, &kParameter58};
+constexpr auto kParameter67 = parameter_info("n", "int64_t", nullptr, 0);
+constexpr std::array k_eye{&kParameter67, &kParameter14, &kParameter60, &kParameter65};
 void call_eye(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   TensorOptions options;
@@ -1287,8 +1331,8 @@ void call_eye(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, options));
 }
 
-constexpr auto kParameter61 = parameter_info("m", "int64_t", nullptr, 0);
-constexpr std::array k_eye_m{&kParameter60, &kParameter61, &kParameter14, &kParameter53, &kParameter58};
+constexpr auto kParameter68 = parameter_info("m", "int64_t", nullptr, 0);
+constexpr std::array k_eye_m{&kParameter67, &kParameter68, &kParameter14, &kParameter60, &kParameter65};
 void call_eye_m(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   std::int64_t m = {};
@@ -1297,8 +1341,8 @@ void call_eye_m(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, m, options));
 }
 
-constexpr auto kParameter62 = parameter_info("end", "Scalar", nullptr, 0);
-constexpr std::array k_arange{&kParameter62, &kParameter14, &kParameter53, &kParameter58};
+constexpr auto kParameter69 = parameter_info("end", "Scalar", nullptr, 0);
+constexpr std::array k_arange{&kParameter69, &kParameter14, &kParameter60, &kParameter65};
 void call_arange(const Arguments& arguments, Results& results) {
   Scalar end = 0;
   TensorOptions options;
@@ -1306,8 +1350,8 @@ void call_arange(const Arguments& arguments, Results& results) {
   results.set(wick::arange(end, options));
 }
 
-constexpr auto kParameter63 = parameter_info("start", "Scalar", nullptr, 0);
-constexpr std::array k_arange_start{&kParameter63, &kParameter62, &kParameter14, &kParameter53, &kParameter58};
+constexpr auto kParameter70 = parameter_info("start", "Scalar", nullptr, 0);
+constexpr std::array k_arange_start{&kParameter70, &kParameter69, &kParameter14, &kParameter60, &kParameter65};
 void call_arange_start(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1316,8 +1360,8 @@ void call_arange_start(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, options));
 }
 
-constexpr auto kParameter64 = parameter_info("step", "Scalar", nullptr, 0);
-constexpr std::array k_arange_step{&kParameter63, &kParameter62, &kParameter64, &kParameter14, &kParameter53, &kParameter58};
+constexpr auto kParameter71 = parameter_info("step", "Scalar", nullptr, 0);
+constexpr std::array k_arange_step{&kParameter70, &kParameter69, &kParameter71, &kParameter14, &kParameter60, &kParameter65};
 void call_arange_step(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1327,8 +1371,8 @@ void call_arange_step(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, step, options));
 }
 
-constexpr auto kParameter65 = parameter_info("steps", "int64_t", nullptr, 0);
-constexpr std::array k_linspace{&kParameter63, &kParameter62, &kParameter65, &kParameter14, &kParameter53, &kParameter58};
+constexpr auto kParameter72 = parameter_info("steps", "int64_t", nullptr, 0);
+constexpr std::array k_linspace{&kParameter70, &kParameter69, &kParameter72, &kParameter14, &kParameter60, &kParameter65};
 void call_linspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1338,8 +1382,8 @@ void call_linspace(const Arguments& arguments, Results& results) {
   results.set(wick::linspace(start, end, steps, options));
 }
 
-constexpr auto kParameter66 = parameter_info("base", "double", "10", 1);
-constexpr std::array k_logspace{&kParameter63, &kParameter62, &kParameter65, &kParameter66, &kParameter14, &kParameter53, &kParameter58};
+constexpr auto kParameter73 = parameter_info("base", "double", "10", 1);
+constexpr std::array k_logspace{&kParameter70, &kParameter69, &kParameter72, &kParameter73, &kParameter14, &kParameter60, &kParameter65};
 void call_logspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1349,8 +1393,8 @@ void call_logspace(const Arguments& arguments, Results& results) {
   results.set(wick::logspace(start, end, steps, options));
 }
 
-constexpr auto kParameter67 = parameter_info("diagonal", "int64_t", "0", 1);
-constexpr std::array k_diag{&kParameter0, &kParameter67};
+constexpr auto kParameter74 = parameter_info("diagonal", "int64_t", "0", 1);
+constexpr std::array k_diag{&kParameter0, &kParameter74};
 void call_diag(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1358,10 +1402,10 @@ void call_diag(const Arguments& arguments, Results& results) {
   results.set(wick::diag(x, options));
 }
 
-constexpr auto kParameter68 = parameter_info("offset", "int64_t", "0", 0);
-constexpr auto kParameter69 = parameter_info("dim1", "int64_t", "-2", 0);
-constexpr auto kParameter70 = parameter_info("dim2", "int64_t", "-1", 0);
-constexpr std::array k_diag_embed{&kParameter0, &kParameter68, &kParameter69, &kParameter70};
+constexpr auto kParameter75 = parameter_info("offset", "int64_t", "0", 0);
+constexpr auto kParameter76 = parameter_info("dim1", "int64_t", "-2", 0);
+constexpr auto kParameter77 = parameter_info("dim2", "int64_t", "-1", 0);
+constexpr std::array k_diag_embed{&kParameter0, &kParameter75, &kParameter76, &kParameter77};
 void call_diag_embed(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t offset = 0;
@@ -1371,14 +1415,14 @@ void call_diag_embed(const Arguments& arguments, Results& results) {
   results.set(wick::diag_embed(x, offset, dim1, dim2));
 }
 
-constexpr std::array k_block_diag{&kParameter55};
+constexpr std::array k_block_diag{&kParameter62};
 void call_block_diag(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::block_diag(tensors));
 }
 
-constexpr std::array k_tril{&kParameter0, &kParameter67};
+constexpr std::array k_tril{&kParameter0, &kParameter74};
 void call_tril(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1386,7 +1430,7 @@ void call_tril(const Arguments& arguments, Results& results) {
   results.set(wick::tril(x, options));
 }
 
-constexpr std::array k_tril_{&kParameter0, &kParameter67};
+constexpr std::array k_tril_{&kParameter0, &kParameter74};
 void call_tril_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1395,7 +1439,7 @@ void call_tril_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_triu{&kParameter0, &kParameter67};
+constexpr std::array k_triu{&kParameter0, &kParameter74};
 void call_triu(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1403,7 +1447,7 @@ void call_triu(const Arguments& arguments, Results& results) {
   results.set(wick::triu(x, options));
 }
 
-constexpr std::array k_triu_{&kParameter0, &kParameter67};
+constexpr std::array k_triu_{&kParameter0, &kParameter74};
 void call_triu_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1412,10 +1456,10 @@ void call_triu_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter71 = parameter_info("row", "int64_t", nullptr, 0);
-constexpr auto kParameter72 = parameter_info("col", "int64_t", nullptr, 0);
-constexpr auto kParameter73 = parameter_info("offset", "int64_t", "0", 1);
-constexpr std::array k_tril_indices{&kParameter71, &kParameter72, &kParameter73, &kParameter14, &kParameter53};
+constexpr auto kParameter78 = parameter_info("row", "int64_t", nullptr, 0);
+constexpr auto kParameter79 = parameter_info("col", "int64_t", nullptr, 0);
+constexpr auto kParameter80 = parameter_info("offset", "int64_t", "0", 1);
+constexpr std::array k_tril_indices{&kParameter78, &kParameter79, &kParameter80, &kParameter14, &kParameter60};
 void call_tril_indices(const Arguments& arguments, Results& results) {
   std::int64_t row = {};
   std::int64_t col = {};
@@ -1424,13 +1468,74 @@ void call_tril_indices(const Arguments& arguments, Results& results) {
   results.set(wick::tril_indices(row, col, options));
 }
 
-constexpr std::array k_triu_indices{&kParameter71, &kParameter72, &kParameter73, &kParameter14, &kParameter53};
+constexpr std::array k_triu_indices{&kParameter78, &kParameter79, &kParameter80, &kParameter14, &kParameter60};
 void call_triu_indices(const Arguments& arguments, Results& results) {
   std::int64_t row = {};
   std::int64_t col = {};
   TriangleIndicesOptions options;
   arguments.read(row, col, options.offset, options.dtype, options.device);
   results.set(wick::triu_indices(row, col, options));
+}
+
+constexpr auto kParameter81 = parameter_info("ord", "double", "2", 0);
+constexpr auto kParameter82 = parameter_info("dim", "Ints", "{}", 0);
+constexpr auto kParameter83 = parameter_info("keepdim", "Flag", "false", 0);
+constexpr std::array k_vector_norm{&kParameter0, &kParameter81, &kParameter82, &kParameter83, &kParameter14};
+void call_vector_norm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  double ord = 2;
+  Ints dim = {};
+  bool keepdim = false;
+  NormOptions options;
+  arguments.read(x, ord, dim, keepdim, options.dtype);
+  results.set(wick::vector_norm(x, ord, dim, keepdim, options));
+}
+
+constexpr auto kParameter84 = parameter_info("p", "double", "2", 0);
+constexpr auto kParameter85 = parameter_info("dim", "Ints", "1", 0);
+constexpr auto kParameter86 = parameter_info("eps", "double", "1e-12", 1);
+constexpr std::array k_normalize{&kParameter0, &kParameter84, &kParameter85, &kParameter86};
+void call_normalize(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  double p = 2;
+  Ints dim = 1;
+  NormalizeOptions options;
+  arguments.read(x, p, dim, options.eps);
+  results.set(wick::normalize(x, p, dim, options));
+}
+
+constexpr auto kParameter87 = parameter_info("dim", "int64_t", "1", 0);
+constexpr auto kParameter88 = parameter_info("eps", "double", "1e-8", 1);
+constexpr std::array k_cosine_similarity{&kParameter45, &kParameter46, &kParameter87, &kParameter88};
+void call_cosine_similarity(const Arguments& arguments, Results& results) {
+  Tensor x1 = {};
+  Tensor x2 = {};
+  std::int64_t dim = 1;
+  CosineSimilarityOptions options;
+  arguments.read(x1, x2, dim, options.eps);
+  results.set(wick::cosine_similarity(x1, x2, dim, options));
+}
+
+constexpr auto kParameter89 = parameter_info("p", "double", "2", 1);
+constexpr auto kParameter90 = parameter_info("eps", "double", "1e-6", 1);
+constexpr std::array k_pairwise_distance{&kParameter45, &kParameter46, &kParameter83, &kParameter89, &kParameter90};
+void call_pairwise_distance(const Arguments& arguments, Results& results) {
+  Tensor x1 = {};
+  Tensor x2 = {};
+  bool keepdim = false;
+  PairwiseDistanceOptions options;
+  arguments.read(x1, x2, keepdim, options.p, options.eps);
+  results.set(wick::pairwise_distance(x1, x2, keepdim, options));
+}
+
+constexpr auto kParameter91 = parameter_info("compute_mode", "CdistMode", "CdistMode::UseMmForEuclidDistIfNecessary", 1);
+constexpr std::array k_cdist{&kParameter45, &kParameter46, &kParameter89, &kParameter91};
+void call_cdist(const Arguments& arguments, Results& results) {
+  Tensor x1 = {};
+  Tensor x2 = {};
+  CdistOptions options;
+  arguments.read(x1, x2, options.p, options.compute_mode);
+  results.set(wick::cdist(x1, x2, options));
 }
 
 constexpr std::array k_frac{&kParameter0};
@@ -1469,10 +1574,10 @@ void call_isneginf(const Arguments& arguments, Results& results) {
   results.set(wick::isneginf(x));
 }
 
-constexpr auto kParameter74 = parameter_info("nan", "double", "0", 1);
-constexpr auto kParameter75 = parameter_info("posinf", "optional<double>", "{}", 1);
-constexpr auto kParameter76 = parameter_info("neginf", "optional<double>", "{}", 1);
-constexpr std::array k_nan_to_num{&kParameter0, &kParameter74, &kParameter75, &kParameter76};
+constexpr auto kParameter92 = parameter_info("nan", "double", "0", 1);
+constexpr auto kParameter93 = parameter_info("posinf", "optional<double>", "{}", 1);
+constexpr auto kParameter94 = parameter_info("neginf", "optional<double>", "{}", 1);
+constexpr std::array k_nan_to_num{&kParameter0, &kParameter92, &kParameter93, &kParameter94};
 void call_nan_to_num(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NanToNumOptions options;
@@ -1480,7 +1585,7 @@ void call_nan_to_num(const Arguments& arguments, Results& results) {
   results.set(wick::nan_to_num(x, options));
 }
 
-constexpr std::array k_nan_to_num_{&kParameter0, &kParameter74, &kParameter75, &kParameter76};
+constexpr std::array k_nan_to_num_{&kParameter0, &kParameter92, &kParameter93, &kParameter94};
 void call_nan_to_num_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NanToNumOptions options;
@@ -1540,8 +1645,8 @@ void call_heaviside_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter77 = parameter_info("indices", "vector<Index>", nullptr, 0);
-constexpr std::array k_index{&kParameter0, &kParameter77};
+constexpr auto kParameter95 = parameter_info("indices", "vector<Index>", nullptr, 0);
+constexpr std::array k_index{&kParameter0, &kParameter95};
 void call_index(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -1549,8 +1654,8 @@ void call_index(const Arguments& arguments, Results& results) {
   results.set(wick::index(x, indices));
 }
 
-constexpr auto kParameter78 = parameter_info("index", "int64_t", nullptr, 0);
-constexpr std::array k_select{&kParameter0, &kParameter13, &kParameter78};
+constexpr auto kParameter96 = parameter_info("index", "int64_t", nullptr, 0);
+constexpr std::array k_select{&kParameter0, &kParameter13, &kParameter96};
 void call_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1559,9 +1664,9 @@ void call_select(const Arguments& arguments, Results& results) {
   results.set(wick::select(x, dim, index));
 }
 
-constexpr auto kParameter79 = parameter_info("start", "int64_t", nullptr, 0);
-constexpr auto kParameter80 = parameter_info("length", "int64_t", nullptr, 0);
-constexpr std::array k_narrow{&kParameter0, &kParameter13, &kParameter79, &kParameter80};
+constexpr auto kParameter97 = parameter_info("start", "int64_t", nullptr, 0);
+constexpr auto kParameter98 = parameter_info("length", "int64_t", nullptr, 0);
+constexpr std::array k_narrow{&kParameter0, &kParameter13, &kParameter97, &kParameter98};
 void call_narrow(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1571,8 +1676,8 @@ void call_narrow(const Arguments& arguments, Results& results) {
   results.set(wick::narrow(x, dim, start, length));
 }
 
-constexpr auto kParameter81 = parameter_info("split_size", "int64_t", nullptr, 0);
-constexpr std::array k_split{&kParameter0, &kParameter81, &kParameter56};
+constexpr auto kParameter99 = parameter_info("split_size", "int64_t", nullptr, 0);
+constexpr std::array k_split{&kParameter0, &kParameter99, &kParameter63};
 void call_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t split_size = {};
@@ -1581,8 +1686,8 @@ void call_split(const Arguments& arguments, Results& results) {
   results.set(wick::split(x, split_size, dim));
 }
 
-constexpr auto kParameter82 = parameter_info("split_sizes", "Shape", nullptr, 0);
-constexpr std::array k_split_with_sizes{&kParameter0, &kParameter82, &kParameter56};
+constexpr auto kParameter100 = parameter_info("split_sizes", "Shape", nullptr, 0);
+constexpr std::array k_split_with_sizes{&kParameter0, &kParameter100, &kParameter63};
 void call_split_with_sizes(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape split_sizes = {};
@@ -1591,8 +1696,8 @@ void call_split_with_sizes(const Arguments& arguments, Results& results) {
   results.set(wick::split_with_sizes(x, split_sizes, dim));
 }
 
-constexpr auto kParameter83 = parameter_info("chunks", "int64_t", nullptr, 0);
-constexpr std::array k_chunk{&kParameter0, &kParameter83, &kParameter56};
+constexpr auto kParameter101 = parameter_info("chunks", "int64_t", nullptr, 0);
+constexpr std::array k_chunk{&kParameter0, &kParameter101, &kParameter63};
 void call_chunk(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t chunks = {};
@@ -1601,7 +1706,7 @@ void call_chunk(const Arguments& arguments, Results& results) {
   results.set(wick::chunk(x, chunks, dim));
 }
 
-constexpr std::array k_unbind{&kParameter0, &kParameter56};
+constexpr std::array k_unbind{&kParameter0, &kParameter63};
 void call_unbind(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = 0;
@@ -1609,8 +1714,8 @@ void call_unbind(const Arguments& arguments, Results& results) {
   results.set(wick::unbind(x, dim));
 }
 
-constexpr auto kParameter84 = parameter_info("index", "Tensor", nullptr, 0);
-constexpr std::array k_index_select{&kParameter0, &kParameter13, &kParameter84};
+constexpr auto kParameter102 = parameter_info("index", "Tensor", nullptr, 0);
+constexpr std::array k_index_select{&kParameter0, &kParameter13, &kParameter102};
 void call_index_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1619,7 +1724,7 @@ void call_index_select(const Arguments& arguments, Results& results) {
   results.set(wick::index_select(x, dim, index));
 }
 
-constexpr std::array k_gather{&kParameter0, &kParameter13, &kParameter84};
+constexpr std::array k_gather{&kParameter0, &kParameter13, &kParameter102};
 void call_gather(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1628,7 +1733,7 @@ void call_gather(const Arguments& arguments, Results& results) {
   results.set(wick::gather(x, dim, index));
 }
 
-constexpr std::array k_scatter_add{&kParameter0, &kParameter13, &kParameter84, &kParameter54};
+constexpr std::array k_scatter_add{&kParameter0, &kParameter13, &kParameter102, &kParameter61};
 void call_scatter_add(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1638,7 +1743,7 @@ void call_scatter_add(const Arguments& arguments, Results& results) {
   results.set(wick::scatter_add(x, dim, index, src));
 }
 
-constexpr std::array k_scatter_add_{&kParameter0, &kParameter13, &kParameter84, &kParameter54};
+constexpr std::array k_scatter_add_{&kParameter0, &kParameter13, &kParameter102, &kParameter61};
 void call_scatter_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1649,20 +1754,20 @@ void call_scatter_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter85 = parameter_info("target", "Tensor", nullptr, 0);
-constexpr auto kParameter86 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
-constexpr std::array k_mse_loss{&kParameter0, &kParameter85, &kParameter86};
+constexpr auto kParameter103 = parameter_info("target", "Tensor", nullptr, 0);
+constexpr auto kParameter104 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
+constexpr auto kParameter105 = parameter_info("weight", "OptionalTensor", "{}", 1);
+constexpr std::array k_mse_loss{&kParameter0, &kParameter103, &kParameter104, &kParameter105};
 void call_mse_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
   LossOptions options;
-  arguments.read(x, target, options.reduction);
+  arguments.read(x, target, options.reduction, options.weight);
   results.set(wick::mse_loss(x, target, options));
 }
 
-constexpr auto kParameter87 = parameter_info("weight", "OptionalTensor", "{}", 1);
-constexpr auto kParameter88 = parameter_info("ignore_index", "int64_t", "-100", 1);
-constexpr std::array k_nll_loss{&kParameter0, &kParameter85, &kParameter87, &kParameter88, &kParameter86};
+constexpr auto kParameter106 = parameter_info("ignore_index", "int64_t", "-100", 1);
+constexpr std::array k_nll_loss{&kParameter0, &kParameter103, &kParameter105, &kParameter106, &kParameter104};
 void call_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1671,8 +1776,8 @@ void call_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::nll_loss(x, target, options));
 }
 
-constexpr auto kParameter89 = parameter_info("label_smoothing", "double", "0", 1);
-constexpr std::array k_cross_entropy{&kParameter0, &kParameter85, &kParameter87, &kParameter88, &kParameter86, &kParameter89};
+constexpr auto kParameter107 = parameter_info("label_smoothing", "double", "0", 1);
+constexpr std::array k_cross_entropy{&kParameter0, &kParameter103, &kParameter105, &kParameter106, &kParameter104, &kParameter107};
 void call_cross_entropy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1681,12 +1786,144 @@ void call_cross_entropy(const Arguments& arguments, Results& results) {
   results.set(wick::cross_entropy(x, target, options));
 }
 
-constexpr auto kParameter90 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter91 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter92 = parameter_info("training", "bool", "false", 1);
-constexpr auto kParameter93 = parameter_info("momentum", "double", "0.1", 1);
-constexpr auto kParameter94 = parameter_info("eps", "double", "1e-5", 1);
-constexpr std::array k_batch_norm{&kParameter0, &kParameter90, &kParameter91, &kParameter87, &kParameter40, &kParameter92, &kParameter93, &kParameter94, &kParameter46};
+constexpr std::array k_l1_loss{&kParameter0, &kParameter103, &kParameter104, &kParameter105};
+void call_l1_loss(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  LossOptions options;
+  arguments.read(x, target, options.reduction, options.weight);
+  results.set(wick::l1_loss(x, target, options));
+}
+
+constexpr std::array k_smooth_l1_loss{&kParameter0, &kParameter103, &kParameter104, &kParameter10};
+void call_smooth_l1_loss(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  SmoothL1LossOptions options;
+  arguments.read(x, target, options.reduction, options.beta);
+  results.set(wick::smooth_l1_loss(x, target, options));
+}
+
+constexpr auto kParameter108 = parameter_info("delta", "double", "1", 1);
+constexpr std::array k_huber_loss{&kParameter0, &kParameter103, &kParameter104, &kParameter108, &kParameter105};
+void call_huber_loss(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  HuberLossOptions options;
+  arguments.read(x, target, options.reduction, options.delta, options.weight);
+  results.set(wick::huber_loss(x, target, options));
+}
+
+constexpr std::array k_binary_cross_entropy{&kParameter0, &kParameter103, &kParameter105, &kParameter104};
+void call_binary_cross_entropy(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  BinaryCrossEntropyOptions options;
+  arguments.read(x, target, options.weight, options.reduction);
+  results.set(wick::binary_cross_entropy(x, target, options));
+}
+
+constexpr auto kParameter109 = parameter_info("pos_weight", "OptionalTensor", "{}", 1);
+constexpr std::array k_binary_cross_entropy_with_logits{&kParameter0, &kParameter103, &kParameter105, &kParameter104, &kParameter109};
+void call_binary_cross_entropy_with_logits(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  BinaryCrossEntropyWithLogitsOptions options;
+  arguments.read(x, target, options.weight, options.reduction, options.pos_weight);
+  results.set(wick::binary_cross_entropy_with_logits(x, target, options));
+}
+
+constexpr auto kParameter110 = parameter_info("log_target", "bool", "false", 1);
+constexpr std::array k_kl_div{&kParameter0, &kParameter103, &kParameter104, &kParameter110};
+void call_kl_div(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  KlDivOptions options;
+  arguments.read(x, target, options.reduction, options.log_target);
+  results.set(wick::kl_div(x, target, options));
+}
+
+constexpr auto kParameter111 = parameter_info("log_input", "bool", "true", 1);
+constexpr auto kParameter112 = parameter_info("full", "bool", "false", 1);
+constexpr std::array k_poisson_nll_loss{&kParameter0, &kParameter103, &kParameter111, &kParameter112, &kParameter88, &kParameter104};
+void call_poisson_nll_loss(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  PoissonNllLossOptions options;
+  arguments.read(x, target, options.log_input, options.full, options.eps, options.reduction);
+  results.set(wick::poisson_nll_loss(x, target, options));
+}
+
+constexpr auto kParameter113 = parameter_info("var", "Operand", nullptr, 0);
+constexpr std::array k_gaussian_nll_loss{&kParameter0, &kParameter103, &kParameter113, &kParameter112, &kParameter90, &kParameter104};
+void call_gaussian_nll_loss(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  HeldOperand var = {};
+  GaussianNllLossOptions options;
+  arguments.read(x, target, var, options.full, options.eps, options.reduction);
+  results.set(wick::gaussian_nll_loss(x, target, var, options));
+}
+
+constexpr auto kParameter114 = parameter_info("margin", "double", "0", 1);
+constexpr std::array k_margin_ranking_loss{&kParameter45, &kParameter46, &kParameter103, &kParameter114, &kParameter104};
+void call_margin_ranking_loss(const Arguments& arguments, Results& results) {
+  Tensor x1 = {};
+  Tensor x2 = {};
+  Tensor target = {};
+  MarginLossOptions options;
+  arguments.read(x1, x2, target, options.margin, options.reduction);
+  results.set(wick::margin_ranking_loss(x1, x2, target, options));
+}
+
+constexpr std::array k_cosine_embedding_loss{&kParameter45, &kParameter46, &kParameter103, &kParameter114, &kParameter104};
+void call_cosine_embedding_loss(const Arguments& arguments, Results& results) {
+  Tensor x1 = {};
+  Tensor x2 = {};
+  Tensor target = {};
+  MarginLossOptions options;
+  arguments.read(x1, x2, target, options.margin, options.reduction);
+  results.set(wick::cosine_embedding_loss(x1, x2, target, options));
+}
+
+constexpr auto kParameter115 = parameter_info("anchor", "Tensor", nullptr, 0);
+constexpr auto kParameter116 = parameter_info("positive", "Tensor", nullptr, 0);
+constexpr auto kParameter117 = parameter_info("negative", "Tensor", nullptr, 0);
+constexpr auto kParameter118 = parameter_info("margin", "double", "1", 1);
+constexpr auto kParameter119 = parameter_info("swap", "bool", "false", 1);
+constexpr std::array k_triplet_margin_loss{&kParameter115, &kParameter116, &kParameter117, &kParameter118, &kParameter89, &kParameter90, &kParameter119, &kParameter104};
+void call_triplet_margin_loss(const Arguments& arguments, Results& results) {
+  Tensor anchor = {};
+  Tensor positive = {};
+  Tensor negative = {};
+  TripletMarginLossOptions options;
+  arguments.read(anchor, positive, negative, options.margin, options.p, options.eps, options.swap, options.reduction);
+  results.set(wick::triplet_margin_loss(anchor, positive, negative, options));
+}
+
+constexpr auto kParameter120 = parameter_info("log_probs", "Tensor", nullptr, 0);
+constexpr auto kParameter121 = parameter_info("targets", "Tensor", nullptr, 0);
+constexpr auto kParameter122 = parameter_info("input_lengths", "Tensor", nullptr, 0);
+constexpr auto kParameter123 = parameter_info("target_lengths", "Tensor", nullptr, 0);
+constexpr auto kParameter124 = parameter_info("blank", "int64_t", "0", 1);
+constexpr auto kParameter125 = parameter_info("zero_infinity", "bool", "false", 1);
+constexpr std::array k_ctc_loss{&kParameter120, &kParameter121, &kParameter122, &kParameter123, &kParameter124, &kParameter104, &kParameter125};
+void call_ctc_loss(const Arguments& arguments, Results& results) {
+  Tensor log_probs = {};
+  Tensor targets = {};
+  Tensor input_lengths = {};
+  Tensor target_lengths = {};
+  CtcLossOptions options;
+  arguments.read(log_probs, targets, input_lengths, target_lengths, options.blank, options.reduction, options.zero_infinity);
+  results.set(wick::ctc_loss(log_probs, targets, input_lengths, target_lengths, options));
+}
+
+constexpr auto kParameter126 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter127 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter128 = parameter_info("training", "bool", "false", 1);
+constexpr auto kParameter129 = parameter_info("momentum", "double", "0.1", 1);
+constexpr auto kParameter130 = parameter_info("eps", "double", "1e-5", 1);
+constexpr std::array k_batch_norm{&kParameter0, &kParameter126, &kParameter127, &kParameter105, &kParameter47, &kParameter128, &kParameter129, &kParameter130, &kParameter53};
 void call_batch_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   MaybeTensor running_mean = {};
@@ -1696,10 +1933,10 @@ void call_batch_norm(const Arguments& arguments, Results& results) {
   results.set(wick::batch_norm(x, running_mean, running_var, options));
 }
 
-constexpr auto kParameter95 = parameter_info("kernel_size", "Ints", nullptr, 0);
-constexpr auto kParameter96 = parameter_info("stride", "Ints", "{}", 1);
-constexpr auto kParameter97 = parameter_info("ceil_mode", "bool", "false", 1);
-constexpr std::array k_max_pool2d{&kParameter0, &kParameter95, &kParameter96, &kParameter42, &kParameter43, &kParameter97};
+constexpr auto kParameter131 = parameter_info("kernel_size", "Ints", nullptr, 0);
+constexpr auto kParameter132 = parameter_info("stride", "Ints", "{}", 1);
+constexpr auto kParameter133 = parameter_info("ceil_mode", "bool", "false", 1);
+constexpr std::array k_max_pool2d{&kParameter0, &kParameter131, &kParameter132, &kParameter49, &kParameter50, &kParameter133};
 void call_max_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -1708,9 +1945,9 @@ void call_max_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::max_pool2d(x, kernel_size, options));
 }
 
-constexpr auto kParameter98 = parameter_info("count_include_pad", "bool", "true", 1);
-constexpr auto kParameter99 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
-constexpr std::array k_avg_pool2d{&kParameter0, &kParameter95, &kParameter96, &kParameter42, &kParameter97, &kParameter98, &kParameter99};
+constexpr auto kParameter134 = parameter_info("count_include_pad", "bool", "true", 1);
+constexpr auto kParameter135 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
+constexpr std::array k_avg_pool2d{&kParameter0, &kParameter131, &kParameter132, &kParameter49, &kParameter133, &kParameter134, &kParameter135};
 void call_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -1719,8 +1956,8 @@ void call_avg_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::avg_pool2d(x, kernel_size, options));
 }
 
-constexpr auto kParameter100 = parameter_info("output_size", "Ints", nullptr, 0);
-constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter100};
+constexpr auto kParameter136 = parameter_info("output_size", "Ints", nullptr, 0);
+constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter136};
 void call_adaptive_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -1760,7 +1997,7 @@ void call_dot(const Arguments& arguments, Results& results) {
   results.set(wick::dot(a, b));
 }
 
-constexpr std::array k_linear{&kParameter0, &kParameter4, &kParameter40, &kParameter45, &kParameter46};
+constexpr std::array k_linear{&kParameter0, &kParameter4, &kParameter47, &kParameter52, &kParameter53};
 void call_linear(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1769,8 +2006,105 @@ void call_linear(const Arguments& arguments, Results& results) {
   results.set(wick::linear(x, weight, options));
 }
 
-constexpr auto kParameter101 = parameter_info("generator", "optional<Generator>", "{}", 1);
-constexpr std::array k_rand{&kParameter57, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_mv{&kParameter19, &kParameter20};
+void call_mv(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::mv(a, b));
+}
+
+constexpr auto kParameter137 = parameter_info("beta", "Scalar", "1", 1);
+constexpr std::array k_addmm{&kParameter0, &kParameter19, &kParameter20, &kParameter137, &kParameter3};
+void call_addmm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor a = {};
+  Tensor b = {};
+  AddProductOptions options;
+  arguments.read(x, a, b, options.beta, options.alpha);
+  results.set(wick::addmm(x, a, b, options));
+}
+
+constexpr std::array k_addmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter137, &kParameter3};
+void call_addmm_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor a = {};
+  Tensor b = {};
+  AddProductOptions options;
+  arguments.read(x, a, b, options.beta, options.alpha);
+  wick::addmm_(x, a, b, options);
+  results.set_none();
+}
+
+constexpr std::array k_addmv{&kParameter0, &kParameter19, &kParameter20, &kParameter137, &kParameter3};
+void call_addmv(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor a = {};
+  Tensor b = {};
+  AddProductOptions options;
+  arguments.read(x, a, b, options.beta, options.alpha);
+  results.set(wick::addmv(x, a, b, options));
+}
+
+constexpr std::array k_addmv_{&kParameter0, &kParameter19, &kParameter20, &kParameter137, &kParameter3};
+void call_addmv_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor a = {};
+  Tensor b = {};
+  AddProductOptions options;
+  arguments.read(x, a, b, options.beta, options.alpha);
+  wick::addmv_(x, a, b, options);
+  results.set_none();
+}
+
+constexpr std::array k_baddbmm{&kParameter0, &kParameter19, &kParameter20, &kParameter137, &kParameter3};
+void call_baddbmm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor a = {};
+  Tensor b = {};
+  AddProductOptions options;
+  arguments.read(x, a, b, options.beta, options.alpha);
+  results.set(wick::baddbmm(x, a, b, options));
+}
+
+constexpr std::array k_baddbmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter137, &kParameter3};
+void call_baddbmm_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor a = {};
+  Tensor b = {};
+  AddProductOptions options;
+  arguments.read(x, a, b, options.beta, options.alpha);
+  wick::baddbmm_(x, a, b, options);
+  results.set_none();
+}
+
+constexpr std::array k_outer{&kParameter19, &kParameter20};
+void call_outer(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::outer(a, b));
+}
+
+constexpr std::array k_kron{&kParameter19, &kParameter20};
+void call_kron(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::kron(a, b));
+}
+
+constexpr std::array k_cross{&kParameter19, &kParameter20, &kParameter12};
+void call_cross(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  std::int64_t dim = -1;
+  arguments.read(a, b, dim);
+  results.set(wick::cross(a, b, dim));
+}
+
+constexpr auto kParameter138 = parameter_info("generator", "optional<Generator>", "{}", 1);
+constexpr std::array k_rand{&kParameter64, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
 void call_rand(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -1778,7 +2112,7 @@ void call_rand(const Arguments& arguments, Results& results) {
   results.set(wick::rand(shape, options));
 }
 
-constexpr std::array k_randn{&kParameter57, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_randn{&kParameter64, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
 void call_randn(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -1786,9 +2120,9 @@ void call_randn(const Arguments& arguments, Results& results) {
   results.set(wick::randn(shape, options));
 }
 
-constexpr auto kParameter102 = parameter_info("low", "int64_t", nullptr, 0);
-constexpr auto kParameter103 = parameter_info("high", "int64_t", nullptr, 0);
-constexpr std::array k_randint{&kParameter102, &kParameter103, &kParameter57, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
+constexpr auto kParameter139 = parameter_info("low", "int64_t", nullptr, 0);
+constexpr auto kParameter140 = parameter_info("high", "int64_t", nullptr, 0);
+constexpr std::array k_randint{&kParameter139, &kParameter140, &kParameter64, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
 void call_randint(const Arguments& arguments, Results& results) {
   std::int64_t low = {};
   std::int64_t high = {};
@@ -1798,7 +2132,7 @@ void call_randint(const Arguments& arguments, Results& results) {
   results.set(wick::randint(low, high, shape, options));
 }
 
-constexpr std::array k_randperm{&kParameter60, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_randperm{&kParameter67, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
 void call_randperm(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   RandomOptions options;
@@ -1806,7 +2140,7 @@ void call_randperm(const Arguments& arguments, Results& results) {
   results.set(wick::randperm(n, options));
 }
 
-constexpr std::array k_rand_like{&kParameter0, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_rand_like{&kParameter0, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
 void call_rand_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -1814,7 +2148,7 @@ void call_rand_like(const Arguments& arguments, Results& results) {
   results.set(wick::rand_like(x, options));
 }
 
-constexpr std::array k_randn_like{&kParameter0, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_randn_like{&kParameter0, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
 void call_randn_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -1822,7 +2156,7 @@ void call_randn_like(const Arguments& arguments, Results& results) {
   results.set(wick::randn_like(x, options));
 }
 
-constexpr std::array k_randint_like{&kParameter0, &kParameter102, &kParameter103, &kParameter101, &kParameter14, &kParameter53, &kParameter58};
+constexpr std::array k_randint_like{&kParameter0, &kParameter139, &kParameter140, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
 void call_randint_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t low = {};
@@ -1832,9 +2166,9 @@ void call_randint_like(const Arguments& arguments, Results& results) {
   results.set(wick::randint_like(x, low, high, options));
 }
 
-constexpr auto kParameter104 = parameter_info("from", "double", "0", 1);
-constexpr auto kParameter105 = parameter_info("to", "double", "1", 1);
-constexpr std::array k_uniform_{&kParameter0, &kParameter104, &kParameter105, &kParameter101};
+constexpr auto kParameter141 = parameter_info("from", "double", "0", 1);
+constexpr auto kParameter142 = parameter_info("to", "double", "1", 1);
+constexpr std::array k_uniform_{&kParameter0, &kParameter141, &kParameter142, &kParameter138};
 void call_uniform_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   UniformOptions options;
@@ -1843,9 +2177,9 @@ void call_uniform_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter106 = parameter_info("mean", "double", "0", 1);
-constexpr auto kParameter107 = parameter_info("std", "double", "1", 1);
-constexpr std::array k_normal_{&kParameter0, &kParameter106, &kParameter107, &kParameter101};
+constexpr auto kParameter143 = parameter_info("mean", "double", "0", 1);
+constexpr auto kParameter144 = parameter_info("std", "double", "1", 1);
+constexpr std::array k_normal_{&kParameter0, &kParameter143, &kParameter144, &kParameter138};
 void call_normal_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NormalOptions options;
@@ -1854,8 +2188,8 @@ void call_normal_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter108 = parameter_info("p", "double", "0.5", 1);
-constexpr std::array k_bernoulli_{&kParameter0, &kParameter108, &kParameter101};
+constexpr auto kParameter145 = parameter_info("p", "double", "0.5", 1);
+constexpr std::array k_bernoulli_{&kParameter0, &kParameter145, &kParameter138};
 void call_bernoulli_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BernoulliOptions options;
@@ -1864,8 +2198,8 @@ void call_bernoulli_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter109 = parameter_info("training", "bool", "true", 1);
-constexpr std::array k_dropout{&kParameter0, &kParameter108, &kParameter109, &kParameter101};
+constexpr auto kParameter146 = parameter_info("training", "bool", "true", 1);
+constexpr std::array k_dropout{&kParameter0, &kParameter145, &kParameter146, &kParameter138};
 void call_dropout(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -1873,7 +2207,7 @@ void call_dropout(const Arguments& arguments, Results& results) {
   results.set(wick::dropout(x, options));
 }
 
-constexpr std::array k_dropout_{&kParameter0, &kParameter108, &kParameter109, &kParameter101};
+constexpr std::array k_dropout_{&kParameter0, &kParameter145, &kParameter146, &kParameter138};
 void call_dropout_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -1882,8 +2216,8 @@ void call_dropout_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter110 = parameter_info("dims", "Ints", nullptr, 0);
-constexpr std::array k_flip{&kParameter0, &kParameter110};
+constexpr auto kParameter147 = parameter_info("dims", "Ints", nullptr, 0);
+constexpr std::array k_flip{&kParameter0, &kParameter147};
 void call_flip(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -1891,9 +2225,9 @@ void call_flip(const Arguments& arguments, Results& results) {
   results.set(wick::flip(x, dims));
 }
 
-constexpr auto kParameter111 = parameter_info("shifts", "Ints", nullptr, 0);
-constexpr auto kParameter112 = parameter_info("dims", "Ints", "{}", 0);
-constexpr std::array k_roll{&kParameter0, &kParameter111, &kParameter112};
+constexpr auto kParameter148 = parameter_info("shifts", "Ints", nullptr, 0);
+constexpr auto kParameter149 = parameter_info("dims", "Ints", "{}", 0);
+constexpr std::array k_roll{&kParameter0, &kParameter148, &kParameter149};
 void call_roll(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints shifts = {};
@@ -1902,9 +2236,9 @@ void call_roll(const Arguments& arguments, Results& results) {
   results.set(wick::roll(x, shifts, dims));
 }
 
-constexpr auto kParameter113 = parameter_info("k", "int64_t", "1", 0);
-constexpr auto kParameter114 = parameter_info("dims", "Ints", "{0, 1}", 0);
-constexpr std::array k_rot90{&kParameter0, &kParameter113, &kParameter114};
+constexpr auto kParameter150 = parameter_info("k", "int64_t", "1", 0);
+constexpr auto kParameter151 = parameter_info("dims", "Ints", "{0, 1}", 0);
+constexpr std::array k_rot90{&kParameter0, &kParameter150, &kParameter151};
 void call_rot90(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = 1;
@@ -1913,8 +2247,8 @@ void call_rot90(const Arguments& arguments, Results& results) {
   results.set(wick::rot90(x, k, dims));
 }
 
-constexpr auto kParameter115 = parameter_info("repeats", "Ints", nullptr, 0);
-constexpr std::array k_repeat{&kParameter0, &kParameter115};
+constexpr auto kParameter152 = parameter_info("repeats", "Ints", nullptr, 0);
+constexpr std::array k_repeat{&kParameter0, &kParameter152};
 void call_repeat(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints repeats = {};
@@ -1922,7 +2256,7 @@ void call_repeat(const Arguments& arguments, Results& results) {
   results.set(wick::repeat(x, repeats));
 }
 
-constexpr std::array k_tile{&kParameter0, &kParameter110};
+constexpr std::array k_tile{&kParameter0, &kParameter147};
 void call_tile(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -1930,10 +2264,10 @@ void call_tile(const Arguments& arguments, Results& results) {
   results.set(wick::tile(x, dims));
 }
 
-constexpr auto kParameter116 = parameter_info("pad", "Shape", nullptr, 0);
-constexpr auto kParameter117 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
-constexpr auto kParameter118 = parameter_info("value", "Scalar", "0", 1);
-constexpr std::array k_pad{&kParameter0, &kParameter116, &kParameter117, &kParameter118};
+constexpr auto kParameter153 = parameter_info("pad", "Shape", nullptr, 0);
+constexpr auto kParameter154 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
+constexpr auto kParameter155 = parameter_info("value", "Scalar", "0", 1);
+constexpr std::array k_pad{&kParameter0, &kParameter153, &kParameter154, &kParameter155};
 void call_pad(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape pad = {};
@@ -1942,8 +2276,8 @@ void call_pad(const Arguments& arguments, Results& results) {
   results.set(wick::pad(x, pad, options));
 }
 
-constexpr auto kParameter119 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
-constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter119};
+constexpr auto kParameter156 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter156};
 void call_pixel_shuffle(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t upscale_factor = {};
@@ -1951,8 +2285,8 @@ void call_pixel_shuffle(const Arguments& arguments, Results& results) {
   results.set(wick::pixel_shuffle(x, upscale_factor));
 }
 
-constexpr auto kParameter120 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
-constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter120};
+constexpr auto kParameter157 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter157};
 void call_pixel_unshuffle(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t downscale_factor = {};
@@ -1960,7 +2294,7 @@ void call_pixel_unshuffle(const Arguments& arguments, Results& results) {
   results.set(wick::pixel_unshuffle(x, downscale_factor));
 }
 
-constexpr std::array k_im2col{&kParameter0, &kParameter95, &kParameter43, &kParameter42, &kParameter41};
+constexpr std::array k_im2col{&kParameter0, &kParameter131, &kParameter50, &kParameter49, &kParameter48};
 void call_im2col(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -1969,8 +2303,8 @@ void call_im2col(const Arguments& arguments, Results& results) {
   results.set(wick::im2col(x, kernel_size, options));
 }
 
-constexpr auto kParameter121 = parameter_info("num_classes", "int64_t", "-1", 1);
-constexpr std::array k_one_hot{&kParameter0, &kParameter121};
+constexpr auto kParameter158 = parameter_info("num_classes", "int64_t", "-1", 1);
+constexpr std::array k_one_hot{&kParameter0, &kParameter158};
 void call_one_hot(const Arguments& arguments, Results& results) {
   Tensor x = {};
   OneHotOptions options;
@@ -1978,9 +2312,7 @@ void call_one_hot(const Arguments& arguments, Results& results) {
   results.set(wick::one_hot(x, options));
 }
 
-constexpr auto kParameter122 = parameter_info("dim", "Ints", "{}", 0);
-constexpr auto kParameter123 = parameter_info("keepdim", "Flag", "false", 0);
-constexpr std::array k_sum{&kParameter0, &kParameter122, &kParameter123, &kParameter14};
+constexpr std::array k_sum{&kParameter0, &kParameter82, &kParameter83, &kParameter14};
 void call_sum(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -1990,7 +2322,7 @@ void call_sum(const Arguments& arguments, Results& results) {
   results.set(wick::sum(x, dim, keepdim, options));
 }
 
-constexpr std::array k_mean{&kParameter0, &kParameter122, &kParameter123, &kParameter14};
+constexpr std::array k_mean{&kParameter0, &kParameter82, &kParameter83, &kParameter14};
 void call_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2000,7 +2332,7 @@ void call_mean(const Arguments& arguments, Results& results) {
   results.set(wick::mean(x, dim, keepdim, options));
 }
 
-constexpr std::array k_prod{&kParameter0, &kParameter122, &kParameter123, &kParameter14};
+constexpr std::array k_prod{&kParameter0, &kParameter82, &kParameter83, &kParameter14};
 void call_prod(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2010,8 +2342,8 @@ void call_prod(const Arguments& arguments, Results& results) {
   results.set(wick::prod(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter124 = parameter_info("correction", "double", "1", 1);
-constexpr std::array k_var{&kParameter0, &kParameter122, &kParameter123, &kParameter124};
+constexpr auto kParameter159 = parameter_info("correction", "double", "1", 1);
+constexpr std::array k_var{&kParameter0, &kParameter82, &kParameter83, &kParameter159};
 void call_var(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2021,7 +2353,7 @@ void call_var(const Arguments& arguments, Results& results) {
   results.set(wick::var(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std{&kParameter0, &kParameter122, &kParameter123, &kParameter124};
+constexpr std::array k_std{&kParameter0, &kParameter82, &kParameter83, &kParameter159};
 void call_std(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2031,8 +2363,8 @@ void call_std(const Arguments& arguments, Results& results) {
   results.set(wick::std(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter125 = parameter_info("dim", "Ints", nullptr, 0);
-constexpr std::array k_logsumexp{&kParameter0, &kParameter125, &kParameter123};
+constexpr auto kParameter160 = parameter_info("dim", "Ints", nullptr, 0);
+constexpr std::array k_logsumexp{&kParameter0, &kParameter160, &kParameter83};
 void call_logsumexp(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2041,7 +2373,7 @@ void call_logsumexp(const Arguments& arguments, Results& results) {
   results.set(wick::logsumexp(x, dim, keepdim));
 }
 
-constexpr std::array k_amax{&kParameter0, &kParameter122, &kParameter123};
+constexpr std::array k_amax{&kParameter0, &kParameter82, &kParameter83};
 void call_amax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2050,7 +2382,7 @@ void call_amax(const Arguments& arguments, Results& results) {
   results.set(wick::amax(x, dim, keepdim));
 }
 
-constexpr std::array k_amin{&kParameter0, &kParameter122, &kParameter123};
+constexpr std::array k_amin{&kParameter0, &kParameter82, &kParameter83};
 void call_amin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2073,7 +2405,7 @@ void call_min(const Arguments& arguments, Results& results) {
   results.set(wick::min(x));
 }
 
-constexpr std::array k_max_dim{&kParameter0, &kParameter13, &kParameter123};
+constexpr std::array k_max_dim{&kParameter0, &kParameter13, &kParameter83};
 void call_max_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2083,7 +2415,7 @@ void call_max_dim(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_min_dim{&kParameter0, &kParameter13, &kParameter123};
+constexpr std::array k_min_dim{&kParameter0, &kParameter13, &kParameter83};
 void call_min_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2093,8 +2425,8 @@ void call_min_dim(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter126 = parameter_info("dim", "optional<int64_t>", "{}", 0);
-constexpr std::array k_argmax{&kParameter0, &kParameter126, &kParameter123};
+constexpr auto kParameter161 = parameter_info("dim", "optional<int64_t>", "{}", 0);
+constexpr std::array k_argmax{&kParameter0, &kParameter161, &kParameter83};
 void call_argmax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -2103,7 +2435,7 @@ void call_argmax(const Arguments& arguments, Results& results) {
   results.set(wick::argmax(x, dim, keepdim));
 }
 
-constexpr std::array k_argmin{&kParameter0, &kParameter126, &kParameter123};
+constexpr std::array k_argmin{&kParameter0, &kParameter161, &kParameter83};
 void call_argmin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -2112,7 +2444,7 @@ void call_argmin(const Arguments& arguments, Results& results) {
   results.set(wick::argmin(x, dim, keepdim));
 }
 
-constexpr std::array k_any{&kParameter0, &kParameter122, &kParameter123};
+constexpr std::array k_any{&kParameter0, &kParameter82, &kParameter83};
 void call_any(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2121,13 +2453,39 @@ void call_any(const Arguments& arguments, Results& results) {
   results.set(wick::any(x, dim, keepdim));
 }
 
-constexpr std::array k_all{&kParameter0, &kParameter122, &kParameter123};
+constexpr std::array k_all{&kParameter0, &kParameter82, &kParameter83};
 void call_all(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
   bool keepdim = false;
   arguments.read(x, dim, keepdim);
   results.set(wick::all(x, dim, keepdim));
+}
+
+constexpr auto kParameter162 = parameter_info("size", "Ints", "{}", 1);
+constexpr auto kParameter163 = parameter_info("scale_factor", "Floats", "{}", 1);
+constexpr auto kParameter164 = parameter_info("mode", "Interpolation", "Interpolation::Nearest", 1);
+constexpr auto kParameter165 = parameter_info("align_corners", "bool", "false", 1);
+constexpr auto kParameter166 = parameter_info("recompute_scale_factor", "bool", "false", 1);
+constexpr auto kParameter167 = parameter_info("antialias", "bool", "false", 1);
+constexpr std::array k_interpolate{&kParameter0, &kParameter162, &kParameter163, &kParameter164, &kParameter165, &kParameter166, &kParameter167};
+void call_interpolate(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  InterpolateOptions options;
+  arguments.read(x, options.size, options.scale_factor, options.mode, options.align_corners, options.recompute_scale_factor, options.antialias);
+  results.set(wick::interpolate(x, options));
+}
+
+constexpr auto kParameter168 = parameter_info("grid", "Tensor", nullptr, 0);
+constexpr auto kParameter169 = parameter_info("mode", "Interpolation", "Interpolation::Bilinear", 1);
+constexpr auto kParameter170 = parameter_info("padding_mode", "GridPadding", "GridPadding::Zeros", 1);
+constexpr std::array k_grid_sample{&kParameter0, &kParameter168, &kParameter169, &kParameter170, &kParameter165};
+void call_grid_sample(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor grid = {};
+  GridSampleOptions options;
+  arguments.read(x, grid, options.mode, options.padding_mode, options.align_corners);
+  results.set(wick::grid_sample(x, grid, options));
 }
 
 constexpr std::array k_exp2{&kParameter0};
@@ -2235,8 +2593,8 @@ void call_digamma_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter127 = parameter_info("eps", "optional<double>", "{}", 1);
-constexpr std::array k_logit{&kParameter0, &kParameter127};
+constexpr auto kParameter171 = parameter_info("eps", "optional<double>", "{}", 1);
+constexpr std::array k_logit{&kParameter0, &kParameter171};
 void call_logit(const Arguments& arguments, Results& results) {
   Tensor x = {};
   LogitOptions options;
@@ -2244,7 +2602,7 @@ void call_logit(const Arguments& arguments, Results& results) {
   results.set(wick::logit(x, options));
 }
 
-constexpr std::array k_logit_{&kParameter0, &kParameter127};
+constexpr std::array k_logit_{&kParameter0, &kParameter171};
 void call_logit_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   LogitOptions options;
@@ -2762,8 +3120,8 @@ void call_ceil_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter128 = parameter_info("decimals", "int64_t", "0", 1);
-constexpr std::array k_round{&kParameter0, &kParameter128};
+constexpr auto kParameter172 = parameter_info("decimals", "int64_t", "0", 1);
+constexpr std::array k_round{&kParameter0, &kParameter172};
 void call_round(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -2771,7 +3129,7 @@ void call_round(const Arguments& arguments, Results& results) {
   results.set(wick::round(x, options));
 }
 
-constexpr std::array k_round_{&kParameter0, &kParameter128};
+constexpr std::array k_round_{&kParameter0, &kParameter172};
 void call_round_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -2795,7 +3153,7 @@ void call_trunc_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_view{&kParameter0, &kParameter57};
+constexpr std::array k_view{&kParameter0, &kParameter64};
 void call_view(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -2803,7 +3161,7 @@ void call_view(const Arguments& arguments, Results& results) {
   results.set(wick::view(x, shape));
 }
 
-constexpr std::array k_reshape{&kParameter0, &kParameter57};
+constexpr std::array k_reshape{&kParameter0, &kParameter64};
 void call_reshape(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -2811,9 +3169,9 @@ void call_reshape(const Arguments& arguments, Results& results) {
   results.set(wick::reshape(x, shape));
 }
 
-constexpr auto kParameter129 = parameter_info("start_dim", "int64_t", "0", 0);
-constexpr auto kParameter130 = parameter_info("end_dim", "int64_t", "-1", 0);
-constexpr std::array k_flatten{&kParameter0, &kParameter129, &kParameter130};
+constexpr auto kParameter173 = parameter_info("start_dim", "int64_t", "0", 0);
+constexpr auto kParameter174 = parameter_info("end_dim", "int64_t", "-1", 0);
+constexpr std::array k_flatten{&kParameter0, &kParameter173, &kParameter174};
 void call_flatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t start_dim = 0;
@@ -2822,8 +3180,8 @@ void call_flatten(const Arguments& arguments, Results& results) {
   results.set(wick::flatten(x, start_dim, end_dim));
 }
 
-constexpr auto kParameter131 = parameter_info("sizes", "Shape", nullptr, 0);
-constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter131};
+constexpr auto kParameter175 = parameter_info("sizes", "Shape", nullptr, 0);
+constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter175};
 void call_unflatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2847,7 +3205,7 @@ void call_squeeze_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_squeeze_dim{&kParameter0, &kParameter125};
+constexpr std::array k_squeeze_dim{&kParameter0, &kParameter160};
 void call_squeeze_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2855,7 +3213,7 @@ void call_squeeze_dim(const Arguments& arguments, Results& results) {
   results.set(wick::squeeze(x, dim));
 }
 
-constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter125};
+constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter160};
 void call_squeeze_dim_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2881,7 +3239,7 @@ void call_unsqueeze_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_permute{&kParameter0, &kParameter110};
+constexpr std::array k_permute{&kParameter0, &kParameter147};
 void call_permute(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -2889,9 +3247,9 @@ void call_permute(const Arguments& arguments, Results& results) {
   results.set(wick::permute(x, dims));
 }
 
-constexpr auto kParameter132 = parameter_info("dim0", "int64_t", nullptr, 0);
-constexpr auto kParameter133 = parameter_info("dim1", "int64_t", nullptr, 0);
-constexpr std::array k_transpose{&kParameter0, &kParameter132, &kParameter133};
+constexpr auto kParameter176 = parameter_info("dim0", "int64_t", nullptr, 0);
+constexpr auto kParameter177 = parameter_info("dim1", "int64_t", nullptr, 0);
+constexpr std::array k_transpose{&kParameter0, &kParameter176, &kParameter177};
 void call_transpose(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -2900,7 +3258,7 @@ void call_transpose(const Arguments& arguments, Results& results) {
   results.set(wick::transpose(x, dim0, dim1));
 }
 
-constexpr std::array k_transpose_{&kParameter0, &kParameter132, &kParameter133};
+constexpr std::array k_transpose_{&kParameter0, &kParameter176, &kParameter177};
 void call_transpose_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -2932,9 +3290,9 @@ void call_mT(const Arguments& arguments, Results& results) {
   results.set(wick::mT(x));
 }
 
-constexpr auto kParameter134 = parameter_info("source", "Ints", nullptr, 0);
-constexpr auto kParameter135 = parameter_info("destination", "Ints", nullptr, 0);
-constexpr std::array k_movedim{&kParameter0, &kParameter134, &kParameter135};
+constexpr auto kParameter178 = parameter_info("source", "Ints", nullptr, 0);
+constexpr auto kParameter179 = parameter_info("destination", "Ints", nullptr, 0);
+constexpr std::array k_movedim{&kParameter0, &kParameter178, &kParameter179};
 void call_movedim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints source = {};
@@ -2943,7 +3301,7 @@ void call_movedim(const Arguments& arguments, Results& results) {
   results.set(wick::movedim(x, source, destination));
 }
 
-constexpr std::array k_expand{&kParameter0, &kParameter57};
+constexpr std::array k_expand{&kParameter0, &kParameter64};
 void call_expand(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -2959,7 +3317,7 @@ void call_expand_as(const Arguments& arguments, Results& results) {
   results.set(wick::expand_as(x, other));
 }
 
-constexpr std::array k_broadcast_to{&kParameter0, &kParameter57};
+constexpr std::array k_broadcast_to{&kParameter0, &kParameter64};
 void call_broadcast_to(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -2967,15 +3325,15 @@ void call_broadcast_to(const Arguments& arguments, Results& results) {
   results.set(wick::broadcast_to(x, shape));
 }
 
-constexpr std::array k_broadcast_tensors{&kParameter55};
+constexpr std::array k_broadcast_tensors{&kParameter62};
 void call_broadcast_tensors(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::broadcast_tensors(tensors));
 }
 
-constexpr auto kParameter136 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
-constexpr std::array k_meshgrid{&kParameter55, &kParameter136};
+constexpr auto kParameter180 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
+constexpr std::array k_meshgrid{&kParameter62, &kParameter180};
 void call_meshgrid(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   MeshgridOptions options;
@@ -2983,8 +3341,8 @@ void call_meshgrid(const Arguments& arguments, Results& results) {
   results.set(wick::meshgrid(tensors, options));
 }
 
-constexpr auto kParameter137 = parameter_info("sections", "int64_t", nullptr, 0);
-constexpr std::array k_tensor_split{&kParameter0, &kParameter137, &kParameter56};
+constexpr auto kParameter181 = parameter_info("sections", "int64_t", nullptr, 0);
+constexpr std::array k_tensor_split{&kParameter0, &kParameter181, &kParameter63};
 void call_tensor_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t sections = {};
@@ -2993,8 +3351,8 @@ void call_tensor_split(const Arguments& arguments, Results& results) {
   results.set(wick::tensor_split(x, sections, dim));
 }
 
-constexpr auto kParameter138 = parameter_info("indices", "Ints", nullptr, 0);
-constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter138, &kParameter56};
+constexpr auto kParameter182 = parameter_info("indices", "Ints", nullptr, 0);
+constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter182, &kParameter63};
 void call_tensor_split_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints indices = {};
@@ -3003,9 +3361,9 @@ void call_tensor_split_indices(const Arguments& arguments, Results& results) {
   results.set(wick::tensor_split_indices(x, indices, dim));
 }
 
-constexpr auto kParameter139 = parameter_info("dim1", "int64_t", "0", 0);
-constexpr auto kParameter140 = parameter_info("dim2", "int64_t", "1", 0);
-constexpr std::array k_diagonal{&kParameter0, &kParameter68, &kParameter139, &kParameter140};
+constexpr auto kParameter183 = parameter_info("dim1", "int64_t", "0", 0);
+constexpr auto kParameter184 = parameter_info("dim2", "int64_t", "1", 0);
+constexpr std::array k_diagonal{&kParameter0, &kParameter75, &kParameter183, &kParameter184};
 void call_diagonal(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t offset = 0;
@@ -3015,10 +3373,10 @@ void call_diagonal(const Arguments& arguments, Results& results) {
   results.set(wick::diagonal(x, offset, dim1, dim2));
 }
 
-constexpr auto kParameter141 = parameter_info("dimension", "int64_t", nullptr, 0);
-constexpr auto kParameter142 = parameter_info("size", "int64_t", nullptr, 0);
-constexpr auto kParameter143 = parameter_info("step", "int64_t", nullptr, 0);
-constexpr std::array k_unfold{&kParameter0, &kParameter141, &kParameter142, &kParameter143};
+constexpr auto kParameter185 = parameter_info("dimension", "int64_t", nullptr, 0);
+constexpr auto kParameter186 = parameter_info("size", "int64_t", nullptr, 0);
+constexpr auto kParameter187 = parameter_info("step", "int64_t", nullptr, 0);
+constexpr std::array k_unfold{&kParameter0, &kParameter185, &kParameter186, &kParameter187};
 void call_unfold(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dimension = {};
@@ -3028,8 +3386,8 @@ void call_unfold(const Arguments& arguments, Results& results) {
   results.set(wick::unfold(x, dimension, size, step));
 }
 
-constexpr auto kParameter144 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
-constexpr std::array k_as_strided{&kParameter0, &kParameter57, &kParameter59, &kParameter144};
+constexpr auto kParameter188 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
+constexpr std::array k_as_strided{&kParameter0, &kParameter64, &kParameter66, &kParameter188};
 void call_as_strided(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -3039,7 +3397,7 @@ void call_as_strided(const Arguments& arguments, Results& results) {
   results.set(wick::as_strided(x, shape, strides, options));
 }
 
-constexpr std::array k_as_strided_{&kParameter0, &kParameter57, &kParameter59, &kParameter144};
+constexpr std::array k_as_strided_{&kParameter0, &kParameter64, &kParameter66, &kParameter188};
 void call_as_strided_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -3057,7 +3415,7 @@ void call_detach(const Arguments& arguments, Results& results) {
   results.set(wick::detach(x));
 }
 
-constexpr std::array<OpEntry, 351> kOps{{
+constexpr std::array<OpEntry, 384> kOps{{
     {op_info("relu", "`max(x, 0)`. NaN stays.", "op", "Tensor", k_relu), call_relu},
     {op_info("relu_", "`relu`, in place.", "in_place", "Tensor", k_relu_), call_relu_},
     {op_info("leaky_relu", "`x` where it is positive, and `negative_slope * x` elsewhere.", "op", "Tensor", k_leaky_relu), call_leaky_relu},
@@ -3179,6 +3537,10 @@ constexpr std::array<OpEntry, 351> kOps{{
     {op_info("angle", "The angle of each element, in radians.", "op", "Tensor", k_angle), call_angle},
     {op_info("sgn", "`x / abs(x)`, which is 0 at 0.", "op", "Tensor", k_sgn), call_sgn},
     {op_info("sgn_", "`sgn`, in place.", "in_place", "Tensor", k_sgn_), call_sgn_},
+    {op_info("einsum", "Sums products over the letters that an equation such as \"bij,bjk->bik\" leaves out of its result. With no arrow, the result has \"...\" and then the letters that come once, in ASCII order. Of several operands, the pair with the smallest result goes first.", "op", "Tensor", k_einsum), call_einsum},
+    {op_info("tensordot", "Sums products over the last `dims` dimensions of `a` and the first of `b`.", "op", "Tensor", k_tensordot), call_tensordot},
+    {op_info("tensordot_dims", "Sums products over the dimensions `dims_a` of `a`, which meet `dims_b` of `b`.", "op", "Tensor", k_tensordot_dims), call_tensordot_dims},
+    {op_info("bilinear", "For each matrix of a weight [out, in1, in2], the form `x1 * matrix * x2` of the last dimensions.", "op", "Tensor", k_bilinear), call_bilinear},
     {op_info("conv2d", "Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's strides are channels-last, whatever the input's.", "op", "Tensor", k_conv2d), call_conv2d},
     {op_info("clone", "A copy, by default with the same stride order.", "op", "Tensor", k_clone), call_clone},
     {op_info("contiguous", "`x` if it has the memory format, by default row-major, and otherwise a copy that does.", "view", "Tensor", k_contiguous), call_contiguous},
@@ -3219,6 +3581,11 @@ constexpr std::array<OpEntry, 351> kOps{{
     {op_info("triu_", "`triu`, in place.", "in_place", "Tensor", k_triu_), call_triu_},
     {op_info("tril_indices", "The rows and the columns, as [2, N], of what `tril` keeps of a `row` by `col` matrix.", "op", "Tensor", k_tril_indices), call_tril_indices},
     {op_info("triu_indices", "The rows and the columns, as [2, N], of what `triu` keeps of a `row` by `col` matrix.", "op", "Tensor", k_triu_indices), call_triu_indices},
+    {op_info("vector_norm", "The norm of order `ord` over `dim`, or over everything. An order of 0 counts what is not zero, and an infinite one gives the largest or the smallest magnitude.", "op", "Tensor", k_vector_norm), call_vector_norm},
+    {op_info("normalize", "`x` divided by its norm of order `p` over `dim`.", "op", "Tensor", k_normalize), call_normalize},
+    {op_info("cosine_similarity", "The cosine of the angle between the vectors along `dim`.", "op", "Tensor", k_cosine_similarity), call_cosine_similarity},
+    {op_info("pairwise_distance", "The norm of `x1 - x2` along the last dimension.", "op", "Tensor", k_pairwise_distance), call_pairwise_distance},
+    {op_info("cdist", "The distances [..., P, R] from each row of [..., P, M] to each row of [..., R, M].", "op", "Tensor", k_cdist), call_cdist},
     {op_info("frac", "What `trunc` drops.", "op", "Tensor", k_frac), call_frac},
     {op_info("frac_", "`frac`, in place.", "in_place", "Tensor", k_frac_), call_frac_},
     {op_info("signbit", "Whether each element has its sign set, as -0 has.", "op", "Tensor", k_signbit), call_signbit},
@@ -3246,6 +3613,18 @@ constexpr std::array<OpEntry, 351> kOps{{
     {op_info("mse_loss", "The squared difference. Shapes that differ are an error, where PyTorch only warns.", "op", "Tensor", k_mse_loss), call_mse_loss},
     {op_info("nll_loss", "The negated log-probability of each target class, from [C], [N, C] or [N, C, ...].", "op", "Tensor", k_nll_loss), call_nll_loss},
     {op_info("cross_entropy", "`nll_loss` of `log_softmax`. The target holds class numbers, or probabilities in the shape of the logits.", "op", "Tensor", k_cross_entropy), call_cross_entropy},
+    {op_info("l1_loss", "The absolute difference.", "op", "Tensor", k_l1_loss), call_l1_loss},
+    {op_info("smooth_l1_loss", "`huber_loss` with a delta of beta, divided by beta.", "op", "Tensor", k_smooth_l1_loss), call_smooth_l1_loss},
+    {op_info("huber_loss", "Half the squared difference up to delta, and from there a straight line.", "op", "Tensor", k_huber_loss), call_huber_loss},
+    {op_info("binary_cross_entropy", "The cross-entropy of probabilities, with no logarithm below -100. A probability outside [0, 1] is an error on the CPU, and is not looked for on a GPU.", "op", "Tensor", k_binary_cross_entropy), call_binary_cross_entropy},
+    {op_info("binary_cross_entropy_with_logits", "`binary_cross_entropy` of `sigmoid(x)`, without its rounding.", "op", "Tensor", k_binary_cross_entropy_with_logits), call_binary_cross_entropy_with_logits},
+    {op_info("kl_div", "The Kullback-Leibler divergence of the log-probabilities `x` from the target.", "op", "Tensor", k_kl_div), call_kl_div},
+    {op_info("poisson_nll_loss", "The negated log-likelihood of counts, under Poisson rates.", "op", "Tensor", k_poisson_nll_loss), call_poisson_nll_loss},
+    {op_info("gaussian_nll_loss", "The negated log-likelihood of the target, under normal distributions with the means `x`. The variance is a number, or has the shape of `x`, in which one size may be 1 or the last may be left out. A negative one is an error on the CPU, and counts as eps on a GPU.", "op", "Tensor", k_gaussian_nll_loss), call_gaussian_nll_loss},
+    {op_info("margin_ranking_loss", "How far `target * (x1 - x2)` falls short of the margin.", "op", "Tensor", k_margin_ranking_loss), call_margin_ranking_loss},
+    {op_info("cosine_embedding_loss", "For each pair of rows, 1 less their cosine where the target is 1, and how far the cosine exceeds the margin where it is -1.", "op", "Tensor", k_cosine_embedding_loss), call_cosine_embedding_loss},
+    {op_info("triplet_margin_loss", "How far the negative falls short of being a margin further from the anchor than the positive.", "op", "Tensor", k_triplet_margin_loss), call_triplet_margin_loss},
+    {op_info("ctc_loss", "The connectionist temporal classification loss of `log_softmax` outputs, [T, N, C] or [T, C]. The targets are padded to [N, S], or joined in one vector. The lengths may be on the input's device, where only joined targets make the host wait, or on the CPU.", "op", "Tensor", k_ctc_loss), call_ctc_loss},
     {op_info("batch_norm", "Normalises each channel of [N, C, ...], then scales, shifts and activates it. In training, the running statistics may be undefined.", "op", "Tensor", k_batch_norm), call_batch_norm},
     {op_info("max_pool2d", "The largest value in each window of [N, C, H, W] or [C, H, W]. NaN wins.", "op", "Tensor", k_max_pool2d), call_max_pool2d},
     {op_info("avg_pool2d", "The mean of each window of [N, C, H, W] or [C, H, W].", "op", "Tensor", k_avg_pool2d), call_avg_pool2d},
@@ -3255,6 +3634,16 @@ constexpr std::array<OpEntry, 351> kOps{{
     {op_info("bmm", "The products of two equally long batches of matrices.", "op", "Tensor", k_bmm), call_bmm},
     {op_info("dot", "The inner product of two vectors.", "op", "Tensor", k_dot), call_dot},
     {op_info("linear", "`activation(matmul(x, weight.t()) + bias + residual)`, in one pass.", "op", "Tensor", k_linear), call_linear},
+    {op_info("mv", "The product of a matrix and a vector.", "op", "Tensor", k_mv), call_mv},
+    {op_info("addmm", "`beta * x + alpha * mm(a, b)`.", "op", "Tensor", k_addmm), call_addmm},
+    {op_info("addmm_", "`addmm`, in place.", "in_place", "Tensor", k_addmm_), call_addmm_},
+    {op_info("addmv", "`beta * x + alpha * mv(a, b)`.", "op", "Tensor", k_addmv), call_addmv},
+    {op_info("addmv_", "`addmv`, in place.", "in_place", "Tensor", k_addmv_), call_addmv_},
+    {op_info("baddbmm", "`beta * x + alpha * bmm(a, b)`.", "op", "Tensor", k_baddbmm), call_baddbmm},
+    {op_info("baddbmm_", "`baddbmm`, in place.", "in_place", "Tensor", k_baddbmm_), call_baddbmm_},
+    {op_info("outer", "The matrix of each element of the vector `a` times each of the vector `b`.", "op", "Tensor", k_outer), call_outer},
+    {op_info("kron", "The Kronecker product: a block `b` for each element of `a`, scaled by it.", "op", "Tensor", k_kron), call_kron},
+    {op_info("cross", "The cross product of the vectors of 3 along `dim`. It is PyTorch's `linalg.cross`.", "op", "Tensor", k_cross), call_cross},
     {op_info("rand", "Uniform draws from [0, 1).", "op", "Tensor", k_rand), call_rand},
     {op_info("randn", "Normal draws with mean 0 and variance 1.", "op", "Tensor", k_randn), call_randn},
     {op_info("randint", "Uniform integers from [low, high), as int64 by default.", "op", "Tensor", k_randint), call_randint},
@@ -3293,6 +3682,8 @@ constexpr std::array<OpEntry, 351> kOps{{
     {op_info("argmin", "Where the smallest value first stands along `dim`, or in the flattened tensor.", "op", "Tensor", k_argmin), call_argmin},
     {op_info("any", "Whether any element over `dim`, or over everything, is not zero.", "op", "Tensor", k_any), call_any},
     {op_info("all", "Whether no element over `dim`, or over everything, is zero.", "op", "Tensor", k_all), call_all},
+    {op_info("interpolate", "Resizes the 1 to 3 spatial dimensions of [N, C, ...], which holds floats or uint8.", "op", "Tensor", k_interpolate), call_interpolate},
+    {op_info("grid_sample", "Samples [N, C, H, W] at the points [N, H', W', 2], or a volume at [N, D', H', W', 3]. A point starts with its place along the width, and each place runs from -1 to 1.", "op", "Tensor", k_grid_sample), call_grid_sample},
     {op_info("exp2", "Raises 2 to each element.", "op", "Tensor", k_exp2), call_exp2},
     {op_info("exp2_", "`exp2`, in place.", "in_place", "Tensor", k_exp2_), call_exp2_},
     {op_info("log2", "The logarithm to base 2.", "op", "Tensor", k_log2), call_log2},

@@ -15,19 +15,46 @@ consteval CastPolicy policy_of(std::string_view op) {
   if (op == "softmax") return CastPolicy::GpuFloat32;
   if (op == "log_softmax") return CastPolicy::GpuFloat32;
   if (op == "pow") return CastPolicy::GpuFloat32;
+  if (op == "einsum") return CastPolicy::Lower;
+  if (op == "tensordot") return CastPolicy::Lower;
+  if (op == "tensordot_dims") return CastPolicy::Lower;
+  if (op == "bilinear") return CastPolicy::GpuPromote;
   if (op == "conv2d") return CastPolicy::Lower;
+  if (op == "vector_norm") return CastPolicy::GpuFloat32;
+  if (op == "normalize") return CastPolicy::GpuFloat32;
+  if (op == "cosine_similarity") return CastPolicy::GpuFloat32;
+  if (op == "pairwise_distance") return CastPolicy::GpuFloat32;
+  if (op == "cdist") return CastPolicy::Float32;
   if (op == "scatter_add") return CastPolicy::GpuPromote;
   if (op == "mse_loss") return CastPolicy::Float32;
   if (op == "nll_loss") return CastPolicy::Float32;
   if (op == "cross_entropy") return CastPolicy::Float32;
+  if (op == "l1_loss") return CastPolicy::Float32;
+  if (op == "smooth_l1_loss") return CastPolicy::Float32;
+  if (op == "huber_loss") return CastPolicy::Float32;
+  if (op == "binary_cross_entropy") return CastPolicy::Float32;
+  if (op == "binary_cross_entropy_with_logits") return CastPolicy::Float32;
+  if (op == "kl_div") return CastPolicy::Float32;
+  if (op == "poisson_nll_loss") return CastPolicy::Float32;
+  if (op == "gaussian_nll_loss") return CastPolicy::GpuFloat32;
+  if (op == "margin_ranking_loss") return CastPolicy::Float32;
+  if (op == "cosine_embedding_loss") return CastPolicy::Float32;
+  if (op == "triplet_margin_loss") return CastPolicy::Float32;
+  if (op == "ctc_loss") return CastPolicy::Float32;
   if (op == "matmul") return CastPolicy::Lower;
   if (op == "mm") return CastPolicy::Lower;
   if (op == "bmm") return CastPolicy::Lower;
   if (op == "dot") return CastPolicy::GpuPromote;
   if (op == "linear") return CastPolicy::Lower;
+  if (op == "mv") return CastPolicy::Lower;
+  if (op == "addmm") return CastPolicy::Lower;
+  if (op == "addmv") return CastPolicy::Lower;
+  if (op == "baddbmm") return CastPolicy::Lower;
   if (op == "sum") return CastPolicy::GpuFloat32;
   if (op == "prod") return CastPolicy::Float32;
   if (op == "logsumexp") return CastPolicy::GpuFloat32;
+  if (op == "interpolate") return CastPolicy::GpuFloat32;
+  if (op == "grid_sample") return CastPolicy::Float32;
   if (op == "log2") return CastPolicy::GpuFloat32;
   if (op == "log10") return CastPolicy::GpuFloat32;
   if (op == "erfinv") return CastPolicy::GpuFloat32;
@@ -47,10 +74,22 @@ consteval CastPolicy policy_of(std::string_view op) {
 }
 
 template <class Options, class Visit>
+  requires std::same_as<const Options, const BilinearOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.bias);
+}
+
+template <class Options, class Visit>
   requires std::same_as<const Options, const ConvOptions>
 void for_each_tensor(Options& options, const Visit& visit) {
   visit(options.bias);
   visit(options.residual);
+}
+
+template <class Options, class Visit>
+  requires std::same_as<const Options, const LossOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.weight);
 }
 
 template <class Options, class Visit>
@@ -63,6 +102,25 @@ template <class Options, class Visit>
   requires std::same_as<const Options, const CrossEntropyOptions>
 void for_each_tensor(Options& options, const Visit& visit) {
   visit(options.weight);
+}
+
+template <class Options, class Visit>
+  requires std::same_as<const Options, const HuberLossOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.weight);
+}
+
+template <class Options, class Visit>
+  requires std::same_as<const Options, const BinaryCrossEntropyOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.weight);
+}
+
+template <class Options, class Visit>
+  requires std::same_as<const Options, const BinaryCrossEntropyWithLogitsOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.weight);
+  visit(options.pos_weight);
 }
 
 template <class Options, class Visit>

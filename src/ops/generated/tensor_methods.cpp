@@ -592,6 +592,22 @@ Tensor Tensor::sgn_() const {
   return wick::sgn_(*this);
 }
 
+Tensor Tensor::tensordot(const Tensor& b, std::int64_t dims) const {
+  return wick::tensordot(*this, b, dims);
+}
+
+Tensor Tensor::tensordot(const Tensor& b, const Ints& dims_a, const Ints& dims_b) const {
+  return wick::tensordot(*this, b, dims_a, dims_b);
+}
+
+Tensor Tensor::bilinear(const Tensor& x2, const Tensor& weight) const {
+  return wick::bilinear(*this, x2, weight);
+}
+
+Tensor Tensor::bilinear(const Tensor& x2, const Tensor& weight, const BilinearOptions& options) const {
+  return wick::bilinear(*this, x2, weight, options);
+}
+
 Tensor Tensor::conv2d(const Tensor& weight) const {
   return wick::conv2d(*this, weight);
 }
@@ -744,6 +760,46 @@ Tensor Tensor::triu_(const DiagonalOptions& options) const {
   return wick::triu_(*this, options);
 }
 
+Tensor Tensor::vector_norm(double ord, const Ints& dim, Flag keepdim) const {
+  return wick::vector_norm(*this, ord, dim, keepdim);
+}
+
+Tensor Tensor::vector_norm(double ord, const Ints& dim, Flag keepdim, const NormOptions& options) const {
+  return wick::vector_norm(*this, ord, dim, keepdim, options);
+}
+
+Tensor Tensor::normalize(double p, const Ints& dim) const {
+  return wick::normalize(*this, p, dim);
+}
+
+Tensor Tensor::normalize(double p, const Ints& dim, const NormalizeOptions& options) const {
+  return wick::normalize(*this, p, dim, options);
+}
+
+Tensor Tensor::cosine_similarity(const Tensor& x2, std::int64_t dim) const {
+  return wick::cosine_similarity(*this, x2, dim);
+}
+
+Tensor Tensor::cosine_similarity(const Tensor& x2, std::int64_t dim, const CosineSimilarityOptions& options) const {
+  return wick::cosine_similarity(*this, x2, dim, options);
+}
+
+Tensor Tensor::pairwise_distance(const Tensor& x2, Flag keepdim) const {
+  return wick::pairwise_distance(*this, x2, keepdim);
+}
+
+Tensor Tensor::pairwise_distance(const Tensor& x2, Flag keepdim, const PairwiseDistanceOptions& options) const {
+  return wick::pairwise_distance(*this, x2, keepdim, options);
+}
+
+Tensor Tensor::cdist(const Tensor& x2) const {
+  return wick::cdist(*this, x2);
+}
+
+Tensor Tensor::cdist(const Tensor& x2, const CdistOptions& options) const {
+  return wick::cdist(*this, x2, options);
+}
+
 Tensor Tensor::frac() const {
   return wick::frac(*this);
 }
@@ -872,6 +928,102 @@ Tensor Tensor::cross_entropy(const Tensor& target, const CrossEntropyOptions& op
   return wick::cross_entropy(*this, target, options);
 }
 
+Tensor Tensor::l1_loss(const Tensor& target) const {
+  return wick::l1_loss(*this, target);
+}
+
+Tensor Tensor::l1_loss(const Tensor& target, const LossOptions& options) const {
+  return wick::l1_loss(*this, target, options);
+}
+
+Tensor Tensor::smooth_l1_loss(const Tensor& target) const {
+  return wick::smooth_l1_loss(*this, target);
+}
+
+Tensor Tensor::smooth_l1_loss(const Tensor& target, const SmoothL1LossOptions& options) const {
+  return wick::smooth_l1_loss(*this, target, options);
+}
+
+Tensor Tensor::huber_loss(const Tensor& target) const {
+  return wick::huber_loss(*this, target);
+}
+
+Tensor Tensor::huber_loss(const Tensor& target, const HuberLossOptions& options) const {
+  return wick::huber_loss(*this, target, options);
+}
+
+Tensor Tensor::binary_cross_entropy(const Tensor& target) const {
+  return wick::binary_cross_entropy(*this, target);
+}
+
+Tensor Tensor::binary_cross_entropy(const Tensor& target, const BinaryCrossEntropyOptions& options) const {
+  return wick::binary_cross_entropy(*this, target, options);
+}
+
+Tensor Tensor::binary_cross_entropy_with_logits(const Tensor& target) const {
+  return wick::binary_cross_entropy_with_logits(*this, target);
+}
+
+Tensor Tensor::binary_cross_entropy_with_logits(const Tensor& target, const BinaryCrossEntropyWithLogitsOptions& options) const {
+  return wick::binary_cross_entropy_with_logits(*this, target, options);
+}
+
+Tensor Tensor::kl_div(const Tensor& target) const {
+  return wick::kl_div(*this, target);
+}
+
+Tensor Tensor::kl_div(const Tensor& target, const KlDivOptions& options) const {
+  return wick::kl_div(*this, target, options);
+}
+
+Tensor Tensor::poisson_nll_loss(const Tensor& target) const {
+  return wick::poisson_nll_loss(*this, target);
+}
+
+Tensor Tensor::poisson_nll_loss(const Tensor& target, const PoissonNllLossOptions& options) const {
+  return wick::poisson_nll_loss(*this, target, options);
+}
+
+Tensor Tensor::gaussian_nll_loss(const Tensor& target, const Operand& var) const {
+  return wick::gaussian_nll_loss(*this, target, var);
+}
+
+Tensor Tensor::gaussian_nll_loss(const Tensor& target, const Operand& var, const GaussianNllLossOptions& options) const {
+  return wick::gaussian_nll_loss(*this, target, var, options);
+}
+
+Tensor Tensor::margin_ranking_loss(const Tensor& x2, const Tensor& target) const {
+  return wick::margin_ranking_loss(*this, x2, target);
+}
+
+Tensor Tensor::margin_ranking_loss(const Tensor& x2, const Tensor& target, const MarginLossOptions& options) const {
+  return wick::margin_ranking_loss(*this, x2, target, options);
+}
+
+Tensor Tensor::cosine_embedding_loss(const Tensor& x2, const Tensor& target) const {
+  return wick::cosine_embedding_loss(*this, x2, target);
+}
+
+Tensor Tensor::cosine_embedding_loss(const Tensor& x2, const Tensor& target, const MarginLossOptions& options) const {
+  return wick::cosine_embedding_loss(*this, x2, target, options);
+}
+
+Tensor Tensor::triplet_margin_loss(const Tensor& positive, const Tensor& negative) const {
+  return wick::triplet_margin_loss(*this, positive, negative);
+}
+
+Tensor Tensor::triplet_margin_loss(const Tensor& positive, const Tensor& negative, const TripletMarginLossOptions& options) const {
+  return wick::triplet_margin_loss(*this, positive, negative, options);
+}
+
+Tensor Tensor::ctc_loss(const Tensor& targets, const Tensor& input_lengths, const Tensor& target_lengths) const {
+  return wick::ctc_loss(*this, targets, input_lengths, target_lengths);
+}
+
+Tensor Tensor::ctc_loss(const Tensor& targets, const Tensor& input_lengths, const Tensor& target_lengths, const CtcLossOptions& options) const {
+  return wick::ctc_loss(*this, targets, input_lengths, target_lengths, options);
+}
+
 Tensor Tensor::batch_norm(const OptionalTensor& running_mean, const OptionalTensor& running_var) const {
   return wick::batch_norm(*this, running_mean, running_var);
 }
@@ -922,6 +1074,70 @@ Tensor Tensor::linear(const Tensor& weight) const {
 
 Tensor Tensor::linear(const Tensor& weight, const LinearOptions& options) const {
   return wick::linear(*this, weight, options);
+}
+
+Tensor Tensor::mv(const Tensor& b) const {
+  return wick::mv(*this, b);
+}
+
+Tensor Tensor::addmm(const Tensor& a, const Tensor& b) const {
+  return wick::addmm(*this, a, b);
+}
+
+Tensor Tensor::addmm(const Tensor& a, const Tensor& b, const AddProductOptions& options) const {
+  return wick::addmm(*this, a, b, options);
+}
+
+Tensor Tensor::addmm_(const Tensor& a, const Tensor& b) const {
+  return wick::addmm_(*this, a, b);
+}
+
+Tensor Tensor::addmm_(const Tensor& a, const Tensor& b, const AddProductOptions& options) const {
+  return wick::addmm_(*this, a, b, options);
+}
+
+Tensor Tensor::addmv(const Tensor& a, const Tensor& b) const {
+  return wick::addmv(*this, a, b);
+}
+
+Tensor Tensor::addmv(const Tensor& a, const Tensor& b, const AddProductOptions& options) const {
+  return wick::addmv(*this, a, b, options);
+}
+
+Tensor Tensor::addmv_(const Tensor& a, const Tensor& b) const {
+  return wick::addmv_(*this, a, b);
+}
+
+Tensor Tensor::addmv_(const Tensor& a, const Tensor& b, const AddProductOptions& options) const {
+  return wick::addmv_(*this, a, b, options);
+}
+
+Tensor Tensor::baddbmm(const Tensor& a, const Tensor& b) const {
+  return wick::baddbmm(*this, a, b);
+}
+
+Tensor Tensor::baddbmm(const Tensor& a, const Tensor& b, const AddProductOptions& options) const {
+  return wick::baddbmm(*this, a, b, options);
+}
+
+Tensor Tensor::baddbmm_(const Tensor& a, const Tensor& b) const {
+  return wick::baddbmm_(*this, a, b);
+}
+
+Tensor Tensor::baddbmm_(const Tensor& a, const Tensor& b, const AddProductOptions& options) const {
+  return wick::baddbmm_(*this, a, b, options);
+}
+
+Tensor Tensor::outer(const Tensor& b) const {
+  return wick::outer(*this, b);
+}
+
+Tensor Tensor::kron(const Tensor& b) const {
+  return wick::kron(*this, b);
+}
+
+Tensor Tensor::cross(const Tensor& b, std::int64_t dim) const {
+  return wick::cross(*this, b, dim);
 }
 
 Tensor Tensor::rand_like() const {
@@ -1122,6 +1338,22 @@ Tensor Tensor::any(const Ints& dim, Flag keepdim) const {
 
 Tensor Tensor::all(const Ints& dim, Flag keepdim) const {
   return wick::all(*this, dim, keepdim);
+}
+
+Tensor Tensor::interpolate() const {
+  return wick::interpolate(*this);
+}
+
+Tensor Tensor::interpolate(const InterpolateOptions& options) const {
+  return wick::interpolate(*this, options);
+}
+
+Tensor Tensor::grid_sample(const Tensor& grid) const {
+  return wick::grid_sample(*this, grid);
+}
+
+Tensor Tensor::grid_sample(const Tensor& grid, const GridSampleOptions& options) const {
+  return wick::grid_sample(*this, grid, options);
 }
 
 Tensor Tensor::exp2() const {

@@ -1,0 +1,67 @@
+// Norms and distances
+#pragma once
+
+#include <wick/tensor.hpp>
+
+namespace wick {
+
+/// When `cdist` finds Euclidean distances by a product, which is faster and rounds more. It is
+/// necessary for over 25 rows.
+enum class CdistMode : std::uint8_t {
+  UseMmForEuclidDistIfNecessary = 0,
+  UseMmForEuclidDist = 1,
+  DonotUseMmForEuclidDist = 2
+};
+
+struct NormOptions {
+  /// The input is cast to this first.
+  std::optional<DType> dtype = {};
+};
+
+struct NormalizeOptions {
+  /// The least that is divided by.
+  double eps = 1e-12;
+};
+
+struct CosineSimilarityOptions {
+  /// The least that each vector is divided by.
+  double eps = 1e-8;
+};
+
+struct PairwiseDistanceOptions {
+  double p = 2;
+  /// Added to each difference.
+  double eps = 1e-6;
+};
+
+struct CdistOptions {
+  double p = 2;
+  CdistMode compute_mode = CdistMode::UseMmForEuclidDistIfNecessary;
+};
+
+/// The norm of order `ord` over `dim`, or over everything. An order of 0 counts what is not zero,
+/// and an infinite one gives the largest or the smallest magnitude.
+WICK_OP(vector_norm, gpu_float32)
+Tensor vector_norm(const Tensor& x, double ord = 2, const Ints& dim = {}, Flag keepdim = false,
+                   const NormOptions& options = {});
+
+/// `x` divided by its norm of order `p` over `dim`.
+WICK_OP(normalize, gpu_float32)
+Tensor normalize(const Tensor& x, double p = 2, const Ints& dim = 1,
+                 const NormalizeOptions& options = {});
+
+/// The cosine of the angle between the vectors along `dim`.
+WICK_OP(cosine_similarity, gpu_float32)
+Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, std::int64_t dim = 1,
+                         const CosineSimilarityOptions& options = {});
+
+/// The norm of `x1 - x2` along the last dimension.
+WICK_OP(pairwise_distance, gpu_float32)
+Tensor pairwise_distance(const Tensor& x1, const Tensor& x2, Flag keepdim = false,
+                         const PairwiseDistanceOptions& options = {});
+
+/// The distances [..., P, R] from each row of [..., P, M] to each row of [..., R, M].
+WICK_OP(cdist, float32)
+Tensor cdist(const Tensor& x1, const Tensor& x2, const CdistOptions& options = {});
+
+}  // namespace wick

@@ -1,0 +1,129 @@
+// The products that are a few steps around `matmul` or `mul`.
+#include "ops/dimensions.hpp"
+#include "ops/elementwise.hpp"
+
+namespace wick {
+namespace {
+
+using Product = Tensor (*)(const Tensor&, const Tensor&);
+
+bool is_exactly(const Scalar& number, double value) {
+  return number.real() == value && number.imag() == 0;
+}
+
+Tensor scaled(const Tensor& x, const Scalar& factor) {
+  return is_exactly(factor, 1) ? x : x * scalar_tensor(factor, x.dtype());
+}
+
+Tensor add_product(Product product, const Tensor& x, const Tensor& a, const Tensor& b,
+                   const AddProductOptions& options) {
+  check_dtype(x, a.dtype(), "the input, like the factors,");
+  check_dtype(b, a.dtype(), "the second factor, like the first,");
+  check_fits(options.beta, x.dtype());
+  check_fits(options.alpha, x.dtype());
+  // The CPU multiplies half floats in float32 anyway, so there the product need not be rounded.
+  const Tensor term = a.device().is_cpu() ? product(widened_if_half(a), widened_if_half(b))
+                                          : widened_if_half(product(a, b));
+  if (!broadcasts_to(x.shape(), term.shape()))
+    fail(ErrorKind::Shape, "an input of {} does not fit a product of {}", x.shape(), term.shape());
+  Tensor start;
+  if (is_exactly(options.beta, 0)) {
+    start = zeros({}, {term.dtype(), x.device()});
+    record_constant(start, x);
+  } else {
+    start = scaled(widened_if_half(x), options.beta);
+  }
+  return to(start + scaled(term, options.alpha), x.dtype());
+}
+
+Tensor overwrite_whole(const Tensor& x, const Tensor& result) {
+  check_shape(x, result.shape(), "the tensor, like the product,");
+  return overwrite(x, result);
+}
+
+}  // namespace
+
+Tensor mv(const Tensor& a, const Tensor& b) {
+  const Op op("mv");
+  WICK_AUTOCAST(mv, a, b);
+  if (a.dim() != 2 || b.dim() != 1)
+    fail(ErrorKind::Shape, "the tensors must be a matrix and a vector, not {} and {}", a.shape(),
+         b.shape());
+  return matmul(a, b);
+}
+
+Tensor addmm(const Tensor& x, const Tensor& a, const Tensor& b, const AddProductOptions& options) {
+  const Op op("addmm");
+  WICK_AUTOCAST(addmm, x, a, b, options);
+  return add_product(mm, x, a, b, options);
+}
+
+Tensor addmm_(const Tensor& x, const Tensor& a, const Tensor& b, const AddProductOptions& options) {
+  const Op op("addmm_");
+  return overwrite_whole(x, addmm(x, a, b, options));
+}
+
+Tensor addmv(const Tensor& x, const Tensor& a, const Tensor& b, const AddProductOptions& options) {
+  const Op op("addmv");
+  WICK_AUTOCAST(addmv, x, a, b, options);
+  return add_product(mv, x, a, b, options);
+}
+
+Tensor addmv_(const Tensor& x, const Tensor& a, const Tensor& b, const AddProductOptions& options) {
+  const Op op("addmv_");
+  return overwrite_whole(x, addmv(x, a, b, options));
+}
+
+Tensor baddbmm(const Tensor& x, const Tensor& a, const Tensor& b,
+               const AddProductOptions& options) {
+  const Op op("baddbmm");
+  WICK_AUTOCAST(baddbmm, x, a, b, options);
+  return add_product(bmm, x, a, b, options);
+}
+
+Tensor baddbmm_(const Tensor& x, const Tensor& a, const Tensor& b,
+                const AddProductOptions& options) {
+  const Op op("baddbmm_");
+  return overwrite_whole(x, baddbmm(x, a, b, options));
+}
+
+Tensor outer(const Tensor& a, const Tensor& b) {
+  const Op op("outer");
+  if (a.dim() != 1 || b.dim() != 1)
+    fail(ErrorKind::Shape, "both tensors must be 1-d, not {} and {}", a.shape(), b.shape());
+  return unsqueeze(a, 1) * b;
+}
+
+Tensor kron(const Tensor& a, const Tensor& b) {
+  const Op op("kron");
+  const int64_t rank = std::max(a.dim(), b.dim());
+  const DType dtype = result_type({a, b});
+  // Row-major factors give a row-major product, which merges with no copy.
+  const Tensor blocks = contiguous(raised_to_rank(to(a, dtype), rank));
+  const Tensor block = contiguous(raised_to_rank(to(b, dtype), rank));
+  Shape outside;
+  Shape inside;
+  Shape shape;
+  for (int64_t dim = 0; dim < rank; ++dim) {
+    outside = with_sizes(outside, {blocks.size(dim), 1});
+    inside = with_sizes(inside, {1, block.size(dim)});
+    shape.push_back(checked_mul(blocks.size(dim), block.size(dim)));
+  }
+  return reshape(view(blocks, outside) * view(block, inside), shape);
+}
+
+Tensor cross(const Tensor& a, const Tensor& b, int64_t dim) {
+  const Op op("cross");
+  if (a.dim() != b.dim() || a.size(dim) != 3 || b.size(dim) != 3) {
+    fail(ErrorKind::Shape,
+         "{} and {} must have as many dimensions, and a size of 3 in dimension {}", a.shape(),
+         b.shape(), dim);
+  }
+  check_dtype(b, a.dtype(), "the second tensor, like the first,");
+  const std::vector<Tensor> u = unbind(widened_if_half(a), dim);
+  const std::vector<Tensor> v = unbind(widened_if_half(b), dim);
+  const auto minor = [&](int i, int j) { return u[i] * v[j] - u[j] * v[i]; };
+  return to(stack({minor(1, 2), minor(2, 0), minor(0, 1)}, dim), a.dtype());
+}
+
+}  // namespace wick

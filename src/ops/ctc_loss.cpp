@@ -1,0 +1,124 @@
+// A path through a target of S labels has 2S + 1 states: the labels, and blanks around each. The
+// loss sums over all paths, one time step after another, and autograd runs those steps backward.
+#include <limits>
+
+#include "ops/dimensions.hpp"
+#include "ops/loss.hpp"
+
+namespace wick {
+namespace {
+
+/// Stands for the logarithm of zero, since two infinities would have a gradient of NaN.
+constexpr double kImpossible = -1e30;
+
+Tensor as_integers(const Tensor& x, const char* name) {
+  if (category(x.dtype()) != Category::Integer)
+    fail(ErrorKind::DType, "{} must be integers, not {}", name, x.dtype());
+  return to(x, DType::Int64);
+}
+
+/// As [N, 1].
+Tensor checked_lengths(const Tensor& given, const char* name, int64_t count, int64_t most) {
+  if (given.dim() > 1 || given.numel() != count)
+    fail(ErrorKind::Shape, "{} must hold {} lengths, not {}", name, count, given.shape());
+  const Tensor lengths = reshape(as_integers(given, name), {count, 1});
+  refuse_on_cpu(
+      lengths, [&] { return logical_or(lengths<0, lengths> most); },
+      text("{} must be from 0 to {}", name, most).c_str());
+  return lengths;
+}
+
+/// [N, S] on `device`, with blanks after the end of each target.
+Tensor padded_targets(const Tensor& targets, const Tensor& given_lengths, int64_t blank,
+                      Device device) {
+  const bool joined = targets.dim() == 1;
+  const int64_t longest = joined || given_lengths.device().is_cpu()
+                              ? max(given_lengths).item<int64_t>()
+                              : targets.size(1);
+  if (joined && sum(given_lengths).item<int64_t>() != targets.numel()) {
+    fail(ErrorKind::Shape, "the target lengths add up to {}, but there are {} joined labels",
+         sum(given_lengths).item<int64_t>(), targets.numel());
+  }
+  const Tensor labels = to(as_integers(targets, "the targets"), device);
+  const Tensor lengths = to(given_lengths, device);
+  const Tensor places = arange(longest, {.device = device});
+  const Tensor used = places < lengths;
+  if (!joined) return where(used, narrow(labels, 1, 0, longest), blank);
+  const Tensor starts = sum(tril(expand(t(lengths), {lengths.size(0), -1}), {-1}), 1, true);
+  return where(
+      used, view(gather(labels, 0, flatten(where(used, starts + places, 0))), used.shape()), blank);
+}
+
+/// The log-probability [T + 1, N, states] of being in each state after each number of steps.
+Tensor forward_variables(const Tensor& emissions, const Tensor& states) {
+  const int64_t count = states.size(1);
+  const TensorOptions like{emissions.dtype(), emissions.device()};
+  // A path may jump over a blank only between two labels that differ.
+  const Tensor jumps = masked_fill(zeros(states.shape(), like),
+                                   states == pad(states, {2, 0}).narrow(1, 0, count), kImpossible);
+  std::vector<Tensor> steps{
+      pad(zeros({states.size(0), 1}, like), {0, count - 1}, {.value = kImpossible})};
+  for (const Tensor& emitted : unbind(emissions)) {
+    const Tensor earlier = pad(steps.back(), {2, 0}, {.value = kImpossible});
+    const Tensor arriving =
+        logaddexp(narrow(earlier, 1, 1, count), narrow(earlier, 1, 0, count) + jumps);
+    steps.push_back(logaddexp(steps.back(), arriving) + emitted);
+  }
+  return stack(steps);
+}
+
+/// For [T, N, C], [N, S], [N, 1] and [N, 1].
+Tensor losses_of(const Tensor& log_probs, const Tensor& labels, const Tensor& input_lengths,
+                 const Tensor& target_lengths, const CtcLossOptions& options) {
+  const PadOptions blanks{.value = options.blank};
+  const Tensor states = pad(flatten(pad(unsqueeze(labels, 2), {1, 0}, blanks), 1), {0, 1}, blanks);
+  const Tensor times = lying_along(arange(log_probs.size(0), {.device = log_probs.device()}), 0, 3);
+  const Tensor scores =
+      clamp_min(where(times < input_lengths, log_probs, kImpossible), kImpossible);
+  const Tensor emissions = gather(scores, 2, expand(states, {log_probs.size(0), -1, -1}));
+  const Tensor last = gather(forward_variables(emissions, states), 0,
+                             expand(input_lengths, {1, -1, states.size(1)}))[0];
+
+  // A path ends on the last label or on the blank after it.
+  const Tensor ends = 2 * target_lengths + arange(2, {.device = log_probs.device()});
+  Tensor losses = -logsumexp(gather(pad(last, {1, 0}, {.value = kImpossible}), 1, ends), 1);
+  if (is_recorded({log_probs})) {
+    // PyTorch's gradient has the probabilities added to it, which a `log_softmax` takes out again.
+    const Tensor mass = sum(exp(scores), {0, 2});
+    losses = losses + (mass - detach(mass));
+  }
+  return masked_fill(losses, losses > -kImpossible / 2,
+                     options.zero_infinity ? 0 : std::numeric_limits<double>::infinity());
+}
+
+}  // namespace
+
+Tensor ctc_loss(const Tensor& log_probs, const Tensor& targets, const Tensor& input_lengths,
+                const Tensor& target_lengths, const CtcLossOptions& options) {
+  const Op op("ctc_loss");
+  WICK_AUTOCAST(ctc_loss, log_probs, targets, input_lengths, target_lengths, options);
+  if ((log_probs.dim() != 2 && log_probs.dim() != 3) || log_probs.numel() == 0) {
+    fail(ErrorKind::Shape, "the input must be [T, N, C] or [T, C], and not empty, not {}",
+         log_probs.shape());
+  }
+  check_floating(log_probs, "the input");
+  const bool batched = log_probs.dim() == 3;
+  const Tensor x = widened(batched ? log_probs : unsqueeze(log_probs, 1));
+  const Tensor labels = batched ? targets : raised_to_rank(targets, 2);
+  if (labels.dim() != 1 && (labels.dim() != 2 || labels.size(0) != x.size(1)))
+    fail(ErrorKind::Shape, "the targets must be [{}, S] or one vector, not {}", x.size(1),
+         targets.shape());
+  if (options.blank < 0 || options.blank >= x.size(2))
+    fail(ErrorKind::Index, "the blank {} is not one of the {} classes", options.blank, x.size(2));
+  const Tensor steps = checked_lengths(input_lengths, "input_lengths", x.size(1), x.size(0));
+  const Tensor lengths =
+      checked_lengths(target_lengths, "target_lengths", x.size(1), labels.size(-1));
+
+  const Tensor counts = to(lengths, x.device());
+  Tensor losses = losses_of(x, padded_targets(labels, lengths, options.blank, x.device()),
+                            to(steps, x.device()), counts, options);
+  if (options.reduction == Reduction::Mean) losses = losses / clamp_min(flatten(counts), 1);
+  return to(reduced(batched ? losses : losses[0], options.reduction), log_probs.dtype());
+}
+
+}  // namespace wick

@@ -1,0 +1,178 @@
+#include <cmath>
+
+#include "ops/dimensions.hpp"
+
+namespace wick {
+namespace {
+
+/// `a / b`, or 0 where `b` is, in its gradients too.
+Tensor divided_or_zero(const Tensor& a, const Tensor& b) {
+  const Tensor zero = b == 0;
+  return where(zero, 0, a / where(zero, 1, b));
+}
+
+/// These two keep the dimensions that they reduce.
+Tensor norm_values(const Tensor& x, double order, const Ints& dims) {
+  if (order == 0) return to(sum(x != 0, dims, true), real_dtype(x.dtype()));
+  if (order == 1) return sum(abs(x), dims, true);
+  if (order == 2) return sqrt(sum(square(is_complex(x.dtype()) ? abs(x) : x), dims, true));
+  if (std::isinf(order)) return order > 0 ? amax(abs(x), dims, true) : amin(abs(x), dims, true);
+  return pow(sum(pow(abs(x), order), dims, true), 1 / order);
+}
+
+/// Where the slope is infinite or undefined, at an element or a norm of zero, it is taken as 0.
+Tensor norm_gradient(const Tensor& grad, const Tensor& x, const Tensor& norm, double order,
+                     const Ints& dims) {
+  if (order == 0) return zeros_like(x);
+  if (order == 1) return grad * sgn(x);
+  if (order == 2) return x * divided_or_zero(grad, norm);
+  if (std::isinf(order)) {
+    const Tensor won = logical_or(abs(x) == norm, isnan(x));
+    return where(won, sgn(x) * (grad / sum(won, dims, true)), 0);
+  }
+  const Tensor flat = logical_or(x == 0, norm == 0);
+  const Tensor share = where(flat, 1, divided_or_zero(abs(x), norm));
+  return where(flat, 0, sgn(x) * pow(share, order - 1) * grad);
+}
+
+/// In the accumulator's real dtype, with the dimensions kept.
+Tensor wide_norm(const Tensor& input, double order, const Ints& dims) {
+  if (!is_inexact(input.dtype()))
+    fail(ErrorKind::DType, "the input must be floating or complex, not {}", input.dtype());
+  const Tensor x = widened(input);
+  Tensor y = norm_values(detach(x), order, dims);
+  if (order < 0 && x.numel() == 0 && y.numel() > 0)
+    fail(ErrorKind::Shape, "nothing in {} has a norm of the negative order {}", x.shape(), order);
+  record(y, {x}, save(x, y), [order, dims](const Tensor& grad, const Tensor& x, const Tensor& y) {
+    return norm_gradient(grad, x, y, order, dims);
+  });
+  return y;
+}
+
+/// |a - b|² = |a|² - 2ab + |b|², as one product.
+Tensor distances_by_product(const Tensor& a, const Tensor& b) {
+  Tensor y;
+  {
+    const NoGrad no_grad;
+    const Tensor a_squared = sum(square(a), -1, true);
+    const Tensor b_squared = sum(square(b), -1, true);
+    y = matmul(cat({-2 * a, a_squared, ones_like(a_squared)}, -1),
+               mT(cat({b, ones_like(b_squared), b_squared}, -1)));
+    sqrt_(clamp_min_(y, 0));
+  }
+  record(y, {a, b}, save(a, b, y),
+         [](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b,
+            const Tensor& y) {
+           const auto pull = [](const Tensor& ratios, const Tensor& own, const Tensor& other) {
+             return own * sum(ratios, -1, true) - matmul(ratios, other);
+           };
+           const Tensor ratios = divided_or_zero(grad, y);
+           return Gradients{needs[0] ? pull(ratios, a, b) : Tensor(),
+                            needs[1] ? pull(mT(ratios), b, a) : Tensor()};
+         });
+  return y;
+}
+
+Tensor differences(const Tensor& a, const Tensor& b) { return unsqueeze(a, -2) - unsqueeze(b, -3); }
+
+/// The differences are M times as large as the result, so both passes make a few rows at a time.
+Tensor distances_by_differences(const Tensor& a, const Tensor& b, double p) {
+  const int64_t step = rows_per_piece(b.numel());
+  std::vector<Tensor> pieces;
+  for (const Tensor& rows : split(detach(a), step, -2))
+    pieces.push_back(squeeze(norm_values(differences(rows, detach(b)), p, -1), -1));
+  Tensor y = cat(pieces, -2);
+  record(y, {a, b}, save(a, b, y),
+         [p, step](const Tensor& grad, const Needs& /*needs*/, const Tensor& a, const Tensor& b,
+                   const Tensor& y) {
+           const std::vector<Tensor> grads = split(unsqueeze(grad, -1), step, -3);
+           const std::vector<Tensor> norms = split(unsqueeze(y, -1), step, -3);
+           std::vector<Tensor> of_a;
+           Tensor of_b = zeros_like(b);
+           for (const Tensor& rows : split(a, step, -2)) {
+             const std::size_t i = of_a.size();
+             const Tensor slopes = norm_gradient(grads[i], differences(rows, b), norms[i], p, -1);
+             of_a.push_back(sum(slopes, -2));
+             of_b = of_b - sum(slopes, -3);
+           }
+           return Gradients{cat(of_a, -2), of_b};
+         });
+  return y;
+}
+
+}  // namespace
+
+Tensor vector_norm(const Tensor& x, double ord, const Ints& dim, Flag keepdim,
+                   const NormOptions& options) {
+  const Op op("vector_norm");
+  WICK_AUTOCAST(vector_norm, x, ord, dim, keepdim, options);
+  const DType dtype = options.dtype.value_or(x.dtype());
+  if (category(dtype) != category(x.dtype()) || promote_types(dtype, x.dtype()) != dtype)
+    fail(ErrorKind::DType, "the dtype must be a {} or a wider one of its kind, not {}", x.dtype(),
+         dtype);
+  const Tensor y = to(wide_norm(to(x, dtype), ord, dim), real_dtype(dtype));
+  if (keepdim) return y;
+  return dim.empty() ? squeeze(y) : squeeze(y, dim);
+}
+
+Tensor normalize(const Tensor& x, double p, const Ints& dim, const NormalizeOptions& options) {
+  const Op op("normalize");
+  WICK_AUTOCAST(normalize, x, p, dim, options);
+  return to(widened_if_half(x) / clamp_min(wide_norm(x, p, dim), options.eps), x.dtype());
+}
+
+Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim,
+                         const CosineSimilarityOptions& options) {
+  const Op op("cosine_similarity");
+  WICK_AUTOCAST(cosine_similarity, x1, x2, dim, options);
+  const DType dtype = result_type({x1, x2});
+  if (!is_floating_point(dtype))
+    fail(ErrorKind::DType, "one of the tensors must be floating, but they give {}", dtype);
+  if (!(options.eps >= 0)) fail(ErrorKind::Value, "eps cannot be negative, as {} is", options.eps);
+  const Shape shape = broadcast_shapes(x1.shape(), x2.shape());
+  const int64_t along = wrap_dim(dim, std::ssize(shape));
+  const auto unit = [&](const Tensor& given) {
+    // Only a repeat along the vectors changes their lengths.
+    Shape sizes = Shape::filled(std::ssize(shape), -1);
+    if (!shape.empty()) sizes[along] = shape[along];
+    const Tensor x =
+        expand(raised_to_rank(to(given, accumulator_dtype(dtype)), std::ssize(shape)), sizes);
+    return x / guarded_below(wide_norm(x, 2, along), options.eps);
+  };
+  return to(sum(unit(x1) * unit(x2), along), dtype);
+}
+
+Tensor pairwise_distance(const Tensor& x1, const Tensor& x2, Flag keepdim,
+                         const PairwiseDistanceOptions& options) {
+  const Op op("pairwise_distance");
+  WICK_AUTOCAST(pairwise_distance, x1, x2, keepdim, options);
+  const Tensor apart = widened_if_half(x1) - widened_if_half(x2) + options.eps;
+  return to(vector_norm(apart, options.p, -1, keepdim),
+            real_dtype(at_least_float(result_type({x1, x2}))));
+}
+
+Tensor cdist(const Tensor& x1, const Tensor& x2, const CdistOptions& options) {
+  const Op op("cdist");
+  WICK_AUTOCAST(cdist, x1, x2, options);
+  const auto [p, mode] = options;
+  if (x1.dim() < 2 || x2.dim() < 2 || x1.size(-1) != x2.size(-1)) {
+    fail(ErrorKind::Shape, "the tensors must be [..., P, M] and [..., R, M], not {} and {}",
+         x1.shape(), x2.shape());
+  }
+  check_floating(x1, "the first tensor");
+  check_dtype(x2, x1.dtype(), "the second tensor, like the first,");
+  if (!(p >= 0)) fail(ErrorKind::Value, "p cannot be negative, as {} is", p);
+  const Shape matrices = with_sizes(broadcast_shapes(leading(x1, 2), leading(x2, 2)), {-1, -1});
+  const Tensor a = expand(raised_to_rank(widened(x1), std::ssize(matrices)), matrices);
+  const Tensor b = expand(raised_to_rank(widened(x2), std::ssize(matrices)), matrices);
+  constexpr int64_t kFewRows = 25;
+  const bool multiplies = mode == CdistMode::UseMmForEuclidDistIfNecessary
+                              ? a.size(-2) > kFewRows || b.size(-2) > kFewRows
+                              : mode == CdistMode::UseMmForEuclidDist;
+  // With no columns, every distance is 0.
+  return to((p == 2 && multiplies) || a.size(-1) == 0 ? distances_by_product(a, b)
+                                                      : distances_by_differences(a, b, p),
+            x1.dtype());
+}
+
+}  // namespace wick

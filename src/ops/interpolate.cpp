@@ -1,0 +1,240 @@
+// Resizing, one dimension at a time. The filters are computed on the input's device, so nothing is
+// uploaded.
+#include <algorithm>
+#include <cmath>
+
+#include "ops/dimensions.hpp"
+#include "ops/filters.hpp"
+
+namespace wick {
+namespace {
+
+using enum Interpolation;
+
+/// One dimension's change of size.
+struct Resize {
+  int64_t dim;
+  int64_t from;
+  int64_t to;
+  /// The distance in the input between two outputs.
+  double spacing;
+};
+
+/// Output `i` is the sum over `k` of `weights[k][i]` times the input at `positions[k][i]`.
+struct Taps {
+  Tensor positions;
+  Tensor weights;
+};
+
+Tensor spread(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps);
+
+/// One tap at a time, so that nothing is larger than the result.
+Tensor filtered(const Tensor& x, int64_t dim, const Taps& taps) {
+  Tensor y;
+  for (int64_t k = 0; k < taps.positions.size(0); ++k) {
+    const Tensor term = detach(select_in_order(detach(x), dim, taps.positions[k]));
+    mul_(term, lying_along(taps.weights[k], dim, x.dim()));
+    y = k == 0 ? term : add_(y, term);
+  }
+  record(y, {x}, save(taps.positions, taps.weights),
+         [dim, size = x.size(dim)](const Tensor& grad, const Tensor& positions,
+                                   const Tensor& weights) {
+           return spread(grad, dim, size, {positions, weights});
+         });
+  return y;
+}
+
+/// The transpose of `filtered`. Each is the other's gradient.
+Tensor spread(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps) {
+  const Shape shape = spliced(grad.shape(), dim, dim + 1, {size});
+  Tensor y = zero_(allocate(shape, dense_strides_like(shape, result_strides(grad.shape(), {grad})),
+                            grad.dtype(), grad.device()));
+  for (int64_t k = 0; k < taps.positions.size(0); ++k) {
+    scatter_add_(y, dim, expand_as(lying_along(taps.positions[k], dim, y.dim()), grad),
+                 detach(grad) * lying_along(taps.weights[k], dim, y.dim()));
+  }
+  record(y, {grad}, save(taps.positions, taps.weights),
+         [dim](const Tensor& outer, const Tensor& positions, const Tensor& weights) {
+           return filtered(outer, dim, {positions, weights});
+         });
+  return y;
+}
+
+/// The positions of `count` taps in a row, from each `first`.
+Tensor run_from(const Tensor& first, int64_t count) {
+  return first + unsqueeze(arange(count, {.device = first.device()}), 1);
+}
+
+Tensor nearest_positions(const Resize& resize, bool exact, Device device) {
+  const Tensor outputs = arange(resize.to, {.device = device});
+  if (!exact && resize.to == resize.from) return outputs;
+  if (!exact && resize.to == 2 * resize.from) return floor_divide(outputs, 2);
+  // In float32 whatever the input is, because PyTorch's rounding decides the ties.
+  const Tensor places = (to(outputs, DType::Float32) + (exact ? 0.5 : 0)) * resize.spacing;
+  return clamp_max(to(places, DType::Int64), resize.from - 1);
+}
+
+Taps area_taps(const Resize& resize, const TensorOptions& like) {
+  const Tensor edges = arange(resize.to + 1, {.device = like.device}) * resize.from;
+  const Tensor first = floor_divide(narrow(edges, 0, 0, resize.to), resize.to);
+  const Tensor last = floor_divide(narrow(edges, 0, 1, resize.to) - 1, resize.to);
+  const Tensor positions = run_from(first, ceil_div(resize.from, resize.to) + 1);
+  return {minimum(positions, last), to(positions <= last, *like.dtype) / (last + 1 - first)};
+}
+
+/// The 2 or 4 samples around each output's centre.
+Taps neighbouring_taps(const Resize& resize, bool cubic, bool align_corners,
+                       const TensorOptions& like) {
+  const Tensor outputs = arange(resize.to, like);
+  Tensor places =
+      align_corners ? outputs * resize.spacing : among_centres(outputs + 0.5, resize.spacing);
+  if (!cubic) places = clamp_min(places, 0);
+  const Tensor before = clamp_max(floor(places), resize.from - 1);
+  const Tensor fraction = clamp_max(places - before, 1);
+  const Tensor weights = cubic ? stack(cubic_weights(fraction)) : stack({1 - fraction, fraction});
+  const Tensor first = to(before, DType::Int64) - (cubic ? 1 : 0);
+  return {clamp(run_from(first, weights.size(0)), 0, resize.from - 1), weights};
+}
+
+int64_t radius_of(Interpolation mode) {
+  if (mode == Lanczos) return 3;
+  return mode == Bicubic ? 2 : 1;
+}
+
+/// Within the radius.
+Tensor filter_at(const Tensor& distance, Interpolation mode) {
+  if (mode == Lanczos) return sinc(distance) * sinc(distance / radius_of(mode));
+  if (mode != Bicubic) return 1 - distance;
+  return where(distance < 1, near_cubic(distance, kSmoothCubic), far_cubic(distance, kSmoothCubic));
+}
+
+/// The filter, stretched by the spacing, cut off at the input's ends, and scaled to a sum of 1.
+Taps antialiased_taps(const Resize& resize, Interpolation mode, const TensorOptions& like) {
+  const Tensor spacing = scalar_tensor(resize.spacing, *like.dtype);
+  const Tensor stretch = clamp_min(spacing, 1);
+  const Tensor reach = stretch * radius_of(mode);
+  const Tensor centres = (arange(resize.to, like) + 0.5) * spacing;
+  const Tensor first = clamp(to(centres - reach + 0.5, DType::Int64), 0, resize.from - 1);
+  const Tensor last = clamp_max(to(centres + reach + 0.5, DType::Int64), resize.from) - 1;
+  const auto count = static_cast<int64_t>(2 * reach.item<double>()) + 1;
+  const Tensor positions = run_from(first, std::min(count, resize.from));
+  const Tensor distance = abs((positions - centres + 0.5) * reciprocal(stretch));
+  const Tensor weights = where(logical_and(positions <= last, distance < radius_of(mode)),
+                               filter_at(distance, mode), 0);
+  return {minimum(positions, last), weights / sum(weights, 0)};
+}
+
+Taps taps_of(const Resize& resize, const InterpolateOptions& options, const TensorOptions& like) {
+  if (options.mode == Area) return area_taps(resize, like);
+  if (options.antialias) return antialiased_taps(resize, options.mode, like);
+  return neighbouring_taps(resize, options.mode == Bicubic, options.align_corners, like);
+}
+
+/// Bytes are filtered as PyTorch does it, so that they come out the same: each sample has one
+/// weight, in as many bits as let the largest fit in int16, and each pass rounds.
+Tensor filtered_bytes(const Tensor& x, int64_t dim, const Taps& taps) {
+  const Tensor first = taps.positions[0];
+  const Tensor weights =
+      scatter_add_(zeros_like(taps.weights), 0, taps.positions - first, taps.weights);
+  const Tensor positions = clamp_max(run_from(first, weights.size(0)), x.size(dim) - 1);
+  const Tensor bits = clamp_max(ceil(log2(32767.5 / max(weights))) - 1, 22);
+  const Tensor scaled = weights * exp2(bits);
+  const Tensor rounded = to(scaled + 0.5 * sign(scaled), DType::Int32);
+  const Tensor sums = filtered(to(x, DType::Int32), dim, {positions, rounded});
+  const Tensor half = to(exp2(bits - 1), DType::Int32);
+  return to(clamp(bitwise_right_shift(sums + half, to(bits, DType::Int32)), 0, 255), DType::UInt8);
+}
+
+bool is_nearest(Interpolation mode) { return mode == Nearest || mode == NearestExact; }
+
+/// 0 for any.
+int64_t spatial_rank_of(Interpolation mode) {
+  if (is_nearest(mode) || mode == Area) return 0;
+  if (mode == Linear) return 1;
+  return mode == Trilinear ? 3 : 2;
+}
+
+void check_mode(const Tensor& x, const InterpolateOptions& options) {
+  const Interpolation mode = options.mode;
+  const int64_t rank = spatial_rank_of(mode);
+  if (x.dim() < 3 || x.dim() > 5 || (rank != 0 && x.dim() != rank + 2)) {
+    fail(ErrorKind::Shape, "this mode takes [N, C, ...] with {} spatial dimensions, not {}",
+         rank == 0 ? "1 to 3" : std::to_string(rank), x.shape());
+  }
+  if (x.dtype() != DType::UInt8 || mode == Area) check_floating(x, "the input");
+  if (options.align_corners && (rank == 0 || mode == Lanczos))
+    fail(ErrorKind::Value, "align_corners is only for the linear modes and Bicubic");
+  if (options.antialias && rank != 2)
+    fail(ErrorKind::Value, "antialias is only for Bilinear, Bicubic and Lanczos");
+  if (mode == Lanczos && !options.antialias) fail(ErrorKind::Value, "Lanczos needs antialias");
+}
+
+Resize resize_of(const Tensor& x, int64_t dim, const InterpolateOptions& options) {
+  const auto entry = [&](const auto& list) { return list[list.size() == 1 ? 0 : dim - 2]; };
+  const auto from = static_cast<double>(x.size(dim));
+  const bool scales = options.size.empty();
+  const double to = scales ? std::floor(from * entry(options.scale_factor))
+                           : static_cast<double>(entry(options.size));
+  if (!(from >= 1 && to >= 1 && to < 0x1p53))
+    fail(ErrorKind::Shape, "cannot resize dimension {} of {} to {}", dim, x.shape(), to);
+  double spacing = from / to;
+  if (options.align_corners) {
+    spacing = to > 1 ? (from - 1) / (to - 1) : 0;
+  } else if (scales && !options.recompute_scale_factor) {
+    spacing = 1 / entry(options.scale_factor);
+  }
+  return {dim, x.size(dim), static_cast<int64_t>(to), spacing};
+}
+
+/// From the last dimension backward, without those that stay as they are.
+std::vector<Resize> resizes_of(const Tensor& x, const InterpolateOptions& options) {
+  if (options.size.empty() == options.scale_factor.empty())
+    fail(ErrorKind::Value, "give either size or scale_factor");
+  const int64_t given = std::ssize(options.size) + std::ssize(options.scale_factor);
+  if (given != 1 && given != x.dim() - 2) {
+    fail(ErrorKind::Shape, "{} has {} spatial dimensions, but there are {} sizes or factors",
+         x.shape(), x.dim() - 2, given);
+  }
+  if (options.recompute_scale_factor && !options.size.empty())
+    fail(ErrorKind::Value, "recompute_scale_factor does not apply to a size");
+  std::vector<Resize> resizes;
+  for (int64_t dim = x.dim() - 1; dim >= 2; --dim) {
+    const Resize resize = resize_of(x, dim, options);
+    // A factor just over 1 may leave the size. These modes shift the samples even so.
+    const bool shifts =
+        resize.spacing != 1 && !options.antialias &&
+        (options.mode == NearestExact || (options.mode == Bicubic && x.dtype() != DType::UInt8));
+    if (resize.from != resize.to || shifts) resizes.push_back(resize);
+  }
+  return resizes;
+}
+
+}  // namespace
+
+Tensor interpolate(const Tensor& x, const InterpolateOptions& options) {
+  const Op op("interpolate");
+  WICK_AUTOCAST(interpolate, x, options);
+  check_mode(x, options);
+  std::vector<Resize> resizes = resizes_of(x, options);
+  if (resizes.empty()) return clone(x);
+  const bool bytes = x.dtype() == DType::UInt8;
+  // What shrinks goes first, so that no pass is larger than both ends. Bytes round in each pass, so
+  // they keep PyTorch's order.
+  if (!bytes) std::ranges::stable_partition(resizes, [](const Resize& r) { return r.to < r.from; });
+
+  Tensor y = x;
+  for (const Resize& resize : resizes) {
+    if (is_nearest(options.mode)) {
+      y = select_in_order(y, resize.dim,
+                          nearest_positions(resize, options.mode == NearestExact, x.device()));
+    } else if (bytes) {
+      y = filtered_bytes(y, resize.dim, taps_of(resize, options, {DType::Float64, x.device()}));
+    } else {
+      y = widened(y);
+      y = filtered(y, resize.dim, taps_of(resize, options, {y.dtype(), y.device()}));
+    }
+  }
+  return to(y, x.dtype());
+}
+
+}  // namespace wick
