@@ -13,8 +13,20 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 Entry = Any
 Sample = Any
 
-# Only the shape and the dtype of these are compared here. The C++ tests check their distributions.
-UNSET_OR_RANDOM = ("empty", "rand", "nn.functional.dropout")
+# The C++ tests check the distributions of these.
+UNSET_OR_RANDOM = (
+    "empty",
+    "rand",
+    "nn.functional.dropout",
+    "bernoulli",
+    "exponential",
+    "multinomial",
+    "uniform",
+)
+# PyTorch does not say which of several equal values these choose, unless told to be stable.
+FREE_AMONG_TIES = ("topk", "kthvalue", "mode", "sort", "argsort")
+# Samples with one of these arguments change their inputs.
+CHANGING = {"max_norm", "running_mean"}
 
 
 class NoReference(Exception):
@@ -23,6 +35,17 @@ class NoReference(Exception):
 
 def arguments_of(sample: Sample) -> tuple[Any, ...]:
     return (sample.input, *sample.args)
+
+
+def _is_drawn(entry: Entry, sample: Sample) -> bool:
+    """Then only the shape and the dtype can be compared."""
+    drops = sample.kwargs.get("dropout_p", 0) > 0
+    return bool(entry.name.startswith(UNSET_OR_RANDOM) or entry.name == "normal" or drops)
+
+
+def _name_of(entry: Entry) -> str:
+    """The one variant that is another op."""
+    return str(entry.full_name if entry.full_name == "normal.in_place" else entry.name)
 
 
 def _reference(function: Any, *args: Any, **kwargs: Any) -> Any:
@@ -49,16 +72,16 @@ def _tolerances(entry: Entry, dtype: torch.dtype) -> dict[str, Any]:
     return {"rtol": rtol, "atol": atol}
 
 
-def _assert_same(entry: Entry, ours: Any, theirs: Any) -> None:
+def _assert_same(entry: Entry, sample: Sample, ours: Any, theirs: Any) -> None:
     for actual, expected in zip(tree_leaves(ours), tree_leaves(theirs), strict=True):
         if not isinstance(expected, Tensor):
             assert actual == expected, f"{actual} is not {expected}"
-        elif entry.name.startswith(UNSET_OR_RANDOM):
+        elif _is_drawn(entry, sample):
             assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
         else:
             tolerances = _tolerances(entry, expected.dtype)
             torch.testing.assert_close(
-                actual, expected.resolve_conj(), equal_nan=True, **tolerances
+                actual, expected.resolve_conj().to_dense(), equal_nan=True, **tolerances
             )
 
 
@@ -71,15 +94,35 @@ def _aliases(results: Any, args: Any) -> list[bool]:
     return [any(lies_in(y, x) for x in inputs) for y in tree_leaves(results) if torch.is_tensor(y)]
 
 
+def _with_ties_as(entry: Entry, sample: Sample, ours: Any, theirs: Any) -> Any:
+    """PyTorch's result with Wick's indices, if those are distinct and lead to the same values."""
+    *chosen, expected = tree_leaves(theirs)
+    x, actual = sample.input, tree_leaves(ours)[-1]
+    if actual.shape != expected.shape or x.dim() == 0 or sample.kwargs.get("stable"):
+        return theirs
+    given = sample.args[1:] if entry.name in ("topk", "kthvalue") else sample.args
+    dim = given[0] if given else sample.kwargs.get("dim", -1)
+    a, b = (i if i.dim() == x.dim() else i.unsqueeze(dim) for i in (actual, expected))
+    distinct = (a.sort(dim).values.diff(dim=dim) > 0).all()
+    return [*chosen, actual] if distinct and x.gather(dim, a).equal(x.gather(dim, b)) else theirs
+
+
 def values(entry: Entry, sample: Sample) -> None:
     """Each result's elements, dtype and shape, and whether it is a view of an input."""
-    args = arguments_of(sample)
-    theirs = _reference(entry, *args, **sample.kwargs)
     if sample.kwargs.get("inplace"):
         raise NoReference
-    ours = bridge.call(entry.name, *args, **sample.kwargs)
-    _assert_same(entry, ours, theirs)
-    assert _aliases(ours, args) == _aliases(theirs, args), "only one side gives a view"
+    changes = bool(CHANGING & sample.kwargs.keys())
+    (args, kwargs), (their_args, their_kwargs) = (
+        _copies(sample) if changes else (arguments_of(sample), sample.kwargs) for _ in range(2)
+    )
+    theirs = _reference(entry, *their_args, **their_kwargs)
+    ours = bridge.call(_name_of(entry), *args, **kwargs)
+    if entry.name in FREE_AMONG_TIES:
+        theirs = _with_ties_as(entry, sample, ours, theirs)
+    _assert_same(entry, sample, ours, theirs)
+    if changes:
+        _assert_same(entry, sample, (args, kwargs), (their_args, their_kwargs))
+    assert _aliases(ours, args) == _aliases(theirs, their_args), "only one side gives a view"
 
 
 def noncontiguous(entry: Entry, sample: Sample) -> None:
@@ -91,8 +134,8 @@ def in_place(entry: Entry, sample: Sample) -> None:
         raise NoReference
     (theirs, their_options), (ours, our_options) = _copies(sample), _copies(sample)
     _reference(entry.inplace_variant, *theirs, **their_options)
-    bridge.call_in_place(entry.name, *ours, **our_options)
-    _assert_same(entry, ours[0], theirs[0])
+    bridge.call_in_place(_name_of(entry), *ours, **our_options)
+    _assert_same(entry, sample, ours[0], theirs[0])
 
 
 def _upstream_for(outputs: Sequence[Any]) -> list[Tensor | None]:
@@ -111,7 +154,7 @@ def _differentiate(outputs: Any, upstream: Any, leaves: list[Tensor]) -> list[Te
 
 
 def _gradients(entry: Entry, sample: Sample, order: int) -> None:
-    if entry.name.startswith(UNSET_OR_RANDOM) or sample.kwargs.get("inplace"):
+    if _is_drawn(entry, sample) or sample.kwargs.get("inplace"):
         raise NoReference
     # Each place gets a leaf of its own, as it does in Wick.
     args, kwargs = tree_map_only(
@@ -129,7 +172,7 @@ def _gradients(entry: Entry, sample: Sample, order: int) -> None:
     for leaf, actual, expected in zip(leaves, ours, theirs, strict=True):
         # No gradient is a gradient of zero.
         pair = [torch.zeros_like(leaf) if g is None else g.detach() for g in (actual, expected)]
-        _assert_same(entry, *pair)
+        _assert_same(entry, sample, *pair)
 
 
 def first_gradients(entry: Entry, sample: Sample) -> None:
@@ -142,7 +185,7 @@ def second_gradients(entry: Entry, sample: Sample) -> None:
 
 def refusal(entry: Entry, sample: Sample) -> None:
     try:
-        bridge.call(entry.name, *arguments_of(sample), **sample.kwargs)
+        bridge.call(_name_of(entry), *arguments_of(sample), **sample.kwargs)
     except (abi.WickError, abi.Unsupported):
         # What cannot even be put to Wick is refused too.
         return

@@ -112,12 +112,7 @@ DIFFERENCES = [
 ]
 
 # What is not built yet. These count as failed, but do not fail the run.
-GAPS = [
-    Rule("adaptive_avg_pool2d", "a size of None", _says("output_size cannot be")),
-    Rule("max_pool2d", "return_indices", _says("has no return_indices")),
-    Rule("conv2d", "padding by name", _says("the argument 'same'", "the argument 'valid'")),
-    Rule("conv2d avg_pool2d max_pool2d", "integers and complex", _says("must be floating")),
-]
+GAPS: list[Rule] = []
 
 
 def excuse(case: Case, rules: list[Rule]) -> str | None:

@@ -8,7 +8,7 @@ set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WI
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WICK_BIN_TO_LIB="${bin_to_lib}")
 # Plain loops that the compiler should vectorise.
-set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/working_type.cpp PROPERTIES
+set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/index.cpp cpu/working_type.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 
 add_library(wick SHARED $<TARGET_OBJECTS:wick_objects>)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from abi import Handle
+import torch
+from abi import Handle, Unsupported, from_torch
 
-from .call import Arguments, Call, Rename, by_name
+from .call import Arguments, Call, Rename, by_name, called
 
 
 def _extreme(name: str) -> Rename:
@@ -34,11 +35,63 @@ def _randint_like(args: list[Any], kwargs: Arguments) -> Call:
     return Call("randint_like", [args[0], *[0, *args[1:]][-2:]], kwargs)
 
 
+def _median(args: list[Any], kwargs: Arguments) -> Call:
+    return Call("median_dim" if len(args) > 1 or "dim" in kwargs else "median", args, kwargs)
+
+
+def _unique(name: str) -> Rename:
+    """Wick's is always sorted, and leaves undefined what was not asked for."""
+
+    def given(members: list[Handle | None]) -> object:
+        present = [member for member in members if member is not None]
+        return present if len(present) > 1 else present[0]
+
+    return lambda args, kwargs: Call(
+        name, args, {key: value for key, value in kwargs.items() if key != "sorted"}, given
+    )
+
+
+def _searchsorted(args: list[Any], kwargs: Arguments) -> Call:
+    if (side := kwargs.pop("side", None)) is not None:
+        if side not in ("left", "right") or (side == "left" and kwargs.get("right")):
+            raise Unsupported("Wick has one option for the side")
+        kwargs["right"] = side == "right"
+    return Call("searchsorted", args, kwargs)
+
+
+def _scatter(args: list[Any], kwargs: Arguments) -> Call:
+    if (how := kwargs.pop("reduce", None)) is None:
+        return Call("scatter", args, kwargs)
+    return Call("scatter_reduce", [*args, {"add": "sum", "multiply": "prod"}.get(how, how)], kwargs)
+
+
+def _getitem(args: list[Any], kwargs: Arguments) -> Call:
+    """Python's lists of positions are tensors in Wick."""
+    entries = args[1] if isinstance(args[1], tuple) else (args[1],)
+    indices = [from_torch(torch.tensor(e)) if isinstance(e, list) else e for e in entries]
+    return Call("index", [args[0], indices], kwargs)
+
+
+def _normal(args: list[Any], kwargs: Arguments) -> Call:
+    return Call("normal_sized" if len(args) > 2 else "normal", args, kwargs)
+
+
 RENAMES: dict[str, Rename] = {
     "max": _extreme("max"),
     "min": _extreme("min"),
-    "var": _spread("var"),
-    "std": _spread("std"),
+    "median": _median,
+    **{name: _spread(name) for name in ("var", "std", "var_mean", "std_mean")},
+    **{name: _unique(name) for name in ("unique", "unique_consecutive")},
+    "searchsorted": _searchsorted,
+    "nonzero": lambda args, kwargs: Call(
+        "nonzero_as_tuple" if kwargs.get("as_tuple") else "nonzero", args, {}
+    ),
+    "scatter": _scatter,
+    "__getitem__": _getitem,
+    "normal": _normal,
+    "normal.in_place": called("normal_"),
+    "uniform": called("uniform_"),
+    "exponential": called("exponential_"),
     "randint": lambda args, kwargs: Call("randint", [0, *args][-3:], kwargs),
     "randint_like": _randint_like,
 }

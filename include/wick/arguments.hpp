@@ -7,6 +7,7 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -92,22 +93,27 @@ struct Ellipsis {};
 /// One entry of `Tensor::index`.
 class Index {
  public:
-  enum class Kind : std::uint8_t { Position, Slice, NewAxis, Ellipsis };
+  enum class Kind : std::uint8_t { Position, Slice, NewAxis, Ellipsis, Tensor };
 
   template <detail::Integer T>
   Index(T position) : kind_(Kind::Position), position_(static_cast<std::int64_t>(position)) {}
   Index(const Slice& slice) : kind_(Kind::Slice), slice_(slice) {}
   Index(NewAxis /*tag*/) : kind_(Kind::NewAxis) {}
   Index(Ellipsis /*tag*/) : kind_(Kind::Ellipsis) {}
+  /// Positions, or a mask of bools.
+  WICK_API Index(const Tensor& tensor);
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] std::int64_t position() const { return position_; }
   [[nodiscard]] const Slice& slice() const { return slice_; }
+  /// Null for the other kinds.
+  [[nodiscard]] const Tensor* tensor() const { return tensor_.get(); }
 
  private:
   Kind kind_;
   std::int64_t position_ = 0;
   Slice slice_;
+  std::shared_ptr<const Tensor> tensor_;
 };
 
 }  // namespace wick

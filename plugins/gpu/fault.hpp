@@ -7,7 +7,7 @@
 namespace wick::gpu {
 
 struct Fault {
-  enum class Kind : std::uint8_t { IndexOutOfRange, DivisionByZero };
+  enum class Kind : std::uint8_t { IndexOutOfRange, DivisionByZero, Requirement };
   /// The first kernel thread to claim the note fills it in. The host empties it.
   enum State : std::uint8_t { Empty, Claimed, Written };
 
@@ -16,6 +16,7 @@ struct Fault {
   const char* op = nullptr;
   std::int64_t index = 0;
   std::int64_t size = 0;
+  const char* message = nullptr;
 };
 
 /// Where one launch's faults go.

@@ -86,12 +86,13 @@ void Gpu::throw_fault() {
   lock.unlock();
 
   const bool index = met.kind == Fault::Kind::IndexOutOfRange;
+  std::string cause =
+      met.kind == Fault::Kind::Requirement ? met.message : "integer division by zero";
+  if (index)
+    cause = text("index {} is out of range for a dimension of size {}", met.index, met.size);
   throw Error(
       index ? ErrorKind::Index : ErrorKind::Value,
-      text("{}: {} (met earlier, on {}:{})", met.op,
-           index ? text("index {} is out of range for a dimension of size {}", met.index, met.size)
-                 : "integer division by zero",
-           name_of(driver::type()), index_));
+      text("{}: {} (met earlier, on {}:{})", met.op, cause, name_of(driver::type()), index_));
 }
 
 }  // namespace wick::gpu

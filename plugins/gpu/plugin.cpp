@@ -73,12 +73,17 @@ class Plugin final : public kernel::Accelerator {
   }
 
   [[nodiscard]] bool supports(const kernel::Kernel& kernel, DType dtype) const override {
-    return is_defined(kernel, dtype);
+    // A GPU composes attention, so that its products run on the tensor cores.
+    return is_defined(kernel, dtype) && !std::holds_alternative<kernel::Attention>(kernel);
   }
   void launch(int device, const kernel::Kernel& any, const Operands& operands) override {
     Queue queue(gpus_[device]);
     try {
-      std::visit([&](const auto& kernel) { run(queue, kernel, operands); }, any);
+      std::visit(
+          [&]<class K>(const K& kernel) {
+            if constexpr (!std::same_as<K, kernel::Attention>) run(queue, kernel, operands);
+          },
+          any);
     } catch (const Error&) {
       // Some of its kernels may have been queued.
       queue.note_uses(operands);

@@ -18,6 +18,7 @@ bool convert_enum(const wick_value& value, Enum& to, Enum last) {
 
 std::optional<Index> index_of(const wick_value& value) {
   if (value.kind == WICK_VALUE_INT) return value.integer;
+  if (value.kind == WICK_VALUE_TENSOR) return tensor_at(value.integer);
   if (value.kind == WICK_VALUE_NEW_AXIS) return NewAxis();
   if (value.kind == WICK_VALUE_ELLIPSIS) return Ellipsis();
   if (value.kind != WICK_VALUE_SLICE) return std::nullopt;

@@ -12,17 +12,22 @@
 namespace wick::cpu {
 namespace {
 
-template <class T, class... Options>
-constexpr bool kIsOneOf = (std::same_as<T, Options> || ...);
+using kernel::kIsOneOf;
 
 template <class K>
-constexpr bool kTakesAnyDType = kIsOneOf<K, kernel::Map, kernel::Copy, kernel::Range,
-                                         kernel::Random, kernel::Reduce, kernel::Gather>;
+constexpr bool kTakesAnyDType =
+    kIsOneOf<K, kernel::Map, kernel::Copy, kernel::Range, kernel::Random, kernel::Reduce,
+             kernel::Gather, kernel::Sort, kernel::Search, kernel::Require>;
 
 /// The kernels that add to their outputs, or may fail after writing none of them.
 template <class K>
 constexpr bool kReadsOutputs =
-    kIsOneOf<K, kernel::ScatterAdd, kernel::BatchNorm, kernel::Step, kernel::Unscale>;
+    kIsOneOf<K, kernel::Scatter, kernel::BatchNorm, kernel::Step, kernel::Unscale>;
+
+bool only_moves(const auto& /*kernel*/) { return false; }
+bool only_moves(const kernel::Scatter& scatter) {
+  return scatter.kind == kernel::Scatter::Kind::Assign;
+}
 
 void copy(const View& to, const View& from) {
   if (to.count > 0) run(kernel::Copy{}, {{&to, 1}, {&from, 1}});
@@ -90,6 +95,8 @@ class Cpu final : public kernel::Backend {
     std::visit(
         [&]<class K>(const K& kernel) {
           if constexpr (kTakesAnyDType<K>) {
+            run(kernel, operands);
+          } else if (only_moves(kernel)) {
             run(kernel, operands);
           } else {
             run_widened(kernel, operands);

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "kernel/kernels.hpp"
+#include "kernel/working_types.hpp"
 
 namespace wick::cpu {
 
 using kernel::Operands;
 using kernel::View;
+using kernel::visit_float;
+using kernel::visit_real;
 
 // These take any dtype.
 void run(const kernel::Map& map, const Operands& operands);
@@ -15,9 +18,13 @@ void run(const kernel::Range& range, const Operands& operands);
 void run(const kernel::Random& random, const Operands& operands);
 void run(const kernel::Reduce& reduce, const Operands& operands);
 void run(const kernel::Gather& gather, const Operands& operands);
+void run(const kernel::Require& require, const Operands& operands);
 
 // These take only the working types: int64, float32, float64 and complex128.
-void run(const kernel::ScatterAdd& scatter, const Operands& operands);
+void run(const kernel::Scatter& scatter, const Operands& operands);
+void run(const kernel::Scan& scan, const Operands& operands);
+void run(const kernel::Sort& sort, const Operands& operands);
+void run(const kernel::Search& search, const Operands& operands);
 void run(const kernel::Gemm& gemm, const Operands& operands);
 
 // These take only float32 and float64.
@@ -26,18 +33,12 @@ void conv_weight_grad(const kernel::Conv& conv, const Operands& operands);
 void run(const kernel::Pool& pool, const Operands& operands);
 void run(const kernel::BatchNorm& norm, const Operands& operands);
 void run(const kernel::BatchNormGrad& norm, const Operands& operands);
+void run(const kernel::LayerNorm& norm, const Operands& operands);
+void run(const kernel::LayerNormGrad& norm, const Operands& operands);
 void run(const kernel::Softmax& softmax, const Operands& operands);
+void run(const kernel::CrossEntropy& loss, const Operands& operands);
+void run(const kernel::Attention& attention, const Operands& operands);
 void run(const kernel::Step& step, const Operands& operands);
 void run(const kernel::Unscale& unscale, const Operands& operands);
-
-/// Calls `body` with a zero of float or of double.
-template <class Body>
-void visit_float(DType dtype, const Body& body) {
-  if (dtype == DType::Float64) {
-    body(double{});
-  } else {
-    body(float{});
-  }
-}
 
 }  // namespace wick::cpu

@@ -1,22 +1,16 @@
-// Gather and scatter.
+// The kernels that check their data: gather, scatter, and a bare requirement.
 #include <cstring>
 
-#include "base/fail.hpp"
+#include "cpu/check_index.hpp"
 #include "cpu/families.hpp"
 #include "cpu/raw_element.hpp"
 #include "cpu/tiling.hpp"
-#include "kernel/formulas.hpp"
+#include "kernel/combining.hpp"
 
 namespace wick::cpu {
 namespace {
 
 using kernel::LoopPlan;
-
-void check_index(int64_t index, int64_t size) {
-  if (index < 0 || index >= size) {
-    fail(ErrorKind::Index, "index {} is out of range for a dimension of size {}", index, size);
-  }
-}
 
 template <class Raw>
 void gather_as(int64_t axis, const View& y, const View& x, const View& index) {
@@ -48,13 +42,18 @@ void gather_as(int64_t axis, const View& y, const View& x, const View& index) {
   });
 }
 
-// Threads share out the other dimensions, so each element takes its additions in order.
-template <class T>
-void scatter_add(int64_t axis, const View& y, const View& index, const View& source) {
+// Threads share out the other dimensions, so each element takes its terms in order.
+template <class T, class Combine>
+void scatter_as(int64_t axis, const Operands& operands, const Combine& combine) {
+  const View& y = operands.out();
+  const View& index = operands.in(0);
+  const View& source = operands.in(1);
   const LoopPlan plan(index.sizes, std::array{&y, &index, &source}, axis);
   const LoopPlan::Offsets steps = plan[0].strides;
   const int64_t length = index.sizes[axis];
-  const Tiling tiling(plan, 64, 64);
+  // Where whole rows move, as in an embedding's gradient, wider tiles visit the index less often.
+  const bool by_rows = steps == LoopPlan::Offsets{1, 0, 1};
+  const Tiling tiling(plan, by_rows ? 128 : 64, by_rows ? 128 : 64);
   const auto for_each_run = [&](const auto& body) {
     parallel_for(tiling.count(), grain_for(length * tiling.tile_elements()),
                  [&](int64_t begin, int64_t end) {
@@ -79,9 +78,14 @@ void scatter_add(int64_t axis, const View& y, const View& index, const View& sou
       check_index(at[i * steps[1]], y.sizes[axis]);
   });
   for_each_run([&](T* to, const int64_t* at, const T* from, int64_t count) {
+    if (by_rows) {
+      T* row = to + *at * y.strides[axis];
+      std::transform(row, row + count, from, row, combine);
+      return;
+    }
     for (int64_t i = 0; i < count; ++i) {
-      T& total = to[i * steps[0] + at[i * steps[1]] * y.strides[axis]];
-      total = kernel::formulas::Add::apply(total, from[i * steps[2]]);
+      T& element = to[i * steps[0] + at[i * steps[1]] * y.strides[axis]];
+      element = combine(element, from[i * steps[2]]);
     }
   });
 }
@@ -94,10 +98,27 @@ void run(const kernel::Gather& gather, const Operands& operands) {
   });
 }
 
-void run(const kernel::ScatterAdd& scatter, const Operands& operands) {
+void run(const kernel::Require& require, const Operands& operands) {
+  if (!*operands.out().as<bool>()) fail(ErrorKind::Value, "{}", require.message);
+}
+
+void run(const kernel::Scatter& scatter, const Operands& operands) {
+  using Kind = kernel::Scatter::Kind;
   if (operands.in(0).count == 0) return;
+  if (scatter.kind == Kind::Assign) {
+    visit_raw_element(operands.out().dtype, [&]<class Raw>(Raw) {
+      scatter_as<Raw>(scatter.axis, operands, [](Raw /*element*/, Raw term) { return term; });
+    });
+    return;
+  }
   visit_working_type(operands.out().dtype, [&]<class T>(T) {
-    scatter_add<T>(scatter.axis, operands.out(), operands.in(0), operands.in(1));
+    if (std::same_as<T, float> && scatter.kind == Kind::Add) {
+      scatter_as<float>(scatter.axis, operands, std::plus<>());
+    } else {
+      scatter_as<T>(scatter.axis, operands, [kind = scatter.kind](T element, T term) {
+        return kernel::combine(kind, element, term);
+      });
+    }
   });
 }
 

@@ -40,8 +40,8 @@ struct Links {
 
 template <class T>
 Links<T> link_axis(const Pool& pool, int axis, int64_t inputs, int64_t windows) {
-  const kernel::Window& window = pool.windows[axis];
-  const bool adaptive = pool.kind == Pool::Kind::AdaptiveAverage;
+  const kernel::Window window = pool.windows ? (*pool.windows)[axis] : kernel::Window();
+  const bool adaptive = !pool.windows;
   Links<T> links;
   for (int64_t i = 0; i < windows; ++i) {
     const int64_t begin = adaptive ? i * inputs / windows : i * window.stride - window.padding;

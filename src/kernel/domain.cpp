@@ -8,9 +8,6 @@
 namespace wick::kernel {
 namespace {
 
-template <class T, class... Options>
-constexpr bool kIsOneOf = (std::same_as<T, Options> || ...);
-
 /// By category. Bools are computed as integers.
 template <class F, int Inputs>
 constexpr std::array kDomain{
@@ -30,10 +27,14 @@ bool is_defined(const Kernel& kernel, DType dtype) {
           return kDomains[static_cast<int>(given.formula)][static_cast<int>(category(dtype))];
         } else if constexpr (std::same_as<K, Reduce>) {
           return given.kind == Reduce::Kind::Sum || !is_complex(dtype);
+        } else if constexpr (kIsOneOf<K, Scatter, Scan>) {
+          return (given.kind != K::Kind::Max && given.kind != K::Kind::Min) || !is_complex(dtype);
+        } else if constexpr (kIsOneOf<K, Sort, Search>) {
+          return !is_complex(dtype);
         } else if constexpr (std::same_as<K, Gemm>) {
           return is_floating_point(dtype) || (dtype != DType::Bool && !given.activation);
         } else {
-          return kIsOneOf<K, Copy, Range, Random, Gather, ScatterAdd> || is_floating_point(dtype);
+          return kIsOneOf<K, Copy, Range, Random, Gather, Require> || is_floating_point(dtype);
         }
       },
       kernel);

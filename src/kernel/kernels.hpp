@@ -65,10 +65,38 @@ struct Gather {
   int64_t axis;
 };
 
-/// y <- index, src, of one shape. It adds to y, each element's terms in order. A bad index leaves y
-/// as it was on the CPU; a GPU skips that term.
-struct ScatterAdd {
+/// y <- index, src, of one shape. Each element of y takes in its terms in order. A bad index leaves
+/// y as it was on the CPU; a GPU skips that term.
+struct Scatter {
+  enum class Kind : std::uint8_t { Assign, Add, Multiply, Max, Min };
+  Kind kind;
   int64_t axis;
+};
+
+/// values, indices? <- x, factors?. All are contiguous [outer, length, inner], and the scan runs
+/// along the length. A recurrence is values[i] = x[i] + factors[i] * values[i - 1].
+struct Scan {
+  enum class Kind : std::uint8_t { Sum, Product, LogSumExp, Max, Min, Recurrence };
+  Kind kind;
+  bool backward = false;
+};
+
+/// indices[rows, k] <- x[rows, n]: where the first k of each row's stable order stand. NaN is the
+/// largest. Both are contiguous, and x is int64, float32 or float64.
+struct Sort {
+  bool descending;
+};
+
+/// positions[rows, m] <- sorted[rows, n], values[rows, m]: how many of a row are below each value,
+/// or with `right` not above it. The dtypes and layouts are those of `Sort`.
+struct Search {
+  bool right;
+};
+
+/// condition <-. It is an error unless the 0-d bool is true. A GPU reports that at its next wait.
+struct Require {
+  /// It lasts as long as the process.
+  const char* message;
 };
 
 /// What a product applies to its sums: a bias by column, then a residual, then this.
@@ -107,9 +135,10 @@ struct Conv {
 /// Over dense channels-last images. Forward: y, positions? <- x. Backward: dx <- dy, positions?.
 /// Max pooling's positions are h * W + w, in integers as wide as the accumulator type.
 struct Pool {
-  enum class Kind : std::uint8_t { Max, Average, AdaptiveAverage };
+  enum class Kind : std::uint8_t { Max, Average };
   Kind kind;
-  std::array<Window, 2> windows = {};
+  /// With none, they are chosen to give the pooled size.
+  std::optional<std::array<Window, 2>> windows = {};
   bool count_include_pad = true;
   /// 0 for none.
   int64_t divisor_override = 0;
@@ -132,9 +161,46 @@ struct BatchNormGrad {
   bool relu;
 };
 
-/// y <- x, along the last dimension. Both are contiguous.
+/// y, mean?, invstd? <- x, weight?, bias?, along the last dimension. All are contiguous. RMS norm
+/// is the form that is not centred.
+struct LayerNorm {
+  double eps;
+  bool centred;
+};
+
+/// dx, dweight?, dbias? <- x, weight?, mean, invstd, dy. The two optional outputs go together.
+struct LayerNormGrad {
+  bool centred;
+};
+
+/// y <- x, or backward dx <- y, dy, along the last dimension. All are contiguous.
 struct Softmax {
   bool log;
+  bool backward = false;
+};
+
+/// Over contiguous logits[rows, classes] and int64 targets[rows].
+/// Forward: losses[rows], shares[rows]? <- logits, targets, weight?. A share is what a row adds to
+/// the divisor of a mean.
+/// Backward: dlogits <- logits, targets, weight?, grad, divisor?. `grad` is 0-d or [rows].
+struct CrossEntropy {
+  int64_t ignore_index;
+  double smoothing;
+  bool backward = false;
+};
+
+/// Tensors are [batch, heads, tokens, width], with contiguous rows. k and v may have fewer heads.
+/// The additive mask and the bools that dropout keeps are [batch, heads, queries, keys].
+/// Forward: y, statistics? <- q, k, v, mask?, kept?.
+/// Backward: dq, dk, dv <- q, k, v, mask?, kept?, y, statistics, dy.
+/// The contiguous statistics are two for each query: its largest score, and one over its sum.
+struct Attention {
+  double scale;
+  /// Query i sees the keys up to i + reach.
+  int64_t reach;
+  /// What dropout multiplies by.
+  double kept_scale = 1;
+  bool backward = false;
 };
 
 /// What a schedule changes. Adam's momentum is its first beta.
@@ -171,8 +237,12 @@ struct Step {
 /// sets the bool `overflowed` if any is not finite.
 struct Unscale {};
 
-using Kernel = std::variant<Map, Copy, Range, Random, Reduce, Gather, ScatterAdd, Gemm, Conv, Pool,
-                            BatchNorm, BatchNormGrad, Softmax, Step, Unscale>;
+using Kernel = std::variant<Map, Copy, Range, Random, Reduce, Gather, Scatter, Scan, Sort, Search,
+                            Require, Gemm, Conv, Pool, BatchNorm, BatchNormGrad, LayerNorm,
+                            LayerNormGrad, Softmax, CrossEntropy, Attention, Step, Unscale>;
+
+template <class T, class... Options>
+constexpr bool kIsOneOf = (std::same_as<T, Options> || ...);
 
 /// For the kernels that take a fixed number.
 constexpr int kMaxOperands = 6;

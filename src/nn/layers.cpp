@@ -45,7 +45,7 @@ Conv2d::Conv2d(int64_t in_channels, int64_t out_channels, const Ints& kernel_siz
          in_channels, out_channels, groups);
   }
   const Windows windows =
-      windows_of(kernel_size, options.stride, options.padding, options.dilation);
+      windows_of(2, kernel_size, options.stride, options.padding, options.dilation);
   const Shape shape{out_channels, in_channels / groups, windows[0].size, windows[1].size};
   const int64_t fan_in = shape.numel() / out_channels;
   weight = drawn_parameter(shape, fan_in, options);

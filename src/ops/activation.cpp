@@ -50,22 +50,31 @@ Tensor leaky_relu_to(const Tensor& out, const Tensor& x, double slope) {
   return y;
 }
 
+/// Runs the kernel along any dimension. The result has the stride order of `x`.
+Tensor launch_softmax(const kernel::Softmax& softmax, int64_t dim, const Tensor& x,
+                      const OptionalTensor& grad = {}) {
+  const NoGrad no_grad;
+  const auto rows = [dim](const Tensor& t) {
+    return t.defined() ? contiguous(transpose(t, dim, -1)) : t;
+  };
+  Tensor y = allocate_like(x, x.dtype());
+  const Tensor destination = transpose(y, dim, -1);
+  const Tensor results = destination.is_contiguous()
+                             ? destination
+                             : allocate(destination.shape(), x.dtype(), x.device());
+  launch(softmax, {results}, {rows(x), rows(grad)});
+  if (!results.is_same(destination)) copy_(destination, results);
+  return y;
+}
+
 Tensor softmax_along(const Tensor& x, int64_t dim, bool log) {
   check_floating(x, "the input");
   dim = wrap_dim(dim, x.dim());
-  Tensor y = allocate_like(x, x.dtype());
-  {
-    const NoGrad no_grad;
-    const Tensor rows = contiguous(transpose(x, dim, -1));
-    const Tensor destination = transpose(y, dim, -1);
-    const Tensor results =
-        destination.is_contiguous() ? destination : allocate(rows.shape(), x.dtype(), x.device());
-    launch(kernel::Softmax{log}, {results}, {rows});
-    if (!results.is_same(destination)) copy_(destination, results);
-  }
+  Tensor y = launch_softmax({log}, dim, x);
   record(y, {x}, save(y), [dim, log](const Tensor& grad, const Tensor& result) {
-    const Tensor g = to(grad, accumulator_dtype(grad.dtype()));
-    return log ? g - exp(to(result, g.dtype())) * sum(g, dim, true)
+    if (!is_recorded({grad, result})) return launch_softmax({log, true}, dim, result, grad);
+    const Tensor g = widened(grad);
+    return log ? g - exp(widened(result)) * sum(g, dim, true)
                : result * (g - sum(g * result, dim, true));
   });
   return y;

@@ -1,126 +1,192 @@
-// A convolution and its two gradients are all bilinear, and each one's gradients are the other two.
+// Convolutions of any rank and dtype. An axis that the kernel cannot take is folded away: its
+// windows join the batch, and its taps the channels. With no axis left, a product remains.
 #include "ops/activation.hpp"
-#include "ops/window.hpp"
+#include "ops/channels.hpp"
+#include "ops/image_convolution.hpp"
 
 namespace wick {
 namespace {
 
-using Pass = kernel::Conv::Pass;
-
-struct Geometry {
-  Windows windows;
-  int64_t groups;
-  Shape input;
-  Shape output;
-  Layout weight;
-};
-
-Tensor convolve(const Tensor& input, const Tensor& weight, const Geometry& geometry,
-                const ConvOptions& fused = {});
-Tensor weight_gradient(const Tensor& x, const Tensor& dy, const Geometry& geometry);
-
-Tensor input_gradient(const Tensor& dy, const Tensor& weight, const Geometry& geometry) {
-  Tensor dx = allocate_images(geometry.input, dy);
-  launch(kernel::Conv{Pass::InputGrad, geometry.windows, geometry.groups}, {dx},
-         {channels_last(dy), weight});
-  record(
-      dx, {dy, weight}, save(dy, weight),
-      [geometry](const Tensor& grad, const Needs& needs, const Tensor& dy, const Tensor& weight) {
-        return Gradients{needs[0] ? convolve(grad, weight, geometry) : Tensor(),
-                         needs[1] ? weight_gradient(grad, dy, geometry) : Tensor()};
-      });
-  return dx;
+/// Where each tap of each window lies, in an axis with its padding.
+Tensor tap_positions(const kernel::Window& window, int64_t count, const Tensor& x) {
+  return flatten(add(positions_below(window.size, x) * window.dilation,
+                     unsqueeze(positions_below(count, x), 1), {.alpha = window.stride}));
 }
 
-Tensor weight_gradient(const Tensor& x, const Tensor& dy, const Geometry& geometry) {
-  Tensor dweight = allocate(geometry.weight.shape, geometry.weight.strides, x.dtype(), x.device());
-  if (x.numel() == 0) {
-    zero_(dweight);
+Windows without_first(const Windows& windows) { return {windows.begin() + 1, windows.end()}; }
+
+/// x[N, groups * in] by weights[groups, in, out].
+Tensor grouped_product(const Tensor& x, const Tensor& weights) {
+  const Tensor rows = transpose(unflatten(x, 1, {weights.size(0), weights.size(1)}), 0, 1);
+  return flatten(transpose(bmm(rows, weights), 0, 1), 1);
+}
+
+Tensor padded(const Tensor& x, int64_t dim, int64_t before, int64_t after) {
+  if (before == 0 && after == 0) return x;
+  return pad(x, with_sizes(Shape::filled(2 * (x.dim() - 1 - dim), 0), {before, after}));
+}
+
+Tensor with_height(const OptionalTensor& x) { return x.defined() ? unsqueeze(x, 2) : x; }
+
+Tensor correlate(const Tensor& x, const Tensor& weight, const Windows& windows,
+                 ConvOptions options) {
+  const bool floats = is_floating_point(x.dtype());
+  if (floats && windows.size() == 2) return convolve_images(x, weight, windows, options);
+  if (floats && windows.size() == 1) {
+    options.residual = with_height(options.residual);
+    return squeeze(convolve_images(with_height(x), with_height(weight), {{}, windows[0]}, options),
+                   2);
+  }
+  Tensor y;
+  if (windows.empty()) {
+    y = scale_and_shift(grouped_product(x, mT(unflatten(weight, 0, {options.groups, -1}))), {},
+                        options.bias);
   } else {
-    launch(kernel::Conv{Pass::WeightGrad, geometry.windows, geometry.groups}, {dweight},
-           {channels_last(x), channels_last(dy)});
+    const kernel::Window& window = windows[0];
+    const int64_t count = windowed_shape(x.shape(), 1, windows, false)[2];
+    const Tensor taps = index_select(padded(x, 2, window.padding, window.padding), 2,
+                                     tap_positions(window, count, x));
+    // From [N, C, windows, taps, ...] to [N * windows, C * taps, ...], with the channels last.
+    const Tensor last = movedim(unflatten(taps, 2, {count, window.size}), {1, 3}, {-2, -1});
+    const Tensor folded = movedim(flatten(flatten(contiguous(last), -2), 0, 1), -1, 1);
+    y = depth_from_batch(correlate(folded, flatten(weight, 1, 2), without_first(windows),
+                                   {.bias = options.bias, .groups = options.groups}),
+                         x.size(0), count);
   }
-  record(dweight, {x, dy}, save(x, dy),
-         [geometry](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& dy) {
-           return Gradients{needs[0] ? input_gradient(dy, grad, geometry) : Tensor(),
-                            needs[1] ? convolve(x, grad, geometry) : Tensor()};
-         });
-  return dweight;
+  return activate(kNoTensor, options.residual.defined() ? y + options.residual : y,
+                  options.activation);
 }
 
-Tensor convolve(const Tensor& input, const Tensor& weight, const Geometry& geometry,
-                const ConvOptions& fused) {
-  const Tensor x = channels_last(input);
-  const Tensor bias = fused.bias.defined() ? contiguous(fused.bias) : Tensor();
-  const Tensor residual = fused.residual.defined() ? channels_last(fused.residual) : Tensor();
-  const Activation activation = fused.activation;
-  Tensor y = allocate_images(geometry.output, x);
-  launch(kernel::Conv{Pass::Forward, geometry.windows, geometry.groups, epilogue_of(activation)},
-         {y}, {x, weight, bias, residual});
-  record(y, {x, weight, bias, residual},
-         save(for_gradient_of(weight, x), for_gradient_of(x, weight),
-              activation != Activation::None ? y : kNoTensor),
-         [geometry, activation](const Tensor& grad, const Needs& needs, const Tensor& x,
-                                const Tensor& weight, const Tensor& y) {
-           const Tensor dy = activation_gradient(channels_last(grad), y, activation);
-           return Gradients{needs[0] ? input_gradient(dy, weight, geometry) : Tensor(),
-                            needs[1] ? weight_gradient(x, dy, geometry) : Tensor(),
-                            needs[2] ? sum(dy, {0, 2, 3}) : Tensor(), dy};
-         });
-  return y;
+/// The transpose of `correlate`, with a result of that shape.
+Tensor spread(const Tensor& x, const Tensor& weight, const Windows& windows, int64_t groups,
+              const Shape& shape) {
+  const bool floats = is_floating_point(x.dtype());
+  if (floats && windows.size() == 2) return spread_images(x, weight, windows, groups, shape);
+  if (floats && windows.size() == 1) {
+    return squeeze(spread_images(with_height(x), with_height(weight), {{}, windows[0]}, groups,
+                                 {shape[0], shape[1], 1, shape[2]}),
+                   2);
+  }
+  if (windows.empty()) return grouped_product(x, unflatten(weight, 0, {groups, -1}));
+  const kernel::Window& window = windows[0];
+  Shape inner = shape;
+  inner.erase(inner.begin() + 2);
+  inner[0] *= x.size(2);
+  inner[1] *= window.size;
+  const Tensor folded = spread(depth_into_batch(widened(x)), flatten(widened(weight), 1, 2),
+                               without_first(windows), groups, inner);
+  // From [N, out * taps, windows, ...] to [N, out, windows * taps, ...].
+  const Tensor taps = flatten(transpose(unflatten(depth_from_batch(folded, x.size(0), x.size(2)), 1,
+                                                  {shape[1], window.size}),
+                                        2, 3),
+                              2, 3);
+  Shape whole = shape;
+  whole[2] += 2 * window.padding;
+  const Tensor sums =
+      index_add_(zeros_for(whole, taps), 2, tap_positions(window, x.size(2), x), taps);
+  return channels_last(to(narrow(sums, 2, window.padding, shape[2]), x.dtype()));
 }
 
-Geometry checked_geometry(const Tensor& x, const Tensor& weight, const ConvOptions& options) {
-  if (weight.dim() != 4 || weight.numel() == 0) {
+/// It gives the kernel's size.
+Shape check_weight(const Tensor& batch, const Tensor& weight, int64_t groups, bool transposed) {
+  if (weight.dim() != batch.dim() || weight.numel() == 0) {
     fail(ErrorKind::Shape,
-         "the weight must be [out, in / groups, kH, kW] with no size of 0, not {}", weight.shape());
+         "the weight must be [{}, ...] with {} kernel sizes and no size of 0, not {}",
+         transposed ? "in, out / groups" : "out, in / groups", batch.dim() - 2, weight.shape());
   }
-  const int64_t groups = options.groups;
-  const int64_t outputs = weight.size(0);
-  if (groups < 1 || outputs % groups != 0) {
-    fail(ErrorKind::Value, "{} output channels cannot be cut into {} groups", outputs, groups);
+  if (groups < 1 || weight.size(0) % groups != 0) {
+    fail(ErrorKind::Value, "{} {} channels cannot be cut into {} groups", weight.size(0),
+         transposed ? "input" : "output", groups);
   }
-  if (x.size(1) != weight.size(1) * groups) {
+  const int64_t channels = transposed ? weight.size(0) : weight.size(1) * groups;
+  if (batch.size(1) != channels) {
     fail(ErrorKind::Shape,
-         "the input {} has {} channels, but the weight {} with groups = {} takes {}", x.shape(),
-         x.size(1), weight.shape(), groups, weight.size(1) * groups);
+         "the input {} has {} channels, but the weight {} with groups = {} takes {}", batch.shape(),
+         batch.size(1), weight.shape(), groups, channels);
   }
-  check_dtype(x, weight.dtype(), "the input, like the weight,");
-  const Windows windows = windows_of({weight.size(2), weight.size(3)}, options.stride,
-                                     options.padding, options.dilation);
-  const Shape shape = windowed_shape(x, outputs, windows, false);
-  if (options.bias.defined()) {
-    check_dtype(options.bias, weight.dtype(), "the bias, like the weight,");
-    check_shape(options.bias, {outputs}, "the bias");
+  check_dtype(batch, weight.dtype(), "the input, like the weight,");
+  return Sizes(weight.shape()).subspan(2);
+}
+
+void check_bias(const OptionalTensor& bias, const Tensor& weight, int64_t channels) {
+  if (!bias.defined()) return;
+  check_dtype(bias, weight.dtype(), "the bias, like the weight,");
+  check_shape(bias, {channels}, "the bias");
+}
+
+/// Sets the windows' padding. Where it is odd, the far end of `x` gets the rest.
+Tensor pad_to_same_size(Tensor x, Windows& windows) {
+  int64_t dim = 2;
+  for (kernel::Window& window : windows) {
+    if (window.stride != 1 || window.padding != 0)
+      fail(ErrorKind::Value, "same_padding needs a stride of 1, and no other padding");
+    window.padding = (span_of(window) - 1) / 2;
+    x = padded(x, dim++, 0, (span_of(window) - 1) % 2);
   }
+  return x;
+}
+
+Tensor convolve(const Tensor& x, const Tensor& weight, int64_t axes, ConvOptions options) {
+  Tensor batch = as_batch(x, axes);
+  Windows windows = windows_of(axes, check_weight(batch, weight, options.groups, false),
+                               options.stride, options.padding, options.dilation);
+  if (options.same_padding) batch = pad_to_same_size(batch, windows);
+  const Shape shape = windowed_shape(batch.shape(), weight.size(0), windows, false);
+  check_bias(options.bias, weight, shape[1]);
   if (options.residual.defined()) {
+    if (x.dim() != batch.dim()) options.residual = unsqueeze(options.residual, 0);
     check_dtype(options.residual, weight.dtype(), "the residual, like the weight,");
     check_shape(options.residual, shape, "the residual, like the result,");
   }
-  return {windows,
-          groups,
-          x.shape(),
-          shape,
-          {weight.shape(), result_strides(weight.shape(), {weight})}};
+  const Tensor y = correlate(batch, weight, windows, options);
+  return batched_as(axes == 1 ? ordered_like(y, batch) : channels_last(y), x);
+}
+
+Tensor convolve_transposed(const Tensor& x, const Tensor& weight, int64_t axes,
+                           const ConvTransposeOptions& options) {
+  const Tensor batch = as_batch(x, axes);
+  const Windows windows = windows_of(axes, check_weight(batch, weight, options.groups, true),
+                                     options.stride, options.padding, options.dilation);
+  const Shape extra = per_axis(options.output_padding, axes, "the output padding", 0);
+  Shape shape{batch.size(0), weight.size(1) * options.groups};
+  for (int64_t axis = 0; axis < axes; ++axis) {
+    const kernel::Window& window = windows[axis];
+    if (extra[axis] >= std::max(window.stride, window.dilation)) {
+      fail(ErrorKind::Value, "the output padding {} must be below the stride or the dilation",
+           options.output_padding);
+    }
+    const int64_t reach =
+        checked_add(checked_mul(batch.size(axis + 2) - 1, window.stride), span_of(window));
+    shape.push_back(checked_add(reach, extra[axis]) - checked_mul(window.padding, 2));
+    if (shape.back() < 1)
+      fail(ErrorKind::Shape, "the padding {} leaves nothing of the result", options.padding);
+  }
+  check_bias(options.bias, weight, shape[1]);
+  // The bias is added before half floats are rounded.
+  const bool widens = options.bias.defined() && x.device().is_cpu();
+  const Tensor sums = spread(widens ? widened(batch) : batch, widens ? widened(weight) : weight,
+                             windows, options.groups, shape);
+  const Tensor y = to(scale_and_shift(sums, {}, options.bias), x.dtype());
+  return batched_as(axes == 1 ? ordered_like(y, batch) : channels_last(y), x);
 }
 
 }  // namespace
 
-Tensor conv2d(const Tensor& x, const Tensor& weight, const ConvOptions& options) {
-  const Op op("conv2d");
-  WICK_AUTOCAST(conv2d, x, weight, options);
-  check_images(x);
-  ConvOptions inner = options;
-  if (x.dim() == 3) {
-    if (inner.residual.defined()) inner.residual = unsqueeze(inner.residual, 0);
-    return squeeze(conv2d(unsqueeze(x, 0), weight, inner), 0);
+#define WICK_CONVOLUTIONS(axes)                                                             \
+  Tensor conv##axes##d(const Tensor& x, const Tensor& weight, const ConvOptions& options) { \
+    const Op op("conv" #axes "d");                                                          \
+    WICK_AUTOCAST(conv##axes##d, x, weight, options);                                       \
+    return convolve(x, weight, axes, options);                                              \
+  }                                                                                         \
+  Tensor conv_transpose##axes##d(const Tensor& x, const Tensor& weight,                     \
+                                 const ConvTransposeOptions& options) {                     \
+    const Op op("conv_transpose" #axes "d");                                                \
+    WICK_AUTOCAST(conv_transpose##axes##d, x, weight, options);                             \
+    return convolve_transposed(x, weight, axes, options);                                   \
   }
-  const Geometry geometry = checked_geometry(x, weight, options);
-  if (can_fuse(options.activation, is_recorded({x, weight, options.bias, options.residual}))) {
-    return convolve(x, weight, geometry, options);
-  }
-  inner.activation = Activation::None;
-  return activate(kNoTensor, convolve(x, weight, geometry, inner), options.activation);
-}
+
+WICK_CONVOLUTIONS(1)
+WICK_CONVOLUTIONS(2)
+WICK_CONVOLUTIONS(3)
 
 }  // namespace wick

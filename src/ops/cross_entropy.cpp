@@ -1,5 +1,6 @@
 // The losses over classes.
 #include "ops/loss.hpp"
+#include "ops/positions.hpp"
 
 namespace wick {
 namespace {
@@ -15,7 +16,7 @@ class Classes {
     if (!weight.defined()) return;
     check_shape(weight, {count()}, "the weight");
     check_dtype(weight, x.dtype(), "the weight, like the input,");
-    weight_ = to(weight, accumulator_dtype(x.dtype()));
+    weight_ = contiguous(widened(weight));
   }
 
   [[nodiscard]] int64_t dim() const { return dim_; }
@@ -23,14 +24,14 @@ class Classes {
 
   /// The weighted sum over the classes.
   [[nodiscard]] Tensor total(const Tensor& scores) const {
-    Shape along = Shape::filled(scores.dim(), 1);
-    along[dim_] = count();
-    return sum(weight_.defined() ? scores * reshape(weight_, along) : scores, dim_);
+    return sum(weight_.defined() ? scores * lying_along(weight_, dim_, scores.dim()) : scores,
+               dim_);
   }
 
-  /// The loss for class numbers, in the dtype of `log_probabilities`.
-  [[nodiscard]] Tensor loss(const Tensor& log_probabilities, const Tensor& target,
-                            const NllLossOptions& options, double smoothing) const {
+  [[nodiscard]] const OptionalTensor& weight() const { return weight_; }
+
+  /// The target, checked, as int64.
+  [[nodiscard]] Tensor class_numbers(const Tensor& target) const {
     Shape expected = shape_;
     expected.erase(expected.begin() + dim_);
     if (target.shape() != expected) {
@@ -38,14 +39,20 @@ class Classes {
            target.shape());
     }
     if (target.dtype() != DType::UInt8) check_dtype(target, DType::Int64, "class numbers");
-    const Tensor numbers = to(target, DType::Int64);
+    return to(target, DType::Int64);
+  }
+
+  /// The loss for class numbers, in the dtype of `log_probabilities`.
+  [[nodiscard]] Tensor loss(const Tensor& log_probabilities, const Tensor& target,
+                            const NllLossOptions& options, double smoothing) const {
+    const Tensor numbers = class_numbers(target);
     const Tensor counted = numbers != options.ignore_index;
     const Tensor classes = where(counted, numbers, 0);
 
     Tensor gains = squeeze(gather(log_probabilities, dim_, unsqueeze(classes, dim_)), dim_);
     Tensor shares = counted;
     if (weight_.defined()) {
-      shares = reshape(index_select(weight_, 0, flatten(classes)), expected) * counted;
+      shares = reshape(index_select(weight_, 0, flatten(classes)), classes.shape()) * counted;
       gains = gains * shares;
     }
     if (smoothing > 0)
@@ -63,6 +70,42 @@ class Classes {
   Tensor weight_;
 };
 
+/// What the fused gradient computes, in ops that can be differentiated again.
+Tensor composed_gradient(const Tensor& grad, const Tensor& logits, const Tensor& targets,
+                         const OptionalTensor& weight, const kernel::CrossEntropy& loss) {
+  const Tensor counted = targets != loss.ignore_index;
+  const Tensor shares =
+      weight.defined() ? grad * gather(weight, 0, where(counted, targets, 0)) : grad;
+  const Tensor chosen = unsqueeze(targets, 1) == positions_below(logits.size(1), logits);
+  const Tensor wanted = to(chosen, grad.dtype()) * (1 - loss.smoothing) +
+                        loss.smoothing / static_cast<double>(logits.size(1));
+  return (softmax(widened(logits), 1) - wanted) * unsqueeze(where(counted, shares, 0), 1);
+}
+
+/// Of contiguous [rows, classes]. It keeps no log-probabilities: the gradient finds them again.
+Tensor fused_loss(const Tensor& logits, const Tensor& targets, const OptionalTensor& weight,
+                  kernel::CrossEntropy loss, Reduction reduction) {
+  const bool averages = reduction == Reduction::Mean;
+  const Tensor terms = allocate({averages ? 2 : 1, targets.numel()},
+                                accumulator_dtype(logits.dtype()), logits.device());
+  launch(loss, {terms[0], averages ? terms[1] : Tensor()}, {logits, targets, weight});
+  const Tensor totals = averages ? sum(terms, 1) : Tensor();
+  const Tensor divisor = averages ? totals[1] : Tensor();
+  Tensor y = alias(averages ? totals[0] / divisor : reduced(terms[0], reduction));
+  loss.backward = true;
+  record(y, {logits}, save(logits, targets, weight, divisor),
+         [loss](const Tensor& grad, const Tensor& logits, const Tensor& targets,
+                const Tensor& weight, const Tensor& divisor) {
+           if (is_recorded({grad, logits}))
+             return composed_gradient(divisor.defined() ? grad / divisor : grad, logits, targets,
+                                      weight, loss);
+           Tensor dlogits = allocate(logits.shape(), logits.dtype(), logits.device());
+           launch(loss, {dlogits}, {logits, targets, weight, contiguous(grad), divisor});
+           return dlogits;
+         });
+  return y;
+}
+
 }  // namespace
 
 Tensor nll_loss(const Tensor& x, const Tensor& target, const NllLossOptions& options) {
@@ -78,6 +121,16 @@ Tensor cross_entropy(const Tensor& x, const Tensor& target, const CrossEntropyOp
   if (!(smoothing >= 0 && smoothing <= 1))
     fail(ErrorKind::Value, "label_smoothing must be from 0 to 1, not {}", smoothing);
   const Classes classes(x, options.weight);
+  const bool plain_weight =
+      !options.weight.defined() || (smoothing == 0 && !is_recorded({options.weight}));
+  if (target.shape() != x.shape() && plain_weight && x.numel() > 0) {
+    const Tensor numbers = classes.class_numbers(target);
+    const Tensor rows =
+        x.dim() == 2 ? x : reshape(movedim(x, classes.dim(), -1), {target.numel(), -1});
+    const Tensor y = fused_loss(contiguous(rows), contiguous(flatten(numbers)), classes.weight(),
+                                {options.ignore_index, smoothing}, options.reduction);
+    return to(options.reduction == Reduction::None ? view(y, target.shape()) : y, x.dtype());
+  }
   const Tensor log_probabilities = log_softmax(widened(x), classes.dim());
   if (target.shape() != x.shape()) {
     return to(classes.loss(log_probabilities, target, {{}, options.ignore_index, options.reduction},

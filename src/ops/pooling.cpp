@@ -26,8 +26,7 @@ Tensor max_gradient(const Tensor& grad, const Tensor& positions, const Shape& sh
                     const Pool& pool) {
   if (is_recorded({grad})) {
     // A window that a dilation leaves empty has the position -1.
-    const Tensor planes =
-        zeros({shape[0], shape[1], shape[2] * shape[3]}, {grad.dtype(), grad.device()});
+    const Tensor planes = zeros_for({shape[0], shape[1], shape[2] * shape[3]}, grad);
     const Tensor terms = flatten(where(positions >= 0, grad, 0), 2);
     return view(scatter_add_(planes, 2, flatten(clamp_min(positions, 0), 2), terms), shape);
   }
@@ -36,13 +35,14 @@ Tensor max_gradient(const Tensor& grad, const Tensor& positions, const Shape& sh
   return dx;
 }
 
-Tensor maximum_of(const Tensor& x, const Shape& shape, const Pool& pool) {
-  Tensor y = allocate_images(shape, x);
+ValuesIndices maximum_of(const Tensor& x, const Shape& shape, const Pool& pool, bool with_indices) {
+  const Tensor y = allocate_images(shape, x);
   Tensor positions;
-  if (is_recorded({x})) {
+  if (with_indices || is_recorded({x})) {
     const bool wide = x.dtype() == DType::Float64;
     if (!wide && x.size(2) * x.size(3) > std::numeric_limits<std::int32_t>::max()) {
-      return to(maximum_of(to(x, DType::Float64), shape, pool), x.dtype());
+      const auto [values, indices] = maximum_of(to(x, DType::Float64), shape, pool, with_indices);
+      return {to(values, x.dtype()), indices};
     }
     positions = allocate_like(y, wide ? DType::Int64 : DType::Int32);
   }
@@ -51,59 +51,171 @@ Tensor maximum_of(const Tensor& x, const Shape& shape, const Pool& pool) {
          [pool, shape = x.shape()](const Tensor& grad, const Tensor& winners) {
            return max_gradient(grad, winners, shape, pool);
          });
-  return y;
+  return {y, with_indices ? to(positions, DType::Int64, {.copy = true}) : Tensor()};
 }
 
-Windows pooling_windows(const Ints& size, const Ints& stride, const Ints& padding,
-                        const Ints& dilation) {
-  const Windows windows = windows_of(size, stride.empty() ? size : stride, padding, dilation);
+/// A pooling of a batch with any number of spatial axes.
+struct Pooling {
+  Pool pool;
+  /// With none, they adapt to `shape`.
+  Windows windows;
+  Shape shape;
+  bool with_indices = false;
+
+  /// The pooling of two axes of this one, of which -1 is an axis that stays as it is.
+  [[nodiscard]] Pooling of_axes(int first, int second, const Shape& result) const {
+    Pooling part{pool, {}, result, with_indices};
+    for (const int axis : {first, second}) {
+      if (!windows.empty()) part.windows.push_back(axis < 0 ? kernel::Window() : windows[axis]);
+    }
+    return part;
+  }
+};
+
+ValuesIndices pooled(const Tensor& x, const Pooling& how);
+
+/// A window is a product of its axes, so the planes are pooled first, and then the depth.
+ValuesIndices pooled_volumes(const Tensor& x, const Pooling& how) {
+  const Shape& shape = how.shape;
+  const int64_t plane = shape[3] * shape[4];
+  const auto by_depth = [&](const Tensor& planes) {
+    return flatten(depth_from_batch(planes, x.size(0), x.size(2)), 3);
+  };
+  const ValuesIndices planes =
+      pooled(depth_into_batch(widened(x)),
+             how.of_axes(1, 2, {x.size(0) * x.size(2), shape[1], shape[3], shape[4]}));
+  Pooling deep = how.of_axes(0, -1, {shape[0], shape[1], shape[2], plane});
+  if (deep.pool.divisor_override != 0) deep.pool.divisor_override = 1;
+  const ValuesIndices whole = pooled(by_depth(planes.values), deep);
+  const Tensor values = to(reshape(whole.values, shape), x.dtype());
+  if (!how.with_indices) return {values, {}};
+  const Tensor winners = clamp_min(flatten(whole.indices, 2), 0);
+  const Tensor within = gather(flatten(by_depth(planes.indices), 2), 2, winners);
+  return {
+      values,
+      reshape(add(within, floor_divide(winners, plane), {.alpha = x.size(3) * x.size(4)}), shape)};
+}
+
+/// Floats cannot hold every integer, but they can hold the integers' ranks.
+ValuesIndices integer_maxima(const Tensor& x, Pooling how) {
+  const Tensor ranks = searchsorted(sort(flatten(x)).values, x);
+  how.with_indices = true;
+  const Tensor indices = pooled(to(ranks, DType::Float64), how).indices;
+  return {reshape(gather(flatten(x, 2), 2, clamp_min(flatten(indices, 2), 0)), how.shape), indices};
+}
+
+/// The halves of the integers are summed apart, so that floats hold each sum exactly.
+Tensor integer_means(const Tensor& x, const Pooling& how) {
+  Pooling adds = how;
+  adds.pool.divisor_override = 1;
+  const auto sums = [&](const Tensor& part) {
+    return pooled(to(part, DType::Float64), adds).values;
+  };
+  const Tensor whole = widened(x);
+  const Tensor totals =
+      bitwise_left_shift(to(sums(bitwise_right_shift(whole, 32)), DType::Int64), 32) +
+      to(sums(bitwise_and(whole, 0xFFFFFFFFL)), DType::Int64);
+  const Tensor units = ones_like(x, {DType::Float64});
+  const Tensor divisors = to(round(sums(units) / pooled(units, how).values), DType::Int64);
+  return to(div(totals, divisors, {RoundingMode::Trunc}), x.dtype());
+}
+
+ValuesIndices pooled(const Tensor& x, const Pooling& how) {
+  const bool largest = how.pool.kind == Pool::Kind::Max;
+  if (category(x.dtype()) == Category::Integer) {
+    return largest ? integer_maxima(x, how) : ValuesIndices{integer_means(x, how), {}};
+  }
+  check_floating(x, "the input");
+  if (x.dim() == 5) return pooled_volumes(x, how);
+  if (x.dim() == 3) {
+    const auto [values, indices] =
+        pooled(unsqueeze(x, 2), how.of_axes(-1, 0, {how.shape[0], how.shape[1], 1, how.shape[2]}));
+    return {squeeze(values, 2), how.with_indices ? squeeze(indices, 2) : indices};
+  }
+  Pool pool = how.pool;
+  if (!how.windows.empty()) pool.windows = {how.windows[0], how.windows[1]};
+  return largest ? maximum_of(x, how.shape, pool, how.with_indices)
+                 : ValuesIndices{average(x, how.shape, pool), {}};
+}
+
+/// With the rank and the stride order of `x`.
+ValuesIndices finished(const ValuesIndices& result, const Tensor& x, bool with_indices) {
+  return {ordered_like(batched_as(result.values, x), x),
+          with_indices ? ordered_like(batched_as(result.indices, x), x) : Tensor()};
+}
+
+ValuesIndices slide(const Tensor& x, int64_t axes, const Pool& pool, const Ints& size,
+                    const MaxPoolOptions& options, bool with_indices) {
+  const Windows windows = windows_of(axes, size, options.stride.empty() ? size : options.stride,
+                                     options.padding, options.dilation);
   for (const kernel::Window& window : windows) {
     if (window.padding > window.size / 2) {
-      fail(ErrorKind::Value, "the padding {} is more than half of the kernel size {}", padding,
-           size);
+      fail(ErrorKind::Value, "the padding {} is more than half of the kernel size {}",
+           options.padding, size);
     }
   }
-  return windows;
+  const Tensor batch = as_batch(x, axes);
+  const Shape shape = windowed_shape(batch.shape(), batch.size(1), windows, options.ceil_mode);
+  return finished(pooled(batch, {pool, windows, shape, with_indices}), x, with_indices);
 }
 
-/// Applies `pool` to a batch, with the rank and the stride order of `x`.
-template <class Function>
-Tensor on_images(const Tensor& x, const Function& pool) {
-  check_images(x);
-  return ordered_like(x.dim() == 4 ? pool(x) : squeeze(pool(unsqueeze(x, 0)), 0), x);
+Tensor slide_means(const Tensor& x, int64_t axes, const Ints& size, const AvgPoolOptions& options) {
+  if (options.divisor_override == 0) fail(ErrorKind::Value, "divisor_override cannot be 0");
+  const Pool pool{
+      Pool::Kind::Average, {}, options.count_include_pad, options.divisor_override.value_or(0)};
+  return slide(x, axes, pool, size, {options.stride, options.padding, 1, options.ceil_mode}, false)
+      .values;
+}
+
+ValuesIndices adapt(const Tensor& x, int64_t axes, Pool::Kind kind, const Ints& output_size,
+                    bool with_indices) {
+  const Tensor batch = as_batch(x, axes);
+  Shape shape{batch.size(0), batch.size(1)};
+  for (const int64_t size : per_axis(output_size, axes, "the output size", -1)) {
+    shape.push_back(size < 0 ? batch.shape()[shape.size()] : size);
+  }
+  if (shape.numel() == 0) {
+    // There are no windows. The result is still a function of x.
+    const Tensor none = empty(shape, {DType::Int64, x.device()});
+    return finished({take(batch, none), none}, x, with_indices);
+  }
+  return finished(pooled(batch, {{kind}, {}, shape, with_indices}), x, with_indices);
 }
 
 }  // namespace
 
-Tensor max_pool2d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options) {
-  const Op op("max_pool2d");
-  const Pool pool{Pool::Kind::Max,
-                  pooling_windows(kernel_size, options.stride, options.padding, options.dilation)};
-  return on_images(x, [&](const Tensor& images) {
-    return maximum_of(
-        images, windowed_shape(images, images.size(1), pool.windows, options.ceil_mode), pool);
-  });
-}
+#define WICK_POOLS(axes)                                                                 \
+  Tensor max_pool##axes##d(const Tensor& x, const Ints& kernel_size,                     \
+                           const MaxPoolOptions& options) {                              \
+    const Op op("max_pool" #axes "d");                                                   \
+    return slide(x, axes, {Pool::Kind::Max}, kernel_size, options, false).values;        \
+  }                                                                                      \
+  ValuesIndices max_pool##axes##d_with_indices(const Tensor& x, const Ints& kernel_size, \
+                                               const MaxPoolOptions& options) {          \
+    const Op op("max_pool" #axes "d");                                                   \
+    return slide(x, axes, {Pool::Kind::Max}, kernel_size, options, true);                \
+  }                                                                                      \
+  Tensor avg_pool##axes##d(const Tensor& x, const Ints& kernel_size,                     \
+                           const AvgPoolOptions& options) {                              \
+    const Op op("avg_pool" #axes "d");                                                   \
+    return slide_means(x, axes, kernel_size, options);                                   \
+  }                                                                                      \
+  Tensor adaptive_avg_pool##axes##d(const Tensor& x, const Ints& output_size) {          \
+    const Op op("adaptive_avg_pool" #axes "d");                                          \
+    return adapt(x, axes, Pool::Kind::Average, output_size, false).values;               \
+  }                                                                                      \
+  Tensor adaptive_max_pool##axes##d(const Tensor& x, const Ints& output_size) {          \
+    const Op op("adaptive_max_pool" #axes "d");                                          \
+    return adapt(x, axes, Pool::Kind::Max, output_size, false).values;                   \
+  }                                                                                      \
+  ValuesIndices adaptive_max_pool##axes##d_with_indices(const Tensor& x,                 \
+                                                        const Ints& output_size) {       \
+    const Op op("adaptive_max_pool" #axes "d");                                          \
+    return adapt(x, axes, Pool::Kind::Max, output_size, true);                           \
+  }
 
-Tensor avg_pool2d(const Tensor& x, const Ints& kernel_size, const AvgPoolOptions& options) {
-  const Op op("avg_pool2d");
-  if (options.divisor_override == 0) fail(ErrorKind::Value, "divisor_override cannot be 0");
-  const Pool pool{Pool::Kind::Average,
-                  pooling_windows(kernel_size, options.stride, options.padding, 1),
-                  options.count_include_pad, options.divisor_override.value_or(0)};
-  return on_images(x, [&](const Tensor& images) {
-    return average(images, windowed_shape(images, images.size(1), pool.windows, options.ceil_mode),
-                   pool);
-  });
-}
-
-Tensor adaptive_avg_pool2d(const Tensor& x, const Ints& output_size) {
-  const Op op("adaptive_avg_pool2d");
-  const std::array size = per_axis(output_size, "the output size", 1);
-  return on_images(x, [&](const Tensor& images) {
-    return average(images, {images.size(0), images.size(1), size[0], size[1]},
-                   {Pool::Kind::AdaptiveAverage});
-  });
-}
+WICK_POOLS(1)
+WICK_POOLS(2)
+WICK_POOLS(3)
 
 }  // namespace wick

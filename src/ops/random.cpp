@@ -1,8 +1,10 @@
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 #include "autograd/history.hpp"
-#include "ops/op.hpp"
+#include "ops/positions.hpp"
+#include "ops/require.hpp"
 #include "tensor/generator.hpp"
 
 namespace wick {
@@ -63,14 +65,20 @@ Tensor unset_like(const Tensor& x, const RandomOptions& options) {
   return empty_like(x, {options.dtype, options.device});
 }
 
-/// Undefined if nothing is dropped.
-Tensor dropout_factors(const Tensor& x, const DropoutOptions& options) {
+/// Undefined if nothing is dropped. `axes` is the number of spatial ones that share a draw.
+Tensor dropout_factors(const Tensor& x, int64_t axes, const DropoutOptions& options) {
   check_probability(options.p);
+  if (axes > 0 && x.dim() < 2)
+    fail(ErrorKind::Shape, "the input must have channels, but is {}", x.shape());
   if (!options.training || options.p == 0) return {};
   check_floating(x, "the input");
+  // As in PyTorch, the 2-d form takes any input for a batch.
+  const int64_t drawn = axes == 2 || x.dim() == axes + 2 ? 2 : 1;
+  Shape shape = x.shape();
+  std::fill(shape.begin() + std::min(drawn, x.dim()), shape.end(), 1);
   const double kept = 1 - options.p;
-  return draw(empty_like(x), {Random::Kind::Bernoulli, kept, kept > 0 ? 1 / kept : 0.0},
-              options.generator);
+  return draw(axes == 0 ? empty_like(x) : empty(shape, {x.dtype(), x.device()}),
+              {Random::Kind::Bernoulli, kept, kept > 0 ? 1 / kept : 0.0}, options.generator);
 }
 
 }  // namespace
@@ -142,16 +150,89 @@ Tensor randint_like(const Tensor& x, int64_t low, int64_t high, const RandomOpti
   return draw_integers(unset_like(x, options), low, high, options);
 }
 
-Tensor dropout(const Tensor& x, const DropoutOptions& options) {
-  const Op op("dropout");
-  const Tensor factors = dropout_factors(x, options);
-  return factors.defined() ? x * factors : handle_of(impl(x));
+Tensor exponential_(const Tensor& x, const ExponentialOptions& options) {
+  const Op op("exponential_");
+  check_floating(x, "the tensor");
+  if (!(options.lambd > 0)) fail(ErrorKind::Value, "lambd must be positive, not {}", options.lambd);
+  const Tensor draws =
+      rand(x.shape(), {options.generator, accumulator_dtype(x.dtype()), x.device()});
+  return copy_(x, div_(log1p_(neg_(draws)), -options.lambd));
 }
 
-Tensor dropout_(const Tensor& x, const DropoutOptions& options) {
-  const Op op("dropout_");
-  const Tensor factors = dropout_factors(x, options);
-  return factors.defined() ? mul_(x, factors) : handle_of(impl(x));
+Tensor bernoulli(const Tensor& probabilities, const DrawOptions& options) {
+  const Op op("bernoulli");
+  check_floating(probabilities, "the probabilities");
+  require_all(logical_and(probabilities >= 0, probabilities <= 1),
+              "a probability must be from 0 to 1");
+  const Tensor draws =
+      rand_like(probabilities, {options.generator, accumulator_dtype(probabilities.dtype())});
+  return to(draws < widened(probabilities), probabilities.dtype());
 }
+
+Tensor normal(const Operand& mean, const Operand& std, const DrawOptions& options) {
+  const Op op("normal");
+  const NoGrad no_grad;
+  if (std.tensor() != nullptr) {
+    if (is_complex(std.tensor()->dtype()))
+      fail(ErrorKind::DType, "the deviation cannot be complex");
+    require_all(*std.tensor() >= 0, "a deviation cannot be negative");
+  } else if (!(std.scalar().real() >= 0) || std.scalar().imag() != 0) {
+    fail(ErrorKind::Value, "the deviation cannot be {}", std.scalar());
+  }
+  // The sum has the shape, dtype and device that the two give together.
+  const Tensor draws = normal_(add(mean, std), {.generator = options.generator});
+  return add_(mul_(draws, std), mean);
+}
+
+Tensor normal(double mean, double std, const Shape& shape, const RandomOptions& options) {
+  const Creation op("normal");
+  return normal_(unset(shape, options, DType::Float32), {mean, std, options.generator})
+      .requires_grad_(options.requires_grad);
+}
+
+Tensor multinomial(const Tensor& weights, int64_t num_samples, const MultinomialOptions& options) {
+  const Op op("multinomial");
+  check_floating(weights, "the weights");
+  if (weights.dim() < 1 || weights.dim() > 2 || weights.size(-1) == 0) {
+    fail(ErrorKind::Shape, "the weights must be a vector or a matrix with some in each row, not {}",
+         weights.shape());
+  }
+  if (num_samples < 1 || (!options.replacement && num_samples > weights.size(-1))) {
+    fail(ErrorKind::Value, "cannot draw {} of {} {} replacement", num_samples, weights.size(-1),
+         options.replacement ? "with" : "without");
+  }
+  const Tensor wide = to(detach(weights), DType::Float64);
+  const Tensor ends = cumsum(wide, -1);
+  const Tensor totals = narrow(ends, -1, -1, 1);
+  require_all(logical_and(wide >= 0, isfinite(totals)), "a weight is negative, infinite or NaN");
+  require_all(totals > 0, "a row's weights add up to 0");
+  if (options.replacement || num_samples == 1) {
+    Shape shape = weights.shape();
+    shape.back() = num_samples;
+    const Tensor draws = rand(shape, {options.generator, DType::Float64, weights.device()});
+    // Bad weights on a GPU are reported later, and must not lead past the end until then.
+    return clamp_max(searchsorted(ends, draws * totals, {.right = true}), weights.size(-1) - 1);
+  }
+  // Each position waits for an exponential time, at its weight as the rate. The first are taken.
+  const Tensor times = exponential_(empty_like(wide), {.generator = options.generator});
+  return topk(wide / clamp_min(times, std::numeric_limits<double>::min()), num_samples).indices;
+}
+
+#define WICK_DROPOUT(name, axes)                                      \
+  Tensor name(const Tensor& x, const DropoutOptions& options) {       \
+    const Op op(#name);                                               \
+    const Tensor factors = dropout_factors(x, axes, options);         \
+    return factors.defined() ? x * factors : handle_of(impl(x));      \
+  }                                                                   \
+  Tensor name##_(const Tensor& x, const DropoutOptions& options) {    \
+    const Op op(#name "_");                                           \
+    const Tensor factors = dropout_factors(x, axes, options);         \
+    return factors.defined() ? mul_(x, factors) : handle_of(impl(x)); \
+  }
+
+WICK_DROPOUT(dropout, 0)
+WICK_DROPOUT(dropout1d, 1)
+WICK_DROPOUT(dropout2d, 2)
+WICK_DROPOUT(dropout3d, 3)
 
 }  // namespace wick

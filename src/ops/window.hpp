@@ -1,26 +1,41 @@
-// What convolution and pooling share.
+// What convolution and pooling share. The kernels have two spatial axes, and other counts are
+// composed from them.
 #pragma once
 
-#include <array>
+#include <vector>
 
-#include "ops/op.hpp"
+#include "ops/positions.hpp"
 
 namespace wick {
 
-using Windows = std::array<kernel::Window, 2>;
+/// One for each spatial axis.
+using Windows = std::vector<kernel::Window>;
 
-/// An argument for each of the two axes, from one value or two, none below `least`.
-std::array<int64_t, 2> per_axis(const Ints& values, const char* name, int64_t least);
+/// An argument for each of the axes, from one value or from one for each, none below `least`.
+Shape per_axis(const Ints& values, int64_t axes, const char* name, int64_t least);
 
-Windows windows_of(const Ints& size, const Ints& stride, const Ints& padding, const Ints& dilation);
+Windows windows_of(int64_t axes, const Ints& size, const Ints& stride, const Ints& padding,
+                   const Ints& dilation);
 
-/// [N, channels, H', W'] for windows over `x`. It is an error if none fits.
-Shape windowed_shape(const Tensor& x, int64_t channels, const Windows& windows, bool ceil_mode);
+/// From a window's first element to its last.
+int64_t span_of(const kernel::Window& window);
+
+/// [N, channels, ...] for windows over a batch of that shape. It is an error if none fits.
+Shape windowed_shape(const Shape& input, int64_t channels, const Windows& windows, bool ceil_mode);
 
 /// Channels-last, with the dtype and device of `like`.
 Tensor allocate_images(const Shape& shape, const Tensor& like);
 
-/// Throws unless `x` is [N, C, H, W] or [C, H, W] of floats, in which only N may be 0.
-void check_images(const Tensor& x);
+/// `x` as a batch. It throws unless that is [N, C, ...] or [C, ...], in which only N may be 0.
+Tensor as_batch(const Tensor& x, int64_t axes);
+
+/// A result without its batch dimension, if `x` had none.
+inline Tensor batched_as(const Tensor& y, const Tensor& x) {
+  return y.dim() == x.dim() ? y : squeeze(y, 0);
+}
+
+/// [N, C, D, ...] as [N * D, C, ...], and back.
+Tensor depth_into_batch(const Tensor& x);
+Tensor depth_from_batch(const Tensor& x, int64_t batch, int64_t depth);
 
 }  // namespace wick

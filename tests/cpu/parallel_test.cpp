@@ -76,6 +76,12 @@ TEST_F(KernelThreads, ResultsAreTheSameBitsAtAnyCount) {
     for (const Tensor& y :
          {x.sum(), x.sum(0), x.sum(1), x.matmul(x.t()), x.softmax(0), x.matmul(x[0])})
       bits += bits_of(y);
+    const Tensor tokens = randn({2, 3, 300, 20}, {.requires_grad = true});
+    const Tensor scales = randn({20}, {.requires_grad = true});
+    const Tensor normal = layer_norm(tokens, 20, {scales});
+    const Tensor attended =
+        scaled_dot_product_attention(normal, tokens, normal, {.is_causal = true});
+    for (const Tensor& y : grad(attended.cumsum(2).sum(), {tokens, scales})) bits += bits_of(y);
     return bits;
   };
   const std::string serial = bits_on(1);

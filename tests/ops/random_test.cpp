@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <cmath>
+
 #include "support/testing.hpp"
 
 namespace wick {
@@ -39,6 +41,59 @@ TEST(Random, HasTheRightMoments) {
   EXPECT_THAT(dropped.mean(), HasValues({1}, 0.02));
   EXPECT_THAT(dropped.max(), HasValues({4}));
   EXPECT_THAT(dropout(ones({2}), {.p = 1}), HasValues({0, 0}));
+}
+
+/// The largest gap between the draws' distribution and `cdf`. By chance it exceeds 2 / sqrt(count)
+/// less than once in a thousand seeds.
+double distance_from(const Tensor& draws, const std::function<Tensor(const Tensor&)>& cdf) {
+  const auto count = static_cast<double>(draws.numel());
+  const Tensor sorted = sort(draws.flatten().to(DType::Float64)).values;
+  return (cdf(sorted) - (arange(draws.numel()) + 0.5) / count).abs().max().item<double>() *
+         std::sqrt(count);
+}
+
+TEST(Random, ContinuousDrawsFollowTheirDistributions) {
+  const Shape shape{20'000};
+  const auto bell = [](const Tensor& x) { return (1 + erf((x - 3) / std::sqrt(8))) / 2; };
+  EXPECT_LT(
+      distance_from(empty(shape).uniform_({2, 6}), [](const Tensor& x) { return (x - 2) / 4; }), 2);
+  EXPECT_LT(
+      distance_from(empty(shape).exponential_({4}), [](const Tensor& x) { return -expm1(-4 * x); }),
+      2);
+  EXPECT_LT(distance_from(normal(3, 2, shape), bell), 2);
+  EXPECT_LT(distance_from(normal(tensor(3.0), full(shape, 2.0)), bell), 2);
+}
+
+TEST(Random, DiscreteDrawsFollowTheirWeights) {
+  constexpr int64_t kCount = 20'000;
+  // Four deviations of a share.
+  constexpr double kChance = 0.015;
+  const Tensor weights = tensor({1.0, 0.0, 3.0, 4.0});
+  const auto shares = [&](const Tensor& draws) {
+    return bincount(draws, {.minlength = 4}) / kCount;
+  };
+  EXPECT_THAT(shares(multinomial(weights, kCount, {.replacement = true})),
+              IsNear(weights / 8, kChance));
+  EXPECT_THAT(bernoulli((weights / 4).expand({kCount, 4})).mean(0), IsNear(weights / 4, kChance));
+  EXPECT_THAT(shares(randint(0, 4, {kCount})), HasValues({0.25, 0.25, 0.25, 0.25}, kChance));
+  // Without replacement, the second draw is from what the first has left.
+  const Tensor pairs = multinomial(weights.expand({kCount, 4}), 2).t();
+  EXPECT_THAT(shares(pairs[0]), IsNear(weights / 8, kChance));
+  EXPECT_THAT(shares(pairs[1]), HasValues({1.0 / 5, 0, 3.0 / 7, 13.0 / 35}, kChance));
+  EXPECT_THAT((pairs[0] == pairs[1]).any(), HasValues({0}));
+  EXPECT_FAILS(multinomial(-weights, 1), Value, "a weight is negative");
+  EXPECT_FAILS(bernoulli(weights), Value, "a probability must be from 0 to 1");
+  EXPECT_FAILS(normal(0, -weights), Value, "a deviation cannot be negative");
+}
+
+TEST(Random, DropoutOfChannelsTakesThemWhole) {
+  for (const Tensor& y : {dropout2d(ones({100, 100, 2, 2}), {0.2}).flatten(0, 1),
+                          dropout3d(ones({10'000, 2, 1, 2}), {0.2})}) {
+    const auto [least, most] = y.flatten(1).aminmax(1);
+    EXPECT_THAT(least, IsNear(most));
+    EXPECT_THAT(unique(most).values, HasValues({0, 1.25}));
+    EXPECT_THAT((most == 0).sum() / 10'000, HasValues({0.2}, 0.016));
+  }
 }
 
 TEST(Random, StaysInRange) {

@@ -1,8 +1,46 @@
-// Embeddings.
+// Embeddings
 #pragma once
 
 #include <wick/tensor.hpp>
 
 namespace wick {
+
+/// How `embedding_bag` combines the rows of a bag.
+enum class BagMode : std::uint8_t { Sum = 0, Mean = 1, Max = 2 };
+
+struct EmbeddingOptions {
+  /// This row gets no gradient.
+  std::optional<std::int64_t> padding_idx = {};
+  /// Each row that is used is first scaled down to this norm, in the weight itself.
+  std::optional<double> max_norm = {};
+  double norm_type = 2;
+  /// Divides a row's gradient by how often it is used.
+  bool scale_grad_by_freq = false;
+};
+
+struct EmbeddingBagOptions {
+  /// Where each bag starts in 1-d indices. With 2-d indices, each row is a bag.
+  OptionalTensor offsets = {};
+  std::optional<double> max_norm = {};
+  double norm_type = 2;
+  bool scale_grad_by_freq = false;
+  BagMode mode = BagMode::Mean;
+  /// A factor for each index, in sums only.
+  OptionalTensor per_sample_weights = {};
+  /// The last offset ends the last bag, and starts none.
+  bool include_last_offset = false;
+  /// This index counts for nothing.
+  std::optional<std::int64_t> padding_idx = {};
+};
+
+/// The row of `weight` for each of `indices`.
+WICK_OP(embedding, keep)
+Tensor embedding(const Tensor& indices, const Tensor& weight, const EmbeddingOptions& options = {});
+
+/// The sum, mean or maximum of the rows of `weight` for each bag of `indices`. An empty bag gives
+/// 0.
+WICK_OP(embedding_bag, keep)
+Tensor embedding_bag(const Tensor& indices, const Tensor& weight,
+                     const EmbeddingBagOptions& options = {});
 
 }  // namespace wick

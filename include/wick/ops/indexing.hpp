@@ -5,7 +5,19 @@
 
 namespace wick {
 
-/// Python's `x[...]` with positions, slices, new axes and an ellipsis.
+/// Chosen elements, and where each stands in the input.
+struct ValuesIndices {
+  Tensor values;
+  Tensor indices;
+};
+
+struct RepeatInterleaveOptions {
+  /// The sum of the repeats. Giving it saves a wait for the device.
+  std::optional<std::int64_t> output_size = {};
+};
+
+/// Python's `x[...]`. Positions, slices, new axes and an ellipsis give a view. Tensors of positions
+/// and masks give a copy, and a mask waits for the device.
 WICK_VIEW(index) Tensor index(const Tensor& x, const std::vector<Index>& indices);
 
 /// One position along `dim`, which goes away.
@@ -38,10 +50,23 @@ Tensor index_select(const Tensor& x, std::int64_t dim, const Tensor& index);
 /// For `dim` 0, `result[i][j] = x[index[i][j]][j]`.
 WICK_OP(gather, keep) Tensor gather(const Tensor& x, std::int64_t dim, const Tensor& index);
 
-/// For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`, in a fixed order.
-WICK_OP(scatter_add, gpu_promote)
-Tensor scatter_add(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& src);
-WICK_IN_PLACE(scatter_add_)
-Tensor scatter_add_(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& src);
+/// The elements of the flattened `x` that `index` lists, in the shape of `index`.
+WICK_OP(take, keep)
+Tensor take(const Tensor& x, const Tensor& index);
+
+/// `gather`, with `x` and `indices` broadcast off `dim`. With no `dim`, both are flattened.
+WICK_OP(take_along_dim, keep)
+Tensor take_along_dim(const Tensor& x, const Tensor& indices, std::optional<std::int64_t> dim = {});
+
+/// The elements where `mask` is true, in one dimension. It waits for the device.
+WICK_OP(masked_select, keep)
+Tensor masked_select(const Tensor& x, const Tensor& mask);
+
+/// Each position along `dim`, or each element, `repeats` times in a row. A tensor gives a count for
+/// each.
+WICK_OP(repeat_interleave, keep)
+Tensor repeat_interleave(const Tensor& x, const Operand& repeats,
+                         std::optional<std::int64_t> dim = {},
+                         const RepeatInterleaveOptions& options = {});
 
 }  // namespace wick

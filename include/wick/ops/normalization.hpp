@@ -16,10 +16,50 @@ struct BatchNormOptions {
   Activation activation = Activation::None;
 };
 
+struct NormOptions {
+  OptionalTensor weight = {};
+  OptionalTensor bias = {};
+  double eps = 1e-5;
+};
+
+struct RmsNormOptions {
+  OptionalTensor weight = {};
+  /// The default is the epsilon of the dtype that the input is computed in.
+  std::optional<double> eps = {};
+};
+
+struct InstanceNormOptions {
+  OptionalTensor running_mean = {};
+  OptionalTensor running_var = {};
+  OptionalTensor weight = {};
+  OptionalTensor bias = {};
+  /// Uses the input's statistics, and moves any running ones toward them.
+  bool use_input_stats = true;
+  double momentum = 0.1;
+  double eps = 1e-5;
+};
+
 /// Normalises each channel of [N, C, ...], then scales, shifts and activates it. In training, the
 /// running statistics may be undefined.
 WICK_OP(batch_norm, keep)
 Tensor batch_norm(const Tensor& x, const OptionalTensor& running_mean,
                   const OptionalTensor& running_var, const BatchNormOptions& options = {});
+
+/// Normalises over the last dimensions, whose sizes are `normalized_shape`, then scales and shifts.
+WICK_OP(layer_norm, gpu_float32)
+Tensor layer_norm(const Tensor& x, const Ints& normalized_shape, const NormOptions& options = {});
+
+/// Divides by the root of the mean square over the last dimensions, then scales.
+WICK_OP(rms_norm, gpu_float32)
+Tensor rms_norm(const Tensor& x, const Ints& normalized_shape, const RmsNormOptions& options = {});
+
+/// Normalises each group of channels in each sample of [N, C, ...], then scales and shifts by
+/// channel.
+WICK_OP(group_norm, gpu_float32)
+Tensor group_norm(const Tensor& x, std::int64_t num_groups, const NormOptions& options = {});
+
+/// Normalises each channel in each sample of [N, C, ...], then scales and shifts by channel.
+WICK_OP(instance_norm, keep)
+Tensor instance_norm(const Tensor& x, const InstanceNormOptions& options = {});
 
 }  // namespace wick

@@ -1,6 +1,7 @@
 // Pooling
 #pragma once
 
+#include <wick/ops/indexing.hpp>
 #include <wick/tensor.hpp>
 
 namespace wick {
@@ -22,16 +23,79 @@ struct AvgPoolOptions {
   std::optional<std::int64_t> divisor_override = {};
 };
 
+/// The largest value in each window of [N, C, L] or [C, L]. NaN wins.
+WICK_OP(max_pool1d, keep)
+Tensor max_pool1d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options = {});
+
+/// `max_pool1d`, and where each value stands in its flattened channel.
+WICK_OP(max_pool1d_with_indices, keep)
+ValuesIndices max_pool1d_with_indices(const Tensor& x, const Ints& kernel_size,
+                                      const MaxPoolOptions& options = {});
+
+/// The mean of each window of [N, C, L] or [C, L].
+WICK_OP(avg_pool1d, keep)
+Tensor avg_pool1d(const Tensor& x, const Ints& kernel_size, const AvgPoolOptions& options = {});
+
+/// Means over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+WICK_OP(adaptive_avg_pool1d, keep)
+Tensor adaptive_avg_pool1d(const Tensor& x, const Ints& output_size);
+
+/// Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+WICK_OP(adaptive_max_pool1d, keep)
+Tensor adaptive_max_pool1d(const Tensor& x, const Ints& output_size);
+
+/// `adaptive_max_pool1d`, and where each value stands in its flattened channel.
+WICK_OP(adaptive_max_pool1d_with_indices, keep)
+ValuesIndices adaptive_max_pool1d_with_indices(const Tensor& x, const Ints& output_size);
+
 /// The largest value in each window of [N, C, H, W] or [C, H, W]. NaN wins.
 WICK_OP(max_pool2d, keep)
 Tensor max_pool2d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options = {});
+
+/// `max_pool2d`, and where each value stands in its flattened channel.
+WICK_OP(max_pool2d_with_indices, keep)
+ValuesIndices max_pool2d_with_indices(const Tensor& x, const Ints& kernel_size,
+                                      const MaxPoolOptions& options = {});
 
 /// The mean of each window of [N, C, H, W] or [C, H, W].
 WICK_OP(avg_pool2d, keep)
 Tensor avg_pool2d(const Tensor& x, const Ints& kernel_size, const AvgPoolOptions& options = {});
 
-/// Means over windows that are chosen to give `output_size`.
+/// Means over windows that are chosen to give `output_size`. A size of -1 stays as it is.
 WICK_OP(adaptive_avg_pool2d, keep)
 Tensor adaptive_avg_pool2d(const Tensor& x, const Ints& output_size);
+
+/// Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+WICK_OP(adaptive_max_pool2d, keep)
+Tensor adaptive_max_pool2d(const Tensor& x, const Ints& output_size);
+
+/// `adaptive_max_pool2d`, and where each value stands in its flattened channel.
+WICK_OP(adaptive_max_pool2d_with_indices, keep)
+ValuesIndices adaptive_max_pool2d_with_indices(const Tensor& x, const Ints& output_size);
+
+/// The largest value in each window of [N, C, D, H, W] or [C, D, H, W]. NaN wins.
+WICK_OP(max_pool3d, keep)
+Tensor max_pool3d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options = {});
+
+/// `max_pool3d`, and where each value stands in its flattened channel.
+WICK_OP(max_pool3d_with_indices, keep)
+ValuesIndices max_pool3d_with_indices(const Tensor& x, const Ints& kernel_size,
+                                      const MaxPoolOptions& options = {});
+
+/// The mean of each window of [N, C, D, H, W] or [C, D, H, W].
+WICK_OP(avg_pool3d, keep)
+Tensor avg_pool3d(const Tensor& x, const Ints& kernel_size, const AvgPoolOptions& options = {});
+
+/// Means over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+WICK_OP(adaptive_avg_pool3d, keep)
+Tensor adaptive_avg_pool3d(const Tensor& x, const Ints& output_size);
+
+/// Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+WICK_OP(adaptive_max_pool3d, keep)
+Tensor adaptive_max_pool3d(const Tensor& x, const Ints& output_size);
+
+/// `adaptive_max_pool3d`, and where each value stands in its flattened channel.
+WICK_OP(adaptive_max_pool3d_with_indices, keep)
+ValuesIndices adaptive_max_pool3d_with_indices(const Tensor& x, const Ints& output_size);
 
 }  // namespace wick

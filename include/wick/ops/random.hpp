@@ -30,6 +30,21 @@ struct BernoulliOptions {
   std::optional<Generator> generator = {};
 };
 
+struct DrawOptions {
+  std::optional<Generator> generator = {};
+};
+
+struct ExponentialOptions {
+  /// The rate: one over the mean.
+  double lambd = 1;
+  std::optional<Generator> generator = {};
+};
+
+struct MultinomialOptions {
+  bool replacement = false;
+  std::optional<Generator> generator = {};
+};
+
 struct DropoutOptions {
   double p = 0.5;
   bool training = true;
@@ -70,8 +85,47 @@ WICK_IN_PLACE(normal_) Tensor normal_(const Tensor& x, const NormalOptions& opti
 /// Fills `x` with ones at probability `p`, and zeros otherwise.
 WICK_IN_PLACE(bernoulli_) Tensor bernoulli_(const Tensor& x, const BernoulliOptions& options = {});
 
+/// Fills `x` with exponential draws.
+WICK_IN_PLACE(exponential_)
+Tensor exponential_(const Tensor& x, const ExponentialOptions& options = {});
+
+/// A one at each of these probabilities, and otherwise a zero.
+WICK_OP(bernoulli, keep)
+Tensor bernoulli(const Tensor& probabilities, const DrawOptions& options = {});
+
+/// A normal draw for each mean and deviation, which broadcast. It has no gradient.
+WICK_OP(normal, keep)
+Tensor normal(const Operand& mean, const Operand& std, const DrawOptions& options = {});
+
+/// Normal draws with one mean and one deviation.
+WICK_OP(normal_sized, keep)
+Tensor normal(double mean, double std, const Shape& shape, const RandomOptions& options = {});
+
+/// Draws positions from a vector of weights, or from each row of a matrix of them.
+WICK_OP(multinomial, keep)
+Tensor multinomial(const Tensor& weights, std::int64_t num_samples,
+                   const MultinomialOptions& options = {});
+
 /// In training, zeroes each element at probability `p` and divides the others by 1 - p.
 WICK_OP(dropout, keep) Tensor dropout(const Tensor& x, const DropoutOptions& options = {});
 WICK_IN_PLACE(dropout_) Tensor dropout_(const Tensor& x, const DropoutOptions& options = {});
+
+/// `dropout` of whole channels of [N, C, L] or [C, L].
+WICK_OP(dropout1d, keep)
+Tensor dropout1d(const Tensor& x, const DropoutOptions& options = {});
+WICK_IN_PLACE(dropout1d_)
+Tensor dropout1d_(const Tensor& x, const DropoutOptions& options = {});
+
+/// `dropout` of whole channels of [N, C, H, W].
+WICK_OP(dropout2d, keep)
+Tensor dropout2d(const Tensor& x, const DropoutOptions& options = {});
+WICK_IN_PLACE(dropout2d_)
+Tensor dropout2d_(const Tensor& x, const DropoutOptions& options = {});
+
+/// `dropout` of whole channels of [N, C, D, H, W] or [C, D, H, W].
+WICK_OP(dropout3d, keep)
+Tensor dropout3d(const Tensor& x, const DropoutOptions& options = {});
+WICK_IN_PLACE(dropout3d_)
+Tensor dropout3d_(const Tensor& x, const DropoutOptions& options = {});
 
 }  // namespace wick

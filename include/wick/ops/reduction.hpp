@@ -1,6 +1,7 @@
 // Reductions
 #pragma once
 
+#include <wick/ops/indexing.hpp>
 #include <wick/tensor.hpp>
 
 namespace wick {
@@ -13,11 +14,6 @@ struct SumOptions {
 struct VarianceOptions {
   /// The divisor is the count less this.
   double correction = 1;
-};
-
-struct ValuesIndices {
-  Tensor values;
-  Tensor indices;
 };
 
 /// The sum over `dim`, or over everything when no dimension is given.

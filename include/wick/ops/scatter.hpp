@@ -1,8 +1,80 @@
-// Writing by index.
+// Writing by index
 #pragma once
 
 #include <wick/tensor.hpp>
 
 namespace wick {
+
+/// How `scatter_reduce` combines what goes to one element.
+enum class ScatterReduction : std::uint8_t { Sum = 0, Prod = 1, Mean = 2, Amax = 3, Amin = 4 };
+
+struct ScatterReduceOptions {
+  /// Whether an element that gets something counts as one of its own terms.
+  bool include_self = true;
+};
+
+struct IndexAddOptions {
+  /// The source is multiplied by this.
+  Scalar alpha = 1;
+};
+
+struct IndexPutOptions {
+  /// Adds the values, and does not replace.
+  bool accumulate = false;
+};
+
+/// For `dim` 0, a copy of `x` with `src[i][j]` at `[index[i][j]][j]`. Of repeats, the last stays.
+WICK_OP(scatter, keep)
+Tensor scatter(const Tensor& x, std::int64_t dim, const Tensor& index, const Operand& src);
+WICK_IN_PLACE(scatter_)
+Tensor scatter_(const Tensor& x, std::int64_t dim, const Tensor& index, const Operand& src);
+
+/// For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`, in a fixed order.
+WICK_OP(scatter_add, gpu_promote)
+Tensor scatter_add(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& src);
+WICK_IN_PLACE(scatter_add_)
+Tensor scatter_add_(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& src);
+
+/// `scatter`, with all that goes to one element combined, in a fixed order.
+WICK_OP(scatter_reduce, keep)
+Tensor scatter_reduce(const Tensor& x, std::int64_t dim, const Tensor& index, const Operand& src,
+                      ScatterReduction reduce, const ScatterReduceOptions& options = {});
+WICK_IN_PLACE(scatter_reduce_)
+Tensor scatter_reduce_(const Tensor& x, std::int64_t dim, const Tensor& index, const Operand& src,
+                       ScatterReduction reduce, const ScatterReduceOptions& options = {});
+
+/// A copy of `x` with the slices of `source` added at the positions along `dim` that `index` lists.
+WICK_OP(index_add, keep)
+Tensor index_add(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& source,
+                 const IndexAddOptions& options = {});
+WICK_IN_PLACE(index_add_)
+Tensor index_add_(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& source,
+                  const IndexAddOptions& options = {});
+
+/// A copy of `x` with the slices of `source` at the positions along `dim` that `index` lists.
+WICK_OP(index_copy, keep)
+Tensor index_copy(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& source);
+WICK_IN_PLACE(index_copy_)
+Tensor index_copy_(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& source);
+
+/// A copy of `x` with `value` at the positions along `dim` that `index` lists.
+WICK_OP(index_fill, keep)
+Tensor index_fill(const Tensor& x, std::int64_t dim, const Tensor& index, const Operand& value);
+WICK_IN_PLACE(index_fill_)
+Tensor index_fill_(const Tensor& x, std::int64_t dim, const Tensor& index, const Operand& value);
+
+/// A copy of `x` after Python's `x[indices] = values`. It takes all that `index` does.
+WICK_OP(index_put, keep)
+Tensor index_put(const Tensor& x, const std::vector<Index>& indices, const Operand& values,
+                 const IndexPutOptions& options = {});
+WICK_IN_PLACE(index_put_)
+Tensor index_put_(const Tensor& x, const std::vector<Index>& indices, const Operand& values,
+                  const IndexPutOptions& options = {});
+
+/// A copy of `x` with the elements of `source`, one after another, where `mask` is true.
+WICK_OP(masked_scatter, keep)
+Tensor masked_scatter(const Tensor& x, const Tensor& mask, const Tensor& source);
+WICK_IN_PLACE(masked_scatter_)
+Tensor masked_scatter_(const Tensor& x, const Tensor& mask, const Tensor& source);
 
 }  // namespace wick

@@ -1,8 +1,123 @@
-// Statistics.
+// Statistics
 #pragma once
 
+#include <wick/ops/reduction.hpp>
 #include <wick/tensor.hpp>
 
 namespace wick {
+
+/// What `quantile` gives between two elements.
+enum class QuantileInterpolation : std::uint8_t {
+  Linear = 0,
+  Lower = 1,
+  Higher = 2,
+  Midpoint = 3,
+  Nearest = 4
+};
+
+struct MinMax {
+  Tensor min;
+  Tensor max;
+};
+
+struct StdMean {
+  Tensor std;
+  Tensor mean;
+};
+
+struct VarMean {
+  Tensor var;
+  Tensor mean;
+};
+
+struct QuantileOptions {
+  QuantileInterpolation interpolation = QuantileInterpolation::Linear;
+};
+
+struct CovOptions {
+  std::int64_t correction = 1;
+  /// How often each observation occurs, in integers.
+  OptionalTensor fweights = {};
+  /// How much each observation matters, in floats.
+  OptionalTensor aweights = {};
+};
+
+struct HistcOptions {
+  std::int64_t bins = 100;
+  /// If the two are equal, the input's own range is used.
+  double min = 0;
+  double max = 0;
+};
+
+struct BincountOptions {
+  OptionalTensor weights = {};
+  std::int64_t minlength = 0;
+};
+
+/// `amin` and `amax` together.
+WICK_OP(aminmax, keep)
+MinMax aminmax(const Tensor& x, const Ints& dim = {}, Flag keepdim = false);
+
+/// How many elements over `dim`, or over everything, are not zero.
+WICK_OP(count_nonzero, keep)
+Tensor count_nonzero(const Tensor& x, const Ints& dim = {});
+
+/// `sum`, with each NaN left out.
+WICK_OP(nansum, keep)
+Tensor nansum(const Tensor& x, const Ints& dim = {}, Flag keepdim = false,
+              const SumOptions& options = {});
+
+/// `mean`, with each NaN left out.
+WICK_OP(nanmean, keep)
+Tensor nanmean(const Tensor& x, const Ints& dim = {}, Flag keepdim = false,
+               const SumOptions& options = {});
+
+/// `std` and `mean` together.
+WICK_OP(std_mean, keep)
+StdMean std_mean(const Tensor& x, const Ints& dim = {}, Flag keepdim = false,
+                 const VarianceOptions& options = {});
+
+/// `var` and `mean` together.
+WICK_OP(var_mean, keep)
+VarMean var_mean(const Tensor& x, const Ints& dim = {}, Flag keepdim = false,
+                 const VarianceOptions& options = {});
+
+/// The covariances of the rows of `x`, whose columns are observations.
+WICK_OP(cov, keep)
+Tensor cov(const Tensor& x, const CovOptions& options = {});
+
+/// The correlation coefficients of the rows of `x`, whose columns are observations.
+WICK_OP(corrcoef, keep)
+Tensor corrcoef(const Tensor& x);
+
+/// The sum of a matrix's diagonal.
+WICK_OP(trace, keep)
+Tensor trace(const Tensor& x);
+
+/// The middle element, or the lower of the middle two. NaN wins. Ties share the gradient.
+WICK_OP(median, keep)
+Tensor median(const Tensor& x);
+
+/// The middle value along `dim`, or the lower of the middle two, and where it stands. NaN wins.
+WICK_OP(median_dim, keep)
+ValuesIndices median(const Tensor& x, std::int64_t dim, Flag keepdim = false);
+
+/// The smallest of the most frequent values along `dim`, and where it last stands.
+WICK_OP(mode, keep)
+ValuesIndices mode(const Tensor& x, std::int64_t dim = -1, Flag keepdim = false);
+
+/// The value that the share `q` of the elements lie below, along `dim` or over everything. A 1-d
+/// `q` adds a first dimension.
+WICK_OP(quantile, float32)
+Tensor quantile(const Tensor& x, const Operand& q, std::optional<std::int64_t> dim = {},
+                Flag keepdim = false, const QuantileOptions& options = {});
+
+/// How many elements fall in each of some equal bins.
+WICK_OP(histc, keep)
+Tensor histc(const Tensor& x, const HistcOptions& options = {});
+
+/// How often each integer from 0 on occurs in a 1-d tensor. It waits for the device.
+WICK_OP(bincount, keep)
+Tensor bincount(const Tensor& x, const BincountOptions& options = {});
 
 }  // namespace wick

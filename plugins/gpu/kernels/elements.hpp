@@ -9,22 +9,15 @@
 #include "base/dtypes.hpp"
 #include "kernel/formulas.hpp"
 #include "kernel/view.hpp"
+#include "kernel/working_types.hpp"
 #include "launcher.hpp"
 
 namespace wick::gpu {
 
 namespace formulas = kernel::formulas;
 
-/// Call `body` with a zero of the type that `dtype` is computed in.
-template <class Body>
-void visit_float(DType dtype, const Body& body) {
-  dtype == DType::Float64 ? body(double{}) : body(float{});
-}
-
-template <class Body>
-void visit_real(DType dtype, const Body& body) {
-  is_floating_point(dtype) ? visit_float(dtype, body) : body(int64_t{});
-}
+using kernel::visit_float;
+using kernel::visit_real;
 
 template <class Body>
 void visit_number(DType dtype, const Body& body) {

@@ -6,13 +6,14 @@
 namespace wick::gpu {
 
 WICK_DEVICE inline void report(const Faults& faults, Fault::Kind kind, int64_t index = 0,
-                               int64_t size = 0) {
+                               int64_t size = 0, const char* message = nullptr) {
   Fault& note = *faults.note;
   if (!replace(&note.state, Fault::Empty, Fault::Claimed)) return;
   note.kind = kind;
   note.op = faults.op;
   note.index = index;
   note.size = size;
+  note.message = message;
   replace(&note.state, Fault::Claimed, Fault::Written);
 }
 

@@ -6,6 +6,7 @@
 #include "gpu/kernels/faults.hpp"
 #include "gpu/kernels/walk.hpp"
 #include "gpu/staging.hpp"
+#include "kernel/combining.hpp"
 
 namespace wick::gpu {
 namespace {
@@ -54,16 +55,17 @@ struct GatherBody {
 
 /// A thread for each line along the axis. No two lines meet.
 template <class T>
-struct AddLines {
+struct TakeLines {
   WICK_DEVICE void operator()(int64_t thread) const {
     const Walk::Offsets offsets = indexed.walk.at(thread).offsets;
     for (int64_t k = 0; k < length; ++k) {
       const int64_t at = indexed.follow(offsets, k * index_step);
       if (at < 0) continue;
-      y.set(at, formulas::Add::apply(y.get<T>(at), terms.get<T>(offsets[0] + k * term_step)));
+      y.set(at, kernel::combine(kind, y.get<T>(at), terms.get<T>(offsets[0] + k * term_step)));
     }
   }
 
+  kernel::Scatter::Kind kind;
   Indexed indexed;
   Memory y;
   Memory terms;
@@ -100,9 +102,9 @@ struct ListTerms {
   int64_t term_step;
 };
 
-/// The thread at the first of a destination's terms adds them all.
+/// The thread at the first of a destination's terms takes them all.
 template <class T>
-struct AddSorted {
+struct TakeSorted {
   WICK_DEVICE void operator()(int64_t thread) const {
     const Walk& walk = listing.indexed.walk;
     const int64_t first = listing.shared ? thread / walk.threads() : thread;
@@ -114,15 +116,26 @@ struct AddSorted {
     const int64_t at = line[2] + static_cast<int64_t>(key);
     T total = y.get<T>(at);
     for (int64_t i = first; i < listing.count && pairs.keys[i] == key; ++i) {
-      total = formulas::Add::apply(total, terms.get<T>(line[0] + pairs.values[i]));
+      total = kernel::combine(kind, total, terms.get<T>(line[0] + pairs.values[i]));
     }
     y.set(at, total);
   }
 
+  kernel::Scatter::Kind kind;
   Listing listing;
   driver::Pairs pairs;
   Memory y;
   Memory terms;
+};
+
+struct RequireBody {
+  WICK_DEVICE void operator()(int64_t /*thread*/) const {
+    if (!*condition) report(faults, Fault::Kind::Requirement, 0, 0, message);
+  }
+
+  const bool* condition;
+  const char* message;
+  Faults faults;
 };
 
 bool is_the_same_on_each_line(const View& index, int64_t axis) {
@@ -153,7 +166,11 @@ void run(Queue& queue, const kernel::Gather& gather, const Operands& operands) {
   });
 }
 
-void run(Queue& queue, const kernel::ScatterAdd& scatter, const Operands& operands) {
+void run(Queue& queue, const kernel::Require& require, const Operands& operands) {
+  launch(queue, 1, RequireBody{operands.out().as<bool>(), require.message, queue.faults()});
+}
+
+void run(Queue& queue, const kernel::Scatter& scatter, const Operands& operands) {
   // Up to this length, or with this many lines, going along each line is quicker than sorting.
   constexpr int64_t kShortLine = 32;
   constexpr int64_t kManyLines = 1 << 15;
@@ -173,7 +190,8 @@ void run(Queue& queue, const kernel::ScatterAdd& scatter, const Operands& operan
       const int64_t lines = indexed.walk.threads();
       if (by_line) {
         launch(queue, lines,
-               AddLines<T>{indexed, y, terms, length, index.strides[axis], terms.strides[axis]});
+               TakeLines<T>{scatter.kind, indexed, y, terms, length, index.strides[axis],
+                            terms.strides[axis]});
         return;
       }
       const Listing listing{indexed, shared, shared ? length : lines * length,
@@ -184,7 +202,7 @@ void run(Queue& queue, const kernel::ScatterAdd& scatter, const Operands& operan
              ListTerms{listing, listed, index.strides[axis], terms.strides[axis]});
       driver::sort(queue, sorted, listed, listing.count,
                    std::bit_width(static_cast<std::uint64_t>(listing.nowhere)));
-      launch(queue, lines * length, AddSorted<T>{listing, sorted, y, terms});
+      launch(queue, lines * length, TakeSorted<T>{scatter.kind, listing, sorted, y, terms});
     });
   });
 }

@@ -146,11 +146,11 @@ void pool_as(Queue& queue, const Pool& pool, const Operands& operands) {
   const View& from = operands.in();
   const auto axis = [&](int number) {
     const int64_t fixed = number == 0 || pool.divisor_override == 0 ? pool.divisor_override : 1;
-    return Axis{pool.windows[number],
+    return Axis{pool.windows ? (*pool.windows)[number] : kernel::Window(),
                 (Backward ? to : from).sizes[2 + number],
                 (Backward ? from : to).sizes[2 + number],
                 fixed,
-                pool.kind == Pool::Kind::AdaptiveAverage,
+                !pool.windows,
                 pool.count_include_pad};
   };
   const int64_t channels = to.sizes[1];

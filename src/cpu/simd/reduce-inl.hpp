@@ -1,4 +1,4 @@
-// Sums, extremes and softmax.
+// Sums and extremes.
 
 #if defined(WICK_CPU_SIMD_REDUCE_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_REDUCE_INL_HPP
@@ -28,19 +28,33 @@ HWY_INLINE std::array<Vec<T>, 4> fold(int64_t count, Vec<T> start, const Step& s
   return partials;
 }
 
-template <class T>
-T sum(const T* x, int64_t count) {
+/// The sum of `term(i, access)` over a run's vectors. Lanes beyond the run must be 0.
+template <class T, class Term>
+HWY_INLINE double sum_terms(int64_t count, const Term& term) {
   // However narrow the vectors, no lane adds more than 32 terms in a row.
   constexpr int64_t kBlock = 4 * 32 * kLanes<T>;
   double total = 0;
-  for (; count > 0; x += kBlock, count -= kBlock) {
+  for (int64_t first = 0; first < count; first += kBlock) {
     const auto [a, b, c, d] =
-        fold<T>(std::min(count, kBlock), zero<T>(),
-                [=](Vec<T> partial, int64_t i, auto access)
-                    WICK_INLINE_LAMBDA { return hn::Add(partial, access.load(x + i)); });
+        fold<T>(std::min(count - first, kBlock), zero<T>(),
+                [&](Vec<T> partial, int64_t i, auto access)
+                    WICK_INLINE_LAMBDA { return hn::Add(partial, term(first + i, access)); });
     total += lane_sum(hn::Add(hn::Add(a, b), hn::Add(c, d)));
   }
-  return static_cast<T>(total);
+  return total;
+}
+
+template <class T>
+T sum(const T* x, int64_t count) {
+  return static_cast<T>(sum_terms<T>(
+      count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA { return access.load(x + i); }));
+}
+
+template <class T>
+T dot(const T* a, const T* b, int64_t count) {
+  return static_cast<T>(sum_terms<T>(count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
+    return hn::Mul(access.load(a + i), access.load(b + i));
+  }));
 }
 
 template <class T, bool Largest>
@@ -90,28 +104,6 @@ void sum_columns(T* sums, const T* x, int64_t stride, int64_t rows, int64_t colu
                             [=](int64_t row, int64_t c, auto access) WICK_INLINE_LAMBDA {
                               return std::array{access.load(x + row * stride + c)};
                             });
-}
-
-template <class T>
-void softmax(T* y, const T* x, int64_t count, bool log) {
-  constexpr int64_t kBlock = 64 * kLanes<T>;
-  const Vec<T> largest = splat(extreme<T, true>(x, count));
-  double total = 0;
-  for (int64_t first = 0; first < count; first += kBlock) {
-    Vec<T> partial = zero<T>();
-    for_each_vector<T>(std::min(kBlock, count - first),
-                       [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
-                         const Vec<T> power = exp(hn::Sub(access.load(x + first + i), largest));
-                         if (!log) access.store(y + first + i, power);
-                         partial = hn::Add(partial, access.pad(power, zero<T>()));
-                       });
-    total += lane_sum(partial);
-  }
-  const Vec<T> norm = splat(static_cast<T>(log ? std::log(total) : 1 / total));
-  for_each_vector<T>(count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
-    access.store(y + i, log ? hn::Sub(hn::Sub(access.load(x + i), largest), norm)
-                            : hn::Mul(access.load(y + i), norm));
-  });
 }
 
 }  // namespace wick::cpu::HWY_NAMESPACE

@@ -87,6 +87,38 @@ struct PoolRow {
   const int64_t* columns;
 };
 
+/// A norm along a row. The weight and the bias may be null.
+template <class T>
+struct RowNorm {
+  const T* weight;
+  const T* bias;
+  int64_t length;
+  bool centred;
+};
+
+template <class T>
+struct RowMoments {
+  T mean;
+  T invstd;
+};
+
+/// One query's products with some keys. A score is `product * scale + mask`; the mask may be null.
+template <class T>
+struct Scores {
+  T* products;
+  const T* mask;
+  int64_t count;
+  T scale;
+};
+
+/// A softmax over the scores so far.
+template <class T>
+struct RunningSoftmax {
+  T largest;
+  /// Of e^(score - largest).
+  T sum;
+};
+
 using kernel::StepTerms;
 
 /// A run of one parameter, with the buffers of a `kernel::Step`. Those that it lacks are null.
@@ -132,6 +164,21 @@ struct Routines {
   T (*min)(const T* x, int64_t count);
   void (*sum_columns)(T* sums, const T* x, int64_t stride, int64_t rows, int64_t columns);
   void (*softmax)(T* y, const T* x, int64_t count, bool log);
+  void (*softmax_grad)(T* dx, const T* y, const T* dy, int64_t count, bool log);
+  T (*dot)(const T* a, const T* b, int64_t count);
+  /// x = (x + shift) * scale.
+  void (*shift_and_scale)(T* x, int64_t count, T shift, T scale);
+
+  RowMoments<T> (*layer_norm)(T* y, const T* x, const RowNorm<T>& norm, double eps);
+  /// It adds to `dweight` and `dbias`, unless both are null.
+  void (*layer_norm_grad)(T* dx, T* dweight, T* dbias, const T* dy, const T* x,
+                          const RowNorm<T>& norm, RowMoments<T> moments);
+
+  /// Turns the products into e^(score - largest), and gives what earlier ones must be scaled by.
+  T (*attend)(const Scores<T>& scores, RunningSoftmax<T>& softmax);
+  /// Turns the products into weights, and `grads` from the weights' gradients into the products'.
+  /// `mean_grad` is the mean of the former, by those weights.
+  void (*attend_grad)(const Scores<T>& scores, T* grads, T largest, T inverse_sum, T mean_grad);
 
   /// The sums of x - mean, then those of its square.
   void (*centred_sums)(T* sums, const T* x, int64_t rows, const T* mean, int64_t channels);

@@ -29,6 +29,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/targets.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/simd/layer_norm-inl.hpp"
 #include "cpu/simd/map-inl.hpp"
 #include "cpu/simd/normalize-inl.hpp"
 #include "cpu/simd/optimizer-inl.hpp"
@@ -36,6 +37,7 @@
 #include "cpu/simd/pool-inl.hpp"
 #include "cpu/simd/product-inl.hpp"
 #include "cpu/simd/reduce-inl.hpp"
+#include "cpu/simd/softmax-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
@@ -51,6 +53,13 @@ static void fill_routines(Routines<T>& routines) {
   routines.min = extreme<T, false>;
   routines.sum_columns = sum_columns<T>;
   routines.softmax = softmax<T>;
+  routines.softmax_grad = softmax_grad<T>;
+  routines.dot = dot<T>;
+  routines.shift_and_scale = shift_and_scale<T>;
+  routines.layer_norm = layer_norm<T>;
+  routines.layer_norm_grad = layer_norm_grad<T>;
+  routines.attend = attend<T>;
+  routines.attend_grad = attend_grad<T>;
   routines.centred_sums = centred_sums<T>;
   routines.normalize = normalize<T>;
   routines.normalize_grad_sums = normalize_grad_sums<T>;

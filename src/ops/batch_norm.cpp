@@ -1,20 +1,8 @@
 #include "ops/activation.hpp"
-#include "ops/op.hpp"
+#include "ops/channels.hpp"
 
 namespace wick {
 namespace {
-
-/// A value for each channel, shaped to broadcast against `x`.
-Tensor by_channel(const Tensor& values, const Tensor& x) {
-  Shape shape = Shape::filled(x.dim(), 1);
-  shape[1] = x.size(1);
-  return reshape(values, shape);
-}
-
-Tensor scale_and_shift(const Tensor& x, const OptionalTensor& weight, const OptionalTensor& bias) {
-  const Tensor scaled = weight.defined() ? x * by_channel(weight, x) : x;
-  return bias.defined() ? scaled + by_channel(bias, x) : scaled;
-}
 
 struct Kept {
   const Tensor& x;
@@ -49,19 +37,6 @@ Gradients fused_gradients(const Tensor& grad, bool for_input, const Kept& kept,
   launch(kernel::BatchNormGrad{norm.training, norm.relu}, {grads[0], grads[1], grads[2]},
          {kept.x, kept.weight, kept.bias, kept.mean, kept.invstd, channels_last(grad)});
   return grads;
-}
-
-/// Checks an optional value for each channel, and packs it. Beside half floats it may be float32.
-Tensor channel_values(const OptionalTensor& values, const Tensor& x, const char* name) {
-  if (!values.defined()) return {};
-  if (values.shape() != Shape{x.size(1)}) {
-    fail(ErrorKind::Shape, "the input {} has {} channels, but {} is {}", x.shape(), x.size(1), name,
-         values.shape());
-  }
-  if (values.dtype() != x.dtype() && values.dtype() != accumulator_dtype(x.dtype())) {
-    fail(ErrorKind::DType, "the input is {}, but {} is {}", x.dtype(), name, values.dtype());
-  }
-  return contiguous(values);
 }
 
 void check_statistics(const Tensor& x, const Tensor& running_mean, const Tensor& running_var,

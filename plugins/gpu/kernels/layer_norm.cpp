@@ -1,0 +1,210 @@
+// Layer norm and RMS norm.
+#include "gpu/families.hpp"
+#include "gpu/kernels/rows.hpp"
+
+namespace wick::gpu {
+namespace {
+
+/// A run of an optional parameter.
+template <class T>
+WICK_DEVICE Run<T> load_or(const FloatMemory& memory, T absent, int64_t column, int count) {
+  return memory.present() ? memory.load<T>(column, 1, count) : repeated(absent);
+}
+
+template <class T>
+struct NormBody {
+  /// Parts merge by their means, so that no large sums cancel.
+  struct State {
+    T count = 0;
+    T mean = 0;
+    /// Of the distances from the mean.
+    T squares = 0;
+  };
+
+  [[nodiscard]] WICK_DEVICE State gather(int64_t row, int lane, int lanes) const {
+    State state;
+    for_each_run<T>(length, lane, lanes, [&](int64_t column, int count) {
+      const Run<T> run = x.load<T>(row * length + column, 1, count);
+      State part{static_cast<T>(count)};
+      // The run is padded with its first element, which is no distance from itself.
+      WICK_UNROLL(4)
+      for (int i = 1; i < kRun<T>; ++i) part.mean += run[i] - run[0];
+      part.mean = centred ? run[0] + part.mean / part.count : T(0);
+      WICK_UNROLL(4)
+      for (int i = 0; i < kRun<T>; ++i) {
+        part.squares += i < count ? (run[i] - part.mean) * (run[i] - part.mean) : T(0);
+      }
+      state = merge(state, part);
+    });
+    return state;
+  }
+
+  WICK_DEVICE static State merge(const State& a, const State& b) {
+    if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
+    const T distance = b.mean - a.mean;
+    const T share = b.count / (a.count + b.count);
+    return {a.count + b.count, a.mean + distance * share,
+            a.squares + b.squares + distance * distance * a.count * share};
+  }
+
+  WICK_DEVICE void finish(int64_t row, int lane, int lanes, const State& total) const {
+    const T invstd = 1 / std::sqrt(total.squares / static_cast<T>(length) + eps);
+    if (lane == 0 && means != nullptr) {
+      means[row] = total.mean;
+      invstds[row] = invstd;
+    }
+    for_each_run<T>(length, lane, lanes, [&](int64_t column, int count) {
+      Run<T> run = x.load<T>(row * length + column, 1, count);
+      const Run<T> scales = load_or(weight, T(1), column, count);
+      const Run<T> shifts = load_or(bias, T(0), column, count);
+      WICK_UNROLL(4)
+      for (int i = 0; i < kRun<T>; ++i)
+        run[i] = (run[i] - total.mean) * invstd * scales[i] + shifts[i];
+      y.store(row * length + column, 1, count, run);
+    });
+  }
+
+  FloatMemory y;
+  T* means;
+  T* invstds;
+  FloatMemory x;
+  FloatMemory weight;
+  FloatMemory bias;
+  int64_t length;
+  T eps;
+  bool centred;
+};
+
+/// What both gradients read, and the two sums that each takes: of a gradient, and of its product
+/// with the normalised input.
+template <class T, class Sum>
+struct GradientSums {
+  struct State {
+    Sum plain = 0;
+    Sum along = 0;
+  };
+
+  WICK_DEVICE static State merge(const State& a, const State& b) {
+    return {a.plain + b.plain, a.along + b.along};
+  }
+
+  [[nodiscard]] WICK_DEVICE T unit(T value, int64_t row) const {
+    return (value - means[row]) * invstds[row];
+  }
+
+  FloatMemory x;
+  const T* means;
+  const T* invstds;
+  FloatMemory dy;
+  int64_t length;
+};
+
+template <class T>
+struct InputGradBody : GradientSums<T, T> {
+  using State = typename GradientSums<T, T>::State;
+
+  /// Calls `body(column, count, units, weighted gradients)` for each of a lane's runs.
+  template <class Body>
+  WICK_DEVICE void for_each_term(int64_t row, int lane, int lanes, const Body& body) const {
+    for_each_run<T>(this->length, lane, lanes, [&](int64_t column, int count) {
+      Run<T> units = this->x.template load<T>(row * this->length + column, 1, count);
+      Run<T> grads = this->dy.template load<T>(row * this->length + column, 1, count);
+      const Run<T> scales = load_or(weight, T(1), column, count);
+      WICK_UNROLL(4)
+      for (int i = 0; i < kRun<T>; ++i) {
+        units[i] = this->unit(units[i], row);
+        grads[i] = i < count ? grads[i] * scales[i] : T(0);
+      }
+      body(column, count, units, grads);
+    });
+  }
+
+  [[nodiscard]] WICK_DEVICE State gather(int64_t row, int lane, int lanes) const {
+    State state;
+    for_each_term(row, lane, lanes,
+                  [&](int64_t /*column*/, int /*count*/, const Run<T>& units, const Run<T>& grads) {
+                    WICK_UNROLL(4)
+                    for (int i = 0; i < kRun<T>; ++i)
+                      state = this->merge(state, {grads[i], grads[i] * units[i]});
+                  });
+    return state;
+  }
+
+  WICK_DEVICE void finish(int64_t row, int lane, int lanes, const State& total) const {
+    const T offset = centred ? total.plain / static_cast<T>(this->length) : T(0);
+    const T slope = total.along / static_cast<T>(this->length);
+    for_each_term(row, lane, lanes,
+                  [&](int64_t column, int count, const Run<T>& units, Run<T> grads) {
+                    WICK_UNROLL(4)
+                    for (int i = 0; i < kRun<T>; ++i)
+                      grads[i] = (grads[i] - offset - units[i] * slope) * this->invstds[row];
+                    dx.store(row * this->length + column, 1, count, grads);
+                  });
+  }
+
+  FloatMemory dx;
+  FloatMemory weight;
+  bool centred;
+};
+
+/// A reducer down each column.
+template <class T>
+struct ParameterGrads : GradientSums<T, Wide<T>> {
+  using State = typename GradientSums<T, Wide<T>>::State;
+
+  [[nodiscard]] WICK_DEVICE int64_t line(int64_t column) const { return column; }
+
+  WICK_DEVICE void add(State& state, int64_t column, int64_t first, int count) const {
+    const int64_t at = first * this->length + column;
+    const Run<T> values = this->x.template load<T>(at, this->length, count);
+    const Run<T> grads = this->dy.template load<T>(at, this->length, count);
+    T plain = 0;
+    T along = 0;
+    WICK_UNROLL(4)
+    for (int i = 0; i < kRun<T>; ++i) {
+      plain += i < count ? grads[i] : T(0);
+      along += i < count ? grads[i] * this->unit(values[i], first + i) : T(0);
+    }
+    state = this->merge(state, {plain, along});
+  }
+
+  WICK_DEVICE void finish(int64_t column, int64_t /*line*/, const State& total) const {
+    dweight.set(column, static_cast<T>(total.along));
+    dbias.set(column, static_cast<T>(total.plain));
+  }
+
+  FloatMemory dweight;
+  FloatMemory dbias;
+};
+
+}  // namespace
+
+void run(Queue& queue, const kernel::LayerNorm& norm, const Operands& operands) {
+  const View& x = operands.in();
+  visit_float(x.dtype, [&]<class T>(T) {
+    launch_rows<T>(queue, x,
+                   NormBody<T>{operands.out(0), operands.out(1).as<T>(), operands.out(2).as<T>(), x,
+                               operands.in(1), operands.in(2), x.sizes.back(),
+                               static_cast<T>(norm.eps), norm.centred});
+  });
+}
+
+void run(Queue& queue, const kernel::LayerNormGrad& norm, const Operands& operands) {
+  const View& x = operands.in();
+  const View& dy = operands.in(4);
+  const int64_t length = x.sizes.back();
+  visit_float(x.dtype, [&]<class T>(T) {
+    const T* means = operands.in(2).as<T>();
+    const T* invstds = operands.in(3).as<T>();
+    launch_rows<T>(
+        queue, x,
+        InputGradBody<T>{
+            {x, means, invstds, dy, length}, operands.out(), operands.in(1), norm.centred});
+    if (!operands.out(1).present) return;
+    reduce<T>(queue,
+              ParameterGrads<T>{{x, means, invstds, dy, length}, operands.out(1), operands.out(2)},
+              length, x.count / length, false);
+  });
+}
+
+}  // namespace wick::gpu

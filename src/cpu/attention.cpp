@@ -1,0 +1,353 @@
+// Attention in tiles. A block of keys is packed once and meets strips of queries, whose scores
+// never leave the cache. Forward keeps a running softmax; backward computes the weights again from
+// its two statistics. The tiles follow from the shapes alone, so threads change no bit.
+#include <limits>
+
+#include "cpu/allocator.hpp"
+#include "cpu/families.hpp"
+#include "cpu/panels.hpp"
+#include "cpu/parallel.hpp"
+
+namespace wick::cpu {
+namespace {
+
+constexpr int64_t kKeys = 256;
+/// Not a power of two, so that a column of scores does not crowd into a few sets of the cache.
+constexpr int64_t kScoreStride = kKeys + 16;
+/// Short strips waste little above a causal diagonal. Backward's are the depth of two products.
+constexpr int64_t kForwardStrip = 4 * kTileRows;
+constexpr int64_t kBackwardStrip = 8 * kTileRows;
+/// The queries that share each packing of the keys, in forward.
+constexpr int64_t kQueries = 8 * kForwardStrip;
+
+/// One head's rows of a tensor. `data` is null for an operand that was left out.
+template <class T>
+struct Rows {
+  Rows(const View& view, int64_t batch, int64_t head) {
+    if (!view.present) return;
+    data = view.as<T>() + batch * view.strides[0] + head * view.strides[1];
+    stride = view.strides[2];
+  }
+  Rows(T* data, int64_t stride) : data(data), stride(stride) {}
+
+  [[nodiscard]] T* operator[](int64_t row) const { return data + row * stride; }
+  [[nodiscard]] Rows from(int64_t row) const { return {data + row * stride, stride}; }
+  [[nodiscard]] Matrix<T> plain() const { return {data, stride, 1}; }
+  [[nodiscard]] Matrix<T> transposed() const { return {data, 1, stride}; }
+
+  T* data = nullptr;
+  int64_t stride = 0;
+};
+
+struct Extents {
+  int64_t rows;
+  int64_t columns;
+  int64_t depth;
+};
+
+/// c = a * b, or c += a * b. There are at most `kKeys` rows.
+template <class T>
+void multiply(const Rows<T>& c, const Matrix<T>& a, const Panels<T>& b, Extents size, bool adds) {
+  std::array<const T*, kKeys> a_rows;
+  std::array<T*, kKeys> c_rows;
+  for (int64_t i = 0; i < size.rows; ++i) {
+    a_rows[i] = a.at(i, 0).data;
+    c_rows[i] = c[i];
+  }
+  const Segment segment{0, size.depth};
+  BlockProduct<T>{std::span(a_rows).first(size.rows),
+                  {&segment, 1},
+                  a.column_stride,
+                  b,
+                  c_rows.data(),
+                  0,
+                  size.columns,
+                  nullptr,
+                  adds}
+      .run();
+}
+
+/// Room for a matrix in panels.
+template <class T>
+class Packer {
+ public:
+  Packer(int64_t rows, int64_t columns) : memory_(Panels<T>::packed_size(rows, columns)) {}
+
+  Panels<T> operator()(const Matrix<T>& matrix, int64_t rows, int64_t columns) const {
+    const auto panels = Panels<T>::packed(memory_.data(), rows, columns);
+    panels.fill(matrix, rows, columns);
+    return panels;
+  }
+
+ private:
+  Buffer<T> memory_;
+};
+
+/// Room for a strip's scores. It starts as zeros, because the routines read whole vectors.
+template <class T>
+class ScoreRoom {
+ public:
+  explicit ScoreRoom(int64_t rows) : memory_(rows * kScoreStride) {
+    std::fill_n(memory_.data(), rows * kScoreStride, T(0));
+  }
+  [[nodiscard]] Rows<T> rows() const { return {memory_.data(), kScoreStride}; }
+
+ private:
+  Buffer<T> memory_;
+};
+
+struct Problem {
+  Problem(const kernel::Attention& attention, const Operands& operands)
+      : settings(attention),
+        operands(operands),
+        heads(operands.in(0).sizes[1]),
+        group(heads / operands.in(1).sizes[1]),
+        queries(operands.in(0).sizes[2]),
+        keys(operands.in(1).sizes[2]),
+        width(operands.in(0).sizes[3]),
+        value_width(operands.in(2).sizes[3]) {}
+
+  /// How many keys of the block that starts at `key` a query sees.
+  [[nodiscard]] int64_t seen(int64_t query, int64_t key) const {
+    return std::clamp<int64_t>(query + settings.reach + 1 - key, 0, std::min(kKeys, keys - key));
+  }
+
+  const kernel::Attention& settings;
+  const Operands& operands;
+  int64_t heads;
+  /// The heads of queries for each head of keys.
+  int64_t group;
+  int64_t queries;
+  int64_t keys;
+  int64_t width;
+  int64_t value_width;
+};
+
+/// The inputs of one head of queries.
+template <class T>
+struct Head {
+  Head(const Problem& p, int64_t batch, int64_t head)
+      : q(p.operands.in(0), batch, head),
+        k(p.operands.in(1), batch, head / p.group),
+        v(p.operands.in(2), batch, head / p.group),
+        mask(p.operands.in(3), batch, head),
+        kept(p.operands.in(4), batch, head),
+        problem(p) {}
+
+  [[nodiscard]] Scores<T> scores(T* products, int64_t query, int64_t key) const {
+    return {products, mask.data != nullptr ? mask[query] + key : nullptr, problem.seen(query, key),
+            static_cast<T>(problem.settings.scale)};
+  }
+
+  void drop(T* row, int64_t query, int64_t key) const {
+    if (kept.data == nullptr) return;
+    const std::array factors{T(0), static_cast<T>(problem.settings.kept_scale)};
+    const std::uint8_t* keeps = kept[query] + key;
+    for (int64_t i = problem.seen(query, key) - 1; i >= 0; --i) row[i] *= factors[keeps[i]];
+  }
+
+  Rows<T> q;
+  Rows<T> k;
+  Rows<T> v;
+  Rows<T> mask;
+  Rows<std::uint8_t> kept;
+  const Problem& problem;
+};
+
+template <class T>
+class Forward {
+ public:
+  explicit Forward(const Problem& p)
+      : p_(p),
+        pack_keys_(p.width, kKeys),
+        pack_values_(kKeys, p.value_width),
+        scores_(std::min(kForwardStrip, p.queries)) {}
+
+  void run(int64_t batch, int64_t head_number, int64_t first, int64_t count) {
+    const Head<T> head(p_, batch, head_number);
+    const Rows<T> y(p_.operands.out(), batch, head_number);
+    for (int64_t i = 0; i < count; ++i) {
+      softmaxes_[i] = {std::numeric_limits<T>::lowest(), 0};
+      std::fill_n(y[first + i], p_.value_width, T(0));
+    }
+    for (int64_t key = 0; key < p_.keys && p_.seen(first + count - 1, key) > 0; key += kKeys) {
+      take_keys(head, y, first, count, key);
+    }
+    const Rows<T> statistics(p_.operands.out(1), batch, head_number);
+    for (int64_t i = 0; i < count; ++i) {
+      const T inverse = softmaxes_[i].sum == 0 ? T(0) : 1 / softmaxes_[i].sum;
+      routines<T>().shift_and_scale(y[first + i], p_.value_width, 0, inverse);
+      if (statistics.data == nullptr) continue;
+      statistics[first + i][0] = softmaxes_[i].largest;
+      statistics[first + i][1] = inverse;
+    }
+  }
+
+ private:
+  void take_keys(const Head<T>& head, const Rows<T>& y, int64_t first, int64_t count, int64_t key) {
+    const Routines<T>& simd = routines<T>();
+    const int64_t keys = p_.seen(first + count - 1, key);
+    // A few queries, as in decoding, would read a packed copy only once.
+    const bool few = count <= kMostDotRows;
+    const Panels<T> k =
+        few ? Panels<T>{} : pack_keys_(head.k.from(key).transposed(), p_.width, keys);
+    const Panels<T> v = few && p_.value_width % simd.lanes == 0
+                            ? Panels<T>::in_place(head.v.from(key).plain())
+                            : pack_values_(head.v.from(key).plain(), keys, p_.value_width);
+    const Rows<T> scores = scores_.rows();
+    for (int64_t top = first; top < first + count; top += kForwardStrip) {
+      const int64_t rows = std::min(kForwardStrip, first + count - top);
+      const int64_t columns = p_.seen(top + rows - 1, key);
+      if (columns == 0) continue;
+      if (!few) multiply(scores, head.q.from(top).plain(), k, {rows, columns, p_.width}, false);
+      for (int64_t i = 0; i < rows; ++i) {
+        const int64_t query = top + i;
+        if (few)
+          simd.dot_rows[0](scores[i], 0, head.q[query], head.k[key], head.k.stride, columns,
+                           p_.width);
+        const T shrink = simd.attend(head.scores(scores[i], query, key), softmaxes_[query - first]);
+        if (shrink != 1) simd.shift_and_scale(y[query], p_.value_width, 0, shrink);
+        std::fill(scores[i] + p_.seen(query, key), scores[i] + columns, T(0));
+        head.drop(scores[i], query, key);
+      }
+      multiply(y.from(top), scores.plain(), v, {rows, p_.value_width, columns}, true);
+    }
+  }
+
+  const Problem& p_;
+  Packer<T> pack_keys_;
+  Packer<T> pack_values_;
+  ScoreRoom<T> scores_;
+  std::array<RunningSoftmax<T>, kQueries> softmaxes_{};
+};
+
+/// A task is one head of keys with all its queries, so that no two add to one gradient.
+template <class T>
+class Backward {
+ public:
+  explicit Backward(const Problem& p)
+      : p_(p),
+        pack_keys_across_(p.width, kKeys),
+        pack_values_across_(p.value_width, kKeys),
+        pack_keys_(kKeys, p.width),
+        pack_strip_(kBackwardStrip, std::max(p.width, p.value_width)),
+        weights_(kBackwardStrip),
+        grads_(kBackwardStrip) {}
+
+  void run(int64_t batch, int64_t key_head) {
+    const int64_t first_head = key_head * p_.group;
+    for (int64_t head = first_head; head < first_head + p_.group; ++head) clear(0, batch, head);
+    clear(1, batch, key_head);
+    clear(2, batch, key_head);
+    const Head<T> shared(p_, batch, first_head);
+    const int64_t strip = even_piece(p_.queries, kBackwardStrip, kTileRows);
+    for (int64_t key = 0; key < p_.keys; key += kKeys) {
+      const int64_t keys = p_.seen(p_.queries - 1, key);
+      if (keys == 0) break;
+      const Block block{key, pack_keys_across_(shared.k.from(key).transposed(), p_.width, keys),
+                        pack_values_across_(shared.v.from(key).transposed(), p_.value_width, keys),
+                        pack_keys_(shared.k.from(key).plain(), keys, p_.width)};
+      for (int64_t head = first_head; head < first_head + p_.group; ++head) {
+        for (int64_t top = 0; top < p_.queries; top += strip) {
+          take_strip(block, batch, head, top, std::min(strip, p_.queries - top));
+        }
+      }
+    }
+  }
+
+ private:
+  struct Block {
+    int64_t key;
+    Panels<T> keys_across;
+    Panels<T> values_across;
+    Panels<T> keys;
+  };
+
+  void clear(int output, int64_t batch, int64_t head) const {
+    const View& view = p_.operands.out(output);
+    const Rows<T> rows(view, batch, head);
+    for (int64_t i = 0; i < view.sizes[2]; ++i) std::fill_n(rows[i], view.sizes[3], T(0));
+  }
+
+  void take_strip(const Block& block, int64_t batch, int64_t head_number, int64_t top,
+                  int64_t rows) {
+    const int64_t key = block.key;
+    const int64_t columns = p_.seen(top + rows - 1, key);
+    if (columns == 0) return;
+    const Operands& operands = p_.operands;
+    const Head<T> head(p_, batch, head_number);
+    const Rows<T> y(operands.in(5), batch, head_number);
+    const Rows<T> statistics(operands.in(6), batch, head_number);
+    const Rows<T> dy(operands.in(7), batch, head_number);
+    const Rows<T> weights = weights_.rows();
+    const Rows<T> grads = grads_.rows();
+
+    multiply(weights, head.q.from(top).plain(), block.keys_across, {rows, columns, p_.width},
+             false);
+    multiply(grads, dy.from(top).plain(), block.values_across, {rows, columns, p_.value_width},
+             false);
+    for (int64_t i = 0; i < rows; ++i) {
+      const int64_t query = top + i;
+      head.drop(grads[i], query, key);
+      routines<T>().attend_grad(head.scores(weights[i], query, key), grads[i], statistics[query][0],
+                                statistics[query][1],
+                                routines<T>().dot(dy[query], y[query], p_.value_width));
+      head.drop(weights[i], query, key);
+      for (T* row : {weights[i], grads[i]})
+        std::fill(row + p_.seen(query, key), row + columns, T(0));
+    }
+    const Rows<T> dq(operands.out(0), batch, head_number);
+    const Rows<T> dk(operands.out(1), batch, head_number / p_.group);
+    const Rows<T> dv(operands.out(2), batch, head_number / p_.group);
+    multiply(dq.from(top), grads.plain(), block.keys, {rows, p_.width, columns}, true);
+    multiply(dk.from(key), grads.transposed(),
+             pack_strip_(head.q.from(top).plain(), rows, p_.width), {columns, p_.width, rows},
+             true);
+    multiply(dv.from(key), weights.transposed(),
+             pack_strip_(dy.from(top).plain(), rows, p_.value_width),
+             {columns, p_.value_width, rows}, true);
+  }
+
+  const Problem& p_;
+  Packer<T> pack_keys_across_;
+  Packer<T> pack_values_across_;
+  Packer<T> pack_keys_;
+  Packer<T> pack_strip_;
+  ScoreRoom<T> weights_;
+  ScoreRoom<T> grads_;
+};
+
+template <class T>
+void attend_as(const Problem& p) {
+  const int64_t batches = p.operands.in().sizes[0];
+  const int64_t query_work = p.keys * (p.width + p.value_width);
+  if (p.settings.backward) {
+    const int64_t key_heads = p.heads / p.group;
+    parallel_for(batches * key_heads, grain_for_products(p.group * p.queries * query_work),
+                 [&](int64_t begin, int64_t end) {
+                   Backward<T> pass(p);
+                   for (int64_t task = begin; task < end; ++task)
+                     pass.run(task / key_heads, task % key_heads);
+                 });
+    return;
+  }
+  const int64_t piece = even_piece(p.queries, kQueries, kTileRows);
+  const int64_t pieces = ceil_div(p.queries, piece);
+  parallel_for(batches * p.heads * pieces, grain_for_products(piece * query_work),
+               [&](int64_t begin, int64_t end) {
+                 Forward<T> pass(p);
+                 for (int64_t task = begin; task < end; ++task) {
+                   const int64_t first = task % pieces * piece;
+                   pass.run(task / pieces / p.heads, task / pieces % p.heads, first,
+                            std::min(piece, p.queries - first));
+                 }
+               });
+}
+
+}  // namespace
+
+void run(const kernel::Attention& attention, const Operands& operands) {
+  visit_float(operands.out().dtype, [&]<class T>(T) { attend_as<T>({attention, operands}); });
+}
+
+}  // namespace wick::cpu

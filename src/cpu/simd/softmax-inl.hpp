@@ -1,0 +1,101 @@
+// Softmax, whole and as attention takes it in parts.
+
+#if defined(WICK_CPU_SIMD_SOFTMAX_INL_HPP) == defined(HWY_TARGET_TOGGLE)
+#ifdef WICK_CPU_SIMD_SOFTMAX_INL_HPP
+#undef WICK_CPU_SIMD_SOFTMAX_INL_HPP
+#else
+#define WICK_CPU_SIMD_SOFTMAX_INL_HPP
+#endif
+
+#include "cpu/simd/reduce-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace wick::cpu::HWY_NAMESPACE {
+
+template <class T>
+void softmax(T* y, const T* x, int64_t count, bool log) {
+  constexpr int64_t kBlock = 64 * kLanes<T>;
+  const Vec<T> largest = splat(extreme<T, true>(x, count));
+  double total = 0;
+  for (int64_t first = 0; first < count; first += kBlock) {
+    Vec<T> partial = zero<T>();
+    for_each_vector<T>(std::min(kBlock, count - first),
+                       [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
+                         const Vec<T> power = exp(hn::Sub(access.load(x + first + i), largest));
+                         if (!log) access.store(y + first + i, power);
+                         partial = hn::Add(partial, access.pad(power, zero<T>()));
+                       });
+    total += lane_sum(partial);
+  }
+  const Vec<T> norm = splat(static_cast<T>(log ? std::log(total) : 1 / total));
+  for_each_vector<T>(count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
+    access.store(y + i, log ? hn::Sub(hn::Sub(access.load(x + i), largest), norm)
+                            : hn::Mul(access.load(y + i), norm));
+  });
+}
+
+template <class T>
+void softmax_grad(T* dx, const T* y, const T* dy, int64_t count, bool log) {
+  const Vec<T> total = splat(log ? sum(dy, count) : dot(dy, y, count));
+  for_each_vector<T>(count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
+    const Vec<T> result = access.load(y + i);
+    const Vec<T> grad = access.load(dy + i);
+    access.store(dx + i, log ? hn::NegMulAdd(exp(result), total, grad)
+                             : hn::Mul(result, hn::Sub(grad, total)));
+  });
+}
+
+template <class T>
+void shift_and_scale(T* x, int64_t count, T shift, T scale) {
+  for_each_vector<T>(count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
+    access.store(x + i, hn::Mul(hn::Add(access.load(x + i), splat(shift)), splat(scale)));
+  });
+}
+
+/// The products' row has room for whole vectors. Lanes beyond its count score -inf.
+template <class T, class Access>
+HWY_INLINE Vec<T> score_at(const Scores<T>& scores, int64_t i, Access access) {
+  Vec<T> score = hn::Mul(Whole().load(scores.products + i), splat(scores.scale));
+  if (scores.mask != nullptr) score = hn::Add(score, access.load(scores.mask + i));
+  return access.pad(score, splat(-std::numeric_limits<T>::infinity()));
+}
+
+// `largest` starts at the lowest finite number, so a row of nothing but -inf has weights of 0. A
+// NaN that Max drops still reaches the sum.
+template <class T>
+T attend(const Scores<T>& given, RunningSoftmax<T>& softmax) {
+  const Scores<T> scores = given;
+  Vec<T> largest = splat(softmax.largest);
+  for_each_vector<T>(scores.count, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
+    const Vec<T> score = score_at(scores, i, access);
+    Whole().store(scores.products + i, score);
+    largest = hn::Max(largest, score);
+  });
+  largest = hn::MaxOfLanes(Tag<T>(), largest);
+  Vec<T> total = zero<T>();
+  for (int64_t i = 0; i < scores.count; i += kLanes<T>) {
+    const Vec<T> power = exp(hn::Sub(Whole().load(scores.products + i), largest));
+    Whole().store(scores.products + i, power);
+    total = hn::Add(total, power);
+  }
+  const T shrink = softmax.sum == 0 ? T(1) : std::exp(softmax.largest - hn::GetLane(largest));
+  softmax = {hn::GetLane(largest), softmax.sum * shrink + lane_sum(total)};
+  return shrink;
+}
+
+template <class T>
+void attend_grad(const Scores<T>& given, T* grads, T largest, T inverse_sum, T mean_grad) {
+  const Scores<T> scores = given;
+  for_each_vector<T>(scores.count, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
+    const Vec<T> weight =
+        hn::Mul(exp(hn::Sub(score_at(scores, i, access), splat(largest))), splat(inverse_sum));
+    const Vec<T> excess = hn::Sub(Whole().load(grads + i), splat(mean_grad));
+    Whole().store(scores.products + i, weight);
+    Whole().store(grads + i, hn::Mul(hn::Mul(weight, splat(scores.scale)), excess));
+  });
+}
+
+}  // namespace wick::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,52 @@
+// How scatters and scans join two values, alike on every device.
+#pragma once
+
+#include "kernel/kernels.hpp"
+#include "kernel/rare_formulas.hpp"
+
+namespace wick::kernel {
+
+/// What an element becomes when a scatter gives it a term.
+template <class T>
+WICK_HOST_DEVICE T combine(Scatter::Kind kind, T element, T term) {
+  if (kind == Scatter::Kind::Add) return formulas::Add::apply(element, term);
+  if (kind == Scatter::Kind::Multiply) return formulas::Mul::apply(element, term);
+  if constexpr (formulas::Real<T>) {
+    if (kind == Scatter::Kind::Max) return formulas::Maximum::apply(element, term);
+    if (kind == Scatter::Kind::Min) return formulas::Minimum::apply(element, term);
+  }
+  return term;
+}
+
+/// The result of a scan over some neighbouring elements.
+template <class T>
+struct Scanned {
+  T value;
+  /// Of a recurrence: what the value before these elements is multiplied by.
+  T factor;
+  /// Of an extreme: where it last stands.
+  int64_t index;
+};
+
+/// It is associative, so a scan can be cut anywhere.
+template <class T>
+WICK_HOST_DEVICE Scanned<T> join(Scan::Kind kind, const Scanned<T>& early, Scanned<T> late) {
+  using Kind = Scan::Kind;
+  if (kind == Kind::Sum) {
+    late.value = formulas::Add::apply(early.value, late.value);
+  } else if (kind == Kind::Product) {
+    late.value = formulas::Mul::apply(early.value, late.value);
+  } else if (kind == Kind::Recurrence) {
+    late.value = formulas::AddScaled::apply(late.value, early.value, late.factor);
+    late.factor = formulas::Mul::apply(early.factor, late.factor);
+  } else if (kind == Kind::LogSumExp) {
+    if constexpr (formulas::Inexact<T>)
+      late.value = formulas::LogAddExp::apply(early.value, late.value);
+  } else if constexpr (formulas::Real<T>) {
+    const bool level = kind == Kind::Max ? late.value >= early.value : late.value <= early.value;
+    if (!level && !formulas::is_nan(late.value)) return early;
+  }
+  return late;
+}
+
+}  // namespace wick::kernel

@@ -1,0 +1,214 @@
+#include <cmath>
+#include <limits>
+
+#include "ops/positions.hpp"
+
+namespace wick {
+namespace {
+
+using kernel::Attention;
+
+constexpr double kHidden = -std::numeric_limits<double>::infinity();
+
+/// As kernel::Attention takes them, except that the mask broadcasts. The last two may be undefined.
+struct Inputs {
+  Tensor q;
+  Tensor k;
+  Tensor v;
+  Tensor mask;
+  Tensor kept;
+
+  [[nodiscard]] Shape scores() const { return {q.size(0), q.size(1), q.size(2), k.size(2)}; }
+};
+
+/// Attention in plain ops: for devices that lack the kernel, and for gradients of any order.
+class Composition {
+ public:
+  Composition(const Inputs& in, const Attention& how)
+      : in_(in),
+        how_(how),
+        q_(grouped(widened(in.q) * how.scale)),
+        k_(widened(in.k)),
+        v_(widened(in.v)) {
+    Tensor scores = view(matmul(q_, mT(k_)), in.scores());
+    Tensor mask = in.mask;
+    if (how.reach + 1 < in.k.size(2)) {
+      const Tensor sees = positions_below(in.k.size(2), q_) <=
+                          unsqueeze(positions_below(in.q.size(2), q_) + how.reach, 1);
+      mask = where(sees, mask.defined() ? mask : zeros_for({}, q_), kHidden);
+    }
+    if (!in.mask.defined() && how.reach >= 0) {
+      weights_ = softmax(mask.defined() ? scores + mask : scores, -1);
+      return;
+    }
+    if (!mask.defined()) mask = zeros_for({1}, q_);
+    const Tensor blind = all(mask == kHidden, -1, true);
+    weights_ = where(blind, 0, softmax(scores + where(blind, 0, mask), -1));
+  }
+
+  [[nodiscard]] Tensor result() const {
+    const Shape shape{in_.q.size(0), in_.q.size(1), in_.q.size(2), in_.v.size(3)};
+    return to(view(matmul(grouped(dropped(weights_)), v_), shape), in_.q.dtype());
+  }
+
+  [[nodiscard]] Gradients gradients(const Tensor& grad) const {
+    const Tensor dy = grouped(widened(grad));
+    const Tensor dweights = dropped(view(matmul(dy, mT(v_)), in_.scores()));
+    const Tensor dscores = grouped(weights_ * (dweights - sum(dweights * weights_, -1, true)));
+    return {view(matmul(dscores, k_), in_.q.shape()) * how_.scale, matmul(mT(dscores), q_),
+            matmul(mT(grouped(dropped(weights_))), dy)};
+  }
+
+ private:
+  /// The queries that share a head of keys become one head.
+  [[nodiscard]] Tensor grouped(const Tensor& x) const {
+    const int64_t heads = in_.k.size(1);
+    return reshape(
+        x, {x.size(0), heads, x.size(1) / std::max<int64_t>(heads, 1) * x.size(2), x.size(3)});
+  }
+
+  [[nodiscard]] Tensor dropped(const Tensor& x) const {
+    return in_.kept.defined() ? x * in_.kept * how_.kept_scale : x;
+  }
+
+  const Inputs& in_;
+  const Attention& how_;
+  Tensor q_;
+  Tensor k_;
+  Tensor v_;
+  Tensor weights_;
+};
+
+/// With contiguous rows, and nothing broadcast.
+Tensor in_rows(const Tensor& x) {
+  return x.stride(-1) == 1 && !may_overlap_itself(impl(x).layout) ? x : contiguous(x);
+}
+
+/// In the stride order of `x`, so that heads that were cut out of a token go back with no copy.
+Tensor allocate_heads(const Tensor& x, int64_t width) {
+  const Shape shape{x.size(0), x.size(1), x.size(2), width};
+  const bool by_token = x.stride(1) < x.stride(2);
+  const Shape order = by_token ? Shape{4, 2, 3, 1} : Shape{4, 3, 2, 1};
+  return allocate(shape, dense_strides_like(shape, order), x.dtype(), x.device());
+}
+
+Tensor whole_mask(const Inputs& in) {
+  if (!in.mask.defined()) return {};
+  Shape rows = in.mask.shape();
+  rows.back() = in.k.size(2);
+  return expand(contiguous(expand(in.mask, rows)), in.scores());
+}
+
+Tensor fused(const Inputs& in, const Attention& how) {
+  Tensor y = allocate_heads(in.q, in.v.size(3));
+  const Tensor statistics =
+      is_recorded({in.q, in.k, in.v})
+          ? allocate({y.size(0), y.size(1), y.size(2), 2}, accumulator_dtype(y.dtype()), y.device())
+          : Tensor();
+  launch(how, {y, statistics}, {in.q, in.k, in.v, whole_mask(in), in.kept});
+  record(y, {in.q, in.k, in.v}, save(in.q, in.k, in.v, in.mask, in.kept, y, statistics),
+         [how](const Tensor& grad, const Needs& /*needs*/, const Tensor& q, const Tensor& k,
+               const Tensor& v, const Tensor& mask, const Tensor& kept, const Tensor& y,
+               const Tensor& statistics) {
+           const Inputs in{q, k, v, mask, kept};
+           if (is_recorded({grad, q, k, v})) return Composition(in, how).gradients(grad);
+           Gradients grads{allocate_heads(q, q.size(3)), allocate_heads(k, k.size(3)),
+                           allocate_heads(v, v.size(3))};
+           launch_lists(Attention{how.scale, how.reach, how.kept_scale, true}, grads,
+                        {q, k, v, whole_mask(in), kept, y, statistics, in_rows(grad)});
+           return grads;
+         });
+  return y;
+}
+
+int64_t heads_of(const Tensor& x) { return x.dim() > 2 ? x.size(-3) : 1; }
+
+Shape batch_of(const Tensor& x) { return leading(x, 3); }
+
+/// [batch, heads, rows, columns], from any rank.
+Tensor in_four_dims(const Tensor& x, const Shape& batch, int64_t heads) {
+  const Shape shape{batch.numel(), heads, x.size(-2), x.size(-1)};
+  if (x.shape() == shape) return x;
+  const int64_t own = heads_of(x);
+  const Tensor each = own == 1 || own == heads ? x : repeat_interleave(x, heads / own, -3);
+  return reshape(expand(each, with_sizes(batch, {heads, x.size(-2), x.size(-1)})), shape);
+}
+
+/// The heads of the result.
+int64_t check_operands(const Tensor& query, const Tensor& key, const Tensor& value, bool grouped) {
+  check_floating(query, "the query");
+  check_dtype(key, query.dtype(), "the key, like the query,");
+  check_dtype(value, query.dtype(), "the value, like the query,");
+  if (std::min({query.dim(), key.dim(), value.dim()}) < 2 || query.size(-1) != key.size(-1) ||
+      key.size(-2) != value.size(-2)) {
+    fail(ErrorKind::Shape,
+         "the query, key and value must be [..., L, E], [..., S, E] and [..., S, Ev], not {}, {} "
+         "and {}",
+         query.shape(), key.shape(), value.shape());
+  }
+  int64_t heads = heads_of(query);
+  for (const int64_t own : {heads_of(key), heads_of(value)}) {
+    if (heads == 1 && !grouped) heads = own;
+    if (own == heads || own == 1 || (grouped && own > 0 && heads % own == 0)) continue;
+    fail(ErrorKind::Shape, "{} heads of keys or values cannot serve {} of queries{}", own, heads,
+         grouped ? "" : " without enable_gqa");
+  }
+  return heads;
+}
+
+/// As floats to add, that broadcast to [batch, heads, queries, keys].
+Tensor additive_mask(const Tensor& given, DType dtype, const Shape& batch, const Shape& scores) {
+  if (!broadcasts_to(given.shape(), with_sizes(batch, {scores[1], scores[2], scores[3]}))) {
+    fail(ErrorKind::Shape, "a mask of {} does not broadcast to the scores, {}", given.shape(),
+         with_sizes(batch, {scores[1], scores[2], scores[3]}));
+  }
+  if (given.dtype() != DType::Bool && given.dtype() != DType::Float32)
+    check_dtype(given, dtype, "a mask that is not bool or float32");
+  const DType wide = accumulator_dtype(dtype);
+  Tensor mask = given.dtype() == DType::Bool
+                    ? where(given, zeros({}, {wide, given.device()}), kHidden)
+                    : to(given, wide);
+  mask = raised_to_rank(mask, 2);
+  return mask.dim() < 4 || batch.size() == 1 ? mask : in_four_dims(mask, batch, heads_of(mask));
+}
+
+}  // namespace
+
+Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, const Tensor& value,
+                                    const AttentionOptions& options) {
+  const Op op("scaled_dot_product_attention");
+  WICK_AUTOCAST(scaled_dot_product_attention, query, key, value, options);
+  const int64_t heads = check_operands(query, key, value, options.enable_gqa);
+  const Shape batch =
+      broadcast_shapes(batch_of(query), broadcast_shapes(batch_of(key), batch_of(value)));
+  const int64_t key_heads = heads_of(key) == heads_of(value) ? heads_of(key) : heads;
+  Inputs in{in_four_dims(query, batch, heads),
+            in_four_dims(key, batch, key_heads),
+            in_four_dims(value, batch, key_heads),
+            {},
+            {}};
+  const Shape scores = in.scores();
+  if (options.attn_mask.defined())
+    in.mask = additive_mask(options.attn_mask, query.dtype(), batch, scores);
+
+  Attention how{options.scale.value_or(1 / std::sqrt(std::max<int64_t>(query.size(-1), 1))),
+                scores[3]};
+  if (options.is_causal)
+    how.reach = options.causal_variant == CausalVariant::LowerRight ? scores[3] - scores[2] : 0;
+  if (const double p = options.dropout_p; p != 0) {
+    if (!(p > 0 && p <= 1)) fail(ErrorKind::Value, "dropout_p must be from 0 to 1, not {}", p);
+    in.kept = bernoulli_(allocate(scores, DType::Bool, query.device()), {1 - p, options.generator});
+    how.kept_scale = p < 1 ? 1 / (1 - p) : 0;
+  }
+  const bool fuses = impl(query).storage->backend.supports(how, query.dtype()) &&
+                     !is_recorded({in.mask}) && in.q.numel() > 0 && in.v.numel() > 0;
+  const Tensor y = fuses
+                       ? fused({in_rows(in.q), in_rows(in.k), in_rows(in.v), in.mask, in.kept}, how)
+                       : Composition(in, how).result();
+  const Shape shape = std::max({query.dim(), key.dim(), value.dim()}) == 2
+                          ? Shape{scores[2], y.size(3)}
+                          : with_sizes(batch, {heads, scores[2], y.size(3)});
+  return y.shape() == shape ? y : reshape(y, shape);
+}
+
+}  // namespace wick

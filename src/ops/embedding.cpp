@@ -1,0 +1,115 @@
+#include "ops/positions.hpp"
+#include "ops/require.hpp"
+
+namespace wick {
+namespace {
+
+std::optional<int64_t> padding_row(std::optional<int64_t> given, const Tensor& weight) {
+  if (weight.dim() != 2)
+    fail(ErrorKind::Shape, "the weight must be [rows, width], not {}", weight.shape());
+  const int64_t rows = weight.size(0);
+  if (given && (*given < -rows || *given >= rows)) {
+    fail(ErrorKind::Index, "padding_idx {} is out of range for {} rows", *given, rows);
+  }
+  return given && *given < 0 ? *given + rows : given;
+}
+
+void limit_norms(const Tensor& weight, const Tensor& indices, double most, double order) {
+  const NoGrad no_grad;
+  constexpr double kGuard = 1e-7;
+  const Tensor rows = widened(index_select(weight, 0, indices));
+  const Tensor norms = pow(sum(pow(abs(rows), order), 1, true), 1 / order);
+  index_copy_(weight, 0, indices,
+              to(where(norms > most, rows * (most / (norms + kGuard)), rows), weight.dtype()));
+}
+
+/// The bag of each index, and the number of bags. What lies past the last bag gets one more.
+std::pair<Tensor, int64_t> bags_of(const Tensor& indices, const EmbeddingBagOptions& options) {
+  const Tensor positions = positions_below(indices.numel(), indices);
+  if (indices.dim() != (options.offsets.defined() ? 1 : 2)) {
+    fail(ErrorKind::Shape, "the indices must be 1-d with offsets, or 2-d without, but they are {}",
+         indices.shape());
+  }
+  if (indices.dim() == 2)
+    return {floor_divide(positions, std::max<int64_t>(indices.size(1), 1)), indices.size(0)};
+  const Tensor offsets = as_index(options.offsets);
+  if (offsets.dim() != 1 || (options.include_last_offset && offsets.numel() == 0)) {
+    fail(ErrorKind::Shape, "the offsets must be a list, and hold any last offset, but they are {}",
+         offsets.shape());
+  }
+  if (offsets.numel() == 0) return {zeros_like(positions), 0};
+  const Tensor lengths =
+      diff(offsets, 1, 0, {.append = full({1}, indices.numel(), {.device = indices.device()})});
+  require_all(logical_and(lengths >= 0, offsets[0] == 0),
+              "the offsets must rise from 0, and stay within the indices");
+  return {searchsorted(offsets, positions, {.right = true}) - 1,
+          offsets.numel() - (options.include_last_offset ? 1 : 0)};
+}
+
+/// The gradient goes to the first of equal rows alone.
+Tensor largest_by_bag(const Tensor& rows, const Tensor& bags, const Shape& shape) {
+  const Tensor at = on_each_line(bags, 0, rows.shape());
+  const Tensor largest =
+      scatter_reduce(zeros_for(shape, rows), 0, at, detach(rows), ScatterReduction::Amax, {false});
+  if (!is_recorded({rows})) return largest;
+  const int64_t none = rows.size(0);
+  const Tensor wins = logical_or(rows == gather(largest, 0, at), isnan(rows));
+  const Tensor first = scatter_reduce(full(shape, none, {.device = rows.device()}), 0, at,
+                                      where(wins, unsqueeze(positions_below(none, rows), 1), none),
+                                      ScatterReduction::Amin);
+  return gather(cat({rows, zeros_for({1, shape[1]}, rows)}), 0, first);
+}
+
+}  // namespace
+
+Tensor embedding(const Tensor& indices, const Tensor& weight, const EmbeddingOptions& options) {
+  const Op op("embedding");
+  const std::optional<int64_t> padding = padding_row(options.padding_idx, weight);
+  const Tensor list = flatten(as_index(indices));
+  if (options.max_norm) limit_norms(weight, list, *options.max_norm, options.norm_type);
+  Shape shape = indices.shape();
+  shape.push_back(weight.size(1));
+  Tensor y = alias(view(index_select(detach(weight), 0, list), shape));
+  record(y, {weight}, save(list),
+         [padding, scales = options.scale_grad_by_freq, table = weight.shape()](
+             const Tensor& grad, const Tensor& list) {
+           Tensor rows = reshape(grad, {list.numel(), table[1]});
+           if (scales) {
+             const Tensor uses = index_add_(zeros_for({table[0]}, list), 0, list, ones_like(list));
+             rows = rows / unsqueeze(gather(uses, 0, list), 1);
+           }
+           Tensor total = index_add_(zeros_for(table, grad), 0, list, rows);
+           if (padding) zero_(total[*padding]);
+           return total;
+         });
+  return y;
+}
+
+Tensor embedding_bag(const Tensor& indices, const Tensor& weight,
+                     const EmbeddingBagOptions& options) {
+  const Op op("embedding_bag");
+  check_floating(weight, "the weight");
+  const std::optional<int64_t> padding = padding_row(options.padding_idx, weight);
+  auto [bags, count] = bags_of(indices, options);
+  const Tensor list = flatten(indices);
+  if (padding) bags = where(list == *padding, count, bags);
+  Tensor rows = widened(embedding(
+      list, weight, {padding, options.max_norm, options.norm_type, options.scale_grad_by_freq}));
+  if (const Tensor& factors = options.per_sample_weights; factors.defined()) {
+    if (options.mode != BagMode::Sum)
+      fail(ErrorKind::Value, "per_sample_weights needs the mode Sum");
+    check_shape(factors, indices.shape(), "per_sample_weights, like the indices,");
+    check_dtype(factors, weight.dtype(), "per_sample_weights, like the weight,");
+    rows = rows * unsqueeze(flatten(factors), 1);
+  }
+  const Shape shape{count + 1, weight.size(1)};
+  Tensor y = options.mode == BagMode::Max ? largest_by_bag(rows, bags, shape)
+                                          : index_add(zeros_for(shape, rows), 0, bags, rows);
+  if (options.mode == BagMode::Mean) {
+    const Tensor sizes = index_add_(zeros_for({count + 1}, bags), 0, bags, ones_like(bags));
+    y = y / unsqueeze(clamp_min(sizes, 1), 1);
+  }
+  return to(narrow(y, 0, 0, count), weight.dtype());
+}
+
+}  // namespace wick

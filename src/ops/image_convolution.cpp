@@ -1,0 +1,105 @@
+// A convolution and its two gradients are all bilinear, and each one's gradients are the other two.
+#include "ops/image_convolution.hpp"
+
+#include "ops/activation.hpp"
+
+namespace wick {
+namespace {
+
+using Pass = kernel::Conv::Pass;
+
+struct Geometry {
+  std::array<kernel::Window, 2> windows;
+  int64_t groups;
+  Shape input;
+  Shape output;
+  Layout weight;
+};
+
+Tensor convolve(const Tensor& input, const Tensor& weight, const Geometry& geometry,
+                const ConvOptions& fused = {});
+Tensor weight_gradient(const Tensor& x, const Tensor& dy, const Geometry& geometry);
+
+Tensor input_gradient(const Tensor& dy, const Tensor& weight, const Geometry& geometry) {
+  Tensor dx = allocate_images(geometry.input, dy);
+  launch(kernel::Conv{Pass::InputGrad, geometry.windows, geometry.groups}, {dx},
+         {channels_last(dy), weight});
+  record(
+      dx, {dy, weight}, save(dy, weight),
+      [geometry](const Tensor& grad, const Needs& needs, const Tensor& dy, const Tensor& weight) {
+        return Gradients{needs[0] ? convolve(grad, weight, geometry) : Tensor(),
+                         needs[1] ? weight_gradient(grad, dy, geometry) : Tensor()};
+      });
+  return dx;
+}
+
+Tensor weight_gradient(const Tensor& x, const Tensor& dy, const Geometry& geometry) {
+  Tensor dweight = allocate(geometry.weight.shape, geometry.weight.strides, x.dtype(), x.device());
+  if (x.numel() == 0) {
+    zero_(dweight);
+  } else {
+    launch(kernel::Conv{Pass::WeightGrad, geometry.windows, geometry.groups}, {dweight},
+           {channels_last(x), channels_last(dy)});
+  }
+  record(dweight, {x, dy}, save(x, dy),
+         [geometry](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& dy) {
+           return Gradients{needs[0] ? input_gradient(dy, grad, geometry) : Tensor(),
+                            needs[1] ? convolve(x, grad, geometry) : Tensor()};
+         });
+  return dweight;
+}
+
+Tensor convolve(const Tensor& input, const Tensor& weight, const Geometry& geometry,
+                const ConvOptions& fused) {
+  const Tensor x = channels_last(input);
+  const Tensor bias = fused.bias.defined() ? contiguous(fused.bias) : Tensor();
+  const Tensor residual = fused.residual.defined() ? channels_last(fused.residual) : Tensor();
+  const Activation activation = fused.activation;
+  Tensor y = allocate_images(geometry.output, x);
+  launch(kernel::Conv{Pass::Forward, geometry.windows, geometry.groups, epilogue_of(activation)},
+         {y}, {x, weight, bias, residual});
+  record(y, {x, weight, bias, residual},
+         save(for_gradient_of(weight, x), for_gradient_of(x, weight),
+              activation != Activation::None ? y : kNoTensor),
+         [geometry, activation](const Tensor& grad, const Needs& needs, const Tensor& x,
+                                const Tensor& weight, const Tensor& y) {
+           const Tensor dy = activation_gradient(channels_last(grad), y, activation);
+           return Gradients{needs[0] ? input_gradient(dy, weight, geometry) : Tensor(),
+                            needs[1] ? weight_gradient(x, dy, geometry) : Tensor(),
+                            needs[2] ? sum(dy, {0, 2, 3}) : Tensor(), dy};
+         });
+  return y;
+}
+
+Geometry geometry_of(const Shape& input, const Tensor& weight, const Windows& windows,
+                     int64_t groups) {
+  return {{windows[0], windows[1]},
+          groups,
+          input,
+          windowed_shape(input, weight.size(0), windows, false),
+          {weight.shape(), result_strides(weight.shape(), {weight})}};
+}
+
+}  // namespace
+
+Tensor convolve_images(const Tensor& x, const Tensor& weight, const Windows& windows,
+                       const ConvOptions& options) {
+  const Geometry geometry = geometry_of(x.shape(), weight, windows, options.groups);
+  if (can_fuse(options.activation, is_recorded({x, weight, options.bias, options.residual}))) {
+    return convolve(x, weight, geometry, options);
+  }
+  return activate(
+      kNoTensor,
+      convolve(x, weight, geometry, {.bias = options.bias, .residual = options.residual}),
+      options.activation);
+}
+
+Tensor spread_images(const Tensor& x, const Tensor& weight, const Windows& windows, int64_t groups,
+                     const Shape& shape) {
+  const Geometry geometry = geometry_of(shape, weight, windows, groups);
+  // An output padding of a stride or more makes room for windows that the input lacks.
+  const Shape extra{0, geometry.output[3] - x.size(3), 0, geometry.output[2] - x.size(2)};
+  return input_gradient(geometry.output == x.shape() ? x : pad(x, extra), weight, geometry);
+}
+
+}  // namespace wick

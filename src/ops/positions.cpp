@@ -1,0 +1,53 @@
+#include "ops/positions.hpp"
+
+namespace wick {
+
+Tensor as_index(const Tensor& index) {
+  if (index.dtype() != DType::Int64 && index.dtype() != DType::Int32 && index.numel() > 0) {
+    fail(ErrorKind::DType, "the index must be int64 or int32, not {}", index.dtype());
+  }
+  return to(index, DType::Int64);
+}
+
+Tensor from_start(const Tensor& index, int64_t size) {
+  const Tensor given = as_index(index);
+  return where(logical_and(given < 0, given >= -size), given + size, given);
+}
+
+Tensor on_each_line(const Tensor& index, int64_t dim, Shape shape) {
+  if (index.dim() > 1) fail(ErrorKind::Shape, "the index must be 1-d, not {}", index.shape());
+  if (shape.empty()) {
+    if (index.numel() != 1)
+      fail(ErrorKind::Index, "a 0-d tensor takes one index, not {}", index.shape());
+    return reshape(index, {});
+  }
+  shape[dim] = index.numel();
+  return expand(lying_along(as_index(index), dim, std::ssize(shape)), shape);
+}
+
+void check_index_fits(const Tensor& index, const Tensor& x, int64_t skipped) {
+  bool fits = index.dim() == x.dim();
+  for (int64_t dim = 0; fits && dim < x.dim(); ++dim)
+    fits = dim == skipped || index.shape()[dim] <= x.shape()[dim];
+  if (!fits)
+    fail(ErrorKind::Shape, "an index of {} does not fit in a tensor of {}", index.shape(),
+         x.shape());
+}
+
+ValuesIndices picked(const Tensor& x, int64_t dim, const Tensor& indices, bool keepdim) {
+  const Tensor values = gather(x, dim, indices);
+  if (keepdim) return {values, indices};
+  return {squeeze(values, dim), squeeze(indices, dim)};
+}
+
+Tensor true_positions(const Tensor& mask) {
+  const Tensor flat = flatten(mask);
+  const Tensor ranks = cumsum(flat, 0);
+  const int64_t count = flat.numel() == 0 ? 0 : ranks[-1].item<int64_t>();
+  // The false ones all land in a first place, which is dropped.
+  const Tensor places = empty({count + 1}, {DType::Int64, mask.device()});
+  return narrow(scatter_(places, 0, mul_(ranks, flat), positions_below(flat.numel(), mask)), 0, 1,
+                count);
+}
+
+}  // namespace wick

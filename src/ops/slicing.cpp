@@ -1,0 +1,137 @@
+// Views of some positions along a dimension.
+#include "ops/slicing.hpp"
+
+#include <algorithm>
+
+#include "autograd/history.hpp"
+
+namespace wick {
+namespace {
+
+/// `length` positions along a dimension, `step` apart.
+struct Stretch {
+  int64_t dim;
+  int64_t start;
+  int64_t length;
+  int64_t step = 1;
+  /// For a single position, whose dimension goes away.
+  bool drops_dim = false;
+};
+
+Tensor unrecorded_view(const Tensor& x, const Stretch& stretch) {
+  Layout layout = impl(x).layout;
+  int64_t& stride = layout.strides[stretch.dim];
+  if (stretch.length > 0) layout.offset += stretch.start * stride;
+  if (stretch.length > 1) stride *= stretch.step;
+  layout.shape[stretch.dim] = stretch.length;
+  if (stretch.drops_dim) {
+    layout.shape.erase(layout.shape.begin() + stretch.dim);
+    layout.strides.erase(layout.strides.begin() + stretch.dim);
+  }
+  return autograd::make_view(x, std::move(layout));
+}
+
+Tensor view_along(const Tensor& x, const Stretch& stretch) {
+  Tensor y = unrecorded_view(x, stretch);
+  record(y, {x}, [stretch, shape = x.shape()](const Tensor& grad) {
+    Tensor whole = zeros(shape, {grad.dtype(), grad.device()});
+    copy_(view_along(whole, stretch), grad);
+    return whole;
+  });
+  return y;
+}
+
+Stretch stretch_of(const Slice& slice, int64_t dim, int64_t size) {
+  if (slice.step <= 0)
+    fail(ErrorKind::Value, "a slice's step must be positive, not {}", slice.step);
+  const auto place = [size](int64_t i) {
+    return std::clamp<int64_t>(i < 0 ? i + size : i, 0, size);
+  };
+  const int64_t start = place(slice.start.value_or(0));
+  const int64_t stop = std::max(start, place(slice.stop.value_or(size)));
+  return {dim, start, ceil_div(stop - start, slice.step), slice.step};
+}
+
+/// One node for all pieces, so that backward joins their gradients once.
+std::vector<Tensor> pieces_of(const Tensor& x, int64_t dim, const Shape& lengths, bool drops_dim) {
+  dim = wrap_dim(dim, x.dim());
+  std::vector<Tensor> pieces;
+  int64_t start = 0;
+  for (const int64_t length : lengths) {
+    pieces.push_back(
+        unrecorded_view(x, {dim, std::exchange(start, start + length), length, 1, drops_dim}));
+  }
+  if (is_recorded({x})) {
+    const TensorRef input = x;
+    record_node(running_op(), std::vector<TensorRef>(pieces.begin(), pieces.end()), {&input, 1}, {},
+                [dim, drops_dim](const Gradients& grads, const Needs&, const Gradients&) {
+                  return Gradients{drops_dim ? stack(grads, dim) : cat(grads, dim)};
+                });
+  }
+  return pieces;
+}
+
+}  // namespace
+
+Tensor Tensor::operator[](int64_t position) const { return wick::select(*this, 0, position); }
+
+Tensor sliced(const Tensor& x, int64_t dim, const Slice& slice) {
+  const Stretch stretch = stretch_of(slice, dim, x.size(dim));
+  return stretch.length == x.size(dim) ? x : view_along(x, stretch);
+}
+
+Tensor select(const Tensor& x, int64_t dim, int64_t index) {
+  const Op op("select");
+  const int64_t size = x.size(dim);
+  if (index < -size || index >= size) {
+    fail(ErrorKind::Index, "index {} is out of range for dimension {} of {}", index, dim,
+         x.shape());
+  }
+  return view_along(x, {wrap_dim(dim, x.dim()), index < 0 ? index + size : index, 1, 1, true});
+}
+
+Tensor narrow(const Tensor& x, int64_t dim, int64_t start, int64_t length) {
+  const Op op("narrow");
+  const int64_t size = x.size(dim);
+  const int64_t first = start < 0 ? start + size : start;
+  if (first < 0 || length < 0 || length > size - first) {
+    fail(ErrorKind::Index, "{} positions from {} are out of range for dimension {} of {}", length,
+         start, dim, x.shape());
+  }
+  return view_along(x, {wrap_dim(dim, x.dim()), first, length});
+}
+
+std::vector<Tensor> split(const Tensor& x, int64_t split_size, int64_t dim) {
+  const Op op("split");
+  if (split_size >= 0 && x.size(dim) == 0) return {narrow(x, dim, 0, 0)};
+  if (split_size < 1) fail(ErrorKind::Value, "the split size must be positive, not {}", split_size);
+  Shape lengths = Shape::filled(x.size(dim) / split_size, split_size);
+  if (x.size(dim) % split_size != 0) lengths.push_back(x.size(dim) % split_size);
+  return pieces_of(x, dim, lengths, false);
+}
+
+std::vector<Tensor> split_with_sizes(const Tensor& x, const Shape& split_sizes, int64_t dim) {
+  const Op op("split_with_sizes");
+  int64_t total = 0;
+  for (const int64_t size : split_sizes) total = checked_add(total, size);
+  if (total != x.size(dim) || std::ranges::any_of(split_sizes, [](int64_t n) { return n < 0; })) {
+    fail(ErrorKind::Shape, "the sizes {} do not divide up dimension {} of {}", split_sizes, dim,
+         x.shape());
+  }
+  return pieces_of(x, dim, split_sizes, false);
+}
+
+std::vector<Tensor> chunk(const Tensor& x, int64_t chunks, int64_t dim) {
+  const Op op("chunk");
+  if (chunks < 1) fail(ErrorKind::Value, "the number of chunks must be positive, not {}", chunks);
+  if (x.size(dim) > 0) return split(x, ceil_div(x.size(dim), chunks), dim);
+  std::vector<Tensor> empties(chunks, narrow(x, dim, 0, 0));
+  return empties;
+}
+
+std::vector<Tensor> unbind(const Tensor& x, int64_t dim) {
+  const Op op("unbind");
+  return pieces_of(x, dim, Shape::filled(x.size(dim), 1), true);
+}
+
+}  // namespace wick

@@ -1,0 +1,162 @@
+// Statistics that are made of sums.
+#include <cmath>
+
+#include "ops/positions.hpp"
+#include "ops/require.hpp"
+
+namespace wick {
+namespace {
+
+Tensor without_nan(const Tensor& x) { return is_inexact(x.dtype()) ? where(isnan(x), 0, x) : x; }
+
+void check_weights(const OptionalTensor& weights, int64_t count, Category wanted,
+                   const char* name) {
+  if (!weights.defined()) return;
+  if (weights.dim() > 1 || weights.numel() != count) {
+    fail(ErrorKind::Shape, "there are {} observations, but {} is {}", count, name, weights.shape());
+  }
+  if (category(weights.dtype()) != wanted) {
+    fail(ErrorKind::DType, "{} must hold {}, not {}", name,
+         wanted == Category::Float ? "floats" : "integers", weights.dtype());
+  }
+  require_all(weights >= 0, "a weight cannot be negative");
+}
+
+DType covariance_dtype(const Tensor& x, const CovOptions& options) {
+  return at_least_float(
+      options.aweights.defined() ? promote_types(x.dtype(), options.aweights.dtype()) : x.dtype());
+}
+
+/// In the accumulator's dtype, and always a matrix.
+Tensor covariances(const Tensor& x, const CovOptions& options) {
+  if (x.dim() > 2)
+    fail(ErrorKind::Shape, "the input has 2 dimensions at most, but is {}", x.shape());
+  if (x.dtype() == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
+  const Tensor rows = to(x.dim() == 2 ? x : unsqueeze(flatten(x), 0),
+                         accumulator_dtype(covariance_dtype(x, options)));
+  const int64_t count = rows.size(1);
+  check_weights(options.fweights, count, Category::Integer, "fweights");
+  check_weights(options.aweights, count, Category::Float, "aweights");
+  // The divisor is a difference that may nearly cancel, so the weights are kept in float64.
+  Tensor weights = ones({count}, {DType::Float64, x.device()});
+  for (const Tensor& factor : {options.fweights, options.aweights}) {
+    if (factor.defined()) weights = weights * factor;
+  }
+  const Tensor total = sum(weights);
+  if (options.fweights.defined() || options.aweights.defined())
+    require_all(total != 0, "the weights add up to 0");
+  const Tensor lost =
+      options.aweights.defined() ? sum(weights * options.aweights) / total : ones_like(total);
+  weights = to(weights, real_dtype(rows.dtype()));
+  const Tensor centred = rows - sum(rows * weights, 1, true) / total;
+  return matmul(centred, t(conj(centred * weights))) /
+         clamp_min(total - options.correction * lost, 0);
+}
+
+/// The sums of `weights`, by bin.
+Tensor binned(const Tensor& bins, int64_t count, const Tensor& weights) {
+  return scatter_add_(zeros_for({count}, weights), 0, bins, expand(weights, bins.shape()));
+}
+
+}  // namespace
+
+MinMax aminmax(const Tensor& x, const Ints& dim, Flag keepdim) {
+  const Op op("aminmax");
+  return {amin(x, dim, keepdim), amax(x, dim, keepdim)};
+}
+
+Tensor count_nonzero(const Tensor& x, const Ints& dim) {
+  const Op op("count_nonzero");
+  return sum(x != 0, dim);
+}
+
+Tensor nansum(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& options) {
+  const Op op("nansum");
+  return sum(without_nan(x), dim, keepdim, options);
+}
+
+Tensor nanmean(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& options) {
+  const Op op("nanmean");
+  const DType dtype = options.dtype.value_or(x.dtype());
+  if (!is_inexact(dtype))
+    fail(ErrorKind::DType, "the mean of {} needs a floating dtype: set the dtype option", dtype);
+  return to(nansum(widened(to(x, dtype)), dim, keepdim) / sum(x == x, dim, keepdim), dtype);
+}
+
+StdMean std_mean(const Tensor& x, const Ints& dim, Flag keepdim, const VarianceOptions& options) {
+  const Op op("std_mean");
+  return {wick::std(x, dim, keepdim, options), mean(x, dim, keepdim)};
+}
+
+VarMean var_mean(const Tensor& x, const Ints& dim, Flag keepdim, const VarianceOptions& options) {
+  const Op op("var_mean");
+  return {var(x, dim, keepdim, options), mean(x, dim, keepdim)};
+}
+
+Tensor cov(const Tensor& x, const CovOptions& options) {
+  const Op op("cov");
+  return to(squeeze(covariances(x, options)), covariance_dtype(x, options));
+}
+
+Tensor corrcoef(const Tensor& x) {
+  const Op op("corrcoef");
+  const Tensor c = covariances(x, {});
+  const Tensor deviations = sqrt(diagonal(c));
+  const Tensor r = c / unsqueeze(deviations, 1) / deviations;
+  // Rounding may have gone past the ends.
+  const Tensor bounded =
+      is_complex(r.dtype()) ? view_as_complex(clamp(view_as_real(r), -1, 1)) : clamp(r, -1, 1);
+  return to(squeeze(bounded), at_least_float(x.dtype()));
+}
+
+Tensor trace(const Tensor& x) {
+  const Op op("trace");
+  if (x.dim() != 2) fail(ErrorKind::Shape, "the input must be a matrix, not {}", x.shape());
+  return sum(diagonal(x));
+}
+
+Tensor histc(const Tensor& x, const HistcOptions& options) {
+  const Op op("histc");
+  check_floating(x, "the input");
+  if (options.bins < 1)
+    fail(ErrorKind::Value, "there must be at least one bin, not {}", options.bins);
+  if (!(options.min <= options.max) || !std::isfinite(options.max - options.min)) {
+    fail(ErrorKind::Value, "from {} to {} is not a finite range", options.min, options.max);
+  }
+  const Tensor values = widened(flatten(detach(x)));
+  const bool own_range = options.min == options.max && x.numel() > 0;
+  Tensor low = own_range ? amin(values) : full({}, options.min, {values.dtype(), x.device()});
+  Tensor high = own_range ? amax(values) : full_like(low, options.max);
+  require_all(isfinite(high - low), "the input's range is not finite: give min and max");
+  const Tensor margin = to(low == high, low.dtype());
+  low = low - margin;
+  high = high + margin;
+  const Tensor inside = logical_and(values >= low, values <= high);
+  const Tensor bins =
+      to(where(inside, (values - low) * options.bins / (high - low), 0), DType::Int64);
+  Tensor y = to(binned(clamp_max(bins, options.bins - 1), options.bins, to(inside, DType::Int64)),
+                x.dtype());
+  record_undifferentiable(y, {x});
+  return y;
+}
+
+Tensor bincount(const Tensor& x, const BincountOptions& options) {
+  const Op op("bincount");
+  if (x.dim() != 1) fail(ErrorKind::Shape, "the input must be 1-d, not {}", x.shape());
+  if (category(x.dtype()) != Category::Integer)
+    fail(ErrorKind::DType, "the input must hold integers, not {}", x.dtype());
+  if (options.minlength < 0) fail(ErrorKind::Value, "minlength cannot be {}", options.minlength);
+  if (options.weights.defined())
+    check_shape(options.weights, x.shape(), "the weights, like the input,");
+  if (x.numel() == 0) return zeros({options.minlength}, {DType::Int64, x.device()});
+  require_all(x >= 0, "the input cannot hold a negative number");
+  const int64_t count = std::max(checked_add(amax(x).item<int64_t>(), 1), options.minlength);
+  const Tensor& weights = options.weights;
+  return binned(
+      to(x, DType::Int64), count,
+      !weights.defined()
+          ? ones({}, {DType::Int64, x.device()})
+          : to(weights, weights.dtype() == DType::Float32 ? DType::Float32 : DType::Float64));
+}
+
+}  // namespace wick
