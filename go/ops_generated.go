@@ -516,6 +516,18 @@ func (t *Tensor) LerpInPlace(end *Tensor, weight any) error {
 
 var opLerpInPlace = findOp("lerp_")
 
+// ScaledDotProductAttention is the op scaled_dot_product_attention. softmax(t * key.mT() * scale +
+// mask) * value, over [..., heads, tokens, width]. A query that sees no key gives 0.
+//
+// Options: [WithAttnMask], [WithDropoutP] (default 0), [WithIsCausal] (default false), [WithScale],
+// [WithEnableGqa] (default false), [WithCausalVariant] (default CausalVariantUpperLeft),
+// [WithGenerator].
+func (t *Tensor) ScaledDotProductAttention(key *Tensor, value *Tensor, options ...Option) *Tensor {
+	return opScaledDotProductAttention.one(options, t, key, value)
+}
+
+var opScaledDotProductAttention = findOp("scaled_dot_product_attention")
+
 // BitwiseNot is the op bitwise_not. Flips each bit of integers or bools.
 func (t *Tensor) BitwiseNot() *Tensor {
 	return opBitwiseNot.one(nil, t)
@@ -946,16 +958,73 @@ func (t *Tensor) Bilinear(x2 *Tensor, weight *Tensor, options ...Option) *Tensor
 
 var opBilinear = findOp("bilinear")
 
+// Conv1d is the op conv1d. Correlates [N, C, L] or [C, L] with a weight of [out, C / groups, k].
+//
+// Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithDilation] (default
+// 1), [WithGroups] (default 1), [WithResidual], [WithActivation] (default ActivationNone),
+// [WithSamePadding] (default false).
+func (t *Tensor) Conv1d(weight *Tensor, options ...Option) *Tensor {
+	return opConv1d.one(options, t, weight)
+}
+
+var opConv1d = findOp("conv1d")
+
 // Conv2d is the op conv2d. Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups,
 // kH, kW]. The result's strides are channels-last, whatever the input's.
 //
 // Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithDilation] (default
-// 1), [WithGroups] (default 1), [WithResidual], [WithActivation] (default ActivationNone).
+// 1), [WithGroups] (default 1), [WithResidual], [WithActivation] (default ActivationNone),
+// [WithSamePadding] (default false).
 func (t *Tensor) Conv2d(weight *Tensor, options ...Option) *Tensor {
 	return opConv2d.one(options, t, weight)
 }
 
 var opConv2d = findOp("conv2d")
+
+// Conv3d is the op conv3d. Correlates [N, C, D, H, W] or [C, D, H, W] with a weight of [out, C /
+// groups, kD, kH, kW]. The result's strides are channels-last, whatever the input's.
+//
+// Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithDilation] (default
+// 1), [WithGroups] (default 1), [WithResidual], [WithActivation] (default ActivationNone),
+// [WithSamePadding] (default false).
+func (t *Tensor) Conv3d(weight *Tensor, options ...Option) *Tensor {
+	return opConv3d.one(options, t, weight)
+}
+
+var opConv3d = findOp("conv3d")
+
+// ConvTranspose1d is the op conv_transpose1d. The gradient of conv1d for its input, as an op. The
+// weight is [C, out / groups, k].
+//
+// Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithOutputPadding]
+// (default 0), [WithGroups] (default 1), [WithDilation] (default 1).
+func (t *Tensor) ConvTranspose1d(weight *Tensor, options ...Option) *Tensor {
+	return opConvTranspose1d.one(options, t, weight)
+}
+
+var opConvTranspose1d = findOp("conv_transpose1d")
+
+// ConvTranspose2d is the op conv_transpose2d. The gradient of conv2d for its input, as an op. The
+// weight is [C, out / groups, kH, kW].
+//
+// Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithOutputPadding]
+// (default 0), [WithGroups] (default 1), [WithDilation] (default 1).
+func (t *Tensor) ConvTranspose2d(weight *Tensor, options ...Option) *Tensor {
+	return opConvTranspose2d.one(options, t, weight)
+}
+
+var opConvTranspose2d = findOp("conv_transpose2d")
+
+// ConvTranspose3d is the op conv_transpose3d. The gradient of conv3d for its input, as an op. The
+// weight is [C, out / groups, kD, kH, kW].
+//
+// Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithOutputPadding]
+// (default 0), [WithGroups] (default 1), [WithDilation] (default 1).
+func (t *Tensor) ConvTranspose3d(weight *Tensor, options ...Option) *Tensor {
+	return opConvTranspose3d.one(options, t, weight)
+}
+
+var opConvTranspose3d = findOp("conv_transpose3d")
 
 // Clone is the op clone. A copy, by default with the same stride order.
 //
@@ -1328,6 +1397,28 @@ func (t *Tensor) CDist(x2 *Tensor, options ...Option) *Tensor {
 
 var opCDist = findOp("cdist")
 
+// Embedding is the op embedding. The row of weight for each of t.
+//
+// Options: [WithPaddingIdx], [WithMaxNorm], [WithNormType] (default 2), [WithScaleGradByFreq]
+// (default false).
+func (t *Tensor) Embedding(weight *Tensor, options ...Option) *Tensor {
+	return opEmbedding.one(options, t, weight)
+}
+
+var opEmbedding = findOp("embedding")
+
+// EmbeddingBag is the op embedding_bag. The sum, mean or maximum of the rows of weight for each bag
+// of t. An empty bag gives 0.
+//
+// Options: [WithOffsets], [WithMaxNorm], [WithNormType] (default 2), [WithScaleGradByFreq] (default
+// false), [WithMode] (default BagModeMean), [WithPerSampleWeights], [WithIncludeLastOffset]
+// (default false), [WithPaddingIdx].
+func (t *Tensor) EmbeddingBag(weight *Tensor, options ...Option) *Tensor {
+	return opEmbeddingBag.one(options, t, weight)
+}
+
+var opEmbeddingBag = findOp("embedding_bag")
+
 // Frac is the op frac. What trunc drops.
 func (t *Tensor) Frac() *Tensor {
 	return opFrac.one(nil, t)
@@ -1424,7 +1515,8 @@ func (t *Tensor) HeavisideInPlace(other *Tensor) error {
 
 var opHeavisideInPlace = findOp("heaviside_")
 
-// Index is the op index. Python's t[...] with positions, slices, new axes and an ellipsis.
+// Index is the op index. Python's t[...]. Positions, slices, new axes and an ellipsis give a view.
+// Tensors of positions and masks give a copy, and a mask waits for the device.
 func (t *Tensor) Index(indices ...any) *Tensor {
 	return opIndex.one(nil, t, indices)
 }
@@ -1495,20 +1587,40 @@ func (t *Tensor) Gather(dim int, index *Tensor) *Tensor {
 
 var opGather = findOp("gather")
 
-// ScatterAdd is the op scatter_add. For dim 0, a copy of t with src[i][j] added at
-// [index[i][j]][j], in a fixed order.
-func (t *Tensor) ScatterAdd(dim int, index *Tensor, src *Tensor) *Tensor {
-	return opScatterAdd.one(nil, t, dim, index, src)
+// Take is the op take. The elements of the flattened t that index lists, in the shape of index.
+func (t *Tensor) Take(index *Tensor) *Tensor {
+	return opTake.one(nil, t, index)
 }
 
-var opScatterAdd = findOp("scatter_add")
+var opTake = findOp("take")
 
-// ScatterAddInPlace is the op scatter_add_. scatter_add, in place.
-func (t *Tensor) ScatterAddInPlace(dim int, index *Tensor, src *Tensor) error {
-	return opScatterAddInPlace.act(nil, t, dim, index, src)
+// TakeAlongDim is the op take_along_dim. gather, with t and indices broadcast off dim. With no dim,
+// both are flattened.
+//
+// Options: [WithDim].
+func (t *Tensor) TakeAlongDim(indices *Tensor, options ...Option) *Tensor {
+	return opTakeAlongDim.one(options, t, indices)
 }
 
-var opScatterAddInPlace = findOp("scatter_add_")
+var opTakeAlongDim = findOp("take_along_dim")
+
+// MaskedSelect is the op masked_select. The elements where mask is true, in one dimension. It waits
+// for the device.
+func (t *Tensor) MaskedSelect(mask *Tensor) *Tensor {
+	return opMaskedSelect.one(nil, t, mask)
+}
+
+var opMaskedSelect = findOp("masked_select")
+
+// RepeatInterleave is the op repeat_interleave. Each position along dim, or each element, repeats
+// times in a row. A tensor gives a count for each.
+//
+// Options: [WithDim], [WithOutputSize].
+func (t *Tensor) RepeatInterleave(repeats any, options ...Option) *Tensor {
+	return opRepeatInterleave.one(options, t, repeats)
+}
+
+var opRepeatInterleave = findOp("repeat_interleave")
 
 // MSELoss is the op mse_loss. The squared difference. Shapes that differ are an error, where
 // PyTorch only warns.
@@ -1679,6 +1791,105 @@ func (t *Tensor) BatchNorm(runningMean *Tensor, runningVar *Tensor, options ...O
 
 var opBatchNorm = findOp("batch_norm")
 
+// LayerNorm is the op layer_norm. Normalises over the last dimensions, whose sizes are
+// normalizedShape, then scales and shifts.
+//
+// Options: [WithWeight], [WithBias], [WithEps] (default 1e-5).
+func (t *Tensor) LayerNorm(normalizedShape []int, options ...Option) *Tensor {
+	return opLayerNorm.one(options, t, normalizedShape)
+}
+
+var opLayerNorm = findOp("layer_norm")
+
+// RMSNorm is the op rms_norm. Divides by the root of the mean square over the last dimensions, then
+// scales.
+//
+// Options: [WithWeight], [WithEps].
+func (t *Tensor) RMSNorm(normalizedShape []int, options ...Option) *Tensor {
+	return opRMSNorm.one(options, t, normalizedShape)
+}
+
+var opRMSNorm = findOp("rms_norm")
+
+// GroupNorm is the op group_norm. Normalises each group of channels in each sample of [N, C, ...],
+// then scales and shifts by channel.
+//
+// Options: [WithWeight], [WithBias], [WithEps] (default 1e-5).
+func (t *Tensor) GroupNorm(numGroups int, options ...Option) *Tensor {
+	return opGroupNorm.one(options, t, numGroups)
+}
+
+var opGroupNorm = findOp("group_norm")
+
+// InstanceNorm is the op instance_norm. Normalises each channel in each sample of [N, C, ...], then
+// scales and shifts by channel.
+//
+// Options: [WithRunningMean], [WithRunningVar], [WithWeight], [WithBias], [WithUseInputStats]
+// (default true), [WithMomentum] (default 0.1), [WithEps] (default 1e-5).
+func (t *Tensor) InstanceNorm(options ...Option) *Tensor {
+	return opInstanceNorm.one(options, t)
+}
+
+var opInstanceNorm = findOp("instance_norm")
+
+// MaxPool1d is the op max_pool1d. The largest value in each window of [N, C, L] or [C, L]. NaN
+// wins.
+//
+// Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
+// (default false).
+func (t *Tensor) MaxPool1d(kernelSize []int, options ...Option) *Tensor {
+	return opMaxPool1d.one(options, t, kernelSize)
+}
+
+var opMaxPool1d = findOp("max_pool1d")
+
+// MaxPool1dWithIndices is the op max_pool1d_with_indices. max_pool1d, and where each value stands
+// in its flattened channel.
+//
+// Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
+// (default false).
+func (t *Tensor) MaxPool1dWithIndices(kernelSize []int, options ...Option) (values, indices *Tensor) {
+	made := opMaxPool1dWithIndices.several(2, options, t, kernelSize)
+	return made[0], made[1]
+}
+
+var opMaxPool1dWithIndices = findOp("max_pool1d_with_indices")
+
+// AvgPool1d is the op avg_pool1d. The mean of each window of [N, C, L] or [C, L].
+//
+// Options: [WithStride], [WithPadding] (default 0), [WithCeilMode] (default false),
+// [WithCountIncludePad] (default true), [WithDivisorOverride].
+func (t *Tensor) AvgPool1d(kernelSize []int, options ...Option) *Tensor {
+	return opAvgPool1d.one(options, t, kernelSize)
+}
+
+var opAvgPool1d = findOp("avg_pool1d")
+
+// AdaptiveAvgPool1d is the op adaptive_avg_pool1d. Means over windows that are chosen to give
+// outputSize. A size of -1 stays as it is.
+func (t *Tensor) AdaptiveAvgPool1d(outputSize ...int) *Tensor {
+	return opAdaptiveAvgPool1d.one(nil, t, outputSize)
+}
+
+var opAdaptiveAvgPool1d = findOp("adaptive_avg_pool1d")
+
+// AdaptiveMaxPool1d is the op adaptive_max_pool1d. Maxima over windows that are chosen to give
+// outputSize. A size of -1 stays as it is.
+func (t *Tensor) AdaptiveMaxPool1d(outputSize ...int) *Tensor {
+	return opAdaptiveMaxPool1d.one(nil, t, outputSize)
+}
+
+var opAdaptiveMaxPool1d = findOp("adaptive_max_pool1d")
+
+// AdaptiveMaxPool1dWithIndices is the op adaptive_max_pool1d_with_indices. adaptive_max_pool1d, and
+// where each value stands in its flattened channel.
+func (t *Tensor) AdaptiveMaxPool1dWithIndices(outputSize ...int) (values, indices *Tensor) {
+	made := opAdaptiveMaxPool1dWithIndices.several(2, nil, t, outputSize)
+	return made[0], made[1]
+}
+
+var opAdaptiveMaxPool1dWithIndices = findOp("adaptive_max_pool1d_with_indices")
+
 // MaxPool2d is the op max_pool2d. The largest value in each window of [N, C, H, W] or [C, H, W].
 // NaN wins.
 //
@@ -1689,6 +1900,18 @@ func (t *Tensor) MaxPool2d(kernelSize []int, options ...Option) *Tensor {
 }
 
 var opMaxPool2d = findOp("max_pool2d")
+
+// MaxPool2dWithIndices is the op max_pool2d_with_indices. max_pool2d, and where each value stands
+// in its flattened channel.
+//
+// Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
+// (default false).
+func (t *Tensor) MaxPool2dWithIndices(kernelSize []int, options ...Option) (values, indices *Tensor) {
+	made := opMaxPool2dWithIndices.several(2, options, t, kernelSize)
+	return made[0], made[1]
+}
+
+var opMaxPool2dWithIndices = findOp("max_pool2d_with_indices")
 
 // AvgPool2d is the op avg_pool2d. The mean of each window of [N, C, H, W] or [C, H, W].
 //
@@ -1701,12 +1924,87 @@ func (t *Tensor) AvgPool2d(kernelSize []int, options ...Option) *Tensor {
 var opAvgPool2d = findOp("avg_pool2d")
 
 // AdaptiveAvgPool2d is the op adaptive_avg_pool2d. Means over windows that are chosen to give
-// outputSize.
+// outputSize. A size of -1 stays as it is.
 func (t *Tensor) AdaptiveAvgPool2d(outputSize ...int) *Tensor {
 	return opAdaptiveAvgPool2d.one(nil, t, outputSize)
 }
 
 var opAdaptiveAvgPool2d = findOp("adaptive_avg_pool2d")
+
+// AdaptiveMaxPool2d is the op adaptive_max_pool2d. Maxima over windows that are chosen to give
+// outputSize. A size of -1 stays as it is.
+func (t *Tensor) AdaptiveMaxPool2d(outputSize ...int) *Tensor {
+	return opAdaptiveMaxPool2d.one(nil, t, outputSize)
+}
+
+var opAdaptiveMaxPool2d = findOp("adaptive_max_pool2d")
+
+// AdaptiveMaxPool2dWithIndices is the op adaptive_max_pool2d_with_indices. adaptive_max_pool2d, and
+// where each value stands in its flattened channel.
+func (t *Tensor) AdaptiveMaxPool2dWithIndices(outputSize ...int) (values, indices *Tensor) {
+	made := opAdaptiveMaxPool2dWithIndices.several(2, nil, t, outputSize)
+	return made[0], made[1]
+}
+
+var opAdaptiveMaxPool2dWithIndices = findOp("adaptive_max_pool2d_with_indices")
+
+// MaxPool3d is the op max_pool3d. The largest value in each window of [N, C, D, H, W] or [C, D, H,
+// W]. NaN wins.
+//
+// Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
+// (default false).
+func (t *Tensor) MaxPool3d(kernelSize []int, options ...Option) *Tensor {
+	return opMaxPool3d.one(options, t, kernelSize)
+}
+
+var opMaxPool3d = findOp("max_pool3d")
+
+// MaxPool3dWithIndices is the op max_pool3d_with_indices. max_pool3d, and where each value stands
+// in its flattened channel.
+//
+// Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
+// (default false).
+func (t *Tensor) MaxPool3dWithIndices(kernelSize []int, options ...Option) (values, indices *Tensor) {
+	made := opMaxPool3dWithIndices.several(2, options, t, kernelSize)
+	return made[0], made[1]
+}
+
+var opMaxPool3dWithIndices = findOp("max_pool3d_with_indices")
+
+// AvgPool3d is the op avg_pool3d. The mean of each window of [N, C, D, H, W] or [C, D, H, W].
+//
+// Options: [WithStride], [WithPadding] (default 0), [WithCeilMode] (default false),
+// [WithCountIncludePad] (default true), [WithDivisorOverride].
+func (t *Tensor) AvgPool3d(kernelSize []int, options ...Option) *Tensor {
+	return opAvgPool3d.one(options, t, kernelSize)
+}
+
+var opAvgPool3d = findOp("avg_pool3d")
+
+// AdaptiveAvgPool3d is the op adaptive_avg_pool3d. Means over windows that are chosen to give
+// outputSize. A size of -1 stays as it is.
+func (t *Tensor) AdaptiveAvgPool3d(outputSize ...int) *Tensor {
+	return opAdaptiveAvgPool3d.one(nil, t, outputSize)
+}
+
+var opAdaptiveAvgPool3d = findOp("adaptive_avg_pool3d")
+
+// AdaptiveMaxPool3d is the op adaptive_max_pool3d. Maxima over windows that are chosen to give
+// outputSize. A size of -1 stays as it is.
+func (t *Tensor) AdaptiveMaxPool3d(outputSize ...int) *Tensor {
+	return opAdaptiveMaxPool3d.one(nil, t, outputSize)
+}
+
+var opAdaptiveMaxPool3d = findOp("adaptive_max_pool3d")
+
+// AdaptiveMaxPool3dWithIndices is the op adaptive_max_pool3d_with_indices. adaptive_max_pool3d, and
+// where each value stands in its flattened channel.
+func (t *Tensor) AdaptiveMaxPool3dWithIndices(outputSize ...int) (values, indices *Tensor) {
+	made := opAdaptiveMaxPool3dWithIndices.several(2, nil, t, outputSize)
+	return made[0], made[1]
+}
+
+var opAdaptiveMaxPool3dWithIndices = findOp("adaptive_max_pool3d_with_indices")
 
 // MatMul is the op matmul. The matrix product. Leading dimensions broadcast, and a vector acts as a
 // row or a column.
@@ -1921,6 +2219,53 @@ func (t *Tensor) BernoulliInPlace(options ...Option) error {
 
 var opBernoulliInPlace = findOp("bernoulli_")
 
+// ExponentialInPlace is the op exponential_. Fills t with exponential draws.
+//
+// Options: [WithLambd] (default 1), [WithGenerator].
+func (t *Tensor) ExponentialInPlace(options ...Option) error {
+	return opExponentialInPlace.act(options, t)
+}
+
+var opExponentialInPlace = findOp("exponential_")
+
+// Bernoulli is the op bernoulli. A one at each of these probabilities, and otherwise a zero.
+//
+// Options: [WithGenerator].
+func (t *Tensor) Bernoulli(options ...Option) *Tensor {
+	return opBernoulli.one(options, t)
+}
+
+var opBernoulli = findOp("bernoulli")
+
+// Normal is the op normal. A normal draw for each mean and deviation, which broadcast. It has no
+// gradient.
+//
+// Options: [WithGenerator].
+func (t *Tensor) Normal(std any, options ...Option) *Tensor {
+	return opNormal.one(options, t, std)
+}
+
+var opNormal = findOp("normal")
+
+// NormalSized is the op normal_sized. Normal draws with one mean and one deviation.
+//
+// Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func NormalSized(mean float64, std float64, shape Shape, options ...Option) *Tensor {
+	return opNormalSized.one(options, mean, std, shape)
+}
+
+var opNormalSized = findOp("normal_sized")
+
+// Multinomial is the op multinomial. Draws positions from a vector of weights, or from each row of
+// a matrix of them.
+//
+// Options: [WithReplacement] (default false), [WithGenerator].
+func (t *Tensor) Multinomial(numSamples int, options ...Option) *Tensor {
+	return opMultinomial.one(options, t, numSamples)
+}
+
+var opMultinomial = findOp("multinomial")
+
 // Dropout is the op dropout. In training, zeroes each element at probability p and divides the
 // others by 1 - p.
 //
@@ -1939,6 +2284,60 @@ func (t *Tensor) DropoutInPlace(options ...Option) error {
 }
 
 var opDropoutInPlace = findOp("dropout_")
+
+// Dropout1d is the op dropout1d. dropout of whole channels of [N, C, L] or [C, L].
+//
+// Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
+func (t *Tensor) Dropout1d(options ...Option) *Tensor {
+	return opDropout1d.one(options, t)
+}
+
+var opDropout1d = findOp("dropout1d")
+
+// Dropout1dInPlace is the op dropout1d_. dropout1d, in place.
+//
+// Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
+func (t *Tensor) Dropout1dInPlace(options ...Option) error {
+	return opDropout1dInPlace.act(options, t)
+}
+
+var opDropout1dInPlace = findOp("dropout1d_")
+
+// Dropout2d is the op dropout2d. dropout of whole channels of [N, C, H, W].
+//
+// Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
+func (t *Tensor) Dropout2d(options ...Option) *Tensor {
+	return opDropout2d.one(options, t)
+}
+
+var opDropout2d = findOp("dropout2d")
+
+// Dropout2dInPlace is the op dropout2d_. dropout2d, in place.
+//
+// Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
+func (t *Tensor) Dropout2dInPlace(options ...Option) error {
+	return opDropout2dInPlace.act(options, t)
+}
+
+var opDropout2dInPlace = findOp("dropout2d_")
+
+// Dropout3d is the op dropout3d. dropout of whole channels of [N, C, D, H, W] or [C, D, H, W].
+//
+// Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
+func (t *Tensor) Dropout3d(options ...Option) *Tensor {
+	return opDropout3d.one(options, t)
+}
+
+var opDropout3d = findOp("dropout3d")
+
+// Dropout3dInPlace is the op dropout3d_. dropout3d, in place.
+//
+// Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
+func (t *Tensor) Dropout3dInPlace(options ...Option) error {
+	return opDropout3dInPlace.act(options, t)
+}
+
+var opDropout3dInPlace = findOp("dropout3d_")
 
 // Flip is the op flip. A copy in reverse order along each of dims.
 func (t *Tensor) Flip(dims ...int) *Tensor {
@@ -2195,6 +2594,319 @@ func (t *Tensor) GridSample(grid *Tensor, options ...Option) *Tensor {
 
 var opGridSample = findOp("grid_sample")
 
+// CumSum is the op cumsum. The sum of each element and those before it along dim.
+//
+// Options: [WithDType].
+func (t *Tensor) CumSum(dim int, options ...Option) *Tensor {
+	return opCumSum.one(options, t, dim)
+}
+
+var opCumSum = findOp("cumsum")
+
+// CumSumInPlace is the op cumsum_. cumsum, in place.
+//
+// Options: [WithDType].
+func (t *Tensor) CumSumInPlace(dim int, options ...Option) error {
+	return opCumSumInPlace.act(options, t, dim)
+}
+
+var opCumSumInPlace = findOp("cumsum_")
+
+// CumProd is the op cumprod. The product of each element and those before it along dim.
+//
+// Options: [WithDType].
+func (t *Tensor) CumProd(dim int, options ...Option) *Tensor {
+	return opCumProd.one(options, t, dim)
+}
+
+var opCumProd = findOp("cumprod")
+
+// CumProdInPlace is the op cumprod_. cumprod, in place.
+//
+// Options: [WithDType].
+func (t *Tensor) CumProdInPlace(dim int, options ...Option) error {
+	return opCumProdInPlace.act(options, t, dim)
+}
+
+var opCumProdInPlace = findOp("cumprod_")
+
+// CumMax is the op cummax. The largest value so far along dim, and where it last stands. NaN wins.
+func (t *Tensor) CumMax(dim int) (values, indices *Tensor) {
+	made := opCumMax.several(2, nil, t, dim)
+	return made[0], made[1]
+}
+
+var opCumMax = findOp("cummax")
+
+// CumMin is the op cummin. The smallest value so far along dim, and where it last stands. NaN wins.
+func (t *Tensor) CumMin(dim int) (values, indices *Tensor) {
+	made := opCumMin.several(2, nil, t, dim)
+	return made[0], made[1]
+}
+
+var opCumMin = findOp("cummin")
+
+// LogCumSumExp is the op logcumsumexp. log(cumsum(exp(t))) along dim, without overflow.
+func (t *Tensor) LogCumSumExp(dim int) *Tensor {
+	return opLogCumSumExp.one(nil, t, dim)
+}
+
+var opLogCumSumExp = findOp("logcumsumexp")
+
+// Diff is the op diff. The differences of neighbours along dim, taken n times.
+//
+// Options: [WithN] (default 1), [WithDim] (default -1), [WithPrepend], [WithAppend].
+func (t *Tensor) Diff(options ...Option) *Tensor {
+	return opDiff.one(options, t)
+}
+
+var opDiff = findOp("diff")
+
+// Scatter is the op scatter. For dim 0, a copy of t with src[i][j] at [index[i][j]][j]. Of repeats,
+// the last stays.
+func (t *Tensor) Scatter(dim int, index *Tensor, src any) *Tensor {
+	return opScatter.one(nil, t, dim, index, src)
+}
+
+var opScatter = findOp("scatter")
+
+// ScatterInPlace is the op scatter_. scatter, in place.
+func (t *Tensor) ScatterInPlace(dim int, index *Tensor, src any) error {
+	return opScatterInPlace.act(nil, t, dim, index, src)
+}
+
+var opScatterInPlace = findOp("scatter_")
+
+// ScatterAdd is the op scatter_add. For dim 0, a copy of t with src[i][j] added at
+// [index[i][j]][j], in a fixed order.
+func (t *Tensor) ScatterAdd(dim int, index *Tensor, src *Tensor) *Tensor {
+	return opScatterAdd.one(nil, t, dim, index, src)
+}
+
+var opScatterAdd = findOp("scatter_add")
+
+// ScatterAddInPlace is the op scatter_add_. scatter_add, in place.
+func (t *Tensor) ScatterAddInPlace(dim int, index *Tensor, src *Tensor) error {
+	return opScatterAddInPlace.act(nil, t, dim, index, src)
+}
+
+var opScatterAddInPlace = findOp("scatter_add_")
+
+// ScatterReduce is the op scatter_reduce. scatter, with all that goes to one element combined, in a
+// fixed order.
+//
+// Options: [WithIncludeSelf] (default true).
+func (t *Tensor) ScatterReduce(dim int, index *Tensor, src any, reduce ScatterReduction, options ...Option) *Tensor {
+	return opScatterReduce.one(options, t, dim, index, src, reduce)
+}
+
+var opScatterReduce = findOp("scatter_reduce")
+
+// ScatterReduceInPlace is the op scatter_reduce_. scatter_reduce, in place.
+//
+// Options: [WithIncludeSelf] (default true).
+func (t *Tensor) ScatterReduceInPlace(dim int, index *Tensor, src any, reduce ScatterReduction, options ...Option) error {
+	return opScatterReduceInPlace.act(options, t, dim, index, src, reduce)
+}
+
+var opScatterReduceInPlace = findOp("scatter_reduce_")
+
+// IndexAdd is the op index_add. A copy of t with the slices of source added at the positions along
+// dim that index lists.
+//
+// Options: [WithAlpha] (default 1).
+func (t *Tensor) IndexAdd(dim int, index *Tensor, source *Tensor, options ...Option) *Tensor {
+	return opIndexAdd.one(options, t, dim, index, source)
+}
+
+var opIndexAdd = findOp("index_add")
+
+// IndexAddInPlace is the op index_add_. index_add, in place.
+//
+// Options: [WithAlpha] (default 1).
+func (t *Tensor) IndexAddInPlace(dim int, index *Tensor, source *Tensor, options ...Option) error {
+	return opIndexAddInPlace.act(options, t, dim, index, source)
+}
+
+var opIndexAddInPlace = findOp("index_add_")
+
+// IndexCopy is the op index_copy. A copy of t with the slices of source at the positions along dim
+// that index lists.
+func (t *Tensor) IndexCopy(dim int, index *Tensor, source *Tensor) *Tensor {
+	return opIndexCopy.one(nil, t, dim, index, source)
+}
+
+var opIndexCopy = findOp("index_copy")
+
+// IndexCopyInPlace is the op index_copy_. index_copy, in place.
+func (t *Tensor) IndexCopyInPlace(dim int, index *Tensor, source *Tensor) error {
+	return opIndexCopyInPlace.act(nil, t, dim, index, source)
+}
+
+var opIndexCopyInPlace = findOp("index_copy_")
+
+// IndexFill is the op index_fill. A copy of t with value at the positions along dim that index
+// lists.
+func (t *Tensor) IndexFill(dim int, index *Tensor, value any) *Tensor {
+	return opIndexFill.one(nil, t, dim, index, value)
+}
+
+var opIndexFill = findOp("index_fill")
+
+// IndexFillInPlace is the op index_fill_. index_fill, in place.
+func (t *Tensor) IndexFillInPlace(dim int, index *Tensor, value any) error {
+	return opIndexFillInPlace.act(nil, t, dim, index, value)
+}
+
+var opIndexFillInPlace = findOp("index_fill_")
+
+// IndexPut is the op index_put. A copy of t after Python's t[indices] = values. It takes all that
+// index does.
+//
+// Options: [WithAccumulate] (default false).
+func (t *Tensor) IndexPut(indices []any, values any, options ...Option) *Tensor {
+	return opIndexPut.one(options, t, indices, values)
+}
+
+var opIndexPut = findOp("index_put")
+
+// IndexPutInPlace is the op index_put_. index_put, in place.
+//
+// Options: [WithAccumulate] (default false).
+func (t *Tensor) IndexPutInPlace(indices []any, values any, options ...Option) error {
+	return opIndexPutInPlace.act(options, t, indices, values)
+}
+
+var opIndexPutInPlace = findOp("index_put_")
+
+// MaskedScatter is the op masked_scatter. A copy of t with the elements of source, one after
+// another, where mask is true.
+func (t *Tensor) MaskedScatter(mask *Tensor, source *Tensor) *Tensor {
+	return opMaskedScatter.one(nil, t, mask, source)
+}
+
+var opMaskedScatter = findOp("masked_scatter")
+
+// MaskedScatterInPlace is the op masked_scatter_. masked_scatter, in place.
+func (t *Tensor) MaskedScatterInPlace(mask *Tensor, source *Tensor) error {
+	return opMaskedScatterInPlace.act(nil, t, mask, source)
+}
+
+var opMaskedScatterInPlace = findOp("masked_scatter_")
+
+// Sort is the op sort. The values in order along dim, and where each came from. NaN is the largest.
+//
+// Options: [WithDim] (default -1), [WithDescending] (default false), [WithStable] (default false).
+func (t *Tensor) Sort(options ...Option) (values, indices *Tensor) {
+	made := opSort.several(2, options, t)
+	return made[0], made[1]
+}
+
+var opSort = findOp("sort")
+
+// ArgSort is the op argsort. The indices of sort.
+//
+// Options: [WithDim] (default -1), [WithDescending] (default false), [WithStable] (default false).
+func (t *Tensor) ArgSort(options ...Option) *Tensor {
+	return opArgSort.one(options, t)
+}
+
+var opArgSort = findOp("argsort")
+
+// TopK is the op topk. The k largest values along dim, in order, and where each stands. Of equals,
+// the earlier comes first.
+//
+// Options: [WithDim] (default -1), [WithLargest] (default true), [WithSorted] (default true).
+func (t *Tensor) TopK(k int, options ...Option) (values, indices *Tensor) {
+	made := opTopK.several(2, options, t, k)
+	return made[0], made[1]
+}
+
+var opTopK = findOp("topk")
+
+// KthValue is the op kthvalue. The kth smallest value along dim, counted from 1, and where it
+// stands.
+//
+// Options: [WithDim] (default -1), [WithKeepDim] (default false).
+func (t *Tensor) KthValue(k int, options ...Option) (values, indices *Tensor) {
+	made := opKthValue.several(2, options, t, k)
+	return made[0], made[1]
+}
+
+var opKthValue = findOp("kthvalue")
+
+// SearchSorted is the op searchsorted. Where each value would go in the last dimension of t. That
+// is 1-d, or has the other sizes of values.
+//
+// Options: [WithOutInt32] (default false), [WithRight] (default false), [WithSorter].
+func (t *Tensor) SearchSorted(values any, options ...Option) *Tensor {
+	return opSearchSorted.one(options, t, values)
+}
+
+var opSearchSorted = findOp("searchsorted")
+
+// Bucketize is the op bucketize. Where each element would go among the sorted, 1-d boundaries.
+//
+// Options: [WithOutInt32] (default false), [WithRight] (default false).
+func (t *Tensor) Bucketize(boundaries *Tensor, options ...Option) *Tensor {
+	return opBucketize.one(options, t, boundaries)
+}
+
+var opBucketize = findOp("bucketize")
+
+// IsIn is the op isin. Whether each of t is among testElements.
+//
+// Options: [WithAssumeUnique] (default false), [WithInvert] (default false).
+func (t *Tensor) IsIn(testElements any, options ...Option) *Tensor {
+	return opIsIn.one(options, t, testElements)
+}
+
+var opIsIn = findOp("isin")
+
+// NonZero is the op nonzero. The position of each element that is not zero, one in each row. It
+// waits for the device.
+func (t *Tensor) NonZero() *Tensor {
+	return opNonZero.one(nil, t)
+}
+
+var opNonZero = findOp("nonzero")
+
+// NonZeroAsTuple is the op nonzero_as_tuple. The columns of nonzero, which can index t.
+func (t *Tensor) NonZeroAsTuple() ([]*Tensor, error) {
+	return opNonZeroAsTuple.list(nil, t)
+}
+
+var opNonZeroAsTuple = findOp("nonzero_as_tuple")
+
+// ArgWhere is the op argwhere. NumPy's name for nonzero.
+func (t *Tensor) ArgWhere() *Tensor {
+	return opArgWhere.one(nil, t)
+}
+
+var opArgWhere = findOp("argwhere")
+
+// Unique is the op unique. The distinct elements in order, or the distinct slices along dim. It
+// waits for the device.
+//
+// Options: [WithDim], [WithReturnInverse] (default false), [WithReturnCounts] (default false).
+func (t *Tensor) Unique(options ...Option) (values, inverse, counts *Tensor) {
+	made := opUnique.several(3, options, t)
+	return made[0], made[1], made[2]
+}
+
+var opUnique = findOp("unique")
+
+// UniqueConsecutive is the op unique_consecutive. One of each run of equal elements, or of equal
+// slices along dim. It waits for the device.
+//
+// Options: [WithDim], [WithReturnInverse] (default false), [WithReturnCounts] (default false).
+func (t *Tensor) UniqueConsecutive(options ...Option) (values, inverse, counts *Tensor) {
+	made := opUniqueConsecutive.several(3, options, t)
+	return made[0], made[1], made[2]
+}
+
+var opUniqueConsecutive = findOp("unique_consecutive")
+
 // Exp2 is the op exp2. Raises 2 to each element.
 func (t *Tensor) Exp2() *Tensor {
 	return opExp2.one(nil, t)
@@ -2331,6 +3043,148 @@ func (t *Tensor) XLogYInPlace(other any) error {
 }
 
 var opXLogYInPlace = findOp("xlogy_")
+
+// AMinMax is the op aminmax. amin and amax together.
+//
+// Options: [WithDim], [WithKeepDim] (default false).
+func (t *Tensor) AMinMax(options ...Option) (low, high *Tensor) {
+	made := opAMinMax.several(2, options, t)
+	return made[0], made[1]
+}
+
+var opAMinMax = findOp("aminmax")
+
+// CountNonZero is the op count_nonzero. How many elements over dim, or over everything, are not
+// zero.
+//
+// Options: [WithDim].
+func (t *Tensor) CountNonZero(options ...Option) *Tensor {
+	return opCountNonZero.one(options, t)
+}
+
+var opCountNonZero = findOp("count_nonzero")
+
+// NaNSum is the op nansum. sum, with each NaN left out.
+//
+// Options: [WithDim], [WithKeepDim] (default false), [WithDType].
+func (t *Tensor) NaNSum(options ...Option) *Tensor {
+	return opNaNSum.one(options, t)
+}
+
+var opNaNSum = findOp("nansum")
+
+// NaNMean is the op nanmean. mean, with each NaN left out.
+//
+// Options: [WithDim], [WithKeepDim] (default false), [WithDType].
+func (t *Tensor) NaNMean(options ...Option) *Tensor {
+	return opNaNMean.one(options, t)
+}
+
+var opNaNMean = findOp("nanmean")
+
+// StdMean is the op std_mean. std and mean together.
+//
+// Options: [WithDim], [WithKeepDim] (default false), [WithCorrection] (default 1).
+func (t *Tensor) StdMean(options ...Option) (std, mean *Tensor) {
+	made := opStdMean.several(2, options, t)
+	return made[0], made[1]
+}
+
+var opStdMean = findOp("std_mean")
+
+// VarMean is the op var_mean. var and mean together.
+//
+// Options: [WithDim], [WithKeepDim] (default false), [WithCorrection] (default 1).
+func (t *Tensor) VarMean(options ...Option) (variance, mean *Tensor) {
+	made := opVarMean.several(2, options, t)
+	return made[0], made[1]
+}
+
+var opVarMean = findOp("var_mean")
+
+// Cov is the op cov. The covariances of the rows of t, whose columns are observations.
+//
+// Options: [WithCorrection] (default 1), [WithFweights], [WithAweights].
+func (t *Tensor) Cov(options ...Option) *Tensor {
+	return opCov.one(options, t)
+}
+
+var opCov = findOp("cov")
+
+// CorrCoef is the op corrcoef. The correlation coefficients of the rows of t, whose columns are
+// observations.
+func (t *Tensor) CorrCoef() *Tensor {
+	return opCorrCoef.one(nil, t)
+}
+
+var opCorrCoef = findOp("corrcoef")
+
+// Trace is the op trace. The sum of a matrix's diagonal.
+func (t *Tensor) Trace() *Tensor {
+	return opTrace.one(nil, t)
+}
+
+var opTrace = findOp("trace")
+
+// Median is the op median. The middle element, or the lower of the middle two. NaN wins. Ties share
+// the gradient.
+func (t *Tensor) Median() *Tensor {
+	return opMedian.one(nil, t)
+}
+
+var opMedian = findOp("median")
+
+// MedianDim is the op median_dim. The middle value along dim, or the lower of the middle two, and
+// where it stands. NaN wins.
+//
+// Options: [WithKeepDim] (default false).
+func (t *Tensor) MedianDim(dim int, options ...Option) (values, indices *Tensor) {
+	made := opMedianDim.several(2, options, t, dim)
+	return made[0], made[1]
+}
+
+var opMedianDim = findOp("median_dim")
+
+// Mode is the op mode. The smallest of the most frequent values along dim, and where it last
+// stands.
+//
+// Options: [WithDim] (default -1), [WithKeepDim] (default false).
+func (t *Tensor) Mode(options ...Option) (values, indices *Tensor) {
+	made := opMode.several(2, options, t)
+	return made[0], made[1]
+}
+
+var opMode = findOp("mode")
+
+// Quantile is the op quantile. The value that the share q of the elements lie below, along dim or
+// over everything. A 1-d q adds a first dimension.
+//
+// Options: [WithDim], [WithKeepDim] (default false), [WithInterpolation] (default
+// QuantileInterpolationLinear).
+func (t *Tensor) Quantile(q any, options ...Option) *Tensor {
+	return opQuantile.one(options, t, q)
+}
+
+var opQuantile = findOp("quantile")
+
+// HistC is the op histc. How many elements fall in each of some equal bins.
+//
+// Options: [WithBins] (default 100), [WithMin] (default 0), [WithMax] (default 0).
+func (t *Tensor) HistC(options ...Option) *Tensor {
+	return opHistC.one(options, t)
+}
+
+var opHistC = findOp("histc")
+
+// BinCount is the op bincount. How often each integer from 0 on occurs in a 1-d tensor. It waits
+// for the device.
+//
+// Options: [WithWeights], [WithMinlength] (default 0).
+func (t *Tensor) BinCount(options ...Option) *Tensor {
+	return opBinCount.one(options, t)
+}
+
+var opBinCount = findOp("bincount")
 
 // Sin is the op sin. The sine of each element, in radians.
 func (t *Tensor) Sin() *Tensor {

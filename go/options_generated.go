@@ -59,6 +59,20 @@ func (e RoundingMode) spelling() string {
 	return spellingAt(int(e), []string{0: "none", 1: "trunc", 2: "floor"})
 }
 
+// CausalVariant is an enumeration. Which corner a causal mask's diagonal starts from. `LowerRight`
+// lets the last query see every key, as new tokens beside a key-value cache need.
+type CausalVariant int
+
+// CausalVariantUpperLeft is a value of [CausalVariant].
+const CausalVariantUpperLeft CausalVariant = 0
+
+// CausalVariantLowerRight is a value of [CausalVariant].
+const CausalVariantLowerRight CausalVariant = 1
+
+func (e CausalVariant) spelling() string {
+	return spellingAt(int(e), []string{0: "upper_left", 1: "lower_right"})
+}
+
 // MemoryFormat is an enumeration. An order of strides. The channels-last ones are for 4 and for 5
 // dimensions.
 type MemoryFormat int
@@ -94,6 +108,22 @@ const CdistModeDonotUseMmForEuclidDist CdistMode = 2
 
 func (e CdistMode) spelling() string {
 	return spellingAt(int(e), []string{0: "use_mm_for_euclid_dist_if_necessary", 1: "use_mm_for_euclid_dist", 2: "donot_use_mm_for_euclid_dist"})
+}
+
+// BagMode is an enumeration. How `embedding_bag` combines the rows of a bag.
+type BagMode int
+
+// BagModeSum is a value of [BagMode].
+const BagModeSum BagMode = 0
+
+// BagModeMean is a value of [BagMode].
+const BagModeMean BagMode = 1
+
+// BagModeMax is a value of [BagMode].
+const BagModeMax BagMode = 2
+
+func (e BagMode) spelling() string {
+	return spellingAt(int(e), []string{0: "sum", 1: "mean", 2: "max"})
 }
 
 // Reduction is an enumeration. How a loss combines its elements. `BatchMean`, for `kl_div` alone,
@@ -185,6 +215,50 @@ func (e GridPadding) spelling() string {
 	return spellingAt(int(e), []string{0: "zeros", 1: "border", 2: "reflection"})
 }
 
+// ScatterReduction is an enumeration. How `scatter_reduce` combines what goes to one element.
+type ScatterReduction int
+
+// ScatterReductionSum is a value of [ScatterReduction].
+const ScatterReductionSum ScatterReduction = 0
+
+// ScatterReductionProd is a value of [ScatterReduction].
+const ScatterReductionProd ScatterReduction = 1
+
+// ScatterReductionMean is a value of [ScatterReduction].
+const ScatterReductionMean ScatterReduction = 2
+
+// ScatterReductionAmax is a value of [ScatterReduction].
+const ScatterReductionAmax ScatterReduction = 3
+
+// ScatterReductionAmin is a value of [ScatterReduction].
+const ScatterReductionAmin ScatterReduction = 4
+
+func (e ScatterReduction) spelling() string {
+	return spellingAt(int(e), []string{0: "sum", 1: "prod", 2: "mean", 3: "amax", 4: "amin"})
+}
+
+// QuantileInterpolation is an enumeration. What `quantile` gives between two elements.
+type QuantileInterpolation int
+
+// QuantileInterpolationLinear is a value of [QuantileInterpolation].
+const QuantileInterpolationLinear QuantileInterpolation = 0
+
+// QuantileInterpolationLower is a value of [QuantileInterpolation].
+const QuantileInterpolationLower QuantileInterpolation = 1
+
+// QuantileInterpolationHigher is a value of [QuantileInterpolation].
+const QuantileInterpolationHigher QuantileInterpolation = 2
+
+// QuantileInterpolationMidpoint is a value of [QuantileInterpolation].
+const QuantileInterpolationMidpoint QuantileInterpolation = 3
+
+// QuantileInterpolationNearest is a value of [QuantileInterpolation].
+const QuantileInterpolationNearest QuantileInterpolation = 4
+
+func (e QuantileInterpolation) spelling() string {
+	return spellingAt(int(e), []string{0: "linear", 1: "lower", 2: "higher", 3: "midpoint", 4: "nearest"})
+}
+
 // Indexing is an enumeration. Whether a grid's first two dimensions are a matrix's rows and
 // columns, or a plane's y and x.
 type Indexing int
@@ -199,7 +273,12 @@ func (e Indexing) spelling() string {
 	return spellingAt(int(e), []string{0: "ij", 1: "xy"})
 }
 
-// WithActivation sets activation for Conv2d, BatchNorm, Linear.
+// WithAccumulate sets accumulate for IndexPut, IndexPutInPlace.
+func WithAccumulate(value bool) Option {
+	return With("accumulate", value)
+}
+
+// WithActivation sets activation for Conv1d, Conv2d, Conv3d, BatchNorm, Linear.
 func WithActivation(value Activation) Option {
 	return With("activation", value)
 }
@@ -210,7 +289,7 @@ func WithAlignCorners(value bool) Option {
 }
 
 // WithAlpha sets alpha for ELU, ELUInPlace, CELU, CELUInPlace, Add, AddInPlace, Sub, SubInPlace,
-// AddMM, AddMMInPlace, AddMV, AddMVInPlace, BAddBMM, BAddBMMInPlace.
+// AddMM, AddMMInPlace, AddMV, AddMVInPlace, BAddBMM, BAddBMMInPlace, IndexAdd, IndexAddInPlace.
 func WithAlpha(value any) Option {
 	return With("alpha", value)
 }
@@ -220,14 +299,34 @@ func WithAntialias(value bool) Option {
 	return With("antialias", value)
 }
 
+// WithAppend sets append for Diff.
+func WithAppend(value *Tensor) Option {
+	return With("append", value)
+}
+
 // WithApproximate sets approximate for GELU.
 func WithApproximate(value Approximate) Option {
 	return With("approximate", value)
 }
 
+// WithAssumeUnique sets assume_unique for IsIn.
+func WithAssumeUnique(value bool) Option {
+	return With("assume_unique", value)
+}
+
 // WithAtol sets atol for IsClose, AllClose.
 func WithAtol(value float64) Option {
 	return With("atol", value)
+}
+
+// WithAttnMask sets attn_mask for ScaledDotProductAttention.
+func WithAttnMask(value *Tensor) Option {
+	return With("attn_mask", value)
+}
+
+// WithAweights sets aweights for Cov.
+func WithAweights(value *Tensor) Option {
+	return With("aweights", value)
 }
 
 // WithBase sets base for Logspace.
@@ -241,9 +340,15 @@ func WithBeta(value any) Option {
 	return With("beta", spelled(value))
 }
 
-// WithBias sets bias for Bilinear, Conv2d, BatchNorm, Linear.
+// WithBias sets bias for Bilinear, Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d,
+// ConvTranspose3d, BatchNorm, LayerNorm, GroupNorm, InstanceNorm, Linear.
 func WithBias(value *Tensor) Option {
 	return With("bias", value)
+}
+
+// WithBins sets bins for HistC.
+func WithBins(value int) Option {
+	return With("bins", value)
 }
 
 // WithBlank sets blank for CTCLoss.
@@ -251,7 +356,13 @@ func WithBlank(value int) Option {
 	return With("blank", value)
 }
 
-// WithCeilMode sets ceil_mode for MaxPool2d, AvgPool2d.
+// WithCausalVariant sets causal_variant for ScaledDotProductAttention.
+func WithCausalVariant(value CausalVariant) Option {
+	return With("causal_variant", value)
+}
+
+// WithCeilMode sets ceil_mode for MaxPool1d, MaxPool1dWithIndices, AvgPool1d, MaxPool2d,
+// MaxPool2dWithIndices, AvgPool2d, MaxPool3d, MaxPool3dWithIndices, AvgPool3d.
 func WithCeilMode(value bool) Option {
 	return With("ceil_mode", value)
 }
@@ -266,12 +377,12 @@ func WithCopy(value bool) Option {
 	return With("copy", value)
 }
 
-// WithCorrection sets correction for Var, Std.
-func WithCorrection(value float64) Option {
-	return With("correction", value)
+// WithCorrection sets correction for Var, Std, StdMean, VarMean, Cov.
+func WithCorrection(value any) Option {
+	return With("correction", spelled(value))
 }
 
-// WithCountIncludePad sets count_include_pad for AvgPool2d.
+// WithCountIncludePad sets count_include_pad for AvgPool1d, AvgPool2d, AvgPool3d.
 func WithCountIncludePad(value bool) Option {
 	return With("count_include_pad", value)
 }
@@ -286,9 +397,14 @@ func WithDelta(value float64) Option {
 	return With("delta", value)
 }
 
+// WithDescending sets descending for Sort, ArgSort.
+func WithDescending(value bool) Option {
+	return With("descending", value)
+}
+
 // WithDevice sets device for PinMemory, Empty, EmptyStrided, Zeros, Ones, Full, EmptyLike,
 // ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, TrilIndices, TriuIndices, Rand,
-// RandN, RandInt, RandPerm, RandLike, RandNLike, RandIntLike.
+// RandN, RandInt, RandPerm, RandLike, RandNLike, RandIntLike, NormalSized.
 func WithDevice(value Device) Option {
 	return With("device", value)
 }
@@ -298,14 +414,18 @@ func WithDiagonal(value int) Option {
 	return With("diagonal", value)
 }
 
-// WithDilation sets dilation for Conv2d, MaxPool2d, Im2Col.
+// WithDilation sets dilation for Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d,
+// ConvTranspose3d, MaxPool1d, MaxPool1dWithIndices, MaxPool2d, MaxPool2dWithIndices, MaxPool3d,
+// MaxPool3dWithIndices, Im2Col.
 func WithDilation(value ...int) Option {
 	return With("dilation", oneOrMany(value))
 }
 
 // WithDim sets dim for GLU, Cat, Stack, VectorNorm, Normalize, CosineSimilarity, Split,
-// SplitWithSizes, Chunk, Unbind, Cross, Sum, Mean, Prod, Var, Std, AMax, AMin, ArgMax, ArgMin, Any,
-// All, TensorSplit, TensorSplitIndices.
+// SplitWithSizes, Chunk, Unbind, TakeAlongDim, RepeatInterleave, Cross, Sum, Mean, Prod, Var, Std,
+// AMax, AMin, ArgMax, ArgMin, Any, All, Diff, Sort, ArgSort, TopK, KthValue, Unique,
+// UniqueConsecutive, AMinMax, CountNonZero, NaNSum, NaNMean, StdMean, VarMean, Mode, Quantile,
+// TensorSplit, TensorSplitIndices.
 func WithDim(value ...int) Option {
 	return With("dim", oneOrMany(value))
 }
@@ -325,16 +445,27 @@ func WithDims(value ...int) Option {
 	return With("dims", oneOrMany(value))
 }
 
-// WithDivisorOverride sets divisor_override for AvgPool2d.
+// WithDivisorOverride sets divisor_override for AvgPool1d, AvgPool2d, AvgPool3d.
 func WithDivisorOverride(value int) Option {
 	return With("divisor_override", value)
 }
 
+// WithDropoutP sets dropout_p for ScaledDotProductAttention.
+func WithDropoutP(value float64) Option {
+	return With("dropout_p", value)
+}
+
 // WithDType sets dtype for Softmax, LogSoftmax, Empty, EmptyStrided, Zeros, Ones, Full, EmptyLike,
 // ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, TrilIndices, TriuIndices,
-// VectorNorm, Rand, RandN, RandInt, RandPerm, RandLike, RandNLike, RandIntLike, Sum, Mean, Prod.
+// VectorNorm, Rand, RandN, RandInt, RandPerm, RandLike, RandNLike, RandIntLike, NormalSized, Sum,
+// Mean, Prod, CumSum, CumSumInPlace, CumProd, CumProdInPlace, NaNSum, NaNMean.
 func WithDType(value DType) Option {
 	return With("dtype", value)
+}
+
+// WithEnableGqa sets enable_gqa for ScaledDotProductAttention.
+func WithEnableGqa(value bool) Option {
+	return With("enable_gqa", value)
 }
 
 // WithEndDim sets end_dim for Flatten.
@@ -343,7 +474,8 @@ func WithEndDim(value int) Option {
 }
 
 // WithEps sets eps for Normalize, CosineSimilarity, PairwiseDistance, PoissonNLLLoss,
-// GaussianNLLLoss, TripletMarginLoss, BatchNorm, Logit, LogitInPlace.
+// GaussianNLLLoss, TripletMarginLoss, BatchNorm, LayerNorm, RMSNorm, GroupNorm, InstanceNorm,
+// Logit, LogitInPlace.
 func WithEps(value float64) Option {
 	return With("eps", value)
 }
@@ -363,13 +495,21 @@ func WithFull(value bool) Option {
 	return With("full", value)
 }
 
-// WithGenerator sets generator for Rand, RandN, RandInt, RandPerm, RandLike, RandNLike,
-// RandIntLike, UniformInPlace, NormalInPlace, BernoulliInPlace, Dropout, DropoutInPlace.
+// WithFweights sets fweights for Cov.
+func WithFweights(value *Tensor) Option {
+	return With("fweights", value)
+}
+
+// WithGenerator sets generator for ScaledDotProductAttention, Rand, RandN, RandInt, RandPerm,
+// RandLike, RandNLike, RandIntLike, UniformInPlace, NormalInPlace, BernoulliInPlace,
+// ExponentialInPlace, Bernoulli, Normal, NormalSized, Multinomial, Dropout, DropoutInPlace,
+// Dropout1d, Dropout1dInPlace, Dropout2d, Dropout2dInPlace, Dropout3d, Dropout3dInPlace.
 func WithGenerator(value *Generator) Option {
 	return With("generator", value)
 }
 
-// WithGroups sets groups for Conv2d.
+// WithGroups sets groups for Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d,
+// ConvTranspose3d.
 func WithGroups(value int) Option {
 	return With("groups", value)
 }
@@ -379,9 +519,34 @@ func WithIgnoreIndex(value int) Option {
 	return With("ignore_index", value)
 }
 
+// WithIncludeLastOffset sets include_last_offset for EmbeddingBag.
+func WithIncludeLastOffset(value bool) Option {
+	return With("include_last_offset", value)
+}
+
+// WithIncludeSelf sets include_self for ScatterReduce, ScatterReduceInPlace.
+func WithIncludeSelf(value bool) Option {
+	return With("include_self", value)
+}
+
 // WithIndexing sets indexing for MeshGrid.
 func WithIndexing(value Indexing) Option {
 	return With("indexing", value)
+}
+
+// WithInterpolation sets interpolation for Quantile.
+func WithInterpolation(value QuantileInterpolation) Option {
+	return With("interpolation", value)
+}
+
+// WithInvert sets invert for IsIn.
+func WithInvert(value bool) Option {
+	return With("invert", value)
+}
+
+// WithIsCausal sets is_causal for ScaledDotProductAttention.
+func WithIsCausal(value bool) Option {
+	return With("is_causal", value)
 }
 
 // WithK sets k for Rot90.
@@ -390,7 +555,8 @@ func WithK(value int) Option {
 }
 
 // WithKeepDim sets keepdim for VectorNorm, PairwiseDistance, Sum, Mean, Prod, Var, Std, LogSumExp,
-// AMax, AMin, MaxDim, MinDim, ArgMax, ArgMin, Any, All.
+// AMax, AMin, MaxDim, MinDim, ArgMax, ArgMin, Any, All, KthValue, AMinMax, NaNSum, NaNMean,
+// StdMean, VarMean, MedianDim, Mode, Quantile.
 func WithKeepDim(value bool) Option {
 	return With("keepdim", value)
 }
@@ -400,9 +566,14 @@ func WithLabelSmoothing(value float64) Option {
 	return With("label_smoothing", value)
 }
 
-// WithLambd sets lambd for HardShrink, SoftShrink.
+// WithLambd sets lambd for HardShrink, SoftShrink, ExponentialInPlace.
 func WithLambd(value float64) Option {
 	return With("lambd", value)
+}
+
+// WithLargest sets largest for TopK.
+func WithLargest(value bool) Option {
+	return With("largest", value)
 }
 
 // WithLogInput sets log_input for PoissonNLLLoss.
@@ -420,6 +591,16 @@ func WithMargin(value float64) Option {
 	return With("margin", value)
 }
 
+// WithMax sets max for HistC.
+func WithMax(value float64) Option {
+	return With("max", value)
+}
+
+// WithMaxNorm sets max_norm for Embedding, EmbeddingBag.
+func WithMaxNorm(value float64) Option {
+	return With("max_norm", value)
+}
+
 // WithMaxVal sets max_val for HardTanh, HardTanhInPlace.
 func WithMaxVal(value any) Option {
 	return With("max_val", value)
@@ -435,19 +616,34 @@ func WithMemoryFormat(value MemoryFormat) Option {
 	return With("memory_format", value)
 }
 
+// WithMin sets min for HistC.
+func WithMin(value float64) Option {
+	return With("min", value)
+}
+
 // WithMinVal sets min_val for HardTanh, HardTanhInPlace.
 func WithMinVal(value any) Option {
 	return With("min_val", value)
 }
 
-// WithMode sets mode for Pad, Interpolate, GridSample.
+// WithMinlength sets minlength for BinCount.
+func WithMinlength(value int) Option {
+	return With("minlength", value)
+}
+
+// WithMode sets mode for EmbeddingBag, Pad, Interpolate, GridSample.
 func WithMode(value Enum) Option {
 	return With("mode", spelled(value))
 }
 
-// WithMomentum sets momentum for BatchNorm.
+// WithMomentum sets momentum for BatchNorm, InstanceNorm.
 func WithMomentum(value float64) Option {
 	return With("momentum", value)
+}
+
+// WithN sets n for Diff.
+func WithN(value int) Option {
+	return With("n", value)
 }
 
 // WithNaN sets nan for NaNToNum, NaNToNumInPlace.
@@ -470,6 +666,11 @@ func WithNonBlocking(value bool) Option {
 	return With("non_blocking", value)
 }
 
+// WithNormType sets norm_type for Embedding, EmbeddingBag.
+func WithNormType(value float64) Option {
+	return With("norm_type", value)
+}
+
 // WithNumClasses sets num_classes for OneHot.
 func WithNumClasses(value int) Option {
 	return With("num_classes", value)
@@ -480,25 +681,58 @@ func WithOffset(value int) Option {
 	return With("offset", value)
 }
 
+// WithOffsets sets offsets for EmbeddingBag.
+func WithOffsets(value *Tensor) Option {
+	return With("offsets", value)
+}
+
 // WithOrd sets ord for VectorNorm.
 func WithOrd(value float64) Option {
 	return With("ord", value)
 }
 
+// WithOutInt32 sets out_int32 for SearchSorted, Bucketize.
+func WithOutInt32(value bool) Option {
+	return With("out_int32", value)
+}
+
+// WithOutputPadding sets output_padding for ConvTranspose1d, ConvTranspose2d, ConvTranspose3d.
+func WithOutputPadding(value ...int) Option {
+	return With("output_padding", oneOrMany(value))
+}
+
+// WithOutputSize sets output_size for RepeatInterleave.
+func WithOutputSize(value int) Option {
+	return With("output_size", value)
+}
+
 // WithP sets p for Normalize, PairwiseDistance, CDist, TripletMarginLoss, BernoulliInPlace,
-// Dropout, DropoutInPlace.
+// Dropout, DropoutInPlace, Dropout1d, Dropout1dInPlace, Dropout2d, Dropout2dInPlace, Dropout3d,
+// Dropout3dInPlace.
 func WithP(value float64) Option {
 	return With("p", value)
 }
 
-// WithPadding sets padding for Conv2d, MaxPool2d, AvgPool2d, Im2Col.
+// WithPadding sets padding for Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d,
+// ConvTranspose3d, MaxPool1d, MaxPool1dWithIndices, AvgPool1d, MaxPool2d, MaxPool2dWithIndices,
+// AvgPool2d, MaxPool3d, MaxPool3dWithIndices, AvgPool3d, Im2Col.
 func WithPadding(value ...int) Option {
 	return With("padding", oneOrMany(value))
+}
+
+// WithPaddingIdx sets padding_idx for Embedding, EmbeddingBag.
+func WithPaddingIdx(value int) Option {
+	return With("padding_idx", value)
 }
 
 // WithPaddingMode sets padding_mode for GridSample.
 func WithPaddingMode(value GridPadding) Option {
 	return With("padding_mode", value)
+}
+
+// WithPerSampleWeights sets per_sample_weights for EmbeddingBag.
+func WithPerSampleWeights(value *Tensor) Option {
+	return With("per_sample_weights", value)
 }
 
 // WithPosWeight sets pos_weight for BinaryCrossEntropyWithLogits.
@@ -509,6 +743,11 @@ func WithPosWeight(value *Tensor) Option {
 // WithPosInf sets posinf for NaNToNum, NaNToNumInPlace.
 func WithPosInf(value float64) Option {
 	return With("posinf", value)
+}
+
+// WithPrepend sets prepend for Diff.
+func WithPrepend(value *Tensor) Option {
+	return With("prepend", value)
 }
 
 // WithRecomputeScaleFactor sets recompute_scale_factor for Interpolate.
@@ -523,16 +762,36 @@ func WithReduction(value Reduction) Option {
 	return With("reduction", value)
 }
 
+// WithReplacement sets replacement for Multinomial.
+func WithReplacement(value bool) Option {
+	return With("replacement", value)
+}
+
 // WithRequiresGrad sets requires_grad for Empty, EmptyStrided, Zeros, Ones, Full, EmptyLike,
 // ZerosLike, OnesLike, FullLike, Eye, Arange, Linspace, Logspace, Rand, RandN, RandInt, RandPerm,
-// RandLike, RandNLike, RandIntLike.
+// RandLike, RandNLike, RandIntLike, NormalSized.
 func WithRequiresGrad(value bool) Option {
 	return With("requires_grad", value)
 }
 
-// WithResidual sets residual for Conv2d, Linear.
+// WithResidual sets residual for Conv1d, Conv2d, Conv3d, Linear.
 func WithResidual(value *Tensor) Option {
 	return With("residual", value)
+}
+
+// WithReturnCounts sets return_counts for Unique, UniqueConsecutive.
+func WithReturnCounts(value bool) Option {
+	return With("return_counts", value)
+}
+
+// WithReturnInverse sets return_inverse for Unique, UniqueConsecutive.
+func WithReturnInverse(value bool) Option {
+	return With("return_inverse", value)
+}
+
+// WithRight sets right for SearchSorted, Bucketize.
+func WithRight(value bool) Option {
+	return With("right", value)
 }
 
 // WithRoundingMode sets rounding_mode for Div, DivInPlace.
@@ -545,14 +804,54 @@ func WithRtol(value float64) Option {
 	return With("rtol", value)
 }
 
+// WithRunningMean sets running_mean for InstanceNorm.
+func WithRunningMean(value *Tensor) Option {
+	return With("running_mean", value)
+}
+
+// WithRunningVar sets running_var for InstanceNorm.
+func WithRunningVar(value *Tensor) Option {
+	return With("running_var", value)
+}
+
+// WithSamePadding sets same_padding for Conv1d, Conv2d, Conv3d.
+func WithSamePadding(value bool) Option {
+	return With("same_padding", value)
+}
+
+// WithScale sets scale for ScaledDotProductAttention.
+func WithScale(value float64) Option {
+	return With("scale", value)
+}
+
 // WithScaleFactor sets scale_factor for Interpolate.
 func WithScaleFactor(value ...float64) Option {
 	return With("scale_factor", oneOrMany(value))
 }
 
+// WithScaleGradByFreq sets scale_grad_by_freq for Embedding, EmbeddingBag.
+func WithScaleGradByFreq(value bool) Option {
+	return With("scale_grad_by_freq", value)
+}
+
 // WithSize sets size for Interpolate.
 func WithSize(value ...int) Option {
 	return With("size", oneOrMany(value))
+}
+
+// WithSorted sets sorted for TopK.
+func WithSorted(value bool) Option {
+	return With("sorted", value)
+}
+
+// WithSorter sets sorter for SearchSorted.
+func WithSorter(value *Tensor) Option {
+	return With("sorter", value)
+}
+
+// WithStable sets stable for Sort, ArgSort.
+func WithStable(value bool) Option {
+	return With("stable", value)
 }
 
 // WithStartDim sets start_dim for Flatten.
@@ -570,7 +869,9 @@ func WithStorageOffset(value int) Option {
 	return With("storage_offset", value)
 }
 
-// WithStride sets stride for Conv2d, MaxPool2d, AvgPool2d, Im2Col.
+// WithStride sets stride for Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d,
+// ConvTranspose3d, MaxPool1d, MaxPool1dWithIndices, AvgPool1d, MaxPool2d, MaxPool2dWithIndices,
+// AvgPool2d, MaxPool3d, MaxPool3dWithIndices, AvgPool3d, Im2Col.
 func WithStride(value ...int) Option {
 	return With("stride", oneOrMany(value))
 }
@@ -590,9 +891,15 @@ func WithTo(value float64) Option {
 	return With("to", value)
 }
 
-// WithTraining sets training for BatchNorm, Dropout, DropoutInPlace.
+// WithTraining sets training for BatchNorm, Dropout, DropoutInPlace, Dropout1d, Dropout1dInPlace,
+// Dropout2d, Dropout2dInPlace, Dropout3d, Dropout3dInPlace.
 func WithTraining(value bool) Option {
 	return With("training", value)
+}
+
+// WithUseInputStats sets use_input_stats for InstanceNorm.
+func WithUseInputStats(value bool) Option {
+	return With("use_input_stats", value)
 }
 
 // WithValue sets value for AddCMul, AddCMulInPlace, AddCDiv, AddCDivInPlace, Pad.
@@ -601,9 +908,14 @@ func WithValue(value any) Option {
 }
 
 // WithWeight sets weight for MSELoss, NLLLoss, CrossEntropy, L1Loss, HuberLoss, BinaryCrossEntropy,
-// BinaryCrossEntropyWithLogits, BatchNorm.
+// BinaryCrossEntropyWithLogits, BatchNorm, LayerNorm, RMSNorm, GroupNorm, InstanceNorm.
 func WithWeight(value *Tensor) Option {
 	return With("weight", value)
+}
+
+// WithWeights sets weights for BinCount.
+func WithWeights(value *Tensor) Option {
+	return With("weights", value)
 }
 
 // WithZeroInfinity sets zero_infinity for CTCLoss.

@@ -25,6 +25,11 @@ enum {
 };
 
 enum {
+  WICK_CAUSAL_VARIANT_UPPER_LEFT = 0,
+  WICK_CAUSAL_VARIANT_LOWER_RIGHT = 1
+};
+
+enum {
   WICK_MEMORY_FORMAT_PRESERVE = 0,
   WICK_MEMORY_FORMAT_CONTIGUOUS = 1,
   WICK_MEMORY_FORMAT_CHANNELS_LAST = 2,
@@ -35,6 +40,12 @@ enum {
   WICK_CDIST_MODE_USE_MM_FOR_EUCLID_DIST_IF_NECESSARY = 0,
   WICK_CDIST_MODE_USE_MM_FOR_EUCLID_DIST = 1,
   WICK_CDIST_MODE_DONOT_USE_MM_FOR_EUCLID_DIST = 2
+};
+
+enum {
+  WICK_BAG_MODE_SUM = 0,
+  WICK_BAG_MODE_MEAN = 1,
+  WICK_BAG_MODE_MAX = 2
 };
 
 enum {
@@ -66,6 +77,22 @@ enum {
   WICK_GRID_PADDING_ZEROS = 0,
   WICK_GRID_PADDING_BORDER = 1,
   WICK_GRID_PADDING_REFLECTION = 2
+};
+
+enum {
+  WICK_SCATTER_REDUCTION_SUM = 0,
+  WICK_SCATTER_REDUCTION_PROD = 1,
+  WICK_SCATTER_REDUCTION_MEAN = 2,
+  WICK_SCATTER_REDUCTION_AMAX = 3,
+  WICK_SCATTER_REDUCTION_AMIN = 4
+};
+
+enum {
+  WICK_QUANTILE_INTERPOLATION_LINEAR = 0,
+  WICK_QUANTILE_INTERPOLATION_LOWER = 1,
+  WICK_QUANTILE_INTERPOLATION_HIGHER = 2,
+  WICK_QUANTILE_INTERPOLATION_MIDPOINT = 3,
+  WICK_QUANTILE_INTERPOLATION_NEAREST = 4
 };
 
 enum {
@@ -145,6 +172,19 @@ typedef struct wick_addc_options {
 #define WICK_ADDC_OPTIONS_INIT \
   {sizeof(wick_addc_options), {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
 
+typedef struct wick_attention_options {
+  size_t size;
+  wick_tensor attn_mask;
+  double dropout_p;
+  wick_bool is_causal;
+  wick_value scale;
+  wick_bool enable_gqa;
+  int64_t causal_variant;
+  wick_generator generator;
+} wick_attention_options;
+#define WICK_ATTENTION_OPTIONS_INIT \
+  {sizeof(wick_attention_options), 0, 0, 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, 0, WICK_CAUSAL_VARIANT_UPPER_LEFT, 0}
+
 typedef struct wick_close_options {
   size_t size;
   double rtol;
@@ -170,9 +210,22 @@ typedef struct wick_conv_options {
   int64_t groups;
   wick_tensor residual;
   int64_t activation;
+  wick_bool same_padding;
 } wick_conv_options;
 #define WICK_CONV_OPTIONS_INIT \
-  {sizeof(wick_conv_options), 0, {NULL, 0}, {NULL, 0}, {NULL, 0}, 1, 0, WICK_ACTIVATION_NONE}
+  {sizeof(wick_conv_options), 0, {NULL, 0}, {NULL, 0}, {NULL, 0}, 1, 0, WICK_ACTIVATION_NONE, 0}
+
+typedef struct wick_conv_transpose_options {
+  size_t size;
+  wick_tensor bias;
+  wick_ints stride;
+  wick_ints padding;
+  wick_ints output_padding;
+  int64_t groups;
+  wick_ints dilation;
+} wick_conv_transpose_options;
+#define WICK_CONV_TRANSPOSE_OPTIONS_INIT \
+  {sizeof(wick_conv_transpose_options), 0, {NULL, 0}, {NULL, 0}, {NULL, 0}, 1, {NULL, 0}}
 
 typedef struct wick_clone_options {
   size_t size;
@@ -248,10 +301,12 @@ typedef struct wick_triangle_indices_options {
 
 typedef struct wick_norm_options {
   size_t size;
-  wick_dtype dtype;
+  wick_tensor weight;
+  wick_tensor bias;
+  double eps;
 } wick_norm_options;
 #define WICK_NORM_OPTIONS_INIT \
-  {sizeof(wick_norm_options), WICK_DEFAULT}
+  {sizeof(wick_norm_options), 0, 0, 1e-5}
 
 typedef struct wick_normalize_options {
   size_t size;
@@ -283,6 +338,30 @@ typedef struct wick_cdist_options {
 #define WICK_CDIST_OPTIONS_INIT \
   {sizeof(wick_cdist_options), 2, WICK_CDIST_MODE_USE_MM_FOR_EUCLID_DIST_IF_NECESSARY}
 
+typedef struct wick_embedding_options {
+  size_t size;
+  int64_t padding_idx;
+  wick_value max_norm;
+  double norm_type;
+  wick_bool scale_grad_by_freq;
+} wick_embedding_options;
+#define WICK_EMBEDDING_OPTIONS_INIT \
+  {sizeof(wick_embedding_options), WICK_DEFAULT, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, 2, 0}
+
+typedef struct wick_embedding_bag_options {
+  size_t size;
+  wick_tensor offsets;
+  wick_value max_norm;
+  double norm_type;
+  wick_bool scale_grad_by_freq;
+  int64_t mode;
+  wick_tensor per_sample_weights;
+  wick_bool include_last_offset;
+  int64_t padding_idx;
+} wick_embedding_bag_options;
+#define WICK_EMBEDDING_BAG_OPTIONS_INIT \
+  {sizeof(wick_embedding_bag_options), 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, 2, 0, WICK_BAG_MODE_MEAN, 0, 0, WICK_DEFAULT}
+
 typedef struct wick_nan_to_num_options {
   size_t size;
   double nan;
@@ -291,6 +370,13 @@ typedef struct wick_nan_to_num_options {
 } wick_nan_to_num_options;
 #define WICK_NAN_TO_NUM_OPTIONS_INIT \
   {sizeof(wick_nan_to_num_options), 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
+
+typedef struct wick_repeat_interleave_options {
+  size_t size;
+  int64_t output_size;
+} wick_repeat_interleave_options;
+#define WICK_REPEAT_INTERLEAVE_OPTIONS_INIT \
+  {sizeof(wick_repeat_interleave_options), WICK_DEFAULT}
 
 typedef struct wick_loss_options {
   size_t size;
@@ -420,6 +506,27 @@ typedef struct wick_batch_norm_options {
 #define WICK_BATCH_NORM_OPTIONS_INIT \
   {sizeof(wick_batch_norm_options), 0, 0, 0, 0.1, 1e-5, WICK_ACTIVATION_NONE}
 
+typedef struct wick_rms_norm_options {
+  size_t size;
+  wick_tensor weight;
+  wick_value eps;
+} wick_rms_norm_options;
+#define WICK_RMS_NORM_OPTIONS_INIT \
+  {sizeof(wick_rms_norm_options), 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
+
+typedef struct wick_instance_norm_options {
+  size_t size;
+  wick_tensor running_mean;
+  wick_tensor running_var;
+  wick_tensor weight;
+  wick_tensor bias;
+  wick_bool use_input_stats;
+  double momentum;
+  double eps;
+} wick_instance_norm_options;
+#define WICK_INSTANCE_NORM_OPTIONS_INIT \
+  {sizeof(wick_instance_norm_options), 0, 0, 0, 0, 1, 0.1, 1e-5}
+
 typedef struct wick_max_pool_options {
   size_t size;
   wick_ints stride;
@@ -494,6 +601,29 @@ typedef struct wick_bernoulli_options {
 #define WICK_BERNOULLI_OPTIONS_INIT \
   {sizeof(wick_bernoulli_options), 0.5, 0}
 
+typedef struct wick_draw_options {
+  size_t size;
+  wick_generator generator;
+} wick_draw_options;
+#define WICK_DRAW_OPTIONS_INIT \
+  {sizeof(wick_draw_options), 0}
+
+typedef struct wick_exponential_options {
+  size_t size;
+  double lambd;
+  wick_generator generator;
+} wick_exponential_options;
+#define WICK_EXPONENTIAL_OPTIONS_INIT \
+  {sizeof(wick_exponential_options), 1, 0}
+
+typedef struct wick_multinomial_options {
+  size_t size;
+  wick_bool replacement;
+  wick_generator generator;
+} wick_multinomial_options;
+#define WICK_MULTINOMIAL_OPTIONS_INIT \
+  {sizeof(wick_multinomial_options), 0, 0}
+
 typedef struct wick_dropout_options {
   size_t size;
   double p;
@@ -562,12 +692,123 @@ typedef struct wick_grid_sample_options {
 #define WICK_GRID_SAMPLE_OPTIONS_INIT \
   {sizeof(wick_grid_sample_options), WICK_INTERPOLATION_BILINEAR, WICK_GRID_PADDING_ZEROS, 0}
 
+typedef struct wick_diff_options {
+  size_t size;
+  wick_tensor prepend;
+  wick_tensor append;
+} wick_diff_options;
+#define WICK_DIFF_OPTIONS_INIT \
+  {sizeof(wick_diff_options), 0, 0}
+
+typedef struct wick_scatter_reduce_options {
+  size_t size;
+  wick_bool include_self;
+} wick_scatter_reduce_options;
+#define WICK_SCATTER_REDUCE_OPTIONS_INIT \
+  {sizeof(wick_scatter_reduce_options), 1}
+
+typedef struct wick_index_add_options {
+  size_t size;
+  wick_value alpha;
+} wick_index_add_options;
+#define WICK_INDEX_ADD_OPTIONS_INIT \
+  {sizeof(wick_index_add_options), {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
+
+typedef struct wick_index_put_options {
+  size_t size;
+  wick_bool accumulate;
+} wick_index_put_options;
+#define WICK_INDEX_PUT_OPTIONS_INIT \
+  {sizeof(wick_index_put_options), 0}
+
+typedef struct wick_sort_options {
+  size_t size;
+  wick_bool descending;
+  wick_bool stable;
+} wick_sort_options;
+#define WICK_SORT_OPTIONS_INIT \
+  {sizeof(wick_sort_options), 0, 0}
+
+typedef struct wick_topk_options {
+  size_t size;
+  wick_bool largest;
+  wick_bool sorted;
+} wick_topk_options;
+#define WICK_TOPK_OPTIONS_INIT \
+  {sizeof(wick_topk_options), 1, 1}
+
+typedef struct wick_search_sorted_options {
+  size_t size;
+  wick_bool out_int32;
+  wick_bool right;
+  wick_tensor sorter;
+} wick_search_sorted_options;
+#define WICK_SEARCH_SORTED_OPTIONS_INIT \
+  {sizeof(wick_search_sorted_options), 0, 0, 0}
+
+typedef struct wick_bucketize_options {
+  size_t size;
+  wick_bool out_int32;
+  wick_bool right;
+} wick_bucketize_options;
+#define WICK_BUCKETIZE_OPTIONS_INIT \
+  {sizeof(wick_bucketize_options), 0, 0}
+
+typedef struct wick_is_in_options {
+  size_t size;
+  wick_bool assume_unique;
+  wick_bool invert;
+} wick_is_in_options;
+#define WICK_IS_IN_OPTIONS_INIT \
+  {sizeof(wick_is_in_options), 0, 0}
+
+typedef struct wick_unique_options {
+  size_t size;
+  wick_bool return_inverse;
+  wick_bool return_counts;
+} wick_unique_options;
+#define WICK_UNIQUE_OPTIONS_INIT \
+  {sizeof(wick_unique_options), 0, 0}
+
 typedef struct wick_logit_options {
   size_t size;
   wick_value eps;
 } wick_logit_options;
 #define WICK_LOGIT_OPTIONS_INIT \
   {sizeof(wick_logit_options), {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
+
+typedef struct wick_quantile_options {
+  size_t size;
+  int64_t interpolation;
+} wick_quantile_options;
+#define WICK_QUANTILE_OPTIONS_INIT \
+  {sizeof(wick_quantile_options), WICK_QUANTILE_INTERPOLATION_LINEAR}
+
+typedef struct wick_cov_options {
+  size_t size;
+  int64_t correction;
+  wick_tensor fweights;
+  wick_tensor aweights;
+} wick_cov_options;
+#define WICK_COV_OPTIONS_INIT \
+  {sizeof(wick_cov_options), 1, 0, 0}
+
+typedef struct wick_histc_options {
+  size_t size;
+  int64_t bins;
+  double min;
+  double max;
+} wick_histc_options;
+#define WICK_HISTC_OPTIONS_INIT \
+  {sizeof(wick_histc_options), 100, 0, 0}
+
+typedef struct wick_bincount_options {
+  size_t size;
+  wick_tensor weights;
+  int64_t minlength;
+} wick_bincount_options;
+#define WICK_BINCOUNT_OPTIONS_INIT \
+  {sizeof(wick_bincount_options), 0, 0}
 
 typedef struct wick_round_options {
   size_t size;
@@ -812,6 +1053,10 @@ WICK_API wick_error* wick_lerp_scalar(wick_tensor x, wick_tensor end, wick_value
 WICK_API wick_error* wick_lerp_(wick_tensor x, wick_tensor end, wick_tensor weight);
 WICK_API wick_error* wick_lerp_scalar_(wick_tensor x, wick_tensor end, wick_value weight);
 
+/* `softmax(query * key.mT() * scale + mask) * value`, over [..., heads, tokens, width]. A query
+ * that sees no key gives 0. */
+WICK_API wick_error* wick_scaled_dot_product_attention(wick_tensor query, wick_tensor key, wick_tensor value, const wick_attention_options* options, wick_tensor* result);
+
 /* Flips each bit of integers or bools. */
 WICK_API wick_error* wick_bitwise_not(wick_tensor x, wick_tensor* result);
 
@@ -1023,9 +1268,25 @@ WICK_API wick_error* wick_tensordot_dims(wick_tensor a, wick_tensor b, wick_ints
  * */
 WICK_API wick_error* wick_bilinear(wick_tensor x1, wick_tensor x2, wick_tensor weight, const wick_bilinear_options* options, wick_tensor* result);
 
+/* Correlates [N, C, L] or [C, L] with a weight of [out, C / groups, k]. */
+WICK_API wick_error* wick_conv1d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result);
+
 /* Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's
  * strides are channels-last, whatever the input's. */
 WICK_API wick_error* wick_conv2d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result);
+
+/* Correlates [N, C, D, H, W] or [C, D, H, W] with a weight of [out, C / groups, kD, kH, kW]. The
+ * result's strides are channels-last, whatever the input's. */
+WICK_API wick_error* wick_conv3d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result);
+
+/* The gradient of `conv1d` for its input, as an op. The weight is [C, out / groups, k]. */
+WICK_API wick_error* wick_conv_transpose1d(wick_tensor x, wick_tensor weight, const wick_conv_transpose_options* options, wick_tensor* result);
+
+/* The gradient of `conv2d` for its input, as an op. The weight is [C, out / groups, kH, kW]. */
+WICK_API wick_error* wick_conv_transpose2d(wick_tensor x, wick_tensor weight, const wick_conv_transpose_options* options, wick_tensor* result);
+
+/* The gradient of `conv3d` for its input, as an op. The weight is [C, out / groups, kD, kH, kW]. */
+WICK_API wick_error* wick_conv_transpose3d(wick_tensor x, wick_tensor weight, const wick_conv_transpose_options* options, wick_tensor* result);
 
 /* A copy, by default with the same stride order. */
 WICK_API wick_error* wick_clone(wick_tensor x, const wick_clone_options* options, wick_tensor* result);
@@ -1163,6 +1424,13 @@ WICK_API wick_error* wick_pairwise_distance(wick_tensor x1, wick_tensor x2, wick
 /* The distances [..., P, R] from each row of [..., P, M] to each row of [..., R, M]. */
 WICK_API wick_error* wick_cdist(wick_tensor x1, wick_tensor x2, const wick_cdist_options* options, wick_tensor* result);
 
+/* The row of `weight` for each of `indices`. */
+WICK_API wick_error* wick_embedding(wick_tensor indices, wick_tensor weight, const wick_embedding_options* options, wick_tensor* result);
+
+/* The sum, mean or maximum of the rows of `weight` for each bag of `indices`. An empty bag gives 0.
+ * */
+WICK_API wick_error* wick_embedding_bag(wick_tensor indices, wick_tensor weight, const wick_embedding_bag_options* options, wick_tensor* result);
+
 /* What `trunc` drops. */
 WICK_API wick_error* wick_frac(wick_tensor x, wick_tensor* result);
 
@@ -1204,7 +1472,8 @@ WICK_API wick_error* wick_heaviside(wick_tensor a, wick_tensor b, wick_tensor* r
 /* `heaviside`, in place. */
 WICK_API wick_error* wick_heaviside_(wick_tensor x, wick_tensor other);
 
-/* Python's `x[...]` with positions, slices, new axes and an ellipsis. */
+/* Python's `x[...]`. Positions, slices, new axes and an ellipsis give a view. Tensors of positions
+ * and masks give a copy, and a mask waits for the device. */
 WICK_API wick_error* wick_index(wick_tensor x, wick_values indices, wick_tensor* result);
 
 /* One position along `dim`, which goes away. */
@@ -1231,11 +1500,19 @@ WICK_API wick_error* wick_index_select(wick_tensor x, int64_t dim, wick_tensor i
 /* For `dim` 0, `result[i][j] = x[index[i][j]][j]`. */
 WICK_API wick_error* wick_gather(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor* result);
 
-/* For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`, in a fixed order. */
-WICK_API wick_error* wick_scatter_add(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, wick_tensor* result);
+/* The elements of the flattened `x` that `index` lists, in the shape of `index`. */
+WICK_API wick_error* wick_take(wick_tensor x, wick_tensor index, wick_tensor* result);
 
-/* `scatter_add`, in place. */
-WICK_API wick_error* wick_scatter_add_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src);
+/* `gather`, with `x` and `indices` broadcast off `dim`. With no `dim`, both are flattened. */
+WICK_API wick_error* wick_take_along_dim(wick_tensor x, wick_tensor indices, int64_t dim, wick_tensor* result);
+
+/* The elements where `mask` is true, in one dimension. It waits for the device. */
+WICK_API wick_error* wick_masked_select(wick_tensor x, wick_tensor mask, wick_tensor* result);
+
+/* Each position along `dim`, or each element, `repeats` times in a row. A tensor gives a count for
+ * each. */
+WICK_API wick_error* wick_repeat_interleave(wick_tensor x, wick_tensor repeats, int64_t dim, const wick_repeat_interleave_options* options, wick_tensor* result);
+WICK_API wick_error* wick_repeat_interleave_scalar(wick_tensor x, wick_value repeats, int64_t dim, const wick_repeat_interleave_options* options, wick_tensor* result);
 
 /* The squared difference. Shapes that differ are an error, where PyTorch only warns. */
 WICK_API wick_error* wick_mse_loss(wick_tensor x, wick_tensor target, const wick_loss_options* options, wick_tensor* result);
@@ -1294,14 +1571,73 @@ WICK_API wick_error* wick_ctc_loss(wick_tensor log_probs, wick_tensor targets, w
  * running statistics may be undefined. */
 WICK_API wick_error* wick_batch_norm(wick_tensor x, wick_tensor running_mean, wick_tensor running_var, const wick_batch_norm_options* options, wick_tensor* result);
 
+/* Normalises over the last dimensions, whose sizes are `normalized_shape`, then scales and shifts.
+ * */
+WICK_API wick_error* wick_layer_norm(wick_tensor x, wick_ints normalized_shape, const wick_norm_options* options, wick_tensor* result);
+
+/* Divides by the root of the mean square over the last dimensions, then scales. */
+WICK_API wick_error* wick_rms_norm(wick_tensor x, wick_ints normalized_shape, const wick_rms_norm_options* options, wick_tensor* result);
+
+/* Normalises each group of channels in each sample of [N, C, ...], then scales and shifts by
+ * channel. */
+WICK_API wick_error* wick_group_norm(wick_tensor x, int64_t num_groups, const wick_norm_options* options, wick_tensor* result);
+
+/* Normalises each channel in each sample of [N, C, ...], then scales and shifts by channel. */
+WICK_API wick_error* wick_instance_norm(wick_tensor x, const wick_instance_norm_options* options, wick_tensor* result);
+
+/* The largest value in each window of [N, C, L] or [C, L]. NaN wins. */
+WICK_API wick_error* wick_max_pool1d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result);
+
+/* `max_pool1d`, and where each value stands in its flattened channel. */
+WICK_API wick_error* wick_max_pool1d_with_indices(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* values, wick_tensor* indices);
+
+/* The mean of each window of [N, C, L] or [C, L]. */
+WICK_API wick_error* wick_avg_pool1d(wick_tensor x, wick_ints kernel_size, const wick_avg_pool_options* options, wick_tensor* result);
+
+/* Means over windows that are chosen to give `output_size`. A size of -1 stays as it is. */
+WICK_API wick_error* wick_adaptive_avg_pool1d(wick_tensor x, wick_ints output_size, wick_tensor* result);
+
+/* Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is. */
+WICK_API wick_error* wick_adaptive_max_pool1d(wick_tensor x, wick_ints output_size, wick_tensor* result);
+
+/* `adaptive_max_pool1d`, and where each value stands in its flattened channel. */
+WICK_API wick_error* wick_adaptive_max_pool1d_with_indices(wick_tensor x, wick_ints output_size, wick_tensor* values, wick_tensor* indices);
+
 /* The largest value in each window of [N, C, H, W] or [C, H, W]. NaN wins. */
 WICK_API wick_error* wick_max_pool2d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result);
+
+/* `max_pool2d`, and where each value stands in its flattened channel. */
+WICK_API wick_error* wick_max_pool2d_with_indices(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* values, wick_tensor* indices);
 
 /* The mean of each window of [N, C, H, W] or [C, H, W]. */
 WICK_API wick_error* wick_avg_pool2d(wick_tensor x, wick_ints kernel_size, const wick_avg_pool_options* options, wick_tensor* result);
 
-/* Means over windows that are chosen to give `output_size`. */
+/* Means over windows that are chosen to give `output_size`. A size of -1 stays as it is. */
 WICK_API wick_error* wick_adaptive_avg_pool2d(wick_tensor x, wick_ints output_size, wick_tensor* result);
+
+/* Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is. */
+WICK_API wick_error* wick_adaptive_max_pool2d(wick_tensor x, wick_ints output_size, wick_tensor* result);
+
+/* `adaptive_max_pool2d`, and where each value stands in its flattened channel. */
+WICK_API wick_error* wick_adaptive_max_pool2d_with_indices(wick_tensor x, wick_ints output_size, wick_tensor* values, wick_tensor* indices);
+
+/* The largest value in each window of [N, C, D, H, W] or [C, D, H, W]. NaN wins. */
+WICK_API wick_error* wick_max_pool3d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result);
+
+/* `max_pool3d`, and where each value stands in its flattened channel. */
+WICK_API wick_error* wick_max_pool3d_with_indices(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* values, wick_tensor* indices);
+
+/* The mean of each window of [N, C, D, H, W] or [C, D, H, W]. */
+WICK_API wick_error* wick_avg_pool3d(wick_tensor x, wick_ints kernel_size, const wick_avg_pool_options* options, wick_tensor* result);
+
+/* Means over windows that are chosen to give `output_size`. A size of -1 stays as it is. */
+WICK_API wick_error* wick_adaptive_avg_pool3d(wick_tensor x, wick_ints output_size, wick_tensor* result);
+
+/* Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is. */
+WICK_API wick_error* wick_adaptive_max_pool3d(wick_tensor x, wick_ints output_size, wick_tensor* result);
+
+/* `adaptive_max_pool3d`, and where each value stands in its flattened channel. */
+WICK_API wick_error* wick_adaptive_max_pool3d_with_indices(wick_tensor x, wick_ints output_size, wick_tensor* values, wick_tensor* indices);
 
 /* The matrix product. Leading dimensions broadcast, and a vector acts as a row or a column. */
 WICK_API wick_error* wick_matmul(wick_tensor a, wick_tensor b, wick_tensor* result);
@@ -1378,11 +1714,45 @@ WICK_API wick_error* wick_normal_(wick_tensor x, const wick_normal_options* opti
 /* Fills `x` with ones at probability `p`, and zeros otherwise. */
 WICK_API wick_error* wick_bernoulli_(wick_tensor x, const wick_bernoulli_options* options);
 
+/* Fills `x` with exponential draws. */
+WICK_API wick_error* wick_exponential_(wick_tensor x, const wick_exponential_options* options);
+
+/* A one at each of these probabilities, and otherwise a zero. */
+WICK_API wick_error* wick_bernoulli(wick_tensor probabilities, const wick_draw_options* options, wick_tensor* result);
+
+/* A normal draw for each mean and deviation, which broadcast. It has no gradient. */
+WICK_API wick_error* wick_normal(wick_tensor mean, wick_tensor std, const wick_draw_options* options, wick_tensor* result);
+WICK_API wick_error* wick_normal_scalar(wick_tensor mean, wick_value std, const wick_draw_options* options, wick_tensor* result);
+
+/* Normal draws with one mean and one deviation. */
+WICK_API wick_error* wick_normal_sized(double mean, double std, wick_ints shape, const wick_random_options* options, wick_tensor* result);
+
+/* Draws positions from a vector of weights, or from each row of a matrix of them. */
+WICK_API wick_error* wick_multinomial(wick_tensor weights, int64_t num_samples, const wick_multinomial_options* options, wick_tensor* result);
+
 /* In training, zeroes each element at probability `p` and divides the others by 1 - p. */
 WICK_API wick_error* wick_dropout(wick_tensor x, const wick_dropout_options* options, wick_tensor* result);
 
 /* `dropout`, in place. */
 WICK_API wick_error* wick_dropout_(wick_tensor x, const wick_dropout_options* options);
+
+/* `dropout` of whole channels of [N, C, L] or [C, L]. */
+WICK_API wick_error* wick_dropout1d(wick_tensor x, const wick_dropout_options* options, wick_tensor* result);
+
+/* `dropout1d`, in place. */
+WICK_API wick_error* wick_dropout1d_(wick_tensor x, const wick_dropout_options* options);
+
+/* `dropout` of whole channels of [N, C, H, W]. */
+WICK_API wick_error* wick_dropout2d(wick_tensor x, const wick_dropout_options* options, wick_tensor* result);
+
+/* `dropout2d`, in place. */
+WICK_API wick_error* wick_dropout2d_(wick_tensor x, const wick_dropout_options* options);
+
+/* `dropout` of whole channels of [N, C, D, H, W] or [C, D, H, W]. */
+WICK_API wick_error* wick_dropout3d(wick_tensor x, const wick_dropout_options* options, wick_tensor* result);
+
+/* `dropout3d`, in place. */
+WICK_API wick_error* wick_dropout3d_(wick_tensor x, const wick_dropout_options* options);
 
 /* A copy in reverse order along each of `dims`. */
 WICK_API wick_error* wick_flip(wick_tensor x, wick_ints dims, wick_tensor* result);
@@ -1472,6 +1842,127 @@ WICK_API wick_error* wick_interpolate(wick_tensor x, const wick_interpolate_opti
  * starts with its place along the width, and each place runs from -1 to 1. */
 WICK_API wick_error* wick_grid_sample(wick_tensor x, wick_tensor grid, const wick_grid_sample_options* options, wick_tensor* result);
 
+/* The sum of each element and those before it along `dim`. */
+WICK_API wick_error* wick_cumsum(wick_tensor x, int64_t dim, const wick_sum_options* options, wick_tensor* result);
+
+/* `cumsum`, in place. */
+WICK_API wick_error* wick_cumsum_(wick_tensor x, int64_t dim, const wick_sum_options* options);
+
+/* The product of each element and those before it along `dim`. */
+WICK_API wick_error* wick_cumprod(wick_tensor x, int64_t dim, const wick_sum_options* options, wick_tensor* result);
+
+/* `cumprod`, in place. */
+WICK_API wick_error* wick_cumprod_(wick_tensor x, int64_t dim, const wick_sum_options* options);
+
+/* The largest value so far along `dim`, and where it last stands. NaN wins. */
+WICK_API wick_error* wick_cummax(wick_tensor x, int64_t dim, wick_tensor* values, wick_tensor* indices);
+
+/* The smallest value so far along `dim`, and where it last stands. NaN wins. */
+WICK_API wick_error* wick_cummin(wick_tensor x, int64_t dim, wick_tensor* values, wick_tensor* indices);
+
+/* `log(cumsum(exp(x)))` along `dim`, without overflow. */
+WICK_API wick_error* wick_logcumsumexp(wick_tensor x, int64_t dim, wick_tensor* result);
+
+/* The differences of neighbours along `dim`, taken `n` times. */
+WICK_API wick_error* wick_diff(wick_tensor x, int64_t n, int64_t dim, const wick_diff_options* options, wick_tensor* result);
+
+/* For `dim` 0, a copy of `x` with `src[i][j]` at `[index[i][j]][j]`. Of repeats, the last stays. */
+WICK_API wick_error* wick_scatter(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, wick_tensor* result);
+WICK_API wick_error* wick_scatter_scalar(wick_tensor x, int64_t dim, wick_tensor index, wick_value src, wick_tensor* result);
+
+/* `scatter`, in place. */
+WICK_API wick_error* wick_scatter_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src);
+WICK_API wick_error* wick_scatter_scalar_(wick_tensor x, int64_t dim, wick_tensor index, wick_value src);
+
+/* For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`, in a fixed order. */
+WICK_API wick_error* wick_scatter_add(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, wick_tensor* result);
+
+/* `scatter_add`, in place. */
+WICK_API wick_error* wick_scatter_add_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src);
+
+/* `scatter`, with all that goes to one element combined, in a fixed order. */
+WICK_API wick_error* wick_scatter_reduce(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, int64_t reduce, const wick_scatter_reduce_options* options, wick_tensor* result);
+WICK_API wick_error* wick_scatter_reduce_scalar(wick_tensor x, int64_t dim, wick_tensor index, wick_value src, int64_t reduce, const wick_scatter_reduce_options* options, wick_tensor* result);
+
+/* `scatter_reduce`, in place. */
+WICK_API wick_error* wick_scatter_reduce_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, int64_t reduce, const wick_scatter_reduce_options* options);
+WICK_API wick_error* wick_scatter_reduce_scalar_(wick_tensor x, int64_t dim, wick_tensor index, wick_value src, int64_t reduce, const wick_scatter_reduce_options* options);
+
+/* A copy of `x` with the slices of `source` added at the positions along `dim` that `index` lists.
+ * */
+WICK_API wick_error* wick_index_add(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, const wick_index_add_options* options, wick_tensor* result);
+
+/* `index_add`, in place. */
+WICK_API wick_error* wick_index_add_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, const wick_index_add_options* options);
+
+/* A copy of `x` with the slices of `source` at the positions along `dim` that `index` lists. */
+WICK_API wick_error* wick_index_copy(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, wick_tensor* result);
+
+/* `index_copy`, in place. */
+WICK_API wick_error* wick_index_copy_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source);
+
+/* A copy of `x` with `value` at the positions along `dim` that `index` lists. */
+WICK_API wick_error* wick_index_fill(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor value, wick_tensor* result);
+WICK_API wick_error* wick_index_fill_scalar(wick_tensor x, int64_t dim, wick_tensor index, wick_value value, wick_tensor* result);
+
+/* `index_fill`, in place. */
+WICK_API wick_error* wick_index_fill_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor value);
+WICK_API wick_error* wick_index_fill_scalar_(wick_tensor x, int64_t dim, wick_tensor index, wick_value value);
+
+/* A copy of `x` after Python's `x[indices] = values`. It takes all that `index` does. */
+WICK_API wick_error* wick_index_put(wick_tensor x, wick_values indices, wick_tensor values, const wick_index_put_options* options, wick_tensor* result);
+WICK_API wick_error* wick_index_put_scalar(wick_tensor x, wick_values indices, wick_value values, const wick_index_put_options* options, wick_tensor* result);
+
+/* `index_put`, in place. */
+WICK_API wick_error* wick_index_put_(wick_tensor x, wick_values indices, wick_tensor values, const wick_index_put_options* options);
+WICK_API wick_error* wick_index_put_scalar_(wick_tensor x, wick_values indices, wick_value values, const wick_index_put_options* options);
+
+/* A copy of `x` with the elements of `source`, one after another, where `mask` is true. */
+WICK_API wick_error* wick_masked_scatter(wick_tensor x, wick_tensor mask, wick_tensor source, wick_tensor* result);
+
+/* `masked_scatter`, in place. */
+WICK_API wick_error* wick_masked_scatter_(wick_tensor x, wick_tensor mask, wick_tensor source);
+
+/* The values in order along `dim`, and where each came from. NaN is the largest. */
+WICK_API wick_error* wick_sort(wick_tensor x, int64_t dim, const wick_sort_options* options, wick_tensor* values, wick_tensor* indices);
+
+/* The indices of `sort`. */
+WICK_API wick_error* wick_argsort(wick_tensor x, int64_t dim, const wick_sort_options* options, wick_tensor* result);
+
+/* The `k` largest values along `dim`, in order, and where each stands. Of equals, the earlier comes
+ * first. */
+WICK_API wick_error* wick_topk(wick_tensor x, int64_t k, int64_t dim, const wick_topk_options* options, wick_tensor* values, wick_tensor* indices);
+
+/* The `k`th smallest value along `dim`, counted from 1, and where it stands. */
+WICK_API wick_error* wick_kthvalue(wick_tensor x, int64_t k, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices);
+
+/* Where each value would go in the last dimension of `sorted_sequence`. That is 1-d, or has the
+ * other sizes of `values`. */
+WICK_API wick_error* wick_searchsorted(wick_tensor sorted_sequence, wick_tensor values, const wick_search_sorted_options* options, wick_tensor* result);
+WICK_API wick_error* wick_searchsorted_scalar(wick_tensor sorted_sequence, wick_value values, const wick_search_sorted_options* options, wick_tensor* result);
+
+/* Where each element would go among the sorted, 1-d `boundaries`. */
+WICK_API wick_error* wick_bucketize(wick_tensor x, wick_tensor boundaries, const wick_bucketize_options* options, wick_tensor* result);
+
+/* Whether each of `elements` is among `test_elements`. */
+WICK_API wick_error* wick_isin(wick_tensor elements, wick_tensor test_elements, const wick_is_in_options* options, wick_tensor* result);
+WICK_API wick_error* wick_isin_scalar(wick_tensor elements, wick_value test_elements, const wick_is_in_options* options, wick_tensor* result);
+
+/* The position of each element that is not zero, one in each row. It waits for the device. */
+WICK_API wick_error* wick_nonzero(wick_tensor x, wick_tensor* result);
+
+/* The columns of `nonzero`, which can index `x`. */
+WICK_API wick_error* wick_nonzero_as_tuple(wick_tensor x, wick_tensors* result);
+
+/* NumPy's name for `nonzero`. */
+WICK_API wick_error* wick_argwhere(wick_tensor x, wick_tensor* result);
+
+/* The distinct elements in order, or the distinct slices along `dim`. It waits for the device. */
+WICK_API wick_error* wick_unique(wick_tensor x, int64_t dim, const wick_unique_options* options, wick_tensor* values, wick_tensor* inverse, wick_tensor* counts);
+
+/* One of each run of equal elements, or of equal slices along `dim`. It waits for the device. */
+WICK_API wick_error* wick_unique_consecutive(wick_tensor x, int64_t dim, const wick_unique_options* options, wick_tensor* values, wick_tensor* inverse, wick_tensor* counts);
+
 /* Raises 2 to each element. */
 WICK_API wick_error* wick_exp2(wick_tensor x, wick_tensor* result);
 
@@ -1530,6 +2021,53 @@ WICK_API wick_error* wick_xlogy_scalar(wick_tensor a, wick_value b, wick_tensor*
 /* `xlogy`, in place. */
 WICK_API wick_error* wick_xlogy_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_xlogy_scalar_(wick_tensor x, wick_value other);
+
+/* `amin` and `amax` together. */
+WICK_API wick_error* wick_aminmax(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* min, wick_tensor* max);
+
+/* How many elements over `dim`, or over everything, are not zero. */
+WICK_API wick_error* wick_count_nonzero(wick_tensor x, wick_ints dim, wick_tensor* result);
+
+/* `sum`, with each NaN left out. */
+WICK_API wick_error* wick_nansum(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result);
+
+/* `mean`, with each NaN left out. */
+WICK_API wick_error* wick_nanmean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result);
+
+/* `std` and `mean` together. */
+WICK_API wick_error* wick_std_mean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* std, wick_tensor* mean);
+
+/* `var` and `mean` together. */
+WICK_API wick_error* wick_var_mean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* var, wick_tensor* mean);
+
+/* The covariances of the rows of `x`, whose columns are observations. */
+WICK_API wick_error* wick_cov(wick_tensor x, const wick_cov_options* options, wick_tensor* result);
+
+/* The correlation coefficients of the rows of `x`, whose columns are observations. */
+WICK_API wick_error* wick_corrcoef(wick_tensor x, wick_tensor* result);
+
+/* The sum of a matrix's diagonal. */
+WICK_API wick_error* wick_trace(wick_tensor x, wick_tensor* result);
+
+/* The middle element, or the lower of the middle two. NaN wins. Ties share the gradient. */
+WICK_API wick_error* wick_median(wick_tensor x, wick_tensor* result);
+
+/* The middle value along `dim`, or the lower of the middle two, and where it stands. NaN wins. */
+WICK_API wick_error* wick_median_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices);
+
+/* The smallest of the most frequent values along `dim`, and where it last stands. */
+WICK_API wick_error* wick_mode(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices);
+
+/* The value that the share `q` of the elements lie below, along `dim` or over everything. A 1-d `q`
+ * adds a first dimension. */
+WICK_API wick_error* wick_quantile(wick_tensor x, wick_tensor q, int64_t dim, wick_bool keepdim, const wick_quantile_options* options, wick_tensor* result);
+WICK_API wick_error* wick_quantile_scalar(wick_tensor x, wick_value q, int64_t dim, wick_bool keepdim, const wick_quantile_options* options, wick_tensor* result);
+
+/* How many elements fall in each of some equal bins. */
+WICK_API wick_error* wick_histc(wick_tensor x, const wick_histc_options* options, wick_tensor* result);
+
+/* How often each integer from 0 on occurs in a 1-d tensor. It waits for the device. */
+WICK_API wick_error* wick_bincount(wick_tensor x, const wick_bincount_options* options, wick_tensor* result);
 
 /* The sine of each element, in radians. */
 WICK_API wick_error* wick_sin(wick_tensor x, wick_tensor* result);

@@ -156,6 +156,9 @@ Tensor addcdiv_(const Tensor& tensor1, const Tensor& tensor2, const AddcOptions&
 [[nodiscard]] Tensor lerp(const Tensor& end, const Operand& weight) const;
 /// `lerp`, in place.
 Tensor lerp_(const Tensor& end, const Operand& weight) const;
+/// `softmax(query * key.mT() * scale + mask) * value`, over [..., heads, tokens, width]. A query that sees no key gives 0.
+[[nodiscard]] Tensor scaled_dot_product_attention(const Tensor& key, const Tensor& value) const;
+[[nodiscard]] Tensor scaled_dot_product_attention(const Tensor& key, const Tensor& value, const AttentionOptions& options) const;
 /// Flips each bit of integers or bools.
 [[nodiscard]] Tensor bitwise_not() const;
 /// `bitwise_not`, in place.
@@ -275,9 +278,24 @@ Tensor sgn_() const;
 /// For each matrix of a weight [out, in1, in2], the form `x1 * matrix * x2` of the last dimensions.
 [[nodiscard]] Tensor bilinear(const Tensor& x2, const Tensor& weight) const;
 [[nodiscard]] Tensor bilinear(const Tensor& x2, const Tensor& weight, const BilinearOptions& options) const;
+/// Correlates [N, C, L] or [C, L] with a weight of [out, C / groups, k].
+[[nodiscard]] Tensor conv1d(const Tensor& weight) const;
+[[nodiscard]] Tensor conv1d(const Tensor& weight, const ConvOptions& options) const;
 /// Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's strides are channels-last, whatever the input's.
 [[nodiscard]] Tensor conv2d(const Tensor& weight) const;
 [[nodiscard]] Tensor conv2d(const Tensor& weight, const ConvOptions& options) const;
+/// Correlates [N, C, D, H, W] or [C, D, H, W] with a weight of [out, C / groups, kD, kH, kW]. The result's strides are channels-last, whatever the input's.
+[[nodiscard]] Tensor conv3d(const Tensor& weight) const;
+[[nodiscard]] Tensor conv3d(const Tensor& weight, const ConvOptions& options) const;
+/// The gradient of `conv1d` for its input, as an op. The weight is [C, out / groups, k].
+[[nodiscard]] Tensor conv_transpose1d(const Tensor& weight) const;
+[[nodiscard]] Tensor conv_transpose1d(const Tensor& weight, const ConvTransposeOptions& options) const;
+/// The gradient of `conv2d` for its input, as an op. The weight is [C, out / groups, kH, kW].
+[[nodiscard]] Tensor conv_transpose2d(const Tensor& weight) const;
+[[nodiscard]] Tensor conv_transpose2d(const Tensor& weight, const ConvTransposeOptions& options) const;
+/// The gradient of `conv3d` for its input, as an op. The weight is [C, out / groups, kD, kH, kW].
+[[nodiscard]] Tensor conv_transpose3d(const Tensor& weight) const;
+[[nodiscard]] Tensor conv_transpose3d(const Tensor& weight, const ConvTransposeOptions& options) const;
 /// A copy, by default with the same stride order.
 [[nodiscard]] Tensor clone() const;
 [[nodiscard]] Tensor clone(const CloneOptions& options) const;
@@ -349,6 +367,12 @@ Tensor triu_(const DiagonalOptions& options) const;
 /// The distances [..., P, R] from each row of [..., P, M] to each row of [..., R, M].
 [[nodiscard]] Tensor cdist(const Tensor& x2) const;
 [[nodiscard]] Tensor cdist(const Tensor& x2, const CdistOptions& options) const;
+/// The row of `weight` for each of `indices`.
+[[nodiscard]] Tensor embedding(const Tensor& weight) const;
+[[nodiscard]] Tensor embedding(const Tensor& weight, const EmbeddingOptions& options) const;
+/// The sum, mean or maximum of the rows of `weight` for each bag of `indices`. An empty bag gives 0.
+[[nodiscard]] Tensor embedding_bag(const Tensor& weight) const;
+[[nodiscard]] Tensor embedding_bag(const Tensor& weight, const EmbeddingBagOptions& options) const;
 /// What `trunc` drops.
 [[nodiscard]] Tensor frac() const;
 /// `frac`, in place.
@@ -377,7 +401,7 @@ Tensor nextafter_(const Tensor& other) const;
 [[nodiscard]] Tensor heaviside(const Tensor& b) const;
 /// `heaviside`, in place.
 Tensor heaviside_(const Tensor& other) const;
-/// Python's `x[...]` with positions, slices, new axes and an ellipsis.
+/// Python's `x[...]`. Positions, slices, new axes and an ellipsis give a view. Tensors of positions and masks give a copy, and a mask waits for the device.
 [[nodiscard]] Tensor index(const std::vector<Index>& indices) const;
 /// One position along `dim`, which goes away.
 [[nodiscard]] Tensor select(std::int64_t dim, std::int64_t index) const;
@@ -395,10 +419,15 @@ Tensor heaviside_(const Tensor& other) const;
 [[nodiscard]] Tensor index_select(std::int64_t dim, const Tensor& index) const;
 /// For `dim` 0, `result[i][j] = x[index[i][j]][j]`.
 [[nodiscard]] Tensor gather(std::int64_t dim, const Tensor& index) const;
-/// For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`, in a fixed order.
-[[nodiscard]] Tensor scatter_add(std::int64_t dim, const Tensor& index, const Tensor& src) const;
-/// `scatter_add`, in place.
-Tensor scatter_add_(std::int64_t dim, const Tensor& index, const Tensor& src) const;
+/// The elements of the flattened `x` that `index` lists, in the shape of `index`.
+[[nodiscard]] Tensor take(const Tensor& index) const;
+/// `gather`, with `x` and `indices` broadcast off `dim`. With no `dim`, both are flattened.
+[[nodiscard]] Tensor take_along_dim(const Tensor& indices, std::optional<std::int64_t> dim = {}) const;
+/// The elements where `mask` is true, in one dimension. It waits for the device.
+[[nodiscard]] Tensor masked_select(const Tensor& mask) const;
+/// Each position along `dim`, or each element, `repeats` times in a row. A tensor gives a count for each.
+[[nodiscard]] Tensor repeat_interleave(const Operand& repeats, std::optional<std::int64_t> dim = {}) const;
+[[nodiscard]] Tensor repeat_interleave(const Operand& repeats, std::optional<std::int64_t> dim, const RepeatInterleaveOptions& options) const;
 /// The squared difference. Shapes that differ are an error, where PyTorch only warns.
 [[nodiscard]] Tensor mse_loss(const Tensor& target) const;
 [[nodiscard]] Tensor mse_loss(const Tensor& target, const LossOptions& options) const;
@@ -447,14 +476,63 @@ Tensor scatter_add_(std::int64_t dim, const Tensor& index, const Tensor& src) co
 /// Normalises each channel of [N, C, ...], then scales, shifts and activates it. In training, the running statistics may be undefined.
 [[nodiscard]] Tensor batch_norm(const OptionalTensor& running_mean, const OptionalTensor& running_var) const;
 [[nodiscard]] Tensor batch_norm(const OptionalTensor& running_mean, const OptionalTensor& running_var, const BatchNormOptions& options) const;
+/// Normalises over the last dimensions, whose sizes are `normalized_shape`, then scales and shifts.
+[[nodiscard]] Tensor layer_norm(const Ints& normalized_shape) const;
+[[nodiscard]] Tensor layer_norm(const Ints& normalized_shape, const NormOptions& options) const;
+/// Divides by the root of the mean square over the last dimensions, then scales.
+[[nodiscard]] Tensor rms_norm(const Ints& normalized_shape) const;
+[[nodiscard]] Tensor rms_norm(const Ints& normalized_shape, const RmsNormOptions& options) const;
+/// Normalises each group of channels in each sample of [N, C, ...], then scales and shifts by channel.
+[[nodiscard]] Tensor group_norm(std::int64_t num_groups) const;
+[[nodiscard]] Tensor group_norm(std::int64_t num_groups, const NormOptions& options) const;
+/// Normalises each channel in each sample of [N, C, ...], then scales and shifts by channel.
+[[nodiscard]] Tensor instance_norm() const;
+[[nodiscard]] Tensor instance_norm(const InstanceNormOptions& options) const;
+/// The largest value in each window of [N, C, L] or [C, L]. NaN wins.
+[[nodiscard]] Tensor max_pool1d(const Ints& kernel_size) const;
+[[nodiscard]] Tensor max_pool1d(const Ints& kernel_size, const MaxPoolOptions& options) const;
+/// `max_pool1d`, and where each value stands in its flattened channel.
+[[nodiscard]] ValuesIndices max_pool1d_with_indices(const Ints& kernel_size) const;
+[[nodiscard]] ValuesIndices max_pool1d_with_indices(const Ints& kernel_size, const MaxPoolOptions& options) const;
+/// The mean of each window of [N, C, L] or [C, L].
+[[nodiscard]] Tensor avg_pool1d(const Ints& kernel_size) const;
+[[nodiscard]] Tensor avg_pool1d(const Ints& kernel_size, const AvgPoolOptions& options) const;
+/// Means over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+[[nodiscard]] Tensor adaptive_avg_pool1d(const Ints& output_size) const;
+/// Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+[[nodiscard]] Tensor adaptive_max_pool1d(const Ints& output_size) const;
+/// `adaptive_max_pool1d`, and where each value stands in its flattened channel.
+[[nodiscard]] ValuesIndices adaptive_max_pool1d_with_indices(const Ints& output_size) const;
 /// The largest value in each window of [N, C, H, W] or [C, H, W]. NaN wins.
 [[nodiscard]] Tensor max_pool2d(const Ints& kernel_size) const;
 [[nodiscard]] Tensor max_pool2d(const Ints& kernel_size, const MaxPoolOptions& options) const;
+/// `max_pool2d`, and where each value stands in its flattened channel.
+[[nodiscard]] ValuesIndices max_pool2d_with_indices(const Ints& kernel_size) const;
+[[nodiscard]] ValuesIndices max_pool2d_with_indices(const Ints& kernel_size, const MaxPoolOptions& options) const;
 /// The mean of each window of [N, C, H, W] or [C, H, W].
 [[nodiscard]] Tensor avg_pool2d(const Ints& kernel_size) const;
 [[nodiscard]] Tensor avg_pool2d(const Ints& kernel_size, const AvgPoolOptions& options) const;
-/// Means over windows that are chosen to give `output_size`.
+/// Means over windows that are chosen to give `output_size`. A size of -1 stays as it is.
 [[nodiscard]] Tensor adaptive_avg_pool2d(const Ints& output_size) const;
+/// Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+[[nodiscard]] Tensor adaptive_max_pool2d(const Ints& output_size) const;
+/// `adaptive_max_pool2d`, and where each value stands in its flattened channel.
+[[nodiscard]] ValuesIndices adaptive_max_pool2d_with_indices(const Ints& output_size) const;
+/// The largest value in each window of [N, C, D, H, W] or [C, D, H, W]. NaN wins.
+[[nodiscard]] Tensor max_pool3d(const Ints& kernel_size) const;
+[[nodiscard]] Tensor max_pool3d(const Ints& kernel_size, const MaxPoolOptions& options) const;
+/// `max_pool3d`, and where each value stands in its flattened channel.
+[[nodiscard]] ValuesIndices max_pool3d_with_indices(const Ints& kernel_size) const;
+[[nodiscard]] ValuesIndices max_pool3d_with_indices(const Ints& kernel_size, const MaxPoolOptions& options) const;
+/// The mean of each window of [N, C, D, H, W] or [C, D, H, W].
+[[nodiscard]] Tensor avg_pool3d(const Ints& kernel_size) const;
+[[nodiscard]] Tensor avg_pool3d(const Ints& kernel_size, const AvgPoolOptions& options) const;
+/// Means over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+[[nodiscard]] Tensor adaptive_avg_pool3d(const Ints& output_size) const;
+/// Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+[[nodiscard]] Tensor adaptive_max_pool3d(const Ints& output_size) const;
+/// `adaptive_max_pool3d`, and where each value stands in its flattened channel.
+[[nodiscard]] ValuesIndices adaptive_max_pool3d_with_indices(const Ints& output_size) const;
 /// The matrix product. Leading dimensions broadcast, and a vector acts as a row or a column.
 [[nodiscard]] Tensor matmul(const Tensor& b) const;
 /// The product of two matrices.
@@ -510,12 +588,42 @@ Tensor normal_(const NormalOptions& options) const;
 /// Fills `x` with ones at probability `p`, and zeros otherwise.
 Tensor bernoulli_() const;
 Tensor bernoulli_(const BernoulliOptions& options) const;
+/// Fills `x` with exponential draws.
+Tensor exponential_() const;
+Tensor exponential_(const ExponentialOptions& options) const;
+/// A one at each of these probabilities, and otherwise a zero.
+[[nodiscard]] Tensor bernoulli() const;
+[[nodiscard]] Tensor bernoulli(const DrawOptions& options) const;
+/// A normal draw for each mean and deviation, which broadcast. It has no gradient.
+[[nodiscard]] Tensor normal(const Operand& std) const;
+[[nodiscard]] Tensor normal(const Operand& std, const DrawOptions& options) const;
+/// Draws positions from a vector of weights, or from each row of a matrix of them.
+[[nodiscard]] Tensor multinomial(std::int64_t num_samples) const;
+[[nodiscard]] Tensor multinomial(std::int64_t num_samples, const MultinomialOptions& options) const;
 /// In training, zeroes each element at probability `p` and divides the others by 1 - p.
 [[nodiscard]] Tensor dropout() const;
 [[nodiscard]] Tensor dropout(const DropoutOptions& options) const;
 /// `dropout`, in place.
 Tensor dropout_() const;
 Tensor dropout_(const DropoutOptions& options) const;
+/// `dropout` of whole channels of [N, C, L] or [C, L].
+[[nodiscard]] Tensor dropout1d() const;
+[[nodiscard]] Tensor dropout1d(const DropoutOptions& options) const;
+/// `dropout1d`, in place.
+Tensor dropout1d_() const;
+Tensor dropout1d_(const DropoutOptions& options) const;
+/// `dropout` of whole channels of [N, C, H, W].
+[[nodiscard]] Tensor dropout2d() const;
+[[nodiscard]] Tensor dropout2d(const DropoutOptions& options) const;
+/// `dropout2d`, in place.
+Tensor dropout2d_() const;
+Tensor dropout2d_(const DropoutOptions& options) const;
+/// `dropout` of whole channels of [N, C, D, H, W] or [C, D, H, W].
+[[nodiscard]] Tensor dropout3d() const;
+[[nodiscard]] Tensor dropout3d(const DropoutOptions& options) const;
+/// `dropout3d`, in place.
+Tensor dropout3d_() const;
+Tensor dropout3d_(const DropoutOptions& options) const;
 /// A copy in reverse order along each of `dims`.
 [[nodiscard]] Tensor flip(const Ints& dims) const;
 /// Moves the elements `shifts` places along `dims`, or along the flattened tensor. What passes the end comes back at the start.
@@ -582,6 +690,97 @@ Tensor dropout_(const DropoutOptions& options) const;
 /// Samples [N, C, H, W] at the points [N, H', W', 2], or a volume at [N, D', H', W', 3]. A point starts with its place along the width, and each place runs from -1 to 1.
 [[nodiscard]] Tensor grid_sample(const Tensor& grid) const;
 [[nodiscard]] Tensor grid_sample(const Tensor& grid, const GridSampleOptions& options) const;
+/// The sum of each element and those before it along `dim`.
+[[nodiscard]] Tensor cumsum(std::int64_t dim) const;
+[[nodiscard]] Tensor cumsum(std::int64_t dim, const SumOptions& options) const;
+/// `cumsum`, in place.
+Tensor cumsum_(std::int64_t dim) const;
+Tensor cumsum_(std::int64_t dim, const SumOptions& options) const;
+/// The product of each element and those before it along `dim`.
+[[nodiscard]] Tensor cumprod(std::int64_t dim) const;
+[[nodiscard]] Tensor cumprod(std::int64_t dim, const SumOptions& options) const;
+/// `cumprod`, in place.
+Tensor cumprod_(std::int64_t dim) const;
+Tensor cumprod_(std::int64_t dim, const SumOptions& options) const;
+/// The largest value so far along `dim`, and where it last stands. NaN wins.
+[[nodiscard]] ValuesIndices cummax(std::int64_t dim) const;
+/// The smallest value so far along `dim`, and where it last stands. NaN wins.
+[[nodiscard]] ValuesIndices cummin(std::int64_t dim) const;
+/// `log(cumsum(exp(x)))` along `dim`, without overflow.
+[[nodiscard]] Tensor logcumsumexp(std::int64_t dim) const;
+/// The differences of neighbours along `dim`, taken `n` times.
+[[nodiscard]] Tensor diff(std::int64_t n = 1, std::int64_t dim = -1) const;
+[[nodiscard]] Tensor diff(std::int64_t n, std::int64_t dim, const DiffOptions& options) const;
+/// For `dim` 0, a copy of `x` with `src[i][j]` at `[index[i][j]][j]`. Of repeats, the last stays.
+[[nodiscard]] Tensor scatter(std::int64_t dim, const Tensor& index, const Operand& src) const;
+/// `scatter`, in place.
+Tensor scatter_(std::int64_t dim, const Tensor& index, const Operand& src) const;
+/// For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`, in a fixed order.
+[[nodiscard]] Tensor scatter_add(std::int64_t dim, const Tensor& index, const Tensor& src) const;
+/// `scatter_add`, in place.
+Tensor scatter_add_(std::int64_t dim, const Tensor& index, const Tensor& src) const;
+/// `scatter`, with all that goes to one element combined, in a fixed order.
+[[nodiscard]] Tensor scatter_reduce(std::int64_t dim, const Tensor& index, const Operand& src, ScatterReduction reduce) const;
+[[nodiscard]] Tensor scatter_reduce(std::int64_t dim, const Tensor& index, const Operand& src, ScatterReduction reduce, const ScatterReduceOptions& options) const;
+/// `scatter_reduce`, in place.
+Tensor scatter_reduce_(std::int64_t dim, const Tensor& index, const Operand& src, ScatterReduction reduce) const;
+Tensor scatter_reduce_(std::int64_t dim, const Tensor& index, const Operand& src, ScatterReduction reduce, const ScatterReduceOptions& options) const;
+/// A copy of `x` with the slices of `source` added at the positions along `dim` that `index` lists.
+[[nodiscard]] Tensor index_add(std::int64_t dim, const Tensor& index, const Tensor& source) const;
+[[nodiscard]] Tensor index_add(std::int64_t dim, const Tensor& index, const Tensor& source, const IndexAddOptions& options) const;
+/// `index_add`, in place.
+Tensor index_add_(std::int64_t dim, const Tensor& index, const Tensor& source) const;
+Tensor index_add_(std::int64_t dim, const Tensor& index, const Tensor& source, const IndexAddOptions& options) const;
+/// A copy of `x` with the slices of `source` at the positions along `dim` that `index` lists.
+[[nodiscard]] Tensor index_copy(std::int64_t dim, const Tensor& index, const Tensor& source) const;
+/// `index_copy`, in place.
+Tensor index_copy_(std::int64_t dim, const Tensor& index, const Tensor& source) const;
+/// A copy of `x` with `value` at the positions along `dim` that `index` lists.
+[[nodiscard]] Tensor index_fill(std::int64_t dim, const Tensor& index, const Operand& value) const;
+/// `index_fill`, in place.
+Tensor index_fill_(std::int64_t dim, const Tensor& index, const Operand& value) const;
+/// A copy of `x` after Python's `x[indices] = values`. It takes all that `index` does.
+[[nodiscard]] Tensor index_put(const std::vector<Index>& indices, const Operand& values) const;
+[[nodiscard]] Tensor index_put(const std::vector<Index>& indices, const Operand& values, const IndexPutOptions& options) const;
+/// `index_put`, in place.
+Tensor index_put_(const std::vector<Index>& indices, const Operand& values) const;
+Tensor index_put_(const std::vector<Index>& indices, const Operand& values, const IndexPutOptions& options) const;
+/// A copy of `x` with the elements of `source`, one after another, where `mask` is true.
+[[nodiscard]] Tensor masked_scatter(const Tensor& mask, const Tensor& source) const;
+/// `masked_scatter`, in place.
+Tensor masked_scatter_(const Tensor& mask, const Tensor& source) const;
+/// The values in order along `dim`, and where each came from. NaN is the largest.
+[[nodiscard]] ValuesIndices sort(std::int64_t dim = -1) const;
+[[nodiscard]] ValuesIndices sort(std::int64_t dim, const SortOptions& options) const;
+/// The indices of `sort`.
+[[nodiscard]] Tensor argsort(std::int64_t dim = -1) const;
+[[nodiscard]] Tensor argsort(std::int64_t dim, const SortOptions& options) const;
+/// The `k` largest values along `dim`, in order, and where each stands. Of equals, the earlier comes first.
+[[nodiscard]] ValuesIndices topk(std::int64_t k, std::int64_t dim = -1) const;
+[[nodiscard]] ValuesIndices topk(std::int64_t k, std::int64_t dim, const TopkOptions& options) const;
+/// The `k`th smallest value along `dim`, counted from 1, and where it stands.
+[[nodiscard]] ValuesIndices kthvalue(std::int64_t k, std::int64_t dim = -1, Flag keepdim = false) const;
+/// Where each value would go in the last dimension of `sorted_sequence`. That is 1-d, or has the other sizes of `values`.
+[[nodiscard]] Tensor searchsorted(const Operand& values) const;
+[[nodiscard]] Tensor searchsorted(const Operand& values, const SearchSortedOptions& options) const;
+/// Where each element would go among the sorted, 1-d `boundaries`.
+[[nodiscard]] Tensor bucketize(const Tensor& boundaries) const;
+[[nodiscard]] Tensor bucketize(const Tensor& boundaries, const BucketizeOptions& options) const;
+/// Whether each of `elements` is among `test_elements`.
+[[nodiscard]] Tensor isin(const Operand& test_elements) const;
+[[nodiscard]] Tensor isin(const Operand& test_elements, const IsInOptions& options) const;
+/// The position of each element that is not zero, one in each row. It waits for the device.
+[[nodiscard]] Tensor nonzero() const;
+/// The columns of `nonzero`, which can index `x`.
+[[nodiscard]] std::vector<Tensor> nonzero_as_tuple() const;
+/// NumPy's name for `nonzero`.
+[[nodiscard]] Tensor argwhere() const;
+/// The distinct elements in order, or the distinct slices along `dim`. It waits for the device.
+[[nodiscard]] UniqueValues unique(std::optional<std::int64_t> dim = {}) const;
+[[nodiscard]] UniqueValues unique(std::optional<std::int64_t> dim, const UniqueOptions& options) const;
+/// One of each run of equal elements, or of equal slices along `dim`. It waits for the device.
+[[nodiscard]] UniqueValues unique_consecutive(std::optional<std::int64_t> dim = {}) const;
+[[nodiscard]] UniqueValues unique_consecutive(std::optional<std::int64_t> dim, const UniqueOptions& options) const;
 /// Raises 2 to each element.
 [[nodiscard]] Tensor exp2() const;
 /// `exp2`, in place.
@@ -622,6 +821,44 @@ Tensor logit_(const LogitOptions& options) const;
 [[nodiscard]] Tensor xlogy(const Operand& b) const;
 /// `xlogy`, in place.
 Tensor xlogy_(const Operand& other) const;
+/// `amin` and `amax` together.
+[[nodiscard]] MinMax aminmax(const Ints& dim = {}, Flag keepdim = false) const;
+/// How many elements over `dim`, or over everything, are not zero.
+[[nodiscard]] Tensor count_nonzero(const Ints& dim = {}) const;
+/// `sum`, with each NaN left out.
+[[nodiscard]] Tensor nansum(const Ints& dim = {}, Flag keepdim = false) const;
+[[nodiscard]] Tensor nansum(const Ints& dim, Flag keepdim, const SumOptions& options) const;
+/// `mean`, with each NaN left out.
+[[nodiscard]] Tensor nanmean(const Ints& dim = {}, Flag keepdim = false) const;
+[[nodiscard]] Tensor nanmean(const Ints& dim, Flag keepdim, const SumOptions& options) const;
+/// `std` and `mean` together.
+[[nodiscard]] StdMean std_mean(const Ints& dim = {}, Flag keepdim = false) const;
+[[nodiscard]] StdMean std_mean(const Ints& dim, Flag keepdim, const VarianceOptions& options) const;
+/// `var` and `mean` together.
+[[nodiscard]] VarMean var_mean(const Ints& dim = {}, Flag keepdim = false) const;
+[[nodiscard]] VarMean var_mean(const Ints& dim, Flag keepdim, const VarianceOptions& options) const;
+/// The covariances of the rows of `x`, whose columns are observations.
+[[nodiscard]] Tensor cov() const;
+[[nodiscard]] Tensor cov(const CovOptions& options) const;
+/// The correlation coefficients of the rows of `x`, whose columns are observations.
+[[nodiscard]] Tensor corrcoef() const;
+/// The sum of a matrix's diagonal.
+[[nodiscard]] Tensor trace() const;
+/// The middle element, or the lower of the middle two. NaN wins. Ties share the gradient.
+[[nodiscard]] Tensor median() const;
+/// The middle value along `dim`, or the lower of the middle two, and where it stands. NaN wins.
+[[nodiscard]] ValuesIndices median(std::int64_t dim, Flag keepdim = false) const;
+/// The smallest of the most frequent values along `dim`, and where it last stands.
+[[nodiscard]] ValuesIndices mode(std::int64_t dim = -1, Flag keepdim = false) const;
+/// The value that the share `q` of the elements lie below, along `dim` or over everything. A 1-d `q` adds a first dimension.
+[[nodiscard]] Tensor quantile(const Operand& q, std::optional<std::int64_t> dim = {}, Flag keepdim = false) const;
+[[nodiscard]] Tensor quantile(const Operand& q, std::optional<std::int64_t> dim, Flag keepdim, const QuantileOptions& options) const;
+/// How many elements fall in each of some equal bins.
+[[nodiscard]] Tensor histc() const;
+[[nodiscard]] Tensor histc(const HistcOptions& options) const;
+/// How often each integer from 0 on occurs in a 1-d tensor. It waits for the device.
+[[nodiscard]] Tensor bincount() const;
+[[nodiscard]] Tensor bincount(const BincountOptions& options) const;
 /// The sine of each element, in radians.
 [[nodiscard]] Tensor sin() const;
 /// `sin`, in place.

@@ -21,12 +21,20 @@ constexpr auto enumerators_of(RoundingMode /*type*/) {
   return std::array{Enumerator{0, "none"}, Enumerator{1, "trunc"}, Enumerator{2, "floor"}};
 }
 
+constexpr auto enumerators_of(CausalVariant /*type*/) {
+  return std::array{Enumerator{0, "upper_left"}, Enumerator{1, "lower_right"}};
+}
+
 constexpr auto enumerators_of(MemoryFormat /*type*/) {
   return std::array{Enumerator{0, "preserve"}, Enumerator{1, "contiguous"}, Enumerator{2, "channels_last"}, Enumerator{3, "channels_last3d"}};
 }
 
 constexpr auto enumerators_of(CdistMode /*type*/) {
   return std::array{Enumerator{0, "use_mm_for_euclid_dist_if_necessary"}, Enumerator{1, "use_mm_for_euclid_dist"}, Enumerator{2, "donot_use_mm_for_euclid_dist"}};
+}
+
+constexpr auto enumerators_of(BagMode /*type*/) {
+  return std::array{Enumerator{0, "sum"}, Enumerator{1, "mean"}, Enumerator{2, "max"}};
 }
 
 constexpr auto enumerators_of(Reduction /*type*/) {
@@ -43,6 +51,14 @@ constexpr auto enumerators_of(Interpolation /*type*/) {
 
 constexpr auto enumerators_of(GridPadding /*type*/) {
   return std::array{Enumerator{0, "zeros"}, Enumerator{1, "border"}, Enumerator{2, "reflection"}};
+}
+
+constexpr auto enumerators_of(ScatterReduction /*type*/) {
+  return std::array{Enumerator{0, "sum"}, Enumerator{1, "prod"}, Enumerator{2, "mean"}, Enumerator{3, "amax"}, Enumerator{4, "amin"}};
+}
+
+constexpr auto enumerators_of(QuantileInterpolation /*type*/) {
+  return std::array{Enumerator{0, "linear"}, Enumerator{1, "lower"}, Enumerator{2, "higher"}, Enumerator{3, "midpoint"}, Enumerator{4, "nearest"}};
 }
 
 constexpr auto enumerators_of(Indexing /*type*/) {

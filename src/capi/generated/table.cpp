@@ -595,6 +595,26 @@ void call_lerp_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
+constexpr auto kParameter28 = parameter_info("query", "Tensor", nullptr, 0);
+constexpr auto kParameter29 = parameter_info("key", "Tensor", nullptr, 0);
+constexpr auto kParameter30 = parameter_info("value", "Tensor", nullptr, 0);
+constexpr auto kParameter31 = parameter_info("attn_mask", "OptionalTensor", "{}", 1);
+constexpr auto kParameter32 = parameter_info("dropout_p", "double", "0", 1);
+constexpr auto kParameter33 = parameter_info("is_causal", "bool", "false", 1);
+constexpr auto kParameter34 = parameter_info("scale", "optional<double>", "{}", 1);
+constexpr auto kParameter35 = parameter_info("enable_gqa", "bool", "false", 1);
+constexpr auto kParameter36 = parameter_info("causal_variant", "CausalVariant", "CausalVariant::UpperLeft", 1);
+constexpr auto kParameter37 = parameter_info("generator", "optional<Generator>", "{}", 1);
+constexpr std::array k_scaled_dot_product_attention{&kParameter28, &kParameter29, &kParameter30, &kParameter31, &kParameter32, &kParameter33, &kParameter34, &kParameter35, &kParameter36, &kParameter37};
+void call_scaled_dot_product_attention(const Arguments& arguments, Results& results) {
+  Tensor query = {};
+  Tensor key = {};
+  Tensor value = {};
+  AttentionOptions options;
+  arguments.read(query, key, value, options.attn_mask, options.dropout_p, options.is_causal, options.scale, options.enable_gqa, options.causal_variant, options.generator);
+  results.set(wick::scaled_dot_product_attention(query, key, value, options));
+}
+
 constexpr std::array k_bitwise_not{&kParameter0};
 void call_bitwise_not(const Arguments& arguments, Results& results) {
   Tensor x = {};
@@ -703,8 +723,8 @@ void call_gcd(const Arguments& arguments, Results& results) {
   results.set(wick::gcd(a, b));
 }
 
-constexpr auto kParameter28 = parameter_info("other", "Tensor", nullptr, 0);
-constexpr std::array k_gcd_{&kParameter0, &kParameter28};
+constexpr auto kParameter38 = parameter_info("other", "Tensor", nullptr, 0);
+constexpr std::array k_gcd_{&kParameter0, &kParameter38};
 void call_gcd_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -721,7 +741,7 @@ void call_lcm(const Arguments& arguments, Results& results) {
   results.set(wick::lcm(a, b));
 }
 
-constexpr std::array k_lcm_{&kParameter0, &kParameter28};
+constexpr std::array k_lcm_{&kParameter0, &kParameter38};
 void call_lcm_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -919,10 +939,10 @@ void call_isfinite(const Arguments& arguments, Results& results) {
   results.set(wick::isfinite(x));
 }
 
-constexpr auto kParameter29 = parameter_info("rtol", "double", "1e-5", 1);
-constexpr auto kParameter30 = parameter_info("atol", "double", "1e-8", 1);
-constexpr auto kParameter31 = parameter_info("equal_nan", "bool", "false", 1);
-constexpr std::array k_isclose{&kParameter19, &kParameter20, &kParameter29, &kParameter30, &kParameter31};
+constexpr auto kParameter39 = parameter_info("rtol", "double", "1e-5", 1);
+constexpr auto kParameter40 = parameter_info("atol", "double", "1e-8", 1);
+constexpr auto kParameter41 = parameter_info("equal_nan", "bool", "false", 1);
+constexpr std::array k_isclose{&kParameter19, &kParameter20, &kParameter39, &kParameter40, &kParameter41};
 void call_isclose(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -931,7 +951,7 @@ void call_isclose(const Arguments& arguments, Results& results) {
   results.set(wick::isclose(a, b, options));
 }
 
-constexpr std::array k_allclose{&kParameter19, &kParameter20, &kParameter29, &kParameter30, &kParameter31};
+constexpr std::array k_allclose{&kParameter19, &kParameter20, &kParameter39, &kParameter40, &kParameter41};
 void call_allclose(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -948,9 +968,9 @@ void call_equal(const Arguments& arguments, Results& results) {
   results.set(wick::equal(a, b));
 }
 
-constexpr auto kParameter32 = parameter_info("condition", "Tensor", nullptr, 0);
-constexpr auto kParameter33 = parameter_info("self", "Operand", nullptr, 0);
-constexpr std::array k_where{&kParameter32, &kParameter33, &kParameter17};
+constexpr auto kParameter42 = parameter_info("condition", "Tensor", nullptr, 0);
+constexpr auto kParameter43 = parameter_info("self", "Operand", nullptr, 0);
+constexpr std::array k_where{&kParameter42, &kParameter43, &kParameter17};
 void call_where(const Arguments& arguments, Results& results) {
   Tensor condition = {};
   HeldOperand self = {};
@@ -959,9 +979,9 @@ void call_where(const Arguments& arguments, Results& results) {
   results.set(wick::where(condition, self, other));
 }
 
-constexpr auto kParameter34 = parameter_info("mask", "Tensor", nullptr, 0);
-constexpr auto kParameter35 = parameter_info("value", "Operand", nullptr, 0);
-constexpr std::array k_masked_fill{&kParameter0, &kParameter34, &kParameter35};
+constexpr auto kParameter44 = parameter_info("mask", "Tensor", nullptr, 0);
+constexpr auto kParameter45 = parameter_info("value", "Operand", nullptr, 0);
+constexpr std::array k_masked_fill{&kParameter0, &kParameter44, &kParameter45};
 void call_masked_fill(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -970,7 +990,7 @@ void call_masked_fill(const Arguments& arguments, Results& results) {
   results.set(wick::masked_fill(x, mask, value));
 }
 
-constexpr std::array k_masked_fill_{&kParameter0, &kParameter34, &kParameter35};
+constexpr std::array k_masked_fill_{&kParameter0, &kParameter44, &kParameter45};
 void call_masked_fill_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -1015,9 +1035,9 @@ void call_imag(const Arguments& arguments, Results& results) {
   results.set(wick::imag(x));
 }
 
-constexpr auto kParameter36 = parameter_info("real", "Tensor", nullptr, 0);
-constexpr auto kParameter37 = parameter_info("imag", "Tensor", nullptr, 0);
-constexpr std::array k_complex{&kParameter36, &kParameter37};
+constexpr auto kParameter46 = parameter_info("real", "Tensor", nullptr, 0);
+constexpr auto kParameter47 = parameter_info("imag", "Tensor", nullptr, 0);
+constexpr std::array k_complex{&kParameter46, &kParameter47};
 void call_complex(const Arguments& arguments, Results& results) {
   Tensor real = {};
   Tensor imag = {};
@@ -1025,9 +1045,9 @@ void call_complex(const Arguments& arguments, Results& results) {
   results.set(wick::complex(real, imag));
 }
 
-constexpr auto kParameter38 = parameter_info("abs", "Tensor", nullptr, 0);
-constexpr auto kParameter39 = parameter_info("angle", "Tensor", nullptr, 0);
-constexpr std::array k_polar{&kParameter38, &kParameter39};
+constexpr auto kParameter48 = parameter_info("abs", "Tensor", nullptr, 0);
+constexpr auto kParameter49 = parameter_info("angle", "Tensor", nullptr, 0);
+constexpr std::array k_polar{&kParameter48, &kParameter49};
 void call_polar(const Arguments& arguments, Results& results) {
   Tensor abs = {};
   Tensor angle = {};
@@ -1057,9 +1077,9 @@ void call_sgn_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter40 = parameter_info("equation", "string_view", nullptr, 0);
-constexpr auto kParameter41 = parameter_info("operands", "vector<Tensor>", nullptr, 0);
-constexpr std::array k_einsum{&kParameter40, &kParameter41};
+constexpr auto kParameter50 = parameter_info("equation", "string_view", nullptr, 0);
+constexpr auto kParameter51 = parameter_info("operands", "vector<Tensor>", nullptr, 0);
+constexpr std::array k_einsum{&kParameter50, &kParameter51};
 void call_einsum(const Arguments& arguments, Results& results) {
   std::string_view equation = {};
   std::vector<Tensor> operands = {};
@@ -1067,8 +1087,8 @@ void call_einsum(const Arguments& arguments, Results& results) {
   results.set(wick::einsum(equation, operands));
 }
 
-constexpr auto kParameter42 = parameter_info("dims", "int64_t", "2", 0);
-constexpr std::array k_tensordot{&kParameter19, &kParameter20, &kParameter42};
+constexpr auto kParameter52 = parameter_info("dims", "int64_t", "2", 0);
+constexpr std::array k_tensordot{&kParameter19, &kParameter20, &kParameter52};
 void call_tensordot(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -1077,9 +1097,9 @@ void call_tensordot(const Arguments& arguments, Results& results) {
   results.set(wick::tensordot(a, b, dims));
 }
 
-constexpr auto kParameter43 = parameter_info("dims_a", "Ints", nullptr, 0);
-constexpr auto kParameter44 = parameter_info("dims_b", "Ints", nullptr, 0);
-constexpr std::array k_tensordot_dims{&kParameter19, &kParameter20, &kParameter43, &kParameter44};
+constexpr auto kParameter53 = parameter_info("dims_a", "Ints", nullptr, 0);
+constexpr auto kParameter54 = parameter_info("dims_b", "Ints", nullptr, 0);
+constexpr std::array k_tensordot_dims{&kParameter19, &kParameter20, &kParameter53, &kParameter54};
 void call_tensordot_dims(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -1089,10 +1109,10 @@ void call_tensordot_dims(const Arguments& arguments, Results& results) {
   results.set(wick::tensordot(a, b, dims_a, dims_b));
 }
 
-constexpr auto kParameter45 = parameter_info("x1", "Tensor", nullptr, 0);
-constexpr auto kParameter46 = parameter_info("x2", "Tensor", nullptr, 0);
-constexpr auto kParameter47 = parameter_info("bias", "OptionalTensor", "{}", 1);
-constexpr std::array k_bilinear{&kParameter45, &kParameter46, &kParameter4, &kParameter47};
+constexpr auto kParameter55 = parameter_info("x1", "Tensor", nullptr, 0);
+constexpr auto kParameter56 = parameter_info("x2", "Tensor", nullptr, 0);
+constexpr auto kParameter57 = parameter_info("bias", "OptionalTensor", "{}", 1);
+constexpr std::array k_bilinear{&kParameter55, &kParameter56, &kParameter4, &kParameter57};
 void call_bilinear(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1102,23 +1122,70 @@ void call_bilinear(const Arguments& arguments, Results& results) {
   results.set(wick::bilinear(x1, x2, weight, options));
 }
 
-constexpr auto kParameter48 = parameter_info("stride", "Ints", "1", 1);
-constexpr auto kParameter49 = parameter_info("padding", "Ints", "0", 1);
-constexpr auto kParameter50 = parameter_info("dilation", "Ints", "1", 1);
-constexpr auto kParameter51 = parameter_info("groups", "int64_t", "1", 1);
-constexpr auto kParameter52 = parameter_info("residual", "OptionalTensor", "{}", 1);
-constexpr auto kParameter53 = parameter_info("activation", "Activation", "Activation::None", 1);
-constexpr std::array k_conv2d{&kParameter0, &kParameter4, &kParameter47, &kParameter48, &kParameter49, &kParameter50, &kParameter51, &kParameter52, &kParameter53};
+constexpr auto kParameter58 = parameter_info("stride", "Ints", "1", 1);
+constexpr auto kParameter59 = parameter_info("padding", "Ints", "0", 1);
+constexpr auto kParameter60 = parameter_info("dilation", "Ints", "1", 1);
+constexpr auto kParameter61 = parameter_info("groups", "int64_t", "1", 1);
+constexpr auto kParameter62 = parameter_info("residual", "OptionalTensor", "{}", 1);
+constexpr auto kParameter63 = parameter_info("activation", "Activation", "Activation::None", 1);
+constexpr auto kParameter64 = parameter_info("same_padding", "bool", "false", 1);
+constexpr std::array k_conv1d{&kParameter0, &kParameter4, &kParameter57, &kParameter58, &kParameter59, &kParameter60, &kParameter61, &kParameter62, &kParameter63, &kParameter64};
+void call_conv1d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor weight = {};
+  ConvOptions options;
+  arguments.read(x, weight, options.bias, options.stride, options.padding, options.dilation, options.groups, options.residual, options.activation, options.same_padding);
+  results.set(wick::conv1d(x, weight, options));
+}
+
+constexpr std::array k_conv2d{&kParameter0, &kParameter4, &kParameter57, &kParameter58, &kParameter59, &kParameter60, &kParameter61, &kParameter62, &kParameter63, &kParameter64};
 void call_conv2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
   ConvOptions options;
-  arguments.read(x, weight, options.bias, options.stride, options.padding, options.dilation, options.groups, options.residual, options.activation);
+  arguments.read(x, weight, options.bias, options.stride, options.padding, options.dilation, options.groups, options.residual, options.activation, options.same_padding);
   results.set(wick::conv2d(x, weight, options));
 }
 
-constexpr auto kParameter54 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Preserve", 1);
-constexpr std::array k_clone{&kParameter0, &kParameter54};
+constexpr std::array k_conv3d{&kParameter0, &kParameter4, &kParameter57, &kParameter58, &kParameter59, &kParameter60, &kParameter61, &kParameter62, &kParameter63, &kParameter64};
+void call_conv3d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor weight = {};
+  ConvOptions options;
+  arguments.read(x, weight, options.bias, options.stride, options.padding, options.dilation, options.groups, options.residual, options.activation, options.same_padding);
+  results.set(wick::conv3d(x, weight, options));
+}
+
+constexpr auto kParameter65 = parameter_info("output_padding", "Ints", "0", 1);
+constexpr std::array k_conv_transpose1d{&kParameter0, &kParameter4, &kParameter57, &kParameter58, &kParameter59, &kParameter65, &kParameter61, &kParameter60};
+void call_conv_transpose1d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor weight = {};
+  ConvTransposeOptions options;
+  arguments.read(x, weight, options.bias, options.stride, options.padding, options.output_padding, options.groups, options.dilation);
+  results.set(wick::conv_transpose1d(x, weight, options));
+}
+
+constexpr std::array k_conv_transpose2d{&kParameter0, &kParameter4, &kParameter57, &kParameter58, &kParameter59, &kParameter65, &kParameter61, &kParameter60};
+void call_conv_transpose2d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor weight = {};
+  ConvTransposeOptions options;
+  arguments.read(x, weight, options.bias, options.stride, options.padding, options.output_padding, options.groups, options.dilation);
+  results.set(wick::conv_transpose2d(x, weight, options));
+}
+
+constexpr std::array k_conv_transpose3d{&kParameter0, &kParameter4, &kParameter57, &kParameter58, &kParameter59, &kParameter65, &kParameter61, &kParameter60};
+void call_conv_transpose3d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor weight = {};
+  ConvTransposeOptions options;
+  arguments.read(x, weight, options.bias, options.stride, options.padding, options.output_padding, options.groups, options.dilation);
+  results.set(wick::conv_transpose3d(x, weight, options));
+}
+
+constexpr auto kParameter66 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Preserve", 1);
+constexpr std::array k_clone{&kParameter0, &kParameter66};
 void call_clone(const Arguments& arguments, Results& results) {
   Tensor x = {};
   CloneOptions options;
@@ -1126,8 +1193,8 @@ void call_clone(const Arguments& arguments, Results& results) {
   results.set(wick::clone(x, options));
 }
 
-constexpr auto kParameter55 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Contiguous", 1);
-constexpr std::array k_contiguous{&kParameter0, &kParameter55};
+constexpr auto kParameter67 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Contiguous", 1);
+constexpr std::array k_contiguous{&kParameter0, &kParameter67};
 void call_contiguous(const Arguments& arguments, Results& results) {
   Tensor x = {};
   ContiguousOptions options;
@@ -1135,10 +1202,10 @@ void call_contiguous(const Arguments& arguments, Results& results) {
   results.set(wick::contiguous(x, options));
 }
 
-constexpr auto kParameter56 = parameter_info("dtype", "DType", nullptr, 0);
-constexpr auto kParameter57 = parameter_info("copy", "bool", "false", 1);
-constexpr auto kParameter58 = parameter_info("non_blocking", "bool", "false", 1);
-constexpr std::array k_to_dtype{&kParameter0, &kParameter56, &kParameter57, &kParameter58, &kParameter54};
+constexpr auto kParameter68 = parameter_info("dtype", "DType", nullptr, 0);
+constexpr auto kParameter69 = parameter_info("copy", "bool", "false", 1);
+constexpr auto kParameter70 = parameter_info("non_blocking", "bool", "false", 1);
+constexpr std::array k_to_dtype{&kParameter0, &kParameter68, &kParameter69, &kParameter70, &kParameter66};
 void call_to_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DType dtype = {};
@@ -1147,8 +1214,8 @@ void call_to_dtype(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, dtype, options));
 }
 
-constexpr auto kParameter59 = parameter_info("device", "Device", nullptr, 0);
-constexpr std::array k_to{&kParameter0, &kParameter59, &kParameter57, &kParameter58, &kParameter54};
+constexpr auto kParameter71 = parameter_info("device", "Device", nullptr, 0);
+constexpr std::array k_to{&kParameter0, &kParameter71, &kParameter69, &kParameter70, &kParameter66};
 void call_to(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
@@ -1157,7 +1224,7 @@ void call_to(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, device, options));
 }
 
-constexpr std::array k_to_device_dtype{&kParameter0, &kParameter59, &kParameter56, &kParameter57, &kParameter58, &kParameter54};
+constexpr std::array k_to_device_dtype{&kParameter0, &kParameter71, &kParameter68, &kParameter69, &kParameter70, &kParameter66};
 void call_to_device_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
@@ -1167,8 +1234,8 @@ void call_to_device_dtype(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, device, dtype, options));
 }
 
-constexpr auto kParameter60 = parameter_info("device", "optional<Device>", "{}", 1);
-constexpr std::array k_pin_memory{&kParameter0, &kParameter60};
+constexpr auto kParameter72 = parameter_info("device", "optional<Device>", "{}", 1);
+constexpr std::array k_pin_memory{&kParameter0, &kParameter72};
 void call_pin_memory(const Arguments& arguments, Results& results) {
   Tensor x = {};
   PinOptions options;
@@ -1176,8 +1243,8 @@ void call_pin_memory(const Arguments& arguments, Results& results) {
   results.set(wick::pin_memory(x, options));
 }
 
-constexpr auto kParameter61 = parameter_info("src", "Tensor", nullptr, 0);
-constexpr std::array k_copy_{&kParameter0, &kParameter61, &kParameter58};
+constexpr auto kParameter73 = parameter_info("src", "Tensor", nullptr, 0);
+constexpr std::array k_copy_{&kParameter0, &kParameter73, &kParameter70};
 void call_copy_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor src = {};
@@ -1187,7 +1254,7 @@ void call_copy_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_fill{&kParameter0, &kParameter35};
+constexpr std::array k_fill{&kParameter0, &kParameter45};
 void call_fill(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand value = {};
@@ -1195,7 +1262,7 @@ void call_fill(const Arguments& arguments, Results& results) {
   results.set(wick::fill(x, value));
 }
 
-constexpr std::array k_fill_{&kParameter0, &kParameter35};
+constexpr std::array k_fill_{&kParameter0, &kParameter45};
 void call_fill_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand value = {};
@@ -1212,9 +1279,9 @@ void call_zero_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter62 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
-constexpr auto kParameter63 = parameter_info("dim", "int64_t", "0", 0);
-constexpr std::array k_cat{&kParameter62, &kParameter63};
+constexpr auto kParameter74 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
+constexpr auto kParameter75 = parameter_info("dim", "int64_t", "0", 0);
+constexpr std::array k_cat{&kParameter74, &kParameter75};
 void call_cat(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -1222,7 +1289,7 @@ void call_cat(const Arguments& arguments, Results& results) {
   results.set(wick::cat(tensors, dim));
 }
 
-constexpr std::array k_stack{&kParameter62, &kParameter63};
+constexpr std::array k_stack{&kParameter74, &kParameter75};
 void call_stack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -1230,23 +1297,23 @@ void call_stack(const Arguments& arguments, Results& results) {
   results.set(wick::stack(tensors, dim));
 }
 
-constexpr std::array k_hstack{&kParameter62};
+constexpr std::array k_hstack{&kParameter74};
 void call_hstack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::hstack(tensors));
 }
 
-constexpr std::array k_vstack{&kParameter62};
+constexpr std::array k_vstack{&kParameter74};
 void call_vstack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::vstack(tensors));
 }
 
-constexpr auto kParameter64 = parameter_info("shape", "Shape", nullptr, 0);
-constexpr auto kParameter65 = parameter_info("requires_grad", "bool", "false", 1);
-constexpr std::array k_empty{&kParameter64, &kParameter14, &kParameter60, &kParameter65};
+constexpr auto kParameter76 = parameter_info("shape", "Shape", nullptr, 0);
+constexpr auto kParameter77 = parameter_info("requires_grad", "bool", "false", 1);
+constexpr std::array k_empty{&kParameter76, &kParameter14, &kParameter72, &kParameter77};
 void call_empty(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1254,8 +1321,8 @@ void call_empty(const Arguments& arguments, Results& results) {
   results.set(wick::empty(shape, options));
 }
 
-constexpr auto kParameter66 = parameter_info("strides", "Shape", nullptr, 0);
-constexpr std::array k_empty_strided{&kParameter64, &kParameter66, &kParameter14, &kParameter60, &kParameter65};
+constexpr auto kParameter78 = parameter_info("strides", "Shape", nullptr, 0);
+constexpr std::array k_empty_strided{&kParameter76, &kParameter78, &kParameter14, &kParameter72, &kParameter77};
 void call_empty_strided(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Shape strides = {};
@@ -1264,7 +1331,7 @@ void call_empty_strided(const Arguments& arguments, Results& results) {
   results.set(wick::empty_strided(shape, strides, options));
 }
 
-constexpr std::array k_zeros{&kParameter64, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_zeros{&kParameter76, &kParameter14, &kParameter72, &kParameter77};
 void call_zeros(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1272,7 +1339,7 @@ void call_zeros(const Arguments& arguments, Results& results) {
   results.set(wick::zeros(shape, options));
 }
 
-constexpr std::array k_ones{&kParameter64, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_ones{&kParameter76, &kParameter14, &kParameter72, &kParameter77};
 void call_ones(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1280,7 +1347,7 @@ void call_ones(const Arguments& arguments, Results& results) {
   results.set(wick::ones(shape, options));
 }
 
-constexpr std::array k_full{&kParameter64, &kParameter9, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_full{&kParameter76, &kParameter9, &kParameter14, &kParameter72, &kParameter77};
 void call_full(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Scalar value = 0;
@@ -1289,7 +1356,7 @@ void call_full(const Arguments& arguments, Results& results) {
   results.set(wick::full(shape, value, options));
 }
 
-constexpr std::array k_empty_like{&kParameter0, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_empty_like{&kParameter0, &kParameter14, &kParameter72, &kParameter77};
 void call_empty_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1297,7 +1364,7 @@ void call_empty_like(const Arguments& arguments, Results& results) {
   results.set(wick::empty_like(x, options));
 }
 
-constexpr std::array k_zeros_like{&kParameter0, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_zeros_like{&kParameter0, &kParameter14, &kParameter72, &kParameter77};
 void call_zeros_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1305,7 +1372,7 @@ void call_zeros_like(const Arguments& arguments, Results& results) {
   results.set(wick::zeros_like(x, options));
 }
 
-constexpr std::array k_ones_like{&kParameter0, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_ones_like{&kParameter0, &kParameter14, &kParameter72, &kParameter77};
 void call_ones_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1313,7 +1380,7 @@ void call_ones_like(const Arguments& arguments, Results& results) {
   results.set(wick::ones_like(x, options));
 }
 
-constexpr std::array k_full_like{&kParameter0, &kParameter9, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_full_like{&kParameter0, &kParameter9, &kParameter14, &kParameter72, &kParameter77};
 void call_full_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Scalar value = 0;
@@ -1322,8 +1389,8 @@ void call_full_like(const Arguments& arguments, Results& results) {
   results.set(wick::full_like(x, value, options));
 }
 
-constexpr auto kParameter67 = parameter_info("n", "int64_t", nullptr, 0);
-constexpr std::array k_eye{&kParameter67, &kParameter14, &kParameter60, &kParameter65};
+constexpr auto kParameter79 = parameter_info("n", "int64_t", nullptr, 0);
+constexpr std::array k_eye{&kParameter79, &kParameter14, &kParameter72, &kParameter77};
 void call_eye(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   TensorOptions options;
@@ -1331,8 +1398,8 @@ void call_eye(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, options));
 }
 
-constexpr auto kParameter68 = parameter_info("m", "int64_t", nullptr, 0);
-constexpr std::array k_eye_m{&kParameter67, &kParameter68, &kParameter14, &kParameter60, &kParameter65};
+constexpr auto kParameter80 = parameter_info("m", "int64_t", nullptr, 0);
+constexpr std::array k_eye_m{&kParameter79, &kParameter80, &kParameter14, &kParameter72, &kParameter77};
 void call_eye_m(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   std::int64_t m = {};
@@ -1341,8 +1408,8 @@ void call_eye_m(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, m, options));
 }
 
-constexpr auto kParameter69 = parameter_info("end", "Scalar", nullptr, 0);
-constexpr std::array k_arange{&kParameter69, &kParameter14, &kParameter60, &kParameter65};
+constexpr auto kParameter81 = parameter_info("end", "Scalar", nullptr, 0);
+constexpr std::array k_arange{&kParameter81, &kParameter14, &kParameter72, &kParameter77};
 void call_arange(const Arguments& arguments, Results& results) {
   Scalar end = 0;
   TensorOptions options;
@@ -1350,8 +1417,8 @@ void call_arange(const Arguments& arguments, Results& results) {
   results.set(wick::arange(end, options));
 }
 
-constexpr auto kParameter70 = parameter_info("start", "Scalar", nullptr, 0);
-constexpr std::array k_arange_start{&kParameter70, &kParameter69, &kParameter14, &kParameter60, &kParameter65};
+constexpr auto kParameter82 = parameter_info("start", "Scalar", nullptr, 0);
+constexpr std::array k_arange_start{&kParameter82, &kParameter81, &kParameter14, &kParameter72, &kParameter77};
 void call_arange_start(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1360,8 +1427,8 @@ void call_arange_start(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, options));
 }
 
-constexpr auto kParameter71 = parameter_info("step", "Scalar", nullptr, 0);
-constexpr std::array k_arange_step{&kParameter70, &kParameter69, &kParameter71, &kParameter14, &kParameter60, &kParameter65};
+constexpr auto kParameter83 = parameter_info("step", "Scalar", nullptr, 0);
+constexpr std::array k_arange_step{&kParameter82, &kParameter81, &kParameter83, &kParameter14, &kParameter72, &kParameter77};
 void call_arange_step(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1371,8 +1438,8 @@ void call_arange_step(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, step, options));
 }
 
-constexpr auto kParameter72 = parameter_info("steps", "int64_t", nullptr, 0);
-constexpr std::array k_linspace{&kParameter70, &kParameter69, &kParameter72, &kParameter14, &kParameter60, &kParameter65};
+constexpr auto kParameter84 = parameter_info("steps", "int64_t", nullptr, 0);
+constexpr std::array k_linspace{&kParameter82, &kParameter81, &kParameter84, &kParameter14, &kParameter72, &kParameter77};
 void call_linspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1382,8 +1449,8 @@ void call_linspace(const Arguments& arguments, Results& results) {
   results.set(wick::linspace(start, end, steps, options));
 }
 
-constexpr auto kParameter73 = parameter_info("base", "double", "10", 1);
-constexpr std::array k_logspace{&kParameter70, &kParameter69, &kParameter72, &kParameter73, &kParameter14, &kParameter60, &kParameter65};
+constexpr auto kParameter85 = parameter_info("base", "double", "10", 1);
+constexpr std::array k_logspace{&kParameter82, &kParameter81, &kParameter84, &kParameter85, &kParameter14, &kParameter72, &kParameter77};
 void call_logspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1393,8 +1460,8 @@ void call_logspace(const Arguments& arguments, Results& results) {
   results.set(wick::logspace(start, end, steps, options));
 }
 
-constexpr auto kParameter74 = parameter_info("diagonal", "int64_t", "0", 1);
-constexpr std::array k_diag{&kParameter0, &kParameter74};
+constexpr auto kParameter86 = parameter_info("diagonal", "int64_t", "0", 1);
+constexpr std::array k_diag{&kParameter0, &kParameter86};
 void call_diag(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1402,10 +1469,10 @@ void call_diag(const Arguments& arguments, Results& results) {
   results.set(wick::diag(x, options));
 }
 
-constexpr auto kParameter75 = parameter_info("offset", "int64_t", "0", 0);
-constexpr auto kParameter76 = parameter_info("dim1", "int64_t", "-2", 0);
-constexpr auto kParameter77 = parameter_info("dim2", "int64_t", "-1", 0);
-constexpr std::array k_diag_embed{&kParameter0, &kParameter75, &kParameter76, &kParameter77};
+constexpr auto kParameter87 = parameter_info("offset", "int64_t", "0", 0);
+constexpr auto kParameter88 = parameter_info("dim1", "int64_t", "-2", 0);
+constexpr auto kParameter89 = parameter_info("dim2", "int64_t", "-1", 0);
+constexpr std::array k_diag_embed{&kParameter0, &kParameter87, &kParameter88, &kParameter89};
 void call_diag_embed(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t offset = 0;
@@ -1415,14 +1482,14 @@ void call_diag_embed(const Arguments& arguments, Results& results) {
   results.set(wick::diag_embed(x, offset, dim1, dim2));
 }
 
-constexpr std::array k_block_diag{&kParameter62};
+constexpr std::array k_block_diag{&kParameter74};
 void call_block_diag(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::block_diag(tensors));
 }
 
-constexpr std::array k_tril{&kParameter0, &kParameter74};
+constexpr std::array k_tril{&kParameter0, &kParameter86};
 void call_tril(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1430,7 +1497,7 @@ void call_tril(const Arguments& arguments, Results& results) {
   results.set(wick::tril(x, options));
 }
 
-constexpr std::array k_tril_{&kParameter0, &kParameter74};
+constexpr std::array k_tril_{&kParameter0, &kParameter86};
 void call_tril_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1439,7 +1506,7 @@ void call_tril_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_triu{&kParameter0, &kParameter74};
+constexpr std::array k_triu{&kParameter0, &kParameter86};
 void call_triu(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1447,7 +1514,7 @@ void call_triu(const Arguments& arguments, Results& results) {
   results.set(wick::triu(x, options));
 }
 
-constexpr std::array k_triu_{&kParameter0, &kParameter74};
+constexpr std::array k_triu_{&kParameter0, &kParameter86};
 void call_triu_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1456,10 +1523,10 @@ void call_triu_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter78 = parameter_info("row", "int64_t", nullptr, 0);
-constexpr auto kParameter79 = parameter_info("col", "int64_t", nullptr, 0);
-constexpr auto kParameter80 = parameter_info("offset", "int64_t", "0", 1);
-constexpr std::array k_tril_indices{&kParameter78, &kParameter79, &kParameter80, &kParameter14, &kParameter60};
+constexpr auto kParameter90 = parameter_info("row", "int64_t", nullptr, 0);
+constexpr auto kParameter91 = parameter_info("col", "int64_t", nullptr, 0);
+constexpr auto kParameter92 = parameter_info("offset", "int64_t", "0", 1);
+constexpr std::array k_tril_indices{&kParameter90, &kParameter91, &kParameter92, &kParameter14, &kParameter72};
 void call_tril_indices(const Arguments& arguments, Results& results) {
   std::int64_t row = {};
   std::int64_t col = {};
@@ -1468,7 +1535,7 @@ void call_tril_indices(const Arguments& arguments, Results& results) {
   results.set(wick::tril_indices(row, col, options));
 }
 
-constexpr std::array k_triu_indices{&kParameter78, &kParameter79, &kParameter80, &kParameter14, &kParameter60};
+constexpr std::array k_triu_indices{&kParameter90, &kParameter91, &kParameter92, &kParameter14, &kParameter72};
 void call_triu_indices(const Arguments& arguments, Results& results) {
   std::int64_t row = {};
   std::int64_t col = {};
@@ -1477,10 +1544,10 @@ void call_triu_indices(const Arguments& arguments, Results& results) {
   results.set(wick::triu_indices(row, col, options));
 }
 
-constexpr auto kParameter81 = parameter_info("ord", "double", "2", 0);
-constexpr auto kParameter82 = parameter_info("dim", "Ints", "{}", 0);
-constexpr auto kParameter83 = parameter_info("keepdim", "Flag", "false", 0);
-constexpr std::array k_vector_norm{&kParameter0, &kParameter81, &kParameter82, &kParameter83, &kParameter14};
+constexpr auto kParameter93 = parameter_info("ord", "double", "2", 0);
+constexpr auto kParameter94 = parameter_info("dim", "Ints", "{}", 0);
+constexpr auto kParameter95 = parameter_info("keepdim", "Flag", "false", 0);
+constexpr std::array k_vector_norm{&kParameter0, &kParameter93, &kParameter94, &kParameter95, &kParameter14};
 void call_vector_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   double ord = 2;
@@ -1491,10 +1558,10 @@ void call_vector_norm(const Arguments& arguments, Results& results) {
   results.set(wick::vector_norm(x, ord, dim, keepdim, options));
 }
 
-constexpr auto kParameter84 = parameter_info("p", "double", "2", 0);
-constexpr auto kParameter85 = parameter_info("dim", "Ints", "1", 0);
-constexpr auto kParameter86 = parameter_info("eps", "double", "1e-12", 1);
-constexpr std::array k_normalize{&kParameter0, &kParameter84, &kParameter85, &kParameter86};
+constexpr auto kParameter96 = parameter_info("p", "double", "2", 0);
+constexpr auto kParameter97 = parameter_info("dim", "Ints", "1", 0);
+constexpr auto kParameter98 = parameter_info("eps", "double", "1e-12", 1);
+constexpr std::array k_normalize{&kParameter0, &kParameter96, &kParameter97, &kParameter98};
 void call_normalize(const Arguments& arguments, Results& results) {
   Tensor x = {};
   double p = 2;
@@ -1504,9 +1571,9 @@ void call_normalize(const Arguments& arguments, Results& results) {
   results.set(wick::normalize(x, p, dim, options));
 }
 
-constexpr auto kParameter87 = parameter_info("dim", "int64_t", "1", 0);
-constexpr auto kParameter88 = parameter_info("eps", "double", "1e-8", 1);
-constexpr std::array k_cosine_similarity{&kParameter45, &kParameter46, &kParameter87, &kParameter88};
+constexpr auto kParameter99 = parameter_info("dim", "int64_t", "1", 0);
+constexpr auto kParameter100 = parameter_info("eps", "double", "1e-8", 1);
+constexpr std::array k_cosine_similarity{&kParameter55, &kParameter56, &kParameter99, &kParameter100};
 void call_cosine_similarity(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1516,9 +1583,9 @@ void call_cosine_similarity(const Arguments& arguments, Results& results) {
   results.set(wick::cosine_similarity(x1, x2, dim, options));
 }
 
-constexpr auto kParameter89 = parameter_info("p", "double", "2", 1);
-constexpr auto kParameter90 = parameter_info("eps", "double", "1e-6", 1);
-constexpr std::array k_pairwise_distance{&kParameter45, &kParameter46, &kParameter83, &kParameter89, &kParameter90};
+constexpr auto kParameter101 = parameter_info("p", "double", "2", 1);
+constexpr auto kParameter102 = parameter_info("eps", "double", "1e-6", 1);
+constexpr std::array k_pairwise_distance{&kParameter55, &kParameter56, &kParameter95, &kParameter101, &kParameter102};
 void call_pairwise_distance(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1528,14 +1595,41 @@ void call_pairwise_distance(const Arguments& arguments, Results& results) {
   results.set(wick::pairwise_distance(x1, x2, keepdim, options));
 }
 
-constexpr auto kParameter91 = parameter_info("compute_mode", "CdistMode", "CdistMode::UseMmForEuclidDistIfNecessary", 1);
-constexpr std::array k_cdist{&kParameter45, &kParameter46, &kParameter89, &kParameter91};
+constexpr auto kParameter103 = parameter_info("compute_mode", "CdistMode", "CdistMode::UseMmForEuclidDistIfNecessary", 1);
+constexpr std::array k_cdist{&kParameter55, &kParameter56, &kParameter101, &kParameter103};
 void call_cdist(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
   CdistOptions options;
   arguments.read(x1, x2, options.p, options.compute_mode);
   results.set(wick::cdist(x1, x2, options));
+}
+
+constexpr auto kParameter104 = parameter_info("indices", "Tensor", nullptr, 0);
+constexpr auto kParameter105 = parameter_info("padding_idx", "optional<int64_t>", "{}", 1);
+constexpr auto kParameter106 = parameter_info("max_norm", "optional<double>", "{}", 1);
+constexpr auto kParameter107 = parameter_info("norm_type", "double", "2", 1);
+constexpr auto kParameter108 = parameter_info("scale_grad_by_freq", "bool", "false", 1);
+constexpr std::array k_embedding{&kParameter104, &kParameter4, &kParameter105, &kParameter106, &kParameter107, &kParameter108};
+void call_embedding(const Arguments& arguments, Results& results) {
+  Tensor indices = {};
+  Tensor weight = {};
+  EmbeddingOptions options;
+  arguments.read(indices, weight, options.padding_idx, options.max_norm, options.norm_type, options.scale_grad_by_freq);
+  results.set(wick::embedding(indices, weight, options));
+}
+
+constexpr auto kParameter109 = parameter_info("offsets", "OptionalTensor", "{}", 1);
+constexpr auto kParameter110 = parameter_info("mode", "BagMode", "BagMode::Mean", 1);
+constexpr auto kParameter111 = parameter_info("per_sample_weights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter112 = parameter_info("include_last_offset", "bool", "false", 1);
+constexpr std::array k_embedding_bag{&kParameter104, &kParameter4, &kParameter109, &kParameter106, &kParameter107, &kParameter108, &kParameter110, &kParameter111, &kParameter112, &kParameter105};
+void call_embedding_bag(const Arguments& arguments, Results& results) {
+  Tensor indices = {};
+  Tensor weight = {};
+  EmbeddingBagOptions options;
+  arguments.read(indices, weight, options.offsets, options.max_norm, options.norm_type, options.scale_grad_by_freq, options.mode, options.per_sample_weights, options.include_last_offset, options.padding_idx);
+  results.set(wick::embedding_bag(indices, weight, options));
 }
 
 constexpr std::array k_frac{&kParameter0};
@@ -1574,10 +1668,10 @@ void call_isneginf(const Arguments& arguments, Results& results) {
   results.set(wick::isneginf(x));
 }
 
-constexpr auto kParameter92 = parameter_info("nan", "double", "0", 1);
-constexpr auto kParameter93 = parameter_info("posinf", "optional<double>", "{}", 1);
-constexpr auto kParameter94 = parameter_info("neginf", "optional<double>", "{}", 1);
-constexpr std::array k_nan_to_num{&kParameter0, &kParameter92, &kParameter93, &kParameter94};
+constexpr auto kParameter113 = parameter_info("nan", "double", "0", 1);
+constexpr auto kParameter114 = parameter_info("posinf", "optional<double>", "{}", 1);
+constexpr auto kParameter115 = parameter_info("neginf", "optional<double>", "{}", 1);
+constexpr std::array k_nan_to_num{&kParameter0, &kParameter113, &kParameter114, &kParameter115};
 void call_nan_to_num(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NanToNumOptions options;
@@ -1585,7 +1679,7 @@ void call_nan_to_num(const Arguments& arguments, Results& results) {
   results.set(wick::nan_to_num(x, options));
 }
 
-constexpr std::array k_nan_to_num_{&kParameter0, &kParameter92, &kParameter93, &kParameter94};
+constexpr std::array k_nan_to_num_{&kParameter0, &kParameter113, &kParameter114, &kParameter115};
 void call_nan_to_num_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NanToNumOptions options;
@@ -1619,7 +1713,7 @@ void call_nextafter(const Arguments& arguments, Results& results) {
   results.set(wick::nextafter(a, b));
 }
 
-constexpr std::array k_nextafter_{&kParameter0, &kParameter28};
+constexpr std::array k_nextafter_{&kParameter0, &kParameter38};
 void call_nextafter_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -1636,7 +1730,7 @@ void call_heaviside(const Arguments& arguments, Results& results) {
   results.set(wick::heaviside(a, b));
 }
 
-constexpr std::array k_heaviside_{&kParameter0, &kParameter28};
+constexpr std::array k_heaviside_{&kParameter0, &kParameter38};
 void call_heaviside_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -1645,8 +1739,8 @@ void call_heaviside_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter95 = parameter_info("indices", "vector<Index>", nullptr, 0);
-constexpr std::array k_index{&kParameter0, &kParameter95};
+constexpr auto kParameter116 = parameter_info("indices", "vector<Index>", nullptr, 0);
+constexpr std::array k_index{&kParameter0, &kParameter116};
 void call_index(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -1654,8 +1748,8 @@ void call_index(const Arguments& arguments, Results& results) {
   results.set(wick::index(x, indices));
 }
 
-constexpr auto kParameter96 = parameter_info("index", "int64_t", nullptr, 0);
-constexpr std::array k_select{&kParameter0, &kParameter13, &kParameter96};
+constexpr auto kParameter117 = parameter_info("index", "int64_t", nullptr, 0);
+constexpr std::array k_select{&kParameter0, &kParameter13, &kParameter117};
 void call_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1664,9 +1758,9 @@ void call_select(const Arguments& arguments, Results& results) {
   results.set(wick::select(x, dim, index));
 }
 
-constexpr auto kParameter97 = parameter_info("start", "int64_t", nullptr, 0);
-constexpr auto kParameter98 = parameter_info("length", "int64_t", nullptr, 0);
-constexpr std::array k_narrow{&kParameter0, &kParameter13, &kParameter97, &kParameter98};
+constexpr auto kParameter118 = parameter_info("start", "int64_t", nullptr, 0);
+constexpr auto kParameter119 = parameter_info("length", "int64_t", nullptr, 0);
+constexpr std::array k_narrow{&kParameter0, &kParameter13, &kParameter118, &kParameter119};
 void call_narrow(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1676,8 +1770,8 @@ void call_narrow(const Arguments& arguments, Results& results) {
   results.set(wick::narrow(x, dim, start, length));
 }
 
-constexpr auto kParameter99 = parameter_info("split_size", "int64_t", nullptr, 0);
-constexpr std::array k_split{&kParameter0, &kParameter99, &kParameter63};
+constexpr auto kParameter120 = parameter_info("split_size", "int64_t", nullptr, 0);
+constexpr std::array k_split{&kParameter0, &kParameter120, &kParameter75};
 void call_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t split_size = {};
@@ -1686,8 +1780,8 @@ void call_split(const Arguments& arguments, Results& results) {
   results.set(wick::split(x, split_size, dim));
 }
 
-constexpr auto kParameter100 = parameter_info("split_sizes", "Shape", nullptr, 0);
-constexpr std::array k_split_with_sizes{&kParameter0, &kParameter100, &kParameter63};
+constexpr auto kParameter121 = parameter_info("split_sizes", "Shape", nullptr, 0);
+constexpr std::array k_split_with_sizes{&kParameter0, &kParameter121, &kParameter75};
 void call_split_with_sizes(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape split_sizes = {};
@@ -1696,8 +1790,8 @@ void call_split_with_sizes(const Arguments& arguments, Results& results) {
   results.set(wick::split_with_sizes(x, split_sizes, dim));
 }
 
-constexpr auto kParameter101 = parameter_info("chunks", "int64_t", nullptr, 0);
-constexpr std::array k_chunk{&kParameter0, &kParameter101, &kParameter63};
+constexpr auto kParameter122 = parameter_info("chunks", "int64_t", nullptr, 0);
+constexpr std::array k_chunk{&kParameter0, &kParameter122, &kParameter75};
 void call_chunk(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t chunks = {};
@@ -1706,7 +1800,7 @@ void call_chunk(const Arguments& arguments, Results& results) {
   results.set(wick::chunk(x, chunks, dim));
 }
 
-constexpr std::array k_unbind{&kParameter0, &kParameter63};
+constexpr std::array k_unbind{&kParameter0, &kParameter75};
 void call_unbind(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = 0;
@@ -1714,8 +1808,8 @@ void call_unbind(const Arguments& arguments, Results& results) {
   results.set(wick::unbind(x, dim));
 }
 
-constexpr auto kParameter102 = parameter_info("index", "Tensor", nullptr, 0);
-constexpr std::array k_index_select{&kParameter0, &kParameter13, &kParameter102};
+constexpr auto kParameter123 = parameter_info("index", "Tensor", nullptr, 0);
+constexpr std::array k_index_select{&kParameter0, &kParameter13, &kParameter123};
 void call_index_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1724,7 +1818,7 @@ void call_index_select(const Arguments& arguments, Results& results) {
   results.set(wick::index_select(x, dim, index));
 }
 
-constexpr std::array k_gather{&kParameter0, &kParameter13, &kParameter102};
+constexpr std::array k_gather{&kParameter0, &kParameter13, &kParameter123};
 void call_gather(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1733,31 +1827,48 @@ void call_gather(const Arguments& arguments, Results& results) {
   results.set(wick::gather(x, dim, index));
 }
 
-constexpr std::array k_scatter_add{&kParameter0, &kParameter13, &kParameter102, &kParameter61};
-void call_scatter_add(const Arguments& arguments, Results& results) {
+constexpr std::array k_take{&kParameter0, &kParameter123};
+void call_take(const Arguments& arguments, Results& results) {
   Tensor x = {};
-  std::int64_t dim = {};
   Tensor index = {};
-  Tensor src = {};
-  arguments.read(x, dim, index, src);
-  results.set(wick::scatter_add(x, dim, index, src));
+  arguments.read(x, index);
+  results.set(wick::take(x, index));
 }
 
-constexpr std::array k_scatter_add_{&kParameter0, &kParameter13, &kParameter102, &kParameter61};
-void call_scatter_add_(const Arguments& arguments, Results& results) {
+constexpr auto kParameter124 = parameter_info("dim", "optional<int64_t>", "{}", 0);
+constexpr std::array k_take_along_dim{&kParameter0, &kParameter104, &kParameter124};
+void call_take_along_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
-  std::int64_t dim = {};
-  Tensor index = {};
-  Tensor src = {};
-  arguments.read(x, dim, index, src);
-  wick::scatter_add_(x, dim, index, src);
-  results.set_none();
+  Tensor indices = {};
+  std::optional<std::int64_t> dim = {};
+  arguments.read(x, indices, dim);
+  results.set(wick::take_along_dim(x, indices, dim));
 }
 
-constexpr auto kParameter103 = parameter_info("target", "Tensor", nullptr, 0);
-constexpr auto kParameter104 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
-constexpr auto kParameter105 = parameter_info("weight", "OptionalTensor", "{}", 1);
-constexpr std::array k_mse_loss{&kParameter0, &kParameter103, &kParameter104, &kParameter105};
+constexpr std::array k_masked_select{&kParameter0, &kParameter44};
+void call_masked_select(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor mask = {};
+  arguments.read(x, mask);
+  results.set(wick::masked_select(x, mask));
+}
+
+constexpr auto kParameter125 = parameter_info("repeats", "Operand", nullptr, 0);
+constexpr auto kParameter126 = parameter_info("output_size", "optional<int64_t>", "{}", 1);
+constexpr std::array k_repeat_interleave{&kParameter0, &kParameter125, &kParameter124, &kParameter126};
+void call_repeat_interleave(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand repeats = {};
+  std::optional<std::int64_t> dim = {};
+  RepeatInterleaveOptions options;
+  arguments.read(x, repeats, dim, options.output_size);
+  results.set(wick::repeat_interleave(x, repeats, dim, options));
+}
+
+constexpr auto kParameter127 = parameter_info("target", "Tensor", nullptr, 0);
+constexpr auto kParameter128 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
+constexpr auto kParameter129 = parameter_info("weight", "OptionalTensor", "{}", 1);
+constexpr std::array k_mse_loss{&kParameter0, &kParameter127, &kParameter128, &kParameter129};
 void call_mse_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1766,8 +1877,8 @@ void call_mse_loss(const Arguments& arguments, Results& results) {
   results.set(wick::mse_loss(x, target, options));
 }
 
-constexpr auto kParameter106 = parameter_info("ignore_index", "int64_t", "-100", 1);
-constexpr std::array k_nll_loss{&kParameter0, &kParameter103, &kParameter105, &kParameter106, &kParameter104};
+constexpr auto kParameter130 = parameter_info("ignore_index", "int64_t", "-100", 1);
+constexpr std::array k_nll_loss{&kParameter0, &kParameter127, &kParameter129, &kParameter130, &kParameter128};
 void call_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1776,8 +1887,8 @@ void call_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::nll_loss(x, target, options));
 }
 
-constexpr auto kParameter107 = parameter_info("label_smoothing", "double", "0", 1);
-constexpr std::array k_cross_entropy{&kParameter0, &kParameter103, &kParameter105, &kParameter106, &kParameter104, &kParameter107};
+constexpr auto kParameter131 = parameter_info("label_smoothing", "double", "0", 1);
+constexpr std::array k_cross_entropy{&kParameter0, &kParameter127, &kParameter129, &kParameter130, &kParameter128, &kParameter131};
 void call_cross_entropy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1786,7 +1897,7 @@ void call_cross_entropy(const Arguments& arguments, Results& results) {
   results.set(wick::cross_entropy(x, target, options));
 }
 
-constexpr std::array k_l1_loss{&kParameter0, &kParameter103, &kParameter104, &kParameter105};
+constexpr std::array k_l1_loss{&kParameter0, &kParameter127, &kParameter128, &kParameter129};
 void call_l1_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1795,7 +1906,7 @@ void call_l1_loss(const Arguments& arguments, Results& results) {
   results.set(wick::l1_loss(x, target, options));
 }
 
-constexpr std::array k_smooth_l1_loss{&kParameter0, &kParameter103, &kParameter104, &kParameter10};
+constexpr std::array k_smooth_l1_loss{&kParameter0, &kParameter127, &kParameter128, &kParameter10};
 void call_smooth_l1_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1804,8 +1915,8 @@ void call_smooth_l1_loss(const Arguments& arguments, Results& results) {
   results.set(wick::smooth_l1_loss(x, target, options));
 }
 
-constexpr auto kParameter108 = parameter_info("delta", "double", "1", 1);
-constexpr std::array k_huber_loss{&kParameter0, &kParameter103, &kParameter104, &kParameter108, &kParameter105};
+constexpr auto kParameter132 = parameter_info("delta", "double", "1", 1);
+constexpr std::array k_huber_loss{&kParameter0, &kParameter127, &kParameter128, &kParameter132, &kParameter129};
 void call_huber_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1814,7 +1925,7 @@ void call_huber_loss(const Arguments& arguments, Results& results) {
   results.set(wick::huber_loss(x, target, options));
 }
 
-constexpr std::array k_binary_cross_entropy{&kParameter0, &kParameter103, &kParameter105, &kParameter104};
+constexpr std::array k_binary_cross_entropy{&kParameter0, &kParameter127, &kParameter129, &kParameter128};
 void call_binary_cross_entropy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1823,8 +1934,8 @@ void call_binary_cross_entropy(const Arguments& arguments, Results& results) {
   results.set(wick::binary_cross_entropy(x, target, options));
 }
 
-constexpr auto kParameter109 = parameter_info("pos_weight", "OptionalTensor", "{}", 1);
-constexpr std::array k_binary_cross_entropy_with_logits{&kParameter0, &kParameter103, &kParameter105, &kParameter104, &kParameter109};
+constexpr auto kParameter133 = parameter_info("pos_weight", "OptionalTensor", "{}", 1);
+constexpr std::array k_binary_cross_entropy_with_logits{&kParameter0, &kParameter127, &kParameter129, &kParameter128, &kParameter133};
 void call_binary_cross_entropy_with_logits(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1833,8 +1944,8 @@ void call_binary_cross_entropy_with_logits(const Arguments& arguments, Results& 
   results.set(wick::binary_cross_entropy_with_logits(x, target, options));
 }
 
-constexpr auto kParameter110 = parameter_info("log_target", "bool", "false", 1);
-constexpr std::array k_kl_div{&kParameter0, &kParameter103, &kParameter104, &kParameter110};
+constexpr auto kParameter134 = parameter_info("log_target", "bool", "false", 1);
+constexpr std::array k_kl_div{&kParameter0, &kParameter127, &kParameter128, &kParameter134};
 void call_kl_div(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1843,9 +1954,9 @@ void call_kl_div(const Arguments& arguments, Results& results) {
   results.set(wick::kl_div(x, target, options));
 }
 
-constexpr auto kParameter111 = parameter_info("log_input", "bool", "true", 1);
-constexpr auto kParameter112 = parameter_info("full", "bool", "false", 1);
-constexpr std::array k_poisson_nll_loss{&kParameter0, &kParameter103, &kParameter111, &kParameter112, &kParameter88, &kParameter104};
+constexpr auto kParameter135 = parameter_info("log_input", "bool", "true", 1);
+constexpr auto kParameter136 = parameter_info("full", "bool", "false", 1);
+constexpr std::array k_poisson_nll_loss{&kParameter0, &kParameter127, &kParameter135, &kParameter136, &kParameter100, &kParameter128};
 void call_poisson_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1854,8 +1965,8 @@ void call_poisson_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::poisson_nll_loss(x, target, options));
 }
 
-constexpr auto kParameter113 = parameter_info("var", "Operand", nullptr, 0);
-constexpr std::array k_gaussian_nll_loss{&kParameter0, &kParameter103, &kParameter113, &kParameter112, &kParameter90, &kParameter104};
+constexpr auto kParameter137 = parameter_info("var", "Operand", nullptr, 0);
+constexpr std::array k_gaussian_nll_loss{&kParameter0, &kParameter127, &kParameter137, &kParameter136, &kParameter102, &kParameter128};
 void call_gaussian_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1865,8 +1976,8 @@ void call_gaussian_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::gaussian_nll_loss(x, target, var, options));
 }
 
-constexpr auto kParameter114 = parameter_info("margin", "double", "0", 1);
-constexpr std::array k_margin_ranking_loss{&kParameter45, &kParameter46, &kParameter103, &kParameter114, &kParameter104};
+constexpr auto kParameter138 = parameter_info("margin", "double", "0", 1);
+constexpr std::array k_margin_ranking_loss{&kParameter55, &kParameter56, &kParameter127, &kParameter138, &kParameter128};
 void call_margin_ranking_loss(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1876,7 +1987,7 @@ void call_margin_ranking_loss(const Arguments& arguments, Results& results) {
   results.set(wick::margin_ranking_loss(x1, x2, target, options));
 }
 
-constexpr std::array k_cosine_embedding_loss{&kParameter45, &kParameter46, &kParameter103, &kParameter114, &kParameter104};
+constexpr std::array k_cosine_embedding_loss{&kParameter55, &kParameter56, &kParameter127, &kParameter138, &kParameter128};
 void call_cosine_embedding_loss(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1886,12 +1997,12 @@ void call_cosine_embedding_loss(const Arguments& arguments, Results& results) {
   results.set(wick::cosine_embedding_loss(x1, x2, target, options));
 }
 
-constexpr auto kParameter115 = parameter_info("anchor", "Tensor", nullptr, 0);
-constexpr auto kParameter116 = parameter_info("positive", "Tensor", nullptr, 0);
-constexpr auto kParameter117 = parameter_info("negative", "Tensor", nullptr, 0);
-constexpr auto kParameter118 = parameter_info("margin", "double", "1", 1);
-constexpr auto kParameter119 = parameter_info("swap", "bool", "false", 1);
-constexpr std::array k_triplet_margin_loss{&kParameter115, &kParameter116, &kParameter117, &kParameter118, &kParameter89, &kParameter90, &kParameter119, &kParameter104};
+constexpr auto kParameter139 = parameter_info("anchor", "Tensor", nullptr, 0);
+constexpr auto kParameter140 = parameter_info("positive", "Tensor", nullptr, 0);
+constexpr auto kParameter141 = parameter_info("negative", "Tensor", nullptr, 0);
+constexpr auto kParameter142 = parameter_info("margin", "double", "1", 1);
+constexpr auto kParameter143 = parameter_info("swap", "bool", "false", 1);
+constexpr std::array k_triplet_margin_loss{&kParameter139, &kParameter140, &kParameter141, &kParameter142, &kParameter101, &kParameter102, &kParameter143, &kParameter128};
 void call_triplet_margin_loss(const Arguments& arguments, Results& results) {
   Tensor anchor = {};
   Tensor positive = {};
@@ -1901,13 +2012,13 @@ void call_triplet_margin_loss(const Arguments& arguments, Results& results) {
   results.set(wick::triplet_margin_loss(anchor, positive, negative, options));
 }
 
-constexpr auto kParameter120 = parameter_info("log_probs", "Tensor", nullptr, 0);
-constexpr auto kParameter121 = parameter_info("targets", "Tensor", nullptr, 0);
-constexpr auto kParameter122 = parameter_info("input_lengths", "Tensor", nullptr, 0);
-constexpr auto kParameter123 = parameter_info("target_lengths", "Tensor", nullptr, 0);
-constexpr auto kParameter124 = parameter_info("blank", "int64_t", "0", 1);
-constexpr auto kParameter125 = parameter_info("zero_infinity", "bool", "false", 1);
-constexpr std::array k_ctc_loss{&kParameter120, &kParameter121, &kParameter122, &kParameter123, &kParameter124, &kParameter104, &kParameter125};
+constexpr auto kParameter144 = parameter_info("log_probs", "Tensor", nullptr, 0);
+constexpr auto kParameter145 = parameter_info("targets", "Tensor", nullptr, 0);
+constexpr auto kParameter146 = parameter_info("input_lengths", "Tensor", nullptr, 0);
+constexpr auto kParameter147 = parameter_info("target_lengths", "Tensor", nullptr, 0);
+constexpr auto kParameter148 = parameter_info("blank", "int64_t", "0", 1);
+constexpr auto kParameter149 = parameter_info("zero_infinity", "bool", "false", 1);
+constexpr std::array k_ctc_loss{&kParameter144, &kParameter145, &kParameter146, &kParameter147, &kParameter148, &kParameter128, &kParameter149};
 void call_ctc_loss(const Arguments& arguments, Results& results) {
   Tensor log_probs = {};
   Tensor targets = {};
@@ -1918,12 +2029,12 @@ void call_ctc_loss(const Arguments& arguments, Results& results) {
   results.set(wick::ctc_loss(log_probs, targets, input_lengths, target_lengths, options));
 }
 
-constexpr auto kParameter126 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter127 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter128 = parameter_info("training", "bool", "false", 1);
-constexpr auto kParameter129 = parameter_info("momentum", "double", "0.1", 1);
-constexpr auto kParameter130 = parameter_info("eps", "double", "1e-5", 1);
-constexpr std::array k_batch_norm{&kParameter0, &kParameter126, &kParameter127, &kParameter105, &kParameter47, &kParameter128, &kParameter129, &kParameter130, &kParameter53};
+constexpr auto kParameter150 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter151 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter152 = parameter_info("training", "bool", "false", 1);
+constexpr auto kParameter153 = parameter_info("momentum", "double", "0.1", 1);
+constexpr auto kParameter154 = parameter_info("eps", "double", "1e-5", 1);
+constexpr std::array k_batch_norm{&kParameter0, &kParameter150, &kParameter151, &kParameter129, &kParameter57, &kParameter152, &kParameter153, &kParameter154, &kParameter63};
 void call_batch_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   MaybeTensor running_mean = {};
@@ -1933,10 +2044,107 @@ void call_batch_norm(const Arguments& arguments, Results& results) {
   results.set(wick::batch_norm(x, running_mean, running_var, options));
 }
 
-constexpr auto kParameter131 = parameter_info("kernel_size", "Ints", nullptr, 0);
-constexpr auto kParameter132 = parameter_info("stride", "Ints", "{}", 1);
-constexpr auto kParameter133 = parameter_info("ceil_mode", "bool", "false", 1);
-constexpr std::array k_max_pool2d{&kParameter0, &kParameter131, &kParameter132, &kParameter49, &kParameter50, &kParameter133};
+constexpr auto kParameter155 = parameter_info("normalized_shape", "Ints", nullptr, 0);
+constexpr std::array k_layer_norm{&kParameter0, &kParameter155, &kParameter129, &kParameter57, &kParameter154};
+void call_layer_norm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints normalized_shape = {};
+  NormOptions options;
+  arguments.read(x, normalized_shape, options.weight, options.bias, options.eps);
+  results.set(wick::layer_norm(x, normalized_shape, options));
+}
+
+constexpr auto kParameter156 = parameter_info("eps", "optional<double>", "{}", 1);
+constexpr std::array k_rms_norm{&kParameter0, &kParameter155, &kParameter129, &kParameter156};
+void call_rms_norm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints normalized_shape = {};
+  RmsNormOptions options;
+  arguments.read(x, normalized_shape, options.weight, options.eps);
+  results.set(wick::rms_norm(x, normalized_shape, options));
+}
+
+constexpr auto kParameter157 = parameter_info("num_groups", "int64_t", nullptr, 0);
+constexpr std::array k_group_norm{&kParameter0, &kParameter157, &kParameter129, &kParameter57, &kParameter154};
+void call_group_norm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t num_groups = {};
+  NormOptions options;
+  arguments.read(x, num_groups, options.weight, options.bias, options.eps);
+  results.set(wick::group_norm(x, num_groups, options));
+}
+
+constexpr auto kParameter158 = parameter_info("running_mean", "OptionalTensor", "{}", 1);
+constexpr auto kParameter159 = parameter_info("running_var", "OptionalTensor", "{}", 1);
+constexpr auto kParameter160 = parameter_info("use_input_stats", "bool", "true", 1);
+constexpr std::array k_instance_norm{&kParameter0, &kParameter158, &kParameter159, &kParameter129, &kParameter57, &kParameter160, &kParameter153, &kParameter154};
+void call_instance_norm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  InstanceNormOptions options;
+  arguments.read(x, options.running_mean, options.running_var, options.weight, options.bias, options.use_input_stats, options.momentum, options.eps);
+  results.set(wick::instance_norm(x, options));
+}
+
+constexpr auto kParameter161 = parameter_info("kernel_size", "Ints", nullptr, 0);
+constexpr auto kParameter162 = parameter_info("stride", "Ints", "{}", 1);
+constexpr auto kParameter163 = parameter_info("ceil_mode", "bool", "false", 1);
+constexpr std::array k_max_pool1d{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter60, &kParameter163};
+void call_max_pool1d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints kernel_size = {};
+  MaxPoolOptions options;
+  arguments.read(x, kernel_size, options.stride, options.padding, options.dilation, options.ceil_mode);
+  results.set(wick::max_pool1d(x, kernel_size, options));
+}
+
+constexpr std::array k_max_pool1d_with_indices{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter60, &kParameter163};
+void call_max_pool1d_with_indices(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints kernel_size = {};
+  MaxPoolOptions options;
+  arguments.read(x, kernel_size, options.stride, options.padding, options.dilation, options.ceil_mode);
+  const ValuesIndices made = wick::max_pool1d_with_indices(x, kernel_size, options);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr auto kParameter164 = parameter_info("count_include_pad", "bool", "true", 1);
+constexpr auto kParameter165 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
+constexpr std::array k_avg_pool1d{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter163, &kParameter164, &kParameter165};
+void call_avg_pool1d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints kernel_size = {};
+  AvgPoolOptions options;
+  arguments.read(x, kernel_size, options.stride, options.padding, options.ceil_mode, options.count_include_pad, options.divisor_override);
+  results.set(wick::avg_pool1d(x, kernel_size, options));
+}
+
+constexpr auto kParameter166 = parameter_info("output_size", "Ints", nullptr, 0);
+constexpr std::array k_adaptive_avg_pool1d{&kParameter0, &kParameter166};
+void call_adaptive_avg_pool1d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints output_size = {};
+  arguments.read(x, output_size);
+  results.set(wick::adaptive_avg_pool1d(x, output_size));
+}
+
+constexpr std::array k_adaptive_max_pool1d{&kParameter0, &kParameter166};
+void call_adaptive_max_pool1d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints output_size = {};
+  arguments.read(x, output_size);
+  results.set(wick::adaptive_max_pool1d(x, output_size));
+}
+
+constexpr std::array k_adaptive_max_pool1d_with_indices{&kParameter0, &kParameter166};
+void call_adaptive_max_pool1d_with_indices(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints output_size = {};
+  arguments.read(x, output_size);
+  const ValuesIndices made = wick::adaptive_max_pool1d_with_indices(x, output_size);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr std::array k_max_pool2d{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter60, &kParameter163};
 void call_max_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -1945,9 +2153,17 @@ void call_max_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::max_pool2d(x, kernel_size, options));
 }
 
-constexpr auto kParameter134 = parameter_info("count_include_pad", "bool", "true", 1);
-constexpr auto kParameter135 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
-constexpr std::array k_avg_pool2d{&kParameter0, &kParameter131, &kParameter132, &kParameter49, &kParameter133, &kParameter134, &kParameter135};
+constexpr std::array k_max_pool2d_with_indices{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter60, &kParameter163};
+void call_max_pool2d_with_indices(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints kernel_size = {};
+  MaxPoolOptions options;
+  arguments.read(x, kernel_size, options.stride, options.padding, options.dilation, options.ceil_mode);
+  const ValuesIndices made = wick::max_pool2d_with_indices(x, kernel_size, options);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr std::array k_avg_pool2d{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter163, &kParameter164, &kParameter165};
 void call_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -1956,13 +2172,82 @@ void call_avg_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::avg_pool2d(x, kernel_size, options));
 }
 
-constexpr auto kParameter136 = parameter_info("output_size", "Ints", nullptr, 0);
-constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter136};
+constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter166};
 void call_adaptive_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
   arguments.read(x, output_size);
   results.set(wick::adaptive_avg_pool2d(x, output_size));
+}
+
+constexpr std::array k_adaptive_max_pool2d{&kParameter0, &kParameter166};
+void call_adaptive_max_pool2d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints output_size = {};
+  arguments.read(x, output_size);
+  results.set(wick::adaptive_max_pool2d(x, output_size));
+}
+
+constexpr std::array k_adaptive_max_pool2d_with_indices{&kParameter0, &kParameter166};
+void call_adaptive_max_pool2d_with_indices(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints output_size = {};
+  arguments.read(x, output_size);
+  const ValuesIndices made = wick::adaptive_max_pool2d_with_indices(x, output_size);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr std::array k_max_pool3d{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter60, &kParameter163};
+void call_max_pool3d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints kernel_size = {};
+  MaxPoolOptions options;
+  arguments.read(x, kernel_size, options.stride, options.padding, options.dilation, options.ceil_mode);
+  results.set(wick::max_pool3d(x, kernel_size, options));
+}
+
+constexpr std::array k_max_pool3d_with_indices{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter60, &kParameter163};
+void call_max_pool3d_with_indices(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints kernel_size = {};
+  MaxPoolOptions options;
+  arguments.read(x, kernel_size, options.stride, options.padding, options.dilation, options.ceil_mode);
+  const ValuesIndices made = wick::max_pool3d_with_indices(x, kernel_size, options);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr std::array k_avg_pool3d{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter163, &kParameter164, &kParameter165};
+void call_avg_pool3d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints kernel_size = {};
+  AvgPoolOptions options;
+  arguments.read(x, kernel_size, options.stride, options.padding, options.ceil_mode, options.count_include_pad, options.divisor_override);
+  results.set(wick::avg_pool3d(x, kernel_size, options));
+}
+
+constexpr std::array k_adaptive_avg_pool3d{&kParameter0, &kParameter166};
+void call_adaptive_avg_pool3d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints output_size = {};
+  arguments.read(x, output_size);
+  results.set(wick::adaptive_avg_pool3d(x, output_size));
+}
+
+constexpr std::array k_adaptive_max_pool3d{&kParameter0, &kParameter166};
+void call_adaptive_max_pool3d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints output_size = {};
+  arguments.read(x, output_size);
+  results.set(wick::adaptive_max_pool3d(x, output_size));
+}
+
+constexpr std::array k_adaptive_max_pool3d_with_indices{&kParameter0, &kParameter166};
+void call_adaptive_max_pool3d_with_indices(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints output_size = {};
+  arguments.read(x, output_size);
+  const ValuesIndices made = wick::adaptive_max_pool3d_with_indices(x, output_size);
+  results.set(std::vector{made.values, made.indices});
 }
 
 constexpr std::array k_matmul{&kParameter19, &kParameter20};
@@ -1997,7 +2282,7 @@ void call_dot(const Arguments& arguments, Results& results) {
   results.set(wick::dot(a, b));
 }
 
-constexpr std::array k_linear{&kParameter0, &kParameter4, &kParameter47, &kParameter52, &kParameter53};
+constexpr std::array k_linear{&kParameter0, &kParameter4, &kParameter57, &kParameter62, &kParameter63};
 void call_linear(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -2014,8 +2299,8 @@ void call_mv(const Arguments& arguments, Results& results) {
   results.set(wick::mv(a, b));
 }
 
-constexpr auto kParameter137 = parameter_info("beta", "Scalar", "1", 1);
-constexpr std::array k_addmm{&kParameter0, &kParameter19, &kParameter20, &kParameter137, &kParameter3};
+constexpr auto kParameter167 = parameter_info("beta", "Scalar", "1", 1);
+constexpr std::array k_addmm{&kParameter0, &kParameter19, &kParameter20, &kParameter167, &kParameter3};
 void call_addmm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2025,7 +2310,7 @@ void call_addmm(const Arguments& arguments, Results& results) {
   results.set(wick::addmm(x, a, b, options));
 }
 
-constexpr std::array k_addmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter137, &kParameter3};
+constexpr std::array k_addmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter167, &kParameter3};
 void call_addmm_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2036,7 +2321,7 @@ void call_addmm_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_addmv{&kParameter0, &kParameter19, &kParameter20, &kParameter137, &kParameter3};
+constexpr std::array k_addmv{&kParameter0, &kParameter19, &kParameter20, &kParameter167, &kParameter3};
 void call_addmv(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2046,7 +2331,7 @@ void call_addmv(const Arguments& arguments, Results& results) {
   results.set(wick::addmv(x, a, b, options));
 }
 
-constexpr std::array k_addmv_{&kParameter0, &kParameter19, &kParameter20, &kParameter137, &kParameter3};
+constexpr std::array k_addmv_{&kParameter0, &kParameter19, &kParameter20, &kParameter167, &kParameter3};
 void call_addmv_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2057,7 +2342,7 @@ void call_addmv_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_baddbmm{&kParameter0, &kParameter19, &kParameter20, &kParameter137, &kParameter3};
+constexpr std::array k_baddbmm{&kParameter0, &kParameter19, &kParameter20, &kParameter167, &kParameter3};
 void call_baddbmm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2067,7 +2352,7 @@ void call_baddbmm(const Arguments& arguments, Results& results) {
   results.set(wick::baddbmm(x, a, b, options));
 }
 
-constexpr std::array k_baddbmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter137, &kParameter3};
+constexpr std::array k_baddbmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter167, &kParameter3};
 void call_baddbmm_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2103,8 +2388,7 @@ void call_cross(const Arguments& arguments, Results& results) {
   results.set(wick::cross(a, b, dim));
 }
 
-constexpr auto kParameter138 = parameter_info("generator", "optional<Generator>", "{}", 1);
-constexpr std::array k_rand{&kParameter64, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_rand{&kParameter76, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
 void call_rand(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -2112,7 +2396,7 @@ void call_rand(const Arguments& arguments, Results& results) {
   results.set(wick::rand(shape, options));
 }
 
-constexpr std::array k_randn{&kParameter64, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_randn{&kParameter76, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
 void call_randn(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -2120,9 +2404,9 @@ void call_randn(const Arguments& arguments, Results& results) {
   results.set(wick::randn(shape, options));
 }
 
-constexpr auto kParameter139 = parameter_info("low", "int64_t", nullptr, 0);
-constexpr auto kParameter140 = parameter_info("high", "int64_t", nullptr, 0);
-constexpr std::array k_randint{&kParameter139, &kParameter140, &kParameter64, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
+constexpr auto kParameter168 = parameter_info("low", "int64_t", nullptr, 0);
+constexpr auto kParameter169 = parameter_info("high", "int64_t", nullptr, 0);
+constexpr std::array k_randint{&kParameter168, &kParameter169, &kParameter76, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
 void call_randint(const Arguments& arguments, Results& results) {
   std::int64_t low = {};
   std::int64_t high = {};
@@ -2132,7 +2416,7 @@ void call_randint(const Arguments& arguments, Results& results) {
   results.set(wick::randint(low, high, shape, options));
 }
 
-constexpr std::array k_randperm{&kParameter67, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_randperm{&kParameter79, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
 void call_randperm(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   RandomOptions options;
@@ -2140,7 +2424,7 @@ void call_randperm(const Arguments& arguments, Results& results) {
   results.set(wick::randperm(n, options));
 }
 
-constexpr std::array k_rand_like{&kParameter0, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_rand_like{&kParameter0, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
 void call_rand_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -2148,7 +2432,7 @@ void call_rand_like(const Arguments& arguments, Results& results) {
   results.set(wick::rand_like(x, options));
 }
 
-constexpr std::array k_randn_like{&kParameter0, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_randn_like{&kParameter0, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
 void call_randn_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -2156,7 +2440,7 @@ void call_randn_like(const Arguments& arguments, Results& results) {
   results.set(wick::randn_like(x, options));
 }
 
-constexpr std::array k_randint_like{&kParameter0, &kParameter139, &kParameter140, &kParameter138, &kParameter14, &kParameter60, &kParameter65};
+constexpr std::array k_randint_like{&kParameter0, &kParameter168, &kParameter169, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
 void call_randint_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t low = {};
@@ -2166,9 +2450,9 @@ void call_randint_like(const Arguments& arguments, Results& results) {
   results.set(wick::randint_like(x, low, high, options));
 }
 
-constexpr auto kParameter141 = parameter_info("from", "double", "0", 1);
-constexpr auto kParameter142 = parameter_info("to", "double", "1", 1);
-constexpr std::array k_uniform_{&kParameter0, &kParameter141, &kParameter142, &kParameter138};
+constexpr auto kParameter170 = parameter_info("from", "double", "0", 1);
+constexpr auto kParameter171 = parameter_info("to", "double", "1", 1);
+constexpr std::array k_uniform_{&kParameter0, &kParameter170, &kParameter171, &kParameter37};
 void call_uniform_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   UniformOptions options;
@@ -2177,9 +2461,9 @@ void call_uniform_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter143 = parameter_info("mean", "double", "0", 1);
-constexpr auto kParameter144 = parameter_info("std", "double", "1", 1);
-constexpr std::array k_normal_{&kParameter0, &kParameter143, &kParameter144, &kParameter138};
+constexpr auto kParameter172 = parameter_info("mean", "double", "0", 1);
+constexpr auto kParameter173 = parameter_info("std", "double", "1", 1);
+constexpr std::array k_normal_{&kParameter0, &kParameter172, &kParameter173, &kParameter37};
 void call_normal_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NormalOptions options;
@@ -2188,8 +2472,8 @@ void call_normal_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter145 = parameter_info("p", "double", "0.5", 1);
-constexpr std::array k_bernoulli_{&kParameter0, &kParameter145, &kParameter138};
+constexpr auto kParameter174 = parameter_info("p", "double", "0.5", 1);
+constexpr std::array k_bernoulli_{&kParameter0, &kParameter174, &kParameter37};
 void call_bernoulli_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BernoulliOptions options;
@@ -2198,8 +2482,62 @@ void call_bernoulli_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter146 = parameter_info("training", "bool", "true", 1);
-constexpr std::array k_dropout{&kParameter0, &kParameter145, &kParameter146, &kParameter138};
+constexpr auto kParameter175 = parameter_info("lambd", "double", "1", 1);
+constexpr std::array k_exponential_{&kParameter0, &kParameter175, &kParameter37};
+void call_exponential_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  ExponentialOptions options;
+  arguments.read(x, options.lambd, options.generator);
+  wick::exponential_(x, options);
+  results.set_none();
+}
+
+constexpr auto kParameter176 = parameter_info("probabilities", "Tensor", nullptr, 0);
+constexpr std::array k_bernoulli{&kParameter176, &kParameter37};
+void call_bernoulli(const Arguments& arguments, Results& results) {
+  Tensor probabilities = {};
+  DrawOptions options;
+  arguments.read(probabilities, options.generator);
+  results.set(wick::bernoulli(probabilities, options));
+}
+
+constexpr auto kParameter177 = parameter_info("mean", "Operand", nullptr, 0);
+constexpr auto kParameter178 = parameter_info("std", "Operand", nullptr, 0);
+constexpr std::array k_normal{&kParameter177, &kParameter178, &kParameter37};
+void call_normal(const Arguments& arguments, Results& results) {
+  HeldOperand mean = {};
+  HeldOperand std = {};
+  DrawOptions options;
+  arguments.read(mean, std, options.generator);
+  results.set(wick::normal(mean, std, options));
+}
+
+constexpr auto kParameter179 = parameter_info("mean", "double", nullptr, 0);
+constexpr auto kParameter180 = parameter_info("std", "double", nullptr, 0);
+constexpr std::array k_normal_sized{&kParameter179, &kParameter180, &kParameter76, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
+void call_normal_sized(const Arguments& arguments, Results& results) {
+  double mean = {};
+  double std = {};
+  Shape shape = {};
+  RandomOptions options;
+  arguments.read(mean, std, shape, options.generator, options.dtype, options.device, options.requires_grad);
+  results.set(wick::normal(mean, std, shape, options));
+}
+
+constexpr auto kParameter181 = parameter_info("weights", "Tensor", nullptr, 0);
+constexpr auto kParameter182 = parameter_info("num_samples", "int64_t", nullptr, 0);
+constexpr auto kParameter183 = parameter_info("replacement", "bool", "false", 1);
+constexpr std::array k_multinomial{&kParameter181, &kParameter182, &kParameter183, &kParameter37};
+void call_multinomial(const Arguments& arguments, Results& results) {
+  Tensor weights = {};
+  std::int64_t num_samples = {};
+  MultinomialOptions options;
+  arguments.read(weights, num_samples, options.replacement, options.generator);
+  results.set(wick::multinomial(weights, num_samples, options));
+}
+
+constexpr auto kParameter184 = parameter_info("training", "bool", "true", 1);
+constexpr std::array k_dropout{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
 void call_dropout(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2207,7 +2545,7 @@ void call_dropout(const Arguments& arguments, Results& results) {
   results.set(wick::dropout(x, options));
 }
 
-constexpr std::array k_dropout_{&kParameter0, &kParameter145, &kParameter146, &kParameter138};
+constexpr std::array k_dropout_{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
 void call_dropout_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2216,8 +2554,59 @@ void call_dropout_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter147 = parameter_info("dims", "Ints", nullptr, 0);
-constexpr std::array k_flip{&kParameter0, &kParameter147};
+constexpr std::array k_dropout1d{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+void call_dropout1d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  DropoutOptions options;
+  arguments.read(x, options.p, options.training, options.generator);
+  results.set(wick::dropout1d(x, options));
+}
+
+constexpr std::array k_dropout1d_{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+void call_dropout1d_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  DropoutOptions options;
+  arguments.read(x, options.p, options.training, options.generator);
+  wick::dropout1d_(x, options);
+  results.set_none();
+}
+
+constexpr std::array k_dropout2d{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+void call_dropout2d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  DropoutOptions options;
+  arguments.read(x, options.p, options.training, options.generator);
+  results.set(wick::dropout2d(x, options));
+}
+
+constexpr std::array k_dropout2d_{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+void call_dropout2d_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  DropoutOptions options;
+  arguments.read(x, options.p, options.training, options.generator);
+  wick::dropout2d_(x, options);
+  results.set_none();
+}
+
+constexpr std::array k_dropout3d{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+void call_dropout3d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  DropoutOptions options;
+  arguments.read(x, options.p, options.training, options.generator);
+  results.set(wick::dropout3d(x, options));
+}
+
+constexpr std::array k_dropout3d_{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+void call_dropout3d_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  DropoutOptions options;
+  arguments.read(x, options.p, options.training, options.generator);
+  wick::dropout3d_(x, options);
+  results.set_none();
+}
+
+constexpr auto kParameter185 = parameter_info("dims", "Ints", nullptr, 0);
+constexpr std::array k_flip{&kParameter0, &kParameter185};
 void call_flip(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -2225,9 +2614,9 @@ void call_flip(const Arguments& arguments, Results& results) {
   results.set(wick::flip(x, dims));
 }
 
-constexpr auto kParameter148 = parameter_info("shifts", "Ints", nullptr, 0);
-constexpr auto kParameter149 = parameter_info("dims", "Ints", "{}", 0);
-constexpr std::array k_roll{&kParameter0, &kParameter148, &kParameter149};
+constexpr auto kParameter186 = parameter_info("shifts", "Ints", nullptr, 0);
+constexpr auto kParameter187 = parameter_info("dims", "Ints", "{}", 0);
+constexpr std::array k_roll{&kParameter0, &kParameter186, &kParameter187};
 void call_roll(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints shifts = {};
@@ -2236,9 +2625,9 @@ void call_roll(const Arguments& arguments, Results& results) {
   results.set(wick::roll(x, shifts, dims));
 }
 
-constexpr auto kParameter150 = parameter_info("k", "int64_t", "1", 0);
-constexpr auto kParameter151 = parameter_info("dims", "Ints", "{0, 1}", 0);
-constexpr std::array k_rot90{&kParameter0, &kParameter150, &kParameter151};
+constexpr auto kParameter188 = parameter_info("k", "int64_t", "1", 0);
+constexpr auto kParameter189 = parameter_info("dims", "Ints", "{0, 1}", 0);
+constexpr std::array k_rot90{&kParameter0, &kParameter188, &kParameter189};
 void call_rot90(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = 1;
@@ -2247,8 +2636,8 @@ void call_rot90(const Arguments& arguments, Results& results) {
   results.set(wick::rot90(x, k, dims));
 }
 
-constexpr auto kParameter152 = parameter_info("repeats", "Ints", nullptr, 0);
-constexpr std::array k_repeat{&kParameter0, &kParameter152};
+constexpr auto kParameter190 = parameter_info("repeats", "Ints", nullptr, 0);
+constexpr std::array k_repeat{&kParameter0, &kParameter190};
 void call_repeat(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints repeats = {};
@@ -2256,7 +2645,7 @@ void call_repeat(const Arguments& arguments, Results& results) {
   results.set(wick::repeat(x, repeats));
 }
 
-constexpr std::array k_tile{&kParameter0, &kParameter147};
+constexpr std::array k_tile{&kParameter0, &kParameter185};
 void call_tile(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -2264,10 +2653,10 @@ void call_tile(const Arguments& arguments, Results& results) {
   results.set(wick::tile(x, dims));
 }
 
-constexpr auto kParameter153 = parameter_info("pad", "Shape", nullptr, 0);
-constexpr auto kParameter154 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
-constexpr auto kParameter155 = parameter_info("value", "Scalar", "0", 1);
-constexpr std::array k_pad{&kParameter0, &kParameter153, &kParameter154, &kParameter155};
+constexpr auto kParameter191 = parameter_info("pad", "Shape", nullptr, 0);
+constexpr auto kParameter192 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
+constexpr auto kParameter193 = parameter_info("value", "Scalar", "0", 1);
+constexpr std::array k_pad{&kParameter0, &kParameter191, &kParameter192, &kParameter193};
 void call_pad(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape pad = {};
@@ -2276,8 +2665,8 @@ void call_pad(const Arguments& arguments, Results& results) {
   results.set(wick::pad(x, pad, options));
 }
 
-constexpr auto kParameter156 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
-constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter156};
+constexpr auto kParameter194 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter194};
 void call_pixel_shuffle(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t upscale_factor = {};
@@ -2285,8 +2674,8 @@ void call_pixel_shuffle(const Arguments& arguments, Results& results) {
   results.set(wick::pixel_shuffle(x, upscale_factor));
 }
 
-constexpr auto kParameter157 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
-constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter157};
+constexpr auto kParameter195 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter195};
 void call_pixel_unshuffle(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t downscale_factor = {};
@@ -2294,7 +2683,7 @@ void call_pixel_unshuffle(const Arguments& arguments, Results& results) {
   results.set(wick::pixel_unshuffle(x, downscale_factor));
 }
 
-constexpr std::array k_im2col{&kParameter0, &kParameter131, &kParameter50, &kParameter49, &kParameter48};
+constexpr std::array k_im2col{&kParameter0, &kParameter161, &kParameter60, &kParameter59, &kParameter58};
 void call_im2col(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2303,8 +2692,8 @@ void call_im2col(const Arguments& arguments, Results& results) {
   results.set(wick::im2col(x, kernel_size, options));
 }
 
-constexpr auto kParameter158 = parameter_info("num_classes", "int64_t", "-1", 1);
-constexpr std::array k_one_hot{&kParameter0, &kParameter158};
+constexpr auto kParameter196 = parameter_info("num_classes", "int64_t", "-1", 1);
+constexpr std::array k_one_hot{&kParameter0, &kParameter196};
 void call_one_hot(const Arguments& arguments, Results& results) {
   Tensor x = {};
   OneHotOptions options;
@@ -2312,7 +2701,7 @@ void call_one_hot(const Arguments& arguments, Results& results) {
   results.set(wick::one_hot(x, options));
 }
 
-constexpr std::array k_sum{&kParameter0, &kParameter82, &kParameter83, &kParameter14};
+constexpr std::array k_sum{&kParameter0, &kParameter94, &kParameter95, &kParameter14};
 void call_sum(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2322,7 +2711,7 @@ void call_sum(const Arguments& arguments, Results& results) {
   results.set(wick::sum(x, dim, keepdim, options));
 }
 
-constexpr std::array k_mean{&kParameter0, &kParameter82, &kParameter83, &kParameter14};
+constexpr std::array k_mean{&kParameter0, &kParameter94, &kParameter95, &kParameter14};
 void call_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2332,7 +2721,7 @@ void call_mean(const Arguments& arguments, Results& results) {
   results.set(wick::mean(x, dim, keepdim, options));
 }
 
-constexpr std::array k_prod{&kParameter0, &kParameter82, &kParameter83, &kParameter14};
+constexpr std::array k_prod{&kParameter0, &kParameter94, &kParameter95, &kParameter14};
 void call_prod(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2342,8 +2731,8 @@ void call_prod(const Arguments& arguments, Results& results) {
   results.set(wick::prod(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter159 = parameter_info("correction", "double", "1", 1);
-constexpr std::array k_var{&kParameter0, &kParameter82, &kParameter83, &kParameter159};
+constexpr auto kParameter197 = parameter_info("correction", "double", "1", 1);
+constexpr std::array k_var{&kParameter0, &kParameter94, &kParameter95, &kParameter197};
 void call_var(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2353,7 +2742,7 @@ void call_var(const Arguments& arguments, Results& results) {
   results.set(wick::var(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std{&kParameter0, &kParameter82, &kParameter83, &kParameter159};
+constexpr std::array k_std{&kParameter0, &kParameter94, &kParameter95, &kParameter197};
 void call_std(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2363,8 +2752,8 @@ void call_std(const Arguments& arguments, Results& results) {
   results.set(wick::std(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter160 = parameter_info("dim", "Ints", nullptr, 0);
-constexpr std::array k_logsumexp{&kParameter0, &kParameter160, &kParameter83};
+constexpr auto kParameter198 = parameter_info("dim", "Ints", nullptr, 0);
+constexpr std::array k_logsumexp{&kParameter0, &kParameter198, &kParameter95};
 void call_logsumexp(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2373,7 +2762,7 @@ void call_logsumexp(const Arguments& arguments, Results& results) {
   results.set(wick::logsumexp(x, dim, keepdim));
 }
 
-constexpr std::array k_amax{&kParameter0, &kParameter82, &kParameter83};
+constexpr std::array k_amax{&kParameter0, &kParameter94, &kParameter95};
 void call_amax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2382,7 +2771,7 @@ void call_amax(const Arguments& arguments, Results& results) {
   results.set(wick::amax(x, dim, keepdim));
 }
 
-constexpr std::array k_amin{&kParameter0, &kParameter82, &kParameter83};
+constexpr std::array k_amin{&kParameter0, &kParameter94, &kParameter95};
 void call_amin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2405,7 +2794,7 @@ void call_min(const Arguments& arguments, Results& results) {
   results.set(wick::min(x));
 }
 
-constexpr std::array k_max_dim{&kParameter0, &kParameter13, &kParameter83};
+constexpr std::array k_max_dim{&kParameter0, &kParameter13, &kParameter95};
 void call_max_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2415,7 +2804,7 @@ void call_max_dim(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_min_dim{&kParameter0, &kParameter13, &kParameter83};
+constexpr std::array k_min_dim{&kParameter0, &kParameter13, &kParameter95};
 void call_min_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2425,8 +2814,7 @@ void call_min_dim(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter161 = parameter_info("dim", "optional<int64_t>", "{}", 0);
-constexpr std::array k_argmax{&kParameter0, &kParameter161, &kParameter83};
+constexpr std::array k_argmax{&kParameter0, &kParameter124, &kParameter95};
 void call_argmax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -2435,7 +2823,7 @@ void call_argmax(const Arguments& arguments, Results& results) {
   results.set(wick::argmax(x, dim, keepdim));
 }
 
-constexpr std::array k_argmin{&kParameter0, &kParameter161, &kParameter83};
+constexpr std::array k_argmin{&kParameter0, &kParameter124, &kParameter95};
 void call_argmin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -2444,7 +2832,7 @@ void call_argmin(const Arguments& arguments, Results& results) {
   results.set(wick::argmin(x, dim, keepdim));
 }
 
-constexpr std::array k_any{&kParameter0, &kParameter82, &kParameter83};
+constexpr std::array k_any{&kParameter0, &kParameter94, &kParameter95};
 void call_any(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2453,7 +2841,7 @@ void call_any(const Arguments& arguments, Results& results) {
   results.set(wick::any(x, dim, keepdim));
 }
 
-constexpr std::array k_all{&kParameter0, &kParameter82, &kParameter83};
+constexpr std::array k_all{&kParameter0, &kParameter94, &kParameter95};
 void call_all(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2462,13 +2850,13 @@ void call_all(const Arguments& arguments, Results& results) {
   results.set(wick::all(x, dim, keepdim));
 }
 
-constexpr auto kParameter162 = parameter_info("size", "Ints", "{}", 1);
-constexpr auto kParameter163 = parameter_info("scale_factor", "Floats", "{}", 1);
-constexpr auto kParameter164 = parameter_info("mode", "Interpolation", "Interpolation::Nearest", 1);
-constexpr auto kParameter165 = parameter_info("align_corners", "bool", "false", 1);
-constexpr auto kParameter166 = parameter_info("recompute_scale_factor", "bool", "false", 1);
-constexpr auto kParameter167 = parameter_info("antialias", "bool", "false", 1);
-constexpr std::array k_interpolate{&kParameter0, &kParameter162, &kParameter163, &kParameter164, &kParameter165, &kParameter166, &kParameter167};
+constexpr auto kParameter199 = parameter_info("size", "Ints", "{}", 1);
+constexpr auto kParameter200 = parameter_info("scale_factor", "Floats", "{}", 1);
+constexpr auto kParameter201 = parameter_info("mode", "Interpolation", "Interpolation::Nearest", 1);
+constexpr auto kParameter202 = parameter_info("align_corners", "bool", "false", 1);
+constexpr auto kParameter203 = parameter_info("recompute_scale_factor", "bool", "false", 1);
+constexpr auto kParameter204 = parameter_info("antialias", "bool", "false", 1);
+constexpr std::array k_interpolate{&kParameter0, &kParameter199, &kParameter200, &kParameter201, &kParameter202, &kParameter203, &kParameter204};
 void call_interpolate(const Arguments& arguments, Results& results) {
   Tensor x = {};
   InterpolateOptions options;
@@ -2476,16 +2864,396 @@ void call_interpolate(const Arguments& arguments, Results& results) {
   results.set(wick::interpolate(x, options));
 }
 
-constexpr auto kParameter168 = parameter_info("grid", "Tensor", nullptr, 0);
-constexpr auto kParameter169 = parameter_info("mode", "Interpolation", "Interpolation::Bilinear", 1);
-constexpr auto kParameter170 = parameter_info("padding_mode", "GridPadding", "GridPadding::Zeros", 1);
-constexpr std::array k_grid_sample{&kParameter0, &kParameter168, &kParameter169, &kParameter170, &kParameter165};
+constexpr auto kParameter205 = parameter_info("grid", "Tensor", nullptr, 0);
+constexpr auto kParameter206 = parameter_info("mode", "Interpolation", "Interpolation::Bilinear", 1);
+constexpr auto kParameter207 = parameter_info("padding_mode", "GridPadding", "GridPadding::Zeros", 1);
+constexpr std::array k_grid_sample{&kParameter0, &kParameter205, &kParameter206, &kParameter207, &kParameter202};
 void call_grid_sample(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor grid = {};
   GridSampleOptions options;
   arguments.read(x, grid, options.mode, options.padding_mode, options.align_corners);
   results.set(wick::grid_sample(x, grid, options));
+}
+
+constexpr std::array k_cumsum{&kParameter0, &kParameter13, &kParameter14};
+void call_cumsum(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  SumOptions options;
+  arguments.read(x, dim, options.dtype);
+  results.set(wick::cumsum(x, dim, options));
+}
+
+constexpr std::array k_cumsum_{&kParameter0, &kParameter13, &kParameter14};
+void call_cumsum_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  SumOptions options;
+  arguments.read(x, dim, options.dtype);
+  wick::cumsum_(x, dim, options);
+  results.set_none();
+}
+
+constexpr std::array k_cumprod{&kParameter0, &kParameter13, &kParameter14};
+void call_cumprod(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  SumOptions options;
+  arguments.read(x, dim, options.dtype);
+  results.set(wick::cumprod(x, dim, options));
+}
+
+constexpr std::array k_cumprod_{&kParameter0, &kParameter13, &kParameter14};
+void call_cumprod_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  SumOptions options;
+  arguments.read(x, dim, options.dtype);
+  wick::cumprod_(x, dim, options);
+  results.set_none();
+}
+
+constexpr std::array k_cummax{&kParameter0, &kParameter13};
+void call_cummax(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  arguments.read(x, dim);
+  const ValuesIndices made = wick::cummax(x, dim);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr std::array k_cummin{&kParameter0, &kParameter13};
+void call_cummin(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  arguments.read(x, dim);
+  const ValuesIndices made = wick::cummin(x, dim);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr std::array k_logcumsumexp{&kParameter0, &kParameter13};
+void call_logcumsumexp(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  arguments.read(x, dim);
+  results.set(wick::logcumsumexp(x, dim));
+}
+
+constexpr auto kParameter208 = parameter_info("n", "int64_t", "1", 0);
+constexpr auto kParameter209 = parameter_info("prepend", "OptionalTensor", "{}", 1);
+constexpr auto kParameter210 = parameter_info("append", "OptionalTensor", "{}", 1);
+constexpr std::array k_diff{&kParameter0, &kParameter208, &kParameter12, &kParameter209, &kParameter210};
+void call_diff(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t n = 1;
+  std::int64_t dim = -1;
+  DiffOptions options;
+  arguments.read(x, n, dim, options.prepend, options.append);
+  results.set(wick::diff(x, n, dim, options));
+}
+
+constexpr auto kParameter211 = parameter_info("src", "Operand", nullptr, 0);
+constexpr std::array k_scatter{&kParameter0, &kParameter13, &kParameter123, &kParameter211};
+void call_scatter(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  HeldOperand src = {};
+  arguments.read(x, dim, index, src);
+  results.set(wick::scatter(x, dim, index, src));
+}
+
+constexpr std::array k_scatter_{&kParameter0, &kParameter13, &kParameter123, &kParameter211};
+void call_scatter_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  HeldOperand src = {};
+  arguments.read(x, dim, index, src);
+  wick::scatter_(x, dim, index, src);
+  results.set_none();
+}
+
+constexpr std::array k_scatter_add{&kParameter0, &kParameter13, &kParameter123, &kParameter73};
+void call_scatter_add(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  Tensor src = {};
+  arguments.read(x, dim, index, src);
+  results.set(wick::scatter_add(x, dim, index, src));
+}
+
+constexpr std::array k_scatter_add_{&kParameter0, &kParameter13, &kParameter123, &kParameter73};
+void call_scatter_add_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  Tensor src = {};
+  arguments.read(x, dim, index, src);
+  wick::scatter_add_(x, dim, index, src);
+  results.set_none();
+}
+
+constexpr auto kParameter212 = parameter_info("reduce", "ScatterReduction", nullptr, 0);
+constexpr auto kParameter213 = parameter_info("include_self", "bool", "true", 1);
+constexpr std::array k_scatter_reduce{&kParameter0, &kParameter13, &kParameter123, &kParameter211, &kParameter212, &kParameter213};
+void call_scatter_reduce(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  HeldOperand src = {};
+  ScatterReduction reduce = {};
+  ScatterReduceOptions options;
+  arguments.read(x, dim, index, src, reduce, options.include_self);
+  results.set(wick::scatter_reduce(x, dim, index, src, reduce, options));
+}
+
+constexpr std::array k_scatter_reduce_{&kParameter0, &kParameter13, &kParameter123, &kParameter211, &kParameter212, &kParameter213};
+void call_scatter_reduce_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  HeldOperand src = {};
+  ScatterReduction reduce = {};
+  ScatterReduceOptions options;
+  arguments.read(x, dim, index, src, reduce, options.include_self);
+  wick::scatter_reduce_(x, dim, index, src, reduce, options);
+  results.set_none();
+}
+
+constexpr auto kParameter214 = parameter_info("source", "Tensor", nullptr, 0);
+constexpr std::array k_index_add{&kParameter0, &kParameter13, &kParameter123, &kParameter214, &kParameter3};
+void call_index_add(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  Tensor source = {};
+  IndexAddOptions options;
+  arguments.read(x, dim, index, source, options.alpha);
+  results.set(wick::index_add(x, dim, index, source, options));
+}
+
+constexpr std::array k_index_add_{&kParameter0, &kParameter13, &kParameter123, &kParameter214, &kParameter3};
+void call_index_add_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  Tensor source = {};
+  IndexAddOptions options;
+  arguments.read(x, dim, index, source, options.alpha);
+  wick::index_add_(x, dim, index, source, options);
+  results.set_none();
+}
+
+constexpr std::array k_index_copy{&kParameter0, &kParameter13, &kParameter123, &kParameter214};
+void call_index_copy(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  Tensor source = {};
+  arguments.read(x, dim, index, source);
+  results.set(wick::index_copy(x, dim, index, source));
+}
+
+constexpr std::array k_index_copy_{&kParameter0, &kParameter13, &kParameter123, &kParameter214};
+void call_index_copy_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  Tensor source = {};
+  arguments.read(x, dim, index, source);
+  wick::index_copy_(x, dim, index, source);
+  results.set_none();
+}
+
+constexpr std::array k_index_fill{&kParameter0, &kParameter13, &kParameter123, &kParameter45};
+void call_index_fill(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  HeldOperand value = {};
+  arguments.read(x, dim, index, value);
+  results.set(wick::index_fill(x, dim, index, value));
+}
+
+constexpr std::array k_index_fill_{&kParameter0, &kParameter13, &kParameter123, &kParameter45};
+void call_index_fill_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  HeldOperand value = {};
+  arguments.read(x, dim, index, value);
+  wick::index_fill_(x, dim, index, value);
+  results.set_none();
+}
+
+constexpr auto kParameter215 = parameter_info("values", "Operand", nullptr, 0);
+constexpr auto kParameter216 = parameter_info("accumulate", "bool", "false", 1);
+constexpr std::array k_index_put{&kParameter0, &kParameter116, &kParameter215, &kParameter216};
+void call_index_put(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::vector<Index> indices = {};
+  HeldOperand values = {};
+  IndexPutOptions options;
+  arguments.read(x, indices, values, options.accumulate);
+  results.set(wick::index_put(x, indices, values, options));
+}
+
+constexpr std::array k_index_put_{&kParameter0, &kParameter116, &kParameter215, &kParameter216};
+void call_index_put_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::vector<Index> indices = {};
+  HeldOperand values = {};
+  IndexPutOptions options;
+  arguments.read(x, indices, values, options.accumulate);
+  wick::index_put_(x, indices, values, options);
+  results.set_none();
+}
+
+constexpr std::array k_masked_scatter{&kParameter0, &kParameter44, &kParameter214};
+void call_masked_scatter(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor mask = {};
+  Tensor source = {};
+  arguments.read(x, mask, source);
+  results.set(wick::masked_scatter(x, mask, source));
+}
+
+constexpr std::array k_masked_scatter_{&kParameter0, &kParameter44, &kParameter214};
+void call_masked_scatter_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor mask = {};
+  Tensor source = {};
+  arguments.read(x, mask, source);
+  wick::masked_scatter_(x, mask, source);
+  results.set_none();
+}
+
+constexpr auto kParameter217 = parameter_info("descending", "bool", "false", 1);
+constexpr auto kParameter218 = parameter_info("stable", "bool", "false", 1);
+constexpr std::array k_sort{&kParameter0, &kParameter12, &kParameter217, &kParameter218};
+void call_sort(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = -1;
+  SortOptions options;
+  arguments.read(x, dim, options.descending, options.stable);
+  const ValuesIndices made = wick::sort(x, dim, options);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr std::array k_argsort{&kParameter0, &kParameter12, &kParameter217, &kParameter218};
+void call_argsort(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = -1;
+  SortOptions options;
+  arguments.read(x, dim, options.descending, options.stable);
+  results.set(wick::argsort(x, dim, options));
+}
+
+constexpr auto kParameter219 = parameter_info("k", "int64_t", nullptr, 0);
+constexpr auto kParameter220 = parameter_info("largest", "bool", "true", 1);
+constexpr auto kParameter221 = parameter_info("sorted", "bool", "true", 1);
+constexpr std::array k_topk{&kParameter0, &kParameter219, &kParameter12, &kParameter220, &kParameter221};
+void call_topk(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t k = {};
+  std::int64_t dim = -1;
+  TopkOptions options;
+  arguments.read(x, k, dim, options.largest, options.sorted);
+  const ValuesIndices made = wick::topk(x, k, dim, options);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr std::array k_kthvalue{&kParameter0, &kParameter219, &kParameter12, &kParameter95};
+void call_kthvalue(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t k = {};
+  std::int64_t dim = -1;
+  bool keepdim = false;
+  arguments.read(x, k, dim, keepdim);
+  const ValuesIndices made = wick::kthvalue(x, k, dim, keepdim);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr auto kParameter222 = parameter_info("sorted_sequence", "Tensor", nullptr, 0);
+constexpr auto kParameter223 = parameter_info("out_int32", "bool", "false", 1);
+constexpr auto kParameter224 = parameter_info("right", "bool", "false", 1);
+constexpr auto kParameter225 = parameter_info("sorter", "OptionalTensor", "{}", 1);
+constexpr std::array k_searchsorted{&kParameter222, &kParameter215, &kParameter223, &kParameter224, &kParameter225};
+void call_searchsorted(const Arguments& arguments, Results& results) {
+  Tensor sorted_sequence = {};
+  HeldOperand values = {};
+  SearchSortedOptions options;
+  arguments.read(sorted_sequence, values, options.out_int32, options.right, options.sorter);
+  results.set(wick::searchsorted(sorted_sequence, values, options));
+}
+
+constexpr auto kParameter226 = parameter_info("boundaries", "Tensor", nullptr, 0);
+constexpr std::array k_bucketize{&kParameter0, &kParameter226, &kParameter223, &kParameter224};
+void call_bucketize(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor boundaries = {};
+  BucketizeOptions options;
+  arguments.read(x, boundaries, options.out_int32, options.right);
+  results.set(wick::bucketize(x, boundaries, options));
+}
+
+constexpr auto kParameter227 = parameter_info("elements", "Operand", nullptr, 0);
+constexpr auto kParameter228 = parameter_info("test_elements", "Operand", nullptr, 0);
+constexpr auto kParameter229 = parameter_info("assume_unique", "bool", "false", 1);
+constexpr auto kParameter230 = parameter_info("invert", "bool", "false", 1);
+constexpr std::array k_isin{&kParameter227, &kParameter228, &kParameter229, &kParameter230};
+void call_isin(const Arguments& arguments, Results& results) {
+  HeldOperand elements = {};
+  HeldOperand test_elements = {};
+  IsInOptions options;
+  arguments.read(elements, test_elements, options.assume_unique, options.invert);
+  results.set(wick::isin(elements, test_elements, options));
+}
+
+constexpr std::array k_nonzero{&kParameter0};
+void call_nonzero(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::nonzero(x));
+}
+
+constexpr std::array k_nonzero_as_tuple{&kParameter0};
+void call_nonzero_as_tuple(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::nonzero_as_tuple(x));
+}
+
+constexpr std::array k_argwhere{&kParameter0};
+void call_argwhere(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::argwhere(x));
+}
+
+constexpr auto kParameter231 = parameter_info("return_inverse", "bool", "false", 1);
+constexpr auto kParameter232 = parameter_info("return_counts", "bool", "false", 1);
+constexpr std::array k_unique{&kParameter0, &kParameter124, &kParameter231, &kParameter232};
+void call_unique(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::optional<std::int64_t> dim = {};
+  UniqueOptions options;
+  arguments.read(x, dim, options.return_inverse, options.return_counts);
+  const UniqueValues made = wick::unique(x, dim, options);
+  results.set(std::vector{made.values, made.inverse, made.counts});
+}
+
+constexpr std::array k_unique_consecutive{&kParameter0, &kParameter124, &kParameter231, &kParameter232};
+void call_unique_consecutive(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::optional<std::int64_t> dim = {};
+  UniqueOptions options;
+  arguments.read(x, dim, options.return_inverse, options.return_counts);
+  const UniqueValues made = wick::unique_consecutive(x, dim, options);
+  results.set(std::vector{made.values, made.inverse, made.counts});
 }
 
 constexpr std::array k_exp2{&kParameter0};
@@ -2593,8 +3361,7 @@ void call_digamma_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter171 = parameter_info("eps", "optional<double>", "{}", 1);
-constexpr std::array k_logit{&kParameter0, &kParameter171};
+constexpr std::array k_logit{&kParameter0, &kParameter156};
 void call_logit(const Arguments& arguments, Results& results) {
   Tensor x = {};
   LogitOptions options;
@@ -2602,7 +3369,7 @@ void call_logit(const Arguments& arguments, Results& results) {
   results.set(wick::logit(x, options));
 }
 
-constexpr std::array k_logit_{&kParameter0, &kParameter171};
+constexpr std::array k_logit_{&kParameter0, &kParameter156};
 void call_logit_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   LogitOptions options;
@@ -2634,6 +3401,152 @@ void call_xlogy_(const Arguments& arguments, Results& results) {
   arguments.read(x, other);
   wick::xlogy_(x, other);
   results.set_none();
+}
+
+constexpr std::array k_aminmax{&kParameter0, &kParameter94, &kParameter95};
+void call_aminmax(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dim = {};
+  bool keepdim = false;
+  arguments.read(x, dim, keepdim);
+  const MinMax made = wick::aminmax(x, dim, keepdim);
+  results.set(std::vector{made.min, made.max});
+}
+
+constexpr std::array k_count_nonzero{&kParameter0, &kParameter94};
+void call_count_nonzero(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dim = {};
+  arguments.read(x, dim);
+  results.set(wick::count_nonzero(x, dim));
+}
+
+constexpr std::array k_nansum{&kParameter0, &kParameter94, &kParameter95, &kParameter14};
+void call_nansum(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dim = {};
+  bool keepdim = false;
+  SumOptions options;
+  arguments.read(x, dim, keepdim, options.dtype);
+  results.set(wick::nansum(x, dim, keepdim, options));
+}
+
+constexpr std::array k_nanmean{&kParameter0, &kParameter94, &kParameter95, &kParameter14};
+void call_nanmean(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dim = {};
+  bool keepdim = false;
+  SumOptions options;
+  arguments.read(x, dim, keepdim, options.dtype);
+  results.set(wick::nanmean(x, dim, keepdim, options));
+}
+
+constexpr std::array k_std_mean{&kParameter0, &kParameter94, &kParameter95, &kParameter197};
+void call_std_mean(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dim = {};
+  bool keepdim = false;
+  VarianceOptions options;
+  arguments.read(x, dim, keepdim, options.correction);
+  const StdMean made = wick::std_mean(x, dim, keepdim, options);
+  results.set(std::vector{made.std, made.mean});
+}
+
+constexpr std::array k_var_mean{&kParameter0, &kParameter94, &kParameter95, &kParameter197};
+void call_var_mean(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dim = {};
+  bool keepdim = false;
+  VarianceOptions options;
+  arguments.read(x, dim, keepdim, options.correction);
+  const VarMean made = wick::var_mean(x, dim, keepdim, options);
+  results.set(std::vector{made.var, made.mean});
+}
+
+constexpr auto kParameter233 = parameter_info("correction", "int64_t", "1", 1);
+constexpr auto kParameter234 = parameter_info("fweights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter235 = parameter_info("aweights", "OptionalTensor", "{}", 1);
+constexpr std::array k_cov{&kParameter0, &kParameter233, &kParameter234, &kParameter235};
+void call_cov(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  CovOptions options;
+  arguments.read(x, options.correction, options.fweights, options.aweights);
+  results.set(wick::cov(x, options));
+}
+
+constexpr std::array k_corrcoef{&kParameter0};
+void call_corrcoef(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::corrcoef(x));
+}
+
+constexpr std::array k_trace{&kParameter0};
+void call_trace(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::trace(x));
+}
+
+constexpr std::array k_median{&kParameter0};
+void call_median(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::median(x));
+}
+
+constexpr std::array k_median_dim{&kParameter0, &kParameter13, &kParameter95};
+void call_median_dim(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  bool keepdim = false;
+  arguments.read(x, dim, keepdim);
+  const ValuesIndices made = wick::median(x, dim, keepdim);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr std::array k_mode{&kParameter0, &kParameter12, &kParameter95};
+void call_mode(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = -1;
+  bool keepdim = false;
+  arguments.read(x, dim, keepdim);
+  const ValuesIndices made = wick::mode(x, dim, keepdim);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr auto kParameter236 = parameter_info("q", "Operand", nullptr, 0);
+constexpr auto kParameter237 = parameter_info("interpolation", "QuantileInterpolation", "QuantileInterpolation::Linear", 1);
+constexpr std::array k_quantile{&kParameter0, &kParameter236, &kParameter124, &kParameter95, &kParameter237};
+void call_quantile(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand q = {};
+  std::optional<std::int64_t> dim = {};
+  bool keepdim = false;
+  QuantileOptions options;
+  arguments.read(x, q, dim, keepdim, options.interpolation);
+  results.set(wick::quantile(x, q, dim, keepdim, options));
+}
+
+constexpr auto kParameter238 = parameter_info("bins", "int64_t", "100", 1);
+constexpr auto kParameter239 = parameter_info("min", "double", "0", 1);
+constexpr auto kParameter240 = parameter_info("max", "double", "0", 1);
+constexpr std::array k_histc{&kParameter0, &kParameter238, &kParameter239, &kParameter240};
+void call_histc(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HistcOptions options;
+  arguments.read(x, options.bins, options.min, options.max);
+  results.set(wick::histc(x, options));
+}
+
+constexpr auto kParameter241 = parameter_info("weights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter242 = parameter_info("minlength", "int64_t", "0", 1);
+constexpr std::array k_bincount{&kParameter0, &kParameter241, &kParameter242};
+void call_bincount(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  BincountOptions options;
+  arguments.read(x, options.weights, options.minlength);
+  results.set(wick::bincount(x, options));
 }
 
 constexpr std::array k_sin{&kParameter0};
@@ -2869,7 +3782,7 @@ void call_atan2(const Arguments& arguments, Results& results) {
   results.set(wick::atan2(a, b));
 }
 
-constexpr std::array k_atan2_{&kParameter0, &kParameter28};
+constexpr std::array k_atan2_{&kParameter0, &kParameter38};
 void call_atan2_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -2886,7 +3799,7 @@ void call_hypot(const Arguments& arguments, Results& results) {
   results.set(wick::hypot(a, b));
 }
 
-constexpr std::array k_hypot_{&kParameter0, &kParameter28};
+constexpr std::array k_hypot_{&kParameter0, &kParameter38};
 void call_hypot_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -3120,8 +4033,8 @@ void call_ceil_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter172 = parameter_info("decimals", "int64_t", "0", 1);
-constexpr std::array k_round{&kParameter0, &kParameter172};
+constexpr auto kParameter243 = parameter_info("decimals", "int64_t", "0", 1);
+constexpr std::array k_round{&kParameter0, &kParameter243};
 void call_round(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -3129,7 +4042,7 @@ void call_round(const Arguments& arguments, Results& results) {
   results.set(wick::round(x, options));
 }
 
-constexpr std::array k_round_{&kParameter0, &kParameter172};
+constexpr std::array k_round_{&kParameter0, &kParameter243};
 void call_round_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -3153,7 +4066,7 @@ void call_trunc_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_view{&kParameter0, &kParameter64};
+constexpr std::array k_view{&kParameter0, &kParameter76};
 void call_view(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -3161,7 +4074,7 @@ void call_view(const Arguments& arguments, Results& results) {
   results.set(wick::view(x, shape));
 }
 
-constexpr std::array k_reshape{&kParameter0, &kParameter64};
+constexpr std::array k_reshape{&kParameter0, &kParameter76};
 void call_reshape(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -3169,9 +4082,9 @@ void call_reshape(const Arguments& arguments, Results& results) {
   results.set(wick::reshape(x, shape));
 }
 
-constexpr auto kParameter173 = parameter_info("start_dim", "int64_t", "0", 0);
-constexpr auto kParameter174 = parameter_info("end_dim", "int64_t", "-1", 0);
-constexpr std::array k_flatten{&kParameter0, &kParameter173, &kParameter174};
+constexpr auto kParameter244 = parameter_info("start_dim", "int64_t", "0", 0);
+constexpr auto kParameter245 = parameter_info("end_dim", "int64_t", "-1", 0);
+constexpr std::array k_flatten{&kParameter0, &kParameter244, &kParameter245};
 void call_flatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t start_dim = 0;
@@ -3180,8 +4093,8 @@ void call_flatten(const Arguments& arguments, Results& results) {
   results.set(wick::flatten(x, start_dim, end_dim));
 }
 
-constexpr auto kParameter175 = parameter_info("sizes", "Shape", nullptr, 0);
-constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter175};
+constexpr auto kParameter246 = parameter_info("sizes", "Shape", nullptr, 0);
+constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter246};
 void call_unflatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3205,7 +4118,7 @@ void call_squeeze_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_squeeze_dim{&kParameter0, &kParameter160};
+constexpr std::array k_squeeze_dim{&kParameter0, &kParameter198};
 void call_squeeze_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3213,7 +4126,7 @@ void call_squeeze_dim(const Arguments& arguments, Results& results) {
   results.set(wick::squeeze(x, dim));
 }
 
-constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter160};
+constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter198};
 void call_squeeze_dim_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3239,7 +4152,7 @@ void call_unsqueeze_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_permute{&kParameter0, &kParameter147};
+constexpr std::array k_permute{&kParameter0, &kParameter185};
 void call_permute(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -3247,9 +4160,9 @@ void call_permute(const Arguments& arguments, Results& results) {
   results.set(wick::permute(x, dims));
 }
 
-constexpr auto kParameter176 = parameter_info("dim0", "int64_t", nullptr, 0);
-constexpr auto kParameter177 = parameter_info("dim1", "int64_t", nullptr, 0);
-constexpr std::array k_transpose{&kParameter0, &kParameter176, &kParameter177};
+constexpr auto kParameter247 = parameter_info("dim0", "int64_t", nullptr, 0);
+constexpr auto kParameter248 = parameter_info("dim1", "int64_t", nullptr, 0);
+constexpr std::array k_transpose{&kParameter0, &kParameter247, &kParameter248};
 void call_transpose(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -3258,7 +4171,7 @@ void call_transpose(const Arguments& arguments, Results& results) {
   results.set(wick::transpose(x, dim0, dim1));
 }
 
-constexpr std::array k_transpose_{&kParameter0, &kParameter176, &kParameter177};
+constexpr std::array k_transpose_{&kParameter0, &kParameter247, &kParameter248};
 void call_transpose_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -3290,9 +4203,9 @@ void call_mT(const Arguments& arguments, Results& results) {
   results.set(wick::mT(x));
 }
 
-constexpr auto kParameter178 = parameter_info("source", "Ints", nullptr, 0);
-constexpr auto kParameter179 = parameter_info("destination", "Ints", nullptr, 0);
-constexpr std::array k_movedim{&kParameter0, &kParameter178, &kParameter179};
+constexpr auto kParameter249 = parameter_info("source", "Ints", nullptr, 0);
+constexpr auto kParameter250 = parameter_info("destination", "Ints", nullptr, 0);
+constexpr std::array k_movedim{&kParameter0, &kParameter249, &kParameter250};
 void call_movedim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints source = {};
@@ -3301,7 +4214,7 @@ void call_movedim(const Arguments& arguments, Results& results) {
   results.set(wick::movedim(x, source, destination));
 }
 
-constexpr std::array k_expand{&kParameter0, &kParameter64};
+constexpr std::array k_expand{&kParameter0, &kParameter76};
 void call_expand(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -3309,7 +4222,7 @@ void call_expand(const Arguments& arguments, Results& results) {
   results.set(wick::expand(x, shape));
 }
 
-constexpr std::array k_expand_as{&kParameter0, &kParameter28};
+constexpr std::array k_expand_as{&kParameter0, &kParameter38};
 void call_expand_as(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -3317,7 +4230,7 @@ void call_expand_as(const Arguments& arguments, Results& results) {
   results.set(wick::expand_as(x, other));
 }
 
-constexpr std::array k_broadcast_to{&kParameter0, &kParameter64};
+constexpr std::array k_broadcast_to{&kParameter0, &kParameter76};
 void call_broadcast_to(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -3325,15 +4238,15 @@ void call_broadcast_to(const Arguments& arguments, Results& results) {
   results.set(wick::broadcast_to(x, shape));
 }
 
-constexpr std::array k_broadcast_tensors{&kParameter62};
+constexpr std::array k_broadcast_tensors{&kParameter74};
 void call_broadcast_tensors(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::broadcast_tensors(tensors));
 }
 
-constexpr auto kParameter180 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
-constexpr std::array k_meshgrid{&kParameter62, &kParameter180};
+constexpr auto kParameter251 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
+constexpr std::array k_meshgrid{&kParameter74, &kParameter251};
 void call_meshgrid(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   MeshgridOptions options;
@@ -3341,8 +4254,8 @@ void call_meshgrid(const Arguments& arguments, Results& results) {
   results.set(wick::meshgrid(tensors, options));
 }
 
-constexpr auto kParameter181 = parameter_info("sections", "int64_t", nullptr, 0);
-constexpr std::array k_tensor_split{&kParameter0, &kParameter181, &kParameter63};
+constexpr auto kParameter252 = parameter_info("sections", "int64_t", nullptr, 0);
+constexpr std::array k_tensor_split{&kParameter0, &kParameter252, &kParameter75};
 void call_tensor_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t sections = {};
@@ -3351,8 +4264,8 @@ void call_tensor_split(const Arguments& arguments, Results& results) {
   results.set(wick::tensor_split(x, sections, dim));
 }
 
-constexpr auto kParameter182 = parameter_info("indices", "Ints", nullptr, 0);
-constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter182, &kParameter63};
+constexpr auto kParameter253 = parameter_info("indices", "Ints", nullptr, 0);
+constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter253, &kParameter75};
 void call_tensor_split_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints indices = {};
@@ -3361,9 +4274,9 @@ void call_tensor_split_indices(const Arguments& arguments, Results& results) {
   results.set(wick::tensor_split_indices(x, indices, dim));
 }
 
-constexpr auto kParameter183 = parameter_info("dim1", "int64_t", "0", 0);
-constexpr auto kParameter184 = parameter_info("dim2", "int64_t", "1", 0);
-constexpr std::array k_diagonal{&kParameter0, &kParameter75, &kParameter183, &kParameter184};
+constexpr auto kParameter254 = parameter_info("dim1", "int64_t", "0", 0);
+constexpr auto kParameter255 = parameter_info("dim2", "int64_t", "1", 0);
+constexpr std::array k_diagonal{&kParameter0, &kParameter87, &kParameter254, &kParameter255};
 void call_diagonal(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t offset = 0;
@@ -3373,10 +4286,10 @@ void call_diagonal(const Arguments& arguments, Results& results) {
   results.set(wick::diagonal(x, offset, dim1, dim2));
 }
 
-constexpr auto kParameter185 = parameter_info("dimension", "int64_t", nullptr, 0);
-constexpr auto kParameter186 = parameter_info("size", "int64_t", nullptr, 0);
-constexpr auto kParameter187 = parameter_info("step", "int64_t", nullptr, 0);
-constexpr std::array k_unfold{&kParameter0, &kParameter185, &kParameter186, &kParameter187};
+constexpr auto kParameter256 = parameter_info("dimension", "int64_t", nullptr, 0);
+constexpr auto kParameter257 = parameter_info("size", "int64_t", nullptr, 0);
+constexpr auto kParameter258 = parameter_info("step", "int64_t", nullptr, 0);
+constexpr std::array k_unfold{&kParameter0, &kParameter256, &kParameter257, &kParameter258};
 void call_unfold(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dimension = {};
@@ -3386,8 +4299,8 @@ void call_unfold(const Arguments& arguments, Results& results) {
   results.set(wick::unfold(x, dimension, size, step));
 }
 
-constexpr auto kParameter188 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
-constexpr std::array k_as_strided{&kParameter0, &kParameter64, &kParameter66, &kParameter188};
+constexpr auto kParameter259 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
+constexpr std::array k_as_strided{&kParameter0, &kParameter76, &kParameter78, &kParameter259};
 void call_as_strided(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -3397,7 +4310,7 @@ void call_as_strided(const Arguments& arguments, Results& results) {
   results.set(wick::as_strided(x, shape, strides, options));
 }
 
-constexpr std::array k_as_strided_{&kParameter0, &kParameter64, &kParameter66, &kParameter188};
+constexpr std::array k_as_strided_{&kParameter0, &kParameter76, &kParameter78, &kParameter259};
 void call_as_strided_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -3415,7 +4328,7 @@ void call_detach(const Arguments& arguments, Results& results) {
   results.set(wick::detach(x));
 }
 
-constexpr std::array<OpEntry, 384> kOps{{
+constexpr std::array<OpEntry, 475> kOps{{
     {op_info("relu", "`max(x, 0)`. NaN stays.", "op", "Tensor", k_relu), call_relu},
     {op_info("relu_", "`relu`, in place.", "in_place", "Tensor", k_relu_), call_relu_},
     {op_info("leaky_relu", "`x` where it is positive, and `negative_slope * x` elsewhere.", "op", "Tensor", k_leaky_relu), call_leaky_relu},
@@ -3482,6 +4395,7 @@ constexpr std::array<OpEntry, 384> kOps{{
     {op_info("addcdiv_", "`addcdiv`, in place.", "in_place", "Tensor", k_addcdiv_), call_addcdiv_},
     {op_info("lerp", "`x + weight * (end - x)`, exact at both ends.", "op", "Tensor", k_lerp), call_lerp},
     {op_info("lerp_", "`lerp`, in place.", "in_place", "Tensor", k_lerp_), call_lerp_},
+    {op_info("scaled_dot_product_attention", "`softmax(query * key.mT() * scale + mask) * value`, over [..., heads, tokens, width]. A query that sees no key gives 0.", "op", "Tensor", k_scaled_dot_product_attention), call_scaled_dot_product_attention},
     {op_info("bitwise_not", "Flips each bit of integers or bools.", "op", "Tensor", k_bitwise_not), call_bitwise_not},
     {op_info("bitwise_not_", "`bitwise_not`, in place.", "in_place", "Tensor", k_bitwise_not_), call_bitwise_not_},
     {op_info("bitwise_and", "The bits that both have.", "op", "Tensor", k_bitwise_and), call_bitwise_and},
@@ -3541,7 +4455,12 @@ constexpr std::array<OpEntry, 384> kOps{{
     {op_info("tensordot", "Sums products over the last `dims` dimensions of `a` and the first of `b`.", "op", "Tensor", k_tensordot), call_tensordot},
     {op_info("tensordot_dims", "Sums products over the dimensions `dims_a` of `a`, which meet `dims_b` of `b`.", "op", "Tensor", k_tensordot_dims), call_tensordot_dims},
     {op_info("bilinear", "For each matrix of a weight [out, in1, in2], the form `x1 * matrix * x2` of the last dimensions.", "op", "Tensor", k_bilinear), call_bilinear},
+    {op_info("conv1d", "Correlates [N, C, L] or [C, L] with a weight of [out, C / groups, k].", "op", "Tensor", k_conv1d), call_conv1d},
     {op_info("conv2d", "Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's strides are channels-last, whatever the input's.", "op", "Tensor", k_conv2d), call_conv2d},
+    {op_info("conv3d", "Correlates [N, C, D, H, W] or [C, D, H, W] with a weight of [out, C / groups, kD, kH, kW]. The result's strides are channels-last, whatever the input's.", "op", "Tensor", k_conv3d), call_conv3d},
+    {op_info("conv_transpose1d", "The gradient of `conv1d` for its input, as an op. The weight is [C, out / groups, k].", "op", "Tensor", k_conv_transpose1d), call_conv_transpose1d},
+    {op_info("conv_transpose2d", "The gradient of `conv2d` for its input, as an op. The weight is [C, out / groups, kH, kW].", "op", "Tensor", k_conv_transpose2d), call_conv_transpose2d},
+    {op_info("conv_transpose3d", "The gradient of `conv3d` for its input, as an op. The weight is [C, out / groups, kD, kH, kW].", "op", "Tensor", k_conv_transpose3d), call_conv_transpose3d},
     {op_info("clone", "A copy, by default with the same stride order.", "op", "Tensor", k_clone), call_clone},
     {op_info("contiguous", "`x` if it has the memory format, by default row-major, and otherwise a copy that does.", "view", "Tensor", k_contiguous), call_contiguous},
     {op_info("to_dtype", "`x` as another dtype, or `x` itself if it has that one.", "view", "Tensor", k_to_dtype), call_to_dtype},
@@ -3586,6 +4505,8 @@ constexpr std::array<OpEntry, 384> kOps{{
     {op_info("cosine_similarity", "The cosine of the angle between the vectors along `dim`.", "op", "Tensor", k_cosine_similarity), call_cosine_similarity},
     {op_info("pairwise_distance", "The norm of `x1 - x2` along the last dimension.", "op", "Tensor", k_pairwise_distance), call_pairwise_distance},
     {op_info("cdist", "The distances [..., P, R] from each row of [..., P, M] to each row of [..., R, M].", "op", "Tensor", k_cdist), call_cdist},
+    {op_info("embedding", "The row of `weight` for each of `indices`.", "op", "Tensor", k_embedding), call_embedding},
+    {op_info("embedding_bag", "The sum, mean or maximum of the rows of `weight` for each bag of `indices`. An empty bag gives 0.", "op", "Tensor", k_embedding_bag), call_embedding_bag},
     {op_info("frac", "What `trunc` drops.", "op", "Tensor", k_frac), call_frac},
     {op_info("frac_", "`frac`, in place.", "in_place", "Tensor", k_frac_), call_frac_},
     {op_info("signbit", "Whether each element has its sign set, as -0 has.", "op", "Tensor", k_signbit), call_signbit},
@@ -3599,7 +4520,7 @@ constexpr std::array<OpEntry, 384> kOps{{
     {op_info("nextafter_", "`nextafter`, in place.", "in_place", "Tensor", k_nextafter_), call_nextafter_},
     {op_info("heaviside", "0 where `a` is negative, 1 where it is positive, and `b` at 0. It has no gradient.", "op", "Tensor", k_heaviside), call_heaviside},
     {op_info("heaviside_", "`heaviside`, in place.", "in_place", "Tensor", k_heaviside_), call_heaviside_},
-    {op_info("index", "Python's `x[...]` with positions, slices, new axes and an ellipsis.", "view", "Tensor", k_index), call_index},
+    {op_info("index", "Python's `x[...]`. Positions, slices, new axes and an ellipsis give a view. Tensors of positions and masks give a copy, and a mask waits for the device.", "view", "Tensor", k_index), call_index},
     {op_info("select", "One position along `dim`, which goes away.", "view", "Tensor", k_select), call_select},
     {op_info("narrow", "`length` positions along `dim`, from `start`.", "view", "Tensor", k_narrow), call_narrow},
     {op_info("split", "Pieces of `split_size` along `dim`. The last may be shorter.", "view", "vector<Tensor>", k_split), call_split},
@@ -3608,8 +4529,10 @@ constexpr std::array<OpEntry, 384> kOps{{
     {op_info("unbind", "Each position along `dim`.", "view", "vector<Tensor>", k_unbind), call_unbind},
     {op_info("index_select", "A copy of the positions along `dim` that the 1-d `index` lists.", "op", "Tensor", k_index_select), call_index_select},
     {op_info("gather", "For `dim` 0, `result[i][j] = x[index[i][j]][j]`.", "op", "Tensor", k_gather), call_gather},
-    {op_info("scatter_add", "For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`, in a fixed order.", "op", "Tensor", k_scatter_add), call_scatter_add},
-    {op_info("scatter_add_", "`scatter_add`, in place.", "in_place", "Tensor", k_scatter_add_), call_scatter_add_},
+    {op_info("take", "The elements of the flattened `x` that `index` lists, in the shape of `index`.", "op", "Tensor", k_take), call_take},
+    {op_info("take_along_dim", "`gather`, with `x` and `indices` broadcast off `dim`. With no `dim`, both are flattened.", "op", "Tensor", k_take_along_dim), call_take_along_dim},
+    {op_info("masked_select", "The elements where `mask` is true, in one dimension. It waits for the device.", "op", "Tensor", k_masked_select), call_masked_select},
+    {op_info("repeat_interleave", "Each position along `dim`, or each element, `repeats` times in a row. A tensor gives a count for each.", "op", "Tensor", k_repeat_interleave), call_repeat_interleave},
     {op_info("mse_loss", "The squared difference. Shapes that differ are an error, where PyTorch only warns.", "op", "Tensor", k_mse_loss), call_mse_loss},
     {op_info("nll_loss", "The negated log-probability of each target class, from [C], [N, C] or [N, C, ...].", "op", "Tensor", k_nll_loss), call_nll_loss},
     {op_info("cross_entropy", "`nll_loss` of `log_softmax`. The target holds class numbers, or probabilities in the shape of the logits.", "op", "Tensor", k_cross_entropy), call_cross_entropy},
@@ -3626,9 +4549,28 @@ constexpr std::array<OpEntry, 384> kOps{{
     {op_info("triplet_margin_loss", "How far the negative falls short of being a margin further from the anchor than the positive.", "op", "Tensor", k_triplet_margin_loss), call_triplet_margin_loss},
     {op_info("ctc_loss", "The connectionist temporal classification loss of `log_softmax` outputs, [T, N, C] or [T, C]. The targets are padded to [N, S], or joined in one vector. The lengths may be on the input's device, where only joined targets make the host wait, or on the CPU.", "op", "Tensor", k_ctc_loss), call_ctc_loss},
     {op_info("batch_norm", "Normalises each channel of [N, C, ...], then scales, shifts and activates it. In training, the running statistics may be undefined.", "op", "Tensor", k_batch_norm), call_batch_norm},
+    {op_info("layer_norm", "Normalises over the last dimensions, whose sizes are `normalized_shape`, then scales and shifts.", "op", "Tensor", k_layer_norm), call_layer_norm},
+    {op_info("rms_norm", "Divides by the root of the mean square over the last dimensions, then scales.", "op", "Tensor", k_rms_norm), call_rms_norm},
+    {op_info("group_norm", "Normalises each group of channels in each sample of [N, C, ...], then scales and shifts by channel.", "op", "Tensor", k_group_norm), call_group_norm},
+    {op_info("instance_norm", "Normalises each channel in each sample of [N, C, ...], then scales and shifts by channel.", "op", "Tensor", k_instance_norm), call_instance_norm},
+    {op_info("max_pool1d", "The largest value in each window of [N, C, L] or [C, L]. NaN wins.", "op", "Tensor", k_max_pool1d), call_max_pool1d},
+    {op_info("max_pool1d_with_indices", "`max_pool1d`, and where each value stands in its flattened channel.", "op", "ValuesIndices", k_max_pool1d_with_indices), call_max_pool1d_with_indices},
+    {op_info("avg_pool1d", "The mean of each window of [N, C, L] or [C, L].", "op", "Tensor", k_avg_pool1d), call_avg_pool1d},
+    {op_info("adaptive_avg_pool1d", "Means over windows that are chosen to give `output_size`. A size of -1 stays as it is.", "op", "Tensor", k_adaptive_avg_pool1d), call_adaptive_avg_pool1d},
+    {op_info("adaptive_max_pool1d", "Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is.", "op", "Tensor", k_adaptive_max_pool1d), call_adaptive_max_pool1d},
+    {op_info("adaptive_max_pool1d_with_indices", "`adaptive_max_pool1d`, and where each value stands in its flattened channel.", "op", "ValuesIndices", k_adaptive_max_pool1d_with_indices), call_adaptive_max_pool1d_with_indices},
     {op_info("max_pool2d", "The largest value in each window of [N, C, H, W] or [C, H, W]. NaN wins.", "op", "Tensor", k_max_pool2d), call_max_pool2d},
+    {op_info("max_pool2d_with_indices", "`max_pool2d`, and where each value stands in its flattened channel.", "op", "ValuesIndices", k_max_pool2d_with_indices), call_max_pool2d_with_indices},
     {op_info("avg_pool2d", "The mean of each window of [N, C, H, W] or [C, H, W].", "op", "Tensor", k_avg_pool2d), call_avg_pool2d},
-    {op_info("adaptive_avg_pool2d", "Means over windows that are chosen to give `output_size`.", "op", "Tensor", k_adaptive_avg_pool2d), call_adaptive_avg_pool2d},
+    {op_info("adaptive_avg_pool2d", "Means over windows that are chosen to give `output_size`. A size of -1 stays as it is.", "op", "Tensor", k_adaptive_avg_pool2d), call_adaptive_avg_pool2d},
+    {op_info("adaptive_max_pool2d", "Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is.", "op", "Tensor", k_adaptive_max_pool2d), call_adaptive_max_pool2d},
+    {op_info("adaptive_max_pool2d_with_indices", "`adaptive_max_pool2d`, and where each value stands in its flattened channel.", "op", "ValuesIndices", k_adaptive_max_pool2d_with_indices), call_adaptive_max_pool2d_with_indices},
+    {op_info("max_pool3d", "The largest value in each window of [N, C, D, H, W] or [C, D, H, W]. NaN wins.", "op", "Tensor", k_max_pool3d), call_max_pool3d},
+    {op_info("max_pool3d_with_indices", "`max_pool3d`, and where each value stands in its flattened channel.", "op", "ValuesIndices", k_max_pool3d_with_indices), call_max_pool3d_with_indices},
+    {op_info("avg_pool3d", "The mean of each window of [N, C, D, H, W] or [C, D, H, W].", "op", "Tensor", k_avg_pool3d), call_avg_pool3d},
+    {op_info("adaptive_avg_pool3d", "Means over windows that are chosen to give `output_size`. A size of -1 stays as it is.", "op", "Tensor", k_adaptive_avg_pool3d), call_adaptive_avg_pool3d},
+    {op_info("adaptive_max_pool3d", "Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is.", "op", "Tensor", k_adaptive_max_pool3d), call_adaptive_max_pool3d},
+    {op_info("adaptive_max_pool3d_with_indices", "`adaptive_max_pool3d`, and where each value stands in its flattened channel.", "op", "ValuesIndices", k_adaptive_max_pool3d_with_indices), call_adaptive_max_pool3d_with_indices},
     {op_info("matmul", "The matrix product. Leading dimensions broadcast, and a vector acts as a row or a column.", "op", "Tensor", k_matmul), call_matmul},
     {op_info("mm", "The product of two matrices.", "op", "Tensor", k_mm), call_mm},
     {op_info("bmm", "The products of two equally long batches of matrices.", "op", "Tensor", k_bmm), call_bmm},
@@ -3654,8 +4596,19 @@ constexpr std::array<OpEntry, 384> kOps{{
     {op_info("uniform_", "Fills `x` with uniform draws from [from, to).", "in_place", "Tensor", k_uniform_), call_uniform_},
     {op_info("normal_", "Fills `x` with normal draws.", "in_place", "Tensor", k_normal_), call_normal_},
     {op_info("bernoulli_", "Fills `x` with ones at probability `p`, and zeros otherwise.", "in_place", "Tensor", k_bernoulli_), call_bernoulli_},
+    {op_info("exponential_", "Fills `x` with exponential draws.", "in_place", "Tensor", k_exponential_), call_exponential_},
+    {op_info("bernoulli", "A one at each of these probabilities, and otherwise a zero.", "op", "Tensor", k_bernoulli), call_bernoulli},
+    {op_info("normal", "A normal draw for each mean and deviation, which broadcast. It has no gradient.", "op", "Tensor", k_normal), call_normal},
+    {op_info("normal_sized", "Normal draws with one mean and one deviation.", "op", "Tensor", k_normal_sized), call_normal_sized},
+    {op_info("multinomial", "Draws positions from a vector of weights, or from each row of a matrix of them.", "op", "Tensor", k_multinomial), call_multinomial},
     {op_info("dropout", "In training, zeroes each element at probability `p` and divides the others by 1 - p.", "op", "Tensor", k_dropout), call_dropout},
     {op_info("dropout_", "`dropout`, in place.", "in_place", "Tensor", k_dropout_), call_dropout_},
+    {op_info("dropout1d", "`dropout` of whole channels of [N, C, L] or [C, L].", "op", "Tensor", k_dropout1d), call_dropout1d},
+    {op_info("dropout1d_", "`dropout1d`, in place.", "in_place", "Tensor", k_dropout1d_), call_dropout1d_},
+    {op_info("dropout2d", "`dropout` of whole channels of [N, C, H, W].", "op", "Tensor", k_dropout2d), call_dropout2d},
+    {op_info("dropout2d_", "`dropout2d`, in place.", "in_place", "Tensor", k_dropout2d_), call_dropout2d_},
+    {op_info("dropout3d", "`dropout` of whole channels of [N, C, D, H, W] or [C, D, H, W].", "op", "Tensor", k_dropout3d), call_dropout3d},
+    {op_info("dropout3d_", "`dropout3d`, in place.", "in_place", "Tensor", k_dropout3d_), call_dropout3d_},
     {op_info("flip", "A copy in reverse order along each of `dims`.", "op", "Tensor", k_flip), call_flip},
     {op_info("roll", "Moves the elements `shifts` places along `dims`, or along the flattened tensor. What passes the end comes back at the start.", "op", "Tensor", k_roll), call_roll},
     {op_info("rot90", "Makes `k` quarter turns, from the first of `dims` toward the second.", "op", "Tensor", k_rot90), call_rot90},
@@ -3684,6 +4637,42 @@ constexpr std::array<OpEntry, 384> kOps{{
     {op_info("all", "Whether no element over `dim`, or over everything, is zero.", "op", "Tensor", k_all), call_all},
     {op_info("interpolate", "Resizes the 1 to 3 spatial dimensions of [N, C, ...], which holds floats or uint8.", "op", "Tensor", k_interpolate), call_interpolate},
     {op_info("grid_sample", "Samples [N, C, H, W] at the points [N, H', W', 2], or a volume at [N, D', H', W', 3]. A point starts with its place along the width, and each place runs from -1 to 1.", "op", "Tensor", k_grid_sample), call_grid_sample},
+    {op_info("cumsum", "The sum of each element and those before it along `dim`.", "op", "Tensor", k_cumsum), call_cumsum},
+    {op_info("cumsum_", "`cumsum`, in place.", "in_place", "Tensor", k_cumsum_), call_cumsum_},
+    {op_info("cumprod", "The product of each element and those before it along `dim`.", "op", "Tensor", k_cumprod), call_cumprod},
+    {op_info("cumprod_", "`cumprod`, in place.", "in_place", "Tensor", k_cumprod_), call_cumprod_},
+    {op_info("cummax", "The largest value so far along `dim`, and where it last stands. NaN wins.", "op", "ValuesIndices", k_cummax), call_cummax},
+    {op_info("cummin", "The smallest value so far along `dim`, and where it last stands. NaN wins.", "op", "ValuesIndices", k_cummin), call_cummin},
+    {op_info("logcumsumexp", "`log(cumsum(exp(x)))` along `dim`, without overflow.", "op", "Tensor", k_logcumsumexp), call_logcumsumexp},
+    {op_info("diff", "The differences of neighbours along `dim`, taken `n` times.", "op", "Tensor", k_diff), call_diff},
+    {op_info("scatter", "For `dim` 0, a copy of `x` with `src[i][j]` at `[index[i][j]][j]`. Of repeats, the last stays.", "op", "Tensor", k_scatter), call_scatter},
+    {op_info("scatter_", "`scatter`, in place.", "in_place", "Tensor", k_scatter_), call_scatter_},
+    {op_info("scatter_add", "For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`, in a fixed order.", "op", "Tensor", k_scatter_add), call_scatter_add},
+    {op_info("scatter_add_", "`scatter_add`, in place.", "in_place", "Tensor", k_scatter_add_), call_scatter_add_},
+    {op_info("scatter_reduce", "`scatter`, with all that goes to one element combined, in a fixed order.", "op", "Tensor", k_scatter_reduce), call_scatter_reduce},
+    {op_info("scatter_reduce_", "`scatter_reduce`, in place.", "in_place", "Tensor", k_scatter_reduce_), call_scatter_reduce_},
+    {op_info("index_add", "A copy of `x` with the slices of `source` added at the positions along `dim` that `index` lists.", "op", "Tensor", k_index_add), call_index_add},
+    {op_info("index_add_", "`index_add`, in place.", "in_place", "Tensor", k_index_add_), call_index_add_},
+    {op_info("index_copy", "A copy of `x` with the slices of `source` at the positions along `dim` that `index` lists.", "op", "Tensor", k_index_copy), call_index_copy},
+    {op_info("index_copy_", "`index_copy`, in place.", "in_place", "Tensor", k_index_copy_), call_index_copy_},
+    {op_info("index_fill", "A copy of `x` with `value` at the positions along `dim` that `index` lists.", "op", "Tensor", k_index_fill), call_index_fill},
+    {op_info("index_fill_", "`index_fill`, in place.", "in_place", "Tensor", k_index_fill_), call_index_fill_},
+    {op_info("index_put", "A copy of `x` after Python's `x[indices] = values`. It takes all that `index` does.", "op", "Tensor", k_index_put), call_index_put},
+    {op_info("index_put_", "`index_put`, in place.", "in_place", "Tensor", k_index_put_), call_index_put_},
+    {op_info("masked_scatter", "A copy of `x` with the elements of `source`, one after another, where `mask` is true.", "op", "Tensor", k_masked_scatter), call_masked_scatter},
+    {op_info("masked_scatter_", "`masked_scatter`, in place.", "in_place", "Tensor", k_masked_scatter_), call_masked_scatter_},
+    {op_info("sort", "The values in order along `dim`, and where each came from. NaN is the largest.", "op", "ValuesIndices", k_sort), call_sort},
+    {op_info("argsort", "The indices of `sort`.", "op", "Tensor", k_argsort), call_argsort},
+    {op_info("topk", "The `k` largest values along `dim`, in order, and where each stands. Of equals, the earlier comes first.", "op", "ValuesIndices", k_topk), call_topk},
+    {op_info("kthvalue", "The `k`th smallest value along `dim`, counted from 1, and where it stands.", "op", "ValuesIndices", k_kthvalue), call_kthvalue},
+    {op_info("searchsorted", "Where each value would go in the last dimension of `sorted_sequence`. That is 1-d, or has the other sizes of `values`.", "op", "Tensor", k_searchsorted), call_searchsorted},
+    {op_info("bucketize", "Where each element would go among the sorted, 1-d `boundaries`.", "op", "Tensor", k_bucketize), call_bucketize},
+    {op_info("isin", "Whether each of `elements` is among `test_elements`.", "op", "Tensor", k_isin), call_isin},
+    {op_info("nonzero", "The position of each element that is not zero, one in each row. It waits for the device.", "op", "Tensor", k_nonzero), call_nonzero},
+    {op_info("nonzero_as_tuple", "The columns of `nonzero`, which can index `x`.", "op", "vector<Tensor>", k_nonzero_as_tuple), call_nonzero_as_tuple},
+    {op_info("argwhere", "NumPy's name for `nonzero`.", "op", "Tensor", k_argwhere), call_argwhere},
+    {op_info("unique", "The distinct elements in order, or the distinct slices along `dim`. It waits for the device.", "op", "UniqueValues", k_unique), call_unique},
+    {op_info("unique_consecutive", "One of each run of equal elements, or of equal slices along `dim`. It waits for the device.", "op", "UniqueValues", k_unique_consecutive), call_unique_consecutive},
     {op_info("exp2", "Raises 2 to each element.", "op", "Tensor", k_exp2), call_exp2},
     {op_info("exp2_", "`exp2`, in place.", "in_place", "Tensor", k_exp2_), call_exp2_},
     {op_info("log2", "The logarithm to base 2.", "op", "Tensor", k_log2), call_log2},
@@ -3703,6 +4692,21 @@ constexpr std::array<OpEntry, 384> kOps{{
     {op_info("logaddexp", "`log(exp(a) + exp(b))`, with no overflow in between.", "op", "Tensor", k_logaddexp), call_logaddexp},
     {op_info("xlogy", "`a * log(b)`, which is 0 where `a` is 0, unless `b` is NaN.", "op", "Tensor", k_xlogy), call_xlogy},
     {op_info("xlogy_", "`xlogy`, in place.", "in_place", "Tensor", k_xlogy_), call_xlogy_},
+    {op_info("aminmax", "`amin` and `amax` together.", "op", "MinMax", k_aminmax), call_aminmax},
+    {op_info("count_nonzero", "How many elements over `dim`, or over everything, are not zero.", "op", "Tensor", k_count_nonzero), call_count_nonzero},
+    {op_info("nansum", "`sum`, with each NaN left out.", "op", "Tensor", k_nansum), call_nansum},
+    {op_info("nanmean", "`mean`, with each NaN left out.", "op", "Tensor", k_nanmean), call_nanmean},
+    {op_info("std_mean", "`std` and `mean` together.", "op", "StdMean", k_std_mean), call_std_mean},
+    {op_info("var_mean", "`var` and `mean` together.", "op", "VarMean", k_var_mean), call_var_mean},
+    {op_info("cov", "The covariances of the rows of `x`, whose columns are observations.", "op", "Tensor", k_cov), call_cov},
+    {op_info("corrcoef", "The correlation coefficients of the rows of `x`, whose columns are observations.", "op", "Tensor", k_corrcoef), call_corrcoef},
+    {op_info("trace", "The sum of a matrix's diagonal.", "op", "Tensor", k_trace), call_trace},
+    {op_info("median", "The middle element, or the lower of the middle two. NaN wins. Ties share the gradient.", "op", "Tensor", k_median), call_median},
+    {op_info("median_dim", "The middle value along `dim`, or the lower of the middle two, and where it stands. NaN wins.", "op", "ValuesIndices", k_median_dim), call_median_dim},
+    {op_info("mode", "The smallest of the most frequent values along `dim`, and where it last stands.", "op", "ValuesIndices", k_mode), call_mode},
+    {op_info("quantile", "The value that the share `q` of the elements lie below, along `dim` or over everything. A 1-d `q` adds a first dimension.", "op", "Tensor", k_quantile), call_quantile},
+    {op_info("histc", "How many elements fall in each of some equal bins.", "op", "Tensor", k_histc), call_histc},
+    {op_info("bincount", "How often each integer from 0 on occurs in a 1-d tensor. It waits for the device.", "op", "Tensor", k_bincount), call_bincount},
     {op_info("sin", "The sine of each element, in radians.", "op", "Tensor", k_sin), call_sin},
     {op_info("sin_", "`sin`, in place.", "in_place", "Tensor", k_sin_), call_sin_},
     {op_info("cos", "The cosine of each element, in radians.", "op", "Tensor", k_cos), call_cos},

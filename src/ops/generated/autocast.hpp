@@ -15,17 +15,22 @@ consteval CastPolicy policy_of(std::string_view op) {
   if (op == "softmax") return CastPolicy::GpuFloat32;
   if (op == "log_softmax") return CastPolicy::GpuFloat32;
   if (op == "pow") return CastPolicy::GpuFloat32;
+  if (op == "scaled_dot_product_attention") return CastPolicy::Lower;
   if (op == "einsum") return CastPolicy::Lower;
   if (op == "tensordot") return CastPolicy::Lower;
   if (op == "tensordot_dims") return CastPolicy::Lower;
   if (op == "bilinear") return CastPolicy::GpuPromote;
+  if (op == "conv1d") return CastPolicy::Lower;
   if (op == "conv2d") return CastPolicy::Lower;
+  if (op == "conv3d") return CastPolicy::Lower;
+  if (op == "conv_transpose1d") return CastPolicy::Lower;
+  if (op == "conv_transpose2d") return CastPolicy::Lower;
+  if (op == "conv_transpose3d") return CastPolicy::Lower;
   if (op == "vector_norm") return CastPolicy::GpuFloat32;
   if (op == "normalize") return CastPolicy::GpuFloat32;
   if (op == "cosine_similarity") return CastPolicy::GpuFloat32;
   if (op == "pairwise_distance") return CastPolicy::GpuFloat32;
   if (op == "cdist") return CastPolicy::Float32;
-  if (op == "scatter_add") return CastPolicy::GpuPromote;
   if (op == "mse_loss") return CastPolicy::Float32;
   if (op == "nll_loss") return CastPolicy::Float32;
   if (op == "cross_entropy") return CastPolicy::Float32;
@@ -41,6 +46,9 @@ consteval CastPolicy policy_of(std::string_view op) {
   if (op == "cosine_embedding_loss") return CastPolicy::Float32;
   if (op == "triplet_margin_loss") return CastPolicy::Float32;
   if (op == "ctc_loss") return CastPolicy::Float32;
+  if (op == "layer_norm") return CastPolicy::GpuFloat32;
+  if (op == "rms_norm") return CastPolicy::GpuFloat32;
+  if (op == "group_norm") return CastPolicy::GpuFloat32;
   if (op == "matmul") return CastPolicy::Lower;
   if (op == "mm") return CastPolicy::Lower;
   if (op == "bmm") return CastPolicy::Lower;
@@ -55,9 +63,13 @@ consteval CastPolicy policy_of(std::string_view op) {
   if (op == "logsumexp") return CastPolicy::GpuFloat32;
   if (op == "interpolate") return CastPolicy::GpuFloat32;
   if (op == "grid_sample") return CastPolicy::Float32;
+  if (op == "cumsum") return CastPolicy::GpuFloat32;
+  if (op == "cumprod") return CastPolicy::GpuFloat32;
+  if (op == "scatter_add") return CastPolicy::GpuPromote;
   if (op == "log2") return CastPolicy::GpuFloat32;
   if (op == "log10") return CastPolicy::GpuFloat32;
   if (op == "erfinv") return CastPolicy::GpuFloat32;
+  if (op == "quantile") return CastPolicy::Float32;
   if (op == "tan") return CastPolicy::GpuFloat32;
   if (op == "sinh") return CastPolicy::GpuFloat32;
   if (op == "cosh") return CastPolicy::GpuFloat32;
@@ -74,6 +86,12 @@ consteval CastPolicy policy_of(std::string_view op) {
 }
 
 template <class Options, class Visit>
+  requires std::same_as<const Options, const AttentionOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.attn_mask);
+}
+
+template <class Options, class Visit>
   requires std::same_as<const Options, const BilinearOptions>
 void for_each_tensor(Options& options, const Visit& visit) {
   visit(options.bias);
@@ -84,6 +102,12 @@ template <class Options, class Visit>
 void for_each_tensor(Options& options, const Visit& visit) {
   visit(options.bias);
   visit(options.residual);
+}
+
+template <class Options, class Visit>
+  requires std::same_as<const Options, const ConvTransposeOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.bias);
 }
 
 template <class Options, class Visit>
@@ -121,6 +145,19 @@ template <class Options, class Visit>
 void for_each_tensor(Options& options, const Visit& visit) {
   visit(options.weight);
   visit(options.pos_weight);
+}
+
+template <class Options, class Visit>
+  requires std::same_as<const Options, const NormOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.weight);
+  visit(options.bias);
+}
+
+template <class Options, class Visit>
+  requires std::same_as<const Options, const RmsNormOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.weight);
 }
 
 template <class Options, class Visit>

@@ -364,6 +364,14 @@ Tensor Tensor::lerp_(const Tensor& end, const Operand& weight) const {
   return wick::lerp_(*this, end, weight);
 }
 
+Tensor Tensor::scaled_dot_product_attention(const Tensor& key, const Tensor& value) const {
+  return wick::scaled_dot_product_attention(*this, key, value);
+}
+
+Tensor Tensor::scaled_dot_product_attention(const Tensor& key, const Tensor& value, const AttentionOptions& options) const {
+  return wick::scaled_dot_product_attention(*this, key, value, options);
+}
+
 Tensor Tensor::bitwise_not() const {
   return wick::bitwise_not(*this);
 }
@@ -608,12 +616,52 @@ Tensor Tensor::bilinear(const Tensor& x2, const Tensor& weight, const BilinearOp
   return wick::bilinear(*this, x2, weight, options);
 }
 
+Tensor Tensor::conv1d(const Tensor& weight) const {
+  return wick::conv1d(*this, weight);
+}
+
+Tensor Tensor::conv1d(const Tensor& weight, const ConvOptions& options) const {
+  return wick::conv1d(*this, weight, options);
+}
+
 Tensor Tensor::conv2d(const Tensor& weight) const {
   return wick::conv2d(*this, weight);
 }
 
 Tensor Tensor::conv2d(const Tensor& weight, const ConvOptions& options) const {
   return wick::conv2d(*this, weight, options);
+}
+
+Tensor Tensor::conv3d(const Tensor& weight) const {
+  return wick::conv3d(*this, weight);
+}
+
+Tensor Tensor::conv3d(const Tensor& weight, const ConvOptions& options) const {
+  return wick::conv3d(*this, weight, options);
+}
+
+Tensor Tensor::conv_transpose1d(const Tensor& weight) const {
+  return wick::conv_transpose1d(*this, weight);
+}
+
+Tensor Tensor::conv_transpose1d(const Tensor& weight, const ConvTransposeOptions& options) const {
+  return wick::conv_transpose1d(*this, weight, options);
+}
+
+Tensor Tensor::conv_transpose2d(const Tensor& weight) const {
+  return wick::conv_transpose2d(*this, weight);
+}
+
+Tensor Tensor::conv_transpose2d(const Tensor& weight, const ConvTransposeOptions& options) const {
+  return wick::conv_transpose2d(*this, weight, options);
+}
+
+Tensor Tensor::conv_transpose3d(const Tensor& weight) const {
+  return wick::conv_transpose3d(*this, weight);
+}
+
+Tensor Tensor::conv_transpose3d(const Tensor& weight, const ConvTransposeOptions& options) const {
+  return wick::conv_transpose3d(*this, weight, options);
 }
 
 Tensor Tensor::clone() const {
@@ -800,6 +848,22 @@ Tensor Tensor::cdist(const Tensor& x2, const CdistOptions& options) const {
   return wick::cdist(*this, x2, options);
 }
 
+Tensor Tensor::embedding(const Tensor& weight) const {
+  return wick::embedding(*this, weight);
+}
+
+Tensor Tensor::embedding(const Tensor& weight, const EmbeddingOptions& options) const {
+  return wick::embedding(*this, weight, options);
+}
+
+Tensor Tensor::embedding_bag(const Tensor& weight) const {
+  return wick::embedding_bag(*this, weight);
+}
+
+Tensor Tensor::embedding_bag(const Tensor& weight, const EmbeddingBagOptions& options) const {
+  return wick::embedding_bag(*this, weight, options);
+}
+
 Tensor Tensor::frac() const {
   return wick::frac(*this);
 }
@@ -896,12 +960,24 @@ Tensor Tensor::gather(std::int64_t dim, const Tensor& index) const {
   return wick::gather(*this, dim, index);
 }
 
-Tensor Tensor::scatter_add(std::int64_t dim, const Tensor& index, const Tensor& src) const {
-  return wick::scatter_add(*this, dim, index, src);
+Tensor Tensor::take(const Tensor& index) const {
+  return wick::take(*this, index);
 }
 
-Tensor Tensor::scatter_add_(std::int64_t dim, const Tensor& index, const Tensor& src) const {
-  return wick::scatter_add_(*this, dim, index, src);
+Tensor Tensor::take_along_dim(const Tensor& indices, std::optional<std::int64_t> dim) const {
+  return wick::take_along_dim(*this, indices, dim);
+}
+
+Tensor Tensor::masked_select(const Tensor& mask) const {
+  return wick::masked_select(*this, mask);
+}
+
+Tensor Tensor::repeat_interleave(const Operand& repeats, std::optional<std::int64_t> dim) const {
+  return wick::repeat_interleave(*this, repeats, dim);
+}
+
+Tensor Tensor::repeat_interleave(const Operand& repeats, std::optional<std::int64_t> dim, const RepeatInterleaveOptions& options) const {
+  return wick::repeat_interleave(*this, repeats, dim, options);
 }
 
 Tensor Tensor::mse_loss(const Tensor& target) const {
@@ -1032,12 +1108,88 @@ Tensor Tensor::batch_norm(const OptionalTensor& running_mean, const OptionalTens
   return wick::batch_norm(*this, running_mean, running_var, options);
 }
 
+Tensor Tensor::layer_norm(const Ints& normalized_shape) const {
+  return wick::layer_norm(*this, normalized_shape);
+}
+
+Tensor Tensor::layer_norm(const Ints& normalized_shape, const NormOptions& options) const {
+  return wick::layer_norm(*this, normalized_shape, options);
+}
+
+Tensor Tensor::rms_norm(const Ints& normalized_shape) const {
+  return wick::rms_norm(*this, normalized_shape);
+}
+
+Tensor Tensor::rms_norm(const Ints& normalized_shape, const RmsNormOptions& options) const {
+  return wick::rms_norm(*this, normalized_shape, options);
+}
+
+Tensor Tensor::group_norm(std::int64_t num_groups) const {
+  return wick::group_norm(*this, num_groups);
+}
+
+Tensor Tensor::group_norm(std::int64_t num_groups, const NormOptions& options) const {
+  return wick::group_norm(*this, num_groups, options);
+}
+
+Tensor Tensor::instance_norm() const {
+  return wick::instance_norm(*this);
+}
+
+Tensor Tensor::instance_norm(const InstanceNormOptions& options) const {
+  return wick::instance_norm(*this, options);
+}
+
+Tensor Tensor::max_pool1d(const Ints& kernel_size) const {
+  return wick::max_pool1d(*this, kernel_size);
+}
+
+Tensor Tensor::max_pool1d(const Ints& kernel_size, const MaxPoolOptions& options) const {
+  return wick::max_pool1d(*this, kernel_size, options);
+}
+
+ValuesIndices Tensor::max_pool1d_with_indices(const Ints& kernel_size) const {
+  return wick::max_pool1d_with_indices(*this, kernel_size);
+}
+
+ValuesIndices Tensor::max_pool1d_with_indices(const Ints& kernel_size, const MaxPoolOptions& options) const {
+  return wick::max_pool1d_with_indices(*this, kernel_size, options);
+}
+
+Tensor Tensor::avg_pool1d(const Ints& kernel_size) const {
+  return wick::avg_pool1d(*this, kernel_size);
+}
+
+Tensor Tensor::avg_pool1d(const Ints& kernel_size, const AvgPoolOptions& options) const {
+  return wick::avg_pool1d(*this, kernel_size, options);
+}
+
+Tensor Tensor::adaptive_avg_pool1d(const Ints& output_size) const {
+  return wick::adaptive_avg_pool1d(*this, output_size);
+}
+
+Tensor Tensor::adaptive_max_pool1d(const Ints& output_size) const {
+  return wick::adaptive_max_pool1d(*this, output_size);
+}
+
+ValuesIndices Tensor::adaptive_max_pool1d_with_indices(const Ints& output_size) const {
+  return wick::adaptive_max_pool1d_with_indices(*this, output_size);
+}
+
 Tensor Tensor::max_pool2d(const Ints& kernel_size) const {
   return wick::max_pool2d(*this, kernel_size);
 }
 
 Tensor Tensor::max_pool2d(const Ints& kernel_size, const MaxPoolOptions& options) const {
   return wick::max_pool2d(*this, kernel_size, options);
+}
+
+ValuesIndices Tensor::max_pool2d_with_indices(const Ints& kernel_size) const {
+  return wick::max_pool2d_with_indices(*this, kernel_size);
+}
+
+ValuesIndices Tensor::max_pool2d_with_indices(const Ints& kernel_size, const MaxPoolOptions& options) const {
+  return wick::max_pool2d_with_indices(*this, kernel_size, options);
 }
 
 Tensor Tensor::avg_pool2d(const Ints& kernel_size) const {
@@ -1050,6 +1202,50 @@ Tensor Tensor::avg_pool2d(const Ints& kernel_size, const AvgPoolOptions& options
 
 Tensor Tensor::adaptive_avg_pool2d(const Ints& output_size) const {
   return wick::adaptive_avg_pool2d(*this, output_size);
+}
+
+Tensor Tensor::adaptive_max_pool2d(const Ints& output_size) const {
+  return wick::adaptive_max_pool2d(*this, output_size);
+}
+
+ValuesIndices Tensor::adaptive_max_pool2d_with_indices(const Ints& output_size) const {
+  return wick::adaptive_max_pool2d_with_indices(*this, output_size);
+}
+
+Tensor Tensor::max_pool3d(const Ints& kernel_size) const {
+  return wick::max_pool3d(*this, kernel_size);
+}
+
+Tensor Tensor::max_pool3d(const Ints& kernel_size, const MaxPoolOptions& options) const {
+  return wick::max_pool3d(*this, kernel_size, options);
+}
+
+ValuesIndices Tensor::max_pool3d_with_indices(const Ints& kernel_size) const {
+  return wick::max_pool3d_with_indices(*this, kernel_size);
+}
+
+ValuesIndices Tensor::max_pool3d_with_indices(const Ints& kernel_size, const MaxPoolOptions& options) const {
+  return wick::max_pool3d_with_indices(*this, kernel_size, options);
+}
+
+Tensor Tensor::avg_pool3d(const Ints& kernel_size) const {
+  return wick::avg_pool3d(*this, kernel_size);
+}
+
+Tensor Tensor::avg_pool3d(const Ints& kernel_size, const AvgPoolOptions& options) const {
+  return wick::avg_pool3d(*this, kernel_size, options);
+}
+
+Tensor Tensor::adaptive_avg_pool3d(const Ints& output_size) const {
+  return wick::adaptive_avg_pool3d(*this, output_size);
+}
+
+Tensor Tensor::adaptive_max_pool3d(const Ints& output_size) const {
+  return wick::adaptive_max_pool3d(*this, output_size);
+}
+
+ValuesIndices Tensor::adaptive_max_pool3d_with_indices(const Ints& output_size) const {
+  return wick::adaptive_max_pool3d_with_indices(*this, output_size);
 }
 
 Tensor Tensor::matmul(const Tensor& b) const {
@@ -1188,6 +1384,38 @@ Tensor Tensor::bernoulli_(const BernoulliOptions& options) const {
   return wick::bernoulli_(*this, options);
 }
 
+Tensor Tensor::exponential_() const {
+  return wick::exponential_(*this);
+}
+
+Tensor Tensor::exponential_(const ExponentialOptions& options) const {
+  return wick::exponential_(*this, options);
+}
+
+Tensor Tensor::bernoulli() const {
+  return wick::bernoulli(*this);
+}
+
+Tensor Tensor::bernoulli(const DrawOptions& options) const {
+  return wick::bernoulli(*this, options);
+}
+
+Tensor Tensor::normal(const Operand& std) const {
+  return wick::normal(*this, std);
+}
+
+Tensor Tensor::normal(const Operand& std, const DrawOptions& options) const {
+  return wick::normal(*this, std, options);
+}
+
+Tensor Tensor::multinomial(std::int64_t num_samples) const {
+  return wick::multinomial(*this, num_samples);
+}
+
+Tensor Tensor::multinomial(std::int64_t num_samples, const MultinomialOptions& options) const {
+  return wick::multinomial(*this, num_samples, options);
+}
+
 Tensor Tensor::dropout() const {
   return wick::dropout(*this);
 }
@@ -1202,6 +1430,54 @@ Tensor Tensor::dropout_() const {
 
 Tensor Tensor::dropout_(const DropoutOptions& options) const {
   return wick::dropout_(*this, options);
+}
+
+Tensor Tensor::dropout1d() const {
+  return wick::dropout1d(*this);
+}
+
+Tensor Tensor::dropout1d(const DropoutOptions& options) const {
+  return wick::dropout1d(*this, options);
+}
+
+Tensor Tensor::dropout1d_() const {
+  return wick::dropout1d_(*this);
+}
+
+Tensor Tensor::dropout1d_(const DropoutOptions& options) const {
+  return wick::dropout1d_(*this, options);
+}
+
+Tensor Tensor::dropout2d() const {
+  return wick::dropout2d(*this);
+}
+
+Tensor Tensor::dropout2d(const DropoutOptions& options) const {
+  return wick::dropout2d(*this, options);
+}
+
+Tensor Tensor::dropout2d_() const {
+  return wick::dropout2d_(*this);
+}
+
+Tensor Tensor::dropout2d_(const DropoutOptions& options) const {
+  return wick::dropout2d_(*this, options);
+}
+
+Tensor Tensor::dropout3d() const {
+  return wick::dropout3d(*this);
+}
+
+Tensor Tensor::dropout3d(const DropoutOptions& options) const {
+  return wick::dropout3d(*this, options);
+}
+
+Tensor Tensor::dropout3d_() const {
+  return wick::dropout3d_(*this);
+}
+
+Tensor Tensor::dropout3d_(const DropoutOptions& options) const {
+  return wick::dropout3d_(*this, options);
 }
 
 Tensor Tensor::flip(const Ints& dims) const {
@@ -1356,6 +1632,226 @@ Tensor Tensor::grid_sample(const Tensor& grid, const GridSampleOptions& options)
   return wick::grid_sample(*this, grid, options);
 }
 
+Tensor Tensor::cumsum(std::int64_t dim) const {
+  return wick::cumsum(*this, dim);
+}
+
+Tensor Tensor::cumsum(std::int64_t dim, const SumOptions& options) const {
+  return wick::cumsum(*this, dim, options);
+}
+
+Tensor Tensor::cumsum_(std::int64_t dim) const {
+  return wick::cumsum_(*this, dim);
+}
+
+Tensor Tensor::cumsum_(std::int64_t dim, const SumOptions& options) const {
+  return wick::cumsum_(*this, dim, options);
+}
+
+Tensor Tensor::cumprod(std::int64_t dim) const {
+  return wick::cumprod(*this, dim);
+}
+
+Tensor Tensor::cumprod(std::int64_t dim, const SumOptions& options) const {
+  return wick::cumprod(*this, dim, options);
+}
+
+Tensor Tensor::cumprod_(std::int64_t dim) const {
+  return wick::cumprod_(*this, dim);
+}
+
+Tensor Tensor::cumprod_(std::int64_t dim, const SumOptions& options) const {
+  return wick::cumprod_(*this, dim, options);
+}
+
+ValuesIndices Tensor::cummax(std::int64_t dim) const {
+  return wick::cummax(*this, dim);
+}
+
+ValuesIndices Tensor::cummin(std::int64_t dim) const {
+  return wick::cummin(*this, dim);
+}
+
+Tensor Tensor::logcumsumexp(std::int64_t dim) const {
+  return wick::logcumsumexp(*this, dim);
+}
+
+Tensor Tensor::diff(std::int64_t n, std::int64_t dim) const {
+  return wick::diff(*this, n, dim);
+}
+
+Tensor Tensor::diff(std::int64_t n, std::int64_t dim, const DiffOptions& options) const {
+  return wick::diff(*this, n, dim, options);
+}
+
+Tensor Tensor::scatter(std::int64_t dim, const Tensor& index, const Operand& src) const {
+  return wick::scatter(*this, dim, index, src);
+}
+
+Tensor Tensor::scatter_(std::int64_t dim, const Tensor& index, const Operand& src) const {
+  return wick::scatter_(*this, dim, index, src);
+}
+
+Tensor Tensor::scatter_add(std::int64_t dim, const Tensor& index, const Tensor& src) const {
+  return wick::scatter_add(*this, dim, index, src);
+}
+
+Tensor Tensor::scatter_add_(std::int64_t dim, const Tensor& index, const Tensor& src) const {
+  return wick::scatter_add_(*this, dim, index, src);
+}
+
+Tensor Tensor::scatter_reduce(std::int64_t dim, const Tensor& index, const Operand& src, ScatterReduction reduce) const {
+  return wick::scatter_reduce(*this, dim, index, src, reduce);
+}
+
+Tensor Tensor::scatter_reduce(std::int64_t dim, const Tensor& index, const Operand& src, ScatterReduction reduce, const ScatterReduceOptions& options) const {
+  return wick::scatter_reduce(*this, dim, index, src, reduce, options);
+}
+
+Tensor Tensor::scatter_reduce_(std::int64_t dim, const Tensor& index, const Operand& src, ScatterReduction reduce) const {
+  return wick::scatter_reduce_(*this, dim, index, src, reduce);
+}
+
+Tensor Tensor::scatter_reduce_(std::int64_t dim, const Tensor& index, const Operand& src, ScatterReduction reduce, const ScatterReduceOptions& options) const {
+  return wick::scatter_reduce_(*this, dim, index, src, reduce, options);
+}
+
+Tensor Tensor::index_add(std::int64_t dim, const Tensor& index, const Tensor& source) const {
+  return wick::index_add(*this, dim, index, source);
+}
+
+Tensor Tensor::index_add(std::int64_t dim, const Tensor& index, const Tensor& source, const IndexAddOptions& options) const {
+  return wick::index_add(*this, dim, index, source, options);
+}
+
+Tensor Tensor::index_add_(std::int64_t dim, const Tensor& index, const Tensor& source) const {
+  return wick::index_add_(*this, dim, index, source);
+}
+
+Tensor Tensor::index_add_(std::int64_t dim, const Tensor& index, const Tensor& source, const IndexAddOptions& options) const {
+  return wick::index_add_(*this, dim, index, source, options);
+}
+
+Tensor Tensor::index_copy(std::int64_t dim, const Tensor& index, const Tensor& source) const {
+  return wick::index_copy(*this, dim, index, source);
+}
+
+Tensor Tensor::index_copy_(std::int64_t dim, const Tensor& index, const Tensor& source) const {
+  return wick::index_copy_(*this, dim, index, source);
+}
+
+Tensor Tensor::index_fill(std::int64_t dim, const Tensor& index, const Operand& value) const {
+  return wick::index_fill(*this, dim, index, value);
+}
+
+Tensor Tensor::index_fill_(std::int64_t dim, const Tensor& index, const Operand& value) const {
+  return wick::index_fill_(*this, dim, index, value);
+}
+
+Tensor Tensor::index_put(const std::vector<Index>& indices, const Operand& values) const {
+  return wick::index_put(*this, indices, values);
+}
+
+Tensor Tensor::index_put(const std::vector<Index>& indices, const Operand& values, const IndexPutOptions& options) const {
+  return wick::index_put(*this, indices, values, options);
+}
+
+Tensor Tensor::index_put_(const std::vector<Index>& indices, const Operand& values) const {
+  return wick::index_put_(*this, indices, values);
+}
+
+Tensor Tensor::index_put_(const std::vector<Index>& indices, const Operand& values, const IndexPutOptions& options) const {
+  return wick::index_put_(*this, indices, values, options);
+}
+
+Tensor Tensor::masked_scatter(const Tensor& mask, const Tensor& source) const {
+  return wick::masked_scatter(*this, mask, source);
+}
+
+Tensor Tensor::masked_scatter_(const Tensor& mask, const Tensor& source) const {
+  return wick::masked_scatter_(*this, mask, source);
+}
+
+ValuesIndices Tensor::sort(std::int64_t dim) const {
+  return wick::sort(*this, dim);
+}
+
+ValuesIndices Tensor::sort(std::int64_t dim, const SortOptions& options) const {
+  return wick::sort(*this, dim, options);
+}
+
+Tensor Tensor::argsort(std::int64_t dim) const {
+  return wick::argsort(*this, dim);
+}
+
+Tensor Tensor::argsort(std::int64_t dim, const SortOptions& options) const {
+  return wick::argsort(*this, dim, options);
+}
+
+ValuesIndices Tensor::topk(std::int64_t k, std::int64_t dim) const {
+  return wick::topk(*this, k, dim);
+}
+
+ValuesIndices Tensor::topk(std::int64_t k, std::int64_t dim, const TopkOptions& options) const {
+  return wick::topk(*this, k, dim, options);
+}
+
+ValuesIndices Tensor::kthvalue(std::int64_t k, std::int64_t dim, Flag keepdim) const {
+  return wick::kthvalue(*this, k, dim, keepdim);
+}
+
+Tensor Tensor::searchsorted(const Operand& values) const {
+  return wick::searchsorted(*this, values);
+}
+
+Tensor Tensor::searchsorted(const Operand& values, const SearchSortedOptions& options) const {
+  return wick::searchsorted(*this, values, options);
+}
+
+Tensor Tensor::bucketize(const Tensor& boundaries) const {
+  return wick::bucketize(*this, boundaries);
+}
+
+Tensor Tensor::bucketize(const Tensor& boundaries, const BucketizeOptions& options) const {
+  return wick::bucketize(*this, boundaries, options);
+}
+
+Tensor Tensor::isin(const Operand& test_elements) const {
+  return wick::isin(*this, test_elements);
+}
+
+Tensor Tensor::isin(const Operand& test_elements, const IsInOptions& options) const {
+  return wick::isin(*this, test_elements, options);
+}
+
+Tensor Tensor::nonzero() const {
+  return wick::nonzero(*this);
+}
+
+std::vector<Tensor> Tensor::nonzero_as_tuple() const {
+  return wick::nonzero_as_tuple(*this);
+}
+
+Tensor Tensor::argwhere() const {
+  return wick::argwhere(*this);
+}
+
+UniqueValues Tensor::unique(std::optional<std::int64_t> dim) const {
+  return wick::unique(*this, dim);
+}
+
+UniqueValues Tensor::unique(std::optional<std::int64_t> dim, const UniqueOptions& options) const {
+  return wick::unique(*this, dim, options);
+}
+
+UniqueValues Tensor::unique_consecutive(std::optional<std::int64_t> dim) const {
+  return wick::unique_consecutive(*this, dim);
+}
+
+UniqueValues Tensor::unique_consecutive(std::optional<std::int64_t> dim, const UniqueOptions& options) const {
+  return wick::unique_consecutive(*this, dim, options);
+}
+
 Tensor Tensor::exp2() const {
   return wick::exp2(*this);
 }
@@ -1438,6 +1934,98 @@ Tensor Tensor::xlogy(const Operand& b) const {
 
 Tensor Tensor::xlogy_(const Operand& other) const {
   return wick::xlogy_(*this, other);
+}
+
+MinMax Tensor::aminmax(const Ints& dim, Flag keepdim) const {
+  return wick::aminmax(*this, dim, keepdim);
+}
+
+Tensor Tensor::count_nonzero(const Ints& dim) const {
+  return wick::count_nonzero(*this, dim);
+}
+
+Tensor Tensor::nansum(const Ints& dim, Flag keepdim) const {
+  return wick::nansum(*this, dim, keepdim);
+}
+
+Tensor Tensor::nansum(const Ints& dim, Flag keepdim, const SumOptions& options) const {
+  return wick::nansum(*this, dim, keepdim, options);
+}
+
+Tensor Tensor::nanmean(const Ints& dim, Flag keepdim) const {
+  return wick::nanmean(*this, dim, keepdim);
+}
+
+Tensor Tensor::nanmean(const Ints& dim, Flag keepdim, const SumOptions& options) const {
+  return wick::nanmean(*this, dim, keepdim, options);
+}
+
+StdMean Tensor::std_mean(const Ints& dim, Flag keepdim) const {
+  return wick::std_mean(*this, dim, keepdim);
+}
+
+StdMean Tensor::std_mean(const Ints& dim, Flag keepdim, const VarianceOptions& options) const {
+  return wick::std_mean(*this, dim, keepdim, options);
+}
+
+VarMean Tensor::var_mean(const Ints& dim, Flag keepdim) const {
+  return wick::var_mean(*this, dim, keepdim);
+}
+
+VarMean Tensor::var_mean(const Ints& dim, Flag keepdim, const VarianceOptions& options) const {
+  return wick::var_mean(*this, dim, keepdim, options);
+}
+
+Tensor Tensor::cov() const {
+  return wick::cov(*this);
+}
+
+Tensor Tensor::cov(const CovOptions& options) const {
+  return wick::cov(*this, options);
+}
+
+Tensor Tensor::corrcoef() const {
+  return wick::corrcoef(*this);
+}
+
+Tensor Tensor::trace() const {
+  return wick::trace(*this);
+}
+
+Tensor Tensor::median() const {
+  return wick::median(*this);
+}
+
+ValuesIndices Tensor::median(std::int64_t dim, Flag keepdim) const {
+  return wick::median(*this, dim, keepdim);
+}
+
+ValuesIndices Tensor::mode(std::int64_t dim, Flag keepdim) const {
+  return wick::mode(*this, dim, keepdim);
+}
+
+Tensor Tensor::quantile(const Operand& q, std::optional<std::int64_t> dim, Flag keepdim) const {
+  return wick::quantile(*this, q, dim, keepdim);
+}
+
+Tensor Tensor::quantile(const Operand& q, std::optional<std::int64_t> dim, Flag keepdim, const QuantileOptions& options) const {
+  return wick::quantile(*this, q, dim, keepdim, options);
+}
+
+Tensor Tensor::histc() const {
+  return wick::histc(*this);
+}
+
+Tensor Tensor::histc(const HistcOptions& options) const {
+  return wick::histc(*this, options);
+}
+
+Tensor Tensor::bincount() const {
+  return wick::bincount(*this);
+}
+
+Tensor Tensor::bincount(const BincountOptions& options) const {
+  return wick::bincount(*this, options);
 }
 
 Tensor Tensor::sin() const {
