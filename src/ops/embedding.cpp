@@ -18,7 +18,7 @@ void limit_norms(const Tensor& weight, const Tensor& indices, double most, doubl
   const NoGrad no_grad;
   constexpr double kGuard = 1e-7;
   const Tensor rows = widened(index_select(weight, 0, indices));
-  const Tensor norms = pow(sum(pow(abs(rows), order), 1, true), 1 / order);
+  const Tensor norms = vector_norm(rows, order, 1, true);
   index_copy_(weight, 0, indices,
               to(where(norms > most, rows * (most / (norms + kGuard)), rows), weight.dtype()));
 }

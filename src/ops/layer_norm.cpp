@@ -85,7 +85,7 @@ void move_statistics(const Tensor& x, const InstanceNormOptions& options) {
 
 }  // namespace
 
-Tensor layer_norm(const Tensor& x, const Ints& normalized_shape, const NormOptions& options) {
+Tensor layer_norm(const Tensor& x, const Ints& normalized_shape, const LayerNormOptions& options) {
   const Op op("layer_norm");
   WICK_AUTOCAST(layer_norm, x, normalized_shape, options);
   return over_last_dims(x, normalized_shape, options.weight, options.bias, {options.eps, true});
@@ -104,7 +104,7 @@ Tensor rms_norm(const Tensor& x, const Ints& normalized_shape, const RmsNormOpti
   return to(reshape(weight.defined() ? unit * weight : unit, x.shape()), x.dtype());
 }
 
-Tensor group_norm(const Tensor& x, int64_t num_groups, const NormOptions& options) {
+Tensor group_norm(const Tensor& x, int64_t num_groups, const GroupNormOptions& options) {
   const Op op("group_norm");
   WICK_AUTOCAST(group_norm, x, num_groups, options);
   if (x.dim() < 2) fail(ErrorKind::Shape, "the input must be [N, C, ...], not {}", x.shape());

@@ -6,7 +6,7 @@ namespace wick {
 namespace {
 
 /// As the kernels take it: a contiguous matrix in a working type, with the last dimension as rows.
-Tensor as_rows(const Tensor& x) {
+Tensor working_rows(const Tensor& x) {
   const Tensor y = at_least_1d(detach(x));
   const int64_t rows = leading(y, 1).numel();
   return view(contiguous(widened(y)), {rows, y.size(-1)});
@@ -19,7 +19,7 @@ int64_t length_along(const Tensor& x, int64_t dim) {
 /// Where the first `count` of the stable order along `dim` stand.
 Tensor first_in_order(const Tensor& x, int64_t dim, int64_t count, bool descending) {
   const Tensor lines = movedim(at_least_1d(x), wrap_dim(dim, x.dim()), -1);
-  const Tensor rows = as_rows(lines);
+  const Tensor rows = working_rows(lines);
   const Tensor indices = allocate({rows.size(0), count}, DType::Int64, x.device());
   launch(kernel::Sort{descending}, {indices}, {rows});
   if (x.dim() == 0 && count == 1) return alias(indices, {});
@@ -47,9 +47,9 @@ Tensor search(const Tensor& sorted, const Operand& given, bool right, bool out_i
     fail(ErrorKind::Value, "int32 cannot hold a position among {}", sorted.size(-1));
   }
   const Tensor positions = allocate(values.shape(), DType::Int64, values.device());
-  const Tensor wanted = as_rows(sorted.dim() == 1 ? flatten(values) : values);
+  const Tensor wanted = working_rows(sorted.dim() == 1 ? flatten(values) : values);
   launch(kernel::Search{right}, {view(positions, wanted.shape())},
-         {as_rows(to(sorted, dtype)), wanted});
+         {working_rows(to(sorted, dtype)), wanted});
   return to(positions, out_int32 ? DType::Int32 : DType::Int64);
 }
 

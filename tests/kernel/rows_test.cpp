@@ -37,7 +37,7 @@ TEST_F(KernelRows, LayerNormAndRmsNormMatchTheirFormulas) {
     const DType dtype = pick_dtype();
     const bool centres = pick_flag();
     std::vector inputs{draw(shape, dtype).requires_grad_()};
-    NormOptions options{.eps = 0.1};
+    LayerNormOptions options{.eps = 0.1};
     if (pick_flag()) options.weight = inputs.emplace_back(draw({shape[1]}, dtype).requires_grad_());
     if (centres && pick_flag())
       options.bias = inputs.emplace_back(draw({shape[1]}, dtype).requires_grad_());

@@ -301,12 +301,10 @@ typedef struct wick_triangle_indices_options {
 
 typedef struct wick_norm_options {
   size_t size;
-  wick_tensor weight;
-  wick_tensor bias;
-  double eps;
+  wick_dtype dtype;
 } wick_norm_options;
 #define WICK_NORM_OPTIONS_INIT \
-  {sizeof(wick_norm_options), 0, 0, 1e-5}
+  {sizeof(wick_norm_options), WICK_DEFAULT}
 
 typedef struct wick_normalize_options {
   size_t size;
@@ -506,6 +504,15 @@ typedef struct wick_batch_norm_options {
 #define WICK_BATCH_NORM_OPTIONS_INIT \
   {sizeof(wick_batch_norm_options), 0, 0, 0, 0.1, 1e-5, WICK_ACTIVATION_NONE}
 
+typedef struct wick_layer_norm_options {
+  size_t size;
+  wick_tensor weight;
+  wick_tensor bias;
+  double eps;
+} wick_layer_norm_options;
+#define WICK_LAYER_NORM_OPTIONS_INIT \
+  {sizeof(wick_layer_norm_options), 0, 0, 1e-5}
+
 typedef struct wick_rms_norm_options {
   size_t size;
   wick_tensor weight;
@@ -513,6 +520,15 @@ typedef struct wick_rms_norm_options {
 } wick_rms_norm_options;
 #define WICK_RMS_NORM_OPTIONS_INIT \
   {sizeof(wick_rms_norm_options), 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
+
+typedef struct wick_group_norm_options {
+  size_t size;
+  wick_tensor weight;
+  wick_tensor bias;
+  double eps;
+} wick_group_norm_options;
+#define WICK_GROUP_NORM_OPTIONS_INIT \
+  {sizeof(wick_group_norm_options), 0, 0, 1e-5}
 
 typedef struct wick_instance_norm_options {
   size_t size;
@@ -1573,14 +1589,14 @@ WICK_API wick_error* wick_batch_norm(wick_tensor x, wick_tensor running_mean, wi
 
 /* Normalises over the last dimensions, whose sizes are `normalized_shape`, then scales and shifts.
  * */
-WICK_API wick_error* wick_layer_norm(wick_tensor x, wick_ints normalized_shape, const wick_norm_options* options, wick_tensor* result);
+WICK_API wick_error* wick_layer_norm(wick_tensor x, wick_ints normalized_shape, const wick_layer_norm_options* options, wick_tensor* result);
 
 /* Divides by the root of the mean square over the last dimensions, then scales. */
 WICK_API wick_error* wick_rms_norm(wick_tensor x, wick_ints normalized_shape, const wick_rms_norm_options* options, wick_tensor* result);
 
 /* Normalises each group of channels in each sample of [N, C, ...], then scales and shifts by
  * channel. */
-WICK_API wick_error* wick_group_norm(wick_tensor x, int64_t num_groups, const wick_norm_options* options, wick_tensor* result);
+WICK_API wick_error* wick_group_norm(wick_tensor x, int64_t num_groups, const wick_group_norm_options* options, wick_tensor* result);
 
 /* Normalises each channel in each sample of [N, C, ...], then scales and shifts by channel. */
 WICK_API wick_error* wick_instance_norm(wick_tensor x, const wick_instance_norm_options* options, wick_tensor* result);

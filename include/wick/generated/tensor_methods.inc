@@ -478,13 +478,13 @@ Tensor heaviside_(const Tensor& other) const;
 [[nodiscard]] Tensor batch_norm(const OptionalTensor& running_mean, const OptionalTensor& running_var, const BatchNormOptions& options) const;
 /// Normalises over the last dimensions, whose sizes are `normalized_shape`, then scales and shifts.
 [[nodiscard]] Tensor layer_norm(const Ints& normalized_shape) const;
-[[nodiscard]] Tensor layer_norm(const Ints& normalized_shape, const NormOptions& options) const;
+[[nodiscard]] Tensor layer_norm(const Ints& normalized_shape, const LayerNormOptions& options) const;
 /// Divides by the root of the mean square over the last dimensions, then scales.
 [[nodiscard]] Tensor rms_norm(const Ints& normalized_shape) const;
 [[nodiscard]] Tensor rms_norm(const Ints& normalized_shape, const RmsNormOptions& options) const;
 /// Normalises each group of channels in each sample of [N, C, ...], then scales and shifts by channel.
 [[nodiscard]] Tensor group_norm(std::int64_t num_groups) const;
-[[nodiscard]] Tensor group_norm(std::int64_t num_groups, const NormOptions& options) const;
+[[nodiscard]] Tensor group_norm(std::int64_t num_groups, const GroupNormOptions& options) const;
 /// Normalises each channel in each sample of [N, C, ...], then scales and shifts by channel.
 [[nodiscard]] Tensor instance_norm() const;
 [[nodiscard]] Tensor instance_norm(const InstanceNormOptions& options) const;

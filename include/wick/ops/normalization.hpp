@@ -16,7 +16,7 @@ struct BatchNormOptions {
   Activation activation = Activation::None;
 };
 
-struct NormOptions {
+struct LayerNormOptions {
   OptionalTensor weight = {};
   OptionalTensor bias = {};
   double eps = 1e-5;
@@ -26,6 +26,12 @@ struct RmsNormOptions {
   OptionalTensor weight = {};
   /// The default is the epsilon of the dtype that the input is computed in.
   std::optional<double> eps = {};
+};
+
+struct GroupNormOptions {
+  OptionalTensor weight = {};
+  OptionalTensor bias = {};
+  double eps = 1e-5;
 };
 
 struct InstanceNormOptions {
@@ -47,7 +53,8 @@ Tensor batch_norm(const Tensor& x, const OptionalTensor& running_mean,
 
 /// Normalises over the last dimensions, whose sizes are `normalized_shape`, then scales and shifts.
 WICK_OP(layer_norm, gpu_float32)
-Tensor layer_norm(const Tensor& x, const Ints& normalized_shape, const NormOptions& options = {});
+Tensor layer_norm(const Tensor& x, const Ints& normalized_shape,
+                  const LayerNormOptions& options = {});
 
 /// Divides by the root of the mean square over the last dimensions, then scales.
 WICK_OP(rms_norm, gpu_float32)
@@ -56,7 +63,7 @@ Tensor rms_norm(const Tensor& x, const Ints& normalized_shape, const RmsNormOpti
 /// Normalises each group of channels in each sample of [N, C, ...], then scales and shifts by
 /// channel.
 WICK_OP(group_norm, gpu_float32)
-Tensor group_norm(const Tensor& x, std::int64_t num_groups, const NormOptions& options = {});
+Tensor group_norm(const Tensor& x, std::int64_t num_groups, const GroupNormOptions& options = {});
 
 /// Normalises each channel in each sample of [N, C, ...], then scales and shifts by channel.
 WICK_OP(instance_norm, keep)

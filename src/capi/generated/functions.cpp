@@ -1324,8 +1324,8 @@ wick_error* wick_batch_norm(wick_tensor x, wick_tensor running_mean, wick_tensor
   return call_typed(219, {pack_tensor(x), pack_tensor(running_mean), pack_tensor(running_var), pack_tensor(given.weight), pack_tensor(given.bias), pack_bool(given.training), wick_float(given.momentum), wick_float(given.eps), wick_int(given.activation)}, {result});
 }
 
-wick_error* wick_layer_norm(wick_tensor x, wick_ints normalized_shape, const wick_norm_options* options, wick_tensor* result) {
-  wick_norm_options given = WICK_NORM_OPTIONS_INIT;
+wick_error* wick_layer_norm(wick_tensor x, wick_ints normalized_shape, const wick_layer_norm_options* options, wick_tensor* result) {
+  wick_layer_norm_options given = WICK_LAYER_NORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(220, {pack_tensor(x), pack(normalized_shape), pack_tensor(given.weight), pack_tensor(given.bias), wick_float(given.eps)}, {result});
 }
@@ -1336,8 +1336,8 @@ wick_error* wick_rms_norm(wick_tensor x, wick_ints normalized_shape, const wick_
   return call_typed(221, {pack_tensor(x), pack(normalized_shape), pack_tensor(given.weight), pack(given.eps)}, {result});
 }
 
-wick_error* wick_group_norm(wick_tensor x, int64_t num_groups, const wick_norm_options* options, wick_tensor* result) {
-  wick_norm_options given = WICK_NORM_OPTIONS_INIT;
+wick_error* wick_group_norm(wick_tensor x, int64_t num_groups, const wick_group_norm_options* options, wick_tensor* result) {
+  wick_group_norm_options given = WICK_GROUP_NORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(222, {pack_tensor(x), wick_int(num_groups), pack_tensor(given.weight), pack_tensor(given.bias), wick_float(given.eps)}, {result});
 }

@@ -2049,7 +2049,7 @@ constexpr std::array k_layer_norm{&kParameter0, &kParameter155, &kParameter129, 
 void call_layer_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints normalized_shape = {};
-  NormOptions options;
+  LayerNormOptions options;
   arguments.read(x, normalized_shape, options.weight, options.bias, options.eps);
   results.set(wick::layer_norm(x, normalized_shape, options));
 }
@@ -2069,7 +2069,7 @@ constexpr std::array k_group_norm{&kParameter0, &kParameter157, &kParameter129, 
 void call_group_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t num_groups = {};
-  NormOptions options;
+  GroupNormOptions options;
   arguments.read(x, num_groups, options.weight, options.bias, options.eps);
   results.set(wick::group_norm(x, num_groups, options));
 }

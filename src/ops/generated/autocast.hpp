@@ -148,7 +148,7 @@ void for_each_tensor(Options& options, const Visit& visit) {
 }
 
 template <class Options, class Visit>
-  requires std::same_as<const Options, const NormOptions>
+  requires std::same_as<const Options, const LayerNormOptions>
 void for_each_tensor(Options& options, const Visit& visit) {
   visit(options.weight);
   visit(options.bias);
@@ -158,6 +158,13 @@ template <class Options, class Visit>
   requires std::same_as<const Options, const RmsNormOptions>
 void for_each_tensor(Options& options, const Visit& visit) {
   visit(options.weight);
+}
+
+template <class Options, class Visit>
+  requires std::same_as<const Options, const GroupNormOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.weight);
+  visit(options.bias);
 }
 
 template <class Options, class Visit>

@@ -1112,7 +1112,7 @@ Tensor Tensor::layer_norm(const Ints& normalized_shape) const {
   return wick::layer_norm(*this, normalized_shape);
 }
 
-Tensor Tensor::layer_norm(const Ints& normalized_shape, const NormOptions& options) const {
+Tensor Tensor::layer_norm(const Ints& normalized_shape, const LayerNormOptions& options) const {
   return wick::layer_norm(*this, normalized_shape, options);
 }
 
@@ -1128,7 +1128,7 @@ Tensor Tensor::group_norm(std::int64_t num_groups) const {
   return wick::group_norm(*this, num_groups);
 }
 
-Tensor Tensor::group_norm(std::int64_t num_groups, const NormOptions& options) const {
+Tensor Tensor::group_norm(std::int64_t num_groups, const GroupNormOptions& options) const {
   return wick::group_norm(*this, num_groups, options);
 }
 
