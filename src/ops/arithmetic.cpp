@@ -3,10 +3,6 @@
 namespace wick {
 namespace {
 
-bool equals(const Scalar& number, double value) {
-  return number.real() == value && number.imag() == 0;
-}
-
 bool is_bool(const Operand& operand) {
   return (operand.tensor() != nullptr ? operand.tensor()->dtype() : operand.scalar().dtype()) ==
          DType::Bool;

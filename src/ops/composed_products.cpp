@@ -7,12 +7,8 @@ namespace {
 
 using Product = Tensor (*)(const Tensor&, const Tensor&);
 
-bool is_exactly(const Scalar& number, double value) {
-  return number.real() == value && number.imag() == 0;
-}
-
 Tensor scaled(const Tensor& x, const Scalar& factor) {
-  return is_exactly(factor, 1) ? x : x * scalar_tensor(factor, x.dtype());
+  return equals(factor, 1) ? x : x * scalar_tensor(factor, x.dtype());
 }
 
 Tensor add_product(Product product, const Tensor& x, const Tensor& a, const Tensor& b,
@@ -27,7 +23,7 @@ Tensor add_product(Product product, const Tensor& x, const Tensor& a, const Tens
   if (!broadcasts_to(x.shape(), term.shape()))
     fail(ErrorKind::Shape, "an input of {} does not fit a product of {}", x.shape(), term.shape());
   Tensor start;
-  if (is_exactly(options.beta, 0)) {
+  if (equals(options.beta, 0)) {
     start = zeros({}, {term.dtype(), x.device()});
     record_constant(start, x);
   } else {

@@ -44,7 +44,7 @@ Tensor padded_targets(const Tensor& targets, const Tensor& given_lengths, int64_
   const Tensor places = arange(longest, {.device = device});
   const Tensor used = places < lengths;
   if (!joined) return where(used, narrow(labels, 1, 0, longest), blank);
-  const Tensor starts = sum(tril(expand(t(lengths), {lengths.size(0), -1}), {-1}), 1, true);
+  const Tensor starts = cumsum(lengths, 0) - lengths;
   return where(
       used, view(gather(labels, 0, flatten(where(used, starts + places, 0))), used.shape()), blank);
 }

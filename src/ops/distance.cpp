@@ -110,7 +110,7 @@ Tensor vector_norm(const Tensor& x, double ord, const Ints& dim, Flag keepdim,
   if (category(dtype) != category(x.dtype()) || promote_types(dtype, x.dtype()) != dtype)
     fail(ErrorKind::DType, "the dtype must be a {} or a wider one of its kind, not {}", x.dtype(),
          dtype);
-  const Tensor y = to(wide_norm(to(x, dtype), ord, dim), real_dtype(dtype));
+  Tensor y = to(wide_norm(to(x, dtype), ord, dim), real_dtype(dtype));
   if (keepdim) return y;
   return dim.empty() ? squeeze(y) : squeeze(y, dim);
 }

@@ -25,6 +25,10 @@ inline Tensor map_as_float(const Tensor& out, Formula formula, const Tensor& x) 
   return map(out, formula, at_least_float(x.dtype()), {x});
 }
 
+inline bool equals(const Scalar& number, double value) {
+  return number.real() == value && number.imag() == 0;
+}
+
 /// A factor keeps its precision beside a half float, as in PyTorch: 1e-8 is not 0 there.
 inline Tensor as_factor(const Operand& operand, DType dtype) {
   const bool widens = operand.tensor() == nullptr && is_inexact(dtype);

@@ -66,7 +66,7 @@ Tensor run_from(const Tensor& first, int64_t count) {
 }
 
 Tensor nearest_positions(const Resize& resize, bool exact, Device device) {
-  const Tensor outputs = arange(resize.to, {.device = device});
+  Tensor outputs = arange(resize.to, {.device = device});
   if (!exact && resize.to == resize.from) return outputs;
   if (!exact && resize.to == 2 * resize.from) return floor_divide(outputs, 2);
   // In float32 whatever the input is, because PyTorch's rounding decides the ties.
@@ -74,12 +74,11 @@ Tensor nearest_positions(const Resize& resize, bool exact, Device device) {
   return clamp_max(to(places, DType::Int64), resize.from - 1);
 }
 
-Taps area_taps(const Resize& resize, const TensorOptions& like) {
-  const Tensor edges = arange(resize.to + 1, {.device = like.device}) * resize.from;
-  const Tensor first = floor_divide(narrow(edges, 0, 0, resize.to), resize.to);
-  const Tensor last = floor_divide(narrow(edges, 0, 1, resize.to) - 1, resize.to);
-  const Tensor positions = run_from(first, ceil_div(resize.from, resize.to) + 1);
-  return {minimum(positions, last), to(positions <= last, *like.dtype) / (last + 1 - first)};
+Tensor averaged(const Tensor& x, const std::vector<Resize>& resizes) {
+  Shape size = Sizes(x.shape()).subspan(2);
+  for (const Resize& resize : resizes) size[resize.dim - 2] = resize.to;
+  if (size.size() == 1) return adaptive_avg_pool1d(x, size);
+  return size.size() == 2 ? adaptive_avg_pool2d(x, size) : adaptive_avg_pool3d(x, size);
 }
 
 /// The 2 or 4 samples around each output's centre.
@@ -125,7 +124,6 @@ Taps antialiased_taps(const Resize& resize, Interpolation mode, const TensorOpti
 }
 
 Taps taps_of(const Resize& resize, const InterpolateOptions& options, const TensorOptions& like) {
-  if (options.mode == Area) return area_taps(resize, like);
   if (options.antialias) return antialiased_taps(resize, options.mode, like);
   return neighbouring_taps(resize, options.mode == Bicubic, options.align_corners, like);
 }
@@ -217,6 +215,7 @@ Tensor interpolate(const Tensor& x, const InterpolateOptions& options) {
   check_mode(x, options);
   std::vector<Resize> resizes = resizes_of(x, options);
   if (resizes.empty()) return clone(x);
+  if (options.mode == Area) return averaged(x, resizes);
   const bool bytes = x.dtype() == DType::UInt8;
   // What shrinks goes first, so that no pass is larger than both ends. Bytes round in each pass, so
   // they keep PyTorch's order.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ops/dimensions.hpp"
+#include "ops/window.hpp"
 
 namespace wick {
 namespace {
@@ -24,15 +25,6 @@ Tensor regrouped(const Tensor& x, const Shape& parts, const Shape& order, const 
   const Shape batch = leading(x, 3);
   const Tensor moved = movedim(view(x, with_sizes(batch, parts)), order, {-5, -4, -3, -2, -1});
   return view(row_major_copy(moved), with_sizes(batch, merged));
-}
-
-/// An option for the rows and the columns, from one value or two.
-Shape for_rows_and_columns(const Ints& values, const char* name, int64_t least) {
-  if (values.empty() || values.size() > 2 || std::ranges::min(values) < least) {
-    fail(ErrorKind::Value, "{} must be one or two numbers of at least {}, not {}", name, least,
-         values);
-  }
-  return {values[0], values.back()};
 }
 
 }  // namespace
@@ -127,10 +119,10 @@ Tensor im2col(const Tensor& x, const Ints& kernel_size, const Im2colOptions& opt
   const Op op("im2col");
   if (x.dim() != 3 && x.dim() != 4)
     fail(ErrorKind::Shape, "the input must be [N, C, H, W] or [C, H, W], not {}", x.shape());
-  const Shape size = for_rows_and_columns(kernel_size, "the kernel size", 1);
-  const Shape dilation = for_rows_and_columns(options.dilation, "the dilation", 1);
-  const Shape padding = for_rows_and_columns(options.padding, "the padding", 0);
-  const Shape stride = for_rows_and_columns(options.stride, "the stride", 1);
+  const Shape size = per_axis(kernel_size, 2, "the kernel size", 1);
+  const Shape dilation = per_axis(options.dilation, 2, "the dilation", 1);
+  const Shape padding = per_axis(options.padding, 2, "the padding", 0);
+  const Shape stride = per_axis(options.stride, 2, "the stride", 1);
   Tensor patches =
       padding == Shape{0, 0} ? x : pad(x, {padding[1], padding[1], padding[0], padding[0]});
   for (const int64_t axis : {0, 1}) {

@@ -28,13 +28,9 @@ Tensor view_by(const Tensor& x, const Change& change) {
 
 void check_within_storage(const Tensor& x, const Layout& layout) {
   const auto& [shape, strides, offset] = layout;
-  if (strides.size() != shape.size() ||
-      std::ranges::any_of(strides, [](int64_t s) { return s < 0; })) {
-    fail(ErrorKind::Shape,
-         "{} are no strides for {}: each size needs one, and none may be negative", strides, shape);
-  }
   const int64_t room = impl(x).storage->bytes / element_size(x.dtype());
-  if (offset < 0 || offset > room - (shape.numel() == 0 ? 0 : extent(shape, strides))) {
+  if (offset < 0 ||
+      offset > room - checked_bytes(shape, strides, x.dtype()) / element_size(x.dtype())) {
     fail(ErrorKind::Index,
          "{} with strides {} at offset {} does not fit in a storage of {} elements", shape, strides,
          offset, room);

@@ -22,6 +22,8 @@ int64_t bytes_for(const Shape& shape, int64_t elements, DType dtype) {
   return bytes;
 }
 
+}  // namespace
+
 int64_t checked_bytes(const Shape& shape, const Shape& strides, DType dtype) {
   if (strides.size() != shape.size() ||
       std::ranges::any_of(strides, [](int64_t s) { return s < 0; })) {
@@ -30,8 +32,6 @@ int64_t checked_bytes(const Shape& shape, const Shape& strides, DType dtype) {
   }
   return bytes_for(shape, shape.numel() == 0 ? 0 : extent(shape, strides), dtype);
 }
-
-}  // namespace
 
 Tensor allocate(const Shape& shape, DType dtype, Device device) {
   auto storage = make_ref<Storage>(bytes_for(shape, shape.numel(), dtype), device);

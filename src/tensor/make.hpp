@@ -5,6 +5,9 @@
 
 namespace wick {
 
+/// The bytes that a layout spans. Strides that do not suit the shape are an error.
+int64_t checked_bytes(const Shape& shape, const Shape& strides, DType dtype);
+
 /// Row-major.
 Tensor allocate(const Shape& shape, DType dtype, Device device);
 Tensor allocate(const Shape& shape, Shape strides, DType dtype, Device device);
