@@ -97,3 +97,22 @@ func TestAHookEndsWithItsTensor(t *testing.T) {
 		t.Error("the hook is still held")
 	}
 }
+
+func TestACheckpointRepeatsItsDrawsAfterItsScopeHasEnded(t *testing.T) {
+	weight := wick.Ones(wick.Shape{8}, wick.WithRequiresGrad(true))
+	calls := 0
+	y := wick.Tidy(func() *wick.Tensor {
+		return wick.Ones(wick.Shape{8}).Checkpoint(func(x *wick.Tensor) *wick.Tensor {
+			calls++
+			return weight.Mul(x.Mul(wick.RandLike(x)))
+		})
+	})
+	expect.OK(t, y.Sum().Backward())
+	expect.Values(t, weight.Grad(), expect.Must(wick.Values[float64](y))...)
+	expect.Same(t, calls, 2)
+
+	_, err := wick.Checkpoint(func(x []*wick.Tensor) ([]*wick.Tensor, error) {
+		return []*wick.Tensor{x[0], x[1].Reshape(3)}, nil
+	}, y, y)
+	expect.Fails(t, err, wick.ErrShape, "reshape")
+}

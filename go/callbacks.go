@@ -1,6 +1,10 @@
 package wick
 
-import "example.com/wick/internal/abi"
+import (
+	"slices"
+
+	"example.com/wick/internal/abi"
+)
 
 // callback returns a native callback that hands on what body returns. The library runs it in a
 // scope, and the block adds what Scope does with failures.
@@ -30,6 +34,52 @@ func datasetCallback(get func(int, *Generator) ([]*Tensor, error)) abi.Callback 
 		index, generator := frame.Example()
 		return get(index, &Generator{object: generator})
 	})
+}
+
+func collateCallback(collate func([][]*Tensor) ([]*Tensor, error)) abi.Callback {
+	return callback(func(frame abi.Frame) ([]*Tensor, error) {
+		fields := wrapAll(frame.Inputs())
+		return collate(slices.Collect(slices.Chunk(fields, len(fields)/frame.Examples())))
+	})
+}
+
+// Checkpoint calls function, and drops what it saved for backward. Backward calls it once more to
+// get that back, with the same random draws and autocast, so it must do the same ops each time.
+//
+// It runs in a scope of its own, and must not change its inputs. Pass it each tensor that a scope
+// may free before backward: it can safely refer only to those that last, such as parameters.
+func Checkpoint(
+	function func(inputs []*Tensor) ([]*Tensor, error),
+	inputs ...*Tensor,
+) (outputs []*Tensor, err error) {
+	if function == nil {
+		return nil, abi.Fail(ErrValue, "Checkpoint: the function is nil")
+	}
+	segment := callback(func(frame abi.Frame) ([]*Tensor, error) {
+		return function(wrapAll(frame.Inputs()))
+	})
+	err = lend(inputs, func(handles []abi.Handle) error {
+		made, err := abi.Checkpoint(segment, handles)
+		if err == nil {
+			outputs = wrapAll(made)
+		}
+		return err
+	})
+	return outputs, err
+}
+
+// Checkpoint is [Checkpoint] from one tensor to one, as in x.Checkpoint(layer.Forward).
+func (t *Tensor) Checkpoint(function func(*Tensor) *Tensor) *Tensor {
+	if function == nil {
+		return Failed(abi.Fail(ErrValue, "Checkpoint: the function is nil"))
+	}
+	outputs, err := Checkpoint(func(inputs []*Tensor) ([]*Tensor, error) {
+		return []*Tensor{function(inputs[0])}, nil
+	}, t)
+	if err != nil {
+		return Failed(err)
+	}
+	return outputs[0]
 }
 
 // Hook is a hook that has been registered. Dropping it leaves the hook in place.

@@ -22,7 +22,9 @@ func init() {
 		Lend:    lend,
 		Pack:    withArguments,
 		Dataset: datasetCallback,
+		Collate: collateCallback,
 		State:   stateOf,
+		Tensors: tensorsOf,
 	}
 }
 

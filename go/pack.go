@@ -105,6 +105,8 @@ func putItem(values []abi.Value, slot int, arg any) (_ []abi.Value, failure *Err
 		values[slot] = integer(abi.KindDevice, v.Code())
 	case Span:
 		values = putInts(values, slot, v.kind, []int{v.start, v.stop, v.step})
+	case *Error:
+		return values, v
 	case *abi.Object:
 		values[slot] = handleValue(abi.KindHandle, v.Handle())
 	case *Generator:

@@ -1,4 +1,4 @@
-// Package data batches and shuffles examples.
+// Package data splits, samples, batches and prefetches examples.
 package data
 
 import (
@@ -25,7 +25,8 @@ func (b Batch) Free() {
 	}
 }
 
-// Dataset is a fixed number of examples.
+// Dataset is a fixed number of examples. A loader that has workers calls Get from several
+// goroutines at once.
 type Dataset interface {
 	Len() int
 	// Get returns one example. It runs in a scope of its own. Anything random in it should come
@@ -59,7 +60,9 @@ func (t Tensors) Get(index int, _ *wick.Generator) (Batch, error) {
 func nativeDataset(dataset Dataset) (object *abi.Object, err error) {
 	switch d := dataset.(type) {
 	case nil:
-		return nil, abi.Fail(wick.ErrValue, "NewLoader: the data set is nil")
+		return nil, abi.Fail(wick.ErrValue, "the data set is nil")
+	case Subset:
+		return d.native()
 	case Tensors:
 		err = core.Lend(d, func(handles []abi.Handle) (err error) {
 			object, err = abi.NewTensorDataset(handles)
@@ -82,6 +85,28 @@ func WithShuffle(shuffle bool) wick.Option { return wick.With("shuffle", shuffle
 // WithDropLast leaves out a last batch that is short.
 func WithDropLast(drop bool) wick.Option { return wick.With("drop_last", drop) }
 
+// WithNumWorkers sets how many threads make batches in the background. No batch depends on it.
+func WithNumWorkers(count int) wick.Option { return wick.With("num_workers", count) }
+
+// WithPrefetchFactor sets how many batches are made ahead for each worker. The default is 2.
+func WithPrefetchFactor(batches int) wick.Option { return wick.With("prefetch_factor", batches) }
+
+// WithCollateFn makes each batch with collate, where the default is to stack each field. Like a
+// data set's Get, it runs in a scope of its own, and on the workers if there are any.
+func WithCollateFn(collate func(examples []Batch) (Batch, error)) wick.Option {
+	if collate == nil {
+		return wick.With("collate_fn", nil)
+	}
+	callback := core.Collate(func(fields [][]*wick.Tensor) ([]*wick.Tensor, error) {
+		examples := make([]Batch, len(fields))
+		for i := range fields {
+			examples[i] = fields[i]
+		}
+		return collate(examples)
+	})
+	return wick.With("collate_fn", abi.Closure(callback))
+}
+
 // Loader gives a data set in batches, epoch after epoch. It belongs to no scope, and one goroutine
 // may use it at a time. Its batches are like any other new tensors.
 type Loader struct {
@@ -93,7 +118,8 @@ type Loader struct {
 
 // NewLoader returns a loader, which draws its seed once.
 //
-// Options: [WithBatchSize], [WithShuffle], [WithDropLast], [wick.WithGenerator].
+// Options: [WithBatchSize], [WithShuffle], [WithSampler], [WithNumWorkers], [WithCollateFn],
+// [WithDropLast], [wick.WithGenerator], [WithPrefetchFactor].
 func NewLoader(dataset Dataset, options ...wick.Option) (*Loader, error) {
 	source, err := nativeDataset(dataset)
 	if err != nil {
@@ -167,7 +193,7 @@ func (l *Loader) All(ctx context.Context) iter.Seq2[Batch, error] {
 	}
 }
 
-// Free ends the loader now.
+// Free ends the loader now, and waits until its workers have stopped.
 func (l *Loader) Free() {
 	l.endEpoch()
 	l.object.Free()

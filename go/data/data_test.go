@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"example.com/wick"
@@ -93,4 +94,71 @@ func TestADatasetsFailureIsNeverTheEndOfTheEpoch(t *testing.T) {
 		"panicked",
 	)
 	expect.Fails(t, first(func(int) error { return nil }), wick.ErrValue, "no fields")
+}
+
+func TestWorkersCallAGoDatasetAndChangeNoBatch(t *testing.T) {
+	noise := func(workers int) []float64 {
+		seeded := wick.WithGenerator(wick.NewGenerator(1))
+		options := []wick.Option{seeded, data.WithShuffle(true), data.WithNumWorkers(workers)}
+		loader := expect.Must(data.NewLoader(squares{}, options...))
+		defer loader.Free()
+		return epoch(t, loader, 1)
+	}
+	expect.Same(t, noise(3), noise(0))
+
+	failing := squares{func(int) error { return io.ErrClosedPipe }}
+	loader := expect.Must(data.NewLoader(failing, data.WithNumWorkers(2)))
+	defer loader.Free()
+	for range 2 {
+		expect.Fails(t, expect.Err(loader.Next(t.Context())), io.ErrClosedPipe, "closed pipe")
+	}
+}
+
+func TestFreeStopsTheWorkersInTheMiddleOfABatch(t *testing.T) {
+	var inside atomic.Int32
+	ctx, cancel := context.WithCancel(t.Context())
+	endless := squares{func(int) error {
+		defer inside.Add(-1)
+		inside.Add(1)
+		cancel()
+		for {
+			if err := wick.Scope(func() error { return wick.Ones(nil).Err() }); err != nil {
+				return err
+			}
+		}
+	}}
+	loader := expect.Must(data.NewLoader(endless, data.WithNumWorkers(2)))
+	expect.Fails(t, expect.Err(loader.Next(ctx)), context.Canceled, "cancel")
+	loader.Free()
+	expect.Same(t, inside.Load(), 0)
+}
+
+func TestACollationAndASamplerShapeTheBatches(t *testing.T) {
+	total := data.WithCollateFn(func(examples []data.Batch) (data.Batch, error) {
+		return data.Batch{examples[0][0].Add(examples[1][0])}, nil
+	})
+	weights := wick.FromValues([]float64{0, 0, 1, 1})
+	sampler := expect.Must(data.NewWeightedRandomSampler(weights, 2, data.WithReplacement(false)))
+	loader := expect.Must(
+		data.NewLoader(squares{}, data.WithBatchSize(2), data.WithSampler(sampler), total),
+	)
+	expect.Same(t, epoch(t, loader, 0), []float64{4 + 9})
+}
+
+func TestSplitsAreDatasets(t *testing.T) {
+	var all []float64
+	for _, part := range expect.Must(data.RandomSplit(squares{}, []float64{0.7, 0, 0.3})) {
+		all = append(all, epoch(t, expect.Must(data.NewLoader(part)), 0)...)
+	}
+	slices.Sort(all)
+	expect.Same(t, all, []float64{0, 1, 4, 9, 16, 25, 36, 49, 64, 81})
+
+	fold := expect.Must(data.KFold(data.Tensors{wick.Arange(10, 15, 1)}, 2))[1]
+	expect.Same(t, fold.Train.Indices, []int{0, 1, 2})
+	expect.Values(t, expect.Must(fold.Validation.Get(1, nil))[0], 14)
+
+	expect.Fails(t, expect.Err(data.RandomSplit(squares{}, []int{1})), wick.ErrValue, "add up to 1")
+	expect.Fails(t, expect.Err(data.KFold(squares{}, 1<<50)), wick.ErrValue, "must be from 2")
+	beyond := data.Subset{Dataset: squares{}, Indices: []int{10}}
+	expect.Fails(t, expect.Err(data.NewLoader(beyond)), wick.ErrIndex, "no example 10")
 }

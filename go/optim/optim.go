@@ -12,19 +12,38 @@ var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
 // Optimizer updates parameters from their gradients. One goroutine may use it at a time.
 type Optimizer struct{ object *abi.Object }
 
+func withParameters(
+	parameters []*wick.Tensor,
+	options []wick.Option,
+	use func([]abi.Handle, abi.Arguments) error,
+) error {
+	return core.Lend(parameters, func(handles []abi.Handle) error {
+		return core.Pack(options, nil, func(arguments abi.Arguments) error {
+			return use(handles, arguments)
+		})
+	})
+}
+
+func withState(tensors map[string]*wick.Tensor, use func(*abi.Object) error) error {
+	state, err := core.State(tensors)
+	if err != nil {
+		return err
+	}
+	defer state.Free()
+	return use(state)
+}
+
 func newOptimizer(
 	kind string,
 	parameters []*wick.Tensor,
 	options []wick.Option,
 ) (*Optimizer, error) {
 	var object *abi.Object
-	err := core.Lend(parameters, func(handles []abi.Handle) (err error) {
-		object, err = core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
-			return abi.NewOptimizer(kind, handles, arguments)
-		})
+	build := func(handles []abi.Handle, arguments abi.Arguments) (err error) {
+		object, err = abi.NewOptimizer(kind, handles, arguments)
 		return err
-	})
-	if err != nil {
+	}
+	if err := withParameters(parameters, options, build); err != nil {
 		return nil, err
 	}
 	return &Optimizer{object}, nil
@@ -38,11 +57,38 @@ func NewSGD(parameters []*wick.Tensor, options ...wick.Option) (*Optimizer, erro
 	return newOptimizer("SGD", parameters, options)
 }
 
+// NewAdam returns the optimizer that divides the gradients' running mean by the root of that of
+// their squares.
+//
+// Options: [WithLR], [WithBetas], [WithEps], [WithWeightDecay], [WithAMSGrad], [WithMaximize],
+// [WithDecoupledWeightDecay].
+func NewAdam(parameters []*wick.Tensor, options ...wick.Option) (*Optimizer, error) {
+	return newOptimizer("Adam", parameters, options)
+}
+
 // NewAdamW returns Adam with decoupled weight decay.
 //
-// Options: [WithLR], [WithBetas], [WithEps], [WithWeightDecay].
+// Options: [WithLR], [WithBetas], [WithEps], [WithWeightDecay], [WithAMSGrad], [WithMaximize].
 func NewAdamW(parameters []*wick.Tensor, options ...wick.Option) (*Optimizer, error) {
 	return newOptimizer("AdamW", parameters, options)
+}
+
+// NewRMSprop returns the optimizer that divides each gradient by the root of the running mean of
+// its squares.
+//
+// Options: [WithLR], [WithAlpha], [WithEps], [WithWeightDecay], [WithMomentum], [WithCentered],
+// [WithMaximize].
+func NewRMSprop(parameters []*wick.Tensor, options ...wick.Option) (*Optimizer, error) {
+	return newOptimizer("RMSprop", parameters, options)
+}
+
+// NewAdagrad returns the optimizer that divides each gradient by the root of the sum of all its
+// squares so far.
+//
+// Options: [WithLR], [WithLRDecay], [WithWeightDecay], [WithInitialAccumulatorValue], [WithEps],
+// [WithMaximize].
+func NewAdagrad(parameters []*wick.Tensor, options ...wick.Option) (*Optimizer, error) {
+	return newOptimizer("Adagrad", parameters, options)
 }
 
 func (o *Optimizer) native() *abi.Object {
@@ -58,51 +104,66 @@ func (o *Optimizer) Step() error { return o.native().Step() }
 // ZeroGrad drops the gradients. It fails only if the optimizer is nil or freed, as Step then does.
 func (o *Optimizer) ZeroGrad() error { return o.native().ZeroGrad() }
 
-// LR returns the learning rate.
-func (o *Optimizer) LR() (float64, error) { return o.native().LR() }
+// AddParamGroup adds parameters with options of their own. Those left out are the ones that the
+// optimizer was made with. Its first parameters are group 0.
+func (o *Optimizer) AddParamGroup(parameters []*wick.Tensor, options ...wick.Option) error {
+	return withParameters(parameters, options, o.native().AddParamGroup)
+}
 
-// SetLR sets the learning rate.
+// GroupCount returns the number of groups.
+func (o *Optimizer) GroupCount() (int, error) { return o.native().GroupCount() }
+
+// LR returns the first group's learning rate.
+func (o *Optimizer) LR() (float64, error) { return o.GroupLR(0) }
+
+// SetLR sets the learning rate of all groups.
 func (o *Optimizer) SetLR(lr float64) error { return o.native().SetLR(lr) }
+
+// GroupLR returns one group's learning rate.
+func (o *Optimizer) GroupLR(group int) (float64, error) { return o.native().GroupLR(group) }
+
+// SetGroupLR sets one group's learning rate.
+func (o *Optimizer) SetGroupLR(group int, lr float64) error {
+	return o.native().SetGroupLR(group, lr)
+}
+
+// State returns the groups' options and the parameters' buffers, for [wick.Save]. The buffers are
+// shared, not copied.
+func (o *Optimizer) State() (map[string]*wick.Tensor, error) {
+	return core.Tensors(o.native().OptimizerState())
+}
+
+// LoadState takes what State gave, options included. If that does not fit, nothing changes.
+func (o *Optimizer) LoadState(state map[string]*wick.Tensor) error {
+	return withState(state, o.native().SetOptimizerState)
+}
 
 // Free ends the optimizer now. Its state goes once its schedules have ended too.
 func (o *Optimizer) Free() { o.native().Free() }
 
-// Schedule sets an optimizer's learning rate as training goes on.
-type Schedule struct{ object *abi.Object }
-
-// NewOneCycleLR returns a schedule that raises the rate to maxLR, then anneals it to far below its
-// start.
+// ClipGradNorm scales the gradients down until their norm, taken as one vector, is at most maxNorm.
+// It returns the norm that they had.
 //
-// Options: [WithPctStart], [WithAnnealStrategy], [WithCycleMomentum], [WithBaseMomentum],
-// [WithMaxMomentum], [WithDivFactor], [WithFinalDivFactor], [WithThreePhase].
-func NewOneCycleLR(
-	optimizer *Optimizer,
-	maxLR float64,
-	totalSteps int,
+// Options: [WithNormType], [WithErrorIfNonfinite].
+func ClipGradNorm(
+	parameters []*wick.Tensor,
+	maxNorm float64,
 	options ...wick.Option,
-) (*Schedule, error) {
-	object, err := core.Make(
-		options,
-		[]any{maxLR, totalSteps},
-		func(arguments abi.Arguments) (*abi.Object, error) {
-			return optimizer.native().NewSchedule("OneCycleLR", arguments)
-		},
-	)
-	if err != nil {
+) (*wick.Tensor, error) {
+	var norm abi.Handle
+	clip := func(handles []abi.Handle, arguments abi.Arguments) (err error) {
+		norm, err = abi.ClipGradNorm(handles, maxNorm, arguments)
+		return err
+	}
+	if err := withParameters(parameters, options, clip); err != nil {
 		return nil, err
 	}
-	return &Schedule{object}, nil
+	return core.Wrap(norm, nil), nil
 }
 
-func (s *Schedule) native() *abi.Object {
-	if s == nil {
-		return nil
-	}
-	return s.object
+// ClipGradValue clamps each element of the gradients to between -value and value.
+func ClipGradValue(parameters []*wick.Tensor, value float64) error {
+	return core.Lend(parameters, func(handles []abi.Handle) error {
+		return abi.ClipGradValue(handles, value)
+	})
 }
-
-// Step advances the schedule. Call it after each of the optimizer's steps.
-func (s *Schedule) Step() error { return s.native().StepSchedule() }
-
-// Free ends the schedule now.
-func (s *Schedule) Free() { s.native().Free() }

@@ -2,6 +2,7 @@ package optim_test
 
 import (
 	"errors"
+	"path/filepath"
 	"testing"
 
 	"example.com/wick"
@@ -47,4 +48,59 @@ func TestOptionsAndSchedulesReachTheOptimizer(t *testing.T) {
 		"not 2",
 	)
 	expect.Fails(t, (*optim.Optimizer)(nil).Step(), wick.ErrValue, "missing")
+}
+
+func parameter(value, gradient float64) *wick.Tensor {
+	x := wick.FromValues(value, wick.WithRequiresGrad(true))
+	if err := x.SetGrad(wick.FromValues(gradient)); err != nil {
+		panic(err)
+	}
+	return x
+}
+
+func TestGroupsAndClipping(t *testing.T) {
+	both := []*wick.Tensor{parameter(0, 6), parameter(0, -8)}
+	sgd := expect.Must(optim.NewSGD(both[:1], optim.WithLR(1)))
+	expect.Fails(t, sgd.AddParamGroup(both[1:], optim.WithAlpha(1)), wick.ErrValue, "alpha")
+	expect.OK(t, sgd.AddParamGroup(both[1:], optim.WithMaximize(true)))
+	expect.OK(t, sgd.SetGroupLR(1, 2))
+	expect.Same(t, expect.Must(sgd.GroupCount()), 2)
+	expect.Values(t, expect.Must(optim.ClipGradNorm(both, 20, optim.WithNormType(1))), 14)
+	expect.OK(t, errors.Join(optim.ClipGradValue(both, 7), sgd.Step()))
+	expect.Values(t, wick.Stack(both), -6, -14)
+}
+
+func TestARunResumesFromFiles(t *testing.T) {
+	type maker = func([]*wick.Tensor, ...wick.Option) (*optim.Optimizer, error)
+	for _, test := range []struct {
+		make    maker
+		options []wick.Option
+	}{
+		{optim.NewAdam, []wick.Option{optim.WithAMSGrad(true), optim.WithDecoupledWeightDecay(true)}},
+		{optim.NewRMSprop, []wick.Option{optim.WithCentered(true), optim.WithMomentum(0.5)}},
+		{optim.NewAdagrad, []wick.Option{optim.WithLRDecay(1), optim.WithInitialAccumulatorValue(1)}},
+	} {
+		start := func(value float64) (*wick.Tensor, *optim.Optimizer, *optim.Schedule) {
+			x := parameter(value, 3)
+			optimizer := expect.Must(test.make([]*wick.Tensor{x}, test.options...))
+			return x, optimizer, expect.Must(optim.NewCosineAnnealingLR(optimizer, 5))
+		}
+		x, optimizer, schedule := start(1)
+		expect.OK(t, errors.Join(optimizer.Step(), schedule.Step()))
+		path := filepath.Join(t.TempDir(), "optimizer.safetensors")
+		expect.OK(t, wick.Save(expect.Must(optimizer.State()), path))
+
+		y, resumed, later := start(expect.Must(wick.Item[float64](x)))
+		expect.OK(t, resumed.LoadState(expect.Must(wick.Load(path))))
+		expect.OK(t, later.LoadState(expect.Must(schedule.State())))
+		expect.Fails(t, resumed.LoadState(expect.Must(schedule.State())), wick.ErrValue, "lacks")
+		for range 2 {
+			expect.OK(
+				t,
+				errors.Join(optimizer.Step(), schedule.Step(), resumed.Step(), later.Step()),
+			)
+		}
+		expect.Values(t, y, expect.Must(wick.Item[float64](x)))
+		expect.Same(t, expect.Must(later.Steps()), 3)
+	}
 }

@@ -84,6 +84,17 @@ class WICK_API Function {
   std::shared_ptr<const Definition> definition_;
 };
 
+/// Calls `function`, and drops what it saved for backward. Backward calls it once more to get that
+/// back, with the same random draws and autocast, so it must do the same ops each time. It must not
+/// change its inputs, and what it refers to must last until backward.
+[[nodiscard]] WICK_API std::vector<Tensor> checkpoint(
+    std::function<std::vector<Tensor>(const std::vector<Tensor>&)> function,
+    const std::vector<Tensor>& inputs);
+
+/// The same, from one tensor to one.
+[[nodiscard]] WICK_API Tensor checkpoint(std::function<Tensor(const Tensor&)> function,
+                                         const Tensor& input);
+
 struct GradcheckOptions {
   double eps = 1e-6;
   double atol = 1e-5;

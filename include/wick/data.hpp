@@ -6,12 +6,17 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
+
+namespace wick::detail {
+class Epoch;
+}
 
 namespace wick::data {
 
@@ -28,6 +33,10 @@ struct WICK_API BatchRequest {
   [[nodiscard]] Generator generator_for(std::int64_t index) const;
 };
 
+/// Stacks each field of the examples along a new first dimension.
+[[nodiscard]] WICK_API Batch default_collate(const std::vector<Batch>& examples);
+
+/// A loader that has workers calls it from several threads at once.
 class WICK_API Dataset {
  public:
   virtual ~Dataset() = default;
@@ -35,7 +44,9 @@ class WICK_API Dataset {
   [[nodiscard]] virtual std::int64_t size() const = 0;
   /// One example. Anything random in it should come from `generator`.
   [[nodiscard]] virtual Batch get(std::int64_t index, const Generator& generator) const = 0;
-  /// Stacks what `get` gives. Override it where a whole batch is cheaper.
+  /// What `get` gives for each index.
+  [[nodiscard]] virtual std::vector<Batch> get_examples(const BatchRequest& request) const;
+  /// Stacks those. Override it where a whole batch is cheaper.
   [[nodiscard]] virtual Batch get_batch(const BatchRequest& request) const;
 
  protected:
@@ -57,45 +68,132 @@ class WICK_API TensorDataset final : public Dataset {
   std::vector<Tensor> tensors_;
 };
 
+/// Takes a data set by value, or shares one.
+class SharedDataset {
+ public:
+  template <std::derived_from<Dataset> D>
+  SharedDataset(D dataset) : dataset_(std::make_shared<const D>(std::move(dataset))) {}
+  template <std::derived_from<Dataset> D>
+  SharedDataset(std::shared_ptr<D> dataset) : dataset_(std::move(dataset)) {}
+
+  /// A null one is an error.
+  [[nodiscard]] WICK_API const Dataset& operator*() const;
+  [[nodiscard]] const Dataset* operator->() const { return &**this; }
+
+ private:
+  std::shared_ptr<const Dataset> dataset_;
+};
+
+/// Example i is number `indices[i]` of another data set, and gets the augmentation of that one.
+class WICK_API Subset final : public Dataset {
+ public:
+  Subset(SharedDataset dataset, std::vector<std::int64_t> indices);
+
+  [[nodiscard]] const std::vector<std::int64_t>& indices() const { return indices_; }
+
+  [[nodiscard]] std::int64_t size() const override { return std::ssize(indices_); }
+  [[nodiscard]] Batch get(std::int64_t index, const Generator& generator) const override;
+  [[nodiscard]] std::vector<Batch> get_examples(const BatchRequest& request) const override;
+  [[nodiscard]] Batch get_batch(const BatchRequest& request) const override;
+
+ private:
+  SharedDataset dataset_;
+  std::vector<std::int64_t> indices_;
+};
+
+struct RandomSplitOptions {
+  std::optional<Generator> generator = {};
+};
+
+/// Deals all examples out at random. The lengths are integers that add up to the size, or fractions
+/// that add up to 1.
+[[nodiscard]] WICK_API std::vector<Subset> random_split(const SharedDataset& dataset,
+                                                        const std::vector<Scalar>& lengths,
+                                                        const RandomSplitOptions& options = {});
+
+struct Fold {
+  Subset train;
+  Subset validation;
+};
+
+struct KFoldOptions {
+  bool shuffle = false;
+  std::optional<Generator> generator = {};
+};
+
+/// Cuts a data set into parts whose sizes differ by 1 at most. Each fold validates on one of them,
+/// and trains on the rest.
+[[nodiscard]] WICK_API std::vector<Fold> k_fold(const SharedDataset& dataset, std::int64_t n_splits,
+                                                const KFoldOptions& options = {});
+
+/// Chooses the examples of each epoch.
+class WICK_API Sampler {
+ public:
+  using Draw = std::function<std::vector<std::int64_t>(const Generator&)>;
+
+  /// `draw` gives `size` indices, from a generator that follows from the seed and the epoch.
+  Sampler(std::int64_t size, Draw draw);
+
+  [[nodiscard]] std::int64_t size() const { return size_; }
+  [[nodiscard]] std::vector<std::int64_t> draw(const Generator& generator) const;
+
+ private:
+  std::int64_t size_;
+  Draw draw_;
+};
+
+struct WeightedSamplerOptions {
+  bool replacement = true;
+};
+
+/// Draws example i with a probability in proportion to `weights[i]`. It copies the weights.
+class WICK_API WeightedRandomSampler : public Sampler {
+ public:
+  WeightedRandomSampler(const Tensor& weights, std::int64_t num_samples,
+                        const WeightedSamplerOptions& options = {});
+};
+
 struct LoaderOptions {
   std::int64_t batch_size = 1;
   bool shuffle = false;
+  /// It takes the place of `shuffle`.
+  std::optional<Sampler> sampler = {};
+  /// The threads that make batches in the background. No batch depends on their number.
+  std::int64_t num_workers = 0;
+  /// Makes a batch of examples, in place of `default_collate`.
+  std::function<Batch(const std::vector<Batch>&)> collate_fn = {};
   bool drop_last = false;
   /// Gives the loader its seed, once.
   std::optional<Generator> generator = {};
+  /// The batches that are made ahead, for each worker.
+  std::int64_t prefetch_factor = 2;
 };
 
 /// Batches of a data set. Each loop over the loader is the next epoch, and an epoch's order follows
 /// from the seed and its number alone.
 class WICK_API DataLoader {
  public:
-  /// One pass over the data. It may outlive the loader.
+  /// One pass over the data. It may outlive the loader. Its workers end before its last copy does.
   class WICK_API Iterator {
    public:
     using value_type = Batch;
     using difference_type = std::ptrdiff_t;
 
+    /// An error of a worker's is thrown here, in its batch's turn. A second call tries again.
     [[nodiscard]] Batch operator*() const;
     Iterator& operator++();
     void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t /*end*/) const { return position_ >= order_.size(); }
+    bool operator==(std::default_sentinel_t /*end*/) const { return position_ >= batches_; }
 
    private:
     friend class DataLoader;
 
-    std::shared_ptr<const Dataset> dataset_;
-    std::vector<std::int64_t> order_;
-    std::size_t position_ = 0;
-    std::size_t batch_size_ = 1;
-    std::uint64_t seed_ = 0;
-    std::int64_t epoch_ = 0;
+    std::shared_ptr<detail::Epoch> epoch_;
+    std::int64_t position_ = 0;
+    std::int64_t batches_ = 0;
   };
 
-  explicit DataLoader(std::shared_ptr<const Dataset> dataset, const LoaderOptions& options = {});
-
-  template <std::derived_from<Dataset> D>
-  explicit DataLoader(D dataset, const LoaderOptions& options = {})
-      : DataLoader(std::make_shared<const D>(std::move(dataset)), options) {}
+  explicit DataLoader(SharedDataset dataset, LoaderOptions options = {});
 
   /// The batches in an epoch.
   [[nodiscard]] std::int64_t size() const;
@@ -107,7 +205,7 @@ class WICK_API DataLoader {
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
 
  private:
-  std::shared_ptr<const Dataset> dataset_;
+  SharedDataset dataset_;
   LoaderOptions options_;
   std::uint64_t seed_ = 0;
   std::int64_t epoch_ = 0;

@@ -1,18 +1,49 @@
 #pragma once
 
+#include <wick/state_dict.hpp>
 #include <wick/tensor.hpp>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace wick::detail {
-class StepState;
-}
+class FusedOptimizer;
+struct FusedState;
+struct OptimizerAccess;
+}  // namespace wick::detail
 
 namespace wick::optim {
+
+/// The options of all optimizers. A group has those of its own optimizer, and no others.
+struct ParamGroupOptions {
+  std::optional<double> lr = {};
+  std::optional<double> momentum = {};
+  std::optional<double> dampening = {};
+  std::optional<std::array<double, 2>> betas = {};
+  std::optional<double> alpha = {};
+  std::optional<double> lr_decay = {};
+  std::optional<double> eps = {};
+  std::optional<double> weight_decay = {};
+  std::optional<double> initial_accumulator_value = {};
+  std::optional<bool> nesterov = {};
+  std::optional<bool> amsgrad = {};
+  std::optional<bool> centered = {};
+  std::optional<bool> maximize = {};
+  std::optional<bool> decoupled_weight_decay = {};
+
+  friend bool operator==(const ParamGroupOptions&, const ParamGroupOptions&) = default;
+};
+
+struct ParamGroup {
+  std::vector<Tensor> params;
+  ParamGroupOptions options;
+  /// The rate that schedules start from. The group's first schedule sets it.
+  std::optional<double> initial_lr = {};
+};
 
 /// Updates parameters from their gradients. Its state follows a parameter that is cast or moved.
 class WICK_API Optimizer {
@@ -26,46 +57,86 @@ class WICK_API Optimizer {
   /// Drops the gradients, or fills them with zeros.
   void zero_grad(bool set_to_none = true);
 
+  /// Adds parameters with options of their own. Those left out are the constructor's.
+  void add_param_group(std::vector<Tensor> parameters, const ParamGroupOptions& options = {});
+  /// The constructor's parameters are the first group.
+  [[nodiscard]] const std::vector<ParamGroup>& param_groups() const;
+  /// Those of all groups, in order.
   [[nodiscard]] const std::vector<Tensor>& parameters() const { return parameters_; }
-  [[nodiscard]] double lr() const { return rates_->lr; }
-  void set_lr(double lr);
-  /// Sets SGD's momentum or Adam's first beta, for schedules. For others it is an error.
-  virtual void set_momentum(double momentum);
+
+  [[nodiscard]] double lr(std::size_t group = 0) const;
+  /// With no group, these two change them all.
+  void set_lr(double lr, std::optional<std::size_t> group = {});
+  /// Sets the momentum, or Adam's first beta. If there is neither, it is an error.
+  void set_momentum(double momentum, std::optional<std::size_t> group = {});
+
+  /// The groups' options, as "param_groups.0.lr", and the parameters' buffers, as
+  /// "state.0.exp_avg". The buffers are shared, not copied.
+  [[nodiscard]] virtual StateDict state_dict() const;
+  /// Takes the options too. If the state does not fit, nothing changes.
+  virtual void load_state_dict(const StateDict& state);
 
  protected:
-  /// The parameters must be leaves, and each may come only once.
-  Optimizer(std::vector<Tensor> parameters, double lr);
+  /// The parameters must be leaves, and each may come only once. `defaults` has the options that
+  /// this kind of optimizer takes, of which `lr` must be one.
+  Optimizer(std::vector<Tensor> parameters, const ParamGroupOptions& defaults);
   Optimizer(Optimizer&&) noexcept = default;
   Optimizer& operator=(Optimizer&&) noexcept = default;
 
-  /// Changes `parameter`, which is number `index`, in place. Recording is off. Both tensors are
-  /// dense, and have the same strides.
-  virtual void update(std::size_t index, const Tensor& parameter, const Tensor& grad) = 0;
+  /// Changes `parameter`, which is number `index` of `parameters()`, in place. Recording is off.
+  /// Both tensors are dense, and have the same strides.
+  virtual void update(std::size_t index, const Tensor& parameter, const Tensor& grad,
+                      const ParamGroupOptions& options) = 0;
 
  private:
   friend class GradScaler;
-  friend class detail::StepState;
-  friend class SGD;
-  friend class AdamW;
+  friend class detail::FusedOptimizer;
+  friend struct detail::OptimizerAccess;
 
   struct Update {
     std::size_t index;
     Tensor parameter;
     Tensor grad;
   };
-  struct Rates {
-    double lr = 0;
-    double momentum = 0;
-  };
+  using Updates = std::vector<Update>;
 
-  /// In both, nothing changes if the bool `skip` is set.
+  /// In both, nothing changes if the bool `skip` is set. The second takes a list for each group.
   void step_unless(const OptionalTensor& skip);
-  virtual void update_all(const std::vector<Update>& updates, const OptionalTensor& skip);
+  virtual void update_all(const std::vector<Updates>& groups, const OptionalTensor& skip);
 
+  ParamGroupOptions defaults_;
   std::vector<Tensor> parameters_;
   /// Shared with the graphs that have captured a step.
-  std::shared_ptr<Rates> rates_ = std::make_shared<Rates>();
+  std::shared_ptr<std::vector<ParamGroup>> groups_ = std::make_shared<std::vector<ParamGroup>>();
 };
+
+}  // namespace wick::optim
+
+namespace wick::detail {
+
+/// What Wick's own optimizers share: a step is one kernel, with its state on the device.
+class WICK_API FusedOptimizer : public optim::Optimizer {
+ public:
+  [[nodiscard]] StateDict state_dict() const override;
+  void load_state_dict(const StateDict& state) override;
+
+ protected:
+  /// Which options there are decides the rule.
+  FusedOptimizer(std::vector<Tensor> parameters, const optim::ParamGroupOptions& defaults);
+
+ private:
+  void update(std::size_t index, const Tensor& parameter, const Tensor& grad,
+              const optim::ParamGroupOptions& options) final;
+  void update_all(const std::vector<Updates>& groups, const OptionalTensor& skip) final;
+  void update_group(const Updates& updates, const optim::ParamGroupOptions& options,
+                    const OptionalTensor& skip, const OptionalTensor& rates);
+
+  std::shared_ptr<FusedState> state_;
+};
+
+}  // namespace wick::detail
+
+namespace wick::optim {
 
 struct SGDOptions {
   double lr = 1e-3;
@@ -76,18 +147,26 @@ struct SGDOptions {
   bool maximize = false;
 };
 
-class WICK_API SGD : public Optimizer {
+/// Gradient descent, with momentum on request.
+class WICK_API SGD : public detail::FusedOptimizer {
  public:
   explicit SGD(std::vector<Tensor> parameters, const SGDOptions& options = {});
+};
 
-  void set_momentum(double momentum) override;
+struct AdamOptions {
+  double lr = 1e-3;
+  std::array<double, 2> betas = {0.9, 0.999};
+  double eps = 1e-8;
+  double weight_decay = 0;
+  bool amsgrad = false;
+  bool maximize = false;
+  bool decoupled_weight_decay = false;
+};
 
- private:
-  void update(std::size_t index, const Tensor& parameter, const Tensor& grad) override;
-  void update_all(const std::vector<Update>& updates, const OptionalTensor& skip) override;
-
-  SGDOptions options_;
-  std::shared_ptr<detail::StepState> state_;
+/// Divides the gradients' running mean by the root of that of their squares.
+class WICK_API Adam : public detail::FusedOptimizer {
+ public:
+  explicit Adam(std::vector<Tensor> parameters, const AdamOptions& options = {});
 };
 
 struct AdamWOptions {
@@ -95,20 +174,60 @@ struct AdamWOptions {
   std::array<double, 2> betas = {0.9, 0.999};
   double eps = 1e-8;
   double weight_decay = 1e-2;
+  bool amsgrad = false;
+  bool maximize = false;
 };
 
-class WICK_API AdamW : public Optimizer {
+/// Adam whose weight decay shrinks the parameters, and stays out of the running means.
+class WICK_API AdamW : public detail::FusedOptimizer {
  public:
   explicit AdamW(std::vector<Tensor> parameters, const AdamWOptions& options = {});
-
-  void set_momentum(double momentum) override;
-
- private:
-  void update(std::size_t index, const Tensor& parameter, const Tensor& grad) override;
-  void update_all(const std::vector<Update>& updates, const OptionalTensor& skip) override;
-
-  AdamWOptions options_;
-  std::shared_ptr<detail::StepState> state_;
 };
+
+struct RMSpropOptions {
+  double lr = 1e-2;
+  double alpha = 0.99;
+  double eps = 1e-8;
+  double weight_decay = 0;
+  double momentum = 0;
+  bool centered = false;
+  bool maximize = false;
+};
+
+/// Divides each gradient by the root of the running mean of its squares.
+class WICK_API RMSprop : public detail::FusedOptimizer {
+ public:
+  explicit RMSprop(std::vector<Tensor> parameters, const RMSpropOptions& options = {});
+};
+
+struct AdagradOptions {
+  double lr = 1e-2;
+  double lr_decay = 0;
+  double weight_decay = 0;
+  double initial_accumulator_value = 0;
+  double eps = 1e-10;
+  bool maximize = false;
+};
+
+/// Divides each gradient by the root of the sum of all its squares so far.
+class WICK_API Adagrad : public detail::FusedOptimizer {
+ public:
+  explicit Adagrad(std::vector<Tensor> parameters, const AdagradOptions& options = {});
+};
+
+struct ClipGradNormOptions {
+  /// Any positive number, or infinity.
+  double norm_type = 2;
+  /// Makes a norm that is infinite or NaN an error, which changes nothing. It waits for the device.
+  bool error_if_nonfinite = false;
+};
+
+/// Scales the gradients down until their norm, taken as one vector, is at most `max_norm`. It
+/// returns the norm that they had.
+WICK_API Tensor clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm,
+                                const ClipGradNormOptions& options = {});
+
+/// Clamps each element of the gradients to `[-clip_value, clip_value]`.
+WICK_API void clip_grad_value_(const std::vector<Tensor>& parameters, double clip_value);
 
 }  // namespace wick::optim

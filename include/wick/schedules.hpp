@@ -1,31 +1,198 @@
+// Schedules set the rate of each of an optimizer's groups as training goes on. The optimizer must
+// outlive them, unmoved. A `Floats` is one number for all of its groups, or one for each.
 #pragma once
 
+#include <wick/arguments.hpp>
 #include <wick/optim.hpp>
 
+#include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace wick::optim {
 
-/// Sets an optimizer's learning rate as training goes on. The optimizer must outlive it, unmoved.
+/// A schedule is a rule and a count of steps. The classes below only choose the rule, so any of
+/// them can be copied into a plain `LRScheduler`.
 class WICK_API LRScheduler {
  public:
-  virtual ~LRScheduler() = default;
+  /// What a rule is asked: the rates of one group, after `step` steps.
+  struct Query {
+    std::int64_t step;
+    std::size_t group;
+    /// The group's `initial_lr`, and its rate now.
+    double base_lr;
+    double lr;
+  };
 
-  /// Call it after each of the optimizer's steps.
+  struct Rates {
+    double lr;
+    /// With none, the group keeps its own.
+    std::optional<double> momentum = {};
+  };
+
+  using Rule = std::function<Rates(const Query&)>;
+
+  /// A schedule of your own. The rule is applied at once, for step 0. `name` is for errors and for
+  /// the state.
+  LRScheduler(Optimizer& optimizer, std::string name, Rule rule);
+
+  /// Call it after each of the optimizer's steps, or epochs. If it fails, nothing changes.
   void step();
   [[nodiscard]] std::int64_t steps() const { return steps_; }
 
- protected:
-  explicit LRScheduler(Optimizer& optimizer) : optimizer_(&optimizer) {}
-  LRScheduler(const LRScheduler&) = default;
-  LRScheduler& operator=(const LRScheduler&) = default;
+  /// The count of steps, and each group's rates. The schedule's options are not in it.
+  [[nodiscard]] StateDict state_dict() const;
+  /// It also gives the optimizer those rates. If the state does not fit, nothing changes.
+  void load_state_dict(const StateDict& state);
 
-  /// Gives the optimizer its settings for after `steps` steps. A constructor calls it with 0.
-  virtual void apply(Optimizer& optimizer, std::int64_t steps) = 0;
+ protected:
+  /// Whether step 0 starts from the optimizer's rate, replaces it, or has been taken already.
+  enum class Start : std::uint8_t { FromRate, OwnRate, Taken };
+
+  LRScheduler(Optimizer& optimizer, std::string name, Rule rule, Start start);
+
+  /// The rules of fresh schedules of that optimizer.
+  static std::vector<Rule> rules_of(const char* name, const Optimizer& optimizer,
+                                    const std::vector<LRScheduler>& schedulers);
 
  private:
+  void apply(std::int64_t step, Start start);
+
   Optimizer* optimizer_;
+  std::string name_;
+  Rule rule_;
   std::int64_t steps_ = 0;
+};
+
+/// A number for each count of steps, or of cycles.
+using StepFunction = std::function<double(std::int64_t)>;
+
+/// The rate is the initial one times `lr_lambda(step)`.
+class WICK_API LambdaLR : public LRScheduler {
+ public:
+  LambdaLR(Optimizer& optimizer, const StepFunction& lr_lambda)
+      : LambdaLR(optimizer, std::vector<StepFunction>{lr_lambda}) {}
+  /// With a function for each group.
+  LambdaLR(Optimizer& optimizer, std::vector<StepFunction> lr_lambda);
+};
+
+/// Each step multiplies the rate by `lr_lambda(step)`.
+class WICK_API MultiplicativeLR : public LRScheduler {
+ public:
+  MultiplicativeLR(Optimizer& optimizer, const StepFunction& lr_lambda)
+      : MultiplicativeLR(optimizer, std::vector<StepFunction>{lr_lambda}) {}
+  /// With a function for each group.
+  MultiplicativeLR(Optimizer& optimizer, std::vector<StepFunction> lr_lambda);
+};
+
+struct StepOptions {
+  double gamma = 0.1;
+};
+
+/// Multiplies the rate by `gamma` every `step_size` steps.
+class WICK_API StepLR : public LRScheduler {
+ public:
+  StepLR(Optimizer& optimizer, std::int64_t step_size, const StepOptions& options = {});
+};
+
+/// Multiplies the rate by `gamma` at each milestone.
+class WICK_API MultiStepLR : public LRScheduler {
+ public:
+  MultiStepLR(Optimizer& optimizer, std::vector<std::int64_t> milestones,
+              const StepOptions& options = {});
+};
+
+/// Multiplies the rate by `gamma` at each step.
+class WICK_API ExponentialLR : public LRScheduler {
+ public:
+  ExponentialLR(Optimizer& optimizer, double gamma);
+};
+
+struct ConstantOptions {
+  double factor = 1.0 / 3;
+  std::int64_t total_iters = 5;
+};
+
+/// Scales the rate by `factor` for the first `total_iters` steps.
+class WICK_API ConstantLR : public LRScheduler {
+ public:
+  explicit ConstantLR(Optimizer& optimizer, const ConstantOptions& options = {});
+};
+
+struct LinearOptions {
+  double start_factor = 1.0 / 3;
+  double end_factor = 1;
+  std::int64_t total_iters = 5;
+};
+
+/// Scales the rate by a factor that moves from its start to its end in `total_iters` equal steps.
+class WICK_API LinearLR : public LRScheduler {
+ public:
+  explicit LinearLR(Optimizer& optimizer, const LinearOptions& options = {});
+};
+
+struct PolynomialOptions {
+  std::int64_t total_iters = 5;
+  double power = 1;
+};
+
+/// Scales the rate by `(1 - step / total_iters)` to the `power`, down to zero.
+class WICK_API PolynomialLR : public LRScheduler {
+ public:
+  explicit PolynomialLR(Optimizer& optimizer, const PolynomialOptions& options = {});
+};
+
+struct CosineAnnealingOptions {
+  double eta_min = 0;
+};
+
+/// Lowers the rate to `eta_min` along half a cosine of `T_max` steps. After that it rises again.
+class WICK_API CosineAnnealingLR : public LRScheduler {
+ public:
+  CosineAnnealingLR(Optimizer& optimizer, std::int64_t T_max,
+                    const CosineAnnealingOptions& options = {});
+};
+
+struct WarmRestartsOptions {
+  std::int64_t T_mult = 1;
+  double eta_min = 0;
+};
+
+/// Half a cosine of `T_0` steps, again and again, each `T_mult` times as long as the last.
+class WICK_API CosineAnnealingWarmRestarts : public LRScheduler {
+ public:
+  CosineAnnealingWarmRestarts(Optimizer& optimizer, std::int64_t T_0,
+                              const WarmRestartsOptions& options = {});
+};
+
+/// A cycle's height stays, halves with each cycle, or shrinks by `gamma` with each step.
+enum class CyclicMode : std::uint8_t { Triangular = 0, Triangular2 = 1, ExpRange = 2 };
+enum class ScaleMode : std::uint8_t { Cycle = 0, Iterations = 1 };
+
+struct CyclicOptions {
+  std::int64_t step_size_up = 2000;
+  /// The default is `step_size_up`.
+  std::optional<std::int64_t> step_size_down = {};
+  CyclicMode mode = CyclicMode::Triangular;
+  double gamma = 1;
+  /// Gives the height in place of `mode`, from the cycle's number, which starts at 1, or the
+  /// step's.
+  StepFunction scale_fn = {};
+  ScaleMode scale_mode = ScaleMode::Cycle;
+  /// Lowers the momentum as the rate rises, and raises it as the rate falls.
+  bool cycle_momentum = true;
+  Floats base_momentum = 0.8;
+  Floats max_momentum = 0.9;
+};
+
+/// Moves the rate from `base_lr` to `max_lr` and back in straight lines, again and again.
+class WICK_API CyclicLR : public LRScheduler {
+ public:
+  CyclicLR(Optimizer& optimizer, const Floats& base_lr, const Floats& max_lr,
+           const CyclicOptions& options = {});
 };
 
 enum class AnnealStrategy : std::uint8_t { Cos = 0, Linear = 1 };
@@ -35,25 +202,75 @@ struct OneCycleOptions {
   AnnealStrategy anneal_strategy = AnnealStrategy::Cos;
   /// Lowers the momentum as the rate rises, and raises it as the rate falls.
   bool cycle_momentum = true;
-  double base_momentum = 0.85;
-  double max_momentum = 0.95;
+  Floats base_momentum = 0.85;
+  Floats max_momentum = 0.95;
   double div_factor = 25;
   double final_div_factor = 1e4;
   bool three_phase = false;
 };
 
 /// Raises the rate from `max_lr / div_factor` to `max_lr`, then anneals it to far below its start.
-class WICK_API OneCycleLR final : public LRScheduler {
+class WICK_API OneCycleLR : public LRScheduler {
  public:
-  OneCycleLR(Optimizer& optimizer, double max_lr, std::int64_t total_steps,
+  OneCycleLR(Optimizer& optimizer, const Floats& max_lr, std::int64_t total_steps,
              const OneCycleOptions& options = {});
+};
+
+/// Hands over to the next schedule at each milestone. That one starts from the initial rate.
+class WICK_API SequentialLR : public LRScheduler {
+ public:
+  SequentialLR(Optimizer& optimizer, const std::vector<LRScheduler>& schedulers,
+               std::vector<std::int64_t> milestones);
+};
+
+/// Applies all of the schedules at each step, in order.
+class WICK_API ChainedScheduler : public LRScheduler {
+ public:
+  ChainedScheduler(Optimizer& optimizer, const std::vector<LRScheduler>& schedulers);
+};
+
+enum class PlateauMode : std::uint8_t { Min = 0, Max = 1 };
+enum class ThresholdMode : std::uint8_t { Rel = 0, Abs = 1 };
+
+struct PlateauOptions {
+  /// Whether a lower metric is better, or a higher one.
+  PlateauMode mode = PlateauMode::Min;
+  double factor = 0.1;
+  std::int64_t patience = 10;
+  /// By how much a metric must beat the best so far.
+  double threshold = 1e-4;
+  ThresholdMode threshold_mode = ThresholdMode::Rel;
+  /// The steps after a cut that do not count against the patience.
+  std::int64_t cooldown = 0;
+  Floats min_lr = 0.0;
+  /// A smaller cut is not made.
+  double eps = 1e-8;
+};
+
+/// Multiplies the rate by `factor` once a metric has not improved for more than `patience` steps.
+class WICK_API ReduceLROnPlateau {
+ public:
+  explicit ReduceLROnPlateau(Optimizer& optimizer, PlateauOptions options = {});
+
+  /// NaN is no improvement.
+  void step(double metric);
+  [[nodiscard]] std::int64_t steps() const { return progress_.steps; }
+
+  /// As those of `LRScheduler`.
+  [[nodiscard]] StateDict state_dict() const;
+  void load_state_dict(const StateDict& state);
 
  private:
-  void apply(Optimizer& optimizer, std::int64_t steps) override;
+  struct Progress {
+    std::int64_t steps = 0;
+    double best = 0;
+    std::int64_t bad_steps = 0;
+    std::int64_t cooldown_left = 0;
+  };
 
-  double max_lr_;
-  std::int64_t total_steps_;
-  OneCycleOptions options_;
+  Optimizer* optimizer_;
+  PlateauOptions options_;
+  Progress progress_;
 };
 
 }  // namespace wick::optim

@@ -62,6 +62,8 @@ typedef wick_handle wick_scaler;
 typedef wick_handle wick_stream;
 typedef wick_handle wick_event;
 typedef wick_handle wick_graph;
+typedef wick_handle wick_closure;
+typedef wick_handle wick_sampler;
 
 /* Leaves an optional dtype, device or integer to its default. */
 #define WICK_DEFAULT INT64_MIN
@@ -345,14 +347,18 @@ typedef struct wick_frame {
   wick_tensors saved;
   /* For a function: whether each input needs its gradient. */
   wick_ints needs_input_grad;
-  /* For a data set: the example, and a stream for its augmentation. */
+  /* For a data set: the example, and a stream for its augmentation. For a schedule: the step. */
   int64_t index;
   wick_generator generator;
+  /* For a collation: how many examples the inputs hold, each with all its fields in turn. */
+  int64_t examples;
 } wick_frame;
 
 /* Each adds one tensor, which may be 0: to the results, or to what backward will get. */
 WICK_API wick_error* wick_frame_return(wick_frame* frame, wick_tensor tensor);
 WICK_API wick_error* wick_frame_save(wick_frame* frame, wick_tensor tensor);
+/* Adds a float64 tensor of one element to the results. */
+WICK_API wick_error* wick_frame_return_number(wick_frame* frame, double number);
 
 typedef struct wick_callback {
   size_t size;
@@ -361,6 +367,9 @@ typedef struct wick_callback {
   void (*release)(uintptr_t user);
   uintptr_t user;
 } wick_callback;
+
+/* A callback as a handle, for an argument such as lr_lambda or collate_fn. */
+WICK_API wick_error* wick_closure_new(const wick_callback* callback, wick_closure* closure);
 
 /* ---- Autograd ---- */
 
@@ -398,6 +407,12 @@ WICK_API wick_error* wick_function_new(const char* name, const wick_callback* fo
                                        const wick_callback* backward, wick_function* function);
 WICK_API wick_error* wick_function_apply(wick_function function, wick_tensors inputs,
                                          wick_tensors* results);
+
+/* Calls `function` on the inputs, and drops what it saved for backward. Backward calls it once
+ * more, with the same random draws and autocast, so the handles that it uses must last until then.
+ */
+WICK_API wick_error* wick_checkpoint(const wick_callback* function, wick_tensors inputs,
+                                     wick_tensors* results);
 
 /* ---- Named tensors and files ---- */
 
@@ -443,18 +458,45 @@ WICK_API wick_error* wick_module_to(wick_module module, wick_device device, wick
 
 /* ---- Optimizers ---- */
 
-/* "SGD" or "AdamW", with the options by name. */
+/* "SGD", "Adam", "AdamW", "RMSprop" or "Adagrad", with the options by name. */
 WICK_API wick_error* wick_optimizer_new(const char* kind, wick_tensors parameters,
                                         wick_values arguments, wick_optimizer* optimizer);
 WICK_API wick_error* wick_optimizer_step(wick_optimizer optimizer);
 WICK_API wick_error* wick_optimizer_zero_grad(wick_optimizer optimizer);
+/* The first group's rate, and that of all groups. */
 WICK_API wick_error* wick_optimizer_get_lr(wick_optimizer optimizer, double* lr);
 WICK_API wick_error* wick_optimizer_set_lr(wick_optimizer optimizer, double lr);
 
-/* "OneCycleLR", with max_lr, total_steps and the options by name. */
+/* The options that `arguments` does not name are those that the optimizer was made with. */
+WICK_API wick_error* wick_optimizer_add_param_group(wick_optimizer optimizer,
+                                                    wick_tensors parameters, wick_values arguments);
+WICK_API wick_error* wick_optimizer_group_count(wick_optimizer optimizer, int64_t* count);
+WICK_API wick_error* wick_optimizer_get_group_lr(wick_optimizer optimizer, int64_t group,
+                                                 double* lr);
+WICK_API wick_error* wick_optimizer_set_group_lr(wick_optimizer optimizer, int64_t group,
+                                                 double lr);
+
+/* The state shares the optimizer's buffers. A load that fails changes nothing. */
+WICK_API wick_error* wick_optimizer_state(wick_optimizer optimizer, wick_state* state);
+WICK_API wick_error* wick_optimizer_load_state(wick_optimizer optimizer, wick_state state);
+
+/* `arguments` may name norm_type and error_if_nonfinite. `norm` is that from before the clipping.
+ */
+WICK_API wick_error* wick_clip_grad_norm_(wick_tensors parameters, double max_norm,
+                                          wick_values arguments, wick_tensor* norm);
+WICK_API wick_error* wick_clip_grad_value_(wick_tensors parameters, double clip_value);
+
+/* `kind` is a schedule's C++ name, such as "StepLR", and the arguments are its constructor's, with
+ * the options by name. A LIST gives milestones, schedules, or a value for each group. A function is
+ * a closure that returns one number for its frame's index. */
 WICK_API wick_error* wick_schedule_new(const char* kind, wick_optimizer optimizer,
                                        wick_values arguments, wick_schedule* schedule);
 WICK_API wick_error* wick_schedule_step(wick_schedule schedule);
+/* The step of "ReduceLROnPlateau". */
+WICK_API wick_error* wick_schedule_step_metric(wick_schedule schedule, double metric);
+WICK_API wick_error* wick_schedule_steps(wick_schedule schedule, int64_t* steps);
+WICK_API wick_error* wick_schedule_state(wick_schedule schedule, wick_state* state);
+WICK_API wick_error* wick_schedule_load_state(wick_schedule schedule, wick_state state);
 
 /* A gradient scaler. `arguments` may name init_scale, growth_factor, backoff_factor,
  * growth_interval and enabled. */
@@ -502,13 +544,31 @@ WICK_API wick_error* wick_dataset_from_tensors(wick_tensors tensors, wick_datase
 /* The callback returns the fields of one example. */
 WICK_API wick_error* wick_dataset_from_callback(int64_t size, const wick_callback* get,
                                                 wick_dataset* dataset);
+WICK_API wick_error* wick_dataset_size(wick_dataset dataset, int64_t* size);
 
-/* `arguments` may name batch_size, shuffle, drop_last and generator. */
+/* Example i is number `indices[i]` of the data set. */
+WICK_API wick_error* wick_subset_new(wick_dataset dataset, wick_ints indices, wick_dataset* subset);
+WICK_API wick_error* wick_subset_indices(wick_dataset subset, wick_tensor* indices);
+/* The lengths are integers or fractions, and `subsets` has room for one for each. `arguments` may
+ * name generator. */
+WICK_API wick_error* wick_random_split(wick_dataset dataset, wick_values lengths,
+                                       wick_values arguments, wick_dataset* subsets);
+/* Both outputs have room for `n_splits` subsets. `arguments` may name shuffle and generator. */
+WICK_API wick_error* wick_k_fold(wick_dataset dataset, int64_t n_splits, wick_values arguments,
+                                 wick_dataset* train, wick_dataset* validation);
+
+/* "WeightedRandomSampler", with weights, num_samples and, by name, replacement. */
+WICK_API wick_error* wick_sampler_new(const char* kind, wick_values arguments,
+                                      wick_sampler* sampler);
+
+/* `arguments` may name batch_size, shuffle, sampler, num_workers, collate_fn (a closure),
+ * drop_last, generator and prefetch_factor. Workers run the callbacks on their own threads, several
+ * at once. */
 WICK_API wick_error* wick_loader_new(wick_dataset dataset, wick_values arguments,
                                      wick_loader* loader);
 WICK_API wick_error* wick_loader_size(wick_loader loader, int64_t* batches);
 WICK_API wick_error* wick_loader_set_epoch(wick_loader loader, int64_t number);
-/* Starts the next epoch. */
+/* Starts the next epoch. Freeing it waits for its workers, so their callbacks must not do that. */
 WICK_API wick_error* wick_loader_begin(wick_loader loader, wick_epoch* epoch);
 /* At the end, the batch has no tensors. After an error, the same batch comes again. */
 WICK_API wick_error* wick_epoch_next(wick_epoch epoch, wick_tensors* batch);

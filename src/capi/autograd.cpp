@@ -107,3 +107,15 @@ wick_error* wick_function_apply(wick_function function, wick_tensors inputs,
     return new_tensors(object_at<Function>(function)->apply(tensors_at(inputs)));
   });
 }
+
+wick_error* wick_checkpoint(const wick_callback* function, wick_tensors inputs,
+                            wick_tensors* results) {
+  return guard([&] {
+    const Callback segment(function);
+    segment.check("the function");
+    wick_tensors& place = required(results, "the output");
+    place = new_tensors(
+        checkpoint([segment](const std::vector<Tensor>& given) { return segment({given}).results; },
+                   tensors_at(inputs)));
+  });
+}

@@ -2,6 +2,7 @@
 
 #include "capi/arguments.hpp"
 #include "capi/scopes.hpp"
+#include "tensor/make.hpp"
 
 namespace wick::capi {
 namespace {
@@ -55,7 +56,8 @@ Callback::Answer Callback::operator()(const Request& request) const {
                 {saved.data(), std::ssize(saved)},
                 {needs.data(), std::ssize(needs)},
                 request.index,
-                generator},
+                generator,
+                request.examples},
                {}};
   const Override current(running, &call);
   wick_error* error = callback_->call(callback_->user, &call.frame);
@@ -73,6 +75,21 @@ wick_error* wick_frame_return(wick_frame* frame, wick_tensor tensor) {
                [&] { answer_of(frame).results.push_back(optional_tensor_at(tensor)); });
 }
 
+wick_error* wick_frame_return_number(wick_frame* frame, double number) {
+  return guard("frame_return_number", [&] {
+    answer_of(frame).results.push_back(wick::scalar_tensor(number, wick::DType::Float64));
+  });
+}
+
 wick_error* wick_frame_save(wick_frame* frame, wick_tensor tensor) {
   return guard("frame_save", [&] { answer_of(frame).saved.push_back(optional_tensor_at(tensor)); });
+}
+
+wick_error* wick_closure_new(const wick_callback* callback, wick_closure* closure) {
+  return guard("closure_new", [&] {
+    const Callback function(callback);
+    function.check("the callback");
+    wick_closure& place = required(closure, "the output");
+    place = new_handle(std::make_shared<Callback>(function));
+  });
 }

@@ -15,6 +15,7 @@ class Callback {
     std::vector<int64_t> needs_input_grad = {};
     int64_t index = 0;
     const Generator* generator = nullptr;
+    int64_t examples = 0;
   };
 
   struct Answer {
@@ -33,5 +34,7 @@ class Callback {
  private:
   std::shared_ptr<const wick_callback> callback_;
 };
+
+WICK_HANDLE_KIND(Callback, "closure");
 
 }  // namespace wick::capi

@@ -1,11 +1,13 @@
 #include <wick/data.hpp>
+#include <wick/from_values.hpp>
 
-#include "capi/arguments.hpp"
 #include "capi/callback.hpp"
+#include "capi/compound_arguments.hpp"
 
 namespace wick::capi {
 
 WICK_HANDLE_KIND(data::Dataset, "data set");
+WICK_HANDLE_KIND(data::Sampler, "sampler");
 WICK_HANDLE_KIND(data::DataLoader, "loader");
 WICK_HANDLE_KIND(data::DataLoader::Iterator, "epoch");
 
@@ -18,7 +20,6 @@ class CallbackDataset : public data::Dataset {
   [[nodiscard]] int64_t size() const override { return size_; }
 
   [[nodiscard]] data::Batch get(int64_t index, const Generator& generator) const override {
-    check_cancellation();
     data::Batch fields = get_({.index = index, .generator = &generator}).results;
     if (fields.empty()) fail(ErrorKind::Value, "DataLoader: example {} has no fields", index);
     return fields;
@@ -28,6 +29,20 @@ class CallbackDataset : public data::Dataset {
   int64_t size_;
   Callback get_;
 };
+
+data::Batch collate(const Callback& callback, const std::vector<data::Batch>& examples) {
+  Callback::Request request{.examples = std::ssize(examples)};
+  for (const data::Batch& example : examples)
+    request.inputs.insert(request.inputs.end(), example.begin(), example.end());
+  data::Batch batch = callback(request).results;
+  // In C, a batch with no fields is the end of the epoch.
+  if (batch.empty()) fail(ErrorKind::Value, "DataLoader: collate_fn gave no fields");
+  return batch;
+}
+
+wick_dataset new_subset(data::Subset subset) {
+  return new_handle<data::Dataset>(std::make_shared<data::Subset>(std::move(subset)));
+}
 
 }  // namespace
 }  // namespace wick::capi
@@ -52,13 +67,83 @@ wick_error* wick_dataset_from_callback(int64_t size, const wick_callback* get,
   });
 }
 
+wick_error* wick_dataset_size(wick_dataset dataset, int64_t* size) {
+  return guard("size", size, [&] { return object_at<data::Dataset>(dataset)->size(); });
+}
+
+wick_error* wick_subset_new(wick_dataset dataset, wick_ints indices, wick_dataset* subset) {
+  return guard("Subset", subset, [&] {
+    const std::span given = items_of(indices);
+    return new_subset({object_at<data::Dataset>(dataset), {given.begin(), given.end()}});
+  });
+}
+
+wick_error* wick_subset_indices(wick_dataset subset, wick_tensor* indices) {
+  return guard("indices", indices, [&] {
+    const auto held = std::dynamic_pointer_cast<data::Subset>(object_at<data::Dataset>(subset));
+    if (!held) fail(ErrorKind::Value, "this data set is not a subset");
+    return new_tensor(tensor(held->indices(), {.device = Device::cpu()}));
+  });
+}
+
+wick_error* wick_random_split(wick_dataset dataset, wick_values lengths, wick_values arguments,
+                              wick_dataset* subsets) {
+  return guard("random_split", [&] {
+    required(subsets, "the output");
+    data::RandomSplitOptions options;
+    bind_arguments(arguments, WICK_OPTION(generator));
+    std::vector<Scalar> numbers;
+    for (const wick_value& length : items_of(lengths)) {
+      if (!convert(length, numbers.emplace_back(0)))
+        fail(ErrorKind::Value, "length {} is not a number", numbers.size() - 1);
+    }
+    std::ranges::transform(data::random_split(object_at<data::Dataset>(dataset), numbers, options),
+                           subsets, new_subset);
+  });
+}
+
+wick_error* wick_k_fold(wick_dataset dataset, int64_t n_splits, wick_values arguments,
+                        wick_dataset* train, wick_dataset* validation) {
+  return guard("k_fold", [&] {
+    required(train, "train");
+    required(validation, "validation");
+    data::KFoldOptions options;
+    bind_arguments(arguments, WICK_OPTION(shuffle), WICK_OPTION(generator));
+    const std::vector folds = data::k_fold(object_at<data::Dataset>(dataset), n_splits, options);
+    std::ranges::transform(folds, train, new_subset, &data::Fold::train);
+    std::ranges::transform(folds, validation, new_subset, &data::Fold::validation);
+  });
+}
+
+wick_error* wick_sampler_new(const char* kind, wick_values arguments, wick_sampler* sampler) {
+  return guard(nullptr, sampler, [&] {
+    if (const std::string_view name = required_text(kind, "the kind");
+        name != "WeightedRandomSampler")
+      fail(ErrorKind::Value, R"(there is no sampler "{}")", name);
+    const Op op("WeightedRandomSampler");
+    Tensor weights;
+    int64_t count = 0;
+    data::WeightedSamplerOptions options;
+    bind_arguments(arguments, needed("weights", weights), needed("num_samples", count),
+                   WICK_OPTION(replacement));
+    return new_handle<data::Sampler>(
+        std::make_shared<data::WeightedRandomSampler>(weights, count, options));
+  });
+}
+
 wick_error* wick_loader_new(wick_dataset dataset, wick_values arguments, wick_loader* loader) {
   return guard("DataLoader", loader, [&] {
     data::LoaderOptions options;
-    bind_arguments(arguments, WICK_OPTION(batch_size), WICK_OPTION(shuffle), WICK_OPTION(drop_last),
-                   WICK_OPTION(generator));
+    Held<data::Sampler> sampler;
+    Held<Callback> collation;
+    bind_arguments(arguments, WICK_OPTION(batch_size), WICK_OPTION(shuffle),
+                   option("sampler", sampler), WICK_OPTION(num_workers),
+                   option("collate_fn", collation), WICK_OPTION(drop_last), WICK_OPTION(generator),
+                   WICK_OPTION(prefetch_factor));
+    if (sampler.object) options.sampler = *sampler.object;
+    if (collation.object) options.collate_fn = std::bind_front(collate, *collation.object);
     return new_handle(
-        std::make_shared<data::DataLoader>(object_at<data::Dataset>(dataset), options));
+        std::make_shared<data::DataLoader>(object_at<data::Dataset>(dataset), std::move(options)));
   });
 }
 

@@ -1,54 +1,68 @@
+#include "capi/optimizers.hpp"
+
 #include <wick/grad_scaler.hpp>
-#include <wick/schedules.hpp>
 
 #include "capi/arguments.hpp"
+#include "capi/states.hpp"
 
 namespace wick::capi {
 namespace {
 
-/// A schedule, and the optimizer that must outlive it.
-struct Schedule {
-  std::shared_ptr<optim::Optimizer> optimizer;
-  std::unique_ptr<optim::LRScheduler> scheduler;
-};
+using Made = std::shared_ptr<optim::Optimizer>;
 
-std::shared_ptr<optim::Optimizer> make_optimizer(std::string_view kind,
-                                                 std::vector<Tensor> parameters,
-                                                 wick_values arguments) {
-  if (kind == "SGD") {
-    const Op op("SGD");
-    optim::SGDOptions options;
-    bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(momentum), WICK_OPTION(dampening),
-                   WICK_OPTION(weight_decay), WICK_OPTION(nesterov), WICK_OPTION(maximize));
-    return std::make_shared<optim::SGD>(std::move(parameters), options);
-  }
-  if (kind != "AdamW") fail(ErrorKind::Value, R"(there is no optimizer "{}")", kind);
+Made make_sgd(std::vector<Tensor> parameters, wick_values arguments) {
+  const Op op("SGD");
+  optim::SGDOptions options;
+  bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(momentum), WICK_OPTION(dampening),
+                 WICK_OPTION(weight_decay), WICK_OPTION(nesterov), WICK_OPTION(maximize));
+  return std::make_shared<optim::SGD>(std::move(parameters), options);
+}
+
+Made make_adam(std::vector<Tensor> parameters, wick_values arguments) {
+  const Op op("Adam");
+  optim::AdamOptions options;
+  bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(betas), WICK_OPTION(eps),
+                 WICK_OPTION(weight_decay), WICK_OPTION(amsgrad), WICK_OPTION(maximize),
+                 WICK_OPTION(decoupled_weight_decay));
+  return std::make_shared<optim::Adam>(std::move(parameters), options);
+}
+
+Made make_adamw(std::vector<Tensor> parameters, wick_values arguments) {
   const Op op("AdamW");
   optim::AdamWOptions options;
   bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(betas), WICK_OPTION(eps),
-                 WICK_OPTION(weight_decay));
+                 WICK_OPTION(weight_decay), WICK_OPTION(amsgrad), WICK_OPTION(maximize));
   return std::make_shared<optim::AdamW>(std::move(parameters), options);
 }
 
-std::unique_ptr<optim::LRScheduler> make_scheduler(std::string_view kind,
-                                                   optim::Optimizer& optimizer,
-                                                   wick_values arguments) {
-  if (kind != "OneCycleLR") fail(ErrorKind::Value, R"(there is no schedule "{}")", kind);
-  const Op op("OneCycleLR");
-  double max_lr = 0;
-  int64_t total_steps = 0;
-  optim::OneCycleOptions options;
-  bind_arguments(arguments, needed("max_lr", max_lr), needed("total_steps", total_steps),
-                 WICK_OPTION(pct_start), WICK_OPTION(anneal_strategy), WICK_OPTION(cycle_momentum),
-                 WICK_OPTION(base_momentum), WICK_OPTION(max_momentum), WICK_OPTION(div_factor),
-                 WICK_OPTION(final_div_factor), WICK_OPTION(three_phase));
-  return std::make_unique<optim::OneCycleLR>(optimizer, max_lr, total_steps, options);
+Made make_rms_prop(std::vector<Tensor> parameters, wick_values arguments) {
+  const Op op("RMSprop");
+  optim::RMSpropOptions options;
+  bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(alpha), WICK_OPTION(eps),
+                 WICK_OPTION(weight_decay), WICK_OPTION(momentum), WICK_OPTION(centered),
+                 WICK_OPTION(maximize));
+  return std::make_shared<optim::RMSprop>(std::move(parameters), options);
+}
+
+Made make_adagrad(std::vector<Tensor> parameters, wick_values arguments) {
+  const Op op("Adagrad");
+  optim::AdagradOptions options;
+  bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(lr_decay), WICK_OPTION(weight_decay),
+                 WICK_OPTION(initial_accumulator_value), WICK_OPTION(eps), WICK_OPTION(maximize));
+  return std::make_shared<optim::Adagrad>(std::move(parameters), options);
+}
+
+Made make_optimizer(std::string_view kind, std::vector<Tensor> parameters, wick_values arguments) {
+  if (kind == "SGD") return make_sgd(std::move(parameters), arguments);
+  if (kind == "Adam") return make_adam(std::move(parameters), arguments);
+  if (kind == "AdamW") return make_adamw(std::move(parameters), arguments);
+  if (kind == "RMSprop") return make_rms_prop(std::move(parameters), arguments);
+  if (kind == "Adagrad") return make_adagrad(std::move(parameters), arguments);
+  fail(ErrorKind::Value, R"(there is no optimizer "{}")", kind);
 }
 
 }  // namespace
 
-WICK_HANDLE_KIND(optim::Optimizer, "optimizer");
-WICK_HANDLE_KIND(Schedule, "schedule");
 WICK_HANDLE_KIND(optim::GradScaler, "scaler");
 
 }  // namespace wick::capi
@@ -80,18 +94,55 @@ wick_error* wick_optimizer_set_lr(wick_optimizer optimizer, double lr) {
   return guard("set_lr", [&] { object_at<optim::Optimizer>(optimizer)->set_lr(lr); });
 }
 
-wick_error* wick_schedule_new(const char* kind, wick_optimizer optimizer, wick_values arguments,
-                              wick_schedule* schedule) {
-  return guard(nullptr, schedule, [&] {
-    auto made = std::make_shared<Schedule>();
-    made->optimizer = object_at<optim::Optimizer>(optimizer);
-    made->scheduler = make_scheduler(required_text(kind, "the kind"), *made->optimizer, arguments);
-    return new_handle(std::move(made));
+wick_error* wick_optimizer_add_param_group(wick_optimizer optimizer, wick_tensors parameters,
+                                           wick_values arguments) {
+  return guard("add_param_group", [&] {
+    optim::ParamGroupOptions options;
+    bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(momentum), WICK_OPTION(dampening),
+                   WICK_OPTION(betas), WICK_OPTION(alpha), WICK_OPTION(lr_decay), WICK_OPTION(eps),
+                   WICK_OPTION(weight_decay), WICK_OPTION(initial_accumulator_value),
+                   WICK_OPTION(nesterov), WICK_OPTION(amsgrad), WICK_OPTION(centered),
+                   WICK_OPTION(maximize), WICK_OPTION(decoupled_weight_decay));
+    object_at<optim::Optimizer>(optimizer)->add_param_group(tensors_at(parameters), options);
   });
 }
 
-wick_error* wick_schedule_step(wick_schedule schedule) {
-  return guard([&] { object_at<Schedule>(schedule)->scheduler->step(); });
+wick_error* wick_optimizer_group_count(wick_optimizer optimizer, int64_t* count) {
+  return guard("param_groups", count,
+               [&] { return std::ssize(object_at<optim::Optimizer>(optimizer)->param_groups()); });
+}
+
+wick_error* wick_optimizer_get_group_lr(wick_optimizer optimizer, int64_t group, double* lr) {
+  return guard("lr", lr, [&] { return object_at<optim::Optimizer>(optimizer)->lr(group); });
+}
+
+wick_error* wick_optimizer_set_group_lr(wick_optimizer optimizer, int64_t group, double lr) {
+  return guard("set_lr", [&] { object_at<optim::Optimizer>(optimizer)->set_lr(lr, group); });
+}
+
+wick_error* wick_optimizer_state(wick_optimizer optimizer, wick_state* state) {
+  return guard("state_dict", state,
+               [&] { return new_state(object_at<optim::Optimizer>(optimizer)->state_dict()); });
+}
+
+wick_error* wick_optimizer_load_state(wick_optimizer optimizer, wick_state state) {
+  return guard("load_state_dict", [&] {
+    object_at<optim::Optimizer>(optimizer)->load_state_dict(*object_at<StateDict>(state));
+  });
+}
+
+wick_error* wick_clip_grad_norm_(wick_tensors parameters, double max_norm, wick_values arguments,
+                                 wick_tensor* norm) {
+  return guard("clip_grad_norm_", norm, [&] {
+    optim::ClipGradNormOptions options;
+    bind_arguments(arguments, WICK_OPTION(norm_type), WICK_OPTION(error_if_nonfinite));
+    return new_tensor(optim::clip_grad_norm_(tensors_at(parameters), max_norm, options));
+  });
+}
+
+wick_error* wick_clip_grad_value_(wick_tensors parameters, double clip_value) {
+  return guard("clip_grad_value_",
+               [&] { optim::clip_grad_value_(tensors_at(parameters), clip_value); });
 }
 
 wick_error* wick_scaler_new(wick_values arguments, wick_scaler* scaler) {

@@ -5,23 +5,45 @@
 
 namespace wick::data {
 
-Batch Dataset::get_batch(const BatchRequest& request) const {
-  std::vector<std::vector<Tensor>> fields;
-  for (std::size_t i = 0; i < request.indices.size(); ++i) {
-    const int64_t index = request.indices[i];
-    Batch example = get(index, request.generator_for(index));
-    if (i == 0) fields.resize(example.size());
+Batch default_collate(const std::vector<Batch>& examples) {
+  const Op op("default_collate");
+  if (examples.empty()) fail(ErrorKind::Value, "there are no examples");
+  std::vector<std::vector<Tensor>> fields(examples[0].size());
+  for (const Batch& example : examples) {
     if (example.size() != fields.size()) {
-      fail(ErrorKind::Value, "DataLoader: example {} has {} fields, but example {} has {}", index,
-           example.size(), request.indices[0], fields.size());
+      fail(ErrorKind::Value, "one example has {} fields, but another has {}", fields.size(),
+           example.size());
     }
     for (std::size_t field = 0; field < fields.size(); ++field)
-      fields[field].push_back(std::move(example[field]));
+      fields[field].push_back(example[field]);
   }
-  const Op op("DataLoader");
   Batch batch;
   for (const std::vector<Tensor>& field : fields) batch.push_back(stack(field));
   return batch;
+}
+
+std::vector<Batch> Dataset::get_examples(const BatchRequest& request) const {
+  std::vector<Batch> examples;
+  for (const int64_t index : request.indices) {
+    check_cancellation();
+    const Batch& example = examples.emplace_back(get(index, request.generator_for(index)));
+    if (example.size() != examples[0].size()) {
+      fail(ErrorKind::Value, "DataLoader: example {} has {} fields, but example {} has {}", index,
+           example.size(), request.indices[0], examples[0].size());
+    }
+  }
+  return examples;
+}
+
+Batch Dataset::get_batch(const BatchRequest& request) const {
+  const std::vector<Batch> examples = get_examples(request);
+  const Op op("DataLoader");
+  return default_collate(examples);
+}
+
+const Dataset& SharedDataset::operator*() const {
+  if (!dataset_) fail(ErrorKind::Value, "the data set is null");
+  return *dataset_;
 }
 
 TensorDataset::TensorDataset(std::vector<Tensor> tensors) : tensors_(std::move(tensors)) {

@@ -1,63 +1,165 @@
-#include <wick/schedules.hpp>
+// The schedules that scale the rate. Most change the rate that they find, as PyTorch's do, so that
+// several can drive one optimizer, and a rate that is set by hand holds.
+#include <algorithm>
 
-#include <cmath>
-#include <numbers>
-
-#include "base/fail.hpp"
-#include "base/thread_state.hpp"
+#include "optim/scheduler.hpp"
 
 namespace wick::optim {
+namespace {
 
-void LRScheduler::step() {
-  apply(*optimizer_, steps_ + 1);
-  ++steps_;
+void check_factor(const char* name, double factor) {
+  if (!(factor >= 0 && factor <= 1))
+    fail(ErrorKind::Value, "{} must be from 0 to 1, not {}", name, factor);
 }
 
-OneCycleLR::OneCycleLR(Optimizer& optimizer, double max_lr, std::int64_t total_steps,
-                       const OneCycleOptions& options)
-    : LRScheduler(optimizer), max_lr_(max_lr), total_steps_(total_steps), options_(options) {
-  const Op op("OneCycleLR");
-  if (total_steps < 1) fail(ErrorKind::Value, "total_steps must be positive, not {}", total_steps);
-  if (!(options.pct_start >= 0 && options.pct_start <= 1))
-    fail(ErrorKind::Value, "pct_start must be from 0 to 1, not {}", options.pct_start);
-  if (!(max_lr >= 0 && options.div_factor > 0 && options.final_div_factor > 0)) {
-    fail(ErrorKind::Value,
-         "max_lr cannot be negative, and both factors must be positive, but they are {}, {} and {}",
-         max_lr, options.div_factor, options.final_div_factor);
-  }
-  apply(optimizer, 0);
-}
-
-void OneCycleLR::apply(Optimizer& optimizer, std::int64_t steps) {
-  const Op op("OneCycleLR");
-  if (steps > total_steps_)
-    fail(ErrorKind::Value, "step {} is beyond total_steps, which is {}", steps, total_steps_);
-
-  struct Point {
-    double step;
-    double lr;
-    double momentum;
+/// Each step multiplies the rate by `factor(step)`.
+Rule times(StepFunction factor) {
+  return [factor = std::move(factor)](const Query& query) {
+    return Rates{query.lr * factor(query.step)};
   };
-  const auto total = static_cast<double>(total_steps_);
-  const double start_lr = max_lr_ / options_.div_factor;
-  const double peak = options_.pct_start * total - 1;
-  std::vector<Point> points{{0, start_lr, options_.max_momentum},
-                            {peak, max_lr_, options_.base_momentum}};
-  if (options_.three_phase) points.push_back({2 * peak, start_lr, options_.max_momentum});
-  points.push_back({total - 1, start_lr / options_.final_div_factor, options_.max_momentum});
-
-  // The step after the last stays at the end, where going on could make the rate negative.
-  const double now = std::min(static_cast<double>(steps), total - 1);
-  std::size_t phase = 1;
-  while (phase + 1 < points.size() && now > points[phase].step) ++phase;
-  const Point& from = points[phase - 1];
-  const Point& to = points[phase];
-  const double done = to.step > from.step ? (now - from.step) / (to.step - from.step) : 1;
-  const double eased = options_.anneal_strategy == AnnealStrategy::Cos
-                           ? (1 - std::cos(std::numbers::pi * done)) / 2
-                           : done;
-  if (options_.cycle_momentum) optimizer.set_momentum(std::lerp(from.momentum, to.momentum, eased));
-  optimizer.set_lr(std::lerp(from.lr, to.lr, eased));
 }
+
+void check_lambdas(const std::vector<StepFunction>& lambdas, const Optimizer& optimizer) {
+  check_group_count("lr_lambda", lambdas.size(), optimizer);
+  if (std::ranges::any_of(lambdas, std::logical_not()))
+    fail(ErrorKind::Value, "lr_lambda is empty");
+}
+
+Rule lambda_rule(const Optimizer& optimizer, std::vector<StepFunction> lambdas) {
+  const Op op("LambdaLR");
+  check_lambdas(lambdas, optimizer);
+  return [lambdas = std::move(lambdas)](const Query& query) {
+    return Rates{query.base_lr * for_group(lambdas, query.group)(query.step)};
+  };
+}
+
+Rule multiplicative_rule(const Optimizer& optimizer, std::vector<StepFunction> lambdas) {
+  const Op op("MultiplicativeLR");
+  check_lambdas(lambdas, optimizer);
+  return [lambdas = std::move(lambdas)](const Query& query) {
+    return Rates{query.lr * (query.step > 0 ? for_group(lambdas, query.group)(query.step) : 1)};
+  };
+}
+
+Rule step_rule(const char* name, int64_t step_size, double gamma) {
+  const Op op(name);
+  check_at_least("step_size", step_size, 1);
+  check_range("gamma", gamma);
+  return times([=](int64_t step) { return step > 0 && step % step_size == 0 ? gamma : 1; });
+}
+
+Rule multi_step_rule(std::vector<int64_t> milestones, double gamma) {
+  const Op op("MultiStepLR");
+  for (const int64_t milestone : milestones) check_at_least("a milestone", milestone, 0);
+  check_range("gamma", gamma);
+  return times([milestones = std::move(milestones), gamma](int64_t step) {
+    return std::pow(gamma, std::ranges::count(milestones, step));
+  });
+}
+
+Rule constant_rule(const ConstantOptions& options) {
+  const Op op("ConstantLR");
+  check_factor("factor", options.factor);
+  check_at_least("total_iters", options.total_iters, 0);
+  return [options](const Query& query) -> Rates {
+    if (query.step == 0) return {query.lr * options.factor};
+    if (query.step != options.total_iters) return {query.lr};
+    return {options.factor > 0 ? query.lr / options.factor : query.base_lr};
+  };
+}
+
+Rule linear_rule(const LinearOptions& options) {
+  const Op op("LinearLR");
+  check_factor("start_factor", options.start_factor);
+  check_factor("end_factor", options.end_factor);
+  if (options.start_factor == 0)
+    fail(ErrorKind::Value, "start_factor cannot be 0, because each step scales the last rate");
+  check_at_least("total_iters", options.total_iters, 0);
+  return times([options](int64_t step) {
+    const auto factor_at = [&](int64_t steps) {
+      return std::lerp(options.start_factor, options.end_factor, ratio(steps, options.total_iters));
+    };
+    if (step == 0) return options.start_factor;
+    return step <= options.total_iters ? factor_at(step) / factor_at(step - 1) : 1;
+  });
+}
+
+Rule polynomial_rule(const PolynomialOptions& options) {
+  const Op op("PolynomialLR");
+  check_at_least("total_iters", options.total_iters, 0);
+  check_range("power", options.power);
+  return times([options](int64_t step) {
+    const int64_t left = options.total_iters - step;
+    return step > 0 && left >= 0 ? std::pow(ratio(left, left + 1), options.power) : 1;
+  });
+}
+
+Rule cosine_rule(int64_t length, double floor) {
+  const Op op("CosineAnnealingLR");
+  check_at_least("T_max", length, 1);
+  check_range("eta_min", floor);
+  return [=](const Query& query) -> Rates {
+    if (query.step == 0) return {query.lr};
+    const int64_t last = query.step - 1;
+    const double height = cosine_fall(ratio(query.step, length));
+    // From a trough, there is no height to scale.
+    if (last % length == 0 && last / length % 2 == 1)
+      return {query.lr + (query.base_lr - floor) * height};
+    return {floor + (query.lr - floor) * height / cosine_fall(ratio(last, length))};
+  };
+}
+
+Rule restarts_rule(int64_t first_length, const WarmRestartsOptions& options) {
+  const Op op("CosineAnnealingWarmRestarts");
+  check_at_least("T_0", first_length, 1);
+  check_at_least("T_mult", options.T_mult, 1);
+  check_range("eta_min", options.eta_min);
+  return [=](const Query& query) {
+    int64_t length = first_length;
+    int64_t done = options.T_mult == 1 ? query.step % length : query.step;
+    while (done >= length) {
+      done -= length;
+      length = length > INT64_MAX / options.T_mult ? INT64_MAX : length * options.T_mult;
+    }
+    return Rates{std::lerp(options.eta_min, query.base_lr, cosine_fall(ratio(done, length)))};
+  };
+}
+
+}  // namespace
+
+LambdaLR::LambdaLR(Optimizer& optimizer, std::vector<StepFunction> lr_lambda)
+    : LRScheduler(optimizer, "LambdaLR", lambda_rule(optimizer, std::move(lr_lambda))) {}
+
+MultiplicativeLR::MultiplicativeLR(Optimizer& optimizer, std::vector<StepFunction> lr_lambda)
+    : LRScheduler(optimizer, "MultiplicativeLR",
+                  multiplicative_rule(optimizer, std::move(lr_lambda))) {}
+
+StepLR::StepLR(Optimizer& optimizer, int64_t step_size, const StepOptions& options)
+    : LRScheduler(optimizer, "StepLR", step_rule("StepLR", step_size, options.gamma)) {}
+
+MultiStepLR::MultiStepLR(Optimizer& optimizer, std::vector<int64_t> milestones,
+                         const StepOptions& options)
+    : LRScheduler(optimizer, "MultiStepLR", multi_step_rule(std::move(milestones), options.gamma)) {
+}
+
+ExponentialLR::ExponentialLR(Optimizer& optimizer, double gamma)
+    : LRScheduler(optimizer, "ExponentialLR", step_rule("ExponentialLR", 1, gamma)) {}
+
+ConstantLR::ConstantLR(Optimizer& optimizer, const ConstantOptions& options)
+    : LRScheduler(optimizer, "ConstantLR", constant_rule(options)) {}
+
+LinearLR::LinearLR(Optimizer& optimizer, const LinearOptions& options)
+    : LRScheduler(optimizer, "LinearLR", linear_rule(options)) {}
+
+PolynomialLR::PolynomialLR(Optimizer& optimizer, const PolynomialOptions& options)
+    : LRScheduler(optimizer, "PolynomialLR", polynomial_rule(options)) {}
+
+CosineAnnealingLR::CosineAnnealingLR(Optimizer& optimizer, int64_t T_max,
+                                     const CosineAnnealingOptions& options)
+    : LRScheduler(optimizer, "CosineAnnealingLR", cosine_rule(T_max, options.eta_min)) {}
+
+CosineAnnealingWarmRestarts::CosineAnnealingWarmRestarts(Optimizer& optimizer, int64_t T_0,
+                                                         const WarmRestartsOptions& options)
+    : LRScheduler(optimizer, "CosineAnnealingWarmRestarts", restarts_rule(T_0, options)) {}
 
 }  // namespace wick::optim

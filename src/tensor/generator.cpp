@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "base/fail.hpp"
 #include "base/os/process.hpp"
 #include "tensor/capture.hpp"
 
@@ -50,8 +51,8 @@ GeneratorState claim_blocks(const std::optional<Generator>& generator, std::uint
   return {stream.seed, stream.offset.fetch_add(blocks)};
 }
 
-Claim claim_blocks_on(Device device, const std::optional<Generator>& generator,
-                      std::uint64_t blocks) {
+static Claim claim_anew(Device device, const std::optional<Generator>& generator,
+                        std::uint64_t blocks) {
   Capture* capture = thread_state().capture;
   if (capture == nullptr) return {claim_blocks(generator, blocks)};
   if (device.is_cpu()) refuse_in_capture("random numbers on the CPU");
@@ -72,6 +73,30 @@ Claim claim_blocks_on(Device device, const std::optional<Generator>& generator,
   }
   const auto& drawn = std::any_cast<const Drawn&>(notes);
   return {{0, std::exchange(*drawn.blocks, *drawn.blocks + blocks)}, drawn.start};
+}
+
+static constinit thread_local ClaimLog* innermost_log = nullptr;
+
+ClaimLog::ClaimLog(std::vector<Claim>& claims, bool repeats)
+    : claims_(claims), repeats_(repeats), enclosing_(std::exchange(innermost_log, this)) {}
+
+ClaimLog::~ClaimLog() { innermost_log = enclosing_; }
+
+Claim ClaimLog::claim(Device device, const std::optional<Generator>& generator,
+                      std::uint64_t blocks) {
+  if (!repeats_) {
+    const Override outer(innermost_log, enclosing_);
+    return claims_.emplace_back(claim_blocks_on(device, generator, blocks));
+  }
+  if (repeated_ == claims_.size())
+    fail(ErrorKind::Autograd, "a checkpoint's function drew more often than in its first call");
+  return claims_[repeated_++];
+}
+
+Claim claim_blocks_on(Device device, const std::optional<Generator>& generator,
+                      std::uint64_t blocks) {
+  return innermost_log != nullptr ? innermost_log->claim(device, generator, blocks)
+                                  : claim_anew(device, generator, blocks);
 }
 
 }  // namespace wick

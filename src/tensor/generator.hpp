@@ -4,6 +4,7 @@
 #include <wick/tensor.hpp>
 
 #include <optional>
+#include <vector>
 
 namespace wick {
 
@@ -19,5 +20,21 @@ struct Claim {
 
 Claim claim_blocks_on(Device device, const std::optional<Generator>& generator,
                       std::uint64_t blocks);
+
+/// While it lives, what this thread claims for kernels is added to `claims`. If it `repeats`, the
+/// claims come from that list instead, in order, and no generator moves.
+class ClaimLog : detail::Pinned {
+ public:
+  [[nodiscard]] ClaimLog(std::vector<Claim>& claims, bool repeats);
+  ~ClaimLog();
+
+  Claim claim(Device device, const std::optional<Generator>& generator, std::uint64_t blocks);
+
+ private:
+  std::vector<Claim>& claims_;
+  bool repeats_;
+  std::size_t repeated_ = 0;
+  ClaimLog* enclosing_;
+};
 
 }  // namespace wick

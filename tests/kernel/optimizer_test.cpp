@@ -7,18 +7,24 @@ namespace {
 
 using KernelOptimizer = KernelTest;
 
-/// `rule(step, value, grad, first, second)` gives an element's next value, and keeps its state.
+/// What a plain loop keeps for one element.
+struct Buffers {
+  double momentum = 0;
+  double square = 0;
+  double third = 0;
+};
+
+/// `rule(step, value, grad, buffers)` gives an element's next value.
 void check_steps(optim::Optimizer& optimizer,
-                 const std::function<double(int, double, double, double&, double&)>& rule) {
+                 const std::function<double(int, double, double, Buffers&)>& rule) {
   const Tensor& parameter = optimizer.parameters()[0];
   Array expected(parameter);
-  std::vector<double> first(expected.values.size());
-  std::vector<double> second = first;
+  std::vector<Buffers> buffers(expected.values.size());
   for (int step = 1; step <= 4; ++step) {
     parameter.set_grad(draw(parameter.shape(), parameter.dtype()));
     const Array grads(parameter.grad());
-    for (std::size_t i = 0; i < first.size(); ++i)
-      expected.values[i] = rule(step, expected.values[i], grads.values[i], first[i], second[i]);
+    for (std::size_t i = 0; i < buffers.size(); ++i)
+      expected.values[i] = rule(step, expected.values[i], grads.values[i], buffers[i]);
     optimizer.step();
   }
   require_near(parameter, expected, 0, 16 * epsilon(parameter.dtype()));
@@ -39,8 +45,8 @@ TEST_F(KernelOptimizer, SgdMatchesALoop) {
     options.nesterov = options.momentum > 0 && pick_flag();
     options.dampening = options.nesterov ? 0 : 0.25;
     optim::SGD optimizer({pick_parameter()}, options);
-    check_steps(optimizer, [&](int step, double value, double grad, double& buffer,
-                               double& /*second*/) {
+    check_steps(optimizer, [&](int step, double value, double grad, Buffers& kept) {
+      double& buffer = kept.momentum;
       grad = (options.maximize ? -grad : grad) + options.weight_decay * value;
       buffer = step == 1 || options.momentum == 0
                    ? grad
@@ -54,11 +60,75 @@ TEST_F(KernelOptimizer, AdamWMatchesALoop) {
   for_all([] {
     optim::AdamW optimizer({pick_parameter()},
                            {.lr = 0.1, .betas = {0.8, 0.95}, .eps = 1e-3, .weight_decay = 0.2});
-    check_steps(optimizer, [](int step, double value, double grad, double& mean, double& square) {
+    check_steps(optimizer, [](int step, double value, double grad, Buffers& kept) {
+      auto& [mean, square, unused] = kept;
       mean = 0.8 * mean + 0.2 * grad;
       square = 0.95 * square + 0.05 * grad * grad;
       return value * (1 - 0.1 * 0.2) - 0.1 * mean / (1 - std::pow(0.8, step)) /
                                            (std::sqrt(square / (1 - std::pow(0.95, step))) + 1e-3);
+    });
+  });
+}
+
+TEST_F(KernelOptimizer, AdamMatchesALoop) {
+  for_all([] {
+    const optim::AdamOptions options{.lr = 0.1,
+                                     .betas = {0.8, 0.5},
+                                     .eps = 0.1,
+                                     .weight_decay = pick_flag() ? 0.2 : 0,
+                                     .amsgrad = pick_flag(),
+                                     .maximize = pick_flag(),
+                                     .decoupled_weight_decay = pick_flag()};
+    optim::Adam optimizer({pick_parameter()}, options);
+    check_steps(optimizer, [&](int step, double value, double grad, Buffers& kept) {
+      auto& [mean, square, peak] = kept;
+      const double decay = options.weight_decay * value;
+      grad = (options.maximize ? -grad : grad) + (options.decoupled_weight_decay ? 0 : decay);
+      mean = 0.8 * mean + 0.2 * grad;
+      square = 0.5 * square + 0.5 * grad * grad;
+      peak = options.amsgrad ? std::max(peak, square) : square;
+      const double spread = std::sqrt(peak / (1 - std::pow(0.5, step))) + 0.1;
+      return value - 0.1 * (options.decoupled_weight_decay ? decay : 0) -
+             0.1 * mean / (1 - std::pow(0.8, step)) / spread;
+    });
+  });
+}
+
+TEST_F(KernelOptimizer, RMSpropMatchesALoop) {
+  for_all([] {
+    const optim::RMSpropOptions options{.lr = 0.05,
+                                        .alpha = 0.9,
+                                        .eps = 0.1,
+                                        .weight_decay = pick_flag() ? 0.2 : 0,
+                                        .momentum = pick_flag() ? 0.5 : 0,
+                                        .centered = pick_flag(),
+                                        .maximize = pick_flag()};
+    optim::RMSprop optimizer({pick_parameter()}, options);
+    check_steps(optimizer, [&](int /*step*/, double value, double grad, Buffers& kept) {
+      auto& [velocity, square, mean] = kept;
+      grad = (options.maximize ? -grad : grad) + options.weight_decay * value;
+      square = 0.9 * square + 0.1 * grad * grad;
+      if (options.centered) mean = 0.9 * mean + 0.1 * grad;
+      velocity = options.momentum * velocity + grad / (std::sqrt(square - mean * mean) + 0.1);
+      return value - 0.05 * velocity;
+    });
+  });
+}
+
+TEST_F(KernelOptimizer, AdagradMatchesALoop) {
+  for_all([] {
+    const optim::AdagradOptions options{.lr = 0.1,
+                                        .lr_decay = pick_flag() ? 0.5 : 0,
+                                        .weight_decay = pick_flag() ? 0.2 : 0,
+                                        .initial_accumulator_value = pick_flag() ? 0.25 : 0,
+                                        .eps = 0.1,
+                                        .maximize = pick_flag()};
+    optim::Adagrad optimizer({pick_parameter()}, options);
+    check_steps(optimizer, [&](int step, double value, double grad, Buffers& kept) {
+      grad = (options.maximize ? -grad : grad) + options.weight_decay * value;
+      kept.square += grad * grad;
+      const double spread = std::sqrt(options.initial_accumulator_value + kept.square) + 0.1;
+      return value - 0.1 / (1 + (step - 1) * options.lr_decay) * grad / spread;
     });
   });
 }

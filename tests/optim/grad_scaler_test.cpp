@@ -69,11 +69,12 @@ TEST(GradScaler, SavesAGradientThatFloat16WouldLose) {
 
 class Descent : public optim::Optimizer {
  public:
-  explicit Descent(const Tensor& parameter) : Optimizer({parameter}, 1) {}
+  explicit Descent(const Tensor& parameter) : Optimizer({parameter}, {.lr = 1}) {}
 
  private:
-  void update(std::size_t /*index*/, const Tensor& parameter, const Tensor& grad) override {
-    parameter.sub_(grad);
+  void update(std::size_t /*index*/, const Tensor& parameter, const Tensor& grad,
+              const optim::ParamGroupOptions& options) override {
+    parameter.sub_(*options.lr * grad);
   }
 };
 

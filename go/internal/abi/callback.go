@@ -47,6 +47,17 @@ func (f Frame) Needs() []bool {
 // Example returns the index that a data set is asked for, and the generator that goes with it.
 func (f Frame) Example() (int, *Object) { return int(f.c.index), &Object{Handle(f.c.generator)} }
 
+// Step returns the count of steps, or of cycles, that a schedule asks about.
+func (f Frame) Step() int { return int(f.c.index) }
+
+// Examples returns how many examples a collation's inputs hold.
+func (f Frame) Examples() int { return int(f.c.examples) }
+
+// ReturnNumber adds a result that is a number.
+func (f Frame) ReturnNumber(number float64) error {
+	return check(C.wick_frame_return_number(f.c, C.double(number)))
+}
+
 // Return adds a result.
 func (f Frame) Return(h Handle) error { return check(C.wick_frame_return(f.c, C.wick_tensor(h))) }
 
@@ -101,6 +112,12 @@ func wickGoCall(function C.uintptr_t, frame *C.wick_frame) *C.wick_error {
 	if err == nil {
 		return nil
 	}
+	// A loader cancels the workers of an epoch that is left, and nobody will take their errors.
+	if failure, ours := err.(*Error); ours && failure.Kind == ErrCancelled { //nolint:errorlint
+		message := C.CString(failure.Message)
+		defer C.free(unsafe.Pointer(message))
+		return C.wick_error_new(C.WICK_ERROR_CANCELLED, message, 0)
+	}
 	// The error itself waits under its tag, so that errors.Is still finds it on the other side.
 	return C.wick_error_new(C.WICK_ERROR_VALUE, nil, C.uint64_t(cgo.NewHandle(err)))
 }
@@ -135,6 +152,24 @@ func (o *Object) Apply(inputs []Handle) ([]Handle, error) {
 	return madeList(func(out *C.wick_tensors) *C.wick_error {
 		return C.wick_function_apply(o.c(), lendHandles(inputs), out)
 	})
+}
+
+// Checkpoint calls a function, which backward calls once more.
+func Checkpoint(function Callback, inputs []Handle) ([]Handle, error) {
+	return madeList(func(out *C.wick_tensors) *C.wick_error {
+		return C.wick_checkpoint(function.c(), lendHandles(inputs), out)
+	})
+}
+
+// Closure returns a callback as an argument: an object, or else the error, which packing reports.
+func Closure(callback Callback) any {
+	object, err := newObject(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_closure_new(callback.c(), out)
+	})
+	if err != nil {
+		return err
+	}
+	return object
 }
 
 // NewCallbackDataset makes a data set whose examples a callback gives.

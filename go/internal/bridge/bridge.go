@@ -13,8 +13,12 @@ type Core[Tensor, Option, Generator any] struct {
 	Pack func(options []Option, args []any, use func(abi.Arguments) error) error
 	// Dataset returns the callback that asks get for examples.
 	Dataset func(get func(int, *Generator) ([]*Tensor, error)) abi.Callback
+	// Collate returns the callback that asks collate to make a batch of examples.
+	Collate func(collate func([][]*Tensor) ([]*Tensor, error)) abi.Callback
 	// State returns the native state of named tensors.
 	State func(map[string]*Tensor) (*abi.Object, error)
+	// Tensors is the reverse, for the outcome of a call. It frees the state.
+	Tensors func(*abi.Object, error) (map[string]*Tensor, error)
 }
 
 // Wick is the Core of package wick, which sets it as it starts.

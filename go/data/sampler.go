@@ -1,0 +1,39 @@
+package data
+
+import (
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+)
+
+// Sampler chooses the examples of each epoch, from the loader's seed and the epoch's number.
+type Sampler struct{ object *abi.Object }
+
+// WithReplacement sets whether an epoch may have an example more than once. By default it may.
+func WithReplacement(replace bool) wick.Option { return wick.With("replacement", replace) }
+
+// NewWeightedRandomSampler returns a sampler that draws example i with a probability in proportion
+// to weights[i]. It copies the weights.
+//
+// Options: [WithReplacement].
+func NewWeightedRandomSampler(
+	weights *wick.Tensor,
+	numSamples int,
+	options ...wick.Option,
+) (*Sampler, error) {
+	build := func(arguments abi.Arguments) (*abi.Object, error) {
+		return abi.NewSampler("WeightedRandomSampler", arguments)
+	}
+	object, err := core.Make(options, []any{weights, numSamples}, build)
+	if err != nil {
+		return nil, err
+	}
+	return &Sampler{object}, nil
+}
+
+// WithSampler gives a loader its order and its length, in place of [WithShuffle]. Nil is none.
+func WithSampler(sampler *Sampler) wick.Option {
+	if sampler == nil {
+		return wick.With("sampler", nil)
+	}
+	return wick.With("sampler", sampler.object)
+}

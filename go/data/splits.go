@@ -1,0 +1,107 @@
+package data
+
+import (
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+)
+
+// Subset is a [Dataset] whose example i is number Indices[i] of another, and gets the augmentation
+// of that one.
+type Subset struct {
+	Dataset Dataset
+	Indices []int
+}
+
+// Len returns the number of indices.
+func (s Subset) Len() int { return len(s.Indices) }
+
+// Get returns one example.
+func (s Subset) Get(index int, generator *wick.Generator) (Batch, error) {
+	if s.Dataset == nil {
+		return nil, abi.Fail(wick.ErrValue, "Subset: the data set is nil")
+	}
+	if index < 0 || index >= s.Len() {
+		return nil, abi.Fail(
+			wick.ErrIndex,
+			"Subset: there is no example %d among %d",
+			index,
+			s.Len(),
+		)
+	}
+	return s.Dataset.Get(s.Indices[index], generator)
+}
+
+func (s Subset) native() (*abi.Object, error) {
+	whole, err := nativeDataset(s.Dataset)
+	if err != nil {
+		return nil, err
+	}
+	defer whole.Free()
+	return whole.NewSubset(s.Indices)
+}
+
+// split returns a subset for each list of indices that choose gives.
+func split(
+	dataset Dataset,
+	options []wick.Option,
+	choose func(*abi.Object, abi.Arguments) ([][]int, error),
+) (subsets []Subset, err error) {
+	whole, err := nativeDataset(dataset)
+	if err != nil {
+		return nil, err
+	}
+	defer whole.Free()
+	err = core.Pack(options, nil, func(arguments abi.Arguments) error {
+		parts, err := choose(whole, arguments)
+		for _, indices := range parts {
+			subsets = append(subsets, Subset{dataset, indices})
+		}
+		return err
+	})
+	return subsets, err
+}
+
+// RandomSplit deals all examples out at random. The lengths are integers that add up to the number
+// of examples, or fractions that add up to 1.
+//
+// Options: [wick.WithGenerator].
+func RandomSplit[T int | float64](
+	dataset Dataset,
+	lengths []T,
+	options ...wick.Option,
+) ([]Subset, error) {
+	numbers := make([]any, len(lengths))
+	for i, length := range lengths {
+		numbers[i] = length
+	}
+	choose := func(whole *abi.Object, arguments abi.Arguments) (parts [][]int, err error) {
+		err = core.Pack(nil, numbers, func(packed abi.Arguments) (err error) {
+			parts, err = whole.RandomSplit(packed, arguments)
+			return err
+		})
+		return parts, err
+	}
+	return split(dataset, options, choose)
+}
+
+// Fold is one round of a cross-validation.
+type Fold struct{ Train, Validation Subset }
+
+// KFold cuts a data set into parts whose sizes differ by 1 at most. Each fold validates on one of
+// them, and trains on the rest.
+//
+// Options: [WithShuffle], [wick.WithGenerator].
+func KFold(dataset Dataset, splits int, options ...wick.Option) ([]Fold, error) {
+	choose := func(whole *abi.Object, arguments abi.Arguments) ([][]int, error) {
+		return whole.KFold(splits, arguments)
+	}
+	subsets, err := split(dataset, options, choose)
+	if err != nil {
+		return nil, err
+	}
+	folds := make([]Fold, splits)
+	for i := range folds {
+		folds[i] = Fold{subsets[i], subsets[splits+i]}
+	}
+	return folds, nil
+}

@@ -1,0 +1,176 @@
+// A checkpoint records its function like any other code, and then takes the saved tensors out of
+// the new nodes. The graph stays whole, so hooks, `grad` and higher orders need nothing special.
+#include <wick/autograd.hpp>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "autograd/history.hpp"
+#include "autograd/record.hpp"
+#include "base/fail.hpp"
+#include "tensor/generator.hpp"
+#include "tensor/make.hpp"
+
+namespace wick {
+namespace {
+
+using autograd::Node;
+using autograd::Saved;
+using Segment = std::function<std::vector<Tensor>(const std::vector<Tensor>&)>;
+
+/// One call of the function.
+struct Call {
+  std::vector<Tensor> outputs;
+  /// The nodes that it made on the way to the outputs, and that hold tensors, in order.
+  std::vector<Node*> savers;
+};
+
+bool holds_tensors(const Node& node) {
+  return std::ranges::any_of(node.saved, [](const Saved& kept) { return kept.values.defined(); });
+}
+
+Call record_call(const Segment& function, const std::vector<Tensor>& inputs) {
+  const std::uint64_t start = Node().sequence;
+  Call call{function(inputs), {}};
+  std::vector<Node*> stack;
+  for (const Tensor& output : call.outputs) stack.push_back(autograd::edge_of(output).node.get());
+  std::unordered_set<const Node*> seen;
+  while (!stack.empty()) {
+    Node* node = stack.back();
+    stack.pop_back();
+    if (node == nullptr || node->sequence < start || !seen.insert(node).second) continue;
+    if (holds_tensors(*node)) call.savers.push_back(node);
+    for (const autograd::Edge& input : node->inputs) stack.push_back(input.node.get());
+  }
+  std::ranges::sort(call.savers, {}, &Node::sequence);
+  return call;
+}
+
+/// What must agree between the two calls for one of the nodes.
+struct Outline {
+  explicit Outline(const Node& node) : name(node.name) {
+    for (const Saved& kept : node.saved) {
+      auto& tensor = tensors.emplace_back();
+      if (kept.values.defined()) tensor.emplace(kept.values.shape(), kept.values.dtype());
+    }
+  }
+
+  bool operator==(const Outline&) const = default;
+
+  std::string name;
+  std::vector<std::optional<std::pair<Shape, DType>>> tensors;
+};
+
+/// What it takes to call the function again, until that is done, and then what that call saved.
+class Recomputation {
+ public:
+  Recomputation(Segment function, const std::vector<Tensor>& inputs)
+      : function_(std::move(function)),
+        autocast_(thread_state().autocast),
+        default_device_(thread_state().default_device) {
+    // Each input is cut from its history. One that comes twice stays one tensor.
+    for (auto input = inputs.begin(); input != inputs.end(); ++input) {
+      const auto earlier =
+          std::find_if(inputs.begin(), input, [&](const Tensor& x) { return x.is_same(*input); });
+      if (earlier != input) {
+        inputs_.push_back(inputs_[earlier - inputs.begin()]);
+      } else {
+        inputs_.push_back(input->defined() ? alias(*input).requires_grad_(input->requires_grad())
+                                           : Tensor());
+      }
+    }
+    versions_ = input_versions();
+  }
+
+  Call first_call(const std::vector<Tensor>& inputs) {
+    const ClaimLog noting(claims_, false);
+    Call call = record_call(function_, inputs);
+    if (input_versions() != versions_)
+      fail(ErrorKind::Autograd, "checkpoint: the function changed an input in place: clone it");
+    for (const Node* node : call.savers) outlines_.emplace_back(*node);
+    return call;
+  }
+
+  /// Gives the saver at `place` its tensors back. They keep the first call's versions, so a
+  /// parameter that has changed since then is the usual error.
+  void refill(std::size_t place, Node& node) {
+    if (function_) second_call();
+    for (std::size_t i = 0; i < node.saved.size(); ++i)
+      node.saved[i].values = std::move(recomputed_[place][i]);
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::uint64_t> input_versions() const {
+    std::vector<std::uint64_t> versions;
+    for (const Tensor& x : inputs_)
+      versions.push_back(x.defined() ? impl(x).storage->log.writes.load() : 0);
+    return versions;
+  }
+
+  void second_call() {
+    if (input_versions() != versions_)
+      fail(ErrorKind::Autograd, "backward: a checkpoint's input has since been changed in place");
+    const Call call = [&] {
+      const GradMode recording(true);
+      const Override autocast(thread_state().autocast, autocast_);
+      const DefaultDevice placement(default_device_);
+      const ClaimLog repeating(claims_, true);
+      return record_call(function_, inputs_);
+    }();
+    const auto agrees = [](const Outline& first, const Node* now) {
+      return first == Outline(*now);
+    };
+    if (!std::ranges::equal(outlines_, call.savers, agrees)) {
+      fail(ErrorKind::Autograd,
+           "backward: a checkpoint's function saved other tensors than in its first call: it must "
+           "do the same ops each time, in the same mode");
+    }
+    std::vector<std::vector<Tensor>> recomputed;
+    for (const Node* node : call.savers) {
+      std::vector<Tensor>& tensors = recomputed.emplace_back();
+      for (const Saved& kept : node->saved) tensors.push_back(kept.values);
+    }
+    recomputed_ = std::move(recomputed);
+    function_ = nullptr;
+    inputs_.clear();
+  }
+
+  Segment function_;
+  decltype(ThreadState::autocast) autocast_;
+  Device default_device_;
+  std::vector<Tensor> inputs_;
+  std::vector<std::uint64_t> versions_;
+  std::vector<Claim> claims_;
+  std::vector<Outline> outlines_;
+  std::vector<std::vector<Tensor>> recomputed_;
+};
+
+}  // namespace
+
+std::vector<Tensor> checkpoint(Segment function, const std::vector<Tensor>& inputs) {
+  if (!function) fail(ErrorKind::Value, "checkpoint: the function is empty");
+  if (!is_grad_enabled()) return function(inputs);
+  const auto recomputation = std::make_shared<Recomputation>(std::move(function), inputs);
+  Call call = recomputation->first_call(inputs);
+  for (std::size_t place = 0; place < call.savers.size(); ++place) {
+    // The node owns this function, and so outlives it.
+    Node* node = call.savers[place];
+    node->gradient = [recomputation, place, node, gradient = node->gradient](
+                         const Gradients& grads, const Needs& needs, const Gradients& /*saved*/) {
+      if (!holds_tensors(*node)) recomputation->refill(place, *node);
+      return gradient(grads, needs, node->unpack());
+    };
+    for (Saved& kept : node->saved) kept.values = Tensor();
+  }
+  return std::move(call.outputs);
+}
+
+Tensor checkpoint(std::function<Tensor(const Tensor&)> function, const Tensor& input) {
+  if (!function) fail(ErrorKind::Value, "checkpoint: the function is empty");
+  const auto on_lists = [function = std::move(function)](const std::vector<Tensor>& inputs) {
+    return std::vector<Tensor>{function(inputs[0])};
+  };
+  return checkpoint(Segment(on_lists), std::vector<Tensor>{input})[0];
+}
+
+}  // namespace wick

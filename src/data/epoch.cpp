@@ -1,0 +1,157 @@
+#include "data/epoch.hpp"
+
+#include <wick/runtime.hpp>
+#include <wick/stream.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <map>
+#include <mutex>
+
+#include "base/os/process.hpp"
+#include "base/thread_state.hpp"
+
+namespace wick::detail {
+namespace {
+
+/// Nothing signals a caller's cancellation, so a caller that waits must look.
+constexpr std::chrono::milliseconds kCancellationPeriod(5);
+
+struct Made {
+  data::Batch batch;
+  std::exception_ptr error;
+  /// Where the work on its fields was queued.
+  std::vector<Stream> streams;
+};
+
+Made make(const Epoch::Load& load, int64_t number) noexcept {
+  Made made;
+  try {
+    made.batch = load(number);
+    for (const Tensor& field : made.batch) {
+      if (field.defined() && !field.device().is_cpu())
+        made.streams.push_back(Stream::current(field.device()));
+    }
+  } catch (...) {
+    made.error = std::current_exception();
+  }
+  return made;
+}
+
+}  // namespace
+
+/// What the caller and the workers share.
+class Epoch::Prefetch {
+ public:
+  Prefetch(int64_t batches, int64_t ahead) : batches_(batches), ahead_(ahead) {}
+
+  static void start_worker(const std::shared_ptr<Prefetch>& shared, const Load& load) {
+    // A batch is one thread's work, and the pool stays free for training.
+    const ThreadState& caller = thread_state();
+    const ThreadState settings{.thread_limit = 1,
+                               .grad_enabled = caller.grad_enabled,
+                               .autocast = caller.autocast,
+                               .default_device = caller.default_device,
+                               .placement = {}};
+    const std::scoped_lock lock(shared->mutex_);
+    const bool started = os::start_thread([shared, &load, settings] {
+      thread_state() = settings;
+      shared->work(load);
+    });
+    shared->workers_ += started ? 1 : 0;
+  }
+
+  void stop() {
+    std::unique_lock lock(mutex_);
+    stopping_ = true;
+    changed_.notify_all();
+    changed_.wait(lock, [&] { return workers_ == 0; });
+    slots_.clear();
+  }
+
+  /// Waits for a batch. An error is given only once.
+  std::optional<Made> take(int64_t number) {
+    std::unique_lock lock(mutex_);
+    wanted_ = std::max(wanted_, number);
+    next_ = std::max(next_, wanted_);
+    slots_.erase(slots_.begin(), slots_.lower_bound(wanted_));
+    changed_.notify_all();
+    const auto settled = [&] {
+      const auto slot = slots_.find(number);
+      return slot != slots_.end() ? slot->second.has_value() : number < next_ || workers_ == 0;
+    };
+    do {
+      check_cancellation();
+    } while (!changed_.wait_for(lock, kCancellationPeriod, settled));
+    const auto slot = slots_.find(number);
+    if (slot == slots_.end()) return std::nullopt;
+    return slot->second->error ? slots_.extract(slot).mapped() : slot->second;
+  }
+
+ private:
+  void work(const Load& load) {
+    const CancelWhen cancellation(stopping_);
+    std::unique_lock lock(mutex_);
+    while (true) {
+      changed_.wait(lock, [&] { return ended() || next_ - wanted_ <= ahead_; });
+      if (ended()) break;
+      const int64_t number = next_++;
+      slots_.try_emplace(number);
+      lock.unlock();
+      Made made = make(load, number);
+      lock.lock();
+      if (const auto slot = slots_.find(number); slot != slots_.end())
+        slot->second = std::move(made);
+      changed_.notify_all();
+    }
+    --workers_;
+    changed_.notify_all();
+  }
+
+  [[nodiscard]] bool ended() const { return stopping_ || next_ >= batches_; }
+
+  int64_t batches_;
+  int64_t ahead_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::atomic<bool> stopping_ = false;
+  int64_t workers_ = 0;
+  /// The caller's batch, and the first that no worker has begun.
+  int64_t wanted_ = 0;
+  int64_t next_ = 0;
+  /// Those that have been begun. One is empty until it is done.
+  std::map<int64_t, std::optional<Made>> slots_;
+};
+
+Epoch::Epoch(Load load, int64_t batches, const data::LoaderOptions& options)
+    : load_(std::move(load)) {
+  const int64_t workers = std::min(options.num_workers, batches);
+  if (workers == 0) return;
+  prefetch_ =
+      std::make_shared<Prefetch>(batches, workers * std::min(options.prefetch_factor, batches));
+  try {
+    for (int64_t i = 0; i < workers; ++i) Prefetch::start_worker(prefetch_, load_);
+  } catch (...) {
+    prefetch_->stop();
+    throw;
+  }
+}
+
+Epoch::~Epoch() {
+  if (prefetch_) prefetch_->stop();
+}
+
+data::Batch Epoch::get(int64_t number) {
+  std::optional<Made> made = prefetch_ ? prefetch_->take(number) : std::nullopt;
+  if (!made) return load_(number);
+  if (made->error) std::rethrow_exception(made->error);
+  for (const Stream& source : made->streams) {
+    const Stream own = Stream::current(source.device());
+    if (own != source) own.wait_stream(source);
+  }
+  return std::move(made->batch);
+}
+
+}  // namespace wick::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <wick/data.hpp>
+
+#include "base/sizes.hpp"
+
+namespace wick::data {
+
+/// A negative size is an error.
+int64_t size_of(const Dataset& dataset);
+
+/// Throws unless each index is in [0, size).
+void check_indices(std::span<const int64_t> indices, int64_t size);
+
+/// Each index of a data set, once.
+std::vector<int64_t> all_indices(const Dataset& dataset, bool shuffle,
+                                 const std::optional<Generator>& generator);
+
+}  // namespace wick::data

@@ -1,0 +1,76 @@
+#include <wick/optim.hpp>
+
+#include <cmath>
+#include <unordered_set>
+
+#include "ops/op.hpp"
+
+namespace wick::optim {
+namespace {
+
+/// The gradients that have elements, each once, after a check that all can be written.
+std::vector<Tensor> gradients_of(const std::vector<Tensor>& parameters) {
+  std::vector<Tensor> grads;
+  std::unordered_set<const TensorImpl*> seen;
+  for (const Tensor& parameter : parameters) {
+    const Tensor grad = parameter.grad();
+    if (!grad.defined() || grad.numel() == 0 || !seen.insert(&impl(grad)).second) continue;
+    check_writable(grad);
+    grads.push_back(grad);
+  }
+  return grads;
+}
+
+/// One gradient's part of the norm: the sum of its powers, or its largest magnitude.
+Tensor part_of_norm(const Tensor& grad, double norm_type) {
+  // The square of a float16 overflows from 256.
+  const Tensor wide = to(grad, promote_types(grad.dtype(), DType::Float32));
+  if (norm_type == 2) return sum(square(is_complex(wide.dtype()) ? view_as_real(wide) : wide));
+  return std::isinf(norm_type) ? max(abs(wide)) : sum(pow(abs(wide), norm_type));
+}
+
+Tensor total_norm(const std::vector<Tensor>& grads, double norm_type) {
+  std::vector<Tensor> parts;
+  for (const Tensor& grad : grads)
+    parts.push_back(to(part_of_norm(grad, norm_type), grads[0].device()));
+  const Tensor all = stack(parts);
+  return std::isinf(norm_type) ? max(all) : pow(sum(all), 1 / norm_type);
+}
+
+}  // namespace
+
+Tensor clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm,
+                       const ClipGradNormOptions& options) {
+  const Op op("clip_grad_norm_");
+  if (!(max_norm >= 0)) fail(ErrorKind::Value, "max_norm must be 0 or more, not {}", max_norm);
+  if (!(options.norm_type > 0))
+    fail(ErrorKind::Value, "norm_type must be positive, not {}", options.norm_type);
+  const NoGrad no_grad;
+  const Uninterrupted whole;
+  const std::vector<Tensor> grads = gradients_of(parameters);
+  if (grads.empty()) return zeros({});
+
+  Tensor norm = total_norm(grads, options.norm_type);
+  if (options.error_if_nonfinite && !std::isfinite(norm.item<double>())) {
+    fail(ErrorKind::Value, "the norm of the gradients is {}, so they cannot be clipped",
+         norm.item<double>());
+  }
+  const Tensor factor = clamp_max(max_norm / (norm + 1e-6), 1);
+  // On a GPU, to look at the factor would be to wait.
+  if (factor.device().is_cpu() && factor.item<double>() == 1) return norm;
+  for (const Tensor& grad : grads) mul_(grad, to(factor, grad.device()));
+  return norm;
+}
+
+void clip_grad_value_(const std::vector<Tensor>& parameters, double clip_value) {
+  const Op op("clip_grad_value_");
+  if (!(clip_value >= 0))
+    fail(ErrorKind::Value, "clip_value must be 0 or more, not {}", clip_value);
+  const NoGrad no_grad;
+  const Uninterrupted whole;
+  const std::vector<Tensor> grads = gradients_of(parameters);
+  for (const Tensor& grad : grads) check_floating(grad, "a gradient");
+  for (const Tensor& grad : grads) clamp_(grad, -clip_value, clip_value);
+}
+
+}  // namespace wick::optim
