@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs PyTorch's own test tables against the build. The arguments go to conformance/compare.py.
+# Runs PyTorch's own test tables against the build. The arguments go to conformance/compare.py,
+# and with --ops, that is all that runs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -7,4 +8,8 @@ cd "$(dirname "$0")/.."
 extra=${XDG_CACHE_HOME:-$HOME/.cache}/wick/expecttest
 [[ -d $extra/expecttest ]] ||
   tools/with_pytorch.sh python -m pip install --quiet --root-user-action=ignore --no-deps --target "$extra" expecttest >&2
-PYTHONPATH=$extra tools/with_pytorch.sh python conformance/compare.py build/conformance.json "$@"
+export PYTHONPATH=$extra
+status=0
+tools/with_pytorch.sh python conformance/compare.py build/conformance.json "$@" || status=$?
+[[ $* == *--ops* ]] || tools/with_pytorch.sh python conformance/optimizers.py || status=$?
+exit "$status"
