@@ -21,20 +21,14 @@ std::vector<Tensor> gradients_of(const std::vector<Tensor>& parameters) {
   return grads;
 }
 
-/// One gradient's part of the norm: the sum of its powers, or its largest magnitude.
-Tensor part_of_norm(const Tensor& grad, double norm_type) {
-  // The square of a float16 overflows from 256.
-  const Tensor wide = to(grad, promote_types(grad.dtype(), DType::Float32));
-  if (norm_type == 2) return sum(square(is_complex(wide.dtype()) ? view_as_real(wide) : wide));
-  return std::isinf(norm_type) ? max(abs(wide)) : sum(pow(abs(wide), norm_type));
-}
-
-Tensor total_norm(const std::vector<Tensor>& grads, double norm_type) {
-  std::vector<Tensor> parts;
-  for (const Tensor& grad : grads)
-    parts.push_back(to(part_of_norm(grad, norm_type), grads[0].device()));
-  const Tensor all = stack(parts);
-  return std::isinf(norm_type) ? max(all) : pow(sum(all), 1 / norm_type);
+Tensor total_norm(const std::vector<Tensor>& grads, double order) {
+  std::vector<Tensor> norms;
+  for (const Tensor& grad : grads) {
+    // The norm of a float16 tensor can be beyond its range.
+    const DType wide = promote_types(grad.dtype(), DType::Float32);
+    norms.push_back(to(vector_norm(to(grad, wide), order), grads[0].device()));
+  }
+  return vector_norm(stack(norms), order);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ TEST(Checkpoint, RepeatsDrawsAndAutocastAndReachesTheParametersInside) {
   const auto outcome = [](bool checkpointed) {
     manual_seed(2);
     const Generator own(3);
-    const nn::Sequential inner{nn::Linear(6, 6), nn::Dropout({0.5, own}), nn::Tanh()};
+    const nn::Sequential inner{nn::Linear(6, 6), nn::Dropout({0.5, own}), nn::BatchNorm2d(2)};
     const nn::Linear outer(6, 6);
     const Segment segment = [&](const Tensor& x) {
       const Tensor noisy = dropout(outer(x), {0.5}) + rand({6});
@@ -22,7 +22,7 @@ TEST(Checkpoint, RepeatsDrawsAndAutocastAndReachesTheParametersInside) {
     };
     const Tensor y = [&] {
       const Autocast half(test_device().type());
-      return run(checkpointed, segment, randn({4, 6}));
+      return run(checkpointed, segment, randn({4, 2, 1, 6}));
     }();
     const Tensor between = rand({2});
     y.square().sum().backward();

@@ -22,10 +22,10 @@ TEST(ClipGradNorm, TakesAllGradientsAsOneVector) {
   EXPECT_THAT(optim::clip_grad_norm_({variable({2})}, 1), HasValues({0}));
 }
 
-TEST(ClipGradNorm, TakesComplexNumbersAndHalfFloatsWhoseSquaresOverflow) {
-  const Tensor half = with_grad(tensor({3000.0, 4000.0}, {.dtype = DType::Float16}));
-  const Tensor z = with_grad(complex(tensor({0.0}), tensor({12000.0})));
-  EXPECT_THAT(optim::clip_grad_norm_({half, z}, 13), HasValues({13000}, 1e-2));
+TEST(ClipGradNorm, TakesComplexNumbersAndHalfFloatsWhoseNormOverflows) {
+  const Tensor half = with_grad(tensor({48000.0, 64000.0}, {.dtype = DType::Float16}));
+  const Tensor z = with_grad(complex(tensor({0.0}), tensor({192000.0})));
+  EXPECT_THAT(optim::clip_grad_norm_({half, z}, 13), HasValues({208000}, 0.05));
   EXPECT_THAT(half.grad(), HasValues({3, 4}, 4e-3));
   EXPECT_THAT(imag(z.grad()), HasValues({12}, 1e-5));
 }

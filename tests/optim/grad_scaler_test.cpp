@@ -93,6 +93,18 @@ TEST(GradScaler, GuardsAnOptimizerOfYourOwn) {
   EXPECT_FAILS(Graph(test_device(), [&] { optimizer.step(); }), Device, "are on the host");
 }
 
+TEST(Optimizer, OneOfYourOwnHasGroupsAndAState) {
+  const Tensor second = zeros({1}, {.requires_grad = true});
+  Descent optimizer(variable({1}));
+  optimizer.add_param_group({second}, {.lr = 4});
+  const StateDict state = optimizer.state_dict();
+  optimizer.set_lr(0);
+  optimizer.load_state_dict(state);
+  second.backward();
+  optimizer.step();
+  EXPECT_THAT(second, HasValues({-4}));
+}
+
 TEST(GradScaler, RefusesCallsOutOfOrderAndBadSettings) {
   const Tensor weight = zeros({1}, {.requires_grad = true});
   optim::SGD optimizer({weight});

@@ -111,6 +111,14 @@ TEST_F(Schedule, AChainMultipliesItsParts) {
   EXPECT_THAT(rates(schedule, 4), HasValues({2, 2, 16, 48}));
 }
 
+TEST_F(Schedule, ARuleOfYourOwnJoinsASequence) {
+  const optim::LRScheduler own(optimizer, "Countdown", [](const optim::LRScheduler::Query& query) {
+    return optim::LRScheduler::Rates{query.lr - 1, 0.5};
+  });
+  EXPECT_THAT(rates(optim::SequentialLR(optimizer, {own, own}, {2}), 4), HasValues({7, 6, 7, 6}));
+  EXPECT_EQ(optimizer.param_groups()[0].options.momentum, 0.5);
+}
+
 TEST_F(Schedule, APlateauWaitsCoolsDownAndKeepsToItsFloor) {
   optim::ReduceLROnPlateau schedule(optimizer,
                                     {.factor = 0.5, .patience = 1, .cooldown = 1, .min_lr = 3});
