@@ -59,6 +59,50 @@ func (b builtin) Forward(x *wick.Tensor) *wick.Tensor {
 	return core.Wrap(y, err)
 }
 
+// call runs a module that has any arguments, and gives its first count results.
+func (b builtin) call(count int, options []wick.Option, args ...any) []*wick.Tensor {
+	var handles []abi.Handle
+	err := b.err
+	if err == nil {
+		err = core.Pack(options, args, func(arguments abi.Arguments) (err error) {
+			handles, err = b.object.Call(arguments)
+			return err
+		})
+	}
+	results := make([]*wick.Tensor, count)
+	for i := range results {
+		switch {
+		case err == nil:
+			results[i] = core.Wrap(handles[i], nil)
+		case i == 0:
+			results[i] = wick.Failed(err)
+		default:
+			// They carry one failure, so reading it from any of them is enough.
+			results[i] = results[0].Share()
+		}
+	}
+	return results
+}
+
+// Parameter returns a new handle to the parameter of that name, such as "weight_hh_l0".
+func (b builtin) Parameter(name string) *wick.Tensor {
+	if b.err != nil {
+		return wick.Failed(b.err)
+	}
+	return core.Wrap(b.object.Parameter(name))
+}
+
+// SetParameter puts t in the place of a parameter of the same shape, which ties two weights. An
+// optimizer that was made earlier keeps the old one.
+func (b builtin) SetParameter(name string, t *wick.Tensor) error {
+	if b.err != nil {
+		return b.err
+	}
+	return core.Lend([]*wick.Tensor{t}, func(handles []abi.Handle) error {
+		return b.object.SetParameter(name, handles[0])
+	})
+}
+
 // weighted is a native layer that has a weight and a bias.
 type weighted struct{ builtin }
 
@@ -79,6 +123,9 @@ func (w weighted) parameter(name string) *wick.Tensor {
 
 // Weight returns a new handle to the weight, or nil if the layer has none.
 func (w weighted) Weight() *wick.Tensor { return w.parameter("weight") }
+
+// SetWeight is SetParameter for the weight: head.SetWeight(embedding.Weight()) ties the two.
+func (w weighted) SetWeight(t *wick.Tensor) error { return w.SetParameter("weight", t) }
 
 // Bias returns a new handle to the bias, or nil if the layer has none.
 func (w weighted) Bias() *wick.Tensor { return w.parameter("bias") }

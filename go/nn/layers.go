@@ -12,56 +12,56 @@ func NewLinear(inFeatures, outFeatures int, options ...wick.Option) *Linear {
 	return &Linear{weighted{newBuiltin("Linear", options, inFeatures, outFeatures)}}
 }
 
-// Conv2d convolves [N, C, H, W].
-type Conv2d struct{ weighted }
+// Bilinear computes x1·weight·x2 + bias, for each matrix of its weight.
+type Bilinear struct{ weighted }
 
-// NewConv2d returns a new [Conv2d]. The size is an int, or a []int with one for each axis.
+// NewBilinear returns a new [Bilinear].
 //
-// Options: [wick.WithStride], [wick.WithPadding], [wick.WithDilation], [wick.WithGroups],
-// [WithBias], [wick.WithDevice], [wick.WithDType], [wick.WithGenerator].
-func NewConv2d(inChannels, outChannels int, kernelSize any, options ...wick.Option) *Conv2d {
-	return &Conv2d{weighted{newBuiltin("Conv2d", options, inChannels, outChannels, kernelSize)}}
+// Options: [WithBias], [wick.WithDevice], [wick.WithDType], [wick.WithGenerator].
+func NewBilinear(in1Features, in2Features, outFeatures int, options ...wick.Option) *Bilinear {
+	return &Bilinear{
+		weighted{newBuiltin("Bilinear", options, in1Features, in2Features, outFeatures)},
+	}
 }
 
-// BatchNorm2d normalises each channel of [N, C, H, W].
-type BatchNorm2d struct{ weighted }
-
-// NewBatchNorm2d returns a new [BatchNorm2d].
-//
-// Options: [wick.WithEps], [wick.WithMomentum], [WithCumulative], [WithAffine],
-// [WithTrackRunningStats], [wick.WithDevice], [wick.WithDType].
-func NewBatchNorm2d(numFeatures int, options ...wick.Option) *BatchNorm2d {
-	return &BatchNorm2d{weighted{newBuiltin("BatchNorm2d", options, numFeatures)}}
+// Forward applies the layer.
+func (l *Bilinear) Forward(x1, x2 *wick.Tensor) *wick.Tensor {
+	return l.call(1, nil, x1, x2)[0]
 }
 
-// MaxPool2d takes the largest value of each window.
-type MaxPool2d struct{ builtin }
+// Embedding looks up a row of its weight for each index.
+type Embedding struct{ weighted }
 
-// NewMaxPool2d returns a new [MaxPool2d]. The size is an int, or a []int with one for each axis.
+// NewEmbedding returns a new [Embedding].
 //
-// Options: [wick.WithStride], [wick.WithPadding], [wick.WithDilation], [wick.WithCeilMode].
-func NewMaxPool2d(kernelSize any, options ...wick.Option) *MaxPool2d {
-	return &MaxPool2d{newBuiltin("MaxPool2d", options, kernelSize)}
+// Options: [wick.WithPaddingIdx], [wick.WithMaxNorm], [wick.WithNormType],
+// [wick.WithScaleGradByFreq], [wick.WithDevice], [wick.WithDType], [wick.WithGenerator].
+func NewEmbedding(numEmbeddings, embeddingDim int, options ...wick.Option) *Embedding {
+	return &Embedding{weighted{newBuiltin("Embedding", options, numEmbeddings, embeddingDim)}}
 }
 
-// AvgPool2d takes the mean of each window.
-type AvgPool2d struct{ builtin }
+// EmbeddingBag combines the rows of its weight for each bag of indices. For Forward, each row of
+// the indices is a bag.
+type EmbeddingBag struct{ weighted }
 
-// NewAvgPool2d returns a new [AvgPool2d]. The size is an int, or a []int with one for each axis.
+// NewEmbeddingBag returns a new [EmbeddingBag].
 //
-// Options: [wick.WithStride], [wick.WithPadding], [wick.WithCeilMode], [wick.WithCountIncludePad],
-// [wick.WithDivisorOverride].
-func NewAvgPool2d(kernelSize any, options ...wick.Option) *AvgPool2d {
-	return &AvgPool2d{newBuiltin("AvgPool2d", options, kernelSize)}
+// Options: [wick.WithMaxNorm], [wick.WithNormType], [wick.WithScaleGradByFreq], [wick.WithMode],
+// [wick.WithIncludeLastOffset], [wick.WithPaddingIdx], [wick.WithDevice], [wick.WithDType],
+// [wick.WithGenerator].
+func NewEmbeddingBag(numEmbeddings, embeddingDim int, options ...wick.Option) *EmbeddingBag {
+	return &EmbeddingBag{weighted{newBuiltin("EmbeddingBag", options, numEmbeddings, embeddingDim)}}
 }
 
-// AdaptiveAvgPool2d takes means over windows that give a fixed size.
-type AdaptiveAvgPool2d struct{ builtin }
+// ForwardWith is Forward with offsets or weights.
+//
+// Options: [wick.WithOffsets], [wick.WithPerSampleWeights].
+func (e *EmbeddingBag) ForwardWith(indices *wick.Tensor, options ...wick.Option) *wick.Tensor {
+	return e.call(1, options, indices)[0]
+}
 
-// NewAdaptiveAvgPool2d returns a new [AdaptiveAvgPool2d]. The size is an int, or a []int with one
-// for each axis.
-func NewAdaptiveAvgPool2d(outputSize any) *AdaptiveAvgPool2d {
-	return &AdaptiveAvgPool2d{newBuiltin("AdaptiveAvgPool2d", nil, outputSize)}
+func newDropout(kind string, p float64, options []wick.Option) builtin {
+	return newBuiltin(kind, append([]wick.Option{wick.WithP(p)}, options...))
 }
 
 // Dropout zeroes elements at random, in training mode.
@@ -71,107 +71,35 @@ type Dropout struct{ builtin }
 //
 // Options: [wick.WithGenerator].
 func NewDropout(p float64, options ...wick.Option) *Dropout {
-	return &Dropout{newBuiltin("Dropout", append([]wick.Option{wick.WithP(p)}, options...))}
+	return &Dropout{newDropout("Dropout", p, options)}
 }
 
-// Flatten merges all dimensions but the first.
-type Flatten struct{ builtin }
+// Dropout1d zeroes whole channels of [N, C, L] at random, in training mode.
+type Dropout1d struct{ builtin }
 
-// NewFlatten returns a new [Flatten].
+// NewDropout1d returns a new [Dropout1d].
 //
-// Options: [wick.WithStartDim], [wick.WithEndDim].
-func NewFlatten(options ...wick.Option) *Flatten {
-	return &Flatten{newBuiltin("Flatten", options)}
+// Options: [wick.WithGenerator].
+func NewDropout1d(p float64, options ...wick.Option) *Dropout1d {
+	return &Dropout1d{newDropout("Dropout1d", p, options)}
 }
 
-// Identity changes nothing.
-type Identity struct{ builtin }
+// Dropout2d zeroes whole channels of [N, C, H, W] at random, in training mode.
+type Dropout2d struct{ builtin }
 
-// NewIdentity returns a new [Identity].
-func NewIdentity() *Identity {
-	return &Identity{newBuiltin("Identity", nil)}
-}
-
-// ReLU applies [wick.Tensor.ReLU].
-type ReLU struct{ builtin }
-
-// NewReLU returns a new [ReLU].
-func NewReLU() *ReLU {
-	return &ReLU{newBuiltin("ReLU", nil)}
-}
-
-// LeakyReLU applies [wick.Tensor.LeakyReLU].
-type LeakyReLU struct{ builtin }
-
-// NewLeakyReLU returns a new [LeakyReLU].
+// NewDropout2d returns a new [Dropout2d].
 //
-// Options: [wick.WithNegativeSlope].
-func NewLeakyReLU(options ...wick.Option) *LeakyReLU {
-	return &LeakyReLU{newBuiltin("LeakyReLU", options)}
+// Options: [wick.WithGenerator].
+func NewDropout2d(p float64, options ...wick.Option) *Dropout2d {
+	return &Dropout2d{newDropout("Dropout2d", p, options)}
 }
 
-// GELU applies [wick.Tensor.GELU].
-type GELU struct{ builtin }
+// Dropout3d zeroes whole channels of [N, C, D, H, W] at random, in training mode.
+type Dropout3d struct{ builtin }
 
-// NewGELU returns a new [GELU].
+// NewDropout3d returns a new [Dropout3d].
 //
-// Options: [wick.WithApproximate].
-func NewGELU(options ...wick.Option) *GELU {
-	return &GELU{newBuiltin("GELU", options)}
+// Options: [wick.WithGenerator].
+func NewDropout3d(p float64, options ...wick.Option) *Dropout3d {
+	return &Dropout3d{newDropout("Dropout3d", p, options)}
 }
-
-// SiLU applies [wick.Tensor.SiLU].
-type SiLU struct{ builtin }
-
-// NewSiLU returns a new [SiLU].
-func NewSiLU() *SiLU {
-	return &SiLU{newBuiltin("SiLU", nil)}
-}
-
-// Tanh applies [wick.Tensor.Tanh].
-type Tanh struct{ builtin }
-
-// NewTanh returns a new [Tanh].
-func NewTanh() *Tanh {
-	return &Tanh{newBuiltin("Tanh", nil)}
-}
-
-// Sigmoid applies [wick.Tensor.Sigmoid].
-type Sigmoid struct{ builtin }
-
-// NewSigmoid returns a new [Sigmoid].
-func NewSigmoid() *Sigmoid {
-	return &Sigmoid{newBuiltin("Sigmoid", nil)}
-}
-
-// Softmax applies [wick.Tensor.Softmax].
-type Softmax struct{ builtin }
-
-// NewSoftmax returns a new [Softmax].
-func NewSoftmax(dim int) *Softmax {
-	return &Softmax{newBuiltin("Softmax", nil, dim)}
-}
-
-// LogSoftmax applies [wick.Tensor.LogSoftmax].
-type LogSoftmax struct{ builtin }
-
-// NewLogSoftmax returns a new [LogSoftmax].
-func NewLogSoftmax(dim int) *LogSoftmax {
-	return &LogSoftmax{newBuiltin("LogSoftmax", nil, dim)}
-}
-
-// WithBias sets whether a layer has a bias. By default it has.
-func WithBias(value bool) wick.Option { return wick.With("bias", value) }
-
-// WithAffine sets whether a normalisation has a weight and a bias. By default it has.
-func WithAffine(value bool) wick.Option { return wick.With("affine", value) }
-
-// WithTrackRunningStats sets whether a normalisation keeps running statistics. By default it does.
-func WithTrackRunningStats(
-	value bool,
-) wick.Option {
-	return wick.With("track_running_stats", value)
-}
-
-// WithCumulative makes the running statistics the average over all batches, with no momentum.
-func WithCumulative(value bool) wick.Option { return wick.With("cumulative", value) }

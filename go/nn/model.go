@@ -108,6 +108,24 @@ func Parameters(model any) []*wick.Tensor {
 	return tensors
 }
 
+// CountParameters counts the elements of a model's parameters. A tied weight counts once.
+func CountParameters(model any) (trainable, frozen int, err error) {
+	err = withModule(model, func(module *abi.Object) (err error) {
+		trainable, frozen, err = module.CountParameters()
+		return err
+	})
+	return trainable, frozen, err
+}
+
+// Summary returns a table of a model's layers and their parameter counts, to print.
+func Summary(model any) (table string, err error) {
+	err = withModule(model, func(module *abi.Object) (err error) {
+		table, err = module.Summary()
+		return err
+	})
+	return table, err
+}
+
 // State returns detached views of the parameters and buffers, under all their names.
 func State(model any) (map[string]*wick.Tensor, error) {
 	named, err := listState(model, (*abi.Object).State)

@@ -456,6 +456,8 @@ WICK_API wick_error* wick_module_set_requires_grad(wick_module module, wick_bool
 /* Either may be WICK_DEFAULT, for no change. */
 WICK_API wick_error* wick_module_to(wick_module module, wick_device device, wick_dtype dtype);
 
+#include <wick/nn.h>
+
 /* ---- Optimizers ---- */
 
 /* "SGD", "Adam", "AdamW", "RMSprop" or "Adagrad", with the options by name. */

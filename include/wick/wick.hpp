@@ -9,10 +9,7 @@
 #include <wick/grad_scaler.hpp>
 #include <wick/graph.hpp>
 #include <wick/io.hpp>
-#include <wick/nn/layers.hpp>
-#include <wick/nn/module.hpp>
-#include <wick/nn/sequential.hpp>
-#include <wick/nn/stateless.hpp>
+#include <wick/nn.hpp>
 #include <wick/ops.hpp>
 #include <wick/optim.hpp>
 #include <wick/runtime.hpp>

@@ -28,6 +28,7 @@ void run(Queue& queue, const kernel::LayerNorm& norm, const Operands& operands);
 void run(Queue& queue, const kernel::LayerNormGrad& norm, const Operands& operands);
 void run(Queue& queue, const kernel::Softmax& softmax, const Operands& operands);
 void run(Queue& queue, const kernel::CrossEntropy& loss, const Operands& operands);
+void run(Queue& queue, const kernel::LstmGates& gates, const Operands& operands);
 void run(Queue& queue, const kernel::Step& step, const Operands& operands);
 void run(Queue& queue, const kernel::Unscale& unscale, const Operands& operands);
 

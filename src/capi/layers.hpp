@@ -8,8 +8,11 @@ namespace wick::capi {
 
 WICK_HANDLE_KIND(nn::Module, "module");
 
-/// A built-in layer by its name, from its constructor's arguments.
-std::shared_ptr<nn::Layer> make_layer(std::string_view kind, wick_values arguments);
+/// A built-in module by its name, from its constructor's arguments.
+std::shared_ptr<nn::Module> make_module(std::string_view kind, wick_values arguments);
+
+/// Runs a built-in module on the arguments of its `forward`.
+std::vector<Tensor> call_module(const nn::Module& module, wick_values arguments);
 
 std::shared_ptr<nn::Layer> layer_at(wick_module handle);
 

@@ -55,7 +55,7 @@ using namespace wick::capi;
 wick_error* wick_module_new(const char* kind, wick_values arguments, wick_module* module) {
   return guard(nullptr, module, [&] {
     if (required_text(kind, "the kind") != "Module")
-      return new_handle<nn::Module>(make_layer(kind, arguments));
+      return new_handle<nn::Module>(make_module(kind, arguments));
     bind_arguments(arguments);
     return new_handle<nn::Module>(std::make_shared<Container>());
   });
@@ -78,6 +78,38 @@ wick_error* wick_module_add(wick_module module, const char* name, int64_t role,
 
 wick_error* wick_module_forward(wick_module layer, wick_tensor x, wick_tensor* result) {
   return guard(nullptr, result, [&] { return new_tensor((*layer_at(layer))(tensor_at(x))); });
+}
+
+wick_error* wick_module_call(wick_module module, wick_values arguments, wick_tensors* results) {
+  return guard(nullptr, results,
+               [&] { return new_tensors(call_module(*object_at<nn::Module>(module), arguments)); });
+}
+
+wick_error* wick_module_get_parameter(wick_module module, const char* name,
+                                      wick_tensor* parameter) {
+  return guard("get_parameter", parameter, [&] {
+    return new_tensor(
+        object_at<nn::Module>(module)->get_parameter(required_text(name, "the name")));
+  });
+}
+
+wick_error* wick_module_set_parameter(wick_module module, const char* name, wick_tensor parameter) {
+  return guard("set_parameter", [&] {
+    object_at<nn::Module>(module)->set_parameter(required_text(name, "the name"),
+                                                 tensor_at(parameter));
+  });
+}
+
+wick_error* wick_module_count_parameters(wick_module module, int64_t* trainable, int64_t* frozen) {
+  return guard("count_parameters", trainable, [&] {
+    const nn::ParameterCounts counts = object_at<nn::Module>(module)->count_parameters();
+    required(frozen, "the output") = counts.frozen;
+    return counts.trainable;
+  });
+}
+
+wick_error* wick_module_summary(wick_module module, const char** text) {
+  return guard("summary", text, [&] { return new_text(object_at<nn::Module>(module)->summary()); });
 }
 
 wick_error* wick_module_parameters(wick_module module, wick_tensors* parameters) {

@@ -38,6 +38,7 @@ void run(const kernel::LayerNormGrad& norm, const Operands& operands);
 void run(const kernel::Softmax& softmax, const Operands& operands);
 void run(const kernel::CrossEntropy& loss, const Operands& operands);
 void run(const kernel::Attention& attention, const Operands& operands);
+void run(const kernel::LstmGates& gates, const Operands& operands);
 void run(const kernel::Step& step, const Operands& operands);
 void run(const kernel::Unscale& unscale, const Operands& operands);
 

@@ -203,6 +203,14 @@ struct Attention {
   bool backward = false;
 };
 
+/// One step of an LSTM, between its products. All are contiguous: states are [N, H], and sums and
+/// gates are [N, 4 * H], in the order input, forget, candidate, output.
+/// Forward: gates, c, h <- from_input, from_state, previous_c. The gates' sums are the first two.
+/// Backward: dsums, dprevious_c <- gates, previous_c, c, dh, dc.
+struct LstmGates {
+  bool backward = false;
+};
+
 /// What a schedule changes. Adam's momentum is its first beta.
 struct Rates {
   double lr;
@@ -237,9 +245,10 @@ struct Step {
 /// sets the bool `overflowed` if any is not finite.
 struct Unscale {};
 
-using Kernel = std::variant<Map, Copy, Range, Random, Reduce, Gather, Scatter, Scan, Sort, Search,
-                            Require, Gemm, Conv, Pool, BatchNorm, BatchNormGrad, LayerNorm,
-                            LayerNormGrad, Softmax, CrossEntropy, Attention, Step, Unscale>;
+using Kernel =
+    std::variant<Map, Copy, Range, Random, Reduce, Gather, Scatter, Scan, Sort, Search, Require,
+                 Gemm, Conv, Pool, BatchNorm, BatchNormGrad, LayerNorm, LayerNormGrad, Softmax,
+                 CrossEntropy, Attention, LstmGates, Step, Unscale>;
 
 template <class T, class... Options>
 constexpr bool kIsOneOf = (std::same_as<T, Options> || ...);

@@ -16,11 +16,11 @@ void Members::operator()(std::string_view name, Module& module) {
 }
 
 void Members::operator()(std::string_view name, Tensor& parameter) {
-  if (parameter.defined()) add({std::string(name), nullptr, parameter, false});
+  if (parameter.defined()) add({std::string(name), nullptr, parameter, false, &parameter});
 }
 
 void Members::buffer(std::string_view name, Tensor& buffer) {
-  if (buffer.defined()) add({std::string(name), nullptr, buffer, true});
+  if (buffer.defined()) add({std::string(name), nullptr, buffer, true, &buffer});
 }
 
 void Members::add(Member member) {
@@ -43,7 +43,7 @@ void Module::add_tree(const std::string& prefix, std::vector<const Module*>& pat
   tree.push_back({prefix, self, {}, false});
   for (const Members::Member& member : own.members_) {
     if (member.module == nullptr)
-      tree.push_back({prefix + member.name, nullptr, member.tensor, member.is_buffer});
+      tree.push_back({prefix + member.name, nullptr, member.tensor, member.is_buffer, member.slot});
   }
   path.push_back(this);
   for (const Members::Member& member : own.members_) {
@@ -88,6 +88,30 @@ static std::vector<Tensor> values_of(const StateDict& named) {
 
 std::vector<Tensor> Module::parameters() const { return values_of(named_parameters()); }
 std::vector<Tensor> Module::buffers() const { return values_of(named_buffers()); }
+
+Members::Member Module::parameter_named(std::string_view name) const {
+  for (const Members::Member& member : tree()) {
+    if (member.module == nullptr && !member.is_buffer && member.name == name) return member;
+  }
+  fail(ErrorKind::Value, R"(the module has no parameter "{}")", name);
+}
+
+Tensor Module::get_parameter(std::string_view name) const {
+  const Op op("get_parameter");
+  return parameter_named(name).tensor;
+}
+
+void Module::set_parameter(std::string_view name, const Tensor& parameter) {
+  const Op op("set_parameter");
+  const Members::Member member = parameter_named(name);
+  if (parameter.shape() != member.tensor.shape()) {
+    fail(ErrorKind::Shape, R"("{}" is {}, so {} cannot take its place)", name,
+         member.tensor.shape(), parameter.shape());
+  }
+  if (!parameter.is_leaf())
+    fail(ErrorKind::Autograd, "a parameter must be a leaf: detach it first");
+  *member.slot = parameter;
+}
 
 void Module::train(bool training) {
   for (const Members::Member& member : tree()) {
@@ -156,6 +180,14 @@ Tensor Module::run_forward_hooks(const std::vector<Tensor>& inputs, Tensor outpu
 
 Tensor Layer::operator()(const Tensor& x) const {
   return has_forward_hooks() ? run_forward_hooks({x}, forward(x)) : forward(x);
+}
+
+Tensor BinaryLayer::operator()(const Tensor& a, const Tensor& b) const {
+  return run_forward_hooks({a, b}, forward(a, b));
+}
+
+Tensor TernaryLayer::operator()(const Tensor& a, const Tensor& b, const Tensor& c) const {
+  return run_forward_hooks({a, b, c}, forward(a, b, c));
 }
 
 SkipInit::SkipInit() : previous_(std::exchange(thread_state().skip_init, true)) {}

@@ -1,7 +1,9 @@
 #include <wick/nn/sequential.hpp>
 
-#include <wick/nn/layers.hpp>
-#include <wick/nn/stateless.hpp>
+#include <wick/nn/activation.hpp>
+#include <wick/nn/convolution.hpp>
+#include <wick/nn/linear.hpp>
+#include <wick/nn/normalization.hpp>
 
 #include <typeinfo>
 
@@ -29,14 +31,19 @@ Activation activation_of(const Layer& layer) {
   return Activation::None;
 }
 
+template <class L, class... Others>
+Tensor fused_as(const Layer& layer, const Tensor& x, Activation activation) {
+  if (const L* known = plain<L>(layer)) return known->fused(x, activation);
+  if constexpr (sizeof...(Others) > 0) return fused_as<Others...>(layer, x, activation);
+  return {};
+}
+
 /// Both layers in one pass, or an undefined tensor if they do not fuse.
 Tensor run_fused(const Layer& first, const Layer& second, const Tensor& x) {
   const Activation activation = activation_of(second);
   if (activation == Activation::None) return {};
-  if (const auto* layer = plain<Linear>(first)) return layer->fused(x, activation);
-  if (const auto* layer = plain<Conv2d>(first)) return layer->fused(x, activation);
-  if (const auto* layer = plain<BatchNorm2d>(first)) return layer->fused(x, activation);
-  return {};
+  return fused_as<Linear, Conv2d, BatchNorm2d, Conv1d, BatchNorm1d, Conv3d, BatchNorm3d>(
+      first, x, activation);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <wick/state_dict.hpp>
 #include <wick/tensor.hpp>
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -31,6 +32,8 @@ class WICK_API Members : detail::Pinned {
     Module* module;
     Tensor tensor;
     bool is_buffer;
+    /// Where the module holds the tensor.
+    Tensor* slot = nullptr;
   };
 
   Members() = default;
@@ -49,6 +52,14 @@ struct LoadStateOptions {
 struct LoadStateResult {
   std::vector<std::string> missing_keys;
   std::vector<std::string> unexpected_keys;
+};
+
+/// In elements. A tied weight counts once.
+struct ParameterCounts {
+  [[nodiscard]] std::int64_t total() const { return trainable + frozen; }
+
+  std::int64_t trainable = 0;
+  std::int64_t frozen = 0;
 };
 
 /// Sees a module's inputs and output. A defined result replaces the output.
@@ -71,6 +82,16 @@ class WICK_API Module {
   [[nodiscard]] StateDict named_parameters() const;
   [[nodiscard]] std::vector<Tensor> buffers() const;
   [[nodiscard]] StateDict named_buffers() const;
+
+  /// By any of its dotted names.
+  [[nodiscard]] Tensor get_parameter(std::string_view name) const;
+  /// Puts a leaf of the same shape in the place of a parameter, which ties two weights. An
+  /// optimizer that was made earlier keeps the old one.
+  void set_parameter(std::string_view name, const Tensor& parameter);
+
+  [[nodiscard]] ParameterCounts count_parameters() const;
+  /// A table of the layers and their parameter counts, to print.
+  [[nodiscard]] std::string summary() const;
 
   /// Detached views of the parameters and buffers, under all their names.
   [[nodiscard]] StateDict state_dict() const;
@@ -113,6 +134,7 @@ class WICK_API Module {
   [[nodiscard]] std::vector<Members::Member> tree() const;
   void add_tree(const std::string& prefix, std::vector<const Module*>& path,
                 std::vector<Members::Member>& tree) const;
+  [[nodiscard]] Members::Member parameter_named(std::string_view name) const;
   [[nodiscard]] StateDict distinct_tensors(bool buffers) const;
   void convert(const std::function<Tensor(const Tensor&)>& conversion);
 
@@ -127,6 +149,24 @@ class WICK_API Layer : public Module {
 
   /// `forward`, then the hooks.
   [[nodiscard]] Tensor operator()(const Tensor& x) const;
+};
+
+/// A module from two tensors to one, as most losses are.
+class WICK_API BinaryLayer : public Module {
+ public:
+  [[nodiscard]] virtual Tensor forward(const Tensor& a, const Tensor& b) const = 0;
+
+  /// `forward`, then the hooks.
+  [[nodiscard]] Tensor operator()(const Tensor& a, const Tensor& b) const;
+};
+
+/// A module from three tensors to one.
+class WICK_API TernaryLayer : public Module {
+ public:
+  [[nodiscard]] virtual Tensor forward(const Tensor& a, const Tensor& b, const Tensor& c) const = 0;
+
+  /// `forward`, then the hooks.
+  [[nodiscard]] Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c) const;
 };
 
 /// While it lives, the layers that this thread builds leave their parameters unset, for

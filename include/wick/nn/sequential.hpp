@@ -11,7 +11,7 @@
 
 namespace wick::nn {
 
-/// Layers in a row, named "0", "1" and so on. A `Linear`, `Conv2d` or `BatchNorm2d` runs in one
+/// Layers in a row, named "0", "1" and so on. A `Linear`, a convolution or a batch norm runs in one
 /// pass with an activation that follows it, unless either has a hook.
 class WICK_API Sequential : public Layer {
  public:

@@ -19,7 +19,6 @@ constexpr auto kGeluCubic = static_cast<float>(kernel::kGeluCubic);
 HWY_INLINE Floats one() { return splat(1.0F); }
 HWY_INLINE Floats half_of(Floats x) { return hn::Mul(splat(0.5F), x); }
 HWY_INLINE Floats truth(hn::Mask<Tag<float>> holds) { return hn::IfThenElseZero(holds, one()); }
-HWY_INLINE Floats sigmoid(Floats x) { return hn::Div(one(), hn::Add(one(), exp(hn::Neg(x)))); }
 
 HWY_INLINE Floats normal_cdf(Floats x) {
   const Floats scaled = hn::Mul(x, splat(static_cast<float>(kernel::kInverseSqrt2)));

@@ -121,11 +121,20 @@ HWY_INLINE Floats erf(Floats x) {
 }
 
 /// Doubles are for accuracy, not speed, so each lane goes to libm.
-HWY_INLINE Vec<double> exp(Vec<double> x) {
+HWY_INLINE Vec<double> by_lane(Vec<double> x, double (*function)(double)) {
   std::array<double, kLanes<double>> lanes;
   Whole().store(lanes.data(), x);
-  for (double& lane : lanes) lane = std::exp(lane);
+  for (double& lane : lanes) lane = function(lane);
   return Whole().load(lanes.data());
+}
+
+HWY_INLINE Vec<double> exp(Vec<double> x) { return by_lane(x, std::exp); }
+HWY_INLINE Vec<double> tanh(Vec<double> x) { return by_lane(x, std::tanh); }
+
+template <class V>
+HWY_INLINE V sigmoid(V x) {
+  const V one = hn::Set(hn::DFromV<V>(), 1);
+  return hn::Div(one, hn::Add(one, exp(hn::Neg(x))));
 }
 
 }  // namespace wick::cpu::HWY_NAMESPACE

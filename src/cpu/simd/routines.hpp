@@ -180,6 +180,12 @@ struct Routines {
   /// `mean_grad` is the mean of the former, by those weights.
   void (*attend_grad)(const Scores<T>& scores, T* grads, T largest, T inverse_sum, T mean_grad);
 
+  /// One row of a `kernel::LstmGates`.
+  void (*lstm_gates)(T* gates, T* c, T* h, const T* from_input, const T* from_state,
+                     const T* previous_c, int64_t width);
+  void (*lstm_gates_grad)(T* dsums, T* dprevious_c, const T* gates, const T* previous_c, const T* c,
+                          const T* dh, const T* dc, int64_t width);
+
   /// The sums of x - mean, then those of its square.
   void (*centred_sums)(T* sums, const T* x, int64_t rows, const T* mean, int64_t channels);
   void (*normalize)(T* y, const T* x, int64_t rows, const ChannelAffine<T>& affine);

@@ -30,6 +30,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/simd/layer_norm-inl.hpp"
+#include "cpu/simd/lstm-inl.hpp"
 #include "cpu/simd/map-inl.hpp"
 #include "cpu/simd/normalize-inl.hpp"
 #include "cpu/simd/optimizer-inl.hpp"
@@ -60,6 +61,8 @@ static void fill_routines(Routines<T>& routines) {
   routines.layer_norm_grad = layer_norm_grad<T>;
   routines.attend = attend<T>;
   routines.attend_grad = attend_grad<T>;
+  routines.lstm_gates = lstm_gates<T>;
+  routines.lstm_gates_grad = lstm_gates_grad<T>;
   routines.centred_sums = centred_sums<T>;
   routines.normalize = normalize<T>;
   routines.normalize_grad_sums = normalize_grad_sums<T>;

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <wick/generator.hpp>
+#include <wick/nn/module.hpp>
+#include <wick/ops/activation.hpp>
+
+#include <cstdint>
+#include <optional>
+
+namespace wick::nn {
+
+/// What a convolution sees beyond the edges of its input.
+enum class PaddingMode : std::uint8_t { Zeros = 0, Reflect = 1, Replicate = 2, Circular = 3 };
+
+struct ConvOptions {
+  Ints stride = 1;
+  Ints padding = 0;
+  Ints dilation = 1;
+  std::int64_t groups = 1;
+  bool bias = true;
+  PaddingMode padding_mode = PaddingMode::Zeros;
+  std::optional<Device> device = {};
+  DType dtype = DType::Float32;
+  std::optional<Generator> generator = {};
+  /// PyTorch's `padding="same"`: the result has the input's size. The stride must be 1.
+  bool same_padding = false;
+};
+
+class WICK_API ConvBase : public Layer {
+ public:
+  void members(Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& x) const override {
+    return fused(x, Activation::None);
+  }
+  /// `forward` and an activation, in one pass.
+  [[nodiscard]] Tensor fused(const Tensor& x, Activation activation) const;
+
+  Tensor weight;
+  OptionalTensor bias;
+
+ protected:
+  ConvBase(std::int64_t axes, std::int64_t in_channels, std::int64_t out_channels,
+           const Ints& kernel_size, const ConvOptions& options);
+
+ private:
+  std::int64_t axes_;
+  ConvOptions options_;
+  /// For `pad`, where the mode is not zeros.
+  Shape margins_;
+};
+
+struct WICK_API Conv1d : ConvBase {
+  Conv1d(std::int64_t in_channels, std::int64_t out_channels, const Ints& kernel_size,
+         const ConvOptions& options = {})
+      : ConvBase(1, in_channels, out_channels, kernel_size, options) {}
+};
+struct WICK_API Conv2d : ConvBase {
+  Conv2d(std::int64_t in_channels, std::int64_t out_channels, const Ints& kernel_size,
+         const ConvOptions& options = {})
+      : ConvBase(2, in_channels, out_channels, kernel_size, options) {}
+};
+struct WICK_API Conv3d : ConvBase {
+  Conv3d(std::int64_t in_channels, std::int64_t out_channels, const Ints& kernel_size,
+         const ConvOptions& options = {})
+      : ConvBase(3, in_channels, out_channels, kernel_size, options) {}
+};
+
+struct ConvTransposeOptions {
+  Ints stride = 1;
+  Ints padding = 0;
+  /// Added to the far end of each axis of the result.
+  Ints output_padding = 0;
+  std::int64_t groups = 1;
+  bool bias = true;
+  Ints dilation = 1;
+  std::optional<Device> device = {};
+  DType dtype = DType::Float32;
+  std::optional<Generator> generator = {};
+};
+
+class WICK_API ConvTransposeBase : public Layer {
+ public:
+  void members(Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& x) const override;
+  /// With the output padding that gives these last sizes.
+  [[nodiscard]] Tensor forward(const Tensor& x, const Ints& output_size) const;
+  using Layer::operator();
+  [[nodiscard]] Tensor operator()(const Tensor& x, const Ints& output_size) const {
+    return run_forward_hooks({x}, forward(x, output_size));
+  }
+
+  Tensor weight;
+  OptionalTensor bias;
+
+ protected:
+  ConvTransposeBase(std::int64_t axes, std::int64_t in_channels, std::int64_t out_channels,
+                    const Ints& kernel_size, const ConvTransposeOptions& options);
+
+ private:
+  [[nodiscard]] Tensor convolve(const Tensor& x, const Ints& output_padding) const;
+
+  std::int64_t axes_;
+  ConvTransposeOptions options_;
+};
+
+struct WICK_API ConvTranspose1d : ConvTransposeBase {
+  ConvTranspose1d(std::int64_t in_channels, std::int64_t out_channels, const Ints& kernel_size,
+                  const ConvTransposeOptions& options = {})
+      : ConvTransposeBase(1, in_channels, out_channels, kernel_size, options) {}
+};
+struct WICK_API ConvTranspose2d : ConvTransposeBase {
+  ConvTranspose2d(std::int64_t in_channels, std::int64_t out_channels, const Ints& kernel_size,
+                  const ConvTransposeOptions& options = {})
+      : ConvTransposeBase(2, in_channels, out_channels, kernel_size, options) {}
+};
+struct WICK_API ConvTranspose3d : ConvTransposeBase {
+  ConvTranspose3d(std::int64_t in_channels, std::int64_t out_channels, const Ints& kernel_size,
+                  const ConvTransposeOptions& options = {})
+      : ConvTransposeBase(3, in_channels, out_channels, kernel_size, options) {}
+};
+
+}  // namespace wick::nn

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <wick/generator.hpp>
+#include <wick/nn/module.hpp>
+#include <wick/ops/activation.hpp>
+
+#include <cstdint>
+#include <optional>
+
+namespace wick::nn {
+
+struct LinearOptions {
+  bool bias = true;
+  std::optional<Device> device = {};
+  DType dtype = DType::Float32;
+  std::optional<Generator> generator = {};
+};
+
+class WICK_API Linear : public Layer {
+ public:
+  Linear(std::int64_t in_features, std::int64_t out_features, const LinearOptions& options = {});
+
+  void members(Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& x) const override {
+    return fused(x, Activation::None);
+  }
+  /// `activation(forward(x) + residual)`, in one pass.
+  [[nodiscard]] Tensor fused(const Tensor& x, Activation activation,
+                             const OptionalTensor& residual = {}) const;
+
+  Tensor weight;
+  OptionalTensor bias;
+};
+
+class WICK_API Bilinear : public BinaryLayer {
+ public:
+  Bilinear(std::int64_t in1_features, std::int64_t in2_features, std::int64_t out_features,
+           const LinearOptions& options = {});
+
+  void members(Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& x1, const Tensor& x2) const override;
+
+  Tensor weight;
+  OptionalTensor bias;
+};
+
+}  // namespace wick::nn

@@ -1,0 +1,84 @@
+// Pooling. Each layer takes the kernel's size and the options of its op, or the size of its result.
+#pragma once
+
+#include <wick/nn/op_layers.hpp>
+#include <wick/ops/pooling.hpp>
+
+namespace wick::nn {
+
+class WICK_API MaxPoolBase : public Layer {
+ public:
+  /// `forward`, and where each value stands in its flattened channel.
+  [[nodiscard]] virtual ValuesIndices forward_with_indices(const Tensor& x) const = 0;
+};
+
+}  // namespace wick::nn
+
+namespace wick::detail {
+
+template <auto Op, auto IndexedOp>
+class WICK_API MaxPool : public WithKernel<Op, MaxPoolOptions, nn::MaxPoolBase> {
+ public:
+  using WithKernel<Op, MaxPoolOptions, nn::MaxPoolBase>::WithKernel;
+  [[nodiscard]] ValuesIndices forward_with_indices(const Tensor& x) const override {
+    return IndexedOp(x, this->kernel_size_, this->options_);
+  }
+};
+
+template <auto Op, auto IndexedOp>
+class WICK_API AdaptiveMaxPool : public WithArgument<Op, Ints, nn::MaxPoolBase> {
+ public:
+  using WithArgument<Op, Ints, nn::MaxPoolBase>::WithArgument;
+  [[nodiscard]] ValuesIndices forward_with_indices(const Tensor& x) const override {
+    return IndexedOp(x, this->argument_);
+  }
+};
+
+}  // namespace wick::detail
+
+namespace wick::nn {
+
+struct WICK_API MaxPool1d : detail::MaxPool<max_pool1d, max_pool1d_with_indices> {
+  using MaxPool::MaxPool;
+};
+struct WICK_API MaxPool2d : detail::MaxPool<max_pool2d, max_pool2d_with_indices> {
+  using MaxPool::MaxPool;
+};
+struct WICK_API MaxPool3d : detail::MaxPool<max_pool3d, max_pool3d_with_indices> {
+  using MaxPool::MaxPool;
+};
+
+struct WICK_API AvgPool1d : detail::WithKernel<avg_pool1d, AvgPoolOptions> {
+  using WithKernel::WithKernel;
+};
+struct WICK_API AvgPool2d : detail::WithKernel<avg_pool2d, AvgPoolOptions> {
+  using WithKernel::WithKernel;
+};
+struct WICK_API AvgPool3d : detail::WithKernel<avg_pool3d, AvgPoolOptions> {
+  using WithKernel::WithKernel;
+};
+
+struct WICK_API AdaptiveMaxPool1d
+    : detail::AdaptiveMaxPool<adaptive_max_pool1d, adaptive_max_pool1d_with_indices> {
+  using AdaptiveMaxPool::AdaptiveMaxPool;
+};
+struct WICK_API AdaptiveMaxPool2d
+    : detail::AdaptiveMaxPool<adaptive_max_pool2d, adaptive_max_pool2d_with_indices> {
+  using AdaptiveMaxPool::AdaptiveMaxPool;
+};
+struct WICK_API AdaptiveMaxPool3d
+    : detail::AdaptiveMaxPool<adaptive_max_pool3d, adaptive_max_pool3d_with_indices> {
+  using AdaptiveMaxPool::AdaptiveMaxPool;
+};
+
+struct WICK_API AdaptiveAvgPool1d : detail::WithArgument<adaptive_avg_pool1d, Ints> {
+  using WithArgument::WithArgument;
+};
+struct WICK_API AdaptiveAvgPool2d : detail::WithArgument<adaptive_avg_pool2d, Ints> {
+  using WithArgument::WithArgument;
+};
+struct WICK_API AdaptiveAvgPool3d : detail::WithArgument<adaptive_avg_pool3d, Ints> {
+  using WithArgument::WithArgument;
+};
+
+}  // namespace wick::nn

@@ -1,0 +1,196 @@
+// Recurrent networks over whole sequences, and their cells.
+#pragma once
+
+#include <wick/generator.hpp>
+#include <wick/nn/module.hpp>
+#include <wick/ops/activation.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace wick::detail {
+enum class Cell : std::uint8_t;
+}
+
+namespace wick::nn {
+
+struct RNNOptions {
+  std::int64_t num_layers = 1;
+  /// Tanh or ReLU.
+  Activation nonlinearity = Activation::Tanh;
+  bool bias = true;
+  bool batch_first = false;
+  /// Of what each layer hands to the next.
+  double dropout = 0;
+  bool bidirectional = false;
+  std::optional<Device> device = {};
+  DType dtype = DType::Float32;
+  /// For the parameters, and for dropout.
+  std::optional<Generator> generator = {};
+};
+
+struct LSTMOptions {
+  std::int64_t num_layers = 1;
+  bool bias = true;
+  bool batch_first = false;
+  /// Of what each layer hands to the next.
+  double dropout = 0;
+  bool bidirectional = false;
+  /// If it is not 0, each hidden state is projected down to this width.
+  std::int64_t proj_size = 0;
+  std::optional<Device> device = {};
+  DType dtype = DType::Float32;
+  /// For the parameters, and for dropout.
+  std::optional<Generator> generator = {};
+};
+
+struct GRUOptions {
+  std::int64_t num_layers = 1;
+  bool bias = true;
+  bool batch_first = false;
+  /// Of what each layer hands to the next.
+  double dropout = 0;
+  bool bidirectional = false;
+  std::optional<Device> device = {};
+  DType dtype = DType::Float32;
+  /// For the parameters, and for dropout.
+  std::optional<Generator> generator = {};
+};
+
+/// The parameters of a cell, or of one layer in one direction.
+struct RNNWeights {
+  Tensor weight_ih;
+  Tensor weight_hh;
+  OptionalTensor bias_ih;
+  OptionalTensor bias_hh;
+  OptionalTensor weight_hr;
+};
+
+/// States are [layers * directions, N, width], and start as zeros. Only an LSTM has `c_0`.
+struct RNNInputs {
+  OptionalTensor h_0 = {};
+  OptionalTensor c_0 = {};
+  /// The steps of each sequence, as [N] integers from 1 to L, on any device. The input past a
+  /// sequence's end counts for nothing, and the output there is zeros.
+  OptionalTensor lengths = {};
+};
+
+struct RNNResult {
+  /// The last layer's state at each step, with both directions side by side.
+  Tensor output;
+  /// The states after each sequence's last step. Only an LSTM has `c_n`.
+  Tensor h_n;
+  OptionalTensor c_n;
+};
+
+/// The input is [L, N, input_size], or [N, L, input_size] with `batch_first`. Without the batch
+/// dimension, the states have none either.
+class WICK_API RNNBase : public Module {
+ public:
+  void members(Members& member) override;
+  [[nodiscard]] RNNResult forward(const Tensor& x, const RNNInputs& inputs = {}) const;
+  /// `forward`, then the hooks on its output.
+  [[nodiscard]] RNNResult operator()(const Tensor& x, const RNNInputs& inputs = {}) const;
+
+  /// By layer, and within it by direction.
+  std::vector<RNNWeights> all_weights;
+
+ protected:
+  RNNBase(const char* name, detail::Cell cell, std::int64_t input_size, std::int64_t hidden_size,
+          const LSTMOptions& options);
+
+ private:
+  const char* name_;
+  detail::Cell cell_;
+  std::int64_t input_size_;
+  std::int64_t hidden_size_;
+  LSTMOptions options_;
+};
+
+struct WICK_API RNN : RNNBase {
+  RNN(std::int64_t input_size, std::int64_t hidden_size, const RNNOptions& options = {});
+};
+struct WICK_API LSTM : RNNBase {
+  LSTM(std::int64_t input_size, std::int64_t hidden_size, const LSTMOptions& options = {});
+};
+struct WICK_API GRU : RNNBase {
+  GRU(std::int64_t input_size, std::int64_t hidden_size, const GRUOptions& options = {});
+};
+
+struct RNNCellOptions {
+  bool bias = true;
+  /// Tanh or ReLU.
+  Activation nonlinearity = Activation::Tanh;
+  std::optional<Device> device = {};
+  DType dtype = DType::Float32;
+  std::optional<Generator> generator = {};
+};
+
+struct GatedCellOptions {
+  bool bias = true;
+  std::optional<Device> device = {};
+  DType dtype = DType::Float32;
+  std::optional<Generator> generator = {};
+};
+
+/// What is undefined starts as zeros.
+struct LSTMState {
+  OptionalTensor h = {};
+  OptionalTensor c = {};
+};
+
+/// One step, from [N, input_size] or [input_size], and a state that is shaped to match.
+class WICK_API RNNCellBase : public Module, public RNNWeights {
+ public:
+  void members(Members& member) override;
+
+ protected:
+  RNNCellBase(const char* name, detail::Cell cell, std::int64_t input_size,
+              std::int64_t hidden_size, const GatedCellOptions& options);
+
+  [[nodiscard]] LSTMState step(const Tensor& x, const LSTMState& state) const;
+
+ private:
+  const char* name_;
+  detail::Cell cell_;
+  std::int64_t input_size_;
+  std::int64_t hidden_size_;
+};
+
+class WICK_API RNNCell : public RNNCellBase {
+ public:
+  RNNCell(std::int64_t input_size, std::int64_t hidden_size, const RNNCellOptions& options = {});
+
+  [[nodiscard]] Tensor forward(const Tensor& x, const OptionalTensor& h = {}) const {
+    return step(x, {h}).h;
+  }
+  [[nodiscard]] Tensor operator()(const Tensor& x, const OptionalTensor& h = {}) const {
+    return run_forward_hooks({x, h}, forward(x, h));
+  }
+};
+
+class WICK_API GRUCell : public RNNCellBase {
+ public:
+  GRUCell(std::int64_t input_size, std::int64_t hidden_size, const GatedCellOptions& options = {});
+
+  [[nodiscard]] Tensor forward(const Tensor& x, const OptionalTensor& h = {}) const {
+    return step(x, {h}).h;
+  }
+  [[nodiscard]] Tensor operator()(const Tensor& x, const OptionalTensor& h = {}) const {
+    return run_forward_hooks({x, h}, forward(x, h));
+  }
+};
+
+class WICK_API LSTMCell : public RNNCellBase {
+ public:
+  LSTMCell(std::int64_t input_size, std::int64_t hidden_size, const GatedCellOptions& options = {});
+
+  [[nodiscard]] LSTMState forward(const Tensor& x, const LSTMState& state = {}) const {
+    return step(x, state);
+  }
+  /// `forward`, then the hooks on `h`.
+  [[nodiscard]] LSTMState operator()(const Tensor& x, const LSTMState& state = {}) const;
+};
+
+}  // namespace wick::nn

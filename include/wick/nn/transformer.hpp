@@ -1,0 +1,205 @@
+// Transformers. Their sequences and masks are those of `MultiheadAttention`.
+#pragma once
+
+#include <wick/nn/attention.hpp>
+#include <wick/nn/containers.hpp>
+#include <wick/nn/dropout.hpp>
+#include <wick/nn/normalization.hpp>
+#include <wick/ops/creation.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+namespace wick::nn {
+
+struct TransformerLayerOptions {
+  std::int64_t dim_feedforward = 2048;
+  double dropout = 0.1;
+  Activation activation = Activation::ReLU;
+  double layer_norm_eps = 1e-5;
+  bool batch_first = false;
+  /// Normalises what goes into each branch, and not the sum that comes out.
+  bool norm_first = false;
+  bool bias = true;
+  std::optional<Device> device = {};
+  DType dtype = DType::Float32;
+  /// For the parameters, and for dropout.
+  std::optional<Generator> generator = {};
+};
+
+struct TransformerEncoderLayerMasks {
+  OptionalTensor src_mask = {};
+  OptionalTensor src_key_padding_mask = {};
+  bool is_causal = false;
+};
+
+class WICK_API TransformerEncoderLayer : public Layer {
+ public:
+  TransformerEncoderLayer(std::int64_t d_model, std::int64_t nhead,
+                          const TransformerLayerOptions& options = {});
+
+  void members(Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& src) const override { return forward(src, {}); }
+  [[nodiscard]] Tensor forward(const Tensor& src, const TransformerEncoderLayerMasks& masks) const;
+  using Layer::operator();
+  [[nodiscard]] Tensor operator()(const Tensor& src,
+                                  const TransformerEncoderLayerMasks& masks) const {
+    return run_forward_hooks({src}, forward(src, masks));
+  }
+  /// A layer with copies of the parameters.
+  [[nodiscard]] TransformerEncoderLayer clone() const;
+
+  MultiheadAttention self_attn;
+  Linear linear1;
+  Dropout dropout;
+  Linear linear2;
+  LayerNorm norm1;
+  LayerNorm norm2;
+  Dropout dropout1;
+  Dropout dropout2;
+
+ private:
+  std::int64_t nhead_;
+  TransformerLayerOptions options_;
+};
+
+struct TransformerDecoderMasks {
+  OptionalTensor tgt_mask = {};
+  OptionalTensor memory_mask = {};
+  OptionalTensor tgt_key_padding_mask = {};
+  OptionalTensor memory_key_padding_mask = {};
+  bool tgt_is_causal = false;
+  bool memory_is_causal = false;
+};
+
+class WICK_API TransformerDecoderLayer : public Module {
+ public:
+  TransformerDecoderLayer(std::int64_t d_model, std::int64_t nhead,
+                          const TransformerLayerOptions& options = {});
+
+  void members(Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& tgt, const Tensor& memory,
+                               const TransformerDecoderMasks& masks = {}) const;
+  [[nodiscard]] Tensor operator()(const Tensor& tgt, const Tensor& memory,
+                                  const TransformerDecoderMasks& masks = {}) const {
+    return run_forward_hooks({tgt, memory}, forward(tgt, memory, masks));
+  }
+  /// A layer with copies of the parameters.
+  [[nodiscard]] TransformerDecoderLayer clone() const;
+
+  MultiheadAttention self_attn;
+  MultiheadAttention multihead_attn;
+  Linear linear1;
+  Dropout dropout;
+  Linear linear2;
+  LayerNorm norm1;
+  LayerNorm norm2;
+  LayerNorm norm3;
+  Dropout dropout1;
+  Dropout dropout2;
+  Dropout dropout3;
+
+ private:
+  std::int64_t nhead_;
+  TransformerLayerOptions options_;
+};
+
+struct TransformerStackOptions {
+  /// Applied after the last layer.
+  std::shared_ptr<Layer> norm = {};
+};
+
+struct TransformerEncoderMasks {
+  OptionalTensor mask = {};
+  OptionalTensor src_key_padding_mask = {};
+  bool is_causal = false;
+};
+
+/// Clones of a layer, in a row.
+class WICK_API TransformerEncoder : public Layer {
+ public:
+  TransformerEncoder(const TransformerEncoderLayer& encoder_layer, std::int64_t num_layers,
+                     const TransformerStackOptions& options = {});
+
+  void members(Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& src) const override { return forward(src, {}); }
+  [[nodiscard]] Tensor forward(const Tensor& src, const TransformerEncoderMasks& masks) const;
+  using Layer::operator();
+  [[nodiscard]] Tensor operator()(const Tensor& src, const TransformerEncoderMasks& masks) const {
+    return run_forward_hooks({src}, forward(src, masks));
+  }
+
+  ModuleList<TransformerEncoderLayer> layers;
+  std::shared_ptr<Layer> norm;
+};
+
+/// Clones of a layer, in a row.
+class WICK_API TransformerDecoder : public Module {
+ public:
+  TransformerDecoder(const TransformerDecoderLayer& decoder_layer, std::int64_t num_layers,
+                     const TransformerStackOptions& options = {});
+
+  void members(Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& tgt, const Tensor& memory,
+                               const TransformerDecoderMasks& masks = {}) const;
+  [[nodiscard]] Tensor operator()(const Tensor& tgt, const Tensor& memory,
+                                  const TransformerDecoderMasks& masks = {}) const {
+    return run_forward_hooks({tgt, memory}, forward(tgt, memory, masks));
+  }
+
+  ModuleList<TransformerDecoderLayer> layers;
+  std::shared_ptr<Layer> norm;
+};
+
+struct TransformerOptions {
+  std::int64_t d_model = 512;
+  std::int64_t nhead = 8;
+  std::int64_t num_encoder_layers = 6;
+  std::int64_t num_decoder_layers = 6;
+  std::int64_t dim_feedforward = 2048;
+  double dropout = 0.1;
+  Activation activation = Activation::ReLU;
+  double layer_norm_eps = 1e-5;
+  bool batch_first = false;
+  bool norm_first = false;
+  bool bias = true;
+  std::optional<Device> device = {};
+  DType dtype = DType::Float32;
+  /// For the parameters, and for dropout.
+  std::optional<Generator> generator = {};
+};
+
+struct TransformerMasks {
+  OptionalTensor src_mask = {};
+  OptionalTensor tgt_mask = {};
+  OptionalTensor memory_mask = {};
+  OptionalTensor src_key_padding_mask = {};
+  OptionalTensor tgt_key_padding_mask = {};
+  OptionalTensor memory_key_padding_mask = {};
+  bool src_is_causal = false;
+  bool tgt_is_causal = false;
+  bool memory_is_causal = false;
+};
+
+class WICK_API Transformer : public Module {
+ public:
+  explicit Transformer(const TransformerOptions& options = {});
+
+  void members(Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& src, const Tensor& tgt,
+                               const TransformerMasks& masks = {}) const;
+  [[nodiscard]] Tensor operator()(const Tensor& src, const Tensor& tgt,
+                                  const TransformerMasks& masks = {}) const {
+    return run_forward_hooks({src, tgt}, forward(src, tgt, masks));
+  }
+
+  /// -inf above the diagonal, and 0 elsewhere. `is_causal` does the same faster.
+  [[nodiscard]] static Tensor generate_square_subsequent_mask(std::int64_t size,
+                                                              const TensorOptions& options = {});
+
+  TransformerEncoder encoder;
+  TransformerDecoder decoder;
+};
+
+}  // namespace wick::nn

@@ -1,0 +1,29 @@
+#include "cpu/families.hpp"
+#include "cpu/parallel.hpp"
+#include "cpu/simd/routines.hpp"
+
+namespace wick::cpu {
+
+void run(const kernel::LstmGates& gates, const Operands& operands) {
+  const int64_t width = operands.out(1).sizes[1];
+  visit_float(operands.out().dtype, [&]<class T>(T) {
+    // An element costs about as much as streaming through 16.
+    parallel_for(operands.out(1).sizes[0], grain_for(16 * width), [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row) {
+        const auto out = [&](int i) {
+          return operands.out(i).as<T>() + row * operands.out(i).sizes[1];
+        };
+        const auto in = [&](int i) {
+          return operands.in(i).as<T>() + row * operands.in(i).sizes[1];
+        };
+        if (gates.backward) {
+          routines<T>().lstm_gates_grad(out(0), out(1), in(0), in(1), in(2), in(3), in(4), width);
+        } else {
+          routines<T>().lstm_gates(out(0), out(1), out(2), in(0), in(1), in(2), width);
+        }
+      }
+    });
+  });
+}
+
+}  // namespace wick::cpu

@@ -1,0 +1,37 @@
+// What the constructors of layers share.
+#pragma once
+
+#include <wick/nn/module.hpp>
+
+#include "ops/op.hpp"
+
+namespace wick::nn {
+
+/// Makes parameters where a layer's options say, and names the errors of its constructor. Under
+/// `SkipInit` it draws nothing.
+class ParameterMaker {
+ public:
+  template <class Options>
+  ParameterMaker(const char* layer, const Options& options)
+      : op_(layer), kind_{options.dtype, options.device} {
+    if constexpr (requires { options.generator; }) generator_ = options.generator;
+  }
+
+  [[nodiscard]] Tensor filled(const Shape& shape, double value) const;
+  /// Uniform within 1 / sqrt(fan_in), which is what PyTorch's Kaiming setting comes to.
+  [[nodiscard]] Tensor by_fan_in(const Shape& shape, int64_t fan_in) const;
+  [[nodiscard]] Tensor normal(const Shape& shape) const;
+  [[nodiscard]] Tensor xavier_uniform(const Shape& shape) const;
+  [[nodiscard]] Tensor xavier_normal(const Shape& shape) const;
+
+ private:
+  Creation op_;
+  TensorOptions kind_;
+  std::optional<Generator> generator_;
+};
+
+/// Checks of an argument that is called `name`.
+void check_positive(int64_t number, const char* name);
+void check_probability(double p, const char* name);
+
+}  // namespace wick::nn
