@@ -184,14 +184,9 @@ def refuses(kind: str, given: Any) -> None:
             raise abi.Unsupported("parameters that are no list of tensors")
         return [handles.setdefault(x, abi.from_torch(x, requires_grad=True)) for x in params]
 
-    params = [torch.ones(1)] if given.params is None else given.params
-    groups = (
-        [listed(params)]
-        if not isinstance(params[0], dict)
-        else [
-            listed(g["params"] if isinstance(g["params"], list) else [g["params"]]) for g in params
-        ]
-    )
+    params: Any = [torch.ones(1)] if given.params is None else given.params
+    lists = [group["params"] for group in params if isinstance(group, dict)]
+    groups = [listed(x if isinstance(x, list) else [x]) for x in lists] or [listed(params)]
     # It chooses among PyTorch's implementations, and must not be the reason for the error.
     options = {name: value for name, value in given.kwargs.items() if name != "foreach"}
     try:
@@ -219,8 +214,7 @@ def clips_by_value(dtype: torch.dtype) -> None:
     assert_close(clipped, [x.grad for x in theirs])
 
 
-def table_checks(entry: Any) -> Iterator[tuple[str, Check]]:
-    kind = entry.optim_cls.__name__
+def table_checks(kind: str, entry: Any) -> Iterator[tuple[str, Check]]:
     for given in entry.optim_inputs_func(device="cpu"):
         for dtype in DTYPES:
             yield f"{given.kwargs}, {dtype}", partial(follows, kind, given.kwargs, dtype, [])
@@ -231,9 +225,10 @@ def table_checks(entry: Any) -> Iterator[tuple[str, Check]]:
 
 
 def all_checks() -> Iterator[tuple[str, str, Check]]:
-    for entry in common_optimizers.optim_db:
-        if entry.optim_cls.__name__ in KINDS:
-            yield from ((entry.optim_cls.__name__, *check) for check in table_checks(entry))
+    entries: list[Any] = common_optimizers.optim_db
+    for entry in entries:
+        if (kind := entry.optim_cls.__name__) in KINDS:
+            yield from ((kind, *check) for check in table_checks(kind, entry))
     decoupled = {"weight_decay": 0.1, "decoupled_weight_decay": True}
     yield "Adam", str(decoupled), partial(follows, "Adam", decoupled, torch.float64, [])
     for plan in SCHEDULES:

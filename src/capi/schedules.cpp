@@ -12,19 +12,16 @@ namespace wick::optim {
 
 using capi::Enumerator;
 
-constexpr auto enumerators_of(CyclicMode /*type*/) {
+static constexpr auto enumerators_of(CyclicMode /*type*/) {
   return std::to_array<Enumerator>({{0, "triangular"}, {1, "triangular2"}, {2, "exp_range"}});
 }
-constexpr auto enumerators_of(ScaleMode /*type*/) {
+static constexpr auto enumerators_of(ScaleMode /*type*/) {
   return std::to_array<Enumerator>({{0, "cycle"}, {1, "iterations"}});
 }
-constexpr auto enumerators_of(AnnealStrategy /*type*/) {
-  return std::to_array<Enumerator>({{0, "cos"}, {1, "linear"}});
-}
-constexpr auto enumerators_of(PlateauMode /*type*/) {
+static constexpr auto enumerators_of(PlateauMode /*type*/) {
   return std::to_array<Enumerator>({{0, "min"}, {1, "max"}});
 }
-constexpr auto enumerators_of(ThresholdMode /*type*/) {
+static constexpr auto enumerators_of(ThresholdMode /*type*/) {
   return std::to_array<Enumerator>({{0, "rel"}, {1, "abs"}});
 }
 
