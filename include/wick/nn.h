@@ -1,12 +1,7 @@
-/* The part of the C ABI that modules with several inputs or results need, and initialisers. */
+/* Part of wick.h, which is the header to include: modules with several inputs or results, their
+ * parameters by name, and initialisers. */
 #ifndef WICK_NN_H
 #define WICK_NN_H
-
-#include <wick/wick.h>
-
-#ifdef __cplusplus
-extern "C" {
-#endif
 
 /* Runs any built-in module. The arguments are those of its C++ `forward`, with the members of a
  * struct by name. The results are the members of what that returns, with 0 for an absent one. A max
@@ -32,9 +27,5 @@ WICK_API wick_error* wick_module_summary(wick_module module, const char** text);
 WICK_API wick_error* wick_init_tensor(const char* name, wick_tensor tensor, wick_values arguments);
 /* The arguments are a nonlinearity, such as "relu", and may name param. */
 WICK_API wick_error* wick_calculate_gain(wick_values arguments, double* gain);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

@@ -32,12 +32,12 @@ Tensor drawn_bias(const ParameterMaker& make, int64_t channels, const Tensor& we
 /// What goes before and after each axis, from the last backward.
 Shape margins_of(const Windows& windows, bool same_padding) {
   Shape margins;
-  for (auto window = windows.rbegin(); window != windows.rend(); ++window) {
-    if (same_padding && (window->stride != 1 || window->padding != 0)) {
+  for (const kernel::Window& window : windows) {
+    if (same_padding && (window.stride != 1 || window.padding != 0)) {
       fail(ErrorKind::Value, "same_padding needs a stride of 1, and no other padding");
     }
-    margins.push_back(same_padding ? (span_of(*window) - 1) / 2 : window->padding);
-    margins.push_back(same_padding ? span_of(*window) / 2 : window->padding);
+    margins.insert(margins.begin(), same_padding ? span_of(window) / 2 : window.padding);
+    margins.insert(margins.begin(), same_padding ? (span_of(window) - 1) / 2 : window.padding);
   }
   return margins;
 }

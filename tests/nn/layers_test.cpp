@@ -5,7 +5,7 @@
 namespace wick {
 namespace {
 
-TEST(Layers, AConvolutionPadsByItsMode) {
+TEST(Layer, AConvolutionPadsByItsMode) {
   const Tensor x = tensor({{1.0F, 2.0F, 4.0F}});
   const auto sums = [&](int64_t size, const nn::ConvOptions& options) {
     const nn::Conv1d conv(1, 1, size, options);
@@ -24,7 +24,7 @@ TEST(Layers, AConvolutionPadsByItsMode) {
                "Conv1d: same_padding needs a stride of 1");
 }
 
-TEST(Layers, ATransposedConvolutionGivesTheSizeAskedFor) {
+TEST(Layer, ATransposedConvolutionGivesTheSizeAskedFor) {
   const nn::ConvTranspose2d up(4, 6, 3, {.stride = 2, .padding = 1, .groups = 2});
   const Tensor x = zeros({1, 4, 3, 3});
   EXPECT_EQ(up.weight.shape(), (Shape{4, 3, 3, 3}));
@@ -33,7 +33,7 @@ TEST(Layers, ATransposedConvolutionGivesTheSizeAskedFor) {
   EXPECT_FAILS(up(x, {7, 5}), Shape, "a size from 5 to 6 on axis 0, not 7");
 }
 
-TEST(Layers, AnEmbeddingsPaddingRowStartsAsZeros) {
+TEST(Layer, AnEmbeddingsPaddingRowStartsAsZeros) {
   const nn::Embedding table(3, 4000, {.padding_idx = -1});
   EXPECT_THAT(table(arange(3)).std(1), HasValues({1, 1, 0}, 0.05));
   EXPECT_FAILS(nn::Embedding(3, 2, {.padding_idx = 3}), Index, "padding_idx is 3");
@@ -42,16 +42,17 @@ TEST(Layers, AnEmbeddingsPaddingRowStartsAsZeros) {
               IsNear(bag.weight[1] + bag.weight[2], 1e-6));
 }
 
-TEST(Layers, AnInstanceNormUsesItsRunningStatisticsInEvalMode) {
+TEST(Layer, AnInstanceNormUsesItsRunningStatisticsInEvalMode) {
   nn::InstanceNorm1d norm(1, {.eps = 0, .momentum = 1, .track_running_stats = true});
   const Tensor x = tensor({{1.0F, 3.0F}});
   EXPECT_THAT(norm(x), HasValues({-1, 1}, 1e-6));
   norm.eval();
   EXPECT_THAT(norm(x + 1), HasValues({0, std::sqrt(2)}, 1e-6));
+  EXPECT_FAILS(nn::BatchNorm1d(2, {.eps = 0})(ones({2, 2})), Value, "eps must be positive");
   EXPECT_FAILS(nn::BatchNorm1d(1)(zeros({1})), Shape, "BatchNorm1d takes [N, C] or [N, C, L]");
 }
 
-TEST(Layers, TheWeightOfALossIsABufferOfItsOwn) {
+TEST(Layer, TheWeightOfALossIsABufferOfItsOwn) {
   const Tensor weight = tensor({1.0F, 3.0F});
   nn::NLLLoss loss({.weight = weight, .reduction = Reduction::Sum});
   loss.to(DType::Float64);
@@ -60,12 +61,13 @@ TEST(Layers, TheWeightOfALossIsABufferOfItsOwn) {
   EXPECT_EQ(weight.dtype(), DType::Float32);
 }
 
-TEST(Layers, ThoseWithoutParametersTakeTheirOpsArguments) {
+TEST(Layer, ThoseWithoutParametersTakeTheirOpsArguments) {
   const Tensor x = tensor({{-1.0F, 3.0F, 2.0F, 0.0F}});
   EXPECT_THAT(nn::ELU({.alpha = 2})(x), HasValues({2 * std::expm1(-1), 3, 2, 0}, 1e-6));
   EXPECT_THAT(nn::MaxPool1d(2).forward_with_indices(x).indices, HasValues({1, 2}));
   EXPECT_THAT(nn::ConstantPad1d({1, -2}, 7)(x), HasValues({7, -1, 3}));
   EXPECT_THAT(nn::Dropout1d(1)(x), HasValues({0, 0, 0, 0}));
+  EXPECT_FAILS(nn::CircularPad2d(1)(x), Shape, "takes 3-d or 4-d input");
   EXPECT_FAILS(nn::ZeroPad2d({1, 2}), Value, "1 or 4 numbers");
   EXPECT_FAILS(nn::Dropout(1.5), Value, "p must be from 0 to 1");
 }

@@ -67,24 +67,30 @@ TEST(Recurrent, AGruScalesTheStatesBiasByItsResetGate) {
 TEST(Recurrent, GradientsOfBothOrdersAreRightWithLengths) {
   const Tensor lengths = tensor({3, 1});
   for (const auto& network : networks()) {
-    const nn::RNNResult shapes = (*network)(variable({3, 2, 2}));
-    std::vector<Tensor> inputs{variable({3, 2, 2}), variable(shapes.h_n.shape()),
-                               variable({4, 2, 3})};
-    std::vector<std::string> names;
-    for (const auto& [name, parameter] : network->named_parameters()) {
-      if (!name.ends_with("l0_reverse")) continue;
-      names.push_back(name);
-      inputs.push_back(parameter);
-    }
-    const auto run = [&](const std::vector<Tensor>& given) {
-      for (std::size_t i = 0; i < names.size(); ++i) network->set_parameter(names[i], given[i + 3]);
-      const bool has_cell = shapes.c_n.defined();
+    const nn::RNNResult first = (*network)(variable({3, 2, 2}));
+    const bool has_cell = first.c_n.defined();
+    std::vector<Tensor> points{variable({3, 2, 2}), first.h_n, variable({4, 2, 3})};
+    for (const Tensor& parameter : network->parameters()) points.push_back(parameter);
+    // Differences for each element would take a minute, so each tensor moves along one direction.
+    std::vector<Tensor> directions;
+    for (const Tensor& point : points) directions.push_back(randn_like(point));
+    const auto run = [&](const std::vector<Tensor>& steps) {
+      std::vector<Tensor> moved;
+      for (const Tensor& step : unbind(steps[0]))
+        moved.push_back(detach(points[moved.size()]) + step * directions[moved.size()]);
+      auto next = moved.begin() + 3;
+      for (nn::RNNWeights& w : network->all_weights) {
+        for (Tensor* weight : {&w.weight_ih, &w.weight_hh, &w.bias_ih, &w.bias_hh, &w.weight_hr}) {
+          if (weight->defined()) *weight = *next++;
+        }
+      }
       const auto [output, h_n, c_n] =
-          (*network)(given[0], {given[1], has_cell ? given[2] : Tensor(), lengths});
-      return cat({flatten(output), flatten(h_n), flatten(has_cell ? c_n : given[2])});
+          (*network)(moved[0], {moved[1], has_cell ? moved[2] : Tensor(), lengths});
+      return stack({sin(output).sum(), sin(h_n).sum() + sin(has_cell ? c_n : moved[2]).sum()});
     };
-    EXPECT_TRUE(gradcheck(run, inputs));
-    EXPECT_TRUE(gradgradcheck(run, inputs));
+    const Tensor steps = zeros({std::ssize(points)}, {DType::Float64}).requires_grad_();
+    EXPECT_TRUE(gradcheck(run, {steps}));
+    EXPECT_TRUE(gradgradcheck(run, {steps}));
   }
 }
 
