@@ -103,7 +103,7 @@ def _rounding_of(
 
     wide = _run_theirs(deepcopy(module).double(), sample, Tensor.double)
     exact = _gradients(*wide, [u.double() for u in upstream])[leaf]
-    runs = (_run_theirs(module, sample, change) for change in (torch.clone, *[nudged] * 7))
+    runs = [_run_theirs(module, sample), *(_run_theirs(module, sample, nudged) for _ in range(7))]
     return exact, max((_gradients(*run, upstream)[leaf] - exact).abs().max().item() for run in runs)
 
 
