@@ -3,32 +3,14 @@
 #include <map>
 #include <memory>
 
+#include "networks.hpp"
+
 namespace bench {
 namespace {
 
 namespace nn = wick::nn;
 using wick::StateDict;
 using wick::Tensor;
-
-nn::Sequential cnn() {
-  return nn::Sequential{nn::Conv2d(1, 32, 3, {.padding = 1}),
-                        nn::BatchNorm2d(32),
-                        nn::ReLU(),
-                        nn::MaxPool2d(2),
-                        nn::Conv2d(32, 64, 3, {.padding = 1}),
-                        nn::BatchNorm2d(64),
-                        nn::ReLU(),
-                        nn::MaxPool2d(2),
-                        nn::Flatten(),
-                        nn::Linear(3136, 128),
-                        nn::ReLU(),
-                        nn::Linear(128, 10)};
-}
-
-nn::Sequential mlp() {
-  return nn::Sequential{nn::Linear(784, 256), nn::ReLU(), nn::Linear(256, 128), nn::ReLU(),
-                        nn::Linear(128, 10)};
-}
 
 class Training {
  public:
@@ -78,6 +60,13 @@ class Training {
   bool layer_by_layer_;
 };
 
+nn::Sequential network_of(const std::string& name) {
+  const std::map<std::string, nn::Sequential (*)()> makers{
+      {"train-cnn", cnn}, {"train-cnn-unfused", cnn},   {"train-mlp", mlp},
+      {"train-gpt", gpt}, {"train-resnet18", resnet18}, {"train-lstm", lstm}};
+  return makers.at(name)();
+}
+
 std::function<Tensor()> op_of(const std::string& name, const StateDict& inputs) {
   const Tensor x = inputs.at("x");
   const Tensor w = inputs.contains("w") ? inputs.at("w") : Tensor();
@@ -96,6 +85,7 @@ std::function<Tensor()> op_of(const std::string& name, const StateDict& inputs) 
       {"sum", [=] { return x.sum(); }},
       {"argmax", [=] { return x.argmax(1); }},
       {"softmax", [=] { return x.softmax(1); }},
+      {"layer-norm", [=] { return x.layer_norm(x.size(1)); }},
       {"transpose-copy", [=] { return x.t().contiguous(); }},
       {"randn", [=] { return wick::randn(x.shape()); }},
   };
@@ -106,8 +96,8 @@ std::function<Tensor()> op_of(const std::string& name, const StateDict& inputs) 
 
 Row make_row(const std::string& name, const StateDict& inputs) {
   if (name.starts_with("train")) {
-    const auto training = std::make_shared<Training>(name == "train-mlp" ? mlp() : cnn(), inputs,
-                                                     name.ends_with("unfused"));
+    const auto training =
+        std::make_shared<Training>(network_of(name), inputs, name.ends_with("unfused"));
     return {training->first_steps(), [training] { training->step(); }};
   }
   const std::function<Tensor()> op = op_of(name, inputs);

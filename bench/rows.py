@@ -50,21 +50,36 @@ def _train(
 
 
 def _training_row(
-    network: Callable[[], nn.Module], shape: tuple[int, ...], products: int, first_products: int
+    network: Callable[[], nn.Module],
+    batch: Callable[[], tuple[Tensor, Tensor]],
+    products: int,
+    first_products: int,
+    layouts: dict[str, torch.memory_format] | None = None,
 ) -> Row:
-    def inputs() -> Tensors:
-        return {
-            **network().state_dict(),
-            "x": torch.rand(shape),
-            "target": torch.randint(10, shape[:1]),
-        }
+    """The products are those of one forward pass over the whole batch."""
 
-    layouts = LAYOUTS if len(shape) == 4 else {"fused": torch.contiguous_format}
+    def inputs() -> Tensors:
+        return {**network().state_dict(), **dict(zip(("x", "target"), batch(), strict=True))}
+
     variants: dict[str, Variant] = {
-        name: partial(_train, network, layout) for name, layout in layouts.items()
+        name: partial(_train, network, layout)
+        for name, layout in (layouts or {"fused": torch.contiguous_format}).items()
     }
     # Forward and two gradients, but the first layer's input needs none.
-    return Row(inputs, variants, flops=2 * shape[0] * (3 * products - first_products))
+    return Row(inputs, variants, flops=2 * (3 * products - first_products))
+
+
+def _classifier_row(
+    network: Callable[[], nn.Module], shape: tuple[int, ...], products: tuple[int, ...], count: int
+) -> Row:
+    """`products` are those of each layer for one of the `count` samples."""
+    return _training_row(
+        network,
+        lambda: (torch.rand(shape), torch.randint(10, (count,))),
+        count * sum(products),
+        count * products[0],
+        LAYOUTS if len(shape) == 4 else None,
+    )
 
 
 def _op(prepare: Callable[..., Callable[[], Tensor]]) -> Variant:
@@ -121,7 +136,12 @@ def _large_row(function: Callable[[Tensor], Tensor], passes: int) -> Row:
 _ADD = {"eager": _op(lambda x, w: partial(operator.add, x, w))}
 _CNN_PRODUCTS = (28 * 28 * 32 * 9, 14 * 14 * 64 * 288, 3136 * 128, 128 * 10)
 _MLP_PRODUCTS = (784 * 256, 256 * 128, 128 * 10)
-_CNN = _training_row(networks.cnn, (128, 1, 28, 28), sum(_CNN_PRODUCTS), _CNN_PRODUCTS[0])
+_CNN = _classifier_row(networks.cnn, (128, 1, 28, 28), _CNN_PRODUCTS, 128)
+# Each stage after the first has the same work: it halves the side and doubles the channels.
+_RESNET_PRODUCTS = (32 * 32 * 64 * 147, 16 * 16 * 64 * 64 * (36 + 3 * 32), 512 * 10)
+_LSTM_PRODUCTS = (64 * 1024 * 128, 64 * 1024 * 3 * 256, 256 * 10)
+# For each token. Causal attention needs half of its two products.
+_GPT_PRODUCTS = 4 * (12 * 256 * 256 + 128 * 256) + 256 * 256
 _LINEAR_SIZES = [(s, s, s) for s in (64, 256, 1024, 2048)] + [
     (128, 256, 784),
     (16, 1536, 384),
@@ -131,7 +151,15 @@ _LINEAR_SIZES = [(s, s, s) for s in (64, 256, 1024, 2048)] + [
 ROWS = {
     "train-cnn": _CNN,
     "train-cnn-unfused": _CNN,
-    "train-mlp": _training_row(networks.mlp, (128, 784), sum(_MLP_PRODUCTS), _MLP_PRODUCTS[0]),
+    "train-mlp": _classifier_row(networks.mlp, (128, 784), _MLP_PRODUCTS, 128),
+    "train-gpt": _training_row(
+        networks.gpt,
+        lambda: (torch.randint(256, (8, 128)), torch.randint(256, (8 * 128,))),
+        8 * 128 * _GPT_PRODUCTS,
+        0,
+    ),
+    "train-resnet18": _classifier_row(networks.resnet18, (32, 3, 64, 64), _RESNET_PRODUCTS, 32),
+    "train-lstm": _classifier_row(networks.lstm, (64, 32, 128), _LSTM_PRODUCTS, 32),
     **{f"linear-{m}-{n}-{k}": _linear_row(m, n, k) for m, n, k in _LINEAR_SIZES},
     "conv3x3": _conv_row(3, 1),
     "conv1x1": _conv_row(1, 1),
@@ -142,6 +170,7 @@ ROWS = {
     "sum": _large_row(torch.sum, 1),
     "argmax": _large_row(lambda x: x.argmax(1), 1),
     "softmax": _large_row(lambda x: x.softmax(1), 2),
+    "layer-norm": _large_row(lambda x: functional.layer_norm(x, x.shape[1:]), 2),
     "transpose-copy": _large_row(lambda x: x.t().contiguous(), 2),
     "randn": _large_row(lambda x: torch.randn(x.shape), 1),
     "add-small": Row(_random(x=(16,), w=(16,)), _ADD),
