@@ -53,7 +53,7 @@ class Parameter:
     type: str
 
 
-class _Value(ctypes.Structure):
+class Value(ctypes.Structure):
     _fields_ = [
         ("name", c_char_p),
         ("kind", c_int64),
@@ -64,7 +64,7 @@ class _Value(ctypes.Structure):
     ]
 
 
-class _List(ctypes.Structure):
+class List(ctypes.Structure):
     _fields_ = [("items", c_void_p), ("count", c_int64)]
 
 
@@ -81,7 +81,7 @@ class _OpInfo(ctypes.Structure):
     ]
 
 
-def _call(name: str, *arguments: object) -> None:
+def invoke(name: str, *arguments: object) -> None:
     function = getattr(LIBRARY, f"wick_{name}")
     function.restype = c_void_p
     if error := function(*arguments):
@@ -95,7 +95,7 @@ def ops() -> dict[str, list[Parameter]]:
     found = {}
     for number in range(LIBRARY.wick_op_count()):
         info = POINTER(_OpInfo)()
-        _call("op_get_info", c_int64(number), byref(info))
+        invoke("op_get_info", c_int64(number), byref(info))
         parameters = (p[0] for p in info[0].parameters[: info[0].count])
         found[info[0].name.decode()] = [
             Parameter(p.name.decode(), p.type.decode()) for p in parameters
@@ -105,11 +105,11 @@ def ops() -> dict[str, list[Parameter]]:
 
 @contextmanager
 def scope() -> Iterator[None]:
-    _call("scope_begin", None)
+    invoke("scope_begin", None)
     try:
         yield
     finally:
-        _call("scope_end")
+        invoke("scope_end")
 
 
 def from_torch(x: torch.Tensor, requires_grad: bool = False) -> Handle:
@@ -119,9 +119,9 @@ def from_torch(x: torch.Tensor, requires_grad: bool = False) -> Handle:
     managed = c_void_p(PYTHON.PyCapsule_GetPointer(capsule, CAPSULE))
     PYTHON.PyCapsule_SetName(capsule, USED_CAPSULE)
     handle = c_uint64()
-    _call("from_dlpack", managed, byref(handle))
+    invoke("from_dlpack", managed, byref(handle))
     if requires_grad:
-        _call("tensor_set_requires_grad", handle, c_int64(1))
+        invoke("tensor_set_requires_grad", handle, c_int64(1))
     return Handle(handle.value)
 
 
@@ -132,55 +132,55 @@ def from_torch_with_storage(x: torch.Tensor, requires_grad: bool = False) -> Han
     layout = {"shape": x.shape, "strides": x.stride(), "storage_offset": x.storage_offset()}
     view = call("as_strided", {"x": storage, **layout})
     assert isinstance(view, Handle)
-    _call("tensor_set_requires_grad", c_uint64(view.number), c_int64(requires_grad))
+    invoke("tensor_set_requires_grad", c_uint64(view.number), c_int64(requires_grad))
     return view
 
 
 def to_torch(handle: Handle) -> torch.Tensor:
     managed = c_void_p()
-    _call("to_dlpack", c_uint64(handle.number), byref(managed))
+    invoke("to_dlpack", c_uint64(handle.number), byref(managed))
     return from_dlpack(PYTHON.PyCapsule_New(managed, CAPSULE, None))
 
 
-def _pack(given: object, kept: list[object]) -> _Value:
-    def listing(kind: int, items: Sequence[object]) -> _Value:
-        values = (_Value * len(items))(*(_pack(item, kept) for item in items))
+def pack(given: object, kept: list[object]) -> Value:
+    def listing(kind: int, items: Sequence[object]) -> Value:
+        values = (Value * len(items))(*(pack(item, kept) for item in items))
         kept.append(values)
-        return _Value(kind=kind, integer=len(items), items=ctypes.addressof(values))
+        return Value(kind=kind, integer=len(items), items=ctypes.addressof(values))
 
     match given:
         case None:
-            return _Value(kind=NONE)
+            return Value(kind=NONE)
         case bool():
-            return _Value(kind=BOOL, integer=given)
+            return Value(kind=BOOL, integer=given)
         case int() if -(2**63) <= given < 2**63:
-            return _Value(kind=INT, integer=given)
+            return Value(kind=INT, integer=given)
         case float():
-            return _Value(kind=FLOAT, real=given)
+            return Value(kind=FLOAT, real=given)
         case complex():
-            return _Value(kind=COMPLEX, real=given.real, imag=given.imag)
+            return Value(kind=COMPLEX, real=given.real, imag=given.imag)
         case Handle(number):
-            return _Value(kind=TENSOR, integer=number)
+            return Value(kind=TENSOR, integer=number)
         case torch.dtype() if given in DTYPES:
-            return _Value(kind=DTYPE, integer=DTYPES[given])
+            return Value(kind=DTYPE, integer=DTYPES[given])
         case torch.device() if given.type == "cpu":
-            return _Value(kind=DEVICE, integer=-1)
+            return Value(kind=DEVICE, integer=-1)
         case list() | tuple():
             return listing(LIST, given)
         case slice():
             return listing(SLICE, (given.start, given.stop, given.step))
         case NewAxis():
-            return _Value(kind=NEW_AXIS)
+            return Value(kind=NEW_AXIS)
         case EllipsisType():
-            return _Value(kind=ELLIPSIS)
+            return Value(kind=ELLIPSIS)
         case str():
             letters = ctypes.create_string_buffer(given.encode())
             kept.append(letters)
-            return _Value(kind=TEXT, integer=len(letters) - 1, items=ctypes.addressof(letters))
+            return Value(kind=TEXT, integer=len(letters) - 1, items=ctypes.addressof(letters))
     raise Unsupported(f"the argument {given!r}")
 
 
-def _take_handles(items: int | None, count: int) -> list[Handle | None]:
+def take_handles(items: int | None, count: int) -> list[Handle | None]:
     numbers = ctypes.cast(items or 0, POINTER(c_uint64))[:count]
     LIBRARY.wick_buffer_free(c_void_p(items))
     return [Handle(number) if number else None for number in numbers]
@@ -189,13 +189,13 @@ def _take_handles(items: int | None, count: int) -> list[Handle | None]:
 def call(op: str, arguments: dict[str, object]) -> object:
     """Gives a handle, a list of them, a bool, or None for an op that works in place."""
     kept: list[object] = []
-    values = (_Value * len(arguments))(*(_pack(given, kept) for given in arguments.values()))
+    values = (Value * len(arguments))(*(pack(given, kept) for given in arguments.values()))
     for value, name in zip(values, arguments, strict=True):
         value.name = name.encode()
-    result = _Value()
-    _call("call", op.encode(), _List(ctypes.addressof(values), len(values)), byref(result))
+    result = Value()
+    invoke("call", op.encode(), List(ctypes.addressof(values), len(values)), byref(result))
     if result.kind == TENSORS:
-        return _take_handles(result.items, result.integer)
+        return take_handles(result.items, result.integer)
     if result.kind == TENSOR:
         return Handle(result.integer % 2**64)
     return bool(result.integer) if result.kind == BOOL else None
@@ -204,7 +204,7 @@ def call(op: str, arguments: dict[str, object]) -> object:
 def requires_grad(handle: Handle) -> bool:
     # wick_tensor_info, up to that member.
     info = (c_int64 * 6)(6 * 8)
-    _call("tensor_get_info", c_uint64(handle.number), info)
+    invoke("tensor_get_info", c_uint64(handle.number), info)
     return bool(info[5])
 
 
@@ -214,6 +214,6 @@ def grad(
     """None for an input that no output depends on. With `again`, the pass is recorded."""
     arrays = [(c_uint64 * len(h))(*(x.number for x in h)) for h in (outputs, inputs, upstream)]
     options = (c_int64 * 4)(4 * 8, again, again, True)
-    results = _List()
-    _call("grad", *(_List(ctypes.addressof(a), len(a)) for a in arrays), options, byref(results))
-    return _take_handles(results.items, results.count)
+    results = List()
+    invoke("grad", *(List(ctypes.addressof(a), len(a)) for a in arrays), options, byref(results))
+    return take_handles(results.items, results.count)

@@ -6,7 +6,7 @@ from ctypes import byref, c_char_p, c_double, c_int64, c_size_t, c_uint64, c_voi
 from typing import Any
 
 import abi
-from abi import _call, _List, _pack, _Value
+from abi import List, Value, invoke, pack
 from torch import Tensor
 
 HANDLE = 6
@@ -17,7 +17,7 @@ _functions: list[object] = []
 
 
 class _Frame(ctypes.Structure):
-    _fields_ = [("size", c_size_t), ("lists", _List * 3), ("index", c_int64)]
+    _fields_ = [("size", c_size_t), ("lists", List * 3), ("index", c_int64)]
 
 
 class _Callback(ctypes.Structure):
@@ -31,10 +31,10 @@ class Object:
 
     def __init__(self, function: str, *arguments: object) -> None:
         self.handle = c_uint64()
-        _call(function, *arguments, byref(self.handle))
+        invoke(function, *arguments, byref(self.handle))
 
     def __del__(self) -> None:
-        _call("free", self.handle)
+        invoke("free", self.handle)
 
 
 def _closure(function: Callable[[int], float]) -> Object:
@@ -46,53 +46,53 @@ def _closure(function: Callable[[int], float]) -> Object:
     return Object("closure_new", byref(_Callback(ctypes.sizeof(_Callback), _functions[-1])))
 
 
-def _listing(items: Any, kept: list[object]) -> _List:
+def _listing(items: Any, kept: list[object]) -> List:
     kept.append(items)
-    return _List(ctypes.addressof(items), len(items))
+    return List(ctypes.addressof(items), len(items))
 
 
-def _value(given: object, kept: list[object]) -> _Value:
+def _value(given: object, kept: list[object]) -> Value:
     if callable(given):
         kept.append(given := _closure(given))
     match given:
         case Object():
-            return _Value(kind=HANDLE, integer=given.handle.value)
+            return Value(kind=HANDLE, integer=given.handle.value)
         case Tensor():
-            return _pack(abi.from_torch(given), kept)
+            return pack(abi.from_torch(given), kept)
         case list() | tuple():
             items = _values(given, {}, kept)
-            return _Value(kind=abi.LIST, integer=items.count, items=items.items)
-    return _pack(given, kept)
+            return Value(kind=abi.LIST, integer=items.count, items=items.items)
+    return pack(given, kept)
 
 
-def _values(args: Sequence[object], kwargs: Mapping[str, object], kept: list[object]) -> _List:
+def _values(args: Sequence[object], kwargs: Mapping[str, object], kept: list[object]) -> List:
     given = [*args, *kwargs.values()]
-    values = (_Value * len(given))(*(_value(item, kept) for item in given))
+    values = (Value * len(given))(*(_value(item, kept) for item in given))
     for place, name in enumerate(kwargs, len(args)):
         values[place].name = name.encode()
     return _listing(values, kept)
 
 
-def _tensors(handles: Sequence[abi.Handle], kept: list[object]) -> _List:
+def _tensors(handles: Sequence[abi.Handle], kept: list[object]) -> List:
     return _listing((c_uint64 * len(handles))(*(handle.number for handle in handles)), kept)
 
 
 def set_grad(parameter: abi.Handle, grad: Tensor | None) -> None:
     number = 0 if grad is None else abi.from_torch(grad).number
-    _call("tensor_set_grad", c_uint64(parameter.number), c_uint64(number))
+    invoke("tensor_set_grad", c_uint64(parameter.number), c_uint64(number))
 
 
 def clip_grad_norm(parameters: Sequence[abi.Handle], max_norm: float, **options: object) -> Tensor:
     kept: list[object] = []
     norm = c_uint64()
     listed, named = _tensors(parameters, kept), _values((), options, kept)
-    _call("clip_grad_norm_", listed, c_double(max_norm), named, byref(norm))
+    invoke("clip_grad_norm_", listed, c_double(max_norm), named, byref(norm))
     return abi.to_torch(abi.Handle(norm.value))
 
 
 def clip_grad_value(parameters: Sequence[abi.Handle], value: float) -> None:
     kept: list[object] = []
-    _call("clip_grad_value_", _tensors(parameters, kept), c_double(value))
+    invoke("clip_grad_value_", _tensors(parameters, kept), c_double(value))
 
 
 class Optimizer(Object):
@@ -104,18 +104,18 @@ class Optimizer(Object):
     def add_param_group(self, parameters: Sequence[abi.Handle], **options: object) -> None:
         kept: list[object] = []
         listed = _tensors(parameters, kept)
-        _call("optimizer_add_param_group", self.handle, listed, _values((), options, kept))
+        invoke("optimizer_add_param_group", self.handle, listed, _values((), options, kept))
 
     def step(self) -> None:
-        _call("optimizer_step", self.handle)
+        invoke("optimizer_step", self.handle)
 
     def state_dict(self) -> dict[str, Tensor]:
         state, count = Object("optimizer_state", self.handle), c_int64()
-        _call("state_count", state.handle, byref(count))
+        invoke("state_count", state.handle, byref(count))
         entries = {}
         for position in range(count.value):
             name, tensor = c_char_p(), c_uint64()
-            _call("state_entry", state.handle, c_int64(position), byref(name), byref(tensor))
+            invoke("state_entry", state.handle, c_int64(position), byref(name), byref(tensor))
             entries[(name.value or b"").decode()] = abi.to_torch(abi.Handle(tensor.value))
             abi.LIBRARY.wick_buffer_free(name)
         return entries
@@ -129,6 +129,6 @@ class Schedule(Object):
 
     def step(self, metric: float | None = None) -> None:
         if metric is None:
-            _call("schedule_step", self.handle)
+            invoke("schedule_step", self.handle)
         else:
-            _call("schedule_step_metric", self.handle, c_double(metric))
+            invoke("schedule_step_metric", self.handle, c_double(metric))

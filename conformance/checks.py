@@ -104,7 +104,8 @@ def _with_ties_as(entry: Entry, sample: Sample, ours: Any, theirs: Any) -> Any:
     dim = given[0] if given else sample.kwargs.get("dim", -1)
     a, b = (i if i.dim() == x.dim() else i.unsqueeze(dim) for i in (actual, expected))
     distinct = (a.sort(dim).values.diff(dim=dim) > 0).all()
-    return [*chosen, actual] if distinct and x.gather(dim, a).equal(x.gather(dim, b)) else theirs
+    level = torch.isclose(x.gather(dim, a), x.gather(dim, b), 0, 0, equal_nan=True).all()
+    return [*chosen, actual] if distinct and level else theirs
 
 
 def values(entry: Entry, sample: Sample) -> None:
@@ -125,6 +126,23 @@ def values(entry: Entry, sample: Sample) -> None:
     assert _aliases(ours, args) == _aliases(theirs, their_args), "only one side gives a view"
 
 
+def special(entry: Entry, sample: Sample) -> None:
+    """`values`, with the signs of zeros. An integer division by zero must be an error in both."""
+    try:
+        values(entry, sample)
+    except NoReference as error:
+        if "ZeroDivisionError" not in str(error.__cause__):
+            raise
+        refusal(entry, sample)
+        return
+    args, kwargs = arguments_of(sample), sample.kwargs
+    both = bridge.call(entry.name, *args, **kwargs), entry(*args, **kwargs)
+    ours, theirs = (tree_leaves(results)[0] for results in both)
+    if ours.is_floating_point():
+        flipped = (ours == 0) & (theirs == 0) & (ours.signbit() != theirs.signbit())
+        assert not flipped.any(), "a zero has the other sign"
+
+
 def noncontiguous(entry: Entry, sample: Sample) -> None:
     values(entry, sample.noncontiguous())
 
@@ -136,6 +154,26 @@ def in_place(entry: Entry, sample: Sample) -> None:
     _reference(entry.inplace_variant, *theirs, **their_options)
     bridge.call_in_place(_name_of(entry), *ours, **our_options)
     _assert_same(entry, sample, ours[0], theirs[0])
+
+
+def overlapping(entry: Entry, sample: Sample) -> None:
+    """In place, with each input of the target's shape a shifted view of the target's own memory."""
+    if entry.inplace_variant is None or sample.broadcasts_input or _is_drawn(entry, sample):
+        raise NoReference
+    x = sample.input
+    memory = torch.cat([x.flatten(), x.flatten()[:1]])
+    target, shifted = memory[1:].view(x.shape), memory[:-1].view(x.shape)
+    args, kwargs = tree_map_only(
+        Tensor,
+        lambda y: shifted if (y.shape, y.dtype) == (x.shape, x.dtype) else y,
+        (sample.args, sample.kwargs),
+    )
+    if x.numel() < 2 or not any(y is shifted for y in tree_leaves((args, kwargs))):
+        raise NoReference
+    apart, apart_kwargs = tree_map_only(Tensor, torch.clone, ((target, *args), kwargs))
+    _reference(entry.inplace_variant, *apart, **apart_kwargs)
+    bridge.call_in_place(_name_of(entry), target, *args, **kwargs)
+    _assert_same(entry, sample, target, apart[0])
 
 
 def _upstream_for(outputs: Sequence[Any]) -> list[Tensor | None]:

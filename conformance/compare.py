@@ -17,12 +17,15 @@ import abi
 import checks
 import torch
 from checks import Entry, Sample
-from differences import DIFFERENCES, GAPS, Case, excuse
+from differences import Case, excuse
 from renames import has_op
+from special_values import special_samples
 from torch.testing._internal.common_methods_invocations import op_db
 
 IN_FULL = (torch.float32, torch.int64)
+MOST_SKIPPED = 0.1
 Check = Callable[[Entry, Sample], None]
+Cases = Iterator[tuple[Check, torch.dtype, Sample]]
 
 
 @dataclass
@@ -30,13 +33,23 @@ class Tally:
     name: str
     passed: int = 0
     skips: Counter[str] = field(default_factory=Counter)
-    gaps: Counter[str] = field(default_factory=Counter)
+    undesigned_skips: int = 0
     failures: list[str] = field(default_factory=list)
 
 
-def cases_of(entry: Entry, every: int) -> Iterator[tuple[Check, torch.dtype, Sample]]:
-    dtypes = [dtype for dtype in abi.DTYPES if entry.supports_dtype(dtype, "cpu")]
-    for dtype in dtypes:
+def dtypes_of(entry: Entry) -> list[torch.dtype]:
+    return [dtype for dtype in abi.DTYPES if entry.supports_dtype(dtype, "cpu")]
+
+
+def special_cases(entry: Entry) -> Cases:
+    for dtype in dtypes_of(entry):
+        yield from ((checks.special, dtype, sample) for sample in special_samples(entry, dtype))
+        if dtype in IN_FULL:
+            yield from ((checks.overlapping, dtype, s) for s in entry.sample_inputs("cpu", dtype))
+
+
+def table_cases(every: int, entry: Entry) -> Cases:
+    for dtype in dtypes_of(entry):
         step = 1 if dtype in IN_FULL else every
         # An entry's reference inputs start with its samples.
         for sample in islice(entry.reference_inputs("cpu", dtype), 0, None, step):
@@ -53,15 +66,17 @@ def cases_of(entry: Entry, every: int) -> Iterator[tuple[Check, torch.dtype, Sam
             yield checks.refusal, torch.float32, error.sample_input
 
 
-def run_entry(every: int, number: int) -> Tally:
+def run_entry(cases_of: Callable[[Entry], Cases], number: int) -> Tally:
     entry = op_db[number]
     tally = Tally(entry.full_name)
     if not has_op(entry.name):
         return tally
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
+    # The table seeds before each sample, and for each absent GPU that formats the whole stack.
+    torch.manual_seed = torch.default_generator.manual_seed  # type: ignore[assignment]
     torch.manual_seed(0)
-    for check, dtype, sample in cases_of(entry, every):
+    for check, dtype, sample in cases_of(entry):
         try:
             check(entry, sample)
             tally.passed += 1
@@ -70,13 +85,26 @@ def run_entry(every: int, number: int) -> Tally:
         except (AssertionError, abi.WickError, abi.Unsupported) as error:
             message = " ".join(str(error).split())
             case = Case(entry, check.__name__, dtype, sample, message)
-            if reason := excuse(case, GAPS):
-                tally.gaps[f"{entry.name}: {reason}"] += 1
-            elif reason := excuse(case, DIFFERENCES):
-                tally.skips[reason] += 1
+            if rule := excuse(case):
+                tally.skips[rule.reason] += 1
+                tally.undesigned_skips += not rule.designed
             else:
                 tally.failures.append(f"{case.check}, {dtype}: {message}\n    {sample.summary()}")
     return tally
+
+
+def report(title: str, tallies: list[Tally], shown: int) -> int:
+    """Gives the number of failures."""
+    skips = sum((tally.skips for tally in tallies), Counter[str]())
+    passed, failed = sum(t.passed for t in tallies), sum(len(t.failures) for t in tallies)
+    present = sum(tally.passed > 0 for tally in tallies)
+    print(f"{title}: {present} entries, {passed} passed, {failed} failed, {skips.total()} skipped")
+    for reason, count in skips.most_common():
+        print(f"{count:6} skipped: {reason}")
+    for tally in tallies:
+        for failure in tally.failures[:shown]:
+            print(f"{tally.name} ({len(tally.failures)} failed): {failure}")
+    return failed
 
 
 def main() -> str | None:
@@ -91,31 +119,27 @@ def main() -> str | None:
         parser.error(f"op_db has no {', '.join(unknown)}")
     numbers = [i for i, entry in enumerate(op_db) if not names or entry.name in names]
     with ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
-        tallies = list(pool.map(partial(run_entry, arguments.every), numbers))
+        tallies = list(pool.map(partial(run_entry, partial(table_cases, arguments.every)), numbers))
+        specials = list(pool.map(partial(run_entry, special_cases), numbers))
 
     records = [
         {
             "name": t.name,
             "passed": t.passed,
-            "failed": len(t.failures) + t.gaps.total(),
+            "failed": len(t.failures),
             "skipped": t.skips.total(),
         }
         for t in tallies
     ]
     arguments.output.write_text(json.dumps(records, indent=1) + "\n")
-    skips = sum((tally.skips for tally in tallies), Counter[str]())
-    for reason, count in skips.most_common():
-        print(f"{count:6} skipped: {reason}")
-    gaps = sum((tally.gaps for tally in tallies), Counter[str]())
-    for reason, count in gaps.most_common():
-        print(f"{count:6} not built yet: {reason}")
-    for tally in tallies:
-        for failure in tally.failures[: arguments.shown]:
-            print(f"{tally.name} ({len(tally.failures)} failed): {failure}")
-    passed, failed = sum(t.passed for t in tallies), sum(len(t.failures) for t in tallies)
-    present = sum(tally.passed > 0 for tally in tallies)
-    print(f"{present} of {len(tallies)} entries have an op. Of their checks, {passed} passed,")
-    print(f"{skips.total()} were skipped, and {gaps.total()} need what is not built yet.")
+    failed = report("op_db", tallies, arguments.shown)
+    failed += report("special values and overlaps", specials, arguments.shown)
+    # Excuses must stay rare, except where they are the design.
+    excused = [
+        t.name for t in tallies if t.undesigned_skips > MOST_SKIPPED * (t.passed + t.skips.total())
+    ]
+    if excused:
+        return f"{failed} failed, and over {MOST_SKIPPED:.0%} were skipped in {', '.join(excused)}."
     return f"{failed} failed." if failed else None
 
 

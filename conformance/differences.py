@@ -1,12 +1,14 @@
 """Every sample that is excused, and why. A rule is asked only about one that has not passed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bridge
+import checks
 import torch
-from checks import Entry, Sample, arguments_of, values
+from checks import Entry, Sample, arguments_of
 from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -21,7 +23,8 @@ class Case:
 
     @property
     def compares_values(self) -> bool:
-        return self.check in ("values", "noncontiguous", "in_place") and "not close" in self.message
+        forward = self.check in ("values", "special", "noncontiguous", "in_place")
+        return forward and ("not close" in self.message or "not equal" in self.message)
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Rule:
     names: str
     reason: str
     applies: Callable[[Case], bool]
+    # Whether it follows from the design. Only such a rule may excuse much of an entry.
+    designed: bool = False
 
 
 def _says(*parts: str) -> Callable[[Case], bool]:
@@ -41,30 +46,46 @@ def _takes_a_number(case: Case) -> bool:
     return case.check == "refusal" and not all(map(torch.is_tensor, arguments_of(case.sample)))
 
 
-def _agrees_in_double(case: Case, kept: Callable[..., Any]) -> bool:
-    """Whether Wick agrees with what PyTorch gives for the same inputs in float64 or complex128."""
+def _widen(x: Tensor) -> Tensor:
+    inexact = x.is_floating_point() or x.is_complex()
+    return x.to(torch.promote_types(x.dtype, torch.float64)) if inexact else x
 
-    def widen(x: Tensor) -> Tensor:
-        inexact = x.is_floating_point() or x.is_complex()
-        return x.to(torch.promote_types(x.dtype, torch.float64)) if inexact else x
 
+def _beside_double(case: Case) -> tuple[Tensor, Tensor]:
+    """Wick's results, and PyTorch's for the same inputs in float64 or complex128."""
     args, kwargs = arguments_of(case.sample), case.sample.kwargs
-    wide_args, wide_kwargs = tree_map_only(Tensor, widen, (args, kwargs))
+    wide_args, wide_kwargs = tree_map_only(Tensor, _widen, (args, kwargs))
     if "dtype" in kwargs:
         wide_kwargs["dtype"] = torch.promote_types(kwargs["dtype"], torch.float64)
-    exact = case.entry(*wide_args, **wide_kwargs)
-    ours = bridge.call(case.entry.name, *args, **kwargs)
+    both = bridge.call(case.entry.name, *args, **kwargs), case.entry(*wide_args, **wide_kwargs)
+    ours, exact = (
+        torch.cat([y.flatten() for y in r]) if isinstance(r, list | tuple) else r for r in both
+    )
+    return ours, exact
+
+
+def _agrees_in_double(case: Case, kept: Callable[..., Any]) -> bool:
+    ours, exact = _beside_double(case)
     rtol, atol = torch.testing._comparison.default_tolerances(ours.dtype)
-    rounded = widen(exact.to(ours.dtype))
-    close = torch.isclose(widen(ours), rounded, rtol, atol, equal_nan=True)
-    return bool((close | ~kept(rounded, *filter(torch.is_tensor, tree_leaves(wide_args)))).all())
+    rounded = _widen(exact.to(ours.dtype))
+    close = torch.isclose(_widen(ours), rounded, rtol, atol, equal_nan=True)
+    inputs = filter(torch.is_tensor, tree_leaves(arguments_of(case.sample)))
+    return bool((close | ~kept(rounded, *map(_widen, inputs))).all())
 
 
 def _is_more_exact(case: Case) -> bool:
-    narrow = case.dtype in (torch.half, torch.bfloat16, torch.chalf, torch.cfloat)
+    narrow = case.dtype not in (torch.double, torch.cdouble)
     return (
         narrow and case.compares_values and _agrees_in_double(case, lambda *_: torch.tensor(True))
     )
+
+
+def _is_no_less_exact(case: Case) -> bool:
+    if not case.compares_values:
+        return False
+    ours, exact = _beside_double(case)
+    theirs = case.entry(*arguments_of(case.sample), **case.sample.kwargs)
+    return bool((ours - exact).abs().max() <= (theirs - exact).abs().max())
 
 
 def _rounds_a_float32_result(case: Case) -> bool:
@@ -73,7 +94,7 @@ def _rounds_a_float32_result(case: Case) -> bool:
         return False
     wide = case.sample.transform(lambda x: x.float() if torch.is_tensor(x) else x)
     try:
-        values(case.entry, wide)
+        checks.values(case.entry, wide)
     except AssertionError:
         return False
     ours, unrounded = (
@@ -90,10 +111,46 @@ def _differs_only_beyond_the_finite(case: Case) -> bool:
     return case.dtype.is_complex and case.compares_values and _agrees_in_double(case, finite)
 
 
+def _with_options(case: Case, **options: Any) -> Case:
+    sample = copy(case.sample)
+    sample.kwargs = sample.kwargs | options
+    return replace(case, sample=sample)
+
+
+def _passes_with_double_weights(case: Case) -> bool:
+    weights = case.sample.kwargs.get("aweights")
+    if weights is None or not case.check.endswith("gradients"):
+        return False
+    try:
+        getattr(checks, case.check)(
+            case.entry, _with_options(case, aweights=weights.double()).sample
+        )
+    except AssertionError:
+        return False
+    return True
+
+
+def _is_more_exact_once_limited(case: Case) -> bool:
+    """For `max_norm`, which rounds the weight itself. PyTorch's call does that here."""
+    case.entry(*arguments_of(case.sample), **case.sample.kwargs)
+    return _is_more_exact(_with_options(case, max_norm=None))
+
+
+def _has(found: Callable[[Tensor], Tensor]) -> Callable[[Case], bool]:
+    """For a sample of special values with such an element in one of its tensors."""
+    return lambda case: (
+        case.check == "special"
+        and any(found(x).any() for x in arguments_of(case.sample) if torch.is_tensor(x))
+    )
+
+
 # Where Wick differs on purpose. These count as skipped.
 DIFFERENCES = [
     Rule(
-        "*", "PyTorch rounds on the way, and Wick agrees with its result in double", _is_more_exact
+        "*",
+        "PyTorch rounds on the way, and Wick agrees with its result in double",
+        _is_more_exact,
+        designed=True,
     ),
     Rule(
         "*",
@@ -106,15 +163,80 @@ DIFFERENCES = [
         "grid_sample",
         "PyTorch finds the pixels in half floats, and Wick agrees with its result in float32",
         _rounds_a_float32_result,
+        designed=True,
     ),
-    Rule("conj", "conj copies", _says("only one side gives a view")),
-    Rule("batch_norm", "an input needs channels, even if it is empty", _says("...], not [0]")),
+    Rule(
+        "conv_transpose3d",
+        "the terms are added in another order, which is no further from the result in double",
+        _is_no_less_exact,
+    ),
+    Rule(
+        " ".join(f"adaptive_{kind}_pool{axes}d" for kind in ("avg", "max") for axes in (1, 2, 3)),
+        "a size of -1 stands for Python's None",
+        lambda case: case.check == "refusal" and -1 in case.sample.kwargs["output_size"],
+    ),
+    Rule(
+        "cov",
+        "PyTorch sums float32 weights in float32, and Wick agrees with it for float64 ones",
+        _passes_with_double_weights,
+    ),
+    Rule(
+        "embedding_bag",
+        "PyTorch rounds a bag's terms, and Wick agrees with its result in double",
+        _is_more_exact_once_limited,
+    ),
+    Rule("conj", "conj copies", _says("only one side gives a view"), designed=True),
+    Rule(
+        "addcmul cumsum fmax fmin hardtanh kthvalue lerp logcumsumexp logsigmoid mode nanmean relu6 "
+        "softshrink sort topk",
+        "the sign of a zero follows from which of two level values is taken, or from an underflow",
+        _says("a zero has the other sign"),
+    ),
+    Rule(
+        "fmod remainder",
+        "PyTorch gives NaN where the quotient overflows, and Wick the remainder",
+        _has(lambda x: (x != 0) & (x.double().abs() < torch.finfo(torch.double).tiny)),
+    ),
+    Rule(
+        "std_mean var_mean",
+        "the mean beside an infinity is that of `mean`, where PyTorch's is NaN",
+        _has(torch.isinf),
+    ),
+    Rule(
+        "prod", "whether an underflow meets an infinity follows from the order", _has(torch.isinf)
+    ),
+    Rule(
+        "mode", "PyTorch has no order for NaN here, and Wick counts all as one", _has(torch.isnan)
+    ),
+    Rule(
+        "gcd",
+        "PyTorch's divisor of the lowest integer can be negative",
+        _has(lambda x: x == torch.iinfo(x.dtype).min),
+    ),
 ]
 
-# What is not built yet. These count as failed, but do not fail the run.
-GAPS: list[Rule] = []
+# For optim_db: a part of the message of a case that has not passed, and why it is skipped.
+OPTIMIZER_DIFFERENCES = {
+    "lr cannot be a tensor": "A rate is a number. A captured graph reads it anew at each replay",
+    "parameters that are no list of tensors": "Parameters are a list, and have no names",
+}
 
 
-def excuse(case: Case, rules: list[Rule]) -> str | None:
+def excuse(case: Case) -> Rule | None:
     names = {"*", case.entry.name.removeprefix("nn.functional.")}
-    return next((r.reason for r in rules if names & set(r.names.split()) and r.applies(case)), None)
+    rules = (rule for rule in DIFFERENCES if names & set(rule.names.split()))
+    return next((rule for rule in rules if rule.applies(case)), None)
+
+
+class GradientsDiffer(AssertionError):
+    """For each gradient that differs, it has how far Wick's and PyTorch's are from float64's."""
+
+    def __init__(self, message: str, errors: list[tuple[float, float]]) -> None:
+        super().__init__(message)
+        self.errors = errors
+
+
+def excuse_for_module(error: Exception) -> str | None:
+    if isinstance(error, GradientsDiffer) and all(a <= 4 * b for a, b in error.errors):
+        return "a float32 gradient is within 4 times PyTorch's own rounding error"
+    return None

@@ -9,7 +9,7 @@ from typing import Any
 
 import abi
 import torch
-from abi import LIBRARY, Handle, _call, _List, _pack, _take_handles, _Value
+from abi import LIBRARY, Handle, List, Value, invoke, pack, take_handles
 from torch import Tensor, nn
 
 _OBJECT, _DEFAULT = 6, -(2**63)
@@ -28,71 +28,71 @@ class Module:
         )
         self.handle = c_uint64()
         with _values((), arguments) as values:
-            _call("module_new", cls.__name__.encode(), values, byref(self.handle))
+            invoke("module_new", cls.__name__.encode(), values, byref(self.handle))
 
     def __del__(self) -> None:
         LIBRARY.wick_free(getattr(self, "handle", c_uint64()))
 
     def to(self, dtype: torch.dtype) -> None:
-        _call("module_to", self.handle, c_int64(_DEFAULT), c_int64(abi.DTYPES[dtype]))
+        invoke("module_to", self.handle, c_int64(_DEFAULT), c_int64(abi.DTYPES[dtype]))
 
     def train(self, training: bool) -> None:
-        _call("module_train", self.handle, c_int64(training))
+        invoke("module_train", self.handle, c_int64(training))
 
     def tensors(self, listing: str) -> dict[str, Handle]:
         """`listing` is "state" or "named_parameters"."""
         state, count, name, tensor = c_uint64(), c_int64(), c_char_p(), c_uint64()
-        _call(f"module_{listing}", self.handle, byref(state))
-        _call("state_count", state, byref(count))
+        invoke(f"module_{listing}", self.handle, byref(state))
+        invoke("state_count", state, byref(count))
         found = {}
         for position in range(count.value):
-            _call("state_entry", state, c_int64(position), byref(name), byref(tensor))
+            invoke("state_entry", state, c_int64(position), byref(name), byref(tensor))
             found[(name.value or b"").decode()] = Handle(tensor.value)
             LIBRARY.wick_buffer_free(name)
-        _call("free", state)
+        invoke("free", state)
         return found
 
     def load(self, tensors: dict[str, Tensor]) -> None:
         state = c_uint64()
-        _call("state_new", byref(state))
+        invoke("state_new", byref(state))
         try:
             for name, tensor in tensors.items():
-                _call("state_set", state, name.encode(), c_uint64(abi.from_torch(tensor).number))
-            _call("module_load_state", self.handle, state, _List())
+                invoke("state_set", state, name.encode(), c_uint64(abi.from_torch(tensor).number))
+            invoke("module_load_state", self.handle, state, List())
         finally:
-            _call("free", state)
+            invoke("free", state)
 
     def __call__(self, theirs: type, args: Any, kwargs: dict[str, Any]) -> list[Handle]:
         """The arguments are those of `theirs.forward`, with handles for tensors."""
         required, options = _forward_arguments(theirs, args, kwargs)
-        results = _List()
+        results = List()
         with _values(required, options | self.call_options) as values:
-            _call("module_call", self.handle, values, byref(results))
-        return [y for y in _take_handles(results.items, results.count) if y is not None]
+            invoke("module_call", self.handle, values, byref(results))
+        return [y for y in take_handles(results.items, results.count) if y is not None]
 
 
 def has_layer(cls: type) -> bool:
     try:
-        _call("module_new", cls.__name__.encode(), _List(), byref(handle := c_uint64()))
-        _call("free", handle)
+        invoke("module_new", cls.__name__.encode(), List(), byref(handle := c_uint64()))
+        invoke("free", handle)
     except abi.WickError as error:
         return "there is no layer" not in str(error)
     return True
 
 
 @contextmanager
-def _values(args: Any, kwargs: dict[str, Any]) -> Iterator[_List]:
+def _values(args: Any, kwargs: dict[str, Any]) -> Iterator[List]:
     kept: list[object] = []
     packed = [
-        _Value(kind=_OBJECT, integer=given.handle.value)
+        Value(kind=_OBJECT, integer=given.handle.value)
         if isinstance(given, Module)
-        else _pack(given, kept)
+        else pack(given, kept)
         for given in (*args, *kwargs.values())
     ]
-    values = (_Value * len(packed))(*packed)
+    values = (Value * len(packed))(*packed)
     for position, name in enumerate(kwargs, len(args)):
         values[position].name = name.encode()
-    yield _List(ctypes.addressof(values), len(values))
+    yield List(ctypes.addressof(values), len(values))
 
 
 def _by_name(function: Any, args: Any, kwargs: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from typing import Any
 
 import abi
 import torch
+from differences import GradientsDiffer, excuse_for_module
 from module_bridge import Module, has_layer
 from module_samples import Sample, further_samples
 from torch import Tensor
@@ -21,26 +22,6 @@ from torch.testing._internal.common_modules import ModuleErrorEnum, module_db
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 Check = Callable[[Sample, torch.dtype, bool], None]
-
-
-class GradientsDiffer(AssertionError):
-    """For each gradient that differs, it has how far Wick's and PyTorch's are from float64's."""
-
-    def __init__(self, message: str, errors: list[tuple[float, float]]) -> None:
-        super().__init__(message)
-        self.errors = errors
-
-
-def _rounds_as_pytorch_does(error: Exception) -> bool:
-    return isinstance(error, GradientsDiffer) and all(
-        ours <= 4 * theirs for ours, theirs in error.errors
-    )
-
-
-# Every sample that is excused, and why. A rule is asked only about one that has not passed.
-SKIPS: dict[str, Callable[[Exception], bool]] = {
-    "a float32 gradient is within 4 times PyTorch's own rounding error": _rounds_as_pytorch_does,
-}
 
 
 def _sample_of(cls: Any, given: Any) -> Sample:
@@ -229,7 +210,7 @@ def main() -> str | None:
             passed[name] += 1
         except (AssertionError, abi.WickError, abi.Unsupported) as error:
             message = " ".join(str(error).split())
-            if reason := next((why for why, applies in SKIPS.items() if applies(error)), None):
+            if reason := excuse_for_module(error):
                 skipped[reason] += 1
                 continue
             failed[name] += 1

@@ -13,6 +13,7 @@ from unittest import mock
 import abi
 import abi_optim
 import torch
+from differences import OPTIMIZER_DIFFERENCES
 from torch import Tensor
 from torch.optim import lr_scheduler
 from torch.testing import assert_close
@@ -23,12 +24,6 @@ KINDS = ("SGD", "Adam", "AdamW", "RMSprop", "Adagrad")
 DTYPES = (torch.float32, torch.float64, torch.complex64, torch.complex128)
 # Both sides work the rates out in float64, so these are far tighter than PyTorch's own.
 RATE_TOLERANCES: dict[str, Any] = {"rtol": 1e-10, "atol": 1e-15}
-
-# A part of the message of a case that has not passed, and why it is skipped.
-SKIPS = {
-    "lr cannot be a tensor": "A rate is a number. A captured graph reads it anew at each replay",
-    "parameters that are no list of tensors": "Parameters are a list, and have no names",
-}
 
 Check = Callable[[], None]
 
@@ -54,8 +49,6 @@ class Plan:
 
     def for_wick(self, optimizer: abi_optim.Optimizer) -> abi_optim.Schedule:
         kwargs = self._parts(lambda part: part.for_wick(optimizer))
-        if "anneal_strategy" in kwargs:
-            kwargs["anneal_strategy"] = ["cos", "linear"].index(str(kwargs["anneal_strategy"]))
         return abi_optim.Schedule(self.kind, optimizer, *self.args, **kwargs)
 
 
@@ -253,7 +246,9 @@ def main() -> str | None:
             passes[subject] += 1
         except (AssertionError, abi.WickError, abi.Unsupported) as error:
             message = " ".join(str(error).split())
-            if reason := next((why for part, why in SKIPS.items() if part in message), None):
+            if reason := next(
+                (why for part, why in OPTIMIZER_DIFFERENCES.items() if part in message), None
+            ):
                 skips[reason] += 1
             else:
                 failures += 1

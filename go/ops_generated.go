@@ -1682,8 +1682,7 @@ func (t *Tensor) HuberLoss(target *Tensor, options ...Option) *Tensor {
 var opHuberLoss = findOp("huber_loss")
 
 // BinaryCrossEntropy is the op binary_cross_entropy. The cross-entropy of probabilities, with no
-// logarithm below -100. A probability outside [0, 1] is an error on the CPU, and is not looked for
-// on a GPU.
+// logarithm below -100. A probability outside [0, 1] is an error.
 //
 // Options: [WithWeight], [WithReduction] (default ReductionMean).
 func (t *Tensor) BinaryCrossEntropy(target *Tensor, options ...Option) *Tensor {
@@ -1725,8 +1724,7 @@ var opPoissonNLLLoss = findOp("poisson_nll_loss")
 
 // GaussianNLLLoss is the op gaussian_nll_loss. The negated log-likelihood of the target, under
 // normal distributions with the means t. The variance is a number, or has the shape of t, in which
-// one size may be 1 or the last may be left out. A negative one is an error on the CPU, and counts
-// as eps on a GPU.
+// one size may be 1 or the last may be left out. A negative one is an error.
 //
 // Options: [WithFull] (default false), [WithEps] (default 1e-6), [WithReduction] (default
 // ReductionMean).

@@ -11,5 +11,7 @@ extra=${XDG_CACHE_HOME:-$HOME/.cache}/wick/expecttest
 export PYTHONPATH=$extra
 status=0
 tools/with_pytorch.sh python conformance/compare.py build/conformance.json "$@" || status=$?
-[[ $* == *--ops* ]] || tools/with_pytorch.sh python conformance/optimizers.py || status=$?
+for table in modules optimizers; do
+  [[ $* == *--ops* ]] || tools/with_pytorch.sh python "conformance/$table.py" || status=$?
+done
 exit "$status"

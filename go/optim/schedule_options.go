@@ -7,12 +7,12 @@ import (
 )
 
 // AnnealStrategy is how a schedule moves between two rates.
-type AnnealStrategy int
+type AnnealStrategy string
 
 // The strategies.
 const (
-	AnnealCos    AnnealStrategy = 0
-	AnnealLinear AnnealStrategy = 1
+	AnnealCos    AnnealStrategy = "cos"
+	AnnealLinear AnnealStrategy = "linear"
 )
 
 // Mode is the shape of a cyclic schedule, or the direction in which a metric improves.
@@ -119,7 +119,7 @@ func WithPctStart(value float64) wick.Option {
 
 // WithAnnealStrategy sets the curve of one cycle. The default is [AnnealCos].
 func WithAnnealStrategy(value AnnealStrategy) wick.Option {
-	return wick.With("anneal_strategy", value)
+	return wick.With("anneal_strategy", string(value))
 }
 
 // WithCycleMomentum sets whether the momentum falls as the rate rises. By default it does.

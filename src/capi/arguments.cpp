@@ -9,13 +9,6 @@ std::span<const wick_value> list_of(const wick_value& value) {
   return checked_list(static_cast<const wick_value*>(value.items), value.integer);
 }
 
-template <class Enum>
-bool convert_enum(const wick_value& value, Enum& to, Enum last) {
-  to = static_cast<Enum>(value.integer);
-  return value.kind == WICK_VALUE_INT && value.integer >= 0 &&
-         value.integer <= static_cast<int64_t>(last);
-}
-
 std::optional<Index> index_of(const wick_value& value) {
   if (value.kind == WICK_VALUE_INT) return value.integer;
   if (value.kind == WICK_VALUE_TENSOR) return tensor_at(value.integer);
@@ -228,10 +221,6 @@ bool convert(const wick_value& value, std::vector<wick_handle>& to) {
            to.push_back(item.integer);
            return item.kind == WICK_VALUE_HANDLE;
          });
-}
-
-bool convert(const wick_value& value, optim::AnnealStrategy& to) {
-  return convert_enum(value, to, optim::AnnealStrategy::Linear);
 }
 
 }  // namespace wick::capi

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <wick/generator.hpp>
-#include <wick/schedules.hpp>
 
 #include <array>
 #include <optional>
@@ -40,7 +39,6 @@ bool convert(const wick_value& value, std::optional<Generator>& to);
 bool convert(const wick_value& value, std::vector<Tensor>& to);
 bool convert(const wick_value& value, std::vector<Index>& to);
 bool convert(const wick_value& value, std::vector<wick_handle>& to);
-bool convert(const wick_value& value, optim::AnnealStrategy& to);
 
 inline bool convert(const wick_value& value, Tensor& to) {
   if (value.kind == WICK_VALUE_TENSOR) to = tensor_at(value.integer);

@@ -12,6 +12,9 @@ namespace wick::optim {
 
 using capi::Enumerator;
 
+static constexpr auto enumerators_of(AnnealStrategy /*type*/) {
+  return std::to_array<Enumerator>({{0, "cos"}, {1, "linear"}});
+}
 static constexpr auto enumerators_of(CyclicMode /*type*/) {
   return std::to_array<Enumerator>({{0, "triangular"}, {1, "triangular2"}, {2, "exp_range"}});
 }

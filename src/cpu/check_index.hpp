@@ -5,10 +5,13 @@
 
 namespace wick::cpu {
 
+[[noreturn, gnu::noinline]] inline void fail_index(int64_t index, int64_t size) {
+  fail(ErrorKind::Index, "index {} is out of range for a dimension of size {}", index, size);
+}
+
 inline void check_index(int64_t index, int64_t size) {
-  if (index < 0 || index >= size) {
-    fail(ErrorKind::Index, "index {} is out of range for a dimension of size {}", index, size);
-  }
+  if (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(size))
+    fail_index(index, size);
 }
 
 }  // namespace wick::cpu

@@ -12,6 +12,17 @@ namespace {
 
 using kernel::LoopPlan;
 
+// All by value: a store of bytes could change anything else, which would then be read again.
+template <class Raw>
+void gather_run(Raw* to, const Raw* from, const int64_t* at, int64_t count, LoopPlan::Offsets steps,
+                int64_t size, int64_t axis_stride) {
+  for (; count > 0; --count, to += steps[0], from += steps[1], at += steps[2]) {
+    const int64_t position = *at;
+    check_index(position, size);
+    *to = from[position * axis_stride];
+  }
+}
+
 template <class Raw>
 void gather_as(int64_t axis, const View& y, const View& x, const View& index) {
   // Along the axis, the index moves through x, not the loop.
@@ -33,11 +44,7 @@ void gather_as(int64_t axis, const View& y, const View& x, const View& index) {
         std::memcpy(to, from + *at * axis_stride, tile.columns * sizeof(Raw));
         continue;
       }
-      for (int64_t i = 0; i < tile.columns; ++i) {
-        const int64_t position = at[i * steps[2]];
-        check_index(position, size);
-        to[i * steps[0]] = from[i * steps[1] + position * axis_stride];
-      }
+      gather_run(to, from, at, tile.columns, steps, size, axis_stride);
     }
   });
 }

@@ -110,7 +110,7 @@ kernel::Epilogue epilogue_of(Activation activation) {
 }
 
 WICK_UNARY_OP(relu, Nothing) {
-  if (x.dtype() == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
+  refuse_bool(x.dtype());
   return activate(out, x, Activation::ReLU);
 }
 

@@ -220,7 +220,7 @@ Tensor addcmul(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
                const AddcOptions& options) {
   const Op op("addcmul");
   const DType dtype = result_type({x, tensor1, tensor2});
-  if (dtype == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
+  refuse_bool(dtype);
   const DType wide = accumulator_dtype(dtype);
   return to(
       to(x, wide) + to(tensor1, wide) * scalar_tensor(options.value, wide) * to(tensor2, wide),

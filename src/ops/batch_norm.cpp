@@ -60,6 +60,8 @@ void check_statistics(const Tensor& x, const Tensor& running_mean, const Tensor&
 Tensor batch_norm(const Tensor& x, const OptionalTensor& running_mean,
                   const OptionalTensor& running_var, const BatchNormOptions& options) {
   const Op op("batch_norm");
+  // As in PyTorch, an empty list passes for a batch of nothing.
+  if (x.shape() == Shape{0}) return clone(x);
   if (x.dim() < 2) fail(ErrorKind::Shape, "the input must be [N, C, ...], not {}", x.shape());
   check_floating(x, "the input");
   check_statistics(x, running_mean, running_var, options);

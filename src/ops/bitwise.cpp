@@ -11,8 +11,7 @@ Tensor on_bits(const Tensor& out, const Operand& a, const Operand& b) {
 
 template <Formula Kind>
 Tensor on_integers(const Tensor& out, const Operand& a, const Operand& b) {
-  if (result_type({a, b}) == DType::Bool)
-    fail(ErrorKind::DType, "bool is not supported: cast it first");
+  refuse_bool(result_type({a, b}));
   return on_bits<Kind>(out, a, b);
 }
 
@@ -34,7 +33,8 @@ Tensor lcm(const Tensor& a, const Tensor& b) {
   const Tensor divisor = gcd(a, b);
   const DType dtype = divisor.dtype();
   const Tensor part = div(to(a, dtype), where(divisor == 0, 1, divisor), {RoundingMode::Trunc});
-  return to(abs(to(part, DType::Int64) * to(b, dtype)), dtype);
+  // As in PyTorch, a product that overflows wraps in 32 bits or more before it loses its sign.
+  return to(abs(to(part, promote_types(dtype, DType::Int32)) * to(b, dtype)), dtype);
 }
 
 Tensor lcm_(const Tensor& x, const Tensor& other) {

@@ -4,6 +4,7 @@
 
 #include "ops/dimensions.hpp"
 #include "ops/loss.hpp"
+#include "ops/require.hpp"
 
 namespace wick {
 namespace {
@@ -22,9 +23,8 @@ Tensor checked_lengths(const Tensor& given, const char* name, int64_t count, int
   if (given.dim() > 1 || given.numel() != count)
     fail(ErrorKind::Shape, "{} must hold {} lengths, not {}", name, count, given.shape());
   const Tensor lengths = reshape(as_integers(given, name), {count, 1});
-  refuse_on_cpu(
-      lengths, [&] { return logical_or(lengths<0, lengths> most); },
-      text("{} must be from 0 to {}", name, most).c_str());
+  require_all(logical_and(lengths >= 0, lengths <= most),
+              "a length is negative, or more than the input or the targets have room for");
   return lengths;
 }
 

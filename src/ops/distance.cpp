@@ -103,7 +103,7 @@ Tensor distances_by_differences(const Tensor& a, const Tensor& b, double p) {
 }  // namespace
 
 Tensor vector_norm(const Tensor& x, double ord, const Ints& dim, Flag keepdim,
-                   const NormOptions& options) {
+                   const VectorNormOptions& options) {
   const Op op("vector_norm");
   WICK_AUTOCAST(vector_norm, x, ord, dim, keepdim, options);
   const DType dtype = options.dtype.value_or(x.dtype());

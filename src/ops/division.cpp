@@ -18,7 +18,7 @@ Tensor div_to(const Tensor& out, const Operand& left, const Operand& right) {
 
 std::pair<Tensor, Tensor> dividend_and_divisor(const Operand& left, const Operand& right) {
   const DType dtype = result_type({left, right});
-  if (dtype == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
+  refuse_bool(dtype);
   Tensor b = as_tensor(right, dtype);
   // A GPU's kernel checks for itself, so that nothing waits for it.
   if (!is_inexact(dtype) && b.device().is_cpu() && any(b == 0).item<bool>())

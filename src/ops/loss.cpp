@@ -1,5 +1,6 @@
 // The losses that compare each element with its target.
 #include "ops/loss.hpp"
+#include "ops/require.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -129,9 +130,8 @@ Tensor binary_cross_entropy(const Tensor& x, const Tensor& target,
   check_shape(target, x.shape(), "the target, like the input,");
   check_floating(x, "the input");
   check_dtype(target, x.dtype(), "the target, like the input,");
-  const auto outside = [](const Tensor& p) { return logical_not(logical_and(p >= 0, p <= 1)); };
-  refuse_on_cpu(x, [&] { return outside(x); }, "the input must be from 0 to 1");
-  refuse_on_cpu(x, [&] { return outside(target); }, "the target must be from 0 to 1");
+  require_all(is_probability(x), "the input must be from 0 to 1");
+  require_all(is_probability(target), "the target must be from 0 to 1");
   const Tensor losses = entropy_of(widened(x), widened(target));
   return to(reduced(weighted(losses, options.weight), options.reduction), x.dtype());
 }
@@ -189,7 +189,7 @@ Tensor gaussian_nll_loss(const Tensor& x, const Tensor& target, const Operand& v
   const DType wide = accumulator_dtype(floating_result(x, target));
   const Tensor given =
       var.tensor() != nullptr ? variances_for(x, to(*var.tensor(), wide)) : as_tensor(var, wide);
-  refuse_on_cpu(given, [&] { return given < 0; }, "a variance cannot be negative");
+  require_all(logical_not(given < 0), "a variance cannot be negative");
   const Tensor variance = guarded_below(given, options.eps);
   Tensor losses = 0.5 * (log(variance) + square(to(x, wide) - to(target, wide)) / variance);
   if (options.full) losses = losses + 0.5 * std::log(kTwoPi);

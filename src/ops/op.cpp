@@ -64,6 +64,10 @@ Shape distinct_dims(const Ints& dims, int64_t rank) {
   return wrapped;
 }
 
+void refuse_bool(DType dtype, const char* advice) {
+  if (dtype == DType::Bool) fail(ErrorKind::DType, "bool is not supported: {}", advice);
+}
+
 void check_floating(const Tensor& x, const char* name) {
   if (!is_floating_point(x.dtype()))
     fail(ErrorKind::DType, "{} must be floating, not {}", name, x.dtype());

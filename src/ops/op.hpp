@@ -47,6 +47,8 @@ Tensor ordered_like(const Tensor& y, const Tensor& x);
 /// The dimensions, each in [0, rank). A repeated one is an error.
 Shape distinct_dims(const Ints& dims, int64_t rank);
 
+void refuse_bool(DType dtype, const char* advice = "cast it first");
+
 /// Checks of an argument that is called `name`.
 void check_floating(const Tensor& x, const char* name);
 void check_dtype(const Tensor& x, DType dtype, const char* name);

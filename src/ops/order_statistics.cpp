@@ -73,7 +73,7 @@ Tensor quantile(const Tensor& x, const Operand& q, std::optional<int64_t> dim, F
                            : full({}, q.scalar(), {accumulator_dtype(x.dtype()), x.device()});
   if (given.dim() > 1) fail(ErrorKind::Shape, "q must be a number or 1-d, not {}", given.shape());
   check_floating(given, "q");
-  require_all(logical_and(given >= 0, given <= 1), "q must be from 0 to 1");
+  require_all(is_probability(given), "q must be from 0 to 1");
   const Tensor lines = dim ? movedim(at_least_1d(x), wrap_dim(*dim, x.dim()), -1) : flatten(x);
   const int64_t last = checked_length(lines, -1) - 1;
   const Tensor sorted = sort(widened(lines)).values;

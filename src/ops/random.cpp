@@ -162,8 +162,7 @@ Tensor exponential_(const Tensor& x, const ExponentialOptions& options) {
 Tensor bernoulli(const Tensor& probabilities, const DrawOptions& options) {
   const Op op("bernoulli");
   check_floating(probabilities, "the probabilities");
-  require_all(logical_and(probabilities >= 0, probabilities <= 1),
-              "a probability must be from 0 to 1");
+  require_all(is_probability(probabilities), "a probability must be from 0 to 1");
   const Tensor draws =
       rand_like(probabilities, {options.generator, accumulator_dtype(probabilities.dtype())});
   return to(draws < widened(probabilities), probabilities.dtype());

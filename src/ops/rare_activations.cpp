@@ -36,12 +36,8 @@ Tensor celu_to(const Tensor& out, const Tensor& x, double alpha) {
   return elu_to(out, x, alpha, 1 / alpha);
 }
 
-void check_not_bool(const Tensor& x) {
-  if (x.dtype() == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
-}
-
 Tensor hardtanh_to(const Tensor& out, const Tensor& x, const HardtanhOptions& limits) {
-  check_not_bool(x);
+  refuse_bool(x.dtype());
   if (limits.min_val.real() > limits.max_val.real()) {
     fail(ErrorKind::Value, "min_val {} is above max_val {}", limits.min_val, limits.max_val);
   }
@@ -51,7 +47,7 @@ Tensor hardtanh_to(const Tensor& out, const Tensor& x, const HardtanhOptions& li
 }
 
 Tensor threshold_to(const Tensor& out, const Tensor& x, const Scalar& limit, const Scalar& value) {
-  check_not_bool(x);
+  refuse_bool(x.dtype());
   return with_slope(out, Formula::Threshold, {x, setting_for(x, limit), setting_for(x, value)},
                     [limit](const Tensor& x) { return logical_not(x <= limit); });
 }

@@ -133,7 +133,7 @@ ValuesIndices extreme_along(Kind kind, const Tensor& x, int64_t dim, bool keepdi
 
 Tensor position_of(Kind kind, const Tensor& x, std::optional<int64_t> dim, bool keepdim) {
   const NoGrad no_grad;
-  if (x.dtype() == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
+  refuse_bool(x.dtype());
   if (dim) return extreme_along(kind, x, *dim, keepdim, false).indices;
   const Tensor position = extreme_along(kind, flatten(x), 0, false, false).indices;
   return keepdim ? reshape(position, Shape::filled(x.dim(), 1)) : position;

@@ -10,4 +10,6 @@ inline void require_all(const Tensor& condition, const char* message) {
   launch(kernel::Require{message}, {all(condition)}, {});
 }
 
+inline Tensor is_probability(const Tensor& x) { return logical_and(x >= 0, x <= 1); }
+
 }  // namespace wick

@@ -31,7 +31,7 @@ DType covariance_dtype(const Tensor& x, const CovOptions& options) {
 Tensor covariances(const Tensor& x, const CovOptions& options) {
   if (x.dim() > 2)
     fail(ErrorKind::Shape, "the input has 2 dimensions at most, but is {}", x.shape());
-  if (x.dtype() == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
+  refuse_bool(x.dtype());
   const Tensor rows = to(x.dim() == 2 ? x : unsqueeze(flatten(x), 0),
                          accumulator_dtype(covariance_dtype(x, options)));
   const int64_t count = rows.size(1);

@@ -7,10 +7,6 @@
 namespace wick {
 namespace {
 
-void refuse_bool(const Tensor& x, const char* advice) {
-  if (x.dtype() == DType::Bool) fail(ErrorKind::DType, "bool is not supported: {}", advice);
-}
-
 /// For step functions, whose gradient is zero.
 Tensor step(const Tensor& out, Formula formula, const Tensor& x) {
   Tensor y = map(out, formula, {x});
@@ -19,7 +15,7 @@ Tensor step(const Tensor& out, Formula formula, const Tensor& x) {
 }
 
 Tensor round_by(const Tensor& out, Formula formula, const Tensor& x) {
-  refuse_bool(x, "cast it first");
+  refuse_bool(x.dtype());
   if (is_inexact(x.dtype())) return step(out, formula, x);
   return out.defined() ? out : clone(x);
 }
@@ -27,14 +23,14 @@ Tensor round_by(const Tensor& out, Formula formula, const Tensor& x) {
 }  // namespace
 
 WICK_UNARY_OP(neg, Nothing) {
-  refuse_bool(x, "use logical_not");
+  refuse_bool(x.dtype(), "use logical_not");
   Tensor y = map(out, Formula::Neg, {x});
   record(y, {x}, [](const Tensor& grad) { return -grad; });
   return y;
 }
 
 WICK_UNARY_OP(abs, Inputs) {
-  refuse_bool(x, "cast it first");
+  refuse_bool(x.dtype());
   if (out.defined() && is_complex(x.dtype()))
     fail(ErrorKind::DType, "a complex tensor cannot become real in place");
   Tensor y = map(out, Formula::Abs, x.dtype(), real_dtype(x.dtype()), {x});

@@ -59,7 +59,7 @@ Tensor as_batch(const Tensor& x, int64_t axes) {
     fail(ErrorKind::Shape, "the input must be [N, C, {}] or [C, {}], where only N may be 0, not {}",
          kAxes.at(axes - 1), kAxes.at(axes - 1), x.shape());
   }
-  if (x.dtype() == DType::Bool) fail(ErrorKind::DType, "bool is not supported: cast it first");
+  refuse_bool(x.dtype());
   return x.dim() == axes + 2 ? x : unsqueeze(x, 0);
 }
 

@@ -62,7 +62,7 @@ class Go(unittest.TestCase):
         self.call(*strict, ".", f"{MODULE}/...", GOEXPERIMENT="cgocheck2")
 
     def test_each_snippet_of_the_docs(self):
-        pages = (ROOT / "README.md").read_text() + (ROOT / "docs/go.md").read_text()
+        pages = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
         snippets = re.findall(r"```go\n(.*?)```", pages, re.DOTALL)
         self.assertGreater(len(snippets), 3)
         packages = {

@@ -63,8 +63,7 @@ TEST(Loss, OfProbabilities) {
                                                {{}, None, tensor(2.0)}),
               HasValues({2 * ln2, 1000, 0}, 1e-6));
   EXPECT_THAT(kl_div(full({2, 2}, -ln2), eye(2), {BatchMean}), HasValues({ln2}, 1e-6));
-  EXPECT_FAILS(binary_cross_entropy(p.to(Device::cpu()) * 2, target.to(Device::cpu())), Value,
-               "the input must be from 0 to 1");
+  EXPECT_FAILS(binary_cross_entropy(p * 2, target), Value, "the input must be from 0 to 1");
   EXPECT_FAILS(binary_cross_entropy(p, target, {ones({2, 3})}), Shape,
                "a weight of [2, 3] does not fit");
 }
@@ -111,9 +110,8 @@ TEST(CtcLoss, TakesJoinedTargetsAndIgnoresWhatFollowsAnInput) {
   EXPECT_THAT(ctc_of(logits, tensor({1, 2, 2})), IsNear(padded));
   EXPECT_FAILS(ctc_of(logits, tensor({1, 2})), Shape, "add up to 3, but there are 2");
   EXPECT_FAILS(ctc_of(logits, tensor({{1, 3}, {2, 0}})), Index, "index 3 is out of range");
-  EXPECT_FAILS(
-      ctc_loss(logits, tensor({{1}, {1}}), tensor({4, 5}).to(Device::cpu()), tensor({1, 1})), Value,
-      "input_lengths must be from 0 to 4");
+  EXPECT_FAILS(ctc_loss(logits, tensor({{1}, {1}}), tensor({4, 5}), tensor({1, 1})), Value,
+               "more than the input or the targets have room for");
 }
 
 }  // namespace

@@ -16,6 +16,12 @@ Beside each op stands what it returns. A *view* may share memory with its input,
 returns the tensor that it changed. [C](c.md) and [Go](go.md) cannot overload, so there an op goes
 by the name given after it, if one is.
 """
+POLICIES = {
+    "lower": "the half float",
+    "float32": "float32",
+    "gpu_float32": "float32, on a GPU",
+    "gpu_promote": "the widest of their inputs, on a GPU",
+}
 
 
 def _parameter(value: Value) -> str:
@@ -54,6 +60,11 @@ def page(schema: Schema) -> str:
     for family in schema.families:
         lines += [f"## {family.title}\n", "| op | returns | what it does |", "|---|---|---|"]
         lines += [*(_op_row(op, schema) for op in family.ops), ""]
+    lines += ["## Autocast\n", "| they run in | ops |", "|---|---|"]
+    for policy, dtype in POLICIES.items():
+        names = sorted(f"`{op.name}`" for op in schema.ops if op.autocast == policy)
+        lines.append(f"| {dtype} | {', '.join(names)} |")
+    lines.append("\nAutocast leaves the others as they are.\n")
     lines.append("## Options and results\n")
     for name in sorted(schema.structs):
         lines += _struct_section(schema.structs[name])

@@ -80,7 +80,6 @@ struct MinMax;
 struct MultinomialOptions;
 struct NanToNumOptions;
 struct NllLossOptions;
-struct NormOptions;
 struct NormalOptions;
 struct NormalizeOptions;
 struct OneHotOptions;
@@ -113,5 +112,6 @@ struct UniqueValues;
 struct ValuesIndices;
 struct VarMean;
 struct VarianceOptions;
+struct VectorNormOptions;
 
 }  // namespace wick

@@ -299,12 +299,12 @@ typedef struct wick_triangle_indices_options {
 #define WICK_TRIANGLE_INDICES_OPTIONS_INIT \
   {sizeof(wick_triangle_indices_options), 0, WICK_DEFAULT, WICK_DEFAULT}
 
-typedef struct wick_norm_options {
+typedef struct wick_vector_norm_options {
   size_t size;
   wick_dtype dtype;
-} wick_norm_options;
-#define WICK_NORM_OPTIONS_INIT \
-  {sizeof(wick_norm_options), WICK_DEFAULT}
+} wick_vector_norm_options;
+#define WICK_VECTOR_NORM_OPTIONS_INIT \
+  {sizeof(wick_vector_norm_options), WICK_DEFAULT}
 
 typedef struct wick_normalize_options {
   size_t size;
@@ -1426,7 +1426,7 @@ WICK_API wick_error* wick_triu_indices(int64_t row, int64_t col, const wick_tria
 
 /* The norm of order `ord` over `dim`, or over everything. An order of 0 counts what is not zero,
  * and an infinite one gives the largest or the smallest magnitude. */
-WICK_API wick_error* wick_vector_norm(wick_tensor x, double ord, wick_ints dim, wick_bool keepdim, const wick_norm_options* options, wick_tensor* result);
+WICK_API wick_error* wick_vector_norm(wick_tensor x, double ord, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result);
 
 /* `x` divided by its norm of order `p` over `dim`. */
 WICK_API wick_error* wick_normalize(wick_tensor x, double p, wick_ints dim, const wick_normalize_options* options, wick_tensor* result);
@@ -1550,7 +1550,7 @@ WICK_API wick_error* wick_smooth_l1_loss(wick_tensor x, wick_tensor target, cons
 WICK_API wick_error* wick_huber_loss(wick_tensor x, wick_tensor target, const wick_huber_loss_options* options, wick_tensor* result);
 
 /* The cross-entropy of probabilities, with no logarithm below -100. A probability outside [0, 1] is
- * an error on the CPU, and is not looked for on a GPU. */
+ * an error. */
 WICK_API wick_error* wick_binary_cross_entropy(wick_tensor x, wick_tensor target, const wick_binary_cross_entropy_options* options, wick_tensor* result);
 
 /* `binary_cross_entropy` of `sigmoid(x)`, without its rounding. */
@@ -1564,7 +1564,7 @@ WICK_API wick_error* wick_poisson_nll_loss(wick_tensor x, wick_tensor target, co
 
 /* The negated log-likelihood of the target, under normal distributions with the means `x`. The
  * variance is a number, or has the shape of `x`, in which one size may be 1 or the last may be left
- * out. A negative one is an error on the CPU, and counts as eps on a GPU. */
+ * out. A negative one is an error. */
 WICK_API wick_error* wick_gaussian_nll_loss(wick_tensor x, wick_tensor target, wick_tensor var, const wick_gaussian_nll_loss_options* options, wick_tensor* result);
 WICK_API wick_error* wick_gaussian_nll_loss_scalar(wick_tensor x, wick_tensor target, wick_value var, const wick_gaussian_nll_loss_options* options, wick_tensor* result);
 

@@ -354,7 +354,7 @@ Tensor triu_() const;
 Tensor triu_(const DiagonalOptions& options) const;
 /// The norm of order `ord` over `dim`, or over everything. An order of 0 counts what is not zero, and an infinite one gives the largest or the smallest magnitude.
 [[nodiscard]] Tensor vector_norm(double ord = 2, const Ints& dim = {}, Flag keepdim = false) const;
-[[nodiscard]] Tensor vector_norm(double ord, const Ints& dim, Flag keepdim, const NormOptions& options) const;
+[[nodiscard]] Tensor vector_norm(double ord, const Ints& dim, Flag keepdim, const VectorNormOptions& options) const;
 /// `x` divided by its norm of order `p` over `dim`.
 [[nodiscard]] Tensor normalize(double p = 2, const Ints& dim = 1) const;
 [[nodiscard]] Tensor normalize(double p, const Ints& dim, const NormalizeOptions& options) const;
@@ -446,7 +446,7 @@ Tensor heaviside_(const Tensor& other) const;
 /// Half the squared difference up to delta, and from there a straight line.
 [[nodiscard]] Tensor huber_loss(const Tensor& target) const;
 [[nodiscard]] Tensor huber_loss(const Tensor& target, const HuberLossOptions& options) const;
-/// The cross-entropy of probabilities, with no logarithm below -100. A probability outside [0, 1] is an error on the CPU, and is not looked for on a GPU.
+/// The cross-entropy of probabilities, with no logarithm below -100. A probability outside [0, 1] is an error.
 [[nodiscard]] Tensor binary_cross_entropy(const Tensor& target) const;
 [[nodiscard]] Tensor binary_cross_entropy(const Tensor& target, const BinaryCrossEntropyOptions& options) const;
 /// `binary_cross_entropy` of `sigmoid(x)`, without its rounding.
@@ -458,7 +458,7 @@ Tensor heaviside_(const Tensor& other) const;
 /// The negated log-likelihood of counts, under Poisson rates.
 [[nodiscard]] Tensor poisson_nll_loss(const Tensor& target) const;
 [[nodiscard]] Tensor poisson_nll_loss(const Tensor& target, const PoissonNllLossOptions& options) const;
-/// The negated log-likelihood of the target, under normal distributions with the means `x`. The variance is a number, or has the shape of `x`, in which one size may be 1 or the last may be left out. A negative one is an error on the CPU, and counts as eps on a GPU.
+/// The negated log-likelihood of the target, under normal distributions with the means `x`. The variance is a number, or has the shape of `x`, in which one size may be 1 or the last may be left out. A negative one is an error.
 [[nodiscard]] Tensor gaussian_nll_loss(const Tensor& target, const Operand& var) const;
 [[nodiscard]] Tensor gaussian_nll_loss(const Tensor& target, const Operand& var, const GaussianNllLossOptions& options) const;
 /// How far `target * (x1 - x2)` falls short of the margin.

@@ -13,7 +13,7 @@ enum class CdistMode : std::uint8_t {
   DonotUseMmForEuclidDist = 2
 };
 
-struct NormOptions {
+struct VectorNormOptions {
   /// The input is cast to this first.
   std::optional<DType> dtype = {};
 };
@@ -43,7 +43,7 @@ struct CdistOptions {
 /// and an infinite one gives the largest or the smallest magnitude.
 WICK_OP(vector_norm, gpu_float32)
 Tensor vector_norm(const Tensor& x, double ord = 2, const Ints& dim = {}, Flag keepdim = false,
-                   const NormOptions& options = {});
+                   const VectorNormOptions& options = {});
 
 /// `x` divided by its norm of order `p` over `dim`.
 WICK_OP(normalize, gpu_float32)

@@ -131,7 +131,7 @@ WICK_OP(huber_loss, float32)
 Tensor huber_loss(const Tensor& x, const Tensor& target, const HuberLossOptions& options = {});
 
 /// The cross-entropy of probabilities, with no logarithm below -100. A probability outside [0, 1]
-/// is an error on the CPU, and is not looked for on a GPU.
+/// is an error.
 WICK_OP(binary_cross_entropy, float32)
 Tensor binary_cross_entropy(const Tensor& x, const Tensor& target,
                             const BinaryCrossEntropyOptions& options = {});
@@ -152,7 +152,7 @@ Tensor poisson_nll_loss(const Tensor& x, const Tensor& target,
 
 /// The negated log-likelihood of the target, under normal distributions with the means `x`. The
 /// variance is a number, or has the shape of `x`, in which one size may be 1 or the last may be
-/// left out. A negative one is an error on the CPU, and counts as eps on a GPU.
+/// left out. A negative one is an error.
 WICK_OP(gaussian_nll_loss, gpu_float32)
 Tensor gaussian_nll_loss(const Tensor& x, const Tensor& target, const Operand& var,
                          const GaussianNllLossOptions& options = {});

@@ -1056,8 +1056,8 @@ wick_error* wick_triu_indices(int64_t row, int64_t col, const wick_triangle_indi
   return call_typed(170, {wick_int(row), wick_int(col), wick_int(given.offset), pack_dtype(given.dtype), pack_device(given.device)}, {result});
 }
 
-wick_error* wick_vector_norm(wick_tensor x, double ord, wick_ints dim, wick_bool keepdim, const wick_norm_options* options, wick_tensor* result) {
-  wick_norm_options given = WICK_NORM_OPTIONS_INIT;
+wick_error* wick_vector_norm(wick_tensor x, double ord, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result) {
+  wick_vector_norm_options given = WICK_VECTOR_NORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(171, {pack_tensor(x), wick_float(ord), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }

@@ -1553,7 +1553,7 @@ void call_vector_norm(const Arguments& arguments, Results& results) {
   double ord = 2;
   Ints dim = {};
   bool keepdim = false;
-  NormOptions options;
+  VectorNormOptions options;
   arguments.read(x, ord, dim, keepdim, options.dtype);
   results.set(wick::vector_norm(x, ord, dim, keepdim, options));
 }
@@ -4539,11 +4539,11 @@ constexpr std::array<OpEntry, 475> kOps{{
     {op_info("l1_loss", "The absolute difference.", "op", "Tensor", k_l1_loss), call_l1_loss},
     {op_info("smooth_l1_loss", "`huber_loss` with a delta of beta, divided by beta.", "op", "Tensor", k_smooth_l1_loss), call_smooth_l1_loss},
     {op_info("huber_loss", "Half the squared difference up to delta, and from there a straight line.", "op", "Tensor", k_huber_loss), call_huber_loss},
-    {op_info("binary_cross_entropy", "The cross-entropy of probabilities, with no logarithm below -100. A probability outside [0, 1] is an error on the CPU, and is not looked for on a GPU.", "op", "Tensor", k_binary_cross_entropy), call_binary_cross_entropy},
+    {op_info("binary_cross_entropy", "The cross-entropy of probabilities, with no logarithm below -100. A probability outside [0, 1] is an error.", "op", "Tensor", k_binary_cross_entropy), call_binary_cross_entropy},
     {op_info("binary_cross_entropy_with_logits", "`binary_cross_entropy` of `sigmoid(x)`, without its rounding.", "op", "Tensor", k_binary_cross_entropy_with_logits), call_binary_cross_entropy_with_logits},
     {op_info("kl_div", "The Kullback-Leibler divergence of the log-probabilities `x` from the target.", "op", "Tensor", k_kl_div), call_kl_div},
     {op_info("poisson_nll_loss", "The negated log-likelihood of counts, under Poisson rates.", "op", "Tensor", k_poisson_nll_loss), call_poisson_nll_loss},
-    {op_info("gaussian_nll_loss", "The negated log-likelihood of the target, under normal distributions with the means `x`. The variance is a number, or has the shape of `x`, in which one size may be 1 or the last may be left out. A negative one is an error on the CPU, and counts as eps on a GPU.", "op", "Tensor", k_gaussian_nll_loss), call_gaussian_nll_loss},
+    {op_info("gaussian_nll_loss", "The negated log-likelihood of the target, under normal distributions with the means `x`. The variance is a number, or has the shape of `x`, in which one size may be 1 or the last may be left out. A negative one is an error.", "op", "Tensor", k_gaussian_nll_loss), call_gaussian_nll_loss},
     {op_info("margin_ranking_loss", "How far `target * (x1 - x2)` falls short of the margin.", "op", "Tensor", k_margin_ranking_loss), call_margin_ranking_loss},
     {op_info("cosine_embedding_loss", "For each pair of rows, 1 less their cosine where the target is 1, and how far the cosine exceeds the margin where it is -1.", "op", "Tensor", k_cosine_embedding_loss), call_cosine_embedding_loss},
     {op_info("triplet_margin_loss", "How far the negative falls short of being a margin further from the anchor than the positive.", "op", "Tensor", k_triplet_margin_loss), call_triplet_margin_loss},

@@ -812,7 +812,7 @@ Tensor Tensor::vector_norm(double ord, const Ints& dim, Flag keepdim) const {
   return wick::vector_norm(*this, ord, dim, keepdim);
 }
 
-Tensor Tensor::vector_norm(double ord, const Ints& dim, Flag keepdim, const NormOptions& options) const {
+Tensor Tensor::vector_norm(double ord, const Ints& dim, Flag keepdim, const VectorNormOptions& options) const {
   return wick::vector_norm(*this, ord, dim, keepdim, options);
 }
 
