@@ -41,13 +41,9 @@ ValuesIndices picked(const Tensor& x, int64_t dim, const Tensor& indices, bool k
 }
 
 Tensor true_positions(const Tensor& mask) {
-  const Tensor flat = flatten(mask);
-  const Tensor ranks = cumsum(flat, 0);
-  const int64_t count = flat.numel() == 0 ? 0 : ranks[-1].item<int64_t>();
-  // The false ones all land in a first place, which is dropped.
-  const Tensor places = empty({count + 1}, {DType::Int64, mask.device()});
-  return narrow(scatter_(places, 0, mul_(ranks, flat), positions_below(flat.numel(), mask)), 0, 1,
-                count);
+  const Tensor ranks = cumsum(flatten(mask), 0);
+  const int64_t count = ranks.numel() == 0 ? 0 : ranks[-1].item<int64_t>();
+  return searchsorted(ranks, positions_below(count, mask), {.right = true});
 }
 
 }  // namespace wick
