@@ -48,7 +48,7 @@ def check_agreement(name: str, ours: Tensors, theirs: Tensors) -> None:
     # network, such a difference can also tip a ReLU or a maximum.
     scale = max(float(value.abs().max()) for key, value in theirs.items() if key != "loss")
     if name == "train-resnet18":
-        # Some of its many ReLUs always tip, and in the 2x2 images of its last stage each one counts:
+        # Some of its many ReLUs always tip, and in its last, 2x2 images each one counts:
         # PyTorch's own float32 gradients stray from its float64 ones by up to 1.6% of that scale.
         # The classifier's come before any ReLU in backward, so they must agree as a lone op does.
         torch.testing.assert_close(ours, theirs, rtol=0, atol=0.03 * scale, check_stride=False)

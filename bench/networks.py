@@ -88,7 +88,7 @@ def resnet18() -> nn.Sequential:
 class LastState(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(128, 256, 2)  # type: ignore[no-untyped-call]
+        self.lstm = nn.LSTM(128, 256, 2)
 
     def forward(self, x: Tensor) -> Tensor:
         states: Tensor = self.lstm(x)[0]

@@ -21,6 +21,7 @@ from differences import Case, excuse
 from renames import has_op
 from special_values import special_samples
 from torch.testing._internal.common_methods_invocations import op_db
+from torch.utils._pytree import tree_map_only
 
 IN_FULL = (torch.float32, torch.int64)
 MOST_SKIPPED = 0.1
@@ -66,6 +67,14 @@ def table_cases(every: int, entry: Entry) -> Cases:
             yield checks.refusal, torch.float32, error.sample_input
 
 
+def conjugated_now(sample: Sample) -> Sample:
+    """DLPack cannot pass a tensor that is lazily conjugated."""
+    sample.input, sample.args = tree_map_only(
+        torch.Tensor, torch.resolve_conj, (sample.input, sample.args)
+    )
+    return sample
+
+
 def run_entry(cases_of: Callable[[Entry], Cases], number: int) -> Tally:
     entry = op_db[number]
     tally = Tally(entry.full_name)
@@ -74,9 +83,10 @@ def run_entry(cases_of: Callable[[Entry], Cases], number: int) -> Tally:
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     # The table seeds before each sample, and for each absent GPU that formats the whole stack.
-    torch.manual_seed = torch.default_generator.manual_seed  # type: ignore[assignment]
+    torch.manual_seed = torch.default_generator.manual_seed
     torch.manual_seed(0)
-    for check, dtype, sample in cases_of(entry):
+    for check, dtype, given in cases_of(entry):
+        sample = conjugated_now(given)
         try:
             check(entry, sample)
             tally.passed += 1

@@ -1,6 +1,7 @@
 """Every sample that is excused, and why. A rule is asked only about one that has not passed."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -105,8 +106,13 @@ def _rounds_a_float32_result(case: Case) -> bool:
 
 
 def _differs_only_beyond_the_finite(case: Case) -> bool:
-    def finite(*tensors: Tensor) -> Tensor:
-        return torch.stack(torch.broadcast_tensors(*map(torch.isfinite, tensors))).all(0)  # type: ignore[no-untyped-call]
+    def finite(result: Tensor, *inputs: Tensor) -> Tensor:
+        kept = result.isfinite()
+        for x in inputs:
+            # Only the input of an elementwise op lines up with its result.
+            with suppress(RuntimeError):
+                kept &= x.isfinite().expand_as(kept)
+        return kept
 
     return case.dtype.is_complex and case.compares_values and _agrees_in_double(case, finite)
 
@@ -119,7 +125,7 @@ def _with_options(case: Case, **options: Any) -> Case:
 
 def _passes_with_double_weights(case: Case) -> bool:
     weights = case.sample.kwargs.get("aweights")
-    if weights is None or not case.check.endswith("gradients"):
+    if weights is None or case.check == "refusal":
         return False
     try:
         getattr(checks, case.check)(
@@ -158,10 +164,10 @@ DIFFERENCES = [
         _differs_only_beyond_the_finite,
     ),
     Rule("*", "Wick takes a number wherever it can take a 0-d tensor", _takes_a_number),
-    Rule("*", "DLPack cannot pass a tensor that is lazily conjugated", _says("lazily conjugated")),
+    Rule("where", "Wick has no complex bfloat16, and gives complex64", _says("bcomplex32")),
     Rule(
-        "grid_sample",
-        "PyTorch finds the pixels in half floats, and Wick agrees with its result in float32",
+        "grid_sample interpolate",
+        "PyTorch weighs the pixels in half floats, and Wick agrees with its result in float32",
         _rounds_a_float32_result,
         designed=True,
     ),
@@ -187,8 +193,8 @@ DIFFERENCES = [
     ),
     Rule("conj", "conj copies", _says("only one side gives a view"), designed=True),
     Rule(
-        "addcmul cumsum fmax fmin hardtanh kthvalue lerp logcumsumexp logsigmoid mode nanmean relu6 "
-        "softshrink sort topk",
+        "addcmul cumsum fmax fmin hardtanh kthvalue lerp logcumsumexp logsigmoid mode nanmean "
+        "relu6 softshrink sort topk",
         "the sign of a zero follows from which of two level values is taken, or from an underflow",
         _says("a zero has the other sign"),
     ),
@@ -211,7 +217,7 @@ DIFFERENCES = [
     Rule(
         "gcd",
         "PyTorch's divisor of the lowest integer can be negative",
-        _has(lambda x: x == torch.iinfo(x.dtype).min),
+        lambda case: any((x == torch.iinfo(x.dtype).min).any() for x in arguments_of(case.sample)),
     ),
 ]
 

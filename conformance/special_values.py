@@ -6,7 +6,7 @@ these values strewn in at several densities.
 
 import math
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, repeat
 
 import torch
 from checks import Entry, Sample, arguments_of
@@ -66,11 +66,7 @@ def _combinations(name: str, sample: Sample, dtype: torch.dtype) -> Iterator[Sam
     for part in parts:
         combined = _replaced(sample, dtype, iter(part.t().contiguous()))
         # A mask must broadcast to the new shape.
-        yield combined.transform(
-            lambda x, size=len(part): (
-                torch.rand(size) < 0.5 if torch.is_tensor(x) and x.dtype == torch.bool else x
-            )
-        )
+        yield _replaced(combined, torch.bool, repeat(torch.rand(len(part)) < 0.5))
 
 
 def _strewn(sample: Sample, dtype: torch.dtype, density: float) -> Sample:

@@ -96,10 +96,8 @@ class Cpu final : public kernel::Backend {
         [&]<class K>(const K& kernel) {
           if constexpr (kTakesAnyDType<K>) {
             run(kernel, operands);
-          } else if (only_moves(kernel)) {
-            run(kernel, operands);
           } else {
-            run_widened(kernel, operands);
+            only_moves(kernel) ? run(kernel, operands) : run_widened(kernel, operands);
           }
         },
         any);

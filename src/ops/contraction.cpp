@@ -67,10 +67,9 @@ Term with_distinct_labels(Term term) {
   return term;
 }
 
-Term summed_to(const Term& term, const Shape& kept, const SumOptions& options) {
+Term summed_to(const Term& term, const Shape& kept) {
   const Shape dims = term.dims_of(without(term.labels, kept));
-  return {dims.empty() ? term.values : sum(term.values, dims, false, options),
-          among(term.labels, kept)};
+  return {dims.empty() ? term.values : sum(term.values, dims), among(term.labels, kept)};
 }
 
 /// The product, summed over the shared labels that are not `kept`.
@@ -107,13 +106,18 @@ class Contraction {
     while (terms_.size() > 1) {
       const auto [i, j] = cheapest_pair();
       const Shape kept = needed_beside(i, j);
-      const auto alone = [&](const Term& term, const Term& other) {
-        return summed_to(term, with_sizes(kept, other.labels), {term.values.dtype()});
-      };
-      terms_[i] = contracted(alone(terms_[i], terms_[j]), alone(terms_[j], terms_[i]), kept);
+      Term a = summed_to(terms_[i], with_sizes(kept, terms_[j].labels));
+      Term b = summed_to(terms_[j], with_sizes(kept, terms_[i].labels));
+      // As in PyTorch, such a sum widens integers. The other term follows.
+      if (const DType dtype = promote_types(a.values.dtype(), b.values.dtype());
+          !is_inexact(dtype)) {
+        a.values = to(a.values, dtype);
+        b.values = to(b.values, dtype);
+      }
+      terms_[i] = contracted(a, b, kept);
       terms_.erase(terms_.begin() + j);
     }
-    const Term last = summed_to(terms_[0], result_, {});
+    const Term last = summed_to(terms_[0], result_);
     return permute(last.values, last.dims_of(result_));
   }
 
@@ -199,7 +203,8 @@ Tensor tensordot(const Tensor& a, const Tensor& b, const Ints& dims_a, const Int
   Term right{b, {}};
   for (int64_t dim = 0; dim < b.dim(); ++dim) right.labels.push_back(a.dim() + dim);
   for (std::size_t i = 0; i < summed.size(); ++i) right.labels[meeting[i]] = summed[i];
-  return Contraction({left, right}, without(with_sizes(left.labels, right.labels), summed)).run();
+  const Shape kept = without(with_sizes(left.labels, right.labels), summed);
+  return to(Contraction({left, right}, kept).run(), a.dtype());
 }
 
 }  // namespace wick

@@ -80,7 +80,8 @@ Tensor nanmean(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions&
   const DType dtype = options.dtype.value_or(x.dtype());
   if (!is_inexact(dtype))
     fail(ErrorKind::DType, "the mean of {} needs a floating dtype: set the dtype option", dtype);
-  return to(nansum(widened(to(x, dtype)), dim, keepdim) / sum(x == x, dim, keepdim), dtype);
+  return to(nansum(widened(to(x, dtype)), dim, keepdim) / sum(logical_not(isnan(x)), dim, keepdim),
+            dtype);
 }
 
 StdMean std_mean(const Tensor& x, const Ints& dim, Flag keepdim, const VarianceOptions& options) {

@@ -60,6 +60,12 @@ TEST(Einsum, ReadsEachFormOfEquation) {
   EXPECT_FAILS(einsum("ii", {ones({2, 3})}), Shape, "the sizes 2 and 3");
 }
 
+TEST(Einsum, ASumWithinOneOperandWidensIntegers) {
+  const Tensor x = full({1, 3}, 100, {DType::UInt8});
+  EXPECT_THAT(einsum("ij,k->i", {x, x[0]}), HasValues({90'000}));
+  EXPECT_THAT(einsum("ij,j->i", {x, x[0]}), HasValues({30'000 % 256}));
+}
+
 TEST(Einsum, AvoidsAnOuterProductThatALaterOperandWouldShrink) {
   // From the left, the first pair would make 10^12 elements.
   const Tensor x = ones({1'000'000});
