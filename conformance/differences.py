@@ -154,9 +154,14 @@ def _has(found: Callable[[Tensor], Tensor]) -> Callable[[Case], bool]:
 DIFFERENCES = [
     Rule(
         "*",
-        "PyTorch rounds on the way, and Wick agrees with its result in double",
-        _is_more_exact,
+        "PyTorch rounds half floats on the way, and Wick agrees with its result in double",
+        lambda case: (
+            case.dtype in (torch.half, torch.bfloat16, torch.chalf) and _is_more_exact(case)
+        ),
         designed=True,
+    ),
+    Rule(
+        "*", "PyTorch rounds on the way, and Wick agrees with its result in double", _is_more_exact
     ),
     Rule(
         "*",

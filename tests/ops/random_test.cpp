@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <cmath>
-
 #include "support/testing.hpp"
 
 namespace wick {
