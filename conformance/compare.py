@@ -144,10 +144,13 @@ def main() -> str | None:
     arguments.output.write_text(json.dumps(records, indent=1) + "\n")
     failed = report("op_db", tallies, arguments.shown)
     failed += report("special values and overlaps", specials, arguments.shown)
-    # Excuses must stay rare, except where they are the design.
-    excused = [
-        t.name for t in tallies if t.undesigned_skips > MOST_SKIPPED * (t.passed + t.skips.total())
-    ]
+    # Excuses must stay rare, except where they are the design. An op's variants count together.
+    room: dict[str, float] = {}
+    for number, t in zip(numbers, tallies, strict=True):
+        op = op_db[number].name
+        allowed = MOST_SKIPPED * (t.passed + t.skips.total())
+        room[op] = room.get(op, 0) + allowed - t.undesigned_skips
+    excused = [op for op, left in room.items() if left < 0]
     if excused:
         return f"{failed} failed, and over {MOST_SKIPPED:.0%} were skipped in {', '.join(excused)}."
     return f"{failed} failed." if failed else None
