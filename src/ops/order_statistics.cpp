@@ -1,6 +1,4 @@
 // Statistics that are made of sorts.
-#include <limits>
-
 #include "ops/positions.hpp"
 #include "ops/require.hpp"
 

@@ -153,7 +153,7 @@ Terms slices_at(const Tensor& x, int64_t dim, const Tensor& index, const Tensor&
 Terms scaled_slices_at(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source,
                        const Scalar& alpha) {
   Terms terms = slices_at(x, dim, index, source);
-  if (alpha.real() != 1 || alpha.imag() != 0) {
+  if (!equals(alpha, 1)) {
     terms.values =
         terms.values *
         scalar_tensor(alpha, is_inexact(x.dtype()) ? accumulator_dtype(x.dtype()) : x.dtype());
