@@ -14,6 +14,7 @@ include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 
 add_subdirectory(src)
+add_subdirectory(models)
 add_subdirectory(plugins)
 add_subdirectory(cli)
 if(WICK_BUILD_TESTS)

@@ -1,7 +1,12 @@
 include(CMakeFindDependencyMacro)
 
-# Only wick::wick_static needs these, so a missing zlib must not hide wick::wick.
 find_dependency(Threads)
-find_package(ZLIB QUIET)
+
+# Only the static libraries need these, so one that is missing must not hide the shared ones.
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+foreach(wick_dependency ZLIB JPEG PNG Pcre2 Utf8proc)
+  find_package(${wick_dependency} QUIET)
+endforeach()
+list(POP_BACK CMAKE_MODULE_PATH)
 
 include(${CMAKE_CURRENT_LIST_DIR}/wickTargets.cmake)

@@ -5,8 +5,8 @@ find_library(WICK_RAPIDCHECK rapidcheck REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/cuda/")
 add_executable(wick_tests ${sources})
-target_include_directories(wick_tests PRIVATE . ../src ../plugins)
-target_link_libraries(wick_tests PRIVATE wick::wick_static wick_sim wick_fmt GTest::gmock ${WICK_RAPIDCHECK} ZLIB::ZLIB)
+target_include_directories(wick_tests PRIVATE . .. ../src ../plugins)
+target_link_libraries(wick_tests PRIVATE wick::wick_models_static wick_sim wick_fmt GTest::gmock ${WICK_RAPIDCHECK} ZLIB::ZLIB)
 # The tests spend their time in the library, so optimising them would only slow the build.
 target_compile_options(wick_tests PRIVATE -O0)
 

@@ -10,6 +10,8 @@ build=build/gpu
 jobs=$(nproc)
 data=/usr/share/datasets/fashion-mnist
 options=(-DCMAKE_BUILD_TYPE=Release -DWICK_BUILD_TESTS=ON -DWICK_BUILD_BENCH=ON)
+# The bundle's libraries are static, so the shared models library cannot be made from them.
+targets=(wick_cli wick_tests wick_bench "wick_$device")
 if [[ -d gpu-bundle ]]; then
   data=gpu-bundle/data
   options+=(-DCMAKE_PREFIX_PATH="$PWD/gpu-bundle")
@@ -38,7 +40,7 @@ finish() {
 compile() {
   mkdir -p $build
   { cmake -S . -B $build "${options[@]}" &&
-    cmake --build $build --parallel "$jobs" --target all wick_tests wick_bench; } >$build/log 2>&1 ||
+    cmake --build $build --parallel "$jobs" --target "${targets[@]}"; } >$build/log 2>&1 ||
     { tail -n 40 $build/log && false; }
 }
 

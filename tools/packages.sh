@@ -26,6 +26,10 @@ for group in "$@"; do
       library nlohmann-json3-dev nlohmann/json.hpp
       library zlib1g-dev zlib.h
       library libcli11-dev CLI/App.hpp
+      library libjpeg-dev jconfig.h
+      library libpng-dev png.h
+      library libpcre2-dev pcre2posix.h
+      library libutf8proc-dev utf8proc.h
       ;;
     test)
       library libgtest-dev gtest/gtest.h

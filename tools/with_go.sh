@@ -27,7 +27,7 @@ fi
 cmake --install "$stage/.." --prefix "$stage" >/dev/null
 PKG_CONFIG_PATH=$(dirname "$(find "$stage" -name wick.pc)")
 # Go's cache sees neither headers nor what pkg-config says, so a flag stands for both.
-stamp=$({ echo "$stage"; cat "$stage"/include/wick/*.h "$stage"/include/wick/generated/*.h; } | cksum)
+stamp=$({ echo "$stage"; cat "$stage"/include/wick/*.h "$stage"/include/wick/*/*.h; } | cksum)
 export PKG_CONFIG_PATH CGO_CPPFLAGS="-DWICK_STAGE=${stamp%% *}" CGO_ENABLED=1 CC=${CC:-cc} CXX=${CXX:-c++}
 # The simulated GPU is not installed.
 export WICK_PLUGIN_DIR=${WICK_PLUGIN_DIR:-$stage/../lib}

@@ -34,6 +34,14 @@ type builtin struct {
 	err    error
 }
 
+// Native is a network that the library has built, such as a pretrained one. A struct that embeds it
+// is a model with the network's parts.
+type Native struct{ builtin }
+
+func init() {
+	bridge.Native = func(object *abi.Object) any { return Native{builtin{object: object}} }
+}
+
 func newBuiltin(kind string, options []wick.Option, args ...any) builtin {
 	object, err := core.Make(options, args, func(arguments abi.Arguments) (*abi.Object, error) {
 		return abi.NewModule(kind, arguments)

@@ -173,8 +173,13 @@ wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind) 
 }
 
 std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind) {
-  return with_shard_of(handle,
-                       [&](Shard& shard) { return shard.require(handle, &kind).content.object; });
+  return with_shard_of(handle, [&](Shard& shard) {
+    // The models library has its own copy of each kind, so only the names can be compared.
+    const Slot* slot = shard.find(handle);
+    if (slot == nullptr || std::strcmp(slot->kind->name, kind.name) != 0)
+      shard.refuse(handle, slot, &kind);
+    return slot->content.object;
+  });
 }
 
 void erase(wick_handle handle) {

@@ -14,7 +14,7 @@ namespace wick::capi {
 /// Names a scope among all that a process ever opens. 0 is none.
 using ScopeId = std::uint64_t;
 
-/// One for each type behind handles. Its address tells the types apart.
+/// One for each type behind handles. Its name tells the types apart.
 struct HandleKind {
   const char* name;
 };

@@ -1,5 +1,5 @@
-// Package abi is the one place that calls C. It knows handles, and nothing of tensors as Go has
-// them.
+// Package abi is the one place that calls libwick. It knows handles, and nothing of tensors as Go
+// has them.
 package abi
 
 /*

@@ -35,9 +35,7 @@ func newObject(call func(*C.wick_handle) *C.wick_error) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	object := &Object{handle}
-	FreeWith(object, handle)
-	return object, nil
+	return Adopt(handle), nil
 }
 
 func newNamedObject(

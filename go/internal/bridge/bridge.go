@@ -24,6 +24,9 @@ type Core[Tensor, Option, Generator any] struct {
 // Wick is the Core of package wick, which sets it as it starts.
 var Wick any
 
+// Native returns the nn.Native for a module. Package nn sets it as it starts.
+var Native func(*abi.Object) any
+
 // Make returns the object that build makes from arguments and options.
 func (c *Core[Tensor, Option, Generator]) Make(
 	options []Option,

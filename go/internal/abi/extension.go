@@ -1,0 +1,24 @@
+package abi
+
+// #include "arguments.h"
+import "C"
+
+import "unsafe"
+
+// Each package that uses cgo has C types of its own, so package modelsabi needs these to reach ours.
+
+// Check returns the error for a wick_error pointer, which it frees.
+func Check(failure unsafe.Pointer) error { return check((*C.wick_error)(failure)) }
+
+// Adopt returns the object that owns a handle.
+func Adopt(handle Handle) *Object {
+	object := &Object{handle}
+	FreeWith(object, handle)
+	return object
+}
+
+// Resolve returns the members of a wick_values. Call it once.
+func (a Arguments) Resolve() (items unsafe.Pointer, count int) {
+	values := a.c()
+	return unsafe.Pointer(values.items), int(values.count)
+}

@@ -1,0 +1,6 @@
+//go:build wick_static
+
+package modelsabi
+
+// #cgo pkg-config: wick-models-static
+import "C"

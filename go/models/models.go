@@ -1,0 +1,8 @@
+// Package models has pretrained networks. A model is named by its folder, or by a hub name that is
+// looked up in the Hugging Face cache. Nothing is downloaded.
+package models
+
+import "example.com/wick/internal/modelsabi"
+
+// Find returns the folder of a model. For a missing one, the error has the command that gets it.
+func Find(name string) (string, error) { return modelsabi.FindModel(name) }

@@ -1,0 +1,19 @@
+/* The C ABI of the models library. The rules at the top of wick.h hold here too. */
+#ifndef WICK_MODELS_H
+#define WICK_MODELS_H
+
+#include <wick/wick.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The folder of a model: `name` if it is one, or else what the Hugging Face cache has under that
+ * hub name. It goes to wick_buffer_free. */
+WICK_API wick_error* wick_find_model(const char* name, const char** folder);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,4 @@
+// All of the models library: pictures, tokenizers and pretrained networks.
+#pragma once
+
+#include <wick/models/pretrained.hpp>

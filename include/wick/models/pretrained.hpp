@@ -1,0 +1,22 @@
+#pragma once
+
+#include <wick/device.hpp>
+#include <wick/dtype.hpp>
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+namespace wick::models {
+
+struct PretrainedOptions {
+  Device device = {};
+  /// The default is that of the weights in the file.
+  std::optional<DType> dtype = {};
+};
+
+/// The folder of a model: `name` itself if it is one, or else what the Hugging Face cache has under
+/// that hub name. Nothing is downloaded. For a missing model, the error has the command that does.
+[[nodiscard]] WICK_API std::filesystem::path find_model(std::string_view name);
+
+}  // namespace wick::models

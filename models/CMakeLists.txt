@@ -1,0 +1,25 @@
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(Pcre2 REQUIRED)
+find_package(Utf8proc REQUIRED)
+set(dependencies JPEG::JPEG PNG::PNG Pcre2::Pcre2 Utf8proc::Utf8proc)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(wick_models_objects OBJECT ${sources})
+target_include_directories(wick_models_objects PRIVATE .. ../src ../include)
+target_link_libraries(wick_models_objects PRIVATE wick_fmt wick_json ${dependencies})
+
+add_library(wick_models SHARED $<TARGET_OBJECTS:wick_models_objects>)
+add_library(wick_models_static STATIC $<TARGET_OBJECTS:wick_models_objects>)
+set_target_properties(wick_models PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN)
+# A handle's deleter may outlive a dlclose.
+target_link_options(wick_models PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
+target_link_libraries(wick_models PUBLIC wick)
+target_link_libraries(wick_models_static PUBLIC wick_static)
+
+foreach(library wick_models wick_models_static)
+  add_library(wick::${library} ALIAS ${library})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME wick_models)
+  target_link_libraries(${library} PRIVATE ${dependencies})
+endforeach()

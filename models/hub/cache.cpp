@@ -1,0 +1,68 @@
+// Finds models in the layout that Hugging Face's tools keep their downloads in.
+#include <wick/models/pretrained.hpp>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <fstream>
+
+#include "base/fail.hpp"
+
+namespace wick::models {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+fs::path cache_folder() {
+  const std::string home = variable("HOME");
+  for (const auto& [name, below] : {std::pair{"HF_HUB_CACHE", ""},
+                                    {"HUGGINGFACE_HUB_CACHE", ""},
+                                    {"HF_HOME", "/hub"},
+                                    {"XDG_CACHE_HOME", "/huggingface/hub"}}) {
+    std::string folder = variable(name);
+    if (folder.starts_with("~/")) folder.replace(0, 1, home);
+    if (!folder.empty()) return folder + below;
+  }
+  return home + "/.cache/huggingface/hub";
+}
+
+bool is_word(std::string_view word) {
+  return !word.empty() && word[0] != '.' && std::ranges::all_of(word, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
+  });
+}
+
+bool is_hub_name(std::string_view name) {
+  const std::size_t slash = name.find('/');
+  return is_word(name.substr(0, slash)) &&
+         (slash == std::string_view::npos || is_word(name.substr(slash + 1)));
+}
+
+}  // namespace
+
+fs::path find_model(std::string_view name) {
+  std::error_code ignored;
+  if (fs::is_directory(name, ignored)) return name;
+  if (fs::exists(name, ignored))
+    fail(ErrorKind::Io, "{} is a file: give the folder that has the model's config.json", name);
+  if (!is_hub_name(name)) fail(ErrorKind::Io, R"(there is no folder "{}")", name);
+
+  std::string entry = "models--";
+  for (const char c : name) entry += c == '/' ? std::string("--") : std::string(1, c);
+  const fs::path cache = cache_folder();
+  std::string commit;
+  std::ifstream(cache / entry / "refs/main") >> commit;
+  fs::path folder = cache / entry / "snapshots" / commit;
+  if (!is_word(commit) || !fs::is_directory(folder, ignored)) {
+    fail(ErrorKind::Io, R"("{0}" is neither a folder nor a model in {1}. To get it: hf download {0})",
+         name, cache.string());
+  }
+  return folder;
+}
+
+}  // namespace wick::models
