@@ -4,7 +4,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wick_cli ${sources})
 set_target_properties(wick_cli PROPERTIES OUTPUT_NAME wick)
 # Linked statically, the program runs from anywhere, and shares the library's {fmt} and atomic files.
-target_include_directories(wick_cli PRIVATE . ../src)
-target_link_libraries(wick_cli PRIVATE wick::wick_models_static wick_cli11 wick_fmt ZLIB::ZLIB)
+target_include_directories(wick_cli PRIVATE . .. ../src)
+target_link_libraries(wick_cli PRIVATE wick::wick_models_static wick_cli11 wick_fmt wick_json ZLIB::ZLIB)
 # Parsing flags needs no speed, and CLI11 is slow to optimise.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+file(GLOB flags CONFIGURE_DEPENDS flags/*.cpp)
+set_source_files_properties(main.cpp ${flags} PROPERTIES COMPILE_OPTIONS -O0)

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "classifier.hpp"
 #include "commands.hpp"
+#include "json_text.hpp"
 #include "pictures.hpp"
 #include "progress.hpp"
 #include "report.hpp"
@@ -50,14 +51,6 @@ fs::path prepare_folder(const TrainSettings& settings) {
   for (const char* file : {kModelFile, kReportFile})
     const os::AtomicFile trial((folder / file).string());
   return folder;
-}
-
-std::string json_string(const std::string& plain) {
-  std::string escaped;
-  for (const unsigned char c : plain)
-    escaped += c == '"' || c == '\\' || c < ' ' ? text("\\u{:04x}", c)
-                                                : std::string(1, static_cast<char>(c));
-  return '"' + escaped + '"';
 }
 
 void print_result(const Run& run, const fs::path& folder, bool json) {

@@ -25,13 +25,13 @@ endif()
 
 # What is written for any device also runs on each GPU. One that is not there is reported as skipped.
 foreach(device sim cuda)
-  foreach(folder kernel autograd ops nn optim data gpu)
+  foreach(folder kernel autograd ops nn optim data models gpu)
     add_test(NAME ${device}.${folder} COMMAND wick_tests --device=${device} ${folder})
     set_tests_properties(${device}.${folder} PROPERTIES COST 100)
   endforeach()
   add_test(NAME ${device}.cold_capture COMMAND wick_tests --device=${device} --gtest_filter=Graph.Twenty*)
 endforeach()
-foreach(test kernel autograd ops nn optim data gpu cold_capture)
+foreach(test kernel autograd ops nn optim data models gpu cold_capture)
   set_tests_properties(cuda.${test} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 

@@ -59,8 +59,9 @@ fs::path find_model(std::string_view name) {
   std::ifstream(cache / entry / "refs/main") >> commit;
   fs::path folder = cache / entry / "snapshots" / commit;
   if (!is_word(commit) || !fs::is_directory(folder, ignored)) {
-    fail(ErrorKind::Io, R"("{0}" is neither a folder nor a model in {1}. To get it: hf download {0})",
-         name, cache.string());
+    fail(ErrorKind::Io,
+         R"("{0}" is neither a folder nor a model in {1}. To get it: hf download {0})", name,
+         cache.string());
   }
   return folder;
 }

@@ -1,0 +1,22 @@
+// The commands' flags. Only this folder and main.cpp include CLI11, which is slow to compile.
+#pragma once
+
+#include <CLI/App.hpp>
+#include <wick/device.hpp>
+
+#include <cstdint>
+
+namespace wick::cli {
+
+void add_training_commands(CLI::App& app);
+void add_picture_commands(CLI::App& app);
+void add_text_commands(CLI::App& app);
+void add_file_commands(CLI::App& app);
+
+/// For `transform`. CLI11 alone would read "-1" as the largest unsigned number, and "010" as 8.
+CLI::Validator whole_number(std::uint64_t least, std::uint64_t most);
+
+void add_device_flag(CLI::App& command, Device& device);
+void add_threads_flag(CLI::App& command);
+
+}  // namespace wick::cli

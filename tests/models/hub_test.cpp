@@ -1,0 +1,64 @@
+#include <wick/models/pretrained.hpp>
+
+#include <cstdlib>
+
+#include "models/hub/json.hpp"
+#include "models/hub/model_folder.hpp"
+#include "support/testing.hpp"
+
+namespace wick::models {
+namespace {
+
+class Hub : public WithFolder {
+ protected:
+  void SetUp() override {
+    WithFolder::SetUp();
+    setenv("HF_HUB_CACHE", folder.c_str(), 1);
+    std::filesystem::create_directories(folder / "models--org--net/snapshots/abc");
+    std::filesystem::create_directories(folder / "models--org--net/snapshots/old");
+    std::filesystem::create_directories(folder / "models--org--net/refs");
+    (void)write("models--org--net/refs/main", "abc\n");
+  }
+
+  void TearDown() override {
+    unsetenv("HF_HUB_CACHE");
+    WithFolder::TearDown();
+  }
+};
+
+TEST_F(Hub, ANameLeadsToTheSnapshotOfMain) {
+  EXPECT_EQ(find_model("org/net"), folder / "models--org--net/snapshots/abc");
+  EXPECT_EQ(find_model(folder.string()), folder);
+}
+
+TEST_F(Hub, WhatIsMissingComesWithTheCommandThatGetsIt) {
+  EXPECT_FAILS(find_model("org/other"), Io, "hf download org/other");
+  EXPECT_FAILS(ModelFolder("org/net").json("config.json"), Io, "hf download org/net config.json");
+  EXPECT_FAILS(ModelFolder(folder.string()).weights({}), Io, "has no model.safetensors");
+}
+
+TEST_F(Hub, APathIsNotTakenForAHubName) {
+  for (const char* path : {"./net", "/net", "a/b/c", "../net", ""})
+    EXPECT_FAILS(find_model(path), Io, "there is no folder");
+  EXPECT_FAILS(find_model(write("config.json", "{}").string()), Io, "is a file");
+}
+
+TEST(Json, AnErrorNamesThePlaceAndTheValue) {
+  const Json config = Json::parse(R"({"a": {"b": [1, "x"]}, "act": "swish", "n": 0})", "c.json");
+  EXPECT_EQ(config["a"]["b"].items()[0].integer(), 1);
+  EXPECT_EQ(config["none"]["below"].integer(7), 7);
+  EXPECT_FAILS(config["a"]["b"].items()[1].integer(), Format, R"(c.json: a.b[1] is "x", but)");
+  EXPECT_FAILS(config["none"].number(), Format, "none is missing");
+  EXPECT_FAILS(config["n"].count(9), Format, "n is 0, but it must be from 1 to 9");
+  EXPECT_FAILS(config["act"].allow_only({R"("gelu")"}), Format, R"(act is "swish", which Wick)");
+  EXPECT_NO_THROW(config["n"].allow_only({"1", "0.0"}));
+}
+
+TEST(Json, RefusesWhatIsCutOffOrTooDeep) {
+  EXPECT_FAILS(Json::parse(R"({"a": )", "c.json"), Format, "c.json is not valid JSON");
+  EXPECT_FAILS(Json::parse(std::string(65, '['), "c.json"), Format, "more than 64 levels");
+  EXPECT_EQ(Json::parse("\"\\\"" + std::string(65, '[') + '"', "c.json").string().size(), 66);
+}
+
+}  // namespace
+}  // namespace wick::models
