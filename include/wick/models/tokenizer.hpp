@@ -1,0 +1,132 @@
+// Text to token ids and back, as Hugging Face's `tokenizers` does it.
+#pragma once
+
+#include <wick/tensor.hpp>
+
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wick::models {
+
+enum class PaddingStrategy : std::uint8_t { DoNotPad, Longest, MaxLength };
+enum class TruncationStrategy : std::uint8_t { DoNotTruncate, LongestFirst, OnlyFirst, OnlySecond };
+enum class TextSide : std::uint8_t { Right, Left };
+
+/// What is not set here is as tokenizer.json has it. Some files pad and truncate every text.
+struct EncodeOptions {
+  bool add_special_tokens = true;
+  std::optional<PaddingStrategy> padding = {};
+  std::optional<TruncationStrategy> truncation = {};
+  /// The length to truncate to, special tokens included, and to pad to under `MaxLength`.
+  /// It turns truncation on, unless `truncation` is given.
+  std::optional<std::int64_t> max_length = {};
+  std::optional<std::int64_t> pad_to_multiple_of = {};
+  std::optional<TextSide> padding_side = {};
+  std::optional<TextSide> truncation_side = {};
+  /// If the file has none either, it is the id of the added token "[PAD]" or "<pad>", or else 0.
+  std::optional<std::int64_t> pad_id = {};
+};
+
+struct DecodeOptions {
+  bool skip_special_tokens = true;
+};
+
+/// Three lists of one length.
+struct Encoding {
+  std::vector<std::int64_t> input_ids;
+  /// 1 for a token, and 0 for padding.
+  std::vector<std::int64_t> attention_mask;
+  /// Which text of a pair each token is from, for models that ask.
+  std::vector<std::int64_t> token_type_ids;
+};
+
+/// The same as int64 tensors of [texts, length], on the default device.
+struct BatchEncoding {
+  Tensor input_ids;
+  Tensor attention_mask;
+  Tensor token_type_ids;
+};
+
+/// A WordPiece or BPE tokenizer. It never changes, copies share it, and any number of threads may
+/// use it. Text is UTF-8: invalid bytes are an error.
+class WICK_API Tokenizer {
+ public:
+  /// Reads the tokenizer.json of a model. `name` is as for `find_model`.
+  [[nodiscard]] static Tokenizer from_pretrained(std::string_view name);
+  [[nodiscard]] static Tokenizer from_file(const std::filesystem::path& path);
+  /// From the contents of a tokenizer.json.
+  [[nodiscard]] static Tokenizer from_json(std::string_view json);
+
+  // There is no move, which would leave a handle without a tokenizer.
+  Tokenizer(const Tokenizer&) = default;
+  Tokenizer& operator=(const Tokenizer&) = default;
+  ~Tokenizer() = default;
+
+  [[nodiscard]] Encoding encode(std::string_view text, const EncodeOptions& options = {}) const;
+  [[nodiscard]] Encoding encode_pair(std::string_view first, std::string_view second,
+                                     const EncodeOptions& options = {}) const;
+
+  /// A row for each text. Rows are always padded to the longest, at the least.
+  [[nodiscard]] BatchEncoding encode_batch(std::span<const std::string> texts,
+                                           const EncodeOptions& options = {}) const;
+  [[nodiscard]] BatchEncoding encode_batch(std::initializer_list<std::string> texts,
+                                           const EncodeOptions& options = {}) const {
+    return encode_batch(std::span(texts), options);
+  }
+  /// Row i is the pair of `first[i]` and `second[i]`.
+  [[nodiscard]] BatchEncoding encode_pair_batch(std::span<const std::string> first,
+                                                std::span<const std::string> second,
+                                                const EncodeOptions& options = {}) const;
+
+  /// Bytes that form no character become U+FFFD. An id with no token gives no text, because many
+  /// models have more rows than their tokenizer has tokens. A negative one is an error.
+  [[nodiscard]] std::string decode(std::span<const std::int64_t> ids,
+                                   const DecodeOptions& options = {}) const;
+  [[nodiscard]] std::string decode(std::initializer_list<std::int64_t> ids,
+                                   const DecodeOptions& options = {}) const {
+    return decode(std::span(ids), options);
+  }
+
+  /// Tokens are spelled as in the file, as "##ing" or "Ġthe".
+  [[nodiscard]] std::optional<std::int64_t> token_to_id(std::string_view token) const;
+  [[nodiscard]] std::optional<std::string> id_to_token(std::int64_t id) const;
+  /// With the added tokens.
+  [[nodiscard]] std::int64_t vocab_size() const;
+
+ private:
+  friend class DecodeStream;
+  struct Pipeline;
+
+  explicit Tokenizer(std::shared_ptr<const Pipeline> pipeline);
+
+  std::shared_ptr<const Pipeline> pipeline_;
+};
+
+/// Decodes ids as they come. The pieces are whole characters, and join to what `decode` gives.
+/// To continue a prompt, step through its ids first: some tokenizers drop a text's first space.
+class WICK_API DecodeStream {
+ public:
+  explicit DecodeStream(const Tokenizer& tokenizer, const DecodeOptions& options = {});
+  DecodeStream(DecodeStream&& other) noexcept;
+  DecodeStream& operator=(DecodeStream&& other) noexcept;
+  ~DecodeStream();
+
+  /// The text that `id` completes, which may be empty.
+  std::string step(std::int64_t id);
+  /// What was still held back. The stream is then as new.
+  [[nodiscard]] std::string finish();
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace wick::models
