@@ -58,7 +58,7 @@ class Module:
         try:
             for name, tensor in tensors.items():
                 invoke("state_set", state, name.encode(), c_uint64(abi.from_torch(tensor).number))
-            invoke("module_load_state", self.handle, state, List())
+            invoke("module_load_state", self.handle, state, List(), None, None)
         finally:
             invoke("free", state)
 

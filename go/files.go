@@ -5,7 +5,17 @@ import (
 	"slices"
 
 	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
 )
+
+func init() {
+	bridge.Files = &bridge.FileCalls[Option]{
+		Save:  saveState,
+		Load:  loadState,
+		Split: splitOptions,
+		Read:  readOptions,
+	}
+}
 
 func stateOf(tensors map[string]*Tensor) (*abi.Object, error) {
 	state, err := abi.NewState()
@@ -35,24 +45,107 @@ func tensorsOf(state *abi.Object, err error) (map[string]*Tensor, error) {
 	)
 }
 
-// Save writes a safetensors file. It takes the place of an older one only when it is complete.
-func Save(tensors map[string]*Tensor, path string) error {
+// WithMmap makes loading map the file, copy-on-write, where the default is to copy it. The file may
+// then be replaced, as [Save] does, but must not be changed in place while the tensors live.
+func WithMmap(mmap bool) Option { return With("mmap", mmap) }
+
+// WithSelect makes loading read only one part of the file: "model" gives "model.fc.bias" as
+// "fc.bias".
+func WithSelect(name string) Option { return With("select", name) }
+
+// WithStripPrefix makes loading take a prefix, such as "module.", off the names that have it. It
+// applies after [WithSelect].
+func WithStripPrefix(prefix string) Option { return With("strip_prefix", prefix) }
+
+// WithRename makes loading turn old names into new ones, after [WithStripPrefix]. From "fc" to
+// "head" also turns "fc.bias" into "head.bias". The longest match wins, and an old name that
+// matches nothing is an error.
+func WithRename(names map[string]string) Option {
+	pairs := []string{}
+	for _, old := range slices.Sorted(maps.Keys(names)) {
+		pairs = append(pairs, old, names[old])
+	}
+	return With("rename", pairs)
+}
+
+// WithMetadata gives text to save with the tensors. Only safetensors holds it.
+func WithMetadata(metadata map[string]string) Option { return With("metadata", metadata) }
+
+// WithMetadataInto makes loading store the file's metadata in *metadata. For a PyTorch checkpoint,
+// that is every value but the tensors, such as "epoch".
+func WithMetadataInto(metadata *map[string]string) Option { return With("metadata_into", metadata) }
+
+func saveState(state *abi.Object, path string, options []Option) error {
+	var metadata map[string]string
+	if err := readOptions(options, map[string]any{"metadata": &metadata}); err != nil {
+		return err
+	}
+	for key, value := range metadata {
+		if err := state.SetMetadata(key, value); err != nil {
+			return err
+		}
+	}
+	return state.Save(path)
+}
+
+func loadState(options []Option, read func(abi.Arguments) (*abi.Object, error)) (*abi.Object, error) {
+	var metadata *map[string]string
+	own, native := splitOptions(options, "metadata_into")
+	if err := readOptions(own, map[string]any{"metadata_into": &metadata}); err != nil {
+		return nil, err
+	}
+	var state *abi.Object
+	err := withArguments(native, nil, func(arguments abi.Arguments) (err error) {
+		if state, err = read(arguments); err == nil && metadata != nil {
+			*metadata, err = state.Metadata()
+		}
+		return err
+	})
+	return state, err
+}
+
+// splitOptions parts the options with these names from the others.
+func splitOptions(options []Option, names ...string) (named, others []Option) {
+	for _, option := range options {
+		if slices.Contains(names, option.name) {
+			named = append(named, option)
+		} else {
+			others = append(others, option)
+		}
+	}
+	return named, others
+}
+
+// Save writes NumPy's format for the extensions .npy and .npz, and otherwise safetensors. The file
+// takes the place of an older one only when it is complete.
+//
+// Options: [WithMetadata].
+func Save(tensors map[string]*Tensor, path string, options ...Option) error {
 	state, err := stateOf(tensors)
 	if err != nil {
 		return err
 	}
 	defer state.Free()
-	return state.Save(path)
+	return saveState(state, path, options)
 }
 
-// Load reads a safetensors file.
-func Load(path string) (map[string]*Tensor, error) { return tensorsOf(abi.LoadState(path)) }
+// Load reads safetensors, .npy, .npz, a PyTorch checkpoint or an index of shards, whatever the
+// file's extension. Nested tensors get dotted names, and a file's one unnamed tensor is "tensor".
+// No code in a pickle runs.
+//
+// Options: [WithDevice], [WithMmap], [WithSelect], [WithStripPrefix], [WithRename],
+// [WithMetadataInto].
+func Load(path string, options ...Option) (map[string]*Tensor, error) {
+	return tensorsOf(loadState(options, func(arguments abi.Arguments) (*abi.Object, error) {
+		return abi.LoadState(path, arguments)
+	}))
+}
 
-// LoadBytes reads the bytes of a safetensors file.
-func LoadBytes(
-	bytes []byte,
-) (map[string]*Tensor, error) {
-	return tensorsOf(abi.LoadStateBytes(bytes))
+// LoadBytes is [Load] from the bytes of a file. It always copies them.
+func LoadBytes(bytes []byte, options ...Option) (map[string]*Tensor, error) {
+	return tensorsOf(loadState(options, func(arguments abi.Arguments) (*abi.Object, error) {
+		return abi.LoadStateBytes(bytes, arguments)
+	}))
 }
 
 // ReadIDX reads an IDX file, MNIST's format, plain or gzipped.

@@ -2,7 +2,6 @@ package nn
 
 import (
 	"fmt"
-	"io/fs"
 	"runtime"
 
 	"example.com/wick"
@@ -209,84 +208,4 @@ func Free(model any) error {
 		}
 	}
 	return nil
-}
-
-// Save writes a model's state as a safetensors file, with PyTorch's names for the built-in layers.
-func Save(model any, path string) error {
-	return withState(
-		model,
-		(*abi.Object).State,
-		func(state *abi.Object) error { return state.Save(path) },
-	)
-}
-
-// WithStrict sets whether loading fails on a missing or an unexpected name. By default it does.
-func WithStrict(strict bool) wick.Option { return wick.With("strict", strict) }
-
-// WithAssign makes loading adopt each tensor's memory and dtype, where the default is to copy.
-func WithAssign(assign bool) wick.Option { return wick.With("assign", assign) }
-
-func setState(model any, state *abi.Object, options []wick.Option) error {
-	return withModule(model, func(module *abi.Object) error {
-		return core.Pack(
-			options,
-			nil,
-			func(arguments abi.Arguments) error { return module.SetState(state, arguments) },
-		)
-	})
-}
-
-func load(model any, options []wick.Option, read func() (*abi.Object, error)) error {
-	state, err := read()
-	if err != nil {
-		return err
-	}
-	defer state.Free()
-	return setState(model, state, options)
-}
-
-// Load reads a safetensors file into a model. On an error the model is as it was.
-//
-// Options: [WithStrict], [WithAssign].
-func Load(model any, path string, options ...wick.Option) error {
-	return load(model, options, func() (*abi.Object, error) { return abi.LoadState(path) })
-}
-
-// LoadBytes is [Load] from the bytes of a file.
-func LoadBytes(model any, bytes []byte, options ...wick.Option) error {
-	return load(model, options, func() (*abi.Object, error) { return abi.LoadStateBytes(bytes) })
-}
-
-// LoadFS is [Load] from a file system, such as an embedded one.
-func LoadFS(model any, files fs.FS, name string, options ...wick.Option) error {
-	bytes, err := fs.ReadFile(files, name)
-	if err != nil {
-		return fmt.Errorf("%w: %w", wick.ErrIO, err)
-	}
-	return LoadBytes(model, bytes, options...)
-}
-
-// LoadState is [Load] from named tensors.
-func LoadState(model any, state map[string]*wick.Tensor, options ...wick.Option) error {
-	return load(model, options, func() (*abi.Object, error) { return core.State(state) })
-}
-
-// Copy copies the state of src into dst, which must have the same names and shapes.
-func Copy(dst, src any) error {
-	return withState(
-		src,
-		(*abi.Object).State,
-		func(state *abi.Object) error { return setState(dst, state, nil) },
-	)
-}
-
-// Blend moves each floating tensor of dst that share of the way to src's, and copies the others, as
-// a target network or a moving average of weights does.
-func Blend(dst, src any, share float64) error {
-	return withState(src, (*abi.Object).State, func(state *abi.Object) error {
-		return withModule(
-			dst,
-			func(module *abi.Object) error { return module.BlendState(state, share) },
-		)
-	})
 }

@@ -103,6 +103,12 @@ typedef struct wick_tensors {
   int64_t count;
 } wick_tensors;
 
+/* As an output, one buffer holds the array and its strings: give `items` to wick_buffer_free. */
+typedef struct wick_texts {
+  const char* const* items;
+  int64_t count;
+} wick_texts;
+
 /* For a call that takes lists, numbers or names of any kind. */
 enum {
   WICK_VALUE_NONE = 0,      /* the default, or no tensor */
@@ -416,19 +422,7 @@ WICK_API wick_error* wick_checkpoint(const wick_callback* function, wick_tensors
 
 /* ---- Named tensors and files ---- */
 
-WICK_API wick_error* wick_state_new(wick_state* state);
-WICK_API wick_error* wick_state_set(wick_state state, const char* name, wick_tensor tensor);
-WICK_API wick_error* wick_state_get(wick_state state, const char* name, wick_tensor* tensor);
-WICK_API wick_error* wick_state_count(wick_state state, int64_t* count);
-/* The name goes to wick_buffer_free. */
-WICK_API wick_error* wick_state_entry(wick_state state, int64_t position, const char** name,
-                                      wick_tensor* tensor);
-
-/* Safetensors. A save replaces an older file only once it is complete. */
-WICK_API wick_error* wick_save(wick_state state, const char* path);
-WICK_API wick_error* wick_load(const char* path, wick_bool mmap, wick_state* state);
-WICK_API wick_error* wick_load_bytes(const void* bytes, int64_t count, wick_state* state);
-WICK_API wick_error* wick_read_idx(const char* path, wick_tensor* result);
+#include <wick/io.h>
 
 /* ---- Modules ---- */
 
@@ -445,9 +439,10 @@ WICK_API wick_error* wick_module_parameters(wick_module module, wick_tensors* pa
 WICK_API wick_error* wick_module_named_parameters(wick_module module, wick_state* state);
 WICK_API wick_error* wick_module_named_buffers(wick_module module, wick_state* state);
 WICK_API wick_error* wick_module_state(wick_module module, wick_state* state);
-/* `arguments` may name strict and assign. */
+/* `arguments` may name strict and assign. Either output may be NULL. */
 WICK_API wick_error* wick_module_load_state(wick_module module, wick_state state,
-                                            wick_values arguments);
+                                            wick_values arguments, wick_texts* missing_keys,
+                                            wick_texts* unexpected_keys);
 /* Moves each floating tensor that share of the way to the state's, and copies the others. */
 WICK_API wick_error* wick_module_blend_state(wick_module module, wick_state state, double share);
 WICK_API wick_error* wick_module_train(wick_module module, wick_bool training);

@@ -132,11 +132,15 @@ wick_error* wick_module_state(wick_module module, wick_state* state) {
                [&] { return new_state(object_at<nn::Module>(module)->state_dict()); });
 }
 
-wick_error* wick_module_load_state(wick_module module, wick_state state, wick_values arguments) {
+wick_error* wick_module_load_state(wick_module module, wick_state state, wick_values arguments,
+                                   wick_texts* missing_keys, wick_texts* unexpected_keys) {
   return guard("load_state_dict", [&] {
     nn::LoadStateOptions options;
     bind_arguments(arguments, WICK_OPTION(strict), WICK_OPTION(assign));
-    object_at<nn::Module>(module)->load_state_dict(*object_at<StateDict>(state), options);
+    const nn::LoadStateResult result =
+        object_at<nn::Module>(module)->load_state_dict(*object_at<StateDict>(state), options);
+    if (missing_keys != nullptr) *missing_keys = new_texts(result.missing_keys);
+    if (unexpected_keys != nullptr) *unexpected_keys = new_texts(result.unexpected_keys);
   });
 }
 

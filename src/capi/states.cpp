@@ -2,6 +2,43 @@
 
 #include <wick/io.hpp>
 
+#include "capi/arguments.hpp"
+
+namespace wick::capi {
+namespace {
+
+struct Renames {
+  std::map<std::string, std::string>& names;
+};
+
+bool convert(const wick_value& value, Renames& to) {
+  if (value.kind != WICK_VALUE_LIST || value.integer % 2 != 0) return false;
+  const std::span items = checked_list(static_cast<const wick_value*>(value.items), value.integer);
+  for (std::size_t i = 0; i < items.size(); i += 2) {
+    std::string_view old_name;
+    std::string_view new_name;
+    if (!capi::convert(items[i], old_name) || !capi::convert(items[i + 1], new_name)) return false;
+    if (!to.names.emplace(old_name, new_name).second)
+      fail(ErrorKind::Value, R"(rename has "{}" twice)", old_name);
+  }
+  return true;
+}
+
+LoadOptions load_options(wick_values arguments) {
+  LoadOptions options;
+  std::string_view select;
+  std::string_view strip_prefix;
+  Renames renames{options.rename};
+  bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(mmap), option("select", select),
+                 option("strip_prefix", strip_prefix), option("rename", renames));
+  options.select = select;
+  options.strip_prefix = strip_prefix;
+  return options;
+}
+
+}  // namespace
+}  // namespace wick::capi
+
 using namespace wick;
 using namespace wick::capi;
 
@@ -38,20 +75,51 @@ wick_error* wick_state_entry(wick_state state, int64_t position, const char** na
   });
 }
 
+wick_error* wick_state_set_metadata(wick_state state, const char* key, const char* value) {
+  return guard("state_set_metadata", [&] {
+    const auto entries = object_at<StateDict>(state);
+    const std::string name(required_text(key, "the key"));
+    if (value != nullptr) {
+      entries->metadata[name] = value;
+    } else {
+      entries->metadata.erase(name);
+    }
+  });
+}
+
+wick_error* wick_state_get_metadata(wick_state state, const char* key, const char** value) {
+  return guard("state_get_metadata", value, [&] {
+    const auto entries = object_at<StateDict>(state);
+    const auto found = entries->metadata.find(std::string(required_text(key, "the key")));
+    return found != entries->metadata.end() ? new_text(found->second) : nullptr;
+  });
+}
+
+wick_error* wick_state_metadata(wick_state state, wick_texts* pairs) {
+  return guard("state_metadata", pairs, [&] {
+    const auto entries = object_at<StateDict>(state);
+    std::vector<std::string> texts;
+    for (const auto& [key, value] : entries->metadata) texts.insert(texts.end(), {key, value});
+    return new_texts(texts);
+  });
+}
+
 wick_error* wick_save(wick_state state, const char* path) {
   return guard("save",
                [&] { save(*object_at<StateDict>(state), required_text(path, "the path")); });
 }
 
-wick_error* wick_load(const char* path, wick_bool mmap, wick_state* state) {
+wick_error* wick_load(const char* path, wick_values arguments, wick_state* state) {
   return guard("load", state, [&] {
-    return new_state(load(required_text(path, "the path"), {.mmap = mmap != 0}));
+    return new_state(load(required_text(path, "the path"), load_options(arguments)));
   });
 }
 
-wick_error* wick_load_bytes(const void* bytes, int64_t count, wick_state* state) {
+wick_error* wick_load_bytes(const void* bytes, int64_t count, wick_values arguments,
+                            wick_state* state) {
   return guard("load_bytes", state, [&] {
-    return new_state(load_bytes(checked_list(static_cast<const std::byte*>(bytes), count)));
+    const std::span all = checked_list(static_cast<const std::byte*>(bytes), count);
+    return new_state(load_bytes(all, load_options(arguments)));
   });
 }
 

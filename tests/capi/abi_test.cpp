@@ -90,7 +90,7 @@ TEST_F(CAbi, BadHandlesAndPointersAreErrors) {
   REFUSED(wick_to_dtype(x, 262, nullptr, &y), DTYPE, "262 is not");
   REFUSED(wick_tensor_read(x, nullptr, 1, WICK_FLOAT32), VALUE, "null");
   REFUSED(wick_tensor_get_info(x, nullptr), VALUE, "null pointer");
-  REFUSED(wick_load(nullptr, 0, &y), VALUE, "null pointer");
+  REFUSED(wick_load(nullptr, {}, &y), VALUE, "null pointer");
   REFUSED(wick_call(nullptr, {}, nullptr), VALUE, "null pointer");
   REFUSED(wick_tensor_register_hook(x, nullptr, &y), VALUE, "null pointer");
   REFUSED(wick_frame_return(nullptr, x), VALUE, "not the frame");

@@ -3,10 +3,7 @@ package abi
 // #include "arguments.h"
 import "C"
 
-import (
-	"runtime"
-	"unsafe"
-)
+import "runtime"
 
 // Object is a native object other than a tensor. It belongs to no scope, and ends with Free or as
 // garbage. A nil one is a missing handle, which C refuses.
@@ -82,62 +79,6 @@ func (o *Object) SetGeneratorState(seed, offset uint64) error {
 	})
 }
 
-// NewState makes a state with no tensors.
-func NewState() (*Object, error) {
-	return newObject(func(out *C.wick_handle) *C.wick_error { return C.wick_state_new(out) })
-}
-
-// LoadState reads a safetensors file.
-func LoadState(path string) (*Object, error) {
-	return newNamedObject(
-		path,
-		func(text *C.char, out *C.wick_handle) *C.wick_error { return C.wick_load(text, 0, out) },
-	)
-}
-
-// LoadStateBytes reads the bytes of a safetensors file.
-func LoadStateBytes(bytes []byte) (*Object, error) {
-	return newObject(func(out *C.wick_handle) *C.wick_error {
-		return C.wick_load_bytes(
-			unsafe.Pointer(unsafe.SliceData(bytes)),
-			C.int64_t(len(bytes)),
-			out,
-		)
-	})
-}
-
-// SetEntry puts a tensor into a state.
-func (o *Object) SetEntry(name string, tensor Handle) error {
-	defer runtime.KeepAlive(o)
-	return withText(
-		name,
-		func(text *C.char) *C.wick_error {
-			return C.wick_state_set(o.c(), text, C.wick_tensor(tensor))
-		},
-	)
-}
-
-// Entries calls visit with each name of a state, and a new handle to its tensor.
-func (o *Object) Entries(visit func(string, Handle)) error {
-	defer runtime.KeepAlive(o)
-	var count C.int64_t
-	err := check(C.wick_state_count(o.c(), &count))
-	for i := C.int64_t(0); i < count && err == nil; i++ {
-		var name *C.char
-		var tensor C.wick_tensor
-		if err = check(C.wick_state_entry(o.c(), i, &name, &tensor)); err == nil {
-			visit(takeText(name), Handle(tensor))
-		}
-	}
-	return err
-}
-
-// Save writes a state as a safetensors file.
-func (o *Object) Save(path string) error {
-	defer runtime.KeepAlive(o)
-	return withText(path, func(text *C.char) *C.wick_error { return C.wick_save(o.c(), text) })
-}
-
 // NewModule makes a module by the name of its kind.
 func NewModule(kind string, arguments Arguments) (*Object, error) {
 	return newNamedObject(kind, func(text *C.char, out *C.wick_handle) *C.wick_error {
@@ -189,12 +130,17 @@ func (o *Object) State() (*Object, error) {
 	})
 }
 
-// SetState loads a state into a module.
-func (o *Object) SetState(state *Object, arguments Arguments) error {
+// SetState loads a state into a module, and returns the names that only one of them has.
+func (o *Object) SetState(
+	state *Object,
+	arguments Arguments,
+) (missing, unexpected []string, err error) {
 	defer runtime.KeepAlive(state)
-	return o.do(func(h C.wick_handle) *C.wick_error {
-		return C.wick_module_load_state(h, state.c(), arguments.c())
+	var names [2]C.wick_texts
+	err = o.do(func(h C.wick_handle) *C.wick_error {
+		return C.wick_module_load_state(h, state.c(), arguments.c(), &names[0], &names[1])
 	})
+	return takeTexts(names[0]), takeTexts(names[1]), err
 }
 
 // BlendState moves a module's tensors toward a state.

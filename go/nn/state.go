@@ -1,0 +1,125 @@
+package nn
+
+import (
+	"fmt"
+	"io/fs"
+
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+)
+
+var fileCalls = bridge.Files.(*bridge.FileCalls[wick.Option])
+
+// Save writes a model's state as [wick.Save] does, with PyTorch's names for the built-in layers.
+//
+// Options: [wick.WithMetadata].
+func Save(model any, path string, options ...wick.Option) error {
+	return withState(
+		model,
+		(*abi.Object).State,
+		func(state *abi.Object) error { return fileCalls.Save(state, path, options) },
+	)
+}
+
+// LoadResult has the names that loading found on one side only.
+type LoadResult struct {
+	// MissingKeys are the model's tensors that were left as they were.
+	MissingKeys []string
+	// UnexpectedKeys are the tensors that the model has no place for.
+	UnexpectedKeys []string
+}
+
+// WithStrict sets whether loading fails on a missing or an unexpected name. By default it does.
+func WithStrict(strict bool) wick.Option { return wick.With("strict", strict) }
+
+// WithAssign makes loading adopt each tensor's memory and dtype, where the default is to copy.
+func WithAssign(assign bool) wick.Option { return wick.With("assign", assign) }
+
+// WithResultInto makes loading store in *result the names that WithStrict(false) let pass.
+func WithResultInto(result *LoadResult) wick.Option { return wick.With("result_into", result) }
+
+func setState(model any, state *abi.Object, options []wick.Option) error {
+	var result *LoadResult
+	own, native := fileCalls.Split(options, "result_into")
+	if err := fileCalls.Read(own, map[string]any{"result_into": &result}); err != nil {
+		return err
+	}
+	return withModule(model, func(module *abi.Object) error {
+		return core.Pack(native, nil, func(arguments abi.Arguments) error {
+			missing, unexpected, err := module.SetState(state, arguments)
+			if err == nil && result != nil {
+				*result = LoadResult{missing, unexpected}
+			}
+			return err
+		})
+	})
+}
+
+func load(model any, options []wick.Option, read func(abi.Arguments) (*abi.Object, error)) error {
+	forModel, forFile := fileCalls.Split(options, "strict", "assign", "result_into")
+	state, err := fileCalls.Load(forFile, read)
+	if err != nil {
+		return err
+	}
+	defer state.Free()
+	return setState(model, state, forModel)
+}
+
+// Load reads a file into a model, in any format of [wick.Load]. An error lists every name that is
+// missing, unexpected or misshapen, and leaves the model as it was.
+//
+// Options: [WithStrict], [WithAssign], [WithResultInto], and those of [wick.Load].
+func Load(model any, path string, options ...wick.Option) error {
+	return load(model, options, func(arguments abi.Arguments) (*abi.Object, error) {
+		return abi.LoadState(path, arguments)
+	})
+}
+
+// LoadBytes is [Load] from the bytes of a file.
+func LoadBytes(model any, bytes []byte, options ...wick.Option) error {
+	return load(model, options, func(arguments abi.Arguments) (*abi.Object, error) {
+		return abi.LoadStateBytes(bytes, arguments)
+	})
+}
+
+// LoadFS is [LoadBytes] from a file system, such as an embedded one.
+func LoadFS(model any, files fs.FS, name string, options ...wick.Option) error {
+	bytes, err := fs.ReadFile(files, name)
+	if err != nil {
+		return fmt.Errorf("%w: %w", wick.ErrIO, err)
+	}
+	return LoadBytes(model, bytes, options...)
+}
+
+// LoadState is [Load] from named tensors.
+//
+// Options: [WithStrict], [WithAssign], [WithResultInto].
+func LoadState(model any, state map[string]*wick.Tensor, options ...wick.Option) error {
+	native, err := core.State(state)
+	if err != nil {
+		return err
+	}
+	defer native.Free()
+	return setState(model, native, options)
+}
+
+// Copy copies the state of src into dst, which must have the same names and shapes.
+func Copy(dst, src any) error {
+	return withState(
+		src,
+		(*abi.Object).State,
+		func(state *abi.Object) error { return setState(dst, state, nil) },
+	)
+}
+
+// Blend moves each floating tensor of dst that share of the way to src's, and copies the others, as
+// a target network or a moving average of weights does.
+func Blend(dst, src any, share float64) error {
+	return withState(src, (*abi.Object).State, func(state *abi.Object) error {
+		return withModule(
+			dst,
+			func(module *abi.Object) error { return module.BlendState(state, share) },
+		)
+	})
+}
