@@ -1,0 +1,70 @@
+#include "classify.hpp"
+
+#include <wick/models/image_classifier.hpp>
+#include <wick/vision/io.hpp>
+
+#include <algorithm>
+#include <iostream>
+
+#include "base/fail.hpp"
+#include "json_text.hpp"
+
+namespace wick::cli {
+namespace {
+
+using Predictions = std::vector<models::Prediction>;
+
+/// Labels and file names come from others, and must not steer the terminal.
+std::string printable(std::string plain) {
+  std::ranges::replace_if(plain, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  return plain;
+}
+
+std::string as_lines(const std::string& file, const Predictions& predictions) {
+  std::string lines = printable(file) + '\n';
+  for (const models::Prediction& prediction : predictions)
+    lines += text("{:7.2f}%  {}\n", 100 * prediction.probability, printable(prediction.label));
+  return lines;
+}
+
+std::string as_json(const std::string& file, const Predictions& predictions) {
+  std::string items;
+  for (const models::Prediction& prediction : predictions) {
+    items +=
+        text(R"({}{{"index": {}, "label": {}, "probability": {}}})", items.empty() ? "" : ", ",
+             prediction.index, json_string(prediction.label), json_number(prediction.probability));
+  }
+  return text(R"({{"file": {}, "predictions": [{}]}})", json_string(file), items);
+}
+
+}  // namespace
+
+void classify(const ClassifySettings& settings) {
+  const auto classifier = models::ImageClassifier::from_pretrained(
+      settings.model, {.device = settings.device, .labels = settings.labels});
+  std::string results;
+  std::size_t failures = 0;
+  for (const std::string& file : settings.pictures) {
+    Tensor image;
+    try {
+      image = vision::read_image(file);
+    } catch (const Error& error) {
+      // One bad file among thousands should not cost the others' results.
+      if (settings.pictures.size() == 1) throw;
+      std::cerr << "wick: " << error.what() << '\n';
+      ++failures;
+      continue;
+    }
+    const Predictions predictions = classifier.classify(image, {settings.top});
+    if (settings.json) {
+      results += (results.empty() ? "" : ",\n ") + as_json(file, predictions);
+    } else {
+      std::cout << as_lines(file, predictions) << std::flush;
+    }
+  }
+  if (settings.json) std::cout << '[' << results << "]\n" << std::flush;
+  if (failures > 0)
+    fail(ErrorKind::Io, "could not read {} of {} pictures", failures, settings.pictures.size());
+}
+
+}  // namespace wick::cli

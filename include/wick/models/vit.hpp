@@ -1,0 +1,66 @@
+#pragma once
+
+#include <wick/models/pretrained.hpp>
+#include <wick/nn/convolution.hpp>
+#include <wick/nn/linear.hpp>
+#include <wick/nn/normalization.hpp>
+#include <wick/nn/sequential.hpp>
+#include <wick/ops/random.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace wick::models {
+
+/// The names are transformers', and the defaults ViT-B/16's.
+struct ViTConfig {
+  std::int64_t hidden_size = 768;
+  std::int64_t num_hidden_layers = 12;
+  std::int64_t num_attention_heads = 12;
+  std::int64_t intermediate_size = 3072;
+  Activation hidden_act = Activation::GELU;
+  double hidden_dropout_prob = 0;
+  double attention_probs_dropout_prob = 0;
+  double layer_norm_eps = 1e-12;
+  std::int64_t image_size = 224;
+  std::int64_t patch_size = 16;
+  std::int64_t num_channels = 3;
+  bool qkv_bias = true;
+  /// With 0 there is no head, and `forward` gives the features.
+  std::int64_t num_classes = 1000;
+
+  friend bool operator==(const ViTConfig&, const ViTConfig&) = default;
+};
+
+/// The vision transformer, from pictures [N, C, H, W] to logits. Its parameters have the names that
+/// they have in transformers' files.
+class WICK_API ViT : public nn::Layer {
+ public:
+  /// Dropout keeps drawing from the generator.
+  explicit ViT(const ViTConfig& config = {}, const DrawOptions& options = {});
+  /// One of transformers', in eval mode. `name` is as for `find_model`.
+  [[nodiscard]] static ViT from_pretrained(std::string_view name,
+                                           const PretrainedOptions& options = {});
+
+  [[nodiscard]] const ViTConfig& config() const { return config_; }
+  /// Puts a new head in the place of the old one. Make the optimizer afterwards.
+  void reset_classifier(std::int64_t num_classes, const DrawOptions& options = {});
+
+  void members(nn::Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& x) const override;
+  /// What the head sees: a vector for each picture.
+  [[nodiscard]] Tensor features(const Tensor& x) const;
+
+ private:
+  ViTConfig config_;
+  std::optional<Generator> generator_;
+  Tensor cls_token_;
+  Tensor position_embeddings_;
+  nn::Conv2d projection_;
+  nn::Sequential layers_;
+  nn::LayerNorm layernorm_;
+  std::optional<nn::Linear> classifier_;
+};
+
+}  // namespace wick::models

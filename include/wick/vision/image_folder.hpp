@@ -1,0 +1,48 @@
+#pragma once
+
+#include <wick/data.hpp>
+#include <wick/vision/io.hpp>
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace wick::vision {
+
+struct ImageFolderOptions {
+  /// Anything random in it should come from the generator. A loader's workers call it at once.
+  std::function<Tensor(const Tensor& image, const Generator&)> transform = {};
+  ImageReadMode mode = ImageReadMode::RGB;
+  /// Lets a class have no pictures.
+  bool allow_empty = false;
+};
+
+/// The pictures below a folder that has a subfolder for each class. An example is a picture and the
+/// int64 number of its class. What is hidden or is no picture is left out. A picture in a format
+/// that Wick lacks is an error at once, and a broken one when it is read.
+class WICK_API ImageFolder final : public data::Dataset {
+ public:
+  struct Sample {
+    std::filesystem::path path;
+    std::int64_t target = 0;
+  };
+
+  explicit ImageFolder(const std::filesystem::path& root, ImageFolderOptions options = {});
+
+  /// The subfolders' names, sorted.
+  [[nodiscard]] const std::vector<std::string>& classes() const { return classes_; }
+  /// By class, then folder, then name.
+  [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
+
+  [[nodiscard]] std::int64_t size() const override { return std::ssize(samples_); }
+  [[nodiscard]] data::Batch get(std::int64_t index, const Generator& generator) const override;
+
+ private:
+  ImageFolderOptions options_;
+  std::vector<std::string> classes_;
+  std::vector<Sample> samples_;
+};
+
+}  // namespace wick::vision

@@ -1,0 +1,41 @@
+// PNG and JPEG files. A picture is a uint8 tensor of [channels, height, width].
+#pragma once
+
+#include <wick/tensor.hpp>
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+namespace wick::vision {
+
+/// The channels to give. Alpha is dropped, or added as opaque. `Unchanged` keeps the file's own,
+/// but for a palette and CMYK, which become RGB.
+enum class ImageReadMode : std::uint8_t {
+  Unchanged = 0,
+  Gray = 1,
+  GrayAlpha = 2,
+  RGB = 3,
+  RGBAlpha = 4
+};
+
+struct ReadImageOptions {
+  ImageReadMode mode = ImageReadMode::RGB;
+  /// Turns the picture upright, as viewers show it.
+  bool apply_exif_orientation = true;
+};
+
+/// Tells PNG from JPEG by content. The result is on the CPU, with channels-last strides. A file
+/// that is cut off or corrupt is an error.
+[[nodiscard]] WICK_API Tensor read_image(const std::filesystem::path& path,
+                                         const ReadImageOptions& options = {});
+[[nodiscard]] WICK_API Tensor decode_image(std::span<const std::uint8_t> bytes,
+                                           const ReadImageOptions& options = {});
+
+/// The picture has 1 to 4 channels: grey or RGB, and perhaps alpha.
+[[nodiscard]] WICK_API std::vector<std::uint8_t> encode_png(const Tensor& image);
+/// An older file stays whole until the new one is.
+WICK_API void write_png(const Tensor& image, const std::filesystem::path& path);
+
+}  // namespace wick::vision

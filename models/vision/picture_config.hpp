@@ -1,0 +1,30 @@
+// What the config.json of any network for pictures says, in timm's form or in transformers'.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "models/hub/json.hpp"
+
+namespace wick::models {
+
+constexpr std::int64_t kMostClasses = 1 << 24;
+
+enum class PictureFamily : std::uint8_t { ResNet, ViT };
+
+/// Refuses any other. All of timm's count as ResNets, until their architecture is looked at.
+PictureFamily picture_family(const Json& config);
+
+inline bool is_timm(const Json& config) { return config.contains("architecture"); }
+/// `pretrained_cfg`, whose members older files have at the top.
+Json timm_settings(const Json& config);
+/// Channels, height and width.
+std::vector<Json> timm_input_size(const Json& config);
+
+/// 0 for a network without a head.
+std::int64_t class_count(const Json& config);
+/// A class that has no label gets its number.
+std::vector<std::string> class_labels(const Json& config);
+
+}  // namespace wick::models

@@ -1,0 +1,170 @@
+#include <wick/vision/preprocessing.hpp>
+
+#include <wick/vision/transforms.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/fail.hpp"
+#include "models/hub/model_folder.hpp"
+#include "models/vision/image.hpp"
+#include "models/vision/picture_config.hpp"
+
+namespace wick::vision {
+namespace {
+
+using models::Json;
+
+constexpr int64_t kLongestSide = 1 << 14;
+
+Floats numbers_of(const Json& json, const Floats& otherwise) {
+  if (json.is_null()) return otherwise;
+  if (json.is_number()) return json.number();
+  Floats numbers;
+  for (const Json& item : json.items()) numbers.push_back(item.number());
+  if (numbers.empty()) json.refuse("but it must have a number for each channel");
+  return numbers;
+}
+
+ImageReadMode mode_of(const Json& channels) {
+  channels.allow_only({"1", "3", "4"});
+  return static_cast<ImageReadMode>(channels.integer(3));
+}
+
+/// The size of which a crop of `side` is the share `crop_pct`.
+int64_t before_crop(int64_t side, const Json& crop_pct) {
+  const double share = crop_pct.number(0.875);
+  if (!(share >= 0.1 && share <= 10)) crop_pct.refuse("but it must be from 0.1 to 10");
+  return static_cast<int64_t>(static_cast<double>(side) / share);
+}
+
+Preprocessing of_timm(const Json& config) {
+  const std::vector<Json> input = models::timm_input_size(config);
+  const Json settings = models::timm_settings(config);
+  Preprocessing steps{.mode = mode_of(input[0])};
+  steps.crop_size = {input[1].count(kLongestSide), input[2].count(kLongestSide)};
+  settings["crop_mode"].allow_only({R"("center")", R"("squash")"});
+  steps.resize_size = before_crop(steps.crop_size[0], settings["crop_pct"]);
+  if (settings["crop_mode"].string("center") == "squash") {
+    steps.resize_size.push_back(before_crop(steps.crop_size[1], settings["crop_pct"]));
+  } else if (steps.crop_size[0] != steps.crop_size[1]) {
+    settings["input_size"].refuse(R"(but Wick supports only a square with the crop_mode "center")");
+  }
+  settings["interpolation"].allow_only(
+      {R"("nearest")", R"("bilinear")", R"("bicubic")", R"("lanczos")"});
+  const std::string filter = settings["interpolation"].string("bicubic");
+  if (filter == "nearest") steps.interpolation = Interpolation::Nearest;
+  if (filter == "bicubic") steps.interpolation = Interpolation::Bicubic;
+  if (filter == "lanczos") steps.interpolation = Interpolation::Lanczos;
+  steps.mean = numbers_of(settings["mean"], {0.485, 0.456, 0.406});
+  steps.std = numbers_of(settings["std"], {0.229, 0.224, 0.225});
+  return steps;
+}
+
+/// One number is the shorter side.
+Ints size_of_processor(const Json& size) {
+  if (size.is_number()) return size.count(kLongestSide);
+  if (size.is_array() && size.items().size() == 2)
+    return {size.items()[0].count(kLongestSide), size.items()[1].count(kLongestSide)};
+  size.each_member([](const std::string& key, const Json& value) {
+    if (key != "shortest_edge" && key != "height" && key != "width") value.allow_only({});
+  });
+  if (!size["shortest_edge"].is_null()) return size["shortest_edge"].count(kLongestSide);
+  return {size["height"].count(kLongestSide), size["width"].count(kLongestSide)};
+}
+
+/// It crops below this size, and squashes from there on.
+void size_as_convnext(const Json& processor, Preprocessing& steps) {
+  constexpr int64_t kSquashedFrom = 384;
+  const Json size = processor["size"];
+  const Ints edge = size.is_null() ? Ints(kSquashedFrom) : size_of_processor(size);
+  if (edge.size() != 1) size.refuse("but it must give shortest_edge");
+  steps.resize_size = {edge[0], edge[0]};
+  if (edge[0] >= kSquashedFrom) return;
+  steps.resize_size = before_crop(edge[0], processor["crop_pct"]);
+  steps.crop_size = edge;
+}
+
+void size_as_vit(const Json& processor, Preprocessing& steps) {
+  const Json size = processor["size"];
+  steps.resize_size = size.is_null() ? Ints{224, 224} : size_of_processor(size);
+  if (size.is_number()) steps.resize_size.push_back(size.integer());
+}
+
+bool is_convnext(const Json& processor, const Json& config) {
+  const Json type =
+      processor[processor.contains("image_processor_type") ? "image_processor_type"
+                                                           : "feature_extractor_type"];
+  type.allow_only({R"("ViTImageProcessor")", R"("ViTImageProcessorFast")",
+                   R"("ViTImageProcessorPil")", R"("ViTFeatureExtractor")",
+                   R"("ConvNextImageProcessor")", R"("ConvNextImageProcessorFast")",
+                   R"("ConvNextImageProcessorPil")", R"("ConvNextFeatureExtractor")"});
+  if (!type.is_null()) return type.string().starts_with("ConvNext");
+  return models::picture_family(config) == models::PictureFamily::ResNet;
+}
+
+Preprocessing of_transformers(const Json& processor, const Json& config) {
+  const bool convnext = is_convnext(processor, config);
+  processor["do_pad"].allow_only({"false"});
+  Preprocessing steps{.mode = mode_of(config["num_channels"]), .crop_rounds_down = true};
+  if (processor["do_resize"].boolean(true))
+    (convnext ? size_as_convnext : size_as_vit)(processor, steps);
+  if (convnext) processor["do_center_crop"].allow_only({"false"});
+  if (processor["do_center_crop"].boolean(false))
+    steps.crop_size = size_of_processor(processor["crop_size"]);
+
+  // By Pillow's codes.
+  constexpr std::array kFilters{Interpolation::Nearest, Interpolation::Lanczos,
+                                Interpolation::Bilinear, Interpolation::Bicubic};
+  processor["resample"].allow_only({"0", "1", "2", "3"});
+  steps.interpolation = kFilters.at(processor["resample"].integer(convnext ? 3 : 2));
+
+  if (processor["do_normalize"].boolean(true)) {
+    steps.mean = numbers_of(processor["image_mean"], 0.5);
+    steps.std = numbers_of(processor["image_std"], 0.5);
+  }
+  // Any other factor than 1/255 comes to another mean and deviation.
+  const Json factor = processor["rescale_factor"];
+  const double white = processor["do_rescale"].boolean(true) ? 255 * factor.number(1.0 / 255) : 255;
+  if (!(white > 0)) factor.refuse("but it must be positive");
+  for (double& mean : steps.mean) mean /= white;
+  for (double& deviation : steps.std) deviation /= white;
+  return steps;
+}
+
+Tensor resized_and_cropped(const char* op, const Tensor& image, const Preprocessing& steps) {
+  if (steps.crop_size.empty()) {
+    return steps.resize_size.empty() ? image
+                                     : resize(image, steps.resize_size, {steps.interpolation});
+  }
+  const Size from = size_of(op, image);
+  const Size size = steps.resize_size.empty() ? from : resized_size(op, from, steps.resize_size);
+  const Box box = centred_box(size, size_from(op, steps.crop_size), steps.crop_rounds_down);
+  // A crop that is larger than the picture is padded.
+  const Box inside{std::max<int64_t>(box.top, 0),
+                   std::max<int64_t>(box.left, 0),
+                   {std::min(box.size.height, size.height), std::min(box.size.width, size.width)}};
+  return crop(resized_part(op, image, size, inside, steps.interpolation), box.top - inside.top,
+              box.left - inside.left, box.size.height, box.size.width);
+}
+
+}  // namespace
+
+Preprocessing Preprocessing::from_pretrained(std::string_view name) {
+  const models::ModelFolder folder(name);
+  const Json config = folder.json("config.json");
+  if (models::is_timm(config)) return of_timm(config);
+  return of_transformers(folder.json("preprocessor_config.json"), config);
+}
+
+Tensor Preprocessing::operator()(const Tensor& image) const {
+  const char* op = "Preprocessing";
+  size_of(op, image);
+  if (image.dtype() != DType::UInt8)
+    fail(ErrorKind::DType, "{}: the picture must be uint8, not {}", op, image.dtype());
+  const Tensor sized = resized_and_cropped(op, in_mode(image, mode), *this);
+  return normalize(convert_image_dtype(sized), mean, std);
+}
+
+}  // namespace wick::vision

@@ -1,0 +1,132 @@
+#include <wick/models/resnet.hpp>
+
+#include <wick/nn/init.hpp>
+#include <wick/ops/pooling.hpp>
+
+#include <string>
+#include <vector>
+
+#include "models/vision/network_parts.hpp"
+
+namespace wick::models {
+namespace {
+
+using std::int64_t;
+
+constexpr int64_t kBottleneckExpansion = 4;
+
+nn::Conv2d convolution(int64_t in, int64_t out, int64_t size, int64_t stride,
+                       const DrawOptions& options, int64_t groups = 1) {
+  const bool draws = !nn::SkipInit::active();
+  const nn::SkipInit drawn_below;
+  nn::Conv2d conv(in, out, size,
+                  {.stride = stride, .padding = size / 2, .groups = groups, .bias = false});
+  if (draws) {
+    nn::init::kaiming_normal_(conv.weight, {.mode = nn::init::FanMode::FanOut,
+                                            .nonlinearity = nn::init::Nonlinearity::ReLU,
+                                            .generator = options.generator});
+  }
+  return conv;
+}
+
+/// Normalised convolutions in a row, added to the input.
+class Block : public nn::Layer {
+ public:
+  Block(const ResNetConfig& config, int64_t in, int64_t out, int64_t stride,
+        const DrawOptions& options) {
+    if (config.bottleneck) {
+      const int64_t middle =
+          out / kBottleneckExpansion * config.width_per_group / 64 * config.groups;
+      convs_.push_back(convolution(in, middle, 1, 1, options));
+      convs_.push_back(convolution(middle, middle, 3, stride, options, config.groups));
+      convs_.push_back(convolution(middle, out, 1, 1, options));
+    } else {
+      convs_.push_back(convolution(in, out, 3, stride, options));
+      convs_.push_back(convolution(out, out, 3, 1, options));
+    }
+    for (const nn::Conv2d& conv : convs_) norms_.emplace_back(conv.weight.size(0));
+    if (in != out || stride != 1)
+      downsample_ = nn::Sequential{convolution(in, out, 1, stride, options), nn::BatchNorm2d(out)};
+  }
+
+  void members(nn::Members& member) override {
+    for (std::size_t i = 0; i < convs_.size(); ++i) {
+      member("conv" + std::to_string(i + 1), convs_[i]);
+      member("bn" + std::to_string(i + 1), norms_[i]);
+    }
+    if (downsample_.size() > 0) member("downsample", downsample_);
+  }
+
+  [[nodiscard]] Tensor forward(const Tensor& x) const override {
+    Tensor y = x;
+    for (std::size_t i = 0; i + 1 < convs_.size(); ++i)
+      y = norms_[i].fused(convs_[i](y), Activation::ReLU);
+    return norms_.back()(convs_.back()(y)).add_(downsample_(x)).relu_();
+  }
+
+ private:
+  std::vector<nn::Conv2d> convs_;
+  std::vector<nn::BatchNorm2d> norms_;
+  nn::Sequential downsample_;
+};
+
+const ResNetConfig& checked(const ResNetConfig& config) {
+  for (const int64_t blocks : config.layers)
+    check_setting("ResNet", "each of layers", blocks, kMostPictureLayers);
+  check_setting("ResNet", "num_classes", config.num_classes, kMostClasses, 0);
+  check_setting("ResNet", "num_channels", config.num_channels, kMostPictureWidth);
+  check_setting("ResNet", "width", config.width, kMostPictureWidth);
+  check_setting("ResNet", "groups", config.groups, kMostPictureWidth);
+  check_setting("ResNet", "width_per_group", config.width_per_group, kMostPictureWidth);
+  if (!config.bottleneck && (config.groups != 1 || config.width_per_group != 64))
+    fail(ErrorKind::Value, "ResNet: groups and width_per_group are only for bottlenecks");
+  if (config.width * config.width_per_group < 64)
+    fail(ErrorKind::Value, "ResNet: width times width_per_group must be at least 64");
+  return config;
+}
+
+int64_t stage_width(const ResNetConfig& config, int stage) {
+  return (config.width << stage) * (config.bottleneck ? kBottleneckExpansion : 1);
+}
+
+}  // namespace
+
+ResNet::ResNet(const ResNetConfig& config, const DrawOptions& options)
+    : config_(checked(config)),
+      conv1_(convolution(config.num_channels, config.width, 7, 2, options)),
+      bn1_(config.width) {
+  int64_t in = config.width;
+  for (int stage = 0; stage < 4; ++stage) {
+    for (int64_t block = 0; block < config.layers[stage]; ++block) {
+      const int64_t out = stage_width(config, stage);
+      stages_[stage].push_back(Block(config, in, out, stage > 0 && block == 0 ? 2 : 1, options));
+      in = out;
+    }
+  }
+  reset_classifier(config.num_classes, options);
+}
+
+void ResNet::reset_classifier(int64_t num_classes, const DrawOptions& options) {
+  fc_ = new_head(*this, conv1_.weight, stage_width(config_, 3), num_classes, options);
+  config_.num_classes = num_classes;
+}
+
+void ResNet::members(nn::Members& member) {
+  member("conv1", conv1_);
+  member("bn1", bn1_);
+  for (int stage = 0; stage < 4; ++stage)
+    member("layer" + std::to_string(stage + 1), stages_[stage]);
+  if (fc_) member("fc", *fc_);
+}
+
+Tensor ResNet::features(const Tensor& x) const {
+  if (x.dim() != 4 || x.size(1) != config_.num_channels)
+    fail(ErrorKind::Shape, "ResNet takes [N, {}, H, W], not {}", config_.num_channels, x.shape());
+  Tensor y = max_pool2d(bn1_.fused(conv1_(x), Activation::ReLU), 3, {.stride = 2, .padding = 1});
+  for (const nn::Sequential& stage : stages_) y = stage(y);
+  return y.mean({2, 3});
+}
+
+Tensor ResNet::forward(const Tensor& x) const { return fc_ ? (*fc_)(features(x)) : features(x); }
+
+}  // namespace wick::models

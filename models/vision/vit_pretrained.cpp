@@ -1,0 +1,78 @@
+// ViTs from transformers' files.
+#include <wick/models/vit.hpp>
+
+#include <string>
+
+#include "models/hub/model_folder.hpp"
+#include "models/vision/network_parts.hpp"
+
+namespace wick::models {
+namespace {
+
+Activation activation_of(const Json& json) {
+  json.allow_only({R"("gelu")", R"("gelu_new")", R"("gelu_fast")", R"("gelu_pytorch_tanh")",
+                   R"("relu")", R"("silu")", R"("swish")"});
+  const std::string name = json.string("gelu");
+  if (name == "gelu") return Activation::GELU;
+  if (name.starts_with("gelu")) return Activation::GELUTanh;
+  return name == "relu" ? Activation::ReLU : Activation::SiLU;
+}
+
+std::int64_t side_of(const Json& json, std::int64_t otherwise) {
+  if (!json.is_array()) return json.count(kMostPictureWidth, otherwise);
+  const std::vector<Json> sides = json.items();
+  if (sides.size() != 2 || sides[0].integer() != sides[1].integer())
+    json.refuse("but Wick supports only a square");
+  return sides[0].count(kMostPictureWidth);
+}
+
+ViTConfig config_of(const Json& json) {
+  if (is_timm(json))
+    json["architecture"].refuse("but Wick has only transformers' ViTs, not timm's");
+  json["model_type"].allow_only({R"("vit")"});
+  json["pruned_heads"].allow_only({"{}"});
+  ViTConfig config;
+  const auto read = [&](const char* key, std::int64_t& value, std::int64_t most) {
+    value = json[key].count(most, value);
+  };
+  read("hidden_size", config.hidden_size, kMostPictureWidth);
+  read("num_hidden_layers", config.num_hidden_layers, kMostPictureLayers);
+  read("num_attention_heads", config.num_attention_heads, kMostPictureWidth);
+  read("intermediate_size", config.intermediate_size, kMostPictureWidth);
+  read("num_channels", config.num_channels, kMostPictureWidth);
+  json["head_dim"].allow_only({std::to_string(config.hidden_size / config.num_attention_heads)});
+  config.hidden_act = activation_of(json["hidden_act"]);
+  config.hidden_dropout_prob = json["hidden_dropout_prob"].number(0);
+  config.attention_probs_dropout_prob = json["attention_probs_dropout_prob"].number(0);
+  config.layer_norm_eps = json["layer_norm_eps"].number(config.layer_norm_eps);
+  config.image_size = side_of(json["image_size"], config.image_size);
+  config.patch_size = side_of(json["patch_size"], config.patch_size);
+  config.qkv_bias = json["qkv_bias"].boolean(true);
+  config.num_classes = class_count(json);
+  return config;
+}
+
+/// A file of the bare network has no prefix, and has a pooler that no classifier uses.
+StateDict as_classifier(const StateDict& state) {
+  StateDict result;
+  result.source = state.source;
+  for (const auto& [name, tensor] : state) {
+    const bool bare = !name.starts_with("vit.") && !name.starts_with("classifier.");
+    std::string full = bare ? "vit." + name : name;
+    if (!full.starts_with("vit.pooler.")) result.set(std::move(full), tensor);
+  }
+  return result;
+}
+
+}  // namespace
+
+ViT ViT::from_pretrained(std::string_view name, const PretrainedOptions& options) {
+  const ModelFolder folder(name);
+  const nn::SkipInit loaded_below;
+  ViT model(config_of(folder.json("config.json")));
+  model.load_state_dict(as_classifier(folder.weights(options)), {.assign = true});
+  model.eval();
+  return model;
+}
+
+}  // namespace wick::models
