@@ -1,21 +1,17 @@
 #include "models/hub/json.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "base/os/file.hpp"
+#include "models/hub/json_tree.hpp"
 
 namespace wick::models {
 namespace {
 
-using Value = nlohmann::json;
-
-const Value& value_at(const void* pointer) {
-  static const Value kMissing;
-  return pointer != nullptr ? *static_cast<const Value*>(pointer) : kMissing;
-}
+using Kind = JsonNode::Kind;
 
 void check_size(std::int64_t bytes, const std::string& source) {
   if (bytes > Json::kMostBytes) {
@@ -24,34 +20,10 @@ void check_size(std::int64_t bytes, const std::string& source) {
   }
 }
 
-/// Done apart from the parser, whose own hook for it takes quadratic time.
-void check_levels(std::string_view text, const std::string& source) {
-  int level = 0;
-  bool quoted = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"') {
-      quoted = !quoted;
-    } else if (quoted) {
-      i += c == '\\' ? 1 : 0;
-    } else if (c == ']' || c == '}') {
-      --level;
-    } else if ((c == '[' || c == '{') && ++level > Json::kMostLevels) {
-      fail(ErrorKind::Format, "{} is nested more than {} levels deep", source, Json::kMostLevels);
-    }
-  }
-}
-
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-exception-escape): the parser's destructor keeps a list on the heap
-struct Json::Document {
-  Value root;
-  std::string source;
-};
-
-Json::Json(std::shared_ptr<const Document> document, const void* value, std::string place)
-    : document_(std::move(document)), value_(value), place_(std::move(place)) {}
+Json::Json(std::shared_ptr<const JsonTree> tree, const JsonNode* node, std::string missing)
+    : tree_(std::move(tree)), node_(node), missing_(std::move(missing)) {}
 
 Json Json::read(const std::filesystem::path& path) {
   const os::InputFile file(path.string());
@@ -63,79 +35,103 @@ Json Json::read(const std::filesystem::path& path) {
 
 Json Json::parse(std::string_view text, std::string source) {
   check_size(std::ssize(text), source);
-  check_levels(text, source);
-  auto document = std::make_shared<Document>();
-  try {
-    document->root = Value::parse(text);
-  } catch (const Value::exception& error) {
-    // The parser's message starts with its own code, and may end with any amount of the text.
-    std::string_view cause = error.what();
-    cause.remove_prefix(cause.find("] ") + 2);
-    fail(ErrorKind::Format, "{} is not valid JSON: {}", source,
-         cause.substr(0, std::min<std::size_t>(cause.find("; last read"), 200)));
-  }
-  document->source = std::move(source);
-  return {document, &document->root, ""};
+  const auto tree = std::make_shared<const JsonTree>(text, std::move(source));
+  return {tree, &tree->root()};
+}
+
+const JsonNode& Json::node() const {
+  static constexpr JsonNode kNull;
+  return missing_.empty() ? *node_ : kNull;
+}
+
+const JsonNode* Json::member(std::string_view key) const {
+  if (is_null()) return nullptr;
+  if (!is_object()) refuse("but it must be an object");
+  const auto keys = tree_->sorted_keys(*node_);
+  const auto name = [&](const JsonNode* node) { return tree_->string(*node); };
+  const auto found = std::ranges::lower_bound(keys, key, {}, name);
+  return found != keys.end() && name(*found) == key ? *found + 1 : nullptr;
 }
 
 Json Json::operator[](std::string_view key) const {
-  const Value* member = contains(key) ? &value_at(value_).at(key) : nullptr;
-  return {document_, member, (place_.empty() ? "" : place_ + '.').append(key)};
+  if (const JsonNode* found = member(key)) return {tree_, found};
+  return {tree_, node_, (missing_ + '.').append(key)};
 }
 
-bool Json::contains(std::string_view key) const {
-  if (!is_null() && !is_object()) refuse("but it must be an object");
-  return value_at(value_).contains(key);
-}
+bool Json::contains(std::string_view key) const { return member(key) != nullptr; }
 
 void Json::each_member(const std::function<void(const std::string&, const Json&)>& visit) const {
   if (is_null()) return;
   if (!is_object()) refuse("but it must be an object");
-  const std::string prefix = place_.empty() ? "" : place_ + '.';
-  for (const auto& [key, member] : value_at(value_).get_ref<const Value::object_t&>())
-    visit(key, Json(document_, &member, prefix + key));
+  for (const JsonNode* key : tree_->sorted_keys(*node_))
+    visit(std::string(tree_->string(*key)), Json(tree_, key + 1));
+}
+
+void Json::each_member_as_written(
+    const std::function<void(std::string_view, const Json&)>& visit) const {
+  if (is_null()) return;
+  if (!is_object()) refuse("but it must be an object");
+  const auto children = tree_->children(*node_);
+  Json value = *this;
+  for (std::size_t i = 0; i < children.size(); i += 2) {
+    value.node_ = &children[i + 1];
+    visit(tree_->string(children[i]), value);
+  }
 }
 
 std::vector<Json> Json::items() const {
   if (!is_null() && !is_array()) refuse("but it must be a list");
   std::vector<Json> items;
-  items.reserve(value_at(value_).size());
-  for (const Value& item : value_at(value_))
-    items.push_back(Json(document_, &item, text("{}[{}]", place_, items.size())));
+  items.reserve(size());
+  for (std::size_t i = 0; i < size(); ++i) items.push_back(at(i));
   return items;
 }
 
-bool Json::is_null() const { return value_at(value_).is_null(); }
-bool Json::is_number() const { return value_at(value_).is_number(); }
-bool Json::is_string() const { return value_at(value_).is_string(); }
-bool Json::is_array() const { return value_at(value_).is_array(); }
-bool Json::is_object() const { return value_at(value_).is_object(); }
+std::size_t Json::size() const {
+  if (is_object()) return node_->size / 2;
+  return is_array() ? node_->size : 0;
+}
+
+Json Json::at(std::size_t index) const {
+  if (!is_array() || index >= size())
+    refuse(text("but it must be a list of at least {} items", index + 1));
+  return {tree_, &tree_->children(*node_)[index]};
+}
+
+bool Json::is_null() const { return node().kind == Kind::Null; }
+bool Json::is_number() const { return node().kind >= Kind::Integer && node().kind <= Kind::Float; }
+bool Json::is_string() const { return node().kind == Kind::String; }
+bool Json::is_array() const { return node().kind == Kind::Array; }
+bool Json::is_object() const { return node().kind == Kind::Object; }
 
 bool Json::boolean(std::optional<bool> otherwise) const {
   if (is_null() && otherwise) return *otherwise;
-  if (!value_at(value_).is_boolean()) refuse("but it must be true or false");
-  return value_at(value_).get<bool>();
+  if (node().kind != Kind::Boolean) refuse("but it must be true or false");
+  return node_->bits != 0;
 }
 
 std::int64_t Json::integer(std::optional<std::int64_t> otherwise) const {
   if (is_null() && otherwise) return *otherwise;
-  const Value& value = value_at(value_);
-  if (!value.is_number_integer()) refuse("but it must be a whole number");
-  if (value.is_number_unsigned() && value.get<std::uint64_t>() > INT64_MAX)
-    refuse("which is too large");
-  return value.get<std::int64_t>();
+  if (node().kind == Kind::Large) refuse("which is too large");
+  if (node().kind != Kind::Integer) refuse("but it must be a whole number");
+  return static_cast<std::int64_t>(node_->bits);
 }
 
 double Json::number(std::optional<double> otherwise) const {
   if (is_null() && otherwise) return *otherwise;
   if (!is_number()) refuse("but it must be a number");
-  return value_at(value_).get<double>();
+  if (node_->kind == Kind::Float) return std::bit_cast<double>(node_->bits);
+  return node_->kind == Kind::Large ? static_cast<double>(node_->bits)
+                                    : static_cast<double>(integer());
 }
 
 std::string Json::string(std::optional<std::string_view> otherwise) const {
-  if (is_null() && otherwise) return std::string(*otherwise);
+  return std::string(is_null() && otherwise ? *otherwise : view());
+}
+
+std::string_view Json::view() const {
   if (!is_string()) refuse("but it must be a string");
-  return value_at(value_).get<std::string>();
+  return tree_->string(*node_);
 }
 
 std::int64_t Json::count(std::int64_t most, std::optional<std::int64_t> otherwise) const {
@@ -148,7 +144,7 @@ void Json::allow_only(std::initializer_list<std::string_view> values) const {
   if (is_null()) return;
   std::string known;
   for (const std::string_view value : values) {
-    if (Value::parse(value) == value_at(value_)) return;
+    if (tree_->equals(*node_, value)) return;
     known.append(known.empty() ? ": it has only " : ", ").append(value);
   }
   refuse("which Wick does not support" + known);
@@ -156,12 +152,14 @@ void Json::allow_only(std::initializer_list<std::string_view> values) const {
 
 void Json::refuse(std::string_view problem) const {
   constexpr std::size_t kMostShown = 100;
-  std::string shown = value_ != nullptr ? value_at(value_).dump(-1, ' ', true) : "missing";
+  std::string shown = missing_.empty() ? tree_->dump(*node_, true) : "missing";
   if (shown.size() > kMostShown) shown = shown.substr(0, kMostShown) + "...";
-  fail(ErrorKind::Format, "{}: {} is {}, {}", document_->source,
-       place_.empty() ? "the whole" : place_, shown, problem);
+  std::string place = tree_->place_of(*node_) + missing_;
+  if (place.starts_with('.')) place.erase(0, 1);
+  fail(ErrorKind::Format, "{}: {} is {}, {}", tree_->source(), place.empty() ? "the whole" : place,
+       shown, problem);
 }
 
-std::string Json::dump() const { return value_at(value_).dump(); }
+std::string Json::dump() const { return tree_->dump(node(), false); }
 
 }  // namespace wick::models

@@ -1,6 +1,7 @@
 // JSON for configs and tokenizers. Each error names the file and the place in it.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -13,7 +14,10 @@
 
 namespace wick::models {
 
-/// A value in a document, which it keeps alive. Only json.cpp pays for the parser's header.
+class JsonTree;
+struct JsonNode;
+
+/// A value in a document, which it keeps alive.
 class Json {
  public:
   static constexpr std::int64_t kMostBytes = 200'000'000;
@@ -29,6 +33,13 @@ class Json {
   /// Null has none of either.
   void each_member(const std::function<void(const std::string&, const Json&)>& visit) const;
   [[nodiscard]] std::vector<Json> items() const;
+  /// Quicker than `each_member`, which sorts the keys, and passes over all but the last of repeats.
+  void each_member_as_written(
+      const std::function<void(std::string_view, const Json&)>& visit) const;
+  /// How many items a list has, or members an object. Anything else has none.
+  [[nodiscard]] std::size_t size() const;
+  /// An item of a list. One that is missing is an error.
+  [[nodiscard]] Json at(std::size_t index) const;
 
   [[nodiscard]] bool is_null() const;
   [[nodiscard]] bool is_number() const;
@@ -41,6 +52,8 @@ class Json {
   [[nodiscard]] std::int64_t integer(std::optional<std::int64_t> otherwise = {}) const;
   [[nodiscard]] double number(std::optional<double> otherwise = {}) const;
   [[nodiscard]] std::string string(std::optional<std::string_view> otherwise = {}) const;
+  /// A string, which lives as long as the document.
+  [[nodiscard]] std::string_view view() const;
   /// An integer from 1 to `most`.
   [[nodiscard]] std::int64_t count(std::int64_t most,
                                    std::optional<std::int64_t> otherwise = {}) const;
@@ -53,14 +66,16 @@ class Json {
   [[nodiscard]] std::string dump() const;
 
  private:
-  struct Document;
+  Json(std::shared_ptr<const JsonTree> tree, const JsonNode* node, std::string missing = {});
 
-  Json(std::shared_ptr<const Document> document, const void* value, std::string place);
+  [[nodiscard]] const JsonNode& node() const;
+  /// Null if there is none.
+  [[nodiscard]] const JsonNode* member(std::string_view key) const;
 
-  std::shared_ptr<const Document> document_;
-  /// Null if it is missing.
-  const void* value_;
-  std::string place_;
+  std::shared_ptr<const JsonTree> tree_;
+  const JsonNode* node_;
+  /// If the value is missing, the keys that would lead to it from `node_`, as ".a.b".
+  std::string missing_;
 };
 
 }  // namespace wick::models
