@@ -1,0 +1,114 @@
+// Byte-pair encoding starts from a token for each character, and merges neighbours by rank.
+#include <array>
+#include <atomic>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "models/tokenizer/merges.hpp"
+#include "models/tokenizer/subword_model.hpp"
+#include "models/tokenizer/utf8.hpp"
+
+namespace wick::models {
+namespace {
+
+using Ids = std::vector<std::int64_t>;
+
+class Bpe : public SubwordModel {
+ public:
+  explicit Bpe(const Json& model)
+      : SubwordModel(model),
+        prefix_(model["continuing_subword_prefix"].string("")),
+        suffix_(model["end_of_word_suffix"].string("")),
+        fuse_unknown_(model["fuse_unk"].boolean(false)),
+        ignore_merges_(model["ignore_merges"].boolean(false)),
+        merges_(model["merges"], vocabulary(), prefix_.size()),
+        merges_whole_(vocabulary().size()) {
+    model["dropout"].allow_only({"0"});
+    if (!model["unk_token"].is_null()) unknown_ = model["unk_token"].string();
+    if (!model["byte_fallback"].boolean(false)) return;
+    for (std::size_t byte = 0; byte < byte_tokens_.size(); ++byte)
+      byte_tokens_[byte] = vocabulary().find(text("<0x{:02X}>", byte));
+  }
+
+  [[nodiscard]] Cutter cutter() const override {
+    return [this, merger = Merger(merges_)](std::string_view word, Ids& ids) mutable {
+      cut(word, merger, ids);
+    };
+  }
+
+ private:
+  void cut(std::string_view word, Merger& merger, Ids& ids) const {
+    const std::optional<TokenId> whole = vocabulary().find(word);
+    std::atomic<bool>* known =
+        whole && std::cmp_less(*whole, merges_whole_.size()) ? &merges_whole_[*whole] : nullptr;
+    if (whole && (ignore_merges_ || (known != nullptr && known->load(std::memory_order_relaxed)))) {
+      ids.push_back(*whole);
+      return;
+    }
+    const std::size_t first = ids.size();
+    add_characters(word, ids);
+    ids.resize(first + merger.merge(std::span(ids).subspan(first)));
+    if (known != nullptr && ids.size() == first + 1 && ids.back() == *whole)
+      known->store(true, std::memory_order_relaxed);
+  }
+
+  /// With no unknown token, a character that has no other is dropped.
+  void add_characters(std::string_view word, Ids& ids) const {
+    std::string marked;
+    // As in `tokenizers`, the unknown token waits while bytes are added.
+    bool owes_unknown = false;
+    for (std::size_t at = 0; at < word.size();) {
+      const std::size_t begin = at;
+      next_character(word, at);
+      std::string_view token = word.substr(begin, at - begin);
+      if (!prefix_.empty() || !suffix_.empty()) {
+        marked.assign(begin > 0 ? prefix_ : "").append(token);
+        token = at == word.size() ? marked.append(suffix_) : marked;
+      }
+      const std::optional<TokenId> id = vocabulary().find(token);
+      if (!id && add_bytes(token, ids)) continue;
+      if (owes_unknown && (id || !fuse_unknown_)) ids.push_back(unknown_id());
+      owes_unknown = !id && unknown_;
+      if (id) ids.push_back(*id);
+    }
+    if (owes_unknown) ids.push_back(unknown_id());
+  }
+
+  /// Adds nothing unless each byte has a token.
+  bool add_bytes(std::string_view bytes, Ids& ids) const {
+    for (const unsigned char byte : bytes) {
+      if (!byte_tokens_[byte]) return false;
+    }
+    for (const unsigned char byte : bytes) ids.push_back(*byte_tokens_[byte]);
+    return true;
+  }
+
+  /// Checked only here, because files whose vocabulary covers every byte may name any token.
+  [[nodiscard]] TokenId unknown_id() const {
+    const std::optional<TokenId> id = vocabulary().find(*unknown_);
+    if (!id) {
+      fail(ErrorKind::Format,
+           R"(the text needs the unk_token "{}", which is not in the vocabulary)", *unknown_);
+    }
+    return *id;
+  }
+
+  std::string prefix_;
+  std::string suffix_;
+  std::optional<std::string> unknown_;
+  bool fuse_unknown_;
+  bool ignore_merges_;
+  std::array<std::optional<TokenId>, 256> byte_tokens_;
+  Merges merges_;
+  /// By id: whether a token's own text has been seen to merge into it. Most words are such tokens.
+  /// This is the only cache: its size is fixed, and threads share it without a lock.
+  mutable std::vector<std::atomic<bool>> merges_whole_;
+};
+
+}  // namespace
+
+std::unique_ptr<SubwordModel> read_bpe(const Json& model) { return std::make_unique<Bpe>(model); }
+
+}  // namespace wick::models

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace wick::models {
+
+enum class NormalForm : std::uint8_t { NFC, NFD, NFKC, NFKD };
+
+/// As in Unicode 9.0: a later character stays as it is, and nothing moves or composes across it.
+std::string to_normal_form(std::string_view text, NormalForm form);
+
+}  // namespace wick::models

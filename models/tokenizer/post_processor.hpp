@@ -1,0 +1,41 @@
+#pragma once
+
+#include <wick/models/tokenizer.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "models/tokenizer/settings.hpp"
+
+namespace wick::models {
+
+/// The tokens of a text, or of a pair.
+struct Sequences {
+  std::vector<std::int64_t> first;
+  std::optional<std::vector<std::int64_t>> second;
+};
+
+/// Puts special tokens round the texts, and gives each token its type.
+class PostProcessor {
+ public:
+  struct Part {
+    enum class Kind : std::uint8_t { First, Second, Special };
+
+    Kind kind;
+    TokenId type_id;
+    TokenId id = 0;
+  };
+  using Template = std::vector<Part>;
+
+  explicit PostProcessor(const Json& settings);
+
+  [[nodiscard]] std::int64_t special_count(bool is_pair) const;
+  Encoding operator()(const Sequences& sequences, bool add_special_tokens) const;
+
+ private:
+  Template single_;
+  Template pair_;
+};
+
+}  // namespace wick::models

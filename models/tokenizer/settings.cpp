@@ -1,0 +1,44 @@
+#include "models/tokenizer/settings.hpp"
+
+#include "base/text.hpp"
+#include "models/tokenizer/utf8.hpp"
+
+namespace wick::models {
+namespace {
+
+constexpr std::size_t kMostSteps = 256;
+
+void gather_steps(const Json& step, std::string_view key, std::vector<Json>& steps) {
+  if (step["type"].view() != "Sequence") {
+    steps.push_back(step);
+    return;
+  }
+  const Json list = step[key];
+  if (!list.is_array()) list.refuse("but it must be a list");
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    gather_steps(list.at(i), key, steps);
+    if (steps.size() > kMostSteps) list.refuse(text("but the limit is {} steps", kMostSteps));
+  }
+}
+
+}  // namespace
+
+std::int64_t read_size(const Json& value, std::int64_t most,
+                       std::optional<std::int64_t> otherwise) {
+  const std::int64_t size = value.integer(otherwise);
+  if (size < 0 || size > most) value.refuse(text("but it must be from 0 to {}", most));
+  return size;
+}
+
+std::string read_character(const Json& value) {
+  if (count_characters(value.view()) != 1) value.refuse("but it must be one character");
+  return value.string();
+}
+
+std::vector<Json> read_steps(const Json& stage, std::string_view key) {
+  std::vector<Json> steps;
+  if (!stage.is_null()) gather_steps(stage, key, steps);
+  return steps;
+}
+
+}  // namespace wick::models

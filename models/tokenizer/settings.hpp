@@ -1,0 +1,44 @@
+// Values that recur in a tokenizer.json.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "models/hub/json.hpp"
+
+namespace wick::models {
+
+using TokenId = std::int32_t;
+
+/// An integer from 0 to `most`.
+std::int64_t read_size(const Json& value, std::int64_t most,
+                       std::optional<std::int64_t> otherwise = {});
+inline TokenId read_id(const Json& value, std::optional<std::int64_t> otherwise = {}) {
+  return static_cast<TokenId>(read_size(value, INT32_MAX, otherwise));
+}
+
+/// A string of one character.
+std::string read_character(const Json& value);
+
+/// The choice that a string names. Null gives `otherwise`, and is an error without it.
+template <class T>
+T read_choice(const Json& value, std::initializer_list<std::pair<std::string_view, T>> choices,
+              std::optional<std::string_view> otherwise = {}) {
+  const std::string given = value.string(otherwise);
+  std::string known;
+  for (const auto& [name, choice] : choices) {
+    if (name == given) return choice;
+    known.append(known.empty() ? "" : ", ").append(name);
+  }
+  value.refuse("which Wick does not support: it has only " + known);
+}
+
+/// The steps of a stage, in order: none for null, and those in the list `key` for a Sequence.
+std::vector<Json> read_steps(const Json& stage, std::string_view key);
+
+}  // namespace wick::models

@@ -1,0 +1,177 @@
+#include "models/tokenizer/text_pattern.hpp"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "models/tokenizer/regex_syntax.hpp"
+#include "models/tokenizer/unicode_versions.hpp"
+#include "models/tokenizer/utf8.hpp"
+
+namespace wick::models {
+namespace {
+
+constexpr std::size_t kMostRegexBytes = 100'000;
+
+template <class T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+template <class T>
+Owned<T> own(T* object, void (*release)(T*)) {
+  if (object == nullptr) throw std::bad_alloc();
+  return {object, release};
+}
+
+std::string message_of(int code) {
+  std::array<PCRE2_UCHAR, 256> message{};
+  pcre2_get_error_message(code, message.data(), message.size());
+  return reinterpret_cast<const char*>(message.data());
+}
+
+PCRE2_SPTR units_of(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.data()); }
+
+/// A copy of the text for PCRE2 to search, with the same offsets. Empty if the text will do.
+std::string with_stand_ins(std::string_view text) {
+  std::string copy;
+  for (std::size_t at = 0; at < text.size();) {
+    if (static_cast<unsigned char>(text[at]) < 0xE0) {
+      ++at;
+      continue;
+    }
+    const char32_t c = next_character(text, at);
+    if (stand_in(c) == c) continue;
+    if (copy.empty()) copy = text;
+    std::string bytes;
+    append(bytes, stand_in(c));
+    copy.replace(at - bytes.size(), bytes.size(), bytes);
+  }
+  return copy;
+}
+
+Owned<pcre2_code> compile(const Json& source) {
+  if (source.view().size() > kMostRegexBytes)
+    source.refuse(text("but the limit for a regular expression is {} bytes", kMostRegexBytes));
+  const auto [pattern, unsupported] = to_pcre2_syntax(source.view());
+  if (!unsupported.empty()) source.refuse(text(R"(whose "{}" Wick does not support)", unsupported));
+  const auto context = own(pcre2_compile_context_create(nullptr), pcre2_compile_context_free);
+  pcre2_set_newline(context.get(), PCRE2_NEWLINE_LF);
+  int error = 0;
+  PCRE2_SIZE offset = 0;
+  pcre2_code* code =
+      pcre2_compile(units_of(pattern), pattern.size(), PCRE2_UTF | PCRE2_UCP | PCRE2_MULTILINE,
+                    &error, &offset, context.get());
+  if (code == nullptr) source.refuse("which Wick cannot compile: " + message_of(error));
+  // Where this fails, as where memory may not be executable, the interpreter does the work.
+  pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+  return {code, pcre2_code_free};
+}
+
+void each_occurrence(std::string_view text, std::string_view part, const auto& visit) {
+  for (std::size_t at = text.find(part); at != std::string_view::npos;
+       at = text.find(part, at + part.size())) {
+    visit(at, at + part.size());
+  }
+}
+
+/// `search` is given a function to call with each match.
+std::string replace_matches(std::string_view text, std::string_view content, const auto& search) {
+  std::string result;
+  std::size_t done = 0;
+  search([&](std::size_t begin, std::size_t end) {
+    result.append(text.substr(done, begin - done)).append(content);
+    done = end;
+  });
+  result.append(text.substr(done));
+  return result;
+}
+
+}  // namespace
+
+class TextPattern::Regex {
+ public:
+  explicit Regex(const Json& source) : code_(compile(source)), source_(source.dump()) {}
+
+  void each_match(std::string_view text, const Visit& visit) const {
+    const std::string copy = with_stand_ins(text);
+    if (!copy.empty()) text = copy;
+    const auto match = own(pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
+    const PCRE2_SIZE* range = pcre2_get_ovector_pointer(match.get());
+    std::size_t last_end = std::string_view::npos;
+    for (std::size_t at = 0; find(text, at, match.get());) {
+      // An empty match does not count right after another match.
+      if (range[1] != last_end) {
+        visit(range[0], range[1]);
+        at = last_end = range[1];
+      } else if (at < text.size()) {
+        next_character(text, at);
+      } else {
+        break;
+      }
+    }
+  }
+
+ private:
+  bool find(std::string_view text, std::size_t at, pcre2_match_data* match) const {
+    const auto search = [&](std::uint32_t options, pcre2_match_context* context) {
+      return pcre2_match(code_.get(), units_of(text), text.size(), at, PCRE2_NO_UTF_CHECK | options,
+                         match, context);
+    };
+    int outcome = search(0, nullptr);
+    if (outcome < PCRE2_ERROR_NOMATCH) {
+      // The default limits are too low for a long match. The interpreter keeps its stack on the
+      // heap, and with steps in proportion to the text it still gives up on a runaway pattern.
+      const auto context = own(pcre2_match_context_create(nullptr), pcre2_match_context_free);
+      const auto steps = std::min<std::uint64_t>(UINT32_MAX, 10'000'000 + 100 * text.size());
+      pcre2_set_match_limit(context.get(), steps);
+      pcre2_set_depth_limit(context.get(), steps);
+      outcome = search(PCRE2_NO_JIT, context.get());
+    }
+    if (outcome < PCRE2_ERROR_NOMATCH) {
+      fail(ErrorKind::Value, "the tokenizer's pattern {} failed at byte {} of a text: {}", source_,
+           at, message_of(outcome));
+    }
+    return outcome >= 0;
+  }
+
+  Owned<pcre2_code> code_;
+  std::string source_;
+};
+
+TextPattern::TextPattern(const Json& pattern) {
+  if (pattern.contains("Regex")) {
+    regex_ = std::make_shared<Regex>(pattern["Regex"]);
+    return;
+  }
+  literal_ = pattern["String"].string();
+  if (literal_.empty()) pattern["String"].refuse("but it must not be empty");
+}
+
+TextPattern TextPattern::literal(std::string text) {
+  TextPattern pattern;
+  pattern.literal_ = std::move(text);
+  return pattern;
+}
+
+void TextPattern::each_match(std::string_view text, const Visit& visit) const {
+  if (regex_ == nullptr) {
+    each_occurrence(text, literal_, visit);
+  } else if (!text.empty()) {
+    regex_->each_match(text, visit);
+  }
+}
+
+std::string TextPattern::replace(std::string_view text, std::string_view content) const {
+  return replace_matches(text, content, [&](const auto& visit) { each_match(text, visit); });
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  return replace_matches(text, to, [&](const auto& visit) { each_occurrence(text, from, visit); });
+}
+
+}  // namespace wick::models

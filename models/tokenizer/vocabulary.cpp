@@ -1,0 +1,52 @@
+#include "models/tokenizer/vocabulary.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+
+namespace wick::models {
+
+Vocabulary::Vocabulary(const Json& vocab) {
+  if (!vocab.is_object()) vocab.refuse("but it must be an object");
+  slots_.assign(std::bit_ceil(2 * vocab.size() + 1), {0, kFree, 0});
+  entries_.reserve(vocab.size());
+  vocab.each_member_as_written([&](std::string_view token, const Json& id) {
+    Entry& slot = slots_[slot_of(token)];
+    if (slot.size != kFree) id.refuse("but the token already has an id");
+    // The limit on the size of JSON keeps these within 32 bits.
+    slot = {static_cast<std::uint32_t>(texts_.size()), static_cast<std::uint32_t>(token.size()),
+            read_id(id)};
+    entries_.push_back(slot);
+    texts_ += token;
+    longest_ = std::max(longest_, token.size());
+  });
+  if (!std::ranges::is_sorted(entries_, {}, &Entry::id))
+    std::ranges::stable_sort(entries_, {}, &Entry::id);
+}
+
+std::optional<TokenId> Vocabulary::find(std::string_view token) const {
+  if (token.size() > longest_) return std::nullopt;
+  const Entry& slot = slots_[slot_of(token)];
+  if (slot.size == kFree) return std::nullopt;
+  return slot.id;
+}
+
+std::optional<std::string_view> Vocabulary::token(std::int64_t id) const {
+  if (id >= 0 && id < std::ssize(entries_) && entries_[id].id == id) return text_of(entries_[id]);
+  const auto found = std::ranges::lower_bound(entries_, id, {}, &Entry::id);
+  if (found == entries_.end() || found->id != id) return std::nullopt;
+  return text_of(*found);
+}
+
+std::string_view Vocabulary::text_of(const Entry& entry) const {
+  return {texts_.data() + entry.offset, entry.size};
+}
+
+std::size_t Vocabulary::slot_of(std::string_view token) const {
+  const std::size_t mask = slots_.size() - 1;
+  std::size_t slot = std::hash<std::string_view>()(token) & mask;
+  while (slots_[slot].size != kFree && text_of(slots_[slot]) != token) slot = (slot + 1) & mask;
+  return slot;
+}
+
+}  // namespace wick::models

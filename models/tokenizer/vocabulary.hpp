@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/tokenizer/settings.hpp"
+
+namespace wick::models {
+
+/// A model's tokens and their ids, which may have gaps. It is flat, so that it is quick to load.
+class Vocabulary {
+ public:
+  /// From an object of tokens and ids.
+  explicit Vocabulary(const Json& vocab);
+
+  [[nodiscard]] std::optional<TokenId> find(std::string_view token) const;
+  [[nodiscard]] std::optional<std::string_view> token(std::int64_t id) const;
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  /// In bytes.
+  [[nodiscard]] std::size_t longest() const { return longest_; }
+
+ private:
+  struct Entry {
+    std::uint32_t offset;
+    /// `kFree` in a slot that holds no token.
+    std::uint32_t size;
+    TokenId id;
+  };
+  static constexpr std::uint32_t kFree = UINT32_MAX;
+
+  [[nodiscard]] std::string_view text_of(const Entry& entry) const;
+  /// The slot that has the token, or the free one where it belongs.
+  [[nodiscard]] std::size_t slot_of(std::string_view token) const;
+
+  std::string texts_;
+  /// In the order of their ids.
+  std::vector<Entry> entries_;
+  /// A hash table with linear probing, at most half full.
+  std::vector<Entry> slots_;
+  std::size_t longest_ = 0;
+};
+
+}  // namespace wick::models

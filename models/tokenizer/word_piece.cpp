@@ -1,0 +1,62 @@
+// WordPiece takes the longest token that fits, again and again.
+#include <algorithm>
+#include <string>
+
+#include "models/tokenizer/subword_model.hpp"
+#include "models/tokenizer/utf8.hpp"
+
+namespace wick::models {
+namespace {
+
+class WordPiece : public SubwordModel {
+ public:
+  explicit WordPiece(const Json& model)
+      : SubwordModel(model),
+        prefix_(model["continuing_subword_prefix"].string()),
+        most_characters_(read_size(model["max_input_chars_per_word"], INT64_MAX)) {
+    const std::optional<TokenId> unknown = vocabulary().find(model["unk_token"].view());
+    if (!unknown) model["unk_token"].refuse("which is not in the vocabulary");
+    unknown_ = *unknown;
+  }
+
+  [[nodiscard]] Cutter cutter() const override {
+    return [this, candidate = std::string()](std::string_view word,
+                                             std::vector<std::int64_t>& ids) mutable {
+      const std::size_t before = ids.size();
+      if (count_characters(word) <= most_characters_ && cut(word, candidate, ids)) return;
+      ids.resize(before);
+      ids.push_back(unknown_);
+    };
+  }
+
+ private:
+  /// False if some part of the word has no token.
+  bool cut(std::string_view word, std::string& candidate, std::vector<std::int64_t>& ids) const {
+    for (std::string_view prefix; !word.empty(); prefix = prefix_) {
+      candidate.assign(prefix).append(word.substr(0, vocabulary().longest()));
+      std::optional<TokenId> id;
+      std::size_t size = candidate.size() - prefix.size();
+      for (; size > 0; --size) {
+        if (size < word.size() && is_continuation(word[size])) continue;
+        id = vocabulary().find(std::string_view(candidate).substr(0, prefix.size() + size));
+        if (id) break;
+      }
+      if (!id) return false;
+      ids.push_back(*id);
+      word.remove_prefix(size);
+    }
+    return true;
+  }
+
+  std::string prefix_;
+  std::size_t most_characters_;
+  TokenId unknown_;
+};
+
+}  // namespace
+
+std::unique_ptr<SubwordModel> read_word_piece(const Json& model) {
+  return std::make_unique<WordPiece>(model);
+}
+
+}  // namespace wick::models
