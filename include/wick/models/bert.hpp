@@ -1,0 +1,76 @@
+#pragma once
+
+#include <wick/models/pretrained.hpp>
+#include <wick/nn/module.hpp>
+#include <wick/ops/activation.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace wick::models {
+
+/// With the names and defaults of transformers.
+struct BertConfig {
+  std::int64_t vocab_size = 30522;
+  std::int64_t hidden_size = 768;
+  std::int64_t num_hidden_layers = 12;
+  std::int64_t num_attention_heads = 12;
+  std::int64_t intermediate_size = 3072;
+  Activation hidden_act = Activation::GELU;
+  double hidden_dropout_prob = 0.1;
+  double attention_probs_dropout_prob = 0.1;
+  std::int64_t max_position_embeddings = 512;
+  std::int64_t type_vocab_size = 2;
+  double initializer_range = 0.02;
+  double layer_norm_eps = 1e-12;
+  std::optional<std::int64_t> pad_token_id = 0;
+  bool add_pooling_layer = true;
+};
+
+/// Each is [batch, tokens].
+struct BertInputs {
+  /// 0 or false at padding.
+  OptionalTensor attention_mask = {};
+  OptionalTensor token_type_ids = {};
+  OptionalTensor position_ids = {};
+};
+
+struct BertOutput {
+  /// [batch, tokens, hidden_size].
+  Tensor last_hidden_state;
+  /// [batch, hidden_size], or undefined if there is no pooling layer.
+  Tensor pooler_output;
+};
+
+/// The encoder that transformers calls `BertModel`, with the same names for its parameters.
+class WICK_API Bert : public nn::Module {
+ public:
+  explicit Bert(const BertConfig& config);
+  /// In eval mode. A head that the checkpoint has on top of the encoder is left out.
+  [[nodiscard]] static Bert from_pretrained(std::string_view name,
+                                            const PretrainedOptions& options = {});
+  Bert(Bert&&) noexcept;
+  Bert& operator=(Bert&&) noexcept;
+  ~Bert() override;
+
+  void members(nn::Members& member) override;
+  /// `input_ids` are [batch, tokens].
+  [[nodiscard]] BertOutput forward(const Tensor& input_ids, const BertInputs& inputs = {}) const;
+  /// `forward`, then the hooks, which see the last hidden state.
+  [[nodiscard]] BertOutput operator()(const Tensor& input_ids, const BertInputs& inputs = {}) const;
+
+  [[nodiscard]] const BertConfig& config() const { return config_; }
+  [[nodiscard]] Device device() const;
+
+ private:
+  struct Parts;
+
+  Bert(const BertConfig& config, std::unique_ptr<Parts> parts);
+
+  BertConfig config_;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace wick::models

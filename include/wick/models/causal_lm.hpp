@@ -1,0 +1,80 @@
+// What the networks that predict the next token have in common.
+#pragma once
+
+#include <wick/models/pretrained.hpp>
+#include <wick/nn/module.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace wick::detail {
+class CausalPass;
+}
+
+namespace wick::models {
+
+/// The keys and values of the tokens that one model has seen of one batch. It grows as needed, and
+/// serves one thread at a time. A `forward` that fails leaves it as it was.
+class WICK_API KeyValueCache {
+ public:
+  KeyValueCache() = default;
+  KeyValueCache(KeyValueCache&& other) noexcept { *this = std::move(other); }
+  KeyValueCache& operator=(KeyValueCache&& other) noexcept;
+  ~KeyValueCache() = default;
+
+  /// In tokens.
+  [[nodiscard]] std::int64_t length() const { return length_; }
+  /// Forgets all but the first `length` tokens.
+  void crop(std::int64_t length);
+
+ private:
+  friend class detail::CausalPass;
+
+  /// For each layer, the keys and then the values: [2, batch, heads, room, width].
+  std::vector<Tensor> layers_;
+  std::int64_t length_ = 0;
+};
+
+struct CausalLMInputs {
+  /// [batch, cached and new tokens], with 0 or false at padding.
+  OptionalTensor attention_mask = {};
+  /// [batch, new tokens]. The default counts on from the cache's length.
+  OptionalTensor position_ids = {};
+  /// The tokens follow those in the cache, and are added to it. No gradient is then recorded.
+  KeyValueCache* cache = nullptr;
+  /// Gives the logits of only that many last tokens. 0 is all.
+  std::int64_t logits_to_keep = 0;
+};
+
+/// From ids of [batch, tokens] to the logits of each one's successor: [batch, tokens, vocabulary].
+class WICK_API CausalLM : public nn::Layer {
+ public:
+  /// A `GPT2` or a `Llama`, as the model's config says, in eval mode.
+  [[nodiscard]] static std::unique_ptr<CausalLM> from_pretrained(
+      std::string_view name, const PretrainedOptions& options = {});
+
+  [[nodiscard]] Tensor forward(const Tensor& input_ids) const final {
+    return forward(input_ids, {});
+  }
+  [[nodiscard]] Tensor forward(const Tensor& input_ids, const CausalLMInputs& inputs) const;
+  using Layer::operator();
+  [[nodiscard]] Tensor operator()(const Tensor& input_ids, const CausalLMInputs& inputs) const {
+    return run_forward_hooks({input_ids}, forward(input_ids, inputs));
+  }
+
+  /// The most tokens that the model is made to see at once.
+  [[nodiscard]] virtual std::int64_t context_length() const = 0;
+  [[nodiscard]] std::int64_t vocab_size() const { return head().size(0); }
+  [[nodiscard]] Device device() const { return head().device(); }
+
+ private:
+  [[nodiscard]] virtual Tensor hidden_states(const Tensor& input_ids,
+                                             const detail::CausalPass& pass) const = 0;
+  /// The weight from hidden states to logits.
+  [[nodiscard]] virtual const Tensor& head() const = 0;
+};
+
+}  // namespace wick::models

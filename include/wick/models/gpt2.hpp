@@ -1,0 +1,60 @@
+#pragma once
+
+#include <wick/models/causal_lm.hpp>
+#include <wick/ops/activation.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace wick::models {
+
+/// With the names and defaults of transformers.
+struct GPT2Config {
+  std::int64_t vocab_size = 50257;
+  std::int64_t n_positions = 1024;
+  std::int64_t n_embd = 768;
+  std::int64_t n_layer = 12;
+  std::int64_t n_head = 12;
+  /// The default is four times `n_embd`.
+  std::optional<std::int64_t> n_inner = {};
+  Activation activation_function = Activation::GELUTanh;
+  double resid_pdrop = 0.1;
+  double embd_pdrop = 0.1;
+  double attn_pdrop = 0.1;
+  double layer_norm_epsilon = 1e-5;
+  double initializer_range = 0.02;
+  bool scale_attn_weights = true;
+  bool scale_attn_by_inverse_layer_idx = false;
+  bool tie_word_embeddings = true;
+};
+
+/// The network that transformers calls `GPT2LMHeadModel`, with the same names for its parameters.
+class WICK_API GPT2 : public CausalLM {
+ public:
+  explicit GPT2(const GPT2Config& config);
+  /// In eval mode.
+  [[nodiscard]] static GPT2 from_pretrained(std::string_view name,
+                                            const PretrainedOptions& options = {});
+  GPT2(GPT2&&) noexcept;
+  GPT2& operator=(GPT2&&) noexcept;
+  ~GPT2() override;
+
+  void members(nn::Members& member) override;
+  [[nodiscard]] const GPT2Config& config() const { return config_; }
+  [[nodiscard]] std::int64_t context_length() const override { return config_.n_positions; }
+
+ private:
+  struct Parts;
+
+  GPT2(const GPT2Config& config, std::unique_ptr<Parts> parts);
+  [[nodiscard]] Tensor hidden_states(const Tensor& input_ids,
+                                     const detail::CausalPass& pass) const override;
+  [[nodiscard]] const Tensor& head() const override;
+
+  GPT2Config config_;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace wick::models

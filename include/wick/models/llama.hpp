@@ -1,0 +1,79 @@
+#pragma once
+
+#include <wick/models/causal_lm.hpp>
+#include <wick/ops/activation.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace wick::models {
+
+enum class RopeType : std::uint8_t { Default = 0, Linear = 1, Llama3 = 2 };
+
+/// How positions turn queries and keys.
+struct RopeParameters {
+  RopeType rope_type = RopeType::Default;
+  double rope_theta = 10000;
+  /// `Linear` divides every frequency by this, and `Llama3` the low ones.
+  double factor = 1;
+  /// These three tell `Llama3` which frequencies are low.
+  double low_freq_factor = 1;
+  double high_freq_factor = 4;
+  std::int64_t original_max_position_embeddings = 8192;
+};
+
+/// With the names and defaults of transformers.
+struct LlamaConfig {
+  std::int64_t vocab_size = 32000;
+  std::int64_t hidden_size = 4096;
+  std::int64_t intermediate_size = 11008;
+  std::int64_t num_hidden_layers = 32;
+  std::int64_t num_attention_heads = 32;
+  /// The default is `num_attention_heads`.
+  std::optional<std::int64_t> num_key_value_heads = {};
+  Activation hidden_act = Activation::SiLU;
+  std::int64_t max_position_embeddings = 2048;
+  double initializer_range = 0.02;
+  double rms_norm_eps = 1e-6;
+  std::optional<std::int64_t> pad_token_id = {};
+  bool tie_word_embeddings = false;
+  RopeParameters rope_parameters = {};
+  bool attention_bias = false;
+  double attention_dropout = 0;
+  bool mlp_bias = false;
+  /// The default is `hidden_size / num_attention_heads`.
+  std::optional<std::int64_t> head_dim = {};
+};
+
+/// The network that transformers calls `LlamaForCausalLM`, with the same names for its parameters.
+class WICK_API Llama : public CausalLM {
+ public:
+  explicit Llama(const LlamaConfig& config);
+  /// In eval mode.
+  [[nodiscard]] static Llama from_pretrained(std::string_view name,
+                                             const PretrainedOptions& options = {});
+  Llama(Llama&&) noexcept;
+  Llama& operator=(Llama&&) noexcept;
+  ~Llama() override;
+
+  void members(nn::Members& member) override;
+  [[nodiscard]] const LlamaConfig& config() const { return config_; }
+  [[nodiscard]] std::int64_t context_length() const override {
+    return config_.max_position_embeddings;
+  }
+
+ private:
+  struct Parts;
+
+  Llama(const LlamaConfig& config, std::unique_ptr<Parts> parts);
+  [[nodiscard]] Tensor hidden_states(const Tensor& input_ids,
+                                     const detail::CausalPass& pass) const override;
+  [[nodiscard]] const Tensor& head() const override;
+
+  LlamaConfig config_;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace wick::models

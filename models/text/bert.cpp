@@ -1,0 +1,170 @@
+#include <wick/models/bert.hpp>
+
+#include <wick/nn/containers.hpp>
+#include <wick/operators.hpp>
+#include <wick/ops.hpp>
+
+#include "models/text/checkpoint.hpp"
+#include "models/text/configs.hpp"
+#include "models/text/parts.hpp"
+
+namespace wick::models {
+namespace {
+
+using namespace parts;
+
+class BertEmbeddings : public nn::Module {
+ public:
+  BertEmbeddings(const BertConfig& c, const Maker& make)
+      : words_(make.embedding(c.vocab_size, c.hidden_size, c.pad_token_id)),
+        positions_(make.embedding(c.max_position_embeddings, c.hidden_size)),
+        types_(make.embedding(c.type_vocab_size, c.hidden_size)),
+        norm_(make.layer_norm(c.hidden_size, c.layer_norm_eps)),
+        dropout_(c.hidden_dropout_prob) {}
+
+  void members(nn::Members& member) override {
+    member("word_embeddings", words_);
+    member("position_embeddings", positions_);
+    member("token_type_embeddings", types_);
+    member("LayerNorm", norm_);
+  }
+
+  [[nodiscard]] Tensor forward(const Tensor& ids, const BertInputs& inputs) const {
+    const Tensor& type_ids = inputs.token_type_ids;
+    const Tensor x = words_(ids) + (type_ids.defined() ? types_(type_ids) : types_.weight[0]) +
+                     position_rows(positions_, inputs.position_ids, 0, ids.size(1));
+    return dropout(norm_(x), {dropout_, training()});
+  }
+
+  [[nodiscard]] Device device() const { return words_.weight.device(); }
+
+ private:
+  nn::Embedding words_;
+  nn::Embedding positions_;
+  nn::Embedding types_;
+  nn::LayerNorm norm_;
+  double dropout_;
+};
+
+/// How each half of a layer ends.
+class BertResidual : public nn::Module {
+ public:
+  BertResidual(const BertConfig& c, const Maker& make, std::int64_t in_features)
+      : dense_(make.linear(in_features, c.hidden_size)),
+        norm_(make.layer_norm(c.hidden_size, c.layer_norm_eps)),
+        dropout_(c.hidden_dropout_prob) {}
+
+  void members(nn::Members& member) override {
+    member("dense", dense_);
+    member("LayerNorm", norm_);
+  }
+
+  [[nodiscard]] Tensor forward(const Tensor& x, const Tensor& residual) const {
+    return norm_(
+        add_projection(residual, x, dense_.weight, dense_.bias, training() ? dropout_ : 0));
+  }
+
+ private:
+  nn::Linear dense_;
+  nn::LayerNorm norm_;
+  double dropout_;
+};
+
+class BertLayer : public nn::Module {
+ public:
+  BertLayer(const BertConfig& c, const Maker& make)
+      : query_(make.linear(c.hidden_size, c.hidden_size)),
+        key_(make.linear(c.hidden_size, c.hidden_size)),
+        value_(make.linear(c.hidden_size, c.hidden_size)),
+        attention_output_(c, make, c.hidden_size),
+        intermediate_(make.linear(c.hidden_size, c.intermediate_size)),
+        output_(c, make, c.intermediate_size) {}
+
+  void members(nn::Members& member) override {
+    member("attention.self.query", query_);
+    member("attention.self.key", key_);
+    member("attention.self.value", value_);
+    member("attention.output", attention_output_);
+    member("intermediate.dense", intermediate_);
+    member("output", output_);
+  }
+
+  [[nodiscard]] Tensor forward(const BertConfig& c, const Tensor& x, const Tensor& padding) const {
+    const auto heads = [&](const nn::Linear& project) {
+      return split_heads(project(x), c.num_attention_heads);
+    };
+    const Tensor attended = scaled_dot_product_attention(
+        heads(query_), heads(key_), heads(value_),
+        {.attn_mask = padding, .dropout_p = training() ? c.attention_probs_dropout_prob : 0});
+    const Tensor y = attention_output_.forward(merge_heads(attended), x);
+    return output_.forward(intermediate_.fused(y, c.hidden_act), y);
+  }
+
+ private:
+  nn::Linear query_;
+  nn::Linear key_;
+  nn::Linear value_;
+  BertResidual attention_output_;
+  nn::Linear intermediate_;
+  BertResidual output_;
+};
+
+}  // namespace
+
+struct Bert::Parts {
+  Parts(const BertConfig& c, const Maker& make) : embeddings(c, make) {
+    for (std::int64_t i = 0; i < c.num_hidden_layers; ++i) layers.push_back(BertLayer(c, make));
+    if (c.add_pooling_layer) pooler = make.linear(c.hidden_size, c.hidden_size);
+  }
+
+  BertEmbeddings embeddings;
+  nn::ModuleList<BertLayer> layers;
+  std::optional<nn::Linear> pooler;
+};
+
+Bert::Bert(const BertConfig& config, std::unique_ptr<Parts> parts)
+    : config_(config), parts_(std::move(parts)) {}
+Bert::Bert(const BertConfig& config)
+    : Bert(config, std::make_unique<Parts>(checked(config), Maker(config.initializer_range))) {}
+Bert::Bert(Bert&&) noexcept = default;
+Bert& Bert::operator=(Bert&&) noexcept = default;
+Bert::~Bert() = default;
+
+Bert Bert::from_pretrained(std::string_view name, const PretrainedOptions& options) {
+  const ModelFolder folder(name);
+  BertConfig config = read_bert_config(folder.json("config.json"));
+  const StateDict weights = bert_weights(folder, options);
+  config.add_pooling_layer = weights.contains("pooler.dense.weight");
+  Bert model(config, std::make_unique<Parts>(config, Maker::hollow()));
+  adopt(model, weights);
+  return model;
+}
+
+void Bert::members(nn::Members& member) {
+  member("embeddings", parts_->embeddings);
+  member("encoder.layer", parts_->layers);
+  if (parts_->pooler) member("pooler.dense", *parts_->pooler);
+}
+
+BertOutput Bert::forward(const Tensor& input_ids, const BertInputs& inputs) const {
+  check_ids(input_ids);
+  const std::int64_t batch = input_ids.size(0);
+  const std::int64_t tokens = input_ids.size(1);
+  check_each_token(inputs.attention_mask, batch, tokens, "attention_mask");
+  check_each_token(inputs.token_type_ids, batch, tokens, "token_type_ids");
+  check_each_token(inputs.position_ids, batch, tokens, "position_ids");
+
+  const Tensor padding = padding_bias(inputs.attention_mask);
+  Tensor x = parts_->embeddings.forward(input_ids, inputs);
+  for (const BertLayer& layer : parts_->layers) x = layer.forward(config_, x, padding);
+  return {x, parts_->pooler ? parts_->pooler->fused(x.select(1, 0), Activation::Tanh) : Tensor()};
+}
+
+BertOutput Bert::operator()(const Tensor& input_ids, const BertInputs& inputs) const {
+  const auto [hidden, pooled] = forward(input_ids, inputs);
+  return {run_forward_hooks({input_ids}, hidden), pooled};
+}
+
+Device Bert::device() const { return parts_->embeddings.device(); }
+
+}  // namespace wick::models

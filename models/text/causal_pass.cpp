@@ -1,0 +1,74 @@
+#include "models/text/causal_pass.hpp"
+
+#include <wick/ops.hpp>
+
+#include "base/fail.hpp"
+#include "models/text/parts.hpp"
+
+namespace wick::detail {
+
+using namespace models::parts;
+using std::int64_t;
+
+CausalPass::CausalPass(const Tensor& input_ids, const models::CausalLMInputs& inputs)
+    : cache_(inputs.cache),
+      past_(cache_ != nullptr ? cache_->length() : 0),
+      total_(past_ + input_ids.size(1)),
+      position_ids_(inputs.position_ids) {
+  check_each_token(position_ids_, input_ids.size(0), input_ids.size(1), "position_ids");
+  check_each_token(inputs.attention_mask, input_ids.size(0), total_, "attention_mask");
+  padding_bias_ = padding_bias(inputs.attention_mask);
+  if (cache_ != nullptr && past_ == 0) cache_->layers_.clear();
+}
+
+Tensor CausalPass::cached(int64_t layer, const Tensor& key, const Tensor& value) const {
+  // Half as much again each time, so that growing copies each token about twice in all.
+  const auto with_room = [&] {
+    return empty({2, key.size(0), key.size(1), total_ + total_ / 2 + 32, key.size(3)},
+                 {key.dtype(), key.device()});
+  };
+  std::vector<Tensor>& layers = cache_->layers_;
+  if (past_ == 0) layers.push_back(with_room());
+  if (layer >= std::ssize(layers))
+    fail(ErrorKind::Value, "the cache is of another model, which has {} layers", layers.size());
+
+  Tensor& both = layers[layer];
+  if (both.size(1) != key.size(0)) {
+    fail(ErrorKind::Shape, "the cache is of a batch of {}, not {}", both.size(1), key.size(0));
+  }
+  if (both.size(2) != key.size(1) || both.size(4) != key.size(3) || both.dtype() != key.dtype() ||
+      both.device() != key.device()) {
+    fail(ErrorKind::Value, "the cache is of another model, dtype or device");
+  }
+  if (both.size(3) < total_) {
+    const Tensor larger = with_room();
+    larger.narrow(3, 0, past_).copy_(both.narrow(3, 0, past_));
+    both = larger;
+  }
+  const Tensor fresh = both.narrow(3, past_, total_ - past_);
+  fresh[0].copy_(key);
+  fresh[1].copy_(value);
+  return both.narrow(3, 0, total_);
+}
+
+Tensor CausalPass::attend(const Layer& layer, const Tensor& query, const Tensor& key,
+                          const Tensor& value) const {
+  const AttentionOptions options{.attn_mask = padding_bias_,
+                                 .dropout_p = layer.dropout_p,
+                                 .is_causal = true,
+                                 .scale = layer.scale,
+                                 .enable_gqa = true,
+                                 .causal_variant = CausalVariant::LowerRight};
+  const auto attend_to = [&](const Tensor& keys, const Tensor& values) {
+    return scaled_dot_product_attention(widened(query), keys, values, options).to(value.dtype());
+  };
+  if (cache_ == nullptr) return attend_to(widened(key), widened(value));
+  const Tensor both = cached(layer.index, widened(key), value);
+  return attend_to(both[0], both[1]);
+}
+
+void CausalPass::finish() const {
+  if (cache_ != nullptr) cache_->length_ = total_;
+}
+
+}  // namespace wick::detail

@@ -1,0 +1,112 @@
+#include "models/text/checkpoint.hpp"
+
+#include <wick/ops.hpp>
+
+#include <algorithm>
+#include <functional>
+#include <string>
+
+#include "base/fail.hpp"
+
+namespace wick::models {
+namespace {
+
+constexpr std::string_view kHead = "lm_head.weight";
+
+/// Leaves out the tensors whose new name is empty.
+StateDict renamed(const StateDict& given, const std::function<std::string(std::string)>& rename) {
+  StateDict weights;
+  weights.source = given.source;
+  for (const auto& [old_name, tensor] : given) {
+    std::string name = rename(old_name);
+    if (weights.contains(name))
+      fail(ErrorKind::Format, R"({} has "{}" under two names)", given.source, name);
+    if (!name.empty()) weights.set(std::move(name), tensor);
+  }
+  return weights;
+}
+
+/// Some files keep their norms wider than the rest. The largest tensor decides.
+StateDict in_one_dtype(StateDict weights) {
+  const auto largest = std::ranges::max_element(weights, {}, [](const StateDict::Entry& entry) {
+    return is_floating_point(entry.second.dtype()) ? entry.second.numel() : 0;
+  });
+  for (const auto& [name, tensor] : weights) {
+    if (is_floating_point(tensor.dtype())) weights.set(name, tensor.to(largest->second.dtype()));
+  }
+  return weights;
+}
+
+StateDict read(const ModelFolder& folder, const PretrainedOptions& options) {
+  if (folder.has("adapter_config.json")) {
+    fail(ErrorKind::Format, "{} is of an adapter, which Wick does not support: merge it first",
+         folder.path("adapter_config.json").string());
+  }
+  return folder.weights(options);
+}
+
+/// A network that was saved without its head lacks the prefix.
+std::string under(std::string_view prefix, const std::string& name) {
+  return name.starts_with(prefix) || name.starts_with("lm_head.") ? name
+                                                                  : std::string(prefix) + name;
+}
+
+void replace_end(std::string& name, std::string_view old_end, std::string_view new_end) {
+  if (name.ends_with(old_end)) name.replace(name.size() - old_end.size(), old_end.size(), new_end);
+}
+
+}  // namespace
+
+StateDict bert_weights(const ModelFolder& folder, const PretrainedOptions& options) {
+  constexpr std::string_view kPrefix = "bert.";
+  StateDict weights = read(folder, options);
+  const bool has_head = std::ranges::any_of(
+      weights, [&](const StateDict::Entry& entry) { return entry.first.starts_with(kPrefix); });
+  weights = renamed(weights, [&](std::string name) -> std::string {
+    if (has_head && !name.starts_with(kPrefix)) return "";
+    if (has_head) name.erase(0, kPrefix.size());
+    if (name == "embeddings.position_ids" || name == "embeddings.token_type_ids") return "";
+    replace_end(name, "LayerNorm.gamma", "LayerNorm.weight");
+    replace_end(name, "LayerNorm.beta", "LayerNorm.bias");
+    return name;
+  });
+  return in_one_dtype(std::move(weights));
+}
+
+StateDict gpt2_weights(const ModelFolder& folder, const PretrainedOptions& options) {
+  StateDict weights = renamed(read(folder, options), [](const std::string& name) {
+    const bool is_mask = name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias");
+    return is_mask ? "" : under("transformer.", name);
+  });
+  // One at a time, so that each takes the memory that an earlier one gave up.
+  for (const auto& [name, tensor] : weights) {
+    if (name.starts_with("transformer.h.") && tensor.dim() == 2)
+      weights.set(name, tensor.t().contiguous().t());
+  }
+  return in_one_dtype(std::move(weights));
+}
+
+StateDict llama_weights(const ModelFolder& folder, const PretrainedOptions& options) {
+  StateDict weights = renamed(read(folder, options), [](const std::string& name) {
+    return name.ends_with("rotary_emb.inv_freq") ? "" : under("model.", name);
+  });
+  return in_one_dtype(std::move(weights));
+}
+
+bool has_own_head(const StateDict& weights, std::string_view embedding) {
+  if (!weights.contains(kHead) || !weights.contains(embedding)) return false;
+  const Tensor head = weights.at(kHead);
+  const Tensor table = weights.at(embedding);
+  if (head.shape() != table.shape() || head.dim() != 2) return true;
+  // In pieces, since a comparison takes a byte for each element.
+  constexpr std::int64_t kRows = 1024;
+  return !std::ranges::equal(head.split(kRows), table.split(kRows),
+                             [](const Tensor& a, const Tensor& b) { return equal(a, b); });
+}
+
+void adopt(nn::Module& model, const StateDict& weights) {
+  model.load_state_dict(weights, {.assign = true});
+  model.eval();
+}
+
+}  // namespace wick::models

@@ -1,0 +1,23 @@
+// From the tensors that checkpoints really have to those that the networks name.
+#pragma once
+
+#include <wick/nn/module.hpp>
+
+#include <string_view>
+
+#include "models/hub/model_folder.hpp"
+
+namespace wick::models {
+
+/// Each has one floating dtype, today's names, and none of the buffers that old versions saved.
+StateDict bert_weights(const ModelFolder& folder, const PretrainedOptions& options);
+StateDict gpt2_weights(const ModelFolder& folder, const PretrainedOptions& options);
+StateDict llama_weights(const ModelFolder& folder, const PretrainedOptions& options);
+
+/// Whether the head differs from the embedding. transformers then unties them, whatever the config.
+bool has_own_head(const StateDict& weights, std::string_view embedding);
+
+/// Gives the weights to a model, with no copy, and puts it in eval mode.
+void adopt(nn::Module& model, const StateDict& weights);
+
+}  // namespace wick::models

@@ -1,0 +1,28 @@
+// Reads each key of a config.json that bears on the result, or refuses it by name.
+#pragma once
+
+#include <wick/models/bert.hpp>
+#include <wick/models/gpt2.hpp>
+#include <wick/models/llama.hpp>
+
+#include "models/hub/json.hpp"
+
+namespace wick::models {
+
+BertConfig read_bert_config(const Json& json);
+GPT2Config read_gpt2_config(const Json& json);
+LlamaConfig read_llama_config(const Json& json);
+
+/// Whether it is GPT-2's rather than Llama's. Any other is refused.
+bool describes_gpt2(const Json& json);
+
+/// Each refuses sizes and rates that make no network.
+const BertConfig& checked(const BertConfig& config);
+const GPT2Config& checked(const GPT2Config& config);
+const LlamaConfig& checked(const LlamaConfig& config);
+
+inline std::int64_t head_width(const LlamaConfig& config) {
+  return config.head_dim.value_or(config.hidden_size / config.num_attention_heads);
+}
+
+}  // namespace wick::models

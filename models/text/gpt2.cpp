@@ -1,0 +1,143 @@
+#include <wick/models/gpt2.hpp>
+
+#include <wick/nn/containers.hpp>
+#include <wick/operators.hpp>
+#include <wick/ops.hpp>
+
+#include <cmath>
+
+#include "models/text/causal_pass.hpp"
+#include "models/text/checkpoint.hpp"
+#include "models/text/configs.hpp"
+#include "models/text/parts.hpp"
+
+namespace wick::models {
+namespace {
+
+using namespace parts;
+using std::int64_t;
+
+/// A linear layer whose weight is [in, out]. In memory it lies as a `Linear`'s does, which is how
+/// the product with one token reads it fastest.
+struct Conv1D : nn::Module {
+  explicit Conv1D(const nn::Linear& layer)
+      : weight(layer.weight.t().detach().requires_grad_()), bias(layer.bias) {}
+
+  void members(nn::Members& member) override {
+    member("weight", weight);
+    member("bias", bias);
+  }
+
+  [[nodiscard]] Tensor forward(const Tensor& x, Activation activation = Activation::None) const {
+    return linear(x, weight.t(), {.bias = bias, .activation = activation});
+  }
+
+  [[nodiscard]] Tensor add_to(const Tensor& residual, const Tensor& x, double dropout_p) const {
+    return add_projection(residual, x, weight.t(), bias, dropout_p);
+  }
+
+  Tensor weight;
+  Tensor bias;
+};
+
+class GPT2Block : public nn::Module {
+ public:
+  /// `residual` makes the layers that add to the residual stream, which start smaller.
+  GPT2Block(const GPT2Config& c, const Maker& make, const Maker& residual, int64_t index)
+      : ln_1_(make.layer_norm(c.n_embd, c.layer_norm_epsilon)),
+        c_attn_(make.linear(c.n_embd, 3 * c.n_embd)),
+        attn_proj_(residual.linear(c.n_embd, c.n_embd)),
+        ln_2_(make.layer_norm(c.n_embd, c.layer_norm_epsilon)),
+        c_fc_(make.linear(c.n_embd, c.n_inner.value_or(4 * c.n_embd))),
+        mlp_proj_(residual.linear(c.n_inner.value_or(4 * c.n_embd), c.n_embd)),
+        index_(index) {
+    if (c.scale_attn_weights) scale_ /= std::sqrt(c.n_embd / c.n_head);
+    if (c.scale_attn_by_inverse_layer_idx) scale_ /= static_cast<double>(index + 1);
+  }
+
+  void members(nn::Members& member) override {
+    member("ln_1", ln_1_);
+    member("attn.c_attn", c_attn_);
+    member("attn.c_proj", attn_proj_);
+    member("ln_2", ln_2_);
+    member("mlp.c_fc", c_fc_);
+    member("mlp.c_proj", mlp_proj_);
+  }
+
+  [[nodiscard]] Tensor forward(const GPT2Config& c, const Tensor& x,
+                               const detail::CausalPass& pass) const {
+    const double dropout_p = training() ? c.resid_pdrop : 0;
+    const auto qkv = split_heads(c_attn_.forward(ln_1_(x)), 3 * c.n_head).chunk(3, 1);
+    const Tensor attended =
+        pass.attend({index_, training() ? c.attn_pdrop : 0, scale_}, qkv[0], qkv[1], qkv[2]);
+    const Tensor y = attn_proj_.add_to(x, merge_heads(attended), dropout_p);
+    return mlp_proj_.add_to(y, c_fc_.forward(ln_2_(y), c.activation_function), dropout_p);
+  }
+
+ private:
+  nn::LayerNorm ln_1_;
+  Conv1D c_attn_;
+  Conv1D attn_proj_;
+  nn::LayerNorm ln_2_;
+  Conv1D c_fc_;
+  Conv1D mlp_proj_;
+  int64_t index_;
+  double scale_ = 1;
+};
+
+}  // namespace
+
+struct GPT2::Parts {
+  Parts(const GPT2Config& c, const Maker& make)
+      : wte(make.embedding(c.vocab_size, c.n_embd)),
+        wpe(make.embedding(c.n_positions, c.n_embd)),
+        ln_f(make.layer_norm(c.n_embd, c.layer_norm_epsilon)),
+        lm_head(make.head(wte, c.tie_word_embeddings)) {
+    const Maker residual = make.scaled(1 / std::sqrt(2 * c.n_layer));
+    for (int64_t i = 0; i < c.n_layer; ++i) blocks.push_back(GPT2Block(c, make, residual, i));
+  }
+
+  nn::Embedding wte;
+  nn::Embedding wpe;
+  nn::ModuleList<GPT2Block> blocks;
+  nn::LayerNorm ln_f;
+  nn::Linear lm_head;
+};
+
+GPT2::GPT2(const GPT2Config& config, std::unique_ptr<Parts> parts)
+    : config_(config), parts_(std::move(parts)) {}
+GPT2::GPT2(const GPT2Config& config)
+    : GPT2(config, std::make_unique<Parts>(checked(config), Maker(config.initializer_range))) {}
+GPT2::GPT2(GPT2&&) noexcept = default;
+GPT2& GPT2::operator=(GPT2&&) noexcept = default;
+GPT2::~GPT2() = default;
+
+GPT2 GPT2::from_pretrained(std::string_view name, const PretrainedOptions& options) {
+  const ModelFolder folder(name);
+  GPT2Config config = read_gpt2_config(folder.json("config.json"));
+  const StateDict weights = gpt2_weights(folder, options);
+  config.tie_word_embeddings &= !has_own_head(weights, "transformer.wte.weight");
+  GPT2 model(config, std::make_unique<Parts>(config, Maker::hollow()));
+  adopt(model, weights);
+  return model;
+}
+
+void GPT2::members(nn::Members& member) {
+  member("transformer.wte", parts_->wte);
+  member("transformer.wpe", parts_->wpe);
+  member("transformer.h", parts_->blocks);
+  member("transformer.ln_f", parts_->ln_f);
+  member("lm_head", parts_->lm_head);
+}
+
+Tensor GPT2::hidden_states(const Tensor& input_ids, const detail::CausalPass& pass) const {
+  const Tensor positions =
+      position_rows(parts_->wpe, pass.position_ids(), pass.past(), input_ids.size(1));
+  Tensor x = dropout(parts_->wte(input_ids) + positions, {config_.embd_pdrop, training()});
+  for (const GPT2Block& block : parts_->blocks) x = block.forward(config_, x, pass);
+  return parts_->ln_f(x);
+}
+
+const Tensor& GPT2::head() const { return parts_->lm_head.weight; }
+
+}  // namespace wick::models

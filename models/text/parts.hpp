@@ -1,0 +1,66 @@
+// What the text networks are put together from.
+#pragma once
+
+#include <wick/nn/embedding.hpp>
+#include <wick/nn/linear.hpp>
+#include <wick/nn/normalization.hpp>
+
+#include <cstdint>
+#include <optional>
+
+namespace wick::models::parts {
+
+/// Makes layers with the starting values that transformers gives them.
+class Maker {
+ public:
+  explicit Maker(double deviation) : deviation_(deviation) {}
+  /// Its parameters have shapes and no memory. So whatever sizes a config claims, nothing is
+  /// allocated for them, and `load_state_dict` checks them as it assigns the file's tensors.
+  static Maker hollow() { return {}; }
+
+  /// The same, with the deviation scaled.
+  [[nodiscard]] Maker scaled(double factor) const;
+
+  [[nodiscard]] nn::Linear linear(std::int64_t in, std::int64_t out, bool bias = true) const;
+  [[nodiscard]] nn::Embedding embedding(std::int64_t count, std::int64_t width,
+                                        std::optional<std::int64_t> padding_idx = {}) const;
+  [[nodiscard]] nn::LayerNorm layer_norm(std::int64_t width, double eps) const;
+  [[nodiscard]] nn::RMSNorm rms_norm(std::int64_t width, double eps) const;
+  /// The layer from hidden states to logits.
+  [[nodiscard]] nn::Linear head(const nn::Embedding& tokens, bool tied) const;
+
+ private:
+  Maker() = default;
+
+  [[nodiscard]] Tensor drawn(const Shape& shape) const;
+  [[nodiscard]] Tensor filled(std::int64_t width, double value) const;
+
+  /// None if it is hollow.
+  std::optional<double> deviation_;
+};
+
+/// `residual + dropout(linear(x))`, in one pass where that gives the same. `p` is 0 in eval mode.
+Tensor add_projection(const Tensor& residual, const Tensor& x, const Tensor& weight,
+                      const OptionalTensor& bias, double p);
+
+/// From [batch, tokens, heads * width] to [batch, heads, tokens, width], and back.
+Tensor split_heads(const Tensor& x, std::int64_t heads);
+Tensor merge_heads(const Tensor& x);
+
+/// Refuses all but [batch, tokens], with at least one token.
+void check_ids(const Tensor& input_ids);
+/// Refuses all but [batch, tokens] and [1, tokens]. It may be undefined.
+void check_each_token(const OptionalTensor& x, std::int64_t batch, std::int64_t tokens,
+                      const char* name);
+
+/// What attention adds to its scores, made once for all layers. It is undefined if the mask is.
+Tensor padding_bias(const OptionalTensor& attention_mask);
+
+/// The rows of a table of positions for `position_ids`, or else for `count` tokens from `first` on.
+Tensor position_rows(const nn::Embedding& table, const OptionalTensor& position_ids,
+                     std::int64_t first, std::int64_t count);
+
+/// In float32, unless it is wider already.
+Tensor widened(const Tensor& x);
+
+}  // namespace wick::models::parts
