@@ -1,0 +1,68 @@
+package tokenizer
+
+import "example.com/wick"
+
+// PaddingStrategy is the length that encodings are padded to.
+type PaddingStrategy string
+
+// The ways to pad. A batch is always padded to its longest row, at the least.
+const (
+	DoNotPad  PaddingStrategy = "do_not_pad"
+	Longest   PaddingStrategy = "longest"
+	MaxLength PaddingStrategy = "max_length"
+)
+
+// TruncationStrategy is which text of a pair loses tokens.
+type TruncationStrategy string
+
+// The ways to truncate.
+const (
+	DoNotTruncate TruncationStrategy = "do_not_truncate"
+	LongestFirst  TruncationStrategy = "longest_first"
+	OnlyFirst     TruncationStrategy = "only_first"
+	OnlySecond    TruncationStrategy = "only_second"
+)
+
+// TextSide is an end of a text.
+type TextSide string
+
+// The two ends.
+const (
+	Right TextSide = "right"
+	Left  TextSide = "left"
+)
+
+// WithAddSpecialTokens sets whether encoding adds tokens such as [CLS]. The default is true.
+func WithAddSpecialTokens(add bool) wick.Option { return wick.With("add_special_tokens", add) }
+
+// WithPadding sets how encodings are padded.
+func WithPadding(strategy PaddingStrategy) wick.Option {
+	return wick.With("padding", string(strategy))
+}
+
+// WithTruncation sets how encodings are truncated.
+func WithTruncation(strategy TruncationStrategy) wick.Option {
+	return wick.With("truncation", string(strategy))
+}
+
+// WithMaxLength sets the length to truncate to, special tokens included, and to pad to under
+// [MaxLength]. It turns truncation on, unless [WithTruncation] is given.
+func WithMaxLength(tokens int) wick.Option { return wick.With("max_length", tokens) }
+
+// WithPadToMultipleOf rounds up the length that encodings are padded to.
+func WithPadToMultipleOf(tokens int) wick.Option { return wick.With("pad_to_multiple_of", tokens) }
+
+// WithPaddingSide sets where padding goes.
+func WithPaddingSide(side TextSide) wick.Option { return wick.With("padding_side", string(side)) }
+
+// WithTruncationSide sets where tokens are cut off.
+func WithTruncationSide(side TextSide) wick.Option {
+	return wick.With("truncation_side", string(side))
+}
+
+// WithPadID sets the id to pad with. If the file has none either, it is that of the added token
+// "[PAD]" or "<pad>", or else 0.
+func WithPadID(id int64) wick.Option { return wick.With("pad_id", id) }
+
+// WithSkipSpecialTokens sets whether decoding leaves out special tokens. The default is true.
+func WithSkipSpecialTokens(skip bool) wick.Option { return wick.With("skip_special_tokens", skip) }

@@ -1,0 +1,191 @@
+// Package tokenizer turns text into token ids and back, as Hugging Face's tokenizers does. It reads
+// WordPiece and BPE tokenizers from tokenizer.json.
+//
+// What no option sets is as that file has it. Some files pad and truncate every text.
+package tokenizer
+
+import (
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/modelsabi"
+)
+
+var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+
+// Tokenizer never changes, and any number of goroutines may use it. It belongs to no scope, and
+// ends with Free or as garbage. Text that is not valid UTF-8 is an error.
+type Tokenizer struct{ object *abi.Object }
+
+// Encoding is three lists of one length.
+type Encoding struct {
+	// InputIDs has the id of each token.
+	InputIDs []int64
+	// AttentionMask has 1 for a token, and 0 for padding.
+	AttentionMask []int64
+	// TokenTypeIDs tells which text of a pair each token is from, for models that ask.
+	TokenTypeIDs []int64
+}
+
+// BatchEncoding is an [Encoding] for each text, as int64 tensors of [texts, length].
+type BatchEncoding struct {
+	InputIDs, AttentionMask, TokenTypeIDs *wick.Tensor
+}
+
+// Free frees the three tensors.
+func (b BatchEncoding) Free() {
+	b.InputIDs.Free()
+	b.AttentionMask.Free()
+	b.TokenTypeIDs.Free()
+}
+
+func wrap(object *abi.Object, err error) (*Tokenizer, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Tokenizer{object}, nil
+}
+
+// FromPretrained reads the tokenizer.json of a model: a folder, or a name in the Hugging Face cache.
+func FromPretrained(name string) (*Tokenizer, error) {
+	return wrap(modelsabi.TokenizerFromPretrained(name))
+}
+
+// FromFile reads a tokenizer.json.
+func FromFile(path string) (*Tokenizer, error) { return wrap(modelsabi.TokenizerFromFile(path)) }
+
+// FromJSON reads the contents of a tokenizer.json, such as an embedded one.
+func FromJSON(json []byte) (*Tokenizer, error) { return wrap(modelsabi.TokenizerFromJSON(json)) }
+
+func (t *Tokenizer) native() modelsabi.Tokenizer {
+	if t == nil {
+		return modelsabi.Tokenizer{}
+	}
+	return modelsabi.Tokenizer{Object: t.object}
+}
+
+// Free ends the tokenizer. Its streams go on working.
+func (t *Tokenizer) Free() { t.native().Object.Free() }
+
+// withOptions returns what call makes with options as C takes them.
+func withOptions[T any](
+	options []wick.Option,
+	call func(abi.Arguments) (T, error),
+) (result T, err error) {
+	err = core.Pack(options, nil, func(arguments abi.Arguments) (err error) {
+		result, err = call(arguments)
+		return err
+	})
+	return result, err
+}
+
+func (t *Tokenizer) encode(options []wick.Option, texts ...string) (Encoding, error) {
+	lists, err := withOptions(options, func(arguments abi.Arguments) ([3][]int64, error) {
+		return t.native().Encode(arguments, texts...)
+	})
+	if err != nil {
+		return Encoding{}, err
+	}
+	return Encoding{lists[0], lists[1], lists[2]}, nil
+}
+
+func (t *Tokenizer) encodeBatch(options []wick.Option, lists ...[]string) (BatchEncoding, error) {
+	handles, err := withOptions(options, func(arguments abi.Arguments) ([3]abi.Handle, error) {
+		return t.native().EncodeBatch(arguments, lists...)
+	})
+	if err != nil {
+		return BatchEncoding{}, err
+	}
+	tensor := func(i int) *wick.Tensor { return core.Wrap(handles[i], nil) }
+	return BatchEncoding{tensor(0), tensor(1), tensor(2)}, nil
+}
+
+// Encode returns the tokens of a text. It takes each option but [WithSkipSpecialTokens].
+func (t *Tokenizer) Encode(text string, options ...wick.Option) (Encoding, error) {
+	return t.encode(options, text)
+}
+
+// EncodePair is like [Tokenizer.Encode], for two texts that a model reads together.
+func (t *Tokenizer) EncodePair(first, second string, options ...wick.Option) (Encoding, error) {
+	return t.encode(options, first, second)
+}
+
+// EncodeBatch is like [Tokenizer.Encode], with a row for each text.
+func (t *Tokenizer) EncodeBatch(texts []string, options ...wick.Option) (BatchEncoding, error) {
+	return t.encodeBatch(options, texts)
+}
+
+// EncodePairBatch is like [Tokenizer.EncodeBatch]. Row i is the pair of first[i] and second[i].
+func (t *Tokenizer) EncodePairBatch(
+	first, second []string,
+	options ...wick.Option,
+) (BatchEncoding, error) {
+	return t.encodeBatch(options, first, second)
+}
+
+// Decode returns the text of ids. Bytes that form no character become U+FFFD. An id with no token
+// gives no text, and a negative one is an error. The option is [WithSkipSpecialTokens].
+func (t *Tokenizer) Decode(ids []int64, options ...wick.Option) (string, error) {
+	return withOptions(options, func(arguments abi.Arguments) (string, error) {
+		return t.native().Decode(ids, arguments)
+	})
+}
+
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// TokenToID returns the id of a token, spelled as in the file, and whether there is such a token.
+// It panics if the tokenizer has been freed.
+func (t *Tokenizer) TokenToID(token string) (id int64, ok bool) {
+	id, err := t.native().TokenToID(token)
+	must(err)
+	return id, id >= 0
+}
+
+// IDToToken is the reverse of [Tokenizer.TokenToID].
+func (t *Tokenizer) IDToToken(id int64) (token string, ok bool) {
+	token, ok, err := t.native().IDToToken(id)
+	must(err)
+	return token, ok
+}
+
+// VocabSize returns the number of tokens, with the added ones. It panics if the tokenizer has been
+// freed.
+func (t *Tokenizer) VocabSize() int {
+	size, err := t.native().VocabSize()
+	must(err)
+	return size
+}
+
+// DecodeStream decodes ids as they come, for one goroutine at a time. The pieces are whole
+// characters, and join to what [Tokenizer.Decode] gives. It ends with Free or as garbage.
+type DecodeStream struct{ object *abi.Object }
+
+// NewDecodeStream starts a text. To continue a prompt, step through its ids first: some tokenizers
+// drop a text's first space. The option is [WithSkipSpecialTokens].
+func NewDecodeStream(t *Tokenizer, options ...wick.Option) (*DecodeStream, error) {
+	object, err := core.Make(options, nil, t.native().NewDecodeStream)
+	if err != nil {
+		return nil, err
+	}
+	return &DecodeStream{object}, nil
+}
+
+func (s *DecodeStream) native() modelsabi.DecodeStream {
+	if s == nil {
+		return modelsabi.DecodeStream{}
+	}
+	return modelsabi.DecodeStream{Object: s.object}
+}
+
+// Step returns the text that id completes, which may be empty.
+func (s *DecodeStream) Step(id int64) (string, error) { return s.native().Step(id) }
+
+// Finish returns what was still held back. The stream is then as new.
+func (s *DecodeStream) Finish() (string, error) { return s.native().Finish() }
+
+// Free ends the stream.
+func (s *DecodeStream) Free() { s.native().Object.Free() }
