@@ -29,6 +29,14 @@ bool only_moves(const kernel::Scatter& scatter) {
   return scatter.kind == kernel::Scatter::Kind::Assign;
 }
 
+/// A product widens its right operand piece by piece, because that is usually a large weight.
+bool widens_itself(const auto& /*kernel*/, const Operands& /*operands*/, const View& /*view*/) {
+  return false;
+}
+bool widens_itself(const kernel::Gemm& /*gemm*/, const Operands& operands, const View& view) {
+  return view.present && is_floating_point(view.dtype) && &view == &operands.in(1);
+}
+
 void copy(const View& to, const View& from) {
   if (to.count > 0) run(kernel::Copy{}, {{&to, 1}, {&from, 1}});
 }
@@ -64,8 +72,9 @@ void run_widened(const K& kernel, const Operands& operands) {
   std::deque<Widened> copies;
   const auto widen = [&](std::span<const View> narrow, bool read) {
     std::vector<View> views(narrow.begin(), narrow.end());
-    for (View& view : views) {
-      if (!is_narrow(view)) continue;
+    for (std::size_t i = 0; i < views.size(); ++i) {
+      View& view = views[i];
+      if (!is_narrow(view) || widens_itself(kernel, operands, narrow[i])) continue;
       const View& wide = copies.emplace_back(view, dtype).view;
       if (read) copy(wide, view);
       view = wide;

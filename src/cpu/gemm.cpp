@@ -5,6 +5,7 @@
 #include "cpu/pack_cache.hpp"
 #include "cpu/panels.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/simd/widening.hpp"
 #include "cpu/working_type.hpp"
 #include "kernel/formulas.hpp"
 
@@ -13,6 +14,16 @@ namespace {
 
 // Packing a block of b costs about as much as multiplying 8 rows by it.
 constexpr int64_t kRowBlock = 1032;
+
+template <class T>
+decltype(Converter<T>::load) widening_for(const View& matrices) {
+  if constexpr (std::same_as<T, float>) {
+    const bool has_runs = matrices.strides.back() == 1 || matrices.strides.end()[-2] == 1;
+    if (const Widening fast = vector_widening(matrices.dtype); fast != nullptr && has_runs)
+      return fast;
+  }
+  return converter<T>(matrices.dtype).load;
+}
 
 /// A batch of products, as the kernels see it.
 template <class T>
@@ -28,19 +39,42 @@ struct Products {
         k(a_view.sizes.back()),
         count(operands.out().count / (m * n)) {}
 
-  static Matrix<T> matrix(const View& view, int64_t batch) {
-    const T* data = view.as<T>();
+  static int64_t offset(const View& view, int64_t batch) {
+    int64_t offset = 0;
     for (int64_t dim = std::ssize(view.sizes) - 3; dim >= 0; --dim) {
-      data += batch % view.sizes[dim] * view.strides[dim];
+      offset += batch % view.sizes[dim] * view.strides[dim];
       batch /= view.sizes[dim];
     }
-    return {data, view.strides.end()[-2], view.strides.back()};
+    return offset;
+  }
+  static Matrix<T> matrix(const View& view, int64_t batch) {
+    return {view.as<T>() + offset(view, batch), view.strides.end()[-2], view.strides.back()};
   }
   [[nodiscard]] Matrix<T> a(int64_t batch) const { return matrix(a_view, batch); }
   [[nodiscard]] Matrix<T> b(int64_t batch) const { return matrix(b_view, batch); }
 
+  /// Whether b has half floats, and must be read through `widened_b`.
+  [[nodiscard]] bool b_is_narrow() const { return b_view.dtype != working_dtype(b_view.dtype); }
+  [[nodiscard]] bool b_lies_by_columns() const { return b_view.strides.end()[-2] == 1; }
+
+  /// A copy in `room` of the block of b that starts at `row` and `column`. It lies as b does.
+  Matrix<T> widened_b(int64_t batch, int64_t row, int64_t column, int64_t rows, int64_t columns,
+                      T* room) const {
+    const int64_t down = b_view.strides.end()[-2];
+    const int64_t across = b_view.strides.back();
+    std::byte* data = b_view.data + (offset(b_view, batch) + row * down + column * across) *
+                                        element_size(b_view.dtype);
+    if (b_lies_by_columns()) {
+      widen(room, {data, columns, across, rows, 1});
+      return {room, 1, rows};
+    }
+    widen(room, {data, rows, down, columns, across});
+    return {room, columns, 1};
+  }
+
   const View& a_view;
   const View& b_view;
+  decltype(Converter<T>::load) widen = b_is_narrow() ? widening_for<T>(b_view) : nullptr;
   T* c;
   const T* bias;
   Finisher<T> finish;
@@ -75,8 +109,11 @@ template <class T>
 void multiply_by_dots(const Products<T>& p) {
   constexpr int64_t kColumns = 32;
   const int64_t blocks = ceil_div(p.n, kColumns);
+  // Few enough that widened columns are still in the first-level cache when they are used.
+  const int64_t piece = p.b_is_narrow() ? 4 : kColumns;
   parallel_for(p.count * blocks, grain_for(kColumns * p.k), [&](int64_t begin, int64_t end) {
     const Buffer<T> rows(p.m * p.k);
+    const Buffer<T> room(p.b_is_narrow() ? piece * p.k : 0);
     for (int64_t task = begin; task < end; ++task) {
       const int64_t batch = task / blocks;
       const int64_t first = task % blocks * kColumns;
@@ -85,11 +122,17 @@ void multiply_by_dots(const Products<T>& p) {
       for (int64_t i = 0; !packed && (task == begin || first == 0) && i < p.m; ++i) {
         for (int64_t j = 0; j < p.k; ++j) rows[i * p.k + j] = *a.at(i, j).data;
       }
-      const Matrix<T> b = p.b(batch).at(0, first);
+
       const int64_t columns = std::min(kColumns, p.n - first);
       T* c = p.c + batch * p.m * p.n + first;
-      routines<T>().dot_rows[p.m - 1](c, p.n, packed ? a.data : rows.data(), b.data,
-                                      b.column_stride, columns, p.k);
+      for (int64_t j = 0; j < columns; j += piece) {
+        const int64_t count = std::min(piece, columns - j);
+        const Matrix<T> b = p.b_is_narrow()
+                                ? p.widened_b(batch, 0, first + j, p.k, count, room.data())
+                                : p.b(batch).at(0, first + j);
+        routines<T>().dot_rows[p.m - 1](c + j, p.n, packed ? a.data : rows.data(), b.data,
+                                        b.column_stride, count, p.k);
+      }
       for (int64_t i = 0; p.bias != nullptr && i < p.m; ++i) {
         for (int64_t j = 0; j < columns; ++j) c[i * p.n + j] += p.bias[first + j];
       }
@@ -99,14 +142,14 @@ void multiply_by_dots(const Products<T>& p) {
 }
 
 /// The general case. A task is a block of c, and packs the blocks of b that it needs as it goes,
-/// unless they are kept.
+/// unless they are kept. Half floats never are: their packs would be twice their size.
 template <class T>
 class TiledProduct {
  public:
   TiledProduct(const Products<T>& p, bool b_is_weight)
       : p_(p),
         depth_(even_piece(p.k, kDepthBlock)),
-        pack_(b_is_weight && p.count == 1 ? keep_b() : nullptr) {
+        pack_(b_is_weight && p.count == 1 && !p.b_is_narrow() ? keep_b() : nullptr) {
     const int64_t panel = routines<T>().panel_width;
     const int64_t threads = std::clamp<int64_t>(p.m * p.n * p.k / 100'000, 1, available_threads());
     const int64_t wanted = ceil_div(threads, p.count);
@@ -127,13 +170,14 @@ class TiledProduct {
         p_.count * down * across_, grain_for_products(rows_ * widest * p_.k),
         [&](int64_t begin, int64_t end) {
           const Buffer<T> scratch(pack_ ? 0 : Panels<T>::packed_size(depth_, widest));
+          const Buffer<T> room(p_.b_is_narrow() ? depth_ * widest : 0);
           for (int64_t task = begin; task < end; ++task) {
             const int64_t row = task / across_ % down * rows_;
             const int64_t column = panels * (task % across_) / across_ * panel;
             const int64_t stop = std::min(p_.n, panels * (task % across_ + 1) / across_ * panel);
             run_task(
                 {task / across_ / down, row, std::min(rows_, p_.m - row), column, stop - column},
-                scratch.data());
+                scratch.data(), room.data());
           }
         });
   }
@@ -159,12 +203,14 @@ class TiledProduct {
     });
   }
 
-  Panels<T> block_of_b(const Task& task, int64_t first, int64_t depth, T* scratch) const {
+  Panels<T> block_of_b(const Task& task, int64_t first, int64_t depth, T* scratch, T* room) const {
     if (pack_) {
       return Panels<T>::packed(reinterpret_cast<T*>(pack_->data()), p_.k, p_.n)
           .at(first, task.column);
     }
-    const Matrix<T> b = p_.b(task.batch).at(first, task.column);
+    const Matrix<T> b =
+        p_.b_is_narrow() ? p_.widened_b(task.batch, first, task.column, depth, task.columns, room)
+                         : p_.b(task.batch).at(first, task.column);
     // A single strip would read the packed copy only once.
     if (task.rows <= kTileRows && b.column_stride == 1 && task.columns % routines<T>().lanes == 0) {
       return Panels<T>::in_place(b);
@@ -174,7 +220,7 @@ class TiledProduct {
     return panels;
   }
 
-  void run_task(const Task& task, T* scratch) const {
+  void run_task(const Task& task, T* scratch, T* room) const {
     constexpr int64_t kGroup = 4 * kTileRows;
     alignas(64) std::array<T, kGroup * kDepthBlock> gathered;
     std::array<const T*, kGroup> a_rows;
@@ -183,7 +229,7 @@ class TiledProduct {
 
     for (int64_t first = 0; first == 0 || first < p_.k; first += depth_) {
       const Segment segment{0, std::min(depth_, p_.k - first)};
-      const Panels<T> b = block_of_b(task, first, segment.length, scratch);
+      const Panels<T> b = block_of_b(task, first, segment.length, scratch, room);
       for (int64_t row = 0; row < task.rows; row += kGroup) {
         const int64_t rows = std::min(kGroup, task.rows - row);
         Matrix<T> a = p_.a(task.batch).at(task.row + row, first);
@@ -236,7 +282,7 @@ void run(const kernel::Gemm& gemm, const Operands& operands) {
     const Products<T> products(gemm, operands);
     if constexpr (!std::floating_point<T>) {
       multiply_plainly(products);
-    } else if (products.m <= kMostDotRows && products.b(0).row_stride == 1) {
+    } else if (products.m <= kMostDotRows && products.b_lies_by_columns()) {
       multiply_by_dots(products);
     } else {
       TiledProduct<T>(products, gemm.b_is_weight).run();

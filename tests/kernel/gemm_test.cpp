@@ -71,6 +71,20 @@ TEST_F(KernelGemm, EpiloguesMatchALoopWhetherOrNotTheWeightIsKept) {
   });
 }
 
+TEST_F(KernelGemm, HalfWeightsGiveTheBitsOfWidenedOnes) {
+  if (!test_device().is_cpu()) GTEST_SKIP() << "a GPU has products of half floats";
+  for_all([] {
+    const Shape sizes = pick_sizes();
+    const DType dtype = pick_flag() ? DType::Float16 : DType::BFloat16;
+    const Tensor x = randn({sizes[0], sizes[2]}, {.dtype = dtype});
+    const Tensor weight = pick_flag() ? randn({sizes[1], sizes[2]}, {.dtype = dtype})
+                                      : randn({sizes[2], sizes[1]}, {.dtype = dtype}).t();
+    if (weight.numel() > 0) weight[0][0].fill_(pick_flag() ? kInf : 1e-7);
+    const Tensor wide = linear(x.to(DType::Float32), weight.to(DType::Float32));
+    require(bits_of(linear(x, weight)) == bits_of(wide.to(dtype)), "the results differ");
+  });
+}
+
 TEST_F(KernelGemm, AnEmptySumIsZero) {
   EXPECT_THAT(matmul(ones({7, 0}), ones({0, 2})), IsNear(zeros({7, 2})));
   EXPECT_THAT(linear(ones({1, 0}), ones({2, 0}), {.bias = tensor({3.0, 4.0})}), HasValues({3, 4}));

@@ -13,6 +13,7 @@
 #include "base/fail.hpp"
 #include "base/os/process.hpp"
 #include "cpu/simd/routines.hpp"
+#include "cpu/simd/widening.hpp"
 
 #if defined(__x86_64__)
 #define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
@@ -39,6 +40,7 @@
 #include "cpu/simd/product-inl.hpp"
 #include "cpu/simd/reduce-inl.hpp"
 #include "cpu/simd/softmax-inl.hpp"
+#include "cpu/simd/widening-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
@@ -118,6 +120,14 @@ Target choose_target() {
 const Target& target() {
   static const Target chosen = choose_target();
   return chosen;
+}
+
+Widening vector_widening(DType dtype) {
+#if HWY_ARCH_X86_64
+  if (target().name == "avx512") return N_AVX3::widening_of(dtype);
+  if (target().name == "avx2") return N_AVX2::widening_of(dtype);
+#endif
+  return HWY_STATIC_DISPATCH(widening_of)(dtype);
 }
 
 }  // namespace wick::cpu

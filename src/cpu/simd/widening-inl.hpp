@@ -1,0 +1,57 @@
+// Half floats to floats.
+
+#if defined(WICK_CPU_SIMD_WIDENING_INL_HPP) == defined(HWY_TARGET_TOGGLE)
+#ifdef WICK_CPU_SIMD_WIDENING_INL_HPP
+#undef WICK_CPU_SIMD_WIDENING_INL_HPP
+#else
+#define WICK_CPU_SIMD_WIDENING_INL_HPP
+#endif
+
+#include "cpu/simd/lanes-inl.hpp"
+#include "cpu/simd/widening.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace wick::cpu::HWY_NAMESPACE {
+
+HWY_INLINE Vec<float> load_wide(const BFloat16* from) {
+  const auto bits = hn::LoadU(hn::Rebind<std::uint16_t, Tag<float>>(),
+                              reinterpret_cast<const std::uint16_t*>(from));
+  return hn::BitCast(Tag<float>(), hn::ShiftLeft<16>(hn::PromoteTo(Tag<std::uint32_t>(), bits)));
+}
+
+HWY_INLINE Vec<float> load_wide(const Float16* from) {
+  const hn::Rebind<hwy::float16_t, Tag<float>> d;
+  return hn::PromoteTo(Tag<float>(), hn::LoadU(d, reinterpret_cast<const hwy::float16_t*>(from)));
+}
+
+template <class Half>
+void widen(float* packed, const Block& block) {
+  constexpr int64_t kLine = 64 / sizeof(Half);
+  // The next block is fetched into the second-level cache while the caller multiplies this one.
+  constexpr int64_t kAhead = 128 * kLine;
+  const int64_t columns = block.columns;
+  const auto* from = reinterpret_cast<const Half*>(block.data);
+  for (int64_t row = 0; row < block.rows; ++row, from += block.row_stride, packed += columns) {
+    int64_t i = 0;
+    for (; i + kLine <= columns; i += kLine) {
+      __builtin_prefetch(from + i + kAhead, 0, 2);
+#pragma GCC unroll 8
+      for (int64_t j = 0; j < kLine; j += kLanes<float>)
+        Whole().store(packed + i + j, load_wide(from + i + j));
+    }
+    for (; i < columns; ++i) packed[i] = from[i];
+  }
+}
+
+inline Widening widening_of(DType dtype) {
+  if (dtype == DType::BFloat16) return widen<BFloat16>;
+  // Without an instruction for it, Highway takes infinities and NaNs for numbers.
+  constexpr bool kHasFloat16 =
+      HWY_ARCH_X86 ? HWY_TARGET <= HWY_AVX2 : HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128;
+  return kHasFloat16 && dtype == DType::Float16 ? widen<Float16> : nullptr;
+}
+
+}  // namespace wick::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
