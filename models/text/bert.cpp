@@ -20,20 +20,21 @@ class BertEmbeddings : public nn::Module {
         positions_(make.embedding(c.max_position_embeddings, c.hidden_size)),
         types_(make.embedding(c.type_vocab_size, c.hidden_size)),
         norm_(make.layer_norm(c.hidden_size, c.layer_norm_eps)),
-        dropout_(c.hidden_dropout_prob) {}
+        dropout_(make.dropout(c.hidden_dropout_prob)) {}
 
   void members(nn::Members& member) override {
     member("word_embeddings", words_);
     member("position_embeddings", positions_);
     member("token_type_embeddings", types_);
     member("LayerNorm", norm_);
+    member("dropout", dropout_);
   }
 
   [[nodiscard]] Tensor forward(const Tensor& ids, const BertInputs& inputs) const {
     const Tensor& type_ids = inputs.token_type_ids;
     const Tensor x = words_(ids) + (type_ids.defined() ? types_(type_ids) : types_.weight[0]) +
                      position_rows(positions_, inputs.position_ids, 0, ids.size(1));
-    return dropout(norm_(x), {dropout_, training()});
+    return dropout_(norm_(x));
   }
 
   [[nodiscard]] Device device() const { return words_.weight.device(); }
@@ -43,7 +44,7 @@ class BertEmbeddings : public nn::Module {
   nn::Embedding positions_;
   nn::Embedding types_;
   nn::LayerNorm norm_;
-  double dropout_;
+  nn::Dropout dropout_;
 };
 
 /// How each half of a layer ends.
@@ -52,22 +53,22 @@ class BertResidual : public nn::Module {
   BertResidual(const BertConfig& c, const Maker& make, std::int64_t in_features)
       : dense_(make.linear(in_features, c.hidden_size)),
         norm_(make.layer_norm(c.hidden_size, c.layer_norm_eps)),
-        dropout_(c.hidden_dropout_prob) {}
+        dropout_(make.dropout(c.hidden_dropout_prob)) {}
 
   void members(nn::Members& member) override {
     member("dense", dense_);
     member("LayerNorm", norm_);
+    member("dropout", dropout_);
   }
 
   [[nodiscard]] Tensor forward(const Tensor& x, const Tensor& residual) const {
-    return norm_(
-        add_projection(residual, x, dense_.weight, dense_.bias, training() ? dropout_ : 0));
+    return norm_(add_projection(residual, x, dense_.weight, dense_.bias, &dropout_));
   }
 
  private:
   nn::Linear dense_;
   nn::LayerNorm norm_;
-  double dropout_;
+  nn::Dropout dropout_;
 };
 
 class BertLayer : public nn::Module {
@@ -76,6 +77,7 @@ class BertLayer : public nn::Module {
       : query_(make.linear(c.hidden_size, c.hidden_size)),
         key_(make.linear(c.hidden_size, c.hidden_size)),
         value_(make.linear(c.hidden_size, c.hidden_size)),
+        dropout_(make.dropout(c.attention_probs_dropout_prob)),
         attention_output_(c, make, c.hidden_size),
         intermediate_(make.linear(c.hidden_size, c.intermediate_size)),
         output_(c, make, c.intermediate_size) {}
@@ -84,6 +86,7 @@ class BertLayer : public nn::Module {
     member("attention.self.query", query_);
     member("attention.self.key", key_);
     member("attention.self.value", value_);
+    member("attention.self.dropout", dropout_);
     member("attention.output", attention_output_);
     member("intermediate.dense", intermediate_);
     member("output", output_);
@@ -93,9 +96,11 @@ class BertLayer : public nn::Module {
     const auto heads = [&](const nn::Linear& project) {
       return split_heads(project(x), c.num_attention_heads);
     };
-    const Tensor attended = scaled_dot_product_attention(
-        heads(query_), heads(key_), heads(value_),
-        {.attn_mask = padding, .dropout_p = training() ? c.attention_probs_dropout_prob : 0});
+    const Tensor attended =
+        scaled_dot_product_attention(heads(query_), heads(key_), heads(value_),
+                                     {.attn_mask = padding,
+                                      .dropout_p = rate_of(dropout_),
+                                      .generator = dropout_.options().generator});
     const Tensor y = attention_output_.forward(merge_heads(attended), x);
     return output_.forward(intermediate_.fused(y, c.hidden_act), y);
   }
@@ -104,6 +109,7 @@ class BertLayer : public nn::Module {
   nn::Linear query_;
   nn::Linear key_;
   nn::Linear value_;
+  nn::Dropout dropout_;
   BertResidual attention_output_;
   nn::Linear intermediate_;
   BertResidual output_;
@@ -124,8 +130,9 @@ struct Bert::Parts {
 
 Bert::Bert(const BertConfig& config, std::unique_ptr<Parts> parts)
     : config_(config), parts_(std::move(parts)) {}
-Bert::Bert(const BertConfig& config)
-    : Bert(config, std::make_unique<Parts>(checked(config), Maker(config.initializer_range))) {}
+Bert::Bert(const BertConfig& config, const DrawOptions& options)
+    : Bert(config, std::make_unique<Parts>(checked(config),
+                                           Maker(config.initializer_range, options.generator))) {}
 Bert::Bert(Bert&&) noexcept = default;
 Bert& Bert::operator=(Bert&&) noexcept = default;
 Bert::~Bert() = default;

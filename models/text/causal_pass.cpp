@@ -54,11 +54,12 @@ Tensor CausalPass::cached(int64_t layer, const Tensor& key, const Tensor& value)
 Tensor CausalPass::attend(const Layer& layer, const Tensor& query, const Tensor& key,
                           const Tensor& value) const {
   const AttentionOptions options{.attn_mask = padding_bias_,
-                                 .dropout_p = layer.dropout_p,
+                                 .dropout_p = rate_of(layer.dropout),
                                  .is_causal = true,
                                  .scale = layer.scale,
                                  .enable_gqa = true,
-                                 .causal_variant = CausalVariant::LowerRight};
+                                 .causal_variant = CausalVariant::LowerRight,
+                                 .generator = layer.dropout.options().generator};
   const auto attend_to = [&](const Tensor& keys, const Tensor& values) {
     return scaled_dot_product_attention(widened(query), keys, values, options).to(value.dtype());
   };

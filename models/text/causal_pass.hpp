@@ -1,6 +1,7 @@
 #pragma once
 
 #include <wick/models/causal_lm.hpp>
+#include <wick/nn/dropout.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -18,8 +19,8 @@ class CausalPass {
   [[nodiscard]] const Tensor& position_ids() const { return position_ids_; }
 
   struct Layer {
-    std::int64_t index = 0;
-    double dropout_p = 0;
+    std::int64_t index;
+    const nn::Dropout& dropout;
     std::optional<double> scale = {};
   };
 

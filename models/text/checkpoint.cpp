@@ -1,6 +1,7 @@
 #include "models/text/checkpoint.hpp"
 
 #include <wick/ops.hpp>
+#include <wick/runtime.hpp>
 
 #include <algorithm>
 #include <functional>
@@ -78,6 +79,8 @@ StateDict gpt2_weights(const ModelFolder& folder, const PretrainedOptions& optio
     const bool is_mask = name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias");
     return is_mask ? "" : under("transformer.", name);
   });
+  // The masks are a tenth of GPT-2's file, and no later block would fit where they were.
+  if (options.device.is_cpu()) empty_cache();
   // One at a time, so that each takes the memory that an earlier one gave up.
   for (const auto& [name, tensor] : weights) {
     if (name.starts_with("transformer.h.") && tensor.dim() == 2)

@@ -32,8 +32,9 @@ struct Conv1D : nn::Module {
     return linear(x, weight.t(), {.bias = bias, .activation = activation});
   }
 
-  [[nodiscard]] Tensor add_to(const Tensor& residual, const Tensor& x, double dropout_p) const {
-    return add_projection(residual, x, weight.t(), bias, dropout_p);
+  [[nodiscard]] Tensor add_to(const Tensor& residual, const Tensor& x,
+                              const nn::Dropout& dropout) const {
+    return add_projection(residual, x, weight.t(), bias, &dropout);
   }
 
   Tensor weight;
@@ -50,6 +51,8 @@ class GPT2Block : public nn::Module {
         ln_2_(make.layer_norm(c.n_embd, c.layer_norm_epsilon)),
         c_fc_(make.linear(c.n_embd, c.n_inner.value_or(4 * c.n_embd))),
         mlp_proj_(residual.linear(c.n_inner.value_or(4 * c.n_embd), c.n_embd)),
+        attn_dropout_(make.dropout(c.attn_pdrop)),
+        resid_dropout_(make.dropout(c.resid_pdrop)),
         index_(index) {
     if (c.scale_attn_weights) scale_ /= std::sqrt(c.n_embd / c.n_head);
     if (c.scale_attn_by_inverse_layer_idx) scale_ /= static_cast<double>(index + 1);
@@ -59,6 +62,8 @@ class GPT2Block : public nn::Module {
     member("ln_1", ln_1_);
     member("attn.c_attn", c_attn_);
     member("attn.c_proj", attn_proj_);
+    member("attn.attn_dropout", attn_dropout_);
+    member("attn.resid_dropout", resid_dropout_);
     member("ln_2", ln_2_);
     member("mlp.c_fc", c_fc_);
     member("mlp.c_proj", mlp_proj_);
@@ -66,12 +71,10 @@ class GPT2Block : public nn::Module {
 
   [[nodiscard]] Tensor forward(const GPT2Config& c, const Tensor& x,
                                const detail::CausalPass& pass) const {
-    const double dropout_p = training() ? c.resid_pdrop : 0;
     const auto qkv = split_heads(c_attn_.forward(ln_1_(x)), 3 * c.n_head).chunk(3, 1);
-    const Tensor attended =
-        pass.attend({index_, training() ? c.attn_pdrop : 0, scale_}, qkv[0], qkv[1], qkv[2]);
-    const Tensor y = attn_proj_.add_to(x, merge_heads(attended), dropout_p);
-    return mlp_proj_.add_to(y, c_fc_.forward(ln_2_(y), c.activation_function), dropout_p);
+    const Tensor attended = pass.attend({index_, attn_dropout_, scale_}, qkv[0], qkv[1], qkv[2]);
+    const Tensor y = attn_proj_.add_to(x, merge_heads(attended), resid_dropout_);
+    return mlp_proj_.add_to(y, c_fc_.forward(ln_2_(y), c.activation_function), resid_dropout_);
   }
 
  private:
@@ -81,6 +84,8 @@ class GPT2Block : public nn::Module {
   nn::LayerNorm ln_2_;
   Conv1D c_fc_;
   Conv1D mlp_proj_;
+  nn::Dropout attn_dropout_;
+  nn::Dropout resid_dropout_;
   int64_t index_;
   double scale_ = 1;
 };
@@ -91,6 +96,7 @@ struct GPT2::Parts {
   Parts(const GPT2Config& c, const Maker& make)
       : wte(make.embedding(c.vocab_size, c.n_embd)),
         wpe(make.embedding(c.n_positions, c.n_embd)),
+        drop(make.dropout(c.embd_pdrop)),
         ln_f(make.layer_norm(c.n_embd, c.layer_norm_epsilon)),
         lm_head(make.head(wte, c.tie_word_embeddings)) {
     const Maker residual = make.scaled(1 / std::sqrt(2 * c.n_layer));
@@ -99,6 +105,7 @@ struct GPT2::Parts {
 
   nn::Embedding wte;
   nn::Embedding wpe;
+  nn::Dropout drop;
   nn::ModuleList<GPT2Block> blocks;
   nn::LayerNorm ln_f;
   nn::Linear lm_head;
@@ -106,8 +113,9 @@ struct GPT2::Parts {
 
 GPT2::GPT2(const GPT2Config& config, std::unique_ptr<Parts> parts)
     : config_(config), parts_(std::move(parts)) {}
-GPT2::GPT2(const GPT2Config& config)
-    : GPT2(config, std::make_unique<Parts>(checked(config), Maker(config.initializer_range))) {}
+GPT2::GPT2(const GPT2Config& config, const DrawOptions& options)
+    : GPT2(config, std::make_unique<Parts>(checked(config),
+                                           Maker(config.initializer_range, options.generator))) {}
 GPT2::GPT2(GPT2&&) noexcept = default;
 GPT2& GPT2::operator=(GPT2&&) noexcept = default;
 GPT2::~GPT2() = default;
@@ -125,6 +133,7 @@ GPT2 GPT2::from_pretrained(std::string_view name, const PretrainedOptions& optio
 void GPT2::members(nn::Members& member) {
   member("transformer.wte", parts_->wte);
   member("transformer.wpe", parts_->wpe);
+  member("transformer.drop", parts_->drop);
   member("transformer.h", parts_->blocks);
   member("transformer.ln_f", parts_->ln_f);
   member("lm_head", parts_->lm_head);
@@ -133,7 +142,7 @@ void GPT2::members(nn::Members& member) {
 Tensor GPT2::hidden_states(const Tensor& input_ids, const detail::CausalPass& pass) const {
   const Tensor positions =
       position_rows(parts_->wpe, pass.position_ids(), pass.past(), input_ids.size(1));
-  Tensor x = dropout(parts_->wte(input_ids) + positions, {config_.embd_pdrop, training()});
+  Tensor x = parts_->drop(parts_->wte(input_ids) + positions);
   for (const GPT2Block& block : parts_->blocks) x = block.forward(config_, x, pass);
   return parts_->ln_f(x);
 }

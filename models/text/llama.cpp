@@ -22,7 +22,7 @@ class LlamaAttention : public nn::Module {
       : heads_(c.num_attention_heads),
         key_heads_(c.num_key_value_heads.value_or(heads_)),
         index_(index),
-        dropout_(c.attention_dropout),
+        dropout_(make.dropout(c.attention_dropout)),
         q_proj_(make.linear(c.hidden_size, heads_ * head_width(c), c.attention_bias)),
         k_proj_(make.linear(c.hidden_size, key_heads_ * head_width(c), c.attention_bias)),
         v_proj_(make.linear(c.hidden_size, key_heads_ * head_width(c), c.attention_bias)),
@@ -33,6 +33,7 @@ class LlamaAttention : public nn::Module {
     member("k_proj", k_proj_);
     member("v_proj", v_proj_);
     member("o_proj", o_proj_);
+    member("attention_dropout", dropout_);
   }
 
   [[nodiscard]] Tensor add_to(const Tensor& residual, const Tensor& x, const Rotation& rotate,
@@ -40,15 +41,15 @@ class LlamaAttention : public nn::Module {
     const Tensor query = rotate(split_heads(q_proj_(x), heads_));
     const Tensor key = rotate(split_heads(k_proj_(x), key_heads_));
     const Tensor value = split_heads(v_proj_(x), key_heads_);
-    const Tensor attended = pass.attend({index_, training() ? dropout_ : 0}, query, key, value);
-    return add_projection(residual, merge_heads(attended), o_proj_.weight, o_proj_.bias, 0);
+    const Tensor attended = pass.attend({index_, dropout_}, query, key, value);
+    return add_projection(residual, merge_heads(attended), o_proj_.weight, o_proj_.bias);
   }
 
  private:
   int64_t heads_;
   int64_t key_heads_;
   int64_t index_;
-  double dropout_;
+  nn::Dropout dropout_;
   nn::Linear q_proj_;
   nn::Linear k_proj_;
   nn::Linear v_proj_;
@@ -71,7 +72,7 @@ class LlamaMLP : public nn::Module {
 
   [[nodiscard]] Tensor add_to(const Tensor& residual, const Tensor& x) const {
     const Tensor gated = gate_proj_.fused(x, activation_) * up_proj_(x);
-    return add_projection(residual, gated, down_proj_.weight, down_proj_.bias, 0);
+    return add_projection(residual, gated, down_proj_.weight, down_proj_.bias);
   }
 
  private:
@@ -131,8 +132,9 @@ struct Llama::Parts {
 
 Llama::Llama(const LlamaConfig& config, std::unique_ptr<Parts> parts)
     : config_(config), parts_(std::move(parts)) {}
-Llama::Llama(const LlamaConfig& config)
-    : Llama(config, std::make_unique<Parts>(checked(config), Maker(config.initializer_range))) {}
+Llama::Llama(const LlamaConfig& config, const DrawOptions& options)
+    : Llama(config, std::make_unique<Parts>(checked(config),
+                                            Maker(config.initializer_range, options.generator))) {}
 Llama::Llama(Llama&&) noexcept = default;
 Llama& Llama::operator=(Llama&&) noexcept = default;
 Llama::~Llama() = default;

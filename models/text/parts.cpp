@@ -21,13 +21,14 @@ Tensor without_memory(const Shape& shape) {
 }  // namespace
 
 Maker Maker::scaled(double factor) const {
-  return deviation_ ? Maker(*deviation_ * factor) : hollow();
+  return deviation_ ? Maker(*deviation_ * factor, generator_) : hollow();
 }
 
 Tensor Maker::drawn(const Shape& shape) const {
   if (!deviation_) return without_memory(shape).requires_grad_();
   const Tensor values = empty(shape);
-  if (!nn::SkipInit::active()) nn::init::normal_(values, {.std = *deviation_});
+  if (!nn::SkipInit::active())
+    nn::init::normal_(values, {.std = *deviation_, .generator = generator_});
   return values.requires_grad_();
 }
 
@@ -70,10 +71,12 @@ nn::Linear Maker::head(const nn::Embedding& tokens, bool tied) const {
 }
 
 Tensor add_projection(const Tensor& residual, const Tensor& x, const Tensor& weight,
-                      const OptionalTensor& bias, double p) {
+                      const OptionalTensor& bias, const nn::Dropout* dropout) {
+  if (dropout != nullptr && rate_of(*dropout) > 0)
+    return residual + (*dropout)(linear(x, weight, {bias}));
   // Autocast would round the residual too, were it an operand of the product.
-  if (p == 0 && !autocast_dtype(x.device().type())) return linear(x, weight, {bias, residual});
-  return residual + dropout(linear(x, weight, {bias}), {.p = p});
+  if (autocast_dtype(x.device().type())) return residual + linear(x, weight, {bias});
+  return linear(x, weight, {bias, residual});
 }
 
 Tensor split_heads(const Tensor& x, int64_t heads) {

@@ -1,19 +1,22 @@
 // What the text networks are put together from.
 #pragma once
 
+#include <wick/nn/dropout.hpp>
 #include <wick/nn/embedding.hpp>
 #include <wick/nn/linear.hpp>
 #include <wick/nn/normalization.hpp>
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 namespace wick::models::parts {
 
 /// Makes layers with the starting values that transformers gives them.
 class Maker {
  public:
-  explicit Maker(double deviation) : deviation_(deviation) {}
+  Maker(double deviation, std::optional<Generator> generator)
+      : deviation_(deviation), generator_(std::move(generator)) {}
   /// Its parameters have shapes and no memory. So whatever sizes a config claims, nothing is
   /// allocated for them, and `load_state_dict` checks them as it assigns the file's tensors.
   static Maker hollow() { return {}; }
@@ -26,6 +29,7 @@ class Maker {
                                         std::optional<std::int64_t> padding_idx = {}) const;
   [[nodiscard]] nn::LayerNorm layer_norm(std::int64_t width, double eps) const;
   [[nodiscard]] nn::RMSNorm rms_norm(std::int64_t width, double eps) const;
+  [[nodiscard]] nn::Dropout dropout(double p) const { return nn::Dropout({p, generator_}); }
   /// The layer from hidden states to logits.
   [[nodiscard]] nn::Linear head(const nn::Embedding& tokens, bool tied) const;
 
@@ -37,11 +41,17 @@ class Maker {
 
   /// None if it is hollow.
   std::optional<double> deviation_;
+  std::optional<Generator> generator_;
 };
 
-/// `residual + dropout(linear(x))`, in one pass where that gives the same. `p` is 0 in eval mode.
+/// 0 in eval mode.
+inline double rate_of(const nn::Dropout& dropout) {
+  return dropout.training() ? dropout.options().p : 0;
+}
+
+/// `residual + dropout(linear(x))`, in one pass where that gives the same.
 Tensor add_projection(const Tensor& residual, const Tensor& x, const Tensor& weight,
-                      const OptionalTensor& bias, double p);
+                      const OptionalTensor& bias, const nn::Dropout* dropout = nullptr);
 
 /// From [batch, tokens, heads * width] to [batch, heads, tokens, width], and back.
 Tensor split_heads(const Tensor& x, std::int64_t heads);

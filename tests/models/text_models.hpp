@@ -45,8 +45,7 @@ constexpr std::string_view kTinyLlamaKeys = R"("model_type": "llama", "vocab_siz
 
 template <class Network, class Config>
 Network seeded(const Config& config) {
-  manual_seed(1);
-  Network network(config);
+  Network network(config, {Generator(1)});
   network.eval();
   return network;
 }

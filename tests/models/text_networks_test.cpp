@@ -54,7 +54,7 @@ class CausalLMs : public testing::TestWithParam<std::string> {
     } else {
       model = std::make_unique<Llama>(seeded<Llama>(kTinyLlama));
     }
-    ids = randint(0, 12, {2, 60});
+    ids = randint(0, 12, {2, 60}, {Generator(2)});
   }
 
   [[nodiscard]] Tensor token_by_token(int64_t count) const {

@@ -3,6 +3,7 @@
 #include <wick/models/pretrained.hpp>
 #include <wick/nn/module.hpp>
 #include <wick/ops/activation.hpp>
+#include <wick/ops/random.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -47,7 +48,8 @@ struct BertOutput {
 /// The encoder that transformers calls `BertModel`, with the same names for its parameters.
 class WICK_API Bert : public nn::Module {
  public:
-  explicit Bert(const BertConfig& config);
+  /// Dropout keeps drawing from the generator.
+  explicit Bert(const BertConfig& config, const DrawOptions& options = {});
   /// In eval mode. A head that the checkpoint has on top of the encoder is left out.
   [[nodiscard]] static Bert from_pretrained(std::string_view name,
                                             const PretrainedOptions& options = {});

@@ -2,6 +2,7 @@
 
 #include <wick/models/causal_lm.hpp>
 #include <wick/ops/activation.hpp>
+#include <wick/ops/random.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -33,7 +34,8 @@ struct GPT2Config {
 /// The network that transformers calls `GPT2LMHeadModel`, with the same names for its parameters.
 class WICK_API GPT2 : public CausalLM {
  public:
-  explicit GPT2(const GPT2Config& config);
+  /// Dropout keeps drawing from the generator.
+  explicit GPT2(const GPT2Config& config, const DrawOptions& options = {});
   /// In eval mode.
   [[nodiscard]] static GPT2 from_pretrained(std::string_view name,
                                             const PretrainedOptions& options = {});

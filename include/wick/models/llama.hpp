@@ -2,6 +2,7 @@
 
 #include <wick/models/causal_lm.hpp>
 #include <wick/ops/activation.hpp>
+#include <wick/ops/random.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -50,7 +51,8 @@ struct LlamaConfig {
 /// The network that transformers calls `LlamaForCausalLM`, with the same names for its parameters.
 class WICK_API Llama : public CausalLM {
  public:
-  explicit Llama(const LlamaConfig& config);
+  /// Dropout keeps drawing from the generator.
+  explicit Llama(const LlamaConfig& config, const DrawOptions& options = {});
   /// In eval mode.
   [[nodiscard]] static Llama from_pretrained(std::string_view name,
                                              const PretrainedOptions& options = {});

@@ -1,0 +1,129 @@
+#include "models/text/embedder_settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "models/hub/model_folder.hpp"
+
+namespace wick::detail {
+namespace {
+
+using models::Json;
+using models::ModelFolder;
+
+struct PoolingName {
+  Pooling pooling;
+  std::string_view name;
+  /// Older files have a flag for each, and join the vectors in this order.
+  std::string_view flag;
+};
+
+constexpr std::array<PoolingName, 6> kPoolings{
+    {{Pooling::Cls, "cls", "pooling_mode_cls_token"},
+     {Pooling::Max, "max", "pooling_mode_max_tokens"},
+     {Pooling::Mean, "mean", "pooling_mode_mean_tokens"},
+     {Pooling::MeanSqrtLength, "mean_sqrt_len_tokens", "pooling_mode_mean_sqrt_len_tokens"},
+     {Pooling::WeightedMean, "weightedmean", "pooling_mode_weightedmean_tokens"},
+     {Pooling::LastToken, "lasttoken", "pooling_mode_lasttoken"}}};
+
+std::vector<Pooling> read_poolings(const Json& json) {
+  std::vector<Pooling> poolings;
+  if (const Json mode = json["pooling_mode"]; !mode.is_null()) {
+    for (const Json& name : mode.is_array() ? mode.items() : std::vector{mode}) {
+      const auto* known = std::ranges::find(kPoolings, name.string(), &PoolingName::name);
+      if (known == kPoolings.end()) name.refuse("which Wick does not support");
+      poolings.push_back(known->pooling);
+    }
+  } else {
+    json.each_member([](const std::string& key, const Json& flag) {
+      if (key.starts_with("pooling_mode_") &&
+          std::ranges::count(kPoolings, key, &PoolingName::flag) == 0)
+        flag.allow_only({"false"});
+    });
+    for (const PoolingName& known : kPoolings) {
+      if (json[known.flag].boolean(known.pooling == Pooling::Mean))
+        poolings.push_back(known.pooling);
+    }
+  }
+  if (poolings.empty()) json.refuse("but it must choose a pooling mode");
+  return poolings;
+}
+
+/// The folder of a module, with a slash at its end unless it is the model's own.
+std::string folder_of(const Json& module) {
+  const std::filesystem::path path = module["path"].string("");
+  if (path.is_absolute() || std::count(path.begin(), path.end(), "..") > 0)
+    module["path"].refuse("but it must be inside the model's folder");
+  return (path / "").string();
+}
+
+/// Their packages have moved between versions.
+void check_modules(const Json& json) {
+  constexpr std::array kOrder{".Transformer", ".Pooling", ".Normalize"};
+  const std::vector<Json> modules = json.items();
+  for (std::size_t i = 0; i < modules.size(); ++i) {
+    const std::string type = modules[i]["type"].string();
+    if (i >= kOrder.size() || !type.starts_with("sentence_transformers.") ||
+        !type.ends_with(kOrder[i])) {
+      modules[i]["type"].refuse(
+          "which Wick does not support: it has a Transformer, then a Pooling, then Normalize");
+    }
+  }
+  if (modules.size() < 2) json.refuse("but it must list a Transformer and a Pooling");
+}
+
+std::string read_prompt(const Json& json) {
+  json["model_type"].allow_only({R"("SentenceTransformer")"});
+  json["truncate_dim"].allow_only({});
+  const Json name = json["default_prompt_name"];
+  return name.is_null() ? "" : json["prompts"][name.string()].string();
+}
+
+void read_lengths(const ModelFolder& folder, const std::string& inner, EmbedderSettings& settings) {
+  const Json json = folder.optional_json(inner + "sentence_bert_config.json");
+  for (const char* key : {"model_args", "tokenizer_args", "config_args", "model_kwargs",
+                          "processor_kwargs", "config_kwargs", "processing_kwargs"})
+    json[key].allow_only({"{}"});
+  json["tokenizer_name_or_path"].allow_only({});
+  json["transformer_task"].allow_only({R"("feature-extraction")"});
+  json["modality_config"]["text"]["method_output_name"].allow_only({R"("last_hidden_state")"});
+  settings.lowers_case = json["do_lower_case"].boolean(false);
+
+  const Json tokenizer = folder.optional_json(inner + "tokenizer_config.json");
+  // A tokenizer that has no limit says 1e30.
+  const Json own_limit = tokenizer["model_max_length"];
+  if (own_limit.number(INT32_MAX) < INT32_MAX) settings.max_seq_length = own_limit.count(INT32_MAX);
+  settings.max_seq_length = json["max_seq_length"].count(INT32_MAX, settings.max_seq_length);
+  const Json side = tokenizer["truncation_side"];
+  side.allow_only({R"("left")", R"("right")"});
+  if (!side.is_null())
+    settings.truncation_side =
+        side.string() == "left" ? models::TextSide::Left : models::TextSide::Right;
+}
+
+}  // namespace
+
+EmbedderSettings EmbedderSettings::read(std::string_view name) {
+  const ModelFolder folder(name);
+  EmbedderSettings settings;
+  settings.prompt = read_prompt(folder.optional_json("config_sentence_transformers.json"));
+  std::string inner;
+  // Beside any of these, a missing modules.json is a download that left it out.
+  if (folder.has("modules.json") || folder.has("sentence_bert_config.json") ||
+      folder.has("1_Pooling")) {
+    const Json json = folder.json("modules.json");
+    check_modules(json);
+    const std::vector<Json> modules = json.items();
+    inner = folder_of(modules[0]);
+    const Json pooling = folder.json(folder_of(modules[1]) + "config.json");
+    settings.poolings = read_poolings(pooling);
+    if (!settings.prompt.empty()) pooling["include_prompt"].allow_only({"true"});
+    settings.normalizes = modules.size() > 2;
+  }
+  settings.transformer = inner.empty() ? std::string(name) : folder.path(inner).string();
+  read_lengths(folder, inner, settings);
+  return settings;
+}
+
+}  // namespace wick::detail

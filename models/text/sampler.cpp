@@ -1,0 +1,64 @@
+#include "models/text/sampler.hpp"
+
+#include <wick/from_values.hpp>
+#include <wick/operators.hpp>
+#include <wick/ops.hpp>
+
+#include <cmath>
+
+#include "base/fail.hpp"
+#include "models/text/parts.hpp"
+
+namespace wick::models {
+
+using std::int64_t;
+
+Sampler::Sampler(const GenerateOptions& options)
+    : temperature_(options.temperature.value_or(options.top_k || options.top_p ? 1 : 0)),
+      top_k_(options.top_k.value_or(50)),
+      top_p_(options.top_p.value_or(1)),
+      penalty_(options.repetition_penalty.value_or(1)),
+      generator_(options.generator) {
+  if (!std::isfinite(temperature_) || temperature_ < 0)
+    fail(ErrorKind::Value, "temperature must be 0 or more, not {}", temperature_);
+  if (top_k_ < 0) fail(ErrorKind::Value, "top_k must be 0 or more, not {}", top_k_);
+  if (!(top_p_ >= 0 && top_p_ <= 1))
+    fail(ErrorKind::Value, "top_p must be from 0 to 1, not {}", top_p_);
+  if (!std::isfinite(penalty_) || penalty_ <= 0)
+    fail(ErrorKind::Value, "repetition_penalty must be above 0, not {}", penalty_);
+}
+
+int64_t Sampler::choose(const Tensor& logits, std::span<const int64_t> seen) const {
+  Tensor scores = parts::widened(logits.to(Device::cpu()));
+  if (penalty_ != 1) {
+    const Tensor ids = tensor(seen, {.device = Device::cpu()});
+    const Tensor old = scores.gather(0, ids);
+    scores = scores.scatter(0, ids, where(old < 0, old * penalty_, old / penalty_));
+  }
+  const auto [best, id] = scores.max(0);
+  if (!std::isfinite(best.item<double>())) {
+    fail(ErrorKind::Value, "a logit is {}: the weights are broken, or overflow in {}",
+         best.item<double>(), logits.dtype());
+  }
+  return temperature_ == 0 ? id.item<int64_t>() : draw(scores, best.item<double>());
+}
+
+int64_t Sampler::draw(const Tensor& scores, double best) const {
+  // With the best at 0, no temperature is so low that it overflows.
+  const auto weights_of = [&](const Tensor& x) {
+    return exp((x.to(DType::Float64) - best) / temperature_);
+  };
+  const auto one_of = [&](const Tensor& weights) {
+    return multinomial(weights, 1, {.generator = generator_}).item<int64_t>();
+  };
+  const int64_t count = top_k_ > 0 ? std::min(top_k_, scores.numel()) : scores.numel();
+  if (count == scores.numel() && top_p_ == 1) return one_of(weights_of(scores));
+
+  const auto [values, ids] = topk(scores, count);
+  const Tensor weights = weights_of(values);
+  const Tensor sums = weights.cumsum(0);
+  const auto short_of_it = (sums < sums[-1] * top_p_).sum().item<int64_t>();
+  return ids[one_of(weights.narrow(0, 0, short_of_it + 1))].item<int64_t>();
+}
+
+}  // namespace wick::models

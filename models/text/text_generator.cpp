@@ -1,0 +1,75 @@
+#include <wick/models/text_generator.hpp>
+
+#include <utility>
+
+#include "models/text/configs.hpp"
+#include "models/text/generation_config.hpp"
+#include "models/text/token_stream.hpp"
+
+namespace wick::models {
+
+using std::int64_t;
+
+struct TextStream::State {
+  State(std::shared_ptr<const CausalLM> shared, const Tokenizer& tokenizer,
+        const std::vector<int64_t>& prompt, const GenerateOptions& options)
+      : model(std::move(shared)), tokens(*model, prompt, options), decoder(tokenizer) {
+    for (const int64_t id : prompt) decoder.step(id);
+  }
+
+  std::shared_ptr<const CausalLM> model;
+  TokenStream tokens;
+  DecodeStream decoder;
+};
+
+TextStream::TextStream(std::unique_ptr<State> state) : state_(std::move(state)) {}
+TextStream::TextStream(TextStream&&) noexcept = default;
+TextStream& TextStream::operator=(TextStream&&) noexcept = default;
+TextStream::~TextStream() = default;
+
+std::optional<std::string> TextStream::next() {
+  while (const std::optional<int64_t> id = state_->tokens.next()) {
+    if (std::string piece = state_->decoder.step(*id); !piece.empty()) return piece;
+  }
+  if (std::string rest = state_->decoder.finish(); !rest.empty()) return rest;
+  return {};
+}
+
+FinishReason TextStream::finish_reason() const { return state_->tokens.finish_reason(); }
+std::vector<int64_t> TextStream::prompt_ids() const { return state_->tokens.prompt_ids(); }
+std::vector<int64_t> TextStream::ids() const { return state_->tokens.new_ids(); }
+
+TextGenerator::TextGenerator(std::shared_ptr<CausalLM> model, const Tokenizer& tokenizer,
+                             detail::GenerationConfig config)
+    : model_(std::move(model)),
+      tokenizer_(tokenizer),
+      config_(std::make_shared<detail::GenerationConfig>(std::move(config))) {}
+
+TextGenerator TextGenerator::from_pretrained(std::string_view name,
+                                             const PretrainedOptions& options) {
+  // What is small is refused before the weights are read.
+  const ModelFolder folder(name);
+  (void)describes_gpt2(folder.json("config.json"));
+  detail::GenerationConfig config = detail::GenerationConfig::read(folder);
+  const Tokenizer tokenizer = Tokenizer::from_pretrained(name);
+  return {CausalLM::from_pretrained(name, options), tokenizer, std::move(config)};
+}
+
+TextStream TextGenerator::stream(std::string_view prompt, const GenerateOptions& options) const {
+  constexpr EncodeOptions kWhole{.padding = PaddingStrategy::DoNotPad,
+                                 .truncation = TruncationStrategy::DoNotTruncate};
+  std::vector<int64_t> ids = tokenizer_.encode(prompt, kWhole).input_ids;
+  if (const std::optional<int64_t> start = config_->bos_token_id; start && ids.empty())
+    ids = {*start};
+  return TextStream(std::make_unique<TextStream::State>(model_, tokenizer_, ids,
+                                                        config_->under(options, std::ssize(ids))));
+}
+
+std::string TextGenerator::generate(std::string_view prompt, const GenerateOptions& options) const {
+  std::string whole;
+  TextStream pieces = stream(prompt, options);
+  while (const std::optional<std::string> piece = pieces.next()) whole += *piece;
+  return whole;
+}
+
+}  // namespace wick::models
