@@ -64,8 +64,7 @@ Tensor read_idx(const std::filesystem::path& path) {
     fail(ErrorKind::Format, "{} has more data than the {} {} that its header promises", name,
          *dtype, shape);
   }
-  for (std::size_t at = 0; size > 1 && at < bytes.size(); at += size)
-    std::ranges::reverse(bytes.subspan(at, size));
+  swap_bytes(bytes, size);
   return tensor;
 }
 

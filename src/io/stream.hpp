@@ -1,13 +1,11 @@
 #pragma once
 
-#include <zlib.h>
-
+#include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "base/os/file.hpp"
-#include "base/sizes.hpp"
+#include "io/inflater.hpp"
 
 namespace wick {
 
@@ -15,7 +13,6 @@ namespace wick {
 class FileStream : detail::Pinned {
  public:
   explicit FileStream(const std::string& path);
-  ~FileStream();
 
   /// The bytes read: fewer than asked for only at the end.
   int64_t read(std::span<std::byte> buffer);
@@ -25,14 +22,10 @@ class FileStream : detail::Pinned {
 
  private:
   int64_t read_stored(std::span<std::byte> buffer);
-  int64_t unpack(std::span<std::byte> buffer);
 
   os::InputFile file_;
   int64_t position_ = 0;
-  bool gzipped_ = false;
-  bool between_members_ = false;
-  z_stream zlib_{};
-  std::vector<std::byte> packed_;
+  std::optional<Inflater> gzip_;
 };
 
 }  // namespace wick

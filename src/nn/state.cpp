@@ -11,36 +11,59 @@ namespace wick::nn {
 namespace {
 
 std::string listed(const std::vector<std::string>& names) {
-  constexpr std::size_t kMostShown = 8;
   std::string list;
-  for (std::size_t i = 0; i < std::min(names.size(), kMostShown); ++i)
-    list += text(R"({}"{}")", i > 0 ? ", " : "", names[i]);
-  return names.size() > kMostShown ? text("{} and {} more", list, names.size() - kMostShown) : list;
+  for (const std::string& name : names) list += text(R"({}"{}")", list.empty() ? "" : ", ", name);
+  return list;
 }
 
-void check_names(const LoadStateResult& names, const std::string& source) {
-  const std::string lacks = text("{} lacks {}", source, listed(names.missing_keys));
-  const std::string extra =
-      text("the model has no place for {} of {}", listed(names.unexpected_keys), source);
-  if (names.unexpected_keys.empty() && names.missing_keys.empty()) return;
-  if (names.unexpected_keys.empty()) fail(ErrorKind::Value, "{}", lacks);
-  fail(ErrorKind::Value, "{}", names.missing_keys.empty() ? extra : lacks + "; " + extra);
-}
+/// Gathers all that keeps a state from fitting a model, so that one error tells the whole story.
+class Faults {
+ public:
+  explicit Faults(const StateDict& state) : state_(state) {}
 
-void check_match(const std::string& name, const Tensor& own, const StateDict& state, bool assign) {
-  const Tensor given = state.at(name);
-  if (given.shape() != own.shape()) {
-    fail(ErrorKind::Shape, R"("{}" is {} in {} but {} in the model)", name, given.shape(),
-         state.source, own.shape());
+  void check_match(const std::string& name, const Tensor& own, bool assign) {
+    const Tensor given = state_.at(name);
+    const auto differs = [&](ErrorKind kind, const auto& theirs, const auto& ours) {
+      add(kind, text(R"("{}" is {} in {} but {} in the model)", name, theirs, state_.source, ours));
+    };
+    const bool loses =
+        assign ? own.requires_grad() && !is_inexact(given.dtype())
+               : category(given.dtype()) > std::max(category(own.dtype()), Category::Float);
+    if (given.shape() != own.shape()) {
+      differs(ErrorKind::Shape, given.shape(), own.shape());
+    } else if (loses) {
+      differs(ErrorKind::DType, given.dtype(), own.dtype());
+    }
   }
-  const bool loses =
-      assign ? own.requires_grad() && !is_inexact(given.dtype())
-             : category(given.dtype()) > std::max(category(own.dtype()), Category::Float);
-  if (loses)
-    fail(ErrorKind::DType, R"("{}" is {} in {} but {} in the model)", name, given.dtype(),
-         state.source, own.dtype());
-  if (!assign) check_writable(own);
-}
+
+  void check_names(const LoadStateResult& names) {
+    if (!names.missing_keys.empty())
+      add(ErrorKind::Value, text("{} lacks {}", state_.source, listed(names.missing_keys)));
+    if (!names.unexpected_keys.empty()) {
+      add(ErrorKind::Value, text("the model has no place for {} of {}",
+                                 listed(names.unexpected_keys), state_.source));
+    }
+  }
+
+  /// The error is of the first fault's kind.
+  void report() const {
+    if (lines_.empty()) return;
+    if (lines_.size() == 1) fail(kind_, "{}", lines_.front());
+    std::string message = text("{} does not fit the model:", state_.source);
+    for (const std::string& line : lines_) message += "\n  " + line;
+    fail(kind_, "{}", message);
+  }
+
+ private:
+  void add(ErrorKind kind, std::string line) {
+    if (lines_.empty()) kind_ = kind;
+    lines_.push_back(std::move(line));
+  }
+
+  const StateDict& state_;
+  ErrorKind kind_ = ErrorKind::Value;
+  std::vector<std::string> lines_;
+};
 
 }  // namespace
 
@@ -67,23 +90,28 @@ LoadStateResult Module::load_state_dict(const StateDict& state, const LoadStateO
   }
 
   LoadStateResult result;
-  std::vector<std::pair<Tensor, Tensor>> changes;
+  Faults faults(state);
   for (const auto& [name, tensor] : own) {
     // Files often hold a tied weight under only one of its names.
     if (!covered.contains(&impl(tensor))) result.missing_keys.push_back(name);
+    if (state.contains(name)) faults.check_match(name, tensor, options.assign);
+  }
+  for (const auto& entry : state) {
+    if (!own.contains(entry.first)) result.unexpected_keys.push_back(entry.first);
+  }
+  if (options.strict) faults.check_names(result);
+  faults.report();
+
+  std::vector<std::pair<Tensor, Tensor>> changes;
+  for (const auto& [name, tensor] : own) {
     if (!state.contains(name)) continue;
-    check_match(name, tensor, state, options.assign);
+    if (!options.assign) check_writable(tensor);
     // A state that is the model's own, in another order, must be read before any of it is written.
     const Tensor given = state.at(name);
     changes.emplace_back(tensor, !options.assign && storages.contains(impl(given).storage.get())
                                      ? clone(given)
                                      : detach(given));
   }
-  for (const auto& entry : state) {
-    if (!own.contains(entry.first)) result.unexpected_keys.push_back(entry.first);
-  }
-  if (options.strict) check_names(result, state.source);
-
   for (const auto& [tensor, values] : changes) {
     if (options.assign) {
       autograd::replace_values(tensor, values, {});
@@ -101,8 +129,9 @@ void Module::blend_state_dict(const StateDict& state, double share) {
   const NoGrad no_grad;
   StateDict blended = state;
   for (const auto& [name, own] : state_dict()) {
-    if (!state.contains(name) || !is_inexact(own.dtype())) continue;
-    check_match(name, own, state, false);
+    // What does not fit stays as it is, for the load to report.
+    if (!state.contains(name) || !is_inexact(own.dtype()) || state.at(name).shape() != own.shape())
+      continue;
     blended.set(name, add(own * (1 - share), state.at(name).to(own.device()), {.alpha = share}));
   }
   load_state_dict(blended);

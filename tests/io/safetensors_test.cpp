@@ -83,11 +83,12 @@ TEST_F(Safetensors, ABadHeaderNamesItsFault) {
       {entry("a", "[1]", "[0,1]") + ',' + entry("a", "[1]", "[1,2]"), R"("a" comes twice)"},
       {entry("a", "[3]", "[0,2]"), "do not fit"},
       {entry("a", "[2]", "[2]"), "do not fit"},
+      {entry("a", "[9223372036854775807]", "[0,9223372036854775807]"), "cut off"},
       {entry("a", "[4294967296,4294967296]", "[0,0]"), "do not fit"},
       {entry("a", "[-2]", "[0,2]"), "sizes as its shape"},
       {entry("a", "[2.0]", "[0,2]"), "sizes as its shape"},
       {entry("a", "[2]", "[0,18446744073709551615]"), "sizes as its data_offsets"},
-      {R"("a":)" + std::string(100'000, '[') + std::string(100'000, ']'), "sizes as its shape"},
+      {R"("a":)" + std::string(100'000, '[') + std::string(100'000, ']'), "nests over 64"},
       {R"("__metadata__":{"n":1})", "strings to strings"},
       {"oops", "not JSON"},
   };
@@ -95,7 +96,7 @@ TEST_F(Safetensors, ABadHeaderNamesItsFault) {
     const std::string bytes = file_of('{' + members + '}', "xy");
     EXPECT_FAILS(parse(bytes), Format, fault);
   }
-  EXPECT_FAILS(parse("PK\3\4 is how a zip starts"), Format, "not a safetensors file");
+  EXPECT_FAILS(parse(bits_of(tensor(100'000'001)) + "{}"), Format, "the limit is 100000000");
   EXPECT_FAILS(parse(file_of(R"({"q":{"dtype":"F8_E4M3","shape":[1],"data_offsets":[0,1]}})", "x")),
                DType, R"("q" in the data is F8_E4M3)");
 }

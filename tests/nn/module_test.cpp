@@ -63,7 +63,7 @@ TEST(Module, ABadStateChangesNothing) {
   state.erase("first.bias");
   state.set("third", ones({1}));
   EXPECT_FAILS(model.load_state_dict(state), Value,
-               R"(lacks "first.bias"; the model has no place for "third")");
+               "lacks \"first.bias\"\n  the model has no place for \"third\"");
   EXPECT_THAT(model.first.weight, IsNear(before));
 
   state.erase("second.weight");
@@ -71,6 +71,31 @@ TEST(Module, ABadStateChangesNothing) {
   EXPECT_THAT(result.missing_keys, ElementsAre("first.bias"));
   EXPECT_THAT(result.unexpected_keys, ElementsAre("third"));
   EXPECT_THAT(model.second.weight, IsNear(state.at("first.weight")));
+}
+
+TEST(Module, OneErrorListsEveryFaultOfAState) {
+  nn::Sequential model(nn::Linear(2, 2), nn::Linear(2, 2), nn::Linear(2, 2));
+  const Tensor before = model.get_parameter("0.weight").clone();
+  StateDict state{{"0.weight", ones({2, 2})},
+                  {"0.bias", ones({3})},
+                  {"1.weight", ones({2, 2}, {DType::Complex64})},
+                  {"1.bias", ones({1})}};
+  state.source = "f";
+  std::string extra;
+  for (const char letter : std::string("abcdefghijkl")) {
+    state.set({letter}, ones({1}));
+    extra += (extra.empty() ? "\"" : ", \"") + std::string{letter} + '"';
+  }
+  const std::string misfits = R"(f does not fit the model:
+  "0.bias" is [3] in f but [2] in the model
+  "1.weight" is complex64 in f but float32 in the model
+  "1.bias" is [1] in f but [2] in the model)";
+  EXPECT_FAILS(model.load_state_dict(state), Shape,
+               misfits + "\n  f lacks \"2.weight\", \"2.bias\"\n  the model has no place for " +
+                   extra + " of f");
+  EXPECT_FAILS(model.load_state_dict(state, {.strict = false}), Shape, misfits);
+  EXPECT_FAILS(model.blend_state_dict(state, 0.5), Shape, misfits);
+  EXPECT_THAT(model.get_parameter("0.weight"), IsNear(before));
 }
 
 TEST(Module, AdoptsStorageWithoutInitialising) {

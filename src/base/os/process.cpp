@@ -16,6 +16,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/os/huge_pages.hpp"
 #include "base/sizes.hpp"
 
 namespace wick::os {
@@ -66,6 +67,14 @@ void* map_pages(int64_t bytes) {
   munmap(pages + bytes, slack - head);
   madvise(pages, bytes, MADV_HUGEPAGE);
   return pages;
+}
+
+void end_in_small_pages(std::span<std::byte> memory) {
+  const auto start = reinterpret_cast<std::intptr_t>(memory.data());
+  const int64_t tail = (start + std::ssize(memory)) % kHugePage;
+  // The advice splits a mapping, and a process has only so many, so it is not spent on a trifle.
+  if (tail == 0 || tail >= std::ssize(memory) || kHugePage - tail < std::ssize(memory) / 32) return;
+  madvise(memory.last(tail).data(), tail, MADV_NOHUGEPAGE);
 }
 
 void unmap_pages(void* pages, int64_t bytes) { munmap(pages, bytes); }

@@ -1,0 +1,119 @@
+#include "tensor_files.hpp"
+
+#include <wick/ops.hpp>
+
+#include <algorithm>
+#include <iostream>
+
+#include "base/text.hpp"
+#include "io/formats.hpp"
+#include "io/json.hpp"
+
+namespace wick::cli {
+namespace {
+
+using files::Catalog;
+using files::StoredTensor;
+
+constexpr std::size_t kWidestName = 80;
+constexpr std::size_t kLongestValue = 200;
+
+/// With control characters as JSON escapes them, because a terminal would obey them.
+std::string printable(std::string_view plain) {
+  std::string shown;
+  for (const unsigned char byte : files::as_utf8(plain)) {
+    const bool ends_c1 = byte >= 0x80 && byte < 0xa0 && shown.ends_with('\xc2');
+    if (ends_c1) shown.pop_back();
+    if (ends_c1 || byte < 0x20 || byte == 0x7f) {
+      shown += text("\\u{:04x}", byte);
+    } else {
+      shown += static_cast<char>(byte);
+    }
+  }
+  return shown;
+}
+
+std::string in_quotes(std::string_view plain) { return printable(files::json_string(plain)); }
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return text("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+void print_json(const Catalog& catalog) {
+  std::cout << text(R"({{"format": "{}", "tensors": [)", catalog.format);
+  const char* comma = "";
+  for (const StoredTensor& tensor : catalog.tensors) {
+    std::cout << text(R"({}{{"name": {}, "dtype": {}, "shape": {}}})", std::exchange(comma, ", "),
+                      in_quotes(tensor.name), in_quotes(tensor.type.name), tensor.shape);
+  }
+  std::cout << R"(], "metadata": {)";
+  comma = "";
+  for (const auto& [key, value] : catalog.metadata) {
+    std::cout << std::exchange(comma, ", ") << in_quotes(key) << ": " << in_quotes(value);
+  }
+  std::cout << "}}\n";
+}
+
+void print_table(const Catalog& catalog) {
+  std::size_t names = 0;
+  std::size_t dtypes = 0;
+  std::uint64_t elements = 0;
+  for (const StoredTensor& tensor : catalog.tensors) {
+    names = std::clamp(printable(tensor.name).size(), names, kWidestName);
+    dtypes = std::clamp(printable(tensor.type.name).size(), dtypes, kWidestName);
+    elements += tensor.shape.numel();
+  }
+  for (const StoredTensor& tensor : catalog.tensors) {
+    std::cout << text("{:{}}  {:{}}  {}{}\n", printable(tensor.name), names,
+                      printable(tensor.type.name), dtypes, tensor.shape,
+                      tensor.type.dtype ? "" : "  (a dtype that Wick lacks)");
+  }
+  std::cout << text("{}: {}, {}\n", catalog.format, counted(catalog.tensors.size(), "tensor"),
+                    counted(elements, "element"));
+  if (!catalog.metadata.empty()) std::cout << "\nmetadata:\n";
+  for (const auto& [key, value] : catalog.metadata) {
+    std::cout << text("  {} = {}{}\n", printable(key), printable(value.substr(0, kLongestValue)),
+                      value.size() > kLongestValue ? "..." : "");
+  }
+}
+
+/// Messages quote names from the file.
+[[noreturn]] void fail_printably(const Error& error) {
+  throw Error(error.kind(), printable(error.what()));
+}
+
+}  // namespace
+
+void inspect(const std::string& path, bool json) try {
+  const Catalog catalog = files::read_catalog(std::make_shared<files::Source>(path, false));
+  // What stands beside a pickled class is still listed, so that it can be selected.
+  if (catalog.obstacles.empty() || !catalog.tensors.empty())
+    (json ? print_json : print_table)(catalog);
+  if (!catalog.obstacles.empty()) throw Error(ErrorKind::Format, catalog.obstacles.front().message);
+} catch (const Error& error) {
+  fail_printably(error);
+}
+
+bool is_convertible_to(const std::string& path) {
+  const std::string extension = files::extension_of(path);
+  return extension == ".safetensors" || extension == ".npz" || extension == ".npy";
+}
+
+void convert(const ConvertSettings& settings) try {
+  // Copied, because a mapped file's checksums go unchecked.
+  StateDict state = load(settings.in, settings.options);
+  for (const auto& [name, tensor] : state) {
+    if (settings.dtype && is_floating_point(tensor.dtype()))
+      state.set(name, tensor.to(*settings.dtype));
+  }
+  save(state, settings.out);
+  if (!state.metadata.empty() && files::extension_of(settings.out) != ".safetensors") {
+    std::cerr << text("wick: NumPy's formats hold no metadata, so that is left out ({})\n",
+                      counted(state.metadata.size(), "key"));
+  }
+  std::cout << text("wrote {} to {}\n", counted(state.size(), "tensor"), settings.out);
+} catch (const Error& error) {
+  fail_printably(error);
+}
+
+}  // namespace wick::cli

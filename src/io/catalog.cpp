@@ -1,0 +1,90 @@
+#include "io/catalog.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/fail.hpp"
+#include "io/formats.hpp"
+#include "io/npy_header.hpp"
+
+namespace wick::files {
+namespace {
+
+using namespace std::string_view_literals;
+
+/// What people take for weights, by how it starts.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kLookalikes{{
+    {"version https://git-lfs",
+     "a Git LFS pointer, which stands in for the real file: get that with `git lfs pull`"},
+    {"<!DOCTYPE", "a web page: the download went wrong"},
+    {"<!doctype", "a web page: the download went wrong"},
+    {"<html", "a web page: the download went wrong"},
+    {"\x1f\x8b\x08", "gzipped: unpack it first"},
+    {"GGUF", "a GGUF file, which Wick does not read"},
+    {"\x89HDF", "an HDF5 file, which Wick does not read"},
+    {"\xff\xfe{\0"sv, "JSON in UTF-16: save it as UTF-8"},
+    {"\xfe\xff\0{"sv, "JSON in UTF-16: save it as UTF-8"},
+    {"L119547037146038801333356",
+     "a PyTorch checkpoint of pickle protocol 0 or 1: save it again with protocol 2 or later"},
+    {"././@PaxHeader",
+     "a tar archive, such as PyTorch wrote before 2017: load it in PyTorch and save it again"},
+}};
+
+std::string start_of(const Source& source) {
+  return source.read(0, std::min<int64_t>(source.size(), 256));
+}
+
+/// Its first bytes are a length, which may look like the start of any other format.
+bool is_safetensors(std::string_view start) {
+  return start.size() > 8 && start.substr(4, 5) == "\0\0\0\0{"sv;
+}
+
+bool is_json_object(std::string_view start) {
+  if (start.starts_with("\xef\xbb\xbf")) start.remove_prefix(3);
+  const std::size_t first = start.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos && start[first] == '{' &&
+         start.find('\0') == std::string_view::npos;
+}
+
+bool is_pickle(std::string_view start) {
+  return start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5;
+}
+
+Catalog read_zip(const SharedSource& source) {
+  const ZipEntries entries = read_zip_entries(source);
+  std::optional<Catalog> checkpoint = read_pytorch_zip(*source, entries);
+  return checkpoint ? std::move(*checkpoint) : read_npz(*source, entries);
+}
+
+}  // namespace
+
+Catalog read_single_file(const SharedSource& source) {
+  const std::string start = start_of(*source);
+  if (start.size() <= 8) {
+    fail(ErrorKind::Format, "{} is cut off: it has {} bytes, too few for a file of tensors",
+         source->name(), start.size());
+  }
+  if (is_safetensors(start)) return read_safetensors(source);
+  if (start.starts_with(zip::kLocalHeader) || start.starts_with(zip::kEnd)) return read_zip(source);
+  if (start.starts_with(kNpyMagic)) return read_npy(source);
+  if (is_pickle(start)) return read_pytorch_stream(source);
+  for (const auto& [magic, what] : kLookalikes) {
+    if (start.starts_with(magic)) fail(ErrorKind::Format, "{} is {}", source->name(), what);
+  }
+  fail(ErrorKind::Format, "{} is not a safetensors, NumPy or PyTorch file", source->name());
+}
+
+Catalog read_catalog(const SharedSource& source) {
+  const bool is_index = source->size() > 1 && is_json_object(start_of(*source));
+  return is_index ? read_shard_index(*source) : read_single_file(source);
+}
+
+std::optional<int64_t> dense_bytes(const Shape& shape, int64_t element_bytes) {
+  int64_t bytes = element_bytes;
+  for (const int64_t size : shape) {
+    if (__builtin_mul_overflow(bytes, std::max<int64_t>(size, 1), &bytes)) return std::nullopt;
+  }
+  return shape.numel() == 0 ? 0 : bytes;
+}
+
+}  // namespace wick::files

@@ -1,0 +1,34 @@
+// The reader and the writer of each format of tensors.
+#pragma once
+
+#include <wick/state_dict.hpp>
+
+#include "io/catalog.hpp"
+#include "io/zip.hpp"
+
+namespace wick::files {
+
+Catalog read_safetensors(const SharedSource& source);
+Catalog read_npy(const SharedSource& source);
+Catalog read_npz(const Source& source, const ZipEntries& entries);
+Catalog read_shard_index(const Source& index);
+
+/// Absent if the archive is not PyTorch's.
+std::optional<Catalog> read_pytorch_zip(const Source& source, const ZipEntries& entries);
+/// The format from before PyTorch 1.6.
+Catalog read_pytorch_stream(const SharedSource& source);
+
+/// Any of them but an index, so that an index cannot lead to itself.
+Catalog read_single_file(const SharedSource& source);
+
+void write_safetensors(const StateDict& tensors, const std::string& path);
+void write_npy(const StateDict& tensors, const std::string& path);
+void write_npz(const StateDict& tensors, const std::string& path);
+
+/// With its dot, in lower case.
+std::string extension_of(const std::string& path);
+
+/// The values as a file holds them: row-major, on the CPU.
+Tensor packed(const Tensor& x);
+
+}  // namespace wick::files

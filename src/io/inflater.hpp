@@ -1,0 +1,41 @@
+#pragma once
+
+#include <zlib.h>
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/sizes.hpp"
+
+namespace wick {
+
+/// No deflated byte stands for more than this many.
+constexpr int64_t kDeflatesBestRatio = 1032;
+
+/// Unpacks deflated data piece by piece.
+class Inflater : detail::Pinned {
+ public:
+  enum class Wrapping : std::uint8_t { None, Gzip };
+  /// Gives the next packed bytes, and their count: 0 at the end.
+  using Input = std::function<int64_t(std::span<std::byte>)>;
+
+  /// Errors start with `name`.
+  Inflater(Wrapping wrapping, std::string name, Input input);
+  ~Inflater();
+
+  /// The bytes unpacked: fewer than asked for only at the end.
+  int64_t read(std::span<std::byte> buffer);
+
+ private:
+  Wrapping wrapping_;
+  std::string name_;
+  Input input_;
+  bool ended_ = false;
+  z_stream zlib_{};
+  std::vector<std::byte> packed_;
+};
+
+}  // namespace wick

@@ -1,0 +1,100 @@
+// From a file's catalog to its tensors.
+#include <wick/io.hpp>
+
+#include <tuple>
+
+#include "base/os/huge_pages.hpp"
+#include "io/bytes.hpp"
+#include "io/naming.hpp"
+#include "ops/op.hpp"
+
+namespace wick {
+namespace {
+
+using files::Catalog;
+using files::StoredTensor;
+
+/// Undefined unless the file is mapped, and its bytes can serve as they are.
+Tensor mapped_storage(const StoredTensor& stored, int64_t count) {
+  const files::Extent& extent = *stored.extent;
+  const std::shared_ptr<std::byte>& mapping = extent.source->mapping();
+  const DType dtype = *stored.type.dtype;
+  const int64_t start = extent.offset + stored.header_bytes;
+  if (!mapping || extent.deflated_bytes || stored.type.big_endian || dtype == DType::Bool ||
+      start % element_size(dtype) != 0) {
+    return {};
+  }
+  return wrap_external({mapping.get() + start, [mapping] {}, false, false}, dtype, {{count}, {1}});
+}
+
+Tensor copied_storage(const StoredTensor& stored, int64_t count) {
+  const DType dtype = *stored.type.dtype;
+  Tensor storage = allocate({count}, dtype, Device::cpu());
+  const std::span<std::byte> bytes = bytes_of(storage);
+  // The allocator rounds sizes up by as much as a quarter, and huge pages would make that real.
+  os::end_in_small_pages(bytes);
+  stored.extent->read(stored.header_bytes, bytes);
+  if (stored.type.big_endian) swap_bytes(bytes, element_size(real_dtype(dtype)));
+  if (dtype == DType::Bool) {
+    // Kernels count on a bool being 0 or 1.
+    for (std::byte& flag : bytes) flag = std::min(flag, std::byte{1});
+  }
+  return storage;
+}
+
+/// All the elements of the tensor's storage, in one dimension.
+Tensor read_storage(const StoredTensor& stored) {
+  const int64_t count =
+      (stored.extent->bytes - stored.header_bytes) / element_size(*stored.type.dtype);
+  Tensor storage = mapped_storage(stored, count);
+  if (!storage.defined()) storage = copied_storage(stored, count);
+  if (stored.conjugated) storage = conj(storage);
+  return stored.negated ? neg(storage) : storage;
+}
+
+void check_loadable(const Catalog& catalog) {
+  if (!catalog.obstacles.empty()) fail(ErrorKind::Format, "{}", catalog.obstacles.front().message);
+  for (const StoredTensor& stored : catalog.tensors) {
+    if (stored.type.dtype) continue;
+    fail(ErrorKind::DType, R"("{}" in {} is {}, a dtype that Wick lacks)", stored.name,
+         catalog.source, stored.type.name);
+  }
+}
+
+StateDict read_all(const files::SharedSource& source, const LoadOptions& options) {
+  Catalog catalog = files::read_catalog(source);
+  files::select_and_rename(catalog, options);
+  check_loadable(catalog);
+
+  StateDict tensors;
+  tensors.source = catalog.source;
+  tensors.metadata = std::move(catalog.metadata);
+  std::map<std::tuple<const files::Extent*, DType, bool, bool, bool>, Tensor> storages;
+  for (const StoredTensor& stored : catalog.tensors) {
+    check_cancellation();
+    const DType dtype = *stored.type.dtype;
+    if (stored.shape.numel() == 0) {
+      tensors.set(stored.name, allocate(stored.shape, dtype, options.device));
+      continue;
+    }
+    Tensor& storage = storages[{stored.extent.get(), dtype, stored.type.big_endian,
+                                stored.conjugated, stored.negated}];
+    if (!storage.defined()) storage = to(read_storage(stored), options.device);
+    tensors.set(stored.name, alias(storage, {stored.shape, stored.strides, stored.offset}));
+  }
+  return tensors;
+}
+
+}  // namespace
+
+StateDict load(const std::filesystem::path& path, const LoadOptions& options) {
+  const Op op("load");
+  return read_all(std::make_shared<files::Source>(path.string(), options.mmap), options);
+}
+
+StateDict load_bytes(std::span<const std::byte> bytes, const LoadOptions& options) {
+  const Op op("load_bytes");
+  return read_all(std::make_shared<files::Source>("the data", bytes), options);
+}
+
+}  // namespace wick

@@ -1,0 +1,109 @@
+#include "io/naming.hpp"
+
+#include <set>
+#include <utility>
+
+#include "base/fail.hpp"
+
+namespace wick::files {
+namespace {
+
+/// People write a part of a dotted name with its dot as often as without.
+std::string_view without_dot(std::string_view part) {
+  return part.ends_with('.') ? part.substr(0, part.size() - 1) : part;
+}
+
+/// Whether `name` is `part`, or a dotted name below it. Everything is below the empty name.
+bool lies_in(std::string_view name, std::string_view part) {
+  return part.empty() ||
+         (name.starts_with(part) && (name.size() == part.size() || name[part.size()] == '.'));
+}
+
+/// The first parts of the names, for a message.
+std::string outline(const Catalog& catalog) {
+  constexpr std::size_t kMostShown = 8;
+  std::set<std::string_view> seen;
+  std::string parts;
+  for (const StoredTensor& tensor : catalog.tensors) {
+    const auto part = std::string_view(tensor.name).substr(0, tensor.name.find('.'));
+    if (!seen.insert(part).second) continue;
+    if (seen.size() > kMostShown) return parts + " and more";
+    parts += text(R"({}"{}")", parts.empty() ? "" : ", ", part);
+  }
+  return parts.empty() ? "none" : parts;
+}
+
+void select(Catalog& catalog, std::string_view part) {
+  std::erase_if(catalog.obstacles, [&](const Obstacle& obstacle) {
+    return !lies_in(obstacle.name, part) && !lies_in(part, obstacle.name);
+  });
+  const std::string parts = outline(catalog);
+  std::erase_if(catalog.tensors, [&](const StoredTensor& x) { return !lies_in(x.name, part); });
+  if (catalog.tensors.empty() && catalog.obstacles.empty()) {
+    fail(ErrorKind::Value, R"({} has no tensors under "{}" to select: it has {})", catalog.source,
+         part, parts);
+  }
+}
+
+class Renamer {
+ public:
+  explicit Renamer(const std::map<std::string, std::string>& rename) {
+    for (const auto& [old_name, new_name] : rename) {
+      if (!rules_.emplace(without_dot(old_name), without_dot(new_name)).second)
+        fail(ErrorKind::Value, R"(rename has "{}" twice)", without_dot(old_name));
+      unused_.insert(without_dot(old_name));
+    }
+  }
+
+  std::string operator()(std::string_view name) {
+    const Rule* longest = nullptr;
+    for (const Rule& rule : rules_) {
+      if (!lies_in(name, rule.first)) continue;
+      unused_.erase(rule.first);
+      longest = &rule;
+    }
+    if (longest == nullptr) return std::string(name);
+    const auto& [from, to] = *longest;
+    const std::string_view rest =
+        from.empty() ? name : name.substr(std::min(from.size() + 1, name.size()));
+    return text("{}{}{}", to, to.empty() || rest.empty() ? "" : ".", rest);
+  }
+
+  [[nodiscard]] const std::set<std::string_view>& unused() const { return unused_; }
+
+ private:
+  using Rule = std::pair<const std::string_view, std::string_view>;
+
+  /// A name sorts before those below it.
+  std::map<std::string_view, std::string_view> rules_;
+  std::set<std::string_view> unused_;
+};
+
+}  // namespace
+
+void select_and_rename(Catalog& catalog, const LoadOptions& options) {
+  const std::string_view part = without_dot(options.select);
+  if (!part.empty()) select(catalog, part);
+
+  Renamer renamed(options.rename);
+  std::map<std::string, std::string> old_names;
+  for (StoredTensor& tensor : catalog.tensors) {
+    std::string_view name = tensor.name;
+    if (!part.empty() && name != part) name.remove_prefix(part.size() + 1);
+    if (name.starts_with(options.strip_prefix)) name.remove_prefix(options.strip_prefix.size());
+    const auto [place, fresh] = old_names.try_emplace(renamed(name), tensor.name);
+    if (!fresh && place->second == tensor.name)
+      fail(ErrorKind::Format, R"({} has two tensors named "{}")", catalog.source, tensor.name);
+    if (!fresh) {
+      fail(ErrorKind::Value, R"("{}" and "{}" of {} would both be named "{}")", place->second,
+           tensor.name, catalog.source, place->first);
+    }
+    tensor.name = place->first;
+  }
+  if (!renamed.unused().empty() && catalog.obstacles.empty()) {
+    fail(ErrorKind::Value, R"({} has no "{}" to rename)", catalog.source,
+         *renamed.unused().begin());
+  }
+}
+
+}  // namespace wick::files

@@ -1,0 +1,59 @@
+// The pickled objects that are tensors: PyTorch's, and NumPy's arrays.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "io/catalog.hpp"
+#include "io/pytorch/pickle.hpp"
+
+namespace wick::files {
+
+/// What a pickle says of a storage that lies outside it.
+struct StorageId {
+  std::string key;
+  StoredType type;
+  int64_t element_bytes;
+  int64_t bytes;
+  /// In elements. Before PyTorch 0.4, a storage could be a part of another.
+  int64_t offset;
+};
+
+/// Absent for any other object. A malformed id is an error, which names `source`.
+std::optional<StorageId> as_storage_id(const Pickled& object, const std::string& source);
+
+/// Where a checkpoint keeps its storages.
+struct Storages {
+  std::map<std::string, SharedExtent> by_key;
+  bool big_endian = false;
+};
+
+class PickledTensors {
+ public:
+  PickledTensors(std::string source, Storages storages)
+      : source_(std::move(source)), storages_(std::move(storages)) {}
+
+  /// Absent for any other object. A malformed tensor is an error.
+  std::optional<StoredTensor> find(const Pickled& object, const std::string& name);
+
+ private:
+  [[nodiscard]] StoredTensor over_storage(const StorageId& id, const std::string& name) const;
+  [[nodiscard]] StoredTensor torch_tensor(const Pickled& arguments, bool has_dtype,
+                                          const std::string& name) const;
+  StoredTensor numpy_array(const Pickled& data, const Pickled& dtype, const Pickled& shape,
+                           bool fortran_order, const std::string& name);
+  void transpose(StoredTensor& array, const Pickled& axes) const;
+  [[nodiscard]] Shape sizes(const Pickled& list, const std::string& name) const;
+  [[noreturn]] void reject(const std::string& name, const std::string& reason) const;
+
+  std::string source_;
+  Storages storages_;
+  /// The data of NumPy's arrays, by the object that holds it.
+  std::map<const Pickled*, SharedExtent> buffers_;
+};
+
+/// For a kind of tensor that Wick lacks, what it is and what to do about it.
+std::optional<std::string_view> lacked_kind_of_tensor(const Pickled& object);
+
+}  // namespace wick::files

@@ -1,0 +1,84 @@
+// An index of shards: JSON whose weight_map gives the file of each tensor.
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+#include <set>
+
+#include "base/fail.hpp"
+#include "io/formats.hpp"
+#include "io/json.hpp"
+
+namespace wick::files {
+namespace {
+
+using Json = nlohmann::json;
+using Names = std::set<std::string>;
+
+/// An index comes from a stranger, so it may not lead out of its folder.
+bool is_plain_file_name(std::string_view name) {
+  return !name.empty() && name != "." && name != ".." &&
+         name.find_first_of(std::string_view("/\\\0", 3)) == std::string_view::npos;
+}
+
+std::map<std::string, Names> names_by_shard(const Json& root, const std::string& complaint) {
+  const auto map = root.find("weight_map");
+  if (map == root.end() || !map->is_object())
+    fail(ErrorKind::Format, R"({}: it has no object "weight_map")", complaint);
+  std::map<std::string, Names> shards;
+  for (const auto& [name, shard] : map->items()) {
+    if (!shard.is_string() || !is_plain_file_name(shard.get_ref<const std::string&>())) {
+      fail(ErrorKind::Format,
+           R"({}: it puts "{}" in {}, which is not the name of a file beside it)", complaint, name,
+           shard.dump());
+    }
+    shards[shard.get<std::string>()].insert(name);
+  }
+  return shards;
+}
+
+void take_from(Catalog shard, Names wanted, Catalog& all) {
+  const Names named = wanted;
+  for (StoredTensor& tensor : shard.tensors) {
+    if (!named.contains(tensor.name)) continue;
+    wanted.erase(tensor.name);
+    all.tensors.push_back(std::move(tensor));
+  }
+  for (Obstacle& obstacle : shard.obstacles) {
+    if (obstacle.name.empty()) fail(ErrorKind::Format, "{}", obstacle.message);
+    if (wanted.erase(obstacle.name) > 0) all.obstacles.push_back(std::move(obstacle));
+  }
+  if (!wanted.empty()) {
+    fail(ErrorKind::Format, R"({} puts "{}" in {}, which has no such tensor)", all.source,
+         *wanted.begin(), shard.source);
+  }
+  all.metadata.merge(shard.metadata);
+}
+
+}  // namespace
+
+Catalog read_shard_index(const Source& index) {
+  const std::string complaint = index.name() + " is not a valid index of shards";
+  if (index.size() > kLongestJson)
+    fail(ErrorKind::Format, "{}: it has over {} bytes", complaint, kLongestJson);
+  std::vector<std::string> keys;
+  const Json root = parse_json(index.read(0, index.size()), complaint, keys);
+  std::map<std::string, Names> shards = names_by_shard(root, complaint);
+  if (!index.is_file())
+    fail(ErrorKind::Value, "{} is an index of shards, which only its path can find", index.name());
+
+  Catalog catalog{index.name(), "shards"};
+  if (const auto given = root.find("metadata"); given != root.end() && given->is_object()) {
+    for (const auto& [key, value] : given->items())
+      catalog.metadata[key] = value.is_string() ? value.get<std::string>() : value.dump();
+  }
+  // In the hub's cache each file is a link to a blob, so the index's path must stay unresolved.
+  const std::filesystem::path folder = std::filesystem::path(index.name()).parent_path();
+  for (auto& [file, names] : shards) {
+    const auto shard =
+        std::make_shared<Source>((folder / file).string(), index.mapping() != nullptr);
+    take_from(read_single_file(shard), std::move(names), catalog);
+  }
+  return catalog;
+}
+
+}  // namespace wick::files
