@@ -2,18 +2,17 @@
 #include <csignal>
 #include <cstring>
 
-#include "support/testing.hpp"
+#include "fixtures.hpp"
 
 namespace wick {
 namespace {
 
+using fixtures::parse;
 using Safetensors = WithFolder;
 
 std::string file_of(const std::string& header, const std::string& data = "") {
   return bits_of(tensor(header.size())) + header + data;
 }
-
-StateDict parse(const std::string& bytes) { return load_bytes(std::as_bytes(std::span(bytes))); }
 
 TEST_F(Safetensors, KeepsOrderDTypesAndMetadata) {
   StateDict state{{"z \"é\"", tensor({true, false, true})},
