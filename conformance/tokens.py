@@ -23,7 +23,7 @@ MODELS = [
     "google-bert/bert-base-cased",
     "FacebookAI/roberta-base",
 ]
-# All that Unicode has assigned, less private use and the inner parts of the long runs of ideographs.
+# These leave out empty planes and the insides of long runs: ideographs, syllables and private use.
 DENSE = [
     range(0x3500),
     range(0x4D00, 0x4F00),
@@ -44,7 +44,9 @@ def check(kind: str, name: str, given: object, ours: object, theirs: object) -> 
     if ours != theirs:
         differing[name] += 1
         if differing[name] <= 2:
-            print(f"{name}, {kind} of {given!a:.300}\n  Wick: {ours!a:.300}\n  real: {theirs!a:.300}")
+            print(
+                f"{name}, {kind} of {given!a:.300}\n  Wick: {ours!a:.300}\n  real: {theirs!a:.300}"
+            )
 
 
 def lists_of(encoding: Any) -> Encoding:
@@ -149,7 +151,9 @@ def compare_length_settings() -> None:
     theirs = tokens_variants.transparent()
     for side, length in itertools.product(["left", "right"], [None, 21]):
         theirs.enable_truncation(30, direction=side)
-        theirs.enable_padding(direction=side, pad_id=5, pad_type_id=2, length=length, pad_to_multiple_of=4)
+        theirs.enable_padding(
+            direction=side, pad_id=5, pad_type_id=2, length=length, pad_to_multiple_of=4
+        )
         ours = Tokenizer(theirs.to_str())
         for pair in itertools.pairwise(line[:12] for line in lines(100)):
             expected = lists_of(theirs.encode(*pair))

@@ -127,7 +127,9 @@ def sentence_piece() -> Variants:
     base.pre_tokenizer = None
     base.normalizer = norm.Sequence([norm.Prepend("▁"), norm.Replace(" ", "▁")])
     yield "Llama 2, older", changed(base, vocab=vocab, byte_fallback=True, fuse_unk=True)
-    base.decoder = decoders.Sequence([decoders.Strip("▁", 2, 0), *steps, decoders.Replace("e ", "")])
+    base.decoder = decoders.Sequence(
+        [decoders.Strip("▁", 2, 0), *steps, decoders.Replace("e ", "")]
+    )
     yield "steps after Fuse", changed(base, vocab=vocab, byte_fallback=True)
 
 

@@ -35,6 +35,8 @@ Json Json::read(const std::filesystem::path& path) {
 
 Json Json::parse(std::string_view text, std::string source) {
   check_size(std::ssize(text), source);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    fail(ErrorKind::Format, "{} is in UTF-16: save it as UTF-8", source);
   const auto tree = std::make_shared<const JsonTree>(text, std::move(source));
   return {tree, &tree->root()};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <initializer_list>
 
 #include "base/text.hpp"
 
@@ -44,6 +45,10 @@ class Rewriter {
   void keep(std::size_t size) { rewrite(size, rest_.substr(0, size)); }
   void refuse(std::size_t size) { result_.unsupported = rest_.substr(0, size); }
 
+  [[nodiscard]] bool starts_with_any(std::initializer_list<std::string_view> starts) const {
+    return std::ranges::any_of(starts, [&](auto start) { return rest_.starts_with(start); });
+  }
+
   /// The size of what ends with the next closing brace.
   [[nodiscard]] std::size_t through_brace() const {
     return std::min(rest_.find('}'), rest_.size() - 1) + 1;
@@ -51,7 +56,7 @@ class Rewriter {
 
   void escape() {
     const char letter = rest_[1];
-    const bool is_special = std::isalpha(static_cast<unsigned char>(letter)) != 0;
+    const bool is_special = std::isalnum(static_cast<unsigned char>(letter)) != 0;
     if (!is_special || is_one_of(letter, "sSdDtnrfaeAzZ")) {
       keep(2);
     } else if (is_one_of(letter, "pPx") && rest_.substr(2).starts_with('{')) {
@@ -85,7 +90,9 @@ class Rewriter {
   }
 
   void inside_class() {
-    if (rest_.starts_with("[^") || rest_.starts_with("[:") || rest_.starts_with("&&")) {
+    // Without an inner class's brackets, a hyphen beside one would make a range.
+    if (starts_with_any({"[^", "[:", "[]", "&&", "[-", "-["}) ||
+        (depth_ > 1 && starts_with_any({"-]", "]-"}))) {
       refuse(2);
     } else if (rest_[0] == '[') {
       // A class inside a class is their union.

@@ -4,6 +4,8 @@
 #include <bit>
 #include <functional>
 
+#include "base/text.hpp"
+
 namespace wick::models {
 
 Vocabulary::Vocabulary(const Json& vocab) {
@@ -22,6 +24,9 @@ Vocabulary::Vocabulary(const Json& vocab) {
   });
   if (!std::ranges::is_sorted(entries_, {}, &Entry::id))
     std::ranges::stable_sort(entries_, {}, &Entry::id);
+  const auto twin = std::ranges::adjacent_find(entries_, {}, &Entry::id);
+  if (twin != entries_.end())
+    vocab[text_of(twin[1])].refuse(text(R"(which is also the id of "{}")", text_of(*twin)));
 }
 
 std::optional<TokenId> Vocabulary::find(std::string_view token) const {
