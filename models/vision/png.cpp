@@ -55,7 +55,8 @@ class Reader : detail::Pinned {
       png_set_read_fn(png_, this, supply);
       png_set_crc_action(png_, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
       png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-      // Texts and colour profiles are never unpacked. This leaves tRNS.
+      // Texts and colour profiles are never unpacked, so any size will do. This leaves tRNS.
+      png_set_chunk_malloc_max(png_, 0);
       png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
       png_read_info(png_, info_);
     });

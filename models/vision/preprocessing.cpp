@@ -18,12 +18,13 @@ using models::Json;
 
 constexpr int64_t kLongestSide = 1 << 14;
 
-Floats numbers_of(const Json& json, const Floats& otherwise) {
-  if (json.is_null()) return otherwise;
+Floats numbers_of(const Json& json, const Floats& otherwise, ImageReadMode mode) {
+  Floats numbers = json.is_null() ? otherwise : Floats();
   if (json.is_number()) return json.number();
-  Floats numbers;
   for (const Json& item : json.items()) numbers.push_back(item.number());
-  if (numbers.empty()) json.refuse("but it must have a number for each channel");
+  const auto channels = static_cast<std::size_t>(mode);
+  if (numbers.size() != 1 && numbers.size() != channels)
+    json.refuse(text("but it must have a number for each of {} channels", channels));
   return numbers;
 }
 
@@ -57,8 +58,8 @@ Preprocessing of_timm(const Json& config) {
   if (filter == "nearest") steps.interpolation = Interpolation::Nearest;
   if (filter == "bicubic") steps.interpolation = Interpolation::Bicubic;
   if (filter == "lanczos") steps.interpolation = Interpolation::Lanczos;
-  steps.mean = numbers_of(settings["mean"], {0.485, 0.456, 0.406});
-  steps.std = numbers_of(settings["std"], {0.229, 0.224, 0.225});
+  steps.mean = numbers_of(settings["mean"], {0.485, 0.456, 0.406}, steps.mode);
+  steps.std = numbers_of(settings["std"], {0.229, 0.224, 0.225}, steps.mode);
   return steps;
 }
 
@@ -121,8 +122,8 @@ Preprocessing of_transformers(const Json& processor, const Json& config) {
   steps.interpolation = kFilters.at(processor["resample"].integer(convnext ? 3 : 2));
 
   if (processor["do_normalize"].boolean(true)) {
-    steps.mean = numbers_of(processor["image_mean"], 0.5);
-    steps.std = numbers_of(processor["image_std"], 0.5);
+    steps.mean = numbers_of(processor["image_mean"], 0.5, steps.mode);
+    steps.std = numbers_of(processor["image_std"], 0.5, steps.mode);
   }
   // Any other factor than 1/255 comes to another mean and deviation.
   const Json factor = processor["rescale_factor"];

@@ -1,5 +1,6 @@
 #include <wick/models/vit.hpp>
 
+#include <wick/autocast.hpp>
 #include <wick/nn/init.hpp>
 #include <wick/operators.hpp>
 #include <wick/ops/attention.hpp>
@@ -59,7 +60,9 @@ class Block : public nn::Layer {
   [[nodiscard]] Tensor added(const Tensor& residual, const nn::Linear& layer,
                              const Tensor& x) const {
     const double p = training() ? config_.hidden_dropout_prob : 0;
-    if (p == 0) return layer.fused(x, Activation::None, residual);
+    // Autocast would round the residual too.
+    if (p == 0 && !autocast_dtype(x.device().type()))
+      return layer.fused(x, Activation::None, residual);
     return residual + dropout(layer(x), {p, true, generator_});
   }
 

@@ -3,10 +3,10 @@
 
 #include "capi/callback.hpp"
 #include "capi/compound_arguments.hpp"
+#include "capi/datasets.hpp"
 
 namespace wick::capi {
 
-WICK_HANDLE_KIND(data::Dataset, "data set");
 WICK_HANDLE_KIND(data::Sampler, "sampler");
 WICK_HANDLE_KIND(data::DataLoader, "loader");
 WICK_HANDLE_KIND(data::DataLoader::Iterator, "epoch");

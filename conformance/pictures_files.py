@@ -1,0 +1,74 @@
+"""Pictures made in code, and the files that Pillow writes of them."""
+
+import io
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+import torch
+from PIL import Image, ImageDraw
+
+ORIENTATION = 0x112
+
+
+def scene(width: int, height: int, seed: int = 0) -> Image.Image:
+    """Smooth colour, hard edges and some noise."""
+    random = np.random.default_rng(seed)
+    blots = Image.fromarray(random.integers(0, 256, (4, 5, 3), dtype=np.uint8))
+    picture = blots.resize((width, height), Image.Resampling.BICUBIC)
+    pen = ImageDraw.Draw(picture)
+    for shape in (pen.ellipse, pen.rectangle) * 4:
+        (left, right), (top, bottom) = (sorted(random.uniform(0, n, 2)) for n in (width, height))
+        shape((left, top, right, bottom), fill=tuple(random.integers(0, 256, 3).tolist()))
+    noisy = np.asarray(picture) + random.normal(0, 6, (height, width, 3))
+    return Image.fromarray(noisy.clip(0, 255).astype(np.uint8))
+
+
+def as_tensor(picture: Image.Image) -> torch.Tensor:
+    return torch.from_numpy(np.atleast_3d(np.array(picture))).permute(2, 0, 1)
+
+
+def saved(picture: Image.Image, kind: str, **options: object) -> bytes:
+    file = io.BytesIO()
+    picture.save(file, kind, **options)
+    return file.getvalue()
+
+
+def turned(orientation: int) -> Image.Exif:
+    exif = Image.Exif()
+    exif[ORIENTATION] = orientation
+    return exif
+
+
+def files() -> Iterator[tuple[str, bytes]]:
+    for width, height in ((1, 1), (7, 3), (67, 45)):
+        rgb = scene(width, height)
+        rgba = rgb.copy()
+        rgba.putalpha(scene(width, height, 1).convert("L"))
+        size = f"{width}x{height}"
+        for mode in ("1", "L", "LA", "RGB", "RGBA"):
+            yield f"{size} {mode} PNG", saved(rgba.convert(mode), "PNG")
+        for bits in (1, 2, 4, 8):
+            palette = rgb.quantize(2**bits)
+            yield f"{size} {bits}-bit palette", saved(palette, "PNG", bits=bits)
+            clear = saved(palette, "PNG", bits=bits, transparency=0)
+            yield f"{size} {bits}-bit palette with a clear colour", clear
+        yield f"{size} palette with alpha", saved(rgba.quantize(50), "PNG")
+        for plain in (rgb, rgb.convert("L")):
+            clear = saved(plain, "PNG", transparency=plain.getpixel((0, 0)))
+            yield f"{size} {plain.mode} with a clear colour", clear
+        yield (
+            f"{size} animated PNG",
+            saved(rgb, "PNG", save_all=True, append_images=[rgb.rotate(9)]),
+        )
+
+        inks = Image.merge("CMYK", rgba.split())
+        for source, sampling, passes in product((rgb, rgb.convert("L"), inks), (0, 1, 2), (0, 1)):
+            file = saved(source, "JPEG", subsampling=sampling, progressive=passes)
+            yield f"{size} {source.mode} JPEG, sampling {sampling}, progressive {passes}", file
+        yield f"{size} JPEG in RGB", saved(rgb, "JPEG", keep_rgb=True)
+        yield f"{size} JPEG with restarts", saved(rgb, "JPEG", restart_marker_blocks=2)
+        yield f"{size} JPEG with a profile", saved(rgb, "JPEG", icc_profile=bytes(100_000))
+        yield f"{size} two JPEGs", saved(rgb, "MPO", save_all=True, append_images=[rgb.rotate(9)])
+        for kind, code in product(("PNG", "JPEG"), range(1, 9)):
+            yield f"{size} {kind} in orientation {code}", saved(rgb, kind, exif=turned(code))

@@ -1,0 +1,160 @@
+package models
+
+import (
+	"slices"
+
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/modelsabi"
+	"example.com/wick/nn"
+)
+
+var pictureCore = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+
+// pictureNetwork is what [ResNet] and [ViT] share.
+type pictureNetwork struct {
+	family modelsabi.PictureFamily
+	object *abi.Object
+}
+
+// ResetClassifier puts a new head in the place of the old one. Make the optimizer afterwards. With
+// 0 classes there is no head, and Forward gives the features.
+//
+// Options: [wick.WithGenerator].
+func (n pictureNetwork) ResetClassifier(classes int, options ...wick.Option) error {
+	return pictureCore.Pack(options, nil, func(arguments abi.Arguments) error {
+		return n.family.ResetClassifier(n.object, classes, arguments)
+	})
+}
+
+// Features returns what the head sees: a vector for each picture.
+func (n pictureNetwork) Features(x *wick.Tensor) *wick.Tensor {
+	var features abi.Handle
+	err := pictureCore.Lend([]*wick.Tensor{x}, func(handles []abi.Handle) (err error) {
+		features, err = n.family.Features(n.object, handles[0])
+		return err
+	})
+	return pictureCore.Wrap(features, err)
+}
+
+// ResNet is a layer from pictures [N, C, H, W] to logits. Its parameters have timm's and
+// torchvision's names.
+type ResNet struct {
+	nn.Native
+	pictureNetwork `wick:"-"`
+}
+
+func asResNet(object *abi.Object, err error) (*ResNet, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &ResNet{
+		bridge.Native(object).(nn.Native),
+		pictureNetwork{modelsabi.ResNets, object},
+	}, nil
+}
+
+// NewResNet returns an untrained network by its name in timm and torchvision, such as "resnet18".
+//
+// Options: [wick.WithNumClasses], [wick.WithGenerator] and, through [wick.With], the other members
+// of C++'s ResNetConfig, such as "num_channels".
+func NewResNet(architecture string, options ...wick.Option) (*ResNet, error) {
+	return asResNet(pictureCore.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
+		return modelsabi.NewResNet(architecture, a)
+	}))
+}
+
+// ResNetFromPretrained returns one of timm's or of transformers', in eval mode.
+//
+// Options: [wick.WithDevice], [wick.WithDType].
+func ResNetFromPretrained(name string, options ...wick.Option) (*ResNet, error) {
+	return asResNet(pictureCore.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
+		return modelsabi.ResNets.FromPretrained(name, a)
+	}))
+}
+
+// ViT is the vision transformer: a layer from pictures [N, C, H, W] to logits. Its parameters have
+// the names that they have in transformers' files.
+type ViT struct {
+	nn.Native
+	pictureNetwork `wick:"-"`
+}
+
+func asViT(object *abi.Object, err error) (*ViT, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &ViT{bridge.Native(object).(nn.Native), pictureNetwork{modelsabi.ViTs, object}}, nil
+}
+
+// NewViT returns an untrained network, which is ViT-B/16 by default.
+//
+// Options: [wick.WithNumClasses], [wick.WithGenerator] and, through [wick.With], the other members
+// of C++'s ViTConfig, such as "hidden_size".
+func NewViT(options ...wick.Option) (*ViT, error) {
+	return asViT(pictureCore.Make(options, nil, modelsabi.NewViT))
+}
+
+// ViTFromPretrained returns one of transformers', in eval mode.
+//
+// Options: [wick.WithDevice], [wick.WithDType].
+func ViTFromPretrained(name string, options ...wick.Option) (*ViT, error) {
+	return asViT(pictureCore.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
+		return modelsabi.ViTs.FromPretrained(name, a)
+	}))
+}
+
+// ImageClassifier is a pretrained ResNet or ViT with its preprocessing and labels. Any number of
+// goroutines may use one at once.
+type ImageClassifier struct {
+	object *abi.Object
+	labels []string
+}
+
+// Prediction is a class that a picture may be of.
+type Prediction struct {
+	Index       int
+	Label       string
+	Probability float32
+}
+
+// WithLabels names a text file with a line for each class, to use in place of the config's labels.
+func WithLabels(path string) wick.Option { return wick.With("labels", path) }
+
+// ImageClassifierFromPretrained returns a classifier of the family that the model's config names.
+//
+// Options: [wick.WithDevice], [wick.WithDType], [WithLabels].
+func ImageClassifierFromPretrained(name string, options ...wick.Option) (*ImageClassifier, error) {
+	object, err := pictureCore.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
+		return modelsabi.ImageClassifierFromPretrained(name, a)
+	})
+	if err != nil {
+		return nil, err
+	}
+	labels, err := modelsabi.ImageLabels(object)
+	if err != nil {
+		return nil, err
+	}
+	return &ImageClassifier{object, labels}, nil
+}
+
+// Labels returns the names of the classes. Where nothing names them, these are their numbers.
+func (c *ImageClassifier) Labels() []string { return slices.Clone(c.labels) }
+
+// Classify returns the topK likeliest classes of a uint8 picture [C, H, W] of any size, best first.
+func (c *ImageClassifier) Classify(picture *wick.Tensor, topK int) (best []Prediction, err error) {
+	found := func(index int, probability float32) {
+		best = append(best, Prediction{index, c.labels[index], probability})
+	}
+	options := []wick.Option{wick.With("top_k", topK)}
+	err = pictureCore.Lend([]*wick.Tensor{picture}, func(handles []abi.Handle) error {
+		return pictureCore.Pack(options, nil, func(arguments abi.Arguments) error {
+			return modelsabi.ClassifyImage(c.object, handles[0], arguments, found)
+		})
+	})
+	return best, err
+}
+
+// Free ends the classifier now.
+func (c *ImageClassifier) Free() { c.object.Free() }

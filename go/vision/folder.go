@@ -1,0 +1,79 @@
+package vision
+
+import (
+	"fmt"
+
+	"example.com/wick"
+	"example.com/wick/data"
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/modelsabi"
+)
+
+// Sample is a picture's file, and the number of its class.
+type Sample struct {
+	Path   string
+	Target int
+}
+
+// ImageFolder is a [data.Dataset] of the pictures below a folder that has a subfolder for each
+// class. An example is a picture and the int64 number of its class.
+type ImageFolder struct {
+	// Classes are the subfolders' names, sorted.
+	Classes []string
+	// Samples come by class, then folder, then name.
+	Samples []Sample
+	// Transform is applied to each picture, unless it is nil. Anything random in it should come
+	// from
+	// the generator. A loader's workers call it at once.
+	Transform func(picture *wick.Tensor, generator *wick.Generator) *wick.Tensor
+
+	reading []wick.Option
+}
+
+// NewImageFolder lists a folder. What is hidden or is no picture is left out. A picture in a format
+// that Wick lacks is an error at once, and a broken one when it is read.
+//
+// Options: [WithMode], [WithAllowEmpty].
+func NewImageFolder(root string, options ...wick.Option) (*ImageFolder, error) {
+	folder := &ImageFolder{}
+	folder.reading, _ = bridge.Files.(*bridge.FileCalls[wick.Option]).Split(options, "mode")
+	err := core.Pack(options, nil, func(arguments abi.Arguments) error {
+		classes, paths, targets, err := modelsabi.ListImageFolder(root, arguments)
+		folder.Classes = classes
+		for i, path := range paths {
+			folder.Samples = append(folder.Samples, Sample{path, targets[i]})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return folder, nil
+}
+
+// Len returns the number of pictures.
+func (f *ImageFolder) Len() int { return len(f.Samples) }
+
+// Get reads one picture.
+func (f *ImageFolder) Get(index int, generator *wick.Generator) (data.Batch, error) {
+	if index < 0 || index >= f.Len() {
+		return nil, abi.Fail(
+			wick.ErrIndex,
+			"ImageFolder: there is no picture %d among %d",
+			index,
+			f.Len(),
+		)
+	}
+	sample := f.Samples[index]
+	return wick.TidyAll(func() []*wick.Tensor {
+		picture := ReadImage(sample.Path, f.reading...)
+		if picture.Err() == nil && f.Transform != nil {
+			var err error
+			if picture, err = f.Transform(picture, generator).Result(); err != nil {
+				picture = wick.Failed(fmt.Errorf("%s: %w", sample.Path, err))
+			}
+		}
+		return []*wick.Tensor{picture, wick.FromValues(int64(sample.Target))}
+	})
+}

@@ -1,0 +1,99 @@
+// Package vision reads, transforms and augments pictures, under torchvision's names.
+//
+// A picture is a tensor of [channels, height, width] that holds uint8, or floats from 0 to 1. The
+// transforms also take batches, on any device. A size is a height and a width. As with any op, a
+// failure travels in the tensor that is returned.
+package vision
+
+import (
+	"image"
+	"image/color"
+	"image/draw"
+
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/modelsabi"
+)
+
+var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+
+// Mode says which channels a picture is to have. Alpha is dropped, or added as opaque.
+type Mode int
+
+// The modes. Unchanged keeps a file's own channels, but for a palette and CMYK, which become RGB.
+const (
+	Unchanged Mode = iota
+	Gray
+	GrayAlpha
+	RGB
+	RGBAlpha
+)
+
+func read(options []wick.Option, from func(abi.Arguments) (abi.Handle, error)) *wick.Tensor {
+	var picture abi.Handle
+	err := core.Pack(options, nil, func(arguments abi.Arguments) (err error) {
+		picture, err = from(arguments)
+		return err
+	})
+	return core.Wrap(picture, err)
+}
+
+func lend(picture *wick.Tensor, use func(abi.Handle) error) error {
+	return core.Lend([]*wick.Tensor{picture}, func(h []abi.Handle) error { return use(h[0]) })
+}
+
+// ReadImage returns the picture in a PNG or JPEG file, upright and in RGB. A file that is cut off
+// or corrupt is an error.
+//
+// Options: [WithMode], [WithApplyEXIFOrientation].
+func ReadImage(path string, options ...wick.Option) *wick.Tensor {
+	return read(options, func(arguments abi.Arguments) (abi.Handle, error) {
+		return modelsabi.ReadImage(path, arguments)
+	})
+}
+
+// DecodeImage is [ReadImage] for the bytes of a file.
+func DecodeImage(file []byte, options ...wick.Option) *wick.Tensor {
+	return read(options, func(arguments abi.Arguments) (abi.Handle, error) {
+		return modelsabi.DecodeImage(file, arguments)
+	})
+}
+
+// FromImage returns a copy in RGB. Alpha is dropped.
+func FromImage(source image.Image) *wick.Tensor {
+	if source == nil {
+		return wick.Failed(abi.Fail(wick.ErrValue, "FromImage: the image is nil"))
+	}
+	bounds := source.Bounds()
+	copied := image.NewRGBA(bounds)
+	if known, ok := source.(interface{ Opaque() bool }); ok && known.Opaque() {
+		draw.Draw(copied, bounds, source, bounds.Min, draw.Src)
+	} else {
+		// To draw would darken the colours by their alpha.
+		for y := bounds.Min.Y; y < bounds.Max.Y; y++ {
+			for x := bounds.Min.X; x < bounds.Max.X; x++ {
+				plain := color.NRGBAModel.Convert(source.At(x, y)).(color.NRGBA)
+				copied.SetRGBA(x, y, color.RGBA(plain))
+			}
+		}
+	}
+	return wick.Tidy(func() *wick.Tensor {
+		pixels := wick.FromSlice(copied.Pix, wick.Shape{bounds.Dy(), bounds.Dx(), 4})
+		return pixels.Narrow(2, 0, 3).Contiguous().Permute(2, 0, 1)
+	})
+}
+
+// EncodePNG returns the PNG file of a uint8 picture with 1 to 4 channels.
+func EncodePNG(picture *wick.Tensor) (file []byte, err error) {
+	err = lend(picture, func(handle abi.Handle) (err error) {
+		file, err = modelsabi.EncodePNG(handle)
+		return err
+	})
+	return file, err
+}
+
+// WritePNG writes what [EncodePNG] gives. An older file stays whole until the new one is.
+func WritePNG(picture *wick.Tensor, path string) error {
+	return lend(picture, func(handle abi.Handle) error { return modelsabi.WritePNG(handle, path) })
+}
