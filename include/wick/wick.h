@@ -452,6 +452,7 @@ WICK_API wick_error* wick_module_set_requires_grad(wick_module module, wick_bool
 WICK_API wick_error* wick_module_to(wick_module module, wick_device device, wick_dtype dtype);
 
 #include <wick/nn.h>
+#include <wick/table.h>
 
 /* ---- Optimizers ---- */
 

@@ -1,0 +1,122 @@
+// Package table reads CSV and TSV files as people save them, and turns their columns into a
+// network's inputs as the wick program does.
+package table
+
+import (
+	"slices"
+
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+)
+
+var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+
+// Table is named columns of cells. It never changes, so any goroutines may use it. Names match
+// whatever their case, and a column is only interpreted when it is asked for. It belongs to no
+// scope, and ends with [Table.Free] or as garbage.
+type Table struct {
+	object  *abi.Object
+	rows    int
+	columns []string
+}
+
+// WithDelimiter sets what stands between cells. The default is found from the content.
+func WithDelimiter(delimiter rune) wick.Option { return wick.With("delimiter", string(delimiter)) }
+
+// WithDecimal sets the decimal mark, a point or a comma. The default is found for each column.
+func WithDecimal(mark rune) wick.Option { return wick.With("decimal", string(mark)) }
+
+// WithEncoding sets "utf-8", "utf-16le", "utf-16be" or "windows-1252". A byte-order mark overrides
+// it.
+func WithEncoding(encoding string) wick.Option { return wick.With("encoding", encoding) }
+
+// WithHeaderLine sets the line of the columns' names, from 1. With 0 there is none, and they are
+// "1", "2" and so on.
+func WithHeaderLine(line int) wick.Option { return wick.With("header_line", line) }
+
+// WithSkipLines leaves out the rows that start on these lines, such as one of units or totals.
+func WithSkipLines(lines ...int) wick.Option { return wick.With("skip_lines", slices.Clone(lines)) }
+
+// WithMissing gives more texts that mean a missing cell.
+func WithMissing(marks ...string) wick.Option { return wick.With("missing", slices.Clone(marks)) }
+
+// WithPadRows takes a row that is too short to lack its last cells, where the default is an error.
+func WithPadRows(pad bool) wick.Option { return wick.With("pad_rows", pad) }
+
+func newTable(options []wick.Option, read func(abi.Arguments) (*abi.Object, error)) (*Table, error) {
+	object, err := core.Make(options, nil, read)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{object: object}
+	if t.rows, err = object.TableRows(); err != nil {
+		return nil, err
+	}
+	if t.columns, err = object.TableColumns(); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Read reads a CSV or TSV file, plain or gzipped. Where the file is ambiguous, the error names the
+// line and the option that settles it.
+//
+// Options: [WithDelimiter], [WithDecimal], [WithEncoding], [WithHeaderLine], [WithSkipLines],
+// [WithMissing], [WithPadRows].
+func Read(path string, options ...wick.Option) (*Table, error) {
+	return newTable(options, func(arguments abi.Arguments) (*abi.Object, error) {
+		return abi.ReadTable(path, arguments)
+	})
+}
+
+// Parse is [Read] from the bytes of a plain file.
+func Parse(bytes []byte, options ...wick.Option) (*Table, error) {
+	return newTable(options, func(arguments abi.Arguments) (*abi.Object, error) {
+		return abi.ParseTable(bytes, arguments)
+	})
+}
+
+// native is nil for a nil table, which C refuses.
+func (t *Table) native() *abi.Object {
+	if t == nil {
+		return nil
+	}
+	return t.object
+}
+
+// Free ends the table now. Tensors that came from it live on.
+func (t *Table) Free() { t.native().Free() }
+
+// Rows returns the number of rows, without the header and empty ones.
+func (t *Table) Rows() int { return t.rows }
+
+// Columns returns the names of the columns.
+func (t *Table) Columns() []string { return slices.Clone(t.columns) }
+
+// Contains reports whether there is such a column.
+func (t *Table) Contains(column string) bool {
+	found, err := t.native().TableContains(column)
+	return found && err == nil
+}
+
+// Line returns where a row starts in the file, from 1.
+func (t *Table) Line(row int) (int, error) { return t.native().TableLine(row) }
+
+// Numbers returns a column as float64 [rows], with NaN for a missing cell.
+func (t *Table) Numbers(column string) *wick.Tensor {
+	return core.Wrap(t.native().TableNumbers(column))
+}
+
+// Categories returns a column's labels in order, and int64 [rows] positions among them, with -1 for
+// a missing cell. Spellings that differ only in case or spaces are one label.
+func (t *Table) Categories(column string) (names []string, codes *wick.Tensor, err error) {
+	names, handle, err := t.native().TableCategories(column)
+	if err != nil {
+		return nil, nil, err
+	}
+	return names, core.Wrap(handle, nil), nil
+}
+
+// Strings returns a column's cells, without their quotes and outer spaces.
+func (t *Table) Strings(column string) ([]string, error) { return t.native().TableStrings(column) }

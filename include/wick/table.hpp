@@ -1,0 +1,139 @@
+// CSV and TSV files, and the step from their columns to a network's inputs.
+#pragma once
+
+#include <wick/tensor.hpp>
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wick {
+
+namespace detail {
+struct TableCells;
+struct TableEncoding;
+}  // namespace detail
+
+/// What is not given is found from the content. Lines count from 1, as in an editor.
+struct TableOptions {
+  std::optional<char> delimiter = {};
+  /// A point or a comma. The other one may then stand between thousands.
+  std::optional<char> decimal = {};
+  /// "utf-8", "utf-16le", "utf-16be" or "windows-1252". A byte-order mark overrides it.
+  std::optional<std::string> encoding = {};
+  /// The line of the columns' names. With 0 there is none, and they are "1", "2" and so on.
+  std::optional<std::int64_t> header_line = {};
+  /// Rows to leave out, such as one of units or totals.
+  std::vector<std::int64_t> skip_lines = {};
+  /// More texts that mean a missing cell.
+  std::vector<std::string> missing = {};
+  /// Takes a row that is too short to lack its last cells, where the default is an error.
+  bool pad_rows = false;
+};
+
+struct Categories {
+  /// In order. Each is the commonest of the spellings that differ only in case or spaces.
+  std::vector<std::string> names;
+  /// int64 [rows]: a position in `names`, or -1 for a missing cell.
+  Tensor codes;
+};
+
+/// Named columns of cells. It never changes, so copies share it and any threads may use it. Names
+/// match whatever their case, and a column is only interpreted when it is asked for. Tensors that
+/// come from it are on the CPU.
+class WICK_API Table {
+ public:
+  explicit Table(std::shared_ptr<const detail::TableCells> cells) : cells_(std::move(cells)) {}
+
+  [[nodiscard]] std::int64_t rows() const;
+  [[nodiscard]] const std::vector<std::string>& columns() const;
+  [[nodiscard]] bool contains(std::string_view column) const;
+  /// Where a row starts in the file.
+  [[nodiscard]] std::int64_t line(std::int64_t row) const;
+
+  /// float64 [rows], with NaN for a missing cell.
+  [[nodiscard]] Tensor numbers(std::string_view column) const;
+  [[nodiscard]] Categories categories(std::string_view column) const;
+  /// The cells in UTF-8, without their quotes and outer spaces.
+  [[nodiscard]] std::vector<std::string> strings(std::string_view column) const;
+
+ private:
+  friend class TableEncoder;
+
+  std::shared_ptr<const detail::TableCells> cells_;
+};
+
+/// Reads a CSV or TSV file, plain or gzipped.
+[[nodiscard]] WICK_API Table read_table(const std::filesystem::path& path,
+                                        const TableOptions& options = {});
+
+/// Reads the bytes of a CSV or TSV file.
+[[nodiscard]] WICK_API Table parse_table(std::string_view bytes, const TableOptions& options = {});
+
+/// The values are fixed for good.
+enum class TableTask : std::uint8_t { Classification = 0, Regression = 1 };
+
+struct TableEncoderOptions {
+  /// The column to predict, if there is one.
+  std::optional<std::string> target = {};
+  /// The default is to classify if the target is text, or a few whole numbers.
+  std::optional<TableTask> task = {};
+  /// The columns to predict from. The default is all others but constant ones and identifiers.
+  std::optional<std::vector<std::string>> features = {};
+  std::vector<std::string> ignore = {};
+  /// Columns that are categories, whatever they hold.
+  std::vector<std::string> categorical = {};
+  /// The rows that give the means and the categories, so that others can be held out. The default
+  /// is all. The kinds of the columns, and the classes, always come from all.
+  Tensor rows = {};
+};
+
+/// Turns tables into a network's inputs: numbers standardised, and categories one-hot. It never
+/// changes, so copies share it and any threads may use it.
+class WICK_API TableEncoder {
+ public:
+  [[nodiscard]] static TableEncoder fit(const Table& table,
+                                        const TableEncoderOptions& options = {});
+
+  /// The reverse of `metadata`. Entries that are not an encoder's are passed over.
+  [[nodiscard]] static TableEncoder from_metadata(
+      const std::map<std::string, std::string>& metadata);
+  /// All that was fitted, for the metadata of a model's state dict. Later releases will read it.
+  [[nodiscard]] std::map<std::string, std::string> metadata() const;
+
+  /// The columns that `features` needs.
+  [[nodiscard]] std::vector<std::string> columns() const;
+  /// Empty unless the target is classified.
+  [[nodiscard]] const std::vector<std::string>& classes() const;
+  /// A sentence for each column that `fit` chose to leave out, or to cut short.
+  [[nodiscard]] const std::vector<std::string>& notes() const;
+  /// The number of features.
+  [[nodiscard]] std::int64_t width() const;
+
+  /// float32 [rows, width]. Columns are found by name. A category that is new gives zeros.
+  [[nodiscard]] Tensor features(const Table& table) const;
+  /// The same with one float32 for each of `columns`, which spares memory: a standardised number,
+  /// the position of a category, infinity for a new category, or NaN for a missing cell.
+  [[nodiscard]] Tensor pack(const Table& table) const;
+  /// The features of some packed rows.
+  [[nodiscard]] Tensor unpack(const Tensor& packed) const;
+
+  /// For classes, int64 [rows] with -1 for a missing cell. For regression, standardised float32
+  /// [rows, 1] with NaN.
+  [[nodiscard]] Tensor targets(const Table& table) const;
+  /// What a network's outputs mean: each class's probability, or float64 values of the target.
+  [[nodiscard]] Tensor decode(const Tensor& outputs) const;
+
+ private:
+  explicit TableEncoder(std::shared_ptr<const detail::TableEncoding> encoding)
+      : encoding_(std::move(encoding)) {}
+
+  std::shared_ptr<const detail::TableEncoding> encoding_;
+};
+
+}  // namespace wick

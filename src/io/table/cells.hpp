@@ -1,0 +1,87 @@
+// What a `Table` holds, and the two ways to read one of its columns.
+#pragma once
+
+#include <wick/table.hpp>
+
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "base/fail.hpp"
+
+namespace wick::detail {
+
+struct TableCells {
+  /// Empty if there is no such column. Two of that name are an error.
+  [[nodiscard]] std::optional<std::size_t> find(std::string_view name) const;
+  [[nodiscard]] std::size_t at(std::string_view name) const;
+  [[nodiscard]] std::int64_t line(std::int64_t row) const;
+  /// Whether the option `missing` has it.
+  [[nodiscard]] bool is_declared_missing(std::string_view cell) const;
+  /// Throws an error that starts with the file, the line and the column.
+  [[noreturn]] void refuse(std::size_t column, std::int64_t row, const std::string& problem) const;
+
+  /// Calls `visit(row, cell)` until it returns false.
+  template <class Visit>
+  void scan(std::size_t column, const Visit& visit) const {
+    const char* at = columns[column].data();
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const std::string_view cell(at);
+      if (!visit(row, cell)) return;
+      at += cell.size() + 1;
+    }
+  }
+
+  std::string source;
+  TableOptions options;
+  char delimiter = ',';
+  std::int64_t header_line = 0;
+  std::int64_t rows = 0;
+  std::vector<std::string> names;
+  /// Each cell has a zero byte after it, so the table is no larger than its text.
+  std::vector<std::string> columns;
+  std::unordered_multimap<std::string, std::size_t> by_folded_name;
+  /// A row and its line, wherever that is not the line after the row before.
+  std::vector<std::pair<std::int64_t, std::int64_t>> jumps;
+
+  /// The decimal marks that the table's columns prove. Found when a column first needs them.
+  mutable std::once_flag marks_found;
+  mutable std::string marks;
+};
+
+}  // namespace wick::detail
+
+namespace wick::tables {
+
+using Cells = detail::TableCells;
+
+/// Fills `values`, with NaN for a missing cell. False if a cell is text. A decimal mark that is in
+/// doubt is an error.
+bool try_numbers(const Cells& cells, std::size_t column, std::span<double> values);
+/// The same, where text is an error too.
+void read_numbers(const Cells& cells, std::size_t column, std::span<double> values);
+[[noreturn]] void refuse_text(const Cells& cells, std::size_t column, std::int64_t row,
+                              std::string_view cell, std::string_view more_advice);
+
+struct Label {
+  std::string name;
+  std::string key;
+  std::int64_t count = 0;
+  std::int64_t first_row = 0;
+};
+
+/// Gives a column's labels in order, and fills `codes` with their positions, or -1 if missing.
+std::vector<Label> read_labels(const Cells& cells, std::size_t column,
+                               std::span<std::int64_t> codes);
+
+[[noreturn]] void refuse_absent(const Cells& cells, std::span<const std::string> names);
+
+/// The first few, in quotes.
+std::string listed(std::span<const std::string> names);
+
+}  // namespace wick::tables

@@ -1,0 +1,131 @@
+#include "io/table/column_kind.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/table/number_text.hpp"
+#include "io/table/unicode.hpp"
+
+namespace wick::tables {
+namespace {
+
+constexpr std::size_t kMostNumberedClasses = 20;
+/// More distinct numbers than this are measurements rather than codes.
+constexpr std::int64_t kMostCodes = 10;
+/// Fewer rows cannot show that a column is an identifier.
+constexpr std::int64_t kFewestRows = 8;
+
+/// What follows the number in "12.5 kg", or nothing.
+std::string_view unit_of(std::string_view cell) {
+  const std::size_t digit = cell.find_last_of("0123456789");
+  if (digit == std::string_view::npos || !is_number(cell.substr(0, digit + 1))) return {};
+  return trimmed(cell.substr(digit + 1));
+}
+
+/// As categories, such a column would lose its meaning in silence.
+void refuse_spoilt_numbers(const Cells& cells, std::size_t column, const std::vector<Label>& labels,
+                           std::string_view advice) {
+  struct Tally {
+    std::int64_t cells = 0;
+    std::int64_t labels = 0;
+  };
+  Tally numbers;
+  Tally words;
+  const Label* first_word = nullptr;
+  for (const Label& label : labels) {
+    if (is_missing_number(label.name)) continue;
+    Tally& tally = is_number(label.name) ? numbers : words;
+    tally.cells += label.count;
+    ++tally.labels;
+    if (&tally == &words && (first_word == nullptr || label.first_row < first_word->first_row))
+      first_word = &label;
+  }
+  if (first_word == nullptr) return;
+  const bool strays =
+      numbers.cells > words.cells && (words.cells <= 2 || words.cells * 9 < numbers.cells);
+  const bool marks = words.labels <= 3 && numbers.labels > kMostCodes;
+  if (strays || marks) refuse_text(cells, column, first_word->first_row, first_word->name, advice);
+
+  const std::string_view unit = unit_of(first_word->key);
+  if (unit.empty() || words.labels <= kMostCodes) return;
+  const auto has_unit = [&](const Label& label) { return unit_of(label.key) == unit; };
+  if (std::ranges::count_if(labels, has_unit) * 2 > words.labels) {
+    cells.refuse(column, first_word->first_row,
+                 text("{} is a number with a unit, as others in the column are. Move the unit to "
+                      "the header{}",
+                      shown(first_word->name), advice));
+  }
+}
+
+bool is_named_as_identifier(std::string_view name) {
+  const std::string key = folded(name);
+  const std::string_view last_word = std::string_view(key).substr(key.find_last_of(" _-.") + 1);
+  // As in PassengerId and userID, but not in PAID.
+  const bool camel = key.ends_with("id") && name.size() > 2 && name[name.size() - 2] == 'I' &&
+                     name[name.size() - 3] >= 'a';
+  return last_word == "id" || camel || key.starts_with("id_") || key.starts_with("id ") ||
+         key == "index" || key == "unnamed: 0";
+}
+
+}  // namespace
+
+TypedColumn as_numbers(const Cells& cells, std::size_t column) {
+  TypedColumn typed{true, std::vector<double>(cells.rows), {}, {}};
+  read_numbers(cells, column, typed.values);
+  return typed;
+}
+
+TypedColumn as_categories(const Cells& cells, std::size_t column) {
+  TypedColumn typed{false, {}, {}, std::vector<std::int64_t>(cells.rows)};
+  typed.labels = read_labels(cells, column, typed.codes);
+  return typed;
+}
+
+TypedColumn as_found(const Cells& cells, std::size_t column, std::string_view advice) {
+  TypedColumn typed{true, std::vector<double>(cells.rows), {}, {}};
+  if (try_numbers(cells, column, typed.values)) return typed;
+  typed = {};
+  typed = as_categories(cells, column);
+  refuse_spoilt_numbers(cells, column, typed.labels, advice);
+  return typed;
+}
+
+bool looks_like_classes(const std::vector<double>& values) {
+  std::vector<double> distinct;
+  std::size_t count = 0;
+  for (const double value : values) {
+    if (std::isnan(value)) continue;
+    ++count;
+    if (std::ranges::find(distinct, value) != distinct.end()) continue;
+    if (value != std::trunc(value) || distinct.size() == kMostNumberedClasses) return false;
+    distinct.push_back(value);
+  }
+  return distinct.size() <= 2 || distinct.size() * 3 <= count;
+}
+
+bool is_mostly_unique(const std::vector<Label>& labels) {
+  std::int64_t cells = 0;
+  std::int64_t alone = 0;
+  for (const Label& label : labels) {
+    cells += label.count;
+    alone += label.count == 1 ? 1 : 0;
+  }
+  return cells >= kFewestRows && alone * 2 > cells;
+}
+
+bool is_identifier(const Cells& cells, std::size_t column, const std::vector<double>& values) {
+  if (cells.rows < kFewestRows) return false;
+  bool counts_rows = column == 0 && cells.names.size() > 2 && (values[0] == 0 || values[0] == 1);
+  for (std::size_t row = 1; counts_rows && row < values.size(); ++row)
+    counts_rows = values[row] == values[row - 1] + 1;
+  if (counts_rows) return true;
+  // A first column with no name is the index that pandas and R write.
+  const bool unnamed = column == 0 && cells.header_line > 0 && cells.names[0] == "1";
+  if (!unnamed && !is_named_as_identifier(cells.names[column])) return false;
+  std::vector<double> sorted = values;
+  std::erase_if(sorted, [](double value) { return value != std::trunc(value); });
+  std::ranges::sort(sorted);
+  return (std::ranges::unique(sorted).begin() - sorted.begin()) * 2 > cells.rows;
+}
+
+}  // namespace wick::tables

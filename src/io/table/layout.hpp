@@ -1,0 +1,26 @@
+// Finds how a table is laid out, from its first rows.
+#pragma once
+
+#include <wick/table.hpp>
+
+#include <cstdint>
+#include <string>
+
+namespace wick::tables {
+
+/// The rows that are looked at.
+constexpr std::int64_t kSampleRows = 200;
+
+struct Layout {
+  char delimiter = ',';
+  /// 0 if there is no header.
+  std::int64_t header_line = 0;
+  /// Whether the first line is Excel's "sep=;".
+  bool announced = false;
+};
+
+/// `start` is the start of the text, or with `more` false all of it.
+Layout find_layout(const std::string& start, bool more, const TableOptions& options,
+                   const std::string& source);
+
+}  // namespace wick::tables

@@ -1,0 +1,29 @@
+// Numbers as people and spreadsheets write them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace wick::tables {
+
+/// With a point or a comma as `decimal`. The other one, a space or an apostrophe may group the
+/// thousands. It takes currency signs, per cent, and accountants' negatives, but no infinity.
+std::optional<double> parse_number(std::string_view cell, char decimal);
+
+/// With either decimal mark.
+inline bool is_number(std::string_view cell) {
+  return parse_number(cell, '.') || parse_number(cell, ',');
+}
+
+/// Whether it is empty, or one of the marks that programs write for a missing value.
+bool is_missing_text(std::string_view cell);
+/// The same, with marks such as "-" and "None", which among texts could be meant as they stand.
+bool is_missing_number(std::string_view cell);
+
+/// A label as it is shown: "3.0" and "3e+00" are "3".
+std::string plain_label(std::string_view cell);
+/// The same for all spellings of one label.
+std::string label_key(std::string_view cell);
+
+}  // namespace wick::tables

@@ -1,0 +1,276 @@
+// Reads a table in one pass, a piece of text at a time.
+#include <wick/table.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "base/thread_state.hpp"
+#include "io/stream.hpp"
+#include "io/table/cells.hpp"
+#include "io/table/layout.hpp"
+#include "io/table/number_text.hpp"
+#include "io/table/records.hpp"
+#include "io/table/text_stream.hpp"
+#include "io/table/unicode.hpp"
+
+namespace wick::tables {
+namespace {
+
+/// The start of the text grows to this at most, while it has too few rows to judge the layout by.
+constexpr std::size_t kMostSampleBytes = 4'000'000;
+/// Padding could otherwise make a small file fill the memory.
+constexpr std::int64_t kMostPaddingPerCell = 1000;
+
+TableOptions checked(TableOptions options) {
+  if (options.delimiter && !is_delimiter(*options.delimiter))
+    fail(ErrorKind::Value, "the option delimiter must be a tab, or any ASCII sign but a quote");
+  if (options.decimal && options.decimal != '.' && options.decimal != ',')
+    fail(ErrorKind::Value, "the option decimal must be a point or a comma");
+  std::ranges::sort(options.skip_lines);
+  if (options.header_line.value_or(0) < 0)
+    fail(ErrorKind::Value, "the option header_line cannot be {}", *options.header_line);
+  if (!options.skip_lines.empty() && options.skip_lines[0] < 1)
+    fail(ErrorKind::Value, "the option skip_lines has {}, but lines count from 1",
+         options.skip_lines[0]);
+  for (std::string& mark : options.missing) mark = std::string(trimmed(mark));
+  return options;
+}
+
+class Reader {
+ public:
+  Reader(const OpenBytes& open, Cells& cells)
+      : cells_(cells), stream_(open, cells.source, cells.options.encoding) {}
+
+  void read() {
+    do {
+      read_more();
+    } while (more_ && count_lines(text_) < kSampleRows &&
+             text_.size() < (count_lines(text_) < 3 ? kMostRowBytes : kMostSampleBytes));
+    refuse_binary();
+    const Layout layout = find_layout(text_, is_partial(), cells_.options, cells_.source);
+    cells_.delimiter = layout.delimiter;
+    cells_.header_line = layout.header_line;
+    const std::int64_t first_line =
+        std::max<std::int64_t>(layout.header_line, layout.announced ? 2 : 1);
+
+    Splitter splitter(layout.delimiter);
+    while (next(splitter)) {
+      if (record_.extent == 0 || record_.line < first_line ||
+          std::ranges::binary_search(cells_.options.skip_lines, record_.line))
+        continue;
+      if (has_zeros_) refuse_zeros();
+      if (cells_.columns.empty()) start_columns();
+      if (record_.line != layout.header_line) add_row();
+    }
+    if (cells_.columns.empty() && layout.header_line > 0) refuse_header_line();
+    if (cells_.columns.empty()) fail(ErrorKind::Format, "{} is empty", cells_.source);
+  }
+
+ private:
+  [[noreturn]] void refuse(std::int64_t line, std::string_view problem) const {
+    fail(ErrorKind::Format, "{}, line {}: {}", cells_.source, line, problem);
+  }
+
+  [[noreturn]] void refuse_header_line() const {
+    refuse(cells_.header_line, "the option header_line names this line, but no row starts on it");
+  }
+
+  void refuse_binary() const {
+    const std::string_view start = std::string_view(text_).substr(0, 4096);
+    const auto controls = std::ranges::count_if(start, [](char c) { return c > 0 && c < '\t'; });
+    if (controls * 100 > std::ssize(start))
+      fail(ErrorKind::Format, "{} is not a text file: save the table as CSV", cells_.source);
+  }
+
+  void refuse_zeros() const {
+    for (const std::string_view cell : record_.cells) {
+      if (cell.find('\0') != std::string_view::npos)
+        refuse(record_.line, "a cell has a zero byte in it: the file is damaged, or is not text");
+    }
+  }
+
+  [[nodiscard]] bool is_partial() const { return more_ || !stream_.fault().empty(); }
+
+  /// Doubles what is left of the text, so that a long row is not split over and over.
+  void read_more() {
+    text_.erase(0, std::exchange(position_, 0));
+    const std::size_t kept = text_.size();
+    do {
+      more_ = stream_.read(text_);
+    } while (more_ && text_.size() < std::min(2 * kept, kMostRowBytes));
+    has_zeros_ = text_.find('\0') != std::string::npos;
+  }
+
+  bool next(Splitter& splitter) {
+    for (;;) {
+      switch (splitter.next(text_, position_, is_partial(), record_)) {
+        case Splitter::Outcome::Record: return true;
+        case Splitter::Outcome::OpenQuote:
+          refuse(splitter.line(),
+                 "a quote opens a cell and does not close it: the file is cut off, or a quote in a "
+                 "text needs to be doubled");
+        case Splitter::Outcome::TooManyCells:
+          refuse(splitter.line(), text("the row is over the limit of {} cells", kMostColumns));
+        case Splitter::Outcome::End: break;
+      }
+      const std::string_view rest = std::string_view(text_).substr(position_);
+      if (!stream_.fault().empty()) refuse(splitter.line() + count_lines(rest), stream_.fault());
+      if (!more_) return false;
+      if (rest.size() > kMostRowBytes) {
+        refuse(splitter.line(),
+               text("the row is over the limit of {} bytes: is a quote left open?", kMostRowBytes));
+      }
+      read_more();
+    }
+  }
+
+  void start_columns() {
+    const bool named = cells_.header_line > 0;
+    if (named && record_.line != cells_.header_line) refuse_header_line();
+    cells_.columns.resize(record_.cells.size());
+    for (const std::string_view cell : record_.cells) cells_.names.emplace_back(named ? cell : "");
+    named_ = named ? record_.extent : record_.cells.size();
+  }
+
+  /// A row may differ from the header by empty cells at its end, if the first row does too. One
+  /// that differs alone has gained or lost a delimiter, and nothing tells where.
+  void check_width() {
+    const std::size_t count = record_.cells.size();
+    const std::size_t width = cells_.columns.size();
+    if (cells_.rows == 0) first_count_ = count;
+    if (record_.extent <= width && count >= named_ && count == first_count_) return;
+    if (count < width && cells_.options.pad_rows) {
+      padding_ += static_cast<std::int64_t>(width - count) -
+                  kMostPaddingPerCell * std::ssize(record_.cells);
+      if (padding_ <= static_cast<std::int64_t>(kMostColumns) * 100) return;
+      refuse(record_.line,
+             text("the rows lack over {} cells for each that they have", kMostPaddingPerCell));
+    }
+    const std::string fix = count > width ? text("Put quotes around a cell that has a {} in it",
+                                                 shown({&cells_.delimiter, 1}))
+                                          : "The file may be cut off. If only the last cells are "
+                                            "missing, set the option pad_rows";
+    refuse(record_.line,
+           text("the row has {} cell{}, but {} has {}. {}. To leave the row out, set the option "
+                "skip_lines{}",
+                count, count == 1 ? "" : "s",
+                cells_.header_line > 0 ? text("the header on line {}", cells_.header_line)
+                                       : "the first row",
+                width, fix,
+                cells_.rows > kSampleRows ? ""
+                                          : ". If the header is misread, set the option "
+                                            "header_line or the option delimiter"));
+  }
+
+  void add_row() {
+    const std::size_t width = cells_.columns.size();
+    if (record_.cells.size() != width) {
+      check_width();
+      record_.cells.resize(width);
+    }
+    // Files that were joined repeat their header.
+    if (named_ > 1 && std::ranges::equal(record_.cells, cells_.names)) return;
+    for (std::size_t i = 0; i < width; ++i) (cells_.columns[i] += record_.cells[i]) += '\0';
+    if (record_.line != last_line_ + 1) cells_.jumps.emplace_back(cells_.rows, record_.line);
+    last_line_ = record_.line;
+    ++cells_.rows;
+  }
+
+  Cells& cells_;
+  TextStream stream_;
+  std::string text_;
+  std::size_t position_ = 0;
+  bool more_ = true;
+  bool has_zeros_ = false;
+  Record record_;
+  /// The columns up to the last that has a name.
+  std::size_t named_ = 0;
+  std::size_t first_count_ = 0;
+  std::int64_t padding_ = 0;
+  std::int64_t last_line_ = -1;
+};
+
+/// Drops the columns that have neither a name nor a value, and numbers others that have no name.
+void settle_names(Cells& cells) {
+  std::vector<std::string> names = std::exchange(cells.names, {});
+  std::vector<std::string> columns = std::exchange(cells.columns, {});
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i].empty() && cells.header_line > 0 && std::ssize(columns[i]) == cells.rows) continue;
+    cells.names.push_back(names[i].empty() ? std::to_string(i + 1) : std::move(names[i]));
+    cells.by_folded_name.emplace(folded(cells.names.back()), cells.columns.size());
+    cells.columns.push_back(std::move(columns[i]));
+  }
+}
+
+std::string_view last_cell(const std::string& column) {
+  return column.data() + (column.size() < 2 ? 0 : column.rfind('\0', column.size() - 2) + 1);
+}
+
+bool ends_with_sum(const Cells& cells, std::size_t column, char decimal) {
+  const double last = parse_number(last_cell(cells.columns[column]), decimal).value_or(0);
+  if (last == 0) return false;
+  double sum = -last;
+  cells.scan(column, [&](std::int64_t /*row*/, std::string_view cell) {
+    sum += parse_number(cell, decimal).value_or(0);
+    return true;
+  });
+  // The cells may have been rounded after they were added.
+  return std::abs(sum - last) <= 0.01 * std::abs(last);
+}
+
+/// A row of totals would pass for an example, and an extreme one.
+void refuse_totals(const Cells& cells) {
+  const auto says_total = [](const std::string& column) {
+    const std::string key = folded(last_cell(column));
+    return std::ranges::any_of(
+        std::initializer_list<std::string_view>{"total", "grand total", "sum", "gesamt", "somme",
+                                                "totaal"},
+        [&](std::string_view word) { return key.starts_with(word); });
+  };
+  if (cells.rows < 3 || std::ranges::none_of(cells.columns, says_total)) return;
+  for (std::size_t column = 0; column < cells.columns.size(); ++column) {
+    if (!ends_with_sum(cells, column, '.') && !ends_with_sum(cells, column, ',')) continue;
+    cells.refuse(column, cells.rows - 1,
+                 "this is the total of the rows above. Delete the row, or leave it out with the "
+                 "option skip_lines");
+  }
+}
+
+Table read(const OpenBytes& open, std::string source, const TableOptions& options) {
+  const auto cells = std::make_shared<Cells>();
+  cells->source = std::move(source);
+  cells->options = checked(options);
+  Reader(open, *cells).read();
+  settle_names(*cells);
+  refuse_totals(*cells);
+  return Table(cells);
+}
+
+}  // namespace
+}  // namespace wick::tables
+
+namespace wick {
+
+Table read_table(const std::filesystem::path& path, const TableOptions& options) {
+  const Op op("read_table");
+  const auto open = [&]() -> tables::ReadBytes {
+    return std::bind_front(&FileStream::read, std::make_shared<FileStream>(path.string()));
+  };
+  return tables::read(open, path.string(), options);
+}
+
+Table parse_table(std::string_view bytes, const TableOptions& options) {
+  const Op op("parse_table");
+  const auto open = [&]() -> tables::ReadBytes {
+    return [rest = bytes](std::span<std::byte> buffer) mutable {
+      const std::size_t count = rest.copy(reinterpret_cast<char*>(buffer.data()), buffer.size());
+      rest.remove_prefix(count);
+      return static_cast<std::int64_t>(count);
+    };
+  };
+  return tables::read(open, "the table", options);
+}
+
+}  // namespace wick

@@ -1,0 +1,107 @@
+#include <wick/table.hpp>
+
+#include <algorithm>
+
+#include "base/thread_state.hpp"
+#include "io/table/cells.hpp"
+#include "io/table/new_tensor.hpp"
+#include "io/table/unicode.hpp"
+
+namespace wick {
+
+using tables::shown;
+
+std::string tables::listed(std::span<const std::string> names) {
+  constexpr std::size_t kMostListed = 20;
+  std::string list;
+  for (const std::string& name : names.first(std::min(names.size(), kMostListed)))
+    list += (list.empty() ? "" : ", ") + shown(name);
+  if (names.size() > kMostListed) list += text(" and {} more", names.size() - kMostListed);
+  return list;
+}
+
+namespace detail {
+
+std::optional<std::size_t> TableCells::find(std::string_view name) const {
+  std::vector<std::size_t> alike;
+  std::vector<std::size_t> same;
+  for (auto [at, end] = by_folded_name.equal_range(tables::folded(name)); at != end; ++at)
+    (names[at->second] == tables::trimmed(name) ? same : alike).push_back(at->second);
+  const std::vector<std::size_t>& found = same.empty() ? alike : same;
+  if (found.size() > 1) {
+    fail(ErrorKind::Format, "{}, line {}: {} columns are named {}. Give each a name of its own",
+         source, header_line, found.size(), shown(name));
+  }
+  return found.empty() ? std::nullopt : std::optional(found[0]);
+}
+
+std::size_t TableCells::at(std::string_view name) const {
+  if (const std::optional<std::size_t> column = find(name)) return *column;
+  tables::refuse_absent(*this, std::vector{std::string(name)});
+}
+
+std::int64_t TableCells::line(std::int64_t row) const {
+  const auto [first_row, first_line] =
+      std::ranges::upper_bound(jumps, row, {}, &decltype(jumps)::value_type::first)[-1];
+  return first_line + row - first_row;
+}
+
+bool TableCells::is_declared_missing(std::string_view cell) const {
+  return std::ranges::find(options.missing, cell) != options.missing.end();
+}
+
+void TableCells::refuse(std::size_t column, std::int64_t row, const std::string& problem) const {
+  fail(ErrorKind::Format, "{}, line {}, column {}: {}", source, line(row), shown(names[column]),
+       problem);
+}
+
+}  // namespace detail
+
+void tables::refuse_absent(const Cells& cells, std::span<const std::string> names) {
+  fail(ErrorKind::Value, "{} has no column {}. {} {}", cells.source, listed(names),
+       cells.header_line > 0 ? text("Its header, on line {}, has", cells.header_line) : "It has",
+       listed(cells.names));
+}
+
+std::int64_t Table::rows() const { return cells_->rows; }
+
+const std::vector<std::string>& Table::columns() const { return cells_->names; }
+
+bool Table::contains(std::string_view column) const {
+  return cells_->by_folded_name.contains(tables::folded(column));
+}
+
+std::int64_t Table::line(std::int64_t row) const {
+  const Op op("line");
+  if (row < 0 || row >= rows()) fail(ErrorKind::Index, "there is no row {} among {}", row, rows());
+  return cells_->line(row);
+}
+
+Tensor Table::numbers(std::string_view column) const {
+  const Op op("numbers");
+  const tables::NewTensor<double> values({rows()});
+  tables::read_numbers(*cells_, cells_->at(column), values.elements);
+  return values.tensor;
+}
+
+Categories Table::categories(std::string_view column) const {
+  const Op op("categories");
+  const tables::NewTensor<std::int64_t> codes({rows()});
+  Categories categories{{}, codes.tensor};
+  for (tables::Label& label : tables::read_labels(*cells_, cells_->at(column), codes.elements))
+    categories.names.push_back(std::move(label.name));
+  return categories;
+}
+
+std::vector<std::string> Table::strings(std::string_view column) const {
+  const Op op("strings");
+  std::vector<std::string> strings;
+  strings.reserve(rows());
+  cells_->scan(cells_->at(column), [&](std::int64_t /*row*/, std::string_view cell) {
+    strings.emplace_back(cell);
+    return true;
+  });
+  return strings;
+}
+
+}  // namespace wick
