@@ -1,26 +1,56 @@
+// `wick train` and `wick predict`. A setting that is empty is chosen to suit the data.
 #pragma once
 
 #include <wick/device.hpp>
+#include <wick/table.hpp>
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace wick::cli {
 
+enum class DataKind : std::uint8_t { Idx, Pictures, Table };
+
 struct TrainSettings {
   std::filesystem::path data = "/usr/share/datasets/fashion-mnist";
-  std::string model = "cnn";
+  std::string model;
   Device device;
-  int epochs = 3;
+  std::optional<std::int64_t> epochs;
+  std::optional<std::int64_t> batch_size;
+  std::optional<double> rate;
+  double test_share = 0.2;
   std::uint64_t seed = 0;
   /// Empty for a new folder under runs/.
   std::filesystem::path out;
   bool json = false;
+
+  TableOptions reading;
+  TableEncoderOptions columns;
+
+  std::string pretrained;
+  std::optional<std::int64_t> size;
+  bool augment = true;
+  bool flip = false;
 };
 
-void train(const TrainSettings& settings);
-void predict(const std::filesystem::path& folder, const std::vector<std::string>& files);
+struct PredictSettings {
+  std::filesystem::path model;
+  std::vector<std::string> files;
+  Device device;
+  /// Empty for standard output.
+  std::filesystem::path out;
+
+  TableOptions reading;
+  std::vector<std::string> keep;
+
+  bool invert = false;
+};
+
+DataKind kind_of_data(const TrainSettings& settings);
+void train(const TrainSettings& settings, DataKind kind);
+void predict(const PredictSettings& settings);
 
 }  // namespace wick::cli

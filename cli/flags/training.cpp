@@ -1,24 +1,171 @@
+#include <wick/error.hpp>
+
+#include <charconv>
+
 #include "commands.hpp"
 #include "flags/flags.hpp"
+#include "option_names.hpp"
 
 namespace wick::cli {
 namespace {
 
+constexpr const char* kTables = "For tables";
+constexpr const char* kPictures = "For folders of pictures";
+
+/// CLI11's own range would let NaN through.
+CLI::Validator number_within(double least, double most, const std::string& range) {
+  const auto check = [=](const std::string& text) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    const bool valid = error == std::errc() && *end == '\0' && value >= least && value <= most;
+    return valid ? std::string() : '"' + text + "\" is not a number " + range;
+  };
+  return {check, ""};
+}
+
+/// Each use of the flag gives one name, so that a name may have a comma in it.
+CLI::Option* add_names(CLI::App& command, const char* flag, const char* type, const char* help,
+                       const std::function<void(const std::string&)>& add) {
+  const auto add_all = [add](const CLI::results_t& names) {
+    for (const std::string& name : names) add(name);
+    return true;
+  };
+  return command.add_option(flag, add_all, help)->take_all()->type_name(type)->group(kTables);
+}
+
+CLI::Option* add_names(CLI::App& command, const char* flag, const char* type, const char* help,
+                       std::vector<std::string>& names) {
+  return add_names(command, flag, type, help,
+                   [&](const std::string& name) { names.push_back(name); });
+}
+
+void add_reading_flags(CLI::App& command, TableOptions& options) {
+  const auto set_delimiter = [&](const std::string& sign) {
+    if (sign.size() != 1 && sign != "tab" && sign != "\\t")
+      throw CLI::ValidationError("--delimiter", "it is one ASCII character, or tab");
+    options.delimiter = sign.size() == 1 ? sign[0] : '\t';
+  };
+  command
+      .add_option_function<std::string>("--delimiter", set_delimiter,
+                                        "Between cells, such as ';' or tab")
+      ->type_name("SIGN")
+      ->group(kTables);
+  command
+      .add_option_function<std::string>(
+          "--decimal", [&](const std::string& mark) { options.decimal = mark[0]; },
+          "The decimal mark: '.' or ','")
+      ->check(CLI::IsMember({".", ","}).description(""))
+      ->type_name("SIGN")
+      ->group(kTables);
+  command.add_option("--encoding", options.encoding, "utf-8, utf-16le, utf-16be or windows-1252")
+      ->type_name("NAME")
+      ->group(kTables);
+  command
+      .add_option("--header-line", options.header_line,
+                  "The line of the columns' names, or 0 for none")
+      ->transform(whole_number(0, INT64_MAX))
+      ->type_name("N")
+      ->group(kTables);
+  command.add_option("--skip-lines", options.skip_lines, "The lines of rows to leave out")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->transform(whole_number(1, INT64_MAX))
+      ->type_name("N,N")
+      ->group(kTables);
+  add_names(command, "--missing", "TEXT", "Also means a missing cell; repeat for more",
+            options.missing);
+  command.add_flag("--pad-rows", options.pad_rows, "Take a short row to lack its last cells")
+      ->group(kTables);
+}
+
+void add_column_flags(CLI::App& command, TableEncoderOptions& options) {
+  command.add_option("--target", options.target, "The column to predict")
+      ->type_name("COLUMN")
+      ->group(kTables);
+  const auto set_task = [&](const std::string& task) {
+    options.task = task == "regression" ? TableTask::Regression : TableTask::Classification;
+  };
+  command
+      .add_option_function<std::string>("--task", set_task, "The default follows from the target")
+      ->check(CLI::IsMember({"classification", "regression"}))
+      ->group(kTables);
+  add_names(command, "--features", "COLUMN", "Predict from this alone; repeat for more",
+            [&](const std::string& name) {
+              if (!options.features) options.features.emplace();
+              options.features->push_back(name);
+            });
+  add_names(command, "--ignore", "COLUMN", "Leave this out; repeat for more", options.ignore);
+  add_names(command, "--categorical", "COLUMN", "Take this as categories; repeat for more",
+            options.categorical);
+}
+
+void add_picture_flags(CLI::App& train, TrainSettings& settings) {
+  train
+      .add_option("--pretrained", settings.pretrained,
+                  "A ResNet to fine-tune: its folder, or its name on Hugging Face")
+      ->type_name("NAME")
+      ->group(kPictures);
+  train.add_option("--size", settings.size, "The side of the square that the network sees")
+      ->transform(whole_number(8, 4096))
+      ->type_name("N")
+      ->group(kPictures);
+  CLI::Option* flip =
+      train.add_flag("--flip", settings.flip, "Also train on mirror images")->group(kPictures);
+  train
+      .add_flag_callback(
+          "--no-augment", [&] { settings.augment = false; }, "Train on the pictures as they are")
+      ->excludes(flip)
+      ->group(kPictures);
+}
+
+/// A flag that would change nothing is a mistake.
+void check_flags_suit(const CLI::App& train, const TrainSettings& settings, DataKind kind) {
+  if (!std::filesystem::exists(settings.data)) return;
+  for (const CLI::Option* option : train.get_options()) {
+    if (option->empty()) continue;
+    const std::string data = ", and " + settings.data.string() + " is not one";
+    if (option->get_group() == kTables && kind != DataKind::Table)
+      throw CLI::ValidationError(option->get_name(), "it is for a CSV or TSV file" + data);
+    if (option->get_group() == kPictures && kind != DataKind::Pictures)
+      throw CLI::ValidationError(option->get_name(),
+                                 "it is for a folder with a subfolder for each class" + data);
+  }
+  if (kind == DataKind::Idx && train.count("--test-share") > 0)
+    throw CLI::ValidationError("--test-share", "IDX files have a test set of their own");
+}
+
+void run_with_flag_names(const std::function<void()>& command) try {
+  command();
+} catch (const Error& error) {
+  throw Error(error.kind(), with_flag_names(error.what()));
+}
+
 void add_train(CLI::App& app, TrainSettings& settings) {
-  CLI::App& train =
-      *app.add_subcommand("train", "Train a classifier, and write its weights and a report");
+  CLI::App& train = *app.add_subcommand(
+      "train", "Train on a table or on pictures, and write the weights and a report");
   train
       .add_option("--data", settings.data,
-                  "A folder with the four IDX files of Fashion-MNIST or MNIST")
+                  "A CSV or TSV file, a folder with a subfolder of pictures for each class, or a "
+                  "folder with MNIST's four IDX files")
       ->type_name("PATH")
       ->default_str(settings.data.string());
-  train.add_option("--model", settings.model, "The network")
-      ->check(CLI::IsMember({"cnn", "mlp"}))
-      ->capture_default_str();
+  train
+      .add_option("--model", settings.model, "The default is cnn for pictures, and mlp for a table")
+      ->check(CLI::IsMember({"cnn", "mlp", "linear", "resnet18", "resnet34", "resnet50"}));
   add_device_flag(train, settings.device);
-  train.add_option("--epochs", settings.epochs, "Passes over the data")
+  train.add_option("--epochs", settings.epochs, "Passes over the data; the default suits its size")
       ->transform(whole_number(1, 1'000'000))
-      ->type_name("N")
+      ->type_name("N");
+  train.add_option("--batch-size", settings.batch_size, "The examples in a step")
+      ->transform(whole_number(2, INT32_MAX))
+      ->type_name("N");
+  train.add_option("--lr", settings.rate, "The learning rate at its peak")
+      ->check(number_within(1e-30, 1e30, "above 0"))
+      ->type_name("RATE");
+  train
+      .add_option("--test-share", settings.test_share, "The share of the examples that is held out")
+      ->check(number_within(0, 0.9, "from 0 to 0.9"))
+      ->type_name("SHARE")
       ->capture_default_str();
   train.add_option("--seed", settings.seed, "Fixes the first weights and the order of the data")
       ->transform(whole_number(0, UINT64_MAX))
@@ -30,24 +177,39 @@ void add_train(CLI::App& app, TrainSettings& settings) {
                   "Where the results go; the default is a new folder under runs/")
       ->type_name("DIR");
   train.add_flag("--json", settings.json, "Print the result as one JSON object");
-  train.callback([&] { cli::train(settings); });
+  add_column_flags(train, settings.columns);
+  add_reading_flags(train, settings.reading);
+  add_picture_flags(train, settings);
+  train.callback([&] {
+    const DataKind kind = kind_of_data(settings);
+    check_flags_suit(train, settings, kind);
+    run_with_flag_names([&] { cli::train(settings, kind); });
+  });
+}
+
+void add_predict(CLI::App& app, PredictSettings& settings) {
+  CLI::App& predict = *app.add_subcommand("predict", "Apply a trained model to tables or pictures");
+  predict.add_option("DIR", settings.model, "A folder that `wick train` wrote")->required();
+  predict.add_option("FILE", settings.files, "CSV or TSV files, or PNG or JPEG pictures")
+      ->required();
+  predict
+      .add_option("--out", settings.out, "Where the predictions go; the default is standard output")
+      ->type_name("FILE");
+  add_device_flag(predict, settings.device);
+  add_threads_flag(predict);
+  predict.add_flag("--invert", settings.invert, "Swap light and dark in pictures, as MNIST's are");
+  add_names(predict, "--keep", "COLUMN", "Copy this to the output; repeat for more", settings.keep);
+  add_reading_flags(predict, settings.reading);
+  predict.callback([&] { run_with_flag_names([&] { cli::predict(settings); }); });
 }
 
 }  // namespace
 
 void add_training_commands(CLI::App& app) {
-  static TrainSettings settings;
-  add_train(app, settings);
-
-  static std::filesystem::path folder;
-  static std::vector<std::string> files;
-  CLI::App& predict = *app.add_subcommand("predict", "Classify pictures with a trained model");
-  predict.add_option("DIR", folder, "A folder that `wick train` wrote")->required();
-  predict
-      .add_option("FILE", files,
-                  "28 x 28 grey pictures, light on dark: PGM files, or IDX files of any number")
-      ->required();
-  predict.callback([] { cli::predict(folder, files); });
+  static TrainSettings training;
+  add_train(app, training);
+  static PredictSettings predicting;
+  add_predict(app, predicting);
 }
 
 }  // namespace wick::cli

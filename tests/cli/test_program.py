@@ -8,11 +8,8 @@ import random
 import re
 import struct
 import subprocess
-import tempfile
-import unittest
-from pathlib import Path
 
-PROGRAM = Path(os.environ.get("WICK_BUILD", "build"), "bin/wick").resolve()
+from running import PROGRAM, ProgramTest, png
 
 
 def idx(shape, data):
@@ -24,12 +21,10 @@ def picture(label, noise):
     return bytes(200 * (i // 56 == label + 2) + noise.randrange(50) for i in range(784))
 
 
-class Program(unittest.TestCase):
+class Program(ProgramTest):
     @classmethod
     def setUpClass(cls):
-        temporary = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(temporary.cleanup)
-        cls.folder = Path(temporary.name)
+        super().setUpClass()
         cls.write_data("data")
         cls.trained = cls.wick(
             "train", "--data", "data", "--out", "cnn", "--json", "--threads", "1"
@@ -47,21 +42,6 @@ class Program(unittest.TestCase):
             # The last test label is wrong, so that the report has a mistake to show.
             (folder / f"{part}-labels-idx1-ubyte").write_bytes(idx((count,), labels[:-1] + b"\0"))
         return folder
-
-    @classmethod
-    def wick(cls, *words, **environment):
-        return subprocess.run(
-            [PROGRAM, *words],
-            cwd=cls.folder,
-            capture_output=True,
-            text=True,
-            env={**os.environ, **environment},
-        )
-
-    def assert_refused(self, result, status, message):
-        self.assertEqual(result.returncode, status, result.stderr)
-        self.assertIn(message, result.stderr)
-        self.assertEqual(result.stdout, "")
 
     def test_json_is_one_object_and_progress_is_plain_lines(self):
         result = json.loads(self.trained.stdout)
@@ -121,6 +101,7 @@ class Program(unittest.TestCase):
             "deep.pgm": b"P5 28 28 65535\n" + bytes(p for p in pixels for _ in range(2)),
             "text.pgm": b"P2 28 28 255 " + " ".join(map(str, pixels)).encode(),
             "one.idx": idx((28, 28), pixels),
+            "grey.png": png(28, 28, lambda x, y: (pixels[y * 28 + x],) * 3),
         }
         for name, content in files.items():
             (self.folder / name).write_bytes(content)
@@ -128,15 +109,18 @@ class Program(unittest.TestCase):
             "predict", "cnn", *files, "data/t10k-images-idx3-ubyte.gz"
         ).stdout.splitlines()
         self.assertEqual(
-            [int(line.split("\t")[1]) for line in lines], [7] * 4 + list(range(10)) * 5
+            [int(line.split("\t")[1]) for line in lines], [7] * 5 + list(range(10)) * 5
         )
-        self.assertEqual(len({line.split("\t")[3] for line in lines[:4]}), 1)
+        self.assertEqual(len({line.split("\t")[3] for line in lines[:5]}), 1)
+        large = png(84, 56, lambda x, y: (255 - pixels[y // 2 * 28 + x // 3],) * 3)
+        (self.folder / "dark.png").write_bytes(large)
+        self.assertIn("dark.png\t7\t", self.wick("predict", "cnn", "dark.png", "--invert").stdout)
 
     def test_predict_names_a_bad_file(self):
         for content, message in (
             (b"P5 28 28 255 short", "is cut off"),
             (b"P5 9 9 255 ", "is 9 x 9 pixels"),
-            (b"\x89PNG", "is not a PGM or an IDX file"),
+            (b"GIF89a", "is not a PNG, JPEG, PGM or IDX file"),
             (idx((2,), b"ab"), "holds uint8 [2]"),
         ):
             (self.folder / "bad").write_bytes(content)
@@ -154,6 +138,8 @@ class Program(unittest.TestCase):
             ("--threads", "many"),
             ("--device", "gpu"),
             ("--model", "rnn"),
+            ("--lr", "nan"),
+            ("--test-share", "1"),
             ("--speed", "9"),
         ):
             self.assert_refused(self.wick("train", flag, value), 2, flag)

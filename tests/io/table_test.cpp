@@ -95,6 +95,8 @@ TEST(Table, HeadersOfEveryUsualKind) {
   EXPECT_THAT(parse_table("a,b,c\n1,,\n2,,\n").numbers("a"), HasValues({1, 2}));
   EXPECT_THAT(parse_table("x\n1,5\n2,5\n").numbers("x"), HasValues({1.5, 2.5}));
   EXPECT_EQ(parse_table("a,b\n").rows(), 0);
+  EXPECT_THAT(parse_table(std::string(300'000, '\n') + "a,b\n1,2\n").columns(),
+              ElementsAre("a", "b"));
 
   const std::string bare = "5.1,3.5,setosa\n4.9,3.0,setosa\n";
   EXPECT_FAILS(parse_table(bare), Format, "line 1: this looks like data");
@@ -230,8 +232,8 @@ TEST_F(TableFile, RowsAndCharactersMayCrossThePiecesThatAreRead) {
     EXPECT_THAT(table.numbers("y").sum(), HasValues({12.5 * 150'000}));
     EXPECT_EQ(table.line(149'999), 300'000);
   }
-  const std::string late = replaced(replaced(text, "€", ""), "😀", "") + "\xE9,1";
-  EXPECT_EQ(parse_table(late).strings("x").back(), "é");
+  const std::string late = "x" + std::string(300'000, '\n') + "\xE9";
+  EXPECT_THAT(parse_table(late).strings("x"), ElementsAre("é"));
   EXPECT_FAILS(read_table(folder / "absent.csv"), Io, "absent.csv: No such file");
 }
 

@@ -78,18 +78,21 @@ char find_delimiter(const std::string& start, bool more, const TableOptions& opt
   return best;
 }
 
-/// Numbers that are names count up evenly, as years and positions do.
-bool could_number_columns(const std::vector<double>& numbers) {
+/// Numbers that are names count up evenly, as years and positions do. To beat a `rival` of words,
+/// they must be years.
+bool could_number_columns(const std::vector<double>& numbers, bool rival) {
   for (std::size_t i = 1; i < numbers.size(); ++i) {
     const double step = numbers[i] - numbers[i - 1];
     if (!(step >= 1 && step == std::trunc(step) && step == numbers[1] - numbers[0])) return false;
   }
-  if (numbers.empty() || numbers.size() > 2) return true;
-  return (numbers[0] >= 1900 && numbers.back() <= 2100) || numbers == std::vector<double>{0, 1};
+  if (numbers.empty()) return true;
+  const bool years = numbers[0] >= 1900 && numbers.back() <= 2100;
+  if (rival) return years && numbers.size() > 1;
+  return years || numbers.size() > 2 || numbers == std::vector<double>{0, 1};
 }
 
 /// Whether the first row could name the columns of the others.
-bool could_be_names(std::span<const Record> rows) {
+bool could_be_names(std::span<const Record> rows, bool rival) {
   std::vector<double> numbers;
   bool recurs = false;
   for (std::size_t column = 0; column < rows[0].extent; ++column) {
@@ -107,7 +110,7 @@ bool could_be_names(std::span<const Record> rows) {
     }
     if (lead_of_numbers > 0) return true;
   }
-  return !recurs && could_number_columns(numbers);
+  return !recurs && could_number_columns(numbers, rival);
 }
 
 /// pandas and R leave the first column's name empty.
@@ -123,9 +126,8 @@ std::size_t count_filled(const Record& record) {
 }
 
 /// The header is the fullest row of names, at or above the first row that fills the usual columns.
-std::int64_t find_header(const Sample& sample, const std::string& source) {
-  // With no rows, the reader itself will find that the text is empty or broken.
-  if (sample.records.empty()) return 0;
+std::optional<std::int64_t> find_header(const Sample& sample, const std::string& source) {
+  if (sample.records.empty()) return std::nullopt;
   // In a table of one column, a row with a delimiter is a mistake to report, not the header.
   if (sample.agreeing * 2 < sample.records.size() && sample.records.back().cells.size() == 1 &&
       sample.agreeing < 2 && sample.width > 1)
@@ -146,7 +148,7 @@ std::int64_t find_header(const Sample& sample, const std::string& source) {
     const std::size_t filled = count_filled(record);
     if (filled * 2 <= fullest) continue;
     if (header == nullptr || filled > count_filled(*header)) {
-      const bool names = could_be_names(std::span(sample.records).subspan(row));
+      const bool names = could_be_names(std::span(sample.records).subspan(row), header != nullptr);
       header = names ? &record : header;
       if (!names && first_data == nullptr) first_data = &record;
     }

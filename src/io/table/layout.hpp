@@ -4,6 +4,7 @@
 #include <wick/table.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace wick::tables {
@@ -13,8 +14,8 @@ constexpr std::int64_t kSampleRows = 200;
 
 struct Layout {
   char delimiter = ',';
-  /// 0 if there is no header.
-  std::int64_t header_line = 0;
+  /// 0 if there is no header, and empty if the start has no whole row to judge by.
+  std::optional<std::int64_t> header_line;
   /// Whether the first line is Excel's "sep=;".
   bool announced = false;
 };

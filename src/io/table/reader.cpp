@@ -49,11 +49,16 @@ class Reader {
     } while (more_ && count_lines(text_) < kSampleRows &&
              text_.size() < (count_lines(text_) < 3 ? kMostRowBytes : kMostSampleBytes));
     refuse_binary();
-    const Layout layout = find_layout(text_, is_partial(), cells_.options, cells_.source);
+    Layout layout = find_layout(text_, is_partial(), cells_.options, cells_.source);
+    while (!layout.header_line && more_ && text_.size() < kMostRowBytes) {
+      read_more();
+      layout = find_layout(text_, is_partial(), cells_.options, cells_.source);
+    }
     cells_.delimiter = layout.delimiter;
-    cells_.header_line = layout.header_line;
+    // With no row to judge by, the text is empty or broken, which reading it will tell.
+    cells_.header_line = layout.header_line.value_or(0);
     const std::int64_t first_line =
-        std::max<std::int64_t>(layout.header_line, layout.announced ? 2 : 1);
+        std::max<std::int64_t>(cells_.header_line, layout.announced ? 2 : 1);
 
     Splitter splitter(layout.delimiter);
     while (next(splitter)) {
@@ -62,9 +67,9 @@ class Reader {
         continue;
       if (has_zeros_) refuse_zeros();
       if (cells_.columns.empty()) start_columns();
-      if (record_.line != layout.header_line) add_row();
+      if (record_.line != cells_.header_line) add_row();
     }
-    if (cells_.columns.empty() && layout.header_line > 0) refuse_header_line();
+    if (cells_.columns.empty() && cells_.header_line > 0) refuse_header_line();
     if (cells_.columns.empty()) fail(ErrorKind::Format, "{} is empty", cells_.source);
   }
 

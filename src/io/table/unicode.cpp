@@ -119,6 +119,12 @@ void append_utf8(std::string& text, char32_t value) {
   while (more-- > 0) text += static_cast<char>(0x80U | (value >> (6 * more) & 0x3FU));
 }
 
+std::string valid_utf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) append_utf8(valid, take(text));
+  return valid;
+}
+
 std::string_view trim_slowly(std::string_view text) {
   for (std::string_view rest = text; !rest.empty() && is_space(take(rest));) text = rest;
   while (!text.empty()) {

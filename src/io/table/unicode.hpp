@@ -16,6 +16,9 @@ struct CodePoint {
 CodePoint first_code_point(std::string_view text);
 void append_utf8(std::string& text, char32_t value);
 
+/// With U+FFFD for each byte that is not UTF-8.
+std::string valid_utf8(std::string_view text);
+
 std::string_view trim_slowly(std::string_view text);
 
 /// Without outer spaces, visible or not, and control characters.

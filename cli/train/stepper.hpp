@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "classifier.hpp"
+#include "train/job.hpp"
 
 namespace wick::cli {
 
@@ -14,16 +14,17 @@ namespace wick::cli {
 /// the first one's size are replays of a graph.
 class Stepper {
  public:
-  Stepper(const Classifier& classifier, optim::Optimizer& optimizer)
-      : classifier_(classifier), optimizer_(optimizer) {}
+  Stepper(const Job& job, Device device, optim::Optimizer& optimizer)
+      : job_(job), device_(device), optimizer_(optimizer) {}
 
-  /// Gives the loss, without waiting for it.
+  /// Gives the loss, without waiting for it. The batch may be on any device.
   Tensor step(const data::Batch& batch);
 
  private:
   Tensor step_eagerly(const data::Batch& batch);
 
-  const Classifier& classifier_;
+  const Job& job_;
+  Device device_;
   optim::Optimizer& optimizer_;
   /// What the graph reads and writes.
   data::Batch inputs_;

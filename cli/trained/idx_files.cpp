@@ -1,5 +1,7 @@
-#include "pictures.hpp"
+#include "trained/idx_files.hpp"
 
+#include <wick/vision/io.hpp>
+#include <wick/vision/transforms.hpp>
 #include <wick/wick.hpp>
 
 #include <algorithm>
@@ -7,7 +9,7 @@
 #include <limits>
 
 #include "base/os/file.hpp"
-#include "classifier.hpp"
+#include "trained/idx_model.hpp"
 
 namespace wick::cli {
 namespace {
@@ -26,9 +28,11 @@ fs::path find_file(const fs::path& folder, const std::string& name) {
   for (const char* ending : {"", ".gz"}) {
     if (fs::exists(folder / (name + ending))) return folder / (name + ending);
   }
-  throw Error(ErrorKind::Io, "there is no " + name + " or " + name + ".gz in " + folder.string() +
-                                 ": install the package dataset-fashion-mnist, or point --data to "
-                                 "a folder that has the IDX files");
+  throw Error(
+      ErrorKind::Io,
+      "there is no " + name + " or " + name + ".gz in " + folder.string() +
+          ": install the package dataset-fashion-mnist, or point --data to "
+          "a CSV file, a folder of IDX files, or one with a subfolder of pictures for each class");
 }
 
 int read_pgm_number(std::istream& stream, const fs::path& file) {
@@ -46,13 +50,13 @@ Tensor read_pgm(const fs::path& file, bool binary) {
   const int width = read_pgm_number(stream, file);
   const int height = read_pgm_number(stream, file);
   const int white = read_pgm_number(stream, file);
-  if (width != kSide || height != kSide)
+  if (width != kIdxSide || height != kIdxSide)
     reject(file, "is " + std::to_string(width) + " x " + std::to_string(height) +
                      " pixels, but the model takes 28 x 28");
   if (white < 1 || white > 65535)
     reject(file, "gives " + std::to_string(white) + " as white: expected 1 to 65535");
   stream.ignore(1);
-  std::vector<std::uint8_t> pixels(kSide * kSide);
+  std::vector<std::uint8_t> pixels(kIdxSide * kIdxSide);
   for (std::uint8_t& pixel : pixels) {
     int value = binary ? stream.get() : read_pgm_number(stream, file);
     if (binary && white > 255) value = value * 256 + stream.get();
@@ -61,7 +65,7 @@ Tensor read_pgm(const fs::path& file, bool binary) {
       reject(file, "has a pixel of " + std::to_string(value) + ", which is above its white");
     pixel = static_cast<std::uint8_t>((value * 255 + white / 2) / white);
   }
-  return tensor(pixels).view({1, kSide, kSide});
+  return tensor(pixels).view({1, kIdxSide, kIdxSide});
 }
 
 }  // namespace
@@ -71,17 +75,30 @@ Tensor read_pictures(const fs::path& file) {
   std::string magic(std::min<std::int64_t>(input.size(), 2), '\0');
   input.read_at(0, magic.data(), std::ssize(magic));
   if (magic == "P2" || magic == "P5") return read_pgm(file, magic == "P5");
+  if (magic == "\x89P" || magic == "\xFF\xD8") {
+    return vision::resize(vision::read_image(file, {vision::ImageReadMode::Gray}),
+                          {kIdxSide, kIdxSide});
+  }
   if (magic != std::string(2, '\0') && magic != "\x1f\x8b")
-    reject(file, "is not a PGM or an IDX file");
+    reject(file, "is not a PNG, JPEG, PGM or IDX file");
 
   const Tensor stored = read_idx(file);
   Tensor pictures = stored.dim() == 2 ? stored.unsqueeze(0) : stored;
   if (pictures.dtype() != DType::UInt8 || pictures.numel() == 0 || pictures.dim() != 3 ||
-      pictures.size(1) != kSide || pictures.size(2) != kSide) {
+      pictures.size(1) != kIdxSide || pictures.size(2) != kIdxSide) {
     reject(file,
            "holds " + describe(stored) + ", but the model takes pictures of uint8 [N, 28, 28]");
   }
   return pictures;
+}
+
+bool has_idx_files(const fs::path& folder) {
+  for (const char* name : {"train-images-idx3", "train-labels-idx1", "t10k-images-idx3"}) {
+    for (const char* ending : {"-ubyte", "-ubyte.gz"}) {
+      if (fs::exists(folder / (std::string(name) + ending))) return true;
+    }
+  }
+  return false;
 }
 
 Examples read_examples(const fs::path& folder, const std::string& part) {
@@ -92,7 +109,7 @@ Examples read_examples(const fs::path& folder, const std::string& part) {
     reject(file, "holds " + describe(labels) + ", but " + std::to_string(pictures.size(0)) +
                      " pictures need one byte each");
   }
-  if (const int most = labels.max().item<int>(); most >= kClasses) {
+  if (const int most = labels.max().item<int>(); most >= kIdxClasses) {
     reject(file, "has the label " + std::to_string(most) + ", but the classes are 0 to 9");
   }
   return {pictures, labels.to(DType::Int64)};

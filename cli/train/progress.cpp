@@ -1,4 +1,4 @@
-#include "progress.hpp"
+#include "train/progress.hpp"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -15,6 +15,9 @@ namespace {
 
 constexpr const char* kClearLine = "\r\x1b[K";
 constexpr std::int64_t kLinesPerEpoch = 4;
+/// Of more epochs than this, which are short as a rule, only some get a line.
+constexpr std::int64_t kMostEpochLines = 10;
+constexpr double kLongestSilence = 10;
 
 bool can_draw() {
   const char* terminal = std::getenv("TERM");
@@ -28,22 +31,25 @@ std::int64_t terminal_width() {
 
 }  // namespace
 
-Progress::Progress(int epochs, std::int64_t steps_per_epoch)
-    : epochs_(epochs), steps_per_epoch_(steps_per_epoch), on_terminal_(can_draw()) {}
+Progress::Progress(std::int64_t epochs, std::int64_t steps_per_epoch, std::string unit)
+    : epochs_(epochs),
+      steps_per_epoch_(steps_per_epoch),
+      unit_(std::move(unit)),
+      on_terminal_(can_draw()) {}
 
-double Progress::images_per_second() const {
-  return static_cast<double>(images_) / training_seconds_;
+double Progress::examples_per_second() const {
+  return static_cast<double>(examples_) / training_seconds_;
 }
 
-void Progress::step(double loss, std::int64_t images) {
+void Progress::step(double loss, std::int64_t examples) {
   const double now = clock_.seconds();
   training_seconds_ += now - std::exchange(last_event_, now);
-  images_ += images;
+  examples_ += examples;
   // A mean of about the last 20 steps, so that the number can be read.
   loss_ += (loss - loss_) / static_cast<double>(std::min<std::int64_t>(++steps_, 20));
-  const bool due = on_terminal_ ? now - last_drawn_ > 0.1
-                                : steps_ * kLinesPerEpoch % steps_per_epoch_ < kLinesPerEpoch;
-  if (!due) return;
+  const bool quarter = !on_terminal_ && epochs_ <= kLinesPerEpoch &&
+                       steps_ * kLinesPerEpoch % steps_per_epoch_ < kLinesPerEpoch;
+  if (!quarter && now - last_drawn_ < (on_terminal_ ? 0.1 : kLongestSilence)) return;
   last_drawn_ = now;
   draw();
 }
@@ -56,8 +62,8 @@ void Progress::draw() const {
       static_cast<double>(steps_));
   const std::string head = text("epoch {}/{} ", epoch + 1, epochs_);
   const std::string tail =
-      text(" {:3}%  loss {:.4f}  {:.0f} images/s  {}:{:02} left", 100 * done / steps_per_epoch_,
-           loss_, images_per_second(), left / 60, left % 60);
+      text(" {:3}%  loss {:.4f}  {:.0f} {}/s  {}:{:02} left", 100 * done / steps_per_epoch_, loss_,
+           examples_per_second(), unit_, left / 60, left % 60);
   if (!on_terminal_) {
     std::cerr << head + tail + '\n';
     return;
@@ -71,10 +77,12 @@ void Progress::draw() const {
   std::cerr << kClearLine + (cells > 0 ? line : line.substr(0, room));
 }
 
-void Progress::end_epoch(double test_loss, double test_accuracy) {
-  std::cerr << text("{}epoch {}/{}  loss {:.4f}  test loss {:.4f}  test accuracy {:.2f}%\n",
-                    on_terminal_ ? kClearLine : "", steps_ / steps_per_epoch_, epochs_, loss_,
-                    test_loss, 100 * test_accuracy);
+void Progress::end_epoch(const std::string& scores) {
+  const std::int64_t epoch = steps_ / steps_per_epoch_;
+  if (epoch * kMostEpochLines % epochs_ < kMostEpochLines) {
+    std::cerr << text("{}epoch {}/{}  loss {:.4f}  {}\n", on_terminal_ ? kClearLine : "", epoch,
+                      epochs_, loss_, scores);
+  }
   last_event_ = clock_.seconds();
 }
 

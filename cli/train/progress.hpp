@@ -20,22 +20,24 @@ class Stopwatch {
 /// Shows training on standard error: as a bar on a terminal, and elsewhere as a few plain lines.
 class Progress {
  public:
-  Progress(int epochs, std::int64_t steps_per_epoch);
+  /// `unit` is what the examples are called.
+  Progress(std::int64_t epochs, std::int64_t steps_per_epoch, std::string unit);
 
-  void step(double loss, std::int64_t images);
-  void end_epoch(double test_loss, double test_accuracy);
+  void step(double loss, std::int64_t examples);
+  void end_epoch(const std::string& scores);
 
   /// While training, tests apart.
-  [[nodiscard]] double images_per_second() const;
+  [[nodiscard]] double examples_per_second() const;
 
  private:
   void draw() const;
 
-  int epochs_;
+  std::int64_t epochs_;
   std::int64_t steps_per_epoch_;
+  std::string unit_;
   bool on_terminal_;
   std::int64_t steps_ = 0;
-  std::int64_t images_ = 0;
+  std::int64_t examples_ = 0;
   double loss_ = 0;
   Stopwatch clock_;
   double training_seconds_ = 0;

@@ -1,0 +1,73 @@
+// What one kind of data hands to the training loop, which knows nothing else of it.
+#pragma once
+
+#include <wick/data.hpp>
+#include <wick/nn/module.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands.hpp"
+#include "trained/stored.hpp"
+
+namespace wick::cli {
+
+/// Always AdamW, with a one-cycle schedule. Flags override the sizes and the rate.
+struct Recipe {
+  std::int64_t batch_size = 128;
+  double rate = 3e-3;
+  /// The epochs are as many as make this many steps, within these bounds.
+  std::int64_t steps = 1;
+  std::int64_t least_epochs = 3;
+  std::int64_t most_epochs = 3;
+  double weight_decay = 1e-2;
+  /// The parameters that have been trained before, and so take a tenth of the rate.
+  std::vector<Tensor> pretrained = {};
+  std::int64_t workers = 0;
+  /// A batch norm cannot train on a last batch of one.
+  bool drop_last = false;
+};
+
+/// How the report shows a test example.
+struct Exhibit {
+  std::string caption;
+  /// uint8 [C, H, W], if there is one.
+  Tensor picture = {};
+};
+
+/// A batch is inputs and targets: int64 [N] classes, or float32 [N, 1].
+struct Job {
+  std::string model;
+  std::shared_ptr<nn::Layer> network;
+  Metadata metadata;
+  /// What the examples are: "images" or "rows".
+  std::string unit;
+  data::SharedDataset training;
+  /// The test examples or, if none are held out, the training ones without augmentation.
+  data::SharedDataset scored;
+  bool held_out = true;
+  /// With these, the weights that are kept are those of the epoch that does best on them.
+  std::optional<data::SharedDataset> validation = {};
+  Recipe recipe = {};
+  /// Runs on the device, before the network.
+  std::function<Tensor(const Tensor&)> prepare = std::identity();
+  /// Empty for regression.
+  std::vector<std::string> classes = {};
+  /// For regression, from outputs or targets to the data's own units.
+  std::function<Tensor(const Tensor&)> decode = {};
+  /// For a position in `scored`.
+  std::function<Exhibit(std::int64_t)> exhibit = {};
+  /// Sentences on what was made of the data.
+  std::vector<std::string> notes = {};
+};
+
+/// Each reads and checks all of the data, so that nothing is written for data that is bad.
+Job idx_job(const TrainSettings& settings);
+Job picture_job(const TrainSettings& settings);
+Job table_job(const TrainSettings& settings);
+
+}  // namespace wick::cli

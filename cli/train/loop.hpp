@@ -1,0 +1,39 @@
+// The one training loop.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "train/job.hpp"
+#include "train/scores.hpp"
+
+namespace wick::cli {
+
+/// What a training run leaves to tell.
+struct Run {
+  std::string data;
+  std::uint64_t seed = 0;
+  /// What it ran on.
+  std::string machine;
+  std::int64_t parameters = 0;
+  std::vector<std::string> notes = {};
+  /// For each step.
+  std::vector<double> losses = {};
+  std::vector<double> rates = {};
+  /// For each epoch. A headline is the accuracy, or the RMSE.
+  std::vector<double> scored_losses = {};
+  std::vector<double> headlines = {};
+  /// Of the weights that are kept.
+  Scores scores = {};
+  double seconds = 0;
+  double examples_per_second = 0;
+};
+
+/// Trains the job's network, shows the progress, and fills in the rest of `run`.
+void run_epochs(const Job& job, const TrainSettings& settings, Run& run);
+
+/// Such as "accuracy 92.08%".
+std::string headline(const Job& job, const Scores& scores);
+
+}  // namespace wick::cli

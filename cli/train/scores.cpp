@@ -1,0 +1,103 @@
+#include "train/scores.hpp"
+
+#include <wick/autograd.hpp>
+#include <wick/ops.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+namespace wick::cli {
+namespace {
+
+void append(std::vector<double>& values, const Tensor& more) {
+  const std::vector<double> added = more.to_vector<double>();
+  values.insert(values.end(), added.begin(), added.end());
+}
+
+void summarise(Scores& scores) {
+  const auto count = static_cast<double>(scores.targets.size());
+  const double mean = std::accumulate(scores.targets.begin(), scores.targets.end(), 0.0) / count;
+  double right = 0;
+  double distances = 0;
+  double squares = 0;
+  double spread = 0;
+  for (std::size_t i = 0; i < scores.targets.size(); ++i) {
+    const double error = scores.predictions[i] - scores.targets[i];
+    right += error == 0 ? 1 : 0;
+    distances += std::abs(error);
+    squares += error * error;
+    spread += (scores.targets[i] - mean) * (scores.targets[i] - mean);
+  }
+  scores.loss /= count;
+  scores.accuracy = right / count;
+  scores.mae = distances / count;
+  scores.rmse = std::sqrt(squares / count);
+  scores.r2 = 1 - squares / spread;
+}
+
+}  // namespace
+
+Tensor outputs_of(const Job& job, const Tensor& inputs) {
+  return (*job.network)(job.prepare(inputs));
+}
+
+Tensor loss_of(const Job& job, const Tensor& outputs, const Tensor& targets) {
+  return job.classes.empty() ? mse_loss(outputs, targets) : cross_entropy(outputs, targets);
+}
+
+Scores score(const Job& job, const data::SharedDataset& examples, Device device) {
+  const NoGrad no_grad;
+  job.network->eval();
+  Scores scores;
+  for (const data::Batch& batch : data::DataLoader(
+           examples, {.batch_size = job.recipe.batch_size, .num_workers = job.recipe.workers})) {
+    const Tensor outputs = outputs_of(job, batch[0].to(device)).to(Device::cpu());
+    const Tensor targets = batch[1].to(Device::cpu());
+    scores.loss +=
+        loss_of(job, outputs, targets).item<double>() * static_cast<double>(targets.size(0));
+    if (job.classes.empty()) {
+      append(scores.targets, job.decode(targets));
+      append(scores.predictions, job.decode(outputs));
+    } else {
+      const auto [values, indices] = outputs.softmax(1).max(1);
+      append(scores.targets, targets);
+      append(scores.predictions, indices);
+      append(scores.probabilities, values);
+    }
+  }
+  summarise(scores);
+  return scores;
+}
+
+const char* scored_part(const Job& job) { return job.held_out ? "test" : "training"; }
+
+double commonest_share(const Job& job, const Scores& scores) {
+  std::vector<double> counts(job.classes.size());
+  for (const double target : scores.targets) ++counts[static_cast<std::size_t>(target)];
+  return std::ranges::max(counts) / static_cast<double>(scores.targets.size());
+}
+
+double area_under_roc(const Scores& scores) {
+  struct Counts {
+    double negative = 0;
+    double positive = 0;
+  };
+  std::map<double, Counts> by_probability;
+  for (std::size_t i = 0; i < scores.targets.size(); ++i) {
+    const double sureness = scores.probabilities[i];
+    Counts& counts = by_probability[scores.predictions[i] == 1 ? sureness : 1 - sureness];
+    ++(scores.targets[i] == 1 ? counts.positive : counts.negative);
+  }
+  // The share of pairs that are in the right order. A tie counts half.
+  Counts below;
+  double pairs = 0;
+  for (const auto& [probability, counts] : by_probability) {
+    pairs += counts.positive * (below.negative + counts.negative / 2);
+    below = {below.negative + counts.negative, below.positive + counts.positive};
+  }
+  return pairs / (below.negative * below.positive);
+}
+
+}  // namespace wick::cli

@@ -1,0 +1,37 @@
+// How well a job's network does.
+#pragma once
+
+#include <vector>
+
+#include "train/job.hpp"
+
+namespace wick::cli {
+
+Tensor outputs_of(const Job& job, const Tensor& inputs);
+Tensor loss_of(const Job& job, const Tensor& outputs, const Tensor& targets);
+
+struct Scores {
+  /// For each example: numbers of classes, or values in the data's own units.
+  std::vector<double> targets;
+  std::vector<double> predictions;
+  /// Of the class that is predicted.
+  std::vector<double> probabilities;
+  double loss = 0;
+  double accuracy = 0;
+  double rmse = 0;
+  double mae = 0;
+  /// Not finite if the targets are all alike.
+  double r2 = 0;
+};
+
+/// It leaves the network in eval mode.
+Scores score(const Job& job, const data::SharedDataset& examples, Device device);
+
+/// "test", or "training" if no examples are held out.
+const char* scored_part(const Job& job);
+/// The accuracy of the best constant guess.
+double commonest_share(const Job& job, const Scores& scores);
+/// For two classes. NaN if the examples are all of one.
+double area_under_roc(const Scores& scores);
+
+}  // namespace wick::cli

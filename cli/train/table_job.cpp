@@ -1,0 +1,149 @@
+#include <wick/from_values.hpp>
+#include <wick/ops.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "base/fail.hpp"
+#include "io/table/cells.hpp"
+#include "io/table/unicode.hpp"
+#include "train/job.hpp"
+#include "train/split.hpp"
+#include "trained/table_model.hpp"
+
+namespace wick::cli {
+namespace {
+
+using Rows = std::vector<std::int64_t>;
+
+/// With fewer training rows, too few could be spared to judge the epochs by.
+constexpr std::int64_t kFewestToValidate = 100;
+constexpr double kValidationShare = 0.1;
+
+/// Keeps the rows packed, and makes a batch's features when it is due.
+class PackedRows final : public data::Dataset {
+ public:
+  PackedRows(TableEncoder encoder, const Tensor& packed, const Tensor& targets)
+      : encoder_(std::move(encoder)), rows_({packed, targets}) {}
+
+  [[nodiscard]] std::int64_t size() const override { return rows_.size(); }
+
+  [[nodiscard]] data::Batch get(std::int64_t index, const Generator& generator) const override {
+    const data::Batch row = rows_.get(index, generator);
+    return {encoder_.unpack(row[0].unsqueeze(0))[0], row[1]};
+  }
+
+  [[nodiscard]] data::Batch get_batch(const data::BatchRequest& request) const override {
+    const data::Batch rows = rows_.get_batch(request);
+    return {encoder_.unpack(rows[0]), rows[1]};
+  }
+
+ private:
+  TableEncoder encoder_;
+  data::TensorDataset rows_;
+};
+
+struct Targets {
+  /// The rows that have one.
+  Rows rows;
+  /// For each row of the table. Regression has only the class 0.
+  Rows classes;
+  TableTask task;
+};
+
+Targets read_targets(const Table& table, TableEncoderOptions options) {
+  options.features.emplace();
+  const TableEncoder encoder = TableEncoder::fit(table, options);
+  const bool classify = !encoder.classes().empty();
+  Targets targets{{}, {}, classify ? TableTask::Classification : TableTask::Regression};
+  for (const float value : encoder.targets(table).to_vector<float>()) {
+    if (classify ? value >= 0 : !std::isnan(value))
+      targets.rows.push_back(std::ssize(targets.classes));
+    targets.classes.push_back(classify ? static_cast<std::int64_t>(value) : 0);
+  }
+  return targets;
+}
+
+Recipe recipe_for(std::int64_t rows, const std::string& model) {
+  const auto batch = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(rows / 64));
+  return {.batch_size = std::clamp<std::int64_t>(batch, 32, rows < 500'000 ? 256 : 1024),
+          .rate = model == "linear" ? 5e-2 : 5e-3,
+          .steps = 3000,
+          .least_epochs = rows < 1'000'000 ? 10 : 3,
+          .most_epochs = 200,
+          .weight_decay = model == "linear" ? 0 : 0.05};
+}
+
+std::vector<std::string> notes_on(const Table& table, const TableEncoder& encoder,
+                                  const Targets& targets, const std::string& target) {
+  std::vector<std::string> notes{
+      targets.task == TableTask::Regression
+          ? text("The target {} is a number", tables::shown(target))
+          : text("The target {} has {} classes: {}", tables::shown(target),
+                 encoder.classes().size(), tables::listed(encoder.classes())),
+      text("The features are {}", tables::listed(encoder.columns()))};
+  constexpr std::size_t kMostNotes = 20;
+  const std::size_t count = std::min(encoder.notes().size(), kMostNotes);
+  notes.insert(notes.end(), encoder.notes().begin(), encoder.notes().begin() + count);
+  if (count < encoder.notes().size())
+    notes.push_back(
+        text("{} more columns are left out or cut short", encoder.notes().size() - count));
+  if (const std::int64_t blank = table.rows() - std::ssize(targets.rows); blank > 0) {
+    std::int64_t first = 0;
+    while (first < std::ssize(targets.rows) && targets.rows[first] == first) ++first;
+    notes.push_back(
+        text("Rows with no target are left out: {}, from line {} on", blank, table.line(first)));
+  }
+  return notes;
+}
+
+}  // namespace
+
+Job table_job(const TrainSettings& settings) {
+  const Table table = read_table(settings.data, settings.reading);
+  if (!settings.columns.target) {
+    fail(ErrorKind::Value, "name the column to predict with --target: {} has {}",
+         settings.data.string(), tables::listed(table.columns()));
+  }
+  const Targets targets = read_targets(table, settings.columns);
+  const Split test = split_examples(targets.rows, targets.classes, settings.test_share);
+  const Split validation = split_examples(
+      test.kept, targets.classes, std::ssize(test.kept) < kFewestToValidate ? 0 : kValidationShare);
+
+  TableEncoderOptions options = settings.columns;
+  options.rows = tensor(validation.kept);
+  const TableEncoder encoder = TableEncoder::fit(table, options);
+  if (encoder.width() == 0) {
+    std::string reasons;
+    for (const std::string& note : encoder.notes()) reasons += ". " + note;
+    fail(ErrorKind::Value, "{} has no column to predict from{}", settings.data.string(), reasons);
+  }
+  const data::SharedDataset all = PackedRows(encoder, encoder.pack(table), encoder.targets(table));
+  const auto part = [&](const Rows& rows) -> std::optional<data::SharedDataset> {
+    if (rows.empty()) return std::nullopt;
+    return data::Subset(all, rows);
+  };
+  const Rows& scored = test.held_out.empty() ? validation.kept : test.held_out;
+  Rows lines = scored;
+  for (std::int64_t& row : lines) row = table.line(row);
+
+  const std::string kind = settings.model.empty() ? "mlp" : settings.model;
+  const std::int64_t rows = std::ssize(validation.kept);
+  TableModel model(kind, encoder, rows < 10'000 ? 128 : 256);
+  return {.model = kind,
+          .network = std::make_shared<nn::Sequential>(std::move(model.network)),
+          .metadata = encoder.metadata(),
+          .unit = "rows",
+          .training = *part(validation.kept),
+          .scored = *part(scored),
+          .held_out = !test.held_out.empty(),
+          .validation = part(validation.held_out),
+          .recipe = recipe_for(rows, kind),
+          .classes = encoder.classes(),
+          .decode = [encoder](const Tensor& outputs) { return encoder.decode(outputs); },
+          .exhibit = [lines](std::int64_t i) { return Exhibit{text("Line {}", lines[i])}; },
+          .notes = notes_on(table, encoder, targets, *options.target)};
+}
+
+}  // namespace wick::cli

@@ -1,0 +1,28 @@
+// The networks for MNIST's kind of pictures, and how those go into them.
+#pragma once
+
+#include <wick/nn/sequential.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace wick::cli {
+
+constexpr std::int64_t kIdxSide = 28;
+constexpr std::int64_t kIdxClasses = 10;
+
+struct IdxModel {
+  /// `kind` is "cnn" or "mlp".
+  IdxModel(const std::string& kind, std::vector<std::string> classes);
+  static IdxModel load(const StateDict& state);
+
+  std::vector<std::string> classes;
+  nn::Sequential network;
+};
+
+/// From [N, 28, 28] bytes.
+Tensor idx_inputs(const Tensor& pictures);
+std::vector<std::string> numbered_classes();
+
+}  // namespace wick::cli

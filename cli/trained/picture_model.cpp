@@ -1,0 +1,119 @@
+#include "trained/picture_model.hpp"
+
+#include <wick/nn.hpp>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace wick::cli {
+namespace {
+
+constexpr std::int64_t kVersion = 1;
+constexpr std::int64_t kLongestSide = 1 << 14;
+
+template <class Numbers>
+std::string spaced(const Numbers& numbers) {
+  std::string list;
+  for (const auto number : numbers) list += text("{}{}", list.empty() ? "" : " ", number);
+  return list;
+}
+
+Ints stored_size(const StateDict& state, const std::string& key) {
+  Ints size;
+  const std::vector<std::int64_t> sides = stored_integers(state, key, 1, kLongestSide);
+  if (sides.size() > 2) refuse_stored(state, key);
+  for (const std::int64_t side : sides) size.push_back(side);
+  return size;
+}
+
+vision::Preprocessing stored_preprocessing(const StateDict& state) {
+  return {
+      .mode = static_cast<vision::ImageReadMode>(stored_integer(state, "pictures.channels", 1, 4)),
+      .resize_size = stored_size(state, "pictures.resize_size"),
+      .interpolation =
+          static_cast<Interpolation>(stored_integer(state, "pictures.interpolation", 0, 7)),
+      .crop_size = stored_size(state, "pictures.crop_size"),
+      .crop_rounds_down = stored_integer(state, "pictures.crop_rounds_down", 0, 1) == 1,
+      .mean = stored_numbers(state, "pictures.mean"),
+      .std = stored_numbers(state, "pictures.std")};
+}
+
+models::ResNetConfig stored_resnet(const StateDict& state, std::int64_t classes) {
+  models::ResNetConfig config{
+      .bottleneck = stored_integer(state, "resnet.bottleneck", 0, 1) == 1,
+      .num_classes = classes,
+      .num_channels = stored_integer(state, "pictures.channels", 1, 4),
+      .width = stored_integer(state, "resnet.width", 1, 4096),
+      .groups = stored_integer(state, "resnet.groups", 1, 4096),
+      .width_per_group = stored_integer(state, "resnet.width_per_group", 1, 4096)};
+  const auto layers = stored_integers(state, "resnet.layers", 1, std::ssize(state));
+  if (layers.size() != config.layers.size()) refuse_stored(state, "resnet.layers");
+  std::ranges::copy(layers, config.layers.begin());
+  return config;
+}
+
+}  // namespace
+
+nn::Sequential small_cnn(std::int64_t classes) {
+  nn::Sequential network;
+  std::int64_t channels = 3;
+  for (const std::int64_t next : {32, 64, 128}) {
+    network.push_back(
+        nn::Conv2d(std::exchange(channels, next), next, 3, {.padding = 1, .bias = false}));
+    network.push_back(nn::BatchNorm2d(next));
+    network.push_back(nn::ReLU());
+    network.push_back(nn::MaxPool2d(2));
+  }
+  network.push_back(nn::Conv2d(channels, channels, 3, {.padding = 1, .bias = false}));
+  network.push_back(nn::BatchNorm2d(channels));
+  network.push_back(nn::ReLU());
+  // A mean over the whole picture would hide where things are, which may be what classes differ in.
+  network.push_back(nn::AdaptiveAvgPool2d(2));
+  network.push_back(nn::Flatten());
+  network.push_back(nn::Linear(channels * 2 * 2, classes));
+  return network;
+}
+
+Metadata PictureModel::metadata() const {
+  Metadata metadata{
+      {"pictures.version", std::to_string(kVersion)},
+      {"pictures.classes", std::to_string(classes.size())},
+      {"pictures.channels", std::to_string(static_cast<int>(preprocessing.mode))},
+      {"pictures.resize_size", spaced(preprocessing.resize_size)},
+      {"pictures.interpolation", std::to_string(static_cast<int>(preprocessing.interpolation))},
+      {"pictures.crop_size", spaced(preprocessing.crop_size)},
+      {"pictures.crop_rounds_down", text("{:d}", preprocessing.crop_rounds_down)},
+      {"pictures.mean", spaced(preprocessing.mean)},
+      {"pictures.std", spaced(preprocessing.std)}};
+  store_classes(classes, metadata);
+  if (const auto* resnet = dynamic_cast<const models::ResNet*>(network.get())) {
+    const models::ResNetConfig& config = resnet->config();
+    metadata["resnet.layers"] = spaced(config.layers);
+    metadata["resnet.bottleneck"] = text("{:d}", config.bottleneck);
+    metadata["resnet.width"] = std::to_string(config.width);
+    metadata["resnet.groups"] = std::to_string(config.groups);
+    metadata["resnet.width_per_group"] = std::to_string(config.width_per_group);
+  }
+  return metadata;
+}
+
+PictureModel PictureModel::load(const StateDict& state) {
+  stored_integer(state, "pictures.version", 1, kVersion);
+  PictureModel model{{}, stored_preprocessing(state), {}};
+  const std::int64_t classes =
+      stored_integer(state, "pictures.classes", 2, std::ssize(state.metadata));
+  for (std::int64_t i = 0; i < classes; ++i)
+    model.classes.push_back(stored_text(state, class_key(i)));
+  const nn::SkipInit skip_init;
+  if (stored_text(state, "model") == "cnn") {
+    model.network = std::make_shared<nn::Sequential>(small_cnn(classes));
+  } else {
+    model.network = std::make_shared<models::ResNet>(stored_resnet(state, classes));
+  }
+  model.network->load_state_dict(state, {.assign = true});
+  return model;
+}
+
+}  // namespace wick::cli

@@ -1,0 +1,36 @@
+#include "trained/table_model.hpp"
+
+#include <wick/nn.hpp>
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "trained/stored.hpp"
+
+namespace wick::cli {
+namespace {
+
+nn::Sequential make_network(const std::string& kind, const TableEncoder& encoder,
+                            std::int64_t hidden) {
+  const std::int64_t outputs = std::max<std::int64_t>(std::ssize(encoder.classes()), 1);
+  if (kind == "linear") return nn::Sequential{nn::Linear(encoder.width(), outputs)};
+  if (kind != "mlp")
+    fail(ErrorKind::Value, R"(the model is "{}", but a table takes mlp or linear)", kind);
+  return nn::Sequential{nn::Linear(encoder.width(), hidden), nn::ReLU(), nn::Linear(hidden, hidden),
+                        nn::ReLU(), nn::Linear(hidden, outputs)};
+}
+
+}  // namespace
+
+TableModel::TableModel(const std::string& kind, TableEncoder encoder, std::int64_t hidden)
+    : encoder(std::move(encoder)), network(make_network(kind, this->encoder, hidden)) {}
+
+TableModel TableModel::load(const StateDict& state) {
+  const nn::SkipInit skip_init;
+  TableModel model(stored_text(state, "model"), TableEncoder::from_metadata(state.metadata),
+                   state.at("0.weight").size(0));
+  model.network.load_state_dict(state);
+  return model;
+}
+
+}  // namespace wick::cli
