@@ -142,12 +142,16 @@ func ImageClassifierFromPretrained(name string, options ...wick.Option) (*ImageC
 // Labels returns the names of the classes. Where nothing names them, these are their numbers.
 func (c *ImageClassifier) Labels() []string { return slices.Clone(c.labels) }
 
-// Classify returns the topK likeliest classes of a uint8 picture [C, H, W] of any size, best first.
-func (c *ImageClassifier) Classify(picture *wick.Tensor, topK int) (best []Prediction, err error) {
+// Classify returns the likeliest classes of a uint8 picture [C, H, W] of any size, best first.
+//
+// Options: [WithTopK], which is 5 by default.
+func (c *ImageClassifier) Classify(
+	picture *wick.Tensor,
+	options ...wick.Option,
+) (best []Prediction, err error) {
 	found := func(index int, probability float32) {
 		best = append(best, Prediction{index, c.labels[index], probability})
 	}
-	options := []wick.Option{wick.With("top_k", topK)}
 	err = pictureCore.Lend([]*wick.Tensor{picture}, func(handles []abi.Handle) error {
 		return pictureCore.Pack(options, nil, func(arguments abi.Arguments) error {
 			return modelsabi.ClassifyImage(c.object, handles[0], arguments, found)

@@ -19,7 +19,7 @@ void check_size(std::int64_t bytes, const std::string& source) {
 
 /// Codes 5 to 8 are 1 to 4 with rows and columns swapped.
 Tensor upright(const Tensor& pixels, int orientation) {
-  const Tensor turned = orientation > 4 ? pixels.transpose(0, 1) : pixels;
+  Tensor turned = orientation > 4 ? pixels.transpose(0, 1) : pixels;
   switch ((orientation - 1) % 4) {
     case 1: return turned.flip(1);
     case 2: return turned.flip({0, 1});

@@ -70,7 +70,7 @@ class Block : public nn::Layer {
   nn::Sequential downsample_;
 };
 
-const ResNetConfig& checked(const ResNetConfig& config) {
+ResNetConfig checked(const ResNetConfig& config) {
   for (const int64_t blocks : config.layers)
     check_setting("ResNet", "each of layers", blocks, kMostPictureLayers);
   check_setting("ResNet", "num_classes", config.num_classes, kMostClasses, 0);

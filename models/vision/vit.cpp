@@ -72,7 +72,7 @@ class Block : public nn::Layer {
   nn::LayerNorm before_, after_;
 };
 
-const ViTConfig& checked(const ViTConfig& config) {
+ViTConfig checked(const ViTConfig& config) {
   check_setting("ViT", "hidden_size", config.hidden_size, kMostPictureWidth);
   check_setting("ViT", "num_hidden_layers", config.num_hidden_layers, kMostPictureLayers);
   check_setting("ViT", "num_attention_heads", config.num_attention_heads, config.hidden_size);

@@ -64,7 +64,7 @@ TEST(Png, AnExifBlockThatIsCutOffIsPassedOver) {
 
 TEST(Png, OtherChunksOfAnySizeAreSkipped) {
   const std::string chunks =
-      png_chunk("iCCP", std::string(9'000'000, 'x')) + png_chunk("gAMA", "?");
+      png_chunk("iCCP", bytes(std::vector(9'000'000, 1))) + png_chunk("gAMA", "?");
   EXPECT_THAT(unchanged({1, 1, 8, Png::Gray, {{7}}, chunks}), HasValues({7}));
 }
 
