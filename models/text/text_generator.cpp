@@ -1,5 +1,6 @@
 #include <wick/models/text_generator.hpp>
 
+#include <algorithm>
 #include <utility>
 
 #include "models/text/configs.hpp"
@@ -14,12 +15,24 @@ struct TextStream::State {
   State(std::shared_ptr<const CausalLM> shared, const Tokenizer& tokenizer,
         const std::vector<int64_t>& prompt, const GenerateOptions& options)
       : model(std::move(shared)), tokens(*model, prompt, options), decoder(tokenizer) {
-    for (const int64_t id : prompt) decoder.step(id);
+    std::size_t decoded = 0;
+    for (const int64_t id : prompt) decoded += decoder.step(id).size();
+    held_back = tokenizer.decode(prompt).erase(0, decoded);
+  }
+
+  /// Without what belongs to the prompt.
+  std::string fresh(std::string piece) {
+    const auto shared = std::ranges::mismatch(piece, held_back).in1 - piece.begin();
+    if (!piece.empty())
+      held_back.erase(0, shared == std::ssize(piece) ? shared : std::string::npos);
+    return piece.erase(0, shared);
   }
 
   std::shared_ptr<const CausalLM> model;
   TokenStream tokens;
   DecodeStream decoder;
+  /// The end of the prompt, where the decoder waits to see if more bytes of a character follow.
+  std::string held_back;
 };
 
 TextStream::TextStream(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -29,9 +42,9 @@ TextStream::~TextStream() = default;
 
 std::optional<std::string> TextStream::next() {
   while (const std::optional<int64_t> id = state_->tokens.next()) {
-    if (std::string piece = state_->decoder.step(*id); !piece.empty()) return piece;
+    if (std::string piece = state_->fresh(state_->decoder.step(*id)); !piece.empty()) return piece;
   }
-  if (std::string rest = state_->decoder.finish(); !rest.empty()) return rest;
+  if (std::string rest = state_->fresh(state_->decoder.finish()); !rest.empty()) return rest;
   return {};
 }
 

@@ -1,0 +1,97 @@
+package models
+
+import (
+	"context"
+
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/modelsabi"
+	"example.com/wick/nn"
+)
+
+// CausalLM is a GPT-2 or a Llama, as its config says. Its parameters have transformers' names.
+type CausalLM struct {
+	nn.Native
+	object              *abi.Object
+	context, vocabulary int
+}
+
+func asCausalLM(object *abi.Object, err error) (*CausalLM, error) {
+	if err != nil {
+		return nil, err
+	}
+	model := &CausalLM{Native: bridge.Native(object).(nn.Native), object: object}
+	model.context, model.vocabulary, err = modelsabi.CausalLMSizes(object)
+	return model, err
+}
+
+// NewCausalLM returns an untrained network, from the text of a config.json.
+//
+// Options: [wick.WithGenerator].
+func NewCausalLM(config string, options ...wick.Option) (*CausalLM, error) {
+	return asCausalLM(textCore.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
+		return modelsabi.NewCausalLM(config, a)
+	}))
+}
+
+// CausalLMFromPretrained returns a model's network, in eval mode.
+//
+// Options: [wick.WithDevice], [wick.WithDType].
+func CausalLMFromPretrained(name string, options ...wick.Option) (*CausalLM, error) {
+	return asCausalLM(loadText(modelsabi.CausalModel, name, options))
+}
+
+// Forward maps ids of [batch, tokens] to the logits of each one's successor.
+//
+// Options: [WithAttentionMask], [WithPositionIDs], [WithCache], [WithLogitsToKeep].
+func (m *CausalLM) Forward(ids *wick.Tensor, options ...wick.Option) *wick.Tensor {
+	var logits abi.Handle
+	err := withIDs(ids, options, func(ids abi.Handle, arguments abi.Arguments) (err error) {
+		logits, err = modelsabi.CausalLMForward(m.object, ids, arguments)
+		return err
+	})
+	return textCore.Wrap(logits, err)
+}
+
+// Generate returns the ids that follow a prompt's. It stops once ctx ends.
+//
+// Options: [WithMaxTokens], [WithTemperature], [WithTopK], [WithTopP], [WithRepetitionPenalty],
+// [WithEOSTokenIDs], [wick.WithGenerator].
+func (m *CausalLM) Generate(ctx context.Context, prompt []int64, options ...wick.Option) (ids []int64, err error) {
+	err = wick.Cancellable(ctx, func() error {
+		return textCore.Pack(options, nil, func(arguments abi.Arguments) (err error) {
+			ids, err = modelsabi.GenerateIDs(m.object, prompt, arguments)
+			return err
+		})
+	})
+	return ids, err
+}
+
+// ContextLength returns the most tokens that the model is made to see at once.
+func (m *CausalLM) ContextLength() int { return m.context }
+
+// VocabSize returns the number of logits for each token.
+func (m *CausalLM) VocabSize() int { return m.vocabulary }
+
+// KeyValueCache holds what one model has seen of one batch, for [WithCache]. It belongs to no
+// scope.
+type KeyValueCache struct{ object *abi.Object }
+
+// NewKeyValueCache returns an empty cache.
+func NewKeyValueCache() (*KeyValueCache, error) {
+	object, err := modelsabi.NewKeyValueCache()
+	if err != nil {
+		return nil, err
+	}
+	return &KeyValueCache{object}, nil
+}
+
+// Len returns the number of tokens.
+func (c *KeyValueCache) Len() (int, error) { return modelsabi.CacheLength(c.object) }
+
+// Crop forgets all but the first length tokens.
+func (c *KeyValueCache) Crop(length int) error { return modelsabi.CropCache(c.object, length) }
+
+// Free ends the cache now.
+func (c *KeyValueCache) Free() { c.object.Free() }

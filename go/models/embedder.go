@@ -1,0 +1,110 @@
+package models
+
+import (
+	"context"
+	"slices"
+
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/modelsabi"
+	"example.com/wick/nn"
+)
+
+// Bert is the encoder that transformers calls BertModel, with the same names for its parameters.
+type Bert struct {
+	nn.Native
+	object *abi.Object
+}
+
+func asBert(object *abi.Object, err error) (*Bert, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Bert{bridge.Native(object).(nn.Native), object}, nil
+}
+
+// NewBert returns an untrained network, from the text of a config.json.
+//
+// Options: [wick.WithGenerator].
+func NewBert(config string, options ...wick.Option) (*Bert, error) {
+	return asBert(textCore.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
+		return modelsabi.NewBert(config, arguments)
+	}))
+}
+
+// BertFromPretrained returns a model's encoder, in eval mode.
+//
+// Options: [wick.WithDevice], [wick.WithDType].
+func BertFromPretrained(name string, options ...wick.Option) (*Bert, error) {
+	return asBert(loadText(modelsabi.BertModel, name, options))
+}
+
+// Forward maps ids of [batch, tokens] to the last hidden state, [batch, tokens, width], and the
+// pooler's output, [batch, width], which is nil if there is no pooling layer.
+//
+// Options: [WithAttentionMask], [WithTokenTypeIDs], [WithPositionIDs].
+func (b *Bert) Forward(ids *wick.Tensor, options ...wick.Option) (hidden, pooled *wick.Tensor) {
+	var first, second abi.Handle
+	err := withIDs(ids, options, func(ids abi.Handle, arguments abi.Arguments) (err error) {
+		first, second, err = modelsabi.BertForward(b.object, ids, arguments)
+		return err
+	})
+	if err != nil {
+		hidden = wick.Failed(err)
+		return hidden, hidden.Share()
+	}
+	if second != 0 {
+		pooled = textCore.Wrap(second, nil)
+	}
+	return textCore.Wrap(first, nil), pooled
+}
+
+// Embedder turns texts into vectors, as sentence-transformers does. It is a model whose parameters
+// are its BERT's. Any number of goroutines may embed at once.
+type Embedder struct {
+	nn.Native
+	object               *abi.Object
+	dimension, maxTokens int
+}
+
+// EmbedderFromPretrained returns a BERT with its tokenizer and its pooling, in eval mode.
+//
+// Options: [wick.WithDevice], [wick.WithDType].
+func EmbedderFromPretrained(name string, options ...wick.Option) (*Embedder, error) {
+	object, err := loadText(modelsabi.EmbedderModel, name, options)
+	if err != nil {
+		return nil, err
+	}
+	dimension, maxTokens, err := modelsabi.EmbedderSizes(object)
+	return &Embedder{bridge.Native(object).(nn.Native), object, dimension, maxTokens}, err
+}
+
+// Embed returns a vector for each text. It stops once ctx ends.
+//
+// Options: [wick.WithThreads].
+func (e *Embedder) Embed(ctx context.Context, texts []string, options ...wick.Option) ([][]float32, error) {
+	var numbers []float32
+	err := wick.Infer(ctx, func() (err error) {
+		numbers, err = wick.Values[float32](e.Forward(texts))
+		return err
+	}, options...)
+	if err != nil {
+		return nil, err
+	}
+	return slices.AppendSeq([][]float32{}, slices.Chunk(numbers, e.dimension)), nil
+}
+
+// Forward returns the vectors as a tensor of [texts, dimension], which gradients can pass through.
+func (e *Embedder) Forward(texts []string) *wick.Tensor {
+	return textCore.Wrap(modelsabi.EmbedderForward(e.object, texts))
+}
+
+// Dimension returns the length of a vector.
+func (e *Embedder) Dimension() int { return e.dimension }
+
+// MaxSeqLength returns the number of tokens that a longer text is cut to.
+func (e *Embedder) MaxSeqLength() int { return e.maxTokens }
+
+// Free ends the embedder now, as [nn.Free] does.
+func (e *Embedder) Free() { e.object.Free() }

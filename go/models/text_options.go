@@ -1,0 +1,74 @@
+package models
+
+import (
+	"slices"
+
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/modelsabi"
+)
+
+var textCore = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+
+func loadText(kind modelsabi.TextModel, name string, options []wick.Option) (*abi.Object, error) {
+	return textCore.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
+		return kind.FromPretrained(name, arguments)
+	})
+}
+
+// withIDs calls use with a tensor and options as C takes them.
+func withIDs(ids *wick.Tensor, options []wick.Option, use func(abi.Handle, abi.Arguments) error) error {
+	return textCore.Lend([]*wick.Tensor{ids}, func(handles []abi.Handle) error {
+		return textCore.Pack(options, nil, func(arguments abi.Arguments) error {
+			return use(handles[0], arguments)
+		})
+	})
+}
+
+// WithAttentionMask marks padding with 0 or false. It is [batch, tokens], cached ones included.
+func WithAttentionMask(mask *wick.Tensor) wick.Option { return wick.With("attention_mask", mask) }
+
+// WithTokenTypeIDs says which text of a pair each token is from.
+func WithTokenTypeIDs(ids *wick.Tensor) wick.Option { return wick.With("token_type_ids", ids) }
+
+// WithPositionIDs gives each token's position, where the default is to count them.
+func WithPositionIDs(ids *wick.Tensor) wick.Option { return wick.With("position_ids", ids) }
+
+// WithCache makes the tokens follow those in the cache, and adds them to it. No gradient is then
+// recorded. A nil cache is none.
+func WithCache(cache *KeyValueCache) wick.Option {
+	if cache == nil {
+		return wick.With("cache", nil)
+	}
+	if cache.object == nil {
+		return wick.With("cache", abi.Fail(wick.ErrValue, "a cache must come from NewKeyValueCache"))
+	}
+	return wick.With("cache", cache.object)
+}
+
+// WithLogitsToKeep gives the logits of only that many last tokens. The default, 0, is all.
+func WithLogitsToKeep(tokens int) wick.Option { return wick.With("logits_to_keep", tokens) }
+
+// WithMaxTokens sets the most new tokens. The default is 256.
+func WithMaxTokens(tokens int) wick.Option { return wick.With("max_tokens", tokens) }
+
+// WithTemperature divides the logits. 0 takes the likeliest token. That is the default, but with
+// [WithTopK] or [WithTopP] it is 1.
+func WithTemperature(value float64) wick.Option { return wick.With("temperature", value) }
+
+// WithTopK draws from only that many of the likeliest tokens. The default is 50, and 0 is all.
+func WithTopK(tokens int) wick.Option { return wick.With("top_k", tokens) }
+
+// WithTopP draws from only the fewest tokens whose probabilities add up to p.
+func WithTopP(p float64) wick.Option { return wick.With("top_p", p) }
+
+// WithRepetitionPenalty, above 1, makes each token that has occurred less likely.
+func WithRepetitionPenalty(value float64) wick.Option {
+	return wick.With("repetition_penalty", value)
+}
+
+// WithEOSTokenIDs sets the tokens that end the text. With none, only its length does.
+func WithEOSTokenIDs(ids ...int64) wick.Option {
+	return wick.With("eos_token_ids", slices.Clone(ids))
+}

@@ -1,0 +1,94 @@
+/* Part of models.h: the networks for text. Each function does what its namesake in C++ does, and
+ * `arguments` names the members of that one's options. For a function that ends in
+ * _from_pretrained, they are device and dtype. */
+#ifndef WICK_MODELS_TEXT_H
+#define WICK_MODELS_TEXT_H
+
+#include <wick/models/tokenizer.h>
+#include <wick/wick.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- BERT. It is a module, as the embedder and a causal language model are. ---- */
+
+/* `config` is the text of a config.json. `arguments` may name generator. */
+WICK_API wick_error* wick_bert_new(wick_string config, wick_values arguments, wick_module* bert);
+WICK_API wick_error* wick_bert_from_pretrained(const char* name, wick_values arguments,
+                                               wick_module* bert);
+/* `arguments` may name attention_mask, token_type_ids and position_ids. `pooler_output` may be
+ * NULL, and is 0 if there is no pooling layer. */
+WICK_API wick_error* wick_bert_forward(wick_module bert, wick_tensor input_ids,
+                                       wick_values arguments, wick_tensor* last_hidden_state,
+                                       wick_tensor* pooler_output);
+
+/* ---- The embedder ---- */
+
+WICK_API wick_error* wick_embedder_from_pretrained(const char* name, wick_values arguments,
+                                                   wick_module* embedder);
+WICK_API wick_error* wick_embedder_embed(wick_module embedder, wick_strings texts,
+                                         wick_tensor* vectors);
+/* The same, with gradients. */
+WICK_API wick_error* wick_embedder_forward(wick_module embedder, wick_strings texts,
+                                           wick_tensor* vectors);
+WICK_API wick_error* wick_embedder_dimension(wick_module embedder, int64_t* dimension);
+WICK_API wick_error* wick_embedder_max_seq_length(wick_module embedder, int64_t* tokens);
+
+/* ---- Causal language models: GPT-2 or Llama, as the config says ---- */
+
+typedef wick_handle wick_key_value_cache;
+
+/* As wick_bert_new. */
+WICK_API wick_error* wick_causal_lm_new(wick_string config, wick_values arguments,
+                                        wick_module* model);
+WICK_API wick_error* wick_causal_lm_from_pretrained(const char* name, wick_values arguments,
+                                                    wick_module* model);
+/* `arguments` may name attention_mask, position_ids, cache and logits_to_keep. */
+WICK_API wick_error* wick_causal_lm_forward(wick_module model, wick_tensor input_ids,
+                                            wick_values arguments, wick_tensor* logits);
+/* `arguments` may name max_tokens, temperature, top_k, top_p, repetition_penalty, eos_token_ids and
+ * generator. The items of `ids` go to wick_buffer_free. */
+WICK_API wick_error* wick_causal_lm_generate(wick_module model, wick_ints prompt,
+                                             wick_values arguments, wick_ints* ids);
+WICK_API wick_error* wick_causal_lm_context_length(wick_module model, int64_t* tokens);
+WICK_API wick_error* wick_causal_lm_vocab_size(wick_module model, int64_t* size);
+
+WICK_API wick_error* wick_key_value_cache_new(wick_key_value_cache* cache);
+WICK_API wick_error* wick_key_value_cache_length(wick_key_value_cache cache, int64_t* tokens);
+WICK_API wick_error* wick_key_value_cache_crop(wick_key_value_cache cache, int64_t length);
+
+/* ---- The text generator ---- */
+
+typedef wick_handle wick_text_generator;
+typedef wick_handle wick_text_stream;
+
+enum {
+  WICK_FINISH_NONE = 0,
+  WICK_FINISH_END_OF_TEXT = 1,
+  WICK_FINISH_MAX_TOKENS = 2,
+  WICK_FINISH_CONTEXT_FULL = 3
+};
+
+WICK_API wick_error* wick_text_generator_from_pretrained(const char* name, wick_values arguments,
+                                                         wick_text_generator* generator);
+/* A handle of its own to the generator's causal language model. */
+WICK_API wick_error* wick_text_generator_model(wick_text_generator generator, wick_module* model);
+/* The arguments of these two are those of wick_causal_lm_generate. */
+WICK_API wick_error* wick_text_generator_generate(wick_text_generator generator, wick_string prompt,
+                                                  wick_values arguments, wick_string* text);
+WICK_API wick_error* wick_text_generator_stream(wick_text_generator generator, wick_string prompt,
+                                                wick_values arguments, wick_text_stream* stream);
+
+/* At the end, the piece's items are NULL. A scope's cancel flag stops it, and it can then go on. */
+WICK_API wick_error* wick_text_stream_next(wick_text_stream stream, wick_string* piece);
+WICK_API wick_error* wick_text_stream_finish_reason(wick_text_stream stream, int64_t* reason);
+/* The items of both go to wick_buffer_free. */
+WICK_API wick_error* wick_text_stream_prompt_ids(wick_text_stream stream, wick_ints* ids);
+WICK_API wick_error* wick_text_stream_ids(wick_text_stream stream, wick_ints* ids);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,50 @@
+// What the C functions of the text networks share.
+#pragma once
+
+#include <wick/models/causal_lm.hpp>
+
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "capi/arguments.hpp"
+#include "capi/layers.hpp"
+
+namespace wick::capi {
+
+/// `kind` is what the error calls a `Model`.
+template <class Model>
+std::shared_ptr<Model> model_at(wick_module handle, const char* kind) {
+  auto model = std::dynamic_pointer_cast<Model>(object_at<nn::Module>(handle));
+  if (!model) fail(ErrorKind::Value, "this module is no {}", kind);
+  return model;
+}
+
+inline std::shared_ptr<models::CausalLM> causal_lm_at(wick_module handle) {
+  return model_at<models::CausalLM>(handle, "causal language model");
+}
+
+template <class Model>
+auto pretrained(const char* name, wick_values arguments) {
+  models::PretrainedOptions options;
+  bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype));
+  return Model::from_pretrained(required_text(name, "the name"), options);
+}
+
+/// An object that each use changes. Callers take turns, so that a goroutine's slip is no crash.
+template <class T>
+class InTurns {
+ public:
+  explicit InTurns(T object = {}) : object_(std::move(object)) {}
+
+  auto with(const auto& use) {
+    const std::scoped_lock lock(mutex_);
+    return use(object_);
+  }
+
+ private:
+  std::mutex mutex_;
+  T object_;
+};
+
+}  // namespace wick::capi

@@ -1,0 +1,146 @@
+// BERT, the embedder, and the causal language models with their cache.
+#include <wick/models/text.h>
+#include <wick/models/embedder.hpp>
+
+#include <functional>
+
+#include "models/capi/text_models.hpp"
+#include "models/capi/tokenizer.hpp"
+#include "models/text/configs.hpp"
+
+namespace wick::capi {
+
+using SharedCache = InTurns<models::KeyValueCache>;
+WICK_HANDLE_KIND(SharedCache, "key-value cache");
+
+// NOLINTNEXTLINE(misc-use-internal-linkage): `bind_arguments` finds it by its parameter's type
+bool convert(const wick_value& value, std::shared_ptr<SharedCache>& to) {
+  if (value.kind == WICK_VALUE_HANDLE) to = object_at<SharedCache>(value.integer);
+  return value.kind == WICK_VALUE_HANDLE;
+}
+
+}  // namespace wick::capi
+
+using namespace wick;
+using namespace wick::capi;
+using namespace wick::models;
+
+namespace {
+
+template <class Model>
+wick_module handle_of(Model model) {
+  return new_handle<nn::Module>(std::make_shared<Model>(std::move(model)));
+}
+
+DrawOptions draw_options(wick_values arguments) {
+  DrawOptions options;
+  bind_arguments(arguments, WICK_OPTION(generator));
+  return options;
+}
+
+Json parsed(wick_string config) { return Json::parse(view_of(config), "the config"); }
+
+auto embedder_at(wick_module handle) { return model_at<Embedder>(handle, "embedder"); }
+
+}  // namespace
+
+wick_error* wick_bert_new(wick_string config, wick_values arguments, wick_module* bert) {
+  return guard(nullptr, bert, [&] {
+    return handle_of(Bert(read_bert_config(parsed(config)), draw_options(arguments)));
+  });
+}
+
+wick_error* wick_bert_from_pretrained(const char* name, wick_values arguments, wick_module* bert) {
+  return guard(nullptr, bert, [&] { return handle_of(pretrained<Bert>(name, arguments)); });
+}
+
+wick_error* wick_bert_forward(wick_module bert, wick_tensor input_ids, wick_values arguments,
+                              wick_tensor* last_hidden_state, wick_tensor* pooler_output) {
+  return guard(nullptr, last_hidden_state, [&] {
+    BertInputs options;
+    bind_arguments(arguments, WICK_OPTION(attention_mask), WICK_OPTION(token_type_ids),
+                   WICK_OPTION(position_ids));
+    const BertOutput output = (*model_at<Bert>(bert, "BERT"))(tensor_at(input_ids), options);
+    if (pooler_output != nullptr) *pooler_output = new_tensor(output.pooler_output);
+    return new_tensor(output.last_hidden_state);
+  });
+}
+
+wick_error* wick_embedder_from_pretrained(const char* name, wick_values arguments,
+                                          wick_module* embedder) {
+  return guard(nullptr, embedder, [&] { return handle_of(pretrained<Embedder>(name, arguments)); });
+}
+
+wick_error* wick_embedder_embed(wick_module embedder, wick_strings texts, wick_tensor* vectors) {
+  return guard(nullptr, vectors,
+               [&] { return new_tensor(embedder_at(embedder)->embed(strings_of(texts))); });
+}
+
+wick_error* wick_embedder_forward(wick_module embedder, wick_strings texts, wick_tensor* vectors) {
+  return guard(nullptr, vectors,
+               [&] { return new_tensor(embedder_at(embedder)->forward(strings_of(texts))); });
+}
+
+wick_error* wick_embedder_dimension(wick_module embedder, int64_t* dimension) {
+  return guard(nullptr, dimension, [&] { return embedder_at(embedder)->dimension(); });
+}
+
+wick_error* wick_embedder_max_seq_length(wick_module embedder, int64_t* tokens) {
+  return guard(nullptr, tokens, [&] { return embedder_at(embedder)->max_seq_length(); });
+}
+
+wick_error* wick_causal_lm_new(wick_string config, wick_values arguments, wick_module* model) {
+  return guard(nullptr, model, [&] {
+    const Json json = parsed(config);
+    const DrawOptions options = draw_options(arguments);
+    return describes_gpt2(json) ? handle_of(GPT2(read_gpt2_config(json), options))
+                                : handle_of(Llama(read_llama_config(json), options));
+  });
+}
+
+wick_error* wick_causal_lm_from_pretrained(const char* name, wick_values arguments,
+                                           wick_module* model) {
+  return guard(nullptr, model,
+               [&] { return new_handle<nn::Module>(pretrained<CausalLM>(name, arguments)); });
+}
+
+wick_error* wick_causal_lm_forward(wick_module model, wick_tensor input_ids, wick_values arguments,
+                                   wick_tensor* logits) {
+  return guard(nullptr, logits, [&] {
+    CausalLMInputs options;
+    std::shared_ptr<SharedCache> shared;
+    bind_arguments(arguments, WICK_OPTION(attention_mask), WICK_OPTION(position_ids),
+                   option("cache", shared), WICK_OPTION(logits_to_keep));
+    const auto run = [&] {
+      return new_tensor((*causal_lm_at(model))(tensor_at(input_ids), options));
+    };
+    if (!shared) return run();
+    return shared->with([&](KeyValueCache& cache) {
+      options.cache = &cache;
+      return run();
+    });
+  });
+}
+
+wick_error* wick_causal_lm_context_length(wick_module model, int64_t* tokens) {
+  return guard(nullptr, tokens, [&] { return causal_lm_at(model)->context_length(); });
+}
+
+wick_error* wick_causal_lm_vocab_size(wick_module model, int64_t* size) {
+  return guard(nullptr, size, [&] { return causal_lm_at(model)->vocab_size(); });
+}
+
+wick_error* wick_key_value_cache_new(wick_key_value_cache* cache) {
+  return guard(nullptr, cache, [] { return new_handle(std::make_shared<SharedCache>()); });
+}
+
+wick_error* wick_key_value_cache_length(wick_key_value_cache cache, int64_t* tokens) {
+  return guard(nullptr, tokens, [&] {
+    return object_at<SharedCache>(cache)->with(std::mem_fn(&KeyValueCache::length));
+  });
+}
+
+wick_error* wick_key_value_cache_crop(wick_key_value_cache cache, int64_t length) {
+  return guard(
+      [&] { object_at<SharedCache>(cache)->with([&](KeyValueCache& own) { own.crop(length); }); });
+}

@@ -1,0 +1,173 @@
+"""Runs `wick embed` and `wick generate` as a user would, on models whose answers are known."""
+
+import json
+import os
+import pty
+import struct
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = Path(os.environ.get("WICK_BUILD", "build"), "bin/wick").resolve()
+WORDS = ["?", "a", "b", "c", "\x1b[2J", "end"]
+N = len(WORDS)
+ZEROS = [[0] * N] * N
+IDENTITY = [[int(i == j) for j in range(N)] for i in range(N)]
+SIZES = {
+    "vocab_size": N,
+    "hidden_size": N,
+    "intermediate_size": N,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 1,
+    "max_position_embeddings": N,
+}
+TOKENIZER = {
+    "pre_tokenizer": {"type": "BertPreTokenizer"},
+    "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": False},
+    "model": {
+        "type": "WordPiece",
+        "unk_token": "?",
+        "continuing_subword_prefix": "##",
+        "max_input_chars_per_word": 9,
+        "vocab": {word: i for i, word in enumerate(WORDS)},
+    },
+}
+
+
+def write_model(folder, config, weights):
+    header, data = {}, b""
+    for name, values in weights.items():
+        shape = [N, N] if isinstance(values[0], list) else [N]
+        numbers = [x for row in values for x in row] if len(shape) == 2 else values
+        ends = [len(data), len(data) + 4 * len(numbers)]
+        header[name] = {"dtype": "F32", "shape": shape, "data_offsets": ends}
+        data += struct.pack(f"<{len(numbers)}f", *numbers)
+    text = json.dumps(header).encode()
+    folder.mkdir()
+    (folder / "model.safetensors").write_bytes(struct.pack("<Q", len(text)) + text + data)
+    (folder / "config.json").write_text(json.dumps(SIZES | config))
+    (folder / "tokenizer.json").write_text(json.dumps(TOKENIZER))
+
+
+def write_bert(folder):
+    """Its layer adds nothing, so a token's state is its one-hot vector, normalised."""
+    tables = {"word": IDENTITY, "position": ZEROS, "token_type": ZEROS}
+    weights = {f"embeddings.{name}_embeddings.weight": table for name, table in tables.items()}
+    layer = "encoder.layer.0."
+    for name in ("embeddings", layer + "attention.output", layer + "output"):
+        weights |= {f"{name}.LayerNorm.weight": [1] * N, f"{name}.LayerNorm.bias": [0] * N}
+    projections = [f"attention.self.{name}" for name in ("query", "key", "value")]
+    for name in (*projections, "attention.output.dense", "intermediate.dense", "output.dense"):
+        weights |= {f"{layer}{name}.weight": ZEROS, f"{layer}{name}.bias": [0] * N}
+    write_model(folder, {"model_type": "bert", "type_vocab_size": N}, weights)
+
+
+def vector_of(*words):
+    shares = [words.count(word) / len(words) for word in WORDS]
+    return [(N * share - 1) / (N - 1) ** 0.5 for share in shares]
+
+
+def write_llama(folder):
+    """Each word's likeliest successor is the next in the list."""
+    weights = {
+        "model.embed_tokens.weight": IDENTITY,
+        "model.norm.weight": [1] * N,
+        "lm_head.weight": IDENTITY[-1:] + IDENTITY[:-1],
+    }
+    for name in ("input_layernorm", "post_attention_layernorm"):
+        weights[f"model.layers.0.{name}.weight"] = [1] * N
+    for name in (*(f"self_attn.{x}" for x in "qkvo"), "mlp.gate", "mlp.up", "mlp.down"):
+        weights[f"model.layers.0.{name}_proj.weight"] = ZEROS
+    write_model(folder, {"model_type": "llama", "eos_token_id": N - 1}, weights)
+
+
+class Text(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        temporary = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(temporary.cleanup)
+        cls.folder = Path(temporary.name)
+        write_bert(cls.folder / "bert")
+        write_llama(cls.folder / "llama")
+
+    def wick(self, *words, given=b"", stdout=subprocess.PIPE):
+        return subprocess.run(
+            [PROGRAM, *words],
+            cwd=self.folder,
+            input=given,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            env={**os.environ, "HF_HUB_CACHE": str(self.folder)},
+        )
+
+    def output(self, *words, given=b""):
+        result = self.wick(*words, given=given)
+        self.assertEqual((result.returncode, result.stderr), (0, b""))
+        return result.stdout.decode()
+
+    def assert_fails(self, result, status, message):
+        self.assertEqual((result.returncode, result.stdout), (status, b""))
+        self.assertIn(message, result.stderr.decode())
+
+    def assert_vectors(self, got, wanted, delta=1e-5):
+        for vector, expected in zip(got, wanted, strict=True):
+            for x, y in zip(vector, expected, strict=True):
+                self.assertAlmostEqual(x, y, delta=delta)
+
+    def test_embed_prints_a_vector_for_each_text(self):
+        wanted = [vector_of("a"), vector_of("b", "c", "c")]
+        lines = self.output("embed", "bert", "a", "b c c").splitlines()
+        self.assert_vectors([map(float, line.split()) for line in lines], wanted)
+        for flags, delta in (((), 1e-5), (("--device", "sim"), 1e-5), (("--dtype", "float16"), 1e-2)):
+            printed = self.output("embed", "bert", "--json", "a", "b c c", *flags)
+            self.assert_vectors(json.loads(printed), wanted, delta)
+
+    def test_embed_reads_lines_as_they_are_saved(self):
+        given = b"\xef\xbb\xbfa\r\n" + b"b\n" * 1100 + b"a c"
+        wanted = [vector_of("a"), *[vector_of("b")] * 1100, vector_of("a", "c")]
+        self.assert_vectors(json.loads(self.output("embed", "bert", "--json", given=given)), wanted)
+        self.assertEqual(json.loads(self.output("embed", "bert", "--json")), [])
+        self.assert_fails(self.wick("embed", "bert", given=b"a\ncaf\xe9\n"), 1, "line 2")
+
+    def test_generate_prints_what_follows(self):
+        self.assertEqual(self.output("generate", "llama", "?"), " a b c \x1b[2J\n")
+        flags = ("--max-tokens", "2", "--device", "sim", "--dtype", "bfloat16", "--threads", "1")
+        self.assertEqual(
+            json.loads(self.output("generate", "llama", "c a", "--json", *flags)),
+            {"text": " b c", "ids": [2, 3], "prompt_ids": [3, 1], "finish_reason": "max_tokens"},
+        )
+
+    def test_a_model_cannot_steer_the_terminal(self):
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
+        self.wick("generate", "llama", "b", stdout=theirs)
+        shown = b""
+        while not shown.endswith(b"\n"):
+            shown += os.read(ours, 100)
+        self.assertEqual(shown, b" c [2J\r\n")
+
+    def test_a_seed_fixes_the_draws(self):
+        def drawn(seed, *flags):
+            return self.output("generate", "llama", "a", "--temperature=9", f"--seed={seed}", *flags)
+
+        texts = [drawn(seed) for seed in range(4)]
+        self.assertEqual([drawn(seed) for seed in range(4)], texts)
+        self.assertGreater(len(set(texts)), 1)
+        for flag in ("--top-k=1", "--top-p=0.1"):
+            self.assertEqual({drawn(seed, flag) for seed in range(4)}, {" b c \x1b[2J\n"})
+
+    def test_a_full_context_is_reported(self):
+        result = self.wick("generate", "llama", "a " * N)
+        self.assertEqual((result.returncode, result.stdout), (0, b" b\n"))
+        self.assertIn(b"context is full", result.stderr)
+        self.assert_fails(self.wick("generate", "llama", "a " * (N + 1)), 1, "holds only 6")
+
+    def test_mistakes_are_named(self):
+        self.assert_fails(self.wick("embed", "org/net", "a"), 1, "hf download org/net")
+        self.assert_fails(self.wick("embed", "llama", "a"), 1, 'model_type is "llama"')
+        self.assert_fails(self.wick("generate", "bert", "a"), 1, 'model_type is "bert"')
+        self.assert_fails(self.wick("generate", "llama", ""), 1, "the prompt is empty")
+        for flag in ("--temperature=nan", "--top-p=1.5", "--top-k=-1", "--dtype=int8"):
+            self.assert_fails(self.wick("generate", "llama", "a", flag), 2, flag.split("=")[0])
