@@ -16,7 +16,7 @@ constexpr std::string_view kWordTokenizer = R"({
             "max_input_chars_per_word": 9, "vocab": {"[PAD]": 0, "[UNK]": 1, "[CLS]": 2,
             "[SEP]": 3, "a": 4, "b": 5, "c": 6, "d": 7}}})";
 
-class Embedding : public WithTextModel {
+class Embedders : public WithTextModel {
  protected:
   void SetUp() override {
     WithTextModel::SetUp();
@@ -50,13 +50,13 @@ class Embedding : public WithTextModel {
   Bert bert = seeded<Bert>(kTinyBert);
 };
 
-TEST_F(Embedding, APlainBertGivesTheMean) {
+TEST_F(Embedders, APlainBertGivesTheMean) {
   EXPECT_THAT(vector_of("b a"), IsNear(states({2, 5, 4, 3}).mean(0), 1e-5));
   EXPECT_THAT(vector_of(""), IsNear(states({2, 3}).mean(0), 1e-5));
   EXPECT_EQ(loaded<Embedder>().embed({}).shape(), Shape({0, 16}));
 }
 
-TEST_F(Embedding, EachPoolingSeesOnlyTheTextsOwnTokens) {
+TEST_F(Embedders, EachPoolingSeesOnlyTheTextsOwnTokens) {
   const Tensor x = states({2, 5, 4, 3});
   const Tensor weighted = (x[0] + 2 * x[1] + 3 * x[2] + 4 * x[3]) / 10;
   put_modules(R"({"pooling_mode": ["lasttoken", "weightedmean", "mean_sqrt_len_tokens"]})");
@@ -68,7 +68,7 @@ TEST_F(Embedding, EachPoolingSeesOnlyTheTextsOwnTokens) {
   EXPECT_THAT(vector_of("b a"), IsNear(x[0] / (x[0] * x[0]).sum().sqrt(), 1e-5));
 }
 
-TEST_F(Embedding, ManyTextsComeBackInTheirOrder) {
+TEST_F(Embedders, ManyTextsComeBackInTheirOrder) {
   std::vector<std::string> texts(90);
   for (std::size_t i = 0; i < texts.size(); ++i) {
     for (std::size_t word = 0; word < i * 7 % 19; ++word) texts[i] += {"abcd"[(i + word) % 4], ' '};
@@ -80,7 +80,7 @@ TEST_F(Embedding, ManyTextsComeBackInTheirOrder) {
     EXPECT_THAT(vectors[i], IsNear(embedder.embed({texts[i]})[0], 1e-5));
 }
 
-TEST_F(Embedding, FollowsTheLengthTheCaseAndThePrompt) {
+TEST_F(Embedders, FollowsTheLengthTheCaseAndThePrompt) {
   EXPECT_EQ(loaded<Embedder>().max_seq_length(), 20);
   put("tokenizer_config.json", R"({"model_max_length": 1000000000000000019884624838656})");
   EXPECT_EQ(loaded<Embedder>().max_seq_length(), 20);
@@ -97,7 +97,7 @@ TEST_F(Embedding, FollowsTheLengthTheCaseAndThePrompt) {
   EXPECT_FAILS(loaded<Embedder>(), Format, "include_prompt is false");
 }
 
-TEST_F(Embedding, TheTransformerMayHaveAFolderOfItsOwn) {
+TEST_F(Embedders, TheTransformerMayHaveAFolderOfItsOwn) {
   create_directory(folder / "0_BERT");
   for (const char* file : {"config.json", "model.safetensors", "tokenizer.json"})
     rename(folder / file, folder / "0_BERT" / file);
@@ -107,7 +107,7 @@ TEST_F(Embedding, TheTransformerMayHaveAFolderOfItsOwn) {
   EXPECT_FAILS(loaded<Embedder>(), Format, "inside the model's folder");
 }
 
-TEST_F(Embedding, RefusesByNameWhatItLacks) {
+TEST_F(Embedders, RefusesByNameWhatItLacks) {
   EXPECT_FAILS(loaded<Embedder>().embed({"a", "b\xff"}), Value, "index 1 is not valid UTF-8");
   put_modules("{}", "Dense");
   EXPECT_FAILS(loaded<Embedder>(), Format, "sentence_transformers.models.Dense");
@@ -121,7 +121,7 @@ TEST_F(Embedding, RefusesByNameWhatItLacks) {
   EXPECT_FAILS(loaded<Embedder>(), Io, "has no modules.json");
 }
 
-TEST_F(Embedding, GradientsReachTheBertUnderItsOwnNames) {
+TEST_F(Embedders, GradientsReachTheBertUnderItsOwnNames) {
   const auto embedder = loaded<Embedder>();
   embedder.forward({"b a", "c"})[1][0].backward();
   states({2, 6, 3}).mean(0)[0].backward();
