@@ -97,12 +97,9 @@ def compare_pipeline(name: str, file: str, count: int) -> None:
 def compare_lengths(name: str, ours: Tokenizer, theirs: Any) -> None:
     rng = random.Random(0)
     texts = lines(200)
-    for strategy, width, special, cut_side, pad_side in itertools.product(
-        ["longest_first", "only_first", "only_second"],
-        [1, 2],
-        [False, True],
-        *[["left", "right"]] * 2,
-    ):
+    strategies, sides = ["longest_first", "only_first", "only_second"], ["left", "right"]
+    cases = itertools.product(strategies, [1, 2], [False, True], sides, sides)
+    for strategy, width, special, cut_side, pad_side in cases:
         length, multiple = rng.randint(5, 60), rng.choice([1, 8])
         padding = rng.choice(["longest", "max_length"])
         theirs.enable_truncation(length, strategy=strategy, direction=cut_side)

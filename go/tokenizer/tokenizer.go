@@ -46,7 +46,8 @@ func wrap(object *abi.Object, err error) (*Tokenizer, error) {
 	return &Tokenizer{object}, nil
 }
 
-// FromPretrained reads the tokenizer.json of a model: a folder, or a name in the Hugging Face cache.
+// FromPretrained reads the tokenizer.json of a model: a folder, or a name in the Hugging Face
+// cache.
 func FromPretrained(name string) (*Tokenizer, error) {
 	return wrap(modelsabi.TokenizerFromPretrained(name))
 }

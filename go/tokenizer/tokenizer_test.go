@@ -93,7 +93,11 @@ func TestAStreamGivesWholeCharactersAndOutlivesItsTokenizer(t *testing.T) {
 	for _, id := range []int64{0, 1, 2, 1} {
 		pieces = append(pieces, expect.Must(stream.Step(id)))
 	}
-	expect.Same(t, append(pieces, expect.Must(stream.Finish())), []string{"a", "", "é", "", "\ufffd"})
+	expect.Same(
+		t,
+		append(pieces, expect.Must(stream.Finish())),
+		[]string{"a", "", "é", "", "\ufffd"},
+	)
 }
 
 func TestGoroutinesShareATokenizer(t *testing.T) {

@@ -21,7 +21,7 @@ using Tokens = Decoder::Tokens;
 
 /// A step that holds nothing back. `rewrite` is told whether a token is the text's first.
 Step each_token(auto rewrite) {
-  return [rewrite, is_first = true](Tokens& tokens, bool /*last*/) mutable {
+  return [rewrite = std::move(rewrite), is_first = true](Tokens& tokens, bool /*last*/) mutable {
     for (std::string& token : tokens) rewrite(token, std::exchange(is_first, false));
   };
 }

@@ -123,9 +123,9 @@ constexpr auto kRecent = std::to_array<Recent>({
 
 template <class Entry, std::size_t Size>
 const Entry* find(const std::array<Entry, Size>& ranges, char32_t c) {
-  if (c < ranges.front().first) return nullptr;
-  const auto found = std::ranges::lower_bound(ranges, c, {}, &Entry::last);
-  return found != ranges.end() && found->first <= c ? &*found : nullptr;
+  if (c < ranges.front().first || c > ranges.back().last) return nullptr;
+  const Entry& found = *std::ranges::lower_bound(ranges, c, {}, &Entry::last);
+  return found.first <= c ? &found : nullptr;
 }
 
 }  // namespace

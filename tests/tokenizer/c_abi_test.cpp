@@ -8,7 +8,7 @@
 namespace wick::models {
 namespace {
 
-wick_string lent(std::string_view text) { return {text.data(), std::ssize(text)}; }
+wick_string lent(const std::string& text) { return {text.data(), std::ssize(text)}; }
 
 std::string taken(wick_string text) {
   std::string copy(text.items, text.count);
@@ -47,7 +47,7 @@ TEST_F(CTokenizer, TextWithAZeroGoesBothWays) {
 }
 
 TEST_F(CTokenizer, ABatchTakesOptionsByName) {
-  const std::array texts{lent("c"), lent("ccc")};
+  const std::array texts{wick_string{"c", 1}, wick_string{"ccc", 3}};
   const std::array options{wick_named("max_length", wick_int(2)),
                            wick_value{"padding_side", WICK_VALUE_TEXT, 4, 0, 0, "left"}};
   wick_tensor mask = 0;
