@@ -12,8 +12,9 @@ from typing import Any
 
 import hub
 import tokens_variants
+from pictures_abi import Named
 from tokenizers import Tokenizer as Theirs
-from tokens_abi import Encoding, Options, Tokenizer
+from tokens_abi import Encoding, Tokenizer
 from tokens_lines import is_character, lines
 
 MODELS = [
@@ -54,7 +55,7 @@ def lists_of(encoding: Any) -> Encoding:
 
 
 def compare_decoding(name: str, ours: Tokenizer, theirs: Any, rows: Sequence[list[int]]) -> None:
-    options = [Options(skip_special_tokens=skip) for skip in (False, True)]
+    options = [Named(skip_special_tokens=skip) for skip in (False, True)]
     # The real BPEDecoder panics when it is given no token.
     may_be_empty = "BPEDecoder" not in repr(theirs.decoder)
     for i, ids in enumerate(rows):
@@ -68,7 +69,7 @@ def compare_decoding(name: str, ours: Tokenizer, theirs: Any, rows: Sequence[lis
 
 def compare_lines(name: str, ours: Tokenizer, theirs: Any, count: int) -> list[list[int]]:
     texts = lines(count, [token.content for token in theirs.get_added_tokens_decoder().values()])
-    options = Options()
+    options = Named()
     rows = []
     for text in texts:
         expected = lists_of(theirs.encode(text))
@@ -109,7 +110,7 @@ def compare_lengths(name: str, ours: Tokenizer, theirs: Any) -> None:
             length=length if padding == "max_length" else None,
             pad_to_multiple_of=multiple,
         )
-        options = Options(
+        options = Named(
             add_special_tokens=special,
             truncation=strategy,
             max_length=length,
@@ -154,7 +155,7 @@ def compare_length_settings() -> None:
         ours = Tokenizer(theirs.to_str())
         for pair in itertools.pairwise(line[:12] for line in lines(100)):
             expected = lists_of(theirs.encode(*pair))
-            check("truncations", "a file's settings", pair, ours.encode(pair, Options()), expected)
+            check("truncations", "a file's settings", pair, ours.encode(pair, Named()), expected)
 
 
 def compare_characters(codes: Sequence[int]) -> None:
@@ -165,7 +166,7 @@ def compare_characters(codes: Sequence[int]) -> None:
         for start in range(0, len(codes), 64):
             text = between.join(map(chr, codes[start : start + 64]))
             expected = theirs.encode_batch_fast([text])[0].ids
-            check("runs of characters", name, text, ours.encode([text], Options())[0], expected)
+            check("runs of characters", name, text, ours.encode([text], Named())[0], expected)
 
 
 def main() -> int:

@@ -3,11 +3,9 @@
 import ctypes
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_char_p, c_int64, c_uint64, c_void_p
-from pathlib import Path
 
 import abi
-
-LIBRARY = ctypes.CDLL(str(Path(abi.LIBRARY._name).with_name("libwick_models.so")))
+from pictures_abi import Named, invoke
 
 # The ids, the attention mask and the type ids.
 Encoding = tuple[list[int], ...]
@@ -20,15 +18,6 @@ class String(ctypes.Structure):
 def string(text: str) -> String:
     data = text.encode()
     return String(data, len(data))
-
-
-def invoke(name: str, *arguments: object) -> None:
-    function = getattr(LIBRARY, f"wick_{name}")
-    function.restype = c_void_p
-    if error := function(*arguments):
-        message = abi.LIBRARY.wick_error_message(c_void_p(error)).decode()
-        abi.LIBRARY.wick_error_free(c_void_p(error))
-        raise abi.WickError(message)
 
 
 def text_from(name: str, *arguments: object) -> str:
@@ -45,29 +34,19 @@ def take_ints(result: abi.List) -> list[int]:
     return values
 
 
-class Options:
-    def __init__(self, **options: object) -> None:
-        self.kept: list[object] = []
-        self.values = (abi.Value * len(options))()
-        for i, (name, given) in enumerate(options.items()):
-            self.values[i] = abi.pack(given, self.kept)
-            self.values[i].name = name.encode()
-        self._as_parameter_ = abi.List(ctypes.addressof(self.values), len(options))
-
-
 class Tokenizer:
     def __init__(self, json: str) -> None:
         self.handle = c_uint64()
         invoke("tokenizer_from_json", string(json), byref(self.handle))
 
-    def encode(self, texts: Sequence[str], options: Options) -> Encoding:
+    def encode(self, texts: Sequence[str], options: Named) -> Encoding:
         """One text, or a pair."""
         lists = [abi.List() for _ in range(3)]
         name = "tokenizer_encode" if len(texts) == 1 else "tokenizer_encode_pair"
         invoke(name, self.handle, *map(string, texts), options, *map(byref, lists))
         return tuple(map(take_ints, lists))
 
-    def encode_batch(self, rows: Sequence[Sequence[str]], options: Options) -> list[Encoding]:
+    def encode_batch(self, rows: Sequence[Sequence[str]], options: Named) -> list[Encoding]:
         columns = [(String * len(rows))(*map(string, texts)) for texts in zip(*rows, strict=True)]
         lists = [abi.List(ctypes.addressof(column), len(rows)) for column in columns]
         handles = [c_uint64() for _ in range(3)]
@@ -77,12 +56,12 @@ class Tokenizer:
             tensors = [abi.to_torch(abi.Handle(handle.value)).tolist() for handle in handles]
         return list(zip(*tensors, strict=True))
 
-    def decode(self, ids: Sequence[int], options: Options) -> str:
+    def decode(self, ids: Sequence[int], options: Named) -> str:
         array = (c_int64 * len(ids))(*ids)
         listed = abi.List(ctypes.addressof(array), len(ids))
         return text_from("tokenizer_decode", self.handle, listed, options)
 
-    def stream(self, ids: Sequence[int], options: Options) -> str:
+    def stream(self, ids: Sequence[int], options: Named) -> str:
         """Joins the pieces, each of which must be valid UTF-8."""
         stream = c_uint64()
         invoke("decode_stream_new", self.handle, options, byref(stream))

@@ -46,8 +46,7 @@ func wrap(object *abi.Object, err error) (*Tokenizer, error) {
 	return &Tokenizer{object}, nil
 }
 
-// FromPretrained reads the tokenizer.json of a model: a folder, or a name in the Hugging Face
-// cache.
+// FromPretrained reads the tokenizer.json of a model, which is named by its folder or its hub name.
 func FromPretrained(name string) (*Tokenizer, error) {
 	return wrap(modelsabi.TokenizerFromPretrained(name))
 }

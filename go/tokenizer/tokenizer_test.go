@@ -93,11 +93,8 @@ func TestAStreamGivesWholeCharactersAndOutlivesItsTokenizer(t *testing.T) {
 	for _, id := range []int64{0, 1, 2, 1} {
 		pieces = append(pieces, expect.Must(stream.Step(id)))
 	}
-	expect.Same(
-		t,
-		append(pieces, expect.Must(stream.Finish())),
-		[]string{"a", "", "é", "", "\ufffd"},
-	)
+	pieces = append(pieces, expect.Must(stream.Finish()))
+	expect.Same(t, pieces, []string{"a", "", "é", "", "\ufffd"})
 }
 
 func TestGoroutinesShareATokenizer(t *testing.T) {
