@@ -58,7 +58,11 @@ func (m *CausalLM) Forward(ids *wick.Tensor, options ...wick.Option) *wick.Tenso
 //
 // Options: [WithMaxTokens], [WithTemperature], [WithTopK], [WithTopP], [WithRepetitionPenalty],
 // [WithEOSTokenIDs], [wick.WithGenerator].
-func (m *CausalLM) Generate(ctx context.Context, prompt []int64, options ...wick.Option) (ids []int64, err error) {
+func (m *CausalLM) Generate(
+	ctx context.Context,
+	prompt []int64,
+	options ...wick.Option,
+) (ids []int64, err error) {
 	err = wick.Cancellable(ctx, func() error {
 		return textCore.Pack(options, nil, func(arguments abi.Arguments) (err error) {
 			ids, err = modelsabi.GenerateIDs(m.object, prompt, arguments)

@@ -83,7 +83,11 @@ func EmbedderFromPretrained(name string, options ...wick.Option) (*Embedder, err
 // Embed returns a vector for each text. It stops once ctx ends.
 //
 // Options: [wick.WithThreads].
-func (e *Embedder) Embed(ctx context.Context, texts []string, options ...wick.Option) ([][]float32, error) {
+func (e *Embedder) Embed(
+	ctx context.Context,
+	texts []string,
+	options ...wick.Option,
+) ([][]float32, error) {
 	var numbers []float32
 	err := wick.Infer(ctx, func() (err error) {
 		numbers, err = wick.Values[float32](e.Forward(texts))

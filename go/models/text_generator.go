@@ -38,7 +38,11 @@ func (g *TextGenerator) Model() *CausalLM { return g.model }
 
 // Generate returns what follows the prompt. With an error, such as at the end of ctx, it returns
 // the text so far.
-func (g *TextGenerator) Generate(ctx context.Context, prompt string, options ...wick.Option) (string, error) {
+func (g *TextGenerator) Generate(
+	ctx context.Context,
+	prompt string,
+	options ...wick.Option,
+) (string, error) {
 	var text strings.Builder
 	for piece, err := range g.Pieces(ctx, prompt, options...) {
 		if err != nil {
@@ -51,7 +55,11 @@ func (g *TextGenerator) Generate(ctx context.Context, prompt string, options ...
 
 // Pieces returns what follows the prompt, as it is computed. An error, the end of ctx included,
 // comes last.
-func (g *TextGenerator) Pieces(ctx context.Context, prompt string, options ...wick.Option) iter.Seq2[string, error] {
+func (g *TextGenerator) Pieces(
+	ctx context.Context,
+	prompt string,
+	options ...wick.Option,
+) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		stream, err := g.Stream(prompt, options...)
 		if err != nil {

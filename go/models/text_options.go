@@ -18,7 +18,11 @@ func loadText(kind modelsabi.TextModel, name string, options []wick.Option) (*ab
 }
 
 // withIDs calls use with a tensor and options as C takes them.
-func withIDs(ids *wick.Tensor, options []wick.Option, use func(abi.Handle, abi.Arguments) error) error {
+func withIDs(
+	ids *wick.Tensor,
+	options []wick.Option,
+	use func(abi.Handle, abi.Arguments) error,
+) error {
 	return textCore.Lend([]*wick.Tensor{ids}, func(handles []abi.Handle) error {
 		return textCore.Pack(options, nil, func(arguments abi.Arguments) error {
 			return use(handles[0], arguments)
@@ -42,7 +46,10 @@ func WithCache(cache *KeyValueCache) wick.Option {
 		return wick.With("cache", nil)
 	}
 	if cache.object == nil {
-		return wick.With("cache", abi.Fail(wick.ErrValue, "a cache must come from NewKeyValueCache"))
+		return wick.With(
+			"cache",
+			abi.Fail(wick.ErrValue, "a cache must come from NewKeyValueCache"),
+		)
 	}
 	return wick.With("cache", cache.object)
 }
@@ -63,7 +70,7 @@ func WithTopK(tokens int) wick.Option { return wick.With("top_k", tokens) }
 // WithTopP draws from only the fewest tokens whose probabilities add up to p.
 func WithTopP(p float64) wick.Option { return wick.With("top_p", p) }
 
-// WithRepetitionPenalty, above 1, makes each token that has occurred less likely.
+// WithRepetitionPenalty makes each token that has occurred less likely, if it is above 1.
 func WithRepetitionPenalty(value float64) wick.Option {
 	return wick.With("repetition_penalty", value)
 }

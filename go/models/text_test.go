@@ -45,7 +45,11 @@ func tinyEmbedder(t *testing.T) (*models.Embedder, *models.Bert) {
 	t.Helper()
 	bert := expect.Must(models.NewBert(bertConfig, wick.WithGenerator(wick.NewGenerator(1))))
 	folder := textFolder(t, bertConfig, bert)
-	return expect.Must(models.EmbedderFromPretrained(folder)), expect.Must(models.BertFromPretrained(folder))
+	return expect.Must(
+			models.EmbedderFromPretrained(folder),
+		), expect.Must(
+			models.BertFromPretrained(folder),
+		)
 }
 
 // reciter returns a generator whose model has been fine-tuned to say "a b c d" and end.
@@ -95,8 +99,18 @@ func TestTextModelsNameWhatTheyRefuse(t *testing.T) {
 	embedder, bert := tinyEmbedder(t)
 	_, pooled := bert.Forward(wick.FromValues([]int64{1}))
 	expect.Fails(t, pooled.Err(), wick.ErrShape, "[batch, tokens]")
-	expect.Fails(t, expect.Err(embedder.Embed(t.Context(), []string{"a", "\xff"})), wick.ErrValue, "index 1")
-	expect.Fails(t, expect.Err(models.NewCausalLM(bertConfig)), wick.ErrFormat, `model_type is "bert"`)
+	expect.Fails(
+		t,
+		expect.Err(embedder.Embed(t.Context(), []string{"a", "\xff"})),
+		wick.ErrValue,
+		"index 1",
+	)
+	expect.Fails(
+		t,
+		expect.Err(models.NewCausalLM(bertConfig)),
+		wick.ErrFormat,
+		`model_type is "bert"`,
+	)
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	expect.Fails(t, expect.Err(embedder.Embed(ended, []string{"a"})), context.Canceled, "")
@@ -106,7 +120,12 @@ func TestTextModelsNameWhatTheyRefuse(t *testing.T) {
 
 func TestAStreamGoesOnAfterItsContextEnds(t *testing.T) {
 	generator := reciter(t)
-	expect.Fails(t, expect.Err(generator.Generate(t.Context(), "a", models.WithTopP(2))), wick.ErrValue, "top_p")
+	expect.Fails(
+		t,
+		expect.Err(generator.Generate(t.Context(), "a", models.WithTopP(2))),
+		wick.ErrValue,
+		"top_p",
+	)
 	stream := expect.Must(generator.Stream("a b"))
 	generator.Free()
 	expect.Same(t, expect.Must(stream.Next(t.Context())), " c")
@@ -137,14 +156,22 @@ func TestACacheContinuesAForward(t *testing.T) {
 	model := reciter(t).Model()
 	expect.Same(t, [2]int{model.ContextLength(), model.VocabSize()}, [2]int{16, 6})
 	cache := expect.Must(models.NewKeyValueCache())
-	expect.OK(t, model.Forward(wick.FromValues([][]int64{{1, 2, 2}}), models.WithCache(cache)).Err())
+	expect.OK(
+		t,
+		model.Forward(wick.FromValues([][]int64{{1, 2, 2}}), models.WithCache(cache)).Err(),
+	)
 	expect.OK(t, cache.Crop(2))
 	logits := model.Forward(wick.FromValues([][]int64{{4}}), models.WithCache(cache))
 	whole := model.Forward(wick.FromValues([][]int64{{1, 2, 4}}), models.WithLogitsToKeep(1))
 	expectNear(t, expect.Must(wick.Values[float32](logits)), whole)
 	expect.Same(t, expect.Must(cache.Len()), 3)
 	unmade := models.WithCache(&models.KeyValueCache{})
-	expect.Fails(t, model.Forward(wick.FromValues([][]int64{{1}}), unmade).Err(), wick.ErrValue, "NewKeyValueCache")
+	expect.Fails(
+		t,
+		model.Forward(wick.FromValues([][]int64{{1}}), unmade).Err(),
+		wick.ErrValue,
+		"NewKeyValueCache",
+	)
 }
 
 func TestManyGoroutinesShareTheModels(t *testing.T) {
@@ -172,7 +199,9 @@ func TestManyGoroutinesShareTheModels(t *testing.T) {
 }
 
 func ExampleNewCausalLM() {
-	model, err := models.NewCausalLM(`{"model_type": "gpt2", "vocab_size": 100, "n_embd": 24, "n_layer": 1}`)
+	model, err := models.NewCausalLM(
+		`{"model_type": "gpt2", "vocab_size": 100, "n_embd": 24, "n_layer": 1}`,
+	)
 	if err != nil {
 		panic(err)
 	}

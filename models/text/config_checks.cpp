@@ -46,7 +46,7 @@ void check_pad_token(std::optional<int64_t> id, int64_t vocab_size) {
 
 }  // namespace
 
-const BertConfig& checked(const BertConfig& config) {
+BertConfig checked(const BertConfig& config) {
   check_count("vocab_size", config.vocab_size, kMostRows);
   check_count("hidden_size", config.hidden_size, kMostFeatures);
   check_count("num_hidden_layers", config.num_hidden_layers, kMostLayers);
@@ -62,7 +62,7 @@ const BertConfig& checked(const BertConfig& config) {
   return config;
 }
 
-const GPT2Config& checked(const GPT2Config& config) {
+GPT2Config checked(const GPT2Config& config) {
   check_count("vocab_size", config.vocab_size, kMostRows);
   check_count("n_positions", config.n_positions, kMostRows);
   check_count("n_embd", config.n_embd, kMostFeatures);
@@ -76,7 +76,7 @@ const GPT2Config& checked(const GPT2Config& config) {
   return config;
 }
 
-const LlamaConfig& checked(const LlamaConfig& config) {
+LlamaConfig checked(const LlamaConfig& config) {
   check_count("vocab_size", config.vocab_size, kMostRows);
   check_count("hidden_size", config.hidden_size, kMostFeatures);
   check_count("intermediate_size", config.intermediate_size, kMostFeatures);

@@ -17,9 +17,9 @@ LlamaConfig read_llama_config(const Json& json);
 bool describes_gpt2(const Json& json);
 
 /// Each refuses sizes and rates that make no network.
-const BertConfig& checked(const BertConfig& config);
-const GPT2Config& checked(const GPT2Config& config);
-const LlamaConfig& checked(const LlamaConfig& config);
+BertConfig checked(const BertConfig& config);
+GPT2Config checked(const GPT2Config& config);
+LlamaConfig checked(const LlamaConfig& config);
 
 inline std::int64_t head_width(const LlamaConfig& config) {
   return config.head_dim.value_or(config.hidden_size / config.num_attention_heads);

@@ -119,7 +119,11 @@ class Text(unittest.TestCase):
         wanted = [vector_of("a"), vector_of("b", "c", "c")]
         lines = self.output("embed", "bert", "a", "b c c").splitlines()
         self.assert_vectors([map(float, line.split()) for line in lines], wanted)
-        for flags, delta in (((), 1e-5), (("--device", "sim"), 1e-5), (("--dtype", "float16"), 1e-2)):
+        for flags, delta in (
+            ((), 1e-5),
+            (("--device", "sim"), 1e-5),
+            (("--dtype", "float16"), 1e-2),
+        ):
             printed = self.output("embed", "bert", "--json", "a", "b c c", *flags)
             self.assert_vectors(json.loads(printed), wanted, delta)
 
@@ -150,7 +154,9 @@ class Text(unittest.TestCase):
 
     def test_a_seed_fixes_the_draws(self):
         def drawn(seed, *flags):
-            return self.output("generate", "llama", "a", "--temperature=9", f"--seed={seed}", *flags)
+            return self.output(
+                "generate", "llama", "a", "--temperature=9", f"--seed={seed}", *flags
+            )
 
         texts = [drawn(seed) for seed in range(4)]
         self.assertEqual([drawn(seed) for seed in range(4)], texts)

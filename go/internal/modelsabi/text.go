@@ -47,7 +47,11 @@ func NewBert(config string, arguments abi.Arguments) (*abi.Object, error) {
 }
 
 // BertForward returns the last hidden state, and the pooler's output or 0.
-func BertForward(bert *abi.Object, ids abi.Handle, arguments abi.Arguments) (hidden, pooled abi.Handle, err error) {
+func BertForward(
+	bert *abi.Object,
+	ids abi.Handle,
+	arguments abi.Arguments,
+) (hidden, pooled abi.Handle, err error) {
 	var out [2]C.wick_tensor
 	err = onObject(bert, func(h C.wick_handle) *C.wick_error {
 		return C.wick_bert_forward(h, C.wick_tensor(ids), values(arguments), &out[0], &out[1])
@@ -98,7 +102,11 @@ func CausalLMSizes(model *abi.Object) (context, vocabulary int, err error) {
 }
 
 // CausalLMForward returns the logits.
-func CausalLMForward(model *abi.Object, ids abi.Handle, arguments abi.Arguments) (abi.Handle, error) {
+func CausalLMForward(
+	model *abi.Object,
+	ids abi.Handle,
+	arguments abi.Arguments,
+) (abi.Handle, error) {
 	var logits C.wick_tensor
 	err := onObject(model, func(h C.wick_handle) *C.wick_error {
 		return C.wick_causal_lm_forward(h, C.wick_tensor(ids), values(arguments), &logits)
@@ -108,7 +116,10 @@ func CausalLMForward(model *abi.Object, ids abi.Handle, arguments abi.Arguments)
 
 // GenerateIDs returns the ids that follow a prompt's.
 func GenerateIDs(model *abi.Object, prompt []int64, arguments abi.Arguments) ([]int64, error) {
-	list := C.wick_ints{items: (*C.int64_t)(unsafe.SliceData(prompt)), count: C.int64_t(len(prompt))}
+	list := C.wick_ints{
+		items: (*C.int64_t)(unsafe.SliceData(prompt)),
+		count: C.int64_t(len(prompt)),
+	}
 	var ids C.wick_ints
 	err := onObject(model, func(h C.wick_handle) *C.wick_error {
 		return C.wick_causal_lm_generate(h, list, values(arguments), &ids)
@@ -149,7 +160,11 @@ func ModelOfGenerator(generator *abi.Object) (*abi.Object, error) {
 }
 
 // NewTextStream starts the text that follows a prompt.
-func NewTextStream(generator *abi.Object, prompt string, arguments abi.Arguments) (*abi.Object, error) {
+func NewTextStream(
+	generator *abi.Object,
+	prompt string,
+	arguments abi.Arguments,
+) (*abi.Object, error) {
 	var handle C.wick_handle
 	err := onObject(generator, func(h C.wick_handle) *C.wick_error {
 		return C.wick_text_generator_stream(h, lendString(prompt), values(arguments), &handle)
