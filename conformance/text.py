@@ -83,7 +83,7 @@ def logits_by_token(network: Network, ids: Tensor) -> Tensor:
     """The first half goes at once, and the rest one by one."""
     half = ids.shape[1] // 2
     with new_cache() as cache:
-        pieces = [ids[:, :half], *ids[:, half:].split(1, 1)]
+        pieces = [ids[:, :half], *torch.split(ids[:, half:], 1, 1)]
         return torch.cat([outputs_of(network, input_ids=x, cache=cache)[0] for x in pieces], 1)
 
 
@@ -94,7 +94,7 @@ def check_variant(tally: Tally, name: str, folder: Path) -> None:
     ours = Network("bert" if is_bert else "causal_lm", folder)
     ids, mask = torch.randint(61, (2, 40)), torch.ones(2, 40, dtype=torch.int64)
     ids[:, 5], mask[0, 1:4], mask[1, 30:] = 3, 0, 0
-    inputs = {"input_ids": ids, "attention_mask": mask}
+    inputs: dict[str, Any] = {"input_ids": ids, "attention_mask": mask}
     inputs |= {"token_type_ids": ids % 2} if is_bert else {"position_ids": mask.cumsum(1) - 1}
     expected = theirs(**inputs)[0]
     upstream = torch.randn_like(expected) / 100
