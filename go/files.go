@@ -91,6 +91,9 @@ func saveState(state *abi.Object, path string, options []Option) error {
 func loadState(options []Option, read func(abi.Arguments) (*abi.Object, error)) (*abi.Object, error) {
 	var metadata *map[string]string
 	own, native := splitOptions(options, "metadata_into")
+	if saving, _ := splitOptions(native, "metadata"); saving != nil {
+		return nil, abi.Fail(ErrValue, "WithMetadata is for saving: loading takes WithMetadataInto")
+	}
 	if err := readOptions(own, map[string]any{"metadata_into": &metadata}); err != nil {
 		return nil, err
 	}

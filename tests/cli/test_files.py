@@ -1,0 +1,127 @@
+"""Runs `wick inspect` and `wick convert` on files that it makes by hand."""
+
+import argparse
+import json
+import os
+import pickle
+import struct
+import subprocess
+import tempfile
+import unittest
+import zipfile
+from fractions import Fraction
+from pathlib import Path
+
+PROGRAM = Path(os.environ.get("WICK_BUILD", "build"), "bin/wick").resolve()
+
+
+class Files(unittest.TestCase):
+    def setUp(self):
+        temporary = tempfile.TemporaryDirectory()
+        self.addCleanup(temporary.cleanup)
+        self.folder = Path(temporary.name)
+        self.write(
+            "model",
+            {"net.module.fc": ("BF16", [2], 4), "net.n": ("I8", [], 1), "q": ("U16", [0, 3], 0)},
+            b"\x80\x3f\x00\x40\x07",
+            note="a\nb",
+        )
+
+    def write(self, name, tensors, data, **metadata):
+        """A safetensors file. The data that is not given is a hole, which takes no disk."""
+        header, end = {"__metadata__": metadata}, 0
+        for key, (dtype, shape, size) in tensors.items():
+            header[key] = {"dtype": dtype, "shape": shape, "data_offsets": [end, end := end + size]}
+        text = json.dumps(header).encode()
+        with (self.folder / name).open("wb") as file:
+            file.write(struct.pack("<Q", len(text)) + text + data)
+            file.truncate(8 + len(text) + end)
+
+    def wick(self, *words, status=0):
+        result = subprocess.run([PROGRAM, *words], cwd=self.folder, capture_output=True, text=True)
+        self.assertEqual(result.returncode, status, result.stderr)
+        return result
+
+    def test_inspect_prints_a_table(self):
+        self.assertEqual(
+            self.wick("inspect", "model").stdout.splitlines(),
+            [
+                "net.module.fc  bfloat16  [2]",
+                "net.n          int8      []",
+                "q              U16       [0, 3]  (a dtype that Wick lacks)",
+                "safetensors: 3 tensors, 3 elements",
+                "",
+                "metadata:",
+                "  note = a\\u000ab",
+            ],
+        )
+
+    def test_inspect_reads_no_data(self):
+        self.write("huge", {"w": ("F32", [2**19, 2**19], 2**40)}, b"")
+        self.assertEqual(
+            json.loads(self.wick("inspect", "huge", "--json").stdout),
+            {
+                "format": "safetensors",
+                "tensors": [{"name": "w", "dtype": "float32", "shape": [2**19, 2**19]}],
+                "metadata": {},
+            },
+        )
+
+    def test_control_characters_never_reach_the_terminal(self):
+        name = "é\x1b[2J\x9b\x7f"
+        self.write("odd", {name: (name, [0], 0)}, b"", **{name: name})
+        listing = self.wick("inspect", "odd", "--json").stdout
+        self.assertEqual(json.loads(listing)["metadata"], {name: name})
+        refusal = self.wick("convert", "odd", "out.npz", status=1).stderr
+        for shown in (listing, refusal, self.wick("inspect", "odd").stdout):
+            self.assertIn("é\\u001b[2J\\u009b\\u007f", shown)
+            self.assertTrue(shown.replace("\n", "").isprintable(), shown)
+
+    def test_inspect_reads_each_protocol_and_refuses_a_class(self):
+        def inspect(value, protocol, status=0):
+            with zipfile.ZipFile(self.folder / "run.pt", "w") as archive:
+                archive.writestr("run/data.pkl", pickle.dumps(value, protocol))
+            return self.wick("inspect", "run.pt", "--json", status=status)
+
+        for protocol in range(2, 6):
+            listing = inspect({"args": argparse.Namespace(lr=0.1), "seen": {2}}, protocol).stdout
+            self.assertEqual(json.loads(listing)["metadata"], {"args.lr": "0.1", "seen": "[2]"})
+            refusal = inspect(Fraction(1, 2), protocol, status=1)
+            self.assertIn("run.pt is a pickled fractions.Fraction", refusal.stderr)
+            self.assertEqual(refusal.stdout, "")
+        self.assertIn("not of protocol 2 to 5", inspect({}, 1, status=1).stderr)
+
+    def test_convert_selects_renames_and_casts(self):
+        flags = ("--select", "net", "--strip-prefix", "module.", "--dtype", "float32")
+        names = ("--rename", "fc=head", "--rename", "n=count")
+        result = self.wick("convert", *names, "model", "out.npz", *flags)
+        self.assertEqual(result.stdout, "wrote 2 tensors to out.npz\n")
+        self.assertIn("hold no metadata", result.stderr)
+        with zipfile.ZipFile(self.folder / "out.npz") as archive:
+            self.assertEqual(archive.namelist(), ["head.npy", "count.npy"])
+            self.assertTrue(archive.read("head.npy").endswith(struct.pack("<2f", 1, 2)))
+            self.assertTrue(archive.read("count.npy").endswith(b"\n\x07"))
+
+    def test_convert_keeps_metadata_and_may_replace_its_input(self):
+        self.wick("convert", "model", "out.safetensors", "--select", "net")
+        self.wick("convert", "out.safetensors", "out.safetensors", "--select", "n")
+        listing = json.loads(self.wick("inspect", "out.safetensors", "--json").stdout)
+        self.assertEqual(listing["tensors"], [{"name": "n", "dtype": "int8", "shape": []}])
+        self.assertEqual(listing["metadata"], {"note": "a\nb"})
+
+    def test_a_refused_conversion_writes_nothing(self):
+        for words, status, message in (
+            (["out.onnx"], 2, "ends in none of them"),
+            (["out.pt"], 2, "ends in none of them"),
+            (["out.npz", "--rename", "a"], 2, "OLD=NEW"),
+            (["out.npz", "--dtype", "int8"], 2, "not a floating dtype"),
+            (["out.npz"], 1, '"q" in model is U16'),
+            (["out.npz", "--select", "net"], 1, "bfloat16, which NumPy cannot hold"),
+            (["out.npy", "--select", "net"], 1, "holds one tensor"),
+        ):
+            self.assertIn(message, self.wick("convert", "model", *words, status=status).stderr)
+        self.assertEqual(os.listdir(self.folder), ["model"])
+
+
+if __name__ == "__main__":
+    unittest.main()
