@@ -15,7 +15,11 @@ func ExampleLoad() {
 	defer os.RemoveAll(folder)
 	path := filepath.Join(folder, "run.safetensors")
 	saved := map[string]*wick.Tensor{"model.fc.bias": wick.Ones(wick.Shape{3})}
-	if err := wick.Save(saved, path, wick.WithMetadata(map[string]string{"epoch": "3"})); err != nil {
+	if err := wick.Save(
+		saved,
+		path,
+		wick.WithMetadata(map[string]string{"epoch": "3"}),
+	); err != nil {
 		panic(err)
 	}
 

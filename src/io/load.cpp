@@ -56,8 +56,10 @@ void check_loadable(const Catalog& catalog) {
   if (!catalog.obstacles.empty()) fail(ErrorKind::Format, "{}", catalog.obstacles.front().message);
   for (const StoredTensor& stored : catalog.tensors) {
     if (stored.type.dtype) continue;
-    fail(ErrorKind::DType, R"("{}" in {} is {}, a dtype that Wick lacks)", stored.name,
-         catalog.source, stored.type.name);
+    fail(ErrorKind::DType,
+         R"("{}" in {} is {}, a dtype that Wick lacks. Cast it in Python, or select another )"
+         "part of this file",
+         stored.name, catalog.source, stored.type.name);
   }
 }
 

@@ -57,10 +57,10 @@ struct Directory {
 int64_t find_end(const Source& source) {
   const int64_t start = std::max<int64_t>(source.size() - kEndBytes - kLongestComment, 0);
   const std::string tail = source.read(start, source.size() - start);
-  // The record ends in a comment, which may itself hold the signature.
+  // A comment follows the record, and other readers put up with stray bytes after that.
   for (int64_t at = std::ssize(tail) - kEndBytes; at >= 0; --at) {
     const std::string_view end = std::string_view(tail).substr(at);
-    if (end.starts_with(zip::kEnd) && kEndBytes + little_endian(end.substr(20, 2)) == end.size())
+    if (end.starts_with(zip::kEnd) && kEndBytes + little_endian(end.substr(20, 2)) <= end.size())
       return start + at;
   }
   fail(ErrorKind::Format, "{} is cut off: it is a zip archive with no directory at its end",

@@ -93,6 +93,7 @@ TEST_F(NumPy, ReadsStoredAndDeflatedEntriesOfZip64) {
   EXPECT_THAT(names_of(state), ElementsAre("a", "b"));
   EXPECT_THAT(state.at("a"), HasValues({7, 8, 9}));
   EXPECT_THAT(state.at("b"), HasValues({7, 8, 9}));
+  EXPECT_EQ(parse(whole + "\r\n").size(), 2);
   expect_damage_is_survived(whole);
   expect_damage_is_survived(data);
 }

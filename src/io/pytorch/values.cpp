@@ -139,14 +139,14 @@ std::optional<Container> built_in(const Pickled& object, Kind kind) {
   return Container{kind == Kind::Dict, object.items};
 }
 
-/// Python 2 passed the items to the constructor, as a list of pairs.
-std::optional<Container> dict_of_pairs(const Pickled& pairs) {
+/// Python 2 passed a dict's items to its constructor, as a list of pairs. Any other stays a list.
+Container dict_of_pairs(const Pickled& pairs) {
   Container dict{true, {}};
   for (const Pickled* pair : pairs.items) {
-    if (pair->kind != Kind::List || pair->items.size() != 2) break;
+    if (pair->kind != Kind::List || pair->items.size() != 2) return {false, pairs.items};
     dict.items.insert(dict.items.end(), pair->items.begin(), pair->items.end());
   }
-  return dict.items.size() == 2 * pairs.items.size() ? std::optional(dict) : std::nullopt;
+  return dict;
 }
 
 }  // namespace
