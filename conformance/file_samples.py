@@ -114,7 +114,7 @@ def plain_values() -> tuple[dict[str, object], dict[str, str]]:
 
 def arrays() -> dict[str, Any]:
     cube = np.random.default_rng(0).uniform(0, 100, (2, 3, 4))
-    codes = "? u1 i1 i2 i4 i8 f2 f4 f8 c8 c16".split()
+    codes = ["?", "u1", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "c8", "c16"]
     typed = {
         order + code: (cube + 1j * cube[::-1]).astype(order + code)
         for code in codes

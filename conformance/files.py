@@ -149,13 +149,16 @@ def check_pytorch(folder: Path) -> None:
     for path in torch_files(folder, "arrays", arrays):
         expect_read(path, file_samples.as_tensors(arrays), {})
 
-    with torch.utils.serialization.config.patch({"save.compute_crc32": False}):
-        torch.save(tensors, folder / "no-checksums.pt")
+    torch.serialization.set_crc32_options(False)
+    torch.save(tensors, folder / "no-checksums.pt")
+    torch.serialization.set_crc32_options(True)
     expect_read(folder / "no-checksums.pt", tensors)
-    with zipfile.ZipFile(folder / "tensors-2-zip.pt") as source:
-        with zipfile.ZipFile(folder / "deflated.pt", "w", zipfile.ZIP_DEFLATED) as deflated:
-            for entry in source.namelist():
-                deflated.writestr(entry, source.read(entry))
+    with (
+        zipfile.ZipFile(folder / "tensors-2-zip.pt") as source,
+        zipfile.ZipFile(folder / "deflated.pt", "w", zipfile.ZIP_DEFLATED) as deflated,
+    ):
+        for entry in source.namelist():
+            deflated.writestr(entry, source.read(entry))
     expect_read(folder / "deflated.pt", tensors)
 
 
@@ -167,7 +170,7 @@ def check_refusals(folder: Path) -> None:
     check(not (folder / "ran").exists(), "a pickle's code ran")
     for path in torch_files(folder, "module", torch.nn.Linear(2, 2)):
         expect_refusal(path, "torch.nn.modules.linear.Linear", "state_dict()")
-    torch.jit.trace(torch.nn.Linear(2, 2), torch.ones(2)).save(folder / "script.pt")
+    torch.jit.script(torch.nn.Linear(2, 2)).save(folder / "script.pt")
     expect_refusal(folder / "script.pt", "TorchScript", "state_dict()")
     safetensors.torch.save_file({"q": torch.ones(1).to(torch.float8_e4m3fn)}, folder / "f8")
     expect_refusal(folder / "f8", '"q"', "F8_E4M3")
@@ -225,7 +228,7 @@ def check_safetensors(folder: Path) -> None:
     expect_read(path, tensors, metadata)
     save(tensors, path, **metadata)
     expect_written(safetensors.torch.load_file(path), tensors)
-    with safetensors.safe_open(path, "pt") as file:
+    with safetensors.safe_open(path, "pt") as file:  # type: ignore[no-untyped-call]
         check(file.metadata() == metadata, f"safetensors reads the metadata {file.metadata()}")
 
 
@@ -269,7 +272,7 @@ def check_large(folder: Path) -> None:
         expect_read(path, tensors)
     for write in (np.savez, np.savez_compressed):
         with path.open("wb") as file:
-            write(file, **{name: x.numpy() for name, x in tensors.items()})
+            write(file, huge=tensors["huge"].numpy(), after=tensors["after"].numpy())
         expect_read(path, tensors)
     path.unlink()
     check_written_npz(folder, tensors)

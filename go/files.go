@@ -88,7 +88,10 @@ func saveState(state *abi.Object, path string, options []Option) error {
 	return state.Save(path)
 }
 
-func loadState(options []Option, read func(abi.Arguments) (*abi.Object, error)) (*abi.Object, error) {
+func loadState(
+	options []Option,
+	read func(abi.Arguments) (*abi.Object, error),
+) (*abi.Object, error) {
 	var metadata *map[string]string
 	own, native := splitOptions(options, "metadata_into")
 	if saving, _ := splitOptions(native, "metadata"); saving != nil {

@@ -96,7 +96,9 @@ class Parser {
   void items(std::string_view close, const Item& item) {
     while (!take(close)) {
       item();
-      if (!take(",")) return expect(close);
+      if (take(",")) continue;
+      expect(close);
+      return;
     }
   }
 

@@ -120,7 +120,7 @@ class Files(unittest.TestCase):
             (["out.npy", "--select", "net"], 1, "holds one tensor"),
         ):
             self.assertIn(message, self.wick("convert", "model", *words, status=status).stderr)
-        self.assertEqual(os.listdir(self.folder), ["model"])
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["model"])
 
 
 if __name__ == "__main__":

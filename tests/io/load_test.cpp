@@ -86,8 +86,8 @@ TEST_F(Load, ABadIndexNamesItsFault) {
   EXPECT_FAILS(with("\n  oops"), Format, "line 2, column 3");
 }
 
-wick_value text_value(const char* name, std::string_view letters) {
-  return {name, WICK_VALUE_TEXT, std::ssize(letters), 0, 0, letters.data()};
+wick_value text_value(const char* name, const char* letters) {
+  return {name, WICK_VALUE_TEXT, std::ssize(std::string_view(letters)), 0, 0, letters};
 }
 
 std::vector<std::string> taken(wick_texts texts) {

@@ -124,6 +124,7 @@ TEST_F(PyTorch, CodeIsRefusedWithAdviceAndCanBeLeftOut) {
       dict(str("run") + call("os", "getpid") + str("model") + dict(str("w") + view(1, {}, {}))));
   EXPECT_FAILS(parse(mixed), Format, R"("run" in the data is a pickled os.getpid)");
   EXPECT_THAT(parse(mixed, {.select = "model"}).at("w"), HasValues({1}));
+  EXPECT_FAILS(parse(zipped(global("my", "Net"))), Format, "is a pickled my.Net");
   EXPECT_FAILS(parse(zipped("N", {"model/constants.pkl", ""})), Format, "TorchScript");
   EXPECT_FAILS(parse(pickle(str("a pickle from elsewhere"))), Format, "torch.save did not write");
 }

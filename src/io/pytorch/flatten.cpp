@@ -33,9 +33,9 @@ class Flattener {
     if (auto tensor = tensors_.find(object, name.value_or(std::string(kUnnamed)))) {
       spend(sizeof(StoredTensor) + 2 * sizeof(int64_t) * tensor->shape.size());
       catalog_.tensors.push_back(std::move(*tensor));
-    } else if (!name && object.kind == Pickled::Kind::Global) {
-      refuse_code(object, name);
-    } else if (std::optional<PlainValue> value = plain(object, depth)) {
+    } else if (std::optional<PlainValue> value = plain(object, depth);
+               value && (name || object.kind != Pickled::Kind::Global)) {
+      // A class's name is a fine setting, but a file that is nothing else was meant to be a model.
       note(name, std::move(value->text));
     } else if (const std::optional<Container> container = open(object, depth)) {
       visit_items(*container, name, depth);
@@ -55,7 +55,10 @@ class Flattener {
     for (std::size_t i = 0; i < items.size(); ++i) {
       const std::optional<PlainValue> key =
           container.is_dict ? plain(*items[i++], depth + 1) : PlainValue{std::to_string(i), false};
-      if (!key) return refuse(name, "has keys that are neither text nor numbers");
+      if (!key) {
+        refuse(name, "has keys that are neither text nor numbers");
+        return;
+      }
       visit(*items[i], name ? *name + '.' + key->text : key->text, depth + 1);
     }
   }

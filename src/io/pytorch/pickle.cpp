@@ -186,7 +186,10 @@ class Machine {
   }
 
   void push_signed(std::string bytes) {
-    if (bytes.size() > 8) return push({Kind::LongInt, 0, std::move(bytes)});
+    if (bytes.size() > 8) {
+      push({Kind::LongInt, 0, std::move(bytes)});
+      return;
+    }
     const bool negative = !bytes.empty() && static_cast<unsigned char>(bytes.back()) >= 0x80;
     bytes.resize(8, negative ? '\xff' : '\0');
     push({Kind::Int, static_cast<int64_t>(little_endian(bytes))});
@@ -222,8 +225,8 @@ class Machine {
 
   void push_persistent(Pickled* id) {
     // PyTorch's older format names a module's class by ("module", class, path, source code).
-    if ((*id)[0].text == "module" && id->items.size() > 1) return stack_.push_back(id->items[1]);
-    push({Kind::Persistent, 0, {}, {id}});
+    const bool is_class = (*id)[0].text == "module" && id->items.size() > 1;
+    stack_.push_back(is_class ? id->items[1] : make({Kind::Persistent, 0, {}, {id}}));
   }
 
   void set_state(Pickled* state) {
