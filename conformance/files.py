@@ -170,7 +170,7 @@ def check_refusals(folder: Path) -> None:
     check(not (folder / "ran").exists(), "a pickle's code ran")
     for path in torch_files(folder, "module", torch.nn.Linear(2, 2)):
         expect_refusal(path, "torch.nn.modules.linear.Linear", "state_dict()")
-    torch.jit.script(torch.nn.Linear(2, 2)).save(folder / "script.pt")
+    torch.jit.script(torch.nn.Linear(2, 2)).save(folder / "script.pt")  # type: ignore[no-untyped-call]
     expect_refusal(folder / "script.pt", "TorchScript", "state_dict()")
     safetensors.torch.save_file({"q": torch.ones(1).to(torch.float8_e4m3fn)}, folder / "f8")
     expect_refusal(folder / "f8", '"q"', "F8_E4M3")
