@@ -103,17 +103,32 @@ void multiply_plainly(const Products<T>& p) {
   });
 }
 
+/// Few enough that they are still in the first-level cache when they are used.
+constexpr int64_t kWidenedColumns = 4;
+
+/// The sums of some columns of c, from packed rows of a.
+template <class T>
+void dot_columns(const Products<T>& p, const T* a, int64_t batch, int64_t first, int64_t columns,
+                 T* room) {
+  const int64_t piece = p.b_is_narrow() ? kWidenedColumns : columns;
+  for (int64_t j = first; j < first + columns; j += piece) {
+    const int64_t count = std::min(piece, first + columns - j);
+    const Matrix<T> b =
+        p.b_is_narrow() ? p.widened_b(batch, 0, j, p.k, count, room) : p.b(batch).at(0, j);
+    routines<T>().dot_rows[p.m - 1](p.c + batch * p.m * p.n + j, p.n, a, b.data, b.column_stride,
+                                    count, p.k);
+  }
+}
+
 /// For few rows, with b's columns contiguous as a linear layer's weights are: b is read once, from
 /// where it lies.
 template <class T>
 void multiply_by_dots(const Products<T>& p) {
   constexpr int64_t kColumns = 32;
   const int64_t blocks = ceil_div(p.n, kColumns);
-  // Few enough that widened columns are still in the first-level cache when they are used.
-  const int64_t piece = p.b_is_narrow() ? 4 : kColumns;
   parallel_for(p.count * blocks, grain_for(kColumns * p.k), [&](int64_t begin, int64_t end) {
     const Buffer<T> rows(p.m * p.k);
-    const Buffer<T> room(p.b_is_narrow() ? piece * p.k : 0);
+    const Buffer<T> room(p.b_is_narrow() ? kWidenedColumns * p.k : 0);
     for (int64_t task = begin; task < end; ++task) {
       const int64_t batch = task / blocks;
       const int64_t first = task % blocks * kColumns;
@@ -125,14 +140,7 @@ void multiply_by_dots(const Products<T>& p) {
 
       const int64_t columns = std::min(kColumns, p.n - first);
       T* c = p.c + batch * p.m * p.n + first;
-      for (int64_t j = 0; j < columns; j += piece) {
-        const int64_t count = std::min(piece, columns - j);
-        const Matrix<T> b = p.b_is_narrow()
-                                ? p.widened_b(batch, 0, first + j, p.k, count, room.data())
-                                : p.b(batch).at(0, first + j);
-        routines<T>().dot_rows[p.m - 1](c + j, p.n, packed ? a.data : rows.data(), b.data,
-                                        b.column_stride, count, p.k);
-      }
+      dot_columns(p, packed ? a.data : rows.data(), batch, first, columns, room.data());
       for (int64_t i = 0; p.bias != nullptr && i < p.m; ++i) {
         for (int64_t j = 0; j < columns; ++j) c[i * p.n + j] += p.bias[first + j];
       }
