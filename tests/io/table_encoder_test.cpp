@@ -1,5 +1,7 @@
 #include <wick/table.hpp>
 
+#include <cmath>
+
 #include "support/testing.hpp"
 
 namespace wick {
@@ -106,6 +108,16 @@ TEST(TableEncoder, NumbersThatAreSpoiltNeverBecomeCategoriesInSilence) {
                R"(line 2, column "x": "0.5 kg" is a number with a unit)");
   const Table doors = table_of("x", [](int i) { return i % 4 ? digits(i % 4) : "5more"; });
   EXPECT_EQ(TableEncoder::fit(doors).width(), 4);
+}
+
+TEST(TableEncoder, ALongColumnIsJudgedByItsStartButNoStrayIsMissed) {
+  std::string text = "name,x\n";
+  for (int i = 0; i < 100'010; ++i) text += 'n' + digits(i) + ',' + digits(i * 3) + '\n';
+  const Table table = parse_table(text + "last,?!\nlast,1\n");
+  EXPECT_FAILS(TableEncoder::fit(table), Format, R"(line 100012, column "x": "?!" is not)");
+  EXPECT_EQ(TableEncoder::fit(table, {.ignore = {"x"}}).width(), 0);
+  EXPECT_THAT(TableEncoder::fit(table, {.features = {{"name"}}}).pack(parse_table("name\nlast\n")),
+              HasValues({0}));
 }
 
 // Files with these keys are in users' hands. They must open for good.

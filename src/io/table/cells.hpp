@@ -64,7 +64,8 @@ using Cells = detail::TableCells;
 /// doubt is an error.
 bool try_numbers(const Cells& cells, std::size_t column, std::span<double> values);
 /// The same, where text is an error too.
-void read_numbers(const Cells& cells, std::size_t column, std::span<double> values);
+void read_numbers(const Cells& cells, std::size_t column, std::span<double> values,
+                  std::string_view more_advice = {});
 [[noreturn]] void refuse_text(const Cells& cells, std::size_t column, std::int64_t row,
                               std::string_view cell, std::string_view more_advice);
 
@@ -75,7 +76,8 @@ struct Label {
   std::int64_t first_row = 0;
 };
 
-/// Gives a column's labels in order, and fills `codes` with their positions, or -1 if missing.
+/// Gives a column's labels in order, and fills `codes` with their positions, or -1 if missing. It
+/// reads as many rows as `codes` has room for.
 std::vector<Label> read_labels(const Cells& cells, std::size_t column,
                                std::span<std::int64_t> codes);
 

@@ -14,12 +14,18 @@ constexpr std::size_t kMostNumberedClasses = 20;
 constexpr std::int64_t kMostCodes = 10;
 /// Fewer rows cannot show that a column is an identifier.
 constexpr std::int64_t kFewestRows = 8;
+/// Enough to tell, and sorting millions of names only to drop them would cost more than all else.
+constexpr std::int64_t kRowsToJudge = 100'000;
 
 /// What follows the number in "12.5 kg", or nothing.
 std::string_view unit_of(std::string_view cell) {
   const std::size_t digit = cell.find_last_of("0123456789");
   if (digit == std::string_view::npos || !is_number(cell.substr(0, digit + 1))) return {};
   return trimmed(cell.substr(digit + 1));
+}
+
+bool is_word(const Label& label) {
+  return !is_number(label.name) && !is_missing_number(label.name);
 }
 
 /// As categories, such a column would lose its meaning in silence.
@@ -82,11 +88,15 @@ TypedColumn as_categories(const Cells& cells, std::size_t column) {
 }
 
 TypedColumn as_found(const Cells& cells, std::size_t column, std::string_view advice) {
-  TypedColumn typed{true, std::vector<double>(cells.rows), {}, {}};
-  if (try_numbers(cells, column, typed.values)) return typed;
-  typed = {};
-  typed = as_categories(cells, column);
+  std::vector<double> values(cells.rows);
+  if (try_numbers(cells, column, values)) return {true, std::move(values), {}, {}};
+  TypedColumn typed{false, {}, {}, std::vector<std::int64_t>(std::min(cells.rows, kRowsToJudge))};
+  typed.labels = read_labels(cells, column, typed.codes);
+  if (cells.rows > kRowsToJudge && !is_mostly_unique(typed.labels))
+    typed = as_categories(cells, column);
   refuse_spoilt_numbers(cells, column, typed.labels, advice);
+  // If no label so far is text, this names the one that comes later.
+  if (std::ranges::none_of(typed.labels, is_word)) read_numbers(cells, column, values, advice);
   return typed;
 }
 

@@ -100,7 +100,7 @@ struct Feature {
 Feature fit_feature(const Cells& cells, std::size_t column, const Rows& rows, bool categorical,
                     bool asked_for) {
   const std::string name = shown(cells.names[column]);
-  const TypedColumn typed =
+  TypedColumn typed =
       categorical ? as_categories(cells, column)
                   : as_found(cells, column,
                              ". If the column has categories, name it with the option categorical. "
@@ -112,6 +112,8 @@ Feature fit_feature(const Cells& cells, std::size_t column, const Rows& rows, bo
     return {.note = text("{} is left out: most of its texts, such as {}, are in one row only", name,
                          shown(typed.labels[0].name))};
   }
+  if (!typed.is_number && std::ssize(typed.codes) < cells.rows)
+    typed = as_categories(cells, column);
   ColumnEncoding encoding{.name = cells.names[column]};
   const std::size_t categories = typed.is_number ? 0 : fit_categories(typed, rows, encoding);
   const bool varies = typed.is_number ? fit_numbers(cells, column, typed.values, rows, encoding)

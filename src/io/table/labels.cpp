@@ -28,6 +28,7 @@ std::vector<Spelling> read_spellings(const Cells& cells, std::size_t column,
     }
   };
   cells.scan(column, [&](std::int64_t row, std::string_view cell) {
+    if (row == std::ssize(codes)) return false;
     std::int64_t& slot = slot_of(cell);
     if (slot < 0) {
       slot = std::ssize(spellings);

@@ -127,6 +127,8 @@ std::optional<double> parse_number(std::string_view cell, char decimal) {
   if (const auto value = parse_short(cell, decimal)) return value;
   if (cell.empty() || (cell.front() >= 'A' && cell.front() <= 'z')) return std::nullopt;
   if (const auto value = decimal == '.' ? parse_plain(cell) : std::nullopt) return value;
+  // Full-width digits and signs all start with this byte.
+  if (cell.find('\xEF') != std::string_view::npos) return parse_dressed(folded(cell), decimal);
   return parse_dressed(cell, decimal);
 }
 

@@ -114,9 +114,10 @@ bool try_numbers(const Cells& cells, std::size_t column, std::span<double> value
   return !parse_column(cells, column, values);
 }
 
-void read_numbers(const Cells& cells, std::size_t column, std::span<double> values) {
+void read_numbers(const Cells& cells, std::size_t column, std::span<double> values,
+                  std::string_view more_advice) {
   if (const Place word = parse_column(cells, column, values))
-    refuse_text(cells, column, word.row, word.cell, "");
+    refuse_text(cells, column, word.row, word.cell, more_advice);
 }
 
 void refuse_text(const Cells& cells, std::size_t column, std::int64_t row, std::string_view cell,

@@ -172,6 +172,9 @@ class Reader {
   void add_row() {
     const std::size_t width = cells_.columns.size();
     if (record_.cells.size() != width) {
+      // What was copied from Markdown ends with a fence.
+      if (record_.cells.size() == 1 && record_.cells[0] == "```") return;
+
       check_width();
       record_.cells.resize(width);
     }

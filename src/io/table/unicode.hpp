@@ -27,8 +27,8 @@ inline std::string_view trimmed(std::string_view text) {
   return text.empty() || (plain(text.front()) && plain(text.back())) ? text : trim_slowly(text);
 }
 
-/// The same for texts that differ only in case, in the kind and number of their spaces, or in
-/// whether accents are characters of their own.
+/// The same for texts that differ only in case or width, in the kind and number of their spaces, or
+/// in whether accents are characters of their own.
 std::string folded(std::string_view text);
 
 /// In quotes, on one line, and cut short if it is long: for a message.
