@@ -98,7 +98,7 @@ Recipe recipe_for(const PictureModel& model, std::int64_t pictures, bool pretrai
   // Batch norms need some dozens of steps to learn their means, however few the pictures are.
   Recipe recipe{
       .batch_size = std::clamp<std::int64_t>(pictures / 10, 8, pictures < 10'000 ? 32 : 64),
-      .rate = 3e-3,
+      .rate = pretrained ? 1e-2 : 3e-3,
       .steps = pretrained ? 100 : 1000,
       .least_epochs = pretrained ? 3 : 10,
       .most_epochs = pretrained ? 10 : 40,

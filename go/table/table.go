@@ -44,7 +44,10 @@ func WithMissing(marks ...string) wick.Option { return wick.With("missing", slic
 // WithPadRows takes a row that is too short to lack its last cells, where the default is an error.
 func WithPadRows(pad bool) wick.Option { return wick.With("pad_rows", pad) }
 
-func newTable(options []wick.Option, read func(abi.Arguments) (*abi.Object, error)) (*Table, error) {
+func newTable(
+	options []wick.Option,
+	read func(abi.Arguments) (*abi.Object, error),
+) (*Table, error) {
 	object, err := core.Make(options, nil, read)
 	if err != nil {
 		return nil, err

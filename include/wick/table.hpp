@@ -75,8 +75,7 @@ class WICK_API Table {
 /// Reads the bytes of a CSV or TSV file.
 [[nodiscard]] WICK_API Table parse_table(std::string_view bytes, const TableOptions& options = {});
 
-/// The values are fixed for good.
-enum class TableTask : std::uint8_t { Classification = 0, Regression = 1 };
+enum class TableTask : std::uint8_t { Classification, Regression };
 
 struct TableEncoderOptions {
   /// The column to predict, if there is one.

@@ -3,14 +3,6 @@
 #include "capi/compound_arguments.hpp"
 #include "capi/states.hpp"
 
-namespace wick {
-
-constexpr auto enumerators_of(TableTask /*type*/) {
-  return std::to_array<capi::Enumerator>({{0, "classification"}, {1, "regression"}});
-}
-
-}  // namespace wick
-
 namespace wick::capi {
 
 WICK_HANDLE_KIND(Table, "table");
@@ -50,16 +42,24 @@ TableOptions table_options(wick_values arguments) {
   return options;
 }
 
+TableTask task_named(std::string_view name) {
+  if (name == "classification") return TableTask::Classification;
+  if (name == "regression") return TableTask::Regression;
+  fail(ErrorKind::Value, R"(task cannot be "{}": it is one of classification, regression)", name);
+}
+
 TableEncoderOptions encoder_options(wick_values arguments) {
   TableEncoderOptions options;
   std::optional<std::string_view> target;
+  std::optional<std::string_view> task;
   std::optional<Texts> features;
   Texts ignore;
   Texts categorical;
-  bind_arguments(arguments, option("target", target), WICK_OPTION(task),
+  bind_arguments(arguments, option("target", target), option("task", task),
                  option("features", features), option("ignore", ignore),
                  option("categorical", categorical), WICK_OPTION(rows));
   if (target) options.target.emplace(*target);
+  if (task) options.task = task_named(*task);
   if (features) options.features = strings_of(*features);
   options.ignore = strings_of(ignore);
   options.categorical = strings_of(categorical);

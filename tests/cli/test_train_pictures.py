@@ -102,7 +102,7 @@ class Pictures(ProgramTest):
         config = {"architecture": "resnet18", "num_classes": 2, "pretrained_cfg": settings}
         (self.folder / "base/config.json").write_text(json.dumps(config))
 
-        tuning = ("--pretrained", "base", "--epochs", "2", "--model")
+        tuning = ("--pretrained", "base", "--epochs", "2", "--lr", "3e-3", "--model")
         other = self.wick("train", "--data", "sides", "--out", "x", *tuning, "resnet34")
         self.assert_refused(other, 1, "base is not a resnet34")
         self.train("sides", "tuned", *tuning, "resnet18")

@@ -171,6 +171,7 @@ TEST(Table, ARowThatDoesNotFitIsNamed) {
                R"(line 5, column "price": this is the total)");
   expect_clean(kClean + "Total,1232.75,\n", {.skip_lines = {5}});
   EXPECT_EQ(parse_table(kClean + "Total,7,a\n").rows(), 4);
+  EXPECT_EQ(parse_table("n,season\n1,winter\n2,spring\n3,summer\n").rows(), 3);
 }
 
 TEST(Table, ABrokenFileIsRefusedWithItsCause) {

@@ -2,6 +2,7 @@
 #include <wick/table.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <utility>
@@ -228,15 +229,16 @@ bool ends_with_sum(const Cells& cells, std::size_t column, char decimal) {
   return std::abs(sum - last) <= 0.01 * std::abs(last);
 }
 
+bool says_total(const std::string& column) {
+  constexpr auto kWords = std::to_array<std::string_view>(
+      {"total", "totals", "totale", "totaal", "grand total", "sum", "summe", "somme", "gesamt"});
+  std::string key = folded(last_cell(column));
+  if (key.ends_with(':')) key.pop_back();
+  return std::ranges::find(kWords, key) != kWords.end();
+}
+
 /// A row of totals would pass for an example, and an extreme one.
 void refuse_totals(const Cells& cells) {
-  const auto says_total = [](const std::string& column) {
-    const std::string key = folded(last_cell(column));
-    return std::ranges::any_of(
-        std::initializer_list<std::string_view>{"total", "grand total", "sum", "gesamt", "somme",
-                                                "totaal"},
-        [&](std::string_view word) { return key.starts_with(word); });
-  };
   if (cells.rows < 3 || std::ranges::none_of(cells.columns, says_total)) return;
   for (std::size_t column = 0; column < cells.columns.size(); ++column) {
     if (!ends_with_sum(cells, column, '.') && !ends_with_sum(cells, column, ',')) continue;
