@@ -171,7 +171,7 @@ Layout find_layout(const std::string& start, bool more, const TableOptions& opti
   const std::optional<char> announced = announced_delimiter(start);
   std::optional<char> delimiter = options.delimiter ? options.delimiter : announced;
   if (!delimiter) delimiter = find_delimiter(start, more, options);
-  if (options.header_line) return {*delimiter, *options.header_line, announced.has_value()};
+  if (options.header_line) return {*delimiter, options.header_line, announced.has_value()};
   const Sample sample(start, more, *delimiter, options, announced.has_value());
   return {*delimiter, find_header(sample, source), announced.has_value()};
 }

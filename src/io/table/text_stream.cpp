@@ -180,7 +180,8 @@ std::size_t TextStream::convert_windows1252(std::string& text) {
   for (std::size_t at = 0; at < bytes_.size(); ++at) {
     const std::size_t plain = skip_ascii(bytes_, at);
     text.append(bytes_, at, plain - at);
-    if ((at = plain) == bytes_.size()) break;
+    at = plain;
+    if (at == bytes_.size()) break;
     const auto byte = static_cast<unsigned char>(bytes_[at]);
     const char32_t value = byte < 0xA0 ? kWindows1252[byte - 0x80] : byte;
     if (value == ' ') {
