@@ -5,8 +5,8 @@
 namespace wick {
 namespace {
 
-wick_value named_text(const char* name, std::string_view text) {
-  return {name, WICK_VALUE_TEXT, std::ssize(text), 0, 0, text.data()};
+wick_value named_text(const char* name, const char* text) {
+  return {name, WICK_VALUE_TEXT, std::ssize(std::string_view(text)), 0, 0, text};
 }
 
 std::vector<std::string> taken(wick_texts texts) {
