@@ -4,17 +4,12 @@ fresh_peer.py cold-start INPUTS    prints a class and its peak memory
 fresh_peer.py ROW VARIANT INPUTS   prints its growth in memory
 """
 
-import re
 import sys
-from pathlib import Path
 
 import networks
 import torch
+from harness import peak_memory
 from safetensors.torch import load_file
-
-
-def peak_memory() -> int:
-    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 def classify_once(file: str) -> None:

@@ -13,8 +13,8 @@ from statistics import median
 
 import torch
 from harness import Timer, check_agreement, count_for_a_round, duration, timer_of, worker
-from rows import ROWS, Tensors
-from tensor_files import load_file, save_file
+from rows import ROWS
+from tensor_files import Tensors, load_file, save_file
 from torch.nn import functional
 
 ROUNDS = 5

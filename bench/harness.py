@@ -1,14 +1,16 @@
 """What the benchmarks on the CPU and on a GPU share."""
 
 import os
+import re
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import torch
-from rows import Tensors
+from tensor_files import Tensors
 
 # Without these, page faults make PyTorch look several times slower on large tensors.
 ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4294967296"}
@@ -54,7 +56,10 @@ def check_agreement(name: str, ours: Tensors, theirs: Tensors) -> None:
         torch.testing.assert_close(ours, theirs, rtol=0, atol=0.03 * scale, check_stride=False)
         ours, theirs = ({"y": side["14.weight"]} for side in (ours, theirs))
         name = "classifier"
-    atol = 0 if name == "argmax" else scale * (1e-3 if name.startswith("train") else 1e-5)
+    if name in ("argmax", "infer-gpt2"):
+        torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
+        return
+    atol = scale * (1e-3 if name.startswith("train") else 1e-5)
     torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=atol, check_stride=False)
 
 
@@ -70,11 +75,19 @@ def timer_of(call: Callable[[], object], wait: Callable[[], object] = tuple) -> 
     return timer
 
 
+def timer_asking(ask: Ask) -> Timer:
+    return lambda count: float(ask(count)[0])
+
+
 def count_for_a_round(timer: Timer, round_seconds: float = 0.25) -> int:
     count = 2
     while (seconds := timer(count)) * count < round_seconds / 2:
         count *= 2
     return max(2, round(round_seconds / seconds))
+
+
+def peak_memory() -> int:
+    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 def duration(seconds: float) -> str:

@@ -2,15 +2,16 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import networks
+import pretrained
 import torch
+from tensor_files import Tensors, load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-Tensors = dict[str, Tensor]
 # From the inputs to the results that Wick must match, and the call to time.
 Variant = Callable[[Tensors], tuple[Tensors, Callable[[], object]]]
 LAYOUTS = {"NCHW": torch.contiguous_format, "channels-last": torch.channels_last}
@@ -23,6 +24,7 @@ class Row:
     # The least work that the row takes, in the unit that limits it.
     flops: int = 0
     moved_bytes: int = 0
+    has_onnx: bool = False
 
 
 def _train(
@@ -94,16 +96,11 @@ def _random(**shapes: tuple[int, ...]) -> Callable[[], Tensors]:
     return lambda: {name: torch.randn(shape) for name, shape in shapes.items()}
 
 
-def _packed_linear(x: Tensor, w: Tensor) -> Callable[[], Tensor]:
-    packed = torch.ops.mkldnn._reorder_linear_weight(w, len(x))
-    return partial(torch.ops.mkldnn._linear_pointwise.default, x, packed, None, "none", [], "")
-
-
 def _linear_row(m: int, n: int, k: int) -> Row:
     variants = {
         "MKL": _op(lambda x, w: partial(functional.linear, x, w)),
         "oneDNN": _op(lambda x, w: partial(functional.linear, x.to_mkldnn(), w.to_mkldnn())),
-        "oneDNN, packed": _op(_packed_linear),
+        "oneDNN, packed": _op(lambda x, w: partial(pretrained.packed_linear(w, None, m), x)),
     }
     return Row(_random(x=(m, k), w=(n, k)), variants, flops=2 * m * n * k)
 
@@ -133,6 +130,64 @@ def _large_row(function: Callable[[Tensor], Tensor], passes: int) -> Row:
     return Row(_random(x=(4096, 4096)), variants, moved_bytes=passes * 4 * 4096**2)
 
 
+def _weights(name: str) -> Tensors:
+    return load_file(pretrained.weights_file(name))
+
+
+def _pretrained_row(
+    name: str, x: Callable[[], Tensor], networks: dict[str, Callable[[Tensors], pretrained.Step]]
+) -> Row:
+    def inputs() -> Tensors:
+        # Wick's side finds the model in the cache.
+        pretrained.weights_file(name)
+        return {"x": x()}
+
+    def variant(network: Callable[[Tensors], pretrained.Step]) -> Variant:
+        return _op(lambda x: partial(network(_weights(name)), x))
+
+    return Row(inputs, {label: variant(network) for label, network in networks.items()})
+
+
+def _minilm_row(batch: int, tokens: int) -> Row:
+    row = _pretrained_row(
+        pretrained.MINILM,
+        lambda: torch.randint(1000, 30000, (batch, tokens)),
+        {
+            label: partial(pretrained.minilm, make_linear=linear, rows=batch * tokens)
+            for label, linear in _LINEARS.items()
+        },
+    )
+    products = 6 * batch * tokens * (12 * 384 * 384 + 2 * tokens * 384)
+    return replace(row, flops=2 * products, has_onnx=True)
+
+
+def _frozen_resnet18(weights: Tensors) -> pretrained.Step:
+    traced = torch.jit.trace(pretrained.resnet18(weights), torch.rand(1, 3, 224, 224))  # type: ignore[no-untyped-call]
+    return torch.jit.optimize_for_inference(traced)
+
+
+def _resnet18_row() -> Row:
+    networks: dict[str, Callable[[Tensors], pretrained.Step]] = {
+        "NCHW": pretrained.resnet18,
+        "channels-last": lambda w: pretrained.resnet18(w).to(memory_format=torch.channels_last),
+        "oneDNN, frozen": _frozen_resnet18,
+    }
+    row = _pretrained_row(pretrained.RESNET18, lambda: torch.randn(1, 3, 224, 224), networks)
+    products = sum(_RESNET_PRODUCTS[:2]) * 224**2 // 64**2 + 512 * 1000
+    return replace(row, flops=2 * products, has_onnx=True)
+
+
+def _gpt2_row() -> Row:
+    row = _pretrained_row(
+        pretrained.GPT2,
+        lambda: torch.randint(50000, (1, 32)),
+        {label: partial(pretrained.gpt2, make_linear=make) for label, make in _LINEARS.items()},
+    )
+    # Each token reads all the blocks' weights and the whole vocabulary.
+    return replace(row, moved_bytes=pretrained.NEW_TOKENS * 4 * 768 * (12 * 12 * 768 + 50257))
+
+
+_LINEARS = {"MKL": pretrained.mkl_linear, "oneDNN, packed": pretrained.packed_linear}
 _ADD = {"eager": _op(lambda x, w: partial(operator.add, x, w))}
 _CNN_PRODUCTS = (28 * 28 * 32 * 9, 14 * 14 * 64 * 288, 3136 * 128, 128 * 10)
 _MLP_PRODUCTS = (784 * 256, 256 * 128, 128 * 10)
@@ -160,6 +215,11 @@ ROWS = {
     ),
     "train-resnet18": _classifier_row(networks.resnet18, (32, 3, 64, 64), _RESNET_PRODUCTS, 32),
     "train-lstm": _classifier_row(networks.lstm, (64, 32, 128), _LSTM_PRODUCTS, 32),
+    "infer-minilm-1": _minilm_row(1, 16),
+    "infer-minilm-8": _minilm_row(8, 128),
+    "infer-resnet18": _resnet18_row(),
+    "infer-gpt2": _gpt2_row(),
+    "serve-minilm": _minilm_row(1, 16),
     **{f"linear-{m}-{n}-{k}": _linear_row(m, n, k) for m, n, k in _LINEAR_SIZES},
     "conv3x3": _conv_row(3, 1),
     "conv1x1": _conv_row(1, 1),

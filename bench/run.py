@@ -1,4 +1,4 @@
-"""Times Wick beside PyTorch in alternating rounds. `make bench` runs it; see docs/benchmarks.md."""
+"""Times Wick and its peers in alternating rounds. `make bench` runs it: docs/benchmarks.md."""
 
 import argparse
 import json
@@ -7,7 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -20,16 +21,30 @@ from harness import (
     check_agreement,
     count_for_a_round,
     duration,
+    timer_asking,
     timer_of,
     worker,
 )
-from rows import ROWS, Tensors
-from tensor_files import load_file, save_file
+from pretrained import WITH_ONNXRUNTIME
+from rows import ROWS
+from tensor_files import Tensors, load_file, save_file
 
 ROUNDS = 7
 # PyTorch's threads spin for 200 ms after their work, which would take cores from Wick's round.
 SETTLE_SECONDS = 0.25
 FRESH_PEER = [sys.executable, str(Path(__file__).with_name("fresh_peer.py"))]
+ONNX_PEER = [WITH_ONNXRUNTIME, "python", str(Path(__file__).with_name("onnx_peer.py"))]
+
+
+@dataclass
+class Peer:
+    engine: str
+    variant: str
+    timer: Timer
+    # In bytes, where it has a process of its own.
+    growth: int = 0
+    # Of the runs in a round.
+    count: int = 0
 
 
 @dataclass
@@ -52,42 +67,64 @@ def run_fresh(*command: str) -> tuple[float, list[int]]:
     return time.perf_counter() - start, [int(word) for word in output.split()]
 
 
-def contenders(name: str, inputs: Tensors, results: Tensors) -> dict[str, tuple[Timer, int]]:
-    """The peer's variants that could be its best, each checked against Wick's results."""
-    found = {}
+def pytorch_peers(name: str, inputs: Tensors, results: Tensors) -> Iterator[Peer]:
     for label, variant in ROWS[name].variants.items():
         theirs, call = variant(inputs)
         check_agreement(name, results, theirs)
-        found[label] = (timer_of(call), count_for_a_round(timer_of(call)))
-    seconds = {label: min(timer(count), timer(count)) for label, (timer, count) in found.items()}
-    return {label: found[label] for label in found if seconds[label] < 1.3 * min(seconds.values())}
+        yield Peer("PyTorch", label, timer_of(call))
+
+
+def onnx_peers(name: str, folder: Path, results: Tensors, workers: ExitStack) -> Iterator[Peer]:
+    command = (*ONNX_PEER, name, str(folder))
+    for label in subprocess.check_output(command, text=True).splitlines()[-1].split():
+        ask = workers.enter_context(worker(*command, label))
+        growth = int(ask(None)[0])
+        check_agreement(name, results, load_file(folder / "theirs"))
+        yield Peer("ONNX Runtime", label, timer_asking(ask), growth)
+
+
+def contenders(peers: list[Peer]) -> list[Peer]:
+    """Those that could be the best."""
+    seconds = []
+    for peer in peers:
+        time.sleep(SETTLE_SECONDS)
+        peer.count = count_for_a_round(peer.timer)
+        seconds.append(min(peer.timer(peer.count), peer.timer(peer.count)))
+    return [peer for peer, own in zip(peers, seconds, strict=True) if own < 1.3 * min(seconds)]
+
+
+def settled(timer: Timer, count: int) -> float:
+    time.sleep(SETTLE_SECONDS)
+    return timer(count)
 
 
 def measure_row(
     name: str, program: str, file: Path, probe: Callable[[], tuple[float, float]]
 ) -> Measurement:
-    row, results = ROWS[name], file.with_name("results")
-    training = name.startswith("train")
-    with worker(program, name, str(file), str(results)) as ask, torch.inference_mode(not training):
+    row, results_file = ROWS[name], file.with_name("results")
+    with ExitStack() as workers, torch.inference_mode(not name.startswith("train")):
+        ask = workers.enter_context(worker(program, name, str(file), str(results_file)))
         measured = Measurement("", wick_bytes=int(ask(None)[0]))
-        inputs = load_file(file)
-        peers = contenders(name, inputs, load_file(results))
+        results = load_file(results_file)
+        peers = list(pytorch_peers(name, load_file(file), results))
+        if row.has_onnx:
+            peers += onnx_peers(name, file.parent, results, workers)
+        peers = contenders(peers)
         time.sleep(SETTLE_SECONDS)
-        count = count_for_a_round(lambda count: float(ask(count)[0]))
+        count = count_for_a_round(ours := timer_asking(ask))
         winners = []
         for _ in range(ROUNDS):
-            best = min((timer(runs), label) for label, (timer, runs) in peers.items())
-            measured.peer_seconds.append(best[0])
-            winners.append(best[1])
-            time.sleep(SETTLE_SECONDS)
-            measured.wick_seconds.append(float(ask(count)[0]))
+            seconds = [settled(peer.timer, peer.count) for peer in peers]
+            measured.peer_seconds.append(min(seconds))
+            winners.append(peers[seconds.index(min(seconds))])
+            measured.wick_seconds.append(settled(ours, count))
             if row.flops or row.moved_bytes:
                 flops, bandwidth = probe()
                 least = row.flops / flops + row.moved_bytes / bandwidth
                 measured.shares.append(least / measured.wick_seconds[-1])
-    winner = max(winners, key=winners.count)
-    measured.peer = f"PyTorch ({winner})"
-    measured.peer_bytes = run_fresh(*FRESH_PEER, name, winner, str(file))[1][0]
+    best = max(winners, key=winners.count)
+    measured.peer = f"{best.engine} ({best.variant})"
+    measured.peer_bytes = best.growth or run_fresh(*FRESH_PEER, name, best.variant, str(file))[1][0]
     return measured
 
 
@@ -115,12 +152,16 @@ def measure_go(name: str, program: str, file: Path) -> Measurement:
         native(None)
         expected = load_file(results)["loss" if name.startswith("train") else "y"].sum()
         torch.testing.assert_close(float(go(None)[0]), float(expected), rtol=1e-5, atol=1e-5)
-        count = count_for_a_round(lambda count: float(go(count)[0]))
+        count = count_for_a_round(timer_asking(go))
         # The two are close, so it takes more rounds to tell them apart.
         for _ in range(5 * ROUNDS):
             measured.peer_seconds.append(float(native(count)[0]))
             measured.wick_seconds.append(float(go(count)[0]))
     return measured
+
+
+def needs_go(name: str) -> bool:
+    return name.endswith("-go") or name.startswith("serve")
 
 
 def print_line(*cells: str) -> None:
@@ -179,7 +220,8 @@ def run_rows(names: list[str], program: str, folder: Path) -> list[dict[str, obj
             elif name.endswith("-go"):
                 measured = measure_go(name.removesuffix("-go"), program, file)
             else:
-                measured = measure_row(name, program, file, probe)
+                side = f"{program}_go" if needs_go(name) else program
+                measured = measure_row(name, side, file, probe)
             records.append(report(name, measured))
     flops, bandwidth = (median(values) / 1e9 for values in zip(*limits, strict=True))
     print(f"\nLimits between the rounds: {flops:.0f} GFLOP/s and {bandwidth:.0f} GB/s.")
@@ -193,7 +235,7 @@ def main() -> None:
     arguments = parser.parse_args()
     names = [name for name in arguments.rows.replace(" ", "").split(",") if name]
     has_go = (arguments.build / "bin/wick_bench_go").exists()
-    names = names or [name for name in ROWS if has_go or not name.endswith("-go")]
+    names = names or [name for name in ROWS if has_go or not needs_go(name)]
     if unknown := [name for name in names if name not in ROWS]:
         parser.error(f"there is no row {', '.join(unknown)}. The rows are {', '.join(ROWS)}")
     if not ALLOCATOR.items() <= os.environ.items():

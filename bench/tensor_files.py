@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 import torch
-from rows import Tensors
 
+Tensors = dict[str, torch.Tensor]
 DTYPES = {"F32": torch.float32, "I64": torch.int64}
 
 
@@ -24,13 +24,14 @@ def save_file(tensors: Tensors, path: Path) -> None:
 
 
 def load_file(path: Path) -> Tensors:
-    content = path.read_bytes()
-    start = 8 + int.from_bytes(content[:8], "little")
     tensors = {}
-    for name, entry in json.loads(content[8:start]).items():
-        begin, end = entry["data_offsets"]
-        values = bytearray(content[start + begin : start + end])
-        flat = torch.frombuffer(values, dtype=DTYPES[entry["dtype"]])
-        # The copy has PyTorch's own alignment, without which it would be slower.
-        tensors[name] = flat.view(entry["shape"]).clone()
+    with path.open("rb") as file:
+        start = 8 + int.from_bytes(file.read(8), "little")
+        header = json.loads(file.read(start - 8))
+        header.pop("__metadata__", None)
+        for name, entry in header.items():
+            # In PyTorch's own memory, whose alignment makes it quicker.
+            tensors[name] = x = torch.empty(entry["shape"], dtype=DTYPES[entry["dtype"]])
+            file.seek(start + entry["data_offsets"][0])
+            file.readinto((ctypes.c_char * x.nbytes).from_address(x.data_ptr()))
     return tensors
