@@ -8,6 +8,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from tools.snippets import can_run, lay_out_files, snippets
+
 ROOT = Path(__file__).resolve().parents[2]
 MODULE = (ROOT / "go/go.mod").read_text().split()[1]
 PRINT_A_TENSOR = f"""package main
@@ -62,22 +64,20 @@ class Go(unittest.TestCase):
         self.call(*strict, ".", f"{MODULE}/...", GOEXPERIMENT="cgocheck2")
 
     def test_each_snippet_of_the_docs(self):
-        pages = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
-        snippets = re.findall(r"```go\n(.*?)```", pages, re.DOTALL)
-        self.assertGreater(len(snippets), 3)
-        packages = {
-            "context",
-            "errors",
-            "fmt",
-            "io",
-            "log",
-            *(f"{MODULE}{p}" for p in ("", "/nn", "/optim", "/data")),
-        }
-        for snippet in snippets:
+        found = snippets("go")
+        self.assertGreater(len(found), 3)
+        lay_out_files(self.folder)
+        folders = (p.name for p in (ROOT / "go").iterdir() if any(p.glob("*.go")))
+        standard = ("context", "errors", "fmt", "io", "log", "os", "strings")
+        packages = {*standard, MODULE, *(f"{MODULE}/{name}" for name in folders)}
+        for snippet in found:
             used = [p for p in packages if re.search(rf"\b{p.split('/')[-1]}\.[A-Z]", snippet)]
             head = "package main\n" + "".join(f'import "{p}"\n' for p in used)
             body = snippet if "func main" in snippet else f"func main() {{\n{snippet}}}\n"
             self.write("main.go", head + body)
+            if not can_run(snippet):
+                self.call("go", "vet", ".")
+                continue
             printed = self.call("go", "run", ".")
             for promised in re.findall(r"// prints (.*)", snippet):
                 self.assertIn(promised, printed)
@@ -88,6 +88,16 @@ class Go(unittest.TestCase):
         self.assertNotIn("INTERP", self.call("readelf", "--program-headers", "root/program"))
         jail = ("chroot", "root", "/program") if os.geteuid() == 0 else ("root/program",)
         self.assertEqual(self.call(*jail), PRINTED)
+
+    def test_a_static_program_can_have_the_models_library(self):
+        self.write(
+            "main.go",
+            f'package main\nimport "fmt"\nimport "{MODULE}/models"\n'
+            'func main() { _, err := models.Find("no/such"); fmt.Println(err) }\n',
+        )
+        self.call("go", "build", "-tags", "wick_static", "-o", "program")
+        self.assertNotIn("INTERP", self.call("readelf", "--program-headers", "program"))
+        self.assertIn("hf download no/such", self.call("./program"))
 
     def test_it_works_inside_a_plugin(self):
         self.write("cell/cell.go", PRINT_A_TENSOR)

@@ -8,6 +8,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from tools.snippets import can_run, lay_out_files, snippets
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WICK_BUILD", "build")).resolve()
 COMPILER = [os.environ.get("CXX", "c++"), "-std=c++20", "-Wall", "-Wextra", "-Werror"]
@@ -21,8 +23,12 @@ class Installed(unittest.TestCase):
         cls.folder = Path(temporary.name)
         cls.prefix = cls.folder / "prefix"
         cls.call("cmake", "--install", BUILD, "--prefix", cls.prefix)
-        package = next(cls.prefix.rglob("wick.pc"))
-        cls.flags = shlex.split(cls.call("pkg-config", "--cflags", "--libs", package))
+        cls.flags = cls.flags_of("wick")
+
+    @classmethod
+    def flags_of(cls, package):
+        path = f"PKG_CONFIG_PATH={next(cls.prefix.rglob('pkgconfig'))}"
+        return shlex.split(cls.call("env", path, "pkg-config", "--cflags", "--libs", package))
 
     @classmethod
     def call(cls, *command):
@@ -46,24 +52,43 @@ class Installed(unittest.TestCase):
         self.assertIn("loss 0.00", self.call("examples/xor"))
 
     def test_the_programs_in_the_docs_run_through_pkg_config(self):
-        pages = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
-        snippets = re.findall(r"```cpp\n(.*?)```", pages, re.DOTALL)
-        self.assertGreater(len(snippets), 3)
-        fragments = "".join(f"{{\n{s}}}\n" for s in snippets if "int main" not in s)
-        frame = "#include <wick/wick.hpp>\n#include <iostream>\nusing namespace wick;\n"
+        found = snippets("cpp")
+        self.assertGreater(len(found), 3)
+        lay_out_files(self.folder)
+        fragments = "".join(
+            f"if ({int(can_run(s))}) {{\n{s}}}\n" for s in found if "int main" not in s
+        )
+        frame = "#include <wick/wick.hpp>\n#include <wick/models.hpp>\n"
+        frame += "#include <fstream>\n#include <iostream>\nusing namespace wick;\n"
         frame += "const Device device = Device::sim();\n"
-        for program in [
-            f"{frame}int main() {{\n{fragments}}}",
-            *(s for s in snippets if "int main" in s),
-        ]:
+        programs = {s: can_run(s) for s in found if "int main" in s}
+        for program, runs in {f"{frame}int main() {{\n{fragments}}}": True, **programs}.items():
             (self.folder / "snippet.cpp").write_text(program)
-            self.call(*COMPILER, "snippet.cpp", *self.flags, "-o", "snippet")
-            self.call("env", f"WICK_PLUGIN_DIR={BUILD}/lib", "./snippet")
+            self.call(*COMPILER, "snippet.cpp", *self.flags_of("wick-models"), "-o", "snippet")
+            if runs:
+                self.call("env", f"WICK_PLUGIN_DIR={BUILD}/lib", "./snippet")
+
+    def test_the_models_library_links_from_c_and_from_cmake_both_ways(self):
+        project = self.folder / "models"
+        project.mkdir()
+        (project / "main.c").write_text(
+            "#include <wick/models.h>\n#include <stdio.h>\nint main(void) {\n"
+            'const char* f; puts(wick_error_message(wick_find_model("no/such", &f))); }\n'
+        )
+        (project / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.22)\nproject(user C CXX)\nfind_package(wick)\n"
+            "set(CMAKE_C_FLAGS \"-std=c99 -pedantic-errors\")\n"
+            "foreach(name wick_models wick_models_static)\nadd_executable(${name} main.c)\n"
+            "target_link_libraries(${name} wick::${name})\nendforeach()\n"
+        )
+        self.call("cmake", "-GNinja", "-Smodels", "-Bmodels", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.call("cmake", "--build", "models")
+        for name in ("wick_models", "wick_models_static"):
+            self.assertIn("hf download no/such", self.call(project / name))
 
     def test_every_declared_function_is_exported(self):
-        symbols = self.call(
-            "nm", "--dynamic", "--demangle", "--defined-only", next(self.prefix.rglob("libwick.so"))
-        )
+        libraries = [next(self.prefix.rglob(f"lib{name}.so")) for name in ("wick", "wick_models")]
+        symbols = self.call("nm", "--dynamic", "--demangle", "--defined-only", *libraries)
         headers = "".join(h.read_text() for h in (self.prefix / "include/wick/ops").iterdir())
         functions = set(re.findall(r"WICK_\w+\(.*\)\s+\S+ (\w+)\(", headers))
         self.assertGreater(len(functions), 100)
@@ -78,18 +103,21 @@ class Installed(unittest.TestCase):
 
     def test_the_plugin_is_installed_and_nothing_else_needs_cuda(self):
         built = (BUILD / "lib/libwick_cuda.so").exists()
-        plugins = [path.name for path in self.prefix.rglob("libwick_*")]
+        plugins = [path.name for path in self.prefix.rglob("libwick_*") if "models" not in path.name]
         self.assertEqual(plugins, ["libwick_cuda.so"] * built)
         for file in (next(self.prefix.rglob("libwick.so")), self.prefix / "bin/wick"):
             self.assertNotIn("libcu", self.call("readelf", "--dynamic", file))
+
+    def test_the_core_needs_none_of_the_models_dependencies(self):
+        needed = self.call("readelf", "--dynamic", next(self.prefix.rglob("libwick.so")))
+        self.assertNotRegex(needed, "jpeg|png|pcre|utf8")
 
     def test_a_static_program_links_quietly_and_says_why_it_has_no_gpu(self):
         (self.folder / "static.cpp").write_text(
             "#include <wick/wick.h>\n#include <cstdio>\n"
             "int main() { std::puts(wick_error_message(wick_check_device(WICK_SIM))); }"
         )
-        package = next(self.prefix.rglob("wick-static.pc"))
-        flags = shlex.split(self.call("pkg-config", "--cflags", "--libs", package))
+        flags = self.flags_of("wick-static")
         self.call(*COMPILER, "static.cpp", *flags, "-Wl,--fatal-warnings", "-o", "static")
         printed = self.call("env", f"WICK_PLUGIN_DIR={BUILD}/lib", "./static")
         self.assertIn("this program is linked statically", printed)

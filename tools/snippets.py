@@ -1,0 +1,29 @@
+"""The code in the docs, as programs.
+
+A snippet that names a pretrained model or a picture is only compiled, unless WICK_SNIPPET_FILES
+names a folder with those pictures, as `make conformance` has it.
+"""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+_NEEDS_FILES = re.compile(
+    r'"(photo\.jpg|photos|(timm|google|sentence-transformers|openai-community|HuggingFaceTB)/)'
+)
+
+
+def snippets(language: str) -> list[str]:
+    pages = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    return re.findall(rf"```{language}\n(.*?)```", pages, re.DOTALL)
+
+
+def can_run(snippet: str) -> bool:
+    return "WICK_SNIPPET_FILES" in os.environ or not _NEEDS_FILES.search(snippet)
+
+
+def lay_out_files(folder: Path) -> None:
+    if files := os.environ.get("WICK_SNIPPET_FILES"):
+        shutil.copytree(files, folder, dirs_exist_ok=True)
