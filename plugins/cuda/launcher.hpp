@@ -46,9 +46,19 @@ __device__ inline bool replace(unsigned* word, unsigned expected, unsigned value
   return atomicCAS(word, expected, value) == expected;
 }
 
+/// A kernel may start before the one ahead of it ends, which hides the time that starting takes.
+/// Each thread calls this before it touches memory or leaves, so waits carry down a chain.
+__device__ inline void wait_for_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 template <class Body>
 __global__ void __launch_bounds__(kBlockThreads)
     run_threads(const __grid_constant__ Body body, int64_t first, int64_t end) {
+  wait_for_earlier_kernels();
   const int64_t thread = first + int64_t{blockIdx.x} * kBlockThreads + threadIdx.x;
   if (thread < end) body(thread);
 }
@@ -63,6 +73,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   __shared__ typename InBlock::TempStorage block_room;
   __shared__ cub::Uninitialized<State> block_total;
 
+  wait_for_earlier_kernels();
   // A team is a thread, a warp or a block, so its threads leave here together or not at all.
   const int64_t thread = first + int64_t{blockIdx.x} * kBlockThreads + threadIdx.x;
   if (thread >= end) return;
@@ -86,14 +97,11 @@ __global__ void __launch_bounds__(kBlockThreads)
 template <class Kernel, class Body, class... More>
 void launch_grids(Queue& queue, Kernel* kernel, int64_t threads, const Body& body, More... more) {
   constexpr int64_t kGridThreads = int64_t{INT32_MAX} * kBlockThreads;
-  cuda::use(queue.stream().device);
   for (int64_t first = 0; first < threads; first += kGridThreads) {
     const auto blocks =
         static_cast<unsigned>(ceil_div(std::min(threads - first, kGridThreads), kBlockThreads));
     void* arguments[] = {const_cast<Body*>(&body), &first, &threads, &more...};
-    cuda::check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, kBlockThreads,
-                                 arguments, 0, cuda::handle_of(queue.stream())),
-                "a kernel's launch");
+    cuda::launch_kernel(queue.stream(), reinterpret_cast<const void*>(kernel), blocks, arguments);
   }
 }
 

@@ -52,11 +52,11 @@ void set(cublasLtMatmulPreferenceOpaque_t& to, cublasLtMatmulPreferenceAttribute
         "describing a search");
 }
 
-void describe(cublasLtMatrixLayoutOpaque_t& to, const MatrixLayout& x,
-              const Matmul::Problem& problem) {
-  check(cublasLtMatrixLayoutInit(&to, type_of(problem.dtype), x.rows, x.columns, x.ld),
+void describe(cublasLtMatrixLayoutOpaque_t& to, const MatrixLayout& x, DType dtype,
+              int64_t batches) {
+  check(cublasLtMatrixLayoutInit(&to, type_of(dtype), x.rows, x.columns, x.ld),
         "describing a matrix");
-  set(to, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<std::int32_t>(problem.batches));
+  set(to, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<std::int32_t>(batches));
   set<int64_t>(to, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, x.batch_stride);
 }
 
@@ -76,17 +76,16 @@ MatmulDescriptors::MatmulDescriptors(const Matmul::Problem& problem, int64_t mos
   set<std::int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSA, form(problem.a));
   set<std::int32_t>(operation, CUBLASLT_MATMUL_DESC_TRANSB, form(problem.b));
   set<std::uint32_t>(operation, CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue_of(problem));
-  describe(a, problem.a, problem);
-  describe(b, problem.b, problem);
-  describe(d, problem.d, problem);
+  describe(a, problem.a, problem.dtype, problem.batches);
+  describe(b, problem.b, problem.dtype, problem.batches);
+  describe(d, problem.d, problem.result_dtype(), problem.batches);
 
   check(cublasLtMatmulPreferenceInit(&preference), "describing a search");
   set<std::uint64_t>(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, most_workspace_bytes);
-  // The other ways to join a split sum would round half floats in between.
-  const bool narrow = accumulator_dtype(problem.dtype) != problem.dtype;
-  set<std::uint32_t>(
-      preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
-      narrow ? CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE : CUBLASLT_REDUCTION_SCHEME_MASK);
+  // Joining a split sum in the output would round half floats in between. In place, its parts also
+  // take turns: 52 microseconds for a 10 x 128 gradient on an H100.
+  set<std::uint32_t>(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+                     CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
   const auto [of_a, of_b, of_d] = problem.alignments;
   set<std::uint32_t>(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, of_a);
   set<std::uint32_t>(preference, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, of_b);

@@ -4,6 +4,7 @@
 #include "base/fail.hpp"
 #include "cuda/status.hpp"
 #include "gpu/gpu.hpp"
+#include "gpu/queue.hpp"
 
 namespace wick::gpu {
 
@@ -18,6 +19,30 @@ void check(cudaError_t status, const char* what) {
 }
 
 void use(int device) { check(cudaSetDevice(device), "choosing the device"); }
+
+void launch_kernel(Stream stream, const void* kernel, unsigned blocks, void** arguments) {
+  use(stream.device);
+  // Only code that was compiled for Hopper or later waits for the kernel ahead by itself.
+  constexpr int kHopper = 90;
+  static constinit std::array<std::atomic<int>, kMostDevices> compiled_for{};
+  if (compiled_for[stream.device] == 0) {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+    compiled_for[stream.device] = attributes.ptxVersion;
+  }
+  static const bool off = std::getenv("NOPDL") != nullptr;
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{
+      .gridDim = {blocks},
+      .blockDim = {kBlockThreads},
+      .dynamicSmemBytes = 0,
+      .stream = handle_of(stream),
+      .attrs = &early,
+      .numAttrs = compiled_for[stream.device] >= kHopper && !off ? 1U : 0U};
+  check(cudaLaunchKernelExC(&config, kernel, arguments), "a kernel's launch");
+}
 
 }  // namespace cuda
 

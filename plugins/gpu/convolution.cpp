@@ -71,7 +71,7 @@ void convolve_in_pieces(Queue& queue, const kernel::Conv& conv, const View& x, c
   for (int64_t first = 0; first < batch; first += piece) {
     const int64_t images = std::min(piece, batch - first);
     driver::convolve(queue, translate(conv, x, first == 0 ? w : share, y, first, images));
-    if (adds_up && first > 0) finish(queue, w, {}, share, {});
+    if (adds_up && first > 0) finish(queue, w, w, {}, share, {});
   }
 }
 
@@ -94,7 +94,7 @@ void run(Queue& queue, const kernel::Conv& conv, const Operands& operands) {
   const std::array<int64_t, 3> sizes{y.sizes[1], 1, 1};
   const std::array<int64_t, 3> steps{1, 0, 0};
   const View& bias = operands.in(2);
-  finish(queue, y, bias.present ? reshaped(bias, sizes, steps) : bias, operands.in(3),
+  finish(queue, y, y, bias.present ? reshaped(bias, sizes, steps) : bias, operands.in(3),
          conv.activation);
 }
 

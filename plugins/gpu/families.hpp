@@ -32,9 +32,9 @@ void run(Queue& queue, const kernel::LstmGates& gates, const Operands& operands)
 void run(Queue& queue, const kernel::Step& step, const Operands& operands);
 void run(Queue& queue, const kernel::Unscale& unscale, const Operands& operands);
 
-/// What a library could not fuse, in one pass: y = activation(y + bias + residual). Both broadcast,
-/// and may be absent.
-void finish(Queue& queue, const View& y, const View& bias, const View& residual,
+/// What a library could not fuse, in one pass: y = activation(sums + bias + residual). The last
+/// two broadcast, and may be absent. The sums are y itself, or wider.
+void finish(Queue& queue, const View& y, const View& sums, const View& bias, const View& residual,
             kernel::Epilogue activation);
 
 /// For what cuBLASLt has no algorithm for: one output a thread, with no bias and no activation.

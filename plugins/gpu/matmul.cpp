@@ -101,6 +101,38 @@ Matmul without_epilogue(Matmul call) {
   return call;
 }
 
+/// cuBLASLt's kernels for the tensor cores add the bias to the float32 sum. Those that it has for
+/// unaligned matrices and for vectors round the sum to a half float first.
+bool rounds_twice(const Matmul::Problem& problem) {
+  constexpr int64_t kVectorBytes = 16;
+  const auto whole = [&](const MatrixLayout& x) {
+    return x.rows % (kVectorBytes / 2) == 0 && x.ld % (kVectorBytes / 2) == 0 && x.columns > 1;
+  };
+  return problem.has_bias && element_size(problem.dtype) == 2 &&
+         !(std::ranges::min(problem.alignments) >= kVectorBytes && whole(problem.a) &&
+           whole(problem.b) && whole(problem.d));
+}
+
+/// Takes the bare product in float32, and rounds once, after the epilogue.
+bool multiply_wide(Queue& queue, const Matmul& call, kernel::Epilogue activation,
+                   const Operands& operands) {
+  View sums = operands.out();
+  const Shape strides = contiguous_strides(sums.sizes);
+  sums.dtype = DType::Float32;
+  sums = scratch_like(queue, sums, strides);
+  Matmul wide = without_epilogue(call);
+  wide.c = nullptr;
+  wide.d = sums.data;
+  wide.problem.has_c = false;
+  wide.problem.widens = true;
+  wide.problem.alignments[2] = alignment_of_batch(sums.data, wide.problem.d, sums.dtype);
+  if (!driver::multiply(queue, wide)) return false;
+  const View& residual = operands.in(3);
+  finish(queue, operands.out(), sums, operands.in(2),
+         residual.present ? reshaped(residual, sums.sizes, strides) : residual, activation);
+  return true;
+}
+
 }  // namespace
 
 std::optional<MatrixLayout> layout_of_transpose(const View& x) {
@@ -126,16 +158,18 @@ void run(Queue& queue, const kernel::Gemm& gemm, const Operands& operands) {
   const Matmul call = translate(queue, gemm, operands);
   const Matmul bare = without_epilogue(call);
   const bool suits = suits_library(call.problem);
+  if (suits && rounds_twice(call.problem) && multiply_wide(queue, call, gemm.activation, operands))
+    return;
   if (suits && driver::multiply(queue, call)) {
     if (!fused(gemm.activation, call.problem.dtype)) {
-      finish(queue, operands.out(), {}, {}, gemm.activation);
+      finish(queue, operands.out(), operands.out(), {}, {}, gemm.activation);
     }
     return;
   }
   if (!suits || bare.problem == call.problem || !driver::multiply(queue, bare)) {
     multiply_plainly(queue, bare);
   }
-  finish(queue, operands.out(), operands.in(2), {}, gemm.activation);
+  finish(queue, operands.out(), operands.out(), operands.in(2), {}, gemm.activation);
 }
 
 }  // namespace wick::gpu

@@ -40,6 +40,10 @@ struct Matmul {
     Activation activation;
     /// In bytes, of every matrix in the batch. That of d is also that of c and of the bias.
     std::array<int, 3> alignments;
+    /// Whether half floats give a float32 d. There is then no c, bias or activation.
+    bool widens = false;
+
+    [[nodiscard]] DType result_dtype() const { return widens ? DType::Float32 : dtype; }
 
     friend auto operator<=>(const Problem&, const Problem&) = default;
   };

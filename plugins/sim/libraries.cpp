@@ -89,8 +89,12 @@ void multiply_batch(const Matmul& call, int64_t batch) {
     for (int64_t i = 0; i < rows; ++i) {
       if (problem.has_c) sums[i] += convert<T>(static_cast<const Stored*>(call.c)[column + i]);
       if (problem.has_bias) sums[i] += convert<T>(static_cast<const Stored*>(call.bias)[i]);
-      static_cast<Stored*>(call.d)[column + i] =
-          convert<Stored>(activated(sums[i], problem.activation));
+      const T result = activated(sums[i], problem.activation);
+      if (problem.widens) {
+        static_cast<T*>(call.d)[column + i] = result;
+      } else {
+        static_cast<Stored*>(call.d)[column + i] = convert<Stored>(result);
+      }
     }
   }
 }
@@ -107,7 +111,8 @@ void check(const Matmul& call) {
     const MatrixLayout& x = layouts[i];
     require(x.rows > 0 && x.columns > 0 && x.ld >= x.rows, "ld is at least the rows");
     require_aligned(data[i], problem.alignments[i]);
-    require(x.batch_stride * element_size(problem.dtype) % problem.alignments[i] == 0,
+    const DType dtype = i == 2 ? problem.result_dtype() : problem.dtype;
+    require(x.batch_stride * element_size(dtype) % problem.alignments[i] == 0,
             "each matrix of a batch is aligned");
   }
   for (const void* other : {call.c, call.bias}) require_aligned(other, problem.alignments[2]);

@@ -1,6 +1,7 @@
 // Elementwise kernels. The formula, like the dtypes, is a branch that all threads take alike. The
 // rare formulas have kernels of their own, so that their registers do not slow the common ones.
-#include "gpu/kernels/elements.hpp"
+#include "gpu/kernels/map.hpp"
+
 #include "gpu/kernels/faults.hpp"
 #include "gpu/kernels/walk.hpp"
 #include "gpu/staging.hpp"
@@ -10,24 +11,6 @@ namespace wick::gpu {
 namespace {
 
 using kernel::Formula;
-
-constexpr Formula kIdentity = Formula::Count;
-constexpr int kInputs = kernel::kMaxFormulaInputs;
-
-template <class T>
-using Inputs = std::array<Run<T>, kInputs>;
-
-template <class F, int Count, class T>
-WICK_DEVICE void apply(Inputs<T>& x) {
-  if constexpr (formulas::kTakes<F, T, Count>) {
-    WICK_UNROLL(4)
-    for (int i = 0; i < kRun<T>; ++i) {
-      if constexpr (Count == 1) x[0][i] = F::apply(x[0][i]);
-      if constexpr (Count == 2) x[0][i] = F::apply(x[0][i], x[1][i]);
-      if constexpr (Count == 3) x[0][i] = F::apply(x[0][i], x[1][i], x[2][i]);
-    }
-  }
-}
 
 template <class T, bool Rare>
 struct MapBody {
@@ -87,8 +70,11 @@ template <bool Rare = false>
 void launch_map(Queue& queue, Formula formula, bool sums, DType dtype, const Operands& operands) {
   const View& y = operands.out();
   const std::array views{&y, &operands.in(0), &operands.in(1), &operands.in(2)};
+  const kernel::LoopPlan plan(y.sizes, views);
+  if (!Rare && !sums && dtype == DType::Float32 && map_plainly(queue, formula, plan, operands))
+    return;
   visit_number(dtype, [&]<class T>(T) {
-    Walk::cover({y.sizes, views}, kRun<T>, [&](const Walk& walk) {
+    Walk::cover(plan, kRun<T>, [&](const Walk& walk) {
       MapBody<T, Rare> body{walk, formula, sums, queue.faults(), y};
       for (int i = 0; i < kInputs; ++i) {
         const View& input = operands.in(i);
@@ -115,12 +101,12 @@ void run(Queue& queue, const kernel::Copy& /*copy*/, const Operands& operands) {
   launch_map(queue, kIdentity, false, operands.in().dtype, operands);
 }
 
-void finish(Queue& queue, const View& y, const View& bias, const View& residual,
+void finish(Queue& queue, const View& y, const View& sums, const View& bias, const View& residual,
             kernel::Epilogue activation) {
-  const bool sums = bias.present || residual.present;
-  if (!sums && !activation) return;
-  const std::array inputs{y, bias, residual};
-  launch_map(queue, activation.value_or(kIdentity), sums, y.dtype, {{&y, 1}, inputs});
+  const bool adds = bias.present || residual.present;
+  if (!adds && !activation && sums.data == y.data) return;
+  const std::array inputs{sums, bias, residual};
+  launch_map(queue, activation.value_or(kIdentity), adds, y.dtype, {{&y, 1}, inputs});
 }
 
 }  // namespace wick::gpu
