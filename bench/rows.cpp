@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "networks.hpp"
+#include "pretrained.hpp"
 
 namespace bench {
 namespace {
@@ -70,6 +71,7 @@ nn::Sequential network_of(const std::string& name) {
 std::function<Tensor()> op_of(const std::string& name, const StateDict& inputs) {
   const Tensor x = inputs.at("x");
   const Tensor w = inputs.contains("w") ? inputs.at("w") : Tensor();
+  if (name.starts_with("infer")) return inference_of(name, x);
   if (name.starts_with("linear")) return [=] { return wick::linear(x, w); };
   if (name.starts_with("conv")) {
     // As a convolution's input is in a network, and as the peer's best is.

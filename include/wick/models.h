@@ -2,6 +2,9 @@
 #ifndef WICK_MODELS_H
 #define WICK_MODELS_H
 
+#include <wick/models/text.h>
+#include <wick/models/tokenizer.h>
+#include <wick/models/vision.h>
 #include <wick/wick.h>
 
 #ifdef __cplusplus

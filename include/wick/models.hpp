@@ -1,4 +1,15 @@
 // All of the models library: pictures, tokenizers and pretrained networks.
 #pragma once
 
+#include <wick/models/bert.hpp>
+#include <wick/models/causal_lm.hpp>
+#include <wick/models/embedder.hpp>
+#include <wick/models/gpt2.hpp>
+#include <wick/models/image_classifier.hpp>
+#include <wick/models/llama.hpp>
 #include <wick/models/pretrained.hpp>
+#include <wick/models/resnet.hpp>
+#include <wick/models/text_generator.hpp>
+#include <wick/models/tokenizer.hpp>
+#include <wick/models/vit.hpp>
+#include <wick/vision.hpp>

@@ -1,11 +1,12 @@
 // Command bench is the Go side of the benchmark. It speaks as wick_bench does: it prints a result
-// to compare, then for each count that it reads, the seconds for one of that many runs.
+// to compare, or its memory, then for each count that it reads, the seconds for one of that many runs.
 package main
 
 import (
 	"fmt"
 	"log"
 	"os"
+	"strconv"
 	"time"
 
 	"example.com/wick"
@@ -58,12 +59,15 @@ func main() {
 	inputs := must(wick.Load(os.Args[2]))
 	var result float64
 	var run func(int)
-	if os.Args[1] == "train-cnn" {
+	switch os.Args[1] {
+	case "train-cnn":
 		result, run = training(os.Args[2], inputs)
-	} else {
+	case "serve-minilm":
+		result, run = serving(inputs["x"], os.Args[3])
+	default:
 		result, run = adding(inputs["x"], inputs["w"])
 	}
-	fmt.Println(result)
+	fmt.Println(strconv.FormatFloat(result, 'f', -1, 64))
 	for {
 		var count int
 		if _, err := fmt.Scan(&count); err != nil {

@@ -1,0 +1,37 @@
+#include "pretrained.hpp"
+
+#include <wick/models.hpp>
+
+#include <memory>
+
+namespace bench {
+
+namespace models = wick::models;
+using wick::Tensor;
+
+std::function<Tensor()> inference_of(const std::string& row, const Tensor& x) {
+  const models::PretrainedOptions options{.device = x.device()};
+  if (row == "infer-gpt2") {
+    const auto gpt2 = std::make_shared<models::GPT2>(
+        models::GPT2::from_pretrained("openai-community/gpt2", options));
+    return [gpt2, prompt = x.to_vector<std::int64_t>()] {
+      return wick::tensor(models::generate(*gpt2, prompt, {.max_tokens = 64}));
+    };
+  }
+  if (row == "infer-resnet18") {
+    const auto resnet = std::make_shared<models::ResNet>(
+        models::ResNet::from_pretrained("timm/resnet18.a1_in1k", options));
+    return [resnet, x] {
+      const wick::NoGrad no_grad;
+      return (*resnet)(x);
+    };
+  }
+  const auto bert = std::make_shared<models::Bert>(
+      models::Bert::from_pretrained("sentence-transformers/all-MiniLM-L6-v2", options));
+  return [bert, x] {
+    const wick::NoGrad no_grad;
+    return (*bert)(x).last_hidden_state;
+  };
+}
+
+}  // namespace bench
