@@ -8,7 +8,7 @@ from pathlib import Path
 import abi
 import torch
 from abi import Handle
-from pictures_abi import Named, invoke, made
+from abi_models import Named, invoke, made
 
 BUILD = Path(abi.LIBRARY._name).parent.parent
 _OBJECT = 6

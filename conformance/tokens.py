@@ -12,7 +12,7 @@ from typing import Any
 
 import hub
 import tokens_variants
-from pictures_abi import Named
+from abi_models import Named
 from tokenizers import Tokenizer as Theirs
 from tokens_abi import Encoding, Tokenizer
 from tokens_lines import is_character, lines

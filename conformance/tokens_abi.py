@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ctypes import POINTER, byref, c_char_p, c_int64, c_uint64, c_void_p
 
 import abi
-from pictures_abi import Named, invoke
+from abi_models import Named, invoke
 
 # The ids, the attention mask and the type ids.
 Encoding = tuple[list[int], ...]

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs PyTorch's own test tables against the build. The arguments go to conformance/compare.py,
-# and with --ops, that is all that runs.
+# Compares the build with PyTorch's own test tables, and with the libraries whose files and models
+# it reads. The arguments go to conformance/compare.py, and with --ops, that is all that runs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -11,7 +11,12 @@ extra=${XDG_CACHE_HOME:-$HOME/.cache}/wick/expecttest
 export PYTHONPATH=$extra
 status=0
 tools/with_pytorch.sh python conformance/compare.py build/conformance.json "$@" || status=$?
+[[ $* != *--ops* ]] || exit "$status"
 for table in modules optimizers; do
-  [[ $* == *--ops* ]] || tools/with_pytorch.sh python "conformance/$table.py" || status=$?
+  tools/with_pytorch.sh python "conformance/$table.py" || status=$?
 done
+for table in files tables pictures tokens text; do
+  tools/with_transformers.sh python "conformance/$table.py" || status=$?
+done
+[[ $* == *--every* ]] || tools/with_transformers.sh python conformance/doc_snippets.py || status=$?
 exit "$status"

@@ -15,6 +15,7 @@ PUBLIC_FROM = {
     "from_values": "ops",
     "state_dict": "io",
     "io": "io",
+    "table": "io",
     "nn": "nn",
     "optim": "optim",
     "schedules": "optim",

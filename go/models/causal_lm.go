@@ -30,7 +30,7 @@ func asCausalLM(object *abi.Object, err error) (*CausalLM, error) {
 //
 // Options: [wick.WithGenerator].
 func NewCausalLM(config string, options ...wick.Option) (*CausalLM, error) {
-	return asCausalLM(textCore.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
+	return asCausalLM(core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
 		return modelsabi.NewCausalLM(config, a)
 	}))
 }
@@ -51,7 +51,7 @@ func (m *CausalLM) Forward(ids *wick.Tensor, options ...wick.Option) *wick.Tenso
 		logits, err = modelsabi.CausalLMForward(m.object, ids, arguments)
 		return err
 	})
-	return textCore.Wrap(logits, err)
+	return core.Wrap(logits, err)
 }
 
 // Generate returns the ids that follow a prompt's. It stops once ctx ends.
@@ -64,7 +64,7 @@ func (m *CausalLM) Generate(
 	options ...wick.Option,
 ) (ids []int64, err error) {
 	err = wick.Cancellable(ctx, func() error {
-		return textCore.Pack(options, nil, func(arguments abi.Arguments) (err error) {
+		return core.Pack(options, nil, func(arguments abi.Arguments) (err error) {
 			ids, err = modelsabi.GenerateIDs(m.object, prompt, arguments)
 			return err
 		})

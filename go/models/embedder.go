@@ -28,7 +28,7 @@ func asBert(object *abi.Object, err error) (*Bert, error) {
 //
 // Options: [wick.WithGenerator].
 func NewBert(config string, options ...wick.Option) (*Bert, error) {
-	return asBert(textCore.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
+	return asBert(core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
 		return modelsabi.NewBert(config, arguments)
 	}))
 }
@@ -55,9 +55,9 @@ func (b *Bert) Forward(ids *wick.Tensor, options ...wick.Option) (hidden, pooled
 		return hidden, hidden.Share()
 	}
 	if second != 0 {
-		pooled = textCore.Wrap(second, nil)
+		pooled = core.Wrap(second, nil)
 	}
-	return textCore.Wrap(first, nil), pooled
+	return core.Wrap(first, nil), pooled
 }
 
 // Embedder turns texts into vectors, as sentence-transformers does. It is a model whose parameters
@@ -101,7 +101,7 @@ func (e *Embedder) Embed(
 
 // Forward returns the vectors as a tensor of [texts, dimension], which gradients can pass through.
 func (e *Embedder) Forward(texts []string) *wick.Tensor {
-	return textCore.Wrap(modelsabi.EmbedderForward(e.object, texts))
+	return core.Wrap(modelsabi.EmbedderForward(e.object, texts))
 }
 
 // Dimension returns the length of a vector.

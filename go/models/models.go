@@ -2,7 +2,13 @@
 // looked up in the Hugging Face cache. Nothing is downloaded.
 package models
 
-import "example.com/wick/internal/modelsabi"
+import (
+	"example.com/wick"
+	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/modelsabi"
+)
+
+var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
 
 // Find returns the folder of a model. For a missing one, the error has the command that gets it.
 func Find(name string) (string, error) { return modelsabi.FindModel(name) }

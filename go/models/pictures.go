@@ -10,7 +10,6 @@ import (
 	"example.com/wick/nn"
 )
 
-var pictureCore = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
 
 // pictureNetwork is what [ResNet] and [ViT] share.
 type pictureNetwork struct {
@@ -23,7 +22,7 @@ type pictureNetwork struct {
 //
 // Options: [wick.WithGenerator].
 func (n pictureNetwork) ResetClassifier(classes int, options ...wick.Option) error {
-	return pictureCore.Pack(options, nil, func(arguments abi.Arguments) error {
+	return core.Pack(options, nil, func(arguments abi.Arguments) error {
 		return n.family.ResetClassifier(n.object, classes, arguments)
 	})
 }
@@ -31,11 +30,11 @@ func (n pictureNetwork) ResetClassifier(classes int, options ...wick.Option) err
 // Features returns what the head sees: a vector for each picture.
 func (n pictureNetwork) Features(x *wick.Tensor) *wick.Tensor {
 	var features abi.Handle
-	err := pictureCore.Lend([]*wick.Tensor{x}, func(handles []abi.Handle) (err error) {
+	err := core.Lend([]*wick.Tensor{x}, func(handles []abi.Handle) (err error) {
 		features, err = n.family.Features(n.object, handles[0])
 		return err
 	})
-	return pictureCore.Wrap(features, err)
+	return core.Wrap(features, err)
 }
 
 // ResNet is a layer from pictures [N, C, H, W] to logits. Its parameters have timm's and
@@ -60,7 +59,7 @@ func asResNet(object *abi.Object, err error) (*ResNet, error) {
 // Options: [wick.WithNumClasses], [wick.WithGenerator] and, through [wick.With], the other members
 // of C++'s ResNetConfig, such as "num_channels".
 func NewResNet(architecture string, options ...wick.Option) (*ResNet, error) {
-	return asResNet(pictureCore.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
+	return asResNet(core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
 		return modelsabi.NewResNet(architecture, a)
 	}))
 }
@@ -69,7 +68,7 @@ func NewResNet(architecture string, options ...wick.Option) (*ResNet, error) {
 //
 // Options: [wick.WithDevice], [wick.WithDType].
 func ResNetFromPretrained(name string, options ...wick.Option) (*ResNet, error) {
-	return asResNet(pictureCore.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
+	return asResNet(core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
 		return modelsabi.ResNets.FromPretrained(name, a)
 	}))
 }
@@ -93,14 +92,14 @@ func asViT(object *abi.Object, err error) (*ViT, error) {
 // Options: [wick.WithNumClasses], [wick.WithGenerator] and, through [wick.With], the other members
 // of C++'s ViTConfig, such as "hidden_size".
 func NewViT(options ...wick.Option) (*ViT, error) {
-	return asViT(pictureCore.Make(options, nil, modelsabi.NewViT))
+	return asViT(core.Make(options, nil, modelsabi.NewViT))
 }
 
 // ViTFromPretrained returns one of transformers', in eval mode.
 //
 // Options: [wick.WithDevice], [wick.WithDType].
 func ViTFromPretrained(name string, options ...wick.Option) (*ViT, error) {
-	return asViT(pictureCore.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
+	return asViT(core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
 		return modelsabi.ViTs.FromPretrained(name, a)
 	}))
 }
@@ -126,7 +125,7 @@ func WithLabels(path string) wick.Option { return wick.With("labels", path) }
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithLabels].
 func ImageClassifierFromPretrained(name string, options ...wick.Option) (*ImageClassifier, error) {
-	object, err := pictureCore.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
+	object, err := core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
 		return modelsabi.ImageClassifierFromPretrained(name, a)
 	})
 	if err != nil {
@@ -152,8 +151,8 @@ func (c *ImageClassifier) Classify(
 	found := func(index int, probability float32) {
 		best = append(best, Prediction{index, c.labels[index], probability})
 	}
-	err = pictureCore.Lend([]*wick.Tensor{picture}, func(handles []abi.Handle) error {
-		return pictureCore.Pack(options, nil, func(arguments abi.Arguments) error {
+	err = core.Lend([]*wick.Tensor{picture}, func(handles []abi.Handle) error {
+		return core.Pack(options, nil, func(arguments abi.Arguments) error {
 			return modelsabi.ClassifyImage(c.object, handles[0], arguments, found)
 		})
 	})

@@ -78,7 +78,7 @@ func (g *TextGenerator) Pieces(
 
 // Stream is [TextGenerator.Pieces] for a caller that pulls them, or wants their ids.
 func (g *TextGenerator) Stream(prompt string, options ...wick.Option) (*TextStream, error) {
-	object, err := textCore.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
+	object, err := core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
 		return modelsabi.NewTextStream(g.object, prompt, arguments)
 	})
 	if err != nil {

@@ -5,14 +5,12 @@ import (
 
 	"example.com/wick"
 	"example.com/wick/internal/abi"
-	"example.com/wick/internal/bridge"
 	"example.com/wick/internal/modelsabi"
 )
 
-var textCore = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
 
 func loadText(kind modelsabi.TextModel, name string, options []wick.Option) (*abi.Object, error) {
-	return textCore.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
+	return core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
 		return kind.FromPretrained(name, arguments)
 	})
 }
@@ -23,8 +21,8 @@ func withIDs(
 	options []wick.Option,
 	use func(abi.Handle, abi.Arguments) error,
 ) error {
-	return textCore.Lend([]*wick.Tensor{ids}, func(handles []abi.Handle) error {
-		return textCore.Pack(options, nil, func(arguments abi.Arguments) error {
+	return core.Lend([]*wick.Tensor{ids}, func(handles []abi.Handle) error {
+		return core.Pack(options, nil, func(arguments abi.Arguments) error {
 			return use(handles[0], arguments)
 		})
 	})

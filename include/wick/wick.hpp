@@ -15,4 +15,5 @@
 #include <wick/runtime.hpp>
 #include <wick/schedules.hpp>
 #include <wick/stream.hpp>
+#include <wick/table.hpp>
 #include <wick/tensor.hpp>

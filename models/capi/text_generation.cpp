@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "models/capi/lists.hpp"
 #include "models/capi/text_models.hpp"
 #include "models/capi/tokenizer.hpp"
 
@@ -31,12 +32,6 @@ GenerateOptions generate_options(wick_values arguments) {
   return options;
 }
 
-wick_ints new_ids(const std::vector<int64_t>& ids) {
-  auto* items = static_cast<int64_t*>(new_buffer(ids.size() * sizeof(int64_t)));
-  std::ranges::copy(ids, items);
-  return {items, std::ssize(ids)};
-}
-
 auto ask(wick_text_stream stream, auto method) {
   return object_at<SharedStream>(stream)->with(std::mem_fn(method));
 }
@@ -46,7 +41,7 @@ auto ask(wick_text_stream stream, auto method) {
 wick_error* wick_causal_lm_generate(wick_module model, wick_ints prompt, wick_values arguments,
                                     wick_ints* ids) {
   return guard(nullptr, ids, [&] {
-    return new_ids(generate(*causal_lm_at(model), items_of(prompt), generate_options(arguments)));
+    return new_ints(generate(*causal_lm_at(model), items_of(prompt), generate_options(arguments)));
   });
 }
 
@@ -93,9 +88,9 @@ wick_error* wick_text_stream_finish_reason(wick_text_stream stream, int64_t* rea
 }
 
 wick_error* wick_text_stream_prompt_ids(wick_text_stream stream, wick_ints* ids) {
-  return guard(nullptr, ids, [&] { return new_ids(ask(stream, &TextStream::prompt_ids)); });
+  return guard(nullptr, ids, [&] { return new_ints(ask(stream, &TextStream::prompt_ids)); });
 }
 
 wick_error* wick_text_stream_ids(wick_text_stream stream, wick_ints* ids) {
-  return guard(nullptr, ids, [&] { return new_ids(ask(stream, &TextStream::ids)); });
+  return guard(nullptr, ids, [&] { return new_ints(ask(stream, &TextStream::ids)); });
 }

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "capi/arguments.hpp"
+#include "models/capi/lists.hpp"
 
 namespace wick::models {
 
@@ -64,12 +65,7 @@ DecodeOptions decode_options(wick_values values) {
   return options;
 }
 
-wick_ints for_c(const std::vector<int64_t>& list) {
-  auto* items = static_cast<int64_t*>(new_buffer(list.size() * sizeof(int64_t)));
-  std::ranges::copy(list, items);
-  return {items, std::ssize(list)};
-}
-
+wick_ints for_c(const std::vector<int64_t>& list) { return new_ints(list); }
 wick_tensor for_c(const Tensor& tensor) { return new_tensor(tensor); }
 
 /// Runs `encode`, and hands out those of its three results that are wanted.

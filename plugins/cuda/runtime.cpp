@@ -30,17 +30,15 @@ void launch_kernel(Stream stream, const void* kernel, unsigned blocks, void** ar
     check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
     compiled_for[stream.device] = attributes.ptxVersion;
   }
-  static const bool off = std::getenv("NOPDL") != nullptr;
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{
-      .gridDim = {blocks},
-      .blockDim = {kBlockThreads},
-      .dynamicSmemBytes = 0,
-      .stream = handle_of(stream),
-      .attrs = &early,
-      .numAttrs = compiled_for[stream.device] >= kHopper && !off ? 1U : 0U};
+  const cudaLaunchConfig_t config{.gridDim = {blocks},
+                                  .blockDim = {kBlockThreads},
+                                  .dynamicSmemBytes = 0,
+                                  .stream = handle_of(stream),
+                                  .attrs = &early,
+                                  .numAttrs = compiled_for[stream.device] >= kHopper ? 1U : 0U};
   check(cudaLaunchKernelExC(&config, kernel, arguments), "a kernel's launch");
 }
 

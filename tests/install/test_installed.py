@@ -77,7 +77,7 @@ class Installed(unittest.TestCase):
         )
         (project / "CMakeLists.txt").write_text(
             "cmake_minimum_required(VERSION 3.22)\nproject(user C CXX)\nfind_package(wick)\n"
-            "set(CMAKE_C_FLAGS \"-std=c99 -pedantic-errors\")\n"
+            'set(CMAKE_C_FLAGS "-std=c99 -pedantic-errors")\n'
             "foreach(name wick_models wick_models_static)\nadd_executable(${name} main.c)\n"
             "target_link_libraries(${name} wick::${name})\nendforeach()\n"
         )
@@ -103,7 +103,9 @@ class Installed(unittest.TestCase):
 
     def test_the_plugin_is_installed_and_nothing_else_needs_cuda(self):
         built = (BUILD / "lib/libwick_cuda.so").exists()
-        plugins = [path.name for path in self.prefix.rglob("libwick_*") if "models" not in path.name]
+        plugins = [
+            path.name for path in self.prefix.rglob("libwick_*") if "models" not in path.name
+        ]
         self.assertEqual(plugins, ["libwick_cuda.so"] * built)
         for file in (next(self.prefix.rglob("libwick.so")), self.prefix / "bin/wick"):
             self.assertNotIn("libcu", self.call("readelf", "--dynamic", file))

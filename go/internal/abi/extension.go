@@ -5,7 +5,7 @@ import "C"
 
 import "unsafe"
 
-// Each package that uses cgo has C types of its own, so package modelsabi needs these to reach ours.
+// Each package that uses cgo has its own C types, so package modelsabi needs these to reach ours.
 
 // Check returns the error for a wick_error pointer, which it frees.
 func Check(failure unsafe.Pointer) error { return check((*C.wick_error)(failure)) }

@@ -1,5 +1,5 @@
 // Command bench is the Go side of the benchmark. It speaks as wick_bench does: it prints a result
-// to compare, or its memory, then for each count that it reads, the seconds for one of that many runs.
+// to compare, or its memory. Then for each count that it reads, it prints the seconds for one run.
 package main
 
 import (
