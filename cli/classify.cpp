@@ -8,6 +8,7 @@
 
 #include "base/fail.hpp"
 #include "json_text.hpp"
+#include "pretrained.hpp"
 
 namespace wick::cli {
 namespace {
@@ -18,6 +19,14 @@ using Predictions = std::vector<models::Prediction>;
 std::string printable(std::string plain) {
   std::ranges::replace_if(plain, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
   return plain;
+}
+
+/// As Wick or transformers fills them in where a config has none.
+bool are_numbers(const std::vector<std::string>& labels) {
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    if (labels[i] != std::to_string(i) && labels[i] != text("LABEL_{}", i)) return false;
+  }
+  return true;
 }
 
 std::string as_lines(const std::string& file, const Predictions& predictions) {
@@ -40,8 +49,11 @@ std::string as_json(const std::string& file, const Predictions& predictions) {
 }  // namespace
 
 void classify(const ClassifySettings& settings) {
+  refuse_trained_folder(settings.model);
   const auto classifier = models::ImageClassifier::from_pretrained(
       settings.model, {.device = settings.device, .labels = settings.labels});
+  if (settings.labels.empty() && are_numbers(classifier.labels()))
+    std::cerr << "wick: this model's classes have no names: give them with --labels FILE\n";
   std::string results;
   std::size_t failures = 0;
   for (const std::string& file : settings.pictures) {

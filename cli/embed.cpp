@@ -10,6 +10,7 @@
 #include "base/fail.hpp"
 #include "json_text.hpp"
 #include "models/tokenizer/utf8.hpp"
+#include "pretrained.hpp"
 
 namespace wick::cli {
 namespace {
@@ -42,30 +43,52 @@ class VectorPrinter {
   bool started_ = false;
 };
 
-/// The next lines of standard input, or none at its end. `read` counts them.
-std::vector<std::string> read_lines(std::int64_t& read) {
-  // Enough to sort into even batches. Someone who types is answered at once.
-  const std::size_t most = isatty(STDIN_FILENO) != 0 ? 1 : 1024;
-  std::vector<std::string> lines;
-  for (std::string line; lines.size() < most && std::getline(std::cin, line);) {
-    if (++read == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
-    if (line.ends_with('\r')) line.pop_back();
-    if (models::valid_length(line) < line.size())
-      fail(ErrorKind::Format, "line {} of standard input is not UTF-8", read);
-    lines.push_back(line);
+/// The lines of standard input, which end in LF, CR LF or CR.
+class LineReader {
+ public:
+  /// None at the end of the input.
+  std::vector<std::string> next_batch() {
+    // Enough to sort into even batches. Someone who types is answered at once.
+    const std::size_t most = isatty(STDIN_FILENO) != 0 ? 1 : 1024;
+    std::vector<std::string> lines;
+    for (std::string line; lines.size() < most && read(line);) {
+      if (++count_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+      if (line.find('\0') != std::string::npos) {
+        fail(ErrorKind::Format,
+             "line {} of standard input has zero bytes, as UTF-16 does: it must be UTF-8", count_);
+      }
+      if (models::valid_length(line) < line.size())
+        fail(ErrorKind::Format, "line {} of standard input is not UTF-8", count_);
+      lines.push_back(line);
+    }
+    if (std::ferror(stdin) != 0) fail(ErrorKind::Io, "cannot read standard input");
+    return lines;
   }
-  if (std::ferror(stdin) != 0) fail(ErrorKind::Io, "cannot read standard input");
-  return lines;
-}
+
+ private:
+  bool read(std::string& line) {
+    line.clear();
+    int byte = std::getchar();
+    if (after_return_ && byte == '\n') byte = std::getchar();
+    for (; byte != EOF && byte != '\n' && byte != '\r'; byte = std::getchar())
+      line += static_cast<char>(byte);
+    after_return_ = byte == '\r';
+    return byte != EOF || !line.empty();
+  }
+
+  std::int64_t count_ = 0;
+  bool after_return_ = false;
+};
 
 }  // namespace
 
 void embed(const EmbedSettings& settings) {
+  refuse_trained_folder(settings.model);
   const auto embedder = models::Embedder::from_pretrained(settings.model, settings.pretrained);
   VectorPrinter printer(settings.json);
   if (settings.texts.empty()) {
-    std::int64_t read = 0;
-    for (auto lines = read_lines(read); !lines.empty(); lines = read_lines(read))
+    LineReader input;
+    for (auto lines = input.next_batch(); !lines.empty(); lines = input.next_batch())
       printer.print(embedder.embed(lines));
   } else {
     printer.print(embedder.embed(settings.texts));

@@ -8,6 +8,7 @@
 
 #include "base/fail.hpp"
 #include "json_text.hpp"
+#include "pretrained.hpp"
 
 namespace wick::cli {
 namespace {
@@ -47,6 +48,7 @@ void print_pieces(TextStream& stream) {
 }  // namespace
 
 void generate(const GenerateSettings& settings) {
+  refuse_trained_folder(settings.model);
   TextStream stream = models::TextGenerator::from_pretrained(settings.model, settings.pretrained)
                           .stream(settings.prompt, settings.options);
   settings.json ? print_json(stream) : print_pieces(stream);

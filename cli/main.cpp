@@ -32,6 +32,18 @@ void print_info() {
   }
 }
 
+/// CLI11 reads "[a,b]" as two arguments, and "[]" as none, for whatever may take extra arguments.
+/// So nothing may: a flag takes one at each use, and a positional list stays open by never being
+/// full.
+void take_arguments_literally(CLI::App& command) {
+  constexpr int kEndless = CLI::detail::expected_max_vector_size;
+  for (CLI::Option* option : command.get_options()) {
+    if (!option->get_allow_extra_args()) continue;
+    option->allow_extra_args(false)->take_all();
+    if (option->get_positional()) option->expected(kEndless, kEndless);
+  }
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Wick: a small, fast tensor and autograd engine", "wick");
   app.set_version_flag("--version", std::string(wick::version()));
@@ -43,6 +55,7 @@ int run(int argc, char** argv) {
   wick::cli::add_file_commands(app);
   app.add_subcommand("info", "Show the version, vector instructions, threads and devices")
       ->callback(print_info);
+  for (CLI::App* command : app.get_subcommands({})) take_arguments_literally(*command);
 
   try {
     app.parse(argc, argv);

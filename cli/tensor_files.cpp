@@ -1,13 +1,13 @@
 #include "tensor_files.hpp"
 
-#include <wick/ops.hpp>
-
 #include <algorithm>
 #include <iostream>
 
 #include "base/text.hpp"
 #include "io/formats.hpp"
 #include "io/json.hpp"
+#include "io/naming.hpp"
+#include "models/hub/casting.hpp"
 
 namespace wick::cli {
 namespace {
@@ -77,19 +77,41 @@ void print_table(const Catalog& catalog) {
   }
 }
 
-/// Messages quote names from the file.
+Catalog catalog_of(const std::string& path) {
+  return files::read_catalog(std::make_shared<files::Source>(path, false));
+}
+
+bool strips_nothing(const ConvertSettings& settings) {
+  const std::string& prefix = settings.options.strip_prefix;
+  if (prefix.empty()) return false;
+  Catalog catalog = catalog_of(settings.in);
+  files::select_and_rename(catalog, {.select = settings.options.select});
+  return std::ranges::none_of(catalog.tensors,
+                              [&](const StoredTensor& x) { return x.name.starts_with(prefix); });
+}
+
+/// Messages quote names from the file, and end with advice in the library's terms.
 [[noreturn]] void fail_printably(const Error& error) {
-  throw Error(error.kind(), printable(error.what()));
+  constexpr std::string_view kOption = "`select`";
+  std::string message = printable(error.what());
+  if (message.ends_with(kOption))
+    message.replace(message.size() - kOption.size(), kOption.size(), "--select");
+  if (message.ends_with("bfloat16, which NumPy cannot hold: cast it first"))
+    message += ", with --dtype float32";
+  throw Error(error.kind(), message);
 }
 
 }  // namespace
 
 void inspect(const std::string& path, bool json) try {
-  const Catalog catalog = files::read_catalog(std::make_shared<files::Source>(path, false));
+  const Catalog catalog = catalog_of(path);
   // What stands beside a pickled class is still listed, so that it can be selected.
   if (catalog.obstacles.empty() || !catalog.tensors.empty())
     (json ? print_json : print_table)(catalog);
-  if (!catalog.obstacles.empty()) throw Error(ErrorKind::Format, catalog.obstacles.front().message);
+  if (catalog.obstacles.empty()) return;
+  const char* way_out = ". To take another part of this file, use wick convert --select";
+  throw Error(ErrorKind::Format,
+              catalog.obstacles.front().message + (catalog.tensors.empty() ? "" : way_out));
 } catch (const Error& error) {
   fail_printably(error);
 }
@@ -102,9 +124,10 @@ bool is_convertible_to(const std::string& path) {
 void convert(const ConvertSettings& settings) try {
   // Copied, because a mapped file's checksums go unchecked.
   StateDict state = load(settings.in, settings.options);
-  for (const auto& [name, tensor] : state) {
-    if (settings.dtype && is_floating_point(tensor.dtype()))
-      state.set(name, tensor.to(*settings.dtype));
+  if (settings.dtype) models::cast_floats(state, *settings.dtype);
+  if (strips_nothing(settings)) {
+    std::cerr << text("wick: no name starts with {}, so --strip-prefix changes nothing\n",
+                      in_quotes(settings.options.strip_prefix));
   }
   save(state, settings.out);
   if (!state.metadata.empty() && files::extension_of(settings.out) != ".safetensors") {

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/fail.hpp"
+#include "models/hub/casting.hpp"
 
 namespace wick::models {
 
@@ -35,9 +36,7 @@ StateDict ModelFolder::weights(const PretrainedOptions& options) const {
   if (!options.dtype) return state;
   if (!is_floating_point(*options.dtype))
     fail(ErrorKind::DType, "a model's dtype must be a floating one, not {}", *options.dtype);
-  for (const auto& [name, tensor] : state) {
-    if (is_floating_point(tensor.dtype())) state.set(name, tensor.to(*options.dtype));
-  }
+  cast_floats(state, *options.dtype);
   return state;
 }
 

@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "models/hub/families.hpp"
+
 namespace wick::models {
 namespace {
 
@@ -43,7 +45,7 @@ void read(const Json& json, Activation& to) {
 #define WICK_READ(name) read(json[#name], config.name)
 
 void check_architecture(const Json& json, std::string_view model_type, Texts architectures) {
-  json["model_type"].allow_only({model_type});
+  check_family(json, {model_type});
   for (const Json& name : json["architectures"].items()) name.allow_only(architectures);
   // The first names code of the model's own, and the last another file of weights.
   for (const char* key : {"auto_map", "quantization_config", "transformers_weights"})
@@ -166,7 +168,7 @@ LlamaConfig read_llama_config(const Json& json) {
 }
 
 bool describes_gpt2(const Json& json) {
-  json["model_type"].allow_only({R"("gpt2")", R"("llama")"});
+  check_family(json, {R"("gpt2")", R"("llama")"});
   return json["model_type"].string() == "gpt2";
 }
 

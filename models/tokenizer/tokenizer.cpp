@@ -8,6 +8,7 @@
 #include "base/fail.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/tokenizer/added_tokens.hpp"
+#include "models/tokenizer/config_agreement.hpp"
 #include "models/tokenizer/decoder.hpp"
 #include "models/tokenizer/lengths.hpp"
 #include "models/tokenizer/subword_model.hpp"
@@ -135,7 +136,11 @@ struct Tokenizer::Pipeline {
 Tokenizer::Tokenizer(std::shared_ptr<const Pipeline> pipeline) : pipeline_(std::move(pipeline)) {}
 
 Tokenizer Tokenizer::from_pretrained(std::string_view name) {
-  return from_file(ModelFolder(name).path("tokenizer.json"));
+  const ModelFolder folder(name);
+  const Json file = folder.json("tokenizer.json");
+  Tokenizer tokenizer(std::make_shared<Pipeline>(file));
+  check_agreement(folder.optional_json("tokenizer_config.json"), file, tokenizer);
+  return tokenizer;
 }
 
 Tokenizer Tokenizer::from_file(const std::filesystem::path& path) {

@@ -28,6 +28,7 @@ std::vector<std::string> read_labels(const std::filesystem::path& path, std::int
   if (all.find('\0') != std::string::npos)
     fail(ErrorKind::Format, "{} is not UTF-8 text, with a label on each line", file.path());
   if (all.starts_with("\xef\xbb\xbf")) all.erase(0, 3);
+  if (all.find('\n') == std::string::npos) std::ranges::replace(all, '\r', '\n');
   std::erase(all, '\r');
   all.erase(all.find_last_not_of('\n') + 1);
   const std::int64_t lines = all.empty() ? 0 : std::ranges::count(all, '\n') + 1;

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/text.hpp"
+#include "models/hub/families.hpp"
 
 namespace wick::models {
 namespace {
@@ -20,9 +21,8 @@ std::int64_t checked_classes(const Json& count, std::int64_t otherwise) {
 
 PictureFamily picture_family(const Json& config) {
   if (is_timm(config)) return PictureFamily::ResNet;
-  const Json type = config["model_type"];
-  type.allow_only({R"("resnet")", R"("vit")"});
-  return type.string() == "vit" ? PictureFamily::ViT : PictureFamily::ResNet;
+  check_family(config, {R"("resnet")", R"("vit")"});
+  return config["model_type"].string() == "vit" ? PictureFamily::ViT : PictureFamily::ResNet;
 }
 
 Json timm_settings(const Json& config) {

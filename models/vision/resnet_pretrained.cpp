@@ -7,6 +7,7 @@
 #include <map>
 #include <string>
 
+#include "models/hub/families.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/vision/network_parts.hpp"
 
@@ -66,7 +67,7 @@ ResNetConfig of_timm(const Json& json) {
 }
 
 ResNetConfig of_transformers(const Json& json) {
-  json["model_type"].allow_only({R"("resnet")"});
+  check_family(json, {R"("resnet")"});
   json["hidden_act"].allow_only({R"("relu")"});
   json["downsample_in_first_stage"].allow_only({"false"});
   json["downsample_in_bottleneck"].allow_only({"false"});

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "models/hub/families.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/vision/network_parts.hpp"
 
@@ -29,7 +30,7 @@ std::int64_t side_of(const Json& json, std::int64_t otherwise) {
 ViTConfig config_of(const Json& json) {
   if (is_timm(json))
     json["architecture"].refuse("but Wick has only transformers' ViTs, not timm's");
-  json["model_type"].allow_only({R"("vit")"});
+  check_family(json, {R"("vit")"});
   json["pruned_heads"].allow_only({"{}"});
   ViTConfig config;
   const auto read = [&](const char* key, std::int64_t& value, std::int64_t most) {

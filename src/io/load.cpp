@@ -53,13 +53,15 @@ Tensor read_storage(const StoredTensor& stored) {
 }
 
 void check_loadable(const Catalog& catalog) {
-  if (!catalog.obstacles.empty()) fail(ErrorKind::Format, "{}", catalog.obstacles.front().message);
+  constexpr std::string_view kWayOut = ". To load another part of this file, name it with `select`";
+  if (!catalog.obstacles.empty()) {
+    const files::Obstacle& first = catalog.obstacles.front();
+    fail(ErrorKind::Format, "{}{}", first.message, first.name.empty() ? "" : kWayOut);
+  }
   for (const StoredTensor& stored : catalog.tensors) {
     if (stored.type.dtype) continue;
-    fail(ErrorKind::DType,
-         R"("{}" in {} is {}, a dtype that Wick lacks. Cast it in Python, or select another )"
-         "part of this file",
-         stored.name, catalog.source, stored.type.name);
+    fail(ErrorKind::DType, R"("{}" in {} is {}, a dtype that Wick lacks: cast it in Python{})",
+         stored.name, catalog.source, stored.type.name, catalog.tensors.size() > 1 ? kWayOut : "");
   }
 }
 

@@ -19,6 +19,14 @@ bool lies_in(std::string_view name, std::string_view part) {
          (name.starts_with(part) && (name.size() == part.size() || name[part.size()] == '.'));
 }
 
+/// A prefix takes the dot that follows it along, but never the whole name.
+std::string_view without_prefix(std::string_view name, std::string_view prefix) {
+  if (prefix.empty() || !name.starts_with(prefix)) return name;
+  std::string_view rest = name.substr(prefix.size());
+  if (!prefix.ends_with('.') && rest.starts_with('.')) rest.remove_prefix(1);
+  return rest.empty() ? name : rest;
+}
+
 /// The first parts of the names, for a message.
 std::string outline(const Catalog& catalog) {
   constexpr std::size_t kMostShown = 8;
@@ -90,7 +98,7 @@ void select_and_rename(Catalog& catalog, const LoadOptions& options) {
   for (StoredTensor& tensor : catalog.tensors) {
     std::string_view name = tensor.name;
     if (!part.empty() && name != part) name.remove_prefix(part.size() + 1);
-    if (name.starts_with(options.strip_prefix)) name.remove_prefix(options.strip_prefix.size());
+    name = without_prefix(name, options.strip_prefix);
     const auto [place, fresh] = old_names.try_emplace(renamed(name), tensor.name);
     if (!fresh && place->second == tensor.name)
       fail(ErrorKind::Format, R"({} has two tensors named "{}")", catalog.source, tensor.name);

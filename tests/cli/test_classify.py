@@ -84,9 +84,20 @@ class Classify(unittest.TestCase):
         self.assertEqual(found, [(1, LABELS[1], 0.6), (2, LABELS[2], 0.3), (0, LABELS[0], 0.1)])
 
     def test_a_file_of_labels_replaces_the_configs(self):
-        (self.folder / "labels.txt").write_text("x\ny\nz\n")
-        done = self.classify(".", "a.png", "--top", "1", "--labels", "labels.txt")
-        self.assertEqual(done.stdout, "a.png\n  60.00%  y\n")
+        for end in ("\n", "\r\n", "\r"):
+            (self.folder / "labels.txt").write_text("x\ny\nz\n", newline=end)
+            done = self.classify(".", "a.png", "--top", "1", "--labels", "labels.txt")
+            self.assertEqual(done.stdout, "a.png\n  60.00%  y\n")
+
+    def test_classes_without_names_get_one_hint(self):
+        path = self.folder / "config.json"
+        path.write_text(
+            json.dumps(json.loads(path.read_text()) | {"id2label": None, "num_labels": 3})
+        )
+        (self.folder / "[1]").write_bytes(png())
+        done = self.classify(".", "a.png", "[1]", "--top", "1")
+        self.assertEqual(done.stdout, "a.png\n  60.00%  1\n[1]\n  60.00%  1\n")
+        self.assertEqual((done.returncode, done.stderr.count("--labels")), (0, 1))
 
     def test_a_broken_picture_is_named_and_the_others_are_still_done(self):
         done = self.classify(".", "cut.png", "a.png", "--json")

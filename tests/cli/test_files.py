@@ -1,7 +1,9 @@
 """Runs `wick inspect` and `wick convert` on files that it makes by hand."""
 
 import argparse
+import datetime
 import json
+import math
 import os
 import pickle
 import struct
@@ -9,6 +11,7 @@ import subprocess
 import tempfile
 import unittest
 import zipfile
+from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
@@ -91,6 +94,48 @@ class Files(unittest.TestCase):
             self.assertEqual(refusal.stdout, "")
         self.assertIn("not of protocol 2 to 5", inspect({}, 1, status=1).stderr)
 
+    def test_versions_and_dates_are_metadata(self):
+        zone = datetime.timezone(-datetime.timedelta(hours=3, minutes=30))
+        times = {
+            "day": datetime.date(2024, 2, 29),
+            "naive": datetime.datetime(2024, 12, 31, 23, 59, 1, 999_000, fold=1),
+            "utc": datetime.datetime(2024, 1, 2, tzinfo=datetime.timezone.utc),
+            "time": datetime.time(1, 2, 3, tzinfo=zone, fold=1),
+        }
+        others = {"took": datetime.timedelta(1, 2), "rate": Decimal("0.10")}
+        wanted = {key: value.isoformat() for key, value in times.items()}
+        wanted |= {"took": "timedelta(1, 2, 0)", "rate": "0.10"}
+        version = b"\x80\x02ctorch.torch_version\nTorchVersion\nX\x03\0\0\x002.1\x85\x81."
+        cases = [(pickle.dumps(times | others, protocol), wanted) for protocol in range(2, 6)]
+        for pickled, metadata in (*cases, (version, {"value": "2.1"})):
+            with zipfile.ZipFile(self.folder / "run.pt", "w") as archive:
+                archive.writestr("run/data.pkl", pickled)
+            listing = json.loads(self.wick("inspect", "run.pt", "--json").stdout)
+            self.assertEqual(listing["metadata"], metadata)
+
+    def test_what_cannot_be_loaded_names_the_way_round(self):
+        for extra in (Fraction(1, 2), {Fraction(1, 2): 1}):
+            with zipfile.ZipFile(self.folder / "run.pt", "w") as archive:
+                archive.writestr("run/data.pkl", pickle.dumps({"extra": extra}))
+            self.assertIn("--select", self.wick("convert", "run.pt", "out.npz", status=1).stderr)
+
+    def test_convert_makes_no_value_infinite(self):
+        tensors = {"mask": ("F32", [2], 8), "big": ("F32", [2], 8)}
+        self.write("wide", tensors, struct.pack("<4f", -math.inf, 65504, math.inf, -1e6))
+        words = ("convert", "wide", "out.npy", "--dtype", "float16", "--select")
+        self.assertIn(
+            '"big" in wide has values too large', self.wick(*words, "big", status=1).stderr
+        )
+        self.assertFalse((self.folder / "out.npy").exists())
+        self.wick(*words, "mask")
+        written = (self.folder / "out.npy").read_bytes()
+        self.assertTrue(written.endswith(struct.pack("<2e", -math.inf, 65504)))
+
+    def test_a_prefix_that_no_name_has_is_noted(self):
+        words = ("convert", "model", "out.safetensors", "--select", "net", "--strip-prefix")
+        self.assertIn('no name starts with "net."', self.wick(*words, "net.").stderr)
+        self.assertEqual(self.wick(*words, "module", "--rename", "fc=head").stderr, "")
+
     def test_convert_selects_renames_and_casts(self):
         flags = ("--select", "net", "--strip-prefix", "module.", "--dtype", "float32")
         names = ("--rename", "fc=head", "--rename", "n=count")
@@ -116,7 +161,8 @@ class Files(unittest.TestCase):
             (["out.npz", "--rename", "a"], 2, "OLD=NEW"),
             (["out.npz", "--dtype", "int8"], 2, "not a floating dtype"),
             (["out.npz"], 1, '"q" in model is U16'),
-            (["out.npz", "--select", "net"], 1, "bfloat16, which NumPy cannot hold"),
+            (["out.npz", "--select", "net"], 1, "cannot hold: cast it first, with --dtype"),
+            (["out.npz"], 1, "name it with --select"),
             (["out.npy", "--select", "net"], 1, "holds one tensor"),
         ):
             self.assertIn(message, self.wick("convert", "model", *words, status=status).stderr)

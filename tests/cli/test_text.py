@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shutil
 import struct
 import subprocess
 import tempfile
@@ -133,6 +134,72 @@ class Text(unittest.TestCase):
         self.assert_vectors(json.loads(self.output("embed", "bert", "--json", given=given)), wanted)
         self.assertEqual(json.loads(self.output("embed", "bert", "--json")), [])
         self.assert_fails(self.wick("embed", "bert", given=b"a\ncaf\xe9\n"), 1, "line 2")
+
+    def test_embed_takes_each_kind_of_line_end_but_no_zero_bytes(self):
+        def embedded(given):
+            return json.loads(self.output("embed", "bert", "--json", given=given))
+
+        self.assert_vectors(embedded(b"a\rb\r\nc\ra\n"), [vector_of(word) for word in "abca"])
+        for encoding in ("utf-16-le", "utf-16-be", "utf-16", "utf-32-le"):
+            result = self.wick("embed", "bert", given="a\nb\n".encode(encoding))
+            self.assert_fails(result, 1, "it must be UTF-8")
+
+    def test_square_brackets_are_part_of_an_argument(self):
+        printed = self.output("embed", "bert", "[a,b]", "[]", "--json", "[c]", "--", "-a")
+        wanted = [vector_of(*words) for words in ("?a?b?", "??", "?c?", "?a")]
+        self.assert_vectors(json.loads(printed), wanted)
+
+    def test_a_tokenizer_config_that_would_change_the_ids_is_refused(self):
+        folder = shutil.copytree(self.folder / "llama", self.folder / "configured")
+        normalizer = {"type": "BertNormalizer", "clean_text": True, "handle_chinese_chars": True}
+        bert = TOKENIZER | {"normalizer": normalizer | {"lowercase": True}}
+        plain = TOKENIZER | {"pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False}}
+        spaced = plain | {"normalizer": {"type": "Prepend", "prepend": "_"}}
+        ends = {"type": "BertProcessing", "cls": ["a", 1], "sep": ["b", 2]}
+        framed = plain | {"post_processor": ends}
+        for tokenizer, key, agreeing, disagreeing in (
+            (bert, "do_lower_case", True, False),
+            (TOKENIZER, "do_lower_case", False, True),
+            (bert, "strip_accents", None, False),
+            (bert, "tokenize_chinese_chars", True, False),
+            (plain, "add_prefix_space", False, True),
+            (spaced, "add_prefix_space", True, False),
+            (plain, "add_bos_token", False, True),
+            (framed, "add_bos_token", True, False),
+            (plain, "add_eos_token", None, True),
+            (framed, "add_eos_token", True, False),
+            (plain, "split_special_tokens", False, True),
+            (plain, "pad_token", "end", {"content": "<new>"}),
+            (plain, "additional_special_tokens", ["end"], ["<new>"]),
+            (plain, "added_tokens_decoder", {"5": {"content": "end"}}, {"6": {"content": "<new>"}}),
+        ):
+            with self.subTest(key=key, value=disagreeing):
+                (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+                (folder / "tokenizer_config.json").write_text(json.dumps({key: agreeing}))
+                self.output("generate", folder, "a", "--max-tokens=1")
+                (folder / "tokenizer_config.json").write_text(json.dumps({key: disagreeing}))
+                result = self.wick("generate", folder, "a")
+                self.assert_fails(result, 1, f"tokenizer_config.json: {key}")
+
+    def test_a_model_of_another_kind_is_sent_to_its_command(self):
+        for name, config in (
+            ("vit", {"model_type": "vit"}),
+            ("timm", {"architecture": "resnet18"}),
+        ):
+            (self.folder / name).mkdir()
+            (self.folder / name / "config.json").write_text(json.dumps(config))
+        (self.folder / "run").mkdir()
+        header = b'{"__metadata__": {"model": "cnn"}}'
+        (self.folder / "run/model.safetensors").write_bytes(struct.pack("<Q", len(header)) + header)
+        owners = {"bert": "embed", "llama": "generate", "vit": "classify", "timm": "classify"}
+        for model, owner in (owners | {"run": "predict"}).items():
+            for command in {"embed", "generate", "classify"} - {owner}:
+                self.assert_fails(self.wick(command, model, "a"), 1, f"wick {owner}")
+
+    def test_a_dtype_too_narrow_for_the_weights_is_refused(self):
+        write_model(self.folder / "large", {"model_type": "bert"}, {"w": [1e6] * N})
+        result = self.wick("embed", "large", "a", "--dtype", "float16")
+        self.assert_fails(result, 1, "too large for float16")
 
     def test_generate_prints_what_follows(self):
         self.assertEqual(self.output("generate", "llama", "?"), " a b c \x1b[2J\n")

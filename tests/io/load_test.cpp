@@ -19,6 +19,13 @@ class Load : public WithFolder {
   std::filesystem::path path;
 };
 
+TEST_F(Load, APrefixTakesItsDotButNeverAWholeName) {
+  EXPECT_THAT(names_of(load(path, {.select = "net", .strip_prefix = "module"})),
+              ElementsAre("fc.w", "fc.b", "fc2"));
+  EXPECT_THAT(names_of(load(path, {.select = "step", .strip_prefix = "step"})),
+              ElementsAre("step"));
+}
+
 TEST_F(Load, SelectsThenStripsThenRenames) {
   EXPECT_THAT(names_of(load(path, {.select = "net"})),
               ElementsAre("module.fc.w", "module.fc.b", "fc2"));

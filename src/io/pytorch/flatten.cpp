@@ -100,8 +100,8 @@ class Flattener {
 
   void refuse_code(const Pickled& object, const Name& name) {
     refuse(name, text("is a pickled {}, and Wick runs no code from a file. In Python, export the "
-                      R"(weights alone: torch.save(model.state_dict(), "weights.pt"){})",
-                      maker_of(object), name ? ". Or select another part of this file" : ""));
+                      R"(weights alone: torch.save(model.state_dict(), "weights.pt"))",
+                      maker_of(object)));
   }
 
   void refuse(const Name& name, const std::string& reason) {

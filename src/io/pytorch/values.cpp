@@ -115,6 +115,39 @@ PlainValue hexadecimal(const std::string& bytes) {
   return {digits, true};
 }
 
+/// A `datetime.timezone` as "+02:00", and None as nothing. Other zones need a database.
+std::optional<std::string> utc_offset(const Pickled& zone) {
+  if (zone.kind == Kind::None) return "";
+  const Pickled& delta = zone[Pickled::kArguments][0];
+  const int64_t days = delta[Pickled::kArguments][0].integer;
+  const int64_t seconds = delta[Pickled::kArguments][1].integer;
+  if (zone.callee() != "datetime.timezone" || delta.callee() != "datetime.timedelta" || days < -1 ||
+      days > 0 || seconds < 0 || seconds % 60 != 0)
+    return std::nullopt;
+  const int64_t minutes = days * 24 * 60 + seconds / 60;
+  return text("{}{:02}:{:02}", minutes < 0 ? '-' : '+', std::abs(minutes) / 60,
+              std::abs(minutes) % 60);
+}
+
+/// As `isoformat` gives it. A date is packed in four bytes, and a time in six.
+Value date_and_time(const Pickled& arguments, bool has_date, bool has_time) {
+  const std::optional<PickledBytes> packed = as_bytes(arguments[0]);
+  const std::optional<std::string> offset = utc_offset(arguments[1]);
+  if (!packed || !offset || packed->holder->text.size() > 20) return std::nullopt;
+  const std::string bytes = packed->decoded();
+  const std::size_t hour = has_date ? 4 : 0;
+  if (bytes.size() != hour + (has_time ? 6 : 0)) return std::nullopt;
+  const auto at = [&](std::size_t i) -> int { return static_cast<unsigned char>(bytes[i]); };
+  std::string iso;
+  // The top bit of the month, or of a lone time's hour, marks an hour that the clocks repeat.
+  if (has_date) iso = text("{:04}-{:02}-{:02}", at(0) * 256 + at(1), at(2) % 128, at(3));
+  if (!has_time) return string(iso);
+  iso +=
+      text("{}{:02}:{:02}:{:02}", has_date ? "T" : "", at(hour) % 128, at(hour + 1), at(hour + 2));
+  const int microseconds = (at(hour + 3) * 256 + at(hour + 4)) * 256 + at(hour + 5);
+  return string(iso + (microseconds > 0 ? text(".{:06}", microseconds) : "") + *offset);
+}
+
 Value known_call(const Pickled& call) {
   const std::string_view name = call.callee();
   const Pickled& arguments = call[Pickled::kArguments];
@@ -125,7 +158,12 @@ Value known_call(const Pickled& call) {
   if (name.starts_with("pathlib.") && name.ends_with("Path")) return path(arguments);
   if (is_one_of(name, {"builtins.range", "builtins.xrange"}))
     return call_of_numbers("range", arguments);
-  if (is_one_of(name, {"builtins.complex", "builtins.slice"}))
+  if (is_one_of(name, {"torch.torch_version.TorchVersion", "decimal.Decimal"}) &&
+      arguments[0].kind == Kind::Text)
+    return string(arguments[0].text);
+  if (is_one_of(name, {"datetime.datetime", "datetime.date", "datetime.time"}))
+    return date_and_time(arguments, name != "datetime.time", name != "datetime.date");
+  if (is_one_of(name, {"builtins.complex", "builtins.slice", "datetime.timedelta"}))
     return call_of_numbers(name.substr(name.find('.') + 1), arguments);
   if (is_one_of(name, {"torch.device", "torch.serialization._get_layout"})) {
     const bool indexed = arguments[1].kind == Kind::Int;

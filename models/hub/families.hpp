@@ -1,0 +1,14 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+#include "models/hub/json.hpp"
+
+namespace wick::models {
+
+/// Refuses a config.json whose `model_type` is none of `types`, which are JSON texts. If Wick has
+/// that family for another task, the error says what takes it.
+void check_family(const Json& config, std::initializer_list<std::string_view> types);
+
+}  // namespace wick::models
