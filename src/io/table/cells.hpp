@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -77,9 +78,9 @@ struct Label {
 };
 
 /// Gives a column's labels in order, and fills `codes` with their positions, or -1 if missing. It
-/// reads as many rows as `codes` has room for.
+/// reads as many rows as `codes` has room for. "NA" is by default a label among codes like it.
 std::vector<Label> read_labels(const Cells& cells, std::size_t column,
-                               std::span<std::int64_t> codes);
+                               std::span<std::int64_t> codes, std::optional<bool> na_is_label = {});
 
 [[noreturn]] void refuse_absent(const Cells& cells, std::span<const std::string> names);
 

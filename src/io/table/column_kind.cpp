@@ -1,8 +1,10 @@
 #include "io/table/column_kind.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "io/table/date_text.hpp"
 #include "io/table/number_text.hpp"
 #include "io/table/unicode.hpp"
 
@@ -17,11 +19,41 @@ constexpr std::int64_t kFewestRows = 8;
 /// Enough to tell, and sorting millions of names only to drop them would cost more than all else.
 constexpr std::int64_t kRowsToJudge = 100'000;
 
-/// What follows the number in "12.5 kg", or nothing.
+/// Other words before a number make a name of it, as in "Room 12".
+bool is_currency(std::string_view word) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"aud", "brl", "cad", "chf", "cny", "czk", "dkk", "eur", "gbp", "hkd", "huf", "inr",
+       "jpy", "krw", "mxn", "nok", "nzd", "pln", "rmb", "sek", "sgd", "usd", "zar", "fr.",
+       "kr",  "kr.", "rp",  "rs",  "rs.", "zł",  "₩",   "₽",   "₺",   "₪",   "฿"});
+  return word.ends_with('$') || std::ranges::find(kNames, folded(word)) != kNames.end();
+}
+
+/// What follows the number in "12.5 kg", or comes before it in "CHF 12.50", or nothing.
 std::string_view unit_of(std::string_view cell) {
-  const std::size_t digit = cell.find_last_of("0123456789");
-  if (digit == std::string_view::npos || !is_number(cell.substr(0, digit + 1))) return {};
-  return trimmed(cell.substr(digit + 1));
+  const std::size_t last = cell.find_last_of("0123456789");
+  if (last == std::string_view::npos) return {};
+  if (is_number(cell.substr(0, last + 1))) return trimmed(cell.substr(last + 1));
+  const std::size_t first = cell.find_first_of("0123456789");
+  const std::string_view before = cell.substr(0, first);
+  // CAD123 is a code.
+  const bool joined = !before.empty() && before.back() >= 'A' && before.back() <= 'z';
+  const bool priced = !joined && is_currency(trimmed(before)) && is_number(cell.substr(first));
+  return priced ? trimmed(before) : std::string_view();
+}
+
+/// Whether its numbers are all digits, and zeros fill some up to the length of the others.
+bool is_padded(const Cells& cells, std::size_t column, const std::vector<double>& values) {
+  std::size_t shortest_padded = SIZE_MAX;
+  std::size_t shortest = SIZE_MAX;
+  bool digits = true;
+  cells.scan(column, [&](std::int64_t row, std::string_view cell) {
+    if (std::isnan(values[row])) return true;
+    digits = std::ranges::all_of(cell, [](char c) { return c >= '0' && c <= '9'; });
+    shortest = std::min(shortest, cell.size());
+    if (cell.size() > 1 && cell[0] == '0') shortest_padded = std::min(shortest_padded, cell.size());
+    return digits && shortest > 1;
+  });
+  return digits && shortest_padded == shortest && shortest != SIZE_MAX;
 }
 
 bool is_word(const Label& label) {
@@ -57,9 +89,9 @@ void refuse_spoilt_numbers(const Cells& cells, std::size_t column, const std::ve
   const auto has_unit = [&](const Label& label) { return unit_of(label.key) == unit; };
   if (std::ranges::count_if(labels, has_unit) * 2 > words.labels) {
     cells.refuse(column, first_word->first_row,
-                 text("{} is a number with a unit, as others in the column are. Move the unit to "
+                 text("{} is a number with a unit, as others in the column are. Move {} to "
                       "the header{}",
-                      shown(first_word->name), advice));
+                      shown(first_word->name), shown(unit_of(first_word->name)), advice));
   }
 }
 
@@ -89,7 +121,12 @@ TypedColumn as_categories(const Cells& cells, std::size_t column) {
 
 TypedColumn as_found(const Cells& cells, std::size_t column, std::string_view advice) {
   std::vector<double> values(cells.rows);
-  if (try_numbers(cells, column, values)) return {true, std::move(values), {}, {}};
+  if (try_numbers(cells, column, values)) {
+    if (!is_padded(cells, column, values)) return {true, std::move(values), {}, {}};
+    TypedColumn codes = as_categories(cells, column);
+    codes.is_padded = true;
+    return codes;
+  }
   TypedColumn typed{false, {}, {}, std::vector<std::int64_t>(std::min(cells.rows, kRowsToJudge))};
   typed.labels = read_labels(cells, column, typed.codes);
   if (cells.rows > kRowsToJudge && !is_mostly_unique(typed.labels))
@@ -121,6 +158,11 @@ bool is_mostly_unique(const std::vector<Label>& labels) {
     alone += label.count == 1 ? 1 : 0;
   }
   return cells >= kFewestRows && alone * 2 > cells;
+}
+
+bool is_mostly_dates(const std::vector<Label>& labels) {
+  const auto is_date = [](const Label& label) { return is_date_or_time(label.name); };
+  return std::ranges::count_if(labels, is_date) * 2 > std::ssize(labels);
 }
 
 bool is_identifier(const Cells& cells, std::size_t column, const std::vector<double>& values) {

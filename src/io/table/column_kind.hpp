@@ -15,6 +15,8 @@ struct TypedColumn {
   std::vector<double> values;
   std::vector<Label> labels;
   std::vector<std::int64_t> codes;
+  /// Whether it is categories only because its numbers have leading zeros.
+  bool is_padded = false;
 };
 
 TypedColumn as_numbers(const Cells& cells, std::size_t column);
@@ -27,6 +29,8 @@ TypedColumn as_found(const Cells& cells, std::size_t column, std::string_view ad
 bool looks_like_classes(const std::vector<double>& values);
 /// Whether most of its texts stand in one row alone, as names and free text do.
 bool is_mostly_unique(const std::vector<Label>& labels);
+/// Whether most of its labels are dates or times.
+bool is_mostly_dates(const std::vector<Label>& labels);
 /// Whether its numbers only tell the rows apart.
 bool is_identifier(const Cells& cells, std::size_t column, const std::vector<double>& values);
 

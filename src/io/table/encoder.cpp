@@ -63,7 +63,9 @@ void pack_column(const Cells& cells, const ColumnEncoding& encoding, std::span<f
   }
   std::vector<int64_t> codes(cells.rows);
   std::vector<float> positions{NAN};
-  for (const Label& label : read_labels(cells, column, codes)) {
+  // A few new rows cannot show what NA means.
+  const bool na_is_label = std::ranges::count(encoding.categories, "NA") > 0;
+  for (const Label& label : read_labels(cells, column, codes, na_is_label)) {
     const auto known = encoding.positions.find(label.key);
     const float unknown = is_missing_number(label.name) ? NAN : INFINITY;
     positions.push_back(known != encoding.positions.end() ? static_cast<float>(known->second)

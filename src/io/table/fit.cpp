@@ -109,7 +109,8 @@ Feature fit_feature(const Cells& cells, std::size_t column, const Rows& rows, bo
     return {.note =
                 text("{} is left out: it numbers the rows. The option features can name it", name)};
   if (!asked_for && !categorical && is_mostly_unique(typed.labels)) {
-    return {.note = text("{} is left out: most of its texts, such as {}, are in one row only", name,
+    return {.note = text("{} is left out: most of its {}, such as {}, are in one row only", name,
+                         typed.is_padded ? "codes with leading zeros" : "texts",
                          shown(typed.labels[0].name))};
   }
   if (!typed.is_number && std::ssize(typed.codes) < cells.rows)
@@ -119,6 +120,13 @@ Feature fit_feature(const Cells& cells, std::size_t column, const Rows& rows, bo
   const bool varies = typed.is_number ? fit_numbers(cells, column, typed.values, rows, encoding)
                                       : categories > 0 && encoding.width() > 1;
   if (!varies) return {.note = text("{} is left out: it is the same in every row", name)};
+  if (!categorical && is_mostly_dates(typed.labels)) {
+    return {std::move(encoding),
+            text("{} has dates or times, such as {}, which count as categories: they have no "
+                 "order, and a new one tells the model nothing. Make numbers of them, or leave "
+                 "them out with the option ignore",
+                 name, shown(typed.labels[0].name))};
+  }
   if (categories <= kMostCategories) return {std::move(encoding)};
   return {std::move(encoding),
           text("{} has {} categories, and all but the {} commonest count as one", name, categories,
@@ -136,10 +144,11 @@ ColumnEncoding fit_target(const Cells& cells, std::size_t column, const Rows& ro
       fail(
           ErrorKind::Value,
           "{} has texts that are mostly in one row only, such as {} on line {}. If they really are "
-          "classes, set the option task to classification",
-          subject, shown(typed.labels[0].name), cells.line(typed.labels[0].first_row));
+          "classes, set the option task to classification{}",
+          subject, shown(typed.labels[0].name), cells.line(typed.labels[0].first_row),
+          typed.is_padded ? ", and if they are amounts, to regression" : "");
     }
-    if (typed.is_number && looks_like_classes(typed.values)) {
+    if (typed.is_padded || (typed.is_number && looks_like_classes(typed.values))) {
       // "-" would be a class among texts, but these are numbers.
       typed = as_categories(cells, column);
       std::erase_if(typed.labels, [](const Label& label) { return is_missing_number(label.name); });

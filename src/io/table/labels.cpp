@@ -1,5 +1,6 @@
 // A column as categories.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <tuple>
 
@@ -45,16 +46,38 @@ std::vector<Spelling> read_spellings(const Cells& cells, std::size_t column,
   return spellings;
 }
 
+bool is_code(std::string_view cell) {
+  // Beside these, NA is an answer that was not given.
+  constexpr auto kAnswers = std::to_array<std::string_view>(
+      {"YES", "TRUE", "FALSE", "OFF", "MALE", "LOW", "HIGH", "POS", "NEG", "PASS", "FAIL", "BAD"});
+  return cell.size() >= 2 && cell.size() <= 5 &&
+         std::ranges::all_of(cell, [](char c) { return c >= 'A' && c <= 'Z'; }) &&
+         std::ranges::find(kAnswers, cell) == kAnswers.end();
+}
+
+/// Among EU and APAC, NA is North America, and among DE and FR it is Namibia.
+bool are_codes(const std::vector<Spelling>& spellings) {
+  std::int64_t codes = 0;
+  std::int64_t others = 0;
+  for (const Spelling& spelling : spellings) {
+    if (!is_missing_text(spelling.cell))
+      (is_code(spelling.cell) ? codes : others) += spelling.count;
+  }
+  return codes > others * 20;
+}
+
 }  // namespace
 
 std::vector<Label> read_labels(const Cells& cells, std::size_t column,
-                               std::span<std::int64_t> codes) {
+                               std::span<std::int64_t> codes, std::optional<bool> na_is_label) {
   const std::vector<Spelling> spellings = read_spellings(cells, column, codes);
+  const bool keep_na = na_is_label ? *na_is_label : are_codes(spellings);
   // Numbers come first, by value. Of one label's spellings the commonest comes first.
   std::vector<std::tuple<double, std::string, std::int64_t, std::size_t>> order;
   for (std::size_t i = 0; i < spellings.size(); ++i) {
     const std::string_view cell = spellings[i].cell;
-    if (is_missing_text(cell) || cells.is_declared_missing(cell)) continue;
+    const bool missing = is_missing_text(cell) && (!keep_na || cell != "NA");
+    if (missing || cells.is_declared_missing(cell)) continue;
     std::string key = label_key(cell);
     const double value = parse_number(key, '.').value_or(INFINITY);
     order.emplace_back(value, std::move(key), -spellings[i].count, i);

@@ -14,6 +14,8 @@ namespace {
 
 using Texts = std::initializer_list<std::string_view>;
 
+const Texts kCurrencies{"$", "€", "£", "¥", "₹"};
+
 bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
 /// For the usual short number. Its digits and its power of ten are exact, so their quotient is
@@ -90,15 +92,14 @@ bool take_whole_part(std::string_view& cell, char decimal, std::string& plain) {
 }
 
 std::optional<double> parse_dressed(std::string_view cell, char decimal) {
-  const Texts currencies{"$", "€", "£", "¥", "₹"};
   const Texts minuses{"-", "−", "–"};
   bool negative = cell.starts_with('(') && take_suffix(cell, {")"}) && take_prefix(cell, {"("});
-  const bool currency_first = take_prefix(cell, currencies);
+  const bool currency_first = take_prefix(cell, kCurrencies);
   cell = trimmed(cell);
   negative = negative || take_prefix(cell, minuses) ||
              (!take_prefix(cell, {"+"}) && take_suffix(cell, minuses));
   const bool currency =
-      currency_first || take_prefix(cell, currencies) || take_suffix(cell, currencies);
+      currency_first || take_prefix(cell, kCurrencies) || take_suffix(cell, kCurrencies);
   const bool percent = !currency && take_suffix(cell, {"%"});
   cell = trimmed(cell);
 
@@ -130,6 +131,14 @@ std::optional<double> parse_number(std::string_view cell, char decimal) {
   // Full-width digits and signs all start with this byte.
   if (cell.find('\xEF') != std::string_view::npos) return parse_dressed(folded(cell), decimal);
   return parse_dressed(cell, decimal);
+}
+
+std::string_view sign_of_unit(std::string_view number) {
+  const std::string key = folded(number);
+  for (const std::string_view sign : kCurrencies) {
+    if (key.find(sign) != std::string::npos) return sign;
+  }
+  return key.find('%') != std::string::npos ? "%" : "";
 }
 
 bool is_missing_text(std::string_view cell) {

@@ -16,6 +16,9 @@ inline bool is_number(std::string_view cell) {
   return parse_number(cell, '.') || parse_number(cell, ',');
 }
 
+/// The per cent or currency sign that a number has, if any.
+std::string_view sign_of_unit(std::string_view number);
+
 /// Whether it is empty, or one of the marks that programs write for a missing value.
 bool is_missing_text(std::string_view cell);
 /// The same, with marks such as "-" and "None", which among texts could be meant as they stand.

@@ -77,7 +77,7 @@ char settle_doubt(const Cells& cells, std::size_t column, const Place& doubt) {
 }
 
 /// The first cell that is text, if there is one.
-Place parse_column(const Cells& cells, std::size_t column, std::span<double> values) {
+Place parse_with_either_mark(const Cells& cells, std::size_t column, std::span<double> values) {
   const char first = cells.options.decimal.value_or('.');
   const Attempt one = attempt(cells, column, first, values);
   if (!one.misfit) {
@@ -106,6 +106,41 @@ Place parse_column(const Cells& cells, std::size_t column, std::span<double> val
       text("{} has a decimal comma, but {} on line {} has a decimal point. Write the whole "
            "column in one way",
            shown(one.misfit.cell), shown(other.misfit.cell), cells.line(other.misfit.row)));
+}
+
+/// A bare number may be of the column's currency, but beside 21%, 20 is either 20% or 2000%.
+void refuse_mixed_units(const Cells& cells, std::size_t column, std::span<const double> values) {
+  const auto could_be_sign = [](unsigned char c) { return c == '%' || c == '$' || c >= 0x80; };
+  if (std::ranges::none_of(cells.columns[column], could_be_sign)) return;
+  Place marked;
+  Place bare;
+  std::string_view unit;
+  const auto refuse = [&](const Place& place, const char* fix) {
+    cells.refuse(column, place.row,
+                 text("{} is not in the same unit as {} on line {}. {}", shown(place.cell),
+                      shown(marked.cell), cells.line(marked.row), fix));
+  };
+  cells.scan(column, [&](std::int64_t row, std::string_view cell) {
+    // Zero is the same in any unit.
+    if (std::isnan(values[row]) || values[row] == 0) return true;
+    const std::string_view sign = sign_of_unit(cell);
+    if (sign.empty()) {
+      if (!bare) bare = {row, cell};
+    } else if (!marked) {
+      marked = {row, cell};
+      unit = sign;
+    } else if (sign != unit) {
+      refuse({row, cell}, "Convert the whole column to one unit");
+    }
+    if (bare && unit == "%") refuse(bare, "Write % in every cell of the column, or in none");
+    return true;
+  });
+}
+
+Place parse_column(const Cells& cells, std::size_t column, std::span<double> values) {
+  const Place word = parse_with_either_mark(cells, column, values);
+  if (!word) refuse_mixed_units(cells, column, values);
+  return word;
 }
 
 }  // namespace

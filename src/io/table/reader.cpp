@@ -2,8 +2,6 @@
 #include <wick/table.hpp>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -11,8 +9,8 @@
 #include "io/stream.hpp"
 #include "io/table/cells.hpp"
 #include "io/table/layout.hpp"
-#include "io/table/number_text.hpp"
 #include "io/table/records.hpp"
+#include "io/table/summary_rows.hpp"
 #include "io/table/text_stream.hpp"
 #include "io/table/unicode.hpp"
 
@@ -213,48 +211,13 @@ void settle_names(Cells& cells) {
   }
 }
 
-std::string_view last_cell(const std::string& column) {
-  return column.data() + (column.size() < 2 ? 0 : column.rfind('\0', column.size() - 2) + 1);
-}
-
-bool ends_with_sum(const Cells& cells, std::size_t column, char decimal) {
-  const double last = parse_number(last_cell(cells.columns[column]), decimal).value_or(0);
-  if (last == 0) return false;
-  double sum = -last;
-  cells.scan(column, [&](std::int64_t /*row*/, std::string_view cell) {
-    sum += parse_number(cell, decimal).value_or(0);
-    return true;
-  });
-  // The cells may have been rounded after they were added.
-  return std::abs(sum - last) <= 0.01 * std::abs(last);
-}
-
-bool says_total(const std::string& column) {
-  constexpr auto kWords = std::to_array<std::string_view>(
-      {"total", "totals", "totale", "totaal", "grand total", "sum", "summe", "somme", "gesamt"});
-  std::string key = folded(last_cell(column));
-  if (key.ends_with(':')) key.pop_back();
-  return std::ranges::find(kWords, key) != kWords.end();
-}
-
-/// A row of totals would pass for an example, and an extreme one.
-void refuse_totals(const Cells& cells) {
-  if (cells.rows < 3 || std::ranges::none_of(cells.columns, says_total)) return;
-  for (std::size_t column = 0; column < cells.columns.size(); ++column) {
-    if (!ends_with_sum(cells, column, '.') && !ends_with_sum(cells, column, ',')) continue;
-    cells.refuse(column, cells.rows - 1,
-                 "this is the total of the rows above. Delete the row, or leave it out with the "
-                 "option skip_lines");
-  }
-}
-
 Table read(const OpenBytes& open, std::string source, const TableOptions& options) {
   const auto cells = std::make_shared<Cells>();
   cells->source = std::move(source);
   cells->options = checked(options);
   Reader(open, *cells).read();
   settle_names(*cells);
-  refuse_totals(*cells);
+  refuse_summary_rows(*cells);
   return Table(cells);
 }
 

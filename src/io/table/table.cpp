@@ -57,10 +57,30 @@ void TableCells::refuse(std::size_t column, std::int64_t row, const std::string&
 
 }  // namespace detail
 
+namespace {
+
+/// A title, or a row that groups the columns, may have been taken for the header.
+std::string advice_on_header(const tables::Cells& cells, std::string_view name) {
+  constexpr std::int64_t kRowsLookedAt = 30;
+  const std::string key = tables::folded(name);
+  std::int64_t found = kRowsLookedAt;
+  for (std::size_t column = 0; column < cells.columns.size() && !key.empty(); ++column) {
+    cells.scan(column, [&](std::int64_t row, std::string_view cell) {
+      if (row < found && tables::folded(cell) == key) found = row;
+      return row < found;
+    });
+  }
+  if (found == kRowsLookedAt) return {};
+  return text(". Line {0} has {1}: if that line names the columns, use the option header_line {0}",
+              cells.line(found), shown(name));
+}
+
+}  // namespace
+
 void tables::refuse_absent(const Cells& cells, std::span<const std::string> names) {
-  fail(ErrorKind::Value, "{} has no column {}. {} {}", cells.source, listed(names),
+  fail(ErrorKind::Value, "{} has no column {}. {} {}{}", cells.source, listed(names),
        cells.header_line > 0 ? text("Its header, on line {}, has", cells.header_line) : "It has",
-       listed(cells.names));
+       listed(cells.names), advice_on_header(cells, names[0]));
 }
 
 std::int64_t Table::rows() const { return cells_->rows; }
