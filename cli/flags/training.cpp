@@ -190,7 +190,9 @@ void add_train(CLI::App& app, TrainSettings& settings) {
 void add_predict(CLI::App& app, PredictSettings& settings) {
   CLI::App& predict = *app.add_subcommand("predict", "Apply a trained model to tables or pictures");
   predict.add_option("DIR", settings.model, "A folder that `wick train` wrote")->required();
-  predict.add_option("FILE", settings.files, "CSV or TSV files, or PNG or JPEG pictures")
+  predict
+      .add_option("FILE", settings.files,
+                  "CSV or TSV files, or PNG or JPEG pictures, or folders of pictures")
       ->required();
   predict
       .add_option("--out", settings.out, "Where the predictions go; the default is standard output")

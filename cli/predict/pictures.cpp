@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <functional>
 
-#include "base/text.hpp"
+#include "base/fail.hpp"
+#include "io/table/unicode.hpp"
+#include "predict/csv_text.hpp"
 #include "predict/predictions.hpp"
 #include "trained/idx_files.hpp"
 #include "trained/idx_model.hpp"
@@ -11,6 +13,8 @@
 
 namespace wick::cli {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr std::int64_t kPicturesAtOnce = 128;
 
@@ -20,14 +24,56 @@ std::string field(std::string name) {
   return name;
 }
 
+/// It takes formats that Wick lacks too, so that they are refused and not lost in silence.
+bool is_named_as_picture(const fs::path& file) {
+  const std::initializer_list<std::string_view> extensions{
+      ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpe", ".jpeg",
+      ".jpg",  ".pgm", ".png", ".ppm",  ".tif",  ".tiff", ".webp"};
+  return std::ranges::count(extensions, tables::folded(file.extension().string())) > 0;
+}
+
+std::vector<std::string> pictures_below(const std::string& folder) {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error); !error && entry != end(entry);
+       entry.increment(error)) {
+    const std::string name = entry->path().filename().string();
+    std::error_code ignored;
+    if (name.starts_with('.') || name == "@eaDir") {
+      entry.disable_recursion_pending();
+    } else if (!entry->is_directory(ignored) && is_named_as_picture(name)) {
+      files.push_back(entry->path().string());
+    }
+  }
+  if (error) fail(ErrorKind::Io, "cannot list the folder {}: {}", folder, error.message());
+  if (files.empty()) fail(ErrorKind::Value, "the folder {} has no PNG or JPEG pictures", folder);
+  std::ranges::sort(files);
+  return files;
+}
+
+std::vector<std::string> picture_files(const PredictSettings& settings) {
+  std::vector<std::string> files;
+  for (const std::string& name : settings.files) {
+    std::error_code absent;
+    for (const std::string& file :
+         fs::is_directory(name, absent) ? pictures_below(name) : std::vector{name}) {
+      if (fs::equivalent(file, settings.out, absent))
+        fail(ErrorKind::Value, "--out would replace {}, which is an input", file);
+      files.push_back(file);
+    }
+  }
+  return files;
+}
+
 /// `inputs_of` gives the network's inputs for all the pictures in a file.
 std::string classify_files(nn::Layer& network, const std::vector<std::string>& classes,
                            const PredictSettings& settings,
                            const std::function<Tensor(const std::string&)>& inputs_of) {
   network.to(settings.device);
   network.eval();
-  std::string lines;
-  for (const std::string& file : settings.files) {
+  const bool csv = is_csv_asked_for(settings);
+  std::string lines = csv ? "file,prediction,probability\n" : "";
+  for (const std::string& file : picture_files(settings)) {
     std::vector<Tensor> logits;
     for (const Tensor& piece : inputs_of(file).split(kPicturesAtOnce))
       logits.push_back(network(piece.to(settings.device)));
@@ -35,15 +81,21 @@ std::string classify_files(nn::Layer& network, const std::vector<std::string>& c
     const std::vector<double> probabilities = values.to_vector<double>();
     const std::vector<std::int64_t> best = indices.to_vector<std::int64_t>();
     for (std::size_t i = 0; i < best.size(); ++i) {
-      lines +=
-          text("{}\t{}\t{}\t{:.4f}\n", field(best.size() == 1 ? file : text("{}[{}]", file, i)),
-               best[i], field(classes[best[i]]), probabilities[i]);
+      const std::string name = best.size() == 1 ? file : text("{}[{}]", file, i);
+      const std::string& label = classes[best[i]];
+      lines += csv ? text("{},{},", csv_cell(tables::valid_utf8(name)), csv_cell(label))
+                   : text("{}\t{}\t{}\t", field(name), best[i], field(label));
+      lines += text("{:.4f}\n", probabilities[i]);
     }
   }
   return lines;
 }
 
 }  // namespace
+
+bool is_csv_asked_for(const PredictSettings& settings) {
+  return tables::folded(settings.out.extension().string()) == ".csv";
+}
 
 std::string predict_pictures(const StateDict& state, const PredictSettings& settings) {
   const auto lit = [&](const Tensor& bytes) {

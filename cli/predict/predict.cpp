@@ -38,7 +38,8 @@ void predict(const PredictSettings& settings) {
   }
   os::AtomicFile file(settings.out.string());
   // Without a byte-order mark, Excel takes UTF-8 for the system's code page.
-  if (table && std::ranges::any_of(output, [](unsigned char c) { return c >= 0x80; }))
+  const bool csv = table || is_csv_asked_for(settings);
+  if (csv && std::ranges::any_of(output, [](unsigned char c) { return c >= 0x80; }))
     file.write("\xEF\xBB\xBF", 3);
   file.write(output.data(), std::ssize(output));
   file.commit();

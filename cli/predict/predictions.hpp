@@ -9,6 +9,9 @@
 
 namespace wick::cli {
 
+/// Whether the predictions for pictures are CSV, as those for tables always are.
+bool is_csv_asked_for(const PredictSettings& settings);
+
 std::string predict_tables(const StateDict& state, const PredictSettings& settings);
 std::string predict_pictures(const StateDict& state, const PredictSettings& settings);
 

@@ -1,5 +1,7 @@
 #include <wick/ops.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <iostream>
 
 #include "base/text.hpp"
@@ -12,6 +14,7 @@ namespace wick::cli {
 namespace {
 
 constexpr std::int64_t kRowsAtOnce = 1024;
+constexpr double kFarDeviations = 10;
 
 /// They are no error, but a misspelt category would otherwise go unseen.
 void note_new_categories(const TableEncoder& encoder, const Table& table, const Tensor& packed,
@@ -31,6 +34,41 @@ void note_new_categories(const TableEncoder& encoder, const Table& table, const 
   }
 }
 
+/// Of a column of zeros and ones, a 1 is no surprise however rare it was.
+bool is_rare_flag(const Spread& spread, double deviations) {
+  const double value = spread.mean + deviations * spread.scale;
+  return std::abs(spread.scale * spread.scale - spread.mean * (1 - spread.mean)) < 1e-9 &&
+         std::min(std::abs(value), std::abs(value - 1)) < 1e-3;
+}
+
+/// Such a number is often in another unit, as 20 is for 20%.
+void note_far_numbers(const TableEncoder& encoder, const Spreads& spreads, const Table& table,
+                      const Tensor& packed, const std::string& file) {
+  const std::vector<std::string> columns = encoder.columns();
+  for (std::int64_t i = 0; i < std::ssize(columns); ++i) {
+    const std::optional<Spread>& spread = spreads.columns[i];
+    if (!spread) continue;
+    const auto is_far = [&](float deviations) {
+      return std::abs(deviations) > kFarDeviations && !is_rare_flag(*spread, deviations);
+    };
+    const std::vector<float> cells = packed.select(1, i).to_vector<float>();
+    const std::int64_t first = std::ranges::find_if(cells, is_far) - cells.begin();
+    if (first == table.rows()) continue;
+    std::cerr << text(
+        "{}, line {}, column {}: {} is far from what the model saw, a mean of {:g} with a "
+        "deviation of {:g}, so check its unit. Rows with such a number: {}\n",
+        file, table.line(first), tables::shown(columns[i]),
+        tables::shown(table.strings(columns[i])[first]), spread->mean, spread->scale,
+        std::ranges::count_if(cells, is_far));
+  }
+}
+
+/// The network gives 7 digits of the distance from the mean, and the mean's own come before them.
+int digits_for(const Spread& target) {
+  const double leading = std::ceil(std::log10(std::abs(target.mean) / target.scale));
+  return static_cast<int>(std::clamp(leading + 7, 9.0, 17.0));
+}
+
 void add_rows(const TableModel& model, const std::string& file, const PredictSettings& settings,
               std::string& csv) {
   const Table table = read_table(file, settings.reading);
@@ -40,19 +78,22 @@ void add_rows(const TableModel& model, const std::string& file, const PredictSet
   for (const std::string& column : settings.keep) kept.push_back(table.strings(column));
   if (table.rows() == 0) return;
   note_new_categories(encoder, table, packed, file);
+  const Spreads spreads(encoder);
+  note_far_numbers(encoder, spreads, table, packed, file);
+  const int digits = spreads.target ? digits_for(*spreads.target) : 0;
 
   std::vector<std::string> classes;
   for (const std::string& name : encoder.classes()) classes.push_back(csv_cell(name));
   std::int64_t row = 0;
   const auto add = [&](const std::string& prediction) {
-    for (const std::vector<std::string>& column : kept) (csv += csv_cell(column[row])) += ',';
+    for (const std::vector<std::string>& column : kept) (csv += csv_value(column[row])) += ',';
     csv += prediction;
     ++row;
   };
   for (const Tensor& piece : packed.split(kRowsAtOnce)) {
     const Tensor result = encoder.decode(model.network(encoder.unpack(piece).to(settings.device)));
     if (classes.empty()) {
-      for (const double value : result.to_vector<double>()) add(text("{:.9g}\n", value));
+      for (const double value : result.to_vector<double>()) add(text("{:.{}g}\n", value, digits));
       continue;
     }
     const auto [values, indices] = result.max(1);

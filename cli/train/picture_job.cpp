@@ -5,6 +5,8 @@
 
 #include "base/fail.hpp"
 #include "io/table/cells.hpp"
+#include "models/hub/model_folder.hpp"
+#include "models/vision/picture_config.hpp"
 #include "train/job.hpp"
 #include "train/picture_set.hpp"
 #include "trained/picture_model.hpp"
@@ -53,10 +55,20 @@ void rescale(vision::Preprocessing& steps, std::int64_t size) {
   steps.crop_size = {size, size};
 }
 
+void check_is_resnet(const std::string& name) {
+  const models::Json config = models::ModelFolder(name).json("config.json");
+  const std::string kind = config[models::is_timm(config) ? "architecture" : "model_type"].string();
+  if (kind.find("resne") != std::string::npos) return;
+  fail(ErrorKind::Value,
+       R"({} is a "{}", but train fine-tunes only ResNets, such as timm/resnet18.a1_in1k)", name,
+       kind);
+}
+
 PictureModel from_pretrained(const TrainSettings& settings, const PictureFiles& files) {
   const std::string& kind = settings.model;
   if (!kind.empty() && !kind.starts_with("resnet"))
     fail(ErrorKind::Value, R"(the model is "{}", but only a resnet can be pretrained)", kind);
+  check_is_resnet(settings.pretrained);
   const auto network = std::make_shared<models::ResNet>(
       models::ResNet::from_pretrained(settings.pretrained, {.dtype = DType::Float32}));
   if (!kind.empty()) {
@@ -115,7 +127,7 @@ Recipe recipe_for(const PictureModel& model, std::int64_t pictures, bool pretrai
 }  // namespace
 
 Job picture_job(const TrainSettings& settings) {
-  const PictureFiles files = list_pictures(settings.data, settings.test_share);
+  const PictureFiles files = list_pictures(settings.data, settings.test_share, settings.out);
   const bool pretrained = !settings.pretrained.empty();
   std::string kind = settings.model;
   if (kind.empty()) kind = pretrained ? "resnet" : "cnn";

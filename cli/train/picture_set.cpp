@@ -9,6 +9,7 @@
 
 #include "base/fail.hpp"
 #include "io/table/unicode.hpp"
+#include "trained/stored.hpp"
 
 namespace wick::cli {
 namespace {
@@ -35,6 +36,36 @@ std::optional<fs::path> find_part(const fs::path& root, std::initializer_list<co
   return std::nullopt;
 }
 
+bool is_for_results(const fs::path& folder, const fs::path& out) {
+  std::error_code error;
+  const auto is_result = [&](const fs::path& path) {
+    return path.filename() == kModelFile || fs::equivalent(path, out, error);
+  };
+  return is_result(folder) ||
+         std::ranges::any_of(fs::recursive_directory_iterator(folder, error), is_result);
+}
+
+PictureFiles list_classes(const fs::path& root, const fs::path& out) {
+  const vision::ImageFolder folder(root, {.allow_empty = true});
+  PictureFiles files{{}, folder.samples(), {}};
+  auto sample = files.samples.begin();
+  for (std::int64_t i = 0; i < std::ssize(folder.classes()); ++i) {
+    const std::string& name = folder.classes()[i];
+    const auto first = sample;
+    for (; sample != files.samples.end() && sample->target == i; ++sample)
+      sample->target = std::ssize(files.classes);
+    if (sample != first) {
+      files.classes.push_back(name);
+    } else if (!is_for_results(root / name, out)) {
+      fail(ErrorKind::Value, "the class folder {} has no PNG or JPEG pictures",
+           (root / name).string());
+    }
+  }
+  if (files.classes.empty())
+    fail(ErrorKind::Value, "{} has no subfolders of pictures: each class needs one", root.string());
+  return files;
+}
+
 void add_test_folder(const fs::path& folder, PictureFiles& files) {
   const vision::ImageFolder test(folder, {.allow_empty = true});
   for (vision::ImageFolder::Sample sample : test.samples()) {
@@ -59,12 +90,11 @@ Tensor shrunk(const Tensor& picture, const vision::Preprocessing& steps) {
 
 }  // namespace
 
-PictureFiles list_pictures(const fs::path& root, double test_share) {
+PictureFiles list_pictures(const fs::path& root, double test_share, const fs::path& out) {
   const std::optional<fs::path> training = find_part(root, {"train", "training"});
   const std::optional<fs::path> test =
       training ? find_part(root, {"val", "valid", "validation", "test", "testing"}) : std::nullopt;
-  const vision::ImageFolder folder(training.value_or(root));
-  PictureFiles files{folder.classes(), folder.samples(), {}};
+  PictureFiles files = list_classes(training.value_or(root), out);
   if (files.classes.size() < 2) {
     fail(ErrorKind::Value, "{} has only the subfolder {}: each class needs one, and two at least",
          training.value_or(root).string(), tables::shown(files.classes[0]));

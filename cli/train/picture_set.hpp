@@ -22,8 +22,10 @@ struct PictureFiles {
   Split split;
 };
 
-/// A folder with a subfolder for each class, or with "train" and "test" folders of that kind.
-PictureFiles list_pictures(const std::filesystem::path& root, double test_share);
+/// A folder with a subfolder for each class, or with "train" and "test" folders of that kind. The
+/// folder `out`, and those of earlier results, are no classes.
+PictureFiles list_pictures(const std::filesystem::path& root, double test_share,
+                           const std::filesystem::path& out);
 
 /// Each picture is uint8, and no larger than the preprocessing would make it.
 class PictureSet final : public data::Dataset {

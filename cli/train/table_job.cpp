@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <set>
 
 #include "base/fail.hpp"
 #include "io/table/cells.hpp"
@@ -75,6 +76,36 @@ Recipe recipe_for(std::int64_t rows, const std::string& model) {
           .weight_decay = model == "linear" ? 0 : 0.05};
 }
 
+std::string note_on_features(const TableEncoder& encoder) {
+  const Spreads spreads(encoder);
+  const std::vector<std::string> columns = encoder.columns();
+  std::vector<std::string> numbers;
+  std::vector<std::string> categories;
+  for (std::size_t i = 0; i < columns.size(); ++i)
+    (spreads.columns[i] ? numbers : categories).push_back(columns[i]);
+  std::string note = "The features are ";
+  if (!numbers.empty()) note += tables::listed(numbers) + " as numbers";
+  if (!numbers.empty() && !categories.empty()) note += ", and ";
+  if (!categories.empty()) note += tables::listed(categories) + " as categories";
+  return note;
+}
+
+std::string note_on_rows_left_out(const Table& table, const Rows& kept, const std::string& target) {
+  const std::vector<std::string> cells = table.strings(target);
+  std::set<std::string> marks;
+  std::int64_t first = -1;
+  for (std::int64_t row = 0; row < table.rows(); ++row) {
+    if (std::ranges::binary_search(kept, row)) continue;
+    if (first < 0) first = row;
+    marks.insert(cells[row]);
+  }
+  const bool empty = marks.erase("") > 0;
+  return text("Rows with no target are left out: {}, from line {} on. Their target is {}{}{}",
+              table.rows() - std::ssize(kept), table.line(first), empty ? "empty" : "",
+              empty && !marks.empty() ? " or " : "",
+              tables::listed(std::vector(marks.begin(), marks.end())));
+}
+
 std::vector<std::string> notes_on(const Table& table, const TableEncoder& encoder,
                                   const Targets& targets, const std::string& target) {
   std::vector<std::string> notes{
@@ -82,19 +113,15 @@ std::vector<std::string> notes_on(const Table& table, const TableEncoder& encode
           ? text("The target {} is a number", tables::shown(target))
           : text("The target {} has {} classes: {}", tables::shown(target),
                  encoder.classes().size(), tables::listed(encoder.classes())),
-      text("The features are {}", tables::listed(encoder.columns()))};
+      note_on_features(encoder)};
   constexpr std::size_t kMostNotes = 20;
   const std::size_t count = std::min(encoder.notes().size(), kMostNotes);
   notes.insert(notes.end(), encoder.notes().begin(), encoder.notes().begin() + count);
   if (count < encoder.notes().size())
     notes.push_back(
-        text("{} more columns are left out or cut short", encoder.notes().size() - count));
-  if (const std::int64_t blank = table.rows() - std::ssize(targets.rows); blank > 0) {
-    std::int64_t first = 0;
-    while (first < std::ssize(targets.rows) && targets.rows[first] == first) ++first;
-    notes.push_back(
-        text("Rows with no target are left out: {}, from line {} on", blank, table.line(first)));
-  }
+        text("There are such notes on {} more columns", encoder.notes().size() - count));
+  if (std::ssize(targets.rows) < table.rows())
+    notes.push_back(note_on_rows_left_out(table, targets.rows, target));
   return notes;
 }
 

@@ -20,7 +20,22 @@ nn::Sequential make_network(const std::string& kind, const TableEncoder& encoder
                         nn::ReLU(), nn::Linear(hidden, outputs)};
 }
 
+std::optional<Spread> spread_at(const StateDict& state, const std::string& prefix) {
+  if (!state.metadata.contains(prefix + "mean")) return std::nullopt;
+  return Spread{stored_numbers(state, prefix + "mean").at(0),
+                stored_numbers(state, prefix + "scale").at(0)};
+}
+
 }  // namespace
+
+Spreads::Spreads(const TableEncoder& encoder) {
+  StateDict state;
+  state.metadata = encoder.metadata();
+  columns.resize(encoder.columns().size());
+  for (std::size_t i = 0; i < columns.size(); ++i)
+    columns[i] = spread_at(state, text("table.column.{}.", i));
+  target = spread_at(state, "table.target.");
+}
 
 TableModel::TableModel(const std::string& kind, TableEncoder encoder, std::int64_t hidden)
     : encoder(std::move(encoder)), network(make_network(kind, this->encoder, hidden)) {}

@@ -4,9 +4,25 @@
 #include <wick/table.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace wick::cli {
+
+/// How a column of numbers lay in the training rows.
+struct Spread {
+  double mean;
+  double scale;
+};
+
+struct Spreads {
+  explicit Spreads(const TableEncoder& encoder);
+
+  /// For each of the encoder's columns. Categories have none.
+  std::vector<std::optional<Spread>> columns;
+  std::optional<Spread> target;
+};
 
 struct TableModel {
   /// `kind` is "mlp" or "linear".

@@ -1,5 +1,6 @@
 """Trains on folders of pictures, and predicts from pictures."""
 
+import csv
 import json
 import random
 import shutil
@@ -49,6 +50,30 @@ class Pictures(ProgramTest):
         self.assertIn("Test accuracy 100.00%", self.trained.stdout)
         expected = [[self.samples[i], str(i), name] for i, name in enumerate(CLASSES)]
         self.assertEqual([line[:3] for line in self.predict("cnn")], expected)
+
+    def test_a_folder_is_predicted_into_a_csv_file(self):
+        shutil.copytree(self.folder / "sides", self.folder / "=new")
+        self.assertEqual(self.wick("predict", "cnn", "=new", "--out", "new.csv").returncode, 0)
+        written = (self.folder / "new.csv").read_text(encoding="utf-8")
+        header, *rows = csv.reader(written.splitlines())
+        self.assertEqual(header, ["\ufefffile", "prediction", "probability"])
+        expected = [[f"'=new/{name}/{i}.png", name] for name in CLASSES for i in range(20)]
+        self.assertEqual([row[:2] for row in rows], sorted(expected))
+        self.assert_refused(self.wick("predict", "cnn", "cnn"), 1, "cnn has no PNG or JPEG")
+
+    def test_results_inside_the_data_are_no_class(self):
+        self.write_pictures("own", 4)
+        for out in ("own/out", "own/out", "own/a/1", "own/out"):
+            self.train("own", out, "--epochs", "1", "--size", "8")
+        self.assertEqual(self.metadata("own/out")["class.1"], "right")
+        (self.folder / "own/empty").mkdir()
+        self.assert_refused(self.wick("train", "--data", "own"), 1, "own/empty has no PNG")
+
+    def test_only_a_resnet_is_fine_tuned(self):
+        (self.folder / "vit").mkdir()
+        (self.folder / "vit/config.json").write_text('{"model_type": "vit"}')
+        result = self.wick("train", "--data", "sides", "--pretrained", "vit")
+        self.assert_refused(result, 1, 'is a "vit", but train fine-tunes only ResNets')
 
     def test_the_weights_are_the_same_bytes_on_any_number_of_threads(self):
         for flags, same in (

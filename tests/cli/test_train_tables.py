@@ -48,6 +48,7 @@ class Tables(ProgramTest):
         self.assertIn("Test accuracy 100.00%", self.trained.stdout)
         self.assertIn('"id" is left out: it numbers the rows. --features', self.trained.stderr)
         self.assertIn("216 rows are for training, 24 for validation, and 60", self.trained.stderr)
+        self.assertIn('are "size" as numbers, and "colour" as categories', self.trained.stderr)
         rows = list(fruit(50, seed=1))
         predicted = self.predict("kind", as_csv([HEADER, *rows]), "--keep", "id")
         self.assertEqual(predicted[0], ["id", "prediction", "probability"])
@@ -113,6 +114,23 @@ class Tables(ProgramTest):
             self.wick("predict", "odd", "out.csv", "--out", "./out.csv"), 1, "input"
         )
 
+    def test_text_that_a_spreadsheet_would_change_is_protected(self):
+        changed = ["007", "1-2", "1e5", "1234567890123456789", "3/4", "SEPT2", "5%", "+1", "9:30"]
+        same = ["3", "-1", "0", "-0.25", "1.50", "12345678901", "A1", "May", "2nd", "B-52"]
+        rows = [[cell, 1, "red"] for cell in changed + same]
+        found = self.predict("kind", as_csv([["id", "size", "colour"], *rows]), "--keep", "id")
+        self.assertEqual([row[0] for row in found[1:]], ["'" + cell for cell in changed] + same)
+
+    def test_a_number_far_from_those_in_training_gets_a_note(self):
+        self.write("far.csv", "size,colour\n7,red\n550,red\n")
+        note = self.wick("predict", "kind", "far.csv").stderr
+        self.assertRegex(note, r'\Afar.csv, line 3, column "size": "550" is far .*: 1\n\Z')
+
+    def test_a_target_far_from_zero_keeps_its_digits(self):
+        self.write("late.csv", as_csv([["x", "y"], *([i, 1.7e12 + i / 2] for i in range(50))]))
+        self.train("late.csv", "late", "--target", "y", "--model", "linear")
+        self.assertAlmostEqual(float(self.predict("late", "x\n7\n")[1][0]), 1.7e12 + 3.5, delta=0.1)
+
     def test_the_report_stays_small_for_a_thousand_classes(self):
         rows = [[i % 7, f"class {i % 1000}"] for i in range(5000)]
         self.write("many.csv", as_csv([["x", "y"], *rows]))
@@ -128,9 +146,10 @@ class Tables(ProgramTest):
         self.assertIn("0.750", Page(self.folder / "ties/report.html").texts)
 
     def test_a_tiny_table_with_gaps_trains(self):
-        self.write("tiny.csv", "x,y\n1,a\n2,\n3,b\n")
+        self.write("tiny.csv", "x,y\n1,a\n2,\n3,b\n4,NA\n")
         result = self.wick("train", "--data", "tiny.csv", "--target", "y", "--out", "tiny")
-        self.assertIn("Rows with no target are left out: 1, from line 3", result.stderr)
+        self.assertIn("Rows with no target are left out: 2, from line 3", result.stderr)
+        self.assertIn('Their target is empty or "NA"', result.stderr)
         self.assertIn("Training accuracy 100.00%", result.stdout)
 
     def test_each_doubt_names_its_line_and_the_flag_that_settles_it(self):
