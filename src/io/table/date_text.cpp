@@ -46,7 +46,7 @@ std::optional<Parts> parts_of(std::string_view cell) {
     } else if (std::string_view("-+/.,: ").find(rest[0]) == std::string_view::npos) {
       return std::nullopt;
     }
-    rest.remove_prefix(std::max<std::size_t>({number.size(), word.size(), 1}));
+    rest.remove_prefix(std::max<std::size_t>(number.size() + word.size(), 1));
   }
   return parts;
 }
