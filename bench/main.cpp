@@ -2,7 +2,8 @@
 //
 // wick_bench ROW INPUTS RESULTS [DEVICE]
 //   Writes RESULTS and prints its growth in memory. Then for each line with a count, it prints the
-//   seconds for one of that many runs: replays of a graph, if the line ends in "graph".
+//   seconds for one of that many runs: replays of a graph, if the line ends in "graph". If it
+//   ends in "profile", a table of the ops goes to standard error.
 // wick_bench cold-start INPUTS
 //   Prints a class and its peak memory.
 // wick_bench limits
@@ -43,11 +44,15 @@ void serve_row(const std::string& name, const std::string& inputs, const std::st
     const int count = std::stoi(line);
     const bool replays = line.ends_with("graph");
     if (replays && !graph) graph.emplace(device, row.run);
+    const wick::Profile profile;
+    std::optional<wick::Profiler> profiler;
+    if (line.ends_with("profile")) profiler.emplace(profile);
     const double seconds = bench::seconds_for([&] {
       for (int i = 0; i < count; ++i) replays ? graph->replay() : row.run();
       wick::synchronize(device);
     });
     std::cout << seconds / count << '\n';
+    if (profiler) std::cerr << profile.table();
   }
 }
 

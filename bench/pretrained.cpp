@@ -10,8 +10,9 @@ namespace models = wick::models;
 using wick::Tensor;
 
 std::function<Tensor()> inference_of(const std::string& row, const Tensor& x) {
-  const models::PretrainedOptions options{.device = x.device()};
-  if (row == "infer-gpt2") {
+  models::PretrainedOptions options{.device = x.device()};
+  if (row.ends_with("-int8")) options.quantize = wick::DType::Int8;
+  if (row.starts_with("infer-gpt2")) {
     const auto gpt2 = std::make_shared<models::GPT2>(
         models::GPT2::from_pretrained("openai-community/gpt2", options));
     return [gpt2, prompt = x.to_vector<std::int64_t>()] {

@@ -33,13 +33,14 @@ class Training {
     return loss;
   }
 
-  /// The first step's gradients and the third's loss. The rate then drops, so that the timed steps
-  /// never learn their one batch by heart.
-  StateDict first_steps() {
+  /// The first step's gradients for the weights among the inputs, and the third's loss. The rate
+  /// then drops, so that the timed steps never learn their one batch by heart.
+  StateDict first_steps(const StateDict& inputs) {
     StateDict results;
     step();
-    for (const auto& [name, parameter] : network_.named_parameters())
-      results.set(name, parameter.grad());
+    for (const auto& [name, parameter] : network_.named_parameters()) {
+      if (inputs.contains(name)) results.set(name, parameter.grad());
+    }
     step();
     results.set("loss", step().detach());
     optimizer_.set_lr(1e-7);
@@ -100,7 +101,7 @@ Row make_row(const std::string& name, const StateDict& inputs) {
   if (name.starts_with("train")) {
     const auto training =
         std::make_shared<Training>(network_of(name), inputs, name.ends_with("unfused"));
-    return {training->first_steps(), [training] { training->step(); }};
+    return {training->first_steps(inputs), [training] { training->step(); }};
   }
   const std::function<Tensor()> op = op_of(name, inputs);
   return {{{"y", op()}}, op};

@@ -44,7 +44,8 @@ def _train(
         return loss
 
     step()
-    results = {name: p.grad for name, p in model.named_parameters() if p.grad is not None}
+    grads = {name: p.grad for name, p in model.named_parameters() if name in inputs}
+    results = {name: grad for name, grad in grads.items() if grad is not None}
     step()
     results["loss"] = step().detach()
     optimizer.param_groups[0]["lr"] = 1e-7

@@ -51,7 +51,8 @@ std::string as_json(const std::string& file, const Predictions& predictions) {
 void classify(const ClassifySettings& settings) {
   refuse_trained_folder(settings.model);
   const auto classifier = models::ImageClassifier::from_pretrained(
-      settings.model, {.device = settings.device, .labels = settings.labels});
+      settings.model,
+      {.device = settings.device, .labels = settings.labels, .quantize = settings.quantize});
   if (settings.labels.empty() && are_numbers(classifier.labels()))
     std::cerr << "wick: this model's classes have no names: give them with --labels FILE\n";
   std::string results;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <wick/device.hpp>
+#include <wick/dtype.hpp>
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +18,7 @@ struct ClassifySettings {
   /// Empty for the labels in the model's config.
   std::filesystem::path labels;
   Device device;
+  std::optional<DType> quantize;
   bool json = false;
 };
 

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "flags/flags.hpp"
+#include "flags/profiling.hpp"
 
 namespace {
 
@@ -52,6 +53,8 @@ int run(int argc, char** argv) {
   wick::cli::add_training_commands(app);
   wick::cli::add_picture_commands(app);
   wick::cli::add_text_commands(app);
+  wick::cli::Profiling profiling;
+  for (CLI::App* runs_a_model : app.get_subcommands({})) profiling.add_flags(*runs_a_model);
   wick::cli::add_file_commands(app);
   app.add_subcommand("info", "Show the version, vector instructions, threads and devices")
       ->callback(print_info);
@@ -67,6 +70,7 @@ int run(int argc, char** argv) {
     return kBadUsage;
   }
   if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+  profiling.finish();
   return 0;
 }
 

@@ -2042,6 +2042,16 @@ func (t *Tensor) Linear(weight *Tensor, options ...Option) *Tensor {
 
 var opLinear = findOp("linear")
 
+// LinearInt8 is the op linear_int8. linear with an int8 weight, each row of which stands for itself
+// times its scale. The scale has the dtype of t.
+//
+// Options: [WithBias], [WithResidual], [WithActivation] (default ActivationNone).
+func (t *Tensor) LinearInt8(weight *Tensor, scale *Tensor, options ...Option) *Tensor {
+	return opLinearInt8.one(options, t, weight, scale)
+}
+
+var opLinearInt8 = findOp("linear_int8")
+
 // MV is the op mv. The product of a matrix and a vector.
 func (t *Tensor) MV(b *Tensor) *Tensor {
 	return opMV.one(nil, t, b)

@@ -278,7 +278,7 @@ func WithAccumulate(value bool) Option {
 	return With("accumulate", value)
 }
 
-// WithActivation sets activation for Conv1d, Conv2d, Conv3d, BatchNorm, Linear.
+// WithActivation sets activation for Conv1d, Conv2d, Conv3d, BatchNorm, Linear, LinearInt8.
 func WithActivation(value Activation) Option {
 	return With("activation", value)
 }
@@ -341,7 +341,7 @@ func WithBeta(value any) Option {
 }
 
 // WithBias sets bias for Bilinear, Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d,
-// ConvTranspose3d, BatchNorm, LayerNorm, GroupNorm, InstanceNorm, Linear.
+// ConvTranspose3d, BatchNorm, LayerNorm, GroupNorm, InstanceNorm, Linear, LinearInt8.
 func WithBias(value *Tensor) Option {
 	return With("bias", value)
 }
@@ -774,7 +774,7 @@ func WithRequiresGrad(value bool) Option {
 	return With("requires_grad", value)
 }
 
-// WithResidual sets residual for Conv1d, Conv2d, Conv3d, Linear.
+// WithResidual sets residual for Conv1d, Conv2d, Conv3d, Linear, LinearInt8.
 func WithResidual(value *Tensor) Option {
 	return With("residual", value)
 }

@@ -8,8 +8,8 @@ set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WI
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WICK_BIN_TO_LIB="${bin_to_lib}")
 # Plain loops that the compiler should vectorise.
-set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/index.cpp cpu/working_type.cpp PROPERTIES
-  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
+set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/index.cpp cpu/pairs.cpp cpu/working_type.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 # What the models library shares with this one. It is private to a release, as the plug-ins' table is.
 set_source_files_properties(base/fail.cpp base/text.cpp base/os/file.cpp capi/arguments.cpp capi/boundary.cpp
   capi/handles.cpp capi/scopes.cpp PROPERTIES COMPILE_OPTIONS -fvisibility=default)

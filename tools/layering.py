@@ -16,6 +16,7 @@ PUBLIC_FROM = {
     "state_dict": "io",
     "io": "io",
     "table": "io",
+    "profiler": "io",
     "nn": "nn",
     "optim": "optim",
     "schedules": "optim",

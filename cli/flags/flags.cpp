@@ -41,6 +41,15 @@ void add_device_flag(CLI::App& command, Device& device) {
       ->default_str("cpu");
 }
 
+void add_quantize_flag(CLI::App& command, std::optional<DType>& dtype) {
+  command
+      .add_option_function<std::string>(
+          "--quantize", [&](const std::string& /*int8*/) { dtype = DType::Int8; },
+          "Keeps the weights of linear layers in 8 bits")
+      ->check(CLI::IsMember({"int8"}))
+      ->type_name("NAME");
+}
+
 void add_threads_flag(CLI::App& command) {
   command
       .add_option_function<int>("--threads", set_num_threads,

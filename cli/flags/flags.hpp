@@ -3,8 +3,10 @@
 
 #include <CLI/App.hpp>
 #include <wick/device.hpp>
+#include <wick/dtype.hpp>
 
 #include <cstdint>
+#include <optional>
 
 namespace wick::cli {
 
@@ -17,6 +19,7 @@ void add_file_commands(CLI::App& app);
 CLI::Validator whole_number(std::uint64_t least, std::uint64_t most);
 
 void add_device_flag(CLI::App& command, Device& device);
+void add_quantize_flag(CLI::App& command, std::optional<DType>& dtype);
 void add_threads_flag(CLI::App& command);
 
 }  // namespace wick::cli

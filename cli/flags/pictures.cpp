@@ -17,6 +17,7 @@ void add_picture_commands(CLI::App& app) {
   classify.add_option("--labels", settings.labels, "A text file that names a class on each line")
       ->type_name("FILE");
   add_device_flag(classify, settings.device);
+  add_quantize_flag(classify, settings.quantize);
   add_threads_flag(classify);
   classify.add_flag("--json", settings.json, "Print a JSON list, with an object for each picture");
   classify.callback([] { cli::classify(settings); });

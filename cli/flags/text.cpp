@@ -37,6 +37,7 @@ void add_running_flags(CLI::App& command, models::PretrainedOptions& options) {
           "Converts the weights; the default is the dtype of the file")
       ->check(CLI::IsMember(kDTypes))
       ->type_name("NAME");
+  add_quantize_flag(command, options.quantize);
   add_threads_flag(command);
 }
 

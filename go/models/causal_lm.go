@@ -37,7 +37,7 @@ func NewCausalLM(config string, options ...wick.Option) (*CausalLM, error) {
 
 // CausalLMFromPretrained returns a model's network, in eval mode.
 //
-// Options: [wick.WithDevice], [wick.WithDType].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
 func CausalLMFromPretrained(name string, options ...wick.Option) (*CausalLM, error) {
 	return asCausalLM(loadText(modelsabi.CausalModel, name, options))
 }

@@ -35,7 +35,7 @@ func NewBert(config string, options ...wick.Option) (*Bert, error) {
 
 // BertFromPretrained returns a model's encoder, in eval mode.
 //
-// Options: [wick.WithDevice], [wick.WithDType].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
 func BertFromPretrained(name string, options ...wick.Option) (*Bert, error) {
 	return asBert(loadText(modelsabi.BertModel, name, options))
 }
@@ -70,7 +70,7 @@ type Embedder struct {
 
 // EmbedderFromPretrained returns a BERT with its tokenizer and its pooling, in eval mode.
 //
-// Options: [wick.WithDevice], [wick.WithDType].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
 func EmbedderFromPretrained(name string, options ...wick.Option) (*Embedder, error) {
 	object, err := loadText(modelsabi.EmbedderModel, name, options)
 	if err != nil {

@@ -66,7 +66,7 @@ func NewResNet(architecture string, options ...wick.Option) (*ResNet, error) {
 
 // ResNetFromPretrained returns one of timm's or of transformers', in eval mode.
 //
-// Options: [wick.WithDevice], [wick.WithDType].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
 func ResNetFromPretrained(name string, options ...wick.Option) (*ResNet, error) {
 	return asResNet(core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
 		return modelsabi.ResNets.FromPretrained(name, a)
@@ -97,7 +97,7 @@ func NewViT(options ...wick.Option) (*ViT, error) {
 
 // ViTFromPretrained returns one of transformers', in eval mode.
 //
-// Options: [wick.WithDevice], [wick.WithDType].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
 func ViTFromPretrained(name string, options ...wick.Option) (*ViT, error) {
 	return asViT(core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
 		return modelsabi.ViTs.FromPretrained(name, a)
@@ -123,7 +123,7 @@ func WithLabels(path string) wick.Option { return wick.With("labels", path) }
 
 // ImageClassifierFromPretrained returns a classifier of the family that the model's config names.
 //
-// Options: [wick.WithDevice], [wick.WithDType], [WithLabels].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithLabels].
 func ImageClassifierFromPretrained(name string, options ...wick.Option) (*ImageClassifier, error) {
 	object, err := core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
 		return modelsabi.ImageClassifierFromPretrained(name, a)

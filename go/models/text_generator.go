@@ -23,7 +23,7 @@ type TextGenerator struct {
 
 // TextGeneratorFromPretrained returns a GPT-2 or a Llama with its tokenizer and its settings.
 //
-// Options: [wick.WithDevice], [wick.WithDType].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
 func TextGeneratorFromPretrained(name string, options ...wick.Option) (*TextGenerator, error) {
 	object, err := loadText(modelsabi.GeneratorModel, name, options)
 	if err != nil {

@@ -124,3 +124,15 @@ func TestInitialisersFillAParameter(t *testing.T) {
 	expect.Same(t, expect.Must(nn.CalculateGain(nn.NonlinearityLeakyReLU, nn.WithParam(1))), 1)
 	expect.Fails(t, nn.InitDirac(weight), wick.ErrShape, "3 to 5 dimensions")
 }
+
+func TestAQuantizedLayerKeepsItsAnswersAndLosesItsWeightAsAParameter(t *testing.T) {
+	model := nn.NewSequential(nn.NewLinear(20, 3), nn.NewTanh())
+	x := wick.Ones([]int{2, 20})
+	before := model.Forward(x)
+	expect.OK(t, nn.Quantize(model, wick.Int8))
+	expect.Same(t, expect.Must(nn.State(model))["0.weight"].DType(), wick.Int8)
+	expect.Same(t, len(nn.Parameters(model)), 1)
+	// Each of 20 weights moves by at most half a step, of 1 / sqrt(20) / 127.
+	change := expect.Must(wick.Item[float64](model.Forward(x).Sub(before).Abs().Max()))
+	expect.Same(t, change < 0.018, true)
+}

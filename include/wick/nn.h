@@ -22,6 +22,9 @@ WICK_API wick_error* wick_module_count_parameters(wick_module module, int64_t* t
 /* A table of the layers and their parameter counts. The text goes to wick_buffer_free. */
 WICK_API wick_error* wick_module_summary(wick_module module, const char** text);
 
+/* Turns the weights of its linear layers into WICK_INT8, for inference. */
+WICK_API wick_error* wick_module_quantize(wick_module module, wick_dtype dtype);
+
 /* `name` is a function of C++'s nn::init, such as "xavier_uniform_". The arguments are those after
  * the tensor, with the options by name. */
 WICK_API wick_error* wick_init_tensor(const char* name, wick_tensor tensor, wick_values arguments);

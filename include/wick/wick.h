@@ -64,6 +64,7 @@ typedef wick_handle wick_event;
 typedef wick_handle wick_graph;
 typedef wick_handle wick_closure;
 typedef wick_handle wick_sampler;
+typedef wick_handle wick_profile;
 
 /* Leaves an optional dtype, device or integer to its default. */
 #define WICK_DEFAULT INT64_MIN
@@ -234,6 +235,8 @@ typedef struct wick_scope_options {
   int64_t autocast;
   wick_device autocast_device;
   wick_dtype autocast_dtype;
+  /* Where the scope's ops are recorded. */
+  wick_profile profile;
 } wick_scope_options;
 
 WICK_API wick_error* wick_scope_begin(const wick_scope_options* options);
@@ -253,6 +256,15 @@ WICK_API wick_error* wick_tensor_escape(wick_tensor tensor, wick_bool* scoped);
 
 WICK_API wick_error* wick_flag_new(wick_flag* flag);
 WICK_API wick_error* wick_flag_set(wick_flag flag);
+
+/* Time and memory by op, for any number of scopes on any threads to add to. */
+WICK_API wick_error* wick_profile_new(wick_profile* profile);
+/* The ops, slowest first, and a float64 row for each: its calls, seconds and allocated bytes. */
+WICK_API wick_error* wick_profile_key_averages(wick_profile profile, wick_texts* names,
+                                               wick_tensor* totals);
+/* The text goes to wick_buffer_free. */
+WICK_API wick_error* wick_profile_table(wick_profile profile, const char** text);
+WICK_API wick_error* wick_profile_export_chrome_trace(wick_profile profile, const char* path);
 
 /* ---- Tensors ---- */
 

@@ -12,6 +12,7 @@
 #include <wick/nn.hpp>
 #include <wick/ops.hpp>
 #include <wick/optim.hpp>
+#include <wick/profiler.hpp>
 #include <wick/runtime.hpp>
 #include <wick/schedules.hpp>
 #include <wick/stream.hpp>

@@ -32,7 +32,7 @@ template <class Network>
 wick_error* from_pretrained(const char* name, wick_values arguments, wick_module* module) {
   return guard(nullptr, module, [&] {
     PretrainedOptions options;
-    bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype));
+    bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(quantize));
     return new_handle<nn::Module>(std::make_shared<Network>(
         Network::from_pretrained(required_text(name, "the name"), options)));
   });
@@ -117,7 +117,8 @@ wick_error* wick_image_classifier_from_pretrained(const char* name, wick_values 
   return guard(nullptr, classifier, [&] {
     ImageClassifierOptions options;
     std::string_view labels;
-    bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), option("labels", labels));
+    bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), option("labels", labels),
+                   WICK_OPTION(quantize));
     options.labels = labels;
     return new_handle(std::make_shared<ImageClassifier>(
         ImageClassifier::from_pretrained(required_text(name, "the name"), options)));

@@ -27,7 +27,7 @@ inline std::shared_ptr<models::CausalLM> causal_lm_at(wick_module handle) {
 template <class Model>
 auto pretrained(const char* name, wick_values arguments) {
   models::PretrainedOptions options;
-  bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype));
+  bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(quantize));
   return Model::from_pretrained(required_text(name, "the name"), options);
 }
 

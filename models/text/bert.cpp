@@ -62,7 +62,7 @@ class BertResidual : public nn::Module {
   }
 
   [[nodiscard]] Tensor forward(const Tensor& x, const Tensor& residual) const {
-    return norm_(add_projection(residual, x, dense_.weight, dense_.bias, &dropout_));
+    return norm_(add_projection(residual, x, dense_, &dropout_));
   }
 
  private:
@@ -140,10 +140,10 @@ Bert::~Bert() = default;
 Bert Bert::from_pretrained(std::string_view name, const PretrainedOptions& options) {
   const ModelFolder folder(name);
   BertConfig config = read_bert_config(folder.json("config.json"));
-  const StateDict weights = bert_weights(folder, options);
+  StateDict weights = bert_weights(folder, options);
   config.add_pooling_layer = weights.contains("pooler.dense.weight");
   Bert model(config, std::make_unique<Parts>(config, Maker::hollow()));
-  adopt(model, weights);
+  adopt(model, std::move(weights), options);
   return model;
 }
 

@@ -3,7 +3,6 @@
 #include <wick/autograd.hpp>
 #include <wick/models/gpt2.hpp>
 #include <wick/models/llama.hpp>
-#include <wick/ops/product.hpp>
 
 #include "base/fail.hpp"
 #include "models/hub/model_folder.hpp"
@@ -40,7 +39,7 @@ Tensor CausalLM::forward(const Tensor& input_ids, const CausalLMInputs& inputs) 
   const detail::CausalPass pass(input_ids, inputs);
   Tensor hidden = hidden_states(input_ids, pass);
   if (kept > 0 && kept < hidden.size(1)) hidden = hidden.narrow(1, hidden.size(1) - kept, kept);
-  Tensor logits = linear(hidden, head());
+  Tensor logits = head().forward(hidden);
   pass.finish();
   return logits;
 }

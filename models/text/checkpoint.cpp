@@ -107,9 +107,10 @@ bool has_own_head(const StateDict& weights, std::string_view embedding) {
                              [](const Tensor& a, const Tensor& b) { return equal(a, b); });
 }
 
-void adopt(nn::Module& model, const StateDict& weights) {
-  model.load_state_dict(weights, {.assign = true});
+void adopt(nn::Module& model, StateDict weights, const PretrainedOptions& options) {
+  model.load_state_dict(std::exchange(weights, {}), {.assign = true});
   model.eval();
+  if (options.quantize) model.quantize(*options.quantize);
 }
 
 }  // namespace wick::models

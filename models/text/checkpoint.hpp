@@ -17,7 +17,8 @@ StateDict llama_weights(const ModelFolder& folder, const PretrainedOptions& opti
 /// Whether the head differs from the embedding. transformers then unties them, whatever the config.
 bool has_own_head(const StateDict& weights, std::string_view embedding);
 
-/// Gives the weights to a model, with no copy, and puts it in eval mode.
-void adopt(nn::Module& model, const StateDict& weights);
+/// Gives the weights to a model, with no copy, and puts it in eval mode. Quantizing then lets
+/// go of each as it is replaced.
+void adopt(nn::Module& model, StateDict weights, const PretrainedOptions& options);
 
 }  // namespace wick::models

@@ -19,26 +19,38 @@ using std::int64_t;
 
 /// A linear layer whose weight is [in, out]. In memory it lies as a `Linear`'s does, which is how
 /// the product with one token reads it fastest.
-struct Conv1D : nn::Module {
+class Conv1D : public nn::Module {
+ public:
   explicit Conv1D(const nn::Linear& layer)
-      : weight(layer.weight.t().detach().requires_grad_()), bias(layer.bias) {}
+      : weight_(layer.weight.t().detach().requires_grad_()), bias_(layer.bias) {}
 
   void members(nn::Members& member) override {
-    member("weight", weight);
-    member("bias", bias);
+    if (quantized_) member("", *quantized_);
+    member("weight", weight_);
+    member("bias", bias_);
   }
 
-  [[nodiscard]] Tensor forward(const Tensor& x, Activation activation = Activation::None) const {
-    return linear(x, weight.t(), {.bias = bias, .activation = activation});
+  [[nodiscard]] Tensor fused(const Tensor& x, Activation activation = Activation::None,
+                             const OptionalTensor& residual = {}) const {
+    if (quantized_) return quantized_->fused(x, activation, residual);
+    return linear(x, weight_.t(), {bias_, residual, activation});
   }
 
-  [[nodiscard]] Tensor add_to(const Tensor& residual, const Tensor& x,
-                              const nn::Dropout& dropout) const {
-    return add_projection(residual, x, weight.t(), bias, &dropout);
+ private:
+  void quantize_own() override {
+    if (quantized_) return;
+    nn::Linear layer(0, 0, {.bias = false});
+    layer.weight = weight_.detach().t();
+    layer.bias = bias_;
+    layer.quantize();
+    quantized_ = std::move(layer);
+    weight_ = bias_ = Tensor();
   }
 
-  Tensor weight;
-  Tensor bias;
+  Tensor weight_;
+  Tensor bias_;
+  /// It takes the place of the two.
+  std::optional<nn::Linear> quantized_;
 };
 
 class GPT2Block : public nn::Module {
@@ -71,10 +83,11 @@ class GPT2Block : public nn::Module {
 
   [[nodiscard]] Tensor forward(const GPT2Config& c, const Tensor& x,
                                const detail::CausalPass& pass) const {
-    const auto qkv = split_heads(c_attn_.forward(ln_1_(x)), 3 * c.n_head).chunk(3, 1);
+    const auto qkv = split_heads(c_attn_.fused(ln_1_(x)), 3 * c.n_head).chunk(3, 1);
     const Tensor attended = pass.attend({index_, attn_dropout_, scale_}, qkv[0], qkv[1], qkv[2]);
-    const Tensor y = attn_proj_.add_to(x, merge_heads(attended), resid_dropout_);
-    return mlp_proj_.add_to(y, c_fc_.forward(ln_2_(y), c.activation_function), resid_dropout_);
+    const Tensor y = add_projection(x, merge_heads(attended), attn_proj_, &resid_dropout_);
+    return add_projection(y, c_fc_.fused(ln_2_(y), c.activation_function), mlp_proj_,
+                          &resid_dropout_);
   }
 
  private:
@@ -123,10 +136,10 @@ GPT2::~GPT2() = default;
 GPT2 GPT2::from_pretrained(std::string_view name, const PretrainedOptions& options) {
   const ModelFolder folder(name);
   GPT2Config config = read_gpt2_config(folder.json("config.json"));
-  const StateDict weights = gpt2_weights(folder, options);
+  StateDict weights = gpt2_weights(folder, options);
   config.tie_word_embeddings &= !has_own_head(weights, "transformer.wte.weight");
   GPT2 model(config, std::make_unique<Parts>(config, Maker::hollow()));
-  adopt(model, weights);
+  adopt(model, std::move(weights), options);
   return model;
 }
 
@@ -147,6 +160,6 @@ Tensor GPT2::hidden_states(const Tensor& input_ids, const detail::CausalPass& pa
   return parts_->ln_f(x);
 }
 
-const Tensor& GPT2::head() const { return parts_->lm_head.weight; }
+const nn::Linear& GPT2::head() const { return parts_->lm_head; }
 
 }  // namespace wick::models

@@ -42,7 +42,7 @@ class LlamaAttention : public nn::Module {
     const Tensor key = rotate(split_heads(k_proj_(x), key_heads_));
     const Tensor value = split_heads(v_proj_(x), key_heads_);
     const Tensor attended = pass.attend({index_, dropout_}, query, key, value);
-    return add_projection(residual, merge_heads(attended), o_proj_.weight, o_proj_.bias);
+    return add_projection(residual, merge_heads(attended), o_proj_);
   }
 
  private:
@@ -72,7 +72,7 @@ class LlamaMLP : public nn::Module {
 
   [[nodiscard]] Tensor add_to(const Tensor& residual, const Tensor& x) const {
     const Tensor gated = gate_proj_.fused(x, activation_) * up_proj_(x);
-    return add_projection(residual, gated, down_proj_.weight, down_proj_.bias);
+    return add_projection(residual, gated, down_proj_);
   }
 
  private:
@@ -142,10 +142,10 @@ Llama::~Llama() = default;
 Llama Llama::from_pretrained(std::string_view name, const PretrainedOptions& options) {
   const ModelFolder folder(name);
   LlamaConfig config = read_llama_config(folder.json("config.json"));
-  const StateDict weights = llama_weights(folder, options);
+  StateDict weights = llama_weights(folder, options);
   config.tie_word_embeddings &= !has_own_head(weights, "model.embed_tokens.weight");
   Llama model(config, std::make_unique<Parts>(config, Maker::hollow(), options.device));
-  adopt(model, weights);
+  adopt(model, std::move(weights), options);
   return model;
 }
 
@@ -167,6 +167,6 @@ Tensor Llama::hidden_states(const Tensor& input_ids, const detail::CausalPass& p
   return parts_->norm(x);
 }
 
-const Tensor& Llama::head() const { return parts_->lm_head.weight; }
+const nn::Linear& Llama::head() const { return parts_->lm_head; }
 
 }  // namespace wick::models

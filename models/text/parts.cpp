@@ -1,6 +1,5 @@
 #include "models/text/parts.hpp"
 
-#include <wick/autocast.hpp>
 #include <wick/nn/init.hpp>
 #include <wick/operators.hpp>
 #include <wick/ops.hpp>
@@ -68,15 +67,6 @@ nn::Linear Maker::head(const nn::Embedding& tokens, bool tied) const {
   nn::Linear layer(0, 0, {.bias = false});
   layer.weight = tied ? tokens.weight : drawn(tokens.weight.shape());
   return layer;
-}
-
-Tensor add_projection(const Tensor& residual, const Tensor& x, const Tensor& weight,
-                      const OptionalTensor& bias, const nn::Dropout* dropout) {
-  if (dropout != nullptr && rate_of(*dropout) > 0)
-    return residual + (*dropout)(linear(x, weight, {bias}));
-  // Autocast would round the residual too, were it an operand of the product.
-  if (autocast_dtype(x.device().type())) return residual + linear(x, weight, {bias});
-  return linear(x, weight, {bias, residual});
 }
 
 Tensor split_heads(const Tensor& x, int64_t heads) {

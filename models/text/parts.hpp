@@ -1,10 +1,12 @@
 // What the text networks are put together from.
 #pragma once
 
+#include <wick/autocast.hpp>
 #include <wick/nn/dropout.hpp>
 #include <wick/nn/embedding.hpp>
 #include <wick/nn/linear.hpp>
 #include <wick/nn/normalization.hpp>
+#include <wick/operators.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -49,9 +51,15 @@ inline double rate_of(const nn::Dropout& dropout) {
   return dropout.training() ? dropout.options().p : 0;
 }
 
-/// `residual + dropout(linear(x))`, in one pass where that gives the same.
-Tensor add_projection(const Tensor& residual, const Tensor& x, const Tensor& weight,
-                      const OptionalTensor& bias, const nn::Dropout* dropout = nullptr);
+/// `residual + dropout(layer(x))`, in one pass where that gives the same.
+Tensor add_projection(const Tensor& residual, const Tensor& x, const auto& layer,
+                      const nn::Dropout* dropout = nullptr) {
+  if (dropout != nullptr && rate_of(*dropout) > 0)
+    return residual + (*dropout)(layer.fused(x, Activation::None));
+  // Autocast would round the residual too, were it an operand of the product.
+  if (autocast_dtype(x.device().type())) return residual + layer.fused(x, Activation::None);
+  return layer.fused(x, Activation::None, residual);
+}
 
 /// From [batch, tokens, heads * width] to [batch, heads, tokens, width], and back.
 Tensor split_heads(const Tensor& x, std::int64_t heads);

@@ -68,7 +68,8 @@ ImageClassifier ImageClassifier::from_pretrained(std::string_view name,
          classes == 0 ? "no head" : "only one output");
   }
   ImageClassifier classifier;
-  const auto network = load_network(name, family, {options.device, options.dtype});
+  const auto network =
+      load_network(name, family, {options.device, options.dtype, options.quantize});
   network->requires_grad_(false);
   classifier.network_ = network;
   classifier.weight_ = network->parameters().front();

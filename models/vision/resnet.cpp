@@ -60,8 +60,8 @@ class Block : public nn::Layer {
   [[nodiscard]] Tensor forward(const Tensor& x) const override {
     Tensor y = x;
     for (std::size_t i = 0; i + 1 < convs_.size(); ++i)
-      y = norms_[i].fused(convs_[i](y), Activation::ReLU);
-    return norms_.back()(convs_.back()(y)).add_(downsample_(x)).relu_();
+      y = convs_[i].fused(y, norms_[i], Activation::ReLU);
+    return convs_.back().fused(y, norms_.back(), Activation::ReLU, downsample_(x));
   }
 
  private:
@@ -122,7 +122,7 @@ void ResNet::members(nn::Members& member) {
 Tensor ResNet::features(const Tensor& x) const {
   if (x.dim() != 4 || x.size(1) != config_.num_channels)
     fail(ErrorKind::Shape, "ResNet takes [N, {}, H, W], not {}", config_.num_channels, x.shape());
-  Tensor y = max_pool2d(bn1_.fused(conv1_(x), Activation::ReLU), 3, {.stride = 2, .padding = 1});
+  Tensor y = max_pool2d(conv1_.fused(x, bn1_, Activation::ReLU), 3, {.stride = 2, .padding = 1});
   for (const nn::Sequential& stage : stages_) y = stage(y);
   return y.mean({2, 3});
 }

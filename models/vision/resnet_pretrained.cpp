@@ -148,6 +148,7 @@ ResNet ResNet::from_pretrained(std::string_view name, const PretrainedOptions& o
   }
   model.load_state_dict(state, {.assign = true});
   model.eval();
+  if (options.quantize) model.quantize(*options.quantize);
   return model;
 }
 

@@ -73,6 +73,7 @@ ViT ViT::from_pretrained(std::string_view name, const PretrainedOptions& options
   ViT model(config_of(folder.json("config.json")));
   model.load_state_dict(as_classifier(folder.weights(options)), {.assign = true});
   model.eval();
+  if (options.quantize) model.quantize(*options.quantize);
   return model;
 }
 

@@ -73,8 +73,18 @@ class Plugin final : public kernel::Accelerator {
   }
 
   [[nodiscard]] bool supports(const kernel::Kernel& kernel, DType dtype) const override {
-    // A GPU composes attention, so that its products run on the tensor cores.
-    return is_defined(kernel, dtype) && !std::holds_alternative<kernel::Attention>(kernel);
+    // A GPU composes attention, so that its products run on the tensor cores, and the fusions that
+    // its libraries lack.
+    const auto composed = []<class K>(const K& given) {
+      if constexpr (kernel::kIsOneOf<K, kernel::Gemm, kernel::Conv>) {
+        return given.scaled;
+      } else if constexpr (kernel::kIsOneOf<K, kernel::BatchNorm, kernel::BatchNormGrad>) {
+        return given.pooled.has_value();
+      } else {
+        return std::same_as<K, kernel::Attention>;
+      }
+    };
+    return is_defined(kernel, dtype) && !std::visit(composed, kernel);
   }
   void launch(int device, const kernel::Kernel& any, const Operands& operands) override {
     Queue queue(gpus_[device]);

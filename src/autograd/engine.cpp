@@ -156,6 +156,7 @@ class Pass {
 
   void execute(Task& task, bool retain_graph) {
     Node& node = *task.node;
+    const Span span(node.inputs.empty() ? "accumulate_grad" : node.name, !node.inputs.empty());
     Gradients grads = std::move(task.grads);
     for (std::size_t i = 0; i < grads.size(); ++i) {
       const Output& output = node.outputs[i];

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/device_types.hpp"
+#include "base/recorder.hpp"
 
 namespace wick {
 
@@ -21,6 +22,7 @@ struct ThreadState {
   /// The outermost op that is running: the one that the user called.
   const char* op = nullptr;
   const CancelWhen* cancellation = nullptr;
+  Recorder* recorder = nullptr;
   /// 0 for no limit.
   int thread_limit = 0;
   bool grad_enabled = true;
@@ -55,6 +57,20 @@ class Override : detail::Pinned {
   T previous_;
 };
 
+/// A stretch of work, for the profiler.
+class Span : detail::Pinned {
+ public:
+  [[nodiscard]] Span(std::string_view name, bool backward) : recorder_(thread_state().recorder) {
+    if (recorder_ != nullptr && !recorder_->begin(name, backward)) recorder_ = nullptr;
+  }
+  ~Span() {
+    if (recorder_ != nullptr) recorder_->end();
+  }
+
+ private:
+  Recorder* recorder_;
+};
+
 /// Opens an op. Errors and graph nodes take the name of the outermost one, so a composed op never
 /// reports under the name of its parts. `name` must be a literal.
 class Op : Override<const char*> {
@@ -63,7 +79,9 @@ class Op : Override<const char*> {
 
  private:
   Op(ThreadState& state, const char* name)
-      : Override(state.op, state.op != nullptr ? state.op : name) {}
+      : Override(state.op, state.op != nullptr ? state.op : name), span_(name, false) {}
+
+  Span span_;
 };
 
 /// Opens an op that makes tensors from nothing. Only if the user called it do they go to the

@@ -34,7 +34,8 @@ wick_error* guard(const Body& body) noexcept {
 /// Runs the body of a C function, whose errors take the name `op`.
 template <class Body>
 wick_error* guard(const char* op, const Body& body) noexcept {
-  const Op name(op);
+  // Not an `Op`: a profile would list each handle that is freed.
+  const Override name(thread_state().op, thread_state().op != nullptr ? thread_state().op : op);
   return guard(body);
 }
 

@@ -112,6 +112,10 @@ wick_error* wick_module_summary(wick_module module, const char** text) {
   return guard("summary", text, [&] { return new_text(object_at<nn::Module>(module)->summary()); });
 }
 
+wick_error* wick_module_quantize(wick_module module, wick_dtype dtype) {
+  return guard("quantize", [&] { object_at<nn::Module>(module)->quantize(dtype_from(dtype)); });
+}
+
 wick_error* wick_module_parameters(wick_module module, wick_tensors* parameters) {
   return guard("parameters", parameters,
                [&] { return new_tensors(object_at<nn::Module>(module)->parameters()); });

@@ -6,6 +6,7 @@
 
 #include <atomic>
 
+#include "capi/profiles.hpp"
 #include "capi/streams.hpp"
 
 namespace wick::capi {
@@ -28,6 +29,7 @@ struct Scope {
   std::optional<CancelWhen> cancellation;
   std::optional<StreamGuard> stream;
   std::optional<Autocast> autocast;
+  std::optional<Profiler> profiler;
 
   void set_autocast(const wick_scope_options& options) {
     if (options.autocast == WICK_AUTOCAST_INHERIT) return;
@@ -83,6 +85,7 @@ struct Stack : detail::Pinned {
     }
     if (options.stream != 0) scope->stream.emplace(*object_at<Stream>(options.stream));
     scope->set_autocast(options);
+    if (options.profile != 0) scope->profiler.emplace(*object_at<Profile>(options.profile));
     scopes.push_back(std::move(scope));
     collecting = collector();
   }

@@ -11,13 +11,14 @@
 #include "base/os/process.hpp"
 #include "base/small_blocks.hpp"
 #include "cpu/fork_safe_mutex.hpp"
+#include "cpu/page_heap.hpp"
 
 namespace wick::cpu {
 namespace {
 
 // Below this, malloc's own thread caches are faster than a shared list.
 constexpr int64_t kSmallestCached = 1024;
-constexpr int64_t kSmallestMapped = 256 << 10;
+constexpr int64_t kSmallestPaged = 128 << 10;
 constexpr int64_t kLargestRequest = int64_t{1} << 56;
 constexpr int64_t kCacheLine = 64;
 
@@ -26,40 +27,39 @@ std::atomic<int64_t> peak_bytes = 0;
 
 // Four classes to each doubling, so that nearby sizes share blocks.
 int64_t size_class(int64_t bytes) {
-  const auto granule = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)) / 4);
-  return round_up(bytes, std::min<int64_t>(granule, 32 << 20));
+  return round_up(bytes,
+                  static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)) / 4));
 }
 
-void* from_system(int64_t size) {
-  return size >= kSmallestMapped ? os::map_pages(size) : std::aligned_alloc(kCacheLine, size);
-}
-
-void to_system(void* block, int64_t size) {
-  if (size >= kSmallestMapped) {
-    os::unmap_pages(block, size);
-  } else {
-    std::free(block);
-  }
-}
-
+/// Large blocks are runs of pages. The others are malloc's, and are kept by their class.
 class BlockCache {
  public:
-  void* take(int64_t size) {
+  /// Null if the system has no more.
+  void* take(int64_t bytes) {
     const std::scoped_lock lock(mutex_);
+    if (bytes >= kSmallestPaged) return pages_.take(round_up(bytes, pages_.page));
+    const int64_t size = size_class(bytes);
     const auto found = classes_.find(size);
-    if (found == classes_.end() || found->second.blocks.empty()) return nullptr;
-    void* block = found->second.blocks.back();
-    found->second.blocks.pop_back();
-    bytes_ -= size;
+    if (found == classes_.end() || found->second.empty())
+      return std::aligned_alloc(kCacheLine, size);
+    void* block = found->second.back();
+    found->second.pop_back();
+    class_bytes_ -= size;
     return block;
   }
 
-  void put(void* block, int64_t size) {
+  void put(void* block, int64_t bytes) noexcept {
     const std::scoped_lock lock(mutex_);
-    SizeClass& blocks = classes_[size];
-    blocks.blocks.push_back(block);
-    blocks.last_use = ++clock_;
-    bytes_ += size;
+    if (bytes >= kSmallestPaged) {
+      pages_.put(static_cast<std::byte*>(block), round_up(bytes, pages_.page));
+    } else {
+      try {
+        classes_[size_class(bytes)].push_back(block);
+        class_bytes_ += size_class(bytes);
+      } catch (const std::bad_alloc&) {
+        std::free(block);
+      }
+    }
     // A program whose shapes keep changing would fill any fixed limit with blocks that never fit.
     const int64_t useful = 2 * peak_bytes.load(std::memory_order_relaxed) + (64 << 20);
     evict_down_to(std::min<int64_t>(limit, useful));
@@ -70,33 +70,30 @@ class BlockCache {
     evict_down_to(bytes);
   }
 
-  [[nodiscard]] int64_t bytes() const { return bytes_; }
+  [[nodiscard]] int64_t bytes() const {
+    const std::scoped_lock lock(mutex_);
+    return class_bytes_ + pages_.cached_bytes();
+  }
 
   std::atomic<int64_t> limit = os::usable_memory() / 4;
 
  private:
-  struct SizeClass {
-    std::vector<void*> blocks;
-    int64_t last_use = 0;
-  };
-
   void evict_down_to(int64_t bytes) {
-    while (bytes_ > bytes) {
-      const auto stalest =
-          std::ranges::min_element(classes_, {}, [](const auto& c) { return c.second.last_use; });
-      std::vector<void*>& blocks = stalest->second.blocks;
-      for (; !blocks.empty() && bytes_ > bytes; blocks.pop_back()) {
-        to_system(blocks.back(), stalest->first);
-        bytes_ -= stalest->first;
+    if (class_bytes_ + pages_.cached_bytes() <= bytes) return;
+    // malloc makes its blocks again with no fault, so they go first.
+    for (auto& [size, blocks] : classes_) {
+      for (; !blocks.empty() && class_bytes_ + pages_.cached_bytes() > bytes; blocks.pop_back()) {
+        std::free(blocks.back());
+        class_bytes_ -= size;
       }
-      if (blocks.empty()) classes_.erase(stalest);
     }
+    pages_.trim(bytes - class_bytes_);
   }
 
   std::mutex& mutex_ = fork_safe_mutex<BlockCache>();
-  std::map<int64_t, SizeClass> classes_;
-  std::atomic<int64_t> bytes_ = 0;
-  int64_t clock_ = 0;
+  PageHeap pages_;
+  std::map<int64_t, std::vector<void*>> classes_;
+  int64_t class_bytes_ = 0;
 };
 
 // Never destroyed, because tensors with static lifetime may outlive any object here.
@@ -109,11 +106,9 @@ void* obtain(int64_t bytes) {
   if (std::cmp_less_equal(bytes, kLargestSmallBlock)) return allocate_small(bytes);
   if (bytes < kSmallestCached) return std::malloc(bytes);
   if (bytes > kLargestRequest) return nullptr;
-  const int64_t size = size_class(bytes);
-  if (void* block = cache().take(size)) return block;
-  if (void* block = from_system(size)) return block;
+  if (void* block = cache().take(bytes)) return block;
   release_cached();
-  return from_system(size);
+  return cache().take(bytes);
 }
 
 }  // namespace
@@ -141,11 +136,7 @@ void release(void* memory, int64_t bytes) {
     std::free(memory);
     return;
   }
-  try {
-    cache().put(memory, size_class(bytes));
-  } catch (const std::bad_alloc&) {
-    to_system(memory, size_class(bytes));
-  }
+  cache().put(memory, bytes);
 }
 
 MemoryStats allocator_stats() {

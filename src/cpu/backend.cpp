@@ -6,6 +6,7 @@
 #include "cpu/allocator.hpp"
 #include "cpu/families.hpp"
 #include "cpu/pack_cache.hpp"
+#include "cpu/pairs.hpp"
 #include "cpu/working_type.hpp"
 #include "kernel/domain.hpp"
 
@@ -29,12 +30,14 @@ bool only_moves(const kernel::Scatter& scatter) {
   return scatter.kind == kernel::Scatter::Kind::Assign;
 }
 
-/// A product widens its right operand piece by piece, because that is usually a large weight.
+/// A product widens its right operand piece by piece, because that is usually a large weight. In
+/// pairs, it widens neither.
 bool widens_itself(const auto& /*kernel*/, const Operands& /*operands*/, const View& /*view*/) {
   return false;
 }
 bool widens_itself(const kernel::Gemm& /*gemm*/, const Operands& operands, const View& view) {
-  return view.present && is_floating_point(view.dtype) && &view == &operands.in(1);
+  return view.present && is_floating_point(view.dtype) &&
+         (&view == &operands.in(1) || (&view == &operands.in(0) && multiplies_pairs(operands)));
 }
 
 void copy(const View& to, const View& from) {

@@ -5,6 +5,7 @@
 #include "cpu/allocator.hpp"
 #include "cpu/families.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/pool_rows.hpp"
 #include "cpu/simd/routines.hpp"
 
 namespace wick::cpu {
@@ -112,6 +113,16 @@ void forward(const kernel::BatchNorm& norm, const Operands& operands) {
   }
 
   const Affine<T> affine(operands, operands.out(1), operands.out(2), norm.relu);
+  if (norm.pooled) {
+    const PoolRows<T> pool({kernel::Pool::Kind::Max, norm.pooled}, operands.out(), operands.in());
+    pool.for_each([&](const PoolRow<T>& row) {
+      routines<T>().normalized_max_pool(
+          row, affine.terms(),
+          pool.template beside<typename PoolRow<T>::Position>(row, operands.out(5)),
+          pool.template beside<T>(row, operands.out(6)));
+    });
+    return;
+  }
   parallel_for(rows, grain_for(channels), [&](int64_t begin, int64_t end) {
     const int64_t at = begin * channels;
     routines<T>().normalize(operands.out().as<T>() + at, x + at, end - begin, affine.terms());
@@ -127,10 +138,13 @@ void backward(const kernel::BatchNormGrad& norm, const Operands& operands) {
   const int64_t rows = operands.in(0).count / channels;
   const Affine<T> affine(operands, operands.in(3), operands.in(4), norm.relu);
 
-  const std::vector<double> sums =
-      channel_sums<T>(rows, channels, [&](double* totals, T* scratch, int64_t row, int64_t count) {
+  // Through a pool, only its winners have a gradient.
+  const T* sources = norm.pooled ? operands.in(7).as<T>() : x;
+  const std::vector<double> sums = channel_sums<T>(
+      operands.in(5).count / channels, channels,
+      [&](double* totals, T* scratch, int64_t row, int64_t count) {
         const int64_t at = row * channels;
-        routines<T>().normalize_grad_sums(scratch, dy + at, x + at, count, affine.terms());
+        routines<T>().normalize_grad_sums(scratch, dy + at, sources + at, count, affine.terms());
         for (int64_t i = 0; i < 2 * channels; ++i) totals[i] += scratch[i];
       });
   const Buffer<T> terms(2 * channels);
@@ -143,10 +157,23 @@ void backward(const kernel::BatchNormGrad& norm, const Operands& operands) {
   }
 
   if (!operands.out().present) return;
+  const T* corrections = norm.training ? terms.data() : nullptr;
+  if (norm.pooled) {
+    const PoolRows<T> pool(
+        {.kind = kernel::Pool::Kind::Max, .windows = norm.pooled, .backward = true}, operands.out(),
+        operands.in(5));
+    pool.for_each([&](const PoolRow<T>& row) {
+      pool.spread_maxima(row, operands.in(6));
+      routines<T>().normalize_grad(row.destination, row.destination,
+                                   pool.template beside<T>(row, operands.in(0)), row.width,
+                                   affine.terms(), corrections);
+    });
+    return;
+  }
   parallel_for(rows, grain_for(channels), [&](int64_t begin, int64_t end) {
     const int64_t at = begin * channels;
     routines<T>().normalize_grad(operands.out().as<T>() + at, dy + at, x + at, end - begin,
-                                 affine.terms(), norm.training ? terms.data() : nullptr);
+                                 affine.terms(), corrections);
   });
 }
 

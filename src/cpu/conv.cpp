@@ -3,10 +3,13 @@
 #include <optional>
 
 #include "cpu/families.hpp"
+#include "cpu/filters.hpp"
+#include "cpu/finisher.hpp"
 #include "cpu/pack_cache.hpp"
 #include "cpu/panels.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/patches.hpp"
+#include "cpu/winograd.hpp"
 
 namespace wick::cpu {
 namespace {
@@ -51,8 +54,8 @@ class Correlation {
         weight_(operands.in(1)),
         source_(operands.in(0)),
         result_(operands.out()),
-        bias_(operands.in(2).as<T>()),
-        finish_(operands.out(), operands.in(3), conv.activation),
+        finish_(operands, conv.activation, result_.channels),
+        bias_(finish_.early_bias()),
         down_(down),
         across_(across),
         inputs_(source_.channels / conv.groups),
@@ -92,7 +95,7 @@ class Correlation {
             list_results(band, to.data());
             if (depthwise_) {
               routines<T>().depthwise({pixels, taps_, result_.channels}, weights, bias_, to.data());
-              finish_(to[0], result_.channels, std::ssize(pixels), result_.channels);
+              finish_(to[0], std::ssize(pixels), result_.channels);
             } else {
               const int64_t share = task % shares;
               multiply(pixels, to.data(), weights, panels * share / shares,
@@ -103,38 +106,48 @@ class Correlation {
   }
 
  private:
-  /// The weights that one tap applies, as [inputs, outputs] of one group.
-  [[nodiscard]] Matrix<T> tap_weights(int64_t group, int64_t tap) const {
-    const Sizes strides = weight_.strides;
-    const int64_t h = down_.taps[tap / across_.taps.size()].index;
-    const int64_t w = across_.taps[tap % across_.taps.size()].index;
-    const int64_t filter = group * (weight_.sizes[0] / conv_.groups);
-    const T* data = weight_.as<T>() + filter * strides[0] + h * strides[2] + w * strides[3];
-    if (conv_.pass == Conv::Pass::Forward) return {data, strides[1], strides[0]};
-    return {data, strides[0], strides[1]};
-  }
-
   void pack_weights(T* weights) const {
-    const int64_t taps = std::ssize(taps_);
     const int64_t panel = routines<T>().panel_width;
     const int64_t panels = ceil_div(outputs_, panel);
     parallel_for(conv_.groups * panels, grain_for(4 * depth_ * std::min(panel, outputs_)),
                  [&](int64_t begin, int64_t end) {
-                   for (int64_t task = begin; task < end; ++task) {
-                     const int64_t group = task / panels;
-                     const int64_t column = task % panels * panel;
-                     for (int64_t tap = 0; tap < taps; ++tap) {
-                       const Matrix<T> from = tap_weights(group, tap).at(0, column);
-                       if (depthwise_) {
-                         weights[tap * conv_.groups + group] = *from.data;
-                       } else {
-                         group_panels(weights, group)
-                             .at(tap * inputs_, column)
-                             .fill(from, inputs_, std::min(panel, outputs_ - column));
-                       }
-                     }
-                   }
+                   for (int64_t task = begin; task < end; ++task)
+                     pack_panel(weights, task / panels, task % panels * panel);
                  });
+  }
+
+  void pack_panel(T* weights, int64_t group, int64_t column) const {
+    const Filters<T> filters(conv_, weight_, group);
+    const int64_t columns = std::min(routines<T>().panel_width, outputs_ - column);
+    const auto for_each_tap = [&](const auto& visit) {
+      for (int64_t tap = 0; const Axis::Tap& h : down_.taps) {
+        for (const Axis::Tap& w : across_.taps) visit(tap++, h.index * filters.width + w.index);
+      }
+    };
+    if (depthwise_) {
+      for_each_tap([&](int64_t tap, int64_t index) {
+        weights[tap * conv_.groups + group] = *filters.of_tap(index).data;
+      });
+      return;
+    }
+    const Panels<T> panel = group_panels(weights, group).at(0, column);
+    // Taps that lie side by side are quick to read only together.
+    if (!filters.has_runs_of_taps() || 4 * std::ssize(taps_) < filters.taps) {
+      for_each_tap([&](int64_t tap, int64_t index) {
+        panel.at(tap * inputs_, 0).fill(filters.of_tap(index).at(0, column), inputs_, columns);
+      });
+      return;
+    }
+    const int64_t stride = panel.row_stride;
+    const Buffer<T> gathered(kGatheredInputs * filters.taps * stride);
+    for (int64_t first = 0; first < inputs_; first += kGatheredInputs) {
+      const int64_t count = std::min(kGatheredInputs, inputs_ - first);
+      filters.gather({gathered.data(), stride, 0}, first, count, column, columns);
+      for_each_tap([&](int64_t tap, int64_t index) {
+        routines<T>().pack_rows(panel.at(tap * inputs_ + first, 0).data, stride,
+                                &gathered[index * stride], filters.taps * stride, count, columns);
+      });
+    }
   }
 
   Panels<T> group_panels(T* weights, int64_t group) const {
@@ -160,7 +173,7 @@ class Correlation {
     while (begin < end) {
       const int64_t group = begin / per_group;
       const int64_t column = begin % per_group * panel;
-      const int64_t columns = std::min({kColumnBlock, outputs_ - column, (end - begin) * panel});
+      const int64_t columns = std::min({column_block(), outputs_ - column, (end - begin) * panel});
       if (group != pointed_at) {
         for (const T*& pixel : pixels) pixel += (group - pointed_at) * inputs_;
         pointed_at = group;
@@ -168,11 +181,19 @@ class Correlation {
       const int64_t channel = group * outputs_ + column;
       for (const DepthBlock& block : blocks_) {
         const Panels<T> b = group_panels(weights, group).at(block.first, column);
-        BlockProduct<T>{pixels, block.segments, 1, b, results, channel, columns,
-                        bias_,  block.first > 0}
-            .run();
+        BlockProduct<T> product{pixels, block.segments, 1, b, results, channel, columns,
+                                bias_,  block.first > 0};
+        // A pointwise convolution has too little to do with each pixel to wait for it.
+        if (taps_.size() == 1 && blocks_.size() == 1 && across_.source_step == 1 &&
+            columns == result_.channels) {
+          const auto after = [](const T* last) { return reinterpret_cast<std::uintptr_t>(last); };
+          const int64_t channels = std::min(source_.channels, result_.channels);
+          product.upcoming = {after(pixels.back()), after(results[pixels.size() - 1]),
+                              std::ssize(pixels) * channels * int64_t{sizeof(T)}};
+        }
+        product.run();
       }
-      finish_(results[0] + channel, result_.channels, std::ssize(pixels), columns);
+      finish_(results[0] + channel, std::ssize(pixels), columns);
       begin += ceil_div(columns, panel);
     }
   }
@@ -181,8 +202,8 @@ class Correlation {
   const View& weight_;
   Images<T> source_;
   Images<T> result_;
-  const T* bias_;
   Finisher<T> finish_;
+  const T* bias_;
   const Axis& down_;
   const Axis& across_;
   /// The channels of one group.
@@ -200,6 +221,11 @@ class Correlation {
 }  // namespace
 
 void run(const Conv& conv, const Operands& operands) {
+  if (suits_winograd(conv, operands)) {
+    conv.pass == Conv::Pass::WeightGrad ? winograd_weight_grad(conv, operands)
+                                        : winograd_correlate(conv, operands);
+    return;
+  }
   if (conv.pass == Conv::Pass::WeightGrad) {
     conv_weight_grad(conv, operands);
     return;

@@ -13,6 +13,8 @@ namespace {
 
 constexpr int64_t kMostParts = 32;
 constexpr int64_t kMostPartialSums = 1 << 20;
+/// They fill whole cache lines of the weight.
+constexpr int64_t kWrittenRows = 16;
 
 template <class T>
 class WeightGradient {
@@ -40,7 +42,7 @@ class WeightGradient {
     const int64_t width =
         depthwise_
             ? groups_
-            : even_piece(outputs_, std::min(kColumnBlock, ceil_div(outputs_, wanted)), panel);
+            : even_piece(outputs_, std::min(column_block(), ceil_div(outputs_, wanted)), panel);
     const int64_t per_group = ceil_div(outputs_, width);
     const int64_t shares = depthwise_ ? 1 : groups_ * per_group;
     const int64_t products =
@@ -52,8 +54,12 @@ class WeightGradient {
         sum_part(task / shares, group, column, std::min(width, outputs_ - column));
       }
     });
-    parallel_for(rows_, grain_for(4 * parts_ * dy_.channels),
-                 [&](int64_t begin, int64_t end) { write_rows(begin, end); });
+    parallel_for(ceil_div(rows_, kWrittenRows), grain_for(kWrittenRows * parts_ * dy_.channels),
+                 [&](int64_t begin, int64_t end) {
+                   const Buffer<T> totals(kWrittenRows * dy_.channels);
+                   for (int64_t i = begin; i < end; ++i)
+                     write_rows(i * kWrittenRows, totals.data());
+                 });
   }
 
  private:
@@ -66,7 +72,9 @@ class WeightGradient {
     std::vector<Segment> segments;
 
     T* sums = &sums_[part * dweight_.count];
-    for (int64_t row = 0; row < rows_; ++row) c_rows[row] = sums + row * dy_.channels;
+    // The sums lie as the transpose of a contiguous weight.
+    for (int64_t row = 0; row < rows_; ++row)
+      c_rows[row] = sums + (row % inputs_ * std::ssize(taps_) + row / inputs_) * dy_.channels;
     if (depthwise_) std::fill_n(sums, dweight_.count, T(0));
 
     const int64_t first = patches_.bands() * part / parts_;
@@ -111,16 +119,24 @@ class WeightGradient {
     return panels;
   }
 
-  void write_rows(int64_t begin, int64_t end) const {
+  void write_rows(int64_t first, T* room) const {
+    const int64_t count = std::min(kWrittenRows, rows_ - first);
+    const T* totals = &sums_[first * dy_.channels];
+    if (parts_ > 1) {
+      routines<T>().sum_columns(room, totals, dweight_.count, parts_, count * dy_.channels);
+      totals = room;
+    }
+    if (dweight_.contiguous) {
+      routines<T>().transpose(dweight_.as<T>() + first, rows_, totals, dy_.channels, count,
+                              dy_.channels);
+      return;
+    }
     const Sizes strides = dweight_.strides;
     const int64_t taps_across = std::ssize(across_.taps);
-    const Buffer<T> totals(dy_.channels);
-    for (int64_t row = begin; row < end; ++row) {
-      routines<T>().sum_columns(totals.data(), &sums_[row * dy_.channels], dweight_.count, parts_,
-                                dy_.channels);
-      const int64_t tap = row / inputs_;
-      T* to = dweight_.as<T>() + row % inputs_ * strides[1] + tap / taps_across * strides[2] +
-              tap % taps_across * strides[3];
+    for (int64_t row = first; row < first + count; ++row, totals += dy_.channels) {
+      const int64_t tap = row % std::ssize(taps_);
+      T* to = dweight_.as<T>() + row / std::ssize(taps_) * strides[1] +
+              tap / taps_across * strides[2] + tap % taps_across * strides[3];
       for (int64_t c = 0; c < dy_.channels; ++c) to[c * strides[0]] = totals[c];
     }
   }

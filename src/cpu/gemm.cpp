@@ -1,8 +1,11 @@
 #include <algorithm>
+#include <numeric>
 
 #include "cpu/allocator.hpp"
 #include "cpu/families.hpp"
+#include "cpu/finisher.hpp"
 #include "cpu/pack_cache.hpp"
+#include "cpu/pairs.hpp"
 #include "cpu/panels.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/simd/widening.hpp"
@@ -14,6 +17,8 @@ namespace {
 
 // Packing a block of b costs about as much as multiplying 8 rows by it.
 constexpr int64_t kRowBlock = 1032;
+/// With nothing to pack, small tasks cost little, and let a quick thread help a slow one.
+constexpr int64_t kKeptRowBlock = 264;
 
 template <class T>
 decltype(Converter<T>::load) widening_for(const View& matrices) {
@@ -32,8 +37,8 @@ struct Products {
       : a_view(operands.in(0)),
         b_view(operands.in(1)),
         c(operands.out().as<T>()),
-        bias(operands.in(2).as<T>()),
-        finish(operands.out(), operands.in(3), gemm.activation),
+        finish(operands, gemm.activation, b_view.sizes.back()),
+        bias(finish.early_bias()),
         m(a_view.sizes.end()[-2]),
         n(b_view.sizes.back()),
         k(a_view.sizes.back()),
@@ -53,8 +58,8 @@ struct Products {
   [[nodiscard]] Matrix<T> a(int64_t batch) const { return matrix(a_view, batch); }
   [[nodiscard]] Matrix<T> b(int64_t batch) const { return matrix(b_view, batch); }
 
-  /// Whether b has half floats, and must be read through `widened_b`.
-  [[nodiscard]] bool b_is_narrow() const { return b_view.dtype != working_dtype(b_view.dtype); }
+  /// Whether b has half floats or int8, and must be read through `widened_b`.
+  [[nodiscard]] bool b_is_narrow() const { return b_view.dtype != dtype_of<T>(); }
   [[nodiscard]] bool b_lies_by_columns() const { return b_view.strides.end()[-2] == 1; }
 
   /// A copy in `room` of the block of b that starts at `row` and `column`. It lies as b does.
@@ -76,17 +81,17 @@ struct Products {
   const View& b_view;
   decltype(Converter<T>::load) widen = b_is_narrow() ? widening_for<T>(b_view) : nullptr;
   T* c;
-  const T* bias;
   Finisher<T> finish;
+  const T* bias;
   int64_t m;
   int64_t n;
   int64_t k;
   int64_t count;
 };
 
-/// For integers and complex numbers.
+/// For integers and complex numbers, which have no activation and no scale.
 template <class T>
-void multiply_plainly(const Products<T>& p) {
+void multiply_plainly(const Products<T>& p, const T* residual) {
   parallel_for(p.count * p.m, grain_for(p.n * p.k), [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       const Matrix<T> a = p.a(row / p.m).at(row % p.m, 0);
@@ -98,7 +103,8 @@ void multiply_plainly(const Products<T>& p) {
           c[j] = kernel::formulas::AddScaled::apply(c[j], *b.at(i, j).data, *a.at(0, i).data);
         }
       }
-      p.finish(c, p.n, 1, p.n);
+      for (int64_t j = 0; residual != nullptr && j < p.n; ++j)
+        c[j] = kernel::formulas::Add::apply(c[j], residual[row * p.n + j]);
     }
   });
 }
@@ -110,6 +116,15 @@ constexpr int64_t kWidenedColumns = 4;
 template <class T>
 void dot_columns(const Products<T>& p, const T* a, int64_t batch, int64_t first, int64_t columns,
                  T* room) {
+  if constexpr (std::same_as<T, float>) {
+    if (p.b_view.dtype == DType::Int8) {
+      const int64_t stride = p.b_view.strides.back();
+      const std::int8_t* b = p.b_view.template as<std::int8_t>() + p.offset(p.b_view, batch);
+      target().int8_dot_rows[p.m - 1](p.c + batch * p.m * p.n + first, p.n, a, b + first * stride,
+                                      stride, columns, p.k);
+      return;
+    }
+  }
   const int64_t piece = p.b_is_narrow() ? kWidenedColumns : columns;
   for (int64_t j = first; j < first + columns; j += piece) {
     const int64_t count = std::min(piece, first + columns - j);
@@ -144,7 +159,7 @@ void multiply_by_dots(const Products<T>& p) {
       for (int64_t i = 0; p.bias != nullptr && i < p.m; ++i) {
         for (int64_t j = 0; j < columns; ++j) c[i * p.n + j] += p.bias[first + j];
       }
-      p.finish(c, p.n, p.m, columns);
+      p.finish(c, p.m, columns);
     }
   });
 }
@@ -154,19 +169,13 @@ void multiply_by_dots(const Products<T>& p) {
 template <class T>
 class TiledProduct {
  public:
-  TiledProduct(const Products<T>& p, bool b_is_weight)
+  TiledProduct(const Products<T>& p, bool b_is_weight, const TileRoutines<T>& tiles)
       : p_(p),
+        tiles_(tiles),
         depth_(even_piece(p.k, kDepthBlock)),
-        pack_(b_is_weight && p.count == 1 && !p.b_is_narrow() ? keep_b() : nullptr) {
-    const int64_t panel = routines<T>().panel_width;
-    const int64_t threads = std::clamp<int64_t>(p.m * p.n * p.k / 100'000, 1, available_threads());
-    const int64_t wanted = ceil_div(threads, p.count);
-    // Columns are shared out first, because tasks that split rows would each pack the same b.
-    const int64_t panels = ceil_div(p.n, panel);
-    const int64_t across = std::min(panels, round_up(ceil_div(p.n, kColumnBlock), wanted));
-    across_ = across;
-    const int64_t down = std::max(ceil_div(p.m, kRowBlock), ceil_div(wanted, across));
-    rows_ = round_up(ceil_div(p.m, down), kTileRows);
+        pack_(b_is_weight && p.count == 1 && !p.b_is_narrow() ? keep_b() : nullptr),
+        streams_(pack_ && p.m * p.k <= kDepthBlock * column_block() && p.m <= kKeptRowBlock) {
+    share_out();
   }
 
   void run() const {
@@ -174,23 +183,26 @@ class TiledProduct {
     const int64_t panels = ceil_div(p_.n, panel);
     const int64_t down = ceil_div(p_.m, rows_);
     const int64_t widest = ceil_div(panels, across_) * panel;
-    parallel_for(
-        p_.count * down * across_, grain_for_products(rows_ * widest * p_.k),
-        [&](int64_t begin, int64_t end) {
-          const Buffer<T> scratch(pack_ ? 0 : Panels<T>::packed_size(depth_, widest));
-          const Buffer<T> room(p_.b_is_narrow() ? depth_ * widest : 0);
-          for (int64_t task = begin; task < end; ++task) {
-            const int64_t row = task / across_ % down * rows_;
-            const int64_t column = panels * (task % across_) / across_ * panel;
-            const int64_t stop = std::min(p_.n, panels * (task % across_ + 1) / across_ * panel);
-            run_task(
-                {task / across_ / down, row, std::min(rows_, p_.m - row), column, stop - column},
-                scratch.data(), room.data());
-          }
-        });
+    parallel_for(p_.count * down * across_, grain_for_products(rows_ * widest * p_.k),
+                 [&](int64_t begin, int64_t end) {
+                   const Buffer<T> scratch(pack_ ? 0 : Panels<T>::packed_size(depth_, widest));
+                   const Buffer<T> room(p_.b_is_narrow() ? depth_ * widest : 0);
+                   for (int64_t task = begin; task < end; ++task) {
+                     const int64_t row = task % down * rows_;
+                     const int64_t share = task / down % across_;
+                     const int64_t column = panels * share / across_ * panel;
+                     const int64_t stop = std::min(p_.n, panels * (share + 1) / across_ * panel);
+                     run_task({task / across_ / down, row, std::min(rows_, p_.m - row), column,
+                               stop - column},
+                              scratch.data(), room.data());
+                   }
+                 });
   }
 
  private:
+  /// The rows that are gathered and finished together.
+  static constexpr int64_t kGroup = 4 * kTileRows;
+
   struct Task {
     int64_t batch;
     int64_t row;
@@ -198,6 +210,34 @@ class TiledProduct {
     int64_t column;
     int64_t columns;
   };
+
+  /// Tasks side by side each read the same a, and tasks above each other the same b. Of the cuts
+  /// that give each thread as many tasks, this finds the one that moves the least.
+  void share_out() {
+    const int64_t panels = ceil_div(p_.n, routines<T>().panel_width);
+    const int64_t threads =
+        std::clamp<int64_t>(p_.m * p_.n * p_.k / 100'000, 1, available_threads());
+    const int64_t wanted = ceil_div(threads, p_.count);
+    const int64_t a_cost = p_.a_view.strides.back() == 1 ? 1 : 3;
+    const int64_t b_cost = pack_ ? 1 : 3;
+    const int64_t fewest = streams_ ? panels : ceil_div(p_.n, column_block());
+    const int64_t least_down = ceil_div(p_.m, pack_ ? kKeptRowBlock : kRowBlock);
+    int64_t best = INT64_MAX;
+    for (int64_t across = fewest; across <= std::min(panels, fewest + wanted); ++across) {
+      const int64_t down = across * least_down >= 2 * wanted + 1
+                               ? least_down
+                               : round_up(least_down, wanted / std::gcd(across, wanted));
+      const int64_t rows = round_up(ceil_div(p_.m, down), kTileRows);
+      const int64_t columns = ceil_div(panels, across) * routines<T>().panel_width;
+      // In the time of 16 multiply-adds, for each term.
+      const int64_t task = std::min(rows, p_.m) * (columns / 16 + a_cost) + columns * b_cost / 2;
+      const int64_t time = task * ceil_div(across * ceil_div(p_.m, rows), wanted);
+      if (time >= best) continue;
+      best = time;
+      across_ = across;
+      rows_ = rows;
+    }
+  }
 
   [[nodiscard]] Pack keep_b() const {
     const int64_t bytes = Panels<T>::packed_size(p_.k, p_.n) * sizeof(T);
@@ -229,20 +269,29 @@ class TiledProduct {
   }
 
   void run_task(const Task& task, T* scratch, T* room) const {
-    constexpr int64_t kGroup = 4 * kTileRows;
     alignas(64) std::array<T, kGroup * kDepthBlock> gathered;
     std::array<const T*, kGroup> a_rows;
     std::array<T*, kGroup> c_rows;
     T* c = p_.c + (task.batch * p_.m + task.row) * p_.n;
+    const Matrix<T> all_of_a = p_.a(task.batch);
+    const bool cold = p_.m * p_.k > kDepthBlock * column_block();
 
     for (int64_t first = 0; first == 0 || first < p_.k; first += depth_) {
       const Segment segment{0, std::min(depth_, p_.k - first)};
       const Panels<T> b = block_of_b(task, first, segment.length, scratch, room);
+      // A panel's blocks follow each other, and so do the panels. Each group fetches its share.
+      const int64_t b_bytes = segment.length * b.row_stride * sizeof(T);
+      const int64_t b_share = ceil_div(b_bytes, ceil_div(task.rows, kGroup));
       for (int64_t row = 0; row < task.rows; row += kGroup) {
         const int64_t rows = std::min(kGroup, task.rows - row);
-        Matrix<T> a = p_.a(task.batch).at(task.row + row, first);
-        const bool cold = a.column_stride == 1 && p_.m * p_.k > kDepthBlock * kColumnBlock;
-        if (a.column_stride != 1) a = gather_rows(a, rows, segment.length, gathered.data());
+        Matrix<T> a = all_of_a.at(task.row + row, first);
+        Upcoming upcoming;
+        if (streams_) upcoming = Upcoming::run(b.data, b_bytes + row / kGroup * b_share, b_share);
+        const int64_t cold_row_stride = cold && a.column_stride == 1 ? a.row_stride : 0;
+        if (a.column_stride != 1) {
+          if (a.row_stride == 1) upcoming = next_columns(a, segment.length);
+          a = gather(a, rows, segment.length, gathered.data());
+        }
         for (int64_t i = 0; i < rows; ++i) {
           a_rows[i] = a.at(i, 0).data;
           c_rows[i] = c + (row + i) * p_.n;
@@ -256,15 +305,24 @@ class TiledProduct {
                         task.columns,
                         p_.bias,
                         first > 0,
-                        cold ? a.row_stride : 0}
+                        cold_row_stride,
+                        tiles_,
+                        upcoming}
             .run();
-        if (first + depth_ >= p_.k) p_.finish(c_rows[0] + task.column, p_.n, rows, task.columns);
+        if (first + depth_ >= p_.k) p_.finish(c_rows[0] + task.column, rows, task.columns);
       }
     }
   }
 
+  /// What the group after this one reads of a transposed a.
+  static Upcoming next_columns(const Matrix<T>& a, int64_t depth) {
+    const auto next = reinterpret_cast<std::uintptr_t>(a.data) + kGroup * sizeof(T);
+    const int64_t stride = a.column_stride * sizeof(T);
+    return {next, next + 64, depth * stride, stride};
+  }
+
   // Read in place, a transposed a would take a cache line for each term, for each panel.
-  static Matrix<T> gather_rows(const Matrix<T>& a, int64_t rows, int64_t depth, T* to) {
+  static Matrix<T> gather(const Matrix<T>& a, int64_t rows, int64_t depth, T* to) {
     if (a.row_stride == 1) {
       routines<T>().transpose(to, depth, a.data, a.column_stride, depth, rows);
     } else {
@@ -276,8 +334,11 @@ class TiledProduct {
   }
 
   const Products<T>& p_;
+  const TileRoutines<T>& tiles_;
   int64_t depth_;
   Pack pack_;
+  /// Whether all of a stays in the cache, while one panel of b after another comes from memory.
+  bool streams_;
   /// The tasks across c, and the rows in each.
   int64_t across_ = 0;
   int64_t rows_ = 0;
@@ -286,14 +347,22 @@ class TiledProduct {
 }  // namespace
 
 void run(const kernel::Gemm& gemm, const Operands& operands) {
+  if (multiplies_pairs(operands)) {
+    const Pairs a(operands.in(0), -1);
+    const Pairs b(operands.in(1), -2);
+    const std::array inputs{a.view(), b.view(), operands.in(2), operands.in(3), operands.in(4)};
+    const Products<float> products(gemm, {operands.outputs, inputs});
+    TiledProduct<float>(products, gemm.b_is_weight, target().pair_tile).run();
+    return;
+  }
   visit_working_type(operands.out().dtype, [&]<class T>(T) {
     const Products<T> products(gemm, operands);
     if constexpr (!std::floating_point<T>) {
-      multiply_plainly(products);
+      multiply_plainly(products, operands.in(3).as<T>());
     } else if (products.m <= kMostDotRows && products.b_lies_by_columns()) {
       multiply_by_dots(products);
     } else {
-      TiledProduct<T>(products, gemm.b_is_weight).run();
+      TiledProduct<T>(products, gemm.b_is_weight, routines<T>().tile).run();
     }
   });
 }

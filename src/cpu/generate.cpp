@@ -7,6 +7,7 @@
 #include "cpu/allocator.hpp"
 #include "cpu/families.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/simd/routines.hpp"
 #include "cpu/working_type.hpp"
 #include "kernel/draws.hpp"
 #include "kernel/formulas.hpp"
@@ -50,15 +51,32 @@ void fill_range(const kernel::Range& range, const View& y) {
   });
 }
 
+/// `draw(values, words, count)` makes `count` values of the Philox words. Both have room to spare.
+template <class T, class Draw>
+void fill_from_words(const Random& random, const View& y, const Draw& draw) {
+  constexpr int64_t kWords = sizeof(T) / sizeof(std::uint32_t);
+  generate<T>(y, [&](T* values, int64_t first, int64_t count) {
+    std::array<std::uint32_t, kBlockElements * kWords> words;
+    target().philox(words.data(), round_up(count * kWords, kRandomWords), random.seed,
+                    random.offset + first / kernel::kDrawsPerBlock<T>);
+    draw(values, words.data(), count);
+  });
+}
+
 /// `draw(block)` gives the values of one Philox block.
 template <class T, class Draw>
 void fill_random(const Random& random, const View& y, const Draw& draw) {
-  constexpr int kDraws = kernel::kDrawsPerBlock<T>;
-  generate<T>(y, [&](T* values, int64_t first, int64_t count) {
-    for (int64_t i = 0; i < count; i += kDraws) {
-      std::ranges::copy(draw(kernel::philox(random.seed, random.offset + (first + i) / kDraws)),
-                        values + i);
-    }
+  fill_from_words<T>(random, y, [&](T* values, const std::uint32_t* words, int64_t count) {
+    for (int64_t i = 0; i < count; i += kernel::kDrawsPerBlock<T>, words += 4)
+      std::ranges::copy(draw({words[0], words[1], words[2], words[3]}), values + i);
+  });
+}
+
+void fill_normal_floats(const Random& random, const View& y) {
+  fill_from_words<float>(random, y, [&](float* values, const std::uint32_t* words, int64_t count) {
+    target().normals(values, words, round_up(count, kRandomWords),
+                     static_cast<float>(random.first.real()),
+                     static_cast<float>(random.second.real()));
   });
 }
 
@@ -90,6 +108,8 @@ void run(const Random& random, const Operands& operands) {
     fill_permutation(random, y);
   } else if (random.kind == Random::Kind::Integer) {
     fill_random<int64_t>(random, y, kernel::IntegerDraws(random));
+  } else if (random.kind == Random::Kind::Normal && y.dtype != DType::Float64) {
+    fill_normal_floats(random, y);
   } else {
     visit_float(y.dtype, [&]<class T>(T) {
       fill_random<T>(random, y, kernel::FloatDraws<T>(random, y.dtype));

@@ -8,16 +8,20 @@
 #include <algorithm>
 #include <span>
 
-#include "cpu/formula_routines.hpp"
+#include "base/os/process.hpp"
 #include "cpu/simd/routines.hpp"
-#include "kernel/kernels.hpp"
 
 namespace wick::cpu {
 
-/// The most terms in one block of the depth, and the most columns that go with them. Together they
-/// take half of a 512 KB second-level cache.
+/// The most terms in one block of the depth.
 constexpr int64_t kDepthBlock = 384;
-constexpr int64_t kColumnBlock = 192;
+
+/// The most columns that go with them, so that together they take about half of the second-level
+/// cache. It changes no result.
+inline int64_t column_block() {
+  static const int64_t kColumns = os::second_level_cache() >= 1 << 20 ? 384 : 192;
+  return kColumns;
+}
 
 template <class T>
 struct Matrix {
@@ -71,7 +75,9 @@ struct Panels {
         continue;
       }
       // The lanes past the edge are never stored, but a stray denormal in them would be slow.
-      if (width % simd.lanes != 0) std::fill_n(to, rows * row_stride, T(0));
+      for (int64_t row = 0; width % simd.lanes != 0 && row < rows; ++row)
+        std::fill(to + row * row_stride + width,
+                  to + row * row_stride + round_up(width, simd.lanes), T(0));
       if (from.row_stride == 1) {
         simd.transpose(to, row_stride, from.data, from.column_stride, width, rows);
         continue;
@@ -81,6 +87,23 @@ struct Panels {
       }
     }
   }
+};
+
+/// Memory that is needed next, for a product to fetch at an even pace while it multiplies. Left to
+/// the hardware, a core would wait for it, and then leave the memory idle.
+struct Upcoming {
+  /// One run of memory.
+  static Upcoming run(const void* data, int64_t bytes_after, int64_t bytes) {
+    const auto start = reinterpret_cast<std::uintptr_t>(data) + bytes_after;
+    return {start, start + bytes / 2, bytes / 2};
+  }
+
+  /// The starts of two streams, and the length of each.
+  std::uintptr_t first = 0;
+  std::uintptr_t second = 0;
+  int64_t bytes = 0;
+  /// If not 0, only one cache line in so many bytes is wanted.
+  int64_t stride = 0;
 };
 
 /// The columns from `first_column` on of c = a * b, for one block of the depth. `b` starts at that
@@ -98,12 +121,25 @@ struct BlockProduct {
   bool accumulate;
   /// The distance between rows of `a` that are not in the cache yet, and have one segment. Or 0.
   int64_t cold_row_stride = 0;
+  const TileRoutines<T>& tiles = routines<T>().tile;
+  Upcoming upcoming = {};
 
   void run() const {
     const Routines<T>& simd = routines<T>();
     const int64_t last_vectors = ceil_div((columns - 1) % simd.panel_width + 1, simd.lanes);
     const int64_t all_vectors = simd.panel_width / simd.lanes;
-    Tile<T> tile{nullptr, segments, a_step, nullptr, b.row_stride, nullptr, 0, 0, bias, accumulate};
+    Tile<T> tile{nullptr, segments, a_step,     nullptr, b.row_stride, nullptr, 0,
+                 0,       bias,     accumulate, {}};
+    int64_t depth = 0;
+    if (upcoming.bytes > 0) {
+      for (const Segment& segment : segments) depth += segment.length;
+      const int64_t terms =
+          depth * ceil_div(std::ssize(a_rows), kTileRows) * ceil_div(columns, simd.panel_width);
+      const int64_t pace =
+          std::clamp<int64_t>(ceil_div(upcoming.bytes, std::max<int64_t>(terms, 1)), 16, 64);
+      tile.fetches = {upcoming.first, upcoming.second,
+                      upcoming.stride != 0 ? upcoming.stride : pace};
+    }
     for (int64_t row = 0; row < std::ssize(a_rows);) {
       // Two tiles of four rows keep the multipliers busy where six and two would not.
       const int64_t left = std::ssize(a_rows) - row;
@@ -125,41 +161,15 @@ struct BlockProduct {
         }
         tile.first_column = first_column + column;
         tile.columns = std::min(simd.panel_width, columns - column);
-        simd.tile[rows - 1][(tile.columns == simd.panel_width ? all_vectors : last_vectors) - 1](
-            tile);
+        tiles[rows - 1][(tile.columns == simd.panel_width ? all_vectors : last_vectors) - 1](tile);
         tile.b += b.panel_stride;
+        tile.fetches.first += depth * tile.fetches.step;
+        tile.fetches.second += depth * tile.fetches.step;
+        if (tile.fetches.first >= upcoming.first + upcoming.bytes) tile.fetches.step = 0;
       }
       row += rows;
     }
   }
-};
-
-/// Adds a residual to finished sums and activates them, while they are still in the cache.
-template <class T>
-class Finisher {
- public:
-  Finisher(const kernel::View& result, const kernel::View& residual, kernel::Epilogue activation)
-      : result_(result.as<T>()),
-        residual_(residual.as<T>()),
-        add_(residual.present ? formula_routine<T>(kernel::Formula::Add) : nullptr),
-        activate_(activation ? formula_routine<T>(*activation) : nullptr) {}
-
-  void operator()(T* c, int64_t stride, int64_t rows, int64_t columns) const {
-    if (add_ == nullptr && activate_ == nullptr) return;
-    if (stride == columns) columns *= std::exchange(rows, 1);
-    for (int64_t row = 0; row < rows; ++row, c += stride) {
-      const std::array<const T*, 2> inputs{c,
-                                           add_ != nullptr ? residual_ + (c - result_) : nullptr};
-      if (add_ != nullptr) add_(c, inputs.data(), columns);
-      if (activate_ != nullptr) activate_(c, inputs.data(), columns);
-    }
-  }
-
- private:
-  const T* result_;
-  const T* residual_;
-  MapRoutine<T> add_;
-  MapRoutine<T> activate_;
 };
 
 /// The size of the fewest, equal pieces of at most `most` that cover `total`, in whole `unit`s.

@@ -23,6 +23,9 @@ template <class T>
 struct Sum {
   using Wide = std::conditional_t<std::same_as<T, float>, double, T>;
   using State = Wide;
+  /// Of a run that is read where it lies. The routine for floats has short blocks of its own.
+  static constexpr int64_t kLongestRun =
+      std::same_as<T, float> ? 16 * kBlockElements : kBlockElements;
 
   static State start() { return 0; }
   static void merge(State& total, const State& part) {
@@ -68,6 +71,8 @@ struct Extreme {
     T value;
     int64_t index;
   };
+
+  static constexpr int64_t kLongestRun = kBlockElements;
 
   static State start() { return {0, -1}; }
 
@@ -178,9 +183,10 @@ class Reduction {
 
     std::fill_n(states, columns, Reducer::start());
     if (by_runs_) {
+      const int64_t run = direct ? Reducer::kLongestRun : kBlockElements;
       for (int64_t c = 0; c < columns; ++c) {
-        for (int64_t first = begin; first < end; first += kBlockElements) {
-          const int64_t count = std::min(kBlockElements, end - first);
+        for (int64_t first = begin; first < end; first += run) {
+          const int64_t count = std::min(run, end - first);
           std::byte* data = start.data + (c * start.column_stride + first * step_) * size;
           Reducer::add_run(states[c], fetch({data, 1, 0, count, step_}), count, first);
         }

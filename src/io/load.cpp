@@ -3,7 +3,6 @@
 
 #include <tuple>
 
-#include "base/os/huge_pages.hpp"
 #include "io/bytes.hpp"
 #include "io/naming.hpp"
 #include "ops/op.hpp"
@@ -31,8 +30,6 @@ Tensor copied_storage(const StoredTensor& stored, int64_t count) {
   const DType dtype = *stored.type.dtype;
   Tensor storage = allocate({count}, dtype, Device::cpu());
   const std::span<std::byte> bytes = bytes_of(storage);
-  // The allocator rounds sizes up by as much as a quarter, and huge pages would make that real.
-  os::end_in_small_pages(bytes);
   stored.extent->read(stored.header_bytes, bytes);
   if (stored.type.big_endian) swap_bytes(bytes, element_size(real_dtype(dtype)));
   if (dtype == DType::Bool) {

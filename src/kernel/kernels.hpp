@@ -102,12 +102,14 @@ struct Require {
 /// What a product applies to its sums: a bias by column, then a residual, then this.
 using Epilogue = std::optional<Formula>;
 
-/// c[..., M, N] <- a[..., M, K], b[..., K, N], bias[N]?, residual?. c, bias and residual are
-/// contiguous; a and b have c's leading sizes and any strides.
+/// c[..., M, N] <- a[..., M, K], b[..., K, N], bias[N]?, residual?, scale[N]?. c and the last three
+/// are contiguous; a and b have c's leading sizes and any strides.
 struct Gemm {
   Epilogue activation = {};
   /// b is likely to come again unchanged, so it is worth keeping packed.
   bool b_is_weight = false;
+  /// The sums are multiplied by `scale`, before the bias. b may then be int8.
+  bool scaled = false;
 };
 
 /// One spatial axis of a sliding window.
@@ -122,7 +124,7 @@ struct Window {
 /// strides.
 struct Conv {
   enum class Pass : std::uint8_t {
-    Forward,    ///< y <- x, weight, bias?, residual?
+    Forward,    ///< y <- x, weight, bias?, residual?, scale?
     InputGrad,  ///< dx <- dy, weight
     WeightGrad  ///< dweight <- x, dy
   };
@@ -130,6 +132,8 @@ struct Conv {
   std::array<Window, 2> windows;
   int64_t groups = 1;
   Epilogue activation = {};
+  /// Each channel's sums are multiplied by its `scale`, before the bias.
+  bool scaled = false;
 };
 
 /// Over dense channels-last images. Forward: y, positions? <- x. Backward: dx <- dy, positions?.
@@ -153,12 +157,17 @@ struct BatchNorm {
   double momentum;
   double eps;
   bool relu;
+  /// y is max-pooled over these. Two more outputs? then hold the maxima's positions, as a `Pool`
+  /// gives them, and the elements of x that stand there.
+  std::optional<std::array<Window, 2>> pooled = {};
 };
 
 /// dx?, dweight, dbias <- x, weight?, bias?, mean, invstd, dy.
 struct BatchNormGrad {
   bool training;
   bool relu;
+  /// dy is pooled, and forward's two more outputs follow it.
+  std::optional<std::array<Window, 2>> pooled = {};
 };
 
 /// y, mean?, invstd? <- x, weight?, bias?, along the last dimension. All are contiguous. RMS norm
@@ -254,7 +263,7 @@ template <class T, class... Options>
 constexpr bool kIsOneOf = (std::same_as<T, Options> || ...);
 
 /// For the kernels that take a fixed number.
-constexpr int kMaxOperands = 6;
+constexpr int kMaxOperands = 8;
 
 /// Optional operands at the end of a list may be missing from it.
 struct Operands {

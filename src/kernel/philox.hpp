@@ -12,6 +12,13 @@ namespace wick::kernel {
 
 using PhiloxBlock = std::array<std::uint32_t, 4>;
 
+constexpr int kPhiloxRounds = 10;
+constexpr std::uint32_t kPhiloxFirstFactor = 0xD2511F53;
+constexpr std::uint32_t kPhiloxSecondFactor = 0xCD9E8D57;
+/// What each round adds to the halves of the key.
+constexpr std::uint32_t kPhiloxFirstStep = 0x9E3779B9;
+constexpr std::uint32_t kPhiloxSecondStep = 0xBB67AE85;
+
 /// Philox 4x32-10, from Salmon et al., "Parallel random numbers: as easy as 1, 2, 3".
 WICK_HOST_DEVICE inline PhiloxBlock philox(std::uint64_t seed, std::uint64_t counter,
                                            std::uint64_t stream = 0) {
@@ -21,13 +28,13 @@ WICK_HOST_DEVICE inline PhiloxBlock philox(std::uint64_t seed, std::uint64_t cou
   std::uint32_t key0 = low(seed);
   std::uint32_t key1 = high(seed);
   WICK_UNROLL(10)
-  for (int round = 0; round < 10; ++round) {
-    const std::uint64_t first = std::uint64_t{0xD2511F53} * block[0];
-    const std::uint64_t second = std::uint64_t{0xCD9E8D57} * block[2];
+  for (int round = 0; round < kPhiloxRounds; ++round) {
+    const std::uint64_t first = std::uint64_t{kPhiloxFirstFactor} * block[0];
+    const std::uint64_t second = std::uint64_t{kPhiloxSecondFactor} * block[2];
     block = {high(second) ^ block[1] ^ key0, low(second), high(first) ^ block[3] ^ key1,
              low(first)};
-    key0 += 0x9E3779B9;
-    key1 += 0xBB67AE85;
+    key0 += kPhiloxFirstStep;
+    key1 += kPhiloxSecondStep;
   }
   return block;
 }

@@ -24,21 +24,6 @@ Tensor embedding_table(const ParameterMaker& make, const Shape& shape,
 
 }  // namespace
 
-Linear::Linear(int64_t in_features, int64_t out_features, const LinearOptions& options) {
-  const ParameterMaker make("Linear", options);
-  weight = make.by_fan_in({out_features, in_features}, in_features);
-  if (options.bias) bias = make.by_fan_in({out_features}, in_features);
-}
-
-void Linear::members(Members& member) {
-  member("weight", weight);
-  member("bias", bias);
-}
-
-Tensor Linear::fused(const Tensor& x, Activation activation, const OptionalTensor& residual) const {
-  return linear(x, weight, {bias, residual, activation});
-}
-
 Bilinear::Bilinear(int64_t in1_features, int64_t in2_features, int64_t out_features,
                    const LinearOptions& options) {
   const ParameterMaker make("Bilinear", options);

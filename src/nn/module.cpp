@@ -1,5 +1,7 @@
 #include <wick/nn/module.hpp>
 
+#include <wick/runtime.hpp>
+
 #include <algorithm>
 #include <unordered_set>
 
@@ -151,6 +153,19 @@ void Module::to(DType dtype) {
 
 void Module::to(Device device, DType dtype) {
   convert([=](const Tensor& x) { return cast_inexact(x, device, dtype); });
+}
+
+void Module::quantize(DType dtype) {
+  const Op op("quantize");
+  if (dtype != DType::Int8) fail(ErrorKind::DType, "the dtype must be int8, not {}", dtype);
+  // The tree is not kept, so that each old weight can go as soon as it is replaced.
+  std::vector<Module*> modules;
+  for (const Members::Member& member : tree()) {
+    if (member.module != nullptr) modules.push_back(member.module);
+  }
+  for (Module* module : modules) module->quantize_own();
+  // The old weights would stay in the cache, where nothing has a use for them.
+  empty_cache();
 }
 
 void Module::requires_grad_(bool requires_grad) {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "nn/fusion.hpp"
 #include "nn/parameters.hpp"
 
 namespace wick::nn {
@@ -38,31 +39,7 @@ BatchNormBase::BatchNormBase(int64_t axes, int64_t num_features, const BatchNorm
     : NormBase(kBatchNames.at(axes - 1), axes, num_features, options) {}
 
 Tensor BatchNormBase::fused(const Tensor& x, Activation activation) const {
-  const Op op("batch_norm");
-  if (x.dim() != axes_ + 2 && (axes_ != 1 || x.dim() != 2)) {
-    fail(ErrorKind::Shape, "{} takes {}[N, C, {}], not {}", kBatchNames[axes_ - 1],
-         axes_ == 1 ? "[N, C] or " : "", kAxes[axes_ - 1], x.shape());
-  }
-  const bool measures = training() || !running_mean.defined();
-  if (measures && options_.eps <= 0) {
-    fail(ErrorKind::Value, "eps must be positive for a batch's own statistics, not {}",
-         options_.eps);
-  }
-  const Uninterrupted statistics_and_count_agree;
-  const bool counts = training() && num_batches_tracked.defined();
-  const bool averages = counts && !options_.momentum;
-  // A plain average needs the count, which is not read out, so that nothing waits for a GPU.
-  const Tensor mean = averages ? zeros_like(running_mean) : running_mean;
-  const Tensor variance = averages ? zeros_like(running_var) : running_var;
-  Tensor y =
-      batch_norm(x, mean, variance,
-                 {weight, bias, measures, options_.momentum.value_or(1), options_.eps, activation});
-  if (counts) add_(num_batches_tracked, 1);
-  if (averages && x.numel() > 0) {
-    add_(running_mean, (mean - running_mean) / num_batches_tracked);
-    add_(running_var, (variance - running_var) / num_batches_tracked);
-  }
-  return y;
+  return detail::Fusion::normalize(*this, x, activation, nullptr);
 }
 
 InstanceNormBase::InstanceNormBase(int64_t axes, int64_t num_features,

@@ -5,19 +5,14 @@
 #include <wick/nn/linear.hpp>
 #include <wick/nn/normalization.hpp>
 
-#include <typeinfo>
+#include <span>
 
-#include "base/fail.hpp"
+#include "nn/fusion.hpp"
+#include "ops/activation.hpp"
+#include "ops/product.hpp"
 
 namespace wick::nn {
 namespace {
-
-/// The layer if it will do just what an `L` does: no subclass, and no hook to see its result.
-template <class L>
-const L* plain(const Layer& layer) {
-  return typeid(layer) == typeid(L) && !layer.has_forward_hooks() ? static_cast<const L*>(&layer)
-                                                                  : nullptr;
-}
 
 Activation activation_of(const Layer& layer) {
   if (plain<ReLU>(layer) != nullptr) return Activation::ReLU;
@@ -38,12 +33,44 @@ Tensor fused_as(const Layer& layer, const Tensor& x, Activation activation) {
   return {};
 }
 
-/// Both layers in one pass, or an undefined tensor if they do not fuse.
-Tensor run_fused(const Layer& first, const Layer& second, const Tensor& x) {
-  const Activation activation = activation_of(second);
-  if (activation == Activation::None) return {};
-  return fused_as<Linear, Conv2d, BatchNorm2d, Conv1d, BatchNorm1d, Conv3d, BatchNorm3d>(
-      first, x, activation);
+/// The result of some layers, and how many they were.
+struct Pass {
+  Tensor result;
+  std::size_t layers;
+};
+
+/// Runs as many of the layers as go in one pass.
+Pass run_first(std::span<const std::shared_ptr<Layer>> layers, const Tensor& x) {
+  const auto activation_at = [&](std::size_t i) {
+    return i < layers.size() ? activation_of(*layers[i]) : Activation::None;
+  };
+  // While recording, an activation that cannot join the layer before it joins a Linear after it.
+  const auto linear_taking_in = [&](std::size_t i) -> const Linear* {
+    if (i + 1 >= layers.size() || can_fuse(activation_at(i), is_grad_enabled())) return nullptr;
+    const auto* linear = plain<Linear>(*layers[i + 1]);
+    return linear != nullptr && is_recorded({linear->weight}) ? linear : nullptr;
+  };
+  if (const Linear* linear = linear_taking_in(0))
+    return {activated_linear(x, activation_at(0), linear->weight, linear->bias), 2};
+  const Layer& first = *layers[0];
+  if (linear_taking_in(1) != nullptr) return {first(x), 1};
+  if (layers.size() > 1) {
+    const Activation last = activation_at(2);
+    if (Tensor y = detail::Fusion::fold(first, *layers[1], x, last, {}); y.defined())
+      return {std::move(y), last == Activation::None ? 2U : 3U};
+  }
+  const Activation activation = activation_at(1);
+  const std::size_t count = activation == Activation::None ? 1 : 2;
+  const auto* norm = plain<BatchNorm2d>(first);
+  if (const auto* pool =
+          norm != nullptr && count < layers.size() ? plain<MaxPool2d>(*layers[count]) : nullptr)
+    return {detail::Fusion::normalize(*norm, x, activation, pool), count + 1};
+  if (activation != Activation::None) {
+    Tensor y = fused_as<Linear, Conv2d, BatchNorm2d, Conv1d, BatchNorm1d, Conv3d, BatchNorm3d>(
+        first, x, activation);
+    if (y.defined()) return {std::move(y), 2};
+  }
+  return {first(x), 1};
 }
 
 }  // namespace
@@ -70,14 +97,10 @@ void Sequential::members(Members& member) {
 
 Tensor Sequential::forward(const Tensor& x) const {
   Tensor y = x;
-  for (std::size_t i = 0; i < layers_.size();) {
-    Tensor fused = i + 1 < layers_.size() ? run_fused(*layers_[i], *layers_[i + 1], y) : Tensor();
-    if (fused.defined()) {
-      y = std::move(fused);
-      i += 2;
-    } else {
-      y = (*layers_[i++])(y);
-    }
+  for (std::span rest(layers_); !rest.empty();) {
+    Pass pass = run_first(rest, y);
+    y = std::move(pass.result);
+    rest = rest.subspan(pass.layers);
   }
   return y;
 }

@@ -89,7 +89,7 @@ Tensor activate(const Tensor& out, const Tensor& x, Activation activation) {
   Tensor y = map(out, formulas.forward, promotes ? at_least_float(x.dtype()) : x.dtype(), {x});
   record(y, {x}, save(formulas.keeps_output ? y : x),
          [activation](const Tensor& grad, const Tensor& kept) {
-           return activation_gradient(grad, kept, activation);
+           return incoming_gradient(grad, kept, activation);
          });
   return y;
 }
@@ -98,6 +98,14 @@ Tensor activation_gradient(const Tensor& grad, const Tensor& kept, Activation ac
   if (activation == Activation::None) return grad;
   if (is_recorded({grad, kept})) return composed_gradient(grad, kept, activation);
   return map(kNoTensor, formulas_of(activation).backward, {grad, kept});
+}
+
+Tensor incoming_gradient(const Tensor& grad, const Tensor& kept, Activation activation) {
+  if (activation == Activation::None || is_recorded({grad, kept}) || !is_private(grad) ||
+      grad.dtype() != kept.dtype()) {
+    return activation_gradient(grad, kept, activation);
+  }
+  return map(grad, formulas_of(activation).backward, {grad, kept});
 }
 
 bool can_fuse(Activation activation, bool recorded) {

@@ -12,6 +12,9 @@ Tensor activate(const Tensor& out, const Tensor& x, Activation activation);
 /// recording, and its input for the others.
 Tensor activation_gradient(const Tensor& grad, const Tensor& kept, Activation activation);
 
+/// The same for the gradient that a node was given, which it overwrites if nothing else holds it.
+Tensor incoming_gradient(const Tensor& grad, const Tensor& kept, Activation activation);
+
 /// Whether a kernel may apply the activation itself. While recording, that loses the activation's
 /// input, which some gradients need.
 bool can_fuse(Activation activation, bool recorded);

@@ -200,8 +200,8 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
     in.kept = bernoulli_(allocate(scores, DType::Bool, query.device()), {1 - p, options.generator});
     how.kept_scale = p < 1 ? 1 / (1 - p) : 0;
   }
-  const bool fuses = impl(query).storage->backend.supports(how, query.dtype()) &&
-                     !is_recorded({in.mask}) && in.q.numel() > 0 && in.v.numel() > 0;
+  const bool fuses =
+      device_runs(how, query) && !is_recorded({in.mask}) && in.q.numel() > 0 && in.v.numel() > 0;
   const Tensor y = fuses
                        ? fused({in_rows(in.q), in_rows(in.k), in_rows(in.v), in.mask, in.kept}, how)
                        : Composition(in, how).result();

@@ -7,17 +7,6 @@
 namespace wick::autograd {
 namespace {
 
-/// Whether this handle is the only way to reach a whole storage, so that it can be reused.
-bool is_private(const Tensor& x) {
-  const TensorImpl& tensor = impl(x);
-  const Storage& storage = *tensor.storage;
-  if (tensor.use_count() > 1 || x.requires_grad() || storage.external || storage.shared)
-    return false;
-  const bool alone = tensor.base ? tensor.base->use_count() == 1 && storage.use_count() == 2
-                                 : storage.use_count() == 1;
-  return alone && x.nbytes() == storage.bytes && is_dense(x);
-}
-
 /// New memory in which two regions lie to each other as they do in their own storage.
 class Scratch {
  public:

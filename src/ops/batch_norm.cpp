@@ -1,5 +1,8 @@
+#include "ops/batch_norm.hpp"
+
 #include "ops/activation.hpp"
 #include "ops/channels.hpp"
+#include "ops/max_pool.hpp"
 
 namespace wick {
 namespace {
@@ -10,6 +13,9 @@ struct Kept {
   const Tensor& bias;
   const Tensor& mean;
   const Tensor& invstd;
+  /// Only with a pool.
+  const Tensor& positions;
+  const Tensor& winners;
 };
 
 /// What the fused gradient computes, in ops that can be differentiated again.
@@ -22,6 +28,8 @@ Gradients composed_gradients(const Tensor& grad, const Kept& kept, const kernel:
                                       : by_channel(kept.invstd, x);
   const Tensor unit = centred * invstd;
   Tensor dy = to(grad, x.dtype());
+  if (norm.pooled)
+    dy = max_pool_gradient(dy, kept.positions, x.shape(), {kernel::Pool::Kind::Max, norm.pooled});
   if (norm.relu) dy = where(scale_and_shift(unit, kept.weight, kept.bias) <= 0, 0, dy);
   const Tensor along = dy * unit;
   const Tensor across =
@@ -31,11 +39,14 @@ Gradients composed_gradients(const Tensor& grad, const Kept& kept, const kernel:
 
 Gradients fused_gradients(const Tensor& grad, bool for_input, const Kept& kept,
                           const kernel::BatchNorm& norm) {
-  Gradients grads{for_input ? allocate_like(kept.x, kept.x.dtype()) : Tensor(),
-                  allocate_like(kept.mean, kept.mean.dtype()),
-                  allocate_like(kept.mean, kept.mean.dtype())};
-  launch(kernel::BatchNormGrad{norm.training, norm.relu}, {grads[0], grads[1], grads[2]},
-         {kept.x, kept.weight, kept.bias, kept.mean, kept.invstd, channels_last(grad)});
+  const bool reuses = !norm.pooled && is_private(grad) && grad.strides() == kept.x.strides();
+  const Tensor dy = channels_last(grad);
+  Gradients grads{
+      {}, allocate_like(kept.mean, kept.mean.dtype()), allocate_like(kept.mean, kept.mean.dtype())};
+  if (for_input) grads[0] = reuses ? dy : allocate_like(kept.x, kept.x.dtype());
+  launch(
+      kernel::BatchNormGrad{norm.training, norm.relu, norm.pooled}, {grads[0], grads[1], grads[2]},
+      {kept.x, kept.weight, kept.bias, kept.mean, kept.invstd, dy, kept.positions, kept.winners});
   return grads;
 }
 
@@ -55,10 +66,11 @@ void check_statistics(const Tensor& x, const Tensor& running_mean, const Tensor&
   if (!(options.eps >= 0)) fail(ErrorKind::Value, "eps cannot be {}", options.eps);
 }
 
-}  // namespace
-
-Tensor batch_norm(const Tensor& x, const OptionalTensor& running_mean,
-                  const OptionalTensor& running_var, const BatchNormOptions& options) {
+/// `windows` are those of a pool that the kernel takes in, and `shape` is the result's.
+Tensor normalized(const Tensor& x, const OptionalTensor& running_mean,
+                  const OptionalTensor& running_var, const BatchNormOptions& options,
+                  const decltype(kernel::BatchNorm::pooled)& windows = {},
+                  const Shape& shape = {}) {
   const Op op("batch_norm");
   // As in PyTorch, an empty list passes for a batch of nothing.
   if (x.shape() == Shape{0}) return clone(x);
@@ -72,26 +84,61 @@ Tensor batch_norm(const Tensor& x, const OptionalTensor& running_mean,
   if (x.numel() == 0) return to(scale_and_shift(x, weight, bias), x.dtype(), {.copy = true});
 
   const kernel::BatchNorm norm{options.training, options.momentum, options.eps,
-                               options.activation == Activation::ReLU};
+                               options.activation == Activation::ReLU, windows};
   const Tensor rows = channels_last(x);
-  const Tensor y = allocate_like(rows, x.dtype());
+  const Tensor y = windows ? allocate_images(shape, x) : allocate_like(rows, x.dtype());
+  const bool keeps_maxima = windows && is_recorded({x, weight, bias});
+  const Tensor positions = keeps_maxima ? allocate_like(y, DType::Int32) : Tensor();
+  const Tensor winners = keeps_maxima ? allocate_like(y, y.dtype()) : Tensor();
   const Tensor mean = allocate({x.size(1)}, accumulator_dtype(x.dtype()), x.device());
   const Tensor invstd = allocate_like(mean, mean.dtype());
   if (options.training) {
-    launch(norm, {y, mean, invstd, means, variances}, {rows, weight, bias});
+    launch(norm, {y, mean, invstd, means, variances, positions, winners}, {rows, weight, bias});
     if (!means.is_same(running_mean)) copy_(running_mean, means);
     if (!variances.is_same(running_var)) copy_(running_var, variances);
   } else {
-    launch(norm, {y, mean, invstd}, {rows, weight, bias, means, variances});
+    launch(norm, {y, mean, invstd, kNoTensor, kNoTensor, positions, winners},
+           {rows, weight, bias, means, variances});
   }
-  record(y, {rows, weight, bias}, save(rows, weight, norm.relu ? bias : kNoTensor, mean, invstd),
+  record(y, {rows, weight, bias},
+         save(rows, weight, norm.relu ? bias : kNoTensor, mean, invstd, positions, winners),
          [norm](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& weight,
-                const Tensor& bias, const Tensor& mean, const Tensor& invstd) {
-           const Kept kept{x, weight, bias, mean, invstd};
+                const Tensor& bias, const Tensor& mean, const Tensor& invstd,
+                const Tensor& positions, const Tensor& winners) {
+           const Kept kept{x, weight, bias, mean, invstd, positions, winners};
            return is_recorded({grad, x, weight}) ? composed_gradients(grad, kept, norm)
                                                  : fused_gradients(grad, needs[0], kept, norm);
          });
   return activate(kNoTensor, ordered_like(y, x), norm.relu ? Activation::None : options.activation);
+}
+
+}  // namespace
+
+Tensor batch_norm(const Tensor& x, const OptionalTensor& running_mean,
+                  const OptionalTensor& running_var, const BatchNormOptions& options) {
+  return normalized(x, running_mean, running_var, options);
+}
+
+Tensor pooled_batch_norm(const Tensor& x, const OptionalTensor& running_mean,
+                         const OptionalTensor& running_var, const BatchNormOptions& options,
+                         const MaxPooling* pooling) {
+  if (pooling == nullptr) return normalized(x, running_mean, running_var, options);
+  const auto& [size, how] = *pooling;
+  const Windows windows = pool_windows(2, size, how);
+  const kernel::BatchNorm fused{.training = options.training,
+                                .momentum = 0,
+                                .eps = 0,
+                                .relu = false,
+                                .pooled = std::array{windows[0], windows[1]}};
+  // A dilation can leave a window empty, and a half float is rounded before it is compared.
+  if (x.dim() != 4 || x.numel() == 0 || x.size(2) * x.size(3) > INT32_MAX ||
+      x.dtype() != DType::Float32 || windows[0].dilation != 1 || windows[1].dilation != 1 ||
+      (options.activation != Activation::None && options.activation != Activation::ReLU) ||
+      !device_runs(fused, x)) {
+    return max_pool2d(normalized(x, running_mean, running_var, options), size, how);
+  }
+  return normalized(x, running_mean, running_var, options, fused.pooled,
+                    windowed_shape(x.shape(), x.size(1), windows, how.ceil_mode));
 }
 
 }  // namespace wick

@@ -126,7 +126,8 @@ Tensor pad_to_same_size(Tensor x, Windows& windows) {
   return x;
 }
 
-Tensor convolve(const Tensor& x, const Tensor& weight, int64_t axes, ConvOptions options) {
+Tensor convolve(const Tensor& x, const Tensor& weight, int64_t axes, ConvOptions options,
+                const OptionalTensor& scale = {}) {
   Tensor batch = as_batch(x, axes);
   Windows windows = windows_of(axes, check_weight(batch, weight, options.groups, false),
                                options.stride, options.padding, options.dilation);
@@ -138,7 +139,8 @@ Tensor convolve(const Tensor& x, const Tensor& weight, int64_t axes, ConvOptions
     check_dtype(options.residual, weight.dtype(), "the residual, like the weight,");
     check_shape(options.residual, shape, "the residual, like the result,");
   }
-  const Tensor y = correlate(batch, weight, windows, options);
+  const Tensor y = scale.defined() ? convolve_images(batch, weight, windows, options, scale)
+                                   : correlate(batch, weight, windows, options);
   return batched_as(axes == 1 ? ordered_like(y, batch) : channels_last(y), x);
 }
 
@@ -171,6 +173,11 @@ Tensor convolve_transposed(const Tensor& x, const Tensor& weight, int64_t axes,
 }
 
 }  // namespace
+
+Tensor scaled_conv2d(const Tensor& x, const Tensor& weight, const Tensor& scale,
+                     const ConvOptions& options) {
+  return convolve(x, weight, 2, options, scale);
+}
 
 #define WICK_CONVOLUTIONS(axes)                                                             \
   Tensor conv##axes##d(const Tensor& x, const Tensor& weight, const ConvOptions& options) { \

@@ -17,7 +17,7 @@ struct Geometry {
 };
 
 Tensor convolve(const Tensor& input, const Tensor& weight, const Geometry& geometry,
-                const ConvOptions& fused = {});
+                const ConvOptions& fused = {}, const OptionalTensor& scale = {});
 Tensor weight_gradient(const Tensor& x, const Tensor& dy, const Geometry& geometry);
 
 Tensor input_gradient(const Tensor& dy, const Tensor& weight, const Geometry& geometry) {
@@ -50,20 +50,21 @@ Tensor weight_gradient(const Tensor& x, const Tensor& dy, const Geometry& geomet
 }
 
 Tensor convolve(const Tensor& input, const Tensor& weight, const Geometry& geometry,
-                const ConvOptions& fused) {
+                const ConvOptions& fused, const OptionalTensor& scale) {
   const Tensor x = channels_last(input);
   const Tensor bias = fused.bias.defined() ? contiguous(fused.bias) : Tensor();
   const Tensor residual = fused.residual.defined() ? channels_last(fused.residual) : Tensor();
   const Activation activation = fused.activation;
   Tensor y = allocate_images(geometry.output, x);
-  launch(kernel::Conv{Pass::Forward, geometry.windows, geometry.groups, epilogue_of(activation)},
-         {y}, {x, weight, bias, residual});
+  launch(kernel::Conv{Pass::Forward, geometry.windows, geometry.groups, epilogue_of(activation),
+                      scale.defined()},
+         {y}, {x, weight, bias, residual, scale});
   record(y, {x, weight, bias, residual},
          save(for_gradient_of(weight, x), for_gradient_of(x, weight),
               activation != Activation::None ? y : kNoTensor),
          [geometry, activation](const Tensor& grad, const Needs& needs, const Tensor& x,
                                 const Tensor& weight, const Tensor& y) {
-           const Tensor dy = activation_gradient(channels_last(grad), y, activation);
+           const Tensor dy = channels_last(incoming_gradient(grad, y, activation));
            return Gradients{needs[0] ? input_gradient(dy, weight, geometry) : Tensor(),
                             needs[1] ? weight_gradient(x, dy, geometry) : Tensor(),
                             needs[2] ? sum(dy, {0, 2, 3}) : Tensor(), dy};
@@ -83,10 +84,10 @@ Geometry geometry_of(const Shape& input, const Tensor& weight, const Windows& wi
 }  // namespace
 
 Tensor convolve_images(const Tensor& x, const Tensor& weight, const Windows& windows,
-                       const ConvOptions& options) {
+                       const ConvOptions& options, const OptionalTensor& scale) {
   const Geometry geometry = geometry_of(x.shape(), weight, windows, options.groups);
   if (can_fuse(options.activation, is_recorded({x, weight, options.bias, options.residual}))) {
-    return convolve(x, weight, geometry, options);
+    return convolve(x, weight, geometry, options, scale);
   }
   return activate(
       kNoTensor,

@@ -27,6 +27,16 @@ Tensor as_tensor(const Operand& operand, DType dtype) {
   return operand.tensor()->dtype() == dtype ? *operand.tensor() : to(*operand.tensor(), dtype);
 }
 
+bool is_private(const Tensor& x) {
+  const TensorImpl& tensor = impl(x);
+  const Storage& storage = *tensor.storage;
+  if (tensor.use_count() > 1 || x.requires_grad() || storage.external || storage.shared)
+    return false;
+  const bool alone = tensor.base ? tensor.base->use_count() == 1 && storage.use_count() == 2
+                                 : storage.use_count() == 1;
+  return alone && x.nbytes() == storage.bytes && is_dense(x);
+}
+
 void record_constant(const Tensor& y, const Tensor& x) {
   record(y, {x}, [shape = x.shape()](const Tensor& grad) {
     return zeros(shape, {grad.dtype(), grad.device()});

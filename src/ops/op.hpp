@@ -31,6 +31,14 @@ inline Tensor widened(const Tensor& x) { return to(x, accumulator_dtype(x.dtype(
 /// The same for half floats alone. Integers stay as they are, and so wrap as they would.
 inline Tensor widened_if_half(const Tensor& x) { return is_inexact(x.dtype()) ? widened(x) : x; }
 
+/// Whether the device of `x` has a kernel for its dtype. If not, an op composes it.
+inline bool device_runs(const kernel::Kernel& kernel, const Tensor& x) {
+  return impl(x).storage->backend.supports(kernel, x.dtype());
+}
+
+/// Whether this handle is the only way to reach a whole storage, so that it can be reused.
+bool is_private(const Tensor& x);
+
 /// For a result that has a gradient of zero, so that backward through it alone is no error.
 void record_constant(const Tensor& y, const Tensor& x);
 

@@ -1,6 +1,6 @@
 #include <limits>
 
-#include "ops/window.hpp"
+#include "ops/max_pool.hpp"
 
 namespace wick {
 namespace {
@@ -22,19 +22,6 @@ Tensor average(const Tensor& x, const Shape& shape, const Pool& pool) {
   return y;
 }
 
-Tensor max_gradient(const Tensor& grad, const Tensor& positions, const Shape& shape,
-                    const Pool& pool) {
-  if (is_recorded({grad})) {
-    // A window that a dilation leaves empty has the position -1.
-    const Tensor planes = zeros_for({shape[0], shape[1], shape[2] * shape[3]}, grad);
-    const Tensor terms = flatten(where(positions >= 0, grad, 0), 2);
-    return view(scatter_add_(planes, 2, flatten(clamp_min(positions, 0), 2), terms), shape);
-  }
-  Tensor dx = allocate_images(shape, grad);
-  launch(reversed(pool), {dx}, {channels_last(grad), positions});
-  return dx;
-}
-
 ValuesIndices maximum_of(const Tensor& x, const Shape& shape, const Pool& pool, bool with_indices) {
   const Tensor y = allocate_images(shape, x);
   Tensor positions;
@@ -49,7 +36,7 @@ ValuesIndices maximum_of(const Tensor& x, const Shape& shape, const Pool& pool, 
   launch(pool, {y, positions}, {channels_last(x)});
   record(y, {x}, save(positions),
          [pool, shape = x.shape()](const Tensor& grad, const Tensor& winners) {
-           return max_gradient(grad, winners, shape, pool);
+           return max_pool_gradient(grad, winners, shape, pool);
          });
   return {y, with_indices ? to(positions, DType::Int64, {.copy = true}) : Tensor()};
 }
@@ -146,14 +133,7 @@ ValuesIndices finished(const ValuesIndices& result, const Tensor& x, bool with_i
 
 ValuesIndices slide(const Tensor& x, int64_t axes, const Pool& pool, const Ints& size,
                     const MaxPoolOptions& options, bool with_indices) {
-  const Windows windows = windows_of(axes, size, options.stride.empty() ? size : options.stride,
-                                     options.padding, options.dilation);
-  for (const kernel::Window& window : windows) {
-    if (window.padding > window.size / 2) {
-      fail(ErrorKind::Value, "the padding {} is more than half of the kernel size {}",
-           options.padding, size);
-    }
-  }
+  const Windows windows = pool_windows(axes, size, options);
   const Tensor batch = as_batch(x, axes);
   const Shape shape = windowed_shape(batch.shape(), batch.size(1), windows, options.ceil_mode);
   return finished(pooled(batch, {pool, windows, shape, with_indices}), x, with_indices);
@@ -183,6 +163,31 @@ ValuesIndices adapt(const Tensor& x, int64_t axes, Pool::Kind kind, const Ints& 
 }
 
 }  // namespace
+
+Windows pool_windows(int64_t axes, const Ints& size, const MaxPoolOptions& options) {
+  Windows windows = windows_of(axes, size, options.stride.empty() ? size : options.stride,
+                               options.padding, options.dilation);
+  for (const kernel::Window& window : windows) {
+    if (window.padding > window.size / 2) {
+      fail(ErrorKind::Value, "the padding {} is more than half of the kernel size {}",
+           options.padding, size);
+    }
+  }
+  return windows;
+}
+
+Tensor max_pool_gradient(const Tensor& grad, const Tensor& positions, const Shape& shape,
+                         const Pool& pool) {
+  if (is_recorded({grad})) {
+    // A window that a dilation leaves empty has the position -1.
+    const Tensor planes = zeros_for({shape[0], shape[1], shape[2] * shape[3]}, grad);
+    const Tensor terms = flatten(where(positions >= 0, grad, 0), 2);
+    return view(scatter_add_(planes, 2, flatten(clamp_min(positions, 0), 2), terms), shape);
+  }
+  Tensor dx = allocate_images(shape, grad);
+  launch(reversed(pool), {dx}, {channels_last(grad), positions});
+  return dx;
+}
 
 #define WICK_POOLS(axes)                                                                 \
   Tensor max_pool##axes##d(const Tensor& x, const Ints& kernel_size,                     \

@@ -1,3 +1,5 @@
+#include "ops/product.hpp"
+
 #include "ops/activation.hpp"
 #include "ops/dimensions.hpp"
 
@@ -38,7 +40,9 @@ void check_ranks(const Tensor& a, const Tensor& b, int64_t rank) {
   }
 }
 
-void check_linear(const Tensor& x, const Tensor& weight, const LinearOptions& options) {
+/// `dtype` is that of the weight, or of what it stands for.
+void check_linear(const Tensor& x, const Tensor& weight, DType dtype,
+                  const LinearOptions& options) {
   if (x.dim() < 1 || weight.dim() < 1 || weight.dim() > 2) {
     fail(ErrorKind::Shape, "cannot apply a weight of {} to {}: expected [out, in] and [..., in]",
          weight.shape(), x.shape());
@@ -47,17 +51,17 @@ void check_linear(const Tensor& x, const Tensor& weight, const LinearOptions& op
     fail(ErrorKind::Shape, "the input {} has {} features, but the weight {} takes {}", x.shape(),
          x.size(-1), weight.shape(), weight.size(-1));
   }
-  check_dtype(x, weight.dtype(), "the input, like the weight,");
+  check_dtype(x, dtype, "the input, like the weight,");
   const Shape shape = with_sizes(leading(x, 1), leading(weight, 1));
   if (options.bias.defined()) {
-    check_dtype(options.bias, weight.dtype(), "the bias, like the weight,");
+    check_dtype(options.bias, dtype, "the bias, like the weight,");
     if (!broadcasts_to(options.bias.shape(), shape)) {
       fail(ErrorKind::Shape, "a bias of {} does not fit a result of {}", options.bias.shape(),
            shape);
     }
   }
   if (options.residual.defined()) {
-    check_dtype(options.residual, weight.dtype(), "the residual, like the weight,");
+    check_dtype(options.residual, dtype, "the residual, like the weight,");
     check_shape(options.residual, shape, "the residual, like the result,");
   }
 }
@@ -115,7 +119,7 @@ Tensor dot(const Tensor& a, const Tensor& b) {
 Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& options) {
   const Op op("linear");
   WICK_AUTOCAST(linear, x, weight, options);
-  check_linear(x, weight, options);
+  check_linear(x, weight, weight.dtype(), options);
   const auto& [bias, residual, activation] = options;
   if (weight.dim() == 1 || !is_floating_point(x.dtype()) ||
       (bias.defined() && bias.shape() != Shape{weight.size(0)})) {
@@ -138,11 +142,55 @@ Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& option
               activation != Activation::None ? y : kNoTensor),
          [applied = activation](const Tensor& grad, const Needs& needs, const Tensor& x,
                                 const Tensor& weight, const Tensor& y) {
-           const Tensor inner = activation_gradient(grad, y, applied);
+           const Tensor inner = incoming_gradient(grad, y, applied);
            return Gradients{needs[0] ? matmul(inner, weight) : Tensor(),
                             needs[1] ? multiply(t(as_rows(inner)), as_rows(x)) : Tensor(), inner,
                             inner};
          });
+  return y;
+}
+
+Tensor activated_linear(const Tensor& x, Activation activation, const Tensor& weight,
+                        const OptionalTensor& bias) {
+  const Op op("linear");
+  const auto composed = [&] { return linear(activate(kNoTensor, x, activation), weight, {bias}); };
+  if (weight.dim() != 2 || !is_floating_point(x.dtype()) || thread_state().autocasts())
+    return composed();
+  Tensor y = [&] {
+    const NoGrad no_grad;
+    return composed();
+  }();
+  record(
+      y, {x, weight, bias}, save(x, for_gradient_of(x, weight)),
+      [activation](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& weight) {
+        Gradients grads{{}, {}, grad};
+        if (needs[1])
+          grads[1] = multiply(t(as_rows(grad)), as_rows(activate(kNoTensor, x, activation)));
+        if (needs[0]) grads[0] = incoming_gradient(matmul(grad, weight), x, activation);
+        return grads;
+      });
+  return y;
+}
+
+Tensor linear_int8(const Tensor& x, const Tensor& weight, const Tensor& scale,
+                   const LinearOptions& options) {
+  const Op op("linear_int8");
+  check_dtype(weight, DType::Int8, "the weight");
+  if (weight.dim() != 2)
+    fail(ErrorKind::Shape, "the weight must be [out, in], not {}", weight.shape());
+  check_floating(scale, "the scale");
+  check_shape(scale, {weight.size(0)}, "the scale");
+  check_linear(x, weight, scale.dtype(), options);
+  const auto& [bias, residual, activation] = options;
+  const kernel::Gemm gemm{epilogue_of(activation), true, true};
+  if (!device_runs(gemm, x) || is_recorded({x, scale, bias, residual}) ||
+      (bias.defined() && bias.shape() != scale.shape())) {
+    const Override no_autocast(thread_state().autocast, {});
+    return linear(x, weight * unsqueeze(scale, 1), options);
+  }
+  Tensor y = allocate(with_sizes(leading(x, 1), {weight.size(0)}), x.dtype(), x.device());
+  launch(gemm, {as_rows(y)},
+         {as_rows(x), t(weight), packed(bias), packed(residual), packed(scale)});
   return y;
 }
 

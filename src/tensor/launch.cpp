@@ -1,5 +1,7 @@
 #include "tensor/launch.hpp"
 
+#include <wick/stream.hpp>
+
 #include <array>
 
 #include "base/fail.hpp"
@@ -106,6 +108,13 @@ const Storage* admit(const kernel::Kernel& kernel, std::span<const TensorRef> ou
   return &home;
 }
 
+void run_on(const Storage& home, const kernel::Kernel& kernel, const kernel::Operands& operands) {
+  home.backend.launch(home.device.index(), kernel, operands);
+  const ThreadState& state = thread_state();
+  if (state.recorder != nullptr && !home.device.is_cpu() && state.capture == nullptr)
+    Stream::current(home.device).synchronize();
+}
+
 }  // namespace
 
 void check_writable(const Tensor& x) {
@@ -121,7 +130,7 @@ void check_writable(const Tensor& x) {
 
 void launch(const kernel::Kernel& kernel, Tensors outputs, Tensors inputs) {
   if (const Storage* home = admit(kernel, outputs, inputs)) {
-    home->backend.launch(home->device.index(), kernel, {Views(outputs), Views(inputs)});
+    run_on(*home, kernel, {Views(outputs), Views(inputs)});
   }
 }
 
@@ -130,7 +139,7 @@ void launch_lists(const kernel::Kernel& kernel, const std::vector<Tensor>& outpu
   const std::vector<TensorRef> written(outputs.begin(), outputs.end());
   const std::vector<TensorRef> read(inputs.begin(), inputs.end());
   if (const Storage* home = admit(kernel, written, read)) {
-    home->backend.launch(home->device.index(), kernel, {many_views(written), many_views(read)});
+    run_on(*home, kernel, {many_views(written), many_views(read)});
   }
 }
 

@@ -22,6 +22,12 @@ int64_t bytes_for(const Shape& shape, int64_t elements, DType dtype) {
   return bytes;
 }
 
+Ref<Storage> new_storage(int64_t bytes, Device device) {
+  auto storage = make_ref<Storage>(bytes, device);
+  if (Recorder* recorder = thread_state().recorder) recorder->allocated(bytes, device);
+  return storage;
+}
+
 }  // namespace
 
 int64_t checked_bytes(const Shape& shape, const Shape& strides, DType dtype) {
@@ -34,12 +40,12 @@ int64_t checked_bytes(const Shape& shape, const Shape& strides, DType dtype) {
 }
 
 Tensor allocate(const Shape& shape, DType dtype, Device device) {
-  auto storage = make_ref<Storage>(bytes_for(shape, shape.numel(), dtype), device);
+  auto storage = new_storage(bytes_for(shape, shape.numel(), dtype), device);
   return make(std::move(storage), dtype, {shape, contiguous_strides(shape)});
 }
 
 Tensor allocate(const Shape& shape, Shape strides, DType dtype, Device device) {
-  auto storage = make_ref<Storage>(checked_bytes(shape, strides, dtype), device);
+  auto storage = new_storage(checked_bytes(shape, strides, dtype), device);
   return make(std::move(storage), dtype, {shape, std::move(strides)});
 }
 

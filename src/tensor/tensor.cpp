@@ -41,6 +41,12 @@ std::byte* first_element(const Tensor& tensor, DType dtype) {
   return impl(tensor).storage->data + tensor.storage_offset() * element_size(dtype);
 }
 
+/// Names an accessor's errors. As an `Op`, it would fill a profile.
+Override<const char*> accessor(const char* name) {
+  const char*& op = thread_state().op;
+  return {op, op != nullptr ? op : name};
+}
+
 }  // namespace
 
 void fail_undefined() { fail(ErrorKind::Value, "a tensor is undefined"); }
@@ -68,22 +74,22 @@ bool Tensor::is_read_only() const { return impl(*this).storage->read_only; }
 bool Tensor::is_pinned() const { return impl(*this).storage->pinned_for != DeviceType::CPU; }
 
 int64_t Tensor::size(int64_t dim) const {
-  const Op op("size");
+  const auto name = accessor("size");
   return shape()[existing_dim(*this, dim)];
 }
 
 int64_t Tensor::stride(int64_t dim) const {
-  const Op op("stride");
+  const auto name = accessor("stride");
   return strides()[existing_dim(*this, dim)];
 }
 
 const void* Tensor::readable_data(DType dtype) const {
-  const Op op("const_data_ptr");
+  const auto name = accessor("const_data_ptr");
   return first_element(*this, dtype);
 }
 
 void* Tensor::writable_data(DType dtype) const {
-  const Op op("data_ptr");
+  const auto name = accessor("data_ptr");
   if (is_read_only()) fail(ErrorKind::Value, "the tensor is read-only: use const_data_ptr");
   std::byte* data = first_element(*this, dtype);
   impl_->storage->shared = true;

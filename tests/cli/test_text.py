@@ -124,6 +124,7 @@ class Text(unittest.TestCase):
             ((), 1e-5),
             (("--device", "sim"), 1e-5),
             (("--dtype", "float16"), 1e-2),
+            (("--quantize", "int8"), 1e-2),
         ):
             printed = self.output("embed", "bert", "--json", "a", "b c c", *flags)
             self.assert_vectors(json.loads(printed), wanted, delta)
@@ -208,6 +209,21 @@ class Text(unittest.TestCase):
             json.loads(self.output("generate", "llama", "c a", "--json", *flags)),
             {"text": " b c", "ids": [2, 3], "prompt_ids": [3, 1], "finish_reason": "max_tokens"},
         )
+
+    def test_generate_takes_int8_weights(self):
+        words = ("generate", "llama", "?", "--quantize")
+        self.assertEqual(self.output(*words, "int8"), " a b c \x1b[2J\n")
+        self.assert_fails(self.wick(*words, "int4"), 2, "int4 not in {int8}")
+
+    def test_a_profile_goes_to_standard_error_and_its_trace_to_a_file(self):
+        words = ("embed", "bert", "--profile", "a")
+        result = self.wick(*words)
+        self.assertEqual(result.stdout.decode(), self.output("embed", "bert", "a"))
+        self.assertRegex(result.stderr.decode(), r"\nlayer_norm +3 ")
+        events = json.loads((self.folder / "wick-trace.json").read_text())["traceEvents"]
+        self.assertEqual(sum(event["name"] == "layer_norm" for event in events), 3)
+        self.assert_fails(self.wick(*words, "--trace", "no/trace.json"), 2, "there is no folder no")
+        self.assert_fails(self.wick("embed", "bert", "a", "--trace", "t"), 2, "requires --profile")
 
     def test_a_model_cannot_steer_the_terminal(self):
         ours, theirs = pty.openpty()

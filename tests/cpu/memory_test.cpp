@@ -1,4 +1,7 @@
+#include <random>
+
 #include "cpu/allocator.hpp"
+#include "cpu/page_heap.hpp"
 #include "support/testing.hpp"
 
 namespace wick {
@@ -23,6 +26,36 @@ TEST_F(Memory, IsCountedReusedAndGivenBack) {
   EXPECT_EQ(empty({(1 << 20) - 5}).const_data_ptr<float>(), first);
   empty_cache();
   EXPECT_EQ(memory_stats().cached_bytes, 0);
+}
+
+TEST_F(Memory, FreedBlocksMergeAndSplitAndNeverOverlap) {
+  std::vector<Tensor> held(24);
+  std::mt19937 random(1);
+  const int64_t before = memory_stats().allocated_bytes;
+  for (int step = 0; step < 600; ++step) {
+    const std::size_t i = random() % held.size();
+    if (held[i].defined()) {
+      ASSERT_TRUE((held[i] == static_cast<int>(i)).all().item<bool>()) << step;
+    }
+    held[i] = full({static_cast<int64_t>(100'000 + random() % 900'000)}, static_cast<int>(i),
+                   {DType::Int8});
+    if (step % 200 == 100) empty_cache();
+  }
+  held.clear();
+  EXPECT_EQ(memory_stats().allocated_bytes, before);
+
+  cpu::PageHeap heap;
+  constexpr int64_t kRun = 1 << 20;
+  const std::array runs{heap.take(kRun), heap.take(kRun), heap.take(kRun)};
+  for (const int i : {0, 2, 1}) heap.put(runs.at(i), kRun);
+  EXPECT_EQ(heap.take(2 * kRun), runs[0]);
+  EXPECT_EQ(heap.cached_bytes(), kRun);
+  // The last run grows into the pages after it.
+  EXPECT_EQ(heap.take(5 * kRun), runs[2]);
+  heap.put(runs[0], 7 * kRun);
+  heap.trim(kRun);
+  EXPECT_EQ(heap.cached_bytes(), kRun);
+  heap.trim(0);
 }
 
 TEST_F(Memory, TheCacheStaysWithinItsLimit) {
@@ -63,6 +96,29 @@ TEST_F(Memory, PackedWeightsFollowEveryWriteAndEndWithTheirStorage) {
     EXPECT_THAT(thrice(weight), HasValues({18}));
   }
   EXPECT_EQ(memory_stats().packed_bytes, 0);
+}
+
+TEST_F(Memory, PackedWeightsFollowStepsLoadsAndWritesThroughViews) {
+  nn::Sequential model{nn::Conv2d(16, 16, 3), nn::Conv2d(16, 16, 1), nn::Flatten(),
+                       nn::Linear(64, 20)};
+  optim::SGD optimizer(model.parameters(), {.lr = 0.01});
+  const Tensor x = randn({8, 16, 4, 4});
+  const auto expect_fresh_packs = [&] {
+    const Tensor y = model(x);
+    empty_cache();
+    for (int again = 0; again < 2; ++again) EXPECT_EQ(bits_of(model(x)), bits_of(y));
+    EXPECT_GT(memory_stats().packed_bytes, (16 * 16 * 17 + 64 * 20) * 4);
+  };
+  expect_fresh_packs();
+  model(x).sum().backward();
+  optimizer.step();
+  expect_fresh_packs();
+  StateDict other;
+  for (const auto& [name, values] : model.state_dict()) other.set(name, randn_like(values));
+  model.load_state_dict(other);
+  expect_fresh_packs();
+  for (const Tensor& parameter : model.parameters()) parameter.detach().narrow(0, 1, 2).neg_();
+  expect_fresh_packs();
 }
 
 TEST_F(Memory, WeightsThatOthersCanWriteOrThatDoNotFitAreNotKept) {

@@ -89,5 +89,73 @@ TEST_F(KernelConv, AllThreePassesMatchALoop) {
   });
 }
 
+/// Results and both gradients.
+std::vector<Tensor> passes(const Tensor& x, const Tensor& weight, const ConvOptions& options,
+                           const Tensor& upstream) {
+  const Tensor y = conv2d(x.requires_grad_(), weight.requires_grad_(), options);
+  std::vector<Tensor> all = grad({y}, {x, weight}, {{upstream}});
+  all.push_back(y);
+  return all;
+}
+
+// Winograd's transforms only add and halve, so on small integers they are exact. float64 takes the
+// plain way, which the test above has checked.
+TEST_F(KernelConv, ThreeByThreeIsExactOnIntegers) {
+  if (!test_device().is_cpu()) GTEST_SKIP() << "cuDNN chooses its own way";
+  for_all([] {
+    // Inputs, outputs, and the largest side: several blocks of channels, or of tiles.
+    const auto kind = pick_from<Shape>({{pick(16, 140), pick(16, 20), 5},
+                                        {pick(16, 20), pick(16, 140), 5},
+                                        {16, 17, 26},
+                                        {67, 65, 2}});
+    const Shape padding{pick(0, 3), pick(0, 1)};
+    Shape input{pick(1, 3), kind[0]};
+    Shape output{input[0], kind[1]};
+    for (const int64_t margin : padding) {
+      input.push_back(std::max<int64_t>(3 - 2 * margin, 1) + pick(0, kind[2]));
+      output.push_back(input.back() + 2 * margin - 2);
+    }
+    const auto integers = [](const Shape& shape) {
+      return randint(-3, 4, shape, {.dtype = DType::Float32});
+    };
+    const Tensor x = integers(input);
+    Tensor weight = integers({kind[1], kind[0], 3, 3});
+    if (pick_flag()) weight = scrambled(weight).clone();
+    const Tensor upstream = integers(output);
+    const ConvOptions options{.bias = integers({kind[1]}),
+                              .padding = padding,
+                              .residual = integers(output),
+                              .activation = pick_flag() ? Activation::ReLU : Activation::None};
+    const auto wide = [](const Tensor& values) { return values.detach().to(DType::Float64); };
+    ConvOptions wide_options = options;
+    wide_options.bias = wide(options.bias);
+    wide_options.residual = wide(options.residual);
+    const std::vector<Tensor> expected =
+        passes(wide(x), wide(weight), wide_options, wide(upstream));
+    const std::vector<Tensor> actual = passes(x, weight, options, upstream);
+    for (std::size_t i = 0; i < actual.size(); ++i) require_near(actual[i], Array(expected[i]), 0);
+  });
+}
+
+TEST_F(KernelConv, ThreeByThreeHasTheSameBitsOnAnyThreadsAndWithKeptWeights) {
+  if (!test_device().is_cpu()) GTEST_SKIP() << "cuDNN chooses its own way";
+  const int usual = get_num_threads();
+  for (const int64_t side : {5, 23}) {
+    const Tensor x = randn({3, 70, side, side});
+    const Tensor weight = randn({131, 70, 3, 3});
+    const Tensor upstream = randn({3, 131, side, side});
+    std::string first;
+    for (const int threads : {1, 2, 7}) {
+      set_num_threads(threads);
+      std::string bits;
+      for (const Tensor& result : passes(x, weight, {.padding = 1}, upstream))
+        bits += bits_of(result);
+      if (first.empty()) first = bits;
+      EXPECT_TRUE(bits == first) << threads << " threads, and a side of " << side;
+    }
+  }
+  set_num_threads(usual);
+}
+
 }  // namespace
 }  // namespace wick

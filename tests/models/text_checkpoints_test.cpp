@@ -48,6 +48,21 @@ TEST_F(TextCheckpoint, GPT2ComesWithoutItsPrefixAndWithItsMasks) {
                   .is_same(model->get_parameter("transformer.wte.weight")));
 }
 
+TEST_F(TextCheckpoint, QuantizingReachesEachProductOfGPT2) {
+  const auto gpt2 = seeded<GPT2>(kTinyGPT2);
+  put_weights(gpt2.state_dict());
+  put_config(kTinyGPT2Keys);
+  const GPT2 model = GPT2::from_pretrained(folder.string(), {test_device(), {}, DType::Int8});
+  int quantized = 0;
+  for (const auto& [name, tensor] : model.state_dict())
+    quantized += tensor.dtype() == DType::Int8 ? 1 : 0;
+  EXPECT_EQ(quantized, 2 * 4 + 1);
+  EXPECT_EQ(model.vocab_size(), 12);
+  const Tensor exact = gpt2(some_ids());
+  const NoGrad no_grad;
+  EXPECT_GT(cosine_similarity(model(some_ids()), exact, -1).min().item<double>(), 0.995);
+}
+
 TEST_F(TextCheckpoint, AHeadIsTiedOnlyIfTheConfigAndTheFileAgree) {
   const auto llama = seeded<Llama>(kTinyLlama);
   StateDict state = llama.state_dict();

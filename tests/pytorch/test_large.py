@@ -45,6 +45,7 @@ def products():
 def convolutions():
     images = normal(3, 38, 29, 31)
     yield row("F.conv2d", images, normal(70, 38, 3, 3), normal(70), padding=1)
+    yield row("F.conv2d", normal(5, 131, 7, 5), normal(67, 131, 3, 3), padding=(2, 0))
     yield row("F.conv2d", images, normal(34, 19, 5, 3), stride=2, dilation=(1, 2), groups=2)
     yield row("F.conv2d", images, normal(38, 1, 3, 3), padding=1, groups=38)
     yield row("F.conv2d", images, normal(201, 38, 1, 1))

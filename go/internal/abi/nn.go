@@ -40,6 +40,13 @@ func (o *Object) CountParameters() (trainable, frozen int, err error) {
 	return int(counts[0]), int(counts[1]), err
 }
 
+// Quantize turns the weights of a module's linear layers into that dtype.
+func (o *Object) Quantize(dtype int) error {
+	return o.do(func(h C.wick_handle) *C.wick_error {
+		return C.wick_module_quantize(h, C.wick_dtype(dtype))
+	})
+}
+
 // Summary returns a table of a module's layers.
 func (o *Object) Summary() (string, error) {
 	var text *C.char

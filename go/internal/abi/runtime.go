@@ -22,6 +22,7 @@ type Scope struct {
 	Cancel      Handle
 	Tag         uintptr
 	Stream      Handle
+	Profile     Handle
 	// Autocast is nil where the enclosing setting holds.
 	Autocast *Autocast
 }
@@ -42,6 +43,7 @@ func (s Scope) Begin() error {
 		cancel:       C.wick_flag(s.Cancel),
 		tag:          C.uint64_t(s.Tag),
 		stream:       C.wick_stream(s.Stream),
+		profile:      C.wick_profile(s.Profile),
 	}
 	if a := s.Autocast; a != nil {
 		options.autocast = C.WICK_AUTOCAST_OFF + flag(a.Enabled)

@@ -1,12 +1,15 @@
-// Command bench is the Go side of the benchmark. It speaks as wick_bench does: it prints a result
-// to compare, or its memory. Then for each count that it reads, it prints the seconds for one run.
+// Command bench is the Go side of the benchmark. It speaks as wick_bench does: it writes a result
+// to compare, and prints its growth in memory. Then for each count that it reads, it prints the
+// seconds for one run.
 package main
 
 import (
 	"fmt"
 	"log"
 	"os"
+	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"example.com/wick"
@@ -14,6 +17,12 @@ import (
 	"example.com/wick/nn"
 	"example.com/wick/optim"
 )
+
+// row is what the other side must match, and the work to time.
+type row struct {
+	results map[string]*wick.Tensor
+	run     func(count int)
+}
 
 func must[T any](value T, err error) T {
 	check(err)
@@ -26,24 +35,30 @@ func check(err error) {
 	}
 }
 
-func training(file string, inputs map[string]*wick.Tensor) (result float64, run func(int)) {
-	model := network.New()
-	check(nn.Load(model, file, nn.WithStrict(false)))
+func peakMemory() int {
+	status := must(os.ReadFile("/proc/self/status"))
+	kilobytes := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]
+	return 1024 * must(strconv.Atoi(string(kilobytes)))
+}
+
+func training(model nn.Layer, inputs map[string]*wick.Tensor) row {
+	check(nn.LoadState(model, inputs, nn.WithStrict(false)))
 	optimizer := must(optim.NewAdamW(nn.Parameters(model)))
-	run = func(count int) {
+	var loss float64
+	run := func(count int) {
 		for range count {
-			result = must(network.Step(model, optimizer, inputs["x"], inputs["target"]))
+			loss = must(network.Step(model, optimizer, inputs["x"], inputs["target"]))
 		}
 	}
 	run(3)
 	check(optimizer.SetLR(1e-7))
-	return result, run
+	return row{map[string]*wick.Tensor{"loss": wick.FromValues(float32(loss))}, run}
 }
 
-func adding(x, w *wick.Tensor) (result float64, run func(int)) {
+func adding(x, w *wick.Tensor) row {
 	// About as many ops as a small step has.
 	const perScope = 100
-	return must(wick.Item[float64](x.Add(w).Sum())), func(count int) {
+	return row{map[string]*wick.Tensor{"y": x.Add(w)}, func(count int) {
 		for ; count > 0; count -= perScope {
 			check(wick.Scope(func() error {
 				for range min(count, perScope) {
@@ -52,29 +67,34 @@ func adding(x, w *wick.Tensor) (result float64, run func(int)) {
 				return nil
 			}))
 		}
-	}
+	}}
 }
 
 func main() {
+	name := os.Args[1]
+	idle := peakMemory()
 	inputs := must(wick.Load(os.Args[2]))
-	var result float64
-	var run func(int)
-	switch os.Args[1] {
-	case "train-cnn":
-		result, run = training(os.Args[2], inputs)
-	case "serve-minilm":
-		result, run = serving(inputs["x"], os.Args[3])
+	var chosen row
+	switch {
+	case strings.HasPrefix(name, "train"):
+		chosen = training(networks[name](), inputs)
+	case strings.HasPrefix(name, "infer"):
+		chosen = inferring(pretrained(name, inputs["x"]), 1)
+	case name == "serve-minilm":
+		chosen = inferring(pretrained(name, inputs["x"]), 16)
 	default:
-		result, run = adding(inputs["x"], inputs["w"])
+		chosen = adding(inputs["x"], inputs["w"])
 	}
-	fmt.Println(strconv.FormatFloat(result, 'f', -1, 64))
+	growth := peakMemory() - idle
+	check(wick.Save(chosen.results, os.Args[3]))
+	fmt.Println(growth)
 	for {
 		var count int
 		if _, err := fmt.Scan(&count); err != nil {
 			return
 		}
 		start := time.Now()
-		run(count)
+		chosen.run(count)
 		fmt.Println(time.Since(start).Seconds() / float64(count))
 	}
 }

@@ -1670,6 +1670,10 @@ WICK_API wick_error* wick_dot(wick_tensor a, wick_tensor b, wick_tensor* result)
 /* `activation(matmul(x, weight.t()) + bias + residual)`, in one pass. */
 WICK_API wick_error* wick_linear(wick_tensor x, wick_tensor weight, const wick_linear_options* options, wick_tensor* result);
 
+/* `linear` with an int8 weight, each row of which stands for itself times its `scale`. The scale
+ * has the dtype of `x`. */
+WICK_API wick_error* wick_linear_int8(wick_tensor x, wick_tensor weight, wick_tensor scale, const wick_linear_options* options, wick_tensor* result);
+
 /* The product of a matrix and a vector. */
 WICK_API wick_error* wick_mv(wick_tensor a, wick_tensor b, wick_tensor* result);
 

@@ -544,6 +544,9 @@ Tensor heaviside_(const Tensor& other) const;
 /// `activation(matmul(x, weight.t()) + bias + residual)`, in one pass.
 [[nodiscard]] Tensor linear(const Tensor& weight) const;
 [[nodiscard]] Tensor linear(const Tensor& weight, const LinearOptions& options) const;
+/// `linear` with an int8 weight, each row of which stands for itself times its `scale`. The scale has the dtype of `x`.
+[[nodiscard]] Tensor linear_int8(const Tensor& weight, const Tensor& scale) const;
+[[nodiscard]] Tensor linear_int8(const Tensor& weight, const Tensor& scale, const LinearOptions& options) const;
 /// The product of a matrix and a vector.
 [[nodiscard]] Tensor mv(const Tensor& b) const;
 /// `beta * x + alpha * mm(a, b)`.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <wick/models/pretrained.hpp>
-#include <wick/nn/module.hpp>
+#include <wick/nn/linear.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -67,14 +67,14 @@ class WICK_API CausalLM : public nn::Layer {
 
   /// The most tokens that the model is made to see at once.
   [[nodiscard]] virtual std::int64_t context_length() const = 0;
-  [[nodiscard]] std::int64_t vocab_size() const { return head().size(0); }
-  [[nodiscard]] Device device() const { return head().device(); }
+  [[nodiscard]] std::int64_t vocab_size() const { return head().weight.size(0); }
+  [[nodiscard]] Device device() const { return head().weight.device(); }
 
  private:
   [[nodiscard]] virtual Tensor hidden_states(const Tensor& input_ids,
                                              const detail::CausalPass& pass) const = 0;
-  /// The weight from hidden states to logits.
-  [[nodiscard]] virtual const Tensor& head() const = 0;
+  /// The layer from hidden states to logits.
+  [[nodiscard]] virtual const nn::Linear& head() const = 0;
 };
 
 }  // namespace wick::models

@@ -53,7 +53,7 @@ class WICK_API GPT2 : public CausalLM {
   GPT2(const GPT2Config& config, std::unique_ptr<Parts> parts);
   [[nodiscard]] Tensor hidden_states(const Tensor& input_ids,
                                      const detail::CausalPass& pass) const override;
-  [[nodiscard]] const Tensor& head() const override;
+  [[nodiscard]] const nn::Linear& head() const override;
 
   GPT2Config config_;
   std::unique_ptr<Parts> parts_;

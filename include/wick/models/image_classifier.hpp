@@ -20,6 +20,8 @@ struct ImageClassifierOptions {
   std::optional<DType> dtype = {};
   /// A text file with a line for each class, to use in place of the config's labels.
   std::filesystem::path labels = {};
+  /// As in `PretrainedOptions`.
+  std::optional<DType> quantize = {};
 };
 
 struct ClassifyOptions {

@@ -72,7 +72,7 @@ class WICK_API Llama : public CausalLM {
   Llama(const LlamaConfig& config, std::unique_ptr<Parts> parts);
   [[nodiscard]] Tensor hidden_states(const Tensor& input_ids,
                                      const detail::CausalPass& pass) const override;
-  [[nodiscard]] const Tensor& head() const override;
+  [[nodiscard]] const nn::Linear& head() const override;
 
   LlamaConfig config_;
   std::unique_ptr<Parts> parts_;

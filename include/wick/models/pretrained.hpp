@@ -13,6 +13,8 @@ struct PretrainedOptions {
   Device device = {};
   /// The default is that of the weights in the file.
   std::optional<DType> dtype = {};
+  /// `DType::Int8` is `Module::quantize` on the loaded model.
+  std::optional<DType> quantize = {};
 };
 
 /// The folder of a model: `name` itself if it is one, or else what the Hugging Face cache has under

@@ -1,6 +1,6 @@
 /* Part of models.h: the networks for text. Each function does what its namesake in C++ does, and
  * `arguments` names the members of that one's options. For a function that ends in
- * _from_pretrained, they are device and dtype. */
+ * _from_pretrained, they are device, dtype and quantize. */
 #ifndef WICK_MODELS_TEXT_H
 #define WICK_MODELS_TEXT_H
 

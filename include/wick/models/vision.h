@@ -70,7 +70,7 @@ WICK_API wick_error* wick_image_folder_samples(wick_dataset folder, wick_texts* 
  * the architecture, such as "resnet18". */
 WICK_API wick_error* wick_resnet_new(const char* architecture, wick_values arguments,
                                      wick_module* resnet);
-/* `arguments` may name device and dtype. */
+/* `arguments` may name device, dtype and quantize. */
 WICK_API wick_error* wick_resnet_from_pretrained(const char* name, wick_values arguments,
                                                  wick_module* resnet);
 /* `arguments` may name generator. */
@@ -102,7 +102,7 @@ typedef struct wick_predictions {
   int64_t count;
 } wick_predictions;
 
-/* `arguments` may name device, dtype, and labels, which is the path of a text file. */
+/* `arguments` may name device, dtype, quantize, and labels, which is the path of a text file. */
 WICK_API wick_error* wick_image_classifier_from_pretrained(const char* name, wick_values arguments,
                                                            wick_image_classifier* classifier);
 WICK_API wick_error* wick_image_classifier_labels(wick_image_classifier classifier,

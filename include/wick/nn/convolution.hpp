@@ -9,6 +9,8 @@
 
 namespace wick::nn {
 
+class BatchNormBase;
+
 /// What a convolution sees beyond the edges of its input.
 enum class PaddingMode : std::uint8_t { Zeros = 0, Reflect = 1, Replicate = 2, Circular = 3 };
 
@@ -34,6 +36,10 @@ class WICK_API ConvBase : public Layer {
   }
   /// `forward` and an activation, in one pass.
   [[nodiscard]] Tensor fused(const Tensor& x, Activation activation) const;
+  /// `activation(norm(conv(x)) + residual)`. That is one pass on the CPU, for images, where the
+  /// norm has its running statistics, nothing is recorded and neither layer has a hook.
+  [[nodiscard]] Tensor fused(const Tensor& x, const BatchNormBase& norm, Activation activation,
+                             const OptionalTensor& residual = {}) const;
 
   Tensor weight;
   OptionalTensor bias;
@@ -43,6 +49,8 @@ class WICK_API ConvBase : public Layer {
            const Ints& kernel_size, const ConvOptions& options);
 
  private:
+  friend struct detail::Fusion;
+
   std::int64_t axes_;
   ConvOptions options_;
   /// For `pad`, where the mode is not zeros.

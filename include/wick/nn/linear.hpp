@@ -30,6 +30,12 @@ class WICK_API Linear : public Layer {
 
   Tensor weight;
   OptionalTensor bias;
+  /// After `quantize`, `weight[i][j]` stands for itself times `output_scale[i] * input_scale[j]`.
+  OptionalTensor output_scale;
+  OptionalTensor input_scale;
+
+ private:
+  void quantize_own() override;
 };
 
 class WICK_API Bilinear : public BinaryLayer {

@@ -11,6 +11,10 @@
 #include <string_view>
 #include <vector>
 
+namespace wick::detail {
+struct Fusion;
+}
+
 namespace wick::nn {
 
 class Module;
@@ -111,6 +115,10 @@ class WICK_API Module {
   void to(DType dtype);
   void to(Device device, DType dtype);
 
+  /// Turns the weight of each `Linear` into int8 and two vectors of scales, for inference. They are
+  /// buffers, and can no longer be trained. A layer that is done already stays as it is.
+  void quantize(DType dtype = DType::Int8);
+
   /// Freezes or thaws all parameters.
   void requires_grad_(bool requires_grad = true);
   void zero_grad();
@@ -129,6 +137,9 @@ class WICK_API Module {
 
  private:
   struct Hooks;
+
+  /// What `quantize` does to this module itself, and not to those below it.
+  virtual void quantize_own() {}
 
   /// This module and all below it, each followed by its tensors, under dotted names.
   [[nodiscard]] std::vector<Members::Member> tree() const;

@@ -60,6 +60,9 @@ class WICK_API BatchNormBase : public NormBase {
 
  protected:
   BatchNormBase(std::int64_t axes, std::int64_t num_features, const BatchNormOptions& options);
+
+ private:
+  friend struct detail::Fusion;
 };
 
 struct WICK_API BatchNorm1d : BatchNormBase {

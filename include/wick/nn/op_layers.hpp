@@ -44,6 +44,8 @@ class WICK_API WithKernel : public Base {
   }
 
  protected:
+  friend struct Fusion;
+
   Ints kernel_size_;
   Options options_;
 };

@@ -12,7 +12,8 @@
 namespace wick::nn {
 
 /// Layers in a row, named "0", "1" and so on. A `Linear`, a convolution or a batch norm runs in one
-/// pass with an activation that follows it, unless either has a hook.
+/// pass with an activation that follows it. So does a batch norm with a max pool after that, and
+/// at inference with the convolution before it. A layer that has a hook runs on its own.
 class WICK_API Sequential : public Layer {
  public:
   Sequential() = default;

@@ -35,6 +35,12 @@ WICK_OP(dot, gpu_promote) Tensor dot(const Tensor& a, const Tensor& b);
 WICK_OP(linear, lower)
 Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& options = {});
 
+/// `linear` with an int8 weight, each row of which stands for itself times its `scale`. The scale
+/// has the dtype of `x`.
+WICK_OP(linear_int8, keep)
+Tensor linear_int8(const Tensor& x, const Tensor& weight, const Tensor& scale,
+                   const LinearOptions& options = {});
+
 /// The product of a matrix and a vector.
 WICK_OP(mv, lower) Tensor mv(const Tensor& a, const Tensor& b);
 

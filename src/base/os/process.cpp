@@ -16,7 +16,6 @@
 #include <thread>
 #include <vector>
 
-#include "base/os/huge_pages.hpp"
 #include "base/sizes.hpp"
 
 namespace wick::os {
@@ -53,6 +52,8 @@ std::array<int64_t, 2> read_numbers(const std::string& path) {
 
 }  // namespace
 
+int64_t page_size() { return sysconf(_SC_PAGESIZE); }
+
 void* map_pages(int64_t bytes) {
   // Huge pages need an aligned address, so map more and give back both ends.
   const int64_t slack = bytes >= kHugePage ? kHugePage : 0;
@@ -67,14 +68,6 @@ void* map_pages(int64_t bytes) {
   munmap(pages + bytes, slack - head);
   madvise(pages, bytes, MADV_HUGEPAGE);
   return pages;
-}
-
-void end_in_small_pages(std::span<std::byte> memory) {
-  const auto start = reinterpret_cast<std::intptr_t>(memory.data());
-  const int64_t tail = (start + std::ssize(memory)) % kHugePage;
-  // The advice splits a mapping, and a process has only so many, so it is not spent on a trifle.
-  if (tail == 0 || tail >= std::ssize(memory) || kHugePage - tail < std::ssize(memory) / 32) return;
-  madvise(memory.last(tail).data(), tail, MADV_NOHUGEPAGE);
 }
 
 void unmap_pages(void* pages, int64_t bytes) { munmap(pages, bytes); }
@@ -108,8 +101,16 @@ int usable_cpus() {
   return static_cast<int>(std::min(cpus, cpu_quota("").value_or(cpus)));
 }
 
+int64_t second_level_cache() {
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  return std::max<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 0);
+#else
+  return 0;
+#endif
+}
+
 int64_t usable_memory() {
-  int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  int64_t bytes = sysconf(_SC_PHYS_PAGES) * page_size();
   for (const std::string& folder : control_groups("", "memory")) {
     for (const char* file : {"/memory.max", "/memory.limit_in_bytes"}) {
       const int64_t limit = read_numbers(folder + file)[0];

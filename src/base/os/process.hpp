@@ -8,6 +8,8 @@
 
 namespace wick::os {
 
+std::int64_t page_size();
+
 /// Fresh pages, or null. Large runs ask for huge pages.
 void* map_pages(std::int64_t bytes);
 void unmap_pages(void* pages, std::int64_t bytes);
@@ -20,6 +22,9 @@ int usable_cpus();
 
 /// The bytes of memory that the machine and the container allow.
 std::int64_t usable_memory();
+
+/// The bytes that one core has, or 0 if the system does not say.
+std::int64_t second_level_cache();
 
 /// The tightest CPU quota of this process's control groups, rounded up. `root` stands for "/".
 std::optional<std::int64_t> cpu_quota(const std::string& root);

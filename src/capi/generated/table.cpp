@@ -2291,6 +2291,17 @@ void call_linear(const Arguments& arguments, Results& results) {
   results.set(wick::linear(x, weight, options));
 }
 
+constexpr auto kParameter167 = parameter_info("scale", "Tensor", nullptr, 0);
+constexpr std::array k_linear_int8{&kParameter0, &kParameter4, &kParameter167, &kParameter57, &kParameter62, &kParameter63};
+void call_linear_int8(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor weight = {};
+  Tensor scale = {};
+  LinearOptions options;
+  arguments.read(x, weight, scale, options.bias, options.residual, options.activation);
+  results.set(wick::linear_int8(x, weight, scale, options));
+}
+
 constexpr std::array k_mv{&kParameter19, &kParameter20};
 void call_mv(const Arguments& arguments, Results& results) {
   Tensor a = {};
@@ -2299,8 +2310,8 @@ void call_mv(const Arguments& arguments, Results& results) {
   results.set(wick::mv(a, b));
 }
 
-constexpr auto kParameter167 = parameter_info("beta", "Scalar", "1", 1);
-constexpr std::array k_addmm{&kParameter0, &kParameter19, &kParameter20, &kParameter167, &kParameter3};
+constexpr auto kParameter168 = parameter_info("beta", "Scalar", "1", 1);
+constexpr std::array k_addmm{&kParameter0, &kParameter19, &kParameter20, &kParameter168, &kParameter3};
 void call_addmm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2310,7 +2321,7 @@ void call_addmm(const Arguments& arguments, Results& results) {
   results.set(wick::addmm(x, a, b, options));
 }
 
-constexpr std::array k_addmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter167, &kParameter3};
+constexpr std::array k_addmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter168, &kParameter3};
 void call_addmm_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2321,7 +2332,7 @@ void call_addmm_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_addmv{&kParameter0, &kParameter19, &kParameter20, &kParameter167, &kParameter3};
+constexpr std::array k_addmv{&kParameter0, &kParameter19, &kParameter20, &kParameter168, &kParameter3};
 void call_addmv(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2331,7 +2342,7 @@ void call_addmv(const Arguments& arguments, Results& results) {
   results.set(wick::addmv(x, a, b, options));
 }
 
-constexpr std::array k_addmv_{&kParameter0, &kParameter19, &kParameter20, &kParameter167, &kParameter3};
+constexpr std::array k_addmv_{&kParameter0, &kParameter19, &kParameter20, &kParameter168, &kParameter3};
 void call_addmv_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2342,7 +2353,7 @@ void call_addmv_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_baddbmm{&kParameter0, &kParameter19, &kParameter20, &kParameter167, &kParameter3};
+constexpr std::array k_baddbmm{&kParameter0, &kParameter19, &kParameter20, &kParameter168, &kParameter3};
 void call_baddbmm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2352,7 +2363,7 @@ void call_baddbmm(const Arguments& arguments, Results& results) {
   results.set(wick::baddbmm(x, a, b, options));
 }
 
-constexpr std::array k_baddbmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter167, &kParameter3};
+constexpr std::array k_baddbmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter168, &kParameter3};
 void call_baddbmm_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2404,9 +2415,9 @@ void call_randn(const Arguments& arguments, Results& results) {
   results.set(wick::randn(shape, options));
 }
 
-constexpr auto kParameter168 = parameter_info("low", "int64_t", nullptr, 0);
-constexpr auto kParameter169 = parameter_info("high", "int64_t", nullptr, 0);
-constexpr std::array k_randint{&kParameter168, &kParameter169, &kParameter76, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter169 = parameter_info("low", "int64_t", nullptr, 0);
+constexpr auto kParameter170 = parameter_info("high", "int64_t", nullptr, 0);
+constexpr std::array k_randint{&kParameter169, &kParameter170, &kParameter76, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
 void call_randint(const Arguments& arguments, Results& results) {
   std::int64_t low = {};
   std::int64_t high = {};
@@ -2440,7 +2451,7 @@ void call_randn_like(const Arguments& arguments, Results& results) {
   results.set(wick::randn_like(x, options));
 }
 
-constexpr std::array k_randint_like{&kParameter0, &kParameter168, &kParameter169, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_randint_like{&kParameter0, &kParameter169, &kParameter170, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
 void call_randint_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t low = {};
@@ -2450,9 +2461,9 @@ void call_randint_like(const Arguments& arguments, Results& results) {
   results.set(wick::randint_like(x, low, high, options));
 }
 
-constexpr auto kParameter170 = parameter_info("from", "double", "0", 1);
-constexpr auto kParameter171 = parameter_info("to", "double", "1", 1);
-constexpr std::array k_uniform_{&kParameter0, &kParameter170, &kParameter171, &kParameter37};
+constexpr auto kParameter171 = parameter_info("from", "double", "0", 1);
+constexpr auto kParameter172 = parameter_info("to", "double", "1", 1);
+constexpr std::array k_uniform_{&kParameter0, &kParameter171, &kParameter172, &kParameter37};
 void call_uniform_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   UniformOptions options;
@@ -2461,9 +2472,9 @@ void call_uniform_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter172 = parameter_info("mean", "double", "0", 1);
-constexpr auto kParameter173 = parameter_info("std", "double", "1", 1);
-constexpr std::array k_normal_{&kParameter0, &kParameter172, &kParameter173, &kParameter37};
+constexpr auto kParameter173 = parameter_info("mean", "double", "0", 1);
+constexpr auto kParameter174 = parameter_info("std", "double", "1", 1);
+constexpr std::array k_normal_{&kParameter0, &kParameter173, &kParameter174, &kParameter37};
 void call_normal_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NormalOptions options;
@@ -2472,8 +2483,8 @@ void call_normal_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter174 = parameter_info("p", "double", "0.5", 1);
-constexpr std::array k_bernoulli_{&kParameter0, &kParameter174, &kParameter37};
+constexpr auto kParameter175 = parameter_info("p", "double", "0.5", 1);
+constexpr std::array k_bernoulli_{&kParameter0, &kParameter175, &kParameter37};
 void call_bernoulli_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BernoulliOptions options;
@@ -2482,8 +2493,8 @@ void call_bernoulli_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter175 = parameter_info("lambd", "double", "1", 1);
-constexpr std::array k_exponential_{&kParameter0, &kParameter175, &kParameter37};
+constexpr auto kParameter176 = parameter_info("lambd", "double", "1", 1);
+constexpr std::array k_exponential_{&kParameter0, &kParameter176, &kParameter37};
 void call_exponential_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   ExponentialOptions options;
@@ -2492,8 +2503,8 @@ void call_exponential_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter176 = parameter_info("probabilities", "Tensor", nullptr, 0);
-constexpr std::array k_bernoulli{&kParameter176, &kParameter37};
+constexpr auto kParameter177 = parameter_info("probabilities", "Tensor", nullptr, 0);
+constexpr std::array k_bernoulli{&kParameter177, &kParameter37};
 void call_bernoulli(const Arguments& arguments, Results& results) {
   Tensor probabilities = {};
   DrawOptions options;
@@ -2501,9 +2512,9 @@ void call_bernoulli(const Arguments& arguments, Results& results) {
   results.set(wick::bernoulli(probabilities, options));
 }
 
-constexpr auto kParameter177 = parameter_info("mean", "Operand", nullptr, 0);
-constexpr auto kParameter178 = parameter_info("std", "Operand", nullptr, 0);
-constexpr std::array k_normal{&kParameter177, &kParameter178, &kParameter37};
+constexpr auto kParameter178 = parameter_info("mean", "Operand", nullptr, 0);
+constexpr auto kParameter179 = parameter_info("std", "Operand", nullptr, 0);
+constexpr std::array k_normal{&kParameter178, &kParameter179, &kParameter37};
 void call_normal(const Arguments& arguments, Results& results) {
   HeldOperand mean = {};
   HeldOperand std = {};
@@ -2512,9 +2523,9 @@ void call_normal(const Arguments& arguments, Results& results) {
   results.set(wick::normal(mean, std, options));
 }
 
-constexpr auto kParameter179 = parameter_info("mean", "double", nullptr, 0);
-constexpr auto kParameter180 = parameter_info("std", "double", nullptr, 0);
-constexpr std::array k_normal_sized{&kParameter179, &kParameter180, &kParameter76, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter180 = parameter_info("mean", "double", nullptr, 0);
+constexpr auto kParameter181 = parameter_info("std", "double", nullptr, 0);
+constexpr std::array k_normal_sized{&kParameter180, &kParameter181, &kParameter76, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
 void call_normal_sized(const Arguments& arguments, Results& results) {
   double mean = {};
   double std = {};
@@ -2524,10 +2535,10 @@ void call_normal_sized(const Arguments& arguments, Results& results) {
   results.set(wick::normal(mean, std, shape, options));
 }
 
-constexpr auto kParameter181 = parameter_info("weights", "Tensor", nullptr, 0);
-constexpr auto kParameter182 = parameter_info("num_samples", "int64_t", nullptr, 0);
-constexpr auto kParameter183 = parameter_info("replacement", "bool", "false", 1);
-constexpr std::array k_multinomial{&kParameter181, &kParameter182, &kParameter183, &kParameter37};
+constexpr auto kParameter182 = parameter_info("weights", "Tensor", nullptr, 0);
+constexpr auto kParameter183 = parameter_info("num_samples", "int64_t", nullptr, 0);
+constexpr auto kParameter184 = parameter_info("replacement", "bool", "false", 1);
+constexpr std::array k_multinomial{&kParameter182, &kParameter183, &kParameter184, &kParameter37};
 void call_multinomial(const Arguments& arguments, Results& results) {
   Tensor weights = {};
   std::int64_t num_samples = {};
@@ -2536,8 +2547,8 @@ void call_multinomial(const Arguments& arguments, Results& results) {
   results.set(wick::multinomial(weights, num_samples, options));
 }
 
-constexpr auto kParameter184 = parameter_info("training", "bool", "true", 1);
-constexpr std::array k_dropout{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+constexpr auto kParameter185 = parameter_info("training", "bool", "true", 1);
+constexpr std::array k_dropout{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
 void call_dropout(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2545,7 +2556,7 @@ void call_dropout(const Arguments& arguments, Results& results) {
   results.set(wick::dropout(x, options));
 }
 
-constexpr std::array k_dropout_{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+constexpr std::array k_dropout_{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
 void call_dropout_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2554,7 +2565,7 @@ void call_dropout_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_dropout1d{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+constexpr std::array k_dropout1d{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
 void call_dropout1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2562,7 +2573,7 @@ void call_dropout1d(const Arguments& arguments, Results& results) {
   results.set(wick::dropout1d(x, options));
 }
 
-constexpr std::array k_dropout1d_{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+constexpr std::array k_dropout1d_{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
 void call_dropout1d_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2571,7 +2582,7 @@ void call_dropout1d_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_dropout2d{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+constexpr std::array k_dropout2d{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
 void call_dropout2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2579,7 +2590,7 @@ void call_dropout2d(const Arguments& arguments, Results& results) {
   results.set(wick::dropout2d(x, options));
 }
 
-constexpr std::array k_dropout2d_{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+constexpr std::array k_dropout2d_{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
 void call_dropout2d_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2588,7 +2599,7 @@ void call_dropout2d_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_dropout3d{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+constexpr std::array k_dropout3d{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
 void call_dropout3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2596,7 +2607,7 @@ void call_dropout3d(const Arguments& arguments, Results& results) {
   results.set(wick::dropout3d(x, options));
 }
 
-constexpr std::array k_dropout3d_{&kParameter0, &kParameter174, &kParameter184, &kParameter37};
+constexpr std::array k_dropout3d_{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
 void call_dropout3d_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2605,8 +2616,8 @@ void call_dropout3d_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter185 = parameter_info("dims", "Ints", nullptr, 0);
-constexpr std::array k_flip{&kParameter0, &kParameter185};
+constexpr auto kParameter186 = parameter_info("dims", "Ints", nullptr, 0);
+constexpr std::array k_flip{&kParameter0, &kParameter186};
 void call_flip(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -2614,9 +2625,9 @@ void call_flip(const Arguments& arguments, Results& results) {
   results.set(wick::flip(x, dims));
 }
 
-constexpr auto kParameter186 = parameter_info("shifts", "Ints", nullptr, 0);
-constexpr auto kParameter187 = parameter_info("dims", "Ints", "{}", 0);
-constexpr std::array k_roll{&kParameter0, &kParameter186, &kParameter187};
+constexpr auto kParameter187 = parameter_info("shifts", "Ints", nullptr, 0);
+constexpr auto kParameter188 = parameter_info("dims", "Ints", "{}", 0);
+constexpr std::array k_roll{&kParameter0, &kParameter187, &kParameter188};
 void call_roll(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints shifts = {};
@@ -2625,9 +2636,9 @@ void call_roll(const Arguments& arguments, Results& results) {
   results.set(wick::roll(x, shifts, dims));
 }
 
-constexpr auto kParameter188 = parameter_info("k", "int64_t", "1", 0);
-constexpr auto kParameter189 = parameter_info("dims", "Ints", "{0, 1}", 0);
-constexpr std::array k_rot90{&kParameter0, &kParameter188, &kParameter189};
+constexpr auto kParameter189 = parameter_info("k", "int64_t", "1", 0);
+constexpr auto kParameter190 = parameter_info("dims", "Ints", "{0, 1}", 0);
+constexpr std::array k_rot90{&kParameter0, &kParameter189, &kParameter190};
 void call_rot90(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = 1;
@@ -2636,8 +2647,8 @@ void call_rot90(const Arguments& arguments, Results& results) {
   results.set(wick::rot90(x, k, dims));
 }
 
-constexpr auto kParameter190 = parameter_info("repeats", "Ints", nullptr, 0);
-constexpr std::array k_repeat{&kParameter0, &kParameter190};
+constexpr auto kParameter191 = parameter_info("repeats", "Ints", nullptr, 0);
+constexpr std::array k_repeat{&kParameter0, &kParameter191};
 void call_repeat(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints repeats = {};
@@ -2645,7 +2656,7 @@ void call_repeat(const Arguments& arguments, Results& results) {
   results.set(wick::repeat(x, repeats));
 }
 
-constexpr std::array k_tile{&kParameter0, &kParameter185};
+constexpr std::array k_tile{&kParameter0, &kParameter186};
 void call_tile(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -2653,10 +2664,10 @@ void call_tile(const Arguments& arguments, Results& results) {
   results.set(wick::tile(x, dims));
 }
 
-constexpr auto kParameter191 = parameter_info("pad", "Shape", nullptr, 0);
-constexpr auto kParameter192 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
-constexpr auto kParameter193 = parameter_info("value", "Scalar", "0", 1);
-constexpr std::array k_pad{&kParameter0, &kParameter191, &kParameter192, &kParameter193};
+constexpr auto kParameter192 = parameter_info("pad", "Shape", nullptr, 0);
+constexpr auto kParameter193 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
+constexpr auto kParameter194 = parameter_info("value", "Scalar", "0", 1);
+constexpr std::array k_pad{&kParameter0, &kParameter192, &kParameter193, &kParameter194};
 void call_pad(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape pad = {};
@@ -2665,8 +2676,8 @@ void call_pad(const Arguments& arguments, Results& results) {
   results.set(wick::pad(x, pad, options));
 }
 
-constexpr auto kParameter194 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
-constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter194};
+constexpr auto kParameter195 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter195};
 void call_pixel_shuffle(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t upscale_factor = {};
@@ -2674,8 +2685,8 @@ void call_pixel_shuffle(const Arguments& arguments, Results& results) {
   results.set(wick::pixel_shuffle(x, upscale_factor));
 }
 
-constexpr auto kParameter195 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
-constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter195};
+constexpr auto kParameter196 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter196};
 void call_pixel_unshuffle(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t downscale_factor = {};
@@ -2692,8 +2703,8 @@ void call_im2col(const Arguments& arguments, Results& results) {
   results.set(wick::im2col(x, kernel_size, options));
 }
 
-constexpr auto kParameter196 = parameter_info("num_classes", "int64_t", "-1", 1);
-constexpr std::array k_one_hot{&kParameter0, &kParameter196};
+constexpr auto kParameter197 = parameter_info("num_classes", "int64_t", "-1", 1);
+constexpr std::array k_one_hot{&kParameter0, &kParameter197};
 void call_one_hot(const Arguments& arguments, Results& results) {
   Tensor x = {};
   OneHotOptions options;
@@ -2731,8 +2742,8 @@ void call_prod(const Arguments& arguments, Results& results) {
   results.set(wick::prod(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter197 = parameter_info("correction", "double", "1", 1);
-constexpr std::array k_var{&kParameter0, &kParameter94, &kParameter95, &kParameter197};
+constexpr auto kParameter198 = parameter_info("correction", "double", "1", 1);
+constexpr std::array k_var{&kParameter0, &kParameter94, &kParameter95, &kParameter198};
 void call_var(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2742,7 +2753,7 @@ void call_var(const Arguments& arguments, Results& results) {
   results.set(wick::var(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std{&kParameter0, &kParameter94, &kParameter95, &kParameter197};
+constexpr std::array k_std{&kParameter0, &kParameter94, &kParameter95, &kParameter198};
 void call_std(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2752,8 +2763,8 @@ void call_std(const Arguments& arguments, Results& results) {
   results.set(wick::std(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter198 = parameter_info("dim", "Ints", nullptr, 0);
-constexpr std::array k_logsumexp{&kParameter0, &kParameter198, &kParameter95};
+constexpr auto kParameter199 = parameter_info("dim", "Ints", nullptr, 0);
+constexpr std::array k_logsumexp{&kParameter0, &kParameter199, &kParameter95};
 void call_logsumexp(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2850,13 +2861,13 @@ void call_all(const Arguments& arguments, Results& results) {
   results.set(wick::all(x, dim, keepdim));
 }
 
-constexpr auto kParameter199 = parameter_info("size", "Ints", "{}", 1);
-constexpr auto kParameter200 = parameter_info("scale_factor", "Floats", "{}", 1);
-constexpr auto kParameter201 = parameter_info("mode", "Interpolation", "Interpolation::Nearest", 1);
-constexpr auto kParameter202 = parameter_info("align_corners", "bool", "false", 1);
-constexpr auto kParameter203 = parameter_info("recompute_scale_factor", "bool", "false", 1);
-constexpr auto kParameter204 = parameter_info("antialias", "bool", "false", 1);
-constexpr std::array k_interpolate{&kParameter0, &kParameter199, &kParameter200, &kParameter201, &kParameter202, &kParameter203, &kParameter204};
+constexpr auto kParameter200 = parameter_info("size", "Ints", "{}", 1);
+constexpr auto kParameter201 = parameter_info("scale_factor", "Floats", "{}", 1);
+constexpr auto kParameter202 = parameter_info("mode", "Interpolation", "Interpolation::Nearest", 1);
+constexpr auto kParameter203 = parameter_info("align_corners", "bool", "false", 1);
+constexpr auto kParameter204 = parameter_info("recompute_scale_factor", "bool", "false", 1);
+constexpr auto kParameter205 = parameter_info("antialias", "bool", "false", 1);
+constexpr std::array k_interpolate{&kParameter0, &kParameter200, &kParameter201, &kParameter202, &kParameter203, &kParameter204, &kParameter205};
 void call_interpolate(const Arguments& arguments, Results& results) {
   Tensor x = {};
   InterpolateOptions options;
@@ -2864,10 +2875,10 @@ void call_interpolate(const Arguments& arguments, Results& results) {
   results.set(wick::interpolate(x, options));
 }
 
-constexpr auto kParameter205 = parameter_info("grid", "Tensor", nullptr, 0);
-constexpr auto kParameter206 = parameter_info("mode", "Interpolation", "Interpolation::Bilinear", 1);
-constexpr auto kParameter207 = parameter_info("padding_mode", "GridPadding", "GridPadding::Zeros", 1);
-constexpr std::array k_grid_sample{&kParameter0, &kParameter205, &kParameter206, &kParameter207, &kParameter202};
+constexpr auto kParameter206 = parameter_info("grid", "Tensor", nullptr, 0);
+constexpr auto kParameter207 = parameter_info("mode", "Interpolation", "Interpolation::Bilinear", 1);
+constexpr auto kParameter208 = parameter_info("padding_mode", "GridPadding", "GridPadding::Zeros", 1);
+constexpr std::array k_grid_sample{&kParameter0, &kParameter206, &kParameter207, &kParameter208, &kParameter203};
 void call_grid_sample(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor grid = {};
@@ -2940,10 +2951,10 @@ void call_logcumsumexp(const Arguments& arguments, Results& results) {
   results.set(wick::logcumsumexp(x, dim));
 }
 
-constexpr auto kParameter208 = parameter_info("n", "int64_t", "1", 0);
-constexpr auto kParameter209 = parameter_info("prepend", "OptionalTensor", "{}", 1);
-constexpr auto kParameter210 = parameter_info("append", "OptionalTensor", "{}", 1);
-constexpr std::array k_diff{&kParameter0, &kParameter208, &kParameter12, &kParameter209, &kParameter210};
+constexpr auto kParameter209 = parameter_info("n", "int64_t", "1", 0);
+constexpr auto kParameter210 = parameter_info("prepend", "OptionalTensor", "{}", 1);
+constexpr auto kParameter211 = parameter_info("append", "OptionalTensor", "{}", 1);
+constexpr std::array k_diff{&kParameter0, &kParameter209, &kParameter12, &kParameter210, &kParameter211};
 void call_diff(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t n = 1;
@@ -2953,8 +2964,8 @@ void call_diff(const Arguments& arguments, Results& results) {
   results.set(wick::diff(x, n, dim, options));
 }
 
-constexpr auto kParameter211 = parameter_info("src", "Operand", nullptr, 0);
-constexpr std::array k_scatter{&kParameter0, &kParameter13, &kParameter123, &kParameter211};
+constexpr auto kParameter212 = parameter_info("src", "Operand", nullptr, 0);
+constexpr std::array k_scatter{&kParameter0, &kParameter13, &kParameter123, &kParameter212};
 void call_scatter(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2964,7 +2975,7 @@ void call_scatter(const Arguments& arguments, Results& results) {
   results.set(wick::scatter(x, dim, index, src));
 }
 
-constexpr std::array k_scatter_{&kParameter0, &kParameter13, &kParameter123, &kParameter211};
+constexpr std::array k_scatter_{&kParameter0, &kParameter13, &kParameter123, &kParameter212};
 void call_scatter_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2996,9 +3007,9 @@ void call_scatter_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter212 = parameter_info("reduce", "ScatterReduction", nullptr, 0);
-constexpr auto kParameter213 = parameter_info("include_self", "bool", "true", 1);
-constexpr std::array k_scatter_reduce{&kParameter0, &kParameter13, &kParameter123, &kParameter211, &kParameter212, &kParameter213};
+constexpr auto kParameter213 = parameter_info("reduce", "ScatterReduction", nullptr, 0);
+constexpr auto kParameter214 = parameter_info("include_self", "bool", "true", 1);
+constexpr std::array k_scatter_reduce{&kParameter0, &kParameter13, &kParameter123, &kParameter212, &kParameter213, &kParameter214};
 void call_scatter_reduce(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3010,7 +3021,7 @@ void call_scatter_reduce(const Arguments& arguments, Results& results) {
   results.set(wick::scatter_reduce(x, dim, index, src, reduce, options));
 }
 
-constexpr std::array k_scatter_reduce_{&kParameter0, &kParameter13, &kParameter123, &kParameter211, &kParameter212, &kParameter213};
+constexpr std::array k_scatter_reduce_{&kParameter0, &kParameter13, &kParameter123, &kParameter212, &kParameter213, &kParameter214};
 void call_scatter_reduce_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3023,8 +3034,8 @@ void call_scatter_reduce_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter214 = parameter_info("source", "Tensor", nullptr, 0);
-constexpr std::array k_index_add{&kParameter0, &kParameter13, &kParameter123, &kParameter214, &kParameter3};
+constexpr auto kParameter215 = parameter_info("source", "Tensor", nullptr, 0);
+constexpr std::array k_index_add{&kParameter0, &kParameter13, &kParameter123, &kParameter215, &kParameter3};
 void call_index_add(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3035,7 +3046,7 @@ void call_index_add(const Arguments& arguments, Results& results) {
   results.set(wick::index_add(x, dim, index, source, options));
 }
 
-constexpr std::array k_index_add_{&kParameter0, &kParameter13, &kParameter123, &kParameter214, &kParameter3};
+constexpr std::array k_index_add_{&kParameter0, &kParameter13, &kParameter123, &kParameter215, &kParameter3};
 void call_index_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3047,7 +3058,7 @@ void call_index_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_index_copy{&kParameter0, &kParameter13, &kParameter123, &kParameter214};
+constexpr std::array k_index_copy{&kParameter0, &kParameter13, &kParameter123, &kParameter215};
 void call_index_copy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3057,7 +3068,7 @@ void call_index_copy(const Arguments& arguments, Results& results) {
   results.set(wick::index_copy(x, dim, index, source));
 }
 
-constexpr std::array k_index_copy_{&kParameter0, &kParameter13, &kParameter123, &kParameter214};
+constexpr std::array k_index_copy_{&kParameter0, &kParameter13, &kParameter123, &kParameter215};
 void call_index_copy_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3089,9 +3100,9 @@ void call_index_fill_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter215 = parameter_info("values", "Operand", nullptr, 0);
-constexpr auto kParameter216 = parameter_info("accumulate", "bool", "false", 1);
-constexpr std::array k_index_put{&kParameter0, &kParameter116, &kParameter215, &kParameter216};
+constexpr auto kParameter216 = parameter_info("values", "Operand", nullptr, 0);
+constexpr auto kParameter217 = parameter_info("accumulate", "bool", "false", 1);
+constexpr std::array k_index_put{&kParameter0, &kParameter116, &kParameter216, &kParameter217};
 void call_index_put(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -3101,7 +3112,7 @@ void call_index_put(const Arguments& arguments, Results& results) {
   results.set(wick::index_put(x, indices, values, options));
 }
 
-constexpr std::array k_index_put_{&kParameter0, &kParameter116, &kParameter215, &kParameter216};
+constexpr std::array k_index_put_{&kParameter0, &kParameter116, &kParameter216, &kParameter217};
 void call_index_put_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -3112,7 +3123,7 @@ void call_index_put_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_masked_scatter{&kParameter0, &kParameter44, &kParameter214};
+constexpr std::array k_masked_scatter{&kParameter0, &kParameter44, &kParameter215};
 void call_masked_scatter(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -3121,7 +3132,7 @@ void call_masked_scatter(const Arguments& arguments, Results& results) {
   results.set(wick::masked_scatter(x, mask, source));
 }
 
-constexpr std::array k_masked_scatter_{&kParameter0, &kParameter44, &kParameter214};
+constexpr std::array k_masked_scatter_{&kParameter0, &kParameter44, &kParameter215};
 void call_masked_scatter_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -3131,9 +3142,9 @@ void call_masked_scatter_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter217 = parameter_info("descending", "bool", "false", 1);
-constexpr auto kParameter218 = parameter_info("stable", "bool", "false", 1);
-constexpr std::array k_sort{&kParameter0, &kParameter12, &kParameter217, &kParameter218};
+constexpr auto kParameter218 = parameter_info("descending", "bool", "false", 1);
+constexpr auto kParameter219 = parameter_info("stable", "bool", "false", 1);
+constexpr std::array k_sort{&kParameter0, &kParameter12, &kParameter218, &kParameter219};
 void call_sort(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = -1;
@@ -3143,7 +3154,7 @@ void call_sort(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_argsort{&kParameter0, &kParameter12, &kParameter217, &kParameter218};
+constexpr std::array k_argsort{&kParameter0, &kParameter12, &kParameter218, &kParameter219};
 void call_argsort(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = -1;
@@ -3152,10 +3163,10 @@ void call_argsort(const Arguments& arguments, Results& results) {
   results.set(wick::argsort(x, dim, options));
 }
 
-constexpr auto kParameter219 = parameter_info("k", "int64_t", nullptr, 0);
-constexpr auto kParameter220 = parameter_info("largest", "bool", "true", 1);
-constexpr auto kParameter221 = parameter_info("sorted", "bool", "true", 1);
-constexpr std::array k_topk{&kParameter0, &kParameter219, &kParameter12, &kParameter220, &kParameter221};
+constexpr auto kParameter220 = parameter_info("k", "int64_t", nullptr, 0);
+constexpr auto kParameter221 = parameter_info("largest", "bool", "true", 1);
+constexpr auto kParameter222 = parameter_info("sorted", "bool", "true", 1);
+constexpr std::array k_topk{&kParameter0, &kParameter220, &kParameter12, &kParameter221, &kParameter222};
 void call_topk(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = {};
@@ -3166,7 +3177,7 @@ void call_topk(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_kthvalue{&kParameter0, &kParameter219, &kParameter12, &kParameter95};
+constexpr std::array k_kthvalue{&kParameter0, &kParameter220, &kParameter12, &kParameter95};
 void call_kthvalue(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = {};
@@ -3177,11 +3188,11 @@ void call_kthvalue(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter222 = parameter_info("sorted_sequence", "Tensor", nullptr, 0);
-constexpr auto kParameter223 = parameter_info("out_int32", "bool", "false", 1);
-constexpr auto kParameter224 = parameter_info("right", "bool", "false", 1);
-constexpr auto kParameter225 = parameter_info("sorter", "OptionalTensor", "{}", 1);
-constexpr std::array k_searchsorted{&kParameter222, &kParameter215, &kParameter223, &kParameter224, &kParameter225};
+constexpr auto kParameter223 = parameter_info("sorted_sequence", "Tensor", nullptr, 0);
+constexpr auto kParameter224 = parameter_info("out_int32", "bool", "false", 1);
+constexpr auto kParameter225 = parameter_info("right", "bool", "false", 1);
+constexpr auto kParameter226 = parameter_info("sorter", "OptionalTensor", "{}", 1);
+constexpr std::array k_searchsorted{&kParameter223, &kParameter216, &kParameter224, &kParameter225, &kParameter226};
 void call_searchsorted(const Arguments& arguments, Results& results) {
   Tensor sorted_sequence = {};
   HeldOperand values = {};
@@ -3190,8 +3201,8 @@ void call_searchsorted(const Arguments& arguments, Results& results) {
   results.set(wick::searchsorted(sorted_sequence, values, options));
 }
 
-constexpr auto kParameter226 = parameter_info("boundaries", "Tensor", nullptr, 0);
-constexpr std::array k_bucketize{&kParameter0, &kParameter226, &kParameter223, &kParameter224};
+constexpr auto kParameter227 = parameter_info("boundaries", "Tensor", nullptr, 0);
+constexpr std::array k_bucketize{&kParameter0, &kParameter227, &kParameter224, &kParameter225};
 void call_bucketize(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor boundaries = {};
@@ -3200,11 +3211,11 @@ void call_bucketize(const Arguments& arguments, Results& results) {
   results.set(wick::bucketize(x, boundaries, options));
 }
 
-constexpr auto kParameter227 = parameter_info("elements", "Operand", nullptr, 0);
-constexpr auto kParameter228 = parameter_info("test_elements", "Operand", nullptr, 0);
-constexpr auto kParameter229 = parameter_info("assume_unique", "bool", "false", 1);
-constexpr auto kParameter230 = parameter_info("invert", "bool", "false", 1);
-constexpr std::array k_isin{&kParameter227, &kParameter228, &kParameter229, &kParameter230};
+constexpr auto kParameter228 = parameter_info("elements", "Operand", nullptr, 0);
+constexpr auto kParameter229 = parameter_info("test_elements", "Operand", nullptr, 0);
+constexpr auto kParameter230 = parameter_info("assume_unique", "bool", "false", 1);
+constexpr auto kParameter231 = parameter_info("invert", "bool", "false", 1);
+constexpr std::array k_isin{&kParameter228, &kParameter229, &kParameter230, &kParameter231};
 void call_isin(const Arguments& arguments, Results& results) {
   HeldOperand elements = {};
   HeldOperand test_elements = {};
@@ -3234,9 +3245,9 @@ void call_argwhere(const Arguments& arguments, Results& results) {
   results.set(wick::argwhere(x));
 }
 
-constexpr auto kParameter231 = parameter_info("return_inverse", "bool", "false", 1);
-constexpr auto kParameter232 = parameter_info("return_counts", "bool", "false", 1);
-constexpr std::array k_unique{&kParameter0, &kParameter124, &kParameter231, &kParameter232};
+constexpr auto kParameter232 = parameter_info("return_inverse", "bool", "false", 1);
+constexpr auto kParameter233 = parameter_info("return_counts", "bool", "false", 1);
+constexpr std::array k_unique{&kParameter0, &kParameter124, &kParameter232, &kParameter233};
 void call_unique(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -3246,7 +3257,7 @@ void call_unique(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.inverse, made.counts});
 }
 
-constexpr std::array k_unique_consecutive{&kParameter0, &kParameter124, &kParameter231, &kParameter232};
+constexpr std::array k_unique_consecutive{&kParameter0, &kParameter124, &kParameter232, &kParameter233};
 void call_unique_consecutive(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -3441,7 +3452,7 @@ void call_nanmean(const Arguments& arguments, Results& results) {
   results.set(wick::nanmean(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std_mean{&kParameter0, &kParameter94, &kParameter95, &kParameter197};
+constexpr std::array k_std_mean{&kParameter0, &kParameter94, &kParameter95, &kParameter198};
 void call_std_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3452,7 +3463,7 @@ void call_std_mean(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.std, made.mean});
 }
 
-constexpr std::array k_var_mean{&kParameter0, &kParameter94, &kParameter95, &kParameter197};
+constexpr std::array k_var_mean{&kParameter0, &kParameter94, &kParameter95, &kParameter198};
 void call_var_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3463,10 +3474,10 @@ void call_var_mean(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.var, made.mean});
 }
 
-constexpr auto kParameter233 = parameter_info("correction", "int64_t", "1", 1);
-constexpr auto kParameter234 = parameter_info("fweights", "OptionalTensor", "{}", 1);
-constexpr auto kParameter235 = parameter_info("aweights", "OptionalTensor", "{}", 1);
-constexpr std::array k_cov{&kParameter0, &kParameter233, &kParameter234, &kParameter235};
+constexpr auto kParameter234 = parameter_info("correction", "int64_t", "1", 1);
+constexpr auto kParameter235 = parameter_info("fweights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter236 = parameter_info("aweights", "OptionalTensor", "{}", 1);
+constexpr std::array k_cov{&kParameter0, &kParameter234, &kParameter235, &kParameter236};
 void call_cov(const Arguments& arguments, Results& results) {
   Tensor x = {};
   CovOptions options;
@@ -3515,9 +3526,9 @@ void call_mode(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter236 = parameter_info("q", "Operand", nullptr, 0);
-constexpr auto kParameter237 = parameter_info("interpolation", "QuantileInterpolation", "QuantileInterpolation::Linear", 1);
-constexpr std::array k_quantile{&kParameter0, &kParameter236, &kParameter124, &kParameter95, &kParameter237};
+constexpr auto kParameter237 = parameter_info("q", "Operand", nullptr, 0);
+constexpr auto kParameter238 = parameter_info("interpolation", "QuantileInterpolation", "QuantileInterpolation::Linear", 1);
+constexpr std::array k_quantile{&kParameter0, &kParameter237, &kParameter124, &kParameter95, &kParameter238};
 void call_quantile(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand q = {};
@@ -3528,10 +3539,10 @@ void call_quantile(const Arguments& arguments, Results& results) {
   results.set(wick::quantile(x, q, dim, keepdim, options));
 }
 
-constexpr auto kParameter238 = parameter_info("bins", "int64_t", "100", 1);
-constexpr auto kParameter239 = parameter_info("min", "double", "0", 1);
-constexpr auto kParameter240 = parameter_info("max", "double", "0", 1);
-constexpr std::array k_histc{&kParameter0, &kParameter238, &kParameter239, &kParameter240};
+constexpr auto kParameter239 = parameter_info("bins", "int64_t", "100", 1);
+constexpr auto kParameter240 = parameter_info("min", "double", "0", 1);
+constexpr auto kParameter241 = parameter_info("max", "double", "0", 1);
+constexpr std::array k_histc{&kParameter0, &kParameter239, &kParameter240, &kParameter241};
 void call_histc(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HistcOptions options;
@@ -3539,9 +3550,9 @@ void call_histc(const Arguments& arguments, Results& results) {
   results.set(wick::histc(x, options));
 }
 
-constexpr auto kParameter241 = parameter_info("weights", "OptionalTensor", "{}", 1);
-constexpr auto kParameter242 = parameter_info("minlength", "int64_t", "0", 1);
-constexpr std::array k_bincount{&kParameter0, &kParameter241, &kParameter242};
+constexpr auto kParameter242 = parameter_info("weights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter243 = parameter_info("minlength", "int64_t", "0", 1);
+constexpr std::array k_bincount{&kParameter0, &kParameter242, &kParameter243};
 void call_bincount(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BincountOptions options;
@@ -4033,8 +4044,8 @@ void call_ceil_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter243 = parameter_info("decimals", "int64_t", "0", 1);
-constexpr std::array k_round{&kParameter0, &kParameter243};
+constexpr auto kParameter244 = parameter_info("decimals", "int64_t", "0", 1);
+constexpr std::array k_round{&kParameter0, &kParameter244};
 void call_round(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -4042,7 +4053,7 @@ void call_round(const Arguments& arguments, Results& results) {
   results.set(wick::round(x, options));
 }
 
-constexpr std::array k_round_{&kParameter0, &kParameter243};
+constexpr std::array k_round_{&kParameter0, &kParameter244};
 void call_round_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -4082,9 +4093,9 @@ void call_reshape(const Arguments& arguments, Results& results) {
   results.set(wick::reshape(x, shape));
 }
 
-constexpr auto kParameter244 = parameter_info("start_dim", "int64_t", "0", 0);
-constexpr auto kParameter245 = parameter_info("end_dim", "int64_t", "-1", 0);
-constexpr std::array k_flatten{&kParameter0, &kParameter244, &kParameter245};
+constexpr auto kParameter245 = parameter_info("start_dim", "int64_t", "0", 0);
+constexpr auto kParameter246 = parameter_info("end_dim", "int64_t", "-1", 0);
+constexpr std::array k_flatten{&kParameter0, &kParameter245, &kParameter246};
 void call_flatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t start_dim = 0;
@@ -4093,8 +4104,8 @@ void call_flatten(const Arguments& arguments, Results& results) {
   results.set(wick::flatten(x, start_dim, end_dim));
 }
 
-constexpr auto kParameter246 = parameter_info("sizes", "Shape", nullptr, 0);
-constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter246};
+constexpr auto kParameter247 = parameter_info("sizes", "Shape", nullptr, 0);
+constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter247};
 void call_unflatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -4118,7 +4129,7 @@ void call_squeeze_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_squeeze_dim{&kParameter0, &kParameter198};
+constexpr std::array k_squeeze_dim{&kParameter0, &kParameter199};
 void call_squeeze_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -4126,7 +4137,7 @@ void call_squeeze_dim(const Arguments& arguments, Results& results) {
   results.set(wick::squeeze(x, dim));
 }
 
-constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter198};
+constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter199};
 void call_squeeze_dim_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -4152,7 +4163,7 @@ void call_unsqueeze_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_permute{&kParameter0, &kParameter185};
+constexpr std::array k_permute{&kParameter0, &kParameter186};
 void call_permute(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -4160,9 +4171,9 @@ void call_permute(const Arguments& arguments, Results& results) {
   results.set(wick::permute(x, dims));
 }
 
-constexpr auto kParameter247 = parameter_info("dim0", "int64_t", nullptr, 0);
-constexpr auto kParameter248 = parameter_info("dim1", "int64_t", nullptr, 0);
-constexpr std::array k_transpose{&kParameter0, &kParameter247, &kParameter248};
+constexpr auto kParameter248 = parameter_info("dim0", "int64_t", nullptr, 0);
+constexpr auto kParameter249 = parameter_info("dim1", "int64_t", nullptr, 0);
+constexpr std::array k_transpose{&kParameter0, &kParameter248, &kParameter249};
 void call_transpose(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -4171,7 +4182,7 @@ void call_transpose(const Arguments& arguments, Results& results) {
   results.set(wick::transpose(x, dim0, dim1));
 }
 
-constexpr std::array k_transpose_{&kParameter0, &kParameter247, &kParameter248};
+constexpr std::array k_transpose_{&kParameter0, &kParameter248, &kParameter249};
 void call_transpose_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -4203,9 +4214,9 @@ void call_mT(const Arguments& arguments, Results& results) {
   results.set(wick::mT(x));
 }
 
-constexpr auto kParameter249 = parameter_info("source", "Ints", nullptr, 0);
-constexpr auto kParameter250 = parameter_info("destination", "Ints", nullptr, 0);
-constexpr std::array k_movedim{&kParameter0, &kParameter249, &kParameter250};
+constexpr auto kParameter250 = parameter_info("source", "Ints", nullptr, 0);
+constexpr auto kParameter251 = parameter_info("destination", "Ints", nullptr, 0);
+constexpr std::array k_movedim{&kParameter0, &kParameter250, &kParameter251};
 void call_movedim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints source = {};
@@ -4245,8 +4256,8 @@ void call_broadcast_tensors(const Arguments& arguments, Results& results) {
   results.set(wick::broadcast_tensors(tensors));
 }
 
-constexpr auto kParameter251 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
-constexpr std::array k_meshgrid{&kParameter74, &kParameter251};
+constexpr auto kParameter252 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
+constexpr std::array k_meshgrid{&kParameter74, &kParameter252};
 void call_meshgrid(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   MeshgridOptions options;
@@ -4254,8 +4265,8 @@ void call_meshgrid(const Arguments& arguments, Results& results) {
   results.set(wick::meshgrid(tensors, options));
 }
 
-constexpr auto kParameter252 = parameter_info("sections", "int64_t", nullptr, 0);
-constexpr std::array k_tensor_split{&kParameter0, &kParameter252, &kParameter75};
+constexpr auto kParameter253 = parameter_info("sections", "int64_t", nullptr, 0);
+constexpr std::array k_tensor_split{&kParameter0, &kParameter253, &kParameter75};
 void call_tensor_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t sections = {};
@@ -4264,8 +4275,8 @@ void call_tensor_split(const Arguments& arguments, Results& results) {
   results.set(wick::tensor_split(x, sections, dim));
 }
 
-constexpr auto kParameter253 = parameter_info("indices", "Ints", nullptr, 0);
-constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter253, &kParameter75};
+constexpr auto kParameter254 = parameter_info("indices", "Ints", nullptr, 0);
+constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter254, &kParameter75};
 void call_tensor_split_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints indices = {};
@@ -4274,9 +4285,9 @@ void call_tensor_split_indices(const Arguments& arguments, Results& results) {
   results.set(wick::tensor_split_indices(x, indices, dim));
 }
 
-constexpr auto kParameter254 = parameter_info("dim1", "int64_t", "0", 0);
-constexpr auto kParameter255 = parameter_info("dim2", "int64_t", "1", 0);
-constexpr std::array k_diagonal{&kParameter0, &kParameter87, &kParameter254, &kParameter255};
+constexpr auto kParameter255 = parameter_info("dim1", "int64_t", "0", 0);
+constexpr auto kParameter256 = parameter_info("dim2", "int64_t", "1", 0);
+constexpr std::array k_diagonal{&kParameter0, &kParameter87, &kParameter255, &kParameter256};
 void call_diagonal(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t offset = 0;
@@ -4286,10 +4297,10 @@ void call_diagonal(const Arguments& arguments, Results& results) {
   results.set(wick::diagonal(x, offset, dim1, dim2));
 }
 
-constexpr auto kParameter256 = parameter_info("dimension", "int64_t", nullptr, 0);
-constexpr auto kParameter257 = parameter_info("size", "int64_t", nullptr, 0);
-constexpr auto kParameter258 = parameter_info("step", "int64_t", nullptr, 0);
-constexpr std::array k_unfold{&kParameter0, &kParameter256, &kParameter257, &kParameter258};
+constexpr auto kParameter257 = parameter_info("dimension", "int64_t", nullptr, 0);
+constexpr auto kParameter258 = parameter_info("size", "int64_t", nullptr, 0);
+constexpr auto kParameter259 = parameter_info("step", "int64_t", nullptr, 0);
+constexpr std::array k_unfold{&kParameter0, &kParameter257, &kParameter258, &kParameter259};
 void call_unfold(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dimension = {};
@@ -4299,8 +4310,8 @@ void call_unfold(const Arguments& arguments, Results& results) {
   results.set(wick::unfold(x, dimension, size, step));
 }
 
-constexpr auto kParameter259 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
-constexpr std::array k_as_strided{&kParameter0, &kParameter76, &kParameter78, &kParameter259};
+constexpr auto kParameter260 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
+constexpr std::array k_as_strided{&kParameter0, &kParameter76, &kParameter78, &kParameter260};
 void call_as_strided(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4310,7 +4321,7 @@ void call_as_strided(const Arguments& arguments, Results& results) {
   results.set(wick::as_strided(x, shape, strides, options));
 }
 
-constexpr std::array k_as_strided_{&kParameter0, &kParameter76, &kParameter78, &kParameter259};
+constexpr std::array k_as_strided_{&kParameter0, &kParameter76, &kParameter78, &kParameter260};
 void call_as_strided_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4328,7 +4339,7 @@ void call_detach(const Arguments& arguments, Results& results) {
   results.set(wick::detach(x));
 }
 
-constexpr std::array<OpEntry, 475> kOps{{
+constexpr std::array<OpEntry, 476> kOps{{
     {op_info("relu", "`max(x, 0)`. NaN stays.", "op", "Tensor", k_relu), call_relu},
     {op_info("relu_", "`relu`, in place.", "in_place", "Tensor", k_relu_), call_relu_},
     {op_info("leaky_relu", "`x` where it is positive, and `negative_slope * x` elsewhere.", "op", "Tensor", k_leaky_relu), call_leaky_relu},
@@ -4576,6 +4587,7 @@ constexpr std::array<OpEntry, 475> kOps{{
     {op_info("bmm", "The products of two equally long batches of matrices.", "op", "Tensor", k_bmm), call_bmm},
     {op_info("dot", "The inner product of two vectors.", "op", "Tensor", k_dot), call_dot},
     {op_info("linear", "`activation(matmul(x, weight.t()) + bias + residual)`, in one pass.", "op", "Tensor", k_linear), call_linear},
+    {op_info("linear_int8", "`linear` with an int8 weight, each row of which stands for itself times its `scale`. The scale has the dtype of `x`.", "op", "Tensor", k_linear_int8), call_linear_int8},
     {op_info("mv", "The product of a matrix and a vector.", "op", "Tensor", k_mv), call_mv},
     {op_info("addmm", "`beta * x + alpha * mm(a, b)`.", "op", "Tensor", k_addmm), call_addmm},
     {op_info("addmm_", "`addmm`, in place.", "in_place", "Tensor", k_addmm_), call_addmm_},

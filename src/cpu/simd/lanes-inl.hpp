@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 #include <algorithm>
 #include <array>
+#include <bit>
 #include "cpu/simd/routines.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -82,6 +83,20 @@ struct Part {
 };
 
 #define WICK_INLINE_LAMBDA __attribute__((always_inline))
+// A loop over an array of vectors must be unrolled, or they live in memory and speed drops
+// fivefold.
+#define WICK_UNROLLED _Pragma("GCC unroll 16")
+
+/// Into the second-level cache. The address need not be valid.
+HWY_INLINE void fetch(std::uintptr_t address) {
+  __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
+}
+HWY_INLINE void fetch(const void* base, int64_t bytes_after) {
+  fetch(reinterpret_cast<std::uintptr_t>(base) + bytes_after);
+}
+
+/// How far ahead a pass over memory fetches. The hardware's own fetching stops short of that.
+constexpr int64_t kFetchedAhead = 2048;
 
 /// Calls `body(i, access)` for each vector of a run.
 template <class T, class Body>

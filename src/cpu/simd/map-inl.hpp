@@ -50,6 +50,8 @@ template <class Function, std::size_t... Input>
 void map_run(float* y, const float* const* inputs, int64_t count) {
   const std::array x{inputs[Input]...};
   for_each_vector<float>(count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
+    (fetch(x[Input] + i, kFetchedAhead), ...);
+    fetch(y + i, kFetchedAhead);
     access.store(y + i, Function::apply(access.load(x[Input] + i)...));
   });
 }

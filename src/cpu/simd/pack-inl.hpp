@@ -12,11 +12,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
+constexpr int64_t kRowsAhead = 12;
+
 template <class T>
 void pack_rows(T* to, int64_t to_stride, const T* from, int64_t from_stride, int64_t rows,
                int64_t columns) {
   for (int64_t row = 0; row < rows; ++row, to += to_stride, from += from_stride) {
     for_each_vector<T>(columns, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
+      fetch(from + i, kRowsAhead * from_stride * sizeof(T));
       Whole().store(to + i, access.load(from + i));
     });
   }
@@ -57,23 +60,24 @@ HWY_INLINE void transpose_block(float* to, int64_t to_stride, const float* from,
 template <class T>
 void transpose(T* to, int64_t to_stride, const T* from, int64_t from_stride, int64_t rows,
                int64_t columns) {
-  int64_t done_rows = 0;
-  int64_t done_columns = 0;
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (sizeof(T) == 4) {
-    done_rows = rows - rows % kBlockRows;
-    done_columns = columns - columns % kBlockColumns;
-    for (int64_t i = 0; i < done_rows; i += kBlockRows) {
-      for (int64_t j = 0; j < done_columns; j += kBlockColumns) {
-        transpose_block(to + j * to_stride + i, to_stride, from + i * from_stride + j, from_stride);
+    if (rows >= kBlockRows && columns >= kBlockColumns) {
+      // The last blocks overlap those before them.
+      for (int64_t row = 0; row < rows; row += kBlockRows) {
+        const int64_t i = std::min(row, rows - kBlockRows);
+        for (int64_t column = 0; column < columns; column += kBlockColumns) {
+          const int64_t j = std::min(column, columns - kBlockColumns);
+          transpose_block(to + j * to_stride + i, to_stride, from + i * from_stride + j,
+                          from_stride);
+        }
       }
+      return;
     }
   }
 #endif
   for (int64_t i = 0; i < rows; ++i) {
-    for (int64_t j = i < done_rows ? done_columns : 0; j < columns; ++j) {
-      to[j * to_stride + i] = from[i * from_stride + j];
-    }
+    for (int64_t j = 0; j < columns; ++j) to[j * to_stride + i] = from[i * from_stride + j];
   }
 }
 

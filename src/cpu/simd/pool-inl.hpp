@@ -8,7 +8,7 @@
 #endif
 
 #include <limits>
-#include "cpu/simd/lanes-inl.hpp"
+#include "cpu/simd/normalize-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
@@ -30,9 +30,10 @@ HWY_INLINE void for_each_pooled_vector(const PoolRow<T>& row, const Body& body) 
   }
 }
 
-template <class T, class Position = typename PoolRow<T>::Position>
-void max_pool(const PoolRow<T>& given, Position* positions) {
-  const PoolRow<T> row = given;
+/// `affine` and `winners` count only if it `Normalizes`.
+template <bool Normalizes, class T, class Position>
+HWY_INLINE void pool_maxima(const PoolRow<T> row, const ChannelAffine<T> affine,
+                            Position* positions, T* winners) {
   for_each_pooled_vector(row, [&](int64_t pixel, int64_t c, auto access,
                                   const auto& for_each_source) WICK_INLINE_LAMBDA {
     Vec<T> best = splat(-std::numeric_limits<T>::infinity());
@@ -41,17 +42,35 @@ void max_pool(const PoolRow<T>& given, Position* positions) {
     const int64_t first =
         empty ? -1 : row.rows[0] * row.source_width + row.columns[row.starts[pixel]];
     Vec<Position> where = splat(static_cast<Position>(first));
+    Vec<T> winner = Normalizes ? access.load(row.source + first * row.channels + c) : best;
     for_each_source([&](int64_t h, int64_t w) WICK_INLINE_LAMBDA {
       const int64_t position = h * row.source_width + w;
-      const Vec<T> value = access.load(row.source + position * row.channels + c);
+      const T* source = row.source + position * row.channels;
+      const Vec<T> value =
+          Normalizes ? normalized(source, c, affine, access).y : access.load(source + c);
       const auto wins = hn::Or(hn::Gt(value, best), hn::IsNaN(value));
       best = hn::IfThenElse(wins, value, best);
+      if (Normalizes) winner = hn::IfThenElse(wins, access.load(source + c), winner);
       where = hn::IfThenElse(hn::RebindMask(Tag<Position>(), wins),
                              splat(static_cast<Position>(position)), where);
     });
-    access.store(row.destination + pixel * row.channels + c, best);
-    if (positions != nullptr) access.store(positions + pixel * row.channels + c, where);
+    const int64_t at = pixel * row.channels + c;
+    access.store(row.destination + at, Normalizes && affine.relu ? relu(best) : best);
+    if (positions == nullptr) return;
+    access.store(positions + at, where);
+    if (Normalizes) access.store(winners + at, winner);
   });
+}
+
+template <class T, class Position = typename PoolRow<T>::Position>
+void max_pool(const PoolRow<T>& row, Position* positions) {
+  pool_maxima<false, T>(row, {}, positions, nullptr);
+}
+
+template <class T, class Position = typename PoolRow<T>::Position>
+void normalized_max_pool(const PoolRow<T>& row, const ChannelAffine<T>& affine, Position* positions,
+                         T* winners) {
+  pool_maxima<true>(row, affine, positions, winners);
 }
 
 template <class T, class Position = typename PoolRow<T>::Position>

@@ -8,15 +8,15 @@
 #endif
 
 #include <utility>
-#include "cpu/simd/lanes-inl.hpp"
+#include "cpu/simd/widening-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
 constexpr int kTileVectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? kMostTileVectors : 2;
 
-// The loops over the tile must be unrolled, or the sums live in memory and speed drops fivefold.
-#define WICK_UNROLL _Pragma("GCC unroll 8")
+/// Smaller tiles have no time to spare.
+constexpr int kFewestFetchingRows = 4;
 
 template <class T, int Vectors, class Access>
 HWY_INLINE void store_tile_row(const Tile<T>& tile, T* c, const std::array<Vec<T>, Vectors>& sums,
@@ -27,49 +27,72 @@ HWY_INLINE void store_tile_row(const Tile<T>& tile, T* c, const std::array<Vec<T
     const int64_t at = v * kLanes<T>;
     access.store(c + at, addend != nullptr ? hn::Add(sums[v], access.load(addend + at)) : sums[v]);
   };
-  WICK_UNROLL
+  WICK_UNROLLED
   for (int v = 0; v < Vectors - 1; ++v) store(v, Whole());
   store(Vectors - 1, last);
 }
 
-template <class T, int Rows, int Vectors>
+template <bool Pairs, class V>
+HWY_INLINE V multiply_add(V a, V b, V sum) {
+  if constexpr (Pairs) {
+    // Highway 1.0.3 lacks it, and an intrinsic would need a target of its own.
+    asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    return sum;
+  } else {
+    return hn::MulAdd(a, b, sum);
+  }
+}
+
+template <class T, int Rows, int Vectors, bool Pairs>
 void multiply_tile(const Tile<T>& tile) {
   std::array<std::array<Vec<T>, Vectors>, Rows> sums;
   std::array<const T*, Rows> a;
-  WICK_UNROLL
+  WICK_UNROLLED
   for (int row = 0; row < Rows; ++row) {
     a[row] = tile.a_rows[row];
     // By the time the sums are done, the place that they go to is in the cache.
-    WICK_UNROLL
+    WICK_UNROLLED
     for (int64_t at = 0; at < Vectors * kLanes<T>; at += 64 / sizeof(T)) {
       __builtin_prefetch(tile.c_rows[row] + tile.first_column + at);
     }
-    WICK_UNROLL
+    WICK_UNROLLED
     for (int v = 0; v < Vectors; ++v) sums[row][v] = zero<T>();
   }
 
   const T* b = tile.b;
   const int64_t a_step = tile.a_step;
   const int64_t b_stride = tile.b_stride;
-  for (const Segment& segment : tile.segments) {
-    int64_t k = segment.offset;
+  const auto add_terms = [&](const auto& before_term) WICK_INLINE_LAMBDA {
+    for (const Segment& segment : tile.segments) {
+      int64_t k = segment.offset;
 #pragma GCC unroll 2
-    for (int64_t left = segment.length; left > 0; --left, k += a_step, b += b_stride) {
-      std::array<Vec<T>, Vectors> b_row;
-      WICK_UNROLL
-      for (int v = 0; v < Vectors; ++v) b_row[v] = Whole().load(b + v * kLanes<T>);
-      WICK_UNROLL
-      for (int row = 0; row < Rows; ++row) {
-        const Vec<T> a_value = splat(a[row][k]);
-        WICK_UNROLL
-        for (int v = 0; v < Vectors; ++v)
-          sums[row][v] = hn::MulAdd(a_value, b_row[v], sums[row][v]);
+      for (int64_t left = segment.length; left > 0; --left, k += a_step, b += b_stride) {
+        before_term();
+        std::array<Vec<T>, Vectors> b_row;
+        WICK_UNROLLED
+        for (int v = 0; v < Vectors; ++v) b_row[v] = Whole().load(b + v * kLanes<T>);
+        WICK_UNROLLED
+        for (int row = 0; row < Rows; ++row) {
+          const Vec<T> a_value = splat(a[row][k]);
+          WICK_UNROLLED
+          for (int v = 0; v < Vectors; ++v)
+            sums[row][v] = multiply_add<Pairs>(a_value, b_row[v], sums[row][v]);
+        }
       }
     }
+  };
+  if (Rows < kFewestFetchingRows || tile.fetches.step == 0) {
+    add_terms([] {});
+  } else {
+    Fetches next = tile.fetches;
+    add_terms([&]() WICK_INLINE_LAMBDA {
+      fetch(std::exchange(next.first, next.first + next.step));
+      fetch(std::exchange(next.second, next.second + next.step));
+    });
   }
 
   const auto store = [&](auto last) WICK_INLINE_LAMBDA {
-    WICK_UNROLL
+    WICK_UNROLLED
     for (int row = 0; row < Rows; ++row) {
       store_tile_row<T, Vectors>(tile, tile.c_rows[row] + tile.first_column, sums[row], last);
     }
@@ -81,42 +104,72 @@ void multiply_tile(const Tile<T>& tile) {
   }
 }
 
-template <class T, int Rows, int Columns>
-HWY_INLINE void dot_block(T* c, int64_t c_stride, const T* a, const T* b, int64_t b_stride,
+template <class T>
+void finish(T* c, int64_t stride, int64_t rows, int64_t columns, const Ending<T>& given) {
+  const Ending<T> ending = given;
+  for (int64_t at = 0; at < rows * stride; at += stride) {
+    for_each_vector<T>(columns, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
+      Vec<T> y = access.load(c + at + i);
+      if (ending.scale != nullptr) {
+        const Vec<T> bias = ending.bias != nullptr ? access.load(ending.bias + i) : zero<T>();
+        y = hn::MulAdd(y, access.load(ending.scale + i), bias);
+      }
+      if (ending.residual != nullptr) y = hn::Add(y, access.load(ending.residual + at + i));
+      access.store(c + at + i, ending.relu ? relu(y) : y);
+    });
+  }
+}
+
+template <class T, class Access>
+HWY_INLINE Vec<T> load_weights(const T* from, Access access) {
+  return access.load(from);
+}
+HWY_INLINE Vec<float> load_weights(const std::int8_t* from, Whole /*access*/) {
+  return load_wide(from);
+}
+HWY_INLINE Vec<float> load_weights(const std::int8_t* from, Part access) {
+  std::array<std::int8_t, kLanes<float>> lanes{};
+  std::copy_n(from, access.count, lanes.data());
+  return load_wide(lanes.data());
+}
+
+template <class T, int Rows, int Columns, class Weight>
+HWY_INLINE void dot_block(T* c, int64_t c_stride, const T* a, const Weight* b, int64_t b_stride,
                           int64_t depth) {
   // Each lane adds 256 terms at most before it is emptied, as a tile's sums do.
   constexpr int64_t kBlock = 256 * kLanes<T>;
   std::array<std::array<T, Columns>, Rows> totals{};
   for (int64_t first = 0; first < depth; first += kBlock) {
     std::array<std::array<Vec<T>, Columns>, Rows> sums;
-    WICK_UNROLL
+    WICK_UNROLLED
     for (auto& row : sums) {
-      WICK_UNROLL
+      WICK_UNROLLED
       for (Vec<T>& sum : row) sum = zero<T>();
     }
     for_each_vector<T>(
         std::min(kBlock, depth - first), [&](int64_t k, auto access) WICK_INLINE_LAMBDA {
-          WICK_UNROLL
+          WICK_UNROLLED
           for (int j = 0; j < Columns; ++j) {
-            const Vec<T> b_part = access.load(b + j * b_stride + first + k);
-            WICK_UNROLL
+            fetch(b + j * b_stride + first + k, 2 * Columns * b_stride * sizeof(Weight));
+            const Vec<T> b_part = load_weights(b + j * b_stride + first + k, access);
+            WICK_UNROLLED
             for (int i = 0; i < Rows; ++i) {
               sums[i][j] = hn::MulAdd(access.load(a + i * depth + first + k), b_part, sums[i][j]);
             }
           }
         });
-    WICK_UNROLL
+    WICK_UNROLLED
     for (int i = 0; i < Rows; ++i) {
-      WICK_UNROLL
+      WICK_UNROLLED
       for (int j = 0; j < Columns; ++j) totals[i][j] += lane_sum(sums[i][j]);
     }
   }
   for (int i = 0; i < Rows; ++i) std::copy_n(totals[i].data(), Columns, c + i * c_stride);
 }
 
-template <class T, int Rows>
-void dot_rows(T* c, int64_t c_stride, const T* a, const T* b, int64_t b_stride, int64_t columns,
-              int64_t depth) {
+template <class T, int Rows, class Weight>
+void dot_rows(T* c, int64_t c_stride, const T* a, const Weight* b, int64_t b_stride,
+              int64_t columns, int64_t depth) {
   constexpr int kColumns = Rows <= 2 ? 4 : 2;
   int64_t j = 0;
   for (; j + kColumns <= columns; j += kColumns) {
@@ -140,18 +193,18 @@ void depthwise(const Taps<T>& x, const T* weights, const T* bias, T* const* y) {
     }
     for_each_vector<T>(x.channels, [&](int64_t c, auto access) WICK_INLINE_LAMBDA {
       std::array<Vec<T>, kPixels> sums;
-      WICK_UNROLL
+      WICK_UNROLLED
       for (Vec<T>& sum : sums) sum = bias != nullptr ? access.load(bias + c) : zero<T>();
       int64_t at = c;
       for (const Segment& tap : x.taps) {
         const Vec<T> weight = access.load(weights + at);
         at += x.channels;
-        WICK_UNROLL
+        WICK_UNROLLED
         for (int p = 0; p < kPixels; ++p) {
           sums[p] = hn::MulAdd(access.load(from[p] + tap.offset + c), weight, sums[p]);
         }
       }
-      WICK_UNROLL
+      WICK_UNROLLED
       for (int p = 0; p < kPixels; ++p) access.store(to[p] + c, sums[p]);
     });
   }
@@ -173,26 +226,37 @@ void add_depthwise_weight_grad(const Taps<T>& x, const T* dy, T* dweights) {
   }
 }
 
-template <class T, int... Tiles, int... Dots>
-void fill_products(Routines<T>& routines, std::integer_sequence<int, Tiles...> /*tiles*/,
-                   std::integer_sequence<int, Dots...> /*dots*/) {
-  ((routines.tile[Tiles % kTileRows][Tiles / kTileRows] =
-        multiply_tile<T, Tiles % kTileRows + 1, Tiles / kTileRows + 1>),
+template <class T, bool Pairs, int... Tiles>
+void fill_tiles(TileRoutines<T>& tiles, std::integer_sequence<int, Tiles...> /*numbers*/) {
+  ((tiles[Tiles % kTileRows][Tiles / kTileRows] =
+        multiply_tile<T, Tiles % kTileRows + 1, Tiles / kTileRows + 1, Pairs>),
    ...);
-  routines.dot_rows = {dot_rows<T, Dots + 1>...};
+}
+
+using TileNumbers = std::make_integer_sequence<int, kTileRows * kTileVectors>;
+
+template <class T, class Weight>
+constexpr DotRoutines<T, Weight> kDotRoutines{dot_rows<T, 1, Weight>, dot_rows<T, 2, Weight>,
+                                              dot_rows<T, 3, Weight>, dot_rows<T, 4, Weight>};
+
+inline void fill_narrow_products(Target& target) {
+  target.int8_dot_rows = kDotRoutines<float, std::int8_t>;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  if (__builtin_cpu_supports("avx512bf16"))
+    fill_tiles<float, true>(target.pair_tile, TileNumbers());
+#endif
 }
 
 template <class T>
 void fill_products(Routines<T>& routines) {
   routines.lanes = kLanes<T>;
   routines.panel_width = kTileVectors * kLanes<T>;
-  fill_products(routines, std::make_integer_sequence<int, kTileRows * kTileVectors>(),
-                std::make_integer_sequence<int, kMostDotRows>());
+  fill_tiles<T, false>(routines.tile, TileNumbers());
+  routines.dot_rows = kDotRoutines<T, T>;
+  routines.finish = finish<T>;
   routines.depthwise = depthwise<T>;
   routines.add_depthwise_weight_grad = add_depthwise_weight_grad<T>;
 }
-
-#undef WICK_UNROLL
 
 }  // namespace wick::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -33,6 +33,14 @@ struct Segment {
   int64_t length;
 };
 
+/// Two addresses that a tile fetches into the cache for each of its terms, and what it then adds to
+/// both. They need not be valid.
+struct Fetches {
+  std::uintptr_t first;
+  std::uintptr_t second;
+  int64_t step;
+};
+
 /// A register tile of c = a * b. A row of `a` is a pointer and a list of segments, so a convolution
 /// feeds its patches in from where they lie.
 template <class T>
@@ -50,6 +58,27 @@ struct Tile {
   /// The sums are added to c if `accumulate`, and otherwise to the bias of column 0 onward, if any.
   const T* bias;
   bool accumulate;
+  Fetches fetches;
+};
+
+/// By rows - 1 and vectors - 1.
+template <class T>
+using TileRoutines = std::array<std::array<void (*)(const Tile<T>&), kMostTileVectors>, kTileRows>;
+
+/// c[i][j] = a[i] . b[j], by the rows of a - 1. The rows of a are `depth` apart.
+template <class T, class Weight = T>
+using DotRoutines = std::array<void (*)(T* c, int64_t c_stride, const T* a, const Weight* b,
+                                        int64_t b_stride, int64_t columns, int64_t depth),
+                               kMostDotRows>;
+
+/// c = c * scale + bias + residual, and then maybe a ReLU. Any may be null, but a bias needs a
+/// scale. The residual lies as c does, and the others go by column.
+template <class T>
+struct Ending {
+  const T* scale;
+  const T* bias;
+  const T* residual;
+  bool relu;
 };
 
 /// A depthwise convolution over some pixels: each tap is an offset from a pixel's pointer.
@@ -139,13 +168,9 @@ struct Routines {
   int64_t lanes;
   /// The columns of the widest tile.
   int64_t panel_width;
-  /// By rows - 1 and vectors - 1.
-  std::array<std::array<void (*)(const Tile<T>&), kMostTileVectors>, kTileRows> tile;
-  /// c[i][j] = a[i] . b[j], by the rows of a - 1. The rows of a are `depth` apart.
-  std::array<void (*)(T* c, int64_t c_stride, const T* a, const T* b, int64_t b_stride,
-                      int64_t columns, int64_t depth),
-             kMostDotRows>
-      dot_rows;
+  TileRoutines<T> tile;
+  DotRoutines<T> dot_rows;
+  void (*finish)(T* c, int64_t stride, int64_t rows, int64_t columns, const Ending<T>& ending);
   /// Copies rows, and pads each with zeros to whole vectors.
   void (*pack_rows)(T* to, int64_t to_stride, const T* from, int64_t from_stride, int64_t rows,
                     int64_t columns);
@@ -201,6 +226,9 @@ struct Routines {
   /// first routine, and the whole source in the second.
   void (*max_pool)(const PoolRow<T>& row, Position* positions);
   void (*max_pool_grad)(const PoolRow<T>& row, const Position* positions);
+  /// `max_pool` of what `normalize` would give. With positions, `winners` takes the sources there.
+  void (*normalized_max_pool)(const PoolRow<T>& row, const ChannelAffine<T>& affine,
+                              Position* positions, T* winners);
   /// A window's divisor is the product of those of its row and its column.
   void (*average_pool)(const PoolRow<T>& row, const T* row_divisors, const T* column_divisors,
                        bool backward);
@@ -208,10 +236,37 @@ struct Routines {
   void (*step)(const StepRun<T>& run, const StepTerms<T>& terms);
 };
 
+/// The transforms of Winograd's F(2 x 2, 3 x 3), along runs of channels. Its 16 planes lie `plane`
+/// apart, and are written in whole vectors. Pixels and taps are in row-major order.
+struct WinogradRoutines {
+  void (*from_patch)(float* planes, int64_t plane, const float* const* pixels, int64_t count);
+  /// The 9 taps lie `tap` apart, in whole vectors.
+  void (*from_filter)(float* planes, int64_t plane, const float* taps, int64_t tap, int64_t count);
+  /// Adds the bias, if any.
+  void (*to_results)(float* const* pixels, const float* planes, int64_t plane, const float* bias,
+                     int64_t count);
+  /// The transposes of the last two, for the gradient of a filter.
+  void (*from_results)(float* planes, int64_t plane, const float* const* pixels, int64_t count);
+  void (*to_filter)(float* taps, int64_t tap, const float* planes, int64_t plane, int64_t count);
+};
+
+/// `philox` and `normals` work in whole multiples of this many words.
+constexpr int64_t kRandomWords = 32;
+
 struct Target {
   std::string_view name;
   Routines<float> floats;
   Routines<double> doubles;
+  WinogradRoutines winograd;
+  DotRoutines<float, std::int8_t> int8_dot_rows;
+  /// Each element of their a and b is two bfloat16 that follow each other in the depth. They are
+  /// null where the CPU has no instruction for that.
+  TileRoutines<float> pair_tile;
+  /// The words of the Philox blocks from `counter` on.
+  void (*philox)(std::uint32_t* words, int64_t count, std::uint64_t seed, std::uint64_t counter);
+  /// What `kernel::FloatDraws` makes of them for a normal distribution.
+  void (*normals)(float* values, const std::uint32_t* words, int64_t count, float mean,
+                  float deviation);
 };
 
 /// The best target that the machine has and `WICK_CPU` allows.

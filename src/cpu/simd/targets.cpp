@@ -14,6 +14,7 @@
 #include "base/os/process.hpp"
 #include "cpu/simd/routines.hpp"
 #include "cpu/simd/widening.hpp"
+#include "kernel/philox.hpp"
 
 #if defined(__x86_64__)
 #define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
@@ -38,9 +39,11 @@
 #include "cpu/simd/pack-inl.hpp"
 #include "cpu/simd/pool-inl.hpp"
 #include "cpu/simd/product-inl.hpp"
+#include "cpu/simd/random-inl.hpp"
 #include "cpu/simd/reduce-inl.hpp"
 #include "cpu/simd/softmax-inl.hpp"
 #include "cpu/simd/widening-inl.hpp"
+#include "cpu/simd/winograd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
@@ -71,14 +74,20 @@ static void fill_routines(Routines<T>& routines) {
   routines.normalize_grad = normalize_grad<T>;
   routines.max_pool = max_pool<T>;
   routines.max_pool_grad = max_pool_grad<T>;
+  routines.normalized_max_pool = normalized_max_pool<T>;
   routines.average_pool = average_pool<T>;
   routines.step = step<T>;
 }
 
 static Target make_target(std::string_view name) {
-  Target target{name, {}, {}};
+  Target target{};
+  target.name = name;
   fill_routines(target.floats);
   fill_routines(target.doubles);
+  fill_narrow_products(target);
+  target.winograd = {from_patch, from_filter, to_results, from_results, to_filter};
+  target.philox = philox;
+  target.normals = normals;
   return target;
 }
 

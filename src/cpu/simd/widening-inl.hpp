@@ -1,4 +1,4 @@
-// Half floats to floats.
+// Half floats and int8 to floats.
 
 #if defined(WICK_CPU_SIMD_WIDENING_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_WIDENING_INL_HPP
@@ -24,13 +24,18 @@ HWY_INLINE Vec<float> load_wide(const Float16* from) {
   return hn::PromoteTo(Tag<float>(), hn::LoadU(d, reinterpret_cast<const hwy::float16_t*>(from)));
 }
 
-template <class Half>
+HWY_INLINE Vec<float> load_wide(const std::int8_t* from) {
+  const auto bytes = hn::LoadU(hn::Rebind<std::int8_t, Tag<float>>(), from);
+  return hn::ConvertTo(Tag<float>(), hn::PromoteTo(Tag<std::int32_t>(), bytes));
+}
+
+template <class Narrow>
 void widen(float* packed, const Block& block) {
-  constexpr int64_t kLine = 64 / sizeof(Half);
+  constexpr int64_t kLine = 64 / sizeof(Narrow);
   // The next block is fetched into the second-level cache while the caller multiplies this one.
   constexpr int64_t kAhead = 128 * kLine;
   const int64_t columns = block.columns;
-  const auto* from = reinterpret_cast<const Half*>(block.data);
+  const auto* from = reinterpret_cast<const Narrow*>(block.data);
   for (int64_t row = 0; row < block.rows; ++row, from += block.row_stride, packed += columns) {
     int64_t i = 0;
     for (; i + kLine <= columns; i += kLine) {
@@ -44,6 +49,7 @@ void widen(float* packed, const Block& block) {
 }
 
 inline Widening widening_of(DType dtype) {
+  if (dtype == DType::Int8) return widen<std::int8_t>;
   if (dtype == DType::BFloat16) return widen<BFloat16>;
   // Without an instruction for it, Highway takes infinities and NaNs for numbers.
   constexpr bool kHasFloat16 =

@@ -1272,6 +1272,14 @@ Tensor Tensor::linear(const Tensor& weight, const LinearOptions& options) const 
   return wick::linear(*this, weight, options);
 }
 
+Tensor Tensor::linear_int8(const Tensor& weight, const Tensor& scale) const {
+  return wick::linear_int8(*this, weight, scale);
+}
+
+Tensor Tensor::linear_int8(const Tensor& weight, const Tensor& scale, const LinearOptions& options) const {
+  return wick::linear_int8(*this, weight, scale, options);
+}
+
 Tensor Tensor::mv(const Tensor& b) const {
   return wick::mv(*this, b);
 }

@@ -1,0 +1,81 @@
+package wick
+
+import (
+	"runtime"
+	"sync"
+	"time"
+
+	"example.com/wick/internal/abi"
+)
+
+// Profile is time and memory by op. Its zero value is an empty one, which any number of goroutines
+// may add to.
+type Profile struct {
+	once   sync.Once
+	object *abi.Object
+	err    error
+}
+
+// OpTotals sums the calls of one op. Those of its gradient have a name such as "linear backward".
+type OpTotals struct {
+	Name  string
+	Calls int
+	Time  time.Duration
+	// AllocatedBytes is the size of the tensors that it made, whether or not it kept them.
+	AllocatedBytes int64
+}
+
+func (p *Profile) native() (*abi.Object, error) {
+	if p == nil {
+		return nil, abi.Fail(ErrValue, "the profile is nil")
+	}
+	p.once.Do(func() { p.object, p.err = abi.NewProfile() })
+	return p.object, p.err
+}
+
+// Record calls body, and adds its ops to the profile. An op counts with all that it is composed of.
+// On a GPU each kernel is waited for. It is a block like [NoGrad], and frees nothing.
+func (p *Profile) Record(body func() error) error {
+	object, err := p.native()
+	if err != nil {
+		return err
+	}
+	defer runtime.KeepAlive(object)
+	return run(abi.Scope{KeepTensors: true, Profile: object.Handle()}, body)
+}
+
+// KeyAverages returns the totals of each op, the slowest first.
+func (p *Profile) KeyAverages() ([]OpTotals, error) {
+	object, err := p.native()
+	if err != nil {
+		return nil, err
+	}
+	names, numbers, err := object.KeyAverages()
+	if err != nil {
+		return nil, err
+	}
+	totals := make([]OpTotals, len(names))
+	for i, name := range names {
+		calls, seconds, bytes := numbers[3*i], numbers[3*i+1], numbers[3*i+2]
+		totals[i] = OpTotals{name, int(calls), time.Duration(seconds * 1e9), int64(bytes)}
+	}
+	return totals, nil
+}
+
+// Table returns the same as a table, to print.
+func (p *Profile) Table() (string, error) {
+	object, err := p.native()
+	if err != nil {
+		return "", err
+	}
+	return object.ProfileTable()
+}
+
+// ExportChromeTrace writes the first million calls as a trace that Perfetto opens.
+func (p *Profile) ExportChromeTrace(path string) error {
+	object, err := p.native()
+	if err != nil {
+		return err
+	}
+	return object.ExportChromeTrace(path)
+}
