@@ -19,7 +19,7 @@ from torch.nn import functional
 
 ROUNDS = 5
 ROUND_SECONDS = 0.05
-NAMES = [n for n in ROWS if n.startswith(("train", "linear")) and not n.endswith("-go")]
+NAMES = [n for n in ROWS if n.startswith(("train", "linear")) and n != "linear-bf16"]
 
 Call = Callable[[], object]
 

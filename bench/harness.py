@@ -14,6 +14,12 @@ from tensor_files import Tensors
 
 # Without these, page faults make PyTorch look several times slower on large tensors.
 ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4294967296"}
+# What holds PyTorch to the instructions that WICK_CPU=avx2 holds Wick to.
+AVX2_ONLY = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
 DEFAULT_ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ALLOCATOR}
 
 Ask = Callable[[object | None], list[str]]
@@ -56,6 +62,9 @@ def check_agreement(name: str, ours: Tensors, theirs: Tensors) -> None:
         torch.testing.assert_close(ours, theirs, rtol=0, atol=0.03 * scale, check_stride=False)
         ours, theirs = ({"y": side["14.weight"]} for side in (ours, theirs))
         name = "classifier"
+    if name == "linear-bf16":
+        torch.testing.assert_close(ours, theirs, rtol=1.6e-2, atol=1e-5 * scale, check_stride=False)
+        return
     if name in ("argmax", "infer-gpt2"):
         torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
         return

@@ -15,12 +15,13 @@ using wick::Tensor;
 
 class Training {
  public:
-  Training(nn::Sequential network, const StateDict& inputs, bool layer_by_layer)
+  Training(nn::Sequential network, const StateDict& inputs, const std::string& row)
       : network_(std::move(network)),
         optimizer_(network_.parameters()),
         x_(inputs.at("x")),
         target_(inputs.at("target")),
-        layer_by_layer_(layer_by_layer) {
+        layer_by_layer_(row.ends_with("-unfused")),
+        autocasts_(row.ends_with("-autocast")) {
     network_.to(x_.device());
     network_.load_state_dict(inputs, {.strict = false});
   }
@@ -49,6 +50,7 @@ class Training {
 
  private:
   [[nodiscard]] Tensor forward() const {
+    const wick::Autocast autocast(x_.device().type(), {.enabled = autocasts_});
     if (!layer_by_layer_) return network_(x_);
     Tensor y = x_;
     for (std::int64_t i = 0; i < std::ssize(network_); ++i) y = network_[i](y);
@@ -60,13 +62,17 @@ class Training {
   Tensor x_;
   Tensor target_;
   bool layer_by_layer_;
+  bool autocasts_;
 };
 
 nn::Sequential network_of(const std::string& name) {
-  const std::map<std::string, nn::Sequential (*)()> makers{
-      {"train-cnn", cnn}, {"train-cnn-unfused", cnn},   {"train-mlp", mlp},
-      {"train-gpt", gpt}, {"train-resnet18", resnet18}, {"train-lstm", lstm}};
-  return makers.at(name)();
+  const std::map<std::string, nn::Sequential (*)()> makers{{"train-cnn", cnn},
+                                                           {"train-mlp", mlp},
+                                                           {"train-gpt", gpt},
+                                                           {"train-resnet18", resnet18},
+                                                           {"train-lstm", lstm}};
+  // A third word says how it is run.
+  return makers.at(name.substr(0, name.find('-', name.find('-') + 1)))();
 }
 
 std::function<Tensor()> op_of(const std::string& name, const StateDict& inputs) {
@@ -99,8 +105,7 @@ std::function<Tensor()> op_of(const std::string& name, const StateDict& inputs) 
 
 Row make_row(const std::string& name, const StateDict& inputs) {
   if (name.starts_with("train")) {
-    const auto training =
-        std::make_shared<Training>(network_of(name), inputs, name.ends_with("unfused"));
+    const auto training = std::make_shared<Training>(network_of(name), inputs, name);
     return {training->first_steps(inputs), [training] { training->step(); }};
   }
   const std::function<Tensor()> op = op_of(name, inputs);

@@ -106,6 +106,11 @@ def _linear_row(m: int, n: int, k: int) -> Row:
     return Row(_random(x=(m, k), w=(n, k)), variants, flops=2 * m * n * k)
 
 
+def _bfloat16_row(size: int) -> Row:
+    row = _linear_row(size, size, size)
+    return Row(lambda: {name: x.bfloat16() for name, x in row.inputs().items()}, row.variants)
+
+
 def _conv_row(size: int, groups: int) -> Row:
     def variant(convert: Callable[[Tensor], Tensor]) -> Variant:
         return _op(
@@ -163,7 +168,8 @@ def _minilm_row(batch: int, tokens: int) -> Row:
 
 
 def _frozen_resnet18(weights: Tensors) -> pretrained.Step:
-    traced = torch.jit.trace(pretrained.resnet18(weights), torch.rand(1, 3, 224, 224))  # type: ignore[no-untyped-call]
+    network, example = pretrained.resnet18(weights), torch.rand(1, 3, 224, 224)
+    traced = torch.jit.trace(network, example)  # type: ignore[no-untyped-call]
     return torch.jit.optimize_for_inference(traced)
 
 
@@ -222,6 +228,7 @@ ROWS = {
     "infer-gpt2": _gpt2_row(),
     "serve-minilm": _minilm_row(1, 16),
     **{f"linear-{m}-{n}-{k}": _linear_row(m, n, k) for m, n, k in _LINEAR_SIZES},
+    "linear-bf16": _bfloat16_row(1024),
     "conv3x3": _conv_row(3, 1),
     "conv1x1": _conv_row(1, 1),
     "conv-depthwise": _conv_row(3, 64),
@@ -235,7 +242,6 @@ ROWS = {
     "transpose-copy": _large_row(lambda x: x.t().contiguous(), 2),
     "randn": _large_row(lambda x: torch.randn(x.shape), 1),
     "add-small": Row(_random(x=(16,), w=(16,)), _ADD),
-    "add-small-go": Row(_random(x=(16,), w=(16,)), {}),
-    "train-cnn-go": _CNN,
+    "add-small-go": Row(_random(x=(16,), w=(16,)), _ADD),
     "cold-start": Row(lambda: {**networks.cnn().state_dict(), "x": torch.rand(1, 1, 28, 28)}, {}),
 }

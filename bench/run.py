@@ -9,25 +9,27 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 import torch
 from harness import (
     ALLOCATOR,
+    AVX2_ONLY,
     DEFAULT_ENVIRONMENT,
     Timer,
     check_agreement,
     count_for_a_round,
-    duration,
     timer_asking,
     timer_of,
     worker,
 )
 from pretrained import WITH_ONNXRUNTIME
+from report import Measurement, chart, print_header, print_means, print_row
 from rows import ROWS
 from tensor_files import Tensors, load_file, save_file
+from twins import TWINS, growth_of, measure_twin
 
 ROUNDS = 7
 # PyTorch's threads spin for 200 ms after their work, which would take cores from Wick's round.
@@ -45,20 +47,6 @@ class Peer:
     growth: int = 0
     # Of the runs in a round.
     count: int = 0
-
-
-@dataclass
-class Measurement:
-    peer: str
-    wick_seconds: list[float] = field(default_factory=list)
-    peer_seconds: list[float] = field(default_factory=list)
-    shares: list[float] = field(default_factory=list)
-    wick_bytes: int = 0
-    peer_bytes: int = 0
-
-    @property
-    def ratios(self) -> list[float]:
-        return [p / w for p, w in zip(self.peer_seconds, self.wick_seconds, strict=True)]
 
 
 def run_fresh(*command: str) -> tuple[float, list[int]]:
@@ -99,12 +87,13 @@ def settled(timer: Timer, count: int) -> float:
 
 
 def measure_row(
-    name: str, program: str, file: Path, probe: Callable[[], tuple[float, float]]
+    name: str, program: str, file: Path, batch: Path, probe: Callable[[], tuple[float, float]]
 ) -> Measurement:
     row, results_file = ROWS[name], file.with_name("results")
     with ExitStack() as workers, torch.inference_mode(not name.startswith("train")):
         ask = workers.enter_context(worker(program, name, str(file), str(results_file)))
-        measured = Measurement("", wick_bytes=int(ask(None)[0]))
+        ask(None)
+        measured = Measurement("")
         results = load_file(results_file)
         peers = list(pytorch_peers(name, load_file(file), results))
         if row.has_onnx:
@@ -124,7 +113,10 @@ def measure_row(
                 measured.shares.append(least / measured.wick_seconds[-1])
     best = max(winners, key=winners.count)
     measured.peer = f"{best.engine} ({best.variant})"
-    measured.peer_bytes = best.growth or run_fresh(*FRESH_PEER, name, best.variant, str(file))[1][0]
+    measured.wick_bytes = growth_of((program, name), batch)
+    measured.peer_bytes = (
+        best.growth or run_fresh(*FRESH_PEER, name, best.variant, str(batch))[1][0]
+    )
     return measured
 
 
@@ -142,61 +134,30 @@ def measure_cold_start(program: str, file: Path) -> Measurement:
     return measured
 
 
-def measure_go(name: str, program: str, file: Path) -> Measurement:
-    """A row from Go, with the same row from C++ as its peer."""
-    measured, results = Measurement("Wick from C++"), file.with_name("results")
-    with (
-        worker(program, name, str(file), str(results)) as native,
-        worker(f"{program}_go", name, str(file)) as go,
-    ):
-        native(None)
-        expected = load_file(results)["loss" if name.startswith("train") else "y"].sum()
-        torch.testing.assert_close(float(go(None)[0]), float(expected), rtol=1e-5, atol=1e-5)
-        count = count_for_a_round(timer_asking(go))
-        # The two are close, so it takes more rounds to tell them apart.
-        for _ in range(5 * ROUNDS):
-            measured.peer_seconds.append(float(native(count)[0]))
-            measured.wick_seconds.append(float(go(count)[0]))
-    return measured
-
-
 def needs_go(name: str) -> bool:
     return name.endswith("-go") or name.startswith("serve")
 
 
-def print_line(*cells: str) -> None:
-    widths = (21, 8, 8, 6, 11, 8, 11, 24)
-    print("| " + " | ".join(map(str.ljust, cells, widths)) + " |", flush=True)
+def needs_bfloat16(name: str) -> bool:
+    return name.endswith(("-bf16", "-autocast"))
 
 
-def report(name: str, measured: Measurement) -> dict[str, object]:
-    wick, peer, ratio = map(median, (measured.wick_seconds, measured.peer_seconds, measured.ratios))
-    spread = min(measured.ratios), max(measured.ratios)
-    share = median(measured.shares) if measured.shares else None
-    print_line(
-        *(name, duration(wick), duration(peer), f"{ratio:.3g}", f"{spread[0]:.3g}-{spread[1]:.3g}"),
-        "" if share is None else f"{share:.0%}",
-        " / ".join(
-            f"{size / 1e6:.0f}" for size in (measured.wick_bytes, measured.peer_bytes) if size
-        ),
-        measured.peer,
-    )
-    return {
-        "row": name,
-        "wick_seconds": wick,
-        "peer": measured.peer,
-        "peer_seconds": peer,
-        "ratio": ratio,
-        "ratio_spread": spread,
-        "share_of_limit": share,
-        "wick_bytes": measured.wick_bytes,
-        "peer_bytes": measured.peer_bytes,
-    }
+def write_inputs(name: str, folder: Path) -> tuple[Path, Path]:
+    """All the inputs, and those for measuring memory, where a copy of the weights has no part."""
+    torch.manual_seed(0)
+    inputs = ROWS[name].inputs()
+    save_file(inputs, folder / "inputs")
+    if not name.startswith("train"):
+        return folder / "inputs", folder / "inputs"
+    save_file({key: inputs[key] for key in ("x", "target")}, folder / "batch")
+    return folder / "inputs", folder / "batch"
 
 
-def run_rows(names: list[str], program: str, folder: Path) -> list[dict[str, object]]:
+def run_rows(names: list[str], build: Path, folder: Path) -> None:
+    program = str(build / "bin/wick_bench")
     limits = []
     records = []
+    against_others = {}
     with worker(program, "limits") as ask:
 
         def probe() -> tuple[float, float]:
@@ -208,24 +169,23 @@ def run_rows(names: list[str], program: str, folder: Path) -> list[dict[str, obj
         torch.set_num_threads(int(threads))
         DEFAULT_ENVIRONMENT["OMP_NUM_THREADS"] = threads
         print(f"Threads: {threads}. Vectors: {target}. PyTorch {torch.__version__}.\n")
-        print_line("row", "Wick", "peer", "ratio", "spread", "of limit", "MB, both", "peer's best")
-        print_line(*["---"] * 8)
+        print_header()
         probe()
         for name in names:
-            torch.manual_seed(0)
-            file = folder / "inputs"
-            save_file(ROWS[name].inputs(), file)
-            if name == "cold-start":
-                measured = measure_cold_start(program, file)
-            elif name.endswith("-go"):
-                measured = measure_go(name.removesuffix("-go"), program, file)
+            file, batch = write_inputs(TWINS[name].base if name in TWINS else name, folder)
+            if name in TWINS:
+                measured = measure_twin(TWINS[name], program, file, batch)
+            elif name == "cold-start":
+                measured = against_others[name] = measure_cold_start(program, file)
             else:
                 side = f"{program}_go" if needs_go(name) else program
-                measured = measure_row(name, side, file, probe)
-            records.append(report(name, measured))
+                measured = against_others[name] = measure_row(name, side, file, batch, probe)
+            records.append(print_row(name, measured))
     flops, bandwidth = (median(values) / 1e9 for values in zip(*limits, strict=True))
     print(f"\nLimits between the rounds: {flops:.0f} GFLOP/s and {bandwidth:.0f} GB/s.")
-    return records
+    print_means(against_others)
+    (build / "bench.json").write_text(json.dumps(records, indent=2) + "\n")
+    (build / "bench.svg").write_text(chart(against_others))
 
 
 def main() -> None:
@@ -235,14 +195,22 @@ def main() -> None:
     arguments = parser.parse_args()
     names = [name for name in arguments.rows.replace(" ", "").split(",") if name]
     has_go = (arguments.build / "bin/wick_bench_go").exists()
-    names = names or [name for name in ROWS if has_go or not needs_go(name)]
-    if unknown := [name for name in names if name not in ROWS]:
-        parser.error(f"there is no row {', '.join(unknown)}. The rows are {', '.join(ROWS)}")
-    if not ALLOCATOR.items() <= os.environ.items():
-        os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **ALLOCATOR})
+    capped = os.environ.get("WICK_CPU") == "avx2"
+    has_bfloat16 = not capped and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    known = [*ROWS, *TWINS]
+    names = names or [
+        name
+        for name in known
+        if (has_go or not needs_go(name)) and (has_bfloat16 or not needs_bfloat16(name))
+    ]
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"there is no row {', '.join(unknown)}. The rows are {', '.join(known)}")
+    # The peer's libraries read these as they are loaded.
+    settings = {**ALLOCATOR, **(AVX2_ONLY if capped else {})}
+    if not settings.items() <= os.environ.items():
+        os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **settings})
     with tempfile.TemporaryDirectory() as folder:
-        records = run_rows(names, str(arguments.build / "bin/wick_bench"), Path(folder))
-    (arguments.build / "bench.json").write_text(json.dumps(records, indent=2) + "\n")
+        run_rows(names, arguments.build, Path(folder))
 
 
 if __name__ == "__main__":

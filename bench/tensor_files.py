@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 Tensors = dict[str, torch.Tensor]
-DTYPES = {"F32": torch.float32, "I64": torch.int64}
+DTYPES = {"F32": torch.float32, "BF16": torch.bfloat16, "I64": torch.int64}
 
 
 def save_file(tensors: Tensors, path: Path) -> None:

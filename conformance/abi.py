@@ -104,8 +104,9 @@ def ops() -> dict[str, list[Parameter]]:
 
 
 @contextmanager
-def scope() -> Iterator[None]:
-    invoke("scope_begin", None)
+def scope(no_grad: bool = False) -> Iterator[None]:
+    # The first members of its options: their size, keep_tensors and grad_mode.
+    invoke("scope_begin", (c_int64 * 3)(24, 0, int(no_grad)))
     try:
         yield
     finally:

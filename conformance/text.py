@@ -7,6 +7,7 @@ import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from pydoc_data.topics import topics
 from typing import Any
 
 import abi
@@ -180,6 +181,34 @@ def check_logits(tally: Tally, name: str, theirs: Any, ids: Tensor) -> None:
         tally.expect(errors[0] <= errors[1], f"{name} in bfloat16: mean errors of {errors}")
 
 
+def check_int8(tally: Tally) -> None:
+    """Against Wick's own float32, on the prose of Python's reference manual."""
+    pages = [" ".join(page.split()) for _, page in sorted(topics.items()) if len(page) > 4000]
+    folder = hub.download(hub.GPT2)
+    tokenizer: Any = AutoTokenizer.from_pretrained(folder)
+    batch = tokenizer(pages[:8], truncation=True, max_length=512, return_tensors="pt").input_ids
+
+    def perplexity(quantize: torch.dtype | None) -> float:
+        network = Network("causal_lm", folder, quantize=quantize)
+        with abi.scope(no_grad=True):
+            logits = (outputs_of(network, input_ids=ids[None, :-1])[0][0] for ids in batch)
+            losses = list(map(torch.nn.functional.cross_entropy, logits, batch[:, 1:]))
+        return float(torch.stack(losses).mean().exp())
+
+    rise = perplexity(torch.int8) / perplexity(None) - 1
+    tally.notes.append(f"in int8, GPT-2's perplexity changes by {rise:+.2%}")
+    tally.expect(0 < abs(rise) <= 0.02, tally.notes[-1])
+
+    sentences = "\n".join(sorted({s for page in pages for s in page.split(". ")[:10]}))
+    exact, quantized = (
+        torch.tensor(wick("embed", hub.MINILM, *flags, given=sentences))
+        for flags in ((), ("--quantize", "int8"))
+    )
+    least = float(torch.cosine_similarity(exact.double(), quantized.double()).min())
+    tally.notes.append(f"{len(exact)} of MiniLM's embeddings keep a cosine of {least:.4f} or more")
+    tally.expect(0.995 <= least < 1 - 1e-9, tally.notes[-1])
+
+
 def check_memory(tally: Tally, name: str, family: str) -> None:
     """In a process of its own, so that no memory is at hand from earlier."""
     folder = hub.download(name)
@@ -206,6 +235,7 @@ def main() -> int:
     check_embeddings(tally)
     for name in PROMPTS:
         check_generation(tally, name)
+    check_int8(tally)
     for name, family in ((hub.MINILM, "bert"), (hub.GPT2, "causal_lm"), (hub.SMOLLM, "causal_lm")):
         check_memory(tally, name, family)
     summary = (

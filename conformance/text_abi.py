@@ -24,9 +24,16 @@ def new_cache() -> Iterator[c_uint64]:
 class Network:
     """`family` is "bert" or "causal_lm". Call its methods inside an `abi.scope`."""
 
-    def __init__(self, family: str, folder: Path, dtype: torch.dtype | None = None) -> None:
+    def __init__(
+        self,
+        family: str,
+        folder: Path,
+        dtype: torch.dtype | None = None,
+        quantize: torch.dtype | None = None,
+    ) -> None:
         self.family = family
-        self.handle = made(f"{family}_from_pretrained", bytes(folder), Named(dtype=dtype))
+        options = Named(dtype=dtype, quantize=quantize)
+        self.handle = made(f"{family}_from_pretrained", bytes(folder), options)
 
     def __del__(self) -> None:
         abi.LIBRARY.wick_free(getattr(self, "handle", c_uint64()))

@@ -10,7 +10,6 @@ import (
 	"example.com/wick/nn"
 )
 
-
 // pictureNetwork is what [ResNet] and [ViT] share.
 type pictureNetwork struct {
 	family modelsabi.PictureFamily

@@ -8,7 +8,6 @@ import (
 	"example.com/wick/internal/modelsabi"
 )
 
-
 func loadText(kind modelsabi.TextModel, name string, options []wick.Option) (*abi.Object, error) {
 	return core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
 		return kind.FromPretrained(name, arguments)

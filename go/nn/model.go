@@ -193,7 +193,10 @@ func ToType(model any, dtype wick.DType) error {
 // Quantize turns the weight of each [Linear] in a model into [wick.Int8] and two vectors of scales,
 // for inference. They are buffers, and can no longer be trained.
 func Quantize(model any, dtype wick.DType) error {
-	return withModule(model, func(module *abi.Object) error { return module.Quantize(dtype.Code()) })
+	return withModule(
+		model,
+		func(module *abi.Object) error { return module.Quantize(dtype.Code()) },
+	)
 }
 
 // Free ends all of a model's layers and tensors now, those that it shares with others too.

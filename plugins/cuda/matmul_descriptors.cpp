@@ -82,8 +82,7 @@ MatmulDescriptors::MatmulDescriptors(const Matmul::Problem& problem, int64_t mos
 
   check(cublasLtMatmulPreferenceInit(&preference), "describing a search");
   set<std::uint64_t>(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, most_workspace_bytes);
-  // Joining a split sum in the output would round half floats in between. In place, its parts also
-  // take turns: 52 microseconds for a 10 x 128 gradient on an H100.
+  // Joining a split sum in the output would round half floats in between.
   set<std::uint32_t>(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
                      CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
   const auto [of_a, of_b, of_d] = problem.alignments;

@@ -1,6 +1,6 @@
 // Attention in tiles. A block of keys is packed once and meets strips of queries, whose scores
 // never leave the cache. Forward keeps a running softmax; backward computes the weights again from
-// its two statistics. The tiles follow from the shapes alone, so threads change no bit.
+// its two statistics. Strips and blocks follow from the shapes alone, so threads change no bit.
 #include <limits>
 
 #include "cpu/allocator.hpp"
@@ -188,7 +188,7 @@ class Forward {
     const Routines<T>& simd = routines<T>();
     const int64_t keys = p_.seen(first + count - 1, key);
     // A few queries, as in decoding, would read a packed copy only once.
-    const bool few = count <= kMostDotRows;
+    const bool few = p_.queries <= kMostDotRows;
     const Panels<T> k =
         few ? Panels<T>{} : pack_keys_(head.k.from(key).transposed(), p_.width, keys);
     const Panels<T> v = few && p_.value_width % simd.lanes == 0
@@ -221,7 +221,9 @@ class Forward {
   std::array<RunningSoftmax<T>, kQueries> softmaxes_{};
 };
 
-/// A task is one head of keys with all its queries, so that no two add to one gradient.
+/// A task is one head of keys with all its queries, so that no two add to one gradient. With too
+/// few heads for the threads, it is a block of keys or some queries. Both kinds then find the
+/// weights, and each gradient still gets the same terms in the same order.
 template <class T>
 class Backward {
  public:
@@ -234,23 +236,37 @@ class Backward {
         weights_(kBackwardStrip),
         grads_(kBackwardStrip) {}
 
-  void run(int64_t batch, int64_t key_head) {
-    const int64_t first_head = key_head * p_.group;
-    for (int64_t head = first_head; head < first_head + p_.group; ++head) clear(0, batch, head);
-    clear(1, batch, key_head);
-    clear(2, batch, key_head);
-    const Head<T> shared(p_, batch, first_head);
-    const int64_t strip = even_piece(p_.queries, kBackwardStrip, kTileRows);
-    for (int64_t key = 0; key < p_.keys; key += kKeys) {
-      const int64_t keys = p_.seen(p_.queries - 1, key);
+  /// The queries and the keys are each a first and an end.
+  struct Task {
+    int64_t batch;
+    int64_t key_head;
+    std::array<int64_t, 2> queries;
+    std::array<int64_t, 2> keys;
+    bool for_queries = true;
+    bool for_keys = true;
+  };
+
+  static int64_t strip_of(const Problem& p) {
+    return even_piece(p.queries, kBackwardStrip, kTileRows);
+  }
+
+  void run(const Task& task) {
+    const int64_t first_head = task.key_head * p_.group;
+    for (int64_t head = first_head; task.for_queries && head < first_head + p_.group; ++head)
+      clear(0, task.batch, head, task.queries);
+    for (int output = 1; task.for_keys && output < 3; ++output)
+      clear(output, task.batch, task.key_head, task.keys);
+    const Head<T> shared(p_, task.batch, first_head);
+    const int64_t strip = strip_of(p_);
+    for (int64_t key = task.keys[0]; key < task.keys[1]; key += kKeys) {
+      const int64_t keys = p_.seen(task.queries[1] - 1, key);
       if (keys == 0) break;
       const Block block{key, pack_keys_across_(shared.k.from(key).transposed(), p_.width, keys),
                         pack_values_across_(shared.v.from(key).transposed(), p_.value_width, keys),
                         pack_keys_(shared.k.from(key).plain(), keys, p_.width)};
       for (int64_t head = first_head; head < first_head + p_.group; ++head) {
-        for (int64_t top = 0; top < p_.queries; top += strip) {
-          take_strip(block, batch, head, top, std::min(strip, p_.queries - top));
-        }
+        for (int64_t top = task.queries[0]; top < task.queries[1]; top += strip)
+          take_strip(task, block, head, top, std::min(strip, p_.queries - top));
       }
     }
   }
@@ -263,14 +279,15 @@ class Backward {
     Panels<T> keys;
   };
 
-  void clear(int output, int64_t batch, int64_t head) const {
+  void clear(int output, int64_t batch, int64_t head, std::array<int64_t, 2> range) const {
     const View& view = p_.operands.out(output);
     const Rows<T> rows(view, batch, head);
-    for (int64_t i = 0; i < view.sizes[2]; ++i) std::fill_n(rows[i], view.sizes[3], T(0));
+    for (int64_t i = range[0]; i < range[1]; ++i) std::fill_n(rows[i], view.sizes[3], T(0));
   }
 
-  void take_strip(const Block& block, int64_t batch, int64_t head_number, int64_t top,
+  void take_strip(const Task& task, const Block& block, int64_t head_number, int64_t top,
                   int64_t rows) {
+    const int64_t batch = task.batch;
     const int64_t key = block.key;
     const int64_t columns = p_.seen(top + rows - 1, key);
     if (columns == 0) return;
@@ -299,7 +316,9 @@ class Backward {
     const Rows<T> dq(operands.out(0), batch, head_number);
     const Rows<T> dk(operands.out(1), batch, head_number / p_.group);
     const Rows<T> dv(operands.out(2), batch, head_number / p_.group);
-    multiply(dq.from(top), grads.plain(), block.keys, {rows, p_.width, columns}, true);
+    if (task.for_queries)
+      multiply(dq.from(top), grads.plain(), block.keys, {rows, p_.width, columns}, true);
+    if (!task.for_keys) return;
     multiply(dk.from(key), grads.transposed(),
              pack_strip_(head.q.from(top).plain(), rows, p_.width), {columns, p_.width, rows},
              true);
@@ -318,20 +337,42 @@ class Backward {
 };
 
 template <class T>
-void attend_as(const Problem& p) {
+void attend_backward(const Problem& p) {
+  const int64_t key_heads = p.heads / p.group;
+  const int64_t heads = p.operands.in().sizes[0] * key_heads;
+  const int64_t strip = Backward<T>::strip_of(p);
+  const int64_t blocks = ceil_div(p.keys, kKeys);
+  // Finding the weights twice adds two products to five.
+  const bool splits = available_threads() >= 2 * heads && blocks > 1;
+  const int64_t pieces = splits ? blocks + ceil_div(p.queries, strip) : 1;
+  const int64_t work = p.group * p.queries * p.keys * (p.width + p.value_width) / pieces;
+  parallel_for(heads * pieces, grain_for_products(work), [&](int64_t begin, int64_t end) {
+    Backward<T> pass(p);
+    for (int64_t number = begin; number < end; ++number) {
+      const int64_t head = number % heads;
+      const int64_t piece = number / heads;
+      typename Backward<T>::Task task{
+          head / key_heads, head % key_heads, {0, p.queries}, {0, p.keys}};
+      if (splits && piece < blocks) {
+        task.keys = {piece * kKeys, std::min(p.keys, (piece + 1) * kKeys)};
+        task.for_queries = false;
+      } else if (splits) {
+        task.queries = {(piece - blocks) * strip,
+                        std::min(p.queries, (piece - blocks + 1) * strip)};
+        task.for_keys = false;
+      }
+      pass.run(task);
+    }
+  });
+}
+
+template <class T>
+void attend_forward(const Problem& p) {
   const int64_t batches = p.operands.in().sizes[0];
   const int64_t query_work = p.keys * (p.width + p.value_width);
-  if (p.settings.backward) {
-    const int64_t key_heads = p.heads / p.group;
-    parallel_for(batches * key_heads, grain_for_products(p.group * p.queries * query_work),
-                 [&](int64_t begin, int64_t end) {
-                   Backward<T> pass(p);
-                   for (int64_t task = begin; task < end; ++task)
-                     pass.run(task / key_heads, task % key_heads);
-                 });
-    return;
-  }
-  const int64_t piece = even_piece(p.queries, kQueries, kTileRows);
+  const int64_t for_each_thread =
+      ceil_div(p.queries, ceil_div(available_threads(), batches * p.heads));
+  const int64_t piece = even_piece(p.queries, std::min(kQueries, for_each_thread), kForwardStrip);
   const int64_t pieces = ceil_div(p.queries, piece);
   parallel_for(batches * p.heads * pieces, grain_for_products(piece * query_work),
                [&](int64_t begin, int64_t end) {
@@ -347,7 +388,10 @@ void attend_as(const Problem& p) {
 }  // namespace
 
 void run(const kernel::Attention& attention, const Operands& operands) {
-  visit_float(operands.out().dtype, [&]<class T>(T) { attend_as<T>({attention, operands}); });
+  visit_float(operands.out().dtype, [&]<class T>(T) {
+    const Problem problem(attention, operands);
+    attention.backward ? attend_backward<T>(problem) : attend_forward<T>(problem);
+  });
 }
 
 }  // namespace wick::cpu

@@ -61,7 +61,7 @@ class Correlation {
         inputs_(source_.channels / conv.groups),
         outputs_(result_.channels / conv.groups),
         depthwise_(inputs_ == 1 && outputs_ == 1 && conv.groups > 1),
-        patches_(source_, down, across, kBandPixels),
+        patches_(source_, down, across, band_pixels()),
         taps_(patches_.taps(inputs_)),
         depth_(std::ssize(taps_) * inputs_),
         blocks_(cut_into_blocks(taps_, depth_)),
@@ -94,7 +94,12 @@ class Correlation {
             const std::span<const T*> pixels = patches_.locate(band, scratch.data(), from.data());
             list_results(band, to.data());
             if (depthwise_) {
-              routines<T>().depthwise({pixels, taps_, result_.channels}, weights, bias_, to.data());
+              const int64_t next_row = (band.row + band.rows) * down_.source_step + 1;
+              const int64_t ahead = ((band.image + band.images - 1) * source_.height + next_row) *
+                                    source_.width * source_.channels * sizeof(T);
+              routines<T>().depthwise({pixels, taps_, result_.channels,
+                                       reinterpret_cast<std::uintptr_t>(source_.data) + ahead},
+                                      weights, bias_, to.data());
               finish_(to[0], std::ssize(pixels), result_.channels);
             } else {
               const int64_t share = task % shares;
@@ -106,6 +111,14 @@ class Correlation {
   }
 
  private:
+  /// Fewer, where there would not be a band and a panel for each thread.
+  [[nodiscard]] int64_t band_pixels() const {
+    const int64_t panels =
+        depthwise_ ? 1 : conv_.groups * ceil_div(outputs_, routines<T>().panel_width);
+    const int64_t pixels = source_.count * down_.count * across_.count;
+    return std::min(kBandPixels, ceil_div(pixels, ceil_div(available_threads(), panels)));
+  }
+
   void pack_weights(T* weights) const {
     const int64_t panel = routines<T>().panel_width;
     const int64_t panels = ceil_div(outputs_, panel);

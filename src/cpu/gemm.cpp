@@ -8,7 +8,6 @@
 #include "cpu/pairs.hpp"
 #include "cpu/panels.hpp"
 #include "cpu/parallel.hpp"
-#include "cpu/simd/widening.hpp"
 #include "cpu/working_type.hpp"
 #include "kernel/formulas.hpp"
 
@@ -19,16 +18,8 @@ namespace {
 constexpr int64_t kRowBlock = 1032;
 /// With nothing to pack, small tasks cost little, and let a quick thread help a slow one.
 constexpr int64_t kKeptRowBlock = 264;
-
-template <class T>
-decltype(Converter<T>::load) widening_for(const View& matrices) {
-  if constexpr (std::same_as<T, float>) {
-    const bool has_runs = matrices.strides.back() == 1 || matrices.strides.end()[-2] == 1;
-    if (const Widening fast = vector_widening(matrices.dtype); fast != nullptr && has_runs)
-      return fast;
-  }
-  return converter<T>(matrices.dtype).load;
-}
+/// Or one panel, if that is wider. Nothing hides the wait for a thread's first block.
+constexpr int64_t kStreamedColumns = 32;
 
 /// A batch of products, as the kernels see it.
 template <class T>
@@ -79,7 +70,7 @@ struct Products {
 
   const View& a_view;
   const View& b_view;
-  decltype(Converter<T>::load) widen = b_is_narrow() ? widening_for<T>(b_view) : nullptr;
+  decltype(Converter<T>::load) widen = b_is_narrow() ? converter<T>(b_view.dtype).load : nullptr;
   T* c;
   Finisher<T> finish;
   const T* bias;
@@ -139,21 +130,22 @@ void dot_columns(const Products<T>& p, const T* a, int64_t batch, int64_t first,
 /// where it lies.
 template <class T>
 void multiply_by_dots(const Products<T>& p) {
-  constexpr int64_t kColumns = 32;
-  const int64_t blocks = ceil_div(p.n, kColumns);
-  parallel_for(p.count * blocks, grain_for(kColumns * p.k), [&](int64_t begin, int64_t end) {
+  const int64_t width =
+      std::clamp<int64_t>(round_up(p.n * p.count / available_threads(), 4), 4, 32);
+  const int64_t blocks = ceil_div(p.n, width);
+  parallel_for(p.count * blocks, grain_for(width * p.k), [&](int64_t begin, int64_t end) {
     const Buffer<T> rows(p.m * p.k);
     const Buffer<T> room(p.b_is_narrow() ? kWidenedColumns * p.k : 0);
     for (int64_t task = begin; task < end; ++task) {
       const int64_t batch = task / blocks;
-      const int64_t first = task % blocks * kColumns;
+      const int64_t first = task % blocks * width;
       const Matrix<T> a = p.a(batch);
       const bool packed = a.column_stride == 1 && (p.m == 1 || a.row_stride == p.k);
       for (int64_t i = 0; !packed && (task == begin || first == 0) && i < p.m; ++i) {
         for (int64_t j = 0; j < p.k; ++j) rows[i * p.k + j] = *a.at(i, j).data;
       }
 
-      const int64_t columns = std::min(kColumns, p.n - first);
+      const int64_t columns = std::min(width, p.n - first);
       T* c = p.c + batch * p.m * p.n + first;
       dot_columns(p, packed ? a.data : rows.data(), batch, first, columns, room.data());
       for (int64_t i = 0; p.bias != nullptr && i < p.m; ++i) {
@@ -220,7 +212,8 @@ class TiledProduct {
     const int64_t wanted = ceil_div(threads, p_.count);
     const int64_t a_cost = p_.a_view.strides.back() == 1 ? 1 : 3;
     const int64_t b_cost = pack_ ? 1 : 3;
-    const int64_t fewest = streams_ ? panels : ceil_div(p_.n, column_block());
+    const int64_t fewest =
+        std::min(panels, ceil_div(p_.n, streams_ ? kStreamedColumns : column_block()));
     const int64_t least_down = ceil_div(p_.m, pack_ ? kKeptRowBlock : kRowBlock);
     int64_t best = INT64_MAX;
     for (int64_t across = fewest; across <= std::min(panels, fewest + wanted); ++across) {
@@ -239,23 +232,41 @@ class TiledProduct {
     }
   }
 
+  /// A kept b is one block of the depth after another, each as panels. This is where the one that
+  /// starts at `first` has the panel that starts at `column`.
+  [[nodiscard]] Panels<T> kept_block(std::byte* pack, int64_t first, int64_t column) const {
+    T* block = reinterpret_cast<T*>(pack) + first / depth_ * Panels<T>::packed_size(depth_, p_.n);
+    return Panels<T>::packed(block, depth_, p_.n).at(0, column);
+  }
+
   [[nodiscard]] Pack keep_b() const {
-    const int64_t bytes = Panels<T>::packed_size(p_.k, p_.n) * sizeof(T);
+    const int64_t bytes = ceil_div(p_.k, depth_) * Panels<T>::packed_size(depth_, p_.n) * sizeof(T);
     return kept_pack(p_.b_view, {}, bytes, [&](std::byte* memory) {
-      const auto panels = Panels<T>::packed(reinterpret_cast<T*>(memory), p_.k, p_.n);
       const int64_t width = routines<T>().panel_width;
       parallel_for(ceil_div(p_.n, width), grain_for(p_.k * width), [&](int64_t begin, int64_t end) {
-        const int64_t first = begin * width;
-        panels.at(0, first).fill(p_.b(0).at(0, first), p_.k, std::min(end * width, p_.n) - first);
+        const int64_t column = begin * width;
+        for (int64_t first = 0; first < p_.k; first += depth_) {
+          kept_block(memory, first, column)
+              .fill(p_.b(0).at(first, column), std::min(depth_, p_.k - first),
+                    std::min(end * width, p_.n) - column);
+        }
       });
     });
   }
 
+  /// One group's share of the kept block that comes after this one.
+  [[nodiscard]] Upcoming next_block(const Task& task, int64_t first, int64_t row) const {
+    const int64_t next_column = task.column + task.columns;
+    const bool goes_down = first + depth_ < p_.k;
+    if (!goes_down && next_column == p_.n) return {};
+    const Panels<T> next = kept_block(pack_->data(), goes_down ? first + depth_ : 0,
+                                      goes_down ? task.column : next_column);
+    const int64_t share = depth_ * task.columns * sizeof(T) / ceil_div(task.rows, kGroup);
+    return Upcoming::run(next.data, row / kGroup * share, share);
+  }
+
   Panels<T> block_of_b(const Task& task, int64_t first, int64_t depth, T* scratch, T* room) const {
-    if (pack_) {
-      return Panels<T>::packed(reinterpret_cast<T*>(pack_->data()), p_.k, p_.n)
-          .at(first, task.column);
-    }
+    if (pack_) return kept_block(pack_->data(), first, task.column);
     const Matrix<T> b =
         p_.b_is_narrow() ? p_.widened_b(task.batch, first, task.column, depth, task.columns, room)
                          : p_.b(task.batch).at(first, task.column);
@@ -279,14 +290,10 @@ class TiledProduct {
     for (int64_t first = 0; first == 0 || first < p_.k; first += depth_) {
       const Segment segment{0, std::min(depth_, p_.k - first)};
       const Panels<T> b = block_of_b(task, first, segment.length, scratch, room);
-      // A panel's blocks follow each other, and so do the panels. Each group fetches its share.
-      const int64_t b_bytes = segment.length * b.row_stride * sizeof(T);
-      const int64_t b_share = ceil_div(b_bytes, ceil_div(task.rows, kGroup));
       for (int64_t row = 0; row < task.rows; row += kGroup) {
         const int64_t rows = std::min(kGroup, task.rows - row);
         Matrix<T> a = all_of_a.at(task.row + row, first);
-        Upcoming upcoming;
-        if (streams_) upcoming = Upcoming::run(b.data, b_bytes + row / kGroup * b_share, b_share);
+        Upcoming upcoming = streams_ ? next_block(task, first, row) : Upcoming();
         const int64_t cold_row_stride = cold && a.column_stride == 1 ? a.row_stride : 0;
         if (a.column_stride != 1) {
           if (a.row_stride == 1) upcoming = next_columns(a, segment.length);
@@ -337,7 +344,8 @@ class TiledProduct {
   const TileRoutines<T>& tiles_;
   int64_t depth_;
   Pack pack_;
-  /// Whether all of a stays in the cache, while one panel of b after another comes from memory.
+  /// Whether all of a stays in the cache, while one narrow block of b after another comes from
+  /// memory.
   bool streams_;
   /// The tasks across c, and the rows in each.
   int64_t across_ = 0;

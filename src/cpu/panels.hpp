@@ -130,13 +130,13 @@ struct BlockProduct {
     const int64_t all_vectors = simd.panel_width / simd.lanes;
     Tile<T> tile{nullptr, segments, a_step,     nullptr, b.row_stride, nullptr, 0,
                  0,       bias,     accumulate, {}};
-    int64_t depth = 0;
+    int64_t per_tile = 0;
     if (upcoming.bytes > 0) {
-      for (const Segment& segment : segments) depth += segment.length;
-      const int64_t terms =
-          depth * ceil_div(std::ssize(a_rows), kTileRows) * ceil_div(columns, simd.panel_width);
+      for (const Segment& segment : segments) per_tile += segment.length / simd.terms_per_fetch;
+      const int64_t steps =
+          per_tile * ceil_div(std::ssize(a_rows), kTileRows) * ceil_div(columns, simd.panel_width);
       const int64_t pace =
-          std::clamp<int64_t>(ceil_div(upcoming.bytes, std::max<int64_t>(terms, 1)), 16, 64);
+          std::clamp<int64_t>(ceil_div(upcoming.bytes, std::max<int64_t>(steps, 1)), 16, 64);
       tile.fetches = {upcoming.first, upcoming.second,
                       upcoming.stride != 0 ? upcoming.stride : pace};
     }
@@ -163,8 +163,8 @@ struct BlockProduct {
         tile.columns = std::min(simd.panel_width, columns - column);
         tiles[rows - 1][(tile.columns == simd.panel_width ? all_vectors : last_vectors) - 1](tile);
         tile.b += b.panel_stride;
-        tile.fetches.first += depth * tile.fetches.step;
-        tile.fetches.second += depth * tile.fetches.step;
+        tile.fetches.first += per_tile * tile.fetches.step;
+        tile.fetches.second += per_tile * tile.fetches.step;
         if (tile.fetches.first >= upcoming.first + upcoming.bytes) tile.fetches.step = 0;
       }
       row += rows;

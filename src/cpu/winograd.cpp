@@ -53,9 +53,10 @@ class Correlation {
     }
     // While the weights stay in the second-level cache, so should the tiles.
     const int64_t most = pack_ && widths_ * depths_ == 1 ? 4 * kTileRows : kMostTiles;
-    const int64_t block = even_piece(tiles_, most, kTileRows);
-    const int64_t blocks = ceil_div(tiles_, block);
     const int64_t threads = available_threads();
+    const int64_t for_each_thread = ceil_div(tiles_, ceil_div(threads, widths_));
+    const int64_t block = even_piece(tiles_, std::min(most, for_each_thread), kTileRows);
+    const int64_t blocks = ceil_div(tiles_, block);
     const int64_t shares =
         blocks >= 4 * threads ? 1 : std::min(widths_, threads / std::gcd(blocks, threads));
     parallel_for(blocks * shares, 1, [&](int64_t begin, int64_t end) {

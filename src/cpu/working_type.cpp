@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/visit_dtype.hpp"
+#include "cpu/simd/widening.hpp"
 
 namespace wick::cpu {
 namespace {
@@ -16,8 +17,22 @@ T widen(InMemory<Stored> value) {
   return convert<T>(convert<Stored>(value));
 }
 
+/// Null for rows that are not contiguous, or too short for vectors.
+template <class T, class Stored>
+Converter<T> in_vectors(const Block& block) {
+  if constexpr (std::same_as<T, float> && sizeof(Stored) < sizeof(float)) {
+    static const Converter<float> kVectors = vector_converter(dtype_of<Stored>());
+    if (block.column_stride == 1 && block.columns >= 64) return kVectors;
+  }
+  return {};
+}
+
 template <class T, class Stored>
 void load(T* __restrict packed, const Block& block) {
+  if (const auto quick = in_vectors<T, Stored>(block).load) {
+    quick(packed, block);
+    return;
+  }
   const auto [data, rows, row_stride, columns, stride] = block;
   const auto* from = reinterpret_cast<const InMemory<Stored>*>(data);
   for (int64_t row = 0; row < rows; ++row, from += row_stride, packed += columns) {
@@ -33,6 +48,10 @@ void load(T* __restrict packed, const Block& block) {
 
 template <class T, class Stored>
 void store(const T* __restrict packed, const Block& block) {
+  if (const auto quick = in_vectors<T, Stored>(block).store) {
+    quick(packed, block);
+    return;
+  }
   const auto [data, rows, row_stride, columns, stride] = block;
   auto* to = reinterpret_cast<Stored*>(data);
   for (int64_t row = 0; row < rows; ++row, to += row_stride, packed += columns) {

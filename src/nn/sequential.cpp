@@ -47,6 +47,9 @@ Pass run_first(std::span<const std::shared_ptr<Layer>> layers, const Tensor& x) 
   // While recording, an activation that cannot join the layer before it joins a Linear after it.
   const auto linear_taking_in = [&](std::size_t i) -> const Linear* {
     if (i + 1 >= layers.size() || can_fuse(activation_at(i), is_grad_enabled())) return nullptr;
+    // That layer would lose the activation after it.
+    const Activation next = activation_at(i + 2);
+    if (next != Activation::None && can_fuse(next, true)) return nullptr;
     const auto* linear = plain<Linear>(*layers[i + 1]);
     return linear != nullptr && is_recorded({linear->weight}) ? linear : nullptr;
   };

@@ -85,7 +85,7 @@ TEST_F(KernelThreads, ResultsAreTheSameBitsAtAnyCount) {
     return bits;
   };
   const std::string serial = bits_on(1);
-  for (const int threads : {2, 3, 7})
+  for (const int threads : {2, 3, 7, 64})
     EXPECT_TRUE(bits_on(threads) == serial) << threads << " threads";
 }
 

@@ -145,7 +145,7 @@ TEST_F(KernelConv, ThreeByThreeHasTheSameBitsOnAnyThreadsAndWithKeptWeights) {
     const Tensor weight = randn({131, 70, 3, 3});
     const Tensor upstream = randn({3, 131, side, side});
     std::string first;
-    for (const int threads : {1, 2, 7}) {
+    for (const int threads : {1, 2, 7, 64}) {
       set_num_threads(threads);
       std::string bits;
       for (const Tensor& result : passes(x, weight, {.padding = 1}, upstream))

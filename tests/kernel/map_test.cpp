@@ -1,6 +1,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "support/property.hpp"
 #include "tensor/make.hpp"
@@ -189,6 +190,26 @@ TEST_F(KernelMap, CopiesPutEachElementInItsPlace) {
       require(false, "the copy differs at " + to_string(index));
     });
   });
+}
+
+TEST_F(KernelMap, RunsOfHalfFloatsConvertAsSingleOnesDo) {
+  if (!test_device().is_cpu()) GTEST_SKIP() << "only the CPU has two ways";
+  constexpr int kCount = 1 << 16;
+  std::vector<std::uint16_t> patterns(kCount);
+  std::iota(patterns.begin(), patterns.end(), 0);
+  // A step of 2 takes the scalar way.
+  const auto apart = [](const Tensor& x) { return stack({x, x}, 1).select(1, 0); };
+  for (const DType dtype : {DType::BFloat16, DType::Float16}) {
+    const Tensor halves = from_blob(static_cast<void*>(patterns.data()), {kCount}, dtype);
+    EXPECT_THAT(halves.to(DType::Float32), IsNear(apart(halves).to(DType::Float32)));
+  }
+  for (const unsigned low : {0, 0x7fff, 0x8000, 0x8001, 0xffff}) {
+    std::vector<float> values;
+    for (const unsigned high : patterns) values.push_back(std::bit_cast<float>(high << 16U | low));
+    const Tensor floats = from_blob(values.data(), {kCount});
+    const Tensor scalar = apart(floats.to(DType::BFloat16).zero_()).copy_(floats);
+    EXPECT_TRUE(bits_of(floats.to(DType::BFloat16)) == bits_of(scalar)) << low;
+  }
 }
 
 }  // namespace

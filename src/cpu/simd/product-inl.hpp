@@ -15,22 +15,10 @@ namespace wick::cpu::HWY_NAMESPACE {
 
 constexpr int kTileVectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? kMostTileVectors : 2;
 
+/// A narrow tile has fewer multiply-adds to hide a fetch behind.
+constexpr int kTermsPerFetch = kTileVectors * kLanes<float> >= 64 ? 1 : 2;
 /// Smaller tiles have no time to spare.
 constexpr int kFewestFetchingRows = 4;
-
-template <class T, int Vectors, class Access>
-HWY_INLINE void store_tile_row(const Tile<T>& tile, T* c, const std::array<Vec<T>, Vectors>& sums,
-                               Access last) {
-  const T* bias = tile.bias != nullptr ? tile.bias + tile.first_column : nullptr;
-  const T* addend = tile.accumulate ? c : bias;
-  const auto store = [&](int v, auto access) WICK_INLINE_LAMBDA {
-    const int64_t at = v * kLanes<T>;
-    access.store(c + at, addend != nullptr ? hn::Add(sums[v], access.load(addend + at)) : sums[v]);
-  };
-  WICK_UNROLLED
-  for (int v = 0; v < Vectors - 1; ++v) store(v, Whole());
-  store(Vectors - 1, last);
-}
 
 template <bool Pairs, class V>
 HWY_INLINE V multiply_add(V a, V b, V sum) {
@@ -62,45 +50,63 @@ void multiply_tile(const Tile<T>& tile) {
   const T* b = tile.b;
   const int64_t a_step = tile.a_step;
   const int64_t b_stride = tile.b_stride;
-  const auto add_terms = [&](const auto& before_term) WICK_INLINE_LAMBDA {
-    for (const Segment& segment : tile.segments) {
-      int64_t k = segment.offset;
-#pragma GCC unroll 2
-      for (int64_t left = segment.length; left > 0; --left, k += a_step, b += b_stride) {
-        before_term();
-        std::array<Vec<T>, Vectors> b_row;
+  Fetches next = tile.fetches;
+  for (const Segment& segment : tile.segments) {
+    int64_t k = segment.offset;
+    const auto add_term = [&]() WICK_INLINE_LAMBDA {
+      std::array<Vec<T>, Vectors> b_row;
+      WICK_UNROLLED
+      for (int v = 0; v < Vectors; ++v) b_row[v] = Whole().load(b + v * kLanes<T>);
+      WICK_UNROLLED
+      for (int row = 0; row < Rows; ++row) {
+        const Vec<T> a_value = splat(a[row][k]);
         WICK_UNROLLED
-        for (int v = 0; v < Vectors; ++v) b_row[v] = Whole().load(b + v * kLanes<T>);
+        for (int v = 0; v < Vectors; ++v)
+          sums[row][v] = multiply_add<Pairs>(a_value, b_row[v], sums[row][v]);
+      }
+      k += a_step;
+      b += b_stride;
+    };
+    int64_t left = segment.length;
+    if (Rows >= kFewestFetchingRows && next.step != 0) {
+      for (; left >= kTermsPerFetch; left -= kTermsPerFetch) {
+        fetch(std::exchange(next.first, next.first + next.step));
+        fetch(std::exchange(next.second, next.second + next.step));
         WICK_UNROLLED
-        for (int row = 0; row < Rows; ++row) {
-          const Vec<T> a_value = splat(a[row][k]);
-          WICK_UNROLLED
-          for (int v = 0; v < Vectors; ++v)
-            sums[row][v] = multiply_add<Pairs>(a_value, b_row[v], sums[row][v]);
-        }
+        for (int term = 0; term < kTermsPerFetch; ++term) add_term();
       }
     }
-  };
-  if (Rows < kFewestFetchingRows || tile.fetches.step == 0) {
-    add_terms([] {});
-  } else {
-    Fetches next = tile.fetches;
-    add_terms([&]() WICK_INLINE_LAMBDA {
-      fetch(std::exchange(next.first, next.first + next.step));
-      fetch(std::exchange(next.second, next.second + next.step));
-    });
+#pragma GCC unroll 2
+    for (; left > 0; --left) add_term();
   }
 
-  const auto store = [&](auto last) WICK_INLINE_LAMBDA {
+  // Read once: to the compiler, each store could change the tile.
+  T* const* const c_rows = tile.c_rows;
+  const int64_t first_column = tile.first_column;
+  const auto store = [&](auto last, const auto& finished) WICK_INLINE_LAMBDA {
     WICK_UNROLLED
     for (int row = 0; row < Rows; ++row) {
-      store_tile_row<T, Vectors>(tile, tile.c_rows[row] + tile.first_column, sums[row], last);
+      T* c = c_rows[row] + first_column;
+      WICK_UNROLLED
+      for (int v = 0; v < Vectors - 1; ++v)
+        Whole().store(c + v * kLanes<T>, finished(sums[row][v], c, v * kLanes<T>, Whole()));
+      constexpr int64_t kLast = (Vectors - 1) * kLanes<T>;
+      last.store(c + kLast, finished(sums[row][Vectors - 1], c, kLast, last));
     }
   };
+  const bool accumulate = tile.accumulate;
+  const T* bias = tile.bias != nullptr ? tile.bias + first_column : nullptr;
+  const auto alone = [](Vec<T> sum, auto... /*place*/) WICK_INLINE_LAMBDA { return sum; };
+  const auto added = [=](Vec<T> sum, const T* c, int64_t at, auto access) WICK_INLINE_LAMBDA {
+    return hn::Add(sum, access.load((accumulate ? c : bias) + at));
+  };
+  const auto store_either = [&](auto last) WICK_INLINE_LAMBDA {
+    accumulate || bias != nullptr ? store(last, added) : store(last, alone);
+  };
   if (tile.columns == Vectors * kLanes<T>) {
-    store(Whole());
+    store_either(Whole());
   } else {
-    store(Part{tile.columns - (Vectors - 1) * kLanes<T>});
+    store_either(Part{tile.columns - (Vectors - 1) * kLanes<T>});
   }
 }
 
@@ -180,7 +186,8 @@ void dot_rows(T* c, int64_t c_stride, const T* a, const Weight* b, int64_t b_str
 }
 
 template <class T>
-void depthwise(const Taps<T>& x, const T* weights, const T* bias, T* const* y) {
+void depthwise(const Taps<T>& given, const T* weights, const T* bias, T* const* y) {
+  const Taps<T> x = given;
   // Four pixels at a time share each weight, and hide the latency of each other's sums.
   constexpr int kPixels = 4;
   const int64_t count = std::ssize(x.pixels);
@@ -205,7 +212,11 @@ void depthwise(const Taps<T>& x, const T* weights, const T* bias, T* const* y) {
         }
       }
       WICK_UNROLLED
-      for (int p = 0; p < kPixels; ++p) access.store(to[p] + c, sums[p]);
+      for (int p = 0; p < kPixels; ++p) {
+        fetch(x.upcoming + ((first + p) * x.channels + c) * sizeof(T));
+        fetch(to[p] + c, kFetchedAhead);
+        access.store(to[p] + c, sums[p]);
+      }
     });
   }
 }
@@ -250,6 +261,7 @@ inline void fill_narrow_products(Target& target) {
 template <class T>
 void fill_products(Routines<T>& routines) {
   routines.lanes = kLanes<T>;
+  routines.terms_per_fetch = kTermsPerFetch;
   routines.panel_width = kTileVectors * kLanes<T>;
   fill_tiles<T, false>(routines.tile, TileNumbers());
   routines.dot_rows = kDotRoutines<T, T>;

@@ -33,8 +33,8 @@ struct Segment {
   int64_t length;
 };
 
-/// Two addresses that a tile fetches into the cache for each of its terms, and what it then adds to
-/// both. They need not be valid.
+/// Two addresses that a tile fetches into the cache for every few of its terms, and what it then
+/// adds to both. They need not be valid.
 struct Fetches {
   std::uintptr_t first;
   std::uintptr_t second;
@@ -87,6 +87,8 @@ struct Taps {
   std::span<const T* const> pixels;
   std::span<const Segment> taps;
   int64_t channels;
+  /// Where the source goes on. As much is fetched of it as is written.
+  std::uintptr_t upcoming = 0;
 };
 
 /// The per-channel terms of y = (x - mean) * scale + shift, over rows of `channels`.
@@ -168,6 +170,7 @@ struct Routines {
   int64_t lanes;
   /// The columns of the widest tile.
   int64_t panel_width;
+  int64_t terms_per_fetch;
   TileRoutines<T> tile;
   DotRoutines<T> dot_rows;
   void (*finish)(T* c, int64_t stride, int64_t rows, int64_t columns, const Ending<T>& ending);

@@ -131,12 +131,12 @@ const Target& target() {
   return chosen;
 }
 
-Widening vector_widening(DType dtype) {
+Converter<float> vector_converter(DType dtype) {
 #if HWY_ARCH_X86_64
-  if (target().name == "avx512") return N_AVX3::widening_of(dtype);
-  if (target().name == "avx2") return N_AVX2::widening_of(dtype);
+  if (target().name == "avx512") return N_AVX3::converter_of(dtype);
+  if (target().name == "avx2") return N_AVX2::converter_of(dtype);
 #endif
-  return HWY_STATIC_DISPATCH(widening_of)(dtype);
+  return HWY_STATIC_DISPATCH(converter_of)(dtype);
 }
 
 }  // namespace wick::cpu
