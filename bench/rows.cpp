@@ -28,7 +28,7 @@ class Training {
 
   Tensor step() {
     optimizer_.zero_grad();
-    Tensor loss = wick::cross_entropy(forward(), target_);
+    Tensor loss = forward_loss();
     loss.backward();
     optimizer_.step();
     return loss;
@@ -49,8 +49,12 @@ class Training {
   }
 
  private:
-  [[nodiscard]] Tensor forward() const {
+  [[nodiscard]] Tensor forward_loss() const {
     const wick::Autocast autocast(x_.device().type(), {.enabled = autocasts_});
+    return wick::cross_entropy(forward(), target_);
+  }
+
+  [[nodiscard]] Tensor forward() const {
     if (!layer_by_layer_) return network_(x_);
     Tensor y = x_;
     for (std::int64_t i = 0; i < std::ssize(network_); ++i) y = network_[i](y);

@@ -20,7 +20,8 @@ namespace {
 
 constexpr int kMostThreads = 1024;
 constexpr int64_t kChunksPerThread = 8;
-constexpr auto kSpinTime = std::chrono::microseconds(50);
+/// It outlasts the usual gap between two kernels. With 50, training steps took 3 to 5% longer.
+constexpr auto kSpinTime = std::chrono::microseconds(250);
 
 void relax() {
 #if defined(__x86_64__)
@@ -30,7 +31,7 @@ void relax() {
 #endif
 }
 
-/// Whether `done` came true within the time that a sleep and a wake-up would cost.
+/// Whether `done` came true before it was time to sleep.
 template <class Condition>
 bool spin_until(const Condition& done) {
   if (done()) return true;
