@@ -9,6 +9,7 @@ option(WICK_BUILD_TESTS "Add the tests, which the default target leaves out" OFF
 option(WICK_BUILD_BENCH "Add the benchmark, which the default target leaves out" OFF)
 option(WICK_WERROR "Treat warnings as errors" OFF)
 set(WICK_CUDA AUTO CACHE STRING "Build the CUDA plug-in: ON, OFF, or AUTO for if nvcc and cuDNN are found")
+set(WICK_MPI AUTO CACHE STRING "Build the MPI plug-in: ON, OFF, or AUTO for if MPI is found")
 
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)

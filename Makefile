@@ -4,10 +4,13 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 BUILD = cmake --build --preset release --parallel $(JOBS)
 
-.PHONY: all train test conformance bench gpu-bundle gpu-check install generate format lint sanitize clean
+.PHONY: all mpi train test conformance bench gpu-bundle gpu-check install generate format lint sanitize clean
 .NOTPARALLEL:
 
 all: configure-build
+	$(BUILD)
+
+mpi: configure-mpi
 	$(BUILD)
 
 train: all
@@ -19,7 +22,7 @@ test: configure-test
 	ctest --test-dir build --output-on-failure --parallel $(JOBS)
 	tools/with_go.sh python3 -m unittest discover -v --start-directory tests/go || test $$? = 77
 
-bench: configure-build
+bench: configure-mpi
 	$(BUILD) --target all wick_bench
 	tools/with_go.sh go build -C go -o ../build/bin/wick_bench_go ./internal/bench || test $$? = 77
 	tools/with_pytorch.sh python bench/run.py build --rows "$(ROWS)"
@@ -60,6 +63,10 @@ configure-build:
 	@tools/packages.sh build
 	@test -f build/build.ninja || cmake --preset release $(CMAKE_ARGS)
 
+configure-mpi:
+	@tools/packages.sh build mpi
+	@cmake --preset release $(CMAKE_ARGS) >/dev/null
+
 configure-test:
-	@tools/packages.sh build test data
+	@tools/packages.sh build test mpi data
 	@cmake --preset release -DWICK_BUILD_TESTS=ON $(CMAKE_ARGS) >/dev/null

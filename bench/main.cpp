@@ -4,6 +4,7 @@
 //   Writes RESULTS and prints its growth in memory. Then for each line with a count, it prints the
 //   seconds for one of that many runs: replays of a graph, if the line ends in "graph". If it
 //   ends in "profile", a table of the ops goes to standard error.
+//   Under mpirun, the ranks share a training row's batch, and rank 0 speaks for them.
 // wick_bench cold-start INPUTS
 //   Prints a class and its peak memory.
 // wick_bench limits
@@ -27,8 +28,20 @@ long peak_memory() {
   return 1024 * kilobytes;
 }
 
+/// Only rank 0 has an input. The others learn its count.
+bool next_request(std::string& line) {
+  const bool leads = wick::distributed::get_rank() == 0;
+  const wick::Tensor count =
+      wick::tensor(leads && std::getline(std::cin, line) ? std::stoi(line) : 0);
+  wick::distributed::broadcast(count);
+  if (!leads) line = std::to_string(count.item<int>());
+  return count.item<int>() > 0;
+}
+
 void serve_row(const std::string& name, const std::string& inputs, const std::string& results,
                wick::Device device) {
+  wick::distributed::init_process_group();
+  if (wick::distributed::get_rank() != 0) std::cout.rdbuf(nullptr);
   const long idle = peak_memory();
   // The results are compared in full precision, and the times taken with the default.
   const bool tf32 = wick::cuda::cudnn_allow_tf32();
@@ -36,11 +49,12 @@ void serve_row(const std::string& name, const std::string& inputs, const std::st
   bench::Row row = bench::make_row(name, wick::load(inputs, {.device = device}));
   wick::cuda::set_cudnn_allow_tf32(tf32);
   const long growth = peak_memory() - idle;
-  wick::save(std::exchange(row.results, {}), results);
-  std::cout << growth << '\n';
+  if (wick::distributed::get_rank() == 0) wick::save(row.results, results);
+  row.results = {};
+  std::cout << growth << '\n' << std::flush;
 
   std::optional<wick::Graph> graph;
-  for (std::string line; std::getline(std::cin, line);) {
+  for (std::string line; next_request(line);) {
     const int count = std::stoi(line);
     const bool replays = line.ends_with("graph");
     if (replays && !graph) graph.emplace(device, row.run);
@@ -51,9 +65,10 @@ void serve_row(const std::string& name, const std::string& inputs, const std::st
       for (int i = 0; i < count; ++i) replays ? graph->replay() : row.run();
       wick::synchronize(device);
     });
-    std::cout << seconds / count << '\n';
+    std::cout << seconds / count << '\n' << std::flush;
     if (profiler) std::cerr << profile.table();
   }
+  wick::distributed::destroy_process_group();
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ GROUPS = {
     "products": ("linear-", "conv"),
     "large tensors": ("add", "exp", "tanh", "sum", "argmax", "softmax", "layer-", "transpose-"),
 }
-OUTSIDE_THE_MEANS = ("train-cnn-unfused", "add-small", "add-small-go")
+OUTSIDE_THE_MEANS = ("train-cnn-unfused", "train-cnn-ddp", "add-small", "add-small-go")
 
 
 @dataclass

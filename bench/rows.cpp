@@ -13,23 +13,28 @@ namespace nn = wick::nn;
 using wick::StateDict;
 using wick::Tensor;
 
+Tensor own_share(const Tensor& batch) {
+  return batch.chunk(wick::distributed::get_world_size())[wick::distributed::get_rank()];
+}
+
 class Training {
  public:
   Training(nn::Sequential network, const StateDict& inputs, const std::string& row)
       : network_(std::move(network)),
         optimizer_(network_.parameters()),
-        x_(inputs.at("x")),
-        target_(inputs.at("target")),
+        x_(own_share(inputs.at("x"))),
+        target_(own_share(inputs.at("target"))),
         layer_by_layer_(row.ends_with("-unfused")),
         autocasts_(row.ends_with("-autocast")) {
     network_.to(x_.device());
     network_.load_state_dict(inputs, {.strict = false});
+    parallel_.emplace(network_);
   }
 
   Tensor step() {
     optimizer_.zero_grad();
     Tensor loss = forward_loss();
-    loss.backward();
+    parallel_.value().backward(loss);
     optimizer_.step();
     return loss;
   }
@@ -63,6 +68,7 @@ class Training {
 
   nn::Sequential network_;
   wick::optim::AdamW optimizer_;
+  std::optional<wick::distributed::DistributedDataParallel> parallel_;
   Tensor x_;
   Tensor target_;
   bool layer_by_layer_;

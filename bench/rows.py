@@ -27,25 +27,30 @@ class Row:
     has_onnx: bool = False
 
 
-def _train(
-    network: Callable[[], nn.Module], layout: torch.memory_format, inputs: Tensors
+def train(
+    network: Callable[[], nn.Module],
+    layout: torch.memory_format,
+    inputs: Tensors,
+    wrap: Callable[[nn.Module], nn.Module] = lambda model: model,
 ) -> tuple[Tensors, Callable[[], object]]:
     model = network()
     model.load_state_dict(inputs, strict=False)
     model.to(inputs["x"].device).to(memory_format=layout)
     x, target = inputs["x"].to(memory_format=layout), inputs["target"]
     optimizer = torch.optim.AdamW(model.parameters(), fused=True, capturable=x.is_cuda)
+    wrapped = wrap(model)
 
     def step() -> Tensor:
         optimizer.zero_grad()
-        loss = functional.cross_entropy(model(x), target)
+        loss = functional.cross_entropy(wrapped(x), target)
         torch.autograd.backward(loss)
         optimizer.step()
         return loss
 
     step()
     grads = {name: p.grad for name, p in model.named_parameters() if name in inputs}
-    results = {name: grad for name, grad in grads.items() if grad is not None}
+    # In a wrapper, they may be views of buckets that the next step overwrites.
+    results = {name: grad.clone() for name, grad in grads.items() if grad is not None}
     step()
     results["loss"] = step().detach()
     optimizer.param_groups[0]["lr"] = 1e-7
@@ -65,7 +70,7 @@ def _training_row(
         return {**network().state_dict(), **dict(zip(("x", "target"), batch(), strict=True))}
 
     variants: dict[str, Variant] = {
-        name: partial(_train, network, layout)
+        name: partial(train, network, layout)
         for name, layout in (layouts or {"fused": torch.contiguous_format}).items()
     }
     # Forward and two gradients, but the first layer's input needs none.

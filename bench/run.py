@@ -27,14 +27,16 @@ from harness import (
 )
 from pretrained import WITH_ONNXRUNTIME
 from report import Measurement, chart, print_header, print_means, print_row
-from rows import ROWS
+from rows import LAYOUTS, ROWS
 from tensor_files import Tensors, load_file, save_file
-from twins import TWINS, growth_of, measure_twin
+from twins import TWINS, TWO_RANKS, growth_of, measure_twin
 
 ROUNDS = 7
 # PyTorch's threads spin for 200 ms after their work, which would take cores from Wick's round.
 SETTLE_SECONDS = 0.25
 FRESH_PEER = [sys.executable, str(Path(__file__).with_name("fresh_peer.py"))]
+DDP_PEER = [sys.executable, str(Path(__file__).with_name("ddp_peer.py"))]
+DDP_ROW = "train-cnn-ddp"
 ONNX_PEER = [WITH_ONNXRUNTIME, "python", str(Path(__file__).with_name("onnx_peer.py"))]
 
 
@@ -134,6 +136,29 @@ def measure_cold_start(program: str, file: Path) -> Measurement:
     return measured
 
 
+def measure_ranks(program: str, file: Path) -> Measurement:
+    with ExitStack() as workers:
+
+        def started(label: str, *command: str) -> tuple[Timer, Tensors]:
+            ask = workers.enter_context(worker(*command, str(file), str(file.with_name(label))))
+            ask(None)
+            return timer_asking(ask), load_file(file.with_name(label))
+
+        ours, results = started("results", *TWO_RANKS, program, "train-cnn")
+        peers = []
+        for layout in LAYOUTS:
+            timer, theirs = started(layout, *DDP_PEER, layout)
+            check_agreement(DDP_ROW, results, theirs)
+            peers.append(Peer("PyTorch", layout, timer))
+        peers = contenders(peers)
+        count = count_for_a_round(ours)
+        measured = Measurement(f"PyTorch on Gloo ({' or '.join(peer.variant for peer in peers)})")
+        for _ in range(ROUNDS):
+            measured.peer_seconds.append(min(settled(peer.timer, peer.count) for peer in peers))
+            measured.wick_seconds.append(settled(ours, count))
+    return measured
+
+
 def needs_go(name: str) -> bool:
     return name.endswith("-go") or name.startswith("serve")
 
@@ -172,9 +197,12 @@ def run_rows(names: list[str], build: Path, folder: Path) -> None:
         print_header()
         probe()
         for name in names:
-            file, batch = write_inputs(TWINS[name].base if name in TWINS else name, folder)
+            base = TWINS[name].base if name in TWINS else name.removesuffix("-ddp")
+            file, batch = write_inputs(base, folder)
             if name in TWINS:
                 measured = measure_twin(TWINS[name], program, file, batch)
+            elif name == DDP_ROW:
+                measured = against_others[name] = measure_ranks(program, file)
             elif name == "cold-start":
                 measured = against_others[name] = measure_cold_start(program, file)
             else:
@@ -197,7 +225,7 @@ def main() -> None:
     has_go = (arguments.build / "bin/wick_bench_go").exists()
     capped = os.environ.get("WICK_CPU") == "avx2"
     has_bfloat16 = not capped and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
-    known = [*ROWS, *TWINS]
+    known = [*ROWS, DDP_ROW, *TWINS]
     names = names or [
         name
         for name in known

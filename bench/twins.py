@@ -1,5 +1,6 @@
-"""The rows whose peer is Wick itself: from C++, in float32, or on one thread."""
+"""The rows whose peer is Wick itself: from C++, in float32, or on one thread or rank."""
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from tensor_files import load_file
 
 # The two sides are close, so it takes more rounds to tell them apart.
 ROUNDS = 15
+# A rank that waits for a request keeps its core busy for a moment.
+SETTLE_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -21,14 +24,15 @@ class Twin:
     # What the twin's process calls the row, if that differs.
     own_name: str = ""
     from_go: bool = False
-    # How far the two sides' results may differ, in proportion. None for tokens, which part ways.
+    # How far the two sides' results may differ, in proportion. None where they part ways.
     tolerance: float | None = 1e-5
+    own_prefix: tuple[str, ...] = ()
     peer_prefix: tuple[str, ...] = ()
 
     def commands(self, program: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The twin's, and then the peer's."""
         own = (f"{program}_go" if self.from_go else program, self.own_name or self.base)
-        return own, (*self.peer_prefix, program, self.base)
+        return (*self.own_prefix, *own), (*self.peer_prefix, program, self.base)
 
 
 _FROM_GO = [
@@ -36,6 +40,7 @@ _FROM_GO = [
     *(f"infer-{name}" for name in ("minilm-1", "minilm-8", "resnet18", "gpt2")),
 ]
 _ONE_THREAD = ("env", "WICK_NUM_THREADS=1")
+TWO_RANKS = (*_ONE_THREAD, "mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2")
 
 TWINS = {
     **{f"{name}-go": Twin(name, "Wick from C++", from_go=True) for name in _FROM_GO},
@@ -47,6 +52,14 @@ TWINS = {
         f"{short}-threads": Twin(name, "Wick on one thread", tolerance=0, peer_prefix=_ONE_THREAD)
         for short, name in (("linear", "linear-2048-2048-2048"), ("conv3x3", "conv3x3"))
     },
+    # Each rank's batch norm has statistics of its own. train-cnn-ddp checks the results.
+    "train-cnn-ranks": Twin(
+        "train-cnn",
+        "Wick on one rank",
+        tolerance=None,
+        own_prefix=TWO_RANKS,
+        peer_prefix=_ONE_THREAD,
+    ),
 }
 
 
@@ -73,6 +86,8 @@ def measure_twin(twin: Twin, program: str, file: Path, batch: Path) -> Measureme
         count = count_for_a_round(timer_asking(ours))
         theirs(count)
         for _ in range(ROUNDS):
+            time.sleep(SETTLE_SECONDS)
             measured.peer_seconds.append(float(theirs(count)[0]))
+            time.sleep(SETTLE_SECONDS)
             measured.wick_seconds.append(float(ours(count)[0]))
     return measured

@@ -25,6 +25,11 @@ struct TrainSettings {
   std::uint64_t seed = 0;
   /// Empty for a new folder under runs/.
   std::filesystem::path out;
+  bool resume = false;
+  bool overwrite = false;
+  double checkpoint_seconds = 10;
+  /// Whether ranks on one host share its cores, which they do unless `--threads` is given.
+  bool share_cores = true;
   bool json = false;
 
   TableOptions reading;
@@ -49,8 +54,13 @@ struct PredictSettings {
   bool invert = false;
 };
 
+/// Thrown once a run that a signal has stopped is safe in its checkpoint.
+struct Interrupted {
+  int signal;
+};
+
 DataKind kind_of_data(const TrainSettings& settings);
-void train(const TrainSettings& settings, DataKind kind);
+void train(TrainSettings settings, DataKind kind);
 void predict(const PredictSettings& settings);
 
 }  // namespace wick::cli

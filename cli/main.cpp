@@ -1,11 +1,13 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <wick/distributed.hpp>
 #include <wick/error.hpp>
 #include <wick/runtime.hpp>
 
 #include <iostream>
 
+#include "commands.hpp"
 #include "flags/flags.hpp"
 #include "flags/profiling.hpp"
 
@@ -13,6 +15,8 @@ namespace {
 
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
+/// As a shell counts.
+constexpr int kSignalled = 128;
 
 void print_info() {
   const std::string_view target = wick::cpu_target();
@@ -64,6 +68,9 @@ int run(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
+  } catch (const wick::cli::Interrupted& stop) {
+    profiling.finish();
+    return kSignalled + stop.signal;
   }
   if (app.get_subcommands().empty()) {
     std::cerr << app.help();
@@ -80,7 +87,9 @@ int main(int argc, char** argv) {
   try {
     return run(argc, argv);
   } catch (const std::exception& error) {
-    std::cerr << "wick: " << error.what() << '\n';
+    const bool alone = wick::distributed::get_world_size() == 1;
+    const std::string rank = alone ? "" : ", rank " + std::to_string(wick::distributed::get_rank());
+    std::cerr << "wick" + rank + ": " + error.what() + '\n';
     return kFailed;
   }
 }

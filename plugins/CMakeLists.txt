@@ -1,4 +1,4 @@
-# Both plug-ins are the code under gpu/ on a driver of their own.
+# Both plug-ins for GPUs are the code under gpu/ on a driver of their own.
 
 file(GLOB host_sources CONFIGURE_DEPENDS gpu/*.cpp)
 file(GLOB kernel_sources CONFIGURE_DEPENDS gpu/kernels/*.cpp)
@@ -32,5 +32,17 @@ if(WICK_CUDA)
     message(FATAL_ERROR "The CUDA plug-in needs nvcc (${CMAKE_CUDA_COMPILER}) and cuDNN 9 (${WICK_CUDNN_LIBRARY})")
   else()
     message(STATUS "Leaving out the CUDA plug-in: it needs nvcc and cuDNN 9")
+  endif()
+endif()
+
+if(WICK_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+  if(MPI_FOUND)
+    add_subdirectory(mpi)
+  elseif(NOT WICK_MPI STREQUAL "AUTO")
+    message(FATAL_ERROR "The MPI plug-in needs Open MPI's headers and library")
+  else()
+    message(STATUS "Leaving out the MPI plug-in: it needs Open MPI")
   endif()
 endif()

@@ -3,7 +3,7 @@ find_package(Python3 REQUIRED)
 find_library(WICK_RAPIDCHECK rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/cuda/")
+list(FILTER sources EXCLUDE REGEX "/tests/(cuda|distributed)/")
 add_executable(wick_tests ${sources})
 target_include_directories(wick_tests PRIVATE . .. ../src ../plugins)
 target_link_libraries(wick_tests PRIVATE wick::wick_models_static wick_sim wick_fmt GTest::gmock ${WICK_RAPIDCHECK} ZLIB::ZLIB)
@@ -25,13 +25,13 @@ endif()
 
 # What is written for any device also runs on each GPU. One that is not there is reported as skipped.
 foreach(device sim cuda)
-  foreach(folder kernel autograd ops nn optim data models gpu)
+  foreach(folder kernel autograd ops nn optim data training models gpu)
     add_test(NAME ${device}.${folder} COMMAND wick_tests --device=${device} ${folder})
     set_tests_properties(${device}.${folder} PROPERTIES COST 100)
   endforeach()
   add_test(NAME ${device}.cold_capture COMMAND wick_tests --device=${device} --gtest_filter=Graph.Twenty*)
 endforeach()
-foreach(test kernel autograd ops nn optim data models gpu cold_capture)
+foreach(test kernel autograd ops nn optim data training models gpu cold_capture)
   set_tests_properties(cuda.${test} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
@@ -43,8 +43,17 @@ if(TARGET wick_cuda_descriptors)
   add_test(NAME cuda.descriptors COMMAND wick_cuda_tests)
 endif()
 
-foreach(folder cli install tools)
+# These run on several ranks, under test_ranks.py.
+file(GLOB rank_sources CONFIGURE_DEPENDS distributed/*.cpp)
+add_executable(wick_rank_tests ${rank_sources} support/testing.cpp)
+target_include_directories(wick_rank_tests PRIVATE . ../src)
+target_link_libraries(wick_rank_tests PRIVATE wick::wick_static wick_fmt GTest::gmock)
+target_compile_options(wick_rank_tests PRIVATE -O0)
+add_dependencies(wick_tests wick_rank_tests)
+
+foreach(folder cli distributed install tools)
   add_test(NAME ${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND ${Python3_EXECUTABLE} -m unittest discover --start-directory tests/${folder})
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "WICK_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
 endforeach()
+set_tests_properties(distributed PROPERTIES PROCESSORS 2)

@@ -5,7 +5,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = ("base", "kernel", "cpu", "tensor", "autograd", "ops", "io", "nn", "optim", "data", "capi")
+LAYERS = (
+    *("base", "kernel", "cpu", "tensor", "autograd", "ops", "io", "nn", "optim", "data"),
+    *("training", "distributed", "capi"),
+)
 # The lowest layer that may include each public header. The rest are for all.
 PUBLIC_FROM = {
     "tensor": "tensor",
@@ -22,7 +25,9 @@ PUBLIC_FROM = {
     "schedules": "optim",
     "grad_scaler": "optim",
     "data": "data",
-    "wick": "data",
+    "checkpoint": "training",
+    "distributed": "distributed",
+    "wick": "capi",
 }
 INCLUDE = re.compile(r'^#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
 SYSTEM_HEADER = re.compile(r"sys/|(unistd|fcntl|pthread|sched|dlfcn|link)\.h")

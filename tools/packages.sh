@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the system packages that are missing from some groups: build, test, go, data, lint.
+# Installs the system packages that are missing from some groups: build, test, mpi, go, data, lint.
 # Where there is no apt, it names them instead.
 set -euo pipefail
 
@@ -37,6 +37,11 @@ for group in "$@"; do
       library librapidcheck-dev rapidcheck.h
       need pkg-config has_program pkg-config
       need python3 has_program python3
+      ;;
+    mpi)
+      need libopenmpi-dev has_program mpicxx
+      need openmpi-bin has_program mpirun
+      need iproute2 has_program ip
       ;;
     go) missing+=(golang-go) ;;
     data) need dataset-fashion-mnist test -d /usr/share/datasets/fashion-mnist ;;

@@ -2,6 +2,8 @@
 
 #include <iostream>
 
+#include "train/ranks.hpp"
+
 namespace wick::cli {
 namespace {
 
@@ -29,7 +31,7 @@ void Profiling::add_flags(CLI::App& command) {
 }
 
 void Profiling::finish() {
-  if (!profiler_) return;
+  if (!profiler_ || !is_leader()) return;
   profiler_.reset();
   std::cerr << '\n' << profile_.table();
   profile_.export_chrome_trace(trace_);

@@ -172,10 +172,21 @@ void add_train(CLI::App& app, TrainSettings& settings) {
       ->type_name("N")
       ->capture_default_str();
   add_threads_flag(train);
+  CLI::Option* out =
+      train
+          .add_option("--out", settings.out,
+                      "Where the results go; the default is a new folder under runs/")
+          ->type_name("DIR");
+  CLI::Option* resume =
+      train.add_flag("--resume", settings.resume, "Go on with the run in --out, if there is one")
+          ->needs(out);
+  train.add_flag("--overwrite", settings.overwrite, "Replace the run in --out")->excludes(resume);
   train
-      .add_option("--out", settings.out,
-                  "Where the results go; the default is a new folder under runs/")
-      ->type_name("DIR");
+      .add_option("--checkpoint-every", settings.checkpoint_seconds,
+                  "The most work that a crash may lose")
+      ->check(number_within(0, 1e9, "of 0 or more"))
+      ->type_name("SECONDS")
+      ->capture_default_str();
   train.add_flag("--json", settings.json, "Print the result as one JSON object");
   add_column_flags(train, settings.columns);
   add_reading_flags(train, settings.reading);
@@ -183,6 +194,7 @@ void add_train(CLI::App& app, TrainSettings& settings) {
   train.callback([&] {
     const DataKind kind = kind_of_data(settings);
     check_flags_suit(train, settings, kind);
+    settings.share_cores = train.count("--threads") == 0;
     run_with_flag_names([&] { cli::train(settings, kind); });
   });
 }

@@ -1,62 +1,23 @@
 #include "train/loop.hpp"
 
+#include <wick/from_values.hpp>
 #include <wick/ops.hpp>
 #include <wick/schedules.hpp>
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <cmath>
-#include <iostream>
+#include <csignal>
 
 #include "base/fail.hpp"
-#include "train/progress.hpp"
+#include "train/checkpointer.hpp"
+#include "train/history.hpp"
+#include "train/ranks.hpp"
 #include "train/stepper.hpp"
 
 namespace wick::cli {
 namespace {
-
-/// Holds losses back until several are due, since reading one waits for a GPU.
-class LossLog {
- public:
-  LossLog(Run& run, Progress& progress) : run_(run), progress_(progress) {}
-
-  void add(const Tensor& loss, std::int64_t examples) {
-    losses_.push_back(loss);
-    examples_.push_back(examples);
-    if (loss.device().is_cpu() || losses_.size() == kMostHeld) flush();
-  }
-
-  void flush() {
-    if (losses_.empty()) return;
-    const std::vector<double> values = stack(losses_).to_vector<double>();
-    for (std::size_t i = 0; i < values.size(); ++i) progress_.step(values[i], examples_[i]);
-    run_.losses.insert(run_.losses.end(), values.begin(), values.end());
-    losses_.clear();
-    examples_.clear();
-  }
-
- private:
-  static constexpr std::size_t kMostHeld = 32;
-
-  Run& run_;
-  Progress& progress_;
-  std::vector<Tensor> losses_;
-  std::vector<std::int64_t> examples_;
-};
-
-/// Remembers the weights of the epoch that did best on the validation examples.
-struct BestEpoch {
-  void consider(const Job& job, Device device, std::int64_t number) {
-    const double candidate = score(job, *job.validation, device).loss;
-    if (!(candidate < loss)) return;
-    loss = candidate;
-    epoch = number;
-    for (const auto& [name, weight] : job.network->state_dict()) weights.set(name, weight.clone());
-  }
-
-  double loss = HUGE_VAL;
-  std::int64_t epoch = 0;
-  StateDict weights;
-};
 
 optim::AdamW make_optimizer(const Job& job) {
   const std::vector<Tensor>& pretrained = job.recipe.pretrained;
@@ -70,6 +31,159 @@ optim::AdamW make_optimizer(const Job& job) {
   return optimizer;
 }
 
+Floats peak_rates(const Job& job, const TrainSettings& settings) {
+  Floats rates = settings.rate.value_or(job.recipe.rate);
+  if (!job.recipe.pretrained.empty()) rates.push_back(rates[0] / 10);
+  return rates;
+}
+
+/// Of what is stored with the model: its classes, and the statistics of a table's columns.
+std::string digest_of(const Metadata& metadata) {
+  std::string all;
+  for (const auto& [key, value] : metadata) all += text("{}={}\n", key, value);
+  return text("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(all.data()), all.size()));
+}
+
+class Training {
+ public:
+  Training(const Job& job, const TrainSettings& settings, const std::filesystem::path& folder,
+           Run& run)
+      : job_(job),
+        settings_(settings),
+        folder_(folder),
+        run_(run),
+        batch_size_(
+            std::min(settings.batch_size.value_or(job.recipe.batch_size), job.training->size())),
+        loader_(job.training, {.batch_size = batch_size_,
+                               .shuffle = true,
+                               .num_workers = job.recipe.workers,
+                               .drop_last = job.recipe.drop_last,
+                               .rank = distributed::get_rank(),
+                               .world_size = distributed::get_world_size()}),
+        epochs_(settings.epochs.value_or(
+            std::clamp((job.recipe.steps + loader_.size() - 1) / loader_.size(),
+                       job.recipe.least_epochs, job.recipe.most_epochs))),
+        optimizer_(make_optimizer(job)),
+        schedule_(optimizer_, peak_rates(job, settings), epochs_ * loader_.size()),
+        progress_(epochs_, loader_.size(), job.unit),
+        history_(run, progress_),
+        stepper_(job, settings.device, optimizer_),
+        checkpointer_(folder / kCheckpointFile,
+                      {{"model", *job.network},
+                       {"optimizer", optimizer_},
+                       {"schedule", schedule_},
+                       {"loader", loader_},
+                       {"progress", progress_},
+                       {"history", history_}},
+                      fixed_settings(), settings.checkpoint_seconds) {}
+
+  void run(bool resumes) {
+    if (resumes) {
+      checkpointer_.restore();
+      say(text("Resuming after step {} of {}", schedule_.steps(), epochs_ * loader_.size()));
+    } else if (settings_.overwrite) {
+      // Until there is a checkpoint, the old results would pass for this run's.
+      checkpointer_.save();
+    }
+    while (loader_.epoch() < epochs_) {
+      job_.network->train();
+      for (const data::Batch& batch : loader_) step(batch);
+      end_epoch();
+    }
+    keep_the_best();
+    run_.examples_per_second = progress_.examples_per_second();
+    run_.seconds = history_.seconds();
+  }
+
+ private:
+  [[nodiscard]] Metadata fixed_settings() const {
+    return {{"--model", job_.model},
+            {"--epochs", std::to_string(epochs_)},
+            {"--batch-size", std::to_string(batch_size_)},
+            {"--lr", text("{}", peak_rates(job_, settings_)[0])},
+            {"--seed", std::to_string(settings_.seed)},
+            {"--test-share", text("{}", settings_.test_share)},
+            {"--pretrained", settings_.pretrained.empty() ? "not given" : "given"},
+            {"--no-augment", settings_.augment ? "not given" : "given"},
+            {"--flip", settings_.flip ? "given" : "not given"},
+            {"the count of training examples", std::to_string(job_.training->size())},
+            {"the digest of the data's classes and preprocessing", digest_of(job_.metadata)}};
+  }
+
+  void step(const data::Batch& batch) {
+    Tensor loss = stepper_.step(batch);
+    std::int64_t examples = batch[1].size(0);
+    bool stops = Checkpointer::signal() != 0;
+    if (distributed::get_world_size() > 1) {
+      const auto share = static_cast<double>(examples);
+      std::array sums{share > 0 ? share * loss.item<double>() : 0, share, stops ? 1.0 : 0.0};
+      distributed::all_reduce(from_blob(sums.data(), {std::ssize(sums)}));
+      loss = tensor(sums[0] / sums[1]);
+      examples = std::llround(sums[1]);
+      stops = sums[2] > 0;
+    }
+    history_.add_loss(loss, examples);
+    run_.rates.push_back(optimizer_.lr());
+    schedule_.step();
+    if (!stops && !checkpointer_.is_due()) return;
+    history_.flush();
+    checkpointer_.save();
+    if (!stops) return;
+    progress_.clear();
+    say(text("Stopped after step {}. To go on, give the same command --resume --out {}",
+             schedule_.steps(), folder_.string()));
+    throw Interrupted{Checkpointer::signal() != 0 ? Checkpointer::signal() : SIGTERM};
+  }
+
+  void end_epoch() {
+    history_.flush();
+    stepper_.share_buffers();
+    const Scores& scores = run_.scores = score(job_, job_.scored, settings_.device);
+    if (!std::isfinite(scores.loss)) {
+      progress_.clear();
+      fail(ErrorKind::Value, "training diverged: the {} loss is not finite. Try a lower --lr",
+           scored_part(job_));
+    }
+    run_.scored_losses.push_back(scores.loss);
+    run_.headlines.push_back(job_.classes.empty() ? scores.rmse : scores.accuracy);
+    if (job_.validation)
+      history_.consider(*job_.network, score(job_, *job_.validation, settings_.device).loss,
+                        loader_.epoch());
+    progress_.end_epoch(
+        text("{0} loss {1:.4f}  {0} {2}", scored_part(job_), scores.loss, headline(job_, scores)));
+    // The epochs of a small table are too short for one each.
+    if (checkpointer_.is_due(0.1)) checkpointer_.save();
+  }
+
+  void keep_the_best() {
+    const bool goes_back = !history_.best_weights().empty() && history_.best_epoch() != epochs_;
+    if (goes_back) {
+      job_.network->load_state_dict(history_.best_weights());
+      run_.notes.push_back(text("The weights are those of epoch {}, which did best in validation",
+                                history_.best_epoch()));
+      say(run_.notes.back());
+    }
+    // A run that is resumed after its last epoch has no scores yet.
+    if (goes_back || run_.scores.targets.empty())
+      run_.scores = score(job_, job_.scored, settings_.device);
+  }
+
+  const Job& job_;
+  const TrainSettings& settings_;
+  std::filesystem::path folder_;
+  Run& run_;
+  /// Of all ranks together.
+  std::int64_t batch_size_;
+  data::DataLoader loader_;
+  std::int64_t epochs_;
+  optim::AdamW optimizer_;
+  optim::OneCycleLR schedule_;
+  Progress progress_;
+  History history_;
+  Stepper stepper_;
+  Checkpointer checkpointer_;
+};
+
 }  // namespace
 
 std::string headline(const Job& job, const Scores& scores) {
@@ -78,53 +192,10 @@ std::string headline(const Job& job, const Scores& scores) {
          (std::isfinite(scores.r2) ? text(", R² {:.3f}", scores.r2) : "");
 }
 
-void run_epochs(const Job& job, const TrainSettings& settings, Run& run) {
-  const Recipe& recipe = job.recipe;
-  const Device device = settings.device;
-  job.network->to(device);
-  data::DataLoader loader(job.training,
-                          {.batch_size = std::min(settings.batch_size.value_or(recipe.batch_size),
-                                                  job.training->size()),
-                           .shuffle = true,
-                           .num_workers = recipe.workers,
-                           .drop_last = recipe.drop_last});
-  const std::int64_t epochs = settings.epochs.value_or(std::clamp(
-      (recipe.steps + loader.size() - 1) / loader.size(), recipe.least_epochs, recipe.most_epochs));
-  optim::AdamW optimizer = make_optimizer(job);
-  Floats rates = settings.rate.value_or(recipe.rate);
-  if (!recipe.pretrained.empty()) rates.push_back(rates[0] / 10);
-  optim::OneCycleLR schedule(optimizer, rates, epochs * loader.size());
-
-  Progress progress(epochs, loader.size(), job.unit);
-  LossLog log(run, progress);
-  Stepper stepper(job, device, optimizer);
-  BestEpoch best;
-  for (std::int64_t epoch = 1; epoch <= epochs; ++epoch) {
-    job.network->train();
-    for (const data::Batch& batch : loader) {
-      log.add(stepper.step(batch), batch[1].size(0));
-      run.rates.push_back(optimizer.lr());
-      schedule.step();
-    }
-    log.flush();
-    run.scores = score(job, job.scored, device);
-    if (!std::isfinite(run.scores.loss)) {
-      fail(ErrorKind::Value, "training diverged: the {} loss is not finite. Try a lower --lr",
-           scored_part(job));
-    }
-    run.scored_losses.push_back(run.scores.loss);
-    run.headlines.push_back(job.classes.empty() ? run.scores.rmse : run.scores.accuracy);
-    if (job.validation) best.consider(job, device, epoch);
-    progress.end_epoch(text("{0} loss {1:.4f}  {0} {2}", scored_part(job), run.scores.loss,
-                            headline(job, run.scores)));
-  }
-  run.examples_per_second = progress.examples_per_second();
-  if (best.weights.empty() || best.epoch == epochs) return;
-  job.network->load_state_dict(best.weights);
-  run.scores = score(job, job.scored, device);
-  run.notes.push_back(
-      text("The weights are those of epoch {}, which did best in validation", best.epoch));
-  std::cerr << run.notes.back() << '\n';
+void run_epochs(const Job& job, const TrainSettings& settings, const std::filesystem::path& folder,
+                bool resumes, Run& run) {
+  job.network->to(settings.device);
+  Training(job, settings, folder, run).run(resumes);
 }
 
 }  // namespace wick::cli

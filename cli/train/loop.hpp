@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "train/job.hpp"
+#include "train/progress.hpp"
 #include "train/scores.hpp"
 
 namespace wick::cli {
@@ -26,12 +27,16 @@ struct Run {
   std::vector<double> headlines = {};
   /// Of the weights that are kept.
   Scores scores = {};
+  /// Since this process began the run, and in all, with the time before it was resumed.
+  Stopwatch clock = {};
   double seconds = 0;
   double examples_per_second = 0;
 };
 
-/// Trains the job's network, shows the progress, and fills in the rest of `run`.
-void run_epochs(const Job& job, const TrainSettings& settings, Run& run);
+/// Trains the job's network, shows the progress, keeps a checkpoint in `folder`, and fills in the
+/// rest of `run`.
+void run_epochs(const Job& job, const TrainSettings& settings, const std::filesystem::path& folder,
+                bool resumes, Run& run);
 
 /// Such as "accuracy 92.08%".
 std::string headline(const Job& job, const Scores& scores);

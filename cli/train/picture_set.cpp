@@ -39,7 +39,8 @@ std::optional<fs::path> find_part(const fs::path& root, std::initializer_list<co
 bool is_for_results(const fs::path& folder, const fs::path& out) {
   std::error_code error;
   const auto is_result = [&](const fs::path& path) {
-    return path.filename() == kModelFile || fs::equivalent(path, out, error);
+    return path.filename() == kModelFile || path.filename() == kCheckpointFile ||
+           fs::equivalent(path, out, error);
   };
   return is_result(folder) ||
          std::ranges::any_of(fs::recursive_directory_iterator(folder, error), is_result);

@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "optim/state_reader.hpp"
+#include "train/ranks.hpp"
 
 namespace wick::cli {
 namespace {
@@ -37,6 +39,25 @@ Progress::Progress(std::int64_t epochs, std::int64_t steps_per_epoch, std::strin
       unit_(std::move(unit)),
       on_terminal_(can_draw()) {}
 
+StateDict Progress::state_dict() const {
+  return {{"steps", optim::state_number(steps_)},
+          {"examples", optim::state_number(examples_)},
+          {"loss", optim::state_number(loss_)},
+          {"seconds", optim::state_number(training_seconds_)}};
+}
+
+void Progress::load_state_dict(const StateDict& state) {
+  optim::StateReader reader(state, "the progress");
+  steps_ = earlier_steps_ = reader.count("steps");
+  examples_ = reader.count("examples");
+  loss_ = reader.number("loss");
+  training_seconds_ = reader.number("seconds");
+}
+
+void Progress::clear() const {
+  if (on_terminal_ && is_leader()) std::cerr << kClearLine;
+}
+
 double Progress::examples_per_second() const {
   return static_cast<double>(examples_) / training_seconds_;
 }
@@ -51,7 +72,7 @@ void Progress::step(double loss, std::int64_t examples) {
                        steps_ * kLinesPerEpoch % steps_per_epoch_ < kLinesPerEpoch;
   if (!quarter && now - last_drawn_ < (on_terminal_ ? 0.1 : kLongestSilence)) return;
   last_drawn_ = now;
-  draw();
+  if (is_leader()) draw();
 }
 
 void Progress::draw() const {
@@ -59,7 +80,7 @@ void Progress::draw() const {
   const std::int64_t done = steps_ - epoch * steps_per_epoch_;
   const auto left = static_cast<std::int64_t>(
       clock_.seconds() * static_cast<double>(epochs_ * steps_per_epoch_ - steps_) /
-      static_cast<double>(steps_));
+      static_cast<double>(steps_ - earlier_steps_));
   const std::string head = text("epoch {}/{} ", epoch + 1, epochs_);
   const std::string tail =
       text(" {:3}%  loss {:.4f}  {:.0f} {}/s  {}:{:02} left", 100 * done / steps_per_epoch_, loss_,
@@ -80,8 +101,8 @@ void Progress::draw() const {
 void Progress::end_epoch(const std::string& scores) {
   const std::int64_t epoch = steps_ / steps_per_epoch_;
   if (epoch * kMostEpochLines % epochs_ < kMostEpochLines) {
-    std::cerr << text("{}epoch {}/{}  loss {:.4f}  {}\n", on_terminal_ ? kClearLine : "", epoch,
-                      epochs_, loss_, scores);
+    clear();
+    say(text("epoch {}/{}  loss {:.4f}  {}", epoch, epochs_, loss_, scores));
   }
   last_event_ = clock_.seconds();
 }

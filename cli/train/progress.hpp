@@ -1,5 +1,7 @@
 #pragma once
 
+#include <wick/state_dict.hpp>
+
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -26,6 +28,12 @@ class Progress {
   void step(double loss, std::int64_t examples);
   void end_epoch(const std::string& scores);
 
+  [[nodiscard]] StateDict state_dict() const;
+  void load_state_dict(const StateDict& state);
+
+  /// Ends the bar's line, so that a message can follow.
+  void clear() const;
+
   /// While training, tests apart.
   [[nodiscard]] double examples_per_second() const;
 
@@ -37,6 +45,8 @@ class Progress {
   std::string unit_;
   bool on_terminal_;
   std::int64_t steps_ = 0;
+  /// Those from before the run was resumed.
+  std::int64_t earlier_steps_ = 0;
   std::int64_t examples_ = 0;
   double loss_ = 0;
   Stopwatch clock_;

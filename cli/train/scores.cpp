@@ -1,6 +1,8 @@
 #include "train/scores.hpp"
 
 #include <wick/autograd.hpp>
+#include <wick/distributed.hpp>
+#include <wick/from_values.hpp>
 #include <wick/ops.hpp>
 
 #include <algorithm>
@@ -14,6 +16,35 @@ namespace {
 void append(std::vector<double>& values, const Tensor& more) {
   const std::vector<double> added = more.to_vector<double>();
   values.insert(values.end(), added.begin(), added.end());
+}
+
+/// This rank's run of the examples.
+data::SharedDataset own_share(const data::SharedDataset& examples) {
+  const std::int64_t ranks = distributed::get_world_size();
+  if (ranks == 1) return examples;
+  const std::int64_t first = examples->size() * distributed::get_rank() / ranks;
+  std::vector<std::int64_t> indices(examples->size() * (distributed::get_rank() + 1) / ranks -
+                                    first);
+  std::iota(indices.begin(), indices.end(), first);
+  return data::Subset(examples, indices);
+}
+
+/// Gives each rank the scores of all `count` examples. Each adds its own to zeros.
+void gather_shares(Scores& scores, std::int64_t count, bool classifies) {
+  const auto total = [](std::vector<double>& values) {
+    distributed::all_reduce(from_blob(values.data(), {std::ssize(values)}));
+  };
+  for (std::vector<double>* values :
+       {&scores.targets, &scores.predictions, &scores.probabilities}) {
+    if (values == &scores.probabilities && !classifies) continue;
+    values->insert(values->begin(), count * distributed::get_rank() / distributed::get_world_size(),
+                   0);
+    values->resize(count);
+    total(*values);
+  }
+  std::vector loss{scores.loss};
+  total(loss);
+  scores.loss = loss[0];
 }
 
 void summarise(Scores& scores) {
@@ -51,8 +82,9 @@ Scores score(const Job& job, const data::SharedDataset& examples, Device device)
   const NoGrad no_grad;
   job.network->eval();
   Scores scores;
-  for (const data::Batch& batch : data::DataLoader(
-           examples, {.batch_size = job.recipe.batch_size, .num_workers = job.recipe.workers})) {
+  for (const data::Batch& batch :
+       data::DataLoader(own_share(examples),
+                        {.batch_size = job.recipe.batch_size, .num_workers = job.recipe.workers})) {
     const Tensor outputs = outputs_of(job, batch[0].to(device)).to(Device::cpu());
     const Tensor targets = batch[1].to(Device::cpu());
     scores.loss +=
@@ -67,6 +99,7 @@ Scores score(const Job& job, const data::SharedDataset& examples, Device device)
       append(scores.probabilities, values);
     }
   }
+  gather_shares(scores, examples->size(), !job.classes.empty());
   summarise(scores);
   return scores;
 }

@@ -24,7 +24,7 @@ struct Scores {
   double r2 = 0;
 };
 
-/// It leaves the network in eval mode.
+/// The ranks share the work, and each gets the result. It leaves the network in eval mode.
 Scores score(const Job& job, const data::SharedDataset& examples, Device device);
 
 /// "test", or "training" if no examples are held out.

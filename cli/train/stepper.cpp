@@ -9,13 +9,13 @@ namespace wick::cli {
 Tensor Stepper::step_eagerly(const data::Batch& batch) {
   optimizer_.zero_grad();
   const Tensor loss = loss_of(job_, outputs_of(job_, batch[0].to(device_)), batch[1].to(device_));
-  loss.backward();
+  parallel_.backward(loss, static_cast<double>(batch[1].size(0)));
   optimizer_.step();
   return loss.detach();
 }
 
 Tensor Stepper::step(const data::Batch& batch) {
-  if (device_.is_cpu()) return step_eagerly(batch);
+  if (device_.is_cpu() || distributed::get_world_size() > 1) return step_eagerly(batch);
   // The first step is eager, because cuDNN cannot try its algorithms in a capture.
   const bool first = inputs_.empty();
   if (first) inputs_ = {empty_like(batch[0].to(device_)), empty_like(batch[1].to(device_))};

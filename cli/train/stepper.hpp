@@ -1,6 +1,7 @@
 #pragma once
 
 #include <wick/data.hpp>
+#include <wick/distributed.hpp>
 #include <wick/graph.hpp>
 #include <wick/optim.hpp>
 
@@ -11,14 +12,16 @@
 namespace wick::cli {
 
 /// Takes training steps. On a GPU, where a small network's time would go into launches, batches of
-/// the first one's size are replays of a graph.
+/// the first one's size are replays of a graph, unless there are other ranks to wait for.
 class Stepper {
  public:
   Stepper(const Job& job, Device device, optim::Optimizer& optimizer)
-      : job_(job), device_(device), optimizer_(optimizer) {}
+      : job_(job), device_(device), optimizer_(optimizer), parallel_(*job.network) {}
 
   /// Gives the loss, without waiting for it. The batch may be on any device.
   Tensor step(const data::Batch& batch);
+  /// Gives each rank the running statistics of rank 0, before they all score the network.
+  void share_buffers() const { parallel_.broadcast_buffers(); }
 
  private:
   Tensor step_eagerly(const data::Batch& batch);
@@ -26,6 +29,7 @@ class Stepper {
   const Job& job_;
   Device device_;
   optim::Optimizer& optimizer_;
+  distributed::DistributedDataParallel parallel_;
   /// What the graph reads and writes.
   data::Batch inputs_;
   Tensor loss_;

@@ -1,58 +1,26 @@
+#include <wick/distributed.hpp>
 #include <wick/generator.hpp>
 #include <wick/io.hpp>
 #include <wick/runtime.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <ctime>
 #include <iostream>
 
-#include "base/os/file.hpp"
 #include "base/text.hpp"
 #include "commands.hpp"
 #include "json_text.hpp"
 #include "option_names.hpp"
 #include "report/page.hpp"
 #include "train/loop.hpp"
-#include "train/progress.hpp"
+#include "train/ranks.hpp"
+#include "train/run_folder.hpp"
 #include "trained/idx_files.hpp"
 
 namespace wick::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kReportFile = "report.html";
-
-/// Whether it is new.
-bool make_folder(const fs::path& folder) {
-  std::error_code error;
-  const bool made = fs::create_directories(folder, error);
-  if (error)
-    throw Error(ErrorKind::Io,
-                "cannot make the folder " + folder.string() + ": " + error.message());
-  return made;
-}
-
-fs::path new_run_folder(const std::string& model) {
-  const std::time_t now = std::time(nullptr);
-  std::array<char, 32> stamp{};
-  std::strftime(stamp.data(), stamp.size(), "%Y%m%d-%H%M%S", std::localtime(&now));
-  const std::string name = text("runs/{}-{}", stamp.data(), model);
-  fs::path folder = name;
-  for (int number = 2; !make_folder(folder); ++number) folder = text("{}-{}", name, number);
-  return folder;
-}
-
-/// Finds out now, not after training, whether the results can be written.
-fs::path prepare_folder(const fs::path& out, const std::string& model) {
-  fs::path folder = out.empty() ? new_run_folder(model) : out;
-  make_folder(folder);
-  for (const char* file : {kModelFile, kReportFile})
-    const os::AtomicFile trial((folder / file).string());
-  return folder;
-}
 
 std::string json_result(const Job& job, const Run& run, const fs::path& folder) {
   const Scores& scores = run.scores;
@@ -75,8 +43,11 @@ std::string plain_result(const Job& job, const Run& run, const fs::path& folder)
 }
 
 std::string describe(Device device) {
-  if (!device.is_cpu()) return text("{} ({})", device, device_name(device));
-  return text("the CPU (threads: {}, vectors: {})", get_num_threads(), cpu_target());
+  const std::int64_t ranks = distributed::get_world_size();
+  const std::string own =
+      device.is_cpu() ? text("the CPU (threads: {}, vectors: {})", get_num_threads(), cpu_target())
+                      : text("{} ({})", device, device_name(device));
+  return ranks == 1 ? own : text("{} ranks, the first with {}", ranks, own);
 }
 
 std::string describe_parts(const Job& job) {
@@ -94,6 +65,42 @@ Job make_job(const TrainSettings& settings, DataKind kind) {
   }
 }
 
+/// The model comes after the others, and the checkpoint goes last. So whenever a crash comes, a
+/// folder with a model and no checkpoint has them all.
+void write_results(const Job& job, const Run& run, const fs::path& folder) {
+  write_file(folder / kReportFile, report_page(job, run));
+  write_file(folder / kResultFile, json_result(job, run, folder) + '\n');
+  StateDict state = job.network->state_dict();
+  state.metadata = job.metadata;
+  state.metadata.insert({{"format", "pt"}, {"model", job.model}});
+  save(state, folder / kModelFile);
+  fs::remove(folder / kCheckpointFile);
+}
+
+void train_on_each_rank(const TrainSettings& settings, DataKind kind) {
+  const Start start = find_start(settings);
+  if (start == Start::Finished) {
+    say(text("The run in {} is finished", settings.out.string()));
+    if (settings.json && is_leader()) std::cout << read_file(settings.out / kResultFile);
+    return;
+  }
+  Run run{
+      .data = settings.data.string(), .seed = settings.seed, .machine = describe(settings.device)};
+  manual_seed(settings.seed);
+  const Job job = make_job(settings, kind);
+  const fs::path folder = is_leader() ? prepare_folder(settings.out, job.model) : settings.out;
+
+  for (const std::string& note : job.notes) run.notes.push_back(with_flag_names(note));
+  run.notes.push_back(describe_parts(job));
+  for (const std::string& note : run.notes) say(note);
+  run.parameters = job.network->count_parameters().total();
+  say(text("Training the {} ({} parameters) on {}", job.model, run.parameters, run.machine));
+  run_epochs(job, settings, folder, start == Start::FromCheckpoint, run);
+  if (!is_leader()) return;
+  write_results(job, run, folder);
+  std::cout << (settings.json ? json_result : plain_result)(job, run, folder) << '\n';
+}
+
 }  // namespace
 
 DataKind kind_of_data(const TrainSettings& settings) {
@@ -109,32 +116,16 @@ DataKind kind_of_data(const TrainSettings& settings) {
   return subfolders && !has_idx_files(settings.data) ? DataKind::Pictures : DataKind::Idx;
 }
 
-void train(const TrainSettings& settings, DataKind kind) {
-  const Stopwatch clock;
-  Run run{
-      .data = settings.data.string(), .seed = settings.seed, .machine = describe(settings.device)};
-  manual_seed(settings.seed);
-  const Job job = make_job(settings, kind);
-  const fs::path folder = prepare_folder(settings.out, job.model);
-
-  for (const std::string& note : job.notes) run.notes.push_back(with_flag_names(note));
-  run.notes.push_back(describe_parts(job));
-  for (const std::string& note : run.notes) std::cerr << note << '\n';
-  run.parameters = job.network->count_parameters().total();
-  std::cerr << text("Training the {} ({} parameters) on {}\n", job.model, run.parameters,
-                    run.machine);
-  run_epochs(job, settings, run);
-
-  StateDict state = job.network->state_dict();
-  state.metadata = job.metadata;
-  state.metadata.insert({{"format", "pt"}, {"model", job.model}});
-  save(state, folder / kModelFile);
-  run.seconds = clock.seconds();
-  const std::string page = report_page(job, run);
-  os::AtomicFile report((folder / kReportFile).string());
-  report.write(page.data(), std::ssize(page));
-  report.commit();
-  std::cout << (settings.json ? json_result : plain_result)(job, run, folder) << '\n';
+void train(TrainSettings settings, DataKind kind) {
+  join_ranks(settings);
+  // After an error, the group is not left: that makes mpirun end the other ranks.
+  try {
+    train_on_each_rank(settings, kind);
+  } catch (const Interrupted&) {
+    distributed::destroy_process_group();
+    throw;
+  }
+  distributed::destroy_process_group();
 }
 
 }  // namespace wick::cli

@@ -12,6 +12,7 @@
 namespace wick::cli {
 
 constexpr const char* kModelFile = "model.safetensors";
+constexpr const char* kCheckpointFile = "checkpoint.safetensors";
 
 using Metadata = std::map<std::string, std::string>;
 

@@ -15,6 +15,16 @@ import (
 
 var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
 
+func init() {
+	bridge.StatefulOf = append(bridge.StatefulOf, func(value any) (bridge.Stateful, bool) {
+		loader, ok := value.(*Loader)
+		if loader == nil {
+			return bridge.Stateful{}, ok
+		}
+		return bridge.Stateful{Object: loader.object, Loaded: loader.endEpoch}, true
+	})
+}
+
 // Batch is the fields of one example, or of several stacked along a new first dimension.
 type Batch []*wick.Tensor
 
@@ -91,6 +101,13 @@ func WithNumWorkers(count int) wick.Option { return wick.With("num_workers", cou
 // WithPrefetchFactor sets how many batches are made ahead for each worker. The default is 2.
 func WithPrefetchFactor(batches int) wick.Option { return wick.With("prefetch_factor", batches) }
 
+// WithRank makes a loader give only that share of each batch. A share may have no rows. All ranks
+// need the same seed.
+func WithRank(rank int) wick.Option { return wick.With("rank", rank) }
+
+// WithWorldSize cuts each batch into that many shares, which differ by one example at most.
+func WithWorldSize(ranks int) wick.Option { return wick.With("world_size", ranks) }
+
 // WithCollateFn makes each batch with collate, where the default is to stack each field. Like a
 // data set's Get, it runs in a scope of its own, and on the workers if there are any.
 func WithCollateFn(collate func(examples []Batch) (Batch, error)) wick.Option {
@@ -119,7 +136,7 @@ type Loader struct {
 // NewLoader returns a loader, which draws its seed once.
 //
 // Options: [WithBatchSize], [WithShuffle], [WithSampler], [WithNumWorkers], [WithCollateFn],
-// [WithDropLast], [wick.WithGenerator], [WithPrefetchFactor].
+// [WithDropLast], [wick.WithGenerator], [WithPrefetchFactor], [WithRank], [WithWorldSize].
 func NewLoader(dataset Dataset, options ...wick.Option) (*Loader, error) {
 	source, err := nativeDataset(dataset)
 	if err != nil {
@@ -141,6 +158,10 @@ func (l *Loader) endEpoch() {
 	l.epoch.Free()
 	l.epoch = nil
 }
+
+// Epoch returns the number of the epoch that starts next, from 0. After a checkpoint has been
+// loaded, that is the one that it was saved in.
+func (l *Loader) Epoch() (int, error) { return l.object.NextEpoch() }
 
 // SetEpoch ends the epoch at hand, and sets the number of the next, from 0.
 func (l *Loader) SetEpoch(number int) error {
@@ -179,7 +200,8 @@ func (l *Loader) Next(ctx context.Context) (batch Batch, err error) {
 
 var errEnd = errors.New("the end of the epoch")
 
-// All returns the batches of a new epoch. An error, the end of ctx included, comes last.
+// All returns the batches of a new epoch, or the rest of a checkpoint's. An error, the end of ctx
+// included, comes last.
 func (l *Loader) All(ctx context.Context) iter.Seq2[Batch, error] {
 	return func(yield func(Batch, error) bool) {
 		l.endEpoch()

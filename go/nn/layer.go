@@ -40,6 +40,7 @@ type Native struct{ builtin }
 
 func init() {
 	bridge.Native = func(object *abi.Object) any { return Native{builtin{object: object}} }
+	bridge.WithModule = withModule
 }
 
 func newBuiltin(kind string, options []wick.Option, args ...any) builtin {

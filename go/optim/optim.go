@@ -9,6 +9,22 @@ import (
 
 var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
 
+func init() {
+	bridge.StatefulOf = append(bridge.StatefulOf, func(value any) (bridge.Stateful, bool) {
+		switch v := value.(type) {
+		case *Optimizer:
+			return bridge.Stateful{Object: v.native()}, true
+		case *Schedule:
+			return bridge.Stateful{Object: v.native()}, true
+		case *ReduceLROnPlateau:
+			return bridge.Stateful{Object: (*Schedule)(v).native()}, true
+		case *GradScaler:
+			return bridge.Stateful{Object: v.native()}, true
+		}
+		return bridge.Stateful{}, false
+	})
+}
+
 // Optimizer updates parameters from their gradients. One goroutine may use it at a time.
 type Optimizer struct{ object *abi.Object }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <wick/generator.hpp>
+#include <wick/state_dict.hpp>
 #include <wick/tensor.hpp>
 
 #include <concepts>
@@ -16,7 +17,8 @@
 
 namespace wick::detail {
 class Epoch;
-}
+struct EpochProgress;
+}  // namespace wick::detail
 
 namespace wick::data {
 
@@ -167,6 +169,10 @@ struct LoaderOptions {
   std::optional<Generator> generator = {};
   /// The batches that are made ahead, for each worker.
   std::int64_t prefetch_factor = 2;
+  /// Each batch is cut into `world_size` shares, which differ by one example at most, and the
+  /// loader gives number `rank`. A share may have no rows. All ranks need the same seed.
+  std::int64_t rank = 0;
+  std::int64_t world_size = 1;
 };
 
 /// Batches of a data set. Each loop over the loader is the next epoch, and an epoch's order follows
@@ -183,12 +189,13 @@ class WICK_API DataLoader {
     [[nodiscard]] Batch operator*() const;
     Iterator& operator++();
     void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t /*end*/) const { return position_ >= batches_; }
+    bool operator==(std::default_sentinel_t end) const;
 
    private:
     friend class DataLoader;
 
     std::shared_ptr<detail::Epoch> epoch_;
+    std::shared_ptr<detail::EpochProgress> progress_;
     std::int64_t position_ = 0;
     std::int64_t batches_ = 0;
   };
@@ -201,6 +208,13 @@ class WICK_API DataLoader {
   [[nodiscard]] std::int64_t epoch() const { return epoch_; }
   void set_epoch(std::int64_t epoch);
 
+  /// The seed, and how many batches the latest epoch has given out. That epoch is over once its
+  /// loop has found the end.
+  [[nodiscard]] StateDict state_dict() const;
+  /// `begin` then gives the rest of that epoch. The number of examples and the batch size must be
+  /// as they were, and the ranks need not. If the state does not fit, nothing changes.
+  void load_state_dict(const StateDict& state);
+
   [[nodiscard]] Iterator begin();
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
 
@@ -209,6 +223,10 @@ class WICK_API DataLoader {
   LoaderOptions options_;
   std::uint64_t seed_ = 0;
   std::int64_t epoch_ = 0;
+  /// The batch that `begin` starts at.
+  std::int64_t first_batch_ = 0;
+  /// Of the epoch before `epoch_`, if `begin` has started that.
+  std::shared_ptr<detail::EpochProgress> progress_;
 };
 
 }  // namespace wick::data

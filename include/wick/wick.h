@@ -65,6 +65,7 @@ typedef wick_handle wick_graph;
 typedef wick_handle wick_closure;
 typedef wick_handle wick_sampler;
 typedef wick_handle wick_profile;
+typedef wick_handle wick_data_parallel;
 
 /* Leaves an optional dtype, device or integer to its default. */
 #define WICK_DEFAULT INT64_MIN
@@ -572,16 +573,29 @@ WICK_API wick_error* wick_sampler_new(const char* kind, wick_values arguments,
                                       wick_sampler* sampler);
 
 /* `arguments` may name batch_size, shuffle, sampler, num_workers, collate_fn (a closure),
- * drop_last, generator and prefetch_factor. Workers run the callbacks on their own threads, several
- * at once. */
+ * drop_last, generator, prefetch_factor, rank and world_size. Workers run the callbacks on their
+ * own threads, several at once. */
 WICK_API wick_error* wick_loader_new(wick_dataset dataset, wick_values arguments,
                                      wick_loader* loader);
 WICK_API wick_error* wick_loader_size(wick_loader loader, int64_t* batches);
+/* The number of the epoch that starts next. */
+WICK_API wick_error* wick_loader_epoch(wick_loader loader, int64_t* number);
 WICK_API wick_error* wick_loader_set_epoch(wick_loader loader, int64_t number);
 /* Starts the next epoch. Freeing it waits for its workers, so their callbacks must not do that. */
 WICK_API wick_error* wick_loader_begin(wick_loader loader, wick_epoch* epoch);
 /* At the end, the batch has no tensors. After an error, the same batch comes again. */
 WICK_API wick_error* wick_epoch_next(wick_epoch epoch, wick_tensors* batch);
+
+/* ---- Checkpoints ---- */
+
+/* Each part is a named HANDLE: of a module, an optimizer, a schedule, a scaler, a loader, a
+ * generator or a state. The default generator goes along. A load that fails changes nothing. */
+WICK_API wick_error* wick_save_checkpoint(const char* path, wick_values parts);
+WICK_API wick_error* wick_load_checkpoint(const char* path, wick_values parts);
+
+/* ---- Several processes ---- */
+
+#include <wick/distributed.h>
 
 #ifdef __cplusplus
 }

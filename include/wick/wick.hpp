@@ -3,7 +3,9 @@
 
 #include <wick/autocast.hpp>
 #include <wick/autograd.hpp>
+#include <wick/checkpoint.hpp>
 #include <wick/data.hpp>
+#include <wick/distributed.hpp>
 #include <wick/from_values.hpp>
 #include <wick/generator.hpp>
 #include <wick/grad_scaler.hpp>

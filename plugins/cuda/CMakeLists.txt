@@ -14,9 +14,9 @@ target_include_directories(wick_cuda_descriptors PUBLIC .. ../../src ../../inclu
 target_include_directories(wick_cuda_descriptors SYSTEM PUBLIC ${WICK_CUDNN_INCLUDE_DIR})
 target_link_libraries(wick_cuda_descriptors PUBLIC wick_fmt CUDA::cublasLt ${WICK_CUDNN_LIBRARY})
 
-wick_plugin(wick_cuda cublas.cpp cudnn.cpp runtime.cpp sort.cu)
+wick_plugin(wick_cuda cublas.cpp cudnn.cpp nccl.cpp runtime.cpp sort.cu)
 set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CUDA)
-target_link_libraries(wick_cuda PRIVATE wick_cuda_descriptors CUDA::cudart_static)
+target_link_libraries(wick_cuda PRIVATE wick_cuda_descriptors CUDA::cudart_static ${CMAKE_DL_LIBS})
 set_target_properties(wick_cuda PROPERTIES CUDA_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)
 # CMake knows CUDA_STANDARD 20 only from 3.25.2 on. As on the CPU, a product and a sum are fused only
 # where the code says so.

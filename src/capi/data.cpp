@@ -8,7 +8,6 @@
 namespace wick::capi {
 
 WICK_HANDLE_KIND(data::Sampler, "sampler");
-WICK_HANDLE_KIND(data::DataLoader, "loader");
 WICK_HANDLE_KIND(data::DataLoader::Iterator, "epoch");
 
 namespace {
@@ -139,7 +138,7 @@ wick_error* wick_loader_new(wick_dataset dataset, wick_values arguments, wick_lo
     bind_arguments(arguments, WICK_OPTION(batch_size), WICK_OPTION(shuffle),
                    option("sampler", sampler), WICK_OPTION(num_workers),
                    option("collate_fn", collation), WICK_OPTION(drop_last), WICK_OPTION(generator),
-                   WICK_OPTION(prefetch_factor));
+                   WICK_OPTION(prefetch_factor), WICK_OPTION(rank), WICK_OPTION(world_size));
     if (sampler.object) options.sampler = *sampler.object;
     if (collation.object) options.collate_fn = std::bind_front(collate, *collation.object);
     return new_handle(
@@ -149,6 +148,10 @@ wick_error* wick_loader_new(wick_dataset dataset, wick_values arguments, wick_lo
 
 wick_error* wick_loader_size(wick_loader loader, int64_t* batches) {
   return guard(nullptr, batches, [&] { return object_at<data::DataLoader>(loader)->size(); });
+}
+
+wick_error* wick_loader_epoch(wick_loader loader, int64_t* number) {
+  return guard("epoch", number, [&] { return object_at<data::DataLoader>(loader)->epoch(); });
 }
 
 wick_error* wick_loader_set_epoch(wick_loader loader, int64_t number) {

@@ -7,5 +7,6 @@
 namespace wick::capi {
 
 WICK_HANDLE_KIND(data::Dataset, "data set");
+WICK_HANDLE_KIND(data::DataLoader, "loader");
 
 }  // namespace wick::capi

@@ -182,6 +182,11 @@ std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind) {
   });
 }
 
+const char* kind_name_of(wick_handle handle) {
+  return with_shard_of(handle,
+                       [&](Shard& shard) { return shard.require(handle, nullptr).kind->name; });
+}
+
 void erase(wick_handle handle) {
   with_shard_of(handle, [&](Shard& shard) { return shard.vacate(shard.require(handle, nullptr)); });
 }

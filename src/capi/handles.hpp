@@ -38,6 +38,9 @@ wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind);
 Tensor tensor_at(wick_tensor handle);
 std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind);
 
+/// The name of a live handle's kind.
+const char* kind_name_of(wick_handle handle);
+
 void erase(wick_handle handle);
 
 /// Erases those of the handles that `scope` still has.

@@ -63,8 +63,6 @@ Made make_optimizer(std::string_view kind, std::vector<Tensor> parameters, wick_
 
 }  // namespace
 
-WICK_HANDLE_KIND(optim::GradScaler, "scaler");
-
 }  // namespace wick::capi
 
 using namespace wick;

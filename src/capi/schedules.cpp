@@ -35,19 +35,7 @@ namespace {
 
 using optim::LRScheduler;
 using optim::Optimizer;
-using Made = std::variant<LRScheduler, optim::ReduceLROnPlateau>;
-
-/// A schedule, and the optimizer that must outlive it.
-struct Schedule {
-  std::shared_ptr<Optimizer> optimizer;
-  Made scheduler;
-};
-
-}  // namespace
-
-WICK_HANDLE_KIND(Schedule, "schedule");
-
-namespace {
+using Made = Schedule::Scheduler;
 
 LRScheduler& counting(Schedule& schedule) {
   auto* scheduler = std::get_if<LRScheduler>(&schedule.scheduler);

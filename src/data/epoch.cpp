@@ -45,7 +45,8 @@ Made make(const Epoch::Load& load, int64_t number) noexcept {
 /// What the caller and the workers share.
 class Epoch::Prefetch {
  public:
-  Prefetch(int64_t batches, int64_t ahead) : batches_(batches), ahead_(ahead) {}
+  Prefetch(int64_t first, int64_t batches, int64_t ahead)
+      : batches_(batches), ahead_(ahead), wanted_(first), next_(first) {}
 
   static void start_worker(const std::shared_ptr<Prefetch>& shared, const Load& load) {
     // A batch is one thread's work, and the pool stays free for training.
@@ -119,18 +120,18 @@ class Epoch::Prefetch {
   std::atomic<bool> stopping_ = false;
   int64_t workers_ = 0;
   /// The caller's batch, and the first that no worker has begun.
-  int64_t wanted_ = 0;
-  int64_t next_ = 0;
+  int64_t wanted_;
+  int64_t next_;
   /// Those that have been begun. One is empty until it is done.
   std::map<int64_t, std::optional<Made>> slots_;
 };
 
-Epoch::Epoch(Load load, int64_t batches, const data::LoaderOptions& options)
+Epoch::Epoch(Load load, int64_t first, int64_t batches, const data::LoaderOptions& options)
     : load_(std::move(load)) {
-  const int64_t workers = std::min(options.num_workers, batches);
+  const int64_t workers = std::min(options.num_workers, batches - first);
   if (workers == 0) return;
-  prefetch_ =
-      std::make_shared<Prefetch>(batches, workers * std::min(options.prefetch_factor, batches));
+  prefetch_ = std::make_shared<Prefetch>(first, batches,
+                                         workers * std::min(options.prefetch_factor, batches));
   try {
     for (int64_t i = 0; i < workers; ++i) Prefetch::start_worker(prefetch_, load_);
   } catch (...) {

@@ -2,9 +2,17 @@
 
 #include <wick/data.hpp>
 
+#include <atomic>
+
 #include "base/sizes.hpp"
 
 namespace wick::detail {
+
+struct EpochProgress {
+  /// The batches that have been given out.
+  std::atomic<int64_t> given = 0;
+  std::atomic<bool> ended = false;
+};
 
 /// The batches of one pass, by number. Its workers, if it has any, make the next few ahead.
 class Epoch : Pinned {
@@ -12,7 +20,7 @@ class Epoch : Pinned {
   using Load = std::function<data::Batch(int64_t)>;
 
   /// The workers take on this thread's grad mode, autocast and default device.
-  Epoch(Load load, int64_t batches, const data::LoaderOptions& options);
+  Epoch(Load load, int64_t first, int64_t batches, const data::LoaderOptions& options);
   /// Cancels the workers' ops, and waits until none of them is left in `load`.
   ~Epoch();
 

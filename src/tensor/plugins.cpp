@@ -25,28 +25,6 @@ int nvidia_driver_version(std::string& reason) {
   return version;
 }
 
-/// The folder that the user names, or else the one where the library is or would be installed.
-void* open_plugin_file(const std::string& file, std::string& reason) {
-  namespace fs = std::filesystem;
-  std::vector<fs::path> folders;
-  if (const std::optional<std::string> given = os::environment("WICK_PLUGIN_DIR")) {
-    folders = {*given};
-  } else {
-    const fs::path own = os::own_folder();
-    folders = {own, (own / WICK_BIN_TO_LIB).lexically_normal()};
-  }
-  for (const fs::path& folder : folders) {
-    std::error_code ignored;
-    if (!fs::exists(folder / file, ignored)) continue;
-    void* library = os::open_library(folder / file, reason);
-    if (library == nullptr) reason = text("the plug-in {} does not load: {}", file, reason);
-    return library;
-  }
-  reason = text("the plug-in {} is not in {}: put it there, or name its folder in WICK_PLUGIN_DIR",
-                file, folders.back().string());
-  return nullptr;
-}
-
 Plugin open_plugin(DeviceType type) {
   Plugin plugin;
   kernel::Host host{version(), type, [] { return thread_state().op; }, &switches(), 0};
@@ -71,6 +49,27 @@ const Plugin& plugin() {
 }
 
 }  // namespace
+
+void* open_plugin_file(const std::string& file, std::string& reason) {
+  namespace fs = std::filesystem;
+  std::vector<fs::path> folders;
+  if (const std::optional<std::string> given = os::environment("WICK_PLUGIN_DIR")) {
+    folders = {*given};
+  } else {
+    const fs::path own = os::own_folder();
+    folders = {own, (own / WICK_BIN_TO_LIB).lexically_normal()};
+  }
+  for (const fs::path& folder : folders) {
+    std::error_code ignored;
+    if (!fs::exists(folder / file, ignored)) continue;
+    void* library = os::open_library(folder / file, reason);
+    if (library == nullptr) reason = text("the plug-in {} does not load: {}", file, reason);
+    return library;
+  }
+  reason = text("the plug-in {} is not in {}: put it there, or name its folder in WICK_PLUGIN_DIR",
+                file, folders.back().string());
+  return nullptr;
+}
 
 const Plugin& plugin_for(DeviceType type) {
   return type == DeviceType::CUDA ? plugin<DeviceType::CUDA>() : plugin<DeviceType::Sim>();

@@ -13,6 +13,10 @@ struct Plugin {
   std::string reason;
 };
 
+/// Loads a file from the folder that the user names, or else from the one where the library is or
+/// would be installed. On failure it gives null and sets `reason`.
+void* open_plugin_file(const std::string& file, std::string& reason);
+
 const Plugin& plugin_for(DeviceType type);
 
 /// Null unless the plug-in is open already.

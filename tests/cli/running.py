@@ -65,7 +65,8 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual(result.stdout, "")
 
     def train(self, data, out, *flags, **environment):
-        result = self.wick("train", "--data", data, "--out", out, "--json", *flags, **environment)
+        words = ("train", "--data", data, "--out", out, "--overwrite", "--json")
+        result = self.wick(*words, *flags, **environment)
         self.assertEqual(result.returncode, 0, result.stderr)
         return json.loads(result.stdout)
 

@@ -101,14 +101,14 @@ class Installed(unittest.TestCase):
     def test_the_program_runs(self):
         self.assertIn("devices  cpu", self.call(self.prefix / "bin/wick", "info"))
 
-    def test_the_plugin_is_installed_and_nothing_else_needs_cuda(self):
-        built = (BUILD / "lib/libwick_cuda.so").exists()
-        plugins = [
+    def test_the_plugins_are_installed_and_nothing_else_needs_cuda_or_mpi(self):
+        built = {f for f in ("libwick_cuda.so", "libwick_mpi.so") if (BUILD / "lib" / f).exists()}
+        plugins = {
             path.name for path in self.prefix.rglob("libwick_*") if "models" not in path.name
-        ]
-        self.assertEqual(plugins, ["libwick_cuda.so"] * built)
+        }
+        self.assertEqual(plugins, built)
         for file in (next(self.prefix.rglob("libwick.so")), self.prefix / "bin/wick"):
-            self.assertNotIn("libcu", self.call("readelf", "--dynamic", file))
+            self.assertNotRegex(self.call("readelf", "--dynamic", file), "libcu|libmpi|libnccl")
 
     def test_the_core_needs_none_of_the_models_dependencies(self):
         needed = self.call("readelf", "--dynamic", next(self.prefix.rglob("libwick.so")))

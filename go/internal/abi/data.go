@@ -117,6 +117,13 @@ func (o *Object) SetEpoch(number int) error {
 	})
 }
 
+// NextEpoch returns the number of the epoch that a loader starts next.
+func (o *Object) NextEpoch() (int, error) {
+	return o.number(func(h C.wick_handle, number *C.int64_t) *C.wick_error {
+		return C.wick_loader_epoch(h, number)
+	})
+}
+
 // BeginEpoch starts a loader's next epoch.
 func (o *Object) BeginEpoch() (*Object, error) {
 	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {

@@ -28,6 +28,20 @@ func LoadStateBytes(bytes []byte, arguments Arguments) (*Object, error) {
 	})
 }
 
+// SaveCheckpoint writes the parts that the arguments name.
+func SaveCheckpoint(path string, parts Arguments) error {
+	return withText(path, func(text *C.char) *C.wick_error {
+		return C.wick_save_checkpoint(text, parts.c())
+	})
+}
+
+// LoadCheckpoint restores the parts that the arguments name.
+func LoadCheckpoint(path string, parts Arguments) error {
+	return withText(path, func(text *C.char) *C.wick_error {
+		return C.wick_load_checkpoint(text, parts.c())
+	})
+}
+
 // SetEntry puts a tensor into a state.
 func (o *Object) SetEntry(name string, tensor Handle) error {
 	defer runtime.KeepAlive(o)

@@ -22,6 +22,8 @@ namespace {
   fail(ErrorKind::Io, "cannot {} {}: {}", action, path, std::generic_category().message(code));
 }
 
+constexpr const char* kDescriptors = "/proc/self/fd";
+
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1) + '.'; }
 
 }  // namespace
@@ -69,7 +71,11 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   std::array<char, PATH_MAX> target{};
   if (replaces && realpath(path_.c_str(), target.data()) != nullptr) path_ = target.data();
   temporary_ = text("{}wick-{:016x}.tmp", folder_of(path_), random_seed());
-  descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  // A file with no name is gone with its process, even a killed one. Naming it later needs /proc.
+  if (access(kDescriptors, X_OK) == 0)
+    descriptor_ = open(folder_of(path_).c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+  if (descriptor_ < 0)
+    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail_io("write", path_);
   if (replaces) fchmod(descriptor_, old.st_mode & 0777U);
 }
@@ -90,6 +96,11 @@ void AtomicFile::write(const void* data, std::int64_t bytes) {
 
 void AtomicFile::commit() {
   if (fsync(descriptor_) != 0) fail_io("write", path_);
+  if (struct stat status{}; fstat(descriptor_, &status) == 0 && status.st_nlink == 0) {
+    const std::string unnamed = text("{}/{}", kDescriptors, descriptor_);
+    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      fail_io("write", path_);
+  }
   if (rename(temporary_.c_str(), path_.c_str()) != 0) fail_io("replace", path_);
   temporary_.clear();
   // The new name outlasts a power cut only once its folder is on disk too.

@@ -101,6 +101,17 @@ int usable_cpus() {
   return static_cast<int>(std::min(cpus, cpu_quota("").value_or(cpus)));
 }
 
+std::vector<int> allowed_cpus(bool of_parent) {
+  cpu_set_t allowed;
+  std::vector<int> numbers;
+  if (sched_getaffinity(of_parent ? getppid() : getpid(), sizeof allowed, &allowed) != 0)
+    return numbers;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &allowed)) numbers.push_back(cpu);
+  }
+  return numbers;
+}
+
 int64_t second_level_cache() {
 #ifdef _SC_LEVEL2_CACHE_SIZE
   return std::max<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 0);

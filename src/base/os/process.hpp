@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace wick::os {
 
@@ -19,6 +20,9 @@ std::optional<std::string> environment(const char* name);
 
 /// The CPUs that affinity and the container's quota allow.
 int usable_cpus();
+
+/// The numbers of the CPUs that affinity allows this process, or else the one that started it.
+std::vector<int> allowed_cpus(bool of_parent = false);
 
 /// The bytes of memory that the machine and the container allow.
 std::int64_t usable_memory();

@@ -1,0 +1,79 @@
+#include "train/checkpointer.hpp"
+
+#include <wick/distributed.hpp>
+#include <wick/from_values.hpp>
+#include <wick/io.hpp>
+
+#include <atomic>
+#include <csignal>
+
+#include "base/fail.hpp"
+#include "train/ranks.hpp"
+#include "train/run_folder.hpp"
+#include "training/checkpoint.hpp"
+
+namespace wick::cli {
+namespace {
+
+constexpr const char* kSettingsPart = "settings";
+
+std::atomic<int> noted_signal = 0;
+
+void note_signals() {
+  for (const int number : {SIGINT, SIGTERM}) {
+    struct sigaction action{};
+    action.sa_handler = [](int signal) { noted_signal = signal; };
+    // A second one ends the process at once.
+    action.sa_flags = SA_RESTART | SA_RESETHAND;
+    sigaction(number, &action, nullptr);
+  }
+}
+
+/// So the ranks need no folder in common.
+StateDict leaders_file(const std::filesystem::path& file) {
+  StateDict stored = is_leader() ? read_checkpoint(file) : StateDict();
+  if (distributed::get_world_size() == 1) return stored;
+  std::string content = is_leader() ? read_file(file) : "";
+  const Tensor size = tensor(std::ssize(content));
+  distributed::broadcast(size);
+  content.resize(size.item<std::int64_t>());
+  distributed::broadcast(from_blob(content.data(), {std::ssize(content)}, DType::UInt8));
+  return is_leader() ? stored : load_bytes(std::as_bytes(std::span(content)));
+}
+
+}  // namespace
+
+Checkpointer::Checkpointer(std::filesystem::path file, std::vector<CheckpointPart> parts,
+                           Metadata settings, double seconds)
+    : file_(std::move(file)), parts_(std::move(parts)), seconds_(seconds) {
+  settings_.metadata = std::move(settings);
+  note_signals();
+}
+
+void Checkpointer::restore() {
+  const StateDict stored = leaders_file(file_);
+  for (const auto& [name, now] : settings_.metadata) {
+    const std::string& before = stored_text(stored, text("{}.{}", kSettingsPart, name));
+    if (before == now) continue;
+    fail(ErrorKind::Value,
+         "the run in {} cannot go on: {} was {}, and is now {}. Give it what it had, or start "
+         "again with --overwrite",
+         file_.parent_path().string(), name, before, now);
+  }
+  restore_checkpoint(stored, parts_);
+}
+
+void Checkpointer::save() {
+  std::vector<CheckpointPart> parts = parts_;
+  parts.emplace_back(kSettingsPart, settings_);
+  if (is_leader()) save_checkpoint(file_, parts);
+  since_saved_ = {};
+}
+
+bool Checkpointer::is_due(double share) const {
+  return is_leader() && since_saved_.seconds() >= share * seconds_;
+}
+
+int Checkpointer::signal() { return noted_signal; }
+
+}  // namespace wick::cli

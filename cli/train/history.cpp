@@ -1,0 +1,70 @@
+#include "train/history.hpp"
+
+#include <wick/ops.hpp>
+
+#include "base/fail.hpp"
+#include "optim/state_reader.hpp"
+
+namespace wick::cli {
+namespace {
+
+constexpr std::size_t kMostHeld = 32;
+constexpr std::string_view kBestPrefix = "best.";
+constexpr std::array kCurves{std::pair{"losses", &Run::losses}, std::pair{"rates", &Run::rates},
+                             std::pair{"scored_losses", &Run::scored_losses},
+                             std::pair{"headlines", &Run::headlines}};
+
+}  // namespace
+
+void History::add_loss(const Tensor& loss, std::int64_t examples) {
+  held_losses_.push_back(loss);
+  held_examples_.push_back(examples);
+  if (loss.device().is_cpu() || held_losses_.size() == kMostHeld) flush();
+}
+
+void History::flush() {
+  if (held_losses_.empty()) return;
+  const std::vector<double> values = stack(held_losses_).to_vector<double>();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    run_.losses.push_back(values[i]);
+    if (!std::isfinite(values[i])) {
+      progress_.clear();
+      fail(ErrorKind::Value, "training diverged: the loss is {} at step {}. Try a lower --lr",
+           std::isnan(values[i]) ? "NaN" : "infinite", run_.losses.size());
+    }
+    progress_.step(values[i], held_examples_[i]);
+  }
+  held_losses_.clear();
+  held_examples_.clear();
+}
+
+void History::consider(const nn::Module& network, double loss, std::int64_t epoch) {
+  if (!(loss < best_loss_)) return;
+  best_loss_ = loss;
+  best_epoch_ = epoch;
+  for (const auto& [name, weight] : network.state_dict()) best_weights_.set(name, weight.clone());
+}
+
+StateDict History::state_dict() const {
+  StateDict state{{"best_loss", optim::state_number(best_loss_)},
+                  {"best_epoch", optim::state_number(best_epoch_)},
+                  {"seconds", optim::state_number(seconds())}};
+  for (const auto& [name, curve] : kCurves) state.set(name, optim::state_numbers(run_.*curve));
+  for (const auto& [name, weight] : best_weights_)
+    state.set(std::string(kBestPrefix) + name, weight);
+  return state;
+}
+
+void History::load_state_dict(const StateDict& state) {
+  optim::StateReader reader(state, "the history");
+  best_loss_ = reader.number("best_loss");
+  best_epoch_ = reader.count("best_epoch");
+  earlier_seconds_ = reader.number("seconds");
+  for (const auto& [name, curve] : kCurves) run_.*curve = state.at(name).to_vector<double>();
+  best_weights_ = {};
+  for (const auto& [name, weight] : state) {
+    if (name.starts_with(kBestPrefix)) best_weights_.set(name.substr(kBestPrefix.size()), weight);
+  }
+}
+
+}  // namespace wick::cli

@@ -1,0 +1,19 @@
+// What `wick train` does differently under `mpirun`.
+#pragma once
+
+#include <string>
+
+#include "commands.hpp"
+
+namespace wick::cli {
+
+/// Joins the other ranks, if there are any, and gives each on a host a GPU of its own.
+void join_ranks(TrainSettings& settings);
+
+/// Rank 0, which alone prints and writes. It stays so after the ranks have parted.
+bool is_leader();
+
+/// Prints a line on standard error, once for the whole job.
+void say(const std::string& line);
+
+}  // namespace wick::cli

@@ -1,0 +1,76 @@
+// Training in several processes, its ranks, which `mpirun` starts. Each function that moves tensors
+// is collective: all ranks call it, in the same order, or all of them get an error.
+#pragma once
+
+#include <wick/nn/module.hpp>
+
+#include <cstdint>
+#include <memory>
+
+namespace wick::distributed {
+
+struct InitOptions {
+  /// The longest that a rank waits for the others to join a call.
+  double timeout_seconds = 1800;
+  /// Lowers the number of threads to this rank's share of its host, unless `WICK_NUM_THREADS` is
+  /// set.
+  bool share_cores = true;
+};
+
+/// Joins the other ranks. A process that no launcher has started is a world of one, and never loads
+/// MPI. That is also what a process is before this call.
+WICK_API void init_process_group(const InitOptions& options = {});
+/// Waits for the others, and leaves. To exit without it tells `mpirun` that the job has failed.
+WICK_API void destroy_process_group();
+
+[[nodiscard]] WICK_API std::int64_t get_rank();
+[[nodiscard]] WICK_API std::int64_t get_world_size();
+/// Among the ranks on this host: the usual choice of a GPU.
+[[nodiscard]] WICK_API std::int64_t get_local_rank();
+
+enum class ReduceOp : std::uint8_t { Sum = 0, Avg = 1, Product = 2, Min = 3, Max = 4 };
+
+// None of these records a gradient. The first two work in place.
+
+WICK_API void all_reduce(const Tensor& x, ReduceOp op = ReduceOp::Sum);
+WICK_API void broadcast(const Tensor& x, std::int64_t src = 0);
+/// The ranks' tensors, stacked along a new first dimension.
+[[nodiscard]] WICK_API Tensor all_gather(const Tensor& x);
+/// This rank's part of the reduction, which is cut evenly along its first dimension.
+[[nodiscard]] WICK_API Tensor reduce_scatter(const Tensor& x, ReduceOp op = ReduceOp::Sum);
+WICK_API void barrier();
+
+struct DataParallelOptions {
+  /// The gradients that travel together. The first bucket has at most 1, so that it starts early.
+  double bucket_cap_mb = 25;
+};
+
+/// Keeps the ranks' copies of a model alike, by averaging their gradients. Call the model itself as
+/// usual. It holds the model's tensors, and one thread may use it at a time.
+class WICK_API DistributedDataParallel {
+ public:
+  /// Gives each rank the parameters and buffers of rank 0. Models that differ are an error.
+  explicit DistributedDataParallel(const nn::Module& model,
+                                   const DataParallelOptions& options = {});
+  DistributedDataParallel(DistributedDataParallel&& other) noexcept;
+  DistributedDataParallel& operator=(DistributedDataParallel&& other) noexcept;
+  ~DistributedDataParallel();
+
+  /// `loss.backward()`, while each parameter's whole `grad` is averaged over the ranks. To
+  /// accumulate, call `loss.backward()` for all but the last. `weight` is this rank's say in the
+  /// average: where the loss is a mean, its count of examples. A parameter that no rank has a
+  /// gradient for is left without one.
+  void backward(const Tensor& loss, double weight = 1);
+
+  /// Gives each rank the buffers of rank 0, such as running statistics.
+  void broadcast_buffers() const;
+
+ private:
+  struct Reducer;
+
+  [[nodiscard]] Reducer& reducer() const;
+
+  std::unique_ptr<Reducer> reducer_;
+};
+
+}  // namespace wick::distributed

@@ -1,0 +1,147 @@
+// Each collective works on a dense copy, in a dtype that every transport has.
+#include <wick/distributed.hpp>
+
+#include "distributed/group.hpp"
+
+namespace wick::distributed {
+namespace {
+
+using kernel::Combination;
+using kernel::Transport;
+
+constexpr std::array kOpNames{"sum", "average", "product", "minimum", "maximum"};
+
+Tensor dense_copy(const Tensor& x, DType dtype) {
+  const NoGrad no_grad;
+  return copy_(allocate(x.shape(), dtype, x.device()), x);
+}
+
+/// Waits for `work` on the group's thread, which starts once all ranks have come to the same call.
+void together(Group& group, const std::string& call, Device device,
+              const std::function<void(Transport&)>& work) {
+  check_cancellation();
+  if (thread_state().capture != nullptr)
+    fail(ErrorKind::Value, "a graph cannot capture a collective");
+  group
+      .post([&] {
+        group.agree_on(call);
+        work(group.transport_for(device));
+      })
+      .get();
+}
+
+/// How the values of one dtype are reduced.
+struct Reduction {
+  Reduction(DType given, ReduceOp op) : op(op), carried(given) {
+    if (static_cast<std::size_t>(op) >= kOpNames.size())
+      fail(ErrorKind::Value, "{} is not the code of a reduction", static_cast<int>(op));
+    const bool adds = op == ReduceOp::Sum || op == ReduceOp::Avg;
+    if ((op == ReduceOp::Avg && !is_inexact(given)) || (!adds && is_complex(given)))
+      fail(ErrorKind::DType, "there is no {} of {}", name(), given);
+    if (!adds)
+      how = op == ReduceOp::Product ? Combination::Product
+            : op == ReduceOp::Min   ? Combination::Min
+                                    : Combination::Max;
+    // Some of MPI's vector code saturates small integers, where a sum should wrap.
+    if (is_inexact(given)) {
+      carried = accumulator_dtype(given);
+    } else if (element_size(given) < 4) {
+      carried = DType::Int32;
+    }
+  }
+
+  [[nodiscard]] const char* name() const { return kOpNames.at(static_cast<std::size_t>(op)); }
+  [[nodiscard]] DType number() const { return real_dtype(carried); }
+  [[nodiscard]] int64_t numbers_in(const Tensor& x) const {
+    return x.numel() * (is_complex(carried) ? 2 : 1);
+  }
+  [[nodiscard]] Tensor finished(const Tensor& total) const {
+    return op == ReduceOp::Avg ? div_(total, get_world_size()) : total;
+  }
+
+  ReduceOp op;
+  DType carried;
+  Combination how = Combination::Sum;
+};
+
+void overwrite(const Tensor& x, const Tensor& values) {
+  const NoGrad no_grad;
+  copy_(detach(x), values);
+}
+
+}  // namespace
+
+void all_reduce(const Tensor& x, ReduceOp op) {
+  const Op name("all_reduce");
+  const Reduction reduction(x.dtype(), op);
+  check_writable(x);
+  const std::shared_ptr<Group> group = current_group();
+  if (!group) return;
+  const Parcel parcel(dense_copy(x, reduction.carried));
+  together(*group, text("all_reduce, the {} of {}", reduction.name(), describe(x)), x.device(),
+           [&](Transport& transport) {
+             transport.all_reduce(parcel.data(), reduction.numbers_in(x), reduction.number(),
+                                  reduction.how);
+           });
+  overwrite(x, reduction.finished(parcel.values()));
+}
+
+void broadcast(const Tensor& x, std::int64_t src) {
+  const Op name("broadcast");
+  if (src < 0 || src >= get_world_size())
+    fail(ErrorKind::Value, "there is no rank {} among {}", src, get_world_size());
+  const bool receives = get_rank() != src;
+  if (receives) check_writable(x);
+  const std::string call = text("broadcast of {} from rank {}", describe(x), src);
+  const std::shared_ptr<Group> group = current_group();
+  if (!group) return;
+  const Parcel parcel(dense_copy(x, x.dtype()));
+  together(*group, call, x.device(), [&](Transport& transport) {
+    transport.broadcast(parcel.data(), x.nbytes(), static_cast<int>(src));
+  });
+  if (receives) overwrite(x, parcel.values());
+}
+
+Tensor all_gather(const Tensor& x) {
+  const Op name("all_gather");
+  const Tensor own = dense_copy(x, x.dtype());
+  const std::shared_ptr<Group> group = current_group();
+  if (!group) return unsqueeze(own, 0);
+  Shape shape = x.shape();
+  shape.insert(shape.begin(), get_world_size());
+  const Parcel from(own);
+  const Parcel all(allocate(shape, x.dtype(), from.values().device()));
+  together(*group, "all_gather of " + describe(x), x.device(), [&](Transport& transport) {
+    transport.all_gather(all.data(), from.data(), x.nbytes());
+  });
+  return to(all.values(), x.device());
+}
+
+Tensor reduce_scatter(const Tensor& x, ReduceOp op) {
+  const Op name("reduce_scatter");
+  const Reduction reduction(x.dtype(), op);
+  if (x.dim() == 0 || x.size(0) % get_world_size() != 0) {
+    fail(ErrorKind::Shape, "the first dimension of {} cannot be cut into {} equal parts", x.shape(),
+         get_world_size());
+  }
+  const std::shared_ptr<Group> group = current_group();
+  if (!group) return dense_copy(x, x.dtype());
+  Shape shape = x.shape();
+  shape[0] /= get_world_size();
+  const Parcel from(dense_copy(x, reduction.carried));
+  const Parcel part(allocate(shape, reduction.carried, from.values().device()));
+  together(*group, text("reduce_scatter, the {} of {}", reduction.name(), describe(x)), x.device(),
+           [&](Transport& transport) {
+             transport.reduce_scatter(part.data(), from.data(), reduction.numbers_in(part.values()),
+                                      reduction.number(), reduction.how);
+           });
+  return to(reduction.finished(part.values()), x.device(), x.dtype());
+}
+
+void barrier() {
+  const Op name("barrier");
+  if (const std::shared_ptr<Group> group = current_group())
+    together(*group, "barrier", Device::cpu(), [](Transport& /*transport*/) {});
+}
+
+}  // namespace wick::distributed

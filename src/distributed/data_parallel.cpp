@@ -1,0 +1,299 @@
+// Each gradient is copied into its bucket, times this rank's weight, as backward finds it. Buckets
+// leave in a fixed order, so that it does not matter which parameters each rank has used.
+#include <wick/distributed.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "distributed/group.hpp"
+#include "ops/elementwise.hpp"
+
+namespace wick::distributed {
+namespace {
+
+constexpr double kFirstBucketMegabytes = 1;
+
+/// A line for each tensor, with all that the ranks must have alike.
+std::string listing_of(const nn::Module& model) {
+  std::string listing;
+  for (const StateDict& tensors : {model.named_parameters(), model.named_buffers()}) {
+    for (const auto& [name, x] : tensors)
+      listing += text("\"{}\" as {}{}\n", name, describe(x), x.requires_grad() ? ", to train" : "");
+  }
+  return listing;
+}
+
+/// Empty if they are the same.
+std::string first_difference(const std::string& own, const std::string& leaders) {
+  std::array<std::istringstream, 2> listings{std::istringstream(own), std::istringstream(leaders)};
+  while (listings[0] || listings[1]) {
+    std::array<std::string, 2> lines;
+    for (const int i : {0, 1}) {
+      if (!std::getline(listings.at(i), lines.at(i))) lines.at(i) = "nothing more";
+    }
+    if (lines[0] != lines[1]) return text("has {}, where rank 0 has {}", lines[0], lines[1]);
+  }
+  return {};
+}
+
+void check_same_model(Group& group, const std::string& own) {
+  group.agree_on("the start of a DistributedDataParallel");
+  int64_t length = std::ssize(own);
+  group.network().broadcast(&length, sizeof length, 0);
+  std::string leaders = own;
+  leaders.resize(length);
+  group.network().broadcast(leaders.data(), length, 0);
+  for (int rank = 0;
+       const std::string& difference : group.gather_texts(first_difference(own, leaders))) {
+    if (!difference.empty())
+      fail(ErrorKind::Value, "the models differ: rank {} {}", rank, difference);
+    ++rank;
+  }
+}
+
+struct Bucket {
+  /// In the dtype that sums are carried in.
+  Tensor values;
+  /// The slots before this one are in this bucket or an earlier one.
+  std::size_t end;
+};
+
+/// Where one parameter's gradient goes.
+struct Slot {
+  Tensor parameter;
+  Tensor values;
+};
+
+struct Plan {
+  /// What it was made for.
+  std::string signature;
+  std::vector<Slot> slots;
+  std::vector<Bucket> buckets;
+};
+
+std::string signature_of(const std::vector<Tensor>& parameters) {
+  std::string signature;
+  for (const Tensor& x : parameters) signature += x.requires_grad() ? describe(x) + ';' : ";";
+  return signature;
+}
+
+Plan plan_for(const std::vector<Tensor>& parameters, double cap_megabytes) {
+  Plan plan{signature_of(parameters), {}, {}};
+  // Backward usually comes to them in reverse.
+  for (auto x = parameters.rbegin(); x != parameters.rend(); ++x) {
+    if (x->requires_grad()) plan.slots.push_back({*x, {}});
+  }
+  for (std::size_t first = 0; first < plan.slots.size();) {
+    const double cap =
+        1e6 * (first == 0 ? std::min(cap_megabytes, kFirstBucketMegabytes) : cap_megabytes);
+    const DType dtype = accumulator_dtype(plan.slots[first].parameter.dtype());
+    const Device device = plan.slots[first].parameter.device();
+    std::size_t end = first;
+    int64_t count = 0;
+    for (; end < plan.slots.size() && static_cast<double>(count * element_size(dtype)) < cap;
+         ++end) {
+      const Tensor& x = plan.slots[end].parameter;
+      if (accumulator_dtype(x.dtype()) != dtype || x.device() != device) break;
+      count += x.numel();
+    }
+    const Tensor& values = plan.buckets.emplace_back(allocate({count}, dtype, device), end).values;
+    for (int64_t offset = 0; first < end; offset += plan.slots[first++].parameter.numel()) {
+      const Shape& shape = plan.slots[first].parameter.shape();
+      plan.slots[first].values = alias(values, {shape, contiguous_strides(shape), offset});
+    }
+  }
+  return plan;
+}
+
+/// The averaging of one backward pass.
+class Round : detail::Pinned {
+ public:
+  Round(Group& group, const Plan& plan, double weight)
+      : group_(group),
+        plan_(plan),
+        weight_(weight),
+        filled_(plan.slots.size()),
+        tally_(plan.slots.size() + 1) {
+    tally_.back() = weight;
+  }
+
+  ~Round() {
+    for (const HookHandle& hook : hooks_) hook.remove();
+    // The work that is queued refers to this.
+    for (const std::future<void>& work : posted_) {
+      if (work.valid()) work.wait();
+    }
+  }
+
+  void run(const Tensor& loss) {
+    try {
+      // Hooked anew each time, so that they come after any of the user's.
+      for (std::size_t i = 0; i < plan_.slots.size(); ++i) {
+        hooks_.push_back(plan_.slots[i].parameter.register_hook([this, i](const Tensor& grad) {
+          fill(i, grad);
+          send_full_buckets();
+          return Tensor();
+        }));
+      }
+      if (!(weight_ >= 0) || std::isinf(weight_))
+        fail(ErrorKind::Value, "backward: the weight must be finite and not negative, not {}",
+             weight_);
+      if (weight_ > 0) loss.backward();
+      for (std::size_t i = 0; i < plan_.slots.size(); ++i) {
+        if (!filled_[i]) fill(i, {});
+      }
+      send_full_buckets();
+    } catch (const std::exception& error) {
+      // The others are told in place of the next bucket, which they would wait for.
+      post(text("a backward that has failed ({})", error.what()), [] {});
+      throw;
+    }
+    post("the end of a backward", [this] {
+      group_.network().all_reduce(tally_.data(), std::ssize(tally_), DType::Float64,
+                                  kernel::Combination::Sum);
+    });
+    for (std::future<void>& work : posted_) work.get();
+    hand_out();
+  }
+
+ private:
+  /// `fresh` is what backward is about to add to the parameter's gradient, if anything.
+  void fill(std::size_t i, const Tensor& fresh) {
+    const NoGrad no_grad;
+    const auto& [parameter, values] = plan_.slots[i];
+    const Tensor earlier = parameter.grad();
+    const Tensor total = earlier.defined() && fresh.defined() ? earlier + fresh
+                         : fresh.defined()                    ? fresh
+                                                              : earlier;
+    if (total.defined() && weight_ > 0) {
+      map(values, Formula::Mul, values.dtype(), {total, setting_for(values, weight_)});
+      tally_[i] = 1;
+    } else {
+      zero_(values);
+    }
+    filled_[i] = true;
+  }
+
+  void send_full_buckets() {
+    while (next_slot_ < filled_.size() && filled_[next_slot_]) ++next_slot_;
+    while (sent_.size() < plan_.buckets.size() && plan_.buckets[sent_.size()].end <= next_slot_) {
+      const Tensor& values = plan_.buckets[sent_.size()].values;
+      const std::string call = text("bucket {} of gradients, {}, for the parameters {}",
+                                    sent_.size(), describe(values), plan_.signature);
+      post(call, [this, parcel = sent_.emplace_back(values)] {
+        const DType number = real_dtype(parcel.values().dtype());
+        group_.transport_for(parcel.values().device())
+            .all_reduce(parcel.data(), parcel.values().nbytes() / element_size(number), number,
+                        kernel::Combination::Sum);
+      });
+    }
+  }
+
+  /// All ranks fail at the same call, and so skip the same ones after it.
+  void post(const std::string& call, const std::function<void()>& work) {
+    const Override name(thread_state().op, "backward");
+    posted_.push_back(group_.post([this, call, work] {
+      if (std::exchange(has_failed_, true)) return;
+      group_.agree_on(call);
+      work();
+      has_failed_ = false;
+    }));
+  }
+
+  void hand_out() const {
+    const Op op("backward");
+    if (tally_.back() == 0) fail(ErrorKind::Value, "every rank has a weight of 0");
+    const NoGrad no_grad;
+    const Uninterrupted whole;
+    for (std::size_t i = 0; i < sent_.size(); ++i) {
+      if (!sent_[i].values().is_same(plan_.buckets[i].values))
+        copy_(plan_.buckets[i].values, sent_[i].values());
+    }
+    for (std::size_t i = 0; i < plan_.slots.size(); ++i) {
+      const auto& [parameter, values] = plan_.slots[i];
+      if (tally_[i] == 0) {
+        parameter.set_grad({});
+        continue;
+      }
+      if (!parameter.grad().defined())
+        parameter.set_grad(allocate_like(parameter, parameter.dtype()));
+      map(parameter.grad(), Formula::Div, values.dtype(), parameter.dtype(),
+          {values, setting_for(values, tally_.back())});
+    }
+  }
+
+  Group& group_;
+  const Plan& plan_;
+  double weight_;
+  std::vector<bool> filled_;
+  std::size_t next_slot_ = 0;
+  /// The ranks that have a gradient for each slot, and then the sum of their weights.
+  std::vector<double> tally_;
+  std::vector<HookHandle> hooks_;
+  std::vector<Parcel> sent_;
+  std::vector<std::future<void>> posted_;
+  /// Only the group's thread touches it.
+  bool has_failed_ = false;
+};
+
+}  // namespace
+
+struct DistributedDataParallel::Reducer {
+  /// Null in a world of one.
+  std::shared_ptr<Group> group;
+  std::vector<Tensor> parameters;
+  std::vector<Tensor> buffers;
+  double cap_megabytes;
+  Plan plan = {};
+};
+
+DistributedDataParallel::DistributedDataParallel(const nn::Module& model,
+                                                 const DataParallelOptions& options) {
+  const Op op("DistributedDataParallel");
+  if (!(options.bucket_cap_mb > 0))
+    fail(ErrorKind::Value, "bucket_cap_mb must be positive, not {}", options.bucket_cap_mb);
+  reducer_ = std::make_unique<Reducer>(get_world_size() > 1 ? current_group() : nullptr,
+                                       model.parameters(), model.buffers(), options.bucket_cap_mb);
+  if (!reducer_->group) return;
+  Group& group = *reducer_->group;
+  group.post([&, listing = listing_of(model)] { check_same_model(group, listing); }).get();
+  for (const Tensor& parameter : reducer_->parameters) broadcast(parameter);
+  broadcast_buffers();
+}
+
+DistributedDataParallel::DistributedDataParallel(DistributedDataParallel&& other) noexcept =
+    default;
+DistributedDataParallel& DistributedDataParallel::operator=(
+    DistributedDataParallel&& other) noexcept = default;
+DistributedDataParallel::~DistributedDataParallel() = default;
+
+DistributedDataParallel::Reducer& DistributedDataParallel::reducer() const {
+  if (!reducer_) fail(ErrorKind::Value, "DistributedDataParallel: it has been moved from");
+  return *reducer_;
+}
+
+void DistributedDataParallel::backward(const Tensor& loss, double weight) {
+  Reducer& own = reducer();
+  if (!own.group) {
+    // Otherwise each rank would train alone, in silence.
+    if (get_world_size() > 1) {
+      fail(ErrorKind::Value,
+           "backward: this DistributedDataParallel was made before init_process_group");
+    }
+    loss.backward();
+    return;
+  }
+  if (thread_state().capture != nullptr)
+    fail(ErrorKind::Value, "backward: a graph cannot capture a collective");
+  // The model may have been moved, cast or frozen since.
+  if (own.plan.signature != signature_of(own.parameters))
+    own.plan = plan_for(own.parameters, own.cap_megabytes);
+  Round(*own.group, own.plan, weight).run(loss);
+}
+
+void DistributedDataParallel::broadcast_buffers() const {
+  for (const Tensor& buffer : reducer().buffers) broadcast(buffer);
+}
+
+}  // namespace wick::distributed

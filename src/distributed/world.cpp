@@ -1,0 +1,117 @@
+// Joining and leaving a job, and sharing a host's cores.
+#include <wick/distributed.hpp>
+#include <wick/runtime.hpp>
+
+#include <algorithm>
+
+#include "base/os/process.hpp"
+#include "distributed/group.hpp"
+#include "distributed/world.hpp"
+
+namespace wick::distributed {
+namespace {
+
+struct World {
+  std::mutex mutex;
+  std::shared_ptr<Group> group;
+  int idle_cores = 0;
+};
+
+// Never destroyed: the group's thread may outlive `main`.
+World& world() {
+  static auto* const instance = new World;
+  return *instance;
+}
+
+/// Open MPI's own, PMIx's as under Slurm, and PMI's.
+bool is_launched() {
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"},
+                             [](const char* name) { return os::environment(name).has_value(); });
+}
+
+struct CoreClaim {
+  static constexpr int kMostCpus = 1024;
+
+  int host;
+  std::array<bool, kMostCpus> allowed;
+};
+
+struct CoreShare {
+  int threads;
+  int idle;
+};
+
+/// A CPU counts for as much as this rank gets of it, beside the others that may run there.
+CoreShare share_of_cores(Group& group) {
+  CoreClaim own{group.place().host, {}};
+  for (const int cpu : os::allowed_cpus()) own.allowed.at(cpu) = true;
+  std::vector<CoreClaim> claims(group.place().size);
+  group.network().all_gather(claims.data(), &own, sizeof own);
+  std::erase_if(claims, [&](const CoreClaim& claim) { return claim.host != own.host; });
+  const auto ranks_on = [&](int cpu) {
+    return std::ranges::count_if(claims,
+                                 [&](const CoreClaim& claim) { return claim.allowed.at(cpu); });
+  };
+  double share = 0;
+  for (const int cpu : os::allowed_cpus()) share += 1 / static_cast<double>(ranks_on(cpu));
+  // What started the ranks may use all that the job may.
+  const std::vector<int> of_the_job = os::allowed_cpus(true);
+  const int64_t claimed = std::ranges::count_if(of_the_job, ranks_on);
+  const int64_t usable = std::min(std::ssize(of_the_job), os::cpu_quota("").value_or(INT64_MAX));
+  if (usable > 0)
+    share = std::min(share, static_cast<double>(usable) / static_cast<double>(claims.size()));
+  return {std::max(1, static_cast<int>(share + 1e-6)),
+          static_cast<int>(std::max<int64_t>(usable - claimed, 0))};
+}
+
+kernel::Network::Place own_place() {
+  const std::shared_ptr<Group> group = current_group();
+  return group ? group->place() : kernel::Network::Place();
+}
+
+}  // namespace
+
+std::shared_ptr<Group> current_group() {
+  const std::scoped_lock lock(world().mutex);
+  return world().group;
+}
+
+int idle_cores() {
+  const std::scoped_lock lock(world().mutex);
+  return world().idle_cores;
+}
+
+void init_process_group(const InitOptions& options) {
+  const Op op("init_process_group");
+  if (!(options.timeout_seconds > 0))
+    fail(ErrorKind::Value, "timeout_seconds must be positive, not {}", options.timeout_seconds);
+  const std::scoped_lock lock(world().mutex);
+  if (world().group) fail(ErrorKind::Value, "this process has joined its group already");
+  if (!is_launched()) return;
+  Group& group = *(world().group = Group::join(options.timeout_seconds));
+  CoreShare share{};
+  group.post([&] { share = share_of_cores(group); }).get();
+  world().idle_cores = share.idle;
+  if (options.share_cores && !os::environment("WICK_NUM_THREADS"))
+    set_num_threads(std::min(get_num_threads(), share.threads));
+}
+
+void destroy_process_group() {
+  const Op op("destroy_process_group");
+  const std::shared_ptr<Group> group = current_group();
+  if (!group) return;
+  group
+      ->post([&] {
+        group->agree_on("destroy_process_group");
+        group->leave();
+      })
+      .get();
+  const std::scoped_lock lock(world().mutex);
+  world().group = nullptr;
+}
+
+std::int64_t get_rank() { return own_place().rank; }
+std::int64_t get_world_size() { return own_place().size; }
+std::int64_t get_local_rank() { return own_place().local_rank; }
+
+}  // namespace wick::distributed
