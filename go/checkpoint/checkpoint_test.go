@@ -25,7 +25,7 @@ type run struct {
 func newRun(seed uint64) *run {
 	wick.ManualSeed(seed)
 	r := &run{noise: wick.NewGenerator(seed), own: checkpoint.Values{}}
-	r.model = nn.NewSequential(nn.NewLinear(1, 6), nn.NewDropout(), nn.NewLinear(6, 1))
+	r.model = nn.NewSequential(nn.NewLinear(1, 6), nn.NewDropout(0.5), nn.NewLinear(6, 1))
 	r.optimizer = expect.Must(optim.NewAdam(nn.Parameters(r.model)))
 	r.schedule = expect.Must(optim.NewExponentialLR(r.optimizer, 0.9))
 	examples := data.Tensors{wick.FromValues([][]float32{{1}, {2}, {3}, {4}, {5}})}
