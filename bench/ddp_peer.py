@@ -25,10 +25,15 @@ def serve(layout: str, inputs_file: Path, results_file: Path, rank: int) -> None
     inputs = load_file(inputs_file)
     inputs |= {key: inputs[key].chunk(2)[rank] for key in ("x", "target")}
     # Its quickest settings. Wick does not send the buffers at each step either.
-    wrap = partial(DistributedDataParallel, broadcast_buffers=False, gradient_as_bucket_view=True)
-    results, step = train(networks.cnn, LAYOUTS[layout], inputs, wrap)
+    wrap = partial(
+        DistributedDataParallel, forward_sync_buffers=False, gradient_as_bucket_view=True
+    )
+    # The check is in float64, since PyTorch's channels-last float32 tips a maximum on these inputs.
+    wide = {key: x.double() if x.is_floating_point() else x for key, x in inputs.items()}
+    results, _ = train(lambda: networks.cnn().double(), LAYOUTS[layout], wide, wrap)
+    _, step = train(networks.cnn, LAYOUTS[layout], inputs, wrap)
     if rank == 0:
-        save_file(results, results_file)
+        save_file({key: x.float() for key, x in results.items()}, results_file)
         print(0, flush=True)
     while True:
         count = torch.tensor(int(sys.stdin.readline() or 0) if rank == 0 else 0)
