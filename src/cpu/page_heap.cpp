@@ -20,8 +20,9 @@ std::byte* PageHeap::take(int64_t size) {
 
 std::byte* PageHeap::take_fresh(int64_t size) {
   // A free run that ends where the fresh pages start grows into them.
-  auto last = runs_.lower_bound(fresh_.data());
-  const bool adjoins = last != runs_.begin() && (--last)->first + last->second == fresh_.data();
+  const auto beyond = runs_.lower_bound(fresh_.data());
+  const auto last = beyond == runs_.begin() ? runs_.end() : std::prev(beyond);
+  const bool adjoins = last != runs_.end() && last->first + last->second == fresh_.data();
   int64_t reused = adjoins ? last->second : 0;
   if (size - reused > std::ssize(fresh_)) {
     if (!fresh_.empty()) os::unmap_pages(fresh_.data(), std::ssize(fresh_));

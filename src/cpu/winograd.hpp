@@ -53,24 +53,26 @@ struct Cursor {
   }
 
   void advance() {
-    if ((column += 2) < 2 * across) return;
+    column += 2;
+    if (column < 2 * across) return;
     column = 0;
-    if ((row += 2) < 2 * down) return;
+    row += 2;
+    if (row < 2 * down) return;
     row = 0;
     ++image;
   }
 
   /// A square of pixels, from `channel` on, that starts `margins` before the tile. Those beyond
   /// the edges are `outside`.
-  template <int64_t Side>
-  [[nodiscard]] std::array<float*, Side * Side> square(const Images<float>& images,
+  template <int64_t Side, class Pixel>
+  [[nodiscard]] std::array<Pixel*, Side * Side> square(const Images<float>& images,
                                                        std::array<int64_t, 2> margins,
-                                                       int64_t channel, float* outside) const {
+                                                       int64_t channel, Pixel* outside) const {
     const int64_t top = row - margins[0];
     const int64_t left = column - margins[1];
     const int64_t corner =
         ((image * images.height + top) * images.width + left) * images.channels + channel;
-    std::array<float*, Side * Side> pixels;
+    std::array<Pixel*, Side * Side> pixels;
 #pragma GCC unroll 4
     for (int64_t i = 0; i < Side; ++i) {
       const bool has_row = top + i >= 0 && top + i < images.height;

@@ -38,11 +38,9 @@ struct Reduction {
     const bool adds = op == ReduceOp::Sum || op == ReduceOp::Avg;
     if ((op == ReduceOp::Avg && !is_inexact(given)) || (!adds && is_complex(given)))
       fail(ErrorKind::DType, "there is no {} of {}", name(), given);
-    if (!adds)
-      how = op == ReduceOp::Product ? Combination::Product
-            : op == ReduceOp::Min   ? Combination::Min
-                                    : Combination::Max;
-    // Some of MPI's vector code saturates small integers, where a sum should wrap.
+    if (op == ReduceOp::Product) how = Combination::Product;
+    if (op == ReduceOp::Min) how = Combination::Min;
+    if (op == ReduceOp::Max) how = Combination::Max;
     if (is_inexact(given)) {
       carried = accumulator_dtype(given);
     } else if (element_size(given) < 4) {

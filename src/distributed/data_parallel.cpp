@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <sstream>
 
 #include "distributed/group.hpp"
@@ -81,8 +82,8 @@ std::string signature_of(const std::vector<Tensor>& parameters) {
 Plan plan_for(const std::vector<Tensor>& parameters, double cap_megabytes) {
   Plan plan{signature_of(parameters), {}, {}};
   // Backward usually comes to them in reverse.
-  for (auto x = parameters.rbegin(); x != parameters.rend(); ++x) {
-    if (x->requires_grad()) plan.slots.push_back({*x, {}});
+  for (const Tensor& x : std::views::reverse(parameters)) {
+    if (x.requires_grad()) plan.slots.push_back({x, {}});
   }
   for (std::size_t first = 0; first < plan.slots.size();) {
     const double cap =
@@ -162,10 +163,8 @@ class Round : detail::Pinned {
   void fill(std::size_t i, const Tensor& fresh) {
     const NoGrad no_grad;
     const auto& [parameter, values] = plan_.slots[i];
-    const Tensor earlier = parameter.grad();
-    const Tensor total = earlier.defined() && fresh.defined() ? earlier + fresh
-                         : fresh.defined()                    ? fresh
-                                                              : earlier;
+    Tensor total = parameter.grad();
+    if (fresh.defined()) total = total.defined() ? total + fresh : fresh;
     if (total.defined() && weight_ > 0) {
       map(values, Formula::Mul, values.dtype(), {total, setting_for(values, weight_)});
       tally_[i] = 1;

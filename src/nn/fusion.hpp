@@ -27,8 +27,9 @@ struct Fusion {
   static Tensor normalize(const nn::BatchNormBase& norm, const Tensor& x, Activation activation,
                           const nn::MaxPool2d* pool);
 
-  /// `activation(norm(conv(x)) + residual)` with the norm folded in, or undefined if it cannot be.
-  static Tensor fold(const nn::Layer& conv, const nn::Layer& norm, const Tensor& x,
+  /// `activation(second(first(x)) + residual)`, if they are a convolution and a norm that can be
+  /// folded into it. Otherwise it is undefined.
+  static Tensor fold(const nn::Layer& first, const nn::Layer& second, const Tensor& x,
                      Activation activation, const OptionalTensor& residual);
 };
 
