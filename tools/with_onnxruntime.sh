@@ -3,5 +3,6 @@
 # the solver would choose an older PyTorch for it. Here that only exports networks.
 set -euo pipefail
 
-prefix=$("$(dirname "$0")/conda_prefix.sh" onnxruntime python=3.13 onnxruntime onnx pytorch-cpu huggingface_hub)
+prefix=$("$(dirname "$0")/conda_prefix.sh" onnxruntime python=3.13 onnxruntime onnx onnxscript \
+  pytorch-cpu torchvision transformers huggingface_hub)
 PATH=$prefix/bin:$PATH exec "$@"
