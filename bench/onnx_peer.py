@@ -24,7 +24,7 @@ ONE_THREAD = ",one-thread"
 
 
 def write_models(name: str, folder: Path) -> Iterator[str]:
-    if name == "infer-resnet18":
+    if name.endswith("resnet18"):
         network = pretrained.resnet18(load_file(pretrained.weights_file(pretrained.RESNET18)))
         example = (load_file(folder / "inputs")["x"],)
         torch.onnx.export(network, example, folder / "exported", input_names=["x"], dynamo=False)

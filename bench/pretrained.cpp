@@ -35,4 +35,19 @@ std::function<Tensor()> inference_of(const std::string& row, const Tensor& x) {
   };
 }
 
+std::function<Tensor()> onnx_inference_of(const std::filesystem::path& file, const Tensor& x) {
+  const auto model =
+      std::make_shared<wick::onnx::Model>(wick::onnx::Model::load(file, {.device = x.device()}));
+  wick::StateDict inputs{{"x", x}};
+  if (model->inputs().size() > 1) {
+    inputs = {{"input_ids", x},
+              {"attention_mask", wick::ones_like(x)},
+              {"token_type_ids", wick::zeros_like(x)}};
+  }
+  return [model, inputs] {
+    const wick::NoGrad no_grad;
+    return model->run(inputs).begin()->second;
+  };
+}
+
 }  // namespace bench

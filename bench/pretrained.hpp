@@ -2,6 +2,7 @@
 
 #include <wick/wick.hpp>
 
+#include <filesystem>
 #include <functional>
 #include <string>
 
@@ -9,5 +10,9 @@ namespace bench {
 
 /// Loads the model of an inference row from the Hugging Face cache, to run on `x`.
 std::function<wick::Tensor()> inference_of(const std::string& row, const wick::Tensor& x);
+
+/// The same networks, from the ONNX file that the peer runs.
+std::function<wick::Tensor()> onnx_inference_of(const std::filesystem::path& file,
+                                                const wick::Tensor& x);
 
 }  // namespace bench

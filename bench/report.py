@@ -10,6 +10,7 @@ from harness import duration
 GROUPS = {
     "training": ("train-",),
     "inference": ("infer-", "serve-"),
+    "ONNX files": ("onnx-",),
     "products": ("linear-", "conv"),
     "large tensors": ("add", "exp", "tanh", "sum", "argmax", "softmax", "layer-", "transpose-"),
 }

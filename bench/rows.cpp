@@ -89,6 +89,8 @@ std::function<Tensor()> op_of(const std::string& name, const StateDict& inputs) 
   const Tensor x = inputs.at("x");
   const Tensor w = inputs.contains("w") ? inputs.at("w") : Tensor();
   if (name.starts_with("infer")) return inference_of(name, x);
+  if (name.starts_with("onnx"))
+    return onnx_inference_of(std::filesystem::path(inputs.source).replace_filename("exported"), x);
   if (name.starts_with("linear")) return [=] { return wick::linear(x, w); };
   if (name.starts_with("conv")) {
     // As a convolution's input is in a network, and as the peer's best is.

@@ -231,6 +231,10 @@ ROWS = {
     "infer-minilm-8": _minilm_row(8, 128),
     "infer-resnet18": _resnet18_row(),
     "infer-gpt2": _gpt2_row(),
+    # Wick runs the exported file here, and only ONNX Runtime is its peer.
+    "onnx-minilm-1": replace(_minilm_row(1, 16), variants={}),
+    "onnx-minilm-8": replace(_minilm_row(8, 128), variants={}),
+    "onnx-resnet18": replace(_resnet18_row(), variants={}),
     "serve-minilm": _minilm_row(1, 16),
     **{f"linear-{m}-{n}-{k}": _linear_row(m, n, k) for m, n, k in _LINEAR_SIZES},
     "linear-bf16": _bfloat16_row(1024),

@@ -64,10 +64,17 @@ def pytorch_peers(name: str, inputs: Tensors, results: Tensors) -> Iterator[Peer
         yield Peer("PyTorch", label, timer_of(call))
 
 
-def onnx_peers(name: str, folder: Path, results: Tensors, workers: ExitStack) -> Iterator[Peer]:
-    command = (*ONNX_PEER, name, str(folder))
-    for label in subprocess.check_output(command, text=True).splitlines()[-1].split():
-        ask = workers.enter_context(worker(*command, label))
+def write_onnx_models(name: str, folder: Path) -> list[str]:
+    """It gives the names of the variants."""
+    printed = subprocess.check_output((*ONNX_PEER, name, str(folder)), text=True)
+    return printed.splitlines()[-1].split()
+
+
+def onnx_peers(
+    name: str, labels: list[str], folder: Path, results: Tensors, workers: ExitStack
+) -> Iterator[Peer]:
+    for label in labels:
+        ask = workers.enter_context(worker(*ONNX_PEER, name, str(folder), label))
         growth = int(ask(None)[0])
         check_agreement(name, results, load_file(folder / "theirs"))
         yield Peer("ONNX Runtime", label, timer_asking(ask), growth)
@@ -92,14 +99,14 @@ def measure_row(
     name: str, program: str, file: Path, batch: Path, probe: Callable[[], tuple[float, float]]
 ) -> Measurement:
     row, results_file = ROWS[name], file.with_name("results")
+    onnx_labels = write_onnx_models(name, file.parent) if row.has_onnx else []
     with ExitStack() as workers, torch.inference_mode(not name.startswith("train")):
         ask = workers.enter_context(worker(program, name, str(file), str(results_file)))
         ask(None)
         measured = Measurement("")
         results = load_file(results_file)
         peers = list(pytorch_peers(name, load_file(file), results))
-        if row.has_onnx:
-            peers += onnx_peers(name, file.parent, results, workers)
+        peers += onnx_peers(name, onnx_labels, file.parent, results, workers)
         peers = contenders(peers)
         time.sleep(SETTLE_SECONDS)
         count = count_for_a_round(ours := timer_asking(ask))

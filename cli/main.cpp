@@ -57,6 +57,7 @@ int run(int argc, char** argv) {
   wick::cli::add_training_commands(app);
   wick::cli::add_picture_commands(app);
   wick::cli::add_text_commands(app);
+  wick::cli::add_run_command(app);
   wick::cli::Profiling profiling;
   for (CLI::App* runs_a_model : app.get_subcommands({})) profiling.add_flags(*runs_a_model);
   wick::cli::add_file_commands(app);

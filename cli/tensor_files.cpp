@@ -5,9 +5,9 @@
 
 #include "base/text.hpp"
 #include "io/formats.hpp"
-#include "io/json.hpp"
 #include "io/naming.hpp"
 #include "models/hub/casting.hpp"
+#include "printable.hpp"
 
 namespace wick::cli {
 namespace {
@@ -16,28 +16,6 @@ using files::Catalog;
 using files::StoredTensor;
 
 constexpr std::size_t kWidestName = 80;
-constexpr std::size_t kLongestValue = 200;
-
-/// With control characters as JSON escapes them, because a terminal would obey them.
-std::string printable(std::string_view plain) {
-  std::string shown;
-  for (const unsigned char byte : files::as_utf8(plain)) {
-    const bool ends_c1 = byte >= 0x80 && byte < 0xa0 && shown.ends_with('\xc2');
-    if (ends_c1) shown.pop_back();
-    if (ends_c1 || byte < 0x20 || byte == 0x7f) {
-      shown += text("\\u{:04x}", byte);
-    } else {
-      shown += static_cast<char>(byte);
-    }
-  }
-  return shown;
-}
-
-std::string in_quotes(std::string_view plain) { return printable(files::json_string(plain)); }
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return text("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 void print_json(const Catalog& catalog) {
   std::cout << text(R"({{"format": "{}", "tensors": [)", catalog.format);
@@ -46,12 +24,7 @@ void print_json(const Catalog& catalog) {
     std::cout << text(R"({}{{"name": {}, "dtype": {}, "shape": {}}})", std::exchange(comma, ", "),
                       in_quotes(tensor.name), in_quotes(tensor.type.name), tensor.shape);
   }
-  std::cout << R"(], "metadata": {)";
-  comma = "";
-  for (const auto& [key, value] : catalog.metadata) {
-    std::cout << std::exchange(comma, ", ") << in_quotes(key) << ": " << in_quotes(value);
-  }
-  std::cout << "}}\n";
+  std::cout << R"(], "metadata": )" << metadata_as_json(catalog.metadata) << "}\n";
 }
 
 void print_table(const Catalog& catalog) {
@@ -70,11 +43,7 @@ void print_table(const Catalog& catalog) {
   }
   std::cout << text("{}: {}, {}\n", catalog.format, counted(catalog.tensors.size(), "tensor"),
                     counted(elements, "element"));
-  if (!catalog.metadata.empty()) std::cout << "\nmetadata:\n";
-  for (const auto& [key, value] : catalog.metadata) {
-    std::cout << text("  {} = {}{}\n", printable(key), printable(value.substr(0, kLongestValue)),
-                      value.size() > kLongestValue ? "..." : "");
-  }
+  std::cout << metadata_as_lines(catalog.metadata);
 }
 
 Catalog catalog_of(const std::string& path) {

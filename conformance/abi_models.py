@@ -1,7 +1,7 @@
 """Calls into the models library, from Python."""
 
 import ctypes
-from ctypes import byref, c_uint64
+from ctypes import byref, c_char_p, c_int64, c_uint64
 from pathlib import Path
 
 import abi
@@ -34,3 +34,16 @@ def made(name: str, *arguments: object) -> c_uint64:
     handle = c_uint64()
     invoke(name, *arguments, byref(handle))
     return handle
+
+
+def entries(state: c_uint64) -> dict[str, abi.Handle]:
+    """It frees the state."""
+    count, name, tensor = c_int64(), c_char_p(), c_uint64()
+    invoke("state_count", state, byref(count))
+    found = {}
+    for position in range(count.value):
+        invoke("state_entry", state, c_int64(position), byref(name), byref(tensor))
+        found[(name.value or b"").decode()] = abi.Handle(tensor.value)
+        abi.LIBRARY.wick_buffer_free(name)
+    invoke("free", state)
+    return found

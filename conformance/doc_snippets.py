@@ -9,6 +9,8 @@ from pathlib import Path
 import hub
 from pictures_files import scene
 
+ROOT = Path(__file__).resolve().parents[1]
+
 
 def main(folder: Path) -> int:
     for name in (hub.RESNET, hub.VIT, hub.MINILM, hub.GPT2, hub.SMOLLM):
@@ -18,6 +20,10 @@ def main(folder: Path) -> int:
         subfolder = folder / "photos" / ("cats", "dogs")[seed % 2]
         subfolder.mkdir(parents=True, exist_ok=True)
         scene(96, 80, seed).save(subfolder / f"{seed}.jpg")
+    export = (ROOT / "docs/onnx.md").read_text().split("```python\n")[1].split("```")[0]
+    subprocess.run(
+        (ROOT / "tools/with_onnxruntime.sh", "python", "-c", export), cwd=folder, check=True
+    )
     tests = ("python3", "-m", "unittest", "discover", "-k", "docs", "--start-directory")
     commands = ((*tests, "tests/install"), ("tools/with_go.sh", *tests, "tests/go"))
     environment = {**os.environ, "WICK_SNIPPET_FILES": str(folder)}

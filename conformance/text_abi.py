@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from ctypes import byref, c_char_p, c_int64, c_uint64
+from ctypes import byref, c_uint64
 from pathlib import Path
 
 import abi
 import torch
 from abi import Handle
-from abi_models import Named, invoke, made
+from abi_models import Named, entries, invoke, made
 
 BUILD = Path(abi.LIBRARY._name).parent.parent
 _OBJECT = 6
@@ -52,16 +52,7 @@ class Network:
         return [Handle(output.value) for output in outputs if output.value]
 
     def parameters(self) -> dict[str, Handle]:
-        state, count, name, tensor = c_uint64(), c_int64(), c_char_p(), c_uint64()
-        invoke("module_named_parameters", self.handle, byref(state))
-        invoke("state_count", state, byref(count))
-        found = {}
-        for position in range(count.value):
-            invoke("state_entry", state, c_int64(position), byref(name), byref(tensor))
-            found[(name.value or b"").decode()] = Handle(tensor.value)
-            abi.LIBRARY.wick_buffer_free(name)
-        invoke("free", state)
-        return found
+        return entries(made("module_named_parameters", self.handle))
 
     def save(self, path: Path) -> None:
         state = made("module_state", self.handle)

@@ -11,8 +11,9 @@ set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WI
 set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/index.cpp cpu/pairs.cpp cpu/working_type.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 # What the models library shares with this one. It is private to a release, as the plug-ins' table is.
-set_source_files_properties(base/fail.cpp base/text.cpp base/os/file.cpp capi/arguments.cpp capi/boundary.cpp
-  capi/handles.cpp capi/scopes.cpp PROPERTIES COMPILE_OPTIONS -fvisibility=default)
+set_source_files_properties(base/fail.cpp base/text.cpp base/os/file.cpp base/sizes.cpp base/thread_state.cpp
+  capi/arguments.cpp capi/boundary.cpp capi/handles.cpp capi/scopes.cpp io/filling.cpp io/source.cpp
+  ops/folded_norm.cpp PROPERTIES COMPILE_OPTIONS -fvisibility=default)
 
 add_library(wick SHARED $<TARGET_OBJECTS:wick_objects>)
 add_library(wick_static STATIC $<TARGET_OBJECTS:wick_objects>)

@@ -18,5 +18,9 @@ done
 for table in files tables pictures tokens text; do
   tools/with_transformers.sh python "conformance/$table.py" || status=$?
 done
+tools/with_onnxruntime.sh python conformance/onnx_nodes.py || status=$?
+quick=()
+[[ $* != *--every* ]] || quick=(--quick)
+tools/with_onnxruntime.sh python conformance/onnx_models.py "${quick[@]}" || status=$?
 [[ $* == *--every* ]] || tools/with_transformers.sh python conformance/doc_snippets.py || status=$?
 exit "$status"

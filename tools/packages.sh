@@ -30,6 +30,7 @@ for group in "$@"; do
       library libpng-dev png.h
       library libpcre2-dev pcre2posix.h
       library libutf8proc-dev utf8proc.h
+      library libprotozero-dev protozero/pbf_reader.hpp
       ;;
     test)
       library libgtest-dev gtest/gtest.h

@@ -1,4 +1,5 @@
 #include "flags/flags.hpp"
+#include "onnx_files.hpp"
 #include "tensor_files.hpp"
 
 namespace wick::cli {
@@ -6,15 +7,22 @@ namespace {
 
 constexpr const char* kFormats =
     "Safetensors, .npy, .npz, a PyTorch checkpoint, or an index of shards";
+constexpr const char* kWritten = "A name that ends in .safetensors, .npz or .npy";
+
+/// The complaint, if there is one.
+std::string written(const std::string& path) {
+  if (is_convertible_to(path)) return {};
+  return "Wick writes .safetensors, .npz and .npy, and " + path + " ends in none of them";
+}
 
 void add_inspect(CLI::App& app) {
   static std::string path;
   static bool json = false;
   CLI::App& command =
-      *app.add_subcommand("inspect", "List the names, dtypes and shapes in a file of tensors");
-  command.add_option("FILE", path, kFormats)->required();
+      *app.add_subcommand("inspect", "List the tensors in a file, or describe an ONNX model");
+  command.add_option("FILE", path, std::string(kFormats) + "; or an ONNX model")->required();
   command.add_flag("--json", json, "Print them as one JSON object");
-  command.callback([] { inspect(path, json); });
+  command.callback([] { (is_onnx(path) ? inspect_onnx : inspect)(path, json); });
 }
 
 void add_rename_flag(CLI::App& command, std::map<std::string, std::string>& rename) {
@@ -51,12 +59,7 @@ void add_convert(CLI::App& app) {
   static ConvertSettings settings;
   CLI::App& command = *app.add_subcommand("convert", "Write a file of tensors in another format");
   command.add_option("IN", settings.in, kFormats)->required();
-  command.add_option("OUT", settings.out, "A name that ends in .safetensors, .npz or .npy")
-      ->required()
-      ->check([](const std::string& path) -> std::string {
-        if (is_convertible_to(path)) return {};
-        return "Wick writes .safetensors, .npz and .npy, and " + path + " ends in none of them";
-      });
+  command.add_option("OUT", settings.out, kWritten)->required()->check(written);
   command
       .add_option("--select", settings.options.select,
                   "Takes only what is below this dotted name, such as state_dict")
@@ -71,6 +74,23 @@ void add_convert(CLI::App& app) {
 }
 
 }  // namespace
+
+void add_run_command(CLI::App& app) {
+  static RunSettings settings;
+  CLI::App& command = *app.add_subcommand("run", "Run an ONNX model on a file of tensors");
+  command.add_option("MODEL", settings.model, "An ONNX file")->required();
+  command.add_option("--in", settings.in, "The inputs, under the model's names for them")
+      ->type_name("FILE");
+  command.add_option("--out", settings.out, kWritten)
+      ->required()
+      ->check(written)
+      ->type_name("FILE");
+  command.add_option("--weights", settings.weights, "Saved weights, to use in place of its own")
+      ->type_name("FILE");
+  add_device_flag(command, settings.device);
+  add_threads_flag(command);
+  command.callback([] { run_onnx(settings); });
+}
 
 void add_file_commands(CLI::App& app) {
   add_inspect(app);

@@ -13,6 +13,7 @@ namespace wick::cli {
 void add_training_commands(CLI::App& app);
 void add_picture_commands(CLI::App& app);
 void add_text_commands(CLI::App& app);
+void add_run_command(CLI::App& app);
 void add_file_commands(CLI::App& app);
 
 /// For `transform`. CLI11 alone would read "-1" as the largest unsigned number, and "010" as 8.

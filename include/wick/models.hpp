@@ -1,4 +1,4 @@
-// All of the models library: pictures, tokenizers and pretrained networks.
+// All of the models library: pictures, tokenizers, pretrained networks and ONNX.
 #pragma once
 
 #include <wick/models/bert.hpp>
@@ -12,4 +12,5 @@
 #include <wick/models/text_generator.hpp>
 #include <wick/models/tokenizer.hpp>
 #include <wick/models/vit.hpp>
+#include <wick/onnx.hpp>
 #include <wick/vision.hpp>

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "io/bytes.hpp"
+#include "io/filling.hpp"
 #include "io/naming.hpp"
 #include "ops/op.hpp"
 
@@ -28,15 +29,10 @@ Tensor mapped_storage(const StoredTensor& stored, int64_t count) {
 
 Tensor copied_storage(const StoredTensor& stored, int64_t count) {
   const DType dtype = *stored.type.dtype;
-  Tensor storage = allocate({count}, dtype, Device::cpu());
-  const std::span<std::byte> bytes = bytes_of(storage);
-  stored.extent->read(stored.header_bytes, bytes);
-  if (stored.type.big_endian) swap_bytes(bytes, element_size(real_dtype(dtype)));
-  if (dtype == DType::Bool) {
-    // Kernels count on a bool being 0 or 1.
-    for (std::byte& flag : bytes) flag = std::min(flag, std::byte{1});
-  }
-  return storage;
+  return files::filled_tensor({count}, dtype, [&](std::span<std::byte> bytes) {
+    stored.extent->read(stored.header_bytes, bytes);
+    if (stored.type.big_endian) swap_bytes(bytes, element_size(real_dtype(dtype)));
+  });
 }
 
 /// All the elements of the tensor's storage, in one dimension.

@@ -1,7 +1,7 @@
 #include "nn/fusion.hpp"
 
 #include "ops/activation.hpp"
-#include "ops/image_convolution.hpp"
+#include "ops/folded_norm.hpp"
 
 namespace wick::detail {
 
@@ -40,40 +40,18 @@ Tensor Fusion::normalize(const nn::BatchNormBase& norm, const Tensor& x, Activat
   return y;
 }
 
-// The norm scales the sums as they leave the cache. Scaling the weights would save nothing more,
-// and would need a copy of them that follows each change to five tensors.
 Tensor Fusion::fold(const nn::Layer& first, const nn::Layer& second, const Tensor& x,
                     Activation activation, const OptionalTensor& residual) {
   const auto* conv = nn::plain<nn::Conv2d>(first);
   const auto* norm = nn::plain<nn::BatchNorm2d>(second);
   if (conv == nullptr || norm == nullptr || norm->training()) return {};
   const nn::ConvOptions& how = conv->options_;
-  const Tensor& weight = conv->weight;
-  const auto fits = [&](const Tensor& values) {
-    return values.defined() && values.dtype() == x.dtype() && values.device() == x.device() &&
-           values.shape() == Shape{weight.size(0)};
-  };
-  const auto fits_if_any = [&](const Tensor& values) { return !values.defined() || fits(values); };
-  // Whatever is unusual goes the plain way, which knows what to say of it.
-  if (x.dim() != 4 || x.dtype() != DType::Float32 || thread_state().autocasts() ||
-      !device_runs(kernel::Conv{.pass = kernel::Conv::Pass::Forward, .windows = {}, .scaled = true},
-                   x) ||
-      how.padding_mode != nn::PaddingMode::Zeros || !(norm->options_.eps >= 0) ||
-      is_recorded({x, weight, conv->bias, norm->weight, norm->bias, norm->running_mean,
-                   norm->running_var, residual}) ||
-      !fits(norm->running_mean) || !fits(norm->running_var) || !fits_if_any(norm->weight) ||
-      !fits_if_any(norm->bias) || !fits_if_any(conv->bias)) {
-    return {};
-  }
-  const Op op("conv2d");
-  const Tensor scale = rsqrt(norm->running_var + norm->options_.eps);
-  if (norm->weight.defined()) mul_(scale, norm->weight);
-  const Tensor shift =
-      mul_(conv->bias.defined() ? conv->bias - norm->running_mean : -norm->running_mean, scale);
-  if (norm->bias.defined()) add_(shift, norm->bias);
-  return scaled_conv2d(x, weight, scale,
-                       {shift, how.stride, how.padding, how.dilation, how.groups, residual,
-                        activation, how.same_padding});
+  if (how.padding_mode != nn::PaddingMode::Zeros) return {};
+  return folded_conv2d(x, conv->weight,
+                       {conv->bias, how.stride, how.padding, how.dilation, how.groups, residual,
+                        activation, how.same_padding},
+                       norm->running_mean, norm->running_var,
+                       {.weight = norm->weight, .bias = norm->bias, .eps = norm->options_.eps});
 }
 
 }  // namespace wick::detail

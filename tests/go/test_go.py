@@ -3,9 +3,12 @@
 import os
 import re
 import shutil
+import socket
 import subprocess
 import tempfile
 import unittest
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 from tools.snippets import can_run, lay_out_files, snippets
@@ -54,6 +57,31 @@ class Go(unittest.TestCase):
         self.assertEqual(result.returncode == 0, succeeds, result.stdout + result.stderr)
         return result.stdout if succeeds else result.stderr
 
+    def check_server(self, snippet):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            address = f"127.0.0.1:{free.getsockname()[1]}"
+        self.assertIn("localhost:8080", snippet)
+        self.write(
+            "main.go", (self.folder / "main.go").read_text().replace("localhost:8080", address)
+        )
+        self.call("go", "build", "-o", "server")
+
+        def post(body):
+            with closing(HTTPConnection(address)) as connection:
+                connection.request("POST", "/predict", body)
+                return connection.getresponse().read().decode()
+
+        with subprocess.Popen("./server", cwd=self.folder) as server:
+            try:
+                answer = None
+                while answer is None and server.poll() is None:
+                    with suppress(ConnectionRefusedError):
+                        answer = post("[[1, 2, 3, 4], [0, 0, 0, 0]]")
+                self.assertRegex(answer, r"^\[[0-2],[0-2]\]$")
+                self.assertIn("must be float32 [batch, 4]", post("[[1, 2]]"))
+            finally:
+                server.kill()
+
     def test_the_packages(self):
         self.call("go", "test", "-C", ROOT / "go", "-count=1", "./...")
 
@@ -68,7 +96,7 @@ class Go(unittest.TestCase):
         self.assertGreater(len(found), 3)
         lay_out_files(self.folder)
         folders = (p.name for p in (ROOT / "go").iterdir() if any(p.glob("*.go")))
-        standard = ("context", "errors", "fmt", "io", "log", "os", "strings")
+        standard = "context encoding/json errors fmt io log net/http os strings".split()
         packages = {*standard, MODULE, *(f"{MODULE}/{name}" for name in folders)}
         for snippet in found:
             used = [p for p in packages if re.search(rf"\b{p.split('/')[-1]}\.[A-Z]", snippet)]
@@ -77,6 +105,9 @@ class Go(unittest.TestCase):
             self.write("main.go", head + body)
             if not can_run(snippet):
                 self.call("go", "vet", ".")
+                continue
+            if "ListenAndServe" in snippet:
+                self.check_server(snippet)
                 continue
             printed = self.call("go", "run", ".")
             for promised in re.findall(r"// prints (.*)", snippet):

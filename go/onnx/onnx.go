@@ -1,0 +1,184 @@
+// Package onnx loads models that were exported to ONNX. They run on Wick's own ops, so they can
+// be fine-tuned too.
+package onnx
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+
+	"example.com/wick"
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/modelsabi"
+	"example.com/wick/nn"
+)
+
+var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+
+// Dimension is one size of an input or an output.
+type Dimension struct {
+	// Size is -1 if it may change from run to run.
+	Size int
+	// Name is what the file calls such a size, as in "batch". It may be empty.
+	Name string
+}
+
+// ValueInfo is an input or an output, as the file declares it.
+type ValueInfo struct {
+	Name  string
+	DType wick.DType
+	// Shape is nil if not even the number of dimensions is declared.
+	Shape []Dimension
+}
+
+// String returns the dtype and the shape, such as "int64 [batch, 128]".
+func (v ValueInfo) String() string {
+	if v.Shape == nil {
+		return fmt.Sprint(v.DType, " of any shape")
+	}
+	sizes := make([]string, len(v.Shape))
+	for i, dimension := range v.Shape {
+		switch {
+		case dimension.Size >= 0:
+			sizes[i] = strconv.Itoa(dimension.Size)
+		case dimension.Name != "":
+			sizes[i] = dimension.Name
+		default:
+			sizes[i] = "?"
+		}
+	}
+	return fmt.Sprintf("%v [%s]", v.DType, strings.Join(sizes, ", "))
+}
+
+// Model has the file's weights as its parameters, under the file's names. Any number of goroutines
+// may run it at once. With one input and one output, it is an [nn.Layer] too.
+type Model struct {
+	nn.Native
+	object          *abi.Object
+	inputs, outputs []ValueInfo
+	metadata        map[string]string
+}
+
+// WithOptimize set to false makes each node run as the file has it. The default is to fold
+// constants and fuse nodes.
+func WithOptimize(optimize bool) wick.Option { return wick.With("optimize", optimize) }
+
+// Load reads a model, and any external data from beside it. One that needs anything which Wick
+// lacks is refused, with the whole list.
+//
+// Options: [wick.WithDevice], [WithOptimize].
+func Load(path string, options ...wick.Option) (*Model, error) {
+	return asModel(core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
+		return modelsabi.LoadONNX(path, arguments)
+	}))
+}
+
+// LoadBytes is [Load] from the bytes of a model that has no external data.
+func LoadBytes(model []byte, options ...wick.Option) (*Model, error) {
+	return loadBytes(model, nil, options)
+}
+
+// LoadFS is [Load] from a file system, such as an [embed.FS].
+func LoadFS(files fs.FS, name string, options ...wick.Option) (*Model, error) {
+	read := func(name string) ([]byte, error) {
+		bytes, err := fs.ReadFile(files, name)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", wick.ErrIO, err)
+		}
+		return bytes, nil
+	}
+	model, err := read(name)
+	if err != nil {
+		return nil, err
+	}
+	locations, err := modelsabi.ONNXExternalFiles(model)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	external, byPath := map[string][]byte{}, map[string][]byte{}
+	for _, location := range locations {
+		beside := path.Join(path.Dir(name), location)
+		if byPath[beside] == nil {
+			if byPath[beside], err = read(beside); err != nil {
+				return nil, err
+			}
+		}
+		external[location] = byPath[beside]
+	}
+	loaded, err := loadBytes(model, external, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return loaded, nil
+}
+
+func loadBytes(model []byte, external map[string][]byte, options []wick.Option) (*Model, error) {
+	return asModel(core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
+		return modelsabi.LoadONNXBytes(model, external, arguments)
+	}))
+}
+
+func asModel(object *abi.Object, err error) (*Model, error) {
+	if err != nil {
+		return nil, err
+	}
+	inputs, outputs, pairs, err := modelsabi.ONNXTexts(object)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{Native: bridge.Native(object).(nn.Native), object: object}
+	m.metadata = map[string]string{}
+	for ; len(pairs) > 0; pairs = pairs[2:] {
+		m.metadata[pairs[0]] = pairs[1]
+	}
+	if m.inputs, err = describe(object, inputs); err != nil {
+		return nil, err
+	}
+	if m.outputs, err = describe(object, outputs); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func describe(object *abi.Object, names []string) (values []ValueInfo, err error) {
+	for _, name := range names {
+		declared, err := modelsabi.DescribeONNX(object, name)
+		if err != nil {
+			return nil, err
+		}
+		value := ValueInfo{Name: name, DType: wick.DType(declared.DType)}
+		if declared.HasShape {
+			value.Shape = []Dimension{}
+		}
+		for i, size := range declared.Sizes {
+			value.Shape = append(value.Shape, Dimension{int(size), declared.SizeNames[i]})
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
+
+// Inputs returns what [Model.Run] takes. The caller must not change it.
+func (m *Model) Inputs() []ValueInfo { return m.inputs }
+
+// Outputs returns what [Model.Run] gives. The caller must not change it.
+func (m *Model) Outputs() []ValueInfo { return m.outputs }
+
+// Metadata returns the text that the file's author stored with it. The caller must not change it.
+func (m *Model) Metadata() map[string]string { return m.metadata }
+
+// Run maps each input to each output, by name.
+func (m *Model) Run(inputs map[string]*wick.Tensor) (map[string]*wick.Tensor, error) {
+	state, err := core.State(inputs)
+	if err != nil {
+		return nil, err
+	}
+	defer state.Free()
+	return core.Tensors(modelsabi.RunONNX(m.object, state))
+}
+
+// Free ends the model now, as [nn.Free] does.
+func (m *Model) Free() { m.object.Free() }

@@ -1,0 +1,38 @@
+/* Part of models.h: ONNX files. Each function does what its namesake in C++ does. A model is a
+ * module, and with one input and one output, wick_module_forward runs it too. */
+#ifndef WICK_MODELS_ONNX_H
+#define WICK_MODELS_ONNX_H
+
+#include <wick/models/tokenizer.h>
+#include <wick/wick.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* `arguments` may name device and optimize. */
+WICK_API wick_error* wick_onnx_load(const char* path, wick_values arguments, wick_module* model);
+/* `external_data` has each name that wick_onnx_external_files gives, followed by that file's bytes.
+ */
+WICK_API wick_error* wick_onnx_load_bytes(const void* bytes, int64_t count,
+                                          wick_strings external_data, wick_values arguments,
+                                          wick_module* model);
+WICK_API wick_error* wick_onnx_external_files(const void* bytes, int64_t count, wick_texts* names);
+
+WICK_API wick_error* wick_onnx_inputs(wick_module model, wick_texts* names);
+WICK_API wick_error* wick_onnx_outputs(wick_module model, wick_texts* names);
+/* What the file declares for an input or an output. A size is -1 if it may change, and may then
+ * have a name. The items of both lists go to wick_buffer_free. */
+WICK_API wick_error* wick_onnx_value_info(wick_module model, const char* name, wick_dtype* dtype,
+                                          wick_bool* has_shape, wick_ints* sizes,
+                                          wick_texts* size_names);
+/* Each key, followed by its value. */
+WICK_API wick_error* wick_onnx_metadata(wick_module model, wick_texts* pairs);
+
+WICK_API wick_error* wick_onnx_run(wick_module model, wick_state inputs, wick_state* outputs);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,82 @@
+// What an operator sees of its node.
+#pragma once
+
+#include "models/onnx/frame.hpp"
+
+namespace wick::onnx {
+
+class Call {
+ public:
+  Call(const Node& node, Frame& frame);
+
+  [[nodiscard]] std::size_t size() const { return node_.inputs.size(); }
+  [[nodiscard]] bool has(std::size_t input) const { return node_.input(input) != kAbsent; }
+  [[nodiscard]] std::size_t outputs() const { return node_.outputs.size(); }
+  [[nodiscard]] int64_t opset() const { return frame_.program.opset; }
+
+  /// An input to compute with. What came from constants and shapes alone takes the device of the
+  /// others here, and their dtype if the model was cast.
+  [[nodiscard]] Tensor operator[](std::size_t input) const { return placed(given(input)); }
+  [[nodiscard]] OptionalTensor optional(std::size_t input) const {
+    return has(input) ? (*this)[input] : Tensor();
+  }
+  [[nodiscard]] std::vector<Tensor> all() const;
+
+  /// An input as it is, to read it out.
+  [[nodiscard]] const Tensor& given(std::size_t input) const;
+  [[nodiscard]] Shape ints(std::size_t input) const { return given(input).to_vector<int64_t>(); }
+  [[nodiscard]] Scalar scalar(std::size_t input) const;
+  [[nodiscard]] int64_t integer_or(std::size_t input, int64_t otherwise) const {
+    return has(input) ? given(input).item<int64_t>() : otherwise;
+  }
+  [[nodiscard]] Value value(std::size_t input) const;
+  [[nodiscard]] std::vector<Tensor> sequence(std::size_t input) const;
+
+  /// An attribute, which must be there unless it has a default.
+  template <class T>
+  [[nodiscard]] const T& attribute(std::string_view name) const {
+    const T* found = node_.find<T>(name);
+    if (found == nullptr) fail_attribute(name);
+    return *found;
+  }
+  [[nodiscard]] bool says(std::string_view name) const { return node_.attributes.contains(name); }
+  [[nodiscard]] int64_t integer(std::string_view name, int64_t otherwise) const {
+    return says(name) ? attribute<int64_t>(name) : otherwise;
+  }
+  [[nodiscard]] bool flag(std::string_view name, bool otherwise = false) const {
+    return says(name) ? attribute<int64_t>(name) != 0 : otherwise;
+  }
+  [[nodiscard]] double real(std::string_view name, double otherwise) const {
+    return says(name) ? attribute<double>(name) : otherwise;
+  }
+  [[nodiscard]] std::string_view word(std::string_view name, std::string_view otherwise) const {
+    return says(name) ? attribute<std::string>(name) : otherwise;
+  }
+  [[nodiscard]] Shape list(std::string_view name, const Shape& otherwise = {}) const {
+    return says(name) ? attribute<Shape>(name) : otherwise;
+  }
+  /// What older operator sets have as an attribute, and newer ones as an input.
+  [[nodiscard]] Shape list_or_input(std::string_view name, std::size_t input) const {
+    return has(input) ? ints(input) : list(name);
+  }
+  /// In [0, rank) for the first input.
+  [[nodiscard]] int64_t axis(int64_t otherwise) const {
+    return wrap_dim(integer("axis", otherwise), given(0).dim());
+  }
+  [[nodiscard]] DType dtype(std::string_view name, DType otherwise) const;
+
+  /// Runs the graph that is an attribute.
+  [[nodiscard]] Values run(std::string_view name, Values arguments) const;
+
+ private:
+  [[nodiscard]] Tensor placed(const Tensor& x) const;
+  [[nodiscard]] Id required(std::size_t input) const;
+  [[noreturn]] void fail_attribute(std::string_view name) const;
+
+  const Node& node_;
+  Frame& frame_;
+  Device device_;
+  bool casts_ = false;
+};
+
+}  // namespace wick::onnx

@@ -1,0 +1,102 @@
+#include "models/onnx/format/message.hpp"
+
+#include <protozero/pbf_reader.hpp>
+
+#include "base/fail.hpp"
+
+namespace wick::onnx {
+namespace {
+
+using protozero::pbf_reader;
+using Wire = protozero::pbf_wire_type;
+
+constexpr std::size_t kMostRepeats = 1 << 20;
+
+/// `read` must consume the field.
+template <class Read>
+void for_each_field(std::string_view bytes, std::uint32_t field, const Read& read) {
+  try {
+    for (pbf_reader reader(bytes.data(), bytes.size()); reader.next(field);) read(reader);
+  } catch (const protozero::end_of_buffer_exception&) {
+    damaged("it is cut off, or a length in it is wrong");
+  } catch (const protozero::exception&) {
+    damaged("it is no protocol buffer");
+  }
+}
+
+// protozero only asserts this.
+void expect(const pbf_reader& reader, Wire wire) {
+  if (reader.wire_type() != wire) damaged(text("field {} has the wrong type", reader.tag()));
+}
+
+template <class T, class Packed>
+std::vector<T> numbers(std::string_view bytes, std::uint32_t field, Wire wire,
+                       T (pbf_reader::*one)(), Packed (pbf_reader::*packed)()) {
+  std::vector<T> values;
+  for_each_field(bytes, field, [&](pbf_reader& reader) {
+    if (reader.wire_type() == Wire::length_delimited) {
+      for (const T value : (reader.*packed)()) values.push_back(value);
+    } else {
+      expect(reader, wire);
+      values.push_back((reader.*one)());
+    }
+  });
+  return values;
+}
+
+}  // namespace
+
+void damaged(const std::string& reason) { throw Error(ErrorKind::Format, reason); }
+
+bool Message::has(std::uint32_t field) const {
+  bool found = false;
+  for_each_field(bytes_, field, [&](pbf_reader& reader) {
+    found = true;
+    reader.skip();
+  });
+  return found;
+}
+
+std::int64_t Message::integer(std::uint32_t field) const {
+  const std::vector<std::int64_t> values = integers(field);
+  return values.empty() ? 0 : values.back();
+}
+
+std::string_view Message::text(std::uint32_t field) const {
+  const std::vector<std::string_view> values = texts(field);
+  return values.empty() ? std::string_view() : values.back();
+}
+
+std::vector<std::string_view> Message::texts(std::uint32_t field) const {
+  std::vector<std::string_view> values;
+  for_each_field(bytes_, field, [&](pbf_reader& reader) {
+    expect(reader, Wire::length_delimited);
+    if (values.size() == kMostRepeats)
+      damaged(wick::text("it has a list of over {} entries", kMostRepeats));
+    const protozero::data_view view = reader.get_view();
+    values.emplace_back(view.data(), view.size());
+  });
+  return values;
+}
+
+std::vector<Message> Message::messages(std::uint32_t field) const {
+  const std::vector<std::string_view> values = texts(field);
+  return {values.begin(), values.end()};
+}
+
+std::vector<std::int64_t> Message::integers(std::uint32_t field) const {
+  return numbers(bytes_, field, Wire::varint, &pbf_reader::get_int64,
+                 &pbf_reader::get_packed_int64);
+}
+
+std::vector<float> Message::floats(std::uint32_t field) const {
+  return numbers(bytes_, field, Wire::fixed32, &pbf_reader::get_float,
+                 &pbf_reader::get_packed_float);
+}
+
+std::vector<double> Message::doubles(std::uint32_t field) const {
+  return numbers(bytes_, field, Wire::fixed64, &pbf_reader::get_double,
+                 &pbf_reader::get_packed_double);
+}
+
+}  // namespace wick::onnx

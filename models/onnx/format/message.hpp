@@ -1,0 +1,36 @@
+// The fields of a protocol buffer, by number.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wick::onnx {
+
+/// Thrown with the reason that a file cannot be read. The reader adds the file's name.
+[[noreturn]] void damaged(const std::string& reason);
+
+/// A view of its bytes. Each question reads them again, which skips over all that is nested.
+class Message {
+ public:
+  explicit Message(std::string_view bytes = {}) : bytes_(bytes) {}
+
+  [[nodiscard]] bool has(std::uint32_t field) const;
+  /// Where a field comes more than once, these give the last. A missing one is 0 or empty.
+  [[nodiscard]] std::int64_t integer(std::uint32_t field) const;
+  [[nodiscard]] std::string_view text(std::uint32_t field) const;
+  [[nodiscard]] Message message(std::uint32_t field) const { return Message(text(field)); }
+
+  [[nodiscard]] std::vector<std::string_view> texts(std::uint32_t field) const;
+  [[nodiscard]] std::vector<Message> messages(std::uint32_t field) const;
+  /// These are packed, or not.
+  [[nodiscard]] std::vector<std::int64_t> integers(std::uint32_t field) const;
+  [[nodiscard]] std::vector<float> floats(std::uint32_t field) const;
+  [[nodiscard]] std::vector<double> doubles(std::uint32_t field) const;
+
+ private:
+  std::string_view bytes_;
+};
+
+}  // namespace wick::onnx

@@ -1,0 +1,52 @@
+// The values of one run, and the walk over a graph's nodes.
+#pragma once
+
+#include "models/onnx/program.hpp"
+
+namespace wick::onnx {
+
+/// A tensor, a sequence of them, or nothing.
+struct Value {
+  Value(Tensor tensor = {}) : tensor(std::move(tensor)) {}
+  explicit Value(std::vector<Tensor> items)
+      : sequence(std::make_shared<const std::vector<Tensor>>(std::move(items))) {}
+
+  /// A sequence is an error.
+  [[nodiscard]] const Tensor& as_tensor() const;
+
+  Tensor tensor;
+  std::shared_ptr<const std::vector<Tensor>> sequence;
+};
+
+using Values = std::vector<Value>;
+
+class Frame {
+ public:
+  explicit Frame(const Program& program);
+
+  Values run(const Graph& graph, Values arguments);
+  void run(const Node& node);
+
+  /// Undefined for a sequence.
+  [[nodiscard]] const Tensor& tensor(Id id) const {
+    const Slot& slot = program.slots[id];
+    return slot.role == Role::Computed ? values_[id].tensor : slot.tensor;
+  }
+  [[nodiscard]] Value value(Id id) const {
+    return values_[id].sequence ? values_[id] : Value(tensor(id));
+  }
+  /// Gives up a value that was computed.
+  Value take(Id id) { return std::exchange(values_[id], {}); }
+
+  const Program& program;
+  /// What `Module::to` has made of the stored dtype, and where it has put the weights.
+  DType dtype;
+  Device device;
+
+ private:
+  void store(const Node& node, std::size_t output, Value value);
+
+  Values values_;
+};
+
+}  // namespace wick::onnx

@@ -1,0 +1,106 @@
+#include "models/onnx/operator.hpp"
+
+#include <algorithm>
+
+#include "models/onnx/format/element_types.hpp"
+
+namespace wick::onnx {
+namespace {
+
+/// The first operator set in which these mean what they do today. The older forms of the others
+/// have attributes that give them away.
+constexpr std::array<std::pair<std::string_view, int64_t>, 8> kOldestSets{{
+    {"BatchNormalization", 7},
+    {"Cast", 6},
+    {"Dropout", 7},
+    {"GRU", 7},
+    {"PRelu", 7},
+    {"Resize", 11},
+    {"Scan", 9},
+    {"Selu", 6},
+}};
+
+std::vector<std::string_view> split(std::string_view words, char between) {
+  std::vector<std::string_view> parts;
+  while (!words.empty()) {
+    parts.push_back(words.substr(0, words.find(between)));
+    words.remove_prefix(std::min(words.size(), parts.back().size() + 1));
+  }
+  return parts;
+}
+
+std::string spelled(const Attribute& attribute) {
+  if (const auto* number = std::get_if<int64_t>(&attribute)) return std::to_string(*number);
+  if (const auto* word = std::get_if<std::string>(&attribute)) return *word;
+  std::string words;
+  if (const auto* list = std::get_if<std::vector<std::string>>(&attribute)) {
+    for (const std::string& word : *list) words += (words.empty() ? "" : ",") + word;
+  }
+  return words;
+}
+
+void check_attribute(const Node& node, const std::string& name, const Attribute& value,
+                     std::set<std::string>& lacking) {
+  const auto* code = std::get_if<int64_t>(&value);
+  if ((name == "to" || name == "dtype") && code != nullptr && !dtype_from(*code))
+    lacking.insert(lacking_dtype(*code));
+  for (const std::string_view known : split(node.op->attributes, ' ')) {
+    const std::vector<std::string_view> parts = split(known, '=');
+    if (parts[0] != name) continue;
+    if (parts.size() > 1 && std::ranges::count(split(parts[1], '|'), spelled(value)) == 0)
+      lacking.insert(text("{} with {} = {}", node.type, name, spelled(value)));
+    return;
+  }
+  lacking.insert(text("{} with the attribute {}", node.type, name));
+}
+
+void bind(Node& node, Program& program) {
+  node.op = node.type.starts_with("Fused") ? nullptr : find_operator(node.type);
+  if (node.op == nullptr) {
+    program.lacking.insert(text("the operator {}", node.type));
+    return;
+  }
+  const auto is_too_old = [&](const auto& oldest) {
+    return oldest.first == node.type && program.opset < oldest.second;
+  };
+  if (std::ranges::any_of(kOldestSets, is_too_old))
+    program.lacking.insert(text("{} of operator set {}", node.type, program.opset));
+  if (node.inputs.size() > node.op->most_inputs)
+    program.lacking.insert(text("{} with {} inputs", node.type, node.inputs.size()));
+  if (node.op->one != nullptr && node.outputs.size() != 1)
+    program.lacking.insert(text("{} with {} outputs", node.type, node.outputs.size()));
+  for (const auto& [name, value] : node.attributes)
+    check_attribute(node, name, value, program.lacking);
+}
+
+}  // namespace
+
+Operators folding(Operators operators) {
+  for (Operator& op : operators) op.folds = true;
+  return operators;
+}
+
+const Operator* find_operator(std::string_view type) {
+  // Never freed, since other threads may still run models while the process exits.
+  static const auto& table = *[] {
+    auto* all = new std::map<std::string_view, Operator>;
+    for (const auto family :
+         {elementwise_operators, activation_operators, reduction_operators, shape_operators,
+          creation_operators, indexing_operators, product_operators, convolution_operators,
+          pooling_operators, resampling_operators, normalization_operators, attention_operators,
+          recurrent_operators, loss_operators, control_operators, sequence_operators}) {
+      for (const Operator& op : family()) all->emplace(op.type, op);
+    }
+    return all;
+  }();
+  const auto found = table.find(type);
+  return found == table.end() ? nullptr : &found->second;
+}
+
+void bind_operators(Program& program) {
+  for_each_graph(program.graph, [&](Graph& graph) {
+    for (Node& node : graph.nodes) bind(node, program);
+  });
+}
+
+}  // namespace wick::onnx

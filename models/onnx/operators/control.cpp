@@ -1,0 +1,97 @@
+#include <algorithm>
+
+#include "models/onnx/operators/axes.hpp"
+
+namespace wick::onnx {
+namespace {
+
+/// The values that go round a loop, and what each round has added to the lists after them.
+class Rounds {
+ public:
+  Rounds(const Call& c, std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) carried_.push_back(c.value(i));
+    lists_.resize(std::max(c.outputs(), carried_.size()) - carried_.size());
+  }
+
+  /// The body takes what is carried between the other two, and gives `skipped` values before it.
+  Values run(const Call& c, Values before, const Values& after, std::size_t skipped) {
+    std::ranges::move(carried_, std::back_inserter(before));
+    before.insert(before.end(), after.begin(), after.end());
+    Values results = c.run("body", std::move(before));
+    if (results.size() < skipped + carried_.size() + lists_.size())
+      fail(ErrorKind::Format, "its body gives only {} values", results.size());
+    for (Value& value : carried_) value = std::move(results[skipped++]);
+    for (std::vector<Tensor>& list : lists_) list.push_back(results[skipped++].as_tensor());
+    return results;
+  }
+
+  /// A list is stacked along its axis, and backward if its direction is 1. The defaults are 0.
+  Values finish(const Shape& axes = {}, const Shape& directions = {}) && {
+    for (std::size_t i = 0; i < lists_.size(); ++i) {
+      std::vector<Tensor>& list = lists_[i];
+      if (list.empty()) fail(ErrorKind::Shape, "it has no rounds, so its lists have no shape");
+      if (entry(directions, i) != 0) std::ranges::reverse(list);
+      carried_.emplace_back(stack(on_one_device(list), entry(axes, i)));
+    }
+    return std::move(carried_);
+  }
+
+  static int64_t entry(const Shape& list, std::size_t i) { return i < list.size() ? list[i] : 0; }
+
+ private:
+  Values carried_;
+  std::vector<std::vector<Tensor>> lists_;
+};
+
+bool holds(const Value& condition) { return condition.as_tensor().item<bool>(); }
+
+Values branch(const Call& c) {
+  return c.run(holds(c.value(0)) ? "then_branch" : "else_branch", {});
+}
+
+Values loop(const Call& c) {
+  const TensorOptions on_cpu{.device = Device::cpu()};
+  const int64_t most = c.integer_or(0, INT64_MAX);
+  Value condition = c.has(1) ? c.value(1) : tensor(true, on_cpu);
+  Rounds rounds(c, 2, c.size());
+  for (int64_t i = 0; i < most && holds(condition); ++i) {
+    Values results = rounds.run(c, {tensor(i, on_cpu), condition}, {}, 1);
+    if (c.has(1)) condition = std::move(results[0]);
+  }
+  return std::move(rounds).finish();
+}
+
+Values scan(const Call& c) {
+  const auto count = static_cast<std::size_t>(
+      positive(c.attribute<int64_t>("num_scan_inputs"), "num_scan_inputs"));
+  if (count > c.size()) fail(ErrorKind::Format, "it has fewer inputs than num_scan_inputs");
+  std::vector<Tensor> sequences;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Tensor x =
+        c[c.size() - count + i].movedim(Rounds::entry(c.list("scan_input_axes"), i), 0);
+    sequences.push_back(Rounds::entry(c.list("scan_input_directions"), i) != 0 ? flip(x, 0) : x);
+    check_count(x.size(0), sequences[0].size(0), "each sequence");
+  }
+  Rounds rounds(c, 0, c.size() - count);
+  for (int64_t i = 0; i < sequences[0].size(0); ++i) {
+    Values elements;
+    for (const Tensor& sequence : sequences) elements.emplace_back(sequence[i]);
+    rounds.run(c, {}, elements, 0);
+  }
+  return std::move(rounds).finish(c.list("scan_output_axes"), c.list("scan_output_directions"));
+}
+
+}  // namespace
+
+Operators control_operators() {
+  return {
+      {"If", 1, "then_branch else_branch", branch},
+      {"Loop", kAnyNumber, "body", loop},
+      {"Scan", kAnyNumber,
+       "body num_scan_inputs scan_input_axes scan_input_directions scan_output_axes "
+       "scan_output_directions",
+       scan},
+  };
+}
+
+}  // namespace wick::onnx

@@ -1,0 +1,120 @@
+#include "models/onnx/operators/axes.hpp"
+
+namespace wick::onnx {
+namespace {
+
+template <Tensor (*op)(const Tensor&)>
+Tensor unary(const Call& c) {
+  return op(c[0]);
+}
+
+template <Tensor (*op)(const Operand&, const Operand&)>
+Tensor binary(const Call& c) {
+  return op(c[0], c[1]);
+}
+
+template <Tensor (*op)(const Tensor&, const Tensor&)>
+Tensor chained(const Call& c) {
+  Tensor y = c[0];
+  for (std::size_t i = 1; i < c.size(); ++i) y = op(y, c[i]);
+  return y;
+}
+
+Tensor plus(const Tensor& a, const Tensor& b) { return a + b; }
+
+Tensor divide(const Call& c) {
+  return div(c[0], c[1], {is_integral(c[0]) ? RoundingMode::Trunc : RoundingMode::None});
+}
+
+/// The exponent may be of any dtype, and the result has the base's.
+Tensor power(const Call& c) {
+  const Tensor base = c[0];
+  const Tensor& exponent = c.given(1);
+  if (exponent.dim() == 0 && exponent.device().is_cpu() && !exponent.requires_grad())
+    return pow(base, c.scalar(1)).to(base.dtype());
+  return pow(base, c[1]).to(base.dtype());
+}
+
+Tensor is_infinite(const Call& c) {
+  const Tensor x = c[0];
+  return logical_or(logical_and(isposinf(x), c.flag("detect_positive", true)),
+                    logical_and(isneginf(x), c.flag("detect_negative", true)));
+}
+
+Tensor shift(const Call& c) {
+  const bool left = c.attribute<std::string>("direction") == "LEFT";
+  return left ? bitwise_left_shift(c[0], c[1]) : bitwise_right_shift(c[0], c[1]);
+}
+
+Tensor clip(const Call& c) {
+  if (c.has(1) && c.has(2)) return clamp(c[0], c[1], c[2]);
+  if (c.has(1)) return clamp_min(c[0], c[1]);
+  return c.has(2) ? clamp_max(c[0], c[2]) : c[0];
+}
+
+}  // namespace
+
+Operators elementwise_operators() {
+  return folding({
+      {"Abs", 1, "", unary<abs>},
+      {"Acos", 1, "", unary<acos>},
+      {"Acosh", 1, "", unary<acosh>},
+      {"Asin", 1, "", unary<asin>},
+      {"Asinh", 1, "", unary<asinh>},
+      {"Atan", 1, "", unary<atan>},
+      {"Atanh", 1, "", unary<atanh>},
+      {"BitwiseNot", 1, "", unary<bitwise_not>},
+      {"Ceil", 1, "", unary<ceil>},
+      {"Cos", 1, "", unary<cos>},
+      {"Cosh", 1, "", unary<cosh>},
+      {"Erf", 1, "", [](const Call& c) { return typed_like(erf(c[0]), c[0]); }},
+      {"Exp", 1, "", unary<exp>},
+      {"Floor", 1, "", unary<floor>},
+      {"IsInf", 1, "detect_negative detect_positive", is_infinite},
+      {"IsNaN", 1, "", unary<isnan>},
+      {"Log", 1, "", unary<log>},
+      {"Neg", 1, "", unary<neg>},
+      {"Not", 1, "", unary<logical_not>},
+      {"Reciprocal", 1, "", unary<reciprocal>},
+      {"Round", 1, "", [](const Call& c) { return round(c[0]); }},
+      {"Sign", 1, "", unary<sign>},
+      {"Sin", 1, "", unary<sin>},
+      {"Sinh", 1, "", unary<sinh>},
+      {"Sqrt", 1, "", unary<sqrt>},
+      {"Tan", 1, "", unary<tan>},
+
+      // The two settings concern only 8-bit floats.
+      {"Cast", 1, "to saturate round_mode",
+       [](const Call& c) { return c[0].to(c.dtype("to", c[0].dtype())); }},
+      {"CastLike", 2, "saturate round_mode", [](const Call& c) { return c[0].to(c[1].dtype()); }},
+
+      {"Add", 2, "", [](const Call& c) { return c[0] + c[1]; }},
+      {"Sub", 2, "", [](const Call& c) { return c[0] - c[1]; }},
+      {"Mul", 2, "", binary<mul>},
+      {"Div", 2, "", divide},
+      {"Mod", 2, "fmod",
+       [](const Call& c) { return c.flag("fmod") ? fmod(c[0], c[1]) : remainder(c[0], c[1]); }},
+      {"Pow", 2, "", power},
+      {"And", 2, "", binary<logical_and>},
+      {"Or", 2, "", binary<logical_or>},
+      {"Xor", 2, "", binary<logical_xor>},
+      {"BitwiseAnd", 2, "", binary<bitwise_and>},
+      {"BitwiseOr", 2, "", binary<bitwise_or>},
+      {"BitwiseXor", 2, "", binary<bitwise_xor>},
+      {"BitShift", 2, "direction=LEFT|RIGHT", shift},
+      {"Equal", 2, "", binary<eq>},
+      {"Greater", 2, "", binary<gt>},
+      {"GreaterOrEqual", 2, "", binary<ge>},
+      {"Less", 2, "", binary<lt>},
+      {"LessOrEqual", 2, "", binary<le>},
+
+      {"Clip", 3, "", clip},
+      {"Where", 3, "", [](const Call& c) { return where(c[0], c[1], c[2]); }},
+      {"Max", kAnyNumber, "", chained<maximum>},
+      {"Min", kAnyNumber, "", chained<minimum>},
+      {"Sum", kAnyNumber, "", chained<plus>},
+      {"Mean", kAnyNumber, "", [](const Call& c) { return chained<plus>(c) / c.size(); }},
+  });
+}
+
+}  // namespace wick::onnx

@@ -1,0 +1,120 @@
+#include <algorithm>
+
+#include "models/onnx/operators/windows.hpp"
+
+namespace wick::onnx {
+namespace {
+
+Windows windows_of(const Call& c) {
+  return Windows::sliding(c, c[0], c.attribute<Shape>("kernel_shape"));
+}
+
+/// The pads at the far ends that make room for just the windows.
+Shape room_after(const Windows& w, const Tensor& x) {
+  Shape after;
+  for (std::size_t i = 0; i < w.axes(); ++i)
+    after.push_back((w.counts[i] - 1) * w.stride[i] + w.extent(i) - w.before[i] - x.shape()[i + 2]);
+  return after;
+}
+
+/// Whether PyTorch's pooling can pad so.
+bool is_plain(const Windows& w) {
+  const auto is_small = [&](int64_t i) { return w.before[i] <= w.kernel[i] / 2; };
+  return w.before == w.after && std::ranges::all_of(range_of(0, std::ssize(w.kernel)), is_small);
+}
+
+bool rounds_up(const Call& c) {
+  return c.flag("ceil_mode") && c.word("auto_pad", "NOTSET") == "NOTSET";
+}
+
+/// Each element's place in the whole tensor, with the axes after the channels in either order.
+Tensor places_in(const Tensor& x, bool column_major) {
+  Shape order = range_of(0, x.dim());
+  if (column_major) std::reverse(order.begin() + 2, order.end());
+  return positions(x.numel(), x.device()).view(x.permute(order).shape()).permute(order);
+}
+
+Values largest(const Call& c) {
+  const Windows w = windows_of(c);
+  const Tensor x = is_integral(c[0]) ? c[0].to(DType::Float32) : c[0];
+  const auto pool = for_axes(w, max_pool1d, max_pool2d, max_pool3d);
+  if (is_plain(w) && c.outputs() < 2)
+    return {typed_like(pool(x, w.kernel, {w.stride, w.before, w.dilation, rounds_up(c)}), c[0])};
+  const Shape after = room_after(w, x);
+  const auto [values, indices] =
+      for_axes(w, max_pool1d_with_indices, max_pool2d_with_indices, max_pool3d_with_indices)(
+          padded(x, w.before, after, -kInfinity), w.kernel, {w.stride, 0, w.dilation});
+  if (c.outputs() < 2) return {typed_like(values, c[0])};
+  const Tensor places = padded(places_in(x, c.flag("storage_order")), w.before, after);
+  return {typed_like(values, c[0]),
+          places.flatten(2).gather(2, indices.flatten(2)).view(indices.shape())};
+}
+
+/// Of an input that is padded already.
+Tensor window_sums(Tensor x, const Windows& w) {
+  for (std::size_t i = 0; i < w.axes(); ++i) {
+    const Tensor windows = x.unfold(static_cast<int64_t>(i) + 2, w.extent(i), w.stride[i]);
+    x = sliced(windows, x.dim(), Slice({}, {}, w.dilation[i])).sum(-1);
+  }
+  return x;
+}
+
+Tensor average(const Call& c) {
+  const Tensor x = c[0];
+  const Windows w = windows_of(c);
+  const bool counts_pads = c.flag("count_include_pad");
+  if (is_plain(w) && std::ranges::max(w.dilation) == 1) {
+    return for_axes(w, avg_pool1d, avg_pool2d, avg_pool3d)(
+        x, w.kernel, {w.stride, w.before, rounds_up(c), counts_pads});
+  }
+  const Shape after = room_after(w, x);
+  Shape beyond = after;
+  for (std::size_t i = 0; i < w.axes(); ++i) beyond[i] -= w.after[i];
+  const Tensor inside = ones(joined({{1, 1}, sizes_of(x, 2, x.dim())}), {x.dtype(), x.device()});
+  const Tensor counted = padded(padded(inside, w.before, w.after, counts_pads ? 1 : 0),
+                                Shape::filled(x.dim() - 2, 0), beyond);
+  return window_sums(padded(x, w.before, after), w) / window_sums(counted, w);
+}
+
+Tensor norm(const Call& c) {
+  const Windows w = windows_of(c);
+  const int64_t p = positive(c.integer("p", 2), "p");
+  const Tensor powers = padded(pow(abs(c[0]), p), w.before, room_after(w, c[0]));
+  return pow(window_sums(powers, w), 1 / static_cast<double>(p));
+}
+
+Tensor unpool(const Call& c) {
+  const Tensor x = c[0];
+  const Windows w(c, x, c.attribute<Shape>("kernel_shape"));
+  Shape shape = sizes_of(x, 0, 2);
+  for (std::size_t i = 0; i < w.axes(); ++i) {
+    const int64_t last_start = checked_mul(x.shape()[i + 2] - 1, w.stride[i]);
+    shape.push_back(checked_add(last_start, w.kernel[i] - checked_add(w.before[i], w.after[i])));
+  }
+  // ONNX's own definition counts the indices in the shape that it works out, and ONNX Runtime in
+  // the one that is given.
+  if (c.has(2) && c.ints(2) != shape)
+    fail(ErrorKind::Shape, "an output_shape of {}, not {}, is ambiguous", c.ints(2), shape);
+  return scatter(zeros({shape.numel()}, {x.dtype(), x.device()}), 0, c[1].flatten(), x.flatten())
+      .view(shape);
+}
+
+Shape spatial_axes(const Call& c) {
+  check_rank(c[0], 3, kMaxRank, "the input");
+  return range_of(2, c[0].dim());
+}
+
+}  // namespace
+
+Operators pooling_operators() {
+  return {
+      {"MaxPool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode storage_order", largest},
+      {"AveragePool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode count_include_pad", average},
+      {"LpPool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode p", norm},
+      {"MaxUnpool", 3, "kernel_shape pads strides", unpool},
+      {"GlobalMaxPool", 1, "", [](const Call& c) { return amax(c[0], spatial_axes(c), true); }},
+      {"GlobalAveragePool", 1, "", [](const Call& c) { return mean(c[0], spatial_axes(c), true); }},
+  };
+}
+
+}  // namespace wick::onnx

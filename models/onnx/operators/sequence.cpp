@@ -1,0 +1,64 @@
+// Lists of tensors, as exporters use them inside a graph.
+#include "models/onnx/operators/axes.hpp"
+
+namespace wick::onnx {
+namespace {
+
+/// The position that an input gives. It may count from the end, and be up to `last`.
+int64_t position_in(const Call& c, std::size_t input, int64_t length, int64_t last) {
+  const int64_t given = c.integer_or(input, last);
+  const int64_t position = given < 0 ? given + length : given;
+  if (position < 0 || position > last)
+    fail(ErrorKind::Index, "position {} is outside a sequence of {}", given, length);
+  return position;
+}
+
+Tensor item_at(const Call& c) {
+  const std::vector<Tensor> items = c.sequence(0);
+  return items[position_in(c, 1, std::ssize(items), std::ssize(items) - 1)];
+}
+
+Values inserted(const Call& c) {
+  std::vector<Tensor> items = c.sequence(0);
+  const int64_t length = std::ssize(items);
+  items.insert(items.begin() + position_in(c, 2, length, length), c.given(1));
+  return {Value(std::move(items))};
+}
+
+Values erased(const Call& c) {
+  std::vector<Tensor> items = c.sequence(0);
+  items.erase(items.begin() + position_in(c, 1, std::ssize(items), std::ssize(items) - 1));
+  return {Value(std::move(items))};
+}
+
+Values pieces(const Call& c) {
+  const Tensor& x = c.given(0);
+  if (!c.has(1) && !c.flag("keepdims", true)) return {Value(x.unbind(c.axis(0)))};
+  if (c.has(1) && c.given(1).dim() > 0) return {Value(x.split_with_sizes(c.ints(1), c.axis(0)))};
+  return {Value(x.split(c.integer_or(1, 1), c.axis(0)))};
+}
+
+Tensor concatenated(const Call& c) {
+  const std::vector<Tensor> items = on_one_device(c.sequence(0));
+  const int64_t axis = c.attribute<int64_t>("axis");
+  return c.flag("new_axis") ? stack(items, axis) : cat(items, axis);
+}
+
+}  // namespace
+
+Operators sequence_operators() {
+  return {
+      {"SequenceEmpty", 0, "dtype",
+       [](const Call&) { return Values{Value(std::vector<Tensor>())}; }},
+      {"SequenceConstruct", kAnyNumber, "", [](const Call& c) { return Values{Value(c.all())}; }},
+      {"SequenceLength", 1, "",
+       [](const Call& c) { return tensor(c.sequence(0).size(), {.device = Device::cpu()}); }},
+      {"SequenceAt", 2, "", item_at},
+      {"SequenceInsert", 3, "", inserted},
+      {"SequenceErase", 2, "", erased},
+      {"SplitToSequence", 2, "axis keepdims", pieces},
+      {"ConcatFromSequence", 1, "axis new_axis", concatenated},
+  };
+}
+
+}  // namespace wick::onnx

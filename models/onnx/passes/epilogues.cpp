@@ -1,0 +1,112 @@
+// A layer takes in what follows it one node at a time, in the order in which its kernel works.
+#include "models/onnx/operators/fused.hpp"
+#include "models/onnx/passes/passes.hpp"
+#include "models/onnx/passes/rewriter.hpp"
+
+namespace wick::onnx {
+namespace {
+
+Activation activation_in(const Node& node) {
+  if (node.type == "Relu") return Activation::ReLU;
+  if (node.type == "Tanh") return Activation::Tanh;
+  if (node.type == "Sigmoid") return Activation::Sigmoid;
+  if (node.type == "Swish" && node.find_or("alpha", 1.0) == 1) return Activation::SiLU;
+  if (node.type != "Gelu") return Activation::None;
+  const bool by_tanh = node.find_or<std::string>("approximate", "") == "tanh";
+  return by_tanh ? Activation::GELUTanh : Activation::GELU;
+}
+
+Node with_input(Node node, std::size_t place, Id id) {
+  node.inputs.resize(std::max(node.inputs.size(), place + 1), kAbsent);
+  node.inputs[place] = id;
+  return node;
+}
+
+/// Whether `bias` is stored, with a number for each output of a linear layer.
+bool is_bias_for(const Rewriter& graph, Id bias, const Node& linear) {
+  const bool transposed = linear.find_or<int64_t>("transB", 0) != 0;
+  const Shape outputs{graph.stored(linear.input(kWeight)).size(transposed ? 0 : 1)};
+  return graph.stored(bias).defined() && graph.stored(bias).shape() == outputs;
+}
+
+std::optional<Node> as_layer(const Rewriter& graph, Node node) {
+  if (node.type == "Conv") {
+    node.type = "FusedConv";
+    return node;
+  }
+  if (node.find_or("alpha", 1.0) != 1 || node.find_or("beta", 1.0) != 1 ||
+      node.find_or<int64_t>("transA", 0) != 0) {
+    return {};
+  }
+  // Where the weight is tied to an embedding, the exporter transposes it in the graph.
+  if (const Node* turn = graph.maker(node.input(kWeight), "Transpose");
+      turn != nullptr && node.type == "MatMul" &&
+      turn->find_or("perm", Shape{1, 0}) == Shape{1, 0}) {
+    node.inputs[kWeight] = turn->input(0);
+    node.attributes["transB"] = int64_t{1};
+  }
+  const Tensor weight = graph.stored(node.input(kWeight));
+  if (!weight.defined() || weight.dim() != 2 || !is_floating_point(weight.dtype())) return {};
+  if (node.input(kBias) != kAbsent && !is_bias_for(graph, node.input(kBias), node)) return {};
+  node.type = "FusedLinear";
+  return node;
+}
+
+/// The layer that makes `id` for one node alone, if it has no activation yet.
+const Node* open_layer(const Rewriter& graph, Id id) {
+  const Node* layer = graph.private_maker(id, "FusedLinear");
+  if (layer == nullptr) layer = graph.private_maker(id, "FusedConv");
+  return layer != nullptr && !layer->attributes.contains("activation") ? layer : nullptr;
+}
+
+std::optional<Node> with_norm(const Rewriter& graph, const Node& norm) {
+  const Node* layer = open_layer(graph, norm.input(0));
+  if (layer == nullptr || layer->type != "FusedConv" || layer->inputs.size() > kResidual ||
+      norm.inputs.size() != 5 || norm.input(1) == kAbsent ||
+      norm.find_or<int64_t>("training_mode", 0) != 0) {
+    return {};
+  }
+  Node fused = with_input(*layer, kResidual, kAbsent);
+  fused.inputs.insert(fused.inputs.end(), norm.inputs.begin() + 1, norm.inputs.end());
+  fused.attributes["epsilon"] = norm.find_or("epsilon", 1e-5);
+  return fused;
+}
+
+/// `node` is an Add or a Mul, and this is for one order of its two inputs.
+std::optional<Node> with_operand(const Rewriter& graph, const Node& node, Id made, Id operand) {
+  if (operand == kAbsent) return {};
+  const bool adds = node.type == "Add";
+  if (const Node* norm = graph.private_maker(made, "LayerNormalization")) {
+    const std::size_t place = adds ? 2 : 1;
+    if (norm->inputs.size() > place || !graph.stored(operand).defined()) return {};
+    return with_input(*norm, place, operand);
+  }
+  const Node* layer = adds ? open_layer(graph, made) : nullptr;
+  if (layer == nullptr || layer->input(kResidual) != kAbsent) return {};
+  const bool is_bias = layer->type == "FusedLinear" && layer->input(kBias) == kAbsent &&
+                       is_bias_for(graph, operand, *layer);
+  return with_input(*layer, is_bias ? kBias : kResidual, operand);
+}
+
+}  // namespace
+
+void fuse_epilogues(Program& program) {
+  Rewriter graph(program);
+  graph.run([&](const Node& node) -> std::optional<Node> {
+    if (node.type == "Conv" || node.type == "MatMul" || node.type == "Gemm")
+      return as_layer(graph, node);
+    if (node.type == "BatchNormalization") return with_norm(graph, node);
+    if (node.type == "Add" || node.type == "Mul") {
+      const std::optional<Node> fused = with_operand(graph, node, node.input(0), node.input(1));
+      return fused ? fused : with_operand(graph, node, node.input(1), node.input(0));
+    }
+    const Activation activation = activation_in(node);
+    const Node* layer = activation != Activation::None ? open_layer(graph, node.input(0)) : nullptr;
+    if (layer == nullptr) return {};
+    Node fused = *layer;
+    fused.attributes["activation"] = static_cast<int64_t>(activation);
+    return fused;
+  });
+}
+
+}  // namespace wick::onnx

@@ -1,0 +1,47 @@
+// Formulas to look for among nodes, written as arithmetic.
+#pragma once
+
+#include <array>
+
+#include "models/onnx/passes/rewriter.hpp"
+
+namespace wick::onnx {
+
+/// The values that a formula's unknowns turned out to be.
+using Found = std::array<Id, 2>;
+
+class Formula {
+ public:
+  using Test = bool (*)(const Rewriter&, const Node&);
+
+  /// A constant, to within float32's rounding.
+  Formula(double number) : number_(number) {}
+  /// A node whose first inputs are these, and which passes the test, if there is one.
+  Formula(std::string_view type, std::vector<Formula> inputs, Test test = nullptr)
+      : type_(type), parts_(std::move(inputs)), test_(test) {}
+
+  /// Any value, but the same one wherever it stands.
+  static Formula unknown(std::size_t place);
+
+  [[nodiscard]] std::optional<Found> find(const Rewriter& graph, Id id) const;
+
+ private:
+  bool matches(const Rewriter& graph, Id id, Found& found) const;
+  bool inputs_match(const Rewriter& graph, const Node& node, bool swapped, Found& found) const;
+
+  std::string_view type_;
+  std::vector<Formula> parts_;
+  Test test_ = nullptr;
+  std::optional<double> number_;
+  std::optional<std::size_t> place_;
+};
+
+/// Sums and products match in either order.
+inline Formula operator+(const Formula& a, const Formula& b) { return {"Add", {a, b}}; }
+inline Formula operator*(const Formula& a, const Formula& b) { return {"Mul", {a, b}}; }
+inline Formula operator-(const Formula& a, const Formula& b) { return {"Sub", {a, b}}; }
+inline Formula operator/(const Formula& a, const Formula& b) { return {"Div", {a, b}}; }
+/// Either.
+inline Formula operator|(const Formula& a, const Formula& b) { return {"|", {a, b}}; }
+
+}  // namespace wick::onnx

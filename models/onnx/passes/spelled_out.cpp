@@ -1,0 +1,102 @@
+// What exporters spell out in small nodes, for want of an operator.
+#include <wick/from_values.hpp>
+
+#include <cmath>
+#include <numbers>
+
+#include "models/onnx/passes/formula.hpp"
+#include "models/onnx/passes/passes.hpp"
+
+namespace wick::onnx {
+namespace {
+
+using std::numbers::sqrt2;
+
+bool is_over_last_axis(const Rewriter& graph, const Node& node) {
+  return graph.axes(node) == Shape{-1} && node.find_or<int64_t>("keepdims", 1) == 1;
+}
+
+bool is_pytorchs_hard_sigmoid(const Rewriter& /*graph*/, const Node& node) {
+  return node.find_or("alpha", 0.2) == 1.0F / 6 && node.find_or("beta", 0.5) == 0.5;
+}
+
+/// Each with the node that does the same to its unknown.
+std::vector<std::pair<Formula, Node>> activations() {
+  const Formula x = Formula::unknown(0);
+  // The gate comes first, since it has the unknown in just one place.
+  const auto gated = [&](const Formula& curve) {
+    const Formula gate = curve + 1;
+    return (gate * x * 0.5) | (gate * (x * 0.5)) | (gate * 0.5 * x);
+  };
+  const Formula cube = Formula("Pow", {x, 3}) | (x * x * x);
+  const Formula cubic = (cube * 0.044715 + x) * std::sqrt(2 / std::numbers::pi);
+  return {
+      {gated({"Erf", {(x / sqrt2) | (x * (1 / sqrt2))}}), {"Gelu"}},
+      {gated({"Tanh", {cubic}}), {.type = "Gelu", .attributes = {{"approximate", "tanh"}}}},
+      {Formula("Sigmoid", {x}) * x, {"Swish"}},
+      {Formula("HardSigmoid", {x}, is_pytorchs_hard_sigmoid) * x, {"HardSwish"}},
+  };
+}
+
+/// The second unknown is its epsilon.
+Formula layer_norm_formula() {
+  const auto mean = [](const Formula& of) {
+    return Formula("ReduceMean", {of}, is_over_last_axis);
+  };
+  const Formula centred = Formula::unknown(0) - mean(Formula::unknown(0));
+  const Formula variance = mean(Formula("Pow", {centred, 2}) | (centred * centred));
+  return centred / Formula("Sqrt", {variance + Formula::unknown(1)});
+}
+
+/// Whether `part` is [x.size(axis)].
+bool is_size_of(const Rewriter& graph, Id part, Id x, int64_t axis) {
+  const Node* raised = graph.maker(part, "Unsqueeze");
+  const Node* chosen = raised != nullptr ? graph.maker(raised->input(0), "Gather") : nullptr;
+  const Node* shape = graph.maker(chosen != nullptr ? chosen->input(0) : part, "Shape");
+  if (shape == nullptr || shape->input(0) != x) return false;
+  if (chosen != nullptr)
+    return shape->attributes.empty() && graph.ints(chosen->input(1)) == Shape{axis};
+  return shape->find_or<int64_t>("start", 0) == axis &&
+         shape->find_or<int64_t>("end", 0) == axis + 1;
+}
+
+/// In a Reshape, 0 stands for the input's own size, which spares the nodes that look it up.
+std::optional<Node> with_constant_sizes(const Rewriter& graph, const Node& reshape) {
+  const Node* joined = graph.maker(reshape.input(1), "Concat");
+  if (joined == nullptr || reshape.find_or<int64_t>("allowzero", 0) != 0) return {};
+  Shape sizes;
+  for (const Id part : joined->inputs) {
+    const bool stays = is_size_of(graph, part, reshape.input(0), std::ssize(sizes));
+    const std::optional<Shape> known = stays ? Shape{0} : graph.ints(part);
+    if (!known) return {};
+    for (const int64_t size : *known) sizes.push_back(size);
+  }
+  const Slot slot{"", Role::Constant, tensor(sizes, {.device = Device::cpu()})};
+  return Node{.type = "Reshape", .inputs = {reshape.input(0), add_slot(graph.program, slot)}};
+}
+
+}  // namespace
+
+void fuse_formulas(Program& program) {
+  Rewriter graph(program);
+  const std::vector<std::pair<Formula, Node>> known = activations();
+  const Formula layer_norm = layer_norm_formula();
+  graph.run([&](const Node& node) -> std::optional<Node> {
+    if (node.type == "Reshape") return with_constant_sizes(graph, node);
+    for (const auto& [formula, activation] : known) {
+      if (const std::optional<Found> found = formula.find(graph, node.outputs[0])) {
+        Node fused = activation;
+        fused.inputs = {found->front()};
+        return fused;
+      }
+    }
+    const std::optional<Found> found = layer_norm.find(graph, node.outputs[0]);
+    const std::optional<double> epsilon = found ? graph.number(found->back()) : std::nullopt;
+    if (!epsilon) return {};
+    return Node{.type = "LayerNormalization",
+                .inputs = {found->front()},
+                .attributes = {{"epsilon", *epsilon}}};
+  });
+}
+
+}  // namespace wick::onnx

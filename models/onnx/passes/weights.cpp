@@ -1,0 +1,90 @@
+// A file stores weights and plain constants alike, so only their uses and names tell them apart.
+#include <wick/ops.hpp>
+
+#include <algorithm>
+
+#include "base/dtypes.hpp"
+#include "models/onnx/passes/passes.hpp"
+
+namespace wick::onnx {
+namespace {
+
+/// Of several uses, the last one in this list counts.
+enum class Use : std::uint8_t { None, Setting, Operand, Layer, Statistic };
+
+Use use_of(const Node& node, std::size_t input) {
+  const auto is_one_of = [&](std::initializer_list<std::string_view> types) {
+    return std::ranges::count(types, node.type) > 0;
+  };
+  if (node.type == "BatchNormalization" && input >= 3) return Use::Statistic;
+  if (node.type == "RotaryEmbedding" && input >= 1) return Use::Statistic;
+  if (node.type == "Range") return Use::Setting;
+  if (input >= 1 && is_one_of({"Resize", "Clip", "Pad", "Pow", "Dropout", "OneHot", "CastLike"}))
+    return Use::Setting;
+  if (node.type.ends_with("Normalization") ||
+      is_one_of({"Conv", "ConvTranspose", "Gemm", "MatMul", "PRelu"})) {
+    return Use::Layer;
+  }
+  return Use::Operand;
+}
+
+Role role_of(const Slot& slot, Use use) {
+  const Tensor& x = slot.tensor;
+  if (!x.defined() || !is_inexact(x.dtype()) || x.numel() == 0 || use <= Use::Setting)
+    return Role::Constant;
+  if (use == Use::Statistic) return Role::Buffer;
+  if (use == Use::Layer || slot.name.ends_with("weight") || slot.name.ends_with("bias"))
+    return Role::Parameter;
+  if (x.numel() == 1) return Role::Constant;
+  constexpr double kMaskedOut = -1e30;
+  const bool is_mask = is_floating_point(x.dtype()) && x.min().item<double>() < kMaskedOut;
+  return is_mask ? Role::Buffer : Role::Parameter;
+}
+
+/// The TorchScript exporter stores equal tensors once, and names the rest through Identity. Fresh
+/// biases and norms are equal by chance, and must not be trained as one.
+void untie_vectors(Program& program, Graph& graph) {
+  std::erase_if(graph.nodes, [&](const Node& node) {
+    constexpr int64_t kLongest = 1 << 16;
+    const Tensor x = constant_at(program, node.input(0));
+    if (node.type != "Identity" || node.outputs.size() != 1 || !x.defined() || x.dim() != 1 ||
+        x.numel() > kLongest) {
+      return false;
+    }
+    Slot& slot = program.slots[node.outputs[0]];
+    slot.role = Role::Constant;
+    slot.tensor = x.clone();
+    return true;
+  });
+}
+
+}  // namespace
+
+void find_weights(Program& program) {
+  std::vector<Use> uses(program.slots.size(), Use::None);
+  untie_vectors(program, program.graph);
+  for_each_graph(program.graph, [&](const Graph& graph) {
+    for (const Node& node : graph.nodes) {
+      for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+        const Id id = node.inputs[i];
+        if (id != kAbsent) uses[id] = std::max(uses[id], use_of(node, i));
+      }
+    }
+  });
+  std::set<std::string> names;
+  int64_t largest = 0;
+  for (Id id = 0; id < std::ssize(program.slots); ++id) {
+    Slot& slot = program.slots[id];
+    if (slot.role != Role::Constant) continue;
+    slot.role = role_of(slot, uses[id]);
+    if (slot.role == Role::Constant) continue;
+    // The graphs of two branches may use one name.
+    while (slot.name.empty() || !names.insert(slot.name).second) slot.name += text("_{}", id);
+    if (slot.tensor.numel() <= largest) continue;
+    largest = slot.tensor.numel();
+    program.sample = id;
+    program.stored_dtype = slot.tensor.dtype();
+  }
+}
+
+}  // namespace wick::onnx

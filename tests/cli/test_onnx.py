@@ -1,0 +1,95 @@
+import json
+import struct
+
+from running import ProgramTest
+
+
+def message(*fields):
+    """From numbers and values. All that these tests write is under 16,384."""
+
+    def varint(n):
+        return bytes([n]) if n < 128 else bytes([n % 128 + 128, n // 128])
+
+    def field(number, value):
+        if isinstance(value, int):
+            return varint(number * 8) + varint(value)
+        value = value.encode() if isinstance(value, str) else value
+        return varint(number * 8 + 2) + varint(len(value)) + value
+
+    return b"".join(field(*pair) for pair in zip(fields[::2], fields[1::2], strict=True))
+
+
+def model(operator):
+    """y = operator(x, [10, 20])"""
+    kind = message(1, message(1, 1, 2, message(1, message(2, "batch"), 1, message(1, 2))))
+    graph = message(
+        *(1, message(1, "x", 1, "w", 2, "y", 4, operator)),
+        *(5, message(1, 2, 2, 1, 8, "w", 9, struct.pack("<2f", 10, 20))),
+        *(11, message(1, "x", 2, kind), 12, message(1, "y", 2, kind)),
+    )
+    return message(1, 8, 2, "tests", 7, graph, 8, message(2, 18), 14, message(1, "a", 2, "\x1b"))
+
+
+def safetensors(name, shape, *values):
+    entry = {"dtype": "F32", "shape": shape, "data_offsets": [0, 4 * len(values)]}
+    header = json.dumps({name: entry}).encode()
+    return struct.pack("<Q", len(header)) + header + struct.pack(f"<{len(values)}f", *values)
+
+
+class Onnx(ProgramTest):
+    def setUp(self):
+        files = {
+            "add.onnx": model("Add"),
+            "no-extension": model("Add"),
+            "odd.onnx": model("Odd"),
+            "cut.onnx": model("Add")[:40],
+            "x": safetensors("x", [1, 2], 1, 2),
+            "unnamed": safetensors("tensor", [1, 2], 3, 4),
+            "wide": safetensors("x", [1, 3], 1, 2, 3),
+            "tuned": safetensors("w", [2], 100, 200),
+        }
+        for name, content in files.items():
+            (self.folder / name).write_bytes(content)
+
+    def outputs(self, *flags):
+        result = self.wick("run", "add.onnx", "--out", "y.npy", *flags)
+        self.assertEqual(
+            result.stdout, "y  float32 [1, 2]\nwrote 1 tensor to y.npy\n", result.stderr
+        )
+        return struct.unpack("<2f", (self.folder / "y.npy").read_bytes()[-8:])
+
+    def test_inspect_describes_a_model(self):
+        self.assertEqual(
+            self.wick("inspect", "no-extension").stdout,
+            "ONNX, operator set 18, from tests\ninputs:\n  x  float32 [batch, 2]\n"
+            "outputs:\n  y  float32 [batch, 2]\nparameters: 2 in 1 tensor\nnodes: 1 Add\n"
+            "\nmetadata:\n  a = \\u001b\n",
+        )
+        found = json.loads(self.wick("inspect", "add.onnx", "--json").stdout)
+        self.assertEqual(
+            found["inputs"], [{"name": "x", "dtype": "float32", "shape": ["batch", 2]}]
+        )
+        self.assertEqual(found["tensors"], [{"name": "w", "dtype": "float32", "shape": [2]}])
+        self.assertEqual((found["operators"], found["lacking"]), ({"Add": 1}, []))
+
+    def test_inspect_describes_a_model_that_cannot_run_and_says_why(self):
+        result = self.wick("inspect", "odd.onnx")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("nodes: 1 Odd", result.stdout)
+        self.assertIn("odd.onnx needs what Wick lacks: the operator Odd", result.stderr)
+
+    def test_run_takes_and_writes_files(self):
+        self.assertEqual(self.outputs("--in", "x"), (11, 22))
+        self.assertEqual(self.outputs("--in", "unnamed"), (13, 24))
+        self.assertEqual(self.outputs("--in", "x", "--weights", "tuned"), (101, 202))
+
+    def test_bad_input_is_named_and_nothing_is_written(self):
+        for words, status, reason in (
+            (("add.onnx", "--in", "wide"), 1, 'the input "x" must be float32 [batch, 2], not'),
+            (("add.onnx",), 1, 'the input "x" is missing'),
+            (("cut.onnx", "--in", "x"), 1, "cut.onnx cannot be read as ONNX: it is cut off"),
+            (("x", "--in", "x"), 1, "x cannot be read as ONNX"),
+        ):
+            self.assert_refused(self.wick("run", *words, "--out", "none.npz"), status, reason)
+        self.assertFalse((self.folder / "none.npz").exists())
+        self.assert_refused(self.wick("run", "add.onnx", "--out", "y.txt"), 2, "ends in none")
