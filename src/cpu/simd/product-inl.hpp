@@ -19,6 +19,10 @@ constexpr int kTileVectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? kMostT
 constexpr int kTermsPerFetch = kTileVectors * kLanes<float> >= 64 ? 1 : 2;
 /// Smaller tiles have no time to spare.
 constexpr int kFewestFetchingRows = 4;
+/// With vectors of a whole cache line, Skylake's own prefetcher falls behind a panel that streams
+/// from the second-level cache.
+constexpr bool kFetchesPanels = kLanes<float> == 16;
+constexpr int kTermsAhead = 6;
 
 template <bool Pairs, class V>
 HWY_INLINE V multiply_add(V a, V b, V sum) {
@@ -56,7 +60,11 @@ void multiply_tile(const Tile<T>& tile) {
     const auto add_term = [&]() WICK_INLINE_LAMBDA {
       std::array<Vec<T>, Vectors> b_row;
       WICK_UNROLLED
-      for (int v = 0; v < Vectors; ++v) b_row[v] = Whole().load(b + v * kLanes<T>);
+      for (int v = 0; v < Vectors; ++v) {
+        b_row[v] = Whole().load(b + v * kLanes<T>);
+        if constexpr (kFetchesPanels && Rows >= kFewestFetchingRows)
+          __builtin_prefetch(b + (v + kTermsAhead * Vectors) * kLanes<T>);
+      }
       WICK_UNROLLED
       for (int row = 0; row < Rows; ++row) {
         const Vec<T> a_value = splat(a[row][k]);
