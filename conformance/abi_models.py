@@ -39,10 +39,10 @@ def made(name: str, *arguments: object) -> c_uint64:
 def entries(state: c_uint64) -> dict[str, abi.Handle]:
     """It frees the state."""
     count, name, tensor = c_int64(), c_char_p(), c_uint64()
-    invoke("state_count", state, byref(count))
+    invoke("state_dict_count", state, byref(count))
     found = {}
     for position in range(count.value):
-        invoke("state_entry", state, c_int64(position), byref(name), byref(tensor))
+        invoke("state_dict_entry", state, c_int64(position), byref(name), byref(tensor))
         found[(name.value or b"").decode()] = abi.Handle(tensor.value)
         abi.LIBRARY.wick_buffer_free(name)
     invoke("free", state)

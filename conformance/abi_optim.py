@@ -110,12 +110,12 @@ class Optimizer(Object):
         invoke("optimizer_step", self.handle)
 
     def state_dict(self) -> dict[str, Tensor]:
-        state, count = Object("optimizer_state", self.handle), c_int64()
-        invoke("state_count", state.handle, byref(count))
+        state, count = Object("optimizer_state_dict", self.handle), c_int64()
+        invoke("state_dict_count", state.handle, byref(count))
         entries = {}
         for position in range(count.value):
             name, tensor = c_char_p(), c_uint64()
-            invoke("state_entry", state.handle, c_int64(position), byref(name), byref(tensor))
+            invoke("state_dict_entry", state.handle, c_int64(position), byref(name), byref(tensor))
             entries[(name.value or b"").decode()] = abi.to_torch(abi.Handle(tensor.value))
             abi.LIBRARY.wick_buffer_free(name)
         return entries
@@ -125,10 +125,10 @@ class Schedule(Object):
     def __init__(self, kind: str, optimizer: Optimizer, *args: object, **options: object) -> None:
         kept: list[object] = []
         arguments = _values(args, options, kept)
-        super().__init__("schedule_new", kind.encode(), optimizer.handle, arguments)
+        super().__init__("lr_scheduler_new", kind.encode(), optimizer.handle, arguments)
 
     def step(self, metric: float | None = None) -> None:
         if metric is None:
-            invoke("schedule_step", self.handle)
+            invoke("lr_scheduler_step", self.handle)
         else:
-            invoke("schedule_step_metric", self.handle, c_double(metric))
+            invoke("lr_scheduler_step_metric", self.handle, c_double(metric))

@@ -61,14 +61,14 @@ def load(path: Path, **options: object) -> tuple[Tensors, dict[str, str]]:
         value.name = option.encode()
     state, count, pairs, tensors = c_uint64(), c_int64(), List(), {}
     invoke("load", bytes(path), List(addressof(values), len(values)), byref(state))
-    invoke("state_count", state, byref(count))
+    invoke("state_dict_count", state, byref(count))
     with scope():
         for position in range(count.value):
             name, handle = c_char_p(), c_uint64()
-            invoke("state_entry", state, c_int64(position), byref(name), byref(handle))
+            invoke("state_dict_entry", state, c_int64(position), byref(name), byref(handle))
             tensors[(name.value or b"").decode()] = to_torch(Handle(handle.value))
             LIBRARY.wick_buffer_free(name)
-    invoke("state_metadata", state, byref(pairs))
+    invoke("state_dict_metadata", state, byref(pairs))
     texts = [text.decode() for text in cast(pairs.items, POINTER(c_char_p))[: pairs.count]]
     LIBRARY.wick_buffer_free(c_void_p(pairs.items))
     invoke("free", state)
@@ -77,12 +77,12 @@ def load(path: Path, **options: object) -> tuple[Tensors, dict[str, str]]:
 
 def save(tensors: Tensors, path: Path, **metadata: str) -> None:
     state = c_uint64()
-    invoke("state_new", byref(state))
+    invoke("state_dict_new", byref(state))
     with scope():
         for name, x in tensors.items():
-            invoke("state_set", state, name.encode(), c_uint64(from_torch(x).number))
+            invoke("state_dict_set", state, name.encode(), c_uint64(from_torch(x).number))
     for key, value in metadata.items():
-        invoke("state_set_metadata", state, key.encode(), value.encode())
+        invoke("state_dict_set_metadata", state, key.encode(), value.encode())
     invoke("save", state, bytes(path))
     invoke("free", state)
 

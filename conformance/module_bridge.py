@@ -43,10 +43,10 @@ class Module:
         """`listing` is "state" or "named_parameters"."""
         state, count, name, tensor = c_uint64(), c_int64(), c_char_p(), c_uint64()
         invoke(f"module_{listing}", self.handle, byref(state))
-        invoke("state_count", state, byref(count))
+        invoke("state_dict_count", state, byref(count))
         found = {}
         for position in range(count.value):
-            invoke("state_entry", state, c_int64(position), byref(name), byref(tensor))
+            invoke("state_dict_entry", state, c_int64(position), byref(name), byref(tensor))
             found[(name.value or b"").decode()] = Handle(tensor.value)
             LIBRARY.wick_buffer_free(name)
         invoke("free", state)
@@ -54,11 +54,13 @@ class Module:
 
     def load(self, tensors: dict[str, Tensor]) -> None:
         state = c_uint64()
-        invoke("state_new", byref(state))
+        invoke("state_dict_new", byref(state))
         try:
             for name, tensor in tensors.items():
-                invoke("state_set", state, name.encode(), c_uint64(abi.from_torch(tensor).number))
-            invoke("module_load_state", self.handle, state, List(), None, None)
+                invoke(
+                    "state_dict_set", state, name.encode(), c_uint64(abi.from_torch(tensor).number)
+                )
+            invoke("module_load_state_dict", self.handle, state, List(), None, None)
         finally:
             invoke("free", state)
 

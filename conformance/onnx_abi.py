@@ -19,10 +19,10 @@ class Model:
         abi.LIBRARY.wick_free(getattr(self, "handle", c_uint64()))
 
     def run(self, inputs: dict[str, torch.Tensor]) -> dict[str, Handle]:
-        state, outputs = made("state_new"), c_uint64()
+        state, outputs = made("state_dict_new"), c_uint64()
         try:
             for name, x in inputs.items():
-                invoke("state_set", state, name.encode(), c_uint64(abi.from_torch(x).number))
+                invoke("state_dict_set", state, name.encode(), c_uint64(abi.from_torch(x).number))
             invoke("onnx_run", self.handle, state, byref(outputs))
         finally:
             invoke("free", state)

@@ -151,7 +151,7 @@ def made(name: str) -> nn.Module:
     return NETWORKS[name].make().eval()
 
 
-def exported(name: str, exporter: str, length: int, **options: object) -> Path:
+def exported(name: str, exporter: str, length: int, /, **options: object) -> Path:
     network = NETWORKS[name]
     fixed = exporter == "dynamo" and network.dynamo_fixes_length
     length = length if fixed else network.lengths[0]

@@ -55,6 +55,6 @@ class Network:
         return entries(made("module_named_parameters", self.handle))
 
     def save(self, path: Path) -> None:
-        state = made("module_state", self.handle)
+        state = made("module_state_dict", self.handle)
         invoke("save", state, bytes(path))
         invoke("free", state)

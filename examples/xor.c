@@ -34,7 +34,7 @@ static float train_step(wick_module model, wick_optimizer optimizer, wick_tensor
   wick_tensor loss;
   float value;
   check(wick_scope_begin(NULL));
-  check(wick_optimizer_zero_grad(optimizer));
+  check(wick_optimizer_zero_grad(optimizer, 1));
   check(wick_module_forward(model, x, &prediction));
   check(wick_mse_loss(prediction, y, NULL, &loss));
   check(wick_backward(loss, 0, NULL));

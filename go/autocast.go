@@ -26,3 +26,13 @@ func Autocast(device Device, body func() error, options ...Option) error {
 	autocast := &abi.Autocast{Device: device.Code(), DType: int(dtype), Enabled: enabled}
 	return run(abi.Scope{KeepTensors: true, Autocast: autocast}, body)
 }
+
+// AutocastDType returns the half float of this goroutine's [Autocast] on that type of device, and
+// whether it is on.
+func AutocastDType(device Device) (dtype DType, on bool) {
+	code, err := abi.AutocastDType(device.Code())
+	if err != nil || code == abi.Default {
+		return Float32, false
+	}
+	return DType(code), true
+}

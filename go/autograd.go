@@ -95,3 +95,36 @@ func (t *Tensor) RetainGrad() error { return t.do(abi.RetainGrad) }
 
 // DetachInPlace cuts t from the graph that made it, and stops its tracking.
 func (t *Tensor) DetachInPlace() error { return t.do(abi.DetachInPlace) }
+
+func checkGradients(
+	check func(abi.Callback, []abi.Handle, abi.Arguments) error,
+	function func([]*Tensor) *Tensor,
+	inputs []*Tensor,
+	options []Option,
+) error {
+	if function == nil {
+		return abi.Fail(ErrValue, "the function to check is nil")
+	}
+	return lend(inputs, func(handles []abi.Handle) error {
+		return withArguments(options, nil, func(arguments abi.Arguments) error {
+			return check(oneResultCallback(function), handles, arguments)
+		})
+	})
+}
+
+// GradCheck compares the gradient of function with central differences, for each input that
+// requires a gradient. Those must be float64 or complex128. The error describes a mismatch.
+//
+// Options: [WithEps], [WithAtol], [WithRtol].
+func GradCheck(function func(inputs []*Tensor) *Tensor, inputs []*Tensor, options ...Option) error {
+	return checkGradients(abi.GradCheck, function, inputs, options)
+}
+
+// GradGradCheck is [GradCheck] for the gradient of the gradient.
+func GradGradCheck(
+	function func(inputs []*Tensor) *Tensor,
+	inputs []*Tensor,
+	options ...Option,
+) error {
+	return checkGradients(abi.GradGradCheck, function, inputs, options)
+}

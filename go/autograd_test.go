@@ -116,3 +116,21 @@ func TestACheckpointRepeatsItsDrawsAfterItsScopeHasEnded(t *testing.T) {
 	}, y, y)
 	expect.Fails(t, err, wick.ErrShape, "reshape")
 }
+
+func TestGradCheckFindsAWrongGradient(t *testing.T) {
+	x := []*wick.Tensor{wick.FromValues([]float64{0.5, 2}, wick.WithRequiresGrad(true))}
+	cube := func(in []*wick.Tensor) *wick.Tensor { return in[0].Pow(3) }
+	expect.OK(t, wick.GradCheck(cube, x))
+	expect.OK(t, wick.GradGradCheck(cube, x))
+	halved := func(in []*wick.Tensor) *wick.Tensor { return in[0].Mul(in[0].Detach()) }
+	expect.Fails(t, wick.GradCheck(halved, x), wick.ErrAutograd, "gradcheck")
+	expect.OK(t, wick.GradCheck(halved, x, wick.WithAtol(3)))
+}
+
+func TestEnableGradUndoesNoGrad(t *testing.T) {
+	x := wick.FromValues(3.0, wick.WithRequiresGrad(true))
+	expect.OK(t, wick.NoGrad(func() error {
+		return wick.EnableGrad(func() error { return x.Mul(x).Backward() })
+	}))
+	expect.Values(t, x.Grad(), 6)
+}

@@ -135,10 +135,30 @@ func Call(name string, args ...any) ([]*Tensor, error) {
 }
 
 // OpInfo describes an op, for [Call].
-type OpInfo = abi.OpInfo
+type OpInfo struct {
+	Name, Doc string
+	// Kind is "op", "view" or "in_place".
+	Kind       string
+	Parameters []ParameterInfo
+}
 
 // ParameterInfo describes a parameter of an op.
-type ParameterInfo = abi.ParameterInfo
+type ParameterInfo struct {
+	Name, Type string
+	// Default is empty for a parameter that is required.
+	Default string
+	// ByNameOnly is set for one that cannot be given by position.
+	ByNameOnly bool
+}
 
 // Ops lists every op of the library.
-func Ops() []OpInfo { return abi.Ops() }
+func Ops() (all []OpInfo) {
+	for _, native := range abi.Ops() {
+		info := OpInfo{Name: native.Name, Doc: native.Doc, Kind: native.Kind}
+		for _, parameter := range native.Parameters {
+			info.Parameters = append(info.Parameters, ParameterInfo(parameter))
+		}
+		all = append(all, info)
+	}
+	return all
+}

@@ -20,6 +20,12 @@ func callback(body func(abi.Frame) ([]*Tensor, error)) abi.Callback {
 	}
 }
 
+func oneResultCallback(body func([]*Tensor) *Tensor) abi.Callback {
+	return callback(func(frame abi.Frame) ([]*Tensor, error) {
+		return []*Tensor{body(wrapAll(frame.Inputs()))}, nil
+	})
+}
+
 func handOver(tensors []*Tensor, take func(abi.Handle) error) error {
 	for _, t := range tensors {
 		if err := t.do(take); err != nil {
@@ -85,6 +91,17 @@ func (t *Tensor) Checkpoint(function func(*Tensor) *Tensor) *Tensor {
 // Hook is a hook that has been registered. Dropping it leaves the hook in place.
 type Hook struct{ object *abi.Object }
 
+func newHook(
+	register func(abi.Callback) (*abi.Object, error),
+	body func([]*Tensor) *Tensor,
+) (*Hook, error) {
+	object, err := register(oneResultCallback(body))
+	if err != nil {
+		return nil, err
+	}
+	return &Hook{object}, nil
+}
+
 // RegisterHook calls hook with each gradient of t, in a scope of its own. A result other than nil
 // replaces the gradient, and a failed one or a panic makes backward fail.
 //
@@ -94,17 +111,14 @@ func (t *Tensor) RegisterHook(hook func(gradient *Tensor) *Tensor) (*Hook, error
 	if hook == nil {
 		return nil, abi.Fail(ErrValue, "RegisterHook: the hook is nil")
 	}
-	var object *abi.Object
-	err := t.do(func(handle abi.Handle) (err error) {
-		object, err = abi.RegisterHook(handle, callback(func(frame abi.Frame) ([]*Tensor, error) {
-			return []*Tensor{hook(wrap(frame.Inputs()[0], nil))}, nil
-		}))
-		return err
-	})
-	if err != nil {
-		return nil, err
+	register := func(callback abi.Callback) (object *abi.Object, err error) {
+		err = t.do(func(handle abi.Handle) (err error) {
+			object, err = abi.RegisterHook(handle, callback)
+			return err
+		})
+		return object, err
 	}
-	return &Hook{object}, nil
+	return newHook(register, func(seen []*Tensor) *Tensor { return hook(seen[0]) })
 }
 
 // Remove removes the hook. A second call does nothing.

@@ -35,6 +35,15 @@ func ParseDevice(name string) (Device, error) {
 	return Device{code + 1}, err
 }
 
+// Devices returns the CPU, and then each GPU that can be used.
+func Devices() (all []Device, err error) {
+	codes, err := abi.Devices()
+	for _, code := range codes {
+		all = append(all, Device{code + 1})
+	}
+	return all, err
+}
+
 // DefaultGPU returns the first GPU, or an error that says why there is none.
 func DefaultGPU() (Device, error) {
 	if err := abi.CheckDevice(0); err != nil {

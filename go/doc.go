@@ -2,9 +2,8 @@
 //
 // An op returns a *Tensor, so calls chain. A failure travels down the chain until [Tensor.Result],
 // [Tensor.Err] or [Tensor.Must] ends it. Calls that act, such as [Tensor.Backward], return an
-// error.
-// An accessor such as [Tensor.Shape] panics on a failed tensor, and [Scope], [Tidy], [NoGrad] and
-// [Infer] turn that panic back into the error.
+// error. An accessor such as [Tensor.Shape] panics on a failed tensor, and [Scope], [Tidy],
+// [NoGrad] and [Infer] turn that panic back into the error.
 //
 // Tensors live in native memory. One that is made inside a [Scope] is freed at its end; any other
 // by [Tensor.Free], or else by the garbage collector, which the package starts as native memory
@@ -23,12 +22,17 @@ func init() {
 		Pack:    withArguments,
 		Dataset: datasetCallback,
 		Collate: collateCallback,
+		Hook: func(register func(abi.Callback) (*abi.Object, error), body func([]*Tensor) *Tensor) (any, error) {
+			return newHook(register, body)
+		},
+		Block:   run,
 		State:   stateOf,
 		Tensors: tensorsOf,
 	}
 }
 
-// Error is the type of the package's errors. errors.Is tells its kind.
+// Error is the type of the package's errors. Its field Kind is one of the values below, for
+// errors.Is. Message names the op and the values at fault, and File and Line are those of the call.
 type Error = abi.Error
 
 // The kinds of error.

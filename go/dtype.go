@@ -164,3 +164,9 @@ func (d DType) String() string {
 	}
 	return dtypes[d].name
 }
+
+// PromoteTypes returns the dtype that an operation on both gives, by PyTorch's rules.
+func PromoteTypes(a, b DType) (DType, error) {
+	code, err := abi.PromoteTypes(a.Code(), b.Code())
+	return DType(code), err
+}

@@ -114,10 +114,13 @@ func TidyAll(body func() []*Tensor) (results []*Tensor, err error) {
 }
 
 // NoGrad calls body with recording off. It frees nothing: tensors go to the enclosing scope.
-func NoGrad(
-	body func() error,
-) error {
+func NoGrad(body func() error) error {
 	return run(abi.Scope{KeepTensors: true, NoGrad: true}, body)
+}
+
+// EnableGrad is the reverse of [NoGrad], for gradients inside one or inside [Infer].
+func EnableGrad(body func() error) error {
+	return run(abi.Scope{KeepTensors: true, EnableGrad: true}, body)
 }
 
 // IsGradEnabled reports whether this goroutine records ops for backward.

@@ -193,6 +193,29 @@ func (t *Tensor) Strides() []int {
 	return info.Strides()
 }
 
+// StorageOffset returns where the first element lies in the storage, in elements.
+func (t *Tensor) StorageOffset() int { return t.facts().Offset }
+
+// IsReadOnly reports whether a write to the tensor is an error.
+func (t *Tensor) IsReadOnly() bool { return t.facts().IsReadOnly }
+
+func (t *Tensor) compare(other *Tensor, test func(a, b abi.Handle) (bool, error)) (holds bool) {
+	err := lend([]*Tensor{t, other}, func(handles []abi.Handle) (err error) {
+		holds, err = test(handles[0], handles[1])
+		return err
+	})
+	if err != nil {
+		panic(err)
+	}
+	return holds
+}
+
+// IsSame reports whether both handles name the same tensor, as Python's "is".
+func (t *Tensor) IsSame(other *Tensor) bool { return t.compare(other, abi.IsSame) }
+
+// IsAliasOf reports whether both tensors are views of the same storage.
+func (t *Tensor) IsAliasOf(other *Tensor) bool { return t.compare(other, abi.IsAliasOf) }
+
 // DType returns the type of the elements.
 func (t *Tensor) DType() DType { return DType(t.facts().DType) }
 

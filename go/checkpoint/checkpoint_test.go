@@ -16,7 +16,7 @@ import (
 type run struct {
 	model     *nn.Sequential
 	optimizer *optim.Optimizer
-	schedule  *optim.Schedule
+	schedule  *optim.LRScheduler
 	loader    *data.Loader
 	noise     *wick.Generator
 	own       checkpoint.Values

@@ -169,6 +169,21 @@ func (l *Loader) SetEpoch(number int) error {
 	return l.object.SetEpoch(number)
 }
 
+// StateDict returns the seed, and how far the latest epoch has come.
+func (l *Loader) StateDict() (map[string]*wick.Tensor, error) {
+	return core.Tensors(l.object.LoaderState())
+}
+
+// LoadStateDict takes what StateDict gave, and the loader goes on from there. If the state does not
+// fit, nothing changes.
+func (l *Loader) LoadStateDict(state map[string]*wick.Tensor) error {
+	err := core.WithState(state, l.object.SetLoaderState)
+	if err == nil {
+		l.endEpoch()
+	}
+	return err
+}
+
 // Next returns the next batch, or io.EOF at the end of an epoch, after which it starts the next. It
 // stops once ctx ends. After any other error, the same batch comes again.
 func (l *Loader) Next(ctx context.Context) (batch Batch, err error) {

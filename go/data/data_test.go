@@ -162,3 +162,15 @@ func TestSplitsAreDatasets(t *testing.T) {
 	beyond := data.Subset{Dataset: squares{}, Indices: []int{10}}
 	expect.Fails(t, expect.Err(data.NewLoader(beyond)), wick.ErrIndex, "no example 10")
 }
+
+func TestALoaderResumesTheOrderOfASamplerOfYourOwn(t *testing.T) {
+	draw := func(*wick.Generator) ([]int, error) { return []int{3, 0, 3}, nil }
+	sampler := data.WithSampler(expect.Must(data.NewSampler(3, draw)))
+	examples := data.Tensors{wick.FromValues([]int{10, 11, 12, 13})}
+	first := expect.Must(data.NewLoader(examples, sampler))
+	expect.Values(t, expect.Must(first.Next(t.Context()))[0], 13)
+
+	second := expect.Must(data.NewLoader(examples, sampler))
+	expect.OK(t, second.LoadStateDict(expect.Must(first.StateDict())))
+	expect.Values(t, expect.Must(second.Next(t.Context()))[0], 10)
+}

@@ -28,7 +28,7 @@ func pictureModelFolder(t *testing.T, model any, files map[string]string) string
 	folder := t.TempDir()
 	expect.OK(
 		t,
-		wick.Save(expect.Must(nn.State(model)), filepath.Join(folder, "model.safetensors")),
+		wick.Save(expect.Must(nn.StateDict(model)), filepath.Join(folder, "model.safetensors")),
 	)
 	for name, text := range files {
 		expect.OK(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))

@@ -36,7 +36,7 @@ func textFolder(t *testing.T, config string, network any) string {
 	for name, text := range map[string]string{"config.json": config, "tokenizer.json": wordTokenizer} {
 		expect.OK(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
 	}
-	state := expect.Must(nn.State(network))
+	state := expect.Must(nn.StateDict(network))
 	expect.OK(t, wick.Save(state, filepath.Join(folder, "model.safetensors")))
 	return folder
 }

@@ -112,6 +112,29 @@ func (b builtin) SetParameter(name string, t *wick.Tensor) error {
 	})
 }
 
+// RegisterForwardHook calls hook after each Forward, in a scope of its own. A result other than nil
+// replaces the output. While a layer has a hook, [Sequential] does not fuse it.
+func (b builtin) RegisterForwardHook(
+	hook func(inputs []*wick.Tensor, output *wick.Tensor) *wick.Tensor,
+) (*wick.Hook, error) {
+	if b.err != nil {
+		return nil, b.err
+	}
+	if hook == nil {
+		return nil, abi.Fail(wick.ErrValue, "RegisterForwardHook: the hook is nil")
+	}
+	made, err := core.Hook(b.object.RegisterForwardHook, func(seen []*wick.Tensor) *wick.Tensor {
+		return hook(seen[:len(seen)-1], seen[len(seen)-1])
+	})
+	return made.(*wick.Hook), err
+}
+
+// SkipInit calls body so that the layers made in it leave their parameters unset, for [Load] to
+// fill. That touches no memory and draws no random numbers. It is a block like [wick.NoGrad].
+func SkipInit(body func() error) error {
+	return core.Block(abi.Scope{KeepTensors: true, SkipInit: true}, body)
+}
+
 // weighted is a native layer that has a weight and a bias.
 type weighted struct{ builtin }
 

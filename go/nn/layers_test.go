@@ -130,9 +130,39 @@ func TestAQuantizedLayerKeepsItsAnswersAndLosesItsWeightAsAParameter(t *testing.
 	x := wick.Ones([]int{2, 20})
 	before := model.Forward(x)
 	expect.OK(t, nn.Quantize(model, wick.Int8))
-	expect.Same(t, expect.Must(nn.State(model))["0.weight"].DType(), wick.Int8)
+	expect.Same(t, expect.Must(nn.StateDict(model))["0.weight"].DType(), wick.Int8)
 	expect.Same(t, len(nn.Parameters(model)), 1)
 	// Each of 20 weights moves by at most half a step, of 1 / sqrt(20) / 127.
 	change := expect.Must(wick.Item[float64](model.Forward(x).Sub(before).Abs().Max()))
 	expect.Same(t, change < 0.018, true)
+}
+
+func TestAForwardHookSeesAndReplacesAnOutputInsideASequence(t *testing.T) {
+	layer := nn.NewLinear(2, 1, nn.WithBias(false))
+	expect.OK(t, layer.Weight().SetValues(1, -2))
+	model, x := nn.NewSequential(layer, nn.NewReLU()), wick.Ones(wick.Shape{2})
+	hook := expect.Must(
+		layer.RegisterForwardHook(func(in []*wick.Tensor, out *wick.Tensor) *wick.Tensor {
+			expect.Values(t, in[0], 1, 1)
+			return out.Neg()
+		}),
+	)
+	y := model.Forward(x)
+	expect.Values(t, y, 1)
+	hook.Remove()
+	expect.Values(t, model.Forward(x), 0)
+
+	expect.OK(t, y.Backward())
+	expect.Values(t, layer.Weight().Grad(), -1, -1)
+	expect.OK(t, nn.ZeroGrad(model))
+	expect.Same(t, layer.Weight().Grad(), nil)
+}
+
+func TestSkipInitDrawsNothing(t *testing.T) {
+	generator := wick.NewGenerator(1)
+	build := func() error { return nn.NewLinear(4, 4, wick.WithGenerator(generator)).Err() }
+	expect.OK(t, nn.SkipInit(build))
+	expect.Same(t, expect.Must(generator.State()).Offset, 0)
+	expect.OK(t, build())
+	expect.Same(t, expect.Must(generator.State()).Offset > 0, true)
 }

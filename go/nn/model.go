@@ -125,8 +125,8 @@ func Summary(model any) (table string, err error) {
 	return table, err
 }
 
-// State returns detached views of the parameters and buffers, under all their names.
-func State(model any) (map[string]*wick.Tensor, error) {
+// StateDict returns detached views of the parameters and buffers, under all their names.
+func StateDict(model any) (map[string]*wick.Tensor, error) {
 	named, err := listState(model, (*abi.Object).State)
 	if err != nil {
 		return nil, err
@@ -164,6 +164,9 @@ func SetRequiresGrad(model any, requires bool) error {
 		func(module *abi.Object) error { return module.SetRequiresGrad(requires) },
 	)
 }
+
+// ZeroGrad drops the gradients of a model's parameters.
+func ZeroGrad(model any) error { return withModule(model, (*abi.Object).ZeroModuleGrad) }
 
 // ForInference freezes a model and puts it in evaluation mode. Any number of goroutines may then
 // run it.

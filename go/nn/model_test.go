@@ -71,7 +71,7 @@ func TestPartsAreNamedInOrderAndCountedOnce(t *testing.T) {
 	expect.Same(t, len(expect.Must(nn.NamedBuffers(newModel()))), 2)
 	expect.Same(
 		t,
-		slices.Sorted(maps.Keys(expect.Must(nn.State(nn.NewLinear(1, 1))))),
+		slices.Sorted(maps.Keys(expect.Must(nn.StateDict(nn.NewLinear(1, 1))))),
 		[]string{"bias", "weight"},
 	)
 }
@@ -165,7 +165,7 @@ func TestStateIsCopiedBlendedAndLoaded(t *testing.T) {
 		func(m *model) error { return nn.Copy(m, source) },
 		func(m *model) error { return nn.LoadFS(m, os.DirFS(folder), "w") },
 		func(m *model) error {
-			return nn.LoadState(m, expect.Must(wick.Load(filepath.Join(folder, "w"))))
+			return nn.LoadStateDict(m, expect.Must(wick.Load(filepath.Join(folder, "w"))))
 		},
 	} {
 		m := newModel()

@@ -90,13 +90,8 @@ func mayHoldParts(t reflect.Type, seen map[reflect.Type]bool) bool {
 		return mayHoldParts(t.Elem(), seen)
 	case reflect.Struct:
 		// The standard library's structs hold no layers, and others may be changing them.
-		if first, _, _ := strings.Cut(
-			t.PkgPath(),
-			"/",
-		); slices.Contains(
-			[]string{"sync", "context", "net", "log", "os", "testing"},
-			first,
-		) {
+		first, _, _ := strings.Cut(t.PkgPath(), "/")
+		if slices.Contains([]string{"sync", "context", "net", "log", "os", "testing"}, first) {
 			return false
 		}
 		for i := range t.NumField() {

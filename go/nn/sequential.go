@@ -43,10 +43,8 @@ func NewSequential(layers ...Layer) *Sequential {
 			continue
 		}
 		endRun()
-		if v := reflect.ValueOf(
-			layer,
-		); !v.IsValid() ||
-			(v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil() {
+		v := reflect.ValueOf(layer)
+		if !v.IsValid() || (v.Kind() == reflect.Pointer || v.Kind() == reflect.Func) && v.IsNil() {
 			layer = builtin{err: abi.Fail(wick.ErrValue, "Sequential: layer %d is nil", i)}
 		}
 		s.steps = append(s.steps, layer)

@@ -92,16 +92,13 @@ func LoadFS(model any, files fs.FS, name string, options ...wick.Option) error {
 	return LoadBytes(model, bytes, options...)
 }
 
-// LoadState is [Load] from named tensors.
+// LoadStateDict is [Load] from named tensors.
 //
 // Options: [WithStrict], [WithAssign], [WithResultInto].
-func LoadState(model any, state map[string]*wick.Tensor, options ...wick.Option) error {
-	native, err := core.State(state)
-	if err != nil {
-		return err
-	}
-	defer native.Free()
-	return setState(model, native, options)
+func LoadStateDict(model any, state map[string]*wick.Tensor, options ...wick.Option) error {
+	return core.WithState(state, func(native *abi.Object) error {
+		return setState(model, native, options)
+	})
 }
 
 // Copy copies the state of src into dst, which must have the same names and shapes.

@@ -14,10 +14,10 @@ func init() {
 		switch v := value.(type) {
 		case *Optimizer:
 			return bridge.Stateful{Object: v.native()}, true
-		case *Schedule:
+		case *LRScheduler:
 			return bridge.Stateful{Object: v.native()}, true
 		case *ReduceLROnPlateau:
-			return bridge.Stateful{Object: (*Schedule)(v).native()}, true
+			return bridge.Stateful{Object: (*LRScheduler)(v).native()}, true
 		case *GradScaler:
 			return bridge.Stateful{Object: v.native()}, true
 		}
@@ -38,15 +38,6 @@ func withParameters(
 			return use(handles, arguments)
 		})
 	})
-}
-
-func withState(tensors map[string]*wick.Tensor, use func(*abi.Object) error) error {
-	state, err := core.State(tensors)
-	if err != nil {
-		return err
-	}
-	defer state.Free()
-	return use(state)
 }
 
 func newOptimizer(
@@ -118,7 +109,10 @@ func (o *Optimizer) native() *abi.Object {
 func (o *Optimizer) Step() error { return o.native().Step() }
 
 // ZeroGrad drops the gradients. It fails only if the optimizer is nil or freed, as Step then does.
-func (o *Optimizer) ZeroGrad() error { return o.native().ZeroGrad() }
+func (o *Optimizer) ZeroGrad() error { return o.native().ZeroGrad(true) }
+
+// ZeroGradInPlace fills the gradients with zeros, as PyTorch's set_to_none=False does.
+func (o *Optimizer) ZeroGradInPlace() error { return o.native().ZeroGrad(false) }
 
 // AddParamGroup adds parameters with options of their own. Those left out are the ones that the
 // optimizer was made with. Its first parameters are group 0.
@@ -143,15 +137,24 @@ func (o *Optimizer) SetGroupLR(group int, lr float64) error {
 	return o.native().SetGroupLR(group, lr)
 }
 
-// State returns the groups' options and the parameters' buffers, for [wick.Save]. The buffers are
+// SetMomentum sets the momentum of all groups, or Adam's first beta.
+func (o *Optimizer) SetMomentum(momentum float64) error { return o.native().SetMomentum(momentum) }
+
+// SetGroupMomentum is SetMomentum for one group.
+func (o *Optimizer) SetGroupMomentum(group int, momentum float64) error {
+	return o.native().SetGroupMomentum(group, momentum)
+}
+
+// StateDict returns the groups' options and the parameters' buffers, for [wick.Save]. The buffers
+// are
 // shared, not copied.
-func (o *Optimizer) State() (map[string]*wick.Tensor, error) {
+func (o *Optimizer) StateDict() (map[string]*wick.Tensor, error) {
 	return core.Tensors(o.native().OptimizerState())
 }
 
-// LoadState takes what State gave, options included. If that does not fit, nothing changes.
-func (o *Optimizer) LoadState(state map[string]*wick.Tensor) error {
-	return withState(state, o.native().SetOptimizerState)
+// LoadStateDict takes what StateDict gave, options included. If that does not fit, nothing changes.
+func (o *Optimizer) LoadStateDict(state map[string]*wick.Tensor) error {
+	return core.WithState(state, o.native().SetOptimizerState)
 }
 
 // Free ends the optimizer now. Its state goes once its schedules have ended too.

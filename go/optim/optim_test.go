@@ -80,7 +80,7 @@ func TestARunResumesFromFiles(t *testing.T) {
 		{optim.NewRMSprop, []wick.Option{optim.WithCentered(true), optim.WithMomentum(0.5)}},
 		{optim.NewAdagrad, []wick.Option{optim.WithLRDecay(1), optim.WithInitialAccumulatorValue(1)}},
 	} {
-		start := func(value float64) (*wick.Tensor, *optim.Optimizer, *optim.Schedule) {
+		start := func(value float64) (*wick.Tensor, *optim.Optimizer, *optim.LRScheduler) {
 			x := parameter(value, 3)
 			optimizer := expect.Must(test.make([]*wick.Tensor{x}, test.options...))
 			return x, optimizer, expect.Must(optim.NewCosineAnnealingLR(optimizer, 5))
@@ -88,12 +88,17 @@ func TestARunResumesFromFiles(t *testing.T) {
 		x, optimizer, schedule := start(1)
 		expect.OK(t, errors.Join(optimizer.Step(), schedule.Step()))
 		path := filepath.Join(t.TempDir(), "optimizer.safetensors")
-		expect.OK(t, wick.Save(expect.Must(optimizer.State()), path))
+		expect.OK(t, wick.Save(expect.Must(optimizer.StateDict()), path))
 
 		y, resumed, later := start(expect.Must(wick.Item[float64](x)))
-		expect.OK(t, resumed.LoadState(expect.Must(wick.Load(path))))
-		expect.OK(t, later.LoadState(expect.Must(schedule.State())))
-		expect.Fails(t, resumed.LoadState(expect.Must(schedule.State())), wick.ErrValue, "lacks")
+		expect.OK(t, resumed.LoadStateDict(expect.Must(wick.Load(path))))
+		expect.OK(t, later.LoadStateDict(expect.Must(schedule.StateDict())))
+		expect.Fails(
+			t,
+			resumed.LoadStateDict(expect.Must(schedule.StateDict())),
+			wick.ErrValue,
+			"lacks",
+		)
 		for range 2 {
 			expect.OK(
 				t,
@@ -103,4 +108,13 @@ func TestARunResumesFromFiles(t *testing.T) {
 		expect.Values(t, y, expect.Must(wick.Item[float64](x)))
 		expect.Same(t, expect.Must(later.Steps()), 3)
 	}
+}
+
+func TestMomentumChangesAndGradientsCanStay(t *testing.T) {
+	x := wick.FromValues(0.0, wick.WithRequiresGrad(true))
+	sgd := expect.Must(optim.NewSGD([]*wick.Tensor{x}, optim.WithLR(1), optim.WithMomentum(0.9)))
+	expect.OK(t, errors.Join(x.Backward(), sgd.Step(), sgd.ZeroGradInPlace()))
+	expect.OK(t, errors.Join(sgd.SetMomentum(0.5), sgd.Step()))
+	expect.OK(t, errors.Join(sgd.SetGroupMomentum(0, 0.25), sgd.Step()))
+	expect.Values(t, x, -1.625)
 }

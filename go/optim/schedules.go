@@ -5,8 +5,8 @@ import (
 	"example.com/wick/internal/abi"
 )
 
-// Schedule sets the learning rate of each of an optimizer's groups as training goes on.
-type Schedule struct{ object *abi.Object }
+// LRScheduler sets the learning rate of each of an optimizer's groups as training goes on.
+type LRScheduler struct{ object *abi.Object }
 
 // PerGroup is one number for all of an optimizer's groups, or one for each.
 type PerGroup interface{ float64 | int | []float64 }
@@ -16,14 +16,14 @@ func newSchedule(
 	kind string,
 	options []wick.Option,
 	args ...any,
-) (*Schedule, error) {
+) (*LRScheduler, error) {
 	object, err := core.Make(options, args, func(arguments abi.Arguments) (*abi.Object, error) {
 		return optimizer.native().NewSchedule(kind, arguments)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Schedule{object}, nil
+	return &LRScheduler{object}, nil
 }
 
 func closure(function func(int) float64) any {
@@ -42,7 +42,7 @@ func closures(functions []func(int) float64) (all []any) {
 	return all
 }
 
-func natives(schedules []*Schedule) (all []*abi.Object) {
+func natives(schedules []*LRScheduler) (all []*abi.Object) {
 	for _, schedule := range schedules {
 		all = append(all, schedule.native())
 	}
@@ -51,7 +51,7 @@ func natives(schedules []*Schedule) (all []*abi.Object) {
 
 // NewLambdaLR returns a schedule that sets the rate to the initial one times lambda(step). It takes
 // one function for all groups, or one for each.
-func NewLambdaLR(optimizer *Optimizer, lambda ...func(step int) float64) (*Schedule, error) {
+func NewLambdaLR(optimizer *Optimizer, lambda ...func(step int) float64) (*LRScheduler, error) {
 	return newSchedule(optimizer, "LambdaLR", nil, closures(lambda))
 }
 
@@ -60,14 +60,14 @@ func NewLambdaLR(optimizer *Optimizer, lambda ...func(step int) float64) (*Sched
 func NewMultiplicativeLR(
 	optimizer *Optimizer,
 	lambda ...func(step int) float64,
-) (*Schedule, error) {
+) (*LRScheduler, error) {
 	return newSchedule(optimizer, "MultiplicativeLR", nil, closures(lambda))
 }
 
 // NewStepLR returns a schedule that multiplies the rate by gamma every stepSize steps.
 //
 // Options: [WithGamma].
-func NewStepLR(optimizer *Optimizer, stepSize int, options ...wick.Option) (*Schedule, error) {
+func NewStepLR(optimizer *Optimizer, stepSize int, options ...wick.Option) (*LRScheduler, error) {
 	return newSchedule(optimizer, "StepLR", options, stepSize)
 }
 
@@ -78,26 +78,26 @@ func NewMultiStepLR(
 	optimizer *Optimizer,
 	milestones []int,
 	options ...wick.Option,
-) (*Schedule, error) {
+) (*LRScheduler, error) {
 	return newSchedule(optimizer, "MultiStepLR", options, milestones)
 }
 
 // NewExponentialLR returns a schedule that multiplies the rate by gamma at each step.
-func NewExponentialLR(optimizer *Optimizer, gamma float64) (*Schedule, error) {
+func NewExponentialLR(optimizer *Optimizer, gamma float64) (*LRScheduler, error) {
 	return newSchedule(optimizer, "ExponentialLR", nil, gamma)
 }
 
 // NewConstantLR returns a schedule that scales the rate for its first steps.
 //
 // Options: [WithFactor], [WithTotalIters].
-func NewConstantLR(optimizer *Optimizer, options ...wick.Option) (*Schedule, error) {
+func NewConstantLR(optimizer *Optimizer, options ...wick.Option) (*LRScheduler, error) {
 	return newSchedule(optimizer, "ConstantLR", options)
 }
 
 // NewLinearLR returns a schedule that scales the rate by a factor that moves in equal steps.
 //
 // Options: [WithStartFactor], [WithEndFactor], [WithTotalIters].
-func NewLinearLR(optimizer *Optimizer, options ...wick.Option) (*Schedule, error) {
+func NewLinearLR(optimizer *Optimizer, options ...wick.Option) (*LRScheduler, error) {
 	return newSchedule(optimizer, "LinearLR", options)
 }
 
@@ -105,7 +105,7 @@ func NewLinearLR(optimizer *Optimizer, options ...wick.Option) (*Schedule, error
 // are left.
 //
 // Options: [WithTotalIters], [WithPower].
-func NewPolynomialLR(optimizer *Optimizer, options ...wick.Option) (*Schedule, error) {
+func NewPolynomialLR(optimizer *Optimizer, options ...wick.Option) (*LRScheduler, error) {
 	return newSchedule(optimizer, "PolynomialLR", options)
 }
 
@@ -116,7 +116,7 @@ func NewCosineAnnealingLR(
 	optimizer *Optimizer,
 	tMax int,
 	options ...wick.Option,
-) (*Schedule, error) {
+) (*LRScheduler, error) {
 	return newSchedule(optimizer, "CosineAnnealingLR", options, tMax)
 }
 
@@ -128,7 +128,7 @@ func NewCosineAnnealingWarmRestarts(
 	optimizer *Optimizer,
 	t0 int,
 	options ...wick.Option,
-) (*Schedule, error) {
+) (*LRScheduler, error) {
 	return newSchedule(optimizer, "CosineAnnealingWarmRestarts", options, t0)
 }
 
@@ -142,7 +142,7 @@ func NewCyclicLR[B, M PerGroup](
 	baseLR B,
 	maxLR M,
 	options ...wick.Option,
-) (*Schedule, error) {
+) (*LRScheduler, error) {
 	return newSchedule(optimizer, "CyclicLR", options, baseLR, maxLR)
 }
 
@@ -156,7 +156,7 @@ func NewOneCycleLR[M PerGroup](
 	maxLR M,
 	totalSteps int,
 	options ...wick.Option,
-) (*Schedule, error) {
+) (*LRScheduler, error) {
 	return newSchedule(optimizer, "OneCycleLR", options, maxLR, totalSteps)
 }
 
@@ -164,18 +164,18 @@ func NewOneCycleLR[M PerGroup](
 // milestone. That one starts from the initial rate.
 func NewSequentialLR(
 	optimizer *Optimizer,
-	schedules []*Schedule,
+	schedules []*LRScheduler,
 	milestones []int,
-) (*Schedule, error) {
+) (*LRScheduler, error) {
 	return newSchedule(optimizer, "SequentialLR", nil, natives(schedules), milestones)
 }
 
 // NewChainedScheduler returns a schedule that applies all of the schedules at each step, in order.
-func NewChainedScheduler(optimizer *Optimizer, schedules ...*Schedule) (*Schedule, error) {
+func NewChainedScheduler(optimizer *Optimizer, schedules ...*LRScheduler) (*LRScheduler, error) {
 	return newSchedule(optimizer, "ChainedScheduler", nil, natives(schedules))
 }
 
-func (s *Schedule) native() *abi.Object {
+func (s *LRScheduler) native() *abi.Object {
 	if s == nil {
 		return nil
 	}
@@ -183,27 +183,28 @@ func (s *Schedule) native() *abi.Object {
 }
 
 // Step advances the schedule. Call it after each of the optimizer's steps, or epochs.
-func (s *Schedule) Step() error { return s.native().StepSchedule() }
+func (s *LRScheduler) Step() error { return s.native().StepSchedule() }
 
 // Steps returns how often it has stepped.
-func (s *Schedule) Steps() (int, error) { return s.native().ScheduleSteps() }
+func (s *LRScheduler) Steps() (int, error) { return s.native().ScheduleSteps() }
 
-// State returns the count of steps and each group's rates, for [wick.Save].
-func (s *Schedule) State() (map[string]*wick.Tensor, error) {
+// StateDict returns the count of steps and each group's rates, for [wick.Save].
+func (s *LRScheduler) StateDict() (map[string]*wick.Tensor, error) {
 	return core.Tensors(s.native().ScheduleState())
 }
 
-// LoadState takes what State gave, and gives the optimizer those rates. If the state does not fit,
+// LoadStateDict takes what StateDict gave, and gives the optimizer those rates. If the state does
+// not fit,
 // nothing changes.
-func (s *Schedule) LoadState(state map[string]*wick.Tensor) error {
-	return withState(state, s.native().SetScheduleState)
+func (s *LRScheduler) LoadStateDict(state map[string]*wick.Tensor) error {
+	return core.WithState(state, s.native().SetScheduleState)
 }
 
 // Free ends the schedule now.
-func (s *Schedule) Free() { s.native().Free() }
+func (s *LRScheduler) Free() { s.native().Free() }
 
 // ReduceLROnPlateau is the schedule that cuts the rate once a metric has stopped improving.
-type ReduceLROnPlateau Schedule
+type ReduceLROnPlateau LRScheduler
 
 // NewReduceLROnPlateau returns such a schedule.
 //
@@ -219,21 +220,21 @@ func NewReduceLROnPlateau(
 
 // Step takes the next value of the metric. NaN is no improvement.
 func (r *ReduceLROnPlateau) Step(metric float64) error {
-	return (*Schedule)(r).native().StepOnMetric(metric)
+	return (*LRScheduler)(r).native().StepOnMetric(metric)
 }
 
-// Steps is as [Schedule.Steps].
-func (r *ReduceLROnPlateau) Steps() (int, error) { return (*Schedule)(r).Steps() }
+// Steps is as [LRScheduler.Steps].
+func (r *ReduceLROnPlateau) Steps() (int, error) { return (*LRScheduler)(r).Steps() }
 
-// State is as [Schedule.State].
-func (r *ReduceLROnPlateau) State() (map[string]*wick.Tensor, error) {
-	return (*Schedule)(r).State()
+// StateDict is as [LRScheduler.StateDict].
+func (r *ReduceLROnPlateau) StateDict() (map[string]*wick.Tensor, error) {
+	return (*LRScheduler)(r).StateDict()
 }
 
-// LoadState is as [Schedule.LoadState].
-func (r *ReduceLROnPlateau) LoadState(state map[string]*wick.Tensor) error {
-	return (*Schedule)(r).LoadState(state)
+// LoadStateDict is as [LRScheduler.LoadStateDict].
+func (r *ReduceLROnPlateau) LoadStateDict(state map[string]*wick.Tensor) error {
+	return (*LRScheduler)(r).LoadStateDict(state)
 }
 
 // Free ends the schedule now.
-func (r *ReduceLROnPlateau) Free() { (*Schedule)(r).Free() }
+func (r *ReduceLROnPlateau) Free() { (*LRScheduler)(r).Free() }

@@ -17,7 +17,7 @@ func newSGD() *optim.Optimizer {
 func TestEachScheduleTakesItsOptions(t *testing.T) {
 	sgd := newSGD()
 	// Each check leaves a new optimizer for the next.
-	check := func(schedule *optim.Schedule, want string) {
+	check := func(schedule *optim.LRScheduler, want string) {
 		t.Helper()
 		var rates []float64
 		for range 4 {
@@ -27,7 +27,7 @@ func TestEachScheduleTakesItsOptions(t *testing.T) {
 		expect.Same(t, fmt.Sprintf("%.6g", rates), want)
 		sgd = newSGD()
 	}
-	must := expect.Must[*optim.Schedule]
+	must := expect.Must[*optim.LRScheduler]
 	count := func(step int) float64 { return float64(step) }
 	half, two := optim.WithGamma(0.5), optim.WithTotalIters(2)
 
@@ -48,7 +48,7 @@ func TestEachScheduleTakesItsOptions(t *testing.T) {
 		optim.NewLinearLR(sgd, two, optim.WithStartFactor(0.25), optim.WithEndFactor(0.75)),
 	)
 	fall := must(optim.NewExponentialLR(sgd, 0.5))
-	check(must(optim.NewSequentialLR(sgd, []*optim.Schedule{rise, fall}, []int{2})), "[2 4 8 4]")
+	check(must(optim.NewSequentialLR(sgd, []*optim.LRScheduler{rise, fall}, []int{2})), "[2 4 8 4]")
 	low := must(optim.NewConstantLR(sgd, two, optim.WithFactor(0.5)))
 	fall = must(optim.NewExponentialLR(sgd, 0.5))
 	check(must(optim.NewChainedScheduler(sgd, low, fall)), "[4 2 2 1]")
@@ -70,10 +70,10 @@ func TestAPlateauCutsTheRate(t *testing.T) {
 		),
 	)
 	expect.OK(t, plateau.Step(1))
-	state := expect.Must(plateau.State())
+	state := expect.Must(plateau.StateDict())
 	expect.OK(t, plateau.Step(2.5))
 	expect.Same(t, expect.Must(sgd.LR()), 3)
-	expect.OK(t, plateau.LoadState(state))
+	expect.OK(t, plateau.LoadStateDict(state))
 	expect.Same(t, expect.Must(sgd.LR()), 8)
 }
 

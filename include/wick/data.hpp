@@ -144,7 +144,7 @@ class WICK_API Sampler {
   Draw draw_;
 };
 
-struct WeightedSamplerOptions {
+struct WeightedRandomSamplerOptions {
   bool replacement = true;
 };
 
@@ -152,10 +152,10 @@ struct WeightedSamplerOptions {
 class WICK_API WeightedRandomSampler : public Sampler {
  public:
   WeightedRandomSampler(const Tensor& weights, std::int64_t num_samples,
-                        const WeightedSamplerOptions& options = {});
+                        const WeightedRandomSamplerOptions& options = {});
 };
 
-struct LoaderOptions {
+struct DataLoaderOptions {
   std::int64_t batch_size = 1;
   bool shuffle = false;
   /// It takes the place of `shuffle`.
@@ -200,7 +200,7 @@ class WICK_API DataLoader {
     std::int64_t batches_ = 0;
   };
 
-  explicit DataLoader(SharedDataset dataset, LoaderOptions options = {});
+  explicit DataLoader(SharedDataset dataset, DataLoaderOptions options = {});
 
   /// The batches in an epoch.
   [[nodiscard]] std::int64_t size() const;
@@ -220,7 +220,7 @@ class WICK_API DataLoader {
 
  private:
   SharedDataset dataset_;
-  LoaderOptions options_;
+  DataLoaderOptions options_;
   std::uint64_t seed_ = 0;
   std::int64_t epoch_ = 0;
   /// The batch that `begin` starts at.

@@ -40,7 +40,7 @@ WICK_API void broadcast(const Tensor& x, std::int64_t src = 0);
 [[nodiscard]] WICK_API Tensor reduce_scatter(const Tensor& x, ReduceOp op = ReduceOp::Sum);
 WICK_API void barrier();
 
-struct DataParallelOptions {
+struct DistributedDataParallelOptions {
   /// The gradients that travel together. The first bucket has at most 1, so that it starts early.
   double bucket_cap_mb = 25;
 };
@@ -51,7 +51,7 @@ class WICK_API DistributedDataParallel {
  public:
   /// Gives each rank the parameters and buffers of rank 0. Models that differ are an error.
   explicit DistributedDataParallel(const nn::Module& model,
-                                   const DataParallelOptions& options = {});
+                                   const DistributedDataParallelOptions& options = {});
   DistributedDataParallel(DistributedDataParallel&& other) noexcept;
   DistributedDataParallel& operator=(DistributedDataParallel&& other) noexcept;
   ~DistributedDataParallel();

@@ -88,21 +88,21 @@ class WICK_API MultiplicativeLR : public LRScheduler {
   MultiplicativeLR(Optimizer& optimizer, std::vector<StepFunction> lr_lambda);
 };
 
-struct StepOptions {
+struct StepLROptions {
   double gamma = 0.1;
 };
 
 /// Multiplies the rate by `gamma` every `step_size` steps.
 class WICK_API StepLR : public LRScheduler {
  public:
-  StepLR(Optimizer& optimizer, std::int64_t step_size, const StepOptions& options = {});
+  StepLR(Optimizer& optimizer, std::int64_t step_size, const StepLROptions& options = {});
 };
 
 /// Multiplies the rate by `gamma` at each milestone.
 class WICK_API MultiStepLR : public LRScheduler {
  public:
   MultiStepLR(Optimizer& optimizer, std::vector<std::int64_t> milestones,
-              const StepOptions& options = {});
+              const StepLROptions& options = {});
 };
 
 /// Multiplies the rate by `gamma` at each step.
@@ -111,7 +111,7 @@ class WICK_API ExponentialLR : public LRScheduler {
   ExponentialLR(Optimizer& optimizer, double gamma);
 };
 
-struct ConstantOptions {
+struct ConstantLROptions {
   double factor = 1.0 / 3;
   std::int64_t total_iters = 5;
 };
@@ -119,10 +119,10 @@ struct ConstantOptions {
 /// Scales the rate by `factor` for the first `total_iters` steps.
 class WICK_API ConstantLR : public LRScheduler {
  public:
-  explicit ConstantLR(Optimizer& optimizer, const ConstantOptions& options = {});
+  explicit ConstantLR(Optimizer& optimizer, const ConstantLROptions& options = {});
 };
 
-struct LinearOptions {
+struct LinearLROptions {
   double start_factor = 1.0 / 3;
   double end_factor = 1;
   std::int64_t total_iters = 5;
@@ -131,10 +131,10 @@ struct LinearOptions {
 /// Scales the rate by a factor that moves from its start to its end in `total_iters` equal steps.
 class WICK_API LinearLR : public LRScheduler {
  public:
-  explicit LinearLR(Optimizer& optimizer, const LinearOptions& options = {});
+  explicit LinearLR(Optimizer& optimizer, const LinearLROptions& options = {});
 };
 
-struct PolynomialOptions {
+struct PolynomialLROptions {
   std::int64_t total_iters = 5;
   double power = 1;
 };
@@ -142,10 +142,10 @@ struct PolynomialOptions {
 /// Scales the rate by `(1 - step / total_iters)` to the `power`, down to zero.
 class WICK_API PolynomialLR : public LRScheduler {
  public:
-  explicit PolynomialLR(Optimizer& optimizer, const PolynomialOptions& options = {});
+  explicit PolynomialLR(Optimizer& optimizer, const PolynomialLROptions& options = {});
 };
 
-struct CosineAnnealingOptions {
+struct CosineAnnealingLROptions {
   double eta_min = 0;
 };
 
@@ -153,10 +153,10 @@ struct CosineAnnealingOptions {
 class WICK_API CosineAnnealingLR : public LRScheduler {
  public:
   CosineAnnealingLR(Optimizer& optimizer, std::int64_t T_max,
-                    const CosineAnnealingOptions& options = {});
+                    const CosineAnnealingLROptions& options = {});
 };
 
-struct WarmRestartsOptions {
+struct CosineAnnealingWarmRestartsOptions {
   std::int64_t T_mult = 1;
   double eta_min = 0;
 };
@@ -165,14 +165,14 @@ struct WarmRestartsOptions {
 class WICK_API CosineAnnealingWarmRestarts : public LRScheduler {
  public:
   CosineAnnealingWarmRestarts(Optimizer& optimizer, std::int64_t T_0,
-                              const WarmRestartsOptions& options = {});
+                              const CosineAnnealingWarmRestartsOptions& options = {});
 };
 
 /// A cycle's height stays, halves with each cycle, or shrinks by `gamma` with each step.
 enum class CyclicMode : std::uint8_t { Triangular = 0, Triangular2 = 1, ExpRange = 2 };
 enum class ScaleMode : std::uint8_t { Cycle = 0, Iterations = 1 };
 
-struct CyclicOptions {
+struct CyclicLROptions {
   std::int64_t step_size_up = 2000;
   /// The default is `step_size_up`.
   std::optional<std::int64_t> step_size_down = {};
@@ -192,12 +192,12 @@ struct CyclicOptions {
 class WICK_API CyclicLR : public LRScheduler {
  public:
   CyclicLR(Optimizer& optimizer, const Floats& base_lr, const Floats& max_lr,
-           const CyclicOptions& options = {});
+           const CyclicLROptions& options = {});
 };
 
 enum class AnnealStrategy : std::uint8_t { Cos = 0, Linear = 1 };
 
-struct OneCycleOptions {
+struct OneCycleLROptions {
   double pct_start = 0.3;
   AnnealStrategy anneal_strategy = AnnealStrategy::Cos;
   /// Lowers the momentum as the rate rises, and raises it as the rate falls.
@@ -213,7 +213,7 @@ struct OneCycleOptions {
 class WICK_API OneCycleLR : public LRScheduler {
  public:
   OneCycleLR(Optimizer& optimizer, const Floats& max_lr, std::int64_t total_steps,
-             const OneCycleOptions& options = {});
+             const OneCycleLROptions& options = {});
 };
 
 /// Hands over to the next schedule at each milestone. That one starts from the initial rate.
@@ -232,7 +232,7 @@ class WICK_API ChainedScheduler : public LRScheduler {
 enum class PlateauMode : std::uint8_t { Min = 0, Max = 1 };
 enum class ThresholdMode : std::uint8_t { Rel = 0, Abs = 1 };
 
-struct PlateauOptions {
+struct ReduceLROnPlateauOptions {
   /// Whether a lower metric is better, or a higher one.
   PlateauMode mode = PlateauMode::Min;
   double factor = 0.1;
@@ -250,7 +250,7 @@ struct PlateauOptions {
 /// Multiplies the rate by `factor` once a metric has not improved for more than `patience` steps.
 class WICK_API ReduceLROnPlateau {
  public:
-  explicit ReduceLROnPlateau(Optimizer& optimizer, PlateauOptions options = {});
+  explicit ReduceLROnPlateau(Optimizer& optimizer, ReduceLROnPlateauOptions options = {});
 
   /// NaN is no improvement.
   void step(double metric);
@@ -269,7 +269,7 @@ class WICK_API ReduceLROnPlateau {
   };
 
   Optimizer* optimizer_;
-  PlateauOptions options_;
+  ReduceLROnPlateauOptions options_;
   Progress progress_;
 };
 

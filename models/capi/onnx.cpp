@@ -99,7 +99,7 @@ wick_error* wick_onnx_metadata(wick_module model, wick_texts* pairs) {
   });
 }
 
-wick_error* wick_onnx_run(wick_module model, wick_state inputs, wick_state* outputs) {
+wick_error* wick_onnx_run(wick_module model, wick_state_dict inputs, wick_state_dict* outputs) {
   return guard(nullptr, outputs,
                [&] { return new_state(onnx_at(model)->run(*object_at<StateDict>(inputs))); });
 }

@@ -2,6 +2,8 @@
 
 #include <complex>
 
+#include "base/for_models.hpp"
+
 namespace wick::capi {
 namespace {
 
@@ -58,7 +60,8 @@ std::string describe(const wick_value& value) {
 
 }  // namespace
 
-Arguments::Arguments(Parameters parameters, std::span<const wick_value> values, bool in_order)
+WICK_FOR_MODELS Arguments::Arguments(Parameters parameters, std::span<const wick_value> values,
+                                     bool in_order)
     : parameters_(parameters) {
   // Most calls give only leading arguments, by position, and those can clash with nothing.
   std::size_t next = 0;
@@ -90,18 +93,19 @@ Arguments::Arguments(Parameters parameters, std::span<const wick_value> values, 
   }
 }
 
-void Arguments::check_optional(std::size_t position) const {
+WICK_FOR_MODELS void Arguments::check_optional(std::size_t position) const {
   if (parameters_[position]->default_value == nullptr)
     fail(ErrorKind::Value, "{} is missing", parameters_[position]->name);
 }
 
-void Arguments::fail_kind(std::size_t position) const {
+WICK_FOR_MODELS void Arguments::fail_kind(std::size_t position) const {
   const wick_parameter_info& parameter = *parameters_[position];
   fail(ErrorKind::Value, "{} cannot be {}{}", parameter.name, describe(*values_[position]),
        parameter.type != nullptr ? text(": its type is {}", parameter.type) : "");
 }
 
-void Arguments::fail_enumerator(std::size_t position, std::span<const Enumerator> known) const {
+WICK_FOR_MODELS void Arguments::fail_enumerator(std::size_t position,
+                                                std::span<const Enumerator> known) const {
   std::string spellings;
   for (const Enumerator& enumerator : known)
     spellings += text("{}{}", spellings.empty() ? "" : ", ", enumerator.spelling);
@@ -109,8 +113,8 @@ void Arguments::fail_enumerator(std::size_t position, std::span<const Enumerator
        describe(*values_[position]), spellings);
 }
 
-const Enumerator* find_enumerator(const wick_value& value,
-                                  std::span<const Enumerator> enumerators) {
+WICK_FOR_MODELS const Enumerator* find_enumerator(const wick_value& value,
+                                                  std::span<const Enumerator> enumerators) {
   std::string_view spelling;
   const bool spelled = convert(value, spelling);
   if (!spelled && value.kind != WICK_VALUE_INT) return nullptr;
@@ -120,22 +124,22 @@ const Enumerator* find_enumerator(const wick_value& value,
   return found == enumerators.end() ? nullptr : &*found;
 }
 
-bool convert(const wick_value& value, bool& to) {
+WICK_FOR_MODELS bool convert(const wick_value& value, bool& to) {
   to = value.integer != 0;
   return value.kind == WICK_VALUE_BOOL;
 }
 
-bool convert(const wick_value& value, int64_t& to) {
+WICK_FOR_MODELS bool convert(const wick_value& value, int64_t& to) {
   to = value.integer;
   return value.kind == WICK_VALUE_INT;
 }
 
-bool convert(const wick_value& value, double& to) {
+WICK_FOR_MODELS bool convert(const wick_value& value, double& to) {
   to = value.kind == WICK_VALUE_INT ? static_cast<double>(value.integer) : value.real;
   return value.kind == WICK_VALUE_INT || value.kind == WICK_VALUE_FLOAT;
 }
 
-bool convert(const wick_value& value, std::array<double, 2>& to) {
+WICK_FOR_MODELS bool convert(const wick_value& value, std::array<double, 2>& to) {
   return value.kind == WICK_VALUE_LIST && value.integer == 2 && convert(list_of(value)[0], to[0]) &&
          convert(list_of(value)[1], to[1]);
 }
@@ -150,17 +154,17 @@ bool convert(const wick_value& value, Scalar& to) {
   }
 }
 
-bool convert(const wick_value& value, DType& to) {
+WICK_FOR_MODELS bool convert(const wick_value& value, DType& to) {
   if (value.kind == WICK_VALUE_DTYPE) to = dtype_from(value.integer);
   return value.kind == WICK_VALUE_DTYPE;
 }
 
-bool convert(const wick_value& value, Device& to) {
+WICK_FOR_MODELS bool convert(const wick_value& value, Device& to) {
   if (value.kind == WICK_VALUE_DEVICE) to = device_from(value.integer);
   return value.kind == WICK_VALUE_DEVICE;
 }
 
-bool convert(const wick_value& value, Shape& to) {
+WICK_FOR_MODELS bool convert(const wick_value& value, Shape& to) {
   switch (value.kind) {
     case WICK_VALUE_INT: to = {value.integer}; return true;
     case WICK_VALUE_INTS:
@@ -176,21 +180,21 @@ bool convert(const wick_value& value, Shape& to) {
   }
 }
 
-bool convert(const wick_value& value, Floats& to) {
+WICK_FOR_MODELS bool convert(const wick_value& value, Floats& to) {
   to = {};
   if (value.kind != WICK_VALUE_LIST) return convert(value, to.emplace_back());
   return std::ranges::all_of(
       list_of(value), [&](const wick_value& item) { return convert(item, to.emplace_back()); });
 }
 
-bool convert(const wick_value& value, std::string_view& to) {
+WICK_FOR_MODELS bool convert(const wick_value& value, std::string_view& to) {
   if (value.kind != WICK_VALUE_TEXT) return false;
   const std::span letters = checked_list(static_cast<const char*>(value.items), value.integer);
   to = {letters.data(), letters.size()};
   return true;
 }
 
-bool convert(const wick_value& value, std::optional<Generator>& to) {
+WICK_FOR_MODELS bool convert(const wick_value& value, std::optional<Generator>& to) {
   if (value.kind == WICK_VALUE_HANDLE) to = *object_at<Generator>(value.integer);
   return value.kind == WICK_VALUE_HANDLE;
 }

@@ -13,6 +13,10 @@ namespace wick::capi {
 
 WICK_HANDLE_KIND(Generator, "generator");
 
+inline Generator generator_at(wick_generator handle) {
+  return handle != 0 ? *object_at<Generator>(handle) : default_generator();
+}
+
 /// An `Operand` that owns its tensor.
 struct HeldOperand {
   operator Operand() const { return tensor.defined() ? Operand(tensor) : Operand(number); }

@@ -1,10 +1,10 @@
 #include <wick/autograd.hpp>
 
+#include "capi/arguments.hpp"
 #include "capi/callback.hpp"
 
 namespace wick::capi {
 
-WICK_HANDLE_KIND(HookHandle, "hook");
 WICK_HANDLE_KIND(Function, "function");
 
 static std::vector<int64_t> needs_of(const FunctionContext& context) {
@@ -12,6 +12,25 @@ static std::vector<int64_t> needs_of(const FunctionContext& context) {
   for (std::size_t i = 0; i < context.input_count(); ++i)
     needs.push_back(context.needs_input_grad(i) ? 1 : 0);
   return needs;
+}
+
+static wick_error* check_gradients(const char* name, decltype(gradcheck)& check,
+                                   const wick_callback* function, wick_tensors inputs,
+                                   wick_values arguments) {
+  return guard([&] {
+    const Callback checked(function);
+    GradcheckOptions options;
+    {
+      const Op op(name);
+      checked.check("the function");
+      bind_arguments(arguments, WICK_OPTION(eps), WICK_OPTION(atol), WICK_OPTION(rtol));
+    }
+    check(
+        [&](const std::vector<Tensor>& given) {
+          return checked.one_result({given}, "the function");
+        },
+        tensors_at(inputs), options);
+  });
 }
 
 }  // namespace wick::capi
@@ -44,7 +63,7 @@ wick_error* wick_tensor_set_requires_grad(wick_tensor tensor, wick_bool requires
   return guard("set_requires_grad", [&] { tensor_at(tensor).requires_grad_(requires_grad != 0); });
 }
 
-wick_error* wick_tensor_detach_in_place(wick_tensor tensor) {
+wick_error* wick_detach_(wick_tensor tensor) {
   return guard("detach_", [&] { tensor_at(tensor).detach_(); });
 }
 
@@ -68,10 +87,7 @@ wick_error* wick_tensor_register_hook(wick_tensor tensor, const wick_callback* c
     wick_hook& place = required(hook, "the output");
     place = new_handle(std::make_shared<HookHandle>(
         tensor_at(tensor).register_hook([function](const Tensor& gradient) {
-          const std::vector<Tensor> results = function({{gradient}}).results;
-          if (results.size() > 1)
-            fail(ErrorKind::Value, "backward: a hook returned {} tensors", results.size());
-          return results.empty() ? Tensor() : results[0];
+          return function.one_result({{gradient}}, "backward: a hook");
         })));
   });
 }
@@ -118,4 +134,14 @@ wick_error* wick_checkpoint(const wick_callback* function, wick_tensors inputs,
         checkpoint([segment](const std::vector<Tensor>& given) { return segment({given}).results; },
                    tensors_at(inputs)));
   });
+}
+
+wick_error* wick_gradcheck(const wick_callback* function, wick_tensors inputs,
+                           wick_values arguments) {
+  return check_gradients("gradcheck", gradcheck, function, inputs, arguments);
+}
+
+wick_error* wick_gradgradcheck(const wick_callback* function, wick_tensors inputs,
+                               wick_values arguments) {
+  return check_gradients("gradgradcheck", gradgradcheck, function, inputs, arguments);
 }

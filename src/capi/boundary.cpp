@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "base/for_models.hpp"
+
 struct wick_error {
   int64_t kind;
   std::string message;
@@ -29,7 +31,7 @@ wick_error* out_of_memory() {
 
 }  // namespace
 
-wick_error* current_error() noexcept {
+WICK_FOR_MODELS wick_error* current_error() noexcept {
   try {
     throw;
   } catch (const TaggedError& error) {
@@ -52,7 +54,7 @@ void throw_if_error(wick_error* error) {
   if (owned) throw TaggedError(*owned);
 }
 
-void check_struct_size(std::size_t given, std::size_t known) {
+WICK_FOR_MODELS void check_struct_size(std::size_t given, std::size_t known) {
   if (given > known) {
     fail(ErrorKind::Value,
          "a struct has the size {}, but Wick {} knows only {} bytes of it: is the library older "
@@ -63,13 +65,13 @@ void check_struct_size(std::size_t given, std::size_t known) {
     fail(ErrorKind::Value, "a struct's size is {}: set it to the struct's sizeof", given);
 }
 
-void* new_buffer(std::size_t bytes) {
+WICK_FOR_MODELS void* new_buffer(std::size_t bytes) {
   void* buffer = std::malloc(std::max<std::size_t>(bytes, 1));
   if (buffer == nullptr) throw std::bad_alloc();
   return buffer;
 }
 
-const char* new_text(std::string_view text) {
+WICK_FOR_MODELS const char* new_text(std::string_view text) {
   auto* copy = static_cast<char*>(new_buffer(text.size() + 1));
   *std::ranges::copy(text, copy).out = '\0';
   return copy;

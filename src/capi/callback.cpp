@@ -31,10 +31,19 @@ std::vector<wick_tensor> handles_for(const std::vector<Tensor>& tensors) {
 
 Callback::Callback(const wick_callback* given) {
   if (given == nullptr) return;
-  callback_ = {new wick_callback(with_defaults(given)), [](const wick_callback* callback) {
-                 if (callback->release != nullptr) callback->release(callback->user);
-                 delete callback;
-               }};
+  /// Releases what it holds, also if there is no memory to move it to.
+  struct Owner {
+    explicit Owner(const wick_callback& taken) : callback(taken) {}
+    Owner(Owner&& other) noexcept : callback(std::exchange(other.callback, {})) {}
+    Owner& operator=(Owner&&) = delete;
+    ~Owner() {
+      if (callback.release != nullptr) callback.release(callback.user);
+    }
+
+    wick_callback callback;
+  };
+  const auto owner = std::make_shared<const Owner>(Owner(with_defaults(given)));
+  callback_ = {owner, &owner->callback};
 }
 
 void Callback::check(const char* name) const {
@@ -64,6 +73,12 @@ Callback::Answer Callback::operator()(const Request& request) const {
   wick_error_free(wick_free(generator));
   throw_if_error(error);
   return std::move(call.answer);
+}
+
+Tensor Callback::one_result(const Request& request, const char* name) const {
+  const std::vector<Tensor> results = (*this)(request).results;
+  if (results.size() > 1) fail(ErrorKind::Value, "{} returned {} tensors", name, results.size());
+  return results.empty() ? Tensor() : results[0];
 }
 
 }  // namespace wick::capi

@@ -30,11 +30,14 @@ class Callback {
   void check(const char* name) const;
 
   Answer operator()(const Request& request) const;
+  /// For one that returns a tensor or none. `name` is what an error calls it.
+  [[nodiscard]] Tensor one_result(const Request& request, const char* name) const;
 
  private:
   std::shared_ptr<const wick_callback> callback_;
 };
 
 WICK_HANDLE_KIND(Callback, "closure");
+WICK_HANDLE_KIND(HookHandle, "hook");
 
 }  // namespace wick::capi

@@ -4,6 +4,7 @@
 #include "capi/callback.hpp"
 #include "capi/compound_arguments.hpp"
 #include "capi/datasets.hpp"
+#include "capi/states.hpp"
 
 namespace wick::capi {
 
@@ -39,6 +40,13 @@ data::Batch collate(const Callback& callback, const std::vector<data::Batch>& ex
   return batch;
 }
 
+std::vector<int64_t> draw_indices(const Callback& callback, const Generator& generator) {
+  const Tensor indices = callback.one_result({.generator = &generator}, "a sampler");
+  if (!indices.defined() || indices.dtype() != DType::Int64)
+    fail(ErrorKind::DType, "a sampler must return a tensor of int64");
+  return indices.to_vector<int64_t>();
+}
+
 wick_dataset new_subset(data::Subset subset) {
   return new_handle<data::Dataset>(std::make_shared<data::Subset>(std::move(subset)));
 }
@@ -68,6 +76,16 @@ wick_error* wick_dataset_from_callback(int64_t size, const wick_callback* get,
 
 wick_error* wick_dataset_size(wick_dataset dataset, int64_t* size) {
   return guard("size", size, [&] { return object_at<data::Dataset>(dataset)->size(); });
+}
+
+wick_error* wick_dataset_get(wick_dataset dataset, int64_t index, wick_generator generator,
+                             wick_tensors* fields) {
+  return guard("get", fields, [&] {
+    const auto examples = object_at<data::Dataset>(dataset);
+    if (index < 0 || index >= examples->size())
+      fail(ErrorKind::Index, "there is no example {} among {}", index, examples->size());
+    return new_tensors(examples->get(index, generator_at(generator)));
+  });
 }
 
 wick_error* wick_subset_new(wick_dataset dataset, wick_ints indices, wick_dataset* subset) {
@@ -122,7 +140,7 @@ wick_error* wick_sampler_new(const char* kind, wick_values arguments, wick_sampl
     const Op op("WeightedRandomSampler");
     Tensor weights;
     int64_t count = 0;
-    data::WeightedSamplerOptions options;
+    data::WeightedRandomSamplerOptions options;
     bind_arguments(arguments, needed("weights", weights), needed("num_samples", count),
                    WICK_OPTION(replacement));
     return new_handle<data::Sampler>(
@@ -130,9 +148,21 @@ wick_error* wick_sampler_new(const char* kind, wick_values arguments, wick_sampl
   });
 }
 
-wick_error* wick_loader_new(wick_dataset dataset, wick_values arguments, wick_loader* loader) {
+wick_error* wick_sampler_from_callback(int64_t size, const wick_callback* draw,
+                                       wick_sampler* sampler) {
+  return guard("Sampler", [&] {
+    const Callback function(draw);
+    function.check("the callback");
+    wick_sampler& place = required(sampler, "the output");
+    place =
+        new_handle(std::make_shared<data::Sampler>(size, std::bind_front(draw_indices, function)));
+  });
+}
+
+wick_error* wick_data_loader_new(wick_dataset dataset, wick_values arguments,
+                                 wick_data_loader* loader) {
   return guard("DataLoader", loader, [&] {
-    data::LoaderOptions options;
+    data::DataLoaderOptions options;
     Held<data::Sampler> sampler;
     Held<Callback> collation;
     bind_arguments(arguments, WICK_OPTION(batch_size), WICK_OPTION(shuffle),
@@ -146,19 +176,30 @@ wick_error* wick_loader_new(wick_dataset dataset, wick_values arguments, wick_lo
   });
 }
 
-wick_error* wick_loader_size(wick_loader loader, int64_t* batches) {
+wick_error* wick_data_loader_size(wick_data_loader loader, int64_t* batches) {
   return guard(nullptr, batches, [&] { return object_at<data::DataLoader>(loader)->size(); });
 }
 
-wick_error* wick_loader_epoch(wick_loader loader, int64_t* number) {
+wick_error* wick_data_loader_epoch(wick_data_loader loader, int64_t* number) {
   return guard("epoch", number, [&] { return object_at<data::DataLoader>(loader)->epoch(); });
 }
 
-wick_error* wick_loader_set_epoch(wick_loader loader, int64_t number) {
+wick_error* wick_data_loader_set_epoch(wick_data_loader loader, int64_t number) {
   return guard([&] { object_at<data::DataLoader>(loader)->set_epoch(number); });
 }
 
-wick_error* wick_loader_begin(wick_loader loader, wick_epoch* epoch) {
+wick_error* wick_data_loader_state_dict(wick_data_loader loader, wick_state_dict* state) {
+  return guard("state_dict", state,
+               [&] { return new_state(object_at<data::DataLoader>(loader)->state_dict()); });
+}
+
+wick_error* wick_data_loader_load_state_dict(wick_data_loader loader, wick_state_dict state) {
+  return guard("load_state_dict", [&] {
+    object_at<data::DataLoader>(loader)->load_state_dict(*object_at<StateDict>(state));
+  });
+}
+
+wick_error* wick_data_loader_begin(wick_data_loader loader, wick_epoch* epoch) {
   return guard(nullptr, epoch, [&] {
     return new_handle(
         std::make_shared<data::DataLoader::Iterator>(object_at<data::DataLoader>(loader)->begin()));

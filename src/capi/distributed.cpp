@@ -56,22 +56,23 @@ wick_error* wick_reduce_scatter(wick_tensor x, int64_t op, wick_tensor* result) 
 
 wick_error* wick_barrier() { return guard(distributed::barrier); }
 
-wick_error* wick_data_parallel_new(wick_module model, wick_values arguments,
-                                   wick_data_parallel* parallel) {
+wick_error* wick_distributed_data_parallel_new(wick_module model, wick_values arguments,
+                                               wick_distributed_data_parallel* parallel) {
   return guard("DistributedDataParallel", parallel, [&] {
-    distributed::DataParallelOptions options;
+    distributed::DistributedDataParallelOptions options;
     bind_arguments(arguments, WICK_OPTION(bucket_cap_mb));
     return new_handle(
         std::make_shared<DistributedDataParallel>(*object_at<nn::Module>(model), options));
   });
 }
 
-wick_error* wick_data_parallel_backward(wick_data_parallel parallel, wick_tensor loss,
-                                        double weight) {
+wick_error* wick_distributed_data_parallel_backward(wick_distributed_data_parallel parallel,
+                                                    wick_tensor loss, double weight) {
   return guard(
       [&] { object_at<DistributedDataParallel>(parallel)->backward(tensor_at(loss), weight); });
 }
 
-wick_error* wick_data_parallel_broadcast_buffers(wick_data_parallel parallel) {
+wick_error* wick_distributed_data_parallel_broadcast_buffers(
+    wick_distributed_data_parallel parallel) {
   return guard([&] { object_at<DistributedDataParallel>(parallel)->broadcast_buffers(); });
 }

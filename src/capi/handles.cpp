@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/for_models.hpp"
 #include "base/os/process.hpp"
 
 namespace wick::capi {
@@ -162,17 +163,17 @@ int home_shard() {
                 [&](Slot::Content& content) { content.tensor = std::move(tensor); });
 }
 
-wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind) {
+WICK_FOR_MODELS wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind) {
   return insert(kind, 0, home_shard(),
                 [&](Slot::Content& content) { content.object = std::move(object); });
 }
 
-[[gnu::flatten]] Tensor tensor_at(wick_tensor handle) {
+[[gnu::flatten]] WICK_FOR_MODELS Tensor tensor_at(wick_tensor handle) {
   return with_shard_of(
       handle, [&](Shard& shard) { return shard.require(handle, &kTensorKind).content.tensor; });
 }
 
-std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind) {
+WICK_FOR_MODELS std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind) {
   return with_shard_of(handle, [&](Shard& shard) {
     // The models library has its own copy of each kind, so only the names can be compared.
     const Slot* slot = shard.find(handle);

@@ -1,4 +1,5 @@
 #include "capi/arguments.hpp"
+#include "capi/callback.hpp"
 #include "capi/layers.hpp"
 #include "capi/states.hpp"
 
@@ -121,34 +122,35 @@ wick_error* wick_module_parameters(wick_module module, wick_tensors* parameters)
                [&] { return new_tensors(object_at<nn::Module>(module)->parameters()); });
 }
 
-wick_error* wick_module_named_parameters(wick_module module, wick_state* state) {
+wick_error* wick_module_named_parameters(wick_module module, wick_state_dict* state) {
   return guard("named_parameters", state,
                [&] { return new_state(object_at<nn::Module>(module)->named_parameters()); });
 }
 
-wick_error* wick_module_named_buffers(wick_module module, wick_state* state) {
+wick_error* wick_module_named_buffers(wick_module module, wick_state_dict* state) {
   return guard("named_buffers", state,
                [&] { return new_state(object_at<nn::Module>(module)->named_buffers()); });
 }
 
-wick_error* wick_module_state(wick_module module, wick_state* state) {
+wick_error* wick_module_state_dict(wick_module module, wick_state_dict* state) {
   return guard("state_dict", state,
                [&] { return new_state(object_at<nn::Module>(module)->state_dict()); });
 }
 
-wick_error* wick_module_load_state(wick_module module, wick_state state, wick_values arguments,
-                                   wick_texts* missing_keys, wick_texts* unexpected_keys) {
+wick_error* wick_module_load_state_dict(wick_module module, wick_state_dict state,
+                                        wick_values arguments, wick_texts* missing_keys,
+                                        wick_texts* unexpected_keys) {
   return guard("load_state_dict", [&] {
-    nn::LoadStateOptions options;
+    nn::LoadStateDictOptions options;
     bind_arguments(arguments, WICK_OPTION(strict), WICK_OPTION(assign));
-    const nn::LoadStateResult result =
+    const nn::LoadStateDictResult result =
         object_at<nn::Module>(module)->load_state_dict(*object_at<StateDict>(state), options);
     if (missing_keys != nullptr) *missing_keys = new_texts(result.missing_keys);
     if (unexpected_keys != nullptr) *unexpected_keys = new_texts(result.unexpected_keys);
   });
 }
 
-wick_error* wick_module_blend_state(wick_module module, wick_state state, double share) {
+wick_error* wick_module_blend_state_dict(wick_module module, wick_state_dict state, double share) {
   return guard("blend_state_dict", [&] {
     object_at<nn::Module>(module)->blend_state_dict(*object_at<StateDict>(state), share);
   });
@@ -166,6 +168,26 @@ wick_error* wick_module_is_training(wick_module module, wick_bool* training) {
 wick_error* wick_module_set_requires_grad(wick_module module, wick_bool requires_grad) {
   return guard("set_requires_grad",
                [&] { object_at<nn::Module>(module)->requires_grad_(requires_grad != 0); });
+}
+
+wick_error* wick_module_zero_grad(wick_module module) {
+  return guard("zero_grad", [&] { object_at<nn::Module>(module)->zero_grad(); });
+}
+
+wick_error* wick_module_register_forward_hook(wick_module module, const wick_callback* callback,
+                                              wick_hook* hook) {
+  return guard("register_forward_hook", [&] {
+    const Callback function(callback);
+    function.check("the callback");
+    wick_hook& place = required(hook, "the output");
+    const auto run = [function](const nn::Module& /*module*/, std::vector<Tensor> seen,
+                                const Tensor& output) {
+      seen.push_back(output);
+      return function.one_result({std::move(seen)}, "a forward hook");
+    };
+    place = new_handle(
+        std::make_shared<HookHandle>(object_at<nn::Module>(module)->register_forward_hook(run)));
+  });
 }
 
 wick_error* wick_module_to(wick_module module, wick_device device, wick_dtype dtype) {

@@ -80,8 +80,9 @@ wick_error* wick_optimizer_step(wick_optimizer optimizer) {
   return guard("step", [&] { object_at<optim::Optimizer>(optimizer)->step(); });
 }
 
-wick_error* wick_optimizer_zero_grad(wick_optimizer optimizer) {
-  return guard("zero_grad", [&] { object_at<optim::Optimizer>(optimizer)->zero_grad(); });
+wick_error* wick_optimizer_zero_grad(wick_optimizer optimizer, wick_bool set_to_none) {
+  return guard("zero_grad",
+               [&] { object_at<optim::Optimizer>(optimizer)->zero_grad(set_to_none != 0); });
 }
 
 wick_error* wick_optimizer_get_lr(wick_optimizer optimizer, double* lr) {
@@ -118,12 +119,23 @@ wick_error* wick_optimizer_set_group_lr(wick_optimizer optimizer, int64_t group,
   return guard("set_lr", [&] { object_at<optim::Optimizer>(optimizer)->set_lr(lr, group); });
 }
 
-wick_error* wick_optimizer_state(wick_optimizer optimizer, wick_state* state) {
+wick_error* wick_optimizer_set_momentum(wick_optimizer optimizer, double momentum) {
+  return guard("set_momentum",
+               [&] { object_at<optim::Optimizer>(optimizer)->set_momentum(momentum); });
+}
+
+wick_error* wick_optimizer_set_group_momentum(wick_optimizer optimizer, int64_t group,
+                                              double momentum) {
+  return guard("set_momentum",
+               [&] { object_at<optim::Optimizer>(optimizer)->set_momentum(momentum, group); });
+}
+
+wick_error* wick_optimizer_state_dict(wick_optimizer optimizer, wick_state_dict* state) {
   return guard("state_dict", state,
                [&] { return new_state(object_at<optim::Optimizer>(optimizer)->state_dict()); });
 }
 
-wick_error* wick_optimizer_load_state(wick_optimizer optimizer, wick_state state) {
+wick_error* wick_optimizer_load_state_dict(wick_optimizer optimizer, wick_state_dict state) {
   return guard("load_state_dict", [&] {
     object_at<optim::Optimizer>(optimizer)->load_state_dict(*object_at<StateDict>(state));
   });
@@ -143,7 +155,7 @@ wick_error* wick_clip_grad_value_(wick_tensors parameters, double clip_value) {
                [&] { optim::clip_grad_value_(tensors_at(parameters), clip_value); });
 }
 
-wick_error* wick_scaler_new(wick_values arguments, wick_scaler* scaler) {
+wick_error* wick_grad_scaler_new(wick_values arguments, wick_grad_scaler* scaler) {
   return guard("GradScaler", scaler, [&] {
     optim::GradScalerOptions options;
     bind_arguments(arguments, WICK_OPTION(init_scale), WICK_OPTION(growth_factor),
@@ -152,29 +164,30 @@ wick_error* wick_scaler_new(wick_values arguments, wick_scaler* scaler) {
   });
 }
 
-wick_error* wick_scaler_scale(wick_scaler scaler, wick_tensor loss, wick_tensor* result) {
+wick_error* wick_grad_scaler_scale(wick_grad_scaler scaler, wick_tensor loss, wick_tensor* result) {
   return guard("scale", result, [&] {
     return new_tensor(object_at<optim::GradScaler>(scaler)->scale(tensor_at(loss)));
   });
 }
 
-wick_error* wick_scaler_unscale(wick_scaler scaler, wick_optimizer optimizer) {
+wick_error* wick_grad_scaler_unscale_(wick_grad_scaler scaler, wick_optimizer optimizer) {
   return guard("unscale_", [&] {
     object_at<optim::GradScaler>(scaler)->unscale_(*object_at<optim::Optimizer>(optimizer));
   });
 }
 
-wick_error* wick_scaler_step(wick_scaler scaler, wick_optimizer optimizer) {
+wick_error* wick_grad_scaler_step(wick_grad_scaler scaler, wick_optimizer optimizer) {
   return guard("step", [&] {
     object_at<optim::GradScaler>(scaler)->step(*object_at<optim::Optimizer>(optimizer));
   });
 }
 
-wick_error* wick_scaler_update(wick_scaler scaler) {
+wick_error* wick_grad_scaler_update(wick_grad_scaler scaler) {
   return guard("update", [&] { object_at<optim::GradScaler>(scaler)->update(); });
 }
 
-wick_error* wick_scaler_get_state(wick_scaler scaler, double* scale, int64_t* growth_tracker) {
+wick_error* wick_grad_scaler_get_state(wick_grad_scaler scaler, double* scale,
+                                       int64_t* growth_tracker) {
   return guard("get_state", scale, [&] {
     const optim::GradScalerState state = object_at<optim::GradScaler>(scaler)->get_state();
     required(growth_tracker, "growth_tracker") = state.growth_tracker;
@@ -182,7 +195,8 @@ wick_error* wick_scaler_get_state(wick_scaler scaler, double* scale, int64_t* gr
   });
 }
 
-wick_error* wick_scaler_set_state(wick_scaler scaler, double scale, int64_t growth_tracker) {
+wick_error* wick_grad_scaler_set_state(wick_grad_scaler scaler, double scale,
+                                       int64_t growth_tracker) {
   return guard("set_state",
                [&] { object_at<optim::GradScaler>(scaler)->set_state({scale, growth_tracker}); });
 }

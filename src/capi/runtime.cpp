@@ -19,6 +19,20 @@ wick_error* wick_check_version(int64_t major, int64_t minor) {
   });
 }
 
+wick_error* wick_cpu_target(const char** name) {
+  return guard("cpu_target", name, [] { return cpu_target().data(); });
+}
+
+wick_error* wick_element_size(wick_dtype dtype, int64_t* bytes) {
+  return guard("element_size", bytes, [&] { return element_size(dtype_from(dtype)); });
+}
+
+wick_error* wick_promote_types(wick_dtype a, wick_dtype b, wick_dtype* result) {
+  return guard("promote_types", result, [&] {
+    return static_cast<wick_dtype>(promote_types(dtype_from(a), dtype_from(b)));
+  });
+}
+
 wick_error* wick_get_num_threads(int64_t* count) {
   return guard("get_num_threads", count, get_num_threads);
 }
@@ -57,6 +71,15 @@ wick_error* wick_set_cache_limit(int64_t bytes, wick_device device) {
   return guard([&] { set_cache_limit(bytes, device_from(device)); });
 }
 
+wick_error* wick_devices(wick_ints* devices) {
+  return guard("devices", devices, [] {
+    const std::vector<Device> all = wick::devices();
+    auto* codes = static_cast<wick_device*>(new_buffer(all.size() * sizeof(wick_device)));
+    std::ranges::transform(all, codes, code_of);
+    return wick_ints{codes, std::ssize(all)};
+  });
+}
+
 wick_error* wick_check_device(wick_device device) {
   return guard([&] { backend_of(device_from(device)); });
 }
@@ -82,10 +105,6 @@ void wick_set_cudnn_benchmark(wick_bool enabled) { cuda::set_cudnn_benchmark(ena
 wick_bool wick_cudnn_deterministic() { return cuda::cudnn_deterministic() ? 1 : 0; }
 void wick_set_cudnn_deterministic(wick_bool enabled) {
   cuda::set_cudnn_deterministic(enabled != 0);
-}
-
-static Generator generator_at(wick_generator handle) {
-  return handle != 0 ? *object_at<Generator>(handle) : default_generator();
 }
 
 wick_error* wick_generator_new(uint64_t seed, wick_generator* generator) {

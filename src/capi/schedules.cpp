@@ -70,14 +70,14 @@ Made from_lambdas(Optimizer& optimizer, wick_values arguments) {
 
 Made step_schedule(Optimizer& optimizer, wick_values arguments) {
   int64_t step_size = 0;
-  optim::StepOptions options;
+  optim::StepLROptions options;
   bind_arguments(arguments, needed("step_size", step_size), WICK_OPTION(gamma));
   return optim::StepLR(optimizer, step_size, options);
 }
 
 Made multi_step_schedule(Optimizer& optimizer, wick_values arguments) {
   OneOrMany<int64_t> milestones;
-  optim::StepOptions options;
+  optim::StepLROptions options;
   bind_arguments(arguments, needed("milestones", milestones), WICK_OPTION(gamma));
   return optim::MultiStepLR(optimizer, milestones.items, options);
 }
@@ -89,34 +89,34 @@ Made exponential_schedule(Optimizer& optimizer, wick_values arguments) {
 }
 
 Made constant_schedule(Optimizer& optimizer, wick_values arguments) {
-  optim::ConstantOptions options;
+  optim::ConstantLROptions options;
   bind_arguments(arguments, WICK_OPTION(factor), WICK_OPTION(total_iters));
   return optim::ConstantLR(optimizer, options);
 }
 
 Made linear_schedule(Optimizer& optimizer, wick_values arguments) {
-  optim::LinearOptions options;
+  optim::LinearLROptions options;
   bind_arguments(arguments, WICK_OPTION(start_factor), WICK_OPTION(end_factor),
                  WICK_OPTION(total_iters));
   return optim::LinearLR(optimizer, options);
 }
 
 Made polynomial_schedule(Optimizer& optimizer, wick_values arguments) {
-  optim::PolynomialOptions options;
+  optim::PolynomialLROptions options;
   bind_arguments(arguments, WICK_OPTION(total_iters), WICK_OPTION(power));
   return optim::PolynomialLR(optimizer, options);
 }
 
 Made cosine_schedule(Optimizer& optimizer, wick_values arguments) {
   int64_t length = 0;
-  optim::CosineAnnealingOptions options;
+  optim::CosineAnnealingLROptions options;
   bind_arguments(arguments, needed("T_max", length), WICK_OPTION(eta_min));
   return optim::CosineAnnealingLR(optimizer, length, options);
 }
 
 Made restarts_schedule(Optimizer& optimizer, wick_values arguments) {
   int64_t length = 0;
-  optim::WarmRestartsOptions options;
+  optim::CosineAnnealingWarmRestartsOptions options;
   bind_arguments(arguments, needed("T_0", length), WICK_OPTION(T_mult), WICK_OPTION(eta_min));
   return optim::CosineAnnealingWarmRestarts(optimizer, length, options);
 }
@@ -125,7 +125,7 @@ Made cyclic_schedule(Optimizer& optimizer, wick_values arguments) {
   Floats base_lr;
   Floats max_lr;
   Held<Callback> scale;
-  optim::CyclicOptions options;
+  optim::CyclicLROptions options;
   bind_arguments(arguments, needed("base_lr", base_lr), needed("max_lr", max_lr),
                  WICK_OPTION(step_size_up), WICK_OPTION(step_size_down), WICK_OPTION(mode),
                  WICK_OPTION(gamma), option("scale_fn", scale), WICK_OPTION(scale_mode),
@@ -138,7 +138,7 @@ Made cyclic_schedule(Optimizer& optimizer, wick_values arguments) {
 Made one_cycle_schedule(Optimizer& optimizer, wick_values arguments) {
   Floats max_lr;
   int64_t total_steps = 0;
-  optim::OneCycleOptions options;
+  optim::OneCycleLROptions options;
   bind_arguments(arguments, needed("max_lr", max_lr), needed("total_steps", total_steps),
                  WICK_OPTION(pct_start), WICK_OPTION(anneal_strategy), WICK_OPTION(cycle_momentum),
                  WICK_OPTION(base_momentum), WICK_OPTION(max_momentum), WICK_OPTION(div_factor),
@@ -160,7 +160,7 @@ Made chained_schedule(Optimizer& optimizer, wick_values arguments) {
 }
 
 Made plateau_schedule(Optimizer& optimizer, wick_values arguments) {
-  optim::PlateauOptions options;
+  optim::ReduceLROnPlateauOptions options;
   bind_arguments(arguments, WICK_OPTION(mode), WICK_OPTION(factor), WICK_OPTION(patience),
                  WICK_OPTION(threshold), WICK_OPTION(threshold_mode), WICK_OPTION(cooldown),
                  WICK_OPTION(min_lr), WICK_OPTION(eps));
@@ -203,8 +203,8 @@ Made make_scheduler(std::string_view kind, Optimizer& optimizer, wick_values arg
 using namespace wick;
 using namespace wick::capi;
 
-wick_error* wick_schedule_new(const char* kind, wick_optimizer optimizer, wick_values arguments,
-                              wick_schedule* schedule) {
+wick_error* wick_lr_scheduler_new(const char* kind, wick_optimizer optimizer, wick_values arguments,
+                                  wick_lr_scheduler* schedule) {
   return guard(nullptr, schedule, [&] {
     const auto driven = object_at<Optimizer>(optimizer);
     return new_handle(std::make_shared<Schedule>(
@@ -212,11 +212,11 @@ wick_error* wick_schedule_new(const char* kind, wick_optimizer optimizer, wick_v
   });
 }
 
-wick_error* wick_schedule_step(wick_schedule schedule) {
+wick_error* wick_lr_scheduler_step(wick_lr_scheduler schedule) {
   return guard([&] { counting(*object_at<Schedule>(schedule)).step(); });
 }
 
-wick_error* wick_schedule_step_metric(wick_schedule schedule, double metric) {
+wick_error* wick_lr_scheduler_step_metric(wick_lr_scheduler schedule, double metric) {
   return guard([&] {
     const auto held = object_at<Schedule>(schedule);
     auto* plateau = std::get_if<optim::ReduceLROnPlateau>(&held->scheduler);
@@ -225,21 +225,21 @@ wick_error* wick_schedule_step_metric(wick_schedule schedule, double metric) {
   });
 }
 
-wick_error* wick_schedule_steps(wick_schedule schedule, int64_t* steps) {
+wick_error* wick_lr_scheduler_steps(wick_lr_scheduler schedule, int64_t* steps) {
   return guard("steps", steps, [&] {
     return std::visit([](const auto& scheduler) { return scheduler.steps(); },
                       object_at<Schedule>(schedule)->scheduler);
   });
 }
 
-wick_error* wick_schedule_state(wick_schedule schedule, wick_state* state) {
+wick_error* wick_lr_scheduler_state_dict(wick_lr_scheduler schedule, wick_state_dict* state) {
   return guard("state_dict", state, [&] {
     return new_state(std::visit([](const auto& scheduler) { return scheduler.state_dict(); },
                                 object_at<Schedule>(schedule)->scheduler));
   });
 }
 
-wick_error* wick_schedule_load_state(wick_schedule schedule, wick_state state) {
+wick_error* wick_lr_scheduler_load_state_dict(wick_lr_scheduler schedule, wick_state_dict state) {
   return guard("load_state_dict", [&] {
     std::visit([&](auto& scheduler) { scheduler.load_state_dict(*object_at<StateDict>(state)); },
                object_at<Schedule>(schedule)->scheduler);

@@ -2,10 +2,12 @@
 
 #include <wick/autocast.hpp>
 #include <wick/autograd.hpp>
+#include <wick/nn/module.hpp>
 #include <wick/runtime.hpp>
 
 #include <atomic>
 
+#include "base/for_models.hpp"
 #include "capi/profiles.hpp"
 #include "capi/streams.hpp"
 
@@ -30,6 +32,7 @@ struct Scope {
   std::optional<StreamGuard> stream;
   std::optional<Autocast> autocast;
   std::optional<Profiler> profiler;
+  std::optional<nn::SkipInit> skip_init;
 
   void set_autocast(const wick_scope_options& options) {
     if (options.autocast == WICK_AUTOCAST_INHERIT) return;
@@ -86,6 +89,7 @@ struct Stack : detail::Pinned {
     if (options.stream != 0) scope->stream.emplace(*object_at<Stream>(options.stream));
     scope->set_autocast(options);
     if (options.profile != 0) scope->profiler.emplace(*object_at<Profile>(options.profile));
+    if (options.skip_init != 0) scope->skip_init.emplace();
     scopes.push_back(std::move(scope));
     collecting = collector();
   }
@@ -109,7 +113,7 @@ Stack& stack() {
 
 }  // namespace
 
-wick_tensor new_tensor(Tensor tensor) {
+WICK_FOR_MODELS wick_tensor new_tensor(Tensor tensor) {
   if (!tensor.defined()) return 0;
   Scope* scope = collecting;
   if (scope == nullptr) return insert_tensor(std::move(tensor), 0, home_shard());
@@ -147,6 +151,13 @@ wick_error* wick_scope_end() {
 uint64_t wick_scope_tag() { return stack().scopes.empty() ? 0 : stack().scopes.back()->tag; }
 
 wick_bool wick_is_grad_enabled() { return is_grad_enabled() ? 1 : 0; }
+
+wick_error* wick_autocast_dtype(wick_device device, wick_dtype* dtype) {
+  return guard("autocast_dtype", dtype, [&] {
+    const std::optional<DType> half = autocast_dtype(device_from(device).type());
+    return half ? static_cast<wick_dtype>(*half) : WICK_DEFAULT;
+  });
+}
 
 wick_error* wick_tensor_keep(wick_tensor tensor) {
   return guard("keep", [&] { move_to_scope(tensor, std::nullopt, 0); });

@@ -42,29 +42,29 @@ LoadOptions load_options(wick_values arguments) {
 using namespace wick;
 using namespace wick::capi;
 
-wick_error* wick_state_new(wick_state* state) {
+wick_error* wick_state_dict_new(wick_state_dict* state) {
   return guard("state_new", state, [] { return new_state({}); });
 }
 
-wick_error* wick_state_set(wick_state state, const char* name, wick_tensor tensor) {
+wick_error* wick_state_dict_set(wick_state_dict state, const char* name, wick_tensor tensor) {
   return guard("state_set", [&] {
     object_at<StateDict>(state)->set(std::string(required_text(name, "the name")),
                                      tensor_at(tensor));
   });
 }
 
-wick_error* wick_state_get(wick_state state, const char* name, wick_tensor* tensor) {
+wick_error* wick_state_dict_get(wick_state_dict state, const char* name, wick_tensor* tensor) {
   return guard("state_get", tensor, [&] {
     return new_tensor(object_at<StateDict>(state)->at(required_text(name, "the name")));
   });
 }
 
-wick_error* wick_state_count(wick_state state, int64_t* count) {
+wick_error* wick_state_dict_count(wick_state_dict state, int64_t* count) {
   return guard("state_count", count, [&] { return std::ssize(*object_at<StateDict>(state)); });
 }
 
-wick_error* wick_state_entry(wick_state state, int64_t position, const char** name,
-                             wick_tensor* tensor) {
+wick_error* wick_state_dict_entry(wick_state_dict state, int64_t position, const char** name,
+                                  wick_tensor* tensor) {
   return guard("state_entry", tensor, [&] {
     const auto entries = object_at<StateDict>(state);
     if (position < 0 || position >= std::ssize(*entries))
@@ -75,7 +75,8 @@ wick_error* wick_state_entry(wick_state state, int64_t position, const char** na
   });
 }
 
-wick_error* wick_state_set_metadata(wick_state state, const char* key, const char* value) {
+wick_error* wick_state_dict_set_metadata(wick_state_dict state, const char* key,
+                                         const char* value) {
   return guard("state_set_metadata", [&] {
     const auto entries = object_at<StateDict>(state);
     const std::string name(required_text(key, "the key"));
@@ -87,7 +88,8 @@ wick_error* wick_state_set_metadata(wick_state state, const char* key, const cha
   });
 }
 
-wick_error* wick_state_get_metadata(wick_state state, const char* key, const char** value) {
+wick_error* wick_state_dict_get_metadata(wick_state_dict state, const char* key,
+                                         const char** value) {
   return guard("state_get_metadata", value, [&] {
     const auto entries = object_at<StateDict>(state);
     const auto found = entries->metadata.find(std::string(required_text(key, "the key")));
@@ -95,7 +97,7 @@ wick_error* wick_state_get_metadata(wick_state state, const char* key, const cha
   });
 }
 
-wick_error* wick_state_metadata(wick_state state, wick_texts* pairs) {
+wick_error* wick_state_dict_metadata(wick_state_dict state, wick_texts* pairs) {
   return guard("state_metadata", pairs, [&] {
     const auto entries = object_at<StateDict>(state);
     std::vector<std::string> texts;
@@ -104,19 +106,19 @@ wick_error* wick_state_metadata(wick_state state, wick_texts* pairs) {
   });
 }
 
-wick_error* wick_save(wick_state state, const char* path) {
+wick_error* wick_save(wick_state_dict state, const char* path) {
   return guard("save",
                [&] { save(*object_at<StateDict>(state), required_text(path, "the path")); });
 }
 
-wick_error* wick_load(const char* path, wick_values arguments, wick_state* state) {
+wick_error* wick_load(const char* path, wick_values arguments, wick_state_dict* state) {
   return guard("load", state, [&] {
     return new_state(load(required_text(path, "the path"), load_options(arguments)));
   });
 }
 
 wick_error* wick_load_bytes(const void* bytes, int64_t count, wick_values arguments,
-                            wick_state* state) {
+                            wick_state_dict* state) {
   return guard("load_bytes", state, [&] {
     const std::span all = checked_list(static_cast<const std::byte*>(bytes), count);
     return new_state(load_bytes(all, load_options(arguments)));

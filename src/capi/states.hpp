@@ -10,9 +10,9 @@
 
 namespace wick::capi {
 
-WICK_HANDLE_KIND(StateDict, "state");
+WICK_HANDLE_KIND(StateDict, "state dict");
 
-inline wick_state new_state(StateDict state) {
+inline wick_state_dict new_state(StateDict state) {
   return new_handle(std::make_shared<StateDict>(std::move(state)));
 }
 

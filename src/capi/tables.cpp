@@ -139,13 +139,13 @@ wick_error* wick_table_encoder_fit(wick_table table, wick_values arguments,
   });
 }
 
-wick_error* wick_table_encoder_from_metadata(wick_state state, wick_table_encoder* encoder) {
+wick_error* wick_table_encoder_from_metadata(wick_state_dict state, wick_table_encoder* encoder) {
   return guard("from_metadata", encoder, [&] {
     return handle_of(TableEncoder::from_metadata(object_at<StateDict>(state)->metadata));
   });
 }
 
-wick_error* wick_table_encoder_metadata(wick_table_encoder encoder, wick_state state) {
+wick_error* wick_table_encoder_metadata(wick_table_encoder encoder, wick_state_dict state) {
   return guard("metadata", [&] {
     const auto entries = object_at<StateDict>(state);
     for (const auto& [key, value] : encoder_at(encoder).metadata()) entries->metadata[key] = value;

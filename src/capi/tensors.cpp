@@ -20,6 +20,7 @@ wick_error* wick_tensor_get_info(wick_tensor tensor, wick_tensor_info* info) {
                             code_of(x.device()),
                             x.dim(),
                             x.numel(),
+                            x.storage_offset(),
                             flag(x.requires_grad()),
                             flag(x.is_leaf()),
                             flag(x.is_contiguous()),
@@ -37,6 +38,15 @@ wick_error* wick_tensor_share(wick_tensor tensor, wick_tensor* result) {
   return guard("share", result, [&] { return new_tensor(tensor_at(tensor)); });
 }
 
+wick_error* wick_tensor_is_same(wick_tensor a, wick_tensor b, wick_bool* same) {
+  return guard("is_same", same, [&] { return tensor_at(a).is_same(tensor_at(b)) ? 1 : 0; });
+}
+
+wick_error* wick_tensor_is_alias_of(wick_tensor a, wick_tensor b, wick_bool* alias) {
+  return guard("is_alias_of", alias,
+               [&] { return tensor_at(a).is_alias_of(tensor_at(b)) ? 1 : 0; });
+}
+
 wick_error* wick_tensor_to_string(wick_tensor tensor, const char** text) {
   return guard("to_string", text, [&] { return new_text(to_string(tensor_at(tensor))); });
 }
@@ -45,6 +55,23 @@ wick_error* wick_tensor_from_data(const void* data, wick_ints shape, wick_dtype 
                                   wick_tensor* result) {
   return guard("from_data", result,
                [&] { return new_tensor(clone(borrowed(data, items_of(shape), dtype))); });
+}
+
+wick_error* wick_from_blob(void* data, wick_ints shape, wick_dtype dtype,
+                           const wick_blob_options* options, wick_tensor* result) {
+  return guard("from_blob", result, [&] {
+    const wick_blob_options given = with_defaults(options);
+    // The buffer stays the caller's until the tensor has a handle.
+    const auto ending = std::make_shared<wick_blob_options>();
+    BlobOptions blob{.read_only = given.read_only != 0};
+    if (given.strides.items != nullptr) blob.strides = items_of(given.strides);
+    blob.deleter = [ending] {
+      if (ending->deleter != nullptr) ending->deleter(ending->user);
+    };
+    const wick_tensor made = new_tensor(from_blob(data, items_of(shape), dtype_from(dtype), blob));
+    *ending = given;
+    return made;
+  });
 }
 
 wick_error* wick_tensor_read(wick_tensor tensor, void* data, int64_t count, wick_dtype dtype) {

@@ -126,7 +126,7 @@ class Epoch::Prefetch {
   std::map<int64_t, std::optional<Made>> slots_;
 };
 
-Epoch::Epoch(Load load, int64_t first, int64_t batches, const data::LoaderOptions& options)
+Epoch::Epoch(Load load, int64_t first, int64_t batches, const data::DataLoaderOptions& options)
     : load_(std::move(load)) {
   const int64_t workers = std::min(options.num_workers, batches - first);
   if (workers == 0) return;

@@ -20,7 +20,7 @@ class Epoch : Pinned {
   using Load = std::function<data::Batch(int64_t)>;
 
   /// The workers take on this thread's grad mode, autocast and default device.
-  Epoch(Load load, int64_t first, int64_t batches, const data::LoaderOptions& options);
+  Epoch(Load load, int64_t first, int64_t batches, const data::DataLoaderOptions& options);
   /// Cancels the workers' ops, and waits until none of them is left in `load`.
   ~Epoch();
 

@@ -17,11 +17,11 @@ constexpr int64_t kOrderIndex = -1;
 
 constexpr int64_t kMostWorkers = 1024;
 
-int64_t batches_in(int64_t examples, const LoaderOptions& options) {
+int64_t batches_in(int64_t examples, const DataLoaderOptions& options) {
   return options.drop_last ? examples / options.batch_size : ceil_div(examples, options.batch_size);
 }
 
-std::vector<int64_t> order_of(const Dataset& dataset, const LoaderOptions& options,
+std::vector<int64_t> order_of(const Dataset& dataset, const DataLoaderOptions& options,
                               const Generator& generator) {
   const Op op("DataLoader");
   if (!options.sampler) return all_indices(dataset, options.shuffle, generator);
@@ -43,7 +43,7 @@ Generator BatchRequest::generator_for(int64_t index) const {
   return Generator(kernel::wide_word(kernel::philox(seed, index, epoch), 0));
 }
 
-DataLoader::DataLoader(SharedDataset dataset, LoaderOptions options)
+DataLoader::DataLoader(SharedDataset dataset, DataLoaderOptions options)
     : dataset_(std::move(dataset)), options_(std::move(options)) {
   const Op op("DataLoader");
   size_of(*dataset_);

@@ -82,7 +82,7 @@ std::vector<int64_t> Sampler::draw(const Generator& generator) const {
 }
 
 WeightedRandomSampler::WeightedRandomSampler(const Tensor& weights, int64_t num_samples,
-                                             const WeightedSamplerOptions& options)
+                                             const WeightedRandomSamplerOptions& options)
     : Sampler(num_samples, weighted_draw(weights, num_samples, options.replacement)) {}
 
 }  // namespace wick::data

@@ -248,7 +248,7 @@ struct DistributedDataParallel::Reducer {
 };
 
 DistributedDataParallel::DistributedDataParallel(const nn::Module& model,
-                                                 const DataParallelOptions& options) {
+                                                 const DistributedDataParallelOptions& options) {
   const Op op("DistributedDataParallel");
   if (!(options.bucket_cap_mb > 0))
     fail(ErrorKind::Value, "bucket_cap_mb must be positive, not {}", options.bucket_cap_mb);

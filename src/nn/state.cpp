@@ -36,7 +36,7 @@ class Faults {
     }
   }
 
-  void check_names(const LoadStateResult& names) {
+  void check_names(const LoadStateDictResult& names) {
     if (!names.missing_keys.empty())
       add(ErrorKind::Value, text("{} lacks {}", state_.source, listed(names.missing_keys)));
     if (!names.unexpected_keys.empty()) {
@@ -75,7 +75,8 @@ StateDict Module::state_dict() const {
   return state;
 }
 
-LoadStateResult Module::load_state_dict(const StateDict& state, const LoadStateOptions& options) {
+LoadStateDictResult Module::load_state_dict(const StateDict& state,
+                                            const LoadStateDictOptions& options) {
   const Op op("load_state_dict");
   const NoGrad no_grad;
   const Uninterrupted whole;
@@ -89,7 +90,7 @@ LoadStateResult Module::load_state_dict(const StateDict& state, const LoadStateO
     if (state.contains(member.name)) covered.insert(&impl(member.tensor));
   }
 
-  LoadStateResult result;
+  LoadStateDictResult result;
   Faults faults(state);
   for (const auto& [name, tensor] : own) {
     // Files often hold a tied weight under only one of its names.

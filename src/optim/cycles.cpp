@@ -21,7 +21,7 @@ std::optional<double> momentum_at(double height, const Options& options, std::si
                    height);
 }
 
-double cycle_scale(const CyclicOptions& options, int64_t cycle, int64_t step) {
+double cycle_scale(const CyclicLROptions& options, int64_t cycle, int64_t step) {
   if (options.scale_fn)
     return options.scale_fn(options.scale_mode == ScaleMode::Cycle ? cycle + 1 : step);
   switch (options.mode) {
@@ -32,7 +32,7 @@ double cycle_scale(const CyclicOptions& options, int64_t cycle, int64_t step) {
 }
 
 Rule cyclic_rule(const Optimizer& optimizer, const Floats& base_lr, const Floats& max_lr,
-                 const CyclicOptions& options) {
+                 const CyclicLROptions& options) {
   const Op op("CyclicLR");
   check_per_group("base_lr", base_lr, optimizer);
   check_per_group("max_lr", max_lr, optimizer);
@@ -52,7 +52,7 @@ Rule cyclic_rule(const Optimizer& optimizer, const Floats& base_lr, const Floats
 }
 
 Rates one_cycle_at(const Query& query, double max_lr, int64_t total_steps,
-                   const OneCycleOptions& options) {
+                   const OneCycleLROptions& options) {
   struct Point {
     double step;
     double lr;
@@ -79,7 +79,7 @@ Rates one_cycle_at(const Query& query, double max_lr, int64_t total_steps,
 }
 
 Rule one_cycle_rule(const Optimizer& optimizer, const Floats& max_lr, int64_t total_steps,
-                    const OneCycleOptions& options) {
+                    const OneCycleLROptions& options) {
   const Op op("OneCycleLR");
   check_per_group("max_lr", max_lr, optimizer);
   check_at_least("total_steps", total_steps, 1);
@@ -101,12 +101,12 @@ Rule one_cycle_rule(const Optimizer& optimizer, const Floats& max_lr, int64_t to
 }  // namespace
 
 CyclicLR::CyclicLR(Optimizer& optimizer, const Floats& base_lr, const Floats& max_lr,
-                   const CyclicOptions& options)
+                   const CyclicLROptions& options)
     : LRScheduler(optimizer, "CyclicLR", cyclic_rule(optimizer, base_lr, max_lr, options),
                   Start::OwnRate) {}
 
 OneCycleLR::OneCycleLR(Optimizer& optimizer, const Floats& max_lr, int64_t total_steps,
-                       const OneCycleOptions& options)
+                       const OneCycleLROptions& options)
     : LRScheduler(optimizer, "OneCycleLR", one_cycle_rule(optimizer, max_lr, total_steps, options),
                   Start::OwnRate) {}
 

@@ -9,7 +9,7 @@ constexpr const char* kPrefix = "ReduceLROnPlateau.";
 
 std::string key(const char* name) { return std::string(kPrefix) + name; }
 
-bool improves(double metric, double best, const PlateauOptions& options) {
+bool improves(double metric, double best, const ReduceLROnPlateauOptions& options) {
   const bool lower = options.mode == PlateauMode::Min;
   const double margin = lower ? -options.threshold : options.threshold;
   const double mark =
@@ -17,7 +17,7 @@ bool improves(double metric, double best, const PlateauOptions& options) {
   return lower ? metric < mark : metric > mark;
 }
 
-std::vector<RateChange> cuts(const Optimizer& optimizer, const PlateauOptions& options) {
+std::vector<RateChange> cuts(const Optimizer& optimizer, const ReduceLROnPlateauOptions& options) {
   std::vector<RateChange> changes;
   for (std::size_t group = 0; group < optimizer.param_groups().size(); ++group) {
     const double lr = optimizer.lr(group);
@@ -29,7 +29,7 @@ std::vector<RateChange> cuts(const Optimizer& optimizer, const PlateauOptions& o
 
 }  // namespace
 
-ReduceLROnPlateau::ReduceLROnPlateau(Optimizer& optimizer, PlateauOptions options)
+ReduceLROnPlateau::ReduceLROnPlateau(Optimizer& optimizer, ReduceLROnPlateauOptions options)
     : optimizer_(&optimizer), options_(std::move(options)) {
   const Op op("ReduceLROnPlateau");
   check_range("factor", options_.factor, 1);

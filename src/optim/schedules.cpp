@@ -57,7 +57,7 @@ Rule multi_step_rule(std::vector<int64_t> milestones, double gamma) {
   });
 }
 
-Rule constant_rule(const ConstantOptions& options) {
+Rule constant_rule(const ConstantLROptions& options) {
   const Op op("ConstantLR");
   check_factor("factor", options.factor);
   check_at_least("total_iters", options.total_iters, 0);
@@ -68,7 +68,7 @@ Rule constant_rule(const ConstantOptions& options) {
   };
 }
 
-Rule linear_rule(const LinearOptions& options) {
+Rule linear_rule(const LinearLROptions& options) {
   const Op op("LinearLR");
   check_factor("start_factor", options.start_factor);
   check_factor("end_factor", options.end_factor);
@@ -84,7 +84,7 @@ Rule linear_rule(const LinearOptions& options) {
   });
 }
 
-Rule polynomial_rule(const PolynomialOptions& options) {
+Rule polynomial_rule(const PolynomialLROptions& options) {
   const Op op("PolynomialLR");
   check_at_least("total_iters", options.total_iters, 0);
   check_range("power", options.power);
@@ -109,7 +109,7 @@ Rule cosine_rule(int64_t length, double floor) {
   };
 }
 
-Rule restarts_rule(int64_t first_length, const WarmRestartsOptions& options) {
+Rule restarts_rule(int64_t first_length, const CosineAnnealingWarmRestartsOptions& options) {
   const Op op("CosineAnnealingWarmRestarts");
   check_at_least("T_0", first_length, 1);
   check_at_least("T_mult", options.T_mult, 1);
@@ -134,32 +134,32 @@ MultiplicativeLR::MultiplicativeLR(Optimizer& optimizer, std::vector<StepFunctio
     : LRScheduler(optimizer, "MultiplicativeLR",
                   multiplicative_rule(optimizer, std::move(lr_lambda))) {}
 
-StepLR::StepLR(Optimizer& optimizer, int64_t step_size, const StepOptions& options)
+StepLR::StepLR(Optimizer& optimizer, int64_t step_size, const StepLROptions& options)
     : LRScheduler(optimizer, "StepLR", step_rule("StepLR", step_size, options.gamma)) {}
 
 MultiStepLR::MultiStepLR(Optimizer& optimizer, std::vector<int64_t> milestones,
-                         const StepOptions& options)
+                         const StepLROptions& options)
     : LRScheduler(optimizer, "MultiStepLR", multi_step_rule(std::move(milestones), options.gamma)) {
 }
 
 ExponentialLR::ExponentialLR(Optimizer& optimizer, double gamma)
     : LRScheduler(optimizer, "ExponentialLR", step_rule("ExponentialLR", 1, gamma)) {}
 
-ConstantLR::ConstantLR(Optimizer& optimizer, const ConstantOptions& options)
+ConstantLR::ConstantLR(Optimizer& optimizer, const ConstantLROptions& options)
     : LRScheduler(optimizer, "ConstantLR", constant_rule(options)) {}
 
-LinearLR::LinearLR(Optimizer& optimizer, const LinearOptions& options)
+LinearLR::LinearLR(Optimizer& optimizer, const LinearLROptions& options)
     : LRScheduler(optimizer, "LinearLR", linear_rule(options)) {}
 
-PolynomialLR::PolynomialLR(Optimizer& optimizer, const PolynomialOptions& options)
+PolynomialLR::PolynomialLR(Optimizer& optimizer, const PolynomialLROptions& options)
     : LRScheduler(optimizer, "PolynomialLR", polynomial_rule(options)) {}
 
 CosineAnnealingLR::CosineAnnealingLR(Optimizer& optimizer, int64_t T_max,
-                                     const CosineAnnealingOptions& options)
+                                     const CosineAnnealingLROptions& options)
     : LRScheduler(optimizer, "CosineAnnealingLR", cosine_rule(T_max, options.eta_min)) {}
 
-CosineAnnealingWarmRestarts::CosineAnnealingWarmRestarts(Optimizer& optimizer, int64_t T_0,
-                                                         const WarmRestartsOptions& options)
+CosineAnnealingWarmRestarts::CosineAnnealingWarmRestarts(
+    Optimizer& optimizer, int64_t T_0, const CosineAnnealingWarmRestartsOptions& options)
     : LRScheduler(optimizer, "CosineAnnealingWarmRestarts", restarts_rule(T_0, options)) {}
 
 }  // namespace wick::optim

@@ -38,6 +38,24 @@ TEST_F(CAbi, TypedFunctionsTakeOptionsAndGiveEachKindOfResult) {
   EXPECT_THAT(values_of(y), ElementsAre(35));
 }
 
+TEST_F(CAbi, ABlobIsViewedWhereItLiesAndEndsOnce) {
+  static int ends = 0;
+  std::array numbers{1.0, 2.0, 3.0};
+  const int64_t two = 2;
+  wick_blob_options options{sizeof options, {&two, 1}, [](uintptr_t by) { ends += by; }, 1, 0};
+  REFUSED(wick_from_blob(numbers.data(), {&two, 1}, 99, &options, &y), DTYPE, "99");
+  OK(wick_from_blob(numbers.data(), {&two, 1}, WICK_FLOAT64, &options, &y));
+  OK(wick_neg_(y));
+  EXPECT_THAT(numbers, ElementsAre(-1, 2, -3));
+  EXPECT_EQ(ends, 0);
+  OK(wick_free(y));
+  EXPECT_EQ(ends, 1);
+
+  int64_t bytes = 0;
+  OK(wick_element_size(WICK_COMPLEX64, &bytes));
+  EXPECT_EQ(bytes, 8);
+}
+
 TEST_F(CAbi, TypedFunctionsTakeTextAndListsOfFloats) {
   const wick_tensor x = make({1, 5});
   OK(wick_einsum("i->", {&x, 1}, &y));

@@ -33,9 +33,9 @@ TEST_F(CAbi, ATableIsReadAndItsEncoderIsStored) {
   wick_table_encoder fitted = 0;
   REFUSED(wick_table_encoder_fit(table, {&task, 1}, &fitted), VALUE, "classification, regression");
   OK(wick_table_encoder_fit(table, {&target, 1}, &fitted));
-  wick_state state = 0;
+  wick_state_dict state = 0;
   wick_table_encoder stored = 0;
-  OK(wick_state_new(&state));
+  OK(wick_state_dict_new(&state));
   OK(wick_table_encoder_metadata(fitted, state));
   OK(wick_table_encoder_from_metadata(state, &stored));
   OK(wick_table_encoder_features(stored, table, &y));

@@ -46,8 +46,8 @@ class CTraining : public CAbi {
   }
 
   /// The first field of each batch of an epoch.
-  std::vector<double> epoch_of(wick_loader loader) {
-    const wick_epoch epoch = made(wick_loader_begin, loader);
+  std::vector<double> epoch_of(wick_data_loader loader) {
+    const wick_epoch epoch = made(wick_data_loader_begin, loader);
     std::vector<double> all;
     wick_tensors batch{};
     while (outcome(wick_epoch_next(epoch, &batch)) == "ok" && batch.count > 0) {
@@ -65,6 +65,16 @@ class CTraining : public CAbi {
   std::vector<wick_handle> objects_;
 };
 
+TEST_F(CTraining, ADataSetGivesOneExample) {
+  const wick_tensor rows = make({5, 7});
+  const wick_dataset dataset = made(wick_dataset_from_tensors, wick_tensors{&rows, 1});
+  wick_tensors fields{};
+  OK(wick_dataset_get(dataset, 1, 0, &fields));
+  EXPECT_THAT(values_of(fields.items[0]), ElementsAre(7));
+  wick_buffer_free(fields.items);
+  REFUSED(wick_dataset_get(dataset, 2, 0, &fields), INDEX, "no example 2 among 2");
+}
+
 TEST_F(CTraining, GroupsClippingAndStateReachAnOptimizer) {
   const std::array x{parameter(0, 6), parameter(0, -8)};
   const wick_optimizer sgd = made(wick_optimizer_new, "SGD", wick_tensors{x.data(), 1},
@@ -72,10 +82,10 @@ TEST_F(CTraining, GroupsClippingAndStateReachAnOptimizer) {
   REFUSED(wick_optimizer_add_param_group(sgd, {&x[1], 1}, values({wick_named("eps", wick_int(1))})),
           VALUE, "has no option eps");
   OK(wick_optimizer_add_param_group(sgd, {&x[1], 1}, values({wick_named("lr", wick_int(2))})));
-  const wick_state state = made(wick_optimizer_state, sgd);
+  const wick_state_dict state = made(wick_optimizer_state_dict, sgd);
   OK(wick_optimizer_set_group_lr(sgd, 1, 100));
   REFUSED(wick_optimizer_set_group_lr(sgd, -1, 1), INDEX, "there is no group -1 among 2");
-  OK(wick_optimizer_load_state(sgd, state));
+  OK(wick_optimizer_load_state_dict(sgd, state));
 
   OK(wick_clip_grad_norm_({x.data(), 2}, 20, {}, &y));
   EXPECT_THAT(values_of(y), ElementsAre(10));
@@ -94,31 +104,34 @@ TEST_F(CTraining, SchedulesTakeClosuresListsAndOtherSchedules) {
   });
   const int64_t milestone = 1;
   const wick_value milestones{nullptr, WICK_VALUE_INTS, 1, 0, 0, &milestone};
-  const wick_schedule rise = made(wick_schedule_new, "LambdaLR", adam, values({handle(ramp)}));
-  const wick_schedule fall = made(wick_schedule_new, "MultiStepLR", adam, values({milestones}));
-  const wick_schedule both =
-      made(wick_schedule_new, "SequentialLR", adam,
+  const wick_lr_scheduler rise =
+      made(wick_lr_scheduler_new, "LambdaLR", adam, values({handle(ramp)}));
+  const wick_lr_scheduler fall =
+      made(wick_lr_scheduler_new, "MultiStepLR", adam, values({milestones}));
+  const wick_lr_scheduler both =
+      made(wick_lr_scheduler_new, "SequentialLR", adam,
            values({list({handle(rise), handle(fall)}), list({wick_int(2)})}));
-  const wick_state start = made(wick_schedule_state, both);
+  const wick_state_dict start = made(wick_lr_scheduler_state_dict, both);
   double lr = 0;
   for (const double expected : {4.0, 8.0, 0.8}) {
-    OK(wick_schedule_step(both));
+    OK(wick_lr_scheduler_step(both));
     OK(wick_optimizer_get_group_lr(adam, 0, &lr));
     EXPECT_EQ(lr, expected);
   }
-  OK(wick_schedule_load_state(both, start));
+  OK(wick_lr_scheduler_load_state_dict(both, start));
   int64_t steps = -1;
-  OK(wick_schedule_steps(both, &steps));
+  OK(wick_lr_scheduler_steps(both, &steps));
   EXPECT_EQ(steps, 0);
 
-  const wick_schedule plateau = made(wick_schedule_new, "ReduceLROnPlateau", adam, wick_values{});
-  OK(wick_schedule_step_metric(plateau, 1));
-  REFUSED(wick_schedule_step(plateau), VALUE, "steps only on a metric");
-  REFUSED(wick_schedule_step_metric(both, 1), VALUE, "only ReduceLROnPlateau");
-  REFUSED(wick_schedule_load_state(plateau, start), VALUE, "lacks");
+  const wick_lr_scheduler plateau =
+      made(wick_lr_scheduler_new, "ReduceLROnPlateau", adam, wick_values{});
+  OK(wick_lr_scheduler_step_metric(plateau, 1));
+  REFUSED(wick_lr_scheduler_step(plateau), VALUE, "steps only on a metric");
+  REFUSED(wick_lr_scheduler_step_metric(both, 1), VALUE, "only ReduceLROnPlateau");
+  REFUSED(wick_lr_scheduler_load_state_dict(plateau, start), VALUE, "lacks");
   const wick_closure silent =
       closure([](uintptr_t, wick_frame*) -> wick_error* { return nullptr; });
-  REFUSED(wick_schedule_new("LambdaLR", adam, values({handle(silent)}), &y), VALUE,
+  REFUSED(wick_lr_scheduler_new("LambdaLR", adam, values({handle(silent)}), &y), VALUE,
           "returned 0 numbers");
 }
 
@@ -166,15 +179,15 @@ TEST_F(CTraining, SplitsSamplersAndCollationsFeedALoaderWithWorkers) {
   const wick_value weights = wick_value_of(WICK_VALUE_TENSOR, static_cast<int64_t>(make({0, 1})));
   const wick_sampler second =
       made(wick_sampler_new, "WeightedRandomSampler", values({weights, wick_int(3)}));
-  EXPECT_THAT(
-      epoch_of(made(wick_loader_new, parts[0], values({wick_named("sampler", handle(second))}))),
-      ElementsAre(14, 14, 14));
+  EXPECT_THAT(epoch_of(made(wick_data_loader_new, parts[0],
+                            values({wick_named("sampler", handle(second))}))),
+              ElementsAre(14, 14, 14));
 
   const wick_closure last = closure([](uintptr_t, wick_frame* frame) {
     return wick_frame_return(frame, frame->inputs.items[frame->examples - 1]);
   });
-  const wick_loader loader =
-      made(wick_loader_new, all,
+  const wick_data_loader loader =
+      made(wick_data_loader_new, all,
            values({wick_named("batch_size", wick_int(2)), wick_named("collate_fn", handle(last)),
                    wick_named("num_workers", wick_int(2))}));
   EXPECT_THAT(epoch_of(loader), ElementsAre(11, 13, 14));

@@ -136,7 +136,7 @@ TEST(DataLoader, AWaitCanBeCancelledAndAnAbandonedEpochStopsItsWorkers) {
   });
   {
     std::optional<data::DataLoader> loader(std::in_place, endless,
-                                           data::LoaderOptions{.num_workers = 2});
+                                           data::DataLoaderOptions{.num_workers = 2});
     const auto pass = loader->begin();
     loader.reset();
     const CancelWhen guard(cancelled);

@@ -107,7 +107,7 @@ TEST_F(Load, CTakesTheOptionsAndReportsTheKeys) {
   const std::array names{text_value(nullptr, "fc"), text_value(nullptr, "head")};
   std::array options{text_value("select", "net"), text_value("strip_prefix", "module."),
                      wick_value{"rename", WICK_VALUE_LIST, 2, 0, 0, names.data()}};
-  wick_state state = 0;
+  wick_state_dict state = 0;
   OK(wick_load(path.c_str(), {options.data(), 3}, &state));
   const std::array sizes{wick_int(1), wick_int(1)};
   wick_module layer = 0;
@@ -115,7 +115,7 @@ TEST_F(Load, CTakesTheOptionsAndReportsTheKeys) {
   const wick_value lenient = wick_named("strict", wick_value_of(WICK_VALUE_BOOL, 0));
   wick_texts missing{};
   wick_texts unexpected{};
-  OK(wick_module_load_state(layer, state, {&lenient, 1}, &missing, &unexpected));
+  OK(wick_module_load_state_dict(layer, state, {&lenient, 1}, &missing, &unexpected));
   EXPECT_THAT(taken(missing), ElementsAre("weight", "bias"));
   EXPECT_THAT(taken(unexpected), ElementsAre("head.w", "head.b", "fc2"));
   OK(wick_free(layer));
@@ -125,18 +125,18 @@ TEST_F(Load, CTakesTheOptionsAndReportsTheKeys) {
 }
 
 TEST_F(Load, CReadsAndWritesMetadata) {
-  wick_state state = 0;
+  wick_state_dict state = 0;
   OK(wick_load(path.c_str(), {}, &state));
   const char* value = nullptr;
-  OK(wick_state_get_metadata(state, "epoch", &value));
+  OK(wick_state_dict_get_metadata(state, "epoch", &value));
   EXPECT_STREQ(value, "3");
   wick_buffer_free(value);
-  OK(wick_state_set_metadata(state, "note", "é"));
+  OK(wick_state_dict_set_metadata(state, "note", "é"));
   wick_texts pairs{};
-  OK(wick_state_metadata(state, &pairs));
+  OK(wick_state_dict_metadata(state, &pairs));
   EXPECT_THAT(taken(pairs), ElementsAre("epoch", "3", "note", "é"));
-  OK(wick_state_set_metadata(state, "epoch", nullptr));
-  OK(wick_state_get_metadata(state, "epoch", &value));
+  OK(wick_state_dict_set_metadata(state, "epoch", nullptr));
+  OK(wick_state_dict_get_metadata(state, "epoch", &value));
   EXPECT_EQ(value, nullptr);
   OK(wick_save(state, path.c_str()));
   EXPECT_THAT(load(path).metadata, ElementsAre(testing::Pair("note", "é")));

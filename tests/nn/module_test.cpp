@@ -67,7 +67,7 @@ TEST(Module, ABadStateChangesNothing) {
   EXPECT_THAT(model.first.weight, IsNear(before));
 
   state.erase("second.weight");
-  const nn::LoadStateResult result = model.load_state_dict(state, {.strict = false});
+  const nn::LoadStateDictResult result = model.load_state_dict(state, {.strict = false});
   EXPECT_THAT(result.missing_keys, ElementsAre("first.bias"));
   EXPECT_THAT(result.unexpected_keys, ElementsAre("third"));
   EXPECT_THAT(model.second.weight, IsNear(state.at("first.weight")));

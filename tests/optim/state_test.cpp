@@ -123,7 +123,7 @@ TEST_F(OptimizerState, ASchedulesStateRestoresTheRateThatItsConstructorReplaced)
 
 TEST_F(OptimizerState, APlateauRemembersItsBestAndItsPatience) {
   optim::SGD optimizer({variable({1})}, {.lr = 8});
-  const optim::PlateauOptions options{
+  const optim::ReduceLROnPlateauOptions options{
       .mode = optim::PlateauMode::Max, .factor = 0.5, .patience = 1};
   optim::ReduceLROnPlateau first(optimizer, options);
   first.step(5);

@@ -90,11 +90,11 @@ TEST_F(Photos, CPreprocessesForALoader) {
   wick_dataset dataset = 0;
   OK(wick_image_folder_new(folder.c_str(), &steps, {}, &dataset));
   const wick_value batch_size = wick_named("batch_size", wick_int(2));
-  wick_loader loader = 0;
+  wick_data_loader loader = 0;
   wick_epoch epoch = 0;
   wick_tensors batch{};
-  OK(wick_loader_new(dataset, {&batch_size, 1}, &loader));
-  OK(wick_loader_begin(loader, &epoch));
+  OK(wick_data_loader_new(dataset, {&batch_size, 1}, &loader));
+  OK(wick_data_loader_begin(loader, &epoch));
   OK(wick_epoch_next(epoch, &batch));
   ASSERT_EQ(batch.count, 2);
   std::vector<float> values(2 * 3 * 4 * 4);

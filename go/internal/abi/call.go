@@ -106,13 +106,8 @@ type Arguments struct {
 }
 
 func (a Arguments) words() (words *C.int64_t, count, total C.int64_t) {
-	return (*C.int64_t)(
-			unsafe.Pointer(unsafe.SliceData(a.Values)),
-		), C.int64_t(
-			a.Count,
-		), C.int64_t(
-			len(a.Values),
-		)
+	first := (*C.int64_t)(unsafe.Pointer(unsafe.SliceData(a.Values)))
+	return first, C.int64_t(a.Count), C.int64_t(len(a.Values))
 }
 
 // Result is what an op returned: a tensor, several, a truth or nothing.
@@ -170,19 +165,14 @@ func FindOp(name string) (int, error) {
 
 // OpInfo describes an op.
 type OpInfo struct {
-	Name, Doc string
-	// Kind is "op", "view" or "in_place".
-	Kind       string
-	Parameters []ParameterInfo
+	Name, Doc, Kind string
+	Parameters      []ParameterInfo
 }
 
 // ParameterInfo describes a parameter of an op.
 type ParameterInfo struct {
-	Name, Type string
-	// Default is empty for a parameter that is required.
-	Default string
-	// ByNameOnly is set for one that cannot be given by position.
-	ByNameOnly bool
+	Name, Type, Default string
+	ByNameOnly          bool
 }
 
 // Ops lists every op.
@@ -198,9 +188,7 @@ func Ops() []OpInfo {
 		}
 		for _, p := range unsafe.Slice(info.parameters, info.parameter_count) {
 			ops[i].Parameters = append(ops[i].Parameters, ParameterInfo{
-				C.GoString(
-					p.name,
-				),
+				C.GoString(p.name),
 				C.GoString(p._type),
 				C.GoString(p.default_value),
 				p.is_option != 0,

@@ -134,6 +134,13 @@ func RegisterHook(h Handle, hook Callback) (*Object, error) {
 	})
 }
 
+// RegisterForwardHook adds a hook to a module.
+func (o *Object) RegisterForwardHook(hook Callback) (*Object, error) {
+	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
+		return C.wick_module_register_forward_hook(h, hook.c(), out)
+	})
+}
+
 // RemoveHook removes a hook.
 func (o *Object) RemoveHook() error {
 	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_hook_remove(h) })
@@ -177,4 +184,21 @@ func NewCallbackDataset(size int, get Callback) (*Object, error) {
 	return newObject(func(out *C.wick_handle) *C.wick_error {
 		return C.wick_dataset_from_callback(C.int64_t(size), get.c(), out)
 	})
+}
+
+// NewCallbackSampler makes a sampler whose indices a callback gives.
+func NewCallbackSampler(size int, draw Callback) (*Object, error) {
+	return newObject(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_sampler_from_callback(C.int64_t(size), draw.c(), out)
+	})
+}
+
+// GradCheck compares a function's gradient with differences.
+func GradCheck(function Callback, inputs []Handle, arguments Arguments) error {
+	return check(C.wick_gradcheck(function.c(), lendHandles(inputs), arguments.c()))
+}
+
+// GradGradCheck does the same for the gradient of the gradient.
+func GradGradCheck(function Callback, inputs []Handle, arguments Arguments) error {
+	return check(C.wick_gradgradcheck(function.c(), lendHandles(inputs), arguments.c()))
 }

@@ -99,35 +99,50 @@ func NewSampler(kind string, arguments Arguments) (*Object, error) {
 // NewLoader makes a loader for a data set.
 func (o *Object) NewLoader(arguments Arguments) (*Object, error) {
 	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
-		return C.wick_loader_new(h, arguments.c(), out)
+		return C.wick_data_loader_new(h, arguments.c(), out)
 	})
 }
 
 // Batches returns the number of batches in a loader's epoch.
 func (o *Object) Batches() (int, error) {
 	var count C.int64_t
-	err := o.do(func(h C.wick_handle) *C.wick_error { return C.wick_loader_size(h, &count) })
+	err := o.do(func(h C.wick_handle) *C.wick_error { return C.wick_data_loader_size(h, &count) })
 	return int(count), err
 }
 
 // SetEpoch sets the number of a loader's next epoch.
 func (o *Object) SetEpoch(number int) error {
 	return o.do(func(h C.wick_handle) *C.wick_error {
-		return C.wick_loader_set_epoch(h, C.int64_t(number))
+		return C.wick_data_loader_set_epoch(h, C.int64_t(number))
 	})
 }
 
 // NextEpoch returns the number of the epoch that a loader starts next.
 func (o *Object) NextEpoch() (int, error) {
 	return o.number(func(h C.wick_handle, number *C.int64_t) *C.wick_error {
-		return C.wick_loader_epoch(h, number)
+		return C.wick_data_loader_epoch(h, number)
+	})
+}
+
+// LoaderState returns a loader's state.
+func (o *Object) LoaderState() (*Object, error) {
+	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
+		return C.wick_data_loader_state_dict(h, out)
+	})
+}
+
+// SetLoaderState loads a state into a loader.
+func (o *Object) SetLoaderState(state *Object) error {
+	defer runtime.KeepAlive(state)
+	return o.do(func(h C.wick_handle) *C.wick_error {
+		return C.wick_data_loader_load_state_dict(h, state.c())
 	})
 }
 
 // BeginEpoch starts a loader's next epoch.
 func (o *Object) BeginEpoch() (*Object, error) {
 	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
-		return C.wick_loader_begin(h, out)
+		return C.wick_data_loader_begin(h, out)
 	})
 }
 

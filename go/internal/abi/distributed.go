@@ -50,20 +50,20 @@ func Barrier() error { return check(C.wick_barrier()) }
 // NewDataParallel wraps a module.
 func (o *Object) NewDataParallel(arguments Arguments) (*Object, error) {
 	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
-		return C.wick_data_parallel_new(h, arguments.c(), out)
+		return C.wick_distributed_data_parallel_new(h, arguments.c(), out)
 	})
 }
 
 // ParallelBackward runs backward, and averages the gradients.
 func (o *Object) ParallelBackward(loss Handle, weight float64) error {
 	return o.do(func(h C.wick_handle) *C.wick_error {
-		return C.wick_data_parallel_backward(h, C.wick_tensor(loss), C.double(weight))
+		return C.wick_distributed_data_parallel_backward(h, C.wick_tensor(loss), C.double(weight))
 	})
 }
 
 // BroadcastBuffers gives each rank the buffers of rank 0.
 func (o *Object) BroadcastBuffers() error {
 	return o.do(func(h C.wick_handle) *C.wick_error {
-		return C.wick_data_parallel_broadcast_buffers(h)
+		return C.wick_distributed_data_parallel_broadcast_buffers(h)
 	})
 }

@@ -40,6 +40,11 @@ func (o *Object) CountParameters() (trainable, frozen int, err error) {
 	return int(counts[0]), int(counts[1]), err
 }
 
+// ZeroModuleGrad drops the gradients of a module's parameters.
+func (o *Object) ZeroModuleGrad() error {
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_module_zero_grad(h) })
+}
+
 // Quantize turns the weights of a module's linear layers into that dtype.
 func (o *Object) Quantize(dtype int) error {
 	return o.do(func(h C.wick_handle) *C.wick_error {

@@ -126,7 +126,7 @@ func (o *Object) NamedBuffers() (*Object, error) {
 // State returns all of a module's tensors as a state.
 func (o *Object) State() (*Object, error) {
 	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
-		return C.wick_module_state(h, out)
+		return C.wick_module_state_dict(h, out)
 	})
 }
 
@@ -138,7 +138,7 @@ func (o *Object) SetState(
 	defer runtime.KeepAlive(state)
 	var names [2]C.wick_texts
 	err = o.do(func(h C.wick_handle) *C.wick_error {
-		return C.wick_module_load_state(h, state.c(), arguments.c(), &names[0], &names[1])
+		return C.wick_module_load_state_dict(h, state.c(), arguments.c(), &names[0], &names[1])
 	})
 	return takeTexts(names[0]), takeTexts(names[1]), err
 }
@@ -147,7 +147,7 @@ func (o *Object) SetState(
 func (o *Object) BlendState(state *Object, share float64) error {
 	defer runtime.KeepAlive(state)
 	return o.do(func(h C.wick_handle) *C.wick_error {
-		return C.wick_module_blend_state(h, state.c(), C.double(share))
+		return C.wick_module_blend_state_dict(h, state.c(), C.double(share))
 	})
 }
 

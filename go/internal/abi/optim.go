@@ -18,8 +18,10 @@ func (o *Object) Step() error {
 }
 
 // ZeroGrad drops the gradients of an optimizer's parameters.
-func (o *Object) ZeroGrad() error {
-	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_optimizer_zero_grad(h) })
+func (o *Object) ZeroGrad(setToNone bool) error {
+	return o.do(
+		func(h C.wick_handle) *C.wick_error { return C.wick_optimizer_zero_grad(h, flag(setToNone)) },
+	)
 }
 
 // AddParamGroup gives an optimizer more parameters.
@@ -41,7 +43,7 @@ func (o *Object) GroupCount() (int, error) {
 // OptimizerState returns an optimizer's state.
 func (o *Object) OptimizerState() (*Object, error) {
 	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
-		return C.wick_optimizer_state(h, out)
+		return C.wick_optimizer_state_dict(h, out)
 	})
 }
 
@@ -49,7 +51,7 @@ func (o *Object) OptimizerState() (*Object, error) {
 func (o *Object) SetOptimizerState(state *Object) error {
 	defer runtime.KeepAlive(state)
 	return o.do(func(h C.wick_handle) *C.wick_error {
-		return C.wick_optimizer_load_state(h, state.c())
+		return C.wick_optimizer_load_state_dict(h, state.c())
 	})
 }
 
@@ -75,37 +77,51 @@ func (o *Object) SetLR(lr float64) error {
 	)
 }
 
+// SetMomentum sets an optimizer's momentum.
+func (o *Object) SetMomentum(momentum float64) error {
+	return o.do(func(h C.wick_handle) *C.wick_error {
+		return C.wick_optimizer_set_momentum(h, C.double(momentum))
+	})
+}
+
+// SetGroupMomentum sets the momentum of one of an optimizer's groups.
+func (o *Object) SetGroupMomentum(group int, momentum float64) error {
+	return o.do(func(h C.wick_handle) *C.wick_error {
+		return C.wick_optimizer_set_group_momentum(h, C.int64_t(group), C.double(momentum))
+	})
+}
+
 // NewSchedule makes a schedule for an optimizer, by the name of its kind.
 func (o *Object) NewSchedule(kind string, arguments Arguments) (*Object, error) {
 	defer runtime.KeepAlive(o)
 	return newNamedObject(kind, func(text *C.char, out *C.wick_handle) *C.wick_error {
-		return C.wick_schedule_new(text, o.c(), arguments.c(), out)
+		return C.wick_lr_scheduler_new(text, o.c(), arguments.c(), out)
 	})
 }
 
 // StepSchedule advances a schedule.
 func (o *Object) StepSchedule() error {
-	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_schedule_step(h) })
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_lr_scheduler_step(h) })
 }
 
 // StepOnMetric advances a schedule that watches a metric.
 func (o *Object) StepOnMetric(metric float64) error {
 	return o.do(func(h C.wick_handle) *C.wick_error {
-		return C.wick_schedule_step_metric(h, C.double(metric))
+		return C.wick_lr_scheduler_step_metric(h, C.double(metric))
 	})
 }
 
 // ScheduleSteps returns how often a schedule has stepped.
 func (o *Object) ScheduleSteps() (int, error) {
 	var steps C.int64_t
-	err := o.do(func(h C.wick_handle) *C.wick_error { return C.wick_schedule_steps(h, &steps) })
+	err := o.do(func(h C.wick_handle) *C.wick_error { return C.wick_lr_scheduler_steps(h, &steps) })
 	return int(steps), err
 }
 
 // ScheduleState returns a schedule's state.
 func (o *Object) ScheduleState() (*Object, error) {
 	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
-		return C.wick_schedule_state(h, out)
+		return C.wick_lr_scheduler_state_dict(h, out)
 	})
 }
 
@@ -113,7 +129,7 @@ func (o *Object) ScheduleState() (*Object, error) {
 func (o *Object) SetScheduleState(state *Object) error {
 	defer runtime.KeepAlive(state)
 	return o.do(func(h C.wick_handle) *C.wick_error {
-		return C.wick_schedule_load_state(h, state.c())
+		return C.wick_lr_scheduler_load_state_dict(h, state.c())
 	})
 }
 

@@ -10,14 +10,18 @@ import "C"
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 // Scope is the settings of a native scope.
 type Scope struct {
 	KeepTensors bool
 	NoGrad      bool
+	EnableGrad  bool
+	SkipInit    bool
 	Threads     int
 	Cancel      Handle
 	Tag         uintptr
@@ -38,7 +42,8 @@ func (s Scope) Begin() error {
 	options := C.wick_scope_options{
 		size:         C.sizeof_wick_scope_options,
 		keep_tensors: flag(s.KeepTensors),
-		grad_mode:    flag(s.NoGrad) * C.WICK_GRAD_OFF,
+		grad_mode:    flag(s.NoGrad)*C.WICK_GRAD_OFF + flag(s.EnableGrad)*C.WICK_GRAD_ON,
+		skip_init:    flag(s.SkipInit),
 		threads:      C.int64_t(s.Threads),
 		cancel:       C.wick_flag(s.Cancel),
 		tag:          C.uint64_t(s.Tag),
@@ -83,14 +88,7 @@ func Free(h Handle) {
 
 // MemoryStats tells how native memory is used.
 type MemoryStats struct {
-	// AllocatedBytes is what tensors, packed weights and running kernels hold.
-	AllocatedBytes, PeakAllocatedBytes int
-	// CachedBytes has been freed, and is kept for reuse.
-	CachedBytes int
-	// PackedBytes is the part of AllocatedBytes that holds weights packed for products.
-	PackedBytes int
-	// LiveHandles counts the tensors, layers and other objects of the process that are not freed.
-	LiveHandles int
+	AllocatedBytes, PeakAllocatedBytes, CachedBytes, PackedBytes, LiveHandles int
 }
 
 // ReadMemoryStats returns the statistics of a device.
@@ -175,4 +173,33 @@ func ParseDevice(name string) (int, error) {
 		func(text *C.char) *C.wick_error { return C.wick_parse_device(text, &device) },
 	)
 	return int(device), err
+}
+
+// CPUTarget returns the name of the vector instructions in use.
+func CPUTarget() (string, error) {
+	var name *C.char
+	err := check(C.wick_cpu_target(&name))
+	return C.GoString(name), err
+}
+
+// Devices returns the codes of the devices that can be used.
+func Devices() ([]int, error) {
+	var codes C.wick_ints
+	err := check(C.wick_devices(&codes))
+	defer C.wick_buffer_free(unsafe.Pointer(codes.items))
+	return slices.Clone(unsafe.Slice((*int)(unsafe.Pointer(codes.items)), codes.count)), err
+}
+
+// PromoteTypes returns the dtype that an operation on both gives.
+func PromoteTypes(a, b int) (int, error) {
+	var result C.wick_dtype
+	err := check(C.wick_promote_types(C.wick_dtype(a), C.wick_dtype(b), &result))
+	return int(result), err
+}
+
+// AutocastDType returns the half float of this thread's autocast on a device, or Default.
+func AutocastDType(device int) (int, error) {
+	var dtype C.wick_dtype
+	err := check(C.wick_autocast_dtype(C.wick_device(device), &dtype))
+	return int(dtype), err
 }

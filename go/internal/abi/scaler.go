@@ -8,7 +8,7 @@ import "runtime"
 // NewScaler makes a gradient scaler.
 func NewScaler(arguments Arguments) (*Object, error) {
 	return newObject(func(out *C.wick_handle) *C.wick_error {
-		return C.wick_scaler_new(arguments.c(), out)
+		return C.wick_grad_scaler_new(arguments.c(), out)
 	})
 }
 
@@ -16,7 +16,7 @@ func NewScaler(arguments Arguments) (*Object, error) {
 func (o *Object) Scale(loss Handle) (Handle, error) {
 	defer runtime.KeepAlive(o)
 	return made(func(out *C.wick_handle) *C.wick_error {
-		return C.wick_scaler_scale(o.c(), C.wick_tensor(loss), out)
+		return C.wick_grad_scaler_scale(o.c(), C.wick_tensor(loss), out)
 	})
 }
 
@@ -24,19 +24,21 @@ func (o *Object) Scale(loss Handle) (Handle, error) {
 func (o *Object) Unscale(optimizer *Object) error {
 	defer runtime.KeepAlive(optimizer)
 	return o.do(func(h C.wick_handle) *C.wick_error {
-		return C.wick_scaler_unscale(h, optimizer.c())
+		return C.wick_grad_scaler_unscale_(h, optimizer.c())
 	})
 }
 
 // StepScaled steps an optimizer unless its gradients have overflowed.
 func (o *Object) StepScaled(optimizer *Object) error {
 	defer runtime.KeepAlive(optimizer)
-	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_scaler_step(h, optimizer.c()) })
+	return o.do(
+		func(h C.wick_handle) *C.wick_error { return C.wick_grad_scaler_step(h, optimizer.c()) },
+	)
 }
 
 // UpdateScale moves a scaler's scale.
 func (o *Object) UpdateScale() error {
-	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_scaler_update(h) })
+	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_grad_scaler_update(h) })
 }
 
 // ScalerState returns what a scaler remembers.
@@ -44,7 +46,7 @@ func (o *Object) ScalerState() (float64, int, error) {
 	var scale C.double
 	var tracker C.int64_t
 	err := o.do(func(h C.wick_handle) *C.wick_error {
-		return C.wick_scaler_get_state(h, &scale, &tracker)
+		return C.wick_grad_scaler_get_state(h, &scale, &tracker)
 	})
 	return float64(scale), int(tracker), err
 }
@@ -52,6 +54,6 @@ func (o *Object) ScalerState() (float64, int, error) {
 // SetScalerState restores what a scaler remembers.
 func (o *Object) SetScalerState(scale float64, tracker int) error {
 	return o.do(func(h C.wick_handle) *C.wick_error {
-		return C.wick_scaler_set_state(h, C.double(scale), C.int64_t(tracker))
+		return C.wick_grad_scaler_set_state(h, C.double(scale), C.int64_t(tracker))
 	})
 }

@@ -10,7 +10,7 @@ import (
 
 // NewState makes a state with no tensors.
 func NewState() (*Object, error) {
-	return newObject(func(out *C.wick_handle) *C.wick_error { return C.wick_state_new(out) })
+	return newObject(func(out *C.wick_handle) *C.wick_error { return C.wick_state_dict_new(out) })
 }
 
 // LoadState reads a file of tensors.
@@ -48,7 +48,7 @@ func (o *Object) SetEntry(name string, tensor Handle) error {
 	return withText(
 		name,
 		func(text *C.char) *C.wick_error {
-			return C.wick_state_set(o.c(), text, C.wick_tensor(tensor))
+			return C.wick_state_dict_set(o.c(), text, C.wick_tensor(tensor))
 		},
 	)
 }
@@ -57,11 +57,11 @@ func (o *Object) SetEntry(name string, tensor Handle) error {
 func (o *Object) Entries(visit func(string, Handle)) error {
 	defer runtime.KeepAlive(o)
 	var count C.int64_t
-	err := check(C.wick_state_count(o.c(), &count))
+	err := check(C.wick_state_dict_count(o.c(), &count))
 	for i := C.int64_t(0); i < count && err == nil; i++ {
 		var name *C.char
 		var tensor C.wick_tensor
-		if err = check(C.wick_state_entry(o.c(), i, &name, &tensor)); err == nil {
+		if err = check(C.wick_state_dict_entry(o.c(), i, &name, &tensor)); err == nil {
 			visit(takeText(name), Handle(tensor))
 		}
 	}
@@ -79,7 +79,7 @@ func (o *Object) SetMetadata(key, value string) (err error) {
 	defer runtime.KeepAlive(o)
 	if bad := withText(key, func(keyText *C.char) *C.wick_error {
 		err = withText(value, func(valueText *C.char) *C.wick_error {
-			return C.wick_state_set_metadata(o.c(), keyText, valueText)
+			return C.wick_state_dict_set_metadata(o.c(), keyText, valueText)
 		})
 		return nil
 	}); bad != nil {
@@ -91,7 +91,9 @@ func (o *Object) SetMetadata(key, value string) (err error) {
 // Metadata returns all of a state's metadata.
 func (o *Object) Metadata() (map[string]string, error) {
 	var pairs C.wick_texts
-	err := o.do(func(h C.wick_handle) *C.wick_error { return C.wick_state_metadata(h, &pairs) })
+	err := o.do(
+		func(h C.wick_handle) *C.wick_error { return C.wick_state_dict_metadata(h, &pairs) },
+	)
 	if err != nil {
 		return nil, err
 	}

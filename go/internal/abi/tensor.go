@@ -26,7 +26,7 @@ func (i *Info) list(values *[C.WICK_MAX_DIMS]C.int64_t) []int {
 
 // Facts are the plain parts of an Info.
 type Facts struct {
-	DType, Device, Rank, Count                 int
+	DType, Device, Rank, Count, Offset         int
 	RequiresGrad, Leaf, Contiguous, IsReadOnly bool
 	Pinned                                     bool
 }
@@ -34,7 +34,7 @@ type Facts struct {
 // Facts returns all but the shape and the strides.
 func (i *Info) Facts() Facts {
 	return Facts{
-		int(i.c.dtype), int(i.c.device), int(i.c.dim), int(i.c.numel),
+		int(i.c.dtype), int(i.c.device), int(i.c.dim), int(i.c.numel), int(i.c.storage_offset),
 		i.c.requires_grad != 0, i.c.is_leaf != 0, i.c.is_contiguous != 0, i.c.is_read_only != 0,
 		i.c.is_pinned != 0,
 	}
@@ -69,6 +69,20 @@ func Share(h Handle) (Handle, error) {
 	return made(func(out *C.wick_handle) *C.wick_error {
 		return C.wick_tensor_share(C.wick_tensor(h), out)
 	})
+}
+
+// IsSame reports whether two handles name one tensor.
+func IsSame(a, b Handle) (bool, error) {
+	var same C.wick_bool
+	err := check(C.wick_tensor_is_same(C.wick_tensor(a), C.wick_tensor(b), &same))
+	return same != 0, err
+}
+
+// IsAliasOf reports whether two tensors are views of one storage.
+func IsAliasOf(a, b Handle) (bool, error) {
+	var alias C.wick_bool
+	err := check(C.wick_tensor_is_alias_of(C.wick_tensor(a), C.wick_tensor(b), &alias))
+	return alias != 0, err
 }
 
 // Keep takes a tensor out of its scope.
@@ -140,7 +154,7 @@ func SetRequiresGrad(h Handle, requires bool) error {
 }
 
 // DetachInPlace cuts a tensor from its graph.
-func DetachInPlace(h Handle) error { return check(C.wick_tensor_detach_in_place(C.wick_tensor(h))) }
+func DetachInPlace(h Handle) error { return check(C.wick_detach_(C.wick_tensor(h))) }
 
 // RetainGrad makes backward fill in the gradient of a tensor that is no leaf.
 func RetainGrad(h Handle) error { return check(C.wick_tensor_retain_grad(C.wick_tensor(h))) }

@@ -42,7 +42,7 @@ func peakMemory() int {
 }
 
 func training(model nn.Layer, inputs map[string]*wick.Tensor) row {
-	check(nn.LoadState(model, inputs, nn.WithStrict(false)))
+	check(nn.LoadStateDict(model, inputs, nn.WithStrict(false)))
 	optimizer := must(optim.NewAdamW(nn.Parameters(model)))
 	var loss float64
 	run := func(count int) {

@@ -15,6 +15,10 @@ type Core[Tensor, Option, Generator any] struct {
 	Dataset func(get func(int, *Generator) ([]*Tensor, error)) abi.Callback
 	// Collate returns the callback that asks collate to make a batch of examples.
 	Collate func(collate func([][]*Tensor) ([]*Tensor, error)) abi.Callback
+	// Hook registers a callback from tensors to one, and returns the wick.Hook.
+	Hook func(register func(abi.Callback) (*abi.Object, error), body func([]*Tensor) *Tensor) (any, error)
+	// Block calls body as the blocks of package wick do.
+	Block func(scope abi.Scope, body func() error) error
 	// State returns the native state of named tensors.
 	State func(map[string]*Tensor) (*abi.Object, error)
 	// Tensors is the reverse, for the outcome of a call. It frees the state.
@@ -38,4 +42,17 @@ func (c *Core[Tensor, Option, Generator]) Make(
 		return err
 	})
 	return object, err
+}
+
+// WithState calls use with the native state of named tensors.
+func (c *Core[Tensor, Option, Generator]) WithState(
+	tensors map[string]*Tensor,
+	use func(*abi.Object) error,
+) error {
+	state, err := c.State(tensors)
+	if err != nil {
+		return err
+	}
+	defer state.Free()
+	return use(state)
 }

@@ -29,7 +29,8 @@ WICK_API wick_error* wick_onnx_value_info(wick_module model, const char* name, w
 /* Each key, followed by its value. */
 WICK_API wick_error* wick_onnx_metadata(wick_module model, wick_texts* pairs);
 
-WICK_API wick_error* wick_onnx_run(wick_module model, wick_state inputs, wick_state* outputs);
+WICK_API wick_error* wick_onnx_run(wick_module model, wick_state_dict inputs,
+                                   wick_state_dict* outputs);
 
 #ifdef __cplusplus
 }

@@ -11,27 +11,17 @@ extern "C" {
 typedef wick_handle wick_tokenizer;
 typedef wick_handle wick_decode_stream;
 
-/* `count` bytes of UTF-8, which may include zeros. As an output, a zero follows them, and `items`
- * goes to wick_buffer_free. */
-typedef struct wick_string {
-  const char* items;
-  int64_t count;
-} wick_string;
-
-typedef struct wick_strings {
-  const wick_string* items;
-  int64_t count;
-} wick_strings;
-
 WICK_API wick_error* wick_tokenizer_from_pretrained(const char* name, wick_tokenizer* tokenizer);
 WICK_API wick_error* wick_tokenizer_from_file(const char* path, wick_tokenizer* tokenizer);
 WICK_API wick_error* wick_tokenizer_from_json(wick_string json, wick_tokenizer* tokenizer);
 
 /* The options of these four are add_special_tokens, max_length, pad_to_multiple_of, pad_id, and:
- *   padding                        "do_not_pad", "longest" or "max_length"
- *   truncation                     "do_not_truncate", "longest_first", "only_first" or
- * "only_second" padding_side, truncation_side  "right" or "left" `attention_mask` and
- * `token_type_ids` may be NULL. Each list's items go to wick_buffer_free. */
+ *
+ * - padding: "do_not_pad", "longest" or "max_length".
+ * - truncation: "do_not_truncate", "longest_first", "only_first" or "only_second".
+ * - padding_side and truncation_side: "right" or "left".
+ *
+ * `attention_mask` and `token_type_ids` may be NULL. Each list's items go to wick_buffer_free. */
 WICK_API wick_error* wick_tokenizer_encode(wick_tokenizer tokenizer, wick_string text,
                                            wick_values options, wick_ints* input_ids,
                                            wick_ints* attention_mask, wick_ints* token_type_ids);

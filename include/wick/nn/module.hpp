@@ -46,14 +46,14 @@ class WICK_API Members : detail::Pinned {
   std::vector<Member> members_;
 };
 
-struct LoadStateOptions {
+struct LoadStateDictOptions {
   /// Makes a missing or an unexpected name an error.
   bool strict = true;
   /// Adopts each tensor's storage, dtype and device, where the default is to copy its values.
   bool assign = false;
 };
 
-struct LoadStateResult {
+struct LoadStateDictResult {
   std::vector<std::string> missing_keys;
   std::vector<std::string> unexpected_keys;
 };
@@ -100,7 +100,8 @@ class WICK_API Module {
   /// Detached views of the parameters and buffers, under all their names.
   [[nodiscard]] StateDict state_dict() const;
   /// Each parameter keeps its identity, so optimizers stay valid. An error changes nothing.
-  LoadStateResult load_state_dict(const StateDict& state, const LoadStateOptions& options = {});
+  LoadStateDictResult load_state_dict(const StateDict& state,
+                                      const LoadStateDictOptions& options = {});
 
   /// Moves each floating tensor `share` of the way to the one in `state`, and copies the others,
   /// as a target network or a moving average of weights does. The names must match.

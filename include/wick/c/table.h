@@ -1,10 +1,7 @@
 /* Part of wick.h, which is the header to include: CSV and TSV files, and the step from their
  * columns to a network's inputs. table.hpp tells what each function does. */
-#ifndef WICK_TABLE_H
-#define WICK_TABLE_H
-
-typedef wick_handle wick_table;
-typedef wick_handle wick_table_encoder;
+#ifndef WICK_C_TABLE_H
+#define WICK_C_TABLE_H
 
 /* `arguments` may name delimiter, decimal and encoding, which are texts, header_line, skip_lines,
  * missing and pad_rows. */
@@ -26,10 +23,10 @@ WICK_API wick_error* wick_table_strings(wick_table table, const char* column, wi
 WICK_API wick_error* wick_table_encoder_fit(wick_table table, wick_values arguments,
                                             wick_table_encoder* encoder);
 /* Reads an encoder from a state's metadata. */
-WICK_API wick_error* wick_table_encoder_from_metadata(wick_state state,
+WICK_API wick_error* wick_table_encoder_from_metadata(wick_state_dict state,
                                                       wick_table_encoder* encoder);
 /* Sets the encoder's keys in a state's metadata. */
-WICK_API wick_error* wick_table_encoder_metadata(wick_table_encoder encoder, wick_state state);
+WICK_API wick_error* wick_table_encoder_metadata(wick_table_encoder encoder, wick_state_dict state);
 
 WICK_API wick_error* wick_table_encoder_columns(wick_table_encoder encoder, wick_texts* names);
 WICK_API wick_error* wick_table_encoder_classes(wick_table_encoder encoder, wick_texts* names);

@@ -1,7 +1,7 @@
-/* Part of wick.h, which is the header to include: training in several processes. Each function does
- * what its namesake in distributed.hpp does. */
-#ifndef WICK_DISTRIBUTED_H
-#define WICK_DISTRIBUTED_H
+/* Part of wick.h, which is the header to include: training in several processes. distributed.hpp
+ * tells what each function does. */
+#ifndef WICK_C_DISTRIBUTED_H
+#define WICK_C_DISTRIBUTED_H
 
 /* `arguments` may name timeout_seconds and share_cores. */
 WICK_API wick_error* wick_init_process_group(wick_values arguments);
@@ -26,10 +26,11 @@ WICK_API wick_error* wick_reduce_scatter(wick_tensor x, int64_t op, wick_tensor*
 WICK_API wick_error* wick_barrier(void);
 
 /* `arguments` may name bucket_cap_mb. */
-WICK_API wick_error* wick_data_parallel_new(wick_module model, wick_values arguments,
-                                            wick_data_parallel* parallel);
-WICK_API wick_error* wick_data_parallel_backward(wick_data_parallel parallel, wick_tensor loss,
-                                                 double weight);
-WICK_API wick_error* wick_data_parallel_broadcast_buffers(wick_data_parallel parallel);
+WICK_API wick_error* wick_distributed_data_parallel_new(wick_module model, wick_values arguments,
+                                                        wick_distributed_data_parallel* parallel);
+WICK_API wick_error* wick_distributed_data_parallel_backward(
+    wick_distributed_data_parallel parallel, wick_tensor loss, double weight);
+WICK_API wick_error* wick_distributed_data_parallel_broadcast_buffers(
+    wick_distributed_data_parallel parallel);
 
 #endif

@@ -1,0 +1,66 @@
+/* Part of wick.h, which is the header to include: optimizers, schedules and gradient scalers. */
+#ifndef WICK_C_OPTIM_H
+#define WICK_C_OPTIM_H
+
+/* "SGD", "Adam", "AdamW", "RMSprop" or "Adagrad", with the options by name. */
+WICK_API wick_error* wick_optimizer_new(const char* kind, wick_tensors parameters,
+                                        wick_values arguments, wick_optimizer* optimizer);
+WICK_API wick_error* wick_optimizer_step(wick_optimizer optimizer);
+/* Drops the gradients, or else fills them with zeros. */
+WICK_API wick_error* wick_optimizer_zero_grad(wick_optimizer optimizer, wick_bool set_to_none);
+/* The first group's rate, and that of all groups. */
+WICK_API wick_error* wick_optimizer_get_lr(wick_optimizer optimizer, double* lr);
+WICK_API wick_error* wick_optimizer_set_lr(wick_optimizer optimizer, double lr);
+
+/* The options that `arguments` does not name are those that the optimizer was made with. */
+WICK_API wick_error* wick_optimizer_add_param_group(wick_optimizer optimizer,
+                                                    wick_tensors parameters, wick_values arguments);
+WICK_API wick_error* wick_optimizer_group_count(wick_optimizer optimizer, int64_t* count);
+WICK_API wick_error* wick_optimizer_get_group_lr(wick_optimizer optimizer, int64_t group,
+                                                 double* lr);
+WICK_API wick_error* wick_optimizer_set_group_lr(wick_optimizer optimizer, int64_t group,
+                                                 double lr);
+/* Sets the momentum, or Adam's first beta: of all groups, and of one. */
+WICK_API wick_error* wick_optimizer_set_momentum(wick_optimizer optimizer, double momentum);
+WICK_API wick_error* wick_optimizer_set_group_momentum(wick_optimizer optimizer, int64_t group,
+                                                       double momentum);
+
+/* The state shares the optimizer's buffers. A load that fails changes nothing. */
+WICK_API wick_error* wick_optimizer_state_dict(wick_optimizer optimizer, wick_state_dict* state);
+WICK_API wick_error* wick_optimizer_load_state_dict(wick_optimizer optimizer,
+                                                    wick_state_dict state);
+
+/* `arguments` may name norm_type and error_if_nonfinite. `norm` is that from before the clipping.
+ */
+WICK_API wick_error* wick_clip_grad_norm_(wick_tensors parameters, double max_norm,
+                                          wick_values arguments, wick_tensor* norm);
+WICK_API wick_error* wick_clip_grad_value_(wick_tensors parameters, double clip_value);
+
+/* `kind` is a schedule's C++ name, such as "StepLR", and the arguments are its constructor's, with
+ * the options by name. A LIST gives milestones, schedules, or a value for each group. A function is
+ * a closure that returns one number for its frame's index. */
+WICK_API wick_error* wick_lr_scheduler_new(const char* kind, wick_optimizer optimizer,
+                                           wick_values arguments, wick_lr_scheduler* schedule);
+WICK_API wick_error* wick_lr_scheduler_step(wick_lr_scheduler schedule);
+/* The step of "ReduceLROnPlateau". */
+WICK_API wick_error* wick_lr_scheduler_step_metric(wick_lr_scheduler schedule, double metric);
+WICK_API wick_error* wick_lr_scheduler_steps(wick_lr_scheduler schedule, int64_t* steps);
+WICK_API wick_error* wick_lr_scheduler_state_dict(wick_lr_scheduler schedule,
+                                                  wick_state_dict* state);
+WICK_API wick_error* wick_lr_scheduler_load_state_dict(wick_lr_scheduler schedule,
+                                                       wick_state_dict state);
+
+/* A gradient scaler. `arguments` may name init_scale, growth_factor, backoff_factor,
+ * growth_interval and enabled. */
+WICK_API wick_error* wick_grad_scaler_new(wick_values arguments, wick_grad_scaler* scaler);
+WICK_API wick_error* wick_grad_scaler_scale(wick_grad_scaler scaler, wick_tensor loss,
+                                            wick_tensor* result);
+WICK_API wick_error* wick_grad_scaler_unscale_(wick_grad_scaler scaler, wick_optimizer optimizer);
+WICK_API wick_error* wick_grad_scaler_step(wick_grad_scaler scaler, wick_optimizer optimizer);
+WICK_API wick_error* wick_grad_scaler_update(wick_grad_scaler scaler);
+WICK_API wick_error* wick_grad_scaler_get_state(wick_grad_scaler scaler, double* scale,
+                                                int64_t* growth_tracker);
+WICK_API wick_error* wick_grad_scaler_set_state(wick_grad_scaler scaler, double scale,
+                                                int64_t growth_tracker);
+
+#endif
