@@ -1,10 +1,12 @@
 # The short way in. Underneath is CMake with presets; see docs/building.md.
 
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 600
 JOBS ?= $(shell nproc)
 BUILD = cmake --build --preset release --parallel $(JOBS)
 
-.PHONY: all mpi train test conformance bench gpu-bundle gpu-check install generate format lint sanitize clean
+.PHONY: all mpi train test conformance bench gpu-bundle gpu-check install package install-check \
+  arm-check generate api format lint sanitize fuzz soak clean
 .NOTPARALLEL:
 
 all: configure-build
@@ -39,8 +41,21 @@ gpu-check:
 install: all
 	cmake --install build --prefix "$(PREFIX)"
 
+package: all
+	tools/package.sh
+
+install-check: package
+	tools/install_check.sh $(ARGS)
+
+arm-check:
+	tools/arm_check.sh
+
 generate:
 	python3 -m tools.opgen
+
+api: all
+	@tools/packages.sh lint
+	/usr/bin/python3 -m tools.api --add
 
 format: all
 	tools/lint.sh --fix
@@ -50,11 +65,13 @@ lint: configure-test
 	tools/lint.sh
 
 sanitize:
-	@tools/packages.sh build test
-	cmake --preset sanitize
-	cmake --build --preset sanitize --parallel $(JOBS)
-	build/sanitize/bin/wick_tests --gtest_brief=1
-	build/sanitize/bin/wick_tests --device=sim --gtest_brief=1 --gtest_filter=-*TwoToThe31*
+	tools/sanitize.sh $(ARGS)
+
+fuzz:
+	tools/fuzz.sh $(FUZZ_SECONDS) $(ARGS)
+
+soak: all
+	tools/with_go.sh go run -C go -tags wick_static ./internal/soak $(ARGS)
 
 clean:
 	rm -rf build

@@ -2,7 +2,7 @@ wick_header_library(cli11 CLI/App.hpp)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wick_cli ${sources})
-set_target_properties(wick_cli PROPERTIES OUTPUT_NAME wick)
+set_target_properties(wick_cli PROPERTIES OUTPUT_NAME wick INSTALL_RPATH $ORIGIN/${bin_to_lib}/wick)
 # Linked statically, the program runs from anywhere, and shares the library's {fmt} and atomic files.
 target_include_directories(wick_cli PRIVATE . .. ../src)
 target_link_libraries(wick_cli PRIVATE wick::wick_models_static wick_cli11 wick_fmt wick_json ZLIB::ZLIB)

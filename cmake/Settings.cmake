@@ -21,14 +21,29 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+
 # -O3 costs build time and size, and gains nothing outside the few files that ask for it.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# A project that has chosen no build type would otherwise get kernels that are many times slower.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  add_compile_options(-O2 -DNDEBUG)
+endif()
 
 # Contraction is off so that a loop's vector body and its scalar tail round alike.
 set(cxx_options -Wall -Wextra $<$<BOOL:${WICK_WERROR}>:-Werror> -ffp-contract=off -fno-math-errno)
 # GCC 12 reports overlaps that cannot happen in std::string's operator+ (its bug 105329).
 list(APPEND cxx_options $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 add_compile_options("$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${cxx_options}>")
+
+# Limits what a shared library exports to Wick's own names.
+function(wick_limit_exports library)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${PROJECT_BINARY_DIR}/exports.map @ONLY)
+  target_link_options(${library} PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map)
+  set_target_properties(${library} PROPERTIES LINK_DEPENDS ${PROJECT_BINARY_DIR}/exports.map
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endfunction()
 
 # The headers of a library that is used without linking it.
 function(wick_header_library name header)

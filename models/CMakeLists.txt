@@ -12,8 +12,9 @@ target_link_libraries(wick_models_objects PRIVATE wick_fmt wick_json wick_protoz
 
 add_library(wick_models SHARED $<TARGET_OBJECTS:wick_models_objects>)
 add_library(wick_models_static STATIC $<TARGET_OBJECTS:wick_models_objects>)
-set_target_properties(wick_models PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN)
+wick_limit_exports(wick_models)
+# The archive from `make package` has the dependencies in the folder wick.
+set_target_properties(wick_models PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/wick")
 # A handle's deleter may outlive a dlclose.
 target_link_options(wick_models PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
 target_link_libraries(wick_models PUBLIC wick)

@@ -5,19 +5,19 @@ target_include_directories(wick_objects PRIVATE . ../include)
 target_link_libraries(wick_objects PRIVATE wick_highway wick_fmt wick_json ZLIB::ZLIB)
 target_compile_options(wick_objects PRIVATE -fno-semantic-interposition)
 set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WICK_VERSION="${PROJECT_VERSION}")
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WICK_BIN_TO_LIB="${bin_to_lib}")
 # Plain loops that the compiler should vectorise.
 set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/index.cpp cpu/pairs.cpp cpu/working_type.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
-# What the models library shares with this one. It is private to a release, as the plug-ins' table is.
-set_source_files_properties(base/fail.cpp base/text.cpp base/os/file.cpp base/sizes.cpp base/thread_state.cpp
-  capi/arguments.cpp capi/boundary.cpp capi/handles.cpp capi/scopes.cpp io/filling.cpp io/source.cpp
-  ops/folded_norm.cpp PROPERTIES COMPILE_OPTIONS -fvisibility=default)
+# The fuzzer has no use for the kernels' branches, and counting them would take most of its time.
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  file(GLOB_RECURSE kernels cpu/*.cpp)
+  set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+endif()
 
 add_library(wick SHARED $<TARGET_OBJECTS:wick_objects>)
 add_library(wick_static STATIC $<TARGET_OBJECTS:wick_objects>)
-set_target_properties(wick PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+wick_limit_exports(wick)
 # The pool's threads outlive a dlclose, so their code must too.
 target_link_options(wick PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 

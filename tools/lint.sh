@@ -11,7 +11,7 @@ sources() {
 }
 
 if [[ ${1:-} == --fix ]]; then
-  sources '*.cpp' '*.hpp' '*.cu' '*.c' '*.h' | xargs clang-format-19 -i
+  sources '*.cpp' '*.hpp' '*.cu' '*.c' '*.h' | xargs clang-format-22 -i
   tools/with_pytorch.sh ruff check --quiet --select I --fix
   tools/with_pytorch.sh ruff format --quiet
   (cd go && ../tools/with_go.sh --pinned golangci-lint fmt)
@@ -19,7 +19,7 @@ if [[ ${1:-} == --fix ]]; then
 fi
 
 set -x
-sources '*.cpp' '*.hpp' '*.cu' '*.c' '*.h' | xargs clang-format-19 --dry-run --Werror
+sources '*.cpp' '*.hpp' '*.cu' '*.c' '*.h' | xargs clang-format-22 --dry-run --Werror
 sources '*.sh' .ci/run | xargs shellcheck
 python3 -m tools.opgen --check
 python3 -m tools.layering
@@ -30,4 +30,6 @@ unformatted=$(tools/with_go.sh --pinned gofmt -l go tests/go)
 [[ -z $unformatted ]]
 (cd go && ../tools/with_go.sh --pinned go vet ./...)
 (cd go && ../tools/with_go.sh --pinned golangci-lint run)
+# Debian's own Python has Clang's bindings.
+/usr/bin/python3 -m tools.api
 python3 -m tools.tidy build

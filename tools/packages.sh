@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the system packages that are missing from some groups: build, test, mpi, go, data, lint.
-# Where there is no apt, it names them instead.
+# Installs the system packages that are missing from some of the groups below. Where there is no
+# apt, it names them instead.
 set -euo pipefail
 
 has_program() { command -v "$1" >/dev/null; }
@@ -49,10 +49,23 @@ for group in "$@"; do
     lint)
       need ccache has_program ccache
       need git has_program git
-      need clang-format-19 has_program clang-format-19
-      need clang-tidy-19 has_program clang-tidy-19
+      need clang-format-22 has_program clang-format-22
+      need clang-tidy-22 has_program clang-tidy-22
       need shellcheck has_program shellcheck
+      need python3-clang-22 /usr/bin/python3 -c 'import importlib.util as u; exit(not u.find_spec("clang"))'
+      need libclang-22-dev test -e /usr/lib/llvm-22/lib/libclang-22.so
       ;;
+    sanitize)
+      need clang-22 has_program clang++-22
+      need llvm-22 has_program llvm-symbolizer-22
+      need libclang-rt-22-dev test -d /usr/lib/llvm-22/lib/clang/22/lib/linux
+      ;;
+    arm)
+      need g++-aarch64-linux-gnu has_program aarch64-linux-gnu-g++
+      need qemu-user has_program qemu-aarch64
+      ;;
+    package) need dpkg-dev has_program dpkg-shlibdeps ;;
+    minimal) need debootstrap has_program debootstrap ;;
     *)
       echo "packages.sh: there is no group $group" >&2
       exit 2

@@ -41,6 +41,11 @@ StateDict leaders_file(const std::filesystem::path& file) {
   return is_leader() ? stored : load_bytes(std::as_bytes(std::span(content)));
 }
 
+std::string in_words(const std::string& setting) {
+  if (setting == "examples") return "the count of training examples";
+  return setting == "digest" ? "the digest of the data's classes and preprocessing" : setting;
+}
+
 }  // namespace
 
 Checkpointer::Checkpointer(std::filesystem::path file, std::vector<CheckpointPart> parts,
@@ -58,7 +63,7 @@ void Checkpointer::restore() {
     fail(ErrorKind::Value,
          "the run in {} cannot go on: {} was {}, and is now {}. Give it what it had, or start "
          "again with --overwrite",
-         file_.parent_path().string(), name, before, now);
+         file_.parent_path().string(), in_words(name), before, now);
   }
   restore_checkpoint(stored, parts_);
 }

@@ -96,6 +96,7 @@ class Training {
   }
 
  private:
+  /// They are stored, so their names and their values stay as they are.
   [[nodiscard]] Metadata fixed_settings() const {
     return {{"--model", job_.model},
             {"--epochs", std::to_string(epochs_)},
@@ -106,8 +107,8 @@ class Training {
             {"--pretrained", settings_.pretrained.empty() ? "not given" : "given"},
             {"--no-augment", settings_.augment ? "not given" : "given"},
             {"--flip", settings_.flip ? "given" : "not given"},
-            {"the count of training examples", std::to_string(job_.training->size())},
-            {"the digest of the data's classes and preprocessing", digest_of(job_.metadata)}};
+            {"examples", std::to_string(job_.training->size())},
+            {"digest", digest_of(job_.metadata)}};
   }
 
   void step(const data::Batch& batch) {

@@ -15,25 +15,31 @@ namespace {
 using Value = nlohmann::json;
 using Kind = JsonNode::Kind;
 
+/// Null for a list or an object, because to destroy one of those takes memory, which may be
+/// lacking.
 Value value_of(const JsonTree& tree, const JsonNode& node) {
   switch (node.kind) {
-    case Kind::Null: return nullptr;
     case Kind::Boolean: return node.bits != 0;
     case Kind::Integer: return static_cast<std::int64_t>(node.bits);
     case Kind::Large: return node.bits;
     case Kind::Float: return std::bit_cast<double>(node.bits);
     case Kind::String: return tree.string(node);
-    case Kind::Array: {
-      Value list = Value::array();
-      for (const JsonNode& item : tree.children(node)) list.push_back(value_of(tree, item));
-      return list;
-    }
-    case Kind::Object: break;
+    default: return nullptr;
   }
-  Value object = Value::object();
-  for (const JsonNode* key : tree.sorted_keys(node))
-    object[std::string(tree.string(*key))] = value_of(tree, key[1]);
-  return object;
+}
+
+bool are_equal(const JsonTree& first, const JsonNode& a, const JsonTree& second,
+               const JsonNode& b) {
+  const auto same = [&](const JsonNode& x, const JsonNode& y) {
+    return are_equal(first, x, second, y);
+  };
+  if (a.kind < Kind::Array && b.kind < Kind::Array)
+    return value_of(first, a) == value_of(second, b);
+  if (a.kind != b.kind) return false;
+  if (a.kind == Kind::Array) return std::ranges::equal(first.children(a), second.children(b), same);
+  return std::ranges::equal(
+      first.sorted_keys(a), second.sorted_keys(b),
+      [&](const JsonNode* x, const JsonNode* y) { return same(*x, *y) && same(x[1], y[1]); });
 }
 
 }  // namespace
@@ -144,11 +150,20 @@ bool JsonTree::find_place(const JsonNode& parent, const JsonNode& wanted,
 }
 
 std::string JsonTree::dump(const JsonNode& node, bool ascii) const {
-  return value_of(*this, node).dump(-1, ' ', ascii);
+  if (node.kind < Kind::Array) return value_of(*this, node).dump(-1, ' ', ascii);
+  std::string inner;
+  const auto add = [&](const std::string& item) { inner += (inner.empty() ? "" : ",") + item; };
+  if (node.kind == Kind::Array) {
+    for (const JsonNode& item : children(node)) add(dump(item, ascii));
+    return '[' + inner + ']';
+  }
+  for (const JsonNode* key : sorted_keys(node)) add(dump(*key, ascii) + ':' + dump(key[1], ascii));
+  return '{' + inner + '}';
 }
 
 bool JsonTree::equals(const JsonNode& node, std::string_view json) const {
-  return value_of(*this, node) == Value::parse(json);
+  const JsonTree other(json, "a setting");
+  return are_equal(*this, node, other, other.root());
 }
 
 }  // namespace wick::models

@@ -66,6 +66,7 @@ Owned<pcre2_code> compile(const Json& source) {
   pcre2_code* code =
       pcre2_compile(units_of(pattern), pattern.size(), PCRE2_UTF | PCRE2_UCP | PCRE2_MULTILINE,
                     &error, &offset, context.get());
+  if (error == PCRE2_ERROR_HEAP_FAILED) throw std::bad_alloc();
   if (code == nullptr) source.refuse("which Wick cannot compile: " + message_of(error));
   // Where this fails, as where memory may not be executable, the interpreter does the work.
   pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
@@ -132,6 +133,7 @@ class TextPattern::Regex {
       pcre2_set_depth_limit(context.get(), steps);
       outcome = search(PCRE2_NO_JIT, context.get());
     }
+    if (outcome == PCRE2_ERROR_NOMEMORY) throw std::bad_alloc();
     if (outcome < PCRE2_ERROR_NOMATCH) {
       fail(ErrorKind::Value, "the tokenizer's pattern {} failed at byte {} of a text: {}", source_,
            at, message_of(outcome));

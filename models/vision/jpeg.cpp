@@ -104,6 +104,7 @@ class Reader : detail::Pinned {
   [[noreturn]] void report() {
     if (jpeg_.input_scan_number > kMostScans)
       fail(ErrorKind::Format, "{} has more scans than the limit of {}", source_, kMostScans);
+    if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
     if (errors_.msg_code == JWRN_JPEG_EOF) refuse("it is cut off");
     if (errors_.msg_code == JERR_BAD_PRECISION) lack(text("{}-bit samples", jpeg_.data_precision));
     if (errors_.msg_code == JERR_SOF_UNSUPPORTED) lack("lossless or hierarchical coding");

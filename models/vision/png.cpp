@@ -6,6 +6,7 @@
 #include <array>
 #include <csetjmp>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <new>
 
@@ -42,7 +43,8 @@ class Reader : detail::Pinned {
   Reader(Bytes bytes, const std::string& source)
       : rest_(bytes),
         source_(source),
-        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, stop, ignore)),
+        png_(png_create_read_struct_2(PNG_LIBPNG_VER_STRING, this, stop, ignore, this, allocate,
+                                      nullptr)),
         info_(png_create_info_struct(png_)) {
     if (info_ != nullptr) return;
     png_destroy_read_struct(&png_, nullptr, nullptr);
@@ -92,9 +94,18 @@ class Reader : detail::Pinned {
   /// libpng jumps back here from an error, so `calls` must make nothing that has a destructor.
   template <class Calls>
   void attempt(const Calls& calls) {
-    if (setjmp(png_jmpbuf(png_)) != 0)
+    if (setjmp(png_jmpbuf(png_)) != 0) {
+      if (out_of_memory_) throw std::bad_alloc();
       fail(ErrorKind::Format, "{} is a broken PNG file: {}", source_, message_.data());
+    }
     calls();
+  }
+
+  /// libpng's errors do not tell a lack of memory from a broken file.
+  static void* allocate(png_structp png, png_alloc_size_t bytes) {
+    void* block = std::malloc(bytes);
+    if (block == nullptr) static_cast<Reader*>(png_get_mem_ptr(png))->out_of_memory_ = true;
+    return block;
   }
 
   static void stop(png_structp png, png_const_charp message) {
@@ -115,6 +126,7 @@ class Reader : detail::Pinned {
   Bytes rest_;
   const std::string& source_;
   std::array<char, 200> message_{};
+  bool out_of_memory_ = false;
   png_structp png_;
   png_infop info_;
 };

@@ -36,6 +36,7 @@ std::array<TensorRef, sizeof...(Saved)> save(const Saved&... tensors) {
 
 /// `x` if the gradient of `input` is needed. What is not saved costs no memory, and may change.
 inline const Tensor& for_gradient_of(const Tensor& input, const Tensor& x) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): used within one expression
   return input.defined() && input.requires_grad() ? x : kNoTensor;
 }
 

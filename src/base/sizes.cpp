@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/for_models.hpp"
 
 namespace wick {
 
-void fail_overflow(int64_t a, char operation, int64_t b) {
+WICK_FOR_MODELS void fail_overflow(int64_t a, char operation, int64_t b) {
   fail(ErrorKind::Value, "the size {} {} {} overflows 64 bits", a, operation, b);
 }
 
@@ -49,7 +50,7 @@ int64_t extent(Sizes shape, Sizes strides) {
   return span;
 }
 
-Shape broadcast_shapes(const Shape& a, const Shape& b) {
+WICK_FOR_MODELS Shape broadcast_shapes(const Shape& a, const Shape& b) {
   const Shape& shorter = a.size() < b.size() ? a : b;
   Shape result = a.size() < b.size() ? b : a;
   int64_t* size = result.end() - shorter.size();
@@ -64,13 +65,13 @@ Shape broadcast_shapes(const Shape& a, const Shape& b) {
   return result;
 }
 
-bool broadcasts_to(Sizes from, Sizes to) {
+WICK_FOR_MODELS bool broadcasts_to(Sizes from, Sizes to) {
   return from.size() <= to.size() &&
          std::equal(from.rbegin(), from.rend(), to.rbegin(),
                     [](int64_t size, int64_t wanted) { return size == wanted || size == 1; });
 }
 
-int64_t wrap_dim(int64_t dim, int64_t rank) {
+WICK_FOR_MODELS int64_t wrap_dim(int64_t dim, int64_t rank) {
   const int64_t count = std::max<int64_t>(rank, 1);
   if (dim < -count || dim >= count) {
     fail(ErrorKind::Index, "dimension {} is out of range: expected {} to {}", dim, -count,

@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/sanitizer.hpp"
+
 namespace wick {
 namespace {
 
@@ -57,7 +59,8 @@ void* allocate_small(std::size_t bytes) noexcept {
     return std::exchange(list.first, list.first->next);
   }
   if (!std::exchange(cache.started, true)) static thread_local const Keeper keeper;
-  return std::malloc((class_of(bytes) + 1) * kStep);
+  const std::size_t size = (class_of(bytes) + 1) * kStep;
+  return fence(std::malloc(size), bytes, size);
 }
 
 void release_small(void* block, std::size_t bytes) noexcept {

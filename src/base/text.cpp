@@ -5,9 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "base/for_models.hpp"
+
 namespace wick {
 
-std::string format_erased(fmt::string_view pattern, fmt::format_args args) {
+WICK_FOR_MODELS std::string format_erased(fmt::string_view pattern, fmt::format_args args) {
   return fmt::vformat(pattern, args);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/for_models.hpp"
 
 namespace wick {
 
@@ -32,7 +33,7 @@ bool CancelWhen::cancelled() const {
   return false;
 }
 
-void check_cancellation() {
+WICK_FOR_MODELS void check_cancellation() {
   const CancelWhen* guard = thread_state().cancellation;
   if (guard != nullptr && guard->cancelled()) fail(ErrorKind::Cancelled, "the work was cancelled");
 }

@@ -39,7 +39,8 @@ struct ThreadState {
   [[nodiscard]] bool autocasts() const { return autocast[0] || autocast[1] || autocast[2]; }
 };
 
-inline ThreadState& thread_state() {
+/// Exported, or the models library would have a state of its own.
+WICK_API inline ThreadState& thread_state() {
   static constinit thread_local ThreadState state;
   return state;
 }

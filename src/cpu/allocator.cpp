@@ -9,6 +9,7 @@
 
 #include "base/fail.hpp"
 #include "base/os/process.hpp"
+#include "base/sanitizer.hpp"
 #include "base/small_blocks.hpp"
 #include "cpu/fork_safe_mutex.hpp"
 #include "cpu/page_heap.hpp"
@@ -41,11 +42,11 @@ class BlockCache {
     const int64_t size = size_class(bytes);
     const auto found = classes_.find(size);
     if (found == classes_.end() || found->second.empty())
-      return std::aligned_alloc(kCacheLine, size);
+      return fence(std::aligned_alloc(kCacheLine, size), bytes, size);
     void* block = found->second.back();
     found->second.pop_back();
     class_bytes_ -= size;
-    return block;
+    return fence(block, bytes, size);
   }
 
   void put(void* block, int64_t bytes) noexcept {
@@ -54,7 +55,7 @@ class BlockCache {
       pages_.put(static_cast<std::byte*>(block), round_up(bytes, pages_.page));
     } else {
       try {
-        classes_[size_class(bytes)].push_back(block);
+        classes_[size_class(bytes)].push_back(fence(block, 0, size_class(bytes)));
         class_bytes_ += size_class(bytes);
       } catch (const std::bad_alloc&) {
         std::free(block);

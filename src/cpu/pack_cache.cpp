@@ -24,18 +24,27 @@ struct StorageEntries {
   std::vector<Entry> entries;
 };
 
+int64_t bytes_of(const StorageEntries& storage) {
+  int64_t bytes = 0;
+  for (const Entry& entry : storage.entries) bytes += entry.pack ? entry.pack->bytes() : 0;
+  return bytes;
+}
+
 // Dropping a pack takes the allocator's mutex, so dropped entries wait here until ours is free.
 using Dropped = std::vector<std::vector<Entry>>;
 
 struct PackCache {
+  using Storages = std::unordered_map<const kernel::WriteLog*, StorageEntries>;
+
   std::mutex& mutex = fork_safe_mutex<PackCache>();
-  std::unordered_map<const kernel::WriteLog*, StorageEntries> storages;
+  Storages storages;
   std::atomic<int64_t> bytes = 0;
   int64_t clock = 0;
 
   void drop(StorageEntries& storage, Dropped& dropped) {
-    for (const Entry& entry : storage.entries) bytes -= entry.pack ? entry.pack->bytes() : 0;
-    dropped.push_back(std::exchange(storage.entries, {}));
+    std::vector<Entry>& waiting = dropped.emplace_back();
+    bytes -= bytes_of(storage);
+    waiting.swap(storage.entries);
   }
 
   /// The entry for a view, and whether it was there already.
@@ -44,7 +53,8 @@ struct PackCache {
     weight.log->watched = true;
     storage.last_use = ++clock;
     const std::uint64_t writes = weight.log->writes;
-    if (std::exchange(storage.writes, writes) != writes) drop(storage, dropped);
+    if (storage.writes != writes) drop(storage, dropped);
+    storage.writes = writes;
     for (Entry& entry : storage.entries) {
       if (entry.data == weight.data && entry.layout == layout) return {&entry, true};
     }
@@ -90,22 +100,23 @@ Pack kept_pack(const kernel::View& weight, const Shape& recipe, int64_t bytes,
   return pack;
 }
 
+// These two end a storage, or run because memory is short, so they allocate nothing.
+
 void forget_packs(const kernel::WriteLog& log) {
-  Dropped dropped;
+  PackCache::Storages::node_type dropped;
   const std::scoped_lock lock(cache().mutex);
-  auto node = cache().storages.extract(&log);
-  if (node) cache().drop(node.mapped(), dropped);
+  dropped = cache().storages.extract(&log);
+  if (dropped) cache().bytes -= bytes_of(dropped.mapped());
 }
 
 void trim_packs(int64_t bytes) {
-  Dropped dropped;
-  const std::scoped_lock lock(cache().mutex);
-  auto& storages = cache().storages;
-  while (cache().bytes > bytes) {
-    const auto stalest =
-        std::ranges::min_element(storages, {}, [](const auto& s) { return s.second.last_use; });
-    cache().drop(stalest->second, dropped);
-    storages.erase(stalest);
+  for (auto& storages = cache().storages;;) {
+    PackCache::Storages::node_type dropped;
+    const std::scoped_lock lock(cache().mutex);
+    if (cache().bytes <= bytes) return;
+    dropped = storages.extract(
+        std::ranges::min_element(storages, {}, [](const auto& s) { return s.second.last_use; }));
+    cache().bytes -= bytes_of(dropped.mapped());
   }
 }
 

@@ -1,12 +1,13 @@
 #include "io/filling.hpp"
 
+#include "base/for_models.hpp"
 #include "io/bytes.hpp"
 #include "tensor/make.hpp"
 
 namespace wick::files {
 
-Tensor filled_tensor(const Shape& shape, DType dtype,
-                     const std::function<void(std::span<std::byte>)>& fill) {
+WICK_FOR_MODELS Tensor filled_tensor(const Shape& shape, DType dtype,
+                                     const std::function<void(std::span<std::byte>)>& fill) {
   Tensor values = allocate(shape, dtype, Device::cpu());
   fill(bytes_of(values));
   if (dtype == DType::Bool) {

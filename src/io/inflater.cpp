@@ -31,6 +31,7 @@ int64_t Inflater::read(std::span<std::byte> buffer) {
     zlib_.next_out = reinterpret_cast<Bytef*>(buffer.data() + done);
     zlib_.avail_out = room;
     const int status = inflate(&zlib_, Z_NO_FLUSH);
+    if (status == Z_MEM_ERROR) fail(ErrorKind::Memory, "out of memory: cannot unpack {}", name_);
     if (status == Z_BUF_ERROR)
       fail(ErrorKind::Format, "{} is cut off: its {} data has no end", name_, format);
     if (status != Z_OK && status != Z_STREAM_END) {

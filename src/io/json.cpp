@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <set>
 
 #include "base/fail.hpp"
 #include "io/catalog.hpp"
@@ -15,13 +14,15 @@ using Json = nlohmann::json;
 
 constexpr int64_t kMostValues = 16'000'000;
 
-/// A first pass, which keeps to the limits before anything is built. It also sees what a parsed
-/// object forgets: the order of its keys, and any that come twice.
-struct Scanner {
+/// Builds a document within the limits. It also sees what a parsed object forgets: the order of its
+/// keys, and any that come twice.
+struct Builder {
   std::string_view json;
   const std::string& complaint;
   std::vector<std::string>& keys;
-  std::vector<std::set<std::string>> open = {};
+  /// Where the next value goes, unless a list is open.
+  Json* next;
+  std::vector<Json*> open = {};
   int64_t values = 0;
 
   [[noreturn]] void reject(const std::string& reason) const {
@@ -34,23 +35,28 @@ struct Scanner {
                 position - (before.rfind('\n') + 1) + 1));
   }
 
-  bool count() {
+  bool add(Json value) {
     if (++values > kMostValues) reject(text("its JSON has over {} values", kMostValues));
+    if (!open.empty() && open.back()->is_array()) next = &open.back()->emplace_back();
+    *next = std::move(value);
     return true;
   }
-  bool start_object(std::size_t /*size*/) {
+  bool start(Json::value_t kind) {
     if (open.size() == kDeepestNesting)
       reject(text("its JSON nests over {} deep", kDeepestNesting));
-    open.emplace_back();
-    return count();
+    add(kind);
+    open.push_back(next);
+    return true;
   }
   bool end_object() {
     open.pop_back();
     return true;
   }
   bool key(const std::string& name) {
-    if (!open.back().insert(name).second) reject(text(R"("{}" comes twice)", name));
+    const auto [member, fresh] = open.back()->emplace(name, nullptr);
+    if (!fresh) reject(text(R"("{}" comes twice)", name));
     if (open.size() == 1) keys.push_back(name);
+    next = &*member;
     return true;
   }
   [[nodiscard]] bool parse_error(std::size_t bytes_read, const std::string& /*token*/,
@@ -58,27 +64,40 @@ struct Scanner {
     reject_at(bytes_read - 1);
   }
 
-  bool start_array(std::size_t size) { return start_object(size); }
+  bool start_object(std::size_t /*size*/) { return start(Json::value_t::object); }
+  bool start_array(std::size_t /*size*/) { return start(Json::value_t::array); }
   bool end_array() { return end_object(); }
-  bool null() { return count(); }
-  bool boolean(bool /*value*/) { return count(); }
-  bool number_integer(int64_t /*value*/) { return count(); }
-  bool number_unsigned(std::uint64_t /*value*/) { return count(); }
-  bool number_float(double /*value*/, const std::string& /*text*/) { return count(); }
-  bool string(const std::string& /*value*/) { return count(); }
-  bool binary(const Json::binary_t& /*value*/) { return count(); }
+  bool null() { return add(nullptr); }
+  bool boolean(bool value) { return add(value); }
+  bool number_integer(int64_t value) { return add(value); }
+  bool number_unsigned(std::uint64_t value) { return add(value); }
+  bool number_float(double value, const std::string& /*text*/) { return add(value); }
+  bool string(const std::string& value) { return add(value); }
+  static bool binary(const Json::binary_t& /*value*/) { return false; }
 };
+
+void empty_from_below(Json& value) {
+  if (!value.is_structured()) return;
+  for (Json& child : value) empty_from_below(child);
+  value.clear();
+}
 
 }  // namespace
 
-Json parse_json(std::string_view json, const std::string& complaint,
-                std::vector<std::string>& keys) {
-  Scanner scanner{json, complaint, keys};
+void EndJson::operator()(Json* root) const {
+  empty_from_below(*root);
+  delete root;
+}
+
+JsonDocument parse_json(std::string_view json, const std::string& complaint,
+                        std::vector<std::string>& keys) {
+  JsonDocument root(new Json);
+  Builder builder{json, complaint, keys, root.get()};
   // The parser would take a zero byte for the end, and overlook what follows it.
   if (const std::size_t zero = json.find('\0'); zero != std::string_view::npos)
-    scanner.reject_at(zero);
-  Json::sax_parse(json, &scanner);
-  return Json::parse(json);
+    builder.reject_at(zero);
+  Json::sax_parse(json, &builder);
+  return root;
 }
 
 std::string json_string(std::string_view plain) {

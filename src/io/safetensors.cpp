@@ -138,12 +138,13 @@ Catalog read_safetensors(const SharedSource& source) {
   if (length > kLongestJson)
     reject(*source, text("its header takes {} bytes, and the limit is {}", length, kLongestJson));
   std::vector<std::string> names;
-  const Json root = parse_json(source->read(kLengthBytes, length), complaint(*source), names);
+  const JsonDocument root =
+      parse_json(source->read(kLengthBytes, length), complaint(*source), names);
 
   const int64_t start = kLengthBytes + length;
   Catalog catalog{source->name(), "safetensors"};
   for (const std::string& name : names) {
-    const Json& entry = root.at(name);
+    const Json& entry = root->at(name);
     if (name != kMetadata) {
       catalog.tensors.push_back(parse_tensor(name, entry, source, start));
     } else if (entry.is_object() && std::all_of(entry.begin(), entry.end(),

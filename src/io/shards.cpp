@@ -61,7 +61,8 @@ Catalog read_shard_index(const Source& index) {
   if (index.size() > kLongestJson)
     fail(ErrorKind::Format, "{}: it has over {} bytes", complaint, kLongestJson);
   std::vector<std::string> keys;
-  const Json root = parse_json(index.read(0, index.size()), complaint, keys);
+  const JsonDocument document = parse_json(index.read(0, index.size()), complaint, keys);
+  const Json& root = *document;
   std::map<std::string, Names> shards = names_by_shard(root, complaint);
   if (!index.is_file())
     fail(ErrorKind::Value, "{} is an index of shards, which only its path can find", index.name());

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/for_models.hpp"
 #include "base/os/process.hpp"
 #include "base/thread_state.hpp"
 #include "io/inflater.hpp"
@@ -68,30 +69,30 @@ std::span<std::byte> writable(std::string& text) { return std::as_writable_bytes
 
 }  // namespace
 
-Source::Source(const std::string& path, bool mmap)
+WICK_FOR_MODELS Source::Source(const std::string& path, bool mmap)
     : name_(path), file_(path), size_(file_->size()) {
   if (!mmap || size_ == 0) return;
   mapping_ = {static_cast<std::byte*>(file_->map()),
               [size = size_](std::byte* pages) { os::unmap_pages(pages, size); }};
 }
 
-Source::Source(std::string name, std::span<const std::byte> bytes)
+WICK_FOR_MODELS Source::Source(std::string name, std::span<const std::byte> bytes)
     : name_(std::move(name)), memory_(bytes), size_(std::ssize(bytes)) {}
 
-Source::Source(std::string name, std::string bytes)
+WICK_FOR_MODELS Source::Source(std::string name, std::string bytes)
     : name_(std::move(name)),
       owned_(std::move(bytes)),
       memory_(bytes_in(owned_)),
       size_(std::ssize(owned_)) {}
 
-void Source::check_range(std::uint64_t offset, std::uint64_t count) const {
+WICK_FOR_MODELS void Source::check_range(std::uint64_t offset, std::uint64_t count) const {
   const auto size = static_cast<std::uint64_t>(size_);
   if (offset <= size && count <= size - offset) return;
   fail(ErrorKind::Format, "{} is cut off: it needs {} bytes from byte {} on, but ends at {}", name_,
        count, offset, size_);
 }
 
-void Source::read(int64_t offset, std::span<std::byte> to) const {
+WICK_FOR_MODELS void Source::read(int64_t offset, std::span<std::byte> to) const {
   check_range(offset, to.size());
   if (file_) {
     file_->read_at(offset, to.data(), std::ssize(to));

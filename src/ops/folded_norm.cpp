@@ -1,13 +1,15 @@
 #include "ops/folded_norm.hpp"
 
+#include "base/for_models.hpp"
 #include "ops/image_convolution.hpp"
 
 namespace wick {
 
 // The norm scales the sums as they leave the cache. Scaling the weights would save nothing more,
 // and would need a copy of them that follows each change to five tensors.
-Tensor folded_conv2d(const Tensor& x, const Tensor& weight, ConvOptions conv, const Tensor& mean,
-                     const Tensor& variance, const BatchNormOptions& norm) {
+WICK_FOR_MODELS Tensor folded_conv2d(const Tensor& x, const Tensor& weight, ConvOptions conv,
+                                     const Tensor& mean, const Tensor& variance,
+                                     const BatchNormOptions& norm) {
   const auto fits = [&](const Tensor& values) {
     return values.defined() && values.dtype() == x.dtype() && values.device() == x.device() &&
            values.shape() == Shape{weight.size(0)};

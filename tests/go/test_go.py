@@ -96,7 +96,17 @@ class Go(unittest.TestCase):
         self.assertGreater(len(found), 3)
         lay_out_files(self.folder)
         folders = (p.name for p in (ROOT / "go").iterdir() if any(p.glob("*.go")))
-        standard = "context encoding/json errors fmt io log net/http os strings".split()
+        standard = [
+            "context",
+            "encoding/json",
+            "errors",
+            "fmt",
+            "io",
+            "log",
+            "net/http",
+            "os",
+            "strings",
+        ]
         packages = {*standard, MODULE, *(f"{MODULE}/{name}" for name in folders)}
         for snippet in found:
             used = [p for p in packages if re.search(rf"\b{p.split('/')[-1]}\.[A-Z]", snippet)]

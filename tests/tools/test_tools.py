@@ -1,10 +1,11 @@
-"""The generator and the layering check must refuse what breaks their rules."""
+"""The generator and the checks must refuse what breaks their rules."""
 
 import tempfile
 import unittest
 from pathlib import Path
 
 from tools import layering
+from tools.api import rules
 from tools.opgen import c, cpp, go
 from tools.opgen.schema import SchemaError, read_schema
 
@@ -81,6 +82,31 @@ class Generator(unittest.TestCase):
         ):
             with self.assertRaisesRegex(SchemaError, message):
                 schema_of(body)
+
+
+class Api(unittest.TestCase):
+    def test_only_an_addition_that_is_listed_passes(self):
+        for listed, once_listed, present, fault in (
+            ("ab", "", "ab", None),
+            ("a", "", "ab", "must add it: b"),
+            ("ab", "", "a", "breaks programs: b"),
+            ("a", "b", "a", "breaks programs: b"),
+        ):
+            found = list(rules.broken_promises(set(listed), set(once_listed), set(present)))
+            self.assertEqual([fault in line for line in found], [True] if fault else [])
+
+    def test_a_gap_between_the_languages_is_named(self):
+        cpp = {"wick::save()", "wick::load()", "wick::nn::Linear class", "wick::nn::GRU class"}
+        gaps = rules.gaps_between_languages(cpp, {"wick_save()"}, {"nn.NewGRU func()"}, "")
+        self.assertEqual(list(gaps), ["C lacks load", "Go lacks NewLinear"])
+
+    def test_an_export_must_be_public_or_private_to_the_release(self):
+        symbols = (
+            "wick::Tensor::dim() const@@WICK_0\nvtable for wick::Tensor@@WICK_0\n"
+            "wick::capi::erase()@@WICK_PRIVATE_0.1.0\nwick::cpu::release()@@WICK_0\n"
+        )
+        found = rules.unlisted_exports(symbols, {"wick::Tensor class"}, set())
+        self.assertEqual(list(found), ["exported, but not public: wick::cpu::release()"])
 
 
 class Layering(unittest.TestCase):

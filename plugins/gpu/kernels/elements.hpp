@@ -121,8 +121,8 @@ class BasicMemory {
 
  private:
   template <class Stored, int Count>
-  struct alignas(Count == 1 ? alignof(Stored)
-                            : std::min<std::size_t>(16, Count * sizeof(Stored))) Pack {
+  struct alignas(Count == 1 ? alignof(Stored) : std::min<std::size_t>(16, Count * sizeof(Stored)))
+      Pack {
     WICK_DEVICE static bool lies_at(const Stored* first, int64_t step, int count) {
       return Count > 1 && step == 1 && count == Count &&
              reinterpret_cast<std::uintptr_t>(first) % alignof(Pack) == 0;

@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "base/fail.hpp"
+#include "base/for_models.hpp"
 #include "base/os/process.hpp"
 
 namespace wick::os {
@@ -28,7 +29,7 @@ std::string folder_of(const std::string& path) { return path.substr(0, path.rfin
 
 }  // namespace
 
-InputFile::InputFile(std::string path)
+WICK_FOR_MODELS InputFile::InputFile(std::string path)
     // Without O_NONBLOCK, opening a pipe would hang before it could be refused.
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (descriptor_ < 0) fail_io("open", path_);
@@ -40,9 +41,10 @@ InputFile::InputFile(std::string path)
   size_ = status.st_size;
 }
 
-InputFile::~InputFile() { close(descriptor_); }
+WICK_FOR_MODELS InputFile::~InputFile() { close(descriptor_); }
 
-void InputFile::read_at(std::int64_t offset, void* buffer, std::int64_t bytes) const {
+WICK_FOR_MODELS void InputFile::read_at(std::int64_t offset, void* buffer,
+                                        std::int64_t bytes) const {
   for (std::int64_t done = 0; done < bytes;) {
     const ssize_t count =
         pread(descriptor_, static_cast<char*>(buffer) + done, bytes - done, offset + done);
@@ -61,7 +63,7 @@ void* InputFile::map() const {
   return pages;
 }
 
-AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
+WICK_FOR_MODELS AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   struct stat old{};
   const bool replaces = stat(path_.c_str(), &old) == 0;
   if (replaces && !S_ISREG(old.st_mode)) {
@@ -80,12 +82,12 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   if (replaces) fchmod(descriptor_, old.st_mode & 0777U);
 }
 
-AtomicFile::~AtomicFile() {
+WICK_FOR_MODELS AtomicFile::~AtomicFile() {
   close(descriptor_);
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
-void AtomicFile::write(const void* data, std::int64_t bytes) {
+WICK_FOR_MODELS void AtomicFile::write(const void* data, std::int64_t bytes) {
   for (std::int64_t done = 0; done < bytes;) {
     const ssize_t count = ::write(descriptor_, static_cast<const char*>(data) + done, bytes - done);
     if (count < 0 && errno == EINTR) continue;
@@ -94,7 +96,7 @@ void AtomicFile::write(const void* data, std::int64_t bytes) {
   }
 }
 
-void AtomicFile::commit() {
+WICK_FOR_MODELS void AtomicFile::commit() {
   if (fsync(descriptor_) != 0) fail_io("write", path_);
   if (struct stat status{}; fstat(descriptor_, &status) == 0 && status.st_nlink == 0) {
     const std::string unnamed = text("{}/{}", kDescriptors, descriptor_);

@@ -12,7 +12,6 @@
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
-#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -140,7 +139,7 @@ bool start_thread(std::function<void()> body) {
   bool started = true;
   try {
     std::thread(std::move(body)).detach();
-  } catch (const std::system_error&) {
+  } catch (const std::exception&) {
     started = false;
   }
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);

@@ -80,7 +80,7 @@ char32_t composed(char32_t letter, char32_t mark) {
   if (mark < kAccents.front().mark || mark > kAccents.back().mark) return 0;
   for (const Accent& accent : kAccents) {
     for (std::size_t i = 0; accent.mark == mark && i < accent.pairs.size(); i += 2) {
-      if (accent.pairs[i] == letter) return accent.pairs[i + 1];
+      if (char32_t{accent.pairs[i]} == letter) return accent.pairs[i + 1];
     }
   }
   return 0;

@@ -1,0 +1,167 @@
+#include "fuzz/targets.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <wick/models.hpp>
+#include <wick/wick.hpp>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <iterator>
+
+#include "training/checkpoint.hpp"
+
+namespace wick::fuzz {
+namespace {
+
+/// For the readers that take only a path.
+class Scratch : detail::Pinned {
+ public:
+  Scratch() { std::filesystem::create_directories(folder / "1_Pooling"); }
+  ~Scratch() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
+  }
+
+  // A stream would swallow an allocation that fails.
+  std::filesystem::path put(const char* name, std::string_view bytes) const {
+    std::filesystem::path path = folder / name;
+    unlink(path.c_str());
+    if (bytes.empty()) return path;
+    const int file = creat(path.c_str(), 0600);
+    if (write(file, bytes.data(), bytes.size()) != std::ssize(bytes)) std::abort();
+    close(file);
+    return path;
+  }
+
+  const std::filesystem::path folder =
+      std::filesystem::temp_directory_path() / ("wick-fuzz-" + std::to_string(getpid()));
+};
+
+const Scratch& scratch() {
+  static const Scratch instance;
+  return instance;
+}
+
+/// Takes what comes before the next form feed off `rest`.
+std::string_view next_part(std::string_view& rest) {
+  const std::string_view part = rest.substr(0, rest.find('\f'));
+  rest.remove_prefix(std::min(part.size() + 1, rest.size()));
+  return part;
+}
+
+/// Reading each element shows a view that leaves its storage.
+void touch(const Tensor& x) {
+  if (x.numel() < 1 << 16) (void)x.clone();
+}
+
+void tensors(std::string_view input) {
+  const StateDict state = load_bytes(std::as_bytes(std::span(input)));
+  for (const auto& entry : state) touch(entry.second);
+  if (state.metadata.contains("table.version")) {
+    const TableEncoder encoder = TableEncoder::from_metadata(state.metadata);
+    touch(encoder.unpack(ones({2, std::ssize(encoder.columns())})));
+  }
+  if (state.metadata.contains("wick.checkpoint")) {
+    nn::Linear model(2, 1);
+    optim::Adam optimizer(model.parameters());
+    optim::StepLR schedule(optimizer, 2);
+    data::DataLoader loader(data::TensorDataset({ones({4, 2})}), {.batch_size = 2});
+    // This skips the checksum, which no mutation would get past.
+    if (!state.metadata.contains("wick.parts")) return;
+    restore_checkpoint(
+        state,
+        {{"model", model}, {"optimizer", optimizer}, {"schedule", schedule}, {"loader", loader}});
+    for (const data::Batch& batch : loader) model(batch[0]).sum().backward();
+    optimizer.step();
+    schedule.step();
+  }
+}
+
+void idx(std::string_view input) { touch(read_idx(scratch().put("idx", input))); }
+
+void table(std::string_view input) {
+  const Table table = parse_table(input);
+  for (const std::string& column : table.columns()) {
+    tolerate([&] { touch(table.numbers(column)); });
+    tolerate([&] { touch(table.categories(column).codes); });
+  }
+  const TableEncoder fitted = TableEncoder::fit(table, {.target = table.columns().back()});
+  touch(TableEncoder::from_metadata(fitted.metadata()).features(table));
+  touch(fitted.targets(table));
+}
+
+void picture(std::string_view input) {
+  touch(vision::decode_image({reinterpret_cast<const std::uint8_t*>(input.data()), input.size()}));
+}
+
+/// A tokenizer.json, and then a text.
+void tokenizer(std::string_view input) {
+  const auto tokenizer = models::Tokenizer::from_json(next_part(input));
+  const std::vector<std::int64_t> ids = tokenizer.encode(input).input_ids;
+  (void)tokenizer.decode(ids);
+  models::DecodeStream stream(tokenizer);
+  for (const std::int64_t id : ids) stream.step(id);
+  (void)stream.finish();
+  (void)tokenizer.encode_pair(input, "a b", {.max_length = 6});
+}
+
+/// The files of a pretrained model, but for its weights.
+void configs(std::string_view input) {
+  for (const char* name :
+       {"config.json", "preprocessor_config.json", "generation_config.json", "tokenizer.json",
+        "tokenizer_config.json", "modules.json", "1_Pooling/config.json",
+        "sentence_bert_config.json", "config_sentence_transformers.json"}) {
+    scratch().put(name, next_part(input));
+  }
+  scratch().put("model.safetensors", {"\2\0\0\0\0\0\0\0{}", 10});
+  const std::string folder = scratch().folder;
+  tolerate([&] { (void)models::Embedder::from_pretrained(folder); });
+  tolerate([&] { (void)models::TextGenerator::from_pretrained(folder); });
+  tolerate([&] { (void)models::ImageClassifier::from_pretrained(folder); });
+  tolerate([&] { (void)vision::Preprocessing::from_pretrained(folder); });
+}
+
+void onnx_model(std::string_view input) {
+  const onnx::Model model = onnx::Model::load_bytes(std::as_bytes(std::span(input)));
+  StateDict inputs;
+  for (const onnx::ValueInfo& value : model.inputs()) {
+    Shape shape;
+    for (const onnx::Dimension& dim : value.shape.value_or(std::vector<onnx::Dimension>()))
+      shape.push_back(dim.size < 0 ? 2 : dim.size);
+    inputs.set(value.name, ones(shape, {value.dtype}));
+  }
+  for (const auto& entry : model.run(inputs)) touch(entry.second);
+}
+
+}  // namespace
+
+std::span<const Target> targets() {
+  static constexpr std::array<Target, 10> kTargets{{
+      {"safetensors", tensors},
+      {"numpy", tensors},
+      {"pytorch", tensors},
+      {"idx", idx},
+      {"table", table},
+      {"picture", picture},
+      {"tokenizer", tokenizer, true},
+      {"configs", configs},
+      {"onnx", onnx_model, true},
+      {"call", call_by_name, true},
+  }};
+  return kTargets;
+}
+
+std::vector<std::pair<std::string, std::string>> inputs_of(const Target& target) {
+  std::vector<std::pair<std::string, std::string>> inputs;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(std::filesystem::path(WICK_FUZZ_INPUTS) / target.name)) {
+    std::ifstream file(entry.path(), std::ios::binary);
+    inputs.emplace_back(entry.path().filename(), std::string(std::istreambuf_iterator(file), {}));
+  }
+  std::ranges::sort(inputs);
+  return inputs;
+}
+
+}  // namespace wick::fuzz

@@ -1,0 +1,40 @@
+// Ways to feed any bytes to the library. libFuzzer drives them, and so do the tests.
+#pragma once
+
+#include <wick/error.hpp>
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wick::fuzz {
+
+struct Target {
+  /// Also that of its folder under inputs/.
+  std::string_view name;
+  /// It may throw `Error`, and nothing else.
+  void (*run)(std::string_view input);
+  /// Whether the input is a program, which may rightly ask for any amount of memory and time.
+  bool is_program = false;
+};
+
+std::span<const Target> targets();
+
+/// The contents of a target's kept inputs, with their names.
+std::vector<std::pair<std::string, std::string>> inputs_of(const Target& target);
+
+/// The input is an op's name, a zero byte, and bytes that choose its arguments.
+void call_by_name(std::string_view input);
+
+/// Goes on after a refusal, for a target that has several things to try.
+void tolerate(const auto& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::Memory) throw;
+  }
+}
+
+}  // namespace wick::fuzz

@@ -1,0 +1,156 @@
+"""Writes the files named seed-… under inputs/. Run it through tools/with_onnxruntime.sh."""
+
+import gzip
+import io
+import json
+import struct
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from PIL import Image
+
+INPUTS = Path(__file__).with_name("inputs")
+
+
+def put(target, name, content):
+    if callable(content):
+        content(buffer := io.BytesIO())
+        content = buffer.getvalue()
+    (INPUTS / target).mkdir(exist_ok=True)
+    (INPUTS / target / f"seed-{name}").write_bytes(content)
+
+
+def parts(*values):
+    texts = (v if isinstance(v, str) else json.dumps(v, separators=(",", ":")) for v in values)
+    return "\f".join(texts).encode()
+
+
+def tensors():
+    x = torch.arange(6.0).reshape(2, 3)
+    put("safetensors", "plain", safetensors.torch.save({"a": x, "b": x.bool()}, {"k": "v"}))
+    put("numpy", "fortran", lambda f: np.save(f, np.asfortranarray(x.numpy()).astype(">i2")))
+    put("numpy", "stored", lambda f: np.savez(f, a=x.numpy(), b=np.complex64(1j)))
+    put("numpy", "deflated", lambda f: np.savez_compressed(f, a=x.numpy()))
+    nested = {
+        "model": torch.nn.Linear(2, 1).state_dict(),
+        "views": [x.T, x[1], torch.nn.Parameter(x.half())],
+        "plain": (1, 2.5, "é", None, True, {3: b"b"}, np.float32(2), torch.Size([2])),
+    }
+    put("pytorch", "zip", lambda f: torch.save(nested, f))
+    for protocol in (2, 5):
+        options = {"_use_new_zipfile_serialization": False, "pickle_protocol": protocol}
+        put("pytorch", f"stream-{protocol}", lambda f, o=options: torch.save(nested, f, **o))
+    idx = struct.pack(">4B3I", 0, 0, 8, 3, 2, 2, 2) + bytes(range(8))
+    put("idx", "plain", idx)
+    put("idx", "gzip", gzip.compress(idx, mtime=0))
+
+
+def tables():
+    put("table", "commas", b'size,"a ""b""",kind\n1.5,x,yes\n2e3,"y\nz",no\nNA,x,Yes \n4,x,no\n')
+    rows = "Títle\r\n\r\nday;sum;é\r\n1.2.2024;1.234,5 €;5%\r\n2.2.2024;7,5 €;6%\r\n"
+    put("table", "utf-16", (rows + "3.2.2024;8,0 €;7,5%\r\n").encode("utf-16"))
+
+
+def pictures():
+    picture = Image.fromarray(np.arange(9 * 7 * 3, dtype=np.uint8).reshape(9, 7, 3))
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    put("picture", "png", lambda f: picture.save(f, "PNG", exif=turned))
+    put("picture", "palette", lambda f: picture.quantize(4).save(f, "PNG", transparency=1))
+    put("picture", "jpeg", lambda f: picture.save(f, "JPEG", exif=turned, optimize=True))
+    put("picture", "inks", lambda f: picture.convert("CMYK").save(f, "JPEG", progressive=True))
+
+
+WORD_PIECE = {
+    "added_tokens": [{"id": 1, "content": "[S]", "special": True, "lstrip": True}],
+    "normalizer": {"type": "BertNormalizer"} | dict.fromkeys(("clean_text", "handle_chinese_chars", "lowercase"), True),
+    "pre_tokenizer": {"type": "BertPreTokenizer"},
+    "post_processor": {"type": "BertProcessing", "cls": ["[S]", 1], "sep": ["[S]", 1]},
+    "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
+    "model": {
+        "type": "WordPiece",
+        "unk_token": "?",
+        "continuing_subword_prefix": "##",
+        "max_input_chars_per_word": 9,
+        "vocab": {"?": 0, "[S]": 1, "a": 2, "##b": 3},
+    },
+}
+
+
+def tokenizers():
+    def sequence(key, *steps):
+        return {"type": "Sequence", key: list(steps)}
+
+    split = {"Regex": r"(?i:'s)|\p{L}+|[^\s\d]{1,3}|\s+(?!\S)"}
+    pairs = {
+        "normalizer": sequence(
+            "normalizers",
+            {"type": "NFKC"},
+            {"type": "Prepend", "prepend": "a"},
+            {"type": "Replace", "pattern": {"String": "c"}, "content": "ab"},
+        ),
+        "pre_tokenizer": sequence(
+            "pretokenizers",
+            {"type": "Split", "pattern": split, "behavior": "Isolated", "invert": False},
+            {"type": "Digits", "individual_digits": True},
+            {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False},
+        ),
+        "decoder": sequence(
+            "decoders",
+            {"type": "ByteFallback"},
+            {"type": "Fuse"},
+            {"type": "Strip", "content": "a", "start": 1, "stop": 0},
+        ),
+        "model": {
+            "type": "BPE",
+            "byte_fallback": True,
+            "vocab": {"a": 0, "b": 1, "ab": 2, "Ġ": 3, "<0x31>": 4},
+            "merges": ["a b"],
+        },
+    }
+    put("tokenizer", "word-piece", parts(WORD_PIECE, "Ab [S] é中!"))
+    put("tokenizer", "pairs", parts(pairs, "ab c's 12 ﬁ"))
+
+
+def configs():
+    sizes = {"hidden_size": 4, "num_hidden_layers": 1, "num_attention_heads": 2}
+    sizes |= {"intermediate_size": 4, "vocab_size": 4}
+    modules = [
+        {"type": "sentence_transformers.models.Transformer", "path": ""},
+        {"type": "sentence_transformers.models.Pooling", "path": "1_Pooling"},
+    ]
+    embedder = ({"model_max_length": 8}, modules, {"pooling_mode_cls_token": True})
+    bert = {"model_type": "bert", **sizes}
+    put("configs", "bert", parts(bert, "", "", WORD_PIECE, *embedder, {"max_seq_length": 4}))
+    rope = {"rope_type": "linear", "factor": 2.0}
+    generation = {"do_sample": True, "top_k": 2, "eos_token_id": [1], "max_length": 9}
+    llama = {"model_type": "llama", "rope_scaling": rope, **sizes}
+    put("configs", "llama", parts(llama, "", generation, WORD_PIECE))
+    gpt2 = {"model_type": "gpt2", "n_embd": 4, "n_head": 2, "n_layer": 1, "vocab_size": 4}
+    put("configs", "gpt2", parts(gpt2, "", "", WORD_PIECE))
+    vit = {"model_type": "vit", "image_size": 4, "patch_size": 2, "id2label": {"0": "a"}, **sizes}
+    steps = {"image_processor_type": "ViTImageProcessor", "size": 4, "image_mean": [0.5] * 3}
+    put("configs", "vit", parts(vit, steps))
+    timm = {"input_size": [3, 8, 8], "crop_pct": 0.9, "interpolation": "bicubic", "std": [1] * 3}
+    resnet = {"architecture": "resnet18", "num_classes": 2, "pretrained_cfg": timm}
+    put("configs", "resnet", parts(resnet))
+
+
+def onnx():
+    nn = torch.nn
+    layers = nn.Conv2d(1, 2, 2), nn.ReLU(), nn.Flatten(), nn.Linear(8, 2), nn.GELU()
+    model, x = nn.Sequential(*layers, nn.LayerNorm(2)).eval(), torch.ones(2, 1, 3, 3)
+    put(
+        "onnx",
+        "layers",
+        lambda f: torch.onnx.export(model, (x,), f, dynamo=False, opset_version=14),
+    )
+
+
+if __name__ == "__main__":
+    torch.manual_seed(0)
+    for write in (tensors, tables, pictures, tokenizers, configs, onnx):
+        write()
+    put("call", "einsum", b"einsum\0\0ij,jk->ik\0\0\x21\0\0\0\0\0\0\x20")

@@ -1,0 +1,1 @@
+"""The public API, as lists of lines that may only grow."""
