@@ -204,9 +204,9 @@ def call(op: str, arguments: dict[str, object]) -> object:
 
 def requires_grad(handle: Handle) -> bool:
     # wick_tensor_info, up to that member.
-    info = (c_int64 * 6)(6 * 8)
+    info = (c_int64 * 7)(7 * 8)
     invoke("tensor_get_info", c_uint64(handle.number), info)
-    return bool(info[5])
+    return bool(info[6])
 
 
 def grad(

@@ -40,7 +40,7 @@ class Module:
         invoke("module_train", self.handle, c_int64(training))
 
     def tensors(self, listing: str) -> dict[str, Handle]:
-        """`listing` is "state" or "named_parameters"."""
+        """`listing` is "state_dict" or "named_parameters"."""
         state, count, name, tensor = c_uint64(), c_int64(), c_char_p(), c_uint64()
         invoke(f"module_{listing}", self.handle, byref(state))
         invoke("state_dict_count", state, byref(count))

@@ -102,7 +102,7 @@ def _twins(sample: Sample, dtype: torch.dtype, training: bool) -> tuple[Module, 
     ours = Module(sample.cls, sample.args, sample.kwargs)
     ours.to(dtype)
     ours.train(training)
-    state = ours.tensors("state")
+    state = ours.tensors("state_dict")
     assert list(state) == list(theirs.state_dict()), f"the state has {list(state)}"
     for name, x in theirs.state_dict().items():
         if x.numel() > 1 and x.unique().numel() == 1:
@@ -122,7 +122,7 @@ def agreement(sample: Sample, dtype: torch.dtype, training: bool) -> None:
     assert len(actual) == len(expected), f"{len(actual)} results, not {len(expected)}"
     for number, y in enumerate(expected):
         _assert_same(f"result {number}", abi.to_torch(actual[number]), y)
-    for name, tensor in ours.tensors("state").items():
+    for name, tensor in ours.tensors("state_dict").items():
         _assert_same(name, abi.to_torch(tensor), theirs.state_dict()[name])
 
     outputs = [a for a, e in zip(actual, expected, strict=True) if e.requires_grad]

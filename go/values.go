@@ -1,6 +1,7 @@
 package wick
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -116,6 +117,9 @@ func CopyValues[T Element](into []T, t *Tensor) error {
 func Item[T Element](t *Tensor) (T, error) {
 	var item [1]T
 	err := CopyValues(item[:], t)
+	if errors.Is(err, ErrShape) && t.Err() == nil {
+		err = abi.Fail(ErrShape, "Item: the tensor must have one element, but it is %v", t.Shape())
+	}
 	return item[0], err
 }
 

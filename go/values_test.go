@@ -94,3 +94,8 @@ func TestDevicesAnswerTruthfully(t *testing.T) {
 		)
 	}
 }
+
+func TestItemNeedsOneElement(t *testing.T) {
+	_, err := wick.Item[float32](wick.Eye(2, 2))
+	expect.Fails(t, err, wick.ErrShape, "must have one element, but it is [2 2]")
+}

@@ -166,3 +166,9 @@ func TestSkipInitDrawsNothing(t *testing.T) {
 	expect.OK(t, build())
 	expect.Same(t, expect.Must(generator.State()).Offset > 0, true)
 }
+
+func TestAnErrorPointsToTheCallersLine(t *testing.T) {
+	model := nn.NewSequential(nn.NewLinear(2, 1))
+	expect.Fails(t, model.Forward(wick.Eye(3, 3)).Err(), wick.ErrShape, "(layers_test.go:")
+	expect.Fails(t, nn.Load(model, "absent"), wick.ErrIO, "(layers_test.go:")
+}

@@ -32,7 +32,8 @@ struct Node {
   template <class T>
   [[nodiscard]] T find_or(std::string_view attribute, T otherwise) const {
     const T* found = find<T>(attribute);
-    return found != nullptr ? *found : otherwise;
+    if (found == nullptr) return otherwise;
+    return *found;
   }
   [[nodiscard]] Id input(std::size_t i) const { return i < inputs.size() ? inputs[i] : kAbsent; }
   [[nodiscard]] std::vector<Graph*> subgraphs() const;

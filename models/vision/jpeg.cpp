@@ -116,6 +116,7 @@ class Reader : detail::Pinned {
   /// libjpeg jumps back here from an error, so `calls` must make nothing that has a destructor.
   template <class Calls>
   void attempt(const Calls& calls) {
+    // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
     if (setjmp(start_) != 0) report();
     calls();
   }
@@ -131,6 +132,7 @@ class Reader : detail::Pinned {
 
   static Reader& reader_of(j_common_ptr jpeg) { return *static_cast<Reader*>(jpeg->client_data); }
 
+  // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
   static void stop(j_common_ptr jpeg) { std::longjmp(reader_of(jpeg).start_, 1); }
 
   /// libjpeg only warns of lost data, and fills in grey.

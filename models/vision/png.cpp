@@ -94,6 +94,7 @@ class Reader : detail::Pinned {
   /// libpng jumps back here from an error, so `calls` must make nothing that has a destructor.
   template <class Calls>
   void attempt(const Calls& calls) {
+    // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
     if (setjmp(png_jmpbuf(png_)) != 0) {
       if (out_of_memory_) throw std::bad_alloc();
       fail(ErrorKind::Format, "{} is a broken PNG file: {}", source_, message_.data());

@@ -60,7 +60,10 @@ Memory::Buffers::const_iterator Memory::find(const void* address) const {
   return byte < buffer->first + buffer->second.capacity ? buffer : buffers_.end();
 }
 
-bool Memory::contains(const void* address) const { return find(address) != buffers_.end(); }
+bool Memory::contains(const void* address) const {
+  const auto found = find(address);
+  return found != buffers_.end();
+}
 
 void Memory::set_accessible(bool accessible) const {
   if (reach_ == 0) return;

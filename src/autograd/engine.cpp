@@ -33,8 +33,8 @@ struct Root {
 Root root_of(const Tensor& tensor, const Tensor& gradient) {
   if (!tensor.requires_grad()) {
     fail(ErrorKind::Autograd,
-         "the tensor does not require a gradient: none of its inputs does, or it was made under "
-         "NoGrad");
+         "the tensor does not require a gradient: none of its inputs does, it was made under "
+         "NoGrad, or it is a gradient that was taken without create_graph");
   }
   const Output output(tensor);
   if (gradient.defined()) {

@@ -73,7 +73,7 @@ class Classify(unittest.TestCase):
         )
 
     def test_lines_show_the_best_first_without_control_characters(self):
-        done = self.classify(".", "a.png", "--top", "2", "--threads", "1")
+        done = self.classify(".", "a.png", "--top-k", "2", "--threads", "1")
         self.assertEqual(done.stdout, "a.png\n  60.00%  bée\n  30.00%  cat [2J\n")
         self.assertEqual((done.returncode, done.stderr), (0, ""))
 
@@ -86,7 +86,7 @@ class Classify(unittest.TestCase):
     def test_a_file_of_labels_replaces_the_configs(self):
         for end in ("\n", "\r\n", "\r"):
             (self.folder / "labels.txt").write_text("x\ny\nz\n", newline=end)
-            done = self.classify(".", "a.png", "--top", "1", "--labels", "labels.txt")
+            done = self.classify(".", "a.png", "--top-k", "1", "--labels", "labels.txt")
             self.assertEqual(done.stdout, "a.png\n  60.00%  y\n")
 
     def test_classes_without_names_get_one_hint(self):
@@ -95,7 +95,7 @@ class Classify(unittest.TestCase):
             json.dumps(json.loads(path.read_text()) | {"id2label": None, "num_labels": 3})
         )
         (self.folder / "[1]").write_bytes(png())
-        done = self.classify(".", "a.png", "[1]", "--top", "1")
+        done = self.classify(".", "a.png", "[1]", "--top-k", "1")
         self.assertEqual(done.stdout, "a.png\n  60.00%  1\n[1]\n  60.00%  1\n")
         self.assertEqual((done.returncode, done.stderr.count("--labels")), (0, 1))
 
@@ -111,5 +111,5 @@ class Classify(unittest.TestCase):
         self.assertIn("hf download some/model", done.stderr)
 
     def test_bad_flags_are_bad_usage(self):
-        self.assertEqual(self.classify(".", "a.png", "--top", "0").returncode, 2)
+        self.assertEqual(self.classify(".", "a.png", "--top-k", "0").returncode, 2)
         self.assertEqual(self.classify(".").returncode, 2)

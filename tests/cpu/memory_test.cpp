@@ -30,7 +30,7 @@ TEST_F(Memory, IsCountedReusedAndGivenBack) {
 
 TEST_F(Memory, FreedBlocksMergeAndSplitAndNeverOverlap) {
   std::vector<Tensor> held(24);
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat
   const int64_t before = memory_stats().allocated_bytes;
   for (int step = 0; step < 600; ++step) {
     const std::size_t i = random() % held.size();

@@ -80,7 +80,7 @@ TEST(OnnxReading, EachCutIsRefusedAndNoChangedByteCrashes) {
     EXPECT_FAILS(from(whole.substr(0, length)), Format, "the data cannot be read as ONNX: ");
   EXPECT_FAILS(from("version https://git-lfs.github.com/spec/v1"), Format, "Git LFS pointer");
 
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat
   int refused = 0;
   for (int i = 0; i < 2000; ++i) {
     std::string bytes = whole;

@@ -84,10 +84,19 @@ func Seen(e *Error) bool { return e.seen.Load() }
 
 var modulePath = strings.TrimSuffix(reflect.TypeFor[Error]().PkgPath(), "/internal/abi")
 
+var moduleFolder = func() string {
+	_, file, _, _ := runtime.Caller(0)
+	return strings.TrimSuffix(file, "internal/abi/errors.go")
+}()
+
+// isOurs needs both names: a closure that is inlined takes its caller's package, and the files that
+// cgo writes have no folder.
 func isOurs(frame runtime.Frame) bool {
-	rest, inside := strings.CutPrefix(frame.Function, modulePath)
-	inside = inside && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "/"))
-	return inside && !strings.HasSuffix(frame.File, "_test.go") ||
+	rest, byName := strings.CutPrefix(frame.Function, modulePath)
+	byName = byName && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "/"))
+	rest, byFile := strings.CutPrefix(frame.File, moduleFolder)
+	byFile = byFile && !strings.HasPrefix(rest, "examples/")
+	return (byName || byFile) && !strings.HasSuffix(frame.File, "_test.go") ||
 		strings.HasPrefix(frame.Function, "runtime.")
 }
 

@@ -94,7 +94,7 @@ fs::path beside(const fs::path& model, const std::string& location) {
 
 std::optional<std::string> location_of(const Message& tensor) {
   if (tensor.integer(field::tensor::kLocation) == 0) return {};
-  const std::string location(external_entry(tensor, "location").value_or(""));
+  std::string location(external_entry(tensor, "location").value_or(""));
   const fs::path path(location);
   if (path.empty() || path.is_absolute() || location.find('\0') != std::string::npos ||
       std::ranges::count(path, fs::path("..")) > 0) {

@@ -62,7 +62,7 @@ std::vector<Axis> axes_of(const Call& c) {
 
 /// Where each new element lies among the old ones.
 Tensor places_along(const Call& c, const Axis& axis) {
-  const Tensor i = arange(axis.new_size, {DType::Float64, Device::cpu()});
+  Tensor i = arange(axis.new_size, {DType::Float64, Device::cpu()});
   const auto size = static_cast<double>(axis.size);
   const double length = axis.scale * size;
   const std::string_view mode = transformation(c);

@@ -80,7 +80,7 @@ struct TraceSteps {
     int64_t position = thread;
     for (int64_t before = count;;) {
       const int64_t found = first_from(position, before) - 1;
-      if (found >= 0 && static_cast<int64_t>(sorted.keys[found]) == position) {
+      if (found >= 0 && sorted.keys[found] == static_cast<std::uint64_t>(position)) {
         y.set(thread, sorted.values[found]);
         return;
       }

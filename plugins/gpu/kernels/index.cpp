@@ -109,7 +109,7 @@ struct TakeSorted {
     const Walk& walk = listing.indexed.walk;
     const int64_t first = listing.shared ? thread / walk.threads() : thread;
     const std::uint64_t key = pairs.keys[first];
-    if (static_cast<int64_t>(key) == listing.nowhere) return;
+    if (key == static_cast<std::uint64_t>(listing.nowhere)) return;
     if (first > 0 && pairs.keys[first - 1] == key) return;
     const Walk::Offsets line =
         listing.shared ? walk.at(thread - first * walk.threads()).offsets : Walk::Offsets{};
