@@ -35,7 +35,14 @@ endif()
 set(cxx_options -Wall -Wextra $<$<BOOL:${WICK_WERROR}>:-Werror> -ffp-contract=off -fno-math-errno)
 # GCC 12 reports overlaps that cannot happen in std::string's operator+ (its bug 105329).
 list(APPEND cxx_options $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# libstdc++ 12's stable_sort calls a function that it has itself deprecated.
+list(APPEND cxx_options $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_compile_options("$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${cxx_options}>")
+
+# Clang leaves a sanitizer's functions for the program to bring.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(no_undefined LINKER:--no-undefined)
+endif()
 
 # Limits what a shared library exports to Wick's own names.
 function(wick_limit_exports library)

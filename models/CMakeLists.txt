@@ -16,7 +16,7 @@ wick_limit_exports(wick_models)
 # The archive from `make package` has the dependencies in the folder wick.
 set_target_properties(wick_models PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/wick")
 # A handle's deleter may outlive a dlclose.
-target_link_options(wick_models PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
+target_link_options(wick_models PRIVATE LINKER:-z,nodelete ${no_undefined})
 target_link_libraries(wick_models PUBLIC wick)
 target_link_libraries(wick_models_static PUBLIC wick_static)
 

@@ -17,7 +17,7 @@ function(wick_plugin name)
   target_include_directories(${name} PRIVATE .)
   target_link_libraries(${name} PRIVATE wick_gpu)
   target_link_options(${name} PRIVATE
-    LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map LINKER:--no-undefined)
+    LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map ${no_undefined})
 endfunction()
 
 add_subdirectory(sim)

@@ -18,6 +18,9 @@ namespace {
 constexpr int64_t kRowBlock = 1032;
 /// With nothing to pack, small tasks cost little, and let a quick thread help a slow one.
 constexpr int64_t kKeptRowBlock = 264;
+/// With one block of the depth, tasks above each other find their b in the cache, so they cost
+/// less.
+constexpr int64_t kShallowRowBlock = 72;
 /// Or one panel, if that is wider. Nothing hides the wait for a thread's first block.
 constexpr int64_t kStreamedColumns = 32;
 
@@ -214,7 +217,8 @@ class TiledProduct {
     const int64_t b_cost = pack_ ? 1 : 3;
     const int64_t fewest =
         std::min(panels, ceil_div(p_.n, streams_ ? kStreamedColumns : column_block()));
-    const int64_t least_down = ceil_div(p_.m, pack_ ? kKeptRowBlock : kRowBlock);
+    const int64_t kept_rows = streams_ || p_.k > depth_ ? kKeptRowBlock : kShallowRowBlock;
+    const int64_t least_down = ceil_div(p_.m, pack_ ? kept_rows : kRowBlock);
     int64_t best = INT64_MAX;
     for (int64_t across = fewest; across <= std::min(panels, fewest + wanted); ++across) {
       const int64_t down = across * least_down >= 2 * wanted + 1

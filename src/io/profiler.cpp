@@ -2,7 +2,6 @@
 
 #include <wick/runtime.hpp>
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include <mutex>
 
 #include "base/os/file.hpp"
+#include "base/text.hpp"
 #include "base/thread_state.hpp"
 
 namespace wick {
@@ -87,49 +87,49 @@ std::string Profile::table() const {
     seconds += op.seconds;
     width = std::max(width, op.name.size());
   }
-  std::string text =
-      fmt::format("{:{}}      calls     total ms  share    ms a call  MB allocated\n", "op", width);
+  std::string lines =
+      text("{:{}}      calls     total ms  share    ms a call  MB allocated\n", "op", width);
   for (const OpTotals& op : totals) {
-    text += fmt::format("{:{}} {:10} {:12.3f} {:5.1f}% {:12.4f} {:13.1f}\n", op.name, width,
-                        op.calls, 1e3 * op.seconds, seconds > 0 ? 100 * op.seconds / seconds : 0,
-                        1e3 * op.seconds / static_cast<double>(op.calls),
-                        static_cast<double>(op.allocated_bytes) / 1e6);
+    lines += text("{:{}} {:10} {:12.3f} {:5.1f}% {:12.4f} {:13.1f}\n", op.name, width, op.calls,
+                  1e3 * op.seconds, seconds > 0 ? 100 * op.seconds / seconds : 0,
+                  1e3 * op.seconds / static_cast<double>(op.calls),
+                  static_cast<double>(op.allocated_bytes) / 1e6);
   }
   const std::scoped_lock lock(log_->mutex);
-  text += fmt::format("{:.3f} ms in ops, and at most {:.1f} MB held between them\n", 1e3 * seconds,
-                      static_cast<double>(log_->most_held_bytes) / 1e6);
-  if (log_->lost > 0) text += fmt::format("Memory ran out for {} more calls\n", log_->lost.load());
-  return text;
+  lines += text("{:.3f} ms in ops, and at most {:.1f} MB held between them\n", 1e3 * seconds,
+                static_cast<double>(log_->most_held_bytes) / 1e6);
+  if (log_->lost > 0) lines += text("Memory ran out for {} more calls\n", log_->lost.load());
+  return lines;
 }
 
 void Profile::export_chrome_trace(const std::filesystem::path& path) const {
   const Op op("export_chrome_trace");
   os::AtomicFile file(path.string());
-  std::string text = R"({"traceEvents":[)"
-                     "\n"
-                     R"({"ph":"M","pid":1,"name":"process_name","args":{"name":"Wick"}})";
+  std::string lines = R"({"traceEvents":[)"
+                      "\n"
+                      R"({"ph":"M","pid":1,"name":"process_name","args":{"name":"Wick"}})";
   const auto flush = [&] {
-    file.write(text.data(), std::ssize(text));
-    text.clear();
+    file.write(lines.data(), std::ssize(lines));
+    lines.clear();
   };
   const std::scoped_lock lock(log_->mutex);
   for (const Call& call : log_->calls) {
     const double start = microseconds(call.start - log_->start);
-    text += fmt::format(
+    lines += text(
         ",\n"
         R"({{"ph":"X","pid":1,"tid":{},"name":{},"ts":{:.3f},"dur":{:.3f},)"
         R"("args":{{"allocated_bytes":{}}}}})",
         call.thread, json_text(call.op->name), start, microseconds(call.time),
         call.allocated_bytes);
     if (call.allocated_bytes > 0) {
-      text += fmt::format(
+      lines += text(
           ",\n"
           R"({{"ph":"C","pid":1,"name":"{}","ts":{:.3f},"args":{{"bytes":{}}}}})",
           to_string(call.device), start + microseconds(call.time), call.held_bytes);
     }
-    if (text.size() > 1 << 20) flush();
+    if (lines.size() > 1 << 20) flush();
   }
-  text += "\n]}\n";
+  lines += "\n]}\n";
   flush();
   file.commit();
 }

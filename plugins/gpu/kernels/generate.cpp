@@ -80,7 +80,8 @@ struct TraceSteps {
     int64_t position = thread;
     for (int64_t before = count;;) {
       const int64_t found = first_from(position, before) - 1;
-      if (found >= 0 && sorted.keys[found] == static_cast<std::uint64_t>(position)) {
+      const std::uint64_t key = position;
+      if (found >= 0 && sorted.keys[found] == key) {
         y.set(thread, sorted.values[found]);
         return;
       }

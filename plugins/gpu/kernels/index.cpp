@@ -109,7 +109,7 @@ struct TakeSorted {
     const Walk& walk = listing.indexed.walk;
     const int64_t first = listing.shared ? thread / walk.threads() : thread;
     const std::uint64_t key = pairs.keys[first];
-    if (key == static_cast<std::uint64_t>(listing.nowhere)) return;
+    if (const std::uint64_t nowhere = listing.nowhere; key == nowhere) return;
     if (first > 0 && pairs.keys[first - 1] == key) return;
     const Walk::Offsets line =
         listing.shared ? walk.at(thread - first * walk.threads()).offsets : Walk::Offsets{};
