@@ -65,7 +65,8 @@ def pictures():
 
 WORD_PIECE = {
     "added_tokens": [{"id": 1, "content": "[S]", "special": True, "lstrip": True}],
-    "normalizer": {"type": "BertNormalizer"} | dict.fromkeys(("clean_text", "handle_chinese_chars", "lowercase"), True),
+    "normalizer": {"type": "BertNormalizer"}
+    | dict.fromkeys(("clean_text", "handle_chinese_chars", "lowercase"), True),
     "pre_tokenizer": {"type": "BertPreTokenizer"},
     "post_processor": {"type": "BertProcessing", "cls": ["[S]", 1], "sep": ["[S]", 1]},
     "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
