@@ -40,10 +40,10 @@ try_installed() {
   cp -rL "$(tools/with_go.sh --pinned which go)" "$root/root/toolchain/go"
   git archive --prefix=root/wick/ HEAD go tests/go | tar --extract --directory "$root"
   inside "export PATH=/root/toolchain:\$PATH GOROOT=/root/toolchain CC=cc CGO_ENABLED=1
-    export PKG_CONFIG_PATH=$1/lib/pkgconfig
+    export PKG_CONFIG_PATH=$1/lib/pkgconfig GOPROXY=off
     mkdir user; cd user; cp ../wick/tests/go/tour_test.go .; go mod init user
     module=\$(go list -C ../wick/go -m)
-    go mod edit -replace \$module=/root/wick/go; go get \$module; go test"
+    go mod edit -require \$module@v0.0.0 -replace \$module=/root/wick/go; go test"
 }
 
 for way in "$@"; do
