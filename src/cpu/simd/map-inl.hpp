@@ -24,13 +24,13 @@ HWY_INLINE Floats normal_cdf(Floats x) {
   // A minimax fit of the log of twice the tail, which takes a third fewer steps than erf. Beyond
   // the limit, the tail is less than half the gap between floats below 1.
   const Floats limit = splat(5.5F);
-  const Floats a = hn::Min(hn::Abs(x), limit);
+  const Floats a = hn::Min(hn::Abs(x), limit);  // NOLINTBEGIN(modernize-use-std-numbers)
   const auto [exponent, fraction] = split_exp(
       hn::Mul(a, polynomial(a, -0.797890365F, -0.318243265F, -0.0365831032F, 0.00520632137F,
                             -0.000347224413F, -2.05895776e-05F, 3.97210033e-06F)));
   const Floats scale =
       hn::IfThenElseZero(hn::Lt(a, limit), power_of_two(hn::Sub(exponent, splat(1))));
-  const Floats tail = hn::MulAdd(fraction, scale, scale);
+  const Floats tail = hn::MulAdd(fraction, scale, scale);  // NOLINTEND(modernize-use-std-numbers)
   return hn::IfThenElse(hn::Lt(x, zero<float>()), tail, hn::Sub(one(), tail));
 }
 
