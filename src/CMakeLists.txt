@@ -9,6 +9,10 @@ set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WI
 # Plain loops that the compiler should vectorise.
 set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/index.cpp cpu/pairs.cpp cpu/working_type.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
+# Highway's NEON names this extension, and GCC inlines nothing across a difference. No kernel uses it.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set_source_files_properties(cpu/simd/targets.cpp PROPERTIES COMPILE_OPTIONS -march=armv8-a+crypto)
+endif()
 # The fuzzer has no use for the kernels' branches, and counting them would take most of its time.
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   file(GLOB_RECURSE kernels cpu/*.cpp)
