@@ -22,6 +22,12 @@ class Finisher {
   /// The bias that the sums are to start from. One that comes after a scale is added here.
   [[nodiscard]] const T* early_bias() const { return scale_ == nullptr ? bias_ : nullptr; }
 
+  /// From an element of the result to the one that is added to it. It is 0 without a residual.
+  [[nodiscard]] int64_t bytes_to_residual() const {
+    if (residual_ == nullptr) return 0;
+    return reinterpret_cast<std::intptr_t>(residual_) - reinterpret_cast<std::intptr_t>(result_);
+  }
+
   void operator()(T* c, int64_t rows, int64_t columns) const {
     if (scale_ == nullptr && columns == width_) columns *= std::exchange(rows, 1);
     if (scale_ != nullptr || residual_ != nullptr || relu_) {

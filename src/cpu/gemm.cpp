@@ -293,6 +293,7 @@ class TiledProduct {
 
     for (int64_t first = 0; first == 0 || first < p_.k; first += depth_) {
       const Segment segment{0, std::min(depth_, p_.k - first)};
+      const bool ends = first + depth_ >= p_.k;
       const Panels<T> b = block_of_b(task, first, segment.length, scratch, room);
       for (int64_t row = 0; row < task.rows; row += kGroup) {
         const int64_t rows = std::min(kGroup, task.rows - row);
@@ -318,9 +319,10 @@ class TiledProduct {
                         first > 0,
                         cold_row_stride,
                         tiles_,
-                        upcoming}
+                        upcoming,
+                        ends ? p_.finish.bytes_to_residual() : 0}
             .run();
-        if (first + depth_ >= p_.k) p_.finish(c_rows[0] + task.column, rows, task.columns);
+        if (ends) p_.finish(c_rows[0] + task.column, rows, task.columns);
       }
     }
   }

@@ -123,22 +123,30 @@ struct BlockProduct {
   int64_t cold_row_stride = 0;
   const TileRoutines<T>& tiles = routines<T>().tile;
   Upcoming upcoming = {};
+  /// The bytes from c to a matrix of its layout that is read as soon as c is done. Or 0.
+  int64_t read_next_beside = 0;
 
   void run() const {
     const Routines<T>& simd = routines<T>();
-    const int64_t last_vectors = ceil_div((columns - 1) % simd.panel_width + 1, simd.lanes);
-    const int64_t all_vectors = simd.panel_width / simd.lanes;
-    Tile<T> tile{nullptr, segments, a_step,     nullptr, b.row_stride, nullptr, 0,
-                 0,       bias,     accumulate, {}};
-    int64_t per_tile = 0;
-    if (upcoming.bytes > 0) {
-      for (const Segment& segment : segments) per_tile += segment.length / simd.terms_per_fetch;
-      const int64_t steps =
-          per_tile * ceil_div(std::ssize(a_rows), kTileRows) * ceil_div(columns, simd.panel_width);
-      const int64_t pace =
-          std::clamp<int64_t>(ceil_div(upcoming.bytes, std::max<int64_t>(steps, 1)), 16, 64);
-      tile.fetches = {upcoming.first, upcoming.second,
-                      upcoming.stride != 0 ? upcoming.stride : pace};
+    const int64_t whole = columns / simd.panel_width;
+    const int64_t rest = columns % simd.panel_width;
+    Strip<T> strip{nullptr,        segments,   a_step, nullptr, b.row_stride,
+                   b.panel_stride, nullptr,    0,      0,       0,
+                   bias,           accumulate, {},     {},      read_next_beside};
+    const int64_t fetched_per_tile = start_fetches(strip.fetches);
+    const auto multiply = [&](int64_t rows, int64_t first_tile, int64_t count, int64_t width) {
+      strip.b = b.data + first_tile * b.panel_stride;
+      strip.first_column = first_column + first_tile * simd.panel_width;
+      strip.tiles = count;
+      strip.columns = width;
+      tiles[rows - 1][ceil_div(width, simd.lanes) - 1](strip);
+      strip.fetches.first += count * fetched_per_tile;
+      strip.fetches.second += count * fetched_per_tile;
+    };
+    if (cold_row_stride != 0) {
+      strip.next_rows.stride = cold_row_stride * sizeof(T);
+      strip.next_rows.bytes_per_tile =
+          ceil_div(segments[0].length * sizeof(T), std::max<int64_t>(whole, 1));
     }
     for (int64_t row = 0; row < std::ssize(a_rows);) {
       // Two tiles of four rows keep the multipliers busy where six and two would not.
@@ -146,29 +154,29 @@ struct BlockProduct {
       const int64_t rows = left > kTileRows && left < kTileRows + 4
                                ? (left + 1) / 2
                                : std::min<int64_t>(left, kTileRows);
-      tile.a_rows = a_rows.data() + row;
-      tile.c_rows = c_rows + row;
-      tile.b = b.data;
-      int64_t fetched = 0;
-      for (int64_t column = 0; column < columns; column += simd.panel_width) {
-        // The next strip is fetched a little before each tile, so that it never stalls the first.
-        for (; cold_row_stride != 0 &&
-               fetched * columns < segments[0].length * (column + simd.panel_width);
-             fetched += 64 / sizeof(T)) {
-          for (int64_t i = 0; i < kTileRows; ++i) {
-            __builtin_prefetch(tile.a_rows[0] + (rows + i) * cold_row_stride + fetched, 0, 2);
-          }
-        }
-        tile.first_column = first_column + column;
-        tile.columns = std::min(simd.panel_width, columns - column);
-        tiles[rows - 1][(tile.columns == simd.panel_width ? all_vectors : last_vectors) - 1](tile);
-        tile.b += b.panel_stride;
-        tile.fetches.first += per_tile * tile.fetches.step;
-        tile.fetches.second += per_tile * tile.fetches.step;
-        if (tile.fetches.first >= upcoming.first + upcoming.bytes) tile.fetches.step = 0;
-      }
+      strip.a_rows = a_rows.data() + row;
+      strip.c_rows = c_rows + row;
+      strip.next_rows.start =
+          reinterpret_cast<std::uintptr_t>(a_rows[row]) + rows * strip.next_rows.stride;
+      if (whole > 0) multiply(rows, 0, whole, simd.panel_width);
+      if (rest > 0) multiply(rows, whole, 1, rest);
       row += rows;
     }
+  }
+
+  /// Spreads what is upcoming over all the tiles, and returns how far each moves on.
+  int64_t start_fetches(Fetches& fetches) const {
+    if (upcoming.bytes <= 0) return 0;
+    const Routines<T>& simd = routines<T>();
+    int64_t per_tile = 0;
+    for (const Segment& segment : segments) per_tile += segment.length / simd.terms_per_fetch;
+    const int64_t steps =
+        per_tile * ceil_div(std::ssize(a_rows), kTileRows) * ceil_div(columns, simd.panel_width);
+    const int64_t pace =
+        std::clamp<int64_t>(ceil_div(upcoming.bytes, std::max<int64_t>(steps, 1)), 16, 64);
+    fetches = {upcoming.first, upcoming.second, upcoming.stride != 0 ? upcoming.stride : pace,
+               upcoming.first + upcoming.bytes};
+    return per_tile * fetches.step;
   }
 };
 

@@ -55,6 +55,7 @@ struct alignas(64) Share {
 struct Job {
   RangeBody body;
   const void* context;
+  int64_t grain;
   int64_t chunk;
   std::span<Share> shares;
   const char* op = thread_state().op;
@@ -71,9 +72,11 @@ struct Job {
   }
 
   void drain(Share& share) const {
-    while (share.next.load(std::memory_order_relaxed) < share.end) {
-      const int64_t begin = share.next.fetch_add(chunk, std::memory_order_relaxed);
-      if (begin < share.end) body(context, begin, std::min(begin + chunk, share.end));
+    for (int64_t left = 0; (left = share.end - share.next.load(std::memory_order_relaxed)) > 0;) {
+      // The last pieces are small, so that no thread waits long for another.
+      const int64_t size = std::clamp(left / 3, grain, chunk);
+      const int64_t begin = share.next.fetch_add(size, std::memory_order_relaxed);
+      if (begin < share.end) body(context, begin, std::min(begin + size, share.end));
     }
   }
 };
@@ -84,7 +87,7 @@ class Pool {
   bool try_run(int threads, int64_t count, int64_t grain, RangeBody body, const void* context) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
     const int64_t chunk = std::max(grain, count / (threads * kChunksPerThread));
-    Job job{body, context, chunk, std::span(shares_).first(threads)};
+    Job job{body, context, grain, chunk, std::span(shares_).first(threads)};
     for (int i = 0; i < threads; ++i) {
       shares_[i].next.store(count * i / threads, std::memory_order_relaxed);
       shares_[i].end = count * (i + 1) / threads;

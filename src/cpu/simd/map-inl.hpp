@@ -21,16 +21,15 @@ HWY_INLINE Floats half_of(Floats x) { return hn::Mul(splat(0.5F), x); }
 HWY_INLINE Floats truth(hn::Mask<Tag<float>> holds) { return hn::IfThenElseZero(holds, one()); }
 
 HWY_INLINE Floats normal_cdf(Floats x) {
-  // A minimax fit of the log of twice the tail, which takes a third fewer steps than erf. Beyond
-  // the limit, the tail is less than half the gap between floats below 1.
+  // A minimax fit of log2 of twice the tail, over a, which takes half the steps of erf. Beyond the
+  // limit, the tail is less than half the gap between floats below 1.
   const Floats limit = splat(5.5F);
-  const Floats a = hn::Min(hn::Abs(x), limit);  // NOLINTBEGIN(modernize-use-std-numbers)
-  const auto [exponent, fraction] = split_exp(
-      hn::Mul(a, polynomial(a, -0.797890365F, -0.318243265F, -0.0365831032F, 0.00520632137F,
-                            -0.000347224413F, -2.05895776e-05F, 3.97210033e-06F)));
-  const Floats scale =
-      hn::IfThenElseZero(hn::Lt(a, limit), power_of_two(hn::Sub(exponent, splat(1))));
-  const Floats tail = hn::MulAdd(fraction, scale, scale);  // NOLINTEND(modernize-use-std-numbers)
+  const Floats a = hn::Min(hn::Abs(x), limit);
+  const Floats square = hn::Mul(a, a);
+  const Floats rate = hn::MulAdd(
+      polynomial(square, -0.459127992F, 0.00751113379F, -2.97044808e-05F), a,
+      polynomial(square, -1.15111244F, -0.0527782626F, -0.000500938913F, 5.73052967e-06F));
+  const Floats tail = hn::IfThenElseZero(hn::Lt(a, limit), exp2_of_product<-1>(a, rate));
   return hn::IfThenElse(hn::Lt(x, zero<float>()), tail, hn::Sub(one(), tail));
 }
 
@@ -58,9 +57,11 @@ HWY_INLINE Floats silu_slope(Floats x) {
 template <class Function, std::size_t... Input>
 void map_run(float* y, const float* const* inputs, int64_t count) {
   const std::array x{inputs[Input]...};
+  // A short run is a row of a block, and what follows it is likely to be another thread's.
+  const int64_t ahead = count * int64_t{sizeof(float)} > kFetchedAhead ? kFetchedAhead : 0;
   for_each_vector<float>(count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
-    (fetch(x[Input] + i, kFetchedAhead), ...);
-    fetch(y + i, kFetchedAhead);
+    (fetch(x[Input] + i, ahead), ...);
+    fetch(y + i, ahead);
     access.store(y + i, Function::apply(access.load(x[Input] + i)...));
   });
 }

@@ -75,6 +75,29 @@ HWY_INLINE Floats exp(Floats x) {
   return hn::IfThenZeroElse(vanishes, y);
 }
 
+/// 2^(x * factor + Shift), where that is a normal number, with an error of two ulps or so if the
+/// exponent is small. It takes half the steps of exp, and they wait less for each other.
+template <int Shift = 0>
+HWY_INLINE Floats exp2_of_product(Floats x, Floats factor) {
+  // The low bits of the sum are the biased exponent.
+  const Floats rounder = splat(0x1.8p23F + 127 + Shift);
+  const Floats shifted = hn::MulAdd(x, factor, rounder);
+  const Floats r = hn::MulSub(x, factor, hn::Sub(shifted, rounder));
+  // A minimax fit of (2^r - 1) / r on |r| <= 1 / 2, by its even and odd terms.
+  const Floats square = hn::Mul(r, r);  // NOLINTBEGIN(modernize-use-std-numbers)
+  const Floats slope = hn::MulAdd(polynomial(square, 0.240222424F, 0.00967151299F), r,
+                                  polynomial(square, 0.693147004F, 0.0555073358F, 0.00132647273F));
+  const Floats scale =  // NOLINTEND(modernize-use-std-numbers)
+      from_bits(hn::ShiftLeft<23>(bits_of(shifted)));
+  return hn::Mul(hn::MulAdd(slope, r, splat(1.0F)), scale);
+}
+
+/// e^x for x <= 0, as a weight beside one of 1: what would be a subnormal number is 0.
+HWY_INLINE Floats relative_weight(Floats x) {
+  return hn::IfThenZeroElse(hn::Lt(x, splat(-87.0F)),
+                            exp2_of_product(x, splat(std::numbers::log2e_v<float>)));
+}
+
 HWY_INLINE Floats log(Floats x) {
   const auto subnormal = hn::Lt(x, splat(std::numeric_limits<float>::min()));
   const Integers bits = bits_of(hn::IfThenElse(subnormal, hn::Mul(x, splat(0x1p23F)), x));
@@ -129,6 +152,7 @@ HWY_INLINE Vec<double> by_lane(Vec<double> x, double (*function)(double)) {
 }
 
 HWY_INLINE Vec<double> exp(Vec<double> x) { return by_lane(x, std::exp); }
+HWY_INLINE Vec<double> relative_weight(Vec<double> x) { return exp(x); }
 HWY_INLINE Vec<double> tanh(Vec<double> x) { return by_lane(x, std::tanh); }
 
 template <class V>

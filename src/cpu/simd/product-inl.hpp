@@ -35,27 +35,16 @@ HWY_INLINE V multiply_add(V a, V b, V sum) {
   }
 }
 
-template <class T, int Rows, int Vectors, bool Pairs>
-void multiply_tile(const Tile<T>& tile) {
-  std::array<std::array<Vec<T>, Vectors>, Rows> sums;
-  std::array<const T*, Rows> a;
-  WICK_UNROLLED
-  for (int row = 0; row < Rows; ++row) {
-    a[row] = tile.a_rows[row];
-    // By the time the sums are done, the place that they go to is in the cache.
-    WICK_UNROLLED
-    for (int64_t at = 0; at < Vectors * kLanes<T>; at += 64 / sizeof(T)) {
-      __builtin_prefetch(tile.c_rows[row] + tile.first_column + at);
-    }
-    WICK_UNROLLED
-    for (int v = 0; v < Vectors; ++v) sums[row][v] = zero<T>();
-  }
+template <class T, int Rows, int Vectors>
+using Sums = std::array<std::array<Vec<T>, Vectors>, Rows>;
 
-  const T* b = tile.b;
-  const int64_t a_step = tile.a_step;
-  const int64_t b_stride = tile.b_stride;
-  Fetches next = tile.fetches;
-  for (const Segment& segment : tile.segments) {
+template <class T, int Rows, int Vectors, bool Pairs>
+HWY_INLINE void add_terms(Sums<T, Rows, Vectors>& sums, const Strip<T>& strip,
+                          const std::array<const T*, Rows>& a, const T* b, Fetches& next) {
+  const int64_t a_step = strip.a_step;
+  const int64_t b_stride = strip.b_stride;
+  const bool fetches = Rows >= kFewestFetchingRows && next.first < next.end;
+  for (const Segment& segment : strip.segments) {
     int64_t k = segment.offset;
     const auto add_term = [&]() WICK_INLINE_LAMBDA {
       std::array<Vec<T>, Vectors> b_row;
@@ -76,7 +65,7 @@ void multiply_tile(const Tile<T>& tile) {
       b += b_stride;
     };
     int64_t left = segment.length;
-    if (Rows >= kFewestFetchingRows && next.step != 0) {
+    if (fetches) {
       for (; left >= kTermsPerFetch; left -= kTermsPerFetch) {
         fetch(std::exchange(next.first, next.first + next.step));
         fetch(std::exchange(next.second, next.second + next.step));
@@ -87,10 +76,13 @@ void multiply_tile(const Tile<T>& tile) {
 #pragma GCC unroll 2
     for (; left > 0; --left) add_term();
   }
+}
 
-  // Read once: to the compiler, each store could change the tile.
-  T* const* const c_rows = tile.c_rows;
-  const int64_t first_column = tile.first_column;
+template <class T, int Rows, int Vectors>
+HWY_INLINE void store_sums(const Sums<T, Rows, Vectors>& sums, const Strip<T>& strip,
+                           int64_t first_column) {
+  // Read once: to the compiler, each store could change the strip.
+  T* const* const c_rows = strip.c_rows;
   const auto store = [&](auto last, const auto& finished) WICK_INLINE_LAMBDA {
     WICK_UNROLLED
     for (int row = 0; row < Rows; ++row) {
@@ -102,8 +94,8 @@ void multiply_tile(const Tile<T>& tile) {
       last.store(c + kLast, finished(sums[row][Vectors - 1], c, kLast, last));
     }
   };
-  const bool accumulate = tile.accumulate;
-  const T* bias = tile.bias != nullptr ? tile.bias + first_column : nullptr;
+  const bool accumulate = strip.accumulate;
+  const T* bias = strip.bias != nullptr ? strip.bias + first_column : nullptr;
   const auto alone = [](Vec<T> sum, auto... /*place*/) WICK_INLINE_LAMBDA { return sum; };
   const auto added = [=](Vec<T> sum, const T* c, int64_t at, auto access) WICK_INLINE_LAMBDA {
     return hn::Add(sum, access.load((accumulate ? c : bias) + at));
@@ -111,10 +103,51 @@ void multiply_tile(const Tile<T>& tile) {
   const auto store_either = [&](auto last) WICK_INLINE_LAMBDA {
     accumulate || bias != nullptr ? store(last, added) : store(last, alone);
   };
-  if (tile.columns == Vectors * kLanes<T>) {
+  if (strip.columns == Vectors * kLanes<T>) {
     store_either(Whole());
   } else {
-    store_either(Part{tile.columns - (Vectors - 1) * kLanes<T>});
+    store_either(Part{strip.columns - (Vectors - 1) * kLanes<T>});
+  }
+}
+
+template <class T, int Rows, int Vectors>
+HWY_INLINE void fetch_tile(T* const* c_rows, int64_t first_column, int64_t bytes_after) {
+  WICK_UNROLLED
+  for (int row = 0; row < Rows; ++row) {
+    const auto start = reinterpret_cast<std::uintptr_t>(c_rows[row] + first_column) + bytes_after;
+    WICK_UNROLLED
+    for (std::size_t at = 0; at < Vectors * sizeof(Vec<T>); at += 64)
+      __builtin_prefetch(std::bit_cast<const void*>(start + at));
+  }
+}
+
+template <class T, int Rows, int Vectors, bool Pairs>
+void multiply_strip(const Strip<T>& strip) {
+  std::array<const T*, Rows> a;
+  WICK_UNROLLED
+  for (int row = 0; row < Rows; ++row) a[row] = strip.a_rows[row];
+  Fetches next = strip.fetches;
+  int64_t fetched = 0;
+  for (int64_t tile = 0; tile < strip.tiles; ++tile) {
+    for (; fetched < (tile + 1) * strip.next_rows.bytes_per_tile; fetched += 64) {
+      WICK_UNROLLED
+      for (int row = 0; row < kTileRows; ++row)
+        fetch(strip.next_rows.start + row * strip.next_rows.stride + fetched);
+    }
+    // By the time the sums are done, the place that they go to is in the cache.
+    const int64_t column = strip.first_column + tile * Vectors * kLanes<T>;
+    fetch_tile<T, Rows, Vectors>(strip.c_rows, column, 0);
+    if (strip.fetched_beside != 0)
+      fetch_tile<T, Rows, Vectors>(strip.c_rows, column, strip.fetched_beside);
+
+    Sums<T, Rows, Vectors> sums;
+    WICK_UNROLLED
+    for (auto& row : sums) {
+      WICK_UNROLLED
+      for (Vec<T>& sum : row) sum = zero<T>();
+    }
+    add_terms<T, Rows, Vectors, Pairs>(sums, strip, a, strip.b + tile * strip.panel_stride, next);
+    store_sums<T, Rows, Vectors>(sums, strip, column);
   }
 }
 
@@ -248,7 +281,7 @@ void add_depthwise_weight_grad(const Taps<T>& x, const T* dy, T* dweights) {
 template <class T, bool Pairs, int... Tiles>
 void fill_tiles(TileRoutines<T>& tiles, std::integer_sequence<int, Tiles...> /*numbers*/) {
   ((tiles[Tiles % kTileRows][Tiles / kTileRows] =
-        multiply_tile<T, Tiles % kTileRows + 1, Tiles / kTileRows + 1, Pairs>),
+        multiply_strip<T, Tiles % kTileRows + 1, Tiles / kTileRows + 1, Pairs>),
    ...);
 }
 

@@ -34,17 +34,25 @@ struct Segment {
 };
 
 /// Two addresses that a tile fetches into the cache for every few of its terms, and what it then
-/// adds to both. They need not be valid.
+/// adds to both. They need not be valid. No tile starts fetching with `first` at `end` or beyond.
 struct Fetches {
   std::uintptr_t first;
   std::uintptr_t second;
   int64_t step;
+  std::uintptr_t end;
 };
 
-/// A register tile of c = a * b. A row of `a` is a pointer and a list of segments, so a convolution
-/// feeds its patches in from where they lie.
+/// The rows of `a` that the next strip reads, of which each tile first fetches a few bytes.
+struct NextRows {
+  std::uintptr_t start;
+  int64_t stride;
+  int64_t bytes_per_tile;
+};
+
+/// Register tiles of c = a * b, side by side. A row of `a` is a pointer and a list of segments, so
+/// a convolution feeds its patches in from where they lie.
 template <class T>
-struct Tile {
+struct Strip {
   const T* const* a_rows;
   std::span<const Segment> segments;
   /// Between successive elements of a segment.
@@ -52,18 +60,24 @@ struct Tile {
   /// Rows of whole vectors, one for each element of the segments.
   const T* b;
   int64_t b_stride;
+  int64_t panel_stride;
   T* const* c_rows;
   int64_t first_column;
+  int64_t tiles;
+  /// Of each tile.
   int64_t columns;
   /// The sums are added to c if `accumulate`, and otherwise to the bias of column 0 onward, if any.
   const T* bias;
   bool accumulate;
   Fetches fetches;
+  NextRows next_rows;
+  /// If not 0, what lies so many bytes from each tile of c is fetched with it.
+  int64_t fetched_beside;
 };
 
 /// By rows - 1 and vectors - 1.
 template <class T>
-using TileRoutines = std::array<std::array<void (*)(const Tile<T>&), kMostTileVectors>, kTileRows>;
+using TileRoutines = std::array<std::array<void (*)(const Strip<T>&), kMostTileVectors>, kTileRows>;
 
 /// c[i][j] = a[i] . b[j], by the rows of a - 1. The rows of a are `depth` apart.
 template <class T, class Weight = T>

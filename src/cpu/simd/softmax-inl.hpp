@@ -74,7 +74,7 @@ T attend(const Scores<T>& given, RunningSoftmax<T>& softmax) {
   largest = hn::MaxOfLanes(Tag<T>(), largest);
   Vec<T> total = zero<T>();
   for (int64_t i = 0; i < scores.count; i += kLanes<T>) {
-    const Vec<T> power = exp(hn::Sub(Whole().load(scores.products + i), largest));
+    const Vec<T> power = relative_weight(hn::Sub(Whole().load(scores.products + i), largest));
     Whole().store(scores.products + i, power);
     total = hn::Add(total, power);
   }
@@ -87,8 +87,8 @@ template <class T>
 void attend_grad(const Scores<T>& given, T* grads, T largest, T inverse_sum, T mean_grad) {
   const Scores<T> scores = given;
   for_each_vector<T>(scores.count, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
-    const Vec<T> weight =
-        hn::Mul(exp(hn::Sub(score_at(scores, i, access), splat(largest))), splat(inverse_sum));
+    const Vec<T> weight = hn::Mul(
+        relative_weight(hn::Sub(score_at(scores, i, access), splat(largest))), splat(inverse_sum));
     const Vec<T> excess = hn::Sub(Whole().load(grads + i), splat(mean_grad));
     Whole().store(scores.products + i, weight);
     Whole().store(grads + i, hn::Mul(hn::Mul(weight, splat(scores.scale)), excess));
