@@ -81,11 +81,8 @@ wick_error* wick_tensor_set_grad(wick_tensor tensor, wick_tensor gradient) {
 
 wick_error* wick_tensor_register_hook(wick_tensor tensor, const wick_callback* callback,
                                       wick_hook* hook) {
-  return guard("register_hook", [&] {
-    const Callback function(callback);
-    function.check("the callback");
-    wick_hook& place = required(hook, "the output");
-    place = new_handle(std::make_shared<HookHandle>(
+  return guard("register_hook", callback, hook, [&](const Callback& function) {
+    return new_handle(std::make_shared<HookHandle>(
         tensor_at(tensor).register_hook([function](const Tensor& gradient) {
           return function.one_result({{gradient}}, "backward: a hook");
         })));
@@ -126,11 +123,8 @@ wick_error* wick_function_apply(wick_function function, wick_tensors inputs,
 
 wick_error* wick_checkpoint(const wick_callback* function, wick_tensors inputs,
                             wick_tensors* results) {
-  return guard([&] {
-    const Callback segment(function);
-    segment.check("the function");
-    wick_tensors& place = required(results, "the output");
-    place = new_tensors(
+  return guard(nullptr, function, results, [&](const Callback& segment) {
+    return new_tensors(
         checkpoint([segment](const std::vector<Tensor>& given) { return segment({given}).results; },
                    tensors_at(inputs)));
   });

@@ -101,10 +101,7 @@ wick_error* wick_frame_save(wick_frame* frame, wick_tensor tensor) {
 }
 
 wick_error* wick_closure_new(const wick_callback* callback, wick_closure* closure) {
-  return guard("closure_new", [&] {
-    const Callback function(callback);
-    function.check("the callback");
-    wick_closure& place = required(closure, "the output");
-    place = new_handle(std::make_shared<Callback>(function));
+  return guard("closure_new", callback, closure, [](const Callback& function) {
+    return new_handle(std::make_shared<Callback>(function));
   });
 }

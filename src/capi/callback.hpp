@@ -37,6 +37,19 @@ class Callback {
   std::shared_ptr<const wick_callback> callback_;
 };
 
+/// Runs the body of a C function that takes a callback over and has one output. The callback is
+/// released even if the output is null.
+template <class T, class Body>
+wick_error* guard(const char* op, const wick_callback* given, T* output,
+                  const Body& body) noexcept {
+  return guard(op, [&] {
+    const Callback callback(given);
+    callback.check("the callback");
+    T& place = required(output, "the output");
+    place = body(callback);
+  });
+}
+
 WICK_HANDLE_KIND(Callback, "closure");
 WICK_HANDLE_KIND(HookHandle, "hook");
 

@@ -65,12 +65,9 @@ wick_error* wick_dataset_from_tensors(wick_tensors tensors, wick_dataset* datase
 
 wick_error* wick_dataset_from_callback(int64_t size, const wick_callback* get,
                                        wick_dataset* dataset) {
-  return guard("Dataset", [&] {
-    Callback function(get);
-    function.check("the callback");
+  return guard("Dataset", get, dataset, [&](const Callback& function) {
     if (size < 0) fail(ErrorKind::Value, "the size cannot be negative, as {} is", size);
-    wick_dataset& place = required(dataset, "the output");
-    place = new_handle<data::Dataset>(std::make_shared<CallbackDataset>(size, std::move(function)));
+    return new_handle<data::Dataset>(std::make_shared<CallbackDataset>(size, function));
   });
 }
 
@@ -150,12 +147,9 @@ wick_error* wick_sampler_new(const char* kind, wick_values arguments, wick_sampl
 
 wick_error* wick_sampler_from_callback(int64_t size, const wick_callback* draw,
                                        wick_sampler* sampler) {
-  return guard("Sampler", [&] {
-    const Callback function(draw);
-    function.check("the callback");
-    wick_sampler& place = required(sampler, "the output");
-    place =
-        new_handle(std::make_shared<data::Sampler>(size, std::bind_front(draw_indices, function)));
+  return guard("Sampler", draw, sampler, [&](const Callback& function) {
+    return new_handle(
+        std::make_shared<data::Sampler>(size, std::bind_front(draw_indices, function)));
   });
 }
 

@@ -176,16 +176,13 @@ wick_error* wick_module_zero_grad(wick_module module) {
 
 wick_error* wick_module_register_forward_hook(wick_module module, const wick_callback* callback,
                                               wick_hook* hook) {
-  return guard("register_forward_hook", [&] {
-    const Callback function(callback);
-    function.check("the callback");
-    wick_hook& place = required(hook, "the output");
+  return guard("register_forward_hook", callback, hook, [&](const Callback& function) {
     const auto run = [function](const nn::Module& /*module*/, std::vector<Tensor> seen,
                                 const Tensor& output) {
       seen.push_back(output);
       return function.one_result({std::move(seen)}, "a forward hook");
     };
-    place = new_handle(
+    return new_handle(
         std::make_shared<HookHandle>(object_at<nn::Module>(module)->register_forward_hook(run)));
   });
 }
