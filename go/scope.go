@@ -115,12 +115,12 @@ func TidyAll(body func() []*Tensor) (results []*Tensor, err error) {
 
 // NoGrad calls body with recording off. It frees nothing: tensors go to the enclosing scope.
 func NoGrad(body func() error) error {
-	return run(abi.Scope{KeepTensors: true, NoGrad: true}, body)
+	return run(abi.Scope{KeepTensors: true, Grad: abi.GradOff}, body)
 }
 
 // EnableGrad is the reverse of [NoGrad], for gradients inside one or inside [Infer].
 func EnableGrad(body func() error) error {
-	return run(abi.Scope{KeepTensors: true, EnableGrad: true}, body)
+	return run(abi.Scope{KeepTensors: true, Grad: abi.GradOn}, body)
 }
 
 // IsGradEnabled reports whether this goroutine records ops for backward.
@@ -132,7 +132,7 @@ func WithThreads(count int) Option { return With("threads", count) }
 // Infer is a [Scope] with recording off, whose ops fail once ctx ends. The error then matches both
 // [ErrCancelled] and the context's. It takes [WithThreads].
 func Infer(ctx context.Context, body func() error, options ...Option) error {
-	return runUntil(ctx, abi.Scope{NoGrad: true}, body, options)
+	return runUntil(ctx, abi.Scope{Grad: abi.GradOff}, body, options)
 }
 
 // Cancellable calls body so that its ops fail once ctx ends, as in [Infer], but it changes nothing

@@ -112,19 +112,19 @@ func wickGoCall(function C.uintptr_t, frame *C.wick_frame) *C.wick_error {
 	if err == nil {
 		return nil
 	}
+	failure, ours := err.(*Error) //nolint:errorlint
+	cancelled := ours && failure.Kind == ErrCancelled
+	text := fmt.Sprint(err) // which survives a panic in the error's own method
+	if cancelled {
+		text = failure.Message
+	}
+	message := C.CString(text)
+	defer C.free(unsafe.Pointer(message))
 	// A loader cancels the workers of an epoch that is left, and nobody will take their errors.
-	if failure, ours := err.(*Error); ours && failure.Kind == ErrCancelled { //nolint:errorlint
-		message := C.CString(failure.Message)
-		defer C.free(unsafe.Pointer(message))
+	if cancelled {
 		return C.wick_error_new(C.WICK_ERROR_CANCELLED, message, 0)
 	}
-	// The error itself waits under its tag, so that errors.Is still finds it on the other side.
-	return C.wick_error_new(C.WICK_ERROR_VALUE, nil, C.uint64_t(cgo.NewHandle(err)))
-}
-
-func takeCallbackError(tag uintptr) error {
-	defer cgo.Handle(tag).Delete()
-	return cgo.Handle(tag).Value().(error)
+	return C.wick_error_new(C.WICK_ERROR_VALUE, message, C.uint64_t(crossing.put(err)))
 }
 
 // RegisterHook adds a hook to a tensor.

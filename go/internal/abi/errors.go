@@ -120,8 +120,8 @@ func check(failure *C.wick_error) error {
 		return nil
 	}
 	defer C.wick_error_free(failure)
-	if tag := C.wick_error_tag(failure); tag != 0 {
-		return takeCallbackError(uintptr(tag))
+	if err := crossing.take(uint64(C.wick_error_tag(failure))); err != nil {
+		return err
 	}
 	message := C.GoString(C.wick_error_message(failure))
 	// A tensor that Free has ended never gets as far as C, so here there is no "perhaps".

@@ -19,8 +19,7 @@ import (
 // Scope is the settings of a native scope.
 type Scope struct {
 	KeepTensors bool
-	NoGrad      bool
-	EnableGrad  bool
+	Grad        GradMode
 	SkipInit    bool
 	Threads     int
 	Cancel      Handle
@@ -30,6 +29,15 @@ type Scope struct {
 	// Autocast is nil where the enclosing setting holds.
 	Autocast *Autocast
 }
+
+// GradMode is whether a scope records. At zero, the enclosing setting holds.
+type GradMode int
+
+// The modes that a scope can set.
+const (
+	GradOff GradMode = C.WICK_GRAD_OFF
+	GradOn  GradMode = C.WICK_GRAD_ON
+)
 
 // Autocast is a scope's setting for one type of device.
 type Autocast struct {
@@ -42,7 +50,7 @@ func (s Scope) Begin() error {
 	options := C.wick_scope_options{
 		size:         C.sizeof_wick_scope_options,
 		keep_tensors: flag(s.KeepTensors),
-		grad_mode:    flag(s.NoGrad)*C.WICK_GRAD_OFF + flag(s.EnableGrad)*C.WICK_GRAD_ON,
+		grad_mode:    C.int64_t(s.Grad),
 		skip_init:    flag(s.SkipInit),
 		threads:      C.int64_t(s.Threads),
 		cancel:       C.wick_flag(s.Cancel),
