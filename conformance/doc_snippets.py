@@ -1,21 +1,23 @@
-"""Runs the docs' snippets again, now with the models and the pictures that some of them need."""
+"""Runs the docs' snippets again, now with the models and the files that some of them need."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import hub
+import numpy as np
+import torch
 from pictures_files import scene
 
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def main(folder: Path) -> int:
-    for name in (hub.RESNET, hub.VIT, hub.MINILM, hub.GPT2, hub.SMOLLM):
-        hub.download(name)
-    scene(320, 240).save(folder / "photo.jpg")
+def write_files(folder: Path) -> None:
+    for name in ("photo.jpg", "cat.jpg"):
+        scene(320, 240).save(folder / name)
     for seed in range(8):
         subfolder = folder / "photos" / ("cats", "dogs")[seed % 2]
         subfolder.mkdir(parents=True, exist_ok=True)
@@ -24,6 +26,20 @@ def main(folder: Path) -> int:
     subprocess.run(
         (ROOT / "tools/with_onnxruntime.sh", "python", "-c", export), cwd=folder, check=True
     )
+    shutil.copy(folder / "net.onnx", folder / "exported.onnx")
+    np.savez(folder / "inputs.npz", x=np.ones((5, 4), np.float32))
+    weights = torch.nn.Linear(3, 2).state_dict(prefix="model.")
+    torch.save(weights, folder / "checkpoint.pt")
+    torch.save({"state_dict": weights, "epoch": 3}, folder / "last.ckpt")
+    rows = "".join(f"{area},{3 * area + area % 7}\n" for area in range(40, 240))
+    (folder / "houses.csv").write_text("area,price\n" + rows)
+    (folder / "lines.txt").write_text("A cat sat\nA dog ran\n")
+
+
+def main(folder: Path) -> int:
+    for name in (hub.RESNET, hub.VIT, hub.MINILM, hub.GPT2, hub.SMOLLM):
+        hub.download(name)
+    write_files(folder)
     tests = ("python3", "-m", "unittest", "discover", "-k", "docs", "--start-directory")
     commands = ((*tests, "tests/install"), ("tools/with_go.sh", *tests, "tests/go"))
     environment = {**os.environ, "WICK_SNIPPET_FILES": str(folder)}

@@ -15,9 +15,10 @@ _NEEDS_FILES = re.compile(
 )
 
 
-def snippets(language: str) -> list[str]:
-    pages = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
-    return re.findall(rf"```{language}\n(.*?)```", pages, re.DOTALL)
+def snippets(language: str, page: str = "*") -> list[str]:
+    pages = [*ROOT.glob(f"{page}.md"), *ROOT.glob(f"docs/{page}.md")]
+    text = "".join(each.read_text() for each in sorted(pages))
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 def can_run(snippet: str) -> bool:

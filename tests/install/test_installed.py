@@ -14,6 +14,21 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WICK_BUILD", "build")).resolve()
 COMPILER = [os.environ.get("CXX", "c++"), "-std=c++20", "-Wall", "-Wextra", "-Werror"]
 
+AROUND_THE_C_SNIPPET = """#include <stdio.h>
+#include <stdlib.h>
+#include <wick/wick.h>
+static void check(wick_error* error) { if (error) exit(1); }
+int main(void) {
+  wick_tensor x, weight, y;
+  const char* text;
+  check(wick_ones((wick_ints){(int64_t[]){1, 1, 2, 2}, 4}, NULL, &x));
+  check(wick_ones((wick_ints){(int64_t[]){1, 1, 3, 3}, 4}, NULL, &weight));
+  SNIPPET
+  check(wick_tensor_to_string(y, &text));
+  puts(text);
+}
+"""
+
 
 class Installed(unittest.TestCase):
     @classmethod
@@ -67,6 +82,33 @@ class Installed(unittest.TestCase):
             self.call(*COMPILER, "snippet.cpp", *self.flags_of("wick-models"), "-o", "snippet")
             if runs:
                 self.call("env", f"WICK_PLUGIN_DIR={BUILD}/lib", "./snippet")
+
+    def test_the_c_in_the_docs_runs(self):
+        (snippet,) = snippets("c")
+        (self.folder / "snippet.c").write_text(AROUND_THE_C_SNIPPET.replace("SNIPPET", snippet))
+        self.call("cc", "-std=c99", "-pedantic-errors", "snippet.c", *self.flags, "-o", "snippet")
+        self.assertEqual(self.call("./snippet").count("2."), 4)
+
+    def test_the_builds_in_the_docs_work(self):
+        fetching, finding = snippets("cmake")
+        # The check of installing builds the examples in this way, which takes minutes.
+        examples = (ROOT / "examples/CMakeLists.txt").read_text()
+        for line in fetching.replace("(app ", "(tour ").splitlines():
+            self.assertIn(line, examples)
+        (self.folder / "app.cpp").write_text(
+            "#include <wick/wick.hpp>\n#include <iostream>\n"
+            "int main() { std::cout << wick::ones({2}); }\n"
+        )
+        (self.folder / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.22)\nproject(app CXX)\n"
+            f"add_executable(app app.cpp)\n{finding}"
+        )
+        self.call("cmake", "-GNinja", "-Bapp", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.call("cmake", "--build", "app")
+        path = f"PKG_CONFIG_PATH={next(self.prefix.rglob('pkgconfig'))}"
+        self.call("env", path, "sh", "-ec", *snippets("sh", "building"))
+        for program in ("app/app", "./a.out"):
+            self.assertEqual(self.call(program), "tensor([1., 1.])")
 
     def test_the_models_library_links_from_c_and_from_cmake_both_ways(self):
         project = self.folder / "models"

@@ -7,12 +7,13 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from contextlib import chdir
 from pathlib import Path
 
+import safetensors.torch
 import torch
-from safetensors.torch import load_file, save_file
 
-from bench.networks import cnn
+from tools.snippets import snippets
 
 PEAK_OF_CHILD = """
 import resource, subprocess, sys
@@ -37,14 +38,17 @@ class DefaultRun(unittest.TestCase):
             content = bytearray(gzip.decompress((DATA / f"t10k-{name}-ubyte.gz").read_bytes()))
             return torch.frombuffer(content, dtype=torch.uint8, offset=header)
 
-        network = cnn().eval()
-        network.load_state_dict(load_file(folder / "model.safetensors"), strict=True)
+        (loading,) = snippets("python", "program")
+        names = {"nn": torch.nn, "safetensors": safetensors}
+        with chdir(folder):
+            exec(loading, names)
+        network = names["cnn"].eval()
         with torch.inference_mode():
             batches = (read("images-idx3", 16).view(-1, 1, 28, 28) / 255).split(500)
             classes = torch.cat([network(batch).argmax(1) for batch in batches])
         self.assertEqual(int((classes == read("labels-idx1", 8)).sum()), round(10000 * accuracy))
 
-        save_file(network.state_dict(), folder / "model.safetensors")
+        safetensors.torch.save_file(network.state_dict(), folder / "model.safetensors")
         lines = subprocess.check_output(
             [PROGRAM, "predict", folder, DATA / "t10k-images-idx3-ubyte.gz"]
         )
