@@ -21,6 +21,7 @@ if [[ ! -f $root/done ]]; then
 fi
 
 cmake --preset arm "-DCMAKE_PREFIX_PATH=$root/usr" -DWICK_BUILD_TESTS=ON -DWICK_PLUGINS=OFF \
+  "-DCMAKE_CXX_FLAGS=-idirafter $root/usr/include/aarch64-linux-gnu" \
   "-DWICK_TEST_FILES=^kernel/" >/dev/null
 cmake --build build/arm --target all wick_tests --parallel "$(nproc)"
 
