@@ -14,7 +14,7 @@ cmake --build build/address --target wick_fuzz --parallel "$(nproc)"
 
 seed_call() {
   grep -ohP '^WICK_(OP|VIEW|IN_PLACE)\(\K\w+' include/wick/ops/* |
-    while read -r op; do printf '%s\0' "$op" >"$1/$op"; done
+    while read -r op; do printf '%s\0\0\0\0\0\0\0\0\0' "$op" >"$1/$op"; done
 }
 
 # ONNX's own tests have each operator.
@@ -32,8 +32,8 @@ run() {
   local folder=build/fuzz/$1 outcome=passed
   WICK_FUZZ_TARGET=$1 UBSAN_OPTIONS=print_stacktrace=1 build/address/bin/wick_fuzz \
     -max_total_time="$seconds" -rss_limit_mb=2048 -malloc_limit_mb=1024 -timeout=20 -max_len=4096 \
-    -print_final_stats=1 -artifact_prefix="$folder/" "$folder/corpus" "tests/fuzz/inputs/$1" \
-    >"$folder/log" 2>&1 || outcome="FAILED: see $folder/log"
+    -len_control=20 -print_final_stats=1 -artifact_prefix="$folder/" "$folder/corpus" \
+    "tests/fuzz/inputs/$1" >"$folder/log" 2>&1 || outcome="FAILED: see $folder/log"
   echo "$1: $(grep -oP 'executed_units: *\K\d+' "$folder/log") inputs, $outcome"
   [[ $outcome == passed ]]
 }

@@ -57,6 +57,16 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   return 0;
 }
 
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
+
+/// A call keeps its op's name: the seeds have them all, and nearly any other is refused at once.
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t room, unsigned /*seed*/) {
+  const std::size_t name = std::find(data, data + size, 0) - data + 1;
+  const std::size_t kept = target->name == "call" && name <= size && name < room ? name : 0;
+  return kept + LLVMFuzzerMutate(data + kept, size - kept, room - kept);
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   started = Clock::now();
   overdue = false;
