@@ -42,6 +42,8 @@ Shape::iterator Shape::erase(const_iterator position) {
 }
 
 void Shape::move_to_heap(const std::int64_t* values, std::uint32_t capacity) {
+  // A capacity that has been doubled past 32 bits comes out smaller.
+  if (capacity < size_) fail(ErrorKind::Value, "a list of sizes cannot grow past {}", size_);
   auto* heap = new std::int64_t[capacity];
   std::copy_n(values, size_, heap);
   delete[] heap_;

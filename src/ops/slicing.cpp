@@ -75,6 +75,14 @@ std::vector<Tensor> pieces_of(const Tensor& x, int64_t dim, const Shape& lengths
 
 Tensor Tensor::operator[](int64_t position) const { return wick::select(*this, 0, position); }
 
+Shape equal_pieces(int64_t count, int64_t length) {
+  // An empty or expanded tensor can have any size, so the memory that it takes is no bound.
+  constexpr int64_t kMostPieces = int64_t{1} << 30;
+  if (count > kMostPieces)
+    fail(ErrorKind::Value, "{} pieces are too many: the most is {}", count, kMostPieces);
+  return Shape::filled(count, length);
+}
+
 Tensor sliced(const Tensor& x, int64_t dim, const Slice& slice) {
   const Stretch stretch = stretch_of(slice, dim, x.size(dim));
   return stretch.length == x.size(dim) ? x : view_along(x, stretch);
@@ -105,7 +113,7 @@ std::vector<Tensor> split(const Tensor& x, int64_t split_size, int64_t dim) {
   const Op op("split");
   if (split_size >= 0 && x.size(dim) == 0) return {narrow(x, dim, 0, 0)};
   if (split_size < 1) fail(ErrorKind::Value, "the split size must be positive, not {}", split_size);
-  Shape lengths = Shape::filled(x.size(dim) / split_size, split_size);
+  Shape lengths = equal_pieces(x.size(dim) / split_size, split_size);
   if (x.size(dim) % split_size != 0) lengths.push_back(x.size(dim) % split_size);
   return pieces_of(x, dim, lengths, false);
 }
@@ -125,13 +133,12 @@ std::vector<Tensor> chunk(const Tensor& x, int64_t chunks, int64_t dim) {
   const Op op("chunk");
   if (chunks < 1) fail(ErrorKind::Value, "the number of chunks must be positive, not {}", chunks);
   if (x.size(dim) > 0) return split(x, ceil_div(x.size(dim), chunks), dim);
-  std::vector<Tensor> empties(chunks, narrow(x, dim, 0, 0));
-  return empties;
+  return pieces_of(x, dim, equal_pieces(chunks, 0), false);
 }
 
 std::vector<Tensor> unbind(const Tensor& x, int64_t dim) {
   const Op op("unbind");
-  return pieces_of(x, dim, Shape::filled(x.size(dim), 1), true);
+  return pieces_of(x, dim, equal_pieces(x.size(dim), 1), true);
 }
 
 }  // namespace wick

@@ -2,6 +2,7 @@
 
 #include "autograd/history.hpp"
 #include "ops/dimensions.hpp"
+#include "ops/slicing.hpp"
 
 namespace wick {
 namespace {
@@ -213,7 +214,7 @@ std::vector<Tensor> tensor_split(const Tensor& x, int64_t sections, int64_t dim)
   const Op op("tensor_split");
   if (sections < 1)
     fail(ErrorKind::Value, "the number of sections must be positive, not {}", sections);
-  Shape lengths = Shape::filled(sections, x.size(dim) / sections);
+  Shape lengths = equal_pieces(sections, x.size(dim) / sections);
   for (int64_t i = 0; i < x.size(dim) % sections; ++i) ++lengths[i];
   return split_with_sizes(x, lengths, dim);
 }

@@ -65,6 +65,17 @@ TEST(StridedView, SplitsAndGrids) {
   EXPECT_FAILS(arange(4).tensor_split(0), Value, "must be positive");
 }
 
+TEST(StridedView, EachSplitRefusesMorePiecesThanMemoryCouldHold) {
+  constexpr int64_t kMany = int64_t{1} << 40;
+  const Tensor wide = ones({1}).expand({kMany});
+  EXPECT_FAILS(wide.unbind(), Value, "1099511627776 pieces are too many");
+  EXPECT_FAILS(wide.split(1), Value, "pieces are too many");
+  EXPECT_FAILS(wide.chunk(kMany), Value, "pieces are too many");
+  EXPECT_FAILS(ones({0}).chunk(kMany), Value, "pieces are too many");
+  EXPECT_FAILS(ones({3}).tensor_split(kMany), Value, "pieces are too many");
+  EXPECT_EQ(ones({0}).chunk(3).size(), 3);
+}
+
 TEST(StridedView, CannotBeWrittenWhereItOverlaps) {
   const Tensor x = zeros({6});
   EXPECT_FAILS(x.unfold(0, 3, 2).add_(1), Value, "elements share memory");
