@@ -19,7 +19,7 @@ Tensor outside_triangle(const Tensor& x, int64_t diagonal, bool lower) {
 /// Their rows grow by one element each until they are full.
 Tensor lower_positions(int64_t rows, int64_t columns, int64_t offset, Device device) {
   const int64_t first_row = std::max<int64_t>(-offset, 0);
-  const int64_t first_length = std::max<int64_t>(offset, 0) + 1;
+  const int64_t first_length = checked_add(std::max<int64_t>(offset, 0), 1);
   const int64_t growing = std::clamp<int64_t>(columns - first_length, 0, rows - first_row);
   const int64_t full = rows - first_row - growing;
   const int64_t odd = checked_add(first_length, first_length - 1);
@@ -51,7 +51,7 @@ Tensor triangle_indices(int64_t rows, int64_t columns, const TriangleIndicesOpti
   const int64_t offset = std::clamp(options.offset, -rows, columns);
   if (lower) return to(lower_positions(rows, columns, offset, device), dtype);
   // The upper triangle is a lower one, turned by half a circle.
-  const Tensor turned = flip(lower_positions(rows, columns, columns - offset - rows, device), 1);
+  const Tensor turned = flip(lower_positions(rows, columns, columns - rows - offset, device), 1);
   return to(stack({rows - 1 - turned[0], columns - 1 - turned[1]}), dtype);
 }
 

@@ -53,5 +53,15 @@ TEST(TriangleIndices, ListWhatALoopFinds) {
   EXPECT_FAILS(triu_indices(2, 2, {.dtype = DType::Float32}), DType, "int64 or int32");
 }
 
+TEST(TriangleIndices, TakeACornerOfAMatrixOfAnySize) {
+  constexpr int64_t kSide = INT64_MAX;
+  EXPECT_THAT(triu_indices(kSide, kSide, {kSide - 1}),
+              IsNear(tensor({int64_t{0}, kSide - 1}).view({2, 1})));
+  EXPECT_THAT(tril_indices(kSide, kSide, {1 - kSide}),
+              IsNear(tensor({kSide - 1, int64_t{0}}).view({2, 1})));
+  EXPECT_FAILS(tril_indices(kSide, kSide, {kSide}), Value, "overflow");
+  EXPECT_FAILS(triu_indices(kSide, kSide, {-kSide}), Value, "overflow");
+}
+
 }  // namespace
 }  // namespace wick
