@@ -112,9 +112,11 @@ func wickGoCall(function C.uintptr_t, frame *C.wick_frame) *C.wick_error {
 	if err == nil {
 		return nil
 	}
-	failure, ours := err.(*Error) //nolint:errorlint
-	cancelled := ours && failure.Kind == ErrCancelled
-	text := fmt.Sprint(err) // which survives a panic in the error's own method
+	// An error that only wraps a cancellation is the program's own, and must come back whole.
+	failure, ours := err.(*Error)                     //nolint:errorlint
+	cancelled := ours && failure.Kind == ErrCancelled //nolint:errorlint
+	// Sprint survives a panic in the error's own method.
+	text := fmt.Sprint(err)
 	if cancelled {
 		text = failure.Message
 	}
