@@ -115,6 +115,13 @@ void Module::set_parameter(std::string_view name, const Tensor& parameter) {
   *member.slot = parameter;
 }
 
+static constinit thread_local bool eval_mode = false;
+
+EvalMode::EvalMode() : previous_(std::exchange(eval_mode, true)) {}
+EvalMode::~EvalMode() { eval_mode = previous_; }
+
+bool Module::training() const { return training_ && !eval_mode; }
+
 void Module::train(bool training) {
   for (const Members::Member& member : tree()) {
     if (member.module != nullptr) member.module->training_ = training;

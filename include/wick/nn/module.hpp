@@ -107,7 +107,8 @@ class WICK_API Module {
   /// as a target network or a moving average of weights does. The names must match.
   void blend_state_dict(const StateDict& state, double share);
 
-  [[nodiscard]] bool training() const { return training_; }
+  /// False under an `EvalMode`, whatever `train` has set.
+  [[nodiscard]] bool training() const;
   void train(bool training = true);
   void eval() { train(false); }
 
@@ -190,6 +191,17 @@ class WICK_API SkipInit : detail::Pinned {
 
   /// For layers of your own.
   [[nodiscard]] static bool active();
+
+ private:
+  bool previous_;
+};
+
+/// While it lives, every module is in eval mode on this thread. It changes no module, so other
+/// threads may go on training the same one.
+class WICK_API EvalMode : detail::Pinned {
+ public:
+  [[nodiscard]] EvalMode();
+  ~EvalMode();
 
  private:
   bool previous_;
