@@ -38,7 +38,11 @@ std::string format_erased(fmt::string_view pattern, fmt::format_args args);
 template <class... Args>
 std::string text(Pattern<Args...> pattern, const Args&... args) {
   return [&](const auto&... values) {
+#if FMT_VERSION >= 100000
+    return format_erased(pattern.get(), fmt::make_format_args(values...));
+#else
     return format_erased(pattern, fmt::make_format_args(values...));
+#endif
   }(printed(args)...);
 }
 
