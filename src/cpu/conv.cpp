@@ -234,11 +234,9 @@ class Correlation {
 }  // namespace
 
 void run(const Conv& conv, const Operands& operands) {
-  if (suits_winograd(conv, operands)) {
-    conv.pass == Conv::Pass::WeightGrad ? winograd_weight_grad(conv, operands)
-                                        : winograd_correlate(conv, operands);
-    return;
-  }
+  const auto winograd =
+      conv.pass == Conv::Pass::WeightGrad ? winograd_weight_grad : winograd_correlate;
+  if (suits_winograd(conv, operands) && winograd(conv, operands)) return;
   if (conv.pass == Conv::Pass::WeightGrad) {
     conv_weight_grad(conv, operands);
     return;

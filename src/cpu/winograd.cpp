@@ -2,6 +2,7 @@
 // the transformed weights, and transforms their sums back.
 #include "cpu/winograd.hpp"
 
+#include <atomic>
 #include <numeric>
 #include <vector>
 
@@ -43,7 +44,7 @@ class Correlation {
             plane_size(Panels<float>::packed_size(depth_, std::min(kChannels, result_.channels)))),
         zeros_(source_.channels) {}
 
-  void run() {
+  bool run() {
     const int64_t bytes = widths_ * depths_ * kPlanes * weight_plane_ * sizeof(float);
     const auto fill = [&](std::byte* memory) { transform_all(reinterpret_cast<float*>(memory)); };
     if (forward_) pack_ = kept_pack(weight_, {kRecipe}, bytes, fill);
@@ -59,6 +60,7 @@ class Correlation {
     const int64_t blocks = ceil_div(tiles_, block);
     const int64_t shares =
         blocks >= 4 * threads ? 1 : std::min(widths_, threads / std::gcd(blocks, threads));
+    std::atomic<bool> in_range = true;
     parallel_for(blocks * shares, 1, [&](int64_t begin, int64_t end) {
       const Room room(*this, block);
       for (int64_t task = begin; task < end; ++task) {
@@ -68,10 +70,11 @@ class Correlation {
         transform_patches(room, first, count);
         for (int64_t i = widths_ * share / shares; i < widths_ * (share + 1) / shares; ++i) {
           multiply(room, first, count, i);
-          write_results(room, first, count, i);
+          if (!write_results(room, first, count, i)) in_range = false;
         }
       }
     });
+    return in_range;
   }
 
  private:
@@ -183,7 +186,8 @@ class Correlation {
     }
   }
 
-  void write_results(const Room& room, int64_t first, int64_t count, int64_t across) const {
+  [[nodiscard]] bool write_results(const Room& room, int64_t first, int64_t count,
+                                   int64_t across) const {
     std::array<float, kChannels> beyond_the_edge;
     const int64_t channel = across * kChannels;
     const int64_t columns = columns_in(across);
@@ -192,11 +196,13 @@ class Correlation {
     Cursor tile(result_, first);
     for (int64_t i = 0; i < count; ++i, tile.advance()) {
       const auto pixels = tile.square<2>(result_, {}, channel, beyond_the_edge.data());
-      to_results(pixels.data(), &room.sums[i * kChannels], room.sum_plane, bias, columns);
+      if (!to_results(pixels.data(), &room.sums[i * kChannels], room.sum_plane, bias, columns))
+        return false;
       const int64_t side_by_side = std::min<int64_t>(2, result_.width - tile.column);
       finish_(pixels[0], side_by_side, columns);
       if (tile.row + 1 < result_.height) finish_(pixels[2], side_by_side, columns);
     }
+    return true;
   }
 
   bool forward_;
@@ -232,8 +238,8 @@ bool suits_winograd(const Conv& conv, const kernel::Operands& operands) {
          std::min(results.sizes[2], results.sizes[3]) > 1;
 }
 
-void winograd_correlate(const Conv& conv, const kernel::Operands& operands) {
-  Correlation(conv, operands).run();
+bool winograd_correlate(const Conv& conv, const kernel::Operands& operands) {
+  return Correlation(conv, operands).run();
 }
 
 }  // namespace wick::cpu

@@ -15,8 +15,11 @@ namespace wick::cpu {
 /// It follows from the weight's shape and the images' sizes alone.
 bool suits_winograd(const kernel::Conv& conv, const kernel::Operands& operands);
 
-void winograd_correlate(const kernel::Conv& conv, const kernel::Operands& operands);
-void winograd_weight_grad(const kernel::Conv& conv, const kernel::Operands& operands);
+/// These return false if a result is huge or not finite, and the direct sum must then replace all
+/// of them. The transforms subtract neighbouring pixels, so an infinity gives NaN, and a huge pixel
+/// swamps the others even under a weight of zero.
+[[nodiscard]] bool winograd_correlate(const kernel::Conv& conv, const kernel::Operands& operands);
+[[nodiscard]] bool winograd_weight_grad(const kernel::Conv& conv, const kernel::Operands& operands);
 
 namespace winograd {
 

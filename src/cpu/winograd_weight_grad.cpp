@@ -1,6 +1,8 @@
 // In each plane, the gradient of the transformed weights is a product that sums over the tiles. A
 // task is a block of outputs and inputs, for a part of the tiles. The parts follow from the shape
 // alone, and their sums are added in order.
+#include <atomic>
+
 #include "cpu/filters.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/winograd.hpp"
@@ -31,7 +33,7 @@ class WeightGradient {
         part_size_(dy_.channels * kTaps * stride_),
         partials_(parts_ > 1 ? parts_ * part_size_ : 0) {}
 
-  void run() {
+  bool run() {
     parallel_for(parts_ * blocks_, 1, [&](int64_t begin, int64_t end) {
       const Room room;
       for (int64_t task = begin; task < end; ++task) {
@@ -42,7 +44,7 @@ class WeightGradient {
                   std::min(kChannels, x_.channels - input)});
       }
     });
-    if (parts_ == 1) return;
+    if (parts_ == 1 || !in_range_) return in_range_;
     parallel_for(
         dy_.channels, grain_for(parts_ * kTaps * stride_), [&](int64_t begin, int64_t end) {
           const Buffer<float> taps(kTaps * stride_);
@@ -52,6 +54,7 @@ class WeightGradient {
             write(output, 0, x_.channels, taps.data(), stride_);
           }
         });
+    return true;
   }
 
  private:
@@ -84,8 +87,9 @@ class WeightGradient {
       float* to = parts_ == 1
                       ? taps.data()
                       : &partials_[part * part_size_ + output * kTaps * stride_ + block.input];
-      target().winograd.to_filter(to, parts_ == 1 ? kChannels : stride_, &room.sums[i * width],
-                                  kPlane, block.inputs);
+      if (!target().winograd.to_filter(to, parts_ == 1 ? kChannels : stride_, &room.sums[i * width],
+                                       kPlane, block.inputs))
+        in_range_ = false;
       if (parts_ == 1) write(output, block.input, block.inputs, to, kChannels);
     }
   }
@@ -158,12 +162,13 @@ class WeightGradient {
   int64_t part_size_;
   Buffer<float> partials_;
   std::array<float, kChannels> zeros_{};
+  std::atomic<bool> in_range_ = true;
 };
 
 }  // namespace
 
-void winograd_weight_grad(const kernel::Conv& conv, const kernel::Operands& operands) {
-  WeightGradient(conv, operands).run();
+bool winograd_weight_grad(const kernel::Conv& conv, const kernel::Operands& operands) {
+  return WeightGradient(conv, operands).run();
 }
 
 }  // namespace wick::cpu

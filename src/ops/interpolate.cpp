@@ -24,6 +24,14 @@ struct Resize {
 struct Taps {
   Tensor positions;
   Tensor weights;
+  /// Marks the taps that only fill up a short filter. A weight of 0 would turn infinity into NaN.
+  OptionalTensor unused = {};
+
+  /// Multiplies `values` in place by tap `k`.
+  [[nodiscard]] Tensor weigh(const Tensor& values, int64_t dim, int64_t k) const {
+    if (unused.defined()) masked_fill_(values, lying_along(unused[k], dim, values.dim()), 0);
+    return mul_(values, lying_along(weights[k], dim, values.dim()));
+  }
 };
 
 Tensor spread(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps);
@@ -32,14 +40,14 @@ Tensor spread(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps);
 Tensor filtered(const Tensor& x, int64_t dim, const Taps& taps) {
   Tensor y;
   for (int64_t k = 0; k < taps.positions.size(0); ++k) {
-    const Tensor term = detach(select_in_order(detach(x), dim, taps.positions[k]));
-    mul_(term, lying_along(taps.weights[k], dim, x.dim()));
+    const Tensor term =
+        taps.weigh(detach(select_in_order(detach(x), dim, taps.positions[k])), dim, k);
     y = k == 0 ? term : add_(y, term);
   }
-  record(y, {x}, save(taps.positions, taps.weights),
+  record(y, {x}, save(taps.positions, taps.weights, taps.unused),
          [dim, size = x.size(dim)](const Tensor& grad, const Tensor& positions,
-                                   const Tensor& weights) {
-           return spread(grad, dim, size, {positions, weights});
+                                   const Tensor& weights, const Tensor& unused) {
+           return spread(grad, dim, size, {positions, weights, unused});
          });
   return y;
 }
@@ -51,12 +59,12 @@ Tensor spread(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps) {
                             grad.dtype(), grad.device()));
   for (int64_t k = 0; k < taps.positions.size(0); ++k) {
     scatter_add_(y, dim, expand_as(lying_along(taps.positions[k], dim, y.dim()), grad),
-                 detach(grad) * lying_along(taps.weights[k], dim, y.dim()));
+                 taps.weigh(clone(detach(grad)), dim, k));
   }
-  record(y, {grad}, save(taps.positions, taps.weights),
-         [dim](const Tensor& outer, const Tensor& positions, const Tensor& weights) {
-           return filtered(outer, dim, {positions, weights});
-         });
+  record(
+      y, {grad}, save(taps.positions, taps.weights, taps.unused),
+      [dim](const Tensor& outer, const Tensor& positions, const Tensor& weights,
+            const Tensor& unused) { return filtered(outer, dim, {positions, weights, unused}); });
   return y;
 }
 
@@ -120,7 +128,7 @@ Taps antialiased_taps(const Resize& resize, Interpolation mode, const TensorOpti
   const Tensor distance = abs((positions - centres + 0.5) * reciprocal(stretch));
   const Tensor weights = where(logical_and(positions <= last, distance < radius_of(mode)),
                                filter_at(distance, mode), 0);
-  return {minimum(positions, last), weights / sum(weights, 0)};
+  return {minimum(positions, last), weights / sum(weights, 0), positions > last};
 }
 
 Taps taps_of(const Resize& resize, const InterpolateOptions& options, const TensorOptions& like) {

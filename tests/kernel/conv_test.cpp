@@ -157,5 +157,30 @@ TEST_F(KernelConv, ThreeByThreeHasTheSameBitsOnAnyThreadsAndWithKeptWeights) {
   set_num_threads(usual);
 }
 
+// float64 always takes the direct sum, and small integers make that exact.
+TEST_F(KernelConv, ThreeByThreeGivesTheDirectSumBesideInfiniteAndHugePixels) {
+  if (!test_device().is_cpu()) GTEST_SKIP() << "cuDNN chooses its own algorithm";
+  const auto passes = [](const Tensor& image, const Tensor& filter, DType dtype) {
+    const Tensor x = image.to(dtype, {.copy = true}).requires_grad_();
+    const Tensor weight = filter.to(dtype, {.copy = true}).requires_grad_();
+    const Tensor y = conv2d(x, weight, {.padding = 1});
+    const Tensor flat = ones_like(x).requires_grad_();
+    return std::vector{y.detach(), grad(y, {weight}, {{ones_like(y) / 64}})[0],
+                       grad(conv2d(flat, weight, {.padding = 1}), {flat}, {{x.detach()}})[0]};
+  };
+  const Tensor identity = zeros({16, 16, 3, 3});
+  nn::init::dirac_(identity);
+  for (const auto& [value, filter] :
+       {std::pair{-kInf, full({16, 16, 3, 3}, 1.0 / 256)},
+        std::pair{-0x1.fp127, full({16, 16, 3, 3}, 1.0 / 256)}, std::pair{-0x1p100, identity}}) {
+    const Tensor image = ones({1, 16, 8, 8});
+    image.index({Ellipsis(), Slice(2, 5), Slice(3, 6)}).fill_(value);
+    const std::vector<Tensor> results = passes(image, filter, DType::Float32);
+    const std::vector<Tensor> direct = passes(image, filter, DType::Float64);
+    for (std::size_t pass = 0; pass < results.size(); ++pass)
+      EXPECT_TRUE(allclose(results[pass], direct[pass].to(DType::Float32))) << value << pass;
+  }
+}
+
 }  // namespace
 }  // namespace wick

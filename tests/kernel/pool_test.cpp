@@ -96,5 +96,16 @@ TEST_F(KernelPool, AdaptiveWindowsMatchALoop) {
   });
 }
 
+TEST_F(KernelPool, ALargeWindowIsAsExactAsASmallOne) {
+  const Tensor tenths = full({1, 1, 1024, 1024}, 0.1);
+  EXPECT_THAT(adaptive_avg_pool2d(tenths, 1), HasValues({0.1}, 2e-8));
+  EXPECT_THAT(avg_pool2d(tenths, {512, 1024}), HasValues({0.1, 0.1}, 2e-8));
+  EXPECT_THAT(adaptive_avg_pool1d(tenths.flatten(2), 1), HasValues({0.1}, 2e-8));
+  const Tensor odd = arange(1.0, 1002.0).view({1, 1, 7, 143});
+  EXPECT_THAT(adaptive_avg_pool2d(odd, 1), HasValues({501}));
+  odd[0][0][3][3].fill_(kInf);
+  EXPECT_THAT(adaptive_avg_pool2d(odd, 1), HasValues({kInf}));
+}
+
 }  // namespace
 }  // namespace wick

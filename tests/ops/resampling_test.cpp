@@ -86,5 +86,13 @@ TEST(GridSample, GivesPyTorchsValuesInsideAndOutside) {
   EXPECT_FAILS(sampled(x, Area, Zeros, false), Value, "the mode must be");
 }
 
+// The expected values are PyTorch's.
+TEST(Interpolate, AnAntialiasedInfinityStaysInfinite) {
+  const Tensor x = ones({1, 1, 8, 8});
+  x.index({Ellipsis(), Slice(2, 4), Slice(2, 4)}).fill_(-kInf);
+  EXPECT_THAT(interpolate(x, {.size = 3, .mode = Interpolation::Bilinear, .antialias = true}),
+              HasValues({-kInf, -kInf, 1, -kInf, -kInf, 1, 1, 1, 1}, 1e-6));
+}
+
 }  // namespace
 }  // namespace wick

@@ -51,6 +51,18 @@ struct Axis {
   bool counts_padding;
 };
 
+/// A step of Kahan's summation, which keeps the error of a large window as small as that of a few
+/// terms. `excess` is what the sum has gained by rounding.
+template <class T>
+WICK_DEVICE void add_compensated(T& sum, T& excess, T term) {
+  const T corrected = term - excess;
+  const T next = sum + corrected;
+  const T gained = (next - sum) - corrected;
+  // Beside an infinity there is nothing to correct.
+  excess = formulas::is_nan(gained - gained) ? T(0) : gained;
+  sum = next;
+}
+
 // One kernel for all four would take 124 registers.
 template <class T, bool Largest, bool Backward>
 struct PoolBody {
@@ -83,6 +95,7 @@ struct PoolBody {
     const Span columns = across.sources(place.column);
     const bool empty = rows.begin >= rows.end || columns.begin >= columns.end;
     Run<T> result = repeated(Largest ? -std::numeric_limits<T>::infinity() : T(0));
+    Run<T> excess = repeated(T(0));
     // A window of nothing but -inf goes to its first pixel.
     Run<Position> winners =
         repeated(static_cast<Position>(empty ? -1 : rows.begin * across.inputs + columns.begin));
@@ -93,7 +106,7 @@ struct PoolBody {
         WICK_UNROLL(4)
         for (int i = 0; i < kRun<T>; ++i) {
           if (!Largest) {
-            result[i] += run[i];
+            add_compensated(result[i], excess[i], run[i]);
           } else if (run[i] > result[i] || formulas::is_nan(run[i])) {
             result[i] = run[i];
             winners[i] = static_cast<Position>(position);

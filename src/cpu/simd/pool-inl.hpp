@@ -7,6 +7,7 @@
 #define WICK_CPU_SIMD_POOL_INL_HPP
 #endif
 
+#include <bit>
 #include <limits>
 #include "cpu/simd/normalize-inl.hpp"
 
@@ -89,21 +90,71 @@ void max_pool_grad(const PoolRow<T>& given, const Position* positions) {
   });
 }
 
+/// Adds terms one after another, which is right for a few.
 template <class T>
-void average_pool(const PoolRow<T>& given, const T* row_divisors, const T* column_divisors,
-                  bool backward) {
-  const PoolRow<T> row = given;
+struct RunningSum {
+  HWY_INLINE RunningSum() : sum(zero<T>()) {}
+  HWY_INLINE void add(Vec<T> term) { sum = hn::Add(sum, term); }
+  [[nodiscard]] HWY_INLINE Vec<T> total() const { return sum; }
+
+  Vec<T> sum;
+};
+
+/// Pairwise summation of short blocks, whose error grows only with the logarithm of the count.
+template <class T>
+struct PairwiseSum {
+  static constexpr std::uint64_t kBlock = 8;
+
+  HWY_INLINE PairwiseSum() : block(zero<T>()) {}
+
+  HWY_INLINE void add(Vec<T> term) {
+    block = hn::Add(block, term);
+    if (++count % kBlock != 0) return;
+    for (int pairs = std::countr_zero(count / kBlock); pairs > 0; --pairs)
+      block = hn::Add(waiting[--depth], block);
+    waiting[depth++] = block;
+    block = zero<T>();
+  }
+
+  [[nodiscard]] HWY_INLINE Vec<T> total() const {
+    Vec<T> sum = block;
+    for (int i = depth; i-- > 0;) sum = hn::Add(waiting[i], sum);
+    return sum;
+  }
+
+  Vec<T> block;
+  /// The sums that wait for a partner of as many terms, the largest first.
+  std::array<Vec<T>, 64> waiting;
+  int depth = 0;
+  std::uint64_t count = 0;
+};
+
+template <class Sum, class T>
+HWY_INLINE void pool_means(const PoolRow<T> row, const T* row_divisors, const T* column_divisors,
+                           bool backward) {
   for_each_pooled_vector(row, [&](int64_t pixel, int64_t c, auto access,
                                   const auto& for_each_source) WICK_INLINE_LAMBDA {
-    Vec<T> total = zero<T>();
+    Sum sum;
     for_each_source([&](int64_t h, int64_t w) WICK_INLINE_LAMBDA {
       Vec<T> value = access.load(row.source + (h * row.source_width + w) * row.channels + c);
       if (backward) value = hn::Div(value, splat(row_divisors[h] * column_divisors[w]));
-      total = hn::Add(total, value);
+      sum.add(value);
     });
+    Vec<T> total = sum.total();
     if (!backward) total = hn::Div(total, splat(row_divisors[row.row] * column_divisors[pixel]));
     access.store(row.destination + pixel * row.channels + c, total);
   });
+}
+
+template <class T>
+void average_pool(const PoolRow<T>& row, const T* row_divisors, const T* column_divisors,
+                  bool backward) {
+  constexpr int64_t kMostRunningTerms = 64;
+  if (std::ssize(row.rows) * row.starts[row.width] <= kMostRunningTerms * row.width) {
+    pool_means<RunningSum<T>>(row, row_divisors, column_divisors, backward);
+  } else {
+    pool_means<PairwiseSum<T>>(row, row_divisors, column_divisors, backward);
+  }
 }
 
 }  // namespace wick::cpu::HWY_NAMESPACE

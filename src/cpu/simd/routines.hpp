@@ -259,12 +259,12 @@ struct WinogradRoutines {
   void (*from_patch)(float* planes, int64_t plane, const float* const* pixels, int64_t count);
   /// The 9 taps lie `tap` apart, in whole vectors.
   void (*from_filter)(float* planes, int64_t plane, const float* taps, int64_t tap, int64_t count);
-  /// Adds the bias, if any.
-  void (*to_results)(float* const* pixels, const float* planes, int64_t plane, const float* bias,
+  /// Adds the bias, if any. This and `to_filter` return whether all results are below 2^64.
+  bool (*to_results)(float* const* pixels, const float* planes, int64_t plane, const float* bias,
                      int64_t count);
   /// The transposes of the last two, for the gradient of a filter.
   void (*from_results)(float* planes, int64_t plane, const float* const* pixels, int64_t count);
-  void (*to_filter)(float* taps, int64_t tap, const float* planes, int64_t plane, int64_t count);
+  bool (*to_filter)(float* taps, int64_t tap, const float* planes, int64_t plane, int64_t count);
 };
 
 /// `philox` and `normals` work in whole multiples of this many words.

@@ -37,6 +37,19 @@ HWY_INLINE void transform_square(const Line& line, const Load& load, const Store
   }
 }
 
+/// Notices a value that is NaN, or so large that its square overflows, with one operation each.
+struct RangeCheck {
+  HWY_INLINE Vec<float> operator()(Vec<float> v) {
+    squares = hn::MulAdd(v, v, squares);
+    return v;
+  }
+  [[nodiscard]] HWY_INLINE bool passed() const {
+    return hn::AllTrue(Tag<float>(), hn::IsFinite(squares));
+  }
+
+  Vec<float> squares;
+};
+
 template <std::size_t Side, class Line>
 HWY_INLINE void from_pixels(const Line& line, float* planes, int64_t plane,
                             const float* const* pixels, int64_t count) {
@@ -48,15 +61,15 @@ HWY_INLINE void from_pixels(const Line& line, float* planes, int64_t plane,
   });
 }
 
-template <std::size_t Side, class Line>
+template <std::size_t Side, class Line, class Check>
 HWY_INLINE void between_runs(const Line& line, float* to, int64_t to_stride, const float* from,
-                             int64_t from_stride, int64_t count) {
+                             int64_t from_stride, int64_t count, Check& check) {
   for (int64_t c = 0; c < count; c += kLanes<float>) {
     transform_square<Side>(
         line,
         [&](int64_t i) WICK_INLINE_LAMBDA { return Whole().load(from + i * from_stride + c); },
         [&](int64_t i, Vec<float> v)
-            WICK_INLINE_LAMBDA { Whole().store(to + i * to_stride + c, v); });
+            WICK_INLINE_LAMBDA { Whole().store(to + i * to_stride + c, check(v)); });
   }
 }
 
@@ -75,21 +88,24 @@ inline void from_filter(float* planes, int64_t plane, const float* taps, int64_t
     const Vec<float> ends = hn::Mul(hn::Add(g[0], g[2]), half);
     return std::array{g[0], hn::MulAdd(g[1], half, ends), hn::NegMulAdd(g[1], half, ends), g[2]};
   };
-  between_runs<3>(line, planes, plane, taps, tap, count);
+  const auto unchecked = [](Vec<float> v) WICK_INLINE_LAMBDA { return v; };
+  between_runs<3>(line, planes, plane, taps, tap, count, unchecked);
 }
 
-inline void to_results(float* const* pixels, const float* planes, int64_t plane, const float* bias,
+inline bool to_results(float* const* pixels, const float* planes, int64_t plane, const float* bias,
                        int64_t count) {
   const auto line = [](const std::array<Vec<float>, 4>& m) WICK_INLINE_LAMBDA {
     return std::array{hn::Add(hn::Add(m[1], m[2]), m[0]), hn::Add(hn::Sub(m[1], m[2]), m[3])};
   };
+  RangeCheck check{zero<float>()};
   for_each_vector<float>(count, [&](int64_t c, auto access) WICK_INLINE_LAMBDA {
     const Vec<float> shift = bias != nullptr ? access.load(bias + c) : zero<float>();
     transform_square<4>(
         line, [&](int64_t i) WICK_INLINE_LAMBDA { return access.load(planes + i * plane + c); },
         [&](std::size_t i, Vec<float> v)
-            WICK_INLINE_LAMBDA { access.store(pixels[i] + c, hn::Add(v, shift)); });
+            WICK_INLINE_LAMBDA { access.store(pixels[i] + c, hn::Add(check(v), shift)); });
   });
+  return check.passed();
 }
 
 inline void from_results(float* planes, int64_t plane, const float* const* pixels, int64_t count) {
@@ -99,14 +115,16 @@ inline void from_results(float* planes, int64_t plane, const float* const* pixel
   from_pixels<2>(line, planes, plane, pixels, count);
 }
 
-inline void to_filter(float* taps, int64_t tap, const float* planes, int64_t plane, int64_t count) {
+inline bool to_filter(float* taps, int64_t tap, const float* planes, int64_t plane, int64_t count) {
   const auto line = [](const std::array<Vec<float>, 4>& u) WICK_INLINE_LAMBDA {
     const Vec<float> half = splat(0.5F);
     const Vec<float> middle = hn::Add(u[1], u[2]);
     return std::array{hn::MulAdd(middle, half, u[0]), hn::Mul(hn::Sub(u[1], u[2]), half),
                       hn::MulAdd(middle, half, u[3])};
   };
-  between_runs<4>(line, taps, tap, planes, plane, count);
+  RangeCheck check{zero<float>()};
+  between_runs<4>(line, taps, tap, planes, plane, count, check);
+  return check.passed();
 }
 
 }  // namespace wick::cpu::HWY_NAMESPACE
