@@ -31,14 +31,14 @@ TEST(Products, GiveWhatTheirFormulasSay) {
   EXPECT_THAT(m.clone().addmm_(m, eye(2)), IsNear(2 * m));
   EXPECT_THAT(outer(m[0], m[1]), IsNear(tensor({{3, 4}, {6, 8}})));
   EXPECT_THAT(kron(m, tensor({1, -1})), IsNear(tensor({{1, -1, 2, -2}, {3, -3, 4, -4}})));
-  EXPECT_THAT(cross(tensor({1, 2, 3}), tensor({4, 5, 6})), HasValues({-3, 6, -3}));
+  EXPECT_THAT(cross(tensor({1, 2, 3}), tensor({4, 5, 6}), 0), HasValues({-3, 6, -3}));
   EXPECT_THAT(tensordot(m, m), HasValues({30}));
   EXPECT_THAT(tensordot(m, m, 0, 1), IsNear(tensor({{7, 15}, {10, 22}})));
   EXPECT_THAT(bilinear(m[0], m[1], m.unsqueeze(0), {ones({1})}), HasValues({62}));
   EXPECT_FAILS(addmm(ones({3}), m, m), Shape,
                "addmm: an input of [3] does not fit a product of [2, 2]");
   EXPECT_FAILS(mv(m, m), Shape, "a matrix and a vector");
-  EXPECT_FAILS(cross(m, m), Shape, "a size of 3");
+  EXPECT_FAILS(cross(m, m, -1), Shape, "a size of 3");
   EXPECT_FAILS(tensordot(m, ones({3}), 1), Shape, "must have the size 2");
   EXPECT_FAILS(bilinear(m, m[0], ones({1, 2, 2})), Shape, "[out, I, J]");
 }

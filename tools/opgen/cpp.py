@@ -53,6 +53,12 @@ def method_declarations(schema: Schema) -> str:
             _declare(p) if takes_options else _declare_with_default(p, schema) for p in parameters
         )
         lines.append(f"{attribute}{op.result} {op.function}({listed}) const;")
+    for form in schema.deleted:
+        if form.doc:
+            lines.append(f"/// {form.doc}")
+        lines.append(
+            f"{form.template}{form.result} {form.function}({form.parameters}) const = delete;"
+        )
     return "\n".join(lines) + "\n"
 
 

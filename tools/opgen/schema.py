@@ -43,6 +43,10 @@ OP = re.compile(
     DOC + r"WICK_(?P<kind>OP|VIEW|IN_PLACE)\((?P<name>\w+)(?:, (?P<autocast>\w+))?\)\s+"
     r"(?P<result>\S+)\s+(?P<function>\w+)\((?P<parameters>[^;]*)\);\n"
 )
+DELETED = re.compile(
+    DOC + r"(?P<template>template <.*>\n)?(?P<result>\S+)\s+(?P<function>\w+)"
+    r"\(const Tensor& \w+,\s+(?P<parameters>[^;]*)\) = delete;\n"
+)
 PARAMETER = re.compile(r"(?P<type>.+?) (?P<name>\w+)(?: = (?P<default>.+))?")
 COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
 
@@ -113,6 +117,17 @@ class Op:
         return named if named.type in ("const Tensor&", "const Operand&") else None
 
 
+@dataclass(frozen=True)
+class Deleted:
+    """A form of a C++ call that must not compile, without its leading tensor."""
+
+    doc: str
+    template: str
+    result: str
+    function: str
+    parameters: str
+
+
 @dataclass
 class Family:
     title: str
@@ -124,6 +139,7 @@ class Schema:
     families: list[Family] = field(default_factory=list)
     structs: dict[str, Struct] = field(default_factory=dict)
     enums: dict[str, Enum] = field(default_factory=dict)
+    deleted: list[Deleted] = field(default_factory=list)
 
     @property
     def ops(self) -> list[Op]:
@@ -207,10 +223,18 @@ def _op(match: re.Match[str], schema: Schema) -> Op:
     )
 
 
+def _deleted(match: re.Match[str]) -> Deleted:
+    parameters = " ".join(match["parameters"].split())
+    template = match["template"] or ""
+    return Deleted(_doc(match), template, match["result"], match["function"], parameters)
+
+
 def _read_body(body: str, schema: Schema) -> None:
     while body := body.lstrip("\n"):
         if match := OP.match(body):
             schema.families[-1].ops.append(_op(match, schema))
+        elif match := DELETED.match(body):
+            schema.deleted.append(_deleted(match))
         elif match := STRUCT.match(body):
             schema.structs[match["name"]] = _struct(match)
         elif match := ENUM.match(body):

@@ -1056,3 +1056,32 @@ Tensor as_strided_(const Shape& shape, const Shape& strides) const;
 Tensor as_strided_(const Shape& shape, const Shape& strides, const AsStridedOptions& options) const;
 /// The same elements, cut from the graph.
 [[nodiscard]] Tensor detach() const;
+/// libtorch reads this list as the stride, and here it would fill one option after another. Write `{.stride = {2, 2}}`.
+template <detail::Integer T>
+Tensor max_pool2d(const Ints& kernel_size, std::initializer_list<T> stride) const = delete;
+template <detail::Integer T>
+ValuesIndices max_pool2d_with_indices(const Ints& kernel_size, std::initializer_list<T> stride) const = delete;
+template <detail::Integer T>
+Tensor avg_pool2d(const Ints& kernel_size, std::initializer_list<T> stride) const = delete;
+template <detail::Integer T>
+Tensor max_pool3d(const Ints& kernel_size, std::initializer_list<T> stride) const = delete;
+template <detail::Integer T>
+ValuesIndices max_pool3d_with_indices(const Ints& kernel_size, std::initializer_list<T> stride) const = delete;
+template <detail::Integer T>
+Tensor avg_pool3d(const Ints& kernel_size, std::initializer_list<T> stride) const = delete;
+/// With no dimension, libtorch takes the first of size 3 and `linalg.cross` the last. Name it.
+Tensor cross(const Tensor& b) const = delete;
+/// libtorch reads this bool as `unbiased`. Write `var(x, dim, keepdim, {.correction = 1})`.
+Tensor var(const Ints& dim, bool unbiased_or_keepdim) const = delete;
+/// libtorch reads this bool as `unbiased`. Write `std(x, dim, keepdim, {.correction = 1})`.
+Tensor std(const Ints& dim, bool unbiased_or_keepdim) const = delete;
+/// PyTorch reads this bool as `sorted`, and it would be a dimension here. Leave it out.
+template <std::same_as<bool> Bool>
+UniqueValues unique(Bool sorted) const = delete;
+/// libtorch reads this bool as `return_inverse`, and it would be a dimension here. Use the option.
+template <std::same_as<bool> Bool>
+UniqueValues unique_consecutive(Bool return_inverse) const = delete;
+/// libtorch reads this bool as `unbiased`. Write `var_mean(x, dim, keepdim, {.correction = 1})`.
+VarMean var_mean(const Ints& dim, bool unbiased_or_keepdim) const = delete;
+/// libtorch reads this bool as `unbiased`. Write `std_mean(x, dim, keepdim, {.correction = 1})`.
+StdMean std_mean(const Ints& dim, bool unbiased_or_keepdim) const = delete;

@@ -34,7 +34,11 @@ class WICK_API WithArgument : public Base {
   Argument argument_;
 };
 
-template <auto Op, class Options, class Base = nn::Layer>
+/// A pointer of this type picks the op out from among its deleted overloads.
+template <class Options, class Result = Tensor>
+using KernelOp = Result (*)(const Tensor&, const Ints&, const Options&);
+
+template <class Options, KernelOp<Options> Op, class Base = nn::Layer>
 class WICK_API WithKernel : public Base {
  public:
   explicit WithKernel(Ints kernel_size, Options options = {})

@@ -16,10 +16,10 @@ class WICK_API MaxPoolBase : public Layer {
 
 namespace wick::detail {
 
-template <auto Op, auto IndexedOp>
-class WICK_API MaxPool : public WithKernel<Op, MaxPoolOptions, nn::MaxPoolBase> {
+template <KernelOp<MaxPoolOptions> Op, KernelOp<MaxPoolOptions, ValuesIndices> IndexedOp>
+class WICK_API MaxPool : public WithKernel<MaxPoolOptions, Op, nn::MaxPoolBase> {
  public:
-  using WithKernel<Op, MaxPoolOptions, nn::MaxPoolBase>::WithKernel;
+  using WithKernel<MaxPoolOptions, Op, nn::MaxPoolBase>::WithKernel;
   [[nodiscard]] ValuesIndices forward_with_indices(const Tensor& x) const override {
     return IndexedOp(x, this->kernel_size_, this->options_);
   }
@@ -48,13 +48,13 @@ struct WICK_API MaxPool3d : detail::MaxPool<max_pool3d, max_pool3d_with_indices>
   using MaxPool::MaxPool;
 };
 
-struct WICK_API AvgPool1d : detail::WithKernel<avg_pool1d, AvgPoolOptions> {
+struct WICK_API AvgPool1d : detail::WithKernel<AvgPoolOptions, avg_pool1d> {
   using WithKernel::WithKernel;
 };
-struct WICK_API AvgPool2d : detail::WithKernel<avg_pool2d, AvgPoolOptions> {
+struct WICK_API AvgPool2d : detail::WithKernel<AvgPoolOptions, avg_pool2d> {
   using WithKernel::WithKernel;
 };
-struct WICK_API AvgPool3d : detail::WithKernel<avg_pool3d, AvgPoolOptions> {
+struct WICK_API AvgPool3d : detail::WithKernel<AvgPoolOptions, avg_pool3d> {
   using WithKernel::WithKernel;
 };
 

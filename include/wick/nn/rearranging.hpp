@@ -48,7 +48,7 @@ struct WICK_API PixelShuffle : detail::WithArgument<pixel_shuffle, std::int64_t>
 struct WICK_API PixelUnshuffle : detail::WithArgument<pixel_unshuffle, std::int64_t> {
   using WithArgument::WithArgument;
 };
-struct WICK_API Unfold : detail::WithKernel<im2col, Im2colOptions> {
+struct WICK_API Unfold : detail::WithKernel<Im2colOptions, im2col> {
   using WithKernel::WithKernel;
 };
 struct WICK_API Upsample : detail::WithOptions<interpolate, InterpolateOptions> {

@@ -98,4 +98,25 @@ Tensor adaptive_max_pool3d(const Tensor& x, const Ints& output_size);
 WICK_OP(adaptive_max_pool3d_with_indices, keep)
 ValuesIndices adaptive_max_pool3d_with_indices(const Tensor& x, const Ints& output_size);
 
+/// libtorch reads this list as the stride, and here it would fill one option after another. Write
+/// `{.stride = {2, 2}}`.
+template <detail::Integer T>
+Tensor max_pool2d(const Tensor& x, const Ints& kernel_size,
+                  std::initializer_list<T> stride) = delete;
+template <detail::Integer T>
+ValuesIndices max_pool2d_with_indices(const Tensor& x, const Ints& kernel_size,
+                                      std::initializer_list<T> stride) = delete;
+template <detail::Integer T>
+Tensor avg_pool2d(const Tensor& x, const Ints& kernel_size,
+                  std::initializer_list<T> stride) = delete;
+template <detail::Integer T>
+Tensor max_pool3d(const Tensor& x, const Ints& kernel_size,
+                  std::initializer_list<T> stride) = delete;
+template <detail::Integer T>
+ValuesIndices max_pool3d_with_indices(const Tensor& x, const Ints& kernel_size,
+                                      std::initializer_list<T> stride) = delete;
+template <detail::Integer T>
+Tensor avg_pool3d(const Tensor& x, const Ints& kernel_size,
+                  std::initializer_list<T> stride) = delete;
+
 }  // namespace wick

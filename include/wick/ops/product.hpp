@@ -77,4 +77,7 @@ WICK_OP(kron, keep) Tensor kron(const Tensor& a, const Tensor& b);
 /// The cross product of the vectors of 3 along `dim`. It is PyTorch's `linalg.cross`.
 WICK_OP(cross, keep) Tensor cross(const Tensor& a, const Tensor& b, std::int64_t dim = -1);
 
+/// With no dimension, libtorch takes the first of size 3 and `linalg.cross` the last. Name it.
+Tensor cross(const Tensor& a, const Tensor& b) = delete;
+
 }  // namespace wick

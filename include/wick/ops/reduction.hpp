@@ -77,4 +77,9 @@ WICK_OP(any, keep) Tensor any(const Tensor& x, const Ints& dim = {}, Flag keepdi
 /// Whether no element over `dim`, or over everything, is zero.
 WICK_OP(all, keep) Tensor all(const Tensor& x, const Ints& dim = {}, Flag keepdim = false);
 
+/// libtorch reads this bool as `unbiased`. Write `var(x, dim, keepdim, {.correction = 1})`.
+Tensor var(const Tensor& x, const Ints& dim, bool unbiased_or_keepdim) = delete;
+/// libtorch reads this bool as `unbiased`. Write `std(x, dim, keepdim, {.correction = 1})`.
+Tensor std(const Tensor& x, const Ints& dim, bool unbiased_or_keepdim) = delete;
+
 }  // namespace wick

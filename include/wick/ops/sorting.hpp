@@ -105,4 +105,11 @@ WICK_OP(unique_consecutive, keep)
 UniqueValues unique_consecutive(const Tensor& x, std::optional<std::int64_t> dim = {},
                                 const UniqueOptions& options = {});
 
+/// PyTorch reads this bool as `sorted`, and it would be a dimension here. Leave it out.
+template <std::same_as<bool> Bool>
+UniqueValues unique(const Tensor& x, Bool sorted) = delete;
+/// libtorch reads this bool as `return_inverse`, and it would be a dimension here. Use the option.
+template <std::same_as<bool> Bool>
+UniqueValues unique_consecutive(const Tensor& x, Bool return_inverse) = delete;
+
 }  // namespace wick

@@ -120,4 +120,9 @@ Tensor histc(const Tensor& x, const HistcOptions& options = {});
 WICK_OP(bincount, keep)
 Tensor bincount(const Tensor& x, const BincountOptions& options = {});
 
+/// libtorch reads this bool as `unbiased`. Write `var_mean(x, dim, keepdim, {.correction = 1})`.
+VarMean var_mean(const Tensor& x, const Ints& dim, bool unbiased_or_keepdim) = delete;
+/// libtorch reads this bool as `unbiased`. Write `std_mean(x, dim, keepdim, {.correction = 1})`.
+StdMean std_mean(const Tensor& x, const Ints& dim, bool unbiased_or_keepdim) = delete;
+
 }  // namespace wick
