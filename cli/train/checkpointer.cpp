@@ -10,7 +10,7 @@
 #include "base/fail.hpp"
 #include "train/ranks.hpp"
 #include "train/run_folder.hpp"
-#include "training/checkpoint.hpp"
+#include "training/checkpoint_loading.hpp"
 
 namespace wick::cli {
 namespace {
@@ -30,15 +30,17 @@ void note_signals() {
 }
 
 /// So the ranks need no folder in common.
-StateDict leaders_file(const std::filesystem::path& file) {
-  StateDict stored = is_leader() ? read_checkpoint(file) : StateDict();
+files::Catalog leaders_file(const std::filesystem::path& file) {
+  files::Catalog stored;
+  if (is_leader()) stored = read_checkpoint(std::make_shared<files::Source>(file.string(), false));
   if (distributed::get_world_size() == 1) return stored;
   std::string content = is_leader() ? read_file(file) : "";
   const Tensor size = tensor(std::ssize(content));
   distributed::broadcast(size);
   content.resize(size.item<std::int64_t>());
   distributed::broadcast(from_blob(content.data(), {std::ssize(content)}, DType::UInt8));
-  return is_leader() ? stored : load_bytes(std::as_bytes(std::span(content)));
+  if (is_leader()) return stored;
+  return read_checkpoint(std::make_shared<files::Source>(file.string(), std::move(content)));
 }
 
 std::string in_words(const std::string& setting) {
@@ -56,7 +58,9 @@ Checkpointer::Checkpointer(std::filesystem::path file, std::vector<CheckpointPar
 }
 
 void Checkpointer::restore() {
-  const StateDict stored = leaders_file(file_);
+  const files::Catalog catalog = leaders_file(file_);
+  StateDict stored;
+  stored.metadata = catalog.metadata;
   for (const auto& [name, now] : settings_.metadata) {
     const std::string& before = stored_text(stored, text("{}.{}", kSettingsPart, name));
     if (before == now) continue;
@@ -65,7 +69,7 @@ void Checkpointer::restore() {
          "again with --overwrite",
          file_.parent_path().string(), in_words(name), before, now);
   }
-  restore_checkpoint(stored, parts_);
+  restore_checkpoint(catalog, parts_);
 }
 
 void Checkpointer::save() {

@@ -3,6 +3,7 @@
 
 #include <wick/generator.hpp>
 #include <wick/grad_scaler.hpp>
+#include <wick/nn/module.hpp>
 #include <wick/state_dict.hpp>
 
 #include <concepts>
@@ -14,6 +15,24 @@
 
 namespace wick {
 
+namespace detail {
+
+template <class T>
+concept HasPlainModuleState =
+    std::same_as<decltype(&T::state_dict), decltype(&nn::Module::state_dict)> &&
+    std::same_as<decltype(&T::load_state_dict), decltype(&nn::Module::load_state_dict)>;
+
+WICK_API bool is_built_in(const optim::Optimizer& optimizer);
+
+/// Whether the object's state dict is its own memory, into which a load does nothing but copy.
+template <class T>
+bool shares_its_state(const T& object) {
+  if constexpr (std::derived_from<T, optim::Optimizer>) return is_built_in(object);
+  return HasPlainModuleState<T>;
+}
+
+}  // namespace detail
+
 /// Something that has a state, and its name in a checkpoint. It refers to the object.
 struct WICK_API CheckpointPart {
   /// A module, an optimizer, a schedule, a loader, or anything else that has these two functions.
@@ -22,7 +41,8 @@ struct WICK_API CheckpointPart {
   CheckpointPart(std::string part_name, T& object)
       : name(std::move(part_name)),
         state_dict([&object] { return object.state_dict(); }),
-        load_state_dict([&object](const StateDict& state) { object.load_state_dict(state); }) {}
+        load_state_dict([&object](const StateDict& state) { object.load_state_dict(state); }),
+        loads_in_place(detail::shares_its_state(object)) {}
   CheckpointPart(std::string part_name, const Generator& generator);
   CheckpointPart(std::string part_name, optim::GradScaler& scaler);
   /// Tensors and metadata of your own. A load replaces them all, with tensors on the CPU.
@@ -32,6 +52,8 @@ struct WICK_API CheckpointPart {
   std::string name;
   std::function<StateDict()> state_dict;
   std::function<void(const StateDict&)> load_state_dict;
+  /// Whether a file's large tensors may go straight into those of `state_dict`, one at a time.
+  bool loads_in_place = false;
 };
 
 /// Saves the parts and the default generator as safetensors. The file takes the place of an older
@@ -40,7 +62,7 @@ WICK_API void save_checkpoint(const std::filesystem::path& path,
                               const std::vector<CheckpointPart>& parts);
 
 /// Restores the parts and the default generator. The file may have more parts. If it is damaged, or
-/// a part does not fit, nothing changes.
+/// a part does not fit, nothing changes. Modules and built-in optimizers load a tensor at a time.
 WICK_API void load_checkpoint(const std::filesystem::path& path,
                               const std::vector<CheckpointPart>& parts);
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <unordered_set>
 #include <vector>
 
 namespace wick::detail {
@@ -46,13 +47,16 @@ struct ParamGroup {
 };
 
 /// Updates parameters from their gradients. Its state follows a parameter that is cast or moved.
+/// For a half-float parameter it updates a float32 master weight, and rounds that into the
+/// parameter.
 class WICK_API Optimizer {
  public:
   Optimizer(const Optimizer&) = delete;
   Optimizer& operator=(const Optimizer&) = delete;
   virtual ~Optimizer() = default;
 
-  /// Updates each parameter that has a gradient. Cancellation never stops it half way.
+  /// Updates each parameter that has a gradient. Cancellation never stops it half way. After a
+  /// backward that has failed it is an error, and nothing moves.
   void step();
   /// Drops the gradients, or fills them with zeros.
   void zero_grad(bool set_to_none = true);
@@ -70,8 +74,8 @@ class WICK_API Optimizer {
   /// Sets the momentum, or Adam's first beta. If there is neither, it is an error.
   void set_momentum(double momentum, std::optional<std::size_t> group = {});
 
-  /// The groups' options, as "param_groups.0.lr", and the parameters' buffers, as
-  /// "state.0.exp_avg". The buffers are shared, not copied.
+  /// The groups' options, as "param_groups.0.lr", and the parameters' buffers, as "state.0.exp_avg"
+  /// and "state.0.master". The buffers are shared, not copied.
   [[nodiscard]] virtual StateDict state_dict() const;
   /// Takes the options too. If the state does not fit, nothing changes.
   virtual void load_state_dict(const StateDict& state);
@@ -83,8 +87,8 @@ class WICK_API Optimizer {
   Optimizer(Optimizer&&) noexcept = default;
   Optimizer& operator=(Optimizer&&) noexcept = default;
 
-  /// Changes `parameter`, which is number `index` of `parameters()`, in place. Recording is off.
-  /// Both tensors are dense, and have the same strides.
+  /// Changes `parameter`, which is number `index` of `parameters()` or its master weight, in place.
+  /// Recording is off. Both tensors are dense, and have the same strides and dtype.
   virtual void update(std::size_t index, const Tensor& parameter, const Tensor& grad,
                       const ParamGroupOptions& options) = 0;
 
@@ -96,6 +100,7 @@ class WICK_API Optimizer {
   struct Update {
     std::size_t index;
     Tensor parameter;
+    /// Beside a master weight it is still a half float, so that only one is wide at a time.
     Tensor grad;
   };
   using Updates = std::vector<Update>;
@@ -106,7 +111,10 @@ class WICK_API Optimizer {
 
   ParamGroupOptions defaults_;
   std::vector<Tensor> parameters_;
-  /// Shared with the graphs that have captured a step.
+  std::unordered_set<const detail::TensorImpl*> known_;
+  /// By the parameter's number. Only a half float that has stepped has one.
+  std::vector<Tensor> masters_;
+  /// Shared with schedules, and with the graphs that have captured a step.
   std::shared_ptr<std::vector<ParamGroup>> groups_ = std::make_shared<std::vector<ParamGroup>>();
 };
 

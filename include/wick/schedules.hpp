@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -61,7 +62,7 @@ class WICK_API LRScheduler {
  private:
   void apply(std::int64_t step, Start start);
 
-  Optimizer* optimizer_;
+  std::weak_ptr<std::vector<ParamGroup>> groups_;
   std::string name_;
   Rule rule_;
   std::int64_t steps_ = 0;
@@ -268,7 +269,7 @@ class WICK_API ReduceLROnPlateau {
     std::int64_t cooldown_left = 0;
   };
 
-  Optimizer* optimizer_;
+  std::weak_ptr<std::vector<ParamGroup>> groups_;
   ReduceLROnPlateauOptions options_;
   Progress progress_;
 };

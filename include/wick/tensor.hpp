@@ -81,7 +81,8 @@ class WICK_API Tensor {
   /// A view of one position along the first dimension.
   [[nodiscard]] Tensor operator[](std::int64_t position) const;
 
-  /// The only element, converted to `T`.
+  /// The only element, converted to `T`. Here and in the next two, a value beyond the range of `T`
+  /// is an error. To wrap it around, cast with `to` first.
   template <Element T>
   [[nodiscard]] T item() const {
     T value{};
@@ -108,17 +109,29 @@ class WICK_API Tensor {
     }
   }
 
-  /// The first element, for reading. `T` must match the dtype; follow `strides` from there. On a
-  /// GPU it is an address there, which only a kernel can read.
+  /// The elements in row-major order, for reading. `T` must match the dtype, and the tensor must be
+  /// contiguous. On a GPU it is an address there, which only a kernel can read.
   template <Element T>
   [[nodiscard]] const T* const_data_ptr() const {
-    return static_cast<const T*>(readable_data(dtype_of<T>()));
+    check_contiguous("const_data_ptr", "const_strided_data_ptr");
+    return const_strided_data_ptr<T>();
   }
 
-  /// The first element, for writing. Weights in this storage are never kept packed from now on,
-  /// and autograd counts this call as the write, so it cannot see later ones.
+  /// The same, for writing. Weights in this storage are never kept packed from now on, and autograd
+  /// counts this call as the write, so take the pointer again for each write.
   template <Element T>
   [[nodiscard]] T* data_ptr() const {
+    check_contiguous("data_ptr", "strided_data_ptr");
+    return strided_data_ptr<T>();
+  }
+
+  /// These two give the first element of a tensor of any layout. Follow `strides` from there.
+  template <Element T>
+  [[nodiscard]] const T* const_strided_data_ptr() const {
+    return static_cast<const T*>(readable_data(dtype_of<T>()));
+  }
+  template <Element T>
+  [[nodiscard]] T* strided_data_ptr() const {
     return static_cast<T*>(writable_data(dtype_of<T>()));
   }
 
@@ -140,7 +153,8 @@ class WICK_API Tensor {
   HookHandle register_hook(std::function<Tensor(const Tensor&)> hook) const;
 
   /// Adds this tensor's gradient to the `grad` of each leaf that it came from. `gradient` may be
-  /// undefined if there is one element.
+  /// undefined if there is one element. After a failure, no optimizer steps on those leaves until a
+  /// retry succeeds or their gradients are cleared.
   void backward(const OptionalTensor& gradient = {}, const BackwardOptions& options = {}) const;
 
 #include <wick/generated/tensor_methods.inc>
@@ -152,6 +166,7 @@ class WICK_API Tensor {
   void release() noexcept;
   void read(void* values, DType dtype, std::int64_t count) const;
   void read_item(void* value, DType dtype) const;
+  void check_contiguous(const char* name, const char* strided_name) const;
   [[nodiscard]] const void* readable_data(DType dtype) const;
   [[nodiscard]] void* writable_data(DType dtype) const;
 

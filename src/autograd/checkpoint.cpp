@@ -67,7 +67,8 @@ class Recomputation {
   Recomputation(Segment function, const std::vector<Tensor>& inputs)
       : function_(std::move(function)),
         autocast_(thread_state().autocast),
-        default_device_(thread_state().default_device) {
+        default_device_(thread_state().default_device),
+        eval_mode_(thread_state().eval_mode) {
     // Each input is cut from its history. One that comes twice stays one tensor.
     for (auto input = inputs.begin(); input != inputs.end(); ++input) {
       const auto earlier =
@@ -114,6 +115,8 @@ class Recomputation {
       const GradMode recording(true);
       const Override autocast(thread_state().autocast, autocast_);
       const DefaultDevice placement(default_device_);
+      const Override eval_mode(thread_state().eval_mode, eval_mode_);
+      const Override recomputing(thread_state().recomputing, true);
       const ClaimLog repeating(claims_, true);
       return record_call(function_, inputs_);
     }();
@@ -138,6 +141,7 @@ class Recomputation {
   Segment function_;
   decltype(ThreadState::autocast) autocast_;
   Device default_device_;
+  bool eval_mode_;
   std::vector<Tensor> inputs_;
   std::vector<std::uint64_t> versions_;
   std::vector<Claim> claims_;
@@ -160,6 +164,7 @@ std::vector<Tensor> checkpoint(Segment function, const std::vector<Tensor>& inpu
       if (!holds_tensors(*node)) recomputation->refill(place, *node);
       return gradient(grads, needs, node->unpack());
     };
+    node->add_gradient = nullptr;
     for (Saved& kept : node->saved) kept.values = Tensor();
   }
   return std::move(call.outputs);

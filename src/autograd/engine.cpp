@@ -25,42 +25,62 @@ void check_gradient(const Tensor& gradient, const Output& output, std::string_vi
   }
 }
 
-struct Root {
-  Edge edge;
-  Tensor gradient;
-};
-
-Root root_of(const Tensor& tensor, const Tensor& gradient) {
+Edge root_edge(const Tensor& tensor) {
   if (!tensor.requires_grad()) {
     fail(ErrorKind::Autograd,
          "the tensor does not require a gradient: none of its inputs does, it was made under "
          "NoGrad, or it is a gradient that was taken without create_graph");
   }
+  return edge_of(tensor);
+}
+
+/// The gradient that a pass starts from at `tensor`.
+Tensor root_gradient(const Tensor& tensor, const Tensor& given) {
   const Output output(tensor);
-  if (gradient.defined()) {
-    check_gradient(gradient, output, "the gradient");
-    return {edge_of(tensor), conform(gradient, output)};
+  if (given.defined()) {
+    check_gradient(given, output, "the gradient");
+    return conform(given, output);
   }
   if (tensor.numel() != 1 || is_complex(tensor.dtype())) {
     fail(ErrorKind::Autograd,
          "a {} {} tensor needs a gradient to start from: only one real number can go without",
          tensor.dtype(), tensor.shape());
   }
-  return {edge_of(tensor), filled_like(output, 1)};
+  return filled_like(output, 1);
 }
 
 class Pass {
  public:
   /// With no targets, gradients go to the sinks.
-  Pass(const std::vector<Root>& roots, const std::vector<Edge>& targets)
+  Pass(const std::vector<Edge>& roots, const std::vector<Edge>& targets)
       : fills_sinks_(targets.empty()), results_(targets.size()) {
-    for (const Root& root : roots) discover(root.edge.node.get());
+    for (const Edge& root : roots) discover(root.node.get());
     for (std::size_t i = 0; i < targets.size(); ++i) {
       const auto found = tasks_.find(targets[i].node.get());
       if (found != tasks_.end()) found->second.wanted.emplace_back(targets[i].output, i);
     }
     plan();
-    for (const Root& root : roots) deliver(root.edge, root.gradient);
+  }
+
+  void deliver(const Edge& edge, Tensor gradient) {
+    Task& task = tasks_.at(edge.node.get());
+    task.grads.resize(edge.node->outputs.size());
+    Tensor& total = task.grads[edge.output];
+    total = total.defined() ? sum_of(std::move(total), std::move(gradient)) : std::move(gradient);
+  }
+
+  void refuse_partial_sinks() const {
+    for_each_sink([](const Sink& sink) {
+      if (sink.damage() == Sink::Damage::Partial) fail_damaged();
+    });
+  }
+
+  /// After a failure, takes back what it can, and marks every sink. It allocates nothing.
+  void abandon() {
+    bool undone = true;
+    for (const auto& [sink, receipt] : added_) undone = sink->take_back(receipt) && undone;
+    for_each_sink(
+        [&](Sink& sink) { sink.mark(undone ? Sink::Damage::Missed : Sink::Damage::Partial); });
   }
 
   [[nodiscard]] bool reaches(const Edge& target) const {
@@ -84,6 +104,8 @@ class Pass {
     /// Owned, because a hook may drop the tensors that hold the graph.
     Ref<Node> node;
     Gradients grads;
+    /// Which of those are known to be this pass's own, and so may be written to.
+    std::vector<bool> copied;
     /// Pairs of an output and the place of its gradient in the results.
     std::vector<std::pair<std::size_t, std::size_t>> wanted;
     int64_t waiting_for = 0;
@@ -138,11 +160,13 @@ class Pass {
     }
   }
 
-  void deliver(const Edge& edge, Tensor gradient) {
-    Gradients& grads = tasks_.at(edge.node.get()).grads;
-    grads.resize(edge.node->outputs.size());
-    Tensor& total = grads[edge.output];
-    total = total.defined() ? sum_of(std::move(total), std::move(gradient)) : std::move(gradient);
+  template <class Visit>
+  void for_each_sink(const Visit& visit) const {
+    for (const Task* task : order_) {
+      for (const Output& output : task->node->outputs) {
+        if (output.sink) visit(*output.sink);
+      }
+    }
   }
 
   static void run_hooks(const Output& output, Tensor& gradient) {
@@ -162,16 +186,19 @@ class Pass {
       const Output& output = node.outputs[i];
       if (!grads[i].defined()) continue;
       if (output.hooks) run_hooks(output, grads[i]);
-      if (fills_sinks_ && output.sink)
-        output.sink->add(task.propagates ? grads[i] : std::move(grads[i]));
+      if (fills_sinks_ && output.sink) {
+        Sink::Receipt& receipt = added_.emplace_back(output.sink, Sink::Receipt()).second;
+        receipt = output.sink->add(task.propagates ? grads[i] : std::move(grads[i]));
+      }
     }
     for (const auto& [output, place] : task.wanted) {
       if (!grads.empty()) results_[place] = grads[output];
     }
     if (!task.propagates) return;
 
-    Gradients results =
-        grads.empty() ? Gradients(node.inputs.size()) : differentiate(node, std::move(grads));
+    Gradients results = grads.empty() || add_in_place(node, grads[0])
+                            ? Gradients(node.inputs.size())
+                            : differentiate(node, std::move(grads));
     if (!retain_graph) node.release_saved();
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const Edge& input = node.inputs[i];
@@ -187,6 +214,20 @@ class Pass {
       }
       if (--next->waiting_for == 0) ready_.push(next);
     }
+  }
+
+  /// Whether the node could add its input's gradient to the sum of those so far.
+  bool add_in_place(Node& node, const Tensor& grad) {
+    if (!node.add_gradient) return false;
+    const Edge& input = node.inputs[0];
+    Task& next = tasks_.at(input.node.get());
+    if (next.grads.empty() || !next.grads[input.output].defined()) return false;
+    Tensor& total = next.grads[input.output];
+    next.copied.resize(next.grads.size());
+    if (!next.copied[input.output]) total = writable(std::move(total));
+    next.copied[input.output] = true;
+    node.add_gradient(total, grad, node.unpack());
+    return true;
   }
 
   Gradients differentiate(Node& node, Gradients grads) {
@@ -208,6 +249,7 @@ class Pass {
   Gradients results_;
   std::unordered_map<const Node*, Task> tasks_;
   std::vector<Task*> order_;
+  std::vector<std::pair<std::shared_ptr<Sink>, Sink::Receipt>> added_;
   std::priority_queue<Task*, std::vector<Task*>, Later> ready_;
 };
 
@@ -221,9 +263,8 @@ Pass plan_grad(const std::vector<Tensor>& outputs, const std::vector<Tensor>& in
     fail(ErrorKind::Value, "there are {} grad_outputs for {} outputs", given.size(),
          outputs.size());
   }
-  std::vector<Root> roots;
-  for (const Tensor& output : outputs)
-    roots.push_back(root_of(output, given.empty() ? kNoTensor : given[roots.size()]));
+  std::vector<Edge> roots;
+  for (const Tensor& output : outputs) roots.push_back(root_edge(output));
   std::vector<Edge> targets;
   for (const Tensor& input : inputs) {
     if (!input.requires_grad())
@@ -231,6 +272,8 @@ Pass plan_grad(const std::vector<Tensor>& outputs, const std::vector<Tensor>& in
     targets.push_back(edge_of(input));
   }
   Pass pass(roots, targets);
+  for (std::size_t i = 0; i < roots.size(); ++i)
+    pass.deliver(roots[i], root_gradient(outputs[i], given.empty() ? kNoTensor : given[i]));
   for (std::size_t i = 0; i < targets.size(); ++i) {
     if (!options.allow_unused && !pass.reaches(targets[i])) {
       fail(ErrorKind::Autograd,
@@ -245,11 +288,19 @@ Pass plan_grad(const std::vector<Tensor>& outputs, const std::vector<Tensor>& in
 
 void Tensor::backward(const OptionalTensor& gradient, const BackwardOptions& options) const {
   const GradMode mode(options.create_graph);
-  autograd::Pass pass = [&] {
-    const Op op("backward");
-    return autograd::Pass({autograd::root_of(*this, gradient)}, {});
-  }();
-  pass.run(options.retain_graph.value_or(options.create_graph));
+  std::optional<Op> op(std::in_place, "backward");
+  const autograd::Edge root = autograd::root_edge(*this);
+  autograd::Pass pass({root}, {});
+  try {
+    pass.refuse_partial_sinks();
+    pass.deliver(root, autograd::root_gradient(*this, gradient));
+    // Each node's errors and times go under its own name.
+    op.reset();
+    pass.run(options.retain_graph.value_or(options.create_graph));
+  } catch (...) {
+    pass.abandon();
+    throw;
+  }
 }
 
 std::vector<Tensor> grad(const std::vector<Tensor>& outputs, const std::vector<Tensor>& inputs,

@@ -90,6 +90,16 @@ Edge edge_of(const Tensor& x) {
   return x.defined() && x.requires_grad() ? current_history(x)->edge : Edge();
 }
 
+Sink* existing_sink(const Tensor& x) {
+  const History* history = stored_history(impl(x));
+  return history != nullptr ? history->sink.get() : nullptr;
+}
+
+void check_gradient_is_whole(const Tensor& x) {
+  const Sink* sink = existing_sink(x);
+  if (sink != nullptr && sink->damage() != Sink::Damage::None) fail_damaged();
+}
+
 void set_edge(const Tensor& x, Edge edge) {
   TensorImpl& tensor = impl(x);
   tensor.requires_grad = true;
@@ -245,13 +255,15 @@ Tensor Tensor::detach_() const {
 
 Tensor Tensor::grad() const {
   const Op op("grad");
-  const autograd::History* history = autograd::stored_history(impl(*this));
-  return history != nullptr && history->sink ? history->sink->get() : Tensor();
+  const autograd::Sink* sink = autograd::existing_sink(*this);
+  if (sink == nullptr) return {};
+  if (sink->damage() == autograd::Sink::Damage::Partial) autograd::fail_damaged();
+  return sink->get();
 }
 
 void Tensor::set_grad(const OptionalTensor& gradient) const {
   const Op op("set_grad");
-  if (!gradient.defined() && !grad().defined()) return;
+  if (!gradient.defined() && autograd::existing_sink(*this) == nullptr) return;
   if (gradient.defined()) {
     if (gradient.shape() != shape()) {
       fail(ErrorKind::Shape, "the gradient is {} but the tensor is {}", gradient.shape(), shape());

@@ -9,6 +9,11 @@ namespace wick::autograd {
 Edge edge_of(const Tensor& x);
 void set_edge(const Tensor& x, Edge edge);
 
+/// What holds the `grad` of `x`. It is null if `x` has never had a use for one.
+Sink* existing_sink(const Tensor& x);
+/// Throws if the last backward into `x` has failed.
+void check_gradient_is_whole(const Tensor& x);
+
 /// A view of `x` that shares the fate of its base under writes. The caller records its gradient.
 Tensor make_view(const Tensor& x, Layout layout, std::optional<DType> dtype = {});
 

@@ -27,11 +27,32 @@ struct Edge {
 /// A tensor's `grad`.
 class Sink {
  public:
+  /// What a failed backward has left of the gradient.
+  enum class Damage : std::uint8_t {
+    None,
+    /// It is as it was before that pass, so a retry gives the right sum.
+    Missed,
+    /// It may hold a part of that pass, and only clearing it helps.
+    Partial
+  };
+
+  /// What `take_back` needs to know of an `add`.
+  struct Receipt {
+    /// The number of that change, or 0 if there was none.
+    std::uint64_t change = 0;
+    bool was_empty = false;
+  };
+
   explicit Sink(Shape strides) : strides_(std::move(strides)) {}
 
   [[nodiscard]] Tensor get() const;
+  /// It also clears any damage.
   void set(Tensor gradient);
-  void add(Tensor gradient);
+  Receipt add(Tensor gradient);
+  /// Undoes an `add`, which is possible if that is all that the sink holds.
+  bool take_back(const Receipt& receipt);
+  [[nodiscard]] Damage damage() const;
+  void mark(Damage damage);
   /// A closed sink drops what it is given.
   void set_open(bool open);
 
@@ -40,8 +61,12 @@ class Sink {
   Tensor gradient_;
   /// The tensor's own stride order, which lets an optimizer walk both as flat arrays.
   Shape strides_;
+  std::uint64_t changes_ = 0;
+  Damage damage_ = Damage::None;
   bool open_ = true;
 };
+
+[[noreturn]] void fail_damaged();
 
 using GradientHooks = HookList<std::function<Tensor(const Tensor&)>>;
 
@@ -74,6 +99,10 @@ using Needs = std::vector<bool>;
 using GradientFunction = std::function<Gradients(const Gradients& grads, const Needs& needs,
                                                  const std::vector<Tensor>& saved)>;
 
+/// Adds the gradient of a node's only input to `total`, in place.
+using AddFunction =
+    std::function<void(const Tensor& total, const Tensor& grad, const std::vector<Tensor>& saved)>;
+
 /// One recorded op, or a leaf, which has no inputs.
 struct Node : RefCounted {
   Node();
@@ -92,6 +121,9 @@ struct Node : RefCounted {
   bool released = false;
   /// Empty for an op that has no gradient.
   GradientFunction gradient;
+  /// Only for an op that reads a small part of its input. With `gradient` alone, a loop over the
+  /// rows of a tensor would fill and add a whole tensor of zeros for each row.
+  AddFunction add_gradient;
   Node* next_to_free = nullptr;
 };
 

@@ -16,6 +16,9 @@ Tensor conform(Tensor gradient, const Output& output);
 Tensor sum_of(Tensor a, Tensor b);
 void add_to(const Tensor& total, const Tensor& term);
 
+/// `x` itself if no one else can see it, and otherwise a copy.
+Tensor writable(Tensor&& x);
+
 /// `x` itself if no one else can see it and it has these strides, and otherwise such a copy.
 Tensor take_or_copy(Tensor&& x, const Shape& strides);
 

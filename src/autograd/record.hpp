@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "autograd/node.hpp"
+#include "autograd/history.hpp"
 #include "base/dtypes.hpp"
 #include "base/thread_state.hpp"
 
@@ -62,6 +62,13 @@ void record(const Tensor& y, Tensors inputs, const std::array<TensorRef, Count>&
 template <class Function>
 void record(const Tensor& y, Tensors inputs, Function gradient) {
   record(y, inputs, save(), std::move(gradient));
+}
+
+/// After `record`, for an op that reads a small part of its only input: `add(total, grad, saved)`
+/// adds that input's gradient to a sum of others, and touches only that part.
+template <class Add>
+void record_partial_read(const Tensor& y, Add add) {
+  if (y.requires_grad()) autograd::edge_of(y).node->add_gradient = std::move(add);
 }
 
 /// For an op that has no gradient: backward through it is an error, never a silent zero.

@@ -27,6 +27,9 @@ struct ThreadState {
   int thread_limit = 0;
   bool grad_enabled = true;
   bool skip_init = false;
+  bool eval_mode = false;
+  /// Set while backward repeats a checkpoint's function, whose side effects have happened already.
+  bool recomputing = false;
   /// The half float for each type of device on which autocast is on.
   std::array<std::optional<DType>, kDeviceTypes> autocast = {};
   /// What `DefaultDevice` says, and what the running op takes that to be.

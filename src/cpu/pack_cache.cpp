@@ -79,6 +79,7 @@ Pack kept_pack(const kernel::View& weight, const Shape& recipe, int64_t bytes,
   for (const int64_t stride : weight.strides) layout.push_back(stride);
 
   const int64_t limit = cache_limit();
+  const std::uint64_t writes = weight.log->writes;
   Dropped dropped;
   {
     const std::scoped_lock lock(cache().mutex);
@@ -93,7 +94,8 @@ Pack kept_pack(const kernel::View& weight, const Shape& recipe, int64_t bytes,
   fill(pack->data());
   const std::scoped_lock lock(cache().mutex);
   Entry* entry = cache().find(weight, layout, dropped).first;
-  if (!entry->pack && cache().bytes + bytes <= limit) {
+  // A write that ended meanwhile may have left old values in the pack.
+  if (weight.log->writes == writes && !entry->pack && cache().bytes + bytes <= limit) {
     entry->pack = pack;
     cache().bytes += bytes;
   }

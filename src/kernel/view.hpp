@@ -10,8 +10,8 @@
 
 namespace wick::kernel {
 
-/// Counts the writes to one storage. Autograd reads it as the version, and a device keys what it
-/// derives from the storage by it.
+/// Counts the finished writes to one storage. Autograd reads it as the version, and a device keys
+/// what it derives from the storage by it.
 struct WriteLog {
   std::atomic<std::uint64_t> writes = 0;
   /// Set by a device that must be told when the storage ends.

@@ -176,6 +176,7 @@ MultiheadAttentionResult MultiheadAttention::fused(const Tensor& query, const Te
                                                    const Tensor& value,
                                                    const MultiheadAttentionInputs& inputs,
                                                    const OptionalTensor& residual) const {
+  const Running running(*this);
   check(query, key, value, inputs);
   const Arrangement arrangement(query, options_.batch_first);
   std::array<Tensor, 3> heads = project(query, key, value);

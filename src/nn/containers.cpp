@@ -1,14 +1,10 @@
 #include <wick/nn/containers.hpp>
 
-#include <algorithm>
-
 #include "base/fail.hpp"
 
 namespace wick::detail {
 
-bool Entries::contains(std::string_view key) const {
-  return std::ranges::find(entries_, key, &Entry::key) != entries_.end();
-}
+bool Entries::contains(std::string_view key) const { return places_.contains(key); }
 
 std::vector<std::string> Entries::keys() const {
   std::vector<std::string> keys;
@@ -41,8 +37,17 @@ void Entries::put(Entry entry) {
   if (entry.key.empty() || entry.key.find('.') != std::string::npos) {
     fail(ErrorKind::Value, R"(the key "{}" is empty or has a dot)", entry.key);
   }
-  const auto found = std::ranges::find(entries_, entry.key, &Entry::key);
-  (found == entries_.end() ? entries_.emplace_back() : *found) = std::move(entry);
+  if (const auto found = places_.find(entry.key); found != places_.end()) {
+    entries_[found->second] = std::move(entry);
+    return;
+  }
+  entries_.push_back(std::move(entry));
+  try {
+    places_.emplace(entries_.back().key, entries_.size() - 1);
+  } catch (...) {
+    entries_.pop_back();
+    throw;
+  }
 }
 
 const Entries::Entry& Entries::entry(std::int64_t position) const {
@@ -53,9 +58,9 @@ const Entries::Entry& Entries::entry(std::int64_t position) const {
 }
 
 const Entries::Entry& Entries::entry(std::string_view key) const {
-  const auto found = std::ranges::find(entries_, key, &Entry::key);
-  if (found == entries_.end()) fail(ErrorKind::Value, R"(there is no entry "{}")", key);
-  return *found;
+  const auto found = places_.find(key);
+  if (found == places_.end()) fail(ErrorKind::Value, R"(there is no entry "{}")", key);
+  return entries_[found->second];
 }
 
 }  // namespace wick::detail

@@ -76,6 +76,7 @@ void ConvBase::members(Members& member) {
 }
 
 Tensor ConvBase::fused(const Tensor& x, Activation activation) const {
+  const Running running(*this);
   static constexpr std::array kOps{conv1d, conv2d, conv3d};
   const PadMode mode = pad_mode_of(options_.padding_mode);
   return kOps[axes_ - 1](mode == PadMode::Constant ? x : pad(x, margins_, {mode}), weight,
@@ -113,10 +114,12 @@ Tensor ConvTransposeBase::convolve(const Tensor& x, const Ints& output_padding) 
 }
 
 Tensor ConvTransposeBase::forward(const Tensor& x) const {
+  const Running running(*this);
   return convolve(x, options_.output_padding);
 }
 
 Tensor ConvTransposeBase::forward(const Tensor& x, const Ints& output_size) const {
+  const Running running(*this);
   Ints output_padding;
   {
     const Op op(kTransposedNames.at(axes_ - 1));

@@ -8,6 +8,7 @@ namespace wick::detail {
 Tensor Fusion::normalize(const nn::BatchNormBase& norm, const Tensor& x, Activation activation,
                          const nn::MaxPool2d* pool) {
   const Op op("batch_norm");
+  const nn::Running running(norm);
   constexpr std::array kShapes{"[N, C] or [N, C, L]", "[N, C, H, W]", "[N, C, D, H, W]"};
   if (x.dim() != norm.axes_ + 2 && (norm.axes_ != 1 || x.dim() != 2)) {
     fail(ErrorKind::Shape, "BatchNorm{}d takes {}, not {}", norm.axes_, kShapes[norm.axes_ - 1],
@@ -21,7 +22,7 @@ Tensor Fusion::normalize(const nn::BatchNormBase& norm, const Tensor& x, Activat
   }
   const Uninterrupted statistics_and_count_agree;
   const Tensor& count = norm.num_batches_tracked;
-  const bool counts = norm.training() && count.defined();
+  const bool counts = norm.training() && count.defined() && !thread_state().recomputing;
   const bool averages = counts && !options.momentum;
   // A plain average needs the count, which is not read out, so that nothing waits for a GPU.
   const Tensor mean = averages ? zeros_like(norm.running_mean) : norm.running_mean;
@@ -47,6 +48,8 @@ Tensor Fusion::fold(const nn::Layer& first, const nn::Layer& second, const Tenso
   if (conv == nullptr || norm == nullptr || norm->training()) return {};
   const nn::ConvOptions& how = conv->options_;
   if (how.padding_mode != nn::PaddingMode::Zeros) return {};
+  const nn::Running running_conv(*conv);
+  const nn::Running running_norm(*norm);
   return folded_conv2d(x, conv->weight,
                        {conv->bias, how.stride, how.padding, how.dilation, how.groups, residual,
                         activation, how.same_padding},

@@ -37,6 +37,7 @@ void Bilinear::members(Members& member) {
 }
 
 Tensor Bilinear::forward(const Tensor& x1, const Tensor& x2) const {
+  const Running running(*this);
   return bilinear(x1, x2, weight, {bias});
 }
 
@@ -53,6 +54,7 @@ EmbeddingBag::EmbeddingBag(int64_t num_embeddings, int64_t embedding_dim,
       options_(options) {}
 
 Tensor EmbeddingBag::forward(const Tensor& indices, const EmbeddingBagInputs& inputs) const {
+  const Running running(*this);
   return embedding_bag(indices, weight,
                        {inputs.offsets, options_.max_norm, options_.norm_type,
                         options_.scale_grad_by_freq, options_.mode, inputs.per_sample_weights,

@@ -38,6 +38,7 @@ void Linear::members(Members& member) {
 }
 
 Tensor Linear::fused(const Tensor& x, Activation activation, const OptionalTensor& residual) const {
+  const Running running(*this);
   if (!output_scale.defined()) return linear(x, weight, {bias, residual, activation});
   const Op op("linear_int8");
   // An input that does not fit is left for the op to refuse.

@@ -7,6 +7,7 @@
 
 #include "autograd/history.hpp"
 #include "base/hook_list.hpp"
+#include "nn/running.hpp"
 #include "ops/op.hpp"
 
 namespace wick::nn {
@@ -26,7 +27,7 @@ void Members::buffer(std::string_view name, Tensor& buffer) {
 }
 
 void Members::add(Member member) {
-  const bool taken = std::ranges::count(members_, member.name, &Member::name) > 0;
+  const bool taken = !names_.insert(member.name).second;
   if (member.name.empty() ? member.module == nullptr : taken) {
     fail(ErrorKind::Value, R"(each member of a module needs a name of its own, and "{}" is none)",
          member.name);
@@ -112,15 +113,11 @@ void Module::set_parameter(std::string_view name, const Tensor& parameter) {
   }
   if (!parameter.is_leaf())
     fail(ErrorKind::Autograd, "a parameter must be a leaf: detach it first");
+  const Exclusive exclusive(*this);
   *member.slot = parameter;
 }
 
-static constinit thread_local bool eval_mode = false;
-
-EvalMode::EvalMode() : previous_(std::exchange(eval_mode, true)) {}
-EvalMode::~EvalMode() { eval_mode = previous_; }
-
-bool Module::training() const { return training_ && !eval_mode; }
+bool Module::training() const { return training_ && !thread_state().eval_mode; }
 
 void Module::train(bool training) {
   for (const Members::Member& member : tree()) {
@@ -141,6 +138,8 @@ void Module::convert(const std::function<Tensor(const Tensor&)>& conversion) {
             {tensor, values, tensor.grad().defined() ? conversion(tensor.grad()) : Tensor()});
     }
   }
+  if (changes.empty()) return;
+  const Exclusive exclusive(*this);
   for (const auto& [tensor, values, grad] : changes) autograd::replace_values(tensor, values, grad);
 }
 
@@ -170,6 +169,7 @@ void Module::quantize(DType dtype) {
   for (const Members::Member& member : tree()) {
     if (member.module != nullptr) modules.push_back(member.module);
   }
+  const Exclusive exclusive(*this);
   for (Module* module : modules) module->quantize_own();
   // The old weights would stay in the cache, where nothing has a use for them.
   empty_cache();
@@ -201,19 +201,25 @@ Tensor Module::run_forward_hooks(const std::vector<Tensor>& inputs, Tensor outpu
 }
 
 Tensor Layer::operator()(const Tensor& x) const {
+  const Running running(*this);
   return has_forward_hooks() ? run_forward_hooks({x}, forward(x)) : forward(x);
 }
 
 Tensor BinaryLayer::operator()(const Tensor& a, const Tensor& b) const {
+  const Running running(*this);
   return run_forward_hooks({a, b}, forward(a, b));
 }
 
 Tensor TernaryLayer::operator()(const Tensor& a, const Tensor& b, const Tensor& c) const {
+  const Running running(*this);
   return run_forward_hooks({a, b, c}, forward(a, b, c));
 }
 
 SkipInit::SkipInit() : previous_(std::exchange(thread_state().skip_init, true)) {}
 SkipInit::~SkipInit() { thread_state().skip_init = previous_; }
 bool SkipInit::active() { return thread_state().skip_init; }
+
+EvalMode::EvalMode() : previous_(std::exchange(thread_state().eval_mode, true)) {}
+EvalMode::~EvalMode() { thread_state().eval_mode = previous_; }
 
 }  // namespace wick::nn

@@ -49,6 +49,7 @@ InstanceNormBase::InstanceNormBase(int64_t axes, int64_t num_features,
                 options.device, options.dtype, options.bias}) {}
 
 Tensor InstanceNormBase::forward(const Tensor& x) const {
+  const Running running(*this);
   const Op op("instance_norm");
   if (x.dim() == axes_ + 1) return squeeze(InstanceNormBase::forward(unsqueeze(x, 0)), 0);
   if (x.dim() != axes_ + 2) {
@@ -76,6 +77,7 @@ void GroupNorm::members(Members& member) {
 }
 
 Tensor GroupNorm::forward(const Tensor& x) const {
+  const Running running(*this);
   return group_norm(x, num_groups_, {weight, bias, eps_});
 }
 
@@ -92,6 +94,7 @@ void LayerNorm::members(Members& member) {
 }
 
 Tensor LayerNorm::forward(const Tensor& x) const {
+  const Running running(*this);
   return layer_norm(x, normalized_shape_, {weight, bias, eps_});
 }
 
@@ -102,6 +105,7 @@ RMSNorm::RMSNorm(const Ints& normalized_shape, const RMSNormOptions& options)
 }
 
 Tensor RMSNorm::forward(const Tensor& x) const {
+  const Running running(*this);
   return rms_norm(x, normalized_shape_, {weight, eps_});
 }
 

@@ -137,6 +137,7 @@ void RNNBase::members(Members& member) {
 }
 
 RNNResult RNNBase::forward(const Tensor& x, const RNNInputs& inputs) const {
+  const Running running(*this);
   const Op op(name_);
   const bool batched = x.dim() == 3;
   const bool transposed = batched && options_.batch_first;
@@ -212,6 +213,7 @@ RNNCellBase::RNNCellBase(const char* name, Cell cell, int64_t input_size, int64_
 void RNNCellBase::members(Members& member) { name_weights(member, *this, ""); }
 
 LSTMState RNNCellBase::step(const Tensor& x, const LSTMState& state) const {
+  const Running running(*this);
   const Op op(name_);
   const bool batched = x.dim() == 2;
   if ((!batched && x.dim() != 1) || x.size(-1) != input_size_) {

@@ -51,10 +51,14 @@ Pass run_first(std::span<const std::shared_ptr<Layer>> layers, const Tensor& x) 
     const Activation next = activation_at(i + 2);
     if (next != Activation::None && can_fuse(next, true)) return nullptr;
     const auto* linear = plain<Linear>(*layers[i + 1]);
-    return linear != nullptr && is_recorded({linear->weight}) ? linear : nullptr;
+    if (linear == nullptr) return nullptr;
+    const Running running(*linear);
+    return is_recorded({linear->weight}) ? linear : nullptr;
   };
-  if (const Linear* linear = linear_taking_in(0))
+  if (const Linear* linear = linear_taking_in(0)) {
+    const Running running(*linear);
     return {activated_linear(x, activation_at(0), linear->weight, linear->bias), 2};
+  }
   const Layer& first = *layers[0];
   if (linear_taking_in(1) != nullptr) return {first(x), 1};
   if (layers.size() > 1) {

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "autograd/history.hpp"
+#include "nn/running.hpp"
 #include "ops/op.hpp"
 
 namespace wick::nn {
@@ -107,12 +108,15 @@ LoadStateDictResult Module::load_state_dict(const StateDict& state,
   for (const auto& [name, tensor] : own) {
     if (!state.contains(name)) continue;
     if (!options.assign) check_writable(tensor);
-    // A state that is the model's own, in another order, must be read before any of it is written.
     const Tensor given = state.at(name);
+    if (!options.assign && is_same_view(given, tensor)) continue;
+    // A state that is the model's own, in another order, must be read before any of it is written.
     changes.emplace_back(tensor, !options.assign && storages.contains(impl(given).storage.get())
                                      ? clone(given)
                                      : detach(given));
   }
+  std::optional<Exclusive> exclusive;
+  if (options.assign) exclusive.emplace(*this);
   for (const auto& [tensor, values] : changes) {
     if (options.assign) {
       autograd::replace_values(tensor, values, {});
@@ -133,7 +137,10 @@ void Module::blend_state_dict(const StateDict& state, double share) {
     // What does not fit stays as it is, for the load to report.
     if (!state.contains(name) || !is_inexact(own.dtype()) || state.at(name).shape() != own.shape())
       continue;
-    blended.set(name, add(own * (1 - share), state.at(name).to(own.device()), {.alpha = share}));
+    // A half float is rounded only once, as it is loaded.
+    const Tensor kept = widened(own) * (1 - share);
+    blended.set(
+        name, wick::to(add(kept, state.at(name).to(own.device()), {.alpha = share}), own.dtype()));
   }
   load_state_dict(blended);
 }

@@ -110,6 +110,8 @@ Tensor sum_of(Tensor a, Tensor b) {
 
 void add_to(const Tensor& total, const Tensor& term) { add_(total, term); }
 
+Tensor writable(Tensor&& x) { return is_private(x) ? std::move(x) : clone(x); }
+
 Tensor take_or_copy(Tensor&& x, const Shape& strides) {
   if (is_private(x) && has_strides(x, strides))
     return alias(x, {x.shape(), strides, x.storage_offset()});
@@ -126,6 +128,15 @@ Tensor gradient_of_base(const Tensor& grad, const Region& base, const Region& vi
 }
 
 Gradients gradients_of_write(const Tensor& grad, const Region& base, const Region& view) {
+  // Reusing the gradient keeps a loop that writes each row of a tensor linear in their number.
+  if (!is_grad_enabled() && view.dtype == base.dtype && is_private(grad) &&
+      has_strides(grad, base.layout.strides)) {
+    const Tensor region = alias(
+        grad, {view.layout.shape, view.layout.strides, view.layout.offset - base.layout.offset});
+    const Tensor written = clone(region);
+    zero_(region);
+    return {grad, written};
+  }
   const Scratch scratch(base, view, grad.device());
   const Tensor buffer = scratch.at(base);
   // A view by strides may cover gaps in its base.

@@ -92,7 +92,9 @@ Tensor normalized(const Tensor& x, const OptionalTensor& running_mean,
   const Tensor winners = keeps_maxima ? allocate_like(y, y.dtype()) : Tensor();
   const Tensor mean = allocate({x.size(1)}, accumulator_dtype(x.dtype()), x.device());
   const Tensor invstd = allocate_like(mean, mean.dtype());
-  if (options.training) {
+  if (options.training && thread_state().recomputing) {
+    launch(norm, {y, mean, invstd, kNoTensor, kNoTensor, positions, winners}, {rows, weight, bias});
+  } else if (options.training) {
     launch(norm, {y, mean, invstd, means, variances, positions, winners}, {rows, weight, bias});
     if (!means.is_same(running_mean)) copy_(running_mean, means);
     if (!variances.is_same(running_var)) copy_(running_var, variances);

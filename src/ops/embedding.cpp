@@ -70,18 +70,22 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, const EmbeddingOpt
   Shape shape = indices.shape();
   shape.push_back(weight.size(1));
   Tensor y = alias(view(index_select(detach(weight), 0, list), shape));
+  const auto add_rows = [padding, scales = options.scale_grad_by_freq](
+                            const Tensor& total, const Tensor& grad, const Gradients& saved) {
+    const Tensor& list = saved[0];
+    Tensor rows = reshape(grad, {list.numel(), total.size(1)});
+    if (scales) {
+      const Tensor uses = index_add_(zeros_for({total.size(0)}, list), 0, list, ones_like(list));
+      rows = rows / unsqueeze(gather(uses, 0, list), 1);
+    }
+    if (padding) rows = masked_fill(rows, unsqueeze(list == *padding, 1), 0);
+    return index_add_(total, 0, list, rows);
+  };
   record(y, {weight}, save(list),
-         [padding, scales = options.scale_grad_by_freq, table = weight.shape()](
-             const Tensor& grad, const Tensor& list) {
-           Tensor rows = reshape(grad, {list.numel(), table[1]});
-           if (scales) {
-             const Tensor uses = index_add_(zeros_for({table[0]}, list), 0, list, ones_like(list));
-             rows = rows / unsqueeze(gather(uses, 0, list), 1);
-           }
-           Tensor total = index_add_(zeros_for(table, grad), 0, list, rows);
-           if (padding) zero_(total[*padding]);
-           return total;
+         [add_rows, table = weight.shape()](const Tensor& grad, const Tensor& list) {
+           return add_rows(zeros_for(table, grad), grad, {list});
          });
+  record_partial_read(y, add_rows);
   return y;
 }
 

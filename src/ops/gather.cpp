@@ -21,6 +21,9 @@ Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
          [dim, shape = source.shape()](const Tensor& grad, const Tensor& at) {
            return scatter_add_(zeros_for(shape, grad), dim, at, grad);
          });
+  record_partial_read(y, [dim](const Tensor& total, const Tensor& grad, const Gradients& saved) {
+    scatter_add_(total, dim, saved[0], grad);
+  });
   return y;
 }
 

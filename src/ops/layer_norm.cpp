@@ -136,7 +136,7 @@ Tensor instance_norm(const Tensor& x, const InstanceNormOptions& options) {
   }
   Tensor y =
       group_norm(x, std::max<int64_t>(x.size(1), 1), {options.weight, options.bias, options.eps});
-  if (tracks && x.numel() > 0) move_statistics(x, options);
+  if (tracks && x.numel() > 0 && !thread_state().recomputing) move_statistics(x, options);
   return y;
 }
 

@@ -38,6 +38,9 @@ Tensor view_along(const Tensor& x, const Stretch& stretch) {
     copy_(view_along(whole, stretch), grad);
     return whole;
   });
+  record_partial_read(y, [stretch](const Tensor& total, const Tensor& grad, const Gradients&) {
+    add_(view_along(total, stretch), grad);
+  });
   return y;
 }
 

@@ -20,6 +20,36 @@ void collect(const NestedValues& values, const Shape& shape, std::size_t depth,
   for (const NestedValues& item : values.items()) collect(item, shape, depth + 1, numbers);
 }
 
+/// Whether a value of one dtype can lie beyond the range of another. Any number makes a bool.
+bool may_not_fit(DType from, DType to) {
+  if (from == to || to == DType::Bool || from == DType::Bool) return false;
+  if (is_complex(from) && !is_complex(to)) return true;
+  // bfloat16 and the wider floats reach beyond every integer.
+  if (!is_inexact(from) && is_inexact(to)) return real_dtype(to) == DType::Float16;
+  return promote_types(from, to) != to;
+}
+
+/// Throws if a cast to `dtype` would wrap a value around, overflow, or drop an imaginary part.
+void check_values_fit(const Tensor& x, DType dtype) {
+  if (!may_not_fit(x.dtype(), dtype) || x.numel() == 0) return;
+  Tensor values = to(alias(x), Device::cpu());
+  if (is_complex(x.dtype())) {
+    if (!is_complex(dtype) && any(imag(values) != 0).item<bool>())
+      fail(ErrorKind::Value, "a value has an imaginary part, which does not fit in {}", dtype);
+    values = view_as_real(values);
+  }
+  if (is_inexact(dtype) && is_inexact(values.dtype()))
+    values = nan_to_num(values, {.posinf = 0, .neginf = 0});
+  for (const Tensor& extreme : {amin(values), amax(values)}) {
+    const Scalar number = is_inexact(extreme.dtype()) ? Scalar(extreme.item<double>())
+                                                      : Scalar(extreme.item<int64_t>());
+    // As an op's argument, -1 would pass for 255.
+    if (dtype == DType::UInt8 && number.real() <= -1)
+      fail(ErrorKind::Value, "the number {} does not fit in {}", number, dtype);
+    check_fits(number, real_dtype(dtype));
+  }
+}
+
 }  // namespace
 
 Tensor from_blob(void* data, const Shape& shape, DType dtype, const BlobOptions& options) {
@@ -54,6 +84,7 @@ Tensor tensor(const NestedValues& values, const TensorOptions& options) {
 
 Tensor detail::copy_values(const Tensor& values, const TensorOptions& options) {
   const Creation op("tensor");
+  if (options.dtype && !is_inexact(*options.dtype)) check_values_fit(values, *options.dtype);
   const Tensor y =
       to(values, placed(options.device), options.dtype.value_or(values.dtype()), {.copy = true});
   return y.requires_grad_(options.requires_grad);
@@ -63,6 +94,7 @@ void Tensor::read(void* values, DType dtype, int64_t count) const {
   const Op op("copy_to");
   if (count != numel())
     fail(ErrorKind::Shape, "there is room for {} values, but {} has {}", count, shape(), numel());
+  check_values_fit(*this, dtype);
   wick::copy_(from_blob(values, shape(), dtype), alias(*this));
 }
 

@@ -6,6 +6,7 @@
 
 #include "ops/op.hpp"
 #include "optim/groups.hpp"
+#include "optim/masters.hpp"
 #include "optim/runs.hpp"
 #include "tensor/capture.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 using kernel::Step;
 using optim::ParamGroup;
 using optim::ParamGroupOptions;
+using optim::state_prefix;
 
 /// The places of a step's buffers.
 enum Buffer : std::uint8_t { kMomenta, kSquares, kThird };
@@ -71,22 +73,32 @@ void restart(const Tensor& buffer, const ParamGroupOptions& options) {
   fill_(real_run(buffer), options.initial_accumulator_value.value_or(0));
 }
 
-/// Lists a parameter's outputs. State is made on first use, and follows a cast or a move.
-void add_outputs(std::vector<Tensor>& outputs, const Tensor& parameter, Kept& kept,
-                 const ParamGroupOptions& options) {
+/// State is made on first use, and follows a cast or a move.
+void prepare(Kept& kept, const Tensor& parameter, const ParamGroupOptions& options) {
   const OutsideCapture once;
-  outputs.push_back(real_run(parameter));
   bool counts = false;
   for (int i = 0; i < Step::kBuffers; ++i) {
-    Tensor& output = outputs.emplace_back();
     if (!uses(i, options)) continue;
     Tensor& buffer = kept.buffers[i];
-    if (!buffer.defined()) restart(buffer = empty_like(parameter), options);
+    if (!buffer.defined()) {
+      const Tensor fresh = empty_like(parameter);
+      restart(fresh, options);
+      buffer = fresh;
+    }
     buffer = with_strides(to(buffer, parameter.device(), parameter.dtype()), parameter.strides());
-    output = real_run(buffer);
     counts = true;
   }
   if (counts) kept.count = to(kept.count.defined() ? kept.count : full({}, 0), parameter.device());
+}
+
+void add_outputs(std::vector<Tensor>& outputs, const Tensor& parameter, const Kept& kept,
+                 const ParamGroupOptions& options) {
+  outputs.push_back(real_run(parameter));
+  bool counts = false;
+  for (int i = 0; i < Step::kBuffers; ++i) {
+    outputs.push_back(uses(i, options) ? real_run(kept.buffers[i]) : Tensor());
+    counts = counts || uses(i, options);
+  }
   outputs.push_back(counts ? kept.count : Tensor());
 }
 
@@ -103,8 +115,6 @@ Capture::Live live_rates(ParamGroupOptions captured, const ParamGroupOptions& no
   }
   return std::bit_cast<Capture::Live>(rates_of(now));
 }
-
-std::string prefix_of(std::size_t parameter) { return text("state.{}.", parameter); }
 
 /// What a state has for one parameter: nothing, if that has never stepped.
 Kept read_kept(optim::StateReader& reader, const std::string& prefix, const Tensor& parameter,
@@ -130,8 +140,9 @@ Kept with_room(Kept kept, const Kept& given, const Tensor& parameter) {
     kept.count = allocate({}, DType::Int64, parameter.device());
   for (int i = 0; i < Step::kBuffers; ++i) {
     Tensor& buffer = kept.buffers[i];
-    const bool fits = buffer.defined() && buffer.dtype() == parameter.dtype();
-    if (given.buffers[i].defined() && !fits) buffer = empty_like(parameter);
+    const DType dtype = optim::stepped_dtype(parameter);
+    const bool fits = buffer.defined() && buffer.dtype() == dtype;
+    if (given.buffers[i].defined() && !fits) buffer = empty_like(parameter, {dtype});
   }
   return kept;
 }
@@ -142,7 +153,8 @@ void overwrite(const Kept& kept, const Kept& given, const ParamGroupOptions& opt
     given.count.defined() ? copy_(kept.count, given.count) : zero_(kept.count);
   for (int i = 0; i < Step::kBuffers; ++i) {
     if (given.buffers[i].defined()) {
-      copy_(kept.buffers[i], given.buffers[i]);
+      if (!is_same_view(kept.buffers[i], given.buffers[i]))
+        copy_(kept.buffers[i], given.buffers[i]);
     } else if (kept.buffers[i].defined()) {
       restart(kept.buffers[i], options);
     }
@@ -161,10 +173,20 @@ FusedOptimizer::FusedOptimizer(std::vector<Tensor> parameters, const ParamGroupO
 
 void FusedOptimizer::update(std::size_t index, const Tensor& parameter, const Tensor& grad,
                             const ParamGroupOptions& options) {
+  state_->kept.resize(parameters().size());
+  if (parameter.numel() > 0) prepare(state_->kept[index], parameter, options);
   update_group({{index, parameter, grad}}, options, {}, {});
 }
 
 void FusedOptimizer::update_all(const std::vector<Updates>& groups, const OptionalTensor& skip) {
+  // All state comes first, so that running out of memory for it leaves every weight as it was.
+  state_->kept.resize(parameters().size());
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    for (const Update& update : groups[i]) {
+      if (update.parameter.numel() > 0)
+        prepare(state_->kept[update.index], update.parameter, param_groups()[i].options);
+    }
+  }
   for (std::size_t i = 0; i < groups.size(); ++i) {
     const ParamGroupOptions& options = param_groups()[i].options;
     Tensor rates;
@@ -178,7 +200,6 @@ void FusedOptimizer::update_all(const std::vector<Updates>& groups, const Option
 
 void FusedOptimizer::update_group(const Updates& updates, const ParamGroupOptions& options,
                                   const OptionalTensor& skip, const OptionalTensor& rates) {
-  state_->kept.resize(parameters().size());
   const kernel::Kernel step = step_of(options);
   optim::for_each_run(updates, &Update::parameter, [&](std::span<const Update> run) {
     std::vector<Tensor> outputs;
@@ -188,7 +209,7 @@ void FusedOptimizer::update_group(const Updates& updates, const ParamGroupOption
     for (const auto& [index, parameter, grad] : run) {
       if (parameter.numel() == 0) continue;
       add_outputs(outputs, parameter, state_->kept[index], options);
-      inputs.push_back(real_run(grad));
+      inputs.push_back(real_run(to(grad, parameter.dtype())));
     }
     if (inputs.empty()) return;
     inputs.push_back(skip.defined() ? to(skip, inputs[0].device()) : Tensor());
@@ -202,10 +223,10 @@ StateDict FusedOptimizer::state_dict() const {
   for (std::size_t index = 0; index < state_->kept.size(); ++index) {
     const Kept& kept = state_->kept[index];
     if (!kept.count.defined()) continue;
-    state.set(prefix_of(index) + "step", alias(kept.count));
+    state.set(state_prefix(index) + "step", alias(kept.count));
     for (int i = 0; i < Step::kBuffers; ++i) {
       if (kept.buffers[i].defined())
-        state.set(prefix_of(index) + name_of(i, rule_of(defaults_)), alias(kept.buffers[i]));
+        state.set(state_prefix(index) + name_of(i, rule_of(defaults_)), alias(kept.buffers[i]));
     }
   }
   return state;
@@ -221,10 +242,11 @@ void FusedOptimizer::load_state_dict(const StateDict& state) {
   std::vector<const ParamGroupOptions*> options;
   for (const ParamGroup& group : groups) {
     for (const Tensor& parameter : group.params) {
-      given.push_back(read_kept(reader, prefix_of(given.size()), parameter, group.options));
+      given.push_back(read_kept(reader, state_prefix(given.size()), parameter, group.options));
       options.push_back(&group.options);
     }
   }
+  optim::LoadedMasters masters(reader, parameters_, masters_);
   reader.finish();
 
   std::vector<Kept> kept = state_->kept;
@@ -232,6 +254,7 @@ void FusedOptimizer::load_state_dict(const StateDict& state) {
   for (std::size_t i = 0; i < kept.size(); ++i)
     kept[i] = with_room(kept[i], given[i], parameters_[i]);
   for (std::size_t i = 0; i < kept.size(); ++i) overwrite(kept[i], given[i], *options[i]);
+  masters.commit(masters_);
   state_->kept = std::move(kept);
   *groups_ = std::move(groups);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "autograd/history.hpp"
 #include "ops/op.hpp"
 #include "optim/runs.hpp"
 #include "tensor/capture.hpp"
@@ -60,6 +61,7 @@ void GradScaler::unscale_(Optimizer& optimizer) {
   const Uninterrupted whole;
   std::vector<Tensor> grads;
   for (const Tensor& parameter : optimizer.parameters()) {
+    autograd::check_gradient_is_whole(parameter);
     Tensor grad = parameter.grad();
     if (!grad.defined() || grad.numel() == 0) continue;
     if (real_dtype(grad.dtype()) == DType::Float16) {
@@ -89,11 +91,13 @@ void GradScaler::step(Optimizer& optimizer) {
     optimizer.step();
     return;
   }
+  const Uninterrupted whole;
   if (progress_of(optimizer) == nullptr) unscale_(optimizer);
   Progress& progress = *progress_of(optimizer);
   if (progress.stepped) fail(ErrorKind::Value, "this optimizer has stepped: call update first");
-  optimizer.step_unless(progress.overflowed);
+  // Even a step that fails counts, or the next one would take fresh gradients for unscaled ones.
   progress.stepped = true;
+  optimizer.step_unless(progress.overflowed);
 }
 
 void GradScaler::update() {

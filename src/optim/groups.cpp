@@ -5,9 +5,10 @@
 
 namespace wick {
 
-std::vector<optim::ParamGroup>& detail::OptimizerAccess::groups(const optim::Optimizer& optimizer) {
+const std::shared_ptr<std::vector<optim::ParamGroup>>& detail::OptimizerAccess::shared_groups(
+    const optim::Optimizer& optimizer) {
   if (!optimizer.groups_) fail(ErrorKind::Value, "the optimizer has been moved from");
-  return *optimizer.groups_;
+  return optimizer.groups_;
 }
 
 namespace optim {
@@ -94,9 +95,8 @@ std::optional<double> momentum_of(const ParamGroupOptions& options) {
   return options.betas ? (*options.betas)[0] : options.momentum;
 }
 
-void change_rates(Optimizer& optimizer, const std::vector<RateChange>& changes) {
+void change_rates(std::vector<ParamGroup>& groups, const std::vector<RateChange>& changes) {
   refuse_in_capture("a schedule's step, or another change to an optimizer's rates");
-  std::vector<ParamGroup>& groups = OptimizerAccess::groups(optimizer);
   std::vector<ParamGroupOptions> changed;
   for (const auto& [group, lr, momentum] : changes) {
     ParamGroupOptions& options = changed.emplace_back(groups[group].options);

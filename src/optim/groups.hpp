@@ -11,7 +11,11 @@ namespace wick::detail {
 
 struct OptimizerAccess {
   /// Throws if the optimizer has been moved from.
-  static std::vector<optim::ParamGroup>& groups(const optim::Optimizer& optimizer);
+  static const std::shared_ptr<std::vector<optim::ParamGroup>>& shared_groups(
+      const optim::Optimizer& optimizer);
+  static std::vector<optim::ParamGroup>& groups(const optim::Optimizer& optimizer) {
+    return *shared_groups(optimizer);
+  }
 };
 
 }  // namespace wick::detail
@@ -39,7 +43,7 @@ struct RateChange {
 };
 
 /// Makes all of the changes, or throws and makes none.
-void change_rates(Optimizer& optimizer, const std::vector<RateChange>& changes);
+void change_rates(std::vector<ParamGroup>& groups, const std::vector<RateChange>& changes);
 
 void write_groups(const std::vector<ParamGroup>& groups, StateDict& state);
 /// `groups`, with the options that the state gives them.

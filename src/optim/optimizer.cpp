@@ -3,8 +3,10 @@
 
 #include <unordered_set>
 
+#include "autograd/history.hpp"
 #include "ops/op.hpp"
 #include "optim/groups.hpp"
+#include "optim/masters.hpp"
 #include "tensor/capture.hpp"
 
 namespace wick::optim {
@@ -43,17 +45,25 @@ void Optimizer::add_param_group(std::vector<Tensor> parameters, const ParamGroup
   refuse_in_capture("a new optimizer, or a new group of parameters");
   const ParamGroupOptions own = overridden(defaults_, options);
   check_new_options(own);
-  std::vector<Tensor> all = parameters_;
-  all.insert(all.end(), parameters.begin(), parameters.end());
-  std::unordered_set<const TensorImpl*> seen;
-  for (const Tensor& parameter : all) {
+  std::unordered_set<const TensorImpl*> added;
+  for (const Tensor& parameter : parameters) {
+    const std::size_t index = parameters_.size() + added.size();
     if (!parameter.is_leaf())
-      fail(ErrorKind::Autograd, "parameter {} is the result of an op, not a leaf", seen.size());
-    if (!seen.insert(&impl(parameter)).second)
-      fail(ErrorKind::Value, "parameter {} comes twice", seen.size());
+      fail(ErrorKind::Autograd, "parameter {} is the result of an op, not a leaf", index);
+    if (known_.contains(&impl(parameter)) || !added.insert(&impl(parameter)).second)
+      fail(ErrorKind::Value, "parameter {} comes twice", index);
   }
-  OptimizerAccess::groups(*this).push_back({std::move(parameters), own});
-  parameters_ = std::move(all);
+  std::vector<ParamGroup>& groups = OptimizerAccess::groups(*this);
+  const std::size_t earlier = parameters_.size();
+  try {
+    parameters_.insert(parameters_.end(), parameters.begin(), parameters.end());
+    known_.insert(added.begin(), added.end());
+    groups.push_back({std::move(parameters), own});
+  } catch (...) {
+    parameters_.resize(earlier);
+    for (const TensorImpl* parameter : added) known_.erase(parameter);
+    throw;
+  }
 }
 
 const std::vector<ParamGroup>& Optimizer::param_groups() const {
@@ -69,34 +79,41 @@ void Optimizer::set_lr(double lr, std::optional<std::size_t> group) {
   const Op op("set_lr");
   std::vector<RateChange> changes = changes_to(*this, group);
   for (RateChange& change : changes) change.lr = lr;
-  change_rates(*this, changes);
+  change_rates(OptimizerAccess::groups(*this), changes);
 }
 
 void Optimizer::set_momentum(double momentum, std::optional<std::size_t> group) {
   const Op op("set_momentum");
   std::vector<RateChange> changes = changes_to(*this, group);
   for (RateChange& change : changes) change.momentum = momentum;
-  change_rates(*this, changes);
+  change_rates(OptimizerAccess::groups(*this), changes);
 }
 
 StateDict Optimizer::state_dict() const {
   const Op op("state_dict");
   StateDict state;
   write_groups(param_groups(), state);
+  write_masters(masters_, state);
   return state;
 }
 
 void Optimizer::load_state_dict(const StateDict& state) {
   const Op op("load_state_dict");
+  const NoGrad no_grad;
+  const Uninterrupted whole;
   StateReader reader(state, "the optimizer");
   std::vector<ParamGroup> groups = read_groups(param_groups(), reader);
+  LoadedMasters masters(reader, parameters_, masters_);
   reader.finish();
+  masters.commit(masters_);
   *groups_ = std::move(groups);
 }
 
 void Optimizer::zero_grad(bool set_to_none) {
   for (const Tensor& parameter : parameters_) {
-    const Tensor grad = parameter.grad();
+    // Unlike `grad`, the sink also gives what a failed backward has left.
+    const autograd::Sink* sink = autograd::existing_sink(parameter);
+    const Tensor grad = sink != nullptr ? sink->get() : Tensor();
     parameter.set_grad(set_to_none || !grad.defined() ? Tensor() : zero_(detach(grad)));
   }
 }
@@ -107,6 +124,8 @@ void Optimizer::step_unless(const OptionalTensor& skip) {
   const Op op("step");
   const NoGrad no_grad;
   const Uninterrupted whole;
+  for (const Tensor& parameter : parameters_) autograd::check_gradient_is_whole(parameter);
+  masters_.resize(parameters_.size());
   std::vector<Updates> groups;
   std::size_t index = 0;
   for (const ParamGroup& group : param_groups()) {
@@ -114,8 +133,8 @@ void Optimizer::step_unless(const OptionalTensor& skip) {
     for (const Tensor& parameter : group.params) {
       if (const Tensor grad = parameter.grad(); grad.defined()) {
         check_writable(parameter);
-        const Tensor dense = is_dense(parameter) ? parameter : clone(parameter);
-        updates.push_back({index, dense, with_strides(grad, dense.strides())});
+        const Tensor stepped = stepped_tensor(parameter, masters_[index]);
+        updates.push_back({index, stepped, with_strides(grad, stepped.strides())});
       }
       ++index;
     }
@@ -134,7 +153,7 @@ void Optimizer::update_all(const std::vector<Updates>& groups, const OptionalTen
   if (skip.defined() && skip.item<bool>()) return;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     for (const auto& [index, parameter, grad] : groups[i])
-      update(index, parameter, grad, param_groups()[i].options);
+      update(index, parameter, to(grad, parameter.dtype()), param_groups()[i].options);
   }
 }
 

@@ -17,10 +17,10 @@ bool improves(double metric, double best, const ReduceLROnPlateauOptions& option
   return lower ? metric < mark : metric > mark;
 }
 
-std::vector<RateChange> cuts(const Optimizer& optimizer, const ReduceLROnPlateauOptions& options) {
+std::vector<RateChange> cuts(const Groups& groups, const ReduceLROnPlateauOptions& options) {
   std::vector<RateChange> changes;
-  for (std::size_t group = 0; group < optimizer.param_groups().size(); ++group) {
-    const double lr = optimizer.lr(group);
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    const double lr = *groups[group].options.lr;
     const double lower = std::max(lr * options.factor, for_group(options.min_lr, group));
     if (lr - lower > options.eps) changes.push_back({group, lower});
   }
@@ -30,7 +30,7 @@ std::vector<RateChange> cuts(const Optimizer& optimizer, const ReduceLROnPlateau
 }  // namespace
 
 ReduceLROnPlateau::ReduceLROnPlateau(Optimizer& optimizer, ReduceLROnPlateauOptions options)
-    : optimizer_(&optimizer), options_(std::move(options)) {
+    : groups_(OptimizerAccess::shared_groups(optimizer)), options_(std::move(options)) {
   const Op op("ReduceLROnPlateau");
   check_range("factor", options_.factor, 1);
   check_at_least("patience", options_.patience, 0);
@@ -51,11 +51,11 @@ void ReduceLROnPlateau::step(double metric) {
   if (next.cooldown_left > 0) --next.cooldown_left;
   std::vector<RateChange> changes;
   if (next.bad_steps > options_.patience) {
-    changes = cuts(*optimizer_, options_);
+    changes = cuts(*live(groups_), options_);
     next.bad_steps = 0;
     next.cooldown_left = options_.cooldown;
   }
-  change_rates(*optimizer_, changes);
+  change_rates(*live(groups_), changes);
   progress_ = next;
 }
 
@@ -65,7 +65,7 @@ StateDict ReduceLROnPlateau::state_dict() const {
                   {key("best"), state_number(progress_.best)},
                   {key("num_bad_epochs"), state_number(progress_.bad_steps)},
                   {key("cooldown_counter"), state_number(progress_.cooldown_left)}};
-  write_rates(*optimizer_, kPrefix, state);
+  write_rates(*live(groups_), kPrefix, state);
   return state;
 }
 
@@ -74,9 +74,9 @@ void ReduceLROnPlateau::load_state_dict(const StateDict& state) {
   StateReader reader(state, "the schedule");
   const Progress given{reader.count(key("last_epoch")), reader.number(key("best")),
                        reader.count(key("num_bad_epochs")), reader.count(key("cooldown_counter"))};
-  const std::vector<RateChange> changes = read_rates(*optimizer_, kPrefix, reader);
+  const std::vector<RateChange> changes = read_rates(*live(groups_), kPrefix, reader);
   reader.finish();
-  change_rates(*optimizer_, changes);
+  change_rates(*live(groups_), changes);
   progress_ = given;
 }
 

@@ -39,6 +39,12 @@ Rule chain_of(std::vector<Rule> rules) {
 
 }  // namespace
 
+std::shared_ptr<Groups> live(const std::weak_ptr<Groups>& groups) {
+  std::shared_ptr<Groups> found = groups.lock();
+  if (!found) fail(ErrorKind::Value, "the schedule's optimizer has been destroyed or replaced");
+  return found;
+}
+
 void check_at_least(const char* name, int64_t value, int64_t least) {
   if (value < least) fail(ErrorKind::Value, "{} must be {} or more, not {}", name, least, value);
 }
@@ -54,10 +60,10 @@ void check_per_group(const char* name, const Floats& given, const Optimizer& opt
   for (const double value : given) check_range(name, value);
 }
 
-void write_rates(const Optimizer& optimizer, const std::string& prefix, StateDict& state) {
+void write_rates(const Groups& groups, const std::string& prefix, StateDict& state) {
   std::vector<double> rates;
   std::vector<double> momenta;
-  for (const ParamGroup& group : optimizer.param_groups()) {
+  for (const ParamGroup& group : groups) {
     rates.push_back(*group.options.lr);
     momenta.push_back(momentum_of(group.options).value_or(0));
   }
@@ -65,9 +71,8 @@ void write_rates(const Optimizer& optimizer, const std::string& prefix, StateDic
   state.set(prefix + "last_momentum", state_numbers(momenta));
 }
 
-std::vector<RateChange> read_rates(const Optimizer& optimizer, const std::string& prefix,
+std::vector<RateChange> read_rates(const Groups& groups, const std::string& prefix,
                                    StateReader& reader) {
-  const std::vector<ParamGroup>& groups = optimizer.param_groups();
   const std::vector<double> rates = reader.numbers(prefix + "last_lr", groups.size());
   const std::vector<double> momenta = reader.numbers(prefix + "last_momentum", groups.size());
   std::vector<RateChange> changes;
@@ -82,13 +87,16 @@ LRScheduler::LRScheduler(Optimizer& optimizer, std::string name, Rule rule)
     : LRScheduler(optimizer, std::move(name), std::move(rule), Start::FromRate) {}
 
 LRScheduler::LRScheduler(Optimizer& optimizer, std::string name, Rule rule, Start start)
-    : optimizer_(&optimizer), name_(std::move(name)), rule_(std::move(rule)) {
+    : groups_(OptimizerAccess::shared_groups(optimizer)),
+      name_(std::move(name)),
+      rule_(std::move(rule)) {
   if (!rule_) fail(ErrorKind::Value, "{}: the rule is empty", name_);
   if (start != Start::Taken) apply(0, start);
 }
 
 void LRScheduler::apply(int64_t step, Start start) {
-  std::vector<ParamGroup>& groups = OptimizerAccess::groups(*optimizer_);
+  const std::shared_ptr<Groups> held = live(groups_);
+  Groups& groups = *held;
   std::vector<RateChange> changes;
   std::vector<double> bases;
   for (std::size_t i = 0; i < groups.size(); ++i) {
@@ -99,7 +107,7 @@ void LRScheduler::apply(int64_t step, Start start) {
   }
   // No graph node is made here, so the name need not be a literal.
   const Op op(name_.c_str());
-  change_rates(*optimizer_, changes);
+  change_rates(groups, changes);
   for (std::size_t i = 0; i < groups.size(); ++i) groups[i].initial_lr = bases[i];
   steps_ = step;
 }
@@ -108,24 +116,26 @@ void LRScheduler::step() { apply(steps_ + 1, Start::FromRate); }
 
 StateDict LRScheduler::state_dict() const {
   const Op op("state_dict");
+  const std::shared_ptr<Groups> groups = live(groups_);
   std::vector<double> bases;
-  for (const ParamGroup& group : optimizer_->param_groups()) bases.push_back(base_lr_of(group));
+  for (const ParamGroup& group : *groups) bases.push_back(base_lr_of(group));
   StateDict state{{name_ + ".last_epoch", state_number(steps_)},
                   {name_ + ".base_lrs", state_numbers(bases)}};
-  write_rates(*optimizer_, name_ + '.', state);
+  write_rates(*groups, name_ + '.', state);
   return state;
 }
 
 void LRScheduler::load_state_dict(const StateDict& state) {
   const Op op("load_state_dict");
-  std::vector<ParamGroup>& groups = OptimizerAccess::groups(*optimizer_);
+  const std::shared_ptr<Groups> held = live(groups_);
+  Groups& groups = *held;
   StateReader reader(state, "the schedule");
   const int64_t steps = reader.count(name_ + ".last_epoch");
   const std::vector<double> bases = reader.numbers(name_ + ".base_lrs", groups.size());
   for (const double base : bases) check_range("a base rate", base);
-  const std::vector<RateChange> changes = read_rates(*optimizer_, name_ + '.', reader);
+  const std::vector<RateChange> changes = read_rates(groups, name_ + '.', reader);
   reader.finish();
-  change_rates(*optimizer_, changes);
+  change_rates(groups, changes);
   for (std::size_t i = 0; i < groups.size(); ++i) groups[i].initial_lr = bases[i];
   steps_ = steps;
 }
@@ -136,7 +146,7 @@ std::vector<Rule> LRScheduler::rules_of(const char* name, const Optimizer& optim
   if (schedulers.empty()) fail(ErrorKind::Value, "there must be at least one schedule");
   std::vector<Rule> rules;
   for (const LRScheduler& scheduler : schedulers) {
-    if (scheduler.optimizer_ != &optimizer)
+    if (scheduler.groups_.lock() != OptimizerAccess::shared_groups(optimizer))
       fail(ErrorKind::Value, "schedule {} belongs to another optimizer", rules.size());
     if (scheduler.steps_ != 0)
       fail(ErrorKind::Value, "schedule {} has stepped already", rules.size());

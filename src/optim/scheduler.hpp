@@ -15,6 +15,11 @@ using Query = LRScheduler::Query;
 using Rates = LRScheduler::Rates;
 using Rule = LRScheduler::Rule;
 
+using Groups = std::vector<ParamGroup>;
+
+/// The groups of a schedule's optimizer, wherever that has moved. It throws if that is gone.
+std::shared_ptr<Groups> live(const std::weak_ptr<Groups>& groups);
+
 void check_at_least(const char* name, int64_t value, int64_t least);
 
 /// Throws unless a list of `count` is for all of the optimizer's groups, or for each.
@@ -40,8 +45,8 @@ inline double ratio(int64_t a, int64_t b) {
 inline double cosine_fall(double done) { return (1 + std::cos(std::numbers::pi * done)) / 2; }
 
 /// The groups' rates as a part of a schedule's state, whose names start with `prefix`.
-void write_rates(const Optimizer& optimizer, const std::string& prefix, StateDict& state);
-std::vector<RateChange> read_rates(const Optimizer& optimizer, const std::string& prefix,
+void write_rates(const Groups& groups, const std::string& prefix, StateDict& state);
+std::vector<RateChange> read_rates(const Groups& groups, const std::string& prefix,
                                    StateReader& reader);
 
 }  // namespace wick::optim

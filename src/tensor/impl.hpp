@@ -54,6 +54,9 @@ struct TensorAccess {
     return for_writing ? tensor.writable_data(tensor.dtype())
                        : const_cast<void*>(tensor.readable_data(tensor.dtype()));
   }
+  static void check_contiguous(const Tensor& tensor, const char* name, const char* strided_name) {
+    tensor.check_contiguous(name, strided_name);
+  }
   static void read(const Tensor& tensor, void* values, DType dtype, int64_t count) {
     tensor.read(values, dtype, count);
   }

@@ -74,7 +74,7 @@ void keep_in(Capture& capture, Device device, std::span<const TensorRef> tensors
   }
 }
 
-/// Checks and counts a launch. It gives the storage whose device runs it, or null for no work.
+/// Checks a launch. It gives the storage whose device runs it, or null for no work.
 const Storage* admit(const kernel::Kernel& kernel, std::span<const TensorRef> outputs,
                      std::span<const TensorRef> inputs) {
   check_cancellation();
@@ -102,11 +102,24 @@ const Storage* admit(const kernel::Kernel& kernel, std::span<const TensorRef> ou
     keep_in(*capture, home.device, outputs, true);
     keep_in(*capture, home.device, inputs, false);
   }
-  for (const Tensor& output : outputs) {
-    if (output.defined()) impl(output).storage->log.writes.fetch_add(1, std::memory_order_relaxed);
-  }
   return &home;
 }
+
+/// Counts a write to each output when the kernel has ended, or failed. A count that came first
+/// would let another thread keep a half-written weight packed under the new number.
+class WriteCounter : detail::Pinned {
+ public:
+  explicit WriteCounter(std::span<const TensorRef> outputs) : outputs_(outputs) {}
+  ~WriteCounter() {
+    for (const Tensor& output : outputs_) {
+      if (const TensorImpl* written = detail::TensorAccess::get(output))
+        written->storage->log.writes.fetch_add(1, std::memory_order_release);
+    }
+  }
+
+ private:
+  std::span<const TensorRef> outputs_;
+};
 
 void run_on(const Storage& home, const kernel::Kernel& kernel, const kernel::Operands& operands) {
   home.backend.launch(home.device.index(), kernel, operands);
@@ -130,6 +143,7 @@ void check_writable(const Tensor& x) {
 
 void launch(const kernel::Kernel& kernel, Tensors outputs, Tensors inputs) {
   if (const Storage* home = admit(kernel, outputs, inputs)) {
+    const WriteCounter counter(outputs);
     run_on(*home, kernel, {Views(outputs), Views(inputs)});
   }
 }
@@ -139,6 +153,7 @@ void launch_lists(const kernel::Kernel& kernel, const std::vector<Tensor>& outpu
   const std::vector<TensorRef> written(outputs.begin(), outputs.end());
   const std::vector<TensorRef> read(inputs.begin(), inputs.end());
   if (const Storage* home = admit(kernel, written, read)) {
+    const WriteCounter counter(written);
     run_on(*home, kernel, {many_views(written), many_views(read)});
   }
 }

@@ -65,6 +65,11 @@ bool is_dense(const Tensor& x) {
   return x.is_contiguous() || has_strides(x, dense_strides_like(x.shape(), x.strides()));
 }
 
+bool is_same_view(const Tensor& a, const Tensor& b) {
+  return a.is_alias_of(b) && a.dtype() == b.dtype() && a.storage_offset() == b.storage_offset() &&
+         a.shape() == b.shape() && has_strides(a, b.strides());
+}
+
 std::optional<Overlap> first_overlap(const Layout& layout) {
   if (layout.shape.numel() == 0) return std::nullopt;
   int64_t reach = 1;

@@ -20,6 +20,9 @@ bool has_strides(const Tensor& x, const Shape& strides);
 /// Whether the elements fill a run of memory, in any order.
 bool is_dense(const Tensor& x);
 
+/// Whether both are the same elements of one storage, in the same places.
+bool is_same_view(const Tensor& a, const Tensor& b);
+
 /// A dimension whose stride is less than the reach of those inside it.
 struct Overlap {
   int64_t dim;

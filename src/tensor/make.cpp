@@ -58,7 +58,8 @@ Tensor allocate_pinned_like(const Tensor& x, DType dtype, Device gpu) {
   const std::shared_ptr<void> pinned(
       accelerator.allocate_pinned(bytes_for(x.shape(), x.numel(), dtype)),
       [&accelerator](void* memory) { accelerator.release_pinned(memory); });
-  return wrap_external({pinned.get(), [pinned] {}, false, false, Device::cpu(), gpu.type()}, dtype,
+  // It counts as shared, because a GPU's copy lands in it after the call that queued it.
+  return wrap_external({pinned.get(), [pinned] {}, false, true, Device::cpu(), gpu.type()}, dtype,
                        {x.shape(), result_strides(x.shape(), {x})});
 }
 

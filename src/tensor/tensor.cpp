@@ -83,6 +83,15 @@ int64_t Tensor::stride(int64_t dim) const {
   return strides()[existing_dim(*this, dim)];
 }
 
+void Tensor::check_contiguous(const char* name, const char* strided_name) const {
+  const auto label = accessor(name);
+  if (is_contiguous()) return;
+  fail(ErrorKind::Value,
+       "the tensor is not contiguous: {} has the strides {}. Keep the result of contiguous(), or "
+       "use {} and follow the strides",
+       shape(), strides(), strided_name);
+}
+
 const void* Tensor::readable_data(DType dtype) const {
   const auto name = accessor("const_data_ptr");
   return first_element(*this, dtype);

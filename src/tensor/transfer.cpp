@@ -44,8 +44,8 @@ void move_bytes(const Tensor& to, const Tensor& from, bool non_blocking) {
     capture->keep(to, device, true);
     capture->keep(from, device, false);
   }
-  impl(to).storage->log.writes.fetch_add(1, std::memory_order_relaxed);
   accelerator_of(device).copy(place_of(to), place_of(from), to.nbytes(), non_blocking);
+  impl(to).storage->log.writes.fetch_add(1, std::memory_order_release);
 }
 
 void download(const Tensor& to, const Tensor& from, bool non_blocking) {

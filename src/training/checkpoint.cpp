@@ -1,57 +1,44 @@
-// docs/training.md has the format, which every release reads.
-#include "training/checkpoint.hpp"
+// The parts of a checkpoint, and how they are saved.
+#include <wick/checkpoint.hpp>
 
-#include <wick/io.hpp>
-
-#include <zlib.h>
-
-#include <algorithm>
-#include <charconv>
 #include <set>
+#include <typeinfo>
 
 #include "io/bytes.hpp"
 #include "io/formats.hpp"
 #include "io/table/unicode.hpp"
 #include "ops/op.hpp"
 #include "optim/state_reader.hpp"
+#include "training/checkpoint_format.hpp"
 
 namespace wick {
-namespace {
+namespace checkpoints {
 
-constexpr int kVersion = 1;
-/// The part that holds the default generator, and the start of the format's own keys.
-constexpr const char* kOwnPart = "wick";
-constexpr const char* kVersionKey = "wick.checkpoint";
-constexpr const char* kPartsKey = "wick.parts";
-constexpr const char* kChecksumKey = "wick.crc32";
-
-std::string checksum_of(const StateDict& state) {
-  uLong crc = 0;
-  const auto add = [&](std::span<const std::byte> bytes) {
-    // To zlib, a null pointer asks for the starting value.
-    if (!bytes.empty())
-      crc = crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-  };
-  const auto add_text = [&](const std::string& words) {
-    add(std::as_bytes(std::span(words.c_str(), words.size() + 1)));
-  };
-  for (const auto& [key, value] : state.metadata) {
+Checksum::Checksum(const std::map<std::string, std::string>& metadata) {
+  for (const auto& [key, value] : metadata) {
     if (key == kChecksumKey) continue;
     add_text(key);
     add_text(value);
   }
-  for (const auto& [name, tensor] : std::map<std::string, Tensor>(state.begin(), state.end())) {
-    add_text(name);
-    add_text(std::to_string(static_cast<int>(tensor.dtype())));
-    for (const int64_t size : tensor.shape()) add_text(std::to_string(size));
-    const Tensor values = files::packed(tensor);
-    add(bytes_of(values));
-  }
-  return text("{:08x}", crc);
 }
 
-/// The caller's parts, and then the default generator.
+void Checksum::add_head(const std::string& name, DType dtype, const Shape& shape) {
+  add_text(name);
+  add_text(std::to_string(static_cast<int>(dtype)));
+  for (const int64_t size : shape) add_text(std::to_string(size));
+}
+
+void Checksum::add(std::span<const std::byte> bytes) { crc_ = files::checksum(bytes, crc_); }
+
+void Checksum::add_text(const std::string& words) {
+  add(std::as_bytes(std::span(words.c_str(), words.size() + 1)));
+}
+
+std::string Checksum::hex() const { return text("{:08x}", crc_); }
+
 std::vector<CheckpointPart> all_parts(std::vector<CheckpointPart> parts) {
+  // It holds the default generator, and starts the format's own keys.
+  constexpr const char* kOwnPart = "wick";
   std::set<std::string> names{kOwnPart, ""};
   for (const CheckpointPart& part : parts) {
     if (part.name.find('.') != std::string::npos || !names.insert(part.name).second) {
@@ -64,34 +51,15 @@ std::vector<CheckpointPart> all_parts(std::vector<CheckpointPart> parts) {
   return parts;
 }
 
-StateDict part_of(const StateDict& stored, const std::string& name) {
-  const std::string& names = stored.metadata.at(kPartsKey);
-  if (('.' + names + '.').find('.' + name + '.') == std::string::npos) {
-    std::string listed = names;
-    std::ranges::replace(listed, '.', ' ');
-    fail(ErrorKind::Value, "{} has no part {}, only: {}", stored.source, tables::shown(name),
-         listed);
-  }
-  StateDict part;
-  part.source = text("the part {} of {}", tables::shown(name), stored.source);
-  const std::string prefix = name + '.';
-  for (const auto& [key, tensor] : stored) {
-    if (key.starts_with(prefix)) part.set(key.substr(prefix.size()), tensor);
-  }
-  for (const auto& [key, value] : stored.metadata) {
-    if (key.starts_with(prefix)) part.metadata[key.substr(prefix.size())] = value;
-  }
-  return part;
-}
+}  // namespace checkpoints
 
-StateDict copy_of(StateDict state) {
-  const NoGrad no_grad;
-  for (const auto& [name, tensor] : state)
-    state.set(name, to(tensor, Device::cpu(), {.copy = true}));
-  return state;
+bool detail::is_built_in(const optim::Optimizer& optimizer) {
+  // A subclass may make its state in any way.
+  const std::type_info& type = typeid(optimizer);
+  return type == typeid(optim::SGD) || type == typeid(optim::Adam) ||
+         type == typeid(optim::AdamW) || type == typeid(optim::RMSprop) ||
+         type == typeid(optim::Adagrad);
 }
-
-}  // namespace
 
 CheckpointPart::CheckpointPart(std::string part_name, const Generator& generator)
     : name(std::move(part_name)),
@@ -129,54 +97,8 @@ CheckpointPart::CheckpointPart(std::string part_name, StateDict& values)
       state_dict([&values] { return values; }),
       load_state_dict([&values](const StateDict& state) { values = state; }) {}
 
-StateDict read_checkpoint(const std::filesystem::path& path) {
-  StateDict stored;
-  try {
-    stored = load(path);
-  } catch (const Error& error) {
-    // The advice for a foreign file would mislead here.
-    if (error.kind() != ErrorKind::DType) throw;
-    fail(ErrorKind::Format, "{} is damaged, or from a later release: it has an unknown dtype",
-         path.string());
-  }
-  if (!stored.metadata.contains(kVersionKey)) {
-    fail(ErrorKind::Format, "{} is not a checkpoint: it has no {} in its metadata", stored.source,
-         kVersionKey);
-  }
-  const std::string& given = stored.metadata.at(kVersionKey);
-  int version = 0;
-  std::from_chars(given.data(), given.data() + given.size(), version);
-  if (version > kVersion) {
-    fail(ErrorKind::Format, "{} is a checkpoint of format {}, but this release reads only up to {}",
-         stored.source, version, kVersion);
-  }
-  if (!stored.metadata.contains(kPartsKey) || !stored.metadata.contains(kChecksumKey) ||
-      stored.metadata.at(kChecksumKey) != checksum_of(stored)) {
-    fail(ErrorKind::Format, "{} is damaged: its content does not match its checksum",
-         stored.source);
-  }
-  return stored;
-}
-
-void restore_checkpoint(const StateDict& stored, const std::vector<CheckpointPart>& parts) {
-  const std::vector<CheckpointPart> all = all_parts(parts);
-  std::vector<StateDict> given;
-  std::vector<StateDict> earlier;
-  for (const CheckpointPart& part : all) {
-    given.push_back(part_of(stored, part.name));
-    earlier.push_back(copy_of(part.state_dict()));
-  }
-  const Uninterrupted whole;
-  std::size_t done = 0;
-  try {
-    for (; done < all.size(); ++done) all[done].load_state_dict(given[done]);
-  } catch (...) {
-    while (done-- > 0) all[done].load_state_dict(earlier[done]);
-    throw;
-  }
-}
-
 void save_checkpoint(const std::filesystem::path& path, const std::vector<CheckpointPart>& parts) {
+  using namespace checkpoints;
   const Op op("save_checkpoint");
   StateDict whole;
   std::string names;
@@ -188,13 +110,14 @@ void save_checkpoint(const std::filesystem::path& path, const std::vector<Checkp
   }
   whole.metadata[kVersionKey] = std::to_string(kVersion);
   whole.metadata[kPartsKey] = names;
-  whole.metadata[kChecksumKey] = checksum_of(whole);
+  Checksum checksum(whole.metadata);
+  for (const auto& [name, tensor] : std::map<std::string, Tensor>(whole.begin(), whole.end())) {
+    checksum.add_head(name, tensor.dtype(), tensor.shape());
+    const Tensor values = files::packed(tensor);
+    checksum.add(bytes_of(values));
+  }
+  whole.metadata[kChecksumKey] = checksum.hex();
   files::write_safetensors(whole, path.string());
-}
-
-void load_checkpoint(const std::filesystem::path& path, const std::vector<CheckpointPart>& parts) {
-  const Op op("load_checkpoint");
-  restore_checkpoint(read_checkpoint(path), parts);
 }
 
 }  // namespace wick

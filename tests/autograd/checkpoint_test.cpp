@@ -118,5 +118,14 @@ TEST(Checkpoint, RefusesWhatItCouldNotRepeat) {
   EXPECT_FAILS(z.backward(), Autograd, "a checkpoint's input has since been changed");
 }
 
+TEST(Checkpoint, MovesRunningStatisticsOnce) {
+  const nn::BatchNorm1d batch(1, {.momentum = 0.5});
+  const nn::InstanceNorm1d instance(1, {.momentum = 0.5, .track_running_stats = true});
+  const Tensor x = tensor({{{3.0, 5.0}}}, {.requires_grad = true});
+  checkpoint([&](const Tensor& a) { return batch(a) * instance(a); }, x).sum().backward();
+  EXPECT_THAT(cat({batch.running_mean, instance.running_mean}), HasValues({2, 2}));
+  EXPECT_THAT(batch.num_batches_tracked, HasValues({1}));
+}
+
 }  // namespace
 }  // namespace wick

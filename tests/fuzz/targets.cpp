@@ -10,7 +10,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "training/checkpoint.hpp"
+#include "training/checkpoint_loading.hpp"
 
 namespace wick::fuzz {
 namespace {
@@ -69,9 +69,11 @@ void tensors(std::string_view input) {
     optim::StepLR schedule(optimizer, 2);
     data::DataLoader loader(data::TensorDataset({ones({4, 2})}), {.batch_size = 2});
     // This skips the checksum, which no mutation would get past.
-    if (!state.metadata.contains("wick.parts")) return;
+    const files::Catalog catalog =
+        files::read_catalog(std::make_shared<files::Source>("the data", std::string(input)));
+    if (catalog.format != "safetensors" || !state.metadata.contains("wick.parts")) return;
     restore_checkpoint(
-        state,
+        catalog,
         {{"model", model}, {"optimizer", optimizer}, {"schedule", schedule}, {"loader", loader}});
     for (const data::Batch& batch : loader) model(batch[0]).sum().backward();
     optimizer.step();

@@ -60,5 +60,19 @@ TEST(Module, SetParameterRefusesWhatCannotStandThere) {
   EXPECT_FAILS(layer.get_parameter("gain"), Value, R"(no parameter "gain")");
 }
 
+// Were any step quadratic, this would take minutes.
+TEST(Containers, HoldAHundredThousandWeightsEachInAGroupOfItsOwn) {
+  constexpr int kCount = 100'000;
+  const DefaultDevice host(Device::cpu());
+  nn::ParameterDict model;
+  for (int i = 0; i < kCount; ++i) model.set("weight_" + std::to_string(i), empty({1}));
+  const std::vector<Tensor> parameters = model.parameters();
+  optim::SGD optimizer({parameters[0]});
+  for (int i = 1; i < kCount; ++i) optimizer.add_param_group({parameters[i]});
+  EXPECT_EQ(optimizer.parameters().size(), kCount);
+  EXPECT_TRUE(model.contains("weight_99999"));
+  EXPECT_TRUE(model.load_state_dict(model.state_dict()).missing_keys.empty());
+}
+
 }  // namespace
 }  // namespace wick

@@ -171,5 +171,18 @@ TEST(Sequential, RespectsASubclassesForward) {
   EXPECT_THAT((nn::Sequential{Constant(1, 1), nn::ReLU()}(ones({1}))), HasValues({7}));
 }
 
+TEST(Module, UnderEvalModeNoneTrainsAndNoneIsChanged) {
+  const nn::Sequential model{nn::Dropout(0.5), nn::Tanh()};
+  const Tensor x = zeros({64}, {.requires_grad = true});
+  Tensor y;
+  {
+    const nn::EvalMode eval_mode;
+    y = checkpoint([&](const Tensor& a) { return model(a); }, x);
+  }
+  y.sum().backward();
+  EXPECT_THAT(x.grad(), IsNear(ones({64})));
+  EXPECT_TRUE(model.training());
+}
+
 }  // namespace
 }  // namespace wick

@@ -154,5 +154,18 @@ TEST_F(Schedule, RefusesBadSettings) {
   EXPECT_EQ(optimizer.lr(), 8);
 }
 
+TEST(Schedule, FollowsAnOptimizerThatMovesAndRefusesOneThatIsGone) {
+  optim::SGD first({variable({1})}, {.lr = 8});
+  optim::ExponentialLR schedule(first, 0.5);
+  optim::ReduceLROnPlateau plateau(first);
+  {
+    const optim::SGD moved = std::move(first);
+    schedule.step();
+    EXPECT_EQ(moved.lr(), 4);
+  }
+  EXPECT_FAILS(schedule.step(), Value, "optimizer has been destroyed");
+  EXPECT_FAILS(plateau.step(1), Value, "optimizer has been destroyed");
+}
+
 }  // namespace
 }  // namespace wick

@@ -169,5 +169,77 @@ TEST_F(Checkpoints, AFullDiskOrAKillLeavesTheLastOneWholeAndNoOtherFile) {
   EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder)), 1);
 }
 
+/// Its tensors are large enough to be loaded one at a time.
+struct Wide {
+  explicit Wide(int steps, int64_t outputs = 256)
+      : model{nn::Linear(256, 256), nn::Linear(256, 256), nn::Linear(256, 256),
+              nn::Linear(256, outputs)} {
+    train(steps);
+  }
+
+  void train(int steps) {
+    for (int i = 0; i < steps; ++i) {
+      model(ones({2, 256})).square().sum().backward();
+      optimizer.step();
+      optimizer.zero_grad();
+    }
+  }
+
+  std::vector<CheckpointPart> parts() { return {{"optimizer", optimizer}, {"model", model}}; }
+
+  [[nodiscard]] std::string bits() const {
+    std::string all;
+    for (const StateDict& state : {model.state_dict(), optimizer.state_dict()}) {
+      for (const auto& entry : state) all += bits_of(entry.second);
+    }
+    return all;
+  }
+
+  nn::Sequential model;
+  optim::AdamW optimizer{model.parameters()};
+};
+
+TEST_F(Checkpoints, ALoadTakesNoMoreMemoryThanTheStateAndOneTensor) {
+  Wide saved(2);
+  save_checkpoint(folder / "run", saved.parts());
+  for (const int steps_before : {0, 1}) {
+    Wide resumed(steps_before);
+    reset_peak_memory_stats();
+    load_checkpoint(folder / "run", resumed.parts());
+    const MemoryStats host = memory_stats();
+    EXPECT_LT(host.peak_allocated_bytes - host.allocated_bytes, 1.25 * 256 * 256 * sizeof(float));
+    EXPECT_TRUE(resumed.bits() == saved.bits());
+  }
+}
+
+TEST_F(Checkpoints, LargeTensorsStayAsTheyWereWhenALaterPartDoesNotFit) {
+  Wide saved(2);
+  Wide other(1, 255);
+  Wide target(1);
+  save_checkpoint(folder / "run",
+                  {{"optimizer", saved.optimizer}, {"model", saved.model}, {"last", saved.model}});
+  const std::string before = target.bits();
+  EXPECT_FAILS(load_checkpoint(folder / "run", {{"optimizer", target.optimizer},
+                                                {"model", target.model},
+                                                {"last", other.model}}),
+               Shape, R"("3.weight" is [256, 256] in the part "last")");
+  EXPECT_TRUE(target.bits() == before);
+}
+
+TEST_F(Checkpoints, LargeTensorsLoadIntoAnotherDTypeAndLayoutAndRefreshPacks) {
+  nn::Linear saved(64, 64, {.bias = false, .dtype = DType::BFloat16});
+  save_checkpoint(folder / "run", {{"model", saved}});
+  const Tensor identity = eye(64);
+  const NoGrad no_grad;
+  for (const bool transposed : {false, true}) {
+    nn::Linear layer(64, 64, {.bias = false});
+    if (transposed) layer.weight = layer.weight.t();
+    for (int i = 0; i < 3; ++i) (void)layer(identity);
+    load_checkpoint(folder / "run", {{"model", layer}});
+    EXPECT_THAT(layer(identity), IsNear(saved.weight.t().to(DType::Float32)));
+    save_checkpoint(folder / "run", {{"model", layer}});
+  }
+}
+
 }  // namespace
 }  // namespace wick

@@ -95,7 +95,10 @@ class WICK_API PReLU : public Layer {
   explicit PReLU(const PReLUOptions& options = {});
 
   void members(Members& member) override { member("weight", weight); }
-  [[nodiscard]] Tensor forward(const Tensor& x) const override { return prelu(x, weight); }
+  [[nodiscard]] Tensor forward(const Tensor& x) const override {
+    const Running running(*this);
+    return prelu(x, weight);
+  }
 
   Tensor weight;
 };

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -44,6 +45,7 @@ class WICK_API Entries : public nn::Module {
   void put(Entry entry);
 
   std::vector<Entry> entries_;
+  std::map<std::string, std::size_t, std::less<>> places_;
 };
 
 /// Walks a list by position.

@@ -28,6 +28,7 @@ class WICK_API Embedding : public Layer {
 
   void members(Members& member) override { member("weight", weight); }
   [[nodiscard]] Tensor forward(const Tensor& indices) const override {
+    const Running running(*this);
     return embedding(indices, weight, options_);
   }
 

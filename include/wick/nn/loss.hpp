@@ -23,6 +23,7 @@ class WICK_API Compares : public nn::BinaryLayer {
     for_each_buffer([&](const char* name, Tensor& x) { member.buffer(name, x); });
   }
   [[nodiscard]] Tensor forward(const Tensor& x, const Tensor& target) const override {
+    const nn::Running running(*this);
     return Op(x, target, options_);
   }
 

@@ -4,11 +4,13 @@
 #include <wick/state_dict.hpp>
 #include <wick/tensor.hpp>
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 namespace wick::detail {
@@ -44,12 +46,14 @@ class WICK_API Members : detail::Pinned {
   void add(Member member);
 
   std::vector<Member> members_;
+  std::unordered_set<std::string> names_;
 };
 
 struct LoadStateDictOptions {
   /// Makes a missing or an unexpected name an error.
   bool strict = true;
-  /// Adopts each tensor's storage, dtype and device, where the default is to copy its values.
+  /// Adopts each tensor's storage, dtype and device, where the default is to copy its values. It is
+  /// an error while the module is running.
   bool assign = false;
 };
 
@@ -71,7 +75,8 @@ using ForwardHook =
     std::function<Tensor(const Module&, const std::vector<Tensor>& inputs, const Tensor& output)>;
 
 /// A part of a network, with a `forward` of any signature. Modules move and do not copy. Frozen and
-/// in eval mode, one may run on any number of threads at once.
+/// in eval mode, one may run on any number of threads at once. While it runs, what would replace
+/// its tensors is an error: `to`, `quantize`, `set_parameter` and a load with `assign`.
 class WICK_API Module {
  public:
   Module(const Module&) = delete;
@@ -138,7 +143,19 @@ class WICK_API Module {
   [[nodiscard]] Tensor run_forward_hooks(const std::vector<Tensor>& inputs, Tensor output) const;
 
  private:
+  friend class Running;
   struct Hooks;
+  class Exclusive;
+
+  /// The calls that are under way. It is negative while the module's tensors are being replaced.
+  struct Calls {
+    Calls() = default;
+    Calls(Calls&& /*other*/) noexcept {}
+    Calls& operator=(Calls&& /*other*/) noexcept { return *this; }
+    ~Calls() = default;
+
+    std::atomic<int> count = 0;
+  };
 
   /// What `quantize` does to this module itself, and not to those below it.
   virtual void quantize_own() {}
@@ -153,6 +170,19 @@ class WICK_API Module {
 
   bool training_ = true;
   std::shared_ptr<Hooks> hooks_;
+  mutable Calls calls_;
+};
+
+/// While it lives, the module counts as running, so no thread can free the tensors that it reads.
+/// Built-in layers and `operator()` make one by themselves. Put one in a `forward` of your own that
+/// reads the module's tensors directly.
+class WICK_API Running : detail::Pinned {
+ public:
+  [[nodiscard]] explicit Running(const Module& module);
+  ~Running();
+
+ private:
+  std::atomic<int>& count_;
 };
 
 /// A module from one tensor to one tensor.

@@ -1,0 +1,67 @@
+#include "optim/masters.hpp"
+
+#include "ops/op.hpp"
+#include "tensor/capture.hpp"
+
+namespace wick::optim {
+namespace {
+
+bool needs_master(const Tensor& parameter) { return stepped_dtype(parameter) != parameter.dtype(); }
+
+std::string name_of(std::size_t parameter) { return state_prefix(parameter) + "master"; }
+
+}  // namespace
+
+DType stepped_dtype(const Tensor& parameter) {
+  return is_inexact(parameter.dtype()) ? promote_types(parameter.dtype(), DType::Float32)
+                                       : parameter.dtype();
+}
+
+Tensor stepped_tensor(const Tensor& parameter, Tensor& master) {
+  if (!needs_master(parameter)) {
+    master = Tensor();
+    return is_dense(parameter) ? parameter : clone(parameter);
+  }
+  {
+    const OutsideCapture once;
+    const DType dtype = stepped_dtype(parameter);
+    master = with_strides(to(master.defined() ? master : parameter, parameter.device(), dtype),
+                          result_strides(parameter.shape(), {parameter}));
+  }
+  // An element that its master no longer rounds to has been written by someone else. Comparing
+  // values sees writes through pointers and in a graph's replays, and lets a clamp or a mask keep
+  // the low bits of the elements that it leaves alone.
+  return copy_(master, where(to(master, parameter.dtype()) == parameter, master, parameter));
+}
+
+std::string state_prefix(std::size_t parameter) { return text("state.{}.", parameter); }
+
+void write_masters(const std::vector<Tensor>& masters, StateDict& state) {
+  for (std::size_t i = 0; i < masters.size(); ++i) {
+    if (masters[i].defined()) state.set(name_of(i), alias(masters[i]));
+  }
+}
+
+LoadedMasters::LoadedMasters(StateReader& reader, const std::vector<Tensor>& parameters,
+                             std::vector<Tensor> masters)
+    : masters_(std::move(masters)), values_(parameters) {
+  masters_.resize(parameters.size());
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const Tensor& parameter = parameters[i];
+    // A state without a master starts from the parameter's own values.
+    if (!reader.has(name_of(i))) continue;
+    values_[i] = reader.tensor(name_of(i), parameter.shape(), parameter.dtype());
+    if (needs_master(parameter) && !masters_[i].defined())
+      masters_[i] = empty_like(parameter, {stepped_dtype(parameter)});
+  }
+}
+
+void LoadedMasters::commit(std::vector<Tensor>& masters) {
+  for (std::size_t i = 0; i < masters_.size(); ++i) {
+    if (masters_[i].defined() && !is_same_view(masters_[i], values_[i]))
+      copy_(masters_[i], values_[i]);
+  }
+  masters = std::move(masters_);
+}
+
+}  // namespace wick::optim
