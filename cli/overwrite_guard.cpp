@@ -1,0 +1,44 @@
+#include "overwrite_guard.hpp"
+
+#include <wick/error.hpp>
+
+#include <filesystem>
+#include <optional>
+#include <set>
+
+#include "base/text.hpp"
+
+namespace wick::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The path by which `input` reaches `file`. Links may form a cycle, hence `visited`. What cannot
+/// be read is left for the command to report.
+std::optional<fs::path> find_in(const fs::path& input, const fs::path& file,
+                                std::set<fs::path>& visited) {
+  std::error_code error;
+  if (fs::equivalent(input, file, error)) return input;
+  if (!fs::is_directory(input, error) || !visited.insert(fs::canonical(input, error)).second)
+    return std::nullopt;
+  for (const fs::directory_entry& entry : fs::directory_iterator(input, error)) {
+    if (auto found = find_in(entry.path(), file, visited)) return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void refuse_to_overwrite(const std::string& output, std::string_view flag,
+                         const std::vector<std::string>& inputs) {
+  if (std::error_code error; !fs::is_regular_file(output, error)) return;
+  std::set<fs::path> visited;
+  for (const std::string& input : inputs) {
+    if (const auto found = find_in(input == "-" ? "/dev/stdin" : input, output, visited)) {
+      throw Error(ErrorKind::Value, text("{} {} would replace the input {}: choose another name",
+                                         flag, output, found->string()));
+    }
+  }
+}
+
+}  // namespace wick::cli
