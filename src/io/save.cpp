@@ -26,6 +26,14 @@ void save(const StateDict& tensors, const std::filesystem::path& path) {
          ".safetensors, and read that in Python with safetensors.torch.load_file",
          name);
   }
+  for (const auto& [key, value] : tensors.metadata) {
+    // "format" only says which library wrote a safetensors file.
+    if ((extension != ".npy" && extension != ".npz") || key == "format") continue;
+    fail(ErrorKind::Value,
+         R"(NumPy's formats hold no metadata, so {} would lose "{}": end the name in )"
+         ".safetensors, or clear the metadata",
+         name, key);
+  }
   if (extension == ".npy") {
     files::write_npy(tensors, name);
   } else if (extension == ".npz") {

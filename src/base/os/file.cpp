@@ -3,17 +3,18 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <climits>
-#include <cstdlib>
 #include <system_error>
+#include <tuple>
 
 #include "base/fail.hpp"
 #include "base/for_models.hpp"
 #include "base/os/process.hpp"
+#include "base/os/write_target.hpp"
 
 namespace wick::os {
 namespace {
@@ -26,6 +27,20 @@ namespace {
 constexpr const char* kDescriptors = "/proc/self/fd";
 
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1) + '.'; }
+
+/// Gives a new file the owner and the permissions of the one at `path`, as far as this user may.
+void copy_permissions(const std::string& path, int descriptor) {
+  struct stat old{};
+  if (stat(path.c_str(), &old) != 0) return;
+  if (fchown(descriptor, old.st_uid, old.st_gid) != 0)
+    std::ignore = fchown(descriptor, static_cast<uid_t>(-1), old.st_gid);
+  fchmod(descriptor, old.st_mode & 0777U);
+  // With an access control list, the mode alone would give its widest rights to the whole group.
+  constexpr const char* kAcl = "system.posix_acl_access";
+  std::array<char, 4096> acl{};  // 511 entries
+  const ssize_t size = getxattr(path.c_str(), kAcl, acl.data(), acl.size());
+  if (size > 0) fsetxattr(descriptor, kAcl, acl.data(), size, 0);
+}
 
 }  // namespace
 
@@ -64,14 +79,7 @@ void* InputFile::map() const {
 }
 
 WICK_FOR_MODELS AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
-  struct stat old{};
-  const bool replaces = stat(path_.c_str(), &old) == 0;
-  if (replaces && !S_ISREG(old.st_mode)) {
-    fail(ErrorKind::Io, "cannot write {}: it is not a regular file", path_);
-  }
-  // A link stays a link: what it points to is replaced.
-  std::array<char, PATH_MAX> target{};
-  if (replaces && realpath(path_.c_str(), target.data()) != nullptr) path_ = target.data();
+  path_ = write_target(path_);
   temporary_ = text("{}wick-{:016x}.tmp", folder_of(path_), random_seed());
   // A file with no name is gone with its process, even a killed one. Naming it later needs /proc.
   if (access(kDescriptors, X_OK) == 0)
@@ -79,7 +87,7 @@ WICK_FOR_MODELS AtomicFile::AtomicFile(std::string path) : path_(std::move(path)
   if (descriptor_ < 0)
     descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail_io("write", path_);
-  if (replaces) fchmod(descriptor_, old.st_mode & 0777U);
+  copy_permissions(path_, descriptor_);
 }
 
 WICK_FOR_MODELS AtomicFile::~AtomicFile() {

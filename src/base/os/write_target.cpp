@@ -1,0 +1,87 @@
+#include "base/os/write_target.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include "base/fail.hpp"
+
+namespace wick::os {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Linux's own limit for one path.
+constexpr int kMostLinks = 40;
+
+[[noreturn]] void refuse(const std::string& path, const std::string& reason) {
+  fail(ErrorKind::Io, "cannot write {}: {}", path, reason);
+}
+
+bool is_cached_repository(const fs::path& folder) {
+  const std::string name = folder.filename().string();
+  return name.starts_with("models--") || name.starts_with("datasets--") ||
+         name.starts_with("spaces--") || name.starts_with("kernels--");
+}
+
+/// A cache can be anywhere, so it is known by its layout. Each repository has `snapshots`, `refs`
+/// and `blobs`, and a `blobs` beside the repositories is shared by them all.
+bool is_in_hub_cache(const fs::path& real_folder) {
+  for (fs::path folder = real_folder; folder.has_relative_path(); folder = folder.parent_path()) {
+    const fs::path name = folder.filename();
+    if (name != "blobs" && name != "snapshots" && name != "refs") continue;
+    if (is_cached_repository(folder.parent_path())) return true;
+    std::error_code ignored;
+    if (name == "blobs" &&
+        std::ranges::any_of(fs::directory_iterator(folder.parent_path(), ignored),
+                            is_cached_repository)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Renaming over a file needs no right to write it, so that right is checked here.
+void check_replaceable(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) {
+    if (errno != ENOENT) refuse(path, std::generic_category().message(errno));
+    return;
+  }
+  if (!S_ISREG(status.st_mode)) refuse(path, "it is not a regular file");
+  // The system would let root write any file, so the mode counts too.
+  if ((status.st_mode & 0222U) == 0 || faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0)
+    refuse(path, "it is read-only");
+}
+
+}  // namespace
+
+std::string write_target(const std::string& path) {
+  std::error_code error;
+  if (!fs::exists(fs::symlink_status(path, error))) return path;
+  check_replaceable(path);
+  fs::path file = path;
+  for (int links = 0; links <= kMostLinks; ++links) {
+    const fs::path folder = fs::canonical(fs::path(".") / file.parent_path(), error);
+    if (error) refuse(path, error.message());
+    if (is_in_hub_cache(folder)) {
+      refuse(path, text("that would change {} in the Hugging Face cache, which other programs "
+                        "share. Choose another name",
+                        (folder / file.filename()).string()));
+    }
+    // /dev/stdout leads through here to the file that a shell may be appending to.
+    if (folder.string().starts_with("/proc/"))
+      refuse(path, "it stands for an open stream. Give the name of a file");
+    const fs::path next = fs::read_symlink(file, error);
+    if (error) return file.string();
+    file = folder / next;
+  }
+  refuse(path, std::generic_category().message(ELOOP));
+}
+
+}  // namespace wick::os

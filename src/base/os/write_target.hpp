@@ -1,0 +1,13 @@
+// Which file a save replaces, and which files it must leave alone.
+#pragma once
+
+#include <string>
+
+namespace wick::os {
+
+/// The file that a save to `path` makes or replaces: symbolic links are followed, so that a link
+/// stays a link. It is an error if that file is read-only, is not a regular file, or belongs to a
+/// Hugging Face cache.
+std::string write_target(const std::string& path);
+
+}  // namespace wick::os
