@@ -54,6 +54,17 @@ TEST_F(Photos, WhatIsWrongIsNamed) {
   EXPECT_FAILS(ImageFolder(folder), Format, "b.HEIC is in the HEIC format");
 }
 
+TEST_F(Photos, NoPictureOrClassIsPassedOver) {
+  for (const char* name : {"a/1.jpg", "a/1.NEF", "a/1.jpg~", "a/2.jpg?w=200", "a/shot 10.30.15"})
+    put(name);
+  put("a/clip.mp4", "1234ftypisom");
+  EXPECT_EQ(ImageFolder(folder).size(), 3);
+  put("a/3.dng", std::string("II*\0", 4));
+  EXPECT_FAILS(ImageFolder(folder), Format, "3.dng is in the TIFF format");
+  fs::create_directory_symlink("unmounted/b", folder / "b");
+  EXPECT_FAILS(ImageFolder(folder), Io, "b is a link to something that is not there");
+}
+
 TEST_F(Photos, AugmentationFollowsFromSeedEpochAndIndex) {
   for (const char* name : {"a/1.jpg", "a/2.jpg", "b/1.jpg"}) put(name);
   const ImageFolder photos(folder, {[](const Tensor& image, const Generator& g) {

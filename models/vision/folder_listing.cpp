@@ -1,0 +1,103 @@
+#include "models/vision/folder_listing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <set>
+
+#include "base/fail.hpp"
+#include "models/vision/formats.hpp"
+
+namespace wick::vision {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Links are followed, and one may lead back up.
+constexpr int kMostLevels = 32;
+
+constexpr auto kOwnExtensions = std::to_array<std::string_view>({".jpeg", ".jpg", ".png"});
+constexpr auto kOtherExtensions = std::to_array<std::string_view>(
+    {".apng",  ".avif", ".bmp", ".dib", ".gif", ".heic", ".heif", ".j2k",
+     ".jfif",  ".jif",  ".jp2", ".jpe", ".jxl", ".mpo",  ".pbm",  ".pgm",
+     ".pjpeg", ".pnm",  ".ppm", ".tga", ".tif", ".tiff", ".webp"});
+/// What cameras, scanners and editors keep, often beside a PNG or JPEG of the same name.
+constexpr auto kOriginalExtensions =
+    std::to_array<std::string_view>({".arw", ".cr2", ".cr3", ".dcm", ".dng", ".exr", ".nef", ".orf",
+                                     ".psd", ".raf", ".rw2", ".svg", ".xcf"});
+
+bool has_extension(const fs::path& file, std::span<const std::string_view> extensions) {
+  std::string extension = file.extension().string();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return std::ranges::count(extensions, extension) > 0;
+}
+
+/// The last two are left by macOS's archives and Synology's file servers.
+bool is_hidden(const std::string& name) {
+  return name.starts_with('.') || name == "__MACOSX" || name == "@eaDir";
+}
+
+/// In "shot 10.30.15" and "a.jpg?w=200", what follows the last dot says nothing of the format. In
+/// "a.jpg~" it marks an editor's backup.
+bool lacks_extension(const fs::path& file) {
+  const std::string extension = file.extension().string();
+  const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0 || c == '~'; };
+  return extension.empty() || !std::all_of(extension.begin() + 1, extension.end(), is_letter);
+}
+
+/// `exported` has the stems of the PNG and JPEG files beside it.
+bool is_picture(const fs::path& file, const std::set<fs::path>& exported) {
+  if (has_extension(file, kOwnExtensions) || has_extension(file, kOtherExtensions)) return true;
+  if (has_extension(file, kOriginalExtensions)) return !exported.contains(file.stem());
+  if (!lacks_extension(file)) return false;
+  std::error_code ignored;
+  // It may stand for a whole class, on a disk that is not mounted.
+  if (!fs::exists(file, ignored))
+    fail(ErrorKind::Io, "{} is a link to something that is not there", file.string());
+  return fs::is_regular_file(file, ignored) && !format_of(os::InputFile(file.string())).empty();
+}
+
+void add_pictures(const fs::path& folder, int level, std::vector<fs::path>& pictures) {
+  if (level > kMostLevels) {
+    fail(ErrorKind::Io, "{} is more than {} folders deep: does a link lead in a circle?",
+         folder.string(), kMostLevels);
+  }
+  const FolderListing listing = list_folder(folder);
+  pictures.insert(pictures.end(), listing.pictures.begin(), listing.pictures.end());
+  for (const fs::path& below : listing.folders) add_pictures(below, level + 1, pictures);
+}
+
+}  // namespace
+
+FolderListing list_folder(const fs::path& folder) {
+  FolderListing listing;
+  std::set<fs::path> exported;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    const fs::path& path = entry->path();
+    if (is_hidden(path.filename().string())) continue;
+    std::error_code ignored;
+    (entry->is_directory(ignored) ? listing.folders : listing.pictures).push_back(path);
+    if (has_extension(path, kOwnExtensions)) exported.insert(path.stem());
+  }
+  if (error) fail(ErrorKind::Io, "cannot list the folder {}: {}", folder.string(), error.message());
+  std::ranges::sort(listing.folders);
+  std::ranges::sort(listing.pictures);
+  std::erase_if(listing.pictures,
+                [&](const fs::path& file) { return !is_picture(file, exported); });
+  return listing;
+}
+
+std::vector<fs::path> pictures_below(const fs::path& folder) {
+  std::vector<fs::path> pictures;
+  add_pictures(folder, 1, pictures);
+  return pictures;
+}
+
+void check_picture_format(const fs::path& picture) {
+  if (has_extension(picture, kOwnExtensions)) return;
+  check_format(format_of(os::InputFile(picture.string())), picture.string());
+}
+
+}  // namespace wick::vision
