@@ -8,6 +8,11 @@
 #include <cstdint>
 #include <optional>
 
+// Recent versions of CLI11 keep `IsMember` here, and App.hpp does not include it.
+#if __has_include(<CLI/ExtraValidators.hpp>)
+#include <CLI/ExtraValidators.hpp>
+#endif
+
 namespace wick::cli {
 
 void add_training_commands(CLI::App& app);
