@@ -7,9 +7,11 @@
 
 #include <iostream>
 
+#include "activity.hpp"
 #include "commands.hpp"
 #include "flags/flags.hpp"
 #include "flags/profiling.hpp"
+#include "printable.hpp"
 
 namespace {
 
@@ -49,7 +51,20 @@ void take_arguments_literally(CLI::App& command) {
   }
 }
 
+/// It ends at a word, before a long text or a list of thousands of files.
+std::string short_command_line(int argc, char** argv) {
+  constexpr std::size_t kLongest = 200;
+  std::string line = "wick";
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    if (line.size() + word.size() > kLongest) return line + " ...";
+    line += ' ' + wick::cli::printable(word);
+  }
+  return line;
+}
+
 int run(int argc, char** argv) {
+  wick::cli::set_activity("running `" + short_command_line(argc, argv) + '`');
   CLI::App app("Wick: a small, fast tensor and autograd engine", "wick");
   app.set_version_flag("--version", std::string(wick::version()));
   app.require_subcommand(0, 1);
@@ -85,12 +100,13 @@ int run(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  wick::cli::report_uncaught_lack_of_memory(kFailed);
   try {
     return run(argc, argv);
   } catch (const std::exception& error) {
     const bool alone = wick::distributed::get_world_size() == 1;
     const std::string rank = alone ? "" : ", rank " + std::to_string(wick::distributed::get_rank());
-    std::cerr << "wick" + rank + ": " + error.what() + '\n';
+    std::cerr << "wick" + rank + ": " + wick::cli::describe_failure(error) + '\n';
     return kFailed;
   }
 }

@@ -6,12 +6,15 @@
 #include <algorithm>
 #include <iostream>
 
+#include "activity.hpp"
 #include "io/formats.hpp"
 #include "models/onnx/format/reader.hpp"
 #include "models/onnx/operator.hpp"
 #include "models/onnx/passes/passes.hpp"
 #include "models/onnx/signature.hpp"
+#include "overwrite_guard.hpp"
 #include "printable.hpp"
+#include "tensor_files.hpp"
 
 namespace wick::cli {
 namespace {
@@ -94,6 +97,29 @@ StateDict inputs_for(const onnx::Model& model, const RunSettings& settings) {
   return inputs;
 }
 
+/// The model's file, and those that hold its external data.
+std::vector<std::string> files_of_model(const std::string& model) {
+  std::vector<std::string> paths{model};
+  const files::Source source(model, true);
+  const std::span bytes(source.mapping().get(), source.size());
+  try {
+    for (const std::string& location : onnx::external_files(bytes))
+      paths.push_back((std::filesystem::path(model).parent_path() / location).string());
+  } catch (const Error& error) {
+    // Loading will refuse a damaged model too, and by its name.
+    if (error.kind() != ErrorKind::Format) throw;
+  }
+  return paths;
+}
+
+std::vector<std::string> files_read_by(const RunSettings& settings) {
+  std::vector<std::string> paths = files_of_model(settings.model);
+  for (const std::string& tensors : {settings.in, settings.weights}) {
+    if (!tensors.empty()) std::ranges::move(files_of_tensors(tensors), std::back_inserter(paths));
+  }
+  return paths;
+}
+
 }  // namespace
 
 bool is_onnx(const std::string& path) {
@@ -107,6 +133,7 @@ bool is_onnx(const std::string& path) {
 }
 
 void inspect_onnx(const std::string& path, bool json) try {
+  set_activity("reading " + path);
   onnx::Program program = onnx::read_program(path, {});
   onnx::bind_operators(program);
   (json ? print_json : print_description)(program, Contents(program));
@@ -116,10 +143,14 @@ void inspect_onnx(const std::string& path, bool json) try {
 }
 
 void run_onnx(const RunSettings& settings) try {
+  set_activity("loading " + settings.model);
+  check_output(settings.out, "--out", files_read_by(settings));
   const NoGrad no_grad;
   onnx::Model model = onnx::Model::load(settings.model, {.device = settings.device});
   if (!settings.weights.empty()) model.load_state_dict(load(settings.weights));
+  set_activity("running " + settings.model + (settings.in.empty() ? "" : " on " + settings.in));
   const StateDict outputs = model.run(inputs_for(model, settings));
+  set_activity("writing " + settings.out);
   save(outputs, settings.out);
   for (const auto& [name, y] : outputs)
     std::cout << text("{}  {} {}\n", printable(name), y.dtype(), y.shape());

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "base/os/file.hpp"
 #include "base/text.hpp"
 
 namespace wick::cli {
@@ -39,6 +40,12 @@ void refuse_to_overwrite(const std::string& output, std::string_view flag,
                                          flag, output, found->string()));
     }
   }
+}
+
+void check_output(const std::string& output, std::string_view flag,
+                  const std::vector<std::string>& inputs) {
+  refuse_to_overwrite(output, flag, inputs);
+  const os::AtomicFile trial(output);
 }
 
 }  // namespace wick::cli

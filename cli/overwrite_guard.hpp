@@ -12,4 +12,8 @@ namespace wick::cli {
 void refuse_to_overwrite(const std::string& output, std::string_view flag,
                          const std::vector<std::string>& inputs);
 
+/// The same, and then finds out now, not after the work, whether `output` can be written.
+void check_output(const std::string& output, std::string_view flag,
+                  const std::vector<std::string>& inputs);
+
 }  // namespace wick::cli

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <iostream>
+#include <utility>
 
+#include "activity.hpp"
 #include "base/text.hpp"
 #include "io/formats.hpp"
 #include "io/naming.hpp"
 #include "models/hub/casting.hpp"
+#include "overwrite_guard.hpp"
 #include "printable.hpp"
 
 namespace wick::cli {
@@ -73,6 +76,7 @@ bool strips_nothing(const ConvertSettings& settings) {
 }  // namespace
 
 void inspect(const std::string& path, bool json) try {
+  set_activity("reading " + path);
   const Catalog catalog = catalog_of(path);
   // What stands beside a pickled class is still listed, so that it can be selected.
   if (catalog.obstacles.empty() || !catalog.tensors.empty())
@@ -90,7 +94,15 @@ bool is_convertible_to(const std::string& path) {
   return extension == ".safetensors" || extension == ".npz" || extension == ".npy";
 }
 
+std::vector<std::string> files_of_tensors(const std::string& path) {
+  std::vector<std::string> paths = catalog_of(path).shards;
+  paths.push_back(path);
+  return paths;
+}
+
 void convert(const ConvertSettings& settings) try {
+  set_activity("reading " + settings.in);
+  check_output(settings.out, "the output", files_of_tensors(settings.in));
   // Copied, because a mapped file's checksums go unchecked.
   StateDict state = load(settings.in, settings.options);
   if (settings.dtype) models::cast_floats(state, *settings.dtype);
@@ -98,10 +110,13 @@ void convert(const ConvertSettings& settings) try {
     std::cerr << text("wick: no name starts with {}, so --strip-prefix changes nothing\n",
                       in_quotes(settings.options.strip_prefix));
   }
+  const bool holds_metadata = files::extension_of(settings.out) == ".safetensors";
+  const std::size_t left_out = holds_metadata ? 0 : std::exchange(state.metadata, {}).size();
+  set_activity("writing " + settings.out);
   save(state, settings.out);
-  if (!state.metadata.empty() && files::extension_of(settings.out) != ".safetensors") {
+  if (left_out > 0) {
     std::cerr << text("wick: NumPy's formats hold no metadata, so that is left out ({})\n",
-                      counted(state.metadata.size(), "key"));
+                      counted(left_out, "key"));
   }
   std::cout << text("wrote {} to {}\n", counted(state.size(), "tensor"), settings.out);
 } catch (const Error& error) {

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace wick::cli {
 
@@ -18,6 +19,9 @@ struct ConvertSettings {
 
 void inspect(const std::string& path, bool json);
 void convert(const ConvertSettings& settings);
+
+/// The files that loading `path` reads: itself and, if it is an index, its shards.
+std::vector<std::string> files_of_tensors(const std::string& path);
 
 /// Whether the name ends as one of the formats that `convert` writes.
 bool is_convertible_to(const std::string& path);

@@ -62,6 +62,8 @@ struct Catalog {
   std::vector<StoredTensor> tensors = {};
   std::map<std::string, std::string> metadata = {};
   std::vector<Obstacle> obstacles = {};
+  /// The paths of the files that an index names.
+  std::vector<std::string> shards = {};
 };
 
 /// Tells the format by the content.

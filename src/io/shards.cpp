@@ -77,6 +77,7 @@ Catalog read_shard_index(const Source& index) {
   for (auto& [file, names] : shards) {
     const auto shard =
         std::make_shared<Source>((folder / file).string(), index.mapping() != nullptr);
+    catalog.shards.push_back(shard->name());
     take_from(read_single_file(shard), std::move(names), catalog);
   }
   return catalog;

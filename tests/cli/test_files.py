@@ -147,10 +147,10 @@ class Files(unittest.TestCase):
             self.assertTrue(archive.read("head.npy").endswith(struct.pack("<2f", 1, 2)))
             self.assertTrue(archive.read("count.npy").endswith(b"\n\x07"))
 
-    def test_convert_keeps_metadata_and_may_replace_its_input(self):
+    def test_convert_keeps_metadata(self):
         self.wick("convert", "model", "out.safetensors", "--select", "net")
-        self.wick("convert", "out.safetensors", "out.safetensors", "--select", "n")
-        listing = json.loads(self.wick("inspect", "out.safetensors", "--json").stdout)
+        self.wick("convert", "out.safetensors", "n.safetensors", "--select", "n")
+        listing = json.loads(self.wick("inspect", "n.safetensors", "--json").stdout)
         self.assertEqual(listing["tensors"], [{"name": "n", "dtype": "int8", "shape": []}])
         self.assertEqual(listing["metadata"], {"note": "a\nb"})
 
