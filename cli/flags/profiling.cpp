@@ -1,7 +1,9 @@
 #include "flags/profiling.hpp"
 
+#include <algorithm>
 #include <iostream>
 
+#include "trace_guard.hpp"
 #include "train/ranks.hpp"
 
 namespace wick::cli {
@@ -17,12 +19,31 @@ std::string trace_fault(const std::string& text) {
   return {};
 }
 
+/// The command's arguments, but for the trace's name.
+CommandPaths paths_of(const CLI::App& command) {
+  CommandPaths paths;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->empty() || option->check_lname("trace")) continue;
+    if (option->check_lname("out")) {
+      paths.out = option->results().back();
+    } else if (option->get_expected_min() > 0) {
+      std::ranges::copy(option->results(), std::back_inserter(paths.arguments));
+    }
+  }
+  return paths;
+}
+
 }  // namespace
 
 void Profiling::add_flags(CLI::App& command) {
+  // CLI11 calls this once all arguments are read, but before it has stored that of `--trace`.
+  const auto start = [this, &command] {
+    const CLI::Option& given = *command.get_option("--trace");
+    check_trace(given.empty() ? trace_.string() : given.results().back(), paths_of(command));
+    profiler_.emplace(profile_);
+  };
   CLI::Option* profile = command.add_flag_callback(
-      "--profile", [this] { profiler_.emplace(profile_); },
-      "Print time and memory by op, and write a trace for Perfetto");
+      "--profile", start, "Print time and memory by op, and write a trace for Perfetto");
   command.add_option("--trace", trace_, "Where the trace goes")
       ->check(trace_fault)
       ->needs(profile)
@@ -34,6 +55,8 @@ void Profiling::finish() {
   if (!profiler_ || !is_leader()) return;
   profiler_.reset();
   std::cerr << '\n' << profile_.table();
+  // The command itself may have written a file of that name.
+  check_trace(trace_.string(), {});
   profile_.export_chrome_trace(trace_);
   std::cerr << "The trace is in " << trace_.string() << '\n';
 }

@@ -7,15 +7,12 @@
 #include <atomic>
 #include <csignal>
 
-#include "base/fail.hpp"
 #include "train/ranks.hpp"
-#include "train/run_folder.hpp"
+#include "train/run_files.hpp"
 #include "training/checkpoint_loading.hpp"
 
 namespace wick::cli {
 namespace {
-
-constexpr const char* kSettingsPart = "settings";
 
 std::atomic<int> noted_signal = 0;
 
@@ -43,38 +40,20 @@ files::Catalog leaders_file(const std::filesystem::path& file) {
   return read_checkpoint(std::make_shared<files::Source>(file.string(), std::move(content)));
 }
 
-std::string in_words(const std::string& setting) {
-  if (setting == "examples") return "the count of training examples";
-  return setting == "digest" ? "the digest of the data's classes and preprocessing" : setting;
-}
-
 }  // namespace
 
 Checkpointer::Checkpointer(std::filesystem::path file, std::vector<CheckpointPart> parts,
-                           Metadata settings, double seconds)
+                           Metadata fingerprint, double seconds)
     : file_(std::move(file)), parts_(std::move(parts)), seconds_(seconds) {
-  settings_.metadata = std::move(settings);
+  fingerprint_.metadata = std::move(fingerprint);
   note_signals();
 }
 
-void Checkpointer::restore() {
-  const files::Catalog catalog = leaders_file(file_);
-  StateDict stored;
-  stored.metadata = catalog.metadata;
-  for (const auto& [name, now] : settings_.metadata) {
-    const std::string& before = stored_text(stored, text("{}.{}", kSettingsPart, name));
-    if (before == now) continue;
-    fail(ErrorKind::Value,
-         "the run in {} cannot go on: {} was {}, and is now {}. Give it what it had, or start "
-         "again with --overwrite",
-         file_.parent_path().string(), in_words(name), before, now);
-  }
-  restore_checkpoint(catalog, parts_);
-}
+void Checkpointer::restore() { restore_checkpoint(leaders_file(file_), parts_); }
 
 void Checkpointer::save() {
   std::vector<CheckpointPart> parts = parts_;
-  parts.emplace_back(kSettingsPart, settings_);
+  parts.emplace_back(kFingerprintPart, fingerprint_);
   if (is_leader()) save_checkpoint(file_, parts);
   since_saved_ = {};
 }

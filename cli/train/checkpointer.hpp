@@ -12,8 +12,7 @@ namespace wick::cli {
 /// Keeps a run's checkpoint. From its making on, SIGINT and SIGTERM are only noted, the first time.
 class Checkpointer {
  public:
-  /// `settings` are what must be the same for the run to go on, by the names that a message uses.
-  Checkpointer(std::filesystem::path file, std::vector<CheckpointPart> parts, Metadata settings,
+  Checkpointer(std::filesystem::path file, std::vector<CheckpointPart> parts, Metadata fingerprint,
                double seconds);
 
   /// On each rank, from the file that rank 0 has.
@@ -29,7 +28,7 @@ class Checkpointer {
  private:
   std::filesystem::path file_;
   std::vector<CheckpointPart> parts_;
-  StateDict settings_;
+  StateDict fingerprint_;
   double seconds_;
   Stopwatch since_saved_;
 };

@@ -7,11 +7,11 @@
 
 namespace wick::cli {
 
-Job idx_job(const TrainSettings& settings) {
+Job idx_job(const TrainSettings& settings, int picture_format) {
   const Examples training = read_examples(settings.data, "train");
   const Examples test = read_examples(settings.data, "t10k");
   const std::string kind = settings.model.empty() ? "cnn" : settings.model;
-  IdxModel model(kind, class_names_for(settings.data));
+  IdxModel model(kind, class_names_for(training, picture_format));
   Metadata metadata;
   store_classes(model.classes, metadata);
   const auto on_device = [&](const Examples& examples) {
@@ -26,9 +26,12 @@ Job idx_job(const TrainSettings& settings) {
           .scored = on_device(test),
           .prepare = idx_inputs,
           .classes = model.classes,
-          .exhibit = [test](std::int64_t i) {
-            return Exhibit{text("Test picture {}", i), test.pictures[i].unsqueeze(0)};
-          }};
+          .exhibit =
+              [test](std::int64_t i) {
+                return Exhibit{text("Test picture {}", i), test.pictures[i].unsqueeze(0)};
+              },
+          .files = {training.pictures_file, training.labels_file, test.pictures_file,
+                    test.labels_file}};
 }
 
 }  // namespace wick::cli

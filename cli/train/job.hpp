@@ -63,11 +63,13 @@ struct Job {
   std::function<Exhibit(std::int64_t)> exhibit = {};
   /// Sentences on what was made of the data.
   std::vector<std::string> notes = {};
+  /// All that the examples were read from.
+  std::vector<std::filesystem::path> files = {};
 };
 
 /// Each reads and checks all of the data, so that nothing is written for data that is bad.
-Job idx_job(const TrainSettings& settings);
-Job picture_job(const TrainSettings& settings);
+Job idx_job(const TrainSettings& settings, int picture_format);
+Job picture_job(const TrainSettings& settings, int picture_format);
 Job table_job(const TrainSettings& settings);
 
 }  // namespace wick::cli

@@ -4,8 +4,6 @@
 #include <wick/ops.hpp>
 #include <wick/schedules.hpp>
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <cmath>
 #include <csignal>
@@ -13,6 +11,7 @@
 #include "base/fail.hpp"
 #include "train/checkpointer.hpp"
 #include "train/history.hpp"
+#include "train/plan.hpp"
 #include "train/ranks.hpp"
 #include "train/stepper.hpp"
 
@@ -31,41 +30,30 @@ optim::AdamW make_optimizer(const Job& job) {
   return optimizer;
 }
 
-Floats peak_rates(const Job& job, const TrainSettings& settings) {
-  Floats rates = settings.rate.value_or(job.recipe.rate);
+Floats peak_rates(const Job& job, double rate) {
+  Floats rates = rate;
   if (!job.recipe.pretrained.empty()) rates.push_back(rates[0] / 10);
   return rates;
-}
-
-/// Of what is stored with the model: its classes, and the statistics of a table's columns.
-std::string digest_of(const Metadata& metadata) {
-  std::string all;
-  for (const auto& [key, value] : metadata) all += text("{}={}\n", key, value);
-  return text("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(all.data()), all.size()));
 }
 
 class Training {
  public:
   Training(const Job& job, const TrainSettings& settings, const std::filesystem::path& folder,
-           Run& run)
+           const Metadata& fingerprint, Run& run)
       : job_(job),
         settings_(settings),
         folder_(folder),
         run_(run),
-        batch_size_(
-            std::min(settings.batch_size.value_or(job.recipe.batch_size), job.training->size())),
-        loader_(job.training, {.batch_size = batch_size_,
+        plan_(job, settings),
+        loader_(job.training, {.batch_size = plan_.batch_size,
                                .shuffle = true,
                                .num_workers = job.recipe.workers,
                                .drop_last = job.recipe.drop_last,
                                .rank = distributed::get_rank(),
                                .world_size = distributed::get_world_size()}),
-        epochs_(settings.epochs.value_or(
-            std::clamp((job.recipe.steps + loader_.size() - 1) / loader_.size(),
-                       job.recipe.least_epochs, job.recipe.most_epochs))),
         optimizer_(make_optimizer(job)),
-        schedule_(optimizer_, peak_rates(job, settings), epochs_ * loader_.size()),
-        progress_(epochs_, loader_.size(), job.unit),
+        schedule_(optimizer_, peak_rates(job, plan_.rate), plan_.epochs * loader_.size()),
+        progress_(plan_.epochs, loader_.size(), job.unit),
         history_(run, progress_),
         stepper_(job, settings.device, optimizer_),
         checkpointer_(folder / kCheckpointFile,
@@ -75,17 +63,17 @@ class Training {
                        {"loader", loader_},
                        {"progress", progress_},
                        {"history", history_}},
-                      fixed_settings(), settings.checkpoint_seconds) {}
+                      fingerprint, settings.checkpoint_seconds) {}
 
   void run(bool resumes) {
     if (resumes) {
       checkpointer_.restore();
-      say(text("Resuming after step {} of {}", schedule_.steps(), epochs_ * loader_.size()));
+      say(text("Resuming after step {} of {}", schedule_.steps(), plan_.epochs * loader_.size()));
     } else if (settings_.overwrite) {
       // Until there is a checkpoint, the old results would pass for this run's.
       checkpointer_.save();
     }
-    while (loader_.epoch() < epochs_) {
+    while (loader_.epoch() < plan_.epochs) {
       job_.network->train();
       for (const data::Batch& batch : loader_) step(batch);
       end_epoch();
@@ -96,21 +84,6 @@ class Training {
   }
 
  private:
-  /// They are stored, so their names and their values stay as they are.
-  [[nodiscard]] Metadata fixed_settings() const {
-    return {{"--model", job_.model},
-            {"--epochs", std::to_string(epochs_)},
-            {"--batch-size", std::to_string(batch_size_)},
-            {"--lr", text("{}", peak_rates(job_, settings_)[0])},
-            {"--seed", std::to_string(settings_.seed)},
-            {"--test-share", text("{}", settings_.test_share)},
-            {"--pretrained", settings_.pretrained.empty() ? "not given" : "given"},
-            {"--no-augment", settings_.augment ? "not given" : "given"},
-            {"--flip", settings_.flip ? "given" : "not given"},
-            {"examples", std::to_string(job_.training->size())},
-            {"digest", digest_of(job_.metadata)}};
-  }
-
   void step(const data::Batch& batch) {
     Tensor loss = stepper_.step(batch);
     std::int64_t examples = batch[1].size(0);
@@ -157,7 +130,8 @@ class Training {
   }
 
   void keep_the_best() {
-    const bool goes_back = !history_.best_weights().empty() && history_.best_epoch() != epochs_;
+    const bool goes_back =
+        !history_.best_weights().empty() && history_.best_epoch() != plan_.epochs;
     if (goes_back) {
       job_.network->load_state_dict(history_.best_weights());
       run_.notes.push_back(text("The weights are those of epoch {}, which did best in validation",
@@ -173,10 +147,8 @@ class Training {
   const TrainSettings& settings_;
   std::filesystem::path folder_;
   Run& run_;
-  /// Of all ranks together.
-  std::int64_t batch_size_;
+  Plan plan_;
   data::DataLoader loader_;
-  std::int64_t epochs_;
   optim::AdamW optimizer_;
   optim::OneCycleLR schedule_;
   Progress progress_;
@@ -194,9 +166,9 @@ std::string headline(const Job& job, const Scores& scores) {
 }
 
 void run_epochs(const Job& job, const TrainSettings& settings, const std::filesystem::path& folder,
-                bool resumes, Run& run) {
+                const Metadata& fingerprint, bool resumes, Run& run) {
   job.network->to(settings.device);
-  Training(job, settings, folder, run).run(resumes);
+  Training(job, settings, folder, fingerprint, run).run(resumes);
 }
 
 }  // namespace wick::cli

@@ -36,7 +36,7 @@ struct Run {
 /// Trains the job's network, shows the progress, keeps a checkpoint in `folder`, and fills in the
 /// rest of `run`.
 void run_epochs(const Job& job, const TrainSettings& settings, const std::filesystem::path& folder,
-                bool resumes, Run& run);
+                const Metadata& fingerprint, bool resumes, Run& run);
 
 /// Such as "accuracy 92.08%".
 std::string headline(const Job& job, const Scores& scores);

@@ -7,6 +7,7 @@
 #include "io/table/cells.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/vision/picture_config.hpp"
+#include "train/blank_pictures.hpp"
 #include "train/job.hpp"
 #include "train/picture_set.hpp"
 #include "trained/picture_model.hpp"
@@ -126,16 +127,25 @@ Recipe recipe_for(const PictureModel& model, std::int64_t pictures, bool pretrai
 
 }  // namespace
 
-Job picture_job(const TrainSettings& settings) {
+Job picture_job(const TrainSettings& settings, int picture_format) {
   const PictureFiles files = list_pictures(settings.data, settings.test_share, settings.out);
   const bool pretrained = !settings.pretrained.empty();
   std::string kind = settings.model;
   if (kind.empty()) kind = pretrained ? "resnet" : "cnn";
-  const PictureModel model =
+  PictureModel model =
       pretrained ? from_pretrained(settings, files) : from_scratch(kind, files, settings.size);
+  model.format = picture_format;
   const vision::Preprocessing& steps = model.preprocessing;
 
-  const data::SharedDataset pictures = PictureSet(files.samples, steps);
+  PictureSet set(files.samples, model);
+  std::vector<std::string> notes{
+      text("There are {} classes: {}", files.classes.size(), tables::listed(files.classes))};
+  std::ranges::copy(files.notes, std::back_inserter(notes));
+  std::ranges::move(check_not_blank(files, set, model), std::back_inserter(notes));
+  std::vector<std::filesystem::path> paths;
+  for (const auto& sample : files.samples) paths.push_back(sample.path);
+
+  const data::SharedDataset pictures = std::move(set);
   const data::SharedDataset plain = Transformed(
       pictures,
       [steps](const Tensor& picture, const Generator& /*generator*/) { return steps(picture); });
@@ -157,8 +167,8 @@ Job picture_job(const TrainSettings& settings) {
           .recipe = recipe_for(model, std::ssize(kept), pretrained),
           .classes = files.classes,
           .exhibit = exhibit,
-          .notes = {text("There are {} classes: {}", files.classes.size(),
-                         tables::listed(files.classes))}};
+          .notes = notes,
+          .files = paths};
 }
 
 }  // namespace wick::cli

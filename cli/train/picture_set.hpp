@@ -3,43 +3,35 @@
 
 #include <wick/data.hpp>
 #include <wick/vision/image_folder.hpp>
-#include <wick/vision/preprocessing.hpp>
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
-#include <string>
 #include <vector>
 
-#include "train/split.hpp"
+#include "trained/picture_model.hpp"
 
 namespace wick::cli {
 
-struct PictureFiles {
-  std::vector<std::string> classes;
-  std::vector<vision::ImageFolder::Sample> samples;
-  /// Positions in `samples`.
-  Split split;
-};
-
-/// A folder with a subfolder for each class, or with "train" and "test" folders of that kind. The
-/// folder `out`, and those of earlier results, are no classes.
-PictureFiles list_pictures(const std::filesystem::path& root, double test_share,
-                           const std::filesystem::path& out);
+/// Whether the eye would see no mark in a picture of bytes.
+bool is_white(const Tensor& picture);
 
 /// Each picture is uint8, and no larger than the preprocessing would make it.
 class PictureSet final : public data::Dataset {
  public:
   /// Reads every file, so that a broken one is named now. It keeps as many as fit in a budget.
-  PictureSet(std::vector<vision::ImageFolder::Sample> samples, vision::Preprocessing preprocessing);
+  PictureSet(std::vector<vision::ImageFolder::Sample> samples, PictureModel model);
 
   [[nodiscard]] std::int64_t size() const override { return std::ssize(samples_); }
   [[nodiscard]] data::Batch get(std::int64_t index, const Generator& generator) const override;
 
+  /// The positions of the pictures that are white all over, to the eye.
+  [[nodiscard]] const std::vector<std::int64_t>& white() const { return white_; }
+
  private:
   std::vector<vision::ImageFolder::Sample> samples_;
-  vision::Preprocessing preprocessing_;
+  PictureModel model_;
   std::vector<Tensor> kept_;
+  std::vector<std::int64_t> white_;
 };
 
 /// Changes the picture of each example of another data set.

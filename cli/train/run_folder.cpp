@@ -2,14 +2,18 @@
 
 #include <wick/distributed.hpp>
 #include <wick/from_values.hpp>
+#include <wick/models/pretrained.hpp>
 
 #include <array>
 #include <ctime>
 
 #include "base/fail.hpp"
 #include "base/os/file.hpp"
+#include "overwrite_guard.hpp"
+#include "train/fingerprint.hpp"
 #include "train/ranks.hpp"
-#include "trained/stored.hpp"
+#include "train/run_files.hpp"
+#include "trained/picture_model.hpp"
 
 namespace wick::cli {
 namespace {
@@ -36,49 +40,107 @@ fs::path new_run_folder(const std::string& model) {
   return folder;
 }
 
-Start start_in_folder(const TrainSettings& settings) {
-  if (settings.out.empty() || settings.overwrite) return Start::Afresh;
-  std::error_code ignored;
-  if (exists(settings.out / kCheckpointFile, ignored)) {
-    if (settings.resume) return Start::FromCheckpoint;
-    fail(ErrorKind::Value,
-         "{} has an unfinished run: go on with --resume, or start again with --overwrite",
-         settings.out.string());
-  }
-  if (!exists(settings.out / kModelFile, ignored)) return Start::Afresh;
-  if (settings.resume && exists(settings.out / kResultFile, ignored)) return Start::Finished;
-  fail(ErrorKind::Value,
-       "{} has a finished model: choose another --out, or replace it with --overwrite",
-       settings.out.string());
+/// The inputs that could have the name of a run's file. A folder of data does not count as a whole,
+/// because the results may lie inside it.
+std::vector<std::string> inputs_of(const TrainSettings& settings) {
+  std::vector<std::string> inputs;
+  if (std::error_code ignored; !is_directory(settings.data, ignored))
+    inputs.push_back(settings.data.string());
+  if (!settings.pretrained.empty())
+    inputs.push_back((models::find_model(settings.pretrained) / kModelFile).string());
+  return inputs;
 }
 
 }  // namespace
 
-Start find_start(const TrainSettings& settings) {
-  const Tensor code = tensor(is_leader() ? static_cast<int>(start_in_folder(settings)) : 0);
-  distributed::broadcast(code);
-  return static_cast<Start>(code.item<int>());
+RunFolder::MadeFolders::~MadeFolders() {
+  std::error_code not_empty;
+  for (const fs::path& folder : paths) fs::remove(folder, not_empty);
 }
 
-fs::path prepare_folder(const fs::path& out, const std::string& model) {
-  fs::path folder = out.empty() ? new_run_folder(model) : out;
-  make_folder(folder);
-  for (const char* file : {kModelFile, kReportFile, kResultFile, kCheckpointFile})
-    const os::AtomicFile trial((folder / file).string());
-  return folder;
+RunFolder::RunFolder(const TrainSettings& settings)
+    : path_(settings.out), picture_format_(kPictureFormatOfNewRuns) {
+  if (is_leader() && !path_.empty()) open(settings);
+  const Tensor found = tensor({static_cast<int>(start_), picture_format_});
+  distributed::broadcast(found);
+  start_ = static_cast<Start>(found[0].item<int>());
+  picture_format_ = found[1].item<int>();
 }
 
-void write_file(const fs::path& path, const std::string& content) {
-  os::AtomicFile file(path.string());
-  file.write(content.data(), std::ssize(content));
-  file.commit();
+void RunFolder::name_after(const std::string& model) {
+  if (!is_leader() || !path_.empty()) return;
+  path_ = new_run_folder(model);
+  lock();
 }
 
-std::string read_file(const fs::path& path) {
-  const os::InputFile file(path.string());
-  std::string content(file.size(), '\0');
-  file.read_at(0, content.data(), file.size());
-  return content;
+void RunFolder::open(const TrainSettings& settings) {
+  // Resuming a finished run writes nothing, so its folder may be read-only.
+  if (!settings.resume || !is_finished()) lock();
+  const std::vector<std::string> inputs = inputs_of(settings);
+  for (const char* file : kRunFiles) refuse_to_overwrite((path_ / file).string(), "--out", inputs);
+  for (const char* file : kRunFiles) {
+    if (has(file)) check_is_from_a_run(path_ / file, settings.overwrite);
+  }
+  start_ = find_start(settings);
+  if (start_ != Start::Finished) check_writable();
+  if (start_ == Start::Afresh) return;
+  earlier_ =
+      read_fingerprint(path_ / (start_ == Start::Finished ? kFingerprintFile : kCheckpointFile));
+  picture_format_ = picture_format_of(earlier_);
+}
+
+void RunFolder::lock() {
+  std::error_code error;
+  for (fs::path folder = path_;
+       !folder.empty() && symlink_status(folder, error).type() == fs::file_type::not_found;
+       folder = folder.parent_path()) {
+    // After a folder that is missing, ".." could lead to something that was there before.
+    if (folder.filename() == "..") {
+      made_.paths.clear();
+    } else {
+      made_.paths.push_back(folder);
+    }
+  }
+  make_folder(path_);
+  if (lock_.emplace((path_ / kLockFile).string()).is_held()) return;
+  fail(ErrorKind::Io, "another run is using {}: wait for it to end, or choose another --out",
+       path_.string());
+}
+
+void RunFolder::check_writable() const {
+  for (const char* file : kRunFiles) const os::AtomicFile trial((path_ / file).string());
+}
+
+bool RunFolder::has(const char* file) const {
+  std::error_code ignored;
+  return exists(path_ / file, ignored);
+}
+
+bool RunFolder::is_finished() const {
+  return has(kModelFile) && has(kResultFile) && !has(kCheckpointFile);
+}
+
+Start RunFolder::find_start(const TrainSettings& settings) const {
+  if (settings.overwrite) return Start::Afresh;
+  if (has(kCheckpointFile)) {
+    if (settings.resume) return Start::FromCheckpoint;
+    fail(ErrorKind::Value,
+         "{} has an unfinished run: go on with --resume, or start again with --overwrite",
+         path_.string());
+  }
+  if (settings.resume && is_finished()) {
+    if (has(kFingerprintFile)) return Start::Finished;
+    fail(ErrorKind::Value,
+         "{} has a finished model, but no record of its data and flags, so --resume cannot tell "
+         "whether it is this run's. Use the model as it is, or train again with --overwrite",
+         path_.string());
+  }
+  // A run that is killed while it writes its results leaves some of them, and no model.
+  if (has(kModelFile) || (!settings.resume && (has(kReportFile) || has(kResultFile)))) {
+    fail(ErrorKind::Value, "{} has {}: choose another --out, or replace it with --overwrite",
+         path_.string(), has(kModelFile) ? "a finished model" : "the result of an earlier run");
+  }
+  return Start::Afresh;
 }
 
 }  // namespace wick::cli

@@ -2,24 +2,57 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
+#include <vector>
 
+#include "base/os/lock_file.hpp"
 #include "commands.hpp"
+#include "trained/stored.hpp"
 
 namespace wick::cli {
 
-constexpr const char* kReportFile = "report.html";
-constexpr const char* kResultFile = "result.json";
-
 enum class Start : std::uint8_t { Afresh, FromCheckpoint, Finished };
 
-/// What rank 0 finds in `--out`. A run that is there is an error, unless a flag says what to do.
-Start find_start(const TrainSettings& settings);
+/// Each rank makes one. Only rank 0 touches the folder, and tells the others what it found.
+class RunFolder : detail::Pinned {
+ public:
+  /// Locks `--out` against other runs, and finds out now, not after training, whether the results
+  /// can be written. A run that is there is an error, unless a flag says what to do. So is an
+  /// input, or anyone else's file, that the run would replace.
+  explicit RunFolder(const TrainSettings& settings);
 
-/// Finds out now, not after training, whether the results can be written.
-std::filesystem::path prepare_folder(const std::filesystem::path& out, const std::string& model);
+  /// Where there is no `--out`, makes a new folder under runs/.
+  void name_after(const std::string& model);
 
-void write_file(const std::filesystem::path& path, const std::string& content);
-std::string read_file(const std::filesystem::path& path);
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] Start start() const { return start_; }
+  /// A run goes on in the format that it began with.
+  [[nodiscard]] int picture_format() const { return picture_format_; }
+  /// The fingerprint of the run that is resumed, on rank 0. It is empty for a new run.
+  [[nodiscard]] const Metadata& earlier() const { return earlier_; }
+
+ private:
+  /// Those that are still empty are removed again, so that a run that is refused leaves nothing.
+  struct MadeFolders : detail::Pinned {
+    ~MadeFolders();
+    /// The innermost first.
+    std::vector<std::filesystem::path> paths;
+  };
+
+  void open(const TrainSettings& settings);
+  void lock();
+  void check_writable() const;
+  [[nodiscard]] bool has(const char* file) const;
+  [[nodiscard]] bool is_finished() const;
+  [[nodiscard]] Start find_start(const TrainSettings& settings) const;
+
+  std::filesystem::path path_;
+  MadeFolders made_;
+  std::optional<os::LockFile> lock_;
+  Start start_ = Start::Afresh;
+  int picture_format_;
+  Metadata earlier_;
+};
 
 }  // namespace wick::cli

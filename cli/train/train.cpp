@@ -7,13 +7,16 @@
 #include <cmath>
 #include <iostream>
 
+#include "activity.hpp"
 #include "base/text.hpp"
 #include "commands.hpp"
 #include "json_text.hpp"
 #include "option_names.hpp"
 #include "report/page.hpp"
+#include "train/fingerprint.hpp"
 #include "train/loop.hpp"
 #include "train/ranks.hpp"
+#include "train/run_files.hpp"
 #include "train/run_folder.hpp"
 #include "trained/idx_files.hpp"
 
@@ -57,17 +60,19 @@ std::string describe_parts(const Job& job) {
                                : ". None are held out, so the scores flatter the model");
 }
 
-Job make_job(const TrainSettings& settings, DataKind kind) {
-  switch (kind) {
-    case DataKind::Table: return table_job(settings);
-    case DataKind::Pictures: return picture_job(settings);
-    default: return idx_job(settings);
-  }
+Job make_job(const TrainSettings& settings, DataKind kind, int picture_format) {
+  if (kind == DataKind::Pictures) return picture_job(settings, picture_format);
+  if (kind == DataKind::Idx) return idx_job(settings, picture_format);
+  Job job = table_job(settings);
+  job.files = {settings.data};
+  return job;
 }
 
 /// The model comes after the others, and the checkpoint goes last. So whenever a crash comes, a
 /// folder with a model and no checkpoint has them all.
-void write_results(const Job& job, const Run& run, const fs::path& folder) {
+void write_results(const Job& job, const Run& run, const Metadata& fingerprint,
+                   const fs::path& folder) {
+  write_fingerprint(folder / kFingerprintFile, fingerprint);
   write_file(folder / kReportFile, report_page(job, run));
   write_file(folder / kResultFile, json_result(job, run, folder) + '\n');
   StateDict state = job.network->state_dict();
@@ -78,27 +83,33 @@ void write_results(const Job& job, const Run& run, const fs::path& folder) {
 }
 
 void train_on_each_rank(const TrainSettings& settings, DataKind kind) {
-  const Start start = find_start(settings);
-  if (start == Start::Finished) {
-    say(text("The run in {} is finished", settings.out.string()));
-    if (settings.json && is_leader()) std::cout << read_file(settings.out / kResultFile);
-    return;
-  }
+  RunFolder folder(settings);
   Run run{
       .data = settings.data.string(), .seed = settings.seed, .machine = describe(settings.device)};
   manual_seed(settings.seed);
-  const Job job = make_job(settings, kind);
-  const fs::path folder = is_leader() ? prepare_folder(settings.out, job.model) : settings.out;
+  set_activity("reading " + settings.data.string());
+  const Job job = make_job(settings, kind, folder.picture_format());
+  const Fingerprint fingerprint(job, settings, folder.picture_format());
+  fingerprint.check_against(folder.earlier(), folder.path());
+  if (folder.start() == Start::Finished) {
+    say(text("The run in {} is finished", folder.path().string()));
+    if (settings.json && is_leader()) std::cout << read_file(folder.path() / kResultFile);
+    return;
+  }
+  folder.name_after(job.model);
 
   for (const std::string& note : job.notes) run.notes.push_back(with_flag_names(note));
   run.notes.push_back(describe_parts(job));
   for (const std::string& note : run.notes) say(note);
   run.parameters = job.network->count_parameters().total();
   say(text("Training the {} ({} parameters) on {}", job.model, run.parameters, run.machine));
-  run_epochs(job, settings, folder, start == Start::FromCheckpoint, run);
+  set_activity(text("training the {} on {}", job.model, settings.data.string()));
+  run_epochs(job, settings, folder.path(), fingerprint.stored(),
+             folder.start() == Start::FromCheckpoint, run);
   if (!is_leader()) return;
-  write_results(job, run, folder);
-  std::cout << (settings.json ? json_result : plain_result)(job, run, folder) << '\n';
+  set_activity("writing the results to " + folder.path().string());
+  write_results(job, run, fingerprint.stored(), folder.path());
+  std::cout << (settings.json ? json_result : plain_result)(job, run, folder.path()) << '\n';
 }
 
 }  // namespace

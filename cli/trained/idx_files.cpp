@@ -68,6 +68,17 @@ Tensor read_pgm(const fs::path& file, bool binary) {
   return tensor(pixels).view({1, kIdxSide, kIdxSide});
 }
 
+bool has_fashion_in_path(const fs::path& folder) {
+  std::string name = fs::weakly_canonical(folder).string();
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  return name.find("fashion") != std::string::npos;
+}
+
+bool starts_as_fashion_mnist(const Tensor& labels) {
+  const Tensor first = tensor({9, 0, 0, 3, 0, 2, 7, 2, 5, 5, 0, 9, 5, 5, 7, 9}).to(DType::Int64);
+  return labels.numel() >= first.numel() && labels.narrow(0, 0, first.numel()).equal(first);
+}
+
 }  // namespace
 
 Tensor read_pictures(const fs::path& file) {
@@ -102,7 +113,8 @@ bool has_idx_files(const fs::path& folder) {
 }
 
 Examples read_examples(const fs::path& folder, const std::string& part) {
-  const Tensor pictures = read_pictures(find_file(folder, part + "-images-idx3-ubyte"));
+  const fs::path pictures_file = find_file(folder, part + "-images-idx3-ubyte");
+  const Tensor pictures = read_pictures(pictures_file);
   const fs::path file = find_file(folder, part + "-labels-idx1-ubyte");
   const Tensor labels = read_idx(file);
   if (labels.dtype() != DType::UInt8 || labels.shape() != Shape{pictures.size(0)}) {
@@ -112,13 +124,13 @@ Examples read_examples(const fs::path& folder, const std::string& part) {
   if (const int most = labels.max().item<int>(); most >= kIdxClasses) {
     reject(file, "has the label " + std::to_string(most) + ", but the classes are 0 to 9");
   }
-  return {pictures, labels.to(DType::Int64)};
+  return {pictures, labels.to(DType::Int64), pictures_file, file};
 }
 
-std::vector<std::string> class_names_for(const fs::path& folder) {
-  std::string name = fs::weakly_canonical(folder).string();
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-  if (name.find("fashion") == std::string::npos) return numbered_classes();
+std::vector<std::string> class_names_for(const Examples& training, int picture_format) {
+  const bool fashion = picture_format == 1 ? has_fashion_in_path(training.labels_file.parent_path())
+                                           : starts_as_fashion_mnist(training.labels);
+  if (!fashion) return numbered_classes();
   return {"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
           "Sandal",      "Shirt",   "Sneaker",  "Bag",   "Ankle boot"};
 }

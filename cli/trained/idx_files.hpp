@@ -13,6 +13,8 @@ struct Examples {
   Tensor pictures;
   /// int64.
   Tensor labels;
+  std::filesystem::path pictures_file;
+  std::filesystem::path labels_file;
 };
 
 bool has_idx_files(const std::filesystem::path& folder);
@@ -20,8 +22,9 @@ bool has_idx_files(const std::filesystem::path& folder);
 /// `part` is "train" or "t10k".
 Examples read_examples(const std::filesystem::path& folder, const std::string& part);
 
-/// The files do not name their classes, so this goes by the folder's name.
-std::vector<std::string> class_names_for(const std::filesystem::path& folder);
+/// The files do not name their classes, so Fashion-MNIST is known by its first training labels.
+/// Runs of picture format 1 go by the folder's path.
+std::vector<std::string> class_names_for(const Examples& training, int picture_format);
 
 /// From an IDX, PGM, PNG or JPEG file, told apart by content. The last two are resized.
 Tensor read_pictures(const std::filesystem::path& file);

@@ -1,16 +1,17 @@
 #include "trained/picture_model.hpp"
 
 #include <wick/nn.hpp>
+#include <wick/ops/creation.hpp>
 
 #include <algorithm>
 #include <utility>
 
 #include "base/text.hpp"
+#include "models/vision/image.hpp"
 
 namespace wick::cli {
 namespace {
 
-constexpr std::int64_t kVersion = 1;
 constexpr std::int64_t kLongestSide = 1 << 14;
 
 template <class Numbers>
@@ -54,6 +55,22 @@ models::ResNetConfig stored_resnet(const StateDict& state, std::int64_t classes)
   return config;
 }
 
+/// The "over" operator, from bytes whose last channel is alpha to bytes without it.
+Tensor over_white(const Tensor& picture) {
+  const Tensor pixels = picture.permute({1, 2, 0}).contiguous();
+  const std::int64_t colours = pixels.size(2) - 1;
+  const Tensor flat =
+      empty({pixels.size(0), pixels.size(1), colours}, {DType::UInt8, Device::cpu()});
+  const auto* from = pixels.const_data_ptr<std::uint8_t>();
+  auto* to = flat.data_ptr<std::uint8_t>();
+  for (const auto* end = from + pixels.numel(); from != end; from += colours + 1) {
+    const int alpha = from[colours];
+    for (std::int64_t c = 0; c < colours; ++c)
+      *to++ = (from[c] * alpha + 255 * (255 - alpha) + 127) / 255;
+  }
+  return flat.permute({2, 0, 1});
+}
+
 }  // namespace
 
 nn::Sequential small_cnn(std::int64_t classes) {
@@ -76,9 +93,25 @@ nn::Sequential small_cnn(std::int64_t classes) {
   return network;
 }
 
+bool PictureModel::lays_over_white() const {
+  return format >= 2 && (preprocessing.mode == vision::ImageReadMode::RGB ||
+                         preprocessing.mode == vision::ImageReadMode::Gray);
+}
+
+Tensor PictureModel::read(const std::filesystem::path& file) const {
+  if (!lays_over_white()) return vision::read_image(file, {preprocessing.mode});
+  const Tensor picture = vision::read_image(file, {vision::ImageReadMode::Unchanged});
+  const bool has_alpha = picture.size(0) % 2 == 0;
+  const Tensor opaque =
+      vision::in_mode(has_alpha ? over_white(picture) : picture, preprocessing.mode);
+  // These are the strides that `read_image` gives, on which the order of a kernel's sums may
+  // depend.
+  return opaque.permute({1, 2, 0}).contiguous().permute({2, 0, 1});
+}
+
 Metadata PictureModel::metadata() const {
   Metadata metadata{
-      {"pictures.version", std::to_string(kVersion)},
+      {"pictures.version", std::to_string(format)},
       {"pictures.classes", std::to_string(classes.size())},
       {"pictures.channels", std::to_string(static_cast<int>(preprocessing.mode))},
       {"pictures.resize_size", spaced(preprocessing.resize_size)},
@@ -100,8 +133,8 @@ Metadata PictureModel::metadata() const {
 }
 
 PictureModel PictureModel::load(const StateDict& state) {
-  stored_integer(state, "pictures.version", 1, kVersion);
-  PictureModel model{{}, stored_preprocessing(state), {}};
+  const std::int64_t format = stored_integer(state, "pictures.version", 1, kPictureFormatOfNewRuns);
+  PictureModel model{{}, stored_preprocessing(state), {}, static_cast<int>(format)};
   const std::int64_t classes =
       stored_integer(state, "pictures.classes", 2, std::ssize(state.metadata));
   for (std::int64_t i = 0; i < classes; ++i)

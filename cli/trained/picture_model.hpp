@@ -6,6 +6,7 @@
 #include <wick/vision/preprocessing.hpp>
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,6 +14,9 @@
 #include "trained/stored.hpp"
 
 namespace wick::cli {
+
+/// Format 1 drops a picture's alpha. Format 2 lays the picture over white, as a page shows it.
+constexpr int kPictureFormatOfNewRuns = 2;
 
 nn::Sequential small_cnn(std::int64_t classes);
 
@@ -22,10 +26,16 @@ struct PictureModel {
   /// With the weights and the key "model", it is all that `load` needs.
   [[nodiscard]] Metadata metadata() const;
 
+  /// A picture as this model's format reads it, ready for `preprocessing`.
+  [[nodiscard]] Tensor read(const std::filesystem::path& file) const;
+  /// Whether `read` lays a picture over white. A network that takes alpha is given it.
+  [[nodiscard]] bool lays_over_white() const;
+
   std::vector<std::string> classes;
   vision::Preprocessing preprocessing;
   /// The small network, or a ResNet.
   std::shared_ptr<nn::Layer> network;
+  int format = kPictureFormatOfNewRuns;
 };
 
 }  // namespace wick::cli

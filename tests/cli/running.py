@@ -14,13 +14,16 @@ PROGRAM = Path(os.environ.get("WICK_BUILD", "build"), "bin/wick").resolve()
 
 
 def png(width, height, colour_at):
+    """A colour is grey and alpha, RGB, or RGB and alpha."""
+
     def chunk(body):
         return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
     rows = b"".join(
         b"\0" + bytes(part for x in range(width) for part in colour_at(x, y)) for y in range(height)
     )
-    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
+    kind = {2: 4, 3: 2, 4: 6}[(len(rows) // height - 1) // width]
+    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, kind, 0, 0, 0)
     chunks = (header, b"IDAT" + zlib.compress(rows), b"IEND")
     return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
 

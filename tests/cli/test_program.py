@@ -78,6 +78,11 @@ class Program(ProgramTest):
         self.assertEqual(sum(map(int, re.findall(r'">(\d+)</td>', page))), 50)
         self.assertEqual(re.findall(r'(?:src|href)="(.{22})', page), ["data:image/png;base64,"])
 
+    def test_a_path_does_not_name_the_classes(self):
+        self.write_data("fashion-shop-digits")
+        self.train("fashion-shop-digits", "digits", "--model", "mlp", "--epochs", "1")
+        self.assertEqual(self.metadata("digits")["class.0"], "0")
+
     def test_each_run_gets_a_folder_of_its_own(self):
         words = ("train", "--data", "data", "--model", "mlp", "--epochs", "1", "--json")
         folders = {json.loads(self.wick(*words).stdout)["out"] for _ in range(2)}

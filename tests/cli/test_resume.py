@@ -82,6 +82,27 @@ class Resume(ProgramTest):
         self.wick(*words, "0", "--resume")
         self.assertTrue(self.weights("done") == self.weights("alone"))
 
+    def test_a_finished_run_is_not_taken_for_another(self):
+        words = ("train", "--out", "small", "--resume", "--model", "linear", "--data")
+        rows = "".join(f"{i / 7},{i % 5 / 3},{i > 20},{i % 2 == 0}\n" for i in range(40))
+        (self.folder / "few.csv").write_text("a,b,y,z\n" + rows)
+        (self.folder / "edited.csv").write_text("a,b,y,z\n" + rows.replace("True", "False", 1))
+        same = ("few.csv", "--target", "y")
+        self.assertEqual(self.wick(*words, *same).returncode, 0)
+        for flags, reason in (
+            (("edited.csv", "--target", "y"), "--data edited.csv is other data, or has changed"),
+            (("few.csv", "--target", "z"), '--target was "y", and is now "z"'),
+            ((*same, "--ignore", "b"), '--ignore was not given, and is now "b"'),
+            ((*same, "--skip-lines", "3"), "--skip-lines was not given"),
+            ((*same, "--epochs", "7"), "--epochs was 200, and is now 7"),
+            ((*same, "--seed", "1"), "--seed was 0, and is now 1"),
+            (("absent.csv", "--target", "y"), "absent.csv: No such file"),
+        ):
+            self.assert_refused(self.wick(*words, *flags), 1, reason)
+        self.assertIn("is finished", self.wick(*words, *same, "--threads", "3").stderr)
+        (self.folder / "small/.wick-run").unlink()
+        self.assert_refused(self.wick(*words, *same), 1, "no record of its data and flags")
+
     def test_flags_that_make_no_sense_are_refused(self):
         self.assert_refused(self.wick("train", "--resume"), 2, "--resume requires --out")
         both = self.wick("train", "--out", "x", "--resume", "--overwrite")

@@ -1,4 +1,4 @@
-"""What the first release's program stored. Those files must never be written again."""
+"""What each format of the program's files holds. Those files must never be written again."""
 
 import json
 import lzma
@@ -8,6 +8,7 @@ from pathlib import Path
 from running import ProgramTest
 
 FIRST = Path(__file__).resolve().parents[1] / "stored/v1"
+SECOND = FIRST.with_name("v2")
 
 
 class Stored(ProgramTest):
@@ -41,3 +42,26 @@ class Stored(ProgramTest):
         result = self.wick("train", "--data", FIRST / "fruit.csv", "--out", "run", *flags)
         self.assertIn("Resuming after step 908 of 4000", result.stderr)
         self.assertEqual(json.loads(result.stdout)["test_accuracy"], 1)
+
+    def test_a_model_of_picture_format_2_sees_a_clear_background_as_white(self):
+        weights = lzma.decompress((SECOND / "cnn.safetensors.xz").read_bytes())
+        # The numbers are PyTorch's, for the picture over white and for it without its alpha.
+        for version, label, probability in ((b"2", "b", 0.8743), (b"1", "a", 0.9080)):
+            (self.folder / "ink").write_bytes(weights.replace(b'on":"2"', b'on":"%b"' % version))
+            *_, said, figure = self.wick("predict", "ink", SECOND / "clear.png").stdout.split("\t")
+            self.assertEqual(said, label)
+            self.assertAlmostEqual(float(figure), probability, delta=2e-4)
+
+    def test_a_stopped_run_of_picture_format_1_goes_on_as_that(self):
+        # The checkpoint's large tensors were set to zero, so that it packs well.
+        checkpoint = lzma.decompress((FIRST / "picture_run.safetensors.xz").read_bytes())
+        for name in ("a", "b", "out"):
+            (self.folder / "photos" / name).mkdir(parents=True)
+        (self.folder / "photos/out/checkpoint.safetensors").write_bytes(checkpoint)
+        for number in range(24):
+            shutil.copy(FIRST / "left.png", self.folder / f"photos/{'ab'[number % 2]}/{number}.png")
+        flags = ("--size", "8", "--epochs", "60", "--resume")
+        for said in ("Resuming after step 13 of 120", "is finished"):
+            result = self.wick("train", "--data", "photos", "--out", "photos/out", *flags)
+            self.assertIn(said, result.stderr)
+        self.assertEqual(self.metadata("photos/out")["pictures.version"], "1")

@@ -146,7 +146,7 @@ class Pictures(ProgramTest):
         begin, end = json.loads(weights[8:start])["conv1.weight"]["data_offsets"]
         return struct.unpack_from(f"<{(end - begin) // 4}f", weights, start + begin)
 
-    def test_the_metadata_is_that_of_version_1(self):
+    def test_the_metadata_is_that_of_version_2(self):
         self.assertEqual(
             self.metadata("cnn"),
             {
@@ -154,7 +154,7 @@ class Pictures(ProgramTest):
                 "model": "cnn",
                 "class.0": CLASSES[0],
                 "class.1": CLASSES[1],
-                "pictures.version": "1",
+                "pictures.version": "2",
                 "pictures.classes": "2",
                 "pictures.channels": "3",
                 "pictures.resize_size": "16 16",
@@ -165,6 +165,6 @@ class Pictures(ProgramTest):
                 "pictures.std": "0.25",
             },
         )
-        later = self.weights("cnn").replace(b'version":"1"', b'version":"2"')
+        later = self.weights("cnn").replace(b'version":"2"', b'version":"3"')
         (self.folder / "later").write_bytes(later)
         self.assert_refused(self.wick("predict", "later", *self.samples), 1, "a later release")

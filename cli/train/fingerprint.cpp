@@ -1,0 +1,132 @@
+#include "train/fingerprint.hpp"
+
+#include <optional>
+
+#include "base/fail.hpp"
+#include "io/bytes.hpp"
+#include "io/formats.hpp"
+#include "io/stream.hpp"
+#include "json_text.hpp"
+#include "train/plan.hpp"
+#include "trained/picture_model.hpp"
+
+namespace wick::cli {
+namespace {
+
+constexpr const char* kPictureFormat = "picture format";
+constexpr const char* kNotGiven = "not given";
+
+std::string in_hex(std::uint32_t crc) { return text("{:08x}", crc); }
+
+/// A file counts by its unpacked bytes and by its folder, which is a picture's class. So data may
+/// be moved, copied or gzipped.
+std::string digest_of_files(const Job& job, const std::filesystem::path& root) {
+  std::uint32_t crc = 0;
+  std::vector<std::byte> buffer(1 << 16);
+  for (const std::filesystem::path& file : job.files) {
+    const std::string folder = file.lexically_relative(root).parent_path().string() + '/';
+    crc = files::checksum(files::bytes_in(folder), crc);
+    FileStream stream(file.string());
+    while (const std::int64_t count = stream.read(buffer))
+      crc = files::checksum(std::span(buffer).first(count), crc);
+  }
+  return in_hex(crc);
+}
+
+/// Of what is stored with the model: its classes, and the statistics of a table's columns.
+std::string digest_of(Metadata metadata) {
+  // The same statistics in a later form of the encoder are still the same run.
+  if (metadata.contains("table.version")) metadata["table.version"] = "1";
+  std::string all;
+  for (const auto& [key, value] : metadata) all += text("{}={}\n", key, value);
+  return in_hex(files::checksum(files::bytes_in(all)));
+}
+
+std::string digest_of(const std::vector<Tensor>& weights) {
+  std::uint32_t crc = 0;
+  for (const Tensor& weight : weights) {
+    const Tensor values = files::packed(weight);
+    crc = files::checksum(bytes_of(values), crc);
+  }
+  return in_hex(crc);
+}
+
+std::string spelled(bool flag) { return flag ? "given" : kNotGiven; }
+std::string spelled(std::int64_t number) { return std::to_string(number); }
+std::string spelled(const std::string& words) { return json_string(words); }
+std::string spelled(char sign) { return json_string({&sign, 1}); }
+std::string spelled(TableTask task) {
+  return task == TableTask::Regression ? "regression" : "classification";
+}
+
+template <class T>
+std::string spelled(const std::vector<T>& values) {
+  std::string list;
+  for (const T& value : values) list += (list.empty() ? "" : " ") + spelled(value);
+  return values.empty() ? kNotGiven : list;
+}
+
+template <class T>
+std::string spelled(const std::optional<T>& value) {
+  return value ? spelled(*value) : kNotGiven;
+}
+
+}  // namespace
+
+Fingerprint::Fingerprint(const Job& job, const TrainSettings& settings, int picture_format)
+    : data_(settings.data.string()) {
+  const Plan plan(job, settings);
+  const TableEncoderOptions& columns = settings.columns;
+  const TableOptions& reading = settings.reading;
+  entries_ = {{"data", digest_of_files(job, settings.data)},
+              {"--target", spelled(columns.target)},
+              {"--task", spelled(columns.task)},
+              {"--features", spelled(columns.features)},
+              {"--ignore", spelled(columns.ignore)},
+              {"--categorical", spelled(columns.categorical)},
+              {"--delimiter", spelled(reading.delimiter)},
+              {"--decimal", spelled(reading.decimal)},
+              {"--encoding", spelled(reading.encoding)},
+              {"--header-line", spelled(reading.header_line)},
+              {"--skip-lines", spelled(reading.skip_lines)},
+              {"--missing", spelled(reading.missing)},
+              {"--pad-rows", spelled(reading.pad_rows)},
+              {"--pretrained", spelled(!settings.pretrained.empty())},
+              {"pretrained weights", digest_of(job.recipe.pretrained)},
+              {"--model", job.model},
+              {"--size", spelled(settings.size)},
+              {"--no-augment", spelled(!settings.augment)},
+              {"--flip", spelled(settings.flip)},
+              {"--seed", std::to_string(settings.seed)},
+              {"--test-share", text("{}", settings.test_share)},
+              {"examples", spelled(job.training->size())},
+              {"--batch-size", spelled(plan.batch_size)},
+              {"--epochs", spelled(plan.epochs)},
+              {"--lr", text("{}", plan.rate)},
+              {"digest", digest_of(job.metadata)},
+              {kPictureFormat, std::to_string(picture_format)}};
+}
+
+void Fingerprint::check_against(const Metadata& earlier,
+                                const std::filesystem::path& folder) const {
+  for (const auto& [name, now] : entries_) {
+    const auto before = earlier.find(name);
+    if (before == earlier.end() || before->second == now) continue;
+    const std::string change = text("was {}, and is now {}", before->second, now);
+    std::string difference = text("{} {}", name, change);
+    if (name == "data") difference = text("--data {} is other data, or has changed", data_);
+    if (name == "pretrained weights") difference = "--pretrained has other weights";
+    if (name == "examples") difference = "the count of training examples in --data " + change;
+    if (name == "digest") difference = "--data gives other classes or another preprocessing";
+    fail(ErrorKind::Value,
+         "cannot resume the run in {}: {}. Give it what it had, or start again with --overwrite",
+         folder.string(), difference);
+  }
+}
+
+int picture_format_of(const Metadata& fingerprint) {
+  const auto found = fingerprint.find(kPictureFormat);
+  return found == fingerprint.end() || found->second == "1" ? 1 : kPictureFormatOfNewRuns;
+}
+
+}  // namespace wick::cli

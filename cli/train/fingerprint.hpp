@@ -1,0 +1,35 @@
+// What makes a run the run that it is, so that `--resume` never takes one for another.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "train/job.hpp"
+
+namespace wick::cli {
+
+/// Digests of the data, and the flags that change the result. It is stored with a run, so the names
+/// and the spelling of the values stay as they are.
+class Fingerprint {
+ public:
+  /// Reads each of the job's files.
+  Fingerprint(const Job& job, const TrainSettings& settings, int picture_format);
+
+  [[nodiscard]] Metadata stored() const { return {entries_.begin(), entries_.end()}; }
+
+  /// Throws an error that names the first difference from the run in `folder`. What `earlier` has
+  /// no entry for is not compared.
+  void check_against(const Metadata& earlier, const std::filesystem::path& folder) const;
+
+ private:
+  /// Causes come before their effects: other data also changes the default of `--epochs`.
+  std::vector<std::pair<std::string, std::string>> entries_;
+  std::string data_;
+};
+
+/// The format that a run with this stored fingerprint reads pictures in.
+int picture_format_of(const Metadata& fingerprint);
+
+}  // namespace wick::cli

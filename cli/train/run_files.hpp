@@ -1,0 +1,34 @@
+// The files that a run writes, and how they are told from others of the same names.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <string>
+
+#include "trained/stored.hpp"
+
+namespace wick::cli {
+
+constexpr const char* kReportFile = "report.html";
+constexpr const char* kResultFile = "result.json";
+/// Keeps the fingerprint of a finished run, under the same keys as its checkpoint did.
+constexpr const char* kFingerprintFile = ".wick-run";
+constexpr const char* kLockFile = ".wick-lock";
+
+inline constexpr std::array kRunFiles{kCheckpointFile, kModelFile, kReportFile, kResultFile,
+                                      kFingerprintFile};
+
+/// The part of a checkpoint that holds the fingerprint.
+constexpr const char* kFingerprintPart = "settings";
+
+/// Throws unless `wick train` wrote the file, which has one of the names in `kRunFiles`.
+void check_is_from_a_run(const std::filesystem::path& file, bool may_be_damaged);
+
+/// From a checkpoint or from `kFingerprintFile`. No tensor is read.
+Metadata read_fingerprint(const std::filesystem::path& file);
+void write_fingerprint(const std::filesystem::path& file, const Metadata& fingerprint);
+
+void write_file(const std::filesystem::path& path, const std::string& content);
+std::string read_file(const std::filesystem::path& path);
+
+}  // namespace wick::cli
