@@ -10,6 +10,7 @@
 #include "activity.hpp"
 #include "commands.hpp"
 #include "flags/flags.hpp"
+#include "flags/literal_arguments.hpp"
 #include "flags/profiling.hpp"
 #include "printable.hpp"
 
@@ -36,18 +37,6 @@ void print_info() {
     }
   } catch (const wick::Error& error) {
     std::cout << "note     " << error.what() << '\n';
-  }
-}
-
-/// CLI11 reads "[a,b]" as two arguments, and "[]" as none, for whatever may take extra arguments.
-/// So nothing may: a flag takes one at each use, and a positional list stays open by never being
-/// full.
-void take_arguments_literally(CLI::App& command) {
-  constexpr int kEndless = CLI::detail::expected_max_vector_size;
-  for (CLI::Option* option : command.get_options()) {
-    if (!option->get_allow_extra_args()) continue;
-    option->allow_extra_args(false)->take_all();
-    if (option->get_positional()) option->expected(kEndless, kEndless);
   }
 }
 
@@ -78,10 +67,9 @@ int run(int argc, char** argv) {
   wick::cli::add_file_commands(app);
   app.add_subcommand("info", "Show the version, vector instructions, threads and devices")
       ->callback(print_info);
-  for (CLI::App* command : app.get_subcommands({})) take_arguments_literally(*command);
 
   try {
-    app.parse(argc, argv);
+    wick::cli::parse_literally(app, argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   } catch (const wick::cli::Interrupted& stop) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "flags/literal_arguments.hpp"
 #include "trace_guard.hpp"
 #include "train/ranks.hpp"
 
@@ -25,9 +26,9 @@ CommandPaths paths_of(const CLI::App& command) {
   for (const CLI::Option* option : command.get_options()) {
     if (option->empty() || option->check_lname("trace")) continue;
     if (option->check_lname("out")) {
-      paths.out = option->results().back();
+      paths.out = as_given(option->results().back());
     } else if (option->get_expected_min() > 0) {
-      std::ranges::copy(option->results(), std::back_inserter(paths.arguments));
+      std::ranges::transform(option->results(), std::back_inserter(paths.arguments), as_given);
     }
   }
   return paths;
@@ -39,7 +40,8 @@ void Profiling::add_flags(CLI::App& command) {
   // CLI11 calls this once all arguments are read, but before it has stored that of `--trace`.
   const auto start = [this, &command] {
     const CLI::Option& given = *command.get_option("--trace");
-    check_trace(given.empty() ? trace_.string() : given.results().back(), paths_of(command));
+    check_trace(given.empty() ? trace_.string() : as_given(given.results().back()),
+                paths_of(command));
     profiler_.emplace(profile_);
   };
   CLI::Option* profile = command.add_flag_callback(

@@ -131,6 +131,11 @@ class Files(unittest.TestCase):
         written = (self.folder / "out.npy").read_bytes()
         self.assertTrue(written.endswith(struct.pack("<2e", -math.inf, 65504)))
 
+    def test_a_name_in_brackets_is_taken_as_it_is(self):
+        self.write("[[aa]]", {"[a,b]": ("I8", [], 1)}, b"1")
+        self.wick("convert", "[[aa]]", "out.safetensors", "--select=[a,b]")
+        self.assertIn("[a,b]  int8", self.wick("inspect", "out.safetensors").stdout)
+
     def test_a_prefix_that_no_name_has_is_noted(self):
         words = ("convert", "model", "out.safetensors", "--select", "net", "--strip-prefix")
         self.assertIn('no name starts with "net."', self.wick(*words, "net.").stderr)
