@@ -25,11 +25,12 @@ func TestWritesSpareTheHubCacheAndReadOnlyFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	picture := vision.FromImage(image.NewGray(image.Rect(0, 0, 2, 2)))
+	tensors := map[string]*wick.Tensor{"x": picture}
 	for _, path := range []string{link, readOnly} {
 		if err := vision.WritePNG(picture, path); !errors.Is(err, wick.ErrIO) {
 			t.Errorf("WritePNG to %s gave %v", path, err)
 		}
-		if err := wick.Save(map[string]*wick.Tensor{"x": picture}, path); !errors.Is(err, wick.ErrIO) {
+		if err := wick.Save(tensors, path); !errors.Is(err, wick.ErrIO) {
 			t.Errorf("Save to %s gave %v", path, err)
 		}
 		if content, err := os.ReadFile(path); string(content) != "old" {
