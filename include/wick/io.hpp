@@ -27,7 +27,8 @@ struct LoadOptions {
 };
 
 /// Writes NumPy's format for the extensions .npy and .npz, and otherwise safetensors, which alone
-/// holds the metadata. The file takes the place of an older one only when it is complete.
+/// holds metadata: for the others, any key but "format" is an error. The file takes the place of an
+/// older one only when it is complete, and never of a read-only one or one in a Hugging Face cache.
 WICK_API void save(const StateDict& tensors, const std::filesystem::path& path);
 
 /// Reads safetensors, .npy, .npz, a PyTorch checkpoint or an index of shards, whatever the file's
