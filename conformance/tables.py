@@ -8,30 +8,31 @@ import random
 import sys
 import unicodedata
 from collections.abc import Iterator
-from ctypes import POINTER, byref, c_char_p, c_double, c_int64, c_uint64, cast
+from ctypes import POINTER, addressof, byref, c_char_p, c_double, c_int64, c_uint64, cast
 
 import abi
 from abi import List, invoke
 
 ROWS = 60
 SIGNS = "abc XYZ 019 ,;|\t\"'\n\\=-é€ß“…"
-# Latin, Greek, Cyrillic, Armenian and Vietnamese letters that languages write with today.
+# Most scripts that have case. Turkish İ is left out, since Wick folds it to a plain i.
 LETTERS = (
     *range(0x41, 0x130),
-    *range(0x132, 0x149),
-    *range(0x14A, 0x17F),
-    *range(0x218, 0x21C),
-    *range(0x386, 0x3CF),
-    *range(0x400, 0x460),
-    *range(0x531, 0x587),
-    *range(0x1EA0, 0x1EFA),
+    *range(0x131, 0x2200),
+    *range(0xA640, 0xA7C0),
+    *range(0x10400, 0x10450),
 )
 
 
 class Table:
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, **options: str) -> None:
         self.handle, rows = c_uint64(), c_int64()
-        invoke("parse_table", content, c_int64(len(content)), List(), byref(self.handle))
+        kept: list[object] = []
+        values = (abi.Value * len(options))(*(abi.pack(text, kept) for text in options.values()))
+        for value, name in zip(values, options, strict=True):
+            value.name = name.encode()
+        arguments = List(addressof(values), len(values))
+        invoke("parse_table", content, c_int64(len(content)), arguments, byref(self.handle))
         invoke("table_rows", self.handle, byref(rows))
         self.rows = rows.value
 
@@ -64,7 +65,7 @@ def compare_dialects() -> Iterator[tuple[str, bool]]:
         ",;\t",
         ("\n", "\r\n", "\r"),
         (csv.QUOTE_MINIMAL, csv.QUOTE_ALL),
-        ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"),
+        ("utf-8", "utf-8-sig", "utf-16", "utf-32", "utf-16le", "utf-16be", "cp1252", "gb18030"),
         (".,", ",."),
         ("", "A title\n\n"),
     ):
@@ -78,7 +79,10 @@ def compare_dialects() -> Iterator[tuple[str, bool]]:
             line = io.StringIO()
             csv.writer(line, delimiter=delimiter, quoting=quoting).writerow(row)  # type: ignore[arg-type]
             lines.append(line.getvalue().removesuffix("\r\n") + line_end)
-        table = Table((title + "".join(lines)).encode(encoding))
+        named = (
+            {} if encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32") else {"encoding": encoding}
+        )
+        table = Table((title + "".join(lines)).encode(encoding), **named)
         expected = [float(cell.replace(",", "")) for cell in numbers]
         yield f"texts of {dialect}", table.strings("text") == [text.strip() for text in texts]
         yield f"numbers of {dialect}", table.values("table_numbers", "number") == expected
@@ -87,9 +91,12 @@ def compare_dialects() -> Iterator[tuple[str, bool]]:
 def compare_labels() -> Iterator[tuple[str, bool]]:
     letters = [chr(code) for code in LETTERS if chr(code).isalpha()]
     labels = [f"x{form}" for c in letters for form in (c, unicodedata.normalize("NFD", c))]
-    table = Table("\n".join(["label", *labels]).encode())
+    table = Table("\n".join(["label", *labels]).encode(), spellings="merge")
     codes = table.values("table_categories", "label", byref(List()))
-    keys = [unicodedata.normalize("NFC", label.casefold()) for label in labels]
+    # Unicode's canonical caseless match.
+    keys = [
+        unicodedata.normalize("NFD", unicodedata.normalize("NFD", x).casefold()) for x in labels
+    ]
     for label, key, code in zip(labels, keys, codes, strict=True):
         yield f"the label {label!a}", keys.index(key) == codes.index(code)
 

@@ -1,7 +1,6 @@
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(Pcre2 REQUIRED)
-find_package(Utf8proc REQUIRED)
 wick_header_library(protozero protozero/pbf_reader.hpp)
 set(dependencies JPEG::JPEG PNG::PNG Pcre2::Pcre2 Utf8proc::Utf8proc)
 

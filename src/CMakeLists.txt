@@ -2,7 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 
 add_library(wick_objects OBJECT ${sources})
 target_include_directories(wick_objects PRIVATE . ../include)
-target_link_libraries(wick_objects PRIVATE wick_highway wick_fmt wick_json ZLIB::ZLIB)
+target_link_libraries(wick_objects PRIVATE wick_highway wick_fmt wick_json ZLIB::ZLIB Utf8proc::Utf8proc)
 target_compile_options(wick_objects PRIVATE -fno-semantic-interposition)
 set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WICK_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WICK_BIN_TO_LIB="${bin_to_lib}")
@@ -22,6 +22,8 @@ endif()
 add_library(wick SHARED $<TARGET_OBJECTS:wick_objects>)
 add_library(wick_static STATIC $<TARGET_OBJECTS:wick_objects>)
 wick_limit_exports(wick)
+# The archive from `make package` has utf8proc in the folder wick.
+set_target_properties(wick PROPERTIES INSTALL_RPATH "$ORIGIN/wick")
 # The pool's threads outlive a dlclose, so their code must too.
 target_link_options(wick PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 
@@ -31,5 +33,5 @@ foreach(library wick wick_static)
   target_compile_features(${library} PUBLIC cxx_std_20)
   target_include_directories(${library} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${library} PRIVATE Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  target_link_libraries(${library} PRIVATE Threads::Threads ZLIB::ZLIB Utf8proc::Utf8proc ${CMAKE_DL_LIBS})
 endforeach()

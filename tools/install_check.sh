@@ -63,7 +63,7 @@ for way in "$@"; do
       try_installed /opt/anywhere
       ;;
     fetch)
-      get git make g++ cmake libhwy-dev libfmt-dev nlohmann-json3-dev zlib1g-dev
+      get git make g++ cmake libhwy-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libutf8proc-dev
       cp -r examples "$root/root"
       inside "cmake -S examples -B built -DWICK_GIT=file:///srv/wick.git -DWICK_MODELS=OFF
         make -s -j $(nproc) -C built >/dev/null; built/tour; built/xor"

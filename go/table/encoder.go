@@ -108,7 +108,8 @@ func (e *Encoder) Columns() []string { return slices.Clone(e.columns) }
 // Classes returns the names of the classes. There are none unless the target is classified.
 func (e *Encoder) Classes() []string { return slices.Clone(e.classes) }
 
-// Notes returns a sentence for each column that [Fit] chose to leave out, or to cut short.
+// Notes returns a sentence for each column that [Fit] left out, cut short, or merged
+// spellings in.
 func (e *Encoder) Notes() []string { return slices.Clone(e.notes) }
 
 // Width returns the number of features.

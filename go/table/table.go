@@ -27,8 +27,8 @@ func WithDelimiter(delimiter rune) wick.Option { return wick.With("delimiter", s
 // WithDecimal sets the decimal mark, a point or a comma. The default is found for each column.
 func WithDecimal(mark rune) wick.Option { return wick.With("decimal", string(mark)) }
 
-// WithEncoding sets "utf-8", "utf-16le", "utf-16be" or "windows-1252". A byte-order mark overrides
-// it.
+// WithEncoding names the encoding as iconv does, such as "windows-1252" or "gbk". The default is
+// UTF-8. A byte-order mark overrides it.
 func WithEncoding(encoding string) wick.Option { return wick.With("encoding", encoding) }
 
 // WithHeaderLine sets the line of the columns' names, from 1. With 0 there is none, and they are
@@ -43,6 +43,26 @@ func WithMissing(marks ...string) wick.Option { return wick.With("missing", slic
 
 // WithPadRows takes a row that is too short to lack its last cells, where the default is an error.
 func WithPadRows(pad bool) wick.Option { return wick.With("pad_rows", pad) }
+
+// Spellings is what is done with labels that differ only in case, width or trailing zeros.
+type Spellings string
+
+// Such labels are one, or are kept apart.
+const (
+	Merge Spellings = "merge"
+	Keep  Spellings = "keep"
+)
+
+// WithSpellings settles labels such as "a" and "A". The default merges a rare spelling into the
+// usual one, and refuses two that are both common.
+func WithSpellings(choice Spellings) wick.Option { return wick.With("spellings", string(choice)) }
+
+// WithSkipEmptyRows lets an encoder that was fitted to another table pass over rows of bare
+// delimiters. The default is an error, because its results would not line up with the file's rows.
+func WithSkipEmptyRows(skip bool) wick.Option { return wick.With("skip_empty_rows", skip) }
+
+// WithAllowEmpty lets such an encoder take a row or a column in which it finds no value.
+func WithAllowEmpty(allow bool) wick.Option { return wick.With("allow_empty", allow) }
 
 func newTable(
 	options []wick.Option,
@@ -66,7 +86,7 @@ func newTable(
 // line and the option that settles it.
 //
 // Options: [WithDelimiter], [WithDecimal], [WithEncoding], [WithHeaderLine], [WithSkipLines],
-// [WithMissing], [WithPadRows].
+// [WithMissing], [WithPadRows], [WithSpellings], [WithSkipEmptyRows], [WithAllowEmpty].
 func Read(path string, options ...wick.Option) (*Table, error) {
 	return newTable(options, func(arguments abi.Arguments) (*abi.Object, error) {
 		return abi.ReadTable(path, arguments)
@@ -112,7 +132,7 @@ func (t *Table) Numbers(column string) *wick.Tensor {
 }
 
 // Categories returns a column's labels in order, and int64 [rows] positions among them, with -1 for
-// a missing cell. Spellings that differ only in case or spaces are one label.
+// a missing cell. [WithSpellings] tells which spellings are one label.
 func (t *Table) Categories(column string) (names []string, codes *wick.Tensor, err error) {
 	names, handle, err := t.native().TableCategories(column)
 	if err != nil {
@@ -120,6 +140,9 @@ func (t *Table) Categories(column string) (names []string, codes *wick.Tensor, e
 	}
 	return names, core.Wrap(handle, nil), nil
 }
+
+// Notes returns sentences that name the spellings which [Table.Categories] merges in a column.
+func (t *Table) Notes(column string) ([]string, error) { return t.native().TableNotes(column) }
 
 // Strings returns a column's cells, without their quotes and outer spaces.
 func (t *Table) Strings(column string) ([]string, error) { return t.native().TableStrings(column) }

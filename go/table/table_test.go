@@ -13,7 +13,7 @@ import (
 	"example.com/wick/table"
 )
 
-const fruit = "Harvest\n\nweight;colour;kind\n1,5;Red;apple\n3,5; red ;pear\n1,5;green;Apple\n3,5;green;apple\n"
+const fruit = "Harvest\n\nweight;colour;kind\n1,5;red;apple\n3,5; red ;pear\n1,5;green;Apple\n3,5;green;apple\n"
 
 func Example() {
 	harvest := expect.Must(table.Parse([]byte(fruit)))
@@ -36,10 +36,10 @@ func TestColumnsComeByName(t *testing.T) {
 	expect.Same(t, []bool{harvest.Contains("KIND"), harvest.Contains("size")}, []bool{true, false})
 	expect.Same(t, expect.Must(harvest.Line(1)), 5)
 	expect.Values(t, harvest.Numbers("Weight"), 1.5, 3.5, 1.5, 3.5)
-	expect.Same(t, expect.Must(harvest.Strings("colour")), []string{"Red", "red", "green", "green"})
+	expect.Same(t, expect.Must(harvest.Strings("colour")), []string{"red", "red", "green", "green"})
 	names, codes, err := harvest.Categories("colour")
 	expect.OK(t, err)
-	expect.Same(t, names, []string{"green", "Red"})
+	expect.Same(t, names, []string{"green", "red"})
 	expect.Values(t, codes, 1, 1, 0, 0)
 
 	expect.Fails(t, harvest.Numbers("kind").Err(), wick.ErrFormat, `line 4, column "kind"`)
@@ -58,6 +58,28 @@ func TestEachOptionOfReadingArrives(t *testing.T) {
 	expect.Values(t, got.Numbers("1").Select(0, 0), 1234)
 	expect.Same(t, expect.Must(got.Strings("2")), []string{"Ã©", "a", ""})
 	expect.Fails(t, expect.Err(table.Parse(nil, table.WithDelimiter('§'))), wick.ErrValue, "ASCII")
+}
+
+func TestTwoCommonSpellingsNeedAnOption(t *testing.T) {
+	text := []byte("x\na\nA\na\nA\n")
+	_, _, err := expect.Must(table.Parse(text)).Categories("x")
+	expect.Fails(t, err, wick.ErrFormat, "the option spellings")
+	names, _, err := expect.Must(table.Parse(text, table.WithSpellings(table.Keep))).Categories("x")
+	expect.OK(t, err)
+	expect.Same(t, names, []string{"A", "a"})
+	merged := expect.Must(table.Parse(text, table.WithSpellings(table.Merge)))
+	expect.Same(t, len(expect.Must(merged.Notes("x"))), 1)
+}
+
+func TestNoRowIsDroppedOrMadeFromNothingUnlessAsked(t *testing.T) {
+	encoder := expect.Must(table.Fit(expect.Must(table.Parse([]byte("x,y\n1,1\n3,3\n")))))
+	pack := func(options ...wick.Option) *wick.Tensor {
+		return encoder.Pack(expect.Must(table.Parse([]byte("x,y\n1,\n,\n3,\n"), options...)))
+	}
+	skip := table.WithSkipEmptyRows(true)
+	expect.Fails(t, pack().Err(), wick.ErrFormat, "line 3: the row is empty")
+	expect.Fails(t, pack(skip).Err(), wick.ErrFormat, `"y" is empty in every row`)
+	expect.Values(t, pack(skip, table.WithAllowEmpty(true)).IsNaN(), 0, 1, 0, 1)
 }
 
 func TestAStoredEncoderServesManyGoroutines(t *testing.T) {

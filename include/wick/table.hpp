@@ -19,12 +19,15 @@ struct TableCells;
 struct TableEncoding;
 }  // namespace detail
 
-/// What is not given is found from the content. Lines count from 1, as in an editor.
+/// What to do with labels that differ only in case, width or trailing zeros.
+enum class Spellings : std::uint8_t { Merge, Keep };
+
+/// The layout that is not given is found from the content. Lines count from 1, as in an editor.
 struct TableOptions {
   std::optional<char> delimiter = {};
   /// A point or a comma. The other one may then stand between thousands.
   std::optional<char> decimal = {};
-  /// "utf-8", "utf-16le", "utf-16be" or "windows-1252". A byte-order mark overrides it.
+  /// A name that iconv knows, such as "gbk". The default is UTF-8. A byte-order mark overrides it.
   std::optional<std::string> encoding = {};
   /// The line of the columns' names. With 0 there is none, and they are "1", "2" and so on.
   std::optional<std::int64_t> header_line = {};
@@ -34,10 +37,17 @@ struct TableOptions {
   std::vector<std::string> missing = {};
   /// Takes a row that is too short to lack its last cells, where the default is an error.
   bool pad_rows = false;
+  /// The default merges a rare spelling into the usual one, and refuses two that are both common.
+  std::optional<Spellings> spellings = {};
+  /// Rows of bare delimiters are always left out. Without this, an encoder that was fitted to
+  /// another table refuses them, because its results would not line up with the file's rows.
+  bool skip_empty_rows = false;
+  /// Lets such an encoder take a row or a column in which it finds no value.
+  bool allow_empty = false;
 };
 
 struct Categories {
-  /// In order. Each is the commonest of the spellings that differ only in case or spaces.
+  /// In order. Each is the commonest spelling of its label.
   std::vector<std::string> names;
   /// int64 [rows]: a position in `names`, or -1 for a missing cell.
   Tensor codes;
@@ -59,6 +69,8 @@ class WICK_API Table {
   /// float64 [rows], with NaN for a missing cell.
   [[nodiscard]] Tensor numbers(std::string_view column) const;
   [[nodiscard]] Categories categories(std::string_view column) const;
+  /// Sentences that name the rare spellings which `categories` merges. Empty if there are none.
+  [[nodiscard]] std::vector<std::string> notes(std::string_view column) const;
   /// The cells in UTF-8, without their quotes and outer spaces.
   [[nodiscard]] std::vector<std::string> strings(std::string_view column) const;
 
@@ -109,12 +121,13 @@ class WICK_API TableEncoder {
   [[nodiscard]] std::vector<std::string> columns() const;
   /// Empty unless the target is classified.
   [[nodiscard]] const std::vector<std::string>& classes() const;
-  /// A sentence for each column that `fit` chose to leave out, or to cut short.
+  /// A sentence for each column that `fit` left out, cut short, or merged spellings in.
   [[nodiscard]] const std::vector<std::string>& notes() const;
   /// The number of features.
   [[nodiscard]] std::int64_t width() const;
 
   /// float32 [rows, width]. Columns are found by name. A category that is new gives zeros.
+  /// Each row of the file gives one row, or there is an error: see `TableOptions::allow_empty`.
   [[nodiscard]] Tensor features(const Table& table) const;
   /// The same with one float32 for each of `columns`, which spares memory: a standardised number,
   /// the position of a category, infinity for a new category, or NaN for a missing cell.

@@ -23,20 +23,29 @@ std::optional<char> sign_of(std::optional<std::string_view> given, const char* n
   return given->front();
 }
 
+Spellings spellings_named(std::string_view name) {
+  if (name == "merge") return Spellings::Merge;
+  if (name == "keep") return Spellings::Keep;
+  fail(ErrorKind::Value, R"(spellings cannot be "{}": it is one of merge, keep)", name);
+}
+
 TableOptions table_options(wick_values arguments) {
   TableOptions options;
   std::optional<std::string_view> delimiter;
   std::optional<std::string_view> decimal;
   std::optional<std::string_view> encoding;
+  std::optional<std::string_view> spellings;
   OneOrMany<int64_t> skip_lines;
   Texts missing;
   bind_arguments(arguments, option("delimiter", delimiter), option("decimal", decimal),
                  option("encoding", encoding), WICK_OPTION(header_line),
                  option("skip_lines", skip_lines), option("missing", missing),
-                 WICK_OPTION(pad_rows));
+                 WICK_OPTION(pad_rows), option("spellings", spellings),
+                 WICK_OPTION(skip_empty_rows), WICK_OPTION(allow_empty));
   options.delimiter = sign_of(delimiter, "delimiter");
   options.decimal = sign_of(decimal, "decimal");
   if (encoding) options.encoding.emplace(*encoding);
+  if (spellings) options.spellings = spellings_named(*spellings);
   options.skip_lines = std::move(skip_lines.items);
   options.missing = strings_of(missing);
   return options;
@@ -125,6 +134,11 @@ wick_error* wick_table_categories(wick_table table, const char* column, wick_tex
     place = new_texts(categories.names);
     return new_tensor(categories.codes);
   });
+}
+
+wick_error* wick_table_notes(wick_table table, const char* column, wick_texts* notes) {
+  return guard("notes", notes,
+               [&] { return new_texts(table_at(table).notes(column_name(column))); });
 }
 
 wick_error* wick_table_strings(wick_table table, const char* column, wick_texts* cells) {

@@ -44,5 +44,22 @@ TEST_F(CAbi, ATableIsReadAndItsEncoderIsStored) {
   for (const wick_handle handle : {table, fitted, state, stored}) OK(wick_free(handle));
 }
 
+TEST_F(CAbi, AnOptionSettlesTwoSpellings) {
+  constexpr std::string_view kText = "x\na\nA\n";
+  wick_table table = 0;
+  wick_texts texts{};
+  OK(wick_parse_table(kText.data(), kText.size(), {}, &table));
+  REFUSED(wick_table_categories(table, "x", &texts, &y), FORMAT, "the option spellings");
+  OK(wick_free(table));
+
+  const wick_value merge = named_text("spellings", "merge");
+  OK(wick_parse_table(kText.data(), kText.size(), {&merge, 1}, &table));
+  OK(wick_table_notes(table, "x", &texts));
+  EXPECT_THAT(taken(texts), ElementsAre(testing::HasSubstr(R"("A" into "a")")));
+  OK(wick_free(table));
+  const wick_value other = named_text("spellings", "fold");
+  REFUSED(wick_parse_table(kText.data(), kText.size(), {&other, 1}, &table), VALUE, "merge, keep");
+}
+
 }  // namespace
 }  // namespace wick

@@ -10,7 +10,7 @@ namespace {
 using testing::HasSubstr;
 using Metadata = std::map<std::string, std::string>;
 
-const char* const kFruit = "size,colour,kind\n1,red,pear\n3,Green,apple\n,red,Pear\n2,,\n";
+const char* const kFruit = "size,colour,kind\n1,red,pear\n3,Green,apple\n,red,pear\n2,,\n";
 
 /// A table of 30 rows, each of which `row` makes from its number.
 Table table_of(const std::string& header, const std::function<std::string(int)>& row) {
@@ -46,6 +46,37 @@ TEST(TableEncoder, MatchesAnotherTableByName) {
   EXPECT_EQ(encoder.features(parse_table("size,colour\n")).shape(), Shape({0, 5}));
 }
 
+TEST(TableEncoder, EachRowOfAnotherTableGivesOneRowOrAnError) {
+  const auto encoder = TableEncoder::fit(parse_table("x,c\n1,a\n,\n3,b\n"));
+  const auto pack = [&](const std::string& text, const TableOptions& options = {}) {
+    return encoder.pack(parse_table(text, options));
+  };
+  for (const char* text :
+       {"x,c\n1,a\n,\n3,b\n", "x,c\n1,a\n\"\",\"\"\n3,b\n,\n", "x,c\n1,a\n , \n3,b"}) {
+    EXPECT_FAILS(pack(text), Format, "line 3: the row is empty");
+    EXPECT_THAT(pack(text, {.skip_empty_rows = true}), HasValues({0, -1, 1, 1}));
+  }
+  EXPECT_FAILS(pack("x,c\n1,a\n,\n"), Format, "the option skip_empty_rows");
+  EXPECT_THAT(pack(",\nx,c\n\n1,a\n\n3,b\n,\n\n", {.skip_lines = {7}}), HasValues({0, -1, 1, 1}));
+
+  EXPECT_FAILS(pack("id,x,c\n7,1,a\n8,,NA\n"), Format, "line 3: the row has none of the values");
+  EXPECT_FAILS(pack("x,c\n,a\n#N/A,b\n"), Format, R"(the column "x" is empty in every row)");
+  EXPECT_THAT(pack("x,c\n,a\n,\n,NA\n", {.skip_empty_rows = true, .allow_empty = true}),
+              HasValues({0, kNaN, kNaN, kNaN}));
+  EXPECT_THAT(pack("x,c\n,b\n"), HasValues({1, kNaN}));
+  for (const char* text :
+       {"x,c,y\n,name,kg\n1,a,5\n", "x,c,y\n-,name,\n1,a,\n", "x,c,y\n,[text],\n1,a,\n"})
+    EXPECT_FAILS(pack(text), Format, "line 2: this looks like a row of units");
+  EXPECT_THAT(pack("x,c\n,new\n1,a\n"), HasValues({kInf, kNaN, 0, -1}));
+}
+
+TEST(TableEncoder, ABlankLineInOneColumnIsAnEmptyRow) {
+  const auto encoder = TableEncoder::fit(parse_table("x\n1\n3\n"));
+  EXPECT_FAILS(encoder.pack(parse_table("x\n1\n\n3\n")), Format, "line 3: the row is empty");
+  EXPECT_FAILS(encoder.pack(parse_table("x\n1\n\"\"\n")), Format, "line 3: the row is empty");
+  EXPECT_THAT(encoder.pack(parse_table("\nx\n1\n3\n\n\n")), HasValues({-1, 1}));
+}
+
 TEST(TableEncoder, HeldOutRowsGiveNoMeanAndNoCategory) {
   const Table table = parse_table("x,c,y\n0,a,1e9\n2,b,1000000004\n99,c,0.5\n");
   const auto encoder = TableEncoder::fit(table, {.target = "y", .rows = tensor({1, 0})});
@@ -68,7 +99,7 @@ TEST(TableEncoder, ChoosesTheTask) {
   EXPECT_THAT(classes("half", TableTask::Classification), ElementsAre("0.5", "1.5"));
   EXPECT_FAILS(classes("text"), Value, "mostly in one row only");
   EXPECT_FAILS(classes("text", TableTask::Regression), Format, R"("n0" is not a number)");
-  EXPECT_FAILS(TableEncoder::fit(parse_table("x,y\n1,a\n2,A\n"), {.target = "y"}), Value,
+  EXPECT_FAILS(TableEncoder::fit(parse_table("x,y\n1,a\n2,A\n3,a\n"), {.target = "y"}), Value,
                R"(the target "y" is always "a")");
 }
 
@@ -141,10 +172,13 @@ const Metadata kVersion1{
     {"table.target.marks_missing", "0"},
 };
 
-TEST(TableEncoder, ItsMetadataIsThatOfVersion1) {
+TEST(TableEncoder, ItsMetadataHasTheKeysOfVersion1) {
   const Table table = parse_table("x,c,y\n1.5,a,no\n2.5,B,yes\n,a,no\n");
-  EXPECT_EQ(TableEncoder::fit(table, {.target = "y"}).metadata(), kVersion1);
+  Metadata version2 = kVersion1;
+  version2["table.version"] = "2";
+  EXPECT_EQ(TableEncoder::fit(table, {.target = "y"}).metadata(), version2);
   const auto stored = TableEncoder::from_metadata(kVersion1);
+  EXPECT_EQ(stored.metadata(), kVersion1);
   EXPECT_THAT(stored.features(table), HasValues({1, 0, -1, 0, 0, 1, 1, 0, 1, 0, 0, 1}));
   EXPECT_THAT(stored.targets(table), HasValues({0, 1, 0}));
 }

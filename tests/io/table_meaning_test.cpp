@@ -34,6 +34,9 @@ TEST(TableMeaning, SummaryRowsAreFoundByTheirArithmetic) {
       {kHeader + ",,Total,24008\n" + kNorth + kSouth, "2"},
       {kHeader + kNorth + ",,N Total,10000\n" + kSouth + ",,S Total,14008\n,,,24008\n", "6,11,12"},
       {kHeader + ",,N,10000\n" + kNorth + ",,S,14008\n" + kSouth, "2,7"},
+      {kHouses + ",,Median,3250\n", "10"},
+      {kHouses + "Count,,,8\n", "10"},
+      {"city,price\nN,12\nN,23\nN,31\nN,34\nN,11\nN Total,111\nS,25\nS,35\nS,39\nS,41\nS,2\n", "7"},
       {"k;gain\na;1.500,25\nb;-900,5\nc;-100\nd;7\n;506,75\n", "6"}};
   for (const auto& [text, lines] : cases) {
     EXPECT_THAT([&] { (void)parse_table(text); },

@@ -63,17 +63,40 @@ TEST(Table, EncodingsChangeNothing) {
   const std::u16string wide =
       u"name\tprice\tkind\r\nZoë\t1234,5\ta\r\nBo\t-2,25\tb\r\nAl €\t0,5\ta";
   for (const bool little : {true, false}) {
-    expect_clean(utf16(wide, little));
+    expect_clean(utf16(wide, little), {.encoding = little ? "utf-16le" : "UTF-16BE"});
     expect_clean(utf16(u"\uFEFF" + wide, little));
   }
   expect_clean("\xEF\xBB\xBF" + kClean);
-  expect_clean(replaced(replaced(kClean, "ë", "\xEB"), "€", "\x80"));
+  expect_clean("\xEF\xBB\xBF" + kClean, {.encoding = "gbk"});
+  expect_clean(replaced(replaced(kClean, "ë", "\xEB"), "€", "\x80"), {.encoding = "windows-1252"});
   EXPECT_THAT(parse_table(utf16(u"\uFEFFx\n😀\n", true)).strings("x"), ElementsAre("😀"));
-  // The last two bytes are valid UTF-8 by chance.
-  EXPECT_THAT(parse_table("x\n\xE4\n\x84"
-                          "Fu\xDF\x93\n")
-                  .strings("x"),
-              ElementsAre("ä", "„Fuß“"));
+  EXPECT_THAT(parse_table("\xFF\xFE\0\0x\0\0\0\n\0\0\0\xE9\0\0\0"s).strings("x"), ElementsAre("é"));
+}
+
+TEST(Table, AnotherEncodingIsReadOnlyByItsName) {
+  // The bytes are from Python's codecs.
+  const std::vector<std::array<std::string, 3>> cases{{"windows-1251", "\xE4\xE0", "да"},
+                                                      {"koi8-r", "\xC4\xC1", "да"},
+                                                      {"windows-1250", "\xB3\xF3\x64\x9F", "łódź"},
+                                                      {"windows-1252", "\xE9t\xE9", "été"},
+                                                      {"gbk", "\xD6\xD0\xCE\xC4", "中文"},
+                                                      {"big5", "\xA4\xA4\xA4\xE5", "中文"},
+                                                      {"shift_jis", "\x93\xFA\x96\x7B", "日本"},
+                                                      {"euc-kr", "\xC7\xD1\xB1\xDB", "한글"},
+                                                      {"windows-1255", "\xEB\xEF", "כן"}};
+  for (const auto& [encoding, bytes, word] : cases) {
+    const std::string file = "x\na\n" + bytes;
+    EXPECT_THAT(parse_table(file, {.encoding = encoding}).strings("x"), ElementsAre("a", word));
+    EXPECT_FAILS(parse_table(file), Format, "line 3: the byte");
+    EXPECT_FAILS(parse_table(file), Format, "the option encoding");
+  }
+  for (const std::string& unmarked : {utf16(u"a,b\n1,2\n", true), "x\n\x1B$BF|K\\\x1B(B\n"s})
+    EXPECT_FAILS(parse_table(unmarked), Format, "the option encoding");
+  for (const char* name : {"klingon", "", "ascii//IGNORE"})
+    EXPECT_FAILS(parse_table(kClean, {.encoding = name}), Value, "the option encoding");
+  // A surrogate, an overlong slash, a number above U+10FFFF, and a character that is cut off.
+  for (const char* bytes : {"\xED\xA0\x80", "\xC0\xAF", "\xF4\x90\x80\x80", "\xE2\x82"})
+    EXPECT_FAILS(parse_table("x\n"s + bytes), Format, "line 2: the byte");
 }
 
 TEST(Table, WhatStandsAboveTheHeaderIsPassedOver) {
@@ -150,16 +173,6 @@ TEST(Table, ADecimalMarkInDoubtIsSettledByOtherNumbersOrAnOption) {
   EXPECT_FAILS(numbers_of({"2,5"}, {.decimal = '.'}), Format, R"("2,5" has a decimal comma)");
 }
 
-TEST(Table, SpellingsOfOneLabelAreOneCategory) {
-  const Categories found =
-      parse_table(
-          "x,y\n YES,1\nyes ,1\nyes,1\nÉté,1\ne\u0301TE\u0301,1\nДА,1\nда,1\nNA,1\n10,1\n"
-          "9.0,1\n9,1\nNone,1\n")
-          .categories("x");
-  EXPECT_THAT(found.names, ElementsAre("9", "10", "None", "yes", "Été", "ДА"));
-  EXPECT_THAT(found.codes, HasValues({3, 3, 3, 4, 4, 5, 5, -1, 1, 0, 0, 2}));
-}
-
 TEST(Table, ARowThatDoesNotFitIsNamed) {
   EXPECT_FAILS(parse_table(kClean + "Cy,1,5,a\n"), Format,
                "line 5: the row has 4 cells, but the header on line 1 has 3");
@@ -183,10 +196,10 @@ TEST(Table, ABrokenFileIsRefusedWithItsCause) {
   EXPECT_FAILS(parse_table(kClean + "\"Cy,1,a\n\"Di\",1,a\n"), Format, "line 5: a quote opens");
   EXPECT_FAILS(parse_table(kClean + "C\0y,1,a\n"s), Format, "line 5: a cell has a zero byte");
   EXPECT_FAILS(parse_table(kClean + "\xE9,1,a\n"), Format, "line 5: the byte 0xE9 is not UTF-8");
-  EXPECT_FAILS(parse_table("x\n\x81\n"), Format, "line 2: the byte 0x81 is neither");
-  EXPECT_FAILS(parse_table("\xFF\xFEx\0\n\0y"s), Format, "line 2: there is half a character");
+  EXPECT_FAILS(parse_table("x\n\x81\n", {.encoding = "cp1252"}), Format,
+               "line 2: the byte 0x81 is not cp1252");
+  EXPECT_FAILS(parse_table("\xFF\xFEx\0\n\0y"s), Format, "line 2: the byte 0x79 is not UTF-16LE");
   EXPECT_FAILS(parse_table(kClean, {.delimiter = '"'}), Value, "the option delimiter");
-  EXPECT_FAILS(parse_table(kClean, {.encoding = "koi8"}), Value, "the option encoding");
 }
 
 TEST(Table, ItsLimitsAreErrors) {
@@ -237,7 +250,12 @@ TEST_F(TableFile, RowsAndCharactersMayCrossThePiecesThatAreRead) {
     EXPECT_EQ(table.line(149'999), 300'000);
   }
   const std::string late = "x" + std::string(300'000, '\n') + "\xE9";
-  EXPECT_THAT(parse_table(late).strings("x"), ElementsAre("é"));
+  EXPECT_FAILS(parse_table(late), Format, "line 300001: the byte 0xE9");
+  // Rows of 5 bytes, so that pieces end within characters too.
+  std::string gbk = "x\n";
+  for (int i = 0; i < 150'000; ++i) gbk += "\xD6\xD0\xCE\xC4\n";
+  EXPECT_THAT(parse_table(gbk, {.encoding = "gbk"}).categories("x").names, ElementsAre("中文"));
+  EXPECT_FAILS(parse_table(gbk + "\xD6\n", {.encoding = "gbk"}), Format, "line 150002: the byte");
   EXPECT_FAILS(read_table(folder / "absent.csv"), Io, "absent.csv: No such file");
 }
 

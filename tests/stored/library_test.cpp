@@ -1,4 +1,4 @@
-// The files under v1/ were written by the first release, and must never be written again.
+// The files under v1/ and v2/ are formats that users have stored. They must never be written again.
 #include "support/testing.hpp"
 
 namespace wick {
@@ -63,6 +63,18 @@ TEST_F(Stored, Int8WeightsOfFormat1GiveTheirProduct) {
   layer.quantize();
   layer.load_state_dict(load(kFirst / "int8.safetensors"));
   EXPECT_THAT(layer(eye(2, 2)), HasValues({1, 0.5, -2, 4}, 0.02));
+}
+
+TEST_F(Stored, ATableEncoderOfVersion2KeepsItsSpellingsApart) {
+  // `wick train --spellings keep --test-share 0` wrote it, for the rows a,3.1 and A,3.10.
+  const StateDict state = load(kFirst / "../v2/spellings.safetensors");
+  const auto encoder = TableEncoder::from_metadata(state.metadata);
+  EXPECT_THAT(encoder.classes(), ElementsAre("3.1", "3.10"));
+  nn::Sequential model{nn::Linear(2, 2)};
+  model.load_state_dict(state);
+  const Table table = parse_table("letter,version\nA,3.10\na,3.1\n");
+  EXPECT_THAT(model(encoder.features(table)).argmax(1), HasValues({1, 0}));
+  EXPECT_THAT(encoder.targets(table), HasValues({1, 0}));
 }
 
 TEST_F(Stored, TheFirstReleasesFilesOfTensorsOpen) {

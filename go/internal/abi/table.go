@@ -89,6 +89,15 @@ func (o *Object) TableCategories(column string) ([]string, Handle, error) {
 	return takeTexts(names), Handle(codes), err
 }
 
+// TableNotes returns sentences on the spellings that are merged in a column.
+func (o *Object) TableNotes(column string) ([]string, error) {
+	var list C.wick_texts
+	err := o.withColumn(column, func(h C.wick_table, name *C.char) *C.wick_error {
+		return C.wick_table_notes(h, name, &list)
+	})
+	return takeTexts(list), err
+}
+
 // TableStrings returns a column's cells.
 func (o *Object) TableStrings(column string) ([]string, error) {
 	var cells C.wick_texts

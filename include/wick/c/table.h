@@ -4,7 +4,7 @@
 #define WICK_C_TABLE_H
 
 /* `arguments` may name delimiter, decimal and encoding, which are texts, header_line, skip_lines,
- * missing and pad_rows. */
+ * missing, pad_rows, spellings ("merge" or "keep"), skip_empty_rows and allow_empty. */
 WICK_API wick_error* wick_read_table(const char* path, wick_values arguments, wick_table* table);
 WICK_API wick_error* wick_parse_table(const void* bytes, int64_t count, wick_values arguments,
                                       wick_table* table);
@@ -16,6 +16,7 @@ WICK_API wick_error* wick_table_line(wick_table table, int64_t row, int64_t* lin
 WICK_API wick_error* wick_table_numbers(wick_table table, const char* column, wick_tensor* values);
 WICK_API wick_error* wick_table_categories(wick_table table, const char* column, wick_texts* names,
                                            wick_tensor* codes);
+WICK_API wick_error* wick_table_notes(wick_table table, const char* column, wick_texts* notes);
 WICK_API wick_error* wick_table_strings(wick_table table, const char* column, wick_texts* cells);
 
 /* `arguments` may name target, task ("classification" or "regression"), features, ignore,

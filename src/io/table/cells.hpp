@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "base/fail.hpp"
+#include "io/table/number_text.hpp"
 
 namespace wick::detail {
 
@@ -49,6 +50,8 @@ struct TableCells {
   std::unordered_multimap<std::string, std::size_t> by_folded_name;
   /// A row and its line, wherever that is not the line after the row before.
   std::vector<std::pair<std::int64_t, std::int64_t>> jumps;
+  /// The line of the first row of empty cells that was left out, or 0.
+  std::int64_t empty_line = 0;
 
   /// The decimal marks that the table's columns prove. Found when a column first needs them.
   mutable std::once_flag marks_found;
@@ -70,18 +73,37 @@ void read_numbers(const Cells& cells, std::size_t column, std::span<double> valu
 [[noreturn]] void refuse_text(const Cells& cells, std::size_t column, std::int64_t row,
                               std::string_view cell, std::string_view more_advice);
 
+struct Spelling {
+  std::string_view cell;
+  std::int64_t first_row;
+  std::int64_t count = 0;
+};
+
 struct Label {
   std::string name;
   std::string key;
   std::int64_t count = 0;
   std::int64_t first_row = 0;
+  /// The commonest comes first.
+  std::vector<Spelling> spellings = {};
 };
+
+inline Matching matching_of(const Cells& cells) {
+  return cells.options.spellings == Spellings::Keep ? Matching::Exact : Matching::Folded;
+}
 
 /// Gives a column's labels in order, and fills `codes` with their positions, or -1 if missing. It
 /// reads as many rows as `codes` has room for. "NA" is by default a label among codes like it.
-std::vector<Label> read_labels(const Cells& cells, std::size_t column,
+std::vector<Label> read_labels(const Cells& cells, std::size_t column, Matching matching,
                                std::span<std::int64_t> codes, std::optional<bool> na_is_label = {});
+/// A second spelling that is too common to pass for a slip, or null.
+const Spelling* rival_spelling(const Cells& cells, const Label& label);
+/// Refuses a rival spelling unless an option settles it, and notes the spellings that are merged.
+std::vector<std::string> check_spellings(const Cells& cells, std::size_t column,
+                                         const std::vector<Label>& labels);
 
+/// Refuses totals, subtotals and averages, which would pass for examples, and mostly extreme ones.
+void refuse_summary_rows(const Cells& cells);
 [[noreturn]] void refuse_absent(const Cells& cells, std::span<const std::string> names);
 
 /// The first few, in quotes.

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
-#include "io/table/date_text.hpp"
-#include "io/table/number_text.hpp"
 #include "io/table/unicode.hpp"
 
 namespace wick::tables {
 namespace {
 
 constexpr std::size_t kMostNumberedClasses = 20;
+constexpr std::size_t kMostVersions = 100;
 /// More distinct numbers than this are measurements rather than codes.
 constexpr std::int64_t kMostCodes = 10;
 /// Fewer rows cannot show that a column is an identifier.
@@ -56,6 +56,31 @@ bool is_padded(const Cells& cells, std::size_t column, const std::vector<double>
   return digits && shortest_padded == shortest && shortest != SIZE_MAX;
 }
 
+bool is_fraction(double value) { return std::abs(value - std::trunc(value)) > 0; }
+
+/// Whether there are at most `most` distinct numbers, and they recur as labels do.
+bool are_few(const std::vector<double>& values, std::size_t most) {
+  std::set<double> distinct;
+  std::size_t count = 0;
+  for (const double value : values) {
+    if (std::isnan(value)) continue;
+    ++count;
+    if (distinct.insert(value).second && distinct.size() > most) return false;
+  }
+  return distinct.size() <= 2 || distinct.size() * 3 <= count;
+}
+
+/// Whether it may hold versions or codes such as 3.1 and 3.10, which as numbers would be one.
+bool has_versions(const Cells& cells, std::size_t column, const std::vector<double>& values) {
+  if (cells.options.spellings == Spellings::Merge || std::ranges::none_of(values, is_fraction) ||
+      !are_few(values, kMostVersions))
+    return false;
+  std::vector<std::int64_t> codes(cells.rows);
+  return std::ranges::any_of(read_labels(cells, column, Matching::Folded, codes), [&](auto& label) {
+    return label.key.find('.') != std::string::npos && rival_spelling(cells, label) != nullptr;
+  });
+}
+
 bool is_word(const Label& label) {
   return !is_number(label.name) && !is_missing_number(label.name);
 }
@@ -95,6 +120,24 @@ void refuse_spoilt_numbers(const Cells& cells, std::size_t column, const std::ve
   }
 }
 
+/// False for what may well be something else, as "18-25", "1.2.3" and "16:9" may.
+bool is_date_or_time(const Label& label) {
+  // The shape of "2024-01-31T10:00Z" is "9999-99-9999:99", and its letters are "tz".
+  std::string shape;
+  std::string letters;
+  for (const char c : folded(label.name))
+    (c >= 'a' && c <= 'z' ? letters : shape) += c >= '0' && c <= '9' ? '9' : c;
+  const auto has = [&](std::string_view part) { return shape.find(part) != std::string::npos; };
+  constexpr std::string_view kMonths =
+      " january february march april may june july august september october november december";
+  if (letters.size() >= 3 && kMonths.find(' ' + letters) != std::string::npos) return has("9");
+  if (has("9:99")) return letters.size() <= 5;
+  constexpr auto kParts =
+      std::to_array<std::string_view>({"9999-99", "9999/9", "9999.99.", "9.99.99", "9.9.9999",
+                                       "9-9-9999", "9-99-99", "/9/9", "/99/9"});
+  return letters.empty() && shape.size() <= 10 && std::ranges::any_of(kParts, has);
+}
+
 bool is_named_as_identifier(std::string_view name) {
   const std::string key = folded(name);
   const std::string_view last_word = std::string_view(key).substr(key.find_last_of(" _-.") + 1);
@@ -115,20 +158,21 @@ TypedColumn as_numbers(const Cells& cells, std::size_t column) {
 
 TypedColumn as_categories(const Cells& cells, std::size_t column) {
   TypedColumn typed{false, {}, {}, std::vector<std::int64_t>(cells.rows)};
-  typed.labels = read_labels(cells, column, typed.codes);
+  typed.labels = read_labels(cells, column, matching_of(cells), typed.codes);
   return typed;
 }
 
 TypedColumn as_found(const Cells& cells, std::size_t column, std::string_view advice) {
   std::vector<double> values(cells.rows);
   if (try_numbers(cells, column, values)) {
+    if (has_versions(cells, column, values)) return as_categories(cells, column);
     if (!is_padded(cells, column, values)) return {true, std::move(values), {}, {}};
     TypedColumn codes = as_categories(cells, column);
     codes.is_padded = true;
     return codes;
   }
   TypedColumn typed{false, {}, {}, std::vector<std::int64_t>(std::min(cells.rows, kRowsToJudge))};
-  typed.labels = read_labels(cells, column, typed.codes);
+  typed.labels = read_labels(cells, column, matching_of(cells), typed.codes);
   if (cells.rows > kRowsToJudge && !is_mostly_unique(typed.labels))
     typed = as_categories(cells, column);
   refuse_spoilt_numbers(cells, column, typed.labels, advice);
@@ -138,16 +182,7 @@ TypedColumn as_found(const Cells& cells, std::size_t column, std::string_view ad
 }
 
 bool looks_like_classes(const std::vector<double>& values) {
-  std::vector<double> distinct;
-  std::size_t count = 0;
-  for (const double value : values) {
-    if (std::isnan(value)) continue;
-    ++count;
-    if (std::ranges::find(distinct, value) != distinct.end()) continue;
-    if (value != std::trunc(value) || distinct.size() == kMostNumberedClasses) return false;
-    distinct.push_back(value);
-  }
-  return distinct.size() <= 2 || distinct.size() * 3 <= count;
+  return std::ranges::none_of(values, is_fraction) && are_few(values, kMostNumberedClasses);
 }
 
 bool is_mostly_unique(const std::vector<Label>& labels) {
@@ -161,8 +196,7 @@ bool is_mostly_unique(const std::vector<Label>& labels) {
 }
 
 bool is_mostly_dates(const std::vector<Label>& labels) {
-  const auto is_date = [](const Label& label) { return is_date_or_time(label.name); };
-  return std::ranges::count_if(labels, is_date) * 2 > std::ssize(labels);
+  return std::ranges::count_if(labels, is_date_or_time) * 2 > std::ssize(labels);
 }
 
 bool is_identifier(const Cells& cells, std::size_t column, const std::vector<double>& values) {

@@ -1,15 +1,11 @@
 // Applies a fitted encoding.
-#include <wick/table.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <exception>
 
 #include "cpu/parallel.hpp"
-#include "io/table/cells.hpp"
 #include "io/table/encoding.hpp"
 #include "io/table/new_tensor.hpp"
-#include "io/table/number_text.hpp"
 #include "io/table/unicode.hpp"
 #include "ops/op.hpp"
 
@@ -17,7 +13,7 @@ namespace wick {
 namespace tables {
 
 void ColumnEncoding::add_category(std::string name) {
-  positions.emplace(label_key(name), std::ssize(categories));
+  positions.emplace(label_key(name, matching), std::ssize(categories));
   categories.push_back(std::move(name));
 }
 
@@ -65,7 +61,7 @@ void pack_column(const Cells& cells, const ColumnEncoding& encoding, std::span<f
   std::vector<float> positions{NAN};
   // A few new rows cannot show what NA means.
   const bool na_is_label = std::ranges::count(encoding.categories, "NA") > 0;
-  for (const Label& label : read_labels(cells, column, codes, na_is_label)) {
+  for (const Label& label : read_labels(cells, column, encoding.matching, codes, na_is_label)) {
     const auto known = encoding.positions.find(label.key);
     const float unknown = is_missing_number(label.name) ? NAN : INFINITY;
     positions.push_back(known != encoding.positions.end() ? static_cast<float>(known->second)
@@ -117,10 +113,7 @@ int64_t TableEncoder::width() const {
 Tensor TableEncoder::features(const Table& table) const { return unpack(pack(table)); }
 
 Tensor TableEncoder::pack(const Table& table) const {
-  std::vector<std::string> absent = columns();
-  std::erase_if(absent, [&](const std::string& name) { return table.contains(name); });
-  if (!absent.empty()) tables::refuse_absent(*table.cells_, absent);
-
+  tables::check_names(*table.cells_, *encoding_, columns());
   // Each thread fills whole columns, so the columns are what is contiguous.
   const std::vector<ColumnEncoding>& features = encoding_->features;
   const int64_t rows = table.rows();
@@ -128,6 +121,8 @@ Tensor TableEncoder::pack(const Table& table) const {
   tables::for_each_column(features.size(), rows, [&](std::size_t i) {
     tables::pack_column(*table.cells_, features[i], packed.elements.subspan(i * rows, rows));
   });
+  if (encoding_->fitted_to.lock() != table.cells_)
+    tables::check_filled(*table.cells_, features, packed.elements);
   return packed.tensor.t().contiguous();
 }
 
@@ -158,6 +153,7 @@ Tensor TableEncoder::unpack(const Tensor& packed) const {
 Tensor TableEncoder::targets(const Table& table) const {
   const Op op("targets");
   const ColumnEncoding& target = tables::target_of(*encoding_);
+  tables::check_names(*table.cells_, *encoding_, {target.name});
   const tables::NewTensor<float> packed({table.rows(), 1});
   tables::pack_column(*table.cells_, target, packed.elements);
   if (target.is_number()) return packed.tensor;

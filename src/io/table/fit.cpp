@@ -1,13 +1,10 @@
 // Chooses a table's features, and finds their means and categories.
-#include <wick/table.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "io/table/column_kind.hpp"
 #include "io/table/encoding.hpp"
-#include "io/table/number_text.hpp"
 #include "io/table/unicode.hpp"
 #include "ops/op.hpp"
 
@@ -93,7 +90,7 @@ std::size_t fit_categories(const TypedColumn& typed, const Rows& rows, ColumnEnc
 
 struct Feature {
   std::optional<ColumnEncoding> encoding = {};
-  std::string note = {};
+  std::vector<std::string> notes = {};
 };
 
 /// A column that was asked for by name is never taken for an identifier.
@@ -106,35 +103,38 @@ Feature fit_feature(const Cells& cells, std::size_t column, const Rows& rows, bo
                              ". If the column has categories, name it with the option categorical. "
                              "To do without it, use the option ignore");
   if (!asked_for && !categorical && typed.is_number && is_identifier(cells, column, typed.values))
-    return {.note =
-                text("{} is left out: it numbers the rows. The option features can name it", name)};
+    return {{},
+            {text("{} is left out: it numbers the rows. The option features can name it", name)}};
   if (!asked_for && !categorical && is_mostly_unique(typed.labels)) {
-    return {.note = text("{} is left out: most of its {}, such as {}, are in one row only", name,
-                         typed.is_padded ? "codes with leading zeros" : "texts",
-                         shown(typed.labels[0].name))};
+    return {{},
+            {text("{} is left out: most of its {}, such as {}, are in one row only", name,
+                  typed.is_padded ? "codes with leading zeros" : "texts",
+                  shown(typed.labels[0].name))}};
   }
   if (!typed.is_number && std::ssize(typed.codes) < cells.rows)
     typed = as_categories(cells, column);
-  ColumnEncoding encoding{.name = cells.names[column]};
+  std::vector<std::string> notes = check_spellings(cells, column, typed.labels);
+  ColumnEncoding encoding{cells.names[column], matching_of(cells)};
   const std::size_t categories = typed.is_number ? 0 : fit_categories(typed, rows, encoding);
   const bool varies = typed.is_number ? fit_numbers(cells, column, typed.values, rows, encoding)
                                       : categories > 0 && encoding.width() > 1;
-  if (!varies) return {.note = text("{} is left out: it is the same in every row", name)};
-  if (!categorical && is_mostly_dates(typed.labels)) {
-    return {std::move(encoding),
-            text("{} has dates or times, such as {}, which count as categories: they have no "
-                 "order, and a new one tells the model nothing. Make numbers of them, or leave "
-                 "them out with the option ignore",
-                 name, shown(typed.labels[0].name))};
+  if (!varies) {
+    notes.push_back(text("{} is left out: it is the same in every row", name));
+  } else if (!categorical && is_mostly_dates(typed.labels)) {
+    notes.push_back(
+        text("{} has dates or times, such as {}, which count as categories: they have no order, "
+             "and a new one tells the model nothing. Make numbers of them, or leave them out with "
+             "the option ignore",
+             name, shown(typed.labels[0].name)));
+  } else if (categories > kMostCategories) {
+    notes.push_back(text("{} has {} categories, and all but the {} commonest count as one", name,
+                         categories, kMostCategories));
   }
-  if (categories <= kMostCategories) return {std::move(encoding)};
-  return {std::move(encoding),
-          text("{} has {} categories, and all but the {} commonest count as one", name, categories,
-               kMostCategories)};
+  return {varies ? std::optional(std::move(encoding)) : std::nullopt, std::move(notes)};
 }
 
 ColumnEncoding fit_target(const Cells& cells, std::size_t column, const Rows& rows,
-                          std::optional<TableTask> task) {
+                          std::optional<TableTask> task, std::vector<std::string>& notes) {
   const std::string subject = text("{}: the target {}", cells.source, shown(cells.names[column]));
   TypedColumn typed;
   if (!task) {
@@ -158,7 +158,8 @@ ColumnEncoding fit_target(const Cells& cells, std::size_t column, const Rows& ro
         task == TableTask::Regression ? as_numbers(cells, column) : as_categories(cells, column);
   }
 
-  ColumnEncoding encoding{.name = cells.names[column]};
+  notes = check_spellings(cells, column, typed.labels);
+  ColumnEncoding encoding{cells.names[column], matching_of(cells)};
   if (typed.is_number) {
     if (std::ranges::all_of(rows, [&](int64_t row) { return std::isnan(typed.values[row]); }))
       fail(ErrorKind::Value, "{} has no values", subject);
@@ -189,13 +190,15 @@ TableEncoder TableEncoder::fit(const Table& table, const TableEncoderOptions& op
   const std::vector<bool> categorical = tables::named_columns(cells, options.categorical);
   const std::vector<bool> ignored = tables::named_columns(cells, options.ignore);
   const auto encoding = std::make_shared<detail::TableEncoding>();
+  encoding->matching = tables::matching_of(cells);
+  encoding->fitted_to = table.cells_;
 
   std::optional<std::size_t> target;
   if (options.target) {
     target = cells.at(*options.target);
     const bool classes = categorical[*target] && !options.task;
-    encoding->target = tables::fit_target(cells, *target, rows,
-                                          classes ? TableTask::Classification : options.task);
+    encoding->target = tables::fit_target(
+        cells, *target, rows, classes ? TableTask::Classification : options.task, encoding->notes);
   }
   std::vector<std::size_t> columns;
   for (const std::string& name : options.features ? *options.features : cells.names) {
@@ -217,7 +220,7 @@ TableEncoder TableEncoder::fit(const Table& table, const TableEncoderOptions& op
   });
   for (tables::Feature& feature : features) {
     if (feature.encoding) encoding->features.push_back(std::move(*feature.encoding));
-    if (!feature.note.empty()) encoding->notes.push_back(std::move(feature.note));
+    for (std::string& note : feature.notes) encoding->notes.push_back(std::move(note));
   }
   return TableEncoder(encoding);
 }

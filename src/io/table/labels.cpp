@@ -5,42 +5,21 @@
 #include <tuple>
 
 #include "io/table/cells.hpp"
-#include "io/table/number_text.hpp"
+#include "io/table/unicode.hpp"
 
 namespace wick::tables {
 namespace {
 
-struct Spelling {
-  std::string_view cell;
-  std::int64_t first_row;
-  std::int64_t count = 0;
-};
-
-/// Fills `codes` with positions among the distinct cells. A column of names has as many as it has
-/// rows, so the hash table is flat, with no allocation for each.
+/// Fills `codes` with positions among the distinct cells.
 std::vector<Spelling> read_spellings(const Cells& cells, std::size_t column,
                                      std::span<std::int64_t> codes) {
   std::vector<Spelling> spellings;
-  std::vector<std::int64_t> slots(16, -1);
-  const auto slot_of = [&](std::string_view cell) -> std::int64_t& {
-    for (std::size_t at = std::hash<std::string_view>()(cell);; ++at) {
-      std::int64_t& slot = slots[at & (slots.size() - 1)];
-      if (slot < 0 || spellings[slot].cell == cell) return slot;
-    }
-  };
+  std::unordered_map<std::string_view, std::int64_t> positions;
   cells.scan(column, [&](std::int64_t row, std::string_view cell) {
     if (row == std::ssize(codes)) return false;
-    std::int64_t& slot = slot_of(cell);
-    if (slot < 0) {
-      slot = std::ssize(spellings);
-      spellings.push_back({cell, row});
-    }
-    codes[row] = slot;
-    ++spellings[slot].count;
-    if (spellings.size() * 2 > slots.size()) {
-      slots.assign(slots.size() * 4, -1);
-      for (std::int64_t i = 0; i < std::ssize(spellings); ++i) slot_of(spellings[i].cell) = i;
-    }
+    codes[row] = positions.try_emplace(cell, std::ssize(spellings)).first->second;
+    if (codes[row] == std::ssize(spellings)) spellings.push_back({cell, row});
+    ++spellings[codes[row]].count;
     return true;
   });
   return spellings;
@@ -68,7 +47,7 @@ bool are_codes(const std::vector<Spelling>& spellings) {
 
 }  // namespace
 
-std::vector<Label> read_labels(const Cells& cells, std::size_t column,
+std::vector<Label> read_labels(const Cells& cells, std::size_t column, Matching matching,
                                std::span<std::int64_t> codes, std::optional<bool> na_is_label) {
   const std::vector<Spelling> spellings = read_spellings(cells, column, codes);
   const bool keep_na = na_is_label ? *na_is_label : are_codes(spellings);
@@ -78,7 +57,7 @@ std::vector<Label> read_labels(const Cells& cells, std::size_t column,
     const std::string_view cell = spellings[i].cell;
     const bool missing = is_missing_text(cell) && (!keep_na || cell != "NA");
     if (missing || cells.is_declared_missing(cell)) continue;
-    std::string key = label_key(cell);
+    std::string key = label_key(cell, matching);
     const double value = parse_number(key, '.').value_or(INFINITY);
     order.emplace_back(value, std::move(key), -spellings[i].count, i);
   }
@@ -87,14 +66,51 @@ std::vector<Label> read_labels(const Cells& cells, std::size_t column,
   std::vector<Label> labels;
   std::vector<std::int64_t> label_of(spellings.size(), -1);
   for (auto& [value, key, rarity, i] : order) {
-    if (labels.empty() || labels.back().key != key)
-      labels.push_back({plain_label(spellings[i].cell), std::move(key), 0, cells.rows});
+    if (labels.empty() || labels.back().key != key) {
+      std::string name = matching == Matching::Exact ? key : plain_label(spellings[i].cell);
+      labels.push_back({std::move(name), std::move(key), 0, cells.rows});
+    }
+    labels.back().spellings.push_back(spellings[i]);
     labels.back().count += spellings[i].count;
     labels.back().first_row = std::min(labels.back().first_row, spellings[i].first_row);
     label_of[i] = std::ssize(labels) - 1;
   }
   for (std::int64_t& code : codes) code = label_of[code];
   return labels;
+}
+
+const Spelling* rival_spelling(const Cells& cells, const Label& label) {
+  const Spelling& usual = label.spellings[0];
+  for (const Spelling& other : std::span(label.spellings).subspan(1)) {
+    // The more rows a spelling has, the smaller its share must be, as it could be a rare class.
+    const bool rare = other.count == 1
+                          ? usual.count > 1 || cells.rows >= 100
+                          : std::max<std::int64_t>(other.count, 10) <= usual.count / other.count;
+    if (!rare && canonical(other.cell) != canonical(usual.cell)) return &other;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> check_spellings(const Cells& cells, std::size_t column,
+                                         const std::vector<Label>& labels) {
+  std::vector<std::string> strays;
+  std::vector<std::string> usuals;
+  for (const Label& label : labels) {
+    const Spelling& usual = label.spellings[0];
+    if (const Spelling* rival = cells.options.spellings ? nullptr : rival_spelling(cells, label)) {
+      cells.refuse(column, rival->first_row,
+                   text("{} is in {} of the rows and {} in {}, so they may be one label or two. "
+                        "Set the option spellings to merge or to keep",
+                        shown(rival->cell), rival->count, shown(usual.cell), usual.count));
+    }
+    for (const Spelling& other : std::span(label.spellings).subspan(1)) {
+      strays.emplace_back(other.cell);
+      usuals.push_back(label.name);
+    }
+  }
+  if (strays.empty()) return {};
+  return {text("In {}, spellings are merged: {} into {}. The option spellings can keep them apart",
+               shown(cells.names[column]), listed(strays), listed(usuals))};
 }
 
 }  // namespace wick::tables

@@ -15,11 +15,11 @@ namespace {
 
 /// The first rows that are not empty, as one delimiter splits them.
 struct Sample : detail::Pinned {
-  Sample(std::string start, bool more, char delimiter, const TableOptions& options, bool announced)
+  Sample(std::string start, bool more, char delimiter, const TableOptions& options,
+         std::int64_t first = 1)
       : text(std::move(start)) {
     Splitter splitter(delimiter);
-    const std::int64_t first =
-        std::max<std::int64_t>(options.header_line.value_or(1), announced ? 2 : 1);
+    first = std::max(first, options.header_line.value_or(1));
     std::size_t position = 0;
     std::map<std::size_t, std::size_t> widths;
     for (Record record; std::ssize(records) < kSampleRows &&
@@ -62,7 +62,7 @@ char find_delimiter(const std::string& start, bool more, const TableOptions& opt
   char best = ',';
   std::size_t most = 0;
   for (const char delimiter : {'\t', ';', ',', '|'}) {
-    const Sample sample(start, more, delimiter, options, false);
+    const Sample sample(start, more, delimiter, options);
     const auto is_one_number = [](const Record& row) {
       return row.cells.size() == 1 && (is_number(row.cells[0]) || is_missing_number(row.cells[0]));
     };
@@ -171,9 +171,9 @@ Layout find_layout(const std::string& start, bool more, const TableOptions& opti
   const std::optional<char> announced = announced_delimiter(start);
   std::optional<char> delimiter = options.delimiter ? options.delimiter : announced;
   if (!delimiter) delimiter = find_delimiter(start, more, options);
-  if (options.header_line) return {*delimiter, options.header_line, announced.has_value()};
-  const Sample sample(start, more, *delimiter, options, announced.has_value());
-  return {*delimiter, find_header(sample, source), announced.has_value()};
+  const std::int64_t first = announced ? 2 : 1;
+  if (options.header_line) return {*delimiter, options.header_line, first};
+  return {*delimiter, find_header(Sample(start, more, *delimiter, options, first), source), first};
 }
 
 }  // namespace wick::tables

@@ -16,8 +16,8 @@ struct Layout {
   char delimiter = ',';
   /// 0 if there is no header, and empty if the start has no whole row to judge by.
   std::optional<std::int64_t> header_line;
-  /// Whether the first line is Excel's "sep=;".
-  bool announced = false;
+  /// 2 if the first line is Excel's "sep=;".
+  std::int64_t first_line = 1;
 };
 
 /// `start` is the start of the text, or with `more` false all of it.

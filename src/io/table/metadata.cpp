@@ -1,10 +1,7 @@
 // An encoding as a file's metadata. docs/tables.md has the keys, which every release must read.
-#include <wick/table.hpp>
-
 #include <charconv>
 #include <limits>
 
-#include "base/fail.hpp"
 #include "base/thread_state.hpp"
 #include "io/table/encoding.hpp"
 #include "io/table/unicode.hpp"
@@ -14,9 +11,10 @@ namespace {
 
 using Metadata = std::map<std::string, std::string>;
 using tables::ColumnEncoding;
+using tables::Matching;
 
 constexpr const char* kVersionKey = "table.version";
-constexpr const char* kVersion = "1";
+constexpr const char* kExactKey = "table.keeps_spellings";
 constexpr const char* kCountKey = "table.columns";
 constexpr const char* kTarget = "table.target.";
 
@@ -50,9 +48,10 @@ T number_at(const Metadata& metadata, const std::string& key, T least, T most) {
   return value;
 }
 
-ColumnEncoding restore(const Metadata& metadata, const std::string& prefix, bool is_target) {
+ColumnEncoding restore(const Metadata& metadata, const std::string& prefix, Matching matching) {
+  const bool is_target = prefix == kTarget;
   using Limits = std::numeric_limits<double>;
-  ColumnEncoding column{.name = text_at(metadata, prefix + "name")};
+  ColumnEncoding column{text_at(metadata, prefix + "name"), matching};
   column.marks_missing =
       number_at<std::size_t>(metadata, prefix + "marks_missing", 0, is_target ? 0 : 1) == 1;
   const auto count = number_at<std::size_t>(metadata, prefix + "categories", 0, metadata.size());
@@ -67,8 +66,9 @@ ColumnEncoding restore(const Metadata& metadata, const std::string& prefix, bool
 }  // namespace
 
 Metadata TableEncoder::metadata() const {
-  Metadata metadata{{kVersionKey, kVersion},
+  Metadata metadata{{kVersionKey, encoding_->matching == Matching::Version1 ? "1" : "2"},
                     {kCountKey, std::to_string(encoding_->features.size())}};
+  if (encoding_->matching == Matching::Exact) metadata[kExactKey] = "1";
   for (std::size_t i = 0; i < encoding_->features.size(); ++i)
     store(encoding_->features[i], column_prefix(i), metadata);
   if (encoding_->target) store(*encoding_->target, kTarget, metadata);
@@ -79,17 +79,21 @@ TableEncoder TableEncoder::from_metadata(const Metadata& metadata) {
   const Op op("from_metadata");
   if (!metadata.contains(kVersionKey))
     fail(ErrorKind::Format, "there is no {}: this is not a model of a table", kVersionKey);
-  if (const std::string& version = metadata.at(kVersionKey); version != kVersion) {
-    fail(ErrorKind::Format, "{} is {}, and this release reads up to {}: use a later one",
-         kVersionKey, tables::shown(version), kVersion);
+  const std::string& version = metadata.at(kVersionKey);
+  if (version != "1" && version != "2") {
+    fail(ErrorKind::Format, "{} is {}, and this release reads up to 2: use a later one",
+         kVersionKey, tables::shown(version));
   }
   const auto encoding = std::make_shared<detail::TableEncoding>();
+  if (metadata.contains(kExactKey) && number_at(metadata, kExactKey, 0, 1) == 1)
+    encoding->matching = Matching::Exact;
+  if (version == "1") encoding->matching = Matching::Version1;
   const auto count = number_at<std::size_t>(metadata, kCountKey, 0, metadata.size());
   for (std::size_t i = 0; i < count; ++i)
-    encoding->features.push_back(restore(metadata, column_prefix(i), false));
+    encoding->features.push_back(restore(metadata, column_prefix(i), encoding->matching));
   if (const auto next = metadata.lower_bound(kTarget);
       next != metadata.end() && next->first.starts_with(kTarget))
-    encoding->target = restore(metadata, kTarget, true);
+    encoding->target = restore(metadata, kTarget, encoding->matching);
   return TableEncoder(encoding);
 }
 

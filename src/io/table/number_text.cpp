@@ -161,10 +161,14 @@ std::string plain_label(std::string_view cell) {
   return std::to_string(static_cast<std::int64_t>(*value));
 }
 
-std::string label_key(std::string_view cell) {
-  std::string key = folded(plain_label(cell));
+std::string label_key(std::string_view cell, Matching matching) {
+  if (matching == Matching::Exact) return canonical(cell);
+  const bool first = matching == Matching::Version1;
+  std::string key = first ? folded_as_version_1(plain_label(cell)) : plain_label(folded(cell));
   if (key.find(',') != std::string::npos && !parse_number(key, '.') && parse_short(key, ','))
     key[key.find(',')] = '.';
+  if (!first && key.find('.') != std::string::npos && parse_short(key, '.') && certain_number(key))
+    key.erase(key.find_last_not_of('0') + 1);
   return key;
 }
 

@@ -1,6 +1,7 @@
 // Numbers as people and spreadsheets write them.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,7 +27,8 @@ bool is_missing_number(std::string_view cell);
 
 /// A label as it is shown: "3.0" and "3e+00" are "3".
 std::string plain_label(std::string_view cell);
+enum class Matching : std::uint8_t { Exact, Folded, Version1 };
 /// The same for all spellings of one label.
-std::string label_key(std::string_view cell);
+std::string label_key(std::string_view cell, Matching matching);
 
 }  // namespace wick::tables

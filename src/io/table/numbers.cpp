@@ -3,14 +3,12 @@
 #include <cmath>
 
 #include "io/table/cells.hpp"
-#include "io/table/number_text.hpp"
 #include "io/table/unicode.hpp"
 
 namespace wick::tables {
 namespace {
 
 char other_mark(char decimal) { return decimal == '.' ? ',' : '.'; }
-const char* mark_name(char decimal) { return decimal == '.' ? "point" : "comma"; }
 
 struct Place {
   explicit operator bool() const { return row >= 0; }
@@ -90,7 +88,7 @@ Place parse_with_either_mark(const Cells& cells, std::size_t column, std::span<d
   if (cells.options.decimal) {
     cells.refuse(column, one.misfit.row,
                  text("{} has a decimal {}, but the option decimal is \"{}\"",
-                      shown(one.misfit.cell), mark_name(other_mark(first)), first));
+                      shown(one.misfit.cell), first == '.' ? "comma" : "point", first));
   }
   const Attempt other = attempt(cells, column, other_mark(first), values);
   if (!other.misfit) return {};

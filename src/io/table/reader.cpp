@@ -1,6 +1,4 @@
 // Reads a table in one pass, a piece of text at a time.
-#include <wick/table.hpp>
-
 #include <algorithm>
 #include <functional>
 #include <utility>
@@ -10,7 +8,6 @@
 #include "io/table/cells.hpp"
 #include "io/table/layout.hpp"
 #include "io/table/records.hpp"
-#include "io/table/summary_rows.hpp"
 #include "io/table/text_stream.hpp"
 #include "io/table/unicode.hpp"
 
@@ -21,6 +18,8 @@ namespace {
 constexpr std::size_t kMostSampleBytes = 4'000'000;
 /// Padding could otherwise make a small file fill the memory.
 constexpr std::int64_t kMostPaddingPerCell = 1000;
+constexpr const char* kEncodingAdvice =
+    "Save the table as CSV in UTF-8, or name its encoding with the option encoding, as in utf-16le";
 
 TableOptions checked(TableOptions options) {
   if (options.delimiter && !is_delimiter(*options.delimiter))
@@ -39,8 +38,9 @@ TableOptions checked(TableOptions options) {
 
 class Reader {
  public:
-  Reader(const OpenBytes& open, Cells& cells)
-      : cells_(cells), stream_(open, cells.source, cells.options.encoding) {}
+  Reader(ReadBytes bytes, Cells& cells)
+      : cells_(cells),
+        stream_(std::move(bytes), cells.source, cells.options.encoding.value_or("UTF-8")) {}
 
   void read() {
     do {
@@ -48,21 +48,19 @@ class Reader {
     } while (more_ && count_lines(text_) < kSampleRows &&
              text_.size() < (count_lines(text_) < 3 ? kMostRowBytes : kMostSampleBytes));
     refuse_binary();
-    Layout layout = find_layout(text_, is_partial(), cells_.options, cells_.source);
+    Layout layout = find_layout(text_, more_, cells_.options, cells_.source);
     while (!layout.header_line && more_ && text_.size() < kMostRowBytes) {
       read_more();
-      layout = find_layout(text_, is_partial(), cells_.options, cells_.source);
+      layout = find_layout(text_, more_, cells_.options, cells_.source);
     }
     cells_.delimiter = layout.delimiter;
     // With no row to judge by, the text is empty or broken, which reading it will tell.
     cells_.header_line = layout.header_line.value_or(0);
-    const std::int64_t first_line =
-        std::max<std::int64_t>(cells_.header_line, layout.announced ? 2 : 1);
 
     Splitter splitter(layout.delimiter);
     while (next(splitter)) {
-      if (record_.extent == 0 || record_.line < first_line ||
-          std::ranges::binary_search(cells_.options.skip_lines, record_.line))
+      if (record_.line < std::max(cells_.header_line, layout.first_line) ||
+          std::ranges::binary_search(cells_.options.skip_lines, record_.line) || skip_if_empty())
         continue;
       if (has_zeros_) refuse_zeros();
       if (cells_.columns.empty()) start_columns();
@@ -81,35 +79,45 @@ class Reader {
     refuse(cells_.header_line, "the option header_line names this line, but no row starts on it");
   }
 
+  /// UTF-16 with no byte-order mark, and ISO-2022-JP with its escapes, pass for UTF-8.
   void refuse_binary() const {
     const std::string_view start = std::string_view(text_).substr(0, 4096);
-    const auto controls = std::ranges::count_if(start, [](char c) { return c > 0 && c < '\t'; });
-    if (controls * 100 > std::ssize(start))
-      fail(ErrorKind::Format, "{} is not a text file: save the table as CSV", cells_.source);
+    const auto is_control = [](char c) { return (c > 0 && c < '\t') || c == '\x1B'; };
+    if (std::ranges::count_if(start, is_control) * 100 > std::ssize(start) ||
+        std::ranges::count(start, '\0') * 4 > std::ssize(start))
+      refuse(1, text("this is not a text file. {}", kEncodingAdvice));
   }
 
   void refuse_zeros() const {
     for (const std::string_view cell : record_.cells) {
       if (cell.find('\0') != std::string_view::npos)
-        refuse(record_.line, "a cell has a zero byte in it: the file is damaged, or is not text");
+        refuse(record_.line, text("a cell has a zero byte in it. {}", kEncodingAdvice));
     }
   }
 
-  [[nodiscard]] bool is_partial() const { return more_ || !stream_.fault().empty(); }
+  /// In a table of one column, a blank line between two rows is how an empty cell is saved.
+  bool skip_if_empty() {
+    const bool empty = record_.extent == 0;
+    if (cells_.columns.empty() || cells_.empty_line > 0) return empty;
+    if (empty && blank_line_ == 0 && cells_.columns.size() == 1) blank_line_ = record_.line;
+    if (!empty) cells_.empty_line = blank_line_;
+    if (empty && !record_.is_bare_text) cells_.empty_line = record_.line;
+    return empty;
+  }
 
   /// Doubles what is left of the text, so that a long row is not split over and over.
-  void read_more() {
+  void read_more(std::int64_t line = 1) {
     text_.erase(0, std::exchange(position_, 0));
     const std::size_t kept = text_.size();
     do {
-      more_ = stream_.read(text_);
+      more_ = stream_.read(text_, line);
     } while (more_ && text_.size() < std::min(2 * kept, kMostRowBytes));
     has_zeros_ = text_.find('\0') != std::string::npos;
   }
 
   bool next(Splitter& splitter) {
     for (;;) {
-      switch (splitter.next(text_, position_, is_partial(), record_)) {
+      switch (splitter.next(text_, position_, more_, record_)) {
         case Splitter::Outcome::Record: return true;
         case Splitter::Outcome::OpenQuote:
           refuse(splitter.line(),
@@ -119,14 +127,12 @@ class Reader {
           refuse(splitter.line(), text("the row is over the limit of {} cells", kMostColumns));
         case Splitter::Outcome::End: break;
       }
-      const std::string_view rest = std::string_view(text_).substr(position_);
-      if (!stream_.fault().empty()) refuse(splitter.line() + count_lines(rest), stream_.fault());
       if (!more_) return false;
-      if (rest.size() > kMostRowBytes) {
+      if (text_.size() - position_ > kMostRowBytes) {
         refuse(splitter.line(),
                text("the row is over the limit of {} bytes: is a quote left open?", kMostRowBytes));
       }
-      read_more();
+      read_more(splitter.line());
     }
   }
 
@@ -173,7 +179,6 @@ class Reader {
     if (record_.cells.size() != width) {
       // What was copied from Markdown ends with a fence.
       if (record_.cells.size() == 1 && record_.cells[0] == "```") return;
-
       check_width();
       record_.cells.resize(width);
     }
@@ -197,6 +202,7 @@ class Reader {
   std::size_t first_count_ = 0;
   std::int64_t padding_ = 0;
   std::int64_t last_line_ = -1;
+  std::int64_t blank_line_ = 0;
 };
 
 /// Drops the columns that have neither a name nor a value, and numbers others that have no name.
@@ -211,11 +217,11 @@ void settle_names(Cells& cells) {
   }
 }
 
-Table read(const OpenBytes& open, std::string source, const TableOptions& options) {
+Table read(ReadBytes bytes, std::string source, const TableOptions& options) {
   const auto cells = std::make_shared<Cells>();
   cells->source = std::move(source);
   cells->options = checked(options);
-  Reader(open, *cells).read();
+  Reader(std::move(bytes), *cells).read();
   settle_names(*cells);
   refuse_summary_rows(*cells);
   return Table(cells);
@@ -228,22 +234,18 @@ namespace wick {
 
 Table read_table(const std::filesystem::path& path, const TableOptions& options) {
   const Op op("read_table");
-  const auto open = [&]() -> tables::ReadBytes {
-    return std::bind_front(&FileStream::read, std::make_shared<FileStream>(path.string()));
-  };
-  return tables::read(open, path.string(), options);
+  FileStream file(path.string());
+  return tables::read(std::bind_front(&FileStream::read, &file), path.string(), options);
 }
 
 Table parse_table(std::string_view bytes, const TableOptions& options) {
   const Op op("parse_table");
-  const auto open = [&]() -> tables::ReadBytes {
-    return [rest = bytes](std::span<std::byte> buffer) mutable {
-      const std::size_t count = rest.copy(reinterpret_cast<char*>(buffer.data()), buffer.size());
-      rest.remove_prefix(count);
-      return static_cast<std::int64_t>(count);
-    };
+  const auto read = [&](std::span<std::byte> buffer) {
+    const std::size_t count = bytes.copy(reinterpret_cast<char*>(buffer.data()), buffer.size());
+    bytes.remove_prefix(count);
+    return static_cast<std::int64_t>(count);
   };
-  return tables::read(open, "the table", options);
+  return tables::read(read, "the table", options);
 }
 
 }  // namespace wick

@@ -94,6 +94,7 @@ Splitter::Outcome Splitter::next(std::string& text, std::size_t& position, bool 
 
 void Splitter::finish(std::string& text, Record& record) {
   record.line = line_++;
+  record.is_bare_text = record.cells.size() == 1 && quoted_.empty();
   for (const std::size_t i : quoted_) {
     std::string_view& cell = record.cells[i];
     line_ += count_lines(cell);

@@ -23,6 +23,8 @@ struct Record {
   /// The number of cells up to the last one that is not empty.
   std::size_t extent = 0;
   std::int64_t line = 0;
+  /// Whether the line has neither a delimiter nor a quote.
+  bool is_bare_text = false;
 };
 
 class Splitter {

@@ -1,14 +1,10 @@
 // Sums also come about by chance, so the less odd a row looks, the more its arithmetic must show.
-#include "io/table/summary_rows.hpp"
-
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 #include <set>
 
 #include "io/table/encoding.hpp"
-#include "io/table/number_text.hpp"
 #include "io/table/unicode.hpp"
 
 namespace wick::tables {
@@ -20,15 +16,30 @@ constexpr std::int64_t kEndRows = 5;
 constexpr std::int64_t kRowsToJudge = 1000;
 constexpr std::size_t kMostListed = 100;
 
-/// The cells that each row lacks, in the columns that most rows fill.
+/// Whether it is one of `words`, which have a bar on each side.
+bool says(std::string_view cell, std::string_view words) {
+  std::string key = folded(cell);
+  if (key.ends_with(':')) key.pop_back();
+  return words.find('|' + key + '|') != std::string::npos;
+}
+
+bool says_total(std::string_view cell) {
+  return says(cell, "|total|totals|totale|totaal|sum|summe|somme|gesamt|") ||
+         says(cell, "|subtotal|sous-total|zwischensumme|") || folded(cell).ends_with(" total");
+}
+
+/// The cells that each row lacks, in the columns that most rows fill. "Total" takes a cell's place.
 class Gaps {
  public:
   explicit Gaps(const Cells& cells) : counts_(cells.rows) {
     std::vector<std::int64_t> empty;
     for (std::size_t column = 0; column < cells.columns.size(); ++column) {
       empty.clear();
+      // Folding every cell would double the time of reading.
+      const auto has = [&](auto stem) { return cells.columns[column].find(stem) != SIZE_MAX; };
+      const bool has_totals = has("otal") || has("OTAL") || has("summe");
       cells.scan(column, [&](std::int64_t row, std::string_view cell) {
-        if (cell.empty()) empty.push_back(row);
+        if (cell.empty() || (has_totals && says_total(cell))) empty.push_back(row);
         return true;
       });
       if (std::ssize(empty) * 2 >= cells.rows) continue;
@@ -193,14 +204,6 @@ std::vector<Finding> search(const Cells& cells, std::size_t column, const Gaps& 
   return findings;
 }
 
-bool says_total(std::string_view cell) {
-  constexpr auto kWords = std::to_array<std::string_view>(
-      {"total", "totals", "totale", "totaal", "grand total", "sum", "summe", "somme", "gesamt"});
-  std::string key = folded(cell);
-  if (key.ends_with(':')) key.pop_back();
-  return std::ranges::find(kWords, key) != kWords.end();
-}
-
 /// What else is in a row that has a match.
 struct RowFacts {
   std::set<std::size_t> summed_columns;
@@ -280,6 +283,22 @@ bool is_beyond_chance(const Finding& finding, const Match& match, const RowFacts
                     listed == 1 ? "the row, or leave it" : "such rows, or leave them", lines));
 }
 
+/// A median or a count shows in no sum, but it stands at the end, in a bare row that names it.
+void refuse_named_statistics(const Cells& cells, const Gaps& gaps) {
+  for (std::int64_t last = std::max(cells.rows - kEndRows, kEndRows); last < cells.rows; ++last) {
+    for (std::size_t column = 0; gaps.is_bare(last) && column < cells.columns.size(); ++column) {
+      cells.scan(column, [&](std::int64_t row, std::string_view cell) {
+        if (row != last || !says(cell, "|average|mean|median|count|mittelwert|anzahl|moyenne|"))
+          return true;
+        cells.refuse(
+            column, row,
+            text("this row is a summary. Delete it, or leave it out with the option skip_lines {}",
+                 cells.line(row)));
+      });
+    }
+  }
+}
+
 }  // namespace
 
 void refuse_summary_rows(const Cells& cells) {
@@ -299,6 +318,7 @@ void refuse_summary_rows(const Cells& cells) {
     };
     if (std::ranges::any_of(finding.matches, is_proof)) refuse(cells, finding, gaps);
   }
+  refuse_named_statistics(cells, gaps);
 }
 
 }  // namespace wick::tables

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/thread_state.hpp"
-#include "io/table/cells.hpp"
+#include "io/table/column_kind.hpp"
 #include "io/table/new_tensor.hpp"
 #include "io/table/unicode.hpp"
 
@@ -29,8 +29,9 @@ std::optional<std::size_t> TableCells::find(std::string_view name) const {
     (names[at->second] == tables::trimmed(name) ? same : alike).push_back(at->second);
   const std::vector<std::size_t>& found = same.empty() ? alike : same;
   if (found.size() > 1) {
-    fail(ErrorKind::Format, "{}, line {}: {} columns are named {}. Give each a name of its own",
-         source, header_line, found.size(), shown(name));
+    fail(ErrorKind::Format, "{}, line {}: {} columns are named {}, such as {} and {}. {}", source,
+         header_line, found.size(), shown(name), shown(names[found[1]]), shown(names[found[0]]),
+         same.empty() ? "Spell the name as one of them" : "Give each a name of its own");
   }
   return found.empty() ? std::nullopt : std::optional(found[0]);
 }
@@ -107,10 +108,18 @@ Tensor Table::numbers(std::string_view column) const {
 Categories Table::categories(std::string_view column) const {
   const Op op("categories");
   const tables::NewTensor<std::int64_t> codes({rows()});
+  const std::size_t at = cells_->at(column);
+  auto labels = tables::read_labels(*cells_, at, tables::matching_of(*cells_), codes.elements);
+  tables::check_spellings(*cells_, at, labels);
   Categories categories{{}, codes.tensor};
-  for (tables::Label& label : tables::read_labels(*cells_, cells_->at(column), codes.elements))
-    categories.names.push_back(std::move(label.name));
+  for (tables::Label& label : labels) categories.names.push_back(std::move(label.name));
   return categories;
+}
+
+std::vector<std::string> Table::notes(std::string_view column) const {
+  const Op op("notes");
+  const std::size_t at = cells_->at(column);
+  return tables::check_spellings(*cells_, at, tables::as_categories(*cells_, at).labels);
 }
 
 std::vector<std::string> Table::strings(std::string_view column) const {

@@ -1,21 +1,13 @@
-// The little of Unicode that tables need. The core has no library for it.
+// What tables need of Unicode, through utf8proc.
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 
 namespace wick::tables {
 
-struct CodePoint {
-  char32_t value;
-  /// In bytes. 0 if the text does not start with valid UTF-8.
-  std::size_t size;
-};
-
-CodePoint first_code_point(std::string_view text);
-void append_utf8(std::string& text, char32_t value);
-
+/// Appends `bytes` as far as they are valid UTF-8, and returns how many that was.
+std::size_t copy_utf8(std::string_view bytes, std::string& text);
 /// With U+FFFD for each byte that is not UTF-8.
 std::string valid_utf8(std::string_view text);
 
@@ -27,9 +19,12 @@ inline std::string_view trimmed(std::string_view text) {
   return text.empty() || (plain(text.front()) && plain(text.back())) ? text : trim_slowly(text);
 }
 
-/// The same for texts that differ only in case or width, in the kind and number of their spaces, or
-/// in whether accents are characters of their own.
+/// NFC, with each run of spaces as one space: the same for texts that look the same.
+std::string canonical(std::string_view text);
+/// The same for texts that also differ in case or width.
 std::string folded(std::string_view text);
+/// As version 1 of the stored encoder folds its categories, which covers fewer letters.
+std::string folded_as_version_1(std::string_view text);
 
 /// In quotes, on one line, and cut short if it is long: for a message.
 std::string shown(std::string_view text);
