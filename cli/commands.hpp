@@ -47,6 +47,7 @@ struct PredictSettings {
   Device device;
   /// Empty for standard output.
   std::filesystem::path out;
+  bool json = false;
 
   TableOptions reading;
   std::vector<std::string> keep;
@@ -61,6 +62,6 @@ struct Interrupted {
 
 DataKind kind_of_data(const TrainSettings& settings);
 void train(TrainSettings settings, DataKind kind);
-void predict(const PredictSettings& settings);
+void predict(PredictSettings settings);
 
 }  // namespace wick::cli

@@ -57,7 +57,9 @@ void add_reading_flags(CLI::App& command, TableOptions& options) {
       ->check(CLI::IsMember({".", ","}).description(""))
       ->type_name("SIGN")
       ->group(kTables);
-  command.add_option("--encoding", options.encoding, "utf-8, utf-16le, utf-16be or windows-1252")
+  command
+      .add_option("--encoding", options.encoding,
+                  "Such as windows-1252 or gbk; the default is utf-8")
       ->type_name("NAME")
       ->group(kTables);
   command
@@ -75,6 +77,17 @@ void add_reading_flags(CLI::App& command, TableOptions& options) {
   add_names(command, "--missing", "TEXT", "Also means a missing cell; repeat for more",
             options.missing);
   command.add_flag("--pad-rows", options.pad_rows, "Take a short row to lack its last cells")
+      ->group(kTables);
+}
+
+void add_spellings_flag(CLI::App& train, TableOptions& options) {
+  const auto set = [&](const std::string& choice) {
+    options.spellings = choice == "keep" ? Spellings::Keep : Spellings::Merge;
+  };
+  train
+      .add_option_function<std::string>("--spellings", set,
+                                        "Whether labels such as a and A are one, or two")
+      ->check(CLI::IsMember({"merge", "keep"}))
       ->group(kTables);
 }
 
@@ -190,6 +203,7 @@ void add_train(CLI::App& app, TrainSettings& settings) {
   train.add_flag("--json", settings.json, "Print the result as one JSON object");
   add_column_flags(train, settings.columns);
   add_reading_flags(train, settings.reading);
+  add_spellings_flag(train, settings.reading);
   add_picture_flags(train, settings);
   train.callback([&] {
     const DataKind kind = kind_of_data(settings);
@@ -209,11 +223,20 @@ void add_predict(CLI::App& app, PredictSettings& settings) {
   predict
       .add_option("--out", settings.out, "Where the predictions go; the default is standard output")
       ->type_name("FILE");
+  predict.add_flag("--json", settings.json, "Write JSON, with texts as they are");
   add_device_flag(predict, settings.device);
   add_threads_flag(predict);
   predict.add_flag("--invert", settings.invert, "Swap light and dark in pictures, as MNIST's are");
   add_names(predict, "--keep", "COLUMN", "Copy this to the output; repeat for more", settings.keep);
   add_reading_flags(predict, settings.reading);
+  predict
+      .add_flag("--skip-empty-rows", settings.reading.skip_empty_rows,
+                "Give no result for a row of bare delimiters")
+      ->group(kTables);
+  predict
+      .add_flag("--allow-empty", settings.reading.allow_empty,
+                "Predict even if a needed column, or a row's needed cells, are all missing")
+      ->group(kTables);
   predict.callback([&] { run_with_flag_names([&] { cli::predict(settings); }); });
 }
 

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "base/fail.hpp"
 #include "io/table/unicode.hpp"
-#include "predict/csv_text.hpp"
 #include "predict/predictions.hpp"
+#include "predict/result_rows.hpp"
 #include "trained/idx_files.hpp"
 #include "trained/idx_model.hpp"
 #include "trained/picture_model.hpp"
@@ -18,10 +19,12 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t kPicturesAtOnce = 128;
 
-/// A tab or a line end in a name would shift the fields.
-std::string field(std::string name) {
+/// A tab or a line end in a name would shift the fields. A spreadsheet may open a .tsv file, where
+/// it would take off quotes, and run what is in them.
+std::string field(std::string name, const PredictSettings& settings) {
   std::ranges::replace_if(name, [](unsigned char c) { return c < ' '; }, ' ');
-  return name;
+  const bool tsv = tables::folded(settings.out.extension().string()) == ".tsv";
+  return tsv && (is_formula(name) || name.starts_with('"')) ? '\'' + name : name;
 }
 
 /// It takes formats that Wick lacks too, so that they are refused and not lost in silence.
@@ -35,11 +38,15 @@ bool is_named_as_picture(const fs::path& file) {
 std::vector<std::string> pictures_below(const std::string& folder) {
   std::vector<std::string> files;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error); !error && entry != end(entry);
-       entry.increment(error)) {
+  // Links may form a cycle, so each folder is entered once.
+  std::set<fs::path> visited{fs::canonical(folder, error)};
+  constexpr auto kFollow = fs::directory_options::follow_directory_symlink;
+  for (fs::recursive_directory_iterator entry(folder, kFollow, error);
+       !error && entry != end(entry); entry.increment(error)) {
     const std::string name = entry->path().filename().string();
     std::error_code ignored;
-    if (name.starts_with('.') || name == "@eaDir") {
+    if (name.starts_with('.') || name == "@eaDir" ||
+        (entry->is_directory(ignored) && !visited.insert(fs::canonical(*entry, ignored)).second)) {
       entry.disable_recursion_pending();
     } else if (!entry->is_directory(ignored) && is_named_as_picture(name)) {
       files.push_back(entry->path().string());
@@ -51,29 +58,16 @@ std::vector<std::string> pictures_below(const std::string& folder) {
   return files;
 }
 
-std::vector<std::string> picture_files(const PredictSettings& settings) {
-  std::vector<std::string> files;
-  for (const std::string& name : settings.files) {
-    std::error_code absent;
-    for (const std::string& file :
-         fs::is_directory(name, absent) ? pictures_below(name) : std::vector{name}) {
-      if (fs::equivalent(file, settings.out, absent))
-        fail(ErrorKind::Value, "--out would replace {}, which is an input", file);
-      files.push_back(file);
-    }
-  }
-  return files;
-}
-
 /// `inputs_of` gives the network's inputs for all the pictures in a file.
 std::string classify_files(nn::Layer& network, const std::vector<std::string>& classes,
                            const PredictSettings& settings,
                            const std::function<Tensor(const std::string&)>& inputs_of) {
   network.to(settings.device);
   network.eval();
-  const bool csv = is_csv_asked_for(settings);
-  std::string lines = csv ? "file,prediction,probability\n" : "";
-  for (const std::string& file : picture_files(settings)) {
+  const bool tabs = !settings.json && !is_csv(settings, false);
+  ResultRows rows({"file", "prediction", "probability"}, settings.json);
+  std::string lines;
+  for (const std::string& file : settings.files) {
     std::vector<Tensor> logits;
     for (const Tensor& piece : inputs_of(file).split(kPicturesAtOnce))
       logits.push_back(network(piece.to(settings.device)));
@@ -83,18 +77,31 @@ std::string classify_files(nn::Layer& network, const std::vector<std::string>& c
     for (std::size_t i = 0; i < best.size(); ++i) {
       const std::string name = best.size() == 1 ? file : text("{}[{}]", file, i);
       const std::string& label = classes[best[i]];
-      lines += csv ? text("{},{},", csv_cell(tables::valid_utf8(name)), csv_cell(label))
-                   : text("{}\t{}\t{}\t", field(name), best[i], field(label));
-      lines += text("{:.4f}\n", probabilities[i]);
+      const std::string probability = text("{:.4f}", probabilities[i]);
+      if (tabs) {
+        lines += text("{}\t{}\t{}\t{}\n", field(name, settings), best[i], field(label, settings),
+                      probability);
+        continue;
+      }
+      rows.add_text(tables::valid_utf8(name));
+      rows.add_text(label);
+      rows.add_number(probabilities[i], probability);
     }
   }
-  return lines;
+  return tabs ? lines : rows.finish();
 }
 
 }  // namespace
 
-bool is_csv_asked_for(const PredictSettings& settings) {
-  return tables::folded(settings.out.extension().string()) == ".csv";
+std::vector<std::string> picture_files(const PredictSettings& settings) {
+  std::vector<std::string> files;
+  for (const std::string& name : settings.files) {
+    std::error_code absent;
+    for (const std::string& file :
+         fs::is_directory(name, absent) ? pictures_below(name) : std::vector{name})
+      files.push_back(file);
+  }
+  return files;
 }
 
 std::string predict_pictures(const StateDict& state, const PredictSettings& settings) {

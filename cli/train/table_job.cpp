@@ -170,7 +170,7 @@ Job table_job(const TrainSettings& settings) {
           .classes = encoder.classes(),
           .decode = [encoder](const Tensor& outputs) { return encoder.decode(outputs); },
           .exhibit = [lines](std::int64_t i) { return Exhibit{text("Line {}", lines[i])}; },
-          .notes = notes_on(table, encoder, targets, *options.target)};
+          .notes = notes_on(table, encoder, targets, encoder.metadata().at("table.target.name"))};
 }
 
 }  // namespace wick::cli

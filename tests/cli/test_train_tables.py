@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import random
 
 from running import Page, ProgramTest
@@ -71,7 +72,8 @@ class Tables(ProgramTest):
         untidy = [["Harvest"], [], HEADER[::-1], *rows[:9], [""] * 5, *rows[9:]]
         for delimiter, encoding in ((";", "cp1252"), ("\t", "utf-16"), (",", "utf-8-sig")):
             self.write("untidy.csv", as_csv(untidy, delimiter=delimiter), encoding)
-            self.train("untidy.csv", "untidy", *self.KIND, "--threads", "3")
+            named = ("--encoding", encoding) if encoding == "cp1252" else ()
+            self.train("untidy.csv", "untidy", *self.KIND, "--threads", "3", *named)
             self.assertEqual(self.weights("untidy"), self.weights("kind"))
 
     def test_the_simulated_gpu_trains_and_predicts_as_the_cpu_does(self):
@@ -90,6 +92,7 @@ class Tables(ProgramTest):
         gaps = self.wick("predict", "kind", self.write("gaps.csv", "size,colour\n,red\n2,blue\n"))
         self.assertRegex(gaps.stdout, r"\Aprediction,probability\n(\w+,[01]\.\d{4}\n){2}\Z")
         self.assertIn('line 3, column "colour": the model does not know "blue"', gaps.stderr)
+        self.assertIn('line 2, column "size": the cell is missing', gaps.stderr)
         lacking = self.wick("predict", "kind", "fruit.csv", self.write("less.csv", "size\n1\n"))
         self.assert_refused(lacking, 1, 'less.csv has no column "colour"')
 
@@ -114,12 +117,75 @@ class Tables(ProgramTest):
             self.wick("predict", "odd", "out.csv", "--out", "./out.csv"), 1, "input"
         )
 
-    def test_text_that_a_spreadsheet_would_change_is_protected(self):
-        changed = ["007", "1-2", "1e5", "1234567890123456789", "3/4", "SEPT2", "5%", "+1", "9:30"]
-        same = ["3", "-1", "0", "-0.25", "1.50", "12345678901", "A1", "May", "2nd", "B-52"]
-        rows = [[cell, 1, "red"] for cell in changed + same]
-        found = self.predict("kind", as_csv([["id", "size", "colour"], *rows]), "--keep", "id")
-        self.assertEqual([row[0] for row in found[1:]], ["'" + cell for cell in changed] + same)
+    def test_only_formulas_are_guarded_and_json_has_the_cells_as_they_are(self):
+        run = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\uff1d1", "-cmd|' /c x'!A0"]
+        same = ["007", "1-2", "1e5", "12345678901234567", "SEPT2", "5%", "+1", "-1e5", "-", 'a"\\']
+        text = as_csv([["id", "size", "colour"], *([cell, 1, "red"] for cell in run + same)])
+        found = self.predict("kind", text, "--keep", "id")[1:]
+        self.assertEqual([row[0] for row in found], ["'" + cell for cell in run] + same)
+
+        self.wick("predict", "kind", "new.csv", "--keep", "id", "--json", "--out", "new.json")
+        expected = [
+            {"id": cell, "prediction": "plum", "probability": float(found[0][2])}
+            for cell in run + same
+        ]
+        self.assertEqual(json.loads((self.folder / "new.json").read_text("utf-8")), expected)
+        none = self.wick("predict", "kind", self.write("none.csv", "size,colour\n"), "--json")
+        self.assertEqual(json.loads(none.stdout), [])
+        twice = self.wick("predict", "kind", "new.csv", "--json", "--keep", "prediction")
+        self.assert_refused(twice, 1, 'the key "prediction" twice')
+
+    def test_predict_gives_one_result_for_each_row_or_an_error(self):
+        for rows, message, flags, count in (
+            ("1,red,7\n,,\n5,red,8\n", "line 3: the row is empty", ["--skip-empty-rows"], 2),
+            ("-,name,EUR\n1,red,7\n", "line 2: this looks like a row of", ["--skip-lines", "2"], 1),
+            (",red,7\n,grün,8\n", '"size" is empty in every row', ["--allow-empty"], 2),
+            ("1,red,7\n,,8\n", "line 3: the row has none of the values", ["--allow-empty"], 2),
+        ):
+            text = "size,colour,price\n" + rows
+            result = self.wick("predict", "kind", self.write("holes.csv", text))
+            self.assert_refused(result, 1, message)
+            self.assertIn(flags[0], result.stderr)
+            self.assertEqual(len(self.predict("kind", text, *flags)), 1 + count)
+
+    def test_predict_replaces_neither_its_input_nor_its_model(self):
+        (self.folder / "link.csv").symlink_to("fruit.csv")
+        for out in ("link.csv", "kind/model.safetensors", "kind/report.html", "kind/result.json"):
+            before = (self.folder / out).read_bytes()
+            self.assert_refused(self.wick("predict", "kind", "fruit.csv", "--out", out), 1, "input")
+            self.assertEqual((self.folder / out).read_bytes(), before)
+        for _ in range(2):
+            result = self.wick("predict", "kind", "fruit.csv", "--out", "kind/new.csv")
+            self.assertEqual(result.returncode, 0, result.stderr)
+
+    def test_two_common_spellings_are_refused_until_a_flag_settles_them(self):
+        for labels in (["A", "a", "B", "b"], ["Masse", "Maße", "x"], ["3.1", "3.10", "3.2"]):
+            rows = [[f"k{i}", label] for i, label in enumerate(labels)]
+            self.write("spelt.csv", as_csv([["x", "y"], *rows * 20]))
+            result = self.wick("train", "--data", "spelt.csv", "--target", "y", "--out", "never")
+            for part in (f'"{labels[0]}"', f'"{labels[1]}"', "--spellings to merge or to keep"):
+                self.assert_refused(result, 1, part)
+            self.train("spelt.csv", "apart", "--target", "y", "--spellings", "keep")
+            found = self.predict("apart", as_csv([["x", "y"], *rows]))
+            self.assertEqual([row[0] for row in found[1:]], labels)
+
+    def test_a_stray_spelling_is_reported(self):
+        self.write("stray.csv", "x,y\n" + "red,no\nblue,yes\n" * 9 + "RED,No\n")
+        words = ("--data", "stray.csv", "--target", "y", "--epochs", "1", "--out", "stray")
+        notes = self.wick("train", *words).stderr
+        self.assertIn('In "y", spellings are merged: "No" into "no". --spellings', notes)
+        self.assertIn('In "x", spellings are merged: "RED" into "red"', notes)
+        notes = self.wick("predict", "stray", "stray.csv").stderr
+        self.assertIn('line 20, column "x": "RED" is taken for "red"', notes)
+
+    def test_another_encoding_needs_its_name(self):
+        for encoding, word in (("cp1251", "груша"), ("gbk", "苹果"), ("cp1252", "poiré")):
+            self.write("coded.csv", as_csv([["x", "y"], *[[1, "a"], [2, word]] * 9]), encoding)
+            result = self.wick("train", "--data", "coded.csv", "--target", "y", "--out", "never")
+            self.assert_refused(result, 1, "coded.csv, line 3: the byte")
+            self.assertIn("--encoding", result.stderr)
+            self.train("coded.csv", "coded", "--target", "y", "--encoding", encoding)
+            self.assertEqual(self.predict("coded", "x\n2\n")[1][0], word)
 
     def test_a_number_far_from_those_in_training_gets_a_note(self):
         self.write("far.csv", "size,colour\n7,red\n550,red\n")

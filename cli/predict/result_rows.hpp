@@ -1,0 +1,33 @@
+// Predictions as CSV, or as a JSON array with an object for each row.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wick::cli {
+
+/// Whether a spreadsheet would run it. Numbers with a sign, and a lone dash, are not run.
+bool is_formula(std::string_view cell);
+
+/// Takes the cells row by row, from left to right.
+class ResultRows {
+ public:
+  ResultRows(std::vector<std::string> columns, bool json);
+
+  /// In CSV a formula gets an apostrophe first, which makes it text.
+  void add_text(std::string_view cell);
+  /// `digits` is `value` as it is to be written.
+  void add_number(double value, std::string_view digits);
+  std::string finish();
+
+ private:
+  void add(std::string_view written);
+
+  std::vector<std::string> columns_;
+  bool json_;
+  std::size_t column_ = 0;
+  std::string output_;
+};
+
+}  // namespace wick::cli

@@ -1,0 +1,111 @@
+#include "predict/table_notes.hpp"
+
+#include <wick/ops.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+#include <map>
+
+#include "base/text.hpp"
+#include "io/table/number_text.hpp"
+#include "io/table/unicode.hpp"
+#include "trained/table_model.hpp"
+
+namespace wick::cli {
+namespace {
+
+using tables::shown;
+
+constexpr double kFarDeviations = 10;
+
+/// Of a column of zeros and ones, a 1 is no surprise however rare it was.
+bool is_rare_flag(const Spread& spread, double deviations) {
+  const double value = spread.mean + deviations * spread.scale;
+  return std::abs(spread.scale * spread.scale - spread.mean * (1 - spread.mean)) < 1e-9 &&
+         std::min(std::abs(value), std::abs(value - 1)) < 1e-3;
+}
+
+/// One of the model's columns, as a file has it.
+struct Column {
+  /// Prints what `describe` says of the first row that is odd, and how many are.
+  void note(const char* kind, const auto& is_odd, const auto& describe) const {
+    std::int64_t first = 0;
+    std::int64_t count = 0;
+    for (std::int64_t row = table.rows(); row-- > 0;) {
+      if (!is_odd(row)) continue;
+      first = row;
+      ++count;
+    }
+    if (count == 0) return;
+    std::cerr << text("{}, line {}, column {}: {}. Rows with such a {}: {}\n", file,
+                      table.line(first), shown(name), describe(first), kind, count);
+  }
+
+  [[nodiscard]] std::string cell(std::int64_t row) const { return shown(table.strings(name)[row]); }
+
+  std::string file;
+  Table table;
+  std::string name;
+  std::vector<float> packed;
+};
+
+/// Such a number is often in another unit, as 20 is for 20%.
+void note_numbers(const Column& column, const Spread& spread) {
+  const auto is_far = [&](std::int64_t row) {
+    const float deviations = column.packed[row];
+    return std::abs(deviations) > kFarDeviations && !is_rare_flag(spread, deviations);
+  };
+  column.note("number", is_far, [&](std::int64_t row) {
+    return text(
+        "{} is far from what the model saw, a mean of {:g} with a deviation of {:g}, so check its "
+        "unit",
+        column.cell(row), spread.mean, spread.scale);
+  });
+}
+
+void note_categories(const Column& column, const std::vector<std::string>& categories) {
+  column.note(
+      "category", [&](std::int64_t row) { return std::isinf(column.packed[row]); },
+      [&](std::int64_t row) {
+        return text("the model does not know {}, and does without it", column.cell(row));
+      });
+  const std::vector<std::string> cells = column.table.strings(column.name);
+  const auto category = [&](std::int64_t row) -> const std::string& {
+    return categories[static_cast<std::size_t>(column.packed[row])];
+  };
+  const auto is_respelt = [&](std::int64_t row) {
+    return std::isfinite(column.packed[row]) && cells[row] != category(row) &&
+           tables::plain_label(cells[row]) != category(row);
+  };
+  column.note("spelling", is_respelt, [&](std::int64_t row) {
+    return text("{} is taken for {}", shown(cells[row]), shown(category(row)));
+  });
+}
+
+}  // namespace
+
+void print_notes(const TableEncoder& encoder, const Table& table, const Tensor& packed,
+                 const std::string& file) {
+  const Spreads spreads(encoder);
+  const std::map<std::string, std::string> stored = encoder.metadata();
+  const std::vector<std::string> names = encoder.columns();
+  for (std::int64_t i = 0; i < std::ssize(names); ++i) {
+    const Column column{file, table, names[i], packed.select(1, i).to_vector<float>()};
+    const std::string prefix = text("table.column.{}.", i);
+    if (spreads.columns[i]) {
+      note_numbers(column, *spreads.columns[i]);
+    } else {
+      std::vector<std::string> categories(std::stoul(stored.at(prefix + "categories")));
+      for (std::size_t k = 0; k < categories.size(); ++k)
+        categories[k] = stored.at(text("{}category.{}", prefix, k));
+      note_categories(column, categories);
+    }
+    if (stored.at(prefix + "marks_missing") == "1") continue;
+    column.note(
+        "cell", [&](std::int64_t row) { return std::isnan(column.packed[row]); },
+        [](std::int64_t /*row*/) { return "the cell is missing, which none was in training"; });
+  }
+}
+
+}  // namespace wick::cli
