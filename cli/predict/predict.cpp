@@ -42,6 +42,9 @@ void predict(PredictSettings settings) {
     fail(ErrorKind::Value, "{} is not for a model of {}", table ? "--invert" : "--keep",
          table ? "a table" : "pictures");
   }
+  // A mark such as -999 would otherwise pass for a number.
+  for (std::size_t i = 0; state.metadata.contains(missing_key(i)); ++i)
+    settings.reading.missing.push_back(state.metadata.at(missing_key(i)));
   if (!table) settings.files = picture_files(settings);
   protect_inputs(settings, weights);
 

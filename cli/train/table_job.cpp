@@ -11,6 +11,7 @@
 #include "io/table/unicode.hpp"
 #include "train/job.hpp"
 #include "train/split.hpp"
+#include "trained/stored.hpp"
 #include "trained/table_model.hpp"
 
 namespace wick::cli {
@@ -158,9 +159,12 @@ Job table_job(const TrainSettings& settings) {
   const std::string kind = settings.model.empty() ? "mlp" : settings.model;
   const std::int64_t rows = std::ssize(validation.kept);
   TableModel model(kind, encoder, rows < 10'000 ? 128 : 256);
+  Metadata metadata = encoder.metadata();
+  for (std::size_t i = 0; i < settings.reading.missing.size(); ++i)
+    metadata[missing_key(i)] = tables::valid_utf8(settings.reading.missing[i]);
   return {.model = kind,
           .network = std::make_shared<nn::Sequential>(std::move(model.network)),
-          .metadata = encoder.metadata(),
+          .metadata = metadata,
           .unit = "rows",
           .training = *part(validation.kept),
           .scored = *part(scored),
@@ -170,7 +174,7 @@ Job table_job(const TrainSettings& settings) {
           .classes = encoder.classes(),
           .decode = [encoder](const Tensor& outputs) { return encoder.decode(outputs); },
           .exhibit = [lines](std::int64_t i) { return Exhibit{text("Line {}", lines[i])}; },
-          .notes = notes_on(table, encoder, targets, encoder.metadata().at("table.target.name"))};
+          .notes = notes_on(table, encoder, targets, metadata.at("table.target.name"))};
 }
 
 }  // namespace wick::cli

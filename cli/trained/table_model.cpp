@@ -28,6 +28,8 @@ std::optional<Spread> spread_at(const StateDict& state, const std::string& prefi
 
 }  // namespace
 
+std::string missing_key(std::size_t number) { return text("reading.missing.{}", number); }
+
 Spreads::Spreads(const TableEncoder& encoder) {
   StateDict state;
   state.metadata = encoder.metadata();

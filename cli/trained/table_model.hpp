@@ -24,6 +24,9 @@ struct Spreads {
   std::optional<Spread> target;
 };
 
+/// The key of one of the texts that `--missing` gave in training.
+std::string missing_key(std::size_t number);
+
 struct TableModel {
   /// `kind` is "mlp" or "linear".
   TableModel(const std::string& kind, TableEncoder encoder, std::int64_t hidden);

@@ -44,7 +44,7 @@ func WithMissing(marks ...string) wick.Option { return wick.With("missing", slic
 // WithPadRows takes a row that is too short to lack its last cells, where the default is an error.
 func WithPadRows(pad bool) wick.Option { return wick.With("pad_rows", pad) }
 
-// Spellings is what is done with labels that differ only in case, width or trailing zeros.
+// Spellings is what is done with labels that differ only in case, trailing zeros or a full stop.
 type Spellings string
 
 // Such labels are one, or are kept apart.

@@ -19,7 +19,7 @@ struct TableCells;
 struct TableEncoding;
 }  // namespace detail
 
-/// What to do with labels that differ only in case, width or trailing zeros.
+/// What to do with labels that differ only in case, trailing zeros or a final full stop.
 enum class Spellings : std::uint8_t { Merge, Keep };
 
 /// The layout that is not given is found from the content. Lines count from 1, as in an editor.

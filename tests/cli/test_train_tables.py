@@ -178,6 +178,11 @@ class Tables(ProgramTest):
         notes = self.wick("predict", "stray", "stray.csv").stderr
         self.assertIn('line 20, column "x": "RED" is taken for "red"', notes)
 
+    def test_the_model_remembers_its_marks_for_missing_cells(self):
+        self.write("marks.csv", "x,y\n" + "1,a\n2,b\n0,c\n" * 9)
+        self.train("marks.csv", "marks", "--target", "y", "--missing", "0")
+        self.assertEqual([row[0] for row in self.predict("marks", "x\n0\n1\n")[1:]], ["c", "a"])
+
     def test_another_encoding_needs_its_name(self):
         for encoding, word in (("cp1251", "груша"), ("gbk", "苹果"), ("cp1252", "poiré")):
             self.write("coded.csv", as_csv([["x", "y"], *[[1, "a"], [2, word]] * 9]), encoding)

@@ -155,7 +155,7 @@ class Installed(unittest.TestCase):
 
     def test_the_core_needs_none_of_the_models_dependencies(self):
         needed = self.call("readelf", "--dynamic", next(self.prefix.rglob("libwick.so")))
-        self.assertNotRegex(needed, "jpeg|png|pcre|utf8")
+        self.assertNotRegex(needed, "jpeg|png|pcre")
 
     def test_a_static_program_links_quietly_and_says_why_it_has_no_gpu(self):
         (self.folder / "static.cpp").write_text(

@@ -22,7 +22,7 @@ Table labels(const Counts& counts, const TableOptions& options = {}) {
 
 TEST(TableSpellings, TwoCommonOnesAreRefusedUntilAnOptionSettlesThem) {
   const std::vector<std::array<std::string, 2>> pairs{
-      {"a", "A"}, {"Masse", "Maße"}, {"3.1", "3.10"}, {"да", "ДА"}, {"B", "Ｂ"}, {"ⅳ", "Ⅳ"}};
+      {"a", "A"}, {"Masse", "Maße"}, {"3.1", "3.10"}, {"да", "ДА"}, {"No", "No."}, {"ⅳ", "Ⅳ"}};
   for (const auto& [usual, other] : pairs) {
     const Counts counts{{usual, 30}, {other, 20}, {"9.5", 2}};
     const std::string message =
@@ -65,7 +65,7 @@ TEST(TableSpellings, RareMeansOnceOrATenthAndTheSquareRootAtMost) {
 }
 
 TEST(TableSpellings, TextsThatLookTheSameAreAlwaysOne) {
-  const Counts counts{{"é a", 6}, {"e\u0301\u00A0 a", 5}, {"한", 6}, {"\u1112\u1161\u11AB", 5}};
+  const Counts counts{{"é a", 6}, {"e\u0301\u00A0 ａ", 5}, {"한", 6}, {"\u1112\u1161\u11AB", 5}};
   EXPECT_THAT(labels(counts).categories("x").names, ElementsAre("é a", "한"));
   EXPECT_THAT(labels(counts, {.spellings = Spellings::Keep}).categories("x").names,
               ElementsAre("é a", "한"));

@@ -54,7 +54,7 @@ TEST(Table, DelimitersQuotesAndLineEndsChangeNothing) {
   expect_clean(kClean.substr(0, kClean.size() - 1));
   expect_clean(kClean + "\x1A");
   expect_clean("```csv\n" + kClean + "```\n");
-  expect_clean(replaced(replaced(kClean, "-2.25", "－２．２５"), "0.5,a", "0.5,Ａ"));
+  expect_clean(replaced(replaced(kClean, "-2.25", "－２．２５"), "0.5,a", "0.5,ａ"));
   expect_clean("sep=:\n" + replaced(kClean, ",", ":"));
   expect_clean(replaced(kClean, ",", "#"), {.delimiter = '#'});
 }

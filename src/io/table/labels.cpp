@@ -66,8 +66,9 @@ std::vector<Label> read_labels(const Cells& cells, std::size_t column, Matching 
   std::vector<Label> labels;
   std::vector<std::int64_t> label_of(spellings.size(), -1);
   for (auto& [value, key, rarity, i] : order) {
+    const std::string_view cell = spellings[i].cell;
     if (labels.empty() || labels.back().key != key) {
-      std::string name = matching == Matching::Exact ? key : plain_label(spellings[i].cell);
+      std::string name = matching == Matching::Exact ? std::string(cell) : plain_label(cell);
       labels.push_back({std::move(name), std::move(key), 0, cells.rows});
     }
     labels.back().spellings.push_back(spellings[i]);

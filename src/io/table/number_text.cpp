@@ -169,6 +169,7 @@ std::string label_key(std::string_view cell, Matching matching) {
     key[key.find(',')] = '.';
   if (!first && key.find('.') != std::string::npos && parse_short(key, '.') && certain_number(key))
     key.erase(key.find_last_not_of('0') + 1);
+  if (!first && key.size() > 1 && key.ends_with('.')) key.pop_back();
   return key;
 }
 

@@ -46,6 +46,11 @@ std::string normalized(std::string text, int options) {
   return {bytes, bytes + size};
 }
 
+/// NFKD is only for the full-width and half-width forms, since it would also make 10² into 102.
+std::string in_usual_width(int c) {
+  return c >> 8 == 0xFF ? normalized(utf8(c), UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT) : utf8(c);
+}
+
 /// Makes each run of spaces one space, and gives the other characters to `map`.
 std::string mapped(std::string_view text, std::string (*map)(int)) {
   std::string result;
@@ -94,17 +99,13 @@ std::string_view trim_slowly(std::string_view text) {
 }
 
 std::string canonical(std::string_view text) {
-  return normalized(mapped(text, utf8), UTF8PROC_COMPOSE);
+  return normalized(mapped(text, in_usual_width), UTF8PROC_COMPOSE);
 }
 
 std::string folded(std::string_view text) {
-  // Lower case comes first so that İ is i. NFKC is only for the full-width and half-width forms,
-  // since it would also make 10² into 102.
-  const auto fold = [](int c) {
-    const std::string lower = utf8(utf8proc_tolower(c));
-    return c >> 8 == 0xFF ? normalized(lower, UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT) : lower;
-  };
-  return normalized(mapped(text, fold), UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+  // Lower case comes first so that İ is i, which case folding alone would give a second dot.
+  const auto lower = [](int c) { return in_usual_width(utf8proc_tolower(c)); };
+  return normalized(mapped(text, lower), UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
 }
 
 std::string folded_as_version_1(std::string_view text) {

@@ -19,9 +19,9 @@ inline std::string_view trimmed(std::string_view text) {
   return text.empty() || (plain(text.front()) && plain(text.back())) ? text : trim_slowly(text);
 }
 
-/// NFC, with each run of spaces as one space: the same for texts that look the same.
+/// The same for texts that differ only in width, in their spaces, or in the form of their accents.
 std::string canonical(std::string_view text);
-/// The same for texts that also differ in case or width.
+/// The same for texts that also differ in case.
 std::string folded(std::string_view text);
 /// As version 1 of the stored encoder folds its categories, which covers fewer letters.
 std::string folded_as_version_1(std::string_view text);
