@@ -15,6 +15,7 @@ TextDecoder::TextDecoder(const std::string& encoding) {
   const bool plain = !encoding.empty() && encoding.find('/') == std::string::npos;
   converter_ = plain ? iconv_open("UTF-8", encoding.c_str()) : nullptr;
   if (plain && reinterpret_cast<std::intptr_t>(converter_) != -1) return;
+  if (plain && errno == ENOMEM) throw std::bad_alloc();
   fail(ErrorKind::Value,
        R"(this system cannot decode "{}": the option encoding takes a name that `iconv -l` lists)",
        encoding);
