@@ -41,7 +41,8 @@ func (t *Tensor) read(data unsafe.Pointer, count int, dtype DType) error {
 
 func address[T any](values []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(values)) }
 
-// FromSlice returns a tensor with a copy of values, in row-major order. Its dtype is theirs.
+// FromSlice returns a tensor with a copy of values, in row-major order. Its dtype is theirs. For
+// another dtype, they are converted as by [Values].
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad].
 func FromSlice[T Element](values []T, shape Shape, options ...Option) *Tensor {
@@ -49,7 +50,8 @@ func FromSlice[T Element](values []T, shape Shape, options ...Option) *Tensor {
 }
 
 // FromValues returns a tensor with a copy of a number, or of nested slices and arrays of one type
-// of number. Its dtype is theirs, so a float64 stays one.
+// of number. Its dtype is theirs, so a float64 stays one. For another dtype, they are converted as
+// by [Values].
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad].
 func FromValues(data any, options ...Option) *Tensor {
@@ -71,6 +73,10 @@ func FromBytes(bytes []byte, shape Shape, dtype DType, options ...Option) *Tenso
 	// The bytes may be a slice from the middle of a file, at any address.
 	aligned := reflect.MakeSlice(dtype.NestedType(1), count, count).UnsafePointer()
 	copy(unsafe.Slice((*byte)(aligned), len(bytes)), bytes)
+	// Any other byte would make a Go bool that equals neither true nor false.
+	if dtype == Bool && len(bytes) > 0 && slices.Max(bytes) > 1 {
+		return Failed(failToFit("FromBytes", slices.Max(bytes), Bool))
+	}
 	return fromMemory(aligned, count, dtype, shape, options)
 }
 
@@ -81,21 +87,29 @@ func (t *Tensor) describe() (Shape, abi.Facts, error) {
 	return info.Shape(), info.Facts(), err
 }
 
+// checkRoom tries a large allocation natively first. Go cannot recover from running out of memory,
+// and an expanded tensor can be of any size.
+func checkRoom(shape Shape, dtype DType) error {
+	if bytes, err := shape.Bytes(dtype); err == nil && bytes <= 1<<30 {
+		return nil
+	}
+	trial, err := Empty(shape, WithDType(dtype)).Result()
+	trial.Free()
+	return err
+}
+
 // readNew returns the elements in a new slice of the dtype's Go type.
 func (t *Tensor) readNew(count int, dtype DType) (reflect.Value, error) {
-	// Go cannot recover from running out of memory, and an expanded tensor can be of any size.
-	if bytes, err := (Shape{count}).Bytes(dtype); err != nil || bytes > 1<<30 {
-		trial, err := Empty(Shape{count}, WithDType(dtype)).Result()
-		if err != nil {
-			return reflect.Value{}, err
-		}
-		trial.Free()
+	if err := checkRoom(Shape{count}, dtype); err != nil {
+		return reflect.Value{}, err
 	}
 	flat := reflect.MakeSlice(dtype.NestedType(1), count, count)
 	return flat, t.read(flat.UnsafePointer(), count, dtype)
 }
 
-// Values returns the elements in row-major order, converted to T.
+// Values returns the elements in row-major order, converted to T. Fractions are cut off or rounded,
+// but a value beyond the range of T, a NaN for an integer, or an imaginary part for a real number
+// is an error. To wrap values around, cast with [Tensor.ToType] first.
 func Values[T Element](t *Tensor) ([]T, error) {
 	_, facts, err := t.describe()
 	if err != nil {
@@ -113,7 +127,7 @@ func CopyValues[T Element](into []T, t *Tensor) error {
 	return t.read(address(into), len(into), dtypeOfElement[T]())
 }
 
-// Item returns the only element, converted to T.
+// Item returns the only element, converted as by [Values].
 func Item[T Element](t *Tensor) (T, error) {
 	var item [1]T
 	err := CopyValues(item[:], t)
@@ -129,6 +143,12 @@ func (t *Tensor) Nested() (any, error) {
 	shape, facts, err := t.describe()
 	if err != nil {
 		return nil, err
+	}
+	// Each inner slice takes three words, even if it has no elements.
+	for depth := 1; depth < len(shape); depth++ {
+		if err := checkRoom(append(shape[:depth:depth], 3), Int64); err != nil {
+			return nil, err
+		}
 	}
 	flat, err := t.readNew(facts.Count, DType(facts.DType))
 	if err != nil {
@@ -150,14 +170,13 @@ func (t *Tensor) Bytes() ([]byte, error) {
 	return unsafe.Slice((*byte)(flat.UnsafePointer()), facts.Count*DType(facts.DType).Size()), nil
 }
 
-func eachNumber(v reflect.Value, depth int, visit func(abi.Value)) error {
+func eachNumber(v reflect.Value, depth int, visit func(abi.Value) error) error {
 	if v = concrete(v); !isList(v) {
 		number, failure := numberOf(v)
 		if failure != nil {
 			return failure
 		}
-		visit(number)
-		return nil
+		return visit(number)
 	}
 	if depth > maxRank {
 		return abi.Fail(ErrShape, "the lists are nested more than %d deep", maxRank)
@@ -170,9 +189,13 @@ func eachNumber(v reflect.Value, depth int, visit func(abi.Value)) error {
 	return nil
 }
 
+func failToFit(call string, number any, dtype DType) error {
+	return abi.Fail(ErrValue, "%s: the number %v does not fit in %v", call, number, dtype)
+}
+
 // SetValues sets the elements, in row-major order, from any mix of numbers, slices and arrays,
-// which it converts. On an error the tensor is as it was. The write is not recorded, so it works on
-// a parameter.
+// which it converts as [Values] does. On an error the tensor is as it was. The write is not
+// recorded, so it works on a parameter.
 func (t *Tensor) SetValues(values ...any) error {
 	_, facts, err := t.describe()
 	if err != nil {
@@ -187,15 +210,20 @@ func (t *Tensor) SetValues(values ...any) error {
 	// kind.
 	var integers []int64
 	var others []complex128
-	err = eachNumber(reflect.ValueOf(values), 0, func(number abi.Value) {
+	err = eachNumber(reflect.ValueOf(values), 0, func(number abi.Value) error {
 		switch {
 		case DType(facts.DType) > Int64:
 			others = append(others, complex(number.Real, number.Imag))
 		case number.Kind == abi.KindInt:
 			integers = append(integers, number.Integer)
-		default:
+		case number.Imag == 0 && number.Real >= -(1<<63) && number.Real < 1<<63:
 			integers = append(integers, int64(number.Real))
+		case number.Kind == abi.KindComplex:
+			return failToFit("SetValues", complex(number.Real, number.Imag), DType(facts.DType))
+		default:
+			return failToFit("SetValues", number.Real, DType(facts.DType))
 		}
+		return nil
 	})
 	switch {
 	case err != nil:

@@ -1,6 +1,7 @@
 package wick_test
 
 import (
+	"fmt"
 	"math"
 	"reflect"
 	"testing"
@@ -61,6 +62,72 @@ func TestSetValuesIsAllOrNothing(t *testing.T) {
 	expect.Same(t, expect.Must(wick.Values[int](x)), []int{math.MaxInt64, 2, 1, 4})
 }
 
+func TestAValueThatDoesNotFitNeverLeavesATensor(t *testing.T) {
+	of := func(value any) *wick.Tensor { return wick.FromValues(value) }
+	for name, err := range map[string]error{
+		"300 as uint8":       expect.Err(wick.Values[uint8](of([]int{1, 300}))),
+		"-1 as uint8":        expect.Err(wick.Item[uint8](of(int8(-1)))),
+		"128 as int8":        expect.Err(wick.Item[int8](of(uint8(128)))),
+		"2^31 as int32":      expect.Err(wick.Item[int32](of(1 << 31))),
+		"2^63 as int":        expect.Err(wick.Item[int](of(float32(1 << 63)))),
+		"NaN as int":         expect.Err(wick.Values[int](of([]float64{1, math.NaN(), 2}))),
+		"-Inf as int16":      expect.Err(wick.Item[int16](of(math.Inf(-1)))),
+		"1e39 as float32":    expect.Err(wick.Item[float32](of(1e39))),
+		"70000 as Half":      expect.Err(wick.Item[wick.Half](of(70000))),
+		"1+2i as float64":    expect.Err(wick.Item[float64](of(1 + 2i))),
+		"1e39i as complex64": expect.Err(wick.Item[complex64](of(1e39i))),
+	} {
+		t.Run(name, func(t *testing.T) { expect.Fails(t, err, wick.ErrValue, "does not fit") })
+	}
+	into := []uint8{7, 7}
+	expect.Fails(t, wick.CopyValues(into, of([]int{1, 300})), wick.ErrValue, "300")
+	expect.Same(t, into, []uint8{7, 7})
+
+	expect.Same(t, expect.Must(wick.Values[uint8](of([]float64{-0.9, 255.9}))), []uint8{0, 255})
+	expect.Same(t, expect.Must(wick.Item[float32](of(0.1))), 0.1)
+	expect.Same(t, expect.Must(wick.Item[float32](of(math.Inf(1)))), float32(math.Inf(1)))
+	expect.Same(t, expect.Must(wick.Item[float64](of(2+0i))), 2)
+	expect.Same(t, expect.Must(wick.Item[uint8](of(300).ToType(wick.Uint8))), 300-256)
+	expect.Same(t, wick.Convert[uint8](300), 300-256)
+}
+
+func TestAValueThatDoesNotFitNeverEntersATensor(t *testing.T) {
+	for _, bad := range []struct {
+		value any
+		dtype wick.DType
+	}{
+		{300, wick.Uint8},
+		{-1, wick.Uint8},
+		{1 << 40, wick.Int32},
+		{float64(1 << 63), wick.Int64},
+		{-1e30, wick.Int64},
+		{math.NaN(), wick.Int64},
+		{math.Inf(1), wick.Int8},
+		{1 + 2i, wick.Int64},
+		{1 + 2i, wick.Float32},
+		{1e39, wick.Float32},
+		{70000, wick.Float16},
+	} {
+		t.Run(fmt.Sprint(bad), func(t *testing.T) {
+			dtype := wick.WithDType(bad.dtype)
+			expect.Fails(t, wick.FromValues(bad.value, dtype).Err(), wick.ErrValue, "does not fit")
+			x := wick.Ones(wick.Shape{2}, dtype)
+			expect.Fails(t, x.SetValues(2, bad.value), wick.ErrValue, "does not fit")
+			expect.Fails(t, x.Index(0).SetValues(bad.value), wick.ErrValue, "does not fit")
+			expect.Values(t, x, 1, 1)
+		})
+	}
+	expect.Fails(
+		t,
+		wick.FromBytes([]byte{2}, nil, wick.Bool).Err(),
+		wick.ErrValue,
+		"2 does not fit",
+	)
+	narrowed := wick.FromSlice([]int{1, 300}, wick.Shape{2}, wick.WithDType(wick.Int8))
+	expect.Fails(t, narrowed.Err(), wick.ErrValue, "300 does not fit in int8")
+	expect.Fails(t, wick.Ones(nil).Add(uint(1<<63)).Err(), wick.ErrValue, "overflows int64")
+}
+
 func TestDataIsLentWithoutACopy(t *testing.T) {
 	x := wick.Zeros(wick.Shape{2, 2})
 	row := x.Index(1)
@@ -80,6 +147,8 @@ func TestDataIsLentWithoutACopy(t *testing.T) {
 	expect.Fails(t, wick.ReadData(x, func([]int) error { return nil }), wick.ErrDType, "not int64")
 	huge := x.Index(0, 0).Expand(1<<30, 1<<30)
 	expect.Fails(t, expect.Err(wick.Values[float32](huge)), wick.ErrMemory, "out of memory")
+	hollow := wick.Empty(wick.Shape{1 << 50, 0})
+	expect.Fails(t, expect.Err(hollow.Nested()), wick.ErrMemory, "out of memory")
 }
 
 func TestDevicesAnswerTruthfully(t *testing.T) {

@@ -2,13 +2,23 @@
 #include <wick/ops.hpp>
 
 #include "capi/handles.hpp"
+#include "io/bytes.hpp"
 #include "tensor/impl.hpp"
+#include "tensor/make.hpp"
 
 using namespace wick;
 using namespace wick::capi;
 
 static Tensor borrowed(const void* data, const Shape& shape, wick_dtype dtype) {
   return from_blob(const_cast<void*>(data), shape, dtype_from(dtype), {.read_only = true});
+}
+
+/// Unlike a cast, reading refuses a value that `dtype` cannot hold.
+static Tensor checked_cast(const Tensor& values, DType dtype) {
+  if (values.dtype() == dtype) return values;
+  Tensor converted = allocate(values.shape(), dtype, Device::cpu());
+  detail::TensorAccess::read(values, bytes_of(converted).data(), dtype, values.numel());
+  return converted;
 }
 
 wick_error* wick_tensor_get_info(wick_tensor tensor, wick_tensor_info* info) {
@@ -86,7 +96,7 @@ wick_error* wick_tensor_write(wick_tensor tensor, const void* data, int64_t coun
     const Tensor x = tensor_at(tensor);
     if (count != x.numel())
       fail(ErrorKind::Shape, "there are {} values, but {} takes {}", count, x.shape(), x.numel());
-    copy_(detach(x), borrowed(data, x.shape(), dtype));
+    copy_(detach(x), checked_cast(borrowed(data, x.shape(), dtype), x.dtype()));
   });
 }
 

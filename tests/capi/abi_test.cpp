@@ -1,6 +1,7 @@
 #include <wick/wick.h>
 
 #include <array>
+#include <cmath>
 #include <thread>
 
 #include "capi/dlpack.hpp"
@@ -36,6 +37,25 @@ TEST_F(CAbi, TypedFunctionsTakeOptionsAndGiveEachKindOfResult) {
   const wick_conv_options defaults = WICK_CONV_OPTIONS_INIT;
   OK(wick_conv2d(image, image, &defaults, &y));
   EXPECT_THAT(values_of(y), ElementsAre(35));
+}
+
+TEST_F(CAbi, AValueThatDoesNotFitIsNeitherReadNorWritten) {
+  std::array<std::uint8_t, 2> bytes{7, 7};
+  REFUSED(wick_tensor_read(make({1, 300}), bytes.data(), 2, WICK_UINT8), VALUE, "300");
+  EXPECT_THAT(bytes, ElementsAre(7, 7));
+
+  OK(wick_to_dtype(make({1, 300}), WICK_UINT8, nullptr, &y));
+  for (const double bad : {256.0, -1.0, std::nan(""), HUGE_VAL}) {
+    const std::array values{2.0, bad};
+    REFUSED(wick_tensor_write(y, values.data(), 2, WICK_FLOAT64), VALUE, "does not fit in uint8");
+  }
+  const std::array<double, 4> pairs{2, 0, 3, 1};
+  REFUSED(wick_tensor_write(y, pairs.data(), 2, WICK_COMPLEX128), VALUE, "imaginary");
+  EXPECT_THAT(values_of(y), ElementsAre(1, 300 - 256));
+
+  const std::array fractions{255.9, -0.9};
+  OK(wick_tensor_write(y, fractions.data(), 2, WICK_FLOAT64));
+  EXPECT_THAT(values_of(y), ElementsAre(255, 0));
 }
 
 TEST_F(CAbi, ABlobIsViewedWhereItLiesAndEndsOnce) {

@@ -49,7 +49,9 @@ WICK_API wick_error* wick_from_blob(void* data, wick_ints shape, wick_dtype dtyp
                                     const wick_blob_options* options, wick_tensor* result);
 
 /* Both convert from or to `dtype`, in logical order. `count` must be the number of elements.
- * Writing is not recorded, so it works on a parameter. */
+ * Fractions are cut off or rounded, but a value beyond the new type's range, a NaN for an integer
+ * or an imaginary part for a real is an error that changes nothing. To wrap values around, cast
+ * with wick_to_dtype. Writing is not recorded, so it works on a parameter. */
 WICK_API wick_error* wick_tensor_read(wick_tensor tensor, void* data, int64_t count,
                                       wick_dtype dtype);
 WICK_API wick_error* wick_tensor_write(wick_tensor tensor, const void* data, int64_t count,
