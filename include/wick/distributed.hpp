@@ -17,15 +17,16 @@ struct InitOptions {
   bool share_cores = true;
 };
 
-/// Joins the other ranks. A process that no launcher has started is a world of one, and never loads
-/// MPI. That is also what a process is before this call.
+/// Joins the other ranks. A process that is alone is a world of one, and needs no MPI. If a
+/// launcher has started several that cannot reach each other, that is an error, as is a collective
+/// before it.
 WICK_API void init_process_group(const InitOptions& options = {});
 /// Waits for the others, and leaves. To exit without it tells `mpirun` that the job has failed.
 WICK_API void destroy_process_group();
 
 [[nodiscard]] WICK_API std::int64_t get_rank();
 [[nodiscard]] WICK_API std::int64_t get_world_size();
-/// Among the ranks on this host: the usual choice of a GPU.
+/// Among the ranks on this host: the usual choice of a GPU, where a rank sees more than one.
 [[nodiscard]] WICK_API std::int64_t get_local_rank();
 
 enum class ReduceOp : std::uint8_t { Sum = 0, Avg = 1, Product = 2, Min = 3, Max = 4 };
@@ -59,7 +60,7 @@ class WICK_API DistributedDataParallel {
   /// `loss.backward()`, while each parameter's whole `grad` is averaged over the ranks. To
   /// accumulate, call `loss.backward()` for all but the last. `weight` is this rank's say in the
   /// average: where the loss is a mean, its count of examples. A parameter that no rank has a
-  /// gradient for is left without one.
+  /// gradient for is left without one. If it fails on any rank, no rank's weights move in a `step`.
   void backward(const Tensor& loss, double weight = 1);
 
   /// Gives each rank the buffers of rank 0, such as running statistics.

@@ -2,6 +2,7 @@
 
 #include "capi/arguments.hpp"
 #include "capi/layers.hpp"
+#include "distributed/world.hpp"
 
 namespace wick::capi {
 
@@ -11,9 +12,16 @@ using distributed::ReduceOp;
 WICK_HANDLE_KIND(DistributedDataParallel, "DistributedDataParallel");
 
 static ReduceOp reduce_op_from(int64_t code) {
-  if (code < WICK_REDUCE_OP_SUM || code > WICK_REDUCE_OP_MAX)
-    fail(ErrorKind::Value, "{} is not the code of a reduction", code);
-  return static_cast<ReduceOp>(code);
+  return distributed::prepare_call([&] {
+    if (code < WICK_REDUCE_OP_SUM || code > WICK_REDUCE_OP_MAX)
+      fail(ErrorKind::Value, "{} is not the code of a reduction", code);
+    return static_cast<ReduceOp>(code);
+  });
+}
+
+/// A bad handle on one rank is an error on all.
+static Tensor collective_input(wick_tensor handle) {
+  return distributed::prepare_call([&] { return tensor_at(handle); });
 }
 
 }  // namespace wick::capi
@@ -36,21 +44,22 @@ int64_t wick_get_world_size() { return distributed::get_world_size(); }
 int64_t wick_get_local_rank() { return distributed::get_local_rank(); }
 
 wick_error* wick_all_reduce(wick_tensor x, int64_t op) {
-  return guard("all_reduce", [&] { distributed::all_reduce(tensor_at(x), reduce_op_from(op)); });
+  return guard("all_reduce",
+               [&] { distributed::all_reduce(collective_input(x), reduce_op_from(op)); });
 }
 
 wick_error* wick_broadcast(wick_tensor x, int64_t src) {
-  return guard("broadcast", [&] { distributed::broadcast(tensor_at(x), src); });
+  return guard("broadcast", [&] { distributed::broadcast(collective_input(x), src); });
 }
 
 wick_error* wick_all_gather(wick_tensor x, wick_tensor* result) {
   return guard("all_gather", result,
-               [&] { return new_tensor(distributed::all_gather(tensor_at(x))); });
+               [&] { return new_tensor(distributed::all_gather(collective_input(x))); });
 }
 
 wick_error* wick_reduce_scatter(wick_tensor x, int64_t op, wick_tensor* result) {
   return guard("reduce_scatter", result, [&] {
-    return new_tensor(distributed::reduce_scatter(tensor_at(x), reduce_op_from(op)));
+    return new_tensor(distributed::reduce_scatter(collective_input(x), reduce_op_from(op)));
   });
 }
 
@@ -68,8 +77,9 @@ wick_error* wick_distributed_data_parallel_new(wick_module model, wick_values ar
 
 wick_error* wick_distributed_data_parallel_backward(wick_distributed_data_parallel parallel,
                                                     wick_tensor loss, double weight) {
-  return guard(
-      [&] { object_at<DistributedDataParallel>(parallel)->backward(tensor_at(loss), weight); });
+  return guard([&] {
+    object_at<DistributedDataParallel>(parallel)->backward(collective_input(loss), weight);
+  });
 }
 
 wick_error* wick_distributed_data_parallel_broadcast_buffers(

@@ -2,6 +2,7 @@
 #include <wick/distributed.hpp>
 
 #include "distributed/group.hpp"
+#include "distributed/world.hpp"
 
 namespace wick::distributed {
 namespace {
@@ -16,12 +17,23 @@ Tensor dense_copy(const Tensor& x, DType dtype) {
   return copy_(allocate(x.shape(), dtype, x.device()), x);
 }
 
+Parcel parcel_of(const Tensor& x, DType dtype) {
+  return prepare_call([&] { return Parcel(dense_copy(x, dtype)); });
+}
+
+Parcel room_for(const Shape& shape, const Parcel& like) {
+  return prepare_call(
+      [&] { return Parcel(allocate(shape, like.values().dtype(), like.values().device())); });
+}
+
 /// Waits for `work` on the group's thread, which starts once all ranks have come to the same call.
 void together(Group& group, const std::string& call, Device device,
               const std::function<void(Transport&)>& work) {
-  check_cancellation();
-  if (thread_state().capture != nullptr)
-    fail(ErrorKind::Value, "a graph cannot capture a collective");
+  prepare_call([] {
+    check_cancellation();
+    if (thread_state().capture != nullptr)
+      fail(ErrorKind::Value, "a graph cannot capture a collective");
+  });
   group
       .post([&] {
         group.agree_on(call);
@@ -71,11 +83,14 @@ void overwrite(const Tensor& x, const Tensor& values) {
 
 void all_reduce(const Tensor& x, ReduceOp op) {
   const Op name("all_reduce");
-  const Reduction reduction(x.dtype(), op);
-  check_writable(x);
-  const std::shared_ptr<Group> group = current_group();
+  const Reduction reduction = prepare_call([&] {
+    const Reduction checked(x.dtype(), op);
+    check_writable(x);
+    return checked;
+  });
+  const std::shared_ptr<Group> group = group_for_call();
   if (!group) return;
-  const Parcel parcel(dense_copy(x, reduction.carried));
+  const Parcel parcel = parcel_of(x, reduction.carried);
   together(*group, text("all_reduce, the {} of {}", reduction.name(), describe(x)), x.device(),
            [&](Transport& transport) {
              transport.all_reduce(parcel.data(), reduction.numbers_in(x), reduction.number(),
@@ -86,14 +101,16 @@ void all_reduce(const Tensor& x, ReduceOp op) {
 
 void broadcast(const Tensor& x, std::int64_t src) {
   const Op name("broadcast");
-  if (src < 0 || src >= get_world_size())
-    fail(ErrorKind::Value, "there is no rank {} among {}", src, get_world_size());
+  const std::shared_ptr<Group> group = group_for_call();
   const bool receives = get_rank() != src;
-  if (receives) check_writable(x);
-  const std::string call = text("broadcast of {} from rank {}", describe(x), src);
-  const std::shared_ptr<Group> group = current_group();
+  const std::string call = prepare_call([&] {
+    if (src < 0 || src >= get_world_size())
+      fail(ErrorKind::Value, "there is no rank {} among {}", src, get_world_size());
+    if (receives) check_writable(x);
+    return text("broadcast of {} from rank {}", describe(x), src);
+  });
   if (!group) return;
-  const Parcel parcel(dense_copy(x, x.dtype()));
+  const Parcel parcel = parcel_of(x, x.dtype());
   together(*group, call, x.device(), [&](Transport& transport) {
     transport.broadcast(parcel.data(), x.nbytes(), static_cast<int>(src));
   });
@@ -102,13 +119,13 @@ void broadcast(const Tensor& x, std::int64_t src) {
 
 Tensor all_gather(const Tensor& x) {
   const Op name("all_gather");
-  const Tensor own = dense_copy(x, x.dtype());
-  const std::shared_ptr<Group> group = current_group();
-  if (!group) return unsqueeze(own, 0);
+  const std::shared_ptr<Group> group = group_for_call();
+  const DType dtype = prepare_call([&] { return x.dtype(); });
+  if (!group) return unsqueeze(dense_copy(x, dtype), 0);
   Shape shape = x.shape();
   shape.insert(shape.begin(), get_world_size());
-  const Parcel from(own);
-  const Parcel all(allocate(shape, x.dtype(), from.values().device()));
+  const Parcel from = parcel_of(x, dtype);
+  const Parcel all = room_for(shape, from);
   together(*group, "all_gather of " + describe(x), x.device(), [&](Transport& transport) {
     transport.all_gather(all.data(), from.data(), x.nbytes());
   });
@@ -117,17 +134,20 @@ Tensor all_gather(const Tensor& x) {
 
 Tensor reduce_scatter(const Tensor& x, ReduceOp op) {
   const Op name("reduce_scatter");
-  const Reduction reduction(x.dtype(), op);
-  if (x.dim() == 0 || x.size(0) % get_world_size() != 0) {
-    fail(ErrorKind::Shape, "the first dimension of {} cannot be cut into {} equal parts", x.shape(),
-         get_world_size());
-  }
-  const std::shared_ptr<Group> group = current_group();
+  const Reduction reduction = prepare_call([&] {
+    const Reduction checked(x.dtype(), op);
+    if (x.dim() == 0 || x.size(0) % get_world_size() != 0) {
+      fail(ErrorKind::Shape, "the first dimension of {} cannot be cut into {} equal parts",
+           x.shape(), get_world_size());
+    }
+    return checked;
+  });
+  const std::shared_ptr<Group> group = group_for_call();
   if (!group) return dense_copy(x, x.dtype());
   Shape shape = x.shape();
   shape[0] /= get_world_size();
-  const Parcel from(dense_copy(x, reduction.carried));
-  const Parcel part(allocate(shape, reduction.carried, from.values().device()));
+  const Parcel from = parcel_of(x, reduction.carried);
+  const Parcel part = room_for(shape, from);
   together(*group, text("reduce_scatter, the {} of {}", reduction.name(), describe(x)), x.device(),
            [&](Transport& transport) {
              transport.reduce_scatter(part.data(), from.data(), reduction.numbers_in(part.values()),
@@ -138,7 +158,7 @@ Tensor reduce_scatter(const Tensor& x, ReduceOp op) {
 
 void barrier() {
   const Op name("barrier");
-  if (const std::shared_ptr<Group> group = current_group())
+  if (const std::shared_ptr<Group> group = group_for_call())
     together(*group, "barrier", Device::cpu(), [](Transport& /*transport*/) {});
 }
 

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "distributed/group.hpp"
+#include "distributed/world.hpp"
 #include "ops/elementwise.hpp"
 
 namespace wick::distributed {
@@ -276,19 +277,27 @@ void DistributedDataParallel::backward(const Tensor& loss, double weight) {
   Reducer& own = reducer();
   if (!own.group) {
     // Otherwise each rank would train alone, in silence.
-    if (get_world_size() > 1) {
+    if (group_for_call() && get_world_size() > 1) {
       fail(ErrorKind::Value,
            "backward: this DistributedDataParallel was made before init_process_group");
     }
     loss.backward();
     return;
   }
-  if (thread_state().capture != nullptr)
-    fail(ErrorKind::Value, "backward: a graph cannot capture a collective");
-  // The model may have been moved, cast or frozen since.
-  if (own.plan.signature != signature_of(own.parameters))
-    own.plan = plan_for(own.parameters, own.cap_megabytes);
-  Round(*own.group, own.plan, weight).run(loss);
+  try {
+    prepare_call([&] {
+      if (thread_state().capture != nullptr)
+        fail(ErrorKind::Value, "backward: a graph cannot capture a collective");
+      // The model may have been moved, cast or frozen since.
+      if (own.plan.signature != signature_of(own.parameters))
+        own.plan = plan_for(own.parameters, own.cap_megabytes);
+    });
+    Round(*own.group, own.plan, weight).run(loss);
+  } catch (...) {
+    // A rank whose own backward succeeded would step on its own gradients, and drift apart.
+    for (const Tensor& parameter : own.parameters) parameter.set_grad({});
+    throw;
+  }
 }
 
 void DistributedDataParallel::broadcast_buffers() const {

@@ -12,6 +12,8 @@
 namespace wick::distributed {
 namespace {
 
+constexpr const char* kMpiFile = "libwick_mpi.so";
+
 template <class Function>
 Function plugin_function(const std::string& file, const char* symbol) {
   std::string reason = text("{} is not a plug-in of this release", file);
@@ -30,9 +32,13 @@ std::uint64_t hash_of(const std::string& words) {
 
 }  // namespace
 
+bool Group::has_plugin() {
+  std::string reason;
+  return open_plugin_file(kMpiFile, reason) != nullptr;
+}
+
 std::shared_ptr<Group> Group::join(double timeout_seconds) {
-  const auto connect =
-      plugin_function<kernel::JoinNetwork>("libwick_mpi.so", kernel::kNetworkSymbol);
+  const auto connect = plugin_function<kernel::JoinNetwork>(kMpiFile, kernel::kNetworkSymbol);
   std::shared_ptr<Group> group(new Group(timeout_seconds));
   if (!os::start_thread([group] { group->serve(); }))
     fail(ErrorKind::Memory, "the system has no thread to give");

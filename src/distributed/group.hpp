@@ -15,6 +15,7 @@ namespace wick::distributed {
 
 class Group : detail::Pinned {
  public:
+  static bool has_plugin();
   /// Loads the plug-in, and waits for the other ranks.
   static std::shared_ptr<Group> join(double timeout_seconds);
 
@@ -60,6 +61,8 @@ class Group : detail::Pinned {
 
 /// Null unless this process has joined a job.
 std::shared_ptr<Group> current_group();
+/// The same, but it is an error if this is one of several tasks, and has never joined the others.
+std::shared_ptr<Group> group_for_call();
 
 /// A dense tensor's values, where a transport reaches them. Make it on the thread that has queued
 /// the tensor's work.

@@ -6,6 +6,7 @@
 
 #include "base/os/process.hpp"
 #include "distributed/group.hpp"
+#include "distributed/launcher.hpp"
 #include "distributed/world.hpp"
 
 namespace wick::distributed {
@@ -15,18 +16,14 @@ struct World {
   std::mutex mutex;
   std::shared_ptr<Group> group;
   int idle_cores = 0;
+  /// Whether `init_process_group` has ever succeeded.
+  bool has_started = false;
 };
 
 // Never destroyed: the group's thread may outlive `main`.
 World& world() {
   static auto* const instance = new World;
   return *instance;
-}
-
-/// Open MPI's own, PMIx's as under Slurm, and PMI's.
-bool is_launched() {
-  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"},
-                             [](const char* name) { return os::environment(name).has_value(); });
 }
 
 struct CoreClaim {
@@ -64,6 +61,22 @@ CoreShare share_of_cores(Group& group) {
           static_cast<int>(std::max<int64_t>(usable - claimed, 0))};
 }
 
+/// Null for a process that is rightly alone.
+std::shared_ptr<Group> join_launched(double timeout_seconds) {
+  const Launch launch = find_launch();
+  if (!launch.offers_mpi) {
+    if (launch.several) fail_apart(launch, "their launcher does not speak to MPI");
+    return nullptr;
+  }
+  if (!launch.several && !Group::has_plugin()) return nullptr;
+  std::shared_ptr<Group> group = Group::join(timeout_seconds);
+  if (launch.several && group->place().size == 1) {
+    group->post([&] { group->leave(); }).get();
+    fail_apart(launch, "MPI sees only this one");
+  }
+  return group;
+}
+
 kernel::Network::Place own_place() {
   const std::shared_ptr<Group> group = current_group();
   return group ? group->place() : kernel::Network::Place();
@@ -74,6 +87,30 @@ kernel::Network::Place own_place() {
 std::shared_ptr<Group> current_group() {
   const std::scoped_lock lock(world().mutex);
   return world().group;
+}
+
+std::shared_ptr<Group> group_for_call() {
+  const std::scoped_lock lock(world().mutex);
+  if (!world().has_started) {
+    if (const Launch launch = find_launch(); launch.several) {
+      fail(ErrorKind::Value,
+           "{} says that this is one of several tasks: call init_process_group first",
+           *launch.several);
+    }
+  }
+  return world().group;
+}
+
+void abandon_call(const std::exception& error) noexcept try {
+  const std::shared_ptr<Group> group = current_group();
+  if (!group) return;
+  // Nothing waits for it, so a cancelled rank is not held up by a slow one.
+  (void)group->post([&own = *group, call = text("a call that has failed ({})", error.what())] {
+    own.agree_on(call);
+  });
+} catch (const std::exception&) {
+  // The group has ended, or memory has run out. The caller has an error to report already.
+  return;
 }
 
 int idle_cores() {
@@ -87,8 +124,10 @@ void init_process_group(const InitOptions& options) {
     fail(ErrorKind::Value, "timeout_seconds must be positive, not {}", options.timeout_seconds);
   const std::scoped_lock lock(world().mutex);
   if (world().group) fail(ErrorKind::Value, "this process has joined its group already");
-  if (!is_launched()) return;
-  Group& group = *(world().group = Group::join(options.timeout_seconds));
+  world().group = join_launched(options.timeout_seconds);
+  world().has_started = true;
+  if (!world().group) return;
+  Group& group = *world().group;
   CoreShare share{};
   group.post([&] { share = share_of_cores(group); }).get();
   world().idle_cores = share.idle;

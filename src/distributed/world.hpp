@@ -1,6 +1,23 @@
 #pragma once
 
+#include <exception>
+
 namespace wick::distributed {
+
+/// Takes this rank's turn in a collective that it cannot make, and tells the others why.
+void abandon_call(const std::exception& error) noexcept;
+
+/// Calls `prepare`, this rank's own work before a collective. If that fails, the other ranks get an
+/// error too. They would otherwise pair their call with this rank's next one.
+template <class Prepare>
+auto prepare_call(const Prepare& prepare) {
+  try {
+    return prepare();
+  } catch (const std::exception& error) {
+    abandon_call(error);
+    throw;
+  }
+}
 
 /// The cores of this host that the job may use, but that its launcher has given to no rank.
 int idle_cores();

@@ -2,6 +2,7 @@
 #include <iostream>
 #include <thread>
 
+#include "distributed/launcher.hpp"
 #include "support/testing.hpp"
 
 namespace wick::distributed {
@@ -82,6 +83,20 @@ TEST(Collectives, RanksThatDisagreeAllGetAnErrorAndCanGoOn) {
                "rank 0 is at destroy_process_group, but rank 1 is at barrier");
   EXPECT_FAILS(init_process_group(), Value, "has joined its group already");
   EXPECT_THAT(all_gather(tensor(get_rank())), IsNear(arange(get_world_size())));
+}
+
+TEST(Collectives, ACallThatOneRankCannotMakeFailsOnAllAndKeepsThemInStep) {
+  if (get_world_size() == 1) GTEST_SKIP() << "it takes two";
+  const Tensor x = get_rank() == 1 ? ones({1}).expand({3}) : ones({3});
+  EXPECT_FAILS(all_reduce(x), Value, "share memory");
+  EXPECT_FAILS(broadcast(x), Value, "share memory");
+  EXPECT_THAT(all_gather(tensor(get_rank())), IsNear(arange(get_world_size())));
+}
+
+TEST(Launcher, ARankThatSeesOneGpuTakesThatOne) {
+  EXPECT_EQ(gpu_of_rank(Device::cuda(0), 3, 1), Device::cuda(0));
+  EXPECT_EQ(gpu_of_rank(Device::cuda(0), 3, 4), Device::cuda(3));
+  EXPECT_EQ(gpu_of_rank(Device::cuda(2), 1, 4), Device::cuda(3));
 }
 
 // test_ranks.py runs these on their own, and reads what comes of them.

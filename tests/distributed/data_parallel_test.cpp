@@ -120,6 +120,21 @@ TEST_F(Ranks, ModelsThatDifferAreAnErrorOnEachRank) {
                R"(rank 1 has nothing more, where rank 0 has "bias")");
 }
 
+TEST_F(Ranks, ABackwardThatFailsOnOneMovesNoWeightOnAny) {
+  const nn::Linear model(1, 1);
+  DistributedDataParallel parallel(model);
+  optim::SGD optimizer(model.parameters(), {.lr = 1});
+  const Tensor before = model.weight.detach().clone();
+  const Tensor loss = model(ones({1})).sum();
+  EXPECT_THROW(parallel.backward(get_rank() == 1 ? loss.detach() : loss), Error);
+  try {
+    optimizer.step();
+  } catch (const Error& error) {
+    EXPECT_EQ(error.kind(), ErrorKind::Autograd);
+  }
+  EXPECT_TRUE(equal(model.weight, before));
+}
+
 TEST_F(Ranks, ABackwardThatFailsOnOneFailsOnAllAndTheNextWorks) {
   const nn::Sequential model{nn::Linear(1, 1), nn::Linear(1, 1)};
   DistributedDataParallel parallel(model, {.bucket_cap_mb = 1e-6});

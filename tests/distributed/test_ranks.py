@@ -17,6 +17,7 @@ ENVIRONMENT = {**os.environ, "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_R
 ENVIRONMENT.pop("WICK_NUM_THREADS", None)
 HAS_MPI = shutil.which("mpirun") and (BUILD / "lib/libwick_mpi.so").exists()
 MLP = ("train", "--model", "mlp", "--epochs", "1", "--json", "--out")
+ONE_TEST = "--gtest_filter=Collectives.BadArguments*"
 
 
 def mpirun(ranks, *flags):
@@ -52,9 +53,41 @@ class Alone(Base):
     def test_a_process_without_a_launcher_is_a_world_of_one_and_needs_no_plug_in(self):
         self.assert_pass([], 1, WICK_PLUGIN_DIR="nowhere")
 
-    def test_a_launched_process_names_the_plug_in_that_it_lacks(self):
-        result = self.call(PROGRAM, "train", fails=True, PMIX_RANK="0", WICK_PLUGIN_DIR="nowhere")
-        self.assertIn("the plug-in libwick_mpi.so is not in nowhere", result.stderr)
+    def test_one_of_several_tasks_names_the_plug_in_that_it_lacks(self):
+        for launch in ({"PMIX_RANK": "1"}, {"PMIX_RANK": "0", "SLURM_NTASKS": "2"}):
+            result = self.call(PROGRAM, "train", fails=True, WICK_PLUGIN_DIR="nowhere", **launch)
+            self.assertIn("the plug-in libwick_mpi.so is not in nowhere", result.stderr)
+
+    def test_one_task_needs_no_plug_in(self):
+        for launch in (
+            {"PMIX_RANK": "0"},
+            {"PMI_RANK": "0", "PMI_SIZE": "1"},
+            {"PMIX_RANK": "0", "SLURM_NTASKS": "1"},
+            {"OMPI_COMM_WORLD_SIZE": "1", "SLURM_NTASKS": "8"},
+            {"WORLD_SIZE": "2"},
+        ):
+            with self.subTest(launch):
+                self.assert_pass([], 1, ONE_TEST, WICK_PLUGIN_DIR="nowhere", **launch)
+
+    def test_tasks_that_cannot_meet_are_refused_before_any_work(self):
+        for name, others in (
+            ("PMI_SIZE", {}),
+            ("SLURM_NTASKS", {}),
+            ("SLURM_NTASKS", {"ENVIRONMENT": "BATCH", "SLURM_STEP_ID": "0", "SLURM_PROCID": "0"}),
+            ("MV2_COMM_WORLD_SIZE", {}),
+            ("WORLD_SIZE", {"RANK": "0"}),
+        ):
+            with self.subTest(name, **others):
+                result = self.call(PROGRAM, *MLP, "out", fails=True, **{name: "2"}, **others)
+                self.assertIn(f"{name}=2 says that this is one of several tasks", result.stderr)
+                self.assertIn(f"unset {name}", result.stderr)
+                self.assertFalse((self.folder / "out").exists())
+
+    def test_a_batch_script_may_run_one_process_and_is_told_of_its_other_tasks(self):
+        (self.folder / "t.csv").write_text("x,y\n" + "".join(f"{i},{i / 7}\n" for i in range(50)))
+        command = (PROGRAM, "train", "--data", "t.csv", "--target", "y", "--epochs", "1")
+        result = self.call(*command, ENVIRONMENT="BATCH", SLURM_NTASKS="4", SLURM_PROCID="0")
+        self.assertIn("Slurm has granted 4 tasks, but this is one process", result.stderr)
 
 
 @unittest.skipUnless(HAS_MPI, "there is no mpirun, or no MPI plug-in")
@@ -67,6 +100,11 @@ class Several(Base):
         for ranks, device in ((2, "cpu"), (4, "cpu"), (3, "sim")):
             with self.subTest(ranks=ranks):
                 self.assert_pass(mpirun(ranks), ranks, device)
+
+    def test_tasks_of_which_mpi_sees_one_are_refused(self):
+        result = self.call(PROGRAM, *MLP, "out", fails=True, PMI_RANK="0", PMI_SIZE="2")
+        self.assertIn("PMI_SIZE=2 says that this is one of several tasks", result.stderr)
+        self.assertIn("MPI sees only this one", result.stderr)
 
     def test_a_rank_that_dies_or_hangs_ends_the_job_with_a_message(self):
         self.assertRegex(self.fate("ARankDies", fails=True).stderr, "rank 1 .* signal 9")
