@@ -29,10 +29,13 @@ func readGradOptions(options []Option) (settings abi.GradOptions, gradients []*T
 	return settings, gradients, err
 }
 
-// Backward adds t's gradient to the [Tensor.Grad] of each leaf that it came from.
+// Backward adds t's gradient to the [Tensor.Grad] of each leaf that it came from. If it fails, or t
+// has failed, an optimizer's Step is an error until a Backward succeeds or ZeroGrad is called.
 //
 // Options: [WithGradient], [WithRetainGraph], [WithCreateGraph].
-func (t *Tensor) Backward(options ...Option) error {
+func (t *Tensor) Backward(options ...Option) error { return abi.NoteBackward(t.backward(options)) }
+
+func (t *Tensor) backward(options []Option) error {
 	settings, gradients, err := readGradOptions(options)
 	if err != nil {
 		return err

@@ -157,16 +157,15 @@ func (pass Pass) callback(saves bool) abi.Callback {
 
 // Function is an op with a gradient of your own.
 type Function struct {
-	object *abi.Object
-	err    error
+	name              string
+	forward, backward abi.Callback
 }
 
 // NewFunction defines an op. Forward maps inputs to outputs, unrecorded, and must not change its
 // inputs. Backward maps a gradient for each output to one for each input, where nil means zero. An
 // error or a panic in either is the error of the call that ran it.
 func NewFunction(name string, forward, backward Pass) *Function {
-	object, err := abi.NewFunction(name, forward.callback(true), backward.callback(false))
-	return &Function{object, err}
+	return &Function{name, forward.callback(true), backward.callback(false)}
 }
 
 // Apply calls the function, and records it.
@@ -174,11 +173,8 @@ func (f *Function) Apply(inputs ...*Tensor) (outputs []*Tensor, err error) {
 	if f == nil {
 		return nil, abi.Fail(ErrValue, "Apply: the function is nil")
 	}
-	if f.err != nil {
-		return nil, f.err
-	}
 	err = lend(inputs, func(handles []abi.Handle) error {
-		made, err := f.object.Apply(handles)
+		made, err := abi.ApplyFunction(f.name, f.forward, f.backward, handles)
 		if err == nil {
 			outputs = wrapAll(made)
 		}

@@ -7,7 +7,7 @@
 //
 // Tensors live in native memory. One that is made inside a [Scope] is freed at its end; any other
 // by [Tensor.Free], or else by the garbage collector, which the package starts as native memory
-// grows.
+// grows. Layers, loaders and all other objects end as garbage too.
 package wick
 
 import (

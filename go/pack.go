@@ -44,7 +44,25 @@ func withArguments(options []Option, args []any, use func(abi.Arguments) error) 
 	defer runtime.KeepAlive(options)
 	defer runtime.KeepAlive(args)
 	defer runtime.KeepAlive(arguments.Values)
+	arguments.Objects = appendObjects(nil, args...)
+	for _, option := range options {
+		arguments.Objects = appendObjects(arguments.Objects, option.value)
+	}
 	return use(arguments)
+}
+
+func appendObjects(objects []*abi.Object, args ...any) []*abi.Object {
+	for _, arg := range args {
+		switch v := arg.(type) {
+		case *abi.Object:
+			objects = append(objects, v)
+		case []*abi.Object:
+			objects = append(objects, v...)
+		case []any:
+			objects = appendObjects(objects, v...)
+		}
+	}
+	return objects
 }
 
 func integer(

@@ -66,7 +66,8 @@ func run(scope abi.Scope, body func() error) (err error) {
 }
 
 // Scope calls body, and then frees the tensors made inside it, but for those that [Tensor.Keep] has
-// taken out. It returns body's error, or else the first failure in it that nobody read.
+// taken out. It returns body's error, or else that of the first failed tensor in it whose error
+// nobody read. An error that a call returns counts as read, even if body drops it.
 //
 // Like the other blocks, it locks the goroutine to its thread. So a goroutine that body starts
 // inherits nothing, each open block holds a thread, and an iterator from iter.Pull must not be

@@ -86,6 +86,16 @@ func TestBlocksReportFailuresOnceAndRestoreTheThread(t *testing.T) {
 	_ = wick.NoGrad(func() error { panic("mine") })
 }
 
+func TestABlockCountsAReturnedErrorAsReadAndAFailedLayerOnlyOnceItIsUsed(t *testing.T) {
+	expect.OK(t, wick.Scope(func() error {
+		_ = wick.Ones(nil).AddInPlace(wick.Ones(wick.Shape{2}))
+		nn.NewLinear(-1, 1)
+		return nil
+	}))
+	used := wick.Scope(func() error { nn.NewLinear(-1, 1).Forward(wick.Ones(nil)); return nil })
+	expect.Fails(t, used, wick.ErrShape, "Linear")
+}
+
 func TestInferStopsWhileItRuns(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	err := wick.Infer(ctx, func() error {

@@ -9,8 +9,7 @@ import (
 type Sampler struct{ object *abi.Object }
 
 // NewSampler returns a sampler of your own. For each epoch, draw gives size indices, from a
-// generator
-// that ends with the call.
+// generator that ends with the call.
 func NewSampler(size int, draw func(*wick.Generator) ([]int, error)) (*Sampler, error) {
 	if draw == nil {
 		return nil, abi.Fail(wick.ErrValue, "NewSampler: the function is nil")

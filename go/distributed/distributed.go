@@ -23,8 +23,9 @@ func WithTimeout(longest time.Duration) wick.Option {
 // It is, by default, unless WICK_NUM_THREADS is set.
 func WithShareCores(share bool) wick.Option { return wick.With("share_cores", share) }
 
-// InitProcessGroup joins the other ranks. A process that no launcher has started is a world of one,
-// and never loads MPI. That is also what a process is before this call.
+// InitProcessGroup joins the other ranks. A process that is alone is a world of one, and needs no
+// MPI. If a launcher has started several that cannot reach each other, that is an error, as is a
+// collective before this call.
 //
 // Options: [WithTimeout], [WithShareCores].
 func InitProcessGroup(options ...wick.Option) error {
@@ -41,7 +42,8 @@ func Rank() int { return abi.Rank() }
 // WorldSize returns the number of ranks.
 func WorldSize() int { return abi.WorldSize() }
 
-// LocalRank returns the number of this process on its host: the usual choice of a GPU.
+// LocalRank returns the number of this process on its host: the usual choice of a GPU, where a
+// rank sees more than one.
 func LocalRank() int { return abi.LocalRank() }
 
 // ReduceOp is a way to combine the ranks' values.
@@ -57,7 +59,16 @@ const (
 )
 
 func with(t *wick.Tensor, use func(abi.Handle) error) error {
-	return core.Lend([]*wick.Tensor{t}, func(handles []abi.Handle) error { return use(handles[0]) })
+	used := false
+	err := core.Lend([]*wick.Tensor{t}, func(handles []abi.Handle) error {
+		used = true
+		return use(handles[0])
+	})
+	if !used {
+		// The tensor has failed. A call with none fails on all ranks, which keeps them in step.
+		_ = use(0)
+	}
+	return err
 }
 
 func derive(t *wick.Tensor, call func(abi.Handle) (abi.Handle, error)) *wick.Tensor {
@@ -126,9 +137,11 @@ func (p *DataParallel) native() *abi.Object {
 
 // Backward is loss.Backward, while each parameter's whole gradient is averaged over the ranks. To
 // accumulate, call loss.Backward for all but the last. The weight is this rank's say in the
-// average: where the loss is a mean, its count of examples.
+// average: where the loss is a mean, its count of examples. If it fails on one rank, or that rank's
+// loss has failed, it fails on all, and no rank's weights move in a step.
 func (p *DataParallel) Backward(loss *wick.Tensor, weight float64) error {
-	return with(loss, func(x abi.Handle) error { return p.native().ParallelBackward(x, weight) })
+	backward := func(x abi.Handle) error { return p.native().ParallelBackward(x, weight) }
+	return abi.NoteBackward(with(loss, backward))
 }
 
 // BroadcastBuffers gives each rank the buffers of rank 0, such as running statistics.

@@ -11,6 +11,7 @@ import (
 	"example.com/wick/distributed"
 	"example.com/wick/internal/expect"
 	"example.com/wick/nn"
+	"example.com/wick/optim"
 )
 
 // It runs alone, and then on two ranks through the test after it.
@@ -40,6 +41,15 @@ func TestOnEachRank(t *testing.T) {
 	expect.OK(t, parallel.Backward(model.Scale.Mul(own()).Sum(), float64(2*rank+1)))
 	expect.Values(t, model.Scale.Grad(), 1+0.75*(ranks-1))
 	expect.OK(t, parallel.BroadcastBuffers())
+
+	// A forward pass that fails on one rank fails the call on all, and none of them steps.
+	optimizer := expect.Must(optim.NewSGD(nn.Parameters(model)))
+	loss := func() *wick.Tensor { return model.Scale.Reshape(1 + max(0, 1-rank)).Sum() }
+	expect.Same(t, parallel.Backward(loss(), 1) != nil, true)
+	expect.Fails(t, optimizer.Step(), wick.ErrAutograd, "Backward has failed")
+	expect.Values(t, model.Scale, 1)
+	expect.Same(t, distributed.AllReduce(loss(), distributed.Sum) != nil, true)
+	expect.OK(t, distributed.Barrier())
 	expect.OK(t, distributed.DestroyProcessGroup())
 }
 

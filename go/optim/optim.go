@@ -105,7 +105,8 @@ func (o *Optimizer) native() *abi.Object {
 	return o.object
 }
 
-// Step updates each parameter that has a gradient.
+// Step updates each parameter that has a gradient. After a Backward that has failed, it moves no
+// weight, and returns an error.
 func (o *Optimizer) Step() error { return o.native().Step() }
 
 // ZeroGrad drops the gradients. It fails only if the optimizer is nil or freed, as Step then does.
@@ -146,8 +147,7 @@ func (o *Optimizer) SetGroupMomentum(group int, momentum float64) error {
 }
 
 // StateDict returns the groups' options and the parameters' buffers, for [wick.Save]. The buffers
-// are
-// shared, not copied.
+// are shared, not copied.
 func (o *Optimizer) StateDict() (map[string]*wick.Tensor, error) {
 	return core.Tensors(o.native().OptimizerState())
 }

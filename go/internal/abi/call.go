@@ -103,6 +103,8 @@ func PutText(values []Value, slot int, text string) []Value {
 type Arguments struct {
 	Values []Value
 	Count  int
+	// Objects are those among the arguments, for a call that makes an object from them.
+	Objects []*Object
 }
 
 func (a Arguments) words() (words *C.int64_t, count, total C.int64_t) {

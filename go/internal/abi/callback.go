@@ -16,11 +16,11 @@ import "C"
 
 import (
 	"fmt"
-	"runtime"
 	"runtime/cgo"
 	"runtime/debug"
 	"sync/atomic"
 	"unsafe"
+	"weak"
 )
 
 // Frame is one call of a callback. Its handles end with the call.
@@ -45,7 +45,9 @@ func (f Frame) Needs() []bool {
 }
 
 // Example returns the index that a data set is asked for, and the generator that goes with it.
-func (f Frame) Example() (int, *Object) { return int(f.c.index), &Object{Handle(f.c.generator)} }
+func (f Frame) Example() (int, *Object) {
+	return int(f.c.index), &Object{handle: Handle(f.c.generator)}
+}
 
 // Step returns the count of steps, or of cycles, that a schedule asks about.
 func (f Frame) Step() int { return int(f.c.index) }
@@ -71,6 +73,18 @@ func (callback Callback) c() *C.wick_callback {
 	if callback == nil {
 		return nil
 	}
+	return exported(callback)
+}
+
+// kept is c for a callback that a keeper must hold, which the caller sees to.
+func (callback Callback) kept() (*C.wick_callback, *keptCallback) {
+	kept := &keptCallback{}
+	kept.Store(&callback)
+	return exported(weak.Make(kept)), kept
+}
+
+// exported takes a Callback, or a weak pointer to a keptCallback.
+func exported(callback any) *C.wick_callback {
 	drainReleases()
 	held := (*C.struct_wick_go_callback)(C.malloc(C.sizeof_struct_wick_go_callback))
 	held.function = C.uintptr_t(cgo.NewHandle(callback))
@@ -85,11 +99,44 @@ func drainReleases() {
 	}
 	for held := C.wick_go_take_released(); held != nil; {
 		next := held.next
-		cgo.Handle(held.function).Delete()
+		function := cgo.Handle(held.function)
+		if kept := keptBy(function); kept != nil {
+			kept.Store(nil)
+		}
+		function.Delete()
 		C.free(unsafe.Pointer(held))
 		liveCallbacks.Add(-1)
 		held = next
 	}
+}
+
+func keptBy(function cgo.Handle) *keptCallback {
+	reference, _ := function.Value().(weak.Pointer[keptCallback])
+	return reference.Value()
+}
+
+func callbackOf(function cgo.Handle) Callback {
+	if callback, isStrong := function.Value().(Callback); isStrong {
+		return callback
+	}
+	if kept := keptBy(function); kept != nil {
+		return *kept.Load()
+	}
+	// A loader's workers run until the collector gets round to their epoch.
+	return func(Frame) error { return Fail(ErrCancelled, "the callback's owner is garbage") }
+}
+
+// newKeeperOf makes an object that keeps its own callback.
+func newKeeperOf(
+	callback Callback,
+	call func(*C.wick_callback, *C.wick_handle) *C.wick_error,
+) (*Object, error) {
+	native, kept := callback.kept()
+	object, err := newObject(func(out *C.wick_handle) *C.wick_error { return call(native, out) })
+	if err == nil {
+		object.keeper.keep(kept)
+	}
+	return object, err
 }
 
 func (callback Callback) safely(frame Frame) (err error) {
@@ -108,7 +155,7 @@ func (callback Callback) safely(frame Frame) (err error) {
 
 //export wickGoCall
 func wickGoCall(function C.uintptr_t, frame *C.wick_frame) *C.wick_error {
-	err := cgo.Handle(function).Value().(Callback).safely(Frame{frame})
+	err := callbackOf(cgo.Handle(function)).safely(Frame{frame})
 	if err == nil {
 		return nil
 	}
@@ -138,9 +185,14 @@ func RegisterHook(h Handle, hook Callback) (*Object, error) {
 
 // RegisterForwardHook adds a hook to a module.
 func (o *Object) RegisterForwardHook(hook Callback) (*Object, error) {
-	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
-		return C.wick_module_register_forward_hook(h, hook.c(), out)
+	native, kept := hook.kept()
+	registration, err := newObject(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_module_register_forward_hook(o.c(), native, out)
 	})
+	if err == nil {
+		o.keeper.keep(kept)
+	}
+	return registration, err
 }
 
 // RemoveHook removes a hook.
@@ -148,18 +200,18 @@ func (o *Object) RemoveHook() error {
 	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_hook_remove(h) })
 }
 
-// NewFunction makes an op with a gradient of the caller's.
-func NewFunction(name string, forward, backward Callback) (*Object, error) {
-	return newNamedObject(name, func(text *C.char, out *C.wick_handle) *C.wick_error {
-		return C.wick_function_new(text, forward.c(), backward.c(), out)
-	})
-}
-
-// Apply calls a function.
-func (o *Object) Apply(inputs []Handle) ([]Handle, error) {
-	defer runtime.KeepAlive(o)
+// ApplyFunction calls an op with a gradient of the caller's. It defines the op anew each time, so
+// that only the graph holds the callbacks, and no cycle through them outlasts it.
+func ApplyFunction(name string, forward, backward Callback, inputs []Handle) ([]Handle, error) {
+	var function C.wick_function
+	if err := withText(name, func(text *C.char) *C.wick_error {
+		return C.wick_function_new(text, forward.c(), backward.c(), &function)
+	}); err != nil {
+		return nil, err
+	}
+	defer Free(Handle(function))
 	return madeList(func(out *C.wick_tensors) *C.wick_error {
-		return C.wick_function_apply(o.c(), lendHandles(inputs), out)
+		return C.wick_function_apply(function, lendHandles(inputs), out)
 	})
 }
 
@@ -172,9 +224,12 @@ func Checkpoint(function Callback, inputs []Handle) ([]Handle, error) {
 
 // Closure returns a callback as an argument: an object, or else the error, which packing reports.
 func Closure(callback Callback) any {
-	object, err := newObject(func(out *C.wick_handle) *C.wick_error {
-		return C.wick_closure_new(callback.c(), out)
-	})
+	object, err := newKeeperOf(
+		callback,
+		func(c *C.wick_callback, out *C.wick_handle) *C.wick_error {
+			return C.wick_closure_new(c, out)
+		},
+	)
 	if err != nil {
 		return err
 	}
@@ -183,15 +238,15 @@ func Closure(callback Callback) any {
 
 // NewCallbackDataset makes a data set whose examples a callback gives.
 func NewCallbackDataset(size int, get Callback) (*Object, error) {
-	return newObject(func(out *C.wick_handle) *C.wick_error {
-		return C.wick_dataset_from_callback(C.int64_t(size), get.c(), out)
+	return newKeeperOf(get, func(c *C.wick_callback, out *C.wick_handle) *C.wick_error {
+		return C.wick_dataset_from_callback(C.int64_t(size), c, out)
 	})
 }
 
 // NewCallbackSampler makes a sampler whose indices a callback gives.
 func NewCallbackSampler(size int, draw Callback) (*Object, error) {
-	return newObject(func(out *C.wick_handle) *C.wick_error {
-		return C.wick_sampler_from_callback(C.int64_t(size), draw.c(), out)
+	return newKeeperOf(draw, func(c *C.wick_callback, out *C.wick_handle) *C.wick_error {
+		return C.wick_sampler_from_callback(C.int64_t(size), c, out)
 	})
 }
 

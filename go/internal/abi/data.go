@@ -38,7 +38,7 @@ func takeIndices(subsets []C.wick_dataset) (all [][]int, err error) {
 		defer Free(Handle(subset))
 	}
 	for _, subset := range subsets {
-		size, err := (&Object{Handle(subset)}).size()
+		size, err := (&Object{handle: Handle(subset)}).size()
 		if err != nil {
 			return nil, err
 		}
@@ -141,9 +141,16 @@ func (o *Object) SetLoaderState(state *Object) error {
 
 // BeginEpoch starts a loader's next epoch.
 func (o *Object) BeginEpoch() (*Object, error) {
-	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
-		return C.wick_data_loader_begin(h, out)
+	defer runtime.KeepAlive(o)
+	handle, err := made(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_data_loader_begin(o.c(), out)
 	})
+	if err != nil {
+		return nil, err
+	}
+	epoch := adopt(handle, true)
+	epoch.KeepCallbacksOf(o)
+	return epoch, nil
 }
 
 // NextBatch returns an epoch's next batch, or none at its end.

@@ -11,11 +11,7 @@ import "unsafe"
 func Check(failure unsafe.Pointer) error { return check((*C.wick_error)(failure)) }
 
 // Adopt returns the object that owns a handle.
-func Adopt(handle Handle) *Object {
-	object := &Object{handle}
-	FreeWith(object, handle)
-	return object
-}
+func Adopt(handle Handle) *Object { return adopt(handle, false) }
 
 // Resolve returns the members of a wick_values. Call it once.
 func (a Arguments) Resolve() (items unsafe.Pointer, count int) {

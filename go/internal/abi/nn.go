@@ -42,6 +42,7 @@ func (o *Object) CountParameters() (trainable, frozen int, err error) {
 
 // ZeroModuleGrad drops the gradients of a module's parameters.
 func (o *Object) ZeroModuleGrad() error {
+	forgetBackward()
 	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_module_zero_grad(h) })
 }
 

@@ -7,7 +7,13 @@ import "runtime"
 
 // Object is a native object other than a tensor. It belongs to no scope, and ends with Free or as
 // garbage. A nil one is a missing handle, which C refuses.
-type Object struct{ handle Handle }
+type Object struct {
+	handle Handle
+	// Go packs tiny values that have no pointer together, and one of them may never be cleaned up.
+	// This pointer also prevents that. It is nil in an object that is only borrowed.
+	keeper  *keeper
+	cleanup runtime.Cleanup
+}
 
 // Handle returns the handle, which is valid only while the object is kept alive.
 func (o *Object) Handle() Handle {
@@ -20,7 +26,14 @@ func (o *Object) Handle() Handle {
 func (o *Object) c() C.wick_handle { return C.wick_handle(o.Handle()) }
 
 // Free ends the object.
-func (o *Object) Free() { Free(o.Handle()) }
+func (o *Object) Free() {
+	if o == nil {
+		return
+	}
+	o.cleanup.Stop()
+	live.remove(o.handle)
+	Free(o.handle)
+}
 
 func (o *Object) do(call func(C.wick_handle) *C.wick_error) error {
 	defer runtime.KeepAlive(o)
@@ -50,8 +63,12 @@ func newNamedObject(
 
 // derive makes an object from this one.
 func (o *Object) derive(call func(C.wick_handle, *C.wick_handle) *C.wick_error) (*Object, error) {
-	defer runtime.KeepAlive(o)
-	return newObject(func(out *C.wick_handle) *C.wick_error { return call(o.c(), out) })
+	object, err := newObject(func(out *C.wick_handle) *C.wick_error { return call(o.c(), out) })
+	if err == nil {
+		object.KeepCallbacksOf(o)
+	}
+	runtime.KeepAlive(o)
+	return object, err
 }
 
 // The values are on Go's heap, which does not move, so the pointers that C sets in them hold.

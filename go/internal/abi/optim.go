@@ -7,6 +7,7 @@ import "runtime"
 
 // NewOptimizer makes an optimizer by the name of its kind.
 func NewOptimizer(kind string, parameters []Handle, arguments Arguments) (*Object, error) {
+	forgetBackward()
 	return newNamedObject(kind, func(text *C.char, out *C.wick_handle) *C.wick_error {
 		return C.wick_optimizer_new(text, lendHandles(parameters), arguments.c(), out)
 	})
@@ -14,11 +15,15 @@ func NewOptimizer(kind string, parameters []Handle, arguments Arguments) (*Objec
 
 // Step runs an optimizer.
 func (o *Object) Step() error {
+	if err := checkBackward(); err != nil {
+		return err
+	}
 	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_optimizer_step(h) })
 }
 
 // ZeroGrad drops the gradients of an optimizer's parameters.
 func (o *Object) ZeroGrad(setToNone bool) error {
+	forgetBackward()
 	return o.do(
 		func(h C.wick_handle) *C.wick_error { return C.wick_optimizer_zero_grad(h, flag(setToNone)) },
 	)

@@ -3,16 +3,12 @@ package abi
 /*
 #cgo noescape wick_scope_begin
 #cgo nocallback wick_scope_begin
-#cgo nocallback wick_total_allocated_bytes
 #include <wick/wick.h>
 */
 import "C"
 
 import (
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"unsafe"
 )
 
@@ -110,41 +106,6 @@ func ReadMemoryStats(device int) (MemoryStats, error) {
 		PackedBytes:        int(s.packed_bytes),
 		LiveHandles:        int(s.live_handles),
 	}, err
-}
-
-// Go's collector sees a few words where there may be megabytes. So native memory is watched here,
-// from the least that it has been since the last collection.
-var pacer struct {
-	least      atomic.Int64
-	collecting sync.Mutex
-}
-
-const leastGrowth = 64 << 20
-
-func allocatedBytes() int64 { return int64(C.wick_total_allocated_bytes()) }
-
-func hasOutgrown() bool {
-	now, least := allocatedBytes(), pacer.least.Load()
-	if now < least {
-		pacer.least.Store(now)
-	}
-	return now > least+max(leastGrowth, least/2)
-}
-
-// FreeWith frees the handle once its owner is garbage, and starts a collection if native memory has
-// grown enough. It does not wait for the cleanups that follow.
-func FreeWith[T any](owner *T, h Handle) {
-	runtime.AddCleanup(owner, Free, h)
-	if !hasOutgrown() {
-		return
-	}
-	pacer.collecting.Lock()
-	defer pacer.collecting.Unlock()
-	if hasOutgrown() {
-		runtime.GC()
-		runtime.Gosched()
-		pacer.least.Store(allocatedBytes())
-	}
 }
 
 // ResetPeakMemoryStats starts the peak of a device again.

@@ -30,6 +30,9 @@ func (o *Object) Unscale(optimizer *Object) error {
 
 // StepScaled steps an optimizer unless its gradients have overflowed.
 func (o *Object) StepScaled(optimizer *Object) error {
+	if err := checkBackward(); err != nil {
+		return err
+	}
 	defer runtime.KeepAlive(optimizer)
 	return o.do(
 		func(h C.wick_handle) *C.wick_error { return C.wick_grad_scaler_step(h, optimizer.c()) },

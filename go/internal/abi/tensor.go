@@ -168,6 +168,7 @@ func GetGrad(h Handle) (Handle, error) {
 
 // SetGrad replaces a tensor's gradient.
 func SetGrad(h, gradient Handle) error {
+	forgetBackward()
 	return check(C.wick_tensor_set_grad(C.wick_tensor(h), C.wick_tensor(gradient)))
 }
 
@@ -198,5 +199,12 @@ func Convert(to unsafe.Pointer, toDType int, from unsafe.Pointer, fromDType int)
 		return err
 	}
 	defer Free(h)
-	return Read(h, to, 1, toDType)
+	cast, err := made(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_to_dtype(C.wick_tensor(h), C.wick_dtype(toDType), nil, out)
+	})
+	if err != nil {
+		return err
+	}
+	defer Free(cast)
+	return Read(cast, to, 1, toDType)
 }

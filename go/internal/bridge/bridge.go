@@ -38,7 +38,9 @@ func (c *Core[Tensor, Option, Generator]) Make(
 	build func(abi.Arguments) (*abi.Object, error),
 ) (object *abi.Object, err error) {
 	err = c.Pack(options, args, func(arguments abi.Arguments) (err error) {
-		object, err = build(arguments)
+		if object, err = build(arguments); err == nil {
+			object.KeepCallbacksOf(arguments.Objects...)
+		}
 		return err
 	})
 	return object, err

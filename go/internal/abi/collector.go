@@ -1,0 +1,177 @@
+package abi
+
+/*
+#cgo nocallback wick_total_allocated_bytes
+#cgo nocallback trim_heap
+#include <malloc.h>
+#include <wick/wick.h>
+
+// Other C libraries give freed pages back by themselves.
+static void trim_heap(void) {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+*/
+import "C"
+
+import (
+	"bytes"
+	"os"
+	"runtime"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"weak"
+)
+
+// Go's collector sees a few words where there may be megabytes, or threads. So a gauge watches each
+// native resource, and starts a collection once it has grown by half.
+type gauge struct {
+	read func() int64
+	// Growth below this is never worth a collection.
+	leastGrowth int64
+	// The least reading since the gauge's last collection.
+	least atomic.Int64
+	// settle, unless it is nil, makes the reading show what a collection has freed.
+	settle func()
+}
+
+var (
+	// It counts GPUs' memory too, and is cheap enough to read for each tensor.
+	tensorGauge = gauge{
+		read:        func() int64 { return int64(C.wick_total_allocated_bytes()) },
+		leastGrowth: 64 << 20,
+	}
+	// Tables, vocabularies and mapped weights are no tensor's memory, so only the system sees them.
+	residentGauge = gauge{
+		read:        residentBytes,
+		leastGrowth: 64 << 20,
+		settle:      func() { C.trim_heap() },
+	}
+	// An epoch that is left half way keeps its workers' threads.
+	epochGauge = gauge{read: live.epochs.Load, leastGrowth: 8}
+
+	collecting sync.Mutex
+)
+
+var memoryStatus = sync.OnceValues(func() (*os.File, error) { return os.Open("/proc/self/statm") })
+
+// residentBytes returns 0 where /proc is not mounted.
+func residentBytes() int64 {
+	file, err := memoryStatus()
+	if err != nil {
+		return 0
+	}
+	var line [128]byte
+	length, _ := file.ReadAt(line[:], 0)
+	_, rest, _ := bytes.Cut(line[:length], []byte(" "))
+	field, _, _ := bytes.Cut(rest, []byte(" "))
+	pages, _ := strconv.ParseInt(string(field), 10, 64)
+	return pages * int64(os.Getpagesize())
+}
+
+func (g *gauge) hasOutgrown() bool {
+	now, least := g.read(), g.least.Load()
+	if now < least {
+		g.least.Store(now)
+	}
+	return now > least+max(g.leastGrowth, least/2)
+}
+
+// check collects if it is time. It ends the objects that are garbage, and leaves the tensors to
+// their cleanups.
+func (g *gauge) check() {
+	if !g.hasOutgrown() {
+		return
+	}
+	collecting.Lock()
+	defer collecting.Unlock()
+	if !g.hasOutgrown() {
+		return
+	}
+	runtime.GC()
+	for _, handle := range live.garbage() {
+		endGarbage(handle)
+	}
+	runtime.Gosched()
+	if g.settle != nil {
+		g.settle()
+	}
+	g.least.Store(g.read())
+}
+
+// FreeWith frees a tensor's handle once its owner is garbage.
+func FreeWith[T any](owner *T, h Handle) {
+	runtime.AddCleanup(owner, Free, h)
+	tensorGauge.check()
+}
+
+// registry lists the objects that have not ended. With it a collection can end the garbage among
+// them at once, where their cleanups would run at some later time.
+type registry struct {
+	mutex    sync.Mutex
+	byHandle map[Handle]registered
+	epochs   atomic.Int64
+}
+
+type registered struct {
+	object  weak.Pointer[Object]
+	isEpoch bool
+}
+
+var live = registry{byHandle: map[Handle]registered{}}
+
+func (r *registry) add(object *Object, isEpoch bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.byHandle[object.handle] = registered{weak.Make(object), isEpoch}
+	if isEpoch {
+		r.epochs.Add(1)
+	}
+}
+
+func (r *registry) remove(handle Handle) (found, wasEpoch bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	entry, found := r.byHandle[handle]
+	if entry.isEpoch {
+		r.epochs.Add(-1)
+	}
+	delete(r.byHandle, handle)
+	return found, entry.isEpoch
+}
+
+func (r *registry) garbage() (handles []Handle) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for handle, entry := range r.byHandle {
+		if entry.object.Value() == nil {
+			handles = append(handles, handle)
+		}
+	}
+	return handles
+}
+
+// adopt returns the object that owns a handle, until Free or until it is garbage.
+func adopt(handle Handle, isEpoch bool) *Object {
+	object := &Object{handle: handle, keeper: &keeper{}}
+	live.add(object, isEpoch)
+	object.cleanup = runtime.AddCleanup(object, endGarbage, handle)
+	tensorGauge.check()
+	residentGauge.check()
+	if isEpoch {
+		epochGauge.check()
+	}
+	return object
+}
+
+func endGarbage(handle Handle) {
+	switch found, wasEpoch := live.remove(handle); {
+	case wasEpoch:
+		// It waits for its workers, which may be in a data set's code, or in this collection.
+		go Free(handle)
+	case found:
+		Free(handle)
+	}
+}
