@@ -55,7 +55,7 @@ generate:
 
 api: all
 	@tools/packages.sh lint
-	/usr/bin/python3 -m tools.api --add
+	/usr/bin/python3 -m tools.api --write
 
 format: all
 	tools/lint.sh --fix

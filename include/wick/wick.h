@@ -1,4 +1,4 @@
-/* Wick's C ABI, in C99. Symbols, numbers and layouts in it are fixed for good.
+/* Wick's C ABI, in C99.
  *
  * - A function that can fail returns a wick_error, or NULL on success. Its outputs are then unset.
  * - Objects are handles: 64-bit values, of which 0 is none. A freed or forged one is an error.

@@ -85,15 +85,15 @@ class Generator(unittest.TestCase):
 
 
 class Api(unittest.TestCase):
-    def test_only_an_addition_that_is_listed_passes(self):
-        for listed, once_listed, present, fault in (
-            ("ab", "", "ab", None),
-            ("a", "", "ab", "must add it: b"),
-            ("ab", "", "a", "breaks programs: b"),
-            ("a", "b", "a", "breaks programs: b"),
+    def test_the_snapshot_must_be_just_what_is_present(self):
+        for listed, present, faults in (
+            ("ab", "ab", []),
+            ("a", "ab", [("new", "b")]),
+            ("ab", "a", [("gone", "b")]),
+            ("ab", "ac", [("gone", "b"), ("new", "c")]),
         ):
-            found = list(rules.broken_promises(set(listed), set(once_listed), set(present)))
-            self.assertEqual([fault in line for line in found], [True] if fault else [])
+            found = rules.differences(set(listed), set(present))
+            self.assertEqual([(line.split()[0].strip(","), line[-1]) for line in found], faults)
 
     def test_a_gap_between_the_languages_is_named(self):
         cpp = {"wick::save()", "wick::load()", "wick::nn::Linear class", "wick::nn::GRU class"}

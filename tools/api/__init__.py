@@ -1,1 +1,1 @@
-"""The public API, as lists of lines that may only grow."""
+"""The public API, as a snapshot with a line for each fact."""

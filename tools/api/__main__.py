@@ -1,4 +1,4 @@
-"""Holds the build to the lists under api/. With --add, it first adds what is new to them."""
+"""Compares the build with the snapshot under api/. With --write, it first rewrites that."""
 
 import re
 import subprocess
@@ -30,15 +30,7 @@ def program_lines(*command: str) -> Iterator[str]:
                 yield from (f"{name} {flag}" for flag in word.split(","))
 
 
-def once_listed(path: Path) -> set[str]:
-    """The lines that any commit has taken out of a list."""
-    if not (ROOT / ".git").exists():
-        return set()
-    changes = output_of("git", "log", "--format=", "--patch", "--diff-filter=M", "--", path)
-    return set(re.findall(r"^-(?!-- a/)(.*)", changes, re.MULTILINE))
-
-
-def faults(adds: bool) -> Iterator[str]:
+def faults(writes: bool) -> Iterator[str]:
     go = output_of("tools/with_go.sh", "--pinned", "go", "run", "-C", "go", "./internal/apilist")
     present = {
         "cpp": headers.cpp_lines(),
@@ -48,11 +40,9 @@ def faults(adds: bool) -> Iterator[str]:
     }
     for language, lines in present.items():
         path = ROOT / f"api/{language}.txt"
-        listed = set(path.read_text().splitlines())
-        if adds:
-            listed |= lines
-            path.write_text("".join(f"{line}\n" for line in sorted(listed)))
-        for fault in rules.broken_promises(listed, once_listed(path), lines):
+        if writes:
+            path.write_text("".join(f"{line}\n" for line in sorted(lines)))
+        for fault in rules.differences(set(path.read_text().splitlines()), lines):
             yield f"api/{path.name}: {fault}"
     by_name = "".join(path.read_text() for path in ROOT.glob("[sm]*/capi/*.cpp"))
     yield from rules.gaps_between_languages(present["cpp"], present["c"], present["go"], by_name)
@@ -62,4 +52,4 @@ def faults(adds: bool) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(faults(sys.argv[1:] == ["--add"])) or None)
+    sys.exit("\n".join(faults(sys.argv[1:] == ["--write"])) or None)

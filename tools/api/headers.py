@@ -13,8 +13,6 @@ FUNCTIONS = (
     *(CursorKind.CONSTRUCTOR, CursorKind.CONVERSION_FUNCTION),
 )
 ALIASES = (CursorKind.TYPEDEF_DECL, CursorKind.TYPE_ALIAS_DECL)
-# Their values change from release to release.
-OPEN_MACROS = re.compile(r"^WICK_API$|^WICK_VERSION_|_OPTIONS_INIT$")
 
 
 def _parse(headers: tuple[str, ...], name: str, standard: str) -> Iterator[Cursor]:
@@ -94,7 +92,7 @@ def _lines(cursor: Cursor, scope: str) -> Iterator[str]:
         yield name
     elif cursor.kind == CursorKind.MACRO_DEFINITION and not name.endswith("_H"):
         body = " ".join(token.spelling for token in list(cursor.get_tokens())[1:])
-        yield f"{name} macro" if OPEN_MACROS.search(name) else f"{name} macro {body}"
+        yield f"{name} macro {body}"
 
 
 def _header_names(suffix: str) -> set[str]:

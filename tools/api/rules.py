@@ -1,4 +1,4 @@
-"""What must hold between the lists, their history and the libraries. Each rule yields faults."""
+"""What must hold between the snapshot, the languages and the libraries. Each rule yields faults."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -24,11 +24,11 @@ NOT_MADE_IN_GO = re.compile(
 )
 
 
-def broken_promises(listed: set[str], once_listed: set[str], present: set[str]) -> Iterator[str]:
-    for line in sorted((listed | once_listed) - present):
-        yield f"gone or changed, which breaks programs: {line}"
+def differences(listed: set[str], present: set[str]) -> Iterator[str]:
+    for line in sorted(listed - present):
+        yield f"gone or changed, so run `make api`, and say in CHANGELOG.md what to do: {line}"
     for line in sorted(present - listed):
-        yield f"new, so `make api` must add it: {line}"
+        yield f"new, so run `make api`: {line}"
 
 
 def _names(pattern: str, lines: Iterable[str]) -> set[str]:
