@@ -12,7 +12,8 @@ from pathlib import Path
 from statistics import median
 
 import torch
-from harness import Timer, check_agreement, count_for_a_round, duration, timer_of, worker
+from harness import Timer, check_agreement, count_for_a_round, timer_of, worker
+from report import duration, verdict
 from rows import ROWS
 from tensor_files import Tensors, load_file, save_file
 from torch.nn import functional
@@ -100,7 +101,7 @@ def main() -> None:
     torch.backends.cudnn.benchmark = True
     card = torch.cuda.get_device_name() if arguments.device == "cuda" else "A rehearsal"
     print(f"{card}. PyTorch {torch.__version__}.\n")
-    print("| row | both sides | Wick | PyTorch | ratio | spread |\n" + "|---" * 6 + "|")
+    print("| row | both sides | Wick | PyTorch | ratio | spread | Wick is |\n" + "|---" * 7 + "|")
     records = []
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
@@ -109,7 +110,8 @@ def main() -> None:
         for mode, f in modes.items():
             times = f"{duration(f['wick_seconds'])} | {duration(f['peer_seconds'])}"
             ratios = f"{f['ratio']:.3g} | {f['least_ratio']:.3g}-{f['most_ratio']:.3g}"
-            print(f"| {name} | {mode} | {times} | {ratios} |", flush=True)
+            word = verdict([f["least_ratio"], f["most_ratio"]])
+            print(f"| {name} | {mode} | {times} | {ratios} | {word} |", flush=True)
             records.append({"row": name, "mode": mode, "card": card, **f})
     (arguments.build / "bench.json").write_text(json.dumps(records, indent=2) + "\n")
 

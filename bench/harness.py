@@ -21,6 +21,8 @@ AVX2_ONLY = {
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
 }
 DEFAULT_ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ALLOCATOR}
+# PyTorch's threads spin for 200 ms after their work, which would take cores from Wick's round.
+SETTLE_SECONDS = 0.25
 
 Ask = Callable[[object | None], list[str]]
 Timer = Callable[[int], float]
@@ -97,12 +99,3 @@ def count_for_a_round(timer: Timer, round_seconds: float = 0.25) -> int:
 
 def peak_memory() -> int:
     return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-
-
-def duration(seconds: float) -> str:
-    unit, size = next(
-        (u, s) for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)) if seconds >= s
-    )
-    return (
-        f"{seconds / size:.3g} {unit}" if seconds / size < 999 else f"{seconds / size:.0f} {unit}"
-    )

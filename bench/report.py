@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, field
 from statistics import geometric_mean, median
 
-from harness import duration
-
 # The rows whose ratios have a geometric mean, by the starts of their names.
 GROUPS = {
     "training": ("train-",),
@@ -13,8 +11,26 @@ GROUPS = {
     "ONNX files": ("onnx-",),
     "products": ("linear-", "conv"),
     "large tensors": ("add", "exp", "tanh", "sum", "argmax", "softmax", "layer-", "transpose-"),
+    "ordinary ops": ("op-",),
 }
 OUTSIDE_THE_MEANS = ("train-cnn-unfused", "train-cnn-ddp", "add-small", "add-small-go")
+COLOURS = {"ahead": "#3b82c4", "level": "#999", "behind": "#d9822b"}
+
+
+def duration(seconds: float) -> str:
+    unit, size = next(
+        (u, s) for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)) if seconds >= s
+    )
+    return (
+        f"{seconds / size:.3g} {unit}" if seconds / size < 999 else f"{seconds / size:.0f} {unit}"
+    )
+
+
+def verdict(ratios: list[float]) -> str:
+    """Rounds on both sides of 1 show no difference, whatever their median."""
+    if min(ratios) > 1:
+        return "ahead"
+    return "behind" if max(ratios) < 1 else "level"
 
 
 @dataclass
@@ -32,26 +48,32 @@ class Measurement:
 
 
 def _print_line(*cells: str) -> None:
-    print("| " + " | ".join(map(str.ljust, cells, (21, 8, 8, 6, 11, 8, 11, 24))) + " |", flush=True)
+    widths = (24, 8, 8, 6, 13, 7, 8, 11, 24)
+    print("| " + " | ".join(map(str.ljust, cells, widths)) + " |", flush=True)
 
 
-def print_header() -> None:
-    _print_line("row", "Wick", "peer", "ratio", "spread", "of limit", "MB, both", "peer's best")
-    _print_line(*["---"] * 8)
+def print_header(with_details: bool = True) -> None:
+    titles = ["row", "Wick", "peer", "ratio", "spread", "Wick is"]
+    titles += ["of limit", "MB, both", "peer's best"] * with_details
+    _print_line(*titles)
+    _print_line(*["---"] * len(titles))
 
 
-def print_row(name: str, measured: Measurement) -> dict[str, object]:
+def print_row(name: str, measured: Measurement, with_details: bool = True) -> dict[str, object]:
     """It gives the row's record for bench.json."""
     wick, peer, ratio = map(median, (measured.wick_seconds, measured.peer_seconds, measured.ratios))
     spread = min(measured.ratios), max(measured.ratios)
     share = median(measured.shares) if measured.shares else None
+    sizes = (measured.wick_bytes, measured.peer_bytes)
+    details = [
+        "" if share is None else f"{share:.0%}",
+        " / ".join(f"{size / 1e6:.0f}" for size in sizes if size),
+        measured.peer,
+    ]
     _print_line(
         *(name, duration(wick), duration(peer), f"{ratio:.3g}", f"{spread[0]:.3g}-{spread[1]:.3g}"),
-        "" if share is None else f"{share:.0%}",
-        " / ".join(
-            f"{size / 1e6:.0f}" for size in (measured.wick_bytes, measured.peer_bytes) if size
-        ),
-        measured.peer,
+        verdict(measured.ratios),
+        *details * with_details,
     )
     return {
         "row": name,
@@ -60,6 +82,7 @@ def print_row(name: str, measured: Measurement) -> dict[str, object]:
         "peer_seconds": peer,
         "ratio": ratio,
         "ratio_spread": spread,
+        "verdict": verdict(measured.ratios),
         "share_of_limit": share,
         "wick_bytes": measured.wick_bytes,
         "peer_bytes": measured.peer_bytes,
@@ -71,7 +94,9 @@ def print_means(rows: dict[str, Measurement]) -> None:
         names = [name for name in rows if name.startswith(starts) and name not in OUTSIDE_THE_MEANS]
         if len(names) > 1:
             mean = geometric_mean(median(rows[name].ratios) for name in names)
-            print(f"The geometric mean of {len(names)} rows of {group} is {mean:.3g}.")
+            verdicts = [verdict(rows[name].ratios) for name in names]
+            counts = ", ".join(f"{verdicts.count(word)} {word}" for word in COLOURS)
+            print(f"The geometric mean of {len(names)} rows of {group} is {mean:.3g}: {counts}.")
 
 
 def chart(rows: dict[str, Measurement]) -> str:
@@ -96,12 +121,18 @@ def chart(rows: dict[str, Measurement]) -> str:
         range(top + pitch // 2, bottom, pitch), rows.items(), strict=True
     ):
         ratio, low, high = (summary(measured.ratios) for summary in (median, min, max))
-        colour = "#3b82c4" if ratio >= 1 else "#d9822b"
+        word = verdict(measured.ratios)
+        colour = COLOURS[word]
         parts += [
             text(across(ticks[0]) - 10, y + 4, name, "end"),
             f'<path d="M{across(1)} {y}H{across(ratio)}" stroke="{colour}" stroke-width="12"/>',
             f'<path d="M{across(low)} {y}H{across(high)}" stroke="#222"/>',
-            text(across(max(high, 1)) + 6, y + 4, f"{ratio:.3g}", "start"),
+            text(
+                across(max(high, 1)) + 6,
+                y + 4,
+                word if word == "level" else f"{ratio:.3g}",
+                "start",
+            ),
         ]
     size = f'width="690" height="{bottom + 10}" font-family="sans-serif" font-size="12"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', *parts, "</svg>\n"])

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "networks.hpp"
+#include "ordinary_ops.hpp"
 #include "pretrained.hpp"
 
 namespace bench {
@@ -120,6 +121,7 @@ Row make_row(const std::string& name, const StateDict& inputs) {
     const auto training = std::make_shared<Training>(network_of(name), inputs, name);
     return {training->first_steps(inputs), [training] { training->step(); }};
   }
+  if (name.starts_with("op-")) return ordinary_op(name, inputs);
   const std::function<Tensor()> op = op_of(name, inputs);
   return {{{"y", op()}}, op};
 }

@@ -18,6 +18,7 @@ from harness import (
     ALLOCATOR,
     AVX2_ONLY,
     DEFAULT_ENVIRONMENT,
+    SETTLE_SECONDS,
     Timer,
     check_agreement,
     count_for_a_round,
@@ -25,6 +26,7 @@ from harness import (
     timer_of,
     worker,
 )
+from ordinary_ops import OPS, measure_op
 from pretrained import WITH_ONNXRUNTIME
 from report import Measurement, chart, print_header, print_means, print_row
 from rows import LAYOUTS, ROWS
@@ -32,8 +34,6 @@ from tensor_files import Tensors, load_file, save_file
 from twins import TWINS, TWO_RANKS, growth_of, measure_twin
 
 ROUNDS = 7
-# PyTorch's threads spin for 200 ms after their work, which would take cores from Wick's round.
-SETTLE_SECONDS = 0.25
 FRESH_PEER = [sys.executable, str(Path(__file__).with_name("fresh_peer.py"))]
 DDP_PEER = [sys.executable, str(Path(__file__).with_name("ddp_peer.py"))]
 DDP_ROW = "train-cnn-ddp"
@@ -185,6 +185,12 @@ def write_inputs(name: str, folder: Path) -> tuple[Path, Path]:
     return folder / "inputs", folder / "batch"
 
 
+def measure_ops(names: list[str], program: str, folder: Path) -> dict[str, Measurement]:
+    """The slowest come first."""
+    measured = {name: measure_op(name, program, folder, ROUNDS) for name in names}
+    return dict(sorted(measured.items(), key=lambda item: median(item[1].ratios)))
+
+
 def run_rows(names: list[str], build: Path, folder: Path) -> None:
     program = str(build / "bin/wick_bench")
     limits = []
@@ -201,9 +207,10 @@ def run_rows(names: list[str], build: Path, folder: Path) -> None:
         torch.set_num_threads(int(threads))
         DEFAULT_ENVIRONMENT["OMP_NUM_THREADS"] = threads
         print(f"Threads: {threads}. Vectors: {target}. PyTorch {torch.__version__}.\n")
-        print_header()
         probe()
-        for name in names:
+        if others := [name for name in names if name not in OPS]:
+            print_header()
+        for name in others:
             base = TWINS[name].base if name in TWINS else name.removesuffix("-ddp")
             file, batch = write_inputs(base, folder)
             if name in TWINS:
@@ -216,23 +223,34 @@ def run_rows(names: list[str], build: Path, folder: Path) -> None:
                 side = f"{program}_go" if needs_go(name) else program
                 measured = against_others[name] = measure_row(name, side, file, batch, probe)
             records.append(print_row(name, measured))
+    if ops := measure_ops([name for name in names if name in OPS], program, folder):
+        print()
+        print_header(with_details=False)
+        records += [print_row(name, op, with_details=False) for name, op in ops.items()]
     flops, bandwidth = (median(values) / 1e9 for values in zip(*limits, strict=True))
     print(f"\nLimits between the rounds: {flops:.0f} GFLOP/s and {bandwidth:.0f} GB/s.")
-    print_means(against_others)
+    print_means(against_others | ops)
     (build / "bench.json").write_text(json.dumps(records, indent=2) + "\n")
-    (build / "bench.svg").write_text(chart(against_others))
+    if against_others:
+        (build / "bench.svg").write_text(chart(against_others))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the build folder")
-    parser.add_argument("--rows", default="", help="names with commas between; the default is all")
+    parser.add_argument(
+        "--rows",
+        default="",
+        help="names with commas between, or ops for all of op-…; the default is all",
+    )
     arguments = parser.parse_args()
     names = [name for name in arguments.rows.replace(" ", "").split(",") if name]
+    if "ops" in names:
+        names = [*(name for name in names if name != "ops"), *OPS]
     has_go = (arguments.build / "bin/wick_bench_go").exists()
     capped = os.environ.get("WICK_CPU") == "avx2"
     has_bfloat16 = not capped and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
-    known = [*ROWS, DDP_ROW, *TWINS]
+    known = [*ROWS, DDP_ROW, *TWINS, *OPS]
     names = names or [
         name
         for name in known

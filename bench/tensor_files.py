@@ -7,7 +7,15 @@ from pathlib import Path
 import torch
 
 Tensors = dict[str, torch.Tensor]
-DTYPES = {"F32": torch.float32, "BF16": torch.bfloat16, "I64": torch.int64}
+DTYPES = {
+    "F32": torch.float32,
+    "F64": torch.float64,
+    "F16": torch.float16,
+    "BF16": torch.bfloat16,
+    "C64": torch.complex64,
+    "I64": torch.int64,
+    "BOOL": torch.bool,
+}
 
 
 def save_file(tensors: Tensors, path: Path) -> None:
