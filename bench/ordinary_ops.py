@@ -66,8 +66,8 @@ class Op:
 
 def _ctc(x: Tensor, targets: Tensor) -> Tensor:
     steps, batch, _ = x.shape
-    lengths = (torch.full((batch,), count) for count in (steps, targets.size(1)))
-    return functional.ctc_loss(x.log_softmax(2), targets, *lengths)
+    lengths = [torch.full((batch,), count) for count in (steps, targets.size(1))]
+    return functional.ctc_loss(x.log_softmax(2), targets, lengths[0], lengths[1])
 
 
 _OPS = {

@@ -53,6 +53,24 @@ func TestOnEachRank(t *testing.T) {
 	expect.OK(t, distributed.DestroyProcessGroup())
 }
 
+// It starts itself again, as one of two tasks that has never joined the other.
+func TestOneOfSeveralTasksCannotWorkAlone(t *testing.T) {
+	if os.Getenv("PMI_SIZE") == "" {
+		t.Setenv("PMI_SIZE", "2")
+		printed, err := exec.Command(os.Args[0], "-test.run="+t.Name()).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v\n%s", err, printed)
+		}
+		return
+	}
+	model := nn.NewLinear(1, 1)
+	loss := model.Forward(wick.Ones(wick.Shape{1})).Sum()
+	parallel := expect.Must(distributed.NewDataParallel(model))
+	expect.Fails(t, parallel.Backward(loss, 1), wick.ErrValue, "call init_process_group first")
+	expect.Fails(t, distributed.Barrier(), wick.ErrValue, "call init_process_group first")
+	expect.Fails(t, distributed.InitProcessGroup(), wick.ErrDevice, "PMI_SIZE=2")
+}
+
 func TestUnderMPI(t *testing.T) {
 	_, noLauncher := exec.LookPath("mpirun")
 	_, noPlugin := os.Stat(filepath.Join(os.Getenv("WICK_PLUGIN_DIR"), "libwick_mpi.so"))
