@@ -1,7 +1,10 @@
 // Finds models in the layout that Hugging Face's tools keep their downloads in.
+#include "models/hub/cache.hpp"
+
 #include <wick/models/pretrained.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cstdlib>
 #include <fstream>
@@ -45,7 +48,18 @@ bool is_hub_name(std::string_view name) {
 
 }  // namespace
 
-fs::path find_model(std::string_view name) {
+std::string download_command(std::string_view name, Download files) {
+  // Every JSON file, because a model loads without some that bear on its results. Subfolders hold
+  // other formats, such as onnx/, except for sentence-transformers' modules, which are numbered.
+  constexpr std::array kWeights{"", R"( --include "*model*.safetensors")",
+                                R"( --include "*pytorch_model*.bin")"};
+  return text(R"(hf download {} --include "*.json"{} --exclude "[a-z]*/*")", name,
+              kWeights.at(static_cast<std::size_t>(files)));
+}
+
+fs::path find_model(std::string_view name) { return find_model(name, Download::Safetensors); }
+
+fs::path find_model(std::string_view name, Download files) {
   std::error_code ignored;
   if (fs::is_directory(name, ignored)) return name;
   if (fs::exists(name, ignored))
@@ -59,9 +73,8 @@ fs::path find_model(std::string_view name) {
   std::ifstream(cache / entry / "refs/main") >> commit;
   fs::path folder = cache / entry / "snapshots" / commit;
   if (!is_word(commit) || !fs::is_directory(folder, ignored)) {
-    fail(ErrorKind::Io,
-         R"("{0}" is neither a folder nor a model in {1}. To get it: hf download {0})", name,
-         cache.string());
+    fail(ErrorKind::Io, R"("{}" is neither a folder nor a model in {}. To get it: {})", name,
+         cache.string(), download_command(name, files));
   }
   return folder;
 }

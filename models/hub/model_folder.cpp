@@ -2,37 +2,69 @@
 
 #include <wick/io.hpp>
 
-#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "models/hub/casting.hpp"
 
 namespace wick::models {
 
-ModelFolder::ModelFolder(std::string_view name) : name_(name), folder_(find_model(name)) {}
+ModelFolder::ModelFolder(std::string_view name, Download needed)
+    : name_(name), folder_(find_model(name, needed)), needed_(needed) {}
 
 bool ModelFolder::has(std::string_view file) const {
   std::error_code ignored;
   return std::filesystem::exists(folder_ / file, ignored);
 }
 
+void ModelFolder::report_missing(std::string_view file, Download needed) const {
+  if (!is_cached()) fail(ErrorKind::Io, "the folder {} has no {}", name_, file);
+  fail(ErrorKind::Io, "the cached copy of {} has no {}. To get it: {}", name_, file,
+       download_command(name_, needed));
+}
+
 std::filesystem::path ModelFolder::path(std::string_view file) const {
-  if (has(file)) return folder_ / file;
-  if (folder_ == name_) fail(ErrorKind::Io, "the folder {} has no {}", name_, file);
-  fail(ErrorKind::Io, "the cached copy of {0} has no {1}. To get it: hf download {0} {1}", name_,
-       file);
+  if (!has(file)) report_missing(file, needed_);
+  return folder_ / file;
 }
 
 Json ModelFolder::optional_json(std::string_view file) const {
   return has(file) ? json(file) : Json::parse("null", (folder_ / file).string());
 }
 
+std::optional<std::string> ModelFolder::missing_shard(std::string_view index) const {
+  std::optional<std::string> missing;
+  json(index)["weight_map"].each_member([&](const std::string& /*tensor*/, const Json& shard) {
+    if (!missing && !has(shard.view())) missing = shard.string();
+  });
+  return missing;
+}
+
+std::filesystem::path ModelFolder::weights_path() const {
+  constexpr std::array<std::pair<std::string_view, Download>, 2> kFormats{
+      {{"model.safetensors", Download::Safetensors}, {"pytorch_model.bin", Download::PyTorch}}};
+  // A download of the JSON files brings the index of each format, but the shards of at most one.
+  std::optional<std::pair<std::string, Download>> incomplete;
+  for (const auto& [file, format] : kFormats) {
+    if (has(file)) return folder_ / file;
+    const std::string index = text("{}.index.json", file);
+    if (!has(index)) continue;
+    const std::optional<std::string> shard = missing_shard(index);
+    if (!shard) return folder_ / index;
+    if (!incomplete) incomplete.emplace(*shard, format);
+  }
+  if (incomplete) report_missing(incomplete->first, incomplete->second);
+  if (!is_cached()) report_missing(kFormats[0].first, Download::Safetensors);
+  fail(ErrorKind::Io,
+       "the cached copy of {} has no model.safetensors. To get it: {}\n"
+       "Or, for a model that has only pytorch_model.bin: {}",
+       name_, download_command(name_, Download::Safetensors),
+       download_command(name_, Download::PyTorch));
+}
+
 StateDict ModelFolder::weights(const PretrainedOptions& options) const {
-  constexpr std::array kFiles{"model.safetensors", "model.safetensors.index.json",
-                              "pytorch_model.bin", "pytorch_model.bin.index.json"};
-  const auto* found = std::ranges::find_if(kFiles, [&](const char* file) { return has(file); });
-  StateDict state = load(path(found != kFiles.end() ? *found : kFiles[0]), {options.device});
+  StateDict state = load(weights_path(), {options.device});
   if (!options.dtype) return state;
   if (!is_floating_point(*options.dtype))
     fail(ErrorKind::DType, "a model's dtype must be a floating one, not {}", *options.dtype);

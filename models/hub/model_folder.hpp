@@ -3,8 +3,10 @@
 #include <wick/models/pretrained.hpp>
 #include <wick/state_dict.hpp>
 
+#include <optional>
 #include <string>
 
+#include "models/hub/cache.hpp"
 #include "models/hub/json.hpp"
 
 namespace wick::models {
@@ -12,8 +14,11 @@ namespace wick::models {
 /// The files of one pretrained model.
 class ModelFolder {
  public:
-  /// `name` is as for `find_model`.
-  explicit ModelFolder(std::string_view name);
+  /// `name` is as for `find_model`. An error for a missing file says how to download `needed`.
+  explicit ModelFolder(std::string_view name, Download needed = Download::Safetensors);
+
+  /// Whether it is the cache's copy of a model on the hub, which may lack some of the files.
+  [[nodiscard]] bool is_cached() const { return folder_ != name_; }
 
   [[nodiscard]] bool has(std::string_view file) const;
   /// A missing file is an error, which says how to download it if the model is from the hub.
@@ -26,8 +31,14 @@ class ModelFolder {
   [[nodiscard]] StateDict weights(const PretrainedOptions& options) const;
 
  private:
+  [[noreturn]] void report_missing(std::string_view file, Download needed) const;
+  /// The first shard that an index lists and the folder lacks.
+  [[nodiscard]] std::optional<std::string> missing_shard(std::string_view index) const;
+  [[nodiscard]] std::filesystem::path weights_path() const;
+
   std::string name_;
   std::filesystem::path folder_;
+  Download needed_;
 };
 
 }  // namespace wick::models
