@@ -16,6 +16,7 @@ from abi_models import Named
 from tokenizers import Tokenizer as Theirs
 from tokens_abi import Encoding, Tokenizer
 from tokens_lines import is_character, lines
+from transformers import AutoTokenizer
 
 MODELS = [
     hub.MINILM,
@@ -80,6 +81,9 @@ def compare_lines(name: str, ours: Tokenizer, theirs: Any, count: int) -> list[l
 
 def compare_pipeline(name: str, file: str, count: int) -> None:
     ours, theirs = Tokenizer(file), Theirs.from_str(file)
+    # As in transformers, a file's own truncation and padding wait to be asked for.
+    theirs.no_truncation()
+    theirs.no_padding()
     rows = compare_lines(name, ours, theirs, count)
     size = theirs.get_vocab_size()
     rng = random.Random(0)
@@ -145,7 +149,7 @@ def attempt(action: Callable[[], Any]) -> Any:
 
 
 def compare_length_settings() -> None:
-    """The same settings, when a file has them."""
+    """The lengths, sides and ids that a file has, once a call asks to truncate and pad."""
     theirs = tokens_variants.transparent()
     for side, length in itertools.product(["left", "right"], [None, 21]):
         theirs.enable_truncation(30, direction=side)
@@ -153,9 +157,24 @@ def compare_length_settings() -> None:
             direction=side, pad_id=5, pad_type_id=2, length=length, pad_to_multiple_of=4
         )
         ours = Tokenizer(theirs.to_str())
+        padding = "longest" if length is None else "max_length"
+        asked = Named(truncation="longest_first", padding=padding, pad_to_multiple_of=4)
         for pair in itertools.pairwise(line[:12] for line in lines(100)):
             expected = lists_of(theirs.encode(*pair))
-            check("truncations", "a file's settings", pair, ours.encode(pair, Named()), expected)
+            check("truncations", "a file's settings", pair, ours.encode(pair, asked), expected)
+
+
+def compare_defaults(name: str) -> None:
+    """Against AutoTokenizer, which also reads tokenizer_config.json."""
+    folder = hub.download(name, weights=False)
+    ours = Tokenizer(folder)
+    theirs: Any = AutoTokenizer.from_pretrained(folder)
+    choices: list[dict[str, str]] = [{}, {"truncation": "longest_first"}]
+    if theirs.pad_token is not None:
+        choices.append({"padding": "max_length"})
+    for text, options in itertools.product(["hi", "some words " * 5000], choices):
+        expected = theirs(text, verbose=False, **options).input_ids
+        check("defaults", name, options, ours.encode([text], Named(**options))[0], expected)
 
 
 def compare_characters(codes: Sequence[int]) -> None:
@@ -178,6 +197,7 @@ def main() -> int:
     for name in MODELS:
         file = (hub.download(name, weights=False) / "tokenizer.json").read_text(encoding="utf-8")
         compare_pipeline(name, file, 10_000)
+        compare_defaults(name)
     for name, theirs in tokens_variants.whole_pipelines():
         compare_pipeline(name, theirs.to_str(), 1000)
     for name, theirs in tokens_variants.single_steps():

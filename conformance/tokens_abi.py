@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_char_p, c_int64, c_uint64, c_void_p
+from pathlib import Path
 
 import abi
 from abi_models import Named, invoke
@@ -35,9 +36,13 @@ def take_ints(result: abi.List) -> list[int]:
 
 
 class Tokenizer:
-    def __init__(self, json: str) -> None:
+    def __init__(self, source: str | Path) -> None:
+        """From the text of a tokenizer.json, or from a model's folder."""
         self.handle = c_uint64()
-        invoke("tokenizer_from_json", string(json), byref(self.handle))
+        if isinstance(source, Path):
+            invoke("tokenizer_from_pretrained", bytes(source), byref(self.handle))
+        else:
+            invoke("tokenizer_from_json", string(source), byref(self.handle))
 
     def encode(self, texts: Sequence[str], options: Named) -> Encoding:
         """One text, or a pair."""

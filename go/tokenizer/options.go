@@ -60,7 +60,7 @@ func WithTruncationSide(side TextSide) wick.Option {
 	return wick.With("truncation_side", string(side))
 }
 
-// WithPadID sets the id to pad with. If the file has none either, it is that of the added token
+// WithPadID sets the id to pad with. If the files have none either, it is that of the added token
 // "[PAD]" or "<pad>", or else 0.
 func WithPadID(id int64) wick.Option { return wick.With("pad_id", id) }
 

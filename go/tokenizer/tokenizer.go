@@ -1,7 +1,8 @@
 // Package tokenizer turns text into token ids and back, as Hugging Face's tokenizers does. It reads
 // WordPiece and BPE tokenizers from tokenizer.json.
 //
-// What no option sets is as that file has it. Some files pad and truncate every text.
+// Nothing is cut or padded unless an option asks for it. Inside [wick.Cancellable] or [wick.Infer],
+// encoding and decoding stop once the context ends.
 package tokenizer
 
 import (

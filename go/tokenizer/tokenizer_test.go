@@ -111,3 +111,19 @@ func TestGoroutinesShareATokenizer(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestGoroutinesThatShareAStreamTakeTurns(t *testing.T) {
+	stream := expect.Must(tokenizer.NewDecodeStream(parse(byteLevel)))
+	var group sync.WaitGroup
+	for range 4 {
+		group.Add(1)
+		go func() {
+			defer group.Done()
+			for range 5000 {
+				expect.Same(t, expect.Must(stream.Step(4)), "aa")
+				expect.Same(t, expect.Must(stream.Finish()), "")
+			}
+		}()
+	}
+	group.Wait()
+}

@@ -4,11 +4,10 @@
 #include <wick/models/causal_lm.hpp>
 
 #include <memory>
-#include <mutex>
-#include <utility>
 
 #include "capi/arguments.hpp"
 #include "capi/layers.hpp"
+#include "models/capi/in_turns.hpp"
 
 namespace wick::capi {
 
@@ -30,21 +29,5 @@ auto pretrained(const char* name, wick_values arguments) {
   bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(quantize));
   return Model::from_pretrained(required_text(name, "the name"), options);
 }
-
-/// An object that each use changes. Callers take turns, so that a goroutine's slip is no crash.
-template <class T>
-class InTurns {
- public:
-  explicit InTurns(T object = {}) : object_(std::move(object)) {}
-
-  auto with(const auto& use) {
-    const std::scoped_lock lock(mutex_);
-    return use(object_);
-  }
-
- private:
-  std::mutex mutex_;
-  T object_;
-};
 
 }  // namespace wick::capi

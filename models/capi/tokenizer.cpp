@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <memory>
 
 #include "capi/arguments.hpp"
+#include "models/capi/in_turns.hpp"
 #include "models/capi/lists.hpp"
 
 namespace wick::models {
@@ -28,7 +30,8 @@ constexpr auto enumerators_of(TextSide /*type*/) {
 
 namespace wick::capi {
 
-WICK_HANDLE_KIND(models::DecodeStream, "decode stream");
+using SharedDecodeStream = InTurns<models::DecodeStream>;
+WICK_HANDLE_KIND(SharedDecodeStream, "decode stream");
 
 std::string_view view_of(wick_string text) {
   const std::span<const char> bytes = items_of(text);
@@ -170,17 +173,21 @@ wick_error* wick_tokenizer_vocab_size(wick_tokenizer tokenizer, int64_t* size) {
 wick_error* wick_decode_stream_new(wick_tokenizer tokenizer, wick_values options,
                                    wick_decode_stream* stream) {
   return guard(nullptr, stream, [&] {
-    return new_handle(
-        std::make_shared<DecodeStream>(*object_at<Tokenizer>(tokenizer), decode_options(options)));
+    return new_handle(std::make_shared<SharedDecodeStream>(
+        DecodeStream(*object_at<Tokenizer>(tokenizer), decode_options(options))));
   });
 }
 
 wick_error* wick_decode_stream_step(wick_decode_stream stream, int64_t id, wick_string* text) {
-  return guard(nullptr, text,
-               [&] { return new_string(object_at<DecodeStream>(stream)->step(id)); });
+  return guard(nullptr, text, [&] {
+    return new_string(object_at<SharedDecodeStream>(stream)->with(
+        [&](DecodeStream& own) { return own.step(id); }));
+  });
 }
 
 wick_error* wick_decode_stream_finish(wick_decode_stream stream, wick_string* text) {
-  return guard(nullptr, text,
-               [&] { return new_string(object_at<DecodeStream>(stream)->finish()); });
+  return guard(nullptr, text, [&] {
+    return new_string(
+        object_at<SharedDecodeStream>(stream)->with(std::mem_fn(&DecodeStream::finish)));
+  });
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "models/tokenizer/cancellation.hpp"
 #include "models/tokenizer/characters.hpp"
 #include "models/tokenizer/utf8.hpp"
 
@@ -68,7 +69,8 @@ void TokenFinder::split(Piece piece, const TokenSink& on_token, const PieceSink&
   };
   // As in `tokenizers`, the search goes on inside the white space that a token took.
   std::size_t spaces_end = 0;
-  for (std::size_t at = 0; at < text.size();) {
+  CancellationPoll poll;
+  for (std::size_t at = 0; at < text.size(); poll()) {
     const AddedToken* token = starts_token_[static_cast<unsigned char>(text[at])]
                                   ? longest_at_start(text.substr(at))
                                   : nullptr;

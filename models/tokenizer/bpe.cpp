@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "models/tokenizer/cancellation.hpp"
 #include "models/tokenizer/merges.hpp"
 #include "models/tokenizer/subword_model.hpp"
 #include "models/tokenizer/utf8.hpp"
@@ -59,7 +60,8 @@ class Bpe : public SubwordModel {
     std::string marked;
     // As in `tokenizers`, the unknown token waits while bytes are added.
     bool owes_unknown = false;
-    for (std::size_t at = 0; at < word.size();) {
+    CancellationPoll poll;
+    for (std::size_t at = 0; at < word.size(); poll()) {
       const std::size_t begin = at;
       next_character(word, at);
       std::string_view token = word.substr(begin, at - begin);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "models/tokenizer/cancellation.hpp"
 #include "models/tokenizer/utf8.hpp"
 
 namespace wick::models {
@@ -28,7 +29,11 @@ constexpr auto kBytes = [] {
 }  // namespace
 
 void append_spelling(std::string& spelling, std::string_view bytes) {
-  for (const unsigned char byte : bytes) append(spelling, kLetters[byte]);
+  CancellationPoll poll;
+  for (const unsigned char byte : bytes) {
+    append(spelling, kLetters[byte]);
+    poll();
+  }
 }
 
 void append_spelled_bytes(std::string& bytes, std::string_view token) {

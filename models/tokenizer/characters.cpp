@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include "models/tokenizer/cancellation.hpp"
 #include "models/tokenizer/unicode_versions.hpp"
 #include "models/tokenizer/utf8.hpp"
 
@@ -106,13 +107,16 @@ void append_lowercase(std::string& text, char32_t c) {
 }
 
 std::size_t after_spaces(std::string_view text, std::size_t at) {
-  for (std::size_t next = at; at < text.size() && is_space(next_character(text, next));) at = next;
+  CancellationPoll poll;
+  for (std::size_t next = at; at < text.size() && is_space(next_character(text, next)); poll())
+    at = next;
   return at;
 }
 
 std::size_t before_spaces(std::string_view text) {
   std::size_t at = text.size();
-  for (std::size_t next = at; at > 0 && is_space(previous_character(text, next));) at = next;
+  CancellationPoll poll;
+  for (std::size_t next = at; at > 0 && is_space(previous_character(text, next)); poll()) at = next;
   return at;
 }
 

@@ -12,8 +12,11 @@ namespace {
 /// Padding is allocated on a setting's word alone.
 constexpr std::int64_t kMostPadding = 1 << 24;
 
-TextSide read_side(const Json& direction) {
-  return read_choice<TextSide>(direction, {{"Right", TextSide::Right}, {"Left", TextSide::Left}},
+/// tokenizer_config.json spells a side in lower case, and tokenizer.json with a capital.
+TextSide read_side(const Json& in_config, const Json& in_file) {
+  if (!in_config.is_null())
+    return read_choice<TextSide>(in_config, {{"right", TextSide::Right}, {"left", TextSide::Left}});
+  return read_choice<TextSide>(in_file, {{"Right", TextSide::Right}, {"Left", TextSide::Left}},
                                "Right");
 }
 
@@ -48,30 +51,41 @@ std::pair<std::int64_t, std::int64_t> share(TruncationStrategy strategy, std::in
 
 }  // namespace
 
-Truncation::Truncation(const Json& settings) {
-  if (settings.is_null()) return;
-  // With a stride, what is cut off would come back as further windows.
-  settings["stride"].allow_only({"0"});
-  strategy_ = read_choice<TruncationStrategy>(settings["strategy"],
-                                              {{"LongestFirst", TruncationStrategy::LongestFirst},
-                                               {"OnlyFirst", TruncationStrategy::OnlyFirst},
-                                               {"OnlySecond", TruncationStrategy::OnlySecond}});
-  max_length_ = read_size(settings["max_length"], INT64_MAX);
-  side_ = read_side(settings["direction"]);
+std::optional<std::int64_t> read_model_max_length(const Json& config) {
+  // A tokenizer that has no limit says 1e30, or in some files -1.
+  const Json limit = config["model_max_length"];
+  const double tokens = limit.number(INT32_MAX);
+  if (tokens < 1 || tokens >= INT32_MAX) return {};
+  return static_cast<std::int64_t>(tokens);
 }
 
-Truncation Truncation::with(const EncodeOptions& options) const {
-  Truncation result = *this;
-  if (options.max_length) {
-    result.max_length_ = checked("max_length", *options.max_length, 0, INT64_MAX);
-    if (strategy_ == TruncationStrategy::DoNotTruncate)
-      result.strategy_ = TruncationStrategy::LongestFirst;
-  }
-  result.strategy_ = options.truncation.value_or(result.strategy_);
-  result.side_ = options.truncation_side.value_or(side_);
-  if (result.strategy_ != TruncationStrategy::DoNotTruncate && !result.max_length_)
-    fail(ErrorKind::Value, "truncation needs max_length, since the tokenizer's file has none");
-  return result;
+LengthDefaults LengthDefaults::read(const Json& file, const Json& config) {
+  const Json truncation = file["truncation"];
+  const Json padding = file["padding"];
+  LengthDefaults defaults;
+  if (!truncation.is_null())
+    defaults.truncated_length = read_size(truncation["max_length"], INT64_MAX);
+  defaults.padded_length = padding["strategy"].is_object()
+                               ? read_size(padding["strategy"]["Fixed"], kMostPadding)
+                               : defaults.truncated_length;
+  if (const std::optional<std::int64_t> limit = read_model_max_length(config))
+    defaults.truncated_length = defaults.padded_length = limit;
+  defaults.truncation_side = read_side(config["truncation_side"], truncation["direction"]);
+  defaults.padding_side = read_side(config["padding_side"], padding["direction"]);
+  if (!padding["pad_id"].is_null()) defaults.pad_id = read_id(padding["pad_id"]);
+  defaults.pad_type_id = read_id(padding["pad_type_id"], 0);
+  return defaults;
+}
+
+Truncation::Truncation(const EncodeOptions& options, const LengthDefaults& defaults)
+    : strategy_(options.truncation.value_or(options.max_length
+                                                ? TruncationStrategy::LongestFirst
+                                                : TruncationStrategy::DoNotTruncate)),
+      max_length_(options.max_length ? checked("max_length", *options.max_length, 0, INT64_MAX)
+                                     : defaults.truncated_length),
+      side_(options.truncation_side.value_or(defaults.truncation_side)) {
+  if (strategy_ != TruncationStrategy::DoNotTruncate && !max_length_)
+    fail(ErrorKind::Value, "truncation needs max_length, since the tokenizer's files have none");
 }
 
 void Truncation::apply(Sequences& sequences, std::int64_t special_count) const {
@@ -89,37 +103,19 @@ void Truncation::apply(Sequences& sequences, std::int64_t special_count) const {
   if (sequences.second) shorten(*sequences.second, second_keeps, side_);
 }
 
-Padding::Padding(const Json& settings, const Truncation& truncation, TokenId id)
-    : max_length_(truncation.max_length()), id_(read_id(settings["pad_id"], id)) {
-  if (settings.is_null()) return;
-  const Json strategy = settings["strategy"];
-  if (strategy.is_object()) {
-    strategy_ = PaddingStrategy::MaxLength;
-    max_length_ = read_size(strategy["Fixed"], kMostPadding);
-  } else {
-    strategy_ =
-        read_choice<PaddingStrategy>(strategy, {{"BatchLongest", PaddingStrategy::Longest}});
-  }
-  multiple_ = std::max<std::int64_t>(1, read_size(settings["pad_to_multiple_of"], kMostPadding, 1));
-  side_ = read_side(settings["direction"]);
-  type_id_ = read_id(settings["pad_type_id"], 0);
-}
-
-Padding Padding::with(const EncodeOptions& options) const {
-  Padding result = *this;
-  if (options.pad_to_multiple_of) {
-    result.multiple_ = checked("pad_to_multiple_of", *options.pad_to_multiple_of, 1, kMostPadding);
-    if (strategy_ == PaddingStrategy::DoNotPad) result.strategy_ = PaddingStrategy::Longest;
-  }
-  result.strategy_ = options.padding.value_or(result.strategy_);
-  result.side_ = options.padding_side.value_or(side_);
-  result.id_ = checked("pad_id", options.pad_id.value_or(id_), 0, INT32_MAX);
-  if (options.max_length) result.max_length_ = options.max_length;
-  if (result.strategy_ != PaddingStrategy::MaxLength) return result;
-  if (!result.max_length_)
-    fail(ErrorKind::Value, "this padding needs max_length, since the tokenizer's file has none");
-  checked("max_length, to pad to,", *result.max_length_, 0, kMostPadding);
-  return result;
+Padding::Padding(const EncodeOptions& options, const LengthDefaults& defaults)
+    : strategy_(options.padding.value_or(options.pad_to_multiple_of ? PaddingStrategy::Longest
+                                                                    : PaddingStrategy::DoNotPad)),
+      max_length_(options.max_length ? options.max_length : defaults.padded_length),
+      multiple_(
+          checked("pad_to_multiple_of", options.pad_to_multiple_of.value_or(1), 1, kMostPadding)),
+      side_(options.padding_side.value_or(defaults.padding_side)),
+      id_(checked("pad_id", options.pad_id.value_or(defaults.pad_id.value_or(0)), 0, INT32_MAX)),
+      type_id_(defaults.pad_type_id) {
+  if (strategy_ != PaddingStrategy::MaxLength) return;
+  if (!max_length_)
+    fail(ErrorKind::Value, "this padding needs max_length, since the tokenizer's files have none");
+  checked("max_length, to pad to,", *max_length_, 0, kMostPadding);
 }
 
 std::int64_t Padding::length(std::int64_t longest) const {

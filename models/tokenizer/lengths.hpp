@@ -10,39 +10,51 @@
 
 namespace wick::models {
 
+/// What a tokenizer's files say about lengths. It only fills in what a call leaves open, and never
+/// turns truncation or padding on.
+struct LengthDefaults {
+  /// `config` is the tokenizer_config.json, which may be null. Its keys come before `file`'s.
+  static LengthDefaults read(const Json& file, const Json& config);
+
+  std::optional<std::int64_t> truncated_length;
+  std::optional<std::int64_t> padded_length;
+  TextSide truncation_side = TextSide::Right;
+  TextSide padding_side = TextSide::Right;
+  std::optional<TokenId> pad_id;
+  TokenId pad_type_id = 0;
+};
+
+/// The `model_max_length` of a tokenizer_config.json, unless it has no limit.
+std::optional<std::int64_t> read_model_max_length(const Json& config);
+
 class Truncation {
  public:
-  explicit Truncation(const Json& settings);
+  Truncation(const EncodeOptions& options, const LengthDefaults& defaults);
 
-  /// These settings, with a call's options over them.
-  [[nodiscard]] Truncation with(const EncodeOptions& options) const;
   /// Leaves room for `special_count` more tokens.
   void apply(Sequences& sequences, std::int64_t special_count) const;
-  [[nodiscard]] std::optional<std::int64_t> max_length() const { return max_length_; }
 
  private:
-  TruncationStrategy strategy_ = TruncationStrategy::DoNotTruncate;
+  TruncationStrategy strategy_;
   std::optional<std::int64_t> max_length_;
-  TextSide side_ = TextSide::Right;
+  TextSide side_;
 };
 
 class Padding {
  public:
-  /// `id` is for a file that does not pad.
-  Padding(const Json& settings, const Truncation& truncation, TokenId id);
+  Padding(const EncodeOptions& options, const LengthDefaults& defaults);
 
-  [[nodiscard]] Padding with(const EncodeOptions& options) const;
   /// The length of all the encodings of a call, of which the longest has `longest` tokens.
   [[nodiscard]] std::int64_t length(std::int64_t longest) const;
   void apply(Encoding& encoding, std::int64_t length) const;
 
  private:
-  PaddingStrategy strategy_ = PaddingStrategy::DoNotPad;
+  PaddingStrategy strategy_;
   std::optional<std::int64_t> max_length_;
-  std::int64_t multiple_ = 1;
-  TextSide side_ = TextSide::Right;
+  std::int64_t multiple_;
+  TextSide side_;
   std::int64_t id_;
-  std::int64_t type_id_ = 0;
+  std::int64_t type_id_;
 };
 
 }  // namespace wick::models

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "models/tokenizer/cancellation.hpp"
 
 namespace wick::models {
 namespace {
@@ -64,13 +65,15 @@ std::size_t Merger::merge(std::span<std::int64_t> ids) {
   if (ids.size() > INT32_MAX)
     fail(ErrorKind::Value, "a word has {} characters, and the limit is {}", ids.size(), INT32_MAX);
   const auto size = static_cast<std::int32_t>(ids.size());
+  CancellationPoll poll;
   symbols_.clear();
-  for (std::int32_t i = 0; i < size; ++i)
+  symbols_.reserve(size);
+  for (std::int32_t i = 0; i < size; ++i, poll())
     symbols_.push_back({static_cast<TokenId>(ids[i]), i - 1, i + 1, nullptr});
   symbols_.back().next = kNone;
-  for (std::int32_t i = 0; i < size; ++i) look_ahead(i);
+  for (std::int32_t i = 0; i < size; ++i, poll()) look_ahead(i);
 
-  while (!queue_.empty()) {
+  for (; !queue_.empty(); poll()) {
     std::ranges::pop_heap(queue_, std::greater());
     const std::uint64_t rank = queue_.back() >> 32;
     const auto position = static_cast<std::int32_t>(queue_.back());

@@ -7,6 +7,7 @@
 #include <array>
 #include <vector>
 
+#include "models/tokenizer/cancellation.hpp"
 #include "models/tokenizer/unicode_versions.hpp"
 #include "models/tokenizer/utf8.hpp"
 
@@ -18,11 +19,15 @@ using Characters = std::vector<utf8proc_int32_t>;
 int combining_class(utf8proc_int32_t c) { return utf8proc_get_property(c)->combining_class; }
 
 void order_marks(Characters& characters) {
+  CancellationPoll poll;
+  const auto class_of = [&](utf8proc_int32_t c) {
+    poll();
+    return combining_class(c);
+  };
   for (auto first = characters.begin(); first != characters.end();) {
-    const auto last = std::find_if(first + 1, characters.end(),
-                                   [](utf8proc_int32_t c) { return combining_class(c) == 0; });
-    if (!std::ranges::is_sorted(first, last, {}, combining_class))
-      std::ranges::stable_sort(first, last, {}, combining_class);
+    const auto last = std::ranges::find(first + 1, characters.end(), 0, class_of);
+    if (!std::ranges::is_sorted(first, last, {}, class_of))
+      std::ranges::stable_sort(first, last, {}, class_of);
     first = last;
   }
 }
@@ -38,14 +43,29 @@ void decompose(char32_t c, bool compatibility, Characters& characters) {
                     parts.begin() + std::min(count, std::ssize(parts)));
 }
 
-void flush(Characters& characters, bool compose, std::string& text) {
+void normalize(Characters& characters, bool compose) {
   order_marks(characters);
   if (compose && characters.size() > 1) {
     const auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
     characters.resize(utf8proc_normalize_utf32(characters.data(), std::ssize(characters), options));
   }
+}
+
+void flush(Characters& characters, bool compose, std::string& text) {
+  normalize(characters, compose);
   for (const utf8proc_int32_t c : characters) append(text, c);
   characters.clear();
+}
+
+/// Flushes what comes before the starter at `starter`, which no mark is reordered across. The last
+/// character stays, because it may yet compose with that starter, as Hangul's jamo do.
+void flush_before(std::size_t starter, Characters& characters, bool compose, std::string& text) {
+  const Characters rest(characters.begin() + starter, characters.end());
+  characters.resize(starter);
+  normalize(characters, compose);
+  for (std::size_t i = 0; i + 1 < characters.size(); ++i) append(text, characters[i]);
+  characters.erase(characters.begin(), characters.end() - 1);
+  characters.insert(characters.end(), rest.begin(), rest.end());
 }
 
 }  // namespace
@@ -55,8 +75,11 @@ std::string to_normal_form(std::string_view text, NormalForm form) {
   const bool compatibility = form == NormalForm::NFKC || form == NormalForm::NFKD;
   std::string result;
   result.reserve(text.size());
+  // A text with no ASCII goes in parts of this many characters, to bound time and memory.
+  constexpr std::size_t kEnoughPending = 1024;
   Characters pending;
-  for (std::size_t at = 0; at < text.size();) {
+  CancellationPoll poll;
+  for (std::size_t at = 0; at < text.size(); poll()) {
     const char32_t c = next_character(text, at);
     const bool is_lone_ascii =
         c < 0x80 && (at == text.size() || static_cast<unsigned char>(text[at]) < 0x80);
@@ -65,7 +88,10 @@ std::string to_normal_form(std::string_view text, NormalForm form) {
       if (!pending.empty()) flush(pending, compose, result);
       append(result, c);
     } else {
+      const std::size_t first = pending.size();
       decompose(c, compatibility, pending);
+      if (first >= kEnoughPending && combining_class(pending[first]) == 0)
+        flush_before(first, pending, compose, result);
     }
   }
   flush(pending, compose, result);

@@ -1,5 +1,6 @@
 #include "models/tokenizer/normalizer.hpp"
 
+#include "models/tokenizer/cancellation.hpp"
 #include "models/tokenizer/characters.hpp"
 #include "models/tokenizer/normal_forms.hpp"
 #include "models/tokenizer/settings.hpp"
@@ -15,7 +16,8 @@ using Step = Normalizer::Step;
 std::string map_characters(std::string_view text, const auto& write) {
   std::string result;
   result.reserve(text.size());
-  for (std::size_t at = 0; at < text.size();) write(result, next_character(text, at));
+  CancellationPoll poll;
+  for (std::size_t at = 0; at < text.size(); poll()) write(result, next_character(text, at));
   return result;
 }
 

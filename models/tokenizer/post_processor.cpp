@@ -100,4 +100,16 @@ Encoding PostProcessor::operator()(const Sequences& sequences, bool add_special_
   return encoding;
 }
 
+std::vector<std::int64_t> PostProcessor::add_missing(std::vector<std::int64_t> ids) const {
+  // The text loses the special tokens at its ends, and the template then puts them all back.
+  const auto matches = [](const Part& part, std::int64_t id) {
+    return part.kind == Kind::Special && part.id == id;
+  };
+  ids.erase(ids.begin(), std::ranges::mismatch(single_, ids, matches).in2);
+  const auto end =
+      std::mismatch(single_.rbegin(), single_.rend(), ids.rbegin(), ids.rend(), matches);
+  ids.erase(end.second.base(), ids.end());
+  return (*this)({std::move(ids), std::nullopt}, true).input_ids;
+}
+
 }  // namespace wick::models

@@ -32,10 +32,14 @@ class PostProcessor {
 
   [[nodiscard]] std::int64_t special_count(bool is_pair) const;
   Encoding operator()(const Sequences& sequences, bool add_special_tokens) const;
+  /// One text's ids with the special tokens, but for those that it starts or ends with already.
+  [[nodiscard]] std::vector<std::int64_t> add_missing(std::vector<std::int64_t> ids) const;
 
  private:
   Template single_;
   Template pair_;
 };
+
+const PostProcessor& post_processor_of(const Tokenizer& tokenizer);
 
 }  // namespace wick::models

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "models/tokenizer/byte_alphabet.hpp"
+#include "models/tokenizer/cancellation.hpp"
 #include "models/tokenizer/characters.hpp"
 #include "models/tokenizer/metaspace.hpp"
 #include "models/tokenizer/settings.hpp"
@@ -86,7 +87,8 @@ class Splitter {
 PreTokenizer split_at(bool (*is_delimiter)(char32_t), Behavior behavior) {
   return [=](Piece piece, const PieceSink& sink) {
     Splitter splitter(piece, sink, behavior);
-    for (std::size_t at = 0; at < piece.text.size();) {
+    CancellationPoll poll;
+    for (std::size_t at = 0; at < piece.text.size(); poll()) {
       const std::size_t begin = at;
       if (is_delimiter(next_character(piece.text, at))) splitter.match(begin, at);
     }

@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <exception>
 #include <new>
 #include <utility>
 
 #include "base/fail.hpp"
+#include "models/tokenizer/cancellation.hpp"
 #include "models/tokenizer/regex_syntax.hpp"
 #include "models/tokenizer/unicode_versions.hpp"
 #include "models/tokenizer/utf8.hpp"
@@ -39,7 +41,8 @@ PCRE2_SPTR units_of(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>
 /// A copy of the text for PCRE2 to search, with the same offsets. Empty if the text will do.
 std::string with_stand_ins(std::string_view text) {
   std::string copy;
-  for (std::size_t at = 0; at < text.size();) {
+  CancellationPoll poll;
+  for (std::size_t at = 0; at < text.size(); poll()) {
     if (static_cast<unsigned char>(text[at]) < 0xE0) {
       ++at;
       continue;
@@ -54,29 +57,49 @@ std::string with_stand_ins(std::string_view text) {
   return copy;
 }
 
-Owned<pcre2_code> compile(const Json& source) {
+std::string translated(const Json& source) {
   if (source.view().size() > kMostRegexBytes)
     source.refuse(text("but the limit for a regular expression is {} bytes", kMostRegexBytes));
   const auto [pattern, unsupported] = to_pcre2_syntax(source.view());
   if (!unsupported.empty()) source.refuse(text(R"(whose "{}" Wick does not support)", unsupported));
+  return pattern;
+}
+
+/// Null if it fails, and `error` then says why.
+Owned<pcre2_code> compile(std::string_view pattern, std::uint32_t options, int& error) {
   const auto context = own(pcre2_compile_context_create(nullptr), pcre2_compile_context_free);
   pcre2_set_newline(context.get(), PCRE2_NEWLINE_LF);
-  int error = 0;
   PCRE2_SIZE offset = 0;
-  pcre2_code* code =
-      pcre2_compile(units_of(pattern), pattern.size(), PCRE2_UTF | PCRE2_UCP | PCRE2_MULTILINE,
-                    &error, &offset, context.get());
+  pcre2_code* code = pcre2_compile(units_of(pattern), pattern.size(),
+                                   PCRE2_UTF | PCRE2_UCP | PCRE2_MULTILINE | options, &error,
+                                   &offset, context.get());
   if (error == PCRE2_ERROR_HEAP_FAILED) throw std::bad_alloc();
-  if (code == nullptr) source.refuse("which Wick cannot compile: " + message_of(error));
-  // Where this fails, as where memory may not be executable, the interpreter does the work.
-  pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
   return {code, pcre2_code_free};
 }
 
+/// Checks for cancellation from PCRE2's callouts. No exception may pass through its C frames.
+struct Watch {
+  static int callout(pcre2_callout_block* /*block*/, void* data) {
+    auto& watch = *static_cast<Watch*>(data);
+    try {
+      watch.poll();
+      return 0;
+    } catch (...) {
+      watch.error = std::current_exception();
+      return PCRE2_ERROR_CALLOUT;
+    }
+  }
+
+  CancellationPoll poll;
+  std::exception_ptr error;
+};
+
 void each_occurrence(std::string_view text, std::string_view part, const auto& visit) {
+  CancellationPoll poll;
   for (std::size_t at = text.find(part); at != std::string_view::npos;
        at = text.find(part, at + part.size())) {
     visit(at, at + part.size());
+    poll();
   }
 }
 
@@ -96,7 +119,13 @@ std::string replace_matches(std::string_view text, std::string_view content, con
 
 class TextPattern::Regex {
  public:
-  explicit Regex(const Json& source) : code_(compile(source)), source_(source.dump()) {}
+  explicit Regex(const Json& source) : pattern_(translated(source)), source_(source.dump()) {
+    int error = 0;
+    code_ = compile(pattern_, 0, error);
+    if (!code_) source.refuse("which Wick cannot compile: " + message_of(error));
+    // Where this fails, as where memory may not be executable, the interpreter does the work.
+    pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE);
+  }
 
   void each_match(std::string_view text, const Visit& visit) const {
     const std::string copy = with_stand_ins(text);
@@ -104,7 +133,9 @@ class TextPattern::Regex {
     const auto match = own(pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
     const PCRE2_SIZE* range = pcre2_get_ovector_pointer(match.get());
     std::size_t last_end = std::string_view::npos;
+    CancellationPoll poll;
     for (std::size_t at = 0; find(text, at, match.get());) {
+      poll(1 + range[1] - at);
       // An empty match does not count right after another match.
       if (range[1] != last_end) {
         visit(range[0], range[1]);
@@ -119,20 +150,9 @@ class TextPattern::Regex {
 
  private:
   bool find(std::string_view text, std::size_t at, pcre2_match_data* match) const {
-    const auto search = [&](std::uint32_t options, pcre2_match_context* context) {
-      return pcre2_match(code_.get(), units_of(text), text.size(), at, PCRE2_NO_UTF_CHECK | options,
-                         match, context);
-    };
-    int outcome = search(0, nullptr);
-    if (outcome < PCRE2_ERROR_NOMATCH) {
-      // The default limits are too low for a long match. The interpreter keeps its stack on the
-      // heap, and with steps in proportion to the text it still gives up on a runaway pattern.
-      const auto context = own(pcre2_match_context_create(nullptr), pcre2_match_context_free);
-      const auto steps = std::min<std::uint64_t>(UINT32_MAX, 10'000'000 + 100 * text.size());
-      pcre2_set_match_limit(context.get(), steps);
-      pcre2_set_depth_limit(context.get(), steps);
-      outcome = search(PCRE2_NO_JIT, context.get());
-    }
+    int outcome = pcre2_match(code_.get(), units_of(text), text.size(), at, PCRE2_NO_UTF_CHECK,
+                              match, nullptr);
+    if (outcome < PCRE2_ERROR_NOMATCH) outcome = find_slowly(text, at, match);
     if (outcome == PCRE2_ERROR_NOMEMORY) throw std::bad_alloc();
     if (outcome < PCRE2_ERROR_NOMATCH) {
       fail(ErrorKind::Value, "the tokenizer's pattern {} failed at byte {} of a text: {}", source_,
@@ -141,7 +161,26 @@ class TextPattern::Regex {
     return outcome >= 0;
   }
 
-  Owned<pcre2_code> code_;
+  /// For a match that passes the default limits. The interpreter keeps its stack on the heap, and
+  /// with steps in proportion to the text it still gives up on a runaway pattern.
+  int find_slowly(std::string_view text, std::size_t at, pcre2_match_data* match) const {
+    const auto context = own(pcre2_match_context_create(nullptr), pcre2_match_context_free);
+    const auto steps = std::min<std::uint64_t>(UINT32_MAX, 10'000'000 + 100 * text.size());
+    pcre2_set_match_limit(context.get(), steps);
+    pcre2_set_depth_limit(context.get(), steps);
+    Watch watch;
+    pcre2_set_callout(context.get(), Watch::callout, &watch);
+    // The callouts can make a pattern too large for PCRE2, and it then runs without them.
+    int error = 0;
+    const Owned<pcre2_code> watched = compile(pattern_, PCRE2_AUTO_CALLOUT, error);
+    const int outcome = pcre2_match((watched ? watched : code_).get(), units_of(text), text.size(),
+                                    at, PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT, match, context.get());
+    if (watch.error) std::rethrow_exception(watch.error);
+    return outcome;
+  }
+
+  std::string pattern_;
+  Owned<pcre2_code> code_{nullptr, pcre2_code_free};
   std::string source_;
 };
 

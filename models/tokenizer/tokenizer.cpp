@@ -8,6 +8,7 @@
 #include "base/fail.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/tokenizer/added_tokens.hpp"
+#include "models/tokenizer/cancellation.hpp"
 #include "models/tokenizer/config_agreement.hpp"
 #include "models/tokenizer/decoder.hpp"
 #include "models/tokenizer/lengths.hpp"
@@ -35,13 +36,6 @@ std::unique_ptr<SubwordModel> read_model(const Json& file) {
                              implied)(model);
 }
 
-TokenId usual_pad_id(const AddedTokens& added) {
-  for (const std::string_view content : {"[PAD]", "<pad>"}) {
-    if (const AddedToken* token = added.find(content)) return token->id;
-  }
-  return 0;
-}
-
 /// `row` is the text's place in a batch.
 void check_text(std::string_view input, std::string_view name,
                 std::optional<std::size_t> row = {}) {
@@ -56,8 +50,10 @@ BatchEncoding to_tensors(const std::vector<Encoding>& rows) {
   const auto stack = [&](Ids Encoding::* list) {
     Ids values;
     values.reserve(rows.size() * length);
-    for (const Encoding& row : rows)
+    for (const Encoding& row : rows) {
+      check_cancellation();
       values.insert(values.end(), (row.*list).begin(), (row.*list).end());
+    }
     return tensor(values).view({std::ssize(rows), length});
   };
   return {stack(&Encoding::input_ids), stack(&Encoding::attention_mask),
@@ -67,21 +63,40 @@ BatchEncoding to_tensors(const std::vector<Encoding>& rows) {
 }  // namespace
 
 struct Tokenizer::Pipeline {
-  explicit Pipeline(const Json& file)
+  /// `config` is the tokenizer_config.json, or null.
+  explicit Pipeline(const Json& file, const Json& config = Json::parse("null", ""))
       : model(read_model(file)),
         normalizer(file["normalizer"]),
         added(file["added_tokens"], model->vocabulary(), normalizer),
         pre_tokenizer(read_pre_tokenizer(file["pre_tokenizer"], !normalizer.empty())),
         post_processor(file["post_processor"]),
-        truncation(file["truncation"]),
-        padding(file["padding"], truncation, usual_pad_id(added)),
-        decoder(file["decoder"]) {}
+        lengths(LengthDefaults::read(file, config)),
+        decoder(file["decoder"]) {
+    const Json pad = config["pad_token"];
+    if (const Json name = pad.is_object() ? pad["content"] : pad; name.is_string()) {
+      if (const std::optional<TokenId> id = find(name.view())) lengths.pad_id = id;
+    }
+    for (const std::string_view usual : {"[PAD]", "<pad>"}) {
+      const AddedToken* token = added.find(usual);
+      if (!lengths.pad_id && token != nullptr) lengths.pad_id = token->id;
+    }
+  }
+
+  [[nodiscard]] std::optional<TokenId> find(std::string_view token) const {
+    if (const AddedToken* known = added.find(token)) return known->id;
+    return model->vocabulary().find(token);
+  }
 
   [[nodiscard]] Ids tokenize(std::string_view text) const {
+    check_cancellation();
     Ids ids;
+    CancellationPoll poll;
     const SubwordModel::Cutter cut = model->cutter();
     const TokenFinder::TokenSink add_token = [&](TokenId id) { ids.push_back(id); };
-    const PieceSink add_word = [&](Piece word) { cut(word.text, ids); };
+    const PieceSink add_word = [&](Piece word) {
+      poll(word.text.size());
+      cut(word.text, ids);
+    };
     const PieceSink add_words = [&](Piece piece) { pre_tokenizer(piece, add_word); };
     added.in_raw_text().split({text, true}, add_token, [&](Piece raw) {
       added.in_normalized_text().split({normalizer(raw.text), raw.is_first}, add_token, add_words);
@@ -92,8 +107,8 @@ struct Tokenizer::Pipeline {
   /// Rows of one length, from what `tokenize_row` gives for each number below `count`.
   std::vector<Encoding> encode(std::size_t count, const EncodeOptions& options,
                                const std::function<Sequences(std::size_t)>& tokenize_row) const {
-    const Truncation truncate = truncation.with(options);
-    const Padding pad = padding.with(options);
+    const Truncation truncate(options, lengths);
+    const Padding pad(options, lengths);
     std::vector<Encoding> rows;
     std::int64_t longest = 0;
     for (std::size_t row = 0; row < count; ++row) {
@@ -103,7 +118,10 @@ struct Tokenizer::Pipeline {
       rows.push_back(post_processor(sequences, options.add_special_tokens));
       longest = std::max(longest, std::ssize(rows.back().input_ids));
     }
-    for (Encoding& row : rows) pad.apply(row, pad.length(longest));
+    for (Encoding& row : rows) {
+      check_cancellation();
+      pad.apply(row, pad.length(longest));
+    }
     return rows;
   }
 
@@ -128,18 +146,18 @@ struct Tokenizer::Pipeline {
   AddedTokens added;
   PreTokenizer pre_tokenizer;
   PostProcessor post_processor;
-  Truncation truncation;
-  Padding padding;
+  LengthDefaults lengths;
   Decoder decoder;
 };
 
 Tokenizer::Tokenizer(std::shared_ptr<const Pipeline> pipeline) : pipeline_(std::move(pipeline)) {}
 
 Tokenizer Tokenizer::from_pretrained(std::string_view name) {
-  const ModelFolder folder(name);
+  const ModelFolder folder(name, Download::Settings);
   const Json file = folder.json("tokenizer.json");
-  Tokenizer tokenizer(std::make_shared<Pipeline>(file));
-  check_agreement(folder.optional_json("tokenizer_config.json"), file, tokenizer);
+  const Json config = folder.optional_json("tokenizer_config.json");
+  Tokenizer tokenizer(std::make_shared<Pipeline>(file, config));
+  check_agreement(config, file, tokenizer);
   return tokenizer;
 }
 
@@ -190,13 +208,20 @@ BatchEncoding Tokenizer::encode_pair_batch(std::span<const std::string> first,
 
 std::string Tokenizer::decode(std::span<const std::int64_t> ids,
                               const DecodeOptions& options) const {
+  // In parts, so that only one part's tokens are strings at a time, and it can be cancelled.
+  constexpr std::size_t kPart = 4096;
   Decoder decoder = pipeline_->decoder;
-  return decoder(pipeline_->tokens_of(ids, options), true);
+  std::string decoded;
+  for (; ids.size() > kPart; ids = ids.subspan(kPart)) {
+    check_cancellation();
+    decoded += decoder(pipeline_->tokens_of(ids.first(kPart), options), false);
+  }
+  decoded += decoder(pipeline_->tokens_of(ids, options), true);
+  return decoded;
 }
 
 std::optional<std::int64_t> Tokenizer::token_to_id(std::string_view token) const {
-  if (const AddedToken* added = pipeline_->added.find(token)) return added->id;
-  return pipeline_->model->vocabulary().find(token);
+  return pipeline_->find(token);
 }
 
 std::optional<std::string> Tokenizer::id_to_token(std::int64_t id) const {
@@ -206,6 +231,10 @@ std::optional<std::string> Tokenizer::id_to_token(std::int64_t id) const {
 
 std::int64_t Tokenizer::vocab_size() const {
   return pipeline_->model->vocabulary().size() + pipeline_->added.extra();
+}
+
+const PostProcessor& post_processor_of(const Tokenizer& tokenizer) {
+  return tokenizer.pipeline_->post_processor;
 }
 
 struct DecodeStream::State {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "models/tokenizer/cancellation.hpp"
+
 namespace wick::models {
 namespace {
 
@@ -46,7 +48,7 @@ std::size_t count_characters(std::string_view text) {
 
 std::size_t valid_length(std::string_view bytes) {
   std::size_t at = 0;
-  while (at < bytes.size()) {
+  for (CancellationPoll poll; at < bytes.size(); poll()) {
     if (static_cast<unsigned char>(bytes[at]) < 0x80) {
       ++at;
       continue;
@@ -61,7 +63,7 @@ std::size_t valid_length(std::string_view bytes) {
 std::string take_text(std::string& bytes, bool last) {
   std::string text;
   std::string_view rest = bytes;
-  while (true) {
+  for (CancellationPoll poll;; poll()) {
     const std::size_t valid = valid_length(rest);
     text += rest.substr(0, valid);
     rest.remove_prefix(valid);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <string>
 
+#include "models/tokenizer/cancellation.hpp"
 #include "models/tokenizer/subword_model.hpp"
 #include "models/tokenizer/utf8.hpp"
 
@@ -32,11 +33,12 @@ class WordPiece : public SubwordModel {
  private:
   /// False if some part of the word has no token.
   bool cut(std::string_view word, std::string& candidate, std::vector<std::int64_t>& ids) const {
+    CancellationPoll poll;
     for (std::string_view prefix; !word.empty(); prefix = prefix_) {
       candidate.assign(prefix).append(word.substr(0, vocabulary().longest()));
       std::optional<TokenId> id;
       std::size_t size = candidate.size() - prefix.size();
-      for (; size > 0; --size) {
+      for (; size > 0; --size, poll()) {
         if (size < word.size() && is_continuation(word[size])) continue;
         id = vocabulary().find(std::string_view(candidate).substr(0, prefix.size() + size));
         if (id) break;

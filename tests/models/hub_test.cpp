@@ -1,4 +1,5 @@
 #include <wick/models/pretrained.hpp>
+#include <wick/models/tokenizer.hpp>
 
 #include <cstdlib>
 
@@ -31,10 +32,31 @@ TEST_F(Hub, ANameLeadsToTheSnapshotOfMain) {
   EXPECT_EQ(find_model(folder.string()), folder);
 }
 
-TEST_F(Hub, WhatIsMissingComesWithTheCommandThatGetsIt) {
-  EXPECT_FAILS(find_model("org/other"), Io, "hf download org/other");
-  EXPECT_FAILS(ModelFolder("org/net").json("config.json"), Io, "hf download org/net config.json");
+TEST_F(Hub, WhatIsMissingComesWithTheCommandThatGetsAllOfOneFormat) {
+  const std::string settings = R"( --include "*.json" --exclude "[a-z]*/*")";
+  const std::string all =
+      R"( --include "*.json" --include "*model*.safetensors" --exclude "[a-z]*/*")";
+  EXPECT_FAILS(find_model("org/other"), Io, "hf download org/other" + all);
+  EXPECT_FAILS(ModelFolder("org/net").json("config.json"), Io, "hf download org/net" + all);
+  EXPECT_FAILS(ModelFolder("org/net").weights({}), Io, "hf download org/net" + all);
+  EXPECT_FAILS(Tokenizer::from_pretrained("org/other"), Io, "hf download org/other" + settings);
+  EXPECT_FAILS(Tokenizer::from_pretrained("org/net"), Io, "hf download org/net" + settings);
   EXPECT_FAILS(ModelFolder(folder.string()).weights({}), Io, "has no model.safetensors");
+}
+
+TEST_F(Hub, AnIndexCountsOnlyWithItsShards) {
+  const std::string snapshot = "models--org--net/snapshots/abc/";
+  (void)write(snapshot + "pytorch_model.bin.index.json", R"({"weight_map": {"w": "1.bin"}})");
+  EXPECT_FAILS(ModelFolder("org/net").weights({}), Io,
+               R"(has no 1.bin. To get it: hf download org/net --include "*.json" )"
+               R"(--include "*pytorch_model*.bin")");
+  (void)write(snapshot + "model.safetensors.index.json",
+              R"({"weight_map": {"w": "1.safetensors"}})");
+  EXPECT_FAILS(ModelFolder("org/net").weights({}), Io, "has no 1.safetensors. To get it");
+  // Files are told apart by their contents, so this one stands in for a pickle.
+  save(StateDict{{"w", ones({2})}}, folder / "shard.safetensors");
+  rename(folder / "shard.safetensors", folder / snapshot / "1.bin");
+  EXPECT_THAT(ModelFolder("org/net").weights({}).at("w"), HasValues({1, 1}));
 }
 
 TEST_F(Hub, APathIsNotTakenForAHubName) {

@@ -31,7 +31,6 @@ TEST_F(TokenizerFile, WhatWickLacksIsRefusedByName) {
                                          "prepend_scheme": "first"})"),
                Format, "after a normalizer");
   EXPECT_FAILS(read(R"("decoder": {"type": "CTC"})"), Format, "CTC");
-  EXPECT_FAILS(read(R"("truncation": {"stride": 8})"), Format, "truncation.stride is 8");
   EXPECT_FAILS(read(R"("version": "2.0")"), Format, "version");
   EXPECT_FAILS(Tokenizer::from_json(gpt2_json(R"("dropout": 0.1)")), Format, "dropout is 0.1");
   EXPECT_NO_THROW((void)Tokenizer::from_json(gpt2_json(R"("dropout": 0.0)")));

@@ -64,20 +64,55 @@ TEST(Padding, UsesThePadTokenOfAFileThatDoesNotPad) {
   EXPECT_EQ(tokenizer.encode("a", {.pad_to_multiple_of = 3}).input_ids, (Ids{'a', 1, 256}));
 }
 
-TEST(Padding, OptionsOverrideTheFile) {
-  const Tokenizer tokenizer = Tokenizer::from_json(bert_json(R"(
-      "truncation": {"max_length": 4, "strategy": "LongestFirst", "stride": 0},
-      "padding": {"strategy": {"Fixed": 5}, "direction": "Left", "pad_id": 1, "pad_type_id": 7})"));
-  const Encoding as_filed = tokenizer.encode("a b c");
-  EXPECT_EQ(as_filed.input_ids, (Ids{1, 2, 4, 5, 3}));
-  EXPECT_EQ(as_filed.attention_mask, (Ids{0, 1, 1, 1, 1}));
-  EXPECT_EQ(as_filed.token_type_ids, (Ids{7, 0, 0, 0, 0}));
+constexpr const char* kFiledLengths = R"(
+    "truncation": {"max_length": 4, "strategy": "LongestFirst", "stride": 2},
+    "padding": {"strategy": {"Fixed": 6}, "direction": "Left", "pad_id": 1, "pad_type_id": 7,
+                "pad_to_multiple_of": 8})";
+
+using Lengths = WithFolder;
+
+// transformers' AutoTokenizer does neither.
+TEST_F(Lengths, AFileThatCutsAndPadsDoesNeitherUnasked) {
+  const std::string json = bert_json(kFiledLengths);
+  for (const Tokenizer& tokenizer :
+       {Tokenizer::from_json(json), Tokenizer::from_file(write("tokenizer.json", json)),
+        Tokenizer::from_pretrained(folder.string())}) {
+    EXPECT_EQ(tokenizer.encode("a b c a b c").input_ids, (Ids{2, 4, 5, 6, 4, 5, 6, 3}));
+    EXPECT_EQ(tokenizer.encode("a").input_ids, (Ids{2, 4, 3}));
+    EXPECT_EQ(tokenizer.encode_pair("a b", "c").input_ids, (Ids{2, 4, 5, 3, 6, 3}));
+    EXPECT_THAT(tokenizer.encode_batch({"a b c", "a"}).input_ids,
+                HasValues({2, 4, 5, 6, 3, 1, 1, 2, 4, 3}));
+  }
+}
+
+TEST_F(Lengths, TheTokenizersConfigComesBeforeItsFile) {
+  (void)write("tokenizer.json", bert_json(kFiledLengths));
+  (void)write("tokenizer_config.json", R"({"model_max_length": 5, "truncation_side": "left",
+      "padding_side": "right", "pad_token": {"content": "[PAD]"}})");
+  const Tokenizer tokenizer = Tokenizer::from_pretrained(folder.string());
+  EXPECT_EQ(tokenizer.encode("a b c a").input_ids, (Ids{2, 4, 5, 6, 4, 3}));
+  EXPECT_EQ(tokenizer.encode("a b c a", {.truncation = TruncationStrategy::LongestFirst}).input_ids,
+            (Ids{2, 5, 6, 4, 3}));
+  EXPECT_EQ(tokenizer.encode("a", {.padding = PaddingStrategy::MaxLength}).input_ids,
+            (Ids{2, 4, 3, 0, 0}));
+}
+
+TEST(Padding, TheFileFillsInWhatOptionsLeaveOpen) {
+  const Tokenizer tokenizer = Tokenizer::from_json(bert_json(kFiledLengths));
+  const Encoding as_filed = tokenizer.encode(
+      "a b c",
+      {.padding = PaddingStrategy::MaxLength, .truncation = TruncationStrategy::LongestFirst});
+  EXPECT_EQ(as_filed.input_ids, (Ids{1, 1, 2, 4, 5, 3}));
+  EXPECT_EQ(as_filed.attention_mask, (Ids{0, 0, 1, 1, 1, 1}));
+  EXPECT_EQ(as_filed.token_type_ids, (Ids{7, 7, 0, 0, 0, 0}));
   const auto ids = [&](const EncodeOptions& options) {
     return tokenizer.encode("a b c", options).input_ids;
   };
-  EXPECT_EQ(ids({.padding = PaddingStrategy::DoNotPad}), (Ids{2, 4, 5, 3}));
-  EXPECT_EQ(ids({.max_length = 6, .padding_side = TextSide::Right, .pad_id = 9}),
-            (Ids{2, 4, 5, 6, 3, 9}));
+  EXPECT_EQ(ids({.padding = PaddingStrategy::MaxLength,
+                 .max_length = 7,
+                 .padding_side = TextSide::Right,
+                 .pad_id = 9}),
+            (Ids{2, 4, 5, 6, 3, 9, 9}));
   EXPECT_EQ(ids({.truncation = TruncationStrategy::DoNotTruncate, .max_length = 2}),
             (Ids{2, 4, 5, 6, 3}));
 }

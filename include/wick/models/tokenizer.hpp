@@ -15,11 +15,14 @@
 
 namespace wick::models {
 
+class PostProcessor;
+
 enum class PaddingStrategy : std::uint8_t { DoNotPad, Longest, MaxLength };
 enum class TruncationStrategy : std::uint8_t { DoNotTruncate, LongestFirst, OnlyFirst, OnlySecond };
 enum class TextSide : std::uint8_t { Right, Left };
 
-/// What is not set here is as tokenizer.json has it. Some files pad and truncate every text.
+/// Nothing is cut or padded unless an option asks for it. The tokenizer's files then give the
+/// length, the sides and the id that are not set here.
 struct EncodeOptions {
   bool add_special_tokens = true;
   std::optional<PaddingStrategy> padding = {};
@@ -30,7 +33,7 @@ struct EncodeOptions {
   std::optional<std::int64_t> pad_to_multiple_of = {};
   std::optional<TextSide> padding_side = {};
   std::optional<TextSide> truncation_side = {};
-  /// If the file has none either, it is the id of the added token "[PAD]" or "<pad>", or else 0.
+  /// If the files have none either, it is the id of the added token "[PAD]" or "<pad>", or else 0.
   std::optional<std::int64_t> pad_id = {};
 };
 
@@ -55,10 +58,10 @@ struct BatchEncoding {
 };
 
 /// A WordPiece or BPE tokenizer. It never changes, copies share it, and any number of threads may
-/// use it. Text is UTF-8: invalid bytes are an error.
+/// use it. Text is UTF-8: invalid bytes are an error. `CancelWhen` stops encoding and decoding.
 class WICK_API Tokenizer {
  public:
-  /// Reads the tokenizer.json of a model. `name` is as for `find_model`.
+  /// Reads a model's tokenizer.json and tokenizer_config.json. `name` is as for `find_model`.
   [[nodiscard]] static Tokenizer from_pretrained(std::string_view name);
   [[nodiscard]] static Tokenizer from_file(const std::filesystem::path& path);
   /// From the contents of a tokenizer.json.
@@ -102,6 +105,7 @@ class WICK_API Tokenizer {
 
  private:
   friend class DecodeStream;
+  friend const PostProcessor& post_processor_of(const Tokenizer& tokenizer);
   struct Pipeline;
 
   explicit Tokenizer(std::shared_ptr<const Pipeline> pipeline);

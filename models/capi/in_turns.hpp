@@ -1,0 +1,24 @@
+#pragma once
+
+#include <mutex>
+#include <utility>
+
+namespace wick::capi {
+
+/// An object that each use changes. Callers take turns, so that a goroutine's slip is no crash.
+template <class T>
+class InTurns {
+ public:
+  explicit InTurns(T object = {}) : object_(std::move(object)) {}
+
+  auto with(const auto& use) {
+    const std::scoped_lock lock(mutex_);
+    return use(object_);
+  }
+
+ private:
+  std::mutex mutex_;
+  T object_;
+};
+
+}  // namespace wick::capi
