@@ -16,7 +16,10 @@ std::function<Tensor()> inference_of(const std::string& row, const Tensor& x) {
     const auto gpt2 = std::make_shared<models::GPT2>(
         models::GPT2::from_pretrained("openai-community/gpt2", options));
     return [gpt2, prompt = x.to_vector<std::int64_t>()] {
-      return wick::tensor(models::generate(*gpt2, prompt, {.max_tokens = 64}));
+      // With no end token, each run makes as many tokens as PyTorch's does.
+      const models::GenerateOptions all{.max_tokens = 64,
+                                        .eos_token_ids = std::vector<std::int64_t>()};
+      return wick::tensor(models::generate(*gpt2, prompt, all));
     };
   }
   if (row == "infer-resnet18") {

@@ -2,10 +2,15 @@
 
 #include <wick/models/embedder.hpp>
 
+#include <poll.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <array>
+#include <cerrno>
+#include <deque>
 #include <iostream>
+#include <span>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "json_text.hpp"
@@ -46,51 +51,95 @@ class VectorPrinter {
 /// The lines of standard input, which end in LF, CR LF or CR.
 class LineReader {
  public:
-  /// None at the end of the input.
+  /// Waits for one line, and takes more until the input pauses. None at the end of the input.
   std::vector<std::string> next_batch() {
-    // Enough to sort into even batches. Someone who types is answered at once.
-    const std::size_t most = isatty(STDIN_FILENO) != 0 ? 1 : 1024;
-    std::vector<std::string> lines;
-    for (std::string line; lines.size() < most && read(line);) {
-      if (++count_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
-      if (line.find('\0') != std::string::npos) {
-        fail(ErrorKind::Format,
-             "line {} of standard input has zero bytes, as UTF-16 does: it must be UTF-8", count_);
-      }
-      if (models::valid_length(line) < line.size())
-        fail(ErrorKind::Format, "line {} of standard input is not UTF-8", count_);
-      lines.push_back(line);
-    }
-    if (std::ferror(stdin) != 0) fail(ErrorKind::Io, "cannot read standard input");
-    return lines;
+    // Enough to sort into even batches.
+    constexpr std::size_t kMostLines = 1024;
+    // Long enough for a busy writer to refill the pipe, and shorter than one answer takes.
+    constexpr int kPauseMilliseconds = 2;
+    while (!ended_ && lines_.size() < kMostLines &&
+           wait_for_input(lines_.empty() ? -1 : kPauseMilliseconds))
+      read_more();
+    std::vector<std::string> batch;
+    for (; !lines_.empty() && batch.size() < kMostLines; lines_.pop_front())
+      batch.push_back(checked(std::move(lines_.front())));
+    return batch;
   }
 
  private:
-  bool read(std::string& line) {
-    line.clear();
-    int byte = std::getchar();
-    if (after_return_ && byte == '\n') byte = std::getchar();
-    for (; byte != EOF && byte != '\n' && byte != '\r'; byte = std::getchar())
-      line += static_cast<char>(byte);
-    after_return_ = byte == '\r';
-    return byte != EOF || !line.empty();
+  /// False if the time ran out first. A negative time never does.
+  static bool wait_for_input(int milliseconds) {
+    pollfd input{STDIN_FILENO, POLLIN, 0};
+    // If poll itself fails, the read reports what is wrong, or tries again.
+    return poll(&input, 1, milliseconds) != 0;
   }
 
+  void read_more() {
+    std::array<char, 1 << 16> bytes{};
+    const ssize_t count = read(STDIN_FILENO, bytes.data(), bytes.size());
+    if (count < 0 && (errno == EINTR || errno == EAGAIN)) return;
+    if (count < 0) fail(ErrorKind::Io, "cannot read standard input");
+    for (const char byte : std::span(bytes).first(count)) {
+      const bool after_return = std::exchange(after_return_, byte == '\r');
+      if (byte != '\n' && byte != '\r') {
+        unfinished_ += byte;
+      } else if (byte == '\r' || !after_return) {
+        lines_.push_back(std::exchange(unfinished_, {}));
+      }
+    }
+    ended_ = count == 0;
+    if (ended_ && !unfinished_.empty()) lines_.push_back(std::exchange(unfinished_, {}));
+  }
+
+  std::string checked(std::string line) {
+    if (++count_ == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+    if (line.find('\0') != std::string::npos) {
+      fail(ErrorKind::Format,
+           "line {} of standard input has zero bytes, as UTF-16 does: it must be UTF-8", count_);
+    }
+    if (models::valid_length(line) < line.size())
+      fail(ErrorKind::Format, "line {} of standard input is not UTF-8", count_);
+    return line;
+  }
+
+  std::deque<std::string> lines_;
+  std::string unfinished_;
   std::int64_t count_ = 0;
   bool after_return_ = false;
+  bool ended_ = false;
 };
+
+/// The library would name a text by its index in a batch, which means nothing to a user.
+void check_length(const models::Embedder& embedder, const EmbedSettings& settings,
+                  std::string_view given, const std::string& name) {
+  if (settings.embedding.long_texts != models::LongTexts::Refuse) return;
+  if (models::valid_length(given) < given.size()) fail(ErrorKind::Format, "{} is not UTF-8", name);
+  const std::int64_t tokens = embedder.count_tokens(given);
+  if (tokens <= embedder.max_seq_length()) return;
+  fail(ErrorKind::Value,
+       "{} has {} tokens, but the model reads at most {}: split it, or give --long-texts truncate "
+       "or --long-texts average",
+       name, tokens, embedder.max_seq_length());
+}
 
 }  // namespace
 
 void embed(const EmbedSettings& settings) {
   refuse_trained_folder(settings.model);
-  const auto embedder = models::Embedder::from_pretrained(settings.model, settings.pretrained);
+  const auto embedder =
+      models::Embedder::from_pretrained(settings.model, settings.pretrained, settings.embedding);
   VectorPrinter printer(settings.json);
+  std::int64_t number = 0;
   if (settings.texts.empty()) {
     LineReader input;
-    for (auto lines = input.next_batch(); !lines.empty(); lines = input.next_batch())
+    for (auto lines = input.next_batch(); !lines.empty(); lines = input.next_batch()) {
+      for (const std::string& line : lines)
+        check_length(embedder, settings, line, text("line {} of standard input", ++number));
       printer.print(embedder.embed(lines));
+    }
   } else {
+    for (const std::string& given : settings.texts)
+      check_length(embedder, settings, given, text("text {}", ++number));
     printer.print(embedder.embed(settings.texts));
   }
   printer.finish();

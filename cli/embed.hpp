@@ -1,6 +1,6 @@
 #pragma once
 
-#include <wick/models/pretrained.hpp>
+#include <wick/models/embedder.hpp>
 
 #include <string>
 #include <vector>
@@ -12,6 +12,7 @@ struct EmbedSettings {
   /// With none, the lines of standard input.
   std::vector<std::string> texts;
   models::PretrainedOptions pretrained;
+  models::EmbedderOptions embedding;
   bool json = false;
 };
 

@@ -104,7 +104,8 @@ def check_variant(tally: Tally, name: str, folder: Path) -> None:
         output, parameters = ours.forward(**inputs)[0], ours.parameters()
         tally.compare(abi.to_torch(output), expected, name)
         grads = abi.grad([output], list(parameters.values()), [abi.from_torch(upstream)], False)
-        for key, grad in zip(parameters, grads, strict=True):
+        keys = [key.removeprefix("bert.") for key in parameters]
+        for key, grad in zip(keys, grads, strict=True):
             if not key.startswith("pooler."):
                 assert grad is not None, key
                 tally.compare(abi.to_torch(grad), theirs.get_parameter(key).grad, f"{name} {key}")
@@ -115,6 +116,10 @@ def check_variant(tally: Tally, name: str, folder: Path) -> None:
     shutil.copy(folder / "config.json", again)
     ours.save(again / "model.safetensors")
     tally.compare(kind.from_pretrained(again)(**inputs)[0], expected, f"{name} saved by Wick")
+    if name.startswith("BertFor"):
+        whole: Any = getattr(transformers, name.split()[0])
+        logits = (whole.from_pretrained(place)(**inputs).logits for place in (again, folder))
+        tally.compare(next(logits), next(logits), f"the head of {name} saved by Wick")
 
 
 @torch.no_grad()
@@ -132,7 +137,8 @@ def check_embeddings(tally: Tally) -> None:
     tally.compare(pooled, expected.pooler_output, "MiniLM's pooler")
     # The mean and then the norm, as its modules.json says.
     sums = (expected.last_hidden_state * inputs.attention_mask[..., None]).sum(1)
-    vectors = torch.tensor(wick("embed", hub.MINILM, given="\n".join(SENTENCES)))
+    lines = "\n".join(SENTENCES)
+    vectors = torch.tensor(wick("embed", hub.MINILM, "--long-texts=truncate", given=lines))
     tally.compare(vectors, torch.nn.functional.normalize(sums), "wick embed")
 
 
@@ -201,7 +207,7 @@ def check_int8(tally: Tally) -> None:
 
     sentences = "\n".join(sorted({s for page in pages for s in page.split(". ")[:10]}))
     exact, quantized = (
-        torch.tensor(wick("embed", hub.MINILM, *flags, given=sentences))
+        torch.tensor(wick("embed", hub.MINILM, "--long-texts=truncate", *flags, given=sentences))
         for flags in ((), ("--quantize", "int8"))
     )
     least = float(torch.cosine_similarity(exact.double(), quantized.double()).min())

@@ -25,18 +25,24 @@ void add_model(CLI::App& command, std::string& model) {
   command.add_option("MODEL", model, "A model's folder, or its name on Hugging Face")->required();
 }
 
-void add_running_flags(CLI::App& command, models::PretrainedOptions& options) {
-  static const std::map<std::string, DType> kDTypes{{"bfloat16", DType::BFloat16},
-                                                    {"float16", DType::Float16},
-                                                    {"float32", DType::Float32},
-                                                    {"float64", DType::Float64}};
-  add_device_flag(command, options.device);
+template <class Choice, class Target>
+void add_choice(CLI::App& command, const std::string& flag, Target& target,
+                const std::map<std::string, Choice>& choices, const std::string& help) {
   command
       .add_option_function<std::string>(
-          "--dtype", [&](const std::string& name) { options.dtype = kDTypes.at(name); },
-          "Converts the weights; the default is the dtype of the file")
-      ->check(CLI::IsMember(kDTypes))
+          flag, [&target, choices](const std::string& name) { target = choices.at(name); }, help)
+      ->check(CLI::IsMember(choices))
       ->type_name("NAME");
+}
+
+void add_running_flags(CLI::App& command, models::PretrainedOptions& options) {
+  add_device_flag(command, options.device);
+  add_choice<DType>(command, "--dtype", options.dtype,
+                    {{"bfloat16", DType::BFloat16},
+                     {"float16", DType::Float16},
+                     {"float32", DType::Float32},
+                     {"float64", DType::Float64}},
+                    "Converts the weights; the default is the dtype of the file");
   add_quantize_flag(command, options.quantize);
   add_threads_flag(command);
 }
@@ -45,6 +51,21 @@ void add_embed(CLI::App& app, EmbedSettings& settings) {
   CLI::App& embed = *app.add_subcommand("embed", "Turn texts into vectors with a pretrained BERT");
   add_model(embed, settings.model);
   embed.add_option("TEXT", settings.texts, "With none, each line of standard input is a text");
+  using models::LongTexts;
+  using models::Pooling;
+  add_choice<Pooling>(embed, "--pooling", settings.embedding.pooling,
+                      {{"cls", Pooling::Cls},
+                       {"max", Pooling::Max},
+                       {"mean", Pooling::Mean},
+                       {"mean_sqrt_len_tokens", Pooling::MeanSqrtLength},
+                       {"weightedmean", Pooling::WeightedMean},
+                       {"lasttoken", Pooling::LastToken}},
+                      "How tokens become one vector; needed if the model's files do not say");
+  add_choice<LongTexts>(embed, "--long-texts", settings.embedding.long_texts,
+                        {{"refuse", LongTexts::Refuse},
+                         {"truncate", LongTexts::Truncate},
+                         {"average", LongTexts::Average}},
+                        "For a text that is longer than the model reads; the default is refuse");
   add_running_flags(embed, settings.pretrained);
   embed.add_flag("--json", settings.json, "Print a JSON list of vectors");
   embed.callback([&] { cli::embed(settings); });

@@ -54,7 +54,8 @@ func (m *CausalLM) Forward(ids *wick.Tensor, options ...wick.Option) *wick.Tenso
 	return core.Wrap(logits, err)
 }
 
-// Generate returns the ids that follow a prompt's. It stops once ctx ends.
+// Generate returns the ids that follow a prompt's, up to the model's end token. It applies no
+// dropout, even in training mode, and stops once ctx ends.
 //
 // Options: [WithMaxTokens], [WithTemperature], [WithTopK], [WithTopP], [WithRepetitionPenalty],
 // [WithEOSTokenIDs], [wick.WithGenerator].

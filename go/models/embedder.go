@@ -33,9 +33,10 @@ func NewBert(config string, options ...wick.Option) (*Bert, error) {
 	}))
 }
 
-// BertFromPretrained returns a model's encoder, in eval mode.
+// BertFromPretrained returns a model's encoder, in eval mode. A head that the checkpoint has is not
+// run, but is kept as buffers, and the encoder's names then start with "bert.", as in the file.
 //
-// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
 func BertFromPretrained(name string, options ...wick.Option) (*Bert, error) {
 	return asBert(loadText(modelsabi.BertModel, name, options))
 }
@@ -60,6 +61,37 @@ func (b *Bert) Forward(ids *wick.Tensor, options ...wick.Option) (hidden, pooled
 	return core.Wrap(first, nil), pooled
 }
 
+// Pooling is how the states of a text's tokens become one vector, as in sentence-transformers.
+type Pooling string
+
+// The ways to pool.
+const (
+	PoolingCLS            Pooling = "cls"
+	PoolingMax            Pooling = "max"
+	PoolingMean           Pooling = "mean"
+	PoolingMeanSqrtLength Pooling = "mean_sqrt_len_tokens"
+	PoolingWeightedMean   Pooling = "weightedmean"
+	PoolingLastToken      Pooling = "lasttoken"
+)
+
+// WithPooling takes the place of the pooling in a model's files. A model that has none needs it.
+func WithPooling(pooling Pooling) wick.Option { return wick.With("pooling", string(pooling)) }
+
+// LongTexts is what becomes of a text that has more than [Embedder.MaxSeqLength] tokens.
+type LongTexts string
+
+const (
+	// LongTextsRefuse makes it an error, which names the text and its length.
+	LongTextsRefuse LongTexts = "refuse"
+	// LongTextsTruncate leaves out the tokens that do not fit, as sentence-transformers does.
+	LongTextsTruncate LongTexts = "truncate"
+	// LongTextsAverage splits it into windows, and averages their vectors by their token counts.
+	LongTextsAverage LongTexts = "average"
+)
+
+// WithLongTexts sets what becomes of a long text. The default is [LongTextsRefuse].
+func WithLongTexts(policy LongTexts) wick.Option { return wick.With("long_texts", string(policy)) }
+
 // Embedder turns texts into vectors, as sentence-transformers does. It is a model whose parameters
 // are its BERT's. Any number of goroutines may embed at once.
 type Embedder struct {
@@ -70,7 +102,8 @@ type Embedder struct {
 
 // EmbedderFromPretrained returns a BERT with its tokenizer and its pooling, in eval mode.
 //
-// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly], [WithPooling],
+// [WithLongTexts].
 func EmbedderFromPretrained(name string, options ...wick.Option) (*Embedder, error) {
 	object, err := loadText(modelsabi.EmbedderModel, name, options)
 	if err != nil {
@@ -80,7 +113,8 @@ func EmbedderFromPretrained(name string, options ...wick.Option) (*Embedder, err
 	return &Embedder{bridge.Native(object).(nn.Native), object, dimension, maxTokens}, err
 }
 
-// Embed returns a vector for each text. It stops once ctx ends.
+// Embed returns a vector for each text. It applies no dropout, even in training mode, and stops
+// once ctx ends.
 //
 // Options: [wick.WithThreads].
 func (e *Embedder) Embed(
@@ -90,7 +124,7 @@ func (e *Embedder) Embed(
 ) ([][]float32, error) {
 	var numbers []float32
 	err := wick.Infer(ctx, func() (err error) {
-		numbers, err = wick.Values[float32](e.Forward(texts))
+		numbers, err = wick.Values[float32](core.Wrap(modelsabi.EmbedderEmbed(e.object, texts)))
 		return err
 	}, options...)
 	if err != nil {
@@ -100,6 +134,7 @@ func (e *Embedder) Embed(
 }
 
 // Forward returns the vectors as a tensor of [texts, dimension], which gradients can pass through.
+// In training mode it applies dropout.
 func (e *Embedder) Forward(texts []string) *wick.Tensor {
 	return core.Wrap(modelsabi.EmbedderForward(e.object, texts))
 }
@@ -107,7 +142,7 @@ func (e *Embedder) Forward(texts []string) *wick.Tensor {
 // Dimension returns the length of a vector.
 func (e *Embedder) Dimension() int { return e.dimension }
 
-// MaxSeqLength returns the number of tokens that a longer text is cut to.
+// MaxSeqLength returns the most tokens that the model reads at once. See [WithLongTexts].
 func (e *Embedder) MaxSeqLength() int { return e.maxTokens }
 
 // Free ends the embedder now, as [nn.Free] does.

@@ -65,7 +65,7 @@ func NewResNet(architecture string, options ...wick.Option) (*ResNet, error) {
 
 // ResNetFromPretrained returns one of timm's or of transformers', in eval mode.
 //
-// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
 func ResNetFromPretrained(name string, options ...wick.Option) (*ResNet, error) {
 	return asResNet(core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
 		return modelsabi.ResNets.FromPretrained(name, a)
@@ -96,7 +96,7 @@ func NewViT(options ...wick.Option) (*ViT, error) {
 
 // ViTFromPretrained returns one of transformers', in eval mode.
 //
-// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
 func ViTFromPretrained(name string, options ...wick.Option) (*ViT, error) {
 	return asViT(core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
 		return modelsabi.ViTs.FromPretrained(name, a)

@@ -61,7 +61,12 @@ func (g *TextGenerator) Pieces(
 	options ...wick.Option,
 ) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		stream, err := g.Stream(prompt, options...)
+		// Tokenizing a huge prompt must stop with ctx too.
+		var stream *TextStream
+		err := wick.Cancellable(ctx, func() (err error) {
+			stream, err = g.Stream(prompt, options...)
+			return err
+		})
 		if err != nil {
 			yield("", err)
 			return
@@ -76,7 +81,8 @@ func (g *TextGenerator) Pieces(
 	}
 }
 
-// Stream is [TextGenerator.Pieces] for a caller that pulls them, or wants their ids.
+// Stream is [TextGenerator.Pieces] for a caller that pulls them, or wants their ids. It
+// tokenizes the prompt at once: to put a deadline on that, call it in [wick.Cancellable].
 func (g *TextGenerator) Stream(prompt string, options ...wick.Option) (*TextStream, error) {
 	object, err := core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
 		return modelsabi.NewTextStream(g.object, prompt, arguments)

@@ -36,8 +36,8 @@ func WithTokenTypeIDs(ids *wick.Tensor) wick.Option { return wick.With("token_ty
 // WithPositionIDs gives each token's position, where the default is to count them.
 func WithPositionIDs(ids *wick.Tensor) wick.Option { return wick.With("position_ids", ids) }
 
-// WithCache makes the tokens follow those in the cache, and adds them to it. No gradient is then
-// recorded. A nil cache is none.
+// WithCache makes the tokens follow those in the cache, and adds them to it. That is for
+// inference: it records no gradient, and applies no dropout. A nil cache is none.
 func WithCache(cache *KeyValueCache) wick.Option {
 	if cache == nil {
 		return wick.With("cache", nil)
@@ -72,7 +72,8 @@ func WithRepetitionPenalty(value float64) wick.Option {
 	return wick.With("repetition_penalty", value)
 }
 
-// WithEOSTokenIDs sets the tokens that end the text. With none, only its length does.
+// WithEOSTokenIDs sets the tokens that end the text, in place of the model's. With none, only its
+// length does.
 func WithEOSTokenIDs(ids ...int64) wick.Option {
 	return wick.With("eos_token_ids", slices.Clone(ids))
 }

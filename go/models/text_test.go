@@ -4,9 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -46,7 +49,7 @@ func tinyEmbedder(t *testing.T) (*models.Embedder, *models.Bert) {
 	bert := expect.Must(models.NewBert(bertConfig, wick.WithGenerator(wick.NewGenerator(1))))
 	folder := textFolder(t, bertConfig, bert)
 	return expect.Must(
-			models.EmbedderFromPretrained(folder),
+			models.EmbedderFromPretrained(folder, models.WithPooling(models.PoolingMean)),
 		), expect.Must(
 			models.BertFromPretrained(folder),
 		)
@@ -93,6 +96,46 @@ func TestEmbedGivesTheMeanOfBertsStates(t *testing.T) {
 
 	expect.OK(t, embedder.Forward([]string{"a"}).Sum().Backward())
 	expect.Same(t, embedder.Parameter("embeddings.LayerNorm.bias").Grad().Shape(), wick.Shape{8})
+}
+
+func TestEmbedAppliesNoDropoutInTrainingMode(t *testing.T) {
+	embedder, bert := tinyEmbedder(t)
+	expect.OK(t, nn.Train(embedder))
+	hidden, _ := bert.Forward(wick.FromValues([][]int64{{2, 1}}))
+	vectors := expect.Must(embedder.Embed(t.Context(), []string{"b a"}))
+	expectNear(t, vectors[0], hidden.Mean(wick.WithDim(1)))
+}
+
+func TestAnEmbedderGuessesNoPoolingAndCutsNoText(t *testing.T) {
+	folder := textFolder(t, bertConfig, expect.Must(models.NewBert(bertConfig)))
+	expect.Fails(t, expect.Err(models.EmbedderFromPretrained(folder)), wick.ErrValue, "pooling")
+	embed := func(text string, options ...wick.Option) ([][]float32, error) {
+		options = append(options, models.WithPooling(models.PoolingMax))
+		embedder := expect.Must(models.EmbedderFromPretrained(folder, options...))
+		return embedder.Embed(t.Context(), []string{text})
+	}
+	full := strings.Repeat("a b ", 8)
+	expect.Fails(t, expect.Err(embed(full+"c")), wick.ErrValue, "index 0 has 17 tokens")
+	want := wick.FromValues(expect.Must(embed(full)))
+	cut := expect.Must(embed(full+"c", models.WithLongTexts(models.LongTextsTruncate)))
+	expectNear(t, cut[0], want)
+	averaged := expect.Must(embed(full+full, models.WithLongTexts(models.LongTextsAverage)))
+	expectNear(t, averaged[0], want)
+}
+
+func TestABertKeepsItsHeadUnlessAsked(t *testing.T) {
+	type classifier struct {
+		Bert *models.Bert `wick:"bert"`
+		Head *nn.Linear   `wick:"classifier"`
+	}
+	whole := &classifier{expect.Must(models.NewBert(bertConfig)), nn.NewLinear(8, 2)}
+	folder := textFolder(t, bertConfig, whole)
+	names := func(network any) []string {
+		return slices.Sorted(maps.Keys(expect.Must(nn.StateDict(network))))
+	}
+	expect.Same(t, names(expect.Must(models.BertFromPretrained(folder))), names(whole))
+	alone := expect.Must(models.BertFromPretrained(folder, models.WithEncoderOnly(true)))
+	expect.Same(t, names(alone), names(whole.Bert))
 }
 
 func TestTextModelsNameWhatTheyRefuse(t *testing.T) {
@@ -148,8 +191,26 @@ func TestOptionsEndAText(t *testing.T) {
 	expect.Same(t, generate(models.WithMaxTokens(2)), " b c")
 	expect.Same(t, generate(models.WithEOSTokenIDs(3, 4)), " b")
 	expect.Same(t, generate(models.WithEOSTokenIDs(), models.WithMaxTokens(4)), " b c d e")
-	ids := expect.Must(generator.Model().Generate(t.Context(), []int64{1}, models.WithMaxTokens(4)))
+}
+
+func TestIDsStopAtTheConfigsEndToken(t *testing.T) {
+	model := reciter(t).Model()
+	expect.Same(t, expect.Must(model.Generate(t.Context(), []int64{1})), []int64{2, 3, 4})
+	endless := []wick.Option{models.WithEOSTokenIDs(), models.WithMaxTokens(4)}
+	ids := expect.Must(model.Generate(t.Context(), []int64{1}, endless...))
 	expect.Same(t, ids, []int64{2, 3, 4, 5})
+
+	built := expect.Must(models.NewCausalLM(llamaConfig))
+	expect.OK(t, nn.LoadStateDict(built, expect.Must(nn.StateDict(model))))
+	expect.Same(t, expect.Must(built.Generate(t.Context(), []int64{1})), []int64{2, 3, 4})
+}
+
+func TestAnEndedContextStopsAPromptFromBeingTokenized(t *testing.T) {
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	// Were it tokenized, the error would be that it does not fit.
+	_, err := reciter(t).Generate(ended, strings.Repeat("a ", 100))
+	expect.Fails(t, err, context.Canceled, "")
 }
 
 func TestACacheContinuesAForward(t *testing.T) {

@@ -32,7 +32,8 @@ template <class Network>
 wick_error* from_pretrained(const char* name, wick_values arguments, wick_module* module) {
   return guard(nullptr, module, [&] {
     PretrainedOptions options;
-    bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(quantize));
+    bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(quantize),
+                   WICK_OPTION(encoder_only));
     return new_handle<nn::Module>(std::make_shared<Network>(
         Network::from_pretrained(required_text(name, "the name"), options)));
   });

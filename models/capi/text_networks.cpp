@@ -2,11 +2,32 @@
 #include <wick/models/text.h>
 #include <wick/models/embedder.hpp>
 
+#include <array>
 #include <functional>
 
 #include "models/capi/text_models.hpp"
 #include "models/capi/tokenizer.hpp"
 #include "models/text/configs.hpp"
+#include "models/text/generation_config.hpp"
+
+namespace wick::models {
+
+// NOLINTBEGIN(misc-use-internal-linkage): `bind_arguments` finds these by their parameters' types
+constexpr auto enumerators_of(Pooling /*type*/) {
+  return std::to_array<capi::Enumerator>({{0, "cls"},
+                                          {1, "max"},
+                                          {2, "mean"},
+                                          {3, "mean_sqrt_len_tokens"},
+                                          {4, "weightedmean"},
+                                          {5, "lasttoken"}});
+}
+
+constexpr auto enumerators_of(LongTexts /*type*/) {
+  return std::to_array<capi::Enumerator>({{0, "refuse"}, {1, "truncate"}, {2, "average"}});
+}
+// NOLINTEND(misc-use-internal-linkage)
+
+}  // namespace wick::models
 
 namespace wick::capi {
 
@@ -51,7 +72,12 @@ wick_error* wick_bert_new(wick_string config, wick_values arguments, wick_module
 }
 
 wick_error* wick_bert_from_pretrained(const char* name, wick_values arguments, wick_module* bert) {
-  return guard(nullptr, bert, [&] { return handle_of(pretrained<Bert>(name, arguments)); });
+  return guard(nullptr, bert, [&] {
+    PretrainedOptions options;
+    bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(quantize),
+                   WICK_OPTION(encoder_only));
+    return handle_of(Bert::from_pretrained(required_text(name, "the name"), options));
+  });
 }
 
 wick_error* wick_bert_forward(wick_module bert, wick_tensor input_ids, wick_values arguments,
@@ -68,7 +94,15 @@ wick_error* wick_bert_forward(wick_module bert, wick_tensor input_ids, wick_valu
 
 wick_error* wick_embedder_from_pretrained(const char* name, wick_values arguments,
                                           wick_module* embedder) {
-  return guard(nullptr, embedder, [&] { return handle_of(pretrained<Embedder>(name, arguments)); });
+  return guard(nullptr, embedder, [&] {
+    PretrainedOptions options;
+    EmbedderOptions embedding;
+    bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(quantize),
+                   WICK_OPTION(encoder_only), option("pooling", embedding.pooling),
+                   option("long_texts", embedding.long_texts));
+    return handle_of(
+        Embedder::from_pretrained(required_text(name, "the name"), options, embedding));
+  });
 }
 
 wick_error* wick_embedder_embed(wick_module embedder, wick_strings texts, wick_tensor* vectors) {
@@ -93,8 +127,12 @@ wick_error* wick_causal_lm_new(wick_string config, wick_values arguments, wick_m
   return guard(nullptr, model, [&] {
     const Json json = parsed(config);
     const DrawOptions options = draw_options(arguments);
-    return describes_gpt2(json) ? handle_of(GPT2(read_gpt2_config(json), options))
-                                : handle_of(Llama(read_llama_config(json), options));
+    const auto with_end_tokens = [&](auto network) {
+      network.set_eos_token_ids(detail::read_eos_token_ids(json));
+      return handle_of(std::move(network));
+    };
+    return describes_gpt2(json) ? with_end_tokens(GPT2(read_gpt2_config(json), options))
+                                : with_end_tokens(Llama(read_llama_config(json), options));
   });
 }
 

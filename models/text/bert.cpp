@@ -37,7 +37,7 @@ class BertEmbeddings : public nn::Module {
     return dropout_(norm_(x));
   }
 
-  [[nodiscard]] Device device() const { return words_.weight.device(); }
+  [[nodiscard]] const Tensor& words() const { return words_.weight; }
 
  private:
   nn::Embedding words_;
@@ -115,6 +115,30 @@ class BertLayer : public nn::Module {
   BertResidual output_;
 };
 
+/// Holds a checkpoint's head, so that a save has it too. Nothing runs or trains it.
+class KeptHead : public nn::Module {
+ public:
+  /// A masked language model's decoder that was tied to `words` stays so, and follows its training.
+  KeptHead(StateDict tensors, const Tensor& words, bool may_tie) {
+    if (may_tie && tensors.contains(kDecoder) && same_rows(tensors.at(kDecoder), words)) {
+      tensors.erase(kDecoder);
+      tied_decoder_ = words;
+    }
+    buffers_.assign(tensors.begin(), tensors.end());
+  }
+
+  void members(nn::Members& member) override {
+    for (auto& [name, tensor] : buffers_) member.buffer(name, tensor);
+    member(kDecoder, tied_decoder_);
+  }
+
+ private:
+  static constexpr std::string_view kDecoder = "cls.predictions.decoder.weight";
+
+  std::vector<StateDict::Entry> buffers_;
+  Tensor tied_decoder_;
+};
+
 }  // namespace
 
 struct Bert::Parts {
@@ -126,6 +150,7 @@ struct Bert::Parts {
   BertEmbeddings embeddings;
   nn::ModuleList<BertLayer> layers;
   std::optional<nn::Linear> pooler;
+  std::optional<KeptHead> head;
 };
 
 Bert::Bert(const BertConfig& config, std::unique_ptr<Parts> parts)
@@ -139,18 +164,26 @@ Bert::~Bert() = default;
 
 Bert Bert::from_pretrained(std::string_view name, const PretrainedOptions& options) {
   const ModelFolder folder(name);
-  BertConfig config = read_bert_config(folder.json("config.json"));
-  StateDict weights = bert_weights(folder, options);
-  config.add_pooling_layer = weights.contains("pooler.dense.weight");
+  const Json json = folder.json("config.json");
+  BertConfig config = read_bert_config(json);
+  BertWeights weights = bert_weights(folder, options);
+  config.add_pooling_layer = weights.encoder.contains("pooler.dense.weight");
   Bert model(config, std::make_unique<Parts>(config, Maker::hollow()));
-  adopt(model, std::move(weights), options);
+  adopt(model, std::move(weights.encoder), options);
+  if (!weights.head.empty()) {
+    model.parts_->head.emplace(std::move(weights.head), model.parts_->embeddings.words(),
+                               json["tie_word_embeddings"].boolean(true));
+    model.eval();
+  }
   return model;
 }
 
 void Bert::members(nn::Members& member) {
-  member("embeddings", parts_->embeddings);
-  member("encoder.layer", parts_->layers);
-  if (parts_->pooler) member("pooler.dense", *parts_->pooler);
+  const std::string prefix = parts_->head ? "bert." : "";
+  member(prefix + "embeddings", parts_->embeddings);
+  member(prefix + "encoder.layer", parts_->layers);
+  if (parts_->pooler) member(prefix + "pooler.dense", *parts_->pooler);
+  if (parts_->head) member("", *parts_->head);
 }
 
 BertOutput Bert::forward(const Tensor& input_ids, const BertInputs& inputs) const {
@@ -172,6 +205,6 @@ BertOutput Bert::operator()(const Tensor& input_ids, const BertInputs& inputs) c
   return {run_forward_hooks({input_ids}, hidden), pooled};
 }
 
-Device Bert::device() const { return parts_->embeddings.device(); }
+Device Bert::device() const { return parts_->embeddings.words().device(); }
 
 }  // namespace wick::models

@@ -4,6 +4,8 @@
 #include <wick/models/gpt2.hpp>
 #include <wick/models/llama.hpp>
 
+#include <optional>
+
 #include "base/fail.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/text/causal_pass.hpp"
@@ -36,6 +38,8 @@ Tensor CausalLM::forward(const Tensor& input_ids, const CausalLMInputs& inputs) 
   const std::int64_t kept = inputs.logits_to_keep;
   if (kept < 0) fail(ErrorKind::Value, "logits_to_keep must be 0 or more, not {}", kept);
   const GradMode recording(is_grad_enabled() && inputs.cache == nullptr);
+  std::optional<nn::EvalMode> no_dropout;
+  if (inputs.cache != nullptr) no_dropout.emplace();
   const detail::CausalPass pass(input_ids, inputs);
   Tensor hidden = hidden_states(input_ids, pass);
   if (kept > 0 && kept < hidden.size(1)) hidden = hidden.narrow(1, hidden.size(1) - kept, kept);

@@ -58,20 +58,27 @@ void replace_end(std::string& name, std::string_view old_end, std::string_view n
 
 }  // namespace
 
-StateDict bert_weights(const ModelFolder& folder, const PretrainedOptions& options) {
+BertWeights bert_weights(const ModelFolder& folder, const PretrainedOptions& options) {
   constexpr std::string_view kPrefix = "bert.";
-  StateDict weights = read(folder, options);
-  const bool has_head = std::ranges::any_of(
-      weights, [&](const StateDict::Entry& entry) { return entry.first.starts_with(kPrefix); });
-  weights = renamed(weights, [&](std::string name) -> std::string {
-    if (has_head && !name.starts_with(kPrefix)) return "";
-    if (has_head) name.erase(0, kPrefix.size());
-    if (name == "embeddings.position_ids" || name == "embeddings.token_type_ids") return "";
+  StateDict all = renamed(read(folder, options), [](std::string name) {
     replace_end(name, "LayerNorm.gamma", "LayerNorm.weight");
     replace_end(name, "LayerNorm.beta", "LayerNorm.bias");
     return name;
   });
-  return in_one_dtype(std::move(weights));
+  const bool has_prefix = std::ranges::any_of(
+      all, [&](const StateDict::Entry& entry) { return entry.first.starts_with(kPrefix); });
+  const auto is_of_head = [&](const std::string& name) {
+    return has_prefix && !name.starts_with(kPrefix);
+  };
+  StateDict head = renamed(all, [&](const std::string& name) {
+    return is_of_head(name) && !options.encoder_only ? name : "";
+  });
+  all = renamed(all, [&](std::string name) -> std::string {
+    if (is_of_head(name)) return "";
+    if (has_prefix) name.erase(0, kPrefix.size());
+    return name == "embeddings.position_ids" || name == "embeddings.token_type_ids" ? "" : name;
+  });
+  return {in_one_dtype(std::move(all)), std::move(head)};
 }
 
 StateDict gpt2_weights(const ModelFolder& folder, const PretrainedOptions& options) {
@@ -96,15 +103,18 @@ StateDict llama_weights(const ModelFolder& folder, const PretrainedOptions& opti
   return in_one_dtype(std::move(weights));
 }
 
-bool has_own_head(const StateDict& weights, std::string_view embedding) {
-  if (!weights.contains(kHead) || !weights.contains(embedding)) return false;
-  const Tensor head = weights.at(kHead);
-  const Tensor table = weights.at(embedding);
-  if (head.shape() != table.shape() || head.dim() != 2) return true;
+bool same_rows(const Tensor& head, const Tensor& table) {
+  if (head.shape() != table.shape() || head.dim() != 2) return false;
   // In pieces, since a comparison takes a byte for each element.
   constexpr std::int64_t kRows = 1024;
-  return !std::ranges::equal(head.split(kRows), table.split(kRows),
-                             [](const Tensor& a, const Tensor& b) { return equal(a, b); });
+  return std::ranges::equal(
+      head.split(kRows), table.split(kRows),
+      [](const Tensor& a, const Tensor& b) { return equal(a.to(b.dtype()), b); });
+}
+
+bool has_own_head(const StateDict& weights, std::string_view embedding) {
+  return weights.contains(kHead) && weights.contains(embedding) &&
+         !same_rows(weights.at(kHead), weights.at(embedding));
 }
 
 void adopt(nn::Module& model, StateDict weights, const PretrainedOptions& options) {

@@ -9,11 +9,20 @@
 
 namespace wick::models {
 
+struct BertWeights {
+  /// Under the names of a `BertModel`.
+  StateDict encoder;
+  /// All that the checkpoint has beside the encoder.
+  StateDict head;
+};
+
 /// Each has one floating dtype, today's names, and none of the buffers that old versions saved.
-StateDict bert_weights(const ModelFolder& folder, const PretrainedOptions& options);
+BertWeights bert_weights(const ModelFolder& folder, const PretrainedOptions& options);
 StateDict gpt2_weights(const ModelFolder& folder, const PretrainedOptions& options);
 StateDict llama_weights(const ModelFolder& folder, const PretrainedOptions& options);
 
+/// Whether two matrices have the same values, as a head and the embedding that it is tied to do.
+bool same_rows(const Tensor& head, const Tensor& table);
 /// Whether the head differs from the embedding. transformers then unties them, whatever the config.
 bool has_own_head(const StateDict& weights, std::string_view embedding);
 

@@ -9,36 +9,21 @@
 #include <limits>
 #include <vector>
 
-#include "base/fail.hpp"
 #include "models/text/embedder_settings.hpp"
 #include "models/text/parts.hpp"
-#include "models/tokenizer/characters.hpp"
-#include "models/tokenizer/utf8.hpp"
+#include "models/text/text_windows.hpp"
 
 namespace wick::models {
 namespace {
 
 using detail::EmbedderSettings;
-using detail::Pooling;
 using std::int64_t;
 
-/// One text's tokens, and its place among the texts.
+/// What the model reads at once, and its place among the others.
 struct Row {
   std::vector<int64_t> ids;
   int64_t place = 0;
 };
-
-std::string prepared(const std::string& given, int64_t place, const EmbedderSettings& settings) {
-  if (const std::size_t valid = valid_length(given); valid < given.size()) {
-    fail(ErrorKind::Value, "the text at index {} is not valid UTF-8, from offset {} on", place,
-         valid);
-  }
-  std::string whole = settings.prompt + given;
-  if (!settings.lowers_case) return whole;
-  std::string lower;
-  for (std::size_t at = 0; at < whole.size();) append_lowercase(lower, next_character(whole, at));
-  return lower;
-}
 
 /// How many of the rows, which start with the longest, go together. Once a batch has the tokens to
 /// keep a product busy, it takes no row that would be mostly padding's cost.
@@ -91,6 +76,28 @@ Tensor embed_batch(const Bert& model, const EmbedderSettings& settings, std::spa
   return settings.normalizes ? normalize(cat(vectors, 1)) : cat(vectors, 1);
 }
 
+/// A vector for each row, in the order of their places. Rows of like length are batched together.
+Tensor embed_rows(const Bert& model, const EmbedderSettings& settings, std::vector<Row> rows) {
+  std::ranges::stable_sort(rows, std::greater(), [](const Row& row) { return row.ids.size(); });
+  std::vector<Tensor> batches;
+  for (std::span<const Row> left = rows; !left.empty();) {
+    const std::size_t count = batch_size(left);
+    batches.push_back(embed_batch(model, settings, left.first(count)));
+    left = left.subspan(count);
+  }
+  std::vector<int64_t> sorted_place(rows.size());
+  for (int64_t i = 0; i < std::ssize(rows); ++i) sorted_place[rows[i].place] = i;
+  return cat(batches).index_select(0, tensor(sorted_place, {.device = model.device()}));
+}
+
+/// From the vectors of one text's windows to the text's, which is [1, dimension].
+Tensor averaged(const Tensor& vectors, std::span<const int64_t> tokens, bool normalizes) {
+  if (tokens.size() == 1) return vectors;
+  const Tensor weights = tensor(tokens, {vectors.dtype(), vectors.device()}).unsqueeze(1);
+  const Tensor mean = ((vectors * weights).sum(0) / weights.sum()).unsqueeze(0);
+  return normalizes ? normalize(mean) : mean;
+}
+
 }  // namespace
 
 Embedder::Embedder(Bert model, const Tokenizer& tokenizer, EmbedderSettings settings)
@@ -100,8 +107,9 @@ Embedder::Embedder(Bert model, const Tokenizer& tokenizer, EmbedderSettings sett
   eval();
 }
 
-Embedder Embedder::from_pretrained(std::string_view name, const PretrainedOptions& options) {
-  const EmbedderSettings settings = EmbedderSettings::read(name);
+Embedder Embedder::from_pretrained(std::string_view name, const PretrainedOptions& options,
+                                   const EmbedderOptions& embedding) {
+  const EmbedderSettings settings = EmbedderSettings::read(name, embedding);
   Bert model = Bert::from_pretrained(settings.transformer, options);
   return {std::move(model), Tokenizer::from_pretrained(settings.transformer), settings};
 }
@@ -114,36 +122,41 @@ int64_t Embedder::max_seq_length() const {
   return std::min(settings_->max_seq_length, model_.config().max_position_embeddings);
 }
 
+int64_t Embedder::count_tokens(std::string_view text) const {
+  return TextWindows(tokenizer_, *settings_, max_seq_length()).count_tokens(text);
+}
+
 Tensor Embedder::embed(std::span<const std::string> texts) const {
   const NoGrad no_grad;
+  const nn::EvalMode no_dropout;
   return forward(texts);
 }
 
 Tensor Embedder::forward(std::span<const std::string> texts) const {
   if (texts.empty()) return empty({0, dimension()}, {.device = model_.device()});
-  const EncodeOptions options{.padding = PaddingStrategy::DoNotPad,
-                              .truncation = TruncationStrategy::LongestFirst,
-                              .max_length = max_seq_length(),
-                              .truncation_side = settings_->truncation_side};
+  const TextWindows windows(tokenizer_, *settings_, max_seq_length());
   std::vector<Row> rows;
+  std::vector<int64_t> tokens_of_row;
+  std::vector<int64_t> rows_of_text;
   for (const std::string& given : texts) {
-    const int64_t place = std::ssize(rows);
-    rows.push_back(
-        {tokenizer_.encode(prepared(given, place, *settings_), options).input_ids, place});
-    if (rows.back().ids.empty())
-      fail(ErrorKind::Value, "the text at index {} has no tokens", place);
+    std::vector<Window> parts = windows.of(given, std::ssize(rows_of_text));
+    rows_of_text.push_back(std::ssize(parts));
+    for (Window& part : parts) {
+      rows.push_back({std::move(part.ids), std::ssize(rows)});
+      tokens_of_row.push_back(part.own_tokens);
+    }
   }
-  std::ranges::stable_sort(rows, std::greater(), [](const Row& row) { return row.ids.size(); });
+  Tensor vectors = embed_rows(model_, *settings_, std::move(rows));
+  if (vectors.size(0) == std::ssize(texts)) return vectors;
 
-  std::vector<Tensor> batches;
-  for (std::span<const Row> left = rows; !left.empty();) {
-    const std::size_t count = batch_size(left);
-    batches.push_back(embed_batch(model_, *settings_, left.first(count)));
-    left = left.subspan(count);
+  std::vector<Tensor> of_texts = split_with_sizes(vectors, rows_of_text);
+  std::span<const int64_t> tokens = tokens_of_row;
+  for (Tensor& of_text : of_texts) {
+    const int64_t count = of_text.size(0);
+    of_text = averaged(of_text, tokens.first(count), settings_->normalizes);
+    tokens = tokens.subspan(count);
   }
-  std::vector<int64_t> sorted_place(rows.size());
-  for (int64_t i = 0; i < std::ssize(rows); ++i) sorted_place[rows[i].place] = i;
-  return cat(batches).index_select(0, tensor(sorted_place, {.device = model_.device()}));
+  return cat(of_texts);
 }
 
 }  // namespace wick::models

@@ -4,13 +4,17 @@
 #include <array>
 #include <filesystem>
 
+#include "base/fail.hpp"
 #include "models/hub/model_folder.hpp"
+#include "models/text/configs.hpp"
+#include "models/tokenizer/lengths.hpp"
 
 namespace wick::detail {
 namespace {
 
 using models::Json;
 using models::ModelFolder;
+using models::Pooling;
 
 struct PoolingName {
   Pooling pooling;
@@ -42,9 +46,10 @@ std::vector<Pooling> read_poolings(const Json& json) {
         flag.allow_only({"false"});
     });
     for (const PoolingName& known : kPoolings) {
-      if (json[known.flag].boolean(known.pooling == Pooling::Mean))
-        poolings.push_back(known.pooling);
+      if (json[known.flag].boolean(false)) poolings.push_back(known.pooling);
     }
+    // The mean is the default only where no flag is set.
+    if (poolings.empty() && json["pooling_mode_mean_tokens"].boolean(true)) return {Pooling::Mean};
   }
   if (poolings.empty()) json.refuse("but it must choose a pooling mode");
   return poolings;
@@ -91,20 +96,32 @@ void read_lengths(const ModelFolder& folder, const std::string& inner, EmbedderS
   settings.lowers_case = json["do_lower_case"].boolean(false);
 
   const Json tokenizer = folder.optional_json(inner + "tokenizer_config.json");
-  // A tokenizer that has no limit says 1e30.
-  const Json own_limit = tokenizer["model_max_length"];
-  if (own_limit.number(INT32_MAX) < INT32_MAX) settings.max_seq_length = own_limit.count(INT32_MAX);
-  settings.max_seq_length = json["max_seq_length"].count(INT32_MAX, settings.max_seq_length);
-  const Json side = tokenizer["truncation_side"];
-  side.allow_only({R"("left")", R"("right")"});
-  if (!side.is_null())
-    settings.truncation_side =
-        side.string() == "left" ? models::TextSide::Left : models::TextSide::Right;
+  settings.max_seq_length = json["max_seq_length"].count(
+      INT32_MAX, models::read_model_max_length(tokenizer).value_or(INT32_MAX));
+}
+
+/// A guess would give plausible vectors that are not the model's.
+[[noreturn]] void refuse_without_pooling(const ModelFolder& folder, std::string_view name) {
+  // A model of another family gets the error that says what runs it.
+  const Json config = folder.json("config.json");
+  (void)models::read_bert_config(config);
+  std::string message = text("{} has no modules.json to say how it pools its tokens", name);
+  for (const Json& architecture : config["architectures"].items()) {
+    if (architecture.view() != "BertModel")
+      message += text(", and a {} is not made for embedding", architecture.view());
+  }
+  message += ". To embed with it all the same, set the option pooling (--pooling mean)";
+  if (folder.is_cached()) {
+    message += ". If the cached copy is incomplete, get the rest: " +
+               download_command(name, models::Download::Safetensors);
+  }
+  fail(ErrorKind::Value, "{}", message);
 }
 
 }  // namespace
 
-EmbedderSettings EmbedderSettings::read(std::string_view name) {
+EmbedderSettings EmbedderSettings::read(std::string_view name,
+                                        const models::EmbedderOptions& options) {
   const ModelFolder folder(name);
   EmbedderSettings settings;
   settings.prompt = read_prompt(folder.optional_json("config_sentence_transformers.json"));
@@ -117,10 +134,13 @@ EmbedderSettings EmbedderSettings::read(std::string_view name) {
     const std::vector<Json> modules = json.items();
     inner = folder_of(modules[0]);
     const Json pooling = folder.json(folder_of(modules[1]) + "config.json");
-    settings.poolings = read_poolings(pooling);
+    if (!options.pooling) settings.poolings = read_poolings(pooling);
     if (!settings.prompt.empty()) pooling["include_prompt"].allow_only({"true"});
     settings.normalizes = modules.size() > 2;
   }
+  if (options.pooling) settings.poolings = {*options.pooling};
+  if (settings.poolings.empty()) refuse_without_pooling(folder, name);
+  settings.long_texts = options.long_texts;
   settings.transformer = inner.empty() ? std::string(name) : folder.path(inner).string();
   read_lengths(folder, inner, settings);
   return settings;

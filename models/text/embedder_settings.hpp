@@ -1,29 +1,26 @@
 // What the files of sentence-transformers say about a model.
 #pragma once
 
-#include <wick/models/tokenizer.hpp>
+#include <wick/models/embedder.hpp>
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace wick::detail {
 
-enum class Pooling : std::uint8_t { Cls, Max, Mean, MeanSqrtLength, WeightedMean, LastToken };
-
 struct EmbedderSettings {
-  static EmbedderSettings read(std::string_view name);
+  static EmbedderSettings read(std::string_view name, const models::EmbedderOptions& options);
 
   /// The name or the folder of the BERT and its tokenizer.
   std::string transformer;
   /// Their vectors are joined.
-  std::vector<Pooling> poolings{Pooling::Mean};
+  std::vector<models::Pooling> poolings;
   bool normalizes = false;
   /// The model's positions may be fewer.
   std::int64_t max_seq_length = INT32_MAX;
-  std::optional<models::TextSide> truncation_side;
+  models::LongTexts long_texts = models::LongTexts::Refuse;
   bool lowers_case = false;
   /// It goes before each text.
   std::string prompt;

@@ -37,30 +37,35 @@ std::optional<double> number_of(const Json& json) {
   return json.is_null() ? std::optional<double>() : json.number();
 }
 
-std::vector<int64_t> ids_of(const Json& json) {
+}  // namespace
+
+std::vector<int64_t> read_eos_token_ids(const Json& config) {
+  const Json json = config["eos_token_id"];
   if (json.is_number()) return {json.integer()};
   std::vector<int64_t> ids;
   for (const Json& id : json.items()) ids.push_back(id.integer());
   return ids;
 }
 
-}  // namespace
+std::vector<int64_t> read_eos_token_ids(const models::ModelFolder& folder) {
+  const Json json = folder.optional_json("generation_config.json");
+  return read_eos_token_ids(json["eos_token_id"].is_null() ? folder.json("config.json") : json);
+}
 
 GenerationConfig GenerationConfig::read(const models::ModelFolder& folder) {
   const Json model = folder.json("config.json");
   const Json json =
       folder.has("generation_config.json") ? folder.json("generation_config.json") : model;
-  const auto token = [&](const char* key) { return json[key].is_null() ? model[key] : json[key]; };
+  const Json start = json["bos_token_id"].is_null() ? model["bos_token_id"] : json["bos_token_id"];
   refuse_other_searches(json);
   GenerationConfig config{.defaults = {.max_tokens = integer_of(json["max_new_tokens"]),
                                        .temperature = number_of(json["temperature"]),
                                        .top_k = integer_of(json["top_k"]),
                                        .top_p = number_of(json["top_p"]),
-                                       .repetition_penalty = number_of(json["repetition_penalty"]),
-                                       .eos_token_ids = ids_of(token("eos_token_id"))},
+                                       .repetition_penalty = number_of(json["repetition_penalty"])},
                           .do_sample = json["do_sample"].boolean(false),
                           .max_length = integer_of(json["max_length"]),
-                          .bos_token_id = integer_of(token("bos_token_id"))};
+                          .bos_token_id = integer_of(start)};
   // Some versions of transformers wrote their own default into each file.
   if (config.max_length == 20) config.max_length.reset();
   return config;
@@ -73,7 +78,6 @@ models::GenerateOptions GenerationConfig::under(models::GenerateOptions options,
   if (!options.top_k) options.top_k = defaults.top_k;
   if (!options.top_p) options.top_p = defaults.top_p;
   if (!options.repetition_penalty) options.repetition_penalty = defaults.repetition_penalty;
-  if (!options.eos_token_ids) options.eos_token_ids = defaults.eos_token_ids;
   if (!options.max_tokens) options.max_tokens = defaults.max_tokens;
   if (options.max_tokens || !max_length) return options;
   if (prompt_length >= *max_length) {

@@ -4,10 +4,16 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "models/hub/model_folder.hpp"
 
 namespace wick::detail {
+
+/// The `eos_token_id` of a config, which is one id or a list.
+std::vector<std::int64_t> read_eos_token_ids(const models::Json& config);
+/// Those of a model's generation_config.json, or else of its config.json.
+std::vector<std::int64_t> read_eos_token_ids(const models::ModelFolder& folder);
 
 /// How a model's makers meant it to generate.
 struct GenerationConfig {

@@ -9,6 +9,7 @@
 #include "models/text/causal_pass.hpp"
 #include "models/text/checkpoint.hpp"
 #include "models/text/configs.hpp"
+#include "models/text/generation_config.hpp"
 #include "models/text/parts.hpp"
 
 namespace wick::models {
@@ -139,6 +140,7 @@ GPT2 GPT2::from_pretrained(std::string_view name, const PretrainedOptions& optio
   StateDict weights = gpt2_weights(folder, options);
   config.tie_word_embeddings &= !has_own_head(weights, "transformer.wte.weight");
   GPT2 model(config, std::make_unique<Parts>(config, Maker::hollow()));
+  model.set_eos_token_ids(detail::read_eos_token_ids(folder));
   adopt(model, std::move(weights), options);
   return model;
 }

@@ -7,6 +7,7 @@
 #include "models/text/causal_pass.hpp"
 #include "models/text/checkpoint.hpp"
 #include "models/text/configs.hpp"
+#include "models/text/generation_config.hpp"
 #include "models/text/parts.hpp"
 #include "models/text/rotation.hpp"
 
@@ -145,6 +146,7 @@ Llama Llama::from_pretrained(std::string_view name, const PretrainedOptions& opt
   StateDict weights = llama_weights(folder, options);
   config.tie_word_embeddings &= !has_own_head(weights, "model.embed_tokens.weight");
   Llama model(config, std::make_unique<Parts>(config, Maker::hollow(), options.device));
+  model.set_eos_token_ids(detail::read_eos_token_ids(folder));
   adopt(model, std::move(weights), options);
   return model;
 }

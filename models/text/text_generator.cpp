@@ -6,6 +6,7 @@
 #include "models/text/configs.hpp"
 #include "models/text/generation_config.hpp"
 #include "models/text/token_stream.hpp"
+#include "models/tokenizer/post_processor.hpp"
 
 namespace wick::models {
 
@@ -64,14 +65,17 @@ TextGenerator TextGenerator::from_pretrained(std::string_view name,
   const ModelFolder folder(name);
   (void)describes_gpt2(folder.json("config.json"));
   detail::GenerationConfig config = detail::GenerationConfig::read(folder);
+  // If it is missing, this error fetches the weights too, where the tokenizer's own would not.
+  (void)folder.path("tokenizer.json");
   const Tokenizer tokenizer = Tokenizer::from_pretrained(name);
   return {CausalLM::from_pretrained(name, options), tokenizer, std::move(config)};
 }
 
 TextStream TextGenerator::stream(std::string_view prompt, const GenerateOptions& options) const {
-  constexpr EncodeOptions kWhole{.padding = PaddingStrategy::DoNotPad,
-                                 .truncation = TruncationStrategy::DoNotTruncate};
-  std::vector<int64_t> ids = tokenizer_.encode(prompt, kWhole).input_ids;
+  // A chat template's text has the start token in it, and a second one would mislead the model.
+  std::vector<int64_t> ids =
+      post_processor_of(tokenizer_)
+          .add_missing(tokenizer_.encode(prompt, {.add_special_tokens = false}).input_ids);
   if (const std::optional<int64_t> start = config_->bos_token_id; start && ids.empty())
     ids = {*start};
   return TextStream(std::make_unique<TextStream::State>(model_, tokenizer_, ids,

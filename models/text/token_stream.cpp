@@ -15,7 +15,7 @@ TokenStream::TokenStream(const CausalLM& model, std::span<const int64_t> prompt,
     : model_(model),
       sampler_(options),
       max_tokens_(options.max_tokens.value_or(256)),
-      eos_ids_(options.eos_token_ids.value_or(std::vector<int64_t>())),
+      eos_ids_(options.eos_token_ids.value_or(model.eos_token_ids())),
       ids_(prompt.begin(), prompt.end()),
       prompt_length_(std::ssize(prompt)) {
   if (max_tokens_ < 0) fail(ErrorKind::Value, "max_tokens must be 0 or more, not {}", max_tokens_);

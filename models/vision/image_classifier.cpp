@@ -10,6 +10,7 @@
 #include "base/fail.hpp"
 #include "base/os/file.hpp"
 #include "models/hub/model_folder.hpp"
+#include "models/tokenizer/utf8.hpp"
 #include "models/vision/picture_config.hpp"
 
 namespace wick::models {
@@ -43,6 +44,10 @@ std::vector<std::string> read_labels(const std::filesystem::path& path, std::int
     } else {
       labels.back() += c;
     }
+  }
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    if (valid_length(labels[i]) < labels[i].size())
+      fail(ErrorKind::Format, "line {} of {} is not UTF-8", i + 1, file.path());
   }
   return labels;
 }

@@ -147,6 +147,7 @@ ResNet ResNet::from_pretrained(std::string_view name, const PretrainedOptions& o
       state.set(key, buffer.to(options.device, {.copy = true}));
   }
   model.load_state_dict(state, {.assign = true});
+  if (options.encoder_only) model.reset_classifier(0);
   model.eval();
   if (options.quantize) model.quantize(*options.quantize);
   return model;

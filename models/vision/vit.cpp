@@ -133,6 +133,7 @@ void ViT::reset_classifier(int64_t num_classes, const DrawOptions& options) {
   classifier_ =
       unset([&] { return new_head(*this, cls_token_, config_.hidden_size, num_classes, {}); });
   if (classifier_) initialise(*classifier_, options);
+  pooler_.clear();
   config_.num_classes = num_classes;
 }
 
@@ -143,6 +144,7 @@ void ViT::members(nn::Members& member) {
   member("vit.encoder.layer", layers_);
   member("vit.layernorm", layernorm_);
   if (classifier_) member("classifier", *classifier_);
+  for (auto& [name, tensor] : pooler_) member.buffer(name, tensor);
 }
 
 Tensor ViT::features(const Tensor& x) const {

@@ -53,14 +53,13 @@ ViTConfig config_of(const Json& json) {
   return config;
 }
 
-/// A file of the bare network has no prefix, and has a pooler that no classifier uses.
+/// A file of the bare network has no prefix.
 StateDict as_classifier(const StateDict& state) {
   StateDict result;
   result.source = state.source;
   for (const auto& [name, tensor] : state) {
     const bool bare = !name.starts_with("vit.") && !name.starts_with("classifier.");
-    std::string full = bare ? "vit." + name : name;
-    if (!full.starts_with("vit.pooler.")) result.set(std::move(full), tensor);
+    result.set(bare ? "vit." + name : name, tensor);
   }
   return result;
 }
@@ -71,7 +70,12 @@ ViT ViT::from_pretrained(std::string_view name, const PretrainedOptions& options
   const ModelFolder folder(name);
   const nn::SkipInit loaded_below;
   ViT model(config_of(folder.json("config.json")));
-  model.load_state_dict(as_classifier(folder.weights(options)), {.assign = true});
+  const StateDict state = as_classifier(folder.weights(options));
+  for (const auto& [key, tensor] : state) {
+    if (key.starts_with("vit.pooler.")) model.pooler_.emplace_back(key, tensor.detach());
+  }
+  model.load_state_dict(state, {.assign = true});
+  if (options.encoder_only) model.reset_classifier(0);
   model.eval();
   if (options.quantize) model.quantize(*options.quantize);
   return model;

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import select
 import shutil
 import struct
 import subprocess
@@ -62,6 +63,13 @@ def write_bert(folder):
     for name in (*projections, "attention.output.dense", "intermediate.dense", "output.dense"):
         weights |= {f"{layer}{name}.weight": ZEROS, f"{layer}{name}.bias": [0] * N}
     write_model(folder, {"model_type": "bert", "type_vocab_size": N}, weights)
+    modules = [
+        {"path": path, "type": f"sentence_transformers.models.{kind}"}
+        for path, kind in (("", "Transformer"), ("1_Pooling", "Pooling"))
+    ]
+    (folder / "modules.json").write_text(json.dumps(modules))
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text('{"pooling_mode": "mean"}')
 
 
 def vector_of(*words):
@@ -145,6 +153,41 @@ class Text(unittest.TestCase):
             result = self.wick("embed", "bert", given="a\nb\n".encode(encoding))
             self.assert_fails(result, 1, "it must be UTF-8")
 
+    def test_embed_answers_a_pipe_when_the_input_pauses(self):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+        with subprocess.Popen([PROGRAM, "embed", "bert"], cwd=self.folder, **pipes) as process:
+            # An unfinished line, or a CR whose LF is still to come, holds back no answer.
+            for given, words in ((b"a\nb ", "a"), (b"c\r", "bc"), (b"\nc\n", "c")):
+                process.stdin.write(given)
+                self.assertTrue(select.select([process.stdout], [], [], 60)[0], "no answer came")
+                answer = map(float, process.stdout.readline().split())
+                self.assert_vectors([answer], [vector_of(*words)])
+            self.assertEqual(process.communicate()[0], b"")
+        self.assertEqual(process.returncode, 0)
+
+    def test_embed_refuses_a_long_text_unless_told_what_to_do(self):
+        long = "a " * N + "b c"
+        result = self.wick("embed", "bert", "a", long)
+        self.assert_fails(result, 1, "text 2 has 8 tokens, but the model reads at most 6")
+        result = self.wick("embed", "bert", given=b"a\n" * 1100 + long.encode())
+        self.assertEqual(result.returncode, 1)
+        self.assertIn(b"line 1101 of standard input has 8 tokens", result.stderr)
+        for way, words in (("truncate", "a"), ("average", long.split())):
+            printed = self.output("embed", "bert", long, "--json", "--long-texts", way)
+            self.assert_vectors(json.loads(printed), [vector_of(*words)])
+
+    def test_embed_does_not_guess_a_pooling(self):
+        entry = self.folder / "models--org--partial"
+        unfetched = shutil.ignore_patterns("modules.json", "1_Pooling")
+        shutil.copytree(self.folder / "bert", entry / "snapshots/abc", ignore=unfetched)
+        (entry / "refs").mkdir()
+        (entry / "refs/main").write_text("abc")
+        for advice in ("--pooling mean", 'hf download org/partial --include "*.json"'):
+            self.assert_fails(self.wick("embed", "org/partial", "a"), 1, advice)
+        for pooling, words in (("mean", "abc"), ("cls", "a"), ("lasttoken", "c")):
+            printed = self.output("embed", "org/partial", "a b c", "--json", "--pooling", pooling)
+            self.assert_vectors(json.loads(printed), [vector_of(*words)])
+
     def test_square_brackets_are_part_of_an_argument(self):
         printed = self.output("embed", "bert", "[a,b]", "[]", "--json", "[c]", "--", "-a")
         wanted = [vector_of(*words) for words in ("?a?b?", "??", "?c?", "?a")]
@@ -199,7 +242,7 @@ class Text(unittest.TestCase):
 
     def test_a_dtype_too_narrow_for_the_weights_is_refused(self):
         write_model(self.folder / "large", {"model_type": "bert"}, {"w": [1e6] * N})
-        result = self.wick("embed", "large", "a", "--dtype", "float16")
+        result = self.wick("embed", "large", "a", "--pooling", "mean", "--dtype", "float16")
         self.assert_fails(result, 1, "too large for float16")
 
     def test_generate_prints_what_follows(self):

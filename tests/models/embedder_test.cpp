@@ -23,6 +23,7 @@ class Embedders : public WithTextModel {
     put_config(kTinyBertKeys);
     put_weights(bert.state_dict());
     put("tokenizer.json", std::string(kWordTokenizer));
+    put_modules("{}");
   }
 
   /// `last` is the type of a module that follows the pooling.
@@ -47,10 +48,71 @@ class Embedders : public WithTextModel {
     return loaded<Embedder>().embed({text, "a b c d a b c d"})[0];
   }
 
+  [[nodiscard]] Embedder loaded_with(const EmbedderOptions& options) const {
+    return Embedder::from_pretrained(folder.string(), {test_device()}, options);
+  }
+
   Bert bert = seeded<Bert>(kTinyBert);
 };
 
-TEST_F(Embedders, APlainBertGivesTheMean) {
+TEST_F(Embedders, WithNoPoolingInItsFilesAModelNeedsTheOption) {
+  const Tensor x = states({2, 5, 4, 3});
+  EXPECT_THAT(loaded_with({.pooling = Pooling::Cls}).embed({"b a"})[0], IsNear(x[0], 1e-5));
+  remove(folder / "modules.json");
+  remove_all(folder / "1_Pooling");
+  EXPECT_FAILS(loaded<Embedder>(), Value, "set the option pooling");
+  EXPECT_THAT(loaded_with({.pooling = Pooling::Mean}).embed({"b a"})[0], IsNear(x.mean(0), 1e-5));
+  put_config(kTinyBertKeys, R"("architectures": ["BertForSequenceClassification"])");
+  EXPECT_FAILS(loaded<Embedder>(), Value, "a BertForSequenceClassification is not made for");
+}
+
+TEST_F(Embedders, ALongTextIsRefusedUnlessItIsToBeCutOrAveraged) {
+  put("sentence_bert_config.json", R"({"max_seq_length": 5})");
+  const auto embedder = loaded<Embedder>();
+  EXPECT_EQ(embedder.count_tokens("a b c d"), 6);
+  EXPECT_FAILS(embedder.embed({"a b c", "a b c d"}), Value,
+               "the text at index 1 has 6 tokens, but the model reads at most 5");
+  EXPECT_FAILS(embedder.forward({"a b c d"}), Value, "index 0 has 6 tokens");
+
+  const Tensor first = states({2, 4, 5, 6, 3}).mean(0);
+  const Tensor last = states({2, 7, 3}).mean(0);
+  EXPECT_THAT(loaded_with({.long_texts = LongTexts::Truncate}).embed({"a b c d"})[0],
+              IsNear(first, 1e-5));
+  EXPECT_THAT(
+      loaded_with({.long_texts = LongTexts::Average}).embed({"d", "a b c d", "a b c a b c d"}),
+      IsNear(stack({last, (3 * first + last) / 4, (6 * first + last) / 7}), 1e-5));
+}
+
+TEST_F(Embedders, EachWindowHasThePromptAndTheirAverageIsNormalized) {
+  put_modules("{}", "Normalize");
+  put("sentence_bert_config.json", R"({"max_seq_length": 5})");
+  put("config_sentence_transformers.json",
+      R"({"prompts": {"q": "d "}, "default_prompt_name": "q"})");
+  const auto unit = [](const Tensor& x) { return x / (x * x).sum().sqrt(); };
+  const Tensor sum = 2 * unit(states({2, 7, 4, 5, 3}).mean(0)) + unit(states({2, 7, 6, 3}).mean(0));
+  EXPECT_THAT(loaded_with({.long_texts = LongTexts::Average}).embed({"a b c"})[0],
+              IsNear(unit(sum), 1e-5));
+  put("sentence_bert_config.json", R"({"max_seq_length": 3})");
+  EXPECT_FAILS(loaded_with({.long_texts = LongTexts::Average}).embed({"a"}), Value, "fill them");
+}
+
+TEST_F(Embedders, EmbedAppliesNoDropoutAfterTrain) {
+  auto embedder = loaded<Embedder>();
+  embedder.train();
+  const Tensor expected = states({2, 5, 4, 3}).mean(0);
+  EXPECT_THAT(embedder.embed({"b a"})[0], IsNear(expected, 1e-5));
+  EXPECT_THAT(embedder.forward({"b a"})[0], Not(IsNear(expected, 1e-3)));
+}
+
+// sentence-transformers 6 gives these widths.
+TEST_F(Embedders, APoolingFlagThatIsMissingIsOff) {
+  put_modules(R"({"pooling_mode_cls_token": true})");
+  EXPECT_THAT(vector_of("b a"), IsNear(states({2, 5, 4, 3})[0], 1e-5));
+  put_modules(R"({"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": true})");
+  EXPECT_EQ(loaded<Embedder>().dimension(), 32);
+}
+
+TEST_F(Embedders, APoolingThatNamesNoModeGivesTheMean) {
   EXPECT_THAT(vector_of("b a"), IsNear(states({2, 5, 4, 3}).mean(0), 1e-5));
   EXPECT_THAT(vector_of(""), IsNear(states({2, 3}).mean(0), 1e-5));
   EXPECT_EQ(loaded<Embedder>().embed({}).shape(), Shape({0, 16}));
@@ -62,8 +124,8 @@ TEST_F(Embedders, EachPoolingSeesOnlyTheTextsOwnTokens) {
   put_modules(R"({"pooling_mode": ["lasttoken", "weightedmean", "mean_sqrt_len_tokens"]})");
   EXPECT_THAT(vector_of("b a"), IsNear(cat({x[3], weighted, x.sum(0) / 2}), 1e-5));
   put_modules(R"({"pooling_mode_max_tokens": true, "pooling_mode_cls_token": true})");
-  EXPECT_THAT(vector_of("b a"), IsNear(cat({x[0], x.amax(0), x.mean(0)}), 1e-5));
-  EXPECT_EQ(loaded<Embedder>().dimension(), 48);
+  EXPECT_THAT(vector_of("b a"), IsNear(cat({x[0], x.amax(0)}), 1e-5));
+  EXPECT_EQ(loaded<Embedder>().dimension(), 32);
   put_modules(R"({"pooling_mode": "cls"})", "Normalize");
   EXPECT_THAT(vector_of("b a"), IsNear(x[0] / (x[0] * x[0]).sum().sqrt(), 1e-5));
 }
@@ -81,18 +143,20 @@ TEST_F(Embedders, ManyTextsComeBackInTheirOrder) {
 }
 
 TEST_F(Embedders, FollowsTheLengthTheCaseAndThePrompt) {
+  const auto cut = [&] {
+    return loaded_with({.long_texts = LongTexts::Truncate}).embed({"a B c"})[0];
+  };
   EXPECT_EQ(loaded<Embedder>().max_seq_length(), 20);
   put("tokenizer_config.json", R"({"model_max_length": 1000000000000000019884624838656})");
   EXPECT_EQ(loaded<Embedder>().max_seq_length(), 20);
   put("tokenizer_config.json", R"({"model_max_length": 4, "truncation_side": "left"})");
-  EXPECT_THAT(vector_of("a B c"), IsNear(states({2, 1, 6, 3}).mean(0), 1e-5));
+  EXPECT_THAT(cut(), IsNear(states({2, 1, 6, 3}).mean(0), 1e-5));
 
   put("tokenizer_config.json", R"({"model_max_length": 4})");
-  put_modules("{}");
   put("sentence_bert_config.json", R"({"max_seq_length": 5, "do_lower_case": true})");
   put("config_sentence_transformers.json",
       R"({"prompts": {"q": "d "}, "default_prompt_name": "q"})");
-  EXPECT_THAT(vector_of("a B c"), IsNear(states({2, 7, 4, 5, 3}).mean(0), 1e-5));
+  EXPECT_THAT(cut(), IsNear(states({2, 7, 4, 5, 3}).mean(0), 1e-5));
   put_modules(R"({"include_prompt": false})");
   EXPECT_FAILS(loaded<Embedder>(), Format, "include_prompt is false");
 }

@@ -132,6 +132,24 @@ TEST_F(PictureModel, AViTLoadsWithOrWithoutItsHead) {
   EXPECT_FAILS(classifier(), Value, "has no head");
 }
 
+TEST_F(PictureModel, AViTKeepsItsPoolerUntilItsHeadIsReplaced) {
+  put_vit();
+  const auto alone = [&] { return ViT::from_pretrained(folder.string(), {.encoder_only = true}); };
+  EXPECT_FALSE(alone().state_dict().contains("classifier.weight"));
+
+  put_vit(R"("architectures": ["ViTModel"])");
+  StateDict bare{{"pooler.dense.bias", tensor({3.0, 4.0})}};
+  for (const auto& [name, weight] : vit.state_dict()) {
+    if (name.starts_with("vit.")) bare.set(name.substr(4), weight);
+  }
+  save(bare, folder / "model.safetensors");
+  ViT loaded = ViT::from_pretrained(folder.string(), {test_device()});
+  EXPECT_THAT(loaded.state_dict().at("vit.pooler.dense.bias"), HasValues({3, 4}));
+  EXPECT_EQ(alone().state_dict().size(), bare.size() - 1);
+  loaded.reset_classifier(3);
+  EXPECT_NO_THROW(loaded.load_state_dict(vit.state_dict()));
+}
+
 TEST_F(PictureModel, TimmsResNetLoadsWithoutCountsOfBatches) {
   ResNet resnet({.num_classes = 2, .num_channels = 1}, {Generator(1)});
   resnet.eval();
@@ -175,6 +193,7 @@ TEST_F(PictureModel, LabelsComeFromTheConfigOrAFile) {
   EXPECT_THAT(classifier(write("a.txt", "\xef\xbb\xbfx\r\ny, z\r\nü\r\n\r\n")).labels(),
               ElementsAre("x", "y, z", "ü"));
   EXPECT_FAILS(classifier(write("b.txt", "x\ny")), Value, "has 2 lines, but the model has 3");
+  EXPECT_FAILS(classifier(write("c.txt", "x\ncaf\xe9\nz")), Format, "line 2 of");
   put_vit(R"("id2label": {"0": "a", "1": "b", "7": "c"})");
   EXPECT_FAILS(classifier(), Format, "id2label.7");
 }

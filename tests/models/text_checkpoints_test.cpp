@@ -1,4 +1,5 @@
 #include <regex>
+#include <set>
 
 #include "text_models.hpp"
 
@@ -30,6 +31,46 @@ TEST_F(TextCheckpoint, BertComesFromUnderAHeadAndFromOldNames) {
   old.erase("bert.pooler.dense.bias");
   put_weights(old);
   EXPECT_FALSE(loaded<Bert>()(some_ids()).pooler_output.defined());
+}
+
+std::set<std::string> names_of(const StateDict& state) {
+  std::set<std::string> names;
+  for (const auto& entry : state) names.insert(entry.first);
+  return names;
+}
+
+TEST_F(TextCheckpoint, ASaveHasBertsHeadUnlessTheEncoderAloneIsAskedFor) {
+  const auto bert = seeded<Bert>(kTinyBert);
+  StateDict file = replaced(bert.state_dict(), "^", "bert.");
+  file.set("classifier.weight", arange(32).view({2, 16}) * 0.5);
+  file.set("classifier.bias", tensor({3.0, 4.0}));
+  put_weights(file);
+  put_config(kTinyBertKeys, R"("architectures": ["BertForSequenceClassification"])");
+  put_weights(loaded<Bert>().state_dict());
+  const StateDict saved = load(folder / "model.safetensors", {test_device()});
+  ASSERT_EQ(names_of(saved), names_of(file));
+  for (const auto& [name, tensor] : file)
+    EXPECT_EQ(bits_of(saved.at(name)), bits_of(tensor)) << name;
+  EXPECT_EQ(loaded<Bert>().parameters().size(), bert.parameters().size());
+
+  const Bert alone = Bert::from_pretrained(folder.string(), {.encoder_only = true});
+  EXPECT_EQ(names_of(alone.state_dict()), names_of(bert.state_dict()));
+}
+
+TEST_F(TextCheckpoint, AMaskedModelsTiedDecoderFollowsTheEmbedding) {
+  constexpr const char* kWords = "bert.embeddings.word_embeddings.weight";
+  constexpr const char* kDecoder = "cls.predictions.decoder.weight";
+  StateDict file = replaced(seeded<Bert>(kTinyBert).state_dict(), "^", "bert.");
+  file.set(kDecoder, file.at(kWords));
+  put_weights(file);
+  const auto decoder_after_a_change = [&](const char* more) {
+    put_config(kTinyBertKeys, more);
+    const Bert bert = loaded<Bert>();
+    bert.get_parameter(kWords).detach().add_(1);
+    return bert.state_dict().at(kDecoder);
+  };
+  EXPECT_THAT(decoder_after_a_change(""), IsNear(file.at(kWords) + 1));
+  EXPECT_THAT(decoder_after_a_change(R"("tie_word_embeddings": false)"), IsNear(file.at(kWords)));
 }
 
 TEST_F(TextCheckpoint, GPT2ComesWithoutItsPrefixAndWithItsMasks) {

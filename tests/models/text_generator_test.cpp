@@ -62,6 +62,18 @@ TEST(Generate, TakesTheLikeliestTokenOfEachWholeForward) {
   EXPECT_FAILS(generate(model, std::vector<int64_t>{12}), Index, "the id 12");
 }
 
+TEST(Generate, AppliesNoDropoutAfterTrain) {
+  GPT2Config config = kTinyGPT2;
+  config.resid_pdrop = config.embd_pdrop = config.attn_pdrop = 0.5;
+  auto model = seeded<GPT2>(config);
+  const std::vector<int64_t> prompt{3, 1, 4};
+  const std::vector<int64_t> expected = generate(model, prompt);
+  model.train();
+  EXPECT_EQ(generate(model, prompt), expected);
+  const Tensor ids = tensor(prompt).unsqueeze(0);
+  EXPECT_FALSE(model(ids).equal(model(ids)));
+}
+
 // The tokens 3 and 4 are the two bytes of "é".
 constexpr std::string_view kByteTokenizer = R"({
   "added_tokens": [{"id": 6, "content": "<end>", "special": true, "normalized": false,
@@ -102,6 +114,34 @@ TEST_F(Generation, AStreamGivesWholeCharactersUntilTheEnd) {
   EXPECT_EQ(stream.finish_reason(), FinishReason::EndOfText);
   EXPECT_THAT(stream.prompt_ids(), ElementsAre(1, 0));
   EXPECT_THAT(stream.ids(), ElementsAre(1, 2, 3, 4, 5));
+}
+
+TEST_F(Generation, IdsStopAtTheModelsEndTokens) {
+  const std::vector<int64_t> prompt{0};
+  EXPECT_THAT(generate(loaded<Llama>(), prompt), ElementsAre(1, 2, 3, 4, 5));
+  put_config(kTinyLlamaKeys, R"("eos_token_id": [9, 4])");
+  put("generation_config.json", R"({"num_beams": 4})");
+  EXPECT_THAT(generate(*loaded<CausalLM>(), prompt), ElementsAre(1, 2, 3));
+  put("generation_config.json", R"({"eos_token_id": [9, 3]})");
+  EXPECT_THAT(generate(*loaded<CausalLM>(), prompt), ElementsAre(1, 2));
+  const GenerateOptions endless{.max_tokens = 4, .eos_token_ids = std::vector<int64_t>()};
+  EXPECT_THAT(generate(*loaded<CausalLM>(), prompt, endless), ElementsAre(1, 2, 3, 4));
+
+  put_weights(seeded<GPT2>(kTinyGPT2).state_dict());
+  put_config(kTinyGPT2Keys);
+  EXPECT_THAT(loaded<GPT2>().eos_token_ids(), ElementsAre(9, 3));
+}
+
+TEST_F(Generation, APromptsOwnSpecialTokensAreNotAddedAgain) {
+  std::string framed(kByteTokenizer);
+  framed.insert(1, R"("post_processor": {"type": "BertProcessing", "cls": ["<end>", 6],
+                                         "sep": ["d", 5]}, )");
+  put("tokenizer.json", framed);
+  const auto generator = loaded<TextGenerator>();
+  for (const char* prompt : {"a", "<end>a", "ad", "<end>ad"})
+    EXPECT_THAT(generator.stream(prompt).prompt_ids(), ElementsAre(6, 0, 5)) << prompt;
+  EXPECT_THAT(generator.stream("<end>").prompt_ids(), ElementsAre(6, 5));
+  EXPECT_THAT(generator.stream("<end><end>a<end>").prompt_ids(), ElementsAre(6, 6, 0, 6, 5));
 }
 
 TEST_F(Generation, NoByteIsLostOrRepeatedAtEitherEnd) {

@@ -59,7 +59,18 @@ func BertForward(
 	return abi.Handle(out[0]), abi.Handle(out[1]), err
 }
 
-// EmbedderForward returns the vectors of texts.
+// EmbedderEmbed returns the vectors of texts, with no gradient and no dropout.
+func EmbedderEmbed(embedder *abi.Object, texts []string) (abi.Handle, error) {
+	var pinner runtime.Pinner
+	defer pinner.Unpin()
+	var vectors C.wick_tensor
+	err := onObject(embedder, func(h C.wick_handle) *C.wick_error {
+		return C.wick_embedder_embed(h, lendStrings(texts, &pinner), &vectors)
+	})
+	return abi.Handle(vectors), err
+}
+
+// EmbedderForward returns the vectors of texts, for training.
 func EmbedderForward(embedder *abi.Object, texts []string) (abi.Handle, error) {
 	var pinner runtime.Pinner
 	defer pinner.Unpin()

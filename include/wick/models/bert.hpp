@@ -50,7 +50,8 @@ class WICK_API Bert : public nn::Module {
  public:
   /// Dropout keeps drawing from the generator.
   explicit Bert(const BertConfig& config, const DrawOptions& options = {});
-  /// In eval mode. A head that the checkpoint has on top of the encoder is left out.
+  /// In eval mode. A head that the checkpoint has on top of the encoder is not run, but is kept as
+  /// buffers, and the encoder's names then start with "bert.", as they do in the file.
   [[nodiscard]] static Bert from_pretrained(std::string_view name,
                                             const PretrainedOptions& options = {});
   Bert(Bert&&) noexcept;

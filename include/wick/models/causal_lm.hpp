@@ -43,7 +43,8 @@ struct CausalLMInputs {
   OptionalTensor attention_mask = {};
   /// [batch, new tokens]. The default counts on from the cache's length.
   OptionalTensor position_ids = {};
-  /// The tokens follow those in the cache, and are added to it. No gradient is then recorded.
+  /// The tokens follow those in the cache, and are added to it. That is for inference: it records
+  /// no gradient, and applies no dropout.
   KeyValueCache* cache = nullptr;
   /// Gives the logits of only that many last tokens. 0 is all.
   std::int64_t logits_to_keep = 0;
@@ -70,11 +71,18 @@ class WICK_API CausalLM : public nn::Layer {
   [[nodiscard]] std::int64_t vocab_size() const { return head().weight.size(0); }
   [[nodiscard]] Device device() const { return head().weight.device(); }
 
+  /// The tokens at which `generate` stops, unless its options name others. `from_pretrained` takes
+  /// them from generation_config.json, or else from config.json.
+  [[nodiscard]] const std::vector<std::int64_t>& eos_token_ids() const { return eos_token_ids_; }
+  void set_eos_token_ids(std::vector<std::int64_t> ids) { eos_token_ids_ = std::move(ids); }
+
  private:
   [[nodiscard]] virtual Tensor hidden_states(const Tensor& input_ids,
                                              const detail::CausalPass& pass) const = 0;
   /// The layer from hidden states to logits.
   [[nodiscard]] virtual const nn::Linear& head() const = 0;
+
+  std::vector<std::int64_t> eos_token_ids_;
 };
 
 }  // namespace wick::models

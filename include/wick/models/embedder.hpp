@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,30 +17,53 @@ struct EmbedderSettings;
 
 namespace wick::models {
 
+/// How the states of a text's tokens become one vector, as in sentence-transformers.
+enum class Pooling : std::uint8_t { Cls, Max, Mean, MeanSqrtLength, WeightedMean, LastToken };
+
+/// What becomes of a text that has more than `max_seq_length()` tokens.
+enum class LongTexts : std::uint8_t {
+  /// An error, which names the text and its length.
+  Refuse,
+  /// The tokens that do not fit are left out, as sentence-transformers does.
+  Truncate,
+  /// The text is split into consecutive windows, whose vectors are averaged by their token counts.
+  Average
+};
+
+struct EmbedderOptions {
+  /// Takes the place of the pooling in the model's files. A model that has none there needs it.
+  std::optional<Pooling> pooling = {};
+  LongTexts long_texts = LongTexts::Refuse;
+};
+
 /// From texts to vectors, as sentence-transformers does it: a tokenizer, a BERT, and the model's
 /// own pooling and normalisation. Its parameters are the BERT's, under the same names.
 class WICK_API Embedder : public nn::Module {
  public:
-  /// In eval mode. A plain BERT, with no modules.json, gives the mean over its tokens.
+  /// In eval mode.
   [[nodiscard]] static Embedder from_pretrained(std::string_view name,
-                                                const PretrainedOptions& options = {});
+                                                const PretrainedOptions& options = {},
+                                                const EmbedderOptions& embedding = {});
 
   void members(nn::Members& member) override { member("", model_); }
 
-  /// [texts, dimension], in float32 or wider, on the model's device. No gradient is recorded.
+  /// [texts, dimension], in float32 or wider, on the model's device. No gradient is recorded, and
+  /// no dropout is applied, even after `train()`.
   [[nodiscard]] Tensor embed(std::span<const std::string> texts) const;
   [[nodiscard]] Tensor embed(std::initializer_list<std::string> texts) const {
     return embed(std::span(texts));
   }
-  /// The same, with gradients.
+  /// The same for training: with gradients, and with dropout after `train()`.
   [[nodiscard]] Tensor forward(std::span<const std::string> texts) const;
   [[nodiscard]] Tensor forward(std::initializer_list<std::string> texts) const {
     return forward(std::span(texts));
   }
 
   [[nodiscard]] std::int64_t dimension() const;
-  /// A longer text is cut to this many tokens.
+  /// The most tokens that the model reads at once.
   [[nodiscard]] std::int64_t max_seq_length() const;
+  /// The length that is compared with that: it counts the special tokens and the default prompt.
+  [[nodiscard]] std::int64_t count_tokens(std::string_view text) const;
   [[nodiscard]] const Bert& model() const { return model_; }
   [[nodiscard]] const Tokenizer& tokenizer() const { return tokenizer_; }
 

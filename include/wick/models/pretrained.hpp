@@ -15,6 +15,9 @@ struct PretrainedOptions {
   std::optional<DType> dtype = {};
   /// `DType::Int8` is `Module::quantize` on the loaded model.
   std::optional<DType> quantize = {};
+  /// Leaves out the checkpoint's head, which a save would otherwise keep. It is for BERT, ResNet
+  /// and ViT: a causal language model always has its head.
+  bool encoder_only = false;
 };
 
 /// The folder of a model: `name` itself if it is one, or else what the Hugging Face cache has under

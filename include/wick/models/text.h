@@ -15,6 +15,7 @@ extern "C" {
 
 /* `config` is the text of a config.json. `arguments` may name generator. */
 WICK_API wick_error* wick_bert_new(wick_string config, wick_values arguments, wick_module* bert);
+/* `arguments` may also name encoder_only. */
 WICK_API wick_error* wick_bert_from_pretrained(const char* name, wick_values arguments,
                                                wick_module* bert);
 /* `arguments` may name attention_mask, token_type_ids and position_ids. `pooler_output` may be
@@ -25,11 +26,15 @@ WICK_API wick_error* wick_bert_forward(wick_module bert, wick_tensor input_ids,
 
 /* ---- The embedder ---- */
 
+/* `arguments` may also name encoder_only, and:
+ *
+ * - pooling: "cls", "max", "mean", "mean_sqrt_len_tokens", "weightedmean" or "lasttoken".
+ * - long_texts: "refuse", "truncate" or "average". */
 WICK_API wick_error* wick_embedder_from_pretrained(const char* name, wick_values arguments,
                                                    wick_module* embedder);
 WICK_API wick_error* wick_embedder_embed(wick_module embedder, wick_strings texts,
                                          wick_tensor* vectors);
-/* The same, with gradients. */
+/* The same for training: with gradients, and with dropout in training mode. */
 WICK_API wick_error* wick_embedder_forward(wick_module embedder, wick_strings texts,
                                            wick_tensor* vectors);
 WICK_API wick_error* wick_embedder_dimension(wick_module embedder, int64_t* dimension);
@@ -39,7 +44,7 @@ WICK_API wick_error* wick_embedder_max_seq_length(wick_module embedder, int64_t*
 
 typedef wick_handle wick_key_value_cache;
 
-/* As wick_bert_new. */
+/* As wick_bert_new. It generates up to the config's eos_token_id. */
 WICK_API wick_error* wick_causal_lm_new(wick_string config, wick_values arguments,
                                         wick_module* model);
 WICK_API wick_error* wick_causal_lm_from_pretrained(const char* name, wick_values arguments,

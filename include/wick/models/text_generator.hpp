@@ -32,14 +32,15 @@ struct GenerateOptions {
   std::optional<double> top_p = {};
   /// Above 1, it makes each token that has occurred less likely: 1.
   std::optional<double> repetition_penalty = {};
-  /// The tokens that end the text, and are no part of it: none.
+  /// The tokens that end the text, and are no part of it: the model's `eos_token_ids()`.
   std::optional<std::vector<std::int64_t>> eos_token_ids = {};
   std::optional<Generator> generator = {};
 };
 
 enum class FinishReason : std::uint8_t { None = 0, EndOfText = 1, MaxTokens = 2, ContextFull = 3 };
 
-/// The ids that follow a prompt's, which must have at least one and fit the model's context.
+/// The ids that follow a prompt's, which must have at least one and fit the model's context. No
+/// dropout is applied, even after `train()`.
 [[nodiscard]] WICK_API std::vector<std::int64_t> generate(const CausalLM& model,
                                                           std::span<const std::int64_t> prompt,
                                                           const GenerateOptions& options = {});
@@ -78,7 +79,8 @@ class WICK_API TextGenerator {
                                                      const PretrainedOptions& options = {});
 
   /// What follows the prompt, which no chat template is applied to. An empty one stands for the
-  /// model's `bos_token_id`. Special tokens give no text.
+  /// model's `bos_token_id`. A special token that the tokenizer puts at either end is not
+  /// added if the prompt has it there already. Special tokens give no text.
   [[nodiscard]] TextStream stream(std::string_view prompt,
                                   const GenerateOptions& options = {}) const;
   /// All of it at once.

@@ -70,7 +70,7 @@ WICK_API wick_error* wick_image_folder_samples(wick_dataset folder, wick_texts* 
  * the architecture, such as "resnet18". */
 WICK_API wick_error* wick_resnet_new(const char* architecture, wick_values arguments,
                                      wick_module* resnet);
-/* `arguments` may name device, dtype and quantize. */
+/* `arguments` may name device, dtype, quantize and encoder_only. */
 WICK_API wick_error* wick_resnet_from_pretrained(const char* name, wick_values arguments,
                                                  wick_module* resnet);
 /* `arguments` may name generator. */

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace wick::models {
 
@@ -39,12 +40,13 @@ class WICK_API ViT : public nn::Layer {
  public:
   /// Dropout keeps drawing from the generator.
   explicit ViT(const ViTConfig& config = {}, const DrawOptions& options = {});
-  /// One of transformers', in eval mode. `name` is as for `find_model`.
+  /// One of transformers', in eval mode. `name` is as for `find_model`. The pooler of a
+  /// checkpoint with no classifier is not run, but is kept as buffers.
   [[nodiscard]] static ViT from_pretrained(std::string_view name,
                                            const PretrainedOptions& options = {});
 
   [[nodiscard]] const ViTConfig& config() const { return config_; }
-  /// Puts a new head in the place of the old one. Make the optimizer afterwards.
+  /// Puts a new head in the place of the old one, or of the pooler. Make the optimizer afterwards.
   void reset_classifier(std::int64_t num_classes, const DrawOptions& options = {});
 
   void members(nn::Members& member) override;
@@ -61,6 +63,7 @@ class WICK_API ViT : public nn::Layer {
   nn::Sequential layers_;
   nn::LayerNorm layernorm_;
   std::optional<nn::Linear> classifier_;
+  std::vector<StateDict::Entry> pooler_;
 };
 
 }  // namespace wick::models
