@@ -117,7 +117,7 @@ std::string predict_pictures(const StateDict& state, const PredictSettings& sett
   const PictureModel model = PictureModel::load(state);
   const vision::Preprocessing& steps = model.preprocessing;
   return classify_files(*model.network, model.classes, settings, [&](const std::string& file) {
-    return steps(lit(vision::read_image(file, {steps.mode}))).unsqueeze(0);
+    return steps(lit(model.read(file))).unsqueeze(0);
   });
 }
 

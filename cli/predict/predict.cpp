@@ -10,6 +10,7 @@
 #include "io/table/unicode.hpp"
 #include "overwrite_guard.hpp"
 #include "predict/predictions.hpp"
+#include "train/run_files.hpp"
 #include "trained/stored.hpp"
 #include "trained/table_model.hpp"
 
@@ -22,9 +23,8 @@ namespace fs = std::filesystem;
 void protect_inputs(const PredictSettings& settings, const fs::path& weights) {
   std::vector<std::string> inputs = settings.files;
   inputs.push_back(weights.string());
-  for (const char* name : {kCheckpointFile, "report.html", "result.json"})
-    inputs.push_back((weights.parent_path() / name).string());
-  refuse_to_overwrite(settings.out.string(), "--out", inputs);
+  for (const char* name : kRunFiles) inputs.push_back((weights.parent_path() / name).string());
+  check_output(settings.out.string(), "--out", inputs);
 }
 
 }  // namespace

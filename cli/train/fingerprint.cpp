@@ -38,7 +38,10 @@ std::string digest_of(Metadata metadata) {
   // The same statistics in a later form of the encoder are still the same run.
   if (metadata.contains("table.version")) metadata["table.version"] = "1";
   std::string all;
-  for (const auto& [key, value] : metadata) all += text("{}={}\n", key, value);
+  for (const auto& [key, value] : metadata) {
+    // The reader's flags have entries of their own.
+    if (!key.starts_with("reading.")) all += text("{}={}\n", key, value);
+  }
   return in_hex(files::checksum(files::bytes_in(all)));
 }
 
@@ -57,6 +60,9 @@ std::string spelled(const std::string& words) { return json_string(words); }
 std::string spelled(char sign) { return json_string({&sign, 1}); }
 std::string spelled(TableTask task) {
   return task == TableTask::Regression ? "regression" : "classification";
+}
+std::string spelled(Spellings spellings) {
+  return spellings == Spellings::Merge ? "merge" : "keep";
 }
 
 template <class T>
@@ -91,6 +97,7 @@ Fingerprint::Fingerprint(const Job& job, const TrainSettings& settings, int pict
               {"--skip-lines", spelled(reading.skip_lines)},
               {"--missing", spelled(reading.missing)},
               {"--pad-rows", spelled(reading.pad_rows)},
+              {"--spellings", spelled(reading.spellings)},
               {"--pretrained", spelled(!settings.pretrained.empty())},
               {"pretrained weights", digest_of(job.recipe.pretrained)},
               {"--model", job.model},

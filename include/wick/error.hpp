@@ -8,7 +8,7 @@
 
 namespace wick {
 
-/// What an error is about. The values are fixed for good.
+/// What an error is about. C and Go have the same values.
 enum class ErrorKind : std::uint8_t {
   Shape = 1,
   DType = 2,

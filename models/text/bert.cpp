@@ -187,6 +187,7 @@ void Bert::members(nn::Members& member) {
 }
 
 BertOutput Bert::forward(const Tensor& input_ids, const BertInputs& inputs) const {
+  const nn::Running running(*this);
   check_ids(input_ids);
   const std::int64_t batch = input_ids.size(0);
   const std::int64_t tokens = input_ids.size(1);

@@ -34,6 +34,7 @@ std::unique_ptr<CausalLM> CausalLM::from_pretrained(std::string_view name,
 }
 
 Tensor CausalLM::forward(const Tensor& input_ids, const CausalLMInputs& inputs) const {
+  const nn::Running running(*this);
   parts::check_ids(input_ids);
   const std::int64_t kept = inputs.logits_to_keep;
   if (kept < 0) fail(ErrorKind::Value, "logits_to_keep must be 0 or more, not {}", kept);

@@ -120,6 +120,7 @@ void ResNet::members(nn::Members& member) {
 }
 
 Tensor ResNet::features(const Tensor& x) const {
+  const nn::Running running(*this);
   if (x.dim() != 4 || x.size(1) != config_.num_channels)
     fail(ErrorKind::Shape, "ResNet takes [N, {}, H, W], not {}", config_.num_channels, x.shape());
   Tensor y = max_pool2d(conv1_.fused(x, bn1_, Activation::ReLU), 3, {.stride = 2, .padding = 1});

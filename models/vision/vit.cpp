@@ -148,6 +148,7 @@ void ViT::members(nn::Members& member) {
 }
 
 Tensor ViT::features(const Tensor& x) const {
+  const nn::Running running(*this);
   const int64_t side = config_.image_size;
   if (x.dim() != 4 || x.shape() != Shape{x.size(0), config_.num_channels, side, side}) {
     fail(ErrorKind::Shape, "this ViT takes [N, {0}, {1}, {1}], not {2}", config_.num_channels, side,

@@ -101,6 +101,14 @@ wick_error* wick_tensor_write(wick_tensor tensor, const void* data, int64_t coun
 }
 
 wick_error* wick_tensor_data(wick_tensor tensor, wick_bool for_writing, void** data) {
-  return guard("data", data,
+  return guard("data", data, [&] {
+    const Tensor x = tensor_at(tensor);
+    detail::TensorAccess::check_contiguous(x, "data", "wick_tensor_strided_data");
+    return detail::TensorAccess::data(x, for_writing != 0);
+  });
+}
+
+wick_error* wick_tensor_strided_data(wick_tensor tensor, wick_bool for_writing, void** data) {
+  return guard("strided_data", data,
                [&] { return detail::TensorAccess::data(tensor_at(tensor), for_writing != 0); });
 }

@@ -7,6 +7,7 @@
 #include <ranges>
 #include <sstream>
 
+#include "autograd/history.hpp"
 #include "distributed/group.hpp"
 #include "distributed/world.hpp"
 #include "ops/elementwise.hpp"
@@ -295,7 +296,10 @@ void DistributedDataParallel::backward(const Tensor& loss, double weight) {
     Round(*own.group, own.plan, weight).run(loss);
   } catch (...) {
     // A rank whose own backward succeeded would step on its own gradients, and drift apart.
-    for (const Tensor& parameter : own.parameters) parameter.set_grad({});
+    for (const Tensor& parameter : own.parameters) {
+      if (autograd::Sink* sink = autograd::existing_sink(parameter))
+        sink->mark(autograd::Sink::Damage::Partial);
+    }
     throw;
   }
 }

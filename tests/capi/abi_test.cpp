@@ -58,6 +58,19 @@ TEST_F(CAbi, AValueThatDoesNotFitIsNeitherReadNorWritten) {
   EXPECT_THAT(values_of(y), ElementsAre(255, 0));
 }
 
+TEST_F(CAbi, APointerNeedsRowMajorOrderUnlessItIsStrided) {
+  const std::array<int64_t, 2> shape{2, 2};
+  wick_tensor square = 0;
+  OK(wick_ones({shape.data(), 2}, nullptr, &square));
+  OK(wick_t(square, &y));
+  void* data = nullptr;
+  void* strided = nullptr;
+  REFUSED(wick_tensor_data(y, 0, &data), VALUE, "use wick_tensor_strided_data");
+  OK(wick_tensor_data(square, 0, &data));
+  OK(wick_tensor_strided_data(y, 0, &strided));
+  EXPECT_EQ(strided, data);
+}
+
 TEST_F(CAbi, ABlobIsViewedWhereItLiesAndEndsOnce) {
   static int ends = 0;
   std::array numbers{1.0, 2.0, 3.0};

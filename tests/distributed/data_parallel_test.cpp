@@ -144,7 +144,10 @@ TEST_F(Ranks, ABackwardThatFailsOnOneFailsOnAllAndTheNextWorks) {
     return grad;
   });
   EXPECT_FAILS(parallel.backward(model[1](hidden).sum()), Value, "no luck");
+  EXPECT_FAILS(model.get_parameter("1.bias").grad(), Autograd, "a gradient is incomplete");
+  for (const Tensor& parameter : model.parameters()) parameter.set_grad({});
   EXPECT_FAILS(parallel.backward(model(ones({1})).sum(), 0), Value, "every rank has a weight of 0");
+  for (const Tensor& parameter : model.parameters()) parameter.set_grad({});
   EXPECT_FAILS(parallel.backward(model(ones({1})).sum(), get_rank() - 1.0), Value, "not negative");
   for (const Tensor& parameter : model.parameters()) parameter.set_grad({});
   parallel.backward(model(ones({1})).sum() * get_rank());

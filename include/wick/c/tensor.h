@@ -56,9 +56,12 @@ WICK_API wick_error* wick_tensor_read(wick_tensor tensor, void* data, int64_t co
                                       wick_dtype dtype);
 WICK_API wick_error* wick_tensor_write(wick_tensor tensor, const void* data, int64_t count,
                                        wick_dtype dtype);
-/* The first element where it lies, which may be on a GPU, for as long as the handle lives. Follow
- * the strides from there. */
+/* The elements where they lie, which may be on a GPU, for as long as the handle lives. They are in
+ * row-major order: a tensor that is not contiguous is an error. */
 WICK_API wick_error* wick_tensor_data(wick_tensor tensor, wick_bool for_writing, void** data);
+/* The first element of a tensor of any layout. Follow the strides from there. */
+WICK_API wick_error* wick_tensor_strided_data(wick_tensor tensor, wick_bool for_writing,
+                                              void** data);
 
 /* DLPack, with no copy. The pointers are to DLManagedTensorVersioned, and for the legacy functions
  * to DLManagedTensor. An import takes over the struct, and calls its deleter even if it fails.
