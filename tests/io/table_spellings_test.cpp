@@ -101,5 +101,11 @@ TEST(TableSpellings, AStoredEncoderKeepsItsOwnMatching) {
               HasValues({kInf, 1, 2, kInf, kInf}));
 }
 
+TEST(TableSpellings, OneRowEachIsAmbiguousUnlessOnlyAWordsCapitalDiffers) {
+  EXPECT_THAT(parse_table("n,kind\n1,Apple\n2, apple\n3,pear\n").categories("kind").names,
+              ElementsAre("Apple", "pear"));
+  EXPECT_FAILS(parse_table("n,kind\n1,A\n2,a\n").categories("kind"), Format, "one label or two");
+}
+
 }  // namespace
 }  // namespace wick

@@ -45,6 +45,11 @@ bool are_codes(const std::vector<Spelling>& spellings) {
   return codes > others * 20;
 }
 
+/// "Apple" beside "apple" is the commonest slip in typing, where "A" beside "a" is often meant.
+bool differ_in_first_letter_only(std::string_view a, std::string_view b) {
+  return a.size() > 2 && !b.empty() && a.substr(1) == b.substr(1);
+}
+
 }  // namespace
 
 std::vector<Label> read_labels(const Cells& cells, std::size_t column, Matching matching,
@@ -85,7 +90,8 @@ const Spelling* rival_spelling(const Cells& cells, const Label& label) {
   for (const Spelling& other : std::span(label.spellings).subspan(1)) {
     // The more rows a spelling has, the smaller its share must be, as it could be a rare class.
     const bool rare = other.count == 1
-                          ? usual.count > 1 || cells.rows >= 100
+                          ? usual.count > 1 || cells.rows >= 100 ||
+                                differ_in_first_letter_only(usual.cell, other.cell)
                           : std::max<std::int64_t>(other.count, 10) <= usual.count / other.count;
     if (!rare && canonical(other.cell) != canonical(usual.cell)) return &other;
   }
