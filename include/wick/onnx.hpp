@@ -48,7 +48,8 @@ struct LoadOptions {
 };
 
 /// The file's weights are its parameters, under the file's names. Any number of threads may run it
-/// at once. It computes what the file says, in training mode too.
+/// at once. It computes what the file says, and a run never changes a batch norm's statistics. A
+/// Dropout that was exported in training mode is an error unless the module is in training mode.
 class WICK_API Model : public nn::Layer {
  public:
   Model(Model&& other) noexcept;

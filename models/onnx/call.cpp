@@ -1,5 +1,7 @@
 #include "models/onnx/call.hpp"
 
+#include <algorithm>
+
 #include "models/onnx/format/element_types.hpp"
 
 namespace wick::onnx {
@@ -15,10 +17,21 @@ Call::Call(const Node& node, Frame& frame) : node_(node), frame_(frame) {
   }
 }
 
+bool Call::is_fed(std::size_t input) const {
+  return std::ranges::count(frame_.program.graph.inputs, node_.input(input)) > 0;
+}
+
+Call Call::widened() const {
+  Call wide = *this;
+  wide.widens_ = true;
+  return wide;
+}
+
 Tensor Call::placed(const Tensor& x) const {
-  if (device_.is_cpu() && !casts_) return x;
+  if (device_.is_cpu() && !casts_ && !widens_) return x;
   const bool casts = casts_ && x.dtype() == frame_.program.stored_dtype;
-  return x.to(device_, casts ? frame_.dtype : x.dtype());
+  const DType dtype = casts ? frame_.dtype : x.dtype();
+  return x.to(device_, widens_ && is_half(dtype) ? DType::Float32 : dtype);
 }
 
 std::vector<Tensor> Call::all() const {

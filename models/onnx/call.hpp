@@ -5,6 +5,8 @@
 
 namespace wick::onnx {
 
+constexpr bool is_half(DType dtype) { return dtype == DType::Float16 || dtype == DType::BFloat16; }
+
 class Call {
  public:
   Call(const Node& node, Frame& frame);
@@ -13,6 +15,14 @@ class Call {
   [[nodiscard]] bool has(std::size_t input) const { return node_.input(input) != kAbsent; }
   [[nodiscard]] std::size_t outputs() const { return node_.outputs.size(); }
   [[nodiscard]] int64_t opset() const { return frame_.program.opset; }
+  [[nodiscard]] std::string_view producer() const { return frame_.program.producer; }
+  /// Whether the module is in training mode.
+  [[nodiscard]] bool trains() const { return frame_.training; }
+  /// Whether an input is one of the model's own, which its caller gives.
+  [[nodiscard]] bool is_fed(std::size_t input) const;
+
+  /// The same call, but its inputs to compute with come as float32 if they are half floats.
+  [[nodiscard]] Call widened() const;
 
   /// An input to compute with. What came from constants and shapes alone takes the device of the
   /// others here, and their dtype if the model was cast.
@@ -77,6 +87,7 @@ class Call {
   Frame& frame_;
   Device device_;
   bool casts_ = false;
+  bool widens_ = false;
 };
 
 }  // namespace wick::onnx

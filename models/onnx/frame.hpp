@@ -42,6 +42,7 @@ class Frame {
   /// What `Module::to` has made of the stored dtype, and where it has put the weights.
   DType dtype;
   Device device;
+  bool training = false;
 
  private:
   void store(const Node& node, std::size_t output, Value value);

@@ -69,6 +69,7 @@ void Model::members(nn::Members& member) {
 StateDict Model::run(const StateDict& inputs) const {
   const Program& program = held(program_);
   Frame frame(program);
+  frame.training = training();
   Values arguments = checked_inputs(frame, inputs);
   for (const Value& argument : arguments) {
     if (program.sample == kAbsent && frame.device.is_cpu()) frame.device = argument.tensor.device();

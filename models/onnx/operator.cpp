@@ -69,6 +69,10 @@ void bind(Node& node, Program& program) {
     program.lacking.insert(text("{} with {} inputs", node.type, node.inputs.size()));
   if (node.op->one != nullptr && node.outputs.size() != 1)
     program.lacking.insert(text("{} with {} outputs", node.type, node.outputs.size()));
+  // Before operator set 14, naming the statistics as outputs is what makes a batch norm train.
+  if (node.type == "BatchNormalization" && program.opset < 14 && node.outputs.size() > 1)
+    program.lacking.insert(
+        text("{} in training mode, of operator set {}", node.type, program.opset));
   for (const auto& [name, value] : node.attributes)
     check_attribute(node, name, value, program.lacking);
 }

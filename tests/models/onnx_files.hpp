@@ -15,7 +15,8 @@ using Names = std::vector<std::string>;
 using Writer = protozero::pbf_writer;
 
 inline int code_of(DType dtype) {
-  const std::map<DType, int> codes{{DType::Float32, 1}, {DType::Int64, 7}, {DType::Bool, 9}};
+  const std::map<DType, int> codes{{DType::Float32, 1}, {DType::Int8, 3},     {DType::Int64, 7},
+                                   {DType::Bool, 9},    {DType::Float16, 10}, {DType::Float64, 11}};
   return codes.at(dtype);
 }
 
@@ -77,12 +78,18 @@ class Net {
     return *this;
   }
 
+  Net& produced_by(const std::string& producer) {
+    producer_ = producer;
+    return *this;
+  }
+
   [[nodiscard]] Inner inner() const { return {bytes_}; }
 
   [[nodiscard]] std::string file(int opset = 18) const {
     std::string bytes;
     Writer model(bytes);
     model.add_int64(1, 8);
+    if (!producer_.empty()) model.add_string(2, producer_);
     model.add_message(7, bytes_);
     Writer(model, 8).add_int64(2, opset);
     return bytes;
@@ -129,9 +136,29 @@ class Net {
   }
 
   std::string bytes_;
+  std::string producer_;
 };
 
 using List = std::vector<int64_t>;
+using Settings = std::map<std::string, Net::Setting>;
+
+/// Runs one node, and gives the output of that number. An undefined input is left out.
+inline Tensor result_of(const std::string& type, const std::vector<Tensor>& inputs,
+                        const Settings& settings = {}, std::size_t output = 0) {
+  constexpr int kOpset = 24;
+  Net net;
+  Names names;
+  StateDict given;
+  for (const Tensor& x : inputs) {
+    names.push_back(x.defined() ? "x" + std::to_string(names.size()) : "");
+    if (!x.defined()) continue;
+    net.input(names.back(), {}, x.dtype());
+    given.set(names.back(), x);
+  }
+  Names outputs(output);
+  outputs.emplace_back("y");
+  return net.node(type, names, outputs, settings).output("y").load(true, kOpset).run(given).at("y");
+}
 
 /// y = relu(x * [[1, -1], [2, 0]] + [0.5, 0.5])
 inline Net small_layer() {

@@ -172,6 +172,65 @@ TEST(OnnxFusion, AttentionIsRecognisedWhateverItsMaskAndScale) {
   expect_fused(attention(randn({3}), tensor(2.0), 2), shape, fused);
 }
 
+/// softmax(q * k / divisor) * [0, 1], with a cast to each of `casts` before the softmax.
+Tensor second_weight(const Tensor& q, const Tensor& k, const Tensor& divisor,
+                     const std::vector<DType>& casts) {
+  Net net;
+  net.input("x", {}, q.dtype())
+      .store("k", k)
+      .store("d", divisor)
+      .store("v", tensor({{0.0}, {1.0}}));
+  net.node("MatMul", {"x", "k"}, {"product"}).node("Div", {"product", "d"}, {"s"});
+  std::string scores = "s";
+  for (const DType dtype : casts) {
+    net.node("Cast", {scores}, {scores + "s"}, {{"to", code_of(dtype)}});
+    scores += "s";
+  }
+  net.node("Softmax", {scores}, {"p"})
+      .node("Cast", {"p"}, {"weights"}, {{"to", 1}})
+      .node("MatMul", {"weights", "v"}, {"y"});
+  return net.output("y").load()(q);
+}
+
+TEST(OnnxFusion, WhatResemblesAttentionKeepsItsOwnArithmetic) {
+  // In integers, 2 / 2 and 3 / 2 are both 1.
+  EXPECT_THAT(second_weight(tensor({{1}}), tensor({{2, 3}}), tensor(2), {DType::Float32}),
+              HasValues({0.5}));
+  // In float16, 4096 and 4097 are one number.
+  const Tensor close = tensor({{4096.0, 4097.0}});
+  EXPECT_THAT(second_weight(ones({1, 1}), close, tensor(1.0), {DType::Float16}), HasValues({0.5}));
+  EXPECT_THAT(second_weight(ones({1, 1}), close, tensor(1.0), {DType::Float16, DType::Float32}),
+              HasValues({0.5}));
+}
+
+TEST(OnnxFusion, AGuardAfterTheSoftmaxZeroesEveryNan) {
+  Net net;
+  net.input("x")
+      .store("k", ones({1, 2}))
+      .store("v", ones({2, 1}))
+      .store("zero", tensor(0.0))
+      .node("MatMul", {"x", "k"}, {"s"})
+      .node("Softmax", {"s"}, {"p"})
+      .node("IsNaN", {"p"}, {"bad"})
+      .node("Where", {"bad", "zero", "p"}, {"weights"})
+      .node("MatMul", {"weights", "v"}, {"y"})
+      .output("y");
+  EXPECT_EQ(optimized_nodes(net), Names{"FusedAttention"});
+  EXPECT_THAT(net.load()(tensor({{kNaN}, {1.0}})), HasValues({0, 1}));
+}
+
+TEST(OnnxFusion, AFormulasConstantsMustBeRightToTheirOwnPrecision) {
+  const auto nodes_for = [](double root) {
+    Net net;
+    net.input("x", {}, DType::Float64);
+    for (const auto& [name, value] : {std::pair("root2", root), {"1", 1.0}, {"half", 0.5}})
+      net.store(name, tensor(value, {DType::Float64}));
+    return optimized_nodes(erf_gelu(net, "x").output("y")).size();
+  };
+  EXPECT_EQ(nodes_for(std::numbers::sqrt2), 1);
+  EXPECT_EQ(nodes_for(std::numbers::sqrt2_v<float>), 5);
+}
+
 TEST(OnnxFusion, ConstantsAndASizeThatStaysAreWorkedOutAtLoad) {
   const auto reshaping = [](int axis) {
     Net net = with_numbers();

@@ -77,6 +77,39 @@ TEST(OnnxModule, ItIsTrainedAndSavedAsAnyModuleIs) {
   EXPECT_THAT(fresh(x), HasValues({2.5, 0}));
 }
 
+TEST(OnnxModule, InferenceNeverAppliesDropoutUnasked) {
+  const auto dropping = [](Net net) {
+    return net.input("x").node("Dropout", {"x", "", "training"}, {"y"}).output("y").load();
+  };
+  const Tensor x = ones({1000});
+  Model exported_in_training = dropping(Net().store("training", tensor(true)));
+  EXPECT_FAILS(exported_in_training(x), Value, "exported in training mode");
+  exported_in_training.train();
+  EXPECT_THAT(exported_in_training(x).min(), HasValues({0}));
+
+  Model switched = dropping(Net().input("training", {}, DType::Bool));
+  EXPECT_THAT(switched.run({{"x", x}, {"training", tensor(true)}}).at("y").min(), HasValues({0}));
+  switched.train();
+  EXPECT_THAT(switched.run({{"x", x}, {"training", tensor(false)}}).at("y"), IsNear(x));
+}
+
+TEST(OnnxModule, ABatchNormNeverChangesItsStatistics) {
+  const auto normalizing = [](const Settings& settings) {
+    Net net;
+    for (const char* name : {"scale", "shift", "mean", "var"}) net.store(name, ones({1}));
+    return net.input("x")
+        .node("BatchNormalization", {"x", "scale", "shift", "mean", "var"}, {"y", "m", "v"},
+              settings)
+        .output("y");
+  };
+  Model model = normalizing({{"training_mode", 1}}).load(false);
+  model.train();
+  EXPECT_THAT(model(tensor({{10.0}, {20.0}})), HasValues({0, 2}, 1e-5));
+  for (const auto& entry : model.named_buffers()) EXPECT_THAT(entry.second, HasValues({1}));
+  // The older form of training must not pass for inference once its unused outputs are gone.
+  EXPECT_FAILS(normalizing({}).load(true, 13), Format, "BatchNormalization in training mode");
+}
+
 TEST(OnnxModule, ConstantsAndCastsFollowItsDtypeAndDevice) {
   Net net;
   net.input("x")
@@ -161,6 +194,16 @@ TEST(OnnxControl, ALoopSeesTheGraphAroundItAndHasGradients) {
   EXPECT_THAT(y, HasValues({8, 8}));
   y.sum().backward();
   EXPECT_THAT(model.get_parameter("factor").grad(), HasValues({12, 12}));
+}
+
+TEST(OnnxControl, ABodyCanEndALoopThatWasGivenNoCondition) {
+  Net body;
+  body.input("round").input("going").input("v").store("no", tensor(false));
+  body.node("Add", {"v", "v"}, {"next"}).output("no").output("next");
+  Net net;
+  net.input("x").store("count", tensor(5));
+  net.node("Loop", {"count", "", "x"}, {"y"}, {{"body", body.inner()}}).output("y");
+  EXPECT_THAT(net.load()(ones({1})), HasValues({2}));
 }
 
 TEST(OnnxControl, AnEndlessLoopCanBeCancelled) {

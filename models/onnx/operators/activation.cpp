@@ -13,8 +13,8 @@ Tensor along_rows(const Call& c) {
 }
 
 Tensor soft(const Tensor& x, int64_t axis) { return softmax(x, axis); }
-Tensor log_soft(const Tensor& x, int64_t axis) { return log_softmax(x, axis); }
 Tensor hard(const Tensor& x, int64_t axis) {
+  if (x.numel() == 0) return x;
   return scatter(zeros_like(x), axis, argmax(x, axis, true), 1);
 }
 
@@ -35,10 +35,10 @@ Tensor scaled_elu(const Call& c) {
 }
 
 Tensor shrink(const Call& c) {
-  const Tensor x = c[0];
+  const Tensor x = as_float(c[0]);
   const double bias = c.real("bias", 0);
   const double lambda = c.real("lambd", 0.5);
-  return typed_like(where(x < -lambda, x + bias, where(x > lambda, x - bias, 0)), x);
+  return typed_like(where(x < -lambda, x + bias, where(x > lambda, x - bias, 0)), c[0]);
 }
 
 Tensor swish(const Call& c) {
@@ -53,24 +53,24 @@ Operators activation_operators() {
       {"Celu", 1, "alpha", [](const Call& c) { return celu(c[0], {c.real("alpha", 1)}); }},
       {"Elu", 1, "alpha", [](const Call& c) { return elu(c[0], {c.real("alpha", 1)}); }},
       {"Gelu", 1, "approximate=none|tanh", exact_or_tanh_gelu},
-      {"HardSigmoid", 1, "alpha beta", hard_sigmoid},
+      {"HardSigmoid", 1, "alpha beta", in_float32<hard_sigmoid>},
       {"HardSwish", 1, "", [](const Call& c) { return hardswish(c[0]); }},
       {"LeakyRelu", 1, "alpha",
        [](const Call& c) { return leaky_relu(c[0], {c.real("alpha", 0.01)}); }},
       {"Mish", 1, "", [](const Call& c) { return mish(c[0]); }},
       {"PRelu", 2, "", [](const Call& c) { return where(c[0] > 0, c[0], c[0] * c[1]); }},
       {"Relu", 1, "", [](const Call& c) { return relu(c[0]); }},
-      {"Selu", 1, "alpha gamma", scaled_elu},
-      {"Shrink", 1, "bias lambd", shrink},
+      {"Selu", 1, "alpha gamma", in_float32<scaled_elu>},
+      {"Shrink", 1, "bias lambd", in_float32<shrink>},
       {"Sigmoid", 1, "", [](const Call& c) { return sigmoid(c[0]); }},
       {"Softplus", 1, "", [](const Call& c) { return softplus(c[0]); }},
       {"Softsign", 1, "", [](const Call& c) { return softsign(c[0]); }},
-      {"Swish", 1, "alpha", swish},
+      {"Swish", 1, "alpha", in_float32<swish>},
       {"Tanh", 1, "", [](const Call& c) { return tanh(c[0]); }},
       {"ThresholdedRelu", 1, "alpha",
-       [](const Call& c) { return threshold(c[0], c.real("alpha", 1), 0); }},
+       [](const Call& c) { return where(c[0] > c.real("alpha", 1), c[0], 0); }},
       {"Softmax", 1, "axis", along_rows<soft>},
-      {"LogSoftmax", 1, "axis", along_rows<log_soft>},
+      {"LogSoftmax", 1, "axis", along_rows<log_probabilities>},
       {"Hardmax", 1, "axis", along_rows<hard>},
   });
 }

@@ -30,13 +30,25 @@ Tensor bias_of(const Call& c, const Tensor& q, int64_t keys, int64_t past) {
     } else {
       bias = c[3].to(q.dtype());
     }
+    if (bias.size(-1) > keys)
+      fail(ErrorKind::Shape, "the mask {} is longer than the {} keys", bias.shape(), keys);
     bias = padded(bias, {0}, {keys - bias.size(-1)}, -kInfinity);
   }
-  if (c.flag("is_causal"))
-    hide_all_but(positions(keys, q.device()) <=
-                 along(positions(q.size(2), q.device()) + past, 0, 2));
+  if (c.flag("is_causal")) {
+    // The queries are the last of the real tokens, in a KV cache that is padded too.
+    const Tensor queries = along(positions(q.size(2), q.device()), 0, 2);
+    const Tensor last_seen =
+        c.has(6) && !c.has(4) ? queries + (along(c[6], 0, 4) - q.size(2)) : queries + past;
+    hide_all_but(positions(keys, q.device()) <= last_seen);
+  }
   if (c.has(6)) hide_all_but(positions(keys, q.device()) < along(c[6], 0, 4));
   return bias;
+}
+
+/// The unused end of a KV cache may hold anything, and a weight of 0 would not hide a NaN there.
+Tensor without_padding(const Call& c, const Tensor& x) {
+  if (!c.has(6)) return x;
+  return where(along(positions(x.size(2), x.device()), 2, 4) < along(c[6], 0, 4), x, 0);
 }
 
 Values attend(const Call& c) {
@@ -50,64 +62,26 @@ Values attend(const Call& c) {
   const double scale = c.real("scale", 1 / std::sqrt(q.size(3)));
   const double cap = c.real("softcap", 0);
   const Tensor bias = bias_of(c, q, k.size(2), c.has(4) ? c[4].size(2) : 0);
-  if (cap == 0 && c.outputs() < 4) {
+  if (cap <= 0 && c.outputs() < 4) {
     const AttentionOptions options{.attn_mask = bias, .scale = scale, .enable_gqa = true};
-    return {like_input(c, scaled_dot_product_attention(q, k, v, options)), k, v};
+    const Tensor y =
+        scaled_dot_product_attention(q, without_padding(c, k), without_padding(c, v), options);
+    return {like_input(c, y), k, v};
   }
+  const DType wide = accumulator_dtype(q.dtype());
   const auto for_each_head = [&](const Tensor& x) {
-    return repeat_interleave(x, q.size(1) / positive(x.size(1), "the heads"), 1);
+    return repeat_interleave(x.to(wide), q.size(1) / positive(x.size(1), "the heads"), 1);
   };
-  const Tensor scores = matmul(q * scale, for_each_head(k).mT());
-  const Tensor masked = bias.defined() ? scores + bias : scores;
-  const Tensor capped = cap == 0 ? masked : tanh(masked / cap) * cap;
-  const Tensor weights = softmax(capped, -1);
-  return {like_input(c, matmul(weights, for_each_head(v))), k, v,
-          std::array{scores, masked, capped, weights}[c.integer("qk_matmul_output_mode", 0)]};
-}
-
-/// Whether an input can be read out as a number, and so join the attention's own scale.
-bool is_number(const Call& c, std::size_t input) {
-  const Tensor& x = c.given(input);
-  return x.numel() == 1 && x.dim() <= 2 && x.device().is_cpu() && !x.requires_grad();
-}
-
-Tensor fused_attention(const Call& c) {
-  double scale = 1;
-  const auto scaled = [&](const Tensor& x, std::size_t factor) {
-    if (!c.has(factor)) return x;
-    if (!is_number(c, factor) || x.dim() < 2) return x * c[factor];
-    scale *= c.scalar(factor).real();
-    return x;
-  };
-  const Tensor q = scaled(c[kQueries], kQueryFactor);
-  const Tensor k = scaled(c[kKeys], kKeyFactor);
-  const Tensor v = c[kValues];
-  const Tensor mask = c.optional(kMask);
-  const int64_t axis = c.integer("axis", -1);
-  const auto is_plain = [&](std::size_t input) { return !c.has(input) || is_number(c, input); };
-  const auto is_like_queries = [&](const Tensor& x) {
-    return x.dim() == q.dim() && x.dtype() == q.dtype();
-  };
-  const auto mask_fits = [&] {
-    const Shape batch = broadcast_shapes(sizes_of(q, 0, q.dim() - 2), sizes_of(k, 0, k.dim() - 2));
-    return mask.dtype() == q.dtype() &&
-           broadcasts_to(mask.shape(), joined({batch, {q.size(-2), k.size(-1)}}));
-  };
-  if (q.dim() >= 2 && is_like_queries(k) && is_like_queries(v) &&
-      (axis == -1 || axis == q.dim() - 1) && is_plain(kScoreFactor) && is_plain(kScoreDivisor) &&
-      (!mask.defined() || mask_fits())) {
-    if (c.has(kScoreFactor)) scale *= c.scalar(kScoreFactor).real();
-    if (c.has(kScoreDivisor)) scale /= c.scalar(kScoreDivisor).real();
-    return scaled_dot_product_attention(q, k.mT(), v, {.attn_mask = mask, .scale = scale});
-  }
-  Tensor scores = matmul(q, k) * scale;
-  if (c.has(kScoreFactor)) scores = scores * c[kScoreFactor];
-  if (c.has(kScoreDivisor)) scores = scores / c[kScoreDivisor];
-  if (mask.defined()) scores = scores + mask;
-  const Tensor rows = c.opset() < 13 ? scores.flatten(axis) : scores;
-  Tensor weights = softmax(rows, wrap_dim(axis, scores.dim())).reshape(scores.shape());
-  if (c.flag("zeroes_nan")) weights = where(isnan(weights), 0, weights);
-  return matmul(weights.to(v.dtype()), v);
+  const Tensor scores = matmul(q.to(wide) * scale, for_each_head(k).mT());
+  // The cap comes before the mask, or it would bring hidden keys back from -inf.
+  const Tensor capped = cap > 0 ? tanh(scores / cap) * cap : scores;
+  const Tensor masked = bias.defined() ? where(isneginf(bias), -kInfinity, capped + bias) : capped;
+  // A query that sees no key gives 0. Its row is replaced first, so that no gradient is NaN.
+  const Tensor blind = all(isneginf(bias.defined() ? bias : masked), -1, true);
+  const Tensor weights = where(blind, 0, softmax(where(blind, 0, masked), -1));
+  const std::array stages{scores, capped, masked, weights};
+  return {like_input(c, matmul(weights, for_each_head(without_padding(c, v))).to(q.dtype())), k, v,
+          stages[c.integer("qk_matmul_output_mode", 0)].to(q.dtype())};
 }
 
 Tensor rotate(const Call& c) {
@@ -138,7 +112,7 @@ Operators attention_operators() {
        "softmax_precision",
        attend},
       {"FusedAttention", kAnyNumber, "", fused_attention},
-      {"RotaryEmbedding", 4, "interleaved num_heads rotary_embedding_dim", rotate},
+      {"RotaryEmbedding", 4, "interleaved num_heads rotary_embedding_dim", in_float32<rotate>},
   };
 }
 

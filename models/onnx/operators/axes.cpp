@@ -67,6 +67,31 @@ std::vector<Tensor> on_one_device(std::vector<Tensor> tensors) {
   return tensors;
 }
 
+Scalar finite_limit(DType dtype, bool upper) {
+  const double sign = upper ? 1 : -1;
+  switch (dtype) {
+    case DType::Bool: return upper;
+    case DType::UInt8: return upper ? UINT8_MAX : 0;
+    case DType::Float16: return sign * 0x1.ffcp15;
+    case DType::BFloat16: return sign * 0x1.fep127;
+    case DType::Float32: return sign * std::numeric_limits<float>::max();
+    default: break;
+  }
+  if (is_inexact(dtype)) return sign * std::numeric_limits<double>::max();
+  const int64_t most = INT64_MAX >> (64 - 8 * element_size(dtype));
+  return upper ? most : -most - 1;
+}
+
+Tensor log_probabilities(const Tensor& scores, int64_t axis) {
+  if (scores.numel() == 0) return scores;
+  const Tensor x = is_half(scores.dtype()) ? scores.to(DType::Float32) : scores;
+  const Tensor top = argmax(x, axis, true);
+  const Tensor shifted = x - gather(x, axis, top);
+  // The largest term is exactly 1, so log1p of the others is the logarithm of the whole sum.
+  const Tensor others = sum(scatter(exp(shifted), axis, top, 0), axis, true);
+  return (shifted - log1p(others)).to(scores.dtype());
+}
+
 void check_rank(const Tensor& x, int64_t least, int64_t most, const char* name) {
   if (x.dim() >= least && x.dim() <= most) return;
   const std::string upward = most == kMaxRank ? " or more" : text(" to {}", most);

@@ -36,12 +36,34 @@ void check_rank(const Tensor& x, int64_t least, int64_t most, const char* name);
 void check_count(std::size_t count, std::size_t expected, const char* name);
 int64_t positive(int64_t number, const char* name);
 
+/// The largest or the least finite number that a real dtype holds.
+Scalar finite_limit(DType dtype, bool upper);
+
 inline bool is_integral(const Tensor& x) { return !is_inexact(x.dtype()); }
 
 /// Wick's ops widen integers, where ONNX's keep their dtype.
 inline Tensor typed_like(const Tensor& y, const Tensor& x) {
   return is_integral(x) ? y.to(x.dtype()) : y;
 }
+
+/// ONNX's division, which truncates integers.
+inline Tensor quotient(const Tensor& a, const Tensor& b) {
+  return div(a, b, {is_integral(a) ? RoundingMode::Trunc : RoundingMode::None});
+}
+
+/// Integers as float64, which holds more of their digits than the float32 that ops would choose.
+inline Tensor as_float(const Tensor& x) { return is_integral(x) ? x.to(DType::Float64) : x; }
+
+/// For an operator of several steps. Half floats take them in float32, and are rounded once at the
+/// end, so that no square or sum overflows on the way to a result that fits.
+template <Tensor (*op)(const Call&)>
+Tensor in_float32(const Call& c) {
+  const DType dtype = c[0].dtype();
+  return is_half(dtype) ? op(c.widened()).to(dtype) : op(c);
+}
+
+/// `log_softmax`, but a probability close to 1 keeps the digits of its tiny logarithm.
+Tensor log_probabilities(const Tensor& scores, int64_t axis);
 
 inline Values values_of(const std::vector<Tensor>& tensors) {
   return {tensors.begin(), tensors.end()};

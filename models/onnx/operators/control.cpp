@@ -56,7 +56,8 @@ Values loop(const Call& c) {
   Rounds rounds(c, 2, c.size());
   for (int64_t i = 0; i < most && holds(condition); ++i) {
     Values results = rounds.run(c, {tensor(i, on_cpu), condition}, {}, 1);
-    if (c.has(1)) condition = std::move(results[0]);
+    // As in ONNX Runtime, the body can end a loop that was given no condition too.
+    condition = std::move(results[0]);
   }
   return std::move(rounds).finish();
 }

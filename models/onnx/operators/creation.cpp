@@ -1,4 +1,6 @@
 // What makes a tensor, or enlarges one, by the values of its inputs.
+#include <algorithm>
+
 #include "models/onnx/operators/axes.hpp"
 
 namespace wick::onnx {
@@ -24,10 +26,9 @@ Tensor filled(const Call& c) {
 
 Tensor range(const Call& c) {
   const TensorOptions options = on_cpu(c.given(0).dtype());
-  const double start = c.scalar(0).real();
-  const double end = c.scalar(1).real();
   const double step = c.scalar(2).real();
-  if ((step > 0 && end < start) || (step < 0 && end > start)) return zeros({0}, options);
+  const Tensor backward = step > 0 ? c[1] < c[0] : c[1] > c[0];
+  if (step != 0 && backward.item<bool>()) return zeros({0}, options);
   return arange(c.scalar(0), c.scalar(1), c.scalar(2), options);
 }
 
@@ -72,9 +73,13 @@ Tensor pad_axes(const Call& c) {
   }
   for (const int64_t axis : axes) {
     if (before[axis] == 0 && after[axis] == 0) continue;
-    const int64_t size = positive(x.size(axis), "the size of an axis to repeat");
-    const int64_t length = checked_add(checked_add(size, before[axis]), after[axis]);
-    x = x.index_select(axis, sources(positions(length, x.device()) - before[axis], size, mode));
+    // Negative pads crop first, so what they cut off is never repeated.
+    const int64_t length = checked_add(checked_add(x.size(axis), before[axis]), after[axis]);
+    const int64_t cut = std::min<int64_t>(before[axis], 0);
+    const int64_t kept = checked_add(x.size(axis) + cut, std::min<int64_t>(after[axis], 0));
+    positive(kept, "the size of an axis to repeat");
+    const Tensor places = positions(length, x.device()) - (before[axis] - cut);
+    x = x.index_select(axis, sources(places, kept, mode) - cut);
   }
   return x;
 }
@@ -120,6 +125,11 @@ Values drop(const Call& c) {
     return {x, c.outputs() > 1 ? ones_like(x, {DType::Bool}) : Tensor()};
   if (c.says("seed"))
     fail(ErrorKind::Value, "Wick cannot repeat another engine's draws from a seed");
+  if (!c.trains() && !c.is_fed(2)) {
+    fail(ErrorKind::Value,
+         "the model was exported in training mode, so this would drop values at random: export it "
+         "in eval mode, or call train() to train it");
+  }
   const Tensor factors = dropout(ones_like(x), {ratio});
   return {x * factors, factors != 0};
 }

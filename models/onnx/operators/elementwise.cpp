@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "models/onnx/operators/axes.hpp"
 
 namespace wick::onnx {
@@ -22,17 +24,29 @@ Tensor chained(const Call& c) {
 
 Tensor plus(const Tensor& a, const Tensor& b) { return a + b; }
 
-Tensor divide(const Call& c) {
-  return div(c[0], c[1], {is_integral(c[0]) ? RoundingMode::Trunc : RoundingMode::None});
-}
+Tensor average(const Call& c) { return chained<plus>(c) / c.size(); }
 
 /// The exponent may be of any dtype, and the result has the base's.
 Tensor power(const Call& c) {
+  // Every dtype holds the whole numbers up to this, so that an odd one stays odd.
+  constexpr double kSmallExponent = 256;
   const Tensor base = c[0];
   const Tensor& exponent = c.given(1);
-  if (exponent.dim() == 0 && exponent.device().is_cpu() && !exponent.requires_grad())
-    return pow(base, c.scalar(1)).to(base.dtype());
-  return pow(base, c[1]).to(base.dtype());
+  const bool is_at_hand = exponent.device().is_cpu() && !exponent.requires_grad();
+  const bool is_number = exponent.numel() == 1 && (is_at_hand || is_integral(base));
+  const double number = is_number ? c.scalar(1).real() : kInfinity;
+  if (is_integral(base)) {
+    // Squares and cubes are multiplied out exactly, whatever the exponent's dtype.
+    if (is_integral(exponent) || number == 2 || number == 3)
+      return pow(base.to(DType::Int64), c[1].to(DType::Int64)).to(base.dtype());
+  } else if (exponent.dim() == 0 && std::abs(number) <= kSmallExponent &&
+             number == std::round(number)) {
+    return pow(base, number);
+  } else if (c[1].dtype() == base.dtype()) {
+    return pow(base, c[1]);
+  }
+  // Either dtype might round the other operand.
+  return pow(base.to(DType::Float64), c[1].to(DType::Float64)).to(base.dtype());
 }
 
 Tensor is_infinite(const Call& c) {
@@ -46,10 +60,14 @@ Tensor shift(const Call& c) {
   return left ? bitwise_left_shift(c[0], c[1]) : bitwise_right_shift(c[0], c[1]);
 }
 
+/// A bound that is left out is the dtype's largest finite number, so it clips an infinity.
 Tensor clip(const Call& c) {
-  if (c.has(1) && c.has(2)) return clamp(c[0], c[1], c[2]);
-  if (c.has(1)) return clamp_min(c[0], c[1]);
-  return c.has(2) ? clamp_max(c[0], c[2]) : c[0];
+  const Tensor x = c[0];
+  const auto bound = [&](std::size_t input) {
+    return c.has(input) ? c[input]
+                        : full({}, finite_limit(x.dtype(), input == 2), {x.dtype(), x.device()});
+  };
+  return clamp(x, bound(1), bound(2));
 }
 
 }  // namespace
@@ -77,7 +95,7 @@ Operators elementwise_operators() {
       {"Not", 1, "", unary<logical_not>},
       {"Reciprocal", 1, "", unary<reciprocal>},
       {"Round", 1, "", [](const Call& c) { return round(c[0]); }},
-      {"Sign", 1, "", unary<sign>},
+      {"Sign", 1, "", [](const Call& c) { return where(isnan(c[0]), c[0], sign(c[0])); }},
       {"Sin", 1, "", unary<sin>},
       {"Sinh", 1, "", unary<sinh>},
       {"Sqrt", 1, "", unary<sqrt>},
@@ -91,7 +109,7 @@ Operators elementwise_operators() {
       {"Add", 2, "", [](const Call& c) { return c[0] + c[1]; }},
       {"Sub", 2, "", [](const Call& c) { return c[0] - c[1]; }},
       {"Mul", 2, "", binary<mul>},
-      {"Div", 2, "", divide},
+      {"Div", 2, "", [](const Call& c) { return quotient(c[0], c[1]); }},
       {"Mod", 2, "fmod",
        [](const Call& c) { return c.flag("fmod") ? fmod(c[0], c[1]) : remainder(c[0], c[1]); }},
       {"Pow", 2, "", power},
@@ -112,8 +130,8 @@ Operators elementwise_operators() {
       {"Where", 3, "", [](const Call& c) { return where(c[0], c[1], c[2]); }},
       {"Max", kAnyNumber, "", chained<maximum>},
       {"Min", kAnyNumber, "", chained<minimum>},
-      {"Sum", kAnyNumber, "", chained<plus>},
-      {"Mean", kAnyNumber, "", [](const Call& c) { return chained<plus>(c) / c.size(); }},
+      {"Sum", kAnyNumber, "", in_float32<chained<plus>>},
+      {"Mean", kAnyNumber, "", in_float32<average>},
   });
 }
 

@@ -22,6 +22,9 @@ enum AttentionInput : std::uint8_t {
   kScoreDivisor
 };
 
+/// Runs the flash attention kernel where that gives what the nodes would, and else their steps.
+Tensor fused_attention(const Call& c);
+
 inline Activation activation_of(const Call& c) {
   return static_cast<Activation>(c.integer("activation", 0));
 }

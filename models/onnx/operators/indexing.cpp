@@ -32,6 +32,16 @@ std::vector<Index> coordinates(const Tensor& tuples, int64_t batch) {
   return indices;
 }
 
+Tensor gather_tuples(const Call& c) {
+  const int64_t batch = c.integer("batch_dims", 0);
+  const std::vector<Index> indices = coordinates(c[1], batch);
+  if (sizes_of(c[0], 0, batch) != sizes_of(c[1], 0, batch)) {
+    fail(ErrorKind::Shape, "the data {} and the indices {} differ in their {} batch dimensions",
+         c[0].shape(), c[1].shape(), batch);
+  }
+  return c[0].index(indices);
+}
+
 Tensor scatter_by(const Call& c, const Tensor& x, int64_t axis, const Tensor& index,
                   const Tensor& updates) {
   const std::string_view how = c.word("reduction", "none");
@@ -75,8 +85,7 @@ Operators indexing_operators() {
   return folding({
       {"Gather", 2, "axis", gather_slices},
       {"GatherElements", 2, "axis", gather_elements},
-      {"GatherND", 2, "batch_dims",
-       [](const Call& c) { return c[0].index(coordinates(c[1], c.integer("batch_dims", 0))); }},
+      {"GatherND", 2, "batch_dims", gather_tuples},
       {"Scatter", 3, "axis", scatter_elements},
       {"ScatterElements", 3, "axis reduction=none|add|mul|max|min", scatter_elements},
       {"ScatterND", 3, "reduction=none|add|mul|max|min", scatter_slices},

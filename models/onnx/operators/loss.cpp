@@ -3,17 +3,21 @@
 namespace wick::onnx {
 namespace {
 
-Tensor likelihood_of(const Call& c, const Tensor& log_probabilities) {
+Tensor likelihood_of(const Call& c, const Tensor& logarithms) {
   NllLossOptions options{c.optional(2), c.integer("ignore_index", INT64_MIN)};
   const std::string_view reduction = c.word("reduction", "mean");
   if (reduction != "mean")
     options.reduction = reduction == "sum" ? Reduction::Sum : Reduction::None;
-  return nll_loss(log_probabilities, c[1].to(DType::Int64), options);
+  return nll_loss(logarithms, c[1].to(DType::Int64), options);
 }
 
+Tensor from_logarithms(const Call& c) { return likelihood_of(c, c[0]); }
+
 Values from_scores(const Call& c) {
-  const Tensor log_probabilities = log_softmax(c[0], 1);
-  return {likelihood_of(c, log_probabilities), log_probabilities};
+  check_rank(c[0], 2, kMaxRank, "the scores");
+  const Call wide = c.widened();
+  const Tensor logarithms = log_probabilities(wide[0], 1);
+  return {likelihood_of(wide, logarithms).to(c[0].dtype()), logarithms.to(c[0].dtype())};
 }
 
 }  // namespace
@@ -21,8 +25,7 @@ Values from_scores(const Call& c) {
 Operators loss_operators() {
   constexpr std::string_view kAttributes = "ignore_index reduction=none|sum|mean";
   return {
-      {"NegativeLogLikelihoodLoss", 3, kAttributes,
-       [](const Call& c) { return likelihood_of(c, c[0]); }},
+      {"NegativeLogLikelihoodLoss", 3, kAttributes, in_float32<from_logarithms>},
       {"SoftmaxCrossEntropyLoss", 3, kAttributes, from_scores},
   };
 }

@@ -10,10 +10,13 @@ Values by_batch(const Call& c) {
   if (!c.flag("training_mode")) return {batch_norm(c[0], c[3], c[4], options)};
   options.training = true;
   const Tensor y = batch_norm(c[0], {}, {}, options);
-  const auto [variance, average] =
-      var_mean(c[0].detach(), joined({{0}, range_of(2, y.dim())}), false, {.correction = 0});
-  const double kept = c.real("momentum", 0.9);
-  return {y, lerp(average, c[3], kept), lerp(variance, c[4], kept)};
+  const auto [variance, average] = var_mean(
+      c.widened()[0].detach(), joined({{0}, range_of(2, y.dim())}), false, {.correction = 0});
+  // The new statistics are only outputs. The model's own never change.
+  const auto updated = [&](const Tensor& old, const Tensor& seen) {
+    return lerp(seen, old.to(seen.dtype()), c.real("momentum", 0.9)).to(old.dtype());
+  };
+  return {y, updated(c[3], average), updated(c[4], variance)};
 }
 
 /// The scale and the bias may be of any shape that broadcasts.
@@ -52,8 +55,15 @@ Tensor by_instance(const Call& c) {
   return group_norm(c[0], c[0].size(1), {c[1], c[2], epsilon(c)});
 }
 
+/// A row of zeros stays as it is.
 Tensor by_norm(const Call& c) {
-  return c[0] / vector_norm(c[0], static_cast<double>(c.integer("p", 2)), c.axis(-1), true);
+  const Tensor x = c[0];
+  if (x.numel() == 0) return x;
+  // Dividing by the largest element first keeps the squares from overflowing or vanishing.
+  const Tensor largest = amax(abs(x.detach()), c.axis(-1), true);
+  const Tensor scaled = x / where(logical_and(largest > 0, isfinite(largest)), largest, 1);
+  const Tensor norm = vector_norm(scaled, static_cast<double>(c.integer("p", 2)), c.axis(-1), true);
+  return scaled / where(norm == 0, 1, norm);
 }
 
 Tensor by_neighbours(const Call& c) {
@@ -78,9 +88,9 @@ Operators normalization_operators() {
       {"RMSNormalization", 2, "axis epsilon stash_type", by_root_mean_square},
       {"GroupNormalization", 3, "epsilon num_groups stash_type", by_group},
       {"InstanceNormalization", 3, "epsilon", by_instance},
-      {"LpNormalization", 1, "axis p=1|2", by_norm},
-      {"LRN", 1, "alpha beta bias size", by_neighbours},
-      {"MeanVarianceNormalization", 1, "axes", by_moments},
+      {"LpNormalization", 1, "axis p=1|2", in_float32<by_norm>},
+      {"LRN", 1, "alpha beta bias size", in_float32<by_neighbours>},
+      {"MeanVarianceNormalization", 1, "axes", in_float32<by_moments>},
   };
 }
 

@@ -6,7 +6,15 @@ namespace wick::onnx {
 namespace {
 
 Windows windows_of(const Call& c) {
-  return Windows::sliding(c, c[0], c.attribute<Shape>("kernel_shape"));
+  Windows w = Windows::sliding(c, c[0], c.attribute<Shape>("kernel_shape"));
+  const std::string_view padding = c.word("auto_pad", "NOTSET");
+  for (std::size_t i = 0; i < w.axes() && padding.starts_with("SAME"); ++i) {
+    // With a stride beyond the kernel, the formula's padding may be negative. A convolution takes
+    // that for 0, but a pooling crops both ends, and rounds as ONNX Runtime does.
+    const int64_t total = (w.counts[i] - 1) * w.stride[i] + w.extent(i) - c[0].shape()[i + 2];
+    if (total < 0) w.before[i] = (padding == "SAME_LOWER" ? total + 1 : total) / 2;
+  }
+  return w;
 }
 
 /// The pads at the far ends that make room for just the windows.
@@ -59,21 +67,31 @@ Tensor window_sums(Tensor x, const Windows& w) {
   return x;
 }
 
-Tensor average(const Call& c) {
+Tensor average_by_sums(const Call& c) {
   const Tensor x = c[0];
   const Windows w = windows_of(c);
   const bool counts_pads = c.flag("count_include_pad");
-  if (is_plain(w) && std::ranges::max(w.dilation) == 1) {
-    return for_axes(w, avg_pool1d, avg_pool2d, avg_pool3d)(
-        x, w.kernel, {w.stride, w.before, rounds_up(c), counts_pads});
-  }
   const Shape after = room_after(w, x);
   Shape beyond = after;
   for (std::size_t i = 0; i < w.axes(); ++i) beyond[i] -= w.after[i];
+  // ONNX's own test counts what hangs over the padding, and ONNX Runtime does not. Without
+  // dilations, PyTorch settles it.
+  if (counts_pads && std::ranges::max(beyond) > 0 && std::ranges::max(w.dilation) > 1) {
+    fail(ErrorKind::Value,
+         "count_include_pad is ambiguous for a dilated window that ceil_mode lets pass the end");
+  }
   const Tensor inside = ones(joined({{1, 1}, sizes_of(x, 2, x.dim())}), {x.dtype(), x.device()});
   const Tensor counted = padded(padded(inside, w.before, w.after, counts_pads ? 1 : 0),
                                 Shape::filled(x.dim() - 2, 0), beyond);
-  return window_sums(padded(x, w.before, after), w) / window_sums(counted, w);
+  // A dilated window may have nothing but padding.
+  return window_sums(padded(x, w.before, after), w) / clamp_min(window_sums(counted, w), 1);
+}
+
+Tensor average(const Call& c) {
+  const Windows w = windows_of(c);
+  if (!is_plain(w) || std::ranges::max(w.dilation) > 1) return in_float32<average_by_sums>(c);
+  return for_axes(w, avg_pool1d, avg_pool2d, avg_pool3d)(
+      c[0], w.kernel, {w.stride, w.before, rounds_up(c), c.flag("count_include_pad")});
 }
 
 Tensor norm(const Call& c) {
@@ -110,7 +128,7 @@ Operators pooling_operators() {
   return {
       {"MaxPool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode storage_order", largest},
       {"AveragePool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode count_include_pad", average},
-      {"LpPool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode p", norm},
+      {"LpPool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode p", in_float32<norm>},
       {"MaxUnpool", 3, "kernel_shape pads strides", unpool},
       {"GlobalMaxPool", 1, "", [](const Call& c) { return amax(c[0], spatial_axes(c), true); }},
       {"GlobalAveragePool", 1, "", [](const Call& c) { return mean(c[0], spatial_axes(c), true); }},

@@ -4,16 +4,27 @@
 namespace wick::onnx {
 namespace {
 
+/// At a beta of 0, the addend is not read, so its NaNs do not count.
+OptionalTensor addend(const Call& c) { return c.real("beta", 1) == 0 ? Tensor() : c.optional(2); }
+
+Tensor factor(const Call& c, std::size_t input) {
+  const bool transposed = c.flag(input == 0 ? "transA" : "transB") && c[input].dim() > 1;
+  return transposed ? c[input].mT() : c[input];
+}
+
+Tensor scaled_product(const Call& c) {
+  const Tensor y = as_float(matmul(factor(c, 0), factor(c, 1))) * c.real("alpha", 1);
+  const Tensor added = addend(c);
+  return typed_like(added.defined() ? y + as_float(added) * c.real("beta", 1) : y, c[0]);
+}
+
 Tensor general_product(const Call& c) {
-  check_rank(c[0], 2, 2, "the first factor");
+  check_rank(c[0], 1, kMaxRank, "the first factor");
   check_rank(c[1], 2, 2, "the second factor");
-  const Tensor a = c.flag("transA") ? c[0].t() : c[0];
-  const Tensor b = c.flag("transB") ? c[1].t() : c[1];
-  const double alpha = c.real("alpha", 1);
-  const double beta = c.real("beta", 1);
-  if (alpha == 1 && beta == 1) return linear(a, b.t(), {c.optional(2)});
-  const Tensor y = matmul(a, b) * alpha;
-  return typed_like(c.has(2) ? y + c[2] * beta : y, a);
+  const Tensor added = addend(c);
+  if (c.real("alpha", 1) != 1 || (added.defined() && c.real("beta", 1) != 1))
+    return in_float32<scaled_product>(c);
+  return linear(factor(c, 0), factor(c, 1).t(), {added});
 }
 
 /// The weight is a matrix, and the bias a vector with a number for each of its columns.
@@ -50,7 +61,7 @@ Operators product_operators() {
   return folding({
       {"MatMul", 2, "", [](const Call& c) { return matmul(c[0], c[1]); }},
       {"Gemm", 3, "alpha beta transA transB", general_product},
-      {"Einsum", kAnyNumber, "equation", contraction},
+      {"Einsum", kAnyNumber, "equation", in_float32<contraction>},
       {"FusedLinear", kAnyNumber, "", fused_linear},
   });
 }

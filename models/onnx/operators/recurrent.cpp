@@ -105,8 +105,9 @@ nn::RNNResult by_steps(const Call& c, const std::vector<nn::RNNWeights>& weights
       states[step] = where(active, next.h, 0);
     }
     outputs.push_back(stack(states));
-    last_states.push_back(state.h);
-    last_cells.push_back(state.c);
+    // As in ONNX Runtime, a sequence of no steps ends in zeros, and not in its first state.
+    last_states.push_back(where(lengths > 0, state.h, 0));
+    last_cells.push_back(where(lengths > 0, state.c, 0));
   }
   return {cat(outputs, 2), stack(last_states), stack(last_cells)};
 }

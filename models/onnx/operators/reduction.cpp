@@ -23,11 +23,12 @@ Tensor reduction(const Call& c) {
   return reduce(c, op);
 }
 
-Tensor as_float(const Tensor& x) { return is_integral(x) ? x.to(DType::Float64) : x; }
-
 Tensor total(const Tensor& x, const Ints& axes) { return sum(x, axes, true); }
 Tensor product(const Tensor& x, const Ints& axes) { return prod(x, axes, true); }
-Tensor average(const Tensor& x, const Ints& axes) { return mean(as_float(x), axes, true); }
+/// The mean of nothing is 0, as in ONNX Runtime.
+Tensor average(const Tensor& x, const Ints& axes) {
+  return x.numel() == 0 ? total(x, axes) : mean(as_float(x), axes, true);
+}
 Tensor l1(const Tensor& x, const Ints& axes) { return total(abs(x), axes); }
 Tensor l2(const Tensor& x, const Ints& axes) { return vector_norm(as_float(x), 2, axes, true); }
 Tensor squares(const Tensor& x, const Ints& axes) { return total(square(x), axes); }
@@ -39,10 +40,7 @@ Tensor log_total_exp(const Tensor& x, const Ints& axes) {
 /// The largest of nothing is the least that the dtype can hold.
 Scalar bound_of(DType dtype, bool upper) {
   if (is_inexact(dtype)) return upper ? kInfinity : -kInfinity;
-  if (dtype == DType::Bool) return upper;
-  if (dtype == DType::UInt8) return upper ? UINT8_MAX : 0;
-  const int64_t most = INT64_MAX >> (64 - 8 * element_size(dtype));
-  return upper ? most : -most - 1;
+  return finite_limit(dtype, upper);
 }
 
 template <bool kLargest>
@@ -96,15 +94,15 @@ Operators reduction_operators() {
   constexpr std::string_view kFinds = "axis keepdims select_last_index";
   return folding({
       {"ReduceL1", 2, kReduces, reduction<l1>},
-      {"ReduceL2", 2, kReduces, reduction<l2>},
-      {"ReduceLogSum", 2, kReduces, reduction<log_total>},
-      {"ReduceLogSumExp", 2, kReduces, reduction<log_total_exp>},
+      {"ReduceL2", 2, kReduces, in_float32<reduction<l2>>},
+      {"ReduceLogSum", 2, kReduces, in_float32<reduction<log_total>>},
+      {"ReduceLogSumExp", 2, kReduces, in_float32<reduction<log_total_exp>>},
       {"ReduceMax", 2, kReduces, reduction<extreme<true>>},
       {"ReduceMean", 2, kReduces, reduction<average>},
       {"ReduceMin", 2, kReduces, reduction<extreme<false>>},
       {"ReduceProd", 2, kReduces, reduction<product>},
       {"ReduceSum", 2, kReduces, reduction<total>},
-      {"ReduceSumSquare", 2, kReduces, reduction<squares>},
+      {"ReduceSumSquare", 2, kReduces, in_float32<reduction<squares>>},
       {"ArgMax", 1, kFinds, position_of<argmax>},
       {"ArgMin", 1, kFinds, position_of<argmin>},
       {"CumSum", 2, "exclusive reverse", running_sum},

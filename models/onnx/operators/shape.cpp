@@ -69,10 +69,13 @@ Values pieces(const Call& c) {
   const int64_t axis = c.axis(0);
   Shape sizes = c.list_or_input("split", 1);
   if (sizes.empty()) {
-    const int64_t count = positive(static_cast<int64_t>(c.outputs()), "the number of outputs");
+    const auto named = static_cast<int64_t>(c.outputs());
+    const int64_t count = positive(c.integer("num_outputs", named), "the number of outputs");
     const int64_t each = ceil_div(x.size(axis), count);
-    for (int64_t i = 0; i < count; ++i)
+    // Trailing outputs may have no names.
+    for (int64_t i = 0; i < std::min(named, count); ++i)
       sizes.push_back(std::clamp<int64_t>(x.size(axis) - i * each, 0, each));
+    if (named < count) sizes.push_back(std::max<int64_t>(x.size(axis) - named * each, 0));
   }
   return values_of(x.split_with_sizes(sizes, axis));
 }

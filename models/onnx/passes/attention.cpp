@@ -7,12 +7,18 @@
 namespace wick::onnx {
 namespace {
 
-/// Networks cast half floats up for the softmax and back, as the kernel does by itself.
+std::optional<DType> float_target(const Node* cast) {
+  const auto dtype = cast != nullptr ? dtype_from(cast->find_or<int64_t>("to", 0)) : std::nullopt;
+  return dtype && is_floating_point(*dtype) ? dtype : std::nullopt;
+}
+
+/// Networks cast half floats up for the softmax and back. The fused node repeats only the last
+/// cast of a chain, so those before it must lose nothing that it keeps.
 Id before_casts(const Rewriter& graph, Id id) {
-  while (const Node* cast = graph.maker(id, "Cast")) {
-    const std::optional<DType> dtype = dtype_from(cast->find_or<int64_t>("to", 0));
-    if (!dtype || !is_floating_point(*dtype)) break;
-    id = cast->input(0);
+  const std::optional<DType> last = float_target(graph.maker(id, "Cast"));
+  while (const std::optional<DType> dtype = float_target(graph.maker(id, "Cast"))) {
+    if (dtype != last && element_size(*dtype) <= element_size(*last)) break;
+    id = graph.maker(id)->input(0);
   }
   return id;
 }
@@ -71,6 +77,8 @@ void fuse_attention(Program& program) {
     fused.inputs[kValues] = node.input(1);
     fused.attributes = {{"axis", softmax->find_or<int64_t>("axis", program.opset < 13 ? 1 : -1)},
                         {"zeroes_nan", int64_t{found ? 1 : 0}}};
+    if (const Node* cast = graph.maker(softmax->input(0), "Cast"))
+      fused.attributes["softmax_dtype"] = cast->find_or<int64_t>("to", 0);
     return fused;
   });
 }

@@ -5,6 +5,19 @@
 
 namespace wick::onnx {
 
+namespace {
+
+/// Exporters may round a constant a step or two away. A whole number must be exact, since a power
+/// of a negative base depends on it.
+bool is_rounding_of(const Rewriter& graph, Id id, double exact) {
+  const std::optional<double> number = graph.number(id);
+  if (!number || exact == std::round(exact)) return number == exact;
+  const double tolerance = graph.stored(id).dtype() == DType::Float64 ? 4e-16 : 2e-7;
+  return std::abs(*number - exact) <= tolerance * std::abs(exact);
+}
+
+}  // namespace
+
 Formula Formula::unknown(std::size_t place) {
   Formula formula("", {});
   formula.place_ = place;
@@ -22,10 +35,7 @@ bool Formula::matches(const Rewriter& graph, Id id, Found& found) const {
     if (found[*place_] == kAbsent) found[*place_] = id;
     return found[*place_] == id;
   }
-  if (number_) {
-    const std::optional<double> number = graph.number(id);
-    return number && std::abs(*number - *number_) <= 2e-7 * std::abs(*number_);
-  }
+  if (number_) return is_rounding_of(graph, id, *number_);
   if (type_ == "|") {
     return std::ranges::any_of(parts_,
                                [&](const Formula& part) { return part.matches(graph, id, found); });

@@ -14,7 +14,7 @@ class Formula {
  public:
   using Test = bool (*)(const Rewriter&, const Node&);
 
-  /// A constant, to within float32's rounding.
+  /// A constant, to within its dtype's rounding, or float32's for a half float.
   Formula(double number) : number_(number) {}
   /// A node whose first inputs are these, and which passes the test, if there is one.
   Formula(std::string_view type, std::vector<Formula> inputs, Test test = nullptr)

@@ -92,7 +92,7 @@ void fuse_formulas(Program& program) {
     }
     const std::optional<Found> found = layer_norm.find(graph, node.outputs[0]);
     const std::optional<double> epsilon = found ? graph.number(found->back()) : std::nullopt;
-    if (!epsilon) return {};
+    if (!epsilon || !(*epsilon >= 0)) return {};
     return Node{.type = "LayerNormalization",
                 .inputs = {found->front()},
                 .attributes = {{"epsilon", *epsilon}}};
