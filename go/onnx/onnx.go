@@ -3,6 +3,7 @@
 package onnx
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -81,7 +82,27 @@ func LoadBytes(model []byte, options ...wick.Option) (*Model, error) {
 	return loadBytes(model, nil, options)
 }
 
-// LoadFS is [Load] from a file system, such as an [embed.FS].
+// checkNoLinks refuses external data behind a symbolic link. An [fs.FS] does not say where a link
+// leads, so a model could otherwise read any file as its weights.
+func checkNoLinks(files fs.FS, folder, location string) error {
+	for part := range strings.SplitSeq(path.Clean(location), "/") {
+		// A file system that has no listings has no links, and a missing file is reported later.
+		entries, err := fs.ReadDir(files, folder)
+		if errors.Is(err, fs.ErrPermission) {
+			return fmt.Errorf("%w: %w", wick.ErrIO, err)
+		}
+		for _, entry := range entries {
+			if entry.Type()&fs.ModeSymlink != 0 && strings.EqualFold(entry.Name(), part) {
+				return fmt.Errorf("%w: its external data %q is behind a link, which only Load follows",
+					wick.ErrFormat, location)
+			}
+		}
+		folder = path.Join(folder, part)
+	}
+	return nil
+}
+
+// LoadFS is [Load] from a file system, such as an [embed.FS]. It follows no link to external data.
 func LoadFS(files fs.FS, name string, options ...wick.Option) (*Model, error) {
 	read := func(name string) ([]byte, error) {
 		bytes, err := fs.ReadFile(files, name)
@@ -102,6 +123,9 @@ func LoadFS(files fs.FS, name string, options ...wick.Option) (*Model, error) {
 	for _, location := range locations {
 		beside := path.Join(path.Dir(name), location)
 		if byPath[beside] == nil {
+			if err := checkNoLinks(files, path.Dir(name), location); err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
 			if byPath[beside], err = read(beside); err != nil {
 				return nil, err
 			}

@@ -87,6 +87,18 @@ func TestExternalDataComesFromBesideTheModel(t *testing.T) {
 	expect.Values(t, model.Forward(row(1, 2)), 11, 22)
 }
 
+func TestAFileSystemsLinksDoNotLeadAModelToOtherFiles(t *testing.T) {
+	folder, private := t.TempDir(), t.TempDir()
+	expect.OK(t, os.WriteFile(filepath.Join(private, "data"), weights, 0o600))
+	expect.OK(t, os.Symlink(filepath.Join(private, "data"), filepath.Join(folder, "file")))
+	expect.OK(t, os.Symlink(private, filepath.Join(folder, "folder")))
+	for _, location := range []string{"file", "./folder/data"} {
+		expect.OK(t, os.WriteFile(filepath.Join(folder, "net.onnx"), file("Add", location), 0o600))
+		_, err := onnx.LoadFS(os.DirFS(folder), "net.onnx")
+		expect.Fails(t, err, wick.ErrFormat, "is behind a link")
+	}
+}
+
 func TestItIsFineTunedSavedAndThenServed(t *testing.T) {
 	type tuned struct{ Body *onnx.Model }
 	model := tuned{expect.Must(onnx.LoadBytes(file("Mul", "")))}
