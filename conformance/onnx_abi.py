@@ -1,19 +1,41 @@
 """ONNX models in Wick, from Python."""
 
-from ctypes import byref, c_uint64
+from ctypes import byref, c_int64, c_uint64
 from pathlib import Path
+from typing import Any
 
 import abi
+import numpy as np
 import torch
 from abi import Handle
 from abi_models import Named, entries, invoke, made
+from numpy.typing import NDArray
+from onnx import TensorProto, helper
+
+BFLOAT16 = helper.tensor_dtype_to_np_dtype(TensorProto.BFLOAT16)
+
+
+def tensor_of(values: NDArray[Any]) -> torch.Tensor:
+    """A contiguous copy."""
+    copy = np.array(values, order="C")
+    if copy.dtype == BFLOAT16:
+        return torch.from_numpy(copy.view("int16")).view(torch.bfloat16)
+    return torch.from_numpy(copy)
+
+
+def array_of(x: torch.Tensor) -> NDArray[Any]:
+    return x.view(torch.int16).numpy().view(BFLOAT16) if x.dtype == torch.bfloat16 else x.numpy()
 
 
 class Model:
     """Call its methods inside an `abi.scope`."""
 
-    def __init__(self, path: Path, optimize: bool = True) -> None:
-        self.handle = made("onnx_load", bytes(path), Named(optimize=optimize))
+    def __init__(self, file: Path | bytes, optimize: bool = True) -> None:
+        options = Named(optimize=optimize)
+        if isinstance(file, Path):
+            self.handle = made("onnx_load", bytes(file), options)
+        else:
+            self.handle = made("onnx_load_bytes", file, c_int64(len(file)), abi.List(), options)
 
     def __del__(self) -> None:
         abi.LIBRARY.wick_free(getattr(self, "handle", c_uint64()))

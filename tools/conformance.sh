@@ -18,9 +18,13 @@ done
 for table in files tables pictures tokens text; do
   tools/with_transformers.sh python "conformance/$table.py" || status=$?
 done
-tools/with_onnxruntime.sh python conformance/onnx_nodes.py || status=$?
+for table in onnx_nodes onnx_resize; do
+  tools/with_onnxruntime.sh python "conformance/$table.py" || status=$?
+done
 quick=()
 [[ $* != *--every* ]] || quick=(--quick)
-tools/with_onnxruntime.sh python conformance/onnx_models.py "${quick[@]}" || status=$?
+for table in onnx_random onnx_models; do
+  tools/with_onnxruntime.sh python "conformance/$table.py" "${quick[@]}" || status=$?
+done
 [[ $* == *--every* ]] || tools/with_transformers.sh python conformance/doc_snippets.py || status=$?
 exit "$status"

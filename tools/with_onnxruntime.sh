@@ -1,8 +1,17 @@
 #!/usr/bin/env bash
-# Runs a command in the environment that has ONNX Runtime. It stands apart from PyTorch's, because
-# the solver would choose an older PyTorch for it. Here that only exports networks.
+# Runs a command with ONNX and ONNX Runtime, on top of the environment that has transformers.
 set -euo pipefail
 
-prefix=$("$(dirname "$0")/conda_prefix.sh" onnxruntime python=3.13 onnxruntime onnx onnxscript \
-  pytorch-cpu torchvision transformers huggingface_hub)
-PATH=$prefix/bin:$PATH exec "$@"
+# These are their makers' wheels, because conda-forge is several releases behind.
+packages=(onnx==1.24.0 onnxruntime==1.32.0 onnxscript)
+prefix=${XDG_CACHE_HOME:-$HOME/.cache}/wick/onnx
+with_transformers=$(dirname "$0")/with_transformers.sh
+
+if [[ $(cat "$prefix/wick-packages" 2>/dev/null) != "${packages[*]}" ]]; then
+  echo "Installing into $prefix: ${packages[*]}" >&2
+  "$with_transformers" python -m venv --clear --system-site-packages "$prefix"
+  "$prefix/bin/python" -m pip install --quiet --disable-pip-version-check "${packages[@]}" >&2
+  echo "${packages[*]}" >"$prefix/wick-packages"
+fi
+# shellcheck disable=SC2016 # The inner shell expands these.
+exec "$with_transformers" bash -c 'PATH=$0:$PATH exec "$@"' "$prefix/bin" "$@"
