@@ -19,13 +19,14 @@ seed_call() {
 
 # ONNX's own tests have each operator.
 seed_onnx() {
-  local package
-  package=$(tools/with_onnxruntime.sh python -c 'import onnx; print(onnx.__path__[0])')
-  find "$package/backend/test/data/node" -name model.onnx -size -4k |
-    while read -r file; do
-      local folder=${file%/*}
-      cp "$file" "$1/${folder##*/}"
-    done
+  tools/with_onnxruntime.sh python -W ignore - "$1" <<'PYTHON'
+import sys
+from pathlib import Path
+from onnx.backend.test.case.node import collect_testcases
+for test in collect_testcases():
+    if test.model.ByteSize() < 4096:
+        Path(sys.argv[1], test.name).write_bytes(test.model.SerializeToString())
+PYTHON
 }
 
 run() {

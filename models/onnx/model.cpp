@@ -67,6 +67,7 @@ void Model::members(nn::Members& member) {
 }
 
 StateDict Model::run(const StateDict& inputs) const {
+  const nn::Running running(*this);
   const Program& program = held(program_);
   Frame frame(program);
   frame.training = training();
