@@ -111,7 +111,7 @@ Tensor filtered(const Tensor& images, const Axis& axis, Interpolation mode) {
   const Shape& sizes = lines.shape();
   const Shape& strides = lines.strides();
   const Tensor result = empty({sizes[0], sizes[1], sizes[2], axis.count}, {DType::UInt8, Device()});
-  const auto* from = lines.const_data_ptr<std::uint8_t>();
+  const auto* from = lines.const_strided_data_ptr<std::uint8_t>();
   auto* to = result.data_ptr<std::uint8_t>();
   std::vector<std::int16_t> line(axis.from + taps.size());
   const int64_t step = strides[3];

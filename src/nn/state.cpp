@@ -139,8 +139,7 @@ void Module::blend_state_dict(const StateDict& state, double share) {
       continue;
     // A half float is rounded only once, as it is loaded.
     const Tensor kept = widened(own) * (1 - share);
-    blended.set(
-        name, wick::to(add(kept, state.at(name).to(own.device()), {.alpha = share}), own.dtype()));
+    blended.set(name, add(kept, state.at(name).to(own.device()), {.alpha = share}));
   }
   load_state_dict(blended);
 }

@@ -145,6 +145,7 @@ TEST(Allocation, InAStepThroughTheCAbiWithAHook) {
       ok(wick_backward(y, y, nullptr));
       ok(wick_optimizer_step(optimizer));
     });
+    ok(wick_optimizer_zero_grad(optimizer, 0));
     ok(wick_optimizer_step(optimizer));
     wick_buffer_free(parameters.items);
     for (const wick_handle object : objects) ok(wick_free(object));

@@ -13,7 +13,7 @@ struct TwoLayers {
   TwoLayers() {
     const Tensor hidden = early + early;
     hidden.register_hook([this](const Tensor& /*grad*/) {
-      if (fails) throw Error(ErrorKind::Value, "the hook failed");
+      if (throws) throw Error(ErrorKind::Value, "the hook failed");
       cancelled = cancels;
       return Tensor();
     });
@@ -21,9 +21,9 @@ struct TwoLayers {
   }
 
   void fail_once() {
-    fails = true;
+    throws = true;
     EXPECT_FAILS(loss.backward(), Value, "the hook failed");
-    fails = false;
+    throws = false;
   }
 
   [[nodiscard]] Tensor weights() const { return stack({early, late}); }
@@ -33,7 +33,7 @@ struct TwoLayers {
   Tensor late = ones({}, {.requires_grad = true});
   optim::SGD optimizer{{early, late}, {.lr = 1, .weight_decay = 1}};
   Tensor loss;
-  bool fails = false;
+  bool throws = false;
   bool cancels = false;
   std::atomic<bool> cancelled = false;
 };
@@ -85,7 +85,7 @@ TEST(FailedBackward, CountsACancellationAtAnyPoint) {
 TEST(FailedBackward, LeavesAScalerReadyForTheNextStep) {
   TwoLayers model;
   optim::GradScaler scaler({.init_scale = 4});
-  model.loss = model.loss * 4;
+  model.loss = model.loss + model.loss + model.loss + model.loss;
   model.fail_once();
   EXPECT_FAILS(scaler.step(model.optimizer), Autograd, kIncomplete);
   model.optimizer.zero_grad();
@@ -97,7 +97,7 @@ TEST(FailedBackward, LeavesAScalerReadyForTheNextStep) {
 TEST(FailedBackward, UnderGradTouchesNoLeaf) {
   TwoLayers model;
   model.loss.backward();
-  model.fails = true;
+  model.throws = true;
   EXPECT_FAILS(grad(model.loss, {model.early}), Value, "the hook failed");
   model.optimizer.step();
   EXPECT_THAT(model.weights(), HasValues({-2, -3}));

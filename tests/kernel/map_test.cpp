@@ -183,9 +183,9 @@ TEST_F(KernelMap, CopiesPutEachElementInItsPlace) {
         for (std::size_t dim = 0; dim < index.size(); ++dim) at += index[dim] * t.strides()[dim];
         return at;
       };
-      const float value = host[0].const_data_ptr<float>()[offset(x)];
-      if (host[1].const_data_ptr<float>()[offset(y)] == value &&
-          host[2].const_data_ptr<double>()[offset(cast)] == value)
+      const float value = host[0].const_strided_data_ptr<float>()[offset(x)];
+      if (host[1].const_strided_data_ptr<float>()[offset(y)] == value &&
+          host[2].const_strided_data_ptr<double>()[offset(cast)] == value)
         return;
       require(false, "the copy differs at " + to_string(index));
     });

@@ -154,7 +154,7 @@ TEST_F(Schedule, RefusesBadSettings) {
   EXPECT_EQ(optimizer.lr(), 8);
 }
 
-TEST(Schedule, FollowsAnOptimizerThatMovesAndRefusesOneThatIsGone) {
+TEST_F(Schedule, FollowsAnOptimizerThatMovesAndRefusesOneThatIsGone) {
   optim::SGD first({variable({1})}, {.lr = 8});
   optim::ExponentialLR schedule(first, 0.5);
   optim::ReduceLROnPlateau plateau(first);
