@@ -27,10 +27,21 @@ Call Call::widened() const {
   return wide;
 }
 
+Call Call::unrounded() const {
+  Call wide = widened();
+  wide.unrounded_ = true;
+  return wide;
+}
+
+Tensor Call::operator[](std::size_t input) const {
+  const Tensor& x = given(input);
+  if (!unrounded_ || !frame_.unrounded(required(input)).defined()) return placed(x);
+  return frame_.unrounded(required(input)).to(device_);
+}
+
 Tensor Call::placed(const Tensor& x) const {
   if (device_.is_cpu() && !casts_ && !widens_) return x;
-  const bool casts = casts_ && x.dtype() == frame_.program.stored_dtype;
-  const DType dtype = casts ? frame_.dtype : x.dtype();
+  const DType dtype = placed_dtype(x);
   return x.to(device_, widens_ && is_half(dtype) ? DType::Float32 : dtype);
 }
 

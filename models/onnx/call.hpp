@@ -23,14 +23,20 @@ class Call {
 
   /// The same call, but its inputs to compute with come as float32 if they are half floats.
   [[nodiscard]] Call widened() const;
+  /// `widened`, with the float32 values that float16 arithmetic had before it rounded them.
+  [[nodiscard]] Call unrounded() const;
 
   /// An input to compute with. What came from constants and shapes alone takes the device of the
   /// others here, and their dtype if the model was cast.
-  [[nodiscard]] Tensor operator[](std::size_t input) const { return placed(given(input)); }
+  [[nodiscard]] Tensor operator[](std::size_t input) const;
   [[nodiscard]] OptionalTensor optional(std::size_t input) const {
     return has(input) ? (*this)[input] : Tensor();
   }
   [[nodiscard]] std::vector<Tensor> all() const;
+  /// The dtype that `x` takes as such an input, before any widening.
+  [[nodiscard]] DType placed_dtype(const Tensor& x) const {
+    return casts_ && x.dtype() == frame_.program.stored_dtype ? frame_.dtype : x.dtype();
+  }
 
   /// An input as it is, to read it out.
   [[nodiscard]] const Tensor& given(std::size_t input) const;
@@ -88,6 +94,7 @@ class Call {
   Device device_;
   bool casts_ = false;
   bool widens_ = false;
+  bool unrounded_ = false;
 };
 
 }  // namespace wick::onnx

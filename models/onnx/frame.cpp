@@ -4,6 +4,19 @@
 #include "models/onnx/operator.hpp"
 
 namespace wick::onnx {
+namespace {
+
+/// A chain of float16 arithmetic runs in float32, as on ONNX Runtime's CPU. Exporters spell norms
+/// out in such chains, and the square of 256 is beyond float16 already.
+Value run_arithmetic(const Operator& op, const Call& call) {
+  if (call.placed_dtype(call.given(0)) != DType::Float16) return op.one(call);
+  const Tensor wide = op.one(call.unrounded());
+  Value result = wide.to(DType::Float16);
+  result.unrounded = wide;
+  return result;
+}
+
+}  // namespace
 
 const Tensor& Value::as_tensor() const {
   if (!tensor.defined()) fail(ErrorKind::Value, "a value must be a tensor, not a sequence");
@@ -37,7 +50,9 @@ Values Frame::run(const Graph& graph, Values arguments) {
 void Frame::run(const Node& node) {
   try {
     const Call call(node, *this);
-    if (node.op->one != nullptr) {
+    if (node.op->is_arithmetic) {
+      store(node, 0, run_arithmetic(*node.op, call));
+    } else if (node.op->one != nullptr) {
       store(node, 0, node.op->one(call));
     } else {
       Values results = node.op->many(call);

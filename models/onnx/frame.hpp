@@ -15,6 +15,8 @@ struct Value {
   [[nodiscard]] const Tensor& as_tensor() const;
 
   Tensor tensor;
+  /// For a float16 result of arithmetic, what it was in float32, for the arithmetic that follows.
+  Tensor unrounded;
   std::shared_ptr<const std::vector<Tensor>> sequence;
 };
 
@@ -35,6 +37,8 @@ class Frame {
   [[nodiscard]] Value value(Id id) const {
     return values_[id].sequence ? values_[id] : Value(tensor(id));
   }
+  /// Undefined unless float16 arithmetic has made the value.
+  [[nodiscard]] const Tensor& unrounded(Id id) const { return values_[id].unrounded; }
   /// Gives up a value that was computed.
   Value take(Id id) { return std::exchange(values_[id], {}); }
 

@@ -20,6 +20,13 @@ constexpr std::array<std::pair<std::string_view, int64_t>, 8> kOldestSets{{
     {"Selu", 6},
 }};
 
+/// Products are left out, because they would have to widen their weights at each call.
+constexpr std::string_view kArithmetic =
+    "Abs Add Div Erf Exp Log Max Mean Min Mul Neg Pow Reciprocal Sqrt Sub Sum Tanh Sigmoid "
+    "Softplus "
+    "Softmax LogSoftmax ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean "
+    "ReduceMin ReduceProd ReduceSum ReduceSumSquare";
+
 std::vector<std::string_view> split(std::string_view words, char between) {
   std::vector<std::string_view> parts;
   while (!words.empty()) {
@@ -95,6 +102,7 @@ const Operator* find_operator(std::string_view type) {
           recurrent_operators, loss_operators, control_operators, sequence_operators}) {
       for (const Operator& op : family()) all->emplace(op.type, op);
     }
+    for (const std::string_view name : split(kArithmetic, ' ')) all->at(name).is_arithmetic = true;
     return all;
   }();
   const auto found = table.find(type);

@@ -26,6 +26,9 @@ struct Operator {
   Values (*many)(const Call&) = nullptr;
   /// It draws no random numbers, and its work is bounded by its inputs' sizes, not their values.
   bool folds = false;
+  /// Its one result has the dtype of its first input, and need not be rounded for the next such
+  /// node.
+  bool is_arithmetic = false;
 };
 
 using Operators = std::vector<Operator>;

@@ -86,6 +86,20 @@ TEST(OnnxOperators, HalfFloatsDoNotOverflowOnTheWay) {
               HasValues({512}));
 }
 
+// The root mean square of 100 and 700 is 500. ONNX Runtime gives these values too.
+TEST(OnnxOperators, ANormThatIsSpelledOutInFloat16DoesNotOverflow) {
+  Net net;
+  net.input("x", {}, DType::Float16)
+      .node("Mul", {"x", "x"}, {"squares"})
+      .node("ReduceMean", {"squares"}, {"mean"})
+      .node("Sqrt", {"mean"}, {"root"})
+      .node("Div", {"x", "root"}, {"y"})
+      .output("y");
+  const Tensor y = net.load()(halves({100, 700}));
+  EXPECT_EQ(y.dtype(), DType::Float16);
+  EXPECT_THAT(y, HasValues({0.2, 1.4}, 1e-3));
+}
+
 TEST(OnnxOperators, IntegersKeepAllTheirDigits) {
   const auto number = [](const Tensor& x) { return x.item<int64_t>(); };
   EXPECT_EQ(number(result_of("Pow", {tensor({3}), tensor({17.0})})), 129'140'163);
