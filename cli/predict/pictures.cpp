@@ -117,7 +117,14 @@ std::string predict_pictures(const StateDict& state, const PredictSettings& sett
   const PictureModel model = PictureModel::load(state);
   const vision::Preprocessing& steps = model.preprocessing;
   return classify_files(*model.network, model.classes, settings, [&](const std::string& file) {
-    return steps(lit(model.read(file))).unsqueeze(0);
+    const Tensor picture = model.read(file);
+    if (is_white(picture) && model.erases(file)) {
+      fail(ErrorKind::Value,
+           "{} is blank once its clear background is laid over white. Save it on a background that "
+           "shows what is in it",
+           file);
+    }
+    return steps(lit(picture)).unsqueeze(0);
   });
 }
 

@@ -31,9 +31,7 @@ std::vector<std::string> check_not_blank(const PictureFiles& files, const Pictur
     const Tensor rgba = vision::read_image(sample.path, {vision::ImageReadMode::RGBAlpha});
     if (rgba[3].min().item<int>() == 255) continue;
     any_clear = true;
-    // A picture that is the same all over had nothing to lose, and may be of a class "empty".
-    const bool varies = !rgba.amin({1, 2}).equal(rgba.amax({1, 2}));
-    if (varies && is_white(model.read(sample.path))) erased.push_back(sample);
+    if (model.erases(sample.path)) erased.push_back(sample);
   }
   if (any_clear && pictures.white().size() == files.samples.size())
     refuse("all the pictures", files.samples);

@@ -13,7 +13,7 @@
 namespace wick::cli {
 namespace {
 
-constexpr const char* kPictureFormat = "picture format";
+constexpr const char* kFormatKey = "format";
 constexpr const char* kNotGiven = "not given";
 
 std::string in_hex(std::uint32_t crc) { return text("{:08x}", crc); }
@@ -34,9 +34,7 @@ std::string digest_of_files(const Job& job, const std::filesystem::path& root) {
 }
 
 /// Of what is stored with the model: its classes, and the statistics of a table's columns.
-std::string digest_of(Metadata metadata) {
-  // The same statistics in a later form of the encoder are still the same run.
-  if (metadata.contains("table.version")) metadata["table.version"] = "1";
+std::string digest_of(const Metadata& metadata) {
   std::string all;
   for (const auto& [key, value] : metadata) {
     // The reader's flags have entries of their own.
@@ -79,7 +77,7 @@ std::string spelled(const std::optional<T>& value) {
 
 }  // namespace
 
-Fingerprint::Fingerprint(const Job& job, const TrainSettings& settings, int picture_format)
+Fingerprint::Fingerprint(const Job& job, const TrainSettings& settings, int format)
     : data_(settings.data.string()) {
   const Plan plan(job, settings);
   const TableEncoderOptions& columns = settings.columns;
@@ -111,7 +109,7 @@ Fingerprint::Fingerprint(const Job& job, const TrainSettings& settings, int pict
               {"--epochs", spelled(plan.epochs)},
               {"--lr", text("{}", plan.rate)},
               {"digest", digest_of(job.metadata)},
-              {kPictureFormat, std::to_string(picture_format)}};
+              {kFormatKey, std::to_string(format)}};
 }
 
 void Fingerprint::check_against(const Metadata& earlier,
@@ -124,16 +122,17 @@ void Fingerprint::check_against(const Metadata& earlier,
     if (name == "data") difference = text("--data {} is other data, or has changed", data_);
     if (name == "pretrained weights") difference = "--pretrained has other weights";
     if (name == "examples") difference = "the count of training examples in --data " + change;
-    if (name == "digest") difference = "--data gives other classes or another preprocessing";
+    if (name == "digest")
+      difference = "the classes or the preprocessing, from --data or --pretrained, have changed";
     fail(ErrorKind::Value,
          "cannot resume the run in {}: {}. Give it what it had, or start again with --overwrite",
          folder.string(), difference);
   }
 }
 
-int picture_format_of(const Metadata& fingerprint) {
-  const auto found = fingerprint.find(kPictureFormat);
-  return found == fingerprint.end() || found->second == "1" ? 1 : kPictureFormatOfNewRuns;
+int format_of(const Metadata& fingerprint) {
+  const auto found = fingerprint.find(kFormatKey);
+  return found == fingerprint.end() || found->second == "1" ? 1 : kFormatOfNewRuns;
 }
 
 }  // namespace wick::cli

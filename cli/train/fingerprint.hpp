@@ -15,7 +15,7 @@ namespace wick::cli {
 class Fingerprint {
  public:
   /// Reads each of the job's files.
-  Fingerprint(const Job& job, const TrainSettings& settings, int picture_format);
+  Fingerprint(const Job& job, const TrainSettings& settings, int format);
 
   [[nodiscard]] Metadata stored() const { return {entries_.begin(), entries_.end()}; }
 
@@ -29,7 +29,7 @@ class Fingerprint {
   std::string data_;
 };
 
-/// The format that a run with this stored fingerprint reads pictures in.
-int picture_format_of(const Metadata& fingerprint);
+/// The version of the model's format that a run with this stored fingerprint began with.
+int format_of(const Metadata& fingerprint);
 
 }  // namespace wick::cli

@@ -7,11 +7,11 @@
 
 namespace wick::cli {
 
-Job idx_job(const TrainSettings& settings, int picture_format) {
+Job idx_job(const TrainSettings& settings, int format) {
   const Examples training = read_examples(settings.data, "train");
   const Examples test = read_examples(settings.data, "t10k");
   const std::string kind = settings.model.empty() ? "cnn" : settings.model;
-  IdxModel model(kind, class_names_for(training, picture_format));
+  IdxModel model(kind, class_names_for(training, format));
   Metadata metadata;
   store_classes(model.classes, metadata);
   const auto on_device = [&](const Examples& examples) {

@@ -68,8 +68,8 @@ struct Job {
 };
 
 /// Each reads and checks all of the data, so that nothing is written for data that is bad.
-Job idx_job(const TrainSettings& settings, int picture_format);
-Job picture_job(const TrainSettings& settings, int picture_format);
-Job table_job(const TrainSettings& settings);
+Job idx_job(const TrainSettings& settings, int format);
+Job picture_job(const TrainSettings& settings, int format);
+Job table_job(const TrainSettings& settings, int format);
 
 }  // namespace wick::cli

@@ -67,10 +67,24 @@ std::optional<fs::path> find_part(const Folders& folders, Names names) {
   return std::nullopt;
 }
 
+/// Two at least, as the parts of a data set have a subfolder for each class.
+bool have_the_same_subfolders(const Folders& folders) {
+  const auto names_in = [](const fs::path& folder) {
+    Folders names = folders_of_pictures(folder);
+    for (fs::path& name : names) name = name.filename();
+    return names;
+  };
+  const Folders first = folders.size() > 1 ? names_in(folders[0]) : Folders();
+  return first.size() > 1 && std::ranges::all_of(folders, [&](const fs::path& each) {
+           return names_in(each) == first;
+         });
+}
+
 /// With other classes beside it, "train" may well be the vehicle.
 void refuse_classes_beside(const fs::path& training, Folders folders) {
   std::erase_if(folders, [&](const fs::path& each) {
-    return each == training || is_named(each, kTestNames);
+    return each == training || is_named(each, kTestNames) ||
+           (!is_named(each, kTrainingNames) && have_the_same_subfolders({training, each}));
   });
   if (folders.empty()) return;
   fail(ErrorKind::Value,
@@ -101,6 +115,13 @@ void refuse_parts_as_classes(const fs::path& root, const Folders& folders) {
       return std::ranges::none_of(folders_of_pictures(part), repeats_a_class);
     });
   }
+  // The same subfolders in each give away names such as "TrainSet" too.
+  const auto hints_at_a_part = [](const fs::path& each) {
+    const std::string name = lower_case_name(each);
+    return name.find("train") != std::string::npos || name.find("test") != std::string::npos;
+  };
+  if (std::ranges::any_of(folders, hints_at_a_part) && have_the_same_subfolders(folders))
+    parts = folders;
   if (parts.empty()) return;
   fail(
       ErrorKind::Value,
@@ -138,7 +159,9 @@ PictureFiles list_classes(const fs::path& root, const fs::path& out) {
   if (files.classes.empty())
     fail(ErrorKind::Value, "{} has no subfolders of pictures: each class needs one", root.string());
   if (files.classes.size() < 2) {
-    fail(ErrorKind::Value, "{} has only the subfolder {}: each class needs one, and two at least",
+    fail(ErrorKind::Value,
+         "{} has only the subfolder {}: each class needs one, and two at least. If the classes are "
+         "in there, give that as --data",
          root.string(), tables::shown(files.classes[0]));
   }
   return files;
@@ -167,15 +190,13 @@ void note_loose_pictures(const fs::path& folder, PictureFiles& files) {
 
 }  // namespace
 
-PictureFiles list_pictures(const fs::path& root, double test_share, const fs::path& out) {
+PictureFiles list_pictures(const fs::path& root, double test_share, const fs::path& out,
+                           bool is_settled) {
   const Folders folders = folders_of_pictures(root);
   const std::optional<fs::path> training = find_part(folders, kTrainingNames);
   const std::optional<fs::path> test = training ? find_part(folders, kTestNames) : std::nullopt;
-  if (training) {
-    refuse_classes_beside(*training, folders);
-  } else {
-    refuse_parts_as_classes(root, folders);
-  }
+  if (!is_settled && training) refuse_classes_beside(*training, folders);
+  if (!is_settled && !training) refuse_parts_as_classes(root, folders);
   PictureFiles files = list_classes(training.value_or(root), out);
   std::vector<std::int64_t> all(files.samples.size());
   std::iota(all.begin(), all.end(), 0);
@@ -186,6 +207,10 @@ PictureFiles list_pictures(const fs::path& root, double test_share, const fs::pa
   for (std::string& name : files.classes) name = tables::valid_utf8(name);
 
   note_loose_pictures(root, files);
+  if (!training && have_the_same_subfolders(folders)) {
+    files.notes.push_back(text("Each class has the subfolders {}, which are not told apart",
+                               listed(folders_of_pictures(folders[0]))));
+  }
   if (!training) return files;
   for (const fs::path& part : folders) {
     if (part == training || part == test) {

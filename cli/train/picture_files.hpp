@@ -21,8 +21,9 @@ struct PictureFiles {
 };
 
 /// A folder with a subfolder for each class, or with "train" and "test" folders of that kind. What
-/// could be either is an error. The folder `out`, and those of earlier results, are no classes.
+/// could be either is an error, unless a stored run has settled it. The folder `out`, and those of
+/// earlier results, are no classes.
 PictureFiles list_pictures(const std::filesystem::path& root, double test_share,
-                           const std::filesystem::path& out);
+                           const std::filesystem::path& out, bool is_settled);
 
 }  // namespace wick::cli

@@ -127,14 +127,15 @@ Recipe recipe_for(const PictureModel& model, std::int64_t pictures, bool pretrai
 
 }  // namespace
 
-Job picture_job(const TrainSettings& settings, int picture_format) {
-  const PictureFiles files = list_pictures(settings.data, settings.test_share, settings.out);
+Job picture_job(const TrainSettings& settings, int format) {
+  const PictureFiles files =
+      list_pictures(settings.data, settings.test_share, settings.out, format == 1);
   const bool pretrained = !settings.pretrained.empty();
   std::string kind = settings.model;
   if (kind.empty()) kind = pretrained ? "resnet" : "cnn";
   PictureModel model =
       pretrained ? from_pretrained(settings, files) : from_scratch(kind, files, settings.size);
-  model.format = picture_format;
+  model.format = format;
   const vision::Preprocessing& steps = model.preprocessing;
 
   PictureSet set(files.samples, model);

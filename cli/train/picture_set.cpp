@@ -22,11 +22,6 @@ Tensor shrunk(const Tensor& picture, const vision::Preprocessing& steps) {
 
 }  // namespace
 
-bool is_white(const Tensor& picture) {
-  constexpr int kDarkestWhite = 250;
-  return picture.min().item<int>() >= kDarkestWhite;
-}
-
 PictureSet::PictureSet(std::vector<vision::ImageFolder::Sample> samples, PictureModel model)
     : samples_(std::move(samples)), model_(std::move(model)) {
   std::vector<Tensor> kept;

@@ -12,9 +12,6 @@
 
 namespace wick::cli {
 
-/// Whether the eye would see no mark in a picture of bytes.
-bool is_white(const Tensor& picture);
-
 /// Each picture is uint8, and no larger than the preprocessing would make it.
 class PictureSet final : public data::Dataset {
  public:

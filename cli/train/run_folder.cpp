@@ -59,12 +59,12 @@ RunFolder::MadeFolders::~MadeFolders() {
 }
 
 RunFolder::RunFolder(const TrainSettings& settings)
-    : path_(settings.out), picture_format_(kPictureFormatOfNewRuns) {
+    : path_(settings.out), format_(kFormatOfNewRuns) {
   if (is_leader() && !path_.empty()) open(settings);
-  const Tensor found = tensor({static_cast<int>(start_), picture_format_});
+  const Tensor found = tensor({static_cast<int>(start_), format_});
   distributed::broadcast(found);
   start_ = static_cast<Start>(found[0].item<int>());
-  picture_format_ = found[1].item<int>();
+  format_ = found[1].item<int>();
 }
 
 void RunFolder::name_after(const std::string& model) {
@@ -86,7 +86,7 @@ void RunFolder::open(const TrainSettings& settings) {
   if (start_ == Start::Afresh) return;
   earlier_ =
       read_fingerprint(path_ / (start_ == Start::Finished ? kFingerprintFile : kCheckpointFile));
-  picture_format_ = picture_format_of(earlier_);
+  format_ = format_of(earlier_);
 }
 
 void RunFolder::lock() {

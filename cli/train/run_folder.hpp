@@ -28,7 +28,7 @@ class RunFolder : detail::Pinned {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] Start start() const { return start_; }
   /// A run goes on in the format that it began with.
-  [[nodiscard]] int picture_format() const { return picture_format_; }
+  [[nodiscard]] int format() const { return format_; }
   /// The fingerprint of the run that is resumed, on rank 0. It is empty for a new run.
   [[nodiscard]] const Metadata& earlier() const { return earlier_; }
 
@@ -51,7 +51,7 @@ class RunFolder : detail::Pinned {
   MadeFolders made_;
   std::optional<os::LockFile> lock_;
   Start start_ = Start::Afresh;
-  int picture_format_;
+  int format_;
   Metadata earlier_;
 };
 

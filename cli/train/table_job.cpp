@@ -128,8 +128,10 @@ std::vector<std::string> notes_on(const Table& table, const TableEncoder& encode
 
 }  // namespace
 
-Job table_job(const TrainSettings& settings) {
-  const Table table = read_table(settings.data, settings.reading);
+Job table_job(const TrainSettings& settings, int format) {
+  TableOptions reading = settings.reading;
+  if (format == 1) reading.spellings = tables::kSpellingsOfVersion1;
+  const Table table = read_table(settings.data, reading);
   if (!settings.columns.target) {
     fail(ErrorKind::Value, "name the column to predict with --target: {} has {}",
          settings.data.string(), tables::listed(table.columns()));

@@ -60,10 +60,10 @@ std::string describe_parts(const Job& job) {
                                : ". None are held out, so the scores flatter the model");
 }
 
-Job make_job(const TrainSettings& settings, DataKind kind, int picture_format) {
-  if (kind == DataKind::Pictures) return picture_job(settings, picture_format);
-  if (kind == DataKind::Idx) return idx_job(settings, picture_format);
-  Job job = table_job(settings);
+Job make_job(const TrainSettings& settings, DataKind kind, int format) {
+  if (kind == DataKind::Pictures) return picture_job(settings, format);
+  if (kind == DataKind::Idx) return idx_job(settings, format);
+  Job job = table_job(settings, format);
   job.files = {settings.data};
   return job;
 }
@@ -88,8 +88,8 @@ void train_on_each_rank(const TrainSettings& settings, DataKind kind) {
       .data = settings.data.string(), .seed = settings.seed, .machine = describe(settings.device)};
   manual_seed(settings.seed);
   set_activity("reading " + settings.data.string());
-  const Job job = make_job(settings, kind, folder.picture_format());
-  const Fingerprint fingerprint(job, settings, folder.picture_format());
+  const Job job = make_job(settings, kind, folder.format());
+  const Fingerprint fingerprint(job, settings, folder.format());
   fingerprint.check_against(folder.earlier(), folder.path());
   if (folder.start() == Start::Finished) {
     say(text("The run in {} is finished", folder.path().string()));

@@ -127,9 +127,9 @@ Examples read_examples(const fs::path& folder, const std::string& part) {
   return {pictures, labels.to(DType::Int64), pictures_file, file};
 }
 
-std::vector<std::string> class_names_for(const Examples& training, int picture_format) {
-  const bool fashion = picture_format == 1 ? has_fashion_in_path(training.labels_file.parent_path())
-                                           : starts_as_fashion_mnist(training.labels);
+std::vector<std::string> class_names_for(const Examples& training, int format) {
+  const bool fashion = format == 1 ? has_fashion_in_path(training.labels_file.parent_path())
+                                   : starts_as_fashion_mnist(training.labels);
   if (!fashion) return numbered_classes();
   return {"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
           "Sandal",      "Shirt",   "Sneaker",  "Bag",   "Ankle boot"};

@@ -24,7 +24,7 @@ Examples read_examples(const std::filesystem::path& folder, const std::string& p
 
 /// The files do not name their classes, so Fashion-MNIST is known by its first training labels.
 /// Runs of picture format 1 go by the folder's path.
-std::vector<std::string> class_names_for(const Examples& training, int picture_format);
+std::vector<std::string> class_names_for(const Examples& training, int format);
 
 /// From an IDX, PGM, PNG or JPEG file, told apart by content. The last two are resized.
 Tensor read_pictures(const std::filesystem::path& file);

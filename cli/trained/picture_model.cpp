@@ -93,6 +93,19 @@ nn::Sequential small_cnn(std::int64_t classes) {
   return network;
 }
 
+bool is_white(const Tensor& picture) {
+  constexpr int kDarkestWhite = 250;
+  return picture.min().item<int>() >= kDarkestWhite;
+}
+
+bool PictureModel::erases(const std::filesystem::path& file) const {
+  if (!lays_over_white()) return false;
+  const Tensor rgba = vision::read_image(file, {vision::ImageReadMode::RGBAlpha});
+  // A picture that is the same all over had nothing to lose, and may be of a class "empty".
+  const bool varies = !rgba.amin({1, 2}).equal(rgba.amax({1, 2}));
+  return varies && rgba[3].min().item<int>() < 255 && is_white(read(file));
+}
+
 bool PictureModel::lays_over_white() const {
   return format >= 2 && (preprocessing.mode == vision::ImageReadMode::RGB ||
                          preprocessing.mode == vision::ImageReadMode::Gray);
@@ -133,7 +146,7 @@ Metadata PictureModel::metadata() const {
 }
 
 PictureModel PictureModel::load(const StateDict& state) {
-  const std::int64_t format = stored_integer(state, "pictures.version", 1, kPictureFormatOfNewRuns);
+  const std::int64_t format = stored_integer(state, "pictures.version", 1, kFormatOfNewRuns);
   PictureModel model{{}, stored_preprocessing(state), {}, static_cast<int>(format)};
   const std::int64_t classes =
       stored_integer(state, "pictures.classes", 2, std::ssize(state.metadata));

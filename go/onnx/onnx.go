@@ -93,7 +93,7 @@ func checkNoLinks(files fs.FS, folder, location string) error {
 		}
 		for _, entry := range entries {
 			if entry.Type()&fs.ModeSymlink != 0 && strings.EqualFold(entry.Name(), part) {
-				return fmt.Errorf("%w: its external data %q is behind a link, which only Load follows",
+				return fmt.Errorf("%w: %q is behind a link, which only Load follows",
 					wick.ErrFormat, location)
 			}
 		}

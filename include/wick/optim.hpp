@@ -114,6 +114,8 @@ class WICK_API Optimizer {
   std::unordered_set<const detail::TensorImpl*> known_;
   /// By the parameter's number. Only a half float that has stepped has one.
   std::vector<Tensor> masters_;
+  /// From a load until the next step.
+  bool masters_are_loaded_ = false;
   /// Shared with schedules, and with the graphs that have captured a step.
   std::shared_ptr<std::vector<ParamGroup>> groups_ = std::make_shared<std::vector<ParamGroup>>();
 };

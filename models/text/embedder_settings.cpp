@@ -126,14 +126,13 @@ EmbedderSettings EmbedderSettings::read(std::string_view name,
   EmbedderSettings settings;
   settings.prompt = read_prompt(folder.optional_json("config_sentence_transformers.json"));
   std::string inner;
-  // Beside any of these, a missing modules.json is a download that left it out.
-  if (folder.has("modules.json") || folder.has("sentence_bert_config.json") ||
-      folder.has("1_Pooling")) {
+  if (folder.has("modules.json")) {
     const Json json = folder.json("modules.json");
     check_modules(json);
     const std::vector<Json> modules = json.items();
     inner = folder_of(modules[0]);
-    const Json pooling = folder.json(folder_of(modules[1]) + "config.json");
+    const std::string file = folder_of(modules[1]) + "config.json";
+    const Json pooling = options.pooling ? folder.optional_json(file) : folder.json(file);
     if (!options.pooling) settings.poolings = read_poolings(pooling);
     if (!settings.prompt.empty()) pooling["include_prompt"].allow_only({"true"});
     settings.normalizes = modules.size() > 2;

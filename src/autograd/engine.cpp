@@ -216,18 +216,34 @@ class Pass {
     }
   }
 
+  /// The sum so far of the gradients for `edge`, to be written to. It is undefined if there is
+  /// none.
+  Tensor running_total(const Edge& edge, int views_to_follow) {
+    Task& task = tasks_.at(edge.node.get());
+    if (!task.grads.empty() && task.grads[edge.output].defined()) {
+      Tensor& total = task.grads[edge.output];
+      task.copied.resize(task.grads.size());
+      if (!task.copied[edge.output]) total = writable(std::move(total));
+      task.copied[edge.output] = true;
+      return total;
+    }
+    // A view can be passed over if nobody looks at its own gradient.
+    const Node& node = *task.node;
+    const Output& output = node.outputs[edge.output];
+    if (!node.same_view || views_to_follow == 0 || !task.propagates || !task.wanted.empty() ||
+        output.hooks || output.sink) {
+      return {};
+    }
+    const Tensor total = running_total(node.inputs[0], views_to_follow - 1);
+    return total.defined() ? node.same_view(total) : total;
+  }
+
   /// Whether the node could add its input's gradient to the sum of those so far.
   bool add_in_place(Node& node, const Tensor& grad) {
-    if (!node.add_gradient) return false;
-    const Edge& input = node.inputs[0];
-    Task& next = tasks_.at(input.node.get());
-    if (next.grads.empty() || !next.grads[input.output].defined()) return false;
-    Tensor& total = next.grads[input.output];
-    next.copied.resize(next.grads.size());
-    if (!next.copied[input.output]) total = writable(std::move(total));
-    next.copied[input.output] = true;
-    node.add_gradient(total, grad, node.unpack());
-    return true;
+    constexpr int kMostViews = 8;
+    const Tensor total = node.add_gradient ? running_total(node.inputs[0], kMostViews) : Tensor();
+    if (total.defined()) node.add_gradient(total, grad, node.unpack());
+    return total.defined();
   }
 
   Gradients differentiate(Node& node, Gradients grads) {

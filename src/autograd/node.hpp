@@ -124,6 +124,8 @@ struct Node : RefCounted {
   /// Only for an op that reads a small part of its input. With `gradient` alone, a loop over the
   /// rows of a tensor would fill and add a whole tensor of zeros for each row.
   AddFunction add_gradient;
+  /// Only for a view of all of its input: the same view of another tensor, if its strides allow.
+  std::function<Tensor(const Tensor&)> same_view;
   Node* next_to_free = nullptr;
 };
 

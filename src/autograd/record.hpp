@@ -71,6 +71,13 @@ void record_partial_read(const Tensor& y, Add add) {
   if (y.requires_grad()) autograd::edge_of(y).node->add_gradient = std::move(add);
 }
 
+/// After `record`, for a view that only rearranges its input. A partial read of it can then add its
+/// gradient through `view(total)`, which is undefined where that is not possible.
+template <class View>
+void record_rearrangement(const Tensor& y, View view) {
+  if (y.requires_grad()) autograd::edge_of(y).node->same_view = std::move(view);
+}
+
 /// For an op that has no gradient: backward through it is an error, never a silent zero.
 void record_undifferentiable(const Tensor& y, Tensors inputs);
 

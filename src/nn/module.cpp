@@ -9,6 +9,7 @@
 #include "base/hook_list.hpp"
 #include "nn/running.hpp"
 #include "ops/op.hpp"
+#include "ops/values.hpp"
 
 namespace wick::nn {
 
@@ -150,7 +151,9 @@ void Module::to(Device device) {
 static Tensor cast_inexact(const Tensor& x, Device device, DType dtype) {
   if (!is_inexact(dtype))
     fail(ErrorKind::DType, "a module's dtype must be floating or complex, not {}", dtype);
-  return x.to(device, is_inexact(x.dtype()) ? dtype : x.dtype());
+  if (!is_inexact(x.dtype())) return x.to(device);
+  check_values_fit(x, dtype);
+  return x.to(device, dtype);
 }
 
 void Module::to(DType dtype) {

@@ -2,11 +2,13 @@
 #include <wick/nn/module.hpp>
 
 #include <algorithm>
+#include <deque>
 #include <unordered_set>
 
 #include "autograd/history.hpp"
 #include "nn/running.hpp"
 #include "ops/op.hpp"
+#include "ops/values.hpp"
 
 namespace wick::nn {
 namespace {
@@ -30,10 +32,16 @@ class Faults {
     const bool loses =
         assign ? own.requires_grad() && !is_inexact(given.dtype())
                : category(given.dtype()) > std::max(category(own.dtype()), Category::Float);
+    // An int8 weight means nothing without its scales, and a float one has none.
+    const bool mixes_quantized = !assign && given.dtype() != own.dtype() &&
+                                 (given.dtype() == DType::Int8 || own.dtype() == DType::Int8) &&
+                                 (is_inexact(given.dtype()) || is_inexact(own.dtype()));
     if (given.shape() != own.shape()) {
       differs(ErrorKind::Shape, given.shape(), own.shape());
-    } else if (loses) {
+    } else if (loses || mixes_quantized) {
       differs(ErrorKind::DType, given.dtype(), own.dtype());
+    } else if (!assign) {
+      check_range(name, given, own.dtype());
     }
   }
 
@@ -56,6 +64,16 @@ class Faults {
   }
 
  private:
+  void check_range(const std::string& name, const Tensor& given, DType dtype) {
+    try {
+      check_values_fit(given, dtype);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::Value) throw;
+      add(ErrorKind::Value, text(R"("{}" in {} has a value that does not fit the model's {})", name,
+                                 state_.source, dtype));
+    }
+  }
+
   void add(ErrorKind kind, std::string line) {
     if (lines_.empty()) kind_ = kind;
     lines_.push_back(std::move(line));
@@ -66,12 +84,29 @@ class Faults {
   std::vector<std::string> lines_;
 };
 
+/// A blend stalls once its step is below half of the spacing of the dtype. This keeps what is then
+/// left of the way under a sixteenth of the value.
+void check_share_counts(const std::string& name, DType dtype, double share) {
+  const double least = dtype == DType::BFloat16 ? 0x1p-4 : dtype == DType::Float16 ? 0x1p-7 : 0;
+  if (share == 0 || share >= least) return;
+  fail(ErrorKind::DType,
+       R"("{}" is {}, in which a share of {} would be rounded away: keep this model in float32, )"
+       "which can blend in a state of any dtype",
+       name, dtype, share);
+}
+
 }  // namespace
 
 StateDict Module::state_dict() const {
   StateDict state;
+  // Each module comes before its tensors.
+  std::deque<Running> reading;
   for (const Members::Member& member : tree()) {
-    if (member.module == nullptr) state.set(member.name, detach(member.tensor));
+    if (member.module != nullptr) {
+      reading.emplace_back(*member.module);
+    } else {
+      state.set(member.name, detach(member.tensor));
+    }
   }
   return state;
 }
@@ -137,6 +172,7 @@ void Module::blend_state_dict(const StateDict& state, double share) {
     // What does not fit stays as it is, for the load to report.
     if (!state.contains(name) || !is_inexact(own.dtype()) || state.at(name).shape() != own.shape())
       continue;
+    check_share_counts(name, own.dtype(), share);
     // A half float is rounded only once, as it is loaded.
     const Tensor kept = widened(own) * (1 - share);
     blended.set(name, add(kept, state.at(name).to(own.device()), {.alpha = share}));

@@ -139,6 +139,10 @@ Tensor arange(Scalar start, Scalar end, Scalar step, const TensorOptions& option
 Tensor linspace(Scalar start, Scalar end, int64_t steps, const TensorOptions& options) {
   const Creation op("linspace");
   const DType dtype = spaced_dtype(start, end, options.dtype);
+  if (!is_inexact(dtype)) {
+    check_fits(start, dtype);
+    check_fits(end, dtype);
+  }
   return evenly_spaced(bound_for(start, dtype), bound_for(end, dtype), steps, dtype,
                        placed(options.device))
       .requires_grad_(options.requires_grad);

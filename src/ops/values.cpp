@@ -1,4 +1,6 @@
 // Numbers into tensors from the caller's memory, and out again.
+#include "ops/values.hpp"
+
 #include <wick/from_values.hpp>
 
 #include "ops/op.hpp"
@@ -29,10 +31,11 @@ bool may_not_fit(DType from, DType to) {
   return promote_types(from, to) != to;
 }
 
-/// Throws if a cast to `dtype` would wrap a value around, overflow, or drop an imaginary part.
+}  // namespace
+
 void check_values_fit(const Tensor& x, DType dtype) {
   if (!may_not_fit(x.dtype(), dtype) || x.numel() == 0) return;
-  Tensor values = to(alias(x), Device::cpu());
+  Tensor values = alias(x);
   if (is_complex(x.dtype())) {
     if (!is_complex(dtype) && any(imag(values) != 0).item<bool>())
       fail(ErrorKind::Value, "a value has an imaginary part, which does not fit in {}", dtype);
@@ -49,8 +52,6 @@ void check_values_fit(const Tensor& x, DType dtype) {
     check_fits(number, real_dtype(dtype));
   }
 }
-
-}  // namespace
 
 Tensor from_blob(void* data, const Shape& shape, DType dtype, const BlobOptions& options) {
   const Op op("from_blob");

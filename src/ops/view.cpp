@@ -30,6 +30,9 @@ Shape resolved(Shape shape, int64_t count) {
 Tensor reshaped(const Tensor& x, Shape shape, Shape strides) {
   Tensor y = make_view(x, {std::move(shape), std::move(strides), x.storage_offset()});
   record(y, {x}, [shape = x.shape()](const Tensor& grad) { return reshape(grad, shape); });
+  record_rearrangement(y, [shape = y.shape()](const Tensor& total) {
+    return view_strides(total, shape) ? view(total, shape) : Tensor();
+  });
   return y;
 }
 
@@ -115,6 +118,7 @@ Tensor permute(const Tensor& x, const Ints& dims) {
   }
   Tensor y = make_view(x, std::move(layout));
   record(y, {x}, [inverse](const Tensor& grad) { return permute(grad, inverse); });
+  record_rearrangement(y, [order](const Tensor& total) { return permute(total, order); });
   return y;
 }
 

@@ -255,6 +255,7 @@ void FusedOptimizer::load_state_dict(const StateDict& state) {
     kept[i] = with_room(kept[i], given[i], parameters_[i]);
   for (std::size_t i = 0; i < kept.size(); ++i) overwrite(kept[i], given[i], *options[i]);
   masters.commit(masters_);
+  masters_are_loaded_ = true;
   state_->kept = std::move(kept);
   *groups_ = std::move(groups);
 }

@@ -29,9 +29,21 @@ Tensor stepped_tensor(const Tensor& parameter, Tensor& master) {
                           result_strides(parameter.shape(), {parameter}));
   }
   // An element that its master no longer rounds to has been written by someone else. Comparing
-  // values sees writes through pointers and in a graph's replays, and lets a clamp or a mask keep
-  // the low bits of the elements that it leaves alone.
+  // values also sees writes through pointers and in a graph's replays, and lets a clamp or a mask
+  // keep the low bits of the elements that it leaves alone.
   return copy_(master, where(to(master, parameter.dtype()) == parameter, master, parameter));
+}
+
+void restart_overwritten(const std::vector<Tensor>& parameters, const std::vector<Tensor>& masters,
+                         bool are_loaded) {
+  const NoGrad no_grad;
+  const OutsideCapture once;
+  for (std::size_t i = 0; i < masters.size(); ++i) {
+    if (!masters[i].defined()) continue;
+    std::atomic<bool>& overwritten = impl(parameters[i]).storage->overwritten;
+    if (overwritten && !are_loaded) copy_(masters[i], parameters[i]);
+    overwritten = false;
+  }
 }
 
 std::string state_prefix(std::size_t parameter) { return text("state.{}.", parameter); }

@@ -13,6 +13,12 @@ DType stepped_dtype(const Tensor& parameter);
 /// the parameter itself where that will do. `master` is made, refreshed or dropped on the way.
 Tensor stepped_tensor(const Tensor& parameter, Tensor& master);
 
+/// Takes a master from its parameter again if that has been overwritten as a whole, even with the
+/// values that it had. Masters that were just loaded stay, as their weights may be loaded after
+/// them.
+void restart_overwritten(const std::vector<Tensor>& parameters, const std::vector<Tensor>& masters,
+                         bool are_loaded);
+
 /// Such as "state.3.", the start of the names of a parameter's entries in a state.
 std::string state_prefix(std::size_t parameter);
 

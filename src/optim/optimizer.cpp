@@ -93,6 +93,7 @@ StateDict Optimizer::state_dict() const {
   const Op op("state_dict");
   StateDict state;
   write_groups(param_groups(), state);
+  restart_overwritten(parameters_, masters_, masters_are_loaded_);
   write_masters(masters_, state);
   return state;
 }
@@ -106,6 +107,7 @@ void Optimizer::load_state_dict(const StateDict& state) {
   LoadedMasters masters(reader, parameters_, masters_);
   reader.finish();
   masters.commit(masters_);
+  masters_are_loaded_ = true;
   *groups_ = std::move(groups);
 }
 
@@ -125,6 +127,7 @@ void Optimizer::step_unless(const OptionalTensor& skip) {
   const NoGrad no_grad;
   const Uninterrupted whole;
   for (const Tensor& parameter : parameters_) autograd::check_gradient_is_whole(parameter);
+  restart_overwritten(parameters_, masters_, std::exchange(masters_are_loaded_, false));
   masters_.resize(parameters_.size());
   std::vector<Updates> groups;
   std::size_t index = 0;
@@ -143,7 +146,9 @@ void Optimizer::step_unless(const OptionalTensor& skip) {
   for (const Updates& updates : groups) {
     for (const Update& done : updates) {
       const Tensor& parameter = parameters_[done.index];
-      if (!done.parameter.is_same(parameter)) copy_(parameter, done.parameter);
+      if (done.parameter.is_same(parameter)) continue;
+      copy_(parameter, done.parameter);
+      impl(parameter).storage->overwritten = false;
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <wick/stream.hpp>
 
+#include <algorithm>
 #include <array>
 
 #include "base/fail.hpp"
@@ -130,6 +131,18 @@ void run_on(const Storage& home, const kernel::Kernel& kernel, const kernel::Ope
 
 }  // namespace
 
+void note_overwrite(const Tensor& x, Tensors sources) {
+  const TensorImpl& tensor = impl(x);
+  if ((tensor.dtype != DType::BFloat16 && tensor.dtype != DType::Float16) ||
+      x.nbytes() != tensor.storage->bytes)
+    return;
+  const auto is_own = [&](const Tensor& source) {
+    return source.defined() && source.is_alias_of(x);
+  };
+  if (std::ranges::none_of(sources, is_own))
+    tensor.storage->overwritten.store(true, std::memory_order_relaxed);
+}
+
 void check_writable(const Tensor& x) {
   const TensorImpl& tensor = impl(x);
   if (tensor.storage->read_only) fail(ErrorKind::Value, "the tensor is read-only: clone it first");
@@ -145,6 +158,9 @@ void launch(const kernel::Kernel& kernel, Tensors outputs, Tensors inputs) {
   if (const Storage* home = admit(kernel, outputs, inputs)) {
     const WriteCounter counter(outputs);
     run_on(*home, kernel, {Views(outputs), Views(inputs)});
+    // A scatter writes only some of its output.
+    if (!std::holds_alternative<kernel::Scatter>(kernel))
+      note_overwrite(first_present(outputs), inputs);
   }
 }
 

@@ -14,6 +14,9 @@ void launch(const kernel::Kernel& kernel, Tensors outputs, Tensors inputs);
 void launch_lists(const kernel::Kernel& kernel, const std::vector<Tensor>& outputs,
                   const std::vector<Tensor>& inputs);
 
+/// After a write of `x` from `sources`, sets `Storage::overwritten` if that has replaced all of it.
+void note_overwrite(const Tensor& x, Tensors sources);
+
 /// Throws unless each element of `x` can be written, and on its own.
 void check_writable(const Tensor& x);
 

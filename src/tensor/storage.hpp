@@ -62,6 +62,9 @@ struct Storage final : RefCounted, SmallObject<Storage> {
   const DeviceType pinned_for = DeviceType::CPU;
   /// Whether it can be written without passing the launch point.
   std::atomic<bool> shared = false;
+  /// Whether all of its half floats have been replaced, from elsewhere, since an optimizer last
+  /// cleared this. Their master weights then start again.
+  std::atomic<bool> overwritten = true;
   kernel::WriteLog log;
 };
 

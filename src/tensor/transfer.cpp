@@ -46,6 +46,7 @@ void move_bytes(const Tensor& to, const Tensor& from, bool non_blocking) {
   }
   accelerator_of(device).copy(place_of(to), place_of(from), to.nbytes(), non_blocking);
   impl(to).storage->log.writes.fetch_add(1, std::memory_order_release);
+  note_overwrite(to, {from});
 }
 
 void download(const Tensor& to, const Tensor& from, bool non_blocking) {

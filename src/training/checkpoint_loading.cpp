@@ -46,6 +46,11 @@ bool takes_bytes_of(const Tensor& place, const StoredTensor& stored) {
   return place.device().is_cpu() && place.is_contiguous() && place.dtype() == stored.type.dtype;
 }
 
+/// Where it does not, the part must see the values, to check that they fit.
+bool holds_every_value(DType own, DType stored) {
+  return category(own) == category(stored) && promote_types(own, stored) == own;
+}
+
 /// One part's share of a load.
 class PartLoad {
  public:
@@ -97,6 +102,7 @@ class PartLoad {
               : alias(scratch, {stored->shape, stored->strides}, *stored->type.dtype);
       stored->extent->source->read(stored->extent->offset, bytes_of(values));
       ++impl(values).storage->log.writes;
+      impl(values).storage->overwritten = true;
       if (!values.is_same(place)) copy_(place, values);
     }
   }
@@ -113,7 +119,7 @@ class PartLoad {
     const Tensor own = earlier_.contains(name) ? earlier_.at(name) : Tensor();
     const bool fits = own.defined() && own.shape() == stored.shape;
     if (!part_.loads_in_place || stored.extent->bytes <= kSmallBytes || dtype == DType::Bool ||
-        (fits && category(own.dtype()) != category(dtype))) {
+        (fits && !holds_every_value(own.dtype(), dtype))) {
       given_.set(name, files::filled_tensor(stored.shape, dtype, [&](std::span<std::byte> bytes) {
                    stored.extent->read(0, bytes);
                  }));

@@ -14,6 +14,9 @@ const std::vector<Read>& reads() {
       [](const Tensor& x, int64_t i) { return x.narrow(0, i, 1); },
       [](const Tensor& x, int64_t i) { return x.index({Slice(i, i + 1), Slice()}); },
       [](const Tensor& x, int64_t i) { return x.index_select(0, tensor({i})); },
+      [](const Tensor& x, int64_t i) { return x.index({tensor({i})}); },
+      [](const Tensor& x, int64_t i) { return x.t().select(1, i); },
+      [](const Tensor& x, int64_t i) { return x.flatten().narrow(0, i * x.size(1), x.size(1)); },
       [](const Tensor& x, int64_t i) { return embedding(tensor({i}), x); }};
   return all;
 }
@@ -60,6 +63,18 @@ TEST(PartialReads, NeverWriteToAGradientThatOthersHold) {
   y.backward(seed);
   EXPECT_THAT(seed, HasValues({1, 2}));
   EXPECT_THAT(x.grad(), HasValues({4, 5}));
+}
+
+TEST(PartialReads, ReachAViewWhoseOwnGradientIsWanted) {
+  const Tensor x = zeros({2, 1}, {.requires_grad = true});
+  const Tensor view = x.flatten();
+  const Tensor part = view[1];
+  const Tensor loss = part + x.sum();
+  EXPECT_THAT(grad(loss, {view, x})[0], HasValues({0, 1}));
+  view.retain_grad();
+  loss.backward();
+  EXPECT_THAT(view.grad(), HasValues({0, 1}));
+  EXPECT_THAT(x.grad(), HasValues({1, 2}));
 }
 
 TEST(PartialReads, HaveGradientsOfTheSecondOrder) {

@@ -31,6 +31,7 @@ class PictureFolders(ProgramTest):
                 ("train/a train/b training/a training/b", '"training"'),
                 ("cat dog test/cat test/dog", '"test"'),
                 ("train test", '"train"'),
+                ("TrainSet/a TrainSet/b TestSet/a TestSet/b", '"TrainSet"'),
                 ("seg_train/a seg_train/b seg_test/a seg_test/b seg_pred", '"seg_train"'),
             )
         ):
@@ -54,6 +55,12 @@ class PictureFolders(ProgramTest):
         self.assertIn("The pictures in parts/test are not used", said)
         self.assertIn("left out: 1, such as parts/train/0.png", said)
         self.assertIn("24 images are for training, and 12 for the test", said)
+
+    def test_a_further_part_with_the_same_classes_is_no_class(self):
+        self.write(*(f"three/{part}/{name}" for part in ("train", "dev", "test") for name in "ab"))
+        said = self.wick("train", "--data", "three", *QUICK).stderr
+        self.assertIn('There are 2 classes: "a", "b"', said)
+        self.assertIn("The pictures in three/dev are not used", said)
 
     def test_a_clear_background_is_white(self):
         # Over white, 40 at an alpha of 204 in 255 is 40 * 0.8 + 255 * 0.2 = 83.
@@ -80,6 +87,8 @@ class PictureFolders(ProgramTest):
         self.write("forms/signed")
         self.write("forms/unsigned", ink=(0, 0, 0, 0), paper=(0, 0, 0, 0))
         self.train("forms", "forms-run", *QUICK)
+        result = self.wick("predict", "forms-run", "chalk/a/0.png")
+        self.assert_refused(result, 1, "chalk/a/0.png is blank")
 
     def test_a_run_does_not_resume_on_changed_pictures(self):
         self.write("marks/a", "marks/b")

@@ -43,6 +43,18 @@ class Stored(ProgramTest):
         self.assertIn("Resuming after step 908 of 4000", result.stderr)
         self.assertEqual(json.loads(result.stdout)["test_accuracy"], 1)
 
+    def test_a_stopped_run_keeps_the_matching_that_it_began_with(self):
+        # Version 1 tells the class 1.1 from 1.10, and merges the categories a and A.
+        (self.folder / "old").mkdir()
+        shutil.copy(FIRST / "versions_run.safetensors", self.folder / "old/checkpoint.safetensors")
+        flags = ("--target", "y", "--model", "linear", "--epochs", "3000", "--resume")
+        result = self.wick("train", "--data", FIRST / "versions.csv", "--out", "old", *flags)
+        self.assertIn("Resuming after step", result.stderr)
+        stored = self.metadata("old")
+        self.assertEqual(stored["table.version"], "1")
+        self.assertEqual(stored["table.target.categories"], "3")
+        self.assertEqual(stored["table.column.0.categories"], "2")
+
     def test_a_model_of_picture_format_2_sees_a_clear_background_as_white(self):
         weights = lzma.decompress((SECOND / "cnn.safetensors.xz").read_bytes())
         # The numbers are PyTorch's, for the picture over white and for it without its alpha.

@@ -58,8 +58,10 @@ class Embedders : public WithTextModel {
 TEST_F(Embedders, WithNoPoolingInItsFilesAModelNeedsTheOption) {
   const Tensor x = states({2, 5, 4, 3});
   EXPECT_THAT(loaded_with({.pooling = Pooling::Cls}).embed({"b a"})[0], IsNear(x[0], 1e-5));
-  remove(folder / "modules.json");
   remove_all(folder / "1_Pooling");
+  EXPECT_THAT(loaded_with({.pooling = Pooling::Cls}).embed({"b a"})[0], IsNear(x[0], 1e-5));
+  remove(folder / "modules.json");
+  put("sentence_bert_config.json", "{}");
   EXPECT_FAILS(loaded<Embedder>(), Value, "set the option pooling");
   EXPECT_THAT(loaded_with({.pooling = Pooling::Mean}).embed({"b a"})[0], IsNear(x.mean(0), 1e-5));
   put_config(kTinyBertKeys, R"("architectures": ["BertForSequenceClassification"])");
@@ -182,7 +184,7 @@ TEST_F(Embedders, RefusesByNameWhatItLacks) {
   put_modules(R"({"pooling_mode_mean_tokens": false})");
   EXPECT_FAILS(loaded<Embedder>(), Format, "must choose a pooling mode");
   remove(folder / "modules.json");
-  EXPECT_FAILS(loaded<Embedder>(), Io, "has no modules.json");
+  EXPECT_FAILS(loaded<Embedder>(), Value, "has no modules.json");
 }
 
 TEST_F(Embedders, GradientsReachTheBertUnderItsOwnNames) {

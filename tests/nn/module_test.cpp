@@ -184,5 +184,31 @@ TEST(Module, UnderEvalModeNoneTrainsAndNoneIsChanged) {
   EXPECT_TRUE(model.training());
 }
 
+TEST(Module, NoLoadOrCastLosesAValue) {
+  nn::Linear half(1, 1, {.bias = false, .dtype = DType::Float16});
+  nn::Linear full(1, 1, {.bias = false});
+  full.load_state_dict({{"weight", tensor({{1e5}})}});
+  EXPECT_FAILS(half.load_state_dict(full.state_dict()), Value,
+               R"("weight" in the state dict has a value that does not fit the model's float16)");
+  EXPECT_FAILS(full.to(DType::Float16), Value, "100000 does not fit in float16");
+
+  nn::Linear quantized(1, 1, {.bias = false});
+  quantized.quantize();
+  EXPECT_FAILS(full.load_state_dict(quantized.state_dict(), {.strict = false}), DType, "is int8");
+  EXPECT_FAILS(quantized.load_state_dict(half.state_dict(), {.strict = false}), DType, "but int8");
+  EXPECT_THAT(full.weight, HasValues({1e5}));
+}
+
+TEST(Module, ABlendThatAHalfFloatWouldRoundAwayIsRefused) {
+  nn::Linear average(1, 1, {.bias = false, .dtype = DType::BFloat16});
+  average.load_state_dict({{"weight", ones({1, 1})}});
+  const StateDict twos{{"weight", full({1, 1}, 2, {DType::BFloat16})}};
+  EXPECT_FAILS(average.blend_state_dict(twos, 0.001), DType, "keep this model in float32");
+  average.blend_state_dict(twos, 0.5);
+  average.to(DType::Float32);
+  average.blend_state_dict(twos, 0.001);
+  EXPECT_THAT(average.weight, HasValues({1.5005}, 1e-6));
+}
+
 }  // namespace
 }  // namespace wick

@@ -24,7 +24,8 @@ TEST(LibtorchCalls, ABoolThatMeansUnbiasedThereDoesNotCompile) {
   EXPECT_EQ(x.var(1, true, {.correction = 1}).shape(), Shape({2, 1}));
 }
 
-TEST(LibtorchCalls, ABoolIsNoDimensionOfUnique) {
+TEST(LibtorchCalls, ABoolIsNoDimension) {
+  EXPECT_FALSE(COMPILES(x.argsort(true)));
   EXPECT_FALSE(COMPILES(x.unique(true)));
   EXPECT_FALSE(COMPILES(unique(x, false)));
   EXPECT_FALSE(COMPILES(x.unique_consecutive(true)));

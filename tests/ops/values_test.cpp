@@ -17,6 +17,7 @@ TEST(Values, ThatTheTypeCannotHoldAreAnError) {
   EXPECT_FAILS(tensor({kInf, 1e300}, {DType::Float64}).to_vector<float>(), Value,
                "does not fit in float32");
   EXPECT_FAILS(tensor(std::complex(1.0, 2.0)).item<double>(), Value, "an imaginary part");
+  EXPECT_FAILS(linspace(0, 300, 3, {DType::UInt8}), Value, "300 does not fit in uint8");
   EXPECT_FAILS(tensor(std::vector{1, 300}, {DType::UInt8}), Value, "300 does not fit in uint8");
 }
 

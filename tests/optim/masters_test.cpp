@@ -54,9 +54,25 @@ TEST_F(Masters, FollowAnyOtherWriteAndKeepWhatItLeavesAlone) {
   for (int i = 0; i < 128; ++i) {
     optimizer.step();
     weight.detach().clamp_(-2, 2);
+    weight.detach().index_add_(0, tensor({0}), zeros({1}, {DType::BFloat16}));
     if (i == 63) weight.detach()[0].fill_(0.75);
   }
   EXPECT_THAT(weight, HasValues({0.75 - 64 * kRate, 1 - 128 * kRate}));
+}
+
+TEST_F(Masters, StartAgainFromAWeightThatIsReplacedByWhatItWas) {
+  nn::ParameterList model{weight_of(DType::BFloat16)};
+  optim::SGD optimizer(model.parameters(), {.lr = kRate});
+  const Tensor weight = model.parameters()[0].detach();
+  const std::vector<std::function<void()>> replacements{
+      [&] { weight.fill_(1); }, [&] { weight.copy_(ones({2}, {.device = Device::cpu()})); },
+      [&] { model.load_state_dict({{"0", ones({2})}}); }};
+  for (const auto& replace : replacements) {
+    take_steps(optimizer, 3);
+    replace();
+    optimizer.step();
+    EXPECT_THAT(optimizer.state_dict().at("state.0.master"), HasValues({1 - kRate, 1 - kRate}));
+  }
 }
 
 TEST_F(Masters, AreSavedAndLoadInEitherOrder) {

@@ -20,7 +20,7 @@ OTHERWISE_IN_C = {
 # Classes that Go has no constructor for: bases, and what its slices and maps do.
 NOT_MADE_IN_GO = re.compile(
     r"(Base|Layer(?<!coderLayer)|Module|Members|Optimizer|LRScheduler|List|Dict|SkipInit"
-    r"|Options|Inputs|Masks|Result|State|Weights|Counts|Group)$"
+    r"|EvalMode|Running|Options|Inputs|Masks|Result|State|Weights|Counts|Group)$"
 )
 
 

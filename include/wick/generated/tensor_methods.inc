@@ -1081,6 +1081,9 @@ UniqueValues unique(Bool sorted) const = delete;
 /// libtorch reads this bool as `return_inverse`, and it would be a dimension here. Use the option.
 template <std::same_as<bool> Bool>
 UniqueValues unique_consecutive(Bool return_inverse) const = delete;
+/// libtorch reads this bool as `stable`, and it would be a dimension here. Every sort is stable.
+template <std::same_as<bool> Bool>
+Tensor argsort(Bool stable) const = delete;
 /// libtorch reads this bool as `unbiased`. Write `var_mean(x, dim, keepdim, {.correction = 1})`.
 VarMean var_mean(const Ints& dim, bool unbiased_or_keepdim) const = delete;
 /// libtorch reads this bool as `unbiased`. Write `std_mean(x, dim, keepdim, {.correction = 1})`.

@@ -111,5 +111,8 @@ UniqueValues unique(const Tensor& x, Bool sorted) = delete;
 /// libtorch reads this bool as `return_inverse`, and it would be a dimension here. Use the option.
 template <std::same_as<bool> Bool>
 UniqueValues unique_consecutive(const Tensor& x, Bool return_inverse) = delete;
+/// libtorch reads this bool as `stable`, and it would be a dimension here. Every sort is stable.
+template <std::same_as<bool> Bool>
+Tensor argsort(const Tensor& x, Bool stable) = delete;
 
 }  // namespace wick

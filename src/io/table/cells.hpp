@@ -88,7 +88,11 @@ struct Label {
   std::vector<Spelling> spellings = {};
 };
 
+/// For resuming a stored run: its encoder is fitted again, and must come out as version 1 again.
+constexpr auto kSpellingsOfVersion1 = static_cast<Spellings>(2);
+
 inline Matching matching_of(const Cells& cells) {
+  if (cells.options.spellings == kSpellingsOfVersion1) return Matching::Version1;
   return cells.options.spellings == Spellings::Keep ? Matching::Exact : Matching::Folded;
 }
 

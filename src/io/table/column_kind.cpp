@@ -72,8 +72,8 @@ bool are_few(const std::vector<double>& values, std::size_t most) {
 
 /// Whether it may hold versions or codes such as 3.1 and 3.10, which as numbers would be one.
 bool has_versions(const Cells& cells, std::size_t column, const std::vector<double>& values) {
-  if (cells.options.spellings == Spellings::Merge || std::ranges::none_of(values, is_fraction) ||
-      !are_few(values, kMostVersions))
+  if (cells.options.spellings.value_or(Spellings::Keep) != Spellings::Keep ||
+      std::ranges::none_of(values, is_fraction) || !are_few(values, kMostVersions))
     return false;
   std::vector<std::int64_t> codes(cells.rows);
   return std::ranges::any_of(read_labels(cells, column, Matching::Folded, codes), [&](auto& label) {

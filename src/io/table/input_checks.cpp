@@ -59,7 +59,9 @@ void check_filled(const Cells& cells, std::span<const ColumnEncoding> features,
     first_is_known = first_is_known || std::isfinite(column[0]);
   }
   if (!first_is_known && starts_with_units(cells))
-    refuse(cells.line(0), "this looks like a row of units, which the option skip_lines leaves out");
+    fail(ErrorKind::Format,
+         "{0}, line {1}: this looks like a row of units. Set the option skip_lines to {1}",
+         cells.source, cells.line(0));
   const std::int64_t row = std::find(has_value.begin(), has_value.end(), false) - has_value.begin();
   if (row < cells.rows && features.size() > 1)
     refuse(cells.line(row), "the row has none of the values that the model needs");
