@@ -13,7 +13,6 @@
 #include "train/fingerprint.hpp"
 #include "train/ranks.hpp"
 #include "train/run_files.hpp"
-#include "trained/picture_model.hpp"
 
 namespace wick::cli {
 namespace {
@@ -58,8 +57,7 @@ RunFolder::MadeFolders::~MadeFolders() {
   for (const fs::path& folder : paths) fs::remove(folder, not_empty);
 }
 
-RunFolder::RunFolder(const TrainSettings& settings)
-    : path_(settings.out), format_(kFormatOfNewRuns) {
+RunFolder::RunFolder(const TrainSettings& settings) : path_(settings.out) {
   if (is_leader() && !path_.empty()) open(settings);
   const Tensor found = tensor({static_cast<int>(start_), format_});
   distributed::broadcast(found);

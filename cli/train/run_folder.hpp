@@ -8,6 +8,7 @@
 
 #include "base/os/lock_file.hpp"
 #include "commands.hpp"
+#include "trained/picture_model.hpp"
 #include "trained/stored.hpp"
 
 namespace wick::cli {
@@ -51,7 +52,7 @@ class RunFolder : detail::Pinned {
   MadeFolders made_;
   std::optional<os::LockFile> lock_;
   Start start_ = Start::Afresh;
-  int format_;
+  int format_ = kFormatOfNewRuns;
   Metadata earlier_;
 };
 

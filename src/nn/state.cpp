@@ -87,8 +87,9 @@ class Faults {
 /// A blend stalls once its step is below half of the spacing of the dtype. This keeps what is then
 /// left of the way under a sixteenth of the value.
 void check_share_counts(const std::string& name, DType dtype, double share) {
-  const double least = dtype == DType::BFloat16 ? 0x1p-4 : dtype == DType::Float16 ? 0x1p-7 : 0;
-  if (share == 0 || share >= least) return;
+  const bool stalls = (dtype == DType::BFloat16 && share < 1.0 / 16) ||
+                      (dtype == DType::Float16 && share < 1.0 / 128);
+  if (share == 0 || !stalls) return;
   fail(ErrorKind::DType,
        R"("{}" is {}, in which a share of {} would be rounded away: keep this model in float32, )"
        "which can blend in a state of any dtype",

@@ -60,8 +60,8 @@ void Optimizer::add_param_group(std::vector<Tensor> parameters, const ParamGroup
     known_.insert(added.begin(), added.end());
     groups.push_back({std::move(parameters), own});
   } catch (...) {
-    parameters_.resize(earlier);
-    for (const TensorImpl* parameter : added) known_.erase(parameter);
+    for (; parameters_.size() > earlier; parameters_.pop_back())
+      known_.erase(&impl(parameters_.back()));
     throw;
   }
 }

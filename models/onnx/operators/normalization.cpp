@@ -58,7 +58,7 @@ Tensor by_instance(const Call& c) {
 /// A row of zeros stays as it is.
 Tensor by_norm(const Call& c) {
   const Tensor x = c[0];
-  if (x.numel() == 0) return x;
+  if (x.numel() == 0) return c[0];
   // Dividing by the largest element first keeps the squares from overflowing or vanishing.
   const Tensor largest = amax(abs(x.detach()), c.axis(-1), true);
   const Tensor scaled = x / where(logical_and(largest > 0, isfinite(largest)), largest, 1);

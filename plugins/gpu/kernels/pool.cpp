@@ -59,7 +59,7 @@ WICK_DEVICE void add_compensated(T& sum, T& excess, T term) {
   const T next = sum + corrected;
   const T gained = (next - sum) - corrected;
   // Beside an infinity there is nothing to correct.
-  excess = formulas::is_nan(gained - gained) ? T(0) : gained;
+  excess = formulas::is_nan(gained * T(0)) ? T(0) : gained;
   sum = next;
 }
 

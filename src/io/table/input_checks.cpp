@@ -13,7 +13,7 @@ namespace {
 bool starts_with_units(const Cells& cells) {
   bool units = false;
   for (const std::string& column : cells.columns) {
-    const std::string_view first = column.c_str();
+    const std::string_view first = std::string_view(column).substr(0, column.find('\0'));
     if (is_number(first)) return false;
     units = units || first.starts_with('[') || first.starts_with('(') ||
             (!is_missing_text(first) && is_number(&column[first.size() + 1]));
