@@ -20,7 +20,7 @@ install_into() {
   # It holds NVIDIA's runtime, which comes under NVIDIA's own terms.
   find "$1" -name libwick_cuda.so -delete
   mkdir -p "$1/share/doc/wick/notices"
-  cp -r README.md docs examples "$1/share/doc/wick"
+  cp -r README.md CHANGELOG.md docs examples "$1/share/doc/wick"
   for package in "${compiled_in[@]}"; do add_notice "$1" "$package"; done
   # Debian's notices refer to these.
   cp /usr/share/common-licenses/{Apache-2.0,CC0-1.0} "$1/share/doc/wick/notices"

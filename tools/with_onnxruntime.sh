@@ -13,5 +13,7 @@ if [[ $(cat "$prefix/wick-packages" 2>/dev/null) != "${packages[*]}" ]]; then
   "$prefix/bin/python" -m pip install --quiet --disable-pip-version-check "${packages[@]}" >&2
   echo "${packages[*]}" >"$prefix/wick-packages"
 fi
+# The wheels would load the system's C++ library, which is too old for a PyTorch imported after them.
 # shellcheck disable=SC2016 # The inner shell expands these.
-exec "$with_transformers" bash -c 'PATH=$0:$PATH exec "$@"' "$prefix/bin" "$@"
+exec "$with_transformers" bash -c \
+  'LD_PRELOAD=${PATH%%:*}/../lib/libstdc++.so.6 PATH=$0:$PATH exec "$@"' "$prefix/bin" "$@"

@@ -25,8 +25,8 @@ TEST(TableSpellings, TwoCommonOnesAreRefusedUntilAnOptionSettlesThem) {
       {"a", "A"}, {"Masse", "Maße"}, {"3.1", "3.10"}, {"да", "ДА"}, {"No", "No."}, {"ⅳ", "Ⅳ"}};
   for (const auto& [usual, other] : pairs) {
     const Counts counts{{usual, 30}, {other, 20}, {"9.5", 2}};
-    const std::string message =
-        R"(line 32, column "x": ")" + other + R"(" is in 20 of the rows and ")" + usual + '"';
+    std::string message = R"(line 32, column "x": ")" + other;
+    message += R"(" is in 20 of the rows and ")" + usual + '"';
     EXPECT_FAILS(labels(counts).categories("x"), Format, message);
     EXPECT_FAILS(TableEncoder::fit(labels(counts)), Format, message);
     EXPECT_FAILS(TableEncoder::fit(labels(counts), {.target = "x"}), Format,
