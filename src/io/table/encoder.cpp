@@ -4,8 +4,8 @@
 #include <exception>
 
 #include "cpu/parallel.hpp"
+#include "io/bytes.hpp"
 #include "io/table/encoding.hpp"
-#include "io/table/new_tensor.hpp"
 #include "io/table/unicode.hpp"
 #include "ops/op.hpp"
 
@@ -36,6 +36,17 @@ void for_each_column(std::size_t count, int64_t rows,
 }
 
 namespace {
+
+/// A tensor on the CPU, and its elements to fill in.
+template <Element T>
+struct NewTensor {
+  explicit NewTensor(const Shape& shape)
+      : tensor(allocate(shape, dtype_of<T>(), Device::cpu())),
+        elements(reinterpret_cast<T*>(bytes_of(tensor).data()), tensor.numel()) {}
+
+  Tensor tensor;
+  std::span<T> elements;
+};
 
 /// So many deviations from the mean, a number is wrong, and would overflow inside a network.
 constexpr double kMostDeviations = 1e15;

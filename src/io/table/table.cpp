@@ -1,10 +1,11 @@
 #include <wick/table.hpp>
 
+#include <wick/from_values.hpp>
+
 #include <algorithm>
 
 #include "base/thread_state.hpp"
 #include "io/table/column_kind.hpp"
-#include "io/table/new_tensor.hpp"
 #include "io/table/unicode.hpp"
 
 namespace wick {
@@ -100,19 +101,16 @@ std::int64_t Table::line(std::int64_t row) const {
 
 Tensor Table::numbers(std::string_view column) const {
   const Op op("numbers");
-  const tables::NewTensor<double> values({rows()});
-  tables::read_numbers(*cells_, cells_->at(column), values.elements);
-  return values.tensor;
+  return tensor(tables::as_numbers(*cells_, cells_->at(column)).values, {.device = Device::cpu()});
 }
 
 Categories Table::categories(std::string_view column) const {
   const Op op("categories");
-  const tables::NewTensor<std::int64_t> codes({rows()});
   const std::size_t at = cells_->at(column);
-  auto labels = tables::read_labels(*cells_, at, tables::matching_of(*cells_), codes.elements);
-  tables::check_spellings(*cells_, at, labels);
-  Categories categories{{}, codes.tensor};
-  for (tables::Label& label : labels) categories.names.push_back(std::move(label.name));
+  tables::TypedColumn typed = tables::as_categories(*cells_, at);
+  tables::check_spellings(*cells_, at, typed.labels);
+  Categories categories{{}, tensor(typed.codes, {.device = Device::cpu()})};
+  for (tables::Label& label : typed.labels) categories.names.push_back(std::move(label.name));
   return categories;
 }
 
