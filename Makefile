@@ -15,7 +15,9 @@ all: configure-build
 mpi: configure-mpi
 	$(BUILD)
 
-train: all
+# The plug-ins take longer to build than the program, and only another device needs one.
+train: configure-build
+	$(BUILD) --target $(if $(findstring --device,$(ARGS)),all,wick_cli)
 	@tools/packages.sh data
 	build/bin/wick train $(ARGS)
 

@@ -16,7 +16,7 @@ namespace {
 using Predictions = std::vector<models::Prediction>;
 
 /// Labels and file names come from others, and must not steer the terminal.
-std::string printable(std::string plain) {
+std::string without_controls(std::string plain) {
   std::ranges::replace_if(plain, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
   return plain;
 }
@@ -30,9 +30,10 @@ bool are_numbers(const std::vector<std::string>& labels) {
 }
 
 std::string as_lines(const std::string& file, const Predictions& predictions) {
-  std::string lines = printable(file) + '\n';
+  std::string lines = without_controls(file) + '\n';
   for (const models::Prediction& prediction : predictions)
-    lines += text("{:7.2f}%  {}\n", 100 * prediction.probability, printable(prediction.label));
+    lines +=
+        text("{:7.2f}%  {}\n", 100 * prediction.probability, without_controls(prediction.label));
   return lines;
 }
 

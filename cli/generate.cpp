@@ -22,7 +22,7 @@ std::string json_list(const std::vector<std::int64_t>& ids) {
   return '[' + items + ']';
 }
 
-void print_json(TextStream& stream) {
+void print_generation_json(TextStream& stream) {
   constexpr std::array kReasons{"none", "end_of_text", "max_tokens", "context_full"};
   std::string whole;
   while (const auto piece = stream.next()) whole += *piece;
@@ -51,7 +51,7 @@ void generate(const GenerateSettings& settings) {
   refuse_trained_folder(settings.model);
   TextStream stream = models::TextGenerator::from_pretrained(settings.model, settings.pretrained)
                           .stream(settings.prompt, settings.options);
-  settings.json ? print_json(stream) : print_pieces(stream);
+  settings.json ? print_generation_json(stream) : print_pieces(stream);
 }
 
 }  // namespace wick::cli

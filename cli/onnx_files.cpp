@@ -51,7 +51,7 @@ std::string value_as_json(const ValueInfo& value) {
                        value.shape ? '[' + listed(*value.shape, size_as_json) + ']' : "null");
 }
 
-void print_json(const onnx::Program& program, const Contents& contents) {
+void print_onnx_json(const onnx::Program& program, const Contents& contents) {
   const auto tensor = [](const StateDict::Entry& entry) {
     return entry_as_json(entry.first, entry.second.dtype(), to_string(entry.second.shape()));
   };
@@ -136,7 +136,7 @@ void inspect_onnx(const std::string& path, bool json) try {
   set_activity("reading " + path);
   onnx::Program program = onnx::read_program(path, {});
   onnx::bind_operators(program);
-  (json ? print_json : print_description)(program, Contents(program));
+  (json ? print_onnx_json : print_description)(program, Contents(program));
   onnx::refuse_what_is_lacking(program);
 } catch (const Error& error) {
   throw Error(error.kind(), printable(error.what()));

@@ -10,6 +10,7 @@ if(WICK_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+include(${CMAKE_CURRENT_LIST_DIR}/Unity.cmake)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -35,6 +36,8 @@ endif()
 set(cxx_options -Wall -Wextra $<$<BOOL:${WICK_WERROR}>:-Werror> -ffp-contract=off -fno-math-errno)
 # GCC 12 reports overlaps that cannot happen in std::string's operator+ (its bug 105329).
 list(APPEND cxx_options $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# It takes a source file that a unity build includes for a header.
+list(APPEND cxx_options $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # libstdc++ 12's stable_sort calls a function that it has itself deprecated.
 list(APPEND cxx_options $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_compile_options("$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${cxx_options}>")

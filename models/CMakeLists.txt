@@ -5,6 +5,7 @@ wick_header_library(protozero protozero/pbf_reader.hpp)
 set(dependencies JPEG::JPEG PNG::PNG Pcre2::Pcre2 Utf8proc::Utf8proc)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+wick_unite(sources)
 add_library(wick_models_objects OBJECT ${sources})
 target_include_directories(wick_models_objects PRIVATE .. ../src ../include)
 target_link_libraries(wick_models_objects PRIVATE wick_fmt wick_json wick_protozero ${dependencies})

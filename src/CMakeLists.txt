@@ -1,9 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 
-add_library(wick_objects OBJECT ${sources})
-target_include_directories(wick_objects PRIVATE . ../include)
-target_link_libraries(wick_objects PRIVATE wick_highway wick_fmt wick_json ZLIB::ZLIB Utf8proc::Utf8proc)
-target_compile_options(wick_objects PRIVATE -fno-semantic-interposition)
 set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WICK_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WICK_BIN_TO_LIB="${bin_to_lib}")
 # Plain loops that the compiler should vectorise.
@@ -18,6 +14,14 @@ if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   file(GLOB_RECURSE kernels cpu/*.cpp)
   set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
 endif()
+
+# The kernels include little, and each needs the compiler's whole budget for inlining. text.cpp
+# configures {fmt}, and the generated files are large enough alone.
+wick_unite(sources ALONE "^src/(cpu/|capi/layers|base/text)|/generated/")
+add_library(wick_objects OBJECT ${sources})
+target_include_directories(wick_objects PRIVATE . ../include)
+target_link_libraries(wick_objects PRIVATE wick_highway wick_fmt wick_json ZLIB::ZLIB Utf8proc::Utf8proc)
+target_compile_options(wick_objects PRIVATE -fno-semantic-interposition)
 
 add_library(wick SHARED $<TARGET_OBJECTS:wick_objects>)
 add_library(wick_static STATIC $<TARGET_OBJECTS:wick_objects>)

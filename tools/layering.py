@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = (
-    *("base", "kernel", "cpu", "tensor", "autograd", "ops", "io", "nn", "optim", "data"),
-    *("training", "distributed", "capi"),
+    *("base", "kernel", "cpu", "tensor", "autograd", "ops", "profiler", "io"),
+    *("table", "nn", "optim", "data", "training", "distributed", "capi"),
 )
 # The lowest layer that may include each public header. The rest are for all.
 PUBLIC_FROM = {
@@ -18,8 +18,8 @@ PUBLIC_FROM = {
     "from_values": "ops",
     "state_dict": "io",
     "io": "io",
-    "table": "io",
-    "profiler": "io",
+    "table": "table",
+    "profiler": "profiler",
     "nn": "nn",
     "optim": "optim",
     "schedules": "optim",

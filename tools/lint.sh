@@ -23,6 +23,7 @@ sources '*.cpp' '*.hpp' '*.cu' '*.c' '*.h' | xargs clang-format-22 --dry-run --W
 sources '*.sh' .ci/run | xargs shellcheck
 python3 -m tools.opgen --check
 python3 -m tools.layering
+python3 -m tools.local_names
 tools/with_pytorch.sh ruff format --check
 tools/with_pytorch.sh ruff check
 tools/with_pytorch.sh mypy

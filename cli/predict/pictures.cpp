@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/fail.hpp"
-#include "io/table/unicode.hpp"
 #include "predict/predictions.hpp"
 #include "predict/result_rows.hpp"
+#include "table/unicode.hpp"
 #include "trained/idx_files.hpp"
 #include "trained/idx_model.hpp"
 #include "trained/picture_model.hpp"

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "base/fail.hpp"
-#include "io/table/number_text.hpp"
-#include "io/table/unicode.hpp"
 #include "json_text.hpp"
+#include "table/number_text.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "io/table/number_text.hpp"
-#include "io/table/unicode.hpp"
+#include "table/number_text.hpp"
+#include "table/unicode.hpp"
 #include "trained/table_model.hpp"
 
 namespace wick::cli {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "io/table/unicode.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
-#include "io/table/unicode.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include <sstream>
 
 #include "base/fail.hpp"
-#include "io/table/cells.hpp"
-#include "io/table/unicode.hpp"
 #include "models/vision/folder_listing.hpp"
+#include "table/cells.hpp"
+#include "table/unicode.hpp"
 #include "train/run_files.hpp"
 
 namespace wick::cli {

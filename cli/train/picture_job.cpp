@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
-#include "io/table/cells.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/vision/picture_config.hpp"
+#include "table/cells.hpp"
 #include "train/blank_pictures.hpp"
 #include "train/job.hpp"
 #include "train/picture_set.hpp"
@@ -107,7 +107,7 @@ Transformed::Transform augmentation(const vision::Preprocessing& steps, bool fli
   };
 }
 
-Recipe recipe_for(const PictureModel& model, std::int64_t pictures, bool pretrained) {
+Recipe picture_recipe(const PictureModel& model, std::int64_t pictures, bool pretrained) {
   // Batch norms need some dozens of steps to learn their means, however few the pictures are.
   Recipe recipe{
       .batch_size = std::clamp<std::int64_t>(pictures / 10, 8, pictures < 10'000 ? 32 : 64),
@@ -165,7 +165,7 @@ Job picture_job(const TrainSettings& settings, int format) {
           .training = data::Subset(varied, kept),
           .scored = data::Subset(plain, scored),
           .held_out = !held_out.empty(),
-          .recipe = recipe_for(model, std::ssize(kept), pretrained),
+          .recipe = picture_recipe(model, std::ssize(kept), pretrained),
           .classes = files.classes,
           .exhibit = exhibit,
           .notes = notes,

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "base/fail.hpp"
-#include "io/table/cells.hpp"
-#include "io/table/unicode.hpp"
+#include "table/cells.hpp"
+#include "table/unicode.hpp"
 #include "train/job.hpp"
 #include "train/split.hpp"
 #include "trained/stored.hpp"
@@ -67,7 +67,7 @@ Targets read_targets(const Table& table, TableEncoderOptions options) {
   return targets;
 }
 
-Recipe recipe_for(std::int64_t rows, const std::string& model) {
+Recipe table_recipe(std::int64_t rows, const std::string& model) {
   const auto batch = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(rows / 64));
   return {.batch_size = std::clamp<std::int64_t>(batch, 32, rows < 500'000 ? 256 : 1024),
           .rate = model == "linear" ? 5e-2 : 5e-3,
@@ -172,7 +172,7 @@ Job table_job(const TrainSettings& settings, int format) {
           .scored = *part(scored),
           .held_out = !test.held_out.empty(),
           .validation = part(validation.held_out),
-          .recipe = recipe_for(rows, kind),
+          .recipe = table_recipe(rows, kind),
           .classes = encoder.classes(),
           .decode = [encoder](const Tensor& outputs) { return encoder.decode(outputs); },
           .exhibit = [lines](std::int64_t i) { return Exhibit{text("Line {}", lines[i])}; },

@@ -9,7 +9,7 @@
 namespace wick::cli {
 namespace {
 
-nn::Sequential make_network(const std::string& kind) {
+nn::Sequential make_idx_network(const std::string& kind) {
   // Braces make the layers in order, and so fix which random numbers each one draws.
   if (kind == "mlp") {
     return nn::Sequential{nn::Flatten(), nn::Linear(kIdxSide * kIdxSide, 256),
@@ -41,7 +41,7 @@ std::vector<std::string> numbered_classes() {
 }
 
 IdxModel::IdxModel(const std::string& kind, std::vector<std::string> classes)
-    : classes(std::move(classes)), network(make_network(kind)) {}
+    : classes(std::move(classes)), network(make_idx_network(kind)) {}
 
 IdxModel IdxModel::load(const StateDict& state) {
   // Weights that PyTorch has saved again come with no metadata.

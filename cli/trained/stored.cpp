@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/fail.hpp"
-#include "io/table/unicode.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::cli {
 

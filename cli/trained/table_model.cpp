@@ -10,8 +10,8 @@
 namespace wick::cli {
 namespace {
 
-nn::Sequential make_network(const std::string& kind, const TableEncoder& encoder,
-                            std::int64_t hidden) {
+nn::Sequential make_table_network(const std::string& kind, const TableEncoder& encoder,
+                                  std::int64_t hidden) {
   const std::int64_t outputs = std::max<std::int64_t>(std::ssize(encoder.classes()), 1);
   if (kind == "linear") return nn::Sequential{nn::Linear(encoder.width(), outputs)};
   if (kind != "mlp")
@@ -40,7 +40,7 @@ Spreads::Spreads(const TableEncoder& encoder) {
 }
 
 TableModel::TableModel(const std::string& kind, TableEncoder encoder, std::int64_t hidden)
-    : encoder(std::move(encoder)), network(make_network(kind, this->encoder, hidden)) {}
+    : encoder(std::move(encoder)), network(make_table_network(kind, this->encoder, hidden)) {}
 
 TableModel TableModel::load(const StateDict& state) {
   const nn::SkipInit skip_init;

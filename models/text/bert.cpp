@@ -4,9 +4,9 @@
 #include <wick/operators.hpp>
 #include <wick/ops.hpp>
 
-#include "models/text/checkpoint.hpp"
 #include "models/text/configs.hpp"
 #include "models/text/parts.hpp"
+#include "models/text/weight_names.hpp"
 
 namespace wick::models {
 namespace {

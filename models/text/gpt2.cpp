@@ -7,10 +7,10 @@
 #include <cmath>
 
 #include "models/text/causal_pass.hpp"
-#include "models/text/checkpoint.hpp"
 #include "models/text/configs.hpp"
 #include "models/text/generation_config.hpp"
 #include "models/text/parts.hpp"
+#include "models/text/weight_names.hpp"
 
 namespace wick::models {
 namespace {

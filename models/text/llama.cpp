@@ -5,11 +5,11 @@
 #include <wick/ops.hpp>
 
 #include "models/text/causal_pass.hpp"
-#include "models/text/checkpoint.hpp"
 #include "models/text/configs.hpp"
 #include "models/text/generation_config.hpp"
 #include "models/text/parts.hpp"
 #include "models/text/rotation.hpp"
+#include "models/text/weight_names.hpp"
 
 namespace wick::models {
 namespace {

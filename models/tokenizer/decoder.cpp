@@ -16,11 +16,10 @@
 namespace wick::models {
 namespace {
 
-using Step = Decoder::Step;
 using Tokens = Decoder::Tokens;
 
 /// A step that holds nothing back. `rewrite` is told whether a token is the text's first.
-Step each_token(auto rewrite) {
+Decoder::Step each_token(auto rewrite) {
   return [rewrite = std::move(rewrite), is_first = true](Tokens& tokens, bool /*last*/) mutable {
     for (std::string& token : tokens) rewrite(token, std::exchange(is_first, false));
   };
@@ -44,7 +43,7 @@ void clean_up(std::string& token) {
   }
 }
 
-Step word_piece(const Json& step) {
+Decoder::Step word_piece(const Json& step) {
   return each_token([prefix = step["prefix"].string(), cleanup = step["cleanup"].boolean()](
                         std::string& token, bool is_first) {
     if (!is_first) token = token.starts_with(prefix) ? token.substr(prefix.size()) : ' ' + token;
@@ -52,14 +51,14 @@ Step word_piece(const Json& step) {
   });
 }
 
-Step byte_level(const Json& /*step*/) {
+Decoder::Step byte_level_decoder(const Json& /*step*/) {
   return [bytes = std::string()](Tokens& tokens, bool last) mutable {
     for (const std::string& token : tokens) append_spelled_bytes(bytes, token);
     tokens.assign(1, take_text(bytes, last));
   };
 }
 
-Step bpe(const Json& step) {
+Decoder::Step bpe(const Json& step) {
   if (step["suffix"].view().empty()) step["suffix"].refuse("but it must not be empty");
   return [suffix = step["suffix"].string(), held = std::optional<std::string>()](
              Tokens& tokens, bool last) mutable {
@@ -74,14 +73,14 @@ Step bpe(const Json& step) {
   };
 }
 
-Step metaspace(const Json& step) {
+Decoder::Step metaspace_decoder(const Json& step) {
   return each_token([space = Metaspace(step)](std::string& token, bool is_first) {
     const bool drops = is_first && space.prepend != Metaspace::Prepend::Never;
     token = replace_all(token, space.replacement, drops ? "" : " ");
   });
 }
 
-Step replace(const Json& step) {
+Decoder::Step replace_decoder(const Json& step) {
   return each_token(
       [pattern = TextPattern(step["pattern"]), content = step["content"].string()](
           std::string& token, bool /*is_first*/) { token = pattern.replace(token, content); });
@@ -95,7 +94,7 @@ std::optional<char> byte_of(std::string_view token) {
   return static_cast<char>(byte);
 }
 
-Step byte_fallback(const Json& /*step*/) {
+Decoder::Step byte_fallback(const Json& /*step*/) {
   return [bytes = std::string()](Tokens& tokens, bool last) mutable {
     Tokens done;
     // One bad byte spoils its whole run, so none of a run is known before it ends.
@@ -121,7 +120,7 @@ Step byte_fallback(const Json& /*step*/) {
 }
 
 /// Makes one token of the whole text.
-Step fuse(const Json& /*step*/) {
+Decoder::Step fuse(const Json& /*step*/) {
   return [text = std::string()](Tokens& tokens, bool last) mutable {
     for (const std::string& token : tokens) text += token;
     tokens.clear();
@@ -138,7 +137,7 @@ std::int64_t strip_start(std::string& token, std::string_view content, std::int6
   return most;
 }
 
-Step strip(const Json& step) {
+Decoder::Step strip_decoder(const Json& step) {
   return each_token(
       [content = read_character(step["content"]), start = read_size(step["start"], INT64_MAX),
        stop = read_size(step["stop"], INT64_MAX)](std::string& token, bool /*is_first*/) {
@@ -149,7 +148,7 @@ Step strip(const Json& step) {
 }
 
 /// `strip` with no `stop`, for one token that comes in parts.
-Step strip_parts(const Json& step) {
+Decoder::Step strip_parts(const Json& step) {
   return each_token(
       [content = read_character(step["content"]), most = read_size(step["start"], INT64_MAX)](
           std::string& part, bool /*is_first*/) mutable {
@@ -172,21 +171,21 @@ Decoder::Decoder(const Json& settings) {
   for (const Json& step : read_steps(settings, "decoders")) {
     const auto make =
         read_choice<Step (*)(const Json&)>(step["type"], {{"WordPiece", word_piece},
-                                                          {"ByteLevel", byte_level},
+                                                          {"ByteLevel", byte_level_decoder},
                                                           {"BPEDecoder", bpe},
-                                                          {"Metaspace", metaspace},
-                                                          {"Replace", replace},
+                                                          {"Metaspace", metaspace_decoder},
+                                                          {"Replace", replace_decoder},
                                                           {"ByteFallback", byte_fallback},
                                                           {"Fuse", fuse},
-                                                          {"Strip", strip}});
+                                                          {"Strip", strip_decoder}});
     if (make == fuse) {
       in_parts = true;
-    } else if (in_parts && make == strip && step["stop"].integer() == 0) {
+    } else if (in_parts && make == strip_decoder && step["stop"].integer() == 0) {
       steps_.push_back(strip_parts(step));
     } else {
       if (in_parts) steps_.push_back(fuse(step));
       steps_.push_back(make(step));
-      in_parts = make == byte_level;
+      in_parts = make == byte_level_decoder;
     }
   }
 }

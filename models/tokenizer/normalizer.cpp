@@ -10,8 +10,6 @@
 namespace wick::models {
 namespace {
 
-using Step = Normalizer::Step;
-
 /// `write` appends what each character becomes.
 std::string map_characters(std::string_view text, const auto& write) {
   std::string result;
@@ -49,22 +47,22 @@ struct BertNormalizer {
   bool lowercase;
 };
 
-Step bert(const Json& step) {
+Normalizer::Step bert_normalizer(const Json& step) {
   const bool lowercase = step["lowercase"].boolean();
   return BertNormalizer{step["clean_text"].boolean(), step["handle_chinese_chars"].boolean(),
                         step["strip_accents"].boolean(lowercase), lowercase};
 }
 
 template <NormalForm Form>
-Step normal_form(const Json& /*step*/) {
+Normalizer::Step normal_form(const Json& /*step*/) {
   return [](std::string_view text) { return to_normal_form(text, Form); };
 }
 
-Step lowercase(const Json& /*step*/) {
+Normalizer::Step lowercase(const Json& /*step*/) {
   return [](std::string_view text) { return map_characters(text, append_lowercase); };
 }
 
-Step strip_accents(const Json& /*step*/) {
+Normalizer::Step strip_accents(const Json& /*step*/) {
   return [](std::string_view text) {
     return map_characters(text, [](std::string& to, char32_t c) {
       if (!is_mark(c)) append(to, c);
@@ -72,7 +70,7 @@ Step strip_accents(const Json& /*step*/) {
   };
 }
 
-Step strip(const Json& step) {
+Normalizer::Step strip_normalizer(const Json& step) {
   const bool left = step["strip_left"].boolean();
   const bool right = step["strip_right"].boolean();
   return [=](std::string_view text) {
@@ -81,12 +79,12 @@ Step strip(const Json& step) {
   };
 }
 
-Step replace(const Json& step) {
+Normalizer::Step replace_normalizer(const Json& step) {
   return [pattern = TextPattern(step["pattern"]), content = step["content"].string()](
              std::string_view text) { return pattern.replace(text, content); };
 }
 
-Step prepend(const Json& step) {
+Normalizer::Step prepend(const Json& step) {
   return [prefix = step["prepend"].string()](std::string_view text) {
     return text.empty() ? std::string() : prefix + std::string(text);
   };
@@ -97,15 +95,15 @@ Step prepend(const Json& step) {
 Normalizer::Normalizer(const Json& settings) {
   for (const Json& step : read_steps(settings, "normalizers")) {
     const auto make =
-        read_choice<Step (*)(const Json&)>(step["type"], {{"BertNormalizer", bert},
+        read_choice<Step (*)(const Json&)>(step["type"], {{"BertNormalizer", bert_normalizer},
                                                           {"NFC", normal_form<NormalForm::NFC>},
                                                           {"NFD", normal_form<NormalForm::NFD>},
                                                           {"NFKC", normal_form<NormalForm::NFKC>},
                                                           {"NFKD", normal_form<NormalForm::NFKD>},
                                                           {"Lowercase", lowercase},
                                                           {"StripAccents", strip_accents},
-                                                          {"Strip", strip},
-                                                          {"Replace", replace},
+                                                          {"Strip", strip_normalizer},
+                                                          {"Replace", replace_normalizer},
                                                           {"Prepend", prepend}});
     steps_.push_back(make(step));
   }

@@ -34,16 +34,16 @@ Tensor rgb_of_inks(const Tensor& inks) {
   return rgb;
 }
 
-class Reader : detail::Pinned {
+class JpegReader : detail::Pinned {
  public:
-  Reader(Bytes bytes, const std::string& source) : bytes_(bytes), source_(source) {
+  JpegReader(Bytes bytes, const std::string& source) : bytes_(bytes), source_(source) {
     jpeg_.err = jpeg_std_error(&errors_);
     jpeg_.client_data = this;
     errors_.error_exit = stop;
     errors_.emit_message = judge_warning;
     progress_.progress_monitor = limit_scans;
   }
-  ~Reader() { jpeg_destroy_decompress(&jpeg_); }
+  ~JpegReader() { jpeg_destroy_decompress(&jpeg_); }
 
   Decoded read() {
     attempt([&] {
@@ -130,7 +130,9 @@ class Reader : detail::Pinned {
     return std::abs(unused_bytes - (last - read.rbegin())) <= 8;
   }
 
-  static Reader& reader_of(j_common_ptr jpeg) { return *static_cast<Reader*>(jpeg->client_data); }
+  static JpegReader& reader_of(j_common_ptr jpeg) {
+    return *static_cast<JpegReader*>(jpeg->client_data);
+  }
 
   // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
   static void stop(j_common_ptr jpeg) { std::longjmp(reader_of(jpeg).start_, 1); }
@@ -152,7 +154,7 @@ class Reader : detail::Pinned {
   static boolean find_exif(j_decompress_ptr jpeg) {
     const Bytes rest(jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer);
     const std::size_t length = std::max(number_at(rest, 0, 2), 2U);
-    Bytes& exif = static_cast<Reader*>(jpeg->client_data)->exif_;
+    Bytes& exif = static_cast<JpegReader*>(jpeg->client_data)->exif_;
     if (exif.empty() && length <= rest.size() && has_at(rest, 2, "Exif"))
       exif = rest.subspan(2, length - 2);
     jpeg->src->skip_input_data(jpeg, static_cast<long>(length));
@@ -170,6 +172,8 @@ class Reader : detail::Pinned {
 
 }  // namespace
 
-Decoded decode_jpeg(Bytes bytes, const std::string& source) { return Reader(bytes, source).read(); }
+Decoded decode_jpeg(Bytes bytes, const std::string& source) {
+  return JpegReader(bytes, source).read();
+}
 
 }  // namespace wick::vision

@@ -38,9 +38,9 @@ Chunks survey(Bytes bytes, const std::string& source) {
   }
 }
 
-class Reader : detail::Pinned {
+class PngReader : detail::Pinned {
  public:
-  Reader(Bytes bytes, const std::string& source)
+  PngReader(Bytes bytes, const std::string& source)
       : rest_(bytes),
         source_(source),
         png_(png_create_read_struct_2(PNG_LIBPNG_VER_STRING, this, stop, ignore, this, allocate,
@@ -50,7 +50,7 @@ class Reader : detail::Pinned {
     png_destroy_read_struct(&png_, nullptr, nullptr);
     throw std::bad_alloc();
   }
-  ~Reader() { png_destroy_read_struct(&png_, &info_, nullptr); }
+  ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
   Tensor read(int64_t compressed_bytes) {
     attempt([&] {
@@ -105,12 +105,12 @@ class Reader : detail::Pinned {
   /// libpng's errors do not tell a lack of memory from a broken file.
   static void* allocate(png_structp png, png_alloc_size_t bytes) {
     void* block = std::malloc(bytes);
-    if (block == nullptr) static_cast<Reader*>(png_get_mem_ptr(png))->out_of_memory_ = true;
+    if (block == nullptr) static_cast<PngReader*>(png_get_mem_ptr(png))->out_of_memory_ = true;
     return block;
   }
 
   static void stop(png_structp png, png_const_charp message) {
-    auto& kept = static_cast<Reader*>(png_get_error_ptr(png))->message_;
+    auto& kept = static_cast<PngReader*>(png_get_error_ptr(png))->message_;
     std::snprintf(kept.data(), kept.size(), "%s", message);
     png_longjmp(png, 1);
   }
@@ -118,7 +118,7 @@ class Reader : detail::Pinned {
   static void ignore(png_structp /*png*/, png_const_charp /*warning*/) {}
 
   static void supply(png_structp png, png_bytep to, std::size_t count) {
-    Bytes& rest = static_cast<Reader*>(png_get_io_ptr(png))->rest_;
+    Bytes& rest = static_cast<PngReader*>(png_get_io_ptr(png))->rest_;
     if (count > rest.size()) png_error(png, "it is cut off");
     std::memcpy(to, rest.data(), count);
     rest = rest.subspan(count);
@@ -136,7 +136,7 @@ class Reader : detail::Pinned {
 
 Decoded decode_png(Bytes bytes, const std::string& source) {
   const Chunks chunks = survey(bytes, source);
-  return {Reader(bytes, source).read(chunks.compressed_bytes), exif_orientation(chunks.exif)};
+  return {PngReader(bytes, source).read(chunks.compressed_bytes), exif_orientation(chunks.exif)};
 }
 
 std::vector<std::uint8_t> encode_png(const Tensor& image) {

@@ -40,7 +40,7 @@ int64_t before_crop(int64_t side, const Json& crop_pct) {
   return static_cast<int64_t>(static_cast<double>(side) / share);
 }
 
-Preprocessing of_timm(const Json& config) {
+Preprocessing preprocessing_of_timm(const Json& config) {
   const std::vector<Json> input = models::timm_input_size(config);
   const Json settings = models::timm_settings(config);
   Preprocessing steps{.mode = mode_of(input[0])};
@@ -105,7 +105,7 @@ bool is_convnext(const Json& processor, const Json& config) {
   return models::picture_family(config) == models::PictureFamily::ResNet;
 }
 
-Preprocessing of_transformers(const Json& processor, const Json& config) {
+Preprocessing preprocessing_of_transformers(const Json& processor, const Json& config) {
   const bool convnext = is_convnext(processor, config);
   processor["do_pad"].allow_only({"false"});
   Preprocessing steps{.mode = mode_of(config["num_channels"]), .crop_rounds_down = true};
@@ -155,8 +155,8 @@ Tensor resized_and_cropped(const char* op, const Tensor& image, const Preprocess
 Preprocessing Preprocessing::from_pretrained(std::string_view name) {
   const models::ModelFolder folder(name);
   const Json config = folder.json("config.json");
-  if (models::is_timm(config)) return of_timm(config);
-  return of_transformers(folder.json("preprocessor_config.json"), config);
+  if (models::is_timm(config)) return preprocessing_of_timm(config);
+  return preprocessing_of_transformers(folder.json("preprocessor_config.json"), config);
 }
 
 Tensor Preprocessing::operator()(const Tensor& image) const {

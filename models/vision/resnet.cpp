@@ -30,10 +30,10 @@ nn::Conv2d convolution(int64_t in, int64_t out, int64_t size, int64_t stride,
 }
 
 /// Normalised convolutions in a row, added to the input.
-class Block : public nn::Layer {
+class ResidualBlock : public nn::Layer {
  public:
-  Block(const ResNetConfig& config, int64_t in, int64_t out, int64_t stride,
-        const DrawOptions& options) {
+  ResidualBlock(const ResNetConfig& config, int64_t in, int64_t out, int64_t stride,
+                const DrawOptions& options) {
     if (config.bottleneck) {
       const int64_t middle =
           out / kBottleneckExpansion * config.width_per_group / 64 * config.groups;
@@ -99,7 +99,8 @@ ResNet::ResNet(const ResNetConfig& config, const DrawOptions& options)
   for (int stage = 0; stage < 4; ++stage) {
     for (int64_t block = 0; block < config.layers[stage]; ++block) {
       const int64_t out = stage_width(config, stage);
-      stages_[stage].push_back(Block(config, in, out, stage > 0 && block == 0 ? 2 : 1, options));
+      stages_[stage].push_back(
+          ResidualBlock(config, in, out, stage > 0 && block == 0 ? 2 : 1, options));
       in = out;
     }
   }

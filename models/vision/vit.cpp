@@ -72,7 +72,7 @@ class Block : public nn::Layer {
   nn::LayerNorm before_, after_;
 };
 
-ViTConfig checked(const ViTConfig& config) {
+ViTConfig checked_vit_config(const ViTConfig& config) {
   check_setting("ViT", "hidden_size", config.hidden_size, kMostPictureWidth);
   check_setting("ViT", "num_hidden_layers", config.num_hidden_layers, kMostPictureLayers);
   check_setting("ViT", "num_attention_heads", config.num_attention_heads, config.hidden_size);
@@ -113,7 +113,7 @@ void initialise(const nn::Module& module, const DrawOptions& options) {
 }  // namespace
 
 ViT::ViT(const ViTConfig& config, const DrawOptions& options)
-    : config_(checked(config)),
+    : config_(checked_vit_config(config)),
       generator_(options.generator),
       projection_(unset([&] {
         return nn::Conv2d(config.num_channels, config.hidden_size, config.patch_size,

@@ -52,7 +52,7 @@ std::optional<Matmul::Activation> fused(kernel::Epilogue activation, DType dtype
   return std::nullopt;
 }
 
-Matmul translate(Queue& queue, const kernel::Gemm& gemm, const Operands& operands) {
+Matmul translate_product(Queue& queue, const kernel::Gemm& gemm, const Operands& operands) {
   const View& y = operands.out();
   const auto [a, a_layout] = readable(queue, operands.in(1));
   const auto [b, b_layout] = readable(queue, operands.in(0));
@@ -155,7 +155,7 @@ std::optional<MatrixLayout> layout_of_transpose(const View& x) {
 }
 
 void run(Queue& queue, const kernel::Gemm& gemm, const Operands& operands) {
-  const Matmul call = translate(queue, gemm, operands);
+  const Matmul call = translate_product(queue, gemm, operands);
   const Matmul bare = without_epilogue(call);
   const bool suits = suits_library(call.problem);
   if (suits && rounds_twice(call.problem) && multiply_wide(queue, call, gemm.activation, operands))

@@ -6,7 +6,7 @@ namespace wick::capi {
 namespace {
 
 // Not shared, because that would cost a control block's code for each type.
-using Made = std::unique_ptr<nn::Module>;
+using MadeModule = std::unique_ptr<nn::Module>;
 
 /// Of a constructor's required parameters.
 using Names = std::array<const char*, 3>;
@@ -15,38 +15,38 @@ using Names = std::array<const char*, 3>;
 struct None {};
 
 template <class M, class Options, std::size_t... I, class... Needed>
-Made make_from(wick_values arguments, const Names& names, std::index_sequence<I...> /*positions*/,
-               Needed... given) {
+MadeModule make_from(wick_values arguments, const Names& names,
+                     std::index_sequence<I...> /*positions*/, Needed... given) {
   if constexpr (std::same_as<Options, None>) {
     bind_arguments(arguments, needed(names[I], given)...);
-    return Made(new M(given...));
+    return MadeModule(new M(given...));
   } else {
     Options options;
     bind_options(arguments, options, needed(names[I], given)...);
-    return Made(new M(given..., options));
+    return MadeModule(new M(given..., options));
   }
 }
 
 template <class M, class Options, class... Needed>
-Made make(wick_values arguments, const Names& names) {
+MadeModule make(wick_values arguments, const Names& names) {
   return make_from<M, Options>(arguments, names, std::index_sequence_for<Needed...>(),
                                Needed{0}...);
 }
 
-Made make_glu(wick_values arguments, const Names& /*names*/) {
+MadeModule make_glu(wick_values arguments, const Names& /*names*/) {
   int64_t dim = -1;
   bind_arguments(arguments, option("dim", dim));
   return std::make_unique<nn::GLU>(dim);
 }
 
-Made make_flatten(wick_values arguments, const Names& /*names*/) {
+MadeModule make_flatten(wick_values arguments, const Names& /*names*/) {
   int64_t first = 1;
   int64_t last = -1;
   bind_arguments(arguments, option("start_dim", first), option("end_dim", last));
   return std::make_unique<nn::Flatten>(first, last);
 }
 
-Made make_sequential(wick_values arguments, const Names& /*names*/) {
+MadeModule make_sequential(wick_values arguments, const Names& /*names*/) {
   std::vector<wick_handle> layers;
   bind_arguments(arguments, needed("layers", layers));
   auto sequence = std::make_unique<nn::Sequential>();
@@ -68,7 +68,7 @@ bool convert(const wick_value& value, Given<M>& to) {
 }
 
 template <class Stack, class Block>
-Made make_stack(wick_values arguments, const Names& names) {
+MadeModule make_stack(wick_values arguments, const Names& names) {
   Given<Block> block;
   int64_t count = 0;
   Given<nn::Layer> norm;
@@ -77,13 +77,13 @@ Made make_stack(wick_values arguments, const Names& names) {
   return std::make_unique<Stack>(*block.module, count, nn::TransformerStackOptions{norm.module});
 }
 
-struct Maker {
+struct LayerMaker {
   const char* kind;
-  Made (*make)(wick_values, const Names&);
+  MadeModule (*make)(wick_values, const Names&);
   Names names = {};
 };
 
-constexpr auto kMakers = std::to_array<Maker>({
+constexpr auto kLayerMakers = std::to_array<LayerMaker>({
     {"Hardsigmoid", make<nn::Hardsigmoid, None>},
     {"Hardswish", make<nn::Hardswish, None>},
     {"Identity", make<nn::Identity, None>},
@@ -252,8 +252,8 @@ constexpr auto kMakers = std::to_array<Maker>({
 }  // namespace
 
 std::shared_ptr<nn::Module> make_module(std::string_view kind, wick_values arguments) {
-  const auto* maker = std::ranges::find(kMakers, kind, &Maker::kind);
-  if (maker == kMakers.end()) fail(ErrorKind::Value, R"(there is no layer "{}")", kind);
+  const auto* maker = std::ranges::find(kLayerMakers, kind, &LayerMaker::kind);
+  if (maker == kLayerMakers.end()) fail(ErrorKind::Value, R"(there is no layer "{}")", kind);
   const Op op(maker->kind);
   return maker->make(arguments, maker->names);
 }

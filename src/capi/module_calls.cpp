@@ -28,25 +28,27 @@ Tensor input_of(wick_values arguments, const Options&... options) {
   return tensors_of<1>(arguments, {"x"}, options...)[0];
 }
 
-Outputs call(const nn::Layer& layer, wick_values arguments) { return {layer(input_of(arguments))}; }
+Outputs call_module(const nn::Layer& layer, wick_values arguments) {
+  return {layer(input_of(arguments))};
+}
 
-Outputs call(const nn::BinaryLayer& layer, wick_values arguments) {
+Outputs call_module(const nn::BinaryLayer& layer, wick_values arguments) {
   const auto [a, b] = tensors_of<2>(arguments, {"a", "b"});
   return {layer(a, b)};
 }
 
-Outputs call(const nn::TernaryLayer& layer, wick_values arguments) {
+Outputs call_module(const nn::TernaryLayer& layer, wick_values arguments) {
   const auto [a, b, c] = tensors_of<3>(arguments, {"a", "b", "c"});
   return {layer(a, b, c)};
 }
 
-Outputs call(const nn::CTCLoss& loss, wick_values arguments) {
+Outputs call_module(const nn::CTCLoss& loss, wick_values arguments) {
   const auto given =
       tensors_of<4>(arguments, {"log_probs", "targets", "input_lengths", "target_lengths"});
   return {loss(given[0], given[1], given[2], given[3])};
 }
 
-Outputs call(const nn::MaxPoolBase& pool, wick_values arguments) {
+Outputs call_module(const nn::MaxPoolBase& pool, wick_values arguments) {
   bool return_indices = false;
   const Tensor x = input_of(arguments, option("return_indices", return_indices));
   if (!return_indices) return {pool(x)};
@@ -54,20 +56,20 @@ Outputs call(const nn::MaxPoolBase& pool, wick_values arguments) {
   return {values, indices};
 }
 
-Outputs call(const nn::ConvTransposeBase& layer, wick_values arguments) {
+Outputs call_module(const nn::ConvTransposeBase& layer, wick_values arguments) {
   Ints output_size;
   const Tensor x = input_of(arguments, option("output_size", output_size));
   return {output_size.empty() ? layer(x) : layer(x, output_size)};
 }
 
-Outputs call(const nn::EmbeddingBag& bag, wick_values arguments) {
+Outputs call_module(const nn::EmbeddingBag& bag, wick_values arguments) {
   nn::EmbeddingBagInputs options;
   const auto [indices] =
       tensors_of<1>(arguments, {"indices"}, WICK_OPTION(offsets), WICK_OPTION(per_sample_weights));
   return {bag(indices, options)};
 }
 
-Outputs call(const nn::RNNBase& network, wick_values arguments) {
+Outputs call_module(const nn::RNNBase& network, wick_values arguments) {
   nn::RNNInputs options;
   const Tensor x = input_of(arguments, WICK_OPTION(h_0), WICK_OPTION(c_0), WICK_OPTION(lengths));
   const auto [output, h_n, c_n] = network(x, options);
@@ -76,20 +78,20 @@ Outputs call(const nn::RNNBase& network, wick_values arguments) {
 
 template <class Cell>
   requires std::same_as<Cell, nn::RNNCell> || std::same_as<Cell, nn::GRUCell>
-Outputs call(const Cell& cell, wick_values arguments) {
+Outputs call_module(const Cell& cell, wick_values arguments) {
   Tensor h;
   const Tensor x = input_of(arguments, option("h", h));
   return {cell(x, h)};
 }
 
-Outputs call(const nn::LSTMCell& cell, wick_values arguments) {
+Outputs call_module(const nn::LSTMCell& cell, wick_values arguments) {
   nn::LSTMState options;
   const Tensor x = input_of(arguments, WICK_OPTION(h), WICK_OPTION(c));
   const auto [h, c] = cell(x, options);
   return {h, c};
 }
 
-Outputs call(const nn::MultiheadAttention& attention, wick_values arguments) {
+Outputs call_module(const nn::MultiheadAttention& attention, wick_values arguments) {
   nn::MultiheadAttentionInputs options;
   const auto [query, key, value] =
       tensors_of<3>(arguments, {"query", "key", "value"}, WICK_OPTION(key_padding_mask),
@@ -99,14 +101,14 @@ Outputs call(const nn::MultiheadAttention& attention, wick_values arguments) {
   return {output, weights};
 }
 
-Outputs call(const nn::TransformerEncoderLayer& layer, wick_values arguments) {
+Outputs call_module(const nn::TransformerEncoderLayer& layer, wick_values arguments) {
   nn::TransformerEncoderLayerMasks options;
   const auto [src] = tensors_of<1>(arguments, {"src"}, WICK_OPTION(src_mask),
                                    WICK_OPTION(src_key_padding_mask), WICK_OPTION(is_causal));
   return {layer(src, options)};
 }
 
-Outputs call(const nn::TransformerEncoder& encoder, wick_values arguments) {
+Outputs call_module(const nn::TransformerEncoder& encoder, wick_values arguments) {
   nn::TransformerEncoderMasks options;
   const auto [src] = tensors_of<1>(arguments, {"src"}, WICK_OPTION(mask),
                                    WICK_OPTION(src_key_padding_mask), WICK_OPTION(is_causal));
@@ -116,7 +118,7 @@ Outputs call(const nn::TransformerEncoder& encoder, wick_values arguments) {
 template <class Decoder>
   requires std::same_as<Decoder, nn::TransformerDecoderLayer> ||
            std::same_as<Decoder, nn::TransformerDecoder>
-Outputs call(const Decoder& decoder, wick_values arguments) {
+Outputs call_module(const Decoder& decoder, wick_values arguments) {
   nn::TransformerDecoderMasks options;
   const auto [tgt, memory] =
       tensors_of<2>(arguments, {"tgt", "memory"}, WICK_OPTION(tgt_mask), WICK_OPTION(memory_mask),
@@ -125,7 +127,7 @@ Outputs call(const Decoder& decoder, wick_values arguments) {
   return {decoder(tgt, memory, options)};
 }
 
-Outputs call(const nn::Transformer& transformer, wick_values arguments) {
+Outputs call_module(const nn::Transformer& transformer, wick_values arguments) {
   nn::TransformerMasks options;
   const auto [src, tgt] = tensors_of<2>(
       arguments, {"src", "tgt"}, WICK_OPTION(src_mask), WICK_OPTION(tgt_mask),
@@ -138,7 +140,8 @@ Outputs call(const nn::Transformer& transformer, wick_values arguments) {
 /// As the first of these families that the module belongs to.
 template <class Family, class... Others>
 Outputs call_as(const nn::Module& module, wick_values arguments) {
-  if (const auto* known = dynamic_cast<const Family*>(&module)) return call(*known, arguments);
+  if (const auto* known = dynamic_cast<const Family*>(&module))
+    return call_module(*known, arguments);
   if constexpr (sizeof...(Others) > 0) {
     return call_as<Others...>(module, arguments);
   } else {

@@ -8,9 +8,9 @@
 namespace wick::capi {
 namespace {
 
-using Made = std::shared_ptr<optim::Optimizer>;
+using MadeOptimizer = std::shared_ptr<optim::Optimizer>;
 
-Made make_sgd(std::vector<Tensor> parameters, wick_values arguments) {
+MadeOptimizer make_sgd(std::vector<Tensor> parameters, wick_values arguments) {
   const Op op("SGD");
   optim::SGDOptions options;
   bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(momentum), WICK_OPTION(dampening),
@@ -18,7 +18,7 @@ Made make_sgd(std::vector<Tensor> parameters, wick_values arguments) {
   return std::make_shared<optim::SGD>(std::move(parameters), options);
 }
 
-Made make_adam(std::vector<Tensor> parameters, wick_values arguments) {
+MadeOptimizer make_adam(std::vector<Tensor> parameters, wick_values arguments) {
   const Op op("Adam");
   optim::AdamOptions options;
   bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(betas), WICK_OPTION(eps),
@@ -27,7 +27,7 @@ Made make_adam(std::vector<Tensor> parameters, wick_values arguments) {
   return std::make_shared<optim::Adam>(std::move(parameters), options);
 }
 
-Made make_adamw(std::vector<Tensor> parameters, wick_values arguments) {
+MadeOptimizer make_adamw(std::vector<Tensor> parameters, wick_values arguments) {
   const Op op("AdamW");
   optim::AdamWOptions options;
   bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(betas), WICK_OPTION(eps),
@@ -35,7 +35,7 @@ Made make_adamw(std::vector<Tensor> parameters, wick_values arguments) {
   return std::make_shared<optim::AdamW>(std::move(parameters), options);
 }
 
-Made make_rms_prop(std::vector<Tensor> parameters, wick_values arguments) {
+MadeOptimizer make_rms_prop(std::vector<Tensor> parameters, wick_values arguments) {
   const Op op("RMSprop");
   optim::RMSpropOptions options;
   bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(alpha), WICK_OPTION(eps),
@@ -44,7 +44,7 @@ Made make_rms_prop(std::vector<Tensor> parameters, wick_values arguments) {
   return std::make_shared<optim::RMSprop>(std::move(parameters), options);
 }
 
-Made make_adagrad(std::vector<Tensor> parameters, wick_values arguments) {
+MadeOptimizer make_adagrad(std::vector<Tensor> parameters, wick_values arguments) {
   const Op op("Adagrad");
   optim::AdagradOptions options;
   bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(lr_decay), WICK_OPTION(weight_decay),
@@ -52,7 +52,8 @@ Made make_adagrad(std::vector<Tensor> parameters, wick_values arguments) {
   return std::make_shared<optim::Adagrad>(std::move(parameters), options);
 }
 
-Made make_optimizer(std::string_view kind, std::vector<Tensor> parameters, wick_values arguments) {
+MadeOptimizer make_optimizer(std::string_view kind, std::vector<Tensor> parameters,
+                             wick_values arguments) {
   if (kind == "SGD") return make_sgd(std::move(parameters), arguments);
   if (kind == "Adam") return make_adam(std::move(parameters), arguments);
   if (kind == "AdamW") return make_adamw(std::move(parameters), arguments);

@@ -5,7 +5,7 @@
 #include "cpu/allocator.hpp"
 #include "cpu/families.hpp"
 #include "cpu/parallel.hpp"
-#include "cpu/pool_rows.hpp"
+#include "cpu/pooling_rows.hpp"
 #include "cpu/simd/routines.hpp"
 
 namespace wick::cpu {

@@ -10,11 +10,11 @@
 namespace wick::files {
 namespace {
 
-using Code = std::pair<std::string_view, DType>;
+using NumpyCode = std::pair<std::string_view, DType>;
 
 constexpr int64_t kLongestHeader = 1 << 20;
 
-constexpr std::array<Code, 11> kCodes{{
+constexpr std::array<NumpyCode, 11> kNumpyCodes{{
     {"b1", DType::Bool},
     {"u1", DType::UInt8},
     {"i1", DType::Int8},
@@ -171,8 +171,8 @@ NpyHeader read_npy_header(const Extent& file, const std::string& label) {
 }
 
 std::string format_npy_header(const std::string& name, DType dtype, const Shape& shape) {
-  const auto* code = std::ranges::find(kCodes, dtype, &Code::second);
-  if (code == kCodes.end())
+  const auto* code = std::ranges::find(kNumpyCodes, dtype, &NumpyCode::second);
+  if (code == kNumpyCodes.end())
     fail(ErrorKind::DType, R"("{}" is {}, which NumPy cannot hold: cast it first)", name, dtype);
   std::string sizes;
   for (const int64_t size : shape) sizes += text("{}{}", sizes.empty() ? "" : ", ", size);
@@ -194,7 +194,8 @@ StoredType numpy_type(std::string_view descr) {
   for (const auto& [start, name] : kLacked) {
     if (letters.starts_with(start)) type.name = name;
   }
-  if (const auto* code = std::ranges::find(kCodes, letters, &Code::first); code != kCodes.end())
+  if (const auto* code = std::ranges::find(kNumpyCodes, letters, &NumpyCode::first);
+      code != kNumpyCodes.end())
     type = code->second;
   type.big_endian = descr.starts_with('>');
   return type;

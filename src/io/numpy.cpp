@@ -9,7 +9,7 @@ namespace wick::files {
 namespace {
 
 constexpr std::string_view kSuffix = ".npy";
-constexpr std::size_t kLongestName = 0xffff - kSuffix.size();
+constexpr std::size_t kLongestArrayName = 0xffff - kSuffix.size();
 
 void add_array(Catalog& catalog, const std::string& name, const SharedExtent& file,
                const std::string& label) {
@@ -80,9 +80,9 @@ void write_npz(const StateDict& tensors, const std::string& path) {
   std::vector<std::string> headers;
   for (const auto& [name, x] : tensors) {
     check_utf8(name);
-    if (name.size() > kLongestName || name.find('\0') != std::string::npos) {
+    if (name.size() > kLongestArrayName || name.find('\0') != std::string::npos) {
       fail(ErrorKind::Value, "a name in an .npz file has up to {} bytes and no zero, unlike {}",
-           kLongestName, json_string(name.substr(0, 100)));
+           kLongestArrayName, json_string(name.substr(0, 100)));
     }
     headers.push_back(format_npy_header(name, x.dtype(), x.shape()));
   }

@@ -19,7 +19,7 @@ constexpr uint64_t kEncrypted = 1;
 constexpr uint64_t kStored = 0;
 constexpr uint64_t kDeflated = 8;
 
-[[noreturn]] void reject(const Source& source, const std::string& reason) {
+[[noreturn]] void reject_archive(const Source& source, const std::string& reason) {
   fail(ErrorKind::Format, "{} is not a valid zip archive: {}", source.name(), reason);
 }
 
@@ -29,7 +29,7 @@ class Fields {
   Fields(const Source& source, std::string_view bytes) : source_(source), rest_(bytes) {}
 
   std::string_view bytes(std::size_t count) {
-    if (count > rest_.size()) reject(source_, "a record of its directory is too short");
+    if (count > rest_.size()) reject_archive(source_, "a record of its directory is too short");
     return std::exchange(rest_, rest_.substr(count)).substr(0, count);
   }
   uint64_t number(std::size_t width) { return little_endian(bytes(width)); }
@@ -38,7 +38,7 @@ class Fields {
     return *this;
   }
   Fields& expect(std::string_view signature, std::string_view what) {
-    if (bytes(4) != signature) reject(source_, text("{} is not where it should be", what));
+    if (bytes(4) != signature) reject_archive(source_, text("{} is not where it should be", what));
     return *this;
   }
   [[nodiscard]] std::size_t left() const { return rest_.size(); }
@@ -156,7 +156,7 @@ void check_apart(const Source& source, ZipEntries entries) {
     const Extent& before = *entries[i - 1];
     const int64_t end = before.offset + before.deflated_bytes.value_or(before.bytes);
     if (entries[i]->offset - zip::kLocalHeaderBytes < end)
-      reject(source, text(R"("{}" and "{}" overlap)", before.name, entries[i]->name));
+      reject_archive(source, text(R"("{}" and "{}" overlap)", before.name, entries[i]->name));
   }
 }
 
@@ -165,7 +165,7 @@ void check_apart(const Source& source, ZipEntries entries) {
 ZipEntries read_zip_entries(const SharedSource& source) {
   const Directory directory = find_directory(*source);
   if (directory.bytes > kLongestDirectory)
-    reject(*source, text("its directory takes over {} bytes", kLongestDirectory));
+    reject_archive(*source, text("its directory takes over {} bytes", kLongestDirectory));
   const std::string records =
       source->read(static_cast<int64_t>(directory.offset), static_cast<int64_t>(directory.bytes));
 
@@ -174,10 +174,11 @@ ZipEntries read_zip_entries(const SharedSource& source) {
   for (Fields fields(*source, records); fields.left() > 0;) {
     entries.push_back(std::make_shared<Extent>(locate(source, next_record(*source, fields))));
     if (!names.insert(entries.back()->name).second)
-      reject(*source, text(R"("{}" comes twice)", entries.back()->name));
+      reject_archive(*source, text(R"("{}" comes twice)", entries.back()->name));
   }
   if (entries.size() != directory.count)
-    reject(*source, text("it promises {} entries and has {}", directory.count, entries.size()));
+    reject_archive(*source,
+                   text("it promises {} entries and has {}", directory.count, entries.size()));
   check_apart(*source, entries);
   return entries;
 }

@@ -84,7 +84,7 @@ Tensor pow_to(const Tensor& out, const Operand& base, const Operand& exponent) {
   return y;
 }
 
-Tensor extreme(const Tensor& left, const Tensor& right, Formula formula) {
+Tensor elementwise_extreme(const Tensor& left, const Tensor& right, Formula formula) {
   const DType dtype = result_type({left, right});
   const Tensor a = to(left, dtype);
   const Tensor b = to(right, dtype);
@@ -198,12 +198,12 @@ WICK_BINARY_OP(clamp_max, Tensor, Operand, limit_to<Formula::Minimum>, Inputs)
 
 Tensor maximum(const Tensor& a, const Tensor& b) {
   const Op op("maximum");
-  return extreme(a, b, Formula::Maximum);
+  return elementwise_extreme(a, b, Formula::Maximum);
 }
 
 Tensor minimum(const Tensor& a, const Tensor& b) {
   const Op op("minimum");
-  return extreme(a, b, Formula::Minimum);
+  return elementwise_extreme(a, b, Formula::Minimum);
 }
 
 Tensor fmax(const Tensor& a, const Tensor& b) {

@@ -19,7 +19,8 @@ struct Kept {
 };
 
 /// What the fused gradient computes, in ops that can be differentiated again.
-Gradients composed_gradients(const Tensor& grad, const Kept& kept, const kernel::BatchNorm& norm) {
+Gradients composed_batch_norm_gradients(const Tensor& grad, const Kept& kept,
+                                        const kernel::BatchNorm& norm) {
   const Tensor x = to(kept.x, kept.mean.dtype());
   Shape others{0};
   for (int64_t dim = 2; dim < x.dim(); ++dim) others.push_back(dim);
@@ -108,7 +109,7 @@ Tensor normalized(const Tensor& x, const OptionalTensor& running_mean,
                 const Tensor& bias, const Tensor& mean, const Tensor& invstd,
                 const Tensor& positions, const Tensor& winners) {
            const Kept kept{x, weight, bias, mean, invstd, positions, winners};
-           return is_recorded({grad, x, weight}) ? composed_gradients(grad, kept, norm)
+           return is_recorded({grad, x, weight}) ? composed_batch_norm_gradients(grad, kept, norm)
                                                  : fused_gradients(grad, needs[0], kept, norm);
          });
   return activate(kNoTensor, ordered_like(y, x), norm.relu ? Activation::None : options.activation);

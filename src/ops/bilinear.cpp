@@ -16,7 +16,7 @@ int64_t rows_at_once(const Tensor& a, const Tensor& b) {
   return std::max<int64_t>(rows_per_piece(checked_mul(a.size(1), b.size(1))), 64);
 }
 
-Tensor weight_gradient(const Tensor& grad, const Tensor& a, const Tensor& b) {
+Tensor bilinear_weight_gradient(const Tensor& grad, const Tensor& a, const Tensor& b) {
   const int64_t step = rows_at_once(a, b);
   const std::vector<Tensor> grads = split(grad, step);
   const std::vector<Tensor> left = split(conj(a), step);
@@ -44,7 +44,7 @@ Tensor forms(const Tensor& a, const Tensor& b, const Tensor& weight) {
            return Gradients{
                needs[0] ? forms(grad, conj(b), conj(permute(weight, {1, 0, 2}))) : Tensor(),
                needs[1] ? forms(grad, conj(a), conj(permute(weight, {2, 0, 1}))) : Tensor(),
-               needs[2] ? weight_gradient(grad, a, b) : Tensor()};
+               needs[2] ? bilinear_weight_gradient(grad, a, b) : Tensor()};
          });
   return y;
 }

@@ -71,8 +71,8 @@ class Classes {
 };
 
 /// What the fused gradient computes, in ops that can be differentiated again.
-Tensor composed_gradient(const Tensor& grad, const Tensor& logits, const Tensor& targets,
-                         const OptionalTensor& weight, const kernel::CrossEntropy& loss) {
+Tensor composed_loss_gradient(const Tensor& grad, const Tensor& logits, const Tensor& targets,
+                              const OptionalTensor& weight, const kernel::CrossEntropy& loss) {
   const Tensor counted = targets != loss.ignore_index;
   const Tensor shares =
       weight.defined() ? grad * gather(weight, 0, where(counted, targets, 0)) : grad;
@@ -97,8 +97,8 @@ Tensor fused_loss(const Tensor& logits, const Tensor& targets, const OptionalTen
          [loss](const Tensor& grad, const Tensor& logits, const Tensor& targets,
                 const Tensor& weight, const Tensor& divisor) {
            if (is_recorded({grad, logits}))
-             return composed_gradient(divisor.defined() ? grad / divisor : grad, logits, targets,
-                                      weight, loss);
+             return composed_loss_gradient(divisor.defined() ? grad / divisor : grad, logits,
+                                           targets, weight, loss);
            Tensor dlogits = allocate(logits.shape(), logits.dtype(), logits.device());
            launch(loss, {dlogits}, {logits, targets, weight, contiguous(grad), divisor});
            return dlogits;

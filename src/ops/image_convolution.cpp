@@ -16,8 +16,8 @@ struct Geometry {
   Layout weight;
 };
 
-Tensor convolve(const Tensor& input, const Tensor& weight, const Geometry& geometry,
-                const ConvOptions& fused = {}, const OptionalTensor& scale = {});
+Tensor launch_convolution(const Tensor& input, const Tensor& weight, const Geometry& geometry,
+                          const ConvOptions& fused = {}, const OptionalTensor& scale = {});
 Tensor weight_gradient(const Tensor& x, const Tensor& dy, const Geometry& geometry);
 
 Tensor input_gradient(const Tensor& dy, const Tensor& weight, const Geometry& geometry) {
@@ -27,7 +27,7 @@ Tensor input_gradient(const Tensor& dy, const Tensor& weight, const Geometry& ge
   record(
       dx, {dy, weight}, save(dy, weight),
       [geometry](const Tensor& grad, const Needs& needs, const Tensor& dy, const Tensor& weight) {
-        return Gradients{needs[0] ? convolve(grad, weight, geometry) : Tensor(),
+        return Gradients{needs[0] ? launch_convolution(grad, weight, geometry) : Tensor(),
                          needs[1] ? weight_gradient(grad, dy, geometry) : Tensor()};
       });
   return dx;
@@ -44,13 +44,13 @@ Tensor weight_gradient(const Tensor& x, const Tensor& dy, const Geometry& geomet
   record(dweight, {x, dy}, save(x, dy),
          [geometry](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& dy) {
            return Gradients{needs[0] ? input_gradient(dy, grad, geometry) : Tensor(),
-                            needs[1] ? convolve(x, grad, geometry) : Tensor()};
+                            needs[1] ? launch_convolution(x, grad, geometry) : Tensor()};
          });
   return dweight;
 }
 
-Tensor convolve(const Tensor& input, const Tensor& weight, const Geometry& geometry,
-                const ConvOptions& fused, const OptionalTensor& scale) {
+Tensor launch_convolution(const Tensor& input, const Tensor& weight, const Geometry& geometry,
+                          const ConvOptions& fused, const OptionalTensor& scale) {
   const Tensor x = channels_last(input);
   const Tensor bias = fused.bias.defined() ? contiguous(fused.bias) : Tensor();
   const Tensor residual = fused.residual.defined() ? channels_last(fused.residual) : Tensor();
@@ -87,11 +87,11 @@ Tensor convolve_images(const Tensor& x, const Tensor& weight, const Windows& win
                        const ConvOptions& options, const OptionalTensor& scale) {
   const Geometry geometry = geometry_of(x.shape(), weight, windows, options.groups);
   if (can_fuse(options.activation, is_recorded({x, weight, options.bias, options.residual}))) {
-    return convolve(x, weight, geometry, options, scale);
+    return launch_convolution(x, weight, geometry, options, scale);
   }
   return activate(
       kNoTensor,
-      convolve(x, weight, geometry, {.bias = options.bias, .residual = options.residual}),
+      launch_convolution(x, weight, geometry, {.bias = options.bias, .residual = options.residual}),
       options.activation);
 }
 

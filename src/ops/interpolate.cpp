@@ -34,7 +34,7 @@ struct Taps {
   }
 };
 
-Tensor spread(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps);
+Tensor along_axis(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps);
 
 /// One tap at a time, so that nothing is larger than the result.
 Tensor filtered(const Tensor& x, int64_t dim, const Taps& taps) {
@@ -47,13 +47,13 @@ Tensor filtered(const Tensor& x, int64_t dim, const Taps& taps) {
   record(y, {x}, save(taps.positions, taps.weights, taps.unused),
          [dim, size = x.size(dim)](const Tensor& grad, const Tensor& positions,
                                    const Tensor& weights, const Tensor& unused) {
-           return spread(grad, dim, size, {positions, weights, unused});
+           return along_axis(grad, dim, size, {positions, weights, unused});
          });
   return y;
 }
 
 /// The transpose of `filtered`. Each is the other's gradient.
-Tensor spread(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps) {
+Tensor along_axis(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps) {
   const Shape shape = spliced(grad.shape(), dim, dim + 1, {size});
   Tensor y = zero_(allocate(shape, dense_strides_like(shape, result_strides(grad.shape(), {grad})),
                             grad.dtype(), grad.device()));

@@ -7,8 +7,8 @@ namespace {
 using kernel::LayerNorm;
 
 /// What the fused gradient computes, in ops that can be differentiated again.
-Gradients composed_gradients(const Tensor& grad, const Tensor& input, const OptionalTensor& weight,
-                             const LayerNorm& norm) {
+Gradients composed_layer_norm_gradients(const Tensor& grad, const Tensor& input,
+                                        const OptionalTensor& weight, const LayerNorm& norm) {
   const Tensor x = widened(input);
   const Tensor centred = norm.centred ? x - mean(x, -1, true) : x;
   const Tensor invstd = rsqrt(mean(centred * centred, -1, true) + norm.eps);
@@ -20,8 +20,8 @@ Gradients composed_gradients(const Tensor& grad, const Tensor& input, const Opti
 }
 
 /// Along the last dimension.
-Tensor normalized(const Tensor& input, const OptionalTensor& weight, const OptionalTensor& bias,
-                  const LayerNorm& norm) {
+Tensor normalized_rows(const Tensor& input, const OptionalTensor& weight,
+                       const OptionalTensor& bias, const LayerNorm& norm) {
   const Tensor x = contiguous(input);
   Tensor y = allocate(x.shape(), x.dtype(), x.device());
   const DType wide = accumulator_dtype(x.dtype());
@@ -34,7 +34,7 @@ Tensor normalized(const Tensor& input, const OptionalTensor& weight, const Optio
          [norm](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& weight,
                 const Tensor& mean, const Tensor& invstd) {
            if (is_recorded({grad, x, weight}) || x.numel() == 0)
-             return composed_gradients(grad, x, weight, norm);
+             return composed_layer_norm_gradients(grad, x, weight, norm);
            Gradients grads{allocate(x.shape(), x.dtype(), x.device()), {}, {}};
            for (int i = 1; i < 3 && (needs[1] || needs[2]); ++i)
              grads[i] = allocate({x.size(-1)}, mean.dtype(), x.device());
@@ -69,8 +69,8 @@ Tensor over_last_dims(const Tensor& x, const Shape& shape, const OptionalTensor&
   const int64_t first = first_normalized(x, shape);
   const Tensor scales = row_values(weight, x, shape, "the weight");
   const Tensor shifts = row_values(bias, x, shape, "the bias");
-  if (shape.size() == 1) return normalized(x, scales, shifts, norm);
-  return view(normalized(flatten(x, first), scales, shifts, norm), x.shape());
+  if (shape.size() == 1) return normalized_rows(x, scales, shifts, norm);
+  return view(normalized_rows(flatten(x, first), scales, shifts, norm), x.shape());
 }
 
 void move_statistics(const Tensor& x, const InstanceNormOptions& options) {
@@ -115,7 +115,7 @@ Tensor group_norm(const Tensor& x, int64_t num_groups, const GroupNormOptions& o
   const Tensor weight = channel_values(options.weight, x, "the weight");
   const Tensor bias = channel_values(options.bias, x, "the bias");
   const Tensor groups = flatten(unflatten(widened(x), 1, {num_groups, x.size(1) / num_groups}), 2);
-  const Tensor unit = view(normalized(groups, {}, {}, {options.eps, true}), x.shape());
+  const Tensor unit = view(normalized_rows(groups, {}, {}, {options.eps, true}), x.shape());
   return ordered_like(to(scale_and_shift(unit, weight, bias), x.dtype()), x);
 }
 

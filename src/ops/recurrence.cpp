@@ -247,7 +247,7 @@ class Backward {
 };
 
 /// A layer's weights are public, so they may no longer be the ones that it made.
-void check_operands(Cell cell, const Recurrence& in) {
+void check_recurrence_operands(Cell cell, const Recurrence& in) {
   check_floating(in.x, "the input");
   const auto check = [&](const Tensor& x, const Shape& shape, const char* name) {
     if (x.dtype() != in.x.dtype())
@@ -282,7 +282,7 @@ void follow_autocast(Recurrence& in) {
 
 Unrolled unroll(Cell cell, Recurrence in) {
   follow_autocast(in);
-  check_operands(cell, in);
+  check_recurrence_operands(cell, in);
   in.x = contiguous(in.x);
   std::vector<TensorRef> inputs;
   for (const auto input : kInputs) inputs.emplace_back(in.*input);

@@ -7,7 +7,7 @@
 namespace wick {
 namespace {
 
-using Kind = kernel::Scatter::Kind;
+using ScatterKind = kernel::Scatter::Kind;
 
 /// A scatter's checked arguments: an int64 index and terms of the same shape, at least 1-d.
 struct Terms {
@@ -39,8 +39,8 @@ struct Terms {
 };
 
 /// Nothing is recorded.
-Tensor scattered(Kind kind, const Tensor& out, const Tensor& x, int64_t dim, const Tensor& index,
-                 const Tensor& terms) {
+Tensor scattered(ScatterKind kind, const Tensor& out, const Tensor& x, int64_t dim,
+                 const Tensor& index, const Tensor& terms) {
   Tensor y = out.defined() ? out : clone(detach(x));
   const auto apart = [&](const Tensor& input) {
     return y.is_alias_of(input) || may_interfere(y, input) ? clone(detach(input)) : input;
@@ -50,22 +50,23 @@ Tensor scattered(Kind kind, const Tensor& out, const Tensor& x, int64_t dim, con
 }
 
 /// For assigning and adding, which are linear.
-Tensor scatter_to(Kind kind, const Tensor& out, const Tensor& x, int64_t dim, const Tensor& index,
-                  const Tensor& terms) {
+Tensor scatter_to(ScatterKind kind, const Tensor& out, const Tensor& x, int64_t dim,
+                  const Tensor& index, const Tensor& terms) {
   Tensor y = scattered(kind, out, x, dim, index, terms);
-  record(y, {x, terms}, save(kind == Kind::Assign ? index : for_gradient_of(terms, index)),
+  record(y, {x, terms}, save(kind == ScatterKind::Assign ? index : for_gradient_of(terms, index)),
          [kind, dim](const Tensor& grad, const Needs& needs, const Tensor& at) {
-           return Gradients{needs[0] && kind == Kind::Assign ? scatter(grad, dim, at, 0) : grad,
-                            needs[1] ? gather(grad, dim, at) : Tensor()};
+           return Gradients{
+               needs[0] && kind == ScatterKind::Assign ? scatter(grad, dim, at, 0) : grad,
+               needs[1] ? gather(grad, dim, at) : Tensor()};
          });
   return y;
 }
 
-Tensor scatter_copy(Kind kind, const Tensor& x, const Terms& terms) {
+Tensor scatter_copy(ScatterKind kind, const Tensor& x, const Terms& terms) {
   return scatter_to(kind, kNoTensor, x, terms.dim, terms.index, terms.values);
 }
 
-Tensor scatter_in_place(Kind kind, const Tensor& x, const Terms& terms) {
+Tensor scatter_in_place(ScatterKind kind, const Tensor& x, const Terms& terms) {
   const auto apply = [&](const Tensor& out, const Tensor& input, const Operand& values) {
     return scatter_to(kind, out, input, terms.dim, terms.index, tensor_in(values));
   };
@@ -73,7 +74,7 @@ Tensor scatter_in_place(Kind kind, const Tensor& x, const Terms& terms) {
 }
 
 /// Ties share the gradient.
-Tensor scatter_extreme(Kind kind, const Tensor& x, const Terms& terms) {
+Tensor scatter_extreme(ScatterKind kind, const Tensor& x, const Terms& terms) {
   Tensor y = scattered(kind, kNoTensor, x, terms.dim, terms.index, terms.values);
   record(y, {x, terms.values}, save(x, terms.values, terms.index, y),
          [dim = terms.dim](const Tensor& grad, const Needs& /*needs*/, const Tensor& x,
@@ -109,7 +110,7 @@ Gradients product_gradients(const Tensor& grad, const Tensor& x, const Tensor& v
 }
 
 Tensor scatter_product(const Tensor& x, const Terms& terms) {
-  Tensor y = scattered(Kind::Multiply, kNoTensor, x, terms.dim, terms.index, terms.values);
+  Tensor y = scattered(ScatterKind::Multiply, kNoTensor, x, terms.dim, terms.index, terms.values);
   record(y, {x, terms.values}, save(x, terms.values, terms.index),
          [dim = terms.dim](const Tensor& grad, const Needs& /*needs*/, const Tensor& x,
                            const Tensor& values, const Tensor& at) {
@@ -120,7 +121,7 @@ Tensor scatter_product(const Tensor& x, const Terms& terms) {
 
 Tensor scatter_mean(const Tensor& start, const Terms& terms, bool include_self) {
   const Tensor counts = full(start.shape(), include_self ? 1 : 0, {DType::Int64, start.device()});
-  scatter_in_place(Kind::Add, counts, {counts, terms.dim, terms.index, 1});
+  scatter_in_place(ScatterKind::Add, counts, {counts, terms.dim, terms.index, 1});
   const Tensor totals = scatter_add(widened(start), terms.dim, terms.index, widened(terms.values));
   clamp_min_(counts, 1);
   return to(is_inexact(start.dtype()) ? totals / counts : floor_divide(totals, counts),
@@ -165,23 +166,23 @@ Terms scaled_slices_at(const Tensor& x, int64_t dim, const Tensor& index, const 
 
 Tensor scatter(const Tensor& x, int64_t dim, const Tensor& index, const Operand& src) {
   const Op op("scatter");
-  return scatter_copy(Kind::Assign, x, {x, dim, index, src});
+  return scatter_copy(ScatterKind::Assign, x, {x, dim, index, src});
 }
 
 Tensor scatter_(const Tensor& x, int64_t dim, const Tensor& index, const Operand& src) {
   const Op op("scatter_");
-  return scatter_in_place(Kind::Assign, x, {x, dim, index, src});
+  return scatter_in_place(ScatterKind::Assign, x, {x, dim, index, src});
 }
 
 Tensor scatter_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& src) {
   const Op op("scatter_add");
   WICK_AUTOCAST(scatter_add, x, dim, index, src);
-  return scatter_copy(Kind::Add, x, {x, dim, index, src});
+  return scatter_copy(ScatterKind::Add, x, {x, dim, index, src});
 }
 
 Tensor scatter_add_(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& src) {
   const Op op("scatter_add_");
-  return scatter_in_place(Kind::Add, x, {x, dim, index, src});
+  return scatter_in_place(ScatterKind::Add, x, {x, dim, index, src});
 }
 
 Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const Operand& src,
@@ -191,11 +192,11 @@ Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const O
   const Tensor start =
       options.include_self ? x : scatter(x, dim, terms.index, neutral_for(reduce, x.dtype()));
   switch (reduce) {
-    case ScatterReduction::Sum: return scatter_copy(Kind::Add, start, terms);
+    case ScatterReduction::Sum: return scatter_copy(ScatterKind::Add, start, terms);
     case ScatterReduction::Prod: return scatter_product(start, terms);
     case ScatterReduction::Mean: return scatter_mean(start, terms, options.include_self);
-    case ScatterReduction::Amax: return scatter_extreme(Kind::Max, start, terms);
-    case ScatterReduction::Amin: return scatter_extreme(Kind::Min, start, terms);
+    case ScatterReduction::Amax: return scatter_extreme(ScatterKind::Max, start, terms);
+    case ScatterReduction::Amin: return scatter_extreme(ScatterKind::Min, start, terms);
   }
   fail(ErrorKind::Value, "{} is not the code of a reduction", static_cast<int>(reduce));
 }
@@ -210,23 +211,24 @@ Tensor scatter_reduce_(const Tensor& x, int64_t dim, const Tensor& index, const 
 Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source,
                  const IndexAddOptions& options) {
   const Op op("index_add");
-  return scatter_copy(Kind::Add, x, scaled_slices_at(x, dim, index, source, options.alpha));
+  return scatter_copy(ScatterKind::Add, x, scaled_slices_at(x, dim, index, source, options.alpha));
 }
 
 Tensor index_add_(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source,
                   const IndexAddOptions& options) {
   const Op op("index_add_");
-  return scatter_in_place(Kind::Add, x, scaled_slices_at(x, dim, index, source, options.alpha));
+  return scatter_in_place(ScatterKind::Add, x,
+                          scaled_slices_at(x, dim, index, source, options.alpha));
 }
 
 Tensor index_copy(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
   const Op op("index_copy");
-  return scatter_copy(Kind::Assign, x, slices_at(x, dim, index, source));
+  return scatter_copy(ScatterKind::Assign, x, slices_at(x, dim, index, source));
 }
 
 Tensor index_copy_(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
   const Op op("index_copy_");
-  return scatter_in_place(Kind::Assign, x, slices_at(x, dim, index, source));
+  return scatter_in_place(ScatterKind::Assign, x, slices_at(x, dim, index, source));
 }
 
 Tensor index_fill(const Tensor& x, int64_t dim, const Tensor& index, const Operand& value) {

@@ -8,7 +8,7 @@ namespace {
 
 bool needs_master(const Tensor& parameter) { return stepped_dtype(parameter) != parameter.dtype(); }
 
-std::string name_of(std::size_t parameter) { return state_prefix(parameter) + "master"; }
+std::string master_name(std::size_t parameter) { return state_prefix(parameter) + "master"; }
 
 }  // namespace
 
@@ -50,7 +50,7 @@ std::string state_prefix(std::size_t parameter) { return text("state.{}.", param
 
 void write_masters(const std::vector<Tensor>& masters, StateDict& state) {
   for (std::size_t i = 0; i < masters.size(); ++i) {
-    if (masters[i].defined()) state.set(name_of(i), alias(masters[i]));
+    if (masters[i].defined()) state.set(master_name(i), alias(masters[i]));
   }
 }
 
@@ -61,8 +61,8 @@ LoadedMasters::LoadedMasters(StateReader& reader, const std::vector<Tensor>& par
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const Tensor& parameter = parameters[i];
     // A state without a master starts from the parameter's own values.
-    if (!reader.has(name_of(i))) continue;
-    values_[i] = reader.tensor(name_of(i), parameter.shape(), parameter.dtype());
+    if (!reader.has(master_name(i))) continue;
+    values_[i] = reader.tensor(master_name(i), parameter.shape(), parameter.dtype());
     if (needs_master(parameter) && !masters_[i].defined())
       masters_[i] = empty_like(parameter, {stepped_dtype(parameter)});
   }

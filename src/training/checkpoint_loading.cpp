@@ -8,8 +8,8 @@
 
 #include "io/bytes.hpp"
 #include "io/filling.hpp"
-#include "io/table/unicode.hpp"
 #include "ops/op.hpp"
+#include "table/unicode.hpp"
 #include "training/checkpoint_format.hpp"
 
 namespace wick {

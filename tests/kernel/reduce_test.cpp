@@ -7,7 +7,7 @@ namespace {
 
 using KernelReduce = KernelTest;
 
-Shape pick_shape() {
+Shape pick_reduced_shape() {
   if (pick(0, 14) == 0) return pick_from<Shape>({{70'001}, {2, 66'000}, {9000, 17}, {70, 1030}});
   Shape shape;
   for (int64_t rank = pick(1, 4); rank > 0; --rank)
@@ -17,7 +17,7 @@ Shape pick_shape() {
 
 TEST_F(KernelReduce, SumsAndMaximaOverAnyDimensionsMatchALoop) {
   for_all([] {
-    const Shape shape = pick_shape();
+    const Shape shape = pick_reduced_shape();
     const Tensor x = pick(0, 5) == 0 ? scrambled(randint(-100, 100, shape, {.dtype = DType::Int8}))
                                      : draw(shape, pick_float_dtype());
     Shape dims;
@@ -41,7 +41,7 @@ TEST_F(KernelReduce, SumsAndMaximaOverAnyDimensionsMatchALoop) {
 
 TEST_F(KernelReduce, ExtremesAreTheFirstOfEqualsAndNaNWins) {
   for_all([] {
-    const Shape shape = pick_shape();
+    const Shape shape = pick_reduced_shape();
     Tensor x = randint(-40, 40, shape, {.dtype = pick_float_dtype()});
     x = scrambled(pick_flag() ? x : x.masked_fill(x == 7, kNaN));
     const int64_t dim = pick(0, x.dim() - 1);

@@ -3,7 +3,7 @@
 namespace wick {
 namespace {
 
-std::vector<GradientRow> rows() {
+std::vector<GradientRow> diagonal_rows() {
   return {
       ROW(diag, AlsoComplex, diag(x[0].diag({1}).exp(), {-1}), {2, 3}),
       ROW(diag_embed, Real, x[0].diag_embed(-1, 2, 0), {2, 3}),
@@ -14,7 +14,7 @@ std::vector<GradientRow> rows() {
   };
 }
 
-CHECK_GRADIENTS(Diagonals, rows());
+CHECK_GRADIENTS(Diagonals, diagonal_rows());
 
 TEST(Diagonals, BuildMatrices) {
   EXPECT_THAT(diag(tensor({1, 2}), {1}), IsNear(tensor({{0, 1, 0}, {0, 0, 2}, {0, 0, 0}})));

@@ -24,7 +24,7 @@ Tensor chained(const Call& c) {
 
 Tensor plus(const Tensor& a, const Tensor& b) { return a + b; }
 
-Tensor average(const Call& c) { return chained<plus>(c) / c.size(); }
+Tensor mean_of_inputs(const Call& c) { return chained<plus>(c) / c.size(); }
 
 /// The exponent may be of any dtype, and the result has the base's.
 Tensor power(const Call& c) {
@@ -131,7 +131,7 @@ Operators elementwise_operators() {
       {"Max", kAnyNumber, "", chained<maximum>},
       {"Min", kAnyNumber, "", chained<minimum>},
       {"Sum", kAnyNumber, "", in_float32<chained<plus>>},
-      {"Mean", kAnyNumber, "", in_float32<average>},
+      {"Mean", kAnyNumber, "", in_float32<mean_of_inputs>},
   });
 }
 

@@ -55,7 +55,7 @@ Tensor by_kernel(const Call& c) {
 }
 
 /// What the nodes did, in their order and their dtypes.
-Tensor by_steps(const Call& c) {
+Tensor unfused_attention(const Call& c) {
   const auto scaled = [&](const Tensor& x, std::size_t factor) {
     return c.has(factor) ? x * c[factor] : x;
   };
@@ -77,7 +77,7 @@ Tensor fused_attention(const Call& c) {
   const Tensor y = by_kernel(c);
   // The kernel gives 0 to a query that sees no key, but the file's guard zeroes any other NaN too.
   const bool holds = y.defined() && !(c.flag("zeroes_nan") && isnan(sum(y.detach())).item<bool>());
-  return holds ? y : by_steps(c);
+  return holds ? y : unfused_attention(c);
 }
 
 }  // namespace wick::onnx

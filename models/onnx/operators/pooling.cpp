@@ -87,7 +87,7 @@ Tensor average_by_sums(const Call& c) {
   return window_sums(padded(x, w.before, after), w) / clamp_min(window_sums(counted, w), 1);
 }
 
-Tensor average(const Call& c) {
+Tensor average_windows(const Call& c) {
   const Windows w = windows_of(c);
   if (!is_plain(w) || std::ranges::max(w.dilation) > 1) return in_float32<average_by_sums>(c);
   return for_axes(w, avg_pool1d, avg_pool2d, avg_pool3d)(
@@ -127,7 +127,7 @@ Shape spatial_axes(const Call& c) {
 Operators pooling_operators() {
   return {
       {"MaxPool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode storage_order", largest},
-      {"AveragePool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode count_include_pad", average},
+      {"AveragePool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode count_include_pad", average_windows},
       {"LpPool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode p", in_float32<norm>},
       {"MaxUnpool", 3, "kernel_shape pads strides", unpool},
       {"GlobalMaxPool", 1, "", [](const Call& c) { return amax(c[0], spatial_axes(c), true); }},

@@ -98,7 +98,7 @@ Real coordinate(std::string_view mode, const ResizedAxis& axis, Real i) {
 }
 
 template <class Real>
-Tensor coordinates(const Call& c, const ResizedAxis& axis, DType dtype) {
+Tensor source_coordinates(const Call& c, const ResizedAxis& axis, DType dtype) {
   const Tensor all = empty({axis.new_size}, {dtype, Device::cpu()});
   Real* const values = all.data_ptr<Real>();
   const std::string_view mode = transformation(c);
@@ -110,7 +110,7 @@ Tensor coordinates(const Call& c, const ResizedAxis& axis, DType dtype) {
 /// Where a coordinate decides between two elements, it is rounded as in ONNX Runtime. The scale's
 /// own error then mostly cancels: 1 / 0.2f is 5 in float32, and just under 5 in float64.
 Tensor deciding_coordinates(const Call& c, const ResizedAxis& axis) {
-  return coordinates<float>(c, axis, DType::Float32).to(DType::Float64);
+  return source_coordinates<float>(c, axis, DType::Float32).to(DType::Float64);
 }
 
 }  // namespace
@@ -157,7 +157,7 @@ std::vector<ResizedAxis> resized_axes(const Call& c) {
 }
 
 Tensor source_coordinates(const Call& c, const ResizedAxis& axis) {
-  return coordinates<double>(c, axis, DType::Float64);
+  return source_coordinates<double>(c, axis, DType::Float64);
 }
 
 Tensor nearest_sources(const Call& c, const ResizedAxis& axis) {

@@ -31,7 +31,7 @@ Values erased(const Call& c) {
   return {Value(std::move(items))};
 }
 
-Values pieces(const Call& c) {
+Values split_to_sequence(const Call& c) {
   const Tensor& x = c.given(0);
   if (!c.has(1) && !c.flag("keepdims", true)) return {Value(x.unbind(c.axis(0)))};
   if (c.has(1) && c.given(1).dim() > 0) return {Value(x.split_with_sizes(c.ints(1), c.axis(0)))};
@@ -56,7 +56,7 @@ Operators sequence_operators() {
       {"SequenceAt", 2, "", item_at},
       {"SequenceInsert", 3, "", inserted},
       {"SequenceErase", 2, "", erased},
-      {"SplitToSequence", 2, "axis keepdims", pieces},
+      {"SplitToSequence", 2, "axis keepdims", split_to_sequence},
       {"ConcatFromSequence", 1, "axis new_axis", concatenated},
   };
 }

@@ -78,7 +78,7 @@ struct NormBody {
 /// What both gradients read, and the two sums that each takes: of a gradient, and of its product
 /// with the normalised input.
 template <class T, class Sum>
-struct GradientSums {
+struct LayerNormGradientSums {
   struct State {
     Sum plain = 0;
     Sum along = 0;
@@ -100,8 +100,8 @@ struct GradientSums {
 };
 
 template <class T>
-struct InputGradBody : GradientSums<T, T> {
-  using State = typename GradientSums<T, T>::State;
+struct LayerNormInputGradBody : LayerNormGradientSums<T, T> {
+  using State = typename LayerNormGradientSums<T, T>::State;
 
   /// Calls `body(column, count, units, weighted gradients)` for each of a lane's runs.
   template <class Body>
@@ -149,8 +149,8 @@ struct InputGradBody : GradientSums<T, T> {
 
 /// A reducer down each column.
 template <class T>
-struct ParameterGrads : GradientSums<T, Wide<T>> {
-  using State = typename GradientSums<T, Wide<T>>::State;
+struct ParameterGrads : LayerNormGradientSums<T, Wide<T>> {
+  using State = typename LayerNormGradientSums<T, Wide<T>>::State;
 
   [[nodiscard]] WICK_DEVICE int64_t line(int64_t column) const { return column; }
 
@@ -198,7 +198,7 @@ void run(Queue& queue, const kernel::LayerNormGrad& norm, const Operands& operan
     const T* invstds = operands.in(3).as<T>();
     launch_rows<T>(
         queue, x,
-        InputGradBody<T>{
+        LayerNormInputGradBody<T>{
             {x, means, invstds, dy, length}, operands.out(), operands.in(1), norm.centred});
     if (!operands.out(1).present) return;
     reduce<T>(queue,

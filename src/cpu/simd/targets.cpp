@@ -37,7 +37,7 @@
 #include "cpu/simd/normalize-inl.hpp"
 #include "cpu/simd/optimizer-inl.hpp"
 #include "cpu/simd/pack-inl.hpp"
-#include "cpu/simd/pool-inl.hpp"
+#include "cpu/simd/pooling-inl.hpp"
 #include "cpu/simd/product-inl.hpp"
 #include "cpu/simd/random-inl.hpp"
 #include "cpu/simd/reduce-inl.hpp"

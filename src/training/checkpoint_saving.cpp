@@ -6,9 +6,9 @@
 
 #include "io/bytes.hpp"
 #include "io/formats.hpp"
-#include "io/table/unicode.hpp"
 #include "ops/op.hpp"
 #include "optim/state_reader.hpp"
+#include "table/unicode.hpp"
 #include "training/checkpoint_format.hpp"
 
 namespace wick {

@@ -1,4 +1,4 @@
-#include "io/table/layout.hpp"
+#include "table/layout.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,9 +6,9 @@
 #include <span>
 
 #include "base/fail.hpp"
-#include "io/table/number_text.hpp"
-#include "io/table/records.hpp"
-#include "io/table/unicode.hpp"
+#include "table/number_text.hpp"
+#include "table/records.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::tables {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/table/unicode.hpp"
+#include "table/unicode.hpp"
 
 #include <utf8proc.h>
 

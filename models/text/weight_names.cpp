@@ -1,4 +1,4 @@
-#include "models/text/checkpoint.hpp"
+#include "models/text/weight_names.hpp"
 
 #include <wick/ops.hpp>
 #include <wick/runtime.hpp>
@@ -38,7 +38,7 @@ StateDict in_one_dtype(StateDict weights) {
   return weights;
 }
 
-StateDict read(const ModelFolder& folder, const PretrainedOptions& options) {
+StateDict read_weights(const ModelFolder& folder, const PretrainedOptions& options) {
   if (folder.has("adapter_config.json")) {
     fail(ErrorKind::Format, "{} is of an adapter, which Wick does not support: merge it first",
          folder.path("adapter_config.json").string());
@@ -60,7 +60,7 @@ void replace_end(std::string& name, std::string_view old_end, std::string_view n
 
 BertWeights bert_weights(const ModelFolder& folder, const PretrainedOptions& options) {
   constexpr std::string_view kPrefix = "bert.";
-  StateDict all = renamed(read(folder, options), [](std::string name) {
+  StateDict all = renamed(read_weights(folder, options), [](std::string name) {
     replace_end(name, "LayerNorm.gamma", "LayerNorm.weight");
     replace_end(name, "LayerNorm.beta", "LayerNorm.bias");
     return name;
@@ -82,7 +82,7 @@ BertWeights bert_weights(const ModelFolder& folder, const PretrainedOptions& opt
 }
 
 StateDict gpt2_weights(const ModelFolder& folder, const PretrainedOptions& options) {
-  StateDict weights = renamed(read(folder, options), [](const std::string& name) {
+  StateDict weights = renamed(read_weights(folder, options), [](const std::string& name) {
     const bool is_mask = name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias");
     return is_mask ? "" : under("transformer.", name);
   });
@@ -97,7 +97,7 @@ StateDict gpt2_weights(const ModelFolder& folder, const PretrainedOptions& optio
 }
 
 StateDict llama_weights(const ModelFolder& folder, const PretrainedOptions& options) {
-  StateDict weights = renamed(read(folder, options), [](const std::string& name) {
+  StateDict weights = renamed(read_weights(folder, options), [](const std::string& name) {
     return name.ends_with("rotary_emb.inv_freq") ? "" : under("model.", name);
   });
   return in_one_dtype(std::move(weights));

@@ -1,8 +1,8 @@
-#include "io/table/records.hpp"
+#include "table/records.hpp"
 
 #include <algorithm>
 
-#include "io/table/unicode.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::tables {
 namespace {

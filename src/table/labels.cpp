@@ -4,8 +4,8 @@
 #include <cmath>
 #include <tuple>
 
-#include "io/table/cells.hpp"
-#include "io/table/unicode.hpp"
+#include "table/cells.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::tables {
 namespace {

@@ -1,11 +1,11 @@
-#include "io/table/column_kind.hpp"
+#include "table/column_kind.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <set>
 
-#include "io/table/unicode.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::tables {
 namespace {

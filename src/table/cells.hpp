@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "base/fail.hpp"
-#include "io/table/number_text.hpp"
+#include "table/number_text.hpp"
 
 namespace wick::detail {
 

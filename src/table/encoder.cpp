@@ -5,9 +5,9 @@
 
 #include "cpu/parallel.hpp"
 #include "io/bytes.hpp"
-#include "io/table/encoding.hpp"
-#include "io/table/unicode.hpp"
 #include "ops/op.hpp"
+#include "table/encoding.hpp"
+#include "table/unicode.hpp"
 
 namespace wick {
 namespace tables {

@@ -1,10 +1,10 @@
-#include "io/table/text_stream.hpp"
+#include "table/text_stream.hpp"
 
 #include <array>
 
 #include "base/fail.hpp"
-#include "io/table/records.hpp"
-#include "io/table/unicode.hpp"
+#include "table/records.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::tables {
 namespace {

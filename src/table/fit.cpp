@@ -3,10 +3,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "io/table/column_kind.hpp"
-#include "io/table/encoding.hpp"
-#include "io/table/unicode.hpp"
 #include "ops/op.hpp"
+#include "table/column_kind.hpp"
+#include "table/encoding.hpp"
+#include "table/unicode.hpp"
 
 namespace wick {
 namespace tables {

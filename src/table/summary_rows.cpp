@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "io/table/encoding.hpp"
-#include "io/table/unicode.hpp"
+#include "table/encoding.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::tables {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 /// A total may have a few other summaries and footnotes beside it.
 constexpr std::int64_t kEndRows = 5;
 /// So many rows with no negative number show that a column's sum only grows.
-constexpr std::int64_t kRowsToJudge = 1000;
+constexpr std::int64_t kRowsToCompare = 1000;
 constexpr std::size_t kMostListed = 100;
 
 /// Whether it is one of `words`, which have a bar on each side.
@@ -168,7 +168,7 @@ std::vector<double> read_terms(const Cells& cells, std::size_t column, char deci
     values.push_back(parse_number(cell, decimal).value_or(NAN));
     if (!std::isnan(values.back()) && !gaps.any(row)) sum += values.back();
     only_grows = only_grows && !(values.back() < 0);
-    return !only_grows || row < kRowsToJudge || sum < 100 * largest_odd;
+    return !only_grows || row < kRowsToCompare || sum < 100 * largest_odd;
   });
   if (std::ssize(values) < cells.rows) values.clear();
   return values;
@@ -182,7 +182,7 @@ std::string_view possible_marks(const Cells& cells, std::size_t column) {
   cells.scan(column, [&](std::int64_t row, std::string_view cell) {
     const bool point = parse_number(cell, '.').has_value();
     if (point != parse_number(cell, ',').has_value()) marks = point ? "." : ",";
-    return marks.size() > 1 && row < kRowsToJudge;
+    return marks.size() > 1 && row < kRowsToCompare;
   });
   return marks;
 }

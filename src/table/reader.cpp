@@ -5,11 +5,11 @@
 
 #include "base/thread_state.hpp"
 #include "io/stream.hpp"
-#include "io/table/cells.hpp"
-#include "io/table/layout.hpp"
-#include "io/table/records.hpp"
-#include "io/table/text_stream.hpp"
-#include "io/table/unicode.hpp"
+#include "table/cells.hpp"
+#include "table/layout.hpp"
+#include "table/records.hpp"
+#include "table/text_stream.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::tables {
 namespace {

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "io/table/cells.hpp"
+#include "table/cells.hpp"
 
 namespace wick::tables {
 

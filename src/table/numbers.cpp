@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/table/cells.hpp"
-#include "io/table/unicode.hpp"
+#include "table/cells.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::tables {
 namespace {

@@ -1,5 +1,5 @@
 #include "cpu/families.hpp"
-#include "cpu/pool_rows.hpp"
+#include "cpu/pooling_rows.hpp"
 
 namespace wick::cpu {
 

@@ -1,4 +1,4 @@
-#include "io/table/number_text.hpp"
+#include "table/number_text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include "io/table/unicode.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::tables {
 namespace {

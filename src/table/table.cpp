@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/thread_state.hpp"
-#include "io/table/column_kind.hpp"
-#include "io/table/unicode.hpp"
+#include "table/column_kind.hpp"
+#include "table/unicode.hpp"
 
 namespace wick {
 

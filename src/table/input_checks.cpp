@@ -3,8 +3,8 @@
 #include <cmath>
 #include <set>
 
-#include "io/table/encoding.hpp"
-#include "io/table/unicode.hpp"
+#include "table/encoding.hpp"
+#include "table/unicode.hpp"
 
 namespace wick::tables {
 namespace {

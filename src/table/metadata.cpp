@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "base/thread_state.hpp"
-#include "io/table/encoding.hpp"
-#include "io/table/unicode.hpp"
+#include "table/encoding.hpp"
+#include "table/unicode.hpp"
 
 namespace wick {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/table/cells.hpp"
+#include "table/cells.hpp"
 
 namespace wick::tables {
 
