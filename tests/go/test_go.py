@@ -32,6 +32,20 @@ PROGRAM = PRINT_A_TENSOR + "func main() { Show() }\n"
 PRINTED = "tensor([[1., 0.]])\n"
 
 
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return f"127.0.0.1:{free.getsockname()[1]}"
+
+
+def post(server, address, body):
+    """Returns the answer to a prediction, once the server listens, or None if it has exited."""
+    while server.poll() is None:
+        with suppress(ConnectionRefusedError), closing(HTTPConnection(address)) as connection:
+            connection.request("POST", "/predict", body)
+            return connection.getresponse().read().decode()
+    return None
+
+
 class Go(unittest.TestCase):
     def setUp(self):
         temporary = tempfile.TemporaryDirectory()
@@ -58,27 +72,17 @@ class Go(unittest.TestCase):
         return result.stdout if succeeds else result.stderr
 
     def check_server(self, snippet):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            address = f"127.0.0.1:{free.getsockname()[1]}"
+        address = free_address()
         self.assertIn("localhost:8080", snippet)
         self.write(
             "main.go", (self.folder / "main.go").read_text().replace("localhost:8080", address)
         )
         self.call("go", "build", "-o", "server")
-
-        def post(body):
-            with closing(HTTPConnection(address)) as connection:
-                connection.request("POST", "/predict", body)
-                return connection.getresponse().read().decode()
-
         with subprocess.Popen("./server", cwd=self.folder) as server:
             try:
-                answer = None
-                while answer is None and server.poll() is None:
-                    with suppress(ConnectionRefusedError):
-                        answer = post("[[1, 2, 3, 4], [0, 0, 0, 0]]")
+                answer = post(server, address, "[[1, 2, 3, 4], [0, 0, 0, 0]]")
                 self.assertRegex(answer, r"^\[[0-2],[0-2]\]$")
-                self.assertIn("must be float32 [batch, 4]", post("[[1, 2]]"))
+                self.assertIn("must be float32 [batch, 4]", post(server, address, "[[1, 2]]"))
             finally:
                 server.kill()
 
@@ -92,7 +96,7 @@ class Go(unittest.TestCase):
         self.call(*strict, ".", f"{MODULE}/...", GOEXPERIMENT="cgocheck2")
 
     def test_each_snippet_of_the_docs(self):
-        found = snippets("go")
+        found = [s for s in snippets("go") if s not in snippets("go", "tutorial")]
         self.assertGreater(len(found), 3)
         lay_out_files(self.folder)
         folders = (p.name for p in (ROOT / "go").iterdir() if any(p.glob("*.go")))
@@ -112,7 +116,7 @@ class Go(unittest.TestCase):
             used = [p for p in packages if re.search(rf"\b{p.split('/')[-1]}\.[A-Z]", snippet)]
             head = "package main\n" + "".join(f'import "{p}"\n' for p in used)
             body = snippet if "func main" in snippet else f"func main() {{\n{snippet}}}\n"
-            self.write("main.go", head + body)
+            self.write("main.go", snippet if snippet.startswith("package ") else head + body)
             if not can_run(snippet):
                 self.call("go", "vet", ".")
                 continue
@@ -122,6 +126,37 @@ class Go(unittest.TestCase):
             printed = self.call("go", "run", ".")
             for promised in re.findall(r"// prints (.*)", snippet):
                 self.assertIn(promised, printed)
+
+    def test_the_tutorial_in_the_docs(self):
+        page = (ROOT / "docs/tutorial.md").read_text()
+        # Wick is installed already, so the first step is left out.
+        _, create, check, train, serve, request, deploy = snippets("sh", "tutorial")
+        (self.folder / "go.mod").unlink()
+        self.folder /= "checkout"
+        self.folder.mkdir()
+        self.call("sh", "-ec", create, WICK_CHECKOUT=str(ROOT))
+        self.folder = self.folder.with_name("spiral")
+        address = free_address()
+        for source in snippets("go", "tutorial"):
+            path = re.match(r"// File: (.+)", source)[1]
+            (self.folder / path).write_text(source.replace("localhost:8080", address))
+        self.call("go", "vet", "./...")
+
+        self.assertIn(f"```\n{self.call('sh', '-ec', check)}```", page)
+        accuracy = re.search(r"test accuracy: (.+)%", self.call("sh", "-ec", train))[1]
+        self.assertGreater(float(accuracy), 97)
+
+        build, start = serve.splitlines()
+        points = re.search(r"'(.+)' http://localhost:8080/predict", request)[1]
+        for command in (build, deploy):
+            self.call("sh", "-ec", command)
+            with subprocess.Popen(start, cwd=self.folder) as server:
+                try:
+                    self.assertIn(f"```\n{post(server, address, points)}```", page)
+                    self.assertIn("must be [x, y]", post(server, address, "[[1, 2, 3]]"))
+                    self.assertIn("at least one point", post(server, address, "[]"))
+                finally:
+                    server.kill()
 
     def test_a_static_program_runs_in_an_empty_root(self):
         self.write("main.go", PROGRAM)
