@@ -5,7 +5,7 @@
 
 namespace wick {
 
-/// What a fused op applies last.
+/// The activation that a fused op applies to its result.
 enum class Activation : std::uint8_t {
   None = 0,
   ReLU = 1,
@@ -16,7 +16,7 @@ enum class Activation : std::uint8_t {
   Sigmoid = 6,
 };
 
-/// The form of GELU.
+/// Whether GELU is exact, or uses the tanh approximation.
 enum class Approximate : std::uint8_t { None = 0, Tanh = 1 };
 
 struct GeluOptions {
@@ -47,11 +47,11 @@ struct HardtanhOptions {
 
 struct SoftplusOptions {
   double beta = 1;
-  /// Above this, `beta * x` is taken for its own softplus.
+  /// Where `beta * x` is above this, the result is `x` itself, which avoids overflow.
   double threshold = 20;
 };
 
-/// `max(x, 0)`. NaN stays.
+/// `max(x, 0)`. NaN propagates.
 WICK_OP(relu, keep) Tensor relu(const Tensor& x);
 WICK_IN_PLACE(relu_) Tensor relu_(const Tensor& x);
 
@@ -60,7 +60,7 @@ WICK_OP(leaky_relu, keep) Tensor leaky_relu(const Tensor& x, const LeakyReluOpti
 WICK_IN_PLACE(leaky_relu_)
 Tensor leaky_relu_(const Tensor& x, const LeakyReluOptions& options = {});
 
-/// `x` times the standard normal distribution function at `x`.
+/// `x` times the standard normal CDF at `x`.
 WICK_OP(gelu, keep) Tensor gelu(const Tensor& x, const GeluOptions& options = {});
 
 /// `x * sigmoid(x)`.
@@ -75,18 +75,18 @@ WICK_IN_PLACE(elu_) Tensor elu_(const Tensor& x, const EluOptions& options = {})
 WICK_OP(celu, keep) Tensor celu(const Tensor& x, const EluOptions& options = {});
 WICK_IN_PLACE(celu_) Tensor celu_(const Tensor& x, const EluOptions& options = {});
 
-/// `elu`, scaled so that it keeps a mean of 0 and a variance of 1.
+/// The self-normalising `elu`, whose constants keep activations at mean 0 and variance 1.
 WICK_OP(selu, keep) Tensor selu(const Tensor& x);
 WICK_IN_PLACE(selu_) Tensor selu_(const Tensor& x);
 
-/// `leaky_relu` with a slope that is learnt: one, or one for each channel.
+/// `leaky_relu` with a learnable slope. `weight` holds one slope, or one for each channel.
 WICK_OP(prelu, lower) Tensor prelu(const Tensor& x, const Tensor& weight);
 
-/// Limits each element to [0, 6].
+/// Clamps each element to [0, 6].
 WICK_OP(relu6, keep) Tensor relu6(const Tensor& x);
 WICK_IN_PLACE(relu6_) Tensor relu6_(const Tensor& x);
 
-/// Limits each element to [min_val, max_val]. The gradient is 0 at both.
+/// Clamps each element to [min_val, max_val]. The gradient is 0 at both bounds.
 WICK_OP(hardtanh, keep) Tensor hardtanh(const Tensor& x, const HardtanhOptions& options = {});
 WICK_IN_PLACE(hardtanh_) Tensor hardtanh_(const Tensor& x, const HardtanhOptions& options = {});
 
@@ -98,7 +98,7 @@ WICK_IN_PLACE(hardsigmoid_) Tensor hardsigmoid_(const Tensor& x);
 WICK_OP(hardswish, keep) Tensor hardswish(const Tensor& x);
 WICK_IN_PLACE(hardswish_) Tensor hardswish_(const Tensor& x);
 
-/// 0 within `lambd` of 0, and `x` elsewhere.
+/// 0 where `abs(x) <= lambd`, and `x` elsewhere.
 WICK_OP(hardshrink, keep) Tensor hardshrink(const Tensor& x, const ShrinkOptions& options = {});
 
 /// Moves each element toward 0 by at most `lambd`.
@@ -112,7 +112,7 @@ WICK_IN_PLACE(threshold_) Tensor threshold_(const Tensor& x, Scalar threshold, S
 WICK_OP(softplus, gpu_float32)
 Tensor softplus(const Tensor& x, const SoftplusOptions& options = {});
 
-/// The logarithm of `sigmoid`, without its underflow.
+/// `log(sigmoid(x))`, computed in a numerically stable way.
 WICK_OP(log_sigmoid, keep) Tensor log_sigmoid(const Tensor& x);
 
 /// `x * tanh(softplus(x))`.
@@ -122,14 +122,14 @@ WICK_IN_PLACE(mish_) Tensor mish_(const Tensor& x);
 /// `x / (1 + abs(x))`.
 WICK_OP(softsign, keep) Tensor softsign(const Tensor& x);
 
-/// The first half along `dim`, times the sigmoid of the second.
+/// The gated linear unit: the first half of `x` along `dim`, times the sigmoid of the second half.
 WICK_OP(glu, keep) Tensor glu(const Tensor& x, std::int64_t dim = -1);
 
 /// `exp(x)`, scaled to sum to 1 along `dim`.
 WICK_OP(softmax, gpu_float32)
 Tensor softmax(const Tensor& x, std::int64_t dim, const SoftmaxOptions& options = {});
 
-/// The logarithm of `softmax`, without its underflow.
+/// `log(softmax(x))` along `dim`, computed in a numerically stable way.
 WICK_OP(log_softmax, gpu_float32)
 Tensor log_softmax(const Tensor& x, std::int64_t dim, const SoftmaxOptions& options = {});
 

@@ -14,12 +14,12 @@ struct AddOptions {
 enum class RoundingMode : std::uint8_t { None = 0, Trunc = 1, Floor = 2 };
 
 struct DivOptions {
-  /// With a mode, integers stay integers, and the gradient is zero.
+  /// With `Trunc` or `Floor`, integer inputs give an integer result, and the gradient is zero.
   RoundingMode rounding_mode = RoundingMode::None;
 };
 
 struct AddcOptions {
-  /// Multiplies what is added.
+  /// Scales the product or the quotient before it is added.
   Scalar value = 1;
 };
 
@@ -46,7 +46,7 @@ Tensor div_(const Tensor& x, const Operand& other, const DivOptions& options = {
 WICK_OP(floor_divide, keep) Tensor floor_divide(const Operand& a, const Operand& b);
 WICK_IN_PLACE(floor_divide_) Tensor floor_divide_(const Tensor& x, const Operand& other);
 
-/// What `floor_divide` leaves over. It has the sign of `b`.
+/// The remainder of `floor_divide`, as Python's `%`. It has the sign of `b`.
 WICK_OP(remainder, keep) Tensor remainder(const Operand& a, const Operand& b);
 WICK_IN_PLACE(remainder_) Tensor remainder_(const Tensor& x, const Operand& other);
 
@@ -54,32 +54,32 @@ WICK_IN_PLACE(remainder_) Tensor remainder_(const Tensor& x, const Operand& othe
 WICK_OP(pow, gpu_float32) Tensor pow(const Operand& a, const Operand& b);
 WICK_IN_PLACE(pow_) Tensor pow_(const Tensor& x, const Operand& other);
 
-/// The larger of each pair. NaN wins.
+/// The elementwise maximum. NaN propagates.
 WICK_OP(maximum, keep) Tensor maximum(const Tensor& a, const Tensor& b);
 
-/// The smaller of each pair. NaN wins.
+/// The elementwise minimum. NaN propagates.
 WICK_OP(minimum, keep) Tensor minimum(const Tensor& a, const Tensor& b);
 
-/// Limits each element to [min, max]. NaN stays.
+/// Clamps each element to [min, max]. NaN propagates.
 WICK_OP(clamp, keep) Tensor clamp(const Tensor& x, const Operand& min, const Operand& max);
 WICK_IN_PLACE(clamp_) Tensor clamp_(const Tensor& x, const Operand& min, const Operand& max);
 
-/// Raises each element to at least `min`. NaN stays.
+/// Clamps each element to at least `min`. NaN propagates.
 WICK_OP(clamp_min, keep) Tensor clamp_min(const Tensor& x, const Operand& min);
 WICK_IN_PLACE(clamp_min_) Tensor clamp_min_(const Tensor& x, const Operand& min);
 
-/// Lowers each element to at most `max`. NaN stays.
+/// Clamps each element to at most `max`. NaN propagates.
 WICK_OP(clamp_max, keep) Tensor clamp_max(const Tensor& x, const Operand& max);
 WICK_IN_PLACE(clamp_max_) Tensor clamp_max_(const Tensor& x, const Operand& max);
 
-/// What division toward zero leaves over. It has the sign of `a`.
+/// The remainder of truncating division, as C's `fmod`. It has the sign of `a`.
 WICK_OP(fmod, keep) Tensor fmod(const Operand& a, const Operand& b);
 WICK_IN_PLACE(fmod_) Tensor fmod_(const Tensor& x, const Operand& other);
 
-/// The larger of each pair. NaN loses.
+/// The elementwise maximum. If one operand is NaN, the result is the other.
 WICK_OP(fmax, keep) Tensor fmax(const Tensor& a, const Tensor& b);
 
-/// The smaller of each pair. NaN loses.
+/// The elementwise minimum. If one operand is NaN, the result is the other.
 WICK_OP(fmin, keep) Tensor fmin(const Tensor& a, const Tensor& b);
 
 /// `x + value * tensor1 * tensor2`.

@@ -6,26 +6,27 @@
 
 namespace wick {
 
-/// Which corner a causal mask's diagonal starts from. `LowerRight` lets the last query see every
-/// key, as new tokens beside a key-value cache need.
+/// Which corner of the attention matrix a causal mask is aligned to. With `LowerRight`, the last
+/// query attends to every key, which is what decoding with a KV cache needs.
 enum class CausalVariant : std::uint8_t { UpperLeft = 0, LowerRight = 1 };
 
 struct AttentionOptions {
-  /// Bools that say which keys a query sees, or floats that are added to the scores.
+  /// A bool mask that is true where a query may attend to a key, or a float mask that is added to
+  /// the scores.
   OptionalTensor attn_mask = {};
   double dropout_p = 0;
-  /// It applies on top of any mask.
+  /// Applies a causal mask, in addition to any `attn_mask`.
   bool is_causal = false;
-  /// The default is one over the square root of a query's width.
+  /// Scales the scores. The default is 1 over the square root of the head size.
   std::optional<double> scale = {};
-  /// Lets the keys and values have fewer heads, each of which serves a group of the queries'.
+  /// Grouped-query attention (GQA): the keys and values may have fewer heads than the queries.
   bool enable_gqa = false;
   CausalVariant causal_variant = CausalVariant::UpperLeft;
   std::optional<Generator> generator = {};
 };
 
-/// `softmax(query * key.mT() * scale + mask) * value`, over [..., heads, tokens, width]. A query
-/// that sees no key gives 0.
+/// `matmul(softmax(matmul(query, key.mT()) * scale + mask), value)`, for inputs of
+/// [..., heads, tokens, head size]. A query whose keys are all masked gives 0.
 WICK_OP(scaled_dot_product_attention, lower)
 Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                     const AttentionOptions& options = {});

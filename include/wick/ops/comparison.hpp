@@ -11,56 +11,56 @@ struct CloseOptions {
   bool equal_nan = false;
 };
 
-/// Where `a == b`.
+/// True where `a == b`.
 WICK_OP(eq, keep) Tensor eq(const Operand& a, const Operand& b);
 WICK_IN_PLACE(eq_) Tensor eq_(const Tensor& x, const Operand& other);
 
-/// Where `a != b`.
+/// True where `a != b`.
 WICK_OP(ne, keep) Tensor ne(const Operand& a, const Operand& b);
 WICK_IN_PLACE(ne_) Tensor ne_(const Tensor& x, const Operand& other);
 
-/// Where `a < b`.
+/// True where `a < b`.
 WICK_OP(lt, keep) Tensor lt(const Operand& a, const Operand& b);
 WICK_IN_PLACE(lt_) Tensor lt_(const Tensor& x, const Operand& other);
 
-/// Where `a <= b`.
+/// True where `a <= b`.
 WICK_OP(le, keep) Tensor le(const Operand& a, const Operand& b);
 WICK_IN_PLACE(le_) Tensor le_(const Tensor& x, const Operand& other);
 
-/// Where `a > b`.
+/// True where `a > b`.
 WICK_OP(gt, keep) Tensor gt(const Operand& a, const Operand& b);
 WICK_IN_PLACE(gt_) Tensor gt_(const Tensor& x, const Operand& other);
 
-/// Where `a >= b`.
+/// True where `a >= b`.
 WICK_OP(ge, keep) Tensor ge(const Operand& a, const Operand& b);
 WICK_IN_PLACE(ge_) Tensor ge_(const Tensor& x, const Operand& other);
 
-/// Where both are not zero.
+/// True where both operands are nonzero.
 WICK_OP(logical_and, keep) Tensor logical_and(const Operand& a, const Operand& b);
 WICK_IN_PLACE(logical_and_) Tensor logical_and_(const Tensor& x, const Operand& other);
 
-/// Where either is not zero.
+/// True where either operand is nonzero.
 WICK_OP(logical_or, keep) Tensor logical_or(const Operand& a, const Operand& b);
 WICK_IN_PLACE(logical_or_) Tensor logical_or_(const Tensor& x, const Operand& other);
 
-/// Where exactly one is not zero.
+/// True where exactly one operand is nonzero.
 WICK_OP(logical_xor, keep) Tensor logical_xor(const Operand& a, const Operand& b);
 WICK_IN_PLACE(logical_xor_) Tensor logical_xor_(const Tensor& x, const Operand& other);
 
-/// Where `x` is zero.
+/// True where `x` is zero.
 WICK_OP(logical_not, keep) Tensor logical_not(const Tensor& x);
 WICK_IN_PLACE(logical_not_) Tensor logical_not_(const Tensor& x);
 
-/// Where `x` is NaN.
+/// True where `x` is NaN.
 WICK_OP(isnan, keep) Tensor isnan(const Tensor& x);
 
-/// Where `x` is infinite.
+/// True where `x` is infinite.
 WICK_OP(isinf, keep) Tensor isinf(const Tensor& x);
 
-/// Where `x` is neither infinite nor NaN.
+/// True where `x` is neither infinite nor NaN.
 WICK_OP(isfinite, keep) Tensor isfinite(const Tensor& x);
 
-/// Where `|a - b| <= atol + rtol * |b|`, or both are the same infinity. The dtypes must match.
+/// True where `|a - b| <= atol + rtol * |b|`, or both are the same infinity. The dtypes must match.
 WICK_OP(isclose, keep)
 Tensor isclose(const Tensor& a, const Tensor& b, const CloseOptions& options = {});
 

@@ -12,7 +12,7 @@ struct ConvOptions {
   Ints padding = 0;
   Ints dilation = 1;
   std::int64_t groups = 1;
-  /// Added before the activation. It has the result's shape.
+  /// Added to the result before the activation. It must have the result's shape.
   OptionalTensor residual = {};
   Activation activation = Activation::None;
   /// PyTorch's `padding="same"`: pads so that the result has the input's size. The stride must
@@ -24,37 +24,41 @@ struct ConvTransposeOptions {
   OptionalTensor bias = {};
   Ints stride = 1;
   Ints padding = 0;
-  /// Added to the far end of each axis of the result.
+  /// Extra size at the end of each spatial dimension of the result.
   Ints output_padding = 0;
   std::int64_t groups = 1;
   Ints dilation = 1;
 };
 
-/// Correlates [N, C, L] or [C, L] with a weight of [out, C / groups, k].
+/// The convolution (cross-correlation) of [N, C, L] or [C, L] with a weight of
+/// [out, C / groups, k].
 WICK_OP(conv1d, lower)
 Tensor conv1d(const Tensor& x, const Tensor& weight, const ConvOptions& options = {});
 
-/// Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's
-/// strides are channels-last, whatever the input's.
+/// The convolution (cross-correlation) of [N, C, H, W] or [C, H, W] with a weight of
+/// [out, C / groups, kH, kW]. The result's memory format is always channels-last.
 WICK_OP(conv2d, lower)
 Tensor conv2d(const Tensor& x, const Tensor& weight, const ConvOptions& options = {});
 
-/// Correlates [N, C, D, H, W] or [C, D, H, W] with a weight of [out, C / groups, kD, kH, kW]. The
-/// result's strides are channels-last, whatever the input's.
+/// The convolution (cross-correlation) of [N, C, D, H, W] or [C, D, H, W] with a weight of
+/// [out, C / groups, kD, kH, kW]. The result's memory format is always channels-last.
 WICK_OP(conv3d, lower)
 Tensor conv3d(const Tensor& x, const Tensor& weight, const ConvOptions& options = {});
 
-/// The gradient of `conv1d` for its input, as an op. The weight is [C, out / groups, k].
+/// The transposed convolution, which is the gradient of `conv1d` with respect to its input. The
+/// weight is [C, out / groups, k].
 WICK_OP(conv_transpose1d, lower)
 Tensor conv_transpose1d(const Tensor& x, const Tensor& weight,
                         const ConvTransposeOptions& options = {});
 
-/// The gradient of `conv2d` for its input, as an op. The weight is [C, out / groups, kH, kW].
+/// The transposed convolution, which is the gradient of `conv2d` with respect to its input. The
+/// weight is [C, out / groups, kH, kW].
 WICK_OP(conv_transpose2d, lower)
 Tensor conv_transpose2d(const Tensor& x, const Tensor& weight,
                         const ConvTransposeOptions& options = {});
 
-/// The gradient of `conv3d` for its input, as an op. The weight is [C, out / groups, kD, kH, kW].
+/// The transposed convolution, which is the gradient of `conv3d` with respect to its input. The
+/// weight is [C, out / groups, kD, kH, kW].
 WICK_OP(conv_transpose3d, lower)
 Tensor conv_transpose3d(const Tensor& x, const Tensor& weight,
                         const ConvTransposeOptions& options = {});

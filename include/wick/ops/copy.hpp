@@ -1,11 +1,12 @@
-// Copies and joins
+// Copies, casts and concatenation
 #pragma once
 
 #include <wick/tensor.hpp>
 
 namespace wick {
 
-/// An order of strides. The channels-last ones are for 4 and for 5 dimensions.
+/// The order of a tensor's dimensions in memory. `ChannelsLast` is for 4-d tensors, and
+/// `ChannelsLast3d` for 5-d ones.
 enum class MemoryFormat : std::uint8_t {
   Preserve = 0,
   Contiguous = 1,
@@ -24,32 +25,33 @@ struct ContiguousOptions {
 struct ToOptions {
   /// Copies even when nothing changes.
   bool copy = false;
-  /// Does not wait for a copy between a GPU and pinned memory. A copy to the CPU is then pinned,
-  /// and unset until its stream has been waited for.
+  /// Makes a copy between a GPU and pinned memory asynchronous. A copy to the CPU then lands in
+  /// pinned memory, and is valid only once its stream has been synchronised.
   bool non_blocking = false;
   MemoryFormat memory_format = MemoryFormat::Preserve;
 };
 
 struct CopyOptions {
-  /// Does not wait for a copy between a GPU and pinned memory.
+  /// Makes a copy between a GPU and pinned memory asynchronous.
   bool non_blocking = false;
 };
 
 struct PinOptions {
-  /// The GPU that will copy it. The default is CUDA's first.
+  /// The GPU that the tensor will be copied to or from. The default is CUDA device 0.
   std::optional<Device> device = {};
 };
 
 /// A copy, by default with the same stride order.
 WICK_OP(clone, keep) Tensor clone(const Tensor& x, const CloneOptions& options = {});
 
-/// `x` if it has the memory format, by default row-major, and otherwise a copy that does.
+/// `x` itself if it already has the memory format, and otherwise a copy in that format. The default
+/// format is row-major.
 WICK_VIEW(contiguous) Tensor contiguous(const Tensor& x, const ContiguousOptions& options = {});
 
-/// `x` as another dtype, or `x` itself if it has that one.
+/// `x` cast to `dtype`, or `x` itself if it already has that dtype.
 WICK_VIEW(to_dtype) Tensor to(const Tensor& x, DType dtype, const ToOptions& options = {});
 
-/// `x` on another device, or `x` itself if it is there.
+/// `x` copied to `device`, or `x` itself if it is already there.
 WICK_VIEW(to) Tensor to(const Tensor& x, Device device, const ToOptions& options = {});
 
 /// `x` on another device and as another dtype.
@@ -59,11 +61,11 @@ Tensor to(const Tensor& x, Device device, DType dtype, const ToOptions& options 
 /// A copy of a CPU tensor in pinned memory, or `x` itself if it is pinned.
 WICK_VIEW(pin_memory) Tensor pin_memory(const Tensor& x, const PinOptions& options = {});
 
-/// Writes `src` into `x`, broadcast and cast, from any device.
+/// Copies `src` into `x`, with broadcasting and dtype conversion. `src` may be on any device.
 WICK_IN_PLACE(copy_)
 Tensor copy_(const Tensor& x, const Tensor& src, const CopyOptions& options = {});
 
-/// A tensor like `x` that holds a number or a 0-d tensor in each element.
+/// A tensor like `x`, filled with `value`, which is a number or a 0-d tensor.
 WICK_OP(fill, keep) Tensor fill(const Tensor& x, const Operand& value);
 
 /// Sets each element to a number or a 0-d tensor. A number that the dtype cannot hold is an error.
@@ -72,16 +74,16 @@ WICK_IN_PLACE(fill_) Tensor fill_(const Tensor& x, const Operand& value);
 /// Sets each element to zero.
 WICK_IN_PLACE(zero_) Tensor zero_(const Tensor& x);
 
-/// Joins tensors along `dim`.
+/// Concatenates tensors along `dim`.
 WICK_OP(cat, keep) Tensor cat(const std::vector<Tensor>& tensors, std::int64_t dim = 0);
 
-/// Joins tensors of one shape along a new dimension.
+/// Stacks tensors of the same shape along a new dimension.
 WICK_OP(stack, keep) Tensor stack(const std::vector<Tensor>& tensors, std::int64_t dim = 0);
 
-/// Joins tensors along dimension 1, or vectors end to end.
+/// Concatenates tensors along dimension 1, or vectors end to end.
 WICK_OP(hstack, keep) Tensor hstack(const std::vector<Tensor>& tensors);
 
-/// Joins tensors along dimension 0, with vectors as rows.
+/// Concatenates tensors along dimension 0, with vectors as rows.
 WICK_OP(vstack, keep) Tensor vstack(const std::vector<Tensor>& tensors);
 
 }  // namespace wick

@@ -6,9 +6,10 @@
 namespace wick {
 
 struct TensorOptions {
-  /// The default is float32, or follows from the op's numbers or from the tensor it is like.
+  /// The default is float32, unless the op infers it from its scalar arguments. A `_like` op takes
+  /// its input's.
   std::optional<DType> dtype = {};
-  /// The default is the CPU, or the device of the tensor it is like.
+  /// The default is the CPU. A `_like` op takes its input's.
   std::optional<Device> device = {};
   bool requires_grad = false;
 };
@@ -20,10 +21,10 @@ struct LogspaceOptions {
   bool requires_grad = false;
 };
 
-/// A tensor whose elements are not set.
+/// An uninitialised tensor.
 WICK_OP(empty, keep) Tensor empty(const Shape& shape, const TensorOptions& options = {});
 
-/// A tensor with the given strides, whose elements are not set.
+/// An uninitialised tensor with the given strides.
 WICK_OP(empty_strided, keep)
 Tensor empty_strided(const Shape& shape, const Shape& strides, const TensorOptions& options = {});
 
@@ -33,11 +34,11 @@ WICK_OP(zeros, keep) Tensor zeros(const Shape& shape, const TensorOptions& optio
 /// A tensor of ones.
 WICK_OP(ones, keep) Tensor ones(const Shape& shape, const TensorOptions& options = {});
 
-/// A tensor filled with `value`, whose kind gives the default dtype.
+/// A tensor filled with `value`. The default dtype is inferred from `value`.
 WICK_OP(full, keep)
 Tensor full(const Shape& shape, Scalar value, const TensorOptions& options = {});
 
-/// An unset tensor with the shape and stride order of `x`.
+/// An uninitialised tensor with the shape and stride order of `x`.
 WICK_OP(empty_like, keep) Tensor empty_like(const Tensor& x, const TensorOptions& options = {});
 
 /// Zeros with the shape and stride order of `x`.
@@ -46,7 +47,7 @@ WICK_OP(zeros_like, keep) Tensor zeros_like(const Tensor& x, const TensorOptions
 /// Ones with the shape and stride order of `x`.
 WICK_OP(ones_like, keep) Tensor ones_like(const Tensor& x, const TensorOptions& options = {});
 
-/// `value` in the shape and stride order of `x`.
+/// A tensor filled with `value`, with the shape and stride order of `x`.
 WICK_OP(full_like, keep)
 Tensor full_like(const Tensor& x, Scalar value, const TensorOptions& options = {});
 
@@ -56,14 +57,14 @@ WICK_OP(eye, keep) Tensor eye(std::int64_t n, const TensorOptions& options = {})
 /// A matrix of `n` rows and `m` columns, with ones on the diagonal.
 WICK_OP(eye_m, keep) Tensor eye(std::int64_t n, std::int64_t m, const TensorOptions& options = {});
 
-/// 0, 1, 2 and so on, below `end`. An integer gives int64.
+/// 0, 1, 2 and so on, up to but excluding `end`. An integer `end` gives int64.
 WICK_OP(arange, keep) Tensor arange(Scalar end, const TensorOptions& options = {});
 
-/// Steps of 1 from `start`, below `end`.
+/// Values from `start` up to but excluding `end`, in steps of 1.
 WICK_OP(arange_start, keep)
 Tensor arange(Scalar start, Scalar end, const TensorOptions& options = {});
 
-/// Steps of `step` from `start`, short of `end`.
+/// Values from `start` up to but excluding `end`, in steps of `step`.
 WICK_OP(arange_step, keep)
 Tensor arange(Scalar start, Scalar end, Scalar step, const TensorOptions& options = {});
 

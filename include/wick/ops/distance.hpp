@@ -5,8 +5,8 @@
 
 namespace wick {
 
-/// When `cdist` finds Euclidean distances by a product, which is faster and rounds more. It is
-/// necessary for over 25 rows.
+/// Whether `cdist` computes Euclidean distances by a matrix product, which is faster but less
+/// accurate. `UseMmForEuclidDistIfNecessary` does so if either input has over 25 rows.
 enum class CdistMode : std::uint8_t {
   UseMmForEuclidDistIfNecessary = 0,
   UseMmForEuclidDist = 1,
@@ -19,12 +19,12 @@ struct VectorNormOptions {
 };
 
 struct NormalizeOptions {
-  /// The least that is divided by.
+  /// A lower bound on the norm, to avoid division by zero.
   double eps = 1e-12;
 };
 
 struct CosineSimilarityOptions {
-  /// The least that each vector is divided by.
+  /// A lower bound on each vector's norm, to avoid division by zero.
   double eps = 1e-8;
 };
 
@@ -39,8 +39,8 @@ struct CdistOptions {
   CdistMode compute_mode = CdistMode::UseMmForEuclidDistIfNecessary;
 };
 
-/// The norm of order `ord` over `dim`, or over everything. An order of 0 counts what is not zero,
-/// and an infinite one gives the largest or the smallest magnitude.
+/// The norm of order `ord` over `dim`, or over all elements. Order 0 counts the nonzero elements.
+/// Order infinity gives the largest magnitude, and minus infinity the smallest.
 WICK_OP(vector_norm, gpu_float32)
 Tensor vector_norm(const Tensor& x, double ord = 2, const Ints& dim = {}, Flag keepdim = false,
                    const VectorNormOptions& options = {});
@@ -60,7 +60,7 @@ WICK_OP(pairwise_distance, gpu_float32)
 Tensor pairwise_distance(const Tensor& x1, const Tensor& x2, Flag keepdim = false,
                          const PairwiseDistanceOptions& options = {});
 
-/// The distances [..., P, R] from each row of [..., P, M] to each row of [..., R, M].
+/// The pairwise distances between the rows of [..., P, M] and of [..., R, M], as [..., P, R].
 WICK_OP(cdist, float32)
 Tensor cdist(const Tensor& x1, const Tensor& x2, const CdistOptions& options = {});
 

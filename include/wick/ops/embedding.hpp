@@ -11,10 +11,11 @@ enum class BagMode : std::uint8_t { Sum = 0, Mean = 1, Max = 2 };
 struct EmbeddingOptions {
   /// This row gets no gradient.
   std::optional<std::int64_t> padding_idx = {};
-  /// Each row that is used is first scaled down to this norm, in the weight itself.
+  /// Each row that is looked up is first renormalised to at most this norm. This changes the weight
+  /// in place.
   std::optional<double> max_norm = {};
   double norm_type = 2;
-  /// Divides a row's gradient by how often it is used.
+  /// Divides a row's gradient by the number of times that its index occurs.
   bool scale_grad_by_freq = false;
 };
 
@@ -25,11 +26,11 @@ struct EmbeddingBagOptions {
   double norm_type = 2;
   bool scale_grad_by_freq = false;
   BagMode mode = BagMode::Mean;
-  /// A factor for each index, in sums only.
+  /// A weight for each index. Only the mode `Sum` takes it.
   OptionalTensor per_sample_weights = {};
-  /// The last offset ends the last bag, and starts none.
+  /// The last offset is the end of the last bag, as in CSR, and not the start of another.
   bool include_last_offset = false;
-  /// This index counts for nothing.
+  /// This index is left out of each bag's reduction.
   std::optional<std::int64_t> padding_idx = {};
 };
 

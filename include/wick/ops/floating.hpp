@@ -12,11 +12,11 @@ struct NanToNumOptions {
   std::optional<double> neginf = {};
 };
 
-/// What `trunc` drops.
+/// The fractional part, `x - trunc(x)`.
 WICK_OP(frac, keep) Tensor frac(const Tensor& x);
 WICK_IN_PLACE(frac_) Tensor frac_(const Tensor& x);
 
-/// Whether each element has its sign set, as -0 has.
+/// Whether each element's sign bit is set. It is set for -0.
 WICK_OP(signbit, keep) Tensor signbit(const Tensor& x);
 
 /// Whether each element is plus infinity.
@@ -33,7 +33,7 @@ WICK_IN_PLACE(nan_to_num_) Tensor nan_to_num_(const Tensor& x, const NanToNumOpt
 WICK_OP(copysign, keep) Tensor copysign(const Operand& a, const Operand& b);
 WICK_IN_PLACE(copysign_) Tensor copysign_(const Tensor& x, const Operand& other);
 
-/// The number that comes after `a` in its dtype, toward `b`.
+/// The next representable value after `a`, in the direction of `b`.
 WICK_OP(nextafter, keep) Tensor nextafter(const Tensor& a, const Tensor& b);
 WICK_IN_PLACE(nextafter_) Tensor nextafter_(const Tensor& x, const Tensor& other);
 

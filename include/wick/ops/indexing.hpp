@@ -5,25 +5,25 @@
 
 namespace wick {
 
-/// Chosen elements, and where each stands in the input.
+/// The selected values, and their indices in the input.
 struct ValuesIndices {
   Tensor values;
   Tensor indices;
 };
 
 struct RepeatInterleaveOptions {
-  /// The sum of the repeats. Giving it saves a wait for the device.
+  /// The sum of the repeats. Passing it avoids a synchronisation with the GPU.
   std::optional<std::int64_t> output_size = {};
 };
 
-/// Python's `x[...]`. Positions, slices, new axes and an ellipsis give a view. Tensors of positions
-/// and masks give a copy, and a mask waits for the device.
+/// Python's `x[...]`. Integers, slices, new axes and an ellipsis give a view. Index tensors and
+/// masks give a copy, and a mask synchronises with the GPU.
 WICK_VIEW(index) Tensor index(const Tensor& x, const std::vector<Index>& indices);
 
-/// One position along `dim`, which goes away.
+/// The slice at `index` along `dim`, with that dimension removed.
 WICK_VIEW(select) Tensor select(const Tensor& x, std::int64_t dim, std::int64_t index);
 
-/// `length` positions along `dim`, from `start`.
+/// The range of `length` elements along `dim` that begins at `start`.
 WICK_VIEW(narrow)
 Tensor narrow(const Tensor& x, std::int64_t dim, std::int64_t start, std::int64_t length);
 
@@ -40,10 +40,10 @@ std::vector<Tensor> split_with_sizes(const Tensor& x, const Shape& split_sizes,
 WICK_VIEW(chunk)
 std::vector<Tensor> chunk(const Tensor& x, std::int64_t chunks, std::int64_t dim = 0);
 
-/// Each position along `dim`.
+/// All the slices along `dim`, each with that dimension removed.
 WICK_VIEW(unbind) std::vector<Tensor> unbind(const Tensor& x, std::int64_t dim = 0);
 
-/// A copy of the positions along `dim` that the 1-d `index` lists.
+/// A copy of the slices along `dim` that the 1-d `index` lists.
 WICK_OP(index_select, keep)
 Tensor index_select(const Tensor& x, std::int64_t dim, const Tensor& index);
 
@@ -54,16 +54,17 @@ WICK_OP(gather, keep) Tensor gather(const Tensor& x, std::int64_t dim, const Ten
 WICK_OP(take, keep)
 Tensor take(const Tensor& x, const Tensor& index);
 
-/// `gather`, with `x` and `indices` broadcast off `dim`. With no `dim`, both are flattened.
+/// `gather`, with `x` and `indices` broadcast in every dimension but `dim`. With no `dim`, both are
+/// flattened.
 WICK_OP(take_along_dim, keep)
 Tensor take_along_dim(const Tensor& x, const Tensor& indices, std::optional<std::int64_t> dim = {});
 
-/// The elements where `mask` is true, in one dimension. It waits for the device.
+/// The elements where `mask` is true, as a 1-d tensor. It synchronises with the GPU.
 WICK_OP(masked_select, keep)
 Tensor masked_select(const Tensor& x, const Tensor& mask);
 
-/// Each position along `dim`, or each element, `repeats` times in a row. A tensor gives a count for
-/// each.
+/// Repeats each slice along `dim` consecutively, or with no `dim` each element. `repeats` is one
+/// count, or a tensor with a count for each.
 WICK_OP(repeat_interleave, keep)
 Tensor repeat_interleave(const Tensor& x, const Operand& repeats,
                          std::optional<std::int64_t> dim = {},

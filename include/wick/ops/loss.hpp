@@ -11,7 +11,7 @@ enum class Reduction : std::uint8_t { None = 0, Mean = 1, Sum = 2, BatchMean = 3
 
 struct LossOptions {
   Reduction reduction = Reduction::Mean;
-  /// One weight for each element. A mean divides by their sum.
+  /// One weight for each element. `Mean` divides by the sum of the weights.
   OptionalTensor weight = {};
 };
 
@@ -23,7 +23,7 @@ struct SmoothL1LossOptions {
 struct HuberLossOptions {
   Reduction reduction = Reduction::Mean;
   double delta = 1;
-  /// One weight for each element. A mean still divides by their number.
+  /// One weight for each element. `Mean` still divides by the number of elements.
   OptionalTensor weight = {};
 };
 
@@ -37,20 +37,21 @@ struct BinaryCrossEntropyWithLogitsOptions {
   /// Scales each element's loss. It broadcasts to the input.
   OptionalTensor weight = {};
   Reduction reduction = Reduction::Mean;
-  /// Scales the positive part of each element's loss. It broadcasts to the input.
+  /// The weight of positive examples, which scales the loss's `target` term. It broadcasts to the
+  /// input.
   OptionalTensor pos_weight = {};
 };
 
 struct KlDivOptions {
   Reduction reduction = Reduction::Mean;
-  /// Whether the target holds logarithms too.
+  /// Whether the target holds log-probabilities, as the input does.
   bool log_target = false;
 };
 
 struct PoissonNllLossOptions {
   /// Whether the input is the rate's logarithm.
   bool log_input = true;
-  /// Adds Stirling's estimate of the term that does not depend on the input.
+  /// Adds Stirling's approximation of `log(target!)`, which does not depend on the input.
   bool full = false;
   double eps = 1e-8;
   Reduction reduction = Reduction::Mean;
@@ -59,7 +60,7 @@ struct PoissonNllLossOptions {
 struct GaussianNllLossOptions {
   /// Adds the constant term.
   bool full = false;
-  /// The least that a variance counts as.
+  /// The variance is clamped to at least this.
   double eps = 1e-6;
   Reduction reduction = Reduction::Mean;
 };
@@ -73,23 +74,24 @@ struct TripletMarginLossOptions {
   double margin = 1;
   double p = 2;
   double eps = 1e-6;
-  /// Measures the negative from the positive, where that is nearer to it than the anchor is.
+  /// The distance swap: uses the positive-to-negative distance if it is smaller than the
+  /// anchor-to-negative one.
   bool swap = false;
   Reduction reduction = Reduction::Mean;
 };
 
 struct CtcLossOptions {
   std::int64_t blank = 0;
-  /// A mean first divides each loss by the length of its target.
+  /// `Mean` first divides each loss by the length of its target.
   Reduction reduction = Reduction::Mean;
-  /// Gives 0, not infinity, for a target that its input is too short for.
+  /// Gives 0 instead of an infinite loss when an input is too short for its target.
   bool zero_infinity = false;
 };
 
 struct NllLossOptions {
   /// One weight for each class.
   OptionalTensor weight = {};
-  /// Targets with this value count for nothing.
+  /// Targets with this value contribute nothing to the loss or the gradient.
   std::int64_t ignore_index = -100;
   Reduction reduction = Reduction::Mean;
 };
@@ -97,27 +99,28 @@ struct NllLossOptions {
 struct CrossEntropyOptions {
   /// One weight for each class.
   OptionalTensor weight = {};
-  /// Targets with this value count for nothing.
+  /// Targets with this value contribute nothing to the loss or the gradient.
   std::int64_t ignore_index = -100;
   Reduction reduction = Reduction::Mean;
   double label_smoothing = 0;
 };
 
-/// The squared difference. Shapes that differ are an error, where PyTorch only warns.
+/// The mean squared error. Shapes that differ are an error, where PyTorch only warns.
 WICK_OP(mse_loss, float32)
 Tensor mse_loss(const Tensor& x, const Tensor& target, const LossOptions& options = {});
 
-/// The negated log-probability of each target class, from [C], [N, C] or [N, C, ...].
+/// The negative log-likelihood of the target classes. `x` holds log-probabilities, as [C], [N, C]
+/// or [N, C, ...].
 WICK_OP(nll_loss, float32)
 Tensor nll_loss(const Tensor& x, const Tensor& target, const NllLossOptions& options = {});
 
-/// `nll_loss` of `log_softmax`. The target holds class numbers, or probabilities in the shape of
-/// the logits.
+/// The cross-entropy of logits, which is `nll_loss` of `log_softmax`. The target holds class
+/// indices, or probabilities in the shape of the logits.
 WICK_OP(cross_entropy, float32)
 Tensor cross_entropy(const Tensor& x, const Tensor& target,
                      const CrossEntropyOptions& options = {});
 
-/// The absolute difference.
+/// The mean absolute error.
 WICK_OP(l1_loss, float32)
 Tensor l1_loss(const Tensor& x, const Tensor& target, const LossOptions& options = {});
 
@@ -126,56 +129,60 @@ WICK_OP(smooth_l1_loss, float32)
 Tensor smooth_l1_loss(const Tensor& x, const Tensor& target,
                       const SmoothL1LossOptions& options = {});
 
-/// Half the squared difference up to delta, and from there a straight line.
+/// Half the squared error where the absolute error is below `delta`, and linear in the error beyond
+/// that.
 WICK_OP(huber_loss, float32)
 Tensor huber_loss(const Tensor& x, const Tensor& target, const HuberLossOptions& options = {});
 
-/// The cross-entropy of probabilities, with no logarithm below -100. A probability outside [0, 1]
-/// is an error.
+/// The binary cross-entropy of probabilities, with logarithms clamped to at least -100. A
+/// probability outside [0, 1] is an error.
 WICK_OP(binary_cross_entropy, float32)
 Tensor binary_cross_entropy(const Tensor& x, const Tensor& target,
                             const BinaryCrossEntropyOptions& options = {});
 
-/// `binary_cross_entropy` of `sigmoid(x)`, without its rounding.
+/// `binary_cross_entropy` of `sigmoid(x)`, computed from the logits in a numerically stable way.
 WICK_OP(binary_cross_entropy_with_logits, float32)
 Tensor binary_cross_entropy_with_logits(const Tensor& x, const Tensor& target,
                                         const BinaryCrossEntropyWithLogitsOptions& options = {});
 
-/// The Kullback-Leibler divergence of the log-probabilities `x` from the target.
+/// The Kullback-Leibler divergence, `target * (log(target) - x)`, where `x` holds
+/// log-probabilities.
 WICK_OP(kl_div, float32)
 Tensor kl_div(const Tensor& x, const Tensor& target, const KlDivOptions& options = {});
 
-/// The negated log-likelihood of counts, under Poisson rates.
+/// The negative log-likelihood of the target counts, under Poisson distributions whose rates `x`
+/// gives.
 WICK_OP(poisson_nll_loss, float32)
 Tensor poisson_nll_loss(const Tensor& x, const Tensor& target,
                         const PoissonNllLossOptions& options = {});
 
-/// The negated log-likelihood of the target, under normal distributions with the means `x`. The
-/// variance is a number, or has the shape of `x`, in which one size may be 1 or the last may be
-/// left out. A negative one is an error.
+/// The negative log-likelihood of the target, under normal distributions with the means `x`. The
+/// variance is a number, or a tensor with the shape of `x`, except that one dimension may have size
+/// 1 or the last may be missing. A negative variance is an error.
 WICK_OP(gaussian_nll_loss, gpu_float32)
 Tensor gaussian_nll_loss(const Tensor& x, const Tensor& target, const Operand& var,
                          const GaussianNllLossOptions& options = {});
 
-/// How far `target * (x1 - x2)` falls short of the margin.
+/// `max(0, margin - target * (x1 - x2))`.
 WICK_OP(margin_ranking_loss, float32)
 Tensor margin_ranking_loss(const Tensor& x1, const Tensor& x2, const Tensor& target,
                            const MarginLossOptions& options = {});
 
-/// For each pair of rows, 1 less their cosine where the target is 1, and how far the cosine exceeds
-/// the margin where it is -1.
+/// `1 - cos` where the target is 1, and `max(0, cos - margin)` where it is -1. `cos` is the cosine
+/// similarity of each pair of rows.
 WICK_OP(cosine_embedding_loss, float32)
 Tensor cosine_embedding_loss(const Tensor& x1, const Tensor& x2, const Tensor& target,
                              const MarginLossOptions& options = {});
 
-/// How far the negative falls short of being a margin further from the anchor than the positive.
+/// `max(0, d(anchor, positive) - d(anchor, negative) + margin)`, where `d` is `pairwise_distance`.
 WICK_OP(triplet_margin_loss, float32)
 Tensor triplet_margin_loss(const Tensor& anchor, const Tensor& positive, const Tensor& negative,
                            const TripletMarginLossOptions& options = {});
 
-/// The connectionist temporal classification loss of `log_softmax` outputs, [T, N, C] or [T, C].
-/// The targets are padded to [N, S], or joined in one vector. The lengths may be on the input's
-/// device, where only joined targets make the host wait, or on the CPU.
+/// The connectionist temporal classification (CTC) loss of log-probabilities, [T, N, C] or [T, C].
+/// The targets are padded to [N, S], or concatenated into one vector. The lengths may be on the CPU
+/// or on the input's device. With lengths on a GPU, only concatenated targets cause a
+/// synchronisation.
 WICK_OP(ctc_loss, float32)
 Tensor ctc_loss(const Tensor& log_probs, const Tensor& targets, const Tensor& input_lengths,
                 const Tensor& target_lengths, const CtcLossOptions& options = {});

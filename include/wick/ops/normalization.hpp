@@ -9,7 +9,7 @@ namespace wick {
 struct BatchNormOptions {
   OptionalTensor weight = {};
   OptionalTensor bias = {};
-  /// Uses the batch's statistics, and moves the running ones toward them.
+  /// Normalises with the batch's statistics, and updates the running statistics.
   bool training = false;
   double momentum = 0.1;
   double eps = 1e-5;
@@ -24,7 +24,7 @@ struct LayerNormOptions {
 
 struct RmsNormOptions {
   OptionalTensor weight = {};
-  /// The default is the epsilon of the dtype that the input is computed in.
+  /// The default is the machine epsilon of the dtype that the op computes in.
   std::optional<double> eps = {};
 };
 
@@ -39,14 +39,14 @@ struct InstanceNormOptions {
   OptionalTensor running_var = {};
   OptionalTensor weight = {};
   OptionalTensor bias = {};
-  /// Uses the input's statistics, and moves any running ones toward them.
+  /// Normalises with the input's statistics, and updates any running statistics.
   bool use_input_stats = true;
   double momentum = 0.1;
   double eps = 1e-5;
 };
 
-/// Normalises each channel of [N, C, ...], then scales, shifts and activates it. In training, the
-/// running statistics may be undefined.
+/// Normalises each channel of [N, C, ...], then applies the weight, the bias and the activation. In
+/// training, the running statistics may be omitted.
 WICK_OP(batch_norm, keep)
 Tensor batch_norm(const Tensor& x, const OptionalTensor& running_mean,
                   const OptionalTensor& running_var, const BatchNormOptions& options = {});
@@ -56,7 +56,7 @@ WICK_OP(layer_norm, gpu_float32)
 Tensor layer_norm(const Tensor& x, const Ints& normalized_shape,
                   const LayerNormOptions& options = {});
 
-/// Divides by the root of the mean square over the last dimensions, then scales.
+/// Divides by the root mean square over the last dimensions, then scales.
 WICK_OP(rms_norm, gpu_float32)
 Tensor rms_norm(const Tensor& x, const Ints& normalized_shape, const RmsNormOptions& options = {});
 

@@ -23,11 +23,11 @@ struct AvgPoolOptions {
   std::optional<std::int64_t> divisor_override = {};
 };
 
-/// The largest value in each window of [N, C, L] or [C, L]. NaN wins.
+/// The largest value in each window of [N, C, L] or [C, L]. NaN propagates.
 WICK_OP(max_pool1d, keep)
 Tensor max_pool1d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options = {});
 
-/// `max_pool1d`, and where each value stands in its flattened channel.
+/// `max_pool1d`, and the index of each maximum within its flattened channel.
 WICK_OP(max_pool1d_with_indices, keep)
 ValuesIndices max_pool1d_with_indices(const Tensor& x, const Ints& kernel_size,
                                       const MaxPoolOptions& options = {});
@@ -36,23 +36,25 @@ ValuesIndices max_pool1d_with_indices(const Tensor& x, const Ints& kernel_size,
 WICK_OP(avg_pool1d, keep)
 Tensor avg_pool1d(const Tensor& x, const Ints& kernel_size, const AvgPoolOptions& options = {});
 
-/// Means over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+/// Average pooling with windows that are chosen to give `output_size`. A size of -1 keeps the
+/// input's size.
 WICK_OP(adaptive_avg_pool1d, keep)
 Tensor adaptive_avg_pool1d(const Tensor& x, const Ints& output_size);
 
-/// Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+/// Max pooling with windows that are chosen to give `output_size`. A size of -1 keeps the input's
+/// size.
 WICK_OP(adaptive_max_pool1d, keep)
 Tensor adaptive_max_pool1d(const Tensor& x, const Ints& output_size);
 
-/// `adaptive_max_pool1d`, and where each value stands in its flattened channel.
+/// `adaptive_max_pool1d`, and the index of each maximum within its flattened channel.
 WICK_OP(adaptive_max_pool1d_with_indices, keep)
 ValuesIndices adaptive_max_pool1d_with_indices(const Tensor& x, const Ints& output_size);
 
-/// The largest value in each window of [N, C, H, W] or [C, H, W]. NaN wins.
+/// The largest value in each window of [N, C, H, W] or [C, H, W]. NaN propagates.
 WICK_OP(max_pool2d, keep)
 Tensor max_pool2d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options = {});
 
-/// `max_pool2d`, and where each value stands in its flattened channel.
+/// `max_pool2d`, and the index of each maximum within its flattened channel.
 WICK_OP(max_pool2d_with_indices, keep)
 ValuesIndices max_pool2d_with_indices(const Tensor& x, const Ints& kernel_size,
                                       const MaxPoolOptions& options = {});
@@ -61,23 +63,25 @@ ValuesIndices max_pool2d_with_indices(const Tensor& x, const Ints& kernel_size,
 WICK_OP(avg_pool2d, keep)
 Tensor avg_pool2d(const Tensor& x, const Ints& kernel_size, const AvgPoolOptions& options = {});
 
-/// Means over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+/// Average pooling with windows that are chosen to give `output_size`. A size of -1 keeps the
+/// input's size.
 WICK_OP(adaptive_avg_pool2d, keep)
 Tensor adaptive_avg_pool2d(const Tensor& x, const Ints& output_size);
 
-/// Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+/// Max pooling with windows that are chosen to give `output_size`. A size of -1 keeps the input's
+/// size.
 WICK_OP(adaptive_max_pool2d, keep)
 Tensor adaptive_max_pool2d(const Tensor& x, const Ints& output_size);
 
-/// `adaptive_max_pool2d`, and where each value stands in its flattened channel.
+/// `adaptive_max_pool2d`, and the index of each maximum within its flattened channel.
 WICK_OP(adaptive_max_pool2d_with_indices, keep)
 ValuesIndices adaptive_max_pool2d_with_indices(const Tensor& x, const Ints& output_size);
 
-/// The largest value in each window of [N, C, D, H, W] or [C, D, H, W]. NaN wins.
+/// The largest value in each window of [N, C, D, H, W] or [C, D, H, W]. NaN propagates.
 WICK_OP(max_pool3d, keep)
 Tensor max_pool3d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options = {});
 
-/// `max_pool3d`, and where each value stands in its flattened channel.
+/// `max_pool3d`, and the index of each maximum within its flattened channel.
 WICK_OP(max_pool3d_with_indices, keep)
 ValuesIndices max_pool3d_with_indices(const Tensor& x, const Ints& kernel_size,
                                       const MaxPoolOptions& options = {});
@@ -86,19 +90,21 @@ ValuesIndices max_pool3d_with_indices(const Tensor& x, const Ints& kernel_size,
 WICK_OP(avg_pool3d, keep)
 Tensor avg_pool3d(const Tensor& x, const Ints& kernel_size, const AvgPoolOptions& options = {});
 
-/// Means over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+/// Average pooling with windows that are chosen to give `output_size`. A size of -1 keeps the
+/// input's size.
 WICK_OP(adaptive_avg_pool3d, keep)
 Tensor adaptive_avg_pool3d(const Tensor& x, const Ints& output_size);
 
-/// Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is.
+/// Max pooling with windows that are chosen to give `output_size`. A size of -1 keeps the input's
+/// size.
 WICK_OP(adaptive_max_pool3d, keep)
 Tensor adaptive_max_pool3d(const Tensor& x, const Ints& output_size);
 
-/// `adaptive_max_pool3d`, and where each value stands in its flattened channel.
+/// `adaptive_max_pool3d`, and the index of each maximum within its flattened channel.
 WICK_OP(adaptive_max_pool3d_with_indices, keep)
 ValuesIndices adaptive_max_pool3d_with_indices(const Tensor& x, const Ints& output_size);
 
-/// libtorch reads this list as the stride, and here it would fill one option after another. Write
+/// libtorch reads this list as the stride, but here it would initialise the options in order. Write
 /// `{.stride = {2, 2}}`.
 template <detail::Integer T>
 Tensor max_pool2d(const Tensor& x, const Ints& kernel_size,

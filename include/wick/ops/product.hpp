@@ -1,4 +1,4 @@
-// Products
+// Matrix products
 #pragma once
 
 #include <wick/ops/activation.hpp>
@@ -8,13 +8,13 @@ namespace wick {
 
 struct LinearOptions {
   OptionalTensor bias = {};
-  /// Added before the activation. It has the result's shape.
+  /// Added to the result before the activation. It must have the result's shape.
   OptionalTensor residual = {};
   Activation activation = Activation::None;
 };
 
 struct AddProductOptions {
-  /// With 0, the input is not read, so its NaNs do not spread.
+  /// With 0, the input is ignored, so its NaNs do not propagate.
   Scalar beta = 1;
   Scalar alpha = 1;
 };
@@ -25,18 +25,18 @@ WICK_OP(matmul, lower) Tensor matmul(const Tensor& a, const Tensor& b);
 /// The product of two matrices.
 WICK_OP(mm, lower) Tensor mm(const Tensor& a, const Tensor& b);
 
-/// The products of two equally long batches of matrices.
+/// The batched matrix product. Both batches must have the same size.
 WICK_OP(bmm, lower) Tensor bmm(const Tensor& a, const Tensor& b);
 
 /// The inner product of two vectors.
 WICK_OP(dot, gpu_promote) Tensor dot(const Tensor& a, const Tensor& b);
 
-/// `activation(matmul(x, weight.t()) + bias + residual)`, in one pass.
+/// `activation(matmul(x, weight.t()) + bias + residual)`, as one fused op.
 WICK_OP(linear, lower)
 Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& options = {});
 
-/// `linear` with an int8 weight, each row of which stands for itself times its `scale`. The scale
-/// has the dtype of `x`.
+/// `linear` with an int8 weight, which is dequantized by multiplying each row by its element of
+/// `scale`. The scale has the dtype of `x`.
 WICK_OP(linear_int8, keep)
 Tensor linear_int8(const Tensor& x, const Tensor& weight, const Tensor& scale,
                    const LinearOptions& options = {});
@@ -68,16 +68,16 @@ WICK_IN_PLACE(baddbmm_)
 Tensor baddbmm_(const Tensor& x, const Tensor& a, const Tensor& b,
                 const AddProductOptions& options = {});
 
-/// The matrix of each element of the vector `a` times each of the vector `b`.
+/// The outer product of two vectors.
 WICK_OP(outer, keep) Tensor outer(const Tensor& a, const Tensor& b);
 
-/// The Kronecker product: a block `b` for each element of `a`, scaled by it.
+/// The Kronecker product: each element of `a` becomes a block, that element times `b`.
 WICK_OP(kron, keep) Tensor kron(const Tensor& a, const Tensor& b);
 
-/// The cross product of the vectors of 3 along `dim`. It is PyTorch's `linalg.cross`.
+/// The cross product along `dim`, which must have size 3. It is PyTorch's `linalg.cross`.
 WICK_OP(cross, keep) Tensor cross(const Tensor& a, const Tensor& b, std::int64_t dim = -1);
 
-/// With no dimension, libtorch takes the first of size 3 and `linalg.cross` the last. Name it.
+/// By default, libtorch uses the first dimension of size 3 and `linalg.cross` the last. Pass `dim`.
 Tensor cross(const Tensor& a, const Tensor& b) = delete;
 
 }  // namespace wick

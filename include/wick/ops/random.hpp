@@ -51,10 +51,10 @@ struct DropoutOptions {
   std::optional<Generator> generator = {};
 };
 
-/// Uniform draws from [0, 1).
+/// Samples from the uniform distribution on [0, 1).
 WICK_OP(rand, keep) Tensor rand(const Shape& shape, const RandomOptions& options = {});
 
-/// Normal draws with mean 0 and variance 1.
+/// Samples from the standard normal distribution.
 WICK_OP(randn, keep) Tensor randn(const Shape& shape, const RandomOptions& options = {});
 
 /// Uniform integers from [low, high), as int64 by default.
@@ -62,7 +62,7 @@ WICK_OP(randint, keep)
 Tensor randint(std::int64_t low, std::int64_t high, const Shape& shape,
                const RandomOptions& options = {});
 
-/// The integers below `n` in random order, as int64 by default.
+/// A random permutation of the integers in [0, n), as int64 by default.
 WICK_OP(randperm, keep) Tensor randperm(std::int64_t n, const RandomOptions& options = {});
 
 /// `rand` with the shape and stride order of `x`.
@@ -76,37 +76,37 @@ WICK_OP(randint_like, keep)
 Tensor randint_like(const Tensor& x, std::int64_t low, std::int64_t high,
                     const RandomOptions& options = {});
 
-/// Fills `x` with uniform draws from [from, to).
+/// Fills `x` with samples from the uniform distribution on [from, to).
 WICK_IN_PLACE(uniform_) Tensor uniform_(const Tensor& x, const UniformOptions& options = {});
 
-/// Fills `x` with normal draws.
+/// Fills `x` with samples from a normal distribution.
 WICK_IN_PLACE(normal_) Tensor normal_(const Tensor& x, const NormalOptions& options = {});
 
-/// Fills `x` with ones at probability `p`, and zeros otherwise.
+/// Sets each element to 1 with probability `p`, and otherwise to 0.
 WICK_IN_PLACE(bernoulli_) Tensor bernoulli_(const Tensor& x, const BernoulliOptions& options = {});
 
-/// Fills `x` with exponential draws.
+/// Fills `x` with samples from an exponential distribution.
 WICK_IN_PLACE(exponential_)
 Tensor exponential_(const Tensor& x, const ExponentialOptions& options = {});
 
-/// A one at each of these probabilities, and otherwise a zero.
+/// Bernoulli samples: each element is 1 with its given probability, and otherwise 0.
 WICK_OP(bernoulli, keep)
 Tensor bernoulli(const Tensor& probabilities, const DrawOptions& options = {});
 
-/// A normal draw for each mean and deviation, which broadcast. It has no gradient.
+/// A normal sample for each mean and standard deviation, which broadcast. It has no gradient.
 WICK_OP(normal, keep)
 Tensor normal(const Operand& mean, const Operand& std, const DrawOptions& options = {});
 
-/// Normal draws with one mean and one deviation.
+/// Samples from one normal distribution, with the given mean and standard deviation.
 WICK_OP(normal_sized, keep)
 Tensor normal(double mean, double std, const Shape& shape, const RandomOptions& options = {});
 
-/// Draws positions from a vector of weights, or from each row of a matrix of them.
+/// Samples indices in proportion to a vector of weights, or to each row of a matrix of weights.
 WICK_OP(multinomial, keep)
 Tensor multinomial(const Tensor& weights, std::int64_t num_samples,
                    const MultinomialOptions& options = {});
 
-/// In training, zeroes each element at probability `p` and divides the others by 1 - p.
+/// In training, zeroes each element with probability `p` and divides the others by 1 - p.
 WICK_OP(dropout, keep) Tensor dropout(const Tensor& x, const DropoutOptions& options = {});
 WICK_IN_PLACE(dropout_) Tensor dropout_(const Tensor& x, const DropoutOptions& options = {});
 

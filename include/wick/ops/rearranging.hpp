@@ -5,7 +5,8 @@
 
 namespace wick {
 
-/// What padding holds: one value, a mirror image without the edge, the edge, or the other end.
+/// How padding is filled: with a constant, by reflection about the edge, by repeating the edge, or
+/// by wrapping around.
 enum class PadMode : std::uint8_t { Constant = 0, Reflect = 1, Replicate = 2, Circular = 3 };
 
 struct PadOptions {
@@ -20,28 +21,28 @@ struct Im2colOptions {
 };
 
 struct OneHotOptions {
-  /// -1 is one more than the largest class, which waits for a GPU.
+  /// -1 means the largest class index plus one. Finding that index synchronises with the GPU.
   std::int64_t num_classes = -1;
 };
 
 /// A copy in reverse order along each of `dims`.
 WICK_OP(flip, keep) Tensor flip(const Tensor& x, const Ints& dims);
 
-/// Moves the elements `shifts` places along `dims`, or along the flattened tensor. What passes the
-/// end comes back at the start.
+/// Shifts the elements circularly by `shifts` along `dims`, or along the flattened tensor.
 WICK_OP(roll, keep) Tensor roll(const Tensor& x, const Ints& shifts, const Ints& dims = {});
 
-/// Makes `k` quarter turns, from the first of `dims` toward the second.
+/// Rotates by 90 degrees `k` times, from the first of `dims` toward the second.
 WICK_OP(rot90, keep) Tensor rot90(const Tensor& x, std::int64_t k = 1, const Ints& dims = {0, 1});
 
-/// Copies of `x` side by side. `repeats` has a count for each dimension, and may start with more.
+/// Tiles `x`. `repeats` has a count for each dimension, and extra counts at its start add leading
+/// dimensions.
 WICK_OP(repeat, keep) Tensor repeat(const Tensor& x, const Ints& repeats);
 
 /// `repeat`, with a count of 1 for the leading dimensions that `dims` leaves out.
 WICK_OP(tile, keep) Tensor tile(const Tensor& x, const Ints& dims);
 
-/// `pad` holds pairs, from the last dimension backward: what to add before it and after it. A
-/// negative number crops.
+/// Pads `x`. `pad` holds a (before, after) pair for each padded dimension, starting from the last.
+/// A negative amount crops.
 WICK_OP(pad, keep) Tensor pad(const Tensor& x, const Shape& pad, const PadOptions& options = {});
 
 /// From [..., C * r * r, H, W] to [..., C, H * r, W * r].
@@ -56,7 +57,7 @@ Tensor pixel_unshuffle(const Tensor& x, std::int64_t downscale_factor);
 WICK_OP(im2col, keep)
 Tensor im2col(const Tensor& x, const Ints& kernel_size, const Im2colOptions& options = {});
 
-/// Gives int64 class numbers a last dimension, with 1 at each number and 0 elsewhere.
+/// The one-hot encoding of int64 class indices, along a new last dimension.
 WICK_OP(one_hot, keep) Tensor one_hot(const Tensor& x, const OneHotOptions& options = {});
 
 }  // namespace wick

@@ -5,9 +5,9 @@
 
 namespace wick {
 
-/// How values between samples are found. `Linear`, `Bilinear` and `Trilinear` are for 1, 2 and 3
-/// spatial dimensions, and `Bicubic` and `Lanczos` for 2. `NearestExact` measures from the centres
-/// of pixels, and `Area` is adaptive average pooling.
+/// The interpolation method. `Linear`, `Bilinear` and `Trilinear` are for 1, 2 and 3 spatial
+/// dimensions, and `Bicubic` and `Lanczos` for 2. `NearestExact` measures from the centres of
+/// pixels, and `Area` is adaptive average pooling.
 enum class Interpolation : std::uint8_t {
   Nearest = 0,
   NearestExact = 1,
@@ -19,24 +19,26 @@ enum class Interpolation : std::uint8_t {
   Lanczos = 7
 };
 
-/// What `grid_sample` finds outside the input.
+/// How `grid_sample` treats coordinates outside the input.
 enum class GridPadding : std::uint8_t { Zeros = 0, Border = 1, Reflection = 2 };
 
 struct InterpolateOptions {
-  /// One for all spatial dimensions, or one for each. Give either this or `scale_factor`.
+  /// The output size: one number for all spatial dimensions, or one for each. Give either this or
+  /// `scale_factor`.
   Ints size = {};
   Floats scale_factor = {};
   Interpolation mode = Interpolation::Nearest;
   /// Lines up the centres of the corner pixels, not their outer edges.
   bool align_corners = false;
-  /// Samples by the ratio of the sizes, not by `scale_factor`.
+  /// Maps coordinates by the ratio of the output size to the input size, not by `scale_factor`.
   bool recompute_scale_factor = false;
-  /// Widens the filter when shrinking. `Bilinear` and `Bicubic` may have it, and `Lanczos` must.
+  /// Widens the filter when downsampling. It is optional for `Bilinear` and `Bicubic`, and required
+  /// for `Lanczos`.
   bool antialias = false;
 };
 
 struct GridSampleOptions {
-  /// `Bilinear`, in 3 dimensions too, `Nearest` or `Bicubic`.
+  /// `Bilinear`, `Nearest` or `Bicubic`. For a volume, `Bilinear` means trilinear.
   Interpolation mode = Interpolation::Bilinear;
   GridPadding padding_mode = GridPadding::Zeros;
   /// Whether -1 and 1 are the centres of the corner pixels, not their outer edges.
@@ -47,8 +49,8 @@ struct GridSampleOptions {
 WICK_OP(interpolate, gpu_float32)
 Tensor interpolate(const Tensor& x, const InterpolateOptions& options = {});
 
-/// Samples [N, C, H, W] at the points [N, H', W', 2], or a volume at [N, D', H', W', 3]. A point
-/// starts with its place along the width, and each place runs from -1 to 1.
+/// Samples [N, C, H, W] at the points of a grid [N, H', W', 2], or a volume at [N, D', H', W', 3].
+/// A point lists its width coordinate first, and coordinates are normalised to [-1, 1].
 WICK_OP(grid_sample, float32)
 Tensor grid_sample(const Tensor& x, const Tensor& grid, const GridSampleOptions& options = {});
 

@@ -1,15 +1,15 @@
-// Writing by index
+// Scatter and indexed writes
 #pragma once
 
 #include <wick/tensor.hpp>
 
 namespace wick {
 
-/// How `scatter_reduce` combines what goes to one element.
+/// How `scatter_reduce` combines values that have the same index.
 enum class ScatterReduction : std::uint8_t { Sum = 0, Prod = 1, Mean = 2, Amax = 3, Amin = 4 };
 
 struct ScatterReduceOptions {
-  /// Whether an element that gets something counts as one of its own terms.
+  /// Whether an element's original value is included in its reduction.
   bool include_self = true;
 };
 
@@ -19,23 +19,24 @@ struct IndexAddOptions {
 };
 
 struct IndexPutOptions {
-  /// Adds the values, and does not replace.
+  /// Adds the values to the existing elements, instead of replacing them.
   bool accumulate = false;
 };
 
-/// For `dim` 0, a copy of `x` with `src[i][j]` at `[index[i][j]][j]`. Of repeats, the last stays.
+/// For `dim` 0, a copy of `x` with `src[i][j]` at `[index[i][j]][j]`. If an index repeats, the last
+/// write wins.
 WICK_OP(scatter, keep)
 Tensor scatter(const Tensor& x, std::int64_t dim, const Tensor& index, const Operand& src);
 WICK_IN_PLACE(scatter_)
 Tensor scatter_(const Tensor& x, std::int64_t dim, const Tensor& index, const Operand& src);
 
-/// For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`, in a fixed order.
+/// For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`. It is deterministic.
 WICK_OP(scatter_add, gpu_promote)
 Tensor scatter_add(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& src);
 WICK_IN_PLACE(scatter_add_)
 Tensor scatter_add_(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& src);
 
-/// `scatter`, with all that goes to one element combined, in a fixed order.
+/// `scatter`, but values that have the same index are combined by `reduce`. It is deterministic.
 WICK_OP(scatter_reduce, keep)
 Tensor scatter_reduce(const Tensor& x, std::int64_t dim, const Tensor& index, const Operand& src,
                       ScatterReduction reduce, const ScatterReduceOptions& options = {});
@@ -63,7 +64,7 @@ Tensor index_fill(const Tensor& x, std::int64_t dim, const Tensor& index, const 
 WICK_IN_PLACE(index_fill_)
 Tensor index_fill_(const Tensor& x, std::int64_t dim, const Tensor& index, const Operand& value);
 
-/// A copy of `x` after Python's `x[indices] = values`. It takes all that `index` does.
+/// A copy of `x` after Python's `x[indices] = values`. It takes the same indices as `index`.
 WICK_OP(index_put, keep)
 Tensor index_put(const Tensor& x, const std::vector<Index>& indices, const Operand& values,
                  const IndexPutOptions& options = {});

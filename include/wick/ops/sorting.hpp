@@ -8,19 +8,19 @@ namespace wick {
 
 struct SortOptions {
   bool descending = false;
-  /// Every sort is stable, whatever this says.
+  /// Ignored: every sort is stable.
   bool stable = false;
 };
 
 struct TopkOptions {
   bool largest = true;
-  /// The result is always sorted, whatever this says.
+  /// Ignored: the result is always sorted.
   bool sorted = true;
 };
 
 struct SearchSortedOptions {
   bool out_int32 = false;
-  /// A value goes after those that equal it, not before.
+  /// Gives the insertion point after any equal elements, not before them.
   bool right = false;
   /// The indices that sort the sequence, if it is not sorted itself.
   OptionalTensor sorter = {};
@@ -32,7 +32,7 @@ struct BucketizeOptions {
 };
 
 struct IsInOptions {
-  /// The result is right whatever this says.
+  /// Ignored: the inputs may always have duplicates.
   bool assume_unique = false;
   bool invert = false;
 };
@@ -42,15 +42,15 @@ struct UniqueOptions {
   bool return_counts = false;
 };
 
-/// What the options did not ask for is undefined.
+/// `inverse` and `counts` are undefined tensors unless the options ask for them.
 struct UniqueValues {
   Tensor values;
-  /// For each of the input's elements, where it stands in `values`.
+  /// For each element of the input, its index in `values`.
   Tensor inverse;
   Tensor counts;
 };
 
-/// The values in order along `dim`, and where each came from. NaN is the largest.
+/// The values sorted along `dim`, and their original indices. NaN sorts as the largest value.
 WICK_OP(sort, keep)
 ValuesIndices sort(const Tensor& x, std::int64_t dim = -1, const SortOptions& options = {});
 
@@ -58,24 +58,23 @@ ValuesIndices sort(const Tensor& x, std::int64_t dim = -1, const SortOptions& op
 WICK_OP(argsort, keep)
 Tensor argsort(const Tensor& x, std::int64_t dim = -1, const SortOptions& options = {});
 
-/// The `k` largest values along `dim`, in order, and where each stands. Of equals, the earlier
-/// comes first.
+/// The `k` largest values along `dim`, sorted, and their indices. Ties keep their original order.
 WICK_OP(topk, keep)
 ValuesIndices topk(const Tensor& x, std::int64_t k, std::int64_t dim = -1,
                    const TopkOptions& options = {});
 
-/// The `k`th smallest value along `dim`, counted from 1, and where it stands.
+/// The `k`th smallest value along `dim`, counted from 1, and its index.
 WICK_OP(kthvalue, keep)
 ValuesIndices kthvalue(const Tensor& x, std::int64_t k, std::int64_t dim = -1,
                        Flag keepdim = false);
 
-/// Where each value would go in the last dimension of `sorted_sequence`. That is 1-d, or has the
-/// other sizes of `values`.
+/// The insertion point of each value in the last dimension of `sorted_sequence`. The sequence is
+/// 1-d, or has the same leading dimensions as `values`.
 WICK_OP(searchsorted, keep)
 Tensor searchsorted(const Tensor& sorted_sequence, const Operand& values,
                     const SearchSortedOptions& options = {});
 
-/// Where each element would go among the sorted, 1-d `boundaries`.
+/// The index of each element's bucket, among the sorted, 1-d `boundaries`.
 WICK_OP(bucketize, keep)
 Tensor bucketize(const Tensor& x, const Tensor& boundaries, const BucketizeOptions& options = {});
 
@@ -83,11 +82,11 @@ Tensor bucketize(const Tensor& x, const Tensor& boundaries, const BucketizeOptio
 WICK_OP(isin, keep)
 Tensor isin(const Operand& elements, const Operand& test_elements, const IsInOptions& options = {});
 
-/// The position of each element that is not zero, one in each row. It waits for the device.
+/// The indices of the nonzero elements, with one row for each. It synchronises with the GPU.
 WICK_OP(nonzero, keep)
 Tensor nonzero(const Tensor& x);
 
-/// The columns of `nonzero`, which can index `x`.
+/// The result of `nonzero` as one index tensor for each dimension, which can index `x`.
 WICK_OP(nonzero_as_tuple, keep)
 std::vector<Tensor> nonzero_as_tuple(const Tensor& x);
 
@@ -95,12 +94,13 @@ std::vector<Tensor> nonzero_as_tuple(const Tensor& x);
 WICK_OP(argwhere, keep)
 Tensor argwhere(const Tensor& x);
 
-/// The distinct elements in order, or the distinct slices along `dim`. It waits for the device.
+/// The distinct elements, sorted, or the distinct slices along `dim`. It synchronises with the GPU.
 WICK_OP(unique, keep)
 UniqueValues unique(const Tensor& x, std::optional<std::int64_t> dim = {},
                     const UniqueOptions& options = {});
 
-/// One of each run of equal elements, or of equal slices along `dim`. It waits for the device.
+/// Removes consecutive duplicates of elements, or of slices along `dim`. It synchronises with the
+/// GPU.
 WICK_OP(unique_consecutive, keep)
 UniqueValues unique_consecutive(const Tensor& x, std::optional<std::int64_t> dim = {},
                                 const UniqueOptions& options = {});

@@ -6,7 +6,7 @@
 namespace wick {
 
 struct LogitOptions {
-  /// Limits the input to [eps, 1 - eps] first.
+  /// Clamps the input to [eps, 1 - eps] first.
   std::optional<double> eps = {};
 };
 

@@ -6,7 +6,7 @@
 
 namespace wick {
 
-/// What `quantile` gives between two elements.
+/// How `quantile` interpolates when a quantile lies between two elements.
 enum class QuantileInterpolation : std::uint8_t {
   Linear = 0,
   Lower = 1,
@@ -36,15 +36,15 @@ struct QuantileOptions {
 
 struct CovOptions {
   std::int64_t correction = 1;
-  /// How often each observation occurs, in integers.
+  /// Integer frequency weights: how often each observation occurs.
   OptionalTensor fweights = {};
-  /// How much each observation matters, in floats.
+  /// Floating-point weights: the relative importance of each observation.
   OptionalTensor aweights = {};
 };
 
 struct HistcOptions {
   std::int64_t bins = 100;
-  /// If the two are equal, the input's own range is used.
+  /// The range of the bins. If `min` equals `max`, the input's own range is used.
   double min = 0;
   double max = 0;
 };
@@ -58,7 +58,7 @@ struct BincountOptions {
 WICK_OP(aminmax, keep)
 MinMax aminmax(const Tensor& x, const Ints& dim = {}, Flag keepdim = false);
 
-/// How many elements over `dim`, or over everything, are not zero.
+/// The number of nonzero elements over `dim`, or in the whole tensor.
 WICK_OP(count_nonzero, keep)
 Tensor count_nonzero(const Tensor& x, const Ints& dim = {});
 
@@ -94,29 +94,33 @@ Tensor corrcoef(const Tensor& x);
 WICK_OP(trace, keep)
 Tensor trace(const Tensor& x);
 
-/// The middle element, or the lower of the middle two. NaN wins. Ties share the gradient.
+/// The median, which for an even count is the lower of the middle two. NaN propagates. Ties share
+/// the gradient.
 WICK_OP(median, keep)
 Tensor median(const Tensor& x);
 
-/// The middle value along `dim`, or the lower of the middle two, and where it stands. NaN wins.
+/// The median along `dim`, and its index. For an even count it is the lower of the middle two. NaN
+/// propagates.
 WICK_OP(median_dim, keep)
 ValuesIndices median(const Tensor& x, std::int64_t dim, Flag keepdim = false);
 
-/// The smallest of the most frequent values along `dim`, and where it last stands.
+/// The most frequent value along `dim`, and the index of its last occurrence. A tie gives the
+/// smallest value.
 WICK_OP(mode, keep)
 ValuesIndices mode(const Tensor& x, std::int64_t dim = -1, Flag keepdim = false);
 
-/// The value that the share `q` of the elements lie below, along `dim` or over everything. A 1-d
-/// `q` adds a first dimension.
+/// The quantile `q`, from 0 to 1, along `dim` or over all elements. A 1-d `q` adds a leading
+/// dimension.
 WICK_OP(quantile, float32)
 Tensor quantile(const Tensor& x, const Operand& q, std::optional<std::int64_t> dim = {},
                 Flag keepdim = false, const QuantileOptions& options = {});
 
-/// How many elements fall in each of some equal bins.
+/// A histogram with bins of equal width.
 WICK_OP(histc, keep)
 Tensor histc(const Tensor& x, const HistcOptions& options = {});
 
-/// How often each integer from 0 on occurs in a 1-d tensor. It waits for the device.
+/// Counts the occurrences of each non-negative integer in a 1-d tensor. It synchronises with the
+/// GPU.
 WICK_OP(bincount, keep)
 Tensor bincount(const Tensor& x, const BincountOptions& options = {});
 

@@ -57,15 +57,15 @@ WICK_IN_PLACE(atanh_) Tensor atanh_(const Tensor& x);
 WICK_OP(sinc, keep) Tensor sinc(const Tensor& x);
 WICK_IN_PLACE(sinc_) Tensor sinc_(const Tensor& x);
 
-/// Degrees as radians.
+/// Converts degrees to radians.
 WICK_OP(deg2rad, keep) Tensor deg2rad(const Tensor& x);
 WICK_IN_PLACE(deg2rad_) Tensor deg2rad_(const Tensor& x);
 
-/// Radians as degrees.
+/// Converts radians to degrees.
 WICK_OP(rad2deg, keep) Tensor rad2deg(const Tensor& x);
 WICK_IN_PLACE(rad2deg_) Tensor rad2deg_(const Tensor& x);
 
-/// The angle of the point (`b`, `a`), from -pi to pi.
+/// The arctangent of `a / b` in the correct quadrant, from -pi to pi.
 WICK_OP(atan2, keep) Tensor atan2(const Tensor& a, const Tensor& b);
 WICK_IN_PLACE(atan2_) Tensor atan2_(const Tensor& x, const Tensor& other);
 

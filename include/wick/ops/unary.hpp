@@ -1,4 +1,4 @@
-// Functions of one element
+// Elementwise functions
 #pragma once
 
 #include <wick/tensor.hpp>
@@ -6,7 +6,7 @@
 namespace wick {
 
 struct RoundOptions {
-  /// The places to keep. A negative count rounds to tens, hundreds and so on.
+  /// The decimal places to keep. A negative count rounds to tens, hundreds and so on.
   std::int64_t decimals = 0;
 };
 
@@ -70,7 +70,7 @@ WICK_IN_PLACE(floor_) Tensor floor_(const Tensor& x);
 WICK_OP(ceil, keep) Tensor ceil(const Tensor& x);
 WICK_IN_PLACE(ceil_) Tensor ceil_(const Tensor& x);
 
-/// Rounds each element to the nearest integer, halves to the even one.
+/// Rounds each element to the nearest integer, with ties to even.
 WICK_OP(round, keep) Tensor round(const Tensor& x, const RoundOptions& options = {});
 WICK_IN_PLACE(round_) Tensor round_(const Tensor& x, const RoundOptions& options = {});
 

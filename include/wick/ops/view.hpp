@@ -5,7 +5,8 @@
 
 namespace wick {
 
-/// Whether a grid's first two dimensions are a matrix's rows and columns, or a plane's y and x.
+/// The indexing of `meshgrid`: matrix (`IJ`), or Cartesian (`XY`), which swaps the first two
+/// dimensions.
 enum class Indexing : std::uint8_t { IJ = 0, XY = 1 };
 
 struct MeshgridOptions {
@@ -35,7 +36,7 @@ WICK_VIEW(unflatten) Tensor unflatten(const Tensor& x, std::int64_t dim, const S
 WICK_VIEW(squeeze) Tensor squeeze(const Tensor& x);
 WICK_IN_PLACE(squeeze_) Tensor squeeze_(const Tensor& x);
 
-/// Drops those of the dimensions `dim` that have size 1.
+/// Drops each dimension in `dim` that has size 1.
 WICK_VIEW(squeeze_dim) Tensor squeeze(const Tensor& x, const Ints& dim);
 WICK_IN_PLACE(squeeze_dim_) Tensor squeeze_(const Tensor& x, const Ints& dim);
 
@@ -50,7 +51,7 @@ WICK_VIEW(permute) Tensor permute(const Tensor& x, const Ints& dims);
 WICK_VIEW(transpose) Tensor transpose(const Tensor& x, std::int64_t dim0, std::int64_t dim1);
 WICK_IN_PLACE(transpose_) Tensor transpose_(const Tensor& x, std::int64_t dim0, std::int64_t dim1);
 
-/// Transposes a matrix. Fewer dimensions stay as they are.
+/// Transposes a matrix. A 0-d or 1-d tensor is unchanged.
 WICK_VIEW(t) Tensor t(const Tensor& x);
 WICK_IN_PLACE(t_) Tensor t_(const Tensor& x);
 
@@ -60,7 +61,7 @@ WICK_VIEW(mT) Tensor mT(const Tensor& x);
 /// Moves the dimensions `source` to `destination`, and keeps the order of the others.
 WICK_VIEW(movedim) Tensor movedim(const Tensor& x, const Ints& source, const Ints& destination);
 
-/// Repeats dimensions of size 1, and adds leading ones, with no copy. -1 keeps a size.
+/// Broadcasts `x` to `shape`, with no copy. A size of -1 keeps that dimension's size.
 WICK_VIEW(expand) Tensor expand(const Tensor& x, const Shape& shape);
 
 /// `expand` to the shape of `other`.
@@ -73,7 +74,8 @@ WICK_VIEW(broadcast_to) Tensor broadcast_to(const Tensor& x, const Shape& shape)
 WICK_VIEW(broadcast_tensors)
 std::vector<Tensor> broadcast_tensors(const std::vector<Tensor>& tensors);
 
-/// Each vector, expanded over a grid that has a dimension for each of them.
+/// Coordinate grids: each input vector, broadcast over a grid that has one dimension for each
+/// input.
 WICK_VIEW(meshgrid)
 std::vector<Tensor> meshgrid(const std::vector<Tensor>& tensors,
                              const MeshgridOptions& options = {});
@@ -82,22 +84,25 @@ std::vector<Tensor> meshgrid(const std::vector<Tensor>& tensors,
 WICK_VIEW(tensor_split)
 std::vector<Tensor> tensor_split(const Tensor& x, std::int64_t sections, std::int64_t dim = 0);
 
-/// The pieces that cuts before each of `indices` along `dim` leave.
+/// Splits `x` along `dim`, before each of `indices`.
 WICK_VIEW(tensor_split_indices)
 std::vector<Tensor> tensor_split_indices(const Tensor& x, const Ints& indices,
                                          std::int64_t dim = 0);
 
-/// The diagonal of `dim1` and `dim2` that lies `offset` above the main one, as a last dimension.
+/// The diagonal across `dim1` and `dim2` that lies `offset` above the main one. It becomes the last
+/// dimension.
 WICK_VIEW(diagonal)
 Tensor diagonal(const Tensor& x, std::int64_t offset = 0, std::int64_t dim1 = 0,
                 std::int64_t dim2 = 1);
 
-/// Windows of `size` along `dimension`, `step` apart, each as a last dimension. Where they overlap,
-/// the view cannot be written to. For the patches of an image, see `im2col`.
+/// Sliding windows of `size` along `dimension`, `step` apart. A new last dimension holds each
+/// window. If the windows overlap, the view is read-only. For the patches of an image, see
+/// `im2col`.
 WICK_VIEW(unfold)
 Tensor unfold(const Tensor& x, std::int64_t dimension, std::int64_t size, std::int64_t step);
 
-/// Any layout over the storage of `x`. If it may overlap itself, it cannot be written to.
+/// A view of the storage of `x` with any shape and strides. If its elements may overlap, it is
+/// read-only.
 WICK_VIEW(as_strided)
 Tensor as_strided(const Tensor& x, const Shape& shape, const Shape& strides,
                   const AsStridedOptions& options = {});
@@ -105,7 +110,7 @@ WICK_IN_PLACE(as_strided_)
 Tensor as_strided_(const Tensor& x, const Shape& shape, const Shape& strides,
                    const AsStridedOptions& options = {});
 
-/// The same elements, cut from the graph.
+/// A tensor that shares the elements of `x`, but is detached from the autograd graph.
 WICK_VIEW(detach) Tensor detach(const Tensor& x);
 
 }  // namespace wick
