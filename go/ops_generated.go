@@ -2,7 +2,7 @@
 
 package wick
 
-// ReLU is the op relu. max(t, 0). NaN stays.
+// ReLU is the op relu. max(t, 0). NaN propagates.
 func (t *Tensor) ReLU() *Tensor {
 	return opReLU.one(nil, t)
 }
@@ -34,7 +34,7 @@ func (t *Tensor) LeakyReLUInPlace(options ...Option) error {
 
 var opLeakyReLUInPlace = findOp("leaky_relu_")
 
-// GELU is the op gelu. t times the standard normal distribution function at t.
+// GELU is the op gelu. t times the standard normal CDF at t.
 //
 // Options: [WithApproximate] (default ApproximateNone).
 func (t *Tensor) GELU(options ...Option) *Tensor {
@@ -93,7 +93,8 @@ func (t *Tensor) CELUInPlace(options ...Option) error {
 
 var opCELUInPlace = findOp("celu_")
 
-// SELU is the op selu. elu, scaled so that it keeps a mean of 0 and a variance of 1.
+// SELU is the op selu. The self-normalising elu, whose constants keep activations at mean 0 and
+// variance 1.
 func (t *Tensor) SELU() *Tensor {
 	return opSELU.one(nil, t)
 }
@@ -107,14 +108,15 @@ func (t *Tensor) SELUInPlace() error {
 
 var opSELUInPlace = findOp("selu_")
 
-// PReLU is the op prelu. leaky_relu with a slope that is learnt: one, or one for each channel.
+// PReLU is the op prelu. leaky_relu with a learnable slope. weight holds one slope, or one for each
+// channel.
 func (t *Tensor) PReLU(weight *Tensor) *Tensor {
 	return opPReLU.one(nil, t, weight)
 }
 
 var opPReLU = findOp("prelu")
 
-// ReLU6 is the op relu6. Limits each element to [0, 6].
+// ReLU6 is the op relu6. Clamps each element to [0, 6].
 func (t *Tensor) ReLU6() *Tensor {
 	return opReLU6.one(nil, t)
 }
@@ -128,8 +130,8 @@ func (t *Tensor) ReLU6InPlace() error {
 
 var opReLU6InPlace = findOp("relu6_")
 
-// HardTanh is the op hardtanh. Limits each element to [min_val, max_val]. The gradient is 0 at
-// both.
+// HardTanh is the op hardtanh. Clamps each element to [min_val, max_val]. The gradient is 0 at both
+// bounds.
 //
 // Options: [WithMinVal] (default -1), [WithMaxVal] (default 1).
 func (t *Tensor) HardTanh(options ...Option) *Tensor {
@@ -175,7 +177,7 @@ func (t *Tensor) HardSwishInPlace() error {
 
 var opHardSwishInPlace = findOp("hardswish_")
 
-// HardShrink is the op hardshrink. 0 within lambd of 0, and t elsewhere.
+// HardShrink is the op hardshrink. 0 where abs(t) <= lambd, and t elsewhere.
 //
 // Options: [WithLambd] (default 0.5).
 func (t *Tensor) HardShrink(options ...Option) *Tensor {
@@ -216,7 +218,7 @@ func (t *Tensor) Softplus(options ...Option) *Tensor {
 
 var opSoftplus = findOp("softplus")
 
-// LogSigmoid is the op log_sigmoid. The logarithm of sigmoid, without its underflow.
+// LogSigmoid is the op log_sigmoid. log(sigmoid(t)), computed in a numerically stable way.
 func (t *Tensor) LogSigmoid() *Tensor {
 	return opLogSigmoid.one(nil, t)
 }
@@ -244,7 +246,8 @@ func (t *Tensor) Softsign() *Tensor {
 
 var opSoftsign = findOp("softsign")
 
-// GLU is the op glu. The first half along dim, times the sigmoid of the second.
+// GLU is the op glu. The gated linear unit: the first half of t along dim, times the sigmoid of the
+// second half.
 //
 // Options: [WithDim] (default -1).
 func (t *Tensor) GLU(options ...Option) *Tensor {
@@ -262,7 +265,8 @@ func (t *Tensor) Softmax(dim int, options ...Option) *Tensor {
 
 var opSoftmax = findOp("softmax")
 
-// LogSoftmax is the op log_softmax. The logarithm of softmax, without its underflow.
+// LogSoftmax is the op log_softmax. log(softmax(t)) along dim, computed in a numerically stable
+// way.
 //
 // Options: [WithDType].
 func (t *Tensor) LogSoftmax(dim int, options ...Option) *Tensor {
@@ -354,7 +358,8 @@ func (t *Tensor) FloorDivideInPlace(other any) error {
 
 var opFloorDivideInPlace = findOp("floor_divide_")
 
-// Remainder is the op remainder. What floor_divide leaves over. It has the sign of b.
+// Remainder is the op remainder. The remainder of floor_divide, as Python's %. It has the sign of
+// b.
 func (t *Tensor) Remainder(b any) *Tensor {
 	return opRemainder.one(nil, t, b)
 }
@@ -382,21 +387,21 @@ func (t *Tensor) PowInPlace(other any) error {
 
 var opPowInPlace = findOp("pow_")
 
-// Maximum is the op maximum. The larger of each pair. NaN wins.
+// Maximum is the op maximum. The elementwise maximum. NaN propagates.
 func (t *Tensor) Maximum(b *Tensor) *Tensor {
 	return opMaximum.one(nil, t, b)
 }
 
 var opMaximum = findOp("maximum")
 
-// Minimum is the op minimum. The smaller of each pair. NaN wins.
+// Minimum is the op minimum. The elementwise minimum. NaN propagates.
 func (t *Tensor) Minimum(b *Tensor) *Tensor {
 	return opMinimum.one(nil, t, b)
 }
 
 var opMinimum = findOp("minimum")
 
-// Clamp is the op clamp. Limits each element to [min, max]. NaN stays.
+// Clamp is the op clamp. Clamps each element to [min, max]. NaN propagates.
 func (t *Tensor) Clamp(low any, high any) *Tensor {
 	return opClamp.one(nil, t, low, high)
 }
@@ -410,7 +415,7 @@ func (t *Tensor) ClampInPlace(low any, high any) error {
 
 var opClampInPlace = findOp("clamp_")
 
-// ClampMin is the op clamp_min. Raises each element to at least low. NaN stays.
+// ClampMin is the op clamp_min. Clamps each element to at least low. NaN propagates.
 func (t *Tensor) ClampMin(low any) *Tensor {
 	return opClampMin.one(nil, t, low)
 }
@@ -424,7 +429,7 @@ func (t *Tensor) ClampMinInPlace(low any) error {
 
 var opClampMinInPlace = findOp("clamp_min_")
 
-// ClampMax is the op clamp_max. Lowers each element to at most high. NaN stays.
+// ClampMax is the op clamp_max. Clamps each element to at most high. NaN propagates.
 func (t *Tensor) ClampMax(high any) *Tensor {
 	return opClampMax.one(nil, t, high)
 }
@@ -438,7 +443,7 @@ func (t *Tensor) ClampMaxInPlace(high any) error {
 
 var opClampMaxInPlace = findOp("clamp_max_")
 
-// Fmod is the op fmod. What division toward zero leaves over. It has the sign of t.
+// Fmod is the op fmod. The remainder of truncating division, as C's fmod. It has the sign of t.
 func (t *Tensor) Fmod(b any) *Tensor {
 	return opFmod.one(nil, t, b)
 }
@@ -452,14 +457,14 @@ func (t *Tensor) FmodInPlace(other any) error {
 
 var opFmodInPlace = findOp("fmod_")
 
-// Fmax is the op fmax. The larger of each pair. NaN loses.
+// Fmax is the op fmax. The elementwise maximum. If one operand is NaN, the result is the other.
 func (t *Tensor) Fmax(b *Tensor) *Tensor {
 	return opFmax.one(nil, t, b)
 }
 
 var opFmax = findOp("fmax")
 
-// Fmin is the op fmin. The smaller of each pair. NaN loses.
+// Fmin is the op fmin. The elementwise minimum. If one operand is NaN, the result is the other.
 func (t *Tensor) Fmin(b *Tensor) *Tensor {
 	return opFmin.one(nil, t, b)
 }
@@ -516,8 +521,9 @@ func (t *Tensor) LerpInPlace(end *Tensor, weight any) error {
 
 var opLerpInPlace = findOp("lerp_")
 
-// ScaledDotProductAttention is the op scaled_dot_product_attention. softmax(t * key.mT() * scale +
-// mask) * value, over [..., heads, tokens, width]. A query that sees no key gives 0.
+// ScaledDotProductAttention is the op scaled_dot_product_attention. matmul(softmax(matmul(t,
+// key.mT()) * scale + mask), value), for inputs of [..., heads, tokens, head size]. A query whose
+// keys are all masked gives 0.
 //
 // Options: [WithAttnMask], [WithDropoutP] (default 0), [WithIsCausal] (default false), [WithScale],
 // [WithEnableGqa] (default false), [WithCausalVariant] (default CausalVariantUpperLeft),
@@ -542,7 +548,7 @@ func (t *Tensor) BitwiseNotInPlace() error {
 
 var opBitwiseNotInPlace = findOp("bitwise_not_")
 
-// BitwiseAnd is the op bitwise_and. The bits that both have.
+// BitwiseAnd is the op bitwise_and. The bitwise AND.
 func (t *Tensor) BitwiseAnd(b any) *Tensor {
 	return opBitwiseAnd.one(nil, t, b)
 }
@@ -556,7 +562,7 @@ func (t *Tensor) BitwiseAndInPlace(other any) error {
 
 var opBitwiseAndInPlace = findOp("bitwise_and_")
 
-// BitwiseOr is the op bitwise_or. The bits that either has.
+// BitwiseOr is the op bitwise_or. The bitwise OR.
 func (t *Tensor) BitwiseOr(b any) *Tensor {
 	return opBitwiseOr.one(nil, t, b)
 }
@@ -570,7 +576,7 @@ func (t *Tensor) BitwiseOrInPlace(other any) error {
 
 var opBitwiseOrInPlace = findOp("bitwise_or_")
 
-// BitwiseXor is the op bitwise_xor. The bits that just one has.
+// BitwiseXor is the op bitwise_xor. The bitwise XOR.
 func (t *Tensor) BitwiseXor(b any) *Tensor {
 	return opBitwiseXor.one(nil, t, b)
 }
@@ -584,8 +590,7 @@ func (t *Tensor) BitwiseXorInPlace(other any) error {
 
 var opBitwiseXorInPlace = findOp("bitwise_xor_")
 
-// BitwiseLeftShift is the op bitwise_left_shift. Shifts t up by b bits. A negative b shifts all of
-// them out.
+// BitwiseLeftShift is the op bitwise_left_shift. Shifts t left by b bits. A negative b gives 0.
 func (t *Tensor) BitwiseLeftShift(b any) *Tensor {
 	return opBitwiseLeftShift.one(nil, t, b)
 }
@@ -599,7 +604,8 @@ func (t *Tensor) BitwiseLeftShiftInPlace(other any) error {
 
 var opBitwiseLeftShiftInPlace = findOp("bitwise_left_shift_")
 
-// BitwiseRightShift is the op bitwise_right_shift. Shifts t down by b bits, and keeps its sign.
+// BitwiseRightShift is the op bitwise_right_shift. Shifts t right by b bits. The shift is
+// arithmetic, so it keeps the sign.
 func (t *Tensor) BitwiseRightShift(b any) *Tensor {
 	return opBitwiseRightShift.one(nil, t, b)
 }
@@ -641,7 +647,7 @@ func (t *Tensor) LCMInPlace(other *Tensor) error {
 
 var opLCMInPlace = findOp("lcm_")
 
-// Eq is the op eq. Where t == b.
+// Eq is the op eq. True where t == b.
 func (t *Tensor) Eq(b any) *Tensor {
 	return opEq.one(nil, t, b)
 }
@@ -655,7 +661,7 @@ func (t *Tensor) EqInPlace(other any) error {
 
 var opEqInPlace = findOp("eq_")
 
-// Ne is the op ne. Where t != b.
+// Ne is the op ne. True where t != b.
 func (t *Tensor) Ne(b any) *Tensor {
 	return opNe.one(nil, t, b)
 }
@@ -669,7 +675,7 @@ func (t *Tensor) NeInPlace(other any) error {
 
 var opNeInPlace = findOp("ne_")
 
-// Lt is the op lt. Where t < b.
+// Lt is the op lt. True where t < b.
 func (t *Tensor) Lt(b any) *Tensor {
 	return opLt.one(nil, t, b)
 }
@@ -683,7 +689,7 @@ func (t *Tensor) LtInPlace(other any) error {
 
 var opLtInPlace = findOp("lt_")
 
-// Le is the op le. Where t <= b.
+// Le is the op le. True where t <= b.
 func (t *Tensor) Le(b any) *Tensor {
 	return opLe.one(nil, t, b)
 }
@@ -697,7 +703,7 @@ func (t *Tensor) LeInPlace(other any) error {
 
 var opLeInPlace = findOp("le_")
 
-// Gt is the op gt. Where t > b.
+// Gt is the op gt. True where t > b.
 func (t *Tensor) Gt(b any) *Tensor {
 	return opGt.one(nil, t, b)
 }
@@ -711,7 +717,7 @@ func (t *Tensor) GtInPlace(other any) error {
 
 var opGtInPlace = findOp("gt_")
 
-// Ge is the op ge. Where t >= b.
+// Ge is the op ge. True where t >= b.
 func (t *Tensor) Ge(b any) *Tensor {
 	return opGe.one(nil, t, b)
 }
@@ -725,7 +731,7 @@ func (t *Tensor) GeInPlace(other any) error {
 
 var opGeInPlace = findOp("ge_")
 
-// LogicalAnd is the op logical_and. Where both are not zero.
+// LogicalAnd is the op logical_and. True where both operands are nonzero.
 func (t *Tensor) LogicalAnd(b any) *Tensor {
 	return opLogicalAnd.one(nil, t, b)
 }
@@ -739,7 +745,7 @@ func (t *Tensor) LogicalAndInPlace(other any) error {
 
 var opLogicalAndInPlace = findOp("logical_and_")
 
-// LogicalOr is the op logical_or. Where either is not zero.
+// LogicalOr is the op logical_or. True where either operand is nonzero.
 func (t *Tensor) LogicalOr(b any) *Tensor {
 	return opLogicalOr.one(nil, t, b)
 }
@@ -753,7 +759,7 @@ func (t *Tensor) LogicalOrInPlace(other any) error {
 
 var opLogicalOrInPlace = findOp("logical_or_")
 
-// LogicalXor is the op logical_xor. Where exactly one is not zero.
+// LogicalXor is the op logical_xor. True where exactly one operand is nonzero.
 func (t *Tensor) LogicalXor(b any) *Tensor {
 	return opLogicalXor.one(nil, t, b)
 }
@@ -767,7 +773,7 @@ func (t *Tensor) LogicalXorInPlace(other any) error {
 
 var opLogicalXorInPlace = findOp("logical_xor_")
 
-// LogicalNot is the op logical_not. Where t is zero.
+// LogicalNot is the op logical_not. True where t is zero.
 func (t *Tensor) LogicalNot() *Tensor {
 	return opLogicalNot.one(nil, t)
 }
@@ -781,29 +787,29 @@ func (t *Tensor) LogicalNotInPlace() error {
 
 var opLogicalNotInPlace = findOp("logical_not_")
 
-// IsNaN is the op isnan. Where t is NaN.
+// IsNaN is the op isnan. True where t is NaN.
 func (t *Tensor) IsNaN() *Tensor {
 	return opIsNaN.one(nil, t)
 }
 
 var opIsNaN = findOp("isnan")
 
-// IsInf is the op isinf. Where t is infinite.
+// IsInf is the op isinf. True where t is infinite.
 func (t *Tensor) IsInf() *Tensor {
 	return opIsInf.one(nil, t)
 }
 
 var opIsInf = findOp("isinf")
 
-// IsFinite is the op isfinite. Where t is neither infinite nor NaN.
+// IsFinite is the op isfinite. True where t is neither infinite nor NaN.
 func (t *Tensor) IsFinite() *Tensor {
 	return opIsFinite.one(nil, t)
 }
 
 var opIsFinite = findOp("isfinite")
 
-// IsClose is the op isclose. Where |t - b| <= atol + rtol * |b|, or both are the same infinity. The
-// dtypes must match.
+// IsClose is the op isclose. True where |t - b| <= atol + rtol * |b|, or both are the same
+// infinity. The dtypes must match.
 //
 // Options: [WithRtol] (default 1e-5), [WithAtol] (default 1e-8), [WithEqualNaN] (default false).
 func (t *Tensor) IsClose(b *Tensor, options ...Option) *Tensor {
@@ -856,16 +862,16 @@ func (t *Tensor) Conj() *Tensor {
 
 var opConj = findOp("conj")
 
-// ViewAsReal is the op view_as_real. A complex tensor's parts, along a new last dimension of size
-// 2.
+// ViewAsReal is the op view_as_real. The real and imaginary parts of a complex tensor, along a new
+// last dimension of size 2.
 func (t *Tensor) ViewAsReal() *Tensor {
 	return opViewAsReal.one(nil, t)
 }
 
 var opViewAsReal = findOp("view_as_real")
 
-// ViewAsComplex is the op view_as_complex. The inverse of view_as_real. The pairs must lie
-// together, at even offsets.
+// ViewAsComplex is the op view_as_complex. The inverse of view_as_real. Each real and imaginary
+// pair must be adjacent in memory, at an even offset.
 func (t *Tensor) ViewAsComplex() *Tensor {
 	return opViewAsComplex.one(nil, t)
 }
@@ -886,7 +892,8 @@ func (t *Tensor) Imag() *Tensor {
 
 var opImag = findOp("imag")
 
-// Complex is the op complex. Complex numbers from their parts, which have one floating dtype.
+// Complex is the op complex. Complex numbers from their real and imaginary parts, which must have
+// the same floating-point dtype.
 func (t *Tensor) Complex(imag *Tensor) *Tensor {
 	return opComplex.one(nil, t, imag)
 }
@@ -921,17 +928,16 @@ func (t *Tensor) SgnInPlace() error {
 
 var opSgnInPlace = findOp("sgn_")
 
-// Einsum is the op einsum. Sums products over the letters that an equation such as "bij,bjk->bik"
-// leaves out of its result. With no arrow, the result has "..." and then the letters that come
-// once, in ASCII order. Of several operands, the pair with the smallest result goes first.
+// Einsum is the op einsum. Einstein summation, by an equation such as "bij,bjk->bik". With no
+// arrow, the output has "..." and then the subscripts that occur once, in ASCII order. Operands are
+// contracted in pairs, starting with the pair whose result is smallest.
 func Einsum(equation string, operands []*Tensor) *Tensor {
 	return opEinsum.one(nil, equation, operands)
 }
 
 var opEinsum = findOp("einsum")
 
-// TensorDot is the op tensordot. Sums products over the last dims dimensions of t and the first of
-// b.
+// TensorDot is the op tensordot. Contracts the last dims dimensions of t with the first dims of b.
 //
 // Options: [WithDims] (default 2).
 func (t *Tensor) TensorDot(b *Tensor, options ...Option) *Tensor {
@@ -940,7 +946,7 @@ func (t *Tensor) TensorDot(b *Tensor, options ...Option) *Tensor {
 
 var opTensorDot = findOp("tensordot")
 
-// TensorDotDims is the op tensordot_dims. Sums products over the dimensions dimsA of t, which meet
+// TensorDotDims is the op tensordot_dims. Contracts the dimensions dimsA of t with the dimensions
 // dimsB of b.
 func (t *Tensor) TensorDotDims(b *Tensor, dimsA []int, dimsB []int) *Tensor {
 	return opTensorDotDims.one(nil, t, b, dimsA, dimsB)
@@ -948,8 +954,8 @@ func (t *Tensor) TensorDotDims(b *Tensor, dimsA []int, dimsB []int) *Tensor {
 
 var opTensorDotDims = findOp("tensordot_dims")
 
-// Bilinear is the op bilinear. For each matrix of a weight [out, in1, in2], the form t * matrix *
-// x2 of the last dimensions.
+// Bilinear is the op bilinear. The bilinear form of [..., in1] and [..., in2] with each matrix of a
+// weight [out, in1, in2]. The result is [..., out].
 //
 // Options: [WithBias].
 func (t *Tensor) Bilinear(x2 *Tensor, weight *Tensor, options ...Option) *Tensor {
@@ -958,7 +964,8 @@ func (t *Tensor) Bilinear(x2 *Tensor, weight *Tensor, options ...Option) *Tensor
 
 var opBilinear = findOp("bilinear")
 
-// Conv1d is the op conv1d. Correlates [N, C, L] or [C, L] with a weight of [out, C / groups, k].
+// Conv1d is the op conv1d. The convolution (cross-correlation) of [N, C, L] or [C, L] with a weight
+// of [out, C / groups, k].
 //
 // Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithDilation] (default
 // 1), [WithGroups] (default 1), [WithResidual], [WithActivation] (default ActivationNone),
@@ -969,8 +976,8 @@ func (t *Tensor) Conv1d(weight *Tensor, options ...Option) *Tensor {
 
 var opConv1d = findOp("conv1d")
 
-// Conv2d is the op conv2d. Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups,
-// kH, kW]. The result's strides are channels-last, whatever the input's.
+// Conv2d is the op conv2d. The convolution (cross-correlation) of [N, C, H, W] or [C, H, W] with a
+// weight of [out, C / groups, kH, kW]. The result's memory format is always channels-last.
 //
 // Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithDilation] (default
 // 1), [WithGroups] (default 1), [WithResidual], [WithActivation] (default ActivationNone),
@@ -981,8 +988,9 @@ func (t *Tensor) Conv2d(weight *Tensor, options ...Option) *Tensor {
 
 var opConv2d = findOp("conv2d")
 
-// Conv3d is the op conv3d. Correlates [N, C, D, H, W] or [C, D, H, W] with a weight of [out, C /
-// groups, kD, kH, kW]. The result's strides are channels-last, whatever the input's.
+// Conv3d is the op conv3d. The convolution (cross-correlation) of [N, C, D, H, W] or [C, D, H, W]
+// with a weight of [out, C / groups, kD, kH, kW]. The result's memory format is always channels-
+// last.
 //
 // Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithDilation] (default
 // 1), [WithGroups] (default 1), [WithResidual], [WithActivation] (default ActivationNone),
@@ -993,8 +1001,8 @@ func (t *Tensor) Conv3d(weight *Tensor, options ...Option) *Tensor {
 
 var opConv3d = findOp("conv3d")
 
-// ConvTranspose1d is the op conv_transpose1d. The gradient of conv1d for its input, as an op. The
-// weight is [C, out / groups, k].
+// ConvTranspose1d is the op conv_transpose1d. The transposed convolution, which is the gradient of
+// conv1d with respect to its input. The weight is [C, out / groups, k].
 //
 // Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithOutputPadding]
 // (default 0), [WithGroups] (default 1), [WithDilation] (default 1).
@@ -1004,8 +1012,8 @@ func (t *Tensor) ConvTranspose1d(weight *Tensor, options ...Option) *Tensor {
 
 var opConvTranspose1d = findOp("conv_transpose1d")
 
-// ConvTranspose2d is the op conv_transpose2d. The gradient of conv2d for its input, as an op. The
-// weight is [C, out / groups, kH, kW].
+// ConvTranspose2d is the op conv_transpose2d. The transposed convolution, which is the gradient of
+// conv2d with respect to its input. The weight is [C, out / groups, kH, kW].
 //
 // Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithOutputPadding]
 // (default 0), [WithGroups] (default 1), [WithDilation] (default 1).
@@ -1015,8 +1023,8 @@ func (t *Tensor) ConvTranspose2d(weight *Tensor, options ...Option) *Tensor {
 
 var opConvTranspose2d = findOp("conv_transpose2d")
 
-// ConvTranspose3d is the op conv_transpose3d. The gradient of conv3d for its input, as an op. The
-// weight is [C, out / groups, kD, kH, kW].
+// ConvTranspose3d is the op conv_transpose3d. The transposed convolution, which is the gradient of
+// conv3d with respect to its input. The weight is [C, out / groups, kD, kH, kW].
 //
 // Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithOutputPadding]
 // (default 0), [WithGroups] (default 1), [WithDilation] (default 1).
@@ -1035,8 +1043,8 @@ func (t *Tensor) Clone(options ...Option) *Tensor {
 
 var opClone = findOp("clone")
 
-// Contiguous is the op contiguous. t if it has the memory format, by default row-major, and
-// otherwise a copy that does.
+// Contiguous is the op contiguous. t itself if it already has the memory format, and otherwise a
+// copy in that format. The default format is row-major.
 //
 // Options: [WithMemoryFormat] (default MemoryFormatContiguous).
 func (t *Tensor) Contiguous(options ...Option) *Tensor {
@@ -1045,7 +1053,7 @@ func (t *Tensor) Contiguous(options ...Option) *Tensor {
 
 var opContiguous = findOp("contiguous")
 
-// ToType is the op to_dtype. t as another dtype, or t itself if it has that one.
+// ToType is the op to_dtype. t cast to dtype, or t itself if it already has that dtype.
 //
 // Options: [WithCopy] (default false), [WithNonBlocking] (default false), [WithMemoryFormat]
 // (default MemoryFormatPreserve).
@@ -1055,7 +1063,7 @@ func (t *Tensor) ToType(dtype DType, options ...Option) *Tensor {
 
 var opToType = findOp("to_dtype")
 
-// To is the op to. t on another device, or t itself if it is there.
+// To is the op to. t copied to device, or t itself if it is already there.
 //
 // Options: [WithCopy] (default false), [WithNonBlocking] (default false), [WithMemoryFormat]
 // (default MemoryFormatPreserve).
@@ -1085,7 +1093,8 @@ func (t *Tensor) PinMemory(options ...Option) *Tensor {
 
 var opPinMemory = findOp("pin_memory")
 
-// CopyFrom is the op copy_. Writes src into t, broadcast and cast, from any device.
+// CopyFrom is the op copy_. Copies src into t, with broadcasting and dtype conversion. src may be
+// on any device.
 //
 // Options: [WithNonBlocking] (default false).
 func (t *Tensor) CopyFrom(src *Tensor, options ...Option) error {
@@ -1094,7 +1103,7 @@ func (t *Tensor) CopyFrom(src *Tensor, options ...Option) error {
 
 var opCopyFrom = findOp("copy_")
 
-// Fill is the op fill. A tensor like t that holds a number or a 0-d tensor in each element.
+// Fill is the op fill. A tensor like t, filled with value, which is a number or a 0-d tensor.
 func (t *Tensor) Fill(value any) *Tensor {
 	return opFill.one(nil, t, value)
 }
@@ -1116,7 +1125,7 @@ func (t *Tensor) ZeroInPlace() error {
 
 var opZeroInPlace = findOp("zero_")
 
-// Cat is the op cat. Joins tensors along dim.
+// Cat is the op cat. Concatenates tensors along dim.
 //
 // Options: [WithDim] (default 0).
 func Cat(tensors []*Tensor, options ...Option) *Tensor {
@@ -1125,7 +1134,7 @@ func Cat(tensors []*Tensor, options ...Option) *Tensor {
 
 var opCat = findOp("cat")
 
-// Stack is the op stack. Joins tensors of one shape along a new dimension.
+// Stack is the op stack. Stacks tensors of the same shape along a new dimension.
 //
 // Options: [WithDim] (default 0).
 func Stack(tensors []*Tensor, options ...Option) *Tensor {
@@ -1134,21 +1143,21 @@ func Stack(tensors []*Tensor, options ...Option) *Tensor {
 
 var opStack = findOp("stack")
 
-// HStack is the op hstack. Joins tensors along dimension 1, or vectors end to end.
+// HStack is the op hstack. Concatenates tensors along dimension 1, or vectors end to end.
 func HStack(tensors []*Tensor) *Tensor {
 	return opHStack.one(nil, tensors)
 }
 
 var opHStack = findOp("hstack")
 
-// VStack is the op vstack. Joins tensors along dimension 0, with vectors as rows.
+// VStack is the op vstack. Concatenates tensors along dimension 0, with vectors as rows.
 func VStack(tensors []*Tensor) *Tensor {
 	return opVStack.one(nil, tensors)
 }
 
 var opVStack = findOp("vstack")
 
-// Empty is the op empty. A tensor whose elements are not set.
+// Empty is the op empty. An uninitialised tensor.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Empty(shape Shape, options ...Option) *Tensor {
@@ -1157,8 +1166,7 @@ func Empty(shape Shape, options ...Option) *Tensor {
 
 var opEmpty = findOp("empty")
 
-// EmptyStrided is the op empty_strided. A tensor with the given strides, whose elements are not
-// set.
+// EmptyStrided is the op empty_strided. An uninitialised tensor with the given strides.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func EmptyStrided(shape Shape, strides Shape, options ...Option) *Tensor {
@@ -1185,7 +1193,7 @@ func Ones(shape Shape, options ...Option) *Tensor {
 
 var opOnes = findOp("ones")
 
-// Full is the op full. A tensor filled with value, whose kind gives the default dtype.
+// Full is the op full. A tensor filled with value. The default dtype is inferred from value.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Full(shape Shape, value any, options ...Option) *Tensor {
@@ -1194,7 +1202,7 @@ func Full(shape Shape, value any, options ...Option) *Tensor {
 
 var opFull = findOp("full")
 
-// EmptyLike is the op empty_like. An unset tensor with the shape and stride order of x.
+// EmptyLike is the op empty_like. An uninitialised tensor with the shape and stride order of x.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func EmptyLike(x *Tensor, options ...Option) *Tensor {
@@ -1221,7 +1229,7 @@ func OnesLike(x *Tensor, options ...Option) *Tensor {
 
 var opOnesLike = findOp("ones_like")
 
-// FullLike is the op full_like. value in the shape and stride order of x.
+// FullLike is the op full_like. A tensor filled with value, with the shape and stride order of x.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func FullLike(x *Tensor, value any, options ...Option) *Tensor {
@@ -1239,7 +1247,7 @@ func Eye(n int, m int, options ...Option) *Tensor {
 
 var opEye = findOp("eye_m")
 
-// Arange is the op arange_step. Steps of step from start, short of end.
+// Arange is the op arange_step. Values from start up to but excluding end, in steps of step.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Arange(start any, end any, step any, options ...Option) *Tensor {
@@ -1276,7 +1284,8 @@ func (t *Tensor) Diag(options ...Option) *Tensor {
 
 var opDiag = findOp("diag")
 
-// DiagEmbed is the op diag_embed. Zeros whose diagonal(offset, dim1, dim2) is t.
+// DiagEmbed is the op diag_embed. A tensor whose diagonal(offset, dim1, dim2) is t, with zeros
+// elsewhere.
 //
 // Options: [WithOffset] (default 0), [WithDim1] (default -2), [WithDim2] (default -1).
 func (t *Tensor) DiagEmbed(options ...Option) *Tensor {
@@ -1285,15 +1294,14 @@ func (t *Tensor) DiagEmbed(options ...Option) *Tensor {
 
 var opDiagEmbed = findOp("diag_embed")
 
-// BlockDiag is the op block_diag. A matrix with these along its diagonal, and zeros elsewhere. A
-// vector counts as a row.
+// BlockDiag is the op block_diag. The block-diagonal matrix of tensors. A vector counts as a row.
 func BlockDiag(tensors []*Tensor) *Tensor {
 	return opBlockDiag.one(nil, tensors)
 }
 
 var opBlockDiag = findOp("block_diag")
 
-// Tril is the op tril. Each matrix with zeros above the diagonal.
+// Tril is the op tril. The lower triangle of each matrix, with zeros above the diagonal.
 //
 // Options: [WithDiagonal] (default 0).
 func (t *Tensor) Tril(options ...Option) *Tensor {
@@ -1311,7 +1319,7 @@ func (t *Tensor) TrilInPlace(options ...Option) error {
 
 var opTrilInPlace = findOp("tril_")
 
-// Triu is the op triu. Each matrix with zeros below the diagonal.
+// Triu is the op triu. The upper triangle of each matrix, with zeros below the diagonal.
 //
 // Options: [WithDiagonal] (default 0).
 func (t *Tensor) Triu(options ...Option) *Tensor {
@@ -1329,8 +1337,8 @@ func (t *Tensor) TriuInPlace(options ...Option) error {
 
 var opTriuInPlace = findOp("triu_")
 
-// TrilIndices is the op tril_indices. The rows and the columns, as [2, N], of what tril keeps of a
-// row by col matrix.
+// TrilIndices is the op tril_indices. The row and column indices, as [2, N], of the lower triangle
+// of a row by col matrix.
 //
 // Options: [WithOffset] (default 0), [WithDType], [WithDevice].
 func TrilIndices(row int, col int, options ...Option) *Tensor {
@@ -1339,8 +1347,8 @@ func TrilIndices(row int, col int, options ...Option) *Tensor {
 
 var opTrilIndices = findOp("tril_indices")
 
-// TriuIndices is the op triu_indices. The rows and the columns, as [2, N], of what triu keeps of a
-// row by col matrix.
+// TriuIndices is the op triu_indices. The row and column indices, as [2, N], of the upper triangle
+// of a row by col matrix.
 //
 // Options: [WithOffset] (default 0), [WithDType], [WithDevice].
 func TriuIndices(row int, col int, options ...Option) *Tensor {
@@ -1349,8 +1357,9 @@ func TriuIndices(row int, col int, options ...Option) *Tensor {
 
 var opTriuIndices = findOp("triu_indices")
 
-// VectorNorm is the op vector_norm. The norm of order ord over dim, or over everything. An order of
-// 0 counts what is not zero, and an infinite one gives the largest or the smallest magnitude.
+// VectorNorm is the op vector_norm. The norm of order ord over dim, or over all elements. Order 0
+// counts the nonzero elements. Order infinity gives the largest magnitude, and minus infinity the
+// smallest.
 //
 // Options: [WithOrd] (default 2), [WithDim], [WithKeepDim] (default false), [WithDType].
 func (t *Tensor) VectorNorm(options ...Option) *Tensor {
@@ -1387,8 +1396,8 @@ func (t *Tensor) PairwiseDistance(x2 *Tensor, options ...Option) *Tensor {
 
 var opPairwiseDistance = findOp("pairwise_distance")
 
-// CDist is the op cdist. The distances [..., P, R] from each row of [..., P, M] to each row of
-// [..., R, M].
+// CDist is the op cdist. The pairwise distances between the rows of [..., P, M] and of [..., R, M],
+// as [..., P, R].
 //
 // Options: [WithP] (default 2), [WithComputeMode] (default CdistModeUseMmForEuclidDistIfNecessary).
 func (t *Tensor) CDist(x2 *Tensor, options ...Option) *Tensor {
@@ -1419,7 +1428,7 @@ func (t *Tensor) EmbeddingBag(weight *Tensor, options ...Option) *Tensor {
 
 var opEmbeddingBag = findOp("embedding_bag")
 
-// Frac is the op frac. What trunc drops.
+// Frac is the op frac. The fractional part, t - trunc(t).
 func (t *Tensor) Frac() *Tensor {
 	return opFrac.one(nil, t)
 }
@@ -1433,7 +1442,7 @@ func (t *Tensor) FracInPlace() error {
 
 var opFracInPlace = findOp("frac_")
 
-// SignBit is the op signbit. Whether each element has its sign set, as -0 has.
+// SignBit is the op signbit. Whether each element's sign bit is set. It is set for -0.
 func (t *Tensor) SignBit() *Tensor {
 	return opSignBit.one(nil, t)
 }
@@ -1486,7 +1495,7 @@ func (t *Tensor) CopySignInPlace(other any) error {
 
 var opCopySignInPlace = findOp("copysign_")
 
-// NextAfter is the op nextafter. The number that comes after t in its dtype, toward b.
+// NextAfter is the op nextafter. The next representable value after t, in the direction of b.
 func (t *Tensor) NextAfter(b *Tensor) *Tensor {
 	return opNextAfter.one(nil, t, b)
 }
@@ -1515,22 +1524,22 @@ func (t *Tensor) HeavisideInPlace(other *Tensor) error {
 
 var opHeavisideInPlace = findOp("heaviside_")
 
-// Index is the op index. Python's t[...]. Positions, slices, new axes and an ellipsis give a view.
-// Tensors of positions and masks give a copy, and a mask waits for the device.
+// Index is the op index. Python's t[...]. Integers, slices, new axes and an ellipsis give a view.
+// Index tensors and masks give a copy, and a mask synchronises with the GPU.
 func (t *Tensor) Index(indices ...any) *Tensor {
 	return opIndex.one(nil, t, indices)
 }
 
 var opIndex = findOp("index")
 
-// Select is the op select. One position along dim, which goes away.
+// Select is the op select. The slice at index along dim, with that dimension removed.
 func (t *Tensor) Select(dim int, index int) *Tensor {
 	return opSelect.one(nil, t, dim, index)
 }
 
 var opSelect = findOp("select")
 
-// Narrow is the op narrow. length positions along dim, from start.
+// Narrow is the op narrow. The range of length elements along dim that begins at start.
 func (t *Tensor) Narrow(dim int, start int, length int) *Tensor {
 	return opNarrow.one(nil, t, dim, start, length)
 }
@@ -1564,7 +1573,7 @@ func (t *Tensor) Chunk(chunks int, options ...Option) ([]*Tensor, error) {
 
 var opChunk = findOp("chunk")
 
-// Unbind is the op unbind. Each position along dim.
+// Unbind is the op unbind. All the slices along dim, each with that dimension removed.
 //
 // Options: [WithDim] (default 0).
 func (t *Tensor) Unbind(options ...Option) ([]*Tensor, error) {
@@ -1573,7 +1582,7 @@ func (t *Tensor) Unbind(options ...Option) ([]*Tensor, error) {
 
 var opUnbind = findOp("unbind")
 
-// IndexSelect is the op index_select. A copy of the positions along dim that the 1-d index lists.
+// IndexSelect is the op index_select. A copy of the slices along dim that the 1-d index lists.
 func (t *Tensor) IndexSelect(dim int, index *Tensor) *Tensor {
 	return opIndexSelect.one(nil, t, dim, index)
 }
@@ -1594,8 +1603,8 @@ func (t *Tensor) Take(index *Tensor) *Tensor {
 
 var opTake = findOp("take")
 
-// TakeAlongDim is the op take_along_dim. gather, with t and indices broadcast off dim. With no dim,
-// both are flattened.
+// TakeAlongDim is the op take_along_dim. gather, with t and indices broadcast in every dimension
+// but dim. With no dim, both are flattened.
 //
 // Options: [WithDim].
 func (t *Tensor) TakeAlongDim(indices *Tensor, options ...Option) *Tensor {
@@ -1604,16 +1613,16 @@ func (t *Tensor) TakeAlongDim(indices *Tensor, options ...Option) *Tensor {
 
 var opTakeAlongDim = findOp("take_along_dim")
 
-// MaskedSelect is the op masked_select. The elements where mask is true, in one dimension. It waits
-// for the device.
+// MaskedSelect is the op masked_select. The elements where mask is true, as a 1-d tensor. It
+// synchronises with the GPU.
 func (t *Tensor) MaskedSelect(mask *Tensor) *Tensor {
 	return opMaskedSelect.one(nil, t, mask)
 }
 
 var opMaskedSelect = findOp("masked_select")
 
-// RepeatInterleave is the op repeat_interleave. Each position along dim, or each element, repeats
-// times in a row. A tensor gives a count for each.
+// RepeatInterleave is the op repeat_interleave. Repeats each slice along dim consecutively, or with
+// no dim each element. repeats is one count, or a tensor with a count for each.
 //
 // Options: [WithDim], [WithOutputSize].
 func (t *Tensor) RepeatInterleave(repeats any, options ...Option) *Tensor {
@@ -1622,7 +1631,7 @@ func (t *Tensor) RepeatInterleave(repeats any, options ...Option) *Tensor {
 
 var opRepeatInterleave = findOp("repeat_interleave")
 
-// MSELoss is the op mse_loss. The squared difference. Shapes that differ are an error, where
+// MSELoss is the op mse_loss. The mean squared error. Shapes that differ are an error, where
 // PyTorch only warns.
 //
 // Options: [WithReduction] (default ReductionMean), [WithWeight].
@@ -1632,8 +1641,8 @@ func (t *Tensor) MSELoss(target *Tensor, options ...Option) *Tensor {
 
 var opMSELoss = findOp("mse_loss")
 
-// NLLLoss is the op nll_loss. The negated log-probability of each target class, from [C], [N, C] or
-// [N, C, ...].
+// NLLLoss is the op nll_loss. The negative log-likelihood of the target classes. t holds log-
+// probabilities, as [C], [N, C] or [N, C, ...].
 //
 // Options: [WithWeight], [WithIgnoreIndex] (default -100), [WithReduction] (default ReductionMean).
 func (t *Tensor) NLLLoss(target *Tensor, options ...Option) *Tensor {
@@ -1642,8 +1651,8 @@ func (t *Tensor) NLLLoss(target *Tensor, options ...Option) *Tensor {
 
 var opNLLLoss = findOp("nll_loss")
 
-// CrossEntropy is the op cross_entropy. nll_loss of log_softmax. The target holds class numbers, or
-// probabilities in the shape of the logits.
+// CrossEntropy is the op cross_entropy. The cross-entropy of logits, which is nll_loss of
+// log_softmax. The target holds class indices, or probabilities in the shape of the logits.
 //
 // Options: [WithWeight], [WithIgnoreIndex] (default -100), [WithReduction] (default ReductionMean),
 // [WithLabelSmoothing] (default 0).
@@ -1653,7 +1662,7 @@ func (t *Tensor) CrossEntropy(target *Tensor, options ...Option) *Tensor {
 
 var opCrossEntropy = findOp("cross_entropy")
 
-// L1Loss is the op l1_loss. The absolute difference.
+// L1Loss is the op l1_loss. The mean absolute error.
 //
 // Options: [WithReduction] (default ReductionMean), [WithWeight].
 func (t *Tensor) L1Loss(target *Tensor, options ...Option) *Tensor {
@@ -1671,8 +1680,8 @@ func (t *Tensor) SmoothL1Loss(target *Tensor, options ...Option) *Tensor {
 
 var opSmoothL1Loss = findOp("smooth_l1_loss")
 
-// HuberLoss is the op huber_loss. Half the squared difference up to delta, and from there a
-// straight line.
+// HuberLoss is the op huber_loss. Half the squared error where the absolute error is below delta,
+// and linear in the error beyond that.
 //
 // Options: [WithReduction] (default ReductionMean), [WithDelta] (default 1), [WithWeight].
 func (t *Tensor) HuberLoss(target *Tensor, options ...Option) *Tensor {
@@ -1681,8 +1690,8 @@ func (t *Tensor) HuberLoss(target *Tensor, options ...Option) *Tensor {
 
 var opHuberLoss = findOp("huber_loss")
 
-// BinaryCrossEntropy is the op binary_cross_entropy. The cross-entropy of probabilities, with no
-// logarithm below -100. A probability outside [0, 1] is an error.
+// BinaryCrossEntropy is the op binary_cross_entropy. The binary cross-entropy of probabilities,
+// with logarithms clamped to at least -100. A probability outside [0, 1] is an error.
 //
 // Options: [WithWeight], [WithReduction] (default ReductionMean).
 func (t *Tensor) BinaryCrossEntropy(target *Tensor, options ...Option) *Tensor {
@@ -1692,7 +1701,7 @@ func (t *Tensor) BinaryCrossEntropy(target *Tensor, options ...Option) *Tensor {
 var opBinaryCrossEntropy = findOp("binary_cross_entropy")
 
 // BinaryCrossEntropyWithLogits is the op binary_cross_entropy_with_logits. binary_cross_entropy of
-// sigmoid(t), without its rounding.
+// sigmoid(t), computed from the logits in a numerically stable way.
 //
 // Options: [WithWeight], [WithReduction] (default ReductionMean), [WithPosWeight].
 func (t *Tensor) BinaryCrossEntropyWithLogits(target *Tensor, options ...Option) *Tensor {
@@ -1701,8 +1710,8 @@ func (t *Tensor) BinaryCrossEntropyWithLogits(target *Tensor, options ...Option)
 
 var opBinaryCrossEntropyWithLogits = findOp("binary_cross_entropy_with_logits")
 
-// KLDiv is the op kl_div. The Kullback-Leibler divergence of the log-probabilities t from the
-// target.
+// KLDiv is the op kl_div. The Kullback-Leibler divergence, target * (log(target) - t), where t
+// holds log-probabilities.
 //
 // Options: [WithReduction] (default ReductionMean), [WithLogTarget] (default false).
 func (t *Tensor) KLDiv(target *Tensor, options ...Option) *Tensor {
@@ -1711,8 +1720,8 @@ func (t *Tensor) KLDiv(target *Tensor, options ...Option) *Tensor {
 
 var opKLDiv = findOp("kl_div")
 
-// PoissonNLLLoss is the op poisson_nll_loss. The negated log-likelihood of counts, under Poisson
-// rates.
+// PoissonNLLLoss is the op poisson_nll_loss. The negative log-likelihood of the target counts,
+// under Poisson distributions whose rates t gives.
 //
 // Options: [WithLogInput] (default true), [WithFull] (default false), [WithEps] (default 1e-8),
 // [WithReduction] (default ReductionMean).
@@ -1722,9 +1731,10 @@ func (t *Tensor) PoissonNLLLoss(target *Tensor, options ...Option) *Tensor {
 
 var opPoissonNLLLoss = findOp("poisson_nll_loss")
 
-// GaussianNLLLoss is the op gaussian_nll_loss. The negated log-likelihood of the target, under
-// normal distributions with the means t. The variance is a number, or has the shape of t, in which
-// one size may be 1 or the last may be left out. A negative one is an error.
+// GaussianNLLLoss is the op gaussian_nll_loss. The negative log-likelihood of the target, under
+// normal distributions with the means t. The variance is a number, or a tensor with the shape of t,
+// except that one dimension may have size 1 or the last may be missing. A negative variance is an
+// error.
 //
 // Options: [WithFull] (default false), [WithEps] (default 1e-6), [WithReduction] (default
 // ReductionMean).
@@ -1734,8 +1744,7 @@ func (t *Tensor) GaussianNLLLoss(target *Tensor, variance any, options ...Option
 
 var opGaussianNLLLoss = findOp("gaussian_nll_loss")
 
-// MarginRankingLoss is the op margin_ranking_loss. How far target * (t - x2) falls short of the
-// margin.
+// MarginRankingLoss is the op margin_ranking_loss. max(0, margin - target * (t - x2)).
 //
 // Options: [WithMargin] (default 0), [WithReduction] (default ReductionMean).
 func (t *Tensor) MarginRankingLoss(x2 *Tensor, target *Tensor, options ...Option) *Tensor {
@@ -1744,8 +1753,8 @@ func (t *Tensor) MarginRankingLoss(x2 *Tensor, target *Tensor, options ...Option
 
 var opMarginRankingLoss = findOp("margin_ranking_loss")
 
-// CosineEmbeddingLoss is the op cosine_embedding_loss. For each pair of rows, 1 less their cosine
-// where the target is 1, and how far the cosine exceeds the margin where it is -1.
+// CosineEmbeddingLoss is the op cosine_embedding_loss. 1 - cos where the target is 1, and max(0,
+// cos - margin) where it is -1. cos is the cosine similarity of each pair of rows.
 //
 // Options: [WithMargin] (default 0), [WithReduction] (default ReductionMean).
 func (t *Tensor) CosineEmbeddingLoss(x2 *Tensor, target *Tensor, options ...Option) *Tensor {
@@ -1754,8 +1763,8 @@ func (t *Tensor) CosineEmbeddingLoss(x2 *Tensor, target *Tensor, options ...Opti
 
 var opCosineEmbeddingLoss = findOp("cosine_embedding_loss")
 
-// TripletMarginLoss is the op triplet_margin_loss. How far the negative falls short of being a
-// margin further from the anchor than the positive.
+// TripletMarginLoss is the op triplet_margin_loss. max(0, d(t, positive) - d(t, negative) +
+// margin), where d is pairwise_distance.
 //
 // Options: [WithMargin] (default 1), [WithP] (default 2), [WithEps] (default 1e-6), [WithSwap]
 // (default false), [WithReduction] (default ReductionMean).
@@ -1765,10 +1774,10 @@ func (t *Tensor) TripletMarginLoss(positive *Tensor, negative *Tensor, options .
 
 var opTripletMarginLoss = findOp("triplet_margin_loss")
 
-// CTCLoss is the op ctc_loss. The connectionist temporal classification loss of log_softmax
-// outputs, [T, N, C] or [T, C]. The targets are padded to [N, S], or joined in one vector. The
-// lengths may be on the input's device, where only joined targets make the host wait, or on the
-// CPU.
+// CTCLoss is the op ctc_loss. The connectionist temporal classification (CTC) loss of log-
+// probabilities, [T, N, C] or [T, C]. The targets are padded to [N, S], or concatenated into one
+// vector. The lengths may be on the CPU or on the input's device. With lengths on a GPU, only
+// concatenated targets cause a synchronisation.
 //
 // Options: [WithBlank] (default 0), [WithReduction] (default ReductionMean), [WithZeroInfinity]
 // (default false).
@@ -1778,8 +1787,8 @@ func (t *Tensor) CTCLoss(targets *Tensor, inputLengths *Tensor, targetLengths *T
 
 var opCTCLoss = findOp("ctc_loss")
 
-// BatchNorm is the op batch_norm. Normalises each channel of [N, C, ...], then scales, shifts and
-// activates it. In training, the running statistics may be undefined.
+// BatchNorm is the op batch_norm. Normalises each channel of [N, C, ...], then applies the weight,
+// the bias and the activation. In training, the running statistics may be omitted.
 //
 // Options: [WithWeight], [WithBias], [WithTraining] (default false), [WithMomentum] (default 0.1),
 // [WithEps] (default 1e-5), [WithActivation] (default ActivationNone).
@@ -1799,7 +1808,7 @@ func (t *Tensor) LayerNorm(normalizedShape []int, options ...Option) *Tensor {
 
 var opLayerNorm = findOp("layer_norm")
 
-// RMSNorm is the op rms_norm. Divides by the root of the mean square over the last dimensions, then
+// RMSNorm is the op rms_norm. Divides by the root mean square over the last dimensions, then
 // scales.
 //
 // Options: [WithWeight], [WithEps].
@@ -1831,7 +1840,7 @@ func (t *Tensor) InstanceNorm(options ...Option) *Tensor {
 var opInstanceNorm = findOp("instance_norm")
 
 // MaxPool1d is the op max_pool1d. The largest value in each window of [N, C, L] or [C, L]. NaN
-// wins.
+// propagates.
 //
 // Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
 // (default false).
@@ -1841,8 +1850,8 @@ func (t *Tensor) MaxPool1d(kernelSize []int, options ...Option) *Tensor {
 
 var opMaxPool1d = findOp("max_pool1d")
 
-// MaxPool1dWithIndices is the op max_pool1d_with_indices. max_pool1d, and where each value stands
-// in its flattened channel.
+// MaxPool1dWithIndices is the op max_pool1d_with_indices. max_pool1d, and the index of each maximum
+// within its flattened channel.
 //
 // Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
 // (default false).
@@ -1863,16 +1872,16 @@ func (t *Tensor) AvgPool1d(kernelSize []int, options ...Option) *Tensor {
 
 var opAvgPool1d = findOp("avg_pool1d")
 
-// AdaptiveAvgPool1d is the op adaptive_avg_pool1d. Means over windows that are chosen to give
-// outputSize. A size of -1 stays as it is.
+// AdaptiveAvgPool1d is the op adaptive_avg_pool1d. Average pooling with windows that are chosen to
+// give outputSize. A size of -1 keeps the input's size.
 func (t *Tensor) AdaptiveAvgPool1d(outputSize ...int) *Tensor {
 	return opAdaptiveAvgPool1d.one(nil, t, outputSize)
 }
 
 var opAdaptiveAvgPool1d = findOp("adaptive_avg_pool1d")
 
-// AdaptiveMaxPool1d is the op adaptive_max_pool1d. Maxima over windows that are chosen to give
-// outputSize. A size of -1 stays as it is.
+// AdaptiveMaxPool1d is the op adaptive_max_pool1d. Max pooling with windows that are chosen to give
+// outputSize. A size of -1 keeps the input's size.
 func (t *Tensor) AdaptiveMaxPool1d(outputSize ...int) *Tensor {
 	return opAdaptiveMaxPool1d.one(nil, t, outputSize)
 }
@@ -1880,7 +1889,7 @@ func (t *Tensor) AdaptiveMaxPool1d(outputSize ...int) *Tensor {
 var opAdaptiveMaxPool1d = findOp("adaptive_max_pool1d")
 
 // AdaptiveMaxPool1dWithIndices is the op adaptive_max_pool1d_with_indices. adaptive_max_pool1d, and
-// where each value stands in its flattened channel.
+// the index of each maximum within its flattened channel.
 func (t *Tensor) AdaptiveMaxPool1dWithIndices(outputSize ...int) (values, indices *Tensor) {
 	made := opAdaptiveMaxPool1dWithIndices.several(2, nil, t, outputSize)
 	return made[0], made[1]
@@ -1889,7 +1898,7 @@ func (t *Tensor) AdaptiveMaxPool1dWithIndices(outputSize ...int) (values, indice
 var opAdaptiveMaxPool1dWithIndices = findOp("adaptive_max_pool1d_with_indices")
 
 // MaxPool2d is the op max_pool2d. The largest value in each window of [N, C, H, W] or [C, H, W].
-// NaN wins.
+// NaN propagates.
 //
 // Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
 // (default false).
@@ -1899,8 +1908,8 @@ func (t *Tensor) MaxPool2d(kernelSize []int, options ...Option) *Tensor {
 
 var opMaxPool2d = findOp("max_pool2d")
 
-// MaxPool2dWithIndices is the op max_pool2d_with_indices. max_pool2d, and where each value stands
-// in its flattened channel.
+// MaxPool2dWithIndices is the op max_pool2d_with_indices. max_pool2d, and the index of each maximum
+// within its flattened channel.
 //
 // Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
 // (default false).
@@ -1921,16 +1930,16 @@ func (t *Tensor) AvgPool2d(kernelSize []int, options ...Option) *Tensor {
 
 var opAvgPool2d = findOp("avg_pool2d")
 
-// AdaptiveAvgPool2d is the op adaptive_avg_pool2d. Means over windows that are chosen to give
-// outputSize. A size of -1 stays as it is.
+// AdaptiveAvgPool2d is the op adaptive_avg_pool2d. Average pooling with windows that are chosen to
+// give outputSize. A size of -1 keeps the input's size.
 func (t *Tensor) AdaptiveAvgPool2d(outputSize ...int) *Tensor {
 	return opAdaptiveAvgPool2d.one(nil, t, outputSize)
 }
 
 var opAdaptiveAvgPool2d = findOp("adaptive_avg_pool2d")
 
-// AdaptiveMaxPool2d is the op adaptive_max_pool2d. Maxima over windows that are chosen to give
-// outputSize. A size of -1 stays as it is.
+// AdaptiveMaxPool2d is the op adaptive_max_pool2d. Max pooling with windows that are chosen to give
+// outputSize. A size of -1 keeps the input's size.
 func (t *Tensor) AdaptiveMaxPool2d(outputSize ...int) *Tensor {
 	return opAdaptiveMaxPool2d.one(nil, t, outputSize)
 }
@@ -1938,7 +1947,7 @@ func (t *Tensor) AdaptiveMaxPool2d(outputSize ...int) *Tensor {
 var opAdaptiveMaxPool2d = findOp("adaptive_max_pool2d")
 
 // AdaptiveMaxPool2dWithIndices is the op adaptive_max_pool2d_with_indices. adaptive_max_pool2d, and
-// where each value stands in its flattened channel.
+// the index of each maximum within its flattened channel.
 func (t *Tensor) AdaptiveMaxPool2dWithIndices(outputSize ...int) (values, indices *Tensor) {
 	made := opAdaptiveMaxPool2dWithIndices.several(2, nil, t, outputSize)
 	return made[0], made[1]
@@ -1947,7 +1956,7 @@ func (t *Tensor) AdaptiveMaxPool2dWithIndices(outputSize ...int) (values, indice
 var opAdaptiveMaxPool2dWithIndices = findOp("adaptive_max_pool2d_with_indices")
 
 // MaxPool3d is the op max_pool3d. The largest value in each window of [N, C, D, H, W] or [C, D, H,
-// W]. NaN wins.
+// W]. NaN propagates.
 //
 // Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
 // (default false).
@@ -1957,8 +1966,8 @@ func (t *Tensor) MaxPool3d(kernelSize []int, options ...Option) *Tensor {
 
 var opMaxPool3d = findOp("max_pool3d")
 
-// MaxPool3dWithIndices is the op max_pool3d_with_indices. max_pool3d, and where each value stands
-// in its flattened channel.
+// MaxPool3dWithIndices is the op max_pool3d_with_indices. max_pool3d, and the index of each maximum
+// within its flattened channel.
 //
 // Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
 // (default false).
@@ -1979,16 +1988,16 @@ func (t *Tensor) AvgPool3d(kernelSize []int, options ...Option) *Tensor {
 
 var opAvgPool3d = findOp("avg_pool3d")
 
-// AdaptiveAvgPool3d is the op adaptive_avg_pool3d. Means over windows that are chosen to give
-// outputSize. A size of -1 stays as it is.
+// AdaptiveAvgPool3d is the op adaptive_avg_pool3d. Average pooling with windows that are chosen to
+// give outputSize. A size of -1 keeps the input's size.
 func (t *Tensor) AdaptiveAvgPool3d(outputSize ...int) *Tensor {
 	return opAdaptiveAvgPool3d.one(nil, t, outputSize)
 }
 
 var opAdaptiveAvgPool3d = findOp("adaptive_avg_pool3d")
 
-// AdaptiveMaxPool3d is the op adaptive_max_pool3d. Maxima over windows that are chosen to give
-// outputSize. A size of -1 stays as it is.
+// AdaptiveMaxPool3d is the op adaptive_max_pool3d. Max pooling with windows that are chosen to give
+// outputSize. A size of -1 keeps the input's size.
 func (t *Tensor) AdaptiveMaxPool3d(outputSize ...int) *Tensor {
 	return opAdaptiveMaxPool3d.one(nil, t, outputSize)
 }
@@ -1996,7 +2005,7 @@ func (t *Tensor) AdaptiveMaxPool3d(outputSize ...int) *Tensor {
 var opAdaptiveMaxPool3d = findOp("adaptive_max_pool3d")
 
 // AdaptiveMaxPool3dWithIndices is the op adaptive_max_pool3d_with_indices. adaptive_max_pool3d, and
-// where each value stands in its flattened channel.
+// the index of each maximum within its flattened channel.
 func (t *Tensor) AdaptiveMaxPool3dWithIndices(outputSize ...int) (values, indices *Tensor) {
 	made := opAdaptiveMaxPool3dWithIndices.several(2, nil, t, outputSize)
 	return made[0], made[1]
@@ -2019,7 +2028,7 @@ func (t *Tensor) MM(b *Tensor) *Tensor {
 
 var opMM = findOp("mm")
 
-// BMM is the op bmm. The products of two equally long batches of matrices.
+// BMM is the op bmm. The batched matrix product. Both batches must have the same size.
 func (t *Tensor) BMM(b *Tensor) *Tensor {
 	return opBMM.one(nil, t, b)
 }
@@ -2033,7 +2042,7 @@ func (t *Tensor) Dot(b *Tensor) *Tensor {
 
 var opDot = findOp("dot")
 
-// Linear is the op linear. activation(matmul(t, weight.t()) + bias + residual), in one pass.
+// Linear is the op linear. activation(matmul(t, weight.t()) + bias + residual), as one fused op.
 //
 // Options: [WithBias], [WithResidual], [WithActivation] (default ActivationNone).
 func (t *Tensor) Linear(weight *Tensor, options ...Option) *Tensor {
@@ -2042,8 +2051,8 @@ func (t *Tensor) Linear(weight *Tensor, options ...Option) *Tensor {
 
 var opLinear = findOp("linear")
 
-// LinearInt8 is the op linear_int8. linear with an int8 weight, each row of which stands for itself
-// times its scale. The scale has the dtype of t.
+// LinearInt8 is the op linear_int8. linear with an int8 weight, which is dequantized by multiplying
+// each row by its element of scale. The scale has the dtype of t.
 //
 // Options: [WithBias], [WithResidual], [WithActivation] (default ActivationNone).
 func (t *Tensor) LinearInt8(weight *Tensor, scale *Tensor, options ...Option) *Tensor {
@@ -2113,21 +2122,22 @@ func (t *Tensor) BAddBMMInPlace(a *Tensor, b *Tensor, options ...Option) error {
 
 var opBAddBMMInPlace = findOp("baddbmm_")
 
-// Outer is the op outer. The matrix of each element of the vector t times each of the vector b.
+// Outer is the op outer. The outer product of two vectors.
 func (t *Tensor) Outer(b *Tensor) *Tensor {
 	return opOuter.one(nil, t, b)
 }
 
 var opOuter = findOp("outer")
 
-// Kron is the op kron. The Kronecker product: a block b for each element of t, scaled by it.
+// Kron is the op kron. The Kronecker product: each element of t becomes a block, that element times
+// b.
 func (t *Tensor) Kron(b *Tensor) *Tensor {
 	return opKron.one(nil, t, b)
 }
 
 var opKron = findOp("kron")
 
-// Cross is the op cross. The cross product of the vectors of 3 along dim. It is PyTorch's
+// Cross is the op cross. The cross product along dim, which must have size 3. It is PyTorch's
 // linalg.cross.
 //
 // Options: [WithDim] (default -1).
@@ -2137,7 +2147,7 @@ func (t *Tensor) Cross(b *Tensor, options ...Option) *Tensor {
 
 var opCross = findOp("cross")
 
-// Rand is the op rand. Uniform draws from [0, 1).
+// Rand is the op rand. Samples from the uniform distribution on [0, 1).
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Rand(shape Shape, options ...Option) *Tensor {
@@ -2146,7 +2156,7 @@ func Rand(shape Shape, options ...Option) *Tensor {
 
 var opRand = findOp("rand")
 
-// RandN is the op randn. Normal draws with mean 0 and variance 1.
+// RandN is the op randn. Samples from the standard normal distribution.
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func RandN(shape Shape, options ...Option) *Tensor {
@@ -2164,7 +2174,7 @@ func RandInt(low int, high int, shape Shape, options ...Option) *Tensor {
 
 var opRandInt = findOp("randint")
 
-// RandPerm is the op randperm. The integers below n in random order, as int64 by default.
+// RandPerm is the op randperm. A random permutation of the integers in [0, n), as int64 by default.
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func RandPerm(n int, options ...Option) *Tensor {
@@ -2200,7 +2210,8 @@ func RandIntLike(x *Tensor, low int, high int, options ...Option) *Tensor {
 
 var opRandIntLike = findOp("randint_like")
 
-// UniformInPlace is the op uniform_. Fills t with uniform draws from [from, to).
+// UniformInPlace is the op uniform_. Fills t with samples from the uniform distribution on [from,
+// to).
 //
 // Options: [WithFrom] (default 0), [WithTo] (default 1), [WithGenerator].
 func (t *Tensor) UniformInPlace(options ...Option) error {
@@ -2209,7 +2220,7 @@ func (t *Tensor) UniformInPlace(options ...Option) error {
 
 var opUniformInPlace = findOp("uniform_")
 
-// NormalInPlace is the op normal_. Fills t with normal draws.
+// NormalInPlace is the op normal_. Fills t with samples from a normal distribution.
 //
 // Options: [WithMean] (default 0), [WithStd] (default 1), [WithGenerator].
 func (t *Tensor) NormalInPlace(options ...Option) error {
@@ -2218,7 +2229,8 @@ func (t *Tensor) NormalInPlace(options ...Option) error {
 
 var opNormalInPlace = findOp("normal_")
 
-// BernoulliInPlace is the op bernoulli_. Fills t with ones at probability p, and zeros otherwise.
+// BernoulliInPlace is the op bernoulli_. Sets each element to 1 with probability p, and otherwise
+// to 0.
 //
 // Options: [WithP] (default 0.5), [WithGenerator].
 func (t *Tensor) BernoulliInPlace(options ...Option) error {
@@ -2227,7 +2239,7 @@ func (t *Tensor) BernoulliInPlace(options ...Option) error {
 
 var opBernoulliInPlace = findOp("bernoulli_")
 
-// ExponentialInPlace is the op exponential_. Fills t with exponential draws.
+// ExponentialInPlace is the op exponential_. Fills t with samples from an exponential distribution.
 //
 // Options: [WithLambd] (default 1), [WithGenerator].
 func (t *Tensor) ExponentialInPlace(options ...Option) error {
@@ -2236,7 +2248,8 @@ func (t *Tensor) ExponentialInPlace(options ...Option) error {
 
 var opExponentialInPlace = findOp("exponential_")
 
-// Bernoulli is the op bernoulli. A one at each of these probabilities, and otherwise a zero.
+// Bernoulli is the op bernoulli. Bernoulli samples: each element is 1 with its given probability,
+// and otherwise 0.
 //
 // Options: [WithGenerator].
 func (t *Tensor) Bernoulli(options ...Option) *Tensor {
@@ -2245,8 +2258,8 @@ func (t *Tensor) Bernoulli(options ...Option) *Tensor {
 
 var opBernoulli = findOp("bernoulli")
 
-// Normal is the op normal. A normal draw for each mean and deviation, which broadcast. It has no
-// gradient.
+// Normal is the op normal. A normal sample for each mean and standard deviation, which broadcast.
+// It has no gradient.
 //
 // Options: [WithGenerator].
 func (t *Tensor) Normal(std any, options ...Option) *Tensor {
@@ -2255,7 +2268,8 @@ func (t *Tensor) Normal(std any, options ...Option) *Tensor {
 
 var opNormal = findOp("normal")
 
-// NormalSized is the op normal_sized. Normal draws with one mean and one deviation.
+// NormalSized is the op normal_sized. Samples from one normal distribution, with the given mean and
+// standard deviation.
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func NormalSized(mean float64, std float64, shape Shape, options ...Option) *Tensor {
@@ -2264,8 +2278,8 @@ func NormalSized(mean float64, std float64, shape Shape, options ...Option) *Ten
 
 var opNormalSized = findOp("normal_sized")
 
-// Multinomial is the op multinomial. Draws positions from a vector of weights, or from each row of
-// a matrix of them.
+// Multinomial is the op multinomial. Samples indices in proportion to a vector of weights, or to
+// each row of a matrix of weights.
 //
 // Options: [WithReplacement] (default false), [WithGenerator].
 func (t *Tensor) Multinomial(numSamples int, options ...Option) *Tensor {
@@ -2274,7 +2288,7 @@ func (t *Tensor) Multinomial(numSamples int, options ...Option) *Tensor {
 
 var opMultinomial = findOp("multinomial")
 
-// Dropout is the op dropout. In training, zeroes each element at probability p and divides the
+// Dropout is the op dropout. In training, zeroes each element with probability p and divides the
 // others by 1 - p.
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
@@ -2354,8 +2368,8 @@ func (t *Tensor) Flip(dims ...int) *Tensor {
 
 var opFlip = findOp("flip")
 
-// Roll is the op roll. Moves the elements shifts places along dims, or along the flattened tensor.
-// What passes the end comes back at the start.
+// Roll is the op roll. Shifts the elements circularly by shifts along dims, or along the flattened
+// tensor.
 //
 // Options: [WithDims].
 func (t *Tensor) Roll(shifts []int, options ...Option) *Tensor {
@@ -2364,7 +2378,7 @@ func (t *Tensor) Roll(shifts []int, options ...Option) *Tensor {
 
 var opRoll = findOp("roll")
 
-// Rot90 is the op rot90. Makes k quarter turns, from the first of dims toward the second.
+// Rot90 is the op rot90. Rotates by 90 degrees k times, from the first of dims toward the second.
 //
 // Options: [WithK] (default 1), [WithDims] (default {0, 1}).
 func (t *Tensor) Rot90(options ...Option) *Tensor {
@@ -2373,8 +2387,8 @@ func (t *Tensor) Rot90(options ...Option) *Tensor {
 
 var opRot90 = findOp("rot90")
 
-// Repeat is the op repeat. Copies of t side by side. repeats has a count for each dimension, and
-// may start with more.
+// Repeat is the op repeat. Tiles t. repeats has a count for each dimension, and extra counts at its
+// start add leading dimensions.
 func (t *Tensor) Repeat(repeats ...int) *Tensor {
 	return opRepeat.one(nil, t, repeats)
 }
@@ -2388,8 +2402,8 @@ func (t *Tensor) Tile(dims ...int) *Tensor {
 
 var opTile = findOp("tile")
 
-// Pad is the op pad. pad holds pairs, from the last dimension backward: what to add before it and
-// after it. A negative number crops.
+// Pad is the op pad. Pads t. pad holds a (before, after) pair for each padded dimension, starting
+// from the last. A negative amount crops.
 //
 // Options: [WithMode] (default PadModeConstant), [WithValue] (default 0).
 func (t *Tensor) Pad(pad Shape, options ...Option) *Tensor {
@@ -2422,8 +2436,8 @@ func (t *Tensor) Im2Col(kernelSize []int, options ...Option) *Tensor {
 
 var opIm2Col = findOp("im2col")
 
-// OneHot is the op one_hot. Gives int64 class numbers a last dimension, with 1 at each number and 0
-// elsewhere.
+// OneHot is the op one_hot. The one-hot encoding of int64 class indices, along a new last
+// dimension.
 //
 // Options: [WithNumClasses] (default -1).
 func (t *Tensor) OneHot(options ...Option) *Tensor {
@@ -2432,7 +2446,7 @@ func (t *Tensor) OneHot(options ...Option) *Tensor {
 
 var opOneHot = findOp("one_hot")
 
-// Sum is the op sum. The sum over dim, or over everything when no dimension is given.
+// Sum is the op sum. The sum over dim, or over all elements when no dimension is given.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
 func (t *Tensor) Sum(options ...Option) *Tensor {
@@ -2441,7 +2455,7 @@ func (t *Tensor) Sum(options ...Option) *Tensor {
 
 var opSum = findOp("sum")
 
-// Mean is the op mean. The mean over dim, or over everything. The mean of nothing is NaN.
+// Mean is the op mean. The mean over dim, or over all elements. The mean of an empty tensor is NaN.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
 func (t *Tensor) Mean(options ...Option) *Tensor {
@@ -2450,7 +2464,7 @@ func (t *Tensor) Mean(options ...Option) *Tensor {
 
 var opMean = findOp("mean")
 
-// Prod is the op prod. The product over dim, or over everything.
+// Prod is the op prod. The product over dim, or over all elements.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
 func (t *Tensor) Prod(options ...Option) *Tensor {
@@ -2459,7 +2473,7 @@ func (t *Tensor) Prod(options ...Option) *Tensor {
 
 var opProd = findOp("prod")
 
-// Var is the op var. The variance over dim, or over everything.
+// Var is the op var. The variance over dim, or over all elements.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithCorrection] (default 1).
 func (t *Tensor) Var(options ...Option) *Tensor {
@@ -2468,7 +2482,7 @@ func (t *Tensor) Var(options ...Option) *Tensor {
 
 var opVar = findOp("var")
 
-// Std is the op std. The standard deviation over dim, or over everything.
+// Std is the op std. The standard deviation over dim, or over all elements.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithCorrection] (default 1).
 func (t *Tensor) Std(options ...Option) *Tensor {
@@ -2486,8 +2500,8 @@ func (t *Tensor) LogSumExp(dim []int, options ...Option) *Tensor {
 
 var opLogSumExp = findOp("logsumexp")
 
-// AMax is the op amax. The largest value over dim, or over everything. NaN wins. Ties share the
-// gradient.
+// AMax is the op amax. The largest value over dim, or over all elements. NaN propagates. Ties share
+// the gradient.
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) AMax(options ...Option) *Tensor {
@@ -2496,8 +2510,8 @@ func (t *Tensor) AMax(options ...Option) *Tensor {
 
 var opAMax = findOp("amax")
 
-// AMin is the op amin. The smallest value over dim, or over everything. NaN wins. Ties share the
-// gradient.
+// AMin is the op amin. The smallest value over dim, or over all elements. NaN propagates. Ties
+// share the gradient.
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) AMin(options ...Option) *Tensor {
@@ -2506,21 +2520,22 @@ func (t *Tensor) AMin(options ...Option) *Tensor {
 
 var opAMin = findOp("amin")
 
-// Max is the op max. The largest element. NaN wins.
+// Max is the op max. The largest element. NaN propagates.
 func (t *Tensor) Max() *Tensor {
 	return opMax.one(nil, t)
 }
 
 var opMax = findOp("max")
 
-// Min is the op min. The smallest element. NaN wins.
+// Min is the op min. The smallest element. NaN propagates.
 func (t *Tensor) Min() *Tensor {
 	return opMin.one(nil, t)
 }
 
 var opMin = findOp("min")
 
-// MaxDim is the op max_dim. The largest values along dim, and where each first stands.
+// MaxDim is the op max_dim. The largest values along dim, and the index of each one's first
+// occurrence.
 //
 // Options: [WithKeepDim] (default false).
 func (t *Tensor) MaxDim(dim int, options ...Option) (values, indices *Tensor) {
@@ -2530,7 +2545,8 @@ func (t *Tensor) MaxDim(dim int, options ...Option) (values, indices *Tensor) {
 
 var opMaxDim = findOp("max_dim")
 
-// MinDim is the op min_dim. The smallest values along dim, and where each first stands.
+// MinDim is the op min_dim. The smallest values along dim, and the index of each one's first
+// occurrence.
 //
 // Options: [WithKeepDim] (default false).
 func (t *Tensor) MinDim(dim int, options ...Option) (values, indices *Tensor) {
@@ -2540,8 +2556,7 @@ func (t *Tensor) MinDim(dim int, options ...Option) (values, indices *Tensor) {
 
 var opMinDim = findOp("min_dim")
 
-// ArgMax is the op argmax. Where the largest value first stands along dim, or in the flattened
-// tensor.
+// ArgMax is the op argmax. The index of the first maximum along dim, or in the flattened tensor.
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) ArgMax(options ...Option) *Tensor {
@@ -2550,8 +2565,7 @@ func (t *Tensor) ArgMax(options ...Option) *Tensor {
 
 var opArgMax = findOp("argmax")
 
-// ArgMin is the op argmin. Where the smallest value first stands along dim, or in the flattened
-// tensor.
+// ArgMin is the op argmin. The index of the first minimum along dim, or in the flattened tensor.
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) ArgMin(options ...Option) *Tensor {
@@ -2560,7 +2574,7 @@ func (t *Tensor) ArgMin(options ...Option) *Tensor {
 
 var opArgMin = findOp("argmin")
 
-// Any is the op any. Whether any element over dim, or over everything, is not zero.
+// Any is the op any. Whether any element is nonzero, over dim or over the whole tensor.
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) Any(options ...Option) *Tensor {
@@ -2569,7 +2583,7 @@ func (t *Tensor) Any(options ...Option) *Tensor {
 
 var opAny = findOp("any")
 
-// All is the op all. Whether no element over dim, or over everything, is zero.
+// All is the op all. Whether every element is nonzero, over dim or over the whole tensor.
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) All(options ...Option) *Tensor {
@@ -2590,9 +2604,9 @@ func (t *Tensor) Interpolate(options ...Option) *Tensor {
 
 var opInterpolate = findOp("interpolate")
 
-// GridSample is the op grid_sample. Samples [N, C, H, W] at the points [N, H', W', 2], or a volume
-// at [N, D', H', W', 3]. A point starts with its place along the width, and each place runs from -1
-// to 1.
+// GridSample is the op grid_sample. Samples [N, C, H, W] at the points of a grid [N, H', W', 2], or
+// a volume at [N, D', H', W', 3]. A point lists its width coordinate first, and coordinates are
+// normalised to [-1, 1].
 //
 // Options: [WithMode] (default InterpolationBilinear), [WithPaddingMode] (default
 // GridPaddingZeros), [WithAlignCorners] (default false).
@@ -2602,7 +2616,7 @@ func (t *Tensor) GridSample(grid *Tensor, options ...Option) *Tensor {
 
 var opGridSample = findOp("grid_sample")
 
-// CumSum is the op cumsum. The sum of each element and those before it along dim.
+// CumSum is the op cumsum. The cumulative sum along dim.
 //
 // Options: [WithDType].
 func (t *Tensor) CumSum(dim int, options ...Option) *Tensor {
@@ -2620,7 +2634,7 @@ func (t *Tensor) CumSumInPlace(dim int, options ...Option) error {
 
 var opCumSumInPlace = findOp("cumsum_")
 
-// CumProd is the op cumprod. The product of each element and those before it along dim.
+// CumProd is the op cumprod. The cumulative product along dim.
 //
 // Options: [WithDType].
 func (t *Tensor) CumProd(dim int, options ...Option) *Tensor {
@@ -2638,7 +2652,8 @@ func (t *Tensor) CumProdInPlace(dim int, options ...Option) error {
 
 var opCumProdInPlace = findOp("cumprod_")
 
-// CumMax is the op cummax. The largest value so far along dim, and where it last stands. NaN wins.
+// CumMax is the op cummax. The cumulative maximum along dim, and the index of its latest
+// occurrence. NaN propagates.
 func (t *Tensor) CumMax(dim int) (values, indices *Tensor) {
 	made := opCumMax.several(2, nil, t, dim)
 	return made[0], made[1]
@@ -2646,7 +2661,8 @@ func (t *Tensor) CumMax(dim int) (values, indices *Tensor) {
 
 var opCumMax = findOp("cummax")
 
-// CumMin is the op cummin. The smallest value so far along dim, and where it last stands. NaN wins.
+// CumMin is the op cummin. The cumulative minimum along dim, and the index of its latest
+// occurrence. NaN propagates.
 func (t *Tensor) CumMin(dim int) (values, indices *Tensor) {
 	made := opCumMin.several(2, nil, t, dim)
 	return made[0], made[1]
@@ -2661,7 +2677,7 @@ func (t *Tensor) LogCumSumExp(dim int) *Tensor {
 
 var opLogCumSumExp = findOp("logcumsumexp")
 
-// Diff is the op diff. The differences of neighbours along dim, taken n times.
+// Diff is the op diff. The forward difference of order n along dim.
 //
 // Options: [WithN] (default 1), [WithDim] (default -1), [WithPrepend], [WithAppend].
 func (t *Tensor) Diff(options ...Option) *Tensor {
@@ -2670,8 +2686,8 @@ func (t *Tensor) Diff(options ...Option) *Tensor {
 
 var opDiff = findOp("diff")
 
-// Scatter is the op scatter. For dim 0, a copy of t with src[i][j] at [index[i][j]][j]. Of repeats,
-// the last stays.
+// Scatter is the op scatter. For dim 0, a copy of t with src[i][j] at [index[i][j]][j]. If an index
+// repeats, the last write wins.
 func (t *Tensor) Scatter(dim int, index *Tensor, src any) *Tensor {
 	return opScatter.one(nil, t, dim, index, src)
 }
@@ -2686,7 +2702,7 @@ func (t *Tensor) ScatterInPlace(dim int, index *Tensor, src any) error {
 var opScatterInPlace = findOp("scatter_")
 
 // ScatterAdd is the op scatter_add. For dim 0, a copy of t with src[i][j] added at
-// [index[i][j]][j], in a fixed order.
+// [index[i][j]][j]. It is deterministic.
 func (t *Tensor) ScatterAdd(dim int, index *Tensor, src *Tensor) *Tensor {
 	return opScatterAdd.one(nil, t, dim, index, src)
 }
@@ -2700,8 +2716,8 @@ func (t *Tensor) ScatterAddInPlace(dim int, index *Tensor, src *Tensor) error {
 
 var opScatterAddInPlace = findOp("scatter_add_")
 
-// ScatterReduce is the op scatter_reduce. scatter, with all that goes to one element combined, in a
-// fixed order.
+// ScatterReduce is the op scatter_reduce. scatter, but values that have the same index are combined
+// by reduce. It is deterministic.
 //
 // Options: [WithIncludeSelf] (default true).
 func (t *Tensor) ScatterReduce(dim int, index *Tensor, src any, reduce ScatterReduction, options ...Option) *Tensor {
@@ -2768,8 +2784,8 @@ func (t *Tensor) IndexFillInPlace(dim int, index *Tensor, value any) error {
 
 var opIndexFillInPlace = findOp("index_fill_")
 
-// IndexPut is the op index_put. A copy of t after Python's t[indices] = values. It takes all that
-// index does.
+// IndexPut is the op index_put. A copy of t after Python's t[indices] = values. It takes the same
+// indices as index.
 //
 // Options: [WithAccumulate] (default false).
 func (t *Tensor) IndexPut(indices []any, values any, options ...Option) *Tensor {
@@ -2802,7 +2818,8 @@ func (t *Tensor) MaskedScatterInPlace(mask *Tensor, source *Tensor) error {
 
 var opMaskedScatterInPlace = findOp("masked_scatter_")
 
-// Sort is the op sort. The values in order along dim, and where each came from. NaN is the largest.
+// Sort is the op sort. The values sorted along dim, and their original indices. NaN sorts as the
+// largest value.
 //
 // Options: [WithDim] (default -1), [WithDescending] (default false), [WithStable] (default false).
 func (t *Tensor) Sort(options ...Option) (values, indices *Tensor) {
@@ -2821,8 +2838,8 @@ func (t *Tensor) ArgSort(options ...Option) *Tensor {
 
 var opArgSort = findOp("argsort")
 
-// TopK is the op topk. The k largest values along dim, in order, and where each stands. Of equals,
-// the earlier comes first.
+// TopK is the op topk. The k largest values along dim, sorted, and their indices. Ties keep their
+// original order.
 //
 // Options: [WithDim] (default -1), [WithLargest] (default true), [WithSorted] (default true).
 func (t *Tensor) TopK(k int, options ...Option) (values, indices *Tensor) {
@@ -2832,8 +2849,7 @@ func (t *Tensor) TopK(k int, options ...Option) (values, indices *Tensor) {
 
 var opTopK = findOp("topk")
 
-// KthValue is the op kthvalue. The kth smallest value along dim, counted from 1, and where it
-// stands.
+// KthValue is the op kthvalue. The kth smallest value along dim, counted from 1, and its index.
 //
 // Options: [WithDim] (default -1), [WithKeepDim] (default false).
 func (t *Tensor) KthValue(k int, options ...Option) (values, indices *Tensor) {
@@ -2843,8 +2859,8 @@ func (t *Tensor) KthValue(k int, options ...Option) (values, indices *Tensor) {
 
 var opKthValue = findOp("kthvalue")
 
-// SearchSorted is the op searchsorted. Where each value would go in the last dimension of t. That
-// is 1-d, or has the other sizes of values.
+// SearchSorted is the op searchsorted. The insertion point of each value in the last dimension of
+// t. The sequence is 1-d, or has the same leading dimensions as values.
 //
 // Options: [WithOutInt32] (default false), [WithRight] (default false), [WithSorter].
 func (t *Tensor) SearchSorted(values any, options ...Option) *Tensor {
@@ -2853,7 +2869,8 @@ func (t *Tensor) SearchSorted(values any, options ...Option) *Tensor {
 
 var opSearchSorted = findOp("searchsorted")
 
-// Bucketize is the op bucketize. Where each element would go among the sorted, 1-d boundaries.
+// Bucketize is the op bucketize. The index of each element's bucket, among the sorted, 1-d
+// boundaries.
 //
 // Options: [WithOutInt32] (default false), [WithRight] (default false).
 func (t *Tensor) Bucketize(boundaries *Tensor, options ...Option) *Tensor {
@@ -2871,15 +2888,16 @@ func (t *Tensor) IsIn(testElements any, options ...Option) *Tensor {
 
 var opIsIn = findOp("isin")
 
-// NonZero is the op nonzero. The position of each element that is not zero, one in each row. It
-// waits for the device.
+// NonZero is the op nonzero. The indices of the nonzero elements, with one row for each. It
+// synchronises with the GPU.
 func (t *Tensor) NonZero() *Tensor {
 	return opNonZero.one(nil, t)
 }
 
 var opNonZero = findOp("nonzero")
 
-// NonZeroAsTuple is the op nonzero_as_tuple. The columns of nonzero, which can index t.
+// NonZeroAsTuple is the op nonzero_as_tuple. The result of nonzero as one index tensor for each
+// dimension, which can index t.
 func (t *Tensor) NonZeroAsTuple() ([]*Tensor, error) {
 	return opNonZeroAsTuple.list(nil, t)
 }
@@ -2893,8 +2911,8 @@ func (t *Tensor) ArgWhere() *Tensor {
 
 var opArgWhere = findOp("argwhere")
 
-// Unique is the op unique. The distinct elements in order, or the distinct slices along dim. It
-// waits for the device.
+// Unique is the op unique. The distinct elements, sorted, or the distinct slices along dim. It
+// synchronises with the GPU.
 //
 // Options: [WithDim], [WithReturnInverse] (default false), [WithReturnCounts] (default false).
 func (t *Tensor) Unique(options ...Option) (values, inverse, counts *Tensor) {
@@ -2904,8 +2922,8 @@ func (t *Tensor) Unique(options ...Option) (values, inverse, counts *Tensor) {
 
 var opUnique = findOp("unique")
 
-// UniqueConsecutive is the op unique_consecutive. One of each run of equal elements, or of equal
-// slices along dim. It waits for the device.
+// UniqueConsecutive is the op unique_consecutive. Removes consecutive duplicates of elements, or of
+// slices along dim. It synchronises with the GPU.
 //
 // Options: [WithDim], [WithReturnInverse] (default false), [WithReturnCounts] (default false).
 func (t *Tensor) UniqueConsecutive(options ...Option) (values, inverse, counts *Tensor) {
@@ -3062,8 +3080,8 @@ func (t *Tensor) AMinMax(options ...Option) (low, high *Tensor) {
 
 var opAMinMax = findOp("aminmax")
 
-// CountNonZero is the op count_nonzero. How many elements over dim, or over everything, are not
-// zero.
+// CountNonZero is the op count_nonzero. The number of nonzero elements over dim, or in the whole
+// tensor.
 //
 // Options: [WithDim].
 func (t *Tensor) CountNonZero(options ...Option) *Tensor {
@@ -3134,16 +3152,16 @@ func (t *Tensor) Trace() *Tensor {
 
 var opTrace = findOp("trace")
 
-// Median is the op median. The middle element, or the lower of the middle two. NaN wins. Ties share
-// the gradient.
+// Median is the op median. The median, which for an even count is the lower of the middle two. NaN
+// propagates. Ties share the gradient.
 func (t *Tensor) Median() *Tensor {
 	return opMedian.one(nil, t)
 }
 
 var opMedian = findOp("median")
 
-// MedianDim is the op median_dim. The middle value along dim, or the lower of the middle two, and
-// where it stands. NaN wins.
+// MedianDim is the op median_dim. The median along dim, and its index. For an even count it is the
+// lower of the middle two. NaN propagates.
 //
 // Options: [WithKeepDim] (default false).
 func (t *Tensor) MedianDim(dim int, options ...Option) (values, indices *Tensor) {
@@ -3153,8 +3171,8 @@ func (t *Tensor) MedianDim(dim int, options ...Option) (values, indices *Tensor)
 
 var opMedianDim = findOp("median_dim")
 
-// Mode is the op mode. The smallest of the most frequent values along dim, and where it last
-// stands.
+// Mode is the op mode. The most frequent value along dim, and the index of its last occurrence. A
+// tie gives the smallest value.
 //
 // Options: [WithDim] (default -1), [WithKeepDim] (default false).
 func (t *Tensor) Mode(options ...Option) (values, indices *Tensor) {
@@ -3164,8 +3182,8 @@ func (t *Tensor) Mode(options ...Option) (values, indices *Tensor) {
 
 var opMode = findOp("mode")
 
-// Quantile is the op quantile. The value that the share q of the elements lie below, along dim or
-// over everything. A 1-d q adds a first dimension.
+// Quantile is the op quantile. The quantile q, from 0 to 1, along dim or over all elements. A 1-d q
+// adds a leading dimension.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithInterpolation] (default
 // QuantileInterpolationLinear).
@@ -3175,7 +3193,7 @@ func (t *Tensor) Quantile(q any, options ...Option) *Tensor {
 
 var opQuantile = findOp("quantile")
 
-// HistC is the op histc. How many elements fall in each of some equal bins.
+// HistC is the op histc. A histogram with bins of equal width.
 //
 // Options: [WithBins] (default 100), [WithMin] (default 0), [WithMax] (default 0).
 func (t *Tensor) HistC(options ...Option) *Tensor {
@@ -3184,8 +3202,8 @@ func (t *Tensor) HistC(options ...Option) *Tensor {
 
 var opHistC = findOp("histc")
 
-// BinCount is the op bincount. How often each integer from 0 on occurs in a 1-d tensor. It waits
-// for the device.
+// BinCount is the op bincount. Counts the occurrences of each non-negative integer in a 1-d tensor.
+// It synchronises with the GPU.
 //
 // Options: [WithWeights], [WithMinlength] (default 0).
 func (t *Tensor) BinCount(options ...Option) *Tensor {
@@ -3376,7 +3394,7 @@ func (t *Tensor) SincInPlace() error {
 
 var opSincInPlace = findOp("sinc_")
 
-// Deg2Rad is the op deg2rad. Degrees as radians.
+// Deg2Rad is the op deg2rad. Converts degrees to radians.
 func (t *Tensor) Deg2Rad() *Tensor {
 	return opDeg2Rad.one(nil, t)
 }
@@ -3390,7 +3408,7 @@ func (t *Tensor) Deg2RadInPlace() error {
 
 var opDeg2RadInPlace = findOp("deg2rad_")
 
-// Rad2Deg is the op rad2deg. Radians as degrees.
+// Rad2Deg is the op rad2deg. Converts radians to degrees.
 func (t *Tensor) Rad2Deg() *Tensor {
 	return opRad2Deg.one(nil, t)
 }
@@ -3404,7 +3422,7 @@ func (t *Tensor) Rad2DegInPlace() error {
 
 var opRad2DegInPlace = findOp("rad2deg_")
 
-// Atan2 is the op atan2. The angle of the point (b, t), from -pi to pi.
+// Atan2 is the op atan2. The arctangent of t / b in the correct quadrant, from -pi to pi.
 func (t *Tensor) Atan2(b *Tensor) *Tensor {
 	return opAtan2.one(nil, t, b)
 }
@@ -3642,7 +3660,7 @@ func (t *Tensor) CeilInPlace() error {
 
 var opCeilInPlace = findOp("ceil_")
 
-// Round is the op round. Rounds each element to the nearest integer, halves to the even one.
+// Round is the op round. Rounds each element to the nearest integer, with ties to even.
 //
 // Options: [WithDecimals] (default 0).
 func (t *Tensor) Round(options ...Option) *Tensor {
@@ -3719,7 +3737,7 @@ func (t *Tensor) SqueezeInPlace() error {
 
 var opSqueezeInPlace = findOp("squeeze_")
 
-// SqueezeDim is the op squeeze_dim. Drops those of the dimensions dim that have size 1.
+// SqueezeDim is the op squeeze_dim. Drops each dimension in dim that has size 1.
 func (t *Tensor) SqueezeDim(dim ...int) *Tensor {
 	return opSqueezeDim.one(nil, t, dim)
 }
@@ -3768,7 +3786,7 @@ func (t *Tensor) TransposeInPlace(dim0 int, dim1 int) error {
 
 var opTransposeInPlace = findOp("transpose_")
 
-// T is the op t. Transposes a matrix. Fewer dimensions stay as they are.
+// T is the op t. Transposes a matrix. A 0-d or 1-d tensor is unchanged.
 func (t *Tensor) T() *Tensor {
 	return opT.one(nil, t)
 }
@@ -3797,8 +3815,8 @@ func (t *Tensor) Movedim(source []int, destination []int) *Tensor {
 
 var opMovedim = findOp("movedim")
 
-// Expand is the op expand. Repeats dimensions of size 1, and adds leading ones, with no copy. -1
-// keeps a size.
+// Expand is the op expand. Broadcasts t to shape, with no copy. A size of -1 keeps that dimension's
+// size.
 func (t *Tensor) Expand(shape ...int) *Tensor {
 	return opExpand.one(nil, t, shape)
 }
@@ -3827,8 +3845,8 @@ func BroadcastTensors(tensors []*Tensor) ([]*Tensor, error) {
 
 var opBroadcastTensors = findOp("broadcast_tensors")
 
-// MeshGrid is the op meshgrid. Each vector, expanded over a grid that has a dimension for each of
-// them.
+// MeshGrid is the op meshgrid. Coordinate grids: each input vector, broadcast over a grid that has
+// one dimension for each input.
 //
 // Options: [WithIndexing] (default IndexingIJ).
 func MeshGrid(tensors []*Tensor, options ...Option) ([]*Tensor, error) {
@@ -3847,8 +3865,7 @@ func (t *Tensor) TensorSplit(sections int, options ...Option) ([]*Tensor, error)
 
 var opTensorSplit = findOp("tensor_split")
 
-// TensorSplitIndices is the op tensor_split_indices. The pieces that cuts before each of indices
-// along dim leave.
+// TensorSplitIndices is the op tensor_split_indices. Splits t along dim, before each of indices.
 //
 // Options: [WithDim] (default 0).
 func (t *Tensor) TensorSplitIndices(indices []int, options ...Option) ([]*Tensor, error) {
@@ -3857,8 +3874,8 @@ func (t *Tensor) TensorSplitIndices(indices []int, options ...Option) ([]*Tensor
 
 var opTensorSplitIndices = findOp("tensor_split_indices")
 
-// Diagonal is the op diagonal. The diagonal of dim1 and dim2 that lies offset above the main one,
-// as a last dimension.
+// Diagonal is the op diagonal. The diagonal across dim1 and dim2 that lies offset above the main
+// one. It becomes the last dimension.
 //
 // Options: [WithOffset] (default 0), [WithDim1] (default 0), [WithDim2] (default 1).
 func (t *Tensor) Diagonal(options ...Option) *Tensor {
@@ -3867,16 +3884,17 @@ func (t *Tensor) Diagonal(options ...Option) *Tensor {
 
 var opDiagonal = findOp("diagonal")
 
-// Unfold is the op unfold. Windows of size along dimension, step apart, each as a last dimension.
-// Where they overlap, the view cannot be written to. For the patches of an image, see im2col.
+// Unfold is the op unfold. Sliding windows of size along dimension, step apart. A new last
+// dimension holds each window. If the windows overlap, the view is read-only. For the patches of an
+// image, see im2col.
 func (t *Tensor) Unfold(dimension int, size int, step int) *Tensor {
 	return opUnfold.one(nil, t, dimension, size, step)
 }
 
 var opUnfold = findOp("unfold")
 
-// AsStrided is the op as_strided. Any layout over the storage of t. If it may overlap itself, it
-// cannot be written to.
+// AsStrided is the op as_strided. A view of the storage of t with any shape and strides. If its
+// elements may overlap, it is read-only.
 //
 // Options: [WithStorageOffset].
 func (t *Tensor) AsStrided(shape Shape, strides Shape, options ...Option) *Tensor {
@@ -3894,7 +3912,8 @@ func (t *Tensor) AsStridedInPlace(shape Shape, strides Shape, options ...Option)
 
 var opAsStridedInPlace = findOp("as_strided_")
 
-// Detach is the op detach. The same elements, cut from the graph.
+// Detach is the op detach. A tensor that shares the elements of t, but is detached from the
+// autograd graph.
 func (t *Tensor) Detach() *Tensor {
 	return opDetach.one(nil, t)
 }

@@ -2,7 +2,7 @@
 
 package wick
 
-// Activation is an enumeration. What a fused op applies last.
+// Activation is an enumeration. The activation that a fused op applies to its result.
 type Activation int
 
 // ActivationNone is a value of [Activation].
@@ -30,7 +30,7 @@ func (e Activation) spelling() string {
 	return spellingAt(int(e), []string{0: "none", 1: "relu", 2: "gelu", 3: "gelu_tanh", 4: "silu", 5: "tanh", 6: "sigmoid"})
 }
 
-// Approximate is an enumeration. The form of GELU.
+// Approximate is an enumeration. Whether GELU is exact, or uses the tanh approximation.
 type Approximate int
 
 // ApproximateNone is a value of [Approximate].
@@ -59,8 +59,9 @@ func (e RoundingMode) spelling() string {
 	return spellingAt(int(e), []string{0: "none", 1: "trunc", 2: "floor"})
 }
 
-// CausalVariant is an enumeration. Which corner a causal mask's diagonal starts from. `LowerRight`
-// lets the last query see every key, as new tokens beside a key-value cache need.
+// CausalVariant is an enumeration. Which corner of the attention matrix a causal mask is aligned
+// to. With `LowerRight`, the last query attends to every key, which is what decoding with a KV
+// cache needs.
 type CausalVariant int
 
 // CausalVariantUpperLeft is a value of [CausalVariant].
@@ -73,8 +74,8 @@ func (e CausalVariant) spelling() string {
 	return spellingAt(int(e), []string{0: "upper_left", 1: "lower_right"})
 }
 
-// MemoryFormat is an enumeration. An order of strides. The channels-last ones are for 4 and for 5
-// dimensions.
+// MemoryFormat is an enumeration. The order of a tensor's dimensions in memory. `ChannelsLast` is
+// for 4-d tensors, and `ChannelsLast3d` for 5-d ones.
 type MemoryFormat int
 
 // MemoryFormatPreserve is a value of [MemoryFormat].
@@ -93,8 +94,9 @@ func (e MemoryFormat) spelling() string {
 	return spellingAt(int(e), []string{0: "preserve", 1: "contiguous", 2: "channels_last", 3: "channels_last3d"})
 }
 
-// CdistMode is an enumeration. When `cdist` finds Euclidean distances by a product, which is faster
-// and rounds more. It is necessary for over 25 rows.
+// CdistMode is an enumeration. Whether `cdist` computes Euclidean distances by a matrix product,
+// which is faster but less accurate. `UseMmForEuclidDistIfNecessary` does so if either input has
+// over 25 rows.
 type CdistMode int
 
 // CdistModeUseMmForEuclidDistIfNecessary is a value of [CdistMode].
@@ -146,8 +148,8 @@ func (e Reduction) spelling() string {
 	return spellingAt(int(e), []string{0: "none", 1: "mean", 2: "sum", 3: "batch_mean"})
 }
 
-// PadMode is an enumeration. What padding holds: one value, a mirror image without the edge, the
-// edge, or the other end.
+// PadMode is an enumeration. How padding is filled: with a constant, by reflection about the edge,
+// by repeating the edge, or by wrapping around.
 type PadMode int
 
 // PadModeConstant is a value of [PadMode].
@@ -166,9 +168,9 @@ func (e PadMode) spelling() string {
 	return spellingAt(int(e), []string{0: "constant", 1: "reflect", 2: "replicate", 3: "circular"})
 }
 
-// Interpolation is an enumeration. How values between samples are found. `Linear`, `Bilinear` and
-// `Trilinear` are for 1, 2 and 3 spatial dimensions, and `Bicubic` and `Lanczos` for 2.
-// `NearestExact` measures from the centres of pixels, and `Area` is adaptive average pooling.
+// Interpolation is an enumeration. The interpolation method. `Linear`, `Bilinear` and `Trilinear`
+// are for 1, 2 and 3 spatial dimensions, and `Bicubic` and `Lanczos` for 2. `NearestExact` measures
+// from the centres of pixels, and `Area` is adaptive average pooling.
 type Interpolation int
 
 // InterpolationNearest is a value of [Interpolation].
@@ -199,7 +201,7 @@ func (e Interpolation) spelling() string {
 	return spellingAt(int(e), []string{0: "nearest", 1: "nearest_exact", 2: "linear", 3: "bilinear", 4: "trilinear", 5: "bicubic", 6: "area", 7: "lanczos"})
 }
 
-// GridPadding is an enumeration. What `grid_sample` finds outside the input.
+// GridPadding is an enumeration. How `grid_sample` treats coordinates outside the input.
 type GridPadding int
 
 // GridPaddingZeros is a value of [GridPadding].
@@ -215,7 +217,8 @@ func (e GridPadding) spelling() string {
 	return spellingAt(int(e), []string{0: "zeros", 1: "border", 2: "reflection"})
 }
 
-// ScatterReduction is an enumeration. How `scatter_reduce` combines what goes to one element.
+// ScatterReduction is an enumeration. How `scatter_reduce` combines values that have the same
+// index.
 type ScatterReduction int
 
 // ScatterReductionSum is a value of [ScatterReduction].
@@ -237,7 +240,8 @@ func (e ScatterReduction) spelling() string {
 	return spellingAt(int(e), []string{0: "sum", 1: "prod", 2: "mean", 3: "amax", 4: "amin"})
 }
 
-// QuantileInterpolation is an enumeration. What `quantile` gives between two elements.
+// QuantileInterpolation is an enumeration. How `quantile` interpolates when a quantile lies between
+// two elements.
 type QuantileInterpolation int
 
 // QuantileInterpolationLinear is a value of [QuantileInterpolation].
@@ -259,8 +263,8 @@ func (e QuantileInterpolation) spelling() string {
 	return spellingAt(int(e), []string{0: "linear", 1: "lower", 2: "higher", 3: "midpoint", 4: "nearest"})
 }
 
-// Indexing is an enumeration. Whether a grid's first two dimensions are a matrix's rows and
-// columns, or a plane's y and x.
+// Indexing is an enumeration. The indexing of `meshgrid`: matrix (`IJ`), or Cartesian (`XY`), which
+// swaps the first two dimensions.
 type Indexing int
 
 // IndexingIJ is a value of [Indexing].

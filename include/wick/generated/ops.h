@@ -847,7 +847,7 @@ typedef struct wick_as_strided_options {
 #define WICK_AS_STRIDED_OPTIONS_INIT \
   {sizeof(wick_as_strided_options), WICK_DEFAULT}
 
-/* `max(x, 0)`. NaN stays. */
+/* `max(x, 0)`. NaN propagates. */
 WICK_API wick_error* wick_relu(wick_tensor x, wick_tensor* result);
 
 /* `relu`, in place. */
@@ -859,7 +859,7 @@ WICK_API wick_error* wick_leaky_relu(wick_tensor x, const wick_leaky_relu_option
 /* `leaky_relu`, in place. */
 WICK_API wick_error* wick_leaky_relu_(wick_tensor x, const wick_leaky_relu_options* options);
 
-/* `x` times the standard normal distribution function at `x`. */
+/* `x` times the standard normal CDF at `x`. */
 WICK_API wick_error* wick_gelu(wick_tensor x, const wick_gelu_options* options, wick_tensor* result);
 
 /* `x * sigmoid(x)`. */
@@ -880,22 +880,22 @@ WICK_API wick_error* wick_celu(wick_tensor x, const wick_elu_options* options, w
 /* `celu`, in place. */
 WICK_API wick_error* wick_celu_(wick_tensor x, const wick_elu_options* options);
 
-/* `elu`, scaled so that it keeps a mean of 0 and a variance of 1. */
+/* The self-normalising `elu`, whose constants keep activations at mean 0 and variance 1. */
 WICK_API wick_error* wick_selu(wick_tensor x, wick_tensor* result);
 
 /* `selu`, in place. */
 WICK_API wick_error* wick_selu_(wick_tensor x);
 
-/* `leaky_relu` with a slope that is learnt: one, or one for each channel. */
+/* `leaky_relu` with a learnable slope. `weight` holds one slope, or one for each channel. */
 WICK_API wick_error* wick_prelu(wick_tensor x, wick_tensor weight, wick_tensor* result);
 
-/* Limits each element to [0, 6]. */
+/* Clamps each element to [0, 6]. */
 WICK_API wick_error* wick_relu6(wick_tensor x, wick_tensor* result);
 
 /* `relu6`, in place. */
 WICK_API wick_error* wick_relu6_(wick_tensor x);
 
-/* Limits each element to [min_val, max_val]. The gradient is 0 at both. */
+/* Clamps each element to [min_val, max_val]. The gradient is 0 at both bounds. */
 WICK_API wick_error* wick_hardtanh(wick_tensor x, const wick_hardtanh_options* options, wick_tensor* result);
 
 /* `hardtanh`, in place. */
@@ -913,7 +913,7 @@ WICK_API wick_error* wick_hardswish(wick_tensor x, wick_tensor* result);
 /* `hardswish`, in place. */
 WICK_API wick_error* wick_hardswish_(wick_tensor x);
 
-/* 0 within `lambd` of 0, and `x` elsewhere. */
+/* 0 where `abs(x) <= lambd`, and `x` elsewhere. */
 WICK_API wick_error* wick_hardshrink(wick_tensor x, const wick_shrink_options* options, wick_tensor* result);
 
 /* Moves each element toward 0 by at most `lambd`. */
@@ -928,7 +928,7 @@ WICK_API wick_error* wick_threshold_(wick_tensor x, wick_value threshold, wick_v
 /* `log1p(exp(beta * x)) / beta`. */
 WICK_API wick_error* wick_softplus(wick_tensor x, const wick_softplus_options* options, wick_tensor* result);
 
-/* The logarithm of `sigmoid`, without its underflow. */
+/* `log(sigmoid(x))`, computed in a numerically stable way. */
 WICK_API wick_error* wick_log_sigmoid(wick_tensor x, wick_tensor* result);
 
 /* `x * tanh(softplus(x))`. */
@@ -940,13 +940,14 @@ WICK_API wick_error* wick_mish_(wick_tensor x);
 /* `x / (1 + abs(x))`. */
 WICK_API wick_error* wick_softsign(wick_tensor x, wick_tensor* result);
 
-/* The first half along `dim`, times the sigmoid of the second. */
+/* The gated linear unit: the first half of `x` along `dim`, times the sigmoid of the second half.
+ * */
 WICK_API wick_error* wick_glu(wick_tensor x, int64_t dim, wick_tensor* result);
 
 /* `exp(x)`, scaled to sum to 1 along `dim`. */
 WICK_API wick_error* wick_softmax(wick_tensor x, int64_t dim, const wick_softmax_options* options, wick_tensor* result);
 
-/* The logarithm of `softmax`, without its underflow. */
+/* `log(softmax(x))` along `dim`, computed in a numerically stable way. */
 WICK_API wick_error* wick_log_softmax(wick_tensor x, int64_t dim, const wick_softmax_options* options, wick_tensor* result);
 
 /* `a + alpha * b`. */
@@ -989,7 +990,7 @@ WICK_API wick_error* wick_floor_divide_scalar(wick_tensor a, wick_value b, wick_
 WICK_API wick_error* wick_floor_divide_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_floor_divide_scalar_(wick_tensor x, wick_value other);
 
-/* What `floor_divide` leaves over. It has the sign of `b`. */
+/* The remainder of `floor_divide`, as Python's `%`. It has the sign of `b`. */
 WICK_API wick_error* wick_remainder(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_remainder_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1005,13 +1006,13 @@ WICK_API wick_error* wick_pow_scalar(wick_tensor a, wick_value b, wick_tensor* r
 WICK_API wick_error* wick_pow_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_pow_scalar_(wick_tensor x, wick_value other);
 
-/* The larger of each pair. NaN wins. */
+/* The elementwise maximum. NaN propagates. */
 WICK_API wick_error* wick_maximum(wick_tensor a, wick_tensor b, wick_tensor* result);
 
-/* The smaller of each pair. NaN wins. */
+/* The elementwise minimum. NaN propagates. */
 WICK_API wick_error* wick_minimum(wick_tensor a, wick_tensor b, wick_tensor* result);
 
-/* Limits each element to [min, max]. NaN stays. */
+/* Clamps each element to [min, max]. NaN propagates. */
 WICK_API wick_error* wick_clamp(wick_tensor x, wick_tensor min, wick_tensor max, wick_tensor* result);
 WICK_API wick_error* wick_clamp_scalar(wick_tensor x, wick_value min, wick_value max, wick_tensor* result);
 
@@ -1019,7 +1020,7 @@ WICK_API wick_error* wick_clamp_scalar(wick_tensor x, wick_value min, wick_value
 WICK_API wick_error* wick_clamp_(wick_tensor x, wick_tensor min, wick_tensor max);
 WICK_API wick_error* wick_clamp_scalar_(wick_tensor x, wick_value min, wick_value max);
 
-/* Raises each element to at least `min`. NaN stays. */
+/* Clamps each element to at least `min`. NaN propagates. */
 WICK_API wick_error* wick_clamp_min(wick_tensor x, wick_tensor min, wick_tensor* result);
 WICK_API wick_error* wick_clamp_min_scalar(wick_tensor x, wick_value min, wick_tensor* result);
 
@@ -1027,7 +1028,7 @@ WICK_API wick_error* wick_clamp_min_scalar(wick_tensor x, wick_value min, wick_t
 WICK_API wick_error* wick_clamp_min_(wick_tensor x, wick_tensor min);
 WICK_API wick_error* wick_clamp_min_scalar_(wick_tensor x, wick_value min);
 
-/* Lowers each element to at most `max`. NaN stays. */
+/* Clamps each element to at most `max`. NaN propagates. */
 WICK_API wick_error* wick_clamp_max(wick_tensor x, wick_tensor max, wick_tensor* result);
 WICK_API wick_error* wick_clamp_max_scalar(wick_tensor x, wick_value max, wick_tensor* result);
 
@@ -1035,7 +1036,7 @@ WICK_API wick_error* wick_clamp_max_scalar(wick_tensor x, wick_value max, wick_t
 WICK_API wick_error* wick_clamp_max_(wick_tensor x, wick_tensor max);
 WICK_API wick_error* wick_clamp_max_scalar_(wick_tensor x, wick_value max);
 
-/* What division toward zero leaves over. It has the sign of `a`. */
+/* The remainder of truncating division, as C's `fmod`. It has the sign of `a`. */
 WICK_API wick_error* wick_fmod(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_fmod_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1043,10 +1044,10 @@ WICK_API wick_error* wick_fmod_scalar(wick_tensor a, wick_value b, wick_tensor* 
 WICK_API wick_error* wick_fmod_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_fmod_scalar_(wick_tensor x, wick_value other);
 
-/* The larger of each pair. NaN loses. */
+/* The elementwise maximum. If one operand is NaN, the result is the other. */
 WICK_API wick_error* wick_fmax(wick_tensor a, wick_tensor b, wick_tensor* result);
 
-/* The smaller of each pair. NaN loses. */
+/* The elementwise minimum. If one operand is NaN, the result is the other. */
 WICK_API wick_error* wick_fmin(wick_tensor a, wick_tensor b, wick_tensor* result);
 
 /* `x + value * tensor1 * tensor2`. */
@@ -1069,8 +1070,8 @@ WICK_API wick_error* wick_lerp_scalar(wick_tensor x, wick_tensor end, wick_value
 WICK_API wick_error* wick_lerp_(wick_tensor x, wick_tensor end, wick_tensor weight);
 WICK_API wick_error* wick_lerp_scalar_(wick_tensor x, wick_tensor end, wick_value weight);
 
-/* `softmax(query * key.mT() * scale + mask) * value`, over [..., heads, tokens, width]. A query
- * that sees no key gives 0. */
+/* `matmul(softmax(matmul(query, key.mT()) * scale + mask), value)`, for inputs of [..., heads,
+ * tokens, head size]. A query whose keys are all masked gives 0. */
 WICK_API wick_error* wick_scaled_dot_product_attention(wick_tensor query, wick_tensor key, wick_tensor value, const wick_attention_options* options, wick_tensor* result);
 
 /* Flips each bit of integers or bools. */
@@ -1079,7 +1080,7 @@ WICK_API wick_error* wick_bitwise_not(wick_tensor x, wick_tensor* result);
 /* `bitwise_not`, in place. */
 WICK_API wick_error* wick_bitwise_not_(wick_tensor x);
 
-/* The bits that both have. */
+/* The bitwise AND. */
 WICK_API wick_error* wick_bitwise_and(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_bitwise_and_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1087,7 +1088,7 @@ WICK_API wick_error* wick_bitwise_and_scalar(wick_tensor a, wick_value b, wick_t
 WICK_API wick_error* wick_bitwise_and_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_bitwise_and_scalar_(wick_tensor x, wick_value other);
 
-/* The bits that either has. */
+/* The bitwise OR. */
 WICK_API wick_error* wick_bitwise_or(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_bitwise_or_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1095,7 +1096,7 @@ WICK_API wick_error* wick_bitwise_or_scalar(wick_tensor a, wick_value b, wick_te
 WICK_API wick_error* wick_bitwise_or_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_bitwise_or_scalar_(wick_tensor x, wick_value other);
 
-/* The bits that just one has. */
+/* The bitwise XOR. */
 WICK_API wick_error* wick_bitwise_xor(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_bitwise_xor_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1103,7 +1104,7 @@ WICK_API wick_error* wick_bitwise_xor_scalar(wick_tensor a, wick_value b, wick_t
 WICK_API wick_error* wick_bitwise_xor_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_bitwise_xor_scalar_(wick_tensor x, wick_value other);
 
-/* Shifts `a` up by `b` bits. A negative `b` shifts all of them out. */
+/* Shifts `a` left by `b` bits. A negative `b` gives 0. */
 WICK_API wick_error* wick_bitwise_left_shift(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_bitwise_left_shift_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1111,7 +1112,7 @@ WICK_API wick_error* wick_bitwise_left_shift_scalar(wick_tensor a, wick_value b,
 WICK_API wick_error* wick_bitwise_left_shift_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_bitwise_left_shift_scalar_(wick_tensor x, wick_value other);
 
-/* Shifts `a` down by `b` bits, and keeps its sign. */
+/* Shifts `a` right by `b` bits. The shift is arithmetic, so it keeps the sign. */
 WICK_API wick_error* wick_bitwise_right_shift(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_bitwise_right_shift_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1131,7 +1132,7 @@ WICK_API wick_error* wick_lcm(wick_tensor a, wick_tensor b, wick_tensor* result)
 /* `lcm`, in place. */
 WICK_API wick_error* wick_lcm_(wick_tensor x, wick_tensor other);
 
-/* Where `a == b`. */
+/* True where `a == b`. */
 WICK_API wick_error* wick_eq(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_eq_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1139,7 +1140,7 @@ WICK_API wick_error* wick_eq_scalar(wick_tensor a, wick_value b, wick_tensor* re
 WICK_API wick_error* wick_eq_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_eq_scalar_(wick_tensor x, wick_value other);
 
-/* Where `a != b`. */
+/* True where `a != b`. */
 WICK_API wick_error* wick_ne(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_ne_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1147,7 +1148,7 @@ WICK_API wick_error* wick_ne_scalar(wick_tensor a, wick_value b, wick_tensor* re
 WICK_API wick_error* wick_ne_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_ne_scalar_(wick_tensor x, wick_value other);
 
-/* Where `a < b`. */
+/* True where `a < b`. */
 WICK_API wick_error* wick_lt(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_lt_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1155,7 +1156,7 @@ WICK_API wick_error* wick_lt_scalar(wick_tensor a, wick_value b, wick_tensor* re
 WICK_API wick_error* wick_lt_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_lt_scalar_(wick_tensor x, wick_value other);
 
-/* Where `a <= b`. */
+/* True where `a <= b`. */
 WICK_API wick_error* wick_le(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_le_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1163,7 +1164,7 @@ WICK_API wick_error* wick_le_scalar(wick_tensor a, wick_value b, wick_tensor* re
 WICK_API wick_error* wick_le_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_le_scalar_(wick_tensor x, wick_value other);
 
-/* Where `a > b`. */
+/* True where `a > b`. */
 WICK_API wick_error* wick_gt(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_gt_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1171,7 +1172,7 @@ WICK_API wick_error* wick_gt_scalar(wick_tensor a, wick_value b, wick_tensor* re
 WICK_API wick_error* wick_gt_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_gt_scalar_(wick_tensor x, wick_value other);
 
-/* Where `a >= b`. */
+/* True where `a >= b`. */
 WICK_API wick_error* wick_ge(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_ge_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1179,7 +1180,7 @@ WICK_API wick_error* wick_ge_scalar(wick_tensor a, wick_value b, wick_tensor* re
 WICK_API wick_error* wick_ge_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_ge_scalar_(wick_tensor x, wick_value other);
 
-/* Where both are not zero. */
+/* True where both operands are nonzero. */
 WICK_API wick_error* wick_logical_and(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_logical_and_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1187,7 +1188,7 @@ WICK_API wick_error* wick_logical_and_scalar(wick_tensor a, wick_value b, wick_t
 WICK_API wick_error* wick_logical_and_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_logical_and_scalar_(wick_tensor x, wick_value other);
 
-/* Where either is not zero. */
+/* True where either operand is nonzero. */
 WICK_API wick_error* wick_logical_or(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_logical_or_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1195,7 +1196,7 @@ WICK_API wick_error* wick_logical_or_scalar(wick_tensor a, wick_value b, wick_te
 WICK_API wick_error* wick_logical_or_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_logical_or_scalar_(wick_tensor x, wick_value other);
 
-/* Where exactly one is not zero. */
+/* True where exactly one operand is nonzero. */
 WICK_API wick_error* wick_logical_xor(wick_tensor a, wick_tensor b, wick_tensor* result);
 WICK_API wick_error* wick_logical_xor_scalar(wick_tensor a, wick_value b, wick_tensor* result);
 
@@ -1203,22 +1204,23 @@ WICK_API wick_error* wick_logical_xor_scalar(wick_tensor a, wick_value b, wick_t
 WICK_API wick_error* wick_logical_xor_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_logical_xor_scalar_(wick_tensor x, wick_value other);
 
-/* Where `x` is zero. */
+/* True where `x` is zero. */
 WICK_API wick_error* wick_logical_not(wick_tensor x, wick_tensor* result);
 
 /* `logical_not`, in place. */
 WICK_API wick_error* wick_logical_not_(wick_tensor x);
 
-/* Where `x` is NaN. */
+/* True where `x` is NaN. */
 WICK_API wick_error* wick_isnan(wick_tensor x, wick_tensor* result);
 
-/* Where `x` is infinite. */
+/* True where `x` is infinite. */
 WICK_API wick_error* wick_isinf(wick_tensor x, wick_tensor* result);
 
-/* Where `x` is neither infinite nor NaN. */
+/* True where `x` is neither infinite nor NaN. */
 WICK_API wick_error* wick_isfinite(wick_tensor x, wick_tensor* result);
 
-/* Where `|a - b| <= atol + rtol * |b|`, or both are the same infinity. The dtypes must match. */
+/* True where `|a - b| <= atol + rtol * |b|`, or both are the same infinity. The dtypes must match.
+ * */
 WICK_API wick_error* wick_isclose(wick_tensor a, wick_tensor b, const wick_close_options* options, wick_tensor* result);
 
 /* Whether `isclose` holds everywhere. */
@@ -1242,10 +1244,11 @@ WICK_API wick_error* wick_masked_fill_scalar_(wick_tensor x, wick_tensor mask, w
 /* The complex conjugate, as a copy. A real tensor is returned as it is. */
 WICK_API wick_error* wick_conj(wick_tensor x, wick_tensor* result);
 
-/* A complex tensor's parts, along a new last dimension of size 2. */
+/* The real and imaginary parts of a complex tensor, along a new last dimension of size 2. */
 WICK_API wick_error* wick_view_as_real(wick_tensor x, wick_tensor* result);
 
-/* The inverse of `view_as_real`. The pairs must lie together, at even offsets. */
+/* The inverse of `view_as_real`. Each real and imaginary pair must be adjacent in memory, at an
+ * even offset. */
 WICK_API wick_error* wick_view_as_complex(wick_tensor x, wick_tensor* result);
 
 /* The real parts, or a real tensor itself. */
@@ -1254,7 +1257,8 @@ WICK_API wick_error* wick_real(wick_tensor x, wick_tensor* result);
 /* The imaginary parts of a complex tensor. */
 WICK_API wick_error* wick_imag(wick_tensor x, wick_tensor* result);
 
-/* Complex numbers from their parts, which have one floating dtype. */
+/* Complex numbers from their real and imaginary parts, which must have the same floating-point
+ * dtype. */
 WICK_API wick_error* wick_complex(wick_tensor real, wick_tensor imag, wick_tensor* result);
 
 /* Complex numbers from their magnitudes and their angles in radians. */
@@ -1269,51 +1273,56 @@ WICK_API wick_error* wick_sgn(wick_tensor x, wick_tensor* result);
 /* `sgn`, in place. */
 WICK_API wick_error* wick_sgn_(wick_tensor x);
 
-/* Sums products over the letters that an equation such as "bij,bjk->bik" leaves out of its result.
- * With no arrow, the result has "..." and then the letters that come once, in ASCII order. Of
- * several operands, the pair with the smallest result goes first. */
+/* Einstein summation, by an equation such as "bij,bjk->bik". With no arrow, the output has "..."
+ * and then the subscripts that occur once, in ASCII order. Operands are contracted in pairs,
+ * starting with the pair whose result is smallest. */
 WICK_API wick_error* wick_einsum(const char* equation, wick_tensors operands, wick_tensor* result);
 
-/* Sums products over the last `dims` dimensions of `a` and the first of `b`. */
+/* Contracts the last `dims` dimensions of `a` with the first `dims` of `b`. */
 WICK_API wick_error* wick_tensordot(wick_tensor a, wick_tensor b, int64_t dims, wick_tensor* result);
 
-/* Sums products over the dimensions `dims_a` of `a`, which meet `dims_b` of `b`. */
+/* Contracts the dimensions `dims_a` of `a` with the dimensions `dims_b` of `b`. */
 WICK_API wick_error* wick_tensordot_dims(wick_tensor a, wick_tensor b, wick_ints dims_a, wick_ints dims_b, wick_tensor* result);
 
-/* For each matrix of a weight [out, in1, in2], the form `x1 * matrix * x2` of the last dimensions.
- * */
+/* The bilinear form of [..., in1] and [..., in2] with each matrix of a weight [out, in1, in2]. The
+ * result is [..., out]. */
 WICK_API wick_error* wick_bilinear(wick_tensor x1, wick_tensor x2, wick_tensor weight, const wick_bilinear_options* options, wick_tensor* result);
 
-/* Correlates [N, C, L] or [C, L] with a weight of [out, C / groups, k]. */
+/* The convolution (cross-correlation) of [N, C, L] or [C, L] with a weight of [out, C / groups, k].
+ * */
 WICK_API wick_error* wick_conv1d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result);
 
-/* Correlates [N, C, H, W] or [C, H, W] with a weight of [out, C / groups, kH, kW]. The result's
- * strides are channels-last, whatever the input's. */
+/* The convolution (cross-correlation) of [N, C, H, W] or [C, H, W] with a weight of [out, C /
+ * groups, kH, kW]. The result's memory format is always channels-last. */
 WICK_API wick_error* wick_conv2d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result);
 
-/* Correlates [N, C, D, H, W] or [C, D, H, W] with a weight of [out, C / groups, kD, kH, kW]. The
- * result's strides are channels-last, whatever the input's. */
+/* The convolution (cross-correlation) of [N, C, D, H, W] or [C, D, H, W] with a weight of [out, C /
+ * groups, kD, kH, kW]. The result's memory format is always channels-last. */
 WICK_API wick_error* wick_conv3d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result);
 
-/* The gradient of `conv1d` for its input, as an op. The weight is [C, out / groups, k]. */
+/* The transposed convolution, which is the gradient of `conv1d` with respect to its input. The
+ * weight is [C, out / groups, k]. */
 WICK_API wick_error* wick_conv_transpose1d(wick_tensor x, wick_tensor weight, const wick_conv_transpose_options* options, wick_tensor* result);
 
-/* The gradient of `conv2d` for its input, as an op. The weight is [C, out / groups, kH, kW]. */
+/* The transposed convolution, which is the gradient of `conv2d` with respect to its input. The
+ * weight is [C, out / groups, kH, kW]. */
 WICK_API wick_error* wick_conv_transpose2d(wick_tensor x, wick_tensor weight, const wick_conv_transpose_options* options, wick_tensor* result);
 
-/* The gradient of `conv3d` for its input, as an op. The weight is [C, out / groups, kD, kH, kW]. */
+/* The transposed convolution, which is the gradient of `conv3d` with respect to its input. The
+ * weight is [C, out / groups, kD, kH, kW]. */
 WICK_API wick_error* wick_conv_transpose3d(wick_tensor x, wick_tensor weight, const wick_conv_transpose_options* options, wick_tensor* result);
 
 /* A copy, by default with the same stride order. */
 WICK_API wick_error* wick_clone(wick_tensor x, const wick_clone_options* options, wick_tensor* result);
 
-/* `x` if it has the memory format, by default row-major, and otherwise a copy that does. */
+/* `x` itself if it already has the memory format, and otherwise a copy in that format. The default
+ * format is row-major. */
 WICK_API wick_error* wick_contiguous(wick_tensor x, const wick_contiguous_options* options, wick_tensor* result);
 
-/* `x` as another dtype, or `x` itself if it has that one. */
+/* `x` cast to `dtype`, or `x` itself if it already has that dtype. */
 WICK_API wick_error* wick_to_dtype(wick_tensor x, wick_dtype dtype, const wick_to_options* options, wick_tensor* result);
 
-/* `x` on another device, or `x` itself if it is there. */
+/* `x` copied to `device`, or `x` itself if it is already there. */
 WICK_API wick_error* wick_to(wick_tensor x, wick_device device, const wick_to_options* options, wick_tensor* result);
 
 /* `x` on another device and as another dtype. */
@@ -1322,10 +1331,10 @@ WICK_API wick_error* wick_to_device_dtype(wick_tensor x, wick_device device, wic
 /* A copy of a CPU tensor in pinned memory, or `x` itself if it is pinned. */
 WICK_API wick_error* wick_pin_memory(wick_tensor x, const wick_pin_options* options, wick_tensor* result);
 
-/* Writes `src` into `x`, broadcast and cast, from any device. */
+/* Copies `src` into `x`, with broadcasting and dtype conversion. `src` may be on any device. */
 WICK_API wick_error* wick_copy_(wick_tensor x, wick_tensor src, const wick_copy_options* options);
 
-/* A tensor like `x` that holds a number or a 0-d tensor in each element. */
+/* A tensor like `x`, filled with `value`, which is a number or a 0-d tensor. */
 WICK_API wick_error* wick_fill(wick_tensor x, wick_tensor value, wick_tensor* result);
 WICK_API wick_error* wick_fill_scalar(wick_tensor x, wick_value value, wick_tensor* result);
 
@@ -1337,22 +1346,22 @@ WICK_API wick_error* wick_fill_scalar_(wick_tensor x, wick_value value);
 /* Sets each element to zero. */
 WICK_API wick_error* wick_zero_(wick_tensor x);
 
-/* Joins tensors along `dim`. */
+/* Concatenates tensors along `dim`. */
 WICK_API wick_error* wick_cat(wick_tensors tensors, int64_t dim, wick_tensor* result);
 
-/* Joins tensors of one shape along a new dimension. */
+/* Stacks tensors of the same shape along a new dimension. */
 WICK_API wick_error* wick_stack(wick_tensors tensors, int64_t dim, wick_tensor* result);
 
-/* Joins tensors along dimension 1, or vectors end to end. */
+/* Concatenates tensors along dimension 1, or vectors end to end. */
 WICK_API wick_error* wick_hstack(wick_tensors tensors, wick_tensor* result);
 
-/* Joins tensors along dimension 0, with vectors as rows. */
+/* Concatenates tensors along dimension 0, with vectors as rows. */
 WICK_API wick_error* wick_vstack(wick_tensors tensors, wick_tensor* result);
 
-/* A tensor whose elements are not set. */
+/* An uninitialised tensor. */
 WICK_API wick_error* wick_empty(wick_ints shape, const wick_tensor_options* options, wick_tensor* result);
 
-/* A tensor with the given strides, whose elements are not set. */
+/* An uninitialised tensor with the given strides. */
 WICK_API wick_error* wick_empty_strided(wick_ints shape, wick_ints strides, const wick_tensor_options* options, wick_tensor* result);
 
 /* A tensor of zeros. */
@@ -1361,10 +1370,10 @@ WICK_API wick_error* wick_zeros(wick_ints shape, const wick_tensor_options* opti
 /* A tensor of ones. */
 WICK_API wick_error* wick_ones(wick_ints shape, const wick_tensor_options* options, wick_tensor* result);
 
-/* A tensor filled with `value`, whose kind gives the default dtype. */
+/* A tensor filled with `value`. The default dtype is inferred from `value`. */
 WICK_API wick_error* wick_full(wick_ints shape, wick_value value, const wick_tensor_options* options, wick_tensor* result);
 
-/* An unset tensor with the shape and stride order of `x`. */
+/* An uninitialised tensor with the shape and stride order of `x`. */
 WICK_API wick_error* wick_empty_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result);
 
 /* Zeros with the shape and stride order of `x`. */
@@ -1373,7 +1382,7 @@ WICK_API wick_error* wick_zeros_like(wick_tensor x, const wick_tensor_options* o
 /* Ones with the shape and stride order of `x`. */
 WICK_API wick_error* wick_ones_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result);
 
-/* `value` in the shape and stride order of `x`. */
+/* A tensor filled with `value`, with the shape and stride order of `x`. */
 WICK_API wick_error* wick_full_like(wick_tensor x, wick_value value, const wick_tensor_options* options, wick_tensor* result);
 
 /* The identity matrix of `n` rows. */
@@ -1382,13 +1391,13 @@ WICK_API wick_error* wick_eye(int64_t n, const wick_tensor_options* options, wic
 /* A matrix of `n` rows and `m` columns, with ones on the diagonal. */
 WICK_API wick_error* wick_eye_m(int64_t n, int64_t m, const wick_tensor_options* options, wick_tensor* result);
 
-/* 0, 1, 2 and so on, below `end`. An integer gives int64. */
+/* 0, 1, 2 and so on, up to but excluding `end`. An integer `end` gives int64. */
 WICK_API wick_error* wick_arange(wick_value end, const wick_tensor_options* options, wick_tensor* result);
 
-/* Steps of 1 from `start`, below `end`. */
+/* Values from `start` up to but excluding `end`, in steps of 1. */
 WICK_API wick_error* wick_arange_start(wick_value start, wick_value end, const wick_tensor_options* options, wick_tensor* result);
 
-/* Steps of `step` from `start`, short of `end`. */
+/* Values from `start` up to but excluding `end`, in steps of `step`. */
 WICK_API wick_error* wick_arange_step(wick_value start, wick_value end, wick_value step, const wick_tensor_options* options, wick_tensor* result);
 
 /* `steps` evenly spaced values, from `start` to `end` inclusive. */
@@ -1400,32 +1409,32 @@ WICK_API wick_error* wick_logspace(wick_value start, wick_value end, int64_t ste
 /* A matrix with a vector on its diagonal, or a copy of the diagonal of a matrix. */
 WICK_API wick_error* wick_diag(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result);
 
-/* Zeros whose `diagonal(offset, dim1, dim2)` is `x`. */
+/* A tensor whose `diagonal(offset, dim1, dim2)` is `x`, with zeros elsewhere. */
 WICK_API wick_error* wick_diag_embed(wick_tensor x, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result);
 
-/* A matrix with these along its diagonal, and zeros elsewhere. A vector counts as a row. */
+/* The block-diagonal matrix of `tensors`. A vector counts as a row. */
 WICK_API wick_error* wick_block_diag(wick_tensors tensors, wick_tensor* result);
 
-/* Each matrix with zeros above the diagonal. */
+/* The lower triangle of each matrix, with zeros above the diagonal. */
 WICK_API wick_error* wick_tril(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result);
 
 /* `tril`, in place. */
 WICK_API wick_error* wick_tril_(wick_tensor x, const wick_diagonal_options* options);
 
-/* Each matrix with zeros below the diagonal. */
+/* The upper triangle of each matrix, with zeros below the diagonal. */
 WICK_API wick_error* wick_triu(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result);
 
 /* `triu`, in place. */
 WICK_API wick_error* wick_triu_(wick_tensor x, const wick_diagonal_options* options);
 
-/* The rows and the columns, as [2, N], of what `tril` keeps of a `row` by `col` matrix. */
+/* The row and column indices, as [2, N], of the lower triangle of a `row` by `col` matrix. */
 WICK_API wick_error* wick_tril_indices(int64_t row, int64_t col, const wick_triangle_indices_options* options, wick_tensor* result);
 
-/* The rows and the columns, as [2, N], of what `triu` keeps of a `row` by `col` matrix. */
+/* The row and column indices, as [2, N], of the upper triangle of a `row` by `col` matrix. */
 WICK_API wick_error* wick_triu_indices(int64_t row, int64_t col, const wick_triangle_indices_options* options, wick_tensor* result);
 
-/* The norm of order `ord` over `dim`, or over everything. An order of 0 counts what is not zero,
- * and an infinite one gives the largest or the smallest magnitude. */
+/* The norm of order `ord` over `dim`, or over all elements. Order 0 counts the nonzero elements.
+ * Order infinity gives the largest magnitude, and minus infinity the smallest. */
 WICK_API wick_error* wick_vector_norm(wick_tensor x, double ord, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result);
 
 /* `x` divided by its norm of order `p` over `dim`. */
@@ -1437,7 +1446,7 @@ WICK_API wick_error* wick_cosine_similarity(wick_tensor x1, wick_tensor x2, int6
 /* The norm of `x1 - x2` along the last dimension. */
 WICK_API wick_error* wick_pairwise_distance(wick_tensor x1, wick_tensor x2, wick_bool keepdim, const wick_pairwise_distance_options* options, wick_tensor* result);
 
-/* The distances [..., P, R] from each row of [..., P, M] to each row of [..., R, M]. */
+/* The pairwise distances between the rows of [..., P, M] and of [..., R, M], as [..., P, R]. */
 WICK_API wick_error* wick_cdist(wick_tensor x1, wick_tensor x2, const wick_cdist_options* options, wick_tensor* result);
 
 /* The row of `weight` for each of `indices`. */
@@ -1447,13 +1456,13 @@ WICK_API wick_error* wick_embedding(wick_tensor indices, wick_tensor weight, con
  * */
 WICK_API wick_error* wick_embedding_bag(wick_tensor indices, wick_tensor weight, const wick_embedding_bag_options* options, wick_tensor* result);
 
-/* What `trunc` drops. */
+/* The fractional part, `x - trunc(x)`. */
 WICK_API wick_error* wick_frac(wick_tensor x, wick_tensor* result);
 
 /* `frac`, in place. */
 WICK_API wick_error* wick_frac_(wick_tensor x);
 
-/* Whether each element has its sign set, as -0 has. */
+/* Whether each element's sign bit is set. It is set for -0. */
 WICK_API wick_error* wick_signbit(wick_tensor x, wick_tensor* result);
 
 /* Whether each element is plus infinity. */
@@ -1476,7 +1485,7 @@ WICK_API wick_error* wick_copysign_scalar(wick_tensor a, wick_value b, wick_tens
 WICK_API wick_error* wick_copysign_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_copysign_scalar_(wick_tensor x, wick_value other);
 
-/* The number that comes after `a` in its dtype, toward `b`. */
+/* The next representable value after `a`, in the direction of `b`. */
 WICK_API wick_error* wick_nextafter(wick_tensor a, wick_tensor b, wick_tensor* result);
 
 /* `nextafter`, in place. */
@@ -1488,14 +1497,14 @@ WICK_API wick_error* wick_heaviside(wick_tensor a, wick_tensor b, wick_tensor* r
 /* `heaviside`, in place. */
 WICK_API wick_error* wick_heaviside_(wick_tensor x, wick_tensor other);
 
-/* Python's `x[...]`. Positions, slices, new axes and an ellipsis give a view. Tensors of positions
- * and masks give a copy, and a mask waits for the device. */
+/* Python's `x[...]`. Integers, slices, new axes and an ellipsis give a view. Index tensors and
+ * masks give a copy, and a mask synchronises with the GPU. */
 WICK_API wick_error* wick_index(wick_tensor x, wick_values indices, wick_tensor* result);
 
-/* One position along `dim`, which goes away. */
+/* The slice at `index` along `dim`, with that dimension removed. */
 WICK_API wick_error* wick_select(wick_tensor x, int64_t dim, int64_t index, wick_tensor* result);
 
-/* `length` positions along `dim`, from `start`. */
+/* The range of `length` elements along `dim` that begins at `start`. */
 WICK_API wick_error* wick_narrow(wick_tensor x, int64_t dim, int64_t start, int64_t length, wick_tensor* result);
 
 /* Pieces of `split_size` along `dim`. The last may be shorter. */
@@ -1507,10 +1516,10 @@ WICK_API wick_error* wick_split_with_sizes(wick_tensor x, wick_ints split_sizes,
 /* At most `chunks` pieces of equal size along `dim`. The last may be shorter. */
 WICK_API wick_error* wick_chunk(wick_tensor x, int64_t chunks, int64_t dim, wick_tensors* result);
 
-/* Each position along `dim`. */
+/* All the slices along `dim`, each with that dimension removed. */
 WICK_API wick_error* wick_unbind(wick_tensor x, int64_t dim, wick_tensors* result);
 
-/* A copy of the positions along `dim` that the 1-d `index` lists. */
+/* A copy of the slices along `dim` that the 1-d `index` lists. */
 WICK_API wick_error* wick_index_select(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor* result);
 
 /* For `dim` 0, `result[i][j] = x[index[i][j]][j]`. */
@@ -1519,79 +1528,86 @@ WICK_API wick_error* wick_gather(wick_tensor x, int64_t dim, wick_tensor index, 
 /* The elements of the flattened `x` that `index` lists, in the shape of `index`. */
 WICK_API wick_error* wick_take(wick_tensor x, wick_tensor index, wick_tensor* result);
 
-/* `gather`, with `x` and `indices` broadcast off `dim`. With no `dim`, both are flattened. */
+/* `gather`, with `x` and `indices` broadcast in every dimension but `dim`. With no `dim`, both are
+ * flattened. */
 WICK_API wick_error* wick_take_along_dim(wick_tensor x, wick_tensor indices, int64_t dim, wick_tensor* result);
 
-/* The elements where `mask` is true, in one dimension. It waits for the device. */
+/* The elements where `mask` is true, as a 1-d tensor. It synchronises with the GPU. */
 WICK_API wick_error* wick_masked_select(wick_tensor x, wick_tensor mask, wick_tensor* result);
 
-/* Each position along `dim`, or each element, `repeats` times in a row. A tensor gives a count for
- * each. */
+/* Repeats each slice along `dim` consecutively, or with no `dim` each element. `repeats` is one
+ * count, or a tensor with a count for each. */
 WICK_API wick_error* wick_repeat_interleave(wick_tensor x, wick_tensor repeats, int64_t dim, const wick_repeat_interleave_options* options, wick_tensor* result);
 WICK_API wick_error* wick_repeat_interleave_scalar(wick_tensor x, wick_value repeats, int64_t dim, const wick_repeat_interleave_options* options, wick_tensor* result);
 
-/* The squared difference. Shapes that differ are an error, where PyTorch only warns. */
+/* The mean squared error. Shapes that differ are an error, where PyTorch only warns. */
 WICK_API wick_error* wick_mse_loss(wick_tensor x, wick_tensor target, const wick_loss_options* options, wick_tensor* result);
 
-/* The negated log-probability of each target class, from [C], [N, C] or [N, C, ...]. */
+/* The negative log-likelihood of the target classes. `x` holds log-probabilities, as [C], [N, C] or
+ * [N, C, ...]. */
 WICK_API wick_error* wick_nll_loss(wick_tensor x, wick_tensor target, const wick_nll_loss_options* options, wick_tensor* result);
 
-/* `nll_loss` of `log_softmax`. The target holds class numbers, or probabilities in the shape of the
- * logits. */
+/* The cross-entropy of logits, which is `nll_loss` of `log_softmax`. The target holds class
+ * indices, or probabilities in the shape of the logits. */
 WICK_API wick_error* wick_cross_entropy(wick_tensor x, wick_tensor target, const wick_cross_entropy_options* options, wick_tensor* result);
 
-/* The absolute difference. */
+/* The mean absolute error. */
 WICK_API wick_error* wick_l1_loss(wick_tensor x, wick_tensor target, const wick_loss_options* options, wick_tensor* result);
 
 /* `huber_loss` with a delta of beta, divided by beta. */
 WICK_API wick_error* wick_smooth_l1_loss(wick_tensor x, wick_tensor target, const wick_smoothl1_loss_options* options, wick_tensor* result);
 
-/* Half the squared difference up to delta, and from there a straight line. */
+/* Half the squared error where the absolute error is below `delta`, and linear in the error beyond
+ * that. */
 WICK_API wick_error* wick_huber_loss(wick_tensor x, wick_tensor target, const wick_huber_loss_options* options, wick_tensor* result);
 
-/* The cross-entropy of probabilities, with no logarithm below -100. A probability outside [0, 1] is
- * an error. */
+/* The binary cross-entropy of probabilities, with logarithms clamped to at least -100. A
+ * probability outside [0, 1] is an error. */
 WICK_API wick_error* wick_binary_cross_entropy(wick_tensor x, wick_tensor target, const wick_binary_cross_entropy_options* options, wick_tensor* result);
 
-/* `binary_cross_entropy` of `sigmoid(x)`, without its rounding. */
+/* `binary_cross_entropy` of `sigmoid(x)`, computed from the logits in a numerically stable way. */
 WICK_API wick_error* wick_binary_cross_entropy_with_logits(wick_tensor x, wick_tensor target, const wick_binary_cross_entropy_with_logits_options* options, wick_tensor* result);
 
-/* The Kullback-Leibler divergence of the log-probabilities `x` from the target. */
+/* The Kullback-Leibler divergence, `target * (log(target) - x)`, where `x` holds log-probabilities.
+ * */
 WICK_API wick_error* wick_kl_div(wick_tensor x, wick_tensor target, const wick_kl_div_options* options, wick_tensor* result);
 
-/* The negated log-likelihood of counts, under Poisson rates. */
+/* The negative log-likelihood of the target counts, under Poisson distributions whose rates `x`
+ * gives. */
 WICK_API wick_error* wick_poisson_nll_loss(wick_tensor x, wick_tensor target, const wick_poisson_nll_loss_options* options, wick_tensor* result);
 
-/* The negated log-likelihood of the target, under normal distributions with the means `x`. The
- * variance is a number, or has the shape of `x`, in which one size may be 1 or the last may be left
- * out. A negative one is an error. */
+/* The negative log-likelihood of the target, under normal distributions with the means `x`. The
+ * variance is a number, or a tensor with the shape of `x`, except that one dimension may have size
+ * 1 or the last may be missing. A negative variance is an error. */
 WICK_API wick_error* wick_gaussian_nll_loss(wick_tensor x, wick_tensor target, wick_tensor var, const wick_gaussian_nll_loss_options* options, wick_tensor* result);
 WICK_API wick_error* wick_gaussian_nll_loss_scalar(wick_tensor x, wick_tensor target, wick_value var, const wick_gaussian_nll_loss_options* options, wick_tensor* result);
 
-/* How far `target * (x1 - x2)` falls short of the margin. */
+/* `max(0, margin - target * (x1 - x2))`. */
 WICK_API wick_error* wick_margin_ranking_loss(wick_tensor x1, wick_tensor x2, wick_tensor target, const wick_margin_loss_options* options, wick_tensor* result);
 
-/* For each pair of rows, 1 less their cosine where the target is 1, and how far the cosine exceeds
- * the margin where it is -1. */
+/* `1 - cos` where the target is 1, and `max(0, cos - margin)` where it is -1. `cos` is the cosine
+ * similarity of each pair of rows. */
 WICK_API wick_error* wick_cosine_embedding_loss(wick_tensor x1, wick_tensor x2, wick_tensor target, const wick_margin_loss_options* options, wick_tensor* result);
 
-/* How far the negative falls short of being a margin further from the anchor than the positive. */
+/* `max(0, d(anchor, positive) - d(anchor, negative) + margin)`, where `d` is `pairwise_distance`.
+ * */
 WICK_API wick_error* wick_triplet_margin_loss(wick_tensor anchor, wick_tensor positive, wick_tensor negative, const wick_triplet_margin_loss_options* options, wick_tensor* result);
 
-/* The connectionist temporal classification loss of `log_softmax` outputs, [T, N, C] or [T, C]. The
- * targets are padded to [N, S], or joined in one vector. The lengths may be on the input's device,
- * where only joined targets make the host wait, or on the CPU. */
+/* The connectionist temporal classification (CTC) loss of log-probabilities, [T, N, C] or [T, C].
+ * The targets are padded to [N, S], or concatenated into one vector. The lengths may be on the CPU
+ * or on the input's device. With lengths on a GPU, only concatenated targets cause a
+ * synchronisation. */
 WICK_API wick_error* wick_ctc_loss(wick_tensor log_probs, wick_tensor targets, wick_tensor input_lengths, wick_tensor target_lengths, const wick_ctc_loss_options* options, wick_tensor* result);
 
-/* Normalises each channel of [N, C, ...], then scales, shifts and activates it. In training, the
- * running statistics may be undefined. */
+/* Normalises each channel of [N, C, ...], then applies the weight, the bias and the activation. In
+ * training, the running statistics may be omitted. */
 WICK_API wick_error* wick_batch_norm(wick_tensor x, wick_tensor running_mean, wick_tensor running_var, const wick_batch_norm_options* options, wick_tensor* result);
 
 /* Normalises over the last dimensions, whose sizes are `normalized_shape`, then scales and shifts.
  * */
 WICK_API wick_error* wick_layer_norm(wick_tensor x, wick_ints normalized_shape, const wick_layer_norm_options* options, wick_tensor* result);
 
-/* Divides by the root of the mean square over the last dimensions, then scales. */
+/* Divides by the root mean square over the last dimensions, then scales. */
 WICK_API wick_error* wick_rms_norm(wick_tensor x, wick_ints normalized_shape, const wick_rms_norm_options* options, wick_tensor* result);
 
 /* Normalises each group of channels in each sample of [N, C, ...], then scales and shifts by
@@ -1601,58 +1617,64 @@ WICK_API wick_error* wick_group_norm(wick_tensor x, int64_t num_groups, const wi
 /* Normalises each channel in each sample of [N, C, ...], then scales and shifts by channel. */
 WICK_API wick_error* wick_instance_norm(wick_tensor x, const wick_instance_norm_options* options, wick_tensor* result);
 
-/* The largest value in each window of [N, C, L] or [C, L]. NaN wins. */
+/* The largest value in each window of [N, C, L] or [C, L]. NaN propagates. */
 WICK_API wick_error* wick_max_pool1d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result);
 
-/* `max_pool1d`, and where each value stands in its flattened channel. */
+/* `max_pool1d`, and the index of each maximum within its flattened channel. */
 WICK_API wick_error* wick_max_pool1d_with_indices(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* values, wick_tensor* indices);
 
 /* The mean of each window of [N, C, L] or [C, L]. */
 WICK_API wick_error* wick_avg_pool1d(wick_tensor x, wick_ints kernel_size, const wick_avg_pool_options* options, wick_tensor* result);
 
-/* Means over windows that are chosen to give `output_size`. A size of -1 stays as it is. */
+/* Average pooling with windows that are chosen to give `output_size`. A size of -1 keeps the
+ * input's size. */
 WICK_API wick_error* wick_adaptive_avg_pool1d(wick_tensor x, wick_ints output_size, wick_tensor* result);
 
-/* Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is. */
+/* Max pooling with windows that are chosen to give `output_size`. A size of -1 keeps the input's
+ * size. */
 WICK_API wick_error* wick_adaptive_max_pool1d(wick_tensor x, wick_ints output_size, wick_tensor* result);
 
-/* `adaptive_max_pool1d`, and where each value stands in its flattened channel. */
+/* `adaptive_max_pool1d`, and the index of each maximum within its flattened channel. */
 WICK_API wick_error* wick_adaptive_max_pool1d_with_indices(wick_tensor x, wick_ints output_size, wick_tensor* values, wick_tensor* indices);
 
-/* The largest value in each window of [N, C, H, W] or [C, H, W]. NaN wins. */
+/* The largest value in each window of [N, C, H, W] or [C, H, W]. NaN propagates. */
 WICK_API wick_error* wick_max_pool2d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result);
 
-/* `max_pool2d`, and where each value stands in its flattened channel. */
+/* `max_pool2d`, and the index of each maximum within its flattened channel. */
 WICK_API wick_error* wick_max_pool2d_with_indices(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* values, wick_tensor* indices);
 
 /* The mean of each window of [N, C, H, W] or [C, H, W]. */
 WICK_API wick_error* wick_avg_pool2d(wick_tensor x, wick_ints kernel_size, const wick_avg_pool_options* options, wick_tensor* result);
 
-/* Means over windows that are chosen to give `output_size`. A size of -1 stays as it is. */
+/* Average pooling with windows that are chosen to give `output_size`. A size of -1 keeps the
+ * input's size. */
 WICK_API wick_error* wick_adaptive_avg_pool2d(wick_tensor x, wick_ints output_size, wick_tensor* result);
 
-/* Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is. */
+/* Max pooling with windows that are chosen to give `output_size`. A size of -1 keeps the input's
+ * size. */
 WICK_API wick_error* wick_adaptive_max_pool2d(wick_tensor x, wick_ints output_size, wick_tensor* result);
 
-/* `adaptive_max_pool2d`, and where each value stands in its flattened channel. */
+/* `adaptive_max_pool2d`, and the index of each maximum within its flattened channel. */
 WICK_API wick_error* wick_adaptive_max_pool2d_with_indices(wick_tensor x, wick_ints output_size, wick_tensor* values, wick_tensor* indices);
 
-/* The largest value in each window of [N, C, D, H, W] or [C, D, H, W]. NaN wins. */
+/* The largest value in each window of [N, C, D, H, W] or [C, D, H, W]. NaN propagates. */
 WICK_API wick_error* wick_max_pool3d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result);
 
-/* `max_pool3d`, and where each value stands in its flattened channel. */
+/* `max_pool3d`, and the index of each maximum within its flattened channel. */
 WICK_API wick_error* wick_max_pool3d_with_indices(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* values, wick_tensor* indices);
 
 /* The mean of each window of [N, C, D, H, W] or [C, D, H, W]. */
 WICK_API wick_error* wick_avg_pool3d(wick_tensor x, wick_ints kernel_size, const wick_avg_pool_options* options, wick_tensor* result);
 
-/* Means over windows that are chosen to give `output_size`. A size of -1 stays as it is. */
+/* Average pooling with windows that are chosen to give `output_size`. A size of -1 keeps the
+ * input's size. */
 WICK_API wick_error* wick_adaptive_avg_pool3d(wick_tensor x, wick_ints output_size, wick_tensor* result);
 
-/* Maxima over windows that are chosen to give `output_size`. A size of -1 stays as it is. */
+/* Max pooling with windows that are chosen to give `output_size`. A size of -1 keeps the input's
+ * size. */
 WICK_API wick_error* wick_adaptive_max_pool3d(wick_tensor x, wick_ints output_size, wick_tensor* result);
 
-/* `adaptive_max_pool3d`, and where each value stands in its flattened channel. */
+/* `adaptive_max_pool3d`, and the index of each maximum within its flattened channel. */
 WICK_API wick_error* wick_adaptive_max_pool3d_with_indices(wick_tensor x, wick_ints output_size, wick_tensor* values, wick_tensor* indices);
 
 /* The matrix product. Leading dimensions broadcast, and a vector acts as a row or a column. */
@@ -1661,17 +1683,17 @@ WICK_API wick_error* wick_matmul(wick_tensor a, wick_tensor b, wick_tensor* resu
 /* The product of two matrices. */
 WICK_API wick_error* wick_mm(wick_tensor a, wick_tensor b, wick_tensor* result);
 
-/* The products of two equally long batches of matrices. */
+/* The batched matrix product. Both batches must have the same size. */
 WICK_API wick_error* wick_bmm(wick_tensor a, wick_tensor b, wick_tensor* result);
 
 /* The inner product of two vectors. */
 WICK_API wick_error* wick_dot(wick_tensor a, wick_tensor b, wick_tensor* result);
 
-/* `activation(matmul(x, weight.t()) + bias + residual)`, in one pass. */
+/* `activation(matmul(x, weight.t()) + bias + residual)`, as one fused op. */
 WICK_API wick_error* wick_linear(wick_tensor x, wick_tensor weight, const wick_linear_options* options, wick_tensor* result);
 
-/* `linear` with an int8 weight, each row of which stands for itself times its `scale`. The scale
- * has the dtype of `x`. */
+/* `linear` with an int8 weight, which is dequantized by multiplying each row by its element of
+ * `scale`. The scale has the dtype of `x`. */
 WICK_API wick_error* wick_linear_int8(wick_tensor x, wick_tensor weight, wick_tensor scale, const wick_linear_options* options, wick_tensor* result);
 
 /* The product of a matrix and a vector. */
@@ -1695,25 +1717,25 @@ WICK_API wick_error* wick_baddbmm(wick_tensor x, wick_tensor a, wick_tensor b, c
 /* `baddbmm`, in place. */
 WICK_API wick_error* wick_baddbmm_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options);
 
-/* The matrix of each element of the vector `a` times each of the vector `b`. */
+/* The outer product of two vectors. */
 WICK_API wick_error* wick_outer(wick_tensor a, wick_tensor b, wick_tensor* result);
 
-/* The Kronecker product: a block `b` for each element of `a`, scaled by it. */
+/* The Kronecker product: each element of `a` becomes a block, that element times `b`. */
 WICK_API wick_error* wick_kron(wick_tensor a, wick_tensor b, wick_tensor* result);
 
-/* The cross product of the vectors of 3 along `dim`. It is PyTorch's `linalg.cross`. */
+/* The cross product along `dim`, which must have size 3. It is PyTorch's `linalg.cross`. */
 WICK_API wick_error* wick_cross(wick_tensor a, wick_tensor b, int64_t dim, wick_tensor* result);
 
-/* Uniform draws from [0, 1). */
+/* Samples from the uniform distribution on [0, 1). */
 WICK_API wick_error* wick_rand(wick_ints shape, const wick_random_options* options, wick_tensor* result);
 
-/* Normal draws with mean 0 and variance 1. */
+/* Samples from the standard normal distribution. */
 WICK_API wick_error* wick_randn(wick_ints shape, const wick_random_options* options, wick_tensor* result);
 
 /* Uniform integers from [low, high), as int64 by default. */
 WICK_API wick_error* wick_randint(int64_t low, int64_t high, wick_ints shape, const wick_random_options* options, wick_tensor* result);
 
-/* The integers below `n` in random order, as int64 by default. */
+/* A random permutation of the integers in [0, n), as int64 by default. */
 WICK_API wick_error* wick_randperm(int64_t n, const wick_random_options* options, wick_tensor* result);
 
 /* `rand` with the shape and stride order of `x`. */
@@ -1725,32 +1747,32 @@ WICK_API wick_error* wick_randn_like(wick_tensor x, const wick_random_options* o
 /* `randint` with the shape and stride order of `x`. */
 WICK_API wick_error* wick_randint_like(wick_tensor x, int64_t low, int64_t high, const wick_random_options* options, wick_tensor* result);
 
-/* Fills `x` with uniform draws from [from, to). */
+/* Fills `x` with samples from the uniform distribution on [from, to). */
 WICK_API wick_error* wick_uniform_(wick_tensor x, const wick_uniform_options* options);
 
-/* Fills `x` with normal draws. */
+/* Fills `x` with samples from a normal distribution. */
 WICK_API wick_error* wick_normal_(wick_tensor x, const wick_normal_options* options);
 
-/* Fills `x` with ones at probability `p`, and zeros otherwise. */
+/* Sets each element to 1 with probability `p`, and otherwise to 0. */
 WICK_API wick_error* wick_bernoulli_(wick_tensor x, const wick_bernoulli_options* options);
 
-/* Fills `x` with exponential draws. */
+/* Fills `x` with samples from an exponential distribution. */
 WICK_API wick_error* wick_exponential_(wick_tensor x, const wick_exponential_options* options);
 
-/* A one at each of these probabilities, and otherwise a zero. */
+/* Bernoulli samples: each element is 1 with its given probability, and otherwise 0. */
 WICK_API wick_error* wick_bernoulli(wick_tensor probabilities, const wick_draw_options* options, wick_tensor* result);
 
-/* A normal draw for each mean and deviation, which broadcast. It has no gradient. */
+/* A normal sample for each mean and standard deviation, which broadcast. It has no gradient. */
 WICK_API wick_error* wick_normal(wick_tensor mean, wick_tensor std, const wick_draw_options* options, wick_tensor* result);
 WICK_API wick_error* wick_normal_scalar(wick_tensor mean, wick_value std, const wick_draw_options* options, wick_tensor* result);
 
-/* Normal draws with one mean and one deviation. */
+/* Samples from one normal distribution, with the given mean and standard deviation. */
 WICK_API wick_error* wick_normal_sized(double mean, double std, wick_ints shape, const wick_random_options* options, wick_tensor* result);
 
-/* Draws positions from a vector of weights, or from each row of a matrix of them. */
+/* Samples indices in proportion to a vector of weights, or to each row of a matrix of weights. */
 WICK_API wick_error* wick_multinomial(wick_tensor weights, int64_t num_samples, const wick_multinomial_options* options, wick_tensor* result);
 
-/* In training, zeroes each element at probability `p` and divides the others by 1 - p. */
+/* In training, zeroes each element with probability `p` and divides the others by 1 - p. */
 WICK_API wick_error* wick_dropout(wick_tensor x, const wick_dropout_options* options, wick_tensor* result);
 
 /* `dropout`, in place. */
@@ -1777,21 +1799,21 @@ WICK_API wick_error* wick_dropout3d_(wick_tensor x, const wick_dropout_options* 
 /* A copy in reverse order along each of `dims`. */
 WICK_API wick_error* wick_flip(wick_tensor x, wick_ints dims, wick_tensor* result);
 
-/* Moves the elements `shifts` places along `dims`, or along the flattened tensor. What passes the
- * end comes back at the start. */
+/* Shifts the elements circularly by `shifts` along `dims`, or along the flattened tensor. */
 WICK_API wick_error* wick_roll(wick_tensor x, wick_ints shifts, wick_ints dims, wick_tensor* result);
 
-/* Makes `k` quarter turns, from the first of `dims` toward the second. */
+/* Rotates by 90 degrees `k` times, from the first of `dims` toward the second. */
 WICK_API wick_error* wick_rot90(wick_tensor x, int64_t k, wick_ints dims, wick_tensor* result);
 
-/* Copies of `x` side by side. `repeats` has a count for each dimension, and may start with more. */
+/* Tiles `x`. `repeats` has a count for each dimension, and extra counts at its start add leading
+ * dimensions. */
 WICK_API wick_error* wick_repeat(wick_tensor x, wick_ints repeats, wick_tensor* result);
 
 /* `repeat`, with a count of 1 for the leading dimensions that `dims` leaves out. */
 WICK_API wick_error* wick_tile(wick_tensor x, wick_ints dims, wick_tensor* result);
 
-/* `pad` holds pairs, from the last dimension backward: what to add before it and after it. A
- * negative number crops. */
+/* Pads `x`. `pad` holds a (before, after) pair for each padded dimension, starting from the last. A
+ * negative amount crops. */
 WICK_API wick_error* wick_pad(wick_tensor x, wick_ints pad, const wick_pad_options* options, wick_tensor* result);
 
 /* From [..., C * r * r, H, W] to [..., C, H * r, W * r]. */
@@ -1804,89 +1826,90 @@ WICK_API wick_error* wick_pixel_unshuffle(wick_tensor x, int64_t downscale_facto
  * `nn.functional.unfold`. */
 WICK_API wick_error* wick_im2col(wick_tensor x, wick_ints kernel_size, const wick_im2col_options* options, wick_tensor* result);
 
-/* Gives int64 class numbers a last dimension, with 1 at each number and 0 elsewhere. */
+/* The one-hot encoding of int64 class indices, along a new last dimension. */
 WICK_API wick_error* wick_one_hot(wick_tensor x, const wick_one_hot_options* options, wick_tensor* result);
 
-/* The sum over `dim`, or over everything when no dimension is given. */
+/* The sum over `dim`, or over all elements when no dimension is given. */
 WICK_API wick_error* wick_sum(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result);
 
-/* The mean over `dim`, or over everything. The mean of nothing is NaN. */
+/* The mean over `dim`, or over all elements. The mean of an empty tensor is NaN. */
 WICK_API wick_error* wick_mean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result);
 
-/* The product over `dim`, or over everything. */
+/* The product over `dim`, or over all elements. */
 WICK_API wick_error* wick_prod(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result);
 
-/* The variance over `dim`, or over everything. */
+/* The variance over `dim`, or over all elements. */
 WICK_API wick_error* wick_var(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* result);
 
-/* The standard deviation over `dim`, or over everything. */
+/* The standard deviation over `dim`, or over all elements. */
 WICK_API wick_error* wick_std(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* result);
 
 /* `log(sum(exp(x)))` over `dim`, without overflow. */
 WICK_API wick_error* wick_logsumexp(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result);
 
-/* The largest value over `dim`, or over everything. NaN wins. Ties share the gradient. */
+/* The largest value over `dim`, or over all elements. NaN propagates. Ties share the gradient. */
 WICK_API wick_error* wick_amax(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result);
 
-/* The smallest value over `dim`, or over everything. NaN wins. Ties share the gradient. */
+/* The smallest value over `dim`, or over all elements. NaN propagates. Ties share the gradient. */
 WICK_API wick_error* wick_amin(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result);
 
-/* The largest element. NaN wins. */
+/* The largest element. NaN propagates. */
 WICK_API wick_error* wick_max(wick_tensor x, wick_tensor* result);
 
-/* The smallest element. NaN wins. */
+/* The smallest element. NaN propagates. */
 WICK_API wick_error* wick_min(wick_tensor x, wick_tensor* result);
 
-/* The largest values along `dim`, and where each first stands. */
+/* The largest values along `dim`, and the index of each one's first occurrence. */
 WICK_API wick_error* wick_max_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices);
 
-/* The smallest values along `dim`, and where each first stands. */
+/* The smallest values along `dim`, and the index of each one's first occurrence. */
 WICK_API wick_error* wick_min_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices);
 
-/* Where the largest value first stands along `dim`, or in the flattened tensor. */
+/* The index of the first maximum along `dim`, or in the flattened tensor. */
 WICK_API wick_error* wick_argmax(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result);
 
-/* Where the smallest value first stands along `dim`, or in the flattened tensor. */
+/* The index of the first minimum along `dim`, or in the flattened tensor. */
 WICK_API wick_error* wick_argmin(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result);
 
-/* Whether any element over `dim`, or over everything, is not zero. */
+/* Whether any element is nonzero, over `dim` or over the whole tensor. */
 WICK_API wick_error* wick_any(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result);
 
-/* Whether no element over `dim`, or over everything, is zero. */
+/* Whether every element is nonzero, over `dim` or over the whole tensor. */
 WICK_API wick_error* wick_all(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result);
 
 /* Resizes the 1 to 3 spatial dimensions of [N, C, ...], which holds floats or uint8. */
 WICK_API wick_error* wick_interpolate(wick_tensor x, const wick_interpolate_options* options, wick_tensor* result);
 
-/* Samples [N, C, H, W] at the points [N, H', W', 2], or a volume at [N, D', H', W', 3]. A point
- * starts with its place along the width, and each place runs from -1 to 1. */
+/* Samples [N, C, H, W] at the points of a grid [N, H', W', 2], or a volume at [N, D', H', W', 3]. A
+ * point lists its width coordinate first, and coordinates are normalised to [-1, 1]. */
 WICK_API wick_error* wick_grid_sample(wick_tensor x, wick_tensor grid, const wick_grid_sample_options* options, wick_tensor* result);
 
-/* The sum of each element and those before it along `dim`. */
+/* The cumulative sum along `dim`. */
 WICK_API wick_error* wick_cumsum(wick_tensor x, int64_t dim, const wick_sum_options* options, wick_tensor* result);
 
 /* `cumsum`, in place. */
 WICK_API wick_error* wick_cumsum_(wick_tensor x, int64_t dim, const wick_sum_options* options);
 
-/* The product of each element and those before it along `dim`. */
+/* The cumulative product along `dim`. */
 WICK_API wick_error* wick_cumprod(wick_tensor x, int64_t dim, const wick_sum_options* options, wick_tensor* result);
 
 /* `cumprod`, in place. */
 WICK_API wick_error* wick_cumprod_(wick_tensor x, int64_t dim, const wick_sum_options* options);
 
-/* The largest value so far along `dim`, and where it last stands. NaN wins. */
+/* The cumulative maximum along `dim`, and the index of its latest occurrence. NaN propagates. */
 WICK_API wick_error* wick_cummax(wick_tensor x, int64_t dim, wick_tensor* values, wick_tensor* indices);
 
-/* The smallest value so far along `dim`, and where it last stands. NaN wins. */
+/* The cumulative minimum along `dim`, and the index of its latest occurrence. NaN propagates. */
 WICK_API wick_error* wick_cummin(wick_tensor x, int64_t dim, wick_tensor* values, wick_tensor* indices);
 
 /* `log(cumsum(exp(x)))` along `dim`, without overflow. */
 WICK_API wick_error* wick_logcumsumexp(wick_tensor x, int64_t dim, wick_tensor* result);
 
-/* The differences of neighbours along `dim`, taken `n` times. */
+/* The forward difference of order `n` along `dim`. */
 WICK_API wick_error* wick_diff(wick_tensor x, int64_t n, int64_t dim, const wick_diff_options* options, wick_tensor* result);
 
-/* For `dim` 0, a copy of `x` with `src[i][j]` at `[index[i][j]][j]`. Of repeats, the last stays. */
+/* For `dim` 0, a copy of `x` with `src[i][j]` at `[index[i][j]][j]`. If an index repeats, the last
+ * write wins. */
 WICK_API wick_error* wick_scatter(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, wick_tensor* result);
 WICK_API wick_error* wick_scatter_scalar(wick_tensor x, int64_t dim, wick_tensor index, wick_value src, wick_tensor* result);
 
@@ -1894,13 +1917,13 @@ WICK_API wick_error* wick_scatter_scalar(wick_tensor x, int64_t dim, wick_tensor
 WICK_API wick_error* wick_scatter_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src);
 WICK_API wick_error* wick_scatter_scalar_(wick_tensor x, int64_t dim, wick_tensor index, wick_value src);
 
-/* For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`, in a fixed order. */
+/* For `dim` 0, a copy of `x` with `src[i][j]` added at `[index[i][j]][j]`. It is deterministic. */
 WICK_API wick_error* wick_scatter_add(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, wick_tensor* result);
 
 /* `scatter_add`, in place. */
 WICK_API wick_error* wick_scatter_add_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src);
 
-/* `scatter`, with all that goes to one element combined, in a fixed order. */
+/* `scatter`, but values that have the same index are combined by `reduce`. It is deterministic. */
 WICK_API wick_error* wick_scatter_reduce(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, int64_t reduce, const wick_scatter_reduce_options* options, wick_tensor* result);
 WICK_API wick_error* wick_scatter_reduce_scalar(wick_tensor x, int64_t dim, wick_tensor index, wick_value src, int64_t reduce, const wick_scatter_reduce_options* options, wick_tensor* result);
 
@@ -1929,7 +1952,7 @@ WICK_API wick_error* wick_index_fill_scalar(wick_tensor x, int64_t dim, wick_ten
 WICK_API wick_error* wick_index_fill_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor value);
 WICK_API wick_error* wick_index_fill_scalar_(wick_tensor x, int64_t dim, wick_tensor index, wick_value value);
 
-/* A copy of `x` after Python's `x[indices] = values`. It takes all that `index` does. */
+/* A copy of `x` after Python's `x[indices] = values`. It takes the same indices as `index`. */
 WICK_API wick_error* wick_index_put(wick_tensor x, wick_values indices, wick_tensor values, const wick_index_put_options* options, wick_tensor* result);
 WICK_API wick_error* wick_index_put_scalar(wick_tensor x, wick_values indices, wick_value values, const wick_index_put_options* options, wick_tensor* result);
 
@@ -1943,44 +1966,45 @@ WICK_API wick_error* wick_masked_scatter(wick_tensor x, wick_tensor mask, wick_t
 /* `masked_scatter`, in place. */
 WICK_API wick_error* wick_masked_scatter_(wick_tensor x, wick_tensor mask, wick_tensor source);
 
-/* The values in order along `dim`, and where each came from. NaN is the largest. */
+/* The values sorted along `dim`, and their original indices. NaN sorts as the largest value. */
 WICK_API wick_error* wick_sort(wick_tensor x, int64_t dim, const wick_sort_options* options, wick_tensor* values, wick_tensor* indices);
 
 /* The indices of `sort`. */
 WICK_API wick_error* wick_argsort(wick_tensor x, int64_t dim, const wick_sort_options* options, wick_tensor* result);
 
-/* The `k` largest values along `dim`, in order, and where each stands. Of equals, the earlier comes
- * first. */
+/* The `k` largest values along `dim`, sorted, and their indices. Ties keep their original order. */
 WICK_API wick_error* wick_topk(wick_tensor x, int64_t k, int64_t dim, const wick_topk_options* options, wick_tensor* values, wick_tensor* indices);
 
-/* The `k`th smallest value along `dim`, counted from 1, and where it stands. */
+/* The `k`th smallest value along `dim`, counted from 1, and its index. */
 WICK_API wick_error* wick_kthvalue(wick_tensor x, int64_t k, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices);
 
-/* Where each value would go in the last dimension of `sorted_sequence`. That is 1-d, or has the
- * other sizes of `values`. */
+/* The insertion point of each value in the last dimension of `sorted_sequence`. The sequence is
+ * 1-d, or has the same leading dimensions as `values`. */
 WICK_API wick_error* wick_searchsorted(wick_tensor sorted_sequence, wick_tensor values, const wick_search_sorted_options* options, wick_tensor* result);
 WICK_API wick_error* wick_searchsorted_scalar(wick_tensor sorted_sequence, wick_value values, const wick_search_sorted_options* options, wick_tensor* result);
 
-/* Where each element would go among the sorted, 1-d `boundaries`. */
+/* The index of each element's bucket, among the sorted, 1-d `boundaries`. */
 WICK_API wick_error* wick_bucketize(wick_tensor x, wick_tensor boundaries, const wick_bucketize_options* options, wick_tensor* result);
 
 /* Whether each of `elements` is among `test_elements`. */
 WICK_API wick_error* wick_isin(wick_tensor elements, wick_tensor test_elements, const wick_is_in_options* options, wick_tensor* result);
 WICK_API wick_error* wick_isin_scalar(wick_tensor elements, wick_value test_elements, const wick_is_in_options* options, wick_tensor* result);
 
-/* The position of each element that is not zero, one in each row. It waits for the device. */
+/* The indices of the nonzero elements, with one row for each. It synchronises with the GPU. */
 WICK_API wick_error* wick_nonzero(wick_tensor x, wick_tensor* result);
 
-/* The columns of `nonzero`, which can index `x`. */
+/* The result of `nonzero` as one index tensor for each dimension, which can index `x`. */
 WICK_API wick_error* wick_nonzero_as_tuple(wick_tensor x, wick_tensors* result);
 
 /* NumPy's name for `nonzero`. */
 WICK_API wick_error* wick_argwhere(wick_tensor x, wick_tensor* result);
 
-/* The distinct elements in order, or the distinct slices along `dim`. It waits for the device. */
+/* The distinct elements, sorted, or the distinct slices along `dim`. It synchronises with the GPU.
+ * */
 WICK_API wick_error* wick_unique(wick_tensor x, int64_t dim, const wick_unique_options* options, wick_tensor* values, wick_tensor* inverse, wick_tensor* counts);
 
-/* One of each run of equal elements, or of equal slices along `dim`. It waits for the device. */
+/* Removes consecutive duplicates of elements, or of slices along `dim`. It synchronises with the
+ * GPU. */
 WICK_API wick_error* wick_unique_consecutive(wick_tensor x, int64_t dim, const wick_unique_options* options, wick_tensor* values, wick_tensor* inverse, wick_tensor* counts);
 
 /* Raises 2 to each element. */
@@ -2045,7 +2069,7 @@ WICK_API wick_error* wick_xlogy_scalar_(wick_tensor x, wick_value other);
 /* `amin` and `amax` together. */
 WICK_API wick_error* wick_aminmax(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* min, wick_tensor* max);
 
-/* How many elements over `dim`, or over everything, are not zero. */
+/* The number of nonzero elements over `dim`, or in the whole tensor. */
 WICK_API wick_error* wick_count_nonzero(wick_tensor x, wick_ints dim, wick_tensor* result);
 
 /* `sum`, with each NaN left out. */
@@ -2069,24 +2093,28 @@ WICK_API wick_error* wick_corrcoef(wick_tensor x, wick_tensor* result);
 /* The sum of a matrix's diagonal. */
 WICK_API wick_error* wick_trace(wick_tensor x, wick_tensor* result);
 
-/* The middle element, or the lower of the middle two. NaN wins. Ties share the gradient. */
+/* The median, which for an even count is the lower of the middle two. NaN propagates. Ties share
+ * the gradient. */
 WICK_API wick_error* wick_median(wick_tensor x, wick_tensor* result);
 
-/* The middle value along `dim`, or the lower of the middle two, and where it stands. NaN wins. */
+/* The median along `dim`, and its index. For an even count it is the lower of the middle two. NaN
+ * propagates. */
 WICK_API wick_error* wick_median_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices);
 
-/* The smallest of the most frequent values along `dim`, and where it last stands. */
+/* The most frequent value along `dim`, and the index of its last occurrence. A tie gives the
+ * smallest value. */
 WICK_API wick_error* wick_mode(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices);
 
-/* The value that the share `q` of the elements lie below, along `dim` or over everything. A 1-d `q`
- * adds a first dimension. */
+/* The quantile `q`, from 0 to 1, along `dim` or over all elements. A 1-d `q` adds a leading
+ * dimension. */
 WICK_API wick_error* wick_quantile(wick_tensor x, wick_tensor q, int64_t dim, wick_bool keepdim, const wick_quantile_options* options, wick_tensor* result);
 WICK_API wick_error* wick_quantile_scalar(wick_tensor x, wick_value q, int64_t dim, wick_bool keepdim, const wick_quantile_options* options, wick_tensor* result);
 
-/* How many elements fall in each of some equal bins. */
+/* A histogram with bins of equal width. */
 WICK_API wick_error* wick_histc(wick_tensor x, const wick_histc_options* options, wick_tensor* result);
 
-/* How often each integer from 0 on occurs in a 1-d tensor. It waits for the device. */
+/* Counts the occurrences of each non-negative integer in a 1-d tensor. It synchronises with the
+ * GPU. */
 WICK_API wick_error* wick_bincount(wick_tensor x, const wick_bincount_options* options, wick_tensor* result);
 
 /* The sine of each element, in radians. */
@@ -2167,19 +2195,19 @@ WICK_API wick_error* wick_sinc(wick_tensor x, wick_tensor* result);
 /* `sinc`, in place. */
 WICK_API wick_error* wick_sinc_(wick_tensor x);
 
-/* Degrees as radians. */
+/* Converts degrees to radians. */
 WICK_API wick_error* wick_deg2rad(wick_tensor x, wick_tensor* result);
 
 /* `deg2rad`, in place. */
 WICK_API wick_error* wick_deg2rad_(wick_tensor x);
 
-/* Radians as degrees. */
+/* Converts radians to degrees. */
 WICK_API wick_error* wick_rad2deg(wick_tensor x, wick_tensor* result);
 
 /* `rad2deg`, in place. */
 WICK_API wick_error* wick_rad2deg_(wick_tensor x);
 
-/* The angle of the point (`b`, `a`), from -pi to pi. */
+/* The arctangent of `a / b` in the correct quadrant, from -pi to pi. */
 WICK_API wick_error* wick_atan2(wick_tensor a, wick_tensor b, wick_tensor* result);
 
 /* `atan2`, in place. */
@@ -2281,7 +2309,7 @@ WICK_API wick_error* wick_ceil(wick_tensor x, wick_tensor* result);
 /* `ceil`, in place. */
 WICK_API wick_error* wick_ceil_(wick_tensor x);
 
-/* Rounds each element to the nearest integer, halves to the even one. */
+/* Rounds each element to the nearest integer, with ties to even. */
 WICK_API wick_error* wick_round(wick_tensor x, const wick_round_options* options, wick_tensor* result);
 
 /* `round`, in place. */
@@ -2312,7 +2340,7 @@ WICK_API wick_error* wick_squeeze(wick_tensor x, wick_tensor* result);
 /* `squeeze`, in place. */
 WICK_API wick_error* wick_squeeze_(wick_tensor x);
 
-/* Drops those of the dimensions `dim` that have size 1. */
+/* Drops each dimension in `dim` that has size 1. */
 WICK_API wick_error* wick_squeeze_dim(wick_tensor x, wick_ints dim, wick_tensor* result);
 
 /* `squeeze_dim`, in place. */
@@ -2333,7 +2361,7 @@ WICK_API wick_error* wick_transpose(wick_tensor x, int64_t dim0, int64_t dim1, w
 /* `transpose`, in place. */
 WICK_API wick_error* wick_transpose_(wick_tensor x, int64_t dim0, int64_t dim1);
 
-/* Transposes a matrix. Fewer dimensions stay as they are. */
+/* Transposes a matrix. A 0-d or 1-d tensor is unchanged. */
 WICK_API wick_error* wick_t(wick_tensor x, wick_tensor* result);
 
 /* `t`, in place. */
@@ -2345,7 +2373,7 @@ WICK_API wick_error* wick_mT(wick_tensor x, wick_tensor* result);
 /* Moves the dimensions `source` to `destination`, and keeps the order of the others. */
 WICK_API wick_error* wick_movedim(wick_tensor x, wick_ints source, wick_ints destination, wick_tensor* result);
 
-/* Repeats dimensions of size 1, and adds leading ones, with no copy. -1 keeps a size. */
+/* Broadcasts `x` to `shape`, with no copy. A size of -1 keeps that dimension's size. */
 WICK_API wick_error* wick_expand(wick_tensor x, wick_ints shape, wick_tensor* result);
 
 /* `expand` to the shape of `other`. */
@@ -2357,27 +2385,31 @@ WICK_API wick_error* wick_broadcast_to(wick_tensor x, wick_ints shape, wick_tens
 /* Each tensor, expanded to the shape that they all broadcast to. */
 WICK_API wick_error* wick_broadcast_tensors(wick_tensors tensors, wick_tensors* result);
 
-/* Each vector, expanded over a grid that has a dimension for each of them. */
+/* Coordinate grids: each input vector, broadcast over a grid that has one dimension for each input.
+ * */
 WICK_API wick_error* wick_meshgrid(wick_tensors tensors, const wick_meshgrid_options* options, wick_tensors* result);
 
 /* Exactly `sections` pieces along `dim`, whose sizes differ by at most one. */
 WICK_API wick_error* wick_tensor_split(wick_tensor x, int64_t sections, int64_t dim, wick_tensors* result);
 
-/* The pieces that cuts before each of `indices` along `dim` leave. */
+/* Splits `x` along `dim`, before each of `indices`. */
 WICK_API wick_error* wick_tensor_split_indices(wick_tensor x, wick_ints indices, int64_t dim, wick_tensors* result);
 
-/* The diagonal of `dim1` and `dim2` that lies `offset` above the main one, as a last dimension. */
+/* The diagonal across `dim1` and `dim2` that lies `offset` above the main one. It becomes the last
+ * dimension. */
 WICK_API wick_error* wick_diagonal(wick_tensor x, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result);
 
-/* Windows of `size` along `dimension`, `step` apart, each as a last dimension. Where they overlap,
- * the view cannot be written to. For the patches of an image, see `im2col`. */
+/* Sliding windows of `size` along `dimension`, `step` apart. A new last dimension holds each
+ * window. If the windows overlap, the view is read-only. For the patches of an image, see `im2col`.
+ * */
 WICK_API wick_error* wick_unfold(wick_tensor x, int64_t dimension, int64_t size, int64_t step, wick_tensor* result);
 
-/* Any layout over the storage of `x`. If it may overlap itself, it cannot be written to. */
+/* A view of the storage of `x` with any shape and strides. If its elements may overlap, it is read-
+ * only. */
 WICK_API wick_error* wick_as_strided(wick_tensor x, wick_ints shape, wick_ints strides, const wick_as_strided_options* options, wick_tensor* result);
 
 /* `as_strided`, in place. */
 WICK_API wick_error* wick_as_strided_(wick_tensor x, wick_ints shape, wick_ints strides, const wick_as_strided_options* options);
 
-/* The same elements, cut from the graph. */
+/* A tensor that shares the elements of `x`, but is detached from the autograd graph. */
 WICK_API wick_error* wick_detach(wick_tensor x, wick_tensor* result);
