@@ -88,6 +88,11 @@ func (t *Tensor) Checkpoint(function func(*Tensor) *Tensor) *Tensor {
 	return outputs[0]
 }
 
+func (t *Tensor) attachedCallbacks() *abi.Attached {
+	t.attached.CompareAndSwap(nil, &abi.Attached{})
+	return t.attached.Load()
+}
+
 // Hook is a hook that has been registered. Dropping it leaves the hook in place.
 type Hook struct{ object *abi.Object }
 
@@ -104,16 +109,13 @@ func newHook(
 
 // RegisterHook calls hook with each gradient of t, in a scope of its own. A result other than nil
 // replaces the gradient, and a failed one or a panic makes backward fail.
-//
-// The tensor holds the hook, so a hook that refers to t keeps it from the garbage collector until
-// [Hook.Remove] or [Tensor.Free].
 func (t *Tensor) RegisterHook(hook func(gradient *Tensor) *Tensor) (*Hook, error) {
 	if hook == nil {
 		return nil, abi.Fail(ErrValue, "RegisterHook: the hook is nil")
 	}
 	register := func(callback abi.Callback) (object *abi.Object, err error) {
 		err = t.do(func(handle abi.Handle) (err error) {
-			object, err = abi.RegisterHook(handle, callback)
+			object, err = abi.RegisterHook(handle, t.attachedCallbacks(), callback)
 			return err
 		})
 		return object, err
@@ -174,11 +176,17 @@ func (f *Function) Apply(inputs ...*Tensor) (outputs []*Tensor, err error) {
 		return nil, abi.Fail(ErrValue, "Apply: the function is nil")
 	}
 	err = lend(inputs, func(handles []abi.Handle) error {
-		made, err := abi.ApplyFunction(f.name, f.forward, f.backward, handles)
-		if err == nil {
-			outputs = wrapAll(made)
+		made, attach, err := abi.ApplyFunction(f.name, f.forward, f.backward, handles)
+		if err != nil {
+			return err
 		}
-		return err
+		outputs = wrapAll(made)
+		for i, output := range outputs {
+			if output != nil {
+				attach(made[i], output.attachedCallbacks())
+			}
+		}
+		return nil
 	})
 	return outputs, err
 }

@@ -148,3 +148,42 @@ func TestACallbackLastsAsLongAsWhatCallsIt(t *testing.T) {
 	expect.OK(t, y.Backward())
 	expect.Values(t, x.Grad(), 1)
 }
+
+func TestTensorsThatOnlyTheirOwnCallbacksReferToStayBounded(t *testing.T) {
+	x := wick.Ones(wick.Shape{1 << 18}, wick.WithRequiresGrad(true))
+	t.Run("hook", func(t *testing.T) {
+		expectBoundedMemory(t, 600, func() {
+			y := x.Mul(2)
+			expect.Must(y.RegisterHook(func(g *wick.Tensor) *wick.Tensor { return g.Mul(y) }))
+		})
+	})
+	t.Run("function", func(t *testing.T) {
+		expectBoundedMemory(t, 600, func() {
+			var y []*wick.Tensor
+			pass := func(_ *wick.FunctionContext, in []*wick.Tensor) ([]*wick.Tensor, error) {
+				if y == nil {
+					return []*wick.Tensor{in[0].Exp()}, nil
+				}
+				return []*wick.Tensor{in[0].Mul(y[0])}, nil
+			}
+			y = expect.Must(wick.NewFunction("exp", pass, pass).Apply(x))
+		})
+	})
+}
+
+func TestAHookOutlivesCollectionsWhileAnythingCanCallIt(t *testing.T) {
+	x := wick.FromValues([]float32{3}, wick.WithRequiresGrad(true))
+	hooked := func() *wick.Tensor {
+		y := x.Mul(2)
+		expect.Must(y.RegisterHook(func(g *wick.Tensor) *wick.Tensor { return g.Mul(y) }))
+		return y
+	}
+	downstream, itself := hooked().Sum(), hooked()
+	// This much garbage starts several collections.
+	for range 300 {
+		wick.Empty(wick.Shape{1 << 18})
+	}
+	expect.OK(t, downstream.Backward())
+	expect.OK(t, itself.Backward())
+	expect.Values(t, x.Grad(), 24)
+}

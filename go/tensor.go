@@ -16,6 +16,8 @@ type Tensor struct {
 	// The handle, or freed. Its Scoped bit is cleared once the garbage collector has been told of
 	// it.
 	state uint64
+	// Its hooks, and the function that made it.
+	attached atomic.Pointer[abi.Attached]
 }
 
 // No handle has this value, because generations start from 1.

@@ -7,6 +7,7 @@
 #include "capi/arguments.hpp"
 #include "capi/layers.hpp"
 #include "capi/states.hpp"
+#include "capi/scopes.hpp"
 
 namespace wick::capi {
 

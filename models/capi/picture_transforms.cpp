@@ -4,6 +4,7 @@
 #include <wick/vision/transforms.hpp>
 
 #include "capi/arguments.hpp"
+#include "capi/scopes.hpp"
 
 using namespace wick;
 using namespace wick::capi;

@@ -5,6 +5,7 @@
 #include "capi/arguments.hpp"
 #include "capi/datasets.hpp"
 #include "capi/states.hpp"
+#include "capi/scopes.hpp"
 
 namespace wick::vision {
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <functional>
 
+#include "capi/scopes.hpp"
 #include "models/capi/text_models.hpp"
 #include "models/capi/tokenizer.hpp"
 #include "models/text/configs.hpp"

@@ -1,3 +1,4 @@
+#include "capi/scopes.hpp"
 #include "models/capi/tokenizer.hpp"
 
 #include <algorithm>

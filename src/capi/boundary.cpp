@@ -1,5 +1,7 @@
 #include "capi/boundary.hpp"
 
+#include <wick/runtime.hpp>
+
 #include <cstdlib>
 #include <memory>
 
@@ -59,7 +61,7 @@ WICK_FOR_MODELS void check_struct_size(std::size_t given, std::size_t known) {
     fail(ErrorKind::Value,
          "a struct has the size {}, but Wick {} knows only {} bytes of it: is the library older "
          "than the header?",
-         given, wick_version(), known);
+         given, version(), known);
   }
   if (given < sizeof(std::size_t) || given % 8 != 0)
     fail(ErrorKind::Value, "a struct's size is {}: set it to the struct's sizeof", given);

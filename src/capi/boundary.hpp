@@ -11,6 +11,7 @@
 #include "base/fail.hpp"
 #include "base/sizes.hpp"
 #include "base/thread_state.hpp"
+#include "tensor/uses.hpp"
 
 namespace wick::capi {
 
@@ -23,12 +24,15 @@ void throw_if_error(wick_error* error);
 /// Runs the body of a C function that may call back. The ops in it report under their own names.
 template <class Body>
 wick_error* guard(const Body& body) noexcept {
+  const std::size_t uses = count_uses();
+  wick_error* error = nullptr;
   try {
     body();
-    return nullptr;
   } catch (...) {
-    return current_error();
+    error = current_error();
   }
+  end_uses(uses);
+  return error;
 }
 
 /// Runs the body of a C function, whose errors take the name `op`.

@@ -5,6 +5,7 @@
 #include "capi/compound_arguments.hpp"
 #include "capi/datasets.hpp"
 #include "capi/states.hpp"
+#include "capi/scopes.hpp"
 
 namespace wick::capi {
 

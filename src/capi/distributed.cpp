@@ -2,6 +2,7 @@
 
 #include "capi/arguments.hpp"
 #include "capi/layers.hpp"
+#include "capi/scopes.hpp"
 #include "distributed/world.hpp"
 
 namespace wick::capi {

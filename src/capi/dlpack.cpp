@@ -5,6 +5,7 @@
 
 #include "base/dtypes.hpp"
 #include "capi/handles.hpp"
+#include "capi/scopes.hpp"
 #include "tensor/make.hpp"
 
 namespace wick::capi {

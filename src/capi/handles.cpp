@@ -3,10 +3,10 @@
 #include <array>
 #include <atomic>
 #include <mutex>
-#include <thread>
 
 #include "base/for_models.hpp"
 #include "base/os/process.hpp"
+#include "base/spin_lock.hpp"
 
 namespace wick::capi {
 namespace {
@@ -36,18 +36,6 @@ struct Slot {
   ScopeId scope = 0;
   std::uint32_t generation = 1;
   std::uint32_t next_free = 0;
-};
-
-/// Held for a few instructions, four times in each op, where a mutex would take twice as long.
-class SpinLock {
- public:
-  void lock() {
-    while (held_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
-  }
-  void unlock() { held_.store(false, std::memory_order_release); }
-
- private:
-  std::atomic<bool> held_ = false;
 };
 
 struct alignas(64) Shard {
@@ -169,8 +157,10 @@ WICK_FOR_MODELS wick_handle insert_object(std::shared_ptr<void> object, const Ha
 }
 
 [[gnu::flatten]] WICK_FOR_MODELS Tensor tensor_at(wick_tensor handle) {
-  return with_shard_of(
+  Tensor tensor = with_shard_of(
       handle, [&](Shard& shard) { return shard.require(handle, &kTensorKind).content.tensor; });
+  begin_use(tensor);
+  return tensor;
 }
 
 WICK_FOR_MODELS std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind) {
@@ -233,19 +223,6 @@ std::vector<Tensor> tensors_at(wick_tensors list) {
   std::vector<Tensor> tensors;
   for (const wick_tensor handle : items_of(list)) tensors.push_back(optional_tensor_at(handle));
   return tensors;
-}
-
-wick_tensors new_tensors(const std::vector<Tensor>& tensors) {
-  auto* handles = static_cast<wick_tensor*>(new_buffer(tensors.size() * sizeof(wick_tensor)));
-  int64_t count = 0;
-  try {
-    for (; count < std::ssize(tensors); ++count) handles[count] = new_tensor(tensors[count]);
-  } catch (...) {
-    while (count > 0) wick_error_free(wick_free(handles[--count]));
-    wick_buffer_free(handles);
-    throw;
-  }
-  return {handles, count};
 }
 
 }  // namespace wick::capi

@@ -34,7 +34,8 @@ int home_shard();
 wick_handle insert_tensor(Tensor&& tensor, ScopeId scope, int shard);
 wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind);
 
-/// Each gives a reference of its own, so a free on another thread does no harm.
+/// Each gives a reference of its own, so a free on another thread does no harm. A tensor also counts
+/// as in use until the C call ends, so no other thread can replace its storage.
 Tensor tensor_at(wick_tensor handle);
 std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind);
 
@@ -68,9 +69,5 @@ inline Tensor optional_tensor_at(wick_tensor handle) {
 
 /// 0 gives an undefined tensor, which whatever needs one will refuse.
 std::vector<Tensor> tensors_at(wick_tensors list);
-
-/// A handle in this thread's innermost scope, if it has one. An undefined tensor gives 0.
-wick_tensor new_tensor(Tensor tensor);
-wick_tensors new_tensors(const std::vector<Tensor>& tensors);
 
 }  // namespace wick::capi

@@ -2,6 +2,7 @@
 #include "capi/callback.hpp"
 #include "capi/layers.hpp"
 #include "capi/states.hpp"
+#include "capi/scopes.hpp"
 
 namespace wick::capi {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capi/arguments.hpp"
+#include "capi/scopes.hpp"
 
 namespace wick::capi {
 

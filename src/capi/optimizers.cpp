@@ -4,6 +4,7 @@
 
 #include "capi/arguments.hpp"
 #include "capi/states.hpp"
+#include "capi/scopes.hpp"
 
 namespace wick::capi {
 namespace {

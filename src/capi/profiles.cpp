@@ -4,6 +4,7 @@
 #include <wick/ops/view.hpp>
 
 #include "capi/states.hpp"
+#include "capi/scopes.hpp"
 
 using namespace wick;
 using namespace wick::capi;

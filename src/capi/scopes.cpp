@@ -121,6 +121,19 @@ WICK_FOR_MODELS wick_tensor new_tensor(Tensor tensor) {
   return scope->tensors.emplace_back(insert_tensor(std::move(tensor), scope->id, scope->shard));
 }
 
+wick_tensors new_tensors(const std::vector<Tensor>& tensors) {
+  auto* handles = static_cast<wick_tensor*>(new_buffer(tensors.size() * sizeof(wick_tensor)));
+  int64_t count = 0;
+  try {
+    for (; count < std::ssize(tensors); ++count) handles[count] = new_tensor(tensors[count]);
+  } catch (...) {
+    while (count > 0) wick_error_free(wick_free(handles[--count]));
+    wick_buffer_free(handles);
+    throw;
+  }
+  return {handles, count};
+}
+
 CallbackScope::CallbackScope() : enclosing_floor_(stack().floor) {
   stack().push({});
   stack().floor = stack().scopes.size();

@@ -3,6 +3,7 @@
 #include <wick/io.hpp>
 
 #include "capi/arguments.hpp"
+#include "capi/scopes.hpp"
 
 namespace wick::capi {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "capi/compound_arguments.hpp"
 #include "capi/states.hpp"
+#include "capi/scopes.hpp"
 
 namespace wick::capi {
 

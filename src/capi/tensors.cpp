@@ -2,6 +2,7 @@
 #include <wick/ops.hpp>
 
 #include "capi/handles.hpp"
+#include "capi/scopes.hpp"
 #include "io/bytes.hpp"
 #include "tensor/impl.hpp"
 #include "tensor/make.hpp"

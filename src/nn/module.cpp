@@ -16,15 +16,18 @@ namespace wick::nn {
 struct Module::Hooks : HookList<ForwardHook> {};
 
 void Members::operator()(std::string_view name, Module& module) {
-  add({std::string(name), &module, {}, false});
+  if (!marks_uses_) add({std::string(name), &module, {}, false});
 }
 
 void Members::operator()(std::string_view name, Tensor& parameter) {
-  if (parameter.defined()) add({std::string(name), nullptr, parameter, false, &parameter});
+  add_tensor(name, parameter, false);
 }
 
-void Members::buffer(std::string_view name, Tensor& buffer) {
-  if (buffer.defined()) add({std::string(name), nullptr, buffer, true, &buffer});
+void Members::buffer(std::string_view name, Tensor& buffer) { add_tensor(name, buffer, true); }
+
+void Members::add_tensor(std::string_view name, Tensor& tensor, bool is_buffer) {
+  if (!tensor.defined()) return;
+  marks_uses_ ? begin_use(tensor) : add({std::string(name), nullptr, tensor, is_buffer, &tensor});
 }
 
 void Members::add(Member member) {
@@ -115,6 +118,7 @@ void Module::set_parameter(std::string_view name, const Tensor& parameter) {
   if (!parameter.is_leaf())
     fail(ErrorKind::Autograd, "a parameter must be a leaf: detach it first");
   const Exclusive exclusive(*this);
+  weights_may_be_tied = true;
   *member.slot = parameter;
 }
 
@@ -140,7 +144,9 @@ void Module::convert(const std::function<Tensor(const Tensor&)>& conversion) {
     }
   }
   if (changes.empty()) return;
-  const Exclusive exclusive(*this);
+  std::vector<Tensor> replaced;
+  for (const auto& change : changes) replaced.push_back(change[0]);
+  const Exclusive exclusive(*this, replaced);
   for (const auto& [tensor, values, grad] : changes) autograd::replace_values(tensor, values, grad);
 }
 

@@ -12,16 +12,37 @@ namespace {
 /// Added to the count of calls. No number of waiting threads brings that back up to zero.
 constexpr int kExclusive = INT_MIN / 2;
 
-}  // namespace
-
-Running::Running(const Module& module) : count_(module.calls_.count) {
-  ++count_;
-  while (count_ < 0) std::this_thread::yield();
+[[noreturn]] void fail_running() {
+  fail(ErrorKind::Value,
+       "the module is running, so its tensors cannot be replaced: wait for its calls to end, or "
+       "load into a second module and switch to that");
 }
 
-Running::~Running() { --count_; }
+}  // namespace
 
-Module::Exclusive::Exclusive(const Module& root) {
+Running::Running(const Module& module) : count_(module.calls_.count), earlier_uses_(count_uses()) {
+  ++count_;
+  while (count_ < 0) std::this_thread::yield();
+  if (!weights_may_be_tied) return;
+  try {
+    Members own;
+    own.marks_uses_ = true;
+    const_cast<Module&>(module).members(own);
+  } catch (...) {
+    end_uses(earlier_uses_);
+    --count_;
+    throw;
+  }
+}
+
+Running::~Running() {
+  end_uses(earlier_uses_);
+  --count_;
+}
+
+Module::Exclusive::Exclusive(const Module& root, std::span<const Tensor> replaced)
+    : tensors_(replaced) {
+  if (!tensors_.is_granted()) fail_running();
   for (const Members::Member& member : root.tree()) {
     if (member.module != nullptr) modules_.push_back(member.module);
   }
@@ -31,9 +52,7 @@ Module::Exclusive::Exclusive(const Module& root) {
   for (std::size_t i = 0; i < modules_.size(); ++i) {
     if (int idle = 0; modules_[i]->calls_.count.compare_exchange_strong(idle, kExclusive)) continue;
     release(i);
-    fail(ErrorKind::Value,
-         "the module is running, so its tensors cannot be replaced: wait for its calls to end, or "
-         "load into a second module and switch to that");
+    fail_running();
   }
 }
 

@@ -152,7 +152,11 @@ LoadStateDictResult Module::load_state_dict(const StateDict& state,
                                      : detach(given));
   }
   std::optional<Exclusive> exclusive;
-  if (options.assign) exclusive.emplace(*this);
+  if (options.assign) {
+    std::vector<Tensor> replaced;
+    for (const auto& change : changes) replaced.push_back(change.first);
+    exclusive.emplace(*this, replaced);
+  }
   for (const auto& [tensor, values] : changes) {
     if (options.assign) {
       autograd::replace_values(tensor, values, {});

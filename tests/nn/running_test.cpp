@@ -92,5 +92,18 @@ TEST(Running, RefusesEveryReplacementOfATensorUntilTheCallHasEnded) {
   EXPECT_TRUE(model.get_parameter("0.weight").is_alias_of(state.at("0.weight")));
 }
 
+TEST_F(RunningModule, KeepsAWeightThatIsTiedToAnotherFromBeingReplaced) {
+  nn::Embedding other(kWidth, kWidth);
+  layer.set_parameter("weight", other.weight);
+  layer.register_forward_hook([&](const nn::Module&, const std::vector<Tensor>&, const Tensor&) {
+    EXPECT_FAILS(other.to(DType::Float64), Value, "the module is running");
+    return Tensor();
+  });
+  (void)layer(ones({1, kWidth}));
+  EXPECT_EQ(layer.weight.dtype(), DType::Float32);
+  other.to(DType::Float64);
+  EXPECT_EQ(layer.weight.dtype(), DType::Float64);
+}
+
 }  // namespace
 }  // namespace wick

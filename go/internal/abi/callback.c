@@ -7,8 +7,10 @@
  * here until Go collects them. */
 _Atomic(struct wick_go_callback*) wick_go_released;
 
+uintptr_t wick_go_function(uintptr_t user) { return ((struct wick_go_callback*)user)->function; }
+
 static wick_error* call(uintptr_t user, wick_frame* frame) {
-  return wickGoCall(((struct wick_go_callback*)user)->function, frame);
+  return wickGoCall(wick_go_function(user), frame);
 }
 
 static void release(uintptr_t user) {

@@ -11,6 +11,7 @@ struct wick_go_callback {
 
 wick_callback wick_go_wrap(struct wick_go_callback* callback);
 struct wick_go_callback* wick_go_take_released(void);
+uintptr_t wick_go_function(uintptr_t user);
 */
 import "C"
 
@@ -93,6 +94,10 @@ func exported(callback any) *C.wick_callback {
 	return &wrapped
 }
 
+func functionOf(callback *C.wick_callback) cgo.Handle {
+	return cgo.Handle(C.wick_go_function(callback.user))
+}
+
 func drainReleases() {
 	if liveCallbacks.Load() == 0 {
 		return
@@ -103,6 +108,7 @@ func drainReleases() {
 		if kept := keptBy(function); kept != nil {
 			kept.Store(nil)
 		}
+		forgetAttachment(function)
 		function.Delete()
 		C.free(unsafe.Pointer(held))
 		liveCallbacks.Add(-1)
@@ -177,10 +183,15 @@ func wickGoCall(function C.uintptr_t, frame *C.wick_frame) *C.wick_error {
 }
 
 // RegisterHook adds a hook to a tensor.
-func RegisterHook(h Handle, hook Callback) (*Object, error) {
-	return newObject(func(out *C.wick_handle) *C.wick_error {
-		return C.wick_tensor_register_hook(C.wick_tensor(h), hook.c(), out)
+func RegisterHook(h Handle, holder *Attached, hook Callback) (*Object, error) {
+	native, attach := hook.rooted()
+	registration, err := newObject(func(out *C.wick_handle) *C.wick_error {
+		return C.wick_tensor_register_hook(C.wick_tensor(h), native, out)
 	})
+	if err == nil {
+		attach(h, holder)
+	}
+	return registration, err
 }
 
 // RegisterForwardHook adds a hook to a module.
@@ -202,17 +213,29 @@ func (o *Object) RemoveHook() error {
 
 // ApplyFunction calls an op with a gradient of the caller's. It defines the op anew each time, so
 // that only the graph holds the callbacks, and no cycle through them outlasts it.
-func ApplyFunction(name string, forward, backward Callback, inputs []Handle) ([]Handle, error) {
+func ApplyFunction(
+	name string,
+	forward, backward Callback,
+	inputs []Handle,
+) ([]Handle, Attach, error) {
 	var function C.wick_function
+	var attachForward, attachBackward Attach
 	if err := withText(name, func(text *C.char) *C.wick_error {
-		return C.wick_function_new(text, forward.c(), backward.c(), &function)
+		var first, second *C.wick_callback
+		first, attachForward = forward.rooted()
+		second, attachBackward = backward.rooted()
+		return C.wick_function_new(text, first, second, &function)
 	}); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer Free(Handle(function))
-	return madeList(func(out *C.wick_tensors) *C.wick_error {
+	outputs, err := madeList(func(out *C.wick_tensors) *C.wick_error {
 		return C.wick_function_apply(function, lendHandles(inputs), out)
 	})
+	return outputs, func(output Handle, holder *Attached) {
+		attachForward(output, holder)
+		attachBackward(output, holder)
+	}, err
 }
 
 // Checkpoint calls a function, which backward calls once more.

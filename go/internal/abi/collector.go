@@ -90,7 +90,7 @@ func (g *gauge) check() {
 	if !g.hasOutgrown() {
 		return
 	}
-	runtime.GC()
+	collectWithCycles()
 	for _, handle := range live.garbage() {
 		endGarbage(handle)
 	}

@@ -25,6 +25,13 @@ WICK_API wick_error* wick_tensor_retain_grad(wick_tensor tensor);
 WICK_API wick_error* wick_tensor_get_grad(wick_tensor tensor, wick_tensor* gradient);
 WICK_API wick_error* wick_tensor_set_grad(wick_tensor tensor, wick_tensor gradient);
 
+/* These two let a garbage collector find a tensor that only its own callbacks refer to. The first
+ * numbers the tensor's node in the graph. The second gives a lock if that is still its node, and
+ * nothing but this handle keeps it alive, or else 0. Calls that use the tensor wait until the lock
+ * is freed. */
+WICK_API wick_error* wick_tensor_node(wick_tensor tensor, uint64_t* node);
+WICK_API wick_error* wick_tensor_lock_node(wick_tensor tensor, uint64_t node, wick_handle* lock);
+
 /* The callback may return one tensor, which replaces the gradient. Freeing the hook's handle leaves
  * the hook in place. */
 WICK_API wick_error* wick_tensor_register_hook(wick_tensor tensor, const wick_callback* callback,

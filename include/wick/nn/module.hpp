@@ -32,6 +32,7 @@ class WICK_API Members : detail::Pinned {
 
  private:
   friend class Module;
+  friend class Running;
 
   struct Member {
     std::string name;
@@ -44,7 +45,10 @@ class WICK_API Members : detail::Pinned {
 
   Members() = default;
   void add(Member member);
+  void add_tensor(std::string_view name, Tensor& tensor, bool is_buffer);
 
+  /// Whether it only marks each tensor as in use, and lists nothing.
+  bool marks_uses_ = false;
   std::vector<Member> members_;
   std::unordered_set<std::string> names_;
 };
@@ -183,6 +187,7 @@ class WICK_API Running : detail::Pinned {
 
  private:
   std::atomic<int>& count_;
+  std::size_t earlier_uses_;
 };
 
 /// A module from one tensor to one tensor.
