@@ -1,3 +1,4 @@
+// Optimizers. Each takes the parameters to update, and then its options.
 #pragma once
 
 #include <wick/state_dict.hpp>
@@ -15,18 +16,23 @@ namespace wick::detail {
 class FusedOptimizer;
 struct FusedState;
 struct OptimizerAccess;
+struct UpdateRule;
 }  // namespace wick::detail
 
 namespace wick::optim {
 
-/// The options of all optimizers. A group has those of its own optimizer, and no others.
+/// The options of one parameter group. A group takes those of its own optimizer only, and those
+/// that it leaves out are the constructor's.
 struct ParamGroupOptions {
   std::optional<double> lr = {};
+  /// The share of the last update that is carried into the next.
   std::optional<double> momentum = {};
   std::optional<double> dampening = {};
   std::optional<std::array<double, 2>> betas = {};
+  /// The decay rate of RMSprop's moving averages.
   std::optional<double> alpha = {};
   std::optional<double> lr_decay = {};
+  /// Added to the denominator, to keep it from zero.
   std::optional<double> eps = {};
   std::optional<double> weight_decay = {};
   std::optional<double> initial_accumulator_value = {};
@@ -131,8 +137,9 @@ class WICK_API FusedOptimizer : public optim::Optimizer {
   void load_state_dict(const StateDict& state) override;
 
  protected:
-  /// Which options there are decides the rule.
-  FusedOptimizer(std::vector<Tensor> parameters, const optim::ParamGroupOptions& defaults);
+  /// The rule must outlive it.
+  FusedOptimizer(const UpdateRule& rule, std::vector<Tensor> parameters,
+                 const optim::ParamGroupOptions& defaults);
 
  private:
   void update(std::size_t index, const Tensor& parameter, const Tensor& grad,
@@ -150,6 +157,7 @@ namespace wick::optim {
 
 struct SGDOptions {
   double lr = 1e-3;
+  /// The share of the last update that is carried into the next.
   double momentum = 0;
   double dampening = 0;
   double weight_decay = 0;
@@ -157,7 +165,7 @@ struct SGDOptions {
   bool maximize = false;
 };
 
-/// Gradient descent, with momentum on request.
+/// Stochastic gradient descent, with optional momentum.
 class WICK_API SGD : public detail::FusedOptimizer {
  public:
   explicit SGD(std::vector<Tensor> parameters, const SGDOptions& options = {});
@@ -166,6 +174,7 @@ class WICK_API SGD : public detail::FusedOptimizer {
 struct AdamOptions {
   double lr = 1e-3;
   std::array<double, 2> betas = {0.9, 0.999};
+  /// Added to the denominator, to keep it from zero.
   double eps = 1e-8;
   double weight_decay = 0;
   bool amsgrad = false;
@@ -173,7 +182,7 @@ struct AdamOptions {
   bool decoupled_weight_decay = false;
 };
 
-/// Divides the gradients' running mean by the root of that of their squares.
+/// Divides the moving average of the gradients by the root of the moving average of their squares.
 class WICK_API Adam : public detail::FusedOptimizer {
  public:
   explicit Adam(std::vector<Tensor> parameters, const AdamOptions& options = {});
@@ -182,13 +191,15 @@ class WICK_API Adam : public detail::FusedOptimizer {
 struct AdamWOptions {
   double lr = 1e-3;
   std::array<double, 2> betas = {0.9, 0.999};
+  /// Added to the denominator, to keep it from zero.
   double eps = 1e-8;
   double weight_decay = 1e-2;
   bool amsgrad = false;
   bool maximize = false;
 };
 
-/// Adam whose weight decay shrinks the parameters, and stays out of the running means.
+/// Adam with decoupled weight decay, which shrinks the parameters and stays out of the moving
+/// averages.
 class WICK_API AdamW : public detail::FusedOptimizer {
  public:
   explicit AdamW(std::vector<Tensor> parameters, const AdamWOptions& options = {});
@@ -196,15 +207,18 @@ class WICK_API AdamW : public detail::FusedOptimizer {
 
 struct RMSpropOptions {
   double lr = 1e-2;
+  /// The decay rate of RMSprop's moving averages.
   double alpha = 0.99;
+  /// Added to the denominator, to keep it from zero.
   double eps = 1e-8;
   double weight_decay = 0;
+  /// The share of the last update that is carried into the next.
   double momentum = 0;
   bool centered = false;
   bool maximize = false;
 };
 
-/// Divides each gradient by the root of the running mean of its squares.
+/// Divides each gradient by the root of the moving average of its squares.
 class WICK_API RMSprop : public detail::FusedOptimizer {
  public:
   explicit RMSprop(std::vector<Tensor> parameters, const RMSpropOptions& options = {});
@@ -215,6 +229,7 @@ struct AdagradOptions {
   double lr_decay = 0;
   double weight_decay = 0;
   double initial_accumulator_value = 0;
+  /// Added to the denominator, to keep it from zero.
   double eps = 1e-10;
   bool maximize = false;
 };
@@ -225,10 +240,12 @@ class WICK_API Adagrad : public detail::FusedOptimizer {
   explicit Adagrad(std::vector<Tensor> parameters, const AdagradOptions& options = {});
 };
 
+/// The options of `clip_grad_norm_`.
 struct ClipGradNormOptions {
-  /// Any positive number, or infinity.
+  /// The order of the norm: any positive number, or infinity.
   double norm_type = 2;
-  /// Makes a norm that is infinite or NaN an error, which changes nothing. It waits for the device.
+  /// Makes a norm that is infinite or NaN an error, and then changes nothing. It waits for the
+  /// device.
   bool error_if_nonfinite = false;
 };
 

@@ -8,6 +8,7 @@
 #include "optim/groups.hpp"
 #include "optim/masters.hpp"
 #include "optim/runs.hpp"
+#include "optim/update_rule.hpp"
 #include "tensor/capture.hpp"
 
 namespace wick::detail {
@@ -21,51 +22,41 @@ using optim::state_prefix;
 /// The places of a step's buffers.
 enum Buffer : std::uint8_t { kMomenta, kSquares, kThird };
 
-struct Kept {
+struct ParameterState {
   std::array<Tensor, Step::kBuffers> buffers;
   Tensor count;
 };
 
-Step::Rule rule_of(const ParamGroupOptions& options) {
-  if (options.betas) return Step::Rule::Adam;
-  if (options.alpha) return Step::Rule::RmsProp;
-  return options.lr_decay ? Step::Rule::Adagrad : Step::Rule::Sgd;
+/// The base would find the same faults, but not under the optimizer's name.
+const ParamGroupOptions& checked_for(const UpdateRule& rule, const ParamGroupOptions& options) {
+  const Op op(rule.name);
+  optim::check_new_options(options);
+  return options;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one expression
 }
 
 kernel::Rates rates_of(const ParamGroupOptions& options) {
   return {*options.lr, optim::momentum_of(options).value_or(0)};
 }
 
-Step step_of(const ParamGroupOptions& options) {
-  return {
-      .rule = rule_of(options),
-      .rates = rates_of(options),
-      .weight_decay = *options.weight_decay,
-      .maximize = *options.maximize,
-      .eps = options.eps.value_or(0),
-      .smoothing = options.betas ? (*options.betas)[1] : options.alpha.value_or(0),
-      // AdamW has betas, and no choice.
-      .decoupled_weight_decay = options.decoupled_weight_decay.value_or(options.betas.has_value()),
-      .lr_decay = options.lr_decay.value_or(0),
-      .dampening = options.dampening.value_or(0),
-      .nesterov = options.nesterov.value_or(false)};
+Step step_of(const UpdateRule& rule, const ParamGroupOptions& options) {
+  return {.rule = rule.kernel,
+          .rates = rates_of(options),
+          .weight_decay = *options.weight_decay,
+          .maximize = *options.maximize,
+          .eps = options.eps.value_or(0),
+          .smoothing = options.betas ? (*options.betas)[1] : options.alpha.value_or(0),
+          .decoupled_weight_decay =
+              options.decoupled_weight_decay.value_or(rule.decouples_weight_decay),
+          .lr_decay = options.lr_decay.value_or(0),
+          .dampening = options.dampening.value_or(0),
+          .nesterov = options.nesterov.value_or(false)};
 }
 
-/// PyTorch's name for a buffer, or null if the rule has none there.
-const char* name_of(int buffer, Step::Rule rule) {
-  using Names = std::array<const char*, Step::kBuffers>;
-  switch (rule) {
-    case Step::Rule::Sgd: return Names{"momentum_buffer"}[buffer];
-    case Step::Rule::Adam: return Names{"exp_avg", "exp_avg_sq", "max_exp_avg_sq"}[buffer];
-    case Step::Rule::RmsProp: return Names{"momentum_buffer", "square_avg", "grad_avg"}[buffer];
-    default: return Names{nullptr, "sum"}[buffer];
-  }
-}
-
-bool uses(int buffer, const ParamGroupOptions& options) {
-  if (buffer == kMomenta) return options.betas || options.momentum.value_or(0) != 0;
-  if (buffer == kSquares) return options.eps.has_value();
-  return options.amsgrad.value_or(false) || options.centered.value_or(false);
+bool uses(int buffer, const UpdateRule& rule, const ParamGroupOptions& options) {
+  if (rule.buffers[buffer] == nullptr) return false;
+  // A rule with an optional momentum keeps no buffer while that is 0.
+  if (buffer == kMomenta) return options.momentum != 0.0;
+  return buffer == kSquares || options.amsgrad.value_or(false) || options.centered.value_or(false);
 }
 
 /// Fills a buffer as it is before the first step.
@@ -74,11 +65,12 @@ void restart(const Tensor& buffer, const ParamGroupOptions& options) {
 }
 
 /// State is made on first use, and follows a cast or a move.
-void prepare(Kept& kept, const Tensor& parameter, const ParamGroupOptions& options) {
+void prepare(const UpdateRule& rule, ParameterState& kept, const Tensor& parameter,
+             const ParamGroupOptions& options) {
   const OutsideCapture once;
   bool counts = false;
   for (int i = 0; i < Step::kBuffers; ++i) {
-    if (!uses(i, options)) continue;
+    if (!uses(i, rule, options)) continue;
     Tensor& buffer = kept.buffers[i];
     if (!buffer.defined()) {
       const Tensor fresh = empty_like(parameter);
@@ -91,20 +83,21 @@ void prepare(Kept& kept, const Tensor& parameter, const ParamGroupOptions& optio
   if (counts) kept.count = to(kept.count.defined() ? kept.count : full({}, 0), parameter.device());
 }
 
-void add_outputs(std::vector<Tensor>& outputs, const Tensor& parameter, const Kept& kept,
-                 const ParamGroupOptions& options) {
+void add_outputs(const UpdateRule& rule, std::vector<Tensor>& outputs, const Tensor& parameter,
+                 const ParameterState& kept, const ParamGroupOptions& options) {
   outputs.push_back(real_run(parameter));
   bool counts = false;
   for (int i = 0; i < Step::kBuffers; ++i) {
-    outputs.push_back(uses(i, options) ? real_run(kept.buffers[i]) : Tensor());
-    counts = counts || uses(i, options);
+    outputs.push_back(uses(i, rule, options) ? real_run(kept.buffers[i]) : Tensor());
+    counts = counts || uses(i, rule, options);
   }
   outputs.push_back(counts ? kept.count : Tensor());
 }
 
 /// The rates for a replay of a step that was captured with other options.
-Capture::Live live_rates(ParamGroupOptions captured, const ParamGroupOptions& now) {
-  if (uses(kMomenta, now) && !uses(kMomenta, captured)) {
+Capture::Live live_rates(const UpdateRule& rule, ParamGroupOptions captured,
+                         const ParamGroupOptions& now) {
+  if (uses(kMomenta, rule, now) && !uses(kMomenta, rule, captured)) {
     fail(ErrorKind::Value, "the optimizer had no momentum when it was captured: capture again");
   }
   captured.lr = now.lr;
@@ -117,17 +110,19 @@ Capture::Live live_rates(ParamGroupOptions captured, const ParamGroupOptions& no
 }
 
 /// What a state has for one parameter: nothing, if that has never stepped.
-Kept read_kept(optim::StateReader& reader, const std::string& prefix, const Tensor& parameter,
-               const ParamGroupOptions& options) {
-  Kept given;
+ParameterState read_state(const UpdateRule& rule, optim::StateReader& reader,
+                          const std::string& prefix, const Tensor& parameter,
+                          const ParamGroupOptions& options) {
+  ParameterState given;
   if (!reader.has(prefix + "step")) return given;
   const int64_t steps = reader.count(prefix + "step");
   given.count = optim::state_number(steps);
   for (int i = 0; i < Step::kBuffers; ++i) {
-    const char* name = name_of(i, rule_of(options));
+    const char* name = rule.buffers[i];
     if (name == nullptr) continue;
     // RMSprop counts its steps with or without a momentum, which may have been set since.
-    const bool needed = steps > 0 && uses(i, options) && !(i == kMomenta && options.alpha);
+    const bool needed = steps > 0 && uses(i, rule, options) &&
+                        !(i == kMomenta && rule.kernel == Step::Rule::RmsProp);
     if (needed || reader.has(prefix + name))
       given.buffers[i] = reader.tensor(prefix + name, parameter.shape(), parameter.dtype());
   }
@@ -135,7 +130,8 @@ Kept read_kept(optim::StateReader& reader, const std::string& prefix, const Tens
 }
 
 /// `kept`, with memory for each part that is `given`.
-Kept with_room(Kept kept, const Kept& given, const Tensor& parameter) {
+ParameterState with_room(ParameterState kept, const ParameterState& given,
+                         const Tensor& parameter) {
   if (given.count.defined() && !kept.count.defined())
     kept.count = allocate({}, DType::Int64, parameter.device());
   for (int i = 0; i < Step::kBuffers; ++i) {
@@ -148,7 +144,8 @@ Kept with_room(Kept kept, const Kept& given, const Tensor& parameter) {
 }
 
 /// It writes in place, so that a graph that has captured a step goes on from the new state.
-void overwrite(const Kept& kept, const Kept& given, const ParamGroupOptions& options) {
+void overwrite(const ParameterState& kept, const ParameterState& given,
+               const ParamGroupOptions& options) {
   if (kept.count.defined())
     given.count.defined() ? copy_(kept.count, given.count) : zero_(kept.count);
   for (int i = 0; i < Step::kBuffers; ++i) {
@@ -164,17 +161,20 @@ void overwrite(const Kept& kept, const Kept& given, const ParamGroupOptions& opt
 }  // namespace
 
 struct FusedState {
+  const UpdateRule& rule;
   /// By the parameter's number. It grows as they step.
-  std::vector<Kept> kept;
+  std::vector<ParameterState> kept = {};
 };
 
-FusedOptimizer::FusedOptimizer(std::vector<Tensor> parameters, const ParamGroupOptions& defaults)
-    : Optimizer(std::move(parameters), defaults), state_(std::make_shared<FusedState>()) {}
+FusedOptimizer::FusedOptimizer(const UpdateRule& rule, std::vector<Tensor> parameters,
+                               const ParamGroupOptions& defaults)
+    : Optimizer(std::move(parameters), checked_for(rule, defaults)),
+      state_(std::make_shared<FusedState>(FusedState{rule})) {}
 
 void FusedOptimizer::update(std::size_t index, const Tensor& parameter, const Tensor& grad,
                             const ParamGroupOptions& options) {
   state_->kept.resize(parameters().size());
-  if (parameter.numel() > 0) prepare(state_->kept[index], parameter, options);
+  if (parameter.numel() > 0) prepare(state_->rule, state_->kept[index], parameter, options);
   update_group({{index, parameter, grad}}, options, {}, {});
 }
 
@@ -184,15 +184,17 @@ void FusedOptimizer::update_all(const std::vector<Updates>& groups, const Option
   for (std::size_t i = 0; i < groups.size(); ++i) {
     for (const Update& update : groups[i]) {
       if (update.parameter.numel() > 0)
-        prepare(state_->kept[update.index], update.parameter, param_groups()[i].options);
+        prepare(state_->rule, state_->kept[update.index], update.parameter,
+                param_groups()[i].options);
     }
   }
   for (std::size_t i = 0; i < groups.size(); ++i) {
     const ParamGroupOptions& options = param_groups()[i].options;
     Tensor rates;
     if (Capture* capture = thread_state().capture) {
-      rates = capture->live(
-          [options, all = groups_, i] { return live_rates(options, (*all)[i].options); });
+      rates = capture->live([&rule = state_->rule, options, all = groups_, i] {
+        return live_rates(rule, options, (*all)[i].options);
+      });
     }
     update_group(groups[i], options, skip, rates);
   }
@@ -200,7 +202,7 @@ void FusedOptimizer::update_all(const std::vector<Updates>& groups, const Option
 
 void FusedOptimizer::update_group(const Updates& updates, const ParamGroupOptions& options,
                                   const OptionalTensor& skip, const OptionalTensor& rates) {
-  const kernel::Kernel step = step_of(options);
+  const kernel::Kernel step = step_of(state_->rule, options);
   optim::for_each_run(updates, &Update::parameter, [&](std::span<const Update> run) {
     std::vector<Tensor> outputs;
     std::vector<Tensor> inputs;
@@ -208,7 +210,7 @@ void FusedOptimizer::update_group(const Updates& updates, const ParamGroupOption
     inputs.reserve(run.size() + 2);
     for (const auto& [index, parameter, grad] : run) {
       if (parameter.numel() == 0) continue;
-      add_outputs(outputs, parameter, state_->kept[index], options);
+      add_outputs(state_->rule, outputs, parameter, state_->kept[index], options);
       inputs.push_back(real_run(to(grad, parameter.dtype())));
     }
     if (inputs.empty()) return;
@@ -221,12 +223,12 @@ void FusedOptimizer::update_group(const Updates& updates, const ParamGroupOption
 StateDict FusedOptimizer::state_dict() const {
   StateDict state = Optimizer::state_dict();
   for (std::size_t index = 0; index < state_->kept.size(); ++index) {
-    const Kept& kept = state_->kept[index];
+    const ParameterState& kept = state_->kept[index];
     if (!kept.count.defined()) continue;
     state.set(state_prefix(index) + "step", alias(kept.count));
     for (int i = 0; i < Step::kBuffers; ++i) {
       if (kept.buffers[i].defined())
-        state.set(state_prefix(index) + name_of(i, rule_of(defaults_)), alias(kept.buffers[i]));
+        state.set(state_prefix(index) + state_->rule.buffers[i], alias(kept.buffers[i]));
     }
   }
   return state;
@@ -238,18 +240,19 @@ void FusedOptimizer::load_state_dict(const StateDict& state) {
   const Uninterrupted whole;
   optim::StateReader reader(state, "the optimizer");
   std::vector<ParamGroup> groups = optim::read_groups(param_groups(), reader);
-  std::vector<Kept> given;
+  std::vector<ParameterState> given;
   std::vector<const ParamGroupOptions*> options;
   for (const ParamGroup& group : groups) {
     for (const Tensor& parameter : group.params) {
-      given.push_back(read_kept(reader, state_prefix(given.size()), parameter, group.options));
+      given.push_back(
+          read_state(state_->rule, reader, state_prefix(given.size()), parameter, group.options));
       options.push_back(&group.options);
     }
   }
   optim::LoadedMasters masters(reader, parameters_, masters_);
   reader.finish();
 
-  std::vector<Kept> kept = state_->kept;
+  std::vector<ParameterState> kept = state_->kept;
   kept.resize(given.size());
   for (std::size_t i = 0; i < kept.size(); ++i)
     kept[i] = with_room(kept[i], given[i], parameters_[i]);

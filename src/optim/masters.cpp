@@ -13,8 +13,7 @@ std::string master_name(std::size_t parameter) { return state_prefix(parameter) 
 }  // namespace
 
 DType stepped_dtype(const Tensor& parameter) {
-  return is_inexact(parameter.dtype()) ? promote_types(parameter.dtype(), DType::Float32)
-                                       : parameter.dtype();
+  return is_inexact(parameter.dtype()) ? accumulator_dtype(parameter.dtype()) : parameter.dtype();
 }
 
 Tensor stepped_tensor(const Tensor& parameter, Tensor& master) {
@@ -38,11 +37,15 @@ void restart_overwritten(const std::vector<Tensor>& parameters, const std::vecto
                          bool are_loaded) {
   const NoGrad no_grad;
   const OutsideCapture once;
+  const auto flag = [&](std::size_t i) -> auto& {
+    return impl(parameters[i]).storage->overwritten;
+  };
+  for (std::size_t i = 0; i < masters.size() && !are_loaded; ++i) {
+    if (masters[i].defined() && flag(i)) copy_(masters[i], parameters[i]);
+  }
+  // Several parameters may share a storage, so no flag is cleared until all have seen it.
   for (std::size_t i = 0; i < masters.size(); ++i) {
-    if (!masters[i].defined()) continue;
-    std::atomic<bool>& overwritten = impl(parameters[i]).storage->overwritten;
-    if (overwritten && !are_loaded) copy_(masters[i], parameters[i]);
-    overwritten = false;
+    if (masters[i].defined()) flag(i) = false;
   }
 }
 
