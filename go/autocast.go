@@ -1,21 +1,27 @@
 package wick
 
-import "example.com/wick/internal/abi"
+import (
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
+)
 
 // WithEnabled turns [Autocast] or a gradient scaler on or off. They are on by default.
-func WithEnabled(enabled bool) Option { return With("enabled", enabled) }
+func WithEnabled(enabled bool) option.WithEnabled {
+	return option.New[option.WithEnabled]("enabled", enabled)
+}
 
 // Autocast calls body so that products and convolutions on that type of device run in a half float,
 // and the ops that need range in float32. It is a block like [NoGrad], and frees nothing.
 //
-// It takes [WithEnabled] and [WithDType]. The default is bfloat16 on the CPU and float16 on a GPU.
-func Autocast(device Device, body func() error, options ...Option) error {
+// Options: [WithEnabled], and [WithDType], which is bfloat16 on the CPU and float16 on a GPU by
+// default.
+func Autocast(device Device, body func() error, options ...AutocastOption) error {
 	dtype, enabled := Float16, true
 	if device == CPU {
 		dtype = BFloat16
 	}
-	if err := readOptions(
-		options,
+	if err := option.Read(
+		option.List(options),
 		map[string]any{"dtype": &dtype, "enabled": &enabled},
 	); err != nil {
 		return err

@@ -4,23 +4,34 @@ import (
 	"slices"
 
 	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
 )
 
 // WithGradient gives [Tensor.Backward] or [Grad] the gradient of each output. One that has a single
 // element can go without.
-func WithGradient(gradients ...*Tensor) Option { return With("gradient", gradients) }
+func WithGradient(gradients ...*Tensor) option.WithGradient {
+	return option.New[option.WithGradient]("gradient", gradients)
+}
 
 // WithRetainGraph keeps what the graph saved, for another pass.
-func WithRetainGraph(retain bool) Option { return With("retain_graph", retain) }
+func WithRetainGraph(retain bool) option.WithRetainGraph {
+	return option.New[option.WithRetainGraph]("retain_graph", retain)
+}
 
 // WithCreateGraph records the pass itself, so that the gradients can be differentiated.
-func WithCreateGraph(create bool) Option { return With("create_graph", create) }
+func WithCreateGraph(create bool) option.WithCreateGraph {
+	return option.New[option.WithCreateGraph]("create_graph", create)
+}
 
 // WithAllowUnused makes [Grad] give nil, not an error, for an input that the outputs do not use.
-func WithAllowUnused(allow bool) Option { return With("allow_unused", allow) }
+func WithAllowUnused(allow bool) option.WithAllowUnused {
+	return option.New[option.WithAllowUnused]("allow_unused", allow)
+}
 
-func readGradOptions(options []Option) (settings abi.GradOptions, gradients []*Tensor, err error) {
-	err = readOptions(options, map[string]any{
+func readGradOptions(
+	options []option.Setting,
+) (settings abi.GradOptions, gradients []*Tensor, err error) {
+	err = option.Read(options, map[string]any{
 		"gradient":     &gradients,
 		"retain_graph": &settings.RetainGraph,
 		"create_graph": &settings.CreateGraph,
@@ -33,9 +44,11 @@ func readGradOptions(options []Option) (settings abi.GradOptions, gradients []*T
 // has failed, an optimizer's Step is an error until a Backward succeeds or ZeroGrad is called.
 //
 // Options: [WithGradient], [WithRetainGraph], [WithCreateGraph].
-func (t *Tensor) Backward(options ...Option) error { return abi.NoteBackward(t.backward(options)) }
+func (t *Tensor) Backward(options ...BackwardOption) error {
+	return abi.NoteBackward(t.backward(option.List(options)))
+}
 
-func (t *Tensor) backward(options []Option) error {
+func (t *Tensor) backward(options []option.Setting) error {
 	settings, gradients, err := readGradOptions(options)
 	if err != nil {
 		return err
@@ -55,8 +68,8 @@ func (t *Tensor) backward(options []Option) error {
 // changes.
 //
 // Options: [WithGradient], [WithRetainGraph], [WithCreateGraph], [WithAllowUnused].
-func Grad(outputs, inputs []*Tensor, options ...Option) (results []*Tensor, err error) {
-	settings, gradients, err := readGradOptions(options)
+func Grad(outputs, inputs []*Tensor, options ...GradOption) (results []*Tensor, err error) {
+	settings, gradients, err := readGradOptions(option.List(options))
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +116,7 @@ func checkGradients(
 	check func(abi.Callback, []abi.Handle, abi.Arguments) error,
 	function func([]*Tensor) *Tensor,
 	inputs []*Tensor,
-	options []Option,
+	options []option.Setting,
 ) error {
 	if function == nil {
 		return abi.Fail(ErrValue, "the function to check is nil")
@@ -119,15 +132,19 @@ func checkGradients(
 // requires a gradient. Those must be float64 or complex128. The error describes a mismatch.
 //
 // Options: [WithEps], [WithAtol], [WithRtol].
-func GradCheck(function func(inputs []*Tensor) *Tensor, inputs []*Tensor, options ...Option) error {
-	return checkGradients(abi.GradCheck, function, inputs, options)
+func GradCheck(
+	function func(inputs []*Tensor) *Tensor,
+	inputs []*Tensor,
+	options ...GradCheckOption,
+) error {
+	return checkGradients(abi.GradCheck, function, inputs, option.List(options))
 }
 
 // GradGradCheck is [GradCheck] for the gradient of the gradient.
 func GradGradCheck(
 	function func(inputs []*Tensor) *Tensor,
 	inputs []*Tensor,
-	options ...Option,
+	options ...GradCheckOption,
 ) error {
-	return checkGradients(abi.GradGradCheck, function, inputs, options)
+	return checkGradients(abi.GradGradCheck, function, inputs, option.List(options))
 }

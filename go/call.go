@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
 )
 
 // op is an op's number in the library that is loaded.
@@ -23,7 +24,7 @@ func findOp(name string) op {
 }
 
 // call is the one C call that an op takes. The error has not been marked as read.
-func (o op) call(options []Option, args []any) (abi.Result, error) {
+func (o op) call(options []option.Setting, args []any) (abi.Result, error) {
 	var room [6]abi.Value
 	arguments, failure := pack(room[:0], options, args)
 	if failure != nil {
@@ -36,7 +37,7 @@ func (o op) call(options []Option, args []any) (abi.Result, error) {
 }
 
 // report is call for a caller that returns the error.
-func (o op) report(options []Option, args []any) (abi.Result, error) {
+func (o op) report(options []option.Setting, args []any) (abi.Result, error) {
 	result, err := o.call(options, args)
 	if err == nil {
 		return result, nil
@@ -57,7 +58,7 @@ func usable(arg any) abi.Handle {
 	return 0
 }
 
-func (o op) one(options []Option, args ...any) *Tensor {
+func (o op) one(options []option.Setting, args ...any) *Tensor {
 	// Most calls are on one or two tensors, and packing shows in a small op.
 	if len(options) == 0 && len(args) <= 2 {
 		var second abi.Handle
@@ -75,7 +76,7 @@ func (o op) one(options []Option, args ...any) *Tensor {
 }
 
 // several gives the count members of a result. One that the op leaves undefined is nil.
-func (o op) several(count int, options []Option, args ...any) []*Tensor {
+func (o op) several(count int, options []option.Setting, args ...any) []*Tensor {
 	result, err := o.call(options, args)
 	if err == nil {
 		return wrapAll(result.Tensors)
@@ -87,7 +88,7 @@ func (o op) several(count int, options []Option, args ...any) []*Tensor {
 	return members
 }
 
-func (o op) list(options []Option, args ...any) ([]*Tensor, error) {
+func (o op) list(options []option.Setting, args ...any) ([]*Tensor, error) {
 	result, err := o.report(options, args)
 	if err != nil {
 		return nil, err
@@ -95,12 +96,12 @@ func (o op) list(options []Option, args ...any) ([]*Tensor, error) {
 	return wrapAll(result.Tensors), nil
 }
 
-func (o op) truth(options []Option, args ...any) (bool, error) {
+func (o op) truth(options []option.Setting, args ...any) (bool, error) {
 	result, err := o.report(options, args)
 	return result.Integer != 0, err
 }
 
-func (o op) act(options []Option, args ...any) error {
+func (o op) act(options []option.Setting, args ...any) error {
 	_, err := o.report(options, args)
 	return err
 }
@@ -116,13 +117,13 @@ func Call(name string, args ...any) ([]*Tensor, error) {
 	var options []Option
 	var positional []any
 	for _, arg := range args {
-		if option, named := arg.(Option); named {
-			options = append(options, option)
+		if named, isOption := arg.(Option); isOption {
+			options = append(options, named)
 		} else {
 			positional = append(positional, arg)
 		}
 	}
-	result, err := op(number).report(options, positional)
+	result, err := op(number).report(option.List(options), positional)
 	switch {
 	case err != nil:
 		return nil, err

@@ -52,7 +52,7 @@ func TestCallsAreCheckedAgainstTheSchema(t *testing.T) {
 	x := wick.Ones(wick.Shape{2})
 	expect.Fails(
 		t,
-		x.Sum(wick.WithEps(1)).Err(),
+		x.Sum(wick.With("eps", 1)).Err(),
 		wick.ErrValue,
 		"sum: there is no parameter eps: it has x, dim, keepdim",
 	)
@@ -65,7 +65,7 @@ func TestCallsAreCheckedAgainstTheSchema(t *testing.T) {
 		wick.ErrValue,
 		`reduction cannot be "most": it is one of none, mean, sum`,
 	)
-	expect.Fails(t, x.Backward(wick.WithDim(0)), wick.ErrValue, "no option dim")
+	expect.Fails(t, x.Backward(wick.With("dim", 0)), wick.ErrValue, "no option dim")
 	expect.Fails(t, expect.Err(wick.Call("add", x)), wick.ErrValue, "add: b is missing")
 	expect.Fails(t, expect.Err(wick.Call("fly")), wick.ErrValue, `no op "fly"`)
 

@@ -15,19 +15,20 @@ import (
 	"example.com/wick/internal/bridge"
 )
 
-func init() {
-	bridge.Wick = &bridge.Core[Tensor, Option, Generator]{
+// Internal is for the module's other packages. Programs cannot call it.
+func Internal(bridge.Key) *bridge.Core[Tensor, Generator, Hook] {
+	return &bridge.Core[Tensor, Generator, Hook]{
 		Wrap:    wrap,
 		Lend:    lend,
 		Pack:    withArguments,
 		Dataset: datasetCallback,
 		Collate: collateCallback,
-		Hook: func(register func(abi.Callback) (*abi.Object, error), body func([]*Tensor) *Tensor) (any, error) {
-			return newHook(register, body)
-		},
+		Hook:    newHook,
 		Block:   run,
 		State:   stateOf,
 		Tensors: tensorsOf,
+		Save:    saveState,
+		Load:    loadState,
 	}
 }
 

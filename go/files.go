@@ -5,17 +5,8 @@ import (
 	"slices"
 
 	"example.com/wick/internal/abi"
-	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/option"
 )
-
-func init() {
-	bridge.Files = &bridge.FileCalls[Option]{
-		Save:  saveState,
-		Load:  loadState,
-		Split: splitOptions,
-		Read:  readOptions,
-	}
-}
 
 func stateOf(tensors map[string]*Tensor) (*abi.Object, error) {
 	state, err := abi.NewState()
@@ -47,37 +38,47 @@ func tensorsOf(state *abi.Object, err error) (map[string]*Tensor, error) {
 
 // WithMmap makes loading map the file, copy-on-write, where the default is to copy it. The file may
 // then be replaced, as [Save] does, but must not be changed in place while the tensors live.
-func WithMmap(mmap bool) Option { return With("mmap", mmap) }
+func WithMmap(mmap bool) option.WithMmap { return option.New[option.WithMmap]("mmap", mmap) }
 
 // WithSelect makes loading read only one part of the file: "model" gives "model.fc.bias" as
 // "fc.bias".
-func WithSelect(name string) Option { return With("select", name) }
+func WithSelect(
+	name string,
+) option.WithSelect {
+	return option.New[option.WithSelect]("select", name)
+}
 
 // WithStripPrefix makes loading take a prefix, such as "module.", off the names that have it. It
 // applies after [WithSelect].
-func WithStripPrefix(prefix string) Option { return With("strip_prefix", prefix) }
+func WithStripPrefix(prefix string) option.WithStripPrefix {
+	return option.New[option.WithStripPrefix]("strip_prefix", prefix)
+}
 
 // WithRename makes loading turn old names into new ones, after [WithStripPrefix]. From "fc" to
 // "head" also turns "fc.bias" into "head.bias". The longest match wins, and an old name that
 // matches nothing is an error.
-func WithRename(names map[string]string) Option {
+func WithRename(names map[string]string) option.WithRename {
 	pairs := []string{}
 	for _, old := range slices.Sorted(maps.Keys(names)) {
 		pairs = append(pairs, old, names[old])
 	}
-	return With("rename", pairs)
+	return option.New[option.WithRename]("rename", pairs)
 }
 
 // WithMetadata gives text to save with the tensors. Only safetensors holds it.
-func WithMetadata(metadata map[string]string) Option { return With("metadata", metadata) }
+func WithMetadata(metadata map[string]string) option.WithMetadata {
+	return option.New[option.WithMetadata]("metadata", metadata)
+}
 
 // WithMetadataInto makes loading store the file's metadata in *metadata. For a PyTorch checkpoint,
 // that is every value but the tensors, such as "epoch".
-func WithMetadataInto(metadata *map[string]string) Option { return With("metadata_into", metadata) }
+func WithMetadataInto(metadata *map[string]string) option.WithMetadataInto {
+	return option.New[option.WithMetadataInto]("metadata_into", metadata)
+}
 
-func saveState(state *abi.Object, path string, options []Option) error {
+func saveState(state *abi.Object, path string, options []option.Setting) error {
 	var metadata map[string]string
-	if err := readOptions(options, map[string]any{"metadata": &metadata}); err != nil {
+	if err := option.Read(options, map[string]any{"metadata": &metadata}); err != nil {
 		return err
 	}
 	for key, value := range metadata {
@@ -89,15 +90,12 @@ func saveState(state *abi.Object, path string, options []Option) error {
 }
 
 func loadState(
-	options []Option,
+	options []option.Setting,
 	read func(abi.Arguments) (*abi.Object, error),
 ) (*abi.Object, error) {
 	var metadata *map[string]string
-	own, native := splitOptions(options, "metadata_into")
-	if saving, _ := splitOptions(native, "metadata"); saving != nil {
-		return nil, abi.Fail(ErrValue, "WithMetadata is for saving: loading takes WithMetadataInto")
-	}
-	if err := readOptions(own, map[string]any{"metadata_into": &metadata}); err != nil {
+	own, native := option.Split(options, "metadata_into")
+	if err := option.Read(own, map[string]any{"metadata_into": &metadata}); err != nil {
 		return nil, err
 	}
 	var state *abi.Object
@@ -110,29 +108,17 @@ func loadState(
 	return state, err
 }
 
-// splitOptions parts the options with these names from the others.
-func splitOptions(options []Option, names ...string) (named, others []Option) {
-	for _, option := range options {
-		if slices.Contains(names, option.name) {
-			named = append(named, option)
-		} else {
-			others = append(others, option)
-		}
-	}
-	return named, others
-}
-
 // Save writes NumPy's format for the extensions .npy and .npz, and otherwise safetensors. The file
 // takes the place of an older one only when it is complete.
 //
 // Options: [WithMetadata].
-func Save(tensors map[string]*Tensor, path string, options ...Option) error {
+func Save(tensors map[string]*Tensor, path string, options ...SaveOption) error {
 	state, err := stateOf(tensors)
 	if err != nil {
 		return err
 	}
 	defer state.Free()
-	return saveState(state, path, options)
+	return saveState(state, path, option.List(options))
 }
 
 // Load reads safetensors, .npy, .npz, a PyTorch checkpoint or an index of shards, whatever the
@@ -141,17 +127,21 @@ func Save(tensors map[string]*Tensor, path string, options ...Option) error {
 //
 // Options: [WithDevice], [WithMmap], [WithSelect], [WithStripPrefix], [WithRename],
 // [WithMetadataInto].
-func Load(path string, options ...Option) (map[string]*Tensor, error) {
-	return tensorsOf(loadState(options, func(arguments abi.Arguments) (*abi.Object, error) {
-		return abi.LoadState(path, arguments)
-	}))
+func Load(path string, options ...LoadOption) (map[string]*Tensor, error) {
+	return tensorsOf(
+		loadState(option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
+			return abi.LoadState(path, arguments)
+		}),
+	)
 }
 
 // LoadBytes is [Load] from the bytes of a file. It always copies them.
-func LoadBytes(bytes []byte, options ...Option) (map[string]*Tensor, error) {
-	return tensorsOf(loadState(options, func(arguments abi.Arguments) (*abi.Object, error) {
-		return abi.LoadStateBytes(bytes, arguments)
-	}))
+func LoadBytes(bytes []byte, options ...LoadOption) (map[string]*Tensor, error) {
+	return tensorsOf(
+		loadState(option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
+			return abi.LoadStateBytes(bytes, arguments)
+		}),
+	)
 }
 
 // ReadIDX reads an IDX file, MNIST's format, plain or gzipped.

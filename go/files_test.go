@@ -33,7 +33,7 @@ func TestLoadingTakesItsOptions(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.npz")
 	saved := map[string]*wick.Tensor{"module.fc.w": wick.Ones(wick.Shape{2})}
 	expect.OK(t, wick.Save(saved, path))
-	options := []wick.Option{
+	options := []wick.LoadOption{
 		wick.WithDevice(wick.CPU),
 		wick.WithMmap(true),
 		wick.WithStripPrefix("module."),
@@ -44,10 +44,14 @@ func TestLoadingTakesItsOptions(t *testing.T) {
 	expect.Values(t, expect.Must(wick.LoadBytes(bytes, options...))["head.w"], 1, 1)
 	expect.Same(t, len(expect.Must(wick.Load(path, wick.WithRename(nil)))), 1)
 
-	load := func(option wick.Option) error { return expect.Err(wick.Load(path, option)) }
+	load := func(option wick.LoadOption) error { return expect.Err(wick.Load(path, option)) }
 	expect.Fails(t, load(wick.WithDevice(wick.CUDA(99))), wick.ErrDevice, "not available")
-	expect.Fails(t, load(wick.WithMetadata(nil)), wick.ErrValue, "WithMetadataInto")
-	expect.Fails(t, wick.Save(saved, path, wick.WithMmap(true)), wick.ErrValue, "no option mmap")
+	expect.Fails(
+		t,
+		wick.Save(saved, path, wick.With("mmap", true)),
+		wick.ErrValue,
+		"no option mmap",
+	)
 	zero := wick.WithMetadata(map[string]string{"a": "\x00"})
 	expect.Fails(t, wick.Save(saved, path, zero), wick.ErrValue, "zero byte")
 }

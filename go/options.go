@@ -1,34 +1,23 @@
 package wick
 
 import (
-	"maps"
-	"reflect"
-	"slices"
 	"strconv"
-	"strings"
 
-	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
 )
 
-// Option sets an optional parameter by name. One that the call does not have is an error, and of
-// two for the same parameter the later wins.
-type Option struct {
-	name   string
-	native abi.Name
-	value  any
-	next   *Option
-}
+// Option is an option of any call, as [Call] takes them. Every other call has a type of its own,
+// such as [SumOption], so an option that it does not take fails to compile. Of two options for the
+// same parameter, the later wins.
+type Option = option.Option
 
-// With returns the option for the parameter of that name. The typed With functions are safer.
-func With(name string, value any) Option {
-	return Option{name: name, native: abi.NameOf(name), value: value}
-}
+// With returns an option for the parameter of that name, which any call accepts. A wrong name is
+// then an error only when the call runs, so prefer the typed With functions.
+func With(name string, value any) option.Named { return option.New[option.Named](name, value) }
 
 // Preset returns one option that sets both the dtype and the device.
-func Preset(dtype DType, device Device) Option {
-	option, next := WithDType(dtype), WithDevice(device)
-	option.next = &next
-	return option
+func Preset(dtype DType, device Device) option.Preset {
+	return option.NewPreset(option.Set("dtype", dtype), option.Set("device", device))
 }
 
 // The usual presets, for constructors. Those for CUDA name the first GPU.
@@ -57,37 +46,4 @@ func spelled(value any) any {
 		return e.spelling()
 	}
 	return value
-}
-
-func oneOrMany[T any](values []T) any {
-	if len(values) == 1 {
-		return values[0]
-	}
-	return slices.Clone(values)
-}
-
-// readOptions sets the variables that targets points to, for a call whose options stay in Go.
-func readOptions(options []Option, targets map[string]any) error {
-	for _, option := range options {
-		if option.native == 0 {
-			continue
-		}
-		target, known := targets[option.name]
-		if !known {
-			names := strings.Join(slices.Sorted(maps.Keys(targets)), ", ")
-			return abi.Fail(ErrValue, "there is no option %s here, only %s", option.name, names)
-		}
-		variable := reflect.ValueOf(target).Elem()
-		if reflect.TypeOf(option.value) != variable.Type() {
-			return abi.Fail(
-				ErrValue,
-				"%s must be a %v, not a %T",
-				option.name,
-				variable.Type(),
-				option.value,
-			)
-		}
-		variable.Set(reflect.ValueOf(option.value))
-	}
-	return nil
 }

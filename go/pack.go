@@ -6,16 +6,12 @@ import (
 	"runtime"
 
 	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
 )
 
 // pack lays out a call's arguments after the start of values. They must be kept alive for the call.
-func pack(values []abi.Value, options []Option, args []any) (abi.Arguments, *Error) {
-	count := len(args)
-	for i := range options {
-		for option := &options[i]; option != nil && option.native != 0; option = option.next {
-			count++
-		}
-	}
+func pack(values []abi.Value, options []option.Setting, args []any) (abi.Arguments, *Error) {
+	count := len(args) + len(options)
 	values = append(values, make([]abi.Value, count)...)
 	var failure *Error
 	for i, arg := range args {
@@ -23,20 +19,17 @@ func pack(values []abi.Value, options []Option, args []any) (abi.Arguments, *Err
 			return abi.Arguments{}, failure
 		}
 	}
-	slot := len(args)
 	for i := range options {
-		for option := &options[i]; option != nil && option.native != 0; option = option.next {
-			if values, failure = put(values, slot, option.value); failure != nil {
-				return abi.Arguments{}, failure
-			}
-			values[slot].Name = option.native
-			slot++
+		slot := len(args) + i
+		if values, failure = put(values, slot, options[i].Value); failure != nil {
+			return abi.Arguments{}, failure
 		}
+		values[slot].Name = options[i].Native
 	}
 	return abi.Arguments{Values: values, Count: count}, nil
 }
 
-func withArguments(options []Option, args []any, use func(abi.Arguments) error) error {
+func withArguments(options []option.Setting, args []any, use func(abi.Arguments) error) error {
 	arguments, failure := pack(nil, options, args)
 	if failure != nil {
 		return abi.See(failure)
@@ -45,8 +38,8 @@ func withArguments(options []Option, args []any, use func(abi.Arguments) error) 
 	defer runtime.KeepAlive(args)
 	defer runtime.KeepAlive(arguments.Values)
 	arguments.Objects = appendObjects(nil, args...)
-	for _, option := range options {
-		arguments.Objects = appendObjects(arguments.Objects, option.value)
+	for _, setting := range options {
+		arguments.Objects = appendObjects(arguments.Objects, setting.Value)
 	}
 	return use(arguments)
 }

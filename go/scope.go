@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
 )
 
 // block is an open Scope, Tidy, NoGrad, Infer or Cancellable. Only its own goroutine touches it.
@@ -128,27 +129,31 @@ func EnableGrad(body func() error) error {
 func IsGradEnabled() bool { return abi.IsGradEnabled() }
 
 // WithThreads makes each op inside [Infer] or [Cancellable] use at most count threads.
-func WithThreads(count int) Option { return With("threads", count) }
+func WithThreads(count int) option.WithThreads {
+	return option.New[option.WithThreads]("threads", count)
+}
 
 // Infer is a [Scope] with recording off, whose ops fail once ctx ends. The error then matches both
-// [ErrCancelled] and the context's. It takes [WithThreads].
-func Infer(ctx context.Context, body func() error, options ...Option) error {
-	return runUntil(ctx, abi.Scope{Grad: abi.GradOff}, body, options)
+// [ErrCancelled] and the context's.
+//
+// Options: [WithThreads].
+func Infer(ctx context.Context, body func() error, options ...InferOption) error {
+	return runUntil(ctx, abi.Scope{Grad: abi.GradOff}, body, option.List(options))
 }
 
 // Cancellable calls body so that its ops fail once ctx ends, as in [Infer], but it changes nothing
-// else. It takes [WithThreads].
-func Cancellable(ctx context.Context, body func() error, options ...Option) error {
-	return runUntil(ctx, abi.Scope{KeepTensors: true}, body, options)
+// else.
+func Cancellable(ctx context.Context, body func() error, options ...InferOption) error {
+	return runUntil(ctx, abi.Scope{KeepTensors: true}, body, option.List(options))
 }
 
 func runUntil(
 	ctx context.Context,
 	scope abi.Scope,
 	body func() error,
-	options []Option,
+	options []option.Setting,
 ) (err error) {
-	if err := readOptions(options, map[string]any{"threads": &scope.Threads}); err != nil {
+	if err := option.Read(options, map[string]any{"threads": &scope.Threads}); err != nil {
 		return err
 	}
 	if ctx == nil {

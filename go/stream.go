@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
 )
 
 // Synchronize waits for all of a GPU's streams. An error that a kernel has met comes from here, or
@@ -60,12 +61,19 @@ func (s *Stream) Query() (bool, error) { return s.native().QueryStream() }
 func (s *Stream) Synchronize() error { return s.native().SynchronizeStream() }
 
 // WithEnableTiming lets [Event.ElapsedTime] use an event.
-func WithEnableTiming(enabled bool) Option { return With("enable_timing", enabled) }
+func WithEnableTiming(enabled bool) option.WithEnableTiming {
+	return option.New[option.WithEnableTiming]("enable_timing", enabled)
+}
 
-// RecordEvent marks the present end of the queue. It takes [WithEnableTiming].
-func (s *Stream) RecordEvent(options ...Option) (*Event, error) {
+// RecordEvent marks the present end of the queue.
+//
+// Options: [WithEnableTiming].
+func (s *Stream) RecordEvent(options ...RecordEventOption) (*Event, error) {
 	var timed bool
-	if err := readOptions(options, map[string]any{"enable_timing": &timed}); err != nil {
+	if err := option.Read(
+		option.List(options),
+		map[string]any{"enable_timing": &timed},
+	); err != nil {
 		return nil, err
 	}
 	object, err := s.native().RecordEvent(timed)

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
 )
 
 func fromMemory(
@@ -14,9 +15,9 @@ func fromMemory(
 	count int,
 	dtype DType,
 	shape Shape,
-	options []Option,
+	options []option.Setting,
 ) *Tensor {
-	t := Empty(shape, slices.Concat([]Option{WithDType(dtype)}, options)...)
+	t := opEmpty.one(append([]option.Setting{option.Set("dtype", dtype)}, options...), shape)
 	if t.failure != nil {
 		return t
 	}
@@ -45,27 +46,31 @@ func address[T any](values []T) unsafe.Pointer { return unsafe.Pointer(unsafe.Sl
 // another dtype, they are converted as by [Values].
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad].
-func FromSlice[T Element](values []T, shape Shape, options ...Option) *Tensor {
-	return fromMemory(address(values), len(values), dtypeOfElement[T](), shape, options)
+func FromSlice[T Element](values []T, shape Shape, options ...FromSliceOption) *Tensor {
+	return fromMemory(
+		address(values),
+		len(values),
+		dtypeOfElement[T](),
+		shape,
+		option.List(options),
+	)
 }
 
 // FromValues returns a tensor with a copy of a number, or of nested slices and arrays of one type
 // of number. Its dtype is theirs, so a float64 stays one. For another dtype, they are converted as
 // by [Values].
-//
-// Options: [WithDType], [WithDevice], [WithRequiresGrad].
-func FromValues(data any, options ...Option) *Tensor {
+func FromValues(data any, options ...FromSliceOption) *Tensor {
 	flat, shape, dtype, err := flatten(data)
 	if err != nil {
 		return Failed(err)
 	}
-	return fromMemory(flat.UnsafePointer(), flat.Len(), dtype, shape, options)
+	return fromMemory(flat.UnsafePointer(), flat.Len(), dtype, shape, option.List(options))
 }
 
 // FromBytes is the inverse of [Tensor.Bytes].
 //
 // Options: [WithDevice], [WithRequiresGrad].
-func FromBytes(bytes []byte, shape Shape, dtype DType, options ...Option) *Tensor {
+func FromBytes(bytes []byte, shape Shape, dtype DType, options ...FromBytesOption) *Tensor {
 	count, err := dtype.Count(len(bytes))
 	if err != nil {
 		return Failed(err)
@@ -77,7 +82,7 @@ func FromBytes(bytes []byte, shape Shape, dtype DType, options ...Option) *Tenso
 	if dtype == Bool && len(bytes) > 0 && slices.Max(bytes) > 1 {
 		return Failed(failToFit("FromBytes", slices.Max(bytes), Bool))
 	}
-	return fromMemory(aligned, count, dtype, shape, options)
+	return fromMemory(aligned, count, dtype, shape, option.List(options))
 }
 
 // describe is the shape and dtype of t, for calls that return an error and do not panic.

@@ -17,7 +17,7 @@ endif()
 
 # The kernels include little, and each needs the compiler's whole budget for inlining. text.cpp
 # configures {fmt}, and the generated files are large enough alone.
-wick_unite(sources ALONE "^src/(cpu/|capi/layers|base/text)|/generated/")
+wick_unite(sources ALONE "^src/(cpu/|base/text)|/generated/")
 add_library(wick_objects OBJECT ${sources})
 target_include_directories(wick_objects PRIVATE . ../include)
 target_link_libraries(wick_objects PRIVATE wick_highway wick_fmt wick_json ZLIB::ZLIB Utf8proc::Utf8proc)

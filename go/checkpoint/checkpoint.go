@@ -8,13 +8,17 @@ import (
 	"slices"
 
 	"example.com/wick"
+	"example.com/wick/data"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
-	// It says what a model's parts are.
-	_ "example.com/wick/nn"
+	"example.com/wick/internal/option"
+	"example.com/wick/nn"
+	"example.com/wick/optim"
 )
 
-var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+var core = wick.Internal(bridge.Key{})
+
+var statefuls = []bridge.StatefulOf{optim.Internal(bridge.Key{}), data.Internal(bridge.Key{})}
 
 // Parts names what a checkpoint holds: models, optimizers, schedules, scalers, loaders, generators
 // and [Values]. A name has no dots.
@@ -42,7 +46,7 @@ type transfer struct {
 }
 
 // run adds the named parts to those that are native already. Each lasts until the file is done.
-func (t transfer) run(names []string, natives []wick.Option) error {
+func (t transfer) run(names []string, natives []option.Setting) error {
 	if len(names) == 0 {
 		return core.Pack(natives, nil, func(arguments abi.Arguments) error {
 			if t.loads {
@@ -54,7 +58,7 @@ func (t transfer) run(names []string, natives []wick.Option) error {
 	lent := false
 	err := t.lend(t.parts[names[0]], func(native any) error {
 		lent = true
-		return t.run(names[1:], append(natives, wick.With(names[0], native)))
+		return t.run(names[1:], append(natives, option.Set(names[0], native)))
 	})
 	if err != nil && !lent {
 		return fmt.Errorf("the part %q: %w", names[0], err)
@@ -69,7 +73,7 @@ func (t transfer) lend(part any, use func(native any) error) error {
 	case Values:
 		return t.lendValues(p, use)
 	}
-	for _, statefulOf := range bridge.StatefulOf {
+	for _, statefulOf := range statefuls {
 		if stateful, ok := statefulOf(part); ok {
 			err := use(stateful.Object)
 			if err == nil && t.loads && stateful.Loaded != nil {
@@ -78,7 +82,8 @@ func (t transfer) lend(part any, use func(native any) error) error {
 			return err
 		}
 	}
-	return bridge.WithModule(part, func(module *abi.Object) error { return use(module) })
+	return nn.Internal(bridge.Key{}).
+		WithModule(part, func(module *abi.Object) error { return use(module) })
 }
 
 func (t transfer) lendValues(values Values, use func(native any) error) error {

@@ -11,18 +11,20 @@ import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/option"
 )
 
-var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+var core = wick.Internal(bridge.Key{})
 
-func init() {
-	bridge.StatefulOf = append(bridge.StatefulOf, func(value any) (bridge.Stateful, bool) {
+// Internal is for the module's other packages. Programs cannot call it.
+func Internal(bridge.Key) bridge.StatefulOf {
+	return func(value any) (bridge.Stateful, bool) {
 		loader, ok := value.(*Loader)
 		if loader == nil {
 			return bridge.Stateful{}, ok
 		}
 		return bridge.Stateful{Object: loader.object, Loaded: loader.endEpoch}, true
-	})
+	}
 }
 
 // Batch is the fields of one example, or of several stacked along a new first dimension.
@@ -86,33 +88,10 @@ func nativeDataset(dataset Dataset) (object *abi.Object, err error) {
 	return abi.NewCallbackDataset(dataset.Len(), core.Dataset(get))
 }
 
-// WithBatchSize sets the examples in a batch. The default is 1.
-func WithBatchSize(size int) wick.Option { return wick.With("batch_size", size) }
-
-// WithShuffle gives each epoch an order of its own, which follows from the seed and its number.
-func WithShuffle(shuffle bool) wick.Option { return wick.With("shuffle", shuffle) }
-
-// WithDropLast leaves out a last batch that is short.
-func WithDropLast(drop bool) wick.Option { return wick.With("drop_last", drop) }
-
-// WithNumWorkers sets how many threads make batches in the background. No batch depends on it.
-func WithNumWorkers(count int) wick.Option { return wick.With("num_workers", count) }
-
-// WithPrefetchFactor sets how many batches are made ahead for each worker. The default is 2.
-func WithPrefetchFactor(batches int) wick.Option { return wick.With("prefetch_factor", batches) }
-
-// WithRank makes a loader give only that share of each batch. A share may have no rows. All ranks
-// need the same seed.
-func WithRank(rank int) wick.Option { return wick.With("rank", rank) }
-
-// WithWorldSize cuts each batch into that many shares, which differ by one example at most.
-func WithWorldSize(ranks int) wick.Option { return wick.With("world_size", ranks) }
-
-// WithCollateFn makes each batch with collate, where the default is to stack each field. Like a
-// data set's Get, it runs in a scope of its own, and on the workers if there are any.
-func WithCollateFn(collate func(examples []Batch) (Batch, error)) wick.Option {
+// collateClosure runs collate in a scope of its own, as a data set's Get is.
+func collateClosure(collate func(examples []Batch) (Batch, error)) any {
 	if collate == nil {
-		return wick.With("collate_fn", nil)
+		return nil
 	}
 	callback := core.Collate(func(fields [][]*wick.Tensor) ([]*wick.Tensor, error) {
 		examples := make([]Batch, len(fields))
@@ -121,7 +100,7 @@ func WithCollateFn(collate func(examples []Batch) (Batch, error)) wick.Option {
 		}
 		return collate(examples)
 	})
-	return wick.With("collate_fn", abi.Closure(callback))
+	return abi.Closure(callback)
 }
 
 // Loader gives a data set in batches, epoch after epoch. It belongs to no scope, and one goroutine
@@ -134,17 +113,14 @@ type Loader struct {
 }
 
 // NewLoader returns a loader, which draws its seed once.
-//
-// Options: [WithBatchSize], [WithShuffle], [WithSampler], [WithNumWorkers], [WithCollateFn],
-// [WithDropLast], [wick.WithGenerator], [WithPrefetchFactor], [WithRank], [WithWorldSize].
-func NewLoader(dataset Dataset, options ...wick.Option) (*Loader, error) {
+func NewLoader(dataset Dataset, options ...DataLoaderOption) (*Loader, error) {
 	source, err := nativeDataset(dataset)
 	if err != nil {
 		return nil, err
 	}
 	defer source.Free()
 	loader := &Loader{}
-	if loader.object, err = core.Make(options, nil, source.NewLoader); err != nil {
+	if loader.object, err = core.Make(option.List(options), nil, source.NewLoader); err != nil {
 		return nil, err
 	}
 	loader.batches, err = loader.object.Batches()

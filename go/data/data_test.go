@@ -35,7 +35,7 @@ func epoch(t *testing.T, loader *data.Loader, field int) (values []float64) {
 }
 
 func TestAGoDatasetIsShuffledAndAugmentedReproducibly(t *testing.T) {
-	loader := func(options ...wick.Option) *data.Loader {
+	loader := func(options ...data.DataLoaderOption) *data.Loader {
 		return expect.Must(
 			data.NewLoader(squares{}, append(options, wick.WithGenerator(wick.NewGenerator(1)))...),
 		)
@@ -99,7 +99,11 @@ func TestADatasetsFailureIsNeverTheEndOfTheEpoch(t *testing.T) {
 func TestWorkersCallAGoDatasetAndChangeNoBatch(t *testing.T) {
 	noise := func(workers int) []float64 {
 		seeded := wick.WithGenerator(wick.NewGenerator(1))
-		options := []wick.Option{seeded, data.WithShuffle(true), data.WithNumWorkers(workers)}
+		options := []data.DataLoaderOption{
+			seeded,
+			data.WithShuffle(true),
+			data.WithNumWorkers(workers),
+		}
 		loader := expect.Must(data.NewLoader(squares{}, options...))
 		defer loader.Free()
 		return epoch(t, loader, 1)

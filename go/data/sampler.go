@@ -3,6 +3,7 @@ package data
 import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
 )
 
 // Sampler chooses the examples of each epoch, from the loader's seed and the epoch's number.
@@ -28,32 +29,19 @@ func NewSampler(size int, draw func(*wick.Generator) ([]int, error)) (*Sampler, 
 	return &Sampler{object}, nil
 }
 
-// WithReplacement sets whether an epoch may have an example more than once. By default it may.
-func WithReplacement(replace bool) wick.Option { return wick.With("replacement", replace) }
-
-// NewWeightedRandomSampler returns a sampler that draws example i with a probability in proportion
-// to weights[i]. It copies the weights.
-//
-// Options: [WithReplacement].
-func NewWeightedRandomSampler(
-	weights *wick.Tensor,
-	numSamples int,
-	options ...wick.Option,
-) (*Sampler, error) {
-	build := func(arguments abi.Arguments) (*abi.Object, error) {
-		return abi.NewSampler("WeightedRandomSampler", arguments)
-	}
-	object, err := core.Make(options, []any{weights, numSamples}, build)
+func newSampler(kind string, options []option.Setting, args ...any) (*Sampler, error) {
+	object, err := core.Make(options, args, func(arguments abi.Arguments) (*abi.Object, error) {
+		return abi.NewSampler(kind, arguments)
+	})
 	if err != nil {
 		return nil, err
 	}
 	return &Sampler{object}, nil
 }
 
-// WithSampler gives a loader its order and its length, in place of [WithShuffle]. Nil is none.
-func WithSampler(sampler *Sampler) wick.Option {
+func samplerObject(sampler *Sampler) any {
 	if sampler == nil {
-		return wick.With("sampler", nil)
+		return nil
 	}
-	return wick.With("sampler", sampler.object)
+	return sampler.object
 }

@@ -3,6 +3,7 @@ package data
 import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
 )
 
 // Subset is a [Dataset] whose example i is number Indices[i] of another, and gets the augmentation
@@ -43,7 +44,7 @@ func (s Subset) native() (*abi.Object, error) {
 // split returns a subset for each list of indices that choose gives.
 func split(
 	dataset Dataset,
-	options []wick.Option,
+	options []option.Setting,
 	choose func(*abi.Object, abi.Arguments) ([][]int, error),
 ) (subsets []Subset, err error) {
 	whole, err := nativeDataset(dataset)
@@ -63,12 +64,10 @@ func split(
 
 // RandomSplit deals all examples out at random. The lengths are integers that add up to the number
 // of examples, or fractions that add up to 1.
-//
-// Options: [wick.WithGenerator].
 func RandomSplit[T int | float64](
 	dataset Dataset,
 	lengths []T,
-	options ...wick.Option,
+	options ...RandomSplitOption,
 ) ([]Subset, error) {
 	numbers := make([]any, len(lengths))
 	for i, length := range lengths {
@@ -81,7 +80,7 @@ func RandomSplit[T int | float64](
 		})
 		return parts, err
 	}
-	return split(dataset, options, choose)
+	return split(dataset, option.List(options), choose)
 }
 
 // Fold is one round of a cross-validation.
@@ -89,13 +88,11 @@ type Fold struct{ Train, Validation Subset }
 
 // KFold cuts a data set into parts whose sizes differ by 1 at most. Each fold validates on one of
 // them, and trains on the rest.
-//
-// Options: [WithShuffle], [wick.WithGenerator].
-func KFold(dataset Dataset, splits int, options ...wick.Option) ([]Fold, error) {
+func KFold(dataset Dataset, splits int, options ...KFoldOption) ([]Fold, error) {
 	choose := func(whole *abi.Object, arguments abi.Arguments) ([][]int, error) {
 		return whole.KFold(splits, arguments)
 	}
-	subsets, err := split(dataset, options, choose)
+	subsets, err := split(dataset, option.List(options), choose)
 	if err != nil {
 		return nil, err
 	}

@@ -8,28 +8,30 @@ import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
-	// It says what a model's parts are.
-	_ "example.com/wick/nn"
+	"example.com/wick/internal/option"
+	"example.com/wick/nn"
 )
 
-var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+var core = wick.Internal(bridge.Key{})
 
 // WithTimeout sets the longest that a rank waits for the others. The default is 30 minutes.
-func WithTimeout(longest time.Duration) wick.Option {
-	return wick.With("timeout_seconds", longest.Seconds())
+func WithTimeout(longest time.Duration) option.DistributedWithTimeout {
+	return option.New[option.DistributedWithTimeout]("timeout_seconds", longest.Seconds())
 }
 
 // WithShareCores says whether the number of threads is lowered to this rank's share of its host.
 // It is, by default, unless WICK_NUM_THREADS is set.
-func WithShareCores(share bool) wick.Option { return wick.With("share_cores", share) }
+func WithShareCores(share bool) option.DistributedWithShareCores {
+	return option.New[option.DistributedWithShareCores]("share_cores", share)
+}
 
 // InitProcessGroup joins the other ranks. A process that is alone is a world of one, and needs no
 // MPI. If a launcher has started several that cannot reach each other, that is an error, as is a
 // collective before this call.
 //
 // Options: [WithTimeout], [WithShareCores].
-func InitProcessGroup(options ...wick.Option) error {
-	return core.Pack(options, nil, abi.InitProcessGroup)
+func InitProcessGroup(options ...InitProcessGroupOption) error {
+	return core.Pack(option.List(options), nil, abi.InitProcessGroup)
 }
 
 // DestroyProcessGroup waits for the others, and leaves. To exit without it tells mpirun that the
@@ -110,16 +112,18 @@ func Barrier() error { return abi.Barrier() }
 type DataParallel struct{ object *abi.Object }
 
 // WithBucketCapMB sets the megabytes of gradients that travel together. The default is 25.
-func WithBucketCapMB(megabytes float64) wick.Option { return wick.With("bucket_cap_mb", megabytes) }
+func WithBucketCapMB(megabytes float64) option.DistributedWithBucketCapMB {
+	return option.New[option.DistributedWithBucketCapMB]("bucket_cap_mb", megabytes)
+}
 
 // NewDataParallel gives each rank the parameters and buffers of rank 0. Models that differ are an
 // error.
 //
 // Options: [WithBucketCapMB].
-func NewDataParallel(model any, options ...wick.Option) (*DataParallel, error) {
+func NewDataParallel(model any, options ...DataParallelOption) (*DataParallel, error) {
 	var object *abi.Object
-	err := bridge.WithModule(model, func(module *abi.Object) (err error) {
-		object, err = core.Make(options, nil, module.NewDataParallel)
+	err := nn.Internal(bridge.Key{}).WithModule(model, func(module *abi.Object) (err error) {
+		object, err = core.Make(option.List(options), nil, module.NewDataParallel)
 		return err
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
 	"example.com/wick/internal/modelsabi"
+	"example.com/wick/internal/option"
 	"example.com/wick/nn"
 )
 
@@ -21,7 +22,7 @@ func asCausalLM(object *abi.Object, err error) (*CausalLM, error) {
 	if err != nil {
 		return nil, err
 	}
-	model := &CausalLM{Native: bridge.Native(object).(nn.Native), object: object}
+	model := &CausalLM{Native: nn.Internal(bridge.Key{}).Adopt(object), object: object}
 	model.context, model.vocabulary, err = modelsabi.CausalLMSizes(object)
 	return model, err
 }
@@ -29,28 +30,37 @@ func asCausalLM(object *abi.Object, err error) (*CausalLM, error) {
 // NewCausalLM returns an untrained network, from the text of a config.json.
 //
 // Options: [wick.WithGenerator].
-func NewCausalLM(config string, options ...wick.Option) (*CausalLM, error) {
-	return asCausalLM(core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
-		return modelsabi.NewCausalLM(config, a)
-	}))
+func NewCausalLM(config string, options ...CausalLMOption) (*CausalLM, error) {
+	return asCausalLM(
+		core.Make(option.List(options), nil, func(a abi.Arguments) (*abi.Object, error) {
+			return modelsabi.NewCausalLM(config, a)
+		}),
+	)
 }
 
 // CausalLMFromPretrained returns a model's network, in eval mode.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
-func CausalLMFromPretrained(name string, options ...wick.Option) (*CausalLM, error) {
-	return asCausalLM(loadText(modelsabi.CausalModel, name, options))
+func CausalLMFromPretrained(
+	name string,
+	options ...CausalLMFromPretrainedOption,
+) (*CausalLM, error) {
+	return asCausalLM(loadText(modelsabi.CausalModel, name, option.List(options)))
 }
 
 // Forward maps ids of [batch, tokens] to the logits of each one's successor.
 //
 // Options: [WithAttentionMask], [WithPositionIDs], [WithCache], [WithLogitsToKeep].
-func (m *CausalLM) Forward(ids *wick.Tensor, options ...wick.Option) *wick.Tensor {
+func (m *CausalLM) Forward(ids *wick.Tensor, options ...CausalLMForwardOption) *wick.Tensor {
 	var logits abi.Handle
-	err := withIDs(ids, options, func(ids abi.Handle, arguments abi.Arguments) (err error) {
-		logits, err = modelsabi.CausalLMForward(m.object, ids, arguments)
-		return err
-	})
+	err := withIDs(
+		ids,
+		option.List(options),
+		func(ids abi.Handle, arguments abi.Arguments) (err error) {
+			logits, err = modelsabi.CausalLMForward(m.object, ids, arguments)
+			return err
+		},
+	)
 	return core.Wrap(logits, err)
 }
 
@@ -62,10 +72,10 @@ func (m *CausalLM) Forward(ids *wick.Tensor, options ...wick.Option) *wick.Tenso
 func (m *CausalLM) Generate(
 	ctx context.Context,
 	prompt []int64,
-	options ...wick.Option,
+	options ...GenerateOption,
 ) (ids []int64, err error) {
 	err = wick.Cancellable(ctx, func() error {
-		return core.Pack(options, nil, func(arguments abi.Arguments) (err error) {
+		return core.Pack(option.List(options), nil, func(arguments abi.Arguments) (err error) {
 			ids, err = modelsabi.GenerateIDs(m.object, prompt, arguments)
 			return err
 		})

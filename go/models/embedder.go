@@ -8,6 +8,7 @@ import (
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
 	"example.com/wick/internal/modelsabi"
+	"example.com/wick/internal/option"
 	"example.com/wick/nn"
 )
 
@@ -21,36 +22,45 @@ func asBert(object *abi.Object, err error) (*Bert, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Bert{bridge.Native(object).(nn.Native), object}, nil
+	return &Bert{nn.Internal(bridge.Key{}).Adopt(object), object}, nil
 }
 
 // NewBert returns an untrained network, from the text of a config.json.
 //
 // Options: [wick.WithGenerator].
-func NewBert(config string, options ...wick.Option) (*Bert, error) {
-	return asBert(core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
-		return modelsabi.NewBert(config, arguments)
-	}))
+func NewBert(config string, options ...BertOption) (*Bert, error) {
+	return asBert(
+		core.Make(option.List(options), nil, func(arguments abi.Arguments) (*abi.Object, error) {
+			return modelsabi.NewBert(config, arguments)
+		}),
+	)
 }
 
 // BertFromPretrained returns a model's encoder, in eval mode. A head that the checkpoint has is not
 // run, but is kept as buffers, and the encoder's names then start with "bert.", as in the file.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
-func BertFromPretrained(name string, options ...wick.Option) (*Bert, error) {
-	return asBert(loadText(modelsabi.BertModel, name, options))
+func BertFromPretrained(name string, options ...BertFromPretrainedOption) (*Bert, error) {
+	return asBert(loadText(modelsabi.BertModel, name, option.List(options)))
 }
 
 // Forward maps ids of [batch, tokens] to the last hidden state, [batch, tokens, width], and the
 // pooler's output, [batch, width], which is nil if there is no pooling layer.
 //
 // Options: [WithAttentionMask], [WithTokenTypeIDs], [WithPositionIDs].
-func (b *Bert) Forward(ids *wick.Tensor, options ...wick.Option) (hidden, pooled *wick.Tensor) {
+func (b *Bert) Forward(
+	ids *wick.Tensor,
+	options ...BertForwardOption,
+) (hidden, pooled *wick.Tensor) {
 	var first, second abi.Handle
-	err := withIDs(ids, options, func(ids abi.Handle, arguments abi.Arguments) (err error) {
-		first, second, err = modelsabi.BertForward(b.object, ids, arguments)
-		return err
-	})
+	err := withIDs(
+		ids,
+		option.List(options),
+		func(ids abi.Handle, arguments abi.Arguments) (err error) {
+			first, second, err = modelsabi.BertForward(b.object, ids, arguments)
+			return err
+		},
+	)
 	if err != nil {
 		hidden = wick.Failed(err)
 		return hidden, hidden.Share()
@@ -75,7 +85,9 @@ const (
 )
 
 // WithPooling takes the place of the pooling in a model's files. A model that has none needs it.
-func WithPooling(pooling Pooling) wick.Option { return wick.With("pooling", string(pooling)) }
+func WithPooling(pooling Pooling) option.ModelsWithPooling {
+	return option.New[option.ModelsWithPooling]("pooling", string(pooling))
+}
 
 // LongTexts is what becomes of a text that has more than [Embedder.MaxSeqLength] tokens.
 type LongTexts string
@@ -90,7 +102,9 @@ const (
 )
 
 // WithLongTexts sets what becomes of a long text. The default is [LongTextsRefuse].
-func WithLongTexts(policy LongTexts) wick.Option { return wick.With("long_texts", string(policy)) }
+func WithLongTexts(policy LongTexts) option.ModelsWithLongTexts {
+	return option.New[option.ModelsWithLongTexts]("long_texts", string(policy))
+}
 
 // Embedder turns texts into vectors, as sentence-transformers does. It is a model whose parameters
 // are its BERT's. Any number of goroutines may embed at once.
@@ -104,23 +118,24 @@ type Embedder struct {
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly], [WithPooling],
 // [WithLongTexts].
-func EmbedderFromPretrained(name string, options ...wick.Option) (*Embedder, error) {
-	object, err := loadText(modelsabi.EmbedderModel, name, options)
+func EmbedderFromPretrained(
+	name string,
+	options ...EmbedderFromPretrainedOption,
+) (*Embedder, error) {
+	object, err := loadText(modelsabi.EmbedderModel, name, option.List(options))
 	if err != nil {
 		return nil, err
 	}
 	dimension, maxTokens, err := modelsabi.EmbedderSizes(object)
-	return &Embedder{bridge.Native(object).(nn.Native), object, dimension, maxTokens}, err
+	return &Embedder{nn.Internal(bridge.Key{}).Adopt(object), object, dimension, maxTokens}, err
 }
 
 // Embed returns a vector for each text. It applies no dropout, even in training mode, and stops
 // once ctx ends.
-//
-// Options: [wick.WithThreads].
 func (e *Embedder) Embed(
 	ctx context.Context,
 	texts []string,
-	options ...wick.Option,
+	options ...wick.InferOption,
 ) ([][]float32, error) {
 	var numbers []float32
 	err := wick.Infer(ctx, func() (err error) {

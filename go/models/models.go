@@ -6,15 +6,20 @@ import (
 	"example.com/wick"
 	"example.com/wick/internal/bridge"
 	"example.com/wick/internal/modelsabi"
+	"example.com/wick/internal/option"
 )
 
-var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+var core = wick.Internal(bridge.Key{})
 
 // WithQuantize turns the weights of a model's linear layers into [wick.Int8] as it is loaded.
-func WithQuantize(dtype wick.DType) wick.Option { return wick.With("quantize", dtype) }
+func WithQuantize(dtype wick.DType) option.ModelsWithQuantize {
+	return option.New[option.ModelsWithQuantize]("quantize", dtype)
+}
 
 // WithEncoderOnly leaves out the head of a BERT, ResNet or ViT, which a save would otherwise keep.
-func WithEncoderOnly(only bool) wick.Option { return wick.With("encoder_only", only) }
+func WithEncoderOnly(only bool) option.ModelsWithEncoderOnly {
+	return option.New[option.ModelsWithEncoderOnly]("encoder_only", only)
+}
 
 // Find returns the folder of a model. For a missing one, the error has the command that gets it.
 func Find(name string) (string, error) { return modelsabi.FindModel(name) }

@@ -7,6 +7,7 @@ import (
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
 	"example.com/wick/internal/modelsabi"
+	"example.com/wick/internal/option"
 	"example.com/wick/nn"
 )
 
@@ -20,8 +21,8 @@ type pictureNetwork struct {
 // 0 classes there is no head, and Forward gives the features.
 //
 // Options: [wick.WithGenerator].
-func (n pictureNetwork) ResetClassifier(classes int, options ...wick.Option) error {
-	return core.Pack(options, nil, func(arguments abi.Arguments) error {
+func (n pictureNetwork) ResetClassifier(classes int, options ...ResetClassifierOption) error {
+	return core.Pack(option.List(options), nil, func(arguments abi.Arguments) error {
 		return n.family.ResetClassifier(n.object, classes, arguments)
 	})
 }
@@ -48,7 +49,7 @@ func asResNet(object *abi.Object, err error) (*ResNet, error) {
 		return nil, err
 	}
 	return &ResNet{
-		bridge.Native(object).(nn.Native),
+		nn.Internal(bridge.Key{}).Adopt(object),
 		pictureNetwork{modelsabi.ResNets, object},
 	}, nil
 }
@@ -57,19 +58,23 @@ func asResNet(object *abi.Object, err error) (*ResNet, error) {
 //
 // Options: [wick.WithNumClasses], [wick.WithGenerator] and, through [wick.With], the other members
 // of C++'s ResNetConfig, such as "num_channels".
-func NewResNet(architecture string, options ...wick.Option) (*ResNet, error) {
-	return asResNet(core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
-		return modelsabi.NewResNet(architecture, a)
-	}))
+func NewResNet(architecture string, options ...ResNetOption) (*ResNet, error) {
+	return asResNet(
+		core.Make(option.List(options), nil, func(a abi.Arguments) (*abi.Object, error) {
+			return modelsabi.NewResNet(architecture, a)
+		}),
+	)
 }
 
 // ResNetFromPretrained returns one of timm's or of transformers', in eval mode.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
-func ResNetFromPretrained(name string, options ...wick.Option) (*ResNet, error) {
-	return asResNet(core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
-		return modelsabi.ResNets.FromPretrained(name, a)
-	}))
+func ResNetFromPretrained(name string, options ...ResNetFromPretrainedOption) (*ResNet, error) {
+	return asResNet(
+		core.Make(option.List(options), nil, func(a abi.Arguments) (*abi.Object, error) {
+			return modelsabi.ResNets.FromPretrained(name, a)
+		}),
+	)
 }
 
 // ViT is the vision transformer: a layer from pictures [N, C, H, W] to logits. Its parameters have
@@ -83,22 +88,25 @@ func asViT(object *abi.Object, err error) (*ViT, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &ViT{bridge.Native(object).(nn.Native), pictureNetwork{modelsabi.ViTs, object}}, nil
+	return &ViT{
+		nn.Internal(bridge.Key{}).Adopt(object),
+		pictureNetwork{modelsabi.ViTs, object},
+	}, nil
 }
 
 // NewViT returns an untrained network, which is ViT-B/16 by default.
 //
 // Options: [wick.WithNumClasses], [wick.WithGenerator] and, through [wick.With], the other members
 // of C++'s ViTConfig, such as "hidden_size".
-func NewViT(options ...wick.Option) (*ViT, error) {
-	return asViT(core.Make(options, nil, modelsabi.NewViT))
+func NewViT(options ...ViTOption) (*ViT, error) {
+	return asViT(core.Make(option.List(options), nil, modelsabi.NewViT))
 }
 
 // ViTFromPretrained returns one of transformers', in eval mode.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
-func ViTFromPretrained(name string, options ...wick.Option) (*ViT, error) {
-	return asViT(core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
+func ViTFromPretrained(name string, options ...ViTFromPretrainedOption) (*ViT, error) {
+	return asViT(core.Make(option.List(options), nil, func(a abi.Arguments) (*abi.Object, error) {
 		return modelsabi.ViTs.FromPretrained(name, a)
 	}))
 }
@@ -118,13 +126,18 @@ type Prediction struct {
 }
 
 // WithLabels names a text file with a line for each class, to use in place of the config's labels.
-func WithLabels(path string) wick.Option { return wick.With("labels", path) }
+func WithLabels(path string) option.ModelsWithLabels {
+	return option.New[option.ModelsWithLabels]("labels", path)
+}
 
 // ImageClassifierFromPretrained returns a classifier of the family that the model's config names.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithLabels].
-func ImageClassifierFromPretrained(name string, options ...wick.Option) (*ImageClassifier, error) {
-	object, err := core.Make(options, nil, func(a abi.Arguments) (*abi.Object, error) {
+func ImageClassifierFromPretrained(
+	name string,
+	options ...ImageClassifierFromPretrainedOption,
+) (*ImageClassifier, error) {
+	object, err := core.Make(option.List(options), nil, func(a abi.Arguments) (*abi.Object, error) {
 		return modelsabi.ImageClassifierFromPretrained(name, a)
 	})
 	if err != nil {
@@ -145,13 +158,13 @@ func (c *ImageClassifier) Labels() []string { return slices.Clone(c.labels) }
 // Options: [WithTopK], which is 5 by default.
 func (c *ImageClassifier) Classify(
 	picture *wick.Tensor,
-	options ...wick.Option,
+	options ...ClassifyOption,
 ) (best []Prediction, err error) {
 	found := func(index int, probability float32) {
 		best = append(best, Prediction{index, c.labels[index], probability})
 	}
 	err = core.Lend([]*wick.Tensor{picture}, func(handles []abi.Handle) error {
-		return core.Pack(options, nil, func(arguments abi.Arguments) error {
+		return core.Pack(option.List(options), nil, func(arguments abi.Arguments) error {
 			return modelsabi.ClassifyImage(c.object, handles[0], arguments, found)
 		})
 	})

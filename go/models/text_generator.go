@@ -10,6 +10,7 @@ import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/modelsabi"
+	"example.com/wick/internal/option"
 )
 
 // TextGenerator continues texts. Any number of goroutines may generate at once.
@@ -24,8 +25,11 @@ type TextGenerator struct {
 // TextGeneratorFromPretrained returns a GPT-2 or a Llama with its tokenizer and its settings.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
-func TextGeneratorFromPretrained(name string, options ...wick.Option) (*TextGenerator, error) {
-	object, err := loadText(modelsabi.GeneratorModel, name, options)
+func TextGeneratorFromPretrained(
+	name string,
+	options ...TextGeneratorFromPretrainedOption,
+) (*TextGenerator, error) {
+	object, err := loadText(modelsabi.GeneratorModel, name, option.List(options))
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +45,7 @@ func (g *TextGenerator) Model() *CausalLM { return g.model }
 func (g *TextGenerator) Generate(
 	ctx context.Context,
 	prompt string,
-	options ...wick.Option,
+	options ...GenerateOption,
 ) (string, error) {
 	var text strings.Builder
 	for piece, err := range g.Pieces(ctx, prompt, options...) {
@@ -58,7 +62,7 @@ func (g *TextGenerator) Generate(
 func (g *TextGenerator) Pieces(
 	ctx context.Context,
 	prompt string,
-	options ...wick.Option,
+	options ...GenerateOption,
 ) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		// Tokenizing a huge prompt must stop with ctx too.
@@ -83,10 +87,14 @@ func (g *TextGenerator) Pieces(
 
 // Stream is [TextGenerator.Pieces] for a caller that pulls them, or wants their ids. It
 // tokenizes the prompt at once: to put a deadline on that, call it in [wick.Cancellable].
-func (g *TextGenerator) Stream(prompt string, options ...wick.Option) (*TextStream, error) {
-	object, err := core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
-		return modelsabi.NewTextStream(g.object, prompt, arguments)
-	})
+func (g *TextGenerator) Stream(prompt string, options ...GenerateOption) (*TextStream, error) {
+	object, err := core.Make(
+		option.List(options),
+		nil,
+		func(arguments abi.Arguments) (*abi.Object, error) {
+			return modelsabi.NewTextStream(g.object, prompt, arguments)
+		},
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -115,9 +123,10 @@ type TextStream struct{ object *abi.Object }
 
 // Next returns the next piece, or io.EOF at the end. A piece is one token's text, or that of as
 // many as it takes to complete a character. It stops once ctx ends, and can go on with another.
-//
-// Options: [wick.WithThreads].
-func (s *TextStream) Next(ctx context.Context, options ...wick.Option) (piece string, err error) {
+func (s *TextStream) Next(
+	ctx context.Context,
+	options ...wick.InferOption,
+) (piece string, err error) {
 	err = wick.Cancellable(ctx, func() (err error) {
 		piece, err = modelsabi.NextPiece(s.object)
 		return err

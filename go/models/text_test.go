@@ -109,7 +109,7 @@ func TestEmbedAppliesNoDropoutInTrainingMode(t *testing.T) {
 func TestAnEmbedderGuessesNoPoolingAndCutsNoText(t *testing.T) {
 	folder := textFolder(t, bertConfig, expect.Must(models.NewBert(bertConfig)))
 	expect.Fails(t, expect.Err(models.EmbedderFromPretrained(folder)), wick.ErrValue, "pooling")
-	embed := func(text string, options ...wick.Option) ([][]float32, error) {
+	embed := func(text string, options ...models.EmbedderFromPretrainedOption) ([][]float32, error) {
 		options = append(options, models.WithPooling(models.PoolingMax))
 		embedder := expect.Must(models.EmbedderFromPretrained(folder, options...))
 		return embedder.Embed(t.Context(), []string{text})
@@ -185,7 +185,7 @@ func TestAStreamGoesOnAfterItsContextEnds(t *testing.T) {
 
 func TestOptionsEndAText(t *testing.T) {
 	generator := reciter(t)
-	generate := func(options ...wick.Option) string {
+	generate := func(options ...models.GenerateOption) string {
 		return expect.Must(generator.Generate(t.Context(), "a", options...))
 	}
 	expect.Same(t, generate(models.WithMaxTokens(2)), " b c")
@@ -196,7 +196,7 @@ func TestOptionsEndAText(t *testing.T) {
 func TestIDsStopAtTheConfigsEndToken(t *testing.T) {
 	model := reciter(t).Model()
 	expect.Same(t, expect.Must(model.Generate(t.Context(), []int64{1})), []int64{2, 3, 4})
-	endless := []wick.Option{models.WithEOSTokenIDs(), models.WithMaxTokens(4)}
+	endless := []models.GenerateOption{models.WithEOSTokenIDs(), models.WithMaxTokens(4)}
 	ids := expect.Must(model.Generate(t.Context(), []int64{1}, endless...))
 	expect.Same(t, ids, []int64{2, 3, 4, 5})
 

@@ -13,9 +13,10 @@ import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/option"
 )
 
-var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+var core = wick.Internal(bridge.Key{})
 
 // Layer maps one tensor to one.
 type Layer interface {
@@ -38,12 +39,13 @@ type builtin struct {
 // is a model with the network's parts.
 type Native struct{ builtin }
 
-func init() {
-	bridge.Native = func(object *abi.Object) any { return Native{builtin{object: object}} }
-	bridge.WithModule = withModule
+// Internal is for the module's other packages. Programs cannot call it.
+func Internal(bridge.Key) bridge.Modules[Native] {
+	adopt := func(object *abi.Object) Native { return Native{builtin{object: object}} }
+	return bridge.Modules[Native]{Adopt: adopt, WithModule: withModule}
 }
 
-func newBuiltin(kind string, options []wick.Option, args ...any) builtin {
+func newBuiltin(kind string, options []option.Setting, args ...any) builtin {
 	object, err := core.Make(options, args, func(arguments abi.Arguments) (*abi.Object, error) {
 		return abi.NewModule(kind, arguments)
 	})
@@ -69,7 +71,7 @@ func (b builtin) Forward(x *wick.Tensor) *wick.Tensor {
 }
 
 // call runs a module that has any arguments, and gives its first count results.
-func (b builtin) call(count int, options []wick.Option, args ...any) []*wick.Tensor {
+func (b builtin) call(count int, options []option.Setting, args ...any) []*wick.Tensor {
 	var handles []abi.Handle
 	err := b.err
 	if err == nil {
@@ -123,10 +125,9 @@ func (b builtin) RegisterForwardHook(
 	if hook == nil {
 		return nil, abi.Fail(wick.ErrValue, "RegisterForwardHook: the hook is nil")
 	}
-	made, err := core.Hook(b.object.RegisterForwardHook, func(seen []*wick.Tensor) *wick.Tensor {
+	return core.Hook(b.object.RegisterForwardHook, func(seen []*wick.Tensor) *wick.Tensor {
 		return hook(seen[:len(seen)-1], seen[len(seen)-1])
 	})
-	return made.(*wick.Hook), err
 }
 
 // SkipInit calls body so that the layers made in it leave their parameters unset, for [Load] to
@@ -161,6 +162,38 @@ func (w weighted) SetWeight(t *wick.Tensor) error { return w.SetParameter("weigh
 
 // Bias returns a new handle to the bias, or nil if the layer has none.
 func (w weighted) Bias() *wick.Tensor { return w.parameter("bias") }
+
+// indexed is a native max pool.
+type indexed struct{ builtin }
+
+// ForwardWithIndices is Forward, and also says where each value stands in its flattened channel.
+func (p indexed) ForwardWithIndices(x *wick.Tensor) (values, indices *wick.Tensor) {
+	results := p.call(2, []option.Setting{option.Set("return_indices", true)}, x)
+	return results[0], results[1]
+}
+
+// transposed is a native transposed convolution.
+type transposed struct{ weighted }
+
+// ForwardToSize is Forward, with the output padding that gives these last sizes.
+func (t transposed) ForwardToSize(x *wick.Tensor, size ...int) *wick.Tensor {
+	return t.call(1, []option.Setting{option.Set("output_size", size)}, x)[0]
+}
+
+// moduleObject returns a layer as a constructor's argument: an object, or else the error, which
+// packing reports. A nil interface stands for no layer.
+func moduleObject(kind, name string, layer any) any {
+	given, ok := asBuiltin(layer)
+	switch {
+	case layer == nil:
+		return nil
+	case !ok:
+		return abi.Fail(wick.ErrValue, "%s: %s must be a built-in layer", kind, name)
+	case given.err != nil:
+		return given.err
+	}
+	return given.object
+}
 
 // NewParameter makes t a part of a model: it takes t out of all scopes, and has it require a
 // gradient.

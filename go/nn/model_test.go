@@ -98,7 +98,7 @@ func TestAFaultyModelIsRefusedByName(t *testing.T) {
 	)
 	expect.Fails(
 		t,
-		nn.NewLinear(1, 1, wick.WithStride(2)).Err(),
+		nn.NewLinear(1, 1, wick.With("stride", 2)).Err(),
 		wick.ErrValue,
 		"Linear: there is no parameter stride",
 	)

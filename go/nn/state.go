@@ -6,19 +6,15 @@ import (
 
 	"example.com/wick"
 	"example.com/wick/internal/abi"
-	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/option"
 )
 
-var fileCalls = bridge.Files.(*bridge.FileCalls[wick.Option])
-
 // Save writes a model's state as [wick.Save] does, with PyTorch's names for the built-in layers.
-//
-// Options: [wick.WithMetadata].
-func Save(model any, path string, options ...wick.Option) error {
+func Save(model any, path string, options ...wick.SaveOption) error {
 	return withState(
 		model,
 		(*abi.Object).State,
-		func(state *abi.Object) error { return fileCalls.Save(state, path, options) },
+		func(state *abi.Object) error { return core.Save(state, path, option.List(options)) },
 	)
 }
 
@@ -31,18 +27,24 @@ type LoadResult struct {
 }
 
 // WithStrict sets whether loading fails on a missing or an unexpected name. By default it does.
-func WithStrict(strict bool) wick.Option { return wick.With("strict", strict) }
+func WithStrict(strict bool) option.NnWithStrict {
+	return option.New[option.NnWithStrict]("strict", strict)
+}
 
 // WithAssign makes loading adopt each tensor's memory and dtype, where the default is to copy.
-func WithAssign(assign bool) wick.Option { return wick.With("assign", assign) }
+func WithAssign(assign bool) option.NnWithAssign {
+	return option.New[option.NnWithAssign]("assign", assign)
+}
 
 // WithResultInto makes loading store in *result the names that WithStrict(false) let pass.
-func WithResultInto(result *LoadResult) wick.Option { return wick.With("result_into", result) }
+func WithResultInto(result *LoadResult) option.NnWithResultInto {
+	return option.New[option.NnWithResultInto]("result_into", result)
+}
 
-func setState(model any, state *abi.Object, options []wick.Option) error {
+func setState(model any, state *abi.Object, options []option.Setting) error {
 	var result *LoadResult
-	own, native := fileCalls.Split(options, "result_into")
-	if err := fileCalls.Read(own, map[string]any{"result_into": &result}); err != nil {
+	own, native := option.Split(options, "result_into")
+	if err := option.Read(own, map[string]any{"result_into": &result}); err != nil {
 		return err
 	}
 	return withModule(model, func(module *abi.Object) error {
@@ -56,9 +58,13 @@ func setState(model any, state *abi.Object, options []wick.Option) error {
 	})
 }
 
-func load(model any, options []wick.Option, read func(abi.Arguments) (*abi.Object, error)) error {
-	forModel, forFile := fileCalls.Split(options, "strict", "assign", "result_into")
-	state, err := fileCalls.Load(forFile, read)
+func load(
+	model any,
+	options []option.Setting,
+	read func(abi.Arguments) (*abi.Object, error),
+) error {
+	forModel, forFile := option.Split(options, "strict", "assign", "result_into")
+	state, err := core.Load(forFile, read)
 	if err != nil {
 		return err
 	}
@@ -69,22 +75,22 @@ func load(model any, options []wick.Option, read func(abi.Arguments) (*abi.Objec
 // Load reads a file into a model, in any format of [wick.Load]. An error lists every name that is
 // missing, unexpected or misshapen, and leaves the model as it was.
 //
-// Options: [WithStrict], [WithAssign], [WithResultInto], and those of [wick.Load].
-func Load(model any, path string, options ...wick.Option) error {
-	return load(model, options, func(arguments abi.Arguments) (*abi.Object, error) {
+// Options: [WithStrict], [WithAssign], [WithResultInto], and each [wick.LoadOption].
+func Load(model any, path string, options ...LoadOption) error {
+	return load(model, option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
 		return abi.LoadState(path, arguments)
 	})
 }
 
 // LoadBytes is [Load] from the bytes of a file.
-func LoadBytes(model any, bytes []byte, options ...wick.Option) error {
-	return load(model, options, func(arguments abi.Arguments) (*abi.Object, error) {
+func LoadBytes(model any, bytes []byte, options ...LoadOption) error {
+	return load(model, option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
 		return abi.LoadStateBytes(bytes, arguments)
 	})
 }
 
 // LoadFS is [LoadBytes] from a file system, such as an embedded one.
-func LoadFS(model any, files fs.FS, name string, options ...wick.Option) error {
+func LoadFS(model any, files fs.FS, name string, options ...LoadOption) error {
 	bytes, err := fs.ReadFile(files, name)
 	if err != nil {
 		return fmt.Errorf("%w: %w", wick.ErrIO, err)
@@ -95,9 +101,9 @@ func LoadFS(model any, files fs.FS, name string, options ...wick.Option) error {
 // LoadStateDict is [Load] from named tensors.
 //
 // Options: [WithStrict], [WithAssign], [WithResultInto].
-func LoadStateDict(model any, state map[string]*wick.Tensor, options ...wick.Option) error {
+func LoadStateDict(model any, state map[string]*wick.Tensor, options ...LoadStateDictOption) error {
 	return core.WithState(state, func(native *abi.Object) error {
-		return setState(model, native, options)
+		return setState(model, native, option.List(options))
 	})
 }
 

@@ -14,10 +14,11 @@ import (
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
 	"example.com/wick/internal/modelsabi"
+	"example.com/wick/internal/option"
 	"example.com/wick/nn"
 )
 
-var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+var core = wick.Internal(bridge.Key{})
 
 // Dimension is one size of an input or an output.
 type Dimension struct {
@@ -65,21 +66,25 @@ type Model struct {
 
 // WithOptimize set to false makes each node run as the file has it. The default is to fold
 // constants and fuse nodes.
-func WithOptimize(optimize bool) wick.Option { return wick.With("optimize", optimize) }
+func WithOptimize(optimize bool) option.OnnxWithOptimize {
+	return option.New[option.OnnxWithOptimize]("optimize", optimize)
+}
 
 // Load reads a model, and any external data from beside it. One that needs anything which Wick
 // lacks is refused, with the whole list.
 //
 // Options: [wick.WithDevice], [WithOptimize].
-func Load(path string, options ...wick.Option) (*Model, error) {
-	return asModel(core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
-		return modelsabi.LoadONNX(path, arguments)
-	}))
+func Load(path string, options ...LoadOption) (*Model, error) {
+	return asModel(
+		core.Make(option.List(options), nil, func(arguments abi.Arguments) (*abi.Object, error) {
+			return modelsabi.LoadONNX(path, arguments)
+		}),
+	)
 }
 
 // LoadBytes is [Load] from the bytes of a model that has no external data.
-func LoadBytes(model []byte, options ...wick.Option) (*Model, error) {
-	return loadBytes(model, nil, options)
+func LoadBytes(model []byte, options ...LoadOption) (*Model, error) {
+	return loadBytes(model, nil, option.List(options))
 }
 
 // checkNoLinks refuses external data behind a symbolic link. An [fs.FS] does not say where a link
@@ -103,7 +108,7 @@ func checkNoLinks(files fs.FS, folder, location string) error {
 }
 
 // LoadFS is [Load] from a file system, such as an [embed.FS]. It follows no link to external data.
-func LoadFS(files fs.FS, name string, options ...wick.Option) (*Model, error) {
+func LoadFS(files fs.FS, name string, options ...LoadOption) (*Model, error) {
 	read := func(name string) ([]byte, error) {
 		bytes, err := fs.ReadFile(files, name)
 		if err != nil {
@@ -132,14 +137,14 @@ func LoadFS(files fs.FS, name string, options ...wick.Option) (*Model, error) {
 		}
 		external[location] = byPath[beside]
 	}
-	loaded, err := loadBytes(model, external, options)
+	loaded, err := loadBytes(model, external, option.List(options))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return loaded, nil
 }
 
-func loadBytes(model []byte, external map[string][]byte, options []wick.Option) (*Model, error) {
+func loadBytes(model []byte, external map[string][]byte, options []option.Setting) (*Model, error) {
 	return asModel(core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
 		return modelsabi.LoadONNXBytes(model, external, arguments)
 	}))
@@ -153,7 +158,7 @@ func asModel(object *abi.Object, err error) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{Native: bridge.Native(object).(nn.Native), object: object}
+	m := &Model{Native: nn.Internal(bridge.Key{}).Adopt(object), object: object}
 	m.metadata = map[string]string{}
 	for ; len(pairs) > 0; pairs = pairs[2:] {
 		m.metadata[pairs[0]] = pairs[1]

@@ -5,12 +5,14 @@ import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/option"
 )
 
-var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+var core = wick.Internal(bridge.Key{})
 
-func init() {
-	bridge.StatefulOf = append(bridge.StatefulOf, func(value any) (bridge.Stateful, bool) {
+// Internal is for the module's other packages. Programs cannot call it.
+func Internal(bridge.Key) bridge.StatefulOf {
+	return func(value any) (bridge.Stateful, bool) {
 		switch v := value.(type) {
 		case *Optimizer:
 			return bridge.Stateful{Object: v.native()}, true
@@ -22,7 +24,7 @@ func init() {
 			return bridge.Stateful{Object: v.native()}, true
 		}
 		return bridge.Stateful{}, false
-	})
+	}
 }
 
 // Optimizer updates parameters from their gradients. One goroutine may use it at a time.
@@ -30,7 +32,7 @@ type Optimizer struct{ object *abi.Object }
 
 func withParameters(
 	parameters []*wick.Tensor,
-	options []wick.Option,
+	options []option.Setting,
 	use func([]abi.Handle, abi.Arguments) error,
 ) error {
 	return core.Lend(parameters, func(handles []abi.Handle) error {
@@ -43,7 +45,7 @@ func withParameters(
 func newOptimizer(
 	kind string,
 	parameters []*wick.Tensor,
-	options []wick.Option,
+	options []option.Setting,
 ) (*Optimizer, error) {
 	var object *abi.Object
 	build := func(handles []abi.Handle, arguments abi.Arguments) (err error) {
@@ -54,48 +56,6 @@ func newOptimizer(
 		return nil, err
 	}
 	return &Optimizer{object}, nil
-}
-
-// NewSGD returns stochastic gradient descent.
-//
-// Options: [WithLR], [WithMomentum], [WithDampening], [WithWeightDecay], [WithNesterov],
-// [WithMaximize].
-func NewSGD(parameters []*wick.Tensor, options ...wick.Option) (*Optimizer, error) {
-	return newOptimizer("SGD", parameters, options)
-}
-
-// NewAdam returns the optimizer that divides the gradients' running mean by the root of that of
-// their squares.
-//
-// Options: [WithLR], [WithBetas], [WithEps], [WithWeightDecay], [WithAMSGrad], [WithMaximize],
-// [WithDecoupledWeightDecay].
-func NewAdam(parameters []*wick.Tensor, options ...wick.Option) (*Optimizer, error) {
-	return newOptimizer("Adam", parameters, options)
-}
-
-// NewAdamW returns Adam with decoupled weight decay.
-//
-// Options: [WithLR], [WithBetas], [WithEps], [WithWeightDecay], [WithAMSGrad], [WithMaximize].
-func NewAdamW(parameters []*wick.Tensor, options ...wick.Option) (*Optimizer, error) {
-	return newOptimizer("AdamW", parameters, options)
-}
-
-// NewRMSprop returns the optimizer that divides each gradient by the root of the running mean of
-// its squares.
-//
-// Options: [WithLR], [WithAlpha], [WithEps], [WithWeightDecay], [WithMomentum], [WithCentered],
-// [WithMaximize].
-func NewRMSprop(parameters []*wick.Tensor, options ...wick.Option) (*Optimizer, error) {
-	return newOptimizer("RMSprop", parameters, options)
-}
-
-// NewAdagrad returns the optimizer that divides each gradient by the root of the sum of all its
-// squares so far.
-//
-// Options: [WithLR], [WithLRDecay], [WithWeightDecay], [WithInitialAccumulatorValue], [WithEps],
-// [WithMaximize].
-func NewAdagrad(parameters []*wick.Tensor, options ...wick.Option) (*Optimizer, error) {
-	return newOptimizer("Adagrad", parameters, options)
 }
 
 func (o *Optimizer) native() *abi.Object {
@@ -117,8 +77,8 @@ func (o *Optimizer) ZeroGradInPlace() error { return o.native().ZeroGrad(false) 
 
 // AddParamGroup adds parameters with options of their own. Those left out are the ones that the
 // optimizer was made with. Its first parameters are group 0.
-func (o *Optimizer) AddParamGroup(parameters []*wick.Tensor, options ...wick.Option) error {
-	return withParameters(parameters, options, o.native().AddParamGroup)
+func (o *Optimizer) AddParamGroup(parameters []*wick.Tensor, options ...ParamGroupOption) error {
+	return withParameters(parameters, option.List(options), o.native().AddParamGroup)
 }
 
 // GroupCount returns the number of groups.
@@ -162,19 +122,17 @@ func (o *Optimizer) Free() { o.native().Free() }
 
 // ClipGradNorm scales the gradients down until their norm, taken as one vector, is at most maxNorm.
 // It returns the norm that they had.
-//
-// Options: [WithNormType], [WithErrorIfNonfinite].
 func ClipGradNorm(
 	parameters []*wick.Tensor,
 	maxNorm float64,
-	options ...wick.Option,
+	options ...ClipGradNormOption,
 ) (*wick.Tensor, error) {
 	var norm abi.Handle
 	clip := func(handles []abi.Handle, arguments abi.Arguments) (err error) {
 		norm, err = abi.ClipGradNorm(handles, maxNorm, arguments)
 		return err
 	}
-	if err := withParameters(parameters, options, clip); err != nil {
+	if err := withParameters(parameters, option.List(options), clip); err != nil {
 		return nil, err
 	}
 	return core.Wrap(norm, nil), nil

@@ -71,18 +71,20 @@ func TestGroupsAndClipping(t *testing.T) {
 }
 
 func TestARunResumesFromFiles(t *testing.T) {
-	type maker = func([]*wick.Tensor, ...wick.Option) (*optim.Optimizer, error)
-	for _, test := range []struct {
-		make    maker
-		options []wick.Option
-	}{
-		{optim.NewAdam, []wick.Option{optim.WithAMSGrad(true), optim.WithDecoupledWeightDecay(true)}},
-		{optim.NewRMSprop, []wick.Option{optim.WithCentered(true), optim.WithMomentum(0.5)}},
-		{optim.NewAdagrad, []wick.Option{optim.WithLRDecay(1), optim.WithInitialAccumulatorValue(1)}},
+	for _, newOptimizer := range []func(...*wick.Tensor) (*optim.Optimizer, error){
+		func(x ...*wick.Tensor) (*optim.Optimizer, error) {
+			return optim.NewAdam(x, optim.WithAMSGrad(true), optim.WithDecoupledWeightDecay(true))
+		},
+		func(x ...*wick.Tensor) (*optim.Optimizer, error) {
+			return optim.NewRMSprop(x, optim.WithCentered(true), optim.WithMomentum(0.5))
+		},
+		func(x ...*wick.Tensor) (*optim.Optimizer, error) {
+			return optim.NewAdagrad(x, optim.WithLRDecay(1), optim.WithInitialAccumulatorValue(1))
+		},
 	} {
 		start := func(value float64) (*wick.Tensor, *optim.Optimizer, *optim.LRScheduler) {
 			x := parameter(value, 3)
-			optimizer := expect.Must(test.make([]*wick.Tensor{x}, test.options...))
+			optimizer := expect.Must(newOptimizer(x))
 			return x, optimizer, expect.Must(optim.NewCosineAnnealingLR(optimizer, 5))
 		}
 		x, optimizer, schedule := start(1)

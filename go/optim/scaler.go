@@ -3,6 +3,7 @@ package optim
 import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
 )
 
 // GradScaler scales the loss so that float16 gradients do not underflow, and skips a step whose
@@ -16,24 +17,9 @@ type GradScalerState struct {
 	GrowthTracker int
 }
 
-// WithInitScale sets a scaler's first scale. The default is 65536.
-func WithInitScale(scale float64) wick.Option { return wick.With("init_scale", scale) }
-
-// WithGrowthFactor sets what raises the scale. The default is 2.
-func WithGrowthFactor(factor float64) wick.Option { return wick.With("growth_factor", factor) }
-
-// WithBackoffFactor sets what lowers the scale. The default is 0.5.
-func WithBackoffFactor(factor float64) wick.Option { return wick.With("backoff_factor", factor) }
-
-// WithGrowthInterval sets how many good steps raise the scale. The default is 2000.
-func WithGrowthInterval(steps int) wick.Option { return wick.With("growth_interval", steps) }
-
 // NewGradScaler returns a scaler.
-//
-// Options: [WithInitScale], [WithGrowthFactor], [WithBackoffFactor], [WithGrowthInterval],
-// [wick.WithEnabled].
-func NewGradScaler(options ...wick.Option) (*GradScaler, error) {
-	object, err := core.Make(options, nil, abi.NewScaler)
+func NewGradScaler(options ...GradScalerOption) (*GradScaler, error) {
+	object, err := core.Make(option.List(options), nil, abi.NewScaler)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"example.com/wick"
 	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
 )
 
 // Encoder turns tables into a network's inputs: numbers standardised, and categories one-hot. It
@@ -27,28 +28,36 @@ const (
 )
 
 // WithTarget sets the column to predict.
-func WithTarget(column string) wick.Option { return wick.With("target", column) }
+func WithTarget(column string) option.TableWithTarget {
+	return option.New[option.TableWithTarget]("target", column)
+}
 
 // WithTask sets the task. The default is to classify if the target is text, or a few whole numbers.
-func WithTask(task Task) wick.Option { return wick.With("task", string(task)) }
+func WithTask(task Task) option.TableWithTask {
+	return option.New[option.TableWithTask]("task", string(task))
+}
 
 // WithFeatures sets the columns to predict from. The default is all but the target, constant ones
 // and identifiers.
-func WithFeatures(columns ...string) wick.Option {
-	return wick.With("features", slices.Clone(columns))
+func WithFeatures(columns ...string) option.TableWithFeatures {
+	return option.New[option.TableWithFeatures]("features", slices.Clone(columns))
 }
 
 // WithIgnore leaves columns out.
-func WithIgnore(columns ...string) wick.Option { return wick.With("ignore", slices.Clone(columns)) }
+func WithIgnore(columns ...string) option.TableWithIgnore {
+	return option.New[option.TableWithIgnore]("ignore", slices.Clone(columns))
+}
 
 // WithCategorical makes columns categories, whatever they hold.
-func WithCategorical(columns ...string) wick.Option {
-	return wick.With("categorical", slices.Clone(columns))
+func WithCategorical(columns ...string) option.TableWithCategorical {
+	return option.New[option.TableWithCategorical]("categorical", slices.Clone(columns))
 }
 
 // WithRows sets the int64 rows that give the means and the categories, so that others can be held
 // out. The kinds of the columns, and the classes, always come from all.
-func WithRows(rows *wick.Tensor) wick.Option { return wick.With("rows", rows) }
+func WithRows(rows *wick.Tensor) option.TableWithRows {
+	return option.New[option.TableWithRows]("rows", rows)
+}
 
 func newEncoder(object *abi.Object, err error) (*Encoder, error) {
 	if err != nil {
@@ -69,8 +78,8 @@ func newEncoder(object *abi.Object, err error) (*Encoder, error) {
 // Fit chooses a table's features, and finds their means and categories.
 //
 // Options: [WithTarget], [WithTask], [WithFeatures], [WithIgnore], [WithCategorical], [WithRows].
-func Fit(t *Table, options ...wick.Option) (*Encoder, error) {
-	return newEncoder(core.Make(options, nil, t.native().FitEncoder))
+func Fit(t *Table, options ...FitOption) (*Encoder, error) {
+	return newEncoder(core.Make(option.List(options), nil, t.native().FitEncoder))
 }
 
 // FromMetadata is the reverse of [Encoder.Metadata]. It takes what [wick.WithMetadataInto] gives

@@ -8,9 +8,10 @@ import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
+	"example.com/wick/internal/option"
 )
 
-var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+var core = wick.Internal(bridge.Key{})
 
 // Table is named columns of cells. It never changes, so any goroutines may use it. Names match
 // whatever their case, and a column is only interpreted when it is asked for. It belongs to no
@@ -22,27 +23,41 @@ type Table struct {
 }
 
 // WithDelimiter sets what stands between cells. The default is found from the content.
-func WithDelimiter(delimiter rune) wick.Option { return wick.With("delimiter", string(delimiter)) }
+func WithDelimiter(delimiter rune) option.TableWithDelimiter {
+	return option.New[option.TableWithDelimiter]("delimiter", string(delimiter))
+}
 
 // WithDecimal sets the decimal mark, a point or a comma. The default is found for each column.
-func WithDecimal(mark rune) wick.Option { return wick.With("decimal", string(mark)) }
+func WithDecimal(mark rune) option.TableWithDecimal {
+	return option.New[option.TableWithDecimal]("decimal", string(mark))
+}
 
 // WithEncoding names the encoding as iconv does, such as "windows-1252" or "gbk". The default is
 // UTF-8. A byte-order mark overrides it.
-func WithEncoding(encoding string) wick.Option { return wick.With("encoding", encoding) }
+func WithEncoding(encoding string) option.TableWithEncoding {
+	return option.New[option.TableWithEncoding]("encoding", encoding)
+}
 
 // WithHeaderLine sets the line of the columns' names, from 1. With 0 there is none, and they are
 // "1", "2" and so on.
-func WithHeaderLine(line int) wick.Option { return wick.With("header_line", line) }
+func WithHeaderLine(line int) option.TableWithHeaderLine {
+	return option.New[option.TableWithHeaderLine]("header_line", line)
+}
 
 // WithSkipLines leaves out the rows that start on these lines, such as one of units or totals.
-func WithSkipLines(lines ...int) wick.Option { return wick.With("skip_lines", slices.Clone(lines)) }
+func WithSkipLines(lines ...int) option.TableWithSkipLines {
+	return option.New[option.TableWithSkipLines]("skip_lines", slices.Clone(lines))
+}
 
 // WithMissing gives more texts that mean a missing cell.
-func WithMissing(marks ...string) wick.Option { return wick.With("missing", slices.Clone(marks)) }
+func WithMissing(marks ...string) option.TableWithMissing {
+	return option.New[option.TableWithMissing]("missing", slices.Clone(marks))
+}
 
 // WithPadRows takes a row that is too short to lack its last cells, where the default is an error.
-func WithPadRows(pad bool) wick.Option { return wick.With("pad_rows", pad) }
+func WithPadRows(pad bool) option.TableWithPadRows {
+	return option.New[option.TableWithPadRows]("pad_rows", pad)
+}
 
 // Spellings is what is done with labels that differ only in case, trailing zeros or a full stop.
 type Spellings string
@@ -55,17 +70,23 @@ const (
 
 // WithSpellings settles labels such as "a" and "A". The default merges a rare spelling into the
 // usual one, and refuses two that are both common.
-func WithSpellings(choice Spellings) wick.Option { return wick.With("spellings", string(choice)) }
+func WithSpellings(choice Spellings) option.TableWithSpellings {
+	return option.New[option.TableWithSpellings]("spellings", string(choice))
+}
 
 // WithSkipEmptyRows lets an encoder that was fitted to another table pass over rows of bare
 // delimiters. The default is an error, because its results would not line up with the file's rows.
-func WithSkipEmptyRows(skip bool) wick.Option { return wick.With("skip_empty_rows", skip) }
+func WithSkipEmptyRows(skip bool) option.TableWithSkipEmptyRows {
+	return option.New[option.TableWithSkipEmptyRows]("skip_empty_rows", skip)
+}
 
 // WithAllowEmpty lets such an encoder take a row or a column in which it finds no value.
-func WithAllowEmpty(allow bool) wick.Option { return wick.With("allow_empty", allow) }
+func WithAllowEmpty(allow bool) option.TableWithAllowEmpty {
+	return option.New[option.TableWithAllowEmpty]("allow_empty", allow)
+}
 
 func newTable(
-	options []wick.Option,
+	options []option.Setting,
 	read func(abi.Arguments) (*abi.Object, error),
 ) (*Table, error) {
 	object, err := core.Make(options, nil, read)
@@ -87,15 +108,15 @@ func newTable(
 //
 // Options: [WithDelimiter], [WithDecimal], [WithEncoding], [WithHeaderLine], [WithSkipLines],
 // [WithMissing], [WithPadRows], [WithSpellings], [WithSkipEmptyRows], [WithAllowEmpty].
-func Read(path string, options ...wick.Option) (*Table, error) {
-	return newTable(options, func(arguments abi.Arguments) (*abi.Object, error) {
+func Read(path string, options ...ReadOption) (*Table, error) {
+	return newTable(option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
 		return abi.ReadTable(path, arguments)
 	})
 }
 
 // Parse is [Read] from the bytes of a plain file.
-func Parse(bytes []byte, options ...wick.Option) (*Table, error) {
-	return newTable(options, func(arguments abi.Arguments) (*abi.Object, error) {
+func Parse(bytes []byte, options ...ReadOption) (*Table, error) {
+	return newTable(option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
 		return abi.ParseTable(bytes, arguments)
 	})
 }

@@ -73,7 +73,7 @@ func TestTwoCommonSpellingsNeedAnOption(t *testing.T) {
 
 func TestNoRowIsDroppedOrMadeFromNothingUnlessAsked(t *testing.T) {
 	encoder := expect.Must(table.Fit(expect.Must(table.Parse([]byte("x,y\n1,1\n3,3\n")))))
-	pack := func(options ...wick.Option) *wick.Tensor {
+	pack := func(options ...table.ReadOption) *wick.Tensor {
 		return encoder.Pack(expect.Must(table.Parse([]byte("x,y\n1,\n,\n3,\n"), options...)))
 	}
 	skip := table.WithSkipEmptyRows(true)

@@ -1,6 +1,6 @@
 package tokenizer
 
-import "example.com/wick"
+import "example.com/wick/internal/option"
 
 // PaddingStrategy is the length that encodings are padded to.
 type PaddingStrategy string
@@ -33,36 +33,48 @@ const (
 )
 
 // WithAddSpecialTokens sets whether encoding adds tokens such as [CLS]. The default is true.
-func WithAddSpecialTokens(add bool) wick.Option { return wick.With("add_special_tokens", add) }
+func WithAddSpecialTokens(add bool) option.TokenizerWithAddSpecialTokens {
+	return option.New[option.TokenizerWithAddSpecialTokens]("add_special_tokens", add)
+}
 
 // WithPadding sets how encodings are padded.
-func WithPadding(strategy PaddingStrategy) wick.Option {
-	return wick.With("padding", string(strategy))
+func WithPadding(strategy PaddingStrategy) option.TokenizerWithPadding {
+	return option.New[option.TokenizerWithPadding]("padding", string(strategy))
 }
 
 // WithTruncation sets how encodings are truncated.
-func WithTruncation(strategy TruncationStrategy) wick.Option {
-	return wick.With("truncation", string(strategy))
+func WithTruncation(strategy TruncationStrategy) option.TokenizerWithTruncation {
+	return option.New[option.TokenizerWithTruncation]("truncation", string(strategy))
 }
 
 // WithMaxLength sets the length to truncate to, special tokens included, and to pad to under
 // [MaxLength]. It turns truncation on, unless [WithTruncation] is given.
-func WithMaxLength(tokens int) wick.Option { return wick.With("max_length", tokens) }
+func WithMaxLength(tokens int) option.TokenizerWithMaxLength {
+	return option.New[option.TokenizerWithMaxLength]("max_length", tokens)
+}
 
 // WithPadToMultipleOf rounds up the length that encodings are padded to.
-func WithPadToMultipleOf(tokens int) wick.Option { return wick.With("pad_to_multiple_of", tokens) }
+func WithPadToMultipleOf(tokens int) option.TokenizerWithPadToMultipleOf {
+	return option.New[option.TokenizerWithPadToMultipleOf]("pad_to_multiple_of", tokens)
+}
 
 // WithPaddingSide sets where padding goes.
-func WithPaddingSide(side TextSide) wick.Option { return wick.With("padding_side", string(side)) }
+func WithPaddingSide(side TextSide) option.TokenizerWithPaddingSide {
+	return option.New[option.TokenizerWithPaddingSide]("padding_side", string(side))
+}
 
 // WithTruncationSide sets where tokens are cut off.
-func WithTruncationSide(side TextSide) wick.Option {
-	return wick.With("truncation_side", string(side))
+func WithTruncationSide(side TextSide) option.TokenizerWithTruncationSide {
+	return option.New[option.TokenizerWithTruncationSide]("truncation_side", string(side))
 }
 
 // WithPadID sets the id to pad with. If the files have none either, it is that of the added token
 // "[PAD]" or "<pad>", or else 0.
-func WithPadID(id int64) wick.Option { return wick.With("pad_id", id) }
+func WithPadID(id int64) option.TokenizerWithPadID {
+	return option.New[option.TokenizerWithPadID]("pad_id", id)
+}
 
 // WithSkipSpecialTokens sets whether decoding leaves out special tokens. The default is true.
-func WithSkipSpecialTokens(skip bool) wick.Option { return wick.With("skip_special_tokens", skip) }
+func WithSkipSpecialTokens(skip bool) option.TokenizerWithSkipSpecialTokens {
+	return option.New[option.TokenizerWithSkipSpecialTokens]("skip_special_tokens", skip)
+}

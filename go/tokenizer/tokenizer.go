@@ -10,9 +10,10 @@ import (
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
 	"example.com/wick/internal/modelsabi"
+	"example.com/wick/internal/option"
 )
 
-var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+var core = wick.Internal(bridge.Key{})
 
 // Tokenizer never changes, and any number of goroutines may use it. It belongs to no scope, and
 // ends with Free or as garbage. Text that is not valid UTF-8 is an error.
@@ -70,7 +71,7 @@ func (t *Tokenizer) Free() { t.native().Object.Free() }
 
 // withOptions returns what call makes with options as C takes them.
 func withOptions[T any](
-	options []wick.Option,
+	options []option.Setting,
 	call func(abi.Arguments) (T, error),
 ) (result T, err error) {
 	err = core.Pack(options, nil, func(arguments abi.Arguments) (err error) {
@@ -80,7 +81,7 @@ func withOptions[T any](
 	return result, err
 }
 
-func (t *Tokenizer) encode(options []wick.Option, texts ...string) (Encoding, error) {
+func (t *Tokenizer) encode(options []option.Setting, texts ...string) (Encoding, error) {
 	lists, err := withOptions(options, func(arguments abi.Arguments) ([3][]int64, error) {
 		return t.native().Encode(arguments, texts...)
 	})
@@ -90,7 +91,10 @@ func (t *Tokenizer) encode(options []wick.Option, texts ...string) (Encoding, er
 	return Encoding{lists[0], lists[1], lists[2]}, nil
 }
 
-func (t *Tokenizer) encodeBatch(options []wick.Option, lists ...[]string) (BatchEncoding, error) {
+func (t *Tokenizer) encodeBatch(
+	options []option.Setting,
+	lists ...[]string,
+) (BatchEncoding, error) {
 	handles, err := withOptions(options, func(arguments abi.Arguments) ([3]abi.Handle, error) {
 		return t.native().EncodeBatch(arguments, lists...)
 	})
@@ -101,33 +105,38 @@ func (t *Tokenizer) encodeBatch(options []wick.Option, lists ...[]string) (Batch
 	return BatchEncoding{tensor(0), tensor(1), tensor(2)}, nil
 }
 
-// Encode returns the tokens of a text. It takes each option but [WithSkipSpecialTokens].
-func (t *Tokenizer) Encode(text string, options ...wick.Option) (Encoding, error) {
-	return t.encode(options, text)
+// Encode returns the tokens of a text.
+//
+// Options: [WithAddSpecialTokens], [WithPadding], [WithTruncation], [WithMaxLength],
+// [WithPadToMultipleOf], [WithPaddingSide], [WithTruncationSide], [WithPadID].
+func (t *Tokenizer) Encode(text string, options ...EncodeOption) (Encoding, error) {
+	return t.encode(option.List(options), text)
 }
 
 // EncodePair is like [Tokenizer.Encode], for two texts that a model reads together.
-func (t *Tokenizer) EncodePair(first, second string, options ...wick.Option) (Encoding, error) {
-	return t.encode(options, first, second)
+func (t *Tokenizer) EncodePair(first, second string, options ...EncodeOption) (Encoding, error) {
+	return t.encode(option.List(options), first, second)
 }
 
 // EncodeBatch is like [Tokenizer.Encode], with a row for each text.
-func (t *Tokenizer) EncodeBatch(texts []string, options ...wick.Option) (BatchEncoding, error) {
-	return t.encodeBatch(options, texts)
+func (t *Tokenizer) EncodeBatch(texts []string, options ...EncodeOption) (BatchEncoding, error) {
+	return t.encodeBatch(option.List(options), texts)
 }
 
 // EncodePairBatch is like [Tokenizer.EncodeBatch]. Row i is the pair of first[i] and second[i].
 func (t *Tokenizer) EncodePairBatch(
 	first, second []string,
-	options ...wick.Option,
+	options ...EncodeOption,
 ) (BatchEncoding, error) {
-	return t.encodeBatch(options, first, second)
+	return t.encodeBatch(option.List(options), first, second)
 }
 
 // Decode returns the text of ids. Bytes that form no character become U+FFFD. An id with no token
-// gives no text, and a negative one is an error. The option is [WithSkipSpecialTokens].
-func (t *Tokenizer) Decode(ids []int64, options ...wick.Option) (string, error) {
-	return withOptions(options, func(arguments abi.Arguments) (string, error) {
+// gives no text, and a negative one is an error.
+//
+// Options: [WithSkipSpecialTokens].
+func (t *Tokenizer) Decode(ids []int64, options ...DecodeOption) (string, error) {
+	return withOptions(option.List(options), func(arguments abi.Arguments) (string, error) {
 		return t.native().Decode(ids, arguments)
 	})
 }
@@ -166,9 +175,9 @@ func (t *Tokenizer) VocabSize() int {
 type DecodeStream struct{ object *abi.Object }
 
 // NewDecodeStream starts a text. To continue a prompt, step through its ids first: some tokenizers
-// drop a text's first space. The option is [WithSkipSpecialTokens].
-func NewDecodeStream(t *Tokenizer, options ...wick.Option) (*DecodeStream, error) {
-	object, err := core.Make(options, nil, t.native().NewDecodeStream)
+// drop a text's first space.
+func NewDecodeStream(t *Tokenizer, options ...DecodeOption) (*DecodeStream, error) {
+	object, err := core.Make(option.List(options), nil, t.native().NewDecodeStream)
 	if err != nil {
 		return nil, err
 	}

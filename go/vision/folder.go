@@ -6,8 +6,8 @@ import (
 	"example.com/wick"
 	"example.com/wick/data"
 	"example.com/wick/internal/abi"
-	"example.com/wick/internal/bridge"
 	"example.com/wick/internal/modelsabi"
+	"example.com/wick/internal/option"
 )
 
 // Sample is a picture's file, and the number of its class.
@@ -28,17 +28,20 @@ type ImageFolder struct {
 	// the generator. A loader's workers call it at once.
 	Transform func(picture *wick.Tensor, generator *wick.Generator) *wick.Tensor
 
-	reading []wick.Option
+	reading []ReadImageOption
 }
 
 // NewImageFolder lists a folder. What is hidden or is no picture is left out. A picture in a format
 // that Wick lacks is an error at once, and a broken one when it is read.
 //
 // Options: [WithMode], [WithAllowEmpty].
-func NewImageFolder(root string, options ...wick.Option) (*ImageFolder, error) {
+func NewImageFolder(root string, options ...ImageFolderOption) (*ImageFolder, error) {
 	folder := &ImageFolder{}
-	folder.reading, _ = bridge.Files.(*bridge.FileCalls[wick.Option]).Split(options, "mode")
-	err := core.Pack(options, nil, func(arguments abi.Arguments) error {
+	modes, _ := option.Split(option.List(options), "mode")
+	for _, mode := range modes {
+		folder.reading = append(folder.reading, wick.With(mode.Name, mode.Value))
+	}
+	err := core.Pack(option.List(options), nil, func(arguments abi.Arguments) error {
 		classes, paths, targets, err := modelsabi.ListImageFolder(root, arguments)
 		folder.Classes = classes
 		for i, path := range paths {

@@ -14,9 +14,10 @@ import (
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
 	"example.com/wick/internal/modelsabi"
+	"example.com/wick/internal/option"
 )
 
-var core = bridge.Wick.(*bridge.Core[wick.Tensor, wick.Option, wick.Generator])
+var core = wick.Internal(bridge.Key{})
 
 // Mode says which channels a picture is to have. Alpha is dropped, or added as opaque.
 type Mode int
@@ -30,7 +31,7 @@ const (
 	RGBAlpha
 )
 
-func read(options []wick.Option, from func(abi.Arguments) (abi.Handle, error)) *wick.Tensor {
+func read(options []option.Setting, from func(abi.Arguments) (abi.Handle, error)) *wick.Tensor {
 	var picture abi.Handle
 	err := core.Pack(options, nil, func(arguments abi.Arguments) (err error) {
 		picture, err = from(arguments)
@@ -47,15 +48,15 @@ func lend(picture *wick.Tensor, use func(abi.Handle) error) error {
 // or corrupt is an error.
 //
 // Options: [WithMode], [WithApplyEXIFOrientation].
-func ReadImage(path string, options ...wick.Option) *wick.Tensor {
-	return read(options, func(arguments abi.Arguments) (abi.Handle, error) {
+func ReadImage(path string, options ...ReadImageOption) *wick.Tensor {
+	return read(option.List(options), func(arguments abi.Arguments) (abi.Handle, error) {
 		return modelsabi.ReadImage(path, arguments)
 	})
 }
 
 // DecodeImage is [ReadImage] for the bytes of a file.
-func DecodeImage(file []byte, options ...wick.Option) *wick.Tensor {
-	return read(options, func(arguments abi.Arguments) (abi.Handle, error) {
+func DecodeImage(file []byte, options ...ReadImageOption) *wick.Tensor {
+	return read(option.List(options), func(arguments abi.Arguments) (abi.Handle, error) {
 		return modelsabi.DecodeImage(file, arguments)
 	})
 }

@@ -149,7 +149,7 @@ func TestTransformsReachTheirNamesakes(t *testing.T) {
 	)
 	expect.Values(t, erased.Sum(), 7)
 	expect.Fails(t, vision.Resize(x, []int{0}).Err(), wick.ErrValue, "resize: a size is")
-	expect.Fails(t, vision.Rotate(x, 1, always).Err(), wick.ErrValue, "p")
+	expect.Fails(t, vision.Rotate(x, 1, wick.With("p", 1)).Err(), wick.ErrValue, "p")
 }
 
 func TestPreprocessingComesFromTheConfig(t *testing.T) {

@@ -1,3 +1,4 @@
+// Data loading.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -103,6 +104,7 @@ class WICK_API Subset final : public Dataset {
   std::vector<std::int64_t> indices_;
 };
 
+/// The options of `random_split`.
 struct RandomSplitOptions {
   std::optional<Generator> generator = {};
 };
@@ -118,7 +120,9 @@ struct Fold {
   Subset validation;
 };
 
+/// The options of `k_fold`.
 struct KFoldOptions {
+  /// Deals the examples into folds at random, and not in order.
   bool shuffle = false;
   std::optional<Generator> generator = {};
 };
@@ -145,6 +149,7 @@ class WICK_API Sampler {
 };
 
 struct WeightedRandomSamplerOptions {
+  /// Whether an epoch may have an example more than once.
   bool replacement = true;
 };
 
@@ -155,23 +160,32 @@ class WICK_API WeightedRandomSampler : public Sampler {
                         const WeightedRandomSamplerOptions& options = {});
 };
 
+/// Makes a batch out of examples.
+using CollateFunction = std::function<Batch(const std::vector<Batch>&)>;
+
+/// The options of `DataLoader`.
 struct DataLoaderOptions {
+  /// The number of examples in a batch.
   std::int64_t batch_size = 1;
+  /// Gives each epoch an order of its own, which follows from the seed and the epoch's number.
   bool shuffle = false;
-  /// It takes the place of `shuffle`.
+  /// Chooses the examples of each epoch, in place of `shuffle`.
   std::optional<Sampler> sampler = {};
-  /// The threads that make batches in the background. No batch depends on their number.
+  /// The number of threads that make batches in the background. The batches do not depend on it.
   std::int64_t num_workers = 0;
-  /// Makes a batch of examples, in place of `default_collate`.
-  std::function<Batch(const std::vector<Batch>&)> collate_fn = {};
+  /// Makes each batch, where the default is to stack each field. It runs on the workers, if there
+  /// are any.
+  CollateFunction collate_fn = {};
+  /// Leaves out a last batch that is short.
   bool drop_last = false;
   /// Gives the loader its seed, once.
   std::optional<Generator> generator = {};
-  /// The batches that are made ahead, for each worker.
+  /// The number of batches that each worker makes ahead.
   std::int64_t prefetch_factor = 2;
-  /// Each batch is cut into `world_size` shares, which differ by one example at most, and the
-  /// loader gives number `rank`. A share may have no rows. All ranks need the same seed.
+  /// Which share of each batch the loader gives. All ranks need the same seed.
   std::int64_t rank = 0;
+  /// Cuts each batch into this many shares, which differ by one example at most. A share may be
+  /// empty.
   std::int64_t world_size = 1;
 };
 

@@ -1,3 +1,4 @@
+// Loss scaling.
 #pragma once
 
 #include <wick/optim.hpp>
@@ -7,12 +8,17 @@
 
 namespace wick::optim {
 
+/// The options of `GradScaler`.
 struct GradScalerOptions {
+  /// The first scale.
   double init_scale = 65536;
+  /// Multiplies the scale after `growth_interval` steps without overflow.
   double growth_factor = 2;
+  /// Multiplies the scale after a step that overflowed.
   double backoff_factor = 0.5;
+  /// The number of steps without overflow that raise the scale.
   std::int64_t growth_interval = 2000;
-  /// With false, `scale` changes nothing and `step` is the optimizer's own.
+  /// If it is false, nothing is scaled and no step is skipped.
   bool enabled = true;
 };
 

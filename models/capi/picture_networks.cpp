@@ -6,8 +6,8 @@
 
 #include "capi/arguments.hpp"
 #include "capi/layers.hpp"
-#include "capi/states.hpp"
 #include "capi/scopes.hpp"
+#include "capi/states.hpp"
 
 namespace wick::capi {
 

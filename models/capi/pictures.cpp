@@ -4,8 +4,8 @@
 
 #include "capi/arguments.hpp"
 #include "capi/datasets.hpp"
-#include "capi/states.hpp"
 #include "capi/scopes.hpp"
+#include "capi/states.hpp"
 
 namespace wick::vision {
 

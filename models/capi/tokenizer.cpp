@@ -1,5 +1,5 @@
-#include "capi/scopes.hpp"
 #include "models/capi/tokenizer.hpp"
+#include "capi/scopes.hpp"
 
 #include <algorithm>
 #include <array>

@@ -67,7 +67,17 @@ bool convert(const wick_value& value, T& to) {
   return found != nullptr;
 }
 
+/// A later header adds a type by specialising this with a static `read`.
 template <class T>
+struct Converter {};
+
+template <class T>
+  requires requires { &Converter<T>::read; }
+bool convert(const wick_value& value, T& to) {
+  return Converter<T>::read(value, to);
+}
+
+template <std::default_initializable T>
 bool convert(const wick_value& value, std::optional<T>& to) {
   return convert(value, to.emplace());
 }
@@ -136,7 +146,7 @@ Binding<T> option(const char* name, T& target) {
 }
 
 /// Binds a member of the local `options` under its own name.
-#define WICK_OPTION(name) option(#name, options.name)
+#define WICK_OPTION(name) ::wick::capi::option(#name, options.name)
 
 template <class... T>
 void bind_arguments(wick_values values, const Binding<T>&... bindings) {

@@ -1,6 +1,6 @@
 #include "capi/op_table.hpp"
-#include "capi/typed_call.hpp"
 #include "capi/scopes.hpp"
+#include "capi/typed_call.hpp"
 
 namespace wick::capi {
 namespace {

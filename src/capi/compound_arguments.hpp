@@ -24,8 +24,8 @@ struct OneOrMany {
 };
 
 template <class T>
-bool convert(const wick_value& value, OneOrMany<T>& to) {
-  const auto add = [&](const wick_value& item) { return convert(item, to.items.emplace_back()); };
+bool convert_each(const wick_value& value, std::vector<T>& to) {
+  const auto add = [&](const wick_value& item) { return convert(item, to.emplace_back()); };
   if (value.kind == WICK_VALUE_INTS) {
     return std::ranges::all_of(
         checked_list(static_cast<const int64_t*>(value.items), value.integer), add, wick_int);
@@ -33,6 +33,11 @@ bool convert(const wick_value& value, OneOrMany<T>& to) {
   if (value.kind != WICK_VALUE_LIST) return add(value);
   return std::ranges::all_of(
       checked_list(static_cast<const wick_value*>(value.items), value.integer), add);
+}
+
+template <class T>
+bool convert(const wick_value& value, OneOrMany<T>& to) {
+  return convert_each(value, to.items);
 }
 
 }  // namespace wick::capi

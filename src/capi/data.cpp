@@ -4,8 +4,9 @@
 #include "capi/callback.hpp"
 #include "capi/compound_arguments.hpp"
 #include "capi/datasets.hpp"
-#include "capi/states.hpp"
+#include "capi/generated/options.hpp"
 #include "capi/scopes.hpp"
+#include "capi/states.hpp"
 
 namespace wick::capi {
 
@@ -53,6 +54,20 @@ wick_dataset new_subset(data::Subset subset) {
 }
 
 }  // namespace
+
+bool Converter<std::optional<data::Sampler>>::read(const wick_value& value,
+                                                   std::optional<data::Sampler>& to) {
+  Held<data::Sampler> held;
+  if (convert(value, held)) to = *held.object;
+  return held.object != nullptr;
+}
+
+bool Converter<data::CollateFunction>::read(const wick_value& value, data::CollateFunction& to) {
+  Held<Callback> held;
+  if (convert(value, held)) to = std::bind_front(collate, *held.object);
+  return held.object != nullptr;
+}
+
 }  // namespace wick::capi
 
 using namespace wick;
@@ -106,7 +121,7 @@ wick_error* wick_random_split(wick_dataset dataset, wick_values lengths, wick_va
   return guard("random_split", [&] {
     required(subsets, "the output");
     data::RandomSplitOptions options;
-    bind_arguments(arguments, WICK_OPTION(generator));
+    bind_options(arguments, options);
     std::vector<Scalar> numbers;
     for (const wick_value& length : items_of(lengths)) {
       if (!convert(length, numbers.emplace_back(0)))
@@ -123,7 +138,7 @@ wick_error* wick_k_fold(wick_dataset dataset, int64_t n_splits, wick_values argu
     required(train, "train");
     required(validation, "validation");
     data::KFoldOptions options;
-    bind_arguments(arguments, WICK_OPTION(shuffle), WICK_OPTION(generator));
+    bind_options(arguments, options);
     const std::vector folds = data::k_fold(object_at<data::Dataset>(dataset), n_splits, options);
     std::ranges::transform(folds, train, new_subset, &data::Fold::train);
     std::ranges::transform(folds, validation, new_subset, &data::Fold::validation);
@@ -132,17 +147,8 @@ wick_error* wick_k_fold(wick_dataset dataset, int64_t n_splits, wick_values argu
 
 wick_error* wick_sampler_new(const char* kind, wick_values arguments, wick_sampler* sampler) {
   return guard(nullptr, sampler, [&] {
-    if (const std::string_view name = required_text(kind, "the kind");
-        name != "WeightedRandomSampler")
-      fail(ErrorKind::Value, R"(there is no sampler "{}")", name);
-    const Op op("WeightedRandomSampler");
-    Tensor weights;
-    int64_t count = 0;
-    data::WeightedRandomSamplerOptions options;
-    bind_arguments(arguments, needed("weights", weights), needed("num_samples", count),
-                   WICK_OPTION(replacement));
-    return new_handle<data::Sampler>(
-        std::make_shared<data::WeightedRandomSampler>(weights, count, options));
+    return new_handle(std::make_shared<data::Sampler>(
+        make_by_name(sampler_makers(), "sampler", kind, arguments)));
   });
 }
 
@@ -158,14 +164,7 @@ wick_error* wick_data_loader_new(wick_dataset dataset, wick_values arguments,
                                  wick_data_loader* loader) {
   return guard("DataLoader", loader, [&] {
     data::DataLoaderOptions options;
-    Held<data::Sampler> sampler;
-    Held<Callback> collation;
-    bind_arguments(arguments, WICK_OPTION(batch_size), WICK_OPTION(shuffle),
-                   option("sampler", sampler), WICK_OPTION(num_workers),
-                   option("collate_fn", collation), WICK_OPTION(drop_last), WICK_OPTION(generator),
-                   WICK_OPTION(prefetch_factor), WICK_OPTION(rank), WICK_OPTION(world_size));
-    if (sampler.object) options.sampler = *sampler.object;
-    if (collation.object) options.collate_fn = std::bind_front(collate, *collation.object);
+    bind_options(arguments, options);
     return new_handle(
         std::make_shared<data::DataLoader>(object_at<data::Dataset>(dataset), std::move(options)));
   });

@@ -34,8 +34,8 @@ int home_shard();
 wick_handle insert_tensor(Tensor&& tensor, ScopeId scope, int shard);
 wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind);
 
-/// Each gives a reference of its own, so a free on another thread does no harm. A tensor also counts
-/// as in use until the C call ends, so no other thread can replace its storage.
+/// Each gives a reference of its own, so a free on another thread does no harm. A tensor also
+/// counts as in use until the C call ends, so no other thread can replace its storage.
 Tensor tensor_at(wick_tensor handle);
 std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind);
 

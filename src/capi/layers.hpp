@@ -9,7 +9,7 @@ namespace wick::capi {
 WICK_HANDLE_KIND(nn::Module, "module");
 
 /// A built-in module by its name, from its constructor's arguments.
-std::shared_ptr<nn::Module> make_module(std::string_view kind, wick_values arguments);
+std::shared_ptr<nn::Module> make_module(const char* kind, wick_values arguments);
 
 /// Runs a built-in module on the arguments of its `forward`.
 std::vector<Tensor> call_module(const nn::Module& module, wick_values arguments);

@@ -1,8 +1,8 @@
 #include "capi/arguments.hpp"
 #include "capi/callback.hpp"
 #include "capi/layers.hpp"
-#include "capi/states.hpp"
 #include "capi/scopes.hpp"
+#include "capi/states.hpp"
 
 namespace wick::capi {
 namespace {

@@ -1,70 +1,20 @@
 #include "capi/optimizers.hpp"
 
-#include <wick/grad_scaler.hpp>
-
-#include "capi/arguments.hpp"
-#include "capi/states.hpp"
+#include "capi/generated/options.hpp"
 #include "capi/scopes.hpp"
+#include "capi/states.hpp"
 
 namespace wick::capi {
 namespace {
 
-using MadeOptimizer = std::shared_ptr<optim::Optimizer>;
-
-MadeOptimizer make_sgd(std::vector<Tensor> parameters, wick_values arguments) {
-  const Op op("SGD");
-  optim::SGDOptions options;
-  bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(momentum), WICK_OPTION(dampening),
-                 WICK_OPTION(weight_decay), WICK_OPTION(nesterov), WICK_OPTION(maximize));
-  return std::make_shared<optim::SGD>(std::move(parameters), options);
-}
-
-MadeOptimizer make_adam(std::vector<Tensor> parameters, wick_values arguments) {
-  const Op op("Adam");
-  optim::AdamOptions options;
-  bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(betas), WICK_OPTION(eps),
-                 WICK_OPTION(weight_decay), WICK_OPTION(amsgrad), WICK_OPTION(maximize),
-                 WICK_OPTION(decoupled_weight_decay));
-  return std::make_shared<optim::Adam>(std::move(parameters), options);
-}
-
-MadeOptimizer make_adamw(std::vector<Tensor> parameters, wick_values arguments) {
-  const Op op("AdamW");
-  optim::AdamWOptions options;
-  bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(betas), WICK_OPTION(eps),
-                 WICK_OPTION(weight_decay), WICK_OPTION(amsgrad), WICK_OPTION(maximize));
-  return std::make_shared<optim::AdamW>(std::move(parameters), options);
-}
-
-MadeOptimizer make_rms_prop(std::vector<Tensor> parameters, wick_values arguments) {
-  const Op op("RMSprop");
-  optim::RMSpropOptions options;
-  bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(alpha), WICK_OPTION(eps),
-                 WICK_OPTION(weight_decay), WICK_OPTION(momentum), WICK_OPTION(centered),
-                 WICK_OPTION(maximize));
-  return std::make_shared<optim::RMSprop>(std::move(parameters), options);
-}
-
-MadeOptimizer make_adagrad(std::vector<Tensor> parameters, wick_values arguments) {
-  const Op op("Adagrad");
-  optim::AdagradOptions options;
-  bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(lr_decay), WICK_OPTION(weight_decay),
-                 WICK_OPTION(initial_accumulator_value), WICK_OPTION(eps), WICK_OPTION(maximize));
-  return std::make_shared<optim::Adagrad>(std::move(parameters), options);
-}
-
-MadeOptimizer make_optimizer(std::string_view kind, std::vector<Tensor> parameters,
-                             wick_values arguments) {
-  if (kind == "SGD") return make_sgd(std::move(parameters), arguments);
-  if (kind == "Adam") return make_adam(std::move(parameters), arguments);
-  if (kind == "AdamW") return make_adamw(std::move(parameters), arguments);
-  if (kind == "RMSprop") return make_rms_prop(std::move(parameters), arguments);
-  if (kind == "Adagrad") return make_adagrad(std::move(parameters), arguments);
-  fail(ErrorKind::Value, R"(there is no optimizer "{}")", kind);
+/// The optimizer, with its parameters in use, so that no other thread can replace them.
+std::shared_ptr<optim::Optimizer> stepping(wick_optimizer handle) {
+  auto optimizer = object_at<optim::Optimizer>(handle);
+  for (const Tensor& parameter : optimizer->parameters()) begin_use(parameter);
+  return optimizer;
 }
 
 }  // namespace
-
 }  // namespace wick::capi
 
 using namespace wick;
@@ -73,13 +23,13 @@ using namespace wick::capi;
 wick_error* wick_optimizer_new(const char* kind, wick_tensors parameters, wick_values arguments,
                                wick_optimizer* optimizer) {
   return guard(nullptr, optimizer, [&] {
-    return new_handle(
-        make_optimizer(required_text(kind, "the kind"), tensors_at(parameters), arguments));
+    return new_handle<optim::Optimizer>(
+        make_by_name(optimizer_makers(), "optimizer", kind, tensors_at(parameters), arguments));
   });
 }
 
 wick_error* wick_optimizer_step(wick_optimizer optimizer) {
-  return guard("step", [&] { object_at<optim::Optimizer>(optimizer)->step(); });
+  return guard("step", [&] { stepping(optimizer)->step(); });
 }
 
 wick_error* wick_optimizer_zero_grad(wick_optimizer optimizer, wick_bool set_to_none) {
@@ -99,11 +49,7 @@ wick_error* wick_optimizer_add_param_group(wick_optimizer optimizer, wick_tensor
                                            wick_values arguments) {
   return guard("add_param_group", [&] {
     optim::ParamGroupOptions options;
-    bind_arguments(arguments, WICK_OPTION(lr), WICK_OPTION(momentum), WICK_OPTION(dampening),
-                   WICK_OPTION(betas), WICK_OPTION(alpha), WICK_OPTION(lr_decay), WICK_OPTION(eps),
-                   WICK_OPTION(weight_decay), WICK_OPTION(initial_accumulator_value),
-                   WICK_OPTION(nesterov), WICK_OPTION(amsgrad), WICK_OPTION(centered),
-                   WICK_OPTION(maximize), WICK_OPTION(decoupled_weight_decay));
+    bind_options(arguments, options);
     object_at<optim::Optimizer>(optimizer)->add_param_group(tensors_at(parameters), options);
   });
 }
@@ -147,7 +93,7 @@ wick_error* wick_clip_grad_norm_(wick_tensors parameters, double max_norm, wick_
                                  wick_tensor* norm) {
   return guard("clip_grad_norm_", norm, [&] {
     optim::ClipGradNormOptions options;
-    bind_arguments(arguments, WICK_OPTION(norm_type), WICK_OPTION(error_if_nonfinite));
+    bind_options(arguments, options);
     return new_tensor(optim::clip_grad_norm_(tensors_at(parameters), max_norm, options));
   });
 }
@@ -160,8 +106,7 @@ wick_error* wick_clip_grad_value_(wick_tensors parameters, double clip_value) {
 wick_error* wick_grad_scaler_new(wick_values arguments, wick_grad_scaler* scaler) {
   return guard("GradScaler", scaler, [&] {
     optim::GradScalerOptions options;
-    bind_arguments(arguments, WICK_OPTION(init_scale), WICK_OPTION(growth_factor),
-                   WICK_OPTION(backoff_factor), WICK_OPTION(growth_interval), WICK_OPTION(enabled));
+    bind_options(arguments, options);
     return new_handle(std::make_shared<optim::GradScaler>(options));
   });
 }
@@ -173,15 +118,12 @@ wick_error* wick_grad_scaler_scale(wick_grad_scaler scaler, wick_tensor loss, wi
 }
 
 wick_error* wick_grad_scaler_unscale_(wick_grad_scaler scaler, wick_optimizer optimizer) {
-  return guard("unscale_", [&] {
-    object_at<optim::GradScaler>(scaler)->unscale_(*object_at<optim::Optimizer>(optimizer));
-  });
+  return guard("unscale_",
+               [&] { object_at<optim::GradScaler>(scaler)->unscale_(*stepping(optimizer)); });
 }
 
 wick_error* wick_grad_scaler_step(wick_grad_scaler scaler, wick_optimizer optimizer) {
-  return guard("step", [&] {
-    object_at<optim::GradScaler>(scaler)->step(*object_at<optim::Optimizer>(optimizer));
-  });
+  return guard("step", [&] { object_at<optim::GradScaler>(scaler)->step(*stepping(optimizer)); });
 }
 
 wick_error* wick_grad_scaler_update(wick_grad_scaler scaler) {

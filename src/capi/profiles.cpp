@@ -3,8 +3,8 @@
 #include <wick/from_values.hpp>
 #include <wick/ops/view.hpp>
 
-#include "capi/states.hpp"
 #include "capi/scopes.hpp"
+#include "capi/states.hpp"
 
 using namespace wick;
 using namespace wick::capi;

@@ -1,8 +1,8 @@
 #include <wick/table.hpp>
 
 #include "capi/compound_arguments.hpp"
-#include "capi/states.hpp"
 #include "capi/scopes.hpp"
+#include "capi/states.hpp"
 
 namespace wick::capi {
 

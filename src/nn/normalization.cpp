@@ -18,6 +18,7 @@ NormBase::NormBase(const char* name, int64_t axes, int64_t num_features,
                    const BatchNormOptions& options)
     : axes_(axes), options_(options) {
   const ParameterMaker make(name, options);
+  if (options.cumulative) options_.momentum.reset();
   if (options.affine) weight = make.filled({num_features}, 1);
   if (options.affine && options.bias) bias = make.filled({num_features}, 0);
   if (options.track_running_stats) {

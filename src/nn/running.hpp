@@ -7,8 +7,8 @@
 
 namespace wick::nn {
 
-/// A tied weight can be replaced through another module, so a running one must then mark its tensors
-/// as in use. Programs that tie none are spared that.
+/// A tied weight can be replaced through another module, so a running one must then mark its
+/// tensors as in use. Programs that tie none are spared that.
 inline constinit std::atomic<bool> weights_may_be_tied = false;
 
 /// While it lives, calls of the module and of those below it wait. It throws if one is under way:

@@ -1,6 +1,6 @@
-// Hazard pointers for tensors. A module's `to` gives a tensor new storage in place, which would free
-// memory under an op on another thread. So a call lists the tensors that it uses, and whoever wants
-// to replace one first looks at every thread's list.
+// Hazard pointers for tensors. A module's `to` gives a tensor new storage in place, which would
+// free memory under an op on another thread. So a call lists the tensors that it uses, and whoever
+// wants to replace one first looks at every thread's list.
 #pragma once
 
 #include <atomic>

@@ -158,6 +158,20 @@ class Go(unittest.TestCase):
                 finally:
                     server.kill()
 
+    def test_an_option_that_a_call_does_not_take_fails_to_compile(self):
+        calls = (
+            "wick.Eye(1, 1).Sum(wick.WithEps(1))",
+            "wick.Eye(1, 1).Sum(wick.Float32CPU)",
+            "nn.NewLinear(1, 1, wick.WithStride(2))",
+            "nn.NewLinear(1, 1, wick.WithBias(nil))",
+            "optim.NewSGD(nil, optim.WithBetas(0.9, 0.99))",
+            'wick.Load("", wick.WithMetadata(nil))',
+        )
+        imports = "".join(f'import "{MODULE}{name}"\n' for name in ("", "/nn", "/optim"))
+        self.write("main.go", f"package main\n{imports}func main() {{\n" + "\n".join(calls) + "\n}")
+        complaints = self.call("go", "build", succeeds=False)
+        self.assertEqual(complaints.count("does not implement"), len(calls), complaints)
+
     def test_a_static_program_runs_in_an_empty_root(self):
         self.write("main.go", PROGRAM)
         self.call("go", "build", "-tags", "wick_static", "-o", "root/program")

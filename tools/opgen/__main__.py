@@ -4,11 +4,13 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import c, cpp, go, reference
-from .schema import SchemaError, read_schema
+from . import c, c_classes, class_reference, cpp, go, go_classes, reference
+from .classes import Header, read_classes
+from .go_options import Options
+from .schema import Schema, SchemaError, read_schema
 
 ROOT = Path(__file__).resolve().parents[2]
-OUTPUTS = {
+FROM_OPS = {
     "include/wick/generated/op_types.hpp": cpp.forward_declarations,
     "include/wick/generated/tensor_methods.inc": cpp.method_declarations,
     "src/ops/generated/tensor_methods.cpp": cpp.method_definitions,
@@ -17,10 +19,38 @@ OUTPUTS = {
     "src/capi/generated/functions.cpp": c.functions,
     "src/capi/generated/table.cpp": c.table,
     "src/capi/generated/enumerators.hpp": c.enumerators,
-    "go/ops_generated.go": go.ops,
-    "go/options_generated.go": go.options,
     "docs/ops.md": reference.page,
 }
+
+
+def go_files(folder: Path, ops: Schema, headers: list[Header]) -> dict[str, str]:
+    options = Options((folder / "go.mod").read_text().split()[1], set(ops.enums))
+    # The calls come first, because they say which options there are.
+    files = {"ops_generated.go": go.ops(ops, options)}
+    for package in dict.fromkeys(header.package for header in headers):
+        made = go_classes.package_file(package, headers, options)
+        files[f"{package}/constructors_generated.go"] = made
+    options.add_hand_written(folder)
+    files["options_generated.go"] = options.package_file("wick", go.enums(ops))
+    for package in sorted({call.package for call in options.calls} - {"wick"}):
+        enums = go_classes.enums(package, headers)
+        files[f"{package}/options_generated.go"] = options.package_file(package, enums)
+    files["internal/option/types_generated.go"] = options.internal_file()
+    return files
+
+
+def generate(root: Path) -> dict[str, str]:
+    """The text of each generated file, by its path."""
+    ops = read_schema(root / "include/wick/ops")
+    headers = read_classes(root / "include/wick", ops)
+    return {
+        **{name: write(ops) for name, write in FROM_OPS.items()},
+        "src/capi/generated/options.hpp": c_classes.options(headers, ops),
+        "src/capi/generated/makers.cpp": c_classes.makers(headers),
+        "docs/nn.md": class_reference.layers(headers, ops),
+        "docs/optim.md": class_reference.training(headers, ops),
+        **{f"go/{name}": text for name, text in go_files(root / "go", ops, headers).items()},
+    }
 
 
 def main() -> str | None:
@@ -28,12 +58,12 @@ def main() -> str | None:
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
     try:
-        schema = read_schema(ROOT / "include/wick/ops")
+        files = generate(ROOT)
     except SchemaError as error:
         return f"opgen: {error}"
     stale = []
-    for name, generate in OUTPUTS.items():
-        path, text = ROOT / name, generate(schema)
+    for name, text in files.items():
+        path = ROOT / name
         if path.exists() and path.read_text() == text:
             continue
         if check:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 
 from .cpp import NOTICE
-from .schema import Op, Schema, Struct, Value, snake
+from .schema import Enum, Op, Schema, Struct, Value, snake
 
 # For each type: the C type, and the function that packs it.
 C_TYPES = {
@@ -175,15 +175,20 @@ def _thunk(op: Op, schema: Schema) -> str:
     return "\n".join([*lines, "}\n"])
 
 
+def enumerators_function(enum: Enum) -> str:
+    listed = ", ".join(f'capi::Enumerator{{{n}, "{text}"}}' for n, text in enum.spellings.items())
+    return (
+        f"constexpr auto enumerators_of({enum.name} /*type*/) {{\n"
+        f"  return std::array{{{listed}}};\n}}\n"
+    )
+
+
 def enumerators(schema: Schema) -> str:
     lines = [
         f"{NOTICE}#pragma once\n\n#include <wick/generated/op_types.hpp>\n",
         '#include <array>\n\n#include "capi/enumerator.hpp"\n\nnamespace wick::capi {\n',
     ]
-    for enum in schema.enums.values():
-        listed = ", ".join(f'Enumerator{{{n}, "{text}"}}' for n, text in enum.spellings.items())
-        lines.append(f"constexpr auto enumerators_of({enum.name} /*type*/) {{")
-        lines.append(f"  return std::array{{{listed}}};\n}}\n")
+    lines += map(enumerators_function, schema.enums.values())
     return "\n".join([*lines, "}  // namespace wick::capi\n"])
 
 

@@ -1,5 +1,6 @@
 """The reference page."""
 
+from .glossary import meaning
 from .schema import Op, Schema, Struct, Value
 
 INTRODUCTION = """\
@@ -24,34 +25,38 @@ POLICIES = {
 }
 
 
-def _parameter(value: Value) -> str:
+def declaration(value: Value) -> str:
     return f"{value.plain_type} {value.name}" + (f" = {value.default}" if value.default else "")
 
 
-def _cell(text: str) -> str:
+def cell(text: str) -> str:
     return text.replace("|", "\\|")
 
 
-def _link(name: str) -> str:
+def link(name: str) -> str:
     return f"[{name}](#{name.lower()})"
 
 
 def _op_row(op: Op, schema: Schema) -> str:
-    call = f"`{op.function}({', '.join(map(_parameter, op.parameters))})`"
+    call = f"`{op.function}({', '.join(map(declaration, op.parameters))})`"
     if op.name != op.function:
         call += f", named `{op.name}`"
     if op.options:
-        call += f" + {_link(op.options.name)}"
+        call += f" + {link(op.options.name)}"
     result = (
-        _link(op.result) if op.result in schema.structs else f"`{op.result}`".replace("std::", "")
+        link(op.result) if op.result in schema.structs else f"`{op.result}`".replace("std::", "")
     )
     if op.kind != "op":
         result += f", {op.kind.replace('_', ' ')}"
-    return f"| {call} | {result} | {_cell(op.doc)} |"
+    return f"| {call} | {result} | {cell(op.doc)} |"
 
 
-def _struct_section(struct: Struct) -> list[str]:
-    rows = [f"| `{_parameter(member)}` | {_cell(member.doc)} |" for member in struct.fields]
+def _meaning(member: Value) -> str:
+    return meaning(member) if member.default else member.doc
+
+
+def struct_section(struct: Struct) -> list[str]:
+    rows = [f"| `{declaration(m)}` | {cell(_meaning(m))} |" for m in struct.fields]
     return [f"### {struct.name}\n", "| member | meaning |", "|---|---|", *rows, ""]
 
 
@@ -67,7 +72,7 @@ def page(schema: Schema) -> str:
     lines.append("\nAutocast leaves the others as they are.\n")
     lines.append("## Options and results\n")
     for name in sorted(schema.structs):
-        lines += _struct_section(schema.structs[name])
+        lines += struct_section(schema.structs[name])
     lines.append("## Enumerations\n")
     for enum in schema.enums.values():
         lines.append(f"- `{enum.name}`: {', '.join(f'`{v}`' for v in enum.values)}. {enum.doc}")

@@ -77,6 +77,7 @@ class Value:
 class Struct:
     name: str
     fields: tuple[Value, ...]
+    doc: str = ""
 
     @property
     def is_options(self) -> bool:
@@ -151,7 +152,7 @@ class Schema:
         return [m.name + suffix * (m.name in taken) for m in self.structs[op.result].fields]
 
 
-def _doc(match: re.Match[str]) -> str:
+def doc_of(match: re.Match[str]) -> str:
     return " ".join(line.strip().removeprefix("/// ") for line in match["doc"].splitlines())
 
 
@@ -160,15 +161,17 @@ def _struct(match: re.Match[str]) -> Struct:
         raise SchemaError(f"{match['name']} has more than plain members")
     members = FIELD.finditer(match["body"])
     return Struct(
-        match["name"], tuple(Value(m["type"], m["name"], m["default"], _doc(m)) for m in members)
+        match["name"], tuple(Value(m["type"], m["name"], m["default"], doc_of(m)) for m in members)
     )
 
 
-def _enum(match: re.Match[str]) -> Enum:
+def read_enum(match: re.Match[str]) -> Enum:
     entries = [entry.split("=") for entry in match["body"].split(",") if entry.strip()]
     if any(len(entry) != 2 for entry in entries):
         raise SchemaError(f"each value of {match['name']} needs its number")
-    return Enum(match["name"], _doc(match), {name.strip(): int(number) for name, number in entries})
+    return Enum(
+        match["name"], doc_of(match), {name.strip(): int(number) for name, number in entries}
+    )
 
 
 def _check_struct(struct: Struct, schema: Schema) -> None:
@@ -212,7 +215,7 @@ def _op(match: re.Match[str], schema: Schema) -> Op:
         raise SchemaError(f"{name}: WICK_OP alone takes an autocast policy, one of {AUTOCAST}")
     if match["result"] not in RESULT_TYPES and match["result"] not in schema.structs:
         raise SchemaError(f"{name} cannot return a {match['result']}")
-    doc = _doc(match) or (
+    doc = doc_of(match) or (
         f"`{name[:-1]}`, in place." if kind == "in_place" and name[:-1] in known else ""
     )
     if not doc:
@@ -226,7 +229,7 @@ def _op(match: re.Match[str], schema: Schema) -> Op:
 def _deleted(match: re.Match[str]) -> Deleted:
     parameters = " ".join(match["parameters"].split())
     template = match["template"] or ""
-    return Deleted(_doc(match), template, match["result"], match["function"], parameters)
+    return Deleted(doc_of(match), template, match["result"], match["function"], parameters)
 
 
 def _read_body(body: str, schema: Schema) -> None:
@@ -238,7 +241,7 @@ def _read_body(body: str, schema: Schema) -> None:
         elif match := STRUCT.match(body):
             schema.structs[match["name"]] = _struct(match)
         elif match := ENUM.match(body):
-            schema.enums[match["name"]] = _enum(match)
+            schema.enums[match["name"]] = read_enum(match)
         else:
             line = next(line for line in body.splitlines() if not line.startswith("///"))
             raise SchemaError(f"this is no op, struct or enum: {line}")

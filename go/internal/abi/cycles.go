@@ -77,7 +77,9 @@ func collectWithCycles() {
 		lock, tried := locks[owner]
 		if !tried {
 			// A tensor that has been freed gives an error, and stays unlocked.
-			C.wick_error_free(C.wick_tensor_lock_node(C.wick_tensor(owner.tensor), owner.node, &lock))
+			C.wick_error_free(
+				C.wick_tensor_lock_node(C.wick_tensor(owner.tensor), owner.node, &lock),
+			)
 			locks[owner] = lock
 		}
 		return lock != 0

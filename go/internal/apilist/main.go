@@ -47,7 +47,23 @@ func spell(t types.Type) string {
 
 var internal = regexp.MustCompile(`\b(abi|modelsabi|bridge)\.`)
 
+// optionsOf names the options that a call's type accepts.
+func optionsOf(call *types.Named) (names []string) {
+	scope := call.Obj().Pkg().Scope()
+	for _, name := range scope.Names() {
+		t := scope.Lookup(name).Type()
+		if !types.IsInterface(t) && types.AssignableTo(t, call) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func listType(name string, t types.Type) {
+	if strings.HasPrefix(spell(t), "option.For") {
+		fmt.Println(name, "takes", strings.Join(optionsOf(t.(*types.Named)), " "))
+		return
+	}
 	methods := types.NewMethodSet(types.NewPointer(t))
 	switch under := t.Underlying().(type) {
 	case *types.Struct:
@@ -70,7 +86,8 @@ func listType(name string, t types.Type) {
 
 func list(p *types.Package) {
 	for _, short := range p.Scope().Names() {
-		if !token.IsExported(short) {
+		// Internal takes a key that no program can make.
+		if !token.IsExported(short) || short == "Internal" {
 			continue
 		}
 		name := p.Name() + "." + short
@@ -105,6 +122,12 @@ func main() {
 	for line := range strings.Lines(string(listing)) {
 		fields := strings.Split(strings.TrimSpace(line), "\t")
 		compiled[fields[0]] = fields[1]
+		// Importing it whole shows each option's type, and not only those that one package names.
+		if strings.HasSuffix(fields[0], "/internal/option") {
+			if _, err := packages.Import(fields[0]); err != nil {
+				log.Fatal(err)
+			}
+		}
 		if fields[2] == "true" || private.MatchString(fields[0]) {
 			continue
 		}

@@ -16,7 +16,7 @@ func pretrained(name string, x *wick.Tensor) func() *wick.Tensor {
 		prompt := must(wick.Values[int64](x))
 		return func() *wick.Tensor {
 			// With no end token, each run makes as many tokens as PyTorch's does.
-			all := []wick.Option{models.WithMaxTokens(64), models.WithEOSTokenIDs()}
+			all := []models.GenerateOption{models.WithMaxTokens(64), models.WithEOSTokenIDs()}
 			ids := must(gpt2.Generate(context.Background(), prompt, all...))
 			return wick.FromValues(ids)
 		}

@@ -1,39 +1,44 @@
-// Package bridge lets the module's other packages reach what package wick does not export.
+// Package bridge describes what the module's packages offer each other, and not their users. Each
+// has a function Internal, which takes a [Key] and returns that.
 package bridge
 
-import "example.com/wick/internal/abi"
+import (
+	"example.com/wick/internal/abi"
+	"example.com/wick/internal/option"
+)
 
-// Core is what package wick offers, for its types of tensor, option and generator.
-type Core[Tensor, Option, Generator any] struct {
+// Key cannot be made outside the module.
+type Key struct{ _ struct{} }
+
+// Core is what package wick offers, for its types of tensor, generator and hook.
+type Core[Tensor, Generator, Hook any] struct {
 	// Wrap returns the tensor for the outcome of a call.
 	Wrap func(abi.Handle, error) *Tensor
 	// Lend calls use with the tensors' handles, unless one of them has failed.
 	Lend func(tensors []*Tensor, use func([]abi.Handle) error) error
 	// Pack calls use with arguments and options as C takes them.
-	Pack func(options []Option, args []any, use func(abi.Arguments) error) error
+	Pack func(options []option.Setting, args []any, use func(abi.Arguments) error) error
 	// Dataset returns the callback that asks get for examples.
 	Dataset func(get func(int, *Generator) ([]*Tensor, error)) abi.Callback
 	// Collate returns the callback that asks collate to make a batch of examples.
 	Collate func(collate func([][]*Tensor) ([]*Tensor, error)) abi.Callback
-	// Hook registers a callback from tensors to one, and returns the wick.Hook.
-	Hook func(register func(abi.Callback) (*abi.Object, error), body func([]*Tensor) *Tensor) (any, error)
+	// Hook registers a callback from tensors to one.
+	Hook func(register func(abi.Callback) (*abi.Object, error), body func([]*Tensor) *Tensor) (*Hook, error)
 	// Block calls body as the blocks of package wick do.
 	Block func(scope abi.Scope, body func() error) error
 	// State returns the native state of named tensors.
 	State func(map[string]*Tensor) (*abi.Object, error)
 	// Tensors is the reverse, for the outcome of a call. It frees the state.
 	Tensors func(*abi.Object, error) (map[string]*Tensor, error)
+	// Save writes a state, with the options of wick.Save.
+	Save func(state *abi.Object, path string, options []option.Setting) error
+	// Load calls read, with the options of wick.Load.
+	Load func(options []option.Setting, read func(abi.Arguments) (*abi.Object, error)) (*abi.Object, error)
 }
 
-// Wick is the Core of package wick, which sets it as it starts.
-var Wick any
-
-// Native returns the nn.Native for a module. Package nn sets it as it starts.
-var Native func(*abi.Object) any
-
 // Make returns the object that build makes from arguments and options.
-func (c *Core[Tensor, Option, Generator]) Make(
-	options []Option,
+func (c *Core[Tensor, Generator, Hook]) Make(
+	options []option.Setting,
 	args []any,
 	build func(abi.Arguments) (*abi.Object, error),
 ) (object *abi.Object, err error) {
@@ -47,7 +52,7 @@ func (c *Core[Tensor, Option, Generator]) Make(
 }
 
 // WithState calls use with the native state of named tensors.
-func (c *Core[Tensor, Option, Generator]) WithState(
+func (c *Core[Tensor, Generator, Hook]) WithState(
 	tensors map[string]*Tensor,
 	use func(*abi.Object) error,
 ) error {
@@ -58,3 +63,22 @@ func (c *Core[Tensor, Option, Generator]) WithState(
 	defer state.Free()
 	return use(state)
 }
+
+// Modules is what package nn offers, for its type of native network.
+type Modules[Native any] struct {
+	// Adopt returns the network that owns a native module.
+	Adopt func(*abi.Object) Native
+	// WithModule calls use with a native module of a model's parts.
+	WithModule func(model any, use func(*abi.Object) error) error
+}
+
+// Stateful is the native side of a value that a checkpoint can hold.
+type Stateful struct {
+	Object *abi.Object
+	// Loaded, unless it is nil, is called after a load that has succeeded.
+	Loaded func()
+}
+
+// StatefulOf is what packages optim and data offer. It returns false for a value of another
+// package.
+type StatefulOf func(value any) (Stateful, bool)

@@ -2,7 +2,7 @@
 #ifndef WICK_C_OPTIM_H
 #define WICK_C_OPTIM_H
 
-/* "SGD", "Adam", "AdamW", "RMSprop" or "Adagrad", with the options by name. */
+/* `kind` is an optimizer's C++ name, such as "AdamW", and the arguments are its options by name. */
 WICK_API wick_error* wick_optimizer_new(const char* kind, wick_tensors parameters,
                                         wick_values arguments, wick_optimizer* optimizer);
 WICK_API wick_error* wick_optimizer_step(wick_optimizer optimizer);

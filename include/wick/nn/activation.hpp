@@ -1,4 +1,4 @@
-// Activations. Each applies the op of its name, and takes that op's options.
+// Activations. Each applies the op of the same name, and takes that op's options.
 #pragma once
 
 #include <wick/nn/op_layers.hpp>
@@ -11,47 +11,85 @@
 
 namespace wick::nn {
 
+/// Computes `relu6(x + 3) / 6`, a piecewise linear sigmoid.
 struct WICK_API Hardsigmoid : detail::Plain<hardsigmoid> {};
+
+/// Computes `x * hardsigmoid(x)`.
 struct WICK_API Hardswish : detail::Plain<hardswish> {};
+
+/// Computes `log(sigmoid(x))` without overflow.
 struct WICK_API LogSigmoid : detail::Plain<log_sigmoid> {};
+
+/// Computes `x * tanh(softplus(x))`.
 struct WICK_API Mish : detail::Plain<mish> {};
+
+/// Computes `max(x, 0)`.
 struct WICK_API ReLU : detail::Plain<relu> {};
+
+/// Clamps each element to [0, 6].
 struct WICK_API ReLU6 : detail::Plain<relu6> {};
+
+/// The scaled ELU of self-normalising networks.
 struct WICK_API SELU : detail::Plain<selu> {};
+
+/// Computes `1 / (1 + exp(-x))`.
 struct WICK_API Sigmoid : detail::Plain<sigmoid> {};
+
+/// Computes `x * sigmoid(x)`, which is also called swish.
 struct WICK_API SiLU : detail::Plain<silu> {};
+
+/// Computes `x / (1 + abs(x))`.
 struct WICK_API Softsign : detail::Plain<softsign> {};
+
+/// Computes the hyperbolic tangent.
 struct WICK_API Tanh : detail::Plain<tanh> {};
 
+/// Keeps positive elements, and maps the others to `alpha * (exp(x / alpha) - 1)`.
 struct WICK_API CELU : detail::WithOptions<celu, EluOptions> {
-  using WithOptions::WithOptions;
-};
-struct WICK_API ELU : detail::WithOptions<elu, EluOptions> {
-  using WithOptions::WithOptions;
-};
-struct WICK_API GELU : detail::WithOptions<gelu, GeluOptions> {
-  using WithOptions::WithOptions;
-};
-struct WICK_API Hardshrink : detail::WithOptions<hardshrink, ShrinkOptions> {
-  using WithOptions::WithOptions;
-};
-struct WICK_API Hardtanh : detail::WithOptions<hardtanh, HardtanhOptions> {
-  using WithOptions::WithOptions;
-};
-struct WICK_API LeakyReLU : detail::WithOptions<leaky_relu, LeakyReluOptions> {
-  using WithOptions::WithOptions;
-};
-struct WICK_API Softplus : detail::WithOptions<softplus, SoftplusOptions> {
-  using WithOptions::WithOptions;
-};
-struct WICK_API Softshrink : detail::WithOptions<softshrink, ShrinkOptions> {
-  using WithOptions::WithOptions;
+  explicit CELU(const EluOptions& options = {}) : WithOptions(options) {}
 };
 
+/// Keeps positive elements, and maps the others to `alpha * (exp(x) - 1)`.
+struct WICK_API ELU : detail::WithOptions<elu, EluOptions> {
+  explicit ELU(const EluOptions& options = {}) : WithOptions(options) {}
+};
+
+/// Multiplies each element by the standard normal distribution's CDF at that element.
+struct WICK_API GELU : detail::WithOptions<gelu, GeluOptions> {
+  explicit GELU(const GeluOptions& options = {}) : WithOptions(options) {}
+};
+
+/// Zeroes the elements within `lambd` of zero.
+struct WICK_API Hardshrink : detail::WithOptions<hardshrink, ShrinkOptions> {
+  explicit Hardshrink(const ShrinkOptions& options = {}) : WithOptions(options) {}
+};
+
+/// Clamps each element to [`min_val`, `max_val`].
+struct WICK_API Hardtanh : detail::WithOptions<hardtanh, HardtanhOptions> {
+  explicit Hardtanh(const HardtanhOptions& options = {}) : WithOptions(options) {}
+};
+
+/// Multiplies negative elements by `negative_slope`.
+struct WICK_API LeakyReLU : detail::WithOptions<leaky_relu, LeakyReluOptions> {
+  explicit LeakyReLU(const LeakyReluOptions& options = {}) : WithOptions(options) {}
+};
+
+/// Computes `log(1 + exp(beta * x)) / beta`.
+struct WICK_API Softplus : detail::WithOptions<softplus, SoftplusOptions> {
+  explicit Softplus(const SoftplusOptions& options = {}) : WithOptions(options) {}
+};
+
+/// Moves each element toward zero by `lambd`, and stops at zero.
+struct WICK_API Softshrink : detail::WithOptions<softshrink, ShrinkOptions> {
+  explicit Softshrink(const ShrinkOptions& options = {}) : WithOptions(options) {}
+};
+
+/// Splits `dim` in half, and multiplies the first half by the sigmoid of the second.
 struct WICK_API GLU : detail::WithArgument<glu, std::int64_t> {
   explicit GLU(std::int64_t dim = -1) : WithArgument(dim) {}
 };
 
+/// Turns the scores along `dim` into probabilities that add up to 1.
 class WICK_API Softmax : public Layer {
  public:
   explicit Softmax(std::int64_t dim) : dim_(dim) {}
@@ -61,6 +99,7 @@ class WICK_API Softmax : public Layer {
   std::int64_t dim_;
 };
 
+/// Computes the logarithm of the softmax along `dim`, without overflow.
 class WICK_API LogSoftmax : public Layer {
  public:
   explicit LogSoftmax(std::int64_t dim) : dim_(dim) {}
@@ -70,6 +109,7 @@ class WICK_API LogSoftmax : public Layer {
   std::int64_t dim_;
 };
 
+/// Replaces the elements that are at most `threshold` with `value`.
 class WICK_API Threshold : public Layer {
  public:
   Threshold(Scalar threshold, Scalar value) : threshold_(threshold), value_(value) {}
@@ -83,13 +123,15 @@ class WICK_API Threshold : public Layer {
 };
 
 struct PReLUOptions {
-  /// 1, or one for each channel.
+  /// The number of slopes: 1, or one for each channel.
   std::int64_t num_parameters = 1;
+  /// The value that each slope starts with.
   double init = 0.25;
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
 };
 
+/// A leaky ReLU whose negative slope is learnt.
 class WICK_API PReLU : public Layer {
  public:
   explicit PReLU(const PReLUOptions& options = {});

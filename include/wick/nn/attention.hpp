@@ -1,3 +1,5 @@
+// Attention. A sequence is [L, N, E], or [N, L, E] with `batch_first`, or [L, E]. A mask holds
+// bools that are true where a key is hidden, or floats that are added to the scores.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -10,32 +12,32 @@
 namespace wick::nn {
 
 struct MultiheadAttentionOptions {
-  /// Of the attention weights.
+  /// The probability of dropout on the attention weights.
   double dropout = 0;
   bool bias = true;
   /// Appends a learnt key and value to each sequence.
   bool add_bias_kv = false;
   /// Appends a key and a value of zeros to each sequence.
   bool add_zero_attn = false;
-  /// The widths of the keys and the values. The default is `embed_dim`.
+  /// The width of the keys. The default is `embed_dim`.
   std::optional<std::int64_t> kdim = {};
+  /// The width of the values. The default is `embed_dim`.
   std::optional<std::int64_t> vdim = {};
   bool batch_first = false;
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
-  /// For the parameters, and for dropout.
+  /// The source of the initial parameters, and of dropout.
   std::optional<Generator> generator = {};
 };
 
-/// A mask holds bools that are true where a key is hidden, or floats that are added to the scores.
 struct MultiheadAttentionInputs {
-  /// [N, S].
+  /// Hides keys of each sequence. It is [N, S].
   OptionalTensor key_padding_mask = {};
-  /// With false, attention runs fused, and the weights never exist.
+  /// Whether the attention weights are returned. Without them, attention runs as one fused kernel.
   bool need_weights = true;
-  /// [L, S], or [N * num_heads, L, S].
+  /// Hides keys from each query. It is [L, S], or [N * num_heads, L, S].
   OptionalTensor attn_mask = {};
-  /// Gives the mean of the weights over the heads.
+  /// Returns the mean of the weights over the heads.
   bool average_attn_weights = true;
   /// Hides from each query the keys that come after it. It needs no mask, and applies on top of
   /// any.
@@ -43,18 +45,21 @@ struct MultiheadAttentionInputs {
 };
 
 struct MultiheadAttentionResult {
+  /// The attended values, in the shape of the queries.
   Tensor output;
-  /// [N, L, S], or [N, num_heads, L, S].
+  /// The attention weights, as [N, L, S] or [N, num_heads, L, S], if they were asked for.
   OptionalTensor weights;
 };
 
-/// Sequences are [L, N, E], or [N, L, E] with `batch_first`, or [L, E].
+/// Projects queries, keys and values, and applies scaled dot-product attention in each head. A mask
+/// holds bools that are true where a key is hidden, or floats that are added to the scores.
 class WICK_API MultiheadAttention : public Module {
  public:
   MultiheadAttention(std::int64_t embed_dim, std::int64_t num_heads,
                      const MultiheadAttentionOptions& options = {});
 
   void members(Members& member) override;
+  /// Gives the output, and the attention weights if `need_weights` is set.
   [[nodiscard]] MultiheadAttentionResult forward(
       const Tensor& query, const Tensor& key, const Tensor& value,
       const MultiheadAttentionInputs& inputs = {}) const {

@@ -1,3 +1,4 @@
+// Convolutions.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -20,11 +21,13 @@ struct ConvOptions {
   Ints dilation = 1;
   std::int64_t groups = 1;
   bool bias = true;
+  /// What the input is padded with.
   PaddingMode padding_mode = PaddingMode::Zeros;
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
   std::optional<Generator> generator = {};
-  /// PyTorch's `padding="same"`: the result has the input's size. The stride must be 1.
+  /// Pads so that the result has the input's size, as PyTorch's `padding="same"` does. The stride
+  /// must be 1.
   bool same_padding = false;
 };
 
@@ -57,16 +60,21 @@ class WICK_API ConvBase : public Layer {
   Shape margins_;
 };
 
+/// Convolves [N, C, L] with learnt filters.
 struct WICK_API Conv1d : ConvBase {
   Conv1d(std::int64_t in_channels, std::int64_t out_channels, const Ints& kernel_size,
          const ConvOptions& options = {})
       : ConvBase(1, in_channels, out_channels, kernel_size, options) {}
 };
+
+/// Convolves [N, C, H, W] with learnt filters.
 struct WICK_API Conv2d : ConvBase {
   Conv2d(std::int64_t in_channels, std::int64_t out_channels, const Ints& kernel_size,
          const ConvOptions& options = {})
       : ConvBase(2, in_channels, out_channels, kernel_size, options) {}
 };
+
+/// Convolves [N, C, D, H, W] with learnt filters.
 struct WICK_API Conv3d : ConvBase {
   Conv3d(std::int64_t in_channels, std::int64_t out_channels, const Ints& kernel_size,
          const ConvOptions& options = {})
@@ -75,8 +83,9 @@ struct WICK_API Conv3d : ConvBase {
 
 struct ConvTransposeOptions {
   Ints stride = 1;
+  /// How much is cut from both ends of each axis of the result.
   Ints padding = 0;
-  /// Added to the far end of each axis of the result.
+  /// How much is added to the far end of each axis of the result.
   Ints output_padding = 0;
   std::int64_t groups = 1;
   bool bias = true;
@@ -111,16 +120,21 @@ class WICK_API ConvTransposeBase : public Layer {
   ConvTransposeOptions options_;
 };
 
+/// Applies the transposed convolution to [N, C, L], which upsamples by its stride.
 struct WICK_API ConvTranspose1d : ConvTransposeBase {
   ConvTranspose1d(std::int64_t in_channels, std::int64_t out_channels, const Ints& kernel_size,
                   const ConvTransposeOptions& options = {})
       : ConvTransposeBase(1, in_channels, out_channels, kernel_size, options) {}
 };
+
+/// Applies the transposed convolution to [N, C, H, W], which upsamples by its stride.
 struct WICK_API ConvTranspose2d : ConvTransposeBase {
   ConvTranspose2d(std::int64_t in_channels, std::int64_t out_channels, const Ints& kernel_size,
                   const ConvTransposeOptions& options = {})
       : ConvTransposeBase(2, in_channels, out_channels, kernel_size, options) {}
 };
+
+/// Applies the transposed convolution to [N, C, D, H, W], which upsamples by its stride.
 struct WICK_API ConvTranspose3d : ConvTransposeBase {
   ConvTranspose3d(std::int64_t in_channels, std::int64_t out_channels, const Ints& kernel_size,
                   const ConvTransposeOptions& options = {})

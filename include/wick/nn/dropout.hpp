@@ -1,4 +1,4 @@
-// Dropout of elements, and of whole channels. It acts in training mode only.
+// Dropout. It acts in training mode only, and scales what it keeps by `1 / (1 - p)`.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -10,6 +10,7 @@
 namespace wick::nn {
 
 struct DropoutOptions {
+  /// The probability of dropping each element or channel.
   double p = 0.5;
   std::optional<Generator> generator = {};
 };
@@ -32,8 +33,7 @@ namespace wick::detail {
 template <auto Op>
 class WICK_API Drops : public nn::DropoutBase {
  public:
-  explicit Drops(const nn::DropoutOptions& options = {}) : DropoutBase(options) {}
-  explicit Drops(double p) : DropoutBase(nn::DropoutOptions{p}) {}
+  explicit Drops(const nn::DropoutOptions& options) : DropoutBase(options) {}
   [[nodiscard]] Tensor forward(const Tensor& x) const override {
     return Op(x, {options().p, training(), options().generator});
   }
@@ -43,17 +43,28 @@ class WICK_API Drops : public nn::DropoutBase {
 
 namespace wick::nn {
 
+/// Zeroes elements at random, in training mode.
 struct WICK_API Dropout : detail::Drops<dropout> {
-  using Drops::Drops;
+  explicit Dropout(const DropoutOptions& options = {}) : Drops(options) {}
+  explicit Dropout(double p) : Drops({.p = p}) {}
 };
+
+/// Zeroes whole channels of [N, C, L] at random, in training mode.
 struct WICK_API Dropout1d : detail::Drops<dropout1d> {
-  using Drops::Drops;
+  explicit Dropout1d(const DropoutOptions& options = {}) : Drops(options) {}
+  explicit Dropout1d(double p) : Drops({.p = p}) {}
 };
+
+/// Zeroes whole channels of [N, C, H, W] at random, in training mode.
 struct WICK_API Dropout2d : detail::Drops<dropout2d> {
-  using Drops::Drops;
+  explicit Dropout2d(const DropoutOptions& options = {}) : Drops(options) {}
+  explicit Dropout2d(double p) : Drops({.p = p}) {}
 };
+
+/// Zeroes whole channels of [N, C, D, H, W] at random, in training mode.
 struct WICK_API Dropout3d : detail::Drops<dropout3d> {
-  using Drops::Drops;
+  explicit Dropout3d(const DropoutOptions& options = {}) : Drops(options) {}
+  explicit Dropout3d(double p) : Drops({.p = p}) {}
 };
 
 }  // namespace wick::nn

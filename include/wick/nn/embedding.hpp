@@ -1,3 +1,4 @@
+// Embeddings.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -10,9 +11,9 @@
 namespace wick::nn {
 
 struct EmbeddingOptions {
-  /// This row starts as zeros, and gets no gradient.
+  /// A row that starts as zeros, and gets no gradient.
   std::optional<std::int64_t> padding_idx = {};
-  /// Each row that is used is first scaled down to this norm, in the weight itself.
+  /// Scales each row that is looked up down to this norm, in the weight itself.
   std::optional<double> max_norm = {};
   double norm_type = 2;
   bool scale_grad_by_freq = false;
@@ -21,6 +22,7 @@ struct EmbeddingOptions {
   std::optional<Generator> generator = {};
 };
 
+/// Looks up a row of its weight for each index.
 class WICK_API Embedding : public Layer {
  public:
   Embedding(std::int64_t num_embeddings, std::int64_t embedding_dim,
@@ -39,13 +41,15 @@ class WICK_API Embedding : public Layer {
 };
 
 struct EmbeddingBagOptions {
+  /// Scales each row that is looked up down to this norm, in the weight itself.
   std::optional<double> max_norm = {};
   double norm_type = 2;
   bool scale_grad_by_freq = false;
+  /// How the rows of a bag are combined.
   BagMode mode = BagMode::Mean;
-  /// The last offset ends the last bag, and starts none.
+  /// Takes the last offset as the end of the last bag, and not as the start of another.
   bool include_last_offset = false;
-  /// This row starts as zeros, and counts for nothing.
+  /// A row that starts as zeros, and is left out of every bag.
   std::optional<std::int64_t> padding_idx = {};
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
@@ -55,10 +59,12 @@ struct EmbeddingBagOptions {
 struct EmbeddingBagInputs {
   /// Where each bag starts in 1-d indices.
   OptionalTensor offsets = {};
-  /// A factor for each index, in sums only.
+  /// A factor for each index. Only sums take it.
   OptionalTensor per_sample_weights = {};
 };
 
+/// Combines the rows of its weight for each bag of indices. Without offsets, each row of the
+/// indices is a bag.
 class WICK_API EmbeddingBag : public Layer {
  public:
   EmbeddingBag(std::int64_t num_embeddings, std::int64_t embedding_dim,

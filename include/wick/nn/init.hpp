@@ -1,5 +1,5 @@
-// Initialisers. Each fills a tensor in place, unrecorded, and returns it. A weight's fans are its
-// second and its first size, each times the product of the rest.
+// Initialisers. Each fills a tensor in place, without recording a gradient. A weight's fan-in and
+// fan-out are its second and its first size, each times the product of the remaining sizes.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -10,7 +10,7 @@
 
 namespace wick::nn::init {
 
-/// What follows a layer. `Linear` stands for nothing, after a convolution too.
+/// The activation that follows a layer. `Linear` stands for none.
 enum class Nonlinearity : std::uint8_t {
   Linear = 0,
   Sigmoid = 1,
@@ -20,11 +20,13 @@ enum class Nonlinearity : std::uint8_t {
   SELU = 5
 };
 
-/// Whether the variance is kept on the way forward or backward.
+/// Whether an initialiser preserves the variance of the forward pass or of the backward pass.
 enum class FanMode : std::uint8_t { FanIn = 0, FanOut = 1 };
 
 struct UniformOptions {
+  /// The lower bound.
   double a = 0;
+  /// The upper bound.
   double b = 1;
   std::optional<Generator> generator = {};
 };
@@ -38,8 +40,9 @@ struct NormalOptions {
 struct TruncNormalOptions {
   double mean = 0;
   double std = 1;
-  /// The bounds, as values and not as deviations.
+  /// The lower bound, as a value and not in standard deviations.
   double a = -2;
+  /// The upper bound.
   double b = 2;
   std::optional<Generator> generator = {};
 };
@@ -49,14 +52,17 @@ struct DiracOptions {
 };
 
 struct GainOptions {
+  /// Scales what is drawn.
   double gain = 1;
   std::optional<Generator> generator = {};
 };
 
 struct KaimingOptions {
-  /// The negative slope, for `LeakyReLU`.
+  /// The negative slope, for a leaky ReLU.
   double a = 0;
+  /// Which fan the variance is divided by.
   FanMode mode = FanMode::FanIn;
+  /// The activation whose gain is used.
   Nonlinearity nonlinearity = Nonlinearity::LeakyReLU;
   std::optional<Generator> generator = {};
 };
@@ -64,28 +70,46 @@ struct KaimingOptions {
 /// The factor that makes up for a nonlinearity. `param` is the negative slope of `LeakyReLU`.
 [[nodiscard]] WICK_API double calculate_gain(Nonlinearity nonlinearity, double param = 0.01);
 
+/// Fills `x` with uniform draws.
 WICK_API Tensor uniform_(const Tensor& x, const UniformOptions& options = {});
+
+/// Fills `x` with normal draws.
 WICK_API Tensor normal_(const Tensor& x, const NormalOptions& options = {});
-/// Normal draws that lie within [a, b].
+
+/// Fills `x` with normal draws that lie within [a, b].
 WICK_API Tensor trunc_normal_(const Tensor& x, const TruncNormalOptions& options = {});
 
+/// Fills `x` with `value`.
 WICK_API Tensor constant_(const Tensor& x, Scalar value);
+
+/// Fills `x` with ones.
 WICK_API Tensor ones_(const Tensor& x);
+
+/// Fills `x` with zeros.
 WICK_API Tensor zeros_(const Tensor& x);
-/// The identity, for a matrix.
+
+/// Makes a matrix the identity.
 WICK_API Tensor eye_(const Tensor& x);
-/// The identity, for the weight of a convolution.
+
+/// Makes the weight of a convolution the identity.
 WICK_API Tensor dirac_(const Tensor& x, const DiracOptions& options = {});
 
-/// With the deviation `gain * sqrt(2 / (fan_in + fan_out))`.
+/// Fills a weight with uniform draws whose standard deviation is `gain * sqrt(2 / (fan_in +
+/// fan_out))`.
 WICK_API Tensor xavier_uniform_(const Tensor& x, const GainOptions& options = {});
+
+/// Fills a weight with normal draws whose standard deviation is `gain * sqrt(2 / (fan_in +
+/// fan_out))`.
 WICK_API Tensor xavier_normal_(const Tensor& x, const GainOptions& options = {});
-/// With the deviation `gain / sqrt(fan)`.
+
+/// Fills a weight with uniform draws whose standard deviation is `gain / sqrt(fan)`.
 WICK_API Tensor kaiming_uniform_(const Tensor& x, const KaimingOptions& options = {});
+
+/// Fills a weight with normal draws whose standard deviation is `gain / sqrt(fan)`.
 WICK_API Tensor kaiming_normal_(const Tensor& x, const KaimingOptions& options = {});
 
-/// `gain` times a random matrix whose rows, or else its columns, are orthonormal. The dimensions
-/// after the first count as one.
+/// Fills a weight with `gain` times a random matrix whose rows, or else its columns, are
+/// orthonormal. The dimensions after the first count as one.
 WICK_API Tensor orthogonal_(const Tensor& x, const GainOptions& options = {});
 
 }  // namespace wick::nn::init

@@ -1,3 +1,4 @@
+// Linear layers.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -16,6 +17,7 @@ struct LinearOptions {
   std::optional<Generator> generator = {};
 };
 
+/// Computes `x · weightᵀ + bias`.
 class WICK_API Linear : public Layer {
  public:
   Linear(std::int64_t in_features, std::int64_t out_features, const LinearOptions& options = {});
@@ -38,6 +40,7 @@ class WICK_API Linear : public Layer {
   void quantize_own() override;
 };
 
+/// Computes `x1 · weight · x2 + bias`, for each matrix of its weight.
 class WICK_API Bilinear : public BinaryLayer {
  public:
   Bilinear(std::int64_t in1_features, std::int64_t in2_features, std::int64_t out_features,

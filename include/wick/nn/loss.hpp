@@ -1,4 +1,4 @@
-// Losses and distances. Each applies an op, and takes that op's options.
+// Losses and distances. Each applies an op, and takes that op's tensors and options.
 #pragma once
 
 #include <wick/nn/module.hpp>
@@ -52,55 +52,84 @@ class WICK_API ComparesThree : public nn::TernaryLayer {
 
 namespace wick::nn {
 
-// These take an input and a target.
+/// The binary cross entropy between probabilities and targets.
 struct WICK_API BCELoss : detail::Compares<binary_cross_entropy, BinaryCrossEntropyOptions> {
-  using Compares::Compares;
+  explicit BCELoss(const BinaryCrossEntropyOptions& options = {}) : Compares(options) {}
 };
+
+/// The binary cross entropy between logits and targets.
 struct WICK_API BCEWithLogitsLoss
     : detail::Compares<binary_cross_entropy_with_logits, BinaryCrossEntropyWithLogitsOptions> {
-  using Compares::Compares;
-};
-struct WICK_API CrossEntropyLoss : detail::Compares<cross_entropy, CrossEntropyOptions> {
-  using Compares::Compares;
-};
-struct WICK_API HuberLoss : detail::Compares<huber_loss, HuberLossOptions> {
-  using Compares::Compares;
-};
-struct WICK_API KLDivLoss : detail::Compares<kl_div, KlDivOptions> {
-  using Compares::Compares;
-};
-struct WICK_API L1Loss : detail::Compares<l1_loss, LossOptions> {
-  using Compares::Compares;
-};
-struct WICK_API MSELoss : detail::Compares<mse_loss, LossOptions> {
-  using Compares::Compares;
-};
-struct WICK_API NLLLoss : detail::Compares<nll_loss, NllLossOptions> {
-  using Compares::Compares;
-};
-struct WICK_API PoissonNLLLoss : detail::Compares<poisson_nll_loss, PoissonNllLossOptions> {
-  using Compares::Compares;
-};
-struct WICK_API SmoothL1Loss : detail::Compares<smooth_l1_loss, SmoothL1LossOptions> {
-  using Compares::Compares;
+  explicit BCEWithLogitsLoss(const BinaryCrossEntropyWithLogitsOptions& options = {})
+      : Compares(options) {}
 };
 
-// These take the three tensors of their op.
+/// The cross entropy between logits and targets, which are class indices or probabilities.
+struct WICK_API CrossEntropyLoss : detail::Compares<cross_entropy, CrossEntropyOptions> {
+  explicit CrossEntropyLoss(const CrossEntropyOptions& options = {}) : Compares(options) {}
+};
+
+/// A loss that is quadratic for errors below `delta`, and linear above.
+struct WICK_API HuberLoss : detail::Compares<huber_loss, HuberLossOptions> {
+  explicit HuberLoss(const HuberLossOptions& options = {}) : Compares(options) {}
+};
+
+/// The Kullback-Leibler divergence, from log-probabilities and target probabilities.
+struct WICK_API KLDivLoss : detail::Compares<kl_div, KlDivOptions> {
+  explicit KLDivLoss(const KlDivOptions& options = {}) : Compares(options) {}
+};
+
+/// The absolute error between an input and a target.
+struct WICK_API L1Loss : detail::Compares<l1_loss, LossOptions> {
+  explicit L1Loss(const LossOptions& options = {}) : Compares(options) {}
+};
+
+/// The squared error between an input and a target.
+struct WICK_API MSELoss : detail::Compares<mse_loss, LossOptions> {
+  explicit MSELoss(const LossOptions& options = {}) : Compares(options) {}
+};
+
+/// The negative log-likelihood, from log-probabilities and class indices.
+struct WICK_API NLLLoss : detail::Compares<nll_loss, NllLossOptions> {
+  explicit NLLLoss(const NllLossOptions& options = {}) : Compares(options) {}
+};
+
+/// The negative log-likelihood of counts under a Poisson distribution.
+struct WICK_API PoissonNLLLoss : detail::Compares<poisson_nll_loss, PoissonNllLossOptions> {
+  explicit PoissonNLLLoss(const PoissonNllLossOptions& options = {}) : Compares(options) {}
+};
+
+/// The Huber loss with a threshold of `beta`, divided by `beta`.
+struct WICK_API SmoothL1Loss : detail::Compares<smooth_l1_loss, SmoothL1LossOptions> {
+  explicit SmoothL1Loss(const SmoothL1LossOptions& options = {}) : Compares(options) {}
+};
+
+/// A loss on the cosine of two inputs, with targets of 1 for similar pairs and -1 for others.
 struct WICK_API CosineEmbeddingLoss
     : detail::ComparesThree<cosine_embedding_loss, MarginLossOptions> {
-  using ComparesThree::ComparesThree;
-};
-struct WICK_API GaussianNLLLoss : detail::ComparesThree<gaussian_nll_loss, GaussianNllLossOptions> {
-  using ComparesThree::ComparesThree;
-};
-struct WICK_API MarginRankingLoss : detail::ComparesThree<margin_ranking_loss, MarginLossOptions> {
-  using ComparesThree::ComparesThree;
-};
-struct WICK_API TripletMarginLoss
-    : detail::ComparesThree<triplet_margin_loss, TripletMarginLossOptions> {
-  using ComparesThree::ComparesThree;
+  explicit CosineEmbeddingLoss(const MarginLossOptions& options = {}) : ComparesThree(options) {}
 };
 
+/// The negative log-likelihood under a normal distribution, from means, targets and variances.
+struct WICK_API GaussianNLLLoss : detail::ComparesThree<gaussian_nll_loss, GaussianNllLossOptions> {
+  explicit GaussianNLLLoss(const GaussianNllLossOptions& options = {}) : ComparesThree(options) {}
+};
+
+/// A hinge loss on two inputs, with targets of 1 where the first should rank higher and -1
+/// elsewhere.
+struct WICK_API MarginRankingLoss : detail::ComparesThree<margin_ranking_loss, MarginLossOptions> {
+  explicit MarginRankingLoss(const MarginLossOptions& options = {}) : ComparesThree(options) {}
+};
+
+/// A hinge loss that wants an anchor nearer to a positive example than to a negative one.
+struct WICK_API TripletMarginLoss
+    : detail::ComparesThree<triplet_margin_loss, TripletMarginLossOptions> {
+  explicit TripletMarginLoss(const TripletMarginLossOptions& options = {})
+      : ComparesThree(options) {}
+};
+
+/// The connectionist temporal classification loss, for sequences that are not aligned with their
+/// targets.
 class WICK_API CTCLoss : public Module {
  public:
   explicit CTCLoss(CtcLossOptions options = {}) : options_(options) {}
@@ -120,9 +149,11 @@ class WICK_API CTCLoss : public Module {
 
 struct CosineSimilarityOptions {
   std::int64_t dim = 1;
+  /// The least norm that it divides by.
   double eps = 1e-8;
 };
 
+/// Computes the cosine of the angle between two inputs, along `dim`.
 class WICK_API CosineSimilarity : public BinaryLayer {
  public:
   explicit CosineSimilarity(CosineSimilarityOptions options = {}) : options_(options) {}
@@ -135,11 +166,14 @@ class WICK_API CosineSimilarity : public BinaryLayer {
 };
 
 struct PairwiseDistanceOptions {
+  /// The order of the norm.
   double p = 2;
+  /// Added to each difference.
   double eps = 1e-6;
   bool keepdim = false;
 };
 
+/// Computes the p-norm of the difference of two inputs, along their last dimension.
 class WICK_API PairwiseDistance : public BinaryLayer {
  public:
   explicit PairwiseDistance(PairwiseDistanceOptions options = {}) : options_(options) {}

@@ -1,3 +1,4 @@
+// Normalisation.
 #pragma once
 
 #include <wick/nn/module.hpp>
@@ -10,7 +11,7 @@ namespace wick::nn {
 
 struct BatchNormOptions {
   double eps = 1e-5;
-  /// With none, the running statistics are the average over all batches.
+  /// How far each batch moves the running statistics. An empty one means `cumulative`.
   std::optional<double> momentum = 0.1;
   bool affine = true;
   bool track_running_stats = true;
@@ -18,6 +19,9 @@ struct BatchNormOptions {
   DType dtype = DType::Float32;
   /// Whether an affine layer has a bias beside its weight.
   bool bias = true;
+  /// Makes the running statistics the plain average over all batches, as PyTorch's `momentum=None`
+  /// does.
+  bool cumulative = false;
 };
 
 struct InstanceNormOptions {
@@ -65,14 +69,19 @@ class WICK_API BatchNormBase : public NormBase {
   friend struct detail::Fusion;
 };
 
+/// Normalises each channel of [N, C] or [N, C, L] over the batch.
 struct WICK_API BatchNorm1d : BatchNormBase {
   explicit BatchNorm1d(std::int64_t num_features, const BatchNormOptions& options = {})
       : BatchNormBase(1, num_features, options) {}
 };
+
+/// Normalises each channel of [N, C, H, W] over the batch.
 struct WICK_API BatchNorm2d : BatchNormBase {
   explicit BatchNorm2d(std::int64_t num_features, const BatchNormOptions& options = {})
       : BatchNormBase(2, num_features, options) {}
 };
+
+/// Normalises each channel of [N, C, D, H, W] over the batch.
 struct WICK_API BatchNorm3d : BatchNormBase {
   explicit BatchNorm3d(std::int64_t num_features, const BatchNormOptions& options = {})
       : BatchNormBase(3, num_features, options) {}
@@ -87,14 +96,19 @@ class WICK_API InstanceNormBase : public NormBase {
                    const InstanceNormOptions& options);
 };
 
+/// Normalises each channel, in each sample of [N, C, L].
 struct WICK_API InstanceNorm1d : InstanceNormBase {
   explicit InstanceNorm1d(std::int64_t num_features, const InstanceNormOptions& options = {})
       : InstanceNormBase(1, num_features, options) {}
 };
+
+/// Normalises each channel, in each sample of [N, C, H, W].
 struct WICK_API InstanceNorm2d : InstanceNormBase {
   explicit InstanceNorm2d(std::int64_t num_features, const InstanceNormOptions& options = {})
       : InstanceNormBase(2, num_features, options) {}
 };
+
+/// Normalises each channel, in each sample of [N, C, D, H, W].
 struct WICK_API InstanceNorm3d : InstanceNormBase {
   explicit InstanceNorm3d(std::int64_t num_features, const InstanceNormOptions& options = {})
       : InstanceNormBase(3, num_features, options) {}
@@ -109,6 +123,7 @@ struct GroupNormOptions {
   bool bias = true;
 };
 
+/// Normalises each group of channels, in each sample of [N, C, ...].
 class WICK_API GroupNorm : public Layer {
  public:
   GroupNorm(std::int64_t num_groups, std::int64_t num_channels,
@@ -128,11 +143,13 @@ class WICK_API GroupNorm : public Layer {
 struct LayerNormOptions {
   double eps = 1e-5;
   bool elementwise_affine = true;
+  /// Whether an affine layer has a bias beside its weight.
   bool bias = true;
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
 };
 
+/// Normalises over the last dimensions, whose sizes are `normalized_shape`.
 class WICK_API LayerNorm : public Layer {
  public:
   explicit LayerNorm(const Ints& normalized_shape, const LayerNormOptions& options = {});
@@ -149,13 +166,15 @@ class WICK_API LayerNorm : public Layer {
 };
 
 struct RMSNormOptions {
-  /// The default is the epsilon of the dtype that the input is computed in.
+  /// Added to the mean square. The default is the epsilon of the dtype that the input is computed
+  /// in.
   std::optional<double> eps = {};
   bool elementwise_affine = true;
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
 };
 
+/// Divides by the root mean square over the last dimensions, whose sizes are `normalized_shape`.
 class WICK_API RMSNorm : public Layer {
  public:
   explicit RMSNorm(const Ints& normalized_shape, const RMSNormOptions& options = {});

@@ -1,4 +1,4 @@
-// Pooling. Each layer takes the kernel's size and the options of its op, or the size of its result.
+// Pooling.
 #pragma once
 
 #include <wick/nn/op_layers.hpp>
@@ -38,47 +38,73 @@ class WICK_API AdaptiveMaxPool : public WithArgument<Op, Ints, nn::MaxPoolBase> 
 
 namespace wick::nn {
 
+/// Takes the largest value of each window of [N, C, L].
 struct WICK_API MaxPool1d : detail::MaxPool<max_pool1d, max_pool1d_with_indices> {
-  using MaxPool::MaxPool;
+  explicit MaxPool1d(const Ints& kernel_size, const MaxPoolOptions& options = {})
+      : MaxPool(kernel_size, options) {}
 };
+
+/// Takes the largest value of each window of [N, C, H, W].
 struct WICK_API MaxPool2d : detail::MaxPool<max_pool2d, max_pool2d_with_indices> {
-  using MaxPool::MaxPool;
+  explicit MaxPool2d(const Ints& kernel_size, const MaxPoolOptions& options = {})
+      : MaxPool(kernel_size, options) {}
 };
+
+/// Takes the largest value of each window of [N, C, D, H, W].
 struct WICK_API MaxPool3d : detail::MaxPool<max_pool3d, max_pool3d_with_indices> {
-  using MaxPool::MaxPool;
+  explicit MaxPool3d(const Ints& kernel_size, const MaxPoolOptions& options = {})
+      : MaxPool(kernel_size, options) {}
 };
 
+/// Takes the mean of each window of [N, C, L].
 struct WICK_API AvgPool1d : detail::WithKernel<AvgPoolOptions, avg_pool1d> {
-  using WithKernel::WithKernel;
-};
-struct WICK_API AvgPool2d : detail::WithKernel<AvgPoolOptions, avg_pool2d> {
-  using WithKernel::WithKernel;
-};
-struct WICK_API AvgPool3d : detail::WithKernel<AvgPoolOptions, avg_pool3d> {
-  using WithKernel::WithKernel;
+  explicit AvgPool1d(const Ints& kernel_size, const AvgPoolOptions& options = {})
+      : WithKernel(kernel_size, options) {}
 };
 
+/// Takes the mean of each window of [N, C, H, W].
+struct WICK_API AvgPool2d : detail::WithKernel<AvgPoolOptions, avg_pool2d> {
+  explicit AvgPool2d(const Ints& kernel_size, const AvgPoolOptions& options = {})
+      : WithKernel(kernel_size, options) {}
+};
+
+/// Takes the mean of each window of [N, C, D, H, W].
+struct WICK_API AvgPool3d : detail::WithKernel<AvgPoolOptions, avg_pool3d> {
+  explicit AvgPool3d(const Ints& kernel_size, const AvgPoolOptions& options = {})
+      : WithKernel(kernel_size, options) {}
+};
+
+/// Takes the maxima of [N, C, L], over windows that give `output_size`.
 struct WICK_API AdaptiveMaxPool1d
     : detail::AdaptiveMaxPool<adaptive_max_pool1d, adaptive_max_pool1d_with_indices> {
-  using AdaptiveMaxPool::AdaptiveMaxPool;
-};
-struct WICK_API AdaptiveMaxPool2d
-    : detail::AdaptiveMaxPool<adaptive_max_pool2d, adaptive_max_pool2d_with_indices> {
-  using AdaptiveMaxPool::AdaptiveMaxPool;
-};
-struct WICK_API AdaptiveMaxPool3d
-    : detail::AdaptiveMaxPool<adaptive_max_pool3d, adaptive_max_pool3d_with_indices> {
-  using AdaptiveMaxPool::AdaptiveMaxPool;
+  explicit AdaptiveMaxPool1d(const Ints& output_size) : AdaptiveMaxPool(output_size) {}
 };
 
+/// Takes the maxima of [N, C, H, W], over windows that give `output_size`.
+struct WICK_API AdaptiveMaxPool2d
+    : detail::AdaptiveMaxPool<adaptive_max_pool2d, adaptive_max_pool2d_with_indices> {
+  explicit AdaptiveMaxPool2d(const Ints& output_size) : AdaptiveMaxPool(output_size) {}
+};
+
+/// Takes the maxima of [N, C, D, H, W], over windows that give `output_size`.
+struct WICK_API AdaptiveMaxPool3d
+    : detail::AdaptiveMaxPool<adaptive_max_pool3d, adaptive_max_pool3d_with_indices> {
+  explicit AdaptiveMaxPool3d(const Ints& output_size) : AdaptiveMaxPool(output_size) {}
+};
+
+/// Takes the means of [N, C, L], over windows that give `output_size`.
 struct WICK_API AdaptiveAvgPool1d : detail::WithArgument<adaptive_avg_pool1d, Ints> {
-  using WithArgument::WithArgument;
+  explicit AdaptiveAvgPool1d(const Ints& output_size) : WithArgument(output_size) {}
 };
+
+/// Takes the means of [N, C, H, W], over windows that give `output_size`.
 struct WICK_API AdaptiveAvgPool2d : detail::WithArgument<adaptive_avg_pool2d, Ints> {
-  using WithArgument::WithArgument;
+  explicit AdaptiveAvgPool2d(const Ints& output_size) : WithArgument(output_size) {}
 };
+
+/// Takes the means of [N, C, D, H, W], over windows that give `output_size`.
 struct WICK_API AdaptiveAvgPool3d : detail::WithArgument<adaptive_avg_pool3d, Ints> {
-  using WithArgument::WithArgument;
+  explicit AdaptiveAvgPool3d(const Ints& output_size) : WithArgument(output_size) {}
 };
 
 }  // namespace wick::nn

@@ -1,4 +1,5 @@
-// Recurrent networks over whole sequences, and their cells.
+// Recurrent layers. A sequence is [L, N, input_size], or [N, L, input_size] with `batch_first`. A
+// cell takes one step, from [N, input_size]. Both also take an input with no batch dimension.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -17,16 +18,16 @@ namespace wick::nn {
 
 struct RNNOptions {
   std::int64_t num_layers = 1;
-  /// Tanh or ReLU.
+  /// The activation, which is tanh or ReLU.
   Activation nonlinearity = Activation::Tanh;
   bool bias = true;
   bool batch_first = false;
-  /// Of what each layer hands to the next.
+  /// The probability of dropout between one layer and the next.
   double dropout = 0;
   bool bidirectional = false;
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
-  /// For the parameters, and for dropout.
+  /// The source of the initial parameters, and of dropout.
   std::optional<Generator> generator = {};
 };
 
@@ -34,14 +35,14 @@ struct LSTMOptions {
   std::int64_t num_layers = 1;
   bool bias = true;
   bool batch_first = false;
-  /// Of what each layer hands to the next.
+  /// The probability of dropout between one layer and the next.
   double dropout = 0;
   bool bidirectional = false;
   /// If it is not 0, each hidden state is projected down to this width.
   std::int64_t proj_size = 0;
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
-  /// For the parameters, and for dropout.
+  /// The source of the initial parameters, and of dropout.
   std::optional<Generator> generator = {};
 };
 
@@ -49,12 +50,12 @@ struct GRUOptions {
   std::int64_t num_layers = 1;
   bool bias = true;
   bool batch_first = false;
-  /// Of what each layer hands to the next.
+  /// The probability of dropout between one layer and the next.
   double dropout = 0;
   bool bidirectional = false;
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
-  /// For the parameters, and for dropout.
+  /// The source of the initial parameters, and of dropout.
   std::optional<Generator> generator = {};
 };
 
@@ -67,20 +68,22 @@ struct RNNWeights {
   OptionalTensor weight_hr;
 };
 
-/// States are [layers * directions, N, width], and start as zeros. Only an LSTM has `c_0`.
 struct RNNInputs {
+  /// The first hidden states, as [layers * directions, N, width]. The default is zeros.
   OptionalTensor h_0 = {};
+  /// An LSTM's first cell states, as [layers * directions, N, hidden_size]. The default is zeros.
   OptionalTensor c_0 = {};
-  /// The steps of each sequence, as [N] integers from 1 to L, on any device. The input past a
-  /// sequence's end counts for nothing, and the output there is zeros.
+  /// The length of each sequence, as [N] integers from 1 to L, on any device. The input past a
+  /// sequence's end is ignored, and the output there is zeros.
   OptionalTensor lengths = {};
 };
 
 struct RNNResult {
   /// The last layer's state at each step, with both directions side by side.
   Tensor output;
-  /// The states after each sequence's last step. Only an LSTM has `c_n`.
+  /// Each layer's hidden state after each sequence's last step.
   Tensor h_n;
+  /// The cell states likewise, which only an LSTM has.
   OptionalTensor c_n;
 };
 
@@ -89,6 +92,8 @@ struct RNNResult {
 class WICK_API RNNBase : public Module {
  public:
   void members(Members& member) override;
+  /// Runs over whole sequences. It gives the last layer's output at each step, and each layer's
+  /// final states.
   [[nodiscard]] RNNResult forward(const Tensor& x, const RNNInputs& inputs = {}) const;
   /// `forward`, then the hooks on its output.
   [[nodiscard]] RNNResult operator()(const Tensor& x, const RNNInputs& inputs = {}) const;
@@ -108,19 +113,24 @@ class WICK_API RNNBase : public Module {
   LSTMOptions options_;
 };
 
+/// A stack of Elman recurrent layers.
 struct WICK_API RNN : RNNBase {
   RNN(std::int64_t input_size, std::int64_t hidden_size, const RNNOptions& options = {});
 };
+
+/// A stack of long short-term memory layers.
 struct WICK_API LSTM : RNNBase {
   LSTM(std::int64_t input_size, std::int64_t hidden_size, const LSTMOptions& options = {});
 };
+
+/// A stack of gated recurrent units.
 struct WICK_API GRU : RNNBase {
   GRU(std::int64_t input_size, std::int64_t hidden_size, const GRUOptions& options = {});
 };
 
 struct RNNCellOptions {
   bool bias = true;
-  /// Tanh or ReLU.
+  /// The activation, which is tanh or ReLU.
   Activation nonlinearity = Activation::Tanh;
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
@@ -134,9 +144,10 @@ struct GatedCellOptions {
   std::optional<Generator> generator = {};
 };
 
-/// What is undefined starts as zeros.
 struct LSTMState {
+  /// The hidden state. The default is zeros.
   OptionalTensor h = {};
+  /// The cell state. The default is zeros.
   OptionalTensor c = {};
 };
 
@@ -158,10 +169,12 @@ class WICK_API RNNCellBase : public Module, public RNNWeights {
   std::int64_t hidden_size_;
 };
 
+/// One step of an `RNN`.
 class WICK_API RNNCell : public RNNCellBase {
  public:
   RNNCell(std::int64_t input_size, std::int64_t hidden_size, const RNNCellOptions& options = {});
 
+  /// Takes one step, and gives the next state. A state that is left out is zeros.
   [[nodiscard]] Tensor forward(const Tensor& x, const OptionalTensor& h = {}) const {
     return step(x, {h}).h;
   }
@@ -170,10 +183,12 @@ class WICK_API RNNCell : public RNNCellBase {
   }
 };
 
+/// One step of a `GRU`.
 class WICK_API GRUCell : public RNNCellBase {
  public:
   GRUCell(std::int64_t input_size, std::int64_t hidden_size, const GatedCellOptions& options = {});
 
+  /// Takes one step, and gives the next state. A state that is left out is zeros.
   [[nodiscard]] Tensor forward(const Tensor& x, const OptionalTensor& h = {}) const {
     return step(x, {h}).h;
   }
@@ -182,10 +197,12 @@ class WICK_API GRUCell : public RNNCellBase {
   }
 };
 
+/// One step of an `LSTM`.
 class WICK_API LSTMCell : public RNNCellBase {
  public:
   LSTMCell(std::int64_t input_size, std::int64_t hidden_size, const GatedCellOptions& options = {});
 
+  /// Takes one step, and gives the next states. A state that is left out is zeros.
   [[nodiscard]] LSTMState forward(const Tensor& x, const LSTMState& state = {}) const {
     return step(x, state);
   }

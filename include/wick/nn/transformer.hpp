@@ -15,25 +15,29 @@ namespace wick::nn {
 
 struct TransformerLayerOptions {
   std::int64_t dim_feedforward = 2048;
+  /// The probability of each dropout inside a block.
   double dropout = 0.1;
+  /// The activation of the feed-forward network.
   Activation activation = Activation::ReLU;
   double layer_norm_eps = 1e-5;
   bool batch_first = false;
-  /// Normalises what goes into each branch, and not the sum that comes out.
+  /// Normalises the input of each residual branch (pre-norm), and not the sum after it.
   bool norm_first = false;
   bool bias = true;
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
-  /// For the parameters, and for dropout.
+  /// The source of the initial parameters, and of dropout.
   std::optional<Generator> generator = {};
 };
 
 struct TransformerEncoderLayerMasks {
   OptionalTensor src_mask = {};
   OptionalTensor src_key_padding_mask = {};
+  /// Makes the self-attention causal.
   bool is_causal = false;
 };
 
+/// A block of self-attention and a feed-forward network.
 class WICK_API TransformerEncoderLayer : public Layer {
  public:
   TransformerEncoderLayer(std::int64_t d_model, std::int64_t nhead,
@@ -73,6 +77,7 @@ struct TransformerDecoderMasks {
   bool memory_is_causal = false;
 };
 
+/// A block of self-attention, cross-attention to a memory, and a feed-forward network.
 class WICK_API TransformerDecoderLayer : public Module {
  public:
   TransformerDecoderLayer(std::int64_t d_model, std::int64_t nhead,
@@ -106,17 +111,19 @@ class WICK_API TransformerDecoderLayer : public Module {
 };
 
 struct TransformerStackOptions {
-  /// Applied after the last layer.
+  /// A layer to apply after the last block.
   std::shared_ptr<Layer> norm = {};
 };
 
 struct TransformerEncoderMasks {
+  /// Masks the self-attention of each block.
   OptionalTensor mask = {};
   OptionalTensor src_key_padding_mask = {};
+  /// Makes the self-attention causal.
   bool is_causal = false;
 };
 
-/// Clones of a layer, in a row.
+/// A stack of `num_layers` copies of an encoder block, with an optional last norm.
 class WICK_API TransformerEncoder : public Layer {
  public:
   TransformerEncoder(const TransformerEncoderLayer& encoder_layer, std::int64_t num_layers,
@@ -134,7 +141,7 @@ class WICK_API TransformerEncoder : public Layer {
   std::shared_ptr<Layer> norm;
 };
 
-/// Clones of a layer, in a row.
+/// A stack of `num_layers` copies of a decoder block, with an optional last norm.
 class WICK_API TransformerDecoder : public Module {
  public:
   TransformerDecoder(const TransformerDecoderLayer& decoder_layer, std::int64_t num_layers,
@@ -153,20 +160,27 @@ class WICK_API TransformerDecoder : public Module {
 };
 
 struct TransformerOptions {
+  /// The width of the sequences.
   std::int64_t d_model = 512;
+  /// The number of attention heads.
   std::int64_t nhead = 8;
+  /// The number of blocks in the encoder.
   std::int64_t num_encoder_layers = 6;
+  /// The number of blocks in the decoder.
   std::int64_t num_decoder_layers = 6;
   std::int64_t dim_feedforward = 2048;
+  /// The probability of each dropout inside a block.
   double dropout = 0.1;
+  /// The activation of the feed-forward network.
   Activation activation = Activation::ReLU;
   double layer_norm_eps = 1e-5;
   bool batch_first = false;
+  /// Normalises the input of each residual branch (pre-norm), and not the sum after it.
   bool norm_first = false;
   bool bias = true;
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
-  /// For the parameters, and for dropout.
+  /// The source of the initial parameters, and of dropout.
   std::optional<Generator> generator = {};
 };
 
@@ -177,11 +191,13 @@ struct TransformerMasks {
   OptionalTensor src_key_padding_mask = {};
   OptionalTensor tgt_key_padding_mask = {};
   OptionalTensor memory_key_padding_mask = {};
+  /// Makes the encoder's self-attention causal.
   bool src_is_causal = false;
   bool tgt_is_causal = false;
   bool memory_is_causal = false;
 };
 
+/// An encoder and a decoder, as in "Attention Is All You Need".
 class WICK_API Transformer : public Module {
  public:
   explicit Transformer(const TransformerOptions& options = {});

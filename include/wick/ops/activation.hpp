@@ -20,10 +20,12 @@ enum class Activation : std::uint8_t {
 enum class Approximate : std::uint8_t { None = 0, Tanh = 1 };
 
 struct GeluOptions {
+  /// The exact form, or the approximation by tanh.
   Approximate approximate = Approximate::None;
 };
 
 struct LeakyReluOptions {
+  /// Multiplies the negative inputs.
   double negative_slope = 0.01;
 };
 
@@ -33,19 +35,24 @@ struct SoftmaxOptions {
 };
 
 struct EluOptions {
+  /// The value that negative inputs tend to, negated.
   Scalar alpha = 1;
 };
 
 struct ShrinkOptions {
+  /// The half-width of the band around zero that becomes zero.
   double lambd = 0.5;
 };
 
 struct HardtanhOptions {
+  /// The lower bound.
   Scalar min_val = -1;
+  /// The upper bound.
   Scalar max_val = 1;
 };
 
 struct SoftplusOptions {
+  /// The sharpness of the bend.
   double beta = 1;
   /// Where `beta * x` is above this, the result is `x` itself, which avoids overflow.
   double threshold = 20;

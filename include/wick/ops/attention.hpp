@@ -14,6 +14,7 @@ struct AttentionOptions {
   /// A bool mask that is true where a query may attend to a key, or a float mask that is added to
   /// the scores.
   OptionalTensor attn_mask = {};
+  /// The probability of dropout on the attention weights.
   double dropout_p = 0;
   /// Applies a causal mask, in addition to any `attn_mask`.
   bool is_causal = false;
@@ -21,6 +22,7 @@ struct AttentionOptions {
   std::optional<double> scale = {};
   /// Grouped-query attention (GQA): the keys and values may have fewer heads than the queries.
   bool enable_gqa = false;
+  /// Which corner the causal mask is aligned with, where the queries and keys differ in number.
   CausalVariant causal_variant = CausalVariant::UpperLeft;
   std::optional<Generator> generator = {};
 };

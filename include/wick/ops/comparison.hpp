@@ -6,8 +6,11 @@
 namespace wick {
 
 struct CloseOptions {
+  /// The tolerance relative to the second tensor.
   double rtol = 1e-5;
+  /// The absolute tolerance.
   double atol = 1e-8;
+  /// Counts two NaNs as close.
   bool equal_nan = false;
 };
 

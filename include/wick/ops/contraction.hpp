@@ -6,6 +6,7 @@
 namespace wick {
 
 struct BilinearOptions {
+  /// Added to each output channel.
   OptionalTensor bias = {};
 };
 

@@ -7,6 +7,7 @@
 namespace wick {
 
 struct ConvOptions {
+  /// Added to each output channel.
   OptionalTensor bias = {};
   Ints stride = 1;
   Ints padding = 0;
@@ -21,8 +22,10 @@ struct ConvOptions {
 };
 
 struct ConvTransposeOptions {
+  /// Added to each output channel.
   OptionalTensor bias = {};
   Ints stride = 1;
+  /// How much is cut from both ends of each axis of the result.
   Ints padding = 0;
   /// Extra size at the end of each spatial dimension of the result.
   Ints output_padding = 0;

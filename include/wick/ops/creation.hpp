@@ -15,6 +15,7 @@ struct TensorOptions {
 };
 
 struct LogspaceOptions {
+  /// The base of the powers.
   double base = 10;
   std::optional<DType> dtype = {};
   std::optional<Device> device = {};

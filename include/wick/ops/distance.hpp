@@ -36,6 +36,7 @@ struct PairwiseDistanceOptions {
 
 struct CdistOptions {
   double p = 2;
+  /// Whether Euclidean distances are computed by a matrix product.
   CdistMode compute_mode = CdistMode::UseMmForEuclidDistIfNecessary;
 };
 

@@ -22,9 +22,11 @@ struct EmbeddingOptions {
 struct EmbeddingBagOptions {
   /// Where each bag starts in 1-d indices. With 2-d indices, each row is a bag.
   OptionalTensor offsets = {};
+  /// Scales each row that is looked up down to this norm, in the weight itself.
   std::optional<double> max_norm = {};
   double norm_type = 2;
   bool scale_grad_by_freq = false;
+  /// How the rows of a bag are combined.
   BagMode mode = BagMode::Mean;
   /// A weight for each index. Only the mode `Sum` takes it.
   OptionalTensor per_sample_weights = {};

@@ -6,9 +6,11 @@
 namespace wick {
 
 struct NanToNumOptions {
+  /// What replaces NaN.
   double nan = 0;
-  /// The defaults are the dtype's largest and smallest finite numbers.
+  /// What replaces positive infinity. The default is the dtype's largest value.
   std::optional<double> posinf = {};
+  /// What replaces negative infinity. The default is the dtype's lowest value.
   std::optional<double> neginf = {};
 };
 

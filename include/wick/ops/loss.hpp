@@ -17,11 +17,13 @@ struct LossOptions {
 
 struct SmoothL1LossOptions {
   Reduction reduction = Reduction::Mean;
+  /// The error below which the loss is quadratic.
   double beta = 1;
 };
 
 struct HuberLossOptions {
   Reduction reduction = Reduction::Mean;
+  /// The error below which the loss is quadratic.
   double delta = 1;
   /// One weight for each element. `Mean` still divides by the number of elements.
   OptionalTensor weight = {};
@@ -53,6 +55,7 @@ struct PoissonNllLossOptions {
   bool log_input = true;
   /// Adds Stirling's approximation of `log(target!)`, which does not depend on the input.
   bool full = false;
+  /// Added to the input before its logarithm is taken.
   double eps = 1e-8;
   Reduction reduction = Reduction::Mean;
 };
@@ -66,13 +69,16 @@ struct GaussianNllLossOptions {
 };
 
 struct MarginLossOptions {
+  /// The margin of the hinge.
   double margin = 0;
   Reduction reduction = Reduction::Mean;
 };
 
 struct TripletMarginLossOptions {
+  /// The margin of the hinge.
   double margin = 1;
   double p = 2;
+  /// Added to each difference before its norm is taken.
   double eps = 1e-6;
   /// The distance swap: uses the positive-to-negative distance if it is smaller than the
   /// anchor-to-negative one.
@@ -81,6 +87,7 @@ struct TripletMarginLossOptions {
 };
 
 struct CtcLossOptions {
+  /// The class that stands for a blank.
   std::int64_t blank = 0;
   /// `Mean` first divides each loss by the length of its target.
   Reduction reduction = Reduction::Mean;
@@ -102,6 +109,7 @@ struct CrossEntropyOptions {
   /// Targets with this value contribute nothing to the loss or the gradient.
   std::int64_t ignore_index = -100;
   Reduction reduction = Reduction::Mean;
+  /// The share of each target that is spread evenly over all classes.
   double label_smoothing = 0;
 };
 

@@ -7,7 +7,9 @@
 namespace wick {
 
 struct BatchNormOptions {
+  /// Multiplies the normalised values.
   OptionalTensor weight = {};
+  /// Added after the normalisation.
   OptionalTensor bias = {};
   /// Normalises with the batch's statistics, and updates the running statistics.
   bool training = false;
@@ -17,27 +19,37 @@ struct BatchNormOptions {
 };
 
 struct LayerNormOptions {
+  /// Multiplies the normalised values.
   OptionalTensor weight = {};
+  /// Added after the normalisation.
   OptionalTensor bias = {};
   double eps = 1e-5;
 };
 
 struct RmsNormOptions {
+  /// Multiplies the normalised values.
   OptionalTensor weight = {};
-  /// The default is the machine epsilon of the dtype that the op computes in.
+  /// Added to the mean square. The default is the machine epsilon of the dtype that the op computes
+  /// in.
   std::optional<double> eps = {};
 };
 
 struct GroupNormOptions {
+  /// Multiplies the normalised values.
   OptionalTensor weight = {};
+  /// Added after the normalisation.
   OptionalTensor bias = {};
   double eps = 1e-5;
 };
 
 struct InstanceNormOptions {
+  /// The running mean of each channel, which is updated in place.
   OptionalTensor running_mean = {};
+  /// The running variance of each channel, which is updated in place.
   OptionalTensor running_var = {};
+  /// Multiplies the normalised values.
   OptionalTensor weight = {};
+  /// Added after the normalisation.
   OptionalTensor bias = {};
   /// Normalises with the input's statistics, and updates any running statistics.
   bool use_input_stats = true;

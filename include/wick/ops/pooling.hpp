@@ -19,7 +19,9 @@ struct AvgPoolOptions {
   Ints stride = {};
   Ints padding = 0;
   bool ceil_mode = false;
+  /// Counts the padding in each window's divisor.
   bool count_include_pad = true;
+  /// Divides each window's sum by this, in place of its size.
   std::optional<std::int64_t> divisor_override = {};
 };
 

@@ -7,6 +7,7 @@
 namespace wick {
 
 struct LinearOptions {
+  /// Added to each output channel.
   OptionalTensor bias = {};
   /// Added to the result before the activation. It must have the result's shape.
   OptionalTensor residual = {};
@@ -16,6 +17,7 @@ struct LinearOptions {
 struct AddProductOptions {
   /// With 0, the input is ignored, so its NaNs do not propagate.
   Scalar beta = 1;
+  /// Multiplies the product.
   Scalar alpha = 1;
 };
 

@@ -14,7 +14,9 @@ struct RandomOptions {
 };
 
 struct UniformOptions {
+  /// The lower bound.
   double from = 0;
+  /// The upper bound.
   double to = 1;
   std::optional<Generator> generator = {};
 };
@@ -26,6 +28,7 @@ struct NormalOptions {
 };
 
 struct BernoulliOptions {
+  /// The probability of a 1.
   double p = 0.5;
   std::optional<Generator> generator = {};
 };
@@ -41,12 +44,15 @@ struct ExponentialOptions {
 };
 
 struct MultinomialOptions {
+  /// Whether a category may be drawn more than once.
   bool replacement = false;
   std::optional<Generator> generator = {};
 };
 
 struct DropoutOptions {
+  /// The probability of dropping each element or channel.
   double p = 0.5;
+  /// If it is false, the input is returned as it is.
   bool training = true;
   std::optional<Generator> generator = {};
 };

@@ -10,7 +10,9 @@ namespace wick {
 enum class PadMode : std::uint8_t { Constant = 0, Reflect = 1, Replicate = 2, Circular = 3 };
 
 struct PadOptions {
+  /// What the input is padded with.
   PadMode mode = PadMode::Constant;
+  /// The padding's value, in the constant mode.
   Scalar value = 0;
 };
 

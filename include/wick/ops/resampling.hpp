@@ -26,7 +26,9 @@ struct InterpolateOptions {
   /// The output size: one number for all spatial dimensions, or one for each. Give either this or
   /// `scale_factor`.
   Ints size = {};
+  /// Multiplies each spatial size, in place of `size`.
   Floats scale_factor = {};
+  /// The method of interpolation.
   Interpolation mode = Interpolation::Nearest;
   /// Lines up the centres of the corner pixels, not their outer edges.
   bool align_corners = false;
@@ -40,6 +42,7 @@ struct InterpolateOptions {
 struct GridSampleOptions {
   /// `Bilinear`, `Nearest` or `Bicubic`. For a volume, `Bilinear` means trilinear.
   Interpolation mode = Interpolation::Bilinear;
+  /// What is sampled outside the input.
   GridPadding padding_mode = GridPadding::Zeros;
   /// Whether -1 and 1 are the centres of the corner pixels, not their outer edges.
   bool align_corners = false;

@@ -9,6 +9,7 @@ namespace wick {
 struct DiffOptions {
   /// Concatenated to the input along `dim`, before the differences are taken.
   OptionalTensor prepend = {};
+  /// Values to put after the input, before the differences are taken.
   OptionalTensor append = {};
 };
 

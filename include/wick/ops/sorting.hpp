@@ -7,12 +7,14 @@
 namespace wick {
 
 struct SortOptions {
+  /// Puts the largest values first.
   bool descending = false;
   /// Ignored: every sort is stable.
   bool stable = false;
 };
 
 struct TopkOptions {
+  /// Takes the largest elements. If it is false, it takes the smallest.
   bool largest = true;
   /// Ignored: the result is always sorted.
   bool sorted = true;
@@ -28,17 +30,21 @@ struct SearchSortedOptions {
 
 struct BucketizeOptions {
   bool out_int32 = false;
+  /// Puts a value that equals a boundary into the bucket on its right.
   bool right = false;
 };
 
 struct IsInOptions {
   /// Ignored: the inputs may always have duplicates.
   bool assume_unique = false;
+  /// Tests for absence instead.
   bool invert = false;
 };
 
 struct UniqueOptions {
+  /// Also gives each element's position among the unique values.
   bool return_inverse = false;
+  /// Also gives how often each value occurs.
   bool return_counts = false;
 };
 

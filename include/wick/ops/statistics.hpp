@@ -31,10 +31,12 @@ struct VarMean {
 };
 
 struct QuantileOptions {
+  /// How a quantile between two elements is found.
   QuantileInterpolation interpolation = QuantileInterpolation::Linear;
 };
 
 struct CovOptions {
+  /// Subtracted from the number of observations in the divisor.
   std::int64_t correction = 1;
   /// Integer frequency weights: how often each observation occurs.
   OptionalTensor fweights = {};
@@ -43,14 +45,18 @@ struct CovOptions {
 };
 
 struct HistcOptions {
+  /// The number of bins.
   std::int64_t bins = 100;
   /// The range of the bins. If `min` equals `max`, the input's own range is used.
   double min = 0;
+  /// The upper edge of the last bin.
   double max = 0;
 };
 
 struct BincountOptions {
+  /// What each element adds to its bin, in place of 1.
   OptionalTensor weights = {};
+  /// The least number of bins.
   std::int64_t minlength = 0;
 };
 

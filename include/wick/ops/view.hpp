@@ -10,6 +10,7 @@ namespace wick {
 enum class Indexing : std::uint8_t { IJ = 0, XY = 1 };
 
 struct MeshgridOptions {
+  /// Matrix or Cartesian order of the first two dimensions.
   Indexing indexing = Indexing::IJ;
 };
 
