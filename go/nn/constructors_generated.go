@@ -887,6 +887,17 @@ func NewRMSNorm(normalizedShape any, options ...RMSNormOption) *RMSNorm {
 	return &RMSNorm{weighted{newBuiltin("RMSNorm", option.Append(nil, options), normalizedShape)}}
 }
 
+// LocalResponseNorm divides each element of [N, C, ...] by (k + alpha * m)^beta, where m is the
+// mean square over the size channels around it.
+type LocalResponseNorm struct{ builtin }
+
+// NewLocalResponseNorm returns a new [LocalResponseNorm].
+//
+// Options: [wick.WithAlpha] (default 1e-4), [wick.WithBeta] (default 0.75), [WithK] (default 1).
+func NewLocalResponseNorm(size int, options ...LocalResponseNormOption) *LocalResponseNorm {
+	return &LocalResponseNorm{newBuiltin("LocalResponseNorm", option.Append(nil, options), size)}
+}
+
 // MaxPool1d takes the largest value of each window of [N, C, L].
 type MaxPool1d struct{ indexed }
 

@@ -172,3 +172,8 @@ func TestAnErrorPointsToTheCallersLine(t *testing.T) {
 	expect.Fails(t, model.Forward(wick.Eye(3, 3)).Err(), wick.ErrShape, "(layers_test.go:")
 	expect.Fails(t, nn.Load(model, "absent"), wick.ErrIO, "(layers_test.go:")
 }
+
+func TestLocalResponseNormTakesItsOptions(t *testing.T) {
+	norm := nn.NewLocalResponseNorm(1, wick.WithAlpha(0.5), wick.WithBeta(1), nn.WithK(2))
+	expect.Values(t, norm.Forward(wick.FromValues([][][]float32{{{2}, {0}}})), 0.5, 0)
+}

@@ -204,6 +204,13 @@ func WithInit(value float64) option.NnWithInit {
 	return option.New[option.NnWithInit]("init", value)
 }
 
+// WithK sets the option k. Added to the denominator before its power is taken.
+//
+// It is for [NewLocalResponseNorm].
+func WithK(value float64) option.NnWithK {
+	return option.New[option.NnWithK]("k", value)
+}
+
 // WithKDim sets the option kdim. The width of the keys. The default is embed_dim.
 //
 // It is for [NewMultiheadAttention].
@@ -582,6 +589,9 @@ type LoadOption = option.ForNnLoad
 
 // LoadStateDictOption is an option of [LoadStateDict].
 type LoadStateDictOption = option.ForNnLoadStateDict
+
+// LocalResponseNormOption is an option of [NewLocalResponseNorm].
+type LocalResponseNormOption = option.ForNnLocalResponseNorm
 
 // MSELossOption is an option of [NewMSELoss].
 type MSELossOption = option.ForNnMSELoss

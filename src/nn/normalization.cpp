@@ -110,4 +110,25 @@ Tensor RMSNorm::forward(const Tensor& x) const {
   return rms_norm(x, normalized_shape_, {weight, eps_});
 }
 
+LocalResponseNorm::LocalResponseNorm(int64_t size, const LocalResponseNormOptions& options)
+    : size_(size), options_(options) {
+  const Op op("LocalResponseNorm");
+  if (size < 1) fail(ErrorKind::Value, "the size must be positive, not {}", size);
+}
+
+Tensor LocalResponseNorm::forward(const Tensor& x) const {
+  const Op op("local_response_norm");
+  if (x.dim() < 3) fail(ErrorKind::Shape, "the input must be [N, C, ...], not {}", x.shape());
+  if (!is_floating_point(x.dtype()))
+    fail(ErrorKind::DType, "the input must be floating, not {}", x.dtype());
+  if (x.numel() == 0) return clone(x);
+  // The square of a float16 overflows from 256 on.
+  const Tensor wide = widened(x);
+  // With the channels as the rows of one image, the mean over a window of them is a pooling.
+  const Tensor squares = reshape(wide * wide, {x.size(0), 1, x.size(1), -1});
+  const Tensor padded = pad(squares, {0, 0, size_ / 2, (size_ - 1) / 2});
+  const Tensor means = reshape(avg_pool2d(padded, {size_, 1}, {.stride = 1}), x.shape());
+  return (wide / pow(means * options_.alpha + options_.k, options_.beta)).to(x.dtype());
+}
+
 }  // namespace wick::nn

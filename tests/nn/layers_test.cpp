@@ -72,5 +72,23 @@ TEST(Layer, ThoseWithoutParametersTakeTheirOpsArguments) {
   EXPECT_FAILS(nn::Dropout(1.5), Value, "p must be from 0 to 1");
 }
 
+TEST(LocalResponseNorm, DividesByTheMeanSquareOfTheChannelsAround) {
+  const Tensor x = tensor({1.0, 2.0, 3.0}).reshape({1, 3, 1});
+  const nn::LocalResponseNormOptions options{.alpha = 6, .beta = 1, .k = 2};
+  // The sums of squares are 5, 14 and 13. An even window reaches further back than ahead: 1, 5, 13.
+  EXPECT_THAT(nn::LocalResponseNorm(3, options)(x),
+              HasValues({1.0 / 12, 2.0 / 30, 3.0 / 28}, 1e-6));
+  EXPECT_THAT(nn::LocalResponseNorm(2, options)(x), HasValues({1.0 / 5, 2.0 / 17, 3.0 / 41}, 1e-6));
+  const Tensor large = full({1, 1, 1}, 1000, {DType::Float16});
+  EXPECT_THAT(nn::LocalResponseNorm(1, {.alpha = 1, .beta = 0.5, .k = 0})(large), HasValues({1}));
+
+  const nn::LocalResponseNorm norm(3, {.alpha = 0.5});
+  gradcheck([&](const std::vector<Tensor>& given) { return norm(given[0]); },
+            {variable({2, 4, 2, 3})});
+  EXPECT_EQ(norm(ones({0, 4, 2})).shape(), Shape({0, 4, 2}));
+  EXPECT_FAILS(norm(ones({2, 3})), Shape, "must be [N, C, ...], not [2, 3]");
+  EXPECT_FAILS(nn::LocalResponseNorm(0), Value, "the size must be positive");
+}
+
 }  // namespace
 }  // namespace wick

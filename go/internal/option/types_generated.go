@@ -100,6 +100,8 @@ type NnWithH0 struct{ base }
 
 type NnWithInit struct{ base }
 
+type NnWithK struct{ base }
+
 type NnWithKDim struct{ base }
 
 type NnWithKeyPaddingMask struct{ base }
@@ -1911,6 +1913,19 @@ func (NnWithStrict) forNnLoadStateDict() {}
 func (NnWithAssign) forNnLoadStateDict() {}
 
 func (NnWithResultInto) forNnLoadStateDict() {}
+
+type ForNnLocalResponseNorm interface {
+	Option
+	forNnLocalResponseNorm()
+}
+
+func (Named) forNnLocalResponseNorm() {}
+
+func (WithAlpha) forNnLocalResponseNorm() {}
+
+func (WithBeta) forNnLocalResponseNorm() {}
+
+func (NnWithK) forNnLocalResponseNorm() {}
 
 type ForNnMSELoss interface {
 	Option

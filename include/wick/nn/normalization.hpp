@@ -189,4 +189,26 @@ class WICK_API RMSNorm : public Layer {
   std::optional<double> eps_;
 };
 
+struct LocalResponseNormOptions {
+  /// Multiplies the mean of the squares.
+  double alpha = 1e-4;
+  /// The power of the denominator.
+  double beta = 0.75;
+  /// Added to the denominator before its power is taken.
+  double k = 1;
+};
+
+/// Divides each element of [N, C, ...] by `(k + alpha * m)^beta`, where `m` is the mean square over
+/// the `size` channels around it.
+class WICK_API LocalResponseNorm : public Layer {
+ public:
+  explicit LocalResponseNorm(std::int64_t size, const LocalResponseNormOptions& options = {});
+
+  [[nodiscard]] Tensor forward(const Tensor& x) const override;
+
+ private:
+  std::int64_t size_;
+  LocalResponseNormOptions options_;
+};
+
 }  // namespace wick::nn

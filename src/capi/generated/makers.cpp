@@ -530,6 +530,13 @@ static std::unique_ptr<Module> make_RMSNorm(wick_values arguments) {
   return std::make_unique<RMSNorm>(normalized_shape, options);
 }
 
+static std::unique_ptr<Module> make_LocalResponseNorm(wick_values arguments) {
+  std::int64_t size = {};
+  LocalResponseNormOptions options;
+  bind_options(arguments, options, capi::needed("size", size));
+  return std::make_unique<LocalResponseNorm>(size, options);
+}
+
 }  // namespace wick::nn
 
 namespace wick::nn {
@@ -1187,6 +1194,7 @@ std::span<const LayerMaker> layer_makers() {
       {"GroupNorm", wick::nn::make_GroupNorm},
       {"LayerNorm", wick::nn::make_LayerNorm},
       {"RMSNorm", wick::nn::make_RMSNorm},
+      {"LocalResponseNorm", wick::nn::make_LocalResponseNorm},
       {"MaxPool1d", wick::nn::make_MaxPool1d},
       {"MaxPool2d", wick::nn::make_MaxPool2d},
       {"MaxPool3d", wick::nn::make_MaxPool3d},

@@ -471,6 +471,14 @@ void bind_options(wick_values values, RMSNormOptions& options, const Leading&...
       WICK_OPTION(dtype));
 }
 
+template <class... Leading>
+void bind_options(wick_values values, LocalResponseNormOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(alpha),
+      WICK_OPTION(beta),
+      WICK_OPTION(k));
+}
+
 }  // namespace wick::nn
 
 namespace wick::nn {
