@@ -20,7 +20,7 @@ from torch.testing import assert_close
 from torch.testing._internal import common_optimizers
 
 STEPS = 100
-KINDS = ("SGD", "Adam", "AdamW", "RMSprop", "Adagrad")
+KINDS = ("SGD", "Adam", "AdamW", "NAdam", "RMSprop", "Adagrad")
 DTYPES = (torch.float32, torch.float64, torch.complex64, torch.complex128)
 # Both sides work the rates out in float64, so these are far tighter than PyTorch's own.
 RATE_TOLERANCES: dict[str, Any] = {"rtol": 1e-10, "atol": 1e-15}
@@ -138,7 +138,9 @@ def compare_rates(theirs: torch.optim.Optimizer, state: dict[str, Tensor]) -> No
 def compare_buffers(theirs: torch.optim.Optimizer, state: dict[str, Tensor]) -> None:
     for number, buffers in theirs.state_dict()["state"].items():
         for name, expected in buffers.items():
-            assert_close(state[f"state.{number}.{name}"], expected, check_dtype=name != "step")
+            # PyTorch keeps its scalars in float32, and Wick in int64 and float64.
+            is_scalar = name in ("step", "mu_product")
+            assert_close(state[f"state.{number}.{name}"], expected, check_dtype=not is_scalar)
 
 
 def follows(kind: str, options: dict[str, Any], dtype: torch.dtype, plans: Sequence[Plan]) -> None:

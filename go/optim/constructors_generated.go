@@ -34,6 +34,16 @@ func NewAdamW(parameters []*wick.Tensor, options ...AdamWOption) (*Optimizer, er
 	return newOptimizer("AdamW", parameters, option.Append(nil, options))
 }
 
+// NewNAdam returns the optimizer NAdam. It is adam with Nesterov's momentum, which rises with the
+// steps.
+//
+// Options: [WithLR] (default 2e-3), [WithBetas] (default {0.9, 0.999}), [WithEps] (default 1e-8),
+// [WithWeightDecay] (default 0), [WithMomentumDecay] (default 4e-3), [WithDecoupledWeightDecay]
+// (default false), [WithMaximize] (default false).
+func NewNAdam(parameters []*wick.Tensor, options ...NAdamOption) (*Optimizer, error) {
+	return newOptimizer("NAdam", parameters, option.Append(nil, options))
+}
+
 // NewRMSprop returns the optimizer RMSprop. It divides each gradient by the root of the moving
 // average of its squares.
 //

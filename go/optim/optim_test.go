@@ -76,6 +76,9 @@ func TestARunResumesFromFiles(t *testing.T) {
 			return optim.NewAdam(x, optim.WithAMSGrad(true), optim.WithDecoupledWeightDecay(true))
 		},
 		func(x ...*wick.Tensor) (*optim.Optimizer, error) {
+			return optim.NewNAdam(x, optim.WithMomentumDecay(2))
+		},
+		func(x ...*wick.Tensor) (*optim.Optimizer, error) {
 			return optim.NewRMSprop(x, optim.WithCentered(true), optim.WithMomentum(0.5))
 		},
 		func(x ...*wick.Tensor) (*optim.Optimizer, error) {

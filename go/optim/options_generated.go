@@ -94,7 +94,7 @@ func WithBaseMomentum(value ...float64) option.OptimWithBaseMomentum {
 // WithBetas sets the option betas. The decay rates of the moving averages of the gradients and of
 // their squares.
 //
-// It is for [NewAdam], [NewAdamW], C++'s ParamGroupOptions.
+// It is for [NewAdam], [NewAdamW], [NewNAdam], C++'s ParamGroupOptions.
 func WithBetas(first, second float64) option.OptimWithBetas {
 	return option.New[option.OptimWithBetas]("betas", []float64{first, second})
 }
@@ -134,7 +134,7 @@ func WithDampening(value float64) option.OptimWithDampening {
 // WithDecoupledWeightDecay sets the option decoupled_weight_decay. Shrinks the parameters directly,
 // as AdamW does.
 //
-// It is for [NewAdam], C++'s ParamGroupOptions.
+// It is for [NewAdam], [NewNAdam], C++'s ParamGroupOptions.
 func WithDecoupledWeightDecay(value bool) option.OptimWithDecoupledWeightDecay {
 	return option.New[option.OptimWithDecoupledWeightDecay]("decoupled_weight_decay", value)
 }
@@ -154,8 +154,8 @@ func WithEndFactor(value float64) option.OptimWithEndFactor {
 }
 
 // WithEps sets the option eps.
-//   - [NewAdam], [NewAdamW], [NewRMSprop], [NewAdagrad], C++'s ParamGroupOptions: Added to the
-//     denominator, to keep it from zero.
+//   - [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], C++'s ParamGroupOptions: Added
+//     to the denominator, to keep it from zero.
 //   - [NewReduceLROnPlateau]: A cut that is smaller than this is not made.
 func WithEps(value float64) option.OptimWithEps {
 	return option.New[option.OptimWithEps]("eps", value)
@@ -230,7 +230,8 @@ func WithInitialAccumulatorValue(value float64) option.OptimWithInitialAccumulat
 
 // WithLR sets the option lr. The learning rate.
 //
-// It is for [NewSGD], [NewAdam], [NewAdamW], [NewRMSprop], [NewAdagrad], C++'s ParamGroupOptions.
+// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], C++'s
+// ParamGroupOptions.
 func WithLR(value float64) option.OptimWithLR {
 	return option.New[option.OptimWithLR]("lr", value)
 }
@@ -251,7 +252,8 @@ func WithMaxMomentum(value ...float64) option.OptimWithMaxMomentum {
 
 // WithMaximize sets the option maximize. Climbs the gradient, to maximise the objective.
 //
-// It is for [NewSGD], [NewAdam], [NewAdamW], [NewRMSprop], [NewAdagrad], C++'s ParamGroupOptions.
+// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], C++'s
+// ParamGroupOptions.
 func WithMaximize(value bool) option.OptimWithMaximize {
 	return option.New[option.OptimWithMaximize]("maximize", value)
 }
@@ -276,6 +278,14 @@ func WithMode(value Mode) option.OptimWithMode {
 // It is for [NewSGD], [NewRMSprop], C++'s ParamGroupOptions.
 func WithMomentum(value float64) option.OptimWithMomentum {
 	return option.New[option.OptimWithMomentum]("momentum", value)
+}
+
+// WithMomentumDecay sets the option momentum_decay. How fast NAdam's momentum rises toward its
+// first beta.
+//
+// It is for [NewNAdam], C++'s ParamGroupOptions.
+func WithMomentumDecay(value float64) option.OptimWithMomentumDecay {
+	return option.New[option.OptimWithMomentumDecay]("momentum_decay", value)
 }
 
 // WithNesterov sets the option nesterov. Uses Nesterov's momentum.
@@ -389,7 +399,8 @@ func WithTotalIters(value int) option.OptimWithTotalIters {
 // WithWeightDecay sets the option weight_decay. The strength of the penalty that pulls each
 // parameter toward zero.
 //
-// It is for [NewSGD], [NewAdam], [NewAdamW], [NewRMSprop], [NewAdagrad], C++'s ParamGroupOptions.
+// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], C++'s
+// ParamGroupOptions.
 func WithWeightDecay(value float64) option.OptimWithWeightDecay {
 	return option.New[option.OptimWithWeightDecay]("weight_decay", value)
 }
@@ -432,6 +443,9 @@ type LinearLROption = option.ForOptimLinearLR
 // MultiStepLROption is an option of [NewMultiStepLR].
 type MultiStepLROption = option.ForOptimMultiStepLR
 
+// NAdamOption is an option of [NewNAdam].
+type NAdamOption = option.ForOptimNAdam
+
 // OneCycleLROption is an option of [NewOneCycleLR].
 type OneCycleLROption = option.ForOptimOneCycleLR
 
@@ -439,7 +453,7 @@ type OneCycleLROption = option.ForOptimOneCycleLR
 //
 // Options: [WithLR], [WithMomentum], [WithDampening], [WithBetas], [WithAlpha], [WithLRDecay],
 // [WithEps], [WithWeightDecay], [WithInitialAccumulatorValue], [WithNesterov], [WithAMSGrad],
-// [WithCentered], [WithMaximize], [WithDecoupledWeightDecay].
+// [WithCentered], [WithMaximize], [WithDecoupledWeightDecay], [WithMomentumDecay].
 type ParamGroupOption = option.ForOptimParamGroup
 
 // PolynomialLROption is an option of [NewPolynomialLR].

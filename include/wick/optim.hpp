@@ -41,6 +41,8 @@ struct ParamGroupOptions {
   std::optional<bool> centered = {};
   std::optional<bool> maximize = {};
   std::optional<bool> decoupled_weight_decay = {};
+  /// How fast NAdam's momentum rises toward its first beta.
+  std::optional<double> momentum_decay = {};
 
   friend bool operator==(const ParamGroupOptions&, const ParamGroupOptions&) = default;
 };
@@ -203,6 +205,24 @@ struct AdamWOptions {
 class WICK_API AdamW : public detail::FusedOptimizer {
  public:
   explicit AdamW(std::vector<Tensor> parameters, const AdamWOptions& options = {});
+};
+
+struct NAdamOptions {
+  double lr = 2e-3;
+  std::array<double, 2> betas = {0.9, 0.999};
+  /// Added to the denominator, to keep it from zero.
+  double eps = 1e-8;
+  double weight_decay = 0;
+  /// How fast NAdam's momentum rises toward its first beta.
+  double momentum_decay = 4e-3;
+  bool decoupled_weight_decay = false;
+  bool maximize = false;
+};
+
+/// Adam with Nesterov's momentum, which rises with the steps.
+class WICK_API NAdam : public detail::FusedOptimizer {
+ public:
+  explicit NAdam(std::vector<Tensor> parameters, const NAdamOptions& options = {});
 };
 
 struct RMSpropOptions {

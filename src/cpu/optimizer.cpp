@@ -1,3 +1,5 @@
+// Fused (multi-tensor) optimizer steps, and the unscaling of gradients for loss scaling. Each makes
+// one pass over its tensors, which threads share out in contiguous runs.
 #include <atomic>
 #include <cmath>
 
@@ -15,7 +17,8 @@ void run(const kernel::Step& step, const Operands& operands) {
       const std::span own =
           operands.outputs.subspan(i * kernel::Step::kOutputs, kernel::Step::kOutputs);
       auto* steps = own.back().as<int64_t>();
-      const auto terms = kernel::terms_of<T>(step, step.rates, steps != nullptr ? ++*steps : 1);
+      const auto terms = kernel::terms_of<T>(step, step.rates, steps != nullptr ? ++*steps : 1,
+                                             own[kernel::Step::kOutputs - 2].as<double>());
       parallel_runs(own[0].count, 4, [&](int64_t first, int64_t count) {
         const auto at = [=](const View& x) { return x.present ? x.as<T>() + first : nullptr; };
         routines<T>().step(

@@ -227,16 +227,17 @@ struct Rates {
 };
 
 /// An optimizer's step on any number of parameters, which are 1-d, contiguous and of one dtype.
-/// Each has `kOutputs` outputs: itself, three buffers?, and an int64 that counts its steps?.
+/// Each has `kOutputs` outputs: itself, three buffers?, a float64 with the product of NAdam's
+/// momenta so far?, and an int64 that counts its steps?.
 /// The inputs are a gradient for each, then skip?, then rates?. Nothing changes if the bool `skip`
 /// is set. In a graph, `rates` holds the bits of the `Rates` to use.
 struct Step {
   /// The first buffer has the momentum, and the second the squares. With a third, Adam keeps their
   /// maximum (AMSGrad), and RMSprop the mean that centres them.
   static constexpr int kBuffers = 3;
-  static constexpr int kOutputs = kBuffers + 2;
+  static constexpr int kOutputs = kBuffers + 3;
 
-  enum class Rule : std::uint8_t { Sgd, Adam, RmsProp, Adagrad };
+  enum class Rule : std::uint8_t { Sgd, Adam, RmsProp, Adagrad, NAdam };
   Rule rule;
   Rates rates;
   double weight_decay = 0;
@@ -248,6 +249,7 @@ struct Step {
   double lr_decay = 0;
   double dampening = 0;
   bool nesterov = false;
+  double momentum_decay = 0;
 };
 
 /// gradients..., overflowed <- scale. Divides gradients like a step's by the float32 scale, and

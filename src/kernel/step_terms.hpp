@@ -26,13 +26,22 @@ struct StepTerms {
   /// Adam multiplies their root by it.
   T correction;
   T eps;
+  /// NAdam moves by these multiples of the gradient and of its moving average.
+  T grad_share = 0;
+  T mean_share = 0;
   Step::Rule rule;
   bool nesterov;
 };
 
-/// `count` is 1 at the first step.
+/// NAdam's momentum at a step, by Dozat's schedule.
+WICK_HOST_DEVICE inline double nadam_momentum(const Step& step, double beta, double steps) {
+  return beta * (1 - 0.5 * std::pow(0.96, steps * step.momentum_decay));
+}
+
+/// `count` is 1 at the first step. NAdam alone has a `momentum_product`, which this advances.
 template <class T>
-WICK_HOST_DEVICE StepTerms<T> terms_of(const Step& step, const Rates& rates, int64_t count) {
+WICK_HOST_DEVICE StepTerms<T> terms_of(const Step& step, const Rates& rates, int64_t count,
+                                       double* momentum_product) {
   StepTerms<T> terms{.step_size = T(rates.lr),
                      .sign = T(step.maximize ? -1 : 1),
                      .weight_decay = T(step.decoupled_weight_decay ? 0 : step.weight_decay),
@@ -49,6 +58,14 @@ WICK_HOST_DEVICE StepTerms<T> terms_of(const Step& step, const Rates& rates, int
   const auto steps = static_cast<double>(count);
   if (step.rule == Step::Rule::Adam) {
     terms.step_size = T(rates.lr / (1 - std::pow(rates.momentum, steps)));
+    terms.gain = T(1 - rates.momentum);
+    terms.correction = T(1 / std::sqrt(1 - std::pow(step.smoothing, steps)));
+  } else if (step.rule == Step::Rule::NAdam) {
+    const double now = nadam_momentum(step, rates.momentum, steps);
+    const double next = nadam_momentum(step, rates.momentum, steps + 1);
+    *momentum_product *= now;
+    terms.grad_share = T((1 - now) / (1 - *momentum_product));
+    terms.mean_share = T(next / (1 - *momentum_product * next));
     terms.gain = T(1 - rates.momentum);
     terms.correction = T(1 / std::sqrt(1 - std::pow(step.smoothing, steps)));
   } else if (step.rule == Step::Rule::Adagrad) {

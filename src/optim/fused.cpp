@@ -25,6 +25,8 @@ enum Buffer : std::uint8_t { kMomenta, kSquares, kThird };
 struct ParameterState {
   std::array<Tensor, Step::kBuffers> buffers;
   Tensor count;
+  /// Only NAdam has it.
+  Tensor momentum_product;
 };
 
 /// The base would find the same faults, but not under the optimizer's name.
@@ -49,7 +51,8 @@ Step step_of(const UpdateRule& rule, const ParamGroupOptions& options) {
               options.decoupled_weight_decay.value_or(rule.decouples_weight_decay),
           .lr_decay = options.lr_decay.value_or(0),
           .dampening = options.dampening.value_or(0),
-          .nesterov = options.nesterov.value_or(false)};
+          .nesterov = options.nesterov.value_or(false),
+          .momentum_decay = options.momentum_decay.value_or(0)};
 }
 
 bool uses(int buffer, const UpdateRule& rule, const ParamGroupOptions& options) {
@@ -81,6 +84,10 @@ void prepare(const UpdateRule& rule, ParameterState& kept, const Tensor& paramet
     counts = true;
   }
   if (counts) kept.count = to(kept.count.defined() ? kept.count : full({}, 0), parameter.device());
+  if (rule.kernel == Step::Rule::NAdam) {
+    Tensor& product = kept.momentum_product;
+    product = to(product.defined() ? product : optim::state_number(1.0), parameter.device());
+  }
 }
 
 void add_outputs(const UpdateRule& rule, std::vector<Tensor>& outputs, const Tensor& parameter,
@@ -91,6 +98,7 @@ void add_outputs(const UpdateRule& rule, std::vector<Tensor>& outputs, const Ten
     outputs.push_back(uses(i, rule, options) ? real_run(kept.buffers[i]) : Tensor());
     counts = counts || uses(i, rule, options);
   }
+  outputs.push_back(kept.momentum_product);
   outputs.push_back(counts ? kept.count : Tensor());
 }
 
@@ -117,6 +125,12 @@ ParameterState read_state(const UpdateRule& rule, optim::StateReader& reader,
   if (!reader.has(prefix + "step")) return given;
   const int64_t steps = reader.count(prefix + "step");
   given.count = optim::state_number(steps);
+  if (rule.kernel == Step::Rule::NAdam) {
+    const double product = reader.number(prefix + "mu_product");
+    if (!(product >= 0 && product <= 1))
+      fail(ErrorKind::Value, R"("{}mu_product" must be from 0 to 1, not {})", prefix, product);
+    given.momentum_product = optim::state_number(product);
+  }
   for (int i = 0; i < Step::kBuffers; ++i) {
     const char* name = rule.buffers[i];
     if (name == nullptr) continue;
@@ -134,6 +148,8 @@ ParameterState with_room(ParameterState kept, const ParameterState& given,
                          const Tensor& parameter) {
   if (given.count.defined() && !kept.count.defined())
     kept.count = allocate({}, DType::Int64, parameter.device());
+  if (given.momentum_product.defined() && !kept.momentum_product.defined())
+    kept.momentum_product = allocate({}, DType::Float64, parameter.device());
   for (int i = 0; i < Step::kBuffers; ++i) {
     Tensor& buffer = kept.buffers[i];
     const DType dtype = optim::stepped_dtype(parameter);
@@ -148,6 +164,8 @@ void overwrite(const ParameterState& kept, const ParameterState& given,
                const ParamGroupOptions& options) {
   if (kept.count.defined())
     given.count.defined() ? copy_(kept.count, given.count) : zero_(kept.count);
+  if (const Tensor& product = kept.momentum_product; product.defined())
+    given.momentum_product.defined() ? copy_(product, given.momentum_product) : fill_(product, 1);
   for (int i = 0; i < Step::kBuffers; ++i) {
     if (given.buffers[i].defined()) {
       if (!is_same_view(kept.buffers[i], given.buffers[i]))
@@ -226,6 +244,8 @@ StateDict FusedOptimizer::state_dict() const {
     const ParameterState& kept = state_->kept[index];
     if (!kept.count.defined()) continue;
     state.set(state_prefix(index) + "step", alias(kept.count));
+    if (kept.momentum_product.defined())
+      state.set(state_prefix(index) + "mu_product", alias(kept.momentum_product));
     for (int i = 0; i < Step::kBuffers; ++i) {
       if (kept.buffers[i].defined())
         state.set(state_prefix(index) + state_->rule.buffers[i], alias(kept.buffers[i]));

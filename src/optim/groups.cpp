@@ -34,6 +34,7 @@ void for_each_option(const Visit& visit) {
   visit("centered", &Options::centered);
   visit("maximize", &Options::maximize);
   visit("decoupled_weight_decay", &Options::decoupled_weight_decay);
+  visit("momentum_decay", &Options::momentum_decay);
 }
 
 void check_option(const char* name, double value) { check_range(name, value); }

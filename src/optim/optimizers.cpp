@@ -15,6 +15,7 @@ constexpr UpdateRule kAdamW{.name = "AdamW",
                             .kernel = Rule::Adam,
                             .buffers = kAdam.buffers,
                             .decouples_weight_decay = true};
+constexpr UpdateRule kNAdam{"NAdam", Rule::NAdam, {"exp_avg", "exp_avg_sq"}};
 constexpr UpdateRule kRmsProp{
     "RMSprop", Rule::RmsProp, {"momentum_buffer", "square_avg", "grad_avg"}};
 constexpr UpdateRule kAdagrad{"Adagrad", Rule::Adagrad, {nullptr, "sum"}};
@@ -48,6 +49,16 @@ AdamW::AdamW(std::vector<Tensor> parameters, const AdamWOptions& options)
                       .weight_decay = options.weight_decay,
                       .amsgrad = options.amsgrad,
                       .maximize = options.maximize}) {}
+
+NAdam::NAdam(std::vector<Tensor> parameters, const NAdamOptions& options)
+    : FusedOptimizer(kNAdam, std::move(parameters),
+                     {.lr = options.lr,
+                      .betas = options.betas,
+                      .eps = options.eps,
+                      .weight_decay = options.weight_decay,
+                      .maximize = options.maximize,
+                      .decoupled_weight_decay = options.decoupled_weight_decay,
+                      .momentum_decay = options.momentum_decay}) {}
 
 RMSprop::RMSprop(std::vector<Tensor> parameters, const RMSpropOptions& options)
     : FusedOptimizer(kRmsProp, std::move(parameters),

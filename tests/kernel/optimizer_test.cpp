@@ -70,6 +70,32 @@ TEST_F(KernelOptimizer, AdamWMatchesALoop) {
   });
 }
 
+TEST_F(KernelOptimizer, NAdamMatchesALoop) {
+  for_all([] {
+    const optim::NAdamOptions options{.lr = 0.1,
+                                      .betas = {0.8, 0.5},
+                                      .eps = 0.1,
+                                      .weight_decay = pick_flag() ? 0.2 : 0,
+                                      .momentum_decay = 3,
+                                      .decoupled_weight_decay = pick_flag(),
+                                      .maximize = pick_flag()};
+    optim::NAdam optimizer({pick_parameter()}, options);
+    const auto mu = [](int step) { return 0.8 * (1 - std::pow(0.96, 3 * step) / 2); };
+    check_steps(optimizer, [&](int step, double value, double grad, Buffers& kept) {
+      auto& [mean, square, product] = kept;
+      const double decay = options.weight_decay * value;
+      grad = (options.maximize ? -grad : grad) + (options.decoupled_weight_decay ? 0 : decay);
+      mean = 0.8 * mean + 0.2 * grad;
+      square = 0.5 * square + 0.5 * grad * grad;
+      product = (step == 1 ? 1 : product) * mu(step);
+      const double ahead = mu(step + 1) * mean / (1 - product * mu(step + 1)) +
+                           (1 - mu(step)) * grad / (1 - product);
+      return value - (options.decoupled_weight_decay ? 0.1 * decay : 0) -
+             0.1 * ahead / (std::sqrt(square / (1 - std::pow(0.5, step))) + 0.1);
+    });
+  });
+}
+
 TEST_F(KernelOptimizer, AdamMatchesALoop) {
   for_all([] {
     const optim::AdamOptions options{.lr = 0.1,

@@ -126,6 +126,7 @@ TEST_F(SimOptimizer, AStepIsTwoLaunchesForEachGroupAndNeverWaits) {
   check(optim::Adam(parameters, {.amsgrad = true}));
   check(optim::RMSprop(parameters, {.momentum = 0.9, .centered = true}));
   check(optim::Adagrad(parameters));
+  check(optim::NAdam(parameters));
 }
 
 }  // namespace

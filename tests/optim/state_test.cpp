@@ -54,7 +54,7 @@ TEST_F(OptimizerState, AResumedRunGivesTheSameBits) {
        {maker<optim::SGD>(optim::SGDOptions{.lr = 0.1}),
         maker<optim::SGD>(optim::SGDOptions{.lr = 0.1, .momentum = 0.9, .dampening = 0.5}),
         maker<optim::Adam>(optim::AdamOptions{.betas = {0.9, 0.5}, .amsgrad = true}),
-        maker<optim::AdamW>(optim::AdamWOptions{}),
+        maker<optim::AdamW>(optim::AdamWOptions{}), maker<optim::NAdam>(optim::NAdamOptions{}),
         maker<optim::RMSprop>(optim::RMSpropOptions{.momentum = 0.5, .centered = true}),
         maker<optim::Adagrad>(
             optim::AdagradOptions{.lr_decay = 1, .initial_accumulator_value = 2})}) {

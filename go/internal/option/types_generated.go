@@ -222,6 +222,8 @@ type OptimWithMode struct{ base }
 
 type OptimWithMomentum struct{ base }
 
+type OptimWithMomentumDecay struct{ base }
+
 type OptimWithNesterov struct{ base }
 
 type OptimWithNormType struct{ base }
@@ -2612,6 +2614,27 @@ func (Named) forOptimMultiStepLR() {}
 
 func (OptimWithGamma) forOptimMultiStepLR() {}
 
+type ForOptimNAdam interface {
+	Option
+	forOptimNAdam()
+}
+
+func (Named) forOptimNAdam() {}
+
+func (OptimWithLR) forOptimNAdam() {}
+
+func (OptimWithBetas) forOptimNAdam() {}
+
+func (OptimWithEps) forOptimNAdam() {}
+
+func (OptimWithWeightDecay) forOptimNAdam() {}
+
+func (OptimWithMomentumDecay) forOptimNAdam() {}
+
+func (OptimWithDecoupledWeightDecay) forOptimNAdam() {}
+
+func (OptimWithMaximize) forOptimNAdam() {}
+
 type ForOptimOneCycleLR interface {
 	Option
 	forOptimOneCycleLR()
@@ -2669,6 +2692,8 @@ func (OptimWithCentered) forOptimParamGroup() {}
 func (OptimWithMaximize) forOptimParamGroup() {}
 
 func (OptimWithDecoupledWeightDecay) forOptimParamGroup() {}
+
+func (OptimWithMomentumDecay) forOptimParamGroup() {}
 
 type ForOptimPolynomialLR interface {
 	Option

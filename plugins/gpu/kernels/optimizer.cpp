@@ -1,5 +1,6 @@
-// A launch takes many parameters, because a model's are mostly too small to fill a GPU. A step is
-// two: one counts it and works out its factors, and one applies them.
+// Fused multi-tensor optimizer steps. A launch takes many parameters, because most are too small to
+// fill a GPU. A step is two launches: one counts the step and computes its scalar factors, such as
+// Adam's bias corrections, and one applies them to every element.
 #include <algorithm>
 
 #include "gpu/families.hpp"
@@ -61,7 +62,7 @@ struct CountStep {
     if (skip != nullptr && *skip) return;
     int64_t* count = counts[tensor];
     terms[tensor] = kernel::terms_of<T>(step, live_rates != nullptr ? *live_rates : step.rates,
-                                        count != nullptr ? ++*count : 1);
+                                        count != nullptr ? ++*count : 1, momentum_products[tensor]);
   }
 
   Step step;
@@ -69,6 +70,7 @@ struct CountStep {
   const kernel::Rates* live_rates;
   StepTerms<T>* terms;
   std::array<int64_t*, kMostTensors> counts = {};
+  std::array<double*, kMostTensors> momentum_products = {};
 };
 
 struct Parameter {
@@ -92,7 +94,10 @@ WICK_DEVICE T adam_move(const StepTerms<T>& terms, T grad, T& mean, T square, T&
   mean = std::fma(terms.gain, grad - mean, mean);
   // Without AMSGrad, the peak comes in as zero.
   peak = peak > square ? peak : square;
-  return mean / std::fma(std::sqrt(peak), terms.correction, terms.eps);
+  const T move = terms.rule == Step::Rule::NAdam
+                     ? std::fma(terms.grad_share, grad, terms.mean_share * mean)
+                     : mean;
+  return move / std::fma(std::sqrt(peak), terms.correction, terms.eps);
 }
 
 template <class T>
@@ -128,7 +133,7 @@ WICK_DEVICE void update(const Parameter& x, int64_t at, int count, const StepTer
     T move = 0;
     if (terms.rule == Step::Rule::Sgd) {
       move = sgd_move(terms, grad, momenta[i]);
-    } else if (terms.rule == Step::Rule::Adam) {
+    } else if (terms.rule == Step::Rule::Adam || terms.rule == Step::Rule::NAdam) {
       move = adam_move(terms, grad, momenta[i], squares[i], third[i]);
     } else {
       move = rms_prop_move(terms, grad, momenta[i], squares[i], third[i], x.third.present());
@@ -189,6 +194,7 @@ void run(Queue& queue, const Step& step, const Operands& operands) {
       for (std::size_t i = first; i < std::min(total, first + kMostTensors); ++i) {
         const View* own = &operands.outputs[i * Step::kOutputs];
         counting.counts[i - first] = own[Step::kOutputs - 1].as<int64_t>();
+        counting.momentum_products[i - first] = own[Step::kOutputs - 2].as<double>();
         applying.parameters[i - first] = {own[0], own[1], own[2], own[3], operands.in(i)};
         applying.runs.add(own[0].count);
       }

@@ -876,6 +876,12 @@ static std::unique_ptr<Optimizer> make_AdamW(const std::vector<Tensor>& paramete
   return std::make_unique<AdamW>(parameters, options);
 }
 
+static std::unique_ptr<Optimizer> make_NAdam(const std::vector<Tensor>& parameters, wick_values arguments) {
+  NAdamOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<NAdam>(parameters, options);
+}
+
 static std::unique_ptr<Optimizer> make_RMSprop(const std::vector<Tensor>& parameters, wick_values arguments) {
   RMSpropOptions options;
   bind_options(arguments, options);
@@ -1268,6 +1274,7 @@ std::span<const OptimizerMaker> optimizer_makers() {
       {"SGD", wick::optim::make_SGD},
       {"Adam", wick::optim::make_Adam},
       {"AdamW", wick::optim::make_AdamW},
+      {"NAdam", wick::optim::make_NAdam},
       {"RMSprop", wick::optim::make_RMSprop},
       {"Adagrad", wick::optim::make_Adagrad},
   });

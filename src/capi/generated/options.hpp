@@ -663,7 +663,8 @@ void bind_options(wick_values values, ParamGroupOptions& options, const Leading&
       WICK_OPTION(amsgrad),
       WICK_OPTION(centered),
       WICK_OPTION(maximize),
-      WICK_OPTION(decoupled_weight_decay));
+      WICK_OPTION(decoupled_weight_decay),
+      WICK_OPTION(momentum_decay));
 }
 
 template <class... Leading>
@@ -697,6 +698,18 @@ void bind_options(wick_values values, AdamWOptions& options, const Leading&... l
       WICK_OPTION(eps),
       WICK_OPTION(weight_decay),
       WICK_OPTION(amsgrad),
+      WICK_OPTION(maximize));
+}
+
+template <class... Leading>
+void bind_options(wick_values values, NAdamOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(lr),
+      WICK_OPTION(betas),
+      WICK_OPTION(eps),
+      WICK_OPTION(weight_decay),
+      WICK_OPTION(momentum_decay),
+      WICK_OPTION(decoupled_weight_decay),
       WICK_OPTION(maximize));
 }
 

@@ -1,4 +1,5 @@
-// Optimizer steps, each in one pass over memory.
+// The vector loops of fused optimizer steps: SGD, Adam with its variants, and RMSprop, which also
+// serves Adagrad. Each reads and writes a parameter and its state once.
 
 #if defined(WICK_CPU_SIMD_OPTIMIZER_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_OPTIMIZER_INL_HPP
@@ -60,7 +61,11 @@ void adam(const StepRun<T> x, const StepTerms<T> terms) {
       access.store(x.third + i, square);
     }
     const Vec<T> spread = hn::MulAdd(hn::Sqrt(square), splat(terms.correction), splat(terms.eps));
-    access.store(x.values + i, hn::NegMulAdd(splat(terms.step_size), hn::Div(mean, spread),
+    const Vec<T> move =
+        !Plain && terms.rule == kernel::Step::Rule::NAdam
+            ? hn::MulAdd(splat(terms.grad_share), grad, hn::Mul(splat(terms.mean_share), mean))
+            : mean;
+    access.store(x.values + i, hn::NegMulAdd(splat(terms.step_size), hn::Div(move, spread),
                                              hn::Mul(value, splat(terms.decay))));
   });
 }
@@ -91,6 +96,8 @@ template <class T>
 void step(const StepRun<T>& run, const StepTerms<T>& terms) {
   if (terms.rule == kernel::Step::Rule::Sgd) {
     sgd(run, terms);
+  } else if (terms.rule == kernel::Step::Rule::NAdam) {
+    adam<T, false>(run, terms);
   } else if (terms.rule != kernel::Step::Rule::Adam) {
     rms_prop(run, terms);
   } else if (terms.sign > 0 && terms.weight_decay == 0 && run.third == nullptr) {
