@@ -7,6 +7,7 @@
 
 #include "nn/parameters.hpp"
 #include "ops/positions.hpp"
+#include "ops/require.hpp"
 
 namespace wick::nn {
 namespace {

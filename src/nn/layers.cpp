@@ -6,6 +6,7 @@
 #include <wick/nn/rearranging.hpp>
 
 #include "nn/parameters.hpp"
+#include "ops/require.hpp"
 
 namespace wick::nn {
 namespace {

@@ -41,8 +41,4 @@ void check_positive(int64_t number, const char* name) {
   if (number < 1) fail(ErrorKind::Value, "{} must be positive, not {}", name, number);
 }
 
-void check_probability(double p, const char* name) {
-  if (!(p >= 0 && p <= 1)) fail(ErrorKind::Value, "{} must be from 0 to 1, not {}", name, p);
-}
-
 }  // namespace wick::nn

@@ -30,8 +30,7 @@ class ParameterMaker {
   std::optional<Generator> generator_;
 };
 
-/// Checks of an argument that is called `name`.
+/// Checks an argument that is called `name`.
 void check_positive(int64_t number, const char* name);
-void check_probability(double p, const char* name);
 
 }  // namespace wick::nn

@@ -44,7 +44,7 @@ Tensor composed_gradient(const Tensor& grad, const Tensor& kept, Activation acti
 }
 
 Tensor leaky_relu_to(const Tensor& out, const Tensor& x, double slope) {
-  Tensor y = map(out, Formula::LeakyRelu, {x, scalar_tensor(slope, accumulator_dtype(x.dtype()))});
+  Tensor y = map(out, Formula::LeakyRelu, {x, setting_for(x, slope)});
   record(y, {x}, save(x),
          [slope](const Tensor& grad, const Tensor& x) { return where(x > 0, grad, grad * slope); });
   return y;

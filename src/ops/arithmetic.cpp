@@ -84,6 +84,17 @@ Tensor pow_to(const Tensor& out, const Operand& base, const Operand& exponent) {
   return y;
 }
 
+/// At a tie, `fmax` and `fmin` give the gradient to `a`, while `maximum` and `minimum` split it.
+Gradients extreme_gradients(const Tensor& grad, const Tensor& a, const Tensor& b, Formula formula) {
+  if (formula == Formula::Fmax || formula == Formula::Fmin) {
+    const Tensor first = logical_or(formula == Formula::Fmax ? a >= b : a <= b, isnan(b));
+    return {where(first, grad, 0), where(first, 0, grad)};
+  }
+  const Tensor share = where(a == b, grad / 2, grad);
+  const bool largest = formula == Formula::Maximum;
+  return {where(largest ? a < b : a > b, 0, share), where(largest ? a > b : a < b, 0, share)};
+}
+
 Tensor elementwise_extreme(const Tensor& left, const Tensor& right, Formula formula) {
   const DType dtype = result_type({left, right});
   const Tensor a = to(left, dtype);
@@ -91,23 +102,7 @@ Tensor elementwise_extreme(const Tensor& left, const Tensor& right, Formula form
   Tensor y = map(kNoTensor, formula, {a, b});
   record(y, {a, b}, save(a, b),
          [formula](const Tensor& grad, const Needs& /*needs*/, const Tensor& a, const Tensor& b) {
-           const Tensor share = where(a == b, grad / 2, grad);
-           const bool largest = formula == Formula::Maximum;
-           return Gradients{where(largest ? a < b : a > b, 0, share),
-                            where(largest ? a > b : a < b, 0, share)};
-         });
-  return y;
-}
-
-Tensor extreme_of_numbers(const Tensor& left, const Tensor& right, Formula formula) {
-  const DType dtype = result_type({left, right});
-  const Tensor a = to(left, dtype);
-  const Tensor b = to(right, dtype);
-  Tensor y = map(kNoTensor, formula, {a, b});
-  record(y, {a, b}, save(a, b),
-         [formula](const Tensor& grad, const Needs& /*needs*/, const Tensor& a, const Tensor& b) {
-           const Tensor first = logical_or(formula == Formula::Fmax ? a >= b : a <= b, isnan(b));
-           return Gradients{where(first, grad, 0), where(first, 0, grad)};
+           return extreme_gradients(grad, a, b, formula);
          });
   return y;
 }
@@ -208,12 +203,12 @@ Tensor minimum(const Tensor& a, const Tensor& b) {
 
 Tensor fmax(const Tensor& a, const Tensor& b) {
   const Op op("fmax");
-  return extreme_of_numbers(a, b, Formula::Fmax);
+  return elementwise_extreme(a, b, Formula::Fmax);
 }
 
 Tensor fmin(const Tensor& a, const Tensor& b) {
   const Op op("fmin");
-  return extreme_of_numbers(a, b, Formula::Fmin);
+  return elementwise_extreme(a, b, Formula::Fmin);
 }
 
 Tensor addcmul(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "ops/positions.hpp"
+#include "ops/require.hpp"
 
 namespace wick {
 namespace {
@@ -196,7 +197,7 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   if (options.is_causal)
     how.reach = options.causal_variant == CausalVariant::LowerRight ? scores[3] - scores[2] : 0;
   if (const double p = options.dropout_p; p != 0) {
-    if (!(p > 0 && p <= 1)) fail(ErrorKind::Value, "dropout_p must be from 0 to 1, not {}", p);
+    check_probability(p, "dropout_p");
     in.kept = bernoulli_(allocate(scores, DType::Bool, query.device()), {1 - p, options.generator});
     how.kept_scale = p < 1 ? 1 / (1 - p) : 0;
   }

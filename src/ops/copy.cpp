@@ -146,8 +146,7 @@ Tensor cat(const std::vector<Tensor>& tensors, int64_t dim) {
     total = checked_add(total, lengths.back());
   }
   shape[dim] = total;
-  Tensor y = allocate(shape, dense_strides_like(shape, result_strides(model.shape(), {model})),
-                      dtype, model.device());
+  Tensor y = allocate_in_order_of(model, shape, dtype);
   for (int64_t i = 0, start = 0; i < std::ssize(tensors); start += lengths[i++]) {
     if (lengths[i] > 0) launch(kernel::Copy{}, {narrow(y, dim, start, lengths[i])}, {tensors[i]});
   }

@@ -1,6 +1,7 @@
 // The losses over classes.
 #include "ops/loss.hpp"
 #include "ops/positions.hpp"
+#include "ops/require.hpp"
 
 namespace wick {
 namespace {
@@ -118,8 +119,7 @@ Tensor cross_entropy(const Tensor& x, const Tensor& target, const CrossEntropyOp
   const Op op("cross_entropy");
   WICK_AUTOCAST(cross_entropy, x, target, options);
   const double smoothing = options.label_smoothing;
-  if (!(smoothing >= 0 && smoothing <= 1))
-    fail(ErrorKind::Value, "label_smoothing must be from 0 to 1, not {}", smoothing);
+  check_probability(smoothing, "label_smoothing");
   const Classes classes(x, options.weight);
   const bool plain_weight =
       !options.weight.defined() || (smoothing == 0 && !is_recorded({options.weight}));

@@ -4,6 +4,7 @@
 
 #include "ops/dimensions.hpp"
 #include "ops/loss.hpp"
+#include "ops/positions.hpp"
 #include "ops/require.hpp"
 
 namespace wick {
@@ -52,12 +53,11 @@ Tensor padded_targets(const Tensor& targets, const Tensor& given_lengths, int64_
 /// The log-probability [T + 1, N, states] of being in each state after each number of steps.
 Tensor forward_variables(const Tensor& emissions, const Tensor& states) {
   const int64_t count = states.size(1);
-  const TensorOptions like{emissions.dtype(), emissions.device()};
   // A path may jump over a blank only between two labels that differ.
-  const Tensor jumps = masked_fill(zeros(states.shape(), like),
+  const Tensor jumps = masked_fill(zeros_for(states.shape(), emissions),
                                    states == pad(states, {2, 0}).narrow(1, 0, count), kImpossible);
   std::vector<Tensor> steps{
-      pad(zeros({states.size(0), 1}, like), {0, count - 1}, {.value = kImpossible})};
+      pad(zeros_for({states.size(0), 1}, emissions), {0, count - 1}, {.value = kImpossible})};
   for (const Tensor& emitted : unbind(emissions)) {
     const Tensor earlier = pad(steps.back(), {2, 0}, {.value = kImpossible});
     const Tensor arriving =

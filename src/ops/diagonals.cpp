@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ops/dimensions.hpp"
+#include "ops/positions.hpp"
 
 namespace wick {
 namespace {
@@ -73,7 +74,7 @@ Tensor diag_embed(const Tensor& x, int64_t offset, int64_t dim1, int64_t dim2) {
   Shape shape = leading(x, 1);
   shape.insert(shape.begin() + std::ranges::min(dims), side);
   shape.insert(shape.begin() + std::ranges::max(dims), side);
-  Tensor y = zeros(shape, {x.dtype(), x.device()});
+  Tensor y = zeros_for(shape, x);
   copy_(diagonal(y, offset, dim1, dim2), detach(x));
   record(y, {x}, [=](const Tensor& grad) { return diagonal(grad, offset, dim1, dim2); });
   return y;

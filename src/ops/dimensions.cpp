@@ -40,6 +40,11 @@ Tensor lying_along(const Tensor& vector, int64_t dim, int64_t rank) {
   return reshape(vector, shape);
 }
 
+Tensor allocate_in_order_of(const Tensor& x, const Shape& shape, DType dtype) {
+  return allocate(shape, dense_strides_like(shape, result_strides(x.shape(), {x})), dtype,
+                  x.device());
+}
+
 Tensor select_in_order(const Tensor& x, int64_t dim, const Tensor& positions) {
   Shape order = dims_by_stride(result_strides(x.shape(), {x}));
   std::ranges::reverse(order);

@@ -25,6 +25,9 @@ Tensor raised_to_rank(const Tensor& x, int64_t rank);
 /// A vector as a tensor of `rank` dimensions that runs along `dim`.
 Tensor lying_along(const Tensor& vector, int64_t dim, int64_t rank);
 
+/// Allocates a dense tensor on the device of `x`, with the same rank and stride order as `x`.
+Tensor allocate_in_order_of(const Tensor& x, const Shape& shape, DType dtype);
+
 /// `index_select`, with a result in the stride order of `x`.
 Tensor select_in_order(const Tensor& x, int64_t dim, const Tensor& positions);
 

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "ops/dimensions.hpp"
+#include "ops/reduction.hpp"
 
 namespace wick {
 namespace {
@@ -37,8 +38,7 @@ Tensor norm_gradient(const Tensor& grad, const Tensor& x, const Tensor& norm, do
 
 /// In the accumulator's real dtype, with the dimensions kept.
 Tensor wide_norm(const Tensor& input, double order, const Ints& dims) {
-  if (!is_inexact(input.dtype()))
-    fail(ErrorKind::DType, "the input must be floating or complex, not {}", input.dtype());
+  check_floating_or_complex(input);
   const Tensor x = widened(input);
   Tensor y = norm_values(detach(x), order, dims);
   if (order < 0 && x.numel() == 0 && y.numel() > 0)

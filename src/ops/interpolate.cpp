@@ -55,8 +55,7 @@ Tensor filtered(const Tensor& x, int64_t dim, const Taps& taps) {
 /// The transpose of `filtered`. Each is the other's gradient.
 Tensor along_axis(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps) {
   const Shape shape = spliced(grad.shape(), dim, dim + 1, {size});
-  Tensor y = zero_(allocate(shape, dense_strides_like(shape, result_strides(grad.shape(), {grad})),
-                            grad.dtype(), grad.device()));
+  Tensor y = zero_(allocate_in_order_of(grad, shape, grad.dtype()));
   for (int64_t k = 0; k < taps.positions.size(0); ++k) {
     scatter_add_(y, dim, expand_as(lying_along(taps.positions[k], dim, y.dim()), grad),
                  taps.weigh(clone(detach(grad)), dim, k));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ops/positions.hpp"
+
 namespace wick {
 
 DType result_type(std::initializer_list<Operand> operands) {
@@ -38,9 +40,7 @@ bool is_private(const Tensor& x) {
 }
 
 void record_constant(const Tensor& y, const Tensor& x) {
-  record(y, {x}, [shape = x.shape()](const Tensor& grad) {
-    return zeros(shape, {grad.dtype(), grad.device()});
-  });
+  record(y, {x}, [shape = x.shape()](const Tensor& grad) { return zeros_for(shape, grad); });
 }
 
 Tensor guarded_below(const Tensor& x, double least) {

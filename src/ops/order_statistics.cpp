@@ -1,5 +1,6 @@
 // Statistics that are made of sorts.
 #include "ops/positions.hpp"
+#include "ops/reduction.hpp"
 #include "ops/require.hpp"
 
 namespace wick {
@@ -44,8 +45,7 @@ Tensor median(const Tensor& x) {
   if (x.numel() == 0 && is_floating_point(x.dtype())) return mean(x);
   Tensor y = alias(median(flatten(detach(x)), 0).values);
   record(y, {x}, save(x, y), [](const Tensor& grad, const Tensor& x, const Tensor& y) {
-    const Tensor won = logical_or(x == y, isnan(x));
-    return where(won, grad / sum(won), 0);
+    return share_among_ties(grad, x, y, {});
   });
   return y;
 }

@@ -53,8 +53,7 @@ Tensor pad_with_value(const Tensor& x, const std::vector<Margins>& all, const Sc
     shape[margins.dim] = margins.size_for(x);
     kept = cropped(kept, margins);
   }
-  Tensor y = allocate(shape, dense_strides_like(shape, result_strides(x.shape(), {x})), x.dtype(),
-                      x.device());
+  Tensor y = allocate_in_order_of(x, shape, x.dtype());
   Tensor inside = y;
   for (const Margins& margins : all) {
     const std::vector<Tensor> parts = split_with_sizes(

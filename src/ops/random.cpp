@@ -32,10 +32,6 @@ void check_inexact(const Tensor& x) {
          x.dtype());
 }
 
-void check_probability(double p) {
-  if (!(p >= 0 && p <= 1)) fail(ErrorKind::Value, "a probability must be from 0 to 1, not {}", p);
-}
-
 void check_holds_integers(DType dtype, int64_t low, int64_t last) {
   bool holds = !is_complex(dtype);
   if (is_floating_point(dtype)) {
@@ -67,7 +63,7 @@ Tensor unset_like(const Tensor& x, const RandomOptions& options) {
 
 /// Undefined if nothing is dropped. `axes` is the number of spatial ones that share a draw.
 Tensor dropout_factors(const Tensor& x, int64_t axes, const DropoutOptions& options) {
-  check_probability(options.p);
+  check_probability(options.p, "a probability");
   if (axes > 0 && x.dim() < 2)
     fail(ErrorKind::Shape, "the input must have channels, but is {}", x.shape());
   if (!options.training || options.p == 0) return {};
@@ -104,7 +100,7 @@ Tensor normal_(const Tensor& x, const NormalOptions& options) {
 
 Tensor bernoulli_(const Tensor& x, const BernoulliOptions& options) {
   const Op op("bernoulli_");
-  check_probability(options.p);
+  check_probability(options.p, "a probability");
   return draw(x, {Random::Kind::Bernoulli, options.p, 1.0}, options.generator);
 }
 

@@ -176,7 +176,7 @@ Tensor glu(const Tensor& x, int64_t dim) {
   if (x.size(dim) % 2 != 0) {
     fail(ErrorKind::Shape, "dimension {} of {} cannot be halved", dim, x.shape());
   }
-  const std::vector<Tensor> halves = chunk(to(x, accumulator_dtype(x.dtype())), 2, dim);
+  const std::vector<Tensor> halves = chunk(widened(x), 2, dim);
   return to(halves[0] * sigmoid(halves[1]), x.dtype());
 }
 

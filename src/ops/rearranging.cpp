@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ops/dimensions.hpp"
+#include "ops/positions.hpp"
 #include "ops/window.hpp"
 
 namespace wick {
@@ -145,10 +146,9 @@ Tensor one_hot(const Tensor& x, const OneHotOptions& options) {
     classes = checked_add(std::max<int64_t>(max(x).item<int64_t>(), 0), 1);
   }
   if (classes < 1) fail(ErrorKind::Value, "num_classes must be positive or -1, not {}", classes);
-  const TensorOptions like{x.dtype(), x.device()};
   const Tensor positions = unsqueeze(x, -1);
-  return scatter_add_(zeros(with_sizes(x.shape(), {classes}), like), -1, positions,
-                      expand_as(ones({}, like), positions));
+  return scatter_add_(zeros_for(with_sizes(x.shape(), {classes}), x), -1, positions,
+                      expand_as(ones({}, {x.dtype(), x.device()}), positions));
 }
 
 }  // namespace wick

@@ -1,7 +1,9 @@
+#include "ops/reduction.hpp"
+
 #include <algorithm>
 #include <limits>
 
-#include "ops/op.hpp"
+#include "ops/positions.hpp"
 
 namespace wick {
 namespace {
@@ -40,8 +42,7 @@ struct Axes {
 Tensor allocate_reduced(const Tensor& x, int64_t axis, DType dtype) {
   Shape shape = x.shape();
   shape[axis] = 1;
-  return allocate(shape, dense_strides_like(shape, result_strides(x.shape(), {x})), dtype,
-                  x.device());
+  return allocate_in_order_of(x, shape, dtype);
 }
 
 /// Kernels reduce one axis. So take the innermost of the dimensions that are left, merged with each
@@ -76,10 +77,6 @@ Tensor reduce(Kind kind, const Tensor& x, const Axes& axes, DType dtype, int64_t
   return current;
 }
 
-DType sum_dtype(const Tensor& x, const SumOptions& options) {
-  return options.dtype.value_or(is_inexact(x.dtype()) ? x.dtype() : DType::Int64);
-}
-
 Tensor sum_or_mean(const Tensor& input, const Ints& dim, bool keepdim, DType dtype, bool averages) {
   // The kernel widens as it reads, so a cast to the type that it adds in needs no copy.
   const Tensor x = dtype == accumulator_dtype(input.dtype()) ? input : to(input, dtype);
@@ -107,8 +104,7 @@ Tensor extreme(Kind kind, const Tensor& x, const Ints& dim, bool keepdim) {
   check_not_empty(axes);
   Tensor y = axes.finish(reduce(kind, x, axes, x.dtype()), keepdim);
   record(y, {x}, save(x, y), [axes](const Tensor& grad, const Tensor& x, const Tensor& y) {
-    const Tensor won = logical_or(x == reshape(y, axes.kept), isnan(x));
-    return where(won, reshape(grad, axes.kept) / sum(won, axes.dims, true), 0);
+    return share_among_ties(reshape(grad, axes.kept), x, reshape(y, axes.kept), axes.dims);
   });
   return y;
 }
@@ -125,8 +121,7 @@ ValuesIndices extreme_along(Kind kind, const Tensor& x, int64_t dim, bool keepdi
   if (!with_values) return {{}, axes.finish(indices, keepdim)};
   const Tensor y = axes.finish(values, keepdim);
   record(y, {x}, save(indices), [axes, dim](const Tensor& grad, const Tensor& winners) {
-    return scatter_add_(zeros(axes.input, {grad.dtype(), grad.device()}), dim, winners,
-                        reshape(grad, axes.kept));
+    return scatter_add_(zeros_for(axes.input, grad), dim, winners, reshape(grad, axes.kept));
   });
   return {y, axes.finish(indices, keepdim)};
 }
@@ -149,9 +144,8 @@ Tensor truth(Kind kind, const Tensor& x, const Ints& dim, bool keepdim) {
 
 /// In the accumulator's real dtype.
 Tensor variance(const Tensor& x, const Ints& dim, bool keepdim, double correction) {
-  if (!is_inexact(x.dtype()))
-    fail(ErrorKind::DType, "the input must be floating or complex, not {}", x.dtype());
-  const Tensor wide = to(x, accumulator_dtype(x.dtype()));
+  check_floating_or_complex(x);
+  const Tensor wide = widened(x);
   // The second centring takes out what rounding the first mean left in.
   const Tensor rough = wide - mean(detach(wide), dim, true);
   const Tensor centred = rough - mean(rough, dim, true);
@@ -170,10 +164,7 @@ Tensor sum(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& opt
 
 Tensor mean(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& options) {
   const Op op("mean");
-  const DType dtype = options.dtype.value_or(x.dtype());
-  if (!is_inexact(dtype))
-    fail(ErrorKind::DType, "the mean of {} needs a floating dtype: set the dtype option", dtype);
-  return sum_or_mean(x, dim, keepdim, dtype, true);
+  return sum_or_mean(x, dim, keepdim, mean_dtype(x, options), true);
 }
 
 Tensor prod(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& options) {

@@ -10,6 +10,11 @@ inline void require_all(const Tensor& condition, const char* message) {
   launch(kernel::Require{message}, {all(condition)}, {});
 }
 
+/// Throws unless the argument that is called `name` is from 0 to 1. NaN is refused too.
+inline void check_probability(double p, const char* name) {
+  if (!(p >= 0 && p <= 1)) fail(ErrorKind::Value, "{} must be from 0 to 1, not {}", name, p);
+}
+
 inline Tensor is_probability(const Tensor& x) { return logical_and(x >= 0, x <= 1); }
 
 }  // namespace wick

@@ -1,5 +1,6 @@
 #include "ops/elementwise.hpp"
 #include "ops/positions.hpp"
+#include "ops/reduction.hpp"
 
 namespace wick {
 namespace {
@@ -51,10 +52,6 @@ Tensor recurrence(const Tensor& x, const Tensor& factors, int64_t dim, bool back
   return y;
 }
 
-Tensor in_sum_dtype(const Tensor& x, const SumOptions& options) {
-  return to(x, options.dtype.value_or(is_inexact(x.dtype()) ? x.dtype() : DType::Int64));
-}
-
 SumOptions for_destination(const Tensor& x, const SumOptions& options) {
   check_dtype(x, options.dtype.value_or(x.dtype()), "with this dtype option, the tensor");
   return {x.dtype()};
@@ -74,7 +71,7 @@ ValuesIndices running_extreme(Scan::Kind kind, const Tensor& x, int64_t dim) {
 Tensor cumsum(const Tensor& x, int64_t dim, const SumOptions& options) {
   const Op op("cumsum");
   WICK_AUTOCAST(cumsum, x, dim, options);
-  return running_sum(in_sum_dtype(x, options), wrap_dim(dim, x.dim()), false);
+  return running_sum(to(x, sum_dtype(x, options)), wrap_dim(dim, x.dim()), false);
 }
 
 Tensor cumsum_(const Tensor& x, int64_t dim, const SumOptions& options) {
@@ -86,7 +83,7 @@ Tensor cumprod(const Tensor& x, int64_t dim, const SumOptions& options) {
   const Op op("cumprod");
   WICK_AUTOCAST(cumprod, x, dim, options);
   dim = wrap_dim(dim, x.dim());
-  const Tensor factors = in_sum_dtype(x, options);
+  const Tensor factors = to(x, sum_dtype(x, options));
   Tensor y = scan({Scan::Kind::Product}, factors, dim).values;
   record(y, {factors}, save(factors, y),
          [dim](const Tensor& grad, const Tensor& x, const Tensor& y) {

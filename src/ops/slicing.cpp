@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "autograd/history.hpp"
+#include "ops/positions.hpp"
 
 namespace wick {
 namespace {
@@ -34,7 +35,7 @@ Tensor unrecorded_view(const Tensor& x, const Stretch& stretch) {
 Tensor view_along(const Tensor& x, const Stretch& stretch) {
   Tensor y = unrecorded_view(x, stretch);
   record(y, {x}, [stretch, shape = x.shape()](const Tensor& grad) {
-    Tensor whole = zeros(shape, {grad.dtype(), grad.device()});
+    Tensor whole = zeros_for(shape, grad);
     copy_(view_along(whole, stretch), grad);
     return whole;
   });

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "ops/positions.hpp"
+#include "ops/reduction.hpp"
 #include "ops/require.hpp"
 
 namespace wick {
@@ -77,9 +78,7 @@ Tensor nansum(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& 
 
 Tensor nanmean(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& options) {
   const Op op("nanmean");
-  const DType dtype = options.dtype.value_or(x.dtype());
-  if (!is_inexact(dtype))
-    fail(ErrorKind::DType, "the mean of {} needs a floating dtype: set the dtype option", dtype);
+  const DType dtype = mean_dtype(x, options);
   return to(nansum(widened(to(x, dtype)), dim, keepdim) / sum(logical_not(isnan(x)), dim, keepdim),
             dtype);
 }

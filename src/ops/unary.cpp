@@ -109,7 +109,7 @@ Tensor round(const Tensor& x, const RoundOptions& options) {
   check_floating(x, "a tensor that is rounded to decimals");
   // A power of ten is exact, and its reciprocal is not.
   const double power = std::pow(10, std::abs(static_cast<double>(options.decimals)));
-  const Tensor wide = to(x, accumulator_dtype(x.dtype()));
+  const Tensor wide = widened(x);
   return to(options.decimals > 0 ? round(wide * power) / power : round(wide / power) * power,
             x.dtype());
 }
