@@ -19,25 +19,25 @@ namespace {
 /// Nothing signals a caller's cancellation, so a caller that waits must look.
 constexpr std::chrono::milliseconds kCancellationPeriod(5);
 
-struct Made {
+struct LoadedBatch {
   data::Batch batch;
   std::exception_ptr error;
   /// Where the work on its fields was queued.
   std::vector<Stream> streams;
 };
 
-Made make(const Epoch::Load& load, int64_t number) noexcept {
-  Made made;
+LoadedBatch load_batch(const Epoch::Load& load, int64_t number) noexcept {
+  LoadedBatch loaded;
   try {
-    made.batch = load(number);
-    for (const Tensor& field : made.batch) {
+    loaded.batch = load(number);
+    for (const Tensor& field : loaded.batch) {
       if (field.defined() && !field.device().is_cpu())
-        made.streams.push_back(Stream::current(field.device()));
+        loaded.streams.push_back(Stream::current(field.device()));
     }
   } catch (...) {
-    made.error = std::current_exception();
+    loaded.error = std::current_exception();
   }
-  return made;
+  return loaded;
 }
 
 }  // namespace
@@ -73,7 +73,7 @@ class Epoch::Prefetch {
   }
 
   /// Waits for a batch. An error is given only once.
-  std::optional<Made> take(int64_t number) {
+  std::optional<LoadedBatch> take(int64_t number) {
     std::unique_lock lock(mutex_);
     wanted_ = std::max(wanted_, number);
     next_ = std::max(next_, wanted_);
@@ -101,10 +101,10 @@ class Epoch::Prefetch {
       const int64_t number = next_++;
       slots_.try_emplace(number);
       lock.unlock();
-      Made made = make(load, number);
+      LoadedBatch loaded = load_batch(load, number);
       lock.lock();
       if (const auto slot = slots_.find(number); slot != slots_.end())
-        slot->second = std::move(made);
+        slot->second = std::move(loaded);
       changed_.notify_all();
     }
     --workers_;
@@ -123,7 +123,7 @@ class Epoch::Prefetch {
   int64_t wanted_;
   int64_t next_;
   /// Those that have been begun. One is empty until it is done.
-  std::map<int64_t, std::optional<Made>> slots_;
+  std::map<int64_t, std::optional<LoadedBatch>> slots_;
 };
 
 Epoch::Epoch(Load load, int64_t first, int64_t batches, const data::DataLoaderOptions& options)
@@ -145,14 +145,14 @@ Epoch::~Epoch() {
 }
 
 data::Batch Epoch::get(int64_t number) {
-  std::optional<Made> made = prefetch_ ? prefetch_->take(number) : std::nullopt;
-  if (!made) return load_(number);
-  if (made->error) std::rethrow_exception(made->error);
-  for (const Stream& source : made->streams) {
+  std::optional<LoadedBatch> loaded = prefetch_ ? prefetch_->take(number) : std::nullopt;
+  if (!loaded) return load_(number);
+  if (loaded->error) std::rethrow_exception(loaded->error);
+  for (const Stream& source : loaded->streams) {
     const Stream own = Stream::current(source.device());
     if (own != source) own.wait_stream(source);
   }
-  return std::move(made->batch);
+  return std::move(loaded->batch);
 }
 
 }  // namespace wick::detail

@@ -8,7 +8,7 @@ namespace {
 struct Formulas {
   Formula forward;
   Formula backward;
-  bool keeps_output;
+  bool saves_output;
 };
 
 Formulas formulas_of(Activation activation) {
@@ -25,10 +25,10 @@ Formulas formulas_of(Activation activation) {
 }
 
 /// What the fused gradients compute, in ops that can be differentiated again.
-Tensor composed_gradient(const Tensor& grad, const Tensor& kept, Activation activation) {
+Tensor composed_gradient(const Tensor& grad, const Tensor& saved, Activation activation) {
   using kernel::kGeluCubic, kernel::kGeluScale, kernel::kInverseSqrt2, kernel::kNormalPeak;
-  const Tensor& x = kept;
-  const Tensor& y = kept;
+  const Tensor& x = saved;
+  const Tensor& y = saved;
   switch (activation) {
     case Activation::ReLU: return where(y <= 0, 0, grad);
     case Activation::Tanh: return grad * conj(1 - y * y);
@@ -50,36 +50,6 @@ Tensor leaky_relu_to(const Tensor& out, const Tensor& x, double slope) {
   return y;
 }
 
-/// Runs the kernel along any dimension. The result has the stride order of `x`.
-Tensor launch_softmax(const kernel::Softmax& softmax, int64_t dim, const Tensor& x,
-                      const OptionalTensor& grad = {}) {
-  const NoGrad no_grad;
-  const auto rows = [dim](const Tensor& t) {
-    return t.defined() ? contiguous(transpose(t, dim, -1)) : t;
-  };
-  Tensor y = allocate_like(x, x.dtype());
-  const Tensor destination = transpose(y, dim, -1);
-  const Tensor results = destination.is_contiguous()
-                             ? destination
-                             : allocate(destination.shape(), x.dtype(), x.device());
-  launch(softmax, {results}, {rows(x), rows(grad)});
-  if (!results.is_same(destination)) copy_(destination, results);
-  return y;
-}
-
-Tensor softmax_along(const Tensor& x, int64_t dim, bool log) {
-  check_floating(x, "the input");
-  dim = wrap_dim(dim, x.dim());
-  Tensor y = launch_softmax({log}, dim, x);
-  record(y, {x}, save(y), [dim, log](const Tensor& grad, const Tensor& result) {
-    if (!is_recorded({grad, result})) return launch_softmax({log, true}, dim, result, grad);
-    const Tensor g = widened(grad);
-    return log ? g - exp(widened(result)) * sum(g, dim, true)
-               : result * (g - sum(g * result, dim, true));
-  });
-  return y;
-}
-
 }  // namespace
 
 Tensor activate(const Tensor& out, const Tensor& x, Activation activation) {
@@ -87,29 +57,29 @@ Tensor activate(const Tensor& out, const Tensor& x, Activation activation) {
   const Formulas formulas = formulas_of(activation);
   const bool promotes = activation == Activation::Tanh || activation == Activation::Sigmoid;
   Tensor y = map(out, formulas.forward, promotes ? at_least_float(x.dtype()) : x.dtype(), {x});
-  record(y, {x}, save(formulas.keeps_output ? y : x),
-         [activation](const Tensor& grad, const Tensor& kept) {
-           return incoming_gradient(grad, kept, activation);
+  record(y, {x}, save(formulas.saves_output ? y : x),
+         [activation](const Tensor& grad, const Tensor& saved) {
+           return incoming_gradient(grad, saved, activation);
          });
   return y;
 }
 
-Tensor activation_gradient(const Tensor& grad, const Tensor& kept, Activation activation) {
+Tensor activation_gradient(const Tensor& grad, const Tensor& saved, Activation activation) {
   if (activation == Activation::None) return grad;
-  if (is_recorded({grad, kept})) return composed_gradient(grad, kept, activation);
-  return map(kNoTensor, formulas_of(activation).backward, {grad, kept});
+  if (is_recorded({grad, saved})) return composed_gradient(grad, saved, activation);
+  return map(kNoTensor, formulas_of(activation).backward, {grad, saved});
 }
 
-Tensor incoming_gradient(const Tensor& grad, const Tensor& kept, Activation activation) {
-  if (activation == Activation::None || is_recorded({grad, kept}) || !is_private(grad) ||
-      grad.dtype() != kept.dtype()) {
-    return activation_gradient(grad, kept, activation);
+Tensor incoming_gradient(const Tensor& grad, const Tensor& saved, Activation activation) {
+  if (activation == Activation::None || is_recorded({grad, saved}) || !is_private(grad) ||
+      grad.dtype() != saved.dtype()) {
+    return activation_gradient(grad, saved, activation);
   }
-  return map(grad, formulas_of(activation).backward, {grad, kept});
+  return map(grad, formulas_of(activation).backward, {grad, saved});
 }
 
 bool can_fuse(Activation activation, bool recorded) {
-  return activation == Activation::None || !recorded || formulas_of(activation).keeps_output;
+  return activation == Activation::None || !recorded || formulas_of(activation).saves_output;
 }
 
 kernel::Epilogue epilogue_of(Activation activation) {
@@ -142,18 +112,6 @@ Tensor leaky_relu_(const Tensor& x, const LeakyReluOptions& options) {
     return leaky_relu_to(out, input, options.negative_slope);
   };
   return in_place(Keeps::Inputs, apply, x);
-}
-
-Tensor softmax(const Tensor& x, int64_t dim, const SoftmaxOptions& options) {
-  const Op op("softmax");
-  WICK_AUTOCAST(softmax, x, dim, options);
-  return softmax_along(to(x, options.dtype.value_or(x.dtype())), dim, false);
-}
-
-Tensor log_softmax(const Tensor& x, int64_t dim, const SoftmaxOptions& options) {
-  const Op op("log_softmax");
-  WICK_AUTOCAST(log_softmax, x, dim, options);
-  return softmax_along(to(x, options.dtype.value_or(x.dtype())), dim, true);
 }
 
 }  // namespace wick

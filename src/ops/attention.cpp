@@ -23,9 +23,9 @@ struct Inputs {
 };
 
 /// Attention in plain ops: for devices that lack the kernel, and for gradients of any order.
-class Composition {
+class ComposedAttention {
  public:
-  Composition(const Inputs& in, const Attention& how)
+  ComposedAttention(const Inputs& in, const Attention& how)
       : in_(in),
         how_(how),
         q_(grouped(widened(in.q) * how.scale)),
@@ -43,8 +43,8 @@ class Composition {
       return;
     }
     if (!mask.defined()) mask = zeros_for({1}, q_);
-    const Tensor blind = all(mask == kHidden, -1, true);
-    weights_ = where(blind, 0, softmax(scores + where(blind, 0, mask), -1));
+    const Tensor fully_masked = all(mask == kHidden, -1, true);
+    weights_ = where(fully_masked, 0, softmax(scores + where(fully_masked, 0, mask), -1));
   }
 
   [[nodiscard]] Tensor result() const {
@@ -81,7 +81,7 @@ class Composition {
 };
 
 /// With contiguous rows, and nothing broadcast.
-Tensor in_rows(const Tensor& x) {
+Tensor with_contiguous_rows(const Tensor& x) {
   return x.stride(-1) == 1 && !may_overlap_itself(impl(x).layout) ? x : contiguous(x);
 }
 
@@ -93,7 +93,7 @@ Tensor allocate_heads(const Tensor& x, int64_t width) {
   return allocate(shape, dense_strides_like(shape, order), x.dtype(), x.device());
 }
 
-Tensor whole_mask(const Inputs& in) {
+Tensor expanded_mask(const Inputs& in) {
   if (!in.mask.defined()) return {};
   Shape rows = in.mask.shape();
   rows.back() = in.k.size(2);
@@ -106,17 +106,18 @@ Tensor fused(const Inputs& in, const Attention& how) {
       is_recorded({in.q, in.k, in.v})
           ? allocate({y.size(0), y.size(1), y.size(2), 2}, accumulator_dtype(y.dtype()), y.device())
           : Tensor();
-  launch(how, {y, statistics}, {in.q, in.k, in.v, whole_mask(in), in.kept});
+  launch(how, {y, statistics}, {in.q, in.k, in.v, expanded_mask(in), in.kept});
   record(y, {in.q, in.k, in.v}, save(in.q, in.k, in.v, in.mask, in.kept, y, statistics),
          [how](const Tensor& grad, const Needs& /*needs*/, const Tensor& q, const Tensor& k,
                const Tensor& v, const Tensor& mask, const Tensor& kept, const Tensor& y,
                const Tensor& statistics) {
            const Inputs in{q, k, v, mask, kept};
-           if (is_recorded({grad, q, k, v})) return Composition(in, how).gradients(grad);
+           if (is_recorded({grad, q, k, v})) return ComposedAttention(in, how).gradients(grad);
            Gradients grads{allocate_heads(q, q.size(3)), allocate_heads(k, k.size(3)),
                            allocate_heads(v, v.size(3))};
-           launch_lists(Attention{how.scale, how.reach, how.kept_scale, true}, grads,
-                        {q, k, v, whole_mask(in), kept, y, statistics, in_rows(grad)});
+           launch_lists(
+               Attention{how.scale, how.reach, how.kept_scale, true}, grads,
+               {q, k, v, expanded_mask(in), kept, y, statistics, with_contiguous_rows(grad)});
            return grads;
          });
   return y;
@@ -203,9 +204,10 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   }
   const bool fuses =
       device_runs(how, query) && !is_recorded({in.mask}) && in.q.numel() > 0 && in.v.numel() > 0;
-  const Tensor y = fuses
-                       ? fused({in_rows(in.q), in_rows(in.k), in_rows(in.v), in.mask, in.kept}, how)
-                       : Composition(in, how).result();
+  const Tensor y = fuses ? fused({with_contiguous_rows(in.q), with_contiguous_rows(in.k),
+                                  with_contiguous_rows(in.v), in.mask, in.kept},
+                                 how)
+                         : ComposedAttention(in, how).result();
   const Shape shape = std::max({query.dim(), key.dim(), value.dim()}) == 2
                           ? Shape{scores[2], y.size(3)}
                           : with_sizes(batch, {heads, scores[2], y.size(3)});

@@ -60,18 +60,18 @@ void add_in_parts(const Tensor& total, const Tensor& terms) {
     add_(total, terms);
     return;
   }
-  const auto [dim, reach] = *overlap;
+  const auto [dim, inner_extent] = *overlap;
   if (total.stride(dim) == 0) {
     add_in_parts(narrow(total, dim, 0, 1), sum(terms, dim, true));
     return;
   }
-  const int64_t parts = std::min(ceil_div(reach, total.stride(dim)), total.size(dim));
+  const int64_t parts = std::min(ceil_div(inner_extent, total.stride(dim)), total.size(dim));
   for (int64_t part = 0; part < parts; ++part)
     add_in_parts(every_nth(total, dim, part, parts), every_nth(terms, dim, part, parts));
 }
 
 /// What `to` holds after `x` is added at `from` to a storage of zeros.
-Tensor seen_from(const Tensor& x, const Region& from, const Region& to) {
+Tensor read_through_storage(const Tensor& x, const Region& from, const Region& to) {
   const Scratch scratch(from, to, x.device());
   scratch.clear();
   if (const NoGrad no_grad; may_overlap_itself(from.layout)) {
@@ -80,7 +80,7 @@ Tensor seen_from(const Tensor& x, const Region& from, const Region& to) {
     copy_(scratch.at(from), x);
   }
   Tensor y = scratch.at(to);
-  record(y, {x}, [from, to](const Tensor& grad) { return seen_from(grad, to, from); });
+  record(y, {x}, [from, to](const Tensor& grad) { return read_through_storage(grad, to, from); });
   return y;
 }
 
@@ -119,12 +119,12 @@ Tensor take_or_copy(Tensor&& x, const Shape& strides) {
 }
 
 Tensor gradient_of_base(const Tensor& grad, const Region& base, const Region& view) {
-  Tensor gradient = seen_from(grad, view, base);
+  Tensor gradient = read_through_storage(grad, view, base);
   if (!may_overlap_itself(base.layout)) return gradient;
   // The elements that have one address share its gradient.
   const Region counts{base.layout, DType::Int64};
   const Tensor one = ones({}, {DType::Int64, grad.device()});
-  return gradient / seen_from(expand(one, base.layout.shape), counts, counts);
+  return gradient / read_through_storage(expand(one, base.layout.shape), counts, counts);
 }
 
 Gradients gradients_of_write(const Tensor& grad, const Region& base, const Region& view) {
@@ -144,7 +144,7 @@ Gradients gradients_of_write(const Tensor& grad, const Region& base, const Regio
   copy_(buffer, grad);
   const Tensor region = make_view(buffer, scratch.layout_of(view), view.dtype);
   record(region, {buffer},
-         [base, view](const Tensor& part) { return seen_from(part, view, base); });
+         [base, view](const Tensor& part) { return read_through_storage(part, view, base); });
   const Tensor written = clone(region);
   zero_(region);
   return {buffer, written};

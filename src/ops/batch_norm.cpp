@@ -7,7 +7,7 @@
 namespace wick {
 namespace {
 
-struct Kept {
+struct SavedBatchNorm {
   const Tensor& x;
   const Tensor& weight;
   const Tensor& bias;
@@ -15,39 +15,41 @@ struct Kept {
   const Tensor& invstd;
   /// Only with a pool.
   const Tensor& positions;
-  const Tensor& winners;
+  const Tensor& maxima;
 };
 
 /// What the fused gradient computes, in ops that can be differentiated again.
-Gradients composed_batch_norm_gradients(const Tensor& grad, const Kept& kept,
+Gradients composed_batch_norm_gradients(const Tensor& grad, const SavedBatchNorm& saved,
                                         const kernel::BatchNorm& norm) {
-  const Tensor x = to(kept.x, kept.mean.dtype());
+  const Tensor x = to(saved.x, saved.mean.dtype());
   Shape others{0};
   for (int64_t dim = 2; dim < x.dim(); ++dim) others.push_back(dim);
-  const Tensor centred = x - (norm.training ? mean(x, others, true) : by_channel(kept.mean, x));
+  const Tensor centred = x - (norm.training ? mean(x, others, true) : by_channel(saved.mean, x));
   const Tensor invstd = norm.training ? rsqrt(mean(centred * centred, others, true) + norm.eps)
-                                      : by_channel(kept.invstd, x);
-  const Tensor unit = centred * invstd;
+                                      : by_channel(saved.invstd, x);
+  const Tensor x_hat = centred * invstd;
   Tensor dy = to(grad, x.dtype());
   if (norm.pooled)
-    dy = max_pool_gradient(dy, kept.positions, x.shape(), {kernel::Pool::Kind::Max, norm.pooled});
-  if (norm.relu) dy = where(scale_and_shift(unit, kept.weight, kept.bias) <= 0, 0, dy);
-  const Tensor along = dy * unit;
+    dy = max_pool_gradient(dy, saved.positions, x.shape(), {kernel::Pool::Kind::Max, norm.pooled});
+  if (norm.relu) dy = where(scale_and_shift(x_hat, saved.weight, saved.bias) <= 0, 0, dy);
+  const Tensor along = dy * x_hat;
   const Tensor across =
-      norm.training ? dy - mean(dy, others, true) - unit * mean(along, others, true) : dy;
-  return {scale_and_shift(across * invstd, kept.weight, {}), sum(along, others), sum(dy, others)};
+      norm.training ? dy - mean(dy, others, true) - x_hat * mean(along, others, true) : dy;
+  return {scale_and_shift(across * invstd, saved.weight, {}), sum(along, others), sum(dy, others)};
 }
 
-Gradients fused_gradients(const Tensor& grad, bool for_input, const Kept& kept,
+Gradients fused_gradients(const Tensor& grad, bool for_input, const SavedBatchNorm& saved,
                           const kernel::BatchNorm& norm) {
-  const bool reuses = !norm.pooled && is_private(grad) && grad.strides() == kept.x.strides();
+  const bool reuses = !norm.pooled && is_private(grad) && grad.strides() == saved.x.strides();
   const Tensor dy = channels_last(grad);
-  Gradients grads{
-      {}, allocate_like(kept.mean, kept.mean.dtype()), allocate_like(kept.mean, kept.mean.dtype())};
-  if (for_input) grads[0] = reuses ? dy : allocate_like(kept.x, kept.x.dtype());
-  launch(
-      kernel::BatchNormGrad{norm.training, norm.relu, norm.pooled}, {grads[0], grads[1], grads[2]},
-      {kept.x, kept.weight, kept.bias, kept.mean, kept.invstd, dy, kept.positions, kept.winners});
+  Gradients grads{{},
+                  allocate_like(saved.mean, saved.mean.dtype()),
+                  allocate_like(saved.mean, saved.mean.dtype())};
+  if (for_input) grads[0] = reuses ? dy : allocate_like(saved.x, saved.x.dtype());
+  launch(kernel::BatchNormGrad{norm.training, norm.relu, norm.pooled},
+         {grads[0], grads[1], grads[2]},
+         {saved.x, saved.weight, saved.bias, saved.mean, saved.invstd, dy, saved.positions,
+          saved.maxima});
   return grads;
 }
 
@@ -90,27 +92,27 @@ Tensor normalized(const Tensor& x, const OptionalTensor& running_mean,
   const Tensor y = windows ? allocate_images(shape, x) : allocate_like(rows, x.dtype());
   const bool keeps_maxima = windows && is_recorded({x, weight, bias});
   const Tensor positions = keeps_maxima ? allocate_like(y, DType::Int32) : Tensor();
-  const Tensor winners = keeps_maxima ? allocate_like(y, y.dtype()) : Tensor();
+  const Tensor maxima = keeps_maxima ? allocate_like(y, y.dtype()) : Tensor();
   const Tensor mean = allocate({x.size(1)}, accumulator_dtype(x.dtype()), x.device());
   const Tensor invstd = allocate_like(mean, mean.dtype());
   if (options.training && thread_state().recomputing) {
-    launch(norm, {y, mean, invstd, kNoTensor, kNoTensor, positions, winners}, {rows, weight, bias});
+    launch(norm, {y, mean, invstd, kNoTensor, kNoTensor, positions, maxima}, {rows, weight, bias});
   } else if (options.training) {
-    launch(norm, {y, mean, invstd, means, variances, positions, winners}, {rows, weight, bias});
+    launch(norm, {y, mean, invstd, means, variances, positions, maxima}, {rows, weight, bias});
     if (!means.is_same(running_mean)) copy_(running_mean, means);
     if (!variances.is_same(running_var)) copy_(running_var, variances);
   } else {
-    launch(norm, {y, mean, invstd, kNoTensor, kNoTensor, positions, winners},
+    launch(norm, {y, mean, invstd, kNoTensor, kNoTensor, positions, maxima},
            {rows, weight, bias, means, variances});
   }
   record(y, {rows, weight, bias},
-         save(rows, weight, norm.relu ? bias : kNoTensor, mean, invstd, positions, winners),
+         save(rows, weight, norm.relu ? bias : kNoTensor, mean, invstd, positions, maxima),
          [norm](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& weight,
                 const Tensor& bias, const Tensor& mean, const Tensor& invstd,
-                const Tensor& positions, const Tensor& winners) {
-           const Kept kept{x, weight, bias, mean, invstd, positions, winners};
-           return is_recorded({grad, x, weight}) ? composed_batch_norm_gradients(grad, kept, norm)
-                                                 : fused_gradients(grad, needs[0], kept, norm);
+                const Tensor& positions, const Tensor& maxima) {
+           const SavedBatchNorm saved{x, weight, bias, mean, invstd, positions, maxima};
+           return is_recorded({grad, x, weight}) ? composed_batch_norm_gradients(grad, saved, norm)
+                                                 : fused_gradients(grad, needs[0], saved, norm);
          });
   return activate(kNoTensor, ordered_like(y, x), norm.relu ? Activation::None : options.activation);
 }

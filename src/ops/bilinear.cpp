@@ -30,7 +30,7 @@ Tensor bilinear_weight_gradient(const Tensor& grad, const Tensor& a, const Tenso
 }
 
 /// From [N, I], [N, J] and [O, I, J] to [N, O].
-Tensor forms(const Tensor& a, const Tensor& b, const Tensor& weight) {
+Tensor bilinear_forms(const Tensor& a, const Tensor& b, const Tensor& weight) {
   const int64_t step = rows_at_once(a, b);
   const Tensor columns = t(flatten(detach(weight), 1));
   const std::vector<Tensor> right = split(detach(b), step);
@@ -38,14 +38,15 @@ Tensor forms(const Tensor& a, const Tensor& b, const Tensor& weight) {
   for (const Tensor& left : split(detach(a), step))
     pieces.push_back(mm(outer_rows(left, right[pieces.size()]), columns));
   Tensor y = cat(pieces);
-  record(y, {a, b, weight}, save(a, b, weight),
-         [](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b,
-            const Tensor& weight) {
-           return Gradients{
-               needs[0] ? forms(grad, conj(b), conj(permute(weight, {1, 0, 2}))) : Tensor(),
-               needs[1] ? forms(grad, conj(a), conj(permute(weight, {2, 0, 1}))) : Tensor(),
-               needs[2] ? bilinear_weight_gradient(grad, a, b) : Tensor()};
-         });
+  record(
+      y, {a, b, weight}, save(a, b, weight),
+      [](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b,
+         const Tensor& weight) {
+        return Gradients{
+            needs[0] ? bilinear_forms(grad, conj(b), conj(permute(weight, {1, 0, 2}))) : Tensor(),
+            needs[1] ? bilinear_forms(grad, conj(a), conj(permute(weight, {2, 0, 1}))) : Tensor(),
+            needs[2] ? bilinear_weight_gradient(grad, a, b) : Tensor()};
+      });
   return y;
 }
 
@@ -68,8 +69,8 @@ Tensor bilinear(const Tensor& x1, const Tensor& x2, const Tensor& weight,
     check_shape(bias, {weight.size(0)}, "the bias");
     check_dtype(bias, weight.dtype(), "the bias, like the weight,");
   }
-  const Tensor y =
-      forms(widened_if_half(as_rows(x1)), widened_if_half(as_rows(x2)), widened_if_half(weight));
+  const Tensor y = bilinear_forms(widened_if_half(as_rows(x1)), widened_if_half(as_rows(x2)),
+                                  widened_if_half(weight));
   return to(view(bias.defined() ? y + bias : y, with_sizes(leading(x1, 1), {weight.size(0)})),
             weight.dtype());
 }

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "ops/dimensions.hpp"
-#include "ops/equation.hpp"
+#include "ops/einsum_equation.hpp"
 
 namespace wick {
 namespace {

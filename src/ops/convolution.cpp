@@ -58,13 +58,14 @@ Tensor correlate(const Tensor& x, const Tensor& weight, const Windows& windows,
 }
 
 /// The transpose of `correlate`, with a result of that shape.
-Tensor spread(const Tensor& x, const Tensor& weight, const Windows& windows, int64_t groups,
-              const Shape& shape) {
+Tensor correlate_transposed(const Tensor& x, const Tensor& weight, const Windows& windows,
+                            int64_t groups, const Shape& shape) {
   const bool floats = is_floating_point(x.dtype());
-  if (floats && windows.size() == 2) return spread_images(x, weight, windows, groups, shape);
+  if (floats && windows.size() == 2)
+    return convolve_images_transposed(x, weight, windows, groups, shape);
   if (floats && windows.size() == 1) {
-    return squeeze(spread_images(with_height(x), with_height(weight), {{}, windows[0]}, groups,
-                                 {shape[0], shape[1], 1, shape[2]}),
+    return squeeze(convolve_images_transposed(with_height(x), with_height(weight), {{}, windows[0]},
+                                              groups, {shape[0], shape[1], 1, shape[2]}),
                    2);
   }
   if (windows.empty()) return grouped_product(x, unflatten(weight, 0, {groups, -1}));
@@ -73,8 +74,9 @@ Tensor spread(const Tensor& x, const Tensor& weight, const Windows& windows, int
   inner.erase(inner.begin() + 2);
   inner[0] *= x.size(2);
   inner[1] *= window.size;
-  const Tensor folded = spread(depth_into_batch(widened(x)), flatten(widened(weight), 1, 2),
-                               without_first(windows), groups, inner);
+  const Tensor folded =
+      correlate_transposed(depth_into_batch(widened(x)), flatten(widened(weight), 1, 2),
+                           without_first(windows), groups, inner);
   // From [N, out * taps, windows, ...] to [N, out, windows * taps, ...].
   const Tensor taps = flatten(transpose(unflatten(depth_from_batch(folded, x.size(0), x.size(2)), 1,
                                                   {shape[1], window.size}),
@@ -157,17 +159,18 @@ Tensor convolve_transposed(const Tensor& x, const Tensor& weight, int64_t axes,
       fail(ErrorKind::Value, "the output padding {} must be below the stride or the dilation",
            options.output_padding);
     }
-    const int64_t reach =
+    const int64_t covered =
         checked_add(checked_mul(batch.size(axis + 2) - 1, window.stride), span_of(window));
-    shape.push_back(checked_add(reach, extra[axis]) - checked_mul(window.padding, 2));
+    shape.push_back(checked_add(covered, extra[axis]) - checked_mul(window.padding, 2));
     if (shape.back() < 1)
       fail(ErrorKind::Shape, "the padding {} leaves nothing of the result", options.padding);
   }
   check_bias(options.bias, weight, shape[1]);
   // The bias is added before half floats are rounded.
   const bool widens = options.bias.defined() && x.device().is_cpu();
-  const Tensor sums = spread(widens ? widened(batch) : batch, widens ? widened(weight) : weight,
-                             windows, options.groups, shape);
+  const Tensor sums =
+      correlate_transposed(widens ? widened(batch) : batch, widens ? widened(weight) : weight,
+                           windows, options.groups, shape);
   const Tensor y = to(scale_and_shift(sums, {}, options.bias), x.dtype());
   return batched_as(axes == 1 ? ordered_like(y, batch) : channels_last(y), x);
 }

@@ -50,16 +50,18 @@ class Classes {
     const Tensor counted = numbers != options.ignore_index;
     const Tensor classes = where(counted, numbers, 0);
 
-    Tensor gains = squeeze(gather(log_probabilities, dim_, unsqueeze(classes, dim_)), dim_);
-    Tensor shares = counted;
+    Tensor log_likelihoods =
+        squeeze(gather(log_probabilities, dim_, unsqueeze(classes, dim_)), dim_);
+    Tensor weights = counted;
     if (weight_.defined()) {
-      shares = reshape(index_select(weight_, 0, flatten(classes)), classes.shape()) * counted;
-      gains = gains * shares;
+      weights = reshape(index_select(weight_, 0, flatten(classes)), classes.shape()) * counted;
+      log_likelihoods = log_likelihoods * weights;
     }
     if (smoothing > 0)
-      gains = (1 - smoothing) * gains + smoothing / count_as_float() * total(log_probabilities);
-    const Tensor losses = where(counted, -gains, 0);
-    return options.reduction == Reduction::Mean ? sum(losses) / sum(shares)
+      log_likelihoods = (1 - smoothing) * log_likelihoods +
+                        smoothing / count_as_float() * total(log_probabilities);
+    const Tensor losses = where(counted, -log_likelihoods, 0);
+    return options.reduction == Reduction::Mean ? sum(losses) / sum(weights)
                                                 : reduced(losses, options.reduction);
   }
 
@@ -75,12 +77,12 @@ class Classes {
 Tensor composed_loss_gradient(const Tensor& grad, const Tensor& logits, const Tensor& targets,
                               const OptionalTensor& weight, const kernel::CrossEntropy& loss) {
   const Tensor counted = targets != loss.ignore_index;
-  const Tensor shares =
+  const Tensor weights =
       weight.defined() ? grad * gather(weight, 0, where(counted, targets, 0)) : grad;
   const Tensor chosen = unsqueeze(targets, 1) == positions_below(logits.size(1), logits);
   const Tensor wanted = to(chosen, grad.dtype()) * (1 - loss.smoothing) +
                         loss.smoothing / static_cast<double>(logits.size(1));
-  return (softmax(widened(logits), 1) - wanted) * unsqueeze(where(counted, shares, 0), 1);
+  return (softmax(widened(logits), 1) - wanted) * unsqueeze(where(counted, weights, 0), 1);
 }
 
 /// Of contiguous [rows, classes]. It keeps no log-probabilities: the gradient finds them again.

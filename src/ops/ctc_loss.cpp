@@ -11,7 +11,7 @@ namespace wick {
 namespace {
 
 /// Stands for the logarithm of zero, since two infinities would have a gradient of NaN.
-constexpr double kImpossible = -1e30;
+constexpr double kLogZero = -1e30;
 
 Tensor as_integers(const Tensor& x, const char* name) {
   if (category(x.dtype()) != Category::Integer)
@@ -55,11 +55,11 @@ Tensor forward_variables(const Tensor& emissions, const Tensor& states) {
   const int64_t count = states.size(1);
   // A path may jump over a blank only between two labels that differ.
   const Tensor jumps = masked_fill(zeros_for(states.shape(), emissions),
-                                   states == pad(states, {2, 0}).narrow(1, 0, count), kImpossible);
+                                   states == pad(states, {2, 0}).narrow(1, 0, count), kLogZero);
   std::vector<Tensor> steps{
-      pad(zeros_for({states.size(0), 1}, emissions), {0, count - 1}, {.value = kImpossible})};
+      pad(zeros_for({states.size(0), 1}, emissions), {0, count - 1}, {.value = kLogZero})};
   for (const Tensor& emitted : unbind(emissions)) {
-    const Tensor earlier = pad(steps.back(), {2, 0}, {.value = kImpossible});
+    const Tensor earlier = pad(steps.back(), {2, 0}, {.value = kLogZero});
     const Tensor arriving =
         logaddexp(narrow(earlier, 1, 1, count), narrow(earlier, 1, 0, count) + jumps);
     steps.push_back(logaddexp(steps.back(), arriving) + emitted);
@@ -73,21 +73,20 @@ Tensor losses_of(const Tensor& log_probs, const Tensor& labels, const Tensor& in
   const PadOptions blanks{.value = options.blank};
   const Tensor states = pad(flatten(pad(unsqueeze(labels, 2), {1, 0}, blanks), 1), {0, 1}, blanks);
   const Tensor times = lying_along(arange(log_probs.size(0), {.device = log_probs.device()}), 0, 3);
-  const Tensor scores =
-      clamp_min(where(times < input_lengths, log_probs, kImpossible), kImpossible);
+  const Tensor scores = clamp_min(where(times < input_lengths, log_probs, kLogZero), kLogZero);
   const Tensor emissions = gather(scores, 2, expand(states, {log_probs.size(0), -1, -1}));
   const Tensor last = gather(forward_variables(emissions, states), 0,
                              expand(input_lengths, {1, -1, states.size(1)}))[0];
 
   // A path ends on the last label or on the blank after it.
   const Tensor ends = 2 * target_lengths + arange(2, {.device = log_probs.device()});
-  Tensor losses = -logsumexp(gather(pad(last, {1, 0}, {.value = kImpossible}), 1, ends), 1);
+  Tensor losses = -logsumexp(gather(pad(last, {1, 0}, {.value = kLogZero}), 1, ends), 1);
   if (is_recorded({log_probs})) {
     // PyTorch's gradient has the probabilities added to it, which a `log_softmax` takes out again.
     const Tensor mass = sum(exp(scores), {0, 2});
     losses = losses + (mass - detach(mass));
   }
-  return masked_fill(losses, losses > -kImpossible / 2,
+  return masked_fill(losses, losses > -kLogZero / 2,
                      options.zero_infinity ? 0 : std::numeric_limits<double>::infinity());
 }
 

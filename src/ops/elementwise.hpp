@@ -40,6 +40,20 @@ inline Tensor setting_for(const Tensor& x, const Scalar& number) {
   return scalar_tensor(number, accumulator_dtype(x.dtype()));
 }
 
+/// Applies a formula to x, the first input, and records the derivative that `slope(x)` gives.
+template <class Derivative>
+Tensor map_with_derivative(const Tensor& out, Formula formula, Tensors inputs,
+                           Derivative derivative) {
+  const Tensor& x = *inputs.begin();
+  Tensor y = map(out, formula, inputs);
+  record(y, {x}, save(x), [derivative](const Tensor& grad, const Tensor& x) {
+    const Tensor factor = derivative(x);
+    // A mask stops even an infinite gradient.
+    return factor.dtype() == DType::Bool ? where(factor, grad, 0) : grad * factor;
+  });
+  return y;
+}
+
 /// Puts the result of a composed op in `x`, for its form in place.
 Tensor overwrite(const Tensor& x, const Tensor& result);
 
@@ -88,13 +102,13 @@ Tensor in_place(Keeps keeps, const Function& op, const Tensor& x, const Others&.
   }                                                      \
   static Tensor name##_to(const Tensor& out, const Tensor& x)
 
-/// The same for a formula on floats, whose derivative is `slope`, an expression in `x`.
-#define WICK_SMOOTH_OP(name, formula, slope)                                        \
-  WICK_UNARY_OP(name, Inputs) {                                                     \
-    Tensor y = map_as_float(out, Formula::formula, x);                              \
-    record(y, {x}, save(x),                                                         \
-           [](const Tensor& grad, const Tensor& x) { return grad * conj(slope); }); \
-    return y;                                                                       \
+/// The same for a formula on floats, whose derivative is `derivative`, an expression in `x`.
+#define WICK_SMOOTH_OP(name, formula, derivative)                                        \
+  WICK_UNARY_OP(name, Inputs) {                                                          \
+    Tensor y = map_as_float(out, Formula::formula, x);                                   \
+    record(y, {x}, save(x),                                                              \
+           [](const Tensor& grad, const Tensor& x) { return grad * conj(derivative); }); \
+    return y;                                                                            \
   }
 
 /// Defines `name(a, b)` and `name_(x, other)` from `function(out, a, b)`.

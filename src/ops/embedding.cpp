@@ -48,7 +48,7 @@ std::pair<Tensor, int64_t> bags_of(const Tensor& indices, const EmbeddingBagOpti
 
 /// The gradient goes to the first of equal rows alone.
 Tensor largest_by_bag(const Tensor& rows, const Tensor& bags, const Shape& shape) {
-  const Tensor at = on_each_line(bags, 0, rows.shape());
+  const Tensor at = broadcast_index(bags, 0, rows.shape());
   Tensor largest =
       scatter_reduce(zeros_for(shape, rows), 0, at, detach(rows), ScatterReduction::Amax, {false});
   if (!is_recorded({rows})) return largest;

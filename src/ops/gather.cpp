@@ -30,12 +30,12 @@ Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
 Tensor index_select(const Tensor& x, int64_t dim, const Tensor& index) {
   const Op op("index_select");
   dim = wrap_dim(dim, x.dim());
-  return gather(x, dim, on_each_line(index, dim, x.shape()));
+  return gather(x, dim, broadcast_index(index, dim, x.shape()));
 }
 
 Tensor take(const Tensor& x, const Tensor& index) {
   const Op op("take");
-  return reshape(gather(flatten(x), 0, flatten(from_start(index, x.numel()))), index.shape());
+  return reshape(gather(flatten(x), 0, flatten(wrap_negative(index, x.numel()))), index.shape());
 }
 
 Tensor take_along_dim(const Tensor& x, const Tensor& indices, std::optional<int64_t> dim) {
@@ -53,7 +53,7 @@ Tensor take_along_dim(const Tensor& x, const Tensor& indices, std::optional<int6
   };
   const Shape lines = broadcast_shapes(with_size(x.shape(), 1), with_size(indices.shape(), 1));
   return gather(expand(x, with_size(lines, x.size(axis))), axis,
-                expand(from_start(indices, x.size(axis)), with_size(lines, indices.size(axis))));
+                expand(wrap_negative(indices, x.size(axis)), with_size(lines, indices.size(axis))));
 }
 
 Tensor masked_select(const Tensor& x, const Tensor& mask) {

@@ -1,5 +1,5 @@
 #include "ops/dimensions.hpp"
-#include "ops/filters.hpp"
+#include "ops/resampling_filters.hpp"
 
 namespace wick {
 namespace {

@@ -95,8 +95,8 @@ Tensor convolve_images(const Tensor& x, const Tensor& weight, const Windows& win
       options.activation);
 }
 
-Tensor spread_images(const Tensor& x, const Tensor& weight, const Windows& windows, int64_t groups,
-                     const Shape& shape) {
+Tensor convolve_images_transposed(const Tensor& x, const Tensor& weight, const Windows& windows,
+                                  int64_t groups, const Shape& shape) {
   const Geometry geometry = geometry_of(shape, weight, windows, groups);
   // An output padding of a stride or more makes room for windows that the input lacks.
   const Shape extra{0, geometry.output[3] - x.size(3), 0, geometry.output[2] - x.size(2)};

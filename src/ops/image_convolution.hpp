@@ -15,7 +15,7 @@ Tensor scaled_conv2d(const Tensor& x, const Tensor& weight, const Tensor& scale,
                      const ConvOptions& options);
 
 /// The transposed convolution, with a result of that shape.
-Tensor spread_images(const Tensor& x, const Tensor& weight, const Windows& windows, int64_t groups,
-                     const Shape& shape);
+Tensor convolve_images_transposed(const Tensor& x, const Tensor& weight, const Windows& windows,
+                                  int64_t groups, const Shape& shape);
 
 }  // namespace wick

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ops/dimensions.hpp"
-#include "ops/filters.hpp"
+#include "ops/resampling_filters.hpp"
 
 namespace wick {
 namespace {
@@ -34,7 +34,7 @@ struct Taps {
   }
 };
 
-Tensor along_axis(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps);
+Tensor filtered_transposed(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps);
 
 /// One tap at a time, so that nothing is larger than the result.
 Tensor filtered(const Tensor& x, int64_t dim, const Taps& taps) {
@@ -47,13 +47,13 @@ Tensor filtered(const Tensor& x, int64_t dim, const Taps& taps) {
   record(y, {x}, save(taps.positions, taps.weights, taps.unused),
          [dim, size = x.size(dim)](const Tensor& grad, const Tensor& positions,
                                    const Tensor& weights, const Tensor& unused) {
-           return along_axis(grad, dim, size, {positions, weights, unused});
+           return filtered_transposed(grad, dim, size, {positions, weights, unused});
          });
   return y;
 }
 
 /// The transpose of `filtered`. Each is the other's gradient.
-Tensor along_axis(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps) {
+Tensor filtered_transposed(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps) {
   const Shape shape = spliced(grad.shape(), dim, dim + 1, {size});
   Tensor y = zero_(allocate_in_order_of(grad, shape, grad.dtype()));
   for (int64_t k = 0; k < taps.positions.size(0); ++k) {
@@ -118,11 +118,11 @@ Tensor filter_at(const Tensor& distance, Interpolation mode) {
 Taps antialiased_taps(const Resize& resize, Interpolation mode, const TensorOptions& like) {
   const Tensor spacing = scalar_tensor(resize.spacing, *like.dtype);
   const Tensor stretch = clamp_min(spacing, 1);
-  const Tensor reach = stretch * radius_of(mode);
+  const Tensor support = stretch * radius_of(mode);
   const Tensor centres = (arange(resize.to, like) + 0.5) * spacing;
-  const Tensor first = clamp(to(centres - reach + 0.5, DType::Int64), 0, resize.from - 1);
-  const Tensor last = clamp_max(to(centres + reach + 0.5, DType::Int64), resize.from) - 1;
-  const auto count = static_cast<int64_t>(2 * reach.item<double>()) + 1;
+  const Tensor first = clamp(to(centres - support + 0.5, DType::Int64), 0, resize.from - 1);
+  const Tensor last = clamp_max(to(centres + support + 0.5, DType::Int64), resize.from) - 1;
+  const auto count = static_cast<int64_t>(2 * support.item<double>()) + 1;
   const Tensor positions = run_from(first, std::min(count, resize.from));
   const Tensor distance = abs((positions - centres + 0.5) * reciprocal(stretch));
   const Tensor weights = where(logical_and(positions <= last, distance < radius_of(mode)),

@@ -12,11 +12,11 @@ Gradients composed_layer_norm_gradients(const Tensor& grad, const Tensor& input,
   const Tensor x = widened(input);
   const Tensor centred = norm.centred ? x - mean(x, -1, true) : x;
   const Tensor invstd = rsqrt(mean(centred * centred, -1, true) + norm.eps);
-  const Tensor unit = centred * invstd;
+  const Tensor x_hat = centred * invstd;
   const Tensor dy = widened(grad);
   const Tensor weighted = weight.defined() ? dy * weight : dy;
-  const Tensor across = weighted - unit * mean(weighted * unit, -1, true);
-  return {(norm.centred ? across - mean(weighted, -1, true) : across) * invstd, dy * unit, dy};
+  const Tensor across = weighted - x_hat * mean(weighted * x_hat, -1, true);
+  return {(norm.centred ? across - mean(weighted, -1, true) : across) * invstd, dy * x_hat, dy};
 }
 
 /// Along the last dimension.
@@ -73,7 +73,7 @@ Tensor over_last_dims(const Tensor& x, const Shape& shape, const OptionalTensor&
   return view(normalized_rows(flatten(x, first), scales, shifts, norm), x.shape());
 }
 
-void move_statistics(const Tensor& x, const InstanceNormOptions& options) {
+void update_running_statistics(const Tensor& x, const InstanceNormOptions& options) {
   const NoGrad no_grad;
   const auto [variances, means] = var_mean(flatten(widened(x), 2), 2);
   for (const auto& [running, own] :
@@ -100,8 +100,8 @@ Tensor rms_norm(const Tensor& x, const Ints& normalized_shape, const RmsNormOpti
     return over_last_dims(x, normalized_shape, options.weight, {}, {eps, false});
   const Tensor rows = flatten(widened(x), first_normalized(x, normalized_shape));
   const Tensor weight = row_values(options.weight, x, normalized_shape, "the weight");
-  const Tensor unit = rows * rsqrt(mean(rows * rows, -1, true) + eps);
-  return to(reshape(weight.defined() ? unit * weight : unit, x.shape()), x.dtype());
+  const Tensor x_hat = rows * rsqrt(mean(rows * rows, -1, true) + eps);
+  return to(reshape(weight.defined() ? x_hat * weight : x_hat, x.shape()), x.dtype());
 }
 
 Tensor group_norm(const Tensor& x, int64_t num_groups, const GroupNormOptions& options) {
@@ -115,8 +115,8 @@ Tensor group_norm(const Tensor& x, int64_t num_groups, const GroupNormOptions& o
   const Tensor weight = channel_values(options.weight, x, "the weight");
   const Tensor bias = channel_values(options.bias, x, "the bias");
   const Tensor groups = flatten(unflatten(widened(x), 1, {num_groups, x.size(1) / num_groups}), 2);
-  const Tensor unit = view(normalized_rows(groups, {}, {}, {options.eps, true}), x.shape());
-  return ordered_like(to(scale_and_shift(unit, weight, bias), x.dtype()), x);
+  const Tensor x_hat = view(normalized_rows(groups, {}, {}, {options.eps, true}), x.shape());
+  return ordered_like(to(scale_and_shift(x_hat, weight, bias), x.dtype()), x);
 }
 
 Tensor instance_norm(const Tensor& x, const InstanceNormOptions& options) {
@@ -136,7 +136,7 @@ Tensor instance_norm(const Tensor& x, const InstanceNormOptions& options) {
   }
   Tensor y =
       group_norm(x, std::max<int64_t>(x.size(1), 1), {options.weight, options.bias, options.eps});
-  if (tracks && x.numel() > 0 && !thread_state().recomputing) move_statistics(x, options);
+  if (tracks && x.numel() > 0 && !thread_state().recomputing) update_running_statistics(x, options);
   return y;
 }
 

@@ -45,7 +45,7 @@ Tensor huber(const Tensor& error, double delta) {
 }
 
 /// Its gradient stays finite at 0 and 1, where the logarithms are held at their floor.
-Tensor entropy_of(const Tensor& p, const Tensor& target) {
+Tensor binary_cross_entropies(const Tensor& p, const Tensor& target) {
   constexpr double kLeastLog = -100;
   constexpr double kLeastVariance = 1e-12;
   Tensor y;
@@ -132,7 +132,7 @@ Tensor binary_cross_entropy(const Tensor& x, const Tensor& target,
   check_dtype(target, x.dtype(), "the target, like the input,");
   require_all(is_probability(x), "the input must be from 0 to 1");
   require_all(is_probability(target), "the target must be from 0 to 1");
-  const Tensor losses = entropy_of(widened(x), widened(target));
+  const Tensor losses = binary_cross_entropies(widened(x), widened(target));
   return to(reduced(weighted(losses, options.weight), options.reduction), x.dtype());
 }
 

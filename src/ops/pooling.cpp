@@ -131,24 +131,26 @@ ValuesIndices finished(const ValuesIndices& result, const Tensor& x, bool with_i
           with_indices ? ordered_like(batched_as(result.indices, x), x) : Tensor()};
 }
 
-ValuesIndices slide(const Tensor& x, int64_t axes, const Pool& pool, const Ints& size,
-                    const MaxPoolOptions& options, bool with_indices) {
+ValuesIndices sliding_pool(const Tensor& x, int64_t axes, const Pool& pool, const Ints& size,
+                           const MaxPoolOptions& options, bool with_indices) {
   const Windows windows = pool_windows(axes, size, options);
   const Tensor batch = as_batch(x, axes);
   const Shape shape = windowed_shape(batch.shape(), batch.size(1), windows, options.ceil_mode);
   return finished(pooled(batch, {pool, windows, shape, with_indices}), x, with_indices);
 }
 
-Tensor slide_means(const Tensor& x, int64_t axes, const Ints& size, const AvgPoolOptions& options) {
+Tensor sliding_average_pool(const Tensor& x, int64_t axes, const Ints& size,
+                            const AvgPoolOptions& options) {
   if (options.divisor_override == 0) fail(ErrorKind::Value, "divisor_override cannot be 0");
   const Pool pool{
       Pool::Kind::Average, {}, options.count_include_pad, options.divisor_override.value_or(0)};
-  return slide(x, axes, pool, size, {options.stride, options.padding, 1, options.ceil_mode}, false)
+  return sliding_pool(x, axes, pool, size, {options.stride, options.padding, 1, options.ceil_mode},
+                      false)
       .values;
 }
 
-ValuesIndices adapt(const Tensor& x, int64_t axes, Pool::Kind kind, const Ints& output_size,
-                    bool with_indices) {
+ValuesIndices adaptive_pool(const Tensor& x, int64_t axes, Pool::Kind kind, const Ints& output_size,
+                            bool with_indices) {
   const Tensor batch = as_batch(x, axes);
   Shape shape{batch.size(0), batch.size(1)};
   for (const int64_t size : per_axis(output_size, axes, "the output size", -1)) {
@@ -193,30 +195,30 @@ Tensor max_pool_gradient(const Tensor& grad, const Tensor& positions, const Shap
   Tensor max_pool##axes##d(const Tensor& x, const Ints& kernel_size,                     \
                            const MaxPoolOptions& options) {                              \
     const Op op("max_pool" #axes "d");                                                   \
-    return slide(x, axes, {Pool::Kind::Max}, kernel_size, options, false).values;        \
+    return sliding_pool(x, axes, {Pool::Kind::Max}, kernel_size, options, false).values; \
   }                                                                                      \
   ValuesIndices max_pool##axes##d_with_indices(const Tensor& x, const Ints& kernel_size, \
                                                const MaxPoolOptions& options) {          \
     const Op op("max_pool" #axes "d");                                                   \
-    return slide(x, axes, {Pool::Kind::Max}, kernel_size, options, true);                \
+    return sliding_pool(x, axes, {Pool::Kind::Max}, kernel_size, options, true);         \
   }                                                                                      \
   Tensor avg_pool##axes##d(const Tensor& x, const Ints& kernel_size,                     \
                            const AvgPoolOptions& options) {                              \
     const Op op("avg_pool" #axes "d");                                                   \
-    return slide_means(x, axes, kernel_size, options);                                   \
+    return sliding_average_pool(x, axes, kernel_size, options);                          \
   }                                                                                      \
   Tensor adaptive_avg_pool##axes##d(const Tensor& x, const Ints& output_size) {          \
     const Op op("adaptive_avg_pool" #axes "d");                                          \
-    return adapt(x, axes, Pool::Kind::Average, output_size, false).values;               \
+    return adaptive_pool(x, axes, Pool::Kind::Average, output_size, false).values;       \
   }                                                                                      \
   Tensor adaptive_max_pool##axes##d(const Tensor& x, const Ints& output_size) {          \
     const Op op("adaptive_max_pool" #axes "d");                                          \
-    return adapt(x, axes, Pool::Kind::Max, output_size, false).values;                   \
+    return adaptive_pool(x, axes, Pool::Kind::Max, output_size, false).values;           \
   }                                                                                      \
   ValuesIndices adaptive_max_pool##axes##d_with_indices(const Tensor& x,                 \
                                                         const Ints& output_size) {       \
     const Op op("adaptive_max_pool" #axes "d");                                          \
-    return adapt(x, axes, Pool::Kind::Max, output_size, true);                           \
+    return adaptive_pool(x, axes, Pool::Kind::Max, output_size, true);                   \
   }
 
 WICK_POOLS(1)

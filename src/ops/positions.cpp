@@ -9,12 +9,12 @@ Tensor as_index(const Tensor& index) {
   return to(index, DType::Int64);
 }
 
-Tensor from_start(const Tensor& index, int64_t size) {
+Tensor wrap_negative(const Tensor& index, int64_t size) {
   const Tensor given = as_index(index);
   return where(logical_and(given < 0, given >= -size), given + size, given);
 }
 
-Tensor on_each_line(const Tensor& index, int64_t dim, Shape shape) {
+Tensor broadcast_index(const Tensor& index, int64_t dim, Shape shape) {
   if (index.dim() > 1) fail(ErrorKind::Shape, "the index must be 1-d, not {}", index.shape());
   if (shape.empty()) {
     if (index.numel() != 1)

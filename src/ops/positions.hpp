@@ -9,7 +9,7 @@ namespace wick {
 Tensor as_index(const Tensor& index);
 
 /// Turns the positions that count from the end into plain ones. Bad ones stay as they are.
-Tensor from_start(const Tensor& index, int64_t size);
+Tensor wrap_negative(const Tensor& index, int64_t size);
 
 /// The int64 numbers below `count`, on the device of `x`.
 inline Tensor positions_below(int64_t count, const Tensor& x) {
@@ -24,7 +24,7 @@ inline Tensor zeros_for(const Shape& shape, const Tensor& like) {
 inline Tensor at_least_1d(const Tensor& x) { return x.dim() == 0 ? unsqueeze(x, 0) : x; }
 
 /// An index for `gather` or a scatter that has these positions on each line along `dim`.
-Tensor on_each_line(const Tensor& index, int64_t dim, Shape shape);
+Tensor broadcast_index(const Tensor& index, int64_t dim, Shape shape);
 
 /// `skipped` is the dimension along which the index may be the larger.
 void check_index_fits(const Tensor& index, const Tensor& x, int64_t skipped);

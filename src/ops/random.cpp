@@ -53,11 +53,11 @@ Tensor draw_integers(const Tensor& x, int64_t low, int64_t high, const RandomOpt
       .requires_grad_(options.requires_grad);
 }
 
-Tensor unset(const Shape& shape, const RandomOptions& options, DType fallback) {
+Tensor uninitialized(const Shape& shape, const RandomOptions& options, DType fallback) {
   return empty(shape, {options.dtype.value_or(fallback), options.device});
 }
 
-Tensor unset_like(const Tensor& x, const RandomOptions& options) {
+Tensor uninitialized_like(const Tensor& x, const RandomOptions& options) {
   return empty_like(x, {options.dtype, options.device});
 }
 
@@ -106,24 +106,24 @@ Tensor bernoulli_(const Tensor& x, const BernoulliOptions& options) {
 
 Tensor rand(const Shape& shape, const RandomOptions& options) {
   const Creation op("rand");
-  return uniform_(unset(shape, options, DType::Float32), {.generator = options.generator})
+  return uniform_(uninitialized(shape, options, DType::Float32), {.generator = options.generator})
       .requires_grad_(options.requires_grad);
 }
 
 Tensor randn(const Shape& shape, const RandomOptions& options) {
   const Creation op("randn");
-  return normal_(unset(shape, options, DType::Float32), {.generator = options.generator})
+  return normal_(uninitialized(shape, options, DType::Float32), {.generator = options.generator})
       .requires_grad_(options.requires_grad);
 }
 
 Tensor randint(int64_t low, int64_t high, const Shape& shape, const RandomOptions& options) {
   const Creation op("randint");
-  return draw_integers(unset(shape, options, DType::Int64), low, high, options);
+  return draw_integers(uninitialized(shape, options, DType::Int64), low, high, options);
 }
 
 Tensor randperm(int64_t n, const RandomOptions& options) {
   const Creation op("randperm");
-  const Tensor y = unset({n}, options, DType::Int64);
+  const Tensor y = uninitialized({n}, options, DType::Int64);
   if (n > 0) check_holds_integers(y.dtype(), 0, n - 1);
   return draw(y, {Random::Kind::Permutation}, options.generator)
       .requires_grad_(options.requires_grad);
@@ -131,19 +131,19 @@ Tensor randperm(int64_t n, const RandomOptions& options) {
 
 Tensor rand_like(const Tensor& x, const RandomOptions& options) {
   const Op op("rand_like");
-  return uniform_(unset_like(x, options), {.generator = options.generator})
+  return uniform_(uninitialized_like(x, options), {.generator = options.generator})
       .requires_grad_(options.requires_grad);
 }
 
 Tensor randn_like(const Tensor& x, const RandomOptions& options) {
   const Op op("randn_like");
-  return normal_(unset_like(x, options), {.generator = options.generator})
+  return normal_(uninitialized_like(x, options), {.generator = options.generator})
       .requires_grad_(options.requires_grad);
 }
 
 Tensor randint_like(const Tensor& x, int64_t low, int64_t high, const RandomOptions& options) {
   const Op op("randint_like");
-  return draw_integers(unset_like(x, options), low, high, options);
+  return draw_integers(uninitialized_like(x, options), low, high, options);
 }
 
 Tensor exponential_(const Tensor& x, const ExponentialOptions& options) {
@@ -181,7 +181,7 @@ Tensor normal(const Operand& mean, const Operand& std, const DrawOptions& option
 
 Tensor normal(double mean, double std, const Shape& shape, const RandomOptions& options) {
   const Creation op("normal");
-  return normal_(unset(shape, options, DType::Float32), {mean, std, options.generator})
+  return normal_(uninitialized(shape, options, DType::Float32), {mean, std, options.generator})
       .requires_grad_(options.requires_grad);
 }
 

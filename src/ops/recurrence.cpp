@@ -19,7 +19,7 @@ struct Trace {
   Unrolled result;
   /// For backward. A GRU keeps the members of `GruGates`; an LSTM its gates, its cells, and its
   /// states before any projection.
-  std::vector<Tensor> kept = {};
+  std::vector<Tensor> for_backward = {};
 };
 
 Activation activation_of(Cell cell) {
@@ -59,13 +59,13 @@ struct GruGates {
   Tensor update;
   Tensor candidate;
   /// The state's part of the candidate's sum, before the reset.
-  Tensor recalled;
+  Tensor hidden_term;
 };
 
 Trace unroll_gru(const Recurrence& in, bool keeps) {
   const int64_t hidden = in.h.size(1);
   std::vector<Tensor> states;
-  std::array<std::vector<Tensor>, 4> kept;
+  std::array<std::vector<Tensor>, 4> for_backward;
   for (const Tensor& sums : unbind(input_sums(Cell::Gru, in))) {
     const Tensor h = states.empty() ? in.h : states.back();
     const std::vector<Tensor> from_input = split(sums, 2 * hidden, 1);
@@ -75,10 +75,11 @@ Trace unroll_gru(const Recurrence& in, bool keeps) {
     const Tensor candidate = tanh(addcmul(from_input[1], gates[0], from_state[1]));
     states.push_back(lerp(candidate, h, gates[1]));
     const std::array step{gates[0], gates[1], candidate, from_state[1]};
-    for (std::size_t i = 0; keeps && i < step.size(); ++i) kept[i].push_back(step[i]);
+    for (std::size_t i = 0; keeps && i < step.size(); ++i) for_backward[i].push_back(step[i]);
   }
   Trace trace{{stack(states), {}}};
-  for (std::size_t i = 0; keeps && i < kept.size(); ++i) trace.kept.push_back(stack(kept[i]));
+  for (std::size_t i = 0; keeps && i < for_backward.size(); ++i)
+    trace.for_backward.push_back(stack(for_backward[i]));
   return trace;
 }
 
@@ -147,9 +148,9 @@ Gradients composed_gradients(Cell cell, Recurrence in, const Gradients& grads, c
 }
 
 /// One pass back through the steps.
-class Backward {
+class BackwardThroughTime {
  public:
-  Backward(Cell cell, const Recurrence& in, const Trace& trace, const Gradients& grads)
+  BackwardThroughTime(Cell cell, const Recurrence& in, const Trace& trace, const Gradients& grads)
       : in_(in),
         trace_(trace),
         dstates_(grads[0]),
@@ -177,7 +178,7 @@ class Backward {
     if (needs[6])
       grads[6] = dstate_sums_.is_same(dinput_sums_) ? grads[5] : sum(dstate_sums_, {0, 1});
     if (needs[7])
-      grads[7] = outer(stack({dh_of_steps_.rbegin(), dh_of_steps_.rend()}), trace_.kept[2]);
+      grads[7] = outer(stack({dh_of_steps_.rbegin(), dh_of_steps_.rend()}), trace_.for_backward[2]);
     return grads;
   }
 
@@ -198,15 +199,16 @@ class Backward {
   }
 
   void through_gru() {
-    const auto [reset, update, candidate, recalled] =
-        GruGates{trace_.kept[0], trace_.kept[1], trace_.kept[2], trace_.kept[3]};
+    const auto [reset, update, candidate, hidden_term] =
+        GruGates{trace_.for_backward[0], trace_.for_backward[1], trace_.for_backward[2],
+                 trace_.for_backward[3]};
     // Each sum's gradient is the state's times a factor, and those are known for all steps at once.
     const Tensor of_candidate = activation_gradient(1 - update, candidate, Activation::Tanh);
-    const Tensor dsums =
-        contiguous(stack({activation_gradient(of_candidate * recalled, reset, Activation::Sigmoid),
-                          activation_gradient(previous_ - candidate, update, Activation::Sigmoid),
-                          of_candidate * reset},
-                         2));
+    const Tensor dsums = contiguous(
+        stack({activation_gradient(of_candidate * hidden_term, reset, Activation::Sigmoid),
+               activation_gradient(previous_ - candidate, update, Activation::Sigmoid),
+               of_candidate * reset},
+              2));
     for (int64_t step = steps_ - 1; step >= 0; --step) {
       mul_(of_candidate[step], dh_);
       step_back(step, flatten(mul_(dsums[step], unsqueeze(dh_, 1)), 1), dh_ * update[step]);
@@ -216,8 +218,8 @@ class Backward {
   }
 
   void through_lstm(const Tensor& dcell) {
-    const Tensor& gates = trace_.kept[0];
-    const Tensor& cells = trace_.kept[1];
+    const Tensor& gates = trace_.for_backward[0];
+    const Tensor& cells = trace_.for_backward[1];
     const bool projects = in_.weight_hr.defined();
     dinput_sums_ = dstate_sums_ = allocate_like(gates, gates.dtype());
     dc_ = copy_(allocate(dcell.shape(), dcell.dtype(), dcell.device()), dcell);
@@ -297,7 +299,7 @@ Unrolled unroll(Cell cell, Recurrence in) {
   if (cell == Cell::Lstm) outputs.emplace_back(trace.result.cell);
   std::vector<TensorRef> saved = inputs;
   saved.insert(saved.end(), {in.active, trace.result.states});
-  saved.insert(saved.end(), trace.kept.begin(), trace.kept.end());
+  saved.insert(saved.end(), trace.for_backward.begin(), trace.for_backward.end());
   record_node(running_op(), outputs, inputs, saved,
               [cell](const Gradients& grads, const Needs& needs, const std::vector<Tensor>& saved) {
                 Recurrence in;
@@ -306,7 +308,7 @@ Unrolled unroll(Cell cell, Recurrence in) {
                 in.active = *next++;
                 if (is_grad_enabled()) return composed_gradients(cell, in, grads, needs);
                 const Trace trace{{*next, {}}, {next + 1, saved.end()}};
-                return Backward(cell, in, trace, grads).gradients(needs);
+                return BackwardThroughTime(cell, in, trace, grads).gradients(needs);
               });
   return trace.result;
 }

@@ -134,7 +134,7 @@ Tensor position_of(Kind kind, const Tensor& x, std::optional<int64_t> dim, bool 
   return keepdim ? reshape(position, Shape::filled(x.dim(), 1)) : position;
 }
 
-Tensor truth(Kind kind, const Tensor& x, const Ints& dim, bool keepdim) {
+Tensor any_or_all(Kind kind, const Tensor& x, const Ints& dim, bool keepdim) {
   const Axes axes(x, dim);
   const DType dtype = x.dtype() == DType::UInt8 ? DType::UInt8 : DType::Bool;
   if (axes.count == 0)
@@ -252,12 +252,12 @@ Tensor argmin(const Tensor& x, std::optional<int64_t> dim, Flag keepdim) {
 
 Tensor any(const Tensor& x, const Ints& dim, Flag keepdim) {
   const Op op("any");
-  return truth(Kind::Max, x, dim, keepdim);
+  return any_or_all(Kind::Max, x, dim, keepdim);
 }
 
 Tensor all(const Tensor& x, const Ints& dim, Flag keepdim) {
   const Op op("all");
-  return truth(Kind::Min, x, dim, keepdim);
+  return any_or_all(Kind::Min, x, dim, keepdim);
 }
 
 }  // namespace wick

@@ -129,7 +129,7 @@ Tensor scatter_mean(const Tensor& start, const Terms& terms, bool include_self) 
 }
 
 /// What changes no element under this reduction.
-Scalar neutral_for(ScatterReduction reduce, DType dtype) {
+Scalar identity_element(ScatterReduction reduce, DType dtype) {
   if (reduce != ScatterReduction::Amax && reduce != ScatterReduction::Amin)
     return reduce == ScatterReduction::Prod ? 1 : 0;
   const bool lowest = reduce == ScatterReduction::Amax;
@@ -143,7 +143,7 @@ Scalar neutral_for(ScatterReduction reduce, DType dtype) {
 /// The terms that put the slices of `source` at some positions along `dim`.
 Terms slices_at(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
   dim = wrap_dim(dim, x.dim());
-  const Tensor positions = on_each_line(index, dim, at_least_1d(x).shape());
+  const Tensor positions = broadcast_index(index, dim, at_least_1d(x).shape());
   if (at_least_1d(source).shape() != positions.shape()) {
     fail(ErrorKind::Shape, "{} positions along dimension {} of {} need a source of {}, not {}",
          index.numel(), dim, x.shape(), positions.shape(), source.shape());
@@ -190,7 +190,7 @@ Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const O
   const Op op("scatter_reduce");
   const Terms terms(x, dim, index, src);
   const Tensor start =
-      options.include_self ? x : scatter(x, dim, terms.index, neutral_for(reduce, x.dtype()));
+      options.include_self ? x : scatter(x, dim, terms.index, identity_element(reduce, x.dtype()));
   switch (reduce) {
     case ScatterReduction::Sum: return scatter_copy(ScatterKind::Add, start, terms);
     case ScatterReduction::Prod: return scatter_product(start, terms);
@@ -242,7 +242,7 @@ Tensor index_fill_(const Tensor& x, int64_t dim, const Tensor& index, const Oper
   dim = wrap_dim(dim, x.dim());
   const int64_t size = at_least_1d(x).size(dim);
   const Tensor chosen = zeros({size}, {DType::Bool, x.device()});
-  scatter_(chosen, 0, on_each_line(from_start(index, size), 0, {size}), true);
+  scatter_(chosen, 0, broadcast_index(wrap_negative(index, size), 0, {size}), true);
   return masked_fill_(x, x.dim() == 0 ? chosen[0] : lying_along(chosen, dim, x.dim()), value);
 }
 

@@ -10,7 +10,7 @@ namespace wick {
 namespace {
 
 /// `length` positions along a dimension, `step` apart.
-struct Stretch {
+struct DimRange {
   int64_t dim;
   int64_t start;
   int64_t length;
@@ -19,33 +19,33 @@ struct Stretch {
   bool drops_dim = false;
 };
 
-Tensor unrecorded_view(const Tensor& x, const Stretch& stretch) {
+Tensor unrecorded_view(const Tensor& x, const DimRange& range) {
   Layout layout = impl(x).layout;
-  int64_t& stride = layout.strides[stretch.dim];
-  if (stretch.length > 0) layout.offset += stretch.start * stride;
-  if (stretch.length > 1) stride *= stretch.step;
-  layout.shape[stretch.dim] = stretch.length;
-  if (stretch.drops_dim) {
-    layout.shape.erase(layout.shape.begin() + stretch.dim);
-    layout.strides.erase(layout.strides.begin() + stretch.dim);
+  int64_t& stride = layout.strides[range.dim];
+  if (range.length > 0) layout.offset += range.start * stride;
+  if (range.length > 1) stride *= range.step;
+  layout.shape[range.dim] = range.length;
+  if (range.drops_dim) {
+    layout.shape.erase(layout.shape.begin() + range.dim);
+    layout.strides.erase(layout.strides.begin() + range.dim);
   }
   return autograd::make_view(x, std::move(layout));
 }
 
-Tensor view_along(const Tensor& x, const Stretch& stretch) {
-  Tensor y = unrecorded_view(x, stretch);
-  record(y, {x}, [stretch, shape = x.shape()](const Tensor& grad) {
+Tensor view_along(const Tensor& x, const DimRange& range) {
+  Tensor y = unrecorded_view(x, range);
+  record(y, {x}, [range, shape = x.shape()](const Tensor& grad) {
     Tensor whole = zeros_for(shape, grad);
-    copy_(view_along(whole, stretch), grad);
+    copy_(view_along(whole, range), grad);
     return whole;
   });
-  record_partial_read(y, [stretch](const Tensor& total, const Tensor& grad, const Gradients&) {
-    add_(view_along(total, stretch), grad);
+  record_partial_read(y, [range](const Tensor& total, const Tensor& grad, const Gradients&) {
+    add_(view_along(total, range), grad);
   });
   return y;
 }
 
-Stretch stretch_of(const Slice& slice, int64_t dim, int64_t size) {
+DimRange range_of(const Slice& slice, int64_t dim, int64_t size) {
   if (slice.step <= 0)
     fail(ErrorKind::Value, "a slice's step must be positive, not {}", slice.step);
   const auto place = [size](int64_t i) {
@@ -88,8 +88,8 @@ Shape equal_pieces(int64_t count, int64_t length) {
 }
 
 Tensor sliced(const Tensor& x, int64_t dim, const Slice& slice) {
-  const Stretch stretch = stretch_of(slice, dim, x.size(dim));
-  return stretch.length == x.size(dim) ? x : view_along(x, stretch);
+  const DimRange range = range_of(slice, dim, x.size(dim));
+  return range.length == x.size(dim) ? x : view_along(x, range);
 }
 
 Tensor select(const Tensor& x, int64_t dim, int64_t index) {

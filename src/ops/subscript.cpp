@@ -106,7 +106,7 @@ class Subscript {
     for (const List& list : lists_) {
       const bool masks = list.tensor.dtype() == DType::Bool;
       const int64_t size = masks ? list.tensor.numel() : view_.size(list.dim);
-      Tensor own = masks ? true_positions(list.tensor) : from_start(list.tensor, size);
+      Tensor own = masks ? true_positions(list.tensor) : wrap_negative(list.tensor, size);
       // A bad position could pass for a good one once it is merged. A lookup reports it.
       if (!masks && lists_.size() > 1)
         own = reshape(gather(positions_below(size, own), 0, flatten(own)), own.shape());
@@ -164,7 +164,7 @@ Tensor index_put_(const Tensor& x, const std::vector<Index>& indices, const Oper
     return x;
   }
   const Subscript::Merged merged = subscript.merge();
-  const Tensor positions = on_each_line(merged.positions, merged.dim, merged.lines.shape());
+  const Tensor positions = broadcast_index(merged.positions, merged.dim, merged.lines.shape());
   const Tensor source =
       reshape(expand(values_for(merged.shape, x, values), merged.shape), positions.shape());
   options.accumulate ? scatter_add_(merged.lines, merged.dim, positions, source)

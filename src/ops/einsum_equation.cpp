@@ -1,4 +1,4 @@
-#include "ops/equation.hpp"
+#include "ops/einsum_equation.hpp"
 
 #include <algorithm>
 #include <string>

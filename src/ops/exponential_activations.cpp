@@ -1,0 +1,96 @@
+// The activations that are built on exp, such as ELU, softplus and Mish. Those that a kernel can
+// fuse into its epilogue are in activation.cpp.
+#include "ops/elementwise.hpp"
+
+namespace wick {
+namespace {
+
+double real_alpha(const EluOptions& options) {
+  check_fits(options.alpha, DType::Float64);
+  return options.alpha.real();
+}
+
+Tensor elu_slope(const Tensor& x, double alpha, double rate) {
+  // The limit keeps the side that is not chosen finite.
+  return where(x > 0, 1, alpha * rate * exp(clamp_max(x, 0) * rate));
+}
+
+Tensor elu_to(const Tensor& out, const Tensor& x, double alpha, double rate) {
+  return map_with_derivative(out, Formula::Elu, {x, setting_for(x, alpha), setting_for(x, rate)},
+                             [=](const Tensor& x) { return elu_slope(x, alpha, rate); });
+}
+
+Tensor celu_to(const Tensor& out, const Tensor& x, double alpha) {
+  if (alpha == 0) fail(ErrorKind::Value, "alpha cannot be 0");
+  return elu_to(out, x, alpha, 1 / alpha);
+}
+
+}  // namespace
+
+Tensor elu(const Tensor& x, const EluOptions& options) {
+  const Op op("elu");
+  return elu_to(kNoTensor, x, real_alpha(options), 1);
+}
+
+Tensor elu_(const Tensor& x, const EluOptions& options) {
+  const Op op("elu_");
+  const auto apply = [&](const Tensor& out, const Tensor& input) {
+    return elu_to(out, input, real_alpha(options), 1);
+  };
+  return in_place(Keeps::Inputs, apply, x);
+}
+
+Tensor celu(const Tensor& x, const EluOptions& options) {
+  const Op op("celu");
+  return celu_to(kNoTensor, x, real_alpha(options));
+}
+
+Tensor celu_(const Tensor& x, const EluOptions& options) {
+  const Op op("celu_");
+  const auto apply = [&](const Tensor& out, const Tensor& input) {
+    return celu_to(out, input, real_alpha(options));
+  };
+  return in_place(Keeps::Inputs, apply, x);
+}
+
+WICK_UNARY_OP(selu, Inputs) {
+  return map_with_derivative(out, Formula::Selu, {x}, [](const Tensor& x) {
+    return kernel::kSeluScale * elu_slope(x, kernel::kSeluAlpha, 1);
+  });
+}
+
+WICK_UNARY_OP(mish, Inputs) {
+  return map_with_derivative(out, Formula::Mish, {x}, [](const Tensor& x) {
+    const Tensor gate = tanh(softplus(x));
+    return gate + x * sigmoid(x) * (1 - square(gate));
+  });
+}
+
+Tensor softplus(const Tensor& x, const SoftplusOptions& options) {
+  const Op op("softplus");
+  WICK_AUTOCAST(softplus, x, options);
+  return map_with_derivative(kNoTensor, Formula::Softplus,
+                             {x, setting_for(x, options.beta), setting_for(x, options.threshold)},
+                             [options](const Tensor& x) {
+                               const Tensor scaled = x * options.beta;
+                               return where(scaled > options.threshold, 1, sigmoid(scaled));
+                             });
+}
+
+Tensor log_sigmoid(const Tensor& x) {
+  const Op op("log_sigmoid");
+  return map_with_derivative(kNoTensor, Formula::LogSigmoid, {x},
+                             [](const Tensor& x) { return sigmoid(-x); });
+}
+
+Tensor glu(const Tensor& x, int64_t dim) {
+  const Op op("glu");
+  check_floating(x, "the input");
+  if (x.size(dim) % 2 != 0) {
+    fail(ErrorKind::Shape, "dimension {} of {} cannot be halved", dim, x.shape());
+  }
+  const std::vector<Tensor> halves = chunk(widened(x), 2, dim);
+  return to(halves[0] * sigmoid(halves[1]), x.dtype());
+}
+
+}  // namespace wick
