@@ -4,6 +4,7 @@
 #include <wick/operators.hpp>
 #include <wick/ops.hpp>
 
+#include "models/hub/without_weights.hpp"
 #include "models/text/configs.hpp"
 #include "models/text/parts.hpp"
 #include "models/text/weight_names.hpp"
@@ -168,7 +169,7 @@ Bert Bert::from_pretrained(std::string_view name, const PretrainedOptions& optio
   BertConfig config = read_bert_config(json);
   BertWeights weights = bert_weights(folder, options);
   config.add_pooling_layer = weights.encoder.contains("pooler.dense.weight");
-  Bert model(config, std::make_unique<Parts>(config, Maker::hollow()));
+  Bert model = without_weights([&] { return Bert(config); });
   adopt(model, std::move(weights.encoder), options);
   if (!weights.head.empty()) {
     model.parts_->head.emplace(std::move(weights.head), model.parts_->embeddings.words(),

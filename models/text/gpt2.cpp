@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "models/hub/without_weights.hpp"
 #include "models/text/causal_pass.hpp"
 #include "models/text/configs.hpp"
 #include "models/text/generation_config.hpp"
@@ -139,7 +140,7 @@ GPT2 GPT2::from_pretrained(std::string_view name, const PretrainedOptions& optio
   GPT2Config config = read_gpt2_config(folder.json("config.json"));
   StateDict weights = gpt2_weights(folder, options);
   config.tie_word_embeddings &= !has_own_head(weights, "transformer.wte.weight");
-  GPT2 model(config, std::make_unique<Parts>(config, Maker::hollow()));
+  GPT2 model = without_weights([&] { return GPT2(config); });
   model.set_eos_token_ids(detail::read_eos_token_ids(folder));
   adopt(model, std::move(weights), options);
   return model;

@@ -4,6 +4,7 @@
 #include <wick/operators.hpp>
 #include <wick/ops.hpp>
 
+#include "models/hub/without_weights.hpp"
 #include "models/text/causal_pass.hpp"
 #include "models/text/configs.hpp"
 #include "models/text/generation_config.hpp"
@@ -114,12 +115,11 @@ class LlamaLayer : public nn::Module {
 }  // namespace
 
 struct Llama::Parts {
-  Parts(const LlamaConfig& c, const Maker& make, std::optional<Device> device = {})
+  Parts(const LlamaConfig& c, const Maker& make)
       : embed_tokens(make.embedding(c.vocab_size, c.hidden_size, c.pad_token_id)),
         norm(make.rms_norm(c.hidden_size, c.rms_norm_eps)),
         lm_head(make.head(embed_tokens, c.tie_word_embeddings)),
-        frequencies(rotary_frequencies(c.rope_parameters, head_width(c),
-                                       device.value_or(norm.weight.device()))) {
+        frequencies(rotary_frequencies(c.rope_parameters, head_width(c), norm.weight.device())) {
     for (int64_t i = 0; i < c.num_hidden_layers; ++i) layers.push_back(LlamaLayer(c, make, i));
   }
 
@@ -145,7 +145,8 @@ Llama Llama::from_pretrained(std::string_view name, const PretrainedOptions& opt
   LlamaConfig config = read_llama_config(folder.json("config.json"));
   StateDict weights = llama_weights(folder, options);
   config.tie_word_embeddings &= !has_own_head(weights, "model.embed_tokens.weight");
-  Llama model(config, std::make_unique<Parts>(config, Maker::hollow(), options.device));
+  Llama model = without_weights([&] { return Llama(config); });
+  model.parts_->frequencies = model.parts_->frequencies.to(options.device);
   model.set_eos_token_ids(detail::read_eos_token_ids(folder));
   adopt(model, std::move(weights), options);
   return model;

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/fail.hpp"
+#include "models/hub/without_weights.hpp"
 
 namespace wick::models::parts {
 namespace {
@@ -19,20 +20,19 @@ Tensor without_memory(const Shape& shape) {
 
 }  // namespace
 
-Maker Maker::scaled(double factor) const {
-  return deviation_ ? Maker(*deviation_ * factor, generator_) : hollow();
-}
+Maker Maker::scaled(double factor) const { return {deviation_ * factor, generator_}; }
 
 Tensor Maker::drawn(const Shape& shape) const {
-  if (!deviation_) return without_memory(shape).requires_grad_();
+  if (building_without_weights()) return without_memory(shape).requires_grad_();
   const Tensor values = empty(shape);
   if (!nn::SkipInit::active())
-    nn::init::normal_(values, {.std = *deviation_, .generator = generator_});
+    nn::init::normal_(values, {.std = deviation_, .generator = generator_});
   return values.requires_grad_();
 }
 
 Tensor Maker::filled(int64_t width, double value) const {
-  return (deviation_ ? full({width}, value) : without_memory({width})).requires_grad_();
+  return (building_without_weights() ? without_memory({width}) : full({width}, value))
+      .requires_grad_();
 }
 
 nn::Linear Maker::linear(int64_t in, int64_t out, bool bias) const {
@@ -46,7 +46,8 @@ nn::Embedding Maker::embedding(int64_t count, int64_t width,
                                std::optional<int64_t> padding_idx) const {
   nn::Embedding layer(count, 0, {.padding_idx = padding_idx});
   layer.weight = drawn({count, width});
-  if (deviation_ && padding_idx) nn::init::zeros_(layer.weight.detach()[*padding_idx]);
+  if (padding_idx && !building_without_weights())
+    nn::init::zeros_(layer.weight.detach()[*padding_idx]);
   return layer;
 }
 

@@ -19,9 +19,6 @@ class Maker {
  public:
   Maker(double deviation, std::optional<Generator> generator)
       : deviation_(deviation), generator_(std::move(generator)) {}
-  /// Its parameters have shapes and no memory. So whatever sizes a config claims, nothing is
-  /// allocated for them, and `load_state_dict` checks them as it assigns the file's tensors.
-  static Maker hollow() { return {}; }
 
   /// The same, with the deviation scaled.
   [[nodiscard]] Maker scaled(double factor) const;
@@ -36,13 +33,10 @@ class Maker {
   [[nodiscard]] nn::Linear head(const nn::Embedding& tokens, bool tied) const;
 
  private:
-  Maker() = default;
-
   [[nodiscard]] Tensor drawn(const Shape& shape) const;
   [[nodiscard]] Tensor filled(std::int64_t width, double value) const;
 
-  /// None if it is hollow.
-  std::optional<double> deviation_;
+  double deviation_;
   std::optional<Generator> generator_;
 };
 

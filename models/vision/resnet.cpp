@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "models/hub/without_weights.hpp"
 #include "models/vision/network_parts.hpp"
 
 namespace wick::models {
@@ -17,11 +18,11 @@ constexpr int64_t kBottleneckExpansion = 4;
 
 nn::Conv2d convolution(int64_t in, int64_t out, int64_t size, int64_t stride,
                        const DrawOptions& options, int64_t groups = 1) {
-  const bool draws = !nn::SkipInit::active();
-  const nn::SkipInit drawn_below;
-  nn::Conv2d conv(in, out, size,
-                  {.stride = stride, .padding = size / 2, .groups = groups, .bias = false});
-  if (draws) {
+  nn::Conv2d conv = without_weights([&] {
+    return nn::Conv2d(in, out, size,
+                      {.stride = stride, .padding = size / 2, .groups = groups, .bias = false});
+  });
+  if (!nn::SkipInit::active()) {
     nn::init::kaiming_normal_(conv.weight, {.mode = nn::init::FanMode::FanOut,
                                             .nonlinearity = nn::init::Nonlinearity::ReLU,
                                             .generator = options.generator});

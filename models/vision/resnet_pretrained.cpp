@@ -9,6 +9,7 @@
 
 #include "models/hub/families.hpp"
 #include "models/hub/model_folder.hpp"
+#include "models/hub/without_weights.hpp"
 #include "models/vision/network_parts.hpp"
 
 namespace wick::models {
@@ -139,8 +140,7 @@ ResNet ResNet::from_pretrained(std::string_view name, const PretrainedOptions& o
   StateDict state = folder.weights(options);
   if (!is_timm(json)) state = renamed(state, config);
 
-  const nn::SkipInit loaded_below;
-  ResNet model(config);
+  ResNet model = without_weights([&] { return ResNet(config); });
   // Older files do not count batches.
   for (const auto& [key, buffer] : model.named_buffers()) {
     if (key.ends_with("num_batches_tracked") && !state.contains(key))

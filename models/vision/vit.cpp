@@ -7,6 +7,7 @@
 #include <wick/ops/copy.hpp>
 #include <wick/ops/creation.hpp>
 
+#include "models/hub/without_weights.hpp"
 #include "models/vision/network_parts.hpp"
 
 namespace wick::models {
@@ -93,12 +94,6 @@ ViTConfig checked_vit_config(const ViTConfig& config) {
   return config;
 }
 
-template <class Make>
-auto unset(const Make& make) {
-  const nn::SkipInit drawn_later;
-  return make();
-}
-
 void initialise(const nn::Module& module, const DrawOptions& options) {
   if (nn::SkipInit::active()) return;
   for (const auto& [name, parameter] : module.named_parameters()) {
@@ -115,7 +110,7 @@ void initialise(const nn::Module& module, const DrawOptions& options) {
 ViT::ViT(const ViTConfig& config, const DrawOptions& options)
     : config_(checked_vit_config(config)),
       generator_(options.generator),
-      projection_(unset([&] {
+      projection_(without_weights([&] {
         return nn::Conv2d(config.num_channels, config.hidden_size, config.patch_size,
                           {.stride = config.patch_size});
       })),
@@ -124,14 +119,14 @@ ViT::ViT(const ViTConfig& config, const DrawOptions& options)
   cls_token_ = empty({1, 1, config.hidden_size}, {.requires_grad = true});
   position_embeddings_ = empty({1, 1 + side * side, config.hidden_size}, {.requires_grad = true});
   for (int64_t i = 0; i < config.num_hidden_layers; ++i)
-    layers_.push_back(unset([&] { return Block(config, options); }));
+    layers_.push_back(without_weights([&] { return Block(config, options); }));
   initialise(*this, options);
   reset_classifier(config.num_classes, options);
 }
 
 void ViT::reset_classifier(int64_t num_classes, const DrawOptions& options) {
-  classifier_ =
-      unset([&] { return new_head(*this, cls_token_, config_.hidden_size, num_classes, {}); });
+  classifier_ = without_weights(
+      [&] { return new_head(*this, cls_token_, config_.hidden_size, num_classes, {}); });
   if (classifier_) initialise(*classifier_, options);
   pooler_.clear();
   config_.num_classes = num_classes;

@@ -5,6 +5,7 @@
 
 #include "models/hub/families.hpp"
 #include "models/hub/model_folder.hpp"
+#include "models/hub/without_weights.hpp"
 #include "models/vision/network_parts.hpp"
 
 namespace wick::models {
@@ -68,8 +69,8 @@ StateDict as_classifier(const StateDict& state) {
 
 ViT ViT::from_pretrained(std::string_view name, const PretrainedOptions& options) {
   const ModelFolder folder(name);
-  const nn::SkipInit loaded_below;
-  ViT model(config_of(folder.json("config.json")));
+  const ViTConfig config = config_of(folder.json("config.json"));
+  ViT model = without_weights([&] { return ViT(config); });
   const StateDict state = as_classifier(folder.weights(options));
   for (const auto& [key, tensor] : state) {
     if (key.starts_with("vit.pooler.")) model.pooler_.emplace_back(key, tensor.detach());

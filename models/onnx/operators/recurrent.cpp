@@ -1,5 +1,6 @@
 #include <wick/nn/recurrent.hpp>
 
+#include "models/hub/without_weights.hpp"
 #include "models/onnx/operators/axes.hpp"
 
 namespace wick::onnx {
@@ -42,20 +43,22 @@ nn::RNNWeights weights_of(const Call& c, int64_t gates, int64_t direction) {
 /// One layer as PyTorch has it, with its steps first.
 nn::RNNResult by_module(const Call& c, const std::vector<nn::RNNWeights>& weights, int64_t gates,
                         const Tensor& x, const nn::RNNInputs& inputs) {
-  const auto run = [&](auto network) {
+  const auto run = [&](const auto& build) {
+    auto network = models::without_weights(build);
     network.all_weights = weights;
     return network.forward(x, inputs);
   };
-  const nn::SkipInit skip_init;
   const int64_t hidden = weights[0].weight_hh.size(1);
   const bool both = weights.size() == 2;
-  if (gates == 4) return run(nn::LSTM(x.size(2), hidden, {.bidirectional = both}));
-  if (gates == 3) return run(nn::GRU(x.size(2), hidden, {.bidirectional = both}));
+  if (gates == 4) return run([&] { return nn::LSTM(x.size(2), hidden, {.bidirectional = both}); });
+  if (gates == 3) return run([&] { return nn::GRU(x.size(2), hidden, {.bidirectional = both}); });
   const bool is_relu =
       c.says("activations") && c.attribute<std::vector<std::string>>("activations")[0] == "Relu";
-  return run(nn::RNN(
-      x.size(2), hidden,
-      {.nonlinearity = is_relu ? Activation::ReLU : Activation::Tanh, .bidirectional = both}));
+  return run([&] {
+    return nn::RNN(
+        x.size(2), hidden,
+        {.nonlinearity = is_relu ? Activation::ReLU : Activation::Tanh, .bidirectional = both});
+  });
 }
 
 /// A GRU that resets its state before the product.
