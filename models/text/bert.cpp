@@ -6,17 +6,17 @@
 
 #include "models/hub/without_weights.hpp"
 #include "models/text/configs.hpp"
-#include "models/text/parts.hpp"
-#include "models/text/weight_names.hpp"
+#include "models/text/layer_factory.hpp"
+#include "models/text/pretrained_weights.hpp"
+#include "models/text/sublayers.hpp"
+#include "models/text/token_inputs.hpp"
 
 namespace wick::models {
 namespace {
 
-using namespace parts;
-
 class BertEmbeddings : public nn::Module {
  public:
-  BertEmbeddings(const BertConfig& c, const Maker& make)
+  BertEmbeddings(const BertConfig& c, const LayerFactory& make)
       : words_(make.embedding(c.vocab_size, c.hidden_size, c.pad_token_id)),
         positions_(make.embedding(c.max_position_embeddings, c.hidden_size)),
         types_(make.embedding(c.type_vocab_size, c.hidden_size)),
@@ -51,7 +51,7 @@ class BertEmbeddings : public nn::Module {
 /// How each half of a layer ends.
 class BertResidual : public nn::Module {
  public:
-  BertResidual(const BertConfig& c, const Maker& make, std::int64_t in_features)
+  BertResidual(const BertConfig& c, const LayerFactory& make, std::int64_t in_features)
       : dense_(make.linear(in_features, c.hidden_size)),
         norm_(make.layer_norm(c.hidden_size, c.layer_norm_eps)),
         dropout_(make.dropout(c.hidden_dropout_prob)) {}
@@ -74,7 +74,7 @@ class BertResidual : public nn::Module {
 
 class BertLayer : public nn::Module {
  public:
-  BertLayer(const BertConfig& c, const Maker& make)
+  BertLayer(const BertConfig& c, const LayerFactory& make)
       : query_(make.linear(c.hidden_size, c.hidden_size)),
         key_(make.linear(c.hidden_size, c.hidden_size)),
         value_(make.linear(c.hidden_size, c.hidden_size)),
@@ -100,7 +100,7 @@ class BertLayer : public nn::Module {
     const Tensor attended =
         scaled_dot_product_attention(heads(query_), heads(key_), heads(value_),
                                      {.attn_mask = padding,
-                                      .dropout_p = rate_of(dropout_),
+                                      .dropout_p = dropout_rate(dropout_),
                                       .generator = dropout_.options().generator});
     const Tensor y = attention_output_.forward(merge_heads(attended), x);
     return output_.forward(intermediate_.fused(y, c.hidden_act), y);
@@ -117,10 +117,10 @@ class BertLayer : public nn::Module {
 };
 
 /// Holds a checkpoint's head, so that a save has it too. Nothing runs or trains it.
-class KeptHead : public nn::Module {
+class UnusedHead : public nn::Module {
  public:
   /// A masked language model's decoder that was tied to `words` stays so, and follows its training.
-  KeptHead(StateDict tensors, const Tensor& words, bool may_tie) {
+  UnusedHead(StateDict tensors, const Tensor& words, bool may_tie) {
     if (may_tie && tensors.contains(kDecoder) && same_rows(tensors.at(kDecoder), words)) {
       tensors.erase(kDecoder);
       tied_decoder_ = words;
@@ -143,7 +143,7 @@ class KeptHead : public nn::Module {
 }  // namespace
 
 struct Bert::Parts {
-  Parts(const BertConfig& c, const Maker& make) : embeddings(c, make) {
+  Parts(const BertConfig& c, const LayerFactory& make) : embeddings(c, make) {
     for (std::int64_t i = 0; i < c.num_hidden_layers; ++i) layers.push_back(BertLayer(c, make));
     if (c.add_pooling_layer) pooler = make.linear(c.hidden_size, c.hidden_size);
   }
@@ -151,14 +151,14 @@ struct Bert::Parts {
   BertEmbeddings embeddings;
   nn::ModuleList<BertLayer> layers;
   std::optional<nn::Linear> pooler;
-  std::optional<KeptHead> head;
+  std::optional<UnusedHead> head;
 };
 
 Bert::Bert(const BertConfig& config, std::unique_ptr<Parts> parts)
     : config_(config), parts_(std::move(parts)) {}
 Bert::Bert(const BertConfig& config, const DrawOptions& options)
-    : Bert(config, std::make_unique<Parts>(checked(config),
-                                           Maker(config.initializer_range, options.generator))) {}
+    : Bert(config, std::make_unique<Parts>(checked(config), LayerFactory(config.initializer_range,
+                                                                         options.generator))) {}
 Bert::Bert(Bert&&) noexcept = default;
 Bert& Bert::operator=(Bert&&) noexcept = default;
 Bert::~Bert() = default;
@@ -170,7 +170,7 @@ Bert Bert::from_pretrained(std::string_view name, const PretrainedOptions& optio
   BertWeights weights = bert_weights(folder, options);
   config.add_pooling_layer = weights.encoder.contains("pooler.dense.weight");
   Bert model = without_weights([&] { return Bert(config); });
-  adopt(model, std::move(weights.encoder), options);
+  assign_weights(model, std::move(weights.encoder), options);
   if (!weights.head.empty()) {
     model.parts_->head.emplace(std::move(weights.head), model.parts_->embeddings.words(),
                                json["tie_word_embeddings"].boolean(true));

@@ -10,7 +10,7 @@
 #include "models/hub/model_folder.hpp"
 #include "models/text/causal_pass.hpp"
 #include "models/text/configs.hpp"
-#include "models/text/parts.hpp"
+#include "models/text/token_inputs.hpp"
 
 namespace wick::models {
 
@@ -35,7 +35,7 @@ std::unique_ptr<CausalLM> CausalLM::from_pretrained(std::string_view name,
 
 Tensor CausalLM::forward(const Tensor& input_ids, const CausalLMInputs& inputs) const {
   const nn::Running running(*this);
-  parts::check_ids(input_ids);
+  check_ids(input_ids);
   const std::int64_t kept = inputs.logits_to_keep;
   if (kept < 0) fail(ErrorKind::Value, "logits_to_keep must be 0 or more, not {}", kept);
   const GradMode recording(is_grad_enabled() && inputs.cache == nullptr);

@@ -34,7 +34,8 @@ class CausalPass {
 
  private:
   /// The layer's keys and values, up to and with the new ones.
-  [[nodiscard]] Tensor cached(std::int64_t layer, const Tensor& key, const Tensor& value) const;
+  [[nodiscard]] Tensor append_to_cache(std::int64_t layer, const Tensor& key,
+                                       const Tensor& value) const;
 
   models::KeyValueCache* cache_;
   std::int64_t past_;

@@ -87,9 +87,9 @@ LlamaConfig checked(const LlamaConfig& config) {
     check_multiple("hidden_size", config.hidden_size, "num_attention_heads", heads);
   check_multiple("num_attention_heads", heads, "num_key_value_heads",
                  config.num_key_value_heads.value_or(heads));
-  check_count("head_dim", head_width(config), kMostHeads);
-  if (head_width(config) % 2 != 0)
-    fail(ErrorKind::Value, "the config's head_dim must be even, not {}", head_width(config));
+  check_count("head_dim", head_dim_of(config), kMostHeads);
+  if (head_dim_of(config) % 2 != 0)
+    fail(ErrorKind::Value, "the config's head_dim must be even, not {}", head_dim_of(config));
   check_count("max_position_embeddings", config.max_position_embeddings, kMostRows);
   check_rate("rms_norm_eps", config.rms_norm_eps);
   check_rate("attention_dropout", config.attention_dropout);

@@ -21,7 +21,7 @@ BertConfig checked(const BertConfig& config);
 GPT2Config checked(const GPT2Config& config);
 LlamaConfig checked(const LlamaConfig& config);
 
-inline std::int64_t head_width(const LlamaConfig& config) {
+inline std::int64_t head_dim_of(const LlamaConfig& config) {
   return config.head_dim.value_or(config.hidden_size / config.num_attention_heads);
 }
 

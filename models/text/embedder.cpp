@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "models/text/embedder_settings.hpp"
-#include "models/text/parts.hpp"
+#include "models/text/precision.hpp"
 #include "models/text/text_windows.hpp"
 
 namespace wick::models {
@@ -68,7 +68,7 @@ Tensor embed_batch(const Bert& model, const EmbedderSettings& settings, std::spa
   const Tensor lengths = tensor(counts, here).unsqueeze(1);
   const Tensor mask = counts.back() < longest ? arange(longest, here) < lengths : Tensor();
   const Tensor hidden =
-      parts::widened(model(tensor(ids, here).view({-1, longest}), {mask}).last_hidden_state);
+      at_least_float32(model(tensor(ids, here).view({-1, longest}), {mask}).last_hidden_state);
   std::vector<Tensor> vectors;
   vectors.reserve(settings.poolings.size());
   for (const Pooling pooling : settings.poolings)

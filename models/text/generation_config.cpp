@@ -71,8 +71,8 @@ GenerationConfig GenerationConfig::read(const models::ModelFolder& folder) {
   return config;
 }
 
-models::GenerateOptions GenerationConfig::under(models::GenerateOptions options,
-                                                int64_t prompt_length) const {
+models::GenerateOptions GenerationConfig::with_defaults(models::GenerateOptions options,
+                                                        int64_t prompt_length) const {
   const bool samples = do_sample || options.top_k || options.top_p;
   if (!options.temperature) options.temperature = samples ? defaults.temperature.value_or(1) : 0;
   if (!options.top_k) options.top_k = defaults.top_k;

@@ -21,8 +21,8 @@ struct GenerationConfig {
   static GenerationConfig read(const models::ModelFolder& folder);
 
   /// `options`, with what they leave open filled in.
-  [[nodiscard]] models::GenerateOptions under(models::GenerateOptions options,
-                                              std::int64_t prompt_length) const;
+  [[nodiscard]] models::GenerateOptions with_defaults(models::GenerateOptions options,
+                                                      std::int64_t prompt_length) const;
 
   models::GenerateOptions defaults;
   bool do_sample = false;

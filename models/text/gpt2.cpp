@@ -10,13 +10,14 @@
 #include "models/text/causal_pass.hpp"
 #include "models/text/configs.hpp"
 #include "models/text/generation_config.hpp"
-#include "models/text/parts.hpp"
-#include "models/text/weight_names.hpp"
+#include "models/text/layer_factory.hpp"
+#include "models/text/pretrained_weights.hpp"
+#include "models/text/sublayers.hpp"
+#include "models/text/token_inputs.hpp"
 
 namespace wick::models {
 namespace {
 
-using namespace parts;
 using std::int64_t;
 
 /// A linear layer whose weight is [in, out]. In memory it lies as a `Linear`'s does, which is how
@@ -58,7 +59,8 @@ class Conv1D : public nn::Module {
 class GPT2Block : public nn::Module {
  public:
   /// `residual` makes the layers that add to the residual stream, which start smaller.
-  GPT2Block(const GPT2Config& c, const Maker& make, const Maker& residual, int64_t index)
+  GPT2Block(const GPT2Config& c, const LayerFactory& make, const LayerFactory& residual,
+            int64_t index)
       : ln_1_(make.layer_norm(c.n_embd, c.layer_norm_epsilon)),
         c_attn_(make.linear(c.n_embd, 3 * c.n_embd)),
         attn_proj_(residual.linear(c.n_embd, c.n_embd)),
@@ -108,13 +110,13 @@ class GPT2Block : public nn::Module {
 }  // namespace
 
 struct GPT2::Parts {
-  Parts(const GPT2Config& c, const Maker& make)
+  Parts(const GPT2Config& c, const LayerFactory& make)
       : wte(make.embedding(c.vocab_size, c.n_embd)),
         wpe(make.embedding(c.n_positions, c.n_embd)),
         drop(make.dropout(c.embd_pdrop)),
         ln_f(make.layer_norm(c.n_embd, c.layer_norm_epsilon)),
         lm_head(make.head(wte, c.tie_word_embeddings)) {
-    const Maker residual = make.scaled(1 / std::sqrt(2 * c.n_layer));
+    const LayerFactory residual = make.scaled(1 / std::sqrt(2 * c.n_layer));
     for (int64_t i = 0; i < c.n_layer; ++i) blocks.push_back(GPT2Block(c, make, residual, i));
   }
 
@@ -129,8 +131,8 @@ struct GPT2::Parts {
 GPT2::GPT2(const GPT2Config& config, std::unique_ptr<Parts> parts)
     : config_(config), parts_(std::move(parts)) {}
 GPT2::GPT2(const GPT2Config& config, const DrawOptions& options)
-    : GPT2(config, std::make_unique<Parts>(checked(config),
-                                           Maker(config.initializer_range, options.generator))) {}
+    : GPT2(config, std::make_unique<Parts>(checked(config), LayerFactory(config.initializer_range,
+                                                                         options.generator))) {}
 GPT2::GPT2(GPT2&&) noexcept = default;
 GPT2& GPT2::operator=(GPT2&&) noexcept = default;
 GPT2::~GPT2() = default;
@@ -142,7 +144,7 @@ GPT2 GPT2::from_pretrained(std::string_view name, const PretrainedOptions& optio
   config.tie_word_embeddings &= !has_own_head(weights, "transformer.wte.weight");
   GPT2 model = without_weights([&] { return GPT2(config); });
   model.set_eos_token_ids(detail::read_eos_token_ids(folder));
-  adopt(model, std::move(weights), options);
+  assign_weights(model, std::move(weights), options);
   return model;
 }
 

@@ -8,27 +8,27 @@
 #include "models/text/causal_pass.hpp"
 #include "models/text/configs.hpp"
 #include "models/text/generation_config.hpp"
-#include "models/text/parts.hpp"
-#include "models/text/rotation.hpp"
-#include "models/text/weight_names.hpp"
+#include "models/text/layer_factory.hpp"
+#include "models/text/pretrained_weights.hpp"
+#include "models/text/rotary_embedding.hpp"
+#include "models/text/sublayers.hpp"
 
 namespace wick::models {
 namespace {
 
-using namespace parts;
 using std::int64_t;
 
 class LlamaAttention : public nn::Module {
  public:
-  LlamaAttention(const LlamaConfig& c, const Maker& make, int64_t index)
+  LlamaAttention(const LlamaConfig& c, const LayerFactory& make, int64_t index)
       : heads_(c.num_attention_heads),
-        key_heads_(c.num_key_value_heads.value_or(heads_)),
+        kv_heads_(c.num_key_value_heads.value_or(heads_)),
         index_(index),
         dropout_(make.dropout(c.attention_dropout)),
-        q_proj_(make.linear(c.hidden_size, heads_ * head_width(c), c.attention_bias)),
-        k_proj_(make.linear(c.hidden_size, key_heads_ * head_width(c), c.attention_bias)),
-        v_proj_(make.linear(c.hidden_size, key_heads_ * head_width(c), c.attention_bias)),
-        o_proj_(make.linear(heads_ * head_width(c), c.hidden_size, c.attention_bias)) {}
+        q_proj_(make.linear(c.hidden_size, heads_ * head_dim_of(c), c.attention_bias)),
+        k_proj_(make.linear(c.hidden_size, kv_heads_ * head_dim_of(c), c.attention_bias)),
+        v_proj_(make.linear(c.hidden_size, kv_heads_ * head_dim_of(c), c.attention_bias)),
+        o_proj_(make.linear(heads_ * head_dim_of(c), c.hidden_size, c.attention_bias)) {}
 
   void members(nn::Members& member) override {
     member("q_proj", q_proj_);
@@ -38,18 +38,18 @@ class LlamaAttention : public nn::Module {
     member("attention_dropout", dropout_);
   }
 
-  [[nodiscard]] Tensor add_to(const Tensor& residual, const Tensor& x, const Rotation& rotate,
+  [[nodiscard]] Tensor add_to(const Tensor& residual, const Tensor& x, const RotaryEmbedding& rope,
                               const detail::CausalPass& pass) const {
-    const Tensor query = rotate(split_heads(q_proj_(x), heads_));
-    const Tensor key = rotate(split_heads(k_proj_(x), key_heads_));
-    const Tensor value = split_heads(v_proj_(x), key_heads_);
+    const Tensor query = rope(split_heads(q_proj_(x), heads_));
+    const Tensor key = rope(split_heads(k_proj_(x), kv_heads_));
+    const Tensor value = split_heads(v_proj_(x), kv_heads_);
     const Tensor attended = pass.attend({index_, dropout_}, query, key, value);
     return add_projection(residual, merge_heads(attended), o_proj_);
   }
 
  private:
   int64_t heads_;
-  int64_t key_heads_;
+  int64_t kv_heads_;
   int64_t index_;
   nn::Dropout dropout_;
   nn::Linear q_proj_;
@@ -60,7 +60,7 @@ class LlamaAttention : public nn::Module {
 
 class LlamaMLP : public nn::Module {
  public:
-  LlamaMLP(const LlamaConfig& c, const Maker& make)
+  LlamaMLP(const LlamaConfig& c, const LayerFactory& make)
       : gate_proj_(make.linear(c.hidden_size, c.intermediate_size, c.mlp_bias)),
         up_proj_(make.linear(c.hidden_size, c.intermediate_size, c.mlp_bias)),
         down_proj_(make.linear(c.intermediate_size, c.hidden_size, c.mlp_bias)),
@@ -86,7 +86,7 @@ class LlamaMLP : public nn::Module {
 
 class LlamaLayer : public nn::Module {
  public:
-  LlamaLayer(const LlamaConfig& c, const Maker& make, int64_t index)
+  LlamaLayer(const LlamaConfig& c, const LayerFactory& make, int64_t index)
       : attention_(c, make, index),
         mlp_(c, make),
         attention_norm_(make.rms_norm(c.hidden_size, c.rms_norm_eps)),
@@ -99,9 +99,9 @@ class LlamaLayer : public nn::Module {
     member("post_attention_layernorm", mlp_norm_);
   }
 
-  [[nodiscard]] Tensor forward(const Tensor& x, const Rotation& rotate,
+  [[nodiscard]] Tensor forward(const Tensor& x, const RotaryEmbedding& rope,
                                const detail::CausalPass& pass) const {
-    const Tensor y = attention_.add_to(x, attention_norm_(x), rotate, pass);
+    const Tensor y = attention_.add_to(x, attention_norm_(x), rope, pass);
     return mlp_.add_to(y, mlp_norm_(y));
   }
 
@@ -115,11 +115,11 @@ class LlamaLayer : public nn::Module {
 }  // namespace
 
 struct Llama::Parts {
-  Parts(const LlamaConfig& c, const Maker& make)
+  Parts(const LlamaConfig& c, const LayerFactory& make)
       : embed_tokens(make.embedding(c.vocab_size, c.hidden_size, c.pad_token_id)),
         norm(make.rms_norm(c.hidden_size, c.rms_norm_eps)),
         lm_head(make.head(embed_tokens, c.tie_word_embeddings)),
-        frequencies(rotary_frequencies(c.rope_parameters, head_width(c), norm.weight.device())) {
+        frequencies(rotary_frequencies(c.rope_parameters, head_dim_of(c), norm.weight.device())) {
     for (int64_t i = 0; i < c.num_hidden_layers; ++i) layers.push_back(LlamaLayer(c, make, i));
   }
 
@@ -134,8 +134,8 @@ struct Llama::Parts {
 Llama::Llama(const LlamaConfig& config, std::unique_ptr<Parts> parts)
     : config_(config), parts_(std::move(parts)) {}
 Llama::Llama(const LlamaConfig& config, const DrawOptions& options)
-    : Llama(config, std::make_unique<Parts>(checked(config),
-                                            Maker(config.initializer_range, options.generator))) {}
+    : Llama(config, std::make_unique<Parts>(checked(config), LayerFactory(config.initializer_range,
+                                                                          options.generator))) {}
 Llama::Llama(Llama&&) noexcept = default;
 Llama& Llama::operator=(Llama&&) noexcept = default;
 Llama::~Llama() = default;
@@ -148,7 +148,7 @@ Llama Llama::from_pretrained(std::string_view name, const PretrainedOptions& opt
   Llama model = without_weights([&] { return Llama(config); });
   model.parts_->frequencies = model.parts_->frequencies.to(options.device);
   model.set_eos_token_ids(detail::read_eos_token_ids(folder));
-  adopt(model, std::move(weights), options);
+  assign_weights(model, std::move(weights), options);
   return model;
 }
 
@@ -165,8 +165,8 @@ Tensor Llama::hidden_states(const Tensor& input_ids, const detail::CausalPass& p
       pass.position_ids().defined()
           ? pass.position_ids()
           : arange(pass.past(), pass.past() + x.size(1), {.device = x.device()}).unsqueeze(0);
-  const Rotation rotate(parts_->frequencies, positions);
-  for (const LlamaLayer& layer : parts_->layers) x = layer.forward(x, rotate, pass);
+  const RotaryEmbedding rope(parts_->frequencies, positions);
+  for (const LlamaLayer& layer : parts_->layers) x = layer.forward(x, rope, pass);
   return parts_->norm(x);
 }
 

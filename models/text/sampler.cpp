@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "base/fail.hpp"
-#include "models/text/parts.hpp"
+#include "models/text/precision.hpp"
 
 namespace wick::models {
 
@@ -29,7 +29,7 @@ Sampler::Sampler(const GenerateOptions& options)
 }
 
 int64_t Sampler::choose(const Tensor& logits, std::span<const int64_t> seen) const {
-  Tensor scores = parts::widened(logits.to(Device::cpu()));
+  Tensor scores = at_least_float32(logits.to(Device::cpu()));
   if (penalty_ != 1) {
     const Tensor ids = tensor(seen, {.device = Device::cpu()});
     const Tensor old = scores.gather(0, ids);
@@ -48,17 +48,17 @@ int64_t Sampler::draw(const Tensor& scores, double best) const {
   const auto weights_of = [&](const Tensor& x) {
     return exp((x.to(DType::Float64) - best) / temperature_);
   };
-  const auto one_of = [&](const Tensor& weights) {
+  const auto sample_index = [&](const Tensor& weights) {
     return multinomial(weights, 1, {.generator = generator_}).item<int64_t>();
   };
   const int64_t count = top_k_ > 0 ? std::min(top_k_, scores.numel()) : scores.numel();
-  if (count == scores.numel() && top_p_ == 1) return one_of(weights_of(scores));
+  if (count == scores.numel() && top_p_ == 1) return sample_index(weights_of(scores));
 
   const auto [values, ids] = topk(scores, count);
   const Tensor weights = weights_of(values);
   const Tensor sums = weights.cumsum(0);
-  const auto short_of_it = (sums < sums[-1] * top_p_).sum().item<int64_t>();
-  return ids[one_of(weights.narrow(0, 0, short_of_it + 1))].item<int64_t>();
+  const auto below_top_p = (sums < sums[-1] * top_p_).sum().item<int64_t>();
+  return ids[sample_index(weights.narrow(0, 0, below_top_p + 1))].item<int64_t>();
 }
 
 }  // namespace wick::models

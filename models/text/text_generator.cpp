@@ -22,7 +22,7 @@ struct TextStream::State {
   }
 
   /// Without what belongs to the prompt.
-  std::string fresh(std::string piece) {
+  std::string without_prompt(std::string piece) {
     const auto shared = std::ranges::mismatch(piece, held_back).in1 - piece.begin();
     if (!piece.empty())
       held_back.erase(0, shared == std::ssize(piece) ? shared : std::string::npos);
@@ -43,9 +43,11 @@ TextStream::~TextStream() = default;
 
 std::optional<std::string> TextStream::next() {
   while (const std::optional<int64_t> id = state_->tokens.next()) {
-    if (std::string piece = state_->fresh(state_->decoder.step(*id)); !piece.empty()) return piece;
+    if (std::string piece = state_->without_prompt(state_->decoder.step(*id)); !piece.empty())
+      return piece;
   }
-  if (std::string rest = state_->fresh(state_->decoder.finish()); !rest.empty()) return rest;
+  if (std::string rest = state_->without_prompt(state_->decoder.finish()); !rest.empty())
+    return rest;
   return {};
 }
 
@@ -78,8 +80,8 @@ TextStream TextGenerator::stream(std::string_view prompt, const GenerateOptions&
           .add_missing(tokenizer_.encode(prompt, {.add_special_tokens = false}).input_ids);
   if (const std::optional<int64_t> start = config_->bos_token_id; start && ids.empty())
     ids = {*start};
-  return TextStream(std::make_unique<TextStream::State>(model_, tokenizer_, ids,
-                                                        config_->under(options, std::ssize(ids))));
+  return TextStream(std::make_unique<TextStream::State>(
+      model_, tokenizer_, ids, config_->with_defaults(options, std::ssize(ids))));
 }
 
 std::string TextGenerator::generate(std::string_view prompt, const GenerateOptions& options) const {

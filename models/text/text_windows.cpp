@@ -5,7 +5,7 @@
 
 #include "base/fail.hpp"
 #include "models/tokenizer/cancellation.hpp"
-#include "models/tokenizer/characters.hpp"
+#include "models/tokenizer/character_classes.hpp"
 #include "models/tokenizer/post_processor.hpp"
 #include "models/tokenizer/utf8.hpp"
 

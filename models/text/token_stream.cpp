@@ -40,12 +40,12 @@ FinishReason TokenStream::limit_reached() const {
 
 Tensor TokenStream::next_logits() {
   // A long prompt goes in pieces, which bounds the memory of its activations.
-  constexpr int64_t kMostAtOnce = 2048;
+  constexpr int64_t kPrefillChunk = 2048;
   // An error may have come between the last forward and the choice of its token.
   if (cache_.length() == std::ssize(ids_)) cache_.crop(cache_.length() - 1);
   Tensor logits;
   while (cache_.length() < std::ssize(ids_)) {
-    const int64_t count = std::min(kMostAtOnce, std::ssize(ids_) - cache_.length());
+    const int64_t count = std::min(kPrefillChunk, std::ssize(ids_) - cache_.length());
     const Tensor fresh =
         tensor(std::span(ids_).subspan(cache_.length(), count), {.device = model_.device()});
     logits = model_(fresh.unsqueeze(0), {.cache = &cache_, .logits_to_keep = 1});

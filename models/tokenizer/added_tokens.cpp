@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "models/tokenizer/cancellation.hpp"
-#include "models/tokenizer/characters.hpp"
+#include "models/tokenizer/character_classes.hpp"
 #include "models/tokenizer/utf8.hpp"
 
 namespace wick::models {

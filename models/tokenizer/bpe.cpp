@@ -33,14 +33,14 @@ class Bpe : public SubwordModel {
       byte_tokens_[byte] = vocabulary().find(text("<0x{:02X}>", byte));
   }
 
-  [[nodiscard]] Cutter cutter() const override {
+  [[nodiscard]] WordEncoder word_encoder() const override {
     return [this, merger = Merger(merges_)](std::string_view word, Ids& ids) mutable {
-      cut(word, merger, ids);
+      encode_word(word, merger, ids);
     };
   }
 
  private:
-  void cut(std::string_view word, Merger& merger, Ids& ids) const {
+  void encode_word(std::string_view word, Merger& merger, Ids& ids) const {
     const std::optional<TokenId> whole = vocabulary().find(word);
     std::atomic<bool>* known =
         whole && std::cmp_less(*whole, merges_whole_.size()) ? &merges_whole_[*whole] : nullptr;
@@ -59,7 +59,7 @@ class Bpe : public SubwordModel {
   void add_characters(std::string_view word, Ids& ids) const {
     std::string marked;
     // As in `tokenizers`, the unknown token waits while bytes are added.
-    bool owes_unknown = false;
+    bool pending_unknown = false;
     CancellationPoll poll;
     for (std::size_t at = 0; at < word.size(); poll()) {
       const std::size_t begin = at;
@@ -70,16 +70,16 @@ class Bpe : public SubwordModel {
         token = at == word.size() ? marked.append(suffix_) : marked;
       }
       const std::optional<TokenId> id = vocabulary().find(token);
-      if (!id && add_bytes(token, ids)) continue;
-      if (owes_unknown && (id || !fuse_unknown_)) ids.push_back(unknown_id());
-      owes_unknown = !id && unknown_;
+      if (!id && add_byte_fallback(token, ids)) continue;
+      if (pending_unknown && (id || !fuse_unknown_)) ids.push_back(unknown_id());
+      pending_unknown = !id && unknown_;
       if (id) ids.push_back(*id);
     }
-    if (owes_unknown) ids.push_back(unknown_id());
+    if (pending_unknown) ids.push_back(unknown_id());
   }
 
   /// Adds nothing unless each byte has a token.
-  bool add_bytes(std::string_view bytes, Ids& ids) const {
+  bool add_byte_fallback(std::string_view bytes, Ids& ids) const {
     for (const unsigned char byte : bytes) {
       if (!byte_tokens_[byte]) return false;
     }

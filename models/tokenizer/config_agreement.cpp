@@ -4,9 +4,9 @@
 #include <string>
 
 #include "base/text.hpp"
+#include "models/tokenizer/json_fields.hpp"
 #include "models/tokenizer/metaspace.hpp"
 #include "models/tokenizer/post_processor.hpp"
-#include "models/tokenizer/settings.hpp"
 
 namespace wick::models {
 namespace {
@@ -29,7 +29,7 @@ struct Effects {
       const bool lowercase = step["lowercase"].boolean();
       lowers_case = lowers_case || lowercase;
       strips_accents = strips_accents || step["strip_accents"].boolean(lowercase);
-      parts_chinese = parts_chinese || step["handle_chinese_chars"].boolean();
+      splits_chinese = splits_chinese || step["handle_chinese_chars"].boolean();
     }
     if (type == "Lowercase") lowers_case = true;
     if (type == "StripAccents") strips_accents = true;
@@ -41,7 +41,7 @@ struct Effects {
   bool is_bert = false;
   bool lowers_case = false;
   bool strips_accents = false;
-  bool parts_chinese = false;
+  bool splits_chinese = false;
   bool adds_space = false;
   bool adds_first = false;
   bool adds_last = false;
@@ -53,17 +53,17 @@ struct Effects {
 }
 
 /// A null key stands for `otherwise`, or else for whatever the tokenizer.json does.
-void check_flag(const Json& key, bool is_done, std::string_view deed,
+void check_flag(const Json& key, bool is_done, std::string_view action,
                 std::optional<bool> otherwise = {}) {
   if (key.boolean(otherwise.value_or(is_done)) != is_done)
-    disagree(key, text("tokenizer.json does {}{}", is_done ? "" : "not ", deed));
+    disagree(key, text("tokenizer.json does {}{}", is_done ? "" : "not ", action));
 }
 
 /// transformers' BERT tokenizers read the first three keys, and its others the last three.
 void check_steps(const Json& config, const Effects& does) {
   if (does.is_bert) {
     check_flag(config["do_lower_case"], does.lowers_case, "lower the case");
-    check_flag(config["tokenize_chinese_chars"], does.parts_chinese, "part Chinese characters");
+    check_flag(config["tokenize_chinese_chars"], does.splits_chinese, "part Chinese characters");
     if (config.contains("strip_accents"))
       check_flag(config["strip_accents"], does.strips_accents, "strip accents", does.lowers_case);
   } else {

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "models/tokenizer/byte_alphabet.hpp"
+#include "models/tokenizer/json_fields.hpp"
 #include "models/tokenizer/metaspace.hpp"
-#include "models/tokenizer/settings.hpp"
 #include "models/tokenizer/text_pattern.hpp"
 #include "models/tokenizer/utf8.hpp"
 

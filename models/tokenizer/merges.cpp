@@ -71,7 +71,7 @@ std::size_t Merger::merge(std::span<std::int64_t> ids) {
   for (std::int32_t i = 0; i < size; ++i, poll())
     symbols_.push_back({static_cast<TokenId>(ids[i]), i - 1, i + 1, nullptr});
   symbols_.back().next = kNone;
-  for (std::int32_t i = 0; i < size; ++i, poll()) look_ahead(i);
+  for (std::int32_t i = 0; i < size; ++i, poll()) queue_merge(i);
 
   for (; !queue_.empty(); poll()) {
     std::ranges::pop_heap(queue_, std::greater());
@@ -86,8 +86,8 @@ std::size_t Merger::merge(std::span<std::int64_t> ids) {
     left.id = left.merge->joined;
     left.next = right.next;
     if (left.next != kNone) symbols_[left.next].previous = position;
-    if (left.previous != kNone) look_ahead(left.previous);
-    look_ahead(position);
+    if (left.previous != kNone) queue_merge(left.previous);
+    queue_merge(position);
   }
 
   std::size_t count = 0;
@@ -95,7 +95,7 @@ std::size_t Merger::merge(std::span<std::int64_t> ids) {
   return count;
 }
 
-void Merger::look_ahead(std::int32_t position) {
+void Merger::queue_merge(std::int32_t position) {
   Symbol& symbol = symbols_[position];
   symbol.merge =
       symbol.next != kNone ? merges_->find(symbol.id, symbols_[symbol.next].id) : nullptr;

@@ -50,7 +50,7 @@ class Merger {
     const Merge* merge;
   };
 
-  void look_ahead(std::int32_t position);
+  void queue_merge(std::int32_t position);
 
   const Merges* merges_;
   std::vector<Symbol> symbols_;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "models/tokenizer/settings.hpp"
+#include "models/tokenizer/json_fields.hpp"
 
 namespace wick::models {
 

@@ -1,9 +1,9 @@
 #include "models/tokenizer/normalizer.hpp"
 
 #include "models/tokenizer/cancellation.hpp"
-#include "models/tokenizer/characters.hpp"
+#include "models/tokenizer/character_classes.hpp"
+#include "models/tokenizer/json_fields.hpp"
 #include "models/tokenizer/normal_forms.hpp"
-#include "models/tokenizer/settings.hpp"
 #include "models/tokenizer/text_pattern.hpp"
 #include "models/tokenizer/utf8.hpp"
 

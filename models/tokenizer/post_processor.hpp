@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "models/tokenizer/settings.hpp"
+#include "models/tokenizer/json_fields.hpp"
 
 namespace wick::models {
 

@@ -14,7 +14,7 @@ namespace wick::models {
 class SubwordModel {
  public:
   /// Appends the ids of a word that is not empty.
-  using Cutter = std::function<void(std::string_view word, std::vector<std::int64_t>& ids)>;
+  using WordEncoder = std::function<void(std::string_view word, std::vector<std::int64_t>& ids)>;
 
   explicit SubwordModel(const Json& model) : vocabulary_(model["vocab"]) {}
   SubwordModel(const SubwordModel&) = delete;
@@ -23,7 +23,7 @@ class SubwordModel {
 
   [[nodiscard]] const Vocabulary& vocabulary() const { return vocabulary_; }
   /// A cutter keeps its working memory from word to word, so it is for one thread.
-  [[nodiscard]] virtual Cutter cutter() const = 0;
+  [[nodiscard]] virtual WordEncoder word_encoder() const = 0;
 
  private:
   Vocabulary vocabulary_;

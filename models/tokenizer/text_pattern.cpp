@@ -78,14 +78,14 @@ Owned<pcre2_code> compile(std::string_view pattern, std::uint32_t options, int& 
 }
 
 /// Checks for cancellation from PCRE2's callouts. No exception may pass through its C frames.
-struct Watch {
+struct CancellationCallout {
   static int callout(pcre2_callout_block* /*block*/, void* data) {
-    auto& watch = *static_cast<Watch*>(data);
+    auto& cancellation = *static_cast<CancellationCallout*>(data);
     try {
-      watch.poll();
+      cancellation.poll();
       return 0;
     } catch (...) {
-      watch.error = std::current_exception();
+      cancellation.error = std::current_exception();
       return PCRE2_ERROR_CALLOUT;
     }
   }
@@ -152,7 +152,7 @@ class TextPattern::Regex {
   bool find(std::string_view text, std::size_t at, pcre2_match_data* match) const {
     int outcome = pcre2_match(code_.get(), units_of(text), text.size(), at, PCRE2_NO_UTF_CHECK,
                               match, nullptr);
-    if (outcome < PCRE2_ERROR_NOMATCH) outcome = find_slowly(text, at, match);
+    if (outcome < PCRE2_ERROR_NOMATCH) outcome = find_with_interpreter(text, at, match);
     if (outcome == PCRE2_ERROR_NOMEMORY) throw std::bad_alloc();
     if (outcome < PCRE2_ERROR_NOMATCH) {
       fail(ErrorKind::Value, "the tokenizer's pattern {} failed at byte {} of a text: {}", source_,
@@ -163,19 +163,19 @@ class TextPattern::Regex {
 
   /// For a match that passes the default limits. The interpreter keeps its stack on the heap, and
   /// with steps in proportion to the text it still gives up on a runaway pattern.
-  int find_slowly(std::string_view text, std::size_t at, pcre2_match_data* match) const {
+  int find_with_interpreter(std::string_view text, std::size_t at, pcre2_match_data* match) const {
     const auto context = own(pcre2_match_context_create(nullptr), pcre2_match_context_free);
     const auto steps = std::min<std::uint64_t>(UINT32_MAX, 10'000'000 + 100 * text.size());
     pcre2_set_match_limit(context.get(), steps);
     pcre2_set_depth_limit(context.get(), steps);
-    Watch watch;
-    pcre2_set_callout(context.get(), Watch::callout, &watch);
+    CancellationCallout cancellation;
+    pcre2_set_callout(context.get(), CancellationCallout::callout, &cancellation);
     // The callouts can make a pattern too large for PCRE2, and it then runs without them.
     int error = 0;
     const Owned<pcre2_code> watched = compile(pattern_, PCRE2_AUTO_CALLOUT, error);
     const int outcome = pcre2_match((watched ? watched : code_).get(), units_of(text), text.size(),
                                     at, PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT, match, context.get());
-    if (watch.error) std::rethrow_exception(watch.error);
+    if (cancellation.error) std::rethrow_exception(cancellation.error);
     return outcome;
   }
 

@@ -91,11 +91,11 @@ struct Tokenizer::Pipeline {
     check_cancellation();
     Ids ids;
     CancellationPoll poll;
-    const SubwordModel::Cutter cut = model->cutter();
+    const SubwordModel::WordEncoder encode_word = model->word_encoder();
     const TokenFinder::TokenSink add_token = [&](TokenId id) { ids.push_back(id); };
     const PieceSink add_word = [&](Piece word) {
       poll(word.text.size());
-      cut(word.text, ids);
+      encode_word(word.text, ids);
     };
     const PieceSink add_words = [&](Piece piece) { pre_tokenizer(piece, add_word); };
     added.in_raw_text().split({text, true}, add_token, [&](Piece raw) {

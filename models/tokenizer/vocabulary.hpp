@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/tokenizer/settings.hpp"
+#include "models/tokenizer/json_fields.hpp"
 
 namespace wick::models {
 

@@ -20,11 +20,11 @@ class WordPiece : public SubwordModel {
     unknown_ = *unknown;
   }
 
-  [[nodiscard]] Cutter cutter() const override {
+  [[nodiscard]] WordEncoder word_encoder() const override {
     return [this, candidate = std::string()](std::string_view word,
                                              std::vector<std::int64_t>& ids) mutable {
       const std::size_t before = ids.size();
-      if (count_characters(word) <= most_characters_ && cut(word, candidate, ids)) return;
+      if (count_characters(word) <= most_characters_ && encode_word(word, candidate, ids)) return;
       ids.resize(before);
       ids.push_back(unknown_);
     };
@@ -32,7 +32,8 @@ class WordPiece : public SubwordModel {
 
  private:
   /// False if some part of the word has no token.
-  bool cut(std::string_view word, std::string& candidate, std::vector<std::int64_t>& ids) const {
+  bool encode_word(std::string_view word, std::string& candidate,
+                   std::vector<std::int64_t>& ids) const {
     CancellationPoll poll;
     for (std::string_view prefix; !word.empty(); prefix = prefix_) {
       candidate.assign(prefix).append(word.substr(0, vocabulary().longest()));

@@ -21,9 +21,9 @@ constexpr double kSmallest = std::numeric_limits<double>::min();
 constexpr int kAttempts = 10;
 
 /// The draws of one augmentation, and the checks of what they are drawn from.
-class Dice {
+class RandomDraws {
  public:
-  Dice(const char* op, std::optional<Generator> generator)
+  RandomDraws(const char* op, std::optional<Generator> generator)
       : op_(op), generator_(std::move(generator)) {}
 
   [[nodiscard]] double uniform(Range range) const {
@@ -83,12 +83,12 @@ Size whole_size(double height, double width) {
   return {whole(height), whole(width)};
 }
 
-Box crop_to_resize(const Dice& dice, Size whole, const RandomResizedCropOptions& options) {
+Box crop_to_resize(const RandomDraws& draws, Size whole, const RandomResizedCropOptions& options) {
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    const auto [width, height] = dice.sides(whole, options.scale, options.ratio);
+    const auto [width, height] = draws.sides(whole, options.scale, options.ratio);
     const Size size = whole_size(height, width);
     if (height > 0 && width > 0 && size.height <= whole.height && size.width <= whole.width)
-      return dice.place(whole, size);
+      return draws.place(whole, size);
   }
   // The largest crop that has an allowed shape.
   const auto height = static_cast<double>(whole.height);
@@ -118,11 +118,11 @@ Shape margins_of(const Ints& padding) {
 Tensor random_resized_crop(const Tensor& image, const Ints& size,
                            const RandomResizedCropOptions& options) {
   const char* op = "random_resized_crop";
-  const Dice dice(op, options.generator);
-  dice.check("scale", options.scale, 0);
-  dice.check("ratio", options.ratio, kSmallest);
+  const RandomDraws draws(op, options.generator);
+  draws.check("scale", options.scale, 0);
+  draws.check("ratio", options.ratio, kSmallest);
   const Size to = size_from(op, size);
-  const Box box = crop_to_resize(dice, size_of(op, image), options);
+  const Box box = crop_to_resize(draws, size_of(op, image), options);
   return resized_part(op, crop(image, box), to, {0, 0, to}, options.interpolation);
 }
 
@@ -142,28 +142,28 @@ Tensor random_crop(const Tensor& image, const Ints& size, const RandomCropOption
   const Tensor padded = margins == Shape{0, 0, 0, 0}
                             ? image
                             : pad(image, margins, {options.padding_mode, options.fill});
-  return crop(padded, Dice(op, options.generator).place(size_of(op, padded), to));
+  return crop(padded, RandomDraws(op, options.generator).place(size_of(op, padded), to));
 }
 
 Tensor random_horizontal_flip(const Tensor& image, const RandomFlipOptions& options) {
   const char* op = "random_horizontal_flip";
   size_of(op, image);
-  return Dice(op, options.generator).chance(options.p) ? hflip(image) : image;
+  return RandomDraws(op, options.generator).chance(options.p) ? hflip(image) : image;
 }
 
 Tensor random_vertical_flip(const Tensor& image, const RandomFlipOptions& options) {
   const char* op = "random_vertical_flip";
   size_of(op, image);
-  return Dice(op, options.generator).chance(options.p) ? vflip(image) : image;
+  return RandomDraws(op, options.generator).chance(options.p) ? vflip(image) : image;
 }
 
 Tensor color_jitter(const Tensor& image, const ColorJitterOptions& options) {
   size_of("color_jitter", image);
-  const Dice dice("color_jitter", options.generator);
-  dice.check("brightness", options.brightness);
-  dice.check("contrast", options.contrast);
-  dice.check("saturation", options.saturation);
-  dice.check("hue", options.hue, 0.5);
+  const RandomDraws draws("color_jitter", options.generator);
+  draws.check("brightness", options.brightness);
+  draws.check("contrast", options.contrast);
+  draws.check("saturation", options.saturation);
+  draws.check("hue", options.hue, 0.5);
   struct Step {
     Tensor (*adjust)(const Tensor&, double);
     Range factors;
@@ -173,43 +173,43 @@ Tensor color_jitter(const Tensor& image, const ColorJitterOptions& options) {
                              {adjust_contrast, around_one(options.contrast)},
                              {adjust_saturation, around_one(options.saturation)},
                              {adjust_hue, {-options.hue, options.hue}}}};
-  for (int last = 3; last > 0; --last) std::swap(steps[last], steps[dice.up_to(last)]);
+  for (int last = 3; last > 0; --last) std::swap(steps[last], steps[draws.up_to(last)]);
   Tensor result = image;
   for (const auto& [adjust, factors] : steps) {
-    if (factors[0] < factors[1]) result = adjust(result, dice.uniform(factors));
+    if (factors[0] < factors[1]) result = adjust(result, draws.uniform(factors));
   }
   return result;
 }
 
 Tensor random_grayscale(const Tensor& image, const RandomGrayscaleOptions& options) {
   size_of("random_grayscale", image);
-  if (!Dice("random_grayscale", options.generator).chance(options.p)) return image;
+  if (!RandomDraws("random_grayscale", options.generator).chance(options.p)) return image;
   return rgb_to_grayscale(image, {image.size(-3) == 1 ? 1 : 3});
 }
 
 Tensor random_rotation(const Tensor& image, const Floats& degrees,
                        const RandomRotationOptions& options) {
-  const double angle = Dice("random_rotation", options.generator).angle("degrees", degrees);
+  const double angle = RandomDraws("random_rotation", options.generator).angle("degrees", degrees);
   return rotate(image, angle, {options.interpolation, options.fill});
 }
 
 Tensor random_affine(const Tensor& image, const Floats& degrees,
                      const RandomAffineOptions& options) {
   const Size size = size_of("random_affine", image);
-  const Dice dice("random_affine", options.generator);
-  dice.check("scale", options.scale, kSmallest);
+  const RandomDraws draws("random_affine", options.generator);
+  draws.check("scale", options.scale, kSmallest);
   const auto shift = [&](double share, int64_t side) {
-    dice.check("translate", share, 1);
-    return std::nearbyint(dice.uniform({-share, share}) * static_cast<double>(side));
+    draws.check("translate", share, 1);
+    return std::nearbyint(draws.uniform({-share, share}) * static_cast<double>(side));
   };
   const std::span<const double> shear = options.shear;
   const bool shears_y = shear.size() == 4;
   return affine(
-      image, {dice.angle("degrees", degrees),
+      image, {draws.angle("degrees", degrees),
               {shift(options.translate[0], size.width), shift(options.translate[1], size.height)},
-              dice.uniform(options.scale),
-              {dice.angle("shear", shears_y ? shear.first(2) : shear),
-               shears_y ? dice.angle("shear", shear.last(2)) : 0},
+              draws.uniform(options.scale),
+              {draws.angle("shear", shears_y ? shear.first(2) : shear),
+               shears_y ? draws.angle("shear", shear.last(2)) : 0},
               options.interpolation,
               options.fill});
 }
@@ -217,16 +217,16 @@ Tensor random_affine(const Tensor& image, const Floats& degrees,
 Tensor random_erasing(const Tensor& image, const RandomErasingOptions& options) {
   const char* op = "random_erasing";
   const Size whole = size_of(op, image);
-  const Dice dice(op, options.generator);
-  dice.check("scale", options.scale, 0);
-  dice.check("ratio", options.ratio, kSmallest);
+  const RandomDraws draws(op, options.generator);
+  draws.check("scale", options.scale, 0);
+  draws.check("ratio", options.ratio, kSmallest);
   const Tensor value = by_channel(op, "value", options.value, image, image.dtype());
-  if (!dice.chance(options.p)) return image;
+  if (!draws.chance(options.p)) return image;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    const auto [height, width] = dice.sides(whole, options.scale, options.ratio);
+    const auto [height, width] = draws.sides(whole, options.scale, options.ratio);
     const Size size = whole_size(height, width);
     if (size.height >= whole.height || size.width >= whole.width) continue;
-    const Box box = dice.place(whole, size);
+    const Box box = draws.place(whole, size);
     Tensor result = image.clone();
     result.narrow(-2, box.top, size.height).narrow(-1, box.left, size.width).copy_(value);
     return result;

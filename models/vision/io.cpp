@@ -18,7 +18,7 @@ void check_size(std::int64_t bytes, const std::string& source) {
 }
 
 /// Codes 5 to 8 are 1 to 4 with rows and columns swapped.
-Tensor upright(const Tensor& pixels, int orientation) {
+Tensor apply_orientation(const Tensor& pixels, int orientation) {
   Tensor turned = orientation > 4 ? pixels.transpose(0, 1) : pixels;
   switch ((orientation - 1) % 4) {
     case 1: return turned.flip(1);
@@ -31,7 +31,7 @@ Tensor upright(const Tensor& pixels, int orientation) {
 Tensor decode(Bytes bytes, const std::string& source, const ReadImageOptions& options) {
   const Decoded decoded = (format_of(bytes) == "PNG" ? decode_png : decode_jpeg)(bytes, source);
   const Tensor pixels =
-      upright(decoded.pixels, options.apply_exif_orientation ? decoded.orientation : 1);
+      apply_orientation(decoded.pixels, options.apply_exif_orientation ? decoded.orientation : 1);
   const Tensor image = in_mode(pixels.permute({2, 0, 1}), options.mode);
   return image.permute({1, 2, 0}).contiguous().permute({2, 0, 1});
 }

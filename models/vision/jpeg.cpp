@@ -24,11 +24,11 @@ using std::int64_t;
 constexpr int kMostScans = 256;
 
 /// JPEG stores inks inverted, so each is the share of light that it lets through.
-Tensor rgb_of_inks(const Tensor& inks) {
-  Tensor rgb = empty({inks.size(0), inks.size(1), 3}, {DType::UInt8, Device::cpu()});
-  const auto* from = inks.const_data_ptr<std::uint8_t>();
+Tensor cmyk_to_rgb(const Tensor& cmyk) {
+  Tensor rgb = empty({cmyk.size(0), cmyk.size(1), 3}, {DType::UInt8, Device::cpu()});
+  const auto* from = cmyk.const_data_ptr<std::uint8_t>();
   auto* to = rgb.data_ptr<std::uint8_t>();
-  for (const auto* end = from + inks.numel(); from != end; from += 4) {
+  for (const auto* end = from + cmyk.numel(); from != end; from += 4) {
     for (int c = 0; c < 3; ++c) *to++ = (from[c] * from[3] + 127) / 255;
   }
   return rgb;
@@ -40,7 +40,7 @@ class JpegReader : detail::Pinned {
     jpeg_.err = jpeg_std_error(&errors_);
     jpeg_.client_data = this;
     errors_.error_exit = stop;
-    errors_.emit_message = judge_warning;
+    errors_.emit_message = on_warning;
     progress_.progress_monitor = limit_scans;
   }
   ~JpegReader() { jpeg_destroy_decompress(&jpeg_); }
@@ -70,7 +70,7 @@ class JpegReader : detail::Pinned {
       }
       jpeg_finish_decompress(&jpeg_);
     });
-    return {pixels.size(2) == 4 ? rgb_of_inks(pixels) : pixels, exif_orientation(exif_)};
+    return {pixels.size(2) == 4 ? cmyk_to_rgb(pixels) : pixels, exif_orientation(exif_)};
   }
 
  private:
@@ -80,8 +80,9 @@ class JpegReader : detail::Pinned {
 
   void check_header() const {
     // In that coding, data that are missing cannot be told from a plain area.
-    if (jpeg_.arith_code != 0) lack("arithmetic coding");
-    if (jpeg_.out_color_space == JCS_UNKNOWN) lack(text("{} channels", jpeg_.num_components));
+    if (jpeg_.arith_code != 0) refuse_feature("arithmetic coding");
+    if (jpeg_.out_color_space == JCS_UNKNOWN)
+      refuse_feature(text("{} channels", jpeg_.num_components));
     check_pixel_count(jpeg_.image_height, jpeg_.image_width, source_);
     int64_t blocks = 0;
     for (const jpeg_component_info& component : components())
@@ -97,7 +98,7 @@ class JpegReader : detail::Pinned {
     fail(ErrorKind::Format, "{} is a broken JPEG file: {}", source_, cause);
   }
 
-  [[noreturn]] void lack(std::string_view feature) const {
+  [[noreturn]] void refuse_feature(std::string_view feature) const {
     fail(ErrorKind::Format, "{} is a JPEG file with {}, which Wick lacks", source_, feature);
   }
 
@@ -106,8 +107,9 @@ class JpegReader : detail::Pinned {
       fail(ErrorKind::Format, "{} has more scans than the limit of {}", source_, kMostScans);
     if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
     if (errors_.msg_code == JWRN_JPEG_EOF) refuse("it is cut off");
-    if (errors_.msg_code == JERR_BAD_PRECISION) lack(text("{}-bit samples", jpeg_.data_precision));
-    if (errors_.msg_code == JERR_SOF_UNSUPPORTED) lack("lossless or hierarchical coding");
+    if (errors_.msg_code == JERR_BAD_PRECISION)
+      refuse_feature(text("{}-bit samples", jpeg_.data_precision));
+    if (errors_.msg_code == JERR_SOF_UNSUPPORTED) refuse_feature("lossless or hierarchical coding");
     std::array<char, JMSG_LENGTH_MAX> message{};
     errors_.format_message(reinterpret_cast<j_common_ptr>(&jpeg_), message.data());
     refuse(message.data());
@@ -138,7 +140,7 @@ class JpegReader : detail::Pinned {
   static void stop(j_common_ptr jpeg) { std::longjmp(reader_of(jpeg).start_, 1); }
 
   /// libjpeg only warns of lost data, and fills in grey.
-  static void judge_warning(j_common_ptr jpeg, int level) {
+  static void on_warning(j_common_ptr jpeg, int level) {
     const int code = jpeg->err->msg_code;
     const bool harmless =
         level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||

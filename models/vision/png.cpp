@@ -24,7 +24,7 @@ struct Chunks {
 };
 
 /// Finds a file that is cut off before anything is allocated. libpng checks the checksums.
-Chunks survey(Bytes bytes, const std::string& source) {
+Chunks scan_chunks(Bytes bytes, const std::string& source) {
   constexpr std::size_t kFrame = 12;
   Chunks chunks;
   for (Bytes rest = bytes.subspan(8);;) {
@@ -135,7 +135,7 @@ class PngReader : detail::Pinned {
 }  // namespace
 
 Decoded decode_png(Bytes bytes, const std::string& source) {
-  const Chunks chunks = survey(bytes, source);
+  const Chunks chunks = scan_chunks(bytes, source);
   return {PngReader(bytes, source).read(chunks.compressed_bytes), exif_orientation(chunks.exif)};
 }
 

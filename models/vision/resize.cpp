@@ -56,8 +56,8 @@ class Taps {
  public:
   Taps(const Axis& axis, Interpolation mode) {
     const double stretch = std::max(axis.spacing(), 1.0);
-    const double reach = radius_of(mode) * stretch;
-    vectors_ = std::min(static_cast<int64_t>(2 * reach), axis.from) / kLanes + 1;
+    const double support = radius_of(mode) * stretch;
+    vectors_ = std::min(static_cast<int64_t>(2 * support), axis.from) / kLanes + 1;
     high_.resize(axis.count * size());
     low_.resize(high_.size());
     std::vector<double> weights;
@@ -66,9 +66,9 @@ class Taps {
       const auto edge = [&](double place) {
         return std::clamp<int64_t>(static_cast<int64_t>(std::floor(place + 0.5)), 0, axis.from);
       };
-      starts_.push_back(edge(centre - reach));
+      starts_.push_back(edge(centre - support));
       weights.clear();
-      for (int64_t k = starts_.back(); k < edge(centre + reach); ++k)
+      for (int64_t k = starts_.back(); k < edge(centre + support); ++k)
         weights.push_back(filter_at((static_cast<double>(k) - centre + 0.5) * (1 / stretch), mode));
       const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
       for (int64_t k = 0; k < std::ssize(weights); ++k) {

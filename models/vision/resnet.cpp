@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "models/hub/without_weights.hpp"
-#include "models/vision/network_parts.hpp"
+#include "models/vision/classifier_head.hpp"
+#include "models/vision/network_limits.hpp"
+#include "models/vision/picture_config.hpp"
 
 namespace wick::models {
 namespace {

@@ -10,7 +10,9 @@
 #include "models/hub/families.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/hub/without_weights.hpp"
-#include "models/vision/network_parts.hpp"
+#include "models/vision/classifier_head.hpp"
+#include "models/vision/network_limits.hpp"
+#include "models/vision/picture_config.hpp"
 
 namespace wick::models {
 namespace {
@@ -146,10 +148,7 @@ ResNet ResNet::from_pretrained(std::string_view name, const PretrainedOptions& o
     if (key.ends_with("num_batches_tracked") && !state.contains(key))
       state.set(key, buffer.to(options.device, {.copy = true}));
   }
-  model.load_state_dict(state, {.assign = true});
-  if (options.encoder_only) model.reset_classifier(0);
-  model.eval();
-  if (options.quantize) model.quantize(*options.quantize);
+  load_classifier(model, state, options);
   return model;
 }
 

@@ -8,41 +8,43 @@
 #include <wick/ops/creation.hpp>
 
 #include "models/hub/without_weights.hpp"
-#include "models/vision/network_parts.hpp"
+#include "models/vision/classifier_head.hpp"
+#include "models/vision/network_limits.hpp"
+#include "models/vision/picture_config.hpp"
 
 namespace wick::models {
 namespace {
 
 using std::int64_t;
 
-class Block : public nn::Layer {
+class ViTLayer : public nn::Layer {
  public:
-  Block(const ViTConfig& config, const DrawOptions& options)
+  ViTLayer(const ViTConfig& config, const DrawOptions& options)
       : config_(config),
         generator_(options.generator),
         query_(config.hidden_size, config.hidden_size, {config.qkv_bias}),
         key_(config.hidden_size, config.hidden_size, {config.qkv_bias}),
         value_(config.hidden_size, config.hidden_size, {config.qkv_bias}),
-        mix_(config.hidden_size, config.hidden_size),
+        attention_output_(config.hidden_size, config.hidden_size),
         up_(config.hidden_size, config.intermediate_size),
         down_(config.intermediate_size, config.hidden_size),
-        before_(config.hidden_size, {config.layer_norm_eps}),
-        after_(config.hidden_size, {config.layer_norm_eps}) {}
+        attention_norm_(config.hidden_size, {config.layer_norm_eps}),
+        mlp_norm_(config.hidden_size, {config.layer_norm_eps}) {}
 
   void members(nn::Members& member) override {
     member("attention.attention.query", query_);
     member("attention.attention.key", key_);
     member("attention.attention.value", value_);
-    member("attention.output.dense", mix_);
+    member("attention.output.dense", attention_output_);
     member("intermediate.dense", up_);
     member("output.dense", down_);
-    member("layernorm_before", before_);
-    member("layernorm_after", after_);
+    member("layernorm_before", attention_norm_);
+    member("layernorm_after", mlp_norm_);
   }
 
   [[nodiscard]] Tensor forward(const Tensor& x) const override {
-    const Tensor y = added(x, mix_, attend(before_(x)));
-    return added(y, down_, up_.fused(after_(y), config_.hidden_act));
+    const Tensor y = add_residual(x, attention_output_, attend(attention_norm_(x)));
+    return add_residual(y, down_, up_.fused(mlp_norm_(y), config_.hidden_act));
   }
 
  private:
@@ -58,8 +60,8 @@ class Block : public nn::Layer {
   }
 
   /// `residual + dropout(layer(x))`, in one pass where nothing is dropped.
-  [[nodiscard]] Tensor added(const Tensor& residual, const nn::Linear& layer,
-                             const Tensor& x) const {
+  [[nodiscard]] Tensor add_residual(const Tensor& residual, const nn::Linear& layer,
+                                    const Tensor& x) const {
     const double p = training() ? config_.hidden_dropout_prob : 0;
     // Autocast would round the residual too.
     if (p == 0 && !autocast_dtype(x.device().type()))
@@ -69,8 +71,8 @@ class Block : public nn::Layer {
 
   ViTConfig config_;
   std::optional<Generator> generator_;
-  nn::Linear query_, key_, value_, mix_, up_, down_;
-  nn::LayerNorm before_, after_;
+  nn::Linear query_, key_, value_, attention_output_, up_, down_;
+  nn::LayerNorm attention_norm_, mlp_norm_;
 };
 
 ViTConfig checked_vit_config(const ViTConfig& config) {
@@ -119,7 +121,7 @@ ViT::ViT(const ViTConfig& config, const DrawOptions& options)
   cls_token_ = empty({1, 1, config.hidden_size}, {.requires_grad = true});
   position_embeddings_ = empty({1, 1 + side * side, config.hidden_size}, {.requires_grad = true});
   for (int64_t i = 0; i < config.num_hidden_layers; ++i)
-    layers_.push_back(without_weights([&] { return Block(config, options); }));
+    layers_.push_back(without_weights([&] { return ViTLayer(config, options); }));
   initialise(*this, options);
   reset_classifier(config.num_classes, options);
 }

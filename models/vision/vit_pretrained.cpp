@@ -6,7 +6,9 @@
 #include "models/hub/families.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/hub/without_weights.hpp"
-#include "models/vision/network_parts.hpp"
+#include "models/vision/classifier_head.hpp"
+#include "models/vision/network_limits.hpp"
+#include "models/vision/picture_config.hpp"
 
 namespace wick::models {
 namespace {
@@ -75,10 +77,7 @@ ViT ViT::from_pretrained(std::string_view name, const PretrainedOptions& options
   for (const auto& [key, tensor] : state) {
     if (key.starts_with("vit.pooler.")) model.pooler_.emplace_back(key, tensor.detach());
   }
-  model.load_state_dict(state, {.assign = true});
-  if (options.encoder_only) model.reset_classifier(0);
-  model.eval();
-  if (options.quantize) model.quantize(*options.quantize);
+  load_classifier(model, state, options);
   return model;
 }
 

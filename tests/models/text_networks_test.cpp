@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "models/text/rotation.hpp"
+#include "models/text/rotary_embedding.hpp"
 #include "text_models.hpp"
 
 namespace wick::models {
@@ -143,13 +143,14 @@ TEST_P(CausalLMs, LearnsASequenceByHeart) {
   EXPECT_THAT(model->forward(seen).argmax(2), HasValues({1, 4, 1, 5, 9, 2, 6}));
 }
 
-TEST(Rotation, TurnsEachFeatureWithItsMatchInTheOtherHalf) {
-  const Rotation rotate(rotary_frequencies({.rope_theta = 100}, 4, test_device()), tensor({{2}}));
+TEST(RotaryEmbedding, TurnsEachFeatureWithItsMatchInTheOtherHalf) {
+  const RotaryEmbedding rotate(rotary_frequencies({.rope_theta = 100}, 4, test_device()),
+                               tensor({{2}}));
   EXPECT_THAT(rotate(tensor({1.0, 0.0, 0.0, 1.0}).view({1, 1, 1, 4})),
               HasValues({std::cos(2), -std::sin(0.2), std::sin(2), std::cos(0.2)}, 1e-6));
 }
 
-TEST(Rotation, ScalingSlowsAllFrequenciesOrTheLowOnes) {
+TEST(RotaryEmbedding, ScalingSlowsAllFrequenciesOrTheLowOnes) {
   const auto frequencies = [](RopeType type) {
     return rotary_frequencies({type, 1000, 8, 1, 4, 128}, 6, test_device()).narrow(0, 3, 3);
   };

@@ -68,12 +68,12 @@ TEST(TokenizerCancellation, StopsAPatternThatBacktracks) {
 TEST(TokenizerCancellation, StopsEachModelInsideALongWord) {
   Ids ids;
   const auto bpe = read_bpe(parsed(gpt2_json())["model"]);
-  expect_cancelled([&] { bpe->cutter()(repeated("a"), ids); });
+  expect_cancelled([&] { bpe->word_encoder()(repeated("a"), ids); });
   // This word is short enough to reach the merges before the first check.
-  expect_cancelled([&] { bpe->cutter()(repeated("a", 6000), ids); });
+  expect_cancelled([&] { bpe->word_encoder()(repeated("a", 6000), ids); });
   const auto word_piece = read_word_piece(parsed(R"({"unk_token": "a", "vocab": {"a": 0, "#a": 1},
       "continuing_subword_prefix": "#", "max_input_chars_per_word": 99999})"));
-  expect_cancelled([&] { word_piece->cutter()(repeated("a"), ids); });
+  expect_cancelled([&] { word_piece->word_encoder()(repeated("a"), ids); });
 }
 
 // Long texts go in parts, so that they can be stopped, and no cut may show in the result.

@@ -1,4 +1,4 @@
-#include "models/text/rotation.hpp"
+#include "models/text/rotary_embedding.hpp"
 
 #include <wick/from_values.hpp>
 #include <wick/operators.hpp>
@@ -24,25 +24,25 @@ double scaled(const RopeParameters& rope, double frequency) {
 
 }  // namespace
 
-Tensor rotary_frequencies(const RopeParameters& rope, std::int64_t width, Device device) {
-  std::vector<float> frequencies(width);
-  for (std::int64_t i = 0; i < width / 2; ++i) {
+Tensor rotary_frequencies(const RopeParameters& rope, std::int64_t head_dim, Device device) {
+  std::vector<float> frequencies(head_dim);
+  for (std::int64_t i = 0; i < head_dim / 2; ++i) {
     // Rounded where transformers rounds, since a far position multiplies the last bit.
-    const float exponent = static_cast<float>(2 * i) / static_cast<float>(width);
+    const float exponent = static_cast<float>(2 * i) / static_cast<float>(head_dim);
     const float plain = 1 / static_cast<float>(std::pow(rope.rope_theta, double{exponent}));
-    frequencies[width / 2 + i] = static_cast<float>(scaled(rope, plain));
-    frequencies[i] = -frequencies[width / 2 + i];
+    frequencies[head_dim / 2 + i] = static_cast<float>(scaled(rope, plain));
+    frequencies[i] = -frequencies[head_dim / 2 + i];
   }
   return tensor(frequencies, {.device = device});
 }
 
-Rotation::Rotation(const Tensor& frequencies, const Tensor& positions) {
+RotaryEmbedding::RotaryEmbedding(const Tensor& frequencies, const Tensor& positions) {
   const Tensor angles = positions.unsqueeze(1).unsqueeze(3) * frequencies.to(positions.device());
   cos_ = cos(angles);
   sin_ = sin(angles);
 }
 
-Tensor Rotation::operator()(const Tensor& x) const {
+Tensor RotaryEmbedding::operator()(const Tensor& x) const {
   return x * cos_ + roll(x, x.size(3) / 2, 3) * sin_;
 }
 

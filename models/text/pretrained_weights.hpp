@@ -28,6 +28,6 @@ bool has_own_head(const StateDict& weights, std::string_view embedding);
 
 /// Gives the weights to a model, with no copy, and puts it in eval mode. Quantizing then lets
 /// go of each as it is replaced.
-void adopt(nn::Module& model, StateDict weights, const PretrainedOptions& options);
+void assign_weights(nn::Module& model, StateDict weights, const PretrainedOptions& options);
 
 }  // namespace wick::models

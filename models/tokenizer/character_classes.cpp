@@ -1,4 +1,4 @@
-#include "models/tokenizer/characters.hpp"
+#include "models/tokenizer/character_classes.hpp"
 
 #include <utf8proc.h>
 

@@ -1,4 +1,4 @@
-#include "models/tokenizer/settings.hpp"
+#include "models/tokenizer/json_fields.hpp"
 
 #include "base/text.hpp"
 #include "models/tokenizer/utf8.hpp"

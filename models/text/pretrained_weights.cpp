@@ -1,4 +1,4 @@
-#include "models/text/weight_names.hpp"
+#include "models/text/pretrained_weights.hpp"
 
 #include <wick/ops.hpp>
 #include <wick/runtime.hpp>
@@ -47,12 +47,12 @@ StateDict read_weights(const ModelFolder& folder, const PretrainedOptions& optio
 }
 
 /// A network that was saved without its head lacks the prefix.
-std::string under(std::string_view prefix, const std::string& name) {
+std::string with_prefix(std::string_view prefix, const std::string& name) {
   return name.starts_with(prefix) || name.starts_with("lm_head.") ? name
                                                                   : std::string(prefix) + name;
 }
 
-void replace_end(std::string& name, std::string_view old_end, std::string_view new_end) {
+void replace_suffix(std::string& name, std::string_view old_end, std::string_view new_end) {
   if (name.ends_with(old_end)) name.replace(name.size() - old_end.size(), old_end.size(), new_end);
 }
 
@@ -61,8 +61,8 @@ void replace_end(std::string& name, std::string_view old_end, std::string_view n
 BertWeights bert_weights(const ModelFolder& folder, const PretrainedOptions& options) {
   constexpr std::string_view kPrefix = "bert.";
   StateDict all = renamed(read_weights(folder, options), [](std::string name) {
-    replace_end(name, "LayerNorm.gamma", "LayerNorm.weight");
-    replace_end(name, "LayerNorm.beta", "LayerNorm.bias");
+    replace_suffix(name, "LayerNorm.gamma", "LayerNorm.weight");
+    replace_suffix(name, "LayerNorm.beta", "LayerNorm.bias");
     return name;
   });
   const bool has_prefix = std::ranges::any_of(
@@ -84,7 +84,7 @@ BertWeights bert_weights(const ModelFolder& folder, const PretrainedOptions& opt
 StateDict gpt2_weights(const ModelFolder& folder, const PretrainedOptions& options) {
   StateDict weights = renamed(read_weights(folder, options), [](const std::string& name) {
     const bool is_mask = name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias");
-    return is_mask ? "" : under("transformer.", name);
+    return is_mask ? "" : with_prefix("transformer.", name);
   });
   // The masks are a tenth of GPT-2's file, and no later block would fit where they were.
   if (options.device.is_cpu()) empty_cache();
@@ -98,7 +98,7 @@ StateDict gpt2_weights(const ModelFolder& folder, const PretrainedOptions& optio
 
 StateDict llama_weights(const ModelFolder& folder, const PretrainedOptions& options) {
   StateDict weights = renamed(read_weights(folder, options), [](const std::string& name) {
-    return name.ends_with("rotary_emb.inv_freq") ? "" : under("model.", name);
+    return name.ends_with("rotary_emb.inv_freq") ? "" : with_prefix("model.", name);
   });
   return in_one_dtype(std::move(weights));
 }
@@ -117,7 +117,7 @@ bool has_own_head(const StateDict& weights, std::string_view embedding) {
          !same_rows(weights.at(kHead), weights.at(embedding));
 }
 
-void adopt(nn::Module& model, StateDict weights, const PretrainedOptions& options) {
+void assign_weights(nn::Module& model, StateDict weights, const PretrainedOptions& options) {
   model.load_state_dict(std::exchange(weights, {}), {.assign = true});
   model.eval();
   if (options.quantize) model.quantize(*options.quantize);

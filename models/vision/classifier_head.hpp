@@ -1,26 +1,17 @@
-// What ResNet and ViT share.
+// The classification head of a ResNet or a ViT: making a new one, and loading or dropping one.
 #pragma once
 
+#include <wick/models/pretrained.hpp>
 #include <wick/nn/linear.hpp>
 #include <wick/ops/random.hpp>
 
 #include <cstdint>
 #include <optional>
 
-#include "base/fail.hpp"
+#include "models/vision/network_limits.hpp"
 #include "models/vision/picture_config.hpp"
 
 namespace wick::models {
-
-/// Far above any published network, and low enough that no product of sizes overflows.
-constexpr std::int64_t kMostPictureLayers = 1 << 10;
-constexpr std::int64_t kMostPictureWidth = 1 << 16;
-
-inline void check_setting(const char* network, const char* name, std::int64_t value,
-                          std::int64_t most, std::int64_t least = 1) {
-  if (value >= least && value <= most) return;
-  fail(ErrorKind::Value, "{}: {} must be from {} to {}, not {}", network, name, least, most, value);
-}
 
 /// On the device and in the dtype of `like`, and in the mode of `owner`. 0 classes give none.
 inline std::optional<nn::Linear> new_head(const nn::Module& owner, const Tensor& like,
@@ -31,6 +22,16 @@ inline std::optional<nn::Linear> new_head(const nn::Module& owner, const Tensor&
   nn::Linear head(features, num_classes, {true, like.device(), like.dtype(), options.generator});
   head.train(owner.training());
   return head;
+}
+
+/// Assigns pretrained weights to `model` without copying, and puts it in eval mode. If the options
+/// ask for it, the head is then dropped and the model is quantized.
+template <class Network>
+void load_classifier(Network& model, const StateDict& state, const PretrainedOptions& options) {
+  model.load_state_dict(state, {.assign = true});
+  if (options.encoder_only) model.reset_classifier(0);
+  model.eval();
+  if (options.quantize) model.quantize(*options.quantize);
 }
 
 }  // namespace wick::models

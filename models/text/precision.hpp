@@ -1,0 +1,12 @@
+#pragma once
+
+#include <wick/tensor.hpp>
+
+namespace wick::models {
+
+/// Converts `x` to float32, unless it is float64.
+inline Tensor at_least_float32(const Tensor& x) {
+  return x.dtype() == DType::Float64 ? x : x.to(DType::Float32);
+}
+
+}  // namespace wick::models
