@@ -13,7 +13,7 @@ DataLoader loader_for(int64_t rank, int64_t world_size) {
                                                                        .world_size = world_size});
 }
 
-std::vector<data::Batch> epoch_of(DataLoader& loader) {
+std::vector<data::Batch> epoch_of_rank(DataLoader& loader) {
   std::vector<data::Batch> batches;
   for (const data::Batch& batch : loader) batches.push_back(batch);
   return batches;
@@ -21,12 +21,12 @@ std::vector<data::Batch> epoch_of(DataLoader& loader) {
 
 TEST(LoaderShares, MakeUpEachBatchOfOneProcess) {
   DataLoader alone = loader_for(0, 1);
-  const std::vector<data::Batch> whole = epoch_of(alone);
+  const std::vector<data::Batch> whole = epoch_of_rank(alone);
   std::vector<std::vector<Tensor>> shares(3);
   std::vector<int64_t> sizes;
   for (int64_t rank = 0; rank < 3; ++rank) {
     DataLoader loader = loader_for(rank, 3);
-    for (std::size_t i = 0; const data::Batch& batch : epoch_of(loader)) {
+    for (std::size_t i = 0; const data::Batch& batch : epoch_of_rank(loader)) {
       shares.at(i++).push_back(batch[0]);
       sizes.push_back(batch[0].size(0));
       EXPECT_EQ(batch[1].shape(), Shape({sizes.back(), 2}));
@@ -39,19 +39,19 @@ TEST(LoaderShares, MakeUpEachBatchOfOneProcess) {
 
 TEST(LoaderShares, APositionHoldsOnAnotherNumberOfRanksAndThroughSetEpoch) {
   DataLoader alone = loader_for(0, 1);
-  const std::vector<data::Batch> whole = epoch_of(alone);
+  const std::vector<data::Batch> whole = epoch_of_rank(alone);
   DataLoader before = loader_for(1, 2);
   (void)*before.begin();
   alone.load_state_dict(before.state_dict());
   alone.set_epoch(0);
-  const std::vector<data::Batch> rest = epoch_of(alone);
+  const std::vector<data::Batch> rest = epoch_of_rank(alone);
   ASSERT_EQ(rest.size(), 2);
   EXPECT_THAT(rest[0][0], IsNear(whole[1][0]));
-  EXPECT_EQ(epoch_of(alone).size(), 3);
+  EXPECT_EQ(epoch_of_rank(alone).size(), 3);
 
   alone.load_state_dict(before.state_dict());
   alone.set_epoch(4);
-  EXPECT_EQ(epoch_of(alone).size(), 3);
+  EXPECT_EQ(epoch_of_rank(alone).size(), 3);
 }
 
 }  // namespace

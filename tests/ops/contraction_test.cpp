@@ -3,7 +3,7 @@
 namespace wick {
 namespace {
 
-std::vector<GradientRow> rows() {
+std::vector<GradientRow> contraction_rows() {
   return {
       ROW(addmm, AlsoComplex, addmm(x[0], x[1], x[2], {0.5, -2}), {2}, {2, 3}, {3, 2}),
       ROW(addmm_, Real, on_a_view(x[0], [&](const Tensor& v) { v.addmm_(x[1], x[1], {3}); }),
@@ -20,7 +20,7 @@ std::vector<GradientRow> rows() {
   };
 }
 
-CHECK_GRADIENTS(Contraction, rows());
+CHECK_GRADIENTS(Contraction, contraction_rows());
 
 Tensor matrix() { return tensor({{1.0, 2.0}, {3.0, 4.0}}); }
 

@@ -3,7 +3,7 @@
 namespace wick {
 namespace {
 
-std::vector<GradientRow> rows() {
+std::vector<GradientRow> distance_rows() {
   return {
       ROW(norm, AlsoComplex, x[0].vector_norm(2, {0, 2}), {2, 3, 2}),
       ROW(other_norms, AlsoComplex,
@@ -18,7 +18,7 @@ std::vector<GradientRow> rows() {
   };
 }
 
-CHECK_GRADIENTS(Distance, rows());
+CHECK_GRADIENTS(Distance, distance_rows());
 
 TEST(VectorNorm, OfEachOrder) {
   const Tensor x = tensor({{3.0, -4.0}, {0.0, 2.0}});

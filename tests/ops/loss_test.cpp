@@ -15,7 +15,7 @@ Tensor ctc_of(const Tensor& logits, const Tensor& targets) {
   return ctc_loss(logits.log_softmax(2), targets, tensor({4, 3}), tensor({2, 1}));
 }
 
-std::vector<GradientRow> rows() {
+std::vector<GradientRow> loss_rows() {
   return {
       ROW(weighted_mse, Positive, mse_loss(x[0], x[1], {Mean, x[2]}), {3}, {3}, {3}),
       ROW(l1, AlsoComplex, l1_loss(x[0], x[1]), {2, 3}, {2, 3}),
@@ -38,7 +38,7 @@ std::vector<GradientRow> rows() {
   };
 }
 
-CHECK_GRADIENTS(Loss, rows());
+CHECK_GRADIENTS(Loss, loss_rows());
 
 TEST(Loss, OfDifferences) {
   const Tensor x = tensor({0.5, -3.0});

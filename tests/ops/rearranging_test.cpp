@@ -3,7 +3,7 @@
 namespace wick {
 namespace {
 
-std::vector<GradientRow> rows() {
+std::vector<GradientRow> rearranging_rows() {
   return {
       ROW(flip, AlsoComplex, x[0].flip({0, 2}), {2, 2, 3}),
       ROW(roll, Real, x[0].roll({1, -1}, {0, 1}) * x[0].roll(2), {2, 3}),
@@ -20,7 +20,7 @@ std::vector<GradientRow> rows() {
   };
 }
 
-CHECK_GRADIENTS(Rearranging, rows());
+CHECK_GRADIENTS(Rearranging, rearranging_rows());
 
 TEST(Rearranging, MovesElements) {
   const Tensor x = arange(6).view({2, 3});

@@ -9,7 +9,7 @@ Tensor sampled(const Inputs& x, Interpolation mode, GridPadding padding, bool al
   return grid_sample(x[0], x[1], {mode, padding, align_corners});
 }
 
-std::vector<GradientRow> rows() {
+std::vector<GradientRow> resampling_rows() {
   using enum GridPadding;
   return {
       ROW(nearest, Real, interpolate(x[0], {.size = {5, 2}}), {1, 2, 3, 3}),
@@ -28,7 +28,7 @@ std::vector<GradientRow> rows() {
   };
 }
 
-CHECK_GRADIENTS(Resampling, rows());
+CHECK_GRADIENTS(Resampling, resampling_rows());
 
 Tensor squares() { return arange(6.0).square().view({1, 1, 1, 6}); }
 

@@ -65,7 +65,7 @@ Tensor attend(const Inputs& x, const AttentionOptions& options) {
   return scaled_dot_product_attention(x[0], x[1], x[2], options);
 }
 
-std::vector<GradientRow> rows() {
+std::vector<GradientRow> sequence_rows() {
   return {
       ROW(bag_sum, Real, bag(x, BagMode::Sum), {3, 2}, {2, 2}),
       ROW(bag_max, Real, bag(x, BagMode::Max), {3, 2}),
@@ -79,7 +79,7 @@ std::vector<GradientRow> rows() {
           {4, 2}, {4, 2}),
   };
 }
-CHECK_GRADIENTS(Sequence, rows());
+CHECK_GRADIENTS(Sequence, sequence_rows());
 
 }  // namespace
 }  // namespace wick

@@ -60,7 +60,7 @@ TEST(Statistics, ErrorsNameTheCause) {
   EXPECT_FAILS(unique(variable({3})).values.sum().backward(), Autograd, "unique");
 }
 
-std::vector<GradientRow> rows() {
+std::vector<GradientRow> statistics_rows() {
   return {
       ROW(cumsum, AlsoComplex, cumsum(x[0], 0), {3, 2}),
       ROW(cumprod, AlsoComplex, cumprod(x[0], 1), {2, 4}),
@@ -74,7 +74,7 @@ std::vector<GradientRow> rows() {
       ROW(nanmean, Real, nanmean(x[0], 0), {3, 2}),
   };
 }
-CHECK_GRADIENTS(Statistics, rows());
+CHECK_GRADIENTS(Statistics, statistics_rows());
 
 }  // namespace
 }  // namespace wick

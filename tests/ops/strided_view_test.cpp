@@ -18,7 +18,7 @@ Tensor after_layout_changes(const Tensor& x) {
   return whole * row.unsqueeze(1);
 }
 
-std::vector<GradientRow> rows() {
+std::vector<GradientRow> strided_view_rows() {
   return {
       ROW(diagonal, AlsoComplex, x[0].diagonal(-1, 2, 0), {3, 2, 4}),
       ROW(diagonal_of_expanded, Real, x[0].expand({3, 3}).diagonal(), {3}),
@@ -39,7 +39,7 @@ std::vector<GradientRow> rows() {
   };
 }
 
-CHECK_GRADIENTS(StridedView, rows());
+CHECK_GRADIENTS(StridedView, strided_view_rows());
 
 TEST(StridedView, PicksElementsWithNoCopy) {
   const Tensor x = arange(12).view({3, 4});

@@ -67,7 +67,7 @@ TEST(Scatter, ReducesWithAndWithoutItself) {
 
 Tensor twice() { return tensor({2, 0, 2}); }
 
-std::vector<GradientRow> rows() {
+std::vector<GradientRow> subscript_rows() {
   return {
       ROW(index, AlsoComplex, x[0].index({twice(), Slice(), tensor({1})}), {3, 2, 2}),
       ROW(mask, Real, x[0].index({twice() > 0}), {3, 2}),
@@ -91,7 +91,7 @@ std::vector<GradientRow> rows() {
       ROW(repeat_interleave, Real, x[0].repeat_interleave(twice(), 1).repeat_interleave(2), {2, 3}),
   };
 }
-CHECK_GRADIENTS(Subscript, rows());
+CHECK_GRADIENTS(Subscript, subscript_rows());
 
 TEST(Scatter, AProductsGradientsHoldAtZeros) {
   const Tensor factors = tensor({0.0, 3.0, 0.0}, {.requires_grad = true});

@@ -53,7 +53,7 @@ TEST(Pooling, IntegersStayExactBeyondWhatFloatsHold) {
   EXPECT_THAT(avg_pool1d(x, 2).to_vector<int64_t>(), ElementsAre(kLarge + 1, -kLarge));
 }
 
-std::vector<GradientRow> rows() {
+std::vector<GradientRow> window_rows() {
   return {
       ROW(conv1d, AlsoComplex, conv1d(x[0], x[1], {x[2], 2, 1}), {2, 5}, {2, 2, 3}, {2}),
       ROW(conv3d, Real, conv3d(x[0], x[1], {.same_padding = true}), {1, 2, 2, 3}, {2, 1, 2, 2, 2}),
@@ -67,7 +67,7 @@ std::vector<GradientRow> rows() {
       ROW(adaptive_max_pool2d, Real, adaptive_max_pool2d(x[0], {2, 4}), {2, 3, 3}),
   };
 }
-CHECK_GRADIENTS(Window, rows());
+CHECK_GRADIENTS(Window, window_rows());
 
 }  // namespace
 }  // namespace wick

@@ -7,7 +7,9 @@ namespace {
 
 using enum Interpolation;
 
-Tensor noise(const Shape& shape) { return randint(0, 256, shape, {Generator(1)}).to(DType::UInt8); }
+Tensor random_picture(const Shape& shape) {
+  return randint(0, 256, shape, {Generator(1)}).to(DType::UInt8);
+}
 
 // The values are those of Pillow 12.
 TEST(Resize, BytesComeOutAsPillows) {
@@ -26,7 +28,7 @@ TEST(Resize, BytesComeOutAsPillows) {
 }
 
 TEST(Resize, AnyLayoutAndBatchGivesTheSameBytes) {
-  const Tensor x = noise({2, 2, 50, 31, 3}).permute({0, 1, 4, 3, 2});
+  const Tensor x = random_picture({2, 2, 50, 31, 3}).permute({0, 1, 4, 3, 2});
   const Tensor y = resize(x, {7, 64}, {Bicubic});
   EXPECT_THAT(y[1][0], IsNear(resize(x[1][0].contiguous(), {7, 64}, {Bicubic})));
   EXPECT_THAT(resize(x, {7, 64}), IsNear(resize(x.to(DType::Float32), {7, 64}), 1));
@@ -38,7 +40,7 @@ TEST(Resize, AMillionTapsDoNotOverflow) {
 }
 
 TEST(Preprocessing, EqualsItsStepsOneByOne) {
-  const Tensor x = noise({3, 41, 67});
+  const Tensor x = random_picture({3, 41, 67});
   for (const Interpolation mode : {Nearest, Bicubic}) {
     for (const Ints& size : {Ints(20), Ints{19, 25}, Ints{30, 70}}) {
       const Preprocessing steps{ImageReadMode::RGB, 23, mode, size, false, {0.1, 0.2, 0.3}, 0.5};
@@ -47,7 +49,8 @@ TEST(Preprocessing, EqualsItsStepsOneByOne) {
     }
   }
   EXPECT_FAILS(Preprocessing()(zeros({3, 2, 2})), DType, "must be uint8, not float32");
-  EXPECT_FAILS(Preprocessing()(noise({8, 8, 3})), Shape, "with 1 to 4 channels, not [8, 8, 3]");
+  EXPECT_FAILS(Preprocessing()(random_picture({8, 8, 3})), Shape,
+               "with 1 to 4 channels, not [8, 8, 3]");
 }
 
 TEST(Preprocessing, AThinPictureCostsOnlyItsCrop) {
