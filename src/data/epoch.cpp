@@ -16,13 +16,13 @@
 namespace wick::detail {
 namespace {
 
-/// Nothing signals a caller's cancellation, so a caller that waits must look.
+/// Cancellation sends no signal, so a caller that waits for a batch polls for it this often.
 constexpr std::chrono::milliseconds kCancellationPeriod(5);
 
 struct LoadedBatch {
   data::Batch batch;
   std::exception_ptr error;
-  /// Where the work on its fields was queued.
+  /// The streams on which the work for the batch's GPU tensors was queued.
   std::vector<Stream> streams;
 };
 
@@ -42,14 +42,14 @@ LoadedBatch load_batch(const Epoch::Load& load, int64_t number) noexcept {
 
 }  // namespace
 
-/// What the caller and the workers share.
+/// The prefetch queue, which the caller and the worker threads share.
 class Epoch::Prefetch {
  public:
   Prefetch(int64_t first, int64_t batches, int64_t ahead)
       : batches_(batches), ahead_(ahead), wanted_(first), next_(first) {}
 
   static void start_worker(const std::shared_ptr<Prefetch>& shared, const Load& load) {
-    // A batch is one thread's work, and the pool stays free for training.
+    // Each worker is limited to one thread, so that the thread pool stays free for training.
     const ThreadState& caller = thread_state();
     const ThreadState settings{.thread_limit = 1,
                                .grad_enabled = caller.grad_enabled,
@@ -72,7 +72,7 @@ class Epoch::Prefetch {
     slots_.clear();
   }
 
-  /// Waits for a batch. An error is given only once.
+  /// Waits for a batch. Returns nothing if no worker will load it. An error is returned only once.
   std::optional<LoadedBatch> take(int64_t number) {
     std::unique_lock lock(mutex_);
     wanted_ = std::max(wanted_, number);
@@ -119,10 +119,10 @@ class Epoch::Prefetch {
   std::condition_variable changed_;
   std::atomic<bool> stopping_ = false;
   int64_t workers_ = 0;
-  /// The caller's batch, and the first that no worker has begun.
+  /// The batch that the caller is at, and the first one that no worker has started.
   int64_t wanted_;
   int64_t next_;
-  /// Those that have been begun. One is empty until it is done.
+  /// The batches that workers have started, by number. A slot is empty until its batch is loaded.
   std::map<int64_t, std::optional<LoadedBatch>> slots_;
 };
 

@@ -12,7 +12,7 @@
 namespace wick::data {
 namespace {
 
-/// The index under which an epoch's order is drawn. No example has it.
+/// The index that seeds an epoch's shuffle. No example has it, so their random streams differ.
 constexpr int64_t kOrderIndex = -1;
 
 constexpr int64_t kMostWorkers = 1024;
@@ -72,7 +72,7 @@ int64_t DataLoader::size() const {
 
 void DataLoader::set_epoch(int64_t epoch) {
   if (epoch < 0) fail(ErrorKind::Value, "set_epoch: the epoch cannot be negative, as {} is", epoch);
-  // A loop that names each epoch must not lose the position that was just loaded.
+  // A loop that calls this for every epoch must keep the position that a checkpoint just restored.
   if (std::exchange(epoch_, epoch) != epoch) first_batch_ = 0;
   progress_ = nullptr;
 }
@@ -122,7 +122,7 @@ DataLoader::Iterator DataLoader::begin() {
     const int64_t share = examples / ranks + (rank < examples % ranks ? 1 : 0);
     const int64_t first = examples / ranks * rank + std::min(rank, examples % ranks);
     BatchRequest request = whole;
-    // Only an example can tell the shapes of an empty share.
+    // A rank with an empty share loads one example to learn the shapes, and then drops its rows.
     request.indices = share > 0 ? rest.subspan(first, share) : rest.first(1);
     Batch batch = collate ? collate(dataset->get_examples(request)) : dataset->get_batch(request);
     return share > 0 ? batch : without_rows(std::move(batch));

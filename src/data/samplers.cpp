@@ -9,13 +9,14 @@
 namespace wick::data {
 namespace {
 
-/// In [0, 1).
+/// Draws `count` uniform numbers from [0, 1).
 std::vector<double> uniform_draws(int64_t count, const Generator& generator) {
   return rand({count}, {generator, DType::Float64, Device::cpu()}).to_vector<double>();
 }
 
 Sampler::Draw with_replacement(std::vector<double> weights, int64_t count) {
-  // Scaled like this, their sum neither overflows nor is subnormal, so no draw rounds up to it.
+  // With the largest weight at 1, the sum neither overflows nor is subnormal, so no draw rounds up
+  // to it.
   const double largest = std::ranges::max(weights);
   for (double& weight : weights) weight /= largest;
   std::partial_sum(weights.begin(), weights.end(), weights.begin());
@@ -27,8 +28,8 @@ Sampler::Draw with_replacement(std::vector<double> weights, int64_t count) {
   };
 }
 
-/// Each example waits for an exponential time, with its weight as the rate, and the earliest win.
-/// That is the same as to draw one at a time from those that are left.
+/// Weighted sampling by the Efraimidis-Spirakis method: each example draws an exponential time with
+/// its weight as the rate, and the earliest win. That equals drawing one at a time from the rest.
 Sampler::Draw without_replacement(std::vector<double> weights, int64_t count) {
   return [weights = std::move(weights), count](const Generator& generator) {
     const std::vector<double> draws = uniform_draws(std::ssize(weights), generator);

@@ -18,7 +18,7 @@ std::vector<int64_t> picked(const std::vector<int64_t>& all, std::span<const int
   return indices;
 }
 
-/// Each is rounded down, and the first parts take what that leaves over.
+/// Each count is rounded down, and the remainder goes to the first parts, one example each.
 std::vector<int64_t> counts_of_fractions(const std::vector<Scalar>& fractions, int64_t size) {
   std::vector<int64_t> counts;
   double total = 0;
@@ -30,7 +30,7 @@ std::vector<int64_t> counts_of_fractions(const std::vector<Scalar>& fractions, i
     const auto count = static_cast<int64_t>(fraction.real() * static_cast<double>(size));
     left -= counts.emplace_back(std::min(count, left));
   }
-  // Wide enough for fractions in float32.
+  // This tolerance is wide enough for fractions that were computed in float32.
   if (std::abs(total - 1) > 1e-6)
     fail(ErrorKind::Value, "the fractions add up to {}, not to 1", total);
   for (std::size_t i = 0; left > 0; ++i, --left) ++counts[i % counts.size()];

@@ -1,3 +1,4 @@
+// The activations that a GEMM or convolution kernel can fuse into its epilogue, and leaky ReLU.
 #include "ops/activation.hpp"
 
 #include "ops/elementwise.hpp"
@@ -24,7 +25,7 @@ Formulas formulas_of(Activation activation) {
   }
 }
 
-/// What the fused gradients compute, in ops that can be differentiated again.
+/// Computes what the fused backward kernel does, from ops that can be differentiated again.
 Tensor composed_gradient(const Tensor& grad, const Tensor& saved, Activation activation) {
   using kernel::kGeluCubic, kernel::kGeluScale, kernel::kInverseSqrt2, kernel::kNormalPeak;
   const Tensor& x = saved;

@@ -70,7 +70,7 @@ Tensor pow_to(const Tensor& out, const Operand& base, const Operand& exponent) {
           : std::nullopt;
   record(y, {a, b}, save(a, b),
          [lowered](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
-           // Both slopes are 0 at the edges where their formulas give 0 times infinity.
+           // Both derivatives are taken as 0 where their formulas would give 0 times infinity.
            Gradients grads(2);
            if (needs[0])
              grads[0] =
@@ -107,7 +107,7 @@ Tensor elementwise_extreme(const Tensor& left, const Tensor& right, Formula form
   return y;
 }
 
-/// An input that a gradient may keep, as a copy if `written` is about to change it.
+/// Returns `input`, or a copy if it aliases `written` and backward may need its present values.
 Tensor apart(const Tensor& input, const Tensor& written) {
   return input.is_alias_of(written) ? before_overwrite(input, {written}) : input;
 }
@@ -130,7 +130,8 @@ Tensor lerp_to(const Tensor& out, const Tensor& x, const Operand& goal, const Op
   return y;
 }
 
-/// A bound that would wrap around must not turn into a different bound.
+/// Converts a bound of a clamp to a tensor. A number that `dtype` cannot hold is an error, because
+/// it would wrap around into a different bound.
 Tensor as_bound(const Operand& bound, DType dtype) {
   if (bound.tensor() != nullptr) return as_tensor(bound, dtype);
   check_fits(bound.scalar(), dtype);

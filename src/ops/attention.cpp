@@ -1,3 +1,6 @@
+// Scaled dot-product attention, with causal masking, dropout and grouped-query attention (GQA). It
+// runs the device's fused kernel where there is one, and is composed of matmuls and a softmax
+// otherwise.
 #include <cmath>
 #include <limits>
 
@@ -11,7 +14,8 @@ using kernel::Attention;
 
 constexpr double kHidden = -std::numeric_limits<double>::infinity();
 
-/// As kernel::Attention takes them, except that the mask broadcasts. The last two may be undefined.
+/// The operands as kernel::Attention takes them, except that the mask may still broadcast. `kept`
+/// is the dropout mask. It and `mask` may be undefined.
 struct Inputs {
   Tensor q;
   Tensor k;
@@ -22,7 +26,8 @@ struct Inputs {
   [[nodiscard]] Shape scores() const { return {q.size(0), q.size(1), q.size(2), k.size(2)}; }
 };
 
-/// Attention in plain ops: for devices that lack the kernel, and for gradients of any order.
+/// Attention composed of ordinary ops, which stores the whole matrix of scores. It serves devices
+/// that lack the fused kernel, and gradients of higher order.
 class ComposedAttention {
  public:
   ComposedAttention(const Inputs& in, const Attention& how)
@@ -61,7 +66,7 @@ class ComposedAttention {
   }
 
  private:
-  /// The queries that share a head of keys become one head.
+  /// For GQA, folds the query heads that share a KV head into one head with more rows.
   [[nodiscard]] Tensor grouped(const Tensor& x) const {
     const int64_t heads = in_.k.size(1);
     return reshape(
@@ -80,12 +85,13 @@ class ComposedAttention {
   Tensor weights_;
 };
 
-/// With contiguous rows, and nothing broadcast.
+/// Returns `x`, or a copy if its rows are not contiguous or it is broadcast.
 Tensor with_contiguous_rows(const Tensor& x) {
   return x.stride(-1) == 1 && !may_overlap_itself(impl(x).layout) ? x : contiguous(x);
 }
 
-/// In the stride order of `x`, so that heads that were cut out of a token go back with no copy.
+/// Allocates [batch, heads, tokens, width] in the stride order of `x`, so that heads that were
+/// split from a token's features merge again without a copy.
 Tensor allocate_heads(const Tensor& x, int64_t width) {
   const Shape shape{x.size(0), x.size(1), x.size(2), width};
   const bool by_token = x.stride(1) < x.stride(2);
@@ -127,7 +133,7 @@ int64_t heads_of(const Tensor& x) { return x.dim() > 2 ? x.size(-3) : 1; }
 
 Shape batch_of(const Tensor& x) { return leading(x, 3); }
 
-/// [batch, heads, rows, columns], from any rank.
+/// Broadcasts and reshapes an operand of any rank to [batch, heads, rows, columns].
 Tensor in_four_dims(const Tensor& x, const Shape& batch, int64_t heads) {
   const Shape shape{batch.numel(), heads, x.size(-2), x.size(-1)};
   if (x.shape() == shape) return x;
@@ -136,7 +142,7 @@ Tensor in_four_dims(const Tensor& x, const Shape& batch, int64_t heads) {
   return reshape(expand(each, with_sizes(batch, {heads, x.size(-2), x.size(-1)})), shape);
 }
 
-/// The heads of the result.
+/// Checks the shapes and dtypes, and returns the number of heads in the result.
 int64_t check_operands(const Tensor& query, const Tensor& key, const Tensor& value, bool grouped) {
   check_floating(query, "the query");
   check_dtype(key, query.dtype(), "the key, like the query,");
@@ -158,7 +164,7 @@ int64_t check_operands(const Tensor& query, const Tensor& key, const Tensor& val
   return heads;
 }
 
-/// As floats to add, that broadcast to [batch, heads, queries, keys].
+/// Converts a mask to floats that are added to the scores, [batch, heads, queries, keys].
 Tensor additive_mask(const Tensor& given, DType dtype, const Shape& batch, const Shape& scores) {
   if (!broadcasts_to(given.shape(), with_sizes(batch, {scores[1], scores[2], scores[3]}))) {
     fail(ErrorKind::Shape, "a mask of {} does not broadcast to the scores, {}", given.shape(),

@@ -7,7 +7,7 @@
 namespace wick {
 namespace {
 
-// As in PyTorch, float64 is taken to be meant.
+// As in PyTorch, autocast takes float64 to be deliberate, and leaves it alone.
 bool can_cast(const Tensor& x) {
   return x.defined() && is_floating_point(x.dtype()) && x.dtype() != DType::Float64;
 }

@@ -18,7 +18,7 @@
 
 namespace wick {
 
-/// The dtype for an op's floating tensors, from what they are.
+/// Looks at an op's tensors, chooses the dtype that its policy asks for, and casts them to it.
 class Caster {
  public:
   void see(const Tensor& x);
@@ -26,7 +26,7 @@ class Caster {
     if (x.tensor() != nullptr) see(*x.tensor());
   }
 
-  /// Whether autocast changes anything.
+  /// Chooses the dtype, and returns whether any tensor that was seen needs a cast.
   bool decide(CastPolicy policy);
 
   [[nodiscard]] Tensor cast(const Tensor& x) const;
@@ -34,7 +34,7 @@ class Caster {
  private:
   Device device_;
   DType target_ = DType::Float32;
-  /// A bit for each dtype that can be cast.
+  /// Has a bit set for each dtype among the tensors seen that autocast may cast.
   unsigned seen_ = 0;
 };
 
@@ -75,7 +75,7 @@ auto recast(const Caster& caster, const T& argument) {
   }
 }
 
-/// Nothing if autocast leaves the call as it is.
+/// Calls `op` with its arguments cast. Returns nothing if autocast leaves the call as it is.
 template <class Function, class... Arguments>
 [[gnu::noinline]] auto call_autocast(CastPolicy policy, std::string_view name, const Function& op,
                                      const Arguments&... arguments)

@@ -1,3 +1,4 @@
+// The arithmetic that autograd/primitives.hpp declares for the backward engine.
 #include <algorithm>
 
 #include "autograd/history.hpp"
@@ -7,7 +8,7 @@
 namespace wick::autograd {
 namespace {
 
-/// New memory in which two regions lie to each other as they do in their own storage.
+/// A new buffer in which two regions overlap exactly as they do in their own storage.
 class Scratch {
  public:
   Scratch(const Region& a, const Region& b, Device device) {
@@ -44,7 +45,7 @@ class Scratch {
   Tensor memory_;
 };
 
-/// Positions `first`, `first + step` and so on, along `dim`.
+/// A view of the positions `first`, `first + step` and so on, along `dim`.
 Tensor every_nth(const Tensor& x, int64_t dim, int64_t first, int64_t step) {
   Layout layout = impl(x).layout;
   layout.offset += first * layout.strides[dim];
@@ -53,7 +54,7 @@ Tensor every_nth(const Tensor& x, int64_t dim, int64_t first, int64_t step) {
   return alias(x, std::move(layout));
 }
 
-/// Adds to a tensor that may overlap itself, in parts that do not.
+/// Adds `terms` to a tensor that may overlap itself, by splitting it into parts that do not.
 void add_in_parts(const Tensor& total, const Tensor& terms) {
   const std::optional<Overlap> overlap = first_overlap(impl(total).layout);
   if (!overlap) {
@@ -70,7 +71,7 @@ void add_in_parts(const Tensor& total, const Tensor& terms) {
     add_in_parts(every_nth(total, dim, part, parts), every_nth(terms, dim, part, parts));
 }
 
-/// What `to` holds after `x` is added at `from` to a storage of zeros.
+/// Adds `x` into a storage of zeros at the region `from`, and reads the region `to` back.
 Tensor read_through_storage(const Tensor& x, const Region& from, const Region& to) {
   const Scratch scratch(from, to, x.device());
   scratch.clear();
@@ -121,14 +122,14 @@ Tensor take_or_copy(Tensor&& x, const Shape& strides) {
 Tensor gradient_of_base(const Tensor& grad, const Region& base, const Region& view) {
   Tensor gradient = read_through_storage(grad, view, base);
   if (!may_overlap_itself(base.layout)) return gradient;
-  // The elements that have one address share its gradient.
+  // Elements that share an address share its gradient equally.
   const Region counts{base.layout, DType::Int64};
   const Tensor one = ones({}, {DType::Int64, grad.device()});
   return gradient / read_through_storage(expand(one, base.layout.shape), counts, counts);
 }
 
 Gradients gradients_of_write(const Tensor& grad, const Region& base, const Region& view) {
-  // Reusing the gradient keeps a loop that writes each row of a tensor linear in their number.
+  // Reusing the gradient's memory keeps a loop that writes each row of a tensor linear in time.
   if (!is_grad_enabled() && view.dtype == base.dtype && is_private(grad) &&
       has_strides(grad, base.layout.strides)) {
     const Tensor region = alias(
@@ -139,7 +140,7 @@ Gradients gradients_of_write(const Tensor& grad, const Region& base, const Regio
   }
   const Scratch scratch(base, view, grad.device());
   const Tensor buffer = scratch.at(base);
-  // A view by strides may cover gaps in its base.
+  // A view from `as_strided` may cover the gaps between the elements of its base.
   if (!is_dense(buffer)) scratch.clear();
   copy_(buffer, grad);
   const Tensor region = make_view(buffer, scratch.layout_of(view), view.dtype);

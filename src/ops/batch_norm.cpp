@@ -1,3 +1,4 @@
+// Batch normalization. Its kernel can fuse the ReLU and the max pooling that follow it.
 #include "ops/batch_norm.hpp"
 
 #include "ops/activation.hpp"
@@ -13,12 +14,12 @@ struct SavedBatchNorm {
   const Tensor& bias;
   const Tensor& mean;
   const Tensor& invstd;
-  /// Only with a pool.
+  /// These two are defined only when max pooling is fused.
   const Tensor& positions;
   const Tensor& maxima;
 };
 
-/// What the fused gradient computes, in ops that can be differentiated again.
+/// Computes what the fused backward kernel does, from ops that can be differentiated again.
 Gradients composed_batch_norm_gradients(const Tensor& grad, const SavedBatchNorm& saved,
                                         const kernel::BatchNorm& norm) {
   const Tensor x = to(saved.x, saved.mean.dtype());
@@ -69,13 +70,13 @@ void check_statistics(const Tensor& x, const Tensor& running_mean, const Tensor&
   if (!(options.eps >= 0)) fail(ErrorKind::Value, "eps cannot be {}", options.eps);
 }
 
-/// `windows` are those of a pool that the kernel takes in, and `shape` is the result's.
+/// Runs batch norm. If `windows` are given, the kernel also max-pools its result to `shape`.
 Tensor normalized(const Tensor& x, const OptionalTensor& running_mean,
                   const OptionalTensor& running_var, const BatchNormOptions& options,
                   const decltype(kernel::BatchNorm::pooled)& windows = {},
                   const Shape& shape = {}) {
   const Op op("batch_norm");
-  // As in PyTorch, an empty list passes for a batch of nothing.
+  // As in PyTorch, a tensor of shape [0] counts as an empty batch.
   if (x.shape() == Shape{0}) return clone(x);
   if (x.dim() < 2) fail(ErrorKind::Shape, "the input must be [N, C, ...], not {}", x.shape());
   check_floating(x, "the input");
@@ -135,7 +136,8 @@ Tensor pooled_batch_norm(const Tensor& x, const OptionalTensor& running_mean,
                                 .eps = 0,
                                 .relu = false,
                                 .pooled = std::array{windows[0], windows[1]}};
-  // A dilation can leave a window empty, and a half float is rounded before it is compared.
+  // Dilation is not fused because it can leave a window empty, and half floats are not because they
+  // must be rounded before they are compared.
   if (x.dim() != 4 || x.numel() == 0 || x.size(2) * x.size(3) > INT32_MAX ||
       x.dtype() != DType::Float32 || windows[0].dilation != 1 || windows[1].dilation != 1 ||
       (options.activation != Activation::None && options.activation != Activation::ReLU) ||

@@ -10,8 +10,8 @@ struct MaxPooling {
   const MaxPoolOptions& options;
 };
 
-/// `batch_norm`, and then the pooling unless it is null. Where it can, it never stores the images
-/// between the two, or their gradient.
+/// Runs `batch_norm`, and then max pooling unless `pooling` is null. Where it can fuse the two, it
+/// stores neither the intermediate images nor their gradient.
 Tensor pooled_batch_norm(const Tensor& x, const OptionalTensor& running_mean,
                          const OptionalTensor& running_var, const BatchNormOptions& options,
                          const MaxPooling* pooling);

@@ -5,13 +5,13 @@
 namespace wick {
 namespace {
 
-/// Each row of [N, I] times the same row of [N, J], as [N, I * J].
+/// The outer product of each row of [N, I] with the same row of [N, J], as [N, I * J].
 Tensor outer_rows(const Tensor& a, const Tensor& b) {
   return flatten(unsqueeze(a, 2) * unsqueeze(b, 1), 1);
 }
 
-/// The outer products of all rows could dwarf the inputs, so they are made in pieces. Each piece
-/// reads the whole weight, so it has enough rows to pay for that.
+/// The outer products of all rows could dwarf the inputs, so they are computed in chunks. Each
+/// chunk reads the whole weight, so it takes at least 64 rows to amortize that.
 int64_t rows_at_once(const Tensor& a, const Tensor& b) {
   return std::max<int64_t>(rows_per_piece(checked_mul(a.size(1), b.size(1))), 64);
 }
@@ -29,7 +29,7 @@ Tensor bilinear_weight_gradient(const Tensor& grad, const Tensor& a, const Tenso
   return view(total, {grad.size(1), a.size(1), b.size(1)});
 }
 
-/// From [N, I], [N, J] and [O, I, J] to [N, O].
+/// Evaluates O bilinear forms: [N, I] and [N, J] with a weight of [O, I, J] give [N, O].
 Tensor bilinear_forms(const Tensor& a, const Tensor& b, const Tensor& weight) {
   const int64_t step = rows_at_once(a, b);
   const Tensor columns = t(flatten(detach(weight), 1));

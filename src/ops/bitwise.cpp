@@ -33,7 +33,7 @@ Tensor lcm(const Tensor& a, const Tensor& b) {
   const Tensor divisor = gcd(a, b);
   const DType dtype = divisor.dtype();
   const Tensor part = div(to(a, dtype), where(divisor == 0, 1, divisor), {RoundingMode::Trunc});
-  // As in PyTorch, a product that overflows wraps in 32 bits or more before it loses its sign.
+  // As in PyTorch, a product that overflows wraps in at least 32 bits before `abs` is taken.
   return to(abs(to(part, promote_types(dtype, DType::Int32)) * to(b, dtype)), dtype);
 }
 

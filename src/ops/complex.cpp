@@ -106,7 +106,7 @@ WICK_UNARY_OP(sgn, Inputs) {
   Tensor y = map(out, is_complex(x.dtype()) ? Formula::Sgn : Formula::Sign, {x});
   record(y, {x}, save(x, y), [](const Tensor& grad, const Tensor& x, const Tensor& y) {
     if (!is_complex(x.dtype())) return zeros_like(grad);
-    // Only the part of the gradient along the unit circle counts.
+    // Only the component of the gradient that is tangent to the unit circle counts.
     return where(x == 0, 0, (grad - square(y) * conj(grad)) / (2 * size_or_one(x)));
   });
   return y;

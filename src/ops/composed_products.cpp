@@ -1,4 +1,4 @@
-// The products that are a few steps around `matmul` or `mul`.
+// The matrix and vector products that are composed from `matmul` or `mul`.
 #include "ops/dimensions.hpp"
 #include "ops/elementwise.hpp"
 
@@ -94,7 +94,7 @@ Tensor kron(const Tensor& a, const Tensor& b) {
   const Op op("kron");
   const int64_t rank = std::max(a.dim(), b.dim());
   const DType dtype = result_type({a, b});
-  // Row-major factors give a row-major product, which merges with no copy.
+  // Row-major factors give a row-major product, whose dimensions merge without a copy.
   const Tensor blocks = contiguous(raised_to_rank(to(a, dtype), rank));
   const Tensor block = contiguous(raised_to_rank(to(b, dtype), rank));
   Shape outside;

@@ -1,3 +1,5 @@
+// `einsum` and `tensordot`. Operands are contracted in pairs by batched matmuls, and a greedy
+// search takes the pair with the smallest result first.
 #include <algorithm>
 #include <limits>
 #include <map>
@@ -10,7 +12,7 @@ namespace {
 
 bool has(const Shape& labels, int64_t label) { return std::ranges::count(labels, label) > 0; }
 
-/// Those of `labels` that are among `others`, and those that are not.
+/// Returns the labels that are among `others`, or with `wanted` false, those that are not.
 Shape among(const Shape& labels, const Shape& others, bool wanted = true) {
   Shape chosen;
   for (const int64_t label : labels) {
@@ -36,7 +38,8 @@ struct Term {
     return sizes;
   }
 
-  /// With one dimension for each of the batch's labels, then one for all rows and all columns.
+  /// Reshapes the values for a batched matmul: one dimension for each label of `batch`, then one
+  /// for all of `rows`, and one for all of `columns`.
   [[nodiscard]] Tensor as_matrices(const Shape& batch, const Shape& rows,
                                    const Shape& columns) const {
     return reshape(
@@ -48,7 +51,7 @@ struct Term {
   Shape labels;
 };
 
-/// A label that comes twice stands for a diagonal.
+/// Takes the diagonal for each label that is repeated, as in "ii".
 Term with_distinct_labels(Term term) {
   for (const int64_t label : Shape(term.labels)) {
     while (std::ranges::count(term.labels, label) > 1) {
@@ -72,7 +75,7 @@ Term summed_to(const Term& term, const Shape& kept) {
   return {dims.empty() ? term.values : sum(term.values, dims), among(term.labels, kept)};
 }
 
-/// The product, summed over the shared labels that are not `kept`.
+/// Multiplies two terms, and sums over the labels that they share and that are not in `kept`.
 Term contracted(const Term& a, const Term& b, const Shape& kept) {
   const Shape shared = among(a.labels, b.labels);
   const Shape batch = among(shared, kept);
@@ -92,7 +95,7 @@ class Contraction {
   Contraction(std::vector<Term> terms, Shape result)
       : terms_(std::move(terms)), result_(std::move(result)) {
     for (const Term& term : terms_) note_sizes(term);
-    // A dimension that broadcasts is the same as none.
+    // A dimension of size 1 that broadcasts is dropped, with its label.
     for (Term& term : terms_) {
       Shape repeated;
       for (const int64_t label : term.labels) {
@@ -108,7 +111,7 @@ class Contraction {
       const Shape kept = needed_beside(i, j);
       Term a = summed_to(terms_[i], with_sizes(kept, terms_[j].labels));
       Term b = summed_to(terms_[j], with_sizes(kept, terms_[i].labels));
-      // As in PyTorch, such a sum widens integers. The other term follows.
+      // As in PyTorch, the sums above promote integers to int64, so both terms are cast to match.
       if (const DType dtype = promote_types(a.values.dtype(), b.values.dtype());
           !is_inexact(dtype)) {
         a.values = to(a.values, dtype);
@@ -136,7 +139,7 @@ class Contraction {
     }
   }
 
-  /// The labels of the result and of the terms other than these two.
+  /// The labels that the result, or any term other than `i` and `j`, still needs.
   [[nodiscard]] Shape needed_beside(int64_t i, int64_t j) const {
     Shape labels = result_;
     for (int64_t k = 0; k < std::ssize(terms_); ++k) {

@@ -1,5 +1,6 @@
-// Convolutions of any rank and dtype. An axis that the kernel cannot take is folded away: its
-// windows join the batch, and its taps the channels. With no axis left, a product remains.
+// Convolutions of any rank and dtype. The kernel takes floats with two spatial axes. Any other axis
+// is lowered by im2col: its windows join the batch, and its taps join the channels. Once no spatial
+// axis is left, the convolution is a matmul.
 #include "ops/activation.hpp"
 #include "ops/channels.hpp"
 #include "ops/image_convolution.hpp"
@@ -7,7 +8,7 @@
 namespace wick {
 namespace {
 
-/// Where each tap of each window lies, in an axis with its padding.
+/// The position of each tap of each of `count` windows, along a padded axis.
 Tensor tap_positions(const kernel::Window& window, int64_t count, const Tensor& x) {
   return flatten(add(positions_below(window.size, x) * window.dilation,
                      unsqueeze(positions_below(count, x), 1), {.alpha = window.stride}));
@@ -15,7 +16,7 @@ Tensor tap_positions(const kernel::Window& window, int64_t count, const Tensor& 
 
 Windows without_first(const Windows& windows) { return {windows.begin() + 1, windows.end()}; }
 
-/// x[N, groups * in] by weights[groups, in, out].
+/// Multiplies x[N, groups * in] by weights[groups, in, out], group by group.
 Tensor grouped_product(const Tensor& x, const Tensor& weights) {
   const Tensor rows = transpose(unflatten(x, 1, {weights.size(0), weights.size(1)}), 0, 1);
   return flatten(transpose(bmm(rows, weights), 0, 1), 1);
@@ -57,7 +58,7 @@ Tensor correlate(const Tensor& x, const Tensor& weight, const Windows& windows,
                   options.activation);
 }
 
-/// The transpose of `correlate`, with a result of that shape.
+/// The transposed convolution, whose result has `shape`. It lowers an axis by col2im.
 Tensor correlate_transposed(const Tensor& x, const Tensor& weight, const Windows& windows,
                             int64_t groups, const Shape& shape) {
   const bool floats = is_floating_point(x.dtype());
@@ -89,7 +90,7 @@ Tensor correlate_transposed(const Tensor& x, const Tensor& weight, const Windows
   return channels_last(to(narrow(sums, 2, window.padding, shape[2]), x.dtype()));
 }
 
-/// It gives the kernel's size.
+/// Checks the weight against the input, and returns the kernel size.
 Shape check_weight(const Tensor& batch, const Tensor& weight, int64_t groups, bool transposed) {
   if (weight.dim() != batch.dim() || weight.numel() == 0) {
     fail(ErrorKind::Shape,
@@ -116,7 +117,8 @@ void check_bias(const OptionalTensor& bias, const Tensor& weight, int64_t channe
   check_shape(bias, {channels}, "the bias");
 }
 
-/// Sets the windows' padding. Where it is odd, the far end of `x` gets the rest.
+/// Sets the windows' padding so that the output has the input's size. Where the total is odd, `x`
+/// is padded with the one extra element at its far end.
 Tensor pad_to_same_size(Tensor x, Windows& windows) {
   int64_t dim = 2;
   for (kernel::Window& window : windows) {

@@ -36,7 +36,7 @@ std::vector<Tensor> all_raised_to_rank(std::vector<Tensor> tensors, int64_t rank
   return tensors;
 }
 
-// PyTorch lets an empty 1-d tensor join any others.
+// PyTorch's `cat` accepts an empty 1-d tensor among tensors of any shape.
 bool is_placeholder(const Tensor& x) { return x.dim() == 1 && x.numel() == 0; }
 
 }  // namespace

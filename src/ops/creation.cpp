@@ -32,7 +32,7 @@ int64_t steps_between(const Scalar& start, const Scalar& end, const Scalar& step
   return std::max<int64_t>(static_cast<int64_t>(distance / step.integer()), 0);
 }
 
-/// As in PyTorch, a range of integers drops the fractions of its bounds and its step first.
+/// As in PyTorch, a range of integers truncates its bounds and its step first.
 Scalar bound_for(const Scalar& number, DType dtype) {
   return is_inexact(dtype) || !is_floating_point(number.dtype()) ? number
                                                                  : std::trunc(number.real());

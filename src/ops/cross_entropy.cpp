@@ -1,4 +1,4 @@
-// The losses over classes.
+// Cross-entropy and negative log-likelihood, with class weights and label smoothing.
 #include "ops/loss.hpp"
 #include "ops/positions.hpp"
 #include "ops/require.hpp"
@@ -6,7 +6,7 @@
 namespace wick {
 namespace {
 
-/// Scores for each class, [C] or [N, C, ...], with an optional weight for each.
+/// The class dimension of an input of [C] or [N, C, ...], and the optional weight of each class.
 class Classes {
  public:
   Classes(const Tensor& x, const OptionalTensor& weight)
@@ -31,7 +31,7 @@ class Classes {
 
   [[nodiscard]] const OptionalTensor& weight() const { return weight_; }
 
-  /// The target, checked, as int64.
+  /// Checks a target of class indices, and returns it as int64.
   [[nodiscard]] Tensor class_numbers(const Tensor& target) const {
     Shape expected = shape_;
     expected.erase(expected.begin() + dim_);
@@ -43,7 +43,7 @@ class Classes {
     return to(target, DType::Int64);
   }
 
-  /// The loss for class numbers, in the dtype of `log_probabilities`.
+  /// The negative log-likelihood of class indices, in the dtype of `log_probabilities`.
   [[nodiscard]] Tensor loss(const Tensor& log_probabilities, const Tensor& target,
                             const NllLossOptions& options, double smoothing) const {
     const Tensor numbers = class_numbers(target);
@@ -73,7 +73,7 @@ class Classes {
   Tensor weight_;
 };
 
-/// What the fused gradient computes, in ops that can be differentiated again.
+/// Computes what the fused backward kernel does, from ops that can be differentiated again.
 Tensor composed_loss_gradient(const Tensor& grad, const Tensor& logits, const Tensor& targets,
                               const OptionalTensor& weight, const kernel::CrossEntropy& loss) {
   const Tensor counted = targets != loss.ignore_index;
@@ -85,7 +85,8 @@ Tensor composed_loss_gradient(const Tensor& grad, const Tensor& logits, const Te
   return (softmax(widened(logits), 1) - wanted) * unsqueeze(where(counted, weights, 0), 1);
 }
 
-/// Of contiguous [rows, classes]. It keeps no log-probabilities: the gradient finds them again.
+/// Fused log-softmax and NLL loss of contiguous logits, [rows, classes]. It saves no
+/// log-probabilities, because backward recomputes them.
 Tensor fused_loss(const Tensor& logits, const Tensor& targets, const OptionalTensor& weight,
                   kernel::CrossEntropy loss, Reduction reduction) {
   const bool averages = reduction == Reduction::Mean;

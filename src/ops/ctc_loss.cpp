@@ -1,5 +1,7 @@
-// A path through a target of S labels has 2S + 1 states: the labels, and blanks around each. The
-// loss sums over all paths, one time step after another, and autograd runs those steps backward.
+// Connectionist temporal classification (CTC) loss, by the forward algorithm in log space. An
+// alignment of a target of S labels passes through 2S + 1 states: the labels, and blanks around
+// each. The loss sums over all alignments one time step at a time, and autograd supplies the
+// backward pass.
 #include <limits>
 
 #include "ops/dimensions.hpp"
@@ -10,7 +12,7 @@
 namespace wick {
 namespace {
 
-/// Stands for the logarithm of zero, since two infinities would have a gradient of NaN.
+/// A finite stand-in for log(0), because `logaddexp` of two infinities has a gradient of NaN.
 constexpr double kLogZero = -1e30;
 
 Tensor as_integers(const Tensor& x, const char* name) {
@@ -19,7 +21,7 @@ Tensor as_integers(const Tensor& x, const char* name) {
   return to(x, DType::Int64);
 }
 
-/// As [N, 1].
+/// Checks `count` lengths from 0 to `most`, and returns them as [N, 1].
 Tensor checked_lengths(const Tensor& given, const char* name, int64_t count, int64_t most) {
   if (given.dim() > 1 || given.numel() != count)
     fail(ErrorKind::Shape, "{} must hold {} lengths, not {}", name, count, given.shape());
@@ -29,7 +31,7 @@ Tensor checked_lengths(const Tensor& given, const char* name, int64_t count, int
   return lengths;
 }
 
-/// [N, S] on `device`, with blanks after the end of each target.
+/// Returns the targets as [N, S] on `device`, each padded with blanks.
 Tensor padded_targets(const Tensor& targets, const Tensor& given_lengths, int64_t blank,
                       Device device) {
   const bool joined = targets.dim() == 1;
@@ -50,7 +52,8 @@ Tensor padded_targets(const Tensor& targets, const Tensor& given_lengths, int64_
       used, view(gather(labels, 0, flatten(where(used, starts + places, 0))), used.shape()), blank);
 }
 
-/// The log-probability [T + 1, N, states] of being in each state after each number of steps.
+/// The forward variables (alpha), [T + 1, N, states]: the log-probability of being in each state
+/// after each number of steps.
 Tensor forward_variables(const Tensor& emissions, const Tensor& states) {
   const int64_t count = states.size(1);
   // A path may jump over a blank only between two labels that differ.
@@ -67,7 +70,7 @@ Tensor forward_variables(const Tensor& emissions, const Tensor& states) {
   return stack(steps);
 }
 
-/// For [T, N, C], [N, S], [N, 1] and [N, 1].
+/// The loss of each sequence. The tensors are [T, N, C], [N, S], [N, 1] and [N, 1].
 Tensor losses_of(const Tensor& log_probs, const Tensor& labels, const Tensor& input_lengths,
                  const Tensor& target_lengths, const CtcLossOptions& options) {
   const PadOptions blanks{.value = options.blank};
@@ -82,7 +85,8 @@ Tensor losses_of(const Tensor& log_probs, const Tensor& labels, const Tensor& in
   const Tensor ends = 2 * target_lengths + arange(2, {.device = log_probs.device()});
   Tensor losses = -logsumexp(gather(pad(last, {1, 0}, {.value = kLogZero}), 1, ends), 1);
   if (is_recorded({log_probs})) {
-    // PyTorch's gradient has the probabilities added to it, which a `log_softmax` takes out again.
+    // PyTorch's gradient includes the probabilities, which the backward of a `log_softmax` cancels.
+    // This term adds them too, and its value is 0.
     const Tensor mass = sum(exp(scores), {0, 2});
     losses = losses + (mass - detach(mass));
   }

@@ -6,7 +6,7 @@
 namespace wick {
 namespace {
 
-/// Where the matrices of `x` are to be zero, if one triangle is kept.
+/// A mask of the elements that lie outside the lower, or the upper, triangle of each matrix.
 Tensor outside_triangle(const Tensor& x, int64_t diagonal, bool lower) {
   if (x.dim() < 2) fail(ErrorKind::Shape, "{} has fewer than 2 dimensions", x.shape());
   const int64_t above = std::clamp(diagonal, -x.size(-2), x.size(-1));
@@ -16,8 +16,8 @@ Tensor outside_triangle(const Tensor& x, int64_t diagonal, bool lower) {
   return lower ? columns > edges : columns < edges;
 }
 
-/// The rows and columns, in order, of the elements that lie at most `offset` above the diagonal.
-/// Their rows grow by one element each until they are full.
+/// The row and column indices, in row-major order, of the elements at most `offset` above the
+/// diagonal. Each row has one more of them than the last, until the rows are full.
 Tensor lower_positions(int64_t rows, int64_t columns, int64_t offset, Device device) {
   const int64_t first_row = std::max<int64_t>(-offset, 0);
   const int64_t first_length = checked_add(std::max<int64_t>(offset, 0), 1);
@@ -28,7 +28,8 @@ Tensor lower_positions(int64_t rows, int64_t columns, int64_t offset, Device dev
 
   const Tensor early =
       arange(checked_mul(checked_add(growing, odd), growing) / 2, {.device = device});
-  // The root of `start_of`, in a form that does not cancel. Rounding leaves it at most one off.
+  // This inverts `start_of` by the quadratic formula, in the form that avoids cancellation.
+  // Rounding leaves the guess at most one too high.
   const auto linear = static_cast<double>(odd);
   const Tensor count = to(early, DType::Float64);
   const Tensor guess =
@@ -51,7 +52,7 @@ Tensor triangle_indices(int64_t rows, int64_t columns, const TriangleIndicesOpti
   const Device device = placed(options.device);
   const int64_t offset = std::clamp(options.offset, -rows, columns);
   if (lower) return to(lower_positions(rows, columns, offset, device), dtype);
-  // The upper triangle is a lower one, turned by half a circle.
+  // The upper triangle is a lower one, rotated by 180 degrees.
   const Tensor turned = flip(lower_positions(rows, columns, columns - rows - offset, device), 1);
   return to(stack({rows - 1 - turned[0], columns - 1 - turned[1]}), dtype);
 }

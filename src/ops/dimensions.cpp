@@ -53,7 +53,7 @@ Tensor select_in_order(const Tensor& x, int64_t dim, const Tensor& positions) {
 }
 
 int64_t rows_per_piece(int64_t row_elements) {
-  // 16 MB of float32: enough to fill a GPU, and little beside a model.
+  // 16 MB of float32 is enough to keep a GPU busy, and small next to a model.
   constexpr int64_t kPieceElements = 1 << 22;
   return std::max<int64_t>(kPieceElements / std::max<int64_t>(row_elements, 1), 1);
 }

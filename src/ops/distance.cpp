@@ -6,13 +6,13 @@
 namespace wick {
 namespace {
 
-/// `a / b`, or 0 where `b` is, in its gradients too.
+/// Returns `a / b`, except that the result and its gradients are 0 where `b` is 0.
 Tensor divided_or_zero(const Tensor& a, const Tensor& b) {
   const Tensor zero = b == 0;
   return where(zero, 0, a / where(zero, 1, b));
 }
 
-/// These two keep the dimensions that they reduce.
+/// The p-norm of that order over `dims`, which stay as dimensions of size 1.
 Tensor norm_values(const Tensor& x, double order, const Ints& dims) {
   if (order == 0) return to(sum(x != 0, dims, true), real_dtype(x.dtype()));
   if (order == 1) return sum(abs(x), dims, true);
@@ -21,7 +21,8 @@ Tensor norm_values(const Tensor& x, double order, const Ints& dims) {
   return pow(sum(pow(abs(x), order), dims, true), 1 / order);
 }
 
-/// Where the slope is infinite or undefined, at an element or a norm of zero, it is taken as 0.
+/// The gradient of `norm_values`. Where an element or the norm is 0, the derivative may be infinite
+/// or undefined, and is taken as 0.
 Tensor norm_gradient(const Tensor& grad, const Tensor& x, const Tensor& norm, double order,
                      const Ints& dims) {
   if (order == 0) return zeros_like(x);
@@ -36,7 +37,7 @@ Tensor norm_gradient(const Tensor& grad, const Tensor& x, const Tensor& norm, do
   return where(flat, 0, sgn(x) * pow(share, order - 1) * grad);
 }
 
-/// In the accumulator's real dtype, with the dimensions kept.
+/// The norm with its gradient recorded, in the real accumulator dtype, and with `dims` kept.
 Tensor wide_norm(const Tensor& input, double order, const Ints& dims) {
   check_floating_or_complex(input);
   const Tensor x = widened(input);
@@ -49,7 +50,7 @@ Tensor wide_norm(const Tensor& input, double order, const Ints& dims) {
   return y;
 }
 
-/// |a - b|² = |a|² - 2ab + |b|², as one product.
+/// Euclidean distances by one matmul, from |a - b|² = |a|² - 2ab + |b|².
 Tensor distances_by_product(const Tensor& a, const Tensor& b) {
   Tensor y;
   {
@@ -75,7 +76,8 @@ Tensor distances_by_product(const Tensor& a, const Tensor& b) {
 
 Tensor differences(const Tensor& a, const Tensor& b) { return unsqueeze(a, -2) - unsqueeze(b, -3); }
 
-/// The differences are M times as large as the result, so both passes make a few rows at a time.
+/// The pairwise differences of vectors of M elements take M times the memory of the result, so
+/// forward and backward both work in chunks of rows.
 Tensor distances_by_differences(const Tensor& a, const Tensor& b, double p) {
   const int64_t step = rows_per_piece(b.numel());
   std::vector<Tensor> pieces;
@@ -132,7 +134,7 @@ Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim,
   const Shape shape = broadcast_shapes(x1.shape(), x2.shape());
   const int64_t along = wrap_dim(dim, std::ssize(shape));
   const auto unit = [&](const Tensor& given) {
-    // Only a repeat along the vectors changes their lengths.
+    // Only broadcasting along `dim` changes a vector's norm, so only that dimension is expanded.
     Shape sizes = Shape::filled(std::ssize(shape), -1);
     if (!shape.empty()) sizes[along] = shape[along];
     const Tensor x =

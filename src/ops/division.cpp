@@ -20,7 +20,7 @@ std::pair<Tensor, Tensor> dividend_and_divisor(const Operand& left, const Operan
   const DType dtype = result_type({left, right});
   refuse_bool(dtype);
   Tensor b = as_tensor(right, dtype);
-  // A GPU's kernel checks for itself, so that nothing waits for it.
+  // On a GPU the kernel checks for zeros itself, so that the host need not synchronize.
   if (!is_inexact(dtype) && b.device().is_cpu() && any(b == 0).item<bool>())
     fail(ErrorKind::Value, "integer division by zero");
   return {as_tensor(left, dtype), std::move(b)};

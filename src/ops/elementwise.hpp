@@ -1,5 +1,5 @@
-// An elementwise op is written once, as a function of `out`. That is undefined for the plain form,
-// and the destination for the form in place.
+// An elementwise op is written once, as a function that takes `out`. That tensor is undefined when
+// the op allocates its result, and is the destination when the op runs in place.
 #pragma once
 
 #include "autograd/history.hpp"
@@ -15,12 +15,12 @@ inline Tensor map(const Tensor& out, Formula formula, DType dtype, Tensors input
   return map(out, formula, dtype, dtype, inputs);
 }
 
-/// In the dtype of the first input.
+/// Computes in the dtype of the first input.
 inline Tensor map(const Tensor& out, Formula formula, Tensors inputs) {
   return map(out, formula, (*inputs.begin())->dtype(), inputs);
 }
 
-/// Integers become floats.
+/// Promotes integers and bools to float32 first.
 inline Tensor map_as_float(const Tensor& out, Formula formula, const Tensor& x) {
   return map(out, formula, at_least_float(x.dtype()), {x});
 }
@@ -29,18 +29,19 @@ inline bool equals(const Scalar& number, double value) {
   return number.real() == value && number.imag() == 0;
 }
 
-/// A factor keeps its precision beside a half float, as in PyTorch: 1e-8 is not 0 there.
+/// Converts a factor or a divisor to a tensor. As in PyTorch, a number stays float32 next to half
+/// floats, so that 1e-8 does not round to 0.
 inline Tensor as_factor(const Operand& operand, DType dtype) {
   const bool widens = operand.tensor() == nullptr && is_inexact(dtype);
   return as_tensor(operand, widens ? accumulator_dtype(dtype) : dtype);
 }
 
-/// A number as an input of a formula on `x`. It keeps its precision beside a half float.
+/// Wraps a number as an input of a formula on `x`. It stays float32 if `x` holds half floats.
 inline Tensor setting_for(const Tensor& x, const Scalar& number) {
   return scalar_tensor(number, accumulator_dtype(x.dtype()));
 }
 
-/// Applies a formula to x, the first input, and records the derivative that `slope(x)` gives.
+/// Applies a formula, and records `derivative(x)` as its derivative by `x`, the first input.
 template <class Derivative>
 Tensor map_with_derivative(const Tensor& out, Formula formula, Tensors inputs,
                            Derivative derivative) {
@@ -48,22 +49,22 @@ Tensor map_with_derivative(const Tensor& out, Formula formula, Tensors inputs,
   Tensor y = map(out, formula, inputs);
   record(y, {x}, save(x), [derivative](const Tensor& grad, const Tensor& x) {
     const Tensor factor = derivative(x);
-    // A mask stops even an infinite gradient.
+    // A derivative of bools is a mask, which gives 0 even for an infinite gradient.
     return factor.dtype() == DType::Bool ? where(factor, grad, 0) : grad * factor;
   });
   return y;
 }
 
-/// Puts the result of a composed op in `x`, for its form in place.
+/// Copies the result of a composed op into `x`, which gives that op an in-place form.
 Tensor overwrite(const Tensor& x, const Tensor& result);
 
-/// What such an op should read: a copy, if a gradient may need the values that it overwrites.
+/// The input for a composed in-place op: `x`, or a copy if backward may need its present values.
 Tensor before_overwrite(const Tensor& x, Tensors others = {});
 
 /// Throws unless a result of this shape and dtype can be written to `out`.
 void check_destination(const Tensor& out, const Shape& shape, DType dtype);
 
-/// Whether an op's gradient reads its inputs, so that the form in place must keep a copy of them.
+/// Whether an op's gradient reads its inputs. If so, the in-place form must save a copy of them.
 enum class Keeps : bool { Nothing, Inputs };
 
 inline const Tensor& tensor_in(const Operand& operand) {
@@ -102,7 +103,7 @@ Tensor in_place(Keeps keeps, const Function& op, const Tensor& x, const Others&.
   }                                                      \
   static Tensor name##_to(const Tensor& out, const Tensor& x)
 
-/// The same for a formula on floats, whose derivative is `derivative`, an expression in `x`.
+/// Like `WICK_UNARY_OP`, for a formula on floats whose derivative is `slope`, an expression in `x`.
 #define WICK_SMOOTH_OP(name, formula, derivative)                                        \
   WICK_UNARY_OP(name, Inputs) {                                                          \
     Tensor y = map_as_float(out, Formula::formula, x);                                   \

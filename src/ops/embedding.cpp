@@ -23,7 +23,8 @@ void limit_norms(const Tensor& weight, const Tensor& indices, double most, doubl
               to(where(norms > most, rows * (most / (norms + kGuard)), rows), weight.dtype()));
 }
 
-/// The bag of each index, and the number of bags. What lies past the last bag gets one more.
+/// Returns the bag of each index, and the number of bags. Indices past the last bag go to one extra
+/// bag, which the caller drops.
 std::pair<Tensor, int64_t> bags_of(const Tensor& indices, const EmbeddingBagOptions& options) {
   const Tensor positions = positions_below(indices.numel(), indices);
   if (indices.dim() != (options.offsets.defined() ? 1 : 2)) {
@@ -46,7 +47,7 @@ std::pair<Tensor, int64_t> bags_of(const Tensor& indices, const EmbeddingBagOpti
           offsets.numel() - (options.include_last_offset ? 1 : 0)};
 }
 
-/// The gradient goes to the first of equal rows alone.
+/// The maximum of each bag's rows. At a tie, the gradient goes to the first of them alone.
 Tensor largest_by_bag(const Tensor& rows, const Tensor& bags, const Shape& shape) {
   const Tensor at = broadcast_index(bags, 0, rows.shape());
   Tensor largest =

@@ -11,7 +11,7 @@ double real_alpha(const EluOptions& options) {
 }
 
 Tensor elu_slope(const Tensor& x, double alpha, double rate) {
-  // The limit keeps the side that is not chosen finite.
+  // The clamp keeps the branch that is not chosen from overflowing.
   return where(x > 0, 1, alpha * rate * exp(clamp_max(x, 0) * rate));
 }
 

@@ -5,8 +5,8 @@
 
 namespace wick {
 
-// The norm scales the sums as they leave the cache. Scaling the weights would save nothing more,
-// and would need a copy of them that follows each change to five tensors.
+// The norm's scale is applied in the convolution's epilogue. Folding it into the weights would be
+// no faster, and would need a copy of them that tracks changes to five tensors.
 WICK_FOR_MODELS Tensor folded_conv2d(const Tensor& x, const Tensor& weight, ConvOptions conv,
                                      const Tensor& mean, const Tensor& variance,
                                      const BatchNormOptions& norm) {

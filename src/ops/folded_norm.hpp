@@ -1,4 +1,4 @@
-// A batch norm that has its statistics, inside the convolution before it.
+// Folds an inference-mode batch norm into the convolution before it.
 #pragma once
 
 #include <wick/ops/convolution.hpp>
@@ -6,8 +6,9 @@
 
 namespace wick {
 
-/// `conv2d`, with the norm between the bias and the residual, in one pass. It is undefined for
-/// whatever is unusual, so that the plain ops can do it, or say what is wrong with it.
+/// Runs `conv2d` in one pass, with the norm applied between the bias and the residual. It returns
+/// an undefined tensor for any case that it cannot fuse, so that the separate ops run or report the
+/// error.
 Tensor folded_conv2d(const Tensor& x, const Tensor& weight, ConvOptions conv, const Tensor& mean,
                      const Tensor& variance, const BatchNormOptions& norm);
 

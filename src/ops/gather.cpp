@@ -1,4 +1,4 @@
-// Copies of the elements that a tensor lists.
+// The ops that copy out the elements that an index or a mask selects.
 #include "ops/positions.hpp"
 #include "ops/require.hpp"
 
@@ -11,7 +11,7 @@ Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
   const Tensor source = at_least_1d(x);
   const Tensor positions = as_index(index);
   if (index.numel() == 0) {
-    // Nothing is read, so any shape will do. The result is still a function of x.
+    // An empty index may have any shape. The result must still depend on `x` for autograd.
     return reshape(clone(narrow(flatten(source), 0, 0, 0)), index.shape());
   }
   check_index_fits(positions, source, dim);

@@ -1,3 +1,4 @@
+// Checks the Jacobian that backward gives against central finite differences.
 #include <wick/from_values.hpp>
 
 #include <complex>
@@ -30,7 +31,7 @@ struct RealNumbers {
   int64_t count;
 };
 
-/// A new leaf that holds `values`, with the strides of `like` where those can be written.
+/// A new leaf that holds `values`. It has the strides of `like`, unless those overlap.
 Tensor leaf_like(const Tensor& like, const Values& values) {
   const TensorOptions options{like.dtype(), like.device()};
   const Tensor x = may_overlap_itself(impl(like).layout)
@@ -39,7 +40,7 @@ Tensor leaf_like(const Tensor& like, const Values& values) {
   return copy_(x, from_blob(values.data(), like.shape())).requires_grad_();
 }
 
-/// The places of the inputs that require a gradient. Each is replaced by a leaf of its own.
+/// Replaces each input that requires a gradient with a new leaf, and returns their indices.
 std::vector<std::size_t> make_leaves(std::vector<Tensor>& inputs) {
   std::vector<std::size_t> places;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -64,7 +65,7 @@ Tensor gradient_or_zeros(const Tensor& y, const Tensor& x, const Tensor& upstrea
   return found.defined() ? found : zeros_like(x);
 }
 
-/// A description of the first slope of one input that is wrong, if any is.
+/// Describes the first entry of one input's Jacobian that is wrong, if there is any.
 std::optional<std::string> find_mismatch(const TensorFunction& function, std::vector<Tensor> inputs,
                                          std::size_t place, const GradcheckOptions& options) {
   const Tensor x = inputs[place];
@@ -121,7 +122,7 @@ bool gradgradcheck(const TensorFunction& function, const std::vector<Tensor>& in
   const GradMode recording(true);
   std::vector<Tensor> leaves = inputs;
   const std::vector<std::size_t> places = make_leaves(leaves);
-  // The upstream gradient is one more input, so that the slope in it is checked too.
+  // The upstream gradient is one more input, so that the derivative by it is checked too.
   leaves.push_back(
       randn_like(function(leaves), {.generator = Generator(0), .requires_grad = true}));
   const auto gradients = [&](const std::vector<Tensor>& all) {

@@ -4,9 +4,9 @@
 namespace wick {
 namespace {
 
-/// For each point, one of the samples along an axis that go into it. Both are [N, 1, points].
+/// One filter tap along an axis, for every output point. Both tensors are [N, 1, points].
 struct Tap {
-  /// In the flattened input.
+  /// The tap's offset in the flattened input.
   Tensor offset;
   Tensor weight;
 };
@@ -17,12 +17,12 @@ class Axis {
   Axis(int64_t size, int64_t stride, const GridSampleOptions& options)
       : size_(size), stride_(stride), options_(options) {}
 
-  /// For places from -1 to 1.
+  /// The taps for normalized coordinates, which run from -1 to 1 across the input.
   [[nodiscard]] std::vector<Tap> taps_at(const Tensor& places) const {
     const auto size = static_cast<double>(size_);
     const Tensor pixels = options_.align_corners ? (places + 1) * ((size - 1) / 2)
                                                  : among_centres(places + 1, size / 2);
-    // A cubic pads each of its samples, and the other modes move the point itself.
+    // Bicubic applies the padding mode to each tap. The other modes apply it to the point itself.
     if (options_.mode == Interpolation::Bicubic) {
       const Tensor before = floor(detach(pixels));
       std::vector<Tap> taps;
@@ -57,7 +57,7 @@ class Axis {
     return where(phase <= period / 2, phase, period - phase) + start;
   }
 
-  /// All that lies outside the input falls on the border of zeros that it has been given.
+  /// Every coordinate outside the input lands on the border of zeros that it was padded with.
   [[nodiscard]] Tensor offset_of(const Tensor& pixels) const {
     return (to(where(pixels >= 0, clamp_max(pixels, size_), -1), DType::Int64) + 1) * stride_;
   }
@@ -67,7 +67,7 @@ class Axis {
   GridSampleOptions options_;
 };
 
-/// Blends the samples along the last of `axes`, each of which is a blend along the others.
+/// Interpolates along the last of `axes`, between values that are interpolated along the others.
 Tensor blended(const Tensor& planes, std::span<const std::vector<Tap>> axes, const Tensor& offset) {
   if (axes.empty()) return gather(planes, 2, expand(offset, {-1, planes.size(1), -1}));
   Tensor total;

@@ -1,4 +1,5 @@
-// A convolution and its two gradients are all bilinear, and each one's gradients are the other two.
+// A convolution, its input gradient and its weight gradient are all bilinear, and the gradients of
+// each are the other two. So three kernel passes give derivatives of any order.
 #include "ops/image_convolution.hpp"
 
 #include "ops/activation.hpp"
@@ -98,7 +99,8 @@ Tensor convolve_images(const Tensor& x, const Tensor& weight, const Windows& win
 Tensor convolve_images_transposed(const Tensor& x, const Tensor& weight, const Windows& windows,
                                   int64_t groups, const Shape& shape) {
   const Geometry geometry = geometry_of(shape, weight, windows, groups);
-  // An output padding of a stride or more makes room for windows that the input lacks.
+  // An output padding of a stride or more adds windows that `x` has no values for, so `x` is
+  // padded.
   const Shape extra{0, geometry.output[3] - x.size(3), 0, geometry.output[2] - x.size(2)};
   return input_gradient(geometry.output == x.shape() ? x : pad(x, extra), weight, geometry);
 }

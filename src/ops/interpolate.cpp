@@ -1,5 +1,5 @@
-// Resizing, one dimension at a time. The filters are computed on the input's device, so nothing is
-// uploaded.
+// Resizes with separable filters, one dimension at a time. The filter weights are computed on the
+// input's device, so nothing is uploaded.
 #include <algorithm>
 #include <cmath>
 
@@ -16,7 +16,7 @@ struct Resize {
   int64_t dim;
   int64_t from;
   int64_t to;
-  /// The distance in the input between two outputs.
+  /// The distance between two neighbouring outputs, in pixels of the input.
   double spacing;
 };
 
@@ -24,7 +24,8 @@ struct Resize {
 struct Taps {
   Tensor positions;
   Tensor weights;
-  /// Marks the taps that only fill up a short filter. A weight of 0 would turn infinity into NaN.
+  /// Marks the taps that only pad a short filter. They are masked, because a weight of 0 would turn
+  /// infinity into NaN.
   OptionalTensor unused = {};
 
   /// Multiplies `values` in place by tap `k`.
@@ -36,7 +37,7 @@ struct Taps {
 
 Tensor filtered_transposed(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps);
 
-/// One tap at a time, so that nothing is larger than the result.
+/// Applies a filter along `dim` one tap at a time, so that no temporary is larger than the result.
 Tensor filtered(const Tensor& x, int64_t dim, const Taps& taps) {
   Tensor y;
   for (int64_t k = 0; k < taps.positions.size(0); ++k) {
@@ -67,7 +68,7 @@ Tensor filtered_transposed(const Tensor& grad, int64_t dim, int64_t size, const 
   return y;
 }
 
-/// The positions of `count` taps in a row, from each `first`.
+/// The positions of `count` consecutive taps, starting at each element of `first`.
 Tensor run_from(const Tensor& first, int64_t count) {
   return first + unsqueeze(arange(count, {.device = first.device()}), 1);
 }
@@ -76,7 +77,7 @@ Tensor nearest_positions(const Resize& resize, bool exact, Device device) {
   Tensor outputs = arange(resize.to, {.device = device});
   if (!exact && resize.to == resize.from) return outputs;
   if (!exact && resize.to == 2 * resize.from) return floor_divide(outputs, 2);
-  // In float32 whatever the input is, because PyTorch's rounding decides the ties.
+  // This is float32 for any input, because PyTorch's rounding decides the ties.
   const Tensor places = (to(outputs, DType::Float32) + (exact ? 0.5 : 0)) * resize.spacing;
   return clamp_max(to(places, DType::Int64), resize.from - 1);
 }
@@ -88,7 +89,7 @@ Tensor averaged(const Tensor& x, const std::vector<Resize>& resizes) {
   return size.size() == 2 ? adaptive_avg_pool2d(x, size) : adaptive_avg_pool3d(x, size);
 }
 
-/// The 2 or 4 samples around each output's centre.
+/// The taps of the 2 samples, or for a cubic the 4, around each output's centre.
 Taps neighbouring_taps(const Resize& resize, bool cubic, bool align_corners,
                        const TensorOptions& like) {
   const Tensor outputs = arange(resize.to, like);
@@ -107,14 +108,15 @@ int64_t radius_of(Interpolation mode) {
   return mode == Bicubic ? 2 : 1;
 }
 
-/// Within the radius.
+/// The filter's weight, for a distance within its radius.
 Tensor filter_at(const Tensor& distance, Interpolation mode) {
   if (mode == Lanczos) return sinc(distance) * sinc(distance / radius_of(mode));
   if (mode != Bicubic) return 1 - distance;
   return where(distance < 1, near_cubic(distance, kSmoothCubic), far_cubic(distance, kSmoothCubic));
 }
 
-/// The filter, stretched by the spacing, cut off at the input's ends, and scaled to a sum of 1.
+/// The taps for antialiasing. When downsampling, the filter is widened by the spacing. It is cut
+/// off at the input's ends, and its weights are normalized to a sum of 1.
 Taps antialiased_taps(const Resize& resize, Interpolation mode, const TensorOptions& like) {
   const Tensor spacing = scalar_tensor(resize.spacing, *like.dtype);
   const Tensor stretch = clamp_min(spacing, 1);
@@ -135,8 +137,9 @@ Taps taps_of(const Resize& resize, const InterpolateOptions& options, const Tens
   return neighbouring_taps(resize, options.mode == Bicubic, options.align_corners, like);
 }
 
-/// Bytes are filtered as PyTorch does it, so that they come out the same: each sample has one
-/// weight, in as many bits as let the largest fit in int16, and each pass rounds.
+/// Filters uint8 in fixed point, as PyTorch does, to give the same bytes. Taps on the same sample
+/// are merged, the weights get as many fraction bits as let the largest fit in int16, and each pass
+/// rounds.
 Tensor filtered_bytes(const Tensor& x, int64_t dim, const Taps& taps) {
   const Tensor first = taps.positions[0];
   const Tensor weights =
@@ -152,7 +155,7 @@ Tensor filtered_bytes(const Tensor& x, int64_t dim, const Taps& taps) {
 
 bool is_nearest(Interpolation mode) { return mode == Nearest || mode == NearestExact; }
 
-/// 0 for any.
+/// The number of spatial dimensions that a mode needs, or 0 if it takes any.
 int64_t spatial_rank_of(Interpolation mode) {
   if (is_nearest(mode) || mode == Area) return 0;
   if (mode == Linear) return 1;
@@ -191,7 +194,7 @@ Resize resize_of(const Tensor& x, int64_t dim, const InterpolateOptions& options
   return {dim, x.size(dim), static_cast<int64_t>(to), spacing};
 }
 
-/// From the last dimension backward, without those that stay as they are.
+/// Lists the dimensions that change, from the last to the first.
 std::vector<Resize> resizes_of(const Tensor& x, const InterpolateOptions& options) {
   if (options.size.empty() == options.scale_factor.empty())
     fail(ErrorKind::Value, "give either size or scale_factor");
@@ -205,7 +208,7 @@ std::vector<Resize> resizes_of(const Tensor& x, const InterpolateOptions& option
   std::vector<Resize> resizes;
   for (int64_t dim = x.dim() - 1; dim >= 2; --dim) {
     const Resize resize = resize_of(x, dim, options);
-    // A factor just over 1 may leave the size. These modes shift the samples even so.
+    // A factor just over 1 may leave the size unchanged, but these modes still shift the samples.
     const bool shifts =
         resize.spacing != 1 && !options.antialias &&
         (options.mode == NearestExact || (options.mode == Bicubic && x.dtype() != DType::UInt8));
@@ -224,8 +227,8 @@ Tensor interpolate(const Tensor& x, const InterpolateOptions& options) {
   if (resizes.empty()) return clone(x);
   if (options.mode == Area) return averaged(x, resizes);
   const bool bytes = x.dtype() == DType::UInt8;
-  // What shrinks goes first, so that no pass is larger than both ends. Bytes round in each pass, so
-  // they keep PyTorch's order.
+  // Dimensions that shrink go first, so that no intermediate is larger than both the input and the
+  // result. Bytes are rounded in each pass, so they keep PyTorch's order.
   if (!bytes) std::ranges::stable_partition(resizes, [](const Resize& r) { return r.to < r.from; });
 
   Tensor y = x;

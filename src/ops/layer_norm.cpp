@@ -1,4 +1,4 @@
-// The norms whose statistics stay within one sample.
+// Layer, RMS, group and instance normalization, whose statistics come from one sample at a time.
 #include "ops/channels.hpp"
 
 namespace wick {
@@ -6,7 +6,7 @@ namespace {
 
 using kernel::LayerNorm;
 
-/// What the fused gradient computes, in ops that can be differentiated again.
+/// Computes what the fused backward kernel does, from ops that can be differentiated again.
 Gradients composed_layer_norm_gradients(const Tensor& grad, const Tensor& input,
                                         const OptionalTensor& weight, const LayerNorm& norm) {
   const Tensor x = widened(input);
@@ -19,7 +19,7 @@ Gradients composed_layer_norm_gradients(const Tensor& grad, const Tensor& input,
   return {(norm.centred ? across - mean(weighted, -1, true) : across) * invstd, dy * x_hat, dy};
 }
 
-/// Along the last dimension.
+/// Normalizes along the last dimension, with the fused kernel.
 Tensor normalized_rows(const Tensor& input, const OptionalTensor& weight,
                        const OptionalTensor& bias, const LayerNorm& norm) {
   const Tensor x = contiguous(input);
@@ -45,7 +45,7 @@ Tensor normalized_rows(const Tensor& input, const OptionalTensor& weight,
   return y;
 }
 
-/// The first of the dimensions that are normalised.
+/// Checks `shape` against `x`, and returns the first of the dimensions that are normalized.
 int64_t first_normalized(const Tensor& x, const Shape& shape) {
   const int64_t first = x.dim() - std::ssize(shape);
   if (shape.empty() || first < 0 || Shape(Sizes(x.shape()).subspan(first)) != shape) {

@@ -17,7 +17,7 @@ DType floating_result(const Tensor& x, const Tensor& target) {
   return dtype;
 }
 
-/// In the accumulator of `dtype`.
+/// Returns `x - target` in the accumulator dtype of `dtype`.
 Tensor error_of(const Tensor& x, const Tensor& target, DType dtype) {
   check_shape(target, x.shape(), "the target, like the input,");
   return to(x, accumulator_dtype(dtype)) - to(target, accumulator_dtype(dtype));
@@ -44,7 +44,8 @@ Tensor huber(const Tensor& error, double delta) {
   return slope * (error - 0.5 * slope);
 }
 
-/// Its gradient stays finite at 0 and 1, where the logarithms are held at their floor.
+/// The loss of each element. As in PyTorch, the logarithms and the gradient's divisor are clamped,
+/// so that the loss and its gradient by `p` stay finite where `p` is 0 or 1.
 Tensor binary_cross_entropies(const Tensor& p, const Tensor& target) {
   constexpr double kLeastLog = -100;
   constexpr double kLeastVariance = 1e-12;
@@ -62,7 +63,7 @@ Tensor binary_cross_entropies(const Tensor& p, const Tensor& target) {
   return y;
 }
 
-/// The variances, so that they broadcast to `x`.
+/// Checks the variances, and shapes them to broadcast to `x`.
 Tensor variances_for(const Tensor& x, const Tensor& var) {
   if (x.dim() > 0 && var.shape() == Sizes(x.shape()).first(x.dim() - 1)) return unsqueeze(var, -1);
   int64_t shared = 0;

@@ -1,4 +1,4 @@
-// What the losses share.
+// The mean, sum or no reduction that ends every loss.
 #pragma once
 
 #include "ops/op.hpp"

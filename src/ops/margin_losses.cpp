@@ -1,4 +1,4 @@
-// The losses that compare inputs with each other.
+// The margin losses, which compare two or three inputs with each other.
 #include "ops/loss.hpp"
 
 namespace wick {
@@ -32,7 +32,7 @@ Tensor cosine_embedding_loss(const Tensor& x1, const Tensor& x2, const Tensor& t
          "the inputs and the target must be [N, D] and [N], or [D] and [], not {}, {} and {}",
          x1.shape(), x2.shape(), target.shape());
   }
-  // It keeps the cosine of a zero vector finite.
+  // This epsilon keeps the cosine of a zero vector finite.
   constexpr double kEps = 1e-12;
   const Tensor a = widened_if_half(x1);
   const Tensor b = widened_if_half(x2);

@@ -8,7 +8,8 @@
 namespace wick {
 
 DType result_type(std::initializer_list<Operand> operands) {
-  // By tier: tensors with dimensions, 0-d tensors, numbers.
+  // Type promotion has three tiers, in falling priority: tensors with dimensions, 0-d tensors,
+  // numbers.
   std::array<std::optional<DType>, 3> tiers;
   for (const Operand& operand : operands) {
     const Tensor* tensor = operand.tensor();

@@ -1,4 +1,4 @@
-// Statistics that are made of sorts.
+// Medians, modes and quantiles, which are computed by sorting.
 #include "ops/positions.hpp"
 #include "ops/reduction.hpp"
 #include "ops/require.hpp"
@@ -12,7 +12,7 @@ int64_t checked_length(const Tensor& x, int64_t dim) {
   return x.size(dim);
 }
 
-/// From sorted rows, at ranks that may lie between two elements.
+/// Reads sorted rows at ranks that may be fractional.
 Tensor at_ranks(const Tensor& sorted, const Tensor& ranks, QuantileInterpolation how) {
   const auto at = [&](const Tensor& whole) { return gather(sorted, -1, to(whole, DType::Int64)); };
   switch (how) {
@@ -75,11 +75,11 @@ Tensor quantile(const Tensor& x, const Operand& q, std::optional<int64_t> dim, F
   const Tensor lines = dim ? movedim(at_least_1d(x), wrap_dim(*dim, x.dim()), -1) : flatten(x);
   const int64_t last = checked_length(lines, -1) - 1;
   const Tensor sorted = sort(widened(lines)).values;
-  // Float32 cannot count the ranks of a long line.
+  // Float32 cannot hold every rank of a very long row exactly, so such a row uses float64.
   const bool counts = last < (int64_t{1} << significand_bits(sorted.dtype()));
   const Tensor shares =
       to(at_least_1d(given), x.device(), counts ? sorted.dtype() : DType::Float64);
-  // A NaN sorts last, and wins.
+  // NaN sorts last, and makes every quantile of its row NaN.
   const Tensor ranks = where(isnan(narrow(sorted, -1, last, 1)), last, shares * last);
   Tensor y = movedim(to(at_ranks(sorted, ranks, options.interpolation), x.dtype()), -1, 0);
   for (int64_t axis = 0; keepdim && axis < x.dim(); ++axis) {

@@ -5,7 +5,7 @@
 namespace wick {
 namespace {
 
-/// What is added at the two ends of a dimension.
+/// The padding at the two ends of a dimension. A negative margin crops.
 struct Margins {
   int64_t dim;
   int64_t before;
@@ -36,7 +36,7 @@ std::vector<Margins> margins_of(const Tensor& x, const Shape& pairs) {
        margins.before, margins.after, reason);
 }
 
-/// `x` without what negative margins take off.
+/// Removes what negative margins crop from `x`.
 Tensor cropped(const Tensor& x, const Margins& margins) {
   const Margins losses{margins.dim, std::min<int64_t>(margins.before, 0),
                        std::min<int64_t>(margins.after, 0)};

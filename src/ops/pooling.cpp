@@ -1,3 +1,5 @@
+// Max, average and adaptive pooling. The kernel takes floats with two spatial axes, and other ranks
+// and integers are composed from it.
 #include <limits>
 
 #include "ops/max_pool.hpp"
@@ -12,7 +14,7 @@ Pool reversed(Pool pool) {
   return pool;
 }
 
-/// Averaging is linear, and each direction is the other's gradient.
+/// Average pooling is linear, so its forward and backward passes are each other's gradient.
 Tensor average(const Tensor& x, const Shape& shape, const Pool& pool) {
   Tensor y = allocate_images(shape, x);
   launch(pool, {y}, {channels_last(x)});
@@ -44,12 +46,12 @@ ValuesIndices maximum_of(const Tensor& x, const Shape& shape, const Pool& pool, 
 /// A pooling of a batch with any number of spatial axes.
 struct Pooling {
   Pool pool;
-  /// With none, they adapt to `shape`.
+  /// Empty for adaptive pooling, whose windows follow from `shape`.
   Windows windows;
   Shape shape;
   bool with_indices = false;
 
-  /// The pooling of two axes of this one, of which -1 is an axis that stays as it is.
+  /// The 2-d pooling along two of this one's axes. An axis of -1 stands for one that is not pooled.
   [[nodiscard]] Pooling of_axes(int first, int second, const Shape& result) const {
     Pooling part{pool, {}, result, with_indices};
     for (const int axis : {first, second}) {
@@ -61,7 +63,7 @@ struct Pooling {
 
 ValuesIndices pooled(const Tensor& x, const Pooling& how);
 
-/// A window is a product of its axes, so the planes are pooled first, and then the depth.
+/// Pooling is separable, so a 3-d one pools each plane first, and then the depth.
 ValuesIndices pooled_volumes(const Tensor& x, const Pooling& how) {
   const Shape& shape = how.shape;
   const int64_t plane = shape[3] * shape[4];
@@ -83,7 +85,7 @@ ValuesIndices pooled_volumes(const Tensor& x, const Pooling& how) {
       reshape(add(within, floor_divide(winners, plane), {.alpha = x.size(3) * x.size(4)}), shape)};
 }
 
-/// Floats cannot hold every integer, but they can hold the integers' ranks.
+/// Max-pools integers by their ranks, because float64 cannot hold every int64 exactly.
 ValuesIndices integer_maxima(const Tensor& x, Pooling how) {
   const Tensor ranks = searchsorted(sort(flatten(x)).values, x);
   how.with_indices = true;
@@ -91,7 +93,8 @@ ValuesIndices integer_maxima(const Tensor& x, Pooling how) {
   return {reshape(gather(flatten(x, 2), 2, clamp_min(flatten(indices, 2), 0)), how.shape), indices};
 }
 
-/// The halves of the integers are summed apart, so that floats hold each sum exactly.
+/// Average-pools integers. Their high and low 32 bits are summed apart, so that float64 holds each
+/// sum exactly.
 Tensor integer_means(const Tensor& x, const Pooling& how) {
   Pooling adds = how;
   adds.pool.divisor_override = 1;
@@ -125,7 +128,7 @@ ValuesIndices pooled(const Tensor& x, const Pooling& how) {
                  : ValuesIndices{average(x, how.shape, pool), {}};
 }
 
-/// With the rank and the stride order of `x`.
+/// Gives a result the rank and the stride order of `x`.
 ValuesIndices finished(const ValuesIndices& result, const Tensor& x, bool with_indices) {
   return {ordered_like(batched_as(result.values, x), x),
           with_indices ? ordered_like(batched_as(result.indices, x), x) : Tensor()};
@@ -157,7 +160,7 @@ ValuesIndices adaptive_pool(const Tensor& x, int64_t axes, Pool::Kind kind, cons
     shape.push_back(size < 0 ? batch.shape()[shape.size()] : size);
   }
   if (shape.numel() == 0) {
-    // There are no windows. The result is still a function of x.
+    // There are no windows, but the result must still depend on `x` for autograd.
     const Tensor none = empty(shape, {DType::Int64, x.device()});
     return finished({take(batch, none), none}, x, with_indices);
   }

@@ -1,17 +1,18 @@
-// What the ops that work with tensors of positions share.
+// The helpers that ops on index tensors share.
 #pragma once
 
 #include "ops/dimensions.hpp"
 
 namespace wick {
 
-/// As int64. It must hold integers.
+/// Converts an index of int32 or int64 to int64. Any other dtype is an error, unless it is empty.
 Tensor as_index(const Tensor& index);
 
-/// Turns the positions that count from the end into plain ones. Bad ones stay as they are.
+/// Adds `size` to each negative index. One that is out of range stays as it is, for the kernel to
+/// report.
 Tensor wrap_negative(const Tensor& index, int64_t size);
 
-/// The int64 numbers below `count`, on the device of `x`.
+/// `arange(count)` on the device of `x`.
 inline Tensor positions_below(int64_t count, const Tensor& x) {
   return arange(count, {.device = x.device()});
 }
@@ -23,16 +24,16 @@ inline Tensor zeros_for(const Shape& shape, const Tensor& like) {
 
 inline Tensor at_least_1d(const Tensor& x) { return x.dim() == 0 ? unsqueeze(x, 0) : x; }
 
-/// An index for `gather` or a scatter that has these positions on each line along `dim`.
+/// Broadcasts a 1-d index along `dim` to `shape`, as `gather` and the scatters take it.
 Tensor broadcast_index(const Tensor& index, int64_t dim, Shape shape);
 
-/// `skipped` is the dimension along which the index may be the larger.
+/// Throws unless `index` has the rank of `x`, and is no larger in any dimension but `skipped`.
 void check_index_fits(const Tensor& index, const Tensor& x, int64_t skipped);
 
-/// The one element of each line along `dim` that `indices` lists. That has the size 1 there.
+/// Gathers one element along `dim`, where `indices` has the size 1, and returns it with its index.
 ValuesIndices picked(const Tensor& x, int64_t dim, const Tensor& indices, bool keepdim);
 
-/// Where the true elements stand in the flattened mask. It waits for the device.
+/// The indices of the true elements in the flattened mask. It synchronizes with the device.
 Tensor true_positions(const Tensor& mask);
 
 }  // namespace wick

@@ -17,7 +17,7 @@ constexpr std::string_view kPrefix = "tensor(";
 
 using Cells = std::vector<std::string>;
 
-/// One notation for all the values, chosen by their range.
+/// Formats all the values in one notation, which their range decides.
 Cells format_floats(const std::vector<double>& values, bool padded) {
   bool whole = true;
   double least = HUGE_VAL;
@@ -77,8 +77,8 @@ Cells format_elements(const Tensor& x) {
 class Printer {
  public:
   explicit Printer(const Tensor& x) : whole_(x.shape()) {
-    // Each long dimension becomes two: which end, and the position in it. So only what is shown is
-    // ever read, however large the tensor.
+    // Each long dimension is viewed as two: which end, and the position within that end. So only
+    // the elements that are shown are read, however large the tensor is.
     Layout edges{{}, {}, x.storage_offset()};
     for (int64_t dim = 0; dim < x.dim(); ++dim) {
       const bool cut = x.numel() > kMostShownInFull && whole_[dim] > 2 * kEdgeItems;

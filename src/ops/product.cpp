@@ -1,3 +1,5 @@
+// Matmul and the linear layer, on the GEMM kernel. `linear` fuses its bias, residual and activation
+// into the kernel's epilogue.
 #include "ops/product.hpp"
 
 #include "ops/activation.hpp"
@@ -6,13 +8,14 @@
 namespace wick {
 namespace {
 
-/// The products of two batches of matrices that have the same leading sizes.
+/// Multiplies two batches of matrices that have the same leading sizes.
 Tensor multiply(const Tensor& a, const Tensor& b) {
   const int64_t rows = a.size(-2);
   const int64_t columns = b.size(-1);
   Tensor y = allocate(with_sizes(leading(a, 2), {rows, columns}), a.dtype(), a.device());
   if (columns == 1 && rows > 1) {
-    // One column would leave most of each vector empty, and the same memory is also one row.
+    // A result of one column would leave most SIMD lanes idle. Its transpose is one row in the same
+    // memory, so that is computed instead.
     const NoGrad no_grad;
     launch(kernel::Gemm{}, {mT(y)}, {mT(b), mT(a)});
   } else {
@@ -40,7 +43,7 @@ void check_ranks(const Tensor& a, const Tensor& b, int64_t rank) {
   }
 }
 
-/// `dtype` is that of the weight, or of what it stands for.
+/// `dtype` is the weight's dtype, or for an int8 weight, the dtype that it dequantizes to.
 void check_linear(const Tensor& x, const Tensor& weight, DType dtype,
                   const LinearOptions& options) {
   if (x.dim() < 1 || weight.dim() < 1 || weight.dim() > 2) {

@@ -61,14 +61,15 @@ Tensor uninitialized_like(const Tensor& x, const RandomOptions& options) {
   return empty_like(x, {options.dtype, options.device});
 }
 
-/// Undefined if nothing is dropped. `axes` is the number of spatial ones that share a draw.
+/// Draws the scaled dropout mask, which is undefined if nothing is dropped. `axes` is the number of
+/// spatial dimensions, over which one draw covers a whole channel, or 0 for elementwise dropout.
 Tensor dropout_factors(const Tensor& x, int64_t axes, const DropoutOptions& options) {
   check_probability(options.p, "a probability");
   if (axes > 0 && x.dim() < 2)
     fail(ErrorKind::Shape, "the input must have channels, but is {}", x.shape());
   if (!options.training || options.p == 0) return {};
   check_floating(x, "the input");
-  // As in PyTorch, the 2-d form takes any input for a batch.
+  // As in PyTorch, `dropout2d` treats an input of any rank as batched.
   const int64_t drawn = axes == 2 || x.dim() == axes + 2 ? 2 : 1;
   Shape shape = x.shape();
   std::fill(shape.begin() + std::min(drawn, x.dim()), shape.end(), 1);
@@ -174,7 +175,7 @@ Tensor normal(const Operand& mean, const Operand& std, const DrawOptions& option
   } else if (!(std.scalar().real() >= 0) || std.scalar().imag() != 0) {
     fail(ErrorKind::Value, "the deviation cannot be {}", std.scalar());
   }
-  // The sum has the shape, dtype and device that the two give together.
+  // The sum only provides the shape, dtype and device that the two operands give together.
   const Tensor draws = normal_(add(mean, std), {.generator = options.generator});
   return add_(mul_(draws, std), mean);
 }
@@ -205,10 +206,11 @@ Tensor multinomial(const Tensor& weights, int64_t num_samples, const Multinomial
     Shape shape = weights.shape();
     shape.back() = num_samples;
     const Tensor draws = rand(shape, {options.generator, DType::Float64, weights.device()});
-    // Bad weights on a GPU are reported later, and must not lead past the end until then.
+    // A GPU reports bad weights later, so until then the clamp keeps the indices in range.
     return clamp_max(searchsorted(ends, draws * totals, {.right = true}), weights.size(-1) - 1);
   }
-  // Each position waits for an exponential time, at its weight as the rate. The first are taken.
+  // This is the exponential race, which equals Gumbel top-k: each position draws an exponential
+  // time with its weight as the rate, and the earliest ones are taken.
   const Tensor times = exponential_(empty_like(wide), {.generator = options.generator});
   return topk(wide / clamp_min(times, std::numeric_limits<double>::min()), num_samples).indices;
 }

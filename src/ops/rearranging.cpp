@@ -73,7 +73,7 @@ Tensor repeat(const Tensor& x, const Ints& repeats) {
     fail(ErrorKind::Value, "{} needs a count of at least 0 for each dimension, not {}", x.shape(),
          repeats);
   }
-  // Each dimension that repeats gets one before it, which is expanded.
+  // A new dimension goes before each one that repeats, and is broadcast to the count.
   Tensor spaced = raised_to_rank(x, std::ssize(repeats));
   Shape expanded = spaced.shape();
   Shape shape = spaced.shape();

@@ -1,5 +1,6 @@
-// Only the product with the state must go step by step. The input's product, and each weight's
-// gradient, is one product over all steps.
+// RNN, GRU and LSTM layers, with backpropagation through time (BPTT) in one autograd node. Only the
+// matmul with the hidden state must run step by step. The input projection, and each weight's
+// gradient, is one matmul over all time steps.
 #include "ops/recurrence.hpp"
 
 #include <array>
@@ -10,15 +11,16 @@
 namespace wick {
 namespace {
 
-/// The node's inputs, in order. It saves them, then `active`, the states, and what the cell keeps.
+/// The node's inputs, in order. It saves them, then `active`, the states, and
+/// `Trace::for_backward`.
 constexpr std::array kInputs{&Recurrence::x,         &Recurrence::h,         &Recurrence::c,
                              &Recurrence::weight_ih, &Recurrence::weight_hh, &Recurrence::bias_ih,
                              &Recurrence::bias_hh,   &Recurrence::weight_hr};
 
 struct Trace {
   Unrolled result;
-  /// For backward. A GRU keeps the members of `GruGates`; an LSTM its gates, its cells, and its
-  /// states before any projection.
+  /// A GRU saves the members of `GruGates` here. An LSTM saves its gates, its cell states, and its
+  /// hidden states before any projection.
   std::vector<Tensor> for_backward = {};
 };
 
@@ -30,14 +32,15 @@ int64_t hidden_size(Cell cell, const Recurrence& in) {
   return (cell == Cell::Lstm ? in.c : in.h).size(1);
 }
 
-/// What the input adds to the gates at each step.
+/// The input projection: what the input adds to the gates' pre-activations at every step.
 Tensor input_sums(Cell cell, const Recurrence& in) {
-  // A GRU scales part of the state's bias by a gate, so that one cannot be added ahead.
+  // A GRU multiplies part of `bias_hh` by the reset gate, so that bias cannot be added in advance.
   const Tensor bias =
       cell == Cell::Gru || !in.bias_hh.defined() ? in.bias_ih : in.bias_ih + in.bias_hh;
   Tensor sums = linear(in.x, in.weight_ih, {bias});
   if (!in.active.defined()) return sums;
-  // Past the end, all gates shut but the second, which keeps the state. None has a gradient then.
+  // Past a sequence's end, every gate is saturated shut but the second (an LSTM's forget gate, a
+  // GRU's update gate), which carries the state over. A saturated gate has no gradient.
   constexpr double kOpen = std::numeric_limits<double>::infinity();
   const Tensor idle =
       full({gate_count(cell), hidden_size(cell, in)}, -kOpen, {sums.dtype(), sums.device()});
@@ -58,7 +61,7 @@ struct GruGates {
   Tensor reset;
   Tensor update;
   Tensor candidate;
-  /// The state's part of the candidate's sum, before the reset.
+  /// The hidden state's term in the candidate's pre-activation, before the reset gate scales it.
   Tensor hidden_term;
 };
 
@@ -106,7 +109,7 @@ Trace unroll_lstm(const Recurrence& in) {
           {gates, cells, outputs}};
 }
 
-/// `unroll_lstm` in ops that can be differentiated again.
+/// Computes what `unroll_lstm` does, from ops that can be differentiated again.
 Trace compose_lstm(const Recurrence& in) {
   std::vector<Tensor> states;
   Tensor c = in.c;
@@ -124,11 +127,12 @@ Trace run_forward(Cell cell, const Recurrence& in, bool keeps) {
   return cell == Cell::Gru ? unroll_gru(in, keeps) : unroll_plain(cell, in);
 }
 
-/// Runs forward again, recorded, and differentiates that.
+/// For gradients of higher order: runs forward again while recording, and differentiates that.
 Gradients composed_gradients(Cell cell, Recurrence in, const Gradients& grads, const Needs& needs) {
   std::vector<Tensor> wanted;
   for (std::size_t i = 0; i < kInputs.size(); ++i) {
-    // A view of its own keeps an input from being credited with its share in another.
+    // Each input is differentiated through a new view. Otherwise an input that another was computed
+    // from would also collect that one's gradient.
     if (Tensor& input = in.*kInputs[i]; needs[i])
       wanted.push_back(input = view(input, input.shape()));
   }
@@ -147,7 +151,7 @@ Gradients composed_gradients(Cell cell, Recurrence in, const Gradients& grads, c
   return all;
 }
 
-/// One pass back through the steps.
+/// Runs backward through the time steps, from the last to the first.
 class BackwardThroughTime {
  public:
   BackwardThroughTime(Cell cell, const Recurrence& in, const Trace& trace, const Gradients& grads)
@@ -183,7 +187,8 @@ class BackwardThroughTime {
   }
 
  private:
-  /// Moves `dh_` to the state before `step`. `direct` is what reaches that past the product.
+  /// Makes `dh_` the gradient of the state before `step`. `direct` is the part of that gradient
+  /// that bypasses the matmul with `weight_hh`.
   void step_back(int64_t step, const Tensor& dsums, OptionalTensor direct = {}) {
     if (step > 0) direct = direct.defined() ? direct + dstates_[step - 1] : dstates_[step - 1];
     dh_ = linear(dsums, t(in_.weight_hh), {.residual = direct});
@@ -202,7 +207,8 @@ class BackwardThroughTime {
     const auto [reset, update, candidate, hidden_term] =
         GruGates{trace_.for_backward[0], trace_.for_backward[1], trace_.for_backward[2],
                  trace_.for_backward[3]};
-    // Each sum's gradient is the state's times a factor, and those are known for all steps at once.
+    // Each pre-activation's gradient is the state's gradient times a factor, and the factors can be
+    // computed for all steps at once.
     const Tensor of_candidate = activation_gradient(1 - update, candidate, Activation::Tanh);
     const Tensor dsums = contiguous(
         stack({activation_gradient(of_candidate * hidden_term, reset, Activation::Sigmoid),
@@ -244,11 +250,11 @@ class BackwardThroughTime {
   Tensor dc_;
   Tensor dinput_sums_;
   Tensor dstate_sums_;
-  /// From the last step backward, for the gradient of a projection.
+  /// Each step's `dh_`, from the last step to the first, for the gradient of `weight_hr`.
   std::vector<Tensor> dh_of_steps_;
 };
 
-/// A layer's weights are public, so they may no longer be the ones that it made.
+/// A layer's weights are public members, so a user may have replaced them with others.
 void check_recurrence_operands(Cell cell, const Recurrence& in) {
   check_floating(in.x, "the input");
   const auto check = [&](const Tensor& x, const Shape& shape, const char* name) {

@@ -11,7 +11,7 @@ namespace wick {
 
 using detail::Cell;
 
-/// How many blocks of rows a cell's weights have.
+/// The number of gates, each of which has a block of rows in the cell's weights.
 constexpr int64_t gate_count(Cell cell) {
   if (cell == Cell::Lstm) return 4;
   return cell == Cell::Gru ? 3 : 1;
@@ -27,18 +27,19 @@ struct Recurrence {
   OptionalTensor bias_ih;
   OptionalTensor bias_hh;
   OptionalTensor weight_hr;
-  /// [L, N, 1] bools. Where one is false, `c` stays as it is, and `h` is finite but means nothing.
+  /// Bools of [L, N, 1] that are false past a sequence's end. There `c` stays as it is, and `h` is
+  /// finite but meaningless.
   OptionalTensor active;
 };
 
 struct Unrolled {
-  /// `h` after each step.
+  /// The hidden state `h` after each step.
   Tensor states;
-  /// `c` after the last.
+  /// An LSTM's cell state `c` after the last step.
   OptionalTensor cell;
 };
 
-/// It is one node of the graph, and follows autocast.
+/// Runs the layer over all time steps, as one autograd node. It follows autocast.
 Unrolled unroll(Cell cell, Recurrence in);
 
 }  // namespace wick

@@ -35,7 +35,7 @@ struct Axes {
   Shape input;
   /// The result's shape with `keepdim`.
   Shape kept;
-  /// The elements that go into each result.
+  /// The number of input elements that are reduced into each result.
   int64_t count = 1;
 };
 
@@ -45,8 +45,8 @@ Tensor allocate_reduced(const Tensor& x, int64_t axis, DType dtype) {
   return allocate_in_order_of(x, shape, dtype);
 }
 
-/// Kernels reduce one axis. So take the innermost of the dimensions that are left, merged with each
-/// one that continues it in memory, and repeat.
+/// The kernel reduces one axis. So each round takes the innermost dimension that is left, coalesces
+/// it with those that continue it in memory, and reduces that.
 Tensor reduce(Kind kind, const Tensor& x, const Axes& axes, DType dtype, int64_t divisor = 1) {
   if (x.dim() == 0) {
     const Tensor row = alias(x, {{1}, {1}, x.storage_offset()});
@@ -78,7 +78,7 @@ Tensor reduce(Kind kind, const Tensor& x, const Axes& axes, DType dtype, int64_t
 }
 
 Tensor sum_or_mean(const Tensor& input, const Ints& dim, bool keepdim, DType dtype, bool averages) {
-  // The kernel widens as it reads, so a cast to the type that it adds in needs no copy.
+  // The kernel converts as it reads, so a cast to its accumulator dtype needs no copy.
   const Tensor x = dtype == accumulator_dtype(input.dtype()) ? input : to(input, dtype);
   const Axes axes(x, dim);
   const int64_t divisor = averages ? axes.count : 1;
@@ -142,11 +142,11 @@ Tensor any_or_all(Kind kind, const Tensor& x, const Ints& dim, bool keepdim) {
   return axes.finish(reduce(kind, to(x, DType::Bool), axes, dtype), keepdim);
 }
 
-/// In the accumulator's real dtype.
+/// The variance by a corrected two-pass algorithm, in the real accumulator dtype.
 Tensor variance(const Tensor& x, const Ints& dim, bool keepdim, double correction) {
   check_floating_or_complex(x);
   const Tensor wide = widened(x);
-  // The second centring takes out what rounding the first mean left in.
+  // The second centring removes the rounding error of the first mean.
   const Tensor rough = wide - mean(detach(wide), dim, true);
   const Tensor centred = rough - mean(rough, dim, true);
   const Tensor squares = to(centred * conj(centred), real_dtype(wide.dtype()));
@@ -173,8 +173,8 @@ Tensor prod(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& op
   const Axes axes(x, dim);
   const DType dtype = sum_dtype(x, options);
   if (axes.count == 0) return to(sum(x, dim, keepdim, {dtype}) + 1, dtype);
-  // Halves are multiplied until one is left. Unlike dividing the product by each element, that has
-  // the right gradient, to any order, where some are zero.
+  // This is a pairwise product: halves are multiplied until one element is left. Unlike dividing
+  // the product by each element, it has the right gradients of every order where elements are zero.
   Tensor y = to(to(x, dtype), accumulator_dtype(dtype), {.copy = axes.count == 1});
   for (const int64_t axis : axes.dims) {
     while (y.size(axis) > 1) {
@@ -193,7 +193,7 @@ Tensor var(const Tensor& x, const Ints& dim, Flag keepdim, const VarianceOptions
 Tensor std(const Tensor& x, const Ints& dim, Flag keepdim, const VarianceOptions& options) {
   const Op op("std");
   const Tensor squared = variance(x, dim, keepdim, options.correction);
-  // The square root's slope is infinite at 0, where the gradient is defined to be 0.
+  // The square root's derivative is infinite at 0, where the gradient is defined to be 0.
   const Tensor constant = squared == 0;
   return to(where(constant, 0, sqrt(where(constant, 1, squared))), real_dtype(x.dtype()));
 }

@@ -1,11 +1,12 @@
+// Checks of the values that an op is given.
 #pragma once
 
 #include "ops/op.hpp"
 
 namespace wick {
 
-/// It is an error unless all of the bools are true. It does not wait for a GPU, which reports the
-/// error at its next wait, so `message` must be a literal.
+/// Reports an error unless every element of `condition` is true. It does not synchronize: a GPU
+/// reports the error at its next synchronization, so `message` must be a literal.
 inline void require_all(const Tensor& condition, const char* message) {
   launch(kernel::Require{message}, {all(condition)}, {});
 }

@@ -1,3 +1,4 @@
+// Prefix scans along a dimension, such as `cumsum` and `cummax`, and `diff`.
 #include "ops/elementwise.hpp"
 #include "ops/positions.hpp"
 #include "ops/reduction.hpp"
@@ -7,7 +8,7 @@ namespace {
 
 using kernel::Scan;
 
-/// Nothing is recorded. `dim` is not negative.
+/// Launches the scan kernel, and records no gradient. `dim` must not be negative.
 ValuesIndices scan(const Scan& how, const Tensor& x, int64_t dim,
                    const OptionalTensor& factors = {}) {
   const NoGrad no_grad;
@@ -24,7 +25,7 @@ ValuesIndices scan(const Scan& how, const Tensor& x, int64_t dim,
   return {values, indices};
 }
 
-/// For each element, the one that a scan in this direction meets just before it, or `first`.
+/// Shifts `x` by one along `dim` in the scan's direction, and puts `first` in the gap.
 Tensor preceding(const Tensor& x, int64_t dim, bool backward, const Scalar& first) {
   if (x.dim() == 0 || x.size(dim) <= 1) return full_like(x, first);
   const Tensor edge = full_like(narrow(x, dim, 0, 1), first);
@@ -38,8 +39,9 @@ Tensor running_sum(const Tensor& x, int64_t dim, bool backward) {
   return y;
 }
 
-/// y[i] = x[i] + factors[i] * y[i - 1]. Its gradient is the same in the other direction, and gives
-/// those of products and of logarithmic sums with no division.
+/// The linear recurrence y[i] = x[i] + factors[i] * y[i - 1]. Its gradient is the same recurrence
+/// in the other direction. It gives the gradients of `cumprod` and `logcumsumexp` without a
+/// division.
 Tensor recurrence(const Tensor& x, const Tensor& factors, int64_t dim, bool backward) {
   Tensor y = scan({Scan::Kind::Recurrence, backward}, x, dim, factors).values;
   record(y, {x, factors}, save(factors, y),

@@ -9,12 +9,12 @@ namespace {
 
 using ScatterKind = kernel::Scatter::Kind;
 
-/// A scatter's checked arguments: an int64 index and terms of the same shape, at least 1-d.
+/// A scatter's checked arguments: an int64 index and values of the same shape, both at least 1-d.
 struct Terms {
   Terms(const Tensor& x, int64_t given_dim, const Tensor& given, const Operand& src)
       : dim(wrap_dim(given_dim, x.dim())), index(at_least_1d(as_index(given))) {
     if (index.numel() == 0) {
-      // Nothing is written, so any shape will do.
+      // An empty index writes nothing, so it may have any shape.
       index = reshape(index, Shape::filled(std::max<int64_t>(x.dim(), 1), 0));
     }
     check_index_fits(index, at_least_1d(x), dim);
@@ -38,7 +38,7 @@ struct Terms {
   Tensor values;
 };
 
-/// Nothing is recorded.
+/// Launches the scatter kernel on `out`, or on a copy of `x`, and records no gradient.
 Tensor scattered(ScatterKind kind, const Tensor& out, const Tensor& x, int64_t dim,
                  const Tensor& index, const Tensor& terms) {
   Tensor y = out.defined() ? out : clone(detach(x));
@@ -49,7 +49,7 @@ Tensor scattered(ScatterKind kind, const Tensor& out, const Tensor& x, int64_t d
   return y;
 }
 
-/// For assigning and adding, which are linear.
+/// A scatter that assigns or adds, with its gradient. Both are linear.
 Tensor scatter_to(ScatterKind kind, const Tensor& out, const Tensor& x, int64_t dim,
                   const Tensor& index, const Tensor& terms) {
   Tensor y = scattered(kind, out, x, dim, index, terms);
@@ -73,7 +73,7 @@ Tensor scatter_in_place(ScatterKind kind, const Tensor& x, const Terms& terms) {
   return in_place(Keeps::Nothing, apply, x, Operand(terms.values));
 }
 
-/// Ties share the gradient.
+/// A scatter that takes the maximum or the minimum. Values that tie share the gradient equally.
 Tensor scatter_extreme(ScatterKind kind, const Tensor& x, const Terms& terms) {
   Tensor y = scattered(kind, kNoTensor, x, terms.dim, terms.index, terms.values);
   record(y, {x, terms.values}, save(x, terms.values, terms.index, y),
@@ -87,8 +87,8 @@ Tensor scatter_extreme(ScatterKind kind, const Tensor& x, const Terms& terms) {
   return y;
 }
 
-/// A factor's gradient is the product of the others. Zeros are set aside, so that none is divided
-/// by, and a lone one among the others still has its own slope.
+/// A factor's gradient is the product of the other factors. Zeros are counted apart, to avoid
+/// dividing by them, and a single zero among the others still gets its own second derivative.
 Gradients product_gradients(const Tensor& grad, const Tensor& x, const Tensor& values, int64_t dim,
                             const Tensor& at) {
   const auto parts = [](const Tensor& factors) {
@@ -128,7 +128,7 @@ Tensor scatter_mean(const Tensor& start, const Terms& terms, bool include_self) 
             start.dtype());
 }
 
-/// What changes no element under this reduction.
+/// The value that leaves any other unchanged under this reduction.
 Scalar identity_element(ScatterReduction reduce, DType dtype) {
   if (reduce != ScatterReduction::Amax && reduce != ScatterReduction::Amin)
     return reduce == ScatterReduction::Prod ? 1 : 0;
@@ -140,7 +140,7 @@ Scalar identity_element(ScatterReduction reduce, DType dtype) {
   return lowest ? -most - 1 : most;
 }
 
-/// The terms that put the slices of `source` at some positions along `dim`.
+/// The arguments of a scatter that puts the slices of `source` at `index` along `dim`.
 Terms slices_at(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
   dim = wrap_dim(dim, x.dim());
   const Tensor positions = broadcast_index(index, dim, at_least_1d(x).shape());
@@ -236,7 +236,7 @@ Tensor index_fill(const Tensor& x, int64_t dim, const Tensor& index, const Opera
   return index_fill_(clone(x), dim, index, value);
 }
 
-// Through a mask, so that a position that comes twice gives the value its gradient once.
+// This fills through a mask, so that a repeated index adds to the value's gradient only once.
 Tensor index_fill_(const Tensor& x, int64_t dim, const Tensor& index, const Operand& value) {
   const Op op("index_fill_");
   dim = wrap_dim(dim, x.dim());
@@ -254,7 +254,8 @@ Tensor masked_scatter(const Tensor& x, const Tensor& mask, const Tensor& source)
   const Tensor flat = flatten(expand(mask, shape));
   const Tensor ranks = cumsum(flat, 0);
   require_all(ranks <= source.numel(), "the source has fewer elements than the mask has true ones");
-  // The ranks count from 1, so a first element stands for none.
+  // The ranks count from 1, so a dummy element at index 0 serves positions before the first true
+  // one.
   const Tensor supply = cat({zeros_for({1}, source), flatten(source)});
   return where(mask, view(gather(supply, 0, ranks), shape), x);
 }

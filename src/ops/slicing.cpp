@@ -1,4 +1,4 @@
-// Views of some positions along a dimension.
+// The views of a range of positions along a dimension, such as `select`, `narrow` and `split`.
 #include "ops/slicing.hpp"
 
 #include <algorithm>
@@ -15,7 +15,7 @@ struct DimRange {
   int64_t start;
   int64_t length;
   int64_t step = 1;
-  /// For a single position, whose dimension goes away.
+  /// Removes the dimension from the view, as `select` does. `length` is then 1.
   bool drops_dim = false;
 };
 
@@ -56,7 +56,8 @@ DimRange range_of(const Slice& slice, int64_t dim, int64_t size) {
   return {dim, start, ceil_div(stop - start, slice.step), slice.step};
 }
 
-/// One node for all pieces, so that backward joins their gradients once.
+/// Splits `x` into views. They share one autograd node, so that backward concatenates their
+/// gradients once.
 std::vector<Tensor> pieces_of(const Tensor& x, int64_t dim, const Shape& lengths, bool drops_dim) {
   dim = wrap_dim(dim, x.dim());
   std::vector<Tensor> pieces;
@@ -80,7 +81,7 @@ std::vector<Tensor> pieces_of(const Tensor& x, int64_t dim, const Shape& lengths
 Tensor Tensor::operator[](int64_t position) const { return wick::select(*this, 0, position); }
 
 Shape equal_pieces(int64_t count, int64_t length) {
-  // An empty or expanded tensor can have any size, so the memory that it takes is no bound.
+  // An empty or broadcast tensor can have any size, so its memory does not bound the count.
   constexpr int64_t kMostPieces = int64_t{1} << 30;
   if (count > kMostPieces)
     fail(ErrorKind::Value, "{} pieces are too many: the most is {}", count, kMostPieces);

@@ -4,10 +4,10 @@
 
 namespace wick {
 
-/// A view, or `x` itself if the slice takes all of it. `dim` is not negative.
+/// Returns a view, or `x` itself if the slice takes all of it. `dim` must not be negative.
 Tensor sliced(const Tensor& x, int64_t dim, const Slice& slice);
 
-/// The lengths of `count` pieces. It refuses more than any memory could hold views of.
+/// The lengths of `count` equal pieces. A count whose views no memory could hold is an error.
 Shape equal_pieces(int64_t count, int64_t length);
 
 }  // namespace wick

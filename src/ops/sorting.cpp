@@ -5,7 +5,8 @@
 namespace wick {
 namespace {
 
-/// As the kernels take it: a contiguous matrix in a working type, with the last dimension as rows.
+/// Converts `x` to what the sort and search kernels take: a contiguous matrix in the accumulator
+/// dtype, whose rows run along the last dimension.
 Tensor working_rows(const Tensor& x) {
   const Tensor y = at_least_1d(detach(x));
   const int64_t rows = leading(y, 1).numel();
@@ -16,7 +17,7 @@ int64_t length_along(const Tensor& x, int64_t dim) {
   return at_least_1d(x).size(wrap_dim(dim, x.dim()));
 }
 
-/// Where the first `count` of the stable order along `dim` stand.
+/// The indices of the first `count` elements of a stable sort along `dim`.
 Tensor first_in_order(const Tensor& x, int64_t dim, int64_t count, bool descending) {
   const Tensor lines = movedim(at_least_1d(x), wrap_dim(dim, x.dim()), -1);
   const Tensor rows = working_rows(lines);
@@ -33,7 +34,7 @@ Tensor search(const Tensor& sorted, const Operand& given, bool right, bool out_i
   const DType dtype = given.tensor() != nullptr
                           ? promote_types(sorted.dtype(), given.tensor()->dtype())
                           : result_type({sorted, given});
-  // A number that is too large for an integer dtype still has its place.
+  // A number beyond the range of a narrow integer dtype still has an insertion point.
   const Tensor values =
       given.tensor() != nullptr
           ? to(*given.tensor(), dtype)
@@ -53,12 +54,12 @@ Tensor search(const Tensor& sorted, const Operand& given, bool right, bool out_i
   return to(positions, out_int32 ? DType::Int32 : DType::Int64);
 }
 
-/// For each row of a matrix, a number that orders as the rows do, a column after another.
+/// Gives each row of a matrix one key, such that the keys sort as the rows do lexicographically.
 Tensor row_keys(const Tensor& matrix) {
   const auto ranked = [](const Tensor& columns) {
     return searchsorted(sort(columns).values, columns);
   };
-  // Pairs of columns merge until one is left.
+  // Pairs of columns are ranked and merged into one, until a single column is left.
   Tensor keys = t(matrix);
   while (keys.size(0) > 1) {
     Tensor ranks = ranked(keys);

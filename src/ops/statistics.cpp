@@ -1,4 +1,4 @@
-// Statistics that are made of sums.
+// The statistics that are composed from reductions, such as covariances and histograms.
 #include <cmath>
 
 #include "ops/positions.hpp"
@@ -28,7 +28,7 @@ DType covariance_dtype(const Tensor& x, const CovOptions& options) {
       options.aweights.defined() ? promote_types(x.dtype(), options.aweights.dtype()) : x.dtype());
 }
 
-/// In the accumulator's dtype, and always a matrix.
+/// The covariance matrix in the accumulator dtype. It is 2-d even for a single variable.
 Tensor covariances(const Tensor& x, const CovOptions& options) {
   if (x.dim() > 2)
     fail(ErrorKind::Shape, "the input has 2 dimensions at most, but is {}", x.shape());
@@ -103,7 +103,7 @@ Tensor corrcoef(const Tensor& x) {
   const Tensor c = covariances(x, {});
   const Tensor deviations = sqrt(diagonal(c));
   const Tensor r = c / unsqueeze(deviations, 1) / deviations;
-  // Rounding may have gone past the ends.
+  // Rounding may have pushed a coefficient outside [-1, 1].
   const Tensor bounded =
       is_complex(r.dtype()) ? view_as_complex(clamp(view_as_real(r), -1, 1)) : clamp(r, -1, 1);
   return to(squeeze(bounded), at_least_float(x.dtype()));

@@ -18,8 +18,8 @@ Tensor recorded_view(const Tensor& x, Layout layout, const Region& whole, const 
   return y;
 }
 
-/// The view that `change` makes of any layout. Its gradient is laid out as if `x` were dense, so
-/// that the gaps in `x` cost nothing.
+/// Makes the view that `change` derives from a layout. Its gradient is laid out as if `x` were
+/// dense, so that the gaps in `x` take no memory.
 template <class Change>
 Tensor view_by(const Tensor& x, const Change& change) {
   const Layout dense{x.shape(), result_strides(x.shape(), {x})};

@@ -1,4 +1,4 @@
-// Python's `x[...]`, for reading and writing.
+// NumPy's basic and advanced indexing, `x[...]`, for reading and writing.
 #include <algorithm>
 
 #include "ops/elementwise.hpp"
@@ -17,7 +17,8 @@ int64_t dims_taken_by(const Index& entry) {
   return entry.kind() == Index::Kind::NewAxis || entry.kind() == Index::Kind::Ellipsis ? 0 : 1;
 }
 
-/// A subscript in two steps: a view, and then tensors that index some of its dimensions together.
+/// Applies a subscript in two steps. Basic indexing gives a view, and advanced indexing then
+/// selects from it with the index tensors, which broadcast together.
 class Subscript {
  public:
   Subscript(const Tensor& x, const std::vector<Index>& indices) : view_(x) {
@@ -42,7 +43,8 @@ class Subscript {
   [[nodiscard]] const Tensor& view() const { return view_; }
   [[nodiscard]] bool has_tensors() const { return !lists_.empty(); }
 
-  /// If the only tensor is a mask: that, shaped to broadcast to the view.
+  /// If the only index tensor is a mask, returns it shaped to broadcast to the view. Otherwise the
+  /// result is undefined.
   [[nodiscard]] Tensor lone_mask() const {
     if (lists_.size() != 1 || lists_[0].tensor.dtype() != DType::Bool) return {};
     Shape shape = lists_[0].tensor.shape();
@@ -50,13 +52,14 @@ class Subscript {
     return reshape(lists_[0].tensor, shape);
   }
 
-  /// The indexed dimensions, brought together and merged into `dim`, and the positions along it.
+  /// The view with its indexed dimensions moved together (`arranged`) and flattened into `dim`
+  /// (`lines`), and the positions to take along `dim`.
   struct Merged {
     Tensor arranged;
     Tensor lines;
     int64_t dim;
     Tensor positions;
-    /// Of the result.
+    /// The shape of the result.
     Shape shape;
   };
 
@@ -66,7 +69,7 @@ class Subscript {
       for (int64_t i = 0; i < list.dims; ++i) dims.push_back(list.dim + i);
     }
     const int64_t count = std::ssize(dims);
-    // As in NumPy, dimensions that are indexed together but lie apart go to the front.
+    // As in NumPy, indexed dimensions that are not adjacent move to the front.
     const int64_t first = dims.back() - dims[0] + 1 == count ? dims[0] : 0;
     Shape places;
     for (int64_t i = 0; i < count; ++i) places.push_back(first + i);
@@ -84,7 +87,7 @@ class Subscript {
     int64_t dims;
   };
 
-  /// Gives the dimensions of the view that it covers.
+  /// Adds an index tensor at `dim`, and returns how many dimensions of the view it covers.
   int64_t add_tensor(const Tensor& given, int64_t dim) {
     const bool masks = given.dtype() == DType::Bool;
     if (given.dim() == 0 && !masks) {
@@ -107,7 +110,8 @@ class Subscript {
       const bool masks = list.tensor.dtype() == DType::Bool;
       const int64_t size = masks ? list.tensor.numel() : view_.size(list.dim);
       Tensor own = masks ? true_positions(list.tensor) : wrap_negative(list.tensor, size);
-      // A bad position could pass for a good one once it is merged. A lookup reports it.
+      // Once flattened, an index that is out of range could look valid. This gather reports it
+      // first.
       if (!masks && lists_.size() > 1)
         own = reshape(gather(positions_below(size, own), 0, flatten(own)), own.shape());
       joint = joint.defined() ? add(own, joint, {.alpha = size}) : own;
@@ -119,7 +123,7 @@ class Subscript {
   std::vector<List> lists_;
 };
 
-/// As Python's assignment does, it drops leading dimensions of size 1.
+/// Prepares the values to assign. As in NumPy, extra leading dimensions of size 1 are dropped.
 Tensor values_for(const Shape& shape, const Tensor& x, const Operand& given) {
   if (given.tensor() == nullptr) return fill_(empty({}, {x.dtype(), x.device()}), given);
   Tensor values = *given.tensor();
@@ -156,7 +160,7 @@ Tensor index_put_(const Tensor& x, const std::vector<Index>& indices, const Oper
     options.accumulate ? add_(target, source) : copy_(target, source);
     return x;
   }
-  // One value under one mask needs no count, and so no wait for the device.
+  // Writing one value under one mask needs no count of the mask, and so does not synchronize.
   if (const Tensor mask = subscript.lone_mask();
       mask.defined() && !options.accumulate &&
       (values.tensor() == nullptr || values.tensor()->dim() == 0)) {

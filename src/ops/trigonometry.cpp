@@ -7,7 +7,7 @@ namespace wick {
 namespace {
 
 Tensor sinc_slope(const Tensor& x) {
-  // Near 0 it is a line, which also gives the second derivative there.
+  // At 0 the derivative is replaced by its tangent line, which also gives the second derivative.
   constexpr double kCurvature = -std::numbers::pi * std::numbers::pi / 3;
   const Tensor centre = x == 0;
   return where(centre, kCurvature * x, (cos(std::numbers::pi * x) - sinc(x)) / where(centre, 1, x));
@@ -57,7 +57,8 @@ WICK_SMOOTH_OP(asin, Asin, rsqrt(1 - square(x)))
 WICK_SMOOTH_OP(acos, Acos, -rsqrt(1 - square(x)))
 WICK_SMOOTH_OP(atan, Atan, reciprocal(1 + square(x)))
 WICK_SMOOTH_OP(asinh, Asinh, rsqrt(square(x) + 1))
-// One root of x^2 - 1 would take the wrong branch for a complex x with a negative real part.
+// A single square root of x^2 - 1 would take the wrong branch for a complex x with a negative real
+// part.
 WICK_SMOOTH_OP(acosh, Acosh,
                is_complex(x.dtype()) ? rsqrt(x + 1) * rsqrt(x - 1) : rsqrt(square(x) - 1))
 WICK_SMOOTH_OP(atanh, Atanh, reciprocal(1 - square(x)))

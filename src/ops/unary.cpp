@@ -7,7 +7,7 @@
 namespace wick {
 namespace {
 
-/// For step functions, whose gradient is zero.
+/// Applies a step function, whose gradient is zero.
 Tensor step(const Tensor& out, Formula formula, const Tensor& x) {
   Tensor y = map(out, formula, {x});
   record(y, {x}, [](const Tensor& grad) { return zeros_like(grad); });
@@ -107,7 +107,7 @@ Tensor round(const Tensor& x, const RoundOptions& options) {
   const Op op("round");
   if (options.decimals == 0) return round_by(kNoTensor, Formula::Round, x);
   check_floating(x, "a tensor that is rounded to decimals");
-  // A power of ten is exact, and its reciprocal is not.
+  // A positive power of ten is exact in floating point, and its reciprocal is not.
   const double power = std::pow(10, std::abs(static_cast<double>(options.decimals)));
   const Tensor wide = widened(x);
   return to(options.decimals > 0 ? round(wide * power) / power : round(wide / power) * power,

@@ -9,7 +9,7 @@ namespace {
 
 using autograd::make_view;
 
-/// `shape` with its -1, if it has one, made to hold `count` elements.
+/// Infers the size that `shape` gives as -1, if any, and checks that it holds `count` elements.
 Shape resolved(Shape shape, int64_t count) {
   const Shape given = shape;
   int64_t* open = std::ranges::find(shape, -1);
@@ -234,7 +234,7 @@ std::vector<Tensor> tensor_split_indices(const Tensor& x, const Ints& indices, i
     starts.push_back(cut);
   }
   if (std::ranges::is_sorted(starts)) return split_with_sizes(x, lengths, dim);
-  // A cut that goes back makes pieces overlap, so each needs a gradient of its own.
+  // Indices that decrease make the pieces overlap, so each piece needs its own autograd node.
   std::vector<Tensor> pieces;
   for (std::size_t i = 0; i < lengths.size(); ++i)
     pieces.push_back(narrow(x, dim, starts[i], lengths[i]));

@@ -7,7 +7,7 @@ namespace {
 
 template <class View>
 Tensor adopt_layout(const Tensor& x, const View& view) {
-  // Even under NoGrad, the history that `x` has must follow it to its new shape.
+  // Even under NoGrad, the autograd history of `x` must follow it to its new shape.
   const GradMode recording(true);
   autograd::replace_layout(x, view());
   return x;

@@ -40,7 +40,7 @@ Shape windowed_shape(const Shape& input, int64_t channels, const Windows& window
            "the window spans {}, but dimension {} of {} is only {} with its padding",
            span_of(window), shape.size(), input, padded);
     }
-    // A window that rounding up adds must still start inside the image.
+    // A last window that `ceil_mode` adds must not start in the padding after the image.
     const int64_t steps = room / window.stride;
     shape.push_back(ceil_mode && steps * window.stride >= size + window.padding ? steps
                                                                                 : steps + 1);
