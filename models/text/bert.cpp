@@ -1,3 +1,4 @@
+// BERT: a bidirectional transformer encoder with learned positions and post-norm residual blocks.
 #include <wick/models/bert.hpp>
 
 #include <wick/nn/containers.hpp>
@@ -48,7 +49,7 @@ class BertEmbeddings : public nn::Module {
   nn::Dropout dropout_;
 };
 
-/// How each half of a layer ends.
+/// Ends an attention or feed-forward sublayer: projection, dropout, residual add and LayerNorm.
 class BertResidual : public nn::Module {
  public:
   BertResidual(const BertConfig& c, const LayerFactory& make, std::int64_t in_features)
@@ -116,10 +117,11 @@ class BertLayer : public nn::Module {
   BertResidual output_;
 };
 
-/// Holds a checkpoint's head, so that a save has it too. Nothing runs or trains it.
+/// Holds a checkpoint's task head, so that saving the model keeps it. Nothing runs or trains it.
 class UnusedHead : public nn::Module {
  public:
-  /// A masked language model's decoder that was tied to `words` stays so, and follows its training.
+  /// If a masked language model's decoder was tied to the word embeddings, it stays tied, and so
+  /// follows their training.
   UnusedHead(StateDict tensors, const Tensor& words, bool may_tie) {
     if (may_tie && tensors.contains(kDecoder) && same_rows(tensors.at(kDecoder), words)) {
       tensors.erase(kDecoder);

@@ -27,7 +27,7 @@ CausalPass::CausalPass(const Tensor& input_ids, const models::CausalLMInputs& in
 }
 
 Tensor CausalPass::append_to_cache(int64_t layer, const Tensor& key, const Tensor& value) const {
-  // Half as much again each time, so that growing copies each token about twice in all.
+  // The capacity grows by half each time, so that all the growing copies each token about twice.
   const auto allocate_cache = [&] {
     return empty({2, key.size(0), key.size(1), total_ + total_ / 2 + 32, key.size(3)},
                  {key.dtype(), key.device()});

@@ -8,14 +8,14 @@
 
 namespace wick::detail {
 
-/// What the layers of one `forward` share: the positions, the padding and the cache.
+/// What the layers of one `forward` share: the positions, the padding mask and the KV cache.
 class CausalPass {
  public:
   CausalPass(const Tensor& input_ids, const models::CausalLMInputs& inputs);
 
-  /// The tokens before this pass.
+  /// The number of tokens that were in the KV cache before this pass.
   [[nodiscard]] std::int64_t past() const { return past_; }
-  /// Undefined unless the caller gave them.
+  /// The position ids, which are undefined unless the caller gave them.
   [[nodiscard]] const Tensor& position_ids() const { return position_ids_; }
 
   struct Layer {
@@ -24,16 +24,17 @@ class CausalPass {
     std::optional<double> scale = {};
   };
 
-  /// Causal attention of [batch, heads, tokens, width], to the cache too. It works in float32, as
-  /// the kernels do: a cache of half floats would be converted whole for each new token.
+  /// Causal attention, with GQA, over the cached and the new tokens. Each operand is [batch, heads,
+  /// tokens, head_dim]. Half floats are cached as float32, which the kernels compute in, because
+  /// otherwise the whole KV cache would be converted for each new token.
   [[nodiscard]] Tensor attend(const Layer& layer, const Tensor& query, const Tensor& key,
                               const Tensor& value) const;
 
-  /// Makes the new tokens count as cached.
+  /// Commits the new tokens to the KV cache. Until then, a failure leaves its length unchanged.
   void finish() const;
 
  private:
-  /// The layer's keys and values, up to and with the new ones.
+  /// Appends to the layer's KV cache, and returns all of its keys and values, stacked.
   [[nodiscard]] Tensor append_to_cache(std::int64_t layer, const Tensor& key,
                                        const Tensor& value) const;
 

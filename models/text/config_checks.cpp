@@ -8,7 +8,7 @@ namespace {
 
 using std::int64_t;
 
-// Far above any real model, and low enough that no product of them overflows.
+// These limits are far above any real model, and low enough that no product of sizes overflows.
 constexpr int64_t kMostLayers = 1 << 10;
 constexpr int64_t kMostHeads = 1 << 16;
 constexpr int64_t kMostFeatures = 1 << 24;

@@ -11,7 +11,7 @@ namespace {
 using std::int64_t;
 using Texts = std::initializer_list<std::string_view>;
 
-/// Each leaves the default where the key is missing.
+/// Each overload leaves `to` at its default if the key is missing.
 void read(const Json& json, bool& to) { to = json.boolean(to); }
 void read(const Json& json, int64_t& to) { to = json.integer(to); }
 void read(const Json& json, double& to) { to = json.number(to); }
@@ -47,7 +47,7 @@ void read(const Json& json, Activation& to) {
 void check_architecture(const Json& json, std::string_view model_type, Texts architectures) {
   check_family(json, {model_type});
   for (const Json& name : json["architectures"].items()) name.allow_only(architectures);
-  // The first names code of the model's own, and the last another file of weights.
+  // `auto_map` names custom model code, and `transformers_weights` another file of weights.
   for (const char* key : {"auto_map", "quantization_config", "transformers_weights"})
     json[key].allow_only({});
   for (const char* key : {"add_cross_attention", "is_encoder_decoder"})
@@ -142,7 +142,7 @@ GPT2Config read_gpt2_config(const Json& json) {
 }
 
 LlamaConfig read_llama_config(const Json& json) {
-  // The first conversions of Llama spelt it in the last way.
+  // The first conversions of Llama used the spelling "LLaMA".
   check_architecture(json, R"("llama")",
                      {R"("LlamaForCausalLM")", R"("LlamaModel")", R"("LLaMAForCausalLM")"});
   check_causal(json);

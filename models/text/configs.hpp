@@ -1,4 +1,4 @@
-// Reads each key of a config.json that bears on the result, or refuses it by name.
+// Reads a config.json. Each key that affects the result is either applied or refused by name.
 #pragma once
 
 #include <wick/models/bert.hpp>
@@ -13,10 +13,10 @@ BertConfig read_bert_config(const Json& json);
 GPT2Config read_gpt2_config(const Json& json);
 LlamaConfig read_llama_config(const Json& json);
 
-/// Whether it is GPT-2's rather than Llama's. Any other is refused.
+/// Returns true for a GPT-2 config and false for a Llama one. Any other is an error.
 bool describes_gpt2(const Json& json);
 
-/// Each refuses sizes and rates that make no network.
+/// Each overload returns the config, or throws if its sizes or rates are not valid.
 BertConfig checked(const BertConfig& config);
 GPT2Config checked(const GPT2Config& config);
 LlamaConfig checked(const LlamaConfig& config);

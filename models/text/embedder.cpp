@@ -19,14 +19,14 @@ namespace {
 using detail::EmbedderSettings;
 using std::int64_t;
 
-/// What the model reads at once, and its place among the others.
+/// One sequence of token ids, and its index in the caller's order.
 struct Row {
   std::vector<int64_t> ids;
   int64_t place = 0;
 };
 
-/// How many of the rows, which start with the longest, go together. Once a batch has the tokens to
-/// keep a product busy, it takes no row that would be mostly padding's cost.
+/// The number of rows for the next batch, from rows that are sorted longest first. Once a batch has
+/// enough tokens to keep a GEMM busy, it takes no row that needs more than an eighth of padding.
 std::size_t batch_size(std::span<const Row> rows) {
   constexpr std::size_t kEnoughTokens = 256;
   constexpr std::size_t kMostTokens = 4096;
@@ -38,7 +38,7 @@ std::size_t batch_size(std::span<const Row> rows) {
   return count;
 }
 
-/// `hidden` is [batch, tokens, width], and `lengths` [batch, 1].
+/// Pools over the tokens. `hidden` is [batch, tokens, width], and `lengths` is [batch, 1].
 Tensor pooled(Pooling pooling, const Tensor& hidden, const Tensor& lengths) {
   const Tensor ranks = arange(1, hidden.size(1) + 1, {.device = hidden.device()}).unsqueeze(1);
   const Tensor last = lengths.unsqueeze(1);
@@ -76,7 +76,8 @@ Tensor embed_batch(const Bert& model, const EmbedderSettings& settings, std::spa
   return settings.normalizes ? normalize(cat(vectors, 1)) : cat(vectors, 1);
 }
 
-/// A vector for each row, in the order of their places. Rows of like length are batched together.
+/// Embeds each row, and returns the vectors in the caller's order. Rows of similar length are
+/// batched together, to save padding.
 Tensor embed_rows(const Bert& model, const EmbedderSettings& settings, std::vector<Row> rows) {
   std::ranges::stable_sort(rows, std::greater(), [](const Row& row) { return row.ids.size(); });
   std::vector<Tensor> batches;
@@ -90,7 +91,7 @@ Tensor embed_rows(const Bert& model, const EmbedderSettings& settings, std::vect
   return cat(batches).index_select(0, tensor(sorted_place, {.device = model.device()}));
 }
 
-/// From the vectors of one text's windows to the text's, which is [1, dimension].
+/// Averages the vectors of one text's windows, weighted by their tokens, into [1, dimension].
 Tensor averaged(const Tensor& vectors, std::span<const int64_t> tokens, bool normalizes) {
   if (tokens.size() == 1) return vectors;
   const Tensor weights = tensor(tokens, {vectors.dtype(), vectors.device()}).unsqueeze(1);

@@ -19,7 +19,7 @@ using models::Pooling;
 struct PoolingName {
   Pooling pooling;
   std::string_view name;
-  /// Older files have a flag for each, and join the vectors in this order.
+  /// Older files have a flag for each mode, and concatenate the vectors in this table's order.
   std::string_view flag;
 };
 
@@ -55,7 +55,7 @@ std::vector<Pooling> read_poolings(const Json& json) {
   return poolings;
 }
 
-/// The folder of a module, with a slash at its end unless it is the model's own.
+/// The folder of a module, with a trailing slash, or "" if it is the model's own folder.
 std::string folder_of(const Json& module) {
   const std::filesystem::path path = module["path"].string("");
   if (path.is_absolute() || std::count(path.begin(), path.end(), "..") > 0)
@@ -63,7 +63,8 @@ std::string folder_of(const Json& module) {
   return (path / "").string();
 }
 
-/// Their packages have moved between versions.
+/// Checks the modules by their class names alone, because their packages have moved between
+/// versions of sentence-transformers.
 void check_modules(const Json& json) {
   constexpr std::array kOrder{".Transformer", ".Pooling", ".Normalize"};
   const std::vector<Json> modules = json.items();
@@ -100,9 +101,9 @@ void read_lengths(const ModelFolder& folder, const std::string& inner, EmbedderS
       INT32_MAX, models::read_model_max_length(tokenizer).value_or(INT32_MAX));
 }
 
-/// A guess would give plausible vectors that are not the model's.
+/// Refuses to guess the pooling, which would give plausible vectors that are not the model's.
 [[noreturn]] void refuse_without_pooling(const ModelFolder& folder, std::string_view name) {
-  // A model of another family gets the error that says what runs it.
+  // Reading the config first gives a model that is no BERT the error that says what can run it.
   const Json config = folder.json("config.json");
   (void)models::read_bert_config(config);
   std::string message = text("{} has no modules.json to say how it pools its tokens", name);

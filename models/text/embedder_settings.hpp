@@ -1,4 +1,4 @@
-// What the files of sentence-transformers say about a model.
+// The settings in the files of a sentence-transformers model.
 #pragma once
 
 #include <wick/models/embedder.hpp>
@@ -15,14 +15,14 @@ struct EmbedderSettings {
 
   /// The name or the folder of the BERT and its tokenizer.
   std::string transformer;
-  /// Their vectors are joined.
+  /// The vectors of these poolings are concatenated.
   std::vector<models::Pooling> poolings;
   bool normalizes = false;
-  /// The model's positions may be fewer.
+  /// The model's `max_position_embeddings` may lower this limit further.
   std::int64_t max_seq_length = INT32_MAX;
   models::LongTexts long_texts = models::LongTexts::Refuse;
   bool lowers_case = false;
-  /// It goes before each text.
+  /// The default prompt, which is put before each text.
   std::string prompt;
 };
 

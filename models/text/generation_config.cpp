@@ -8,7 +8,8 @@ namespace {
 using models::Json;
 using std::int64_t;
 
-/// Each may have only the value that does nothing. Those that serve only beams need no check.
+/// Refuses the decoding strategies and logits processors that Wick lacks, unless their keys have
+/// the value that turns them off. Keys that matter only to beam search need no check.
 void refuse_other_searches(const Json& json) {
   for (const char* key : {"num_beams", "num_beam_groups", "num_return_sequences", "typical_p",
                           "encoder_repetition_penalty", "guidance_scale"})
@@ -66,7 +67,7 @@ GenerationConfig GenerationConfig::read(const models::ModelFolder& folder) {
                           .do_sample = json["do_sample"].boolean(false),
                           .max_length = integer_of(json["max_length"]),
                           .bos_token_id = integer_of(start)};
-  // Some versions of transformers wrote their own default into each file.
+  // Some versions of transformers wrote their default of 20 into every file, so it is ignored.
   if (config.max_length == 20) config.max_length.reset();
   return config;
 }

@@ -1,3 +1,4 @@
+// GPT-2: a decoder-only transformer with learned positions and pre-norm residual blocks.
 #include <wick/models/gpt2.hpp>
 
 #include <wick/nn/containers.hpp>
@@ -20,8 +21,8 @@ namespace {
 
 using std::int64_t;
 
-/// A linear layer whose weight is [in, out]. In memory it lies as a `Linear`'s does, which is how
-/// the product with one token reads it fastest.
+/// The linear layer that transformers calls `Conv1D`, whose weight is [in, out]. It is stored
+/// transposed, as a `Linear`'s is, because decoding one token reads that layout fastest.
 class Conv1D : public nn::Module {
  public:
   explicit Conv1D(const nn::Linear& layer)
@@ -52,13 +53,13 @@ class Conv1D : public nn::Module {
 
   Tensor weight_;
   Tensor bias_;
-  /// It takes the place of the two.
+  /// After `quantize`, this replaces `weight_` and `bias_`.
   std::optional<nn::Linear> quantized_;
 };
 
 class GPT2Block : public nn::Module {
  public:
-  /// `residual` makes the layers that add to the residual stream, which start smaller.
+  /// `residual` makes the projections into the residual stream, which start with smaller weights.
   GPT2Block(const GPT2Config& c, const LayerFactory& make, const LayerFactory& residual,
             int64_t index)
       : ln_1_(make.layer_norm(c.n_embd, c.layer_norm_epsilon)),

@@ -11,13 +11,14 @@
 
 namespace wick::models {
 
-/// Makes layers with the starting values that transformers gives them.
+/// Makes the layers of a text network, initialized as transformers does it. Inside
+/// `without_weights`, their parameters have shapes but no memory.
 class LayerFactory {
  public:
   LayerFactory(double stddev, std::optional<Generator> generator)
       : stddev_(stddev), generator_(std::move(generator)) {}
 
-  /// The same, with the deviation scaled.
+  /// A copy of this factory whose standard deviation is multiplied by `factor`.
   [[nodiscard]] LayerFactory scaled(double factor) const;
 
   [[nodiscard]] nn::Linear linear(std::int64_t in, std::int64_t out, bool bias = true) const;
@@ -26,7 +27,7 @@ class LayerFactory {
   [[nodiscard]] nn::LayerNorm layer_norm(std::int64_t width, double eps) const;
   [[nodiscard]] nn::RMSNorm rms_norm(std::int64_t width, double eps) const;
   [[nodiscard]] nn::Dropout dropout(double p) const { return nn::Dropout({p, generator_}); }
-  /// The layer from hidden states to logits.
+  /// The LM head, which maps hidden states to logits. If `tied`, it shares the embedding's weight.
   [[nodiscard]] nn::Linear head(const nn::Embedding& tokens, bool tied) const;
 
  private:

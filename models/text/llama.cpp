@@ -1,3 +1,5 @@
+// Llama: a decoder-only transformer with pre-norm RMSNorm, rotary position embeddings (RoPE),
+// grouped-query attention (GQA) and a gated feed-forward network (SwiGLU by default).
 #include <wick/models/llama.hpp>
 
 #include <wick/nn/containers.hpp>
@@ -127,7 +129,8 @@ struct Llama::Parts {
   nn::ModuleList<LlamaLayer> layers;
   nn::RMSNorm norm;
   nn::Linear lm_head;
-  /// No buffer: checkpoints lack it, and `to` must not round it.
+  /// RoPE's frequencies are not a buffer, because checkpoints lack them and `to` must not round
+  /// them.
   Tensor frequencies;
 };
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view kHead = "lm_head.weight";
 
-/// Leaves out the tensors whose new name is empty.
+/// Renames each tensor, and drops those whose new name is empty.
 StateDict renamed(const StateDict& given, const std::function<std::string(std::string)>& rename) {
   StateDict weights;
   weights.source = given.source;
@@ -27,7 +27,7 @@ StateDict renamed(const StateDict& given, const std::function<std::string(std::s
   return weights;
 }
 
-/// Some files keep their norms wider than the rest. The largest tensor decides.
+/// Casts all floats to the dtype of the largest tensor, since some files store their norms wider.
 StateDict in_one_dtype(StateDict weights) {
   const auto largest = std::ranges::max_element(weights, {}, [](const StateDict::Entry& entry) {
     return is_floating_point(entry.second.dtype()) ? entry.second.numel() : 0;
@@ -46,7 +46,7 @@ StateDict read_weights(const ModelFolder& folder, const PretrainedOptions& optio
   return folder.weights(options);
 }
 
-/// A network that was saved without its head lacks the prefix.
+/// Adds the prefix, which a network that was saved without its head lacks.
 std::string with_prefix(std::string_view prefix, const std::string& name) {
   return name.starts_with(prefix) || name.starts_with("lm_head.") ? name
                                                                   : std::string(prefix) + name;
@@ -86,9 +86,11 @@ StateDict gpt2_weights(const ModelFolder& folder, const PretrainedOptions& optio
     const bool is_mask = name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias");
     return is_mask ? "" : with_prefix("transformer.", name);
   });
-  // The masks are a tenth of GPT-2's file, and no later block would fit where they were.
+  // The causal masks that were just dropped are a tenth of GPT-2's file. No later allocation would
+  // reuse their cached blocks, so those are released.
   if (options.device.is_cpu()) empty_cache();
-  // One at a time, so that each takes the memory that an earlier one gave up.
+  // The matrices are transposed in memory one at a time, so that each reuses an earlier one's
+  // block.
   for (const auto& [name, tensor] : weights) {
     if (name.starts_with("transformer.h.") && tensor.dim() == 2)
       weights.set(name, tensor.t().contiguous().t());
@@ -105,7 +107,7 @@ StateDict llama_weights(const ModelFolder& folder, const PretrainedOptions& opti
 
 bool same_rows(const Tensor& head, const Tensor& table) {
   if (head.shape() != table.shape() || head.dim() != 2) return false;
-  // In pieces, since a comparison takes a byte for each element.
+  // It compares in chunks, because a comparison allocates a byte for each element.
   constexpr std::int64_t kRows = 1024;
   return std::ranges::equal(
       head.split(kRows), table.split(kRows),

@@ -1,4 +1,4 @@
-// From the tensors that checkpoints really have to those that the networks name.
+// Reads a text checkpoint's tensors, gives them the networks' names, and assigns them to a model.
 #pragma once
 
 #include <wick/nn/module.hpp>
@@ -10,24 +10,26 @@
 namespace wick::models {
 
 struct BertWeights {
-  /// Under the names of a `BertModel`.
+  /// The encoder's tensors, named as in a `BertModel`.
   StateDict encoder;
-  /// All that the checkpoint has beside the encoder.
+  /// Every other tensor in the checkpoint.
   StateDict head;
 };
 
-/// Each has one floating dtype, today's names, and none of the buffers that old versions saved.
+/// Each of these gives the network's tensors one floating dtype and transformers' current names,
+/// and drops the buffers that its old versions saved.
 BertWeights bert_weights(const ModelFolder& folder, const PretrainedOptions& options);
 StateDict gpt2_weights(const ModelFolder& folder, const PretrainedOptions& options);
 StateDict llama_weights(const ModelFolder& folder, const PretrainedOptions& options);
 
 /// Whether two matrices have the same values, as a head and the embedding that it is tied to do.
 bool same_rows(const Tensor& head, const Tensor& table);
-/// Whether the head differs from the embedding. transformers then unties them, whatever the config.
+/// Whether the LM head differs from the embedding. transformers then unties them, whatever the
+/// config says.
 bool has_own_head(const StateDict& weights, std::string_view embedding);
 
-/// Gives the weights to a model, with no copy, and puts it in eval mode. Quantizing then lets
-/// go of each as it is replaced.
+/// Assigns the weights to a model without copying, and puts it in eval mode. The model is then
+/// their only owner, so quantizing frees each one as it is replaced.
 void assign_weights(nn::Module& model, StateDict weights, const PretrainedOptions& options);
 
 }  // namespace wick::models

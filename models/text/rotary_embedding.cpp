@@ -12,6 +12,8 @@
 namespace wick::models {
 namespace {
 
+/// Applies RoPE scaling. Linear scaling divides every frequency by the factor. Llama 3's divides
+/// the low frequencies, keeps the high ones, and interpolates between them.
 double scaled(const RopeParameters& rope, double frequency) {
   if (rope.rope_type == RopeType::Default) return frequency;
   if (rope.rope_type == RopeType::Linear) return frequency / rope.factor;
@@ -27,7 +29,8 @@ double scaled(const RopeParameters& rope, double frequency) {
 Tensor rotary_frequencies(const RopeParameters& rope, std::int64_t head_dim, Device device) {
   std::vector<float> frequencies(head_dim);
   for (std::int64_t i = 0; i < head_dim / 2; ++i) {
-    // Rounded where transformers rounds, since a far position multiplies the last bit.
+    // This rounds to float32 where transformers does, because a large position magnifies the last
+    // bit.
     const float exponent = static_cast<float>(2 * i) / static_cast<float>(head_dim);
     const float plain = 1 / static_cast<float>(std::pow(rope.rope_theta, double{exponent}));
     frequencies[head_dim / 2 + i] = static_cast<float>(scaled(rope, plain));

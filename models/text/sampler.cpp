@@ -44,7 +44,7 @@ int64_t Sampler::choose(const Tensor& logits, std::span<const int64_t> seen) con
 }
 
 int64_t Sampler::draw(const Tensor& scores, double best) const {
-  // With the best at 0, no temperature is so low that it overflows.
+  // Subtracting the largest logit keeps `exp` from overflowing, however low the temperature is.
   const auto weights_of = [&](const Tensor& x) {
     return exp((x.to(DType::Float64) - best) / temperature_);
   };

@@ -8,13 +8,14 @@
 
 namespace wick::models {
 
-/// Chooses tokens by the steps of transformers: the penalty, the temperature, top-k and top-p.
+/// Chooses the next token from logits, greedily or by sampling. The steps are in transformers'
+/// order: repetition penalty, temperature, top-k, and nucleus (top-p) sampling.
 class Sampler {
  public:
   explicit Sampler(const GenerateOptions& options);
 
-  /// `logits` are [vocabulary], and `seen` the ids so far. It works on the CPU, so that a seed
-  /// means the same on each device.
+  /// `logits` are [vocabulary], and `seen` are the ids so far. It runs on the CPU, so that a seed
+  /// gives the same draws whatever the model's device is.
   [[nodiscard]] std::int64_t choose(const Tensor& logits, std::span<const std::int64_t> seen) const;
 
  private:

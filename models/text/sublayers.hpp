@@ -10,17 +10,18 @@
 
 namespace wick::models {
 
-/// 0 in eval mode.
+/// The probability that `dropout` drops with, which is 0 in eval mode.
 inline double dropout_rate(const nn::Dropout& dropout) {
   return dropout.training() ? dropout.options().p : 0;
 }
 
-/// `residual + dropout(layer(x))`, in one pass where that gives the same.
+/// Computes `residual + dropout(layer(x))`. The add is fused into the GEMM's epilogue where that
+/// gives the same result.
 Tensor add_projection(const Tensor& residual, const Tensor& x, const auto& layer,
                       const nn::Dropout* dropout = nullptr) {
   if (dropout != nullptr && dropout_rate(*dropout) > 0)
     return residual + (*dropout)(layer.fused(x, Activation::None));
-  // Autocast would round the residual too, were it an operand of the product.
+  // Autocast would also round the residual to half precision if it were an operand of the GEMM.
   if (autocast_dtype(x.device().type())) return residual + layer.fused(x, Activation::None);
   return layer.fused(x, Activation::None, residual);
 }

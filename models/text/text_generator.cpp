@@ -21,7 +21,7 @@ struct TextStream::State {
     held_back = tokenizer.decode(prompt).erase(0, decoded);
   }
 
-  /// Without what belongs to the prompt.
+  /// Removes from the start of `piece` any text that still belongs to the prompt.
   std::string without_prompt(std::string piece) {
     const auto shared = std::ranges::mismatch(piece, held_back).in1 - piece.begin();
     if (!piece.empty())
@@ -32,7 +32,7 @@ struct TextStream::State {
   std::shared_ptr<const CausalLM> model;
   TokenStream tokens;
   DecodeStream decoder;
-  /// The end of the prompt, where the decoder waits to see if more bytes of a character follow.
+  /// The end of the prompt, which the decoder holds back in case more bytes of a character follow.
   std::string held_back;
 };
 
@@ -63,18 +63,19 @@ TextGenerator::TextGenerator(std::shared_ptr<CausalLM> model, const Tokenizer& t
 
 TextGenerator TextGenerator::from_pretrained(std::string_view name,
                                              const PretrainedOptions& options) {
-  // What is small is refused before the weights are read.
+  // The small files are checked first, so that an error in one comes before the weights are read.
   const ModelFolder folder(name);
   (void)describes_gpt2(folder.json("config.json"));
   detail::GenerationConfig config = detail::GenerationConfig::read(folder);
-  // If it is missing, this error fetches the weights too, where the tokenizer's own would not.
+  // If the file is missing, this error's download command includes the weights, unlike the
+  // tokenizer's.
   (void)folder.path("tokenizer.json");
   const Tokenizer tokenizer = Tokenizer::from_pretrained(name);
   return {CausalLM::from_pretrained(name, options), tokenizer, std::move(config)};
 }
 
 TextStream TextGenerator::stream(std::string_view prompt, const GenerateOptions& options) const {
-  // A chat template's text has the start token in it, and a second one would mislead the model.
+  // Text from a chat template already has the BOS token, and a second one would mislead the model.
   std::vector<int64_t> ids =
       post_processor_of(tokenizer_)
           .add_missing(tokenizer_.encode(prompt, {.add_special_tokens = false}).input_ids);

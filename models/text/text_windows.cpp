@@ -65,7 +65,7 @@ std::vector<Window> TextWindows::of(std::string_view text, int64_t index) const 
 }
 
 std::vector<Window> TextWindows::split(const Ids& ids) const {
-  // Each window repeats the prompt, but for a last token of it that merged with the text.
+  // Each window repeats the prompt, without any of its last tokens that merged with the text.
   Ids prompt = tokenizer_.encode(prepared(""), {.add_special_tokens = false}).input_ids;
   prompt.erase(std::ranges::mismatch(prompt, ids).in1, prompt.end());
   const int64_t room =

@@ -1,4 +1,4 @@
-// From an embedder's text to the runs of tokens that its model reads.
+// Tokenizes an embedder's text into windows that fit the model's context.
 #pragma once
 
 #include <wick/models/tokenizer.hpp>
@@ -13,7 +13,7 @@
 namespace wick::models {
 
 struct Window {
-  /// With the default prompt and the special tokens.
+  /// The token ids, including the default prompt and the special tokens.
   std::vector<std::int64_t> ids;
   /// The window's weight in its text's average: how many of its tokens no other window has.
   std::int64_t own_tokens = 1;
@@ -27,13 +27,14 @@ class TextWindows {
       : tokenizer_(tokenizer), settings_(settings), max_length_(max_length) {}
 
   [[nodiscard]] std::int64_t count_tokens(std::string_view text) const;
-  /// One window, unless the text is long and is to be averaged. Errors name the text by `index`.
+  /// Returns one window, or several for a long text that is to be averaged. Errors name the text by
+  /// `index`.
   [[nodiscard]] std::vector<Window> of(std::string_view text, std::int64_t index) const;
 
  private:
-  /// After the default prompt, and in lower case if the model wants that.
+  /// Puts the default prompt before the text, and lowercases both if the model asks for that.
   [[nodiscard]] std::string prepared(std::string_view text) const;
-  /// `ids` lack the special tokens, and are too many for one window.
+  /// Splits ids that are too many for one window. They must not have the special tokens yet.
   [[nodiscard]] std::vector<Window> split(const std::vector<std::int64_t>& ids) const;
 
   const Tokenizer& tokenizer_;

@@ -39,9 +39,9 @@ FinishReason TokenStream::limit_reached() const {
 }
 
 Tensor TokenStream::next_logits() {
-  // A long prompt goes in pieces, which bounds the memory of its activations.
+  // A long prompt is prefilled in chunks, which bounds the memory of its activations.
   constexpr int64_t kPrefillChunk = 2048;
-  // An error may have come between the last forward and the choice of its token.
+  // If an error came between the last forward and the sampling, the last token must run again.
   if (cache_.length() == std::ssize(ids_)) cache_.crop(cache_.length() - 1);
   Tensor logits;
   while (cache_.length() < std::ssize(ids_)) {

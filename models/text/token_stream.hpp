@@ -11,13 +11,14 @@
 
 namespace wick::models {
 
-/// The ids that follow a prompt, one at a time. The model must outlive it.
+/// Autoregressive decoding with a KV cache: yields the ids that follow a prompt, one at a time. The
+/// model must outlive it.
 class TokenStream {
  public:
   TokenStream(const CausalLM& model, std::span<const std::int64_t> prompt,
               const GenerateOptions& options);
 
-  /// Nothing at the end.
+  /// Returns the next id, or nothing once generation has finished.
   std::optional<std::int64_t> next();
 
   [[nodiscard]] FinishReason finish_reason() const { return finish_reason_; }

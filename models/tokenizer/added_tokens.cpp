@@ -12,7 +12,7 @@
 namespace wick::models {
 namespace {
 
-/// It bounds the work at each byte of a text.
+/// This limit bounds the matching work at each byte of a text.
 constexpr std::size_t kMostTokenBytes = 4096;
 
 bool is_inside_word(std::string_view text, std::size_t begin, std::size_t end) {
@@ -20,7 +20,7 @@ bool is_inside_word(std::string_view text, std::size_t begin, std::size_t end) {
          (end < text.size() && is_word_character(next_character(text, end)));
 }
 
-/// All but its id.
+/// Reads every field of an added token but its id.
 AddedToken read_token(const Json& token) {
   if (token["content"].view().size() > kMostTokenBytes)
     token["content"].refuse(text("but the limit for an added token is {} bytes", kMostTokenBytes));
@@ -47,7 +47,7 @@ TokenFinder::TokenFinder(std::vector<AddedToken> tokens) : tokens_(std::move(tok
 
 const AddedToken* TokenFinder::longest_at_start(std::string_view text) const {
   const AddedToken* longest = nullptr;
-  // Those that agree with the text so far, and go on.
+  // The candidates are the tokens that match the first `i` bytes of the text and are longer.
   std::span<const AddedToken> candidates = tokens_;
   for (std::size_t i = 0; i < text.size() && !candidates.empty(); ++i) {
     candidates = std::ranges::equal_range(
@@ -67,7 +67,7 @@ void TokenFinder::split(Piece piece, const TokenSink& on_token, const PieceSink&
   const auto hand_on_text = [&](std::size_t end) {
     if (end > done) on_text({text.substr(done, end - done), piece.is_first && done == 0});
   };
-  // As in `tokenizers`, the search goes on inside the white space that a token took.
+  // As in `tokenizers`, the search continues inside the white space that `rstrip` consumed.
   std::size_t spaces_end = 0;
   CancellationPoll poll;
   for (std::size_t at = 0; at < text.size(); poll()) {

@@ -18,25 +18,25 @@ struct AddedToken {
   std::string content;
   TokenId id;
   bool special;
-  /// Whether it is looked for after the normalizer, and not before.
+  /// Whether it is matched in the normalized text, and not in the raw text.
   bool normalized;
-  /// Whether it takes the white space on that side with it.
+  /// Whether a match also consumes the white space on its left, or on its right.
   bool lstrip;
   bool rstrip;
-  /// Whether it counts only where it is not part of a longer word.
+  /// Whether it matches only where it is not part of a longer word.
   bool single_word;
 };
 
-/// Finds added tokens in text: the leftmost first, and there the longest.
+/// Finds added tokens in a text, by leftmost-longest matching.
 class TokenFinder {
  public:
   using TokenSink = std::function<void(TokenId)>;
 
   TokenFinder() = default;
-  /// Of two with the same content, the earlier is found.
+  /// If two tokens have the same content, the earlier one is found.
   explicit TokenFinder(std::vector<AddedToken> tokens);
 
-  /// Hands on the tokens, and what lies between them, in order.
+  /// Calls `on_token` for each match and `on_text` for the text between them, in order.
   void split(Piece piece, const TokenSink& on_token, const PieceSink& on_text) const;
 
  private:
@@ -47,15 +47,15 @@ class TokenFinder {
   std::array<bool, 256> starts_token_{};
 };
 
-/// The tokens that are cut out of a text before the model sees it.
+/// The added tokens, which are matched in a text before the subword model sees it.
 class AddedTokens {
  public:
   AddedTokens(const Json& list, const Vocabulary& vocabulary, const Normalizer& normalizer);
 
-  /// Null if there is none.
+  /// Returns null if there is no such token.
   [[nodiscard]] const AddedToken* find(std::string_view content) const;
   [[nodiscard]] const AddedToken* find(std::int64_t id) const;
-  /// How many are not in the model's vocabulary.
+  /// The number of added tokens that are not in the model's vocabulary.
   [[nodiscard]] std::size_t extra() const { return extra_; }
 
   [[nodiscard]] const TokenFinder& in_raw_text() const { return raw_; }
@@ -63,7 +63,7 @@ class AddedTokens {
 
  private:
   std::vector<AddedToken> tokens_;
-  /// Places in `tokens_`.
+  /// Both maps hold indices into `tokens_`.
   std::map<std::string, std::size_t, std::less<>> by_content_;
   std::map<std::int64_t, std::size_t> by_id_;
   std::size_t extra_ = 0;

@@ -1,4 +1,5 @@
-// Byte-pair encoding starts from a token for each character, and merges neighbours by rank.
+// Byte-pair encoding (BPE), with optional byte fallback. A word starts as one token for each
+// character, and adjacent tokens are then merged in the order of their merges' ranks.
 #include <array>
 #include <atomic>
 #include <span>
@@ -55,10 +56,11 @@ class Bpe : public SubwordModel {
       known->store(true, std::memory_order_relaxed);
   }
 
-  /// With no unknown token, a character that has no other is dropped.
+  /// Appends a token for each character. One that is not in the vocabulary falls back to its bytes,
+  /// or else to the unknown token. If the model has neither, it is dropped.
   void add_characters(std::string_view word, Ids& ids) const {
     std::string marked;
-    // As in `tokenizers`, the unknown token waits while bytes are added.
+    // As in `tokenizers`, a pending unknown token comes after any byte tokens that follow it.
     bool pending_unknown = false;
     CancellationPoll poll;
     for (std::size_t at = 0; at < word.size(); poll()) {
@@ -78,7 +80,8 @@ class Bpe : public SubwordModel {
     if (pending_unknown) ids.push_back(unknown_id());
   }
 
-  /// Adds nothing unless each byte has a token.
+  /// Appends a token such as "<0x0A>" for each byte. If one is missing, it adds none and returns
+  /// false.
   bool add_byte_fallback(std::string_view bytes, Ids& ids) const {
     for (const unsigned char byte : bytes) {
       if (!byte_tokens_[byte]) return false;
@@ -87,7 +90,8 @@ class Bpe : public SubwordModel {
     return true;
   }
 
-  /// Checked only here, because files whose vocabulary covers every byte may name any token.
+  /// The unknown token is checked only when it is needed, because a file whose vocabulary covers
+  /// every byte may name one that does not exist.
   [[nodiscard]] TokenId unknown_id() const {
     const std::optional<TokenId> id = vocabulary().find(*unknown_);
     if (!id) {
@@ -104,8 +108,8 @@ class Bpe : public SubwordModel {
   bool ignore_merges_;
   std::array<std::optional<TokenId>, 256> byte_tokens_;
   Merges merges_;
-  /// By id: whether a token's own text has been seen to merge into it. Most words are such tokens.
-  /// This is the only cache: its size is fixed, and threads share it without a lock.
+  /// Records, by id, that a token's own text is known to merge into that one token, as most words
+  /// do. This is the only cache: its size is fixed, and threads share it without a lock.
   mutable std::vector<std::atomic<bool>> merges_whole_;
 };
 

@@ -9,7 +9,8 @@
 namespace wick::models {
 namespace {
 
-/// The visible characters of Latin-1 stand for themselves, and the other 68 follow on from U+0100.
+/// GPT-2's map from bytes to characters. The visible characters of Latin-1 stand for themselves,
+/// and the other 68 bytes take the code points from U+0100 on.
 constexpr auto kLetters = [] {
   std::array<char16_t, 256> letters{};
   char16_t next = 0x100;
@@ -18,7 +19,7 @@ constexpr auto kLetters = [] {
   return letters;
 }();
 
-/// -1 for what is no letter.
+/// The inverse map, which has -1 for a code point that stands for no byte.
 constexpr auto kBytes = [] {
   std::array<std::int16_t, 256 + 68> bytes{};
   bytes.fill(-1);

@@ -8,7 +8,8 @@ namespace wick::models {
 
 void append_spelling(std::string& spelling, std::string_view bytes);
 
-/// A token that is not all in the alphabet, as an added one may be, stands for itself.
+/// Appends the bytes that `token` spells. A token with a character outside the alphabet, as an
+/// added token may have, is appended as it is.
 void append_spelled_bytes(std::string& bytes, std::string_view token);
 
 }  // namespace wick::models

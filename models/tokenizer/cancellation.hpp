@@ -19,7 +19,7 @@ class CancellationPoll {
   }
 
  private:
-  /// The slowest steps, BPE's merges, take a few milliseconds for this many.
+  /// This many of the slowest steps, BPE's merges, take a few milliseconds.
   static constexpr std::size_t kInterval = 1 << 13;
 
   std::size_t unchecked_ = 0;

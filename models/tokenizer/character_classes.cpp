@@ -20,7 +20,8 @@ utf8proc_category_t category(char32_t c) {
   return utf8proc_category(static_cast<utf8proc_int32_t>(c));
 }
 
-/// For punctuation, marks and format characters. A few have changed their category since.
+/// The category that a punctuation, mark or format character had in the older Unicode tables of
+/// `tokenizers`. A few have changed category since.
 utf8proc_category_t old_category(char32_t c) {
   switch (c) {
     case 0x166D:
@@ -35,7 +36,7 @@ utf8proc_category_t old_category(char32_t c) {
 }
 
 char32_t simple_lowercase(char32_t c) {
-  // These came with Unicode 16.0.
+  // These mappings are new in Unicode 16.0, so the system's utf8proc may lack them.
   if (in(c, 0x10D50, 0x10D65)) return c + 0x20;
   switch (c) {
     case 0x1C89:
@@ -67,7 +68,7 @@ bool is_control(char32_t c) {
 }
 
 bool is_nonspacing_mark(char32_t c) {
-  // The two Mongolian ones were letters until 9.0.
+  // U+1885 and U+1886, which are Mongolian, were letters until Unicode 9.0.
   return c >= 0x300 && old_category(c) == UTF8PROC_CATEGORY_MN && !is_after_unicode_8(c) &&
          !in(c, 0x1885, 0x1886);
 }
@@ -102,7 +103,7 @@ void append_lowercase(std::string& text, char32_t c) {
     return;
   }
   append(text, simple_lowercase(c));
-  // "İ" keeps its dot, and is the only letter that becomes two.
+  // "İ" keeps its dot, and is the only letter whose lower case is two code points.
   if (c == 0x130) append(text, 0x307);
 }
 

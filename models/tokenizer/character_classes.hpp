@@ -1,4 +1,4 @@
-// Classes of characters, each as `tokenizers` draws it.
+// Unicode character classes, each defined as Hugging Face's `tokenizers` defines it.
 #pragma once
 
 #include <cstddef>
@@ -8,23 +8,23 @@
 namespace wick::models {
 
 bool is_space(char32_t c);
-/// With all of ASCII's symbols.
+/// As in BERT, every ASCII symbol counts as punctuation.
 bool is_punctuation(char32_t c);
-/// Controls, format characters and those for private use.
+/// True for control, format and private-use characters.
 bool is_control(char32_t c);
 bool is_nonspacing_mark(char32_t c);
 bool is_mark(char32_t c);
 bool is_number(char32_t c);
-/// Letters, marks, digits, connectors and joiners.
+/// True for letters, marks, digits, connectors and joiners.
 bool is_word_character(char32_t c);
-/// The ideographs that BERT makes a word each.
+/// True for the CJK ideographs, each of which BERT treats as a word.
 bool is_chinese(char32_t c);
 
 void append_lowercase(std::string& text, char32_t c);
 
-/// Where the white space that starts at `at` ends.
+/// The offset at which the white space that starts at `at` ends.
 std::size_t after_spaces(std::string_view text, std::size_t at);
-/// Where the white space at the end of the text starts.
+/// The offset at which the text's trailing white space starts.
 std::size_t before_spaces(std::string_view text);
 
 }  // namespace wick::models

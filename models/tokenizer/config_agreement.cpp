@@ -52,7 +52,8 @@ struct Effects {
       text("but {}. Wick follows tokenizer.json: change one file to agree with the other", fact));
 }
 
-/// A null key stands for `otherwise`, or else for whatever the tokenizer.json does.
+/// Throws unless `key` agrees with what tokenizer.json does. A null key stands for `otherwise`, or
+/// agrees if there is none.
 void check_flag(const Json& key, bool is_done, std::string_view action,
                 std::optional<bool> otherwise = {}) {
   if (key.boolean(otherwise.value_or(is_done)) != is_done)
@@ -73,7 +74,7 @@ void check_steps(const Json& config, const Effects& does) {
   }
 }
 
-/// transformers would add a token that is unknown, with a new id.
+/// Refuses a token that tokenizer.json lacks, because transformers would add it with a new id.
 void check_known(const Json& token, const Tokenizer& tokenizer) {
   const Json content = token.is_object() ? token["content"] : token;
   if (content.is_string() && !content.view().empty() && !tokenizer.token_to_id(content.view()))

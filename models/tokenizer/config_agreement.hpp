@@ -6,9 +6,9 @@
 
 namespace wick::models {
 
-/// transformers lets keys of a tokenizer_config.json override the tokenizer.json, and which ones
-/// depends on its version and the tokenizer's class. So this refuses a key of `config` that would
-/// give other ids than `tokenizer`, which was read from `file`.
+/// Throws if a key of `config`, a tokenizer_config.json, would give other ids than `tokenizer`,
+/// which was read from `file`. transformers lets such keys override tokenizer.json, but which ones
+/// do depends on its version and on the tokenizer's class.
 void check_agreement(const Json& config, const Json& file, const Tokenizer& tokenizer);
 
 }  // namespace wick::models

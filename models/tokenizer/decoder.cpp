@@ -18,7 +18,7 @@ namespace {
 
 using Tokens = Decoder::Tokens;
 
-/// A step that holds nothing back. `rewrite` is told whether a token is the text's first.
+/// Makes a step that rewrites each token at once. `rewrite` is told whether it is the text's first.
 Decoder::Step each_token(auto rewrite) {
   return [rewrite = std::move(rewrite), is_first = true](Tokens& tokens, bool /*last*/) mutable {
     for (std::string& token : tokens) rewrite(token, std::exchange(is_first, false));
@@ -62,7 +62,8 @@ Decoder::Step bpe(const Json& step) {
   if (step["suffix"].view().empty()) step["suffix"].refuse("but it must not be empty");
   return [suffix = step["suffix"].string(), held = std::optional<std::string>()](
              Tokens& tokens, bool last) mutable {
-    // A word's end becomes a space, except in the last token, so each waits for the next.
+    // The suffix becomes a space in every token but the last, so each is held until the next
+    // arrives.
     Tokens done;
     for (std::string& token : tokens) {
       if (held) done.push_back(replace_all(*held, suffix, " "));
@@ -86,7 +87,7 @@ Decoder::Step replace_decoder(const Json& step) {
           std::string& token, bool /*is_first*/) { token = pattern.replace(token, content); });
 }
 
-/// From "<0x0A>".
+/// Parses a byte fallback token, such as "<0x0A>".
 std::optional<char> byte_of(std::string_view token) {
   if (token.size() != 6 || !token.starts_with("<0x") || !token.ends_with('>')) return std::nullopt;
   unsigned char byte = 0;
@@ -97,7 +98,7 @@ std::optional<char> byte_of(std::string_view token) {
 Decoder::Step byte_fallback(const Json& /*step*/) {
   return [bytes = std::string()](Tokens& tokens, bool last) mutable {
     Tokens done;
-    // One bad byte spoils its whole run, so none of a run is known before it ends.
+    // One invalid byte turns its whole run into U+FFFD, so a run is held back until it ends.
     const auto end_run = [&] {
       if (valid_length(bytes) < bytes.size()) {
         done.insert(done.end(), bytes.size(), std::string(kReplacementCharacter));
@@ -119,7 +120,7 @@ Decoder::Step byte_fallback(const Json& /*step*/) {
   };
 }
 
-/// Makes one token of the whole text.
+/// Joins all the tokens into one.
 Decoder::Step fuse(const Json& /*step*/) {
   return [text = std::string()](Tokens& tokens, bool last) mutable {
     for (const std::string& token : tokens) text += token;
@@ -128,7 +129,8 @@ Decoder::Step fuse(const Json& /*step*/) {
   };
 }
 
-/// Takes up to `most` copies of `content` off the start, and returns how many it did not.
+/// Removes up to `most` copies of `content` from the start, and returns how many of `most` are
+/// left.
 std::int64_t strip_start(std::string& token, std::string_view content, std::int64_t most) {
   std::size_t at = 0;
   for (; most > 0 && std::string_view(token).substr(at).starts_with(content); --most)
@@ -147,7 +149,7 @@ Decoder::Step strip_decoder(const Json& step) {
       });
 }
 
-/// `strip` with no `stop`, for one token that comes in parts.
+/// The Strip step with a `stop` of 0, for one fused token that arrives in parts.
 Decoder::Step strip_parts(const Json& step) {
   return each_token(
       [content = read_character(step["content"]), most = read_size(step["start"], INT64_MAX)](
@@ -165,8 +167,8 @@ Decoder::Decoder(const Json& settings) {
       if (!is_first) token.insert(0, " ");
     }));
   }
-  // After ByteLevel or Fuse the text is one token. It flows on in parts for as long as it can,
-  // since a stream would otherwise give nothing until its end.
+  // After ByteLevel or Fuse, the whole text is one token. It is passed on in parts while the later
+  // steps allow that, because a stream would otherwise give nothing until its end.
   bool in_parts = false;
   for (const Json& step : read_steps(settings, "decoders")) {
     const auto make =

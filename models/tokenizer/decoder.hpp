@@ -8,8 +8,8 @@
 
 namespace wick::models {
 
-/// Turns the tokens of one text into text, whether they come all at once or one by one. It
-/// remembers those that it has seen, so each text takes a copy of an unused one.
+/// Turns the tokens of one text back into text, whether they come all at once or one by one. It has
+/// state, so each text needs a copy of an unused decoder.
 class Decoder {
  public:
   using Tokens = std::vector<std::string>;
@@ -18,7 +18,7 @@ class Decoder {
 
   explicit Decoder(const Json& settings);
 
-  /// The text that these tokens complete.
+  /// Returns the text that these tokens complete.
   std::string operator()(Tokens tokens, bool last);
 
  private:

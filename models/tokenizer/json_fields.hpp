@@ -1,4 +1,4 @@
-// Values that recur in a tokenizer.json.
+// Readers for the kinds of field that recur in a tokenizer.json.
 #pragma once
 
 #include <cstdint>
@@ -15,17 +15,17 @@ namespace wick::models {
 
 using TokenId = std::int32_t;
 
-/// An integer from 0 to `most`.
+/// Reads an integer from 0 to `most`.
 std::int64_t read_size(const Json& value, std::int64_t most,
                        std::optional<std::int64_t> otherwise = {});
 inline TokenId read_id(const Json& value, std::optional<std::int64_t> otherwise = {}) {
   return static_cast<TokenId>(read_size(value, INT32_MAX, otherwise));
 }
 
-/// A string of one character.
+/// Reads a string of exactly one character.
 std::string read_character(const Json& value);
 
-/// The choice that a string names. Null gives `otherwise`, and is an error without it.
+/// Returns the choice that a string names. Null stands for `otherwise`, and is an error without it.
 template <class T>
 T read_choice(const Json& value, std::initializer_list<std::pair<std::string_view, T>> choices,
               std::optional<std::string_view> otherwise = {}) {
@@ -38,7 +38,8 @@ T read_choice(const Json& value, std::initializer_list<std::pair<std::string_vie
   value.refuse("which Wick does not support: it has only " + known);
 }
 
-/// The steps of a stage, in order: none for null, and those in the list `key` for a Sequence.
+/// Lists the steps of a pipeline stage in order. Null has none, and a Sequence is flattened from
+/// its list under `key`.
 std::vector<Json> read_steps(const Json& stage, std::string_view key);
 
 }  // namespace wick::models

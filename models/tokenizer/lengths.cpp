@@ -9,7 +9,7 @@
 namespace wick::models {
 namespace {
 
-/// Padding is allocated on a setting's word alone.
+/// This limit is needed because a setting alone decides how much memory padding takes.
 constexpr std::int64_t kMostPadding = 1 << 24;
 
 /// tokenizer_config.json spells a side in lower case, and tokenizer.json with a capital.

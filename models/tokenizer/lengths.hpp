@@ -10,10 +10,10 @@
 
 namespace wick::models {
 
-/// What a tokenizer's files say about lengths. It only fills in what a call leaves open, and never
-/// turns truncation or padding on.
+/// The settings for truncation and padding in a tokenizer's files. They only supply defaults for a
+/// call's options, and never turn truncation or padding on.
 struct LengthDefaults {
-  /// `config` is the tokenizer_config.json, which may be null. Its keys come before `file`'s.
+  /// `config` is the tokenizer_config.json, which may be null. Its keys override those of `file`.
   static LengthDefaults read(const Json& file, const Json& config);
 
   std::optional<std::int64_t> truncated_length;
@@ -44,7 +44,7 @@ class Padding {
  public:
   Padding(const EncodeOptions& options, const LengthDefaults& defaults);
 
-  /// The length of all the encodings of a call, of which the longest has `longest` tokens.
+  /// The length to pad all the encodings of a call to, when the longest has `longest` tokens.
   [[nodiscard]] std::int64_t length(std::int64_t longest) const;
   void apply(Encoding& encoding, std::int64_t length) const;
 

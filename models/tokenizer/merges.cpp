@@ -31,7 +31,7 @@ Merges::Merges(const Json& merges, const Vocabulary& vocabulary, std::size_t pre
   std::string joined;
   for (std::uint32_t rank = 0; rank < merges.size(); ++rank) {
     const Json merge = merges.at(rank);
-    // The first line of a merges.txt.
+    // This is the header line of a merges.txt, which is not a merge.
     if (merge.is_string() && merge.view().starts_with("#version")) continue;
     const auto id_of = [&](std::string_view token) {
       const std::optional<TokenId> id = vocabulary.find(token);
@@ -79,7 +79,7 @@ std::size_t Merger::merge(std::span<std::int64_t> ids) {
     const auto position = static_cast<std::int32_t>(queue_.back());
     queue_.pop_back();
     Symbol& left = symbols_[position];
-    // An entry stays in the queue when one of its two symbols merges with another.
+    // An entry is stale, and is skipped, if one of its two symbols has since merged with another.
     if (left.merge == nullptr || left.merge->rank != rank) continue;
     Symbol& right = symbols_[left.next];
     right.merge = nullptr;

@@ -9,7 +9,7 @@
 
 namespace wick::models {
 
-/// Joins two neighbouring tokens into one. Lower ranks go first.
+/// A BPE merge rule, which joins two adjacent tokens into one. Lower ranks apply first.
 struct Merge {
   TokenId left = -1;
   TokenId right = -1;
@@ -19,10 +19,11 @@ struct Merge {
 
 class Merges {
  public:
-  /// Each is written "a b" or ["a", "b"]. The right token loses its first `prefix` bytes.
+  /// Reads merges that are written "a b" or ["a", "b"]. When two tokens are joined, the right one
+  /// loses its first `prefix` bytes, the continuing-subword prefix.
   Merges(const Json& merges, const Vocabulary& vocabulary, std::size_t prefix);
 
-  /// Null if the two stay apart.
+  /// Returns null if no rule merges the two.
   [[nodiscard]] const Merge* find(TokenId left, TokenId right) const;
 
  private:
@@ -32,7 +33,8 @@ class Merges {
   std::vector<Merge> slots_;
 };
 
-/// Applies merges to words, in O(n log n) time. It keeps its memory for the next word.
+/// Applies BPE merges to a word in O(n log n) time, with a priority queue over a linked list of
+/// symbols. It reuses its memory for the next word.
 class Merger {
  public:
   explicit Merger(const Merges& merges) : merges_(&merges) {}
@@ -41,12 +43,12 @@ class Merger {
   std::size_t merge(std::span<std::int64_t> ids);
 
  private:
-  /// A token in a list that is linked by position.
+  /// A token in a doubly linked list, whose links are positions in `symbols_`.
   struct Symbol {
     TokenId id;
     std::int32_t previous;
     std::int32_t next;
-    /// With the next symbol.
+    /// The rule that merges this symbol with the next, or null.
     const Merge* merge;
   };
 
@@ -54,7 +56,8 @@ class Merger {
 
   const Merges* merges_;
   std::vector<Symbol> symbols_;
-  /// A heap of ranks, each with a position in its low half, so that the leftmost wins a tie.
+  /// A min-heap of pending merges. Each has its rank in the high 32 bits and its position in the
+  /// low ones, so that the leftmost wins a tie.
   std::vector<std::uint64_t> queue_;
 };
 

@@ -7,7 +7,8 @@
 
 namespace wick::models {
 
-/// SentencePiece's visible space, as its pre-tokenizer and its decoder both describe it.
+/// The settings of SentencePiece's visible space, "▁", which the pre-tokenizer and the decoder
+/// share.
 struct Metaspace {
   enum class Prepend : std::uint8_t { Always, First, Never };
 
@@ -17,7 +18,7 @@ struct Metaspace {
             step["prepend_scheme"],
             {{"always", Prepend::Always}, {"first", Prepend::First}, {"never", Prepend::Never}},
             "always")) {
-    // The older spelling.
+    // Older files have this key in place of `prepend_scheme`.
     if (!step["add_prefix_space"].boolean(true)) prepend = Prepend::Never;
   }
 

@@ -1,4 +1,5 @@
-// utf8proc's own normalisation would take quadratic time over a long run of marks.
+// Unicode normalization: decomposition, canonical ordering of marks, and composition. The marks are
+// sorted here, because utf8proc would take quadratic time over a long run of them.
 #include "models/tokenizer/normal_forms.hpp"
 
 #include <utf8proc.h>
@@ -33,7 +34,7 @@ void order_marks(Characters& characters) {
 }
 
 void decompose(char32_t c, bool compatibility, Characters& characters) {
-  // The longest is that of U+FDFA, with 18.
+  // The longest decomposition is that of U+FDFA, with 18 code points.
   std::array<utf8proc_int32_t, 18> parts{};
   const auto options =
       static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | (compatibility ? UTF8PROC_COMPAT : 0));
@@ -75,7 +76,7 @@ std::string to_normal_form(std::string_view text, NormalForm form) {
   const bool compatibility = form == NormalForm::NFKC || form == NormalForm::NFKD;
   std::string result;
   result.reserve(text.size());
-  // A text with no ASCII goes in parts of this many characters, to bound time and memory.
+  // A text with no ASCII is flushed about every this many characters, to bound time and memory.
   constexpr std::size_t kEnoughPending = 1024;
   Characters pending;
   CancellationPoll poll;

@@ -8,7 +8,8 @@ namespace wick::models {
 
 enum class NormalForm : std::uint8_t { NFC, NFD, NFKC, NFKD };
 
-/// As in Unicode 9.0: a later character stays as it is, and nothing moves or composes across it.
+/// Normalizes as Unicode 9.0 does: a newer character stays as it is, and nothing is reordered or
+/// composed across it.
 std::string to_normal_form(std::string_view text, NormalForm form);
 
 }  // namespace wick::models

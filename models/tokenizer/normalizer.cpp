@@ -10,7 +10,7 @@
 namespace wick::models {
 namespace {
 
-/// `write` appends what each character becomes.
+/// Builds a new text by calling `write` to append the replacement for each character.
 std::string map_characters(std::string_view text, const auto& write) {
   std::string result;
   result.reserve(text.size());

@@ -12,7 +12,7 @@ namespace {
 using Part = PostProcessor::Part;
 using Kind = Part::Kind;
 using Template = PostProcessor::Template;
-/// For one text, and for a pair.
+/// The template for a single text, and the one for a pair.
 using Templates = std::pair<Template, Template>;
 
 constexpr std::size_t kMostParts = 4096;
@@ -43,7 +43,7 @@ Templates template_processing(const Json& step) {
           read_template(step["pair"], step["special_tokens"], true)};
 }
 
-/// From [token, id].
+/// Reads a special token that is written as [token, id].
 Part special(const Json& token, TokenId type_id) {
   return {Kind::Special, type_id, read_id(token.at(1))};
 }

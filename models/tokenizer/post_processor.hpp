@@ -16,7 +16,7 @@ struct Sequences {
   std::optional<std::vector<std::int64_t>> second;
 };
 
-/// Puts special tokens round the texts, and gives each token its type.
+/// Puts special tokens such as [CLS] and [SEP] around the texts, and sets each token's type id.
 class PostProcessor {
  public:
   struct Part {
@@ -32,7 +32,7 @@ class PostProcessor {
 
   [[nodiscard]] std::int64_t special_count(bool is_pair) const;
   Encoding operator()(const Sequences& sequences, bool add_special_tokens) const;
-  /// One text's ids with the special tokens, but for those that it starts or ends with already.
+  /// Adds the special tokens to one text's ids, except those that it already starts or ends with.
   [[nodiscard]] std::vector<std::int64_t> add_missing(std::vector<std::int64_t> ids) const;
 
  private:

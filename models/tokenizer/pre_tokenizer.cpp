@@ -15,7 +15,7 @@
 namespace wick::models {
 namespace {
 
-/// What becomes of a delimiter.
+/// What a split does with each delimiter.
 enum class Behavior : std::uint8_t {
   Removed,
   Isolated,
@@ -34,8 +34,8 @@ Behavior read_behavior(const Json& value, std::optional<std::string_view> otherw
                                otherwise);
 }
 
-/// Cuts a piece at the matches that it is told of. With `invert`, the delimiters are what lies
-/// between them.
+/// Splits a piece at the matches that are passed to `match`. With `invert`, the delimiters are the
+/// text between the matches.
 class Splitter {
  public:
   Splitter(Piece piece, const PieceSink& sink, Behavior behavior, bool invert = false)
@@ -78,7 +78,7 @@ class Splitter {
   const PieceSink& sink_;
   Behavior behavior_;
   bool invert_;
-  /// The word that may yet grow.
+  /// The bounds of the current word, which the next part may still extend.
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   bool was_delimiter_ = false;
@@ -192,7 +192,7 @@ PreTokenizer read_pre_tokenizer(const Json& settings, bool has_normalizer) {
                        {"Digits", digits},
                        {"Split", split},
                        {"Metaspace", metaspace}});
-    // It would need to know whether the normalizer took characters off the start.
+    // The scheme "first" would need to know whether the normalizer removed the first characters.
     if (make == metaspace && has_normalizer && Metaspace(step).prepend == Metaspace::Prepend::First)
       step["prepend_scheme"].refuse("which Wick does not support after a normalizer");
     all = all ? chain(std::move(all), make(step)) : make(step);

@@ -7,7 +7,7 @@
 
 namespace wick::models {
 
-/// A part of a text, never empty. It lives as long as the call that is given it.
+/// A part of a text, which is never empty. It is valid only during the call that receives it.
 struct Piece {
   std::string_view text;
   /// Whether the whole text starts with it.
@@ -15,7 +15,7 @@ struct Piece {
 };
 
 using PieceSink = std::function<void(Piece)>;
-/// Hands on the words of a piece, in order. No token spans two of them.
+/// Splits a piece into words, and passes them to the sink in order. No token spans two words.
 using PreTokenizer = std::function<void(Piece, const PieceSink&)>;
 
 PreTokenizer read_pre_tokenizer(const Json& settings, bool has_normalizer);

@@ -13,7 +13,8 @@ constexpr std::string_view kWordInClass =
     R"(\p{L}\p{M}\p{Nd}\p{Nl}\p{Pc}\x{24B6}-\x{24E9})"
     R"(\x{1F130}-\x{1F149}\x{1F150}-\x{1F169}\x{1F170}-\x{1F189})";
 
-/// Outside a class, Oniguruma adds the superscripts and fractions of Latin-1.
+/// The class for `\w`. Outside a character class, Oniguruma also counts Latin-1's superscripts and
+/// fractions.
 std::string word_class(bool negated) {
   return text("[{}{}²³¹¼½¾]", negated ? "^" : "", kWordInClass);
 }
@@ -49,7 +50,7 @@ class Rewriter {
     return std::ranges::any_of(starts, [&](auto start) { return rest_.starts_with(start); });
   }
 
-  /// The size of what ends with the next closing brace.
+  /// The length of the pattern up to and including the next closing brace.
   [[nodiscard]] std::size_t through_brace() const {
     return std::min(rest_.find('}'), rest_.size() - 1) + 1;
   }
@@ -62,7 +63,7 @@ class Rewriter {
     } else if (is_one_of(letter, "pPx") && rest_.substr(2).starts_with('{')) {
       braced_escape();
     } else if (letter == 'x' && rest_.size() > 2 && is_one_of(rest_[2], "01234567")) {
-      // Past 7F it would be a byte for Oniguruma, and a character for PCRE2.
+      // Above 7F, this escape means a byte to Oniguruma but a code point to PCRE2.
       keep(3);
     } else if (letter == 'u') {
       rewrite(6, text(R"(\x{{{}}})", rest_.substr(2, 4)));
@@ -81,7 +82,8 @@ class Rewriter {
 
   void braced_escape() {
     const std::size_t name = rest_.substr(3).starts_with('^') ? 4 : 3;
-    // A longer name than a category's is a script, for which PCRE2 would add shared characters.
+    // A name of more than two letters is a script. Without "sc:", PCRE2 would also match the
+    // characters that the script shares with others.
     if (rest_[1] != 'x' && through_brace() > name + 3) {
       keep(name);
       result_.pattern += "sc:";
@@ -90,7 +92,7 @@ class Rewriter {
   }
 
   void inside_class() {
-    // Without an inner class's brackets, a hyphen beside one would make a range.
+    // A nested class loses its brackets, so a hyphen next to one would become a range.
     if (starts_with_any({"[^", "[:", "[]", "&&", "[-", "-["}) ||
         (depth_ > 1 && starts_with_any({"-]", "]-"}))) {
       refuse(2);
@@ -123,7 +125,8 @@ class Rewriter {
     }
   }
 
-  /// For Oniguruma, {n,m}+ and {n}? each repeat a repetition.
+  /// Translates a counted quantifier. Oniguruma reads {n,m}+ and {n}? as nested quantifiers, where
+  /// PCRE2 reads a possessive and a lazy one, so both are refused.
   void count() {
     const std::size_t end = rest_.find_first_not_of("0123456789,", 1);
     if (end == std::string_view::npos || end == 1 || rest_[end] != '}') {
@@ -140,7 +143,7 @@ class Rewriter {
 
   std::string_view rest_;
   Pcre2Syntax result_;
-  /// How many classes are open.
+  /// The number of character classes that are open.
   int depth_ = 0;
 };
 

@@ -5,10 +5,11 @@
 
 namespace wick::models {
 
-/// A tokenizer.json has Oniguruma's regular expressions, which PCRE2 mostly reads alike.
+/// A regular expression that was translated from Oniguruma's syntax, which tokenizer.json uses, to
+/// PCRE2's. The two mostly agree.
 struct Pcre2Syntax {
   std::string pattern;
-  /// The first construct that PCRE2 would read in another way and that is not rewritten, if any.
+  /// The first construct that PCRE2 would read differently and that has no translation, if any.
   std::string unsupported;
 };
 

@@ -10,7 +10,7 @@
 
 namespace wick::models {
 
-/// Cuts words into the tokens of its vocabulary.
+/// A model, such as BPE or WordPiece, that splits words into the tokens of its vocabulary.
 class SubwordModel {
  public:
   /// Appends the ids of a word that is not empty.
@@ -22,7 +22,7 @@ class SubwordModel {
   virtual ~SubwordModel() = default;
 
   [[nodiscard]] const Vocabulary& vocabulary() const { return vocabulary_; }
-  /// A cutter keeps its working memory from word to word, so it is for one thread.
+  /// An encoder reuses its working memory from word to word, so only one thread may use it.
   [[nodiscard]] virtual WordEncoder word_encoder() const = 0;
 
  private:

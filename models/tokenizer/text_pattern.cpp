@@ -38,7 +38,8 @@ std::string message_of(int code) {
 
 PCRE2_SPTR units_of(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.data()); }
 
-/// A copy of the text for PCRE2 to search, with the same offsets. Empty if the text will do.
+/// Copies the text with each character that PCRE2 may be too old to know replaced by its stand-in.
+/// Offsets do not change. The result is empty if nothing needs replacing.
 std::string with_stand_ins(std::string_view text) {
   std::string copy;
   CancellationPoll poll;
@@ -65,7 +66,7 @@ std::string translated(const Json& source) {
   return pattern;
 }
 
-/// Null if it fails, and `error` then says why.
+/// Returns null on failure, and sets `error` to PCRE2's code.
 Owned<pcre2_code> compile(std::string_view pattern, std::uint32_t options, int& error) {
   const auto context = own(pcre2_compile_context_create(nullptr), pcre2_compile_context_free);
   pcre2_set_newline(context.get(), PCRE2_NEWLINE_LF);
@@ -103,7 +104,7 @@ void each_occurrence(std::string_view text, std::string_view part, const auto& v
   }
 }
 
-/// `search` is given a function to call with each match.
+/// Replaces each match with `content`. `search` receives the function to call for each match.
 std::string replace_matches(std::string_view text, std::string_view content, const auto& search) {
   std::string result;
   std::size_t done = 0;
@@ -123,7 +124,7 @@ class TextPattern::Regex {
     int error = 0;
     code_ = compile(pattern_, 0, error);
     if (!code_) source.refuse("which Wick cannot compile: " + message_of(error));
-    // Where this fails, as where memory may not be executable, the interpreter does the work.
+    // If JIT compilation fails, as where memory may not be executable, PCRE2 uses its interpreter.
     pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE);
   }
 
@@ -161,8 +162,8 @@ class TextPattern::Regex {
     return outcome >= 0;
   }
 
-  /// For a match that passes the default limits. The interpreter keeps its stack on the heap, and
-  /// with steps in proportion to the text it still gives up on a runaway pattern.
+  /// Retries a match that exceeded the default limits. The interpreter keeps its stack on the heap.
+  /// Its step limit grows with the text, so catastrophic backtracking still ends.
   int find_with_interpreter(std::string_view text, std::size_t at, pcre2_match_data* match) const {
     const auto context = own(pcre2_match_context_create(nullptr), pcre2_match_context_free);
     const auto steps = std::min<std::uint64_t>(UINT32_MAX, 10'000'000 + 100 * text.size());

@@ -15,7 +15,7 @@ class TextPattern {
  public:
   using Visit = std::function<void(std::size_t begin, std::size_t end)>;
 
-  /// From {"String": ...} or {"Regex": ...}.
+  /// Reads {"String": ...} or {"Regex": ...}.
   explicit TextPattern(const Json& pattern);
   /// The text must not be empty.
   static TextPattern literal(std::string text);
@@ -30,7 +30,7 @@ class TextPattern {
   TextPattern() = default;
 
   std::string literal_;
-  /// Null for a literal.
+  /// This is null for a literal.
   std::shared_ptr<const Regex> regex_;
 };
 

@@ -1,3 +1,5 @@
+// The pipeline of Hugging Face's `tokenizers`: added tokens, normalizer, pre-tokenizer, subword
+// model, truncation, post-processor and padding.
 #include <wick/from_values.hpp>
 #include <wick/models/tokenizer.hpp>
 
@@ -24,7 +26,7 @@ std::unique_ptr<SubwordModel> read_model(const Json& file) {
   file["version"].allow_only({R"("1.0")"});
   const Json model = file["model"];
   if (!model.is_object()) model.refuse("but a tokenizer.json has an object there");
-  // Old files leave the type to be told from the keys.
+  // Old files have no type, so it is inferred from their keys.
   std::string_view implied = model["vocab"].is_array() ? "Unigram" : "WordLevel";
   if (model.contains("max_input_chars_per_word")) implied = "WordPiece";
   if (model.contains("merges")) implied = "BPE";
@@ -36,7 +38,7 @@ std::unique_ptr<SubwordModel> read_model(const Json& file) {
                              implied)(model);
 }
 
-/// `row` is the text's place in a batch.
+/// Throws unless the text is valid UTF-8. `row` is its index in a batch.
 void check_text(std::string_view input, std::string_view name,
                 std::optional<std::size_t> row = {}) {
   const std::size_t valid = valid_length(input);
@@ -104,7 +106,7 @@ struct Tokenizer::Pipeline {
     return ids;
   }
 
-  /// Rows of one length, from what `tokenize_row` gives for each number below `count`.
+  /// Encodes `count` rows, whose tokens come from `tokenize_row`, and truncates and pads them.
   std::vector<Encoding> encode(std::size_t count, const EncodeOptions& options,
                                const std::function<Sequences(std::size_t)>& tokenize_row) const {
     const Truncation truncate(options, lengths);
@@ -125,7 +127,7 @@ struct Tokenizer::Pipeline {
     return rows;
   }
 
-  /// Those that are to be decoded.
+  /// Looks up the tokens to decode. It skips unknown ids, and special tokens if the options say so.
   [[nodiscard]] Decoder::Tokens tokens_of(std::span<const std::int64_t> ids,
                                           const DecodeOptions& options) const {
     Decoder::Tokens tokens;
@@ -208,7 +210,7 @@ BatchEncoding Tokenizer::encode_pair_batch(std::span<const std::string> first,
 
 std::string Tokenizer::decode(std::span<const std::int64_t> ids,
                               const DecodeOptions& options) const {
-  // In parts, so that only one part's tokens are strings at a time, and it can be cancelled.
+  // Decoding in chunks bounds how many tokens are strings at a time, and allows cancellation.
   constexpr std::size_t kPart = 4096;
   Decoder decoder = pipeline_->decoder;
   std::string decoded;

@@ -13,7 +13,7 @@ struct Range {
   char32_t last;
 };
 
-/// The punctuation, nonspacing marks and format characters that came with 9.0.
+/// The punctuation, nonspacing marks and format characters that are new in Unicode 9.0.
 constexpr auto kIn9 = std::to_array<Range>({
     {0x8D4, 0x8E2},     {0x1DFB, 0x1DFB},   {0x2E43, 0x2E44},   {0xA8C5, 0xA8C5},
     {0x1123E, 0x1123E}, {0x11438, 0x1143F}, {0x11442, 0x11444}, {0x11446, 0x11446},
@@ -24,7 +24,8 @@ constexpr auto kIn9 = std::to_array<Range>({
     {0x1E023, 0x1E024}, {0x1E026, 0x1E02A}, {0x1E944, 0x1E94A}, {0x1E95E, 0x1E95F},
 });
 
-/// The gaps of 9.0 that have since been given one of those, another mark or a decomposition.
+/// The ranges that were unassigned in Unicode 9.0, and have since gained punctuation, a mark, a
+/// format character, or a character with a decomposition.
 constexpr auto kAfter9 = std::to_array<Range>({
     {0x61D, 0x61D},     {0x7FB, 0x7FF},     {0x85F, 0x89F},     {0x8BE, 0x8D3},
     {0x9FC, 0xA00},     {0xA76, 0xA80},     {0xAFA, 0xB00},     {0xB4E, 0xB55},
@@ -43,7 +44,7 @@ constexpr auto kAfter9 = std::to_array<Range>({
     {0x1E02B, 0x1E7FF}, {0x1F16C, 0x1F16F}, {0x1F9C1, 0x1FFFD},
 });
 
-/// A long-known character of each category, of three bytes in UTF-8 and of four.
+/// An old character of each general category. The digit is its length in UTF-8.
 enum StandIn : std::uint32_t {
   Cf3 = 0x2060,
   Ll3 = 0x1E01,
@@ -74,7 +75,8 @@ struct Recent {
   StandIn stand_in;
 };
 
-/// What 15.0, 15.1 and 16.0 added or moved, and U+180E, which only PCRE2 still takes for a space.
+/// The characters that Unicode 15.0, 15.1 and 16.0 added or moved to another category, and U+180E,
+/// which only PCRE2 still treats as a space.
 constexpr auto kRecent = std::to_array<Recent>({
     {0x897, 0x897, Mn3},     {0xCF3, 0xCF3, Mc3},     {0xECE, 0xECE, Mn3},
     {0x180E, 0x180E, Cf3},   {0x1B4E, 0x1B4F, Po3},   {0x1B7F, 0x1B7F, Po3},

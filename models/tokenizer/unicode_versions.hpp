@@ -5,12 +5,13 @@
 
 namespace wick::models {
 
-/// Only for punctuation, nonspacing marks and format characters.
+/// The answer is valid only for punctuation, nonspacing marks and format characters.
 bool is_after_unicode_8(char32_t c);
-/// Only for marks, and characters that have a decomposition.
+/// The answer is valid only for marks, and for characters that have a decomposition.
 bool is_after_unicode_9(char32_t c);
 
-/// For a character that is newer than 14.0, an old one of the same category and size. Else `c`.
+/// Maps a character that is newer than Unicode 14.0 to an old one with the same category and UTF-8
+/// length. Other characters map to themselves.
 char32_t stand_in(char32_t c);
 
 }  // namespace wick::models

@@ -11,22 +11,23 @@
 
 namespace wick::models {
 
-/// A model's tokens and their ids, which may have gaps. It is flat, so that it is quick to load.
+/// A model's tokens and their ids, which may have gaps. All tokens share one string, so that a
+/// large vocabulary loads quickly.
 class Vocabulary {
  public:
-  /// From an object of tokens and ids.
+  /// Reads a JSON object that maps tokens to ids.
   explicit Vocabulary(const Json& vocab);
 
   [[nodiscard]] std::optional<TokenId> find(std::string_view token) const;
   [[nodiscard]] std::optional<std::string_view> token(std::int64_t id) const;
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
-  /// In bytes.
+  /// The length of the longest token, in bytes.
   [[nodiscard]] std::size_t longest() const { return longest_; }
 
  private:
   struct Entry {
     std::uint32_t offset;
-    /// `kFree` in a slot that holds no token.
+    /// This is `kFree` in a slot that holds no token.
     std::uint32_t size;
     TokenId id;
   };
@@ -37,7 +38,7 @@ class Vocabulary {
   [[nodiscard]] std::size_t slot_of(std::string_view token) const;
 
   std::string texts_;
-  /// In the order of their ids.
+  /// The tokens, sorted by id.
   std::vector<Entry> entries_;
   /// A hash table with linear probing, at most half full.
   std::vector<Entry> slots_;

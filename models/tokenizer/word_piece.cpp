@@ -1,4 +1,4 @@
-// WordPiece takes the longest token that fits, again and again.
+// WordPiece, which splits a word by greedy longest-match-first.
 #include <algorithm>
 #include <string>
 
@@ -31,7 +31,7 @@ class WordPiece : public SubwordModel {
   }
 
  private:
-  /// False if some part of the word has no token.
+  /// Appends the word's ids. Returns false if some part of the word has no token.
   bool encode_word(std::string_view word, std::string& candidate,
                    std::vector<std::int64_t>& ids) const {
     CancellationPoll poll;

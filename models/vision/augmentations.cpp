@@ -17,10 +17,11 @@ using Range = std::array<double, 2>;
 
 constexpr double kLargest = std::numeric_limits<double>::max();
 constexpr double kSmallest = std::numeric_limits<double>::min();
-/// How often a rectangle is drawn before the hope of one that fits is given up.
+/// As in torchvision, a rectangle is drawn this many times before the search for one that fits
+/// ends.
 constexpr int kAttempts = 10;
 
-/// The draws of one augmentation, and the checks of what they are drawn from.
+/// Makes the random draws of one augmentation, and checks the ranges that they come from.
 class RandomDraws {
  public:
   RandomDraws(const char* op, std::optional<Generator> generator)
@@ -31,7 +32,7 @@ class RandomDraws {
     return range[0] + unit * (range[1] - range[0]);
   }
 
-  /// From 0 to `most`, inclusive.
+  /// Draws an integer from 0 to `most`, inclusive.
   [[nodiscard]] int64_t up_to(int64_t most) const {
     return randint(0, most + 1, {}, {generator_, DType::Int64, Device::cpu()}).item<int64_t>();
   }
@@ -41,7 +42,8 @@ class RandomDraws {
     return uniform({0, 1}) < p;
   }
 
-  /// The sides of a rectangle, of which the first over the second is in `ratio`.
+  /// Draws the two sides of a rectangle. Its share of the area is uniform in `scale`, and the ratio
+  /// of the first side to the second is log-uniform in `ratio`.
   [[nodiscard]] std::array<double, 2> sides(Size whole, Range scale, Range ratio) const {
     const double area = static_cast<double>(whole.height * whole.width) * uniform(scale);
     const double aspect = std::exp(uniform({std::log(ratio[0]), std::log(ratio[1])}));
@@ -63,7 +65,7 @@ class RandomDraws {
     fail(ErrorKind::Value, "{}: {} cannot run from {} to {}", op_, name, range[0], range[1]);
   }
 
-  /// A pair, or one number for as much either way.
+  /// Draws an angle. `degrees` is a range, or one number d for the range from -d to d.
   [[nodiscard]] double angle(const char* name, std::span<const double> degrees) const {
     if (degrees.empty() || degrees.size() > 2)
       fail(ErrorKind::Value, "{}: {} cannot have {} numbers", op_, name, degrees.size());
@@ -78,7 +80,7 @@ class RandomDraws {
 };
 
 Size whole_size(double height, double width) {
-  // Whatever is this large fits in no picture.
+  // The cap keeps the cast defined, and a side that large fits in no picture anyway.
   const auto whole = [](double side) { return static_cast<int64_t>(std::fmin(0x1p62, side)); };
   return {whole(height), whole(width)};
 }
@@ -90,7 +92,7 @@ Box crop_to_resize(const RandomDraws& draws, Size whole, const RandomResizedCrop
     if (height > 0 && width > 0 && size.height <= whole.height && size.width <= whole.width)
       return draws.place(whole, size);
   }
-  // The largest crop that has an allowed shape.
+  // No attempt fitted, so this takes the largest centre crop whose aspect ratio is allowed.
   const auto height = static_cast<double>(whole.height);
   const auto width = static_cast<double>(whole.width);
   const Size size = whole_size(std::clamp(std::nearbyint(width / options.ratio[0]), 1.0, height),
@@ -102,7 +104,7 @@ Tensor crop(const Tensor& image, const Box& box) {
   return vision::crop(image, box.top, box.left, box.size.height, box.size.width);
 }
 
-/// In `pad`'s order: left, right, top, bottom.
+/// Expands `padding` to the order that `pad` takes: left, right, top, bottom.
 Shape margins_of(const Ints& padding) {
   const std::size_t count = padding.size();
   if ((count != 1 && count != 2 && count != 4) || std::ranges::min(padding) < 0 ||

@@ -13,7 +13,8 @@
 
 namespace wick::models {
 
-/// On the device and in the dtype of `like`, and in the mode of `owner`. 0 classes give none.
+/// Makes a linear head with the device and dtype of `like`, in the training mode of `owner`. With 0
+/// classes there is none.
 inline std::optional<nn::Linear> new_head(const nn::Module& owner, const Tensor& like,
                                           std::int64_t features, std::int64_t num_classes,
                                           const DrawOptions& options) {

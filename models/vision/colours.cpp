@@ -1,4 +1,4 @@
-// The transforms of colour. Bytes are cut down to whole numbers where torchvision does so.
+// The colour transforms. Results in uint8 are truncated, not rounded, wherever torchvision does so.
 #include <wick/from_values.hpp>
 #include <wick/operators.hpp>
 #include <wick/ops/comparison.hpp>
@@ -13,7 +13,7 @@
 namespace wick::vision {
 namespace {
 
-/// Refuses what is neither grey nor RGB.
+/// Returns whether the picture is greyscale. It is an error if it is not RGB either.
 bool is_gray(const char* op, const Tensor& image) {
   size_of(op, image);
   check_dtype(op, image);
@@ -28,7 +28,7 @@ Tensor gray_of(const char* op, const Tensor& image) {
   return (0.2989 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2]).to(image.dtype());
 }
 
-/// Goes from `base` to the picture as the factor goes from 0 to 1, and on beyond it.
+/// Interpolates from `base` at a factor of 0 to the picture at 1, and extrapolates beyond that.
 Tensor blend(const char* op, const Tensor& image, const Tensor& base, double factor) {
   if (!(factor >= 0 && std::isfinite(factor)))
     fail(ErrorKind::Value, "{}: the factor must be 0 or more, not {}", op, factor);
@@ -71,12 +71,12 @@ Tensor adjust_hue(const Tensor& image, double factor) {
   const std::vector<Tensor> rgb = convert_image_dtype(image, working).chunk(3, -3);
   const Tensor most = rgb[0].maximum(rgb[1]).maximum(rgb[2]);
   const Tensor chroma = most - rgb[0].minimum(rgb[1]).minimum(rgb[2]);
-  // In sixths of the circle, where red is 0, green 2 and blue 4.
+  // This is HSV's hue in units of 60 degrees, so red is 0, green is 2 and blue is 4.
   const Tensor hue =
       where(eq(most, rgb[0]), rgb[1] - rgb[2],
             where(eq(most, rgb[1]), rgb[2] - rgb[0] + 2 * chroma, rgb[0] - rgb[1] + 4 * chroma)) /
       where(chroma > 0, chroma, 1);
-  // A channel is at its most within a sixth of its own hue, and at its least beyond two.
+  // A channel is at its maximum within 60 degrees of its own hue, and at its minimum beyond 120.
   const Tensor own = tensor({0, 2, 4}, {working, image.device()}).view({3, 1, 1});
   const Tensor distance = ((hue + (6 * factor + 3) - own).remainder(6) - 3).abs();
   return convert_image_dtype(most - chroma * (distance - 1).clamp(0, 1), image.dtype());

@@ -41,7 +41,7 @@ std::string_view format_of(Bytes bytes) {
   for (const Signature& signature : kSignatures) {
     if (has_at(bytes, signature.offset, signature.bytes)) return signature.format;
   }
-  // Two letters alone could start a text.
+  // A text file could start with "BM" too, so BMP's reserved zeros are checked as well.
   return has_at(bytes, 0, "BM") && has_at(bytes, 6, "\0\0\0\0"sv) ? "BMP" : "";
 }
 

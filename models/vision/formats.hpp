@@ -1,4 +1,4 @@
-// What the readers of picture files share.
+// What the PNG and JPEG decoders share: format detection, size limits and EXIF orientation.
 #pragma once
 
 #include <wick/tensor.hpp>
@@ -15,21 +15,21 @@ namespace wick::vision {
 
 using Bytes = std::span<const std::uint8_t>;
 
-/// A phone's largest photos have 200 million.
+/// This limit of 268 million pixels is above a phone's largest photos, which have 200 million.
 constexpr std::int64_t kMostPixels = std::int64_t{1} << 28;
 
 struct Decoded {
-  /// uint8 [H, W, C].
+  /// The pixels, as uint8 [H, W, C].
   Tensor pixels;
-  /// EXIF's code, from 1 to 8.
+  /// The EXIF orientation, from 1 to 8.
   int orientation = 1;
 };
 
-/// `source` is what errors call the bytes.
+/// `source` names the input in error messages.
 Decoded decode_png(Bytes bytes, const std::string& source);
 Decoded decode_jpeg(Bytes bytes, const std::string& source);
 
-/// Such as "PNG" or "WebP", by the first bytes. It is empty for what is no known kind of picture.
+/// Names the format, such as "PNG" or "WebP", by its magic bytes. An unknown one gives "".
 std::string_view format_of(Bytes bytes);
 std::string_view format_of(const os::InputFile& file);
 /// Refuses all formats but PNG and JPEG.
@@ -37,7 +37,7 @@ void check_format(std::string_view format, const std::string& source);
 
 void check_pixel_count(std::int64_t height, std::int64_t width, const std::string& source);
 
-/// The orientation in an EXIF block, or 1. As viewers do, it passes over a block that is malformed.
+/// Reads the orientation in an EXIF block. As in image viewers, a missing or malformed one gives 1.
 int exif_orientation(Bytes exif);
 
 inline bool has_at(Bytes bytes, std::size_t offset, std::string_view expected) {
@@ -45,7 +45,7 @@ inline bool has_at(Bytes bytes, std::size_t offset, std::string_view expected) {
   return offset <= all.size() && all.substr(offset).starts_with(expected);
 }
 
-/// 0 if it is not all within the bytes.
+/// Reads an unsigned integer of `size` bytes. It is 0 if it would run past the end.
 std::uint32_t number_at(Bytes bytes, std::size_t offset, std::size_t size, bool big_endian = true);
 
 }  // namespace wick::vision

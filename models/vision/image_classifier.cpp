@@ -65,7 +65,7 @@ ImageClassifier ImageClassifier::from_pretrained(std::string_view name,
                                                  const ImageClassifierOptions& options) {
   const Json config = ModelFolder(name).json("config.json");
   const PictureFamily family = picture_family(config);
-  // The other kinds have no softmax.
+  // The other problem types, regression and multi-label classification, do not use a softmax.
   config["problem_type"].allow_only({R"("single_label_classification")"});
   const std::int64_t classes = class_count(config);
   if (classes < 2) {
@@ -93,7 +93,7 @@ std::vector<Prediction> ImageClassifier::classify(const Tensor& image,
   const NoGrad no_grad;
   const Tensor input = preprocessing_(image).to(weight_.device(), weight_.dtype());
   const Tensor logits = (*network_)(input.unsqueeze(0))[0].to(Device::cpu(), DType::Float32);
-  // By logits, because small probabilities round to the same 0.
+  // Classes are ranked by their logits, because small probabilities all round to 0.
   const Tensor best = logits.topk(std::min(options.top_k, logits.numel())).indices;
   const std::vector<float> probabilities = logits.softmax(0).to_vector<float>();
   std::vector<Prediction> predictions;

@@ -14,7 +14,8 @@ ImageFolder::ImageFolder(const fs::path& root, ImageFolderOptions options)
   for (const fs::path& folder : list_folder(root).folders) {
     const std::size_t before = samples_.size();
     for (fs::path& picture : pictures_below(folder)) {
-      // To leave out a picture in another format would lose data in silence.
+      // A picture in an unsupported format is an error, because skipping it would silently lose
+      // data.
       check_picture_format(picture);
       samples_.push_back({std::move(picture), std::ssize(classes_)});
     }

@@ -17,7 +17,7 @@ void check_size(std::int64_t bytes, const std::string& source) {
   }
 }
 
-/// Codes 5 to 8 are 1 to 4 with rows and columns swapped.
+/// Applies an EXIF orientation. Codes 5 to 8 are codes 1 to 4 after a transpose.
 Tensor apply_orientation(const Tensor& pixels, int orientation) {
   Tensor turned = orientation > 4 ? pixels.transpose(0, 1) : pixels;
   switch ((orientation - 1) % 4) {

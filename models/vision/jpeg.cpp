@@ -20,10 +20,11 @@ namespace {
 
 using std::int64_t;
 
-/// Encoders write about 10. Each is a pass over the whole picture, however few bytes it has.
+/// Encoders write about 10 scans. Each costs a pass over the whole picture however few bytes it
+/// has, so their number is limited.
 constexpr int kMostScans = 256;
 
-/// JPEG stores inks inverted, so each is the share of light that it lets through.
+/// JPEG stores CMYK inverted, so each value is the share of light that its ink lets through.
 Tensor cmyk_to_rgb(const Tensor& cmyk) {
   Tensor rgb = empty({cmyk.size(0), cmyk.size(1), 3}, {DType::UInt8, Device::cpu()});
   const auto* from = cmyk.const_data_ptr<std::uint8_t>();
@@ -79,7 +80,7 @@ class JpegReader : detail::Pinned {
   }
 
   void check_header() const {
-    // In that coding, data that are missing cannot be told from a plain area.
+    // With arithmetic coding, missing data cannot be told from a flat area of the picture.
     if (jpeg_.arith_code != 0) refuse_feature("arithmetic coding");
     if (jpeg_.out_color_space == JCS_UNKNOWN)
       refuse_feature(text("{} channels", jpeg_.num_components));
@@ -87,7 +88,7 @@ class JpegReader : detail::Pinned {
     int64_t blocks = 0;
     for (const jpeg_component_info& component : components())
       blocks += int64_t{component.width_in_blocks} * component.height_in_blocks;
-    // A block takes at least a bit.
+    // Each 8 x 8 block takes at least one bit, so a tiny file cannot claim a huge picture.
     if (blocks > 8 * std::ssize(bytes_)) {
       refuse(text("{} bytes cannot hold {} x {} pixels", bytes_.size(), jpeg_.image_width,
                   jpeg_.image_height));
@@ -123,8 +124,8 @@ class JpegReader : detail::Pinned {
     calls();
   }
 
-  /// Cameras leave a few bytes or a run of zeros before a marker. More means that decoding lost
-  /// its step.
+  /// Cameras leave a few bytes or a run of zeros before a marker. Any more means that the decoder
+  /// lost synchronization.
   [[nodiscard]] bool is_padding(int64_t unused_bytes) const {
     if (jpeg_.input_scan_number == 0) return true;
     const Bytes read = bytes_.first(bytes_.size() - jpeg_.src->bytes_in_buffer);
@@ -139,7 +140,8 @@ class JpegReader : detail::Pinned {
   // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
   static void stop(j_common_ptr jpeg) { std::longjmp(reader_of(jpeg).start_, 1); }
 
-  /// libjpeg only warns of lost data, and fills in grey.
+  /// libjpeg only warns about lost data and fills it with grey, so most warnings become errors
+  /// here.
   static void on_warning(j_common_ptr jpeg, int level) {
     const int code = jpeg->err->msg_code;
     const bool harmless =

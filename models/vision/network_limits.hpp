@@ -7,7 +7,8 @@
 
 namespace wick::models {
 
-/// Far above any published network, and low enough that no product of sizes overflows.
+/// These limits are far above any published network, and low enough that no product of sizes
+/// overflows.
 constexpr std::int64_t kMostPictureLayers = 1 << 10;
 constexpr std::int64_t kMostPictureWidth = 1 << 16;
 

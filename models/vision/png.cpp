@@ -23,7 +23,8 @@ struct Chunks {
   Bytes exif;
 };
 
-/// Finds a file that is cut off before anything is allocated. libpng checks the checksums.
+/// Walks the chunks, so that a truncated file is refused before anything is allocated. libpng
+/// checks their CRCs later.
 Chunks scan_chunks(Bytes bytes, const std::string& source) {
   constexpr std::size_t kFrame = 12;
   Chunks chunks;
@@ -57,7 +58,8 @@ class PngReader : detail::Pinned {
       png_set_read_fn(png_, this, supply);
       png_set_crc_action(png_, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
       png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-      // Texts and colour profiles are never unpacked, so any size will do. This leaves tRNS.
+      // Text chunks and colour profiles are never decompressed, so their size needs no limit. Of
+      // the ancillary chunks, libpng still reads only tRNS.
       png_set_chunk_malloc_max(png_, 0);
       png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
       png_read_info(png_, info_);

@@ -33,7 +33,7 @@ ImageReadMode mode_of(const Json& channels) {
   return static_cast<ImageReadMode>(channels.integer(3));
 }
 
-/// The size of which a crop of `side` is the share `crop_pct`.
+/// The size to resize to, so that a crop of `side` is the fraction `crop_pct` of it.
 int64_t before_crop(int64_t side, const Json& crop_pct) {
   const double share = crop_pct.number(0.875);
   if (!(share >= 0.1 && share <= 10)) crop_pct.refuse("but it must be from 0.1 to 10");
@@ -63,7 +63,7 @@ Preprocessing preprocessing_of_timm(const Json& config) {
   return steps;
 }
 
-/// One number is the shorter side.
+/// Reads an image processor's size: one number for the shorter side, or a height and a width.
 Ints size_of_processor(const Json& size) {
   if (size.is_number()) return size.count(kLongestSide);
   if (size.is_array() && size.items().size() == 2)
@@ -75,7 +75,7 @@ Ints size_of_processor(const Json& size) {
   return {size["height"].count(kLongestSide), size["width"].count(kLongestSide)};
 }
 
-/// It crops below this size, and squashes from there on.
+/// ConvNeXt's processor resizes and crops for sizes below 384, and resizes to a square from 384 on.
 void size_as_convnext(const Json& processor, Preprocessing& steps) {
   constexpr int64_t kSquashedFrom = 384;
   const Json size = processor["size"];
@@ -115,7 +115,7 @@ Preprocessing preprocessing_of_transformers(const Json& processor, const Json& c
   if (processor["do_center_crop"].boolean(false))
     steps.crop_size = size_of_processor(processor["crop_size"]);
 
-  // By Pillow's codes.
+  // This table is indexed by Pillow's resampling codes.
   constexpr std::array kFilters{Interpolation::Nearest, Interpolation::Lanczos,
                                 Interpolation::Bilinear, Interpolation::Bicubic};
   processor["resample"].allow_only({"0", "1", "2", "3"});
@@ -125,7 +125,7 @@ Preprocessing preprocessing_of_transformers(const Json& processor, const Json& c
     steps.mean = numbers_of(processor["image_mean"], 0.5, steps.mode);
     steps.std = numbers_of(processor["image_std"], 0.5, steps.mode);
   }
-  // Any other factor than 1/255 comes to another mean and deviation.
+  // A rescale factor other than 1/255 is folded into the mean and the standard deviation.
   const Json factor = processor["rescale_factor"];
   const double white = processor["do_rescale"].boolean(true) ? 255 * factor.number(1.0 / 255) : 255;
   if (!(white > 0)) factor.refuse("but it must be positive");

@@ -1,5 +1,6 @@
-// Pretrained networks saw pictures that Pillow resized, so bytes follow its arithmetic: weights of
-// 22 bits, rows before columns, and rounding after each pass. `interpolate` follows PyTorch's.
+// Separable, antialiased resampling. Pretrained networks saw pictures that Pillow resized, so uint8
+// follows its arithmetic: 22-bit fixed-point weights, the horizontal pass first, and rounding after
+// each pass. `interpolate` follows PyTorch's arithmetic instead.
 #include <wick/from_values.hpp>
 #include <wick/vision/transforms.hpp>
 
@@ -18,10 +19,10 @@ namespace {
 using enum Interpolation;
 
 constexpr int kWeightBits = 22;
-/// Taps come in whole vectors of int16, so that the compiler needs no scalar tail.
+/// Taps are padded to whole SIMD vectors of int16, so that the compiler needs no scalar tail.
 constexpr int64_t kLanes = 8;
 
-/// One dimension's change of size, and the outputs that are wanted.
+/// One dimension's change of size. Only the `count` outputs from `first` on are computed.
 struct Axis {
   [[nodiscard]] double spacing() const {
     return static_cast<double>(from) / static_cast<double>(to);
@@ -51,7 +52,8 @@ double filter_at(double distance, Interpolation mode) {
   return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : (((x - 5) * x + 8) * x - 4) * -0.5;
 }
 
-/// Each output's weights, as `high * 256 + low`: every CPU has a fast dot product of int16.
+/// The filter weights of each output. Each is split as `high * 256 + low`, because every CPU has a
+/// fast dot product of int16.
 class Taps {
  public:
   Taps(const Axis& axis, Interpolation mode) {
@@ -81,7 +83,7 @@ class Taps {
 
   [[nodiscard]] int64_t size() const { return vectors_ * kLanes; }
 
-  /// `line` must go on for `size()` samples past its end.
+  /// Computes output `i`. `line` must be padded with `size()` samples past its end.
   [[nodiscard]] std::uint8_t output(int64_t i, const std::int16_t* line) const {
     const std::int16_t* samples = line + starts_[i];
     const std::int16_t* high = &high_[i * size()];
@@ -126,7 +128,7 @@ Tensor filtered(const Tensor& images, const Axis& axis, Interpolation mode) {
 
 Tensor nearest(const Tensor& images, const Axis& axis) {
   std::vector<int64_t> positions;
-  // Pillow adds up its steps, and that rounding decides the ties.
+  // Pillow accumulates the coordinate step by step, and that rounding decides the ties.
   double place = axis.spacing() / 2;
   for (int64_t i = 0; i < axis.first + axis.count; ++i, place += axis.spacing()) {
     if (i >= axis.first) positions.push_back(std::min(static_cast<int64_t>(place), axis.from - 1));
@@ -141,7 +143,7 @@ Tensor resized(const Tensor& images, const Axis& rows, const Axis& columns, Inte
         .narrow(2, rows.first, rows.count)
         .narrow(3, columns.first, columns.count);
   }
-  // Pillow's one exception to its order.
+  // Pillow runs the vertical pass first when it shrinks a picture over 100 times as tall as wide.
   if (rows.from > 100 * columns.from && rows.to < rows.from)
     return filtered(filtered(images, rows, mode), columns, mode);
   return filtered(filtered(images, columns, mode), rows, mode);

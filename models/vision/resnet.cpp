@@ -1,3 +1,5 @@
+// ResNet, with basic or bottleneck residual blocks, and its ResNeXt and wide variants. A bottleneck
+// strides in its 3 x 3 convolution, as in torchvision (ResNet v1.5).
 #include <wick/models/resnet.hpp>
 
 #include <wick/nn/init.hpp>
@@ -18,6 +20,7 @@ using std::int64_t;
 
 constexpr int64_t kBottleneckExpansion = 4;
 
+/// Makes a convolution with He (Kaiming) normal initialization in place of the layer's default.
 nn::Conv2d convolution(int64_t in, int64_t out, int64_t size, int64_t stride,
                        const DrawOptions& options, int64_t groups = 1) {
   nn::Conv2d conv = without_weights([&] {
@@ -32,7 +35,7 @@ nn::Conv2d convolution(int64_t in, int64_t out, int64_t size, int64_t stride,
   return conv;
 }
 
-/// Normalised convolutions in a row, added to the input.
+/// A residual block: two or three convolutions with batch norm, added to a shortcut of the input.
 class ResidualBlock : public nn::Layer {
  public:
   ResidualBlock(const ResNetConfig& config, int64_t in, int64_t out, int64_t stride,

@@ -1,4 +1,4 @@
-// ResNets by name, and from timm's and transformers' files.
+// The named ResNet architectures, and the loading of timm's and transformers' checkpoints.
 #include <wick/models/resnet.hpp>
 
 #include <wick/ops/copy.hpp>
@@ -88,7 +88,7 @@ ResNetConfig of_transformers(const Json& json) {
   return config;
 }
 
-/// From the name of each of transformers' layers to ours.
+/// Maps transformers' name for each layer to torchvision's, which Wick uses.
 std::map<std::string, std::string> transformers_layers(const ResNetConfig& config) {
   std::map<std::string, std::string> names{{"classifier.1", "fc"}};
   const auto add = [&](const std::string& theirs, const std::string& conv,
@@ -143,7 +143,7 @@ ResNet ResNet::from_pretrained(std::string_view name, const PretrainedOptions& o
   if (!is_timm(json)) state = renamed(state, config);
 
   ResNet model = without_weights([&] { return ResNet(config); });
-  // Older files do not count batches.
+  // Older files lack batch norm's `num_batches_tracked`.
   for (const auto& [key, buffer] : model.named_buffers()) {
     if (key.ends_with("num_batches_tracked") && !state.contains(key))
       state.set(key, buffer.to(options.device, {.copy = true}));

@@ -1,4 +1,4 @@
-// The transforms that move pixels, or scale them all alike.
+// The geometric transforms, dtype conversion and normalization.
 #include <wick/vision/transforms.hpp>
 
 #include <wick/operators.hpp>
@@ -18,9 +18,10 @@ namespace {
 
 double radians(double degrees) { return degrees * std::numbers::pi / 180; }
 
-/// For each pixel of the result, where `grid_sample` finds it: [1, H, W, 2].
+/// The sampling grid for `grid_sample`, [1, H, W, 2], with the source of each pixel of the result.
 Tensor source_grid(Size size, const AffineOptions& options, const TensorOptions& like) {
-  // The inverse of a rotation after a shear along x after one along y. Its determinant is 1.
+  // [a b; c d] shears along y, then along x, and then rotates. Its determinant is 1, so its
+  // inverse, which the grid needs, is [d -b; -c a].
   const double turn = radians(options.angle) - radians(options.shear[1]);
   const double slant = std::tan(radians(options.shear[0]));
   const double a = std::cos(turn) / std::cos(radians(options.shear[1]));
@@ -53,7 +54,8 @@ Tensor warp(const char* op, const Tensor& image, const AffineOptions& options) {
   if (image.numel() == 0) return image;
   const DType working = image.dtype() == DType::Float64 ? DType::Float64 : DType::Float32;
   const Tensor fill = by_channel(op, "fill", options.fill, image, working);
-  // Sampling finds 0 outside, which is the fill once that is added back.
+  // `grid_sample` gives 0 outside the picture, so the fill is subtracted first and added back
+  // after.
   const Tensor planes = (image.to(working) - fill).reshape({1, -1, size.height, size.width});
   const Tensor grid = source_grid(size, options, {working, image.device()});
   const Tensor result = grid_sample(planes, grid, {mode}).reshape(image.shape()) + fill;
@@ -63,7 +65,7 @@ Tensor warp(const char* op, const Tensor& image, const AffineOptions& options) {
 Tensor cropped(const char* op, const Tensor& image, const Box& box) {
   const Size size = size_of(op, image);
   const auto [height, width] = size_from(op, {box.size.height, box.size.width});
-  // Further out than this, it is all the same.
+  // A box that lies further outside the picture than this gives the same zeros.
   const int64_t top = std::clamp(box.top, -height, size.height);
   const int64_t left = std::clamp(box.left, -width, size.width);
   const Shape margins{std::max<int64_t>(-left, 0), std::max<int64_t>(left + width - size.width, 0),
@@ -101,7 +103,7 @@ Tensor convert_image_dtype(const Tensor& image, DType dtype) {
   if (image.dtype() == dtype) return image;
   if (image.dtype() == DType::UInt8) return image.to(dtype) / 255;
   if (dtype != DType::UInt8) return image.to(dtype);
-  // Each byte stands for an equal share of the range. Half floats would round the top one to 256.
+  // Each byte value takes an equal share of [0, 1]. Half floats would round 255.999 up to 256.
   const Tensor wide = image.dtype() == DType::Float64 ? image : image.to(DType::Float32);
   return (wide.clamp(0, 1) * 255.999).to(dtype);
 }

@@ -1,3 +1,5 @@
+// The vision transformer (ViT): a patch embedding, a class token, learned position embeddings, and
+// pre-norm encoder layers.
 #include <wick/models/vit.hpp>
 
 #include <wick/autocast.hpp>
@@ -59,11 +61,12 @@ class ViTLayer : public nn::Layer {
         .flatten(2);
   }
 
-  /// `residual + dropout(layer(x))`, in one pass where nothing is dropped.
+  /// Computes `residual + dropout(layer(x))`, with the add fused into the GEMM if nothing is
+  /// dropped.
   [[nodiscard]] Tensor add_residual(const Tensor& residual, const nn::Linear& layer,
                                     const Tensor& x) const {
     const double p = training() ? config_.hidden_dropout_prob : 0;
-    // Autocast would round the residual too.
+    // Autocast would also round the residual to half precision if it were an operand of the GEMM.
     if (p == 0 && !autocast_dtype(x.device().type()))
       return layer.fused(x, Activation::None, residual);
     return residual + dropout(layer(x), {p, true, generator_});

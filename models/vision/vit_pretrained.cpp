@@ -1,4 +1,4 @@
-// ViTs from transformers' files.
+// Loads a ViT from transformers' config and checkpoint.
 #include <wick/models/vit.hpp>
 
 #include <string>
@@ -56,7 +56,7 @@ ViTConfig config_of(const Json& json) {
   return config;
 }
 
-/// A file of the bare network has no prefix.
+/// Adds the prefix "vit.", which the checkpoint of a `ViTModel` without a head lacks.
 StateDict as_classifier(const StateDict& state) {
   StateDict result;
   result.source = state.source;

@@ -12,7 +12,7 @@
 
 namespace wick::models {
 
-/// With the names and defaults of transformers.
+/// The fields have the names and defaults of transformers' `BertConfig`.
 struct BertConfig {
   std::int64_t vocab_size = 30522;
   std::int64_t hidden_size = 768;
@@ -30,9 +30,9 @@ struct BertConfig {
   bool add_pooling_layer = true;
 };
 
-/// Each is [batch, tokens].
+/// Each tensor is [batch, tokens].
 struct BertInputs {
-  /// 0 or false at padding.
+  /// This is 0 or false at padding.
   OptionalTensor attention_mask = {};
   OptionalTensor token_type_ids = {};
   OptionalTensor position_ids = {};
@@ -48,10 +48,10 @@ struct BertOutput {
 /// The encoder that transformers calls `BertModel`, with the same names for its parameters.
 class WICK_API Bert : public nn::Module {
  public:
-  /// Dropout keeps drawing from the generator.
+  /// Initializes the weights at random. Dropout goes on drawing from the same generator.
   explicit Bert(const BertConfig& config, const DrawOptions& options = {});
-  /// In eval mode. A head that the checkpoint has on top of the encoder is not run, but is kept as
-  /// buffers, and the encoder's names then start with "bert.", as they do in the file.
+  /// Loads a model in eval mode. A task head in the checkpoint is not run, but is kept as buffers,
+  /// and the encoder's names then start with "bert.", as they do in the file.
   [[nodiscard]] static Bert from_pretrained(std::string_view name,
                                             const PretrainedOptions& options = {});
   Bert(Bert&&) noexcept;
@@ -61,7 +61,7 @@ class WICK_API Bert : public nn::Module {
   void members(nn::Members& member) override;
   /// `input_ids` are [batch, tokens].
   [[nodiscard]] BertOutput forward(const Tensor& input_ids, const BertInputs& inputs = {}) const;
-  /// `forward`, then the hooks, which see the last hidden state.
+  /// Runs `forward` and then the forward hooks, which see the last hidden state.
   [[nodiscard]] BertOutput operator()(const Tensor& input_ids, const BertInputs& inputs = {}) const;
 
   [[nodiscard]] const BertConfig& config() const { return config_; }

@@ -1,4 +1,4 @@
-// What the networks that predict the next token have in common.
+// The interface of causal language models, which predict the next token, and their KV cache.
 #pragma once
 
 #include <wick/models/pretrained.hpp>
@@ -16,8 +16,8 @@ class CausalPass;
 
 namespace wick::models {
 
-/// The keys and values of the tokens that one model has seen of one batch. It grows as needed, and
-/// serves one thread at a time. A `forward` that fails leaves it as it was.
+/// A KV cache: the attention keys and values of the tokens that one model has seen of one batch. It
+/// grows as needed, and serves one thread at a time. A `forward` that fails leaves it as it was.
 class WICK_API KeyValueCache {
  public:
   KeyValueCache() = default;
@@ -25,7 +25,7 @@ class WICK_API KeyValueCache {
   KeyValueCache& operator=(KeyValueCache&& other) noexcept;
   ~KeyValueCache() = default;
 
-  /// In tokens.
+  /// The number of cached tokens.
   [[nodiscard]] std::int64_t length() const { return length_; }
   /// Forgets all but the first `length` tokens.
   void crop(std::int64_t length);
@@ -33,7 +33,7 @@ class WICK_API KeyValueCache {
  private:
   friend class detail::CausalPass;
 
-  /// For each layer, the keys and then the values: [2, batch, heads, room, width].
+  /// Each layer's keys and then its values: [2, batch, KV heads, capacity, head_dim].
   std::vector<Tensor> layers_;
   std::int64_t length_ = 0;
 };
@@ -41,19 +41,19 @@ class WICK_API KeyValueCache {
 struct CausalLMInputs {
   /// [batch, cached and new tokens], with 0 or false at padding.
   OptionalTensor attention_mask = {};
-  /// [batch, new tokens]. The default counts on from the cache's length.
+  /// [batch, new tokens]. By default, the positions continue from the cache's length.
   OptionalTensor position_ids = {};
-  /// The tokens follow those in the cache, and are added to it. That is for inference: it records
-  /// no gradient, and applies no dropout.
+  /// The new tokens follow those in this KV cache, and are appended to it. A cache is for
+  /// inference: with one, `forward` records no gradient and applies no dropout.
   KeyValueCache* cache = nullptr;
-  /// Gives the logits of only that many last tokens. 0 is all.
+  /// Computes the logits of only this many last tokens, or of all tokens if it is 0.
   std::int64_t logits_to_keep = 0;
 };
 
-/// From ids of [batch, tokens] to the logits of each one's successor: [batch, tokens, vocabulary].
+/// Maps ids of [batch, tokens] to each position's next-token logits, [batch, tokens, vocabulary].
 class WICK_API CausalLM : public nn::Layer {
  public:
-  /// A `GPT2` or a `Llama`, as the model's config says, in eval mode.
+  /// Loads a `GPT2` or a `Llama`, as the model's config says, in eval mode.
   [[nodiscard]] static std::unique_ptr<CausalLM> from_pretrained(
       std::string_view name, const PretrainedOptions& options = {});
 
@@ -66,7 +66,7 @@ class WICK_API CausalLM : public nn::Layer {
     return run_forward_hooks({input_ids}, forward(input_ids, inputs));
   }
 
-  /// The most tokens that the model is made to see at once.
+  /// The context length: the most tokens that the model is made to attend to.
   [[nodiscard]] virtual std::int64_t context_length() const = 0;
   [[nodiscard]] std::int64_t vocab_size() const { return head().weight.size(0); }
   [[nodiscard]] Device device() const { return head().weight.device(); }
@@ -79,7 +79,7 @@ class WICK_API CausalLM : public nn::Layer {
  private:
   [[nodiscard]] virtual Tensor hidden_states(const Tensor& input_ids,
                                              const detail::CausalPass& pass) const = 0;
-  /// The layer from hidden states to logits.
+  /// The LM head, which maps hidden states to logits.
   [[nodiscard]] virtual const nn::Linear& head() const = 0;
 
   std::vector<std::int64_t> eos_token_ids_;

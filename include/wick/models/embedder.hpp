@@ -17,12 +17,13 @@ struct EmbedderSettings;
 
 namespace wick::models {
 
-/// How the states of a text's tokens become one vector, as in sentence-transformers.
+/// How the hidden states of a text's tokens are pooled into one vector, as in
+/// sentence-transformers.
 enum class Pooling : std::uint8_t { Cls, Max, Mean, MeanSqrtLength, WeightedMean, LastToken };
 
-/// What becomes of a text that has more than `max_seq_length()` tokens.
+/// What to do with a text that has more than `max_seq_length()` tokens.
 enum class LongTexts : std::uint8_t {
-  /// An error, which names the text and its length.
+  /// The call fails with an error that names the text and its length.
   Refuse,
   /// The tokens that do not fit are left out, as sentence-transformers does.
   Truncate,
@@ -31,29 +32,29 @@ enum class LongTexts : std::uint8_t {
 };
 
 struct EmbedderOptions {
-  /// Takes the place of the pooling in the model's files. A model that has none there needs it.
+  /// Overrides the pooling in the model's files. It is required if they name none.
   std::optional<Pooling> pooling = {};
   LongTexts long_texts = LongTexts::Refuse;
 };
 
-/// From texts to vectors, as sentence-transformers does it: a tokenizer, a BERT, and the model's
-/// own pooling and normalisation. Its parameters are the BERT's, under the same names.
+/// Computes sentence embeddings as sentence-transformers does, with a tokenizer, a BERT, and the
+/// model's own pooling and normalisation. Its parameters are the BERT's, under the same names.
 class WICK_API Embedder : public nn::Module {
  public:
-  /// In eval mode.
+  /// Loads a model in eval mode.
   [[nodiscard]] static Embedder from_pretrained(std::string_view name,
                                                 const PretrainedOptions& options = {},
                                                 const EmbedderOptions& embedding = {});
 
   void members(nn::Members& member) override { member("", model_); }
 
-  /// [texts, dimension], in float32 or wider, on the model's device. No gradient is recorded, and
-  /// no dropout is applied, even after `train()`.
+  /// Returns [texts, dimension], in float32 or wider, on the model's device. No gradient is
+  /// recorded, and no dropout is applied, even after `train()`.
   [[nodiscard]] Tensor embed(std::span<const std::string> texts) const;
   [[nodiscard]] Tensor embed(std::initializer_list<std::string> texts) const {
     return embed(std::span(texts));
   }
-  /// The same for training: with gradients, and with dropout after `train()`.
+  /// Like `embed`, for training: it records gradients, and applies dropout after `train()`.
   [[nodiscard]] Tensor forward(std::span<const std::string> texts) const;
   [[nodiscard]] Tensor forward(std::initializer_list<std::string> texts) const {
     return forward(std::span(texts));
@@ -62,7 +63,7 @@ class WICK_API Embedder : public nn::Module {
   [[nodiscard]] std::int64_t dimension() const;
   /// The most tokens that the model reads at once.
   [[nodiscard]] std::int64_t max_seq_length() const;
-  /// The length that is compared with that: it counts the special tokens and the default prompt.
+  /// Counts tokens as `max_seq_length()` does, with the special tokens and the default prompt.
   [[nodiscard]] std::int64_t count_tokens(std::string_view text) const;
   [[nodiscard]] const Bert& model() const { return model_; }
   [[nodiscard]] const Tokenizer& tokenizer() const { return tokenizer_; }

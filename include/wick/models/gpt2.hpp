@@ -11,7 +11,7 @@
 
 namespace wick::models {
 
-/// With the names and defaults of transformers.
+/// The fields have the names and defaults of transformers' `GPT2Config`.
 struct GPT2Config {
   std::int64_t vocab_size = 50257;
   std::int64_t n_positions = 1024;
@@ -34,9 +34,9 @@ struct GPT2Config {
 /// The network that transformers calls `GPT2LMHeadModel`, with the same names for its parameters.
 class WICK_API GPT2 : public CausalLM {
  public:
-  /// Dropout keeps drawing from the generator.
+  /// Initializes the weights at random. Dropout goes on drawing from the same generator.
   explicit GPT2(const GPT2Config& config, const DrawOptions& options = {});
-  /// In eval mode.
+  /// Loads a model in eval mode.
   [[nodiscard]] static GPT2 from_pretrained(std::string_view name,
                                             const PretrainedOptions& options = {});
   GPT2(GPT2&&) noexcept;

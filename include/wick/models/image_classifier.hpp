@@ -20,12 +20,12 @@ struct ImageClassifierOptions {
   std::optional<DType> dtype = {};
   /// A text file with a line for each class, to use in place of the config's labels.
   std::filesystem::path labels = {};
-  /// As in `PretrainedOptions`.
+  /// Quantizes the model, as `PretrainedOptions::quantize` does.
   std::optional<DType> quantize = {};
 };
 
 struct ClassifyOptions {
-  /// A model with fewer classes gives them all.
+  /// The number of classes to return. A model with fewer returns them all.
   std::int64_t top_k = 5;
 };
 
@@ -46,14 +46,14 @@ class WICK_API ImageClassifier {
   [[nodiscard]] std::vector<Prediction> classify(const Tensor& image,
                                                  const ClassifyOptions& options = {}) const;
 
-  /// Where nothing names the classes, these are their numbers.
+  /// The name of each class, or its number if no file names it.
   [[nodiscard]] const std::vector<std::string>& labels() const { return labels_; }
 
  private:
   ImageClassifier() = default;
 
   std::shared_ptr<const nn::Layer> network_;
-  /// Any of the network's, for its device and dtype.
+  /// One of the network's parameters, which gives its device and dtype.
   Tensor weight_;
   vision::Preprocessing preprocessing_;
   std::vector<std::string> labels_;

@@ -13,26 +13,26 @@ namespace wick::models {
 
 enum class RopeType : std::uint8_t { Default = 0, Linear = 1, Llama3 = 2 };
 
-/// How positions turn queries and keys.
+/// The settings of rotary position embeddings (RoPE), and of their scaling to longer contexts.
 struct RopeParameters {
   RopeType rope_type = RopeType::Default;
   double rope_theta = 10000;
   /// `Linear` divides every frequency by this, and `Llama3` the low ones.
   double factor = 1;
-  /// These three tell `Llama3` which frequencies are low.
+  /// `Llama3` scaling uses these three to decide which frequencies are low.
   double low_freq_factor = 1;
   double high_freq_factor = 4;
   std::int64_t original_max_position_embeddings = 8192;
 };
 
-/// With the names and defaults of transformers.
+/// The fields have the names and defaults of transformers' `LlamaConfig`.
 struct LlamaConfig {
   std::int64_t vocab_size = 32000;
   std::int64_t hidden_size = 4096;
   std::int64_t intermediate_size = 11008;
   std::int64_t num_hidden_layers = 32;
   std::int64_t num_attention_heads = 32;
-  /// The default is `num_attention_heads`.
+  /// The default is `num_attention_heads`. Fewer KV heads give grouped-query attention (GQA).
   std::optional<std::int64_t> num_key_value_heads = {};
   Activation hidden_act = Activation::SiLU;
   std::int64_t max_position_embeddings = 2048;
@@ -51,9 +51,9 @@ struct LlamaConfig {
 /// The network that transformers calls `LlamaForCausalLM`, with the same names for its parameters.
 class WICK_API Llama : public CausalLM {
  public:
-  /// Dropout keeps drawing from the generator.
+  /// Initializes the weights at random. Dropout goes on drawing from the same generator.
   explicit Llama(const LlamaConfig& config, const DrawOptions& options = {});
-  /// In eval mode.
+  /// Loads a model in eval mode.
   [[nodiscard]] static Llama from_pretrained(std::string_view name,
                                              const PretrainedOptions& options = {});
   Llama(Llama&&) noexcept;

@@ -21,8 +21,8 @@ enum class PaddingStrategy : std::uint8_t { DoNotPad, Longest, MaxLength };
 enum class TruncationStrategy : std::uint8_t { DoNotTruncate, LongestFirst, OnlyFirst, OnlySecond };
 enum class TextSide : std::uint8_t { Right, Left };
 
-/// Nothing is cut or padded unless an option asks for it. The tokenizer's files then give the
-/// length, the sides and the id that are not set here.
+/// Nothing is truncated or padded unless an option asks for it. The tokenizer's files then supply
+/// the length, the sides and the pad id that are not set here.
 struct EncodeOptions {
   bool add_special_tokens = true;
   std::optional<PaddingStrategy> padding = {};
@@ -33,7 +33,8 @@ struct EncodeOptions {
   std::optional<std::int64_t> pad_to_multiple_of = {};
   std::optional<TextSide> padding_side = {};
   std::optional<TextSide> truncation_side = {};
-  /// If the files have none either, it is the id of the added token "[PAD]" or "<pad>", or else 0.
+  /// The default comes from the tokenizer's files. If they name none, it is the id of the added
+  /// token "[PAD]" or "<pad>", or else 0.
   std::optional<std::int64_t> pad_id = {};
 };
 
@@ -41,30 +42,30 @@ struct DecodeOptions {
   bool skip_special_tokens = true;
 };
 
-/// Three lists of one length.
+/// The encoding of one text or pair. The three lists have the same length.
 struct Encoding {
   std::vector<std::int64_t> input_ids;
   /// 1 for a token, and 0 for padding.
   std::vector<std::int64_t> attention_mask;
-  /// Which text of a pair each token is from, for models that ask.
+  /// The segment ids, which tell a model such as BERT which text of a pair each token is from.
   std::vector<std::int64_t> token_type_ids;
 };
 
-/// The same as int64 tensors of [texts, length], on the default device.
+/// The encodings of a batch, as int64 tensors of [texts, length] on the default device.
 struct BatchEncoding {
   Tensor input_ids;
   Tensor attention_mask;
   Tensor token_type_ids;
 };
 
-/// A WordPiece or BPE tokenizer. It never changes, copies share it, and any number of threads may
+/// A WordPiece or BPE tokenizer. It is immutable, copies share it, and any number of threads may
 /// use it. Text is UTF-8: invalid bytes are an error. `CancelWhen` stops encoding and decoding.
 class WICK_API Tokenizer {
  public:
   /// Reads a model's tokenizer.json and tokenizer_config.json. `name` is as for `find_model`.
   [[nodiscard]] static Tokenizer from_pretrained(std::string_view name);
   [[nodiscard]] static Tokenizer from_file(const std::filesystem::path& path);
-  /// From the contents of a tokenizer.json.
+  /// Parses the contents of a tokenizer.json.
   [[nodiscard]] static Tokenizer from_json(std::string_view json);
 
   // There is no move, which would leave a handle without a tokenizer.
@@ -76,7 +77,7 @@ class WICK_API Tokenizer {
   [[nodiscard]] Encoding encode_pair(std::string_view first, std::string_view second,
                                      const EncodeOptions& options = {}) const;
 
-  /// A row for each text. Rows are always padded to the longest, at the least.
+  /// Gives a row for each text. Rows are always padded, at least to the length of the longest.
   [[nodiscard]] BatchEncoding encode_batch(std::span<const std::string> texts,
                                            const EncodeOptions& options = {}) const;
   [[nodiscard]] BatchEncoding encode_batch(std::initializer_list<std::string> texts,
@@ -100,7 +101,7 @@ class WICK_API Tokenizer {
   /// Tokens are spelled as in the file, as "##ing" or "Ġthe".
   [[nodiscard]] std::optional<std::int64_t> token_to_id(std::string_view token) const;
   [[nodiscard]] std::optional<std::string> id_to_token(std::int64_t id) const;
-  /// With the added tokens.
+  /// The number of tokens, including the added ones.
   [[nodiscard]] std::int64_t vocab_size() const;
 
  private:
@@ -113,8 +114,8 @@ class WICK_API Tokenizer {
   std::shared_ptr<const Pipeline> pipeline_;
 };
 
-/// Decodes ids as they come. The pieces are whole characters, and join to what `decode` gives.
-/// To continue a prompt, step through its ids first: some tokenizers drop a text's first space.
+/// Decodes ids incrementally. The pieces are whole characters, and join to what `decode` gives. To
+/// continue a prompt, step through its ids first: some tokenizers drop a text's first space.
 class WICK_API DecodeStream {
  public:
   explicit DecodeStream(const Tokenizer& tokenizer, const DecodeOptions& options = {});
@@ -124,7 +125,7 @@ class WICK_API DecodeStream {
 
   /// The text that `id` completes, which may be empty.
   std::string step(std::int64_t id);
-  /// What was still held back. The stream is then as new.
+  /// Returns the text that was still held back, and resets the stream.
   [[nodiscard]] std::string finish();
 
  private:

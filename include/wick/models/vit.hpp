@@ -14,7 +14,7 @@
 
 namespace wick::models {
 
-/// The names are transformers', and the defaults ViT-B/16's.
+/// The fields have transformers' names, and the defaults of ViT-B/16.
 struct ViTConfig {
   std::int64_t hidden_size = 768;
   std::int64_t num_hidden_layers = 12;
@@ -34,24 +34,25 @@ struct ViTConfig {
   friend bool operator==(const ViTConfig&, const ViTConfig&) = default;
 };
 
-/// The vision transformer, from pictures [N, C, H, W] to logits. Its parameters have the names that
-/// they have in transformers' files.
+/// The vision transformer, which maps pictures [N, C, H, W] to logits. Its parameters have the
+/// names that they have in transformers' files.
 class WICK_API ViT : public nn::Layer {
  public:
-  /// Dropout keeps drawing from the generator.
+  /// Initializes the weights at random. Dropout goes on drawing from the same generator.
   explicit ViT(const ViTConfig& config = {}, const DrawOptions& options = {});
-  /// One of transformers', in eval mode. `name` is as for `find_model`. The pooler of a
-  /// checkpoint with no classifier is not run, but is kept as buffers.
+  /// Loads a checkpoint of transformers, in eval mode. `name` is as for `find_model`. The pooler of
+  /// a checkpoint with no classifier is not run, but is kept as buffers.
   [[nodiscard]] static ViT from_pretrained(std::string_view name,
                                            const PretrainedOptions& options = {});
 
   [[nodiscard]] const ViTConfig& config() const { return config_; }
-  /// Puts a new head in the place of the old one, or of the pooler. Make the optimizer afterwards.
+  /// Replaces the classification head, or the pooler, with a new head. Make the optimizer
+  /// afterwards.
   void reset_classifier(std::int64_t num_classes, const DrawOptions& options = {});
 
   void members(nn::Members& member) override;
   [[nodiscard]] Tensor forward(const Tensor& x) const override;
-  /// What the head sees: a vector for each picture.
+  /// The features that the head takes: the final state of each picture's class token.
   [[nodiscard]] Tensor features(const Tensor& x) const;
 
  private:

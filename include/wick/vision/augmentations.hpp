@@ -1,5 +1,5 @@
 // Random transforms, with torchvision's distributions. Each draws only from its generator, and
-// treats all the pictures of a batch alike. A pair of numbers is the least and the most.
+// applies one draw to all the pictures of a batch. A pair of numbers is a range, {min, max}.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -14,29 +14,30 @@
 namespace wick::vision {
 
 struct RandomResizedCropOptions {
-  /// The crop's share of the area.
+  /// The range of the crop's area, as a fraction of the picture's.
   std::array<double, 2> scale = {0.08, 1};
-  /// Its width over its height.
+  /// The range of the crop's aspect ratio, width over height.
   std::array<double, 2> ratio = {3.0 / 4, 4.0 / 3};
   Interpolation interpolation = Interpolation::Bilinear;
   std::optional<Generator> generator = {};
 };
 
-/// One number gives a square.
+/// `size` is {height, width}, or one number for a square.
 [[nodiscard]] WICK_API Tensor random_resized_crop(const Tensor& image, const Ints& size,
                                                   const RandomResizedCropOptions& options = {});
 
 struct RandomCropOptions {
-  /// Added first: to all sides, to {left and right, top and bottom}, or {left, top, right, bottom}.
+  /// Pads before cropping. It is one number for all sides, {left and right, top and bottom}, or
+  /// {left, top, right, bottom}.
   Ints padding = 0;
-  /// Without it, a picture that is too small is an error.
+  /// Pads a picture that is smaller than the crop, which is otherwise an error.
   bool pad_if_needed = false;
   double fill = 0;
   PadMode padding_mode = PadMode::Constant;
   std::optional<Generator> generator = {};
 };
 
-/// One number gives a square.
+/// `size` is {height, width}, or one number for a square.
 [[nodiscard]] WICK_API Tensor random_crop(const Tensor& image, const Ints& size,
                                           const RandomCropOptions& options = {});
 
@@ -50,17 +51,17 @@ struct RandomFlipOptions {
 [[nodiscard]] WICK_API Tensor random_vertical_flip(const Tensor& image,
                                                    const RandomFlipOptions& options = {});
 
-/// How far each factor may lie from the one that changes nothing.
+/// Each number is the most that its factor may differ from the neutral one: 1, or 0 for the hue.
 struct ColorJitterOptions {
   double brightness = 0;
   double contrast = 0;
   double saturation = 0;
-  /// At most 0.5.
+  /// This is a fraction of the colour circle, and at most 0.5.
   double hue = 0;
   std::optional<Generator> generator = {};
 };
 
-/// The four adjustments, in a random order.
+/// Adjusts the brightness, contrast, saturation and hue, in a random order.
 [[nodiscard]] WICK_API Tensor color_jitter(const Tensor& image,
                                            const ColorJitterOptions& options = {});
 
@@ -69,7 +70,7 @@ struct RandomGrayscaleOptions {
   std::optional<Generator> generator = {};
 };
 
-/// The number of channels stays.
+/// Converts to greyscale with the probability `p`, and keeps the number of channels.
 [[nodiscard]] WICK_API Tensor random_grayscale(const Tensor& image,
                                                const RandomGrayscaleOptions& options = {});
 
@@ -79,37 +80,37 @@ struct RandomRotationOptions {
   std::optional<Generator> generator = {};
 };
 
-/// `degrees` is a pair, or one number for as much either way.
+/// `degrees` is a range, or one number d for the range from -d to d.
 [[nodiscard]] WICK_API Tensor random_rotation(const Tensor& image, const Floats& degrees,
                                               const RandomRotationOptions& options = {});
 
 struct RandomAffineOptions {
-  /// The most either way, as shares of the width and of the height.
+  /// The largest shift in either direction, as fractions of the width and of the height.
   std::array<double, 2> translate = {0, 0};
   std::array<double, 2> scale = {1, 1};
-  /// Along x, in the manner of `degrees`. Four numbers are a pair for x and a pair for y.
+  /// The shear along x, given as `degrees` is. Four numbers are a range for x and a range for y.
   Floats shear = 0;
   Interpolation interpolation = Interpolation::Nearest;
   Floats fill = 0;
   std::optional<Generator> generator = {};
 };
 
-/// `degrees` is a pair, or one number for as much either way.
+/// `degrees` is a range, or one number d for the range from -d to d.
 [[nodiscard]] WICK_API Tensor random_affine(const Tensor& image, const Floats& degrees,
                                             const RandomAffineOptions& options = {});
 
 struct RandomErasingOptions {
   double p = 0.5;
-  /// The rectangle's share of the area.
+  /// The range of the rectangle's area, as a fraction of the picture's.
   std::array<double, 2> scale = {0.02, 0.33};
-  /// Its height over its width.
+  /// The range of the rectangle's aspect ratio, height over width.
   std::array<double, 2> ratio = {0.3, 3.3};
-  /// One number, or one for each channel.
+  /// The value to fill with: one number, or one for each channel.
   Floats value = 0;
   std::optional<Generator> generator = {};
 };
 
-/// Paints over a rectangle, in a copy.
+/// With the probability `p`, returns a copy in which a random rectangle is filled with `value`.
 [[nodiscard]] WICK_API Tensor random_erasing(const Tensor& image,
                                              const RandomErasingOptions& options = {});
 

@@ -8,25 +8,25 @@
 
 namespace wick::vision {
 
-/// What makes a network's input of a picture. The steps run in the order of the members.
+/// The steps that turn a picture into a network's input. They run in the order of the members.
 struct WICK_API Preprocessing {
-  /// From timm's config.json, or transformers' preprocessor_config.json. `name` is as for
+  /// Reads timm's config.json, or transformers' preprocessor_config.json. `name` is as for
   /// `models::find_model`.
   [[nodiscard]] static Preprocessing from_pretrained(std::string_view name);
 
-  /// From uint8 [..., C, H, W] to float32.
+  /// Converts uint8 [..., C, H, W] to the float32 that the network takes.
   [[nodiscard]] Tensor operator()(const Tensor& image) const;
 
   ImageReadMode mode = ImageReadMode::RGB;
-  /// As for `resize`, or empty for none.
+  /// The size to pass to `resize`, or empty to skip that step.
   Ints resize_size = {};
   Interpolation interpolation = Interpolation::Bilinear;
-  /// As for `center_crop`, or empty for none.
+  /// The size to pass to `center_crop`, or empty to skip that step.
   Ints crop_size = {};
-  /// Where the margins cannot be equal, transformers makes the first the smaller. torchvision makes
-  /// it even.
+  /// Rounds the crop's offset down when it is not a whole number, as transformers does. Otherwise
+  /// it rounds to even, as torchvision does.
   bool crop_rounds_down = false;
-  /// Of values from 0 to 1.
+  /// The mean and standard deviation to normalize with, for pixel values from 0 to 1.
   Floats mean = 0;
   Floats std = 1;
 };
