@@ -24,7 +24,7 @@ double best_seconds_on_all_threads(const Work& work) {
   return std::min({seconds_for(on_all), seconds_for(on_all), seconds_for(on_all)});
 }
 
-// Independent chains of multiply-adds, enough to hide their latency.
+// Runs enough independent chains of fused multiply-adds (FMA) to hide their latency.
 template <class Vector>
 [[gnu::always_inline]] inline void multiply_add() {
   static volatile float seed = 0.5F;
@@ -64,7 +64,8 @@ double peak_flops() {
 }
 
 double peak_bytes_per_second() {
-  // Far larger than a cache. The better of comparing and copying counts, with both streams.
+  // The buffers are far larger than any cache. The faster of memcmp and memcpy counts, and the
+  // bytes of both buffers count as traffic.
   constexpr std::size_t kBytes = std::size_t{256} << 20U;
   static std::vector<char> first(kBytes, 1);
   static std::vector<char> second(kBytes, 1);

@@ -28,7 +28,8 @@ long peak_memory() {
   return 1024 * kilobytes;
 }
 
-/// Only rank 0 has an input. The others learn its count.
+/// Reads the next request. Only rank 0 has standard input, so it broadcasts the count to the
+/// others.
 bool next_request(std::string& line) {
   const bool leads = wick::distributed::get_rank() == 0;
   const wick::Tensor count =
@@ -43,7 +44,7 @@ void serve_row(const std::string& name, const std::string& inputs, const std::st
   wick::distributed::init_process_group();
   if (wick::distributed::get_rank() != 0) std::cout.rdbuf(nullptr);
   const long idle = peak_memory();
-  // The results are compared in full precision, and the times taken with the default.
+  // TF32 is off for the results that are compared, and back at its default for the timed runs.
   const bool tf32 = wick::cuda::cudnn_allow_tf32();
   wick::cuda::set_cudnn_allow_tf32(false);
   bench::Row row = bench::make_row(name, wick::load(inputs, {.device = device}));

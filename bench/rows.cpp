@@ -40,8 +40,8 @@ class Training {
     return loss;
   }
 
-  /// The first step's gradients for the weights among the inputs, and the third's loss. The rate
-  /// then drops, so that the timed steps never learn their one batch by heart.
+  /// Returns the first step's gradients of the weights among the inputs, and the third step's loss.
+  /// The learning rate then drops, so that the timed steps never overfit their one batch.
   StateDict first_steps(const StateDict& inputs) {
     StateDict results;
     step();
@@ -82,7 +82,7 @@ nn::Sequential network_of(const std::string& name) {
                                                            {"train-gpt", gpt},
                                                            {"train-resnet18", resnet18},
                                                            {"train-lstm", lstm}};
-  // A third word says how it is run.
+  // A third part of the row's name, such as "-autocast", says how the network is run.
   return makers.at(name.substr(0, name.find('-', name.find('-') + 1)))();
 }
 
@@ -94,7 +94,7 @@ std::function<Tensor()> op_of(const std::string& name, const StateDict& inputs) 
     return onnx_inference_of(std::filesystem::path(inputs.source).replace_filename("exported"), x);
   if (name.starts_with("linear")) return [=] { return wick::linear(x, w); };
   if (name.starts_with("conv")) {
-    // As a convolution's input is in a network, and as the peer's best is.
+    // The input is channels-last, as it is inside a network, and as the peer runs fastest.
     const Tensor images = x.movedim(1, -1).contiguous().movedim(-1, 1);
     const wick::ConvOptions options{.padding = w.size(2) / 2, .groups = x.size(1) / w.size(1)};
     return [=] { return wick::conv2d(images, w, options); };

@@ -1,5 +1,6 @@
-// A checkpoint records its function like any other code, and then takes the saved tensors out of
-// the new nodes. The graph stays whole, so hooks, `grad` and higher orders need nothing special.
+// Activation checkpointing, which recomputes saved tensors during backward. A checkpoint records
+// its function like any other code, and then drops the saved tensors from the new nodes. The graph
+// stays whole, so hooks, `grad` and higher orders need nothing special.
 #include <wick/autograd.hpp>
 
 #include <algorithm>
@@ -21,7 +22,7 @@ using Segment = std::function<std::vector<Tensor>(const std::vector<Tensor>&)>;
 /// One call of the function.
 struct Call {
   std::vector<Tensor> outputs;
-  /// The nodes that it made on the way to the outputs, and that hold tensors, in order.
+  /// The nodes that the call made, that lead to its outputs and that save tensors, oldest first.
   std::vector<Node*> savers;
 };
 
@@ -46,7 +47,7 @@ Call record_call(const Segment& function, const std::vector<Tensor>& inputs) {
   return call;
 }
 
-/// What must agree between the two calls for one of the nodes.
+/// A node's name, and the shapes and dtypes that it saves. Both calls must agree on them.
 struct Outline {
   explicit Outline(const Node& node) : name(node.name) {
     for (const Saved& kept : node.saved) {
@@ -61,7 +62,7 @@ struct Outline {
   std::vector<std::optional<std::pair<Shape, DType>>> tensors;
 };
 
-/// What it takes to call the function again, until that is done, and then what that call saved.
+/// Holds what is needed to call the function again, and afterwards the tensors that call saved.
 class Recomputation {
  public:
   Recomputation(Segment function, const std::vector<Tensor>& inputs)
@@ -69,7 +70,7 @@ class Recomputation {
         autocast_(thread_state().autocast),
         default_device_(thread_state().default_device),
         eval_mode_(thread_state().eval_mode) {
-    // Each input is cut from its history. One that comes twice stays one tensor.
+    // Each input is detached from its history. One that is passed twice stays one tensor.
     for (auto input = inputs.begin(); input != inputs.end(); ++input) {
       const auto earlier =
           std::find_if(inputs.begin(), input, [&](const Tensor& x) { return x.is_same(*input); });
@@ -92,8 +93,8 @@ class Recomputation {
     return call;
   }
 
-  /// Gives the saver at `place` its tensors back. They keep the first call's versions, so a
-  /// parameter that has changed since then is the usual error.
+  /// Restores the saved tensors of the node at `place`. They keep the version counters of the first
+  /// call, so a parameter that was changed in place since then gives the usual error.
   void refill(std::size_t place, Node& node) {
     if (function_) second_call();
     for (std::size_t i = 0; i < node.saved.size(); ++i)

@@ -1,5 +1,6 @@
-// Runs a graph backward on the calling thread, with no recursion. Of the nodes that are ready, the
-// latest goes first, which frees memory in the order that it was taken and fixes the order of sums.
+// Reverse-mode automatic differentiation. It runs the graph on the calling thread, without
+// recursion, in reverse topological order. Of the nodes that are ready, the newest runs first,
+// which frees memory in the reverse of the order it was allocated and fixes the order of sums.
 #include <wick/autograd.hpp>
 
 #include <algorithm>
@@ -34,7 +35,7 @@ Edge root_edge(const Tensor& tensor) {
   return edge_of(tensor);
 }
 
-/// The gradient that a pass starts from at `tensor`.
+/// The gradient that a backward pass starts from at `tensor`: the one given, or else 1.
 Tensor root_gradient(const Tensor& tensor, const Tensor& given) {
   const Output output(tensor);
   if (given.defined()) {
@@ -51,7 +52,7 @@ Tensor root_gradient(const Tensor& tensor, const Tensor& given) {
 
 class Pass {
  public:
-  /// With no targets, gradients go to the sinks.
+  /// Without targets, as in `backward`, gradients accumulate in the tensors' `grad` sinks.
   Pass(const std::vector<Edge>& roots, const std::vector<Edge>& targets)
       : fills_sinks_(targets.empty()), results_(targets.size()) {
     for (const Edge& root : roots) discover(root.node.get());
@@ -75,7 +76,8 @@ class Pass {
     });
   }
 
-  /// After a failure, takes back what it can, and marks every sink. It allocates nothing.
+  /// After a failure, undoes the accumulations that it can, and marks every sink as damaged. It
+  /// allocates nothing.
   void abandon() {
     bool undone = true;
     for (const auto& [sink, receipt] : added_) undone = sink->take_back(receipt) && undone;
@@ -88,7 +90,7 @@ class Pass {
   }
 
   Gradients run(bool retain_graph) {
-    // A gradient keeps to the dtypes and devices of its forward.
+    // Backward must use the dtypes and devices of the forward, so both defaults are turned off.
     const Override no_autocast(thread_state().autocast, {});
     const DefaultDevice no_default(Device::cpu());
     while (!ready_.empty()) {
@@ -101,19 +103,19 @@ class Pass {
 
  private:
   struct Task {
-    /// Owned, because a hook may drop the tensors that hold the graph.
+    /// The task owns its node, because a hook may drop the tensors that keep the graph alive.
     Ref<Node> node;
     Gradients grads;
-    /// Which of those are known to be this pass's own, and so may be written to.
+    /// Marks the gradients that only this pass refers to, which it may therefore write in place.
     std::vector<bool> copied;
-    /// Pairs of an output and the place of its gradient in the results.
+    /// Each pair is an output's number and the index of its gradient in the results.
     std::vector<std::pair<std::size_t, std::size_t>> wanted;
     int64_t waiting_for = 0;
-    /// Whether its outputs' gradients matter, and whether its inputs' do.
+    /// Whether the gradients of the node's outputs are needed, and whether those of its inputs are.
     bool needed = false;
     bool propagates = false;
 
-    // A leaf goes at once, so that its gradient is complete as early as it can be.
+    // A leaf runs as soon as it is ready, so that its gradient is complete as early as possible.
     [[nodiscard]] std::uint64_t priority() const {
       return node->inputs.empty() ? UINT64_MAX : node->sequence;
     }
@@ -138,7 +140,7 @@ class Pass {
     }
   }
 
-  /// Null if the gradient for `edge` does not matter.
+  /// Returns null if the gradient for `edge` is not needed.
   Task* needed_task(const Edge& edge) {
     Task* task = edge.node ? &tasks_.at(edge.node.get()) : nullptr;
     return task != nullptr && task->needed ? task : nullptr;
@@ -216,8 +218,8 @@ class Pass {
     }
   }
 
-  /// The sum so far of the gradients for `edge`, to be written to. It is undefined if there is
-  /// none.
+  /// The gradient that has accumulated for `edge` so far, made safe to write in place. It is
+  /// undefined if there is none yet.
   Tensor running_total(const Edge& edge, int views_to_follow) {
     Task& task = tasks_.at(edge.node.get());
     if (!task.grads.empty() && task.grads[edge.output].defined()) {
@@ -227,7 +229,7 @@ class Pass {
       task.copied[edge.output] = true;
       return total;
     }
-    // A view can be passed over if nobody looks at its own gradient.
+    // A view's node can be skipped if no hook, sink or target observes its own gradient.
     const Node& node = *task.node;
     const Output& output = node.outputs[edge.output];
     if (!node.same_view || views_to_follow == 0 || !task.propagates || !task.wanted.empty() ||
@@ -238,7 +240,7 @@ class Pass {
     return total.defined() ? node.same_view(total) : total;
   }
 
-  /// Whether the node could add its input's gradient to the sum of those so far.
+  /// Tries to add the node's input gradient straight into the accumulated one, and says if it did.
   bool add_in_place(Node& node, const Tensor& grad) {
     constexpr int kMostViews = 8;
     const Tensor total = node.add_gradient ? running_total(node.inputs[0], kMostViews) : Tensor();
@@ -310,7 +312,7 @@ void Tensor::backward(const OptionalTensor& gradient, const BackwardOptions& opt
   try {
     pass.refuse_partial_sinks();
     pass.deliver(root, autograd::root_gradient(*this, gradient));
-    // Each node's errors and times go under its own name.
+    // From here on, errors and profiler spans carry each node's own name.
     op.reset();
     pass.run(options.retain_graph.value_or(options.create_graph));
   } catch (...) {

@@ -84,7 +84,7 @@ Sink::Receipt Sink::add(Tensor gradient) {
 
 bool Sink::take_back(const Receipt& receipt) {
   if (receipt.change == 0) return true;
-  // Its history may hold this sink, so it is dropped after the lock.
+  // The gradient's history may own this sink, so it is destroyed after the lock is released.
   Tensor dropped;
   const std::scoped_lock lock(mutex_);
   if (!receipt.was_empty || receipt.change != changes_) return false;

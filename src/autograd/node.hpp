@@ -1,5 +1,5 @@
-// The graph. Edges point from results back to inputs, and nothing in it holds a tensor that has a
-// history, so there are no cycles to leak.
+// The autograd graph. Edges point from results back to inputs. No node holds a tensor that has a
+// history, so there are no reference cycles to leak.
 #pragma once
 
 #include <functional>
@@ -24,10 +24,10 @@ struct Edge {
   std::size_t output = 0;
 };
 
-/// A tensor's `grad`.
+/// Holds a tensor's `grad` and accumulates into it, as PyTorch's AccumulateGrad does.
 class Sink {
  public:
-  /// What a failed backward has left of the gradient.
+  /// The state that a failed backward has left the gradient in.
   enum class Damage : std::uint8_t {
     None,
     /// It is as it was before that pass, so a retry gives the right sum.
@@ -38,7 +38,7 @@ class Sink {
 
   /// What `take_back` needs to know of an `add`.
   struct Receipt {
-    /// The number of that change, or 0 if there was none.
+    /// The sink's change counter after the `add`, or 0 if nothing was added.
     std::uint64_t change = 0;
     bool was_empty = false;
   };
@@ -46,10 +46,10 @@ class Sink {
   explicit Sink(Shape strides) : strides_(std::move(strides)) {}
 
   [[nodiscard]] Tensor get() const;
-  /// It also clears any damage.
+  /// Replaces the gradient, and clears any damage.
   void set(Tensor gradient);
   Receipt add(Tensor gradient);
-  /// Undoes an `add`, which is possible if that is all that the sink holds.
+  /// Undoes an `add`, and says whether it could. It can only if that `add` is all the sink holds.
   bool take_back(const Receipt& receipt);
   [[nodiscard]] Damage damage() const;
   void mark(Damage damage);
@@ -84,8 +84,10 @@ struct Output {
 
 struct Saved {
   Tensor values;
+  /// The storage's version counter when the tensor was saved.
   std::uint64_t version = 0;
-  /// For an output of the node that saves it, the edge has a number but no node.
+  /// If the node saves its own output, the edge has the output's number but no node, to avoid a
+  /// cycle.
   Edge edge;
   bool is_output = false;
 };
@@ -107,24 +109,26 @@ using AddFunction =
 struct Node : RefCounted {
   Node();
 
-  /// The saved tensors, checked for changes. While recording, they have their history back.
+  /// Returns the saved tensors, and throws if a version counter shows an in-place change to one.
+  /// While recording, they get their history back, for gradients of higher order.
   [[nodiscard]] std::vector<Tensor> unpack();
   void release_saved();
 
   std::string_view name;
-  /// Later nodes have higher numbers.
+  /// Later nodes have higher numbers, so sorting by this gives a topological order.
   std::uint64_t sequence;
   /// Inputs that need no gradient have no node.
   std::vector<Edge> inputs;
   std::vector<Output> outputs;
   std::vector<Saved> saved;
   bool released = false;
-  /// Empty for an op that has no gradient.
+  /// This is empty for an op that has no gradient.
   GradientFunction gradient;
-  /// Only for an op that reads a small part of its input. With `gradient` alone, a loop over the
-  /// rows of a tensor would fill and add a whole tensor of zeros for each row.
+  /// This is set only for an op that reads a small part of its input. With `gradient` alone, a loop
+  /// over the rows of a tensor would fill and add a whole tensor of zeros for each row.
   AddFunction add_gradient;
-  /// Only for a view of all of its input: the same view of another tensor, if its strides allow.
+  /// This is set only for a view of all of its input. It takes the same view of another tensor, if
+  /// that one's strides allow it.
   std::function<Tensor(const Tensor&)> same_view;
   Node* next_to_free = nullptr;
 };

@@ -12,17 +12,19 @@ Tensor filled_like(const Output& output, double value);
 /// Sums away broadcast dimensions, and casts and moves, to match `output`.
 Tensor conform(Tensor gradient, const Output& output);
 
-/// a + b, in the memory of either if no one else can see it.
+/// Returns a + b, in the memory of either one if nothing else refers to it.
 Tensor sum_of(Tensor a, Tensor b);
 void add_to(const Tensor& total, const Tensor& term);
 
-/// `x` itself if no one else can see it, and otherwise a copy.
+/// Returns `x` if nothing else refers to its memory, and otherwise a copy.
 Tensor writable(Tensor&& x);
 
-/// `x` itself if no one else can see it and it has these strides, and otherwise such a copy.
+/// Returns `x` if nothing else refers to its memory and it has these strides, and otherwise a copy
+/// with these strides.
 Tensor take_or_copy(Tensor&& x, const Shape& strides);
 
-/// Where a tensor lies in its storage. Of a view and its base, one may be complex and one real.
+/// Where a tensor lies in its storage. A view may be complex while its base is real, or the
+/// reverse.
 struct Region {
   explicit Region(const TensorImpl& x) : layout(x.layout), dtype(x.dtype) {}
   Region(Layout layout, DType dtype) : layout(std::move(layout)), dtype(dtype) {}
@@ -35,8 +37,8 @@ struct Region {
 /// reach outside the base.
 Tensor gradient_of_base(const Tensor& grad, const Region& base, const Region& view);
 
-/// From the gradient of a base after a write through a view: those of the old base, and of what was
-/// written.
+/// For an in-place write through a view: splits the gradient of the new base into that of the old
+/// base and that of the values written.
 Gradients gradients_of_write(const Tensor& grad, const Region& base, const Region& view);
 
 }  // namespace wick::autograd

@@ -29,7 +29,7 @@ bool is_recorded(std::span<const TensorRef> inputs) {
 void record_node(std::string_view name, std::span<const TensorRef> outputs,
                  std::span<const TensorRef> inputs, std::span<const TensorRef> saved,
                  autograd::GradientFunction gradient) {
-  // A view may make a node as it catches up with its base, and that one must be numbered first.
+  // A view whose base was changed in place makes a new node here, which must be numbered first.
   std::vector<autograd::Edge> edges;
   edges.reserve(inputs.size());
   for (const Tensor& input : inputs) edges.push_back(autograd::edge_of(input));

@@ -34,7 +34,8 @@ std::array<TensorRef, sizeof...(Saved)> save(const Saved&... tensors) {
   return {tensors...};
 }
 
-/// `x` if the gradient of `input` is needed. What is not saved costs no memory, and may change.
+/// Returns `x` if `input` needs a gradient, and otherwise nothing to save. A tensor that is not
+/// saved costs no memory, and may be changed in place.
 inline const Tensor& for_gradient_of(const Tensor& input, const Tensor& x) {
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): used within one expression
   return input.defined() && input.requires_grad() ? x : kNoTensor;
@@ -81,7 +82,7 @@ void record_rearrangement(const Tensor& y, View view) {
 /// For an op that has no gradient: backward through it is an error, never a silent zero.
 void record_undifferentiable(const Tensor& y, Tensors inputs);
 
-/// For an op whose input's gradient is its own, once the engine has summed and cast it.
+/// For an op that passes its gradient straight through. The engine unbroadcasts and casts it.
 void record_identity(const Tensor& y, const Tensor& x);
 
 }  // namespace wick

@@ -8,7 +8,7 @@
 
 namespace wick {
 
-/// In the order of promotion.
+/// The kinds of dtype, in the order of type promotion.
 enum class Category : std::uint8_t { Bool, Integer, Float, Complex };
 
 constexpr Category category(DType dtype) {
@@ -20,7 +20,7 @@ constexpr Category category(DType dtype) {
 /// Floating or complex: the dtypes that can have a gradient.
 constexpr bool is_inexact(DType dtype) { return category(dtype) >= Category::Float; }
 
-/// The dtype that sums and products of `dtype` are carried in.
+/// The dtype in which sums and products of `dtype` are accumulated.
 constexpr DType accumulator_dtype(DType dtype) {
   if (dtype == DType::Float16 || dtype == DType::BFloat16) return DType::Float32;
   if (dtype == DType::Complex32) return DType::Complex64;

@@ -24,7 +24,7 @@ class HookList : public std::enable_shared_from_this<HookList<Hook>> {
     });
   }
 
-  /// A copy, so that a hook may add and remove hooks while it runs.
+  /// Returns a copy of the list, so that a hook may add and remove hooks while it runs.
   [[nodiscard]] Entries snapshot() const {
     const std::scoped_lock lock(mutex_);
     return hooks_;

@@ -8,10 +8,11 @@
 
 namespace wick {
 
-/// What one thread tells the profiler that watches it.
+/// The interface through which a thread reports to its profiler.
 class Recorder : detail::Pinned {
  public:
-  /// False if a span is open already, which then takes in this one. `name` outlives the span.
+  /// Opens a span. It returns false if one is open already, which then includes this one. `name`
+  /// must outlive the span.
   virtual bool begin(std::string_view name, bool backward) noexcept = 0;
   virtual void end() noexcept = 0;
   virtual void allocated(std::int64_t bytes, Device device) noexcept = 0;

@@ -13,7 +13,7 @@ class RefCounted : detail::Pinned {
  public:
   void add_ref() const { count_.fetch_add(1, std::memory_order_relaxed); }
 
-  /// Whether that was the last reference. A sole owner skips the locked instruction.
+  /// Returns whether that was the last reference. A sole owner skips the atomic decrement.
   [[nodiscard]] bool drop_ref() const {
     return use_count() == 1 || count_.fetch_sub(1, std::memory_order_acq_rel) == 1;
   }
@@ -24,7 +24,7 @@ class RefCounted : detail::Pinned {
   mutable std::atomic<long> count_ = 1;
 };
 
-/// Owns one reference to a `T`, which ends through `destroy(T*)`.
+/// Owns one reference to a `T`. Dropping the last one calls `destroy(T*)`.
 template <class T>
 class Ref {
  public:

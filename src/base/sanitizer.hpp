@@ -1,4 +1,4 @@
-// What the caches of memory tell the address sanitizer, which sees only malloc's blocks.
+// Poisons the unused bytes of cached blocks, since AddressSanitizer sees only malloc's own bounds.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@
 
 namespace wick {
 
-/// From now on, only the first `usable` bytes of the block may be touched. It may be null.
+/// Lets only the first `usable` of the block's `size` bytes be accessed. `block` may be null.
 inline void* fence([[maybe_unused]] void* block, [[maybe_unused]] std::size_t usable,
                    [[maybe_unused]] std::size_t size) {
 #ifdef __SANITIZE_ADDRESS__

@@ -14,7 +14,8 @@ Shape Shape::filled(std::int64_t count, std::int64_t value) {
 }
 
 std::int64_t Shape::numel() const {
-  // Zeros are set aside, so that the strides of an empty tensor cannot overflow either.
+  // Sizes of 0 are left out of the product, so that an empty tensor's strides cannot overflow
+  // either.
   std::int64_t product = 1;
   bool empty = false;
   for (const std::int64_t size : *this) {
@@ -42,7 +43,7 @@ Shape::iterator Shape::erase(const_iterator position) {
 }
 
 void Shape::move_to_heap(const std::int64_t* values, std::uint32_t capacity) {
-  // A capacity that has been doubled past 32 bits comes out smaller.
+  // A capacity that was doubled past 32 bits has wrapped around to a smaller one.
   if (capacity < size_) fail(ErrorKind::Value, "a list of sizes cannot grow past {}", size_);
   auto* heap = new std::int64_t[capacity];
   std::copy_n(values, size_, heap);

@@ -24,7 +24,8 @@ struct FreeBlock {
 
 struct FreeList {
   FreeBlock* first = nullptr;
-  /// 0 until the thread has arranged to empty the list as it ends, and again after that.
+  /// How many more blocks the list may take. It is 0 until the thread has a `Keeper` to empty the
+  /// list at its exit, and again after that has run.
   int room = 0;
 };
 

@@ -1,5 +1,5 @@
-// A bounded cache of small blocks for each thread. malloc keeps only seven of a size, and a scope
-// or a graph frees hundreds at once.
+// Bounded thread-local free lists of small blocks. glibc's tcache keeps only seven blocks of a
+// size, but a scope or a graph frees hundreds at once.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@ namespace wick {
 
 constexpr std::size_t kLargestSmallBlock = 256;
 
-/// Null if there is no memory. A block may be released on another thread.
+/// Returns null if there is no memory. A block may be released on another thread.
 void* allocate_small(std::size_t bytes) noexcept;
 void release_small(void* block, std::size_t bytes) noexcept;
 

@@ -37,7 +37,7 @@ void Capture::keep(const Tensor& tensor, Device device, bool written) {
   if (device != device_) {
     fail(ErrorKind::Device, "a graph on {} cannot capture work on {}", device_, device);
   }
-  // What was allocated in the capture lies in the recording's own memory.
+  // A tensor that was allocated during the capture lies in the graph's private memory pool.
   const Ref<Storage>& storage = impl(tensor).storage;
   if (storage->capture_id == id_) return;
   Kept& kept = kept_[storage.get()];

@@ -1,5 +1,5 @@
-// The engine's side of a graph: which tensors it must keep, and which numbers change between
-// replays.
+// The engine's side of graph capture, as in CUDA graphs: it keeps the captured tensors alive, and
+// updates the numbers that change between replays.
 #pragma once
 
 #include <any>
@@ -28,13 +28,14 @@ class Capture : Pinned {
 
   [[nodiscard]] Device device() const { return device_; }
 
-  /// Notes an operand of captured work on `device`.
+  /// Keeps an operand of captured work on `device` alive. If it is `written`, each replay bumps its
+  /// version counter.
   void keep(const Tensor& tensor, Device device, bool written);
 
   /// An int64 [2] tensor that holds what `read` gives just before each replay.
   Tensor live(std::function<Live()> read);
 
-  /// Room for what a source of live numbers must remember during this capture.
+  /// State that a source of live numbers, such as a generator, keeps for this capture.
   std::any& notes_of(const void* source) { return notes_[source]; }
 
  private:
@@ -51,7 +52,7 @@ class Capture : Pinned {
   std::map<const void*, std::any> notes_;
   Tensor live_;
   std::vector<std::function<Live()>> readers_;
-  /// Last, so that the device has finished before any of the above is freed.
+  /// This member comes last, so that the device has finished before any of the above is freed.
   std::unique_ptr<kernel::Recording> recording_;
 };
 

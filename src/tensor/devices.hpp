@@ -6,11 +6,11 @@
 
 namespace wick {
 
-/// Each throws if the device is not there, and says why. The CPU is no accelerator.
+/// Each throws if the device is not available, and says why. `accelerator_of` throws for the CPU.
 kernel::Backend& backend_of(Device device);
 kernel::Accelerator& accelerator_of(Device device);
 
-/// On the CPU and on each device that has been used.
+/// The bytes allocated on the CPU and on the devices of each plug-in that is open.
 int64_t total_allocated_bytes();
 
 }  // namespace wick

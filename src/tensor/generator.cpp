@@ -57,7 +57,7 @@ static Claim claim_anew(Device device, const std::optional<Generator>& generator
   if (capture == nullptr) return {claim_blocks(generator, blocks)};
   if (device.is_cpu()) refuse_in_capture("random numbers on the CPU");
 
-  // Each replay claims all that the graph draws from this generator, in one go.
+  // Each replay reserves all the Philox blocks that the graph draws from this generator at once.
   struct Drawn {
     std::shared_ptr<std::uint64_t> blocks;
     Tensor start;

@@ -8,11 +8,12 @@
 
 namespace wick {
 
-/// Claims the next `blocks` of a generator, or of the default one, and returns where they start.
+/// Reserves the next `blocks` Philox counters of a generator, or of the default one, and returns
+/// the seed and the first of them.
 GeneratorState claim_blocks(const std::optional<Generator>& generator, std::uint64_t blocks);
 
-/// Where a kernel's draws start. In a graph, `start` is an operand that each replay sets, and the
-/// offset counts from there.
+/// Where a kernel's draws start in the Philox stream. In a captured graph, `start` is an operand
+/// that each replay sets, and the offset is relative to it.
 struct Claim {
   GeneratorState state;
   Tensor start = {};
@@ -21,8 +22,9 @@ struct Claim {
 Claim claim_blocks_on(Device device, const std::optional<Generator>& generator,
                       std::uint64_t blocks);
 
-/// While it lives, what this thread claims for kernels is added to `claims`. If it `repeats`, the
-/// claims come from that list instead, in order, and no generator moves.
+/// Lets activation checkpointing repeat its random draws. While it lives, this thread's claims for
+/// kernels are appended to `claims`. If it `repeats`, they are read from that list instead, in
+/// order, and no generator advances.
 class ClaimLog : detail::Pinned {
  public:
   [[nodiscard]] ClaimLog(std::vector<Claim>& claims, bool repeats);

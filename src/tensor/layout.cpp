@@ -5,7 +5,8 @@
 namespace wick {
 namespace {
 
-// Negative if `a` nests inside `b`, positive if outside, and 0 if no input moves along both.
+// Compares two dimensions by the inputs' strides. The result is negative if `a` is the inner one,
+// positive if it is the outer one, and 0 if no input decides.
 int64_t compare_dims(int64_t a, int64_t b, int64_t rank, Tensors inputs) {
   for (const Tensor& input : inputs) {
     const Layout& layout = impl(input).layout;
@@ -102,7 +103,8 @@ bool may_interfere(const Tensor& output, const Tensor& input) {
 
 std::optional<Shape> view_strides(const Tensor& x, const Shape& shape) {
   if (x.is_contiguous()) return contiguous_strides(shape);
-  // From the inside out, each new dimension takes its size out of a run of evenly spaced elements.
+  // From the innermost dimension outward, each new one takes its size out of a run of evenly spaced
+  // elements.
   const Layout& old = impl(x).layout;
   Shape strides = shape;
   int64_t next = x.dim() - 1;

@@ -58,7 +58,7 @@ Tensor allocate_pinned_like(const Tensor& x, DType dtype, Device gpu) {
   const std::shared_ptr<void> pinned(
       accelerator.allocate_pinned(bytes_for(x.shape(), x.numel(), dtype)),
       [&accelerator](void* memory) { accelerator.release_pinned(memory); });
-  // It counts as shared, because a GPU's copy lands in it after the call that queued it.
+  // It is marked as shared, because an asynchronous copy writes to it after its call has returned.
   return wrap_external({pinned.get(), [pinned] {}, false, true, Device::cpu(), gpu.type()}, dtype,
                        {x.shape(), result_strides(x.shape(), {x})});
 }

@@ -13,7 +13,8 @@ namespace {
 
 constinit std::array<std::atomic<kernel::Accelerator*>, kDeviceTypes> opened{};
 
-/// 0, with a reason, if there is no driver. This costs little, where CUDA's libraries cost 200 MB.
+/// Returns 0 and sets `reason` if there is no driver. Asking the driver is cheap, whereas loading
+/// CUDA's libraries costs 200 MB.
 int nvidia_driver_version(std::string& reason) {
   std::string failure = "it gives its version as 0";
   int version = 0;

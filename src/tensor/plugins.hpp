@@ -8,7 +8,7 @@
 namespace wick {
 
 struct Plugin {
-  /// Null if it cannot be used, for the reason given.
+  /// This is null if the plug-in cannot be used, and `reason` then says why.
   kernel::Accelerator* accelerator = nullptr;
   std::string reason;
 };
@@ -19,7 +19,7 @@ void* open_plugin_file(const std::string& file, std::string& reason);
 
 const Plugin& plugin_for(DeviceType type);
 
-/// Null unless the plug-in is open already.
+/// Returns null unless the plug-in is open already. It never loads one.
 kernel::Accelerator* opened_accelerator(DeviceType type);
 
 /// The settings that plug-ins read. Changing one loads nothing.

@@ -41,7 +41,7 @@ std::byte* first_element(const Tensor& tensor, DType dtype) {
   return impl(tensor).storage->data + tensor.storage_offset() * element_size(dtype);
 }
 
-/// Names an accessor's errors. As an `Op`, it would fill a profile.
+/// Puts an accessor's name on its errors. An `Op` would do that too, but would clutter profiles.
 Override<const char*> accessor(const char* name) {
   const char*& op = thread_state().op;
   return {op, op != nullptr ? op : name};

@@ -1,4 +1,5 @@
-// Only runs of bytes pass between devices. Casts and changes of layout happen on the GPU's side.
+// Copies between devices move only contiguous bytes. Casts and changes of layout run on the GPU
+// where they can.
 #include "tensor/transfer.hpp"
 
 #include "base/fail.hpp"
@@ -72,7 +73,7 @@ void upload(const Tensor& to, const Tensor& from, bool non_blocking) {
 void transfer(const Tensor& to, const Tensor& from, bool non_blocking) {
   const Device source = from.device();
   const Device target = to.device();
-  // A number travels inside the launch.
+  // A 0-d CPU tensor is passed as a kernel argument, so it needs no upload.
   if (source == target || (source.is_cpu() && from.dim() == 0 && !non_blocking)) {
     launch(kernel::Copy{}, {to}, {from});
     return;

@@ -4,8 +4,9 @@
 
 namespace wick {
 
-/// Writes `from` into `to`, broadcast and cast, on the same device or across two. Nothing is
-/// recorded. With `non_blocking`, a pinned tensor is still in use when this returns.
+/// Copies `from` into `to`, with broadcasting and casting, on one device or between two. No
+/// gradient is recorded. With `non_blocking`, a pinned tensor may still be in use when this
+/// returns.
 void transfer(const Tensor& to, const Tensor& from, bool non_blocking);
 
 }  // namespace wick
