@@ -3,7 +3,7 @@
 namespace wick {
 namespace {
 
-// The tolerances are four standard deviations of a share near a half.
+// The tolerances are four standard deviations of a sample proportion near one half.
 
 TEST(WeightedRandomSampler, DrawsInProportionEvenAtTheEndsOfTheRange) {
   for (const double scale : {1.0, 4e307, 5e-324}) {

@@ -83,7 +83,7 @@ TEST(Augmentations, FlipsComeAsOftenAsAsked) {
   int flips = 0;
   for (int i = 0; i < 400; ++i)
     flips += random_horizontal_flip(counting(1, 2), {0.25, generator})[0][0][0].item<int>() - 1;
-  // Over three deviations of the binomial.
+  // The tolerance is over three standard deviations of the binomial distribution.
   EXPECT_NEAR(flips, 100, 30);
   EXPECT_FAILS(random_vertical_flip(counting(1, 2), {1.5}), Value,
                "p must be from 0 to 1, not 1.5");
@@ -93,7 +93,7 @@ TEST(Augmentations, RectanglesHaveTheAreaAndShapeAskedFor) {
   const Tensor x = counting(8, 8);
   const Tensor part = random_resized_crop(x, {2, 8}, {{0.25, 0.25}, {4, 4}});
   EXPECT_THAT(part - part.min(), IsNear(counting(2, 8) - 1));
-  // Nothing of that area fits, which leaves the middle.
+  // No crop of that area fits, so the centre crop is taken.
   EXPECT_THAT(random_resized_crop(x, {2, 8}, {{1, 1}, {4, 4}}), IsNear(x.narrow(1, 3, 2)));
   const Tensor erased = random_erasing(x, {1, {0.1875, 0.1875}, {3, 3}}).eq(0);
   EXPECT_THAT(stack({erased.sum(), erased.sum(1).max()}), HasValues({12, 6}));

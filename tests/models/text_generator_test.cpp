@@ -22,7 +22,7 @@ Tensor shares(GenerateOptions options) {
 }
 
 TEST(Sampler, DrawsFromTheDistributionThatItsOptionsLeave) {
-  // Three deviations of a share of one half.
+  // The tolerance is three standard deviations of a sample proportion of one half.
   constexpr double kNoise = 0.028;
   EXPECT_THAT(shares({}), HasValues({0, 1, 0, 0}));
   EXPECT_THAT(shares({.temperature = 1e-320}), HasValues({0, 1, 0, 0}));

@@ -67,7 +67,7 @@ TEST(Einsum, ASumWithinOneOperandWidensIntegers) {
 }
 
 TEST(Einsum, AvoidsAnOuterProductThatALaterOperandWouldShrink) {
-  // From the left, the first pair would make 10^12 elements.
+  // Contracted from left to right, the first pair would have 10^12 elements.
   const Tensor x = ones({1'000'000});
   EXPECT_THAT(einsum("i,j,i,j", {x, x, x, x}) / 1e12, HasValues({1}, 1e-6));
 }

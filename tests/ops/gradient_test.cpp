@@ -3,7 +3,7 @@
 namespace wick {
 namespace {
 
-// Both forms of an elementwise op. The one in place works on a view.
+// Checks an elementwise op out of place, and in place on a view.
 #define UNARY(op, domain)             \
   ROW(op, domain, x[0].op(), {2, 3}), \
       ROW(op##_, domain, on_a_view(x[0], [](const Tensor& v) { v.op##_(); }), {2, 3})
@@ -11,7 +11,7 @@ namespace {
   ROW(op, domain, x[0].op(x[1]), {2, 1}, {3}), ROW(op##_number, domain, x[0].op(0.7), {3}), \
       ROW(op##_, domain, on_a_view(x[0], [&](const Tensor& v) { v.op##_(x[1]); }), {2, 3}, {2})
 
-/// Writes through views of the other kind of number, in both directions, and reads older views.
+/// Writes through real views of complex tensors and the reverse, and reads views made before that.
 Tensor after_writes_to_parts(const Tensor& x, const Tensor& factors) {
   const Tensor whole = x.clone();
   const Tensor pairs = view_as_complex(whole.narrow(0, 2, 4).view({2, 2}));

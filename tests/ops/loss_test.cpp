@@ -87,7 +87,7 @@ TEST(Loss, OfMargins) {
                "same number of dimensions");
 }
 
-/// The number of paths for one target, when each of three classes is as likely at each step.
+/// The number of CTC alignments of one target, when three classes are equally likely at each step.
 Tensor paths(int64_t steps, const std::vector<int64_t>& target, bool zero_infinity = false) {
   const Tensor loss = ctc_loss(zeros({4, 3}), tensor(target), tensor(steps),
                                tensor(std::ssize(target)), {0, None, zero_infinity});

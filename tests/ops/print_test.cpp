@@ -5,7 +5,7 @@
 namespace wick {
 namespace {
 
-/// Without the note that names a GPU, which must be there.
+/// Prints a tensor without the note that names its GPU, and checks that the note was there.
 std::string printed(const Tensor& x) {
   std::string text = to_string(x);
   const std::string note = x.device().is_cpu() ? "" : ", device=" + to_string(x.device());

@@ -41,8 +41,8 @@ TEST(Random, HasTheRightMoments) {
   EXPECT_THAT(dropout(ones({2}), {.p = 1}), HasValues({0, 0}));
 }
 
-/// The largest gap between the draws' distribution and `cdf`. By chance it exceeds 2 / sqrt(count)
-/// less than once in a thousand seeds.
+/// The Kolmogorov-Smirnov statistic: the largest gap between the draws' distribution and `cdf`. By
+/// chance it exceeds 2 / sqrt(count) less than once in a thousand seeds.
 double distance_from(const Tensor& draws, const std::function<Tensor(const Tensor&)>& cdf) {
   const auto count = static_cast<double>(draws.numel());
   const Tensor sorted = sort(draws.flatten().to(DType::Float64)).values;
@@ -64,7 +64,7 @@ TEST(Random, ContinuousDrawsFollowTheirDistributions) {
 
 TEST(Random, DiscreteDrawsFollowTheirWeights) {
   constexpr int64_t kCount = 20'000;
-  // Four deviations of a share.
+  // The tolerance is four standard deviations of a sample proportion.
   constexpr double kChance = 0.015;
   const Tensor weights = tensor({1.0, 0.0, 3.0, 4.0});
   const auto shares = [&](const Tensor& draws) {

@@ -12,7 +12,7 @@ TEST(Subscript, TensorsIndexTogetherAsInNumPy) {
               IsNear(tensor({{20., 21., 22., 23.}, {4., 5., 6., 7.}})));
   EXPECT_THAT(x.index({Slice(), tensor({0, 2}), tensor({1, 3})}),
               IsNear(tensor({{1., 11.}, {13., 23.}})));
-  // Dimensions that lie apart go to the front.
+  // Indexed dimensions that are not adjacent move to the front.
   EXPECT_THAT(x.index({tensor({0, 1}), Slice(), tensor({1, 3})}),
               IsNear(tensor({{1., 5., 9.}, {15., 19., 23.}})));
   EXPECT_EQ(x.index({tensor({{0}, {1}}), tensor({0, 1, 2}), NewAxis()}).shape(),

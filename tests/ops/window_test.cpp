@@ -1,10 +1,10 @@
-// Convolutions and poolings that are composed from those of images.
+// The convolutions and poolings that are composed from the 2-d kernels.
 #include "support/gradient_table.hpp"
 
 namespace wick {
 namespace {
 
-// Integers take the path that folds every axis, and floats the kernel.
+// Integers are lowered by im2col along every axis, while floats use the kernel.
 TEST(Convolution, IntegersAndFloatsAgreeInEachRank) {
   const auto check = [](const Shape& input, const Shape& weight, const auto& convolve) {
     const Tensor x = randint(-4, 5, input);

@@ -76,7 +76,8 @@ TEST(TokenizerCancellation, StopsEachModelInsideALongWord) {
   expect_cancelled([&] { word_piece->word_encoder()(repeated("a"), ids); });
 }
 
-// Long texts go in parts, so that they can be stopped, and no cut may show in the result.
+// Long texts are processed in chunks so that they can be cancelled. No chunk boundary may show in
+// the result.
 TEST(TokenizingInParts, NormalFormsComposeAndReorderAcrossParts) {
   const Normalizer nfc(parsed(R"({"type": "NFC"})"));
   const Normalizer nfd(parsed(R"({"type": "NFD"})"));
