@@ -13,10 +13,9 @@ inline bool& building_without_weights() {
   return active;
 }
 
-/// Returns `build()`, whose new layers neither draw nor write their weights. The layers of `nn`
-/// allocate them and leave the memory untouched, as under `nn::SkipInit`. Those of a `LayerFactory`
-/// hold only their shapes, so nothing is allocated for the sizes that a config claims, and they
-/// must be loaded with `assign`.
+/// Returns `build()`, whose new layers draw no random weights. The layers of `nn` still allocate
+/// theirs, as under `nn::SkipInit`. The parameters from a `LayerFactory` have only shapes, so
+/// nothing is allocated for the sizes that a config claims, and they must be loaded with `assign`.
 template <class Build>
 auto without_weights(const Build& build) {
   const nn::SkipInit skip_init;
