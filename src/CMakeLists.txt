@@ -3,8 +3,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WICK_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WICK_BIN_TO_LIB="${bin_to_lib}")
 # Plain loops that the compiler should vectorise.
-set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/index.cpp cpu/pairs.cpp cpu/working_type.cpp
-  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
+set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/gemm/packed_bfloat16.cpp cpu/index.cpp
+  cpu/working_type.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 # Highway's NEON names this extension, and GCC inlines nothing across a difference. No kernel uses it.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   set_source_files_properties(cpu/simd/targets.cpp PROPERTIES COMPILE_OPTIONS -march=armv8-a+crypto)

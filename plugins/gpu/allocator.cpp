@@ -53,10 +53,10 @@ void* Allocator::allocate(int64_t bytes, Stream home, bool captured) {
   collect(false);
   const int64_t capacity = capacity_for(bytes);
   Block* block = nullptr;
-  if (const auto shelf = free_.find({home.handle, capacity});
-      shelf != free_.end() && !shelf->second.empty()) {
-    block = shelf->second.back();
-    shelf->second.pop_back();
+  if (const auto free_list = free_.find({home.handle, capacity});
+      free_list != free_.end() && !free_list->second.empty()) {
+    block = free_list->second.back();
+    free_list->second.pop_back();
   } else {
     block = &new_block(capacity, home, captured);
   }
@@ -89,7 +89,7 @@ void Allocator::release(void* memory) noexcept {
       block.awaited.push_back(driver::record(user, false));
     }
     if (block.awaited.empty()) {
-      shelve(block);
+      add_to_free_list(block);
     } else {
       waiting_.push_back(&block);
     }
@@ -99,7 +99,7 @@ void Allocator::release(void* memory) noexcept {
   }
 }
 
-void Allocator::shelve(Block& block) {
+void Allocator::add_to_free_list(Block& block) {
   free_[{block.home.handle, block.capacity}].push_back(&block);
 }
 
@@ -111,7 +111,7 @@ void Allocator::collect(bool waits) {
       if (!driver::has_passed(events.back())) return;
       driver::discard(events.back());
     }
-    shelve(*waiting_.front());
+    add_to_free_list(*waiting_.front());
   }
 }
 
@@ -119,7 +119,7 @@ void Allocator::trim(int64_t most) {
   const std::scoped_lock lock(capture_mutex);
   if (open_captures > 0) return;
   collect(true);
-  for (auto& [shelf, blocks] : free_) {
+  for (auto& [free_list, blocks] : free_) {
     for (; stats_.cached_bytes > most && !blocks.empty() && !blocks.back()->captured;
          blocks.pop_back()) {
       const Block& block = *blocks.back();
@@ -129,7 +129,7 @@ void Allocator::trim(int64_t most) {
       blocks_.erase(blocks_.find(block.data));
     }
   }
-  std::erase_if(free_, [](const auto& shelf) { return shelf.second.empty(); });
+  std::erase_if(free_, [](const auto& free_list) { return free_list.second.empty(); });
 }
 
 void Allocator::note_use(const void* address, Stream stream) {
@@ -149,9 +149,10 @@ void Allocator::hand_over(Stream graph, Stream heir) noexcept {
     block.home = heir;
     block.captured = false;
   }
-  auto shelf = free_.lower_bound({graph.handle, 0});
-  for (; shelf != free_.end() && shelf->first.first == graph.handle; shelf = free_.erase(shelf)) {
-    for (Block* block : shelf->second) shelve(*block);
+  auto free_list = free_.lower_bound({graph.handle, 0});
+  for (; free_list != free_.end() && free_list->first.first == graph.handle;
+       free_list = free_.erase(free_list)) {
+    for (Block* block : free_list->second) add_to_free_list(*block);
   }
 }
 

@@ -48,10 +48,10 @@ class Allocator : detail::Pinned {
     std::vector<driver::Event> awaited = {};
   };
 
-  using Shelf = std::pair<const void*, int64_t>;
+  using FreeListKey = std::pair<const void*, int64_t>;
 
   Block& new_block(int64_t capacity, Stream home, bool captured);
-  void shelve(Block& block);
+  void add_to_free_list(Block& block);
   void collect(bool waits);
   void trim(int64_t most);
 
@@ -59,7 +59,7 @@ class Allocator : detail::Pinned {
   std::mutex mutex_;
   std::map<const std::byte*, Block> blocks_;
   /// By home and capacity.
-  std::map<Shelf, std::vector<Block*>> free_;
+  std::map<FreeListKey, std::vector<Block*>> free_;
   /// Freed, while other streams may still use them. The oldest is first.
   std::deque<Block*> waiting_;
   MemoryStats stats_;

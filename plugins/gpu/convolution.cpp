@@ -10,7 +10,7 @@ namespace {
 
 using Pass = kernel::Conv::Pass;
 
-bool lies_as(const View& x, Sizes strides) {
+bool has_strides(const View& x, Sizes strides) {
   for (std::size_t dim = 0; dim < strides.size(); ++dim) {
     if (x.sizes[dim] != 1 && x.strides[dim] != strides[dim]) return false;
   }
@@ -71,7 +71,7 @@ void convolve_in_pieces(Queue& queue, const kernel::Conv& conv, const View& x, c
   for (int64_t first = 0; first < batch; first += piece) {
     const int64_t images = std::min(piece, batch - first);
     driver::convolve(queue, translate(conv, x, first == 0 ? w : share, y, first, images));
-    if (adds_up && first > 0) finish(queue, w, w, {}, share, {});
+    if (adds_up && first > 0) run_epilogue(queue, w, w, {}, share, {});
   }
 }
 
@@ -84,7 +84,7 @@ void run(Queue& queue, const kernel::Conv& conv, const Operands& operands) {
   const View& y = conv.pass == Pass::Forward ? operands.out() : operands.in(for_weight ? 1 : 0);
 
   const std::array strides = channels_last_layout(weight.sizes, nullptr).strides;
-  const bool repacks = !lies_as(weight, strides);
+  const bool repacks = !has_strides(weight, strides);
   const View w = repacks ? scratch_like(queue, weight, strides) : weight;
   if (repacks && !for_weight) copy(queue, w, weight);
   convolve_in_pieces(queue, conv, x, w, y);
@@ -94,8 +94,8 @@ void run(Queue& queue, const kernel::Conv& conv, const Operands& operands) {
   const std::array<int64_t, 3> sizes{y.sizes[1], 1, 1};
   const std::array<int64_t, 3> steps{1, 0, 0};
   const View& bias = operands.in(2);
-  finish(queue, y, y, bias.present ? reshaped(bias, sizes, steps) : bias, operands.in(3),
-         conv.activation);
+  run_epilogue(queue, y, y, bias.present ? reshaped(bias, sizes, steps) : bias, operands.in(3),
+               conv.activation);
 }
 
 }  // namespace wick::gpu

@@ -34,10 +34,10 @@ void run(Queue& queue, const kernel::Unscale& unscale, const Operands& operands)
 
 /// What a library could not fuse, in one pass: y = activation(sums + bias + residual). The last
 /// two broadcast, and may be absent. The sums are y itself, or wider.
-void finish(Queue& queue, const View& y, const View& sums, const View& bias, const View& residual,
-            kernel::Epilogue activation);
+void run_epilogue(Queue& queue, const View& y, const View& sums, const View& bias,
+                  const View& residual, kernel::Epilogue activation);
 
 /// For what cuBLASLt has no algorithm for: one output a thread, with no bias and no activation.
-void multiply_plainly(Queue& queue, const Matmul& call);
+void naive_gemm(Queue& queue, const Matmul& call);
 
 }  // namespace wick::gpu

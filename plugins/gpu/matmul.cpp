@@ -128,8 +128,8 @@ bool multiply_wide(Queue& queue, const Matmul& call, kernel::Epilogue activation
   wide.problem.alignments[2] = alignment_of_batch(sums.data, wide.problem.d, sums.dtype);
   if (!driver::multiply(queue, wide)) return false;
   const View& residual = operands.in(3);
-  finish(queue, operands.out(), sums, operands.in(2),
-         residual.present ? reshaped(residual, sums.sizes, strides) : residual, activation);
+  run_epilogue(queue, operands.out(), sums, operands.in(2),
+               residual.present ? reshaped(residual, sums.sizes, strides) : residual, activation);
   return true;
 }
 
@@ -162,14 +162,14 @@ void run(Queue& queue, const kernel::Gemm& gemm, const Operands& operands) {
     return;
   if (suits && driver::multiply(queue, call)) {
     if (!fused(gemm.activation, call.problem.dtype)) {
-      finish(queue, operands.out(), operands.out(), {}, {}, gemm.activation);
+      run_epilogue(queue, operands.out(), operands.out(), {}, {}, gemm.activation);
     }
     return;
   }
   if (!suits || bare.problem == call.problem || !driver::multiply(queue, bare)) {
-    multiply_plainly(queue, bare);
+    naive_gemm(queue, bare);
   }
-  finish(queue, operands.out(), operands.out(), operands.in(2), {}, gemm.activation);
+  run_epilogue(queue, operands.out(), operands.out(), operands.in(2), {}, gemm.activation);
 }
 
 }  // namespace wick::gpu

@@ -5,20 +5,21 @@
 
 #include "cpu/allocator.hpp"
 #include "cpu/families.hpp"
-#include "cpu/panels.hpp"
+#include "cpu/gemm/block_product.hpp"
+#include "cpu/gemm/block_sizes.hpp"
 #include "cpu/parallel.hpp"
 
 namespace wick::cpu {
 namespace {
 
-constexpr int64_t kKeys = 256;
-/// Not a power of two, so that a column of scores does not crowd into a few sets of the cache.
-constexpr int64_t kScoreStride = kKeys + 16;
+constexpr int64_t kKeyBlock = 256;
+/// Not a power of two, so that a column of scores does not crowd into a decoding sets of the cache.
+constexpr int64_t kScoreStride = kKeyBlock + 16;
 /// Short strips waste little above a causal diagonal. Backward's are the depth of two products.
-constexpr int64_t kForwardStrip = 4 * kTileRows;
-constexpr int64_t kBackwardStrip = 8 * kTileRows;
+constexpr int64_t kForwardStrip = 4 * kMR;
+constexpr int64_t kBackwardStrip = 8 * kMR;
 /// The queries that share each packing of the keys, in forward.
-constexpr int64_t kQueries = 8 * kForwardStrip;
+constexpr int64_t kQueryBlock = 8 * kForwardStrip;
 
 /// One head's rows of a tensor. `data` is null for an operand that was left out.
 template <class T>
@@ -45,25 +46,23 @@ struct Extents {
   int64_t depth;
 };
 
-/// c = a * b, or c += a * b. There are at most `kKeys` rows.
+/// c = a * b, or c += a * b. There are at most `kKeyBlock` rows.
 template <class T>
-void multiply(const Rows<T>& c, const Matrix<T>& a, const Panels<T>& b, Extents size, bool adds) {
-  std::array<const T*, kKeys> a_rows;
-  std::array<T*, kKeys> c_rows;
+void multiply(const Rows<T>& c, const Matrix<T>& a, const Panels<T>& b, Extents size,
+              bool accumulate) {
+  std::array<const T*, kKeyBlock> a_rows;
+  std::array<T*, kKeyBlock> c_rows;
   for (int64_t i = 0; i < size.rows; ++i) {
     a_rows[i] = a.at(i, 0).data;
     c_rows[i] = c[i];
   }
   const Segment segment{0, size.depth};
-  BlockProduct<T>{std::span(a_rows).first(size.rows),
-                  {&segment, 1},
-                  a.column_stride,
-                  b,
-                  c_rows.data(),
-                  0,
-                  size.columns,
-                  nullptr,
-                  adds}
+  BlockProduct<T>{.a = {.rows = std::span(a_rows).first(size.rows),
+                        .segments = {&segment, 1},
+                        .step = a.column_stride},
+                  .b = b,
+                  .c = {.rows = c_rows.data(), .columns = size.columns},
+                  .accumulate = accumulate}
       .run();
 }
 
@@ -75,7 +74,7 @@ class Packer {
 
   Panels<T> operator()(const Matrix<T>& matrix, int64_t rows, int64_t columns) const {
     const auto panels = Panels<T>::packed(memory_.data(), rows, columns);
-    panels.fill(matrix, rows, columns);
+    panels.pack(matrix, rows, columns);
     return panels;
   }
 
@@ -85,9 +84,9 @@ class Packer {
 
 /// Room for a strip's scores. It starts as zeros, because the routines read whole vectors.
 template <class T>
-class ScoreRoom {
+class ScoreBuffer {
  public:
-  explicit ScoreRoom(int64_t rows) : memory_(rows * kScoreStride) {
+  explicit ScoreBuffer(int64_t rows) : memory_(rows * kScoreStride) {
     std::fill_n(memory_.data(), rows * kScoreStride, T(0));
   }
   [[nodiscard]] Rows<T> rows() const { return {memory_.data(), kScoreStride}; }
@@ -108,8 +107,9 @@ struct Problem {
         value_width(operands.in(2).sizes[3]) {}
 
   /// How many keys of the block that starts at `key` a query sees.
-  [[nodiscard]] int64_t seen(int64_t query, int64_t key) const {
-    return std::clamp<int64_t>(query + settings.reach + 1 - key, 0, std::min(kKeys, keys - key));
+  [[nodiscard]] int64_t visible_keys(int64_t query, int64_t key) const {
+    return std::clamp<int64_t>(query + settings.reach + 1 - key, 0,
+                               std::min(kKeyBlock, keys - key));
   }
 
   const kernel::Attention& settings;
@@ -135,15 +135,15 @@ struct Head {
         problem(p) {}
 
   [[nodiscard]] Scores<T> scores(T* products, int64_t query, int64_t key) const {
-    return {products, mask.data != nullptr ? mask[query] + key : nullptr, problem.seen(query, key),
-            static_cast<T>(problem.settings.scale)};
+    return {products, mask.data != nullptr ? mask[query] + key : nullptr,
+            problem.visible_keys(query, key), static_cast<T>(problem.settings.scale)};
   }
 
-  void drop(T* row, int64_t query, int64_t key) const {
+  void apply_dropout(T* row, int64_t query, int64_t key) const {
     if (kept.data == nullptr) return;
     const std::array factors{T(0), static_cast<T>(problem.settings.kept_scale)};
     const std::uint8_t* keeps = kept[query] + key;
-    for (int64_t i = problem.seen(query, key) - 1; i >= 0; --i) row[i] *= factors[keeps[i]];
+    for (int64_t i = problem.visible_keys(query, key) - 1; i >= 0; --i) row[i] *= factors[keeps[i]];
   }
 
   Rows<T> q;
@@ -159,8 +159,8 @@ class Forward {
  public:
   explicit Forward(const Problem& p)
       : p_(p),
-        pack_keys_(p.width, kKeys),
-        pack_values_(kKeys, p.value_width),
+        pack_keys_(p.width, kKeyBlock),
+        pack_values_(kKeyBlock, p.value_width),
         scores_(std::min(kForwardStrip, p.queries)) {}
 
   void run(int64_t batch, int64_t head_number, int64_t first, int64_t count) {
@@ -170,8 +170,9 @@ class Forward {
       softmaxes_[i] = {std::numeric_limits<T>::lowest(), 0};
       std::fill_n(y[first + i], p_.value_width, T(0));
     }
-    for (int64_t key = 0; key < p_.keys && p_.seen(first + count - 1, key) > 0; key += kKeys) {
-      take_keys(head, y, first, count, key);
+    for (int64_t key = 0; key < p_.keys && p_.visible_keys(first + count - 1, key) > 0;
+         key += kKeyBlock) {
+      attend_to_block(head, y, first, count, key);
     }
     const Rows<T> statistics(p_.operands.out(1), batch, head_number);
     for (int64_t i = 0; i < count; ++i) {
@@ -184,31 +185,33 @@ class Forward {
   }
 
  private:
-  void take_keys(const Head<T>& head, const Rows<T>& y, int64_t first, int64_t count, int64_t key) {
+  void attend_to_block(const Head<T>& head, const Rows<T>& y, int64_t first, int64_t count,
+                       int64_t key) {
     const Routines<T>& simd = routines<T>();
-    const int64_t keys = p_.seen(first + count - 1, key);
-    // A few queries, as in decoding, would read a packed copy only once.
-    const bool few = p_.queries <= kMostDotRows;
+    const int64_t keys = p_.visible_keys(first + count - 1, key);
+    // A decoding queries, as in decoding, would read a packed copy only once.
+    const bool decoding = p_.queries <= kMaxGemvRows;
     const Panels<T> k =
-        few ? Panels<T>{} : pack_keys_(head.k.from(key).transposed(), p_.width, keys);
-    const Panels<T> v = few && p_.value_width % simd.lanes == 0
+        decoding ? Panels<T>{} : pack_keys_(head.k.from(key).transposed(), p_.width, keys);
+    const Panels<T> v = decoding && p_.value_width % simd.lanes == 0
                             ? Panels<T>::in_place(head.v.from(key).plain())
                             : pack_values_(head.v.from(key).plain(), keys, p_.value_width);
     const Rows<T> scores = scores_.rows();
     for (int64_t top = first; top < first + count; top += kForwardStrip) {
       const int64_t rows = std::min(kForwardStrip, first + count - top);
-      const int64_t columns = p_.seen(top + rows - 1, key);
+      const int64_t columns = p_.visible_keys(top + rows - 1, key);
       if (columns == 0) continue;
-      if (!few) multiply(scores, head.q.from(top).plain(), k, {rows, columns, p_.width}, false);
+      if (!decoding)
+        multiply(scores, head.q.from(top).plain(), k, {rows, columns, p_.width}, false);
       for (int64_t i = 0; i < rows; ++i) {
         const int64_t query = top + i;
-        if (few)
-          simd.dot_rows[0](scores[i], 0, head.q[query], head.k[key], head.k.stride, columns,
-                           p_.width);
-        const T shrink = simd.attend(head.scores(scores[i], query, key), softmaxes_[query - first]);
-        if (shrink != 1) simd.shift_and_scale(y[query], p_.value_width, 0, shrink);
-        std::fill(scores[i] + p_.seen(query, key), scores[i] + columns, T(0));
-        head.drop(scores[i], query, key);
+        if (decoding)
+          simd.gemv[0](scores[i], 0, head.q[query], head.k[key], head.k.stride, columns, p_.width);
+        const T rescale =
+            simd.online_softmax_step(head.scores(scores[i], query, key), softmaxes_[query - first]);
+        if (rescale != 1) simd.shift_and_scale(y[query], p_.value_width, 0, rescale);
+        std::fill(scores[i] + p_.visible_keys(query, key), scores[i] + columns, T(0));
+        head.apply_dropout(scores[i], query, key);
       }
       multiply(y.from(top), scores.plain(), v, {rows, p_.value_width, columns}, true);
     }
@@ -217,21 +220,21 @@ class Forward {
   const Problem& p_;
   Packer<T> pack_keys_;
   Packer<T> pack_values_;
-  ScoreRoom<T> scores_;
-  std::array<RunningSoftmax<T>, kQueries> softmaxes_{};
+  ScoreBuffer<T> scores_;
+  std::array<OnlineSoftmax<T>, kQueryBlock> softmaxes_{};
 };
 
 /// A task is one head of keys with all its queries, so that no two add to one gradient. With too
-/// few heads for the threads, it is a block of keys or some queries. Both kinds then find the
+/// decoding heads for the threads, it is a block of keys or some queries. Both kinds then find the
 /// weights, and each gradient still gets the same terms in the same order.
 template <class T>
 class Backward {
  public:
   explicit Backward(const Problem& p)
       : p_(p),
-        pack_keys_across_(p.width, kKeys),
-        pack_values_across_(p.value_width, kKeys),
-        pack_keys_(kKeys, p.width),
+        pack_keys_transposed_(p.width, kKeyBlock),
+        pack_values_transposed_(p.value_width, kKeyBlock),
+        pack_keys_(kKeyBlock, p.width),
         pack_strip_(kBackwardStrip, std::max(p.width, p.value_width)),
         weights_(kBackwardStrip),
         grads_(kBackwardStrip) {}
@@ -247,7 +250,7 @@ class Backward {
   };
 
   static int64_t strip_of(const Problem& p) {
-    return even_piece(p.queries, kBackwardStrip, kTileRows);
+    return even_block_size(p.queries, kBackwardStrip, kMR);
   }
 
   void run(const Task& task) {
@@ -258,15 +261,16 @@ class Backward {
       clear(output, task.batch, task.key_head, task.keys);
     const Head<T> shared(p_, task.batch, first_head);
     const int64_t strip = strip_of(p_);
-    for (int64_t key = task.keys[0]; key < task.keys[1]; key += kKeys) {
-      const int64_t keys = p_.seen(task.queries[1] - 1, key);
+    for (int64_t key = task.keys[0]; key < task.keys[1]; key += kKeyBlock) {
+      const int64_t keys = p_.visible_keys(task.queries[1] - 1, key);
       if (keys == 0) break;
-      const Block block{key, pack_keys_across_(shared.k.from(key).transposed(), p_.width, keys),
-                        pack_values_across_(shared.v.from(key).transposed(), p_.value_width, keys),
-                        pack_keys_(shared.k.from(key).plain(), keys, p_.width)};
+      const Block block{
+          key, pack_keys_transposed_(shared.k.from(key).transposed(), p_.width, keys),
+          pack_values_transposed_(shared.v.from(key).transposed(), p_.value_width, keys),
+          pack_keys_(shared.k.from(key).plain(), keys, p_.width)};
       for (int64_t head = first_head; head < first_head + p_.group; ++head) {
         for (int64_t top = task.queries[0]; top < task.queries[1]; top += strip)
-          take_strip(task, block, head, top, std::min(strip, p_.queries - top));
+          backpropagate_strip(task, block, head, top, std::min(strip, p_.queries - top));
       }
     }
   }
@@ -274,8 +278,8 @@ class Backward {
  private:
   struct Block {
     int64_t key;
-    Panels<T> keys_across;
-    Panels<T> values_across;
+    Panels<T> keys_transposed;
+    Panels<T> values_transposed;
     Panels<T> keys;
   };
 
@@ -285,11 +289,11 @@ class Backward {
     for (int64_t i = range[0]; i < range[1]; ++i) std::fill_n(rows[i], view.sizes[3], T(0));
   }
 
-  void take_strip(const Task& task, const Block& block, int64_t head_number, int64_t top,
-                  int64_t rows) {
+  void backpropagate_strip(const Task& task, const Block& block, int64_t head_number, int64_t top,
+                           int64_t rows) {
     const int64_t batch = task.batch;
     const int64_t key = block.key;
-    const int64_t columns = p_.seen(top + rows - 1, key);
+    const int64_t columns = p_.visible_keys(top + rows - 1, key);
     if (columns == 0) return;
     const Operands& operands = p_.operands;
     const Head<T> head(p_, batch, head_number);
@@ -299,19 +303,19 @@ class Backward {
     const Rows<T> weights = weights_.rows();
     const Rows<T> grads = grads_.rows();
 
-    multiply(weights, head.q.from(top).plain(), block.keys_across, {rows, columns, p_.width},
+    multiply(weights, head.q.from(top).plain(), block.keys_transposed, {rows, columns, p_.width},
              false);
-    multiply(grads, dy.from(top).plain(), block.values_across, {rows, columns, p_.value_width},
+    multiply(grads, dy.from(top).plain(), block.values_transposed, {rows, columns, p_.value_width},
              false);
     for (int64_t i = 0; i < rows; ++i) {
       const int64_t query = top + i;
-      head.drop(grads[i], query, key);
-      routines<T>().attend_grad(head.scores(weights[i], query, key), grads[i], statistics[query][0],
+      head.apply_dropout(grads[i], query, key);
+      routines<T>().scores_grad(head.scores(weights[i], query, key), grads[i], statistics[query][0],
                                 statistics[query][1],
                                 routines<T>().dot(dy[query], y[query], p_.value_width));
-      head.drop(weights[i], query, key);
+      head.apply_dropout(weights[i], query, key);
       for (T* row : {weights[i], grads[i]})
-        std::fill(row + p_.seen(query, key), row + columns, T(0));
+        std::fill(row + p_.visible_keys(query, key), row + columns, T(0));
     }
     const Rows<T> dq(operands.out(0), batch, head_number);
     const Rows<T> dk(operands.out(1), batch, head_number / p_.group);
@@ -328,12 +332,12 @@ class Backward {
   }
 
   const Problem& p_;
-  Packer<T> pack_keys_across_;
-  Packer<T> pack_values_across_;
+  Packer<T> pack_keys_transposed_;
+  Packer<T> pack_values_transposed_;
   Packer<T> pack_keys_;
   Packer<T> pack_strip_;
-  ScoreRoom<T> weights_;
-  ScoreRoom<T> grads_;
+  ScoreBuffer<T> weights_;
+  ScoreBuffer<T> grads_;
 };
 
 template <class T>
@@ -341,7 +345,7 @@ void attend_backward(const Problem& p) {
   const int64_t key_heads = p.heads / p.group;
   const int64_t heads = p.operands.in().sizes[0] * key_heads;
   const int64_t strip = Backward<T>::strip_of(p);
-  const int64_t blocks = ceil_div(p.keys, kKeys);
+  const int64_t blocks = ceil_div(p.keys, kKeyBlock);
   // Finding the weights twice adds two products to five.
   const bool splits = available_threads() >= 2 * heads && blocks > 1;
   const int64_t pieces = splits ? blocks + ceil_div(p.queries, strip) : 1;
@@ -354,7 +358,7 @@ void attend_backward(const Problem& p) {
       typename Backward<T>::Task task{
           head / key_heads, head % key_heads, {0, p.queries}, {0, p.keys}};
       if (splits && piece < blocks) {
-        task.keys = {piece * kKeys, std::min(p.keys, (piece + 1) * kKeys)};
+        task.keys = {piece * kKeyBlock, std::min(p.keys, (piece + 1) * kKeyBlock)};
         task.for_queries = false;
       } else if (splits) {
         task.queries = {(piece - blocks) * strip,
@@ -372,7 +376,8 @@ void attend_forward(const Problem& p) {
   const int64_t query_work = p.keys * (p.width + p.value_width);
   const int64_t for_each_thread =
       ceil_div(p.queries, ceil_div(available_threads(), batches * p.heads));
-  const int64_t piece = even_piece(p.queries, std::min(kQueries, for_each_thread), kForwardStrip);
+  const int64_t piece =
+      even_block_size(p.queries, std::min(kQueryBlock, for_each_thread), kForwardStrip);
   const int64_t pieces = ceil_div(p.queries, piece);
   parallel_for(batches * p.heads * pieces, grain_for_products(piece * query_work),
                [&](int64_t begin, int64_t end) {

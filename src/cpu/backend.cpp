@@ -5,8 +5,8 @@
 
 #include "cpu/allocator.hpp"
 #include "cpu/families.hpp"
+#include "cpu/gemm/packed_bfloat16.hpp"
 #include "cpu/pack_cache.hpp"
-#include "cpu/pairs.hpp"
 #include "cpu/working_type.hpp"
 #include "kernel/domain.hpp"
 
@@ -37,7 +37,7 @@ bool widens_itself(const auto& /*kernel*/, const Operands& /*operands*/, const V
 }
 bool widens_itself(const kernel::Gemm& /*gemm*/, const Operands& operands, const View& view) {
   return view.present && is_floating_point(view.dtype) &&
-         (&view == &operands.in(1) || (&view == &operands.in(0) && multiplies_pairs(operands)));
+         (&view == &operands.in(1) || (&view == &operands.in(0) && uses_packed_bfloat16(operands)));
 }
 
 void copy(const View& to, const View& from) {

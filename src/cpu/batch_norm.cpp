@@ -118,8 +118,8 @@ void forward(const kernel::BatchNorm& norm, const Operands& operands) {
     pool.for_each([&](const PoolRow<T>& row) {
       routines<T>().normalized_max_pool(
           row, affine.terms(),
-          pool.template beside<typename PoolRow<T>::Position>(row, operands.out(5)),
-          pool.template beside<T>(row, operands.out(6)));
+          pool.template same_row_in<typename PoolRow<T>::Position>(row, operands.out(5)),
+          pool.template same_row_in<T>(row, operands.out(6)));
     });
     return;
   }
@@ -163,9 +163,9 @@ void backward(const kernel::BatchNormGrad& norm, const Operands& operands) {
         {.kind = kernel::Pool::Kind::Max, .windows = norm.pooled, .backward = true}, operands.out(),
         operands.in(5));
     pool.for_each([&](const PoolRow<T>& row) {
-      pool.spread_maxima(row, operands.in(6));
+      pool.max_pool_backward(row, operands.in(6));
       routines<T>().normalize_grad(row.destination, row.destination,
-                                   pool.template beside<T>(row, operands.in(0)), row.width,
+                                   pool.template same_row_in<T>(row, operands.in(0)), row.width,
                                    affine.terms(), corrections);
     });
     return;

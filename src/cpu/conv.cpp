@@ -2,11 +2,12 @@
 #include <algorithm>
 #include <optional>
 
+#include "cpu/epilogue.hpp"
 #include "cpu/families.hpp"
 #include "cpu/filters.hpp"
-#include "cpu/finisher.hpp"
+#include "cpu/gemm/block_product.hpp"
+#include "cpu/gemm/block_sizes.hpp"
 #include "cpu/pack_cache.hpp"
-#include "cpu/panels.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/patches.hpp"
 #include "cpu/winograd.hpp"
@@ -19,14 +20,14 @@ using kernel::Conv;
 constexpr int64_t kBandPixels = 256;
 
 /// Segments whose lengths add up to one block of the depth.
-struct DepthBlock {
+struct KCBlock {
   int64_t first = 0;
   std::vector<Segment> segments;
 };
 
-std::vector<DepthBlock> cut_into_blocks(const std::vector<Segment>& taps, int64_t depth) {
-  const int64_t size = even_piece(depth, kDepthBlock);
-  std::vector<DepthBlock> blocks(1);
+std::vector<KCBlock> split_into_kc_blocks(const std::vector<Segment>& taps, int64_t depth) {
+  const int64_t size = even_block_size(depth, kMaxKC);
+  std::vector<KCBlock> blocks(1);
   int64_t done = 0;
   for (Segment tap : taps) {
     while (tap.length > 0) {
@@ -47,15 +48,15 @@ std::vector<DepthBlock> cut_into_blocks(const std::vector<Segment>& taps, int64_
 
 /// result = source correlated with the weight, on the positions that two axes give.
 template <class T>
-class Correlation {
+class ImplicitGemm {
  public:
-  Correlation(const Conv& conv, const Operands& operands, const Axis& down, const Axis& across)
+  ImplicitGemm(const Conv& conv, const Operands& operands, const Axis& down, const Axis& across)
       : conv_(conv),
         weight_(operands.in(1)),
         source_(operands.in(0)),
         result_(operands.out()),
-        finish_(operands, conv.activation, result_.channels),
-        bias_(finish_.early_bias()),
+        epilogue_(operands, conv.activation, result_.channels),
+        bias_(epilogue_.early_bias()),
         down_(down),
         across_(across),
         inputs_(source_.channels / conv.groups),
@@ -64,14 +65,15 @@ class Correlation {
         patches_(source_, down, across, band_pixels()),
         taps_(patches_.taps(inputs_)),
         depth_(std::ssize(taps_) * inputs_),
-        blocks_(cut_into_blocks(taps_, depth_)),
+        blocks_(split_into_kc_blocks(taps_, depth_)),
         group_size_(depthwise_ ? depth_ : Panels<T>::packed_size(depth_, outputs_)) {}
 
   void run() const {
     const int64_t bytes = group_size_ * conv_.groups * sizeof(T);
     const auto fill = [&](std::byte* memory) { pack_weights(reinterpret_cast<T*>(memory)); };
-    Pack pack = conv_.pass == Conv::Pass::Forward ? kept_pack(weight_, {conv_.groups}, bytes, fill)
-                                                  : nullptr;
+    Pack pack = conv_.pass == Conv::Pass::Forward
+                    ? cached_pack(weight_, {conv_.groups}, bytes, fill)
+                    : nullptr;
     if (!pack) {
       pack = std::make_shared<const Buffer<std::byte>>(bytes);
       fill(pack->data());
@@ -79,7 +81,7 @@ class Correlation {
     T* weights = reinterpret_cast<T*>(pack->data());
 
     // With few bands, as at batch 1, the threads share out the output channels too.
-    const int64_t panel = routines<T>().panel_width;
+    const int64_t panel = routines<T>().nr;
     const int64_t panels = depthwise_ ? 1 : conv_.groups * ceil_div(outputs_, panel);
     const int64_t shares =
         std::min(panels, ceil_div(4 * int64_t{available_threads()}, patches_.bands()));
@@ -100,7 +102,7 @@ class Correlation {
               routines<T>().depthwise({pixels, taps_, result_.channels,
                                        reinterpret_cast<std::uintptr_t>(source_.data) + ahead},
                                       weights, bias_, to.data());
-              finish_(to[0], std::ssize(pixels), result_.channels);
+              epilogue_(to[0], std::ssize(pixels), result_.channels);
             } else {
               const int64_t share = task % shares;
               multiply(pixels, to.data(), weights, panels * share / shares,
@@ -113,14 +115,13 @@ class Correlation {
  private:
   /// Fewer, where there would not be a band and a panel for each thread.
   [[nodiscard]] int64_t band_pixels() const {
-    const int64_t panels =
-        depthwise_ ? 1 : conv_.groups * ceil_div(outputs_, routines<T>().panel_width);
+    const int64_t panels = depthwise_ ? 1 : conv_.groups * ceil_div(outputs_, routines<T>().nr);
     const int64_t pixels = source_.count * down_.count * across_.count;
     return std::min(kBandPixels, ceil_div(pixels, ceil_div(available_threads(), panels)));
   }
 
   void pack_weights(T* weights) const {
-    const int64_t panel = routines<T>().panel_width;
+    const int64_t panel = routines<T>().nr;
     const int64_t panels = ceil_div(outputs_, panel);
     parallel_for(conv_.groups * panels, grain_for(4 * depth_ * std::min(panel, outputs_)),
                  [&](int64_t begin, int64_t end) {
@@ -131,7 +132,7 @@ class Correlation {
 
   void pack_panel(T* weights, int64_t group, int64_t column) const {
     const Filters<T> filters(conv_, weight_, group);
-    const int64_t columns = std::min(routines<T>().panel_width, outputs_ - column);
+    const int64_t columns = std::min(routines<T>().nr, outputs_ - column);
     const auto for_each_tap = [&](const auto& visit) {
       for (int64_t tap = 0; const Axis::Tap& h : down_.taps) {
         for (const Axis::Tap& w : across_.taps) visit(tap++, h.index * filters.width + w.index);
@@ -147,7 +148,7 @@ class Correlation {
     // Taps that lie side by side are quick to read only together.
     if (!filters.has_runs_of_taps() || 4 * std::ssize(taps_) < filters.taps) {
       for_each_tap([&](int64_t tap, int64_t index) {
-        panel.at(tap * inputs_, 0).fill(filters.of_tap(index).at(0, column), inputs_, columns);
+        panel.at(tap * inputs_, 0).pack(filters.of_tap(index).at(0, column), inputs_, columns);
       });
       return;
     }
@@ -180,33 +181,37 @@ class Correlation {
   /// Computes the panels from `begin` to `end`, which are numbered through all groups.
   void multiply(std::span<const T*> pixels, T* const* results, T* weights, int64_t begin,
                 int64_t end) const {
-    const int64_t panel = routines<T>().panel_width;
+    const int64_t panel = routines<T>().nr;
     const int64_t per_group = ceil_div(outputs_, panel);
     int64_t pointed_at = 0;
     while (begin < end) {
       const int64_t group = begin / per_group;
       const int64_t column = begin % per_group * panel;
-      const int64_t columns = std::min({column_block(), outputs_ - column, (end - begin) * panel});
+      const int64_t columns = std::min({max_nc(), outputs_ - column, (end - begin) * panel});
       if (group != pointed_at) {
         for (const T*& pixel : pixels) pixel += (group - pointed_at) * inputs_;
         pointed_at = group;
       }
       const int64_t channel = group * outputs_ + column;
-      for (const DepthBlock& block : blocks_) {
+      for (const KCBlock& block : blocks_) {
         const Panels<T> b = group_panels(weights, group).at(block.first, column);
-        BlockProduct<T> product{pixels, block.segments, 1, b, results, channel, columns,
-                                bias_,  block.first > 0};
+        BlockProduct<T> product{.a = {.rows = pixels, .segments = block.segments},
+                                .b = b,
+                                .c = {.rows = results, .first_column = channel, .columns = columns},
+                                .bias = bias_,
+                                .accumulate = block.first > 0};
         // A pointwise convolution has too little to do with each pixel to wait for it.
         if (taps_.size() == 1 && blocks_.size() == 1 && across_.source_step == 1 &&
             columns == result_.channels) {
           const auto after = [](const T* last) { return reinterpret_cast<std::uintptr_t>(last); };
           const int64_t channels = std::min(source_.channels, result_.channels);
-          product.upcoming = {after(pixels.back()), after(results[pixels.size() - 1]),
-                              std::ssize(pixels) * channels * int64_t{sizeof(T)}};
+          product.prefetch.next = {.first = after(pixels.back()),
+                                   .second = after(results[pixels.size() - 1]),
+                                   .bytes = std::ssize(pixels) * channels * int64_t{sizeof(T)}};
         }
         product.run();
       }
-      finish_(results[0] + channel, std::ssize(pixels), columns);
+      epilogue_(results[0] + channel, std::ssize(pixels), columns);
       begin += ceil_div(columns, panel);
     }
   }
@@ -215,7 +220,7 @@ class Correlation {
   const View& weight_;
   Images<T> source_;
   Images<T> result_;
-  Finisher<T> finish_;
+  Epilogue<T> epilogue_;
   const T* bias_;
   const Axis& down_;
   const Axis& across_;
@@ -226,7 +231,7 @@ class Correlation {
   Patches<T> patches_;
   std::vector<Segment> taps_;
   int64_t depth_;
-  std::vector<DepthBlock> blocks_;
+  std::vector<KCBlock> blocks_;
   /// The elements of one group's packed weights.
   int64_t group_size_;
 };
@@ -243,7 +248,7 @@ void run(const Conv& conv, const Operands& operands) {
   }
   const auto correlate = [&](const Axis& down, const Axis& across) {
     visit_float(operands.out().dtype,
-                [&]<class T>(T) { Correlation<T>(conv, operands, down, across).run(); });
+                [&]<class T>(T) { ImplicitGemm<T>(conv, operands, down, across).run(); });
   };
   const auto& [vertical, horizontal] = conv.windows;
   const int64_t height = operands.out().sizes[2];

@@ -4,7 +4,8 @@
 #include <algorithm>
 
 #include "cpu/families.hpp"
-#include "cpu/panels.hpp"
+#include "cpu/gemm/block_product.hpp"
+#include "cpu/gemm/block_sizes.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/patches.hpp"
 
@@ -37,12 +38,12 @@ class WeightGradient {
         sums_(parts_ * dweight_.count) {}
 
   void run() const {
-    const int64_t panel = routines<T>().panel_width;
+    const int64_t panel = routines<T>().nr;
     const int64_t wanted = ceil_div(2 * int64_t{available_threads()}, parts_ * groups_);
     const int64_t width =
         depthwise_
             ? groups_
-            : even_piece(outputs_, std::min(column_block(), ceil_div(outputs_, wanted)), panel);
+            : even_block_size(outputs_, std::min(max_nc(), ceil_div(outputs_, wanted)), panel);
     const int64_t per_group = ceil_div(outputs_, width);
     const int64_t shares = depthwise_ ? 1 : groups_ * per_group;
     const int64_t products =
@@ -102,29 +103,30 @@ class WeightGradient {
       const Panels<T> b =
           panels_of({dy + channel, dy_.channels, 1}, std::ssize(pixels), columns, packed.data());
       const int64_t step = across_.source_step * x_.channels;
-      BlockProduct<T>{{a_rows.data(), a_row}, segments, step,    b,
-                      c_rows.data(),          channel,  columns, nullptr,
-                      index > first}
+      BlockProduct<T>{.a = {.rows = {a_rows.data(), a_row}, .segments = segments, .step = step},
+                      .b = b,
+                      .c = {.rows = c_rows.data(), .first_column = channel, .columns = columns},
+                      .accumulate = index > first}
           .run();
     }
   }
 
   // Rows that are no longer than a panel or two are as good as packed.
   Panels<T> panels_of(const Matrix<T>& dy, int64_t pixels, int64_t columns, T* scratch) const {
-    if (columns % routines<T>().lanes == 0 && dy.row_stride <= 2 * routines<T>().panel_width) {
+    if (columns % routines<T>().lanes == 0 && dy.row_stride <= 2 * routines<T>().nr) {
       return Panels<T>::in_place(dy);
     }
     const auto panels = Panels<T>::packed(scratch, pixels, columns);
-    panels.fill(dy, pixels, columns);
+    panels.pack(dy, pixels, columns);
     return panels;
   }
 
-  void write_rows(int64_t first, T* room) const {
+  void write_rows(int64_t first, T* scratch) const {
     const int64_t count = std::min(kWrittenRows, rows_ - first);
     const T* totals = &sums_[first * dy_.channels];
     if (parts_ > 1) {
-      routines<T>().sum_columns(room, totals, dweight_.count, parts_, count * dy_.channels);
-      totals = room;
+      routines<T>().sum_columns(scratch, totals, dweight_.count, parts_, count * dy_.channels);
+      totals = scratch;
     }
     if (dweight_.contiguous) {
       routines<T>().transpose(dweight_.as<T>() + first, rows_, totals, dy_.channels, count,

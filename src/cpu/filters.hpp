@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/panels.hpp"
+#include "cpu/gemm/panels.hpp"
 #include "kernel/kernels.hpp"
 
 namespace wick::cpu {
@@ -39,14 +39,14 @@ struct Filters {
     const T* start = of_tap(0).at(first, output).data;
     if (!has_runs_of_taps()) {
       for (int64_t tap = 0; tap < taps; ++tap) {
-        Panels<T>{panel.at(tap, 0).data, taps * panel.row_stride, panel.panel_stride}.fill(
+        Panels<T>{panel.at(tap, 0).data, taps * panel.row_stride, panel.panel_stride}.pack(
             of_tap(tap).at(first, output), inputs, outputs);
       }
     } else if (input_stride == taps) {
-      panel.fill({start, 1, output_stride}, inputs * taps, outputs);
+      panel.pack({start, 1, output_stride}, inputs * taps, outputs);
     } else {
       for (int64_t i = 0; i < inputs; ++i)
-        panel.at(i * taps, 0).fill({start + i * input_stride, 1, output_stride}, taps, outputs);
+        panel.at(i * taps, 0).pack({start + i * input_stride, 1, output_stride}, taps, outputs);
     }
   }
 

@@ -71,10 +71,10 @@ PackCache& cache() {
 
 }  // namespace
 
-Pack kept_pack(const kernel::View& weight, const Shape& recipe, int64_t bytes,
-               const std::function<void(std::byte*)>& fill) {
+Pack cached_pack(const kernel::View& weight, const Shape& layout_tag, int64_t bytes,
+                 const std::function<void(std::byte*)>& fill) {
   if (weight.log == nullptr) return nullptr;
-  Shape layout = recipe;
+  Shape layout = layout_tag;
   for (const int64_t size : weight.sizes) layout.push_back(size);
   for (const int64_t stride : weight.strides) layout.push_back(stride);
 

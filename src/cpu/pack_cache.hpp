@@ -12,10 +12,10 @@ namespace wick::cpu {
 using Pack = std::shared_ptr<const Buffer<std::byte>>;
 
 /// The kept pack of `weight`, or null if the caller should pack it for one use. A pack is made,
-/// by `fill`, only when the same values come a second time: in training they never do. `recipe`
+/// by `fill`, only when the same values come a second time: in training they never do. `layout_tag`
 /// tells apart the ways to pack one view.
-Pack kept_pack(const kernel::View& weight, const Shape& recipe, int64_t bytes,
-               const std::function<void(std::byte*)>& fill);
+Pack cached_pack(const kernel::View& weight, const Shape& layout_tag, int64_t bytes,
+                 const std::function<void(std::byte*)>& fill);
 
 void forget_packs(const kernel::WriteLog& log);
 

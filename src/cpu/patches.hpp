@@ -13,7 +13,7 @@
 namespace wick::cpu {
 
 /// One axis of a correlation. Result i goes to `first + i * result_step`, and sums the source at
-/// `i * source_step + offset` over the taps. Offsets ascend, and may reach into the padding.
+/// `i * source_step + offset` over the taps. Offsets ascend, and may distance into the padding.
 struct Axis {
   struct Tap {
     int64_t offset;
@@ -39,8 +39,8 @@ struct Axis {
   static Axis backward(const kernel::Window& window, int64_t inputs, int64_t phase) {
     Axis axis{ceil_div(inputs - phase, window.stride), phase, window.stride, 1, {}};
     for (int64_t i = window.size; i-- > 0;) {
-      const int64_t reach = phase + window.padding - i * window.dilation;
-      if (reach % window.stride == 0) axis.taps.push_back({reach / window.stride, i});
+      const int64_t distance = phase + window.padding - i * window.dilation;
+      if (distance % window.stride == 0) axis.taps.push_back({distance / window.stride, i});
     }
     return axis;
   }

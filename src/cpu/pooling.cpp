@@ -12,9 +12,9 @@ void run(const kernel::Pool& pool, const Operands& operands) {
         routines<T>().average_pool(row, rows.down.divisors.data(), rows.across.divisors.data(),
                                    pool.backward);
       } else if (pool.backward) {
-        rows.spread_maxima(row, operands.in(1));
+        rows.max_pool_backward(row, operands.in(1));
       } else {
-        routines<T>().max_pool(row, rows.template beside<Position>(row, operands.out(1)));
+        routines<T>().max_pool(row, rows.template same_row_in<Position>(row, operands.out(1)));
       }
     });
   });

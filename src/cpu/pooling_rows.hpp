@@ -15,7 +15,7 @@ namespace wick::cpu {
 /// For one axis: the sources of destination i are `sources[starts[i]]` up to `sources[starts[i +
 /// 1]]`.
 template <class T>
-struct Links {
+struct PoolSources {
   std::vector<int64_t> starts{0};
   std::vector<int64_t> sources;
   /// For each window.
@@ -25,8 +25,8 @@ struct Links {
     return {sources.data() + starts[i], sources.data() + starts[i + 1]};
   }
 
-  [[nodiscard]] Links reversed(int64_t inputs) const {
-    Links back{std::vector<int64_t>(inputs + 1), sources, divisors};
+  [[nodiscard]] PoolSources reversed(int64_t inputs) const {
+    PoolSources back{std::vector<int64_t>(inputs + 1), sources, divisors};
     for (const int64_t input : sources) ++back.starts[input + 1];
     for (int64_t i = 0; i < inputs; ++i) back.starts[i + 1] += back.starts[i];
     std::vector<int64_t> next = back.starts;
@@ -38,10 +38,10 @@ struct Links {
 };
 
 template <class T>
-Links<T> link_axis(const kernel::Pool& pool, int axis, int64_t inputs, int64_t windows) {
+PoolSources<T> list_sources(const kernel::Pool& pool, int axis, int64_t inputs, int64_t windows) {
   const kernel::Window window = pool.windows ? (*pool.windows)[axis] : kernel::Window();
   const bool adaptive = !pool.windows;
-  Links<T> links;
+  PoolSources<T> links;
   for (int64_t i = 0; i < windows; ++i) {
     const int64_t begin = adaptive ? i * inputs / windows : i * window.stride - window.padding;
     const int64_t end = adaptive ? ceil_div((i + 1) * inputs, windows)
@@ -63,10 +63,10 @@ struct PoolRows {
   PoolRows(const kernel::Pool& pool, const kernel::View& destination, const kernel::View& source)
       : to(destination),
         from(source),
-        down(pool.backward ? link_axis<T>(pool, 0, to.height, from.height)
-                           : link_axis<T>(pool, 0, from.height, to.height)),
-        across(pool.backward ? link_axis<T>(pool, 1, to.width, from.width)
-                             : link_axis<T>(pool, 1, from.width, to.width)) {}
+        down(pool.backward ? list_sources<T>(pool, 0, to.height, from.height)
+                           : list_sources<T>(pool, 0, from.height, to.height)),
+        across(pool.backward ? list_sources<T>(pool, 1, to.width, from.width)
+                             : list_sources<T>(pool, 1, from.width, to.width)) {}
 
   /// Calls `body(row)` for each `PoolRow` of the destination, on any threads.
   void for_each(const auto& body) const {
@@ -83,20 +83,20 @@ struct PoolRows {
 
   /// The row's place in a view that lies as the destination does. Null if that is absent.
   template <class Element>
-  [[nodiscard]] Element* beside(const PoolRow<T>& row, const kernel::View& view) const {
+  [[nodiscard]] Element* same_row_in(const PoolRow<T>& row, const kernel::View& view) const {
     return view.present ? view.as<Element>() + (row.destination - to.data) : nullptr;
   }
 
   /// Writes a row of the gradient of max pooling.
-  void spread_maxima(const PoolRow<T>& row, const kernel::View& positions) const {
+  void max_pool_backward(const PoolRow<T>& row, const kernel::View& positions) const {
     routines<T>().max_pool_grad(
         row, positions.as<typename PoolRow<T>::Position>() + (row.source - from.data));
   }
 
   Images<T> to;
   Images<T> from;
-  Links<T> down;
-  Links<T> across;
+  PoolSources<T> down;
+  PoolSources<T> across;
 };
 
 }  // namespace wick::cpu

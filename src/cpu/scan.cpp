@@ -39,12 +39,12 @@ class Scanner {
   using Wide = std::conditional_t<std::same_as<T, float>, double, T>;
 
   /// With room for one line, its state stays in registers.
-  template <int64_t Room>
+  template <int64_t MaxLines>
   void scan_lines(int64_t start, int64_t lines) const {
-    std::array<kernel::Scanned<Wide>, Room> states{};
+    std::array<kernel::Scanned<Wide>, MaxLines> states{};
     for (int64_t step = 0; step < length_; ++step) {
       const int64_t position = scan_.backward ? length_ - 1 - step : step;
-      for (int64_t line = 0; line < (Room == 1 ? 1 : lines); ++line) {
+      for (int64_t line = 0; line < (MaxLines == 1 ? 1 : lines); ++line) {
         const int64_t at = start + position * inner_ + line;
         const kernel::Scanned<Wide> own{x_[at], factors_ != nullptr ? factors_[at] : T(1),
                                         position};

@@ -15,19 +15,19 @@ class CrossEntropyRows {
       : operands_(operands),
         ignored_(loss.ignore_index),
         classes_(operands.in().sizes[1]),
-        spread_(static_cast<T>(loss.smoothing / static_cast<double>(classes_))),
-        peak_(static_cast<T>(1 - loss.smoothing)) {}
+        smoothing_floor_(static_cast<T>(loss.smoothing / static_cast<double>(classes_))),
+        confidence_(static_cast<T>(1 - loss.smoothing)) {}
 
   void forward(int64_t row, T* scratch) const {
     T loss = 0;
-    const T share = share_of(row);
+    const T weight = weight_of(row);
     if (target(row) != ignored_) {
       routines<T>().softmax(scratch, logits(row), classes_, true);
-      loss = -peak_ * scratch[target(row)];
-      if (spread_ > 0) loss -= spread_ * routines<T>().sum(scratch, classes_);
+      loss = -confidence_ * scratch[target(row)];
+      if (smoothing_floor_ > 0) loss -= smoothing_floor_ * routines<T>().sum(scratch, classes_);
     }
-    operands_.out(0).as<T>()[row] = loss * share;
-    if (operands_.out(1).present) operands_.out(1).as<T>()[row] = share;
+    operands_.out(0).as<T>()[row] = loss * weight;
+    if (operands_.out(1).present) operands_.out(1).as<T>()[row] = weight;
   }
 
   void backward(int64_t row) const {
@@ -37,11 +37,11 @@ class CrossEntropyRows {
       return;
     }
     const View& grad = operands_.in(3);
-    T scale = share_of(row) * grad.as<T>()[grad.sizes.empty() ? 0 : row];
+    T scale = weight_of(row) * grad.as<T>()[grad.sizes.empty() ? 0 : row];
     if (operands_.in(4).present) scale /= *operands_.in(4).as<T>();
     routines<T>().softmax(dx, logits(row), classes_, false);
-    dx[target(row)] -= peak_;
-    routines<T>().shift_and_scale(dx, classes_, -spread_, scale);
+    dx[target(row)] -= confidence_;
+    routines<T>().shift_and_scale(dx, classes_, -smoothing_floor_, scale);
   }
 
  private:
@@ -50,7 +50,7 @@ class CrossEntropyRows {
   }
   [[nodiscard]] int64_t target(int64_t row) const { return operands_.in(1).as<int64_t>()[row]; }
 
-  [[nodiscard]] T share_of(int64_t row) const {
+  [[nodiscard]] T weight_of(int64_t row) const {
     if (target(row) == ignored_) return 0;
     check_index(target(row), classes_);
     return operands_.in(2).present ? operands_.in(2).as<T>()[target(row)] : T(1);
@@ -60,8 +60,8 @@ class CrossEntropyRows {
   int64_t ignored_;
   int64_t classes_;
   /// The wanted probability of every class, and what the target has beyond that.
-  T spread_;
-  T peak_;
+  T smoothing_floor_;
+  T confidence_;
 };
 
 }  // namespace

@@ -6,8 +6,10 @@
 #include <numeric>
 #include <vector>
 
+#include "cpu/epilogue.hpp"
 #include "cpu/filters.hpp"
-#include "cpu/finisher.hpp"
+#include "cpu/gemm/block_product.hpp"
+#include "cpu/gemm/block_sizes.hpp"
 #include "cpu/pack_cache.hpp"
 #include "cpu/parallel.hpp"
 
@@ -19,58 +21,59 @@ using namespace winograd;
 
 /// With fewer, the transforms cost what the products save.
 constexpr int64_t kFewestChannels = 16;
-constexpr int64_t kMostTiles = 11 * kTileRows;
+constexpr int64_t kMostTiles = 11 * kMR;
 /// Up to this many tiles, weights that are not kept are transformed where they are used. A whole
 /// copy would only go out to memory and come back.
 constexpr int64_t kFewTiles = 2 * kMostTiles;
-/// Tells these packs from the plain ones, whose recipe is the number of groups.
-constexpr int64_t kRecipe = 0;
+/// Tells these packs from the plain ones, whose layout_tag is the number of groups.
+constexpr int64_t kLayoutTag = 0;
 
-class Correlation {
+class WinogradConv {
  public:
-  Correlation(const Conv& conv, const kernel::Operands& operands)
+  WinogradConv(const Conv& conv, const kernel::Operands& operands)
       : forward_(conv.pass == Conv::Pass::Forward),
         weight_(operands.in(1)),
         filters_(conv, weight_, 0),
         source_(operands.in(0)),
         result_(operands.out()),
-        finish_(operands, conv.activation, result_.channels),
+        epilogue_(operands, conv.activation, result_.channels),
         margins_{margin(conv.windows[0]), margin(conv.windows[1])},
-        tiles_(Cursor::tiles_of(result_)),
-        depth_(even_piece(source_.channels, kChannels, kGatheredInputs)),
-        depths_(ceil_div(source_.channels, depth_)),
-        widths_(ceil_div(result_.channels, kChannels)),
-        weight_plane_(
-            plane_size(Panels<float>::packed_size(depth_, std::min(kChannels, result_.channels)))),
+        tiles_(TileCursor::tiles_of(result_)),
+        block_inputs_(even_block_size(source_.channels, kChannels, kGatheredInputs)),
+        input_blocks_(ceil_div(source_.channels, block_inputs_)),
+        output_blocks_(ceil_div(result_.channels, kChannels)),
+        weight_plane_(plane_size(
+            Panels<float>::packed_size(block_inputs_, std::min(kChannels, result_.channels)))),
         zeros_(source_.channels) {}
 
   bool run() {
-    const int64_t bytes = widths_ * depths_ * kPlanes * weight_plane_ * sizeof(float);
+    const int64_t bytes = output_blocks_ * input_blocks_ * kPlanes * weight_plane_ * sizeof(float);
     const auto fill = [&](std::byte* memory) { transform_all(reinterpret_cast<float*>(memory)); };
-    if (forward_) pack_ = kept_pack(weight_, {kRecipe}, bytes, fill);
+    if (forward_) pack_ = cached_pack(weight_, {kLayoutTag}, bytes, fill);
     if (!pack_ && tiles_ > kFewTiles) {
       pack_ = std::make_shared<const Buffer<std::byte>>(bytes);
       fill(pack_->data());
     }
     // While the weights stay in the second-level cache, so should the tiles.
-    const int64_t most = pack_ && widths_ * depths_ == 1 ? 4 * kTileRows : kMostTiles;
+    const int64_t most = pack_ && output_blocks_ * input_blocks_ == 1 ? 4 * kMR : kMostTiles;
     const int64_t threads = available_threads();
-    const int64_t for_each_thread = ceil_div(tiles_, ceil_div(threads, widths_));
-    const int64_t block = even_piece(tiles_, std::min(most, for_each_thread), kTileRows);
+    const int64_t for_each_thread = ceil_div(tiles_, ceil_div(threads, output_blocks_));
+    const int64_t block = even_block_size(tiles_, std::min(most, for_each_thread), kMR);
     const int64_t blocks = ceil_div(tiles_, block);
     const int64_t shares =
-        blocks >= 4 * threads ? 1 : std::min(widths_, threads / std::gcd(blocks, threads));
+        blocks >= 4 * threads ? 1 : std::min(output_blocks_, threads / std::gcd(blocks, threads));
     std::atomic<bool> in_range = true;
     parallel_for(blocks * shares, 1, [&](int64_t begin, int64_t end) {
-      const Room room(*this, block);
+      const Workspace workspace(*this, block);
       for (int64_t task = begin; task < end; ++task) {
         const int64_t first = task % blocks * block;
         const int64_t count = std::min(block, tiles_ - first);
         const int64_t share = task / blocks;
-        transform_patches(room, first, count);
-        for (int64_t i = widths_ * share / shares; i < widths_ * (share + 1) / shares; ++i) {
-          multiply(room, first, count, i);
-          if (!write_results(room, first, count, i)) in_range = false;
+        transform_patches(workspace, first, count);
+        for (int64_t i = output_blocks_ * share / shares; i < output_blocks_ * (share + 1) / shares;
+             ++i) {
+          multiply(workspace, first, count, i);
+          if (!write_results(workspace, first, count, i)) in_range = false;
         }
       }
     });
@@ -78,8 +81,8 @@ class Correlation {
   }
 
  private:
-  struct Room {
-    Room(const Correlation& c, int64_t tiles)
+  struct Workspace {
+    Workspace(const WinogradConv& c, int64_t tiles)
         : patch_stride(round_up(c.source_.channels, routines<float>().lanes)),
           patch_plane(plane_size(tiles * patch_stride)),
           sum_plane(plane_size(tiles * kChannels)),
@@ -103,26 +106,27 @@ class Correlation {
     return std::min(kChannels, result_.channels - block * kChannels);
   }
   [[nodiscard]] int64_t inputs_in(int64_t block) const {
-    return std::min(depth_, source_.channels - block * depth_);
+    return std::min(block_inputs_, source_.channels - block * block_inputs_);
   }
 
   void transform_all(float* weights) const {
-    parallel_for(widths_ * depths_, 1, [&](int64_t begin, int64_t end) {
+    parallel_for(output_blocks_ * input_blocks_, 1, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i)
-        transform_weights(weights + i * kPlanes * weight_plane_, i / depths_, i % depths_);
+        transform_weights(weights + i * kPlanes * weight_plane_, i / input_blocks_,
+                          i % input_blocks_);
     });
   }
 
-  void transform_weights(float* planes, int64_t across, int64_t down) const {
+  void transform_weights(float* planes, int64_t output_block, int64_t input_block) const {
     alignas(64) std::array<float, kGatheredInputs * kTaps * kChannels> taps;
-    const int64_t columns = columns_in(across);
-    const int64_t inputs = inputs_in(down);
-    const int64_t width = routines<float>().panel_width;
+    const int64_t columns = columns_in(output_block);
+    const int64_t inputs = inputs_in(input_block);
+    const int64_t width = routines<float>().nr;
     const auto panels = Panels<float>::packed(planes, inputs, columns);
     for (int64_t first = 0; first < inputs; first += kGatheredInputs) {
       const int64_t count = std::min(kGatheredInputs, inputs - first);
-      filters_.gather({taps.data(), kChannels, width}, down * depth_ + first, count,
-                      across * kChannels, columns);
+      filters_.gather({taps.data(), kChannels, width}, input_block * block_inputs_ + first, count,
+                      output_block * kChannels, columns);
       for (int64_t column = 0; column < columns; column += width) {
         float* to = panels.at(first, column).data;
         for (int64_t i = 0; i < count; ++i, to += panels.row_stride) {
@@ -134,73 +138,76 @@ class Correlation {
     }
   }
 
-  void transform_patches(const Room& room, int64_t first, int64_t count) {
+  void transform_patches(const Workspace& workspace, int64_t first, int64_t count) {
     const auto from_patch = target().winograd.from_patch;
-    Cursor tile(result_, first);
+    TileCursor tile(result_, first);
     for (int64_t i = 0; i < count; ++i, tile.advance()) {
-      from_patch(&room.patches[i * room.patch_stride], room.patch_plane,
+      from_patch(&workspace.patches[i * workspace.patch_stride], workspace.patch_plane,
                  tile.square<4>(source_, margins_, 0, zeros_.data()).data(), source_.channels);
     }
   }
 
-  void multiply(const Room& room, int64_t first, int64_t tiles, int64_t across) const {
+  void multiply(const Workspace& workspace, int64_t first, int64_t tiles,
+                int64_t output_block) const {
     std::array<const float*, kMostTiles> a_rows;
     std::array<float*, kMostTiles> c_rows;
     for (int64_t i = 0; i < tiles; ++i) {
-      a_rows[i] = &room.patches[i * room.patch_stride];
-      c_rows[i] = &room.sums[i * kChannels];
+      a_rows[i] = &workspace.patches[i * workspace.patch_stride];
+      c_rows[i] = &workspace.sums[i * kChannels];
     }
-    const int64_t columns = columns_in(across);
+    const int64_t columns = columns_in(output_block);
     const int64_t plane_bytes = weight_plane_ * sizeof(float);
-    const bool weights_stay = widths_ * depths_ == 1;
-    const Cursor next(result_, first + tiles);
-    for (int64_t down = 0; down < depths_; ++down) {
-      float* weights = room.weights.data();
+    const bool weights_stay = output_blocks_ * input_blocks_ == 1;
+    const TileCursor next(result_, first + tiles);
+    for (int64_t input_block = 0; input_block < input_blocks_; ++input_block) {
+      float* weights = workspace.weights.data();
       if (pack_) {
         weights = reinterpret_cast<float*>(pack_->data()) +
-                  (across * depths_ + down) * kPlanes * weight_plane_;
+                  (output_block * input_blocks_ + input_block) * kPlanes * weight_plane_;
       } else {
-        transform_weights(weights, across, down);
+        transform_weights(weights, output_block, input_block);
       }
-      const auto upcoming = [&](int64_t plane) {
-        if (weights_stay) return next.pixels_ahead(source_, result_, tiles, plane);
-        if (pack_) return Upcoming::run(weights, plane_bytes, plane_bytes);
-        const int64_t input = (down + 1) % depths_ * depth_;
-        const int64_t output = (across + (down + 1) / depths_) * kChannels;
-        return filters_ahead(weight_, forward_ ? output : input, forward_ ? input : output, plane);
+      const auto to_prefetch = [&](int64_t plane) {
+        if (weights_stay) return next.prefetch_pixels(source_, result_, tiles, plane);
+        if (pack_) return Prefetch::range(weights, plane_bytes, plane_bytes);
+        const int64_t input = (input_block + 1) % input_blocks_ * block_inputs_;
+        const int64_t output = (output_block + (input_block + 1) / input_blocks_) * kChannels;
+        return prefetch_filters(weight_, forward_ ? output : input, forward_ ? input : output,
+                                plane);
       };
       for (int64_t plane = 0; plane < kPlanes; ++plane, weights += weight_plane_) {
-        const Segment segment{plane * room.patch_plane + down * depth_, inputs_in(down)};
-        BlockProduct<float>{.a_rows = std::span(a_rows).first(tiles),
-                            .segments = {&segment, 1},
-                            .a_step = 1,
-                            .b = Panels<float>::packed(weights, segment.length, columns),
-                            .c_rows = c_rows.data(),
-                            .first_column = plane * room.sum_plane,
-                            .columns = columns,
-                            .bias = nullptr,
-                            .accumulate = down > 0,
-                            .upcoming = upcoming(plane)}
+        const Segment segment{plane * workspace.patch_plane + input_block * block_inputs_,
+                              inputs_in(input_block)};
+        BlockProduct<float>{
+            .a = {.rows = std::span(a_rows).first(tiles), .segments = {&segment, 1}},
+            .b = Panels<float>::packed(weights, segment.length, columns),
+            .c = {.rows = c_rows.data(),
+                  .first_column = plane * workspace.sum_plane,
+                  .columns = columns},
+            .accumulate = input_block > 0,
+            .prefetch = {.next = to_prefetch(plane)}}
             .run();
       }
     }
   }
 
-  [[nodiscard]] bool write_results(const Room& room, int64_t first, int64_t count,
-                                   int64_t across) const {
+  [[nodiscard]] bool write_results(const Workspace& workspace, int64_t first, int64_t count,
+                                   int64_t output_block) const {
     std::array<float, kChannels> beyond_the_edge;
-    const int64_t channel = across * kChannels;
-    const int64_t columns = columns_in(across);
-    const float* bias = finish_.early_bias() != nullptr ? finish_.early_bias() + channel : nullptr;
+    const int64_t channel = output_block * kChannels;
+    const int64_t columns = columns_in(output_block);
+    const float* bias =
+        epilogue_.early_bias() != nullptr ? epilogue_.early_bias() + channel : nullptr;
     const auto to_results = target().winograd.to_results;
-    Cursor tile(result_, first);
+    TileCursor tile(result_, first);
     for (int64_t i = 0; i < count; ++i, tile.advance()) {
       const auto pixels = tile.square<2>(result_, {}, channel, beyond_the_edge.data());
-      if (!to_results(pixels.data(), &room.sums[i * kChannels], room.sum_plane, bias, columns))
+      if (!to_results(pixels.data(), &workspace.sums[i * kChannels], workspace.sum_plane, bias,
+                      columns))
         return false;
       const int64_t side_by_side = std::min<int64_t>(2, result_.width - tile.column);
-      finish_(pixels[0], side_by_side, columns);
-      if (tile.row + 1 < result_.height) finish_(pixels[2], side_by_side, columns);
+      epilogue_(pixels[0], side_by_side, columns);
+      if (tile.row + 1 < result_.height) epilogue_(pixels[2], side_by_side, columns);
     }
     return true;
   }
@@ -210,13 +217,13 @@ class Correlation {
   Filters<float> filters_;
   Images<float> source_;
   Images<float> result_;
-  Finisher<float> finish_;
+  Epilogue<float> epilogue_;
   std::array<int64_t, 2> margins_;
   int64_t tiles_;
   /// The inputs in a block of the weights, and the blocks along the inputs and the outputs.
-  int64_t depth_;
-  int64_t depths_;
-  int64_t widths_;
+  int64_t block_inputs_;
+  int64_t input_blocks_;
+  int64_t output_blocks_;
   int64_t weight_plane_;
   std::vector<float> zeros_;
   Pack pack_;
@@ -239,7 +246,7 @@ bool suits_winograd(const Conv& conv, const kernel::Operands& operands) {
 }
 
 bool winograd_correlate(const Conv& conv, const kernel::Operands& operands) {
-  return Correlation(conv, operands).run();
+  return WinogradConv(conv, operands).run();
 }
 
 }  // namespace wick::cpu

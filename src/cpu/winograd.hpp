@@ -6,8 +6,8 @@
 #include <array>
 
 #include "cpu/allocator.hpp"
+#include "cpu/gemm/prefetch.hpp"
 #include "cpu/images.hpp"
-#include "cpu/panels.hpp"
 #include "kernel/kernels.hpp"
 
 namespace wick::cpu {
@@ -32,19 +32,19 @@ constexpr int64_t kChannels = 64;
 constexpr int64_t plane_size(int64_t elements) { return 16 * (ceil_div(elements, 16) / 2 * 2 + 1); }
 
 /// One plane's share of a block of a contiguous weight, which is a run for each of its filters.
-inline Upcoming filters_ahead(const kernel::View& weight, int64_t filter, int64_t channel,
-                              int64_t plane) {
+inline Prefetch prefetch_filters(const kernel::View& weight, int64_t filter, int64_t channel,
+                                 int64_t plane) {
   if (!weight.contiguous) return {};
   const int64_t stride = weight.strides[0] * sizeof(float);
   const std::uintptr_t start =
       reinterpret_cast<std::uintptr_t>(weight.data) + filter * stride +
       (channel * kPlanes + kChannels * plane) * kTaps * sizeof(float) / kPlanes;
-  return {start, start + 64, kChannels * stride, stride};
+  return Prefetch::strided(start, kChannels, stride);
 }
 
 /// Steps through the tiles of a batch of results, in row-major order.
-struct Cursor {
-  Cursor(const Images<float>& results, int64_t tile)
+struct TileCursor {
+  TileCursor(const Images<float>& results, int64_t tile)
       : across(ceil_div(results.width, 2)),
         down(ceil_div(results.height, 2)),
         image(tile / (across * down)),
@@ -91,8 +91,8 @@ struct Cursor {
 
   /// One plane's share of the pixels that `tiles` tiles from here on will be the first to touch, in
   /// two batches of images. That is only roughly a run, so it starts some rows further down.
-  [[nodiscard]] Upcoming pixels_ahead(const Images<float>& first, const Images<float>& second,
-                                      int64_t tiles, int64_t plane) const {
+  [[nodiscard]] Prefetch prefetch_pixels(const Images<float>& first, const Images<float>& second,
+                                         int64_t tiles, int64_t plane) const {
     const int64_t pixels = ceil_div(4 * tiles, kPlanes);
     const auto start = [&](const Images<float>& images) {
       const int64_t pixel =
@@ -101,7 +101,9 @@ struct Cursor {
              pixel * images.channels * sizeof(float);
     };
     const int64_t channels = std::max(first.channels, second.channels);
-    return {start(first), start(second), pixels * channels * int64_t{sizeof(float)}};
+    return {.first = start(first),
+            .second = start(second),
+            .bytes = pixels * channels * int64_t{sizeof(float)}};
   }
 
   int64_t across;

@@ -4,6 +4,8 @@
 #include <atomic>
 
 #include "cpu/filters.hpp"
+#include "cpu/gemm/block_product.hpp"
+#include "cpu/gemm/block_sizes.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/winograd.hpp"
 
@@ -24,7 +26,7 @@ class WeightGradient {
         x_(operands.in(0)),
         dy_(operands.in(1)),
         margins_{conv.windows[0].padding, conv.windows[1].padding},
-        tiles_(Cursor::tiles_of(dy_)),
+        tiles_(TileCursor::tiles_of(dy_)),
         across_(ceil_div(x_.channels, kChannels)),
         blocks_(across_ * ceil_div(dy_.channels, kChannels)),
         parts_(
@@ -35,11 +37,11 @@ class WeightGradient {
 
   bool run() {
     parallel_for(parts_ * blocks_, 1, [&](int64_t begin, int64_t end) {
-      const Room room;
+      const Workspace workspace;
       for (int64_t task = begin; task < end; ++task) {
         const int64_t output = task % blocks_ / across_ * kChannels;
         const int64_t input = task % across_ * kChannels;
-        run_task(room, task / blocks_,
+        run_task(workspace, task / blocks_,
                  {output, std::min(kChannels, dy_.channels - output), input,
                   std::min(kChannels, x_.channels - input)});
       }
@@ -60,7 +62,7 @@ class WeightGradient {
  private:
   static constexpr int64_t kPlane = plane_size(kMostTiles * kChannels);
 
-  struct Room {
+  struct Workspace {
     Buffer<float> patches{kPlanes * kPlane};
     Buffer<float> grads{kPlanes * kPlane};
     Buffer<float> sums{kPlanes * kPlane};
@@ -73,12 +75,12 @@ class WeightGradient {
     int64_t inputs;
   };
 
-  void run_task(const Room& room, int64_t part, const Block& block) {
+  void run_task(const Workspace& workspace, int64_t part, const Block& block) {
     const int64_t begin = tiles_ * part / parts_;
     const int64_t end = tiles_ * (part + 1) / parts_;
-    const int64_t step = even_piece(end - begin, kMostTiles);
+    const int64_t step = even_block_size(end - begin, kMostTiles);
     for (int64_t first = begin; first < end; first += step)
-      add_tiles(room, block, first, std::min(step, end - first), first > begin);
+      add_tiles(workspace, block, first, std::min(step, end - first), first > begin);
 
     alignas(64) std::array<float, kTaps * kChannels> taps;
     const int64_t width = round_up(block.inputs, routines<float>().lanes);
@@ -87,49 +89,47 @@ class WeightGradient {
       float* to = parts_ == 1
                       ? taps.data()
                       : &partials_[part * part_size_ + output * kTaps * stride_ + block.input];
-      if (!target().winograd.to_filter(to, parts_ == 1 ? kChannels : stride_, &room.sums[i * width],
-                                       kPlane, block.inputs))
+      if (!target().winograd.to_filter(to, parts_ == 1 ? kChannels : stride_,
+                                       &workspace.sums[i * width], kPlane, block.inputs))
         in_range_ = false;
       if (parts_ == 1) write(output, block.input, block.inputs, to, kChannels);
     }
   }
 
-  void add_tiles(const Room& room, const Block& block, int64_t first, int64_t count, bool adds) {
+  void add_tiles(const Workspace& workspace, const Block& block, int64_t first, int64_t count,
+                 bool adds) {
     const WinogradRoutines& transforms = target().winograd;
     // The lanes past the last input hold zeros, and are summed too, so that none is left unset.
     const int64_t width = round_up(block.inputs, routines<float>().lanes);
-    Cursor tile(dy_, first);
+    TileCursor tile(dy_, first);
     for (int64_t i = 0; i < count; ++i, tile.advance()) {
-      transforms.from_patch(&room.patches[i * width], kPlane,
+      transforms.from_patch(&workspace.patches[i * width], kPlane,
                             tile.square<4>(x_, margins_, block.input, zeros_.data()).data(),
                             block.inputs);
-      transforms.from_results(&room.grads[i * kChannels], kPlane,
+      transforms.from_results(&workspace.grads[i * kChannels], kPlane,
                               tile.square<2>(dy_, {}, block.output, zeros_.data()).data(),
                               block.outputs);
     }
     std::array<const float*, kChannels> a_rows;
     std::array<float*, kChannels> c_rows;
     for (int64_t i = 0; i < block.outputs; ++i) {
-      a_rows[i] = &room.grads[i];
-      c_rows[i] = &room.sums[i * width];
+      a_rows[i] = &workspace.grads[i];
+      c_rows[i] = &workspace.sums[i * width];
     }
-    const auto upcoming = [&](int64_t plane) {
-      if (blocks_ == 1) return tile.pixels_ahead(x_, dy_, count, plane);
-      return parts_ == 1 && !adds ? filters_ahead(result_, block.output, block.input, plane)
-                                  : Upcoming();
+    const auto to_prefetch = [&](int64_t plane) {
+      if (blocks_ == 1) return tile.prefetch_pixels(x_, dy_, count, plane);
+      return parts_ == 1 && !adds ? prefetch_filters(result_, block.output, block.input, plane)
+                                  : Prefetch();
     };
     for (int64_t at = 0; at < kPlanes * kPlane; at += kPlane) {
       const Segment segment{at, count};
-      BlockProduct<float>{.a_rows = std::span(a_rows).first(block.outputs),
-                          .segments = {&segment, 1},
-                          .a_step = kChannels,
-                          .b = Panels<float>::in_place({&room.patches[at], width, 1}),
-                          .c_rows = c_rows.data(),
-                          .first_column = at,
-                          .columns = width,
-                          .bias = nullptr,
+      BlockProduct<float>{.a = {.rows = std::span(a_rows).first(block.outputs),
+                                .segments = {&segment, 1},
+                                .step = kChannels},
+                          .b = Panels<float>::in_place({&workspace.patches[at], width, 1}),
+                          .c = {.rows = c_rows.data(), .first_column = at, .columns = width},
                           .accumulate = adds,
-                          .upcoming = upcoming(at / kPlane)}
+                          .prefetch = {.next = to_prefetch(at / kPlane)}}
           .run();
     }
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/kernels.hpp"
-#include "kernel/rare_formulas.hpp"
+#include "kernel/math_formulas.hpp"
 
 namespace wick::kernel {
 

@@ -3,7 +3,9 @@
 #include <complex>
 
 #include "base/dtypes.hpp"
-#include "kernel/rare_formulas.hpp"
+#include "kernel/activation_formulas.hpp"
+#include "kernel/integer_formulas.hpp"
+#include "kernel/math_formulas.hpp"
 
 namespace wick::kernel {
 namespace {

@@ -81,7 +81,7 @@ struct Moments {
 };
 
 template <class T>
-struct TakeRunning {
+struct UseRunningStatistics {
   WICK_DEVICE void operator()(int64_t channel) const {
     statistics.set(channel, running_mean.get<T>(channel), running_var.get<T>(channel));
   }
@@ -117,12 +117,12 @@ struct Normalized {
 
   [[nodiscard]] WICK_DEVICE Run<Affine<T>, kRun<T>> affines(int64_t channel, int count) const {
     const Run<T> means = mean.load<T>(channel, 1, count);
-    const Run<T> spreads = invstd.load<T>(channel, 1, count);
+    const Run<T> invstds = invstd.load<T>(channel, 1, count);
     const Run<T> weights = weight.present() ? weight.load<T>(channel, 1, count) : repeated(T(1));
     const Run<T> shifts = bias.present() ? bias.load<T>(channel, 1, count) : repeated(T(0));
     Run<Affine<T>, kRun<T>> result;
     WICK_UNROLL(4)
-    for (int i = 0; i < kRun<T>; ++i) result[i] = {means[i], spreads[i] * weights[i], shifts[i]};
+    for (int i = 0; i < kRun<T>; ++i) result[i] = {means[i], invstds[i] * weights[i], shifts[i]};
     return result;
   }
 
@@ -139,7 +139,7 @@ struct Normalized {
     return {channel, row * channels + channel, run_length<T>(channels - channel)};
   }
 
-  [[nodiscard]] WICK_DEVICE T passed(T grad, const Affine<T>& affine, T value) const {
+  [[nodiscard]] WICK_DEVICE T through_relu(T grad, const Affine<T>& affine, T value) const {
     return relu ? formulas::ReluGrad::apply(grad, affine.apply(value)) : grad;
   }
 
@@ -189,16 +189,16 @@ struct GradientSums {
     const int64_t at = row * norm.channels + line.channel;
     const Run<T> values = norm.x.template load<T>(at, norm.channels, count);
     const Run<T> grads = dy.load<T>(at, norm.channels, count);
-    T plain = 0;
-    T along = 0;
+    T dbias_sum = 0;
+    T dweight_sum = 0;
     WICK_UNROLL(4)
     for (int i = 0; i < kRun<T>; ++i) {
       if (i >= count) continue;
-      const T grad = norm.passed(grads[i], line.affine, values[i]);
-      plain += grad;
-      along += grad * (values[i] - line.affine.mean);
+      const T grad = norm.through_relu(grads[i], line.affine, values[i]);
+      dbias_sum += grad;
+      dweight_sum += grad * (values[i] - line.affine.mean);
     }
-    sums = merge(sums, {plain, along});
+    sums = merge(sums, {dbias_sum, dweight_sum});
   }
 
   WICK_DEVICE static Sums merge(const Sums& a, const Sums& b) { return Sums::merge(a, b); }
@@ -221,15 +221,15 @@ struct InputGradient {
     const auto [channel, at, count] = norm.place(thread);
     const auto affines = norm.affines(channel, count);
     const Run<T> values = norm.x.template load<T>(at, 1, count);
-    const Run<T> spreads = norm.invstd.template load<T>(channel, 1, count);
-    const Run<T> along = sums.dweight.template load<T>(channel, 1, count);
-    const Run<T> plain = sums.dbias.template load<T>(channel, 1, count);
+    const Run<T> invstds = norm.invstd.template load<T>(channel, 1, count);
+    const Run<T> dweight_sum = sums.dweight.template load<T>(channel, 1, count);
+    const Run<T> dbias_sum = sums.dbias.template load<T>(channel, 1, count);
     Run<T> run = sums.dy.template load<T>(at, 1, count);
     WICK_UNROLL(4)
     for (int i = 0; i < kRun<T>; ++i) {
-      run[i] = norm.passed(run[i], affines[i], values[i]);
-      const T unit = (values[i] - affines[i].mean) * spreads[i];
-      if (training) run[i] -= (plain[i] + unit * along[i]) * share;
+      run[i] = norm.through_relu(run[i], affines[i], values[i]);
+      const T x_hat = (values[i] - affines[i].mean) * invstds[i];
+      if (training) run[i] -= (dbias_sum[i] + x_hat * dweight_sum[i]) * inverse_rows;
       run[i] *= affines[i].scale;
     }
     dx.store(at, 1, count, run);
@@ -239,7 +239,7 @@ struct InputGradient {
   FloatMemory dx;
   bool training;
   /// One row's.
-  T share;
+  T inverse_rows;
 };
 
 }  // namespace
@@ -253,7 +253,8 @@ void run(Queue& queue, const kernel::BatchNorm& norm, const Operands& operands) 
                                operands.out(3), operands.out(4), norm.momentum};
       reduce<T>(queue, moments, inputs.channels, inputs.rows, inputs.channels == 1);
     } else {
-      launch(queue, inputs.channels, TakeRunning<T>{statistics, operands.in(3), operands.in(4)});
+      launch(queue, inputs.channels,
+             UseRunningStatistics<T>{statistics, operands.in(3), operands.in(4)});
     }
     launch(queue, inputs.rows * inputs.runs, Normalize<T>{inputs, operands.out()});
   });

@@ -55,7 +55,7 @@ struct GatherBody {
 
 /// A thread for each line along the axis. No two lines meet.
 template <class T>
-struct TakeLines {
+struct ScatterByLine {
   WICK_DEVICE void operator()(int64_t thread) const {
     const Walk::Offsets offsets = indexed.walk.at(thread).offsets;
     for (int64_t k = 0; k < length; ++k) {
@@ -76,27 +76,27 @@ struct TakeLines {
 
 /// Terms in the order of their destinations. Where every line has the same index, as in an
 /// embedding's gradient, only one is listed, and the walk leads from it to the others.
-struct Listing {
+struct SortedScatter {
   Indexed indexed;
   bool shared;
   int64_t count;
   /// The key of a term whose index is out of range.
-  int64_t nowhere;
+  int64_t invalid_key;
 };
 
 /// Pairs each term's destination with its own offset.
-struct ListTerms {
+struct KeyByDestination {
   WICK_DEVICE void operator()(int64_t thread) const {
-    const Walk& walk = listing.indexed.walk;
-    const int64_t k = listing.shared ? thread : thread / walk.threads();
-    Walk::Offsets offsets = walk.at(listing.shared ? 0 : thread - k * walk.threads()).offsets;
-    if (listing.shared) offsets = {0, offsets[1], 0};
-    const int64_t at = listing.indexed.follow(offsets, k * index_step);
-    pairs.keys[thread] = at >= 0 ? at : listing.nowhere;
+    const Walk& walk = plan.indexed.walk;
+    const int64_t k = plan.shared ? thread : thread / walk.threads();
+    Walk::Offsets offsets = walk.at(plan.shared ? 0 : thread - k * walk.threads()).offsets;
+    if (plan.shared) offsets = {0, offsets[1], 0};
+    const int64_t at = plan.indexed.follow(offsets, k * index_step);
+    pairs.keys[thread] = at >= 0 ? at : plan.invalid_key;
     pairs.values[thread] = offsets[0] + k * term_step;
   }
 
-  Listing listing;
+  SortedScatter plan;
   driver::Pairs pairs;
   int64_t index_step;
   int64_t term_step;
@@ -104,25 +104,25 @@ struct ListTerms {
 
 /// The thread at the first of a destination's terms takes them all.
 template <class T>
-struct TakeSorted {
+struct ScatterSorted {
   WICK_DEVICE void operator()(int64_t thread) const {
-    const Walk& walk = listing.indexed.walk;
-    const int64_t first = listing.shared ? thread / walk.threads() : thread;
+    const Walk& walk = plan.indexed.walk;
+    const int64_t first = plan.shared ? thread / walk.threads() : thread;
     const std::uint64_t key = pairs.keys[first];
-    if (const std::uint64_t nowhere = listing.nowhere; key == nowhere) return;
+    if (const std::uint64_t invalid_key = plan.invalid_key; key == invalid_key) return;
     if (first > 0 && pairs.keys[first - 1] == key) return;
     const Walk::Offsets line =
-        listing.shared ? walk.at(thread - first * walk.threads()).offsets : Walk::Offsets{};
+        plan.shared ? walk.at(thread - first * walk.threads()).offsets : Walk::Offsets{};
     const int64_t at = line[2] + static_cast<int64_t>(key);
     T total = y.get<T>(at);
-    for (int64_t i = first; i < listing.count && pairs.keys[i] == key; ++i) {
+    for (int64_t i = first; i < plan.count && pairs.keys[i] == key; ++i) {
       total = kernel::combine(kind, total, terms.get<T>(line[0] + pairs.values[i]));
     }
     y.set(at, total);
   }
 
   kernel::Scatter::Kind kind;
-  Listing listing;
+  SortedScatter plan;
   driver::Pairs pairs;
   Memory y;
   Memory terms;
@@ -190,19 +190,19 @@ void run(Queue& queue, const kernel::Scatter& scatter, const Operands& operands)
       const int64_t lines = indexed.walk.threads();
       if (by_line) {
         launch(queue, lines,
-               TakeLines<T>{scatter.kind, indexed, y, terms, length, index.strides[axis],
-                            terms.strides[axis]});
+               ScatterByLine<T>{scatter.kind, indexed, y, terms, length, index.strides[axis],
+                                terms.strides[axis]});
         return;
       }
-      const Listing listing{indexed, shared, shared ? length : lines * length,
-                            extent(y.sizes, y.strides)};
-      const driver::Pairs listed = queue.scratch_pairs(listing.count);
-      const driver::Pairs sorted = queue.scratch_pairs(listing.count);
-      launch(queue, listing.count,
-             ListTerms{listing, listed, index.strides[axis], terms.strides[axis]});
-      driver::sort(queue, sorted, listed, listing.count,
-                   std::bit_width(static_cast<std::uint64_t>(listing.nowhere)));
-      launch(queue, lines * length, TakeSorted<T>{scatter.kind, listing, sorted, y, terms});
+      const SortedScatter plan{indexed, shared, shared ? length : lines * length,
+                               extent(y.sizes, y.strides)};
+      const driver::Pairs listed = queue.scratch_pairs(plan.count);
+      const driver::Pairs sorted = queue.scratch_pairs(plan.count);
+      launch(queue, plan.count,
+             KeyByDestination{plan, listed, index.strides[axis], terms.strides[axis]});
+      driver::sort(queue, sorted, listed, plan.count,
+                   std::bit_width(static_cast<std::uint64_t>(plan.invalid_key)));
+      launch(queue, lines * length, ScatterSorted<T>{scatter.kind, plan, sorted, y, terms});
     });
   });
 }

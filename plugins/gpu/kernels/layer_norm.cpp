@@ -80,15 +80,15 @@ struct NormBody {
 template <class T, class Sum>
 struct LayerNormGradientSums {
   struct State {
-    Sum plain = 0;
-    Sum along = 0;
+    Sum grad_sum = 0;
+    Sum grad_dot_x_hat = 0;
   };
 
   WICK_DEVICE static State merge(const State& a, const State& b) {
-    return {a.plain + b.plain, a.along + b.along};
+    return {a.grad_sum + b.grad_sum, a.grad_dot_x_hat + b.grad_dot_x_hat};
   }
 
-  [[nodiscard]] WICK_DEVICE T unit(T value, int64_t row) const {
+  [[nodiscard]] WICK_DEVICE T x_hat(T value, int64_t row) const {
     return (value - means[row]) * invstds[row];
   }
 
@@ -103,41 +103,42 @@ template <class T>
 struct LayerNormInputGradBody : LayerNormGradientSums<T, T> {
   using State = typename LayerNormGradientSums<T, T>::State;
 
-  /// Calls `body(column, count, units, weighted gradients)` for each of a lane's runs.
+  /// Calls `body(column, count, x_hats, weighted gradients)` for each of a lane's runs.
   template <class Body>
   WICK_DEVICE void for_each_term(int64_t row, int lane, int lanes, const Body& body) const {
     for_each_run<T>(this->length, lane, lanes, [&](int64_t column, int count) {
-      Run<T> units = this->x.template load<T>(row * this->length + column, 1, count);
+      Run<T> x_hats = this->x.template load<T>(row * this->length + column, 1, count);
       Run<T> grads = this->dy.template load<T>(row * this->length + column, 1, count);
       const Run<T> scales = load_or(weight, T(1), column, count);
       WICK_UNROLL(4)
       for (int i = 0; i < kRun<T>; ++i) {
-        units[i] = this->unit(units[i], row);
+        x_hats[i] = this->x_hat(x_hats[i], row);
         grads[i] = i < count ? grads[i] * scales[i] : T(0);
       }
-      body(column, count, units, grads);
+      body(column, count, x_hats, grads);
     });
   }
 
   [[nodiscard]] WICK_DEVICE State gather(int64_t row, int lane, int lanes) const {
     State state;
-    for_each_term(row, lane, lanes,
-                  [&](int64_t /*column*/, int /*count*/, const Run<T>& units, const Run<T>& grads) {
-                    WICK_UNROLL(4)
-                    for (int i = 0; i < kRun<T>; ++i)
-                      state = this->merge(state, {grads[i], grads[i] * units[i]});
-                  });
+    for_each_term(
+        row, lane, lanes,
+        [&](int64_t /*column*/, int /*count*/, const Run<T>& x_hats, const Run<T>& grads) {
+          WICK_UNROLL(4)
+          for (int i = 0; i < kRun<T>; ++i)
+            state = this->merge(state, {grads[i], grads[i] * x_hats[i]});
+        });
     return state;
   }
 
   WICK_DEVICE void finish(int64_t row, int lane, int lanes, const State& total) const {
-    const T offset = centred ? total.plain / static_cast<T>(this->length) : T(0);
-    const T slope = total.along / static_cast<T>(this->length);
+    const T offset = centred ? total.grad_sum / static_cast<T>(this->length) : T(0);
+    const T slope = total.grad_dot_x_hat / static_cast<T>(this->length);
     for_each_term(row, lane, lanes,
-                  [&](int64_t column, int count, const Run<T>& units, Run<T> grads) {
+                  [&](int64_t column, int count, const Run<T>& x_hats, Run<T> grads) {
                     WICK_UNROLL(4)
                     for (int i = 0; i < kRun<T>; ++i)
-                      grads[i] = (grads[i] - offset - units[i] * slope) * this->invstds[row];
+                      grads[i] = (grads[i] - offset - x_hats[i] * slope) * this->invstds[row];
                     dx.store(row * this->length + column, 1, count, grads);
                   });
   }
@@ -158,19 +159,19 @@ struct ParameterGrads : LayerNormGradientSums<T, Wide<T>> {
     const int64_t at = first * this->length + column;
     const Run<T> values = this->x.template load<T>(at, this->length, count);
     const Run<T> grads = this->dy.template load<T>(at, this->length, count);
-    T plain = 0;
-    T along = 0;
+    T grad_sum = 0;
+    T grad_dot_x_hat = 0;
     WICK_UNROLL(4)
     for (int i = 0; i < kRun<T>; ++i) {
-      plain += i < count ? grads[i] : T(0);
-      along += i < count ? grads[i] * this->unit(values[i], first + i) : T(0);
+      grad_sum += i < count ? grads[i] : T(0);
+      grad_dot_x_hat += i < count ? grads[i] * this->x_hat(values[i], first + i) : T(0);
     }
-    state = this->merge(state, {plain, along});
+    state = this->merge(state, {grad_sum, grad_dot_x_hat});
   }
 
   WICK_DEVICE void finish(int64_t column, int64_t /*line*/, const State& total) const {
-    dweight.set(column, static_cast<T>(total.along));
-    dbias.set(column, static_cast<T>(total.plain));
+    dweight.set(column, static_cast<T>(total.grad_dot_x_hat));
+    dbias.set(column, static_cast<T>(total.grad_sum));
   }
 
   FloatMemory dweight;

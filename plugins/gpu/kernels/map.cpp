@@ -5,7 +5,9 @@
 #include "gpu/kernels/faults.hpp"
 #include "gpu/kernels/walk.hpp"
 #include "gpu/staging.hpp"
-#include "kernel/rare_formulas.hpp"
+#include "kernel/activation_formulas.hpp"
+#include "kernel/integer_formulas.hpp"
+#include "kernel/math_formulas.hpp"
 
 namespace wick::gpu {
 namespace {
@@ -71,7 +73,7 @@ void launch_map(Queue& queue, Formula formula, bool sums, DType dtype, const Ope
   const View& y = operands.out();
   const std::array views{&y, &operands.in(0), &operands.in(1), &operands.in(2)};
   const kernel::LoopPlan plan(y.sizes, views);
-  if (!Rare && !sums && dtype == DType::Float32 && map_plainly(queue, formula, plan, operands))
+  if (!Rare && !sums && dtype == DType::Float32 && try_dense_map(queue, formula, plan, operands))
     return;
   visit_number(dtype, [&]<class T>(T) {
     Walk::cover(plan, kRun<T>, [&](const Walk& walk) {
@@ -101,8 +103,8 @@ void run(Queue& queue, const kernel::Copy& /*copy*/, const Operands& operands) {
   launch_map(queue, kIdentity, false, operands.in().dtype, operands);
 }
 
-void finish(Queue& queue, const View& y, const View& sums, const View& bias, const View& residual,
-            kernel::Epilogue activation) {
+void run_epilogue(Queue& queue, const View& y, const View& sums, const View& bias,
+                  const View& residual, kernel::Epilogue activation) {
   const bool adds = bias.present || residual.present;
   if (!adds && !activation && sums.data == y.data) return;
   const std::array inputs{sums, bias, residual};

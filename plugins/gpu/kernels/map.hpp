@@ -28,7 +28,7 @@ WICK_DEVICE void apply(Inputs<T>& x) {
 
 /// Launches a kernel made for one common formula, or for a copy, in float32. False, with nothing
 /// queued, unless the operands lie as such a kernel needs.
-bool map_plainly(Queue& queue, kernel::Formula formula, const kernel::LoopPlan& plan,
-                 const Operands& operands);
+bool try_dense_map(Queue& queue, kernel::Formula formula, const kernel::LoopPlan& plan,
+                   const Operands& operands);
 
 }  // namespace wick::gpu

@@ -16,7 +16,7 @@ struct Span {
 
 struct Axis {
   /// A window, padding included.
-  [[nodiscard]] WICK_DEVICE Span reach(int64_t i) const {
+  [[nodiscard]] WICK_DEVICE Span padded_window(int64_t i) const {
     if (adaptive) return {i * inputs / windows, ceil_div((i + 1) * inputs, windows)};
     const int64_t begin = i * window.stride - window.padding;
     return {begin, begin + (window.size - 1) * window.dilation + 1};
@@ -24,12 +24,12 @@ struct Axis {
 
   /// The inputs of a window, a dilation apart.
   [[nodiscard]] WICK_DEVICE Span sources(int64_t i) const {
-    const auto [begin, end] = reach(i);
+    const auto [begin, end] = padded_window(i);
     return {begin < 0 ? begin + round_up(-begin, window.dilation) : begin,
             end < inputs ? end : inputs};
   }
 
-  /// The windows that reach over an input.
+  /// The windows that padded_window over an input.
   [[nodiscard]] WICK_DEVICE Span windows_over(int64_t i) const {
     if (adaptive) return {i * windows / inputs, ceil_div((i + 1) * windows, inputs)};
     const int64_t earliest = i + window.padding - (window.size - 1) * window.dilation;
@@ -39,7 +39,7 @@ struct Axis {
 
   [[nodiscard]] WICK_DEVICE int64_t divisor(int64_t i) const {
     if (fixed_divisor != 0) return fixed_divisor;
-    const auto [begin, end] = counts_padding ? reach(i) : sources(i);
+    const auto [begin, end] = counts_padding ? padded_window(i) : sources(i);
     return (end < inputs + window.padding ? end : inputs + window.padding) - begin;
   }
 
@@ -52,14 +52,14 @@ struct Axis {
 };
 
 /// A step of Kahan's summation, which keeps the error of a large window as small as that of a few
-/// terms. `excess` is what the sum has gained by rounding.
+/// terms. `compensation` is what the sum has gained by rounding.
 template <class T>
-WICK_DEVICE void add_compensated(T& sum, T& excess, T term) {
-  const T corrected = term - excess;
+WICK_DEVICE void kahan_add(T& sum, T& compensation, T term) {
+  const T corrected = term - compensation;
   const T next = sum + corrected;
   const T gained = (next - sum) - corrected;
   // Beside an infinity there is nothing to correct.
-  excess = formulas::is_nan(gained * T(0)) ? T(0) : gained;
+  compensation = formulas::is_nan(gained * T(0)) ? T(0) : gained;
   sum = next;
 }
 
@@ -87,7 +87,7 @@ struct PoolBody {
     const int64_t image = line / height;
     const Place place{line - image * height, pixel - line * width, pixel * channels + channel,
                       image * sources * channels + channel, run_length<T>(channels - channel)};
-    to.store(place.to, 1, place.count, Backward ? spread(place) : pool(place));
+    to.store(place.to, 1, place.count, Backward ? input_grad(place) : pool(place));
   }
 
   [[nodiscard]] WICK_DEVICE Run<T> pool(const Place& place) const {
@@ -95,7 +95,7 @@ struct PoolBody {
     const Span columns = across.sources(place.column);
     const bool empty = rows.begin >= rows.end || columns.begin >= columns.end;
     Run<T> result = repeated(Largest ? -std::numeric_limits<T>::infinity() : T(0));
-    Run<T> excess = repeated(T(0));
+    Run<T> compensation = repeated(T(0));
     // A window of nothing but -inf goes to its first pixel.
     Run<Position> winners =
         repeated(static_cast<Position>(empty ? -1 : rows.begin * across.inputs + columns.begin));
@@ -106,7 +106,7 @@ struct PoolBody {
         WICK_UNROLL(4)
         for (int i = 0; i < kRun<T>; ++i) {
           if (!Largest) {
-            add_compensated(result[i], excess[i], run[i]);
+            kahan_add(result[i], compensation[i], run[i]);
           } else if (run[i] > result[i] || formulas::is_nan(run[i])) {
             result[i] = run[i];
             winners[i] = static_cast<Position>(position);
@@ -118,7 +118,7 @@ struct PoolBody {
     return Largest ? result : divided(result, place.row, place.column);
   }
 
-  [[nodiscard]] WICK_DEVICE Run<T> spread(const Place& place) const {
+  [[nodiscard]] WICK_DEVICE Run<T> input_grad(const Place& place) const {
     const Span rows = down.windows_over(place.row);
     const Span columns = across.windows_over(place.column);
     const int64_t here = place.row * across.inputs + place.column;

@@ -10,7 +10,7 @@ namespace {
 
 /// The first pass of both: a row's maximum and its sums.
 template <class T>
-struct Logits {
+struct OnlineSoftmax {
   struct State {
     T largest = std::numeric_limits<T>::lowest();
     /// Of e^(x - largest).
@@ -59,10 +59,10 @@ struct Logits {
 };
 
 template <class T>
-struct SoftmaxBody : Logits<T> {
+struct SoftmaxBody : OnlineSoftmax<T> {
   // A row of nothing but -inf has the sum 0, and so gives NaN in both forms.
   WICK_DEVICE void finish(int64_t row, int lane, int lanes,
-                          const typename Logits<T>::State& total) const {
+                          const typename OnlineSoftmax<T>::State& total) const {
     const T term = log ? std::log(total.sum) : 1 / total.sum;
     this->write(row, lane, lanes, total.largest, [&](T shifted, int64_t /*column*/) {
       return log ? shifted - term : std::exp(shifted) * term;
@@ -109,8 +109,8 @@ struct SoftmaxGradBody {
 };
 
 template <class T>
-struct CrossEntropyBody : Logits<T> {
-  using State = typename Logits<T>::State;
+struct CrossEntropyBody : OnlineSoftmax<T> {
+  using State = typename OnlineSoftmax<T>::State;
 
   WICK_DEVICE void finish(int64_t row, int lane, int lanes, const State& total) const {
     const int64_t target = targets[row];
@@ -122,7 +122,8 @@ struct CrossEntropyBody : Logits<T> {
       if (divisor.present()) scale /= divisor.get<T>(0);
       const T inverse = 1 / total.sum;
       this->write(row, lane, lanes, total.largest, [&](T shifted, int64_t column) {
-        const T excess = std::exp(shifted) * inverse - (column == target ? peak : T(0)) - spread;
+        const T excess =
+            std::exp(shifted) * inverse - (column == target ? confidence : T(0)) - smoothing_floor;
         return counts ? excess * scale : T(0);
       });
     } else if (lane == 0) {
@@ -135,7 +136,7 @@ struct CrossEntropyBody : Logits<T> {
     const T log_sum = std::log(total.sum);
     const T chosen = this->x.template get<T>(row * this->length + target) - total.largest - log_sum;
     const T all = total.plain_sum - static_cast<T>(this->length) * (total.largest + log_sum);
-    return -peak * chosen - (spread > 0 ? spread * all : T(0));
+    return -confidence * chosen - (smoothing_floor > 0 ? smoothing_floor * all : T(0));
   }
 
   FloatMemory shares;
@@ -146,8 +147,8 @@ struct CrossEntropyBody : Logits<T> {
   FloatMemory divisor;
   int64_t ignored;
   /// The wanted probability of every class, and what the target has beyond that.
-  T spread;
-  T peak;
+  T smoothing_floor;
+  T confidence;
   Faults faults;
 };
 

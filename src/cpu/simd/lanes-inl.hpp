@@ -88,15 +88,15 @@ struct Part {
 #define WICK_UNROLLED _Pragma("GCC unroll 16")
 
 /// Into the second-level cache. The address need not be valid.
-HWY_INLINE void fetch(std::uintptr_t address) {
+HWY_INLINE void prefetch(std::uintptr_t address) {
   __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
 }
-HWY_INLINE void fetch(const void* base, int64_t bytes_after) {
-  fetch(reinterpret_cast<std::uintptr_t>(base) + bytes_after);
+HWY_INLINE void prefetch(const void* base, int64_t bytes_after) {
+  prefetch(reinterpret_cast<std::uintptr_t>(base) + bytes_after);
 }
 
 /// How far ahead a pass over memory fetches. The hardware's own fetching stops short of that.
-constexpr int64_t kFetchedAhead = 2048;
+constexpr int64_t kPrefetchDistance = 2048;
 
 /// Calls `body(i, access)` for each vector of a run.
 template <class T, class Body>

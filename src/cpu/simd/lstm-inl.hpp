@@ -14,17 +14,18 @@ namespace wick::cpu::HWY_NAMESPACE {
 
 /// Rows are too short for the hardware to notice that they follow each other.
 template <class T>
-HWY_INLINE void fetch_next_row(const T* at, int64_t width, int64_t parts) {
+HWY_INLINE void prefetch_next_row(const T* at, int64_t width, int64_t parts) {
   WICK_UNROLLED
-  for (int64_t part = 0; part < parts; ++part) fetch(at + part * width, parts * width * sizeof(T));
+  for (int64_t part = 0; part < parts; ++part)
+    prefetch(at + part * width, parts * width * sizeof(T));
 }
 
 template <class T>
 void lstm_gates(T* gates, T* c, T* h, const T* from_input, const T* from_state, const T* previous_c,
                 int64_t width) {
   for_each_vector<T>(width, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
-    for (const T* sums : {from_input, from_state}) fetch_next_row(sums + i, width, 4);
-    for (const T* states : {c, h}) fetch_next_row(states + i, width, 1);
+    for (const T* sums : {from_input, from_state}) prefetch_next_row(sums + i, width, 4);
+    for (const T* states : {c, h}) prefetch_next_row(states + i, width, 1);
     const auto sum_of = [&](int gate) WICK_INLINE_LAMBDA {
       return hn::Add(access.load(from_input + gate * width + i),
                      access.load(from_state + gate * width + i));
@@ -48,9 +49,9 @@ void lstm_gates_grad(T* dsums, T* dprevious_c, const T* gates, const T* previous
                      const T* dh, const T* dc, int64_t width) {
   const Vec<T> one = splat(T(1));
   for_each_vector<T>(width, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
-    fetch_next_row(gates + i, width, 4);
-    fetch_next_row(dsums + i, width, 4);
-    for (const T* states : {previous_c, dh}) fetch_next_row(states + i, width, 1);
+    prefetch_next_row(gates + i, width, 4);
+    prefetch_next_row(dsums + i, width, 4);
+    for (const T* states : {previous_c, dh}) prefetch_next_row(states + i, width, 1);
     const auto before_sigmoid = [&](Vec<T> grad, Vec<T> y) WICK_INLINE_LAMBDA {
       return hn::Mul(grad, hn::Mul(hn::Sub(one, y), y));
     };

@@ -58,10 +58,10 @@ template <class Function, std::size_t... Input>
 void map_run(float* y, const float* const* inputs, int64_t count) {
   const std::array x{inputs[Input]...};
   // A short run is a row of a block, and what follows it is likely to be another thread's.
-  const int64_t ahead = count * int64_t{sizeof(float)} > kFetchedAhead ? kFetchedAhead : 0;
+  const int64_t ahead = count * int64_t{sizeof(float)} > kPrefetchDistance ? kPrefetchDistance : 0;
   for_each_vector<float>(count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
-    (fetch(x[Input] + i, ahead), ...);
-    fetch(y + i, ahead);
+    (prefetch(x[Input] + i, ahead), ...);
+    prefetch(y + i, ahead);
     access.store(y + i, Function::apply(access.load(x[Input] + i)...));
   });
 }

@@ -93,7 +93,7 @@ HWY_INLINE Floats exp2_of_product(Floats x, Floats factor) {
 }
 
 /// e^x for x <= 0, as a weight beside one of 1: what would be a subnormal number is 0.
-HWY_INLINE Floats relative_weight(Floats x) {
+HWY_INLINE Floats softmax_exp(Floats x) {
   return hn::IfThenZeroElse(hn::Lt(x, splat(-87.0F)),
                             exp2_of_product(x, splat(std::numbers::log2e_v<float>)));
 }
@@ -152,7 +152,7 @@ HWY_INLINE Vec<double> by_lane(Vec<double> x, double (*function)(double)) {
 }
 
 HWY_INLINE Vec<double> exp(Vec<double> x) { return by_lane(x, std::exp); }
-HWY_INLINE Vec<double> relative_weight(Vec<double> x) { return exp(x); }
+HWY_INLINE Vec<double> softmax_exp(Vec<double> x) { return exp(x); }
 HWY_INLINE Vec<double> tanh(Vec<double> x) { return by_lane(x, std::tanh); }
 
 template <class V>

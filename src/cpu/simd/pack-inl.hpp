@@ -19,7 +19,7 @@ void pack_rows(T* to, int64_t to_stride, const T* from, int64_t from_stride, int
                int64_t columns) {
   for (int64_t row = 0; row < rows; ++row, to += to_stride, from += from_stride) {
     for_each_vector<T>(columns, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
-      fetch(from + i, kRowsAhead * from_stride * sizeof(T));
+      prefetch(from + i, kRowsAhead * from_stride * sizeof(T));
       Whole().store(to + i, access.load(from + i));
     });
   }

@@ -9,7 +9,7 @@
 
 #include <bit>
 #include <limits>
-#include "cpu/simd/normalize-inl.hpp"
+#include "cpu/simd/batch_norm-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {

@@ -48,7 +48,7 @@ inline void philox(std::uint32_t* words, int64_t count, std::uint64_t seed, std:
 }
 
 /// The cosine and the sine of an angle from 0 to 2 pi.
-HWY_INLINE std::array<Floats, 2> on_circle(Floats angle) {
+HWY_INLINE std::array<Floats, 2> cos_and_sin(Floats angle) {
   // pi / 2 in two parts. The first has so few bits that its product with a quadrant is exact.
   constexpr float kQuarterHigh = 201.0F / 128;
   constexpr auto kQuarterLow = static_cast<float>(std::numbers::pi / 2 - kQuarterHigh);
@@ -80,7 +80,7 @@ inline void normals(float* values, const std::uint32_t* words, int64_t count, fl
     Vec<std::uint32_t> second;
     hn::LoadInterleaved2(Tag<std::uint32_t>(), words + i, first, second);
     const Floats radius = hn::Sqrt(hn::Mul(splat(-2.0F), log(hn::Sub(splat(1.0F), unit(first)))));
-    const auto [x, y] = on_circle(hn::Mul(splat(2 * std::numbers::pi_v<float>), unit(second)));
+    const auto [x, y] = cos_and_sin(hn::Mul(splat(2 * std::numbers::pi_v<float>), unit(second)));
     const auto draw = [&](Floats along) WICK_INLINE_LAMBDA {
       return hn::Add(splat(mean), hn::Mul(splat(deviation), hn::Mul(radius, along)));
     };

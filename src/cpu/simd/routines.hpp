@@ -22,10 +22,10 @@ using MapRoutines = std::array<MapRoutine<T>, static_cast<std::size_t>(kernel::F
 
 // With 16 registers, 6 rows of 2 vectors take 12 accumulators, 2 loads and a broadcast. With 32,
 // the same 6 rows take 4 vectors.
-constexpr int kTileRows = 6;
-constexpr int kMostTileVectors = 4;
+constexpr int kMR = 6;
+constexpr int kMaxNRVectors = 4;
 /// The most rows for which dot products, straight from the weights, beat packing them.
-constexpr int kMostDotRows = 4;
+constexpr int kMaxGemvRows = 4;
 
 /// A stretch of the summed dimension, as an offset from each row's pointer.
 struct Segment {
@@ -35,7 +35,7 @@ struct Segment {
 
 /// Two addresses that a tile fetches into the cache for every few of its terms, and what it then
 /// adds to both. They need not be valid. No tile starts fetching with `first` at `end` or beyond.
-struct Fetches {
+struct PrefetchStreams {
   std::uintptr_t first;
   std::uintptr_t second;
   int64_t step;
@@ -49,46 +49,47 @@ struct NextRows {
   int64_t bytes_per_tile;
 };
 
-/// Register tiles of c = a * b, side by side. A row of `a` is a pointer and a list of segments, so
-/// a convolution feeds its patches in from where they lie.
+/// The arguments of the micro-kernel: a strip of register tiles of C = A × B, side by side. A row
+/// of A is a pointer and a list of segments, so a convolution needs no im2col copy of its patches.
 template <class T>
 struct Strip {
-  const T* const* a_rows;
+  const T* const* a_rows = nullptr;
   std::span<const Segment> segments;
-  /// Between successive elements of a segment.
-  int64_t a_step;
-  /// Rows of whole vectors, one for each element of the segments.
-  const T* b;
-  int64_t b_stride;
-  int64_t panel_stride;
-  T* const* c_rows;
-  int64_t first_column;
-  int64_t tiles;
-  /// Of each tile.
-  int64_t columns;
-  /// The sums are added to c if `accumulate`, and otherwise to the bias of column 0 onward, if any.
-  const T* bias;
-  bool accumulate;
-  Fetches fetches;
-  NextRows next_rows;
-  /// If not 0, what lies so many bytes from each tile of c is fetched with it.
-  int64_t fetched_beside;
+  /// The distance between successive elements of a segment.
+  int64_t a_step = 1;
+  /// The first tile's panel. It has a row of whole vectors for each element of the segments.
+  const T* b = nullptr;
+  int64_t b_stride = 0;
+  int64_t panel_stride = 0;
+  T* const* c_rows = nullptr;
+  int64_t first_column = 0;
+  int64_t tiles = 0;
+  /// The columns of each tile: NR, or fewer at the right edge of C.
+  int64_t columns = 0;
+  /// The sums are added to C if `accumulate` is set, and otherwise to the bias, if there is one.
+  /// The bias is indexed by the column of C.
+  const T* bias = nullptr;
+  bool accumulate = false;
+  PrefetchStreams streams = {};
+  NextRows next_rows = {};
+  /// If not 0, the memory this many bytes from each tile of C is prefetched along with the tile.
+  int64_t residual_offset = 0;
 };
 
 /// By rows - 1 and vectors - 1.
 template <class T>
-using TileRoutines = std::array<std::array<void (*)(const Strip<T>&), kMostTileVectors>, kTileRows>;
+using MicroKernels = std::array<std::array<void (*)(const Strip<T>&), kMaxNRVectors>, kMR>;
 
 /// c[i][j] = a[i] . b[j], by the rows of a - 1. The rows of a are `depth` apart.
 template <class T, class Weight = T>
-using DotRoutines = std::array<void (*)(T* c, int64_t c_stride, const T* a, const Weight* b,
-                                        int64_t b_stride, int64_t columns, int64_t depth),
-                               kMostDotRows>;
+using GemvRoutines = std::array<void (*)(T* c, int64_t c_stride, const T* a, const Weight* b,
+                                         int64_t b_stride, int64_t columns, int64_t depth),
+                                kMaxGemvRows>;
 
 /// c = c * scale + bias + residual, and then maybe a ReLU. Any may be null, but a bias needs a
 /// scale. The residual lies as c does, and the others go by column.
 template <class T>
-struct Ending {
+struct EpilogueArgs {
   const T* scale;
   const T* bias;
   const T* residual;
@@ -102,7 +103,7 @@ struct Taps {
   std::span<const Segment> taps;
   int64_t channels;
   /// Where the source goes on. As much is fetched of it as is written.
-  std::uintptr_t upcoming = 0;
+  std::uintptr_t to_prefetch = 0;
 };
 
 /// The per-channel terms of y = (x - mean) * scale + shift, over rows of `channels`.
@@ -158,7 +159,7 @@ struct Scores {
 
 /// A softmax over the scores so far.
 template <class T>
-struct RunningSoftmax {
+struct OnlineSoftmax {
   T largest;
   /// Of e^(score - largest).
   T sum;
@@ -183,11 +184,12 @@ struct Routines {
 
   int64_t lanes;
   /// The columns of the widest tile.
-  int64_t panel_width;
-  int64_t terms_per_fetch;
-  TileRoutines<T> tile;
-  DotRoutines<T> dot_rows;
-  void (*finish)(T* c, int64_t stride, int64_t rows, int64_t columns, const Ending<T>& ending);
+  int64_t nr;
+  int64_t steps_per_prefetch;
+  MicroKernels<T> micro_kernels;
+  GemvRoutines<T> gemv;
+  void (*epilogue)(T* c, int64_t stride, int64_t rows, int64_t columns,
+                   const EpilogueArgs<T>& args);
   /// Copies rows, and pads each with zeros to whole vectors.
   void (*pack_rows)(T* to, int64_t to_stride, const T* from, int64_t from_stride, int64_t rows,
                     int64_t columns);
@@ -217,10 +219,10 @@ struct Routines {
                           const RowNorm<T>& norm, RowMoments<T> moments);
 
   /// Turns the products into e^(score - largest), and gives what earlier ones must be scaled by.
-  T (*attend)(const Scores<T>& scores, RunningSoftmax<T>& softmax);
+  T (*online_softmax_step)(const Scores<T>& scores, OnlineSoftmax<T>& softmax);
   /// Turns the products into weights, and `grads` from the weights' gradients into the products'.
   /// `mean_grad` is the mean of the former, by those weights.
-  void (*attend_grad)(const Scores<T>& scores, T* grads, T largest, T inverse_sum, T mean_grad);
+  void (*scores_grad)(const Scores<T>& scores, T* grads, T largest, T inverse_sum, T mean_grad);
 
   /// One row of a `kernel::LstmGates`.
   void (*lstm_gates)(T* gates, T* c, T* h, const T* from_input, const T* from_state,
@@ -275,10 +277,10 @@ struct Target {
   Routines<float> floats;
   Routines<double> doubles;
   WinogradRoutines winograd;
-  DotRoutines<float, std::int8_t> int8_dot_rows;
+  GemvRoutines<float, std::int8_t> int8_gemv;
   /// Each element of their a and b is two bfloat16 that follow each other in the depth. They are
   /// null where the CPU has no instruction for that.
-  TileRoutines<float> pair_tile;
+  MicroKernels<float> bfloat16_micro_kernels;
   /// The words of the Philox blocks from `counter` on.
   void (*philox)(std::uint32_t* words, int64_t count, std::uint64_t seed, std::uint64_t counter);
   /// What `kernel::FloatDraws` makes of them for a normal distribution.

@@ -63,7 +63,7 @@ HWY_INLINE Vec<T> score_at(const Scores<T>& scores, int64_t i, Access access) {
 // `largest` starts at the lowest finite number, so a row of nothing but -inf has weights of 0. A
 // NaN that Max drops still reaches the sum.
 template <class T>
-T attend(const Scores<T>& given, RunningSoftmax<T>& softmax) {
+T online_softmax_step(const Scores<T>& given, OnlineSoftmax<T>& softmax) {
   const Scores<T> scores = given;
   Vec<T> largest = splat(softmax.largest);
   for_each_vector<T>(scores.count, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
@@ -74,21 +74,21 @@ T attend(const Scores<T>& given, RunningSoftmax<T>& softmax) {
   largest = hn::MaxOfLanes(Tag<T>(), largest);
   Vec<T> total = zero<T>();
   for (int64_t i = 0; i < scores.count; i += kLanes<T>) {
-    const Vec<T> power = relative_weight(hn::Sub(Whole().load(scores.products + i), largest));
+    const Vec<T> power = softmax_exp(hn::Sub(Whole().load(scores.products + i), largest));
     Whole().store(scores.products + i, power);
     total = hn::Add(total, power);
   }
-  const T shrink = softmax.sum == 0 ? T(1) : std::exp(softmax.largest - hn::GetLane(largest));
-  softmax = {hn::GetLane(largest), softmax.sum * shrink + lane_sum(total)};
-  return shrink;
+  const T rescale = softmax.sum == 0 ? T(1) : std::exp(softmax.largest - hn::GetLane(largest));
+  softmax = {hn::GetLane(largest), softmax.sum * rescale + lane_sum(total)};
+  return rescale;
 }
 
 template <class T>
-void attend_grad(const Scores<T>& given, T* grads, T largest, T inverse_sum, T mean_grad) {
+void scores_grad(const Scores<T>& given, T* grads, T largest, T inverse_sum, T mean_grad) {
   const Scores<T> scores = given;
   for_each_vector<T>(scores.count, [&](int64_t i, auto access) WICK_INLINE_LAMBDA {
-    const Vec<T> weight = hn::Mul(
-        relative_weight(hn::Sub(score_at(scores, i, access), splat(largest))), splat(inverse_sum));
+    const Vec<T> weight = hn::Mul(softmax_exp(hn::Sub(score_at(scores, i, access), splat(largest))),
+                                  splat(inverse_sum));
     const Vec<T> excess = hn::Sub(Whole().load(grads + i), splat(mean_grad));
     Whole().store(scores.products + i, weight);
     Whole().store(grads + i, hn::Mul(hn::Mul(weight, splat(scores.scale)), excess));

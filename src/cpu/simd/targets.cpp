@@ -31,14 +31,17 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/targets.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/simd/batch_norm-inl.hpp"
+#include "cpu/simd/depthwise-inl.hpp"
+#include "cpu/simd/epilogue-inl.hpp"
+#include "cpu/simd/gemm-inl.hpp"
+#include "cpu/simd/gemv-inl.hpp"
 #include "cpu/simd/layer_norm-inl.hpp"
 #include "cpu/simd/lstm-inl.hpp"
 #include "cpu/simd/map-inl.hpp"
-#include "cpu/simd/normalize-inl.hpp"
 #include "cpu/simd/optimizer-inl.hpp"
 #include "cpu/simd/pack-inl.hpp"
 #include "cpu/simd/pooling-inl.hpp"
-#include "cpu/simd/product-inl.hpp"
 #include "cpu/simd/random-inl.hpp"
 #include "cpu/simd/reduce-inl.hpp"
 #include "cpu/simd/softmax-inl.hpp"
@@ -50,7 +53,11 @@ namespace wick::cpu::HWY_NAMESPACE {
 
 template <class T>
 static void fill_routines(Routines<T>& routines) {
-  fill_products(routines);
+  fill_micro_kernels(routines);
+  routines.gemv = kGemvRoutines<T, T>;
+  routines.epilogue = epilogue<T>;
+  routines.depthwise = depthwise<T>;
+  routines.add_depthwise_weight_grad = add_depthwise_weight_grad<T>;
   if constexpr (sizeof(T) == 4) fill_maps(routines.map);
   routines.pack_rows = pack_rows<T>;
   routines.transpose = transpose<T>;
@@ -64,8 +71,8 @@ static void fill_routines(Routines<T>& routines) {
   routines.shift_and_scale = shift_and_scale<T>;
   routines.layer_norm = layer_norm<T>;
   routines.layer_norm_grad = layer_norm_grad<T>;
-  routines.attend = attend<T>;
-  routines.attend_grad = attend_grad<T>;
+  routines.online_softmax_step = online_softmax_step<T>;
+  routines.scores_grad = scores_grad<T>;
   routines.lstm_gates = lstm_gates<T>;
   routines.lstm_gates_grad = lstm_gates_grad<T>;
   routines.centred_sums = centred_sums<T>;
@@ -84,7 +91,8 @@ static Target make_target(std::string_view name) {
   target.name = name;
   fill_routines(target.floats);
   fill_routines(target.doubles);
-  fill_narrow_products(target);
+  fill_bfloat16_micro_kernels(target);
+  target.int8_gemv = kGemvRoutines<float, std::int8_t>;
   target.winograd = {from_patch, from_filter, to_results, from_results, to_filter};
   target.philox = philox;
   target.normals = normals;

@@ -39,7 +39,7 @@ void widen(float* packed, const Block& block) {
   for (int64_t row = 0; row < block.rows; ++row, from += block.row_stride, packed += columns) {
     int64_t i = 0;
     for (; i + kLine <= columns; i += kLine) {
-      fetch(from + i, kAhead);
+      prefetch(from + i, kAhead);
 #pragma GCC unroll 8
       for (int64_t j = 0; j < kLine; j += kLanes<float>)
         Whole().store(packed + i + j, load_wide(from + i + j));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "cpu/formula_routines.hpp"
 #include "kernel/kernels.hpp"
 
@@ -7,10 +9,10 @@ namespace wick::cpu {
 
 /// What a product or a convolution does to its sums, while they are still in the cache.
 template <class T>
-class Finisher {
+class Epilogue {
  public:
   /// `width` is the length of the result's rows.
-  Finisher(const kernel::Operands& operands, kernel::Epilogue activation, int64_t width)
+  Epilogue(const kernel::Operands& operands, kernel::Epilogue activation, int64_t width)
       : result_(operands.out().as<T>()),
         bias_(operands.in(2).as<T>()),
         residual_(operands.in(3).as<T>()),
@@ -33,7 +35,7 @@ class Finisher {
     if (scale_ != nullptr || residual_ != nullptr || relu_) {
       const auto at = [](const T* data, int64_t i) { return data != nullptr ? data + i : nullptr; };
       const int64_t column = scale_ != nullptr ? (c - result_) % width_ : 0;
-      routines<T>().finish(
+      routines<T>().epilogue(
           c, width_, rows, columns,
           {at(scale_, column), at(bias_, column), at(residual_, c - result_), relu_});
     }

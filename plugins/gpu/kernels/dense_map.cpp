@@ -99,7 +99,7 @@ bool has_whole_runs(const View& x) {
 
 }  // namespace
 
-bool map_plainly(Queue& queue, Formula formula, const LoopPlan& plan, const Operands& operands) {
+bool try_dense_map(Queue& queue, Formula formula, const LoopPlan& plan, const Operands& operands) {
   const View& y = operands.out();
   if (!has_whole_runs(y) || y.count % kFloats != 0) return false;
   if (plan[1].size > 1)

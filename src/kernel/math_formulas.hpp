@@ -44,31 +44,6 @@ WICK_FORMULA(Fmin, Real, (T a, T b), a < b || is_nan(b) ? a : b);
 WICK_FORMULA(Heaviside, Real, (T x, T at_zero), x == 0 ? at_zero : T(x > 0));
 WICK_FORMULA(Xlogy, Float, (T x, T y), x == 0 && !is_nan(y) ? T(0) : x * log(y));
 
-WICK_FORMULA(BitAnd, Integer, (T a, T b), wrapping(a) & wrapping(b));
-WICK_FORMULA(BitOr, Integer, (T a, T b), wrapping(a) | wrapping(b));
-WICK_FORMULA(BitXor, Integer, (T a, T b), wrapping(a) ^ wrapping(b));
-// A negative shift counts as a vast one. A narrower integer's bits fall off when it is stored.
-WICK_FORMULA(ShiftLeft, Integer, (T a, T b), wrapping(b) < 64 ? wrapping(a) << wrapping(b) : 0);
-WICK_FORMULA(ShiftRight, Integer, (T a, T b), a >> (wrapping(b) < 64 ? b : 63));
-
-template <Float T>
-WICK_HOST_DEVICE T softplus(T x) {
-  return Maximum::apply(x, T(0)) + std::log1p(exp(-abs(x)));
-}
-
-WICK_FORMULA(Elu, Float, (T x, T alpha, T rate), x > 0 ? x : alpha * std::expm1(x * rate));
-WICK_FORMULA(Selu, Float, (T x), T(kSeluScale) * Elu::apply(x, T(kSeluAlpha), T(1)));
-WICK_FORMULA(HardShrink, Float, (T x, T limit), abs(x) <= limit ? T(0) : x);
-WICK_FORMULA(SoftShrink, Float, (T x, T limit),
-             abs(x) <= limit ? T(0) : x - std::copysign(limit, x));
-WICK_FORMULA(HardSigmoid, Float, (T x), Clamp::apply(x + 3, T(0), T(6)) / 6);
-WICK_FORMULA(HardSwish, Float, (T x), (x * Clamp::apply(x + 3, T(0), T(6))) / 6);
-WICK_FORMULA(LogSigmoid, Float, (T x), -softplus(-x));
-WICK_FORMULA(Mish, Float, (T x), (x * tanh(softplus(x))));
-WICK_FORMULA(Softplus, Float, (T x, T beta, T threshold),
-             (x * beta) > threshold ? x : softplus(x * beta) / beta);
-WICK_FORMULA(Threshold, Real, (T x, T threshold, T value), x <= threshold ? value : x);
-
 struct Exp2 {
   template <Inexact T>
   WICK_HOST_DEVICE static T apply(T x) {
@@ -152,19 +127,6 @@ struct TruncDivide {
     } else {
       return b == 0 || b == -1 ? Neg::apply(a) : a / b;
     }
-  }
-};
-
-struct Gcd {
-  template <Integer T>
-  WICK_HOST_DEVICE static T apply(T first, T second) {
-    auto a = wrapping(Abs::apply(first));
-    for (auto b = wrapping(Abs::apply(second)); b != 0;) {
-      const auto rest = a % b;
-      a = b;
-      b = rest;
-    }
-    return static_cast<T>(a);
   }
 };
 

@@ -24,7 +24,7 @@ struct Matrix {
 };
 
 template <class T>
-struct ProductBody {
+struct NaiveGemmBody {
   WICK_DEVICE void operator()(int64_t at) const {
     const int64_t row = at % rows;
     const int64_t column = at / rows % columns;
@@ -48,7 +48,7 @@ struct ProductBody {
 
 }  // namespace
 
-void multiply_plainly(Queue& queue, const Matmul& call) {
+void naive_gemm(Queue& queue, const Matmul& call) {
   const Matmul::Problem& problem = call.problem;
   const DType dtype = problem.dtype;
   const int64_t depth = problem.a.transposed ? problem.a.rows : problem.a.columns;
@@ -56,13 +56,13 @@ void multiply_plainly(Queue& queue, const Matmul& call) {
   visit_number(is_floating_point(dtype) ? DType::Float64 : dtype, [&]<class T>(T) {
     if constexpr (!std::same_as<T, float>) {
       launch(queue, problem.batches * problem.d.rows * problem.d.columns,
-             ProductBody<T>{{call.a, dtype, problem.a},
-                            {call.b, dtype, problem.b},
-                            {call.c, dtype},
-                            {call.d, dtype},
-                            problem.d.rows,
-                            problem.d.columns,
-                            depth});
+             NaiveGemmBody<T>{{call.a, dtype, problem.a},
+                              {call.b, dtype, problem.b},
+                              {call.c, dtype},
+                              {call.d, dtype},
+                              problem.d.rows,
+                              problem.d.columns,
+                              depth});
     }
   });
 }

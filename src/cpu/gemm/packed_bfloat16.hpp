@@ -9,14 +9,14 @@
 
 namespace wick::cpu {
 
-/// Whether a `Gemm` takes its a and b as `Pairs`.
-bool multiplies_pairs(const kernel::Operands& operands);
+/// Whether a `Gemm` takes its a and b as `PackedBFloat16`.
+bool uses_packed_bfloat16(const kernel::Operands& operands);
 
 /// A batch of bfloat16 matrices as one of pairs: where it lies if it can, and otherwise a copy.
-class Pairs {
+class PackedBFloat16 {
  public:
   /// `depth` is the summed dimension, -1 or -2.
-  Pairs(const kernel::View& matrices, int64_t depth);
+  PackedBFloat16(const kernel::View& matrices, int64_t depth);
 
   [[nodiscard]] const kernel::View& view() const { return view_; }
 

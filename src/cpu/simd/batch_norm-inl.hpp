@@ -1,10 +1,10 @@
 // Batch normalisation over rows of channels.
 
-#if defined(WICK_CPU_SIMD_NORMALIZE_INL_HPP) == defined(HWY_TARGET_TOGGLE)
-#ifdef WICK_CPU_SIMD_NORMALIZE_INL_HPP
-#undef WICK_CPU_SIMD_NORMALIZE_INL_HPP
+#if defined(WICK_CPU_SIMD_BATCH_NORM_INL_HPP) == defined(HWY_TARGET_TOGGLE)
+#ifdef WICK_CPU_SIMD_BATCH_NORM_INL_HPP
+#undef WICK_CPU_SIMD_BATCH_NORM_INL_HPP
 #else
-#define WICK_CPU_SIMD_NORMALIZE_INL_HPP
+#define WICK_CPU_SIMD_BATCH_NORM_INL_HPP
 #endif
 
 #include "cpu/simd/reduce-inl.hpp"

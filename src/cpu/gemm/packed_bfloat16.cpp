@@ -1,4 +1,4 @@
-#include "cpu/pairs.hpp"
+#include "cpu/gemm/packed_bfloat16.hpp"
 
 #include "cpu/parallel.hpp"
 #include "cpu/simd/routines.hpp"
@@ -21,14 +21,15 @@ void interleave(std::uint32_t* __restrict pairs, const std::uint16_t* first,
 
 }  // namespace
 
-bool multiplies_pairs(const kernel::Operands& operands) {
+bool uses_packed_bfloat16(const kernel::Operands& operands) {
   const kernel::View& a = operands.in(0);
   // Few rows are bound by memory, and read the weights where they lie.
   return a.dtype == DType::BFloat16 && operands.in(1).dtype == DType::BFloat16 &&
-         a.sizes.end()[-2] > kMostDotRows && a.count > 0 && target().pair_tile[0][0] != nullptr;
+         a.sizes.end()[-2] > kMaxGemvRows && a.count > 0 &&
+         target().bfloat16_micro_kernels[0][0] != nullptr;
 }
 
-Pairs::Pairs(const kernel::View& matrices, int64_t depth)
+PackedBFloat16::PackedBFloat16(const kernel::View& matrices, int64_t depth)
     : sizes_(matrices.sizes), strides_(matrices.strides), view_(matrices) {
   const int64_t along = std::ssize(sizes_) + depth;
   bool in_place = sizes_[along] % 2 == 0 && strides_[along] == 1 &&
@@ -47,7 +48,7 @@ Pairs::Pairs(const kernel::View& matrices, int64_t depth)
   view_.contiguous = false;
 }
 
-void Pairs::copy(const kernel::View& matrices, int64_t along) {
+void PackedBFloat16::copy(const kernel::View& matrices, int64_t along) {
   const int64_t batch_dims = std::ssize(sizes_) - 2;
   const int64_t across = along == batch_dims ? along + 1 : batch_dims;
   const int64_t rows = sizes_[along];

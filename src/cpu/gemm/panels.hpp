@@ -1,0 +1,79 @@
+// What products and convolutions share: the right operand in panels, and the loop over tiles.
+//
+// A strip of six rows of `a` stays in the first-level cache while a block of `b` streams past it
+// from the second, so `a` needs no packing. Each sum starts from zero for each block of the depth.
+// Those blocks follow from the shape alone, so neither threads nor packing change any result.
+#pragma once
+
+#include <algorithm>
+
+#include "cpu/simd/routines.hpp"
+
+namespace wick::cpu {
+
+template <class T>
+struct Matrix {
+  const T* data;
+  int64_t row_stride;
+  int64_t column_stride;
+
+  [[nodiscard]] Matrix at(int64_t row, int64_t column) const {
+    return {data + row * row_stride + column * column_stride, row_stride, column_stride};
+  }
+};
+
+/// A matrix as panels of one tile's width, in which each row is whole vectors.
+template <class T>
+struct Panels {
+  T* data;
+  int64_t row_stride;
+  int64_t panel_stride;
+
+  static Panels packed(T* data, int64_t rows, int64_t columns) {
+    const int64_t width = std::min(routines<T>().nr, round_up(columns, routines<T>().lanes));
+    return {data, width, rows * width};
+  }
+
+  /// Whole cache lines, so that several can follow each other.
+  static int64_t packed_size(int64_t rows, int64_t columns) {
+    const int64_t panels = ceil_div(columns, routines<T>().nr);
+    return round_up(panels * packed(nullptr, rows, columns).panel_stride, 16);
+  }
+
+  /// The matrix where it lies. Its rows must be contiguous, and whole vectors long.
+  static Panels in_place(const Matrix<T>& matrix) {
+    return {const_cast<T*>(matrix.data), matrix.row_stride, routines<T>().nr};
+  }
+
+  /// `column` starts a panel.
+  [[nodiscard]] Panels at(int64_t row, int64_t column) const {
+    return {data + column / routines<T>().nr * panel_stride + row * row_stride, row_stride,
+            panel_stride};
+  }
+
+  void pack(const Matrix<T>& matrix, int64_t rows, int64_t columns) const {
+    const Routines<T>& simd = routines<T>();
+    for (int64_t column = 0; column < columns; column += simd.nr) {
+      const int64_t width = std::min(simd.nr, columns - column);
+      T* to = at(0, column).data;
+      const Matrix<T> from = matrix.at(0, column);
+      if (from.column_stride == 1) {
+        simd.pack_rows(to, row_stride, from.data, from.row_stride, rows, width);
+        continue;
+      }
+      // The lanes past the edge are never stored, but a stray denormal in them would be slow.
+      for (int64_t row = 0; width % simd.lanes != 0 && row < rows; ++row)
+        std::fill(to + row * row_stride + width,
+                  to + row * row_stride + round_up(width, simd.lanes), T(0));
+      if (from.row_stride == 1) {
+        simd.transpose(to, row_stride, from.data, from.column_stride, width, rows);
+        continue;
+      }
+      for (int64_t row = 0; row < rows; ++row) {
+        for (int64_t i = 0; i < width; ++i) to[row * row_stride + i] = *from.at(row, i).data;
+      }
+    }
+  }
+};
+
+}  // namespace wick::cpu

@@ -1,0 +1,183 @@
+// The register tiles of products and convolutions.
+
+#if defined(WICK_CPU_SIMD_GEMM_INL_HPP) == defined(HWY_TARGET_TOGGLE)
+#ifdef WICK_CPU_SIMD_GEMM_INL_HPP
+#undef WICK_CPU_SIMD_GEMM_INL_HPP
+#else
+#define WICK_CPU_SIMD_GEMM_INL_HPP
+#endif
+
+#include <utility>
+#include "cpu/simd/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace wick::cpu::HWY_NAMESPACE {
+
+constexpr int kNRVectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? kMaxNRVectors : 2;
+
+/// A narrow tile has fewer multiply-adds to hide a fetch behind.
+constexpr int kStepsPerPrefetch = kNRVectors * kLanes<float> >= 64 ? 1 : 2;
+/// Smaller tiles have no time to spare.
+constexpr int kMinRowsToPrefetch = 4;
+/// With vectors of a whole cache line, Skylake's own prefetcher falls behind a panel that streams
+/// from the second-level cache.
+constexpr bool kPrefetchesPanels = kLanes<float> == 16;
+constexpr int kPanelRowsAhead = 6;
+
+template <bool BFloat16Pairs, class V>
+HWY_INLINE V multiply_add(V a, V b, V sum) {
+  if constexpr (BFloat16Pairs) {
+    // Highway 1.0.3 lacks it, and an intrinsic would need a target of its own.
+    asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    return sum;
+  } else {
+    return hn::MulAdd(a, b, sum);
+  }
+}
+
+template <class T, int Rows, int Vectors>
+using Accumulators = std::array<std::array<Vec<T>, Vectors>, Rows>;
+
+template <class T, int Rows, int Vectors, bool BFloat16Pairs>
+HWY_INLINE void accumulate_tile(Accumulators<T, Rows, Vectors>& sums, const Strip<T>& strip,
+                                const std::array<const T*, Rows>& a, const T* b,
+                                PrefetchStreams& next) {
+  const int64_t a_step = strip.a_step;
+  const int64_t b_stride = strip.b_stride;
+  const bool prefetches = Rows >= kMinRowsToPrefetch && next.first < next.end;
+  for (const Segment& segment : strip.segments) {
+    int64_t k = segment.offset;
+    const auto step = [&]() WICK_INLINE_LAMBDA {
+      std::array<Vec<T>, Vectors> b_row;
+      WICK_UNROLLED
+      for (int v = 0; v < Vectors; ++v) {
+        b_row[v] = Whole().load(b + v * kLanes<T>);
+        if constexpr (kPrefetchesPanels && Rows >= kMinRowsToPrefetch)
+          __builtin_prefetch(b + (v + kPanelRowsAhead * Vectors) * kLanes<T>);
+      }
+      WICK_UNROLLED
+      for (int row = 0; row < Rows; ++row) {
+        const Vec<T> a_value = splat(a[row][k]);
+        WICK_UNROLLED
+        for (int v = 0; v < Vectors; ++v)
+          sums[row][v] = multiply_add<BFloat16Pairs>(a_value, b_row[v], sums[row][v]);
+      }
+      k += a_step;
+      b += b_stride;
+    };
+    int64_t left = segment.length;
+    if (prefetches) {
+      for (; left >= kStepsPerPrefetch; left -= kStepsPerPrefetch) {
+        prefetch(std::exchange(next.first, next.first + next.step));
+        prefetch(std::exchange(next.second, next.second + next.step));
+        WICK_UNROLLED
+        for (int i = 0; i < kStepsPerPrefetch; ++i) step();
+      }
+    }
+#pragma GCC unroll 2
+    for (; left > 0; --left) step();
+  }
+}
+
+template <class T, int Rows, int Vectors>
+HWY_INLINE void store_tile(const Accumulators<T, Rows, Vectors>& sums, const Strip<T>& strip,
+                           int64_t first_column) {
+  // Read once: to the compiler, each store could change the strip.
+  T* const* const c_rows = strip.c_rows;
+  const auto store = [&](auto last, const auto& finished) WICK_INLINE_LAMBDA {
+    WICK_UNROLLED
+    for (int row = 0; row < Rows; ++row) {
+      T* c = c_rows[row] + first_column;
+      WICK_UNROLLED
+      for (int v = 0; v < Vectors - 1; ++v)
+        Whole().store(c + v * kLanes<T>, finished(sums[row][v], c, v * kLanes<T>, Whole()));
+      constexpr int64_t kLast = (Vectors - 1) * kLanes<T>;
+      last.store(c + kLast, finished(sums[row][Vectors - 1], c, kLast, last));
+    }
+  };
+  const bool accumulate = strip.accumulate;
+  const T* bias = strip.bias != nullptr ? strip.bias + first_column : nullptr;
+  const auto alone = [](Vec<T> sum, auto... /*place*/) WICK_INLINE_LAMBDA { return sum; };
+  const auto added = [=](Vec<T> sum, const T* c, int64_t at, auto access) WICK_INLINE_LAMBDA {
+    return hn::Add(sum, access.load((accumulate ? c : bias) + at));
+  };
+  const auto store_either = [&](auto last) WICK_INLINE_LAMBDA {
+    accumulate || bias != nullptr ? store(last, added) : store(last, alone);
+  };
+  if (strip.columns == Vectors * kLanes<T>) {
+    store_either(Whole());
+  } else {
+    store_either(Part{strip.columns - (Vectors - 1) * kLanes<T>});
+  }
+}
+
+template <class T, int Rows, int Vectors>
+HWY_INLINE void prefetch_tile(T* const* c_rows, int64_t first_column, int64_t bytes_after) {
+  WICK_UNROLLED
+  for (int row = 0; row < Rows; ++row) {
+    const auto start = reinterpret_cast<std::uintptr_t>(c_rows[row] + first_column) + bytes_after;
+    WICK_UNROLLED
+    for (std::size_t at = 0; at < Vectors * sizeof(Vec<T>); at += 64)
+      __builtin_prefetch(std::bit_cast<const void*>(start + at));
+  }
+}
+
+template <class T, int Rows, int Vectors, bool BFloat16Pairs>
+void micro_kernel(const Strip<T>& strip) {
+  std::array<const T*, Rows> a;
+  WICK_UNROLLED
+  for (int row = 0; row < Rows; ++row) a[row] = strip.a_rows[row];
+  PrefetchStreams next = strip.streams;
+  int64_t prefetched = 0;
+  for (int64_t tile = 0; tile < strip.tiles; ++tile) {
+    for (; prefetched < (tile + 1) * strip.next_rows.bytes_per_tile; prefetched += 64) {
+      WICK_UNROLLED
+      for (int row = 0; row < kMR; ++row)
+        prefetch(strip.next_rows.start + row * strip.next_rows.stride + prefetched);
+    }
+    // By the time the sums are done, the place that they go to is in the cache.
+    const int64_t column = strip.first_column + tile * Vectors * kLanes<T>;
+    prefetch_tile<T, Rows, Vectors>(strip.c_rows, column, 0);
+    if (strip.residual_offset != 0)
+      prefetch_tile<T, Rows, Vectors>(strip.c_rows, column, strip.residual_offset);
+
+    Accumulators<T, Rows, Vectors> sums;
+    WICK_UNROLLED
+    for (auto& row : sums) {
+      WICK_UNROLLED
+      for (Vec<T>& sum : row) sum = zero<T>();
+    }
+    accumulate_tile<T, Rows, Vectors, BFloat16Pairs>(sums, strip, a,
+                                                     strip.b + tile * strip.panel_stride, next);
+    store_tile<T, Rows, Vectors>(sums, strip, column);
+  }
+}
+
+template <class T, bool BFloat16Pairs, int... Tiles>
+void fill_tiles(MicroKernels<T>& tiles, std::integer_sequence<int, Tiles...> /*numbers*/) {
+  ((tiles[Tiles % kMR][Tiles / kMR] =
+        micro_kernel<T, Tiles % kMR + 1, Tiles / kMR + 1, BFloat16Pairs>),
+   ...);
+}
+
+using TileNumbers = std::make_integer_sequence<int, kMR * kNRVectors>;
+
+inline void fill_bfloat16_micro_kernels([[maybe_unused]] Target& target) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  if (__builtin_cpu_supports("avx512bf16"))
+    fill_tiles<float, true>(target.bfloat16_micro_kernels, TileNumbers());
+#endif
+}
+
+template <class T>
+void fill_micro_kernels(Routines<T>& routines) {
+  routines.lanes = kLanes<T>;
+  routines.steps_per_prefetch = kStepsPerPrefetch;
+  routines.nr = kNRVectors * kLanes<T>;
+  fill_tiles<T, false>(routines.micro_kernels, TileNumbers());
+}
+
+}  // namespace wick::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

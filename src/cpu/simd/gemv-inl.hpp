@@ -1,0 +1,81 @@
+// x
+
+#if defined(WICK_CPU_SIMD_GEMV_INL_HPP) == defined(HWY_TARGET_TOGGLE)
+#ifdef WICK_CPU_SIMD_GEMV_INL_HPP
+#undef WICK_CPU_SIMD_GEMV_INL_HPP
+#else
+#define WICK_CPU_SIMD_GEMV_INL_HPP
+#endif
+
+#include "cpu/simd/widening-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace wick::cpu::HWY_NAMESPACE {
+
+template <class T, class Access>
+HWY_INLINE Vec<T> load_weights(const T* from, Access access) {
+  return access.load(from);
+}
+HWY_INLINE Vec<float> load_weights(const std::int8_t* from, Whole /*access*/) {
+  return load_wide(from);
+}
+HWY_INLINE Vec<float> load_weights(const std::int8_t* from, Part access) {
+  std::array<std::int8_t, kLanes<float>> lanes{};
+  std::copy_n(from, access.count, lanes.data());
+  return load_wide(lanes.data());
+}
+
+template <class T, int Rows, int Columns, class Weight>
+HWY_INLINE void dot_block(T* c, int64_t c_stride, const T* a, const Weight* b, int64_t b_stride,
+                          int64_t depth) {
+  // Each lane adds 256 terms at most before it is emptied, as a tile's sums do.
+  constexpr int64_t kBlock = 256 * kLanes<T>;
+  std::array<std::array<T, Columns>, Rows> totals{};
+  for (int64_t first = 0; first < depth; first += kBlock) {
+    std::array<std::array<Vec<T>, Columns>, Rows> sums;
+    WICK_UNROLLED
+    for (auto& row : sums) {
+      WICK_UNROLLED
+      for (Vec<T>& sum : row) sum = zero<T>();
+    }
+    for_each_vector<T>(
+        std::min(kBlock, depth - first), [&](int64_t k, auto access) WICK_INLINE_LAMBDA {
+          WICK_UNROLLED
+          for (int j = 0; j < Columns; ++j) {
+            prefetch(b + j * b_stride + first + k, 2 * Columns * b_stride * sizeof(Weight));
+            const Vec<T> b_part = load_weights(b + j * b_stride + first + k, access);
+            WICK_UNROLLED
+            for (int i = 0; i < Rows; ++i) {
+              sums[i][j] = hn::MulAdd(access.load(a + i * depth + first + k), b_part, sums[i][j]);
+            }
+          }
+        });
+    WICK_UNROLLED
+    for (int i = 0; i < Rows; ++i) {
+      WICK_UNROLLED
+      for (int j = 0; j < Columns; ++j) totals[i][j] += lane_sum(sums[i][j]);
+    }
+  }
+  for (int i = 0; i < Rows; ++i) std::copy_n(totals[i].data(), Columns, c + i * c_stride);
+}
+
+template <class T, int Rows, class Weight>
+void gemv(T* c, int64_t c_stride, const T* a, const Weight* b, int64_t b_stride, int64_t columns,
+          int64_t depth) {
+  constexpr int kColumns = Rows <= 2 ? 4 : 2;
+  int64_t j = 0;
+  for (; j + kColumns <= columns; j += kColumns) {
+    dot_block<T, Rows, kColumns>(c + j, c_stride, a, b + j * b_stride, b_stride, depth);
+  }
+  for (; j < columns; ++j)
+    dot_block<T, Rows, 1>(c + j, c_stride, a, b + j * b_stride, b_stride, depth);
+}
+
+template <class T, class Weight>
+constexpr GemvRoutines<T, Weight> kGemvRoutines{gemv<T, 1, Weight>, gemv<T, 2, Weight>,
+                                                gemv<T, 3, Weight>, gemv<T, 4, Weight>};
+
+}  // namespace wick::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

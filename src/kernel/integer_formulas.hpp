@@ -1,0 +1,28 @@
+// x
+#pragma once
+
+#include "kernel/formulas.hpp"
+
+namespace wick::kernel::formulas {
+
+WICK_FORMULA(BitAnd, Integer, (T a, T b), wrapping(a) & wrapping(b));
+WICK_FORMULA(BitOr, Integer, (T a, T b), wrapping(a) | wrapping(b));
+WICK_FORMULA(BitXor, Integer, (T a, T b), wrapping(a) ^ wrapping(b));
+// A negative shift counts as a vast one. A narrower integer's bits fall off when it is stored.
+WICK_FORMULA(ShiftLeft, Integer, (T a, T b), wrapping(b) < 64 ? wrapping(a) << wrapping(b) : 0);
+WICK_FORMULA(ShiftRight, Integer, (T a, T b), a >> (wrapping(b) < 64 ? b : 63));
+
+struct Gcd {
+  template <Integer T>
+  WICK_HOST_DEVICE static T apply(T first, T second) {
+    auto a = wrapping(Abs::apply(first));
+    for (auto b = wrapping(Abs::apply(second)); b != 0;) {
+      const auto rest = a % b;
+      a = b;
+      b = rest;
+    }
+    return static_cast<T>(a);
+  }
+};
+
+}  // namespace wick::kernel::formulas
