@@ -1,3 +1,5 @@
+// Builds cuDNN's operation graph for a convolution, asks its heuristics for engines, and filters
+// them by their numerical notes.
 #include "cuda/convolution_graph.hpp"
 
 #include <algorithm>
@@ -11,16 +13,16 @@
 namespace wick::gpu::cuda {
 namespace {
 
-/// Of x, w and y.
+/// The unique ids of x, w and y in the graph.
 constexpr std::array<int64_t, 3> kIds{1, 2, 3};
 
-/// What one pass calls its attributes.
+/// The names of one pass's attributes in cuDNN.
 struct Names {
   cudnnBackendDescriptorType_t operation;
   cudnnBackendAttributeName_t alpha;
   cudnnBackendAttributeName_t beta;
   cudnnBackendAttributeName_t geometry;
-  /// Of x, w and y.
+  /// The attributes for x, w and y.
   std::array<cudnnBackendAttributeName_t, 3> tensors;
 };
 
@@ -83,7 +85,7 @@ void aim_at_properties([[maybe_unused]] Descriptor& descriptor,
 #endif
 }
 
-/// An attribute that is a descriptor is read into one that the caller has made.
+/// cuDNN returns such an attribute by filling in descriptors that the caller has created.
 std::vector<Descriptor> read_descriptors(const Descriptor& from, cudnnBackendAttributeName_t name,
                                          cudnnBackendDescriptorType_t type, int64_t most) {
   std::vector<Descriptor> found;
@@ -110,7 +112,8 @@ std::vector<Descriptor> configurations(const Target& target, const Descriptor& g
       search.read(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, 0, nullptr));
 }
 
-// cuDNN has no switch for TF32 or for determinism here. Its engines carry notes instead.
+// The graph API has no switch for TF32 or determinism, so engines are filtered by their numerical
+// notes.
 bool is_allowed(const Descriptor& configuration, const Convolution::Problem& problem,
                 bool deterministic) {
   const Descriptor engine = read_descriptors(configuration, CUDNN_ATTR_ENGINECFG_ENGINE,
@@ -207,7 +210,7 @@ bool offer_plans(const Target& target, const Convolution::Problem& problem, bool
       plan.set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, configuration);
       aim(plan, target, CUDNN_ATTR_EXECUTION_PLAN_HANDLE);
       aim_at_properties(plan, target, true);
-      // The search also lists engines that turn out not to take this problem.
+      // The heuristics also list engines that turn out not to support this problem.
       if (cudnnBackendFinalize(plan.get()) != CUDNN_STATUS_SUCCESS) continue;
       int64_t bytes = 0;
       plan.read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1, &bytes);

@@ -1,5 +1,5 @@
-// A convolution as a graph of cuDNN's, and the plans that can run it. None of this needs a GPU, if
-// it is given a description of one.
+// A convolution as an operation graph in cuDNN's backend API, and the execution plans that can run
+// it. Given a description of a GPU's properties, none of this needs a real one.
 #pragma once
 
 #include <cudnn.h>
@@ -15,7 +15,7 @@ namespace wick::gpu::cuda {
 
 void check(cudnnStatus_t status, const char* what);
 
-/// A handle to one of cuDNN's backend descriptors. It keeps those that it refers to.
+/// A shared handle to a cuDNN backend descriptor. It keeps alive the descriptors that it refers to.
 class Descriptor {
  public:
   explicit Descriptor(cudnnBackendDescriptorType_t type);
@@ -29,7 +29,7 @@ class Descriptor {
   Descriptor& set(cudnnBackendAttributeName_t name, const Descriptor& part);
   Descriptor& finalize();
 
-  /// Gives how many values there are, of which up to `most` are written.
+  /// Writes up to `most` of an attribute's values, and returns how many it has.
   int64_t read(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, int64_t most,
                void* values) const;
 
@@ -45,7 +45,7 @@ struct Target {
 };
 
 struct ConvolutionPlan {
-  /// Keeps what the plan was made from.
+  /// This keeps alive the graph that the plan was built from.
   Descriptor graph;
   Descriptor plan;
   int64_t workspace_bytes;
@@ -53,12 +53,12 @@ struct ConvolutionPlan {
 
 Descriptor describe_operation(const Convolution::Problem& problem);
 
-/// Offers plans that respect the problem's precision, the likely fastest first, until `take` has
-/// had enough and gives true. Gives whether it did.
+/// Calls `take` with each plan that meets the problem's precision, in the order of cuDNN's
+/// heuristics, until it returns true. Returns whether it did.
 bool offer_plans(const Target& target, const Convolution::Problem& problem, bool deterministic,
                  const std::function<bool(const ConvolutionPlan&)>& take);
 
-/// The addresses for one run.
+/// The variant pack, which holds the addresses for one run.
 Descriptor describe_addresses(const Convolution& call, void* workspace);
 
 }  // namespace wick::gpu::cuda

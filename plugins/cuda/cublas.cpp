@@ -1,4 +1,5 @@
-// Products on cuBLASLt.
+// GEMM on cuBLASLt. The algorithm for each problem is the first choice of cuBLASLt's heuristics,
+// and is cached.
 #include <mutex>
 
 #include "cuda/matmul_descriptors.hpp"
@@ -12,7 +13,8 @@ namespace {
 
 using cuda::check;
 
-/// What NVIDIA recommends for Hopper. A launch takes only what its algorithm needs.
+/// The workspace that NVIDIA recommends for Hopper. A launch allocates only what its algorithm
+/// needs.
 constexpr int64_t kMostWorkspaceBytes = 32 << 20;
 
 struct Plan {
@@ -43,7 +45,7 @@ Plan make_plan(cublasLtHandle_t handle, const Matmul& call) {
   const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
       handle, &described.operation, &described.a, &described.b, &described.d, &described.d,
       &described.preference, 1, &best, &found);
-  // It has both of these ways to say that a dtype lacks an epilogue.
+  // cuBLASLt uses either status to say that it lacks an epilogue for a dtype.
   const bool fuses = call.problem.has_bias || call.problem.activation != Matmul::Activation::None;
   if (status == CUBLAS_STATUS_NOT_SUPPORTED || (fuses && status == CUBLAS_STATUS_INVALID_VALUE)) {
     return plan;

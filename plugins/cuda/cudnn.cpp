@@ -1,4 +1,5 @@
-// Convolutions on cuDNN: choosing a plan, and running it.
+// Convolution on cuDNN. The plan for each problem is the first from cuDNN's heuristics that runs,
+// or with `cudnn_benchmark` the fastest of several, and is cached.
 #include <mutex>
 
 #include "base/fail.hpp"
@@ -14,11 +15,11 @@ namespace {
 using cuda::check;
 using cuda::ConvolutionPlan;
 
-/// As many as PyTorch's benchmark tries.
+/// The most plans that the benchmark times, as in PyTorch.
 constexpr int kMostTimed = 10;
 constexpr int kTimedRuns = 3;
 
-/// What a plan has been through. In a capture it can be through nothing.
+/// How a plan was checked before it was chosen. During a capture, no plan can be tried out.
 enum class Proof : std::uint8_t { None, Started, Timed };
 
 struct Request {
@@ -29,9 +30,11 @@ struct Request {
   friend auto operator<=>(const Request&, const Request&) = default;
 };
 
-/// A handle has one stream at a time, so the lock is held until the work is queued.
+/// One device's cuDNN state. A handle has one stream at a time, so the lock is held until the work
+/// is queued.
 struct Library {
-  // Captures have their own, because some engines draw a handle's inner streams into the capture.
+  // Captures have their own handle, because some engines pull a handle's internal streams into the
+  // capture.
   cudnnHandle_t handle(bool for_captures) {
     cudnnHandle_t& chosen = handles[for_captures ? 1 : 0];
     if (chosen == nullptr) check(cudnnCreate(&chosen), "starting");
@@ -41,7 +44,8 @@ struct Library {
   std::mutex mutex;
   std::array<cudnnHandle_t, 2> handles{};
   cuda::PlanCache<Request, ConvolutionPlan> plans;
-  /// Some plans own their kernels, which a graph may launch at any later time.
+  /// Plans that a graph has captured are kept for good, because some own the kernels that it
+  /// launches.
   std::map<const void*, ConvolutionPlan> captured;
 };
 
@@ -52,7 +56,7 @@ Library& library_of(int device) {
 
 cudnnStatus_t execute(cudnnHandle_t handle, Queue& queue, const ConvolutionPlan& plan,
                       const Convolution& call) {
-  // Its own queue gives the workspace back at once, for the next plan or piece to use.
+  // A separate queue frees the workspace at once, so that the next plan or piece can reuse it.
   Queue own(queue.gpu());
   void* workspace = plan.workspace_bytes > 0 ? own.scratch(plan.workspace_bytes) : nullptr;
   return cudnnBackendExecute(handle, plan.plan.get(),
@@ -72,8 +76,8 @@ double time_runs(cudnnHandle_t handle, Queue& queue, const ConvolutionPlan& plan
   return driver::milliseconds_between(start.event, end.event);
 }
 
-/// Whether the plan has room and starts. A capture takes its word for it, since a failed start
-/// would break the capture.
+/// Whether the plan's workspace can be allocated and the plan launches. During a capture only the
+/// workspace is checked, because a failed launch would break the capture.
 bool works(cudnnHandle_t handle, Queue& queue, const ConvolutionPlan& plan, const Convolution& call,
            bool& lacked_memory) {
   try {
@@ -104,7 +108,7 @@ ConvolutionPlan choose(cudnnHandle_t handle, Queue& queue, const Request& reques
                       }
                       return !timed || ++tried == kMostTimed;
                     });
-  // The losers' workspaces would fit nothing else.
+  // The workspaces of the slower plans are freed, as their sizes are unlikely to be needed again.
   if (timed) queue.gpu().allocator().empty_cache();
   if (best) return *best;
   if (lacked_memory) fail(ErrorKind::Memory, "there is no room for any of cuDNN's workspaces");
@@ -134,7 +138,7 @@ void driver::convolve(Queue& queue, const Convolution& call) {
   const kernel::Switches& switches = *host().switches;
   Request request{call.problem, switches.cudnn_benchmark ? Proof::Timed : Proof::Started,
                   switches.cudnn_deterministic};
-  // What an eager step has found also serves a capture.
+  // A capture reuses the plan that an earlier eager run chose, if there is one.
   if (captured && !library.plans.contains(request)) request.proof = Proof::None;
   const ConvolutionPlan& plan =
       library.plans.get(request, [&] { return choose(handle, queue, request, call); });

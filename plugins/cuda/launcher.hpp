@@ -1,4 +1,7 @@
-// What a kernel's body needs from CUDA, and the two kernels that run every body.
+// The two CUDA kernels that run every body in gpu/kernels, and the intrinsics that bodies need.
+// `run_threads` calls a body once in each thread. `run_teams` adds a warp or thread-block
+// reduction, by CUB, between a body's two phases. Neither uses a grid-stride loop: the grid covers
+// all the work.
 #pragma once
 
 #include <cuda_bf16.h>
@@ -24,7 +27,7 @@ __device__ To same_bits(From from) {
   return to;
 }
 
-// One instruction each, where the portable conversions take a dozen.
+// These conversions take one instruction each, where the portable ones take a dozen.
 __device__ inline float to_float(Float16 x) { return __half2float(same_bits<__half>(x)); }
 __device__ inline float to_float(BFloat16 x) {
   return __bfloat162float(same_bits<__nv_bfloat16>(x));
@@ -39,15 +42,16 @@ __device__ Half from_float(float value) {
   }
 }
 
-/// Compares and swaps. Whoever sees the new value, the host included, sees this thread's earlier
-/// writes too.
+/// An atomic compare-and-swap. Whoever sees the new value, the host included, also sees this
+/// thread's earlier writes.
 __device__ inline bool replace(unsigned* word, unsigned expected, unsigned value) {
   __threadfence_system();
   return atomicCAS(word, expected, value) == expected;
 }
 
-/// A kernel may start before the one ahead of it ends, which hides the time that starting takes.
-/// Each thread calls this before it touches memory or leaves, so waits carry down a chain.
+/// Programmatic dependent launch: from Hopper on, a kernel may start before the previous one ends,
+/// which hides its launch latency. Every thread calls this before it touches memory or exits, so
+/// that a kernel's end implies the end of all earlier ones.
 __device__ inline void wait_for_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
@@ -111,9 +115,10 @@ void launch(Queue& queue, int64_t threads, const Body& body) {
   launch_grids(queue, run_threads<Body>, threads, body);
 }
 
-/// Each of a team's lanes gives `body.gather(team, lane, lanes)`. `Body::merge` joins these in any
-/// order, and each lane then gets `body.finish(team, lane, lanes, total)`. A team is 1,
-/// `kWarpThreads` or `kBlockThreads` lanes.
+/// Runs `teams` teams of `lanes` threads, where a team is one thread, a warp or a thread block.
+/// Each lane computes `body.gather(team, lane, lanes)`. `Body::merge` reduces those states, in an
+/// order that a body may not rely on, and each lane then calls `body.finish(team, lane, lanes,
+/// total)`.
 template <class Body>
 void launch_teams(Queue& queue, int64_t teams, int lanes, const Body& body) {
   launch_grids(queue, run_teams<Body>, teams * lanes, body, lanes);

@@ -1,3 +1,5 @@
+// Fills in cuBLASLt's descriptors of a GEMM: the operation, the layouts, and the preferences for
+// its heuristics.
 #include "cuda/matmul_descriptors.hpp"
 
 #include "base/dtypes.hpp"
@@ -82,7 +84,7 @@ MatmulDescriptors::MatmulDescriptors(const Matmul::Problem& problem, int64_t mos
 
   check(cublasLtMatmulPreferenceInit(&preference), "describing a search");
   set<std::uint64_t>(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, most_workspace_bytes);
-  // Joining a split sum in the output would round half floats in between.
+  // Split-K must reduce in the compute type. Reducing in the output would round half floats midway.
   set<std::uint32_t>(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
                      CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
   const auto [of_a, of_b, of_d] = problem.alignments;

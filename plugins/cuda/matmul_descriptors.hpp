@@ -1,4 +1,4 @@
-// A product's descriptors for cuBLASLt. Making them takes no GPU.
+// The cuBLASLt descriptors of one GEMM. Building them needs no GPU.
 #pragma once
 
 #include <cublasLt.h>
@@ -22,7 +22,7 @@ struct MatmulDescriptors {
   cublasLtMatmulPreferenceOpaque_t preference{};
 };
 
-/// The address of a 1 or a 0, in the type that scales a product of `dtype`.
+/// The address of a 1 or a 0 for alpha or beta, in the scale type of a GEMM of `dtype`.
 const void* scale_factor(DType dtype, bool one);
 
 }  // namespace wick::gpu::cuda

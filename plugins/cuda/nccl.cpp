@@ -1,6 +1,6 @@
-// The transport for a GPU's memory. NCCL is loaded on first use, so that one GPU never needs it,
-// and its few functions are declared here, so that the build does not either. NCCL 2 keeps them
-// fixed.
+// Collectives on GPU memory, through NCCL. The library is loaded on first use, so a program with
+// one GPU never needs it. Its few functions are declared here, so the build does not need it
+// either: their signatures are stable across NCCL 2.
 #include <dlfcn.h>
 
 #include "base/fail.hpp"

@@ -1,10 +1,11 @@
+// A bounded cache of cuBLASLt or cuDNN plans, which are slow to choose.
 #pragma once
 
 #include <map>
 
 namespace wick::gpu::cuda {
 
-/// Plans by their problems. The caller holds a lock.
+/// The caller must hold a lock.
 template <class Key, class Plan>
 class PlanCache {
  public:

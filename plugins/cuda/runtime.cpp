@@ -1,4 +1,4 @@
-// Memory, streams, events and graphs, on CUDA's runtime.
+// Implements the memory, streams, events and graphs of gpu/driver.hpp with the CUDA runtime API.
 #include <cuda_runtime_api.h>
 
 #include "base/fail.hpp"
@@ -22,7 +22,8 @@ void use(int device) { check(cudaSetDevice(device), "choosing the device"); }
 
 void launch_kernel(Stream stream, const void* kernel, unsigned blocks, void** arguments) {
   use(stream.device);
-  // Only code that was compiled for Hopper or later waits for the kernel ahead by itself.
+  // Programmatic dependent launch is safe only for code compiled for Hopper or later, because only
+  // that code waits for the previous kernel itself.
   constexpr int kHopper = 90;
   static constinit std::array<std::atomic<int>, kMostDevices> compiled_for{};
   if (compiled_for[stream.device] == 0) {
@@ -139,7 +140,7 @@ void connect(int from, int to) {
   const std::uint64_t bit = std::uint64_t{1} << to;
   if ((tried[from].fetch_or(bit) & bit) != 0) return;
   use(from);
-  // Where it cannot be had, copies go through the host.
+  // Without peer access, CUDA stages copies through the host.
   ignore(cudaDeviceEnablePeerAccess(to, 0));
 }
 
@@ -192,7 +193,7 @@ double milliseconds_between(Event start, Event end) {
   return milliseconds;
 }
 
-// The relaxed mode lets this thread allocate, and lets the libraries load their kernels.
+// The relaxed capture mode lets this thread allocate, and lets the libraries load their kernels.
 void begin_capture(Stream stream) {
   use(stream.device);
   cuda::start_cublas(stream.device);

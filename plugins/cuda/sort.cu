@@ -1,3 +1,4 @@
+// A stable sort of key-value pairs, by CUB's device-wide radix sort.
 #include <cub/device/device_radix_sort.cuh>
 
 #include "cuda/status.hpp"
@@ -14,7 +15,7 @@ void sort(Queue& queue, const Pairs& to, const Pairs& from, int64_t count, int b
                                         count, 0, bits, cuda::handle_of(queue.stream())),
         "a sort");
   };
-  // With no room, it only says how much it needs.
+  // Given no workspace, CUB only reports how many bytes it needs.
   call(nullptr);
   call(queue.scratch(static_cast<int64_t>(bytes)));
 }

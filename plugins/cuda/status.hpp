@@ -1,4 +1,4 @@
-// The calls that all of the CUDA plug-in makes.
+// Error checking, device selection and kernel launches, for every file of the CUDA plug-in.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -13,10 +13,10 @@ void check(cudaError_t status, const char* what);
 /// Makes a device this thread's current one.
 void use(int device);
 
-/// For the kernels of launcher.hpp, in blocks of `kBlockThreads`.
+/// Launches a kernel of launcher.hpp, with `kBlockThreads` threads in each thread block.
 void launch_kernel(Stream stream, const void* kernel, unsigned blocks, void** arguments);
 
-/// Starting a library may wait for the device, so these come before a capture.
+/// Initialising a library may synchronise the device, so these are called before a capture begins.
 void start_cublas(int device);
 void start_cudnn_for_captures(int device);
 

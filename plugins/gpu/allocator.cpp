@@ -1,3 +1,4 @@
+// The GPU's caching allocator: a free list for each stream and size class. Blocks are never split.
 #include "gpu/allocator.hpp"
 
 #include <algorithm>
@@ -9,10 +10,11 @@
 namespace wick::gpu {
 namespace {
 
-// Pinned pages cannot be swapped out, so the rest of the machine pays for those that lie unused.
+// The cache of pinned memory is limited because its pages cannot be swapped out, even when unused.
 constexpr int64_t kPinnedCacheLimit = int64_t{1} << 30;
 
-/// Eight sizes for each power of two: a block wastes an eighth at most, and is never split.
+/// Rounds a size up to its class. There are eight classes for each power of two, so a large block
+/// wastes at most an eighth. Small ones are multiples of 512 bytes.
 int64_t capacity_for(int64_t bytes) {
   constexpr int64_t kSmallest = 512;
   const auto step = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)) / 8);
@@ -95,7 +97,7 @@ void Allocator::release(void* memory) noexcept {
     }
     if (stats_.cached_bytes > limit_) trim(limit_);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // The driver has failed or is shutting down. The block is never lent again, which is safe.
+    // The driver has failed or is shutting down. The block is never reused, which is safe.
   }
 }
 

@@ -1,5 +1,5 @@
-// The caching allocator. Asking the driver takes up to milliseconds and may wait for the device, so
-// a warmed-up step must never do it.
+// A stream-ordered caching allocator for device and pinned memory. An allocation from the driver
+// can take milliseconds and may synchronise the device, so a warmed-up step must never need one.
 #pragma once
 
 #include <deque>
@@ -11,18 +11,21 @@
 
 namespace wick::gpu {
 
-/// A block belongs to the stream that asked for it, and can be lent to that one again at once: its
-/// work runs in order. If another stream has used it, it first waits for that stream's work.
+/// A block belongs to the stream that allocated it, its home. That stream can reuse it as soon as
+/// it is freed, because a stream's work runs in order. If other streams have used the block, it is
+/// reused only after an event on each has completed.
 class Allocator : detail::Pinned {
  public:
   /// For a device, or for `driver::kHost`. Pinned blocks belong to no stream.
   explicit Allocator(int device);
 
-  /// A `captured` block stays with its stream, whose graph has its address, until `hand_over`.
+  /// A `captured` block is reserved for its stream until `hand_over`, because that stream's graph
+  /// holds its address.
   void* allocate(int64_t bytes, Stream home, bool captured = false);
   void release(void* memory) noexcept;
 
-  /// Notes that a stream has work on an address. Those of other allocators are ignored.
+  /// Records that a stream uses an address, as PyTorch's `record_stream` does. Addresses from other
+  /// allocators are ignored.
   void note_use(const void* address, Stream stream);
 
   /// Gives all of a graph's blocks to another stream. The device must be idle.
@@ -33,8 +36,8 @@ class Allocator : detail::Pinned {
   void empty_cache();
   void set_cache_limit(int64_t bytes);
 
-  /// Freeing waits for the whole device, which would break any capture that is open on any thread.
-  /// So between these, nothing is freed.
+  /// Freeing device memory synchronises the device, which would break a capture on any thread. So
+  /// nothing goes back to the driver between these two calls.
   static void capture_begins();
   static void capture_ends() noexcept;
 
@@ -52,15 +55,17 @@ class Allocator : detail::Pinned {
 
   Block& new_block(int64_t capacity, Stream home, bool captured);
   void add_to_free_list(Block& block);
+  /// Moves waiting blocks whose events have completed to the free lists. With `waits`, it waits for
+  /// all.
   void collect(bool waits);
   void trim(int64_t most);
 
   const int device_;
   std::mutex mutex_;
   std::map<const std::byte*, Block> blocks_;
-  /// By home and capacity.
+  /// The free lists, by home stream and capacity.
   std::map<FreeListKey, std::vector<Block*>> free_;
-  /// Freed, while other streams may still use them. The oldest is first.
+  /// Freed blocks that other streams may still be using, the oldest first.
   std::deque<Block*> waiting_;
   MemoryStats stats_;
   int64_t limit_;

@@ -1,3 +1,5 @@
+// Translates a `Conv` kernel into cuDNN calls. It repacks the weight as channels-last, splits a
+// batch that exceeds cuDNN's 32-bit limits, and runs the epilogue as a separate kernel.
 #include "gpu/convolution.hpp"
 
 #include <algorithm>
@@ -61,7 +63,7 @@ Convolution translate(const kernel::Conv& conv, const View& x, const View& w, co
           start(y)};
 }
 
-/// `w` is channels-last. The pieces of a weight's gradient are added up in it.
+/// `w` must be channels-last. For the weight's gradient, the pieces' results are added up in `w`.
 void convolve_in_pieces(Queue& queue, const kernel::Conv& conv, const View& x, const View& w,
                         const View& y) {
   const int64_t batch = x.sizes[0];

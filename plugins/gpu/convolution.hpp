@@ -1,4 +1,4 @@
-// A convolution in the terms of cuDNN's graph API.
+// A convolution, described in the terms of cuDNN's graph API.
 #pragma once
 
 #include <compare>
@@ -18,10 +18,10 @@ struct TensorLayout {
   friend auto operator<=>(const TensorLayout&, const TensorLayout&) = default;
 };
 
-/// A cross-correlation of x with w that gives y. Each pass writes one of the three, or its
-/// gradient.
+/// A cross-correlation of x with w that gives y. Forward writes y. Each backward pass reads dy in
+/// place of y, and writes a gradient in place of x or w.
 struct Convolution {
-  /// All that the choice of an algorithm depends on.
+  /// Everything that the choice of an algorithm depends on. It is the key of the plan cache.
   struct Problem {
     kernel::Conv::Pass pass;
     DType dtype;
@@ -42,10 +42,10 @@ struct Convolution {
   void* y;
 };
 
-/// Packed with the channels innermost. cuDNN tells the layout from the strides, so even dimensions
-/// of size 1 get the regular ones.
+/// The dense channels-last (NHWC) layout. cuDNN infers the layout from the strides, so even
+/// dimensions of size 1 get their regular strides.
 inline TensorLayout channels_last_layout(Sizes sizes, const void* data) {
-  // The most that cuDNN's engines ask for.
+  // No cuDNN engine needs more alignment than this.
   constexpr int kFullAlignment = 32;
   const int64_t channels = sizes[1];
   return {{sizes[0], channels, sizes[2], sizes[3]},

@@ -1,5 +1,6 @@
-// The little that differs between CUDA and its simulation. Each plug-in defines these functions,
-// and shares all the rest. They throw `wick::Error`, and any thread may call them.
+// The driver interface: all that differs between CUDA and its simulation. Each plug-in defines
+// these functions and shares the rest of gpu/. They throw `wick::Error`, and any thread may call
+// them.
 #pragma once
 
 #include <string>
@@ -28,27 +29,27 @@ struct Event {
 };
 
 DeviceType type();
-/// Gives the number of devices, or 0 and a reason.
+/// Returns the number of devices. If that is 0, it sets `reason`.
 int open(std::string& reason);
 std::string device_name(int device);
 
-/// Null if there is no room. Pinned memory has the same address on every device.
+/// Returns null if memory has run out. Pinned memory has the same address on every device.
 void* allocate(int device, int64_t bytes);
 void release(int device, void* memory) noexcept;
 int64_t free_bytes(int device);
 
-/// For a driver that checks its memory: a block starts a new life of this size, and work that was
-/// just queued used this address.
+/// Hooks for the simulator's memory checks, which do nothing on CUDA. `lend` says that a block is
+/// being handed out for `bytes`, and `inspect` that the work just queued uses an address.
 void lend(Stream stream, void* block, int64_t bytes);
 void inspect(Stream stream, const void* address);
 
-/// It waits for no other stream.
+/// The stream is non-blocking: it never synchronises with another implicitly.
 Stream new_stream(int device);
 void discard(Stream stream) noexcept;
 void synchronize(Stream stream);
-/// Lets copies between two devices take the direct way, if there is one.
+/// Enables peer-to-peer copies between two devices, if they support them.
 void connect(int from, int to);
-/// Between any two memories. Only pinned memory is sure not to make it wait.
+/// Queues a copy between any two memories. It may block the host if one is pageable host memory.
 void copy(Stream stream, void* to, const void* from, int64_t bytes);
 
 Event record(Stream stream, bool timed);
@@ -58,18 +59,19 @@ void synchronize(Event event);
 void hold_until(Stream stream, Event event);
 double milliseconds_between(Event start, Event end);
 
-/// In between, work for the stream goes into a graph, and none of it runs.
+/// Between these two calls, the stream's work is captured into a graph instead of being run.
 void begin_capture(Stream stream);
 void* end_capture(Stream stream);
 void launch_graph(Stream stream, void* graph);
 void discard_graph(void* graph) noexcept;
 
-/// False, with nothing queued, if the library has no algorithm for it.
+/// Returns false, with nothing queued, if cuBLASLt has no algorithm for the problem.
 bool multiply(Queue& queue, const Matmul& call);
 void convolve(Queue& queue, const Convolution& call);
-/// For each of a convolution's tensors.
+/// The most elements that any one tensor of a convolution may have.
 int64_t most_convolution_elements();
 
+/// Parallel arrays of keys and values, in device memory.
 struct Pairs {
   std::uint64_t* keys;
   int64_t* values;

@@ -32,12 +32,13 @@ void run(Queue& queue, const kernel::LstmGates& gates, const Operands& operands)
 void run(Queue& queue, const kernel::Step& step, const Operands& operands);
 void run(Queue& queue, const kernel::Unscale& unscale, const Operands& operands);
 
-/// What a library could not fuse, in one pass: y = activation(sums + bias + residual). The last
-/// two broadcast, and may be absent. The sums are y itself, or wider.
+/// The epilogue that cuBLASLt or cuDNN could not fuse: y = activation(sums + bias + residual), in
+/// one pass. Bias and residual broadcast, and may be absent. `sums` is y itself, or a float32
+/// buffer.
 void run_epilogue(Queue& queue, const View& y, const View& sums, const View& bias,
                   const View& residual, kernel::Epilogue activation);
 
-/// For what cuBLASLt has no algorithm for: one output a thread, with no bias and no activation.
+/// The fallback where cuBLASLt has no algorithm. It applies no bias and no activation.
 void naive_gemm(Queue& queue, const Matmul& call);
 
 }  // namespace wick::gpu

@@ -1,5 +1,6 @@
-// How a kernel reports bad data. An assertion would end the device's context for the whole process,
-// so a kernel writes a note to pinned memory instead, skips the element, and goes on.
+// How a kernel reports bad data, such as an index out of range. A device-side assertion would
+// destroy the CUDA context of the whole process. So the kernel records the fault in pinned memory
+// and skips the element, and the host throws at its next synchronisation.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@ namespace wick::gpu {
 
 struct Fault {
   enum class Kind : std::uint8_t { IndexOutOfRange, DivisionByZero, Requirement };
-  /// The first kernel thread to claim the note fills it in. The host empties it.
+  /// The first GPU thread to claim the record fills it in, and the host empties it.
   enum State : std::uint8_t { Empty, Claimed, Written };
 
   unsigned state = Empty;

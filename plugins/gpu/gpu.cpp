@@ -1,3 +1,4 @@
+// Lazy start-up of a GPU, each thread's current stream, and the reporting of kernels' faults.
 #include "gpu/gpu.hpp"
 
 #include <array>
@@ -8,10 +9,11 @@
 namespace wick::gpu {
 namespace {
 
+/// New streams come round-robin from a pool of this size, as in PyTorch.
 constexpr std::size_t kExtraStreams = 32;
 
 struct Current {
-  /// Null for the default one.
+  /// Null stands for the default stream.
   void* stream;
   bool captured;
 };
@@ -58,7 +60,8 @@ bool Gpu::is_capturing() const { return current[index_].captured; }
 
 void Gpu::note_use(const void* address) {
   driver::inspect(current_stream(), address);
-  // A graph keeps its tensors until it has waited for its last replay.
+  // Captured work needs no tracking, because a graph holds its tensors until its last replay has
+  // ended.
   if (has_extra_streams_ && !is_capturing()) allocator_.note_use(address, current_stream());
 }
 

@@ -1,3 +1,4 @@
+// The state of one GPU: its streams, its allocator and its fault record.
 #pragma once
 
 #include <atomic>
@@ -9,26 +10,26 @@ namespace wick::gpu {
 
 constexpr int kMostDevices = 64;
 
-/// One device's streams, memory and faults. Nothing is asked of the driver before it is used.
+/// It makes no call to the driver until the device is first used.
 class Gpu : detail::Pinned {
  public:
   explicit Gpu(int index) : index_(index), allocator_(index) {}
 
   Allocator& allocator() { return allocator_; }
-  /// In the current stream's order.
+  /// Allocates memory for use on the current stream.
   void* allocate(int64_t bytes);
 
   Stream default_stream();
   Stream next_extra_stream();
-  /// This thread's.
+  /// The calling thread's current stream.
   Stream current_stream();
   void use_stream(Stream stream, bool captured) const;
   [[nodiscard]] bool is_capturing() const;
 
-  /// Call it for each address that work on the current stream uses.
+  /// Must be called for each address that work on the current stream uses.
   void note_use(const void* address);
 
-  /// Waits for every stream but those of captures.
+  /// Synchronises every stream, except those that are being captured.
   void drain();
   Fault* fault_note();
   void throw_fault();
@@ -44,7 +45,7 @@ class Gpu : detail::Pinned {
   std::mutex mutex_;
   std::vector<Stream> extra_streams_;
   std::size_t streams_taken_ = 0;
-  /// Until there are, no block can be used away from its home, and launches skip that lookup.
+  /// While this is false, no block can be used outside its home stream, so launches skip tracking.
   std::atomic<bool> has_extra_streams_ = false;
 };
 

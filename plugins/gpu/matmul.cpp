@@ -1,3 +1,6 @@
+// Translates a `Gemm` kernel into a cuBLASLt call, with the epilogue fused where cuBLASLt can do
+// that accurately. Otherwise the epilogue is a separate kernel, and as a last resort the product
+// itself goes to kernels/naive_gemm.cpp.
 #include "gpu/matmul.hpp"
 
 #include <algorithm>
@@ -7,7 +10,7 @@
 namespace wick::gpu {
 namespace {
 
-/// The most that cuBLASLt asks for.
+/// No cuBLASLt algorithm needs more alignment than this.
 constexpr int kFullAlignment = 256;
 
 /// One stride that steps through all the leading dimensions, if there is one.
@@ -27,6 +30,7 @@ struct Matrices {
   MatrixLayout layout;
 };
 
+/// `x` as cuBLASLt can read it: in place if its strides allow, or else as a contiguous copy.
 Matrices readable(Queue& queue, const View& x) {
   const std::optional<MatrixLayout> layout = layout_of_transpose(x);
   if (layout && (layout->ld <= INT32_MAX || layout->ld == layout->rows)) return {x.data, *layout};
@@ -45,7 +49,7 @@ int alignment_of_batch(const void* data, const MatrixLayout& layout, DType dtype
 std::optional<Matmul::Activation> fused(kernel::Epilogue activation, DType dtype) {
   if (!activation) return Matmul::Activation::None;
   if (activation == kernel::Formula::Relu) return Matmul::Activation::Relu;
-  // cuBLASLt's tanh is the hardware's, which has no more bits than a half float.
+  // cuBLASLt uses the hardware's approximate tanh, which is only accurate enough for half floats.
   if (activation == kernel::Formula::GeluTanh && element_size(dtype) == 2) {
     return Matmul::Activation::GeluTanh;
   }
@@ -101,8 +105,8 @@ Matmul without_epilogue(Matmul call) {
   return call;
 }
 
-/// cuBLASLt's kernels for the tensor cores add the bias to the float32 sum. Those that it has for
-/// unaligned matrices and for vectors round the sum to a half float first.
+/// Whether cuBLASLt would round a half-float sum before it adds the bias. Its tensor-core kernels
+/// add the bias in float32, but those for unaligned matrices and for vectors round first.
 bool rounds_twice(const Matmul::Problem& problem) {
   constexpr int64_t kVectorBytes = 16;
   const auto whole = [&](const MatrixLayout& x) {
@@ -113,7 +117,7 @@ bool rounds_twice(const Matmul::Problem& problem) {
            whole(problem.b) && whole(problem.d));
 }
 
-/// Takes the bare product in float32, and rounds once, after the epilogue.
+/// Computes the product alone in float32, so that it is rounded only once, after the epilogue.
 bool multiply_wide(Queue& queue, const Matmul& call, kernel::Epilogue activation,
                    const Operands& operands) {
   View sums = operands.out();

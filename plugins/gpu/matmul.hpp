@@ -1,5 +1,5 @@
-// A product in cuBLASLt's terms. Its matrices are column-major, so the row-major c = a b is asked
-// for as cᵀ = bᵀ aᵀ, and a bias by column becomes the bias by row that cuBLASLt has.
+// A GEMM, described in cuBLASLt's terms. Its matrices are column-major, so the row-major C = A B is
+// requested as Cᵀ = Bᵀ Aᵀ. Our bias by column then becomes cuBLASLt's bias by row.
 #pragma once
 
 #include <compare>
@@ -13,7 +13,7 @@ namespace wick::gpu {
 struct MatrixLayout {
   int64_t rows;
   int64_t columns;
-  /// At least `rows`.
+  /// The leading dimension, which is at least `rows`.
   int64_t ld;
   int64_t batch_stride;
   /// Whether the product takes its transpose.
@@ -27,7 +27,7 @@ struct Matmul {
   /// cuBLASLt's GELU is the tanh form.
   enum class Activation : std::uint8_t { None, Relu, GeluTanh };
 
-  /// All that the choice of an algorithm depends on.
+  /// Everything that the choice of an algorithm depends on. It is the key of the plan cache.
   struct Problem {
     DType dtype;
     bool tf32;
@@ -38,7 +38,8 @@ struct Matmul {
     bool has_c;
     bool has_bias;
     Activation activation;
-    /// In bytes, of every matrix in the batch. That of d is also that of c and of the bias.
+    /// The alignment in bytes of a, b and d, over the whole batch. That of d also covers c and the
+    /// bias.
     std::array<int, 3> alignments;
     /// Whether half floats give a float32 d. There is then no c, bias or activation.
     bool widens = false;
@@ -56,7 +57,7 @@ struct Matmul {
   void* d;
 };
 
-/// The transpose of a row-major batch of matrices, if cuBLASLt can read it where it lies.
+/// The column-major layout of the transpose of `x`, if cuBLASLt can read it without a copy.
 std::optional<MatrixLayout> layout_of_transpose(const kernel::View& x);
 
 }  // namespace wick::gpu

@@ -1,4 +1,5 @@
-// The table that a plug-in exports, built on its driver.
+// The plug-in's entry point. It implements `kernel::Accelerator` on top of driver.hpp: kernel
+// dispatch, copies, streams, events and graph capture.
 #include <cstring>
 #include <deque>
 
@@ -10,7 +11,7 @@
 
 namespace wick {
 
-// The plug-in's own, since it links nothing of the library.
+// The plug-in needs its own definition, because it links nothing of the library.
 void throw_error(ErrorKind kind, const std::string& message) {
   const char* op = gpu::host().running_op();
   throw Error(kind, op != nullptr ? op + (": " + message) : message);
@@ -21,7 +22,7 @@ namespace {
 
 using kernel::Place;
 
-/// Up to here, an upload goes through a pinned block, and the host does not wait for it.
+/// An upload of up to this size is staged through pinned memory, so the host need not wait for it.
 constexpr int64_t kMostStagedBytes = 64 << 20;
 
 constinit kernel::Host the_host{};
@@ -73,8 +74,8 @@ class Plugin final : public kernel::Accelerator {
   }
 
   [[nodiscard]] bool supports(const kernel::Kernel& kernel, DType dtype) const override {
-    // A GPU composes attention, so that its products run on the tensor cores, and the fusions that
-    // its libraries lack.
+    // These fused kernels are refused, so their ops fall back to composed forms. For attention,
+    // that puts its products on the tensor cores. The others are fusions that the libraries lack.
     const auto composed = []<class K>(const K& given) {
       if constexpr (kernel::kIsOneOf<K, kernel::Gemm, kernel::Conv>) {
         return given.scaled;
@@ -145,7 +146,7 @@ class Plugin final : public kernel::Accelerator {
   }
 
   std::unique_ptr<kernel::Recording> record(int device) override {
-    // A capture can neither use cached blocks nor free them, so it makes room first.
+    // A capture can neither reuse cached blocks nor free them, so the cache is emptied first.
     gpus_[device].allocator().empty_cache();
     return std::make_unique<Recording>(gpus_[device]);
   }

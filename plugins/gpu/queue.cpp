@@ -1,3 +1,5 @@
+// Scratch memory for one op. It is freed as soon as the kernels are queued, which is safe because
+// only later work on the same stream can reuse it.
 #include "gpu/queue.hpp"
 
 #include "gpu/gpu.hpp"

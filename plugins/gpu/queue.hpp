@@ -1,3 +1,4 @@
+// The context of one op's kernel launches: the stream, scratch memory, and the fault record.
 #pragma once
 
 #include <vector>
@@ -9,10 +10,10 @@ namespace wick::gpu {
 
 class Gpu;
 
+/// The threads in a warp, and in every thread block that the plug-in launches.
 constexpr int kWarpThreads = 32;
 constexpr int kBlockThreads = 256;
 
-/// What the kernels of one launch share: their stream, and their working memory.
 class Queue : detail::Pinned {
  public:
   explicit Queue(Gpu& gpu);
@@ -23,7 +24,7 @@ class Queue : detail::Pinned {
   [[nodiscard]] bool is_captured() const;
   [[nodiscard]] Faults faults() const;
 
-  /// Unset memory, which lasts until this launch's kernels have run.
+  /// Uninitialised device memory, which stays valid until this op's kernels have run.
   template <class T = std::byte>
   T* scratch(int64_t count) {
     return static_cast<T*>(scratch_bytes(checked_mul(count, sizeof(T))));
@@ -33,7 +34,7 @@ class Queue : detail::Pinned {
     return {scratch<std::uint64_t>(count), scratch<int64_t>(count)};
   }
 
-  /// Call it once the kernels are queued.
+  /// Tells the allocator which memory the stream uses. Call it after the kernels are queued.
   void note_uses(const kernel::Operands& operands);
 
  private:

@@ -1,3 +1,4 @@
+// The life of a CUDA graph: stream capture, replay, and the return of its memory to the allocator.
 #include "gpu/recording.hpp"
 
 namespace wick::gpu {
@@ -21,7 +22,7 @@ Recording::~Recording() {
     if (open_) close();
     gpu_.drain();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // Either the step's own error is on its way, or the next call on the device will fail alike.
+    // Either the captured code is already throwing, or the next call on the device will fail too.
   }
   if (graph_ != nullptr) driver::discard_graph(graph_);
   gpu_.allocator().hand_over(stream_, previous_);
@@ -43,7 +44,7 @@ void Recording::close() {
 
 void Recording::finish() {
   close();
-  // State that was made during pauses is then ready, whichever stream replays.
+  // This waits for any work that was queued during pauses, so that any stream can replay the graph.
   gpu_.drain();
 }
 

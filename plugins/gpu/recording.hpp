@@ -1,11 +1,12 @@
+// Capture and replay of a CUDA graph.
 #pragma once
 
 #include "gpu/gpu.hpp"
 
 namespace wick::gpu {
 
-/// A capture has a stream of its own. So other threads go on as before, and the allocator keeps
-/// that stream's blocks apart for as long as the graph has their addresses.
+/// Each capture has its own stream. Other threads are then unaffected, and the allocator can
+/// reserve that stream's blocks for as long as the graph holds their addresses.
 class Recording final : public kernel::Recording {
  public:
   explicit Recording(Gpu& gpu);

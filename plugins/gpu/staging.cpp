@@ -1,3 +1,4 @@
+// Reshaped views and scratch copies of a GPU kernel's operands.
 #include "gpu/staging.hpp"
 
 #include <cstring>

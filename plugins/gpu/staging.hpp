@@ -1,4 +1,5 @@
-// Operands as the host prepares them for a kernel or a library.
+// Host-side helpers that prepare operands for a kernel or a library: reshaped views, scratch copies
+// and alignment.
 #pragma once
 
 #include "gpu/families.hpp"
@@ -8,7 +9,7 @@ namespace wick::gpu {
 /// The value of a 0-d view of host memory.
 Scalar number_in(const View& x);
 
-/// A view of the same memory, which has the same rank or is a part of it.
+/// A view of the same memory with other sizes and strides, which must outlive it.
 View reshaped(const View& x, Sizes sizes, Sizes strides);
 
 /// Scratch memory in the shape of `x`, with these dense strides, which must outlive it.

@@ -1,4 +1,4 @@
-// The transport for host memory, on MPI.
+// Collectives on host memory, through MPI.
 #include <mpi.h>
 #include <wick/error.hpp>
 
@@ -16,7 +16,8 @@ namespace {
 using kernel::Combination;
 using kernel::Notice;
 
-/// MPI 3 counts in an int, and its reductions take as much again in scratch memory.
+/// The most elements in one MPI call. MPI 3 counts in an int, and a reduction needs scratch memory
+/// as large as its data.
 constexpr int64_t kLongestRun = 1 << 25;
 
 void check(int status, const char* call) {
@@ -158,7 +159,8 @@ class Network final : public kernel::Network {
       throw Error(ErrorKind::Value,
                   "a program that starts MPI itself must ask for MPI_THREAD_MULTIPLE");
     }
-    // This thread shares its core with backward. The user's own setting stands.
+    // MPI should yield while it waits, because this thread shares a core with the backward pass. A
+    // value that the user has set is kept.
     setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
     check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level), "MPI_Init_thread");
     has_started_mpi_ = true;
@@ -167,7 +169,8 @@ class Network final : public kernel::Network {
   bool has_started_mpi_ = false;
   MPI_Comm world_ = MPI_COMM_NULL;
   Place place_;
-  /// An exchange that has timed out cannot be called off, so what it uses lives here.
+  /// An exchange that has timed out cannot be cancelled, so its request and buffers must outlive
+  /// the call.
   MPI_Request request_ = MPI_REQUEST_NULL;
   Notice sent_{};
   std::vector<Notice> gathered_;

@@ -1,5 +1,5 @@
-// Runs the kernels' bodies on the host, a thread at a time, in an order that none may rely on.
-// cuda/launcher.hpp says what each of these does.
+// Runs GPU kernel bodies on the host, one thread at a time. The order is shuffled, so a body that
+// depends on the order of threads fails its tests. cuda/launcher.hpp documents each function.
 #pragma once
 
 #include <complex>
@@ -29,7 +29,8 @@ inline bool replace(unsigned* word, unsigned expected, unsigned value) {
   return std::atomic_ref(*word).compare_exchange_strong(expected, value);
 }
 
-/// Visits each number below `count` once. A stride near the golden section scatters them most.
+/// Visits each number below `count` once. A stride near `count` over the golden ratio scatters them
+/// best.
 template <class Visit>
 void for_each_shuffled(int64_t count, const Visit& visit) {
   int64_t stride = count / 8 * 5 + 3;

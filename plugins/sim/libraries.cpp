@@ -1,5 +1,6 @@
-// Stand-ins for cuBLASLt, cuDNN and CUB's sort. Each is written from the library's documented
-// contract, knows nothing of tensors, and refuses a call that breaks that contract.
+// Naive reference versions of cuBLASLt's GEMM, cuDNN's convolution and CUB's sort. Each follows the
+// library's documented contract, knows nothing of tensors, and refuses a call that breaks that
+// contract.
 #include <algorithm>
 #include <numeric>
 
@@ -34,7 +35,7 @@ T as_input(T value, bool tf32) {
   return value;
 }
 
-/// Calls `body` with zeros of the stored type and of the one that sums are carried in.
+/// Calls `body` with a zero of the stored type and a zero of the accumulator type.
 template <class Body>
 void visit_inexact(DType dtype, const Body& body) {
   visit_dtype(dtype, [&]<class Stored>(Stored zero) {
@@ -49,7 +50,7 @@ void visit_inexact(DType dtype, const Body& body) {
 int64_t rows_of(const MatrixLayout& x) { return x.transposed ? x.columns : x.rows; }
 int64_t columns_of(const MatrixLayout& x) { return x.transposed ? x.rows : x.columns; }
 
-/// op(x) of one batch, column-major and packed.
+/// Copies op(x), for one matrix of the batch, into a dense column-major array.
 template <class Stored, class T>
 std::vector<T> unpack(const void* data, const MatrixLayout& x, int64_t batch, bool tf32) {
   std::vector<T> values(x.rows * x.columns);
@@ -194,8 +195,8 @@ void convolve_now(const Convolution& call) {
 
 bool multiply(Queue& queue, const Matmul& call) {
   check(call);
-  // cuBLASLt may have no algorithm for an epilogue. Here that is so for float64, to test the way
-  // out.
+  // cuBLASLt may have no algorithm for an epilogue. The simulation has none for float64, so that
+  // the fallback is tested.
   const Matmul::Problem& problem = call.problem;
   const bool fuses = problem.has_bias || problem.activation != Matmul::Activation::None;
   if (fuses && problem.dtype == DType::Float64) return false;

@@ -1,5 +1,6 @@
-// A wait runs only the work that it must: its own stream's, and what that stream waits for. So work
-// that lacks a synchronisation sees memory that has not been written.
+// Simulated streams, events and graphs, which implement gpu/driver.hpp on the host. Work runs
+// lazily: a synchronisation runs only its own stream's work, and what that stream waits for. So
+// code that lacks a synchronisation reads unwritten memory, and fails its tests.
 #include "sim/machine.hpp"
 
 #include <chrono>
@@ -24,13 +25,13 @@ using Clock = std::chrono::steady_clock;
 using Work = std::function<void()>;
 using Graph = std::vector<Work>;
 
-/// A device that is only ever polled must still get on with its work.
-constexpr int kPatientPolls = 100;
+/// After this many polls of an event, the work runs anyway, so that a polling loop ends.
+constexpr int kMostPolls = 100;
 
-struct Line {
+struct StreamState {
   std::deque<Work> pending;
   int64_t started = 0;
-  /// Those in vain, since work last ran.
+  /// The polls that have failed since work last ran.
   int polls = 0;
   std::unique_ptr<Graph> capture;
 
@@ -47,8 +48,8 @@ struct Line {
   }
 };
 
-struct Point {
-  Line* line;
+struct EventState {
+  StreamState* queue;
   int64_t position;
   std::shared_ptr<Clock::time_point> time;
 };
@@ -64,25 +65,25 @@ struct Machine {
     Machine& machine;
   };
 
-  void run(Line& line, int64_t position) {
-    if (line.started >= position) return;
+  void run(StreamState& queue, int64_t position) {
+    if (queue.started >= position) return;
     const Running running(*this);
-    line.run_to(position);
+    queue.run_to(position);
   }
 
   static void add(gpu::Stream stream, Work work) {
-    Line& line = *static_cast<Line*>(stream.handle);
-    if (line.capture) {
-      line.capture->push_back(std::move(work));
+    StreamState& queue = *static_cast<StreamState*>(stream.handle);
+    if (queue.capture) {
+      queue.capture->push_back(std::move(work));
     } else {
-      line.pending.push_back(std::move(work));
+      queue.pending.push_back(std::move(work));
     }
   }
 
   std::mutex mutex;
   std::array<Memory, kDevices> memories;
-  std::deque<Line> lines;
-  std::vector<Line*> spare_lines;
+  std::deque<StreamState> queues;
+  std::vector<StreamState*> spare_queues;
 };
 
 Machine& machine() {
@@ -92,14 +93,14 @@ Machine& machine() {
 
 Controls& controls() { return *wick_sim_controls(); }
 
-/// On CUDA, these would break the capture.
-Line& uncaptured(gpu::Stream stream) {
-  Line& line = *static_cast<Line*>(stream.handle);
-  if (line.capture) fail(ErrorKind::Device, "a stream was waited for while it was captured");
-  return line;
+/// Refuses a stream that is being captured, for the calls that would break a capture on CUDA.
+StreamState& uncaptured(gpu::Stream stream) {
+  StreamState& queue = *static_cast<StreamState*>(stream.handle);
+  if (queue.capture) fail(ErrorKind::Device, "a stream was waited for while it was captured");
+  return queue;
 }
 
-Point& point_of(gpu::driver::Event event) { return *static_cast<Point*>(event.handle); }
+EventState& state_of(gpu::driver::Event event) { return *static_cast<EventState*>(event.handle); }
 
 }  // namespace
 
@@ -166,8 +167,8 @@ void inspect(Stream stream, const void* address) {
 
 Stream new_stream(int device) {
   const std::scoped_lock lock(machine().mutex);
-  std::vector<Line*>& spare = machine().spare_lines;
-  if (spare.empty()) return {device, &machine().lines.emplace_back()};
+  std::vector<StreamState*>& spare = machine().spare_queues;
+  if (spare.empty()) return {device, &machine().queues.emplace_back()};
   const Stream stream{device, spare.back()};
   spare.pop_back();
   return stream;
@@ -175,14 +176,14 @@ Stream new_stream(int device) {
 
 void discard(Stream stream) noexcept {
   const std::scoped_lock lock(machine().mutex);
-  machine().spare_lines.push_back(static_cast<Line*>(stream.handle));
+  machine().spare_queues.push_back(static_cast<StreamState*>(stream.handle));
 }
 
 void synchronize(Stream stream) {
   ++controls().waits;
   const std::scoped_lock lock(machine().mutex);
-  Line& line = uncaptured(stream);
-  machine().run(line, line.end());
+  StreamState& queue = uncaptured(stream);
+  machine().run(queue, queue.end());
 }
 
 void connect(int /*from*/, int /*to*/) {}
@@ -193,37 +194,37 @@ void copy(Stream stream, void* to, const void* from, int64_t bytes) {
 
 Event record(Stream stream, bool timed) {
   const std::scoped_lock lock(machine().mutex);
-  Line& line = uncaptured(stream);
+  StreamState& queue = uncaptured(stream);
   const auto time = timed ? std::make_shared<Clock::time_point>() : nullptr;
-  if (timed) line.pending.emplace_back([time] { *time = Clock::now(); });
-  return {stream.device, new Point{&line, line.end(), time}};
+  if (timed) queue.pending.emplace_back([time] { *time = Clock::now(); });
+  return {stream.device, new EventState{&queue, queue.end(), time}};
 }
 
-void discard(Event event) noexcept { delete &point_of(event); }
+void discard(Event event) noexcept { delete &state_of(event); }
 
 bool has_passed(Event event) {
   const std::scoped_lock lock(machine().mutex);
-  const Point& point = point_of(event);
-  Line& line = *point.line;
-  if (line.started >= point.position) return true;
-  if (++line.polls > kPatientPolls) machine().run(line, point.position);
+  const EventState& point = state_of(event);
+  StreamState& queue = *point.queue;
+  if (queue.started >= point.position) return true;
+  if (++queue.polls > kMostPolls) machine().run(queue, point.position);
   return false;
 }
 
 void synchronize(Event event) {
   ++controls().waits;
   const std::scoped_lock lock(machine().mutex);
-  machine().run(*point_of(event).line, point_of(event).position);
+  machine().run(*state_of(event).queue, state_of(event).position);
 }
 
 void hold_until(Stream stream, Event event) {
   const std::scoped_lock lock(machine().mutex);
   uncaptured(stream).pending.emplace_back(
-      [point = point_of(event)] { point.line->run_to(point.position); });
+      [point = state_of(event)] { point.queue->run_to(point.position); });
 }
 
 double milliseconds_between(Event start, Event end) {
-  const auto elapsed = *point_of(end).time - *point_of(start).time;
+  const auto elapsed = *state_of(end).time - *state_of(start).time;
   return std::chrono::duration<double, std::milli>(elapsed).count();
 }
 
@@ -234,7 +235,7 @@ void begin_capture(Stream stream) {
 
 void* end_capture(Stream stream) {
   const std::scoped_lock lock(machine().mutex);
-  return static_cast<Line*>(stream.handle)->capture.release();
+  return static_cast<StreamState*>(stream.handle)->capture.release();
 }
 
 void launch_graph(Stream stream, void* graph) {

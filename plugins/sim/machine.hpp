@@ -1,4 +1,4 @@
-// The simulated hardware: queues that run only when someone waits for them.
+// The simulated GPU's streams: queues of work that run only when something waits for them.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Simulated device memory: a bump allocator over one mapped arena, with poisoning and guard bytes.
 #include "sim/memory.hpp"
 
 #include <sys/mman.h>
@@ -9,14 +10,15 @@
 namespace wick::sim {
 namespace {
 
-/// Addresses only: pages are taken as they are touched.
+/// The arena costs only address space until its pages are touched.
 constexpr int64_t kArenaBytes = int64_t{256} << 30;
 constexpr int64_t kHugePage = 2 << 20;
-/// Also the alignment that CUDA gives.
+/// The guard on each side of a buffer. It also gives buffers cudaMalloc's alignment.
 constexpr int64_t kGuardBytes = 256;
-/// NaN in every floating dtype, so that a read of a guard, or of unset memory, shows in the result.
+/// These bytes are NaN in every floating dtype, so a read of a guard or of uninitialised memory
+/// shows in the result.
 constexpr std::byte kPoison{0xFF};
-/// Leaves the pages of a vast buffer untouched.
+/// Only this much of a buffer is poisoned, so that a huge one's pages stay untouched.
 constexpr int64_t kMostPoisoned = 64 << 20;
 
 }  // namespace
@@ -27,18 +29,19 @@ void* Memory::allocate(int64_t bytes, int64_t most) {
     void* pages =
         mmap(nullptr, kArenaBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED) return nullptr;
-    // Each synchronisation changes every page's protection twice.
+    // Huge pages make it cheaper to change every page's protection, which each synchronisation does
+    // twice.
     madvise(pages, kArenaBytes, MADV_HUGEPAGE);
     arena_ = static_cast<std::byte*>(pages);
   }
-  std::byte* data = arena_ + reach_ + kGuardBytes;
+  std::byte* data = arena_ + high_water_ + kGuardBytes;
   if (const auto spare = spare_.find(bytes); spare != spare_.end()) {
     data = spare->second;
     spare_.erase(spare);
   } else {
-    const int64_t end = reach_ + round_up(bytes, kGuardBytes) + 2 * kGuardBytes;
+    const int64_t end = high_water_ + round_up(bytes, kGuardBytes) + 2 * kGuardBytes;
     if (end > kArenaBytes) return nullptr;
-    reach_ = end;
+    high_water_ = end;
   }
   held_ += bytes;
   buffers_.emplace(data, Buffer{bytes});
@@ -66,8 +69,9 @@ bool Memory::contains(const void* address) const {
 }
 
 void Memory::set_accessible(bool accessible) const {
-  if (reach_ == 0) return;
-  mprotect(arena_, round_up(reach_, kHugePage), accessible ? PROT_READ | PROT_WRITE : PROT_NONE);
+  if (high_water_ == 0) return;
+  mprotect(arena_, round_up(high_water_, kHugePage),
+           accessible ? PROT_READ | PROT_WRITE : PROT_NONE);
 }
 
 void Memory::prepare(void* memory, int64_t bytes) {

@@ -1,5 +1,6 @@
-// The simulated devices' memory. The host faults if it touches it, and each buffer has guard bytes.
-// The caller holds the machine's lock.
+// The simulated devices' memory. It is page-protected, so the host faults if it touches it outside
+// a kernel, and each buffer has guard bytes that catch overruns. The caller holds the machine's
+// lock.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +13,7 @@ using std::int64_t;
 
 class Memory {
  public:
-  /// Null if it would then hold more than `most`.
+  /// Returns null if more than `most` bytes would then be allocated.
   void* allocate(int64_t bytes, int64_t most);
   void release(void* memory);
   [[nodiscard]] int64_t held() const { return held_; }
@@ -20,8 +21,9 @@ class Memory {
 
   void set_accessible(bool accessible) const;
 
-  // These need access.
-  /// Fills a buffer with NaN, and puts its guards around its first `bytes`.
+  // These three need the memory to be accessible.
+  //
+  // `prepare` fills a buffer with NaN, and puts guard bytes around its first `bytes`.
   void prepare(void* memory, int64_t bytes);
   [[nodiscard]] bool has_intact_guards(const void* address) const;
   void overrun_latest();
@@ -38,7 +40,7 @@ class Memory {
 
   std::byte* arena_ = nullptr;
   /// How much of the arena has ever been used.
-  int64_t reach_ = 0;
+  int64_t high_water_ = 0;
   int64_t held_ = 0;
   Buffers buffers_;
   /// Released buffers, by capacity.

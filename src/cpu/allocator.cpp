@@ -1,3 +1,5 @@
+// The CPU's caching allocator. It picks a source by size: per-thread caches for tiny blocks, malloc
+// for small ones, free lists by size class from 1 KB, and the page heap from 128 KB.
 #include "cpu/allocator.hpp"
 
 #include <algorithm>
@@ -19,23 +21,25 @@ namespace {
 
 // Below this, malloc's own thread caches are faster than a shared list.
 constexpr int64_t kSmallestCached = 1024;
+/// By default, glibc's malloc starts to map and unmap each block at this size.
 constexpr int64_t kSmallestPaged = 128 << 10;
+/// Larger requests fail at once, so that rounding a size up cannot overflow.
 constexpr int64_t kLargestRequest = int64_t{1} << 56;
 constexpr int64_t kCacheLine = 64;
 
 std::atomic<int64_t> allocated_bytes = 0;
 std::atomic<int64_t> peak_bytes = 0;
 
-// Four classes to each doubling, so that nearby sizes share blocks.
+// There are four size classes for each power of two, so that nearby sizes share blocks.
 int64_t size_class(int64_t bytes) {
   return round_up(bytes,
                   static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)) / 4));
 }
 
-/// Large blocks are runs of pages. The others are malloc's, and are kept by their class.
+/// Caches freed blocks. Large ones are runs of pages, and the others come from malloc.
 class BlockCache {
  public:
-  /// Null if the system has no more.
+  /// Returns null if the system is out of memory.
   void* take(int64_t bytes) {
     const std::scoped_lock lock(mutex_);
     if (bytes >= kSmallestPaged) return pages_.take(round_up(bytes, pages_.page));
@@ -61,7 +65,8 @@ class BlockCache {
         std::free(block);
       }
     }
-    // A program whose shapes keep changing would fill any fixed limit with blocks that never fit.
+    // The cache is also bounded by the peak in use. Otherwise a program whose shapes keep changing
+    // would fill it with blocks that never fit again.
     const int64_t useful = 2 * peak_bytes.load(std::memory_order_relaxed) + (64 << 20);
     evict_down_to(std::min<int64_t>(limit, useful));
   }
@@ -81,7 +86,7 @@ class BlockCache {
  private:
   void evict_down_to(int64_t bytes) {
     if (class_bytes_ + pages_.cached_bytes() <= bytes) return;
-    // malloc makes its blocks again with no fault, so they go first.
+    // malloc's blocks go first, because it can hand them out again without a page fault.
     for (auto& [size, blocks] : classes_) {
       for (; !blocks.empty() && class_bytes_ + pages_.cached_bytes() > bytes; blocks.pop_back()) {
         std::free(blocks.back());

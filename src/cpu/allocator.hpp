@@ -1,5 +1,5 @@
-// The caching allocator. Reuse matters because a fresh page costs a fault, and a training step
-// would otherwise take thousands.
+// The CPU's caching allocator. It keeps freed blocks for reuse, because each fresh page costs a
+// page fault, and a training step would otherwise take thousands.
 #pragma once
 
 #include <wick/runtime.hpp>

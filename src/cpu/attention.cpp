@@ -1,6 +1,11 @@
-// Attention in tiles. A block of keys is packed once and meets strips of queries, whose scores
-// never leave the cache. Forward keeps a running softmax; backward computes the weights again from
-// its two statistics. Strips and blocks follow from the shapes alone, so threads change no bit.
+// Flash attention, forward and backward: softmax(Q Kᵀ * scale + mask) V, computed in tiles so that
+// the full matrix of scores is never stored. It supports causal masks, dropout and grouped-query
+// attention (GQA).
+//
+// Forward packs a block of keys and values once, and multiplies strips of queries by it. An online
+// softmax keeps each query's running maximum and sum, and rescales its output when the maximum
+// grows. Backward recomputes the attention weights from those two numbers. Every product runs on
+// the GEMM micro-kernel. The order of additions depends only on the shapes, never on the threads.
 #include <limits>
 
 #include "cpu/allocator.hpp"
@@ -12,13 +17,15 @@
 namespace wick::cpu {
 namespace {
 
+/// The keys in one block. A forward strip's float32 scores then take 26 KB, and stay in the cache.
 constexpr int64_t kKeyBlock = 256;
-/// Not a power of two, so that a column of scores does not crowd into a decoding sets of the cache.
+/// The row stride of the scores. A power of two would map a column of them to a few cache sets.
 constexpr int64_t kScoreStride = kKeyBlock + 16;
-/// Short strips waste little above a causal diagonal. Backward's are the depth of two products.
+/// The queries in one strip. Short strips waste little work above a causal diagonal. Backward's are
+/// longer because their length is the K of the products that give dK and dV.
 constexpr int64_t kForwardStrip = 4 * kMR;
 constexpr int64_t kBackwardStrip = 8 * kMR;
-/// The queries that share each packing of the keys, in forward.
+/// The most queries in one forward task. They share the cost of packing each block of keys.
 constexpr int64_t kQueryBlock = 8 * kForwardStrip;
 
 /// One head's rows of a tensor. `data` is null for an operand that was left out.
@@ -46,7 +53,7 @@ struct Extents {
   int64_t depth;
 };
 
-/// c = a * b, or c += a * b. There are at most `kKeyBlock` rows.
+/// Computes c = a * b, or c += a * b with `accumulate`. There are at most `kKeyBlock` rows.
 template <class T>
 void multiply(const Rows<T>& c, const Matrix<T>& a, const Panels<T>& b, Extents size,
               bool accumulate) {
@@ -66,7 +73,7 @@ void multiply(const Rows<T>& c, const Matrix<T>& a, const Panels<T>& b, Extents 
       .run();
 }
 
-/// Room for a matrix in panels.
+/// A reusable buffer into which a matrix is packed as panels.
 template <class T>
 class Packer {
  public:
@@ -82,7 +89,8 @@ class Packer {
   Buffer<T> memory_;
 };
 
-/// Room for a strip's scores. It starts as zeros, because the routines read whole vectors.
+/// A buffer for one strip's scores. It starts as zeros because the softmax reads whole vectors,
+/// past the last visible key.
 template <class T>
 class ScoreBuffer {
  public:
@@ -106,7 +114,7 @@ struct Problem {
         width(operands.in(0).sizes[3]),
         value_width(operands.in(2).sizes[3]) {}
 
-  /// How many keys of the block that starts at `key` a query sees.
+  /// How many keys of the block that starts at `key` the causal mask lets a query see.
   [[nodiscard]] int64_t visible_keys(int64_t query, int64_t key) const {
     return std::clamp<int64_t>(query + settings.reach + 1 - key, 0,
                                std::min(kKeyBlock, keys - key));
@@ -115,7 +123,7 @@ struct Problem {
   const kernel::Attention& settings;
   const Operands& operands;
   int64_t heads;
-  /// The heads of queries for each head of keys.
+  /// The query heads that share each key head. It is above 1 with GQA.
   int64_t group;
   int64_t queries;
   int64_t keys;
@@ -154,6 +162,7 @@ struct Head {
   const Problem& problem;
 };
 
+/// One thread's buffers for the forward pass.
 template <class T>
 class Forward {
  public:
@@ -163,6 +172,7 @@ class Forward {
         pack_values_(kKeyBlock, p.value_width),
         scores_(std::min(kForwardStrip, p.queries)) {}
 
+  /// Computes the outputs of `count` queries of one head, from `first` on.
   void run(int64_t batch, int64_t head_number, int64_t first, int64_t count) {
     const Head<T> head(p_, batch, head_number);
     const Rows<T> y(p_.operands.out(), batch, head_number);
@@ -185,11 +195,14 @@ class Forward {
   }
 
  private:
+  /// Adds the block of keys at `key` to the queries' outputs, which are not yet divided by their
+  /// sums.
   void attend_to_block(const Head<T>& head, const Rows<T>& y, int64_t first, int64_t count,
                        int64_t key) {
     const Routines<T>& simd = routines<T>();
     const int64_t keys = p_.visible_keys(first + count - 1, key);
-    // A decoding queries, as in decoding, would read a packed copy only once.
+    // A few queries would read packed keys only once, so they take dot products with the keys in
+    // place.
     const bool decoding = p_.queries <= kMaxGemvRows;
     const Panels<T> k =
         decoding ? Panels<T>{} : pack_keys_(head.k.from(key).transposed(), p_.width, keys);
@@ -224,9 +237,11 @@ class Forward {
   std::array<OnlineSoftmax<T>, kQueryBlock> softmaxes_{};
 };
 
-/// A task is one head of keys with all its queries, so that no two add to one gradient. With too
-/// decoding heads for the threads, it is a block of keys or some queries. Both kinds then find the
-/// weights, and each gradient still gets the same terms in the same order.
+/// One thread's buffers for the backward pass.
+///
+/// A task is normally one key head with all its queries, so no two threads add to one gradient. If
+/// there are too few heads for the threads, a task computes either dK and dV for one block of keys,
+/// or dQ for one strip of queries. Each gradient gets the same terms in the same order either way.
 template <class T>
 class Backward {
  public:
@@ -239,7 +254,8 @@ class Backward {
         weights_(kBackwardStrip),
         grads_(kBackwardStrip) {}
 
-  /// The queries and the keys are each a first and an end.
+  /// `queries` and `keys` are half-open ranges. `for_queries` asks for dQ, and `for_keys` for dK
+  /// and dV.
   struct Task {
     int64_t batch;
     int64_t key_head;
@@ -289,6 +305,8 @@ class Backward {
     for (int64_t i = range[0]; i < range[1]; ++i) std::fill_n(rows[i], view.sizes[3], T(0));
   }
 
+  /// With P the attention weights and dS the scores' gradient, this recomputes P, finds dP = dY Vᵀ
+  /// and dS, and then adds dS K to dQ, dSᵀ Q to dK, and Pᵀ dY to dV.
   void backpropagate_strip(const Task& task, const Block& block, int64_t head_number, int64_t top,
                            int64_t rows) {
     const int64_t batch = task.batch;
@@ -346,7 +364,8 @@ void attend_backward(const Problem& p) {
   const int64_t heads = p.operands.in().sizes[0] * key_heads;
   const int64_t strip = Backward<T>::strip_of(p);
   const int64_t blocks = ceil_div(p.keys, kKeyBlock);
-  // Finding the weights twice adds two products to five.
+  // Splitting a head recomputes P and dP in both kinds of task, which makes seven products of five.
+  // So it pays only when half of the threads or more would be idle.
   const bool splits = available_threads() >= 2 * heads && blocks > 1;
   const int64_t pieces = splits ? blocks + ceil_div(p.queries, strip) : 1;
   const int64_t work = p.group * p.queries * p.keys * (p.width + p.value_width) / pieces;

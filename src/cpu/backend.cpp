@@ -1,3 +1,5 @@
+// The CPU backend. It dispatches each kernel descriptor to its `run` function. If that function
+// takes only the working types, other operands are converted to temporary copies around the call.
 #include "cpu/backend.hpp"
 
 #include <algorithm>
@@ -20,7 +22,8 @@ constexpr bool kTakesAnyDType =
     kIsOneOf<K, kernel::Map, kernel::Copy, kernel::Range, kernel::Random, kernel::Reduce,
              kernel::Gather, kernel::Sort, kernel::Search, kernel::Require>;
 
-/// The kernels that add to their outputs, or may fail after writing none of them.
+/// Kernels whose outputs must be converted on the way in too, because they update them or may leave
+/// them unwritten.
 template <class K>
 constexpr bool kReadsOutputs =
     kIsOneOf<K, kernel::Scatter, kernel::BatchNorm, kernel::Step, kernel::Unscale>;
@@ -30,8 +33,8 @@ bool only_moves(const kernel::Scatter& scatter) {
   return scatter.kind == kernel::Scatter::Kind::Assign;
 }
 
-/// A product widens its right operand piece by piece, because that is usually a large weight. In
-/// pairs, it widens neither.
+/// Whether the kernel takes this operand unconverted. A GEMM widens B block by block, because B is
+/// usually a large weight. With `PackedBFloat16`, it widens neither A nor B.
 bool widens_itself(const auto& /*kernel*/, const Operands& /*operands*/, const View& /*view*/) {
   return false;
 }
@@ -44,7 +47,7 @@ void copy(const View& to, const View& from) {
   if (to.count > 0) run(kernel::Copy{}, {{&to, 1}, {&from, 1}});
 }
 
-/// An operand's stand-in in a working type, with the same order of strides.
+/// A temporary for an operand, in a working type and with the same order of strides.
 struct Widened {
   Widened(const View& narrow, DType dtype)
       : strides(narrow.contiguous ? contiguous_strides(narrow.sizes)

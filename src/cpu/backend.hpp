@@ -1,3 +1,4 @@
+// The CPU's implementation of the device interface.
 #pragma once
 
 #include "kernel/backend.hpp"

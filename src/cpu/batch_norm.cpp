@@ -1,3 +1,8 @@
+// Batch normalisation over channels-last data, seen as [rows, channels], with an optional fused
+// ReLU and max pooling. Each direction is a reduction down the rows and then an elementwise pass.
+//
+// The variance comes from a blocked two-pass algorithm: each block of rows is centred on its own
+// mean while it is in the cache, and the blocks' moments are combined in double.
 #include <algorithm>
 #include <cmath>
 #include <vector>
@@ -11,17 +16,20 @@
 namespace wick::cpu {
 namespace {
 
+/// The rows in one block. A block is summed in the working type and read twice, so it is short.
 constexpr int64_t kBlockRows = 128;
+/// The most tasks in a reduction. Each has partial sums of its own, which one thread adds up.
 constexpr int64_t kMostParts = 64;
 
-/// Two sums in double for each channel. `add_block(totals, scratch, row, rows)` adds those of some
-/// rows, with room for three values a channel in `scratch`. The parts follow from the shape alone.
+/// Computes two sums for each channel, in double. `add_block(totals, scratch, row, rows)` adds one
+/// block's terms, and `scratch` holds three values for each channel. The split into parts depends
+/// only on the shape, so the thread count changes no result.
 template <class T, class AddBlock>
 std::vector<double> channel_sums(int64_t rows, int64_t channels, const AddBlock& add_block) {
   const int64_t blocks = ceil_div(rows, kBlockRows);
   const int64_t parts =
       std::clamp<int64_t>(rows * channels / 32768, 1, std::clamp<int64_t>(blocks, 1, kMostParts));
-  // A cache line apart, so that two threads never write to the same one.
+  // The parts' sums are a cache line apart, to avoid false sharing.
   const int64_t stride = round_up(2 * channels, 8) + 8;
   const Buffer<double> partials(parts * stride);
   parallel_for(parts, 1, [&](int64_t begin, int64_t end) {
@@ -41,8 +49,8 @@ std::vector<double> channel_sums(int64_t rows, int64_t channels, const AddBlock&
   return totals;
 }
 
-/// The sums of x - x[0] and of its square. Each block is centred on its own mean while it is in the
-/// cache, so one pass over memory loses nothing to cancellation.
+/// Each channel's sums of x - x[0] and of its square. Centring each block avoids the cancellation
+/// of the textbook formula, with only one pass over memory.
 template <class T>
 std::vector<double> shifted_moments(const T* x, int64_t rows, int64_t channels) {
   return channel_sums<T>(
@@ -60,6 +68,7 @@ std::vector<double> shifted_moments(const T* x, int64_t rows, int64_t channels) 
       });
 }
 
+/// Folds the weight and invstd into one scale for each channel.
 template <class T>
 class Affine {
  public:
@@ -138,7 +147,7 @@ void backward(const kernel::BatchNormGrad& norm, const Operands& operands) {
   const int64_t rows = operands.in(0).count / channels;
   const Affine<T> affine(operands, operands.in(3), operands.in(4), norm.relu);
 
-  // Through a pool, only its winners have a gradient.
+  // With fused max pooling, only the maxima have a gradient, and forward saved their values of x.
   const T* sources = norm.pooled ? operands.in(7).as<T>() : x;
   const std::vector<double> sums = channel_sums<T>(
       operands.in(5).count / channels, channels,

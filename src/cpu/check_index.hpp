@@ -1,3 +1,4 @@
+// The bounds check for indices that come from a tensor's data.
 #pragma once
 
 #include "base/fail.hpp"
@@ -10,6 +11,7 @@ namespace wick::cpu {
 }
 
 inline void check_index(int64_t index, int64_t size) {
+  // As unsigned, a negative index is huge, so one comparison checks both ends.
   if (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(size))
     fail_index(index, size);
 }

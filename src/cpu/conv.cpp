@@ -1,4 +1,10 @@
-// Convolution, and the gradient of its input, which is a convolution too.
+// 2-d convolution as an implicit GEMM, over channels-last images. The rows of A are the input's
+// patches, read in place with no im2col copy (patches.hpp). B is the packed weight, with K =
+// taps × input channels, where a tap is one position in the filter. A depthwise convolution has a
+// direct kernel instead, and most 3 × 3 ones go to winograd.cpp.
+//
+// The input's gradient is a convolution too, of dy with the flipped filter, so it runs here. The
+// weight's gradient is in conv_weight_grad.cpp.
 #include <algorithm>
 #include <optional>
 
@@ -17,14 +23,18 @@ namespace {
 
 using kernel::Conv;
 
+/// The output pixels in one task, which is the GEMM's MC. It bounds the size of a padded copy.
 constexpr int64_t kBandPixels = 256;
 
-/// Segments whose lengths add up to one block of the depth.
+/// The segments of a patch that make up one KC block.
 struct KCBlock {
+  /// Where the block starts along K.
   int64_t first = 0;
   std::vector<Segment> segments;
 };
 
+/// Cuts a patch's `depth` elements into even KC blocks, and merges taps that are adjacent in
+/// memory.
 std::vector<KCBlock> split_into_kc_blocks(const std::vector<Segment>& taps, int64_t depth) {
   const int64_t size = even_block_size(depth, kMaxKC);
   std::vector<KCBlock> blocks(1);
@@ -46,7 +56,7 @@ std::vector<KCBlock> split_into_kc_blocks(const std::vector<Segment>& taps, int6
   return blocks;
 }
 
-/// result = source correlated with the weight, on the positions that two axes give.
+/// Cross-correlates the source with the weight, at the output positions that the two axes describe.
 template <class T>
 class ImplicitGemm {
  public:
@@ -80,7 +90,8 @@ class ImplicitGemm {
     }
     T* weights = reinterpret_cast<T*>(pack->data());
 
-    // With few bands, as at batch 1, the threads share out the output channels too.
+    // With few bands of pixels, as at batch size 1, the output channels are split too, to give each
+    // thread about four tasks.
     const int64_t panel = routines<T>().nr;
     const int64_t panels = depthwise_ ? 1 : conv_.groups * ceil_div(outputs_, panel);
     const int64_t shares =
@@ -113,7 +124,7 @@ class ImplicitGemm {
   }
 
  private:
-  /// Fewer, where there would not be a band and a panel for each thread.
+  /// The pixels in a band: `kBandPixels`, or fewer if some threads would otherwise have no task.
   [[nodiscard]] int64_t band_pixels() const {
     const int64_t panels = depthwise_ ? 1 : conv_.groups * ceil_div(outputs_, routines<T>().nr);
     const int64_t pixels = source_.count * down_.count * across_.count;
@@ -145,7 +156,9 @@ class ImplicitGemm {
       return;
     }
     const Panels<T> panel = group_panels(weights, group).at(0, column);
-    // Taps that lie side by side are quick to read only together.
+    // If a filter's taps are adjacent in memory, packing one tap at a time would read each cache
+    // line many times. So they are gathered together below, unless this pass uses under a quarter
+    // of them.
     if (!filters.has_runs_of_taps() || 4 * std::ssize(taps_) < filters.taps) {
       for_each_tap([&](int64_t tap, int64_t index) {
         panel.at(tap * inputs_, 0).pack(filters.of_tap(index).at(0, column), inputs_, columns);
@@ -168,6 +181,7 @@ class ImplicitGemm {
     return Panels<T>::packed(weights + group * group_size_, depth_, outputs_);
   }
 
+  /// Lists the address of each output pixel of a band. These are the rows of C.
   void list_results(const Band& band, T** results) const {
     const int64_t step = across_.result_step * result_.channels;
     for (int64_t image = band.image; image < band.image + band.images; ++image) {
@@ -178,7 +192,8 @@ class ImplicitGemm {
     }
   }
 
-  /// Computes the panels from `begin` to `end`, which are numbered through all groups.
+  /// Computes the output channels of the panels from `begin` to `end`. Panels are numbered
+  /// consecutively across all groups.
   void multiply(std::span<const T*> pixels, T* const* results, T* weights, int64_t begin,
                 int64_t end) const {
     const int64_t panel = routines<T>().nr;
@@ -200,7 +215,8 @@ class ImplicitGemm {
                                 .c = {.rows = results, .first_column = channel, .columns = columns},
                                 .bias = bias_,
                                 .accumulate = block.first > 0};
-        // A pointwise convolution has too little to do with each pixel to wait for it.
+        // A 1 × 1 convolution does too little work on each pixel to hide its cache misses, so it
+        // prefetches the next band's inputs and outputs.
         if (taps_.size() == 1 && blocks_.size() == 1 && across_.source_step == 1 &&
             columns == result_.channels) {
           const auto after = [](const T* last) { return reinterpret_cast<std::uintptr_t>(last); };
@@ -224,12 +240,13 @@ class ImplicitGemm {
   const T* bias_;
   const Axis& down_;
   const Axis& across_;
-  /// The channels of one group.
+  /// The input and output channels of one group.
   int64_t inputs_;
   int64_t outputs_;
   bool depthwise_;
   Patches<T> patches_;
   std::vector<Segment> taps_;
+  /// The GEMM's K.
   int64_t depth_;
   std::vector<KCBlock> blocks_;
   /// The elements of one group's packed weights.
@@ -241,6 +258,7 @@ class ImplicitGemm {
 void run(const Conv& conv, const Operands& operands) {
   const auto winograd =
       conv.pass == Conv::Pass::WeightGrad ? winograd_weight_grad : winograd_correlate;
+  // Winograd gives up if it meets huge or non-finite values, and the direct sum then takes over.
   if (suits_winograd(conv, operands) && winograd(conv, operands)) return;
   if (conv.pass == Conv::Pass::WeightGrad) {
     conv_weight_grad(conv, operands);
@@ -257,6 +275,7 @@ void run(const Conv& conv, const Operands& operands) {
     correlate(Axis::forward(vertical, height), Axis::forward(horizontal, width));
     return;
   }
+  // The input's gradient takes one convolution for each phase of the strides: see `Axis::backward`.
   for (int64_t row = 0; row < std::min(vertical.stride, height); ++row) {
     for (int64_t column = 0; column < std::min(horizontal.stride, width); ++column) {
       correlate(Axis::backward(vertical, height, row), Axis::backward(horizontal, width, column));

@@ -1,6 +1,10 @@
-// dweight[tap, input][output] sums x[pixel + tap][input] * dy[pixel][output] over all pixels. The
-// bands are cut into parts by the shape alone; each part has its own sums, which are added in
-// order.
+// The gradient of a convolution's weight, as an implicit GEMM whose K runs over the output pixels:
+//
+//   dweight[tap, input][output] = sum over pixels of x[pixel + tap][input] * dy[pixel][output]
+//
+// The result is small and K is long, so this is a split-K GEMM. The pixels are cut into parts, each
+// part sums into a buffer of its own, and the buffers are added in order. The parts depend only on
+// the shapes, so the thread count changes no result.
 #include <algorithm>
 
 #include "cpu/families.hpp"
@@ -12,9 +16,11 @@
 namespace wick::cpu {
 namespace {
 
+/// Limits on the number of parts, and on the elements in all their buffers (4 MB of float32). More
+/// parts would keep more threads busy, but each adds a buffer to sum at the end.
 constexpr int64_t kMostParts = 32;
 constexpr int64_t kMostPartialSums = 1 << 20;
-/// They fill whole cache lines of the weight.
+/// The rows of sums that are transposed into the weight together. 16 floats fill a cache line.
 constexpr int64_t kWrittenRows = 16;
 
 template <class T>
@@ -73,7 +79,7 @@ class WeightGradient {
     std::vector<Segment> segments;
 
     T* sums = &sums_[part * dweight_.count];
-    // The sums lie as the transpose of a contiguous weight.
+    // The sums are laid out as [input, tap][output], the transpose of a contiguous weight.
     for (int64_t row = 0; row < rows_; ++row)
       c_rows[row] = sums + (row % inputs_ * std::ssize(taps_) + row / inputs_) * dy_.channels;
     if (depthwise_) std::fill_n(sums, dweight_.count, T(0));
@@ -88,8 +94,8 @@ class WeightGradient {
         continue;
       }
 
-      // The roles turn around: a row of `a` is one tap of one channel, and a segment a row of
-      // pixels.
+      // Compared with the forward pass, A is transposed: a row is one tap of one input channel, and
+      // a segment is one row of pixels.
       const T** a_row = a_rows.data();
       for (const Segment& tap : taps_) {
         for (int64_t c = 0; c < inputs_; ++c)
@@ -111,7 +117,8 @@ class WeightGradient {
     }
   }
 
-  // Rows that are no longer than a panel or two are as good as packed.
+  // dy is read in place if its rows are at most two panels wide, as packing would then gain
+  // nothing.
   Panels<T> panels_of(const Matrix<T>& dy, int64_t pixels, int64_t columns, T* scratch) const {
     if (columns % routines<T>().lanes == 0 && dy.row_stride <= 2 * routines<T>().nr) {
       return Panels<T>::in_place(dy);
@@ -121,6 +128,7 @@ class WeightGradient {
     return panels;
   }
 
+  /// Adds up the parts for some rows of sums, and stores them in the weight's layout.
   void write_rows(int64_t first, T* scratch) const {
     const int64_t count = std::min(kWrittenRows, rows_ - first);
     const T* totals = &sums_[first * dy_.channels];
@@ -149,13 +157,13 @@ class WeightGradient {
   Axis down_;
   Axis across_;
   int64_t groups_;
-  /// The channels of one group.
+  /// The input and output channels of one group.
   int64_t inputs_;
   int64_t outputs_;
   bool depthwise_;
   Patches<T> patches_;
   std::vector<Segment> taps_;
-  /// Taps times inputs.
+  /// The GEMM's M, which is taps × inputs.
   int64_t rows_;
   int64_t parts_;
   Buffer<T> sums_;

@@ -1,3 +1,5 @@
+// Strided copies, with broadcasting and casts. The copy is cut into tiles. When an operand is
+// transposed the tiles are square, as in a cache-blocked transpose, so both sides use whole lines.
 #include <algorithm>
 #include <cstring>
 
@@ -28,8 +30,8 @@ void copy_block(const Block& to, const Block& from) {
   }
 }
 
-// With strides of a power of two, a tile's rows all fall into the same few cache sets. So read
-// whole lines into a buffer, and write whole lines out of it.
+// With a stride that is a power of two, a tile's rows all map to the same few cache sets. So the
+// tile is transposed into a dense buffer, and then written out one row at a time.
 void transpose_block(const Block& to, const Block& from, float* buffer) {
   routines<float>().transpose(buffer, to.columns, reinterpret_cast<const float*>(from.data),
                               from.column_stride, from.columns, from.rows);
@@ -57,6 +59,7 @@ void run(const kernel::Copy& /*copy*/, const Operands& operands) {
     return;
   }
 
+  // A 64 × 64 tile of float32 takes 16 KB, which fits in L1.
   constexpr int64_t kSide = 64;
   const Tiling tiling(plan, transposed ? kSide : kSide * kSide, kSide * kSide);
   if (transposed && x.dtype == DType::Float32 && plan[1].strides[1] == 1) {

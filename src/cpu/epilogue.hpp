@@ -1,3 +1,5 @@
+// The fused epilogue of a GEMM or a convolution: C = activation(C * scale + bias + residual). It
+// runs on each block of C as soon as that is complete, while the block is still in the cache.
 #pragma once
 
 #include <utility>
@@ -7,7 +9,6 @@
 
 namespace wick::cpu {
 
-/// What a product or a convolution does to its sums, while they are still in the cache.
 template <class T>
 class Epilogue {
  public:
@@ -21,16 +22,19 @@ class Epilogue {
         relu_(activation == kernel::Formula::Relu),
         activate_(activation && !relu_ ? formula_routine<T>(*activation) : nullptr) {}
 
-  /// The bias that the sums are to start from. One that comes after a scale is added here.
+  /// The bias for the kernel to add to its sums. It is null if there is a scale, because the bias
+  /// must then come after the scale, and the epilogue adds it.
   [[nodiscard]] const T* early_bias() const { return scale_ == nullptr ? bias_ : nullptr; }
 
-  /// From an element of the result to the one that is added to it. It is 0 without a residual.
+  /// The bytes from an element of the result to its residual, or 0 if there is no residual.
   [[nodiscard]] int64_t bytes_to_residual() const {
     if (residual_ == nullptr) return 0;
     return reinterpret_cast<std::intptr_t>(residual_) - reinterpret_cast<std::intptr_t>(result_);
   }
 
+  /// Applies the epilogue in place to a block of the result that starts at `c`.
   void operator()(T* c, int64_t rows, int64_t columns) const {
+    // Whole rows are contiguous, so without a scale for each column they can be taken as one row.
     if (scale_ == nullptr && columns == width_) columns *= std::exchange(rows, 1);
     if (scale_ != nullptr || residual_ != nullptr || relu_) {
       const auto at = [](const T* data, int64_t i) { return data != nullptr ? data + i : nullptr; };

@@ -1,3 +1,5 @@
+// Reads a convolution's weight, which may have any strides, for packing into GEMM panels. A tap is
+// one position in the filter.
 #pragma once
 
 #include "cpu/gemm/panels.hpp"
@@ -5,11 +7,12 @@
 
 namespace wick::cpu {
 
-/// So few that all their taps, for one panel, stay in the first-level cache.
+/// The input channels that are gathered at a time. All their taps, for one panel, should stay in
+/// L1: for a 3 × 3 filter and an NR of 64, that is 18 KB.
 constexpr int64_t kGatheredInputs = 8;
 
-/// One group of a convolution's weight, from the inputs of a pass to its outputs. Taps are numbered
-/// in row-major order.
+/// One group of a convolution's weight. Inputs and outputs are those of the pass, so they trade
+/// places for the input's gradient. Taps are numbered in row-major order.
 template <class T>
 struct Filters {
   Filters(const kernel::Conv& conv, const kernel::View& weight, int64_t group)
@@ -24,16 +27,18 @@ struct Filters {
   [[nodiscard]] int64_t offset_of(int64_t tap) const {
     return tap / width * row_stride + tap % width * column_stride;
   }
-  /// [inputs, outputs].
+  /// One tap's weights, as a matrix of [inputs, outputs].
   [[nodiscard]] Matrix<T> of_tap(int64_t tap) const {
     return {data + offset_of(tap), input_stride, output_stride};
   }
 
+  /// Whether each filter's taps are contiguous in memory, as in PyTorch's default layout.
   [[nodiscard]] bool has_runs_of_taps() const {
     return taps > 1 && (width == 1 || column_stride == 1) && (width == taps || row_stride == width);
   }
 
-  /// Gives a panel a row for each tap of each of some inputs, with a column for each output.
+  /// Packs `inputs` channels from `first` on. The panel gets a row for each tap of each input, and
+  /// a column for each output.
   void gather(const Panels<T>& panel, int64_t first, int64_t inputs, int64_t output,
               int64_t outputs) const {
     const T* start = of_tap(0).at(first, output).data;

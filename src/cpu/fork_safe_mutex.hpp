@@ -1,3 +1,4 @@
+// A mutex that is held across fork(), so that a child process never inherits it locked.
 #pragma once
 
 #include <mutex>
@@ -6,7 +7,8 @@
 
 namespace wick::cpu {
 
-/// The mutex of `Owner`. A fork waits for it, so that no child inherits it locked. Never hold two.
+/// There is one mutex for each `Owner`. Never hold two at once: a fork locks them all, and could
+/// deadlock.
 template <class Owner>
 std::mutex& fork_safe_mutex() {
   static constinit std::mutex mutex;

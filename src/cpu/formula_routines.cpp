@@ -1,3 +1,5 @@
+// Builds a scalar loop for every elementwise formula and working type, for the compiler to
+// vectorise. A routine from simd/map-inl.hpp takes its place where there is one.
 #include "cpu/formula_routines.hpp"
 
 #include <utility>

@@ -1,3 +1,4 @@
+// Looks up the loop that applies an elementwise formula to contiguous arrays.
 #pragma once
 
 #include "cpu/simd/routines.hpp"

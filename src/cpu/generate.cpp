@@ -1,4 +1,6 @@
-// The kernels that have no input: ranges and random numbers.
+// The kernels that have no input: ranges, and random numbers from the counter-based Philox
+// generator. An element's value depends only on its position, so threads can fill any part of the
+// output. Permutations are the exception: one thread runs a Fisher-Yates shuffle.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -51,7 +53,8 @@ void fill_range(const kernel::Range& range, const View& y) {
   });
 }
 
-/// `draw(values, words, count)` makes `count` values of the Philox words. Both have room to spare.
+/// `draw(values, words, count)` turns Philox words into `count` values. It may round `count` up to
+/// whole vectors, as both buffers have room for that.
 template <class T, class Draw>
 void fill_from_words(const Random& random, const View& y, const Draw& draw) {
   constexpr int64_t kWords = sizeof(T) / sizeof(std::uint32_t);

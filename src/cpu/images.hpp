@@ -1,10 +1,10 @@
+// Addressing for a dense batch of images in the channels-last (NHWC) layout.
 #pragma once
 
 #include "kernel/view.hpp"
 
 namespace wick::cpu {
 
-/// A dense channels-last batch.
 template <class T>
 struct Images {
   explicit Images(const kernel::View& view)

@@ -1,4 +1,5 @@
-// The kernels that check their data: gather, scatter, and a bare requirement.
+// Gather and scatter along one axis, with bounds checks, and the `Require` check. Scatter uses no
+// atomics: threads split the other dimensions, so each element gets its updates in index order.
 #include <cstring>
 
 #include "cpu/check_index.hpp"
@@ -12,7 +13,8 @@ namespace {
 
 using kernel::LoopPlan;
 
-// All by value: a store of bytes could change anything else, which would then be read again.
+// The arguments are passed by value because a store of bytes may alias anything, which would force
+// the compiler to reload them.
 template <class Raw>
 void gather_run(Raw* to, const Raw* from, const int64_t* at, int64_t count, LoopPlan::Offsets steps,
                 int64_t size, int64_t axis_stride) {
@@ -25,7 +27,7 @@ void gather_run(Raw* to, const Raw* from, const int64_t* at, int64_t count, Loop
 
 template <class Raw>
 void gather_as(int64_t axis, const View& y, const View& x, const View& index) {
-  // Along the axis, the index moves through x, not the loop.
+  // The index gives the position along the axis, so the loop itself must not move along it.
   Shape strides = x.strides;
   const int64_t axis_stride = std::exchange(strides[axis], 0);
   View source = x;
@@ -49,7 +51,6 @@ void gather_as(int64_t axis, const View& y, const View& x, const View& index) {
   });
 }
 
-// Threads share out the other dimensions, so each element takes its terms in order.
 template <class T, class Combine>
 void scatter_as(int64_t axis, const Operands& operands, const Combine& combine) {
   const View& y = operands.out();
@@ -58,7 +59,8 @@ void scatter_as(int64_t axis, const Operands& operands, const Combine& combine) 
   const LoopPlan plan(index.sizes, std::array{&y, &index, &source}, axis);
   const LoopPlan::Offsets steps = plan[0].strides;
   const int64_t length = index.sizes[axis];
-  // Where whole rows move, as in an embedding's gradient, wider tiles visit the index less often.
+  // When one index moves a whole row, as in an embedding's gradient, wider tiles read it less
+  // often.
   const bool by_rows = steps == LoopPlan::Offsets{1, 0, 1};
   const Tiling tiling(plan, by_rows ? 128 : 64, by_rows ? 128 : 64);
   const auto for_each_run = [&](const auto& body) {
@@ -80,6 +82,7 @@ void scatter_as(int64_t axis, const Operands& operands, const Combine& combine) 
                  });
   };
 
+  // All indices are checked first, so that a bad one leaves y unchanged.
   for_each_run([&](T* /*to*/, const int64_t* at, const T* /*from*/, int64_t count) {
     for (int64_t i = 0; i < (steps[1] == 0 ? 1 : count); ++i)
       check_index(at[i * steps[1]], y.sizes[axis]);

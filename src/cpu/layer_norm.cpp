@@ -1,3 +1,6 @@
+// Layer norm and RMS norm, forward and backward. Threads split the rows, and
+// simd/layer_norm-inl.hpp computes each one. The gradients of the weight and the bias are summed
+// within fixed blocks of rows and then across the blocks, so the thread count changes no result.
 #include "cpu/allocator.hpp"
 #include "cpu/families.hpp"
 #include "cpu/parallel.hpp"
@@ -6,10 +9,11 @@
 namespace wick::cpu {
 namespace {
 
-/// The rows whose terms of the parameters' gradients are added up in one place.
+/// The rows that share one partial sum of the parameters' gradients. The partial sums then take a
+/// sixteenth of the input's size.
 constexpr int64_t kBlockRows = 32;
 
-/// The sums down the columns of a packed matrix.
+/// Sums each column of a contiguous matrix into `sums`.
 template <class T>
 void add_up(const View& sums, T* matrix, int64_t rows) {
   const std::array<int64_t, 2> sizes{rows, sums.count};

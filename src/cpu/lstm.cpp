@@ -1,3 +1,6 @@
+// The fused pointwise part of one LSTM step, forward and backward: the gates' activations, and the
+// updates of the cell and the hidden state. Threads split the batch, and simd/lstm-inl.hpp computes
+// each row. The matrix products are separate GEMMs.
 #include "cpu/families.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/simd/routines.hpp"
@@ -7,7 +10,7 @@ namespace wick::cpu {
 void run(const kernel::LstmGates& gates, const Operands& operands) {
   const int64_t width = operands.out(1).sizes[1];
   visit_float(operands.out().dtype, [&]<class T>(T) {
-    // An element costs about as much as streaming through 16.
+    // One element of the state costs about as much as 16 elements of a plain elementwise op.
     parallel_for(operands.out(1).sizes[0], grain_for(16 * width), [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row) {
         const auto out = [&](int i) {

@@ -1,3 +1,5 @@
+// Elementwise ops, with broadcasting and type promotion. Every formula is a loop over contiguous
+// arrays of one type. Operands that are not like that go through small buffers, a tile at a time.
 #include <algorithm>
 
 #include "cpu/families.hpp"
@@ -10,13 +12,14 @@ namespace {
 template <class T>
 using Inputs = std::array<const T*, kernel::kMaxFormulaInputs>;
 
-/// Gives an input's blocks as packed runs of `T`: where they lie if it can, else through a buffer.
+/// Presents an input's tiles as contiguous arrays of `T`: in place if possible, or else converted
+/// into a buffer.
 template <class T>
 class Reader {
  public:
   const T* read(const Block& block, DType dtype) {
     if (dtype == dtype_of<T>() && is_packed(block)) return reinterpret_cast<const T*>(block.data);
-    // A broadcast input gives the same block again and again.
+    // A broadcast input repeats the same tile, which need not be converted again.
     if (block.data != held_.data || block.rows != held_.rows || block.columns != held_.columns) {
       converter<T>(dtype).load(buffer_.data(), block);
       held_ = block;

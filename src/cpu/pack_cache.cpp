@@ -1,3 +1,4 @@
+// The cache of prepacked weights, keyed by storage. A storage's write count invalidates its packs.
 #include "cpu/pack_cache.hpp"
 
 #include <algorithm>
@@ -9,7 +10,8 @@
 namespace wick::cpu {
 namespace {
 
-// A storage may hold many weights, but a loop over ever new slices of one must not pile up.
+// One storage may hold many weights. This limit stops a loop over ever new slices of a storage from
+// growing the cache without end.
 constexpr std::size_t kMostViewsOfOneStorage = 512;
 
 struct Entry {
@@ -47,7 +49,7 @@ struct PackCache {
     waiting.swap(storage.entries);
   }
 
-  /// The entry for a view, and whether it was there already.
+  /// Finds or adds the entry for a view, and returns whether it was already there.
   std::pair<Entry*, bool> find(const kernel::View& weight, const Shape& layout, Dropped& dropped) {
     StorageEntries& storage = storages[weight.log];
     weight.log->watched = true;
@@ -86,15 +88,15 @@ Pack cached_pack(const kernel::View& weight, const Shape& layout_tag, int64_t by
     const auto [entry, seen] = cache().find(weight, layout, dropped);
     if (!seen || entry->pack) return entry->pack;
   }
-  // Evicting to make room would be worse: a model's layers come round in a cycle, so each pack
-  // would be gone just before its turn.
+  // A full cache evicts nothing. A model runs its layers in a cycle, so LRU eviction would drop
+  // each pack just before it was needed again.
   if (cache().bytes + bytes > limit) return nullptr;
 
   auto pack = std::make_shared<const Buffer<std::byte>>(bytes);
   fill(pack->data());
   const std::scoped_lock lock(cache().mutex);
   Entry* entry = cache().find(weight, layout, dropped).first;
-  // A write that ended meanwhile may have left old values in the pack.
+  // If the weight was written during packing, the pack may hold old values, so it is not cached.
   if (weight.log->writes == writes && !entry->pack && cache().bytes + bytes <= limit) {
     entry->pack = pack;
     cache().bytes += bytes;
@@ -102,7 +104,7 @@ Pack cached_pack(const kernel::View& weight, const Shape& layout_tag, int64_t by
   return pack;
 }
 
-// These two end a storage, or run because memory is short, so they allocate nothing.
+// These two run when a storage is freed or when memory is short, so they must not allocate.
 
 void forget_packs(const kernel::WriteLog& log) {
   PackCache::Storages::node_type dropped;

@@ -1,4 +1,5 @@
-// Weights in the layout that the product's tiles read, kept for as long as they stay unchanged.
+// The cache of prepacked weights. It holds weights in the layout that the GEMM micro-kernel reads,
+// for as long as their storage is not written to.
 #pragma once
 
 #include <functional>
@@ -11,12 +12,13 @@ namespace wick::cpu {
 
 using Pack = std::shared_ptr<const Buffer<std::byte>>;
 
-/// The kept pack of `weight`, or null if the caller should pack it for one use. A pack is made,
-/// by `fill`, only when the same values come a second time: in training they never do. `layout_tag`
-/// tells apart the ways to pack one view.
+/// Returns the cached pack of `weight`, or null if the caller should pack it for this use alone.
+/// `fill` builds a pack only when the same values are seen a second time, so weights that change at
+/// every training step are never cached. `layout_tag` tells apart the ways to pack one view.
 Pack cached_pack(const kernel::View& weight, const Shape& layout_tag, int64_t bytes,
                  const std::function<void(std::byte*)>& fill);
 
+/// Drops the packs of a storage that is being freed.
 void forget_packs(const kernel::WriteLog& log);
 
 /// Drops the least recently used packs until at most `bytes` are left.

@@ -1,3 +1,4 @@
+// Best-fit allocation of page runs, with coalescing of free neighbours.
 #include "cpu/page_heap.hpp"
 
 #include <algorithm>
@@ -5,7 +6,7 @@
 namespace wick::cpu {
 namespace {
 
-// Only addresses are spent on it, until its pages are touched.
+// The size of each mapping. It can be large because untouched pages cost only address space.
 constexpr int64_t kMapping = 256 << 20;
 
 }  // namespace

@@ -1,3 +1,5 @@
+// A best-fit allocator for large blocks. Free runs of pages are split and coalesced, so the memory
+// of a step's activations can serve for its gradients, although their sizes differ.
 #pragma once
 
 #include <cstddef>
@@ -10,14 +12,13 @@
 
 namespace wick::cpu {
 
-/// Runs of pages, which split and merge. So the memory of a step's activations serves for its
-/// gradients, though their sizes differ. It has no lock of its own.
+/// The caller must hold a lock.
 class PageHeap : detail::Pinned {
  public:
   /// Sizes are multiples of this.
   const int64_t page = os::page_size();
 
-  /// Null if the system has no more.
+  /// Returns null if the system is out of memory.
   std::byte* take(int64_t size);
   void put(std::byte* run, int64_t size) noexcept;
 
@@ -29,14 +30,14 @@ class PageHeap : detail::Pinned {
   using Runs = std::map<std::byte*, int64_t>;
 
   std::byte* take_fresh(int64_t size);
-  /// Gives a free run other bounds, or ends it if they are empty. It allocates nothing.
+  /// Moves or resizes a free run, or removes it if `size` is 0. It allocates nothing.
   void reshape(Runs::iterator run, std::byte* start, int64_t size) noexcept;
 
-  /// The free runs that have been used, by address and by size.
+  /// The free runs, indexed by address and by size.
   Runs runs_;
   std::set<std::pair<int64_t, std::byte*>> by_size_;
   int64_t cached_bytes_ = 0;
-  /// The end of the latest mapping, which nothing has touched.
+  /// The part of the latest mapping that has never been handed out.
   std::span<std::byte> fresh_;
 };
 

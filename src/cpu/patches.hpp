@@ -1,5 +1,6 @@
-// Where a convolution's patches lie. No im2col matrix is built: a patch is a pointer to a pixel and
-// a list of offsets from it. Only padding needs a copy, of one band that stays in the cache.
+// Patch addressing for implicit GEMM convolution. No im2col matrix is built: a patch is a pointer
+// to its first pixel, plus a list of tap offsets that all patches share. Only zero padding needs a
+// copy, and that is made for one band of rows at a time, so that it stays in the cache.
 #pragma once
 
 #include <algorithm>
@@ -12,12 +13,13 @@
 
 namespace wick::cpu {
 
-/// One axis of a correlation. Result i goes to `first + i * result_step`, and sums the source at
-/// `i * source_step + offset` over the taps. Offsets ascend, and may distance into the padding.
+/// One spatial axis of a cross-correlation. Result i goes to position `first + i * result_step`,
+/// and is the sum over the taps of the source at `i * source_step + offset`. Offsets ascend, and
+/// may point into the padding.
 struct Axis {
   struct Tap {
     int64_t offset;
-    /// The position in the weight.
+    /// The tap's position in the filter, along this axis.
     int64_t index;
   };
 
@@ -34,8 +36,9 @@ struct Axis {
     return axis;
   }
 
-  /// The input's gradient at the positions `phase` modulo the stride. They all meet the same taps,
-  /// so each phase is a correlation of its own, and none multiplies by inserted zeros.
+  /// The axis for the input's gradient, at the positions that equal `phase` modulo the stride.
+  /// These all use the same taps, so each phase is a dense convolution, with no zeros inserted into
+  /// dy.
   static Axis backward(const kernel::Window& window, int64_t inputs, int64_t phase) {
     Axis axis{ceil_div(inputs - phase, window.stride), phase, window.stride, 1, {}};
     for (int64_t i = window.size; i-- > 0;) {
@@ -47,7 +50,7 @@ struct Axis {
 
   [[nodiscard]] int64_t lowest() const { return taps.empty() ? 0 : taps.front().offset; }
 
-  /// The source positions that `results` in a row span.
+  /// How many source positions a line of `results` outputs spans.
   [[nodiscard]] int64_t span(int64_t results) const {
     return (results - 1) * source_step + (taps.empty() ? 0 : taps.back().offset) - lowest() + 1;
   }
@@ -57,7 +60,7 @@ struct Axis {
   }
 };
 
-/// Some rows of results, in one image or, if they are all its rows, in several.
+/// The output pixels of one task: either some rows of one image, or several whole images.
 struct Band {
   int64_t image;
   int64_t images;
@@ -110,7 +113,8 @@ class Patches {
     return segments;
   }
 
-  /// Lists the pointer of each patch in a band, in row-major order.
+  /// Lists the pointer of each patch in a band, in row-major order. If there is padding, it first
+  /// copies the band's source rows into `scratch`, and the pointers lead there.
   std::span<const T*> locate(const Band& band, T* scratch, const T** patches) const {
     const int64_t top = band.row * down_.source_step + down_.lowest();
     const int64_t height = down_.span(band.rows);
@@ -149,7 +153,7 @@ class Patches {
   const Axis& down_;
   const Axis& across_;
   bool padded_;
-  /// The pixels in a row of what the patches point into.
+  /// The pixels in a row of the source, or of its padded copy.
   int64_t width_;
   int64_t bands_per_image_;
   int64_t band_images_;

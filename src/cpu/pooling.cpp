@@ -1,3 +1,6 @@
+// 2-d max and average pooling over channels-last images, forward and backward. pooling_rows.hpp
+// lists each pixel's sources and splits the rows among threads, and simd/pooling-inl.hpp computes
+// them.
 #include "cpu/families.hpp"
 #include "cpu/pooling_rows.hpp"
 

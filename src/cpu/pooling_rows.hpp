@@ -1,5 +1,6 @@
-// Both directions of pooling gather: each destination pixel is written once, from a list of
-// sources.
+// The geometry of pooling. Both directions are written as gathers: each destination pixel is stored
+// once, from a list of source pixels, so threads never write to the same place. In backward, the
+// sources of an input pixel are the windows that cover it.
 #pragma once
 
 #include <algorithm>
@@ -12,19 +13,20 @@
 
 namespace wick::cpu {
 
-/// For one axis: the sources of destination i are `sources[starts[i]]` up to `sources[starts[i +
-/// 1]]`.
+/// The source positions of each destination along one axis, in compressed sparse row (CSR) form.
+/// `of(i)` gives those of destination i.
 template <class T>
 struct PoolSources {
   std::vector<int64_t> starts{0};
   std::vector<int64_t> sources;
-  /// For each window.
+  /// What average pooling divides each window by, along this axis.
   std::vector<T> divisors;
 
   [[nodiscard]] std::span<const int64_t> of(int64_t i) const {
     return {sources.data() + starts[i], sources.data() + starts[i + 1]};
   }
 
+  /// The transpose, which lists the windows that cover each input.
   [[nodiscard]] PoolSources reversed(int64_t inputs) const {
     PoolSources back{std::vector<int64_t>(inputs + 1), sources, divisors};
     for (const int64_t input : sources) ++back.starts[input + 1];
@@ -81,7 +83,7 @@ struct PoolRows {
     });
   }
 
-  /// The row's place in a view that lies as the destination does. Null if that is absent.
+  /// The same row in a view that has the destination's layout, or null if that view is absent.
   template <class Element>
   [[nodiscard]] Element* same_row_in(const PoolRow<T>& row, const kernel::View& view) const {
     return view.present ? view.as<Element>() + (row.destination - to.data) : nullptr;

@@ -1,3 +1,4 @@
+// Dispatch by element size, so that kernels that only move data are compiled once for each size.
 #pragma once
 
 #include <wick/dtype.hpp>
@@ -7,7 +8,7 @@
 
 namespace wick::cpu {
 
-/// Calls `body` with a plain type of the dtype's size, for kernels that only move elements.
+/// Calls `body` with a value of a plain type that has the dtype's size.
 template <class Body>
 void visit_raw_element(DType dtype, const Body& body) {
   switch (element_size(dtype)) {

@@ -1,6 +1,9 @@
-// A reduction cuts its axis into parts by the shape alone, reduces the parts in any order on any
-// threads, and merges them in order. Within a part, short blocks are summed in the working type and
-// their sums in a wider one.
+// Sum, max and min along one axis, with argmax and argmin. A long axis is cut into parts, which any
+// thread may reduce, and the parts are merged in order. The cut depends only on shapes and strides,
+// so the thread count changes no result.
+//
+// Sums use blocked summation: short blocks are added in the working type, and for float32, the
+// blocks' sums are added in double.
 #include <algorithm>
 #include <vector>
 
@@ -15,15 +18,21 @@ namespace {
 
 using kernel::Reduce;
 
+/// The rows that are added in the working type before their sum joins the total. It bounds the
+/// error.
 constexpr int64_t kBlockRows = 64;
+/// An axis is cut into parts of about this many elements, which is enough work for one task.
 constexpr int64_t kPartElements = 1 << 16;
+/// The cut stops at about this many tasks in all. The number is fixed, because the thread count
+/// must not affect the order of additions.
 constexpr int64_t kMostParts = 256;
 
 template <class T>
 struct Sum {
   using Wide = std::conditional_t<std::same_as<T, float>, double, T>;
   using State = Wide;
-  /// Of a run that is read where it lies. The routine for floats has short blocks of its own.
+  /// The most elements in one call to `add_run`, when they are read in place. The float32 routine
+  /// can take more because it sums in short blocks itself.
   static constexpr int64_t kLongestRun =
       std::same_as<T, float> ? 16 * kBlockElements : kBlockElements;
 
@@ -76,7 +85,7 @@ struct Extreme {
 
   static State start() { return {0, -1}; }
 
-  // The first of equals wins, and so does the first NaN.
+  // A tie goes to the earlier element. NaN beats every number, and the first NaN is kept.
   static bool improves(T value, const State& best) {
     if (best.index < 0) return true;
     return !kernel::formulas::is_nan(best.value) &&
@@ -110,6 +119,8 @@ struct Extreme {
   static int64_t index(const State& best) { return best.index; }
 };
 
+/// Runs a `Reducer` in one of two orders. By runs, it reduces one output at a time, with vectors
+/// along the axis. By rows, it reduces a tile of outputs together, with vectors across the outputs.
 template <class T, class Reducer>
 class Reduction {
  public:
@@ -121,7 +132,8 @@ class Reduction {
         length_(x_.sizes[reduce.axis]),
         step_(x_.strides[reduce.axis]),
         plan_(x_.sizes, std::array{&x_, &values_, &indices_}, reduce.axis),
-        // Runs suit an axis that is innermost in memory, unless it is too short to fill vectors.
+        // Runs suit an axis that is innermost in memory, unless it is too short to fill a vector.
+        // Rows need at least 4 outputs side by side.
         by_runs_(plan_[0].size < 4 || (step_ < plan_[0].strides[0] && length_ >= 16)),
         width_(std::min(plan_[0].size,
                         by_runs_ ? std::min(grain_for(length_), kBlockElements) : kBlockElements)),

@@ -1,4 +1,6 @@
-// Threads share out the lines, and each line goes in order. Float32 is carried in float64.
+// Prefix scans along one axis: cumsum, cumprod, logcumsumexp, cummax, cummin and linear
+// recurrences. Each line is scanned sequentially, and threads split the lines. Float32 is
+// accumulated in float64.
 #include "cpu/families.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/working_type.hpp"
@@ -38,7 +40,7 @@ class Scanner {
  private:
   using Wide = std::conditional_t<std::same_as<T, float>, double, T>;
 
-  /// With room for one line, its state stays in registers.
+  /// With a `MaxLines` of 1, the state stays in registers.
   template <int64_t MaxLines>
   void scan_lines(int64_t start, int64_t lines) const {
     std::array<kernel::Scanned<Wide>, MaxLines> states{};

@@ -1,4 +1,6 @@
-// Softmax and cross-entropy, a row at a time, while it is in the cache.
+// Softmax, log-softmax, and fused cross-entropy with class weights and label smoothing, forward and
+// backward. Threads split the rows, and each row takes all its passes while it is in the cache.
+// simd/softmax-inl.hpp has the arithmetic.
 #include "cpu/allocator.hpp"
 #include "cpu/check_index.hpp"
 #include "cpu/families.hpp"
@@ -59,7 +61,8 @@ class CrossEntropyRows {
   const Operands& operands_;
   int64_t ignored_;
   int64_t classes_;
-  /// The wanted probability of every class, and what the target has beyond that.
+  /// With label smoothing, the target distribution gives `smoothing_floor_` to every class, and
+  /// `confidence_` more to the true class.
   T smoothing_floor_;
   T confidence_;
 };

@@ -1,5 +1,6 @@
-// Sorting and searching. A key goes with its position, so that no two are level, and each way of
-// sorting gives the stable order.
+// Stable argsort and top-k of each row, and searchsorted. A row gets an LSD radix sort, a
+// comparison sort if it is short, or a heap-based partial sort if k is small. Ties are broken by
+// position, so all three give the same order.
 #include <numeric>
 
 #include "cpu/allocator.hpp"
@@ -19,7 +20,8 @@ struct Entry {
   }
 };
 
-/// A byte at a time, from the lowest. It gives whichever of the two arrays holds the result.
+/// Sorts by one byte at a time, and skips bytes that are the same in all keys. Returns whichever of
+/// the two arrays holds the result.
 Entry* radix_sort(Entry* from, Entry* to, int64_t count) {
   std::uint64_t varying = 0;
   for (int64_t i = 1; i < count; ++i) varying |= from[i].key ^ from[0].key;
@@ -34,9 +36,11 @@ Entry* radix_sort(Entry* from, Entry* to, int64_t count) {
   return from;
 }
 
-/// Puts the least `wanted` in order. `entries` has room for twice `count`.
+/// Returns entries whose first `wanted` are the smallest, in order. `entries` has room for twice
+/// `count`.
 const Entry* order(Entry* entries, int64_t count, int64_t wanted) {
-  // Below these, a heap of the best so far, and then comparisons, beat counting.
+  // A partial sort beats the radix sort when at most one entry in `kFewOf` is wanted, and a
+  // comparison sort beats it on rows shorter than `kShort`.
   constexpr int64_t kFewOf = 32;
   constexpr int64_t kShort = 96;
   if (wanted * kFewOf <= count) {

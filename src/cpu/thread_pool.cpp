@@ -1,3 +1,6 @@
+// A fork-join thread pool with work stealing. Each thread starts on its own contiguous share of a
+// loop, and then takes chunks from the others' shares. Idle workers spin briefly before they sleep.
+// The pool runs one loop at a time: a nested or concurrent loop runs on its caller's thread.
 #include "cpu/parallel.hpp"
 
 #include <wick/runtime.hpp>
@@ -19,8 +22,10 @@ namespace wick::cpu {
 namespace {
 
 constexpr int kMostThreads = 1024;
+/// A share is claimed in about this many chunks or more, so that others can steal a part of it.
 constexpr int64_t kChunksPerThread = 8;
-/// It outlasts the usual gap between two kernels. With 50, training steps took 3 to 5% longer.
+/// How long an idle thread spins. It outlasts the usual gap between two kernels: with 50 µs,
+/// training steps took 3 to 5% longer.
 constexpr auto kSpinTime = std::chrono::microseconds(250);
 
 void relax() {
@@ -31,7 +36,7 @@ void relax() {
 #endif
 }
 
-/// Whether `done` came true before it was time to sleep.
+/// Spins until `done()` or for `kSpinTime`, and returns whether it was done.
 template <class Condition>
 bool spin_until(const Condition& done) {
   if (done()) return true;
@@ -45,8 +50,8 @@ bool spin_until(const Condition& done) {
   return false;
 }
 
-// Each thread starts on a share of its own, so successive ops find their data in the same core's
-// cache. It then helps with the others' shares.
+// One thread's part of a loop. A thread gets the same part of each loop, so successive ops find
+// their data in that core's cache. The alignment avoids false sharing.
 struct alignas(64) Share {
   std::atomic<int64_t> next;
   int64_t end;
@@ -73,7 +78,7 @@ struct Job {
 
   void drain(Share& share) const {
     for (int64_t left = 0; (left = share.end - share.next.load(std::memory_order_relaxed)) > 0;) {
-      // The last pieces are small, so that no thread waits long for another.
+      // Chunks shrink towards the end, so that no thread waits long for another.
       const int64_t size = std::clamp(left / 3, grain, chunk);
       const int64_t begin = share.next.fetch_add(size, std::memory_order_relaxed);
       if (begin < share.end) body(context, begin, std::min(begin + size, share.end));
@@ -83,7 +88,7 @@ struct Job {
 
 class Pool {
  public:
-  /// False, with nothing done, if another caller has the pool.
+  /// Returns false, with nothing done, if another caller is using the pool.
   bool try_run(int threads, int64_t count, int64_t grain, RangeBody body, const void* context) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
     const int64_t chunk = std::max(grain, count / (threads * kChunksPerThread));

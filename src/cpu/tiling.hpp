@@ -1,3 +1,4 @@
+// Loop tiling for strided elementwise kernels, copies, gathers and reductions.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +9,7 @@
 
 namespace wick::cpu {
 
-/// Cuts the two inner loops of a plan into tiles, which the threads share.
+/// Cuts the two innermost loops of a plan into tiles, which are the threads' units of work.
 class Tiling {
  public:
   struct Tile {
@@ -60,6 +61,7 @@ class Tiling {
   int64_t down_;
 };
 
+/// Whether a block's elements are contiguous, in row-major order.
 inline bool is_packed(const Block& block) {
   return (block.column_stride == 1 || block.columns == 1) &&
          (block.rows == 1 || block.row_stride == block.columns);

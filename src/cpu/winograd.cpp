@@ -1,5 +1,11 @@
-// A task transforms a block of tiles. Then for each block of outputs, it takes 16 products with
-// the transformed weights, and transforms their sums back.
+// Winograd F(2×2, 3×3) convolution, for the forward pass and the input's gradient. winograd.hpp
+// explains the method. A task takes a block of tiles through three steps:
+//
+//   1. Transform each tile's 4 × 4 input patch into 16 planes.
+//   2. In each plane, multiply [tiles, inputs] by the transformed weights, [inputs, outputs].
+//   3. Transform each tile's 16 sums back into 2 × 2 outputs, and run the epilogue.
+//
+// Steps 2 and 3 repeat for each block of 64 output channels.
 #include "cpu/winograd.hpp"
 
 #include <atomic>
@@ -19,13 +25,15 @@ namespace {
 using kernel::Conv;
 using namespace winograd;
 
-/// With fewer, the transforms cost what the products save.
+/// With fewer channels than this, the transforms cost as much as the saved multiplications.
 constexpr int64_t kFewestChannels = 16;
+/// The most tiles in one task. One plane of their sums then takes about 16 KB, as one of weights
+/// does.
 constexpr int64_t kMostTiles = 11 * kMR;
-/// Up to this many tiles, weights that are not kept are transformed where they are used. A whole
-/// copy would only go out to memory and come back.
+/// Up to this many tiles, each task transforms uncached weights as it needs them. A transformed
+/// copy of the whole weight would only go out to memory and come back.
 constexpr int64_t kFewTiles = 2 * kMostTiles;
-/// Tells these packs from the plain ones, whose layout_tag is the number of groups.
+/// Tells Winograd's packs from those of conv.cpp, whose tag is the number of groups.
 constexpr int64_t kLayoutTag = 0;
 
 class WinogradConv {
@@ -54,7 +62,7 @@ class WinogradConv {
       pack_ = std::make_shared<const Buffer<std::byte>>(bytes);
       fill(pack_->data());
     }
-    // While the weights stay in the second-level cache, so should the tiles.
+    // If the weights are a single block, they stay in L2, and small tasks keep the tiles there too.
     const int64_t most = pack_ && output_blocks_ * input_blocks_ == 1 ? 4 * kMR : kMostTiles;
     const int64_t threads = available_threads();
     const int64_t for_each_thread = ceil_div(tiles_, ceil_div(threads, output_blocks_));
@@ -81,6 +89,7 @@ class WinogradConv {
   }
 
  private:
+  /// One thread's buffers, each of 16 planes.
   struct Workspace {
     Workspace(const WinogradConv& c, int64_t tiles)
         : patch_stride(round_up(c.source_.channels, routines<float>().lanes)),
@@ -98,7 +107,8 @@ class WinogradConv {
     Buffer<float> weights;
   };
 
-  /// The input's gradient is a correlation with the filter turned around.
+  /// The padding to apply. The input's gradient uses the flipped filter, so its padding is
+  /// mirrored.
   [[nodiscard]] int64_t margin(const kernel::Window& window) const {
     return forward_ ? window.padding : 2 - window.padding;
   }
@@ -220,11 +230,12 @@ class WinogradConv {
   Epilogue<float> epilogue_;
   std::array<int64_t, 2> margins_;
   int64_t tiles_;
-  /// The inputs in a block of the weights, and the blocks along the inputs and the outputs.
+  /// The input channels in one block of weights, and the number of blocks along each dimension.
   int64_t block_inputs_;
   int64_t input_blocks_;
   int64_t output_blocks_;
   int64_t weight_plane_;
+  /// Stands in for the pixels of the padding.
   std::vector<float> zeros_;
   Pack pack_;
 };

@@ -1,6 +1,9 @@
-// 3 x 3 convolutions by Winograd's F(2 x 2, 3 x 3): 16 products for each tile of 2 x 2 results,
-// where the plain way takes 36. Its error is about that of the plain way. That of F(4 x 4, 3 x 3)
-// is ten times as large.
+// 3 × 3 convolution by Winograd's F(2×2, 3×3). Each 2 × 2 tile of outputs takes 16 multiplications
+// for each pair of channels, where the direct sum takes 36. Its rounding error is about that of the
+// direct sum. F(4×4, 3×3) is not used because its error is ten times as large.
+//
+// The transforms turn a 4 × 4 input patch, or a 3 × 3 filter, into 16 values. A plane holds one of
+// those 16 for every tile and channel, so the convolution becomes one GEMM for each plane.
 #pragma once
 
 #include <array>
@@ -12,12 +15,12 @@
 
 namespace wick::cpu {
 
-/// It follows from the weight's shape and the images' sizes alone.
+/// Whether a convolution takes this path. The answer never depends on the data or the threads.
 bool suits_winograd(const kernel::Conv& conv, const kernel::Operands& operands);
 
-/// These return false if a result is huge or not finite, and the direct sum must then replace all
-/// of them. The transforms subtract neighbouring pixels, so an infinity gives NaN, and a huge pixel
-/// swamps the others even under a weight of zero.
+/// These return false if a result is huge or not finite, and the caller must then redo the whole
+/// convolution directly. The transforms subtract neighbouring pixels, so an infinity gives NaN, and
+/// a huge pixel swamps its neighbours even where its weight is zero.
 [[nodiscard]] bool winograd_correlate(const kernel::Conv& conv, const kernel::Operands& operands);
 [[nodiscard]] bool winograd_weight_grad(const kernel::Conv& conv, const kernel::Operands& operands);
 
@@ -25,13 +28,15 @@ namespace winograd {
 
 constexpr int64_t kPlanes = 16;
 constexpr int64_t kTaps = 9;
-/// The channels that go together. For each plane, a block of the weights then takes 16 KB.
+/// The input or output channels in one block. One plane of a block of weights is then 64 × 64
+/// floats, or 16 KB, which fits in L1.
 constexpr int64_t kChannels = 64;
 
-/// An odd number of cache lines, so that the planes do not crowd into a few sets of the cache.
+/// Rounds a plane up to an odd number of cache lines, so that the 16 planes map to different sets.
 constexpr int64_t plane_size(int64_t elements) { return 16 * (ceil_div(elements, 16) / 2 * 2 + 1); }
 
-/// One plane's share of a block of a contiguous weight, which is a run for each of its filters.
+/// What to prefetch during one plane's GEMM: a sixteenth of the block of untransformed weights that
+/// starts at `filter` and `channel`.
 inline Prefetch prefetch_filters(const kernel::View& weight, int64_t filter, int64_t channel,
                                  int64_t plane) {
   if (!weight.contiguous) return {};
@@ -42,7 +47,7 @@ inline Prefetch prefetch_filters(const kernel::View& weight, int64_t filter, int
   return Prefetch::strided(start, kChannels, stride);
 }
 
-/// Steps through the tiles of a batch of results, in row-major order.
+/// Steps through the 2 × 2 output tiles of a batch, in row-major order.
 struct TileCursor {
   TileCursor(const Images<float>& results, int64_t tile)
       : across(ceil_div(results.width, 2)),
@@ -65,8 +70,8 @@ struct TileCursor {
     ++image;
   }
 
-  /// A square of pixels, from `channel` on, that starts `margins` before the tile. Those beyond
-  /// the edges are `outside`.
+  /// The addresses of a square of pixels, at `channel`, whose corner is `margins` above and left of
+  /// the tile. Pixels beyond the image's edges get the address `outside`.
   template <int64_t Side, class Pixel>
   [[nodiscard]] std::array<Pixel*, Side * Side> square(const Images<float>& images,
                                                        std::array<int64_t, 2> margins,
@@ -89,8 +94,9 @@ struct TileCursor {
     return pixels;
   }
 
-  /// One plane's share of the pixels that `tiles` tiles from here on will be the first to touch, in
-  /// two batches of images. That is only roughly a run, so it starts some rows further down.
+  /// What to prefetch during one plane's GEMM: a sixteenth of the new pixels that the next `tiles`
+  /// tiles touch, in each of two batches. Those pixels are only roughly one range of memory, so the
+  /// range starts three rows down.
   [[nodiscard]] Prefetch prefetch_pixels(const Images<float>& first, const Images<float>& second,
                                          int64_t tiles, int64_t plane) const {
     const int64_t pixels = ceil_div(4 * tiles, kPlanes);
@@ -106,10 +112,11 @@ struct TileCursor {
             .bytes = pixels * channels * int64_t{sizeof(float)}};
   }
 
+  /// The tiles across and down one image.
   int64_t across;
   int64_t down;
   int64_t image;
-  /// Of the tile's first result.
+  /// The position of the tile's top left output.
   int64_t row;
   int64_t column;
 };

@@ -1,6 +1,9 @@
-// In each plane, the gradient of the transformed weights is a product that sums over the tiles. A
-// task is a block of outputs and inputs, for a part of the tiles. The parts follow from the shape
-// alone, and their sums are added in order.
+// The gradient of a convolution's weight by Winograd F(2×2, 3×3), which winograd.hpp explains. Both
+// x and dy are transformed into 16 planes. In each plane, a GEMM whose K runs over the tiles gives
+// the gradient of the transformed weights, and a last transform turns that into 3 × 3 taps.
+//
+// A task is one block of outputs and inputs, for one part of the tiles (split-K). The parts depend
+// only on the shapes and are added in order, so the thread count changes no result.
 #include <atomic>
 
 #include "cpu/filters.hpp"
@@ -14,8 +17,11 @@ namespace {
 
 using namespace winograd;
 
+/// The tiles that are transformed at a time, which is the GEMM's KC. One plane then takes 16 KB.
 constexpr int64_t kMostTiles = 64;
+/// Each part ends with a transform and a buffer to add up, which needs this many tiles to pay off.
 constexpr int64_t kFewestTilesOfAPart = 3 * kMostTiles;
+/// A fixed number stands in for the thread count, which must not affect the order of additions.
 constexpr int64_t kWantedTasks = 64;
 
 class WeightGradient {
@@ -99,7 +105,8 @@ class WeightGradient {
   void add_tiles(const Workspace& workspace, const Block& block, int64_t first, int64_t count,
                  bool adds) {
     const WinogradRoutines& transforms = target().winograd;
-    // The lanes past the last input hold zeros, and are summed too, so that none is left unset.
+    // The GEMM also covers the zero lanes past the last input, so that no sum is left
+    // uninitialised.
     const int64_t width = round_up(block.inputs, routines<float>().lanes);
     TileCursor tile(dy_, first);
     for (int64_t i = 0; i < count; ++i, tile.advance()) {
@@ -134,6 +141,7 @@ class WeightGradient {
     }
   }
 
+  /// Stores one output channel's gradient, given as [tap][input], in the weight's layout.
   void write(int64_t output, int64_t input, int64_t inputs, const float* taps,
              int64_t stride) const {
     float* to = dweight_.data + output * dweight_.output_stride + input * dweight_.input_stride;
@@ -153,11 +161,11 @@ class WeightGradient {
   Images<float> dy_;
   std::array<int64_t, 2> margins_;
   int64_t tiles_;
-  /// The blocks along the inputs, and in all.
+  /// The number of blocks along the input channels, and in all.
   int64_t across_;
   int64_t blocks_;
   int64_t parts_;
-  /// A part's sums are [outputs, taps, stride].
+  /// Each part's sums are laid out as [outputs, taps, stride_].
   int64_t stride_;
   int64_t part_size_;
   Buffer<float> partials_;

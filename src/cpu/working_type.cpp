@@ -1,3 +1,4 @@
+// Conversion of strided blocks between any dtype and a working type.
 #include "cpu/working_type.hpp"
 
 #include <algorithm>
@@ -17,7 +18,7 @@ T widen(InMemory<Stored> value) {
   return convert<T>(convert<Stored>(value));
 }
 
-/// Null for rows that are not contiguous, or too short for vectors.
+/// The vector routines for a block. They are null if its rows are strided or too short to gain.
 template <class T, class Stored>
 Converter<T> in_vectors(const Block& block) {
   if constexpr (std::same_as<T, float> && sizeof(Stored) < sizeof(float)) {

@@ -1,5 +1,6 @@
-// Kernels compute in four types only, which keeps the build quick and the library small. Other
-// dtypes are converted on the way in and out, in blocks that stay in the first-level cache.
+// The working types. Kernels compute only in int64, float32, float64 and complex128, which keeps
+// the build quick and the library small. Other dtypes are converted on the way in and out, in
+// blocks that stay in L1.
 #pragma once
 
 #include <complex>
@@ -51,10 +52,11 @@ void store_run(const T* packed, std::byte* data, DType dtype, int64_t first, int
   converter<T>(dtype).store(packed, {data + first * element_size(dtype), 1, 0, count, 1});
 }
 
-/// The elements of a buffer that a block is converted into.
+/// The elements that are converted at a time. They take 4 KB in float32, so the buffers of all of
+/// an op's operands fit in L1.
 constexpr int64_t kBlockElements = 1024;
 
-/// Room for one block. Unlike an array of complex numbers, it costs nothing to create.
+/// An uninitialised buffer for one block. An array of complex numbers would be zeroed first.
 template <class T>
 class BlockBuffer {
  public:

@@ -1,4 +1,5 @@
-// x
+// The activation functions beyond ReLU, GELU, SiLU, sigmoid and tanh. formulas.hpp has those, and
+// gives the rules for a formula.
 #pragma once
 
 #include "kernel/formulas.hpp"

@@ -1,4 +1,4 @@
-// How scatters and scans join two values, alike on every device.
+// The binary operators of scatters and scans, which every device shares.
 #pragma once
 
 #include "kernel/kernels.hpp"
@@ -6,7 +6,7 @@
 
 namespace wick::kernel {
 
-/// What an element becomes when a scatter gives it a term.
+/// The new value of an element that a scatter updates with `term`.
 template <class T>
 WICK_HOST_DEVICE T combine(Scatter::Kind kind, T element, T term) {
   if (kind == Scatter::Kind::Add) return formulas::Add::apply(element, term);
@@ -18,17 +18,17 @@ WICK_HOST_DEVICE T combine(Scatter::Kind kind, T element, T term) {
   return term;
 }
 
-/// The result of a scan over some neighbouring elements.
+/// The state of a scan over a stretch of consecutive elements.
 template <class T>
 struct Scanned {
   T value;
-  /// Of a recurrence: what the value before these elements is multiplied by.
+  /// For a recurrence, this is what the value before the stretch is multiplied by.
   T factor;
-  /// Of an extreme: where it last stands.
+  /// For max and min, this is the last position that holds the extreme.
   int64_t index;
 };
 
-/// It is associative, so a scan can be cut anywhere.
+/// Combines two adjacent stretches. It is associative, so a parallel scan can cut a line anywhere.
 template <class T>
 WICK_HOST_DEVICE Scanned<T> join(Scan::Kind kind, const Scanned<T>& early, Scanned<T> late) {
   using Kind = Scan::Kind;

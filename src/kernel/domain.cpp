@@ -1,3 +1,4 @@
+// Which dtypes each kernel is defined for. A formula's dtypes follow from its C++ constraints.
 #include "kernel/domain.hpp"
 
 #include <complex>
@@ -10,7 +11,7 @@
 namespace wick::kernel {
 namespace {
 
-/// By category. Bools are computed as integers.
+/// Whether `F` takes bools, integers, floats and complex numbers. Bools are computed as integers.
 template <class F, int Inputs>
 constexpr std::array kDomain{
     formulas::kTakes<F, int64_t, Inputs>, formulas::kTakes<F, int64_t, Inputs>,

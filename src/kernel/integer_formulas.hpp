@@ -1,4 +1,5 @@
-// x
+// Elementwise formulas on integers: bitwise operations, shifts, and Euclid's greatest common
+// divisor. formulas.hpp gives the rules for a formula.
 #pragma once
 
 #include "kernel/formulas.hpp"
@@ -8,7 +9,7 @@ namespace wick::kernel::formulas {
 WICK_FORMULA(BitAnd, Integer, (T a, T b), wrapping(a) & wrapping(b));
 WICK_FORMULA(BitOr, Integer, (T a, T b), wrapping(a) | wrapping(b));
 WICK_FORMULA(BitXor, Integer, (T a, T b), wrapping(a) ^ wrapping(b));
-// A negative shift counts as a vast one. A narrower integer's bits fall off when it is stored.
+// A negative shift acts like one of 64 or more. A narrower dtype loses its high bits when stored.
 WICK_FORMULA(ShiftLeft, Integer, (T a, T b), wrapping(b) < 64 ? wrapping(a) << wrapping(b) : 0);
 WICK_FORMULA(ShiftRight, Integer, (T a, T b), a >> (wrapping(b) < 64 ? b : 63));
 

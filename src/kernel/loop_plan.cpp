@@ -1,3 +1,5 @@
+// Dimension reordering and coalescing, as in PyTorch's TensorIterator: the loops are sorted by
+// stride, and neighbours that are contiguous in every operand are merged.
 #include "kernel/loop_plan.hpp"
 
 #include <algorithm>
@@ -10,7 +12,8 @@ int64_t broadcast_stride(const View& view, int64_t dim_from_end) {
   return dim < 0 || view.sizes[dim] == 1 ? 0 : view.strides[dim];
 }
 
-// The first operand that moves in both loops decides.
+// Whether loop `a` belongs inside `b`. The first operand with two different, nonzero strides
+// decides.
 bool nests_inside(const LoopPlan::Loop& a, const LoopPlan::Loop& b) {
   for (int i = 0; i < LoopPlan::kMaxViews; ++i) {
     if (a.strides[i] != 0 && b.strides[i] != 0 && a.strides[i] != b.strides[i]) {

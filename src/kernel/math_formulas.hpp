@@ -1,4 +1,6 @@
-// The formulas that few models use. formulas.hpp has the rules.
+// Elementwise math beyond the common formulas: inverse and hyperbolic trigonometry, other
+// logarithms, special functions, and operations on a float's sign and digits. formulas.hpp gives
+// the rules for a formula.
 #pragma once
 
 #include "kernel/formulas.hpp"
@@ -136,13 +138,13 @@ struct LogAddExp {
     const bool rises = real_part(a) < real_part(b);
     const T high = rises ? b : a;
     const T low = rises ? a : b;
-    // Two equal infinities have no difference.
+    // The difference of two equal infinities would be NaN.
     if (real_part(low) == real_part(high) && is_inf(real_part(high))) return high;
     return high + Log1p::apply(exp(low - high));
   }
 };
 
-/// From the nearer end, so that both ends are exact.
+/// Interpolates from the nearer end, so that both ends are exact.
 struct Lerp {
   template <Inexact T>
   WICK_HOST_DEVICE static T apply(T start, T end, T weight) {
@@ -157,7 +159,7 @@ struct NextAfter {
   WICK_HOST_DEVICE static T apply(T from, T to, T bits) {
     const T next = std::nextafter(from, to);
     if (bits >= 24 || is_nan(next) || from == to) return next;
-    // Float's next value, rounded onward to a multiple of the half float's last place.
+    // For a half float, round float32's next value onward to a multiple of the half float's ulp.
     const bool is_float16 = bits == 11;
     const T largest = is_float16 ? T(65535) : T(0x1.fffffep127);
     const T near = Clamp::apply(next, -largest, largest);

@@ -1,4 +1,5 @@
-// The order that sorts and searches use, alike on every device.
+// The total order of sorts and searches, which every device shares. Values map to unsigned keys, so
+// that a radix sort can order them.
 #pragma once
 
 #include <bit>
@@ -10,7 +11,8 @@ namespace wick::kernel {
 template <class T>
 using SortKey = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
-/// An unsigned number that orders as `value` does. The two zeros are level, and NaN is last.
+/// An unsigned key that sorts as `value` does. -0 and +0 get the same key, and NaN gets the
+/// largest.
 template <class T>
 WICK_HOST_DEVICE SortKey<T> sort_key(T value) {
   constexpr SortKey<T> kSign = SortKey<T>{1} << (8 * sizeof(T) - 1);
@@ -23,7 +25,7 @@ WICK_HOST_DEVICE SortKey<T> sort_key(T value) {
   }
 }
 
-/// How many of `sorted` are below `value`, or with `right` not above it.
+/// A binary search for how many of `sorted` are less than `value`, or with `right`, not greater.
 template <class T>
 WICK_HOST_DEVICE std::int64_t rank_among(const T* sorted, std::int64_t count, T value, bool right) {
   const SortKey<T> key = sort_key(value);

@@ -1,4 +1,6 @@
-// Each direction is a reduction by channel, then a pass over the elements.
+// Batch normalisation over channels-last data, seen as [rows, channels], with an optional fused
+// ReLU. Each direction is a reduction for each channel (reduction.hpp) and then an elementwise
+// kernel. The variance comes from the shifted-data algorithm, with its sums in float64.
 #include "gpu/families.hpp"
 #include "gpu/kernels/reduction.hpp"
 
@@ -26,7 +28,8 @@ struct Statistics {
   double eps;
 };
 
-/// The sums of x - x[0] and of its square, which lose nothing to cancellation.
+/// A reducer for each channel's mean and variance. It sums x - x[0] and its square: the shift
+/// avoids the cancellation that a large mean would cause.
 template <class T>
 struct Moments {
   using State = Sums;
@@ -40,7 +43,8 @@ struct Moments {
   }
 
   WICK_DEVICE void add(Sums& sums, const Line& line, int64_t row, int count) const {
-    // A run is first centred on its own first element, so the few float64 steps are shared by four.
+    // A run is summed in `T` around its own first element, so four elements share the slow float64
+    // steps.
     const Run<T> run = x.load<T>(row * channels + line.channel, channels, count);
     T sum = 0;
     T squares = 0;
@@ -93,7 +97,7 @@ struct UseRunningStatistics {
 
 template <class T>
 struct Affine {
-  // Backward repeats this, bit for bit, to learn where the ReLU was open without reading y.
+  // Backward recomputes this, bit for bit, to find the ReLU's mask without reading y.
   [[nodiscard]] WICK_DEVICE T apply(T x) const { return std::fma(x - mean, scale, shift); }
 
   T mean;
@@ -101,7 +105,7 @@ struct Affine {
   T shift;
 };
 
-/// What both directions read.
+/// The operands that both forward and backward read.
 template <class T>
 struct Normalized {
   Normalized(const Operands& operands, const View& mean, const View& invstd, bool relu)
@@ -172,7 +176,7 @@ struct Normalize {
   FloatMemory y;
 };
 
-/// The sums of dy and of dy (x - mean).
+/// A reducer for each channel's sums of dy and of dy * (x - mean), which give dbias and dweight.
 template <class T>
 struct GradientSums {
   using State = Sums;
@@ -238,7 +242,6 @@ struct InputGradient {
   GradientSums<T> sums;
   FloatMemory dx;
   bool training;
-  /// One row's.
   T inverse_rows;
 };
 

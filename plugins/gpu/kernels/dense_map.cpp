@@ -1,5 +1,6 @@
-// Elementwise kernels for the commonest cases, with nothing left to decide at run time. A small
-// tensor's time in the general kernel goes into fetching instructions across its branches.
+// Fast paths for elementwise ops on contiguous, aligned float32: one kernel for each common
+// formula, with 16-byte loads and no switch on formula or dtype. On a small tensor, the general
+// kernel in map.cpp spends its time fetching instructions across its branches.
 #include "gpu/kernels/map.hpp"
 #include "gpu/staging.hpp"
 
@@ -74,7 +75,8 @@ struct PackBody {
   std::array<int64_t, 3> strides;
 };
 
-/// Where the rows are short, as a filter's are, the general kernel cannot write whole runs.
+/// Copies a strided tensor whose innermost rows are short, as a filter's are. The general kernel's
+/// runs end with each row, so it could not use 16-byte stores.
 bool pack_short_rows(Queue& queue, const LoopPlan& plan, const View& y, const View& x) {
   constexpr int64_t kLongestRow = 16;
   const bool planes = plan.depth() == 3;

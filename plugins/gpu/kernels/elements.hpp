@@ -1,6 +1,9 @@
-// How kernels reach memory. They compute in four types, as the CPU's do, and take each operand's
-// dtype at run time: the branch is the same for all threads and costs nothing beside the traffic,
-// and one kernel stands in for dozens.
+// Vectorised loads and stores with dtype conversion, for all GPU kernels. A thread works on a run:
+// four elements, moved in one access where they are contiguous and aligned.
+//
+// Kernels compute in four types, as the CPU's do, and switch on each operand's dtype at run time.
+// All threads take the same branch, so warps do not diverge, and its cost is small beside the
+// memory traffic. One compiled kernel thus replaces dozens.
 #pragma once
 
 #include <array>
@@ -30,7 +33,7 @@ T scalar_as(const Scalar& number) {
   return convert<T>(Complex<double>(number.real(), number.imag()));
 }
 
-/// A thread takes a run of elements, which for float32 is one 16-byte access.
+/// The elements in a run. Four float32 are 16 bytes, the widest load that a thread has.
 template <class T>
 constexpr int kRun = formulas::Complex<T> ? 1 : 4;
 
@@ -62,7 +65,8 @@ WICK_DEVICE To cast(From value) {
   }
 }
 
-/// An operand. `Floats` narrows it to the dtypes that are computed in the type asked for.
+/// A pointer to an operand, with its dtype. With `Floats`, it handles only the floating dtypes
+/// whose working type is the `T` asked for, which makes less code.
 template <bool Floats>
 class BasicMemory {
  public:
@@ -72,7 +76,7 @@ class BasicMemory {
 
   [[nodiscard]] WICK_HOST_DEVICE bool present() const { return data_ != nullptr; }
 
-  /// The `count` elements from `at`, `step` apart. The rest of the run repeats the first.
+  /// Loads `count` elements from `at`, `step` apart. The rest of the run repeats the first element.
   template <class T, int Count = kRun<T>>
   [[nodiscard]] WICK_DEVICE Run<T, Count> load(int64_t at, int64_t step, int count) const {
     Run<T, Count> run;

@@ -1,3 +1,5 @@
+// The device side of error reporting. The first thread to meet bad data claims the fault record
+// with an atomic compare-and-swap, and fills it in. gpu/fault.hpp says why.
 #pragma once
 
 #include "gpu/fault.hpp"

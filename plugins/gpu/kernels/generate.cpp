@@ -1,4 +1,6 @@
-// The kernels that have no input: ranges and random numbers.
+// The kernels that have no input: ranges, and random numbers from the counter-based Philox
+// generator, with the same counters as on the CPU. A permutation is the CPU's Fisher-Yates shuffle,
+// computed in parallel by sorting its swaps.
 #include <bit>
 
 #include "gpu/families.hpp"
@@ -26,7 +28,8 @@ struct RangeBody {
   bool has_end;
 };
 
-/// Where the draws start: in the launch, or for a graph, on the device.
+/// The seed and the offset of the generator. In a CUDA graph they are read from device memory,
+/// through `live`, so that each replay draws new numbers.
 struct Source {
   [[nodiscard]] WICK_DEVICE std::uint64_t seed() const {
     return live != nullptr ? live[0] : given_seed;
@@ -40,7 +43,7 @@ struct Source {
   const std::uint64_t* live;
 };
 
-/// A thread for each Philox block.
+/// Each thread turns one Philox block into two or four values.
 template <class T, class Draw>
 struct RandomBody {
   WICK_DEVICE void operator()(int64_t block) const {
@@ -62,6 +65,7 @@ void fill(Queue& queue, const View& y, const Source& source, const Draw& draw) {
          RandomBody<T, Draw>{y, y.count, source, draw});
 }
 
+/// Lists each step of the shuffle, keyed by the position that it swaps with.
 struct ListSteps {
   WICK_DEVICE void operator()(int64_t step) const {
     steps.keys[step] = kernel::shuffle_position(source.seed(), source.offset(), step);
@@ -72,9 +76,10 @@ struct ListSteps {
   Source source;
 };
 
-/// Gives the CPU's permutation without taking its steps in turn. A position holds the last step
-/// that wrote to it. If none did, it holds what its own step moved there, so the search goes on
-/// from that position and that time. On average that takes two rounds.
+/// Finds one element of the permutation, from the steps sorted by position. Step i writes i to its
+/// random position, so a position ends up with the last step that chose it. If none did, it holds
+/// what its own step moved there, and the search repeats from where that came from, among earlier
+/// steps. That takes two rounds on average.
 struct TraceSteps {
   WICK_DEVICE void operator()(int64_t thread) const {
     int64_t position = thread;
@@ -90,6 +95,7 @@ struct TraceSteps {
     }
   }
 
+  /// A binary search for the first entry that is not less than (position, step).
   [[nodiscard]] WICK_DEVICE int64_t first_from(int64_t position, int64_t step) const {
     int64_t low = 0;
     for (int64_t high = count; low < high;) {

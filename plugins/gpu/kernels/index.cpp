@@ -1,5 +1,9 @@
-// Gather and scatter. A scatter takes each element's terms in order, as on the CPU: atomic
-// additions would give other bits each time, and would round half floats at each one.
+// Gather, scatter and the `Require` check. Gather has one thread for each output element.
+//
+// Scatter is deterministic: each element gets its updates in index order, as on the CPU. Atomic
+// additions would give different bits on each run, and would round half floats after every update.
+// So either one thread walks each whole line along the axis, or the updates are sorted by
+// destination and reduced by segment.
 #include <bit>
 
 #include "gpu/kernels/elements.hpp"
@@ -11,9 +15,11 @@
 namespace wick::gpu {
 namespace {
 
-/// The index of a walk whose operands are the dense side, the index and the indexed side.
+/// Resolves indices. The walk's three operands are the dense tensor, the index, and the tensor that
+/// is indexed.
 struct Indexed {
-  /// The element's offset on the indexed side, or -1 once a fault has been reported.
+  /// The offset in the indexed tensor. If the index is out of range, it reports a fault and returns
+  /// -1.
   [[nodiscard]] WICK_DEVICE int64_t follow(const Walk::Offsets& offsets,
                                            int64_t further = 0) const {
     const int64_t position = index[offsets[1] + further];
@@ -27,11 +33,11 @@ struct Indexed {
   Faults faults;
 };
 
-/// Calls `launch(indexed)` for the elements of `dense`, less the dimension `skipped`.
+/// Calls `launch(indexed)` to cover the elements of `dense`, leaving out the dimension `skipped`.
 template <class Launch>
 void cover(Queue& queue, const View& dense, const View& index, const View& x, int64_t axis,
            int64_t skipped, const Launch& launch) {
-  // Along the axis, the index moves through x, not the loop.
+  // The index gives the position along the axis, so the loop itself must not move along it.
   Shape strides = x.strides;
   strides[axis] = 0;
   const View still = reshaped(x, x.sizes, strides);
@@ -53,7 +59,7 @@ struct GatherBody {
   const Raw* x;
 };
 
-/// A thread for each line along the axis. No two lines meet.
+/// Each thread applies the updates of one line along the axis. No two lines share a destination.
 template <class T>
 struct ScatterByLine {
   WICK_DEVICE void operator()(int64_t thread) const {
@@ -74,8 +80,8 @@ struct ScatterByLine {
   int64_t term_step;
 };
 
-/// Terms in the order of their destinations. Where every line has the same index, as in an
-/// embedding's gradient, only one is listed, and the walk leads from it to the others.
+/// What the kernels of a sorted scatter share. If every line has the same indices, as in an
+/// embedding's gradient, `shared` is set and only one line's indices are sorted.
 struct SortedScatter {
   Indexed indexed;
   bool shared;
@@ -84,7 +90,7 @@ struct SortedScatter {
   int64_t invalid_key;
 };
 
-/// Pairs each term's destination with its own offset.
+/// Lists each update, with its destination as the key and its own offset as the value.
 struct KeyByDestination {
   WICK_DEVICE void operator()(int64_t thread) const {
     const Walk& walk = plan.indexed.walk;
@@ -102,7 +108,7 @@ struct KeyByDestination {
   int64_t term_step;
 };
 
-/// The thread at the first of a destination's terms takes them all.
+/// A segmented reduction: the thread at a destination's first update applies all of its updates.
 template <class T>
 struct ScatterSorted {
   WICK_DEVICE void operator()(int64_t thread) const {
@@ -171,7 +177,7 @@ void run(Queue& queue, const kernel::Require& require, const Operands& operands)
 }
 
 void run(Queue& queue, const kernel::Scatter& scatter, const Operands& operands) {
-  // Up to this length, or with this many lines, going along each line is quicker than sorting.
+  // Up to this length, or with this many lines, walking each line is faster than sorting.
   constexpr int64_t kShortLine = 32;
   constexpr int64_t kManyLines = 1 << 15;
 
@@ -181,6 +187,7 @@ void run(Queue& queue, const kernel::Scatter& scatter, const Operands& operands)
   if (index.count == 0) return;
   const int64_t axis = scatter.axis;
   const int64_t length = index.sizes[axis];
+  // Walking a line stores after each update, which would round a half float every time.
   const bool rounds = is_inexact(y.dtype) && accumulator_dtype(y.dtype) != y.dtype;
   const bool shared = is_the_same_on_each_line(index, axis);
   const bool by_line =

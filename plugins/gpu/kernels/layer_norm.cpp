@@ -1,11 +1,13 @@
-// Layer norm and RMS norm.
+// Layer norm and RMS norm, forward and backward, with a team of threads for each row (rows.hpp).
+// The mean and the variance come from one pass, by the parallel form of Welford's algorithm. The
+// gradients of the weight and the bias are a separate reduction down the columns.
 #include "gpu/families.hpp"
 #include "gpu/kernels/rows.hpp"
 
 namespace wick::gpu {
 namespace {
 
-/// A run of an optional parameter.
+/// Loads a run of a weight or a bias, or repeats `absent` if there is none.
 template <class T>
 WICK_DEVICE Run<T> load_or(const FloatMemory& memory, T absent, int64_t column, int count) {
   return memory.present() ? memory.load<T>(column, 1, count) : repeated(absent);
@@ -13,11 +15,12 @@ WICK_DEVICE Run<T> load_or(const FloatMemory& memory, T absent, int64_t column, 
 
 template <class T>
 struct NormBody {
-  /// Parts merge by their means, so that no large sums cancel.
+  /// Welford's state. Two states merge through the difference of their means, so no large sums
+  /// cancel.
   struct State {
     T count = 0;
     T mean = 0;
-    /// Of the distances from the mean.
+    /// The sum of squared distances from the mean.
     T squares = 0;
   };
 
@@ -26,7 +29,7 @@ struct NormBody {
     for_each_run<T>(length, lane, lanes, [&](int64_t column, int count) {
       const Run<T> run = x.load<T>(row * length + column, 1, count);
       State part{static_cast<T>(count)};
-      // The run is padded with its first element, which is no distance from itself.
+      // A short run is padded with its first element, so the padding adds 0 here.
       WICK_UNROLL(4)
       for (int i = 1; i < kRun<T>; ++i) part.mean += run[i] - run[0];
       part.mean = centred ? run[0] + part.mean / part.count : T(0);
@@ -75,8 +78,8 @@ struct NormBody {
   bool centred;
 };
 
-/// What both gradients read, and the two sums that each takes: of a gradient, and of its product
-/// with the normalised input.
+/// The operands of both backward kernels, and the two sums that each takes: of a gradient, and of
+/// its product with the normalised input, x̂.
 template <class T, class Sum>
 struct LayerNormGradientSums {
   struct State {
@@ -148,7 +151,7 @@ struct LayerNormInputGradBody : LayerNormGradientSums<T, T> {
   bool centred;
 };
 
-/// A reducer down each column.
+/// A reducer that sums down each column, to give dweight and dbias.
 template <class T>
 struct ParameterGrads : LayerNormGradientSums<T, Wide<T>> {
   using State = typename LayerNormGradientSums<T, Wide<T>>::State;

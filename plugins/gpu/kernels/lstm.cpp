@@ -1,4 +1,8 @@
-// The gates of an LSTM, with a thread for each element of the state.
+// The fused pointwise part of one LSTM step, forward and backward, with one thread for each element
+// of the state. The matrix products are separate GEMMs.
+//
+//   c = sigmoid(forget) * previous_c + sigmoid(input) * tanh(candidate)
+//   h = sigmoid(output) * tanh(c)
 #include "gpu/families.hpp"
 #include "gpu/kernels/elements.hpp"
 
@@ -8,6 +12,7 @@ namespace {
 template <class T>
 struct LstmBody {
   WICK_DEVICE void operator()(int64_t at) const {
+    // A row of gates is four times as long as a row of the state. This is the element's input gate.
     const int64_t first = at + at / width * 3 * width;
     const T input = formulas::Sigmoid::apply(sum_at(first));
     const T forget = formulas::Sigmoid::apply(sum_at(first + width));

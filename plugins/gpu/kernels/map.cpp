@@ -1,5 +1,7 @@
-// Elementwise kernels. The formula, like the dtypes, is a branch that all threads take alike. The
-// rare formulas have kernels of their own, so that their registers do not slow the common ones.
+// The general elementwise kernel, for any strides, broadcasting and dtypes. It also serves for
+// copies and for unfused GEMM epilogues. It switches on the formula at run time, and all threads
+// take the same branch. The rarely used formulas are compiled into a second kernel, so that their
+// register use does not lower the occupancy of the common ones. dense_map.cpp has the fast paths.
 #include "gpu/kernels/map.hpp"
 
 #include "gpu/kernels/faults.hpp"
@@ -59,12 +61,12 @@ struct MapBody {
 
   Walk walk;
   Formula formula;
-  /// Whether the formula takes the sum of the inputs.
+  /// If set, the three inputs are added first, and the formula is applied to their sum.
   bool sums;
   Faults faults;
   Memory y;
   std::array<Memory, kInputs> x = {};
-  /// For the inputs that are not on the device.
+  /// The values of the inputs that are scalars on the host.
   std::array<T, kInputs> numbers = {};
 };
 

@@ -1,4 +1,4 @@
-// What the two kinds of elementwise kernel share.
+// What the general elementwise kernel, in map.cpp, shares with the fast paths in dense_map.cpp.
 #pragma once
 
 #include "gpu/families.hpp"
@@ -13,7 +13,7 @@ constexpr int kInputs = kernel::kMaxFormulaInputs;
 template <class T>
 using Inputs = std::array<Run<T>, kInputs>;
 
-/// The result takes the place of the first input.
+/// Applies the formula `F` to a run of each input, and leaves the result in the first.
 template <class F, int Count, class T>
 WICK_DEVICE void apply(Inputs<T>& x) {
   if constexpr (formulas::kTakes<F, T, Count>) {
@@ -26,8 +26,8 @@ WICK_DEVICE void apply(Inputs<T>& x) {
   }
 }
 
-/// Launches a kernel made for one common formula, or for a copy, in float32. False, with nothing
-/// queued, unless the operands lie as such a kernel needs.
+/// Launches a specialised float32 kernel for a common formula or a copy. Returns false, with
+/// nothing queued, if there is none for these operands.
 bool try_dense_map(Queue& queue, kernel::Formula formula, const kernel::LoopPlan& plan,
                    const Operands& operands);
 

@@ -1,3 +1,5 @@
+// A naive GEMM, with one thread for each element of the result and no tiling. It is the fallback
+// for what cuBLASLt cannot do, such as integers, complex32, or a K of 0.
 #include "gpu/families.hpp"
 #include "gpu/kernels/elements.hpp"
 #include "gpu/matmul.hpp"
@@ -52,7 +54,7 @@ void naive_gemm(Queue& queue, const Matmul& call) {
   const Matmul::Problem& problem = call.problem;
   const DType dtype = problem.dtype;
   const int64_t depth = problem.a.transposed ? problem.a.rows : problem.a.columns;
-  // Floats are summed in float64, which keeps a long sum in a single thread accurate.
+  // Floats are summed in float64, so that one thread's long sequential sum stays accurate.
   visit_number(is_floating_point(dtype) ? DType::Float64 : dtype, [&]<class T>(T) {
     if constexpr (!std::same_as<T, float>) {
       launch(queue, problem.batches * problem.d.rows * problem.d.columns,

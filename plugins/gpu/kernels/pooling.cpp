@@ -1,4 +1,6 @@
-// Both directions gather, so nothing is atomic. A thread writes a run of one pixel's channels.
+// 2-d max and average pooling over channels-last images, forward and backward. Each thread writes
+// four channels of one pixel. Backward gathers from the windows that cover its pixel, so it needs
+// no atomics. Forward averages use Kahan summation.
 #include <limits>
 
 #include "gpu/families.hpp"
@@ -15,21 +17,21 @@ struct Span {
 };
 
 struct Axis {
-  /// A window, padding included.
+  /// The positions that window i spans, padding included.
   [[nodiscard]] WICK_DEVICE Span padded_window(int64_t i) const {
     if (adaptive) return {i * inputs / windows, ceil_div((i + 1) * inputs, windows)};
     const int64_t begin = i * window.stride - window.padding;
     return {begin, begin + (window.size - 1) * window.dilation + 1};
   }
 
-  /// The inputs of a window, a dilation apart.
+  /// The part of window i that is inside the image. Its inputs are a dilation apart.
   [[nodiscard]] WICK_DEVICE Span sources(int64_t i) const {
     const auto [begin, end] = padded_window(i);
     return {begin < 0 ? begin + round_up(-begin, window.dilation) : begin,
             end < inputs ? end : inputs};
   }
 
-  /// The windows that padded_window over an input.
+  /// The windows whose span contains input i.
   [[nodiscard]] WICK_DEVICE Span windows_over(int64_t i) const {
     if (adaptive) return {i * windows / inputs, ceil_div((i + 1) * windows, inputs)};
     const int64_t earliest = i + window.padding - (window.size - 1) * window.dilation;
@@ -51,19 +53,19 @@ struct Axis {
   bool counts_padding;
 };
 
-/// A step of Kahan's summation, which keeps the error of a large window as small as that of a few
-/// terms. `compensation` is what the sum has gained by rounding.
+/// One step of Kahan summation, which keeps a large window's error as small as that of a few terms.
+/// `compensation` is what the sum has gained by rounding.
 template <class T>
 WICK_DEVICE void kahan_add(T& sum, T& compensation, T term) {
   const T corrected = term - compensation;
   const T next = sum + corrected;
   const T gained = (next - sum) - corrected;
-  // Beside an infinity there is nothing to correct.
+  // Once the sum is infinite, the correction would be NaN, so it is dropped.
   compensation = formulas::is_nan(gained * T(0)) ? T(0) : gained;
   sum = next;
 }
 
-// One kernel for all four would take 124 registers.
+// Max and average, forward and backward, are four kernels, because one would take 124 registers.
 template <class T, bool Largest, bool Backward>
 struct PoolBody {
   using Position = std::conditional_t<std::same_as<T, double>, int64_t, std::int32_t>;
@@ -71,7 +73,7 @@ struct PoolBody {
   struct Place {
     int64_t row;
     int64_t column;
-    /// Of the run: in the destination, and in the first pixel of the source's image.
+    /// The run's offsets: in the destination, and in the first pixel of the source image.
     int64_t to;
     int64_t from;
     int count;
@@ -96,7 +98,7 @@ struct PoolBody {
     const bool empty = rows.begin >= rows.end || columns.begin >= columns.end;
     Run<T> result = repeated(Largest ? -std::numeric_limits<T>::infinity() : T(0));
     Run<T> compensation = repeated(T(0));
-    // A window of nothing but -inf goes to its first pixel.
+    // If a window holds only -inf, its argmax is its first pixel.
     Run<Position> winners =
         repeated(static_cast<Position>(empty ? -1 : rows.begin * across.inputs + columns.begin));
     for (int64_t h = rows.begin; h < rows.end; h += down.window.dilation) {

@@ -1,3 +1,5 @@
+// Sum, max and min along one axis, with argmax and argmin. This file defines the reducers, and
+// reduction.hpp runs them as parallel tree reductions.
 #include "gpu/families.hpp"
 #include "gpu/kernels/reduction.hpp"
 #include "gpu/kernels/walk.hpp"
@@ -7,7 +9,8 @@ namespace {
 
 using kernel::Reduce;
 
-/// The walk's operands are x, the values and the indices.
+/// Locates the elements that each output reduces. The walk's operands are x, the values and the
+/// indices.
 struct Lines {
   [[nodiscard]] WICK_DEVICE Walk::Offsets line(int64_t output) const {
     return walk.at(output).offsets;
@@ -63,7 +66,7 @@ struct Extreme : Lines {
     }
   }
 
-  // The first of equals wins, and so does the first NaN.
+  // A tie goes to the lower index. NaN beats every number, and the first NaN is kept.
   WICK_DEVICE static State merge(const State& a, const State& b) {
     if (a.index < 0 || b.index < 0) return a.index < 0 ? b : a;
     const State first = a.index < b.index ? a : b;

@@ -1,12 +1,16 @@
-// How any reduction is shared out. A reducer says what is computed:
+// A deterministic parallel reduction, in one or two passes. Each thread accumulates its elements in
+// a strided loop, and its team, which is one thread, a warp or a thread block, merges the threads'
+// states in a tree. If there are too few outputs to fill the GPU, each is split among several
+// teams, and a second launch merges their partial results. The split depends only on shapes and
+// strides, and there are no atomics, so every run gives the same bits.
 //
-//   State                                 what a thread carries; State{} is that of no elements
-//   Line line(output)                     where an output's elements are
-//   add(state, line, first, count)        takes in a run of them
-//   static State merge(a, b)
-//   finish(output, line, state)
+// A reducer defines what is computed:
 //
-// The cut follows from the shape alone and nothing is atomic, so each run gives the same bits.
+//   State                            a partial result; State{} is that of no elements
+//   line(output)                     locates the elements of one output
+//   add(state, line, first, count)   adds a run of those elements to a state
+//   static merge(a, b)               combines two states
+//   finish(output, line, state)      writes the result
 #pragma once
 
 #include <algorithm>
@@ -15,11 +19,12 @@
 
 namespace wick::gpu {
 
-/// Sums of float32 runs are carried in float64, which takes one slow addition for each run.
+/// The sums of float32 runs are accumulated in float64, at one slow addition for each run.
 template <class T>
 using Wide = std::conditional_t<std::same_as<T, float>, double, T>;
 
-/// A team for each part of each output. A second pass over `partials` merges the parts.
+/// In the first pass, each team reduces one part of one output. In the second, `merges` is set, and
+/// each team merges one output's `partials`.
 template <class T, class Reducer>
 struct ReductionPass {
   using State = typename Reducer::State;
@@ -60,20 +65,23 @@ struct ReductionPass {
   bool merges;
 };
 
-/// The lanes of a team that has this many steps to take.
+/// The size of a team for this many steps: a thread, a warp, or a thread block once each of its
+/// threads would get two steps.
 inline int lanes_for(int64_t steps) {
   if (steps < 8) return 1;
   return steps < 2 * kBlockThreads ? kWarpThreads : kBlockThreads;
 }
 
-/// `along_memory` says that an output's elements are closer to each other than to the next one's.
+/// `along_memory` says that the reduced axis is the inner one in memory. A team's loads then
+/// coalesce. Otherwise each output gets single threads, whose loads coalesce across outputs.
 template <class T, class Reducer>
 void reduce(Queue& queue, const Reducer& reducer, int64_t outputs, int64_t length,
             bool along_memory) {
-  // Enough threads to fill a large GPU, and the size below which a second launch costs more than
-  // scattered reads do.
+  // This many threads fill a large GPU.
   constexpr int64_t kThreads = 1 << 18;
+  // Up to this many elements, a second launch costs more than uncoalesced reads do.
   constexpr int64_t kSmall = 1 << 16;
+  // An output is split only so far that each thread still has this many runs.
   constexpr int64_t kLeastRuns = 4;
 
   const int64_t runs = ceil_div(length, kRun<T>);

@@ -1,12 +1,14 @@
-// Kernels that give each contiguous row to a team. They reduce it in one pass, and write in a
-// second, which reads from the cache.
+// Support for row-wise kernels, such as softmax and layer norm. Each contiguous row goes to a team:
+// one thread, one warp or one thread block, by its length. The team reduces the row in a first
+// pass, and writes the result in a second, which finds the row in the cache.
 #pragma once
 
 #include "gpu/kernels/reduction.hpp"
 
 namespace wick::gpu {
 
-/// Calls `body(column, count)` for each of a lane's runs.
+/// Calls `body(column, count)` for each run that belongs to one lane. Neighbouring lanes take
+/// neighbouring runs, so their accesses coalesce.
 template <class T, class Body>
 WICK_DEVICE void for_each_run(int64_t length, int lane, int lanes, const Body& body) {
   for (int64_t column = lane * kRun<T>; column < length; column += lanes * kRun<T>) {

@@ -1,5 +1,7 @@
-// A thread scans a chunk of a line. A long line first gets its chunks' totals, which are scanned in
-// the same way. Float32 is carried in float64, as on the CPU.
+// Prefix scans along one axis, such as cumsum and cummax, by reduce-then-scan. A line is cut into
+// chunks, with one thread for each. One launch reduces each chunk to its total, the totals are
+// scanned recursively, and a last launch scans each chunk from the total before it. Float32 is
+// accumulated in float64, as on the CPU.
 #include "gpu/families.hpp"
 #include "gpu/kernels/elements.hpp"
 #include "kernel/combining.hpp"
@@ -9,6 +11,8 @@ namespace {
 
 using kernel::Scanned;
 
+/// The elements that one thread scans sequentially. Each level of the recursion is this much
+/// shorter.
 constexpr int64_t kChunk = 32;
 
 template <class T>
@@ -52,7 +56,7 @@ struct ScanChunks {
   Memory factors;
   int64_t length;
   int64_t inner;
-  /// If set, these are scanned where they lie, in place of the operands.
+  /// In the recursion, these totals are scanned in place, instead of the operands.
   Scanned<T>* states = nullptr;
   Scanned<T>* totals = nullptr;
   int64_t chunk_length = 0;
@@ -62,7 +66,7 @@ struct ScanChunks {
 
 template <class T>
 void scan_lines(Queue& queue, ScanChunks<T> body, int64_t lines) {
-  // With this many lines, one thread for each fills the GPU.
+  // With this many lines, one thread for each fills the GPU, so lines are not cut.
   constexpr int64_t kManyLines = 1 << 16;
   body.chunk_length = lines >= kManyLines ? body.length : kChunk;
   body.chunks = ceil_div(body.length, body.chunk_length);

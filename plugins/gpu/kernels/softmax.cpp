@@ -1,4 +1,6 @@
-// Softmax and cross-entropy.
+// Softmax, log-softmax, and fused cross-entropy with class weights and label smoothing, forward and
+// backward. Each row goes to a team of threads (rows.hpp). An online softmax finds the row's
+// maximum and its sum of exponentials in a single pass, and a second pass writes the result.
 #include <limits>
 
 #include "gpu/families.hpp"
@@ -8,13 +10,14 @@
 namespace wick::gpu {
 namespace {
 
-/// The first pass of both: a row's maximum and its sums.
+/// The first pass, which softmax and cross-entropy share. The sum is rescaled as the maximum grows.
 template <class T>
 struct OnlineSoftmax {
   struct State {
     T largest = std::numeric_limits<T>::lowest();
-    /// Of e^(x - largest).
+    /// The sum of e^(x - largest).
     T sum = 0;
+    /// The sum of x itself, which label smoothing needs.
     T plain_sum = 0;
   };
 
@@ -60,7 +63,7 @@ struct OnlineSoftmax {
 
 template <class T>
 struct SoftmaxBody : OnlineSoftmax<T> {
-  // A row of nothing but -inf has the sum 0, and so gives NaN in both forms.
+  // A row that holds only -inf has a sum of 0, so both softmax and log-softmax give NaN.
   WICK_DEVICE void finish(int64_t row, int lane, int lanes,
                           const typename OnlineSoftmax<T>::State& total) const {
     const T term = log ? std::log(total.sum) : 1 / total.sum;
@@ -108,6 +111,7 @@ struct SoftmaxGradBody {
   bool log;
 };
 
+/// Writes a row's loss or, if `grad` is present, the gradient of its logits.
 template <class T>
 struct CrossEntropyBody : OnlineSoftmax<T> {
   using State = typename OnlineSoftmax<T>::State;
@@ -146,7 +150,8 @@ struct CrossEntropyBody : OnlineSoftmax<T> {
   int64_t grad_step;
   FloatMemory divisor;
   int64_t ignored;
-  /// The wanted probability of every class, and what the target has beyond that.
+  /// With label smoothing, the target distribution gives `smoothing_floor` to every class, and
+  /// `confidence` more to the true class.
   T smoothing_floor;
   T confidence;
   Faults faults;

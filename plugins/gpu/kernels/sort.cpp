@@ -1,4 +1,6 @@
-// Sorting and searching. All rows are sorted as one list, by key, and then stably by row.
+// Stable argsort and top-k of each row, as a segmented sort made of two radix sorts: all elements
+// are sorted together by value, and then stably by row. Searchsorted is a binary search in each
+// thread.
 #include "gpu/families.hpp"
 #include "gpu/kernels/elements.hpp"
 #include "kernel/ordering.hpp"

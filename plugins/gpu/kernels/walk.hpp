@@ -1,4 +1,5 @@
-// From a thread's number to its place in up to four strided operands.
+// Strided indexing for GPU kernels, like PyTorch's OffsetCalculator. It turns a thread's linear
+// index into an offset in each of up to four operands, by dividing it by the sizes of the loops.
 #pragma once
 
 #include <algorithm>
@@ -18,11 +19,12 @@ class Walk {
     int count;
   };
 
-  /// Calls `launch(walk)` for each walk that it takes to cover a plan, with runs of `run` elements
-  /// along its innermost loop. That is once, unless the plan is deeper than a launch has room for.
+  /// Calls `launch(walk)` to cover a plan, where each thread takes `run` elements of the innermost
+  /// loop. One call is enough unless the plan has more than `kDepth` loops.
   template <class Launch>
   static void cover(kernel::LoopPlan plan, int run, const Launch& launch) {
-    // Where an input is transposed, a run follows the output and neighbouring threads the input.
+    // If an input is transposed, a thread's run is contiguous in the output, and neighbouring
+    // threads are adjacent in the input, so both sides use whole memory transactions.
     const bool transposed = run > 1 && plan.pair_transposed_loops();
     Walk walk(plan, run, transposed);
     for (int64_t turn = 0; turn < plan.turns_from(kDepth); ++turn) {
@@ -32,10 +34,11 @@ class Walk {
   }
 
   [[nodiscard]] WICK_HOST_DEVICE int64_t threads() const { return threads_; }
-  /// Between the elements of a run.
+  /// The stride between the elements of a run.
   [[nodiscard]] WICK_HOST_DEVICE int64_t step(int operand) const { return steps_[operand]; }
 
-  // A GPU divides in 32 bits where both numbers fit, and the last loop needs no division at all.
+  // These 64-bit divisions are cheap enough: a GPU divides in 32 bits when both numbers fit, and
+  // the outermost loop needs no division.
   [[nodiscard]] WICK_DEVICE Place at(int64_t thread) const {
     Place place{base_, run_};
     auto rest = static_cast<std::uint64_t>(thread);
@@ -54,6 +57,7 @@ class Walk {
   }
 
  private:
+  /// The most loops that one launch handles. They travel in the kernel's arguments.
   static constexpr int kDepth = 6;
 
   Walk(const kernel::LoopPlan& plan, int run, bool transposed)

@@ -1,3 +1,4 @@
+// Interleaves bfloat16 matrices into pairs along K, for the `vdpbf16ps` micro-kernel.
 #include "cpu/gemm/packed_bfloat16.hpp"
 
 #include "cpu/parallel.hpp"
@@ -6,7 +7,8 @@
 namespace wick::cpu {
 namespace {
 
-/// `second` is null after the last of an odd number of rows.
+/// Zips two rows into pairs. If K is odd, `second` is null for the last row, which is paired with
+/// zeros.
 void interleave(std::uint32_t* __restrict pairs, const std::uint16_t* first,
                 const std::uint16_t* second, int64_t count, int64_t step) {
   if (second == nullptr) {
@@ -23,7 +25,7 @@ void interleave(std::uint32_t* __restrict pairs, const std::uint16_t* first,
 
 bool uses_packed_bfloat16(const kernel::Operands& operands) {
   const kernel::View& a = operands.in(0);
-  // Few rows are bound by memory, and read the weights where they lie.
+  // A product with few rows is bound by memory, so it takes the GEMV path, which copies no weights.
   return a.dtype == DType::BFloat16 && operands.in(1).dtype == DType::BFloat16 &&
          a.sizes.end()[-2] > kMaxGemvRows && a.count > 0 &&
          target().bfloat16_micro_kernels[0][0] != nullptr;

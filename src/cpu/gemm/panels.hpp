@@ -1,8 +1,5 @@
-// What products and convolutions share: the right operand in panels, and the loop over tiles.
-//
-// A strip of six rows of `a` stays in the first-level cache while a block of `b` streams past it
-// from the second, so `a` needs no packing. Each sum starts from zero for each block of the depth.
-// Those blocks follow from the shape alone, so neither threads nor packing change any result.
+// The packed layout of a GEMM's B operand. B is cut into panels of NR columns, and each panel is
+// stored row after row, so that the micro-kernel reads it as one sequential stream of vectors.
 #pragma once
 
 #include <algorithm>
@@ -11,6 +8,7 @@
 
 namespace wick::cpu {
 
+/// A read-only matrix with any strides, in elements.
 template <class T>
 struct Matrix {
   const T* data;
@@ -22,35 +20,39 @@ struct Matrix {
   }
 };
 
-/// A matrix as panels of one tile's width, in which each row is whole vectors.
+/// A matrix as panels of NR columns. Each row of a panel is a whole number of vectors.
 template <class T>
 struct Panels {
   T* data;
   int64_t row_stride;
   int64_t panel_stride;
 
+  /// The layout of a packed matrix of that size at `data`. It copies nothing: `pack` does that.
   static Panels packed(T* data, int64_t rows, int64_t columns) {
     const int64_t width = std::min(routines<T>().nr, round_up(columns, routines<T>().lanes));
     return {data, width, rows * width};
   }
 
-  /// Whole cache lines, so that several can follow each other.
+  /// The elements that `packed` needs, rounded up to whole cache lines so that packs can follow
+  /// each other.
   static int64_t packed_size(int64_t rows, int64_t columns) {
     const int64_t panels = ceil_div(columns, routines<T>().nr);
     return round_up(panels * packed(nullptr, rows, columns).panel_stride, 16);
   }
 
-  /// The matrix where it lies. Its rows must be contiguous, and whole vectors long.
+  /// Reads an unpacked matrix as panels. Its rows must be contiguous, and a whole number of
+  /// vectors.
   static Panels in_place(const Matrix<T>& matrix) {
     return {const_cast<T*>(matrix.data), matrix.row_stride, routines<T>().nr};
   }
 
-  /// `column` starts a panel.
+  /// `column` must be a multiple of NR.
   [[nodiscard]] Panels at(int64_t row, int64_t column) const {
     return {data + column / routines<T>().nr * panel_stride + row * row_stride, row_stride,
             panel_stride};
   }
 
+  /// Copies `matrix` into the panels, and pads the last panel's rows with zeros.
   void pack(const Matrix<T>& matrix, int64_t rows, int64_t columns) const {
     const Routines<T>& simd = routines<T>();
     for (int64_t column = 0; column < columns; column += simd.nr) {
@@ -61,7 +63,7 @@ struct Panels {
         simd.pack_rows(to, row_stride, from.data, from.row_stride, rows, width);
         continue;
       }
-      // The lanes past the edge are never stored, but a stray denormal in them would be slow.
+      // The lanes past the edge never reach C, but a stray denormal in them would slow the FMAs.
       for (int64_t row = 0; width % simd.lanes != 0 && row < rows; ++row)
         std::fill(to + row * row_stride + width,
                   to + row * row_stride + round_up(width, simd.lanes), T(0));

@@ -1,4 +1,5 @@
-// Batch normalisation over rows of channels.
+// The inner loops of batch normalisation, over [rows, channels] with vectors along the channels:
+// the sums for the statistics, the affine transform with a fused ReLU, and their gradients.
 
 #if defined(WICK_CPU_SIMD_BATCH_NORM_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_BATCH_NORM_INL_HPP
@@ -27,7 +28,7 @@ struct Normalized {
   Vec<T> y;
 };
 
-// Backward repeats this, bit for bit, to learn where the ReLU was open without reading y.
+// Backward recomputes this, bit for bit, to find the ReLU's mask without reading y.
 template <class T, class Access>
 HWY_INLINE Normalized<T> normalized(const T* row, int64_t c, const ChannelAffine<T>& affine,
                                     Access access) {

@@ -1,4 +1,5 @@
-// x
+// Direct depthwise convolution and its weight's gradient, over channels-last images. Each channel
+// has its own filter, so there is no GEMM to form, and the vectors run along the channels.
 
 #if defined(WICK_CPU_SIMD_DEPTHWISE_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_DEPTHWISE_INL_HPP
@@ -15,13 +16,14 @@ namespace wick::cpu::HWY_NAMESPACE {
 template <class T>
 void depthwise(const Taps<T>& given, const T* weights, const T* bias, T* const* y) {
   const Taps<T> x = given;
-  // Four pixels at a time share each weight, and hide the latency of each other's sums.
+  // Four pixels share each load of a weight, and their independent sums hide the FMA's latency.
   constexpr int kPixels = 4;
   const int64_t count = std::ssize(x.pixels);
   for (int64_t first = 0; first < count; first += kPixels) {
     std::array<const T*, kPixels> from;
     std::array<T*, kPixels> to;
     for (int p = 0; p < kPixels; ++p) {
+      // A last group of fewer than four repeats its last pixel.
       from[p] = x.pixels[std::min(first + p, count - 1)];
       to[p] = y[std::min(first + p, count - 1)];
     }

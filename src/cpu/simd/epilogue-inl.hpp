@@ -1,4 +1,4 @@
-// x
+// The vector part of the GEMM epilogue: scale, bias, residual and ReLU, in one pass over a block.
 
 #if defined(WICK_CPU_SIMD_EPILOGUE_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_EPILOGUE_INL_HPP

@@ -1,4 +1,7 @@
-// The register tiles of products and convolutions.
+// The GEMM micro-kernel. It keeps an MR × NR tile of C in registers, and adds one outer product for
+// each step along K: it loads a row of B's panel, broadcasts an element from each row of A, and
+// does an FMA for each accumulator. One call computes a strip of such tiles, side by side.
+// cpu/gemm/blocked.hpp shows the loops around it.
 
 #if defined(WICK_CPU_SIMD_GEMM_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_GEMM_INL_HPP
@@ -13,21 +16,23 @@
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
+/// NR in vectors: 4 on targets with 32 registers, and 2 on those with 16. See `kMR`.
 constexpr int kNRVectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? kMaxNRVectors : 2;
 
-/// A narrow tile has fewer multiply-adds to hide a fetch behind.
+/// A tile under 64 floats wide has too few FMAs in one step to hide a prefetch, so it takes two.
 constexpr int kStepsPerPrefetch = kNRVectors * kLanes<float> >= 64 ? 1 : 2;
-/// Smaller tiles have no time to spare.
+/// A tile with fewer rows has too few FMAs for each load to hide any prefetch.
 constexpr int kMinRowsToPrefetch = 4;
-/// With vectors of a whole cache line, Skylake's own prefetcher falls behind a panel that streams
-/// from the second-level cache.
+/// With AVX-512, each load of B is a whole cache line, and Skylake's hardware prefetcher falls
+/// behind a panel that streams from L2. That cost large products up to a tenth of their speed.
 constexpr bool kPrefetchesPanels = kLanes<float> == 16;
+/// How many rows ahead a panel is prefetched into L1.
 constexpr int kPanelRowsAhead = 6;
 
 template <bool BFloat16Pairs, class V>
 HWY_INLINE V multiply_add(V a, V b, V sum) {
   if constexpr (BFloat16Pairs) {
-    // Highway 1.0.3 lacks it, and an intrinsic would need a target of its own.
+    // Highway 1.0.3 lacks this instruction, and its intrinsic would need a separate compile target.
     asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
     return sum;
   } else {
@@ -38,6 +43,7 @@ HWY_INLINE V multiply_add(V a, V b, V sum) {
 template <class T, int Rows, int Vectors>
 using Accumulators = std::array<std::array<Vec<T>, Vectors>, Rows>;
 
+/// The loop along K, for one tile.
 template <class T, int Rows, int Vectors, bool BFloat16Pairs>
 HWY_INLINE void accumulate_tile(Accumulators<T, Rows, Vectors>& sums, const Strip<T>& strip,
                                 const std::array<const T*, Rows>& a, const T* b,
@@ -79,10 +85,11 @@ HWY_INLINE void accumulate_tile(Accumulators<T, Rows, Vectors>& sums, const Stri
   }
 }
 
+/// Writes a tile to C, added to the old C or to the bias if the strip asks for that.
 template <class T, int Rows, int Vectors>
 HWY_INLINE void store_tile(const Accumulators<T, Rows, Vectors>& sums, const Strip<T>& strip,
                            int64_t first_column) {
-  // Read once: to the compiler, each store could change the strip.
+  // This is read once, because the compiler must assume that each store could change `strip`.
   T* const* const c_rows = strip.c_rows;
   const auto store = [&](auto last, const auto& finished) WICK_INLINE_LAMBDA {
     WICK_UNROLLED
@@ -135,7 +142,7 @@ void micro_kernel(const Strip<T>& strip) {
       for (int row = 0; row < kMR; ++row)
         prefetch(strip.next_rows.start + row * strip.next_rows.stride + prefetched);
     }
-    // By the time the sums are done, the place that they go to is in the cache.
+    // The tile of C is prefetched now, so that it is in the cache when the sums are done.
     const int64_t column = strip.first_column + tile * Vectors * kLanes<T>;
     prefetch_tile<T, Rows, Vectors>(strip.c_rows, column, 0);
     if (strip.residual_offset != 0)
@@ -153,6 +160,7 @@ void micro_kernel(const Strip<T>& strip) {
   }
 }
 
+/// Instantiates the micro-kernel for every tile size up to MR × NR, for the edges of C.
 template <class T, bool BFloat16Pairs, int... Tiles>
 void fill_tiles(MicroKernels<T>& tiles, std::integer_sequence<int, Tiles...> /*numbers*/) {
   ((tiles[Tiles % kMR][Tiles / kMR] =

@@ -1,4 +1,5 @@
-// x
+// The GEMV kernel: dot products of up to four rows of A with the contiguous columns of B, with
+// vectors along K. B may be int8, which is converted to float as it is loaded.
 
 #if defined(WICK_CPU_SIMD_GEMV_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_GEMV_INL_HPP
@@ -25,10 +26,13 @@ HWY_INLINE Vec<float> load_weights(const std::int8_t* from, Part access) {
   return load_wide(lanes.data());
 }
 
+/// Computes `Rows` × `Columns` dot products together, so that they share their loads. It prefetches
+/// the columns that are two blocks ahead.
 template <class T, int Rows, int Columns, class Weight>
 HWY_INLINE void dot_block(T* c, int64_t c_stride, const T* a, const Weight* b, int64_t b_stride,
                           int64_t depth) {
-  // Each lane adds 256 terms at most before it is emptied, as a tile's sums do.
+  // Each lane adds at most 256 terms before it joins the total, which bounds the rounding error as
+  // KC does in the blocked GEMM.
   constexpr int64_t kBlock = 256 * kLanes<T>;
   std::array<std::array<T, Columns>, Rows> totals{};
   for (int64_t first = 0; first < depth; first += kBlock) {
@@ -62,6 +66,7 @@ HWY_INLINE void dot_block(T* c, int64_t c_stride, const T* a, const Weight* b, i
 template <class T, int Rows, class Weight>
 void gemv(T* c, int64_t c_stride, const T* a, const Weight* b, int64_t b_stride, int64_t columns,
           int64_t depth) {
+  // That makes at most 8 accumulators, which leaves half of AVX2's registers for the loads.
   constexpr int kColumns = Rows <= 2 ? 4 : 2;
   int64_t j = 0;
   for (; j + kColumns <= columns; j += kColumns) {

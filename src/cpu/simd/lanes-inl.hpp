@@ -1,4 +1,7 @@
-// Loops over whole and partial vectors. Like each -inl.hpp, it is read once for each target.
+// Helpers on top of Highway for loops over vectors: full and masked loads and stores, and
+// prefetching. A loop body is written once, against an `access` that is `Whole` for full vectors
+// and `Part` for the tail. Like every -inl.hpp, this file is compiled once for each instruction
+// set.
 
 #if defined(WICK_CPU_SIMD_LANES_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_LANES_INL_HPP
@@ -83,11 +86,11 @@ struct Part {
 };
 
 #define WICK_INLINE_LAMBDA __attribute__((always_inline))
-// A loop over an array of vectors must be unrolled, or they live in memory and speed drops
-// fivefold.
+// A loop over an array of vectors must be unrolled. Otherwise the array lives in memory instead of
+// registers, and the code runs five times slower.
 #define WICK_UNROLLED _Pragma("GCC unroll 16")
 
-/// Into the second-level cache. The address need not be valid.
+/// Prefetches a cache line into L2. The address need not be valid.
 HWY_INLINE void prefetch(std::uintptr_t address) {
   __builtin_prefetch(std::bit_cast<const void*>(address), 0, 2);
 }
@@ -95,10 +98,10 @@ HWY_INLINE void prefetch(const void* base, int64_t bytes_after) {
   prefetch(reinterpret_cast<std::uintptr_t>(base) + bytes_after);
 }
 
-/// How far ahead a pass over memory fetches. The hardware's own fetching stops short of that.
+/// How many bytes ahead a streaming loop prefetches. The hardware prefetcher does not go that far.
 constexpr int64_t kPrefetchDistance = 2048;
 
-/// Calls `body(i, access)` for each vector of a run.
+/// Calls `body(i, access)` for each vector of an array of `count` elements.
 template <class T, class Body>
 HWY_INLINE void for_each_vector(int64_t count, const Body& body) {
   int64_t i = 0;

@@ -1,4 +1,5 @@
-// Layer norm and RMS norm, of one row.
+// Layer norm and RMS norm of one row, and their gradients. The variance comes from the two-pass
+// algorithm: first the mean, and then the squared distances from it.
 
 #if defined(WICK_CPU_SIMD_LAYER_NORM_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_LAYER_NORM_INL_HPP
@@ -18,7 +19,8 @@ RowMoments<T> layer_norm(T* y, const T* x, const RowNorm<T>& given, double eps) 
   const auto count = static_cast<double>(norm.length);
   T mean = 0;
   if (norm.centred) {
-    // Sums of distances from one element lose nothing to a large offset.
+    // The mean is taken relative to the first element, so that a large common offset costs no
+    // precision.
     const Vec<T> first = splat(std::isfinite(x[0]) ? x[0] : T(0));
     const double distance =
         sum_terms<T>(norm.length, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
@@ -40,6 +42,8 @@ RowMoments<T> layer_norm(T* y, const T* x, const RowNorm<T>& given, double eps) 
   return {mean, invstd};
 }
 
+/// With x̂ the normalised input and g = dy * weight, dx = (g - mean(g) - x̂ * mean(g * x̂)) *
+/// invstd. RMS norm leaves out mean(g).
 template <class T>
 void layer_norm_grad(T* dx, T* dweight, T* dbias, const T* dy, const T* x, const RowNorm<T>& given,
                      RowMoments<T> moments) {

@@ -1,4 +1,7 @@
-// The gates of an LSTM, for one row of a batch.
+// The pointwise part of an LSTM cell, for one row of a batch, and its gradient:
+//
+//   c = sigmoid(forget) * previous_c + sigmoid(input) * tanh(candidate)
+//   h = sigmoid(output) * tanh(c)
 
 #if defined(WICK_CPU_SIMD_LSTM_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_LSTM_INL_HPP
@@ -12,7 +15,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
-/// Rows are too short for the hardware to notice that they follow each other.
+/// Prefetches the same place in the next row, which has `parts` parts of `width` elements. The
+/// parts are too short for the hardware prefetcher to follow.
 template <class T>
 HWY_INLINE void prefetch_next_row(const T* at, int64_t width, int64_t parts) {
   WICK_UNROLLED

@@ -1,4 +1,5 @@
-// The float32 formulas that are worth vectors. Each mirrors its namesake in kernel/formulas.hpp.
+// SIMD versions of the most used elementwise formulas, for float32. Each computes the same function
+// as the formula of that name in kernel/formulas.hpp.
 
 #if defined(WICK_CPU_SIMD_MAP_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_MAP_INL_HPP
@@ -21,8 +22,9 @@ HWY_INLINE Floats half_of(Floats x) { return hn::Mul(splat(0.5F), x); }
 HWY_INLINE Floats truth(hn::Mask<Tag<float>> holds) { return hn::IfThenElseZero(holds, one()); }
 
 HWY_INLINE Floats normal_cdf(Floats x) {
-  // A minimax fit of log2 of twice the tail, over a, which takes half the steps of erf. Beyond the
-  // limit, the tail is less than half the gap between floats below 1.
+  // The tail probability is 2^(a * rate - 1), where `rate` is a minimax polynomial in a = |x|. That
+  // takes half the steps of erf. Beyond the limit, the tail is under half an ulp of the floats just
+  // below 1, and is taken as 0.
   const Floats limit = splat(5.5F);
   const Floats a = hn::Min(hn::Abs(x), limit);
   const Floats square = hn::Mul(a, a);
@@ -57,7 +59,8 @@ HWY_INLINE Floats silu_slope(Floats x) {
 template <class Function, std::size_t... Input>
 void map_run(float* y, const float* const* inputs, int64_t count) {
   const std::array x{inputs[Input]...};
-  // A short run is a row of a block, and what follows it is likely to be another thread's.
+  // A short array is one row of a tile. The memory after it probably belongs to another thread, so
+  // it is not prefetched.
   const int64_t ahead = count * int64_t{sizeof(float)} > kPrefetchDistance ? kPrefetchDistance : 0;
   for_each_vector<float>(count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
     (prefetch(x[Input] + i, ahead), ...);

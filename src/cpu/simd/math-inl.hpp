@@ -1,4 +1,6 @@
-// Elementary functions of floats, right over the whole range, which Highway's are not.
+// SIMD exp, log, tanh, erf and sigmoid for float32, by range reduction and polynomial
+// approximation. Unlike Highway's own, they are right over the whole range, including infinities,
+// NaN and subnormals.
 
 #if defined(WICK_CPU_SIMD_MATH_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_MATH_INL_HPP
@@ -19,11 +21,12 @@ using Floats = Vec<float>;
 using Integers = Vec<std::int32_t>;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
-// ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
+// ln 2 in two parts, for Cody-Waite range reduction. The first has so few bits that its product
+// with an exponent is exact.
 constexpr float kLn2High = 355.0F / 512;
 constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
 
-/// c0 + c1 * x + c2 * x^2 and so on.
+/// Evaluates c0 + c1 * x + c2 * x^2 + ... by Horner's rule.
 template <class... Rest>
 HWY_INLINE Floats polynomial(Floats x, float first, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
@@ -52,7 +55,8 @@ struct SplitExp {
 };
 
 HWY_INLINE SplitExp split_exp(Floats x) {
-  // Floats this large are integers, so adding it rounds, and leaves the integer in the low bits.
+  // Floats near 1.5 * 2^23 are all integers, so adding it rounds to an integer, which is left in
+  // the low bits.
   const Floats rounder = splat(0x1.8p23F);
   const Floats shifted = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), rounder);
   const Floats n = hn::Sub(shifted, rounder);
@@ -67,7 +71,8 @@ HWY_INLINE Floats exp(Floats x) {
   // Where the result is 0, compute e^0 and drop it: an underflow costs some CPUs 150 cycles.
   const auto vanishes = hn::Lt(x, splat(-104.0F));
   const auto [exponent, fraction] = split_exp(hn::IfThenZeroElse(vanishes, at_most(x, 89.0F)));
-  // Two factors, because 2^exponent alone may be out of range where the result is not.
+  // The scale is applied as two factors, because 2^exponent alone may be out of range where the
+  // result is not.
   const Integers half = hn::ShiftRight<1>(exponent);
   const Floats scale = power_of_two(half);
   const Floats y =
@@ -75,15 +80,16 @@ HWY_INLINE Floats exp(Floats x) {
   return hn::IfThenZeroElse(vanishes, y);
 }
 
-/// 2^(x * factor + Shift), where that is a normal number, with an error of two ulps or so if the
-/// exponent is small. It takes half the steps of exp, and they wait less for each other.
+/// Computes 2^(x * factor + Shift), which must be a normal number. The error is about two ulps if
+/// the exponent is small. It takes half the steps of `exp`, with a shorter dependency chain.
 template <int Shift = 0>
 HWY_INLINE Floats exp2_of_product(Floats x, Floats factor) {
   // The low bits of the sum are the biased exponent.
   const Floats rounder = splat(0x1.8p23F + 127 + Shift);
   const Floats shifted = hn::MulAdd(x, factor, rounder);
   const Floats r = hn::MulSub(x, factor, hn::Sub(shifted, rounder));
-  // A minimax fit of (2^r - 1) / r on |r| <= 1 / 2, by its even and odd terms.
+  // A minimax fit of (2^r - 1) / r on |r| <= 1 / 2. Its even and odd terms are evaluated in
+  // parallel.
   const Floats square = hn::Mul(r, r);  // NOLINTBEGIN(modernize-use-std-numbers)
   const Floats slope = hn::MulAdd(polynomial(square, 0.240222424F, 0.00967151299F), r,
                                   polynomial(square, 0.693147004F, 0.0555073358F, 0.00132647273F));
@@ -92,7 +98,7 @@ HWY_INLINE Floats exp2_of_product(Floats x, Floats factor) {
   return hn::Mul(hn::MulAdd(slope, r, splat(1.0F)), scale);
 }
 
-/// e^x for x <= 0, as a weight beside one of 1: what would be a subnormal number is 0.
+/// A faster e^x for x <= 0, for a softmax whose largest term is 1. Subnormal results become 0.
 HWY_INLINE Floats softmax_exp(Floats x) {
   return hn::IfThenZeroElse(hn::Lt(x, splat(-87.0F)),
                             exp2_of_product(x, splat(std::numbers::log2e_v<float>)));
@@ -143,7 +149,7 @@ HWY_INLINE Floats erf(Floats x) {
   return hn::CopySign(hn::IfThenElse(hn::Lt(a, splat(1.0F)), near, far), x);
 }
 
-/// Doubles are for accuracy, not speed, so each lane goes to libm.
+/// Applies a libm function to each lane. Float64 is used for accuracy rather than speed.
 HWY_INLINE Vec<double> by_lane(Vec<double> x, double (*function)(double)) {
   std::array<double, kLanes<double>> lanes;
   Whole().store(lanes.data(), x);

@@ -1,4 +1,5 @@
-// Copies that change a matrix's layout.
+// Packing routines for GEMM: a row copy that pads to whole vectors, and a matrix transpose built
+// from 4 × 4 transposes in registers.
 
 #if defined(WICK_CPU_SIMD_PACK_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_PACK_INL_HPP
@@ -12,6 +13,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
+/// How many rows ahead packing prefetches. It reads a short piece of each row, and the rows may be
+/// pages apart, which the hardware prefetcher does not follow.
 constexpr int64_t kRowsAhead = 12;
 
 template <class T>
@@ -27,8 +30,8 @@ void pack_rows(T* to, int64_t to_stride, const T* from, int64_t from_stride, int
 
 #if HWY_TARGET != HWY_SCALAR
 
-// Interleaving works within 128 bits. So with wider vectors, rows i and i + 4 are loaded as the
-// halves of one, and two 4 x 4 transposes run side by side.
+// Interleaving works within 128-bit halves. So with wider vectors, rows i and i + 4 are loaded into
+// the two halves of one vector, and two 4 × 4 transposes run side by side.
 constexpr int64_t kBlockRows = std::min<int64_t>(kLanes<float>, 8);
 constexpr int64_t kBlockColumns = 4;
 
@@ -63,7 +66,7 @@ void transpose(T* to, int64_t to_stride, const T* from, int64_t from_stride, int
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (sizeof(T) == 4) {
     if (rows >= kBlockRows && columns >= kBlockColumns) {
-      // The last blocks overlap those before them.
+      // The last blocks overlap those before them, so the edges need no scalar code.
       for (int64_t row = 0; row < rows; row += kBlockRows) {
         const int64_t i = std::min(row, rows - kBlockRows);
         for (int64_t column = 0; column < columns; column += kBlockColumns) {

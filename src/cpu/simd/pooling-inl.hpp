@@ -1,4 +1,5 @@
-// Pooling, with the channels in the lanes.
+// Max and average pooling of one row of a channels-last image, and their gradients, with vectors
+// along the channels. Large windows are averaged by pairwise summation.
 
 #if defined(WICK_CPU_SIMD_POOL_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_POOL_INL_HPP
@@ -31,14 +32,15 @@ HWY_INLINE void for_each_pooled_vector(const PoolRow<T>& row, const Body& body) 
   }
 }
 
-/// `affine` and `winners` count only if it `Normalizes`.
+/// Max pooling, which also records each argmax. If `Normalizes` is set, it applies `affine` to the
+/// source first, and saves each maximum's unnormalised value in `winners`.
 template <bool Normalizes, class T, class Position>
 HWY_INLINE void pool_maxima(const PoolRow<T> row, const ChannelAffine<T> affine,
                             Position* positions, T* winners) {
   for_each_pooled_vector(row, [&](int64_t pixel, int64_t c, auto access,
                                   const auto& for_each_source) WICK_INLINE_LAMBDA {
     Vec<T> best = splat(-std::numeric_limits<T>::infinity());
-    // A window of nothing but -inf goes to its first pixel.
+    // If a window holds only -inf, its argmax is its first pixel.
     const bool empty = row.rows.empty() || row.starts[pixel] == row.starts[pixel + 1];
     const int64_t first =
         empty ? -1 : row.rows[0] * row.source_width + row.columns[row.starts[pixel]];
@@ -90,7 +92,7 @@ void max_pool_grad(const PoolRow<T>& given, const Position* positions) {
   });
 }
 
-/// Adds terms one after another, which is right for a few.
+/// Sequential summation, which is accurate enough for a few terms.
 template <class T>
 struct RunningSum {
   HWY_INLINE RunningSum() : sum(zero<T>()) {}
@@ -123,7 +125,7 @@ struct PairwiseSum {
   }
 
   Vec<T> block;
-  /// The sums that wait for a partner of as many terms, the largest first.
+  /// A stack of partial sums, the largest first. Each waits for another sum of as many terms.
   std::array<Vec<T>, 64> waiting;
   int depth = 0;
   std::uint64_t count = 0;
@@ -149,6 +151,7 @@ HWY_INLINE void pool_means(const PoolRow<T> row, const T* row_divisors, const T*
 template <class T>
 void average_pool(const PoolRow<T>& row, const T* row_divisors, const T* column_divisors,
                   bool backward) {
+  // The error of a sequential sum grows with its length, so longer windows are summed pairwise.
   constexpr int64_t kMostRunningTerms = 64;
   if (std::ssize(row.rows) * row.starts[row.width] <= kMostRunningTerms * row.width) {
     pool_means<RunningSum<T>>(row, row_divisors, column_divisors, backward);

@@ -1,4 +1,5 @@
-// Philox and the Box-Muller transform. Each mirrors its namesake in kernel/philox.hpp.
+// SIMD versions of the Philox 4x32-10 generator and the Box-Muller transform. kernel/philox.hpp has
+// the scalar versions.
 
 #if defined(WICK_CPU_SIMD_RANDOM_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_RANDOM_INL_HPP
@@ -19,7 +20,8 @@ inline void philox(std::uint32_t* words, int64_t count, std::uint64_t seed, std:
   for (int64_t i = 0; i < count; i += 4)
     std::ranges::copy(kernel::philox(seed, counter + i / 4), words + i);
 #else
-  // Each word of a block is the low half of a lane. No step reads the high halves.
+  // Each 64-bit lane works on its own block, and holds a word in its low half. No step reads the
+  // high halves.
   using Words = Vec<std::uint64_t>;
   const Tag<std::uint64_t> d;
   const auto times = [](Words x, std::uint32_t factor) WICK_INLINE_LAMBDA {
@@ -47,7 +49,8 @@ inline void philox(std::uint32_t* words, int64_t count, std::uint64_t seed, std:
 #endif
 }
 
-/// The cosine and the sine of an angle from 0 to 2 pi.
+/// The cosine and the sine of an angle from 0 to 2 pi, by Taylor series after reduction to a
+/// quadrant.
 HWY_INLINE std::array<Floats, 2> cos_and_sin(Floats angle) {
   // pi / 2 in two parts. The first has so few bits that its product with a quadrant is exact.
   constexpr float kQuarterHigh = 201.0F / 128;

@@ -1,4 +1,6 @@
-// Sums and extremes.
+// SIMD reductions: sum, dot product, max and min of an array, and sums down the columns of a
+// matrix. Arrays use blocked summation: short blocks are added in vectors, and their sums in
+// double.
 
 #if defined(WICK_CPU_SIMD_REDUCE_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_REDUCE_INL_HPP
@@ -12,8 +14,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
-/// Folds a run into four vectors, so that each step need not wait for the one before.
-/// `step(partial, i, access)` gives the new partial.
+/// Folds an array into four independent accumulators, to hide each step's latency. `step(partial,
+/// i, access)` returns the new value of one.
 template <class T, class Step>
 HWY_INLINE std::array<Vec<T>, 4> fold(int64_t count, Vec<T> start, const Step& step) {
   std::array<Vec<T>, 4> partials{start, start, start, start};
@@ -28,10 +30,10 @@ HWY_INLINE std::array<Vec<T>, 4> fold(int64_t count, Vec<T> start, const Step& s
   return partials;
 }
 
-/// The sum of `term(i, access)` over a run's vectors. Lanes beyond the run must be 0.
+/// Sums `term(i, access)` over an array's vectors. A term's lanes past the end must be 0.
 template <class T, class Term>
 HWY_INLINE double sum_terms(int64_t count, const Term& term) {
-  // However narrow the vectors, no lane adds more than 32 terms in a row.
+  // Each lane adds about 32 terms in a block, whatever the vector width, which bounds the error.
   constexpr int64_t kBlock = 4 * 32 * kLanes<T>;
   double total = 0;
   for (int64_t first = 0; first < count; first += kBlock) {
@@ -62,7 +64,7 @@ T extreme(const T* x, int64_t count) {
   const Vec<T> first = splat(x[0]);
   const auto better = [](Vec<T> a, Vec<T> b)
                           WICK_INLINE_LAMBDA { return Largest ? hn::Max(a, b) : hn::Min(a, b); };
-  // Max and Min may drop a NaN, so it is looked for on the side.
+  // Max and Min may drop a NaN, so NaNs are tracked separately.
   auto any_nan = hn::IsNaN(first);
   const auto [a, b, c, d] =
       fold<T>(count, first, [&](Vec<T> best, int64_t i, auto access) WICK_INLINE_LAMBDA {
@@ -75,8 +77,9 @@ T extreme(const T* x, int64_t count) {
   return hn::GetLane(Largest ? hn::MaxOfLanes(Tag<T>(), best) : hn::MinOfLanes(Tag<T>(), best));
 }
 
-/// Sums `Kinds` terms down each column, into that many runs of `columns`. Rows go in the order of
-/// memory, four at a time. `terms(row, column, access)` gives an array of vectors.
+/// Computes `Kinds` sums down each column, into that many arrays of `columns`. `terms(row, column,
+/// access)` returns one vector for each kind. Rows are read in memory order, four at a time, so the
+/// sums are loaded and stored once for every four rows.
 template <class T, int Kinds, class Terms>
 HWY_INLINE void sum_terms_by_column(T* sums, int64_t rows, int64_t columns, const Terms& terms) {
   std::fill_n(sums, Kinds * columns, T(0));

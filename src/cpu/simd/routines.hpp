@@ -1,6 +1,7 @@
-// The routines that are compiled for each vector target. They are small leaves that work on
-// contiguous runs; blocking and threading are plain code, compiled once. A run's tail goes through
-// the same instructions as its body, so no result depends on position or alignment.
+// The table of SIMD routines, which are compiled once for each instruction set and chosen at run
+// time. Each is a small leaf function over contiguous memory. Cache blocking and threading are
+// plain code, compiled once. The tail of an array goes through the same instructions as its body,
+// so no result depends on an element's position or alignment.
 #pragma once
 
 #include <array>
@@ -20,21 +21,22 @@ using MapRoutine = void (*)(T* y, const T* const* x, int64_t count);
 template <class T>
 using MapRoutines = std::array<MapRoutine<T>, static_cast<std::size_t>(kernel::Formula::Count)>;
 
-// With 16 registers, 6 rows of 2 vectors take 12 accumulators, 2 loads and a broadcast. With 32,
-// the same 6 rows take 4 vectors.
+// The micro-kernel's register tile is MR rows by NR columns, where NR is 2 or 4 vectors. With AVX2,
+// 6 × 2 accumulators, 2 loads of B and 1 broadcast of A fill 15 of the 16 registers. With AVX-512
+// or NEON, 6 × 4 accumulators, 4 loads and 1 broadcast fill 29 of the 32.
 constexpr int kMR = 6;
 constexpr int kMaxNRVectors = 4;
-/// The most rows for which dot products, straight from the weights, beat packing them.
+/// Up to this many rows of A, dot products with the unpacked weights beat packing them.
 constexpr int kMaxGemvRows = 4;
 
-/// A stretch of the summed dimension, as an offset from each row's pointer.
+/// A stretch of K within a row of A. The offset is from the row's pointer.
 struct Segment {
   int64_t offset;
   int64_t length;
 };
 
-/// Two addresses that a tile fetches into the cache for every few of its terms, and what it then
-/// adds to both. They need not be valid. No tile starts fetching with `first` at `end` or beyond.
+/// Two addresses that the micro-kernel prefetches every step or two along K, and then advances by
+/// `step` bytes. They need not be valid. A tile prefetches nothing if `first` has reached `end`.
 struct PrefetchStreams {
   std::uintptr_t first;
   std::uintptr_t second;
@@ -42,7 +44,7 @@ struct PrefetchStreams {
   std::uintptr_t end;
 };
 
-/// The rows of `a` that the next strip reads, of which each tile first fetches a few bytes.
+/// The rows of A that the next strip reads. Each tile prefetches `bytes_per_tile` more of each row.
 struct NextRows {
   std::uintptr_t start;
   int64_t stride;
@@ -76,18 +78,19 @@ struct Strip {
   int64_t residual_offset = 0;
 };
 
-/// By rows - 1 and vectors - 1.
+/// The micro-kernel for each size of tile, indexed by [rows - 1][vectors - 1].
 template <class T>
 using MicroKernels = std::array<std::array<void (*)(const Strip<T>&), kMaxNRVectors>, kMR>;
 
-/// c[i][j] = a[i] . b[j], by the rows of a - 1. The rows of a are `depth` apart.
+/// c[i][j] = dot(a[i], b[j]), where a is contiguous and each row has `depth` elements. The array is
+/// indexed by the number of rows of a, minus 1.
 template <class T, class Weight = T>
 using GemvRoutines = std::array<void (*)(T* c, int64_t c_stride, const T* a, const Weight* b,
                                          int64_t b_stride, int64_t columns, int64_t depth),
                                 kMaxGemvRows>;
 
-/// c = c * scale + bias + residual, and then maybe a ReLU. Any may be null, but a bias needs a
-/// scale. The residual lies as c does, and the others go by column.
+/// c = c * scale + bias + residual, and then an optional ReLU. Any pointer may be null, and the
+/// bias is ignored without a scale. The residual has the layout of c. Scale and bias are by column.
 template <class T>
 struct EpilogueArgs {
   const T* scale;
@@ -96,13 +99,14 @@ struct EpilogueArgs {
   bool relu;
 };
 
-/// A depthwise convolution over some pixels: each tap is an offset from a pixel's pointer.
+/// The input of a depthwise convolution: a pointer for each output pixel, and each tap's offset
+/// from that pointer.
 template <class T>
 struct Taps {
   std::span<const T* const> pixels;
   std::span<const Segment> taps;
   int64_t channels;
-  /// Where the source goes on. As much is fetched of it as is written.
+  /// The input that the next call will read. One byte is prefetched for each byte of output.
   std::uintptr_t to_prefetch = 0;
 };
 
@@ -116,8 +120,8 @@ struct ChannelAffine {
   bool relu;
 };
 
-/// One row of a pooling's destination. Pixel i draws on each of `rows` at each of the columns
-/// from `columns[starts[i]]` to before `columns[starts[i + 1]]`.
+/// One destination row of a pooling. Pixel i reads the source at each of `rows`, and at each of the
+/// columns from `columns[starts[i]]` up to, but not including, `columns[starts[i + 1]]`.
 template <class T>
 struct PoolRow {
   using Position = std::conditional_t<sizeof(T) == 4, std::int32_t, int64_t>;
@@ -133,7 +137,8 @@ struct PoolRow {
   const int64_t* columns;
 };
 
-/// A norm along a row. The weight and the bias may be null.
+/// The parameters of a layer norm, or of an RMS norm if it is not `centred`. The weight and the
+/// bias may be null.
 template <class T>
 struct RowNorm {
   const T* weight;
@@ -148,7 +153,8 @@ struct RowMoments {
   T invstd;
 };
 
-/// One query's products with some keys. A score is `product * scale + mask`; the mask may be null.
+/// One query's dot products with a block of keys. A score is `product * scale + mask`. The mask may
+/// be null.
 template <class T>
 struct Scores {
   T* products;
@@ -157,11 +163,11 @@ struct Scores {
   T scale;
 };
 
-/// A softmax over the scores so far.
+/// The state of an online softmax: the running maximum and sum of one query's scores.
 template <class T>
 struct OnlineSoftmax {
   T largest;
-  /// Of e^(score - largest).
+  /// The sum of e^(score - largest).
   T sum;
 };
 
@@ -182,9 +188,11 @@ template <class T>
 struct Routines {
   using Position = typename PoolRow<T>::Position;
 
+  /// The elements in one vector.
   int64_t lanes;
-  /// The columns of the widest tile.
+  /// NR, the columns of a full register tile and of a panel of B.
   int64_t nr;
+  /// The micro-kernel's steps along K between two prefetches.
   int64_t steps_per_prefetch;
   MicroKernels<T> micro_kernels;
   GemvRoutines<T> gemv;
@@ -200,7 +208,7 @@ struct Routines {
   void (*depthwise)(const Taps<T>& x, const T* weights, const T* bias, T* const* y);
   void (*add_depthwise_weight_grad)(const Taps<T>& x, const T* dy, T* dweights);
 
-  /// Null where the scalar formula serves.
+  /// An entry is null if the formula has only its scalar loop.
   MapRoutines<T> map;
 
   T (*sum)(const T* x, int64_t count);
@@ -218,10 +226,11 @@ struct Routines {
   void (*layer_norm_grad)(T* dx, T* dweight, T* dbias, const T* dy, const T* x,
                           const RowNorm<T>& norm, RowMoments<T> moments);
 
-  /// Turns the products into e^(score - largest), and gives what earlier ones must be scaled by.
+  /// Adds a block of scores to an online softmax, and replaces the products with e^(score -
+  /// largest). Returns the factor by which the output so far must be rescaled.
   T (*online_softmax_step)(const Scores<T>& scores, OnlineSoftmax<T>& softmax);
-  /// Turns the products into weights, and `grads` from the weights' gradients into the products'.
-  /// `mean_grad` is the mean of the former, by those weights.
+  /// Replaces the products with the attention weights P, and turns `grads` from the gradient of P
+  /// into that of the products. `mean_grad` is the sum of P * dP over all keys, or dot(dy, y).
   void (*scores_grad)(const Scores<T>& scores, T* grads, T largest, T inverse_sum, T mean_grad);
 
   /// One row of a `kernel::LstmGates`.
@@ -230,10 +239,10 @@ struct Routines {
   void (*lstm_gates_grad)(T* dsums, T* dprevious_c, const T* gates, const T* previous_c, const T* c,
                           const T* dh, const T* dc, int64_t width);
 
-  /// The sums of x - mean, then those of its square.
+  /// Writes each channel's sum of x - mean, followed by each channel's sum of its square.
   void (*centred_sums)(T* sums, const T* x, int64_t rows, const T* mean, int64_t channels);
   void (*normalize)(T* y, const T* x, int64_t rows, const ChannelAffine<T>& affine);
-  /// The sums of dy, then those of dy * (x - mean).
+  /// Writes each channel's sum of dy, followed by each channel's sum of dy * (x - mean).
   void (*normalize_grad_sums)(T* sums, const T* dy, const T* x, int64_t rows,
                               const ChannelAffine<T>& affine);
   /// dx = (dy - offset - slope * (x - mean)) * scale. `terms` holds the offsets, then the
@@ -241,11 +250,12 @@ struct Routines {
   void (*normalize_grad)(T* dx, const T* dy, const T* x, int64_t rows,
                          const ChannelAffine<T>& affine, const T* terms);
 
-  /// `positions` may be null. They lie as the pooled image does: the destination's row in the
-  /// first routine, and the whole source in the second.
+  /// `positions` are the argmax indices, in the layout of the pooled image. `max_pool` writes one
+  /// row of them, unless they are null. `max_pool_grad` reads those of the whole image.
   void (*max_pool)(const PoolRow<T>& row, Position* positions);
   void (*max_pool_grad)(const PoolRow<T>& row, const Position* positions);
-  /// `max_pool` of what `normalize` would give. With positions, `winners` takes the sources there.
+  /// `normalize` fused with `max_pool`. If there are `positions`, `winners` gets the unnormalised
+  /// value at each.
   void (*normalized_max_pool)(const PoolRow<T>& row, const ChannelAffine<T>& affine,
                               Position* positions, T* winners);
   /// A window's divisor is the product of those of its row and its column.
@@ -255,16 +265,16 @@ struct Routines {
   void (*step)(const StepRun<T>& run, const StepTerms<T>& terms);
 };
 
-/// The transforms of Winograd's F(2 x 2, 3 x 3), along runs of channels. Its 16 planes lie `plane`
-/// apart, and are written in whole vectors. Pixels and taps are in row-major order.
+/// The transforms of Winograd F(2×2, 3×3), over `count` channels. The 16 planes are `plane`
+/// elements apart, and are written in whole vectors. Pixels and taps are in row-major order.
 struct WinogradRoutines {
   void (*from_patch)(float* planes, int64_t plane, const float* const* pixels, int64_t count);
-  /// The 9 taps lie `tap` apart, in whole vectors.
+  /// The 9 taps are `tap` elements apart, and are read in whole vectors.
   void (*from_filter)(float* planes, int64_t plane, const float* taps, int64_t tap, int64_t count);
   /// Adds the bias, if any. This and `to_filter` return whether all results are below 2^64.
   bool (*to_results)(float* const* pixels, const float* planes, int64_t plane, const float* bias,
                      int64_t count);
-  /// The transposes of the last two, for the gradient of a filter.
+  /// The transposes of `to_results` and `from_filter`, for the weight's gradient.
   void (*from_results)(float* planes, int64_t plane, const float* const* pixels, int64_t count);
   bool (*to_filter)(float* taps, int64_t tap, const float* planes, int64_t plane, int64_t count);
 };
@@ -272,18 +282,19 @@ struct WinogradRoutines {
 /// `philox` and `normals` work in whole multiples of this many words.
 constexpr int64_t kRandomWords = 32;
 
+/// All the routines for one instruction set.
 struct Target {
   std::string_view name;
   Routines<float> floats;
   Routines<double> doubles;
   WinogradRoutines winograd;
   GemvRoutines<float, std::int8_t> int8_gemv;
-  /// Each element of their a and b is two bfloat16 that follow each other in the depth. They are
-  /// null where the CPU has no instruction for that.
+  /// Micro-kernels for `PackedBFloat16` operands. They are null if the CPU lacks AVX512-BF16.
   MicroKernels<float> bfloat16_micro_kernels;
-  /// The words of the Philox blocks from `counter` on.
+  /// Writes the words of the Philox blocks from `counter` on.
   void (*philox)(std::uint32_t* words, int64_t count, std::uint64_t seed, std::uint64_t counter);
-  /// What `kernel::FloatDraws` makes of them for a normal distribution.
+  /// Turns Philox words into normal draws by the Box-Muller transform, as `kernel::FloatDraws`
+  /// does.
   void (*normals)(float* values, const std::uint32_t* words, int64_t count, float mean,
                   float deviation);
 };

@@ -1,4 +1,6 @@
-// Softmax, whole and as attention takes it in parts.
+// Softmax of one row, in two forms, each with its gradient. The plain form takes three passes: the
+// maximum, the sum of exponentials, and the division. Flash attention uses the online form, which
+// sees one block of scores at a time and keeps a running maximum and sum.
 
 #if defined(WICK_CPU_SIMD_SOFTMAX_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_SOFTMAX_INL_HPP
@@ -14,6 +16,7 @@ namespace wick::cpu::HWY_NAMESPACE {
 
 template <class T>
 void softmax(T* y, const T* x, int64_t count, bool log) {
+  // Each lane adds 64 terms before they join a total in double, which bounds the rounding error.
   constexpr int64_t kBlock = 64 * kLanes<T>;
   const Vec<T> largest = splat(extreme<T, true>(x, count));
   double total = 0;
@@ -52,7 +55,8 @@ void shift_and_scale(T* x, int64_t count, T shift, T scale) {
   });
 }
 
-/// The products' row has room for whole vectors. Lanes beyond its count score -inf.
+/// One vector of scores. The products' buffer is padded to whole vectors, and lanes past its count
+/// get -inf.
 template <class T, class Access>
 HWY_INLINE Vec<T> score_at(const Scores<T>& scores, int64_t i, Access access) {
   Vec<T> score = hn::Mul(Whole().load(scores.products + i), splat(scores.scale));
@@ -60,8 +64,8 @@ HWY_INLINE Vec<T> score_at(const Scores<T>& scores, int64_t i, Access access) {
   return access.pad(score, splat(-std::numeric_limits<T>::infinity()));
 }
 
-// `largest` starts at the lowest finite number, so a row of nothing but -inf has weights of 0. A
-// NaN that Max drops still reaches the sum.
+// `largest` starts at the lowest finite number, so a fully masked row gets weights of 0 rather than
+// NaN. A NaN that Max drops still reaches the sum.
 template <class T>
 T online_softmax_step(const Scores<T>& given, OnlineSoftmax<T>& softmax) {
   const Scores<T> scores = given;

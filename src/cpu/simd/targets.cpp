@@ -1,5 +1,6 @@
-// Compiles the routines for each target, and chooses one. Highway serves as headers only: its own
-// dispatch lives in a shared library that takes 5 ms to load.
+// Run-time CPU dispatch. Highway includes this file once for each instruction set, which compiles
+// the routines for each, and `target()` picks the best that the CPU has. Only Highway's headers are
+// used: its own dispatch is in a shared library that takes 5 ms to load.
 
 #include <wick/runtime.hpp>
 
@@ -22,7 +23,7 @@
 #define HWY_COMPILE_ALL_ATTAINABLE
 #endif
 #elif !defined(HWY_COMPILE_ONLY_STATIC)
-// The tiles keep vectors in arrays, which SVE's sizeless types cannot do.
+// The micro-kernel keeps vectors in arrays, which SVE's sizeless types do not allow.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #define HWY_COMPILE_ONLY_STATIC
 #endif

@@ -1,4 +1,4 @@
-// Half floats and int8 to floats, and floats to bfloat16.
+// SIMD dtype conversions: float16, bfloat16 and int8 to float32, and float32 to bfloat16.
 
 #if defined(WICK_CPU_SIMD_WIDENING_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_WIDENING_INL_HPP
@@ -32,7 +32,8 @@ HWY_INLINE Vec<float> load_wide(const std::int8_t* from) {
 template <class Narrow>
 void widen(float* packed, const Block& block) {
   constexpr int64_t kLine = 64 / sizeof(Narrow);
-  // The next block is fetched into the second-level cache while the caller multiplies this one.
+  // Prefetching this many bytes ahead brings the next block into L2 while the caller multiplies
+  // this one.
   constexpr int64_t kAhead = 8192;
   const int64_t columns = block.columns;
   const auto* from = reinterpret_cast<const Narrow*>(block.data);
@@ -48,7 +49,7 @@ void widen(float* packed, const Block& block) {
   }
 }
 
-/// It rounds as `BFloat16` does.
+/// Rounds to the nearest value, with ties to even, as `BFloat16` does.
 inline void round_to_bfloat16(const float* packed, const Block& block) {
   const hn::Rebind<std::uint16_t, Tag<float>> halves;
   const int64_t columns = block.columns;
@@ -72,7 +73,7 @@ inline void round_to_bfloat16(const float* packed, const Block& block) {
 inline Converter<float> converter_of(DType dtype) {
   if (dtype == DType::Int8) return {widen<std::int8_t>, nullptr};
   if (dtype == DType::BFloat16) return {widen<BFloat16>, round_to_bfloat16};
-  // Without an instruction for it, Highway takes infinities and NaNs for numbers.
+  // On targets with no float16 instruction, Highway turns infinities and NaNs into finite numbers.
   constexpr bool kHasFloat16 =
       HWY_ARCH_X86 ? HWY_TARGET <= HWY_AVX2 : HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128;
   return {kHasFloat16 && dtype == DType::Float16 ? widen<Float16> : nullptr, nullptr};

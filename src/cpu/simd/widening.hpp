@@ -1,3 +1,4 @@
+// The entry to the SIMD dtype conversions of widening-inl.hpp.
 #pragma once
 
 #include "cpu/working_type.hpp"

@@ -1,5 +1,7 @@
-// The transforms of F(2 x 2, 3 x 3), from Lavin and Gray, "Fast algorithms for convolutional neural
-// networks". Each is one short linear map, taken down the columns and then along the rows.
+// The transforms of Winograd F(2×2, 3×3), from Lavin and Gray, "Fast algorithms for convolutional
+// neural networks". Each applies one small matrix down the columns of a square and then along its
+// rows, with vectors along the channels. In the paper's terms, `from_patch` is Bᵀ d B,
+// `from_filter` is G g Gᵀ, and `to_results` is Aᵀ m A.
 
 #if defined(WICK_CPU_SIMD_WINOGRAD_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_WINOGRAD_INL_HPP
@@ -13,7 +15,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
-/// `load(i)` gives element i of a square of that side, and `store(i, v)` takes one of the result.
+/// Applies the 1-d transform `line` in both directions. `load(i)` returns element i of the input
+/// square, and `store(i, v)` takes element i of the result, both in row-major order.
 template <std::size_t Side, class Line, class Load, class Store>
 HWY_INLINE void transform_square(const Line& line, const Load& load, const Store& store) {
   using Run = std::array<Vec<float>, Side>;
@@ -37,7 +40,7 @@ HWY_INLINE void transform_square(const Line& line, const Load& load, const Store
   }
 }
 
-/// Notices a value that is NaN, or so large that its square overflows, with one operation each.
+/// Detects a value that is NaN or so large that its square overflows, at one FMA for each vector.
 struct RangeCheck {
   HWY_INLINE Vec<float> operator()(Vec<float> v) {
     squares = hn::MulAdd(v, v, squares);
