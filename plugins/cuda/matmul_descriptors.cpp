@@ -99,7 +99,7 @@ void MatmulDescriptors::set_bias(const void* bias) {
 }
 
 const void* scale_factor(DType dtype, bool one) {
-  // Each has room for an imaginary part.
+  // Each constant has an imaginary part, so that it also serves complex dtypes.
   alignas(16) static constexpr std::array<std::array<float, 2>, 2> kFloats{{{0, 0}, {1, 0}}};
   alignas(16) static constexpr std::array<std::array<double, 2>, 2> kDoubles{{{0, 0}, {1, 0}}};
   if (real_dtype(dtype) == DType::Float64) return &kDoubles[one ? 1 : 0];

@@ -4,7 +4,7 @@
 //
 // Forward packs a block of keys and values once, and multiplies strips of queries by it. An online
 // softmax keeps each query's running maximum and sum, and rescales its output when the maximum
-// grows. Backward recomputes the attention weights from those two numbers. Every product runs on
+// grows. Backward recomputes the attention weights from those two numbers. The products run on
 // the GEMM micro-kernel. The order of additions depends only on the shapes, never on the threads.
 #include <limits>
 
@@ -116,7 +116,7 @@ struct Problem {
 
   /// How many keys of the block that starts at `key` the causal mask lets a query see.
   [[nodiscard]] int64_t visible_keys(int64_t query, int64_t key) const {
-    return std::clamp<int64_t>(query + settings.reach + 1 - key, 0,
+    return std::clamp<int64_t>(query + settings.causal_offset + 1 - key, 0,
                                std::min(kKeyBlock, keys - key));
   }
 

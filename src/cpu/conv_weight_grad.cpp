@@ -161,6 +161,7 @@ class WeightGradient {
   int64_t inputs_;
   int64_t outputs_;
   bool depthwise_;
+  /// Each band of its pixels is one KC block.
   Patches<T> patches_;
   std::vector<Segment> taps_;
   /// The GEMM's M, which is taps × inputs.

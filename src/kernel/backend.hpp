@@ -1,3 +1,4 @@
+// The interface between the engine and a kind of device.
 #pragma once
 
 #include <wick/runtime.hpp>
@@ -6,13 +7,14 @@
 
 namespace wick::kernel {
 
-/// The one table through which the engine drives a kind of device. `device` is its index.
+/// In every method, `device` is the index of a device of this kind.
 class Backend : detail::Pinned {
  public:
   /// Throws `ErrorKind::Memory`; never returns null.
   virtual void* allocate(int device, int64_t bytes) = 0;
   virtual void release(int device, void* memory, int64_t bytes) noexcept = 0;
-  /// Drops what was derived from a watched storage, which is about to end.
+  /// Called before a watched storage is freed, to drop anything cached from it, such as packed
+  /// weights.
   virtual void forget(const WriteLog& /*log*/) noexcept {}
 
   [[nodiscard]] virtual bool supports(const Kernel& kernel, DType dtype) const = 0;
@@ -25,7 +27,7 @@ class Backend : detail::Pinned {
 
  protected:
   Backend() = default;
-  /// A backend lasts as long as the process, because tensors may.
+  /// A backend is never destroyed, because a tensor may live as long as the process.
   ~Backend() = default;
 };
 

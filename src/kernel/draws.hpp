@@ -1,4 +1,5 @@
-// From one Philox block to the values of a `Random` kernel, alike on every device.
+// The distributions of the `Random` kernel, which every device shares. Each turns one Philox block
+// into two or four values.
 #pragma once
 
 #include "base/dtypes.hpp"
@@ -10,7 +11,7 @@ namespace wick::kernel {
 template <class T>
 using Draws = std::array<T, kDrawsPerBlock<T>>;
 
-/// The floating kinds, in `T`, for a tensor of `dtype`.
+/// Uniform, normal and Bernoulli draws, computed in `T` for a tensor of `dtype`.
 template <class T>
 class FloatDraws {
  public:
@@ -34,7 +35,7 @@ class FloatDraws {
     } else {
       for (T& value : values) {
         value = first_ + (second_ - first_) * value;
-        // Scaling and rounding can still reach the end that is left out.
+        // Scaling and rounding can still give the upper bound, which the range excludes.
         if (!(as_stored(value) < as_stored(second_))) value = first_;
       }
     }
@@ -69,8 +70,8 @@ class IntegerDraws {
   std::uint64_t range_;
 };
 
-/// A permutation is built by steps. Step i puts i at this position, from 0 to i, and moves what
-/// was there to position i.
+/// The random choice of the inside-out Fisher-Yates shuffle. Step i puts i at this position, which
+/// is from 0 to i, and moves what was there to position i.
 WICK_HOST_DEVICE inline int64_t shuffle_position(std::uint64_t seed, std::uint64_t offset,
                                                  int64_t i) {
   const PhiloxBlock block = philox(seed, offset + i / 2);

@@ -1,10 +1,12 @@
+// The list of elementwise formulas, which every device implements.
 #pragma once
 
 #include <cstdint>
 #include <numbers>
 
-// Every elementwise formula, with its number of inputs. formulas.hpp defines the common ones, and
-// rare_formulas.hpp the rest.
+// Each formula is listed with its number of inputs. formulas.hpp defines the common ones. The rare
+// ones, which a GPU compiles into a separate kernel, are in math_formulas.hpp, integer_formulas.hpp
+// and activation_formulas.hpp.
 // clang-format off
 #define WICK_COMMON_FORMULAS(X)                                                                    \
   X(Neg, 1) X(Abs, 1) X(Sign, 1) X(Conj, 1) X(Reciprocal, 1) X(Sqrt, 1) X(Rsqrt, 1)                \

@@ -201,7 +201,7 @@ struct Abs {
   }
 };
 
-// The ops refuse an integer zero as the divisor. These two only see to it that none traps.
+// The ops reject an integer divisor of zero. These two formulas only make sure that it cannot trap.
 struct Remainder {
   template <Real T>
   WICK_HOST_DEVICE static T apply(T a, T b) {

@@ -1,9 +1,10 @@
+// Macros for code that both nvcc and the host's compiler build.
 #pragma once
 
 #define WICK_PRAGMA(text) _Pragma(#text)
 
-// WICK_HOST_DEVICE marks a function that a GPU's kernels share with the CPU's, and WICK_DEVICE one
-// that is theirs alone.
+// WICK_HOST_DEVICE marks a function that runs on both the CPU and a GPU, and WICK_DEVICE one that
+// only GPU kernels call.
 #ifdef __CUDACC__
 #define WICK_HOST_DEVICE __host__ __device__
 #define WICK_DEVICE __device__

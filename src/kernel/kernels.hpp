@@ -33,19 +33,19 @@ struct Range {
   std::optional<Scalar> end;
 };
 
-/// y <- start?. Fills a contiguous y from the Philox blocks that begin at `offset`. In a graph,
-/// `start` holds the seed, and what to add to the offset, as two int64.
+/// y <- start?. Fills a contiguous y from the Philox blocks that begin at counter `offset`. In a
+/// CUDA graph, `start` holds two int64: the seed, and a number to add to the offset.
 struct Random {
   enum class Kind : std::uint8_t { Uniform, Normal, Bernoulli, Integer, Permutation };
   Kind kind;
-  /// Uniform: from and to. Normal: mean and deviation. Bernoulli: the probability of a value, and
-  /// that value. Integer: low and high.
+  /// These are the bounds for Uniform and Integer, and the mean and the standard deviation for
+  /// Normal. For Bernoulli, they are the probability of a nonzero value, and that value.
   Scalar first = 0;
   Scalar second = 0;
   std::uint64_t seed = 0;
   std::uint64_t offset = 0;
 
-  /// Whether a block gives two draws of 64 bits, not four of 32.
+  /// Whether a Philox block gives two draws of 64 bits, rather than four of 32.
   [[nodiscard]] bool draws_wide(DType dtype) const {
     return kind >= Kind::Integer || dtype == DType::Float64;
   }
@@ -56,17 +56,18 @@ struct Reduce {
   enum class Kind : std::uint8_t { Sum, Max, Min };
   Kind kind;
   int64_t axis;
-  /// Divides a sum.
+  /// A sum is divided by this, to give a mean.
   int64_t divisor = 1;
 };
 
-/// y <- x, index. y and the int64 index have one shape, which fits in x's off the axis.
+/// y <- x, index. y and the int64 index have the same shape, which is no larger than x's in any
+/// dimension but the axis.
 struct Gather {
   int64_t axis;
 };
 
-/// y <- index, src, of one shape. Each element of y takes in its terms in order. A bad index leaves
-/// y as it was on the CPU; a GPU skips that term.
+/// y <- index, src, which have the same shape. Each element of y gets its updates in index order.
+/// After a bad index, the CPU leaves y unchanged, and a GPU skips only that update.
 struct Scatter {
   enum class Kind : std::uint8_t { Assign, Add, Multiply, Max, Min };
   Kind kind;
@@ -81,32 +82,35 @@ struct Scan {
   bool backward = false;
 };
 
-/// indices[rows, k] <- x[rows, n]: where the first k of each row's stable order stand. NaN is the
-/// largest. Both are contiguous, and x is int64, float32 or float64.
+/// indices[rows, k] <- x[rows, n]: the first k indices of each row's stable argsort. NaN is the
+/// largest value. Both are contiguous, and x is int64, float32 or float64.
 struct Sort {
   bool descending;
 };
 
-/// positions[rows, m] <- sorted[rows, n], values[rows, m]: how many of a row are below each value,
-/// or with `right` not above it. The dtypes and layouts are those of `Sort`.
+/// positions[rows, m] <- sorted[rows, n], values[rows, m]: searchsorted. It counts the elements of
+/// a row that are less than each value or, with `right`, not greater. The dtypes and layouts are
+/// those of `Sort`.
 struct Search {
   bool right;
 };
 
-/// condition <-. It is an error unless the 0-d bool is true. A GPU reports that at its next wait.
+/// condition <-. It is an error unless the 0-d bool is true. A GPU reports the error at its next
+/// synchronisation.
 struct Require {
-  /// It lasts as long as the process.
+  /// The text must live as long as the process.
   const char* message;
 };
 
-/// What a product applies to its sums: a bias by column, then a residual, then this.
+/// The activation in the epilogue of a GEMM or a convolution. It comes after the bias and the
+/// residual.
 using Epilogue = std::optional<Formula>;
 
 /// c[..., M, N] <- a[..., M, K], b[..., K, N], bias[N]?, residual?, scale[N]?. c and the last three
 /// are contiguous; a and b have c's leading sizes and any strides.
 struct Gemm {
   Epilogue activation = {};
-  /// b is likely to come again unchanged, so it is worth keeping packed.
+  /// b is likely to be used again unchanged, so it is worth prepacking.
   bool b_is_weight = false;
   /// The sums are multiplied by `scale`, before the bias. b may then be int8.
   bool scaled = false;
@@ -141,10 +145,10 @@ struct Conv {
 struct Pool {
   enum class Kind : std::uint8_t { Max, Average };
   Kind kind;
-  /// With none, they are chosen to give the pooled size.
+  /// Without windows, the pooling is adaptive: they are chosen to give the output's size.
   std::optional<std::array<Window, 2>> windows = {};
   bool count_include_pad = true;
-  /// 0 for none.
+  /// If not 0, an average divides by this.
   int64_t divisor_override = 0;
   bool backward = false;
 };
@@ -157,8 +161,8 @@ struct BatchNorm {
   double momentum;
   double eps;
   bool relu;
-  /// y is max-pooled over these. Two more outputs? then hold the maxima's positions, as a `Pool`
-  /// gives them, and the elements of x that stand there.
+  /// If set, y is max-pooled with these windows. Two more optional outputs then hold the maxima's
+  /// positions, as a `Pool` gives them, and the elements of x at those positions.
   std::optional<std::array<Window, 2>> pooled = {};
 };
 
@@ -166,7 +170,7 @@ struct BatchNorm {
 struct BatchNormGrad {
   bool training;
   bool relu;
-  /// dy is pooled, and forward's two more outputs follow it.
+  /// If set, dy has the pooled shape, and forward's two extra outputs follow it as inputs.
   std::optional<std::array<Window, 2>> pooled = {};
 };
 
@@ -198,23 +202,27 @@ struct CrossEntropy {
   bool backward = false;
 };
 
-/// Tensors are [batch, heads, tokens, width], with contiguous rows. k and v may have fewer heads.
-/// The additive mask and the bools that dropout keeps are [batch, heads, queries, keys].
+/// Scaled dot-product attention. Tensors are [batch, heads, tokens, width], with contiguous rows. k
+/// and v may have fewer heads (GQA). The additive `mask`, and `kept`, which is dropout's mask of
+/// bools, are [batch, heads, queries, keys].
 /// Forward: y, statistics? <- q, k, v, mask?, kept?.
 /// Backward: dq, dk, dv <- q, k, v, mask?, kept?, y, statistics, dy.
-/// The contiguous statistics are two for each query: its largest score, and one over its sum.
+/// `statistics` is contiguous, and holds each query's online softmax state: its largest score, and
+/// one over its sum of exponentials.
 struct Attention {
   double scale;
-  /// Query i sees the keys up to i + reach.
-  int64_t reach;
-  /// What dropout multiplies by.
+  /// Query i attends to the keys up to and including i + causal_offset. Without a causal mask, this
+  /// is the number of keys.
+  int64_t causal_offset;
+  /// Dropout multiplies the weights that it keeps by this.
   double kept_scale = 1;
   bool backward = false;
 };
 
-/// One step of an LSTM, between its products. All are contiguous: states are [N, H], and sums and
-/// gates are [N, 4 * H], in the order input, forget, candidate, output.
-/// Forward: gates, c, h <- from_input, from_state, previous_c. The gates' sums are the first two.
+/// The pointwise part of one LSTM step. All operands are contiguous: states are [N, H], and sums
+/// and gates are [N, 4 * H], in the order input, forget, candidate, output.
+/// Forward: gates, c, h <- from_input, from_state, previous_c. The first two inputs add up to the
+/// gates' pre-activation sums.
 /// Backward: dsums, dprevious_c <- gates, previous_c, c, dh, dc.
 struct LstmGates {
   bool backward = false;
@@ -264,7 +272,7 @@ using Kernel =
 template <class T, class... Options>
 constexpr bool kIsOneOf = (std::same_as<T, Options> || ...);
 
-/// For the kernels that take a fixed number.
+/// The most inputs, or outputs, of a kernel that takes a fixed number of them.
 constexpr int kMaxOperands = 8;
 
 /// Optional operands at the end of a list may be missing from it.

@@ -1,3 +1,4 @@
+// Plans the loops of a strided kernel, by reordering and coalescing dimensions.
 #pragma once
 
 #include <array>
@@ -27,10 +28,10 @@ class LoopPlan {
   [[nodiscard]] int depth() const { return depth_; }
   [[nodiscard]] const Loop& operator[](int loop) const { return loops_[loop]; }
 
-  /// How often the loops from `first` outward turn, all together.
+  /// The total number of iterations of the loops from `first` outward.
   [[nodiscard]] int64_t turns_from(int first) const;
 
-  /// Where each operand stands at one of those turns.
+  /// Each operand's offset at one of those iterations.
   [[nodiscard]] Offsets offsets_at(int first, int64_t turn) const {
     Offsets offsets{};
     for (int loop = first; loop < depth_ && turn > 0; ++loop) {
@@ -41,8 +42,8 @@ class LoopPlan {
     return offsets;
   }
 
-  /// If an operand is transposed, makes its unit-stride loop number 1, so that a tile of the two
-  /// inner loops uses whole cache lines of every operand. Returns whether one is.
+  /// If an operand is transposed, this moves its unit-stride loop to position 1, so that a tile of
+  /// the two inner loops uses whole cache lines of every operand. Returns whether it found one.
   bool pair_transposed_loops();
 
  private:

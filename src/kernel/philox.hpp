@@ -1,4 +1,5 @@
-// Counter-based random numbers: any element's draw follows from the seed and its position alone.
+// Philox, a counter-based random number generator. Each draw depends only on the seed and its
+// position, so threads and devices can generate any part of a sequence independently.
 #pragma once
 
 #include <array>
@@ -15,7 +16,7 @@ using PhiloxBlock = std::array<std::uint32_t, 4>;
 constexpr int kPhiloxRounds = 10;
 constexpr std::uint32_t kPhiloxFirstFactor = 0xD2511F53;
 constexpr std::uint32_t kPhiloxSecondFactor = 0xCD9E8D57;
-/// What each round adds to the halves of the key.
+/// The Weyl constants, which each round adds to the two halves of the key.
 constexpr std::uint32_t kPhiloxFirstStep = 0x9E3779B9;
 constexpr std::uint32_t kPhiloxSecondStep = 0xBB67AE85;
 
@@ -64,7 +65,7 @@ WICK_HOST_DEVICE std::array<T, 2> normal_pair(T first, T second) {
   return {radius * std::cos(angle), radius * std::sin(angle)};
 }
 
-/// Maps 64 random bits to [0, range), with a bias of at most range / 2^64.
+/// Maps 64 random bits to [0, range) by a multiply and a shift. The bias is at most range / 2^64.
 WICK_HOST_DEVICE inline std::uint64_t bounded_draw(std::uint64_t word, std::uint64_t range) {
   return static_cast<std::uint64_t>(static_cast<__uint128_t>(word) * range >> 64U);
 }

@@ -1,5 +1,6 @@
-// What a plug-in exports. It is private to a release. A plug-in links nothing of the library, which
-// may be inside a program, so all that passes between the two is here.
+// The interface that a device's plug-in exports. It may change in any release. A plug-in links
+// nothing of the library, which may be linked statically into a program, so everything that passes
+// between the two is declared here.
 #pragma once
 
 #include <atomic>
@@ -10,7 +11,7 @@
 
 namespace wick::detail {
 
-/// A point in a stream.
+/// A point in a stream: a CUDA event.
 class Marker : Pinned {
  public:
   virtual ~Marker() = default;
@@ -25,7 +26,7 @@ namespace wick::kernel {
 
 using detail::Marker;
 
-/// With PyTorch's defaults.
+/// The switches for cuBLASLt and cuDNN. The defaults are PyTorch's.
 struct Switches {
   std::atomic<bool> matmul_tf32 = false;
   std::atomic<bool> cudnn_tf32 = true;
@@ -35,12 +36,12 @@ struct Switches {
 
 struct Host {
   std::string_view version;
-  /// What the plug-in is taken for.
+  /// The type of device that the library expects the plug-in to drive.
   DeviceType type;
   /// The name of this thread's op, or null. It lasts as long as the process.
   const char* (*running_op)();
   const Switches* switches;
-  /// As CUDA counts it: 12040 is 12.4.
+  /// This is in CUDA's encoding, where 12040 means 12.4.
   int driver_version;
 };
 
@@ -59,7 +60,7 @@ struct Place {
   void* data;
 };
 
-/// Captured work, with the memory that was allocated while it was captured.
+/// A captured CUDA graph, with the memory that was allocated during its capture.
 class Recording : detail::Pinned {
  public:
   /// Ends the capture if it is still open, and waits for the device.
@@ -71,7 +72,7 @@ class Recording : detail::Pinned {
   virtual void replay() = 0;
 };
 
-/// A kind of device that has memory of its own, and works while the host goes on. Allocations,
+/// A kind of device that has its own memory and runs asynchronously to the host. Allocations,
 /// launches and copies are ordered in the calling thread's current stream.
 class Accelerator : public Backend {
  public:
@@ -80,8 +81,8 @@ class Accelerator : public Backend {
 
   virtual void* allocate_pinned(int64_t bytes) = 0;
   virtual void release_pinned(void* memory) noexcept = 0;
-  /// Unless the host's side is pinned and the copy is `non_blocking`, that side is done with when
-  /// this returns.
+  /// The host's buffer is free for use when this returns, unless it is pinned and the copy is
+  /// `non_blocking`.
   virtual void copy(const Place& to, const Place& from, int64_t bytes, bool non_blocking) = 0;
 
   virtual Stream new_stream(int device) = 0;
@@ -90,7 +91,7 @@ class Accelerator : public Backend {
   virtual std::shared_ptr<Marker> mark(Stream stream, bool timed) = 0;
   virtual void hold_until(Stream stream, Marker& marker) = 0;
 
-  /// Each of these, and each of a marker's waits, throws what a kernel has met.
+  /// These two, like `Marker::wait`, throw any fault that a kernel has reported.
   virtual void synchronize(Stream stream) = 0;
   virtual void synchronize(int device) = 0;
   /// Waits for the device, and leaves errors to the next synchronisation.

@@ -1,4 +1,5 @@
-// Functions that libm lacks. They are worked out in double, whatever the dtype.
+// Special functions that libm lacks: digamma, polygamma and the inverse of erf. They are computed
+// in double, whatever the dtype.
 #pragma once
 
 #include <cmath>
@@ -9,7 +10,7 @@
 namespace wick::kernel::special {
 
 constexpr double kPi = std::numbers::pi;
-/// From here up, the asymptotic series below are exact to a double.
+/// From here up, the asymptotic series below are accurate to double precision.
 constexpr double kAsymptotic = 16;
 
 /// B(2k) / 2k for k from 1 to 7, where B are Bernoulli's numbers.
@@ -30,7 +31,7 @@ WICK_HOST_DEVICE inline double digamma(double x) {
   double total = 0;
   if (x < 0) {
     if (x == std::trunc(x)) return NAN;
-    // The tangent's period is taken out first, where that is still exact.
+    // This is the reflection formula. The tangent's period is removed first, while that is exact.
     total = -kPi / std::tan(kPi * (x - std::trunc(x)));
     x = 1 - x;
   }
@@ -40,9 +41,10 @@ WICK_HOST_DEVICE inline double digamma(double x) {
   return total + std::log(x) - 0.5 / x - series;
 }
 
-/// The sum of (x + i)^-s over i from 0, for an integer s above 1, by Euler and Maclaurin's formula.
+/// The Hurwitz zeta function, the sum of (x + i)^-s over i from 0, for an integer s above 1. It
+/// uses the Euler-Maclaurin formula.
 WICK_HOST_DEVICE inline double hurwitz_zeta(double s, double x) {
-  // The terms are taken one by one up to where the formula holds, which must not take for ever.
+  // Terms are added one by one until the formula holds, which would take too long from here.
   if (x < -1e6) return NAN;
   double total = 0;
   for (; x < kAsymptotic + s; x += 1) total += std::pow(x, -s);

@@ -1,4 +1,5 @@
-// What carries data between processes. Like the table of a device, it is private to a release.
+// The interface for collective communication between processes, which MPI and NCCL implement. Like
+// plugin.hpp, it may change in any release.
 #pragma once
 
 #include <wick/api.hpp>
@@ -16,23 +17,24 @@ namespace wick::kernel {
 
 enum class Combination : std::uint8_t { Sum, Product, Min, Max };
 
-/// Each call returns once its result is there, and throws an `Error` if it fails. One thread makes
-/// them all. Reductions take int32, int64, float32 and float64.
+/// Each call blocks until its result is ready, and throws an `Error` if it fails. A single thread
+/// makes all the calls. Reductions take int32, int64, float32 and float64.
 class Transport : detail::Pinned {
  public:
   virtual ~Transport() = default;
 
   virtual void all_reduce(void* data, int64_t count, DType dtype, Combination how) = 0;
-  /// `count` is that of one rank's part.
+  /// `count` is the number of elements that each rank receives.
   virtual void reduce_scatter(void* to, const void* from, int64_t count, DType dtype,
                               Combination how) = 0;
   virtual void broadcast(void* data, int64_t bytes, int root) = 0;
   virtual void all_gather(void* to, const void* from, int64_t bytes) = 0;
 };
 
-/// What a rank tells the others before each call.
+/// A description of the next collective. The ranks compare these before each one, to catch a
+/// mismatch.
 struct Notice {
-  /// Of the whole text, which may have been cut off.
+  /// A hash of the full description, because `text` may be truncated.
   std::uint64_t hash;
   std::array<char, 248> text;
 };
@@ -43,15 +45,15 @@ class Network : public Transport {
   struct Place {
     int rank = 0;
     int size = 1;
-    /// Among those on the same host.
+    /// The rank among the processes on the same host.
     int local_rank = 0;
     /// The lowest rank on that host.
     int host = 0;
   };
 
   [[nodiscard]] virtual Place place() const = 0;
-  /// Gathers each rank's notice. While others are late, it leaves the core to other threads. False
-  /// if they have not come in time, after which nothing more can be done.
+  /// Gathers each rank's notice, and yields the core while it waits. Returns false on a timeout,
+  /// after which the network cannot be used.
   virtual bool exchange(const Notice& own, std::span<Notice> all, double seconds) = 0;
   virtual void leave() = 0;
 };
@@ -67,11 +69,11 @@ struct GpuTeam {
   int device;
   /// The stream for its work.
   void* stream;
-  /// Gives all ranks the bytes of rank 0.
+  /// Broadcasts rank 0's bytes to all ranks.
   std::function<void(std::span<std::byte>)> share;
 };
 
-/// The first tells why there can be no such transport, or gives an empty text.
+/// The check sets `reason` if the transport is unavailable, and leaves it empty otherwise.
 using CheckGpuTransport = void (*)(std::string& reason);
 using OpenGpuTransport = void (*)(const GpuTeam& team, std::unique_ptr<Transport>& transport);
 constexpr const char* kCheckGpuTransportSymbol = "wick_check_gpu_transport";

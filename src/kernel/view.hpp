@@ -1,3 +1,4 @@
+// A kernel's operand, which is all that it sees of a tensor.
 #pragma once
 
 #include <wick/dtype.hpp>
@@ -10,22 +11,22 @@
 
 namespace wick::kernel {
 
-/// Counts the finished writes to one storage. Autograd reads it as the version, and a device keys
-/// what it derives from the storage by it.
+/// Counts the finished writes to one storage. Autograd uses the count as the version, and a device
+/// uses it to tell when its packed weights are stale.
 struct WriteLog {
   std::atomic<std::uint64_t> writes = 0;
-  /// Set by a device that must be told when the storage ends.
+  /// A device sets this if it must be told when the storage is freed.
   std::atomic<bool> watched = false;
 };
 
-/// A kernel's operand: strided memory, with no owner and no history.
+/// Strided memory, with no ownership and no autograd history.
 struct View {
   std::byte* data = nullptr;
   Sizes sizes;
   /// In elements, and never negative.
   Sizes strides;
   int64_t count = 0;
-  /// Null when others can write to the memory unseen, so nothing derived from it may be kept.
+  /// This is null if the memory can be written from outside Wick, so nothing may be cached from it.
   WriteLog* log = nullptr;
   DType dtype = DType::Float32;
   /// Row-major with no gaps.

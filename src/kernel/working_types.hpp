@@ -1,4 +1,5 @@
-// Each calls `body` with a zero of the type that `dtype` is computed in.
+// Dispatch on dtype. Each function calls `body` with a zero of the type that `dtype` is computed
+// in.
 #pragma once
 
 #include <wick/dtype.hpp>

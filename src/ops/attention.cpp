@@ -38,12 +38,12 @@ class ComposedAttention {
         v_(widened(in.v)) {
     Tensor scores = view(matmul(q_, mT(k_)), in.scores());
     Tensor mask = in.mask;
-    if (how.reach + 1 < in.k.size(2)) {
+    if (how.causal_offset + 1 < in.k.size(2)) {
       const Tensor sees = positions_below(in.k.size(2), q_) <=
-                          unsqueeze(positions_below(in.q.size(2), q_) + how.reach, 1);
+                          unsqueeze(positions_below(in.q.size(2), q_) + how.causal_offset, 1);
       mask = where(sees, mask.defined() ? mask : zeros_for({}, q_), kHidden);
     }
-    if (!in.mask.defined() && how.reach >= 0) {
+    if (!in.mask.defined() && how.causal_offset >= 0) {
       weights_ = softmax(mask.defined() ? scores + mask : scores, -1);
       return;
     }
@@ -122,7 +122,7 @@ Tensor fused(const Inputs& in, const Attention& how) {
            Gradients grads{allocate_heads(q, q.size(3)), allocate_heads(k, k.size(3)),
                            allocate_heads(v, v.size(3))};
            launch_lists(
-               Attention{how.scale, how.reach, how.kept_scale, true}, grads,
+               Attention{how.scale, how.causal_offset, how.kept_scale, true}, grads,
                {q, k, v, expanded_mask(in), kept, y, statistics, with_contiguous_rows(grad)});
            return grads;
          });
@@ -202,7 +202,8 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   Attention how{options.scale.value_or(1 / std::sqrt(std::max<int64_t>(query.size(-1), 1))),
                 scores[3]};
   if (options.is_causal)
-    how.reach = options.causal_variant == CausalVariant::LowerRight ? scores[3] - scores[2] : 0;
+    how.causal_offset =
+        options.causal_variant == CausalVariant::LowerRight ? scores[3] - scores[2] : 0;
   if (const double p = options.dropout_p; p != 0) {
     check_probability(p, "dropout_p");
     in.kept = bernoulli_(allocate(scores, DType::Bool, query.device()), {1 - p, options.generator});

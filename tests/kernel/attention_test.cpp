@@ -34,9 +34,10 @@ TEST_F(KernelAttention, BothPassesMatchTheFormulaAcrossTiles) {
         draw({batch, key_heads, keys, pick_size(large ? 17 : 33)}, dtype).requires_grad_()};
     AttentionOptions options{.is_causal = pick_flag(), .enable_gqa = true};
     options.causal_variant = pick_flag() ? CausalVariant::LowerRight : CausalVariant::UpperLeft;
-    const int64_t reach = options.causal_variant == CausalVariant::LowerRight ? keys - queries : 0;
+    const int64_t causal_offset =
+        options.causal_variant == CausalVariant::LowerRight ? keys - queries : 0;
     Tensor hidden =
-        arange(keys) > arange(queries).unsqueeze(1) + (options.is_causal ? reach : keys);
+        arange(keys) > arange(queries).unsqueeze(1) + (options.is_causal ? causal_offset : keys);
     Tensor bias = zeros({});
     if (const int64_t mask = pick(0, 2); mask == 1) {
       options.attn_mask = scrambled(rand({batch, 1, pick_flag() ? queries : 1, keys}) < 0.6);

@@ -82,7 +82,7 @@ TEST_F(KernelConv, AllThreePassesMatchALoop) {
     const bool rounds_twice = !test_device().is_cpu() && element_size(dtype) == 2;
     require_near(result, y, 4 + (rounds_twice ? epsilon(dtype) / 2 / epsilon(DType::Float32) : 0));
     require(bits_of(conv2d(x, weight, options)) == bits_of(result),
-            "a kept weight changes the result");
+            "a prepacked weight changes the result");
     const std::vector<Tensor> grads = grad(result, {x, weight}, {{upstream}});
     require_near(grads[0], dx, 4);
     require_near(grads[1], dweight, 4);
@@ -99,7 +99,7 @@ std::vector<Tensor> passes(const Tensor& x, const Tensor& weight, const ConvOpti
 }
 
 // Winograd's transforms only add and halve, so on small integers they are exact. float64 takes the
-// plain way, which the test above has checked.
+// implicit GEMM, which the test above has checked.
 TEST_F(KernelConv, ThreeByThreeIsExactOnIntegers) {
   if (!test_device().is_cpu()) GTEST_SKIP() << "cuDNN chooses its own way";
   for_all([] {
@@ -137,7 +137,7 @@ TEST_F(KernelConv, ThreeByThreeIsExactOnIntegers) {
   });
 }
 
-TEST_F(KernelConv, ThreeByThreeHasTheSameBitsOnAnyThreadsAndWithKeptWeights) {
+TEST_F(KernelConv, ThreeByThreeHasTheSameBitsOnAnyThreadsAndWithPrepackedWeights) {
   if (!test_device().is_cpu()) GTEST_SKIP() << "cuDNN chooses its own way";
   const int usual = get_num_threads();
   for (const int64_t side : {5, 23}) {

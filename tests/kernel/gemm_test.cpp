@@ -40,7 +40,7 @@ TEST_F(KernelGemm, BatchedProductsMatchALoop) {
   });
 }
 
-TEST_F(KernelGemm, EpiloguesMatchALoopWhetherOrNotTheWeightIsKept) {
+TEST_F(KernelGemm, EpiloguesMatchALoopWhetherOrNotTheWeightIsPrepacked) {
   for_all([] {
     const Shape sizes = pick_sizes();
     const DType dtype = pick_float_dtype();
@@ -67,7 +67,7 @@ TEST_F(KernelGemm, EpiloguesMatchALoopWhetherOrNotTheWeightIsKept) {
     require_near(y, expected, 4);
     for (int again = 0; again < 2; ++again)
       require(bits_of(linear(x, weight, options)) == bits_of(y),
-              "a kept weight changes the result");
+              "a prepacked weight changes the result");
   });
 }
 

@@ -197,7 +197,7 @@ TEST_F(KernelMap, RunsOfHalfFloatsConvertAsSingleOnesDo) {
   constexpr int kCount = 1 << 16;
   std::vector<std::uint16_t> patterns(kCount);
   std::iota(patterns.begin(), patterns.end(), 0);
-  // A step of 2 takes the scalar way.
+  // A step of 2 takes the scalar loop.
   const auto apart = [](const Tensor& x) { return stack({x, x}, 1).select(1, 0); };
   for (const DType dtype : {DType::BFloat16, DType::Float16}) {
     const Tensor halves = from_blob(static_cast<void*>(patterns.data()), {kCount}, dtype);

@@ -33,7 +33,7 @@ T scalar_as(const Scalar& number) {
   return convert<T>(Complex<double>(number.real(), number.imag()));
 }
 
-/// The elements in a run. Four float32 are 16 bytes, the widest load that a thread has.
+/// The elements in a run. Four float32 make one 16-byte load or store.
 template <class T>
 constexpr int kRun = formulas::Complex<T> ? 1 : 4;
 

@@ -42,10 +42,10 @@ struct BlockProduct {
   };
 
   RowsOfA a;
-  /// It starts at this KC block, and at the panel for C's first column.
+  /// B starts at this KC block, and at the panel for C's first column.
   Panels<T> b;
   RowsOfC c;
-  /// It is indexed by the column of C, and is ignored if `accumulate` is set.
+  /// The bias is indexed by the column of C, and is ignored if `accumulate` is set.
   const T* bias = nullptr;
   bool accumulate = false;
   PrefetchHints prefetch = {};

@@ -15,13 +15,14 @@ namespace wick::cpu {
 template <class T>
 class PrepackedWeight {
  public:
-  /// Half floats and int8 are never prepacked, because the pack would be larger than the weight.
+  /// A weight that must be widened is never prepacked, because its pack would be larger than
+  /// itself.
   PrepackedWeight(const GemmProblem<T>& p, int64_t kc, bool b_is_weight)
       : p_(p),
         kc_(kc),
         pack_(b_is_weight && p.batches == 1 && !p.b_is_narrow() ? find_or_pack() : nullptr) {}
 
-  /// If not, each task must pack its own blocks of B.
+  /// Whether there is a pack. Without one, each task packs its own blocks of B.
   [[nodiscard]] bool exists() const { return pack_ != nullptr; }
 
   /// The KC block that starts at row `k` of B, from the panel that starts at `column`.
