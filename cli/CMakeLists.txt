@@ -3,7 +3,8 @@ wick_header_library(cli11 CLI/App.hpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB flags CONFIGURE_DEPENDS main.cpp flags/*.cpp)
 list(REMOVE_ITEM sources ${flags})
-wick_unite(sources)
+# format.cpp configures {fmt}.
+wick_unite(sources ALONE "^cli/format")
 list(FILTER flags EXCLUDE REGEX "main.cpp$")
 wick_unite(flags)
 # Parsing flags needs no speed, and CLI11 is slow to optimise.
@@ -11,6 +12,6 @@ set_source_files_properties(main.cpp ${flags} PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(wick_cli main.cpp ${sources} ${flags})
 set_target_properties(wick_cli PROPERTIES OUTPUT_NAME wick INSTALL_RPATH $ORIGIN/${bin_to_lib}/wick)
-# Linked statically, the program runs from anywhere, and shares the library's {fmt} and atomic files.
-target_include_directories(wick_cli PRIVATE . .. ../src)
-target_link_libraries(wick_cli PRIVATE wick::wick_models_static wick_cli11 wick_fmt wick_json ZLIB::ZLIB)
+target_include_directories(wick_cli PRIVATE .)
+# Linked statically, the program runs from anywhere.
+target_link_libraries(wick_cli PRIVATE wick::wick_models_static wick_cli11 wick_fmt ZLIB::ZLIB)

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <iostream>
 
-#include "base/fail.hpp"
+#include "format.hpp"
 #include "json_text.hpp"
 #include "pretrained.hpp"
 
@@ -38,13 +38,13 @@ std::string as_lines(const std::string& file, const Predictions& predictions) {
 }
 
 std::string as_json(const std::string& file, const Predictions& predictions) {
-  std::string items;
-  for (const models::Prediction& prediction : predictions) {
-    items +=
-        text(R"({}{{"index": {}, "label": {}, "probability": {}}})", items.empty() ? "" : ", ",
-             prediction.index, json_string(prediction.label), json_number(prediction.probability));
-  }
-  return text(R"({{"file": {}, "predictions": [{}]}})", json_string(file), items);
+  const auto to_json = [](const models::Prediction& prediction) {
+    return json_object({{"index", json_number(prediction.index)},
+                        {"label", json_string(prediction.label)},
+                        {"probability", json_number(prediction.probability)}});
+  };
+  return json_object(
+      {{"file", json_string(file)}, {"predictions", json_array(predictions, to_json)}});
 }
 
 }  // namespace

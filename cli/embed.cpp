@@ -1,6 +1,7 @@
 #include "embed.hpp"
 
 #include <wick/models/embedder.hpp>
+#include <wick/text.hpp>
 
 #include <poll.h>
 #include <unistd.h>
@@ -12,9 +13,8 @@
 #include <span>
 #include <utility>
 
-#include "base/fail.hpp"
+#include "format.hpp"
 #include "json_text.hpp"
-#include "models/tokenizer/utf8.hpp"
 #include "pretrained.hpp"
 
 namespace wick::cli {
@@ -29,12 +29,12 @@ class VectorPrinter {
     const std::vector<float> numbers = vectors.to_vector<float>();
     const std::size_t width = vectors.size(1);
     for (std::size_t first = 0; first < numbers.size(); first += width, started_ = true) {
-      std::string line;
-      for (std::size_t i = 0; i < width; ++i) {
-        if (i > 0) line += json_ ? ", " : " ";
-        line += json_ ? json_number(numbers[first + i]) : text("{}", numbers[first + i]);
+      const std::span row = std::span(numbers).subspan(first, width);
+      if (json_) {
+        std::cout << (started_ ? ",\n " : "[") << json_array(row, json_number<float>);
+      } else {
+        std::cout << join(row, [](float number) { return text("{}", number); }, " ") << '\n';
       }
-      std::cout << (json_ ? text("{}[{}]", started_ ? ",\n " : "[", line) : line + '\n');
     }
     if (!std::cout.flush()) fail(ErrorKind::Io, "cannot write to standard output");
   }
@@ -97,7 +97,7 @@ class LineReader {
       fail(ErrorKind::Format,
            "line {} of standard input has zero bytes, as UTF-16 does: it must be UTF-8", count_);
     }
-    if (models::valid_length(line) < line.size())
+    if (valid_utf8_length(line) < line.size())
       fail(ErrorKind::Format, "line {} of standard input is not UTF-8", count_);
     return line;
   }
@@ -113,7 +113,7 @@ class LineReader {
 void check_length(const models::Embedder& embedder, const EmbedSettings& settings,
                   std::string_view given, const std::string& name) {
   if (settings.embedding.long_texts != models::LongTexts::Refuse) return;
-  if (models::valid_length(given) < given.size()) fail(ErrorKind::Format, "{} is not UTF-8", name);
+  if (valid_utf8_length(given) < given.size()) fail(ErrorKind::Format, "{} is not UTF-8", name);
   const std::int64_t tokens = embedder.count_tokens(given);
   if (tokens <= embedder.max_seq_length()) return;
   fail(ErrorKind::Value,

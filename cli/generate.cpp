@@ -6,7 +6,7 @@
 #include <array>
 #include <iostream>
 
-#include "base/fail.hpp"
+#include "format.hpp"
 #include "json_text.hpp"
 #include "pretrained.hpp"
 
@@ -16,19 +16,16 @@ namespace {
 using models::FinishReason;
 using models::TextStream;
 
-std::string json_list(const std::vector<std::int64_t>& ids) {
-  std::string items;
-  for (const std::int64_t id : ids) items += text("{}{}", items.empty() ? "" : ", ", id);
-  return '[' + items + ']';
-}
-
 void print_generation_json(TextStream& stream) {
   constexpr std::array kReasons{"none", "end_of_text", "max_tokens", "context_full"};
   std::string whole;
   while (const auto piece = stream.next()) whole += *piece;
-  std::cout << text(R"({{"text": {}, "ids": {}, "prompt_ids": {}, "finish_reason": "{}"}})",
-                    json_string(whole), json_list(stream.ids()), json_list(stream.prompt_ids()),
-                    kReasons.at(static_cast<std::size_t>(stream.finish_reason())))
+  const char* reason = kReasons.at(static_cast<std::size_t>(stream.finish_reason()));
+  std::cout << json_object(
+                   {{"text", json_string(whole)},
+                    {"ids", json_array(stream.ids(), json_number<std::int64_t>)},
+                    {"prompt_ids", json_array(stream.prompt_ids(), json_number<std::int64_t>)},
+                    {"finish_reason", json_string(reason)}})
             << '\n';
 }
 

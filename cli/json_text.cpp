@@ -1,17 +1,12 @@
 #include "json_text.hpp"
 
-#include <nlohmann/json.hpp>
-
-#include <cmath>
-
-#include "base/text.hpp"
-
 namespace wick::cli {
 
-std::string json_string(std::string_view plain) {
-  return nlohmann::json(plain).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+std::string json_object(const JsonMembers& members) {
+  const auto to_json = [](const auto& member) {
+    return json_string(member.first) + ": " + member.second;
+  };
+  return '{' + join(members, to_json) + '}';
 }
-
-std::string json_number(float value) { return std::isfinite(value) ? text("{}", value) : "null"; }
 
 }  // namespace wick::cli

@@ -1,17 +1,18 @@
 #include "onnx_files.hpp"
 
 #include <wick/autograd.hpp>
+#include <wick/file.hpp>
 #include <wick/io.hpp>
+#include <wick/onnx.hpp>
 
 #include <algorithm>
+#include <functional>
 #include <iostream>
 
 #include "activity.hpp"
-#include "io/formats.hpp"
-#include "models/onnx/format/reader.hpp"
-#include "models/onnx/operator.hpp"
-#include "models/onnx/passes/passes.hpp"
-#include "models/onnx/signature.hpp"
+#include "extension.hpp"
+#include "format.hpp"
+#include "json_text.hpp"
 #include "overwrite_guard.hpp"
 #include "printable.hpp"
 #include "tensor_files.hpp"
@@ -19,52 +20,36 @@
 namespace wick::cli {
 namespace {
 
-using onnx::listed;
 using onnx::ValueInfo;
 
-struct Contents {
-  explicit Contents(onnx::Program& program) {
-    onnx::for_each_graph(program.graph, [&](const onnx::Graph& graph) {
-      for (const onnx::Node& node : graph.nodes) ++operators[node.type];
-    });
-    onnx::find_weights(program);
-    for (const onnx::Slot& slot : program.slots) {
-      if (slot.role == onnx::Role::Parameter) parameters.set(slot.name, slot.tensor);
-    }
-  }
-
-  std::map<std::string, int64_t> operators;
-  StateDict parameters;
-};
-
 std::string size_as_json(const onnx::Dimension& dimension) {
-  if (dimension.size >= 0) return std::to_string(dimension.size);
-  return dimension.name.empty() ? "null" : in_quotes(dimension.name);
-}
-
-std::string entry_as_json(const std::string& name, DType dtype, const std::string& shape) {
-  return text(R"({{"name": {}, "dtype": "{}", "shape": {}}})", in_quotes(name), dtype, shape);
+  if (dimension.size >= 0) return json_number(dimension.size);
+  return dimension.name.empty() ? "null" : json_string(dimension.name);
 }
 
 std::string value_as_json(const ValueInfo& value) {
-  return entry_as_json(value.name, value.dtype,
-                       value.shape ? '[' + listed(*value.shape, size_as_json) + ']' : "null");
+  return tensor_as_json(value.name, to_string(value.dtype),
+                        value.shape ? json_array(*value.shape, size_as_json) : "null");
 }
 
-void print_onnx_json(const onnx::Program& program, const Contents& contents) {
-  const auto tensor = [](const StateDict::Entry& entry) {
-    return entry_as_json(entry.first, entry.second.dtype(), to_string(entry.second.shape()));
+void print_onnx_json(const onnx::Summary& summary) {
+  const auto parameter_as_json = [](const StateDict::Entry& entry) {
+    const auto& [name, x] = entry;
+    return tensor_as_json(name, to_string(x.dtype()), to_string(x.shape()));
   };
-  const auto count = [](const auto& entry) {
-    return text("{}: {}", in_quotes(entry.first), entry.second);
-  };
-  std::cout << text(R"({{"format": "onnx", "producer": {}, "opset": {}, "inputs": [{}], )"
-                    R"("outputs": [{}], "tensors": [{}], "operators": {{{}}}, "lacking": [{}], )"
-                    R"("metadata": {}}})",
-                    in_quotes(program.producer), program.opset,
-                    listed(program.inputs, value_as_json), listed(program.outputs, value_as_json),
-                    listed(contents.parameters, tensor), listed(contents.operators, count),
-                    listed(program.lacking, in_quotes), metadata_as_json(program.metadata))
+  JsonMembers operators;
+  for (const auto& [type, count] : summary.operators)
+    operators.emplace_back(type, json_number(count));
+  std::cout << printable(
+                   json_object({{"format", json_string("onnx")},
+                                {"producer", json_string(summary.producer)},
+                                {"opset", json_number(summary.opset)},
+                                {"inputs", json_array(summary.inputs, value_as_json)},
+                                {"outputs", json_array(summary.outputs, value_as_json)},
+                                {"tensors", json_array(summary.parameters, parameter_as_json)},
+                                {"operators", json_object(operators)},
+                                {"lacking", json_array(summary.unsupported, json_string)},
+                                {"metadata", metadata_as_json(summary.metadata)}}))
             << '\n';
 }
 
@@ -74,18 +59,18 @@ void print_values(std::string_view heading, const std::vector<ValueInfo>& values
     std::cout << "  " << printable(value.name + "  " + to_string(value)) << '\n';
 }
 
-void print_description(const onnx::Program& program, const Contents& contents) {
-  std::cout << text("ONNX, operator set {}{}{}\n", program.opset,
-                    program.producer.empty() ? "" : ", from ", printable(program.producer));
-  print_values("inputs", program.inputs);
-  print_values("outputs", program.outputs);
-  int64_t elements = 0;
-  for (const auto& entry : contents.parameters) elements += entry.second.numel();
+void print_description(const onnx::Summary& summary) {
+  std::cout << text("ONNX, operator set {}{}{}\n", summary.opset,
+                    summary.producer.empty() ? "" : ", from ", printable(summary.producer));
+  print_values("inputs", summary.inputs);
+  print_values("outputs", summary.outputs);
+  std::int64_t elements = 0;
+  for (const auto& entry : summary.parameters) elements += entry.second.numel();
   const auto count = [](const auto& entry) { return text("{} {}", entry.second, entry.first); };
   std::cout << text("parameters: {} in {}\nnodes: {}\n", elements,
-                    counted(contents.parameters.size(), "tensor"),
-                    printable(listed(contents.operators, count)))
-            << metadata_as_lines(program.metadata);
+                    counted(summary.parameters.size(), "tensor"),
+                    printable(join(summary.operators, count)))
+            << metadata_as_lines(summary.metadata);
 }
 
 StateDict inputs_for(const onnx::Model& model, const RunSettings& settings) {
@@ -100,10 +85,8 @@ StateDict inputs_for(const onnx::Model& model, const RunSettings& settings) {
 /// The model's file, and those that hold its external data.
 std::vector<std::string> files_of_model(const std::string& model) {
   std::vector<std::string> paths{model};
-  const files::Source source(model, true);
-  const std::span bytes(source.mapping().get(), source.size());
   try {
-    for (const std::string& location : onnx::external_files(bytes))
+    for (const std::string& location : onnx::external_files(model))
       paths.push_back((std::filesystem::path(model).parent_path() / location).string());
   } catch (const Error& error) {
     // Loading will refuse a damaged model too, and by its name.
@@ -123,9 +106,8 @@ std::vector<std::string> files_read_by(const RunSettings& settings) {
 }  // namespace
 
 bool is_onnx(const std::string& path) {
-  if (files::extension_of(path) == ".onnx") return true;
-  const files::Source source(path, false);
-  const std::string start = source.read(0, std::min<int64_t>(source.size(), 8));
+  if (extension_of(path) == ".onnx") return true;
+  const std::string start = read_file(path, 8);
   // Its version, and the tag of a later field. Safetensors has a length here, which ends in zeros.
   return start.size() == 8 && start[0] == 8 && start[1] > 0 && start[1] < 32 &&
          std::string_view("\x12\x1a\x22\x28\x32\x3a\x42").find(start[2]) != std::string::npos &&
@@ -134,10 +116,11 @@ bool is_onnx(const std::string& path) {
 
 void inspect_onnx(const std::string& path, bool json) try {
   set_activity("reading " + path);
-  onnx::Program program = onnx::read_program(path, {});
-  onnx::bind_operators(program);
-  (json ? print_onnx_json : print_description)(program, Contents(program));
-  onnx::refuse_what_is_lacking(program);
+  const onnx::Summary summary = onnx::summarize(path);
+  (json ? print_onnx_json : print_description)(summary);
+  if (summary.unsupported.empty()) return;
+  fail(ErrorKind::Format, "{} needs what Wick lacks: {}", path,
+       join(summary.unsupported, std::identity(), "; "));
 } catch (const Error& error) {
   throw Error(error.kind(), printable(error.what()));
 }
@@ -153,7 +136,7 @@ void run_onnx(const RunSettings& settings) try {
   set_activity("writing " + settings.out);
   save(outputs, settings.out);
   for (const auto& [name, y] : outputs)
-    std::cout << text("{}  {} {}\n", printable(name), y.dtype(), y.shape());
+    std::cout << text("{}  {} {}\n", printable(name), to_string(y.dtype()), to_string(y.shape()));
   std::cout << text("wrote {} to {}\n", counted(outputs.size(), "tensor"), settings.out);
 } catch (const Error& error) {
   throw Error(error.kind(), printable(error.what()));

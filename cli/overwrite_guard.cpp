@@ -1,13 +1,13 @@
 #include "overwrite_guard.hpp"
 
 #include <wick/error.hpp>
+#include <wick/file.hpp>
 
 #include <filesystem>
 #include <optional>
 #include <set>
 
-#include "base/os/file.hpp"
-#include "base/text.hpp"
+#include "format.hpp"
 
 namespace wick::cli {
 namespace {
@@ -45,7 +45,7 @@ void refuse_to_overwrite(const std::string& output, std::string_view flag,
 void check_output(const std::string& output, std::string_view flag,
                   const std::vector<std::string>& inputs) {
   refuse_to_overwrite(output, flag, inputs);
-  const os::AtomicFile trial(output);
+  check_writable(output);
 }
 
 }  // namespace wick::cli

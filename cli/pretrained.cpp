@@ -1,9 +1,8 @@
 #include "pretrained.hpp"
 
-#include <memory>
+#include <wick/io.hpp>
 
-#include "base/fail.hpp"
-#include "io/catalog.hpp"
+#include "format.hpp"
 #include "trained/stored.hpp"
 
 namespace wick::cli {
@@ -12,8 +11,7 @@ void refuse_trained_folder(const std::filesystem::path& model) {
   const std::filesystem::path weights = model / kModelFile;
   std::error_code ignored;
   if (exists(model / "config.json", ignored) || !exists(weights, ignored)) return;
-  const auto source = std::make_shared<files::Source>(weights.string(), false);
-  if (files::read_catalog(source).metadata.contains("model")) {
+  if (read_catalog(weights).metadata.contains("model")) {
     fail(ErrorKind::Value,
          "{0} is a model that `wick train` wrote. To use it: wick predict {0} FILE",
          model.string());

@@ -1,13 +1,15 @@
 #include "printable.hpp"
 
-#include "base/text.hpp"
-#include "io/json.hpp"
+#include <wick/text.hpp>
+
+#include "format.hpp"
+#include "json_text.hpp"
 
 namespace wick::cli {
 
 std::string printable(std::string_view plain) {
   std::string shown;
-  for (const unsigned char byte : files::as_utf8(plain)) {
+  for (const unsigned char byte : replace_invalid_utf8(plain)) {
     const bool ends_c1 = byte >= 0x80 && byte < 0xa0 && shown.ends_with('\xc2');
     if (ends_c1) shown.pop_back();
     if (ends_c1 || byte < 0x20 || byte == 0x7f) {
@@ -19,17 +21,33 @@ std::string printable(std::string_view plain) {
   return shown;
 }
 
-std::string in_quotes(std::string_view plain) { return printable(files::json_string(plain)); }
+std::string in_quotes(std::string_view plain) { return printable(json_string(plain)); }
+
+std::string replace_invalid_bytes(std::string_view bytes) {
+  std::string valid;
+  while (true) {
+    const std::size_t length = valid_utf8_length(bytes);
+    valid += bytes.substr(0, length);
+    if (length == bytes.size()) return valid;
+    valid += "\uFFFD";
+    bytes.remove_prefix(length + 1);
+  }
+}
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return text("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string tensor_as_json(std::string_view name, std::string_view dtype,
+                           const std::string& shape) {
+  return json_object(
+      {{"name", json_string(name)}, {"dtype", json_string(dtype)}, {"shape", shape}});
+}
+
 std::string metadata_as_json(const Metadata& metadata) {
-  std::string pairs;
-  for (const auto& [key, value] : metadata)
-    pairs += text("{}{}: {}", pairs.empty() ? "" : ", ", in_quotes(key), in_quotes(value));
-  return '{' + pairs + '}';
+  JsonMembers members;
+  for (const auto& [key, value] : metadata) members.emplace_back(key, json_string(value));
+  return json_object(members);
 }
 
 std::string metadata_as_lines(const Metadata& metadata) {

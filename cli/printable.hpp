@@ -12,11 +12,17 @@ namespace wick::cli {
 std::string printable(std::string_view plain);
 std::string in_quotes(std::string_view plain);
 
+/// Replaces each byte that is not UTF-8 with its own U+FFFD. Stored class names depend on that
+/// count, which differs from that of `replace_invalid_utf8`.
+std::string replace_invalid_bytes(std::string_view bytes);
+
 /// Such as "1 tensor" and "2 tensors".
 std::string counted(std::uint64_t count, std::string_view noun);
 
 using Metadata = std::map<std::string, std::string>;
 
+/// `shape` is JSON already.
+std::string tensor_as_json(std::string_view name, std::string_view dtype, const std::string& shape);
 std::string metadata_as_json(const Metadata& metadata);
 /// Empty if there is none. Long values are cut.
 std::string metadata_as_lines(const Metadata& metadata);

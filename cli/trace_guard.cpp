@@ -1,10 +1,11 @@
 #include "trace_guard.hpp"
 
+#include <wick/file.hpp>
+
 #include <algorithm>
 #include <filesystem>
 
-#include "base/fail.hpp"
-#include "io/source.hpp"
+#include "format.hpp"
 #include "overwrite_guard.hpp"
 #include "train/run_files.hpp"
 
@@ -34,9 +35,8 @@ void refuse_outputs(const std::string& trace, const fs::path& out) {
 
 bool is_empty_or_a_trace(const std::string& path) {
   constexpr std::string_view kStart = R"({"traceEvents":)";
-  const files::Source source(path, false);
-  return source.size() == 0 ||
-         source.read(0, std::min(source.size(), std::ssize(kStart))) == kStart;
+  const std::string start = read_file(path, std::ssize(kStart));
+  return start.empty() || start == kStart;
 }
 
 }  // namespace

@@ -1,13 +1,15 @@
 #include <wick/ops.hpp>
+#include <wick/table.hpp>
 
 #include <algorithm>
 #include <functional>
 #include <set>
 
-#include "base/fail.hpp"
+#include "extension.hpp"
+#include "format.hpp"
 #include "predict/predictions.hpp"
 #include "predict/result_rows.hpp"
-#include "table/unicode.hpp"
+#include "printable.hpp"
 #include "trained/idx_files.hpp"
 #include "trained/idx_model.hpp"
 #include "trained/picture_model.hpp"
@@ -23,8 +25,8 @@ constexpr std::int64_t kPicturesAtOnce = 128;
 /// it would take off quotes, and run what is in them.
 std::string field(std::string name, const PredictSettings& settings) {
   std::ranges::replace_if(name, [](unsigned char c) { return c < ' '; }, ' ');
-  const bool tsv = tables::folded(settings.out.extension().string()) == ".tsv";
-  return tsv && (is_formula(name) || name.starts_with('"')) ? '\'' + name : name;
+  const bool tsv = extension_of(settings.out) == ".tsv";
+  return tsv && (is_spreadsheet_formula(name) || name.starts_with('"')) ? '\'' + name : name;
 }
 
 /// It takes formats that Wick lacks too, so that they are refused and not lost in silence.
@@ -32,7 +34,7 @@ bool is_named_as_picture(const fs::path& file) {
   const std::initializer_list<std::string_view> extensions{
       ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpe", ".jpeg",
       ".jpg",  ".pgm", ".png", ".ppm",  ".tif",  ".tiff", ".webp"};
-  return std::ranges::count(extensions, tables::folded(file.extension().string())) > 0;
+  return std::ranges::count(extensions, extension_of(file)) > 0;
 }
 
 std::vector<std::string> pictures_below(const std::string& folder) {
@@ -83,7 +85,7 @@ std::string classify_files(nn::Layer& network, const std::vector<std::string>& c
                       probability);
         continue;
       }
-      rows.add_text(tables::valid_utf8(name));
+      rows.add_text(replace_invalid_bytes(name));
       rows.add_text(label);
       rows.add_number(probabilities[i], probability);
     }

@@ -1,15 +1,15 @@
 #include <wick/autograd.hpp>
+#include <wick/file.hpp>
 #include <wick/io.hpp>
 
 #include <algorithm>
 #include <iostream>
 
-#include "base/fail.hpp"
-#include "base/os/file.hpp"
 #include "commands.hpp"
+#include "extension.hpp"
+#include "format.hpp"
 #include "overwrite_guard.hpp"
 #include "predict/predictions.hpp"
-#include "table/unicode.hpp"
 #include "train/run_files.hpp"
 #include "trained/stored.hpp"
 #include "trained/table_model.hpp"
@@ -30,7 +30,7 @@ void protect_inputs(const PredictSettings& settings, const fs::path& weights) {
 }  // namespace
 
 bool is_csv(const PredictSettings& settings, bool table) {
-  return !settings.json && (table || tables::folded(settings.out.extension().string()) == ".csv");
+  return !settings.json && (table || extension_of(settings.out) == ".csv");
 }
 
 void predict(PredictSettings settings) {
@@ -49,18 +49,16 @@ void predict(PredictSettings settings) {
   protect_inputs(settings, weights);
 
   const NoGrad no_grad;
-  const std::string output = (table ? predict_tables : predict_pictures)(state, settings);
+  std::string output = (table ? predict_tables : predict_pictures)(state, settings);
   if (settings.out.empty()) {
     std::cout << output;
     return;
   }
-  os::AtomicFile file(settings.out.string());
   // Without a byte-order mark, Excel takes UTF-8 for the system's code page.
   if (is_csv(settings, table) &&
       std::ranges::any_of(output, [](unsigned char c) { return c >= 0x80; }))
-    file.write("\xEF\xBB\xBF", 3);
-  file.write(output.data(), std::ssize(output));
-  file.commit();
+    output.insert(0, "\xEF\xBB\xBF");
+  write_file(settings.out, output);
 }
 
 }  // namespace wick::cli

@@ -5,10 +5,9 @@
 #include <string_view>
 #include <vector>
 
-namespace wick::cli {
+#include "json_text.hpp"
 
-/// Whether a spreadsheet would run it. Numbers with a sign, and a lone dash, are not run.
-bool is_formula(std::string_view cell);
+namespace wick::cli {
 
 /// Takes the cells row by row, from left to right.
 class ResultRows {
@@ -27,6 +26,8 @@ class ResultRows {
   std::vector<std::string> columns_;
   bool json_;
   std::size_t column_ = 0;
+  /// The cells of the unfinished row, for JSON.
+  JsonMembers members_;
   std::string output_;
 };
 

@@ -1,21 +1,18 @@
 #include "predict/table_notes.hpp"
 
 #include <wick/ops.hpp>
+#include <wick/text.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <iostream>
 #include <map>
 
-#include "base/text.hpp"
-#include "table/number_text.hpp"
-#include "table/unicode.hpp"
+#include "format.hpp"
 #include "trained/table_model.hpp"
 
 namespace wick::cli {
 namespace {
-
-using tables::shown;
 
 constexpr double kFarDeviations = 10;
 
@@ -39,10 +36,12 @@ struct Column {
     }
     if (count == 0) return;
     std::cerr << text("{}, line {}, column {}: {}. Rows with such a {}: {}\n", file,
-                      table.line(first), shown(name), describe(first), kind, count);
+                      table.line(first), quoted_name(name), describe(first), kind, count);
   }
 
-  [[nodiscard]] std::string cell(std::int64_t row) const { return shown(table.strings(name)[row]); }
+  [[nodiscard]] std::string cell(std::int64_t row) const {
+    return quoted_name(table.strings(name)[row]);
+  }
 
   std::string file;
   Table table;
@@ -76,10 +75,10 @@ void note_categories(const Column& column, const std::vector<std::string>& categ
   };
   const auto is_respelt = [&](std::int64_t row) {
     return std::isfinite(column.packed[row]) && cells[row] != category(row) &&
-           tables::plain_label(cells[row]) != category(row);
+           category_name(cells[row]) != category(row);
   };
   column.note("spelling", is_respelt, [&](std::int64_t row) {
-    return text("{} is taken for {}", shown(cells[row]), shown(category(row)));
+    return text("{} is taken for {}", quoted_name(cells[row]), quoted_name(category(row)));
   });
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/text.hpp"
+#include "format.hpp"
 #include "predict/predictions.hpp"
 #include "predict/result_rows.hpp"
 #include "predict/table_notes.hpp"

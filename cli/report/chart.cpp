@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/text.hpp"
+#include "format.hpp"
 
 namespace wick::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <map>
 #include <numeric>
 
-#include "base/text.hpp"
+#include "format.hpp"
 #include "report/chart.hpp"
 #include "report/html.hpp"
 

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/text.hpp"
-#include "table/unicode.hpp"
+#include "format.hpp"
+#include "printable.hpp"
 
 namespace wick::cli {
 namespace {
@@ -33,7 +33,7 @@ std::string base64(const std::vector<std::uint8_t>& bytes) {
 
 std::string escaped(std::string_view plain) {
   std::string html;
-  for (const char c : tables::valid_utf8(plain)) {
+  for (const char c : replace_invalid_bytes(plain)) {
     switch (c) {
       case '&': html += "&amp;"; break;
       case '<': html += "&lt;"; break;

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "base/text.hpp"
+#include "format.hpp"
 #include "report/chart.hpp"
 #include "report/findings.hpp"
 #include "report/html.hpp"

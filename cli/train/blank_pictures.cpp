@@ -1,11 +1,11 @@
 #include "train/blank_pictures.hpp"
 
 #include <wick/ops.hpp>
+#include <wick/text.hpp>
 
 #include <algorithm>
 
-#include "base/fail.hpp"
-#include "table/unicode.hpp"
+#include "format.hpp"
 
 namespace wick::cli {
 namespace {
@@ -42,7 +42,7 @@ std::vector<std::string> check_not_blank(const PictureFiles& files, const Pictur
     const auto all = std::ranges::count(files.samples, target, &Samples::value_type::target);
     if (2 * std::ssize(lost) < all) continue;
     refuse(
-        text("{} of the {} pictures of {}", lost.size(), all, tables::shown(files.classes[target])),
+        text("{} of the {} pictures of {}", lost.size(), all, quoted_name(files.classes[target])),
         lost);
   }
   return {text("Some pictures are blank once they are laid over white: {}, such as {}",

@@ -1,15 +1,12 @@
 #include "train/checkpointer.hpp"
 
 #include <wick/distributed.hpp>
-#include <wick/from_values.hpp>
-#include <wick/io.hpp>
 
 #include <atomic>
 #include <csignal>
 
 #include "train/ranks.hpp"
 #include "train/run_files.hpp"
-#include "training/checkpoint_loading.hpp"
 
 namespace wick::cli {
 namespace {
@@ -26,20 +23,6 @@ void note_signals() {
   }
 }
 
-/// So the ranks need no folder in common.
-files::Catalog leaders_file(const std::filesystem::path& file) {
-  files::Catalog stored;
-  if (is_leader()) stored = read_checkpoint(std::make_shared<files::Source>(file.string(), false));
-  if (distributed::get_world_size() == 1) return stored;
-  std::string content = is_leader() ? read_file(file) : "";
-  const Tensor size = tensor(std::ssize(content));
-  distributed::broadcast(size);
-  content.resize(size.item<std::int64_t>());
-  distributed::broadcast(from_blob(content.data(), {std::ssize(content)}, DType::UInt8));
-  if (is_leader()) return stored;
-  return read_checkpoint(std::make_shared<files::Source>(file.string(), std::move(content)));
-}
-
 }  // namespace
 
 Checkpointer::Checkpointer(std::filesystem::path file, std::vector<CheckpointPart> parts,
@@ -49,7 +32,7 @@ Checkpointer::Checkpointer(std::filesystem::path file, std::vector<CheckpointPar
   note_signals();
 }
 
-void Checkpointer::restore() { restore_checkpoint(leaders_file(file_), parts_); }
+void Checkpointer::restore() { distributed::broadcast_checkpoint(file_, parts_); }
 
 void Checkpointer::save() {
   std::vector<CheckpointPart> parts = parts_;

@@ -1,11 +1,14 @@
 #include "train/fingerprint.hpp"
 
-#include <optional>
+#include <zlib.h>
 
-#include "base/fail.hpp"
-#include "io/bytes.hpp"
-#include "io/formats.hpp"
-#include "io/stream.hpp"
+#include <cerrno>
+#include <memory>
+#include <new>
+#include <optional>
+#include <system_error>
+
+#include "format.hpp"
 #include "json_text.hpp"
 #include "train/plan.hpp"
 #include "trained/picture_model.hpp"
@@ -18,17 +21,37 @@ constexpr const char* kNotGiven = "not given";
 
 std::string in_hex(std::uint32_t crc) { return text("{:08x}", crc); }
 
+/// Continues the CRC-32 `before` over more bytes.
+std::uint32_t add_to_crc(std::uint32_t before, const void* bytes, std::size_t count) {
+  // For a null pointer, zlib would start again.
+  return count == 0 ? before : crc32_z(before, static_cast<const Bytef*>(bytes), count);
+}
+
+/// zlib decompresses a gzipped file, and reads any other as it is.
+std::uint32_t add_file_to_crc(std::uint32_t crc, const std::filesystem::path& path) {
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
+  if (!file)
+    fail(ErrorKind::Io, "cannot open {}: {}", path.string(),
+         std::generic_category().message(errno));
+  std::vector<char> buffer(1 << 16);
+  int count = 0;
+  while ((count = gzread(file.get(), buffer.data(), buffer.size())) > 0)
+    crc = add_to_crc(crc, buffer.data(), count);
+  int status = Z_OK;
+  const char* cause = gzerror(file.get(), &status);
+  if (status == Z_MEM_ERROR) throw std::bad_alloc();
+  // zlib's message starts with the path.
+  if (status != Z_OK) fail(ErrorKind::Io, "cannot read {}", cause);
+  return crc;
+}
+
 /// A file counts by its unpacked bytes and by its folder, which is a picture's class. So data may
 /// be moved, copied or gzipped.
 std::string digest_of_files(const Job& job, const std::filesystem::path& root) {
   std::uint32_t crc = 0;
-  std::vector<std::byte> buffer(1 << 16);
   for (const std::filesystem::path& file : job.files) {
     const std::string folder = file.lexically_relative(root).parent_path().string() + '/';
-    crc = files::checksum(files::bytes_in(folder), crc);
-    FileStream stream(file.string());
-    while (const std::int64_t count = stream.read(buffer))
-      crc = files::checksum(std::span(buffer).first(count), crc);
+    crc = add_file_to_crc(add_to_crc(crc, folder.data(), folder.size()), file);
   }
   return in_hex(crc);
 }
@@ -40,14 +63,15 @@ std::string digest_of(const Metadata& metadata) {
     // The reader's flags have entries of their own.
     if (!key.starts_with("reading.")) all += text("{}={}\n", key, value);
   }
-  return in_hex(files::checksum(files::bytes_in(all)));
+  return in_hex(add_to_crc(0, all.data(), all.size()));
 }
 
+/// Pretrained weights are always loaded as float32.
 std::string digest_of(const std::vector<Tensor>& weights) {
   std::uint32_t crc = 0;
   for (const Tensor& weight : weights) {
-    const Tensor values = files::packed(weight);
-    crc = files::checksum(bytes_of(values), crc);
+    const Tensor values = weight.detach().contiguous().to(Device::cpu());
+    crc = add_to_crc(crc, values.const_data_ptr<float>(), values.nbytes());
   }
   return in_hex(crc);
 }

@@ -1,9 +1,10 @@
 #include "train/history.hpp"
 
+#include <wick/from_values.hpp>
 #include <wick/ops.hpp>
 
-#include "base/fail.hpp"
-#include "optim/state_reader.hpp"
+#include "format.hpp"
+#include "train/state_numbers.hpp"
 
 namespace wick::cli {
 namespace {
@@ -46,20 +47,20 @@ void History::consider(const nn::Module& network, double loss, std::int64_t epoc
 }
 
 StateDict History::state_dict() const {
-  StateDict state{{"best_loss", optim::state_number(best_loss_)},
-                  {"best_epoch", optim::state_number(best_epoch_)},
-                  {"seconds", optim::state_number(seconds())}};
-  for (const auto& [name, curve] : kCurves) state.set(name, optim::state_numbers(run_.*curve));
+  StateDict state{{"best_loss", state_number(best_loss_)},
+                  {"best_epoch", state_number(best_epoch_)},
+                  {"seconds", state_number(seconds())}};
+  for (const auto& [name, curve] : kCurves)
+    state.set(name, tensor(run_.*curve, {.device = Device::cpu()}));
   for (const auto& [name, weight] : best_weights_)
     state.set(std::string(kBestPrefix) + name, weight);
   return state;
 }
 
 void History::load_state_dict(const StateDict& state) {
-  optim::StateReader reader(state, "the history");
-  best_loss_ = reader.number("best_loss");
-  best_epoch_ = reader.count("best_epoch");
-  earlier_seconds_ = reader.number("seconds");
+  best_loss_ = read_number(state, "best_loss");
+  best_epoch_ = read_count(state, "best_epoch");
+  earlier_seconds_ = read_number(state, "seconds");
   for (const auto& [name, curve] : kCurves) run_.*curve = state.at(name).to_vector<double>();
   best_weights_ = {};
   for (const auto& [name, weight] : state) {

@@ -1,6 +1,6 @@
 #include <wick/ops.hpp>
 
-#include "base/text.hpp"
+#include "format.hpp"
 #include "train/job.hpp"
 #include "trained/idx_files.hpp"
 #include "trained/idx_model.hpp"

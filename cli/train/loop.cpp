@@ -8,7 +8,7 @@
 #include <cmath>
 #include <csignal>
 
-#include "base/fail.hpp"
+#include "format.hpp"
 #include "train/checkpointer.hpp"
 #include "train/history.hpp"
 #include "train/plan.hpp"

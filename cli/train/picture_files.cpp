@@ -1,14 +1,14 @@
 #include "train/picture_files.hpp"
 
+#include <wick/text.hpp>
+
 #include <algorithm>
 #include <cctype>
 #include <numeric>
 #include <sstream>
 
-#include "base/fail.hpp"
-#include "models/vision/folder_listing.hpp"
-#include "table/cells.hpp"
-#include "table/unicode.hpp"
+#include "format.hpp"
+#include "printable.hpp"
 #include "train/run_files.hpp"
 
 namespace wick::cli {
@@ -48,12 +48,12 @@ bool has_word(const fs::path& folder, Names words) {
 std::string listed(const Folders& folders) {
   std::vector<std::string> names;
   for (const fs::path& folder : folders) names.push_back(folder.filename().string());
-  return tables::listed(names);
+  return quoted_names(names);
 }
 
 Folders folders_of_pictures(const fs::path& root) {
-  Folders folders = vision::list_folder(root).folders;
-  std::erase_if(folders, [](const fs::path& each) { return vision::pictures_below(each).empty(); });
+  Folders folders = vision::list_images(root).folders;
+  std::erase_if(folders, [](const fs::path& each) { return vision::find_images(each).empty(); });
   return folders;
 }
 
@@ -162,7 +162,7 @@ PictureFiles list_classes(const fs::path& root, const fs::path& out) {
     fail(ErrorKind::Value,
          "{} has only the subfolder {}: each class needs one, and two at least. If the classes are "
          "in there, give that as --data",
-         root.string(), tables::shown(files.classes[0]));
+         root.string(), quoted_name(files.classes[0]));
   }
   return files;
 }
@@ -182,7 +182,7 @@ void add_test_folder(const fs::path& folder, PictureFiles& files) {
 }
 
 void note_loose_pictures(const fs::path& folder, PictureFiles& files) {
-  const std::vector<fs::path> loose = vision::list_folder(folder).pictures;
+  const std::vector<fs::path> loose = vision::list_images(folder).images;
   if (loose.empty()) return;
   files.notes.push_back(text("Pictures in no class's folder are left out: {}, such as {}",
                              loose.size(), loose[0].string()));
@@ -204,7 +204,7 @@ PictureFiles list_pictures(const fs::path& root, double test_share, const fs::pa
   for (const auto& sample : files.samples) targets.push_back(sample.target);
   files.split = split_examples(all, targets, test ? 0 : test_share);
   if (test) add_test_folder(*test, files);
-  for (std::string& name : files.classes) name = tables::valid_utf8(name);
+  for (std::string& name : files.classes) name = replace_invalid_bytes(name);
 
   note_loose_pictures(root, files);
   if (!training && have_the_same_subfolders(folders)) {

@@ -1,12 +1,11 @@
+#include <wick/models/pretrained.hpp>
 #include <wick/runtime.hpp>
+#include <wick/text.hpp>
 #include <wick/vision.hpp>
 
 #include <algorithm>
 
-#include "base/fail.hpp"
-#include "models/hub/model_folder.hpp"
-#include "models/vision/picture_config.hpp"
-#include "table/cells.hpp"
+#include "format.hpp"
 #include "train/blank_pictures.hpp"
 #include "train/job.hpp"
 #include "train/picture_set.hpp"
@@ -57,8 +56,7 @@ void rescale(vision::Preprocessing& steps, std::int64_t size) {
 }
 
 void check_is_resnet(const std::string& name) {
-  const models::Json config = models::ModelFolder(name).json("config.json");
-  const std::string kind = config[models::is_timm(config) ? "architecture" : "model_type"].string();
+  const std::string kind = models::model_type(name);
   if (kind.find("resne") != std::string::npos) return;
   fail(ErrorKind::Value,
        R"({} is a "{}", but train fine-tunes only ResNets, such as timm/resnet18.a1_in1k)", name,
@@ -140,7 +138,7 @@ Job picture_job(const TrainSettings& settings, int format) {
 
   PictureSet set(files.samples, model);
   std::vector<std::string> notes{
-      text("There are {} classes: {}", files.classes.size(), tables::listed(files.classes))};
+      text("There are {} classes: {}", files.classes.size(), quoted_names(files.classes))};
   std::ranges::copy(files.notes, std::back_inserter(notes));
   std::ranges::move(check_not_blank(files, set, model), std::back_inserter(notes));
   std::vector<std::filesystem::path> paths;

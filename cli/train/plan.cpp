@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/sizes.hpp"
-
 namespace wick::cli {
 namespace {
+
+std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 std::int64_t usual_epochs(const Job& job, std::int64_t batch_size) {
   const Recipe& recipe = job.recipe;

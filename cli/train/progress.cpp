@@ -8,9 +8,9 @@
 #include <iostream>
 #include <utility>
 
-#include "base/text.hpp"
-#include "optim/state_reader.hpp"
+#include "format.hpp"
 #include "train/ranks.hpp"
+#include "train/state_numbers.hpp"
 
 namespace wick::cli {
 namespace {
@@ -40,18 +40,17 @@ Progress::Progress(std::int64_t epochs, std::int64_t steps_per_epoch, std::strin
       on_terminal_(can_draw()) {}
 
 StateDict Progress::state_dict() const {
-  return {{"steps", optim::state_number(steps_)},
-          {"examples", optim::state_number(examples_)},
-          {"loss", optim::state_number(loss_)},
-          {"seconds", optim::state_number(training_seconds_)}};
+  return {{"steps", state_number(steps_)},
+          {"examples", state_number(examples_)},
+          {"loss", state_number(loss_)},
+          {"seconds", state_number(training_seconds_)}};
 }
 
 void Progress::load_state_dict(const StateDict& state) {
-  optim::StateReader reader(state, "the progress");
-  steps_ = earlier_steps_ = reader.count("steps");
-  examples_ = reader.count("examples");
-  loss_ = reader.number("loss");
-  training_seconds_ = reader.number("seconds");
+  steps_ = earlier_steps_ = read_count(state, "steps");
+  examples_ = read_count(state, "examples");
+  loss_ = read_number(state, "loss");
+  training_seconds_ = read_number(state, "seconds");
 }
 
 void Progress::clear() const {

@@ -1,12 +1,9 @@
 #include "train/run_files.hpp"
 
+#include <wick/file.hpp>
 #include <wick/io.hpp>
 
-#include <algorithm>
-
-#include "base/fail.hpp"
-#include "base/os/file.hpp"
-#include "io/catalog.hpp"
+#include "format.hpp"
 
 namespace wick::cli {
 namespace {
@@ -16,13 +13,8 @@ namespace fs = std::filesystem;
 /// A report has its title and Wick's version well within this.
 constexpr std::int64_t kStartBytes = 8192;
 
-Metadata metadata_of(const fs::path& file) {
-  return files::read_catalog(std::make_shared<files::Source>(file.string(), false)).metadata;
-}
-
 bool is_from_a_run(const fs::path& file, bool may_be_damaged) {
-  const files::Source source(file.string(), false);
-  const std::string start = source.read(0, std::min(source.size(), kStartBytes));
+  const std::string start = read_file(file, kStartBytes);
   const auto has = [&](std::string_view part) { return start.find(part) != std::string::npos; };
   if (file.filename() == kReportFile) return has("<title>Training report: ") && has(" · Wick ");
   if (file.filename() == kResultFile)
@@ -31,7 +23,7 @@ bool is_from_a_run(const fs::path& file, bool may_be_damaged) {
   if (start.size() <= 8 || start[8] != '{') return false;
   try {
     if (file.filename() != kModelFile) return read_fingerprint(file).contains("--model");
-    const Metadata metadata = metadata_of(file);
+    const Metadata metadata = read_catalog(file).metadata;
     return metadata.contains("model") &&
            (metadata.contains(class_key(0)) || metadata.contains("table.version"));
   } catch (const Error& error) {
@@ -53,7 +45,7 @@ void check_is_from_a_run(const fs::path& file, bool may_be_damaged) {
 Metadata read_fingerprint(const fs::path& file) {
   const std::string prefix = text("{}.", kFingerprintPart);
   Metadata fingerprint;
-  for (const auto& [key, value] : metadata_of(file)) {
+  for (const auto& [key, value] : read_catalog(file).metadata) {
     if (key.starts_with(prefix)) fingerprint[key.substr(prefix.size())] = value;
   }
   return fingerprint;
@@ -64,17 +56,6 @@ void write_fingerprint(const fs::path& file, const Metadata& fingerprint) {
   for (const auto& [key, value] : fingerprint)
     state.metadata[text("{}.{}", kFingerprintPart, key)] = value;
   save(state, file);
-}
-
-void write_file(const fs::path& path, const std::string& content) {
-  os::AtomicFile file(path.string());
-  file.write(content.data(), std::ssize(content));
-  file.commit();
-}
-
-std::string read_file(const fs::path& path) {
-  const files::Source source(path.string(), false);
-  return source.read(0, source.size());
 }
 
 }  // namespace wick::cli

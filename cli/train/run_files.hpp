@@ -28,7 +28,4 @@ void check_is_from_a_run(const std::filesystem::path& file, bool may_be_damaged)
 Metadata read_fingerprint(const std::filesystem::path& file);
 void write_fingerprint(const std::filesystem::path& file, const Metadata& fingerprint);
 
-void write_file(const std::filesystem::path& path, const std::string& content);
-std::string read_file(const std::filesystem::path& path);
-
 }  // namespace wick::cli

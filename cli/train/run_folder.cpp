@@ -1,14 +1,14 @@
 #include "train/run_folder.hpp"
 
 #include <wick/distributed.hpp>
+#include <wick/file.hpp>
 #include <wick/from_values.hpp>
 #include <wick/models/pretrained.hpp>
 
 #include <array>
 #include <ctime>
 
-#include "base/fail.hpp"
-#include "base/os/file.hpp"
+#include "format.hpp"
 #include "overwrite_guard.hpp"
 #include "train/fingerprint.hpp"
 #include "train/ranks.hpp"
@@ -106,7 +106,7 @@ void RunFolder::lock() {
 }
 
 void RunFolder::check_writable() const {
-  for (const char* file : kRunFiles) const os::AtomicFile trial((path_ / file).string());
+  for (const char* file : kRunFiles) wick::check_writable(path_ / file);
 }
 
 bool RunFolder::has(const char* file) const {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/os/lock_file.hpp"
 #include "commands.hpp"
+#include "train/lock_file.hpp"
 #include "trained/picture_model.hpp"
 #include "trained/stored.hpp"
 
@@ -50,7 +50,7 @@ class RunFolder : detail::Pinned {
 
   std::filesystem::path path_;
   MadeFolders made_;
-  std::optional<os::LockFile> lock_;
+  std::optional<LockFile> lock_;
   Start start_ = Start::Afresh;
   int format_ = kFormatOfNewRuns;
   Metadata earlier_;

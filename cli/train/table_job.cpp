@@ -1,14 +1,14 @@
 #include <wick/from_values.hpp>
 #include <wick/ops.hpp>
+#include <wick/text.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <set>
 
-#include "base/fail.hpp"
-#include "table/cells.hpp"
-#include "table/unicode.hpp"
+#include "format.hpp"
+#include "printable.hpp"
 #include "train/job.hpp"
 #include "train/split.hpp"
 #include "trained/stored.hpp"
@@ -67,6 +67,14 @@ Targets read_targets(const Table& table, TableEncoderOptions options) {
   return targets;
 }
 
+/// A resumed run fits its encoder again, which must then match labels as the first one did.
+Table read_training_table(const TrainSettings& settings, int format) {
+  if (format != 1) return read_table(settings.data, settings.reading);
+  const auto version_1 =
+      TableEncoder::from_metadata({{"table.version", "1"}, {"table.columns", "0"}});
+  return version_1.read_table(settings.data, settings.reading);
+}
+
 Recipe table_recipe(std::int64_t rows, const std::string& model) {
   const auto batch = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(rows / 64));
   return {.batch_size = std::clamp<std::int64_t>(batch, 32, rows < 500'000 ? 256 : 1024),
@@ -85,9 +93,9 @@ std::string note_on_features(const TableEncoder& encoder) {
   for (std::size_t i = 0; i < columns.size(); ++i)
     (spreads.columns[i] ? numbers : categories).push_back(columns[i]);
   std::string note = "The features are ";
-  if (!numbers.empty()) note += tables::listed(numbers) + " as numbers";
+  if (!numbers.empty()) note += quoted_names(numbers) + " as numbers";
   if (!numbers.empty() && !categories.empty()) note += ", and ";
-  if (!categories.empty()) note += tables::listed(categories) + " as categories";
+  if (!categories.empty()) note += quoted_names(categories) + " as categories";
   return note;
 }
 
@@ -104,16 +112,16 @@ std::string note_on_rows_left_out(const Table& table, const Rows& kept, const st
   return text("Rows with no target are left out: {}, from line {} on. Their target is {}{}{}",
               table.rows() - std::ssize(kept), table.line(first), empty ? "empty" : "",
               empty && !marks.empty() ? " or " : "",
-              tables::listed(std::vector(marks.begin(), marks.end())));
+              quoted_names(std::vector(marks.begin(), marks.end())));
 }
 
 std::vector<std::string> notes_on(const Table& table, const TableEncoder& encoder,
                                   const Targets& targets, const std::string& target) {
   std::vector<std::string> notes{
       targets.task == TableTask::Regression
-          ? text("The target {} is a number", tables::shown(target))
-          : text("The target {} has {} classes: {}", tables::shown(target),
-                 encoder.classes().size(), tables::listed(encoder.classes())),
+          ? text("The target {} is a number", quoted_name(target))
+          : text("The target {} has {} classes: {}", quoted_name(target), encoder.classes().size(),
+                 quoted_names(encoder.classes())),
       note_on_features(encoder)};
   constexpr std::size_t kMostNotes = 20;
   const std::size_t count = std::min(encoder.notes().size(), kMostNotes);
@@ -129,12 +137,10 @@ std::vector<std::string> notes_on(const Table& table, const TableEncoder& encode
 }  // namespace
 
 Job table_job(const TrainSettings& settings, int format) {
-  TableOptions reading = settings.reading;
-  if (format == 1) reading.spellings = tables::kSpellingsOfVersion1;
-  const Table table = read_table(settings.data, reading);
+  const Table table = read_training_table(settings, format);
   if (!settings.columns.target) {
     fail(ErrorKind::Value, "name the column to predict with --target: {} has {}",
-         settings.data.string(), tables::listed(table.columns()));
+         settings.data.string(), quoted_names(table.columns()));
   }
   const Targets targets = read_targets(table, settings.columns);
   const Split test = split_examples(targets.rows, targets.classes, settings.test_share);
@@ -163,7 +169,7 @@ Job table_job(const TrainSettings& settings, int format) {
   TableModel model(kind, encoder, rows < 10'000 ? 128 : 256);
   Metadata metadata = encoder.metadata();
   for (std::size_t i = 0; i < settings.reading.missing.size(); ++i)
-    metadata[missing_key(i)] = tables::valid_utf8(settings.reading.missing[i]);
+    metadata[missing_key(i)] = replace_invalid_bytes(settings.reading.missing[i]);
   return {.model = kind,
           .network = std::make_shared<nn::Sequential>(std::move(model.network)),
           .metadata = metadata,

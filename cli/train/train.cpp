@@ -1,15 +1,15 @@
 #include <wick/distributed.hpp>
+#include <wick/file.hpp>
 #include <wick/generator.hpp>
 #include <wick/io.hpp>
 #include <wick/runtime.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <iostream>
 
 #include "activity.hpp"
-#include "base/text.hpp"
 #include "commands.hpp"
+#include "format.hpp"
 #include "json_text.hpp"
 #include "option_names.hpp"
 #include "report/page.hpp"
@@ -27,16 +27,19 @@ namespace fs = std::filesystem;
 
 std::string json_result(const Job& job, const Run& run, const fs::path& folder) {
   const Scores& scores = run.scores;
-  const char* part = scored_part(job);
-  const std::string figures =
-      job.classes.empty()
-          ? text(R"("{0}_rmse": {1}, "{0}_mae": {2}, "{0}_r2": {3})", part, scores.rmse, scores.mae,
-                 std::isfinite(scores.r2) ? text("{}", scores.r2) : "null")
-          : text(R"("{}_accuracy": {})", part, scores.accuracy);
-  return text(R"({{{}, "seconds": {:.3f}, "{}_loss": {:.6f}, "{}_per_second": {:.0f}, )"
-              R"("task": "{}", "out": {}}})",
-              figures, run.seconds, part, scores.loss, job.unit, run.examples_per_second,
-              job.classes.empty() ? "regression" : "classification", json_string(folder.string()));
+  const std::string part = scored_part(job);
+  const bool regression = job.classes.empty();
+  JsonMembers members = regression
+                            ? JsonMembers{{part + "_rmse", json_number(scores.rmse)},
+                                          {part + "_mae", json_number(scores.mae)},
+                                          {part + "_r2", json_number(scores.r2)}}
+                            : JsonMembers{{part + "_accuracy", json_number(scores.accuracy)}};
+  members.emplace_back("seconds", text("{:.3f}", run.seconds));
+  members.emplace_back(part + "_loss", text("{:.6f}", scores.loss));
+  members.emplace_back(job.unit + "_per_second", text("{:.0f}", run.examples_per_second));
+  members.emplace_back("task", json_string(regression ? "regression" : "classification"));
+  members.emplace_back("out", json_string(folder.string()));
+  return json_object(members);
 }
 
 std::string plain_result(const Job& job, const Run& run, const fs::path& folder) {
@@ -49,7 +52,7 @@ std::string describe(Device device) {
   const std::int64_t ranks = distributed::get_world_size();
   const std::string own =
       device.is_cpu() ? text("the CPU (threads: {}, vectors: {})", get_num_threads(), cpu_target())
-                      : text("{} ({})", device, device_name(device));
+                      : text("{} ({})", to_string(device), device_name(device));
   return ranks == 1 ? own : text("{} ranks, the first with {}", ranks, own);
 }
 

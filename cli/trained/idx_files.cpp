@@ -1,5 +1,6 @@
 #include "trained/idx_files.hpp"
 
+#include <wick/file.hpp>
 #include <wick/vision/io.hpp>
 #include <wick/vision/transforms.hpp>
 #include <wick/wick.hpp>
@@ -8,7 +9,6 @@
 #include <fstream>
 #include <limits>
 
-#include "base/os/file.hpp"
 #include "trained/idx_model.hpp"
 
 namespace wick::cli {
@@ -82,9 +82,7 @@ bool starts_as_fashion_mnist(const Tensor& labels) {
 }  // namespace
 
 Tensor read_pictures(const fs::path& file) {
-  const os::InputFile input(file.string());
-  std::string magic(std::min<std::int64_t>(input.size(), 2), '\0');
-  input.read_at(0, magic.data(), std::ssize(magic));
+  const std::string magic = read_file(file, 2);
   if (magic == "P2" || magic == "P5") return read_pgm(file, magic == "P5");
   if (magic == "\x89P" || magic == "\xFF\xD8") {
     return vision::resize(vision::read_image(file, {vision::ImageReadMode::Gray}),

@@ -3,7 +3,7 @@
 #include <wick/nn.hpp>
 #include <wick/operators.hpp>
 
-#include "base/fail.hpp"
+#include "format.hpp"
 #include "trained/stored.hpp"
 
 namespace wick::cli {

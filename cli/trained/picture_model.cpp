@@ -6,8 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.hpp"
-#include "models/vision/image.hpp"
+#include "format.hpp"
 
 namespace wick::cli {
 namespace {
@@ -116,7 +115,7 @@ Tensor PictureModel::read(const std::filesystem::path& file) const {
   const Tensor picture = vision::read_image(file, {vision::ImageReadMode::Unchanged});
   const bool has_alpha = picture.size(0) % 2 == 0;
   const Tensor opaque =
-      vision::in_mode(has_alpha ? over_white(picture) : picture, preprocessing.mode);
+      vision::convert_image_mode(has_alpha ? over_white(picture) : picture, preprocessing.mode);
   // These are the strides that `read_image` gives, on which the order of a kernel's sums may
   // depend.
   return opaque.permute({1, 2, 0}).contiguous().permute({2, 0, 1});

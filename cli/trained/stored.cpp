@@ -1,10 +1,11 @@
 #include "trained/stored.hpp"
 
+#include <wick/text.hpp>
+
 #include <charconv>
 #include <cmath>
 
-#include "base/fail.hpp"
-#include "table/unicode.hpp"
+#include "format.hpp"
 
 namespace wick::cli {
 
@@ -17,7 +18,7 @@ const std::string& stored_text(const StateDict& state, const std::string& key) {
 
 void refuse_stored(const StateDict& state, const std::string& key) {
   fail(ErrorKind::Format, "{} is damaged, or from a later release: {} is {} in its metadata",
-       state.source, key, tables::shown(stored_text(state, key)));
+       state.source, key, quoted_name(stored_text(state, key)));
 }
 
 std::vector<double> stored_numbers(const StateDict& state, const std::string& key) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/fail.hpp"
+#include "format.hpp"
 #include "trained/stored.hpp"
 
 namespace wick::cli {

@@ -5,7 +5,13 @@
 #include <wick/nn/module.hpp>
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
+#include <vector>
+
+namespace wick {
+struct CheckpointPart;
+}
 
 namespace wick::distributed {
 
@@ -29,6 +35,21 @@ WICK_API void destroy_process_group();
 /// Among the ranks on this host: the usual choice of a GPU, where a rank sees more than one.
 [[nodiscard]] WICK_API std::int64_t get_local_rank();
 
+/// This rank's GPU, if the ranks on a host take one each, starting at `first`. A rank that sees
+/// only one GPU gets `first`, because its launcher has already assigned the GPUs.
+[[nodiscard]] WICK_API Device get_local_gpu(Device first = Device::cuda(0));
+
+/// What the job was granted but does not use, which usually means a mistake in how it was launched.
+struct IdleResources {
+  /// The number of tasks that Slurm granted, if a batch script started only this one. Otherwise 0.
+  std::int64_t tasks = 0;
+  /// The cores of this host to which the launcher has bound no rank.
+  std::int64_t cores = 0;
+};
+
+/// Call it after `init_process_group`.
+[[nodiscard]] WICK_API IdleResources get_idle_resources();
+
 enum class ReduceOp : std::uint8_t { Sum = 0, Avg = 1, Product = 2, Min = 3, Max = 4 };
 
 // None of these records a gradient. The first two work in place.
@@ -40,6 +61,11 @@ WICK_API void broadcast(const Tensor& x, std::int64_t src = 0);
 /// This rank's part of the reduction, which is cut evenly along its first dimension.
 [[nodiscard]] WICK_API Tensor reduce_scatter(const Tensor& x, ReduceOp op = ReduceOp::Sum);
 WICK_API void barrier();
+
+/// Runs `load_checkpoint` on every rank, from the file that rank 0 has, so the ranks need no shared
+/// file system. With several ranks, each holds the whole file in memory during the call.
+WICK_API void broadcast_checkpoint(const std::filesystem::path& path,
+                                   const std::vector<CheckpointPart>& parts);
 
 struct DistributedDataParallelOptions {
   /// The gradients that travel together. The first bucket has at most 1, so that it starts early.

@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace wick {
 
@@ -40,6 +42,38 @@ WICK_API void save(const StateDict& tensors, const std::filesystem::path& path);
 /// `load` from the bytes of a file. It always copies them.
 [[nodiscard]] WICK_API StateDict load_bytes(std::span<const std::byte> bytes,
                                             const LoadOptions& options = {});
+
+struct TensorInfo {
+  std::string name;
+  /// Absent if Wick lacks the dtype.
+  std::optional<DType> dtype;
+  /// Wick's name for the dtype, or the file's own name for one that Wick lacks.
+  std::string dtype_name;
+  Shape shape;
+};
+
+/// The contents of a file of tensors, without the tensors' data.
+struct FileCatalog {
+  /// "safetensors", "npy", "npz", "pytorch" or "shards".
+  std::string format;
+  std::vector<TensorInfo> tensors;
+  std::map<std::string, std::string> metadata;
+  /// An error message for each object that `load` rejects, such as an instance of a pickled class.
+  std::vector<std::string> unsupported;
+  /// The files that a shard index refers to.
+  std::vector<std::filesystem::path> shards;
+};
+
+/// Lists any file that `load` reads, including the parts that `load` would reject.
+[[nodiscard]] WICK_API FileCatalog read_catalog(const std::filesystem::path& path);
+
+/// Lists the tensors that `load` would return with these options, under their new names.
+[[nodiscard]] WICK_API FileCatalog read_catalog(const std::filesystem::path& path,
+                                                const LoadOptions& options);
+
+/// Casts the floating-point tensors to a floating-point `dtype`. A finite value that would overflow
+/// to infinity is an error, which leaves the earlier tensors cast.
+WICK_API void cast_floats(StateDict& tensors, DType dtype);
 
 /// Reads an IDX file, MNIST's format, plain or gzipped.
 [[nodiscard]] WICK_API Tensor read_idx(const std::filesystem::path& path);

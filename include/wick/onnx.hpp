@@ -83,5 +83,25 @@ class WICK_API Model : public nn::Layer {
 
 /// The files outside a model that hold its weights, as paths from its folder.
 [[nodiscard]] WICK_API std::vector<std::string> external_files(std::span<const std::byte> bytes);
+[[nodiscard]] WICK_API std::vector<std::string> external_files(const std::filesystem::path& path);
+
+/// What an ONNX file contains, before any optimisation.
+struct Summary {
+  /// The exporter's name and version. It may be empty.
+  std::string producer;
+  std::int64_t opset = 0;
+  std::vector<ValueInfo> inputs;
+  std::vector<ValueInfo> outputs;
+  /// The initializers that `Model` would treat as parameters, on the CPU.
+  StateDict parameters;
+  /// The number of nodes of each operator type, including those in subgraphs.
+  std::map<std::string, std::int64_t> operators;
+  /// The operators, attributes and dtypes that Wick lacks. `Model::load` fails if there are any.
+  std::vector<std::string> unsupported;
+  std::map<std::string, std::string> metadata;
+};
+
+/// Describes a model, even one that Wick cannot run. It reads the weights too.
+[[nodiscard]] WICK_API Summary summarize(const std::filesystem::path& path);
 
 }  // namespace wick::onnx

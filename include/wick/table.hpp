@@ -87,6 +87,14 @@ class WICK_API Table {
 /// Reads the bytes of a CSV or TSV file.
 [[nodiscard]] WICK_API Table parse_table(std::string_view bytes, const TableOptions& options = {});
 
+/// The name that a cell has as a category, unless spellings are kept. A whole number is written
+/// plainly, so "3.0" and "3e+00" give "3". Any other cell is its own name.
+[[nodiscard]] WICK_API std::string category_name(std::string_view cell);
+
+/// Whether a spreadsheet would evaluate this cell of a CSV file, which allows formula injection.
+/// A signed number and a lone dash are safe.
+[[nodiscard]] WICK_API bool is_spreadsheet_formula(std::string_view cell);
+
 enum class TableTask : std::uint8_t { Classification, Regression };
 
 struct TableEncoderOptions {
@@ -116,6 +124,12 @@ class WICK_API TableEncoder {
       const std::map<std::string, std::string>& metadata);
   /// All that was fitted, for the metadata of a model's state dict. Later releases will read it.
   [[nodiscard]] std::map<std::string, std::string> metadata() const;
+
+  /// Reads a file whose labels are matched by this encoder's rules, in place of
+  /// `options.spellings`. An encoder that is fitted to the result has the same rules and the same
+  /// `table.version`.
+  [[nodiscard]] Table read_table(const std::filesystem::path& path,
+                                 TableOptions options = {}) const;
 
   /// The columns that `features` needs.
   [[nodiscard]] std::vector<std::string> columns() const;

@@ -43,8 +43,7 @@ void check_family(const Json& config, std::initializer_list<std::string_view> ty
     return std::ranges::count(types, family.type) > 0;
   };
   const Json type = config["model_type"];
-  // timm's configs have an architecture in its place.
-  if (type.is_null() && config.contains("architecture") && !is_wanted(kResNet))
+  if (type.is_null() && is_timm(config) && !is_wanted(kResNet))
     redirect(config["architecture"], kResNet);
   for (const Family& family : kFamilies) {
     if (type.is_string() && type.dump() == family.type && !is_wanted(family))

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "models/hub/casting.hpp"
+#include "models/hub/families.hpp"
 
 namespace wick::models {
 
@@ -70,6 +70,11 @@ StateDict ModelFolder::weights(const PretrainedOptions& options) const {
     fail(ErrorKind::DType, "a model's dtype must be a floating one, not {}", *options.dtype);
   cast_floats(state, *options.dtype);
   return state;
+}
+
+std::string model_type(std::string_view name) {
+  const Json config = ModelFolder(name).json("config.json");
+  return config[is_timm(config) ? "architecture" : "model_type"].string();
 }
 
 }  // namespace wick::models

@@ -1,5 +1,7 @@
 #include "models/text/text_windows.hpp"
 
+#include <wick/text.hpp>
+
 #include <algorithm>
 #include <utility>
 
@@ -16,7 +18,7 @@ using std::int64_t;
 using Ids = std::vector<int64_t>;
 
 void check_utf8(std::string_view given, std::string_view name) {
-  if (const std::size_t valid = valid_length(given); valid < given.size())
+  if (const std::size_t valid = valid_utf8_length(given); valid < given.size())
     fail(ErrorKind::Value, "{} is not valid UTF-8, from offset {} on", name, valid);
 }
 

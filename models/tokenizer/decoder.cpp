@@ -1,5 +1,7 @@
 #include "models/tokenizer/decoder.hpp"
 
+#include <wick/text.hpp>
+
 #include <array>
 #include <charconv>
 #include <cstdint>
@@ -100,7 +102,7 @@ Decoder::Step byte_fallback(const Json& /*step*/) {
     Tokens done;
     // One invalid byte turns its whole run into U+FFFD, so a run is held back until it ends.
     const auto end_run = [&] {
-      if (valid_length(bytes) < bytes.size()) {
+      if (valid_utf8_length(bytes) < bytes.size()) {
         done.insert(done.end(), bytes.size(), std::string(kReplacementCharacter));
       } else if (!bytes.empty()) {
         done.push_back(bytes);

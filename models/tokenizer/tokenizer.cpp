@@ -2,6 +2,7 @@
 // model, truncation, post-processor and padding.
 #include <wick/from_values.hpp>
 #include <wick/models/tokenizer.hpp>
+#include <wick/text.hpp>
 
 #include <algorithm>
 #include <functional>
@@ -15,7 +16,6 @@
 #include "models/tokenizer/decoder.hpp"
 #include "models/tokenizer/lengths.hpp"
 #include "models/tokenizer/subword_model.hpp"
-#include "models/tokenizer/utf8.hpp"
 
 namespace wick::models {
 namespace {
@@ -41,7 +41,7 @@ std::unique_ptr<SubwordModel> read_model(const Json& file) {
 /// Throws unless the text is valid UTF-8. `row` is its index in a batch.
 void check_text(std::string_view input, std::string_view name,
                 std::optional<std::size_t> row = {}) {
-  const std::size_t valid = valid_length(input);
+  const std::size_t valid = valid_utf8_length(input);
   if (valid == input.size()) return;
   fail(ErrorKind::Value, "{}{} is not valid UTF-8: it has 0x{:02X} at offset {}", name,
        row ? text(" at index {}", *row) : "", static_cast<unsigned char>(input[valid]), valid);

@@ -1,3 +1,4 @@
+// Steps through text that is already known to be valid UTF-8.
 #pragma once
 
 #include <cstddef>
@@ -40,11 +41,8 @@ inline void append(std::string& text, char32_t c) {
 
 std::size_t count_characters(std::string_view text);
 
-/// How many of the first bytes are valid UTF-8.
-std::size_t valid_length(std::string_view bytes);
-
-/// Takes text off the front of `bytes`, with U+FFFD for each longest run that could have begun a
-/// character, as Unicode recommends. Such a run at the end stays, unless these are the `last`.
+/// Removes the bytes and returns them as text, with U+FFFD for invalid sequences. An incomplete
+/// character at the end stays in `bytes`, unless `last` says that no more will follow.
 std::string take_text(std::string& bytes, bool last);
 
 }  // namespace wick::models

@@ -1,5 +1,7 @@
 #include "models/vision/folder_listing.hpp"
 
+#include <wick/vision/image_folder.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -62,15 +64,15 @@ void add_pictures(const fs::path& folder, int level, std::vector<fs::path>& pict
     fail(ErrorKind::Io, "{} is more than {} folders deep: does a link lead in a circle?",
          folder.string(), kMostLevels);
   }
-  const FolderListing listing = list_folder(folder);
-  pictures.insert(pictures.end(), listing.pictures.begin(), listing.pictures.end());
+  const ImageListing listing = list_images(folder);
+  pictures.insert(pictures.end(), listing.images.begin(), listing.images.end());
   for (const fs::path& below : listing.folders) add_pictures(below, level + 1, pictures);
 }
 
 }  // namespace
 
-FolderListing list_folder(const fs::path& folder) {
-  FolderListing listing;
+ImageListing list_images(const fs::path& folder) {
+  ImageListing listing;
   std::set<fs::path> exported;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
@@ -78,18 +80,17 @@ FolderListing list_folder(const fs::path& folder) {
     const fs::path& path = entry->path();
     if (is_hidden(path.filename().string())) continue;
     std::error_code ignored;
-    (entry->is_directory(ignored) ? listing.folders : listing.pictures).push_back(path);
+    (entry->is_directory(ignored) ? listing.folders : listing.images).push_back(path);
     if (has_extension(path, kOwnExtensions)) exported.insert(path.stem());
   }
   if (error) fail(ErrorKind::Io, "cannot list the folder {}: {}", folder.string(), error.message());
   std::ranges::sort(listing.folders);
-  std::ranges::sort(listing.pictures);
-  std::erase_if(listing.pictures,
-                [&](const fs::path& file) { return !is_picture(file, exported); });
+  std::ranges::sort(listing.images);
+  std::erase_if(listing.images, [&](const fs::path& file) { return !is_picture(file, exported); });
   return listing;
 }
 
-std::vector<fs::path> pictures_below(const fs::path& folder) {
+std::vector<fs::path> find_images(const fs::path& folder) {
   std::vector<fs::path> pictures;
   add_pictures(folder, 1, pictures);
   return pictures;

@@ -81,4 +81,12 @@ Tensor in_mode(const Tensor& image, ImageReadMode mode) {
   return cat({colours, given % 2 == 0 ? last : full_like(last, 255)}, -3);
 }
 
+Tensor convert_image_mode(const Tensor& image, ImageReadMode mode) {
+  constexpr const char* kOp = "convert_image_mode";
+  size_of(kOp, image);
+  if (image.dtype() != DType::UInt8)
+    fail(ErrorKind::DType, "{}: the image must be uint8, not {}", kOp, image.dtype());
+  return in_mode(image, mode);
+}
+
 }  // namespace wick::vision

@@ -4,13 +4,13 @@
 #include <wick/models/resnet.hpp>
 #include <wick/models/vit.hpp>
 #include <wick/ops/sorting.hpp>
+#include <wick/text.hpp>
 
 #include <algorithm>
 
 #include "base/fail.hpp"
 #include "base/os/file.hpp"
 #include "models/hub/model_folder.hpp"
-#include "models/tokenizer/utf8.hpp"
 #include "models/vision/picture_config.hpp"
 
 namespace wick::models {
@@ -46,7 +46,7 @@ std::vector<std::string> read_labels(const std::filesystem::path& path, std::int
     }
   }
   for (std::size_t i = 0; i < labels.size(); ++i) {
-    if (valid_length(labels[i]) < labels[i].size())
+    if (valid_utf8_length(labels[i]) < labels[i].size())
       fail(ErrorKind::Format, "line {} of {} is not UTF-8", i + 1, file.path());
   }
   return labels;

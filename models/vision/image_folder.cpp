@@ -11,9 +11,9 @@ namespace fs = std::filesystem;
 
 ImageFolder::ImageFolder(const fs::path& root, ImageFolderOptions options)
     : options_(std::move(options)) {
-  for (const fs::path& folder : list_folder(root).folders) {
+  for (const fs::path& folder : list_images(root).folders) {
     const std::size_t before = samples_.size();
-    for (fs::path& picture : pictures_below(folder)) {
+    for (fs::path& picture : find_images(folder)) {
       // A picture in an unsupported format is an error, because skipping it would silently lose
       // data.
       check_picture_format(picture);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "models/hub/families.hpp"
 #include "models/hub/json.hpp"
 
 namespace wick::models {
@@ -16,7 +17,6 @@ enum class PictureFamily : std::uint8_t { ResNet, ViT };
 /// Refuses any other. All of timm's count as ResNets, until their architecture is looked at.
 PictureFamily picture_family(const Json& config);
 
-inline bool is_timm(const Json& config) { return config.contains("architecture"); }
 /// `pretrained_cfg`, whose members older files have at the top.
 Json timm_settings(const Json& config);
 /// Channels, height and width.

@@ -113,11 +113,6 @@ void abandon_call(const std::exception& error) noexcept try {
   return;
 }
 
-int idle_cores() {
-  const std::scoped_lock lock(world().mutex);
-  return world().idle_cores;
-}
-
 void init_process_group(const InitOptions& options) {
   const Op op("init_process_group");
   if (!(options.timeout_seconds > 0))
@@ -152,5 +147,16 @@ void destroy_process_group() {
 std::int64_t get_rank() { return own_place().rank; }
 std::int64_t get_world_size() { return own_place().size; }
 std::int64_t get_local_rank() { return own_place().local_rank; }
+
+Device get_local_gpu(Device first) {
+  const Op op("get_local_gpu");
+  if (!first.is_cuda()) fail(ErrorKind::Device, "first must be a CUDA device, not {}", first);
+  return gpu_of_rank(first, static_cast<int>(get_local_rank()), cuda::device_count());
+}
+
+IdleResources get_idle_resources() {
+  const std::scoped_lock lock(world().mutex);
+  return {.tasks = find_launch().unused_tasks, .cores = world().idle_cores};
+}
 
 }  // namespace wick::distributed

@@ -19,7 +19,4 @@ auto prepare_call(const Prepare& prepare) {
   }
 }
 
-/// The cores of this host that the job may use, but that its launcher has given to no rank.
-int idle_cores();
-
 }  // namespace wick::distributed

@@ -1,6 +1,8 @@
 #include "io/json.hpp"
 
 #include <nlohmann/json.hpp>
+#include <wick/json.hpp>
+#include <wick/text.hpp>
 
 #include <algorithm>
 
@@ -100,17 +102,13 @@ JsonDocument parse_json(std::string_view json, const std::string& complaint,
   return root;
 }
 
-std::string json_string(std::string_view plain) {
-  return Json(plain).dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-std::string as_utf8(std::string_view plain) {
-  const bool ascii = std::ranges::all_of(plain, [](unsigned char byte) { return byte < 0x80; });
-  return ascii ? std::string(plain) : Json::parse(json_string(plain)).get<std::string>();
-}
-
 void check_utf8(std::string_view plain) {
-  if (as_utf8(plain) != plain) fail(ErrorKind::Value, "{} is not UTF-8", json_string(plain));
+  if (valid_utf8_length(plain) < plain.size())
+    fail(ErrorKind::Value, "{} is not UTF-8", json_string(plain));
 }
 
 }  // namespace wick::files
+
+std::string wick::json_string(std::string_view plain) {
+  return nlohmann::json(replace_invalid_utf8(plain)).dump();
+}

@@ -27,11 +27,7 @@ using JsonDocument = std::unique_ptr<nlohmann::json, EndJson>;
 JsonDocument parse_json(std::string_view json, const std::string& complaint,
                         std::vector<std::string>& keys);
 
-/// With its quotes. Bytes that are not UTF-8 become U+FFFD.
-std::string json_string(std::string_view plain);
-
-/// The same bytes become U+FFFD.
-std::string as_utf8(std::string_view plain);
+/// Throws unless the text is valid UTF-8.
 void check_utf8(std::string_view plain);
 
 }  // namespace wick::files

@@ -1,4 +1,6 @@
 // NumPy's files: .npy holds one array, and .npz is a zip of them.
+#include <wick/json.hpp>
+
 #include "base/fail.hpp"
 #include "io/bytes.hpp"
 #include "io/formats.hpp"

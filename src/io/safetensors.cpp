@@ -1,5 +1,6 @@
 // Safetensors: a header's length in 8 bytes, the header in JSON, then the tensors with no gaps.
 #include <nlohmann/json.hpp>
+#include <wick/json.hpp>
 
 #include <algorithm>
 #include <array>

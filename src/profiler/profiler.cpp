@@ -1,8 +1,7 @@
 #include <wick/profiler.hpp>
 
+#include <wick/json.hpp>
 #include <wick/runtime.hpp>
-
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -36,10 +35,6 @@ int thread_number() {
   static constinit std::atomic<int> count = 0;
   static const thread_local int kNumber = ++count;
   return kNumber;
-}
-
-std::string json_text(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 double microseconds(Clock::duration time) {
@@ -119,7 +114,7 @@ void Profile::export_chrome_trace(const std::filesystem::path& path) const {
         ",\n"
         R"({{"ph":"X","pid":1,"tid":{},"name":{},"ts":{:.3f},"dur":{:.3f},)"
         R"("args":{{"allocated_bytes":{}}}}})",
-        call.thread, json_text(call.op->name), start, microseconds(call.time),
+        call.thread, json_string(call.op->name), start, microseconds(call.time),
         call.allocated_bytes);
     if (call.allocated_bytes > 0) {
       lines += text(

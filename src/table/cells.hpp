@@ -41,6 +41,7 @@ struct TableCells {
 
   std::string source;
   TableOptions options;
+  tables::Matching matching = tables::Matching::Folded;
   char delimiter = ',';
   std::int64_t header_line = 0;
   std::int64_t rows = 0;
@@ -88,14 +89,6 @@ struct Label {
   std::vector<Spelling> spellings = {};
 };
 
-/// For resuming a stored run: its encoder is fitted again, and must come out as version 1 again.
-constexpr auto kSpellingsOfVersion1 = static_cast<Spellings>(2);
-
-inline Matching matching_of(const Cells& cells) {
-  if (cells.options.spellings == kSpellingsOfVersion1) return Matching::Version1;
-  return cells.options.spellings == Spellings::Keep ? Matching::Exact : Matching::Folded;
-}
-
 /// Gives a column's labels in order, and fills `codes` with their positions, or -1 if missing. It
 /// reads as many rows as `codes` has room for. "NA" is by default a label among codes like it.
 std::vector<Label> read_labels(const Cells& cells, std::size_t column, Matching matching,
@@ -109,8 +102,5 @@ std::vector<std::string> check_spellings(const Cells& cells, std::size_t column,
 /// Refuses totals, subtotals and averages, which would pass for examples, and mostly extreme ones.
 void refuse_summary_rows(const Cells& cells);
 [[noreturn]] void refuse_absent(const Cells& cells, std::span<const std::string> names);
-
-/// The first few, in quotes.
-std::string listed(std::span<const std::string> names);
 
 }  // namespace wick::tables

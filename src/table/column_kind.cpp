@@ -1,5 +1,7 @@
 #include "table/column_kind.hpp"
 
+#include <wick/text.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -113,10 +115,11 @@ void refuse_spoilt_numbers(const Cells& cells, std::size_t column, const std::ve
   if (unit.empty() || words.labels <= kMostCodes) return;
   const auto has_unit = [&](const Label& label) { return unit_of(label.key) == unit; };
   if (std::ranges::count_if(labels, has_unit) * 2 > words.labels) {
-    cells.refuse(column, first_word->first_row,
-                 text("{} is a number with a unit, as others in the column are. Move {} to "
-                      "the header{}",
-                      shown(first_word->name), shown(unit_of(first_word->name)), advice));
+    cells.refuse(
+        column, first_word->first_row,
+        text("{} is a number with a unit, as others in the column are. Move {} to "
+             "the header{}",
+             quoted_name(first_word->name), quoted_name(unit_of(first_word->name)), advice));
   }
 }
 
@@ -158,7 +161,7 @@ TypedColumn as_numbers(const Cells& cells, std::size_t column) {
 
 TypedColumn as_categories(const Cells& cells, std::size_t column) {
   TypedColumn typed{false, {}, {}, std::vector<std::int64_t>(cells.rows)};
-  typed.labels = read_labels(cells, column, matching_of(cells), typed.codes);
+  typed.labels = read_labels(cells, column, cells.matching, typed.codes);
   return typed;
 }
 
@@ -172,7 +175,7 @@ TypedColumn as_found(const Cells& cells, std::size_t column, std::string_view ad
     return codes;
   }
   TypedColumn typed{false, {}, {}, std::vector<std::int64_t>(std::min(cells.rows, kRowsToJudge))};
-  typed.labels = read_labels(cells, column, matching_of(cells), typed.codes);
+  typed.labels = read_labels(cells, column, cells.matching, typed.codes);
   if (cells.rows > kRowsToJudge && !is_mostly_unique(typed.labels))
     typed = as_categories(cells, column);
   refuse_spoilt_numbers(cells, column, typed.labels, advice);

@@ -1,4 +1,6 @@
 // Applies a fitted encoding.
+#include <wick/text.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <exception>
@@ -7,7 +9,6 @@
 #include "io/bytes.hpp"
 #include "ops/op.hpp"
 #include "table/encoding.hpp"
-#include "table/unicode.hpp"
 
 namespace wick {
 namespace tables {
@@ -174,8 +175,8 @@ Tensor TableEncoder::targets(const Table& table) const {
     if (std::isinf(position)) {
       table.cells_->refuse(
           table.cells_->at(target.name), row,
-          text("{} is none of the classes {}", tables::shown(table.strings(target.name)[row]),
-               tables::listed(target.categories)));
+          text("{} is none of the classes {}", quoted_name(table.strings(target.name)[row]),
+               quoted_names(target.categories)));
     }
     classes.elements[row] = std::isnan(position) ? -1 : static_cast<int64_t>(position);
   }

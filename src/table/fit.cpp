@@ -1,4 +1,6 @@
 // Chooses a table's features, and finds their means and categories.
+#include <wick/text.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -96,7 +98,7 @@ struct Feature {
 /// A column that was asked for by name is never taken for an identifier.
 Feature fit_feature(const Cells& cells, std::size_t column, const Rows& rows, bool categorical,
                     bool asked_for) {
-  const std::string name = shown(cells.names[column]);
+  const std::string name = quoted_name(cells.names[column]);
   TypedColumn typed =
       categorical ? as_categories(cells, column)
                   : as_found(cells, column,
@@ -109,12 +111,12 @@ Feature fit_feature(const Cells& cells, std::size_t column, const Rows& rows, bo
     return {{},
             {text("{} is left out: most of its {}, such as {}, are in one row only", name,
                   typed.is_padded ? "codes with leading zeros" : "texts",
-                  shown(typed.labels[0].name))}};
+                  quoted_name(typed.labels[0].name))}};
   }
   if (!typed.is_number && std::ssize(typed.codes) < cells.rows)
     typed = as_categories(cells, column);
   std::vector<std::string> notes = check_spellings(cells, column, typed.labels);
-  ColumnEncoding encoding{cells.names[column], matching_of(cells)};
+  ColumnEncoding encoding{cells.names[column], cells.matching};
   const std::size_t categories = typed.is_number ? 0 : fit_categories(typed, rows, encoding);
   const bool varies = typed.is_number ? fit_numbers(cells, column, typed.values, rows, encoding)
                                       : categories > 0 && encoding.width() > 1;
@@ -125,7 +127,7 @@ Feature fit_feature(const Cells& cells, std::size_t column, const Rows& rows, bo
         text("{} has dates or times, such as {}, which count as categories: they have no order, "
              "and a new one tells the model nothing. Make numbers of them, or leave them out with "
              "the option ignore",
-             name, shown(typed.labels[0].name)));
+             name, quoted_name(typed.labels[0].name)));
   } else if (categories > kMostCategories) {
     notes.push_back(text("{} has {} categories, and all but the {} commonest count as one", name,
                          categories, kMostCategories));
@@ -135,7 +137,8 @@ Feature fit_feature(const Cells& cells, std::size_t column, const Rows& rows, bo
 
 ColumnEncoding fit_target(const Cells& cells, std::size_t column, const Rows& rows,
                           std::optional<TableTask> task, std::vector<std::string>& notes) {
-  const std::string subject = text("{}: the target {}", cells.source, shown(cells.names[column]));
+  const std::string subject =
+      text("{}: the target {}", cells.source, quoted_name(cells.names[column]));
   TypedColumn typed;
   if (!task) {
     typed =
@@ -145,7 +148,7 @@ ColumnEncoding fit_target(const Cells& cells, std::size_t column, const Rows& ro
           ErrorKind::Value,
           "{} has texts that are mostly in one row only, such as {} on line {}. If they really are "
           "classes, set the option task to classification{}",
-          subject, shown(typed.labels[0].name), cells.line(typed.labels[0].first_row),
+          subject, quoted_name(typed.labels[0].name), cells.line(typed.labels[0].first_row),
           typed.is_padded ? ", and if they are amounts, to regression" : "");
     }
     if (typed.is_padded || (typed.is_number && looks_like_classes(typed.values))) {
@@ -159,7 +162,7 @@ ColumnEncoding fit_target(const Cells& cells, std::size_t column, const Rows& ro
   }
 
   notes = check_spellings(cells, column, typed.labels);
-  ColumnEncoding encoding{cells.names[column], matching_of(cells)};
+  ColumnEncoding encoding{cells.names[column], cells.matching};
   if (typed.is_number) {
     if (std::ranges::all_of(rows, [&](int64_t row) { return std::isnan(typed.values[row]); }))
       fail(ErrorKind::Value, "{} has no values", subject);
@@ -170,7 +173,7 @@ ColumnEncoding fit_target(const Cells& cells, std::size_t column, const Rows& ro
   if (typed.labels.empty()) fail(ErrorKind::Value, "{} has no values", subject);
   if (typed.labels.size() == 1)
     fail(ErrorKind::Value, "{} is always {}: there is nothing to learn", subject,
-         shown(typed.labels[0].name));
+         quoted_name(typed.labels[0].name));
   if (typed.labels.size() > kMostClasses) {
     fail(ErrorKind::Value, "{} has {} classes, over the limit of {}", subject, typed.labels.size(),
          kMostClasses);
@@ -190,7 +193,7 @@ TableEncoder TableEncoder::fit(const Table& table, const TableEncoderOptions& op
   const std::vector<bool> categorical = tables::named_columns(cells, options.categorical);
   const std::vector<bool> ignored = tables::named_columns(cells, options.ignore);
   const auto encoding = std::make_shared<detail::TableEncoding>();
-  encoding->matching = tables::matching_of(cells);
+  encoding->matching = cells.matching;
   encoding->fitted_to = table.cells_;
 
   std::optional<std::size_t> target;
@@ -204,7 +207,7 @@ TableEncoder TableEncoder::fit(const Table& table, const TableEncoderOptions& op
   for (const std::string& name : options.features ? *options.features : cells.names) {
     const std::size_t column = cells.at(name);
     if (options.features && column == target)
-      fail(ErrorKind::Value, "{} cannot be both the target and a feature", tables::shown(name));
+      fail(ErrorKind::Value, "{} cannot be both the target and a feature", quoted_name(name));
     if (column != target && !ignored[column]) columns.push_back(column);
   }
   // In the order of their names, so that the order in the file changes nothing.

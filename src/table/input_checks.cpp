@@ -1,4 +1,6 @@
 // Checks that a table has what an encoder needs, so that no result is made from nothing.
+#include <wick/text.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -53,7 +55,8 @@ void check_filled(const Cells& cells, std::span<const ColumnEncoding> features,
     // A few rows may all lack a cell by chance, above all if rows in training lacked it too.
     if (cells.rows >= (features[i].marks_missing ? 10 : 2) &&
         std::ranges::all_of(column, is_missing))
-      refuse(cells.line(0), text("the column {} is empty in every row", shown(features[i].name)));
+      refuse(cells.line(0),
+             text("the column {} is empty in every row", quoted_name(features[i].name)));
     for (std::int64_t row = 0; row < cells.rows; ++row)
       has_value[row] = has_value[row] || !is_missing(column[row]);
     first_is_known = first_is_known || std::isfinite(column[0]);

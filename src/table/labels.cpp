@@ -1,4 +1,6 @@
 // A column as categories.
+#include <wick/text.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -73,7 +75,7 @@ std::vector<Label> read_labels(const Cells& cells, std::size_t column, Matching 
   for (auto& [value, key, rarity, i] : order) {
     const std::string_view cell = spellings[i].cell;
     if (labels.empty() || labels.back().key != key) {
-      std::string name = matching == Matching::Exact ? std::string(cell) : plain_label(cell);
+      std::string name = matching == Matching::Exact ? std::string(cell) : category_name(cell);
       labels.push_back({std::move(name), std::move(key), 0, cells.rows});
     }
     labels.back().spellings.push_back(spellings[i]);
@@ -105,10 +107,11 @@ std::vector<std::string> check_spellings(const Cells& cells, std::size_t column,
   for (const Label& label : labels) {
     const Spelling& usual = label.spellings[0];
     if (const Spelling* rival = cells.options.spellings ? nullptr : rival_spelling(cells, label)) {
-      cells.refuse(column, rival->first_row,
-                   text("{} is in {} of the rows and {} in {}, so they may be one label or two. "
-                        "Set the option spellings to merge or to keep",
-                        shown(rival->cell), rival->count, shown(usual.cell), usual.count));
+      cells.refuse(
+          column, rival->first_row,
+          text("{} is in {} of the rows and {} in {}, so they may be one label or two. "
+               "Set the option spellings to merge or to keep",
+               quoted_name(rival->cell), rival->count, quoted_name(usual.cell), usual.count));
     }
     for (const Spelling& other : std::span(label.spellings).subspan(1)) {
       strays.emplace_back(other.cell);
@@ -117,7 +120,7 @@ std::vector<std::string> check_spellings(const Cells& cells, std::size_t column,
   }
   if (strays.empty()) return {};
   return {text("In {}, spellings are merged: {} into {}. The option spellings can keep them apart",
-               shown(cells.names[column]), listed(strays), listed(usuals))};
+               quoted_name(cells.names[column]), quoted_names(strays), quoted_names(usuals))};
 }
 
 }  // namespace wick::tables

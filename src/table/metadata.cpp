@@ -1,10 +1,11 @@
 // An encoding as a file's metadata. docs/tables.md has the keys, which every release must read.
+#include <wick/text.hpp>
+
 #include <charconv>
 #include <limits>
 
 #include "base/thread_state.hpp"
 #include "table/encoding.hpp"
-#include "table/unicode.hpp"
 
 namespace wick {
 namespace {
@@ -44,7 +45,7 @@ T number_at(const Metadata& metadata, const std::string& key, T least, T most) {
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   if (error != std::errc() || end != digits.data() + digits.size() ||
       !(value >= least && value <= most))
-    fail(ErrorKind::Format, "the metadata is damaged: {} is {}", key, tables::shown(digits));
+    fail(ErrorKind::Format, "the metadata is damaged: {} is {}", key, quoted_name(digits));
   return value;
 }
 
@@ -82,7 +83,7 @@ TableEncoder TableEncoder::from_metadata(const Metadata& metadata) {
   const std::string& version = metadata.at(kVersionKey);
   if (version != "1" && version != "2") {
     fail(ErrorKind::Format, "{} is {}, and this release reads up to 2: use a later one",
-         kVersionKey, tables::shown(version));
+         kVersionKey, quoted_name(version));
   }
   const auto encoding = std::make_shared<detail::TableEncoding>();
   if (metadata.contains(kExactKey) && number_at(metadata, kExactKey, 0, 1) == 1)

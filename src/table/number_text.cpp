@@ -1,5 +1,7 @@
 #include "table/number_text.hpp"
 
+#include <wick/table.hpp>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -153,18 +155,10 @@ bool is_missing_number(std::string_view cell) {
   return cell.size() <= 4 && std::ranges::find(marks, folded(cell)) != marks.end();
 }
 
-std::string plain_label(std::string_view cell) {
-  const bool fractional = cell.find_first_of(".,") != std::string_view::npos &&
-                          cell.find_first_not_of("0123456789.,eE+-") == std::string_view::npos;
-  const std::optional<double> value = fractional ? certain_number(cell) : std::nullopt;
-  if (!value || *value != std::trunc(*value) || std::abs(*value) > 1e15) return std::string(cell);
-  return std::to_string(static_cast<std::int64_t>(*value));
-}
-
 std::string label_key(std::string_view cell, Matching matching) {
   if (matching == Matching::Exact) return canonical(cell);
   const bool first = matching == Matching::Version1;
-  std::string key = first ? folded_as_version_1(plain_label(cell)) : plain_label(folded(cell));
+  std::string key = first ? folded_as_version_1(category_name(cell)) : category_name(folded(cell));
   if (key.find(',') != std::string::npos && !parse_number(key, '.') && parse_short(key, ','))
     key[key.find(',')] = '.';
   if (!first && key.find('.') != std::string::npos && parse_short(key, '.') && certain_number(key))
@@ -174,3 +168,23 @@ std::string label_key(std::string_view cell, Matching matching) {
 }
 
 }  // namespace wick::tables
+
+namespace wick {
+
+std::string category_name(std::string_view cell) {
+  const bool fractional = cell.find_first_of(".,") != std::string_view::npos &&
+                          cell.find_first_not_of("0123456789.,eE+-") == std::string_view::npos;
+  const std::optional<double> value = fractional ? tables::certain_number(cell) : std::nullopt;
+  if (!value || *value != std::trunc(*value) || std::abs(*value) > 1e15) return std::string(cell);
+  return std::to_string(static_cast<std::int64_t>(*value));
+}
+
+bool is_spreadsheet_formula(std::string_view cell) {
+  // Spreadsheets may skip leading spaces, and East Asian ones accept the full-width signs too.
+  cell = tables::trimmed(cell);
+  const tables::Texts signs{"=", "+", "-", "@", "＝", "＋", "－", "＠"};
+  const auto leads = [&](std::string_view sign) { return cell.starts_with(sign) && cell != sign; };
+  return std::ranges::any_of(signs, leads) && !tables::is_number(cell);
+}
+
+}  // namespace wick

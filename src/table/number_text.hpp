@@ -25,8 +25,8 @@ bool is_missing_text(std::string_view cell);
 /// The same, with marks such as "-" and "None", which among texts could be meant as they stand.
 bool is_missing_number(std::string_view cell);
 
-/// A label as it is shown: "3.0" and "3e+00" are "3".
-std::string plain_label(std::string_view cell);
+/// The rules by which two cells are the same label. `Version1` is for stored encoders of that
+/// version.
 enum class Matching : std::uint8_t { Exact, Folded, Version1 };
 /// The same for all spellings of one label.
 std::string label_key(std::string_view cell, Matching matching);

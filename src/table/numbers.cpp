@@ -1,9 +1,10 @@
 // A column as numbers. The column as a whole decides which mark is the decimal one.
+#include <wick/text.hpp>
+
 #include <algorithm>
 #include <cmath>
 
 #include "table/cells.hpp"
-#include "table/unicode.hpp"
 
 namespace wick::tables {
 namespace {
@@ -71,7 +72,8 @@ char settle_doubt(const Cells& cells, std::size_t column, const Place& doubt) {
       column, doubt.row,
       text("{} is {} with a decimal point and {} with a decimal comma, and no other number "
            "tells which is meant. Set the option decimal to \".\" or \",\"",
-           shown(doubt.cell), *parse_number(doubt.cell, '.'), *parse_number(doubt.cell, ',')));
+           quoted_name(doubt.cell), *parse_number(doubt.cell, '.'),
+           *parse_number(doubt.cell, ',')));
 }
 
 /// The first cell that is text, if there is one.
@@ -88,7 +90,7 @@ Place parse_with_either_mark(const Cells& cells, std::size_t column, std::span<d
   if (cells.options.decimal) {
     cells.refuse(column, one.misfit.row,
                  text("{} has a decimal {}, but the option decimal is \"{}\"",
-                      shown(one.misfit.cell), first == '.' ? "comma" : "point", first));
+                      quoted_name(one.misfit.cell), first == '.' ? "comma" : "point", first));
   }
   const Attempt other = attempt(cells, column, other_mark(first), values);
   if (!other.misfit) return {};
@@ -103,7 +105,8 @@ Place parse_with_either_mark(const Cells& cells, std::size_t column, std::span<d
       column, one.misfit.row,
       text("{} has a decimal comma, but {} on line {} has a decimal point. Write the whole "
            "column in one way",
-           shown(one.misfit.cell), shown(other.misfit.cell), cells.line(other.misfit.row)));
+           quoted_name(one.misfit.cell), quoted_name(other.misfit.cell),
+           cells.line(other.misfit.row)));
 }
 
 /// A bare number may be of the column's currency, but beside 21%, 20 is either 20% or 2000%.
@@ -115,8 +118,8 @@ void refuse_mixed_units(const Cells& cells, std::size_t column, std::span<const 
   std::string_view unit;
   const auto refuse = [&](const Place& place, const char* fix) {
     cells.refuse(column, place.row,
-                 text("{} is not in the same unit as {} on line {}. {}", shown(place.cell),
-                      shown(marked.cell), cells.line(marked.row), fix));
+                 text("{} is not in the same unit as {} on line {}. {}", quoted_name(place.cell),
+                      quoted_name(marked.cell), cells.line(marked.row), fix));
   };
   cells.scan(column, [&](std::int64_t row, std::string_view cell) {
     // Zero is the same in any unit.
@@ -158,7 +161,7 @@ void refuse_text(const Cells& cells, std::size_t column, std::int64_t row, std::
   cells.refuse(column, row,
                text("{} is not a number. Correct it, or name it with the option missing, or leave "
                     "the row out with the option skip_lines{}",
-                    shown(cell), more_advice));
+                    quoted_name(cell), more_advice));
 }
 
 }  // namespace wick::tables

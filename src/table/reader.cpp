@@ -1,4 +1,6 @@
 // Reads a table in one pass, a piece of text at a time.
+#include <wick/text.hpp>
+
 #include <algorithm>
 #include <functional>
 #include <utility>
@@ -6,6 +8,7 @@
 #include "base/thread_state.hpp"
 #include "io/stream.hpp"
 #include "table/cells.hpp"
+#include "table/encoding.hpp"
 #include "table/layout.hpp"
 #include "table/records.hpp"
 #include "table/text_stream.hpp"
@@ -159,7 +162,7 @@ class Reader {
              text("the rows lack over {} cells for each that they have", kMostPaddingPerCell));
     }
     const std::string fix = count > width ? text("Put quotes around a cell that has a {} in it",
-                                                 shown({&cells_.delimiter, 1}))
+                                                 quoted_name({&cells_.delimiter, 1}))
                                           : "The file may be cut off. If only the last cells are "
                                             "missing, set the option pad_rows";
     refuse(record_.line,
@@ -217,14 +220,26 @@ void settle_names(Cells& cells) {
   }
 }
 
-Table read(ReadBytes bytes, std::string source, const TableOptions& options) {
+Matching matching_for(const TableOptions& options) {
+  return options.spellings == Spellings::Keep ? Matching::Exact : Matching::Folded;
+}
+
+Table read(ReadBytes bytes, std::string source, const TableOptions& options, Matching matching) {
   const auto cells = std::make_shared<Cells>();
   cells->source = std::move(source);
   cells->options = checked(options);
+  cells->matching = matching;
   Reader(std::move(bytes), *cells).read();
   settle_names(*cells);
   refuse_summary_rows(*cells);
   return Table(cells);
+}
+
+Table read_from_file(const std::filesystem::path& path, const TableOptions& options,
+                     Matching matching) {
+  const Op op("read_table");
+  FileStream file(path.string());
+  return read(std::bind_front(&FileStream::read, &file), path.string(), options, matching);
 }
 
 }  // namespace
@@ -233,9 +248,13 @@ Table read(ReadBytes bytes, std::string source, const TableOptions& options) {
 namespace wick {
 
 Table read_table(const std::filesystem::path& path, const TableOptions& options) {
-  const Op op("read_table");
-  FileStream file(path.string());
-  return tables::read(std::bind_front(&FileStream::read, &file), path.string(), options);
+  return tables::read_from_file(path, options, tables::matching_for(options));
+}
+
+Table TableEncoder::read_table(const std::filesystem::path& path, TableOptions options) const {
+  const tables::Matching matching = encoding_->matching;
+  options.spellings = matching == tables::Matching::Exact ? Spellings::Keep : Spellings::Merge;
+  return tables::read_from_file(path, options, matching);
 }
 
 Table parse_table(std::string_view bytes, const TableOptions& options) {
@@ -245,7 +264,7 @@ Table parse_table(std::string_view bytes, const TableOptions& options) {
     bytes.remove_prefix(count);
     return static_cast<std::int64_t>(count);
   };
-  return tables::read(read, "the table", options);
+  return tables::read(read, "the table", options, tables::matching_for(options));
 }
 
 }  // namespace wick

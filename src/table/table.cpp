@@ -1,6 +1,7 @@
 #include <wick/table.hpp>
 
 #include <wick/from_values.hpp>
+#include <wick/text.hpp>
 
 #include <algorithm>
 
@@ -9,17 +10,6 @@
 #include "table/unicode.hpp"
 
 namespace wick {
-
-using tables::shown;
-
-std::string tables::listed(std::span<const std::string> names) {
-  constexpr std::size_t kMostListed = 20;
-  std::string list;
-  for (const std::string& name : names.first(std::min(names.size(), kMostListed)))
-    list += (list.empty() ? "" : ", ") + shown(name);
-  if (names.size() > kMostListed) list += text(" and {} more", names.size() - kMostListed);
-  return list;
-}
 
 namespace detail {
 
@@ -31,7 +21,8 @@ std::optional<std::size_t> TableCells::find(std::string_view name) const {
   const std::vector<std::size_t>& found = same.empty() ? alike : same;
   if (found.size() > 1) {
     fail(ErrorKind::Format, "{}, line {}: {} columns are named {}, such as {} and {}. {}", source,
-         header_line, found.size(), shown(name), shown(names[found[1]]), shown(names[found[0]]),
+         header_line, found.size(), quoted_name(name), quoted_name(names[found[1]]),
+         quoted_name(names[found[0]]),
          same.empty() ? "Spell the name as one of them" : "Give each a name of its own");
   }
   return found.empty() ? std::nullopt : std::optional(found[0]);
@@ -53,8 +44,8 @@ bool TableCells::is_declared_missing(std::string_view cell) const {
 }
 
 void TableCells::refuse(std::size_t column, std::int64_t row, const std::string& problem) const {
-  fail(ErrorKind::Format, "{}, line {}, column {}: {}", source, line(row), shown(names[column]),
-       problem);
+  fail(ErrorKind::Format, "{}, line {}, column {}: {}", source, line(row),
+       quoted_name(names[column]), problem);
 }
 
 }  // namespace detail
@@ -74,15 +65,15 @@ std::string advice_on_header(const tables::Cells& cells, std::string_view name) 
   }
   if (found == kRowsLookedAt) return {};
   return text(". Line {0} has {1}: if that line names the columns, use the option header_line {0}",
-              cells.line(found), shown(name));
+              cells.line(found), quoted_name(name));
 }
 
 }  // namespace
 
 void tables::refuse_absent(const Cells& cells, std::span<const std::string> names) {
-  fail(ErrorKind::Value, "{} has no column {}. {} {}{}", cells.source, listed(names),
+  fail(ErrorKind::Value, "{} has no column {}. {} {}{}", cells.source, quoted_names(names),
        cells.header_line > 0 ? text("Its header, on line {}, has", cells.header_line) : "It has",
-       listed(cells.names), advice_on_header(cells, names[0]));
+       quoted_names(cells.names), advice_on_header(cells, names[0]));
 }
 
 std::int64_t Table::rows() const { return cells_->rows; }

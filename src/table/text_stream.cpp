@@ -1,5 +1,7 @@
 #include "table/text_stream.hpp"
 
+#include <wick/text.hpp>
+
 #include <array>
 
 #include "base/fail.hpp"
@@ -62,7 +64,10 @@ void TextStream::refill() {
 }
 
 bool TextStream::read(std::string& text, std::int64_t line) {
-  bytes_.erase(0, decoder_ ? decoder_->decode(bytes_, !more_, text) : copy_utf8(bytes_, text));
+  const std::size_t used =
+      decoder_ ? decoder_->decode(bytes_, !more_, text) : valid_utf8_length(bytes_);
+  if (!decoder_) text.append(bytes_, 0, used);
+  bytes_.erase(0, used);
   if (bytes_.size() > (more_ ? kCutCharacter : 0)) {
     fail(ErrorKind::Format,
          "{}, line {}: the byte 0x{:02X} is not {}. Save the file as UTF-8, or name its encoding "

@@ -3,31 +3,13 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
+
+#include "base/utf8.hpp"
 
 namespace wick::tables {
 namespace {
-
-/// The length of the first character, or a negative number if the text does not start with one.
-std::ptrdiff_t first_character(std::string_view text, int& c) {
-  return utf8proc_iterate(reinterpret_cast<const std::uint8_t*>(text.data()), std::ssize(text), &c);
-}
-
-/// Takes one character off the text. A byte that is not UTF-8 becomes U+FFFD.
-int take(std::string_view& text) {
-  int c = 0;
-  const std::ptrdiff_t size = first_character(text, c);
-  text.remove_prefix(std::max<std::ptrdiff_t>(size, 1));
-  return size > 0 ? c : 0xFFFD;
-}
-
-std::string utf8(int c) {
-  std::array<std::uint8_t, 4> bytes{};
-  return {bytes.begin(), bytes.begin() + utf8proc_encode_char(c, bytes.data())};
-}
 
 /// Stored encoders depend on this list, which has the zero-width space and the byte-order mark too.
 bool is_space(int c) {
@@ -48,14 +30,15 @@ std::string normalized(std::string text, int options) {
 
 /// NFKD is only for the full-width and half-width forms, since it would also make 10² into 102.
 std::string in_usual_width(int c) {
-  return c >> 8 == 0xFF ? normalized(utf8(c), UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT) : utf8(c);
+  return c >> 8 == 0xFF ? normalized(encode_character(c), UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT)
+                        : encode_character(c);
 }
 
 /// Makes each run of spaces one space, and gives the other characters to `map`.
 std::string mapped(std::string_view text, std::string (*map)(int)) {
   std::string result;
   for (text = trimmed(text); !text.empty();) {
-    const int c = take(text);
+    const int c = take_character(text);
     if (!is_space(c) || !result.ends_with(' ')) result += is_space(c) ? " " : map(c);
   }
   return result;
@@ -68,31 +51,12 @@ bool is_within(int c, std::initializer_list<int> bounds) {
 
 }  // namespace
 
-std::size_t copy_utf8(std::string_view bytes, std::string& text) {
-  std::size_t at = 0;
-  for (std::ptrdiff_t size = 0; size >= 0 && (at += size) < bytes.size();) {
-    // Eight bytes of ASCII pass at once.
-    std::uint64_t word = 0x80;
-    if (at + sizeof word <= bytes.size()) std::memcpy(&word, &bytes[at], sizeof word);
-    int c = 0;
-    size = (word & 0x8080808080808080U) == 0 ? 8 : first_character(bytes.substr(at), c);
-  }
-  text += bytes.substr(0, at);
-  return at;
-}
-
-std::string valid_utf8(std::string_view text) {
-  std::string valid;
-  while (!text.empty()) valid += utf8(take(text));
-  return valid;
-}
-
 std::string_view trim_slowly(std::string_view text) {
-  for (std::string_view rest = text; !rest.empty() && is_space(take(rest));) text = rest;
+  for (std::string_view rest = text; !rest.empty() && is_space(take_character(rest));) text = rest;
   while (!text.empty()) {
     std::size_t last = text.size() - 1;
     while (last > 0 && (static_cast<unsigned char>(text[last]) & 0xC0U) == 0x80) --last;
-    if (std::string_view rest = text.substr(last); !is_space(take(rest))) break;
+    if (std::string_view rest = text.substr(last); !is_space(take_character(rest))) break;
     text = text.substr(0, last);
   }
   return text;
@@ -119,19 +83,9 @@ std::string folded_as_version_1(std::string_view text) {
     if (cased) c = utf8proc_tolower(c);
     const bool accented =
         is_within(c, {0, 0x1DD, 0x219, 0x21C, 0x390, 0x3CF, 0x439, 0x45F, 0x1EA0, 0x1EFA});
-    return normalized(utf8(c),
+    return normalized(encode_character(c),
                       (cased ? UTF8PROC_CASEFOLD : 0) | (accented ? UTF8PROC_DECOMPOSE : 0));
   });
-}
-
-std::string shown(std::string_view text) {
-  constexpr int kMostCharacters = 60;
-  std::string quoted = "\"";
-  for (int count = 0; count < kMostCharacters && !text.empty(); ++count) {
-    const int c = take(text);
-    quoted += utf8proc_category(c) == UTF8PROC_CATEGORY_CC ? " " : utf8(c);
-  }
-  return quoted + (text.empty() ? "\"" : "…\"");
 }
 
 }  // namespace wick::tables

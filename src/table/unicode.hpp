@@ -6,11 +6,6 @@
 
 namespace wick::tables {
 
-/// Appends `bytes` as far as they are valid UTF-8, and returns how many that was.
-std::size_t copy_utf8(std::string_view bytes, std::string& text);
-/// With U+FFFD for each byte that is not UTF-8.
-std::string valid_utf8(std::string_view text);
-
 std::string_view trim_slowly(std::string_view text);
 
 /// Without outer spaces, visible or not, and control characters.
@@ -25,8 +20,5 @@ std::string canonical(std::string_view text);
 std::string folded(std::string_view text);
 /// As version 1 of the stored encoder folds its categories, which covers fewer letters.
 std::string folded_as_version_1(std::string_view text);
-
-/// In quotes, on one line, and cut short if it is long: for a message.
-std::string shown(std::string_view text);
 
 }  // namespace wick::tables

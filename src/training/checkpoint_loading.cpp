@@ -3,13 +3,14 @@
 // need, and is cheap to undo. Only then do the large tensors go from the file to their places.
 #include "training/checkpoint_loading.hpp"
 
+#include <wick/text.hpp>
+
 #include <algorithm>
 #include <charconv>
 
 #include "io/bytes.hpp"
 #include "io/filling.hpp"
 #include "ops/op.hpp"
-#include "table/unicode.hpp"
 #include "training/checkpoint_format.hpp"
 
 namespace wick {
@@ -60,10 +61,10 @@ class PartLoad {
     if (('.' + names + '.').find('.' + part.name + '.') == std::string::npos) {
       std::string listed = names;
       std::ranges::replace(listed, '.', ' ');
-      fail(ErrorKind::Value, "{} has no part {}, only: {}", catalog.source,
-           tables::shown(part.name), listed);
+      fail(ErrorKind::Value, "{} has no part {}, only: {}", catalog.source, quoted_name(part.name),
+           listed);
     }
-    given_.source = text("the part {} of {}", tables::shown(part.name), catalog.source);
+    given_.source = text("the part {} of {}", quoted_name(part.name), catalog.source);
     const std::string prefix = part.name + '.';
     for (const auto& [key, value] : catalog.metadata) {
       if (key.starts_with(prefix)) given_.metadata[key.substr(prefix.size())] = value;

@@ -1,5 +1,6 @@
 // The parts of a checkpoint, and how they are saved.
 #include <wick/checkpoint.hpp>
+#include <wick/text.hpp>
 
 #include <set>
 #include <typeinfo>
@@ -8,7 +9,6 @@
 #include "io/formats.hpp"
 #include "ops/op.hpp"
 #include "optim/state_reader.hpp"
-#include "table/unicode.hpp"
 #include "training/checkpoint_format.hpp"
 
 namespace wick {
@@ -44,7 +44,7 @@ std::vector<CheckpointPart> all_parts(std::vector<CheckpointPart> parts) {
     if (part.name.find('.') != std::string::npos || !names.insert(part.name).second) {
       fail(ErrorKind::Value,
            R"(a part cannot be named {}: each needs a name of its own, with no dots, and not "{}")",
-           tables::shown(part.name), kOwnPart);
+           quoted_name(part.name), kOwnPart);
     }
   }
   parts.emplace_back(kOwnPart, default_generator());

@@ -97,6 +97,7 @@ TEST(Launcher, ARankThatSeesOneGpuTakesThatOne) {
   EXPECT_EQ(gpu_of_rank(Device::cuda(0), 3, 1), Device::cuda(0));
   EXPECT_EQ(gpu_of_rank(Device::cuda(0), 3, 4), Device::cuda(3));
   EXPECT_EQ(gpu_of_rank(Device::cuda(2), 1, 4), Device::cuda(3));
+  EXPECT_FAILS(get_local_gpu(Device::cpu()), Device, "must be a CUDA device");
 }
 
 // test_ranks.py runs these on their own, and reads what comes of them.

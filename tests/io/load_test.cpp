@@ -143,5 +143,40 @@ TEST_F(Load, CReadsAndWritesMetadata) {
   OK(wick_free(state));
 }
 
+TEST_F(Load, ACatalogListsWhatLoadWouldRefuse) {
+  const std::string header = R"({"__metadata__":{"epoch":"3"},)"
+                             R"("a":{"dtype":"F16","shape":[2,1],"data_offsets":[0,4]},)"
+                             R"("b":{"dtype":"U16","shape":[],"data_offsets":[4,6]}})";
+  const FileCatalog catalog =
+      read_catalog(write("b", number(header.size(), 8) + header + "123456"));
+  EXPECT_EQ(catalog.format, "safetensors");
+  EXPECT_EQ(catalog.metadata.at("epoch"), "3");
+  EXPECT_THAT(catalog.tensors,
+              ElementsAre(testing::FieldsAre("a", DType::Float16, "float16", Shape{2, 1}),
+                          testing::FieldsAre("b", std::nullopt, "U16", Shape{})));
+  EXPECT_FAILS(read_catalog(write("c", "a,b,c\n1,2,3\n")), Format, "not a safetensors");
+}
+
+TEST_F(Load, ACatalogFollowsTheOptionsAndNamesItsShards) {
+  const FileCatalog part = read_catalog(path, {.select = "net.module", .rename = {{"fc", "head"}}});
+  ASSERT_EQ(part.tensors.size(), 2);
+  EXPECT_EQ(part.tensors[0].name, "head.w");
+  const FileCatalog index = read_catalog(write("index.json", R"({"weight_map": {"step": "a"}})"));
+  EXPECT_EQ(index.format, "shards");
+  EXPECT_THAT(index.shards, ElementsAre(path));
+}
+
+TEST(CastFloats, LeavesIntegersAndRefusesOverflow) {
+  // 65519 rounds down to float16's largest value, and 65520 rounds up to infinity.
+  StateDict state{{"w", tensor({65519.0, -kInf})}, {"n", tensor(100'000)}};
+  cast_floats(state, DType::Float16);
+  EXPECT_THAT(state.at("w"), HasValues({65504, -kInf}));
+  EXPECT_EQ(state.at("n").dtype(), DType::Int64);
+  state.set("big", tensor({kNaN, -65520.0}));
+  EXPECT_FAILS(cast_floats(state, DType::Float16), Value,
+               R"("big" in the state dict has values too large for float16)");
+  EXPECT_FAILS(cast_floats(state, DType::Int32), DType, "floating-point, not int32");
+}
+
 }  // namespace
 }  // namespace wick::fixtures

@@ -82,5 +82,13 @@ TEST(Json, RefusesWhatIsCutOffOrTooDeep) {
   EXPECT_EQ(Json::parse("\"\\\"" + std::string(65, '[') + '"', "c.json").string().size(), 66);
 }
 
+TEST_F(Hub, AModelsTypeComesFromEitherKindOfConfig) {
+  EXPECT_FAILS(model_type(folder.string()), Io, "has no config.json");
+  (void)write("config.json", R"({"model_type": "mamba"})");
+  EXPECT_EQ(model_type(folder.string()), "mamba");
+  (void)write("config.json", R"({"architecture": "resnet18"})");
+  EXPECT_EQ(model_type(folder.string()), "resnet18");
+}
+
 }  // namespace
 }  // namespace wick::models

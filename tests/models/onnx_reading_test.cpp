@@ -142,5 +142,29 @@ TEST_F(OnnxExternalData, AModelInMemoryIsGivenIt) {
   EXPECT_FAILS(from(net.file(), options), Format, "more than 4 times over");
 }
 
+using OnnxSummary = WithFolder;
+
+TEST_F(OnnxSummary, DescribesAModelThatCannotRun) {
+  Net net = small_layer();
+  net.produced_by("pen").node("Relu", {"y"}, {"z"}).node("Teleport", {"z"}, {"far"});
+  const Summary summary = summarize(write("a.onnx", net.file(17)));
+  EXPECT_EQ(summary.producer, "pen");
+  EXPECT_EQ(summary.opset, 17);
+  EXPECT_EQ(to_string(summary.inputs.at(0)), "float32 [batch, 2]");
+  EXPECT_EQ(summary.outputs.at(0).name, "y");
+  EXPECT_EQ(summary.parameters.size(), 2);
+  EXPECT_THAT(summary.parameters.at("b"), HasValues({0.5, 0.5}));
+  using testing::Pair;
+  EXPECT_THAT(summary.operators,
+              ElementsAre(Pair("Add", 1), Pair("MatMul", 1), Pair("Relu", 2), Pair("Teleport", 1)));
+  EXPECT_THAT(summary.unsupported, ElementsAre("the operator Teleport"));
+  EXPECT_FAILS(summarize(write("b.onnx", "junk")), Format, "b.onnx cannot be read as ONNX");
+}
+
+TEST_F(OnnxSummary, ExternalFilesAreListedWithoutOpeningThem) {
+  const std::string file = Net().store(external_tensor("w", {2}, {{"location", "data"}})).file();
+  EXPECT_THAT(external_files(write("a.onnx", file)), ElementsAre("data"));
+}
+
 }  // namespace
 }  // namespace wick::onnx

@@ -107,5 +107,33 @@ TEST(TableSpellings, OneRowEachIsAmbiguousUnlessOnlyAWordsCapitalDiffers) {
   EXPECT_FAILS(parse_table("n,kind\n1,A\n2,a\n").categories("kind"), Format, "one label or two");
 }
 
+using StoredSpellings = WithFolder;
+
+TEST_F(StoredSpellings, AnEncodersRulesCarryOverToANewFit) {
+  const std::filesystem::path path = write("a.csv", "x,y\nNo,1\nNo.,2\nno,3\nNo,4\n");
+  const auto refit = [&](std::map<std::string, std::string> metadata) {
+    metadata["table.columns"] = "0";
+    const Table table = TableEncoder::from_metadata(metadata).read_table(path);
+    const TableEncoder encoder = TableEncoder::fit(table, {.categorical = {"x"}});
+    return std::pair(encoder.metadata().at("table.version"), table.categories("x").names.size());
+  };
+  EXPECT_THAT(refit({{"table.version", "1"}}), testing::Pair("1", 2));
+  EXPECT_THAT(refit({{"table.version", "2"}}), testing::Pair("2", 1));
+  EXPECT_THAT(refit({{"table.version", "2"}, {"table.keeps_spellings", "1"}}),
+              testing::Pair("2", 3));
+}
+
+TEST(TableSpellings, AWholeNumberIsNamedPlainly) {
+  for (const char* cell : {"3", "3.0", "3.0e+00"}) EXPECT_EQ(category_name(cell), "3");
+  for (const char* cell : {"3.5", "Pear", "007"}) EXPECT_EQ(category_name(cell), cell);
+}
+
+TEST(TableCells, AFormulaIsToldFromASignedNumber) {
+  for (const char* cell : {"=1+1", " @SUM(A1)", "-2+3", "\u3000＝A1"})
+    EXPECT_TRUE(is_spreadsheet_formula(cell)) << cell;
+  for (const char* cell : {"", "-", "-2.5", "+1,5", "a=b"})
+    EXPECT_FALSE(is_spreadsheet_formula(cell)) << cell;
+}
+
 }  // namespace
 }  // namespace wick

@@ -1,9 +1,10 @@
+#include <wick/text.hpp>
+
 #include <atomic>
 #include <functional>
 
 #include "models/tokenizer/added_tokens.hpp"
 #include "models/tokenizer/subword_model.hpp"
-#include "models/tokenizer/utf8.hpp"
 #include "tokenizer/samples.hpp"
 
 namespace wick::models {
@@ -29,7 +30,7 @@ TEST(TokenizerCancellation, StopsEachCall) {
   expect_cancelled([&] { (void)gpt2.encode("a"); });
   expect_cancelled([&] { (void)gpt2.encode_pair("a", "b"); });
   expect_cancelled([&] { (void)gpt2.decode(Ids(50'000, 0)); });
-  expect_cancelled([&] { (void)valid_length(repeated("é")); });
+  expect_cancelled([&] { (void)valid_utf8_length(repeated("é")); });
 }
 
 TEST(TokenizerCancellation, StopsEachNormalizerInsideALongText) {

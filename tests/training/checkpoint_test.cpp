@@ -241,5 +241,14 @@ TEST_F(Checkpoints, LargeTensorsLoadIntoAnotherDTypeAndLayoutAndRefreshPacks) {
   }
 }
 
+TEST_F(Checkpoints, ABroadcastInAWorldOfOneIsALoad) {
+  StateDict own{{"step", tensor(7)}};
+  save_checkpoint(folder / "a", {{"own", own}});
+  own = {};
+  distributed::broadcast_checkpoint(folder / "a", {{"own", own}});
+  EXPECT_THAT(own.at("step"), HasValues({7}));
+  EXPECT_FAILS(distributed::broadcast_checkpoint(folder / "none", {}), Io, "No such file");
+}
+
 }  // namespace
 }  // namespace wick

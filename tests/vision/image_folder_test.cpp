@@ -125,5 +125,23 @@ TEST_F(Photos, CPreprocessesForALoader) {
   wick_buffer_free(batch.items);
 }
 
+TEST_F(Photos, AFolderIsListedFlatOrAtAnyDepth) {
+  for (const char* name : {"z.jpg", "b/deep/x.png", "a/y.webp", ".git/x.jpg", "notes.txt"})
+    put(name);
+  const ImageListing listing = list_images(folder);
+  EXPECT_THAT(listing.folders, ElementsAre(folder / "a", folder / "b"));
+  EXPECT_THAT(listing.images, ElementsAre(folder / "z.jpg"));
+  EXPECT_THAT(find_images(folder),
+              ElementsAre(folder / "z.jpg", folder / "a/y.webp", folder / "b/deep/x.png"));
+  EXPECT_FAILS(list_images(folder / "none"), Io, "cannot list the folder");
+}
+
+TEST(ImageMode, IsConvertedWithPillowsWeights) {
+  const Tensor red = tensor({255, 0, 0}, {DType::UInt8}).view({3, 1, 1});
+  EXPECT_THAT(convert_image_mode(red, ImageReadMode::GrayAlpha), HasValues({76, 255}));
+  EXPECT_FAILS(convert_image_mode(ones({3, 1, 1}), ImageReadMode::Gray), DType, "must be uint8");
+  EXPECT_FAILS(convert_image_mode(red[0], ImageReadMode::Gray), Shape, "[..., C, H, W]");
+}
+
 }  // namespace
 }  // namespace wick::vision

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace wick::models {
@@ -23,5 +24,9 @@ struct PretrainedOptions {
 /// The folder of a model: `name` itself if it is one, or else what the Hugging Face cache has under
 /// that hub name. Nothing is downloaded. For a missing model, the error has the command that does.
 [[nodiscard]] WICK_API std::filesystem::path find_model(std::string_view name);
+
+/// The `model_type` in the model's config.json, such as "bert". For a timm model it is the
+/// `architecture`, such as "resnet18". No weights are read, and Wick need not support the model.
+[[nodiscard]] WICK_API std::string model_type(std::string_view name);
 
 }  // namespace wick::models

@@ -11,6 +11,20 @@
 
 namespace wick::vision {
 
+/// Both lists are sorted, and omit hidden entries.
+struct ImageListing {
+  std::vector<std::filesystem::path> folders;
+  /// Includes images in formats that Wick cannot decode.
+  std::vector<std::filesystem::path> images;
+};
+
+/// Lists one folder, without descending. It recognises images as `ImageFolder` does.
+[[nodiscard]] WICK_API ImageListing list_images(const std::filesystem::path& folder);
+
+/// Lists a folder's own images, and then those of each subfolder in turn, at any depth.
+[[nodiscard]] WICK_API std::vector<std::filesystem::path> find_images(
+    const std::filesystem::path& folder);
+
 struct ImageFolderOptions {
   /// Anything random in it should come from the generator. A loader's workers call it at once.
   std::function<Tensor(const Tensor& image, const Generator&)> transform = {};

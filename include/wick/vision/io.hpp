@@ -33,6 +33,9 @@ struct ReadImageOptions {
 [[nodiscard]] WICK_API Tensor decode_image(std::span<const std::uint8_t> bytes,
                                            const ReadImageOptions& options = {});
 
+/// Converts a uint8 image of 1 to 4 channels to another mode, as `read_image` and Pillow do.
+[[nodiscard]] WICK_API Tensor convert_image_mode(const Tensor& image, ImageReadMode mode);
+
 /// The picture has 1 to 4 channels: grey or RGB, and perhaps alpha.
 [[nodiscard]] WICK_API std::vector<std::uint8_t> encode_png(const Tensor& image);
 /// An older file stays whole until the new one is.

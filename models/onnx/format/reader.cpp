@@ -261,6 +261,14 @@ Program read_all(const files::Source& source, const std::byte* bytes, const Load
   });
 }
 
+std::vector<std::string> read_locations(std::string_view name, std::string_view bytes) {
+  return naming_the_file(name, [&] {
+    std::set<std::string> locations;
+    add_locations(graph_of(bytes), 0, locations);
+    return std::vector(locations.begin(), locations.end());
+  });
+}
+
 constexpr const char* kNameOfBytes = "the data";
 
 }  // namespace
@@ -275,11 +283,12 @@ Program read_program(std::span<const std::byte> bytes, const LoadOptions& option
 }
 
 std::vector<std::string> external_files(std::span<const std::byte> bytes) {
-  return naming_the_file(kNameOfBytes, [&] {
-    std::set<std::string> locations;
-    add_locations(graph_of(letters(bytes.data(), bytes.size())), 0, locations);
-    return std::vector(locations.begin(), locations.end());
-  });
+  return read_locations(kNameOfBytes, letters(bytes.data(), bytes.size()));
+}
+
+std::vector<std::string> external_files(const std::filesystem::path& path) {
+  const files::Source source(path.string(), true);
+  return read_locations(source.name(), letters(source.mapping().get(), source.size()));
 }
 
 }  // namespace wick::onnx

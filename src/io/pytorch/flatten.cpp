@@ -1,10 +1,11 @@
 #include "io/pytorch/flatten.hpp"
 
+#include <wick/json.hpp>
+
 #include <algorithm>
 
 #include "base/fail.hpp"
 #include "base/thread_state.hpp"
-#include "io/json.hpp"
 #include "io/pytorch/values.hpp"
 
 namespace wick::files {

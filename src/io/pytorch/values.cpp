@@ -1,13 +1,13 @@
 #include "io/pytorch/values.hpp"
 
 #include <wick/half.hpp>
+#include <wick/text.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
 #include "base/text.hpp"
-#include "io/json.hpp"
 
 namespace wick::files {
 namespace {
@@ -23,7 +23,7 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
 }
 
 PlainValue word(std::string letters) { return {std::move(letters), false}; }
-PlainValue string(std::string_view letters) { return {as_utf8(letters), true}; }
+PlainValue string(std::string_view letters) { return {replace_invalid_utf8(letters), true}; }
 
 /// As Python's JSON has it, with the fewest digits that read back the same.
 template <class Float>

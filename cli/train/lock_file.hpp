@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace wick::os {
+namespace wick::cli {
 
 /// An exclusive lock among processes, which ends with this object or with its process, however that
 /// ends. The file is made for it, and removed afterwards.
@@ -22,4 +22,4 @@ class LockFile : detail::Pinned {
   int descriptor_ = -1;
 };
 
-}  // namespace wick::os
+}  // namespace wick::cli

@@ -1,4 +1,4 @@
-#include "base/os/lock_file.hpp"
+#include "train/lock_file.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -9,9 +9,9 @@
 #include <system_error>
 #include <utility>
 
-#include "base/fail.hpp"
+#include "format.hpp"
 
-namespace wick::os {
+namespace wick::cli {
 namespace {
 
 bool has_lost_its_name(int descriptor, const std::string& path) {
@@ -43,4 +43,4 @@ LockFile::~LockFile() {
   close(descriptor_);
 }
 
-}  // namespace wick::os
+}  // namespace wick::cli

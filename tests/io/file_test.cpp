@@ -1,0 +1,40 @@
+#include <wick/file.hpp>
+
+#include "support/testing.hpp"
+
+namespace wick {
+namespace {
+
+using PlainFile = WithFolder;
+
+TEST_F(PlainFile, IsReadWholeOrFromItsStart) {
+  const std::filesystem::path path = write("a", std::string("ab\0cd", 5));
+  EXPECT_EQ(read_file(path), std::string("ab\0cd", 5));
+  EXPECT_EQ(read_file(path, 2), "ab");
+  EXPECT_FAILS(read_file(path, -1), Value, "max_bytes must be 0 or more");
+  EXPECT_FAILS(read_file(folder), Io, "not a regular file");
+  EXPECT_FAILS(read_file(folder / "none"), Io, "No such file");
+}
+
+TEST_F(PlainFile, IsReplacedAndNotWrittenInPlace) {
+  const std::filesystem::path path = write("a", "old");
+  std::filesystem::create_hard_link(path, folder / "link");
+  write_file(path, "new");
+  EXPECT_EQ(read(path), "new");
+  EXPECT_EQ(read(folder / "link"), "old");
+}
+
+TEST_F(PlainFile, CheckingThatItIsWritableChangesNothing) {
+  check_writable(folder / "a");
+  EXPECT_TRUE(std::filesystem::is_empty(folder));
+  EXPECT_FAILS(check_writable(folder / "none/a"), Io, "cannot write");
+  const std::filesystem::path path = write("a", "old");
+  check_writable(path);
+  std::filesystem::permissions(path, std::filesystem::perms::owner_read);
+  EXPECT_FAILS(check_writable(path), Io, "read-only");
+  EXPECT_FAILS(write_file(path, "new"), Io, "read-only");
+  EXPECT_EQ(read(path), "old");
+}
+
+}  // namespace
+}  // namespace wick
