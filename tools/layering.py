@@ -1,4 +1,8 @@
-"""Checks that each folder of src/ includes only those before it, and public headers no library."""
+"""Checks what each part of the project may include.
+
+A folder of src/ or models/ includes only the folders before it. The models library also takes a few
+private headers of the core, the program takes none, and a public header includes no other library.
+"""
 
 import re
 import sys
@@ -6,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = (
-    *("base", "kernel", "cpu", "tensor", "autograd", "ops", "profiler", "io"),
+    *("base", "kernel", "cpu", "tensor", "autograd", "ops", "io", "profiler"),
     *("table", "nn", "optim", "data", "training", "distributed", "capi"),
 )
 # The lowest layer that may include each public header. The rest are for all.
@@ -18,6 +22,8 @@ PUBLIC_FROM = {
     "from_values": "ops",
     "state_dict": "io",
     "io": "io",
+    "file": "io",
+    "json": "io",
     "table": "table",
     "profiler": "profiler",
     "nn": "nn",
@@ -28,6 +34,22 @@ PUBLIC_FROM = {
     "checkpoint": "training",
     "distributed": "distributed",
     "wick": "capi",
+    "models": "models",
+    "vision": "models",
+    "onnx": "models",
+}
+MODELS_LAYERS = ("hub", "tokenizer", "vision", "text", "onnx", "capi")
+# What these declare is inline or marked WICK_FOR_MODELS. models/capi may also include src/capi.
+CORE_FOR_MODELS = {
+    "base/dtypes.hpp",
+    "base/fail.hpp",
+    "base/os/file.hpp",
+    "base/sizes.hpp",
+    "base/text.hpp",
+    "base/thread_state.hpp",
+    "io/filling.hpp",
+    "io/source.hpp",
+    "ops/folded_norm.hpp",
 }
 INCLUDE = re.compile(r'^#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
 SYSTEM_HEADER = re.compile(r"sys/|(unistd|fcntl|pthread|sched|dlfcn|link)\.h")
@@ -50,6 +72,33 @@ def _source_faults(path: Path, text: str) -> Iterator[str]:
         yield "an op cannot touch a data pointer"
 
 
+def _is_private(bracket: str, header: str) -> bool:
+    """Angle brackets can reach a private header too, if its folder is on the include path."""
+    folder, slash, _ = header.partition("/")
+    return bracket == '"' or (slash == "/" and folder in {*LAYERS, "models", "src", ".."})
+
+
+def _models_faults(path: Path, text: str) -> Iterator[str]:
+    layer = path.parts[1]
+    if layer not in MODELS_LAYERS:
+        yield f"models/{layer} is no layer"
+        return
+    folders = [f"models/{lower}/" for lower in MODELS_LAYERS[: MODELS_LAYERS.index(layer) + 1]]
+    if layer == "capi":
+        folders.append("capi/")
+    for bracket, header in INCLUDE.findall(text):
+        below = header.startswith(tuple(folders)) and ".." not in header
+        if _is_private(bracket, header) and not (below or header in CORE_FOR_MODELS):
+            yield f"models/{layer} cannot include {header}"
+
+
+def _program_faults(folder: Path, text: str) -> Iterator[str]:
+    for bracket, header in INCLUDE.findall(text):
+        own = ".." not in header and (folder / header).is_file()
+        if _is_private(bracket, header) and not own:
+            yield f"the program cannot include {header}, which is not public"
+
+
 def _public_faults(text: str) -> Iterator[str]:
     for bracket, header in INCLUDE.findall(text):
         if bracket == '"' or not (header.startswith("wick/") or header.isidentifier()):
@@ -57,9 +106,18 @@ def _public_faults(text: str) -> Iterator[str]:
 
 
 def faults(root: Path) -> Iterator[str]:
-    for file in sorted([*root.glob("src/*/**/*.?pp"), *root.glob("include/**/*.hpp")]):
+    patterns = ("src/*/**/*.?pp", "models/*/**/*.?pp", "cli/**/*.?pp", "include/**/*.hpp")
+    for file in sorted(file for pattern in patterns for file in root.glob(pattern)):
         path, text = file.relative_to(root), file.read_text()
-        found = _source_faults(path, text) if path.parts[0] == "src" else _public_faults(text)
+        match path.parts[0]:
+            case "src":
+                found = _source_faults(path, text)
+            case "models":
+                found = _models_faults(path, text)
+            case "cli":
+                found = _program_faults(root / "cli", text)
+            case _:
+                found = _public_faults(text)
         yield from (f"{path}: {fault}" for fault in found)
 
 

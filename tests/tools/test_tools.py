@@ -119,7 +119,18 @@ class Layering(unittest.TestCase):
             ("src/io/a.cpp", "#include <sys/mman.h>", 1),
             ("src/ops/a.cpp", "impl(x).storage->data", 1),
             ("src/other/a.cpp", "", 1),
+            ("src/nn/a.cpp", "#include <wick/models/bert.hpp>", 1),
             ("include/wick/a.hpp", "#include <fmt/core.h>", 1),
+            ("models/text/a.cpp", '#include "models/hub/json.hpp"\n#include "base/fail.hpp"', 0),
+            ("models/hub/a.cpp", '#include "models/text/configs.hpp"', 1),
+            ("models/text/a.cpp", '#include "tensor/impl.hpp"', 1),
+            ("models/text/a.cpp", '#include "capi/handles.hpp"', 1),
+            ("models/capi/a.cpp", '#include "capi/handles.hpp"', 0),
+            ("models/other/a.cpp", "", 1),
+            ("cli/a.hpp", '#include "a.hpp"\n#include <wick/io.hpp>\n#include <sys/file.h>', 0),
+            ("cli/a.cpp", '#include "base/fail.hpp"', 1),
+            ("cli/a.cpp", "#include <models/hub/json.hpp>", 1),
+            ("cli/a.cpp", '#include "../cli/a.cpp"', 1),
         ):
             with tempfile.TemporaryDirectory() as folder:
                 Path(folder, name).parent.mkdir(parents=True)
