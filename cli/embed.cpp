@@ -54,14 +54,14 @@ class LineReader {
   /// Waits for one line, and takes more until the input pauses. None at the end of the input.
   std::vector<std::string> next_batch() {
     // Enough to sort into even batches.
-    constexpr std::size_t kMostLines = 1024;
+    constexpr std::size_t kMaxLines = 1024;
     // Long enough for a busy writer to refill the pipe, and shorter than one answer takes.
     constexpr int kPauseMilliseconds = 2;
-    while (!ended_ && lines_.size() < kMostLines &&
+    while (!ended_ && lines_.size() < kMaxLines &&
            wait_for_input(lines_.empty() ? -1 : kPauseMilliseconds))
       read_more();
     std::vector<std::string> batch;
-    for (; !lines_.empty() && batch.size() < kMostLines; lines_.pop_front())
+    for (; !lines_.empty() && batch.size() < kMaxLines; lines_.pop_front())
       batch.push_back(checked(std::move(lines_.front())));
     return batch;
   }

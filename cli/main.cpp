@@ -19,7 +19,7 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 /// As a shell counts.
-constexpr int kSignalled = 128;
+constexpr int kSignalExitBase = 128;
 
 void print_info() {
   const std::string_view target = wick::cpu_target();
@@ -42,11 +42,11 @@ void print_info() {
 
 /// It ends at a word, before a long text or a list of thousands of files.
 std::string short_command_line(int argc, char** argv) {
-  constexpr std::size_t kLongest = 200;
+  constexpr std::size_t kMaxLength = 200;
   std::string line = "wick";
   for (int i = 1; i < argc; ++i) {
     const std::string_view word = argv[i];
-    if (line.size() + word.size() > kLongest) return line + " ...";
+    if (line.size() + word.size() > kMaxLength) return line + " ...";
     line += ' ' + wick::cli::printable(word);
   }
   return line;
@@ -74,7 +74,7 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   } catch (const wick::cli::Interrupted& stop) {
     profiling.finish();
-    return kSignalled + stop.signal;
+    return kSignalExitBase + stop.signal;
   }
   if (app.get_subcommands().empty()) {
     std::cerr << app.help();

@@ -51,11 +51,11 @@ std::string metadata_as_json(const Metadata& metadata) {
 }
 
 std::string metadata_as_lines(const Metadata& metadata) {
-  constexpr std::size_t kLongestValue = 200;
+  constexpr std::size_t kMaxValueBytes = 200;
   std::string lines = metadata.empty() ? "" : "\nmetadata:\n";
   for (const auto& [key, value] : metadata) {
-    lines += text("  {} = {}{}\n", printable(key), printable(value.substr(0, kLongestValue)),
-                  value.size() > kLongestValue ? "..." : "");
+    lines += text("  {} = {}{}\n", printable(key), printable(value.substr(0, kMaxValueBytes)),
+                  value.size() > kMaxValueBytes ? "..." : "");
   }
   return lines;
 }

@@ -14,7 +14,7 @@
 namespace wick::cli {
 namespace {
 
-constexpr std::size_t kWidestName = 80;
+constexpr std::size_t kMaxColumnWidth = 80;
 
 void print_json(const FileCatalog& catalog) {
   const auto to_json = [](const TensorInfo& x) {
@@ -31,8 +31,8 @@ void print_table(const FileCatalog& catalog) {
   std::size_t dtypes = 0;
   std::uint64_t elements = 0;
   for (const TensorInfo& tensor : catalog.tensors) {
-    names = std::clamp(printable(tensor.name).size(), names, kWidestName);
-    dtypes = std::clamp(printable(tensor.dtype_name).size(), dtypes, kWidestName);
+    names = std::clamp(printable(tensor.name).size(), names, kMaxColumnWidth);
+    dtypes = std::clamp(printable(tensor.dtype_name).size(), dtypes, kMaxColumnWidth);
     elements += tensor.shape.numel();
   }
   for (const TensorInfo& tensor : catalog.tensors) {

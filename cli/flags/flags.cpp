@@ -8,7 +8,7 @@
 namespace wick::cli {
 namespace {
 
-std::string device_fault(const std::string& name) try {
+std::string device_error(const std::string& name) try {
   (void)Device::parse(name);
   return {};
 } catch (const Error& error) {
@@ -36,7 +36,7 @@ void add_device_flag(CLI::App& command, Device& device) {
       .add_option_function<std::string>(
           "--device", [&](const std::string& name) { device = Device::parse(name); },
           "cpu, cuda, or cuda:N for another GPU")
-      ->check(device_fault)
+      ->check(device_error)
       ->type_name("NAME")
       ->default_str("cpu");
 }

@@ -11,7 +11,7 @@ namespace wick::cli {
 namespace {
 
 // Found out at the end, this would waste the run.
-std::string trace_fault(const std::string& text) {
+std::string trace_error(const std::string& text) {
   const std::filesystem::path path = text;
   std::error_code ignored;
   if (text.empty() || is_directory(path, ignored)) return '"' + text + "\" is not a file's name";
@@ -47,14 +47,14 @@ void Profiling::add_flags(CLI::App& command) {
   CLI::Option* profile = command.add_flag_callback(
       "--profile", start, "Print time and memory by op, and write a trace for Perfetto");
   command.add_option("--trace", trace_, "Where the trace goes")
-      ->check(trace_fault)
+      ->check(trace_error)
       ->needs(profile)
       ->type_name("FILE")
       ->default_str(trace_.string());
 }
 
 void Profiling::finish() {
-  if (!profiler_ || !is_leader()) return;
+  if (!profiler_ || !is_main_rank()) return;
   profiler_.reset();
   std::cerr << '\n' << profile_.table();
   // The command itself may have written a file of that name.

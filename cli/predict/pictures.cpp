@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t kPicturesAtOnce = 128;
+constexpr std::int64_t kBatchImages = 128;
 
 /// A tab or a line end in a name would shift the fields. A spreadsheet may open a .tsv file, where
 /// it would take off quotes, and run what is in them.
@@ -71,7 +71,7 @@ std::string classify_files(nn::Layer& network, const std::vector<std::string>& c
   std::string lines;
   for (const std::string& file : settings.files) {
     std::vector<Tensor> logits;
-    for (const Tensor& piece : inputs_of(file).split(kPicturesAtOnce))
+    for (const Tensor& piece : inputs_of(file).split(kBatchImages))
       logits.push_back(network(piece.to(settings.device)));
     const auto [values, indices] = cat(logits).softmax(1).max(1);
     const std::vector<double> probabilities = values.to_vector<double>();
@@ -107,13 +107,13 @@ std::vector<std::string> picture_files(const PredictSettings& settings) {
 }
 
 std::string predict_pictures(const StateDict& state, const PredictSettings& settings) {
-  const auto lit = [&](const Tensor& bytes) {
+  const auto maybe_invert = [&](const Tensor& bytes) {
     return settings.invert ? bytes.bitwise_not() : bytes;
   };
   if (!PictureModel::is_in(state)) {
     IdxModel model = IdxModel::load(state);
     return classify_files(model.network, model.classes, settings, [&](const std::string& file) {
-      return idx_inputs(lit(read_pictures(file)));
+      return idx_inputs(maybe_invert(read_pictures(file)));
     });
   }
   const PictureModel model = PictureModel::load(state);
@@ -126,7 +126,7 @@ std::string predict_pictures(const StateDict& state, const PredictSettings& sett
            "shows what is in it",
            file);
     }
-    return steps(lit(picture)).unsqueeze(0);
+    return steps(maybe_invert(picture)).unsqueeze(0);
   });
 }
 

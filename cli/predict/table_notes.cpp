@@ -14,10 +14,10 @@
 namespace wick::cli {
 namespace {
 
-constexpr double kFarDeviations = 10;
+constexpr double kOutlierDeviations = 10;
 
 /// Of a column of zeros and ones, a 1 is no surprise however rare it was.
-bool is_rare_flag(const Spread& spread, double deviations) {
+bool is_rare_flag(const ColumnStats& spread, double deviations) {
   const double value = spread.mean + deviations * spread.scale;
   return std::abs(spread.scale * spread.scale - spread.mean * (1 - spread.mean)) < 1e-9 &&
          std::min(std::abs(value), std::abs(value - 1)) < 1e-3;
@@ -50,12 +50,12 @@ struct Column {
 };
 
 /// Such a number is often in another unit, as 20 is for 20%.
-void note_numbers(const Column& column, const Spread& spread) {
-  const auto is_far = [&](std::int64_t row) {
+void note_numbers(const Column& column, const ColumnStats& spread) {
+  const auto is_outlier = [&](std::int64_t row) {
     const float deviations = column.packed[row];
-    return std::abs(deviations) > kFarDeviations && !is_rare_flag(spread, deviations);
+    return std::abs(deviations) > kOutlierDeviations && !is_rare_flag(spread, deviations);
   };
-  column.note("number", is_far, [&](std::int64_t row) {
+  column.note("number", is_outlier, [&](std::int64_t row) {
     return text(
         "{} is far from what the model saw, a mean of {:g} with a deviation of {:g}, so check its "
         "unit",
@@ -73,11 +73,11 @@ void note_categories(const Column& column, const std::vector<std::string>& categ
   const auto category = [&](std::int64_t row) -> const std::string& {
     return categories[static_cast<std::size_t>(column.packed[row])];
   };
-  const auto is_respelt = [&](std::int64_t row) {
+  const auto has_other_spelling = [&](std::int64_t row) {
     return std::isfinite(column.packed[row]) && cells[row] != category(row) &&
            category_name(cells[row]) != category(row);
   };
-  column.note("spelling", is_respelt, [&](std::int64_t row) {
+  column.note("spelling", has_other_spelling, [&](std::int64_t row) {
     return text("{} is taken for {}", quoted_name(cells[row]), quoted_name(category(row)));
   });
 }
@@ -86,14 +86,14 @@ void note_categories(const Column& column, const std::vector<std::string>& categ
 
 void print_notes(const TableEncoder& encoder, const Table& table, const Tensor& packed,
                  const std::string& file) {
-  const Spreads spreads(encoder);
+  const EncoderStats stats(encoder);
   const std::map<std::string, std::string> stored = encoder.metadata();
   const std::vector<std::string> names = encoder.columns();
   for (std::int64_t i = 0; i < std::ssize(names); ++i) {
     const Column column{file, table, names[i], packed.select(1, i).to_vector<float>()};
     const std::string prefix = text("table.column.{}.", i);
-    if (spreads.columns[i]) {
-      note_numbers(column, *spreads.columns[i]);
+    if (stats.columns[i]) {
+      note_numbers(column, *stats.columns[i]);
     } else {
       std::vector<std::string> categories(std::stoul(stored.at(prefix + "categories")));
       for (std::size_t k = 0; k < categories.size(); ++k)

@@ -12,10 +12,10 @@
 namespace wick::cli {
 namespace {
 
-constexpr std::int64_t kRowsAtOnce = 1024;
+constexpr std::int64_t kBatchRows = 1024;
 
 /// The network gives 7 digits of the distance from the mean, and the mean's own come before them.
-int digits_for(const Spread& target) {
+int digits_for(const ColumnStats& target) {
   const double leading = std::ceil(std::log10(std::abs(target.mean) / target.scale));
   return static_cast<int>(std::clamp(leading + 7, 9.0, 17.0));
 }
@@ -29,18 +29,18 @@ void add_rows(const TableModel& model, const std::string& file, const PredictSet
   for (const std::string& column : settings.keep) kept.push_back(table.strings(column));
   if (table.rows() == 0) return;
   print_notes(encoder, table, packed, file);
-  const Spreads spreads(encoder);
-  const int digits = spreads.target ? digits_for(*spreads.target) : 0;
+  const EncoderStats stats(encoder);
+  const int digits = stats.target ? digits_for(*stats.target) : 0;
 
   std::int64_t row = 0;
-  for (const Tensor& piece : packed.split(kRowsAtOnce)) {
+  for (const Tensor& piece : packed.split(kBatchRows)) {
     const Tensor result = encoder.decode(model.network(encoder.unpack(piece).to(settings.device)));
     const auto [largest, indices] = result.view({piece.size(0), -1}).max(1);
     const std::vector<double> values = largest.to_vector<double>();
     const std::vector<std::int64_t> best = indices.to_vector<std::int64_t>();
     for (std::size_t i = 0; i < best.size(); ++i, ++row) {
       for (const std::vector<std::string>& column : kept) rows.add_text(column[row]);
-      if (spreads.target) {
+      if (stats.target) {
         rows.add_number(values[i], text("{:.{}g}", values[i], digits));
       } else {
         rows.add_text(encoder.classes()[best[i]]);

@@ -9,9 +9,9 @@
 namespace wick::cli {
 namespace {
 
-constexpr std::size_t kMostPoints = 200;
-constexpr std::size_t kMostDots = 30;
-constexpr std::size_t kMostScattered = 1000;
+constexpr std::size_t kMaxPoints = 200;
+constexpr std::size_t kMaxDots = 30;
+constexpr std::size_t kMaxScattered = 1000;
 
 /// Maps a range of values, widened to round ticks, to a range of pixels.
 struct Scale {
@@ -38,8 +38,8 @@ struct Scale {
 };
 
 /// Means of neighbours, which smooths a noisy loss and bounds the page's size.
-std::vector<Point> thinned(const std::vector<double>& values, std::size_t epochs) {
-  const std::size_t count = std::min(values.size(), kMostPoints);
+std::vector<Point> downsampled(const std::vector<double>& values, std::size_t epochs) {
+  const std::size_t count = std::min(values.size(), kMaxPoints);
   std::vector<Point> points;
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t begin = values.size() * i / count;
@@ -78,7 +78,7 @@ std::string line_chart(const std::string& title, const std::vector<Series>& seri
   double least = from_zero ? 0 : HUGE_VAL;
   double most = 0;
   for (const Series& line : series) {
-    for (const Point& point : thinned(line.values, epochs)) {
+    for (const Point& point : downsampled(line.values, epochs)) {
       least = std::min(least, point.y);
       most = std::max(most, point.y);
     }
@@ -90,9 +90,9 @@ std::string line_chart(const std::string& title, const std::vector<Series>& seri
   std::string legend;
   for (const Series& line : series) {
     std::string path;
-    for (const Point& point : thinned(line.values, epochs)) {
+    for (const Point& point : downsampled(line.values, epochs)) {
       path += text("{:.1f},{:.1f} ", x(point.x), y(point.y));
-      if (line.values.size() > kMostDots) continue;
+      if (line.values.size() > kMaxDots) continue;
       svg += text(
           R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="3.5"><title>{:.4g}</title></circle>)",
           line.style, x(point.x), y(point.y), point.y);
@@ -116,7 +116,7 @@ std::string scatter_chart(const std::string& title, const std::string& x_name,
   const Scale x(least, most, smallest_step, 48, 310);
   const Scale y(least, most, smallest_step, 185, 10);
   std::string svg = axes(x, y, x_name) + R"(<path class="grid" d="M48 185L310 10"/>)";
-  const std::size_t count = std::min(points.size(), kMostScattered);
+  const std::size_t count = std::min(points.size(), kMaxScattered);
   for (std::size_t i = 0; i < count; ++i) {
     const Point& point = points[i * points.size() / count];
     svg += text(R"(<circle class="test" opacity=".5" cx="{:.1f}" cy="{:.1f}" r="2"/>)", x(point.x),

@@ -13,9 +13,9 @@
 namespace wick::cli {
 namespace {
 
-constexpr std::size_t kMostInMatrix = 20;
-constexpr std::size_t kMostListed = 12;
-constexpr std::size_t kMostPictures = 24;
+constexpr std::size_t kMaxInMatrix = 20;
+constexpr std::size_t kMaxListed = 12;
+constexpr std::size_t kMaxPictures = 24;
 
 using Positions = std::vector<std::size_t>;
 
@@ -40,8 +40,8 @@ std::string percent(double part, double whole) {
 }
 
 /// Of the positions below `count` whose weight is positive, the heaviest.
-Positions heaviest(std::size_t count, std::size_t most,
-                   const std::function<double(std::size_t)>& weight) {
+Positions top_k(std::size_t count, std::size_t most,
+                const std::function<double(std::size_t)>& weight) {
   Positions positions(count);
   std::iota(positions.begin(), positions.end(), 0);
   std::erase_if(positions, [&](std::size_t i) { return !(weight(i) > 0); });
@@ -100,7 +100,7 @@ std::string matrix(const std::vector<std::string>& classes, const Confusion& con
 std::string worst_classes(const std::vector<std::string>& classes, const Confusion& confusion) {
   const auto missed = [&](std::size_t i) { return confusion.labelled[i] - confusion.at(i, i); };
   std::string worst;
-  for (const std::size_t i : heaviest(classes.size(), kMostListed, missed)) {
+  for (const std::size_t i : top_k(classes.size(), kMaxListed, missed)) {
     worst += table_row("td", {classes[i], text("{}", confusion.labelled[i]),
                               percent(confusion.at(i, i), confusion.labelled[i]),
                               percent(confusion.at(i, i), confusion.predicted[i])});
@@ -110,7 +110,7 @@ std::string worst_classes(const std::vector<std::string>& classes, const Confusi
     return pairs[i].first.first != pairs[i].first.second ? pairs[i].second : 0;
   };
   std::string commonest;
-  for (const std::size_t i : heaviest(pairs.size(), kMostListed, confused)) {
+  for (const std::size_t i : top_k(pairs.size(), kMaxListed, confused)) {
     const auto [label, prediction] = pairs[i].first;
     commonest +=
         table_row("td", {classes[label], classes[prediction], text("{}", pairs[i].second)});
@@ -123,25 +123,25 @@ std::string worst_classes(const std::vector<std::string>& classes, const Confusi
 }
 
 std::string mistakes(const Job& job, const Scores& scores) {
-  const auto sureness = [&](std::size_t i) {
+  const auto confidence = [&](std::size_t i) {
     return scores.targets[i] != scores.predictions[i] ? scores.probabilities[i] : 0;
   };
   const auto name = [&](double number) { return job.classes[static_cast<std::size_t>(number)]; };
   std::string figures;
   std::string rows;
-  for (const std::size_t i : heaviest(scores.targets.size(), kMostPictures, sureness)) {
-    const Exhibit exhibit = job.exhibit(static_cast<std::int64_t>(i));
+  for (const std::size_t i : top_k(scores.targets.size(), kMaxPictures, confidence)) {
+    const ExampleView view_example = job.view_example(static_cast<std::int64_t>(i));
     const std::string probability = text("{:.0f}%", 100 * scores.probabilities[i]);
-    if (!exhibit.picture.defined()) {
-      rows += table_row("td", {exhibit.caption, name(scores.targets[i]),
+    if (!view_example.picture.defined()) {
+      rows += table_row("td", {view_example.caption, name(scores.targets[i]),
                                name(scores.predictions[i]), probability});
       continue;
     }
     figures += text(
         "<figure>{}<figcaption><b>{}</b> {}<br><small>labelled "
         "{}<br>{}</small></figcaption></figure>",
-        thumbnail(exhibit.picture, exhibit.caption), escaped(name(scores.predictions[i])),
-        probability, escaped(name(scores.targets[i])), escaped(exhibit.caption));
+        thumbnail(view_example.picture, view_example.caption), escaped(name(scores.predictions[i])),
+        probability, escaped(name(scores.targets[i])), escaped(view_example.caption));
   }
   return section("Mistakes", "Those that the model was most sure of.",
                  figures.empty() ? list_table({"Row", "Labelled", "Predicted", "Probability"}, rows)
@@ -154,9 +154,9 @@ std::string errors(const Job& job, const Scores& scores) {
     points.push_back({scores.targets[i], scores.predictions[i]});
   const auto error = [&](std::size_t i) { return std::abs(points[i].y - points[i].x); };
   std::string rows;
-  for (const std::size_t i : heaviest(points.size(), kMostListed, error)) {
+  for (const std::size_t i : top_k(points.size(), kMaxListed, error)) {
     rows += table_row(
-        "td", {job.exhibit(static_cast<std::int64_t>(i)).caption, text("{:.6g}", points[i].x),
+        "td", {job.view_example(static_cast<std::int64_t>(i)).caption, text("{:.6g}", points[i].x),
                text("{:.6g}", points[i].y), text("{:+.4g}", points[i].y - points[i].x)});
   }
   return section(
@@ -171,7 +171,7 @@ std::string errors(const Job& job, const Scores& scores) {
 std::string findings(const Job& job, const Scores& scores) {
   if (job.classes.empty()) return errors(job, scores);
   const Confusion confusion(job.classes.size(), scores);
-  return (job.classes.size() <= kMostInMatrix ? matrix : worst_classes)(job.classes, confusion) +
+  return (job.classes.size() <= kMaxInMatrix ? matrix : worst_classes)(job.classes, confusion) +
          mistakes(job, scores);
 }
 

@@ -41,7 +41,7 @@ std::string tile(const std::string& figure, const std::string& name) {
 
 std::string tiles(const Job& job, const Run& run) {
   const Scores& scores = run.scores;
-  const std::string part = scored_part(job);
+  const std::string part = eval_split_name(job);
   std::string figures;
   if (job.classes.empty()) {
     figures = tile(text("{:.4g}", scores.rmse), part + " RMSE") +
@@ -49,10 +49,10 @@ std::string tiles(const Job& job, const Run& run) {
     if (std::isfinite(scores.r2))
       figures += tile(text("{:.3f}", scores.r2), "R², where the mean gets 0");
   } else {
-    figures =
-        tile(text("{:.2f}%", 100 * scores.accuracy), part + " accuracy") +
-        tile(text("{:.2f}%", 100 * commonest_share(job, scores)), "by always guessing one class");
-    if (const double area = area_under_roc(scores); job.classes.size() == 2 && std::isfinite(area))
+    figures = tile(text("{:.2f}%", 100 * scores.accuracy), part + " accuracy") +
+              tile(text("{:.2f}%", 100 * majority_class_accuracy(job, scores)),
+                   "by always guessing one class");
+    if (const double area = roc_auc(scores); job.classes.size() == 2 && std::isfinite(area))
       figures += tile(text("{:.3f}", area), "area under the ROC curve");
   }
   return figures + tile(text("{:.1f} s", run.seconds), "in all") +
@@ -61,16 +61,16 @@ std::string tiles(const Job& job, const Run& run) {
 }
 
 std::string curves(const Job& job, const Run& run) {
-  const std::size_t epochs = run.scored_losses.size();
+  const std::size_t epochs = run.eval_losses.size();
   const std::string part = job.held_out ? "test" : "after each epoch";
   const bool classified = !job.classes.empty();
-  std::vector<double> headlines = run.headlines;
-  for (double& value : headlines) value *= classified ? 100 : 1;
-  return line_chart("Loss", {{"training", "train", run.losses}, {part, "test", run.scored_losses}},
+  std::vector<double> metrics = run.metrics;
+  for (double& value : metrics) value *= classified ? 100 : 1;
+  return line_chart("Loss", {{"training", "train", run.losses}, {part, "test", run.eval_losses}},
                     epochs, true) +
          line_chart(
              text("{} {}", job.held_out ? "Test" : "Training", classified ? "accuracy, %" : "RMSE"),
-             {{part, "test", headlines}}, epochs, false) +
+             {{part, "test", metrics}}, epochs, false) +
          line_chart("Learning rate", {{"rate", "train", run.rates}}, epochs, true);
 }
 
@@ -95,7 +95,7 @@ std::string report_page(const Job& job, const Run& run) {
 <div class="charts">{9}</div>
 {10}</html>
 )",
-              escaped(job.model), kStyle, run.scored_losses.size(), run.seed, escaped(run.machine),
+              escaped(job.model), kStyle, run.eval_losses.size(), run.seed, escaped(run.machine),
               version(), tiles(job, run), escaped(run.data), notes, curves(job, run),
               findings(job, run.scores));
 }

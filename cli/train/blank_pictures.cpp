@@ -23,7 +23,7 @@ using Samples = std::vector<vision::ImageFolder::Sample>;
 
 std::vector<std::string> check_not_blank(const PictureFiles& files, const PictureSet& pictures,
                                          const PictureModel& model) {
-  if (!model.lays_over_white()) return {};
+  if (!model.composites_onto_white()) return {};
   Samples erased;
   bool any_clear = false;
   for (const std::int64_t position : pictures.white()) {

@@ -11,12 +11,12 @@
 namespace wick::cli {
 namespace {
 
-std::atomic<int> noted_signal = 0;
+std::atomic<int> pending_signal = 0;
 
-void note_signals() {
+void install_signal_handlers() {
   for (const int number : {SIGINT, SIGTERM}) {
     struct sigaction action{};
-    action.sa_handler = [](int signal) { noted_signal = signal; };
+    action.sa_handler = [](int signal) { pending_signal = signal; };
     // A second one ends the process at once.
     action.sa_flags = SA_RESTART | SA_RESETHAND;
     sigaction(number, &action, nullptr);
@@ -29,7 +29,7 @@ Checkpointer::Checkpointer(std::filesystem::path file, std::vector<CheckpointPar
                            Metadata fingerprint, double seconds)
     : file_(std::move(file)), parts_(std::move(parts)), seconds_(seconds) {
   fingerprint_.metadata = std::move(fingerprint);
-  note_signals();
+  install_signal_handlers();
 }
 
 void Checkpointer::restore() { distributed::broadcast_checkpoint(file_, parts_); }
@@ -37,14 +37,14 @@ void Checkpointer::restore() { distributed::broadcast_checkpoint(file_, parts_);
 void Checkpointer::save() {
   std::vector<CheckpointPart> parts = parts_;
   parts.emplace_back(kFingerprintPart, fingerprint_);
-  if (is_leader()) save_checkpoint(file_, parts);
+  if (is_main_rank()) save_checkpoint(file_, parts);
   since_saved_ = {};
 }
 
 bool Checkpointer::is_due(double share) const {
-  return is_leader() && since_saved_.seconds() >= share * seconds_;
+  return is_main_rank() && since_saved_.seconds() >= share * seconds_;
 }
 
-int Checkpointer::signal() { return noted_signal; }
+int Checkpointer::signal() { return pending_signal; }
 
 }  // namespace wick::cli

@@ -76,27 +76,27 @@ std::string digest_of(const std::vector<Tensor>& weights) {
   return in_hex(crc);
 }
 
-std::string spelled(bool flag) { return flag ? "given" : kNotGiven; }
-std::string spelled(std::int64_t number) { return std::to_string(number); }
-std::string spelled(const std::string& words) { return json_string(words); }
-std::string spelled(char sign) { return json_string({&sign, 1}); }
-std::string spelled(TableTask task) {
+std::string flag_value(bool flag) { return flag ? "given" : kNotGiven; }
+std::string flag_value(std::int64_t number) { return std::to_string(number); }
+std::string flag_value(const std::string& words) { return json_string(words); }
+std::string flag_value(char sign) { return json_string({&sign, 1}); }
+std::string flag_value(TableTask task) {
   return task == TableTask::Regression ? "regression" : "classification";
 }
-std::string spelled(Spellings spellings) {
+std::string flag_value(Spellings spellings) {
   return spellings == Spellings::Merge ? "merge" : "keep";
 }
 
 template <class T>
-std::string spelled(const std::vector<T>& values) {
+std::string flag_value(const std::vector<T>& values) {
   std::string list;
-  for (const T& value : values) list += (list.empty() ? "" : " ") + spelled(value);
+  for (const T& value : values) list += (list.empty() ? "" : " ") + flag_value(value);
   return values.empty() ? kNotGiven : list;
 }
 
 template <class T>
-std::string spelled(const std::optional<T>& value) {
-  return value ? spelled(*value) : kNotGiven;
+std::string flag_value(const std::optional<T>& value) {
+  return value ? flag_value(*value) : kNotGiven;
 }
 
 }  // namespace
@@ -107,30 +107,30 @@ Fingerprint::Fingerprint(const Job& job, const TrainSettings& settings, int form
   const TableEncoderOptions& columns = settings.columns;
   const TableOptions& reading = settings.reading;
   entries_ = {{"data", digest_of_files(job, settings.data)},
-              {"--target", spelled(columns.target)},
-              {"--task", spelled(columns.task)},
-              {"--features", spelled(columns.features)},
-              {"--ignore", spelled(columns.ignore)},
-              {"--categorical", spelled(columns.categorical)},
-              {"--delimiter", spelled(reading.delimiter)},
-              {"--decimal", spelled(reading.decimal)},
-              {"--encoding", spelled(reading.encoding)},
-              {"--header-line", spelled(reading.header_line)},
-              {"--skip-lines", spelled(reading.skip_lines)},
-              {"--missing", spelled(reading.missing)},
-              {"--pad-rows", spelled(reading.pad_rows)},
-              {"--spellings", spelled(reading.spellings)},
-              {"--pretrained", spelled(!settings.pretrained.empty())},
+              {"--target", flag_value(columns.target)},
+              {"--task", flag_value(columns.task)},
+              {"--features", flag_value(columns.features)},
+              {"--ignore", flag_value(columns.ignore)},
+              {"--categorical", flag_value(columns.categorical)},
+              {"--delimiter", flag_value(reading.delimiter)},
+              {"--decimal", flag_value(reading.decimal)},
+              {"--encoding", flag_value(reading.encoding)},
+              {"--header-line", flag_value(reading.header_line)},
+              {"--skip-lines", flag_value(reading.skip_lines)},
+              {"--missing", flag_value(reading.missing)},
+              {"--pad-rows", flag_value(reading.pad_rows)},
+              {"--spellings", flag_value(reading.spellings)},
+              {"--pretrained", flag_value(!settings.pretrained.empty())},
               {"pretrained weights", digest_of(job.recipe.pretrained)},
               {"--model", job.model},
-              {"--size", spelled(settings.size)},
-              {"--no-augment", spelled(!settings.augment)},
-              {"--flip", spelled(settings.flip)},
+              {"--size", flag_value(settings.size)},
+              {"--no-augment", flag_value(!settings.augment)},
+              {"--flip", flag_value(settings.flip)},
               {"--seed", std::to_string(settings.seed)},
               {"--test-share", text("{}", settings.test_share)},
-              {"examples", spelled(job.training->size())},
-              {"--batch-size", spelled(plan.batch_size)},
-              {"--epochs", spelled(plan.epochs)},
+              {"examples", flag_value(job.training->size())},
+              {"--batch-size", flag_value(plan.batch_size)},
+              {"--epochs", flag_value(plan.epochs)},
               {"--lr", text("{}", plan.rate)},
               {"digest", digest_of(job.metadata)},
               {kFormatKey, std::to_string(format)}};

@@ -9,23 +9,23 @@
 namespace wick::cli {
 namespace {
 
-constexpr std::size_t kMostHeld = 32;
+constexpr std::size_t kMaxPendingLosses = 32;
 constexpr std::string_view kBestPrefix = "best.";
 constexpr std::array kCurves{std::pair{"losses", &Run::losses}, std::pair{"rates", &Run::rates},
-                             std::pair{"scored_losses", &Run::scored_losses},
-                             std::pair{"headlines", &Run::headlines}};
+                             std::pair{"scored_losses", &Run::eval_losses},
+                             std::pair{"headlines", &Run::metrics}};
 
 }  // namespace
 
 void History::add_loss(const Tensor& loss, std::int64_t examples) {
-  held_losses_.push_back(loss);
-  held_examples_.push_back(examples);
-  if (loss.device().is_cpu() || held_losses_.size() == kMostHeld) flush();
+  pending_losses_.push_back(loss);
+  pending_examples_.push_back(examples);
+  if (loss.device().is_cpu() || pending_losses_.size() == kMaxPendingLosses) flush();
 }
 
 void History::flush() {
-  if (held_losses_.empty()) return;
-  const std::vector<double> values = stack(held_losses_).to_vector<double>();
+  if (pending_losses_.empty()) return;
+  const std::vector<double> values = stack(pending_losses_).to_vector<double>();
   for (std::size_t i = 0; i < values.size(); ++i) {
     run_.losses.push_back(values[i]);
     if (!std::isfinite(values[i])) {
@@ -33,13 +33,13 @@ void History::flush() {
       fail(ErrorKind::Value, "training diverged: the loss is {} at step {}. Try a lower --lr",
            std::isnan(values[i]) ? "NaN" : "infinite", run_.losses.size());
     }
-    progress_.step(values[i], held_examples_[i]);
+    progress_.step(values[i], pending_examples_[i]);
   }
-  held_losses_.clear();
-  held_examples_.clear();
+  pending_losses_.clear();
+  pending_examples_.clear();
 }
 
-void History::consider(const nn::Module& network, double loss, std::int64_t epoch) {
+void History::update_best(const nn::Module& network, double loss, std::int64_t epoch) {
   if (!(loss < best_loss_)) return;
   best_loss_ = loss;
   best_epoch_ = epoch;

@@ -17,7 +17,7 @@ class History {
   void flush();
 
   /// Keeps a copy of the weights, if that loss in validation is the best so far.
-  void consider(const nn::Module& network, double loss, std::int64_t epoch);
+  void update_best(const nn::Module& network, double loss, std::int64_t epoch);
   /// Empty if none has been considered.
   [[nodiscard]] const StateDict& best_weights() const { return best_weights_; }
   [[nodiscard]] std::int64_t best_epoch() const { return best_epoch_; }
@@ -32,8 +32,8 @@ class History {
  private:
   Run& run_;
   Progress& progress_;
-  std::vector<Tensor> held_losses_;
-  std::vector<std::int64_t> held_examples_;
+  std::vector<Tensor> pending_losses_;
+  std::vector<std::int64_t> pending_examples_;
   double best_loss_ = HUGE_VAL;
   std::int64_t best_epoch_ = 0;
   StateDict best_weights_;

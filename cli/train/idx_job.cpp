@@ -26,9 +26,9 @@ Job idx_job(const TrainSettings& settings, int format) {
           .scored = on_device(test),
           .prepare = idx_inputs,
           .classes = model.classes,
-          .exhibit =
+          .view_example =
               [test](std::int64_t i) {
-                return Exhibit{text("Test picture {}", i), test.pictures[i].unsqueeze(0)};
+                return ExampleView{text("Test picture {}", i), test.pictures[i].unsqueeze(0)};
               },
           .files = {training.pictures_file, training.labels_file, test.pictures_file,
                     test.labels_file}};

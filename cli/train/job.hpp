@@ -22,8 +22,8 @@ struct Recipe {
   double rate = 3e-3;
   /// The epochs are as many as make this many steps, within these bounds.
   std::int64_t steps = 1;
-  std::int64_t least_epochs = 3;
-  std::int64_t most_epochs = 3;
+  std::int64_t min_epochs = 3;
+  std::int64_t max_epochs = 3;
   double weight_decay = 1e-2;
   /// The parameters that have been trained before, and so take a tenth of the rate.
   std::vector<Tensor> pretrained = {};
@@ -33,7 +33,7 @@ struct Recipe {
 };
 
 /// How the report shows a test example.
-struct Exhibit {
+struct ExampleView {
   std::string caption;
   /// uint8 [C, H, W], if there is one.
   Tensor picture = {};
@@ -60,7 +60,7 @@ struct Job {
   /// For regression, from outputs or targets to the data's own units.
   std::function<Tensor(const Tensor&)> decode = {};
   /// For a position in `scored`.
-  std::function<Exhibit(std::int64_t)> exhibit = {};
+  std::function<ExampleView(std::int64_t)> view_example = {};
   /// Sentences on what was made of the data.
   std::vector<std::string> notes = {};
   /// All that the examples were read from.

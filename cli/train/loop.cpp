@@ -13,7 +13,7 @@
 #include "train/history.hpp"
 #include "train/plan.hpp"
 #include "train/ranks.hpp"
-#include "train/stepper.hpp"
+#include "train/train_step.hpp"
 
 namespace wick::cli {
 namespace {
@@ -55,7 +55,7 @@ class Training {
         schedule_(optimizer_, peak_rates(job, plan_.rate), plan_.epochs * loader_.size()),
         progress_(plan_.epochs, loader_.size(), job.unit),
         history_(run, progress_),
-        stepper_(job, settings.device, optimizer_),
+        train_step_(job, settings.device, optimizer_),
         checkpointer_(folder / kCheckpointFile,
                       {{"model", *job.network},
                        {"optimizer", optimizer_},
@@ -68,7 +68,8 @@ class Training {
   void run(bool resumes) {
     if (resumes) {
       checkpointer_.restore();
-      say(text("Resuming after step {} of {}", schedule_.steps(), plan_.epochs * loader_.size()));
+      log_line(
+          text("Resuming after step {} of {}", schedule_.steps(), plan_.epochs * loader_.size()));
     } else if (settings_.overwrite) {
       // Until there is a checkpoint, the old results would pass for this run's.
       checkpointer_.save();
@@ -78,14 +79,14 @@ class Training {
       for (const data::Batch& batch : loader_) step(batch);
       end_epoch();
     }
-    keep_the_best();
+    restore_best_weights();
     run_.examples_per_second = progress_.examples_per_second();
     run_.seconds = history_.seconds();
   }
 
  private:
   void step(const data::Batch& batch) {
-    Tensor loss = stepper_.step(batch);
+    Tensor loss = train_step_.step(batch);
     std::int64_t examples = batch[1].size(0);
     bool stops = Checkpointer::signal() != 0;
     if (distributed::get_world_size() > 1) {
@@ -104,39 +105,39 @@ class Training {
     checkpointer_.save();
     if (!stops) return;
     progress_.clear();
-    say(text("Stopped after step {}. To go on, give the same command --resume --out {}",
-             schedule_.steps(), folder_.string()));
+    log_line(text("Stopped after step {}. To go on, give the same command --resume --out {}",
+                  schedule_.steps(), folder_.string()));
     throw Interrupted{Checkpointer::signal() != 0 ? Checkpointer::signal() : SIGTERM};
   }
 
   void end_epoch() {
     history_.flush();
-    stepper_.share_buffers();
+    train_step_.broadcast_buffers();
     const Scores& scores = run_.scores = score(job_, job_.scored, settings_.device);
     if (!std::isfinite(scores.loss)) {
       progress_.clear();
       fail(ErrorKind::Value, "training diverged: the {} loss is not finite. Try a lower --lr",
-           scored_part(job_));
+           eval_split_name(job_));
     }
-    run_.scored_losses.push_back(scores.loss);
-    run_.headlines.push_back(job_.classes.empty() ? scores.rmse : scores.accuracy);
+    run_.eval_losses.push_back(scores.loss);
+    run_.metrics.push_back(job_.classes.empty() ? scores.rmse : scores.accuracy);
     if (job_.validation)
-      history_.consider(*job_.network, score(job_, *job_.validation, settings_.device).loss,
-                        loader_.epoch());
-    progress_.end_epoch(
-        text("{0} loss {1:.4f}  {0} {2}", scored_part(job_), scores.loss, headline(job_, scores)));
+      history_.update_best(*job_.network, score(job_, *job_.validation, settings_.device).loss,
+                           loader_.epoch());
+    progress_.end_epoch(text("{0} loss {1:.4f}  {0} {2}", eval_split_name(job_), scores.loss,
+                             format_metric(job_, scores)));
     // The epochs of a small table are too short for one each.
     if (checkpointer_.is_due(0.1)) checkpointer_.save();
   }
 
-  void keep_the_best() {
+  void restore_best_weights() {
     const bool goes_back =
         !history_.best_weights().empty() && history_.best_epoch() != plan_.epochs;
     if (goes_back) {
       job_.network->load_state_dict(history_.best_weights());
       run_.notes.push_back(text("The weights are those of epoch {}, which did best in validation",
                                 history_.best_epoch()));
-      say(run_.notes.back());
+      log_line(run_.notes.back());
     }
     // A run that is resumed after its last epoch has no scores yet.
     if (goes_back || run_.scores.targets.empty())
@@ -153,13 +154,13 @@ class Training {
   optim::OneCycleLR schedule_;
   Progress progress_;
   History history_;
-  Stepper stepper_;
+  TrainStep train_step_;
   Checkpointer checkpointer_;
 };
 
 }  // namespace
 
-std::string headline(const Job& job, const Scores& scores) {
+std::string format_metric(const Job& job, const Scores& scores) {
   if (!job.classes.empty()) return text("accuracy {:.2f}%", 100 * scores.accuracy);
   return text("RMSE {:.5g}", scores.rmse) +
          (std::isfinite(scores.r2) ? text(", R² {:.3f}", scores.r2) : "");

@@ -23,8 +23,8 @@ struct Run {
   std::vector<double> losses = {};
   std::vector<double> rates = {};
   /// For each epoch. A headline is the accuracy, or the RMSE.
-  std::vector<double> scored_losses = {};
-  std::vector<double> headlines = {};
+  std::vector<double> eval_losses = {};
+  std::vector<double> metrics = {};
   /// Of the weights that are kept.
   Scores scores = {};
   /// Since this process began the run, and in all, with the time before it was resumed.
@@ -39,6 +39,6 @@ void run_epochs(const Job& job, const TrainSettings& settings, const std::filesy
                 const Metadata& fingerprint, bool resumes, Run& run);
 
 /// Such as "accuracy 92.08%".
-std::string headline(const Job& job, const Scores& scores);
+std::string format_metric(const Job& job, const Scores& scores);
 
 }  // namespace wick::cli

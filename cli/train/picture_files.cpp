@@ -58,7 +58,7 @@ Folders folders_of_pictures(const fs::path& root) {
 }
 
 /// The first of `folders` that has one of the names, and classes in it.
-std::optional<fs::path> find_part(const Folders& folders, Names names) {
+std::optional<fs::path> find_split_folder(const Folders& folders, Names names) {
   for (const std::string_view name : names) {
     for (const fs::path& folder : folders) {
       if (lower_case_name(folder) == name && !folders_of_pictures(folder).empty()) return folder;
@@ -95,7 +95,7 @@ void refuse_classes_beside(const fs::path& training, Folders folders) {
 }
 
 /// Nobody wants a model that tells training pictures from test pictures.
-void refuse_parts_as_classes(const fs::path& root, const Folders& folders) {
+void reject_splits_as_classes(const fs::path& root, const Folders& folders) {
   const auto is_training = [](const fs::path& each) { return has_word(each, kTrainingNames); };
   const auto is_test = [](const fs::path& each) { return has_word(each, kTestNames); };
   const auto repeats_a_class = [&](const fs::path& below) {
@@ -191,12 +191,13 @@ void note_loose_pictures(const fs::path& folder, PictureFiles& files) {
 }  // namespace
 
 PictureFiles list_pictures(const fs::path& root, double test_share, const fs::path& out,
-                           bool is_settled) {
+                           bool skip_layout_checks) {
   const Folders folders = folders_of_pictures(root);
-  const std::optional<fs::path> training = find_part(folders, kTrainingNames);
-  const std::optional<fs::path> test = training ? find_part(folders, kTestNames) : std::nullopt;
-  if (!is_settled && training) refuse_classes_beside(*training, folders);
-  if (!is_settled && !training) refuse_parts_as_classes(root, folders);
+  const std::optional<fs::path> training = find_split_folder(folders, kTrainingNames);
+  const std::optional<fs::path> test =
+      training ? find_split_folder(folders, kTestNames) : std::nullopt;
+  if (!skip_layout_checks && training) refuse_classes_beside(*training, folders);
+  if (!skip_layout_checks && !training) reject_splits_as_classes(root, folders);
   PictureFiles files = list_classes(training.value_or(root), out);
   std::vector<std::int64_t> all(files.samples.size());
   std::iota(all.begin(), all.end(), 0);

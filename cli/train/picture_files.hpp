@@ -24,6 +24,6 @@ struct PictureFiles {
 /// could be either is an error, unless a stored run has settled it. The folder `out`, and those of
 /// earlier results, are no classes.
 PictureFiles list_pictures(const std::filesystem::path& root, double test_share,
-                           const std::filesystem::path& out, bool is_settled);
+                           const std::filesystem::path& out, bool skip_layout_checks);
 
 }  // namespace wick::cli

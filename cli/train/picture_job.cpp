@@ -16,15 +16,15 @@ namespace {
 
 /// Small pictures would only cost time if they were made larger.
 std::int64_t side_for(const PictureFiles& files, std::int64_t most) {
-  constexpr std::size_t kLookedAt = 9;
+  constexpr std::size_t kSampledImages = 9;
   std::vector<std::int64_t> sides;
-  for (std::size_t i = 0; i < kLookedAt; ++i) {
+  for (std::size_t i = 0; i < kSampledImages; ++i) {
     const Tensor picture =
-        vision::read_image(files.samples[i * files.samples.size() / kLookedAt].path);
+        vision::read_image(files.samples[i * files.samples.size() / kSampledImages].path);
     sides.push_back(std::max(picture.size(1), picture.size(2)));
   }
   std::ranges::sort(sides);
-  return std::min((sides[kLookedAt / 2] + 31) / 32 * 32, most);
+  return std::min((sides[kSampledImages / 2] + 31) / 32 * 32, most);
 }
 
 PictureModel from_scratch(const std::string& kind, const PictureFiles& files,
@@ -111,8 +111,8 @@ Recipe picture_recipe(const PictureModel& model, std::int64_t pictures, bool pre
       .batch_size = std::clamp<std::int64_t>(pictures / 10, 8, pictures < 10'000 ? 32 : 64),
       .rate = pretrained ? 1e-2 : 3e-3,
       .steps = pretrained ? 100 : 1000,
-      .least_epochs = pretrained ? 3 : 10,
-      .most_epochs = pretrained ? 10 : 40,
+      .min_epochs = pretrained ? 3 : 10,
+      .max_epochs = pretrained ? 10 : 40,
       .weight_decay = 0.05,
       .workers = (get_num_threads() + 1) / 2,
       .drop_last = true};
@@ -148,24 +148,24 @@ Job picture_job(const TrainSettings& settings, int format) {
   const data::SharedDataset plain = Transformed(
       pictures,
       [steps](const Tensor& picture, const Generator& /*generator*/) { return steps(picture); });
-  const data::SharedDataset varied =
+  const data::SharedDataset augmented =
       settings.augment ? Transformed(pictures, augmentation(steps, settings.flip)) : plain;
   const auto& [kept, held_out] = files.split;
   const std::vector<std::int64_t>& scored = held_out.empty() ? kept : held_out;
-  const auto exhibit = [=, root = settings.data](std::int64_t i) {
-    return Exhibit{files.samples[scored[i]].path.lexically_relative(root).string(),
-                   pictures->get(scored[i], Generator(0))[0]};
+  const auto view_example = [=, root = settings.data](std::int64_t i) {
+    return ExampleView{files.samples[scored[i]].path.lexically_relative(root).string(),
+                       pictures->get(scored[i], Generator(0))[0]};
   };
   return {.model = kind,
           .network = model.network,
           .metadata = model.metadata(),
           .unit = "images",
-          .training = data::Subset(varied, kept),
+          .training = data::Subset(augmented, kept),
           .scored = data::Subset(plain, scored),
           .held_out = !held_out.empty(),
           .recipe = picture_recipe(model, std::ssize(kept), pretrained),
           .classes = files.classes,
-          .exhibit = exhibit,
+          .view_example = view_example,
           .notes = notes,
           .files = paths};
 }

@@ -9,7 +9,7 @@
 namespace wick::cli {
 namespace {
 
-constexpr std::int64_t kMostKeptBytes = 2'000'000'000;
+constexpr std::int64_t kMaxCachedBytes = 2'000'000'000;
 
 /// Resizing it again changes nothing, so a test picture comes out as it would from its file.
 Tensor shrunk(const Tensor& picture, const vision::Preprocessing& steps) {
@@ -31,18 +31,18 @@ PictureSet::PictureSet(std::vector<vision::ImageFolder::Sample> samples, Picture
   for (const data::Batch& example :
        data::DataLoader(*this, {.num_workers = get_num_threads(), .collate_fn = first_alone})) {
     bytes += example[0].nbytes();
-    if (bytes <= kMostKeptBytes) kept.push_back(example[0]);
+    if (bytes <= kMaxCachedBytes) kept.push_back(example[0]);
     if (is_white(example[0])) white_.push_back(position);
     ++position;
   }
-  kept_ = std::move(kept);
+  cached_ = std::move(kept);
 }
 
 data::Batch PictureSet::get(std::int64_t index, const Generator& /*generator*/) const {
   const auto& [path, target] = samples_[index];
-  return {
-      index < std::ssize(kept_) ? kept_[index] : shrunk(model_.read(path), model_.preprocessing),
-      full({}, target, {DType::Int64})};
+  return {index < std::ssize(cached_) ? cached_[index]
+                                      : shrunk(model_.read(path), model_.preprocessing),
+          full({}, target, {DType::Int64})};
 }
 
 data::Batch Transformed::get(std::int64_t index, const Generator& generator) const {

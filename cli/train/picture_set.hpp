@@ -27,7 +27,7 @@ class PictureSet final : public data::Dataset {
  private:
   std::vector<vision::ImageFolder::Sample> samples_;
   PictureModel model_;
-  std::vector<Tensor> kept_;
+  std::vector<Tensor> cached_;
   std::vector<std::int64_t> white_;
 };
 

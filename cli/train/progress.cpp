@@ -18,8 +18,8 @@ namespace {
 constexpr const char* kClearLine = "\r\x1b[K";
 constexpr std::int64_t kLinesPerEpoch = 4;
 /// Of more epochs than this, which are short as a rule, only some get a line.
-constexpr std::int64_t kMostEpochLines = 10;
-constexpr double kLongestSilence = 10;
+constexpr std::int64_t kMaxEpochLines = 10;
+constexpr double kMaxSilentSeconds = 10;
 
 bool can_draw() {
   const char* terminal = std::getenv("TERM");
@@ -54,7 +54,7 @@ void Progress::load_state_dict(const StateDict& state) {
 }
 
 void Progress::clear() const {
-  if (on_terminal_ && is_leader()) std::cerr << kClearLine;
+  if (on_terminal_ && is_main_rank()) std::cerr << kClearLine;
 }
 
 double Progress::examples_per_second() const {
@@ -69,9 +69,9 @@ void Progress::step(double loss, std::int64_t examples) {
   loss_ += (loss - loss_) / static_cast<double>(std::min<std::int64_t>(++steps_, 20));
   const bool quarter = !on_terminal_ && epochs_ <= kLinesPerEpoch &&
                        steps_ * kLinesPerEpoch % steps_per_epoch_ < kLinesPerEpoch;
-  if (!quarter && now - last_drawn_ < (on_terminal_ ? 0.1 : kLongestSilence)) return;
+  if (!quarter && now - last_drawn_ < (on_terminal_ ? 0.1 : kMaxSilentSeconds)) return;
   last_drawn_ = now;
-  if (is_leader()) draw();
+  if (is_main_rank()) draw();
 }
 
 void Progress::draw() const {
@@ -99,9 +99,9 @@ void Progress::draw() const {
 
 void Progress::end_epoch(const std::string& scores) {
   const std::int64_t epoch = steps_ / steps_per_epoch_;
-  if (epoch * kMostEpochLines % epochs_ < kMostEpochLines) {
+  if (epoch * kMaxEpochLines % epochs_ < kMaxEpochLines) {
     clear();
-    say(text("epoch {}/{}  loss {:.4f}  {}", epoch, epochs_, loss_, scores));
+    log_line(text("epoch {}/{}  loss {:.4f}  {}", epoch, epochs_, loss_, scores));
   }
   last_event_ = clock_.seconds();
 }

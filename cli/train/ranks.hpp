@@ -11,9 +11,9 @@ namespace wick::cli {
 void join_ranks(TrainSettings& settings);
 
 /// Rank 0, which alone prints and writes. It stays so after the ranks have parted.
-bool is_leader();
+bool is_main_rank();
 
 /// Prints a line on standard error, once for the whole job.
-void say(const std::string& line);
+void log_line(const std::string& line);
 
 }  // namespace wick::cli

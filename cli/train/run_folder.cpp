@@ -58,7 +58,7 @@ RunFolder::MadeFolders::~MadeFolders() {
 }
 
 RunFolder::RunFolder(const TrainSettings& settings) : path_(settings.out) {
-  if (is_leader() && !path_.empty()) open(settings);
+  if (is_main_rank() && !path_.empty()) open(settings);
   const Tensor found = tensor({static_cast<int>(start_), format_});
   distributed::broadcast(found);
   start_ = static_cast<Start>(found[0].item<int>());
@@ -66,7 +66,7 @@ RunFolder::RunFolder(const TrainSettings& settings) : path_(settings.out) {
 }
 
 void RunFolder::name_after(const std::string& model) {
-  if (!is_leader() || !path_.empty()) return;
+  if (!is_main_rank() || !path_.empty()) return;
   path_ = new_run_folder(model);
   lock();
 }
@@ -81,7 +81,7 @@ void RunFolder::open(const TrainSettings& settings) {
   }
   start_ = find_start(settings);
   if (start_ != Start::Finished) check_writable();
-  if (start_ == Start::Afresh) return;
+  if (start_ == Start::FromScratch) return;
   earlier_ =
       read_fingerprint(path_ / (start_ == Start::Finished ? kFingerprintFile : kCheckpointFile));
   format_ = format_of(earlier_);
@@ -119,7 +119,7 @@ bool RunFolder::is_finished() const {
 }
 
 Start RunFolder::find_start(const TrainSettings& settings) const {
-  if (settings.overwrite) return Start::Afresh;
+  if (settings.overwrite) return Start::FromScratch;
   if (has(kCheckpointFile)) {
     if (settings.resume) return Start::FromCheckpoint;
     fail(ErrorKind::Value,
@@ -138,7 +138,7 @@ Start RunFolder::find_start(const TrainSettings& settings) const {
     fail(ErrorKind::Value, "{} has {}: choose another --out, or replace it with --overwrite",
          path_.string(), has(kModelFile) ? "a finished model" : "the result of an earlier run");
   }
-  return Start::Afresh;
+  return Start::FromScratch;
 }
 
 }  // namespace wick::cli

@@ -13,7 +13,7 @@
 
 namespace wick::cli {
 
-enum class Start : std::uint8_t { Afresh, FromCheckpoint, Finished };
+enum class Start : std::uint8_t { FromScratch, FromCheckpoint, Finished };
 
 /// Each rank makes one. Only rank 0 touches the folder, and tells the others what it found.
 class RunFolder : detail::Pinned {
@@ -51,7 +51,7 @@ class RunFolder : detail::Pinned {
   std::filesystem::path path_;
   MadeFolders made_;
   std::optional<LockFile> lock_;
-  Start start_ = Start::Afresh;
+  Start start_ = Start::FromScratch;
   int format_ = kFormatOfNewRuns;
   Metadata earlier_;
 };

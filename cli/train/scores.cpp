@@ -19,7 +19,7 @@ void append(std::vector<double>& values, const Tensor& more) {
 }
 
 /// This rank's run of the examples.
-data::SharedDataset own_share(const data::SharedDataset& examples) {
+data::SharedDataset local_shard(const data::SharedDataset& examples) {
   const std::int64_t ranks = distributed::get_world_size();
   if (ranks == 1) return examples;
   const std::int64_t first = examples->size() * distributed::get_rank() / ranks;
@@ -30,7 +30,7 @@ data::SharedDataset own_share(const data::SharedDataset& examples) {
 }
 
 /// Gives each rank the scores of all `count` examples. Each adds its own to zeros.
-void gather_shares(Scores& scores, std::int64_t count, bool classifies) {
+void gather_shards(Scores& scores, std::int64_t count, bool classifies) {
   const auto total = [](std::vector<double>& values) {
     distributed::all_reduce(from_blob(values.data(), {std::ssize(values)}));
   };
@@ -83,7 +83,7 @@ Scores score(const Job& job, const data::SharedDataset& examples, Device device)
   job.network->eval();
   Scores scores;
   for (const data::Batch& batch :
-       data::DataLoader(own_share(examples),
+       data::DataLoader(local_shard(examples),
                         {.batch_size = job.recipe.batch_size, .num_workers = job.recipe.workers})) {
     const Tensor outputs = outputs_of(job, batch[0].to(device)).to(Device::cpu());
     const Tensor targets = batch[1].to(Device::cpu());
@@ -99,28 +99,28 @@ Scores score(const Job& job, const data::SharedDataset& examples, Device device)
       append(scores.probabilities, values);
     }
   }
-  gather_shares(scores, examples->size(), !job.classes.empty());
+  gather_shards(scores, examples->size(), !job.classes.empty());
   summarise(scores);
   return scores;
 }
 
-const char* scored_part(const Job& job) { return job.held_out ? "test" : "training"; }
+const char* eval_split_name(const Job& job) { return job.held_out ? "test" : "training"; }
 
-double commonest_share(const Job& job, const Scores& scores) {
+double majority_class_accuracy(const Job& job, const Scores& scores) {
   std::vector<double> counts(job.classes.size());
   for (const double target : scores.targets) ++counts[static_cast<std::size_t>(target)];
   return std::ranges::max(counts) / static_cast<double>(scores.targets.size());
 }
 
-double area_under_roc(const Scores& scores) {
+double roc_auc(const Scores& scores) {
   struct Counts {
     double negative = 0;
     double positive = 0;
   };
   std::map<double, Counts> by_probability;
   for (std::size_t i = 0; i < scores.targets.size(); ++i) {
-    const double sureness = scores.probabilities[i];
-    Counts& counts = by_probability[scores.predictions[i] == 1 ? sureness : 1 - sureness];
+    const double confidence = scores.probabilities[i];
+    Counts& counts = by_probability[scores.predictions[i] == 1 ? confidence : 1 - confidence];
     ++(scores.targets[i] == 1 ? counts.positive : counts.negative);
   }
   // The share of pairs that are in the right order. A tie counts half.

@@ -28,10 +28,10 @@ struct Scores {
 Scores score(const Job& job, const data::SharedDataset& examples, Device device);
 
 /// "test", or "training" if no examples are held out.
-const char* scored_part(const Job& job);
+const char* eval_split_name(const Job& job);
 /// The accuracy of the best constant guess.
-double commonest_share(const Job& job, const Scores& scores);
+double majority_class_accuracy(const Job& job, const Scores& scores);
 /// For two classes. NaN if the examples are all of one.
-double area_under_roc(const Scores& scores);
+double roc_auc(const Scores& scores);
 
 }  // namespace wick::cli

@@ -10,8 +10,8 @@ namespace wick::cli {
 Split split_examples(const std::vector<std::int64_t>& examples,
                      const std::vector<std::int64_t>& classes, double share) {
   // More would make the scores no surer, and each epoch slower.
-  constexpr double kMostHeldOut = 100'000;
-  share = std::min(share, kMostHeldOut / static_cast<double>(examples.size()));
+  constexpr double kMaxHeldOut = 100'000;
+  share = std::min(share, kMaxHeldOut / static_cast<double>(examples.size()));
 
   std::vector<std::int64_t> quotas(std::ranges::max(classes) + 1);
   for (const std::int64_t example : examples) ++quotas[classes[example]];

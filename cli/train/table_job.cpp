@@ -20,7 +20,7 @@ namespace {
 using Rows = std::vector<std::int64_t>;
 
 /// With fewer training rows, too few could be spared to judge the epochs by.
-constexpr std::int64_t kFewestToValidate = 100;
+constexpr std::int64_t kMinRowsForValidation = 100;
 constexpr double kValidationShare = 0.1;
 
 /// Keeps the rows packed, and makes a batch's features when it is due.
@@ -80,18 +80,18 @@ Recipe table_recipe(std::int64_t rows, const std::string& model) {
   return {.batch_size = std::clamp<std::int64_t>(batch, 32, rows < 500'000 ? 256 : 1024),
           .rate = model == "linear" ? 5e-2 : 5e-3,
           .steps = 3000,
-          .least_epochs = rows < 1'000'000 ? 10 : 3,
-          .most_epochs = 200,
+          .min_epochs = rows < 1'000'000 ? 10 : 3,
+          .max_epochs = 200,
           .weight_decay = model == "linear" ? 0 : 0.05};
 }
 
 std::string note_on_features(const TableEncoder& encoder) {
-  const Spreads spreads(encoder);
+  const EncoderStats stats(encoder);
   const std::vector<std::string> columns = encoder.columns();
   std::vector<std::string> numbers;
   std::vector<std::string> categories;
   for (std::size_t i = 0; i < columns.size(); ++i)
-    (spreads.columns[i] ? numbers : categories).push_back(columns[i]);
+    (stats.columns[i] ? numbers : categories).push_back(columns[i]);
   std::string note = "The features are ";
   if (!numbers.empty()) note += quoted_names(numbers) + " as numbers";
   if (!numbers.empty() && !categories.empty()) note += ", and ";
@@ -123,8 +123,8 @@ std::vector<std::string> notes_on(const Table& table, const TableEncoder& encode
           : text("The target {} has {} classes: {}", quoted_name(target), encoder.classes().size(),
                  quoted_names(encoder.classes())),
       note_on_features(encoder)};
-  constexpr std::size_t kMostNotes = 20;
-  const std::size_t count = std::min(encoder.notes().size(), kMostNotes);
+  constexpr std::size_t kMaxNotes = 20;
+  const std::size_t count = std::min(encoder.notes().size(), kMaxNotes);
   notes.insert(notes.end(), encoder.notes().begin(), encoder.notes().begin() + count);
   if (count < encoder.notes().size())
     notes.push_back(
@@ -144,8 +144,9 @@ Job table_job(const TrainSettings& settings, int format) {
   }
   const Targets targets = read_targets(table, settings.columns);
   const Split test = split_examples(targets.rows, targets.classes, settings.test_share);
-  const Split validation = split_examples(
-      test.kept, targets.classes, std::ssize(test.kept) < kFewestToValidate ? 0 : kValidationShare);
+  const Split validation =
+      split_examples(test.kept, targets.classes,
+                     std::ssize(test.kept) < kMinRowsForValidation ? 0 : kValidationShare);
 
   TableEncoderOptions options = settings.columns;
   options.rows = tensor(validation.kept);
@@ -170,19 +171,20 @@ Job table_job(const TrainSettings& settings, int format) {
   Metadata metadata = encoder.metadata();
   for (std::size_t i = 0; i < settings.reading.missing.size(); ++i)
     metadata[missing_key(i)] = replace_invalid_bytes(settings.reading.missing[i]);
-  return {.model = kind,
-          .network = std::make_shared<nn::Sequential>(std::move(model.network)),
-          .metadata = metadata,
-          .unit = "rows",
-          .training = *part(validation.kept),
-          .scored = *part(scored),
-          .held_out = !test.held_out.empty(),
-          .validation = part(validation.held_out),
-          .recipe = table_recipe(rows, kind),
-          .classes = encoder.classes(),
-          .decode = [encoder](const Tensor& outputs) { return encoder.decode(outputs); },
-          .exhibit = [lines](std::int64_t i) { return Exhibit{text("Line {}", lines[i])}; },
-          .notes = notes_on(table, encoder, targets, metadata.at("table.target.name"))};
+  return {
+      .model = kind,
+      .network = std::make_shared<nn::Sequential>(std::move(model.network)),
+      .metadata = metadata,
+      .unit = "rows",
+      .training = *part(validation.kept),
+      .scored = *part(scored),
+      .held_out = !test.held_out.empty(),
+      .validation = part(validation.held_out),
+      .recipe = table_recipe(rows, kind),
+      .classes = encoder.classes(),
+      .decode = [encoder](const Tensor& outputs) { return encoder.decode(outputs); },
+      .view_example = [lines](std::int64_t i) { return ExampleView{text("Line {}", lines[i])}; },
+      .notes = notes_on(table, encoder, targets, metadata.at("table.target.name"))};
 }
 
 }  // namespace wick::cli

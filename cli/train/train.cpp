@@ -27,7 +27,7 @@ namespace fs = std::filesystem;
 
 std::string json_result(const Job& job, const Run& run, const fs::path& folder) {
   const Scores& scores = run.scores;
-  const std::string part = scored_part(job);
+  const std::string part = eval_split_name(job);
   const bool regression = job.classes.empty();
   JsonMembers members = regression
                             ? JsonMembers{{part + "_rmse", json_number(scores.rmse)},
@@ -44,7 +44,7 @@ std::string json_result(const Job& job, const Run& run, const fs::path& folder) 
 
 std::string plain_result(const Job& job, const Run& run, const fs::path& folder) {
   return text("{} {} in {:.1f} s\n  weights  {}\n  report   {}", job.held_out ? "Test" : "Training",
-              headline(job, run.scores), run.seconds, (folder / kModelFile).string(),
+              format_metric(job, run.scores), run.seconds, (folder / kModelFile).string(),
               (folder / kReportFile).string());
 }
 
@@ -95,21 +95,21 @@ void train_on_each_rank(const TrainSettings& settings, DataKind kind) {
   const Fingerprint fingerprint(job, settings, folder.format());
   fingerprint.check_against(folder.earlier(), folder.path());
   if (folder.start() == Start::Finished) {
-    say(text("The run in {} is finished", folder.path().string()));
-    if (settings.json && is_leader()) std::cout << read_file(folder.path() / kResultFile);
+    log_line(text("The run in {} is finished", folder.path().string()));
+    if (settings.json && is_main_rank()) std::cout << read_file(folder.path() / kResultFile);
     return;
   }
   folder.name_after(job.model);
 
   for (const std::string& note : job.notes) run.notes.push_back(with_flag_names(note));
   run.notes.push_back(describe_parts(job));
-  for (const std::string& note : run.notes) say(note);
+  for (const std::string& note : run.notes) log_line(note);
   run.parameters = job.network->count_parameters().total();
-  say(text("Training the {} ({} parameters) on {}", job.model, run.parameters, run.machine));
+  log_line(text("Training the {} ({} parameters) on {}", job.model, run.parameters, run.machine));
   set_activity(text("training the {} on {}", job.model, settings.data.string()));
   run_epochs(job, settings, folder.path(), fingerprint.stored(),
              folder.start() == Start::FromCheckpoint, run);
-  if (!is_leader()) return;
+  if (!is_main_rank()) return;
   set_activity("writing the results to " + folder.path().string());
   write_results(job, run, fingerprint.stored(), folder.path());
   std::cout << (settings.json ? json_result : plain_result)(job, run, folder.path()) << '\n';

@@ -11,7 +11,7 @@
 namespace wick::cli {
 namespace {
 
-constexpr std::int64_t kLongestSide = 1 << 14;
+constexpr std::int64_t kMaxSide = 1 << 14;
 
 template <class Numbers>
 std::string spaced(const Numbers& numbers) {
@@ -22,7 +22,7 @@ std::string spaced(const Numbers& numbers) {
 
 Ints stored_size(const StateDict& state, const std::string& key) {
   Ints size;
-  const std::vector<std::int64_t> sides = stored_integers(state, key, 1, kLongestSide);
+  const std::vector<std::int64_t> sides = stored_integers(state, key, 1, kMaxSide);
   if (sides.size() > 2) refuse_stored(state, key);
   for (const std::int64_t side : sides) size.push_back(side);
   return size;
@@ -55,7 +55,7 @@ models::ResNetConfig stored_resnet(const StateDict& state, std::int64_t classes)
 }
 
 /// The "over" operator, from bytes whose last channel is alpha to bytes without it.
-Tensor over_white(const Tensor& picture) {
+Tensor composite_onto_white(const Tensor& picture) {
   const Tensor pixels = picture.permute({1, 2, 0}).contiguous();
   const std::int64_t colours = pixels.size(2) - 1;
   const Tensor flat =
@@ -93,29 +93,29 @@ nn::Sequential small_cnn(std::int64_t classes) {
 }
 
 bool is_white(const Tensor& picture) {
-  constexpr int kDarkestWhite = 250;
-  return picture.min().item<int>() >= kDarkestWhite;
+  constexpr int kWhiteThreshold = 250;
+  return picture.min().item<int>() >= kWhiteThreshold;
 }
 
 bool PictureModel::erases(const std::filesystem::path& file) const {
-  if (!lays_over_white()) return false;
+  if (!composites_onto_white()) return false;
   const Tensor rgba = vision::read_image(file, {vision::ImageReadMode::RGBAlpha});
   // A picture that is the same all over had nothing to lose, and may be of a class "empty".
   const bool varies = !rgba.amin({1, 2}).equal(rgba.amax({1, 2}));
   return varies && rgba[3].min().item<int>() < 255 && is_white(read(file));
 }
 
-bool PictureModel::lays_over_white() const {
+bool PictureModel::composites_onto_white() const {
   return format >= 2 && (preprocessing.mode == vision::ImageReadMode::RGB ||
                          preprocessing.mode == vision::ImageReadMode::Gray);
 }
 
 Tensor PictureModel::read(const std::filesystem::path& file) const {
-  if (!lays_over_white()) return vision::read_image(file, {preprocessing.mode});
+  if (!composites_onto_white()) return vision::read_image(file, {preprocessing.mode});
   const Tensor picture = vision::read_image(file, {vision::ImageReadMode::Unchanged});
   const bool has_alpha = picture.size(0) % 2 == 0;
-  const Tensor opaque =
-      vision::convert_image_mode(has_alpha ? over_white(picture) : picture, preprocessing.mode);
+  const Tensor opaque = vision::convert_image_mode(
+      has_alpha ? composite_onto_white(picture) : picture, preprocessing.mode);
   // These are the strides that `read_image` gives, on which the order of a kernel's sums may
   // depend.
   return opaque.permute({1, 2, 0}).contiguous().permute({2, 0, 1});

@@ -33,7 +33,7 @@ struct PictureModel {
   /// A picture as this model's format reads it, ready for `preprocessing`.
   [[nodiscard]] Tensor read(const std::filesystem::path& file) const;
   /// Whether `read` lays a picture over white. A network that takes alpha is given it.
-  [[nodiscard]] bool lays_over_white() const;
+  [[nodiscard]] bool composites_onto_white() const;
   /// Whether that leaves nothing of what the picture shows, as with white ink.
   [[nodiscard]] bool erases(const std::filesystem::path& file) const;
 

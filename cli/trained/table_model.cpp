@@ -20,23 +20,23 @@ nn::Sequential make_table_network(const std::string& kind, const TableEncoder& e
                         nn::ReLU(), nn::Linear(hidden, outputs)};
 }
 
-std::optional<Spread> spread_at(const StateDict& state, const std::string& prefix) {
+std::optional<ColumnStats> stats_at(const StateDict& state, const std::string& prefix) {
   if (!state.metadata.contains(prefix + "mean")) return std::nullopt;
-  return Spread{stored_numbers(state, prefix + "mean").at(0),
-                stored_numbers(state, prefix + "scale").at(0)};
+  return ColumnStats{stored_numbers(state, prefix + "mean").at(0),
+                     stored_numbers(state, prefix + "scale").at(0)};
 }
 
 }  // namespace
 
 std::string missing_key(std::size_t number) { return text("reading.missing.{}", number); }
 
-Spreads::Spreads(const TableEncoder& encoder) {
+EncoderStats::EncoderStats(const TableEncoder& encoder) {
   StateDict state;
   state.metadata = encoder.metadata();
   columns.resize(encoder.columns().size());
   for (std::size_t i = 0; i < columns.size(); ++i)
-    columns[i] = spread_at(state, text("table.column.{}.", i));
-  target = spread_at(state, "table.target.");
+    columns[i] = stats_at(state, text("table.column.{}.", i));
+  target = stats_at(state, "table.target.");
 }
 
 TableModel::TableModel(const std::string& kind, TableEncoder encoder, std::int64_t hidden)

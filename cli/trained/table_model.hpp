@@ -11,17 +11,17 @@
 namespace wick::cli {
 
 /// How a column of numbers lay in the training rows.
-struct Spread {
+struct ColumnStats {
   double mean;
   double scale;
 };
 
-struct Spreads {
-  explicit Spreads(const TableEncoder& encoder);
+struct EncoderStats {
+  explicit EncoderStats(const TableEncoder& encoder);
 
   /// For each of the encoder's columns. Categories have none.
-  std::vector<std::optional<Spread>> columns;
-  std::optional<Spread> target;
+  std::vector<std::optional<ColumnStats>> columns;
+  std::optional<ColumnStats> target;
 };
 
 /// The key of one of the texts that `--missing` gave in training.

@@ -14,9 +14,9 @@ namespace {
 using Kind = JsonNode::Kind;
 
 void check_size(std::int64_t bytes, const std::string& source) {
-  if (bytes > Json::kMostBytes) {
+  if (bytes > Json::kMaxBytes) {
     fail(ErrorKind::Format, "{} has {} bytes, and the limit for JSON is {}", source, bytes,
-         Json::kMostBytes);
+         Json::kMaxBytes);
   }
 }
 
@@ -153,9 +153,9 @@ void Json::allow_only(std::initializer_list<std::string_view> values) const {
 }
 
 void Json::refuse(std::string_view problem) const {
-  constexpr std::size_t kMostShown = 100;
+  constexpr std::size_t kMaxShown = 100;
   std::string shown = missing_.empty() ? tree_->dump(*node_, true) : "missing";
-  if (shown.size() > kMostShown) shown = shown.substr(0, kMostShown) + "...";
+  if (shown.size() > kMaxShown) shown = shown.substr(0, kMaxShown) + "...";
   std::string place = tree_->place_of(*node_) + missing_;
   if (place.starts_with('.')) place.erase(0, 1);
   fail(ErrorKind::Format, "{}: {} is {}, {}", tree_->source(), place.empty() ? "the whole" : place,

@@ -20,8 +20,8 @@ struct JsonNode;
 /// A value in a document, which it keeps alive.
 class Json {
  public:
-  static constexpr std::int64_t kMostBytes = 200'000'000;
-  static constexpr int kMostLevels = 64;
+  static constexpr std::int64_t kMaxBytes = 200'000'000;
+  static constexpr int kMaxLevels = 64;
 
   static Json read(const std::filesystem::path& path);
   /// `source` is what errors call the text.

@@ -89,9 +89,9 @@ class JsonTree::Builder {
   }
 
   bool open() {
-    if (starts_.size() == Json::kMostLevels) {
+    if (starts_.size() == Json::kMaxLevels) {
       fail(ErrorKind::Format, "{} is nested more than {} levels deep", tree_.source_,
-           Json::kMostLevels);
+           Json::kMaxLevels);
     }
     starts_.push_back(waiting_.size());
     return true;

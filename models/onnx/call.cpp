@@ -17,7 +17,7 @@ Call::Call(const Node& node, Frame& frame) : node_(node), frame_(frame) {
   }
 }
 
-bool Call::is_fed(std::size_t input) const {
+bool Call::is_graph_input(std::size_t input) const {
   return std::ranges::count(frame_.program.graph.inputs, node_.input(input)) > 0;
 }
 
@@ -77,7 +77,8 @@ std::vector<Tensor> Call::sequence(std::size_t input) const {
 }
 
 DType Call::dtype(std::string_view name, DType otherwise) const {
-  const DType named = says(name) ? dtype_from(attribute<int64_t>(name)).value() : otherwise;
+  const DType named =
+      has_attribute(name) ? dtype_from(attribute<int64_t>(name)).value() : otherwise;
   return casts_ && named == frame_.program.stored_dtype ? frame_.dtype : named;
 }
 
@@ -87,7 +88,7 @@ Values Call::run(std::string_view name, Values arguments) const {
 
 void Call::fail_attribute(std::string_view name) const {
   fail(ErrorKind::Format, "its attribute {} {}", name,
-       says(name) ? "has the wrong type" : "is missing");
+       has_attribute(name) ? "has the wrong type" : "is missing");
 }
 
 }  // namespace wick::onnx

@@ -17,9 +17,9 @@ class Call {
   [[nodiscard]] int64_t opset() const { return frame_.program.opset; }
   [[nodiscard]] std::string_view producer() const { return frame_.program.producer; }
   /// Whether the module is in training mode.
-  [[nodiscard]] bool trains() const { return frame_.training; }
+  [[nodiscard]] bool is_training() const { return frame_.training; }
   /// Whether an input is one of the model's own, which its caller gives.
-  [[nodiscard]] bool is_fed(std::size_t input) const;
+  [[nodiscard]] bool is_graph_input(std::size_t input) const;
 
   /// The same call, but its inputs to compute with come as float32 if they are half floats.
   [[nodiscard]] Call widened() const;
@@ -55,21 +55,23 @@ class Call {
     if (found == nullptr) fail_attribute(name);
     return *found;
   }
-  [[nodiscard]] bool says(std::string_view name) const { return node_.attributes.contains(name); }
+  [[nodiscard]] bool has_attribute(std::string_view name) const {
+    return node_.attributes.contains(name);
+  }
   [[nodiscard]] int64_t integer(std::string_view name, int64_t otherwise) const {
-    return says(name) ? attribute<int64_t>(name) : otherwise;
+    return has_attribute(name) ? attribute<int64_t>(name) : otherwise;
   }
   [[nodiscard]] bool flag(std::string_view name, bool otherwise = false) const {
-    return says(name) ? attribute<int64_t>(name) != 0 : otherwise;
+    return has_attribute(name) ? attribute<int64_t>(name) != 0 : otherwise;
   }
   [[nodiscard]] double real(std::string_view name, double otherwise) const {
-    return says(name) ? attribute<double>(name) : otherwise;
+    return has_attribute(name) ? attribute<double>(name) : otherwise;
   }
   [[nodiscard]] std::string_view word(std::string_view name, std::string_view otherwise) const {
-    return says(name) ? attribute<std::string>(name) : otherwise;
+    return has_attribute(name) ? attribute<std::string>(name) : otherwise;
   }
   [[nodiscard]] Shape list(std::string_view name, const Shape& otherwise = {}) const {
-    return says(name) ? attribute<Shape>(name) : otherwise;
+    return has_attribute(name) ? attribute<Shape>(name) : otherwise;
   }
   /// What older operator sets have as an attribute, and newer ones as an input.
   [[nodiscard]] Shape list_or_input(std::string_view name, std::size_t input) const {

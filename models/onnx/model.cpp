@@ -30,7 +30,7 @@ const Program& held(const std::unique_ptr<Program>& program) {
 Model::Model(Program program, const LoadOptions& options) {
   const NoGrad no_grad;
   bind_operators(program);
-  refuse_what_is_lacking(program);
+  check_supported(program);
   find_weights(program);
   if (options.optimize) optimize(program);
   plan_lifetimes(program);

@@ -9,7 +9,7 @@ namespace {
 
 /// The first operator set in which these mean what they do today. The older forms of the others
 /// have attributes that give them away.
-constexpr std::array<std::pair<std::string_view, int64_t>, 8> kOldestSets{{
+constexpr std::array<std::pair<std::string_view, int64_t>, 8> kMinOpsets{{
     {"BatchNormalization", 7},
     {"Cast", 6},
     {"Dropout", 7},
@@ -47,41 +47,41 @@ std::string spelled(const Attribute& attribute) {
 }
 
 void check_attribute(const Node& node, const std::string& name, const Attribute& value,
-                     std::set<std::string>& lacking) {
+                     std::set<std::string>& unsupported) {
   const auto* code = std::get_if<int64_t>(&value);
   if ((name == "to" || name == "dtype") && code != nullptr && !dtype_from(*code))
-    lacking.insert(lacking_dtype(*code));
+    unsupported.insert(unsupported_dtype(*code));
   for (const std::string_view known : split(node.op->attributes, ' ')) {
     const std::vector<std::string_view> parts = split(known, '=');
     if (parts[0] != name) continue;
     if (parts.size() > 1 && std::ranges::count(split(parts[1], '|'), spelled(value)) == 0)
-      lacking.insert(text("{} with {} = {}", node.type, name, spelled(value)));
+      unsupported.insert(text("{} with {} = {}", node.type, name, spelled(value)));
     return;
   }
-  lacking.insert(text("{} with the attribute {}", node.type, name));
+  unsupported.insert(text("{} with the attribute {}", node.type, name));
 }
 
 void bind(Node& node, Program& program) {
   node.op = node.type.starts_with("Fused") ? nullptr : find_operator(node.type);
   if (node.op == nullptr) {
-    program.lacking.insert(text("the operator {}", node.type));
+    program.unsupported.insert(text("the operator {}", node.type));
     return;
   }
   const auto is_too_old = [&](const auto& oldest) {
     return oldest.first == node.type && program.opset < oldest.second;
   };
-  if (std::ranges::any_of(kOldestSets, is_too_old))
-    program.lacking.insert(text("{} of operator set {}", node.type, program.opset));
-  if (node.inputs.size() > node.op->most_inputs)
-    program.lacking.insert(text("{} with {} inputs", node.type, node.inputs.size()));
+  if (std::ranges::any_of(kMinOpsets, is_too_old))
+    program.unsupported.insert(text("{} of operator set {}", node.type, program.opset));
+  if (node.inputs.size() > node.op->max_inputs)
+    program.unsupported.insert(text("{} with {} inputs", node.type, node.inputs.size()));
   if (node.op->one != nullptr && node.outputs.size() != 1)
-    program.lacking.insert(text("{} with {} outputs", node.type, node.outputs.size()));
+    program.unsupported.insert(text("{} with {} outputs", node.type, node.outputs.size()));
   // Before operator set 14, naming the statistics as outputs is what makes a batch norm train.
   if (node.type == "BatchNormalization" && program.opset < 14 && node.outputs.size() > 1)
-    program.lacking.insert(
+    program.unsupported.insert(
         text("{} in training mode, of operator set {}", node.type, program.opset));
   for (const auto& [name, value] : node.attributes)
-    check_attribute(node, name, value, program.lacking);
+    check_attribute(node, name, value, program.unsupported);
 }
 
 }  // namespace

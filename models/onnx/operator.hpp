@@ -12,15 +12,15 @@ constexpr std::size_t kAnyNumber = std::numeric_limits<std::size_t>::max();
 struct Operator {
   /// `attributes` are all that it honours, with spaces between. "mode=a|b" also limits the values.
   /// Any other is refused at load, so that none is passed over in silence.
-  Operator(std::string_view type, std::size_t most_inputs, std::string_view attributes,
+  Operator(std::string_view type, std::size_t max_inputs, std::string_view attributes,
            Tensor (*one)(const Call&))
-      : type(type), most_inputs(most_inputs), attributes(attributes), one(one) {}
-  Operator(std::string_view type, std::size_t most_inputs, std::string_view attributes,
+      : type(type), max_inputs(max_inputs), attributes(attributes), one(one) {}
+  Operator(std::string_view type, std::size_t max_inputs, std::string_view attributes,
            Values (*many)(const Call&))
-      : type(type), most_inputs(most_inputs), attributes(attributes), many(many) {}
+      : type(type), max_inputs(max_inputs), attributes(attributes), many(many) {}
 
   std::string_view type;
-  std::size_t most_inputs;
+  std::size_t max_inputs;
   std::string_view attributes;
   Tensor (*one)(const Call&) = nullptr;
   Values (*many)(const Call&) = nullptr;

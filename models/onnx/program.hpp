@@ -91,7 +91,7 @@ struct wick::detail::OnnxProgram {
   onnx::Id sample = onnx::kAbsent;
   DType stored_dtype = DType::Float32;
   /// What it needs and Wick does not have.
-  std::set<std::string> lacking;
+  std::set<std::string> unsupported;
 };
 
 namespace wick::onnx {

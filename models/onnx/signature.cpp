@@ -43,10 +43,10 @@ std::string to_string(const ValueInfo& value) {
   return text("{} [{}]", value.dtype, listed(*value.shape, spell));
 }
 
-void refuse_what_is_lacking(const Program& program) {
-  if (program.lacking.empty()) return;
+void check_supported(const Program& program) {
+  if (program.unsupported.empty()) return;
   fail(ErrorKind::Format, "{} needs what Wick lacks: {}", program.source,
-       listed(program.lacking, std::identity(), "; "));
+       listed(program.unsupported, std::identity(), "; "));
 }
 
 Values checked_inputs(const Frame& frame, const StateDict& inputs) {

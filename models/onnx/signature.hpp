@@ -12,7 +12,7 @@ std::string listed(const Range& items, const Spell& spell, const char* between =
   return list;
 }
 
-void refuse_what_is_lacking(const Program& program);
+void check_supported(const Program& program);
 
 /// In the graph's order.
 Values checked_inputs(const Frame& frame, const StateDict& inputs);

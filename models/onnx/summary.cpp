@@ -23,7 +23,7 @@ Summary summarize(const std::filesystem::path& path) {
   summary.opset = program.opset;
   summary.inputs = std::move(program.inputs);
   summary.outputs = std::move(program.outputs);
-  summary.unsupported.assign(program.lacking.begin(), program.lacking.end());
+  summary.unsupported.assign(program.unsupported.begin(), program.unsupported.end());
   summary.metadata = std::move(program.metadata);
   return summary;
 }

@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Links are followed, and one may lead back up.
-constexpr int kMostLevels = 32;
+constexpr int kMaxLevels = 32;
 
 constexpr auto kOwnExtensions = std::to_array<std::string_view>({".jpeg", ".jpg", ".png"});
 constexpr auto kOtherExtensions = std::to_array<std::string_view>(
@@ -60,9 +60,9 @@ bool is_picture(const fs::path& file, const std::set<fs::path>& exported) {
 }
 
 void add_pictures(const fs::path& folder, int level, std::vector<fs::path>& pictures) {
-  if (level > kMostLevels) {
+  if (level > kMaxLevels) {
     fail(ErrorKind::Io, "{} is more than {} folders deep: does a link lead in a circle?",
-         folder.string(), kMostLevels);
+         folder.string(), kMaxLevels);
   }
   const ImageListing listing = list_images(folder);
   pictures.insert(pictures.end(), listing.images.begin(), listing.images.end());

@@ -17,18 +17,19 @@ Tensor dense_copy(const Tensor& x, DType dtype) {
   return copy_(allocate(x.shape(), dtype, x.device()), x);
 }
 
-Parcel parcel_of(const Tensor& x, DType dtype) {
-  return prepare_call([&] { return Parcel(dense_copy(x, dtype)); });
+StagingBuffer staged_copy(const Tensor& x, DType dtype) {
+  return prepare_call([&] { return StagingBuffer(dense_copy(x, dtype)); });
 }
 
-Parcel room_for(const Shape& shape, const Parcel& like) {
-  return prepare_call(
-      [&] { return Parcel(allocate(shape, like.values().dtype(), like.values().device())); });
+StagingBuffer staged_empty(const Shape& shape, const StagingBuffer& like) {
+  return prepare_call([&] {
+    return StagingBuffer(allocate(shape, like.values().dtype(), like.values().device()));
+  });
 }
 
 /// Waits for `work` on the group's thread, which starts once all ranks have come to the same call.
-void together(Group& group, const std::string& call, Device device,
-              const std::function<void(Transport&)>& work) {
+void run_collective(Group& group, const std::string& call, Device device,
+                    const std::function<void(Transport&)>& work) {
   prepare_call([] {
     check_cancellation();
     if (thread_state().capture != nullptr)
@@ -44,7 +45,7 @@ void together(Group& group, const std::string& call, Device device,
 
 /// How the values of one dtype are reduced.
 struct Reduction {
-  Reduction(DType given, ReduceOp op) : op(op), carried(given) {
+  Reduction(DType given, ReduceOp op) : op(op), wire_dtype(given) {
     if (static_cast<std::size_t>(op) >= kOpNames.size())
       fail(ErrorKind::Value, "{} is not the code of a reduction", static_cast<int>(op));
     const bool adds = op == ReduceOp::Sum || op == ReduceOp::Avg;
@@ -54,23 +55,23 @@ struct Reduction {
     if (op == ReduceOp::Min) how = Combination::Min;
     if (op == ReduceOp::Max) how = Combination::Max;
     if (is_inexact(given)) {
-      carried = accumulator_dtype(given);
+      wire_dtype = accumulator_dtype(given);
     } else if (element_size(given) < 4) {
-      carried = DType::Int32;
+      wire_dtype = DType::Int32;
     }
   }
 
   [[nodiscard]] const char* name() const { return kOpNames.at(static_cast<std::size_t>(op)); }
-  [[nodiscard]] DType number() const { return real_dtype(carried); }
+  [[nodiscard]] DType number() const { return real_dtype(wire_dtype); }
   [[nodiscard]] int64_t numbers_in(const Tensor& x) const {
-    return x.numel() * (is_complex(carried) ? 2 : 1);
+    return x.numel() * (is_complex(wire_dtype) ? 2 : 1);
   }
   [[nodiscard]] Tensor finished(const Tensor& total) const {
     return op == ReduceOp::Avg ? div_(total, get_world_size()) : total;
   }
 
   ReduceOp op;
-  DType carried;
+  DType wire_dtype;
   Combination how = Combination::Sum;
 };
 
@@ -90,12 +91,12 @@ void all_reduce(const Tensor& x, ReduceOp op) {
   });
   const std::shared_ptr<Group> group = group_for_call();
   if (!group) return;
-  const Parcel parcel = parcel_of(x, reduction.carried);
-  together(*group, text("all_reduce, the {} of {}", reduction.name(), describe(x)), x.device(),
-           [&](Transport& transport) {
-             transport.all_reduce(parcel.data(), reduction.numbers_in(x), reduction.number(),
-                                  reduction.how);
-           });
+  const StagingBuffer parcel = staged_copy(x, reduction.wire_dtype);
+  run_collective(*group, text("all_reduce, the {} of {}", reduction.name(), describe(x)),
+                 x.device(), [&](Transport& transport) {
+                   transport.all_reduce(parcel.data(), reduction.numbers_in(x), reduction.number(),
+                                        reduction.how);
+                 });
   overwrite(x, reduction.finished(parcel.values()));
 }
 
@@ -110,8 +111,8 @@ void broadcast(const Tensor& x, std::int64_t src) {
     return text("broadcast of {} from rank {}", describe(x), src);
   });
   if (!group) return;
-  const Parcel parcel = parcel_of(x, x.dtype());
-  together(*group, call, x.device(), [&](Transport& transport) {
+  const StagingBuffer parcel = staged_copy(x, x.dtype());
+  run_collective(*group, call, x.device(), [&](Transport& transport) {
     transport.broadcast(parcel.data(), x.nbytes(), static_cast<int>(src));
   });
   if (receives) overwrite(x, parcel.values());
@@ -124,9 +125,9 @@ Tensor all_gather(const Tensor& x) {
   if (!group) return unsqueeze(dense_copy(x, dtype), 0);
   Shape shape = x.shape();
   shape.insert(shape.begin(), get_world_size());
-  const Parcel from = parcel_of(x, dtype);
-  const Parcel all = room_for(shape, from);
-  together(*group, "all_gather of " + describe(x), x.device(), [&](Transport& transport) {
+  const StagingBuffer from = staged_copy(x, dtype);
+  const StagingBuffer all = staged_empty(shape, from);
+  run_collective(*group, "all_gather of " + describe(x), x.device(), [&](Transport& transport) {
     transport.all_gather(all.data(), from.data(), x.nbytes());
   });
   return to(all.values(), x.device());
@@ -146,20 +147,21 @@ Tensor reduce_scatter(const Tensor& x, ReduceOp op) {
   if (!group) return dense_copy(x, x.dtype());
   Shape shape = x.shape();
   shape[0] /= get_world_size();
-  const Parcel from = parcel_of(x, reduction.carried);
-  const Parcel part = room_for(shape, from);
-  together(*group, text("reduce_scatter, the {} of {}", reduction.name(), describe(x)), x.device(),
-           [&](Transport& transport) {
-             transport.reduce_scatter(part.data(), from.data(), reduction.numbers_in(part.values()),
-                                      reduction.number(), reduction.how);
-           });
+  const StagingBuffer from = staged_copy(x, reduction.wire_dtype);
+  const StagingBuffer part = staged_empty(shape, from);
+  run_collective(*group, text("reduce_scatter, the {} of {}", reduction.name(), describe(x)),
+                 x.device(), [&](Transport& transport) {
+                   transport.reduce_scatter(part.data(), from.data(),
+                                            reduction.numbers_in(part.values()), reduction.number(),
+                                            reduction.how);
+                 });
   return to(reduction.finished(part.values()), x.device(), x.dtype());
 }
 
 void barrier() {
   const Op name("barrier");
   if (const std::shared_ptr<Group> group = group_for_call())
-    together(*group, "barrier", Device::cpu(), [](Transport& /*transport*/) {});
+    run_collective(*group, "barrier", Device::cpu(), [](Transport& /*transport*/) {});
 }
 
 }  // namespace wick::distributed

@@ -18,7 +18,7 @@ namespace {
 constexpr double kFirstBucketMegabytes = 1;
 
 /// A line for each tensor, with all that the ranks must have alike.
-std::string listing_of(const nn::Module& model) {
+std::string model_signature(const nn::Module& model) {
   std::string listing;
   for (const StateDict& tensors : {model.named_parameters(), model.named_buffers()}) {
     for (const auto& [name, x] : tensors)
@@ -28,8 +28,9 @@ std::string listing_of(const nn::Module& model) {
 }
 
 /// Empty if they are the same.
-std::string first_difference(const std::string& own, const std::string& leaders) {
-  std::array<std::istringstream, 2> listings{std::istringstream(own), std::istringstream(leaders)};
+std::string first_difference(const std::string& own, const std::string& rank_zeros) {
+  std::array<std::istringstream, 2> listings{std::istringstream(own),
+                                             std::istringstream(rank_zeros)};
   while (listings[0] || listings[1]) {
     std::array<std::string, 2> lines;
     for (const int i : {0, 1}) {
@@ -44,11 +45,11 @@ void check_same_model(Group& group, const std::string& own) {
   group.agree_on("the start of a DistributedDataParallel");
   int64_t length = std::ssize(own);
   group.network().broadcast(&length, sizeof length, 0);
-  std::string leaders = own;
-  leaders.resize(length);
-  group.network().broadcast(leaders.data(), length, 0);
+  std::string rank_zeros = own;
+  rank_zeros.resize(length);
+  group.network().broadcast(rank_zeros.data(), length, 0);
   for (int rank = 0;
-       const std::string& difference : group.gather_texts(first_difference(own, leaders))) {
+       const std::string& difference : group.gather_texts(first_difference(own, rank_zeros))) {
     if (!difference.empty())
       fail(ErrorKind::Value, "the models differ: rank {} {}", rank, difference);
     ++rank;
@@ -110,18 +111,18 @@ Plan plan_for(const std::vector<Tensor>& parameters, double cap_megabytes) {
 }
 
 /// The averaging of one backward pass.
-class Round : detail::Pinned {
+class GradientReduction : detail::Pinned {
  public:
-  Round(Group& group, const Plan& plan, double weight)
+  GradientReduction(Group& group, const Plan& plan, double weight)
       : group_(group),
         plan_(plan),
         weight_(weight),
         filled_(plan.slots.size()),
-        tally_(plan.slots.size() + 1) {
-    tally_.back() = weight;
+        counts_(plan.slots.size() + 1) {
+    counts_.back() = weight;
   }
 
-  ~Round() {
+  ~GradientReduction() {
     for (const HookHandle& hook : hooks_) hook.remove();
     // The work that is queued refers to this.
     for (const std::future<void>& work : posted_) {
@@ -153,7 +154,7 @@ class Round : detail::Pinned {
       throw;
     }
     post("the end of a backward", [this] {
-      group_.network().all_reduce(tally_.data(), std::ssize(tally_), DType::Float64,
+      group_.network().all_reduce(counts_.data(), std::ssize(counts_), DType::Float64,
                                   kernel::Combination::Sum);
     });
     for (std::future<void>& work : posted_) work.get();
@@ -169,7 +170,7 @@ class Round : detail::Pinned {
     if (fresh.defined()) total = total.defined() ? total + fresh : fresh;
     if (total.defined() && weight_ > 0) {
       map(values, Formula::Mul, values.dtype(), {total, setting_for(values, weight_)});
-      tally_[i] = 1;
+      counts_[i] = 1;
     } else {
       zero_(values);
     }
@@ -204,7 +205,7 @@ class Round : detail::Pinned {
 
   void hand_out() const {
     const Op op("backward");
-    if (tally_.back() == 0) fail(ErrorKind::Value, "every rank has a weight of 0");
+    if (counts_.back() == 0) fail(ErrorKind::Value, "every rank has a weight of 0");
     const NoGrad no_grad;
     const Uninterrupted whole;
     for (std::size_t i = 0; i < sent_.size(); ++i) {
@@ -213,14 +214,14 @@ class Round : detail::Pinned {
     }
     for (std::size_t i = 0; i < plan_.slots.size(); ++i) {
       const auto& [parameter, values] = plan_.slots[i];
-      if (tally_[i] == 0) {
+      if (counts_[i] == 0) {
         parameter.set_grad({});
         continue;
       }
       if (!parameter.grad().defined())
         parameter.set_grad(allocate_like(parameter, parameter.dtype()));
       map(parameter.grad(), Formula::Div, values.dtype(), parameter.dtype(),
-          {values, setting_for(values, tally_.back())});
+          {values, setting_for(values, counts_.back())});
     }
   }
 
@@ -230,9 +231,9 @@ class Round : detail::Pinned {
   std::vector<bool> filled_;
   std::size_t next_slot_ = 0;
   /// The ranks that have a gradient for each slot, and then the sum of their weights.
-  std::vector<double> tally_;
+  std::vector<double> counts_;
   std::vector<HookHandle> hooks_;
-  std::vector<Parcel> sent_;
+  std::vector<StagingBuffer> sent_;
   std::vector<std::future<void>> posted_;
   /// Only the group's thread touches it.
   bool has_failed_ = false;
@@ -258,7 +259,7 @@ DistributedDataParallel::DistributedDataParallel(const nn::Module& model,
                                        model.parameters(), model.buffers(), options.bucket_cap_mb);
   if (!reducer_->group) return;
   Group& group = *reducer_->group;
-  group.post([&, listing = listing_of(model)] { check_same_model(group, listing); }).get();
+  group.post([&, listing = model_signature(model)] { check_same_model(group, listing); }).get();
   for (const Tensor& parameter : reducer_->parameters) broadcast(parameter);
   broadcast_buffers();
 }
@@ -293,7 +294,7 @@ void DistributedDataParallel::backward(const Tensor& loss, double weight) {
       if (own.plan.signature != signature_of(own.parameters))
         own.plan = plan_for(own.parameters, own.cap_megabytes);
     });
-    Round(*own.group, own.plan, weight).run(loss);
+    GradientReduction(*own.group, own.plan, weight).run(loss);
   } catch (...) {
     // A rank whose own backward succeeded would step on its own gradients, and drift apart.
     for (const Tensor& parameter : own.parameters) {

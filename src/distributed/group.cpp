@@ -149,12 +149,12 @@ void Group::leave() {
   if (network_) network_->leave();
 }
 
-Parcel::Parcel(const Tensor& dense)
+StagingBuffer::StagingBuffer(const Tensor& dense)
     : values_(dense.device().is_cuda() ? dense : to(dense, Device::cpu())) {
   if (dense.device().is_cuda()) ready_ = Stream::current(dense.device()).record_event();
 }
 
-void* Parcel::data() const {
+void* StagingBuffer::data() const {
   if (ready_) ready_->synchronize();
   return bytes_of(values_).data();
 }

@@ -66,9 +66,9 @@ std::shared_ptr<Group> group_for_call();
 
 /// A dense tensor's values, where a transport reaches them. Make it on the thread that has queued
 /// the tensor's work.
-class Parcel {
+class StagingBuffer {
  public:
-  explicit Parcel(const Tensor& dense);
+  explicit StagingBuffer(const Tensor& dense);
 
   /// Waits until the values are there.
   [[nodiscard]] void* data() const;

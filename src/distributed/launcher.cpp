@@ -65,7 +65,7 @@ Launch find_launch() {
   return launch;
 }
 
-void fail_apart(const Launch& launch, const std::string& cause) {
+void fail_isolated_tasks(const Launch& launch, const std::string& cause) {
   const std::string& sign = launch.several.value();
   fail(ErrorKind::Device,
        "{} says that this is one of several tasks, but {}, so each would work alone. Start them "

@@ -21,7 +21,7 @@ struct Launch {
 Launch find_launch();
 
 /// The error for tasks that would each work alone. `cause` says why they cannot meet.
-[[noreturn]] void fail_apart(const Launch& launch, const std::string& cause);
+[[noreturn]] void fail_isolated_tasks(const Launch& launch, const std::string& cause);
 
 /// The ranks on a host take the GPUs from `first` on. A launcher that deals out the GPUs itself
 /// shows each rank only its own.

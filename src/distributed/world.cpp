@@ -27,10 +27,10 @@ World& world() {
 }
 
 struct CoreClaim {
-  static constexpr int kMostCpus = 1024;
+  static constexpr int kMaxCpus = 1024;
 
   int host;
-  std::array<bool, kMostCpus> allowed;
+  std::array<bool, kMaxCpus> allowed;
 };
 
 struct CoreShare {
@@ -65,14 +65,14 @@ CoreShare share_of_cores(Group& group) {
 std::shared_ptr<Group> join_launched(double timeout_seconds) {
   const Launch launch = find_launch();
   if (!launch.offers_mpi) {
-    if (launch.several) fail_apart(launch, "their launcher does not speak to MPI");
+    if (launch.several) fail_isolated_tasks(launch, "their launcher does not speak to MPI");
     return nullptr;
   }
   if (!launch.several && !Group::has_plugin()) return nullptr;
   std::shared_ptr<Group> group = Group::join(timeout_seconds);
   if (launch.several && group->place().size == 1) {
     group->post([&] { group->leave(); }).get();
-    fail_apart(launch, "MPI sees only this one");
+    fail_isolated_tasks(launch, "MPI sees only this one");
   }
   return group;
 }

@@ -13,7 +13,7 @@ namespace {
 using namespace std::string_view_literals;
 
 /// What people take for weights, by how it starts.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kLookalikes{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kOtherFormats{{
     {"version https://git-lfs",
      "a Git LFS pointer, which stands in for the real file: get that with `git lfs pull`"},
     {"<!DOCTYPE", "a web page: the download went wrong"},
@@ -68,7 +68,7 @@ Catalog read_single_file(const SharedSource& source) {
   if (start.starts_with(zip::kLocalHeader) || start.starts_with(zip::kEnd)) return read_zip(source);
   if (start.starts_with(kNpyMagic)) return read_npy(source);
   if (is_pickle(start)) return read_pytorch_stream(source);
-  for (const auto& [magic, what] : kLookalikes) {
+  for (const auto& [magic, what] : kOtherFormats) {
     if (start.starts_with(magic)) fail(ErrorKind::Format, "{} is {}", source->name(), what);
   }
   fail(ErrorKind::Format, "{} is not a safetensors, NumPy or PyTorch file", source->name());

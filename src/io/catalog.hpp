@@ -19,13 +19,13 @@ namespace wick::files {
 constexpr std::string_view kUnnamed = "tensor";
 
 /// How deep anything in a file may nest.
-constexpr int kDeepestNesting = 64;
+constexpr int kMaxNesting = 64;
 
 /// The elements' type, as a file gives it.
 struct StoredType {
   StoredType() = default;
   StoredType(DType dtype) : dtype(dtype), name(to_string(dtype)) {}
-  explicit StoredType(std::string lacked) : name(std::move(lacked)) {}
+  explicit StoredType(std::string unsupported_name) : name(std::move(unsupported_name)) {}
 
   /// Absent if Wick lacks it.
   std::optional<DType> dtype;
@@ -49,7 +49,7 @@ struct StoredTensor {
 };
 
 /// A part of a file that cannot be loaded, though the rest can.
-struct Obstacle {
+struct UnsupportedObject {
   /// Empty for the whole file.
   std::string name;
   std::string message;
@@ -61,7 +61,7 @@ struct Catalog {
   std::string_view format;
   std::vector<StoredTensor> tensors = {};
   std::map<std::string, std::string> metadata = {};
-  std::vector<Obstacle> obstacles = {};
+  std::vector<UnsupportedObject> unsupported = {};
   /// The paths of the files that an index names.
   std::vector<std::string> shards = {};
 };

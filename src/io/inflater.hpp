@@ -13,7 +13,7 @@
 namespace wick {
 
 /// No deflated byte stands for more than this many.
-constexpr int64_t kDeflatesBestRatio = 1032;
+constexpr int64_t kMaxDeflateRatio = 1032;
 
 /// Unpacks deflated data piece by piece.
 class Inflater : detail::Pinned {

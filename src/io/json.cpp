@@ -14,13 +14,13 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int64_t kMostValues = 16'000'000;
+constexpr int64_t kMaxValues = 16'000'000;
 
 /// Builds a document within the limits. It also sees what a parsed object forgets: the order of its
 /// keys, and any that come twice.
 struct Builder {
   std::string_view json;
-  const std::string& complaint;
+  const std::string& error_prefix;
   std::vector<std::string>& keys;
   /// Where the next value goes, unless a list is open.
   Json* next;
@@ -28,7 +28,7 @@ struct Builder {
   int64_t values = 0;
 
   [[noreturn]] void reject(const std::string& reason) const {
-    fail(ErrorKind::Format, "{}: {}", complaint, reason);
+    fail(ErrorKind::Format, "{}: {}", error_prefix, reason);
   }
   [[noreturn]] void reject_at(std::size_t position) const {
     if (position >= json.size()) reject("its JSON is cut off");
@@ -38,14 +38,13 @@ struct Builder {
   }
 
   bool add(Json value) {
-    if (++values > kMostValues) reject(text("its JSON has over {} values", kMostValues));
+    if (++values > kMaxValues) reject(text("its JSON has over {} values", kMaxValues));
     if (!open.empty() && open.back()->is_array()) next = &open.back()->emplace_back();
     *next = std::move(value);
     return true;
   }
   bool start(Json::value_t kind) {
-    if (open.size() == kDeepestNesting)
-      reject(text("its JSON nests over {} deep", kDeepestNesting));
+    if (open.size() == kMaxNesting) reject(text("its JSON nests over {} deep", kMaxNesting));
     add(kind);
     open.push_back(next);
     return true;
@@ -78,23 +77,23 @@ struct Builder {
   static bool binary(const Json::binary_t& /*value*/) { return false; }
 };
 
-void empty_from_below(Json& value) {
+void clear_bottom_up(Json& value) {
   if (!value.is_structured()) return;
-  for (Json& child : value) empty_from_below(child);
+  for (Json& child : value) clear_bottom_up(child);
   value.clear();
 }
 
 }  // namespace
 
-void EndJson::operator()(Json* root) const {
-  empty_from_below(*root);
+void JsonDeleter::operator()(Json* root) const {
+  clear_bottom_up(*root);
   delete root;
 }
 
-JsonDocument parse_json(std::string_view json, const std::string& complaint,
+JsonDocument parse_json(std::string_view json, const std::string& error_prefix,
                         std::vector<std::string>& keys) {
   JsonDocument root(new Json);
-  Builder builder{json, complaint, keys, root.get()};
+  Builder builder{json, error_prefix, keys, root.get()};
   // The parser would take a zero byte for the end, and overlook what follows it.
   if (const std::size_t zero = json.find('\0'); zero != std::string_view::npos)
     builder.reject_at(zero);

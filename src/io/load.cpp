@@ -46,15 +46,17 @@ Tensor read_storage(const StoredTensor& stored) {
 }
 
 void check_loadable(const Catalog& catalog) {
-  constexpr std::string_view kWayOut = ". To load another part of this file, name it with `select`";
-  if (!catalog.obstacles.empty()) {
-    const files::Obstacle& first = catalog.obstacles.front();
-    fail(ErrorKind::Format, "{}{}", first.message, first.name.empty() ? "" : kWayOut);
+  constexpr std::string_view kSelectHint =
+      ". To load another part of this file, name it with `select`";
+  if (!catalog.unsupported.empty()) {
+    const files::UnsupportedObject& first = catalog.unsupported.front();
+    fail(ErrorKind::Format, "{}{}", first.message, first.name.empty() ? "" : kSelectHint);
   }
   for (const StoredTensor& stored : catalog.tensors) {
     if (stored.type.dtype) continue;
     fail(ErrorKind::DType, R"("{}" in {} is {}, a dtype that Wick lacks: cast it in Python{})",
-         stored.name, catalog.source, stored.type.name, catalog.tensors.size() > 1 ? kWayOut : "");
+         stored.name, catalog.source, stored.type.name,
+         catalog.tensors.size() > 1 ? kSelectHint : "");
   }
 }
 

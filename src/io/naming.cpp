@@ -14,7 +14,7 @@ std::string_view without_dot(std::string_view part) {
 }
 
 /// Whether `name` is `part`, or a dotted name below it. Everything is below the empty name.
-bool lies_in(std::string_view name, std::string_view part) {
+bool has_dotted_prefix(std::string_view name, std::string_view part) {
   return part.empty() ||
          (name.starts_with(part) && (name.size() == part.size() || name[part.size()] == '.'));
 }
@@ -28,26 +28,27 @@ std::string_view without_prefix(std::string_view name, std::string_view prefix) 
 }
 
 /// The first parts of the names, for a message.
-std::string outline(const Catalog& catalog) {
-  constexpr std::size_t kMostShown = 8;
+std::string top_level_names(const Catalog& catalog) {
+  constexpr std::size_t kMaxShown = 8;
   std::set<std::string_view> seen;
   std::string parts;
   for (const StoredTensor& tensor : catalog.tensors) {
     const auto part = std::string_view(tensor.name).substr(0, tensor.name.find('.'));
     if (!seen.insert(part).second) continue;
-    if (seen.size() > kMostShown) return parts + " and more";
+    if (seen.size() > kMaxShown) return parts + " and more";
     parts += text(R"({}"{}")", parts.empty() ? "" : ", ", part);
   }
   return parts.empty() ? "none" : parts;
 }
 
 void select(Catalog& catalog, std::string_view part) {
-  std::erase_if(catalog.obstacles, [&](const Obstacle& obstacle) {
-    return !lies_in(obstacle.name, part) && !lies_in(part, obstacle.name);
+  std::erase_if(catalog.unsupported, [&](const UnsupportedObject& object) {
+    return !has_dotted_prefix(object.name, part) && !has_dotted_prefix(part, object.name);
   });
-  const std::string parts = outline(catalog);
-  std::erase_if(catalog.tensors, [&](const StoredTensor& x) { return !lies_in(x.name, part); });
-  if (catalog.tensors.empty() && catalog.obstacles.empty()) {
+  const std::string parts = top_level_names(catalog);
+  std::erase_if(catalog.tensors,
+                [&](const StoredTensor& x) { return !has_dotted_prefix(x.name, part); });
+  if (catalog.tensors.empty() && catalog.unsupported.empty()) {
     fail(ErrorKind::Value, R"({} has no tensors under "{}" to select: it has {})", catalog.source,
          part, parts);
   }
@@ -66,7 +67,7 @@ class Renamer {
   std::string operator()(std::string_view name) {
     const Rule* longest = nullptr;
     for (const Rule& rule : rules_) {
-      if (!lies_in(name, rule.first)) continue;
+      if (!has_dotted_prefix(name, rule.first)) continue;
       unused_.erase(rule.first);
       longest = &rule;
     }
@@ -108,7 +109,7 @@ void select_and_rename(Catalog& catalog, const LoadOptions& options) {
     }
     tensor.name = place->first;
   }
-  if (!renamed.unused().empty() && catalog.obstacles.empty()) {
+  if (!renamed.unused().empty() && catalog.unsupported.empty()) {
     fail(ErrorKind::Value, R"({} has no "{}" to rename)", catalog.source,
          *renamed.unused().begin());
   }

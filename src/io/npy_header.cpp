@@ -12,7 +12,7 @@ namespace {
 
 using NumpyCode = std::pair<std::string_view, DType>;
 
-constexpr int64_t kLongestHeader = 1 << 20;
+constexpr int64_t kMaxHeaderBytes = 1 << 20;
 
 constexpr std::array<NumpyCode, 11> kNumpyCodes{{
     {"b1", DType::Bool},
@@ -28,7 +28,7 @@ constexpr std::array<NumpyCode, 11> kNumpyCodes{{
     {"c16", DType::Complex128},
 }};
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kLacked{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kUnsupportedDTypes{{
     {"u2", "uint16"},
     {"u4", "uint32"},
     {"u8", "uint64"},
@@ -160,9 +160,9 @@ NpyHeader read_npy_header(const Extent& file, const std::string& label) {
     fail(ErrorKind::Format, "{} has .npy version {}, and Wick reads 1 to 3", label, version);
   const int64_t width = version == 1 ? 2 : 4;
   const auto length = static_cast<int64_t>(little_endian(start.substr(8, width)));
-  if (length > kLongestHeader) {
+  if (length > kMaxHeaderBytes) {
     fail(ErrorKind::Format, "{} has a header of {} bytes, and the limit is {}", label, length,
-         kLongestHeader);
+         kMaxHeaderBytes);
   }
   const std::string whole = first_bytes(8 + width + length);
   NpyHeader header = Parser(std::string_view(whole).substr(8 + width), label).dict();
@@ -191,7 +191,7 @@ StoredType numpy_type(std::string_view descr) {
   const bool ordered = descr.find_first_of("<>|=") == 0;
   const std::string_view letters = descr.substr(ordered ? 1 : 0);
   StoredType type{std::string(descr)};
-  for (const auto& [start, name] : kLacked) {
+  for (const auto& [start, name] : kUnsupportedDTypes) {
     if (letters.starts_with(start)) type.name = name;
   }
   if (const auto* code = std::ranges::find(kNumpyCodes, letters, &NumpyCode::first);

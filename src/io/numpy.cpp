@@ -11,7 +11,7 @@ namespace wick::files {
 namespace {
 
 constexpr std::string_view kSuffix = ".npy";
-constexpr std::size_t kLongestArrayName = 0xffff - kSuffix.size();
+constexpr std::size_t kMaxArrayNameBytes = 0xffff - kSuffix.size();
 
 void add_array(Catalog& catalog, const std::string& name, const SharedExtent& file,
                const std::string& label) {
@@ -28,7 +28,7 @@ void add_array(Catalog& catalog, const std::string& name, const SharedExtent& fi
          header.shape);
   }
   if (type.name == "object") {
-    catalog.obstacles.push_back(
+    catalog.unsupported.push_back(
         {name, label + " is an object array, which is a pickle, and Wick runs no code from a "
                        "file. In Python, save each array in it under a name of its own"});
   }
@@ -82,9 +82,9 @@ void write_npz(const StateDict& tensors, const std::string& path) {
   std::vector<std::string> headers;
   for (const auto& [name, x] : tensors) {
     check_utf8(name);
-    if (name.size() > kLongestArrayName || name.find('\0') != std::string::npos) {
+    if (name.size() > kMaxArrayNameBytes || name.find('\0') != std::string::npos) {
       fail(ErrorKind::Value, "a name in an .npz file has up to {} bytes and no zero, unlike {}",
-           kLongestArrayName, json_string(name.substr(0, 100)));
+           kMaxArrayNameBytes, json_string(name.substr(0, 100)));
     }
     headers.push_back(format_npy_header(name, x.dtype(), x.shape()));
   }

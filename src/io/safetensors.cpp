@@ -33,12 +33,12 @@ constexpr std::array<Code, 11> kCodes{{
     {"C64", DType::Complex64},
 }};
 
-std::string complaint(const Source& source) {
+std::string error_prefix(const Source& source) {
   return source.name() + " is not a valid safetensors file";
 }
 
 [[noreturn]] void reject(const Source& source, const std::string& reason) {
-  fail(ErrorKind::Format, "{}: {}", complaint(source), reason);
+  fail(ErrorKind::Format, "{}: {}", error_prefix(source), reason);
 }
 
 /// The data begins at `start`.
@@ -80,7 +80,7 @@ StoredTensor parse_tensor(const std::string& name, const Json& entry, const Shar
   return {name, type, shape, contiguous_strides(shape), 0, std::make_shared<Extent>(extent)};
 }
 
-void check_tiling(const Catalog& catalog, const Source& source, int64_t start) {
+void check_no_gaps_or_overlaps(const Catalog& catalog, const Source& source, int64_t start) {
   std::vector<const Extent*> in_order;
   for (const StoredTensor& tensor : catalog.tensors) in_order.push_back(tensor.extent.get());
   std::ranges::sort(in_order, {}, [](const Extent* e) { return std::pair(e->offset, e->bytes); });
@@ -125,9 +125,9 @@ std::string format_header(const StateDict& tensors, const std::vector<int64_t>& 
     add(describe(name, x, *begin++));
   json = '{' + json + '}';
   json.resize(round_up(std::ssize(json), 8), ' ');
-  if (std::ssize(json) > kLongestJson) {
+  if (std::ssize(json) > kMaxJsonBytes) {
     fail(ErrorKind::Value, "the header takes {} bytes, and safetensors allows {}", json.size(),
-         kLongestJson);
+         kMaxJsonBytes);
   }
   return json;
 }
@@ -136,11 +136,11 @@ std::string format_header(const StateDict& tensors, const std::vector<int64_t>& 
 
 Catalog read_safetensors(const SharedSource& source) {
   const auto length = static_cast<int64_t>(little_endian(source->read(0, kLengthBytes)));
-  if (length > kLongestJson)
-    reject(*source, text("its header takes {} bytes, and the limit is {}", length, kLongestJson));
+  if (length > kMaxJsonBytes)
+    reject(*source, text("its header takes {} bytes, and the limit is {}", length, kMaxJsonBytes));
   std::vector<std::string> names;
   const JsonDocument root =
-      parse_json(source->read(kLengthBytes, length), complaint(*source), names);
+      parse_json(source->read(kLengthBytes, length), error_prefix(*source), names);
 
   const int64_t start = kLengthBytes + length;
   Catalog catalog{source->name(), "safetensors"};
@@ -155,7 +155,7 @@ Catalog read_safetensors(const SharedSource& source) {
       reject(*source, "its metadata must map strings to strings");
     }
   }
-  check_tiling(catalog, *source, start);
+  check_no_gaps_or_overlaps(catalog, *source, start);
   return catalog;
 }
 

@@ -20,16 +20,16 @@ bool is_plain_file_name(std::string_view name) {
          name.find_first_of(std::string_view("/\\\0", 3)) == std::string_view::npos;
 }
 
-std::map<std::string, Names> names_by_shard(const Json& root, const std::string& complaint) {
+std::map<std::string, Names> names_by_shard(const Json& root, const std::string& error_prefix) {
   const auto map = root.find("weight_map");
   if (map == root.end() || !map->is_object())
-    fail(ErrorKind::Format, R"({}: it has no object "weight_map")", complaint);
+    fail(ErrorKind::Format, R"({}: it has no object "weight_map")", error_prefix);
   std::map<std::string, Names> shards;
   for (const auto& [name, shard] : map->items()) {
     if (!shard.is_string() || !is_plain_file_name(shard.get_ref<const std::string&>())) {
       fail(ErrorKind::Format,
-           R"({}: it puts "{}" in {}, which is not the name of a file beside it)", complaint, name,
-           shard.dump());
+           R"({}: it puts "{}" in {}, which is not the name of a file beside it)", error_prefix,
+           name, shard.dump());
     }
     shards[shard.get<std::string>()].insert(name);
   }
@@ -43,9 +43,9 @@ void take_from(Catalog shard, Names wanted, Catalog& all) {
     wanted.erase(tensor.name);
     all.tensors.push_back(std::move(tensor));
   }
-  for (Obstacle& obstacle : shard.obstacles) {
-    if (obstacle.name.empty()) fail(ErrorKind::Format, "{}", obstacle.message);
-    if (wanted.erase(obstacle.name) > 0) all.obstacles.push_back(std::move(obstacle));
+  for (UnsupportedObject& object : shard.unsupported) {
+    if (object.name.empty()) fail(ErrorKind::Format, "{}", object.message);
+    if (wanted.erase(object.name) > 0) all.unsupported.push_back(std::move(object));
   }
   if (!wanted.empty()) {
     fail(ErrorKind::Format, R"({} puts "{}" in {}, which has no such tensor)", all.source,
@@ -57,13 +57,13 @@ void take_from(Catalog shard, Names wanted, Catalog& all) {
 }  // namespace
 
 Catalog read_shard_index(const Source& index) {
-  const std::string complaint = index.name() + " is not a valid index of shards";
-  if (index.size() > kLongestJson)
-    fail(ErrorKind::Format, "{}: it has over {} bytes", complaint, kLongestJson);
+  const std::string error_prefix = index.name() + " is not a valid index of shards";
+  if (index.size() > kMaxJsonBytes)
+    fail(ErrorKind::Format, "{}: it has over {} bytes", error_prefix, kMaxJsonBytes);
   std::vector<std::string> keys;
-  const JsonDocument document = parse_json(index.read(0, index.size()), complaint, keys);
+  const JsonDocument document = parse_json(index.read(0, index.size()), error_prefix, keys);
   const Json& root = *document;
-  std::map<std::string, Names> shards = names_by_shard(root, complaint);
+  std::map<std::string, Names> shards = names_by_shard(root, error_prefix);
   if (!index.is_file())
     fail(ErrorKind::Value, "{} is an index of shards, which only its path can find", index.name());
 

@@ -13,7 +13,7 @@ namespace wick::files {
 namespace {
 
 // Small enough to be in the cache still when its checksum is taken.
-constexpr std::size_t kPiece = 1 << 20;
+constexpr std::size_t kChunkBytes = 1 << 20;
 
 /// Reads an extent from its start.
 class ExtentReader : detail::Pinned {
@@ -28,7 +28,7 @@ class ExtentReader : detail::Pinned {
   void read(std::span<std::byte> to) {
     while (!to.empty()) {
       check_cancellation();
-      const std::span piece = to.first(std::min(to.size(), kPiece));
+      const std::span piece = to.first(std::min(to.size(), kChunkBytes));
       if ((inflater_ ? inflater_->read(piece) : read_stored(piece)) < std::ssize(piece))
         damaged(text("it has fewer than the {} bytes that it promises", extent_.bytes));
       if (extent_.crc) crc_ = checksum(piece, crc_);

@@ -15,7 +15,7 @@ FileStream::FileStream(const std::string& path) : file_(path) {
 }
 
 int64_t FileStream::size_limit() const {
-  return gzip_ ? checked_mul(file_.size(), kDeflatesBestRatio) : file_.size();
+  return gzip_ ? checked_mul(file_.size(), kMaxDeflateRatio) : file_.size();
 }
 
 int64_t FileStream::read(std::span<std::byte> buffer) {

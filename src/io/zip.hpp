@@ -19,8 +19,8 @@ constexpr std::string_view kEnd64Locator = "PK\6\7";
 constexpr int64_t kLocalHeaderBytes = 30;
 
 /// The extra field with 64-bit values, and what a field holds whose value is there.
-constexpr std::uint64_t kField64 = 1;
-constexpr std::uint64_t kSee64 = 0xffff'ffff;
+constexpr std::uint64_t kZip64ExtraField = 1;
+constexpr std::uint64_t kZip64Sentinel = 0xffff'ffff;
 
 }  // namespace zip
 

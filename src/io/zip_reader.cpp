@@ -11,10 +11,10 @@ namespace {
 using std::uint64_t;
 
 constexpr int64_t kEndBytes = 22;
-constexpr int64_t kLongestComment = 0xffff;
+constexpr int64_t kMaxCommentBytes = 0xffff;
 constexpr int64_t kLocatorBytes = 20;
 constexpr int64_t kEnd64Bytes = 56;
-constexpr uint64_t kLongestDirectory = 256 << 20;
+constexpr uint64_t kMaxDirectoryBytes = 256 << 20;
 constexpr uint64_t kEncrypted = 1;
 constexpr uint64_t kStored = 0;
 constexpr uint64_t kDeflated = 8;
@@ -55,7 +55,7 @@ struct Directory {
 };
 
 int64_t find_end(const Source& source) {
-  const int64_t start = std::max<int64_t>(source.size() - kEndBytes - kLongestComment, 0);
+  const int64_t start = std::max<int64_t>(source.size() - kEndBytes - kMaxCommentBytes, 0);
   const std::string tail = source.read(start, source.size() - start);
   // A comment follows the record, and other readers put up with stray bytes after that.
   for (int64_t at = std::ssize(tail) - kEndBytes; at >= 0; --at) {
@@ -109,9 +109,9 @@ Record next_record(const Source& source, Fields& directory) {
   for (Fields extra(source, directory.bytes(extra_bytes)); extra.left() >= 4;) {
     const uint64_t kind = extra.number(2);
     Fields values(source, extra.bytes(extra.number(2)));
-    if (kind != zip::kField64) continue;
+    if (kind != zip::kZip64ExtraField) continue;
     for (uint64_t* field : {&record.bytes, &record.packed_bytes, &record.header_offset}) {
-      if (*field == zip::kSee64) *field = values.number(8);
+      if (*field == zip::kZip64Sentinel) *field = values.number(8);
     }
   }
   directory.skip(comment_bytes);
@@ -137,7 +137,7 @@ Extent locate(const SharedSource& source, const Record& record) {
   source->check_range(offset, record.packed_bytes);
 
   const bool deflated = record.method == kDeflated;
-  if (deflated ? record.bytes / kDeflatesBestRatio > record.packed_bytes
+  if (deflated ? record.bytes / kMaxDeflateRatio > record.packed_bytes
                : record.bytes != record.packed_bytes) {
     refuse(text("is damaged: its {} bytes cannot unpack to {}", record.packed_bytes, record.bytes));
   }
@@ -150,7 +150,7 @@ Extent locate(const SharedSource& source, const Record& record) {
 }
 
 /// Entries that share their bytes could make a small file unpack to any size.
-void check_apart(const Source& source, ZipEntries entries) {
+void check_no_overlap(const Source& source, ZipEntries entries) {
   std::ranges::sort(entries, {}, [](const SharedExtent& entry) { return entry->offset; });
   for (std::size_t i = 1; i < entries.size(); ++i) {
     const Extent& before = *entries[i - 1];
@@ -164,8 +164,8 @@ void check_apart(const Source& source, ZipEntries entries) {
 
 ZipEntries read_zip_entries(const SharedSource& source) {
   const Directory directory = find_directory(*source);
-  if (directory.bytes > kLongestDirectory)
-    reject_archive(*source, text("its directory takes over {} bytes", kLongestDirectory));
+  if (directory.bytes > kMaxDirectoryBytes)
+    reject_archive(*source, text("its directory takes over {} bytes", kMaxDirectoryBytes));
   const std::string records =
       source->read(static_cast<int64_t>(directory.offset), static_cast<int64_t>(directory.bytes));
 
@@ -179,7 +179,7 @@ ZipEntries read_zip_entries(const SharedSource& source) {
   if (entries.size() != directory.count)
     reject_archive(*source,
                    text("it promises {} entries and has {}", directory.count, entries.size()));
-  check_apart(*source, entries);
+  check_no_overlap(*source, entries);
   return entries;
 }
 

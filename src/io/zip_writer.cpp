@@ -14,7 +14,7 @@ constexpr uint64_t kUtf8Names = 1U << 11U;
 constexpr uint64_t kDate = 0x21;
 constexpr uint64_t kPaddingField = 0xa11e;
 constexpr uint64_t kAlignment = 64;
-constexpr uint64_t kMostIn16Bits = 0xffff;
+constexpr uint64_t kMaxIn16Bits = 0xffff;
 
 struct Field {
   int width;
@@ -33,9 +33,9 @@ std::string fields(std::initializer_list<Field> values) {
 std::string field64(std::initializer_list<uint64_t> values) {
   std::string wide;
   for (const uint64_t value : values) {
-    if (value >= zip::kSee64) append_little_endian(wide, value, 8);
+    if (value >= zip::kZip64Sentinel) append_little_endian(wide, value, 8);
   }
-  return wide.empty() ? wide : fields({{2, zip::kField64}, {2, wide.size()}}) + wide;
+  return wide.empty() ? wide : fields({{2, zip::kZip64ExtraField}, {2, wide.size()}}) + wide;
 }
 
 }  // namespace
@@ -77,7 +77,7 @@ void ZipWriter::commit() {
   const uint64_t size = directory_.size();
   write(bytes_in(directory_));
   std::string end;
-  if (count_ >= kMostIn16Bits || std::max(start, size) >= zip::kSee64) {
+  if (count_ >= kMaxIn16Bits || std::max(start, size) >= zip::kZip64Sentinel) {
     constexpr uint64_t kRestOfRecord = 44;
     end += zip::kEnd64;
     end += fields({{8, kRestOfRecord}, {2, kVersion64}, {2, kVersion64}, {8, 0}});

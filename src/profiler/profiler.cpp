@@ -18,7 +18,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::size_t kMostTracedCalls = 1'000'000;
+constexpr std::size_t kMaxTracedCalls = 1'000'000;
 
 struct Call {
   Clock::time_point start;
@@ -26,7 +26,7 @@ struct Call {
   std::int64_t allocated_bytes = 0;
   /// Where it allocated, and all that is held there after it.
   Device device;
-  std::int64_t held_bytes = 0;
+  std::int64_t live_bytes = 0;
   int thread = 0;
   const OpTotals* op = nullptr;
 };
@@ -50,16 +50,16 @@ struct Profile::Log {
     if (op.calls++ == 0) op.name = std::move(name);
     op.seconds += microseconds(call.time) / 1e6;
     op.allocated_bytes += call.allocated_bytes;
-    most_held_bytes = std::max(most_held_bytes, call.held_bytes);
+    peak_bytes = std::max(peak_bytes, call.live_bytes);
     call.op = &op;
-    if (calls.size() < kMostTracedCalls) calls.push_back(call);
+    if (calls.size() < kMaxTracedCalls) calls.push_back(call);
   }
 
   const Clock::time_point start = Clock::now();
   std::mutex mutex;
   std::map<std::string, OpTotals> ops;
   std::vector<Call> calls;
-  std::int64_t most_held_bytes = 0;
+  std::int64_t peak_bytes = 0;
   /// The calls that there was no memory to record.
   std::atomic<std::int64_t> lost = 0;
 };
@@ -92,7 +92,7 @@ std::string Profile::table() const {
   }
   const std::scoped_lock lock(log_->mutex);
   lines += text("{:.3f} ms in ops, and at most {:.1f} MB held between them\n", 1e3 * seconds,
-                static_cast<double>(log_->most_held_bytes) / 1e6);
+                static_cast<double>(log_->peak_bytes) / 1e6);
   if (log_->lost > 0) lines += text("Memory ran out for {} more calls\n", log_->lost.load());
   return lines;
 }
@@ -120,7 +120,7 @@ void Profile::export_chrome_trace(const std::filesystem::path& path) const {
       lines += text(
           ",\n"
           R"({{"ph":"C","pid":1,"name":"{}","ts":{:.3f},"args":{{"bytes":{}}}}})",
-          to_string(call.device), start + microseconds(call.time), call.held_bytes);
+          to_string(call.device), start + microseconds(call.time), call.live_bytes);
     }
     if (lines.size() > 1 << 20) flush();
   }
@@ -144,7 +144,7 @@ class Profiler::Recording final : public Recorder {
   void end() noexcept override {
     call_.time = Clock::now() - call_.start;
     try {
-      if (call_.allocated_bytes > 0) call_.held_bytes = memory_stats(call_.device).allocated_bytes;
+      if (call_.allocated_bytes > 0) call_.live_bytes = memory_stats(call_.device).allocated_bytes;
       log_->add(std::string(name_) + (backward_ ? " backward" : ""), call_);
     } catch (const std::exception&) {
       ++log_->lost;

@@ -94,7 +94,7 @@ struct Label {
 std::vector<Label> read_labels(const Cells& cells, std::size_t column, Matching matching,
                                std::span<std::int64_t> codes, std::optional<bool> na_is_label = {});
 /// A second spelling that is too common to pass for a slip, or null.
-const Spelling* rival_spelling(const Cells& cells, const Label& label);
+const Spelling* competing_spelling(const Cells& cells, const Label& label);
 /// Refuses a rival spelling unless an option settles it, and notes the spellings that are merged.
 std::vector<std::string> check_spellings(const Cells& cells, std::size_t column,
                                          const std::vector<Label>& labels);

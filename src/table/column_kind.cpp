@@ -12,14 +12,14 @@
 namespace wick::tables {
 namespace {
 
-constexpr std::size_t kMostNumberedClasses = 20;
-constexpr std::size_t kMostVersions = 100;
+constexpr std::size_t kMaxNumberedClasses = 20;
+constexpr std::size_t kMaxVersions = 100;
 /// More distinct numbers than this are measurements rather than codes.
-constexpr std::int64_t kMostCodes = 10;
+constexpr std::int64_t kMaxCodes = 10;
 /// Fewer rows cannot show that a column is an identifier.
-constexpr std::int64_t kFewestRows = 8;
+constexpr std::int64_t kMinIdentifierRows = 8;
 /// Enough to tell, and sorting millions of names only to drop them would cost more than all else.
-constexpr std::int64_t kRowsToJudge = 100'000;
+constexpr std::int64_t kIdentifierSampleRows = 100'000;
 
 /// Other words before a number make a name of it, as in "Room 12".
 bool is_currency(std::string_view word) {
@@ -75,11 +75,11 @@ bool are_few(const std::vector<double>& values, std::size_t most) {
 /// Whether it may hold versions or codes such as 3.1 and 3.10, which as numbers would be one.
 bool has_versions(const Cells& cells, std::size_t column, const std::vector<double>& values) {
   if (cells.options.spellings.value_or(Spellings::Keep) != Spellings::Keep ||
-      std::ranges::none_of(values, is_fraction) || !are_few(values, kMostVersions))
+      std::ranges::none_of(values, is_fraction) || !are_few(values, kMaxVersions))
     return false;
   std::vector<std::int64_t> codes(cells.rows);
   return std::ranges::any_of(read_labels(cells, column, Matching::Folded, codes), [&](auto& label) {
-    return label.key.find('.') != std::string::npos && rival_spelling(cells, label) != nullptr;
+    return label.key.find('.') != std::string::npos && competing_spelling(cells, label) != nullptr;
   });
 }
 
@@ -88,7 +88,7 @@ bool is_word(const Label& label) {
 }
 
 /// As categories, such a column would lose its meaning in silence.
-void refuse_spoilt_numbers(const Cells& cells, std::size_t column, const std::vector<Label>& labels,
+void reject_mostly_numeric(const Cells& cells, std::size_t column, const std::vector<Label>& labels,
                            std::string_view advice) {
   struct Tally {
     std::int64_t cells = 0;
@@ -106,13 +106,14 @@ void refuse_spoilt_numbers(const Cells& cells, std::size_t column, const std::ve
       first_word = &label;
   }
   if (first_word == nullptr) return;
-  const bool strays =
+  const bool variants =
       numbers.cells > words.cells && (words.cells <= 2 || words.cells * 9 < numbers.cells);
-  const bool marks = words.labels <= 3 && numbers.labels > kMostCodes;
-  if (strays || marks) refuse_text(cells, column, first_word->first_row, first_word->name, advice);
+  const bool marks = words.labels <= 3 && numbers.labels > kMaxCodes;
+  if (variants || marks)
+    refuse_text(cells, column, first_word->first_row, first_word->name, advice);
 
   const std::string_view unit = unit_of(first_word->key);
-  if (unit.empty() || words.labels <= kMostCodes) return;
+  if (unit.empty() || words.labels <= kMaxCodes) return;
   const auto has_unit = [&](const Label& label) { return unit_of(label.key) == unit; };
   if (std::ranges::count_if(labels, has_unit) * 2 > words.labels) {
     cells.refuse(
@@ -165,7 +166,7 @@ TypedColumn as_categories(const Cells& cells, std::size_t column) {
   return typed;
 }
 
-TypedColumn as_found(const Cells& cells, std::size_t column, std::string_view advice) {
+TypedColumn infer_type(const Cells& cells, std::size_t column, std::string_view advice) {
   std::vector<double> values(cells.rows);
   if (try_numbers(cells, column, values)) {
     if (has_versions(cells, column, values)) return as_categories(cells, column);
@@ -174,18 +175,19 @@ TypedColumn as_found(const Cells& cells, std::size_t column, std::string_view ad
     codes.is_padded = true;
     return codes;
   }
-  TypedColumn typed{false, {}, {}, std::vector<std::int64_t>(std::min(cells.rows, kRowsToJudge))};
+  TypedColumn typed{
+      false, {}, {}, std::vector<std::int64_t>(std::min(cells.rows, kIdentifierSampleRows))};
   typed.labels = read_labels(cells, column, cells.matching, typed.codes);
-  if (cells.rows > kRowsToJudge && !is_mostly_unique(typed.labels))
+  if (cells.rows > kIdentifierSampleRows && !is_mostly_unique(typed.labels))
     typed = as_categories(cells, column);
-  refuse_spoilt_numbers(cells, column, typed.labels, advice);
+  reject_mostly_numeric(cells, column, typed.labels, advice);
   // If no label so far is text, this names the one that comes later.
   if (std::ranges::none_of(typed.labels, is_word)) read_numbers(cells, column, values, advice);
   return typed;
 }
 
 bool looks_like_classes(const std::vector<double>& values) {
-  return std::ranges::none_of(values, is_fraction) && are_few(values, kMostNumberedClasses);
+  return std::ranges::none_of(values, is_fraction) && are_few(values, kMaxNumberedClasses);
 }
 
 bool is_mostly_unique(const std::vector<Label>& labels) {
@@ -195,7 +197,7 @@ bool is_mostly_unique(const std::vector<Label>& labels) {
     cells += label.count;
     alone += label.count == 1 ? 1 : 0;
   }
-  return cells >= kFewestRows && alone * 2 > cells;
+  return cells >= kMinIdentifierRows && alone * 2 > cells;
 }
 
 bool is_mostly_dates(const std::vector<Label>& labels) {
@@ -203,7 +205,7 @@ bool is_mostly_dates(const std::vector<Label>& labels) {
 }
 
 bool is_identifier(const Cells& cells, std::size_t column, const std::vector<double>& values) {
-  if (cells.rows < kFewestRows) return false;
+  if (cells.rows < kMinIdentifierRows) return false;
   bool counts_rows = column == 0 && cells.names.size() > 2 && (values[0] == 0 || values[0] == 1);
   for (std::size_t row = 1; counts_rows && row < values.size(); ++row)
     counts_rows = values[row] == values[row - 1] + 1;

@@ -23,7 +23,7 @@ TypedColumn as_numbers(const Cells& cells, std::size_t column);
 TypedColumn as_categories(const Cells& cells, std::size_t column);
 /// Numbers with a little text among them are an error, which ends with `advice`. Of a long column
 /// that starts with mostly unique texts, it reads only that start.
-TypedColumn as_found(const Cells& cells, std::size_t column, std::string_view advice);
+TypedColumn infer_type(const Cells& cells, std::size_t column, std::string_view advice);
 
 /// Whether the target's numbers are few and whole, as those of classes are.
 bool looks_like_classes(const std::vector<double>& values);

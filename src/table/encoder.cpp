@@ -50,7 +50,7 @@ struct NewTensor {
 };
 
 /// So many deviations from the mean, a number is wrong, and would overflow inside a network.
-constexpr double kMostDeviations = 1e15;
+constexpr double kMaxDeviations = 1e15;
 
 void pack_column(const Cells& cells, const ColumnEncoding& encoding, std::span<float> packed) {
   const std::size_t column = cells.at(encoding.name);
@@ -59,7 +59,7 @@ void pack_column(const Cells& cells, const ColumnEncoding& encoding, std::span<f
     read_numbers(cells, column, values);
     for (int64_t row = 0; row < cells.rows; ++row) {
       const double standard = (values[row] - encoding.mean) / encoding.scale;
-      if (std::abs(standard) > kMostDeviations) {
+      if (std::abs(standard) > kMaxDeviations) {
         cells.refuse(column, row,
                      text("{} is too far from the column's mean of {:g}. Correct it, or name it "
                           "with the option missing",

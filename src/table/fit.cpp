@@ -14,8 +14,8 @@ namespace wick {
 namespace tables {
 namespace {
 
-constexpr std::size_t kMostCategories = 256;
-constexpr std::size_t kMostClasses = 100'000;
+constexpr std::size_t kMaxCategories = 256;
+constexpr std::size_t kMaxClasses = 100'000;
 
 using Rows = std::vector<int64_t>;
 
@@ -84,7 +84,7 @@ std::size_t fit_categories(const TypedColumn& typed, const Rows& rows, ColumnEnc
   }
   const std::size_t found = kept.size();
   std::ranges::sort(kept, {}, [&](int64_t i) { return std::pair(-counts[i], i); });
-  kept.resize(std::min(found, kMostCategories));
+  kept.resize(std::min(found, kMaxCategories));
   std::ranges::sort(kept);
   for (const int64_t i : kept) encoding.add_category(typed.labels[i].name);
   return found;
@@ -100,10 +100,11 @@ Feature fit_feature(const Cells& cells, std::size_t column, const Rows& rows, bo
                     bool asked_for) {
   const std::string name = quoted_name(cells.names[column]);
   TypedColumn typed =
-      categorical ? as_categories(cells, column)
-                  : as_found(cells, column,
-                             ". If the column has categories, name it with the option categorical. "
-                             "To do without it, use the option ignore");
+      categorical
+          ? as_categories(cells, column)
+          : infer_type(cells, column,
+                       ". If the column has categories, name it with the option categorical. "
+                       "To do without it, use the option ignore");
   if (!asked_for && !categorical && typed.is_number && is_identifier(cells, column, typed.values))
     return {{},
             {text("{} is left out: it numbers the rows. The option features can name it", name)}};
@@ -128,9 +129,9 @@ Feature fit_feature(const Cells& cells, std::size_t column, const Rows& rows, bo
              "and a new one tells the model nothing. Make numbers of them, or leave them out with "
              "the option ignore",
              name, quoted_name(typed.labels[0].name)));
-  } else if (categories > kMostCategories) {
+  } else if (categories > kMaxCategories) {
     notes.push_back(text("{} has {} categories, and all but the {} commonest count as one", name,
-                         categories, kMostCategories));
+                         categories, kMaxCategories));
   }
   return {varies ? std::optional(std::move(encoding)) : std::nullopt, std::move(notes)};
 }
@@ -142,7 +143,7 @@ ColumnEncoding fit_target(const Cells& cells, std::size_t column, const Rows& ro
   TypedColumn typed;
   if (!task) {
     typed =
-        as_found(cells, column, ". If these are classes, set the option task to classification");
+        infer_type(cells, column, ". If these are classes, set the option task to classification");
     if (is_mostly_unique(typed.labels)) {
       fail(
           ErrorKind::Value,
@@ -174,9 +175,9 @@ ColumnEncoding fit_target(const Cells& cells, std::size_t column, const Rows& ro
   if (typed.labels.size() == 1)
     fail(ErrorKind::Value, "{} is always {}: there is nothing to learn", subject,
          quoted_name(typed.labels[0].name));
-  if (typed.labels.size() > kMostClasses) {
+  if (typed.labels.size() > kMaxClasses) {
     fail(ErrorKind::Value, "{} has {} classes, over the limit of {}", subject, typed.labels.size(),
-         kMostClasses);
+         kMaxClasses);
   }
   for (Label& label : typed.labels) encoding.add_category(std::move(label.name));
   return encoding;

@@ -87,7 +87,7 @@ std::vector<Label> read_labels(const Cells& cells, std::size_t column, Matching 
   return labels;
 }
 
-const Spelling* rival_spelling(const Cells& cells, const Label& label) {
+const Spelling* competing_spelling(const Cells& cells, const Label& label) {
   const Spelling& usual = label.spellings[0];
   for (const Spelling& other : std::span(label.spellings).subspan(1)) {
     // The more rows a spelling has, the smaller its share must be, as it could be a rare class.
@@ -102,11 +102,12 @@ const Spelling* rival_spelling(const Cells& cells, const Label& label) {
 
 std::vector<std::string> check_spellings(const Cells& cells, std::size_t column,
                                          const std::vector<Label>& labels) {
-  std::vector<std::string> strays;
+  std::vector<std::string> variants;
   std::vector<std::string> usuals;
   for (const Label& label : labels) {
     const Spelling& usual = label.spellings[0];
-    if (const Spelling* rival = cells.options.spellings ? nullptr : rival_spelling(cells, label)) {
+    if (const Spelling* rival =
+            cells.options.spellings ? nullptr : competing_spelling(cells, label)) {
       cells.refuse(
           column, rival->first_row,
           text("{} is in {} of the rows and {} in {}, so they may be one label or two. "
@@ -114,13 +115,13 @@ std::vector<std::string> check_spellings(const Cells& cells, std::size_t column,
                quoted_name(rival->cell), rival->count, quoted_name(usual.cell), usual.count));
     }
     for (const Spelling& other : std::span(label.spellings).subspan(1)) {
-      strays.emplace_back(other.cell);
+      variants.emplace_back(other.cell);
       usuals.push_back(label.name);
     }
   }
-  if (strays.empty()) return {};
+  if (variants.empty()) return {};
   return {text("In {}, spellings are merged: {} into {}. The option spellings can keep them apart",
-               quoted_name(cells.names[column]), quoted_names(strays), quoted_names(usuals))};
+               quoted_name(cells.names[column]), quoted_names(variants), quoted_names(usuals))};
 }
 
 }  // namespace wick::tables

@@ -18,12 +18,13 @@ struct Sample : detail::Pinned {
   Sample(std::string start, bool more, char delimiter, const TableOptions& options,
          std::int64_t first = 1)
       : text(std::move(start)) {
-    Splitter splitter(delimiter);
+    RecordParser splitter(delimiter);
     first = std::max(first, options.header_line.value_or(1));
     std::size_t position = 0;
     std::map<std::size_t, std::size_t> widths;
-    for (Record record; std::ssize(records) < kSampleRows &&
-                        splitter.next(text, position, more, record) == Splitter::Outcome::Record;) {
+    for (Record record;
+         std::ssize(records) < kSampleRows &&
+         splitter.next(text, position, more, record) == RecordParser::Outcome::Record;) {
       if (record.extent == 0 || record.line < first ||
           std::ranges::binary_search(options.skip_lines, record.line))
         continue;

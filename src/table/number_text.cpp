@@ -93,7 +93,7 @@ bool take_whole_part(std::string_view& cell, char decimal, std::string& plain) {
   }
 }
 
-std::optional<double> parse_dressed(std::string_view cell, char decimal) {
+std::optional<double> parse_formatted(std::string_view cell, char decimal) {
   const Texts minuses{"-", "−", "–"};
   bool negative = cell.starts_with('(') && take_suffix(cell, {")"}) && take_prefix(cell, {"("});
   const bool currency_first = take_prefix(cell, kCurrencies);
@@ -117,7 +117,7 @@ std::optional<double> parse_dressed(std::string_view cell, char decimal) {
 }
 
 /// The value, unless it depends on which mark is the decimal one.
-std::optional<double> certain_number(std::string_view cell) {
+std::optional<double> unambiguous_number(std::string_view cell) {
   const std::optional<double> point = parse_number(cell, '.');
   const std::optional<double> comma = parse_number(cell, ',');
   if (point && comma && *point != *comma) return std::nullopt;
@@ -131,8 +131,8 @@ std::optional<double> parse_number(std::string_view cell, char decimal) {
   if (cell.empty() || (cell.front() >= 'A' && cell.front() <= 'z')) return std::nullopt;
   if (const auto value = decimal == '.' ? parse_plain(cell) : std::nullopt) return value;
   // Full-width digits and signs all start with this byte.
-  if (cell.find('\xEF') != std::string_view::npos) return parse_dressed(folded(cell), decimal);
-  return parse_dressed(cell, decimal);
+  if (cell.find('\xEF') != std::string_view::npos) return parse_formatted(folded(cell), decimal);
+  return parse_formatted(cell, decimal);
 }
 
 std::string_view sign_of_unit(std::string_view number) {
@@ -161,7 +161,8 @@ std::string label_key(std::string_view cell, Matching matching) {
   std::string key = first ? folded_as_version_1(category_name(cell)) : category_name(folded(cell));
   if (key.find(',') != std::string::npos && !parse_number(key, '.') && parse_short(key, ','))
     key[key.find(',')] = '.';
-  if (!first && key.find('.') != std::string::npos && parse_short(key, '.') && certain_number(key))
+  if (!first && key.find('.') != std::string::npos && parse_short(key, '.') &&
+      unambiguous_number(key))
     key.erase(key.find_last_not_of('0') + 1);
   if (!first && key.size() > 1 && key.ends_with('.')) key.pop_back();
   return key;
@@ -174,7 +175,7 @@ namespace wick {
 std::string category_name(std::string_view cell) {
   const bool fractional = cell.find_first_of(".,") != std::string_view::npos &&
                           cell.find_first_not_of("0123456789.,eE+-") == std::string_view::npos;
-  const std::optional<double> value = fractional ? tables::certain_number(cell) : std::nullopt;
+  const std::optional<double> value = fractional ? tables::unambiguous_number(cell) : std::nullopt;
   if (!value || *value != std::trunc(*value) || std::abs(*value) > 1e15) return std::string(cell);
   return std::to_string(static_cast<std::int64_t>(*value));
 }

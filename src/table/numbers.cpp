@@ -11,7 +11,7 @@ namespace {
 
 char other_mark(char decimal) { return decimal == '.' ? ',' : '.'; }
 
-struct Place {
+struct CellRef {
   explicit operator bool() const { return row >= 0; }
 
   std::int64_t row = -1;
@@ -19,29 +19,30 @@ struct Place {
 };
 
 /// What came of reading a column with one decimal mark. Each is the first cell of its kind.
-struct Attempt {
+struct ParseAttempt {
   /// No number with this mark. The reading stopped there.
-  Place misfit;
+  CellRef unparsable;
   /// A number only with this mark.
-  Place proof;
+  CellRef proof;
   /// Another number with the other mark.
-  Place doubt;
+  CellRef ambiguous;
 };
 
-Attempt attempt(const Cells& cells, std::size_t column, char decimal, std::span<double> values) {
-  Attempt found;
+ParseAttempt attempt(const Cells& cells, std::size_t column, char decimal,
+                     std::span<double> values) {
+  ParseAttempt found;
   cells.scan(column, [&](std::int64_t row, std::string_view cell) {
     const bool declared = !cells.options.missing.empty() && cells.is_declared_missing(cell);
     const std::optional<double> value = declared ? std::nullopt : parse_number(cell, decimal);
     values[row] = value.value_or(NAN);
     if (!value) {
-      if (!declared && !is_missing_number(cell)) found.misfit = {row, cell};
-      return !found.misfit;
+      if (!declared && !is_missing_number(cell)) found.unparsable = {row, cell};
+      return !found.unparsable;
     }
     const auto is_mark = [](char c) { return c == '.' || c == ','; };
     if (found.proof || std::ranges::none_of(cell, is_mark)) return true;
     if (!parse_number(cell, other_mark(decimal))) found.proof = {row, cell};
-    if (!found.doubt) found.doubt = {row, cell};
+    if (!found.ambiguous) found.ambiguous = {row, cell};
     return true;
   });
   return found;
@@ -52,8 +53,8 @@ const std::string& proven_marks(const Cells& cells) {
     std::vector<double> values(cells.rows);
     for (const char decimal : {'.', ','}) {
       for (std::size_t column = 0; column < cells.columns.size(); ++column) {
-        const Attempt found = attempt(cells, column, decimal, values);
-        if (found.misfit || !found.proof) continue;
+        const ParseAttempt found = attempt(cells, column, decimal, values);
+        if (found.unparsable || !found.proof) continue;
         cells.marks += decimal;
         break;
       }
@@ -63,38 +64,38 @@ const std::string& proven_marks(const Cells& cells) {
 }
 
 /// For a column such as 1.234 and 5.678, which would be right with either mark.
-char settle_doubt(const Cells& cells, std::size_t column, const Place& doubt) {
+char resolve_decimal_mark(const Cells& cells, std::size_t column, const CellRef& ambiguous) {
   const std::string& marks = proven_marks(cells);
   if (marks.size() == 1) return marks[0];
   // Those who write decimal commas do not put commas between cells.
-  if (cells.delimiter == ',' && doubt.cell.find(',') == std::string_view::npos) return '.';
+  if (cells.delimiter == ',' && ambiguous.cell.find(',') == std::string_view::npos) return '.';
   cells.refuse(
-      column, doubt.row,
+      column, ambiguous.row,
       text("{} is {} with a decimal point and {} with a decimal comma, and no other number "
            "tells which is meant. Set the option decimal to \".\" or \",\"",
-           quoted_name(doubt.cell), *parse_number(doubt.cell, '.'),
-           *parse_number(doubt.cell, ',')));
+           quoted_name(ambiguous.cell), *parse_number(ambiguous.cell, '.'),
+           *parse_number(ambiguous.cell, ',')));
 }
 
 /// The first cell that is text, if there is one.
-Place parse_with_either_mark(const Cells& cells, std::size_t column, std::span<double> values) {
+CellRef parse_with_either_mark(const Cells& cells, std::size_t column, std::span<double> values) {
   const char first = cells.options.decimal.value_or('.');
-  const Attempt one = attempt(cells, column, first, values);
-  if (!one.misfit) {
-    if (one.doubt && !one.proof && !cells.options.decimal &&
-        settle_doubt(cells, column, one.doubt) != first)
+  const ParseAttempt one = attempt(cells, column, first, values);
+  if (!one.unparsable) {
+    if (one.ambiguous && !one.proof && !cells.options.decimal &&
+        resolve_decimal_mark(cells, column, one.ambiguous) != first)
       attempt(cells, column, other_mark(first), values);
     return {};
   }
-  if (!is_number(one.misfit.cell)) return one.misfit;
+  if (!is_number(one.unparsable.cell)) return one.unparsable;
   if (cells.options.decimal) {
-    cells.refuse(column, one.misfit.row,
+    cells.refuse(column, one.unparsable.row,
                  text("{} has a decimal {}, but the option decimal is \"{}\"",
-                      quoted_name(one.misfit.cell), first == '.' ? "comma" : "point", first));
+                      quoted_name(one.unparsable.cell), first == '.' ? "comma" : "point", first));
   }
-  const Attempt other = attempt(cells, column, other_mark(first), values);
-  if (!other.misfit) return {};
-  Place word;
+  const ParseAttempt other = attempt(cells, column, other_mark(first), values);
+  if (!other.unparsable) return {};
+  CellRef word;
   cells.scan(column, [&](std::int64_t row, std::string_view cell) {
     if (!is_number(cell) && !is_missing_number(cell) && !cells.is_declared_missing(cell))
       word = {row, cell};
@@ -102,21 +103,21 @@ Place parse_with_either_mark(const Cells& cells, std::size_t column, std::span<d
   });
   if (word) return word;
   cells.refuse(
-      column, one.misfit.row,
+      column, one.unparsable.row,
       text("{} has a decimal comma, but {} on line {} has a decimal point. Write the whole "
            "column in one way",
-           quoted_name(one.misfit.cell), quoted_name(other.misfit.cell),
-           cells.line(other.misfit.row)));
+           quoted_name(one.unparsable.cell), quoted_name(other.unparsable.cell),
+           cells.line(other.unparsable.row)));
 }
 
 /// A bare number may be of the column's currency, but beside 21%, 20 is either 20% or 2000%.
 void refuse_mixed_units(const Cells& cells, std::size_t column, std::span<const double> values) {
   const auto could_be_sign = [](unsigned char c) { return c == '%' || c == '$' || c >= 0x80; };
   if (std::ranges::none_of(cells.columns[column], could_be_sign)) return;
-  Place marked;
-  Place bare;
+  CellRef marked;
+  CellRef bare;
   std::string_view unit;
-  const auto refuse = [&](const Place& place, const char* fix) {
+  const auto refuse = [&](const CellRef& place, const char* fix) {
     cells.refuse(column, place.row,
                  text("{} is not in the same unit as {} on line {}. {}", quoted_name(place.cell),
                       quoted_name(marked.cell), cells.line(marked.row), fix));
@@ -138,8 +139,8 @@ void refuse_mixed_units(const Cells& cells, std::size_t column, std::span<const 
   });
 }
 
-Place parse_column(const Cells& cells, std::size_t column, std::span<double> values) {
-  const Place word = parse_with_either_mark(cells, column, values);
+CellRef parse_column(const Cells& cells, std::size_t column, std::span<double> values) {
+  const CellRef word = parse_with_either_mark(cells, column, values);
   if (!word) refuse_mixed_units(cells, column, values);
   return word;
 }
@@ -152,7 +153,7 @@ bool try_numbers(const Cells& cells, std::size_t column, std::span<double> value
 
 void read_numbers(const Cells& cells, std::size_t column, std::span<double> values,
                   std::string_view more_advice) {
-  if (const Place word = parse_column(cells, column, values))
+  if (const CellRef word = parse_column(cells, column, values))
     refuse_text(cells, column, word.row, word.cell, more_advice);
 }
 

@@ -18,9 +18,9 @@ namespace wick::tables {
 namespace {
 
 /// The start of the text grows to this at most, while it has too few rows to judge the layout by.
-constexpr std::size_t kMostSampleBytes = 4'000'000;
+constexpr std::size_t kMaxSampleBytes = 4'000'000;
 /// Padding could otherwise make a small file fill the memory.
-constexpr std::int64_t kMostPaddingPerCell = 1000;
+constexpr std::int64_t kMaxPaddingPerCell = 1000;
 constexpr const char* kEncodingAdvice =
     "Save the table as CSV in UTF-8, or name its encoding with the option encoding, as in utf-16le";
 
@@ -49,10 +49,10 @@ class Reader {
     do {
       read_more();
     } while (more_ && count_lines(text_) < kSampleRows &&
-             text_.size() < (count_lines(text_) < 3 ? kMostRowBytes : kMostSampleBytes));
+             text_.size() < (count_lines(text_) < 3 ? kMaxRowBytes : kMaxSampleBytes));
     refuse_binary();
     Layout layout = find_layout(text_, more_, cells_.options, cells_.source);
-    while (!layout.header_line && more_ && text_.size() < kMostRowBytes) {
+    while (!layout.header_line && more_ && text_.size() < kMaxRowBytes) {
       read_more();
       layout = find_layout(text_, more_, cells_.options, cells_.source);
     }
@@ -60,7 +60,7 @@ class Reader {
     // With no row to judge by, the text is empty or broken, which reading it will tell.
     cells_.header_line = layout.header_line.value_or(0);
 
-    Splitter splitter(layout.delimiter);
+    RecordParser splitter(layout.delimiter);
     while (next(splitter)) {
       if (record_.line < std::max(cells_.header_line, layout.first_line) ||
           std::ranges::binary_search(cells_.options.skip_lines, record_.line) || skip_if_empty())
@@ -114,26 +114,26 @@ class Reader {
     const std::size_t kept = text_.size();
     do {
       more_ = stream_.read(text_, line);
-    } while (more_ && text_.size() < std::min(2 * kept, kMostRowBytes));
+    } while (more_ && text_.size() < std::min(2 * kept, kMaxRowBytes));
     has_zeros_ = text_.find('\0') != std::string::npos;
   }
 
-  bool next(Splitter& splitter) {
+  bool next(RecordParser& splitter) {
     for (;;) {
       switch (splitter.next(text_, position_, more_, record_)) {
-        case Splitter::Outcome::Record: return true;
-        case Splitter::Outcome::OpenQuote:
+        case RecordParser::Outcome::Record: return true;
+        case RecordParser::Outcome::OpenQuote:
           refuse(splitter.line(),
                  "a quote opens a cell and does not close it: the file is cut off, or a quote in a "
                  "text needs to be doubled");
-        case Splitter::Outcome::TooManyCells:
-          refuse(splitter.line(), text("the row is over the limit of {} cells", kMostColumns));
-        case Splitter::Outcome::End: break;
+        case RecordParser::Outcome::TooManyCells:
+          refuse(splitter.line(), text("the row is over the limit of {} cells", kMaxColumns));
+        case RecordParser::Outcome::End: break;
       }
       if (!more_) return false;
-      if (text_.size() - position_ > kMostRowBytes) {
+      if (text_.size() - position_ > kMaxRowBytes) {
         refuse(splitter.line(),
-               text("the row is over the limit of {} bytes: is a quote left open?", kMostRowBytes));
+               text("the row is over the limit of {} bytes: is a quote left open?", kMaxRowBytes));
       }
       read_more(splitter.line());
     }
@@ -155,11 +155,11 @@ class Reader {
     if (cells_.rows == 0) first_count_ = count;
     if (record_.extent <= width && count >= named_ && count == first_count_) return;
     if (count < width && cells_.options.pad_rows) {
-      padding_ += static_cast<std::int64_t>(width - count) -
-                  kMostPaddingPerCell * std::ssize(record_.cells);
-      if (padding_ <= static_cast<std::int64_t>(kMostColumns) * 100) return;
+      padding_ +=
+          static_cast<std::int64_t>(width - count) - kMaxPaddingPerCell * std::ssize(record_.cells);
+      if (padding_ <= static_cast<std::int64_t>(kMaxColumns) * 100) return;
       refuse(record_.line,
-             text("the rows lack over {} cells for each that they have", kMostPaddingPerCell));
+             text("the rows lack over {} cells for each that they have", kMaxPaddingPerCell));
     }
     const std::string fix = count > width ? text("Put quotes around a cell that has a {} in it",
                                                  quoted_name({&cells_.delimiter, 1}))
@@ -209,7 +209,7 @@ class Reader {
 };
 
 /// Drops the columns that have neither a name nor a value, and numbers others that have no name.
-void settle_names(Cells& cells) {
+void finalize_column_names(Cells& cells) {
   std::vector<std::string> names = std::exchange(cells.names, {});
   std::vector<std::string> columns = std::exchange(cells.columns, {});
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -230,7 +230,7 @@ Table read(ReadBytes bytes, std::string source, const TableOptions& options, Mat
   cells->options = checked(options);
   cells->matching = matching;
   Reader(std::move(bytes), *cells).read();
-  settle_names(*cells);
+  finalize_column_names(*cells);
   refuse_summary_rows(*cells);
   return Table(cells);
 }

@@ -36,20 +36,21 @@ std::int64_t count_lines(std::string_view text) {
   return lines;
 }
 
-Splitter::Splitter(char delimiter) : delimiter_(delimiter) {
+RecordParser::RecordParser(char delimiter) : delimiter_(delimiter) {
   // The zero that follows a std::string spares the inner loop a test for the end.
   for (const char byte : {delimiter, '\n', '\r', '\0'})
     ends_[static_cast<unsigned char>(byte)] = true;
 }
 
-const char* Splitter::skip_spaces(const char* at) const {
+const char* RecordParser::skip_spaces(const char* at) const {
   while ((*at == ' ' || *at == '\t') && *at != delimiter_) ++at;
   return at;
 }
 
-[[gnu::always_inline]] inline Splitter::Outcome Splitter::read_cell(const char*& at,
-                                                                    const char* end, bool more,
-                                                                    Record& record) {
+[[gnu::always_inline]] inline RecordParser::Outcome RecordParser::read_cell(const char*& at,
+                                                                            const char* end,
+                                                                            bool more,
+                                                                            Record& record) {
   const char* start = at = skip_spaces(at);
   if (*start == '"') {
     const char* close = closing_quote(start + 1, end);
@@ -71,8 +72,8 @@ const char* Splitter::skip_spaces(const char* at) const {
   return Outcome::Record;
 }
 
-Splitter::Outcome Splitter::next(std::string& text, std::size_t& position, bool more,
-                                 Record& record) {
+RecordParser::Outcome RecordParser::next(std::string& text, std::size_t& position, bool more,
+                                         Record& record) {
   const char* at = text.data() + position;
   const char* const end = text.data() + text.size();
   if (at == end) return Outcome::End;
@@ -82,7 +83,7 @@ Splitter::Outcome Splitter::next(std::string& text, std::size_t& position, bool 
     const Outcome outcome = read_cell(at, end, more, record);
     if (outcome != Outcome::Record) return outcome;
     if (*at != delimiter_) break;
-    if (record.cells.size() == kMostColumns) return Outcome::TooManyCells;
+    if (record.cells.size() == kMaxColumns) return Outcome::TooManyCells;
   }
   // The next piece may have the rest of the cell, or of the line end.
   if (more && end - at < 2) return Outcome::End;
@@ -92,7 +93,7 @@ Splitter::Outcome Splitter::next(std::string& text, std::size_t& position, bool 
   return Outcome::Record;
 }
 
-void Splitter::finish(std::string& text, Record& record) {
+void RecordParser::finish(std::string& text, Record& record) {
   record.line = line_++;
   record.is_bare_text = record.cells.size() == 1 && quoted_.empty();
   for (const std::size_t i : quoted_) {

@@ -10,8 +10,8 @@
 
 namespace wick::tables {
 
-constexpr std::size_t kMostColumns = 1'000'000;
-constexpr std::size_t kMostRowBytes = 64'000'000;
+constexpr std::size_t kMaxColumns = 1'000'000;
+constexpr std::size_t kMaxRowBytes = 64'000'000;
 
 constexpr bool is_delimiter(char byte) {
   return byte == '\t' || (byte >= ' ' && byte <= '~' && byte != '"');
@@ -27,7 +27,7 @@ struct Record {
   bool is_bare_text = false;
 };
 
-class Splitter {
+class RecordParser {
  public:
   enum class Outcome : std::uint8_t {
     Record,
@@ -37,7 +37,7 @@ class Splitter {
     TooManyCells,
   };
 
-  explicit Splitter(char delimiter);
+  explicit RecordParser(char delimiter);
 
   /// Reads the record at `position`, and moves on past it. With `more`, the text is not all there
   /// yet. It rewrites the quoted cells in place.

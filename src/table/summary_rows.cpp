@@ -14,7 +14,7 @@ namespace {
 constexpr std::int64_t kEndRows = 5;
 /// So many rows with no negative number show that a column's sum only grows.
 constexpr std::int64_t kRowsToCompare = 1000;
-constexpr std::size_t kMostListed = 100;
+constexpr std::size_t kMaxListed = 100;
 
 /// Whether it is one of `words`, which have a bar on each side.
 bool says(std::string_view cell, std::string_view words) {
@@ -273,9 +273,9 @@ bool is_beyond_chance(const Finding& finding, const Match& match, const RowFacts
   std::string lines;
   std::size_t listed = 0;
   for (const std::int64_t row : rows) {
-    if (listed++ < kMostListed) lines += text("{}{}", lines.empty() ? "" : ",", cells.line(row));
+    if (listed++ < kMaxListed) lines += text("{}{}", lines.empty() ? "" : ",", cells.line(row));
   }
-  if (listed > kMostListed) lines += text(" and {} more", listed - kMostListed);
+  if (listed > kMaxListed) lines += text(" and {} more", listed - kMaxListed);
   const Match& first = finding.matches.front();
   cells.refuse(finding.column, first.row,
                text("this is the {} of the rows {}. Delete {} out with the option skip_lines {}",

@@ -54,16 +54,16 @@ namespace {
 
 /// A title, or a row that groups the columns, may have been taken for the header.
 std::string advice_on_header(const tables::Cells& cells, std::string_view name) {
-  constexpr std::int64_t kRowsLookedAt = 30;
+  constexpr std::int64_t kRowsToSearch = 30;
   const std::string key = tables::folded(name);
-  std::int64_t found = kRowsLookedAt;
+  std::int64_t found = kRowsToSearch;
   for (std::size_t column = 0; column < cells.columns.size() && !key.empty(); ++column) {
     cells.scan(column, [&](std::int64_t row, std::string_view cell) {
       if (row < found && tables::folded(cell) == key) found = row;
       return row < found;
     });
   }
-  if (found == kRowsLookedAt) return {};
+  if (found == kRowsToSearch) return {};
   return text(". Line {0} has {1}: if that line names the columns, use the option header_line {0}",
               cells.line(found), quoted_name(name));
 }

@@ -14,9 +14,9 @@ namespace {
 using namespace std::string_view_literals;
 using Signature = std::array<std::string_view, 2>;
 
-constexpr std::size_t kPiece = 1U << 17U;
+constexpr std::size_t kChunkBytes = 1U << 17U;
 /// The most bytes of a character that a piece can end with, if it has not all of them.
-constexpr std::size_t kCutCharacter = 3;
+constexpr std::size_t kMaxIncompleteBytes = 3;
 
 constexpr auto kByteOrderMarks = std::to_array<Signature>({{"\xEF\xBB\xBF", "UTF-8"},
                                                            {"\xFF\xFE\0\0"sv, "UTF-32LE"},
@@ -58,9 +58,9 @@ TextStream::TextStream(ReadBytes read, std::string source, std::string encoding)
 
 void TextStream::refill() {
   const std::size_t kept = bytes_.size();
-  bytes_.resize(kept + kPiece);
+  bytes_.resize(kept + kChunkBytes);
   bytes_.resize(kept + read_(std::as_writable_bytes(std::span(bytes_).subspan(kept))));
-  more_ = bytes_.size() == kept + kPiece;
+  more_ = bytes_.size() == kept + kChunkBytes;
 }
 
 bool TextStream::read(std::string& text, std::int64_t line) {
@@ -68,7 +68,7 @@ bool TextStream::read(std::string& text, std::int64_t line) {
       decoder_ ? decoder_->decode(bytes_, !more_, text) : valid_utf8_length(bytes_);
   if (!decoder_) text.append(bytes_, 0, used);
   bytes_.erase(0, used);
-  if (bytes_.size() > (more_ ? kCutCharacter : 0)) {
+  if (bytes_.size() > (more_ ? kMaxIncompleteBytes : 0)) {
     fail(ErrorKind::Format,
          "{}, line {}: the byte 0x{:02X} is not {}. Save the file as UTF-8, or name its encoding "
          "with the option encoding, such as windows-1252, windows-1251, gbk or shift_jis",

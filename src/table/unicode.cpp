@@ -51,7 +51,7 @@ bool is_within(int c, std::initializer_list<int> bounds) {
 
 }  // namespace
 
-std::string_view trim_slowly(std::string_view text) {
+std::string_view trim_unicode(std::string_view text) {
   for (std::string_view rest = text; !rest.empty() && is_space(take_character(rest));) text = rest;
   while (!text.empty()) {
     std::size_t last = text.size() - 1;

@@ -6,12 +6,12 @@
 
 namespace wick::tables {
 
-std::string_view trim_slowly(std::string_view text);
+std::string_view trim_unicode(std::string_view text);
 
 /// Without outer spaces, visible or not, and control characters.
 inline std::string_view trimmed(std::string_view text) {
   const auto plain = [](unsigned char byte) { return byte > ' ' && byte < 0x80; };
-  return text.empty() || (plain(text.front()) && plain(text.back())) ? text : trim_slowly(text);
+  return text.empty() || (plain(text.front()) && plain(text.back())) ? text : trim_unicode(text);
 }
 
 /// The same for texts that differ only in width, in their spaces, or in the form of their accents.

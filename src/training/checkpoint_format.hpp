@@ -19,7 +19,7 @@ class Checksum {
  public:
   explicit Checksum(const std::map<std::string, std::string>& metadata);
 
-  void add_head(const std::string& name, DType dtype, const Shape& shape);
+  void add_header(const std::string& name, DType dtype, const Shape& shape);
   void add(std::span<const std::byte> bytes);
   [[nodiscard]] std::string hex() const;
 

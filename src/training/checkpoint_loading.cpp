@@ -22,19 +22,19 @@ using files::StoredTensor;
 
 /// A tensor of up to this size is read at once. Optimizers look at the values of only such ones.
 constexpr int64_t kSmallBytes = 256;
-constexpr int64_t kPieceBytes = 1 << 18;
+constexpr int64_t kChunkBytes = 1 << 18;
 
 std::string checksum_of(const Catalog& catalog) {
   std::map<std::string_view, const StoredTensor*> by_name;
   for (const StoredTensor& stored : catalog.tensors) by_name[stored.name] = &stored;
   Checksum checksum(catalog.metadata);
-  std::vector<std::byte> buffer(kPieceBytes);
+  std::vector<std::byte> buffer(kChunkBytes);
   for (const auto& [name, stored] : by_name) {
-    checksum.add_head(stored->name, *stored->type.dtype, stored->shape);
+    checksum.add_header(stored->name, *stored->type.dtype, stored->shape);
     const files::Extent& extent = *stored->extent;
-    for (int64_t done = 0; done < extent.bytes; done += kPieceBytes) {
+    for (int64_t done = 0; done < extent.bytes; done += kChunkBytes) {
       check_cancellation();
-      const std::span piece = std::span(buffer).first(std::min(kPieceBytes, extent.bytes - done));
+      const std::span piece = std::span(buffer).first(std::min(kChunkBytes, extent.bytes - done));
       extent.source->read(extent.offset + done, piece);
       checksum.add(piece);
     }
@@ -78,14 +78,14 @@ class PartLoad {
     }
   }
 
-  void load_outline() const { part_.load_state_dict(given_); }
+  void load_small_tensors() const { part_.load_state_dict(given_); }
   void undo() const { part_.load_state_dict(earlier_); }
 
-  /// After `load_outline`. It gives the bytes of scratch that `fill` needs.
-  int64_t find_places() {
-    const StateDict state = held_back_.empty() ? StateDict() : part_.state_dict();
+  /// After `load_small_tensors`. It gives the bytes of scratch that `fill` needs.
+  int64_t find_destinations() {
+    const StateDict state = deferred_.empty() ? StateDict() : part_.state_dict();
     int64_t scratch = 0;
-    for (auto& [name, stored, place] : held_back_) {
+    for (auto& [name, stored, place] : deferred_) {
       // An optimizer drops the master weight of a parameter that is no longer a half float.
       if (!state.contains(name)) continue;
       place = state.at(name);
@@ -95,7 +95,7 @@ class PartLoad {
   }
 
   void fill(const Tensor& scratch) const {
-    for (const auto& [name, stored, place] : held_back_) {
+    for (const auto& [name, stored, place] : deferred_) {
       if (!place.defined()) continue;
       const Tensor values =
           takes_bytes_of(place, *stored)
@@ -109,7 +109,7 @@ class PartLoad {
   }
 
  private:
-  struct HeldBack {
+  struct DeferredTensor {
     std::string name;
     const StoredTensor* stored;
     Tensor place = {};
@@ -129,13 +129,13 @@ class PartLoad {
     // The part's own tensor changes nothing as it is loaded. Where it has none, zeros that take no
     // memory show it the shape.
     given_.set(name, fits ? own : expand(zeros({}, {dtype, Device::cpu()}), stored.shape));
-    held_back_.push_back({name, &stored});
+    deferred_.push_back({name, &stored});
   }
 
   const CheckpointPart& part_;
   StateDict earlier_;
   StateDict given_;
-  std::vector<HeldBack> held_back_;
+  std::vector<DeferredTensor> deferred_;
 };
 
 }  // namespace
@@ -175,9 +175,9 @@ void restore_checkpoint(const Catalog& catalog, const std::vector<CheckpointPart
   Tensor scratch;
   std::size_t done = 0;
   try {
-    for (; done < loads.size(); ++done) loads[done].load_outline();
+    for (; done < loads.size(); ++done) loads[done].load_small_tensors();
     int64_t bytes = 0;
-    for (PartLoad& load : loads) bytes = std::max(bytes, load.find_places());
+    for (PartLoad& load : loads) bytes = std::max(bytes, load.find_destinations());
     scratch = allocate({bytes}, DType::UInt8, Device::cpu());
   } catch (...) {
     while (done-- > 0) loads[done].undo();

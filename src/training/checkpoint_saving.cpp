@@ -22,7 +22,7 @@ Checksum::Checksum(const std::map<std::string, std::string>& metadata) {
   }
 }
 
-void Checksum::add_head(const std::string& name, DType dtype, const Shape& shape) {
+void Checksum::add_header(const std::string& name, DType dtype, const Shape& shape) {
   add_text(name);
   add_text(std::to_string(static_cast<int>(dtype)));
   for (const int64_t size : shape) add_text(std::to_string(size));
@@ -112,7 +112,7 @@ void save_checkpoint(const std::filesystem::path& path, const std::vector<Checkp
   whole.metadata[kPartsKey] = names;
   Checksum checksum(whole.metadata);
   for (const auto& [name, tensor] : std::map<std::string, Tensor>(whole.begin(), whole.end())) {
-    checksum.add_head(name, tensor.dtype(), tensor.shape());
+    checksum.add_header(name, tensor.dtype(), tensor.shape());
     const Tensor values = files::packed(tensor);
     checksum.add(bytes_of(values));
   }

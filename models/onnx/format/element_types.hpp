@@ -32,7 +32,7 @@ inline std::optional<DType> dtype_from(std::int64_t code) {
 }
 
 /// What an error calls such a code.
-inline std::string lacking_dtype(std::int64_t code) {
+inline std::string unsupported_dtype(std::int64_t code) {
   const auto named = [](const char* name) { return std::string("the dtype ") + name; };
   if (code == 4) return named("uint16");
   if (code == 8) return named("string");

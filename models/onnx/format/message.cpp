@@ -10,7 +10,7 @@ namespace {
 using protozero::pbf_reader;
 using Wire = protozero::pbf_wire_type;
 
-constexpr std::size_t kMostRepeats = 1 << 20;
+constexpr std::size_t kMaxRepeats = 1 << 20;
 
 /// `read` must consume the field.
 template <class Read>
@@ -71,8 +71,8 @@ std::vector<std::string_view> Message::texts(std::uint32_t field) const {
   std::vector<std::string_view> values;
   for_each_field(bytes_, field, [&](pbf_reader& reader) {
     expect(reader, Wire::length_delimited);
-    if (values.size() == kMostRepeats)
-      damaged(wick::text("it has a list of over {} entries", kMostRepeats));
+    if (values.size() == kMaxRepeats)
+      damaged(wick::text("it has a list of over {} entries", kMaxRepeats));
     const protozero::data_view view = reader.get_view();
     values.emplace_back(view.data(), view.size());
   });

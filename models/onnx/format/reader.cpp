@@ -11,10 +11,10 @@ namespace wick::onnx {
 namespace {
 
 /// A protocol buffer's own limit. A larger model keeps its weights outside.
-constexpr int64_t kMostBytes = int64_t{1} << 31;
+constexpr int64_t kMaxBytes = int64_t{1} << 31;
 constexpr std::size_t kDeepestGraph = 32;
 /// Of nodes, attributes and names together.
-constexpr int64_t kMostParts = 1 << 23;
+constexpr int64_t kMaxParts = 1 << 23;
 
 enum class AttributeType : std::uint8_t {
   Float = 1,
@@ -34,7 +34,7 @@ void check_depth(std::size_t depth) {
 bool is_standard(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
 Message graph_of(std::string_view bytes) {
-  if (std::ssize(bytes) > kMostBytes) damaged("it is over 2 GiB");
+  if (std::ssize(bytes) > kMaxBytes) damaged("it is over 2 GiB");
   if (!Message(bytes).has(field::model::kGraph)) damaged("it has no graph");
   return Message(bytes).message(field::model::kGraph);
 }
@@ -77,7 +77,7 @@ class Reader {
 
   void count(std::size_t parts) {
     parts_ += static_cast<int64_t>(parts);
-    if (parts_ > kMostParts) damaged(text("it has over {} nodes and names", kMostParts));
+    if (parts_ > kMaxParts) damaged(text("it has over {} nodes and names", kMaxParts));
   }
 
   Id define(std::string_view name, Role role = Role::Computed, Tensor tensor = {}) {
@@ -104,7 +104,7 @@ class Reader {
   }
 
   DType known_dtype(int64_t code) {
-    if (!dtype_from(code)) program_.lacking.insert(lacking_dtype(code));
+    if (!dtype_from(code)) program_.unsupported.insert(unsupported_dtype(code));
     return dtype_from(code).value_or(DType::Float32);
   }
 
@@ -119,7 +119,7 @@ class Reader {
     ValueInfo info{std::string(value.text(field::value::kName))};
     const Message declared = value.message(field::value::kType);
     if (!declared.has(field::value::kTensorType)) {
-      program_.lacking.insert("inputs and outputs that are no tensors");
+      program_.unsupported.insert("inputs and outputs that are no tensors");
       return info;
     }
     const Message type = declared.message(field::value::kTensorType);
@@ -144,7 +144,7 @@ class Reader {
     for (const Message& tensor : message.messages(field::graph::kInitializers))
       define(tensor.text(field::tensor::kName), Role::Constant, read_tensor(tensor));
     for (const Message& sparse : message.messages(field::graph::kSparse)) {
-      program_.lacking.insert("sparse tensors");
+      program_.unsupported.insert("sparse tensors");
       define(sparse.message(1).text(field::tensor::kName), Role::Constant);
     }
     for (const Message& input : message.messages(field::graph::kInputs)) {
@@ -164,7 +164,8 @@ class Reader {
               std::string(message.text(field::node::kName))};
     if (const std::string_view domain = message.text(field::node::kDomain); !is_standard(domain)) {
       node.type = text("{}.{}", domain, node.type);
-      if (has_functions_) program_.lacking.insert("local functions, which onnx.inliner removes");
+      if (has_functions_)
+        program_.unsupported.insert("local functions, which onnx.inliner removes");
     }
     for (const std::string_view name : message.texts(field::node::kInputs)) {
       count(1);
@@ -212,7 +213,7 @@ class Reader {
         return std::vector<std::string>(values.begin(), values.end());
       }
     }
-    program_.lacking.insert(text("the type of the attribute {}", message.text(number::kName)));
+    program_.unsupported.insert(text("the type of the attribute {}", message.text(number::kName)));
     return Tensor();
   }
 
@@ -240,7 +241,7 @@ void add_locations(const Message& graph, std::size_t depth, std::set<std::string
 }
 
 template <class Read>
-auto naming_the_file(std::string_view name, const Read& read) {
+auto with_file_name_in_errors(std::string_view name, const Read& read) {
   try {
     return read();
   } catch (const Error& error) {
@@ -254,7 +255,7 @@ std::string_view letters(const std::byte* bytes, std::size_t count) {
 }
 
 Program read_all(const files::Source& source, const std::byte* bytes, const LoadOptions& options) {
-  return naming_the_file(source.name(), [&] {
+  return with_file_name_in_errors(source.name(), [&] {
     const std::string_view all = letters(bytes, source.size());
     if (all.starts_with("version https://git-lfs")) damaged("it is only a Git LFS pointer");
     return Reader(source, all, options).read();
@@ -262,7 +263,7 @@ Program read_all(const files::Source& source, const std::byte* bytes, const Load
 }
 
 std::vector<std::string> read_locations(std::string_view name, std::string_view bytes) {
-  return naming_the_file(name, [&] {
+  return with_file_name_in_errors(name, [&] {
     std::set<std::string> locations;
     add_locations(graph_of(bytes), 0, locations);
     return std::vector(locations.begin(), locations.end());

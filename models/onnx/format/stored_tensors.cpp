@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Tied weights may share their bytes, but a small file must not pass for a huge model.
-constexpr int64_t kMostReadsOfAFile = 4;
+constexpr int64_t kMaxReadAmplification = 4;
 
 std::optional<std::string_view> external_entry(const Message& tensor, std::string_view key) {
   for (const Message& entry : tensor.messages(field::tensor::kExternal)) {
@@ -75,7 +75,7 @@ std::string listed_bytes(const Message& tensor, DType dtype) {
 
 /// A link may lead to the model's folder, or to where the model's own link leads, as those in the
 /// Hugging Face cache do.
-fs::path beside(const fs::path& model, const std::string& location) {
+fs::path resolve_external_path(const fs::path& model, const std::string& location) {
   fs::path path = model.parent_path() / location;
   std::error_code missing;
   const fs::path target = fs::canonical(path, missing);
@@ -124,7 +124,8 @@ StoredTensors::ExternalFile& StoredTensors::open(const std::string& location) {
       given != options_.external_data.end()) {
     file.source = std::make_unique<files::Source>(location, given->second);
   } else if (model_.is_file()) {
-    file.source = std::make_unique<files::Source>(beside(model_.name(), location), false);
+    file.source =
+        std::make_unique<files::Source>(resolve_external_path(model_.name(), location), false);
   } else {
     fail(ErrorKind::Io, R"(the model keeps weights in "{}": give its bytes as external data)",
          location);
@@ -140,8 +141,9 @@ Tensor StoredTensors::read_external(const Message& tensor, const std::string& lo
   ExternalFile& file = open(location);
   file.source->check_range(offset, bytes);
   file.bytes_read += bytes;
-  if (file.bytes_read > kMostReadsOfAFile * file.source->size())
-    damaged(text(R"(its tensors use "{}" more than {} times over)", location, kMostReadsOfAFile));
+  if (file.bytes_read > kMaxReadAmplification * file.source->size())
+    damaged(
+        text(R"(its tensors use "{}" more than {} times over)", location, kMaxReadAmplification));
   return copied(*file.source, offset, shape, dtype);
 }
 

@@ -7,7 +7,7 @@ namespace wick::onnx {
 namespace {
 
 /// [batch, heads, tokens, width], from that or from [batch, tokens, heads * width].
-Tensor in_heads(const Call& c, const Tensor& x, std::string_view count) {
+Tensor split_heads(const Call& c, const Tensor& x, std::string_view count) {
   check_rank(x, 3, 4, "each of the queries, keys and values");
   if (x.dim() == 4) return x;
   return x.unflatten(2, {positive(c.attribute<int64_t>(count), "the heads"), -1}).transpose(1, 2);
@@ -52,9 +52,9 @@ Tensor without_padding(const Call& c, const Tensor& x) {
 }
 
 Values attend(const Call& c) {
-  const Tensor q = in_heads(c, c[0], "q_num_heads");
+  const Tensor q = split_heads(c, c[0], "q_num_heads");
   const auto after_past = [&](std::size_t input, std::size_t past) {
-    const Tensor x = in_heads(c, c[input], "kv_num_heads");
+    const Tensor x = split_heads(c, c[input], "kv_num_heads");
     return c.has(past) ? cat({c[past], x}, 2) : x;
   };
   const Tensor k = after_past(1, 4);
@@ -77,15 +77,15 @@ Values attend(const Call& c) {
   const Tensor capped = cap > 0 ? tanh(scores / cap) * cap : scores;
   const Tensor masked = bias.defined() ? where(isneginf(bias), -kInfinity, capped + bias) : capped;
   // A query that sees no key gives 0. Its row is replaced first, so that no gradient is NaN.
-  const Tensor blind = all(isneginf(bias.defined() ? bias : masked), -1, true);
-  const Tensor weights = where(blind, 0, softmax(where(blind, 0, masked), -1));
+  const Tensor fully_masked = all(isneginf(bias.defined() ? bias : masked), -1, true);
+  const Tensor weights = where(fully_masked, 0, softmax(where(fully_masked, 0, masked), -1));
   const std::array stages{scores, capped, masked, weights};
   return {like_input(c, matmul(weights, for_each_head(without_padding(c, v))).to(q.dtype())), k, v,
           stages[c.integer("qk_matmul_output_mode", 0)].to(q.dtype())};
 }
 
 Tensor rotate(const Call& c) {
-  const Tensor x = in_heads(c, c[0], "num_heads");
+  const Tensor x = split_heads(c, c[0], "num_heads");
   const int64_t given = c.integer("rotary_embedding_dim", 0);
   const int64_t width = given == 0 ? x.size(3) : given;
   const auto at_positions = [&](const Tensor& table) {

@@ -40,7 +40,7 @@ Tensor along(const Tensor& vector, int64_t axis, int64_t rank) {
 
 Tensor positions(int64_t count, Device device) { return arange(count, {.device = device}); }
 
-Tensor from_start(const Tensor& index, int64_t size) {
+Tensor wrap_negative_indices(const Tensor& index, int64_t size) {
   if (!is_integral(index))
     fail(ErrorKind::DType, "indices must be integers, not {}", index.dtype());
   const Tensor wide = index.to(DType::Int64);

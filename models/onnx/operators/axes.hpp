@@ -24,7 +24,7 @@ Shape distinct_axes(Shape axes, int64_t rank);
 Tensor along(const Tensor& vector, int64_t axis, int64_t rank);
 Tensor positions(int64_t count, Device device);
 /// As int64, with those that count from the end made plain.
-Tensor from_start(const Tensor& index, int64_t size);
+Tensor wrap_negative_indices(const Tensor& index, int64_t size);
 /// `x` sliced along one axis.
 Tensor sliced(const Tensor& x, int64_t axis, const Slice& slice);
 /// With a count for the start and for the end of each axis. A negative one crops.

@@ -6,9 +6,9 @@ namespace wick::onnx {
 namespace {
 
 /// The values that go round a loop, and what each round has added to the lists after them.
-class Rounds {
+class LoopState {
  public:
-  Rounds(const Call& c, std::size_t begin, std::size_t end) {
+  LoopState(const Call& c, std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) carried_.push_back(c.value(i));
     lists_.resize(std::max(c.outputs(), carried_.size()) - carried_.size());
   }
@@ -53,7 +53,7 @@ Values loop(const Call& c) {
   const TensorOptions on_cpu{.device = Device::cpu()};
   const int64_t most = c.integer_or(0, INT64_MAX);
   Value condition = c.has(1) ? c.value(1) : tensor(true, on_cpu);
-  Rounds rounds(c, 2, c.size());
+  LoopState rounds(c, 2, c.size());
   for (int64_t i = 0; i < most && holds(condition); ++i) {
     Values results = rounds.run(c, {tensor(i, on_cpu), condition}, {}, 1);
     // As in ONNX Runtime, the body can end a loop that was given no condition too.
@@ -69,11 +69,11 @@ Values scan(const Call& c) {
   std::vector<Tensor> sequences;
   for (std::size_t i = 0; i < count; ++i) {
     const Tensor x =
-        c[c.size() - count + i].movedim(Rounds::entry(c.list("scan_input_axes"), i), 0);
-    sequences.push_back(Rounds::entry(c.list("scan_input_directions"), i) != 0 ? flip(x, 0) : x);
+        c[c.size() - count + i].movedim(LoopState::entry(c.list("scan_input_axes"), i), 0);
+    sequences.push_back(LoopState::entry(c.list("scan_input_directions"), i) != 0 ? flip(x, 0) : x);
     check_count(x.size(0), sequences[0].size(0), "each sequence");
   }
-  Rounds rounds(c, 0, c.size() - count);
+  LoopState rounds(c, 0, c.size() - count);
   for (int64_t i = 0; i < sequences[0].size(0); ++i) {
     Values elements;
     for (const Tensor& sequence : sequences) elements.emplace_back(sequence[i]);

@@ -22,8 +22,9 @@ Tensor convolve(const Call& c) {
   whole.residual = c.optional(kResidual);
   whole.activation = activation_of(c);
   const bool fits =
-      absorbs(whole.residual, joined({{x.size(0), weight.size(0)}, w.counts}), x.dtype());
-  if (!c.has(kNorm)) return fits ? conv(x, weight, whole) : finished(conv(x, weight, options), c);
+      can_fuse_residual(whole.residual, joined({{x.size(0), weight.size(0)}, w.counts}), x.dtype());
+  if (!c.has(kNorm))
+    return fits ? conv(x, weight, whole) : apply_epilogue(conv(x, weight, options), c);
 
   const Tensor mean = c[kNorm + 2];
   const Tensor variance = c[kNorm + 3];
@@ -31,7 +32,7 @@ Tensor convolve(const Call& c) {
   if (fits) {
     if (Tensor y = folded_conv2d(x, weight, whole, mean, variance, norm); y.defined()) return y;
   }
-  return finished(batch_norm(conv(x, weight, options), mean, variance, norm), c);
+  return apply_epilogue(batch_norm(conv(x, weight, options), mean, variance, norm), c);
 }
 
 Tensor spread(const Call& c) {

@@ -9,17 +9,18 @@ namespace {
 constexpr TensorOptions on_cpu(DType dtype) { return {dtype, Device::cpu()}; }
 
 Tensor constant(const Call& c) {
-  if (c.says("value_int")) return tensor(c.integer("value_int", 0), on_cpu(DType::Int64));
-  if (c.says("value_ints")) return tensor(c.list("value_ints"), on_cpu(DType::Int64));
-  if (c.says("value_float")) return tensor(c.real("value_float", 0), on_cpu(DType::Float32));
-  if (c.says("value_floats"))
+  if (c.has_attribute("value_int")) return tensor(c.integer("value_int", 0), on_cpu(DType::Int64));
+  if (c.has_attribute("value_ints")) return tensor(c.list("value_ints"), on_cpu(DType::Int64));
+  if (c.has_attribute("value_float"))
+    return tensor(c.real("value_float", 0), on_cpu(DType::Float32));
+  if (c.has_attribute("value_floats"))
     return tensor(c.attribute<std::vector<double>>("value_floats"), on_cpu(DType::Float32));
   return c.attribute<Tensor>("value").clone();
 }
 
 Tensor filled(const Call& c) {
   const Tensor value =
-      c.says("value") ? c.attribute<Tensor>("value") : zeros({}, on_cpu(DType::Float32));
+      c.has_attribute("value") ? c.attribute<Tensor>("value") : zeros({}, on_cpu(DType::Float32));
   // A view, so that folding it takes no memory.
   return value.clone().reshape({}).expand(c.ints(0));
 }
@@ -42,7 +43,7 @@ Tensor eye_like(const Call& c) {
 
 Tensor one_hot_at(const Call& c) {
   const auto depth = c.given(1).item<int64_t>();
-  const Tensor index = from_start(c[0].to(DType::Int64), depth);
+  const Tensor index = wrap_negative_indices(c[0].to(DType::Int64), depth);
   const int64_t axis = wrap_dim(c.integer("axis", -1), index.dim() + 1);
   const Tensor classes = along(positions(depth, index.device()), axis, index.dim() + 1);
   return where(index.unsqueeze(axis) == classes, c[2][1], c[2][0]);
@@ -123,9 +124,9 @@ Values drop(const Call& c) {
   const double ratio = c.has(1) ? c.scalar(1).real() : 0.5;
   if (c.integer_or(2, 0) == 0 || ratio == 0)
     return {x, c.outputs() > 1 ? ones_like(x, {DType::Bool}) : Tensor()};
-  if (c.says("seed"))
+  if (c.has_attribute("seed"))
     fail(ErrorKind::Value, "Wick cannot repeat another engine's draws from a seed");
-  if (!c.trains() && !c.is_fed(2)) {
+  if (!c.is_training() && !c.is_graph_input(2)) {
     fail(ErrorKind::Value,
          "the model was exported in training mode, so this would drop values at random: export it "
          "in eval mode, or call train() to train it");

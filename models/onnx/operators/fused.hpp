@@ -30,10 +30,10 @@ inline Activation activation_of(const Call& c) {
 }
 
 /// Adds the residual and activates, where a kernel could not.
-Tensor finished(Tensor y, const Call& c);
+Tensor apply_epilogue(Tensor y, const Call& c);
 
 /// Whether a kernel whose result will be this can take in the residual.
-inline bool absorbs(const OptionalTensor& residual, const Shape& result, DType dtype) {
+inline bool can_fuse_residual(const OptionalTensor& residual, const Shape& result, DType dtype) {
   return !residual.defined() || (residual.shape() == result && residual.dtype() == dtype);
 }
 

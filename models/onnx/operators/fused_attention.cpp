@@ -34,7 +34,7 @@ bool suits_kernel(const Call& c, const Tensor& q, const Tensor& k) {
 }
 
 /// Undefined where the kernel cannot do the work.
-Tensor by_kernel(const Call& c) {
+Tensor run_flash_attention(const Call& c) {
   double scale = 1;
   for (const std::size_t input : {kScoreFactor, kScoreDivisor}) {
     if (!c.has(input)) continue;
@@ -74,7 +74,7 @@ Tensor unfused_attention(const Call& c) {
 }  // namespace
 
 Tensor fused_attention(const Call& c) {
-  const Tensor y = by_kernel(c);
+  const Tensor y = run_flash_attention(c);
   // The kernel gives 0 to a query that sees no key, but the file's guard zeroes any other NaN too.
   const bool holds = y.defined() && !(c.flag("zeroes_nan") && isnan(sum(y.detach())).item<bool>());
   return holds ? y : unfused_attention(c);

@@ -11,12 +11,12 @@ Tensor gather_slices(const Call& c) {
   if (indices.dim() == 0 && indices.device().is_cpu())
     return c.given(0).select(axis, indices.item<int64_t>());
   const Tensor x = c[0];
-  return x.index_select(axis, from_start(c[1].flatten(), x.size(axis)))
+  return x.index_select(axis, wrap_negative_indices(c[1].flatten(), x.size(axis)))
       .reshape(joined({sizes_of(x, 0, axis), indices.shape(), sizes_of(x, axis + 1, x.dim())}));
 }
 
 Tensor gather_elements(const Call& c) {
-  return gather(c[0], c.axis(0), from_start(c[1], c[0].size(c.axis(0))));
+  return gather(c[0], c.axis(0), wrap_negative_indices(c[1], c[0].size(c.axis(0))));
 }
 
 /// The coordinates in the last dimension of `tuples`, after those of the leading `batch` ones.
@@ -54,7 +54,7 @@ Tensor scatter_by(const Call& c, const Tensor& x, int64_t axis, const Tensor& in
 
 Tensor scatter_elements(const Call& c) {
   const int64_t axis = c.axis(0);
-  return scatter_by(c, c[0], axis, from_start(c[1], c[0].size(axis)), c[2]);
+  return scatter_by(c, c[0], axis, wrap_negative_indices(c[1], c[0].size(axis)), c[2]);
 }
 
 Tensor scatter_slices(const Call& c) {
@@ -67,7 +67,7 @@ Tensor scatter_slices(const Call& c) {
 
 Tensor compress(const Call& c) {
   const Tensor chosen = nonzero(c[1]).flatten();
-  return c.says("axis") ? c[0].index_select(c.axis(0), chosen) : c[0].take(chosen);
+  return c.has_attribute("axis") ? c[0].index_select(c.axis(0), chosen) : c[0].take(chosen);
 }
 
 Tensor reverse_sequences(const Call& c) {

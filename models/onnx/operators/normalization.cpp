@@ -20,7 +20,7 @@ Values by_batch(const Call& c) {
 }
 
 /// The scale and the bias may be of any shape that broadcasts.
-Values by_layer(const Call& c) {
+Values layer_normalization(const Call& c) {
   const Tensor x = c[0];
   const Shape sizes = sizes_of(x, c.axis(-1), x.dim());
   const Tensor scale = c.optional(1);
@@ -56,7 +56,7 @@ Tensor by_instance(const Call& c) {
 }
 
 /// A row of zeros stays as it is.
-Tensor by_norm(const Call& c) {
+Tensor lp_normalization(const Call& c) {
   const Tensor x = c[0];
   if (x.numel() == 0) return c[0];
   // Dividing by the largest element first keeps the squares from overflowing or vanishing.
@@ -84,11 +84,11 @@ Tensor by_moments(const Call& c) {
 Operators normalization_operators() {
   return {
       {"BatchNormalization", 5, "epsilon momentum spatial=1 training_mode", by_batch},
-      {"LayerNormalization", 3, "axis epsilon stash_type", by_layer},
+      {"LayerNormalization", 3, "axis epsilon stash_type", layer_normalization},
       {"RMSNormalization", 2, "axis epsilon stash_type", by_root_mean_square},
       {"GroupNormalization", 3, "epsilon num_groups stash_type", by_group},
       {"InstanceNormalization", 3, "epsilon", by_instance},
-      {"LpNormalization", 1, "axis p=1|2", in_float32<by_norm>},
+      {"LpNormalization", 1, "axis p=1|2", in_float32<lp_normalization>},
       {"LRN", 1, "alpha beta bias size", in_float32<by_neighbours>},
       {"MeanVarianceNormalization", 1, "axes", in_float32<by_moments>},
   };

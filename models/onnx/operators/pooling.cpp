@@ -18,7 +18,7 @@ Windows windows_of(const Call& c) {
 }
 
 /// The pads at the far ends that make room for just the windows.
-Shape room_after(const Windows& w, const Tensor& x) {
+Shape trailing_padding(const Windows& w, const Tensor& x) {
   Shape after;
   for (std::size_t i = 0; i < w.axes(); ++i)
     after.push_back((w.counts[i] - 1) * w.stride[i] + w.extent(i) - w.before[i] - x.shape()[i + 2]);
@@ -36,7 +36,7 @@ bool rounds_up(const Call& c) {
 }
 
 /// Each element's place in the whole tensor, with the axes after the channels in either order.
-Tensor places_in(const Tensor& x, bool column_major) {
+Tensor flat_indices(const Tensor& x, bool column_major) {
   Shape order = range_of(0, x.dim());
   if (column_major) std::reverse(order.begin() + 2, order.end());
   return positions(x.numel(), x.device()).view(x.permute(order).shape()).permute(order);
@@ -48,12 +48,12 @@ Values largest(const Call& c) {
   const auto pool = for_axes(w, max_pool1d, max_pool2d, max_pool3d);
   if (is_plain(w) && c.outputs() < 2)
     return {typed_like(pool(x, w.kernel, {w.stride, w.before, w.dilation, rounds_up(c)}), c[0])};
-  const Shape after = room_after(w, x);
+  const Shape after = trailing_padding(w, x);
   const auto [values, indices] =
       for_axes(w, max_pool1d_with_indices, max_pool2d_with_indices, max_pool3d_with_indices)(
           padded(x, w.before, after, -kInfinity), w.kernel, {w.stride, 0, w.dilation});
   if (c.outputs() < 2) return {typed_like(values, c[0])};
-  const Tensor places = padded(places_in(x, c.flag("storage_order")), w.before, after);
+  const Tensor places = padded(flat_indices(x, c.flag("storage_order")), w.before, after);
   return {typed_like(values, c[0]),
           places.flatten(2).gather(2, indices.flatten(2)).view(indices.shape())};
 }
@@ -71,7 +71,7 @@ Tensor average_by_sums(const Call& c) {
   const Tensor x = c[0];
   const Windows w = windows_of(c);
   const bool counts_pads = c.flag("count_include_pad");
-  const Shape after = room_after(w, x);
+  const Shape after = trailing_padding(w, x);
   Shape beyond = after;
   for (std::size_t i = 0; i < w.axes(); ++i) beyond[i] -= w.after[i];
   // ONNX's own test counts what hangs over the padding, and ONNX Runtime does not. Without
@@ -97,7 +97,7 @@ Tensor average_windows(const Call& c) {
 Tensor norm(const Call& c) {
   const Windows w = windows_of(c);
   const int64_t p = positive(c.integer("p", 2), "p");
-  const Tensor powers = padded(pow(abs(c[0]), p), w.before, room_after(w, c[0]));
+  const Tensor powers = padded(pow(abs(c[0]), p), w.before, trailing_padding(w, c[0]));
   return pow(window_sums(powers, w), 1 / static_cast<double>(p));
 }
 

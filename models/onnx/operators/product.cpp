@@ -32,9 +32,10 @@ Tensor fused_linear(const Call& c) {
   const Tensor x = c[kInput];
   const Tensor weight = c.flag("transB") ? c[kWeight] : c[kWeight].t();
   const Tensor residual = c.optional(kResidual);
-  if (absorbs(residual, joined({sizes_of(x, 0, x.dim() - 1), {weight.size(0)}}), x.dtype()))
+  if (can_fuse_residual(residual, joined({sizes_of(x, 0, x.dim() - 1), {weight.size(0)}}),
+                        x.dtype()))
     return linear(x, weight, {c.optional(kBias), residual, activation_of(c)});
-  return finished(linear(x, weight, {c.optional(kBias)}), c);
+  return apply_epilogue(linear(x, weight, {c.optional(kBias)}), c);
 }
 
 Tensor contraction(const Call& c) {
@@ -43,7 +44,7 @@ Tensor contraction(const Call& c) {
 
 }  // namespace
 
-Tensor finished(Tensor y, const Call& c) {
+Tensor apply_epilogue(Tensor y, const Call& c) {
   if (c.has(kResidual)) y = y + c[kResidual];
   switch (activation_of(c)) {
     case Activation::None: break;

@@ -41,8 +41,8 @@ nn::RNNWeights weights_of(const Call& c, int64_t gates, int64_t direction) {
 }
 
 /// One layer as PyTorch has it, with its steps first.
-nn::RNNResult by_module(const Call& c, const std::vector<nn::RNNWeights>& weights, int64_t gates,
-                        const Tensor& x, const nn::RNNInputs& inputs) {
+nn::RNNResult run_native_rnn(const Call& c, const std::vector<nn::RNNWeights>& weights,
+                             int64_t gates, const Tensor& x, const nn::RNNInputs& inputs) {
   const auto run = [&](const auto& build) {
     auto network = models::without_weights(build);
     network.all_weights = weights;
@@ -52,8 +52,8 @@ nn::RNNResult by_module(const Call& c, const std::vector<nn::RNNWeights>& weight
   const bool both = weights.size() == 2;
   if (gates == 4) return run([&] { return nn::LSTM(x.size(2), hidden, {.bidirectional = both}); });
   if (gates == 3) return run([&] { return nn::GRU(x.size(2), hidden, {.bidirectional = both}); });
-  const bool is_relu =
-      c.says("activations") && c.attribute<std::vector<std::string>>("activations")[0] == "Relu";
+  const bool is_relu = c.has_attribute("activations") &&
+                       c.attribute<std::vector<std::string>>("activations")[0] == "Relu";
   return run([&] {
     return nn::RNN(
         x.size(2), hidden,
@@ -73,8 +73,8 @@ nn::LSTMState early_reset_step(const nn::RNNWeights& w, const Tensor& x, const T
 }
 
 /// An LSTM whose input, output and forget gates see the cell.
-nn::LSTMState peeping_step(const nn::RNNWeights& w, const Tensor& x, const nn::LSTMState& state,
-                           const Tensor& peepholes) {
+nn::LSTMState peephole_step(const nn::RNNWeights& w, const Tensor& x, const nn::LSTMState& state,
+                            const Tensor& peepholes) {
   const std::vector<Tensor> gates =
       linear(state.h, w.weight_hh, {w.bias_hh, linear(x, w.weight_ih, {w.bias_ih})}).chunk(4, 1);
   const Tensor cell = sigmoid(gates[1] + peepholes[2] * state.c) * state.c +
@@ -82,9 +82,9 @@ nn::LSTMState peeping_step(const nn::RNNWeights& w, const Tensor& x, const nn::L
   return {sigmoid(gates[3] + peepholes[1] * cell) * tanh(cell), cell};
 }
 
-/// The same as `by_module`, for the two cells that PyTorch lacks.
-nn::RNNResult by_steps(const Call& c, const std::vector<nn::RNNWeights>& weights, const Tensor& x,
-                       const nn::RNNInputs& inputs) {
+/// The same as `run_native_rnn`, for the two cells that PyTorch lacks.
+nn::RNNResult run_stepwise_rnn(const Call& c, const std::vector<nn::RNNWeights>& weights,
+                               const Tensor& x, const nn::RNNInputs& inputs) {
   const int64_t length = positive(x.size(0), "the number of steps");
   const Tensor blank = zeros({x.size(1), weights[0].weight_hh.size(1)}, {x.dtype(), x.device()});
   const Tensor lengths = inputs.lengths.defined() ? inputs.lengths.unsqueeze(1)
@@ -100,8 +100,8 @@ nn::RNNResult by_steps(const Call& c, const std::vector<nn::RNNWeights>& weights
       const int64_t step = way == 0 ? i : length - 1 - i;
       const nn::LSTMState next =
           c.has(kPeepholes)
-              ? peeping_step(weights[way], x[step], state,
-                             c[kPeepholes][c[kPeepholes].size(0) == 1 ? 0 : way].view({3, -1}))
+              ? peephole_step(weights[way], x[step], state,
+                              c[kPeepholes][c[kPeepholes].size(0) == 1 ? 0 : way].view({3, -1}))
               : early_reset_step(weights[way], x[step], state.h);
       const Tensor active = lengths > step;
       state = {where(active, next.h, state.h), where(active, next.c, state.c)};
@@ -137,8 +137,8 @@ Values recur(const Call& c, int64_t gates) {
   const Tensor x = swapped(c[kSteps]);
   const nn::RNNInputs inputs{first(kFirstState), first(kFirstCell), c.optional(kLengths)};
   const bool is_foreign = c.has(kPeepholes) || (gates == 3 && !c.flag("linear_before_reset"));
-  const auto [output, state, cell] =
-      is_foreign ? by_steps(c, weights, x, inputs) : by_module(c, weights, gates, x, inputs);
+  const auto [output, state, cell] = is_foreign ? run_stepwise_rnn(c, weights, x, inputs)
+                                                : run_native_rnn(c, weights, gates, x, inputs);
 
   const auto kept = [&](const Tensor& y, int64_t axis) {
     return backward && y.defined() ? y.narrow(axis, 1, 1) : y;

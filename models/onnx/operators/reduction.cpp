@@ -75,7 +75,7 @@ Values top(const Call& c) {
 }
 
 Values distinct(const Call& c) {
-  const bool flat = !c.says("axis");
+  const bool flat = !c.has_attribute("axis");
   const int64_t axis = flat ? 0 : c.axis(0);
   const auto [values, inverse, counts] =
       unique(flat ? c[0].flatten() : c[0], axis, {.return_inverse = true, .return_counts = true});

@@ -65,11 +65,11 @@ void keep_aspect_ratio(std::vector<ResizedAxis>& axes, std::string_view policy) 
 /// A scale such as 1.1 or 2.1 may leave a short axis as it is, or just double it. PyTorch's linear
 /// kernels then copy the first, and its nearest kernels for small pictures copy or repeat both.
 void take_pytorchs_shortcuts(const Call& c, std::vector<ResizedAxis>& axes) {
-  constexpr int64_t kMostOfSmallPicture = 128;
+  constexpr int64_t kMaxOfSmallPicture = 128;
   int64_t sides = 0;
   for (const ResizedAxis& axis : axes) sides += axis.number >= 2 ? axis.new_size : 0;
   const bool repeats =
-      is_pytorchs_nearest(c) && c.given(0).dim() == 4 && sides <= kMostOfSmallPicture;
+      is_pytorchs_nearest(c) && c.given(0).dim() == 4 && sides <= kMaxOfSmallPicture;
   const bool copies = repeats || c.word("mode", "") == "linear";
   for (ResizedAxis& axis : axes) {
     if (copies && axis.new_size == axis.size) axis.scale = 1;

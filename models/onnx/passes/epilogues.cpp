@@ -39,7 +39,7 @@ std::optional<Node> as_layer(const Rewriter& graph, Node node) {
     return {};
   }
   // Where the weight is tied to an embedding, the exporter transposes it in the graph.
-  if (const Node* turn = graph.maker(node.input(kWeight), "Transpose");
+  if (const Node* turn = graph.producer_of(node.input(kWeight), "Transpose");
       turn != nullptr && node.type == "MatMul" &&
       turn->find_or("perm", Shape{1, 0}) == Shape{1, 0}) {
     node.inputs[kWeight] = turn->input(0);
@@ -53,14 +53,14 @@ std::optional<Node> as_layer(const Rewriter& graph, Node node) {
 }
 
 /// The layer that makes `id` for one node alone, if it has no activation yet.
-const Node* open_layer(const Rewriter& graph, Id id) {
-  const Node* layer = graph.private_maker(id, "FusedLinear");
-  if (layer == nullptr) layer = graph.private_maker(id, "FusedConv");
+const Node* fusable_layer(const Rewriter& graph, Id id) {
+  const Node* layer = graph.single_use_producer(id, "FusedLinear");
+  if (layer == nullptr) layer = graph.single_use_producer(id, "FusedConv");
   return layer != nullptr && !layer->attributes.contains("activation") ? layer : nullptr;
 }
 
 std::optional<Node> with_norm(const Rewriter& graph, const Node& norm) {
-  const Node* layer = open_layer(graph, norm.input(0));
+  const Node* layer = fusable_layer(graph, norm.input(0));
   if (layer == nullptr || layer->type != "FusedConv" || layer->inputs.size() > kResidual ||
       norm.inputs.size() != 5 || norm.input(1) == kAbsent ||
       norm.find_or<int64_t>("training_mode", 0) != 0) {
@@ -76,12 +76,12 @@ std::optional<Node> with_norm(const Rewriter& graph, const Node& norm) {
 std::optional<Node> with_operand(const Rewriter& graph, const Node& node, Id made, Id operand) {
   if (operand == kAbsent) return {};
   const bool adds = node.type == "Add";
-  if (const Node* norm = graph.private_maker(made, "LayerNormalization")) {
+  if (const Node* norm = graph.single_use_producer(made, "LayerNormalization")) {
     const std::size_t place = adds ? 2 : 1;
     if (norm->inputs.size() > place || !graph.stored(operand).defined()) return {};
     return with_input(*norm, place, operand);
   }
-  const Node* layer = adds ? open_layer(graph, made) : nullptr;
+  const Node* layer = adds ? fusable_layer(graph, made) : nullptr;
   if (layer == nullptr || layer->input(kResidual) != kAbsent) return {};
   const bool is_bias = layer->type == "FusedLinear" && layer->input(kBias) == kAbsent &&
                        is_bias_for(graph, operand, *layer);
@@ -101,7 +101,8 @@ void fuse_epilogues(Program& program) {
       return fused ? fused : with_operand(graph, node, node.input(1), node.input(0));
     }
     const Activation activation = activation_in(node);
-    const Node* layer = activation != Activation::None ? open_layer(graph, node.input(0)) : nullptr;
+    const Node* layer =
+        activation != Activation::None ? fusable_layer(graph, node.input(0)) : nullptr;
     if (layer == nullptr) return {};
     Node fused = *layer;
     fused.attributes["activation"] = static_cast<int64_t>(activation);

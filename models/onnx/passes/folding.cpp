@@ -7,8 +7,8 @@ namespace wick::onnx {
 namespace {
 
 // In elements, so that a small file cannot make loading slow or large.
-constexpr double kMostOfOneNode = 1 << 22;
-constexpr double kMostInAll = 1 << 26;
+constexpr double kMaxFoldedElements = 1 << 22;
+constexpr double kMaxInAll = 1 << 26;
 
 class Folder {
  public:
@@ -56,7 +56,7 @@ class Folder {
 
   bool compute_now(const Node& node) {
     const std::optional<double> bound = node.op->folds ? bound_of(node) : std::nullopt;
-    if (!bound || *bound > std::min(kMostOfOneNode, kMostInAll - spent_)) return false;
+    if (!bound || *bound > std::min(kMaxFoldedElements, kMaxInAll - spent_)) return false;
     spent_ += *bound;
     try {
       frame_.run(node);
@@ -84,7 +84,7 @@ class Folder {
 void fold_constants(Program& program) { Folder(program).fold(program.graph); }
 
 void optimize(Program& program) {
-  for (const auto pass : {fold_constants, fuse_formulas, fuse_attention, fuse_epilogues}) {
+  for (const auto pass : {fold_constants, fuse_decomposed_ops, fuse_attention, fuse_epilogues}) {
     pass(program);
     remove_unused(program);
   }

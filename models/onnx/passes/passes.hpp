@@ -14,7 +14,7 @@ void optimize(Program& program);
 
 void fold_constants(Program& program);
 /// Activations, layer norms and sizes that exporters spell out in small nodes.
-void fuse_formulas(Program& program);
+void fuse_decomposed_ops(Program& program);
 void fuse_attention(Program& program);
 /// Moves biases, batch norms, residuals and activations into the layer before them.
 void fuse_epilogues(Program& program);

@@ -12,7 +12,7 @@ Rewriter::Rewriter(Program& program) : program(program), facts_(program.slots.si
         if (id != kAbsent) ++facts_[id].uses;
       }
       if (node.outputs.size() != 1) continue;
-      facts_[node.outputs[0]].maker = &node;
+      facts_[node.outputs[0]].producer_of = &node;
       facts_[node.outputs[0]].graph = &graph;
     }
   });
@@ -32,18 +32,18 @@ void Rewriter::run(const std::function<std::optional<Node>(const Node&)>& rewrit
   });
 }
 
-const Node* Rewriter::maker(Id id) const {
+const Node* Rewriter::producer_of(Id id) const {
   const bool known = id != kAbsent && id < std::ssize(facts_) && facts_[id].graph == graph_;
-  return known ? facts_[id].maker : nullptr;
+  return known ? facts_[id].producer_of : nullptr;
 }
 
-const Node* Rewriter::maker(Id id, std::string_view type) const {
-  const Node* node = maker(id);
+const Node* Rewriter::producer_of(Id id, std::string_view type) const {
+  const Node* node = producer_of(id);
   return node != nullptr && node->type == type ? node : nullptr;
 }
 
-const Node* Rewriter::private_maker(Id id, std::string_view type) const {
-  const Node* node = maker(id, type);
+const Node* Rewriter::single_use_producer(Id id, std::string_view type) const {
+  const Node* node = producer_of(id, type);
   return node != nullptr && facts_[id].uses == 1 ? node : nullptr;
 }
 

@@ -15,10 +15,10 @@ class Rewriter {
   void run(const std::function<std::optional<Node>(const Node&)>& rewrite);
 
   /// The node in the same graph whose only output this is, or null.
-  [[nodiscard]] const Node* maker(Id id) const;
-  [[nodiscard]] const Node* maker(Id id, std::string_view type) const;
+  [[nodiscard]] const Node* producer_of(Id id) const;
+  [[nodiscard]] const Node* producer_of(Id id, std::string_view type) const;
   /// The same, if one node alone uses it. Work is then not done twice by taking it in.
-  [[nodiscard]] const Node* private_maker(Id id, std::string_view type) const;
+  [[nodiscard]] const Node* single_use_producer(Id id, std::string_view type) const;
 
   /// A stored tensor of any role. It is undefined for the rest.
   [[nodiscard]] Tensor stored(Id id) const;
@@ -33,7 +33,7 @@ class Rewriter {
 
  private:
   struct Facts {
-    const Node* maker = nullptr;
+    const Node* producer_of = nullptr;
     const Graph* graph = nullptr;
     int64_t uses = 0;
   };

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Linux's own limit for one path.
-constexpr int kMostLinks = 40;
+constexpr int kMaxLinks = 40;
 
 [[noreturn]] void refuse(const std::string& path, const std::string& reason) {
   fail(ErrorKind::Io, "cannot write {}: {}", path, reason);
@@ -66,7 +66,7 @@ std::string write_target(const std::string& path) {
   if (!fs::exists(fs::symlink_status(path, error))) return path;
   check_replaceable(path);
   fs::path file = path;
-  for (int links = 0; links <= kMostLinks; ++links) {
+  for (int links = 0; links <= kMaxLinks; ++links) {
     const fs::path folder = fs::canonical(fs::path(".") / file.parent_path(), error);
     if (error) refuse(path, error.message());
     if (is_in_hub_cache(folder)) {

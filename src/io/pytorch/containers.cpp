@@ -12,7 +12,7 @@ constexpr std::string_view kPickleName = "data.pkl";
 constexpr std::string_view kStreamMagic = "\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
 constexpr int64_t kStreamVersion = 1001;
 /// PyTorch deflates no pickle, but an archiver may have. Each byte of one can cost 100 in memory.
-constexpr int64_t kPicklesBestRatio = 100;
+constexpr int64_t kMaxPickleRatio = 100;
 
 /// The folder that data.pkl is in, whose name varies, with its slash.
 std::optional<std::string> top_folder(const ZipEntries& entries) {
@@ -33,7 +33,7 @@ bool is_big_endian(const Extent& record) {
 
 std::string unpack_pickle(const Extent& record) {
   const int64_t packed = record.deflated_bytes.value_or(record.bytes);
-  const int64_t limit = std::min(kLongestPickle, (1 << 20) + kPicklesBestRatio * packed);
+  const int64_t limit = std::min(kMaxPickleBytes, (1 << 20) + kMaxPickleRatio * packed);
   if (record.bytes > limit) {
     reject_checkpoint(record.source->name(),
                       text("its pickle has {} bytes, and the limit is {}", record.bytes, limit));

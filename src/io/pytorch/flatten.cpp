@@ -13,9 +13,9 @@ namespace {
 
 /// A list that holds another twice, 30 times over, is a tiny pickle with a billion leaves. So the
 /// walk pays for what it makes, roughly in bytes, out of a budget in proportion to the pickle.
-constexpr int64_t kLeastBudget = 16 << 20;
+constexpr int64_t kMinBudget = 16 << 20;
 constexpr int64_t kBudgetPerByte = 128;
-constexpr int64_t kMostBudget = int64_t{2} << 30;
+constexpr int64_t kMaxBudget = int64_t{2} << 30;
 constexpr int64_t kEntryCost = 128;
 
 /// Absent for the outermost object.
@@ -26,7 +26,7 @@ class Flattener {
   Flattener(const std::string& source, const Pickle& pickle, Storages storages)
       : catalog_{source, "pytorch"},
         tensors_(source, std::move(storages)),
-        budget_(std::min(kLeastBudget + kBudgetPerByte * pickle.bytes(), kMostBudget)) {}
+        budget_(std::min(kMinBudget + kBudgetPerByte * pickle.bytes(), kMaxBudget)) {}
 
   void visit(const Pickled& object, const Name& name, int depth) {
     check_cancellation();
@@ -40,7 +40,7 @@ class Flattener {
       note(name, std::move(value->text));
     } else if (const std::optional<Container> container = open(object, depth)) {
       visit_items(*container, name, depth);
-    } else if (const auto kind = lacked_kind_of_tensor(object)) {
+    } else if (const auto kind = unsupported_tensor_kind(object)) {
       refuse(name, text("is {}", *kind));
     } else {
       refuse_code(object, name);
@@ -67,9 +67,9 @@ class Flattener {
   std::optional<Container> open(const Pickled& object, int depth) {
     std::optional<Container> container = as_container(object);
     if (!container) return std::nullopt;
-    if (depth >= kDeepestNesting) {
+    if (depth >= kMaxNesting) {
       reject_checkpoint(catalog_.source,
-                        text("it nests over {} deep, or contains itself", kDeepestNesting));
+                        text("it nests over {} deep, or contains itself", kMaxNesting));
     }
     spend(container->items.size());
     return container;
@@ -102,14 +102,14 @@ class Flattener {
   void refuse_code(const Pickled& object, const Name& name) {
     refuse(name, text("is a pickled {}, and Wick runs no code from a file. In Python, export the "
                       R"(weights alone: torch.save(model.state_dict(), "weights.pt"))",
-                      maker_of(object)));
+                      constructor_name(object)));
   }
 
   void refuse(const Name& name, const std::string& reason) {
     const std::string subject =
         name ? text(R"("{}" in {})", *name, catalog_.source) : catalog_.source;
     spend(subject.size() + reason.size());
-    catalog_.obstacles.push_back({name.value_or(""), subject + ' ' + reason});
+    catalog_.unsupported.push_back({name.value_or(""), subject + ' ' + reason});
   }
 
   void spend(std::size_t cost) {

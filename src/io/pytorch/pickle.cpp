@@ -12,8 +12,8 @@ namespace {
 
 using Kind = Pickled::Kind;
 
-constexpr int64_t kMostInstructions = 20'000'000;
-constexpr std::size_t kLongestName = 256;
+constexpr int64_t kMaxInstructions = 20'000'000;
+constexpr std::size_t kMaxNameBytes = 256;
 
 /// Python 2 and some releases of NumPy and pathlib have other names for the same modules.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kModuleAliases{{
@@ -25,9 +25,10 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kModuleAl
 }};
 
 /// The bytes of a pickle, in turn.
-class Tape {
+class ByteReader {
  public:
-  Tape(const Source& source, int64_t start) : source_(source), start_(start), position_(start) {}
+  ByteReader(const Source& source, int64_t start)
+      : source_(source), start_(start), position_(start) {}
 
   [[nodiscard]] int64_t position() const { return position_; }
 
@@ -39,7 +40,7 @@ class Tape {
   std::string bytes(std::uint64_t count) {
     source_.check_range(position_, count);
     const int64_t from = std::exchange(position_, position_ + static_cast<int64_t>(count));
-    if (position_ - start_ > kLongestPickle) reject(text("it is over {} bytes", kLongestPickle));
+    if (position_ - start_ > kMaxPickleBytes) reject(text("it is over {} bytes", kMaxPickleBytes));
     if (count > kBuffer) return source_.read(from, position_ - from);
     if (position_ > buffered_from_ + std::ssize(buffer_)) {
       buffer_ = source_.read(from, std::min<int64_t>(kBuffer, source_.size() - from));
@@ -54,7 +55,7 @@ class Tape {
   std::string line() {
     std::string letters;
     for (std::string next; (next = bytes(1)) != "\n"; letters += next) {
-      if (letters.size() == kLongestName) reject("a line is too long");
+      if (letters.size() == kMaxNameBytes) reject("a line is too long");
     }
     return letters;
   }
@@ -69,19 +70,20 @@ class Tape {
   int64_t buffered_from_ = 0;
 };
 
-class Machine {
+class Unpickler {
  public:
-  Machine(Tape& tape, std::deque<Pickled>& objects) : tape_(tape), objects_(objects) {}
+  Unpickler(ByteReader& reader, std::deque<Pickled>& objects)
+      : reader_(reader), objects_(objects) {}
 
   const Pickled* run() {
-    if (tape_.number(1) != 0x80) tape_.reject("it is not of protocol 2 to 5");
-    if (const std::uint64_t protocol = tape_.number(1); protocol < 2 || protocol > 5)
-      tape_.reject(text("it is of protocol {}, and Wick reads 2 to 5", protocol));
-    for (std::uint64_t code = 0; (code = tape_.number(1)) != '.';) {
-      if (++steps_ > kMostInstructions)
-        tape_.reject(text("it has over {} instructions", kMostInstructions));
+    if (reader_.number(1) != 0x80) reader_.reject("it is not of protocol 2 to 5");
+    if (const std::uint64_t protocol = reader_.number(1); protocol < 2 || protocol > 5)
+      reader_.reject(text("it is of protocol {}, and Wick reads 2 to 5", protocol));
+    for (std::uint64_t code = 0; (code = reader_.number(1)) != '.';) {
+      if (++steps_ > kMaxInstructions)
+        reader_.reject(text("it has over {} instructions", kMaxInstructions));
       if (!push_constant(code) && !build(code) && !rearrange(code))
-        tape_.reject(text("Wick does not know the instruction {:#04x}", code));
+        reader_.reject(text("Wick does not know the instruction {:#04x}", code));
     }
     return pop();
   }
@@ -92,25 +94,25 @@ class Machine {
       case 'N': push({}); break;
       case 0x88: push({Kind::Bool, 1}); break;
       case 0x89: push({Kind::Bool, 0}); break;
-      case 'K': push({Kind::Int, static_cast<int64_t>(tape_.number(1))}); break;
-      case 'M': push({Kind::Int, static_cast<int64_t>(tape_.number(2))}); break;
-      case 'J': push_signed(tape_.bytes(4)); break;
-      case 0x8a: push_signed(tape_.counted(1)); break;
-      case 0x8b: push_signed(tape_.counted(4)); break;
-      case 'I': push_decimal(tape_.line()); break;
+      case 'K': push({Kind::Int, static_cast<int64_t>(reader_.number(1))}); break;
+      case 'M': push({Kind::Int, static_cast<int64_t>(reader_.number(2))}); break;
+      case 'J': push_signed(reader_.bytes(4)); break;
+      case 0x8a: push_signed(reader_.counted(1)); break;
+      case 0x8b: push_signed(reader_.counted(4)); break;
+      case 'I': push_decimal(reader_.line()); break;
       case 'G':
-        push({Kind::Float, static_cast<int64_t>(__builtin_bswap64(tape_.number(8)))});
+        push({Kind::Float, static_cast<int64_t>(__builtin_bswap64(reader_.number(8)))});
         break;
       case 'U':
-      case 0x8c: push({Kind::Text, 0, tape_.counted(1)}); break;
+      case 0x8c: push({Kind::Text, 0, reader_.counted(1)}); break;
       case 'T':
-      case 'X': push({Kind::Text, 0, tape_.counted(4)}); break;
-      case 0x8d: push({Kind::Text, 0, tape_.counted(8)}); break;
-      case 'C': push({Kind::Bytes, 0, tape_.counted(1)}); break;
-      case 'B': push({Kind::Bytes, 0, tape_.counted(4)}); break;
+      case 'X': push({Kind::Text, 0, reader_.counted(4)}); break;
+      case 0x8d: push({Kind::Text, 0, reader_.counted(8)}); break;
+      case 'C': push({Kind::Bytes, 0, reader_.counted(1)}); break;
+      case 'B': push({Kind::Bytes, 0, reader_.counted(4)}); break;
       case 0x8e:
-      case 0x96: push({Kind::Bytes, 0, tape_.counted(8)}); break;
-      case 'c': push_global({tape_.line(), tape_.line()}); break;
+      case 0x96: push({Kind::Bytes, 0, reader_.counted(8)}); break;
+      case 'c': push_global({reader_.line(), reader_.line()}); break;
       default: return false;
     }
     return true;
@@ -149,12 +151,12 @@ class Machine {
       case '(': marks_.push_back(stack_.size()); break;
       case '0': pop(); break;
       case '1': pop_marked(); break;
-      case 'q': remember(tape_.number(1)); break;
-      case 'r': remember(tape_.number(4)); break;
+      case 'q': remember(reader_.number(1)); break;
+      case 'r': remember(reader_.number(4)); break;
       case 0x94: remember(memo_.size()); break;
-      case 'h': recall(tape_.number(1)); break;
-      case 'j': recall(tape_.number(4)); break;
-      case 0x95: tape_.number(8); break;  // FRAME, which only helps with buffering
+      case 'h': recall(reader_.number(1)); break;
+      case 'j': recall(reader_.number(4)); break;
+      case 0x95: reader_.number(8); break;  // FRAME, which only helps with buffering
       default: return false;
     }
     return true;
@@ -165,7 +167,7 @@ class Machine {
 
   void require(std::size_t count) const {
     if (stack_.size() < count + (marks_.empty() ? 0 : marks_.back()))
-      tape_.reject("an instruction lacks its operands");
+      reader_.reject("an instruction lacks its operands");
   }
   Pickled& top() {
     require(1);
@@ -179,7 +181,7 @@ class Machine {
   }
   Pickled* pop() { return pop(1)[0]; }
   std::vector<Pickled*> pop_marked() {
-    if (marks_.empty()) tape_.reject("an instruction lacks its mark");
+    if (marks_.empty()) reader_.reject("an instruction lacks its mark");
     std::vector<Pickled*> items = pop(stack_.size() - marks_.back());
     marks_.pop_back();
     return items;
@@ -200,25 +202,25 @@ class Machine {
     int64_t number = 0;
     const char* end = digits.data() + digits.size();
     const auto parsed = std::from_chars(digits.data(), end, number);
-    if (parsed.ec != std::errc() || parsed.ptr != end) tape_.reject("an integer is malformed");
+    if (parsed.ec != std::errc() || parsed.ptr != end) reader_.reject("an integer is malformed");
     push({Kind::Int, number});
   }
 
   void push_global(const std::array<std::string_view, 2>& module_and_name) {
     auto [module, name] = module_and_name;
-    if (module.size() + name.size() > kLongestName) tape_.reject("a global's name is too long");
+    if (module.size() + name.size() > kMaxNameBytes) reader_.reject("a global's name is too long");
     for (const auto& [alias, usual] : kModuleAliases) module = module == alias ? usual : module;
     push({Kind::Global, 0, text("{}.{}", module, name)});
   }
 
   void push_stack_global(const std::vector<Pickled*>& names) {
     if (names[0]->kind != Kind::Text || names[1]->kind != Kind::Text)
-      tape_.reject("a global's name is not text");
+      reader_.reject("a global's name is not text");
     push_global({names[0]->text, names[1]->text});
   }
 
   void push_call(std::vector<Pickled*> parts) {
-    if (parts.empty()) tape_.reject("an instruction lacks its operands");
+    if (parts.empty()) reader_.reject("an instruction lacks its operands");
     parts.resize(2, none_);
     push({Kind::Call, 0, {}, {parts[0], parts[1], none_, none_}});
   }
@@ -230,7 +232,7 @@ class Machine {
   }
 
   void set_state(Pickled* state) {
-    if (top().kind != Kind::Call) tape_.reject("a plain value is given a state");
+    if (top().kind != Kind::Call) reader_.reject("a plain value is given a state");
     top().items[Pickled::kState] = state;
   }
 
@@ -242,24 +244,24 @@ class Machine {
       target = contents;
     }
     if (target->kind != kind || (kind == Kind::Dict && items.size() % 2 != 0))
-      tape_.reject("items go into something that cannot take them");
+      reader_.reject("items go into something that cannot take them");
     target->items.insert(target->items.end(), items.begin(), items.end());
   }
 
   void remember(std::uint64_t slot) {
     // Slots are given out in order, so a far one would only be a way to claim memory.
-    if (std::cmp_greater(slot, steps_)) tape_.reject(text("the memo skips to {}", slot));
+    if (std::cmp_greater(slot, steps_)) reader_.reject(text("the memo skips to {}", slot));
     memo_.resize(std::max<std::size_t>(memo_.size(), slot + 1));
     memo_[slot] = &top();
   }
 
   void recall(std::uint64_t slot) {
     if (slot >= memo_.size() || memo_[slot] == nullptr)
-      tape_.reject(text("the memo has no {}", slot));
+      reader_.reject(text("the memo has no {}", slot));
     stack_.push_back(memo_[slot]);
   }
 
-  Tape& tape_;
+  ByteReader& reader_;
   std::deque<Pickled>& objects_;
   Pickled* none_ = make({});
   std::vector<Pickled*> stack_;
@@ -281,9 +283,9 @@ std::string_view Pickled::callee() const {
 }
 
 Pickle::Pickle(const Source& source, int64_t offset) : start_(offset) {
-  Tape tape(source, offset);
-  root_ = Machine(tape, objects_).run();
-  end_ = tape.position();
+  ByteReader reader(source, offset);
+  root_ = Unpickler(reader, objects_).run();
+  end_ = reader.position();
 }
 
 void reject_checkpoint(const std::string& source, const std::string& reason) {

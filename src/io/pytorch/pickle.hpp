@@ -12,7 +12,7 @@
 
 namespace wick::files {
 
-constexpr int64_t kLongestPickle = 1 << 30;
+constexpr int64_t kMaxPickleBytes = 1 << 30;
 
 /// Objects may be shared, and may contain themselves.
 struct Pickled {

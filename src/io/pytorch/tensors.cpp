@@ -12,7 +12,7 @@ namespace {
 
 using Kind = Pickled::Kind;
 
-constexpr std::size_t kLongestKey = 256;
+constexpr std::size_t kMaxKeyBytes = 256;
 
 struct TorchType {
   std::string_view storage;
@@ -103,7 +103,7 @@ std::optional<StorageId> as_storage_id(const Pickled& object, const std::string&
   if (object.kind != Kind::Persistent || id[0].text != "storage") return std::nullopt;
   const auto* type = std::ranges::find(kTypes, last_part(id[1]), &TorchType::storage);
   const Pickled& view = id[5];
-  if (type == kTypes.end() || id[2].kind != Kind::Text || id[2].text.size() > kLongestKey ||
+  if (type == kTypes.end() || id[2].kind != Kind::Text || id[2].text.size() > kMaxKeyBytes ||
       !is_size(id[4]) || id[4].integer > INT64_MAX / type->bytes ||
       (view.kind != Kind::None && (!is_size(view[1]) || view[1].integer > id[4].integer))) {
     reject_checkpoint(source, "the id of a storage is malformed, or has an unknown type");
@@ -231,7 +231,7 @@ void PickledTensors::reject(const std::string& name, const std::string& reason) 
   reject_checkpoint(source_, text(R"("{}" {})", name, reason));
 }
 
-std::optional<std::string_view> lacked_kind_of_tensor(const Pickled& object) {
+std::optional<std::string_view> unsupported_tensor_kind(const Pickled& object) {
   const std::string_view function = unwrapped(object).function;
   if (function.starts_with("torch._utils._rebuild_sparse"))
     return "a sparse tensor, which Wick lacks. In Python, save its .to_dense()";

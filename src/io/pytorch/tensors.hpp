@@ -54,6 +54,6 @@ class PickledTensors {
 };
 
 /// For a kind of tensor that Wick lacks, what it is and what to do about it.
-std::optional<std::string_view> lacked_kind_of_tensor(const Pickled& object);
+std::optional<std::string_view> unsupported_tensor_kind(const Pickled& object);
 
 }  // namespace wick::files

@@ -15,8 +15,8 @@ namespace {
 using Kind = Pickled::Kind;
 using Value = std::optional<PlainValue>;
 
-constexpr std::size_t kLongestInteger = 32;
-constexpr std::size_t kLongestPath = 4096;
+constexpr std::size_t kMaxIntegerBytes = 32;
+constexpr std::size_t kMaxPathBytes = 4096;
 
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
@@ -36,7 +36,7 @@ PlainValue real(Float number) {
 
 /// From little-endian bytes.
 Value integer(std::string_view bytes, bool is_signed) {
-  if (bytes.empty() || bytes.size() > kLongestInteger) return std::nullopt;
+  if (bytes.empty() || bytes.size() > kMaxIntegerBytes) return std::nullopt;
   std::vector<unsigned char> number(bytes.rbegin(), bytes.rend());
   const bool negative = is_signed && number.front() >= 0x80;
   if (negative) {
@@ -89,7 +89,8 @@ Value numpy_scalar(const Pickled& arguments) {
 Value path(const Pickled& parts) {
   std::string joined;
   for (const Pickled* part : parts.items) {
-    if (part->text.empty() || joined.size() + part->text.size() > kLongestPath) return std::nullopt;
+    if (part->text.empty() || joined.size() + part->text.size() > kMaxPathBytes)
+      return std::nullopt;
     if (!joined.empty() && !joined.ends_with('/') && !joined.ends_with('\\')) joined += '/';
     joined += part->text;
   }
@@ -253,7 +254,7 @@ std::optional<std::string> as_numpy_descr(const Pickled& object) {
   return order + code;
 }
 
-std::string_view maker_of(const Pickled& object) {
+std::string_view constructor_name(const Pickled& object) {
   if (object.kind == Kind::LongInt) return "integer of over 256 bits";
   const Pickled* maker = object.kind == Kind::Call ? &object[Pickled::kCallee] : &object;
   if (object.callee() == "copyreg._reconstructor") maker = &object[Pickled::kArguments][0];

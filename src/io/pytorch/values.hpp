@@ -40,6 +40,6 @@ std::optional<PickledBytes> as_bytes(const Pickled& object);
 std::optional<std::string> as_numpy_descr(const Pickled& object);
 
 /// The class or function that an unknown object would need.
-std::string_view maker_of(const Pickled& object);
+std::string_view constructor_name(const Pickled& object);
 
 }  // namespace wick::files

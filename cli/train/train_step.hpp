@@ -13,15 +13,15 @@ namespace wick::cli {
 
 /// Takes training steps. On a GPU, where a small network's time would go into launches, batches of
 /// the first one's size are replays of a graph, unless there are other ranks to wait for.
-class Stepper {
+class TrainStep {
  public:
-  Stepper(const Job& job, Device device, optim::Optimizer& optimizer)
+  TrainStep(const Job& job, Device device, optim::Optimizer& optimizer)
       : job_(job), device_(device), optimizer_(optimizer), parallel_(*job.network) {}
 
   /// Gives the loss, without waiting for it. The batch may be on any device.
   Tensor step(const data::Batch& batch);
   /// Gives each rank the running statistics of rank 0, before they all score the network.
-  void share_buffers() const { parallel_.broadcast_buffers(); }
+  void broadcast_buffers() const { parallel_.broadcast_buffers(); }
 
  private:
   Tensor step_eagerly(const data::Batch& batch);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "models/onnx/passes/formula.hpp"
+#include "models/onnx/passes/node_pattern.hpp"
 #include "models/onnx/passes/passes.hpp"
 
 namespace wick::onnx {
@@ -21,38 +21,38 @@ bool is_pytorchs_hard_sigmoid(const Rewriter& /*graph*/, const Node& node) {
 }
 
 /// Each with the node that does the same to its unknown.
-std::vector<std::pair<Formula, Node>> activations() {
-  const Formula x = Formula::unknown(0);
+std::vector<std::pair<NodePattern, Node>> activations() {
+  const NodePattern x = NodePattern::wildcard(0);
   // The gate comes first, since it has the unknown in just one place.
-  const auto gated = [&](const Formula& curve) {
-    const Formula gate = curve + 1;
+  const auto gated = [&](const NodePattern& curve) {
+    const NodePattern gate = curve + 1;
     return (gate * x * 0.5) | (gate * (x * 0.5)) | (gate * 0.5 * x);
   };
-  const Formula cube = Formula("Pow", {x, 3}) | (x * x * x);
-  const Formula cubic = (cube * 0.044715 + x) * std::sqrt(2 / std::numbers::pi);
+  const NodePattern cube = NodePattern("Pow", {x, 3}) | (x * x * x);
+  const NodePattern cubic = (cube * 0.044715 + x) * std::sqrt(2 / std::numbers::pi);
   return {
       {gated({"Erf", {(x / sqrt2) | (x * (1 / sqrt2))}}), {"Gelu"}},
       {gated({"Tanh", {cubic}}), {.type = "Gelu", .attributes = {{"approximate", "tanh"}}}},
-      {Formula("Sigmoid", {x}) * x, {"Swish"}},
-      {Formula("HardSigmoid", {x}, is_pytorchs_hard_sigmoid) * x, {"HardSwish"}},
+      {NodePattern("Sigmoid", {x}) * x, {"Swish"}},
+      {NodePattern("HardSigmoid", {x}, is_pytorchs_hard_sigmoid) * x, {"HardSwish"}},
   };
 }
 
 /// The second unknown is its epsilon.
-Formula layer_norm_formula() {
-  const auto mean = [](const Formula& of) {
-    return Formula("ReduceMean", {of}, is_over_last_axis);
+NodePattern layer_norm_pattern() {
+  const auto mean = [](const NodePattern& of) {
+    return NodePattern("ReduceMean", {of}, is_over_last_axis);
   };
-  const Formula centred = Formula::unknown(0) - mean(Formula::unknown(0));
-  const Formula variance = mean(Formula("Pow", {centred, 2}) | (centred * centred));
-  return centred / Formula("Sqrt", {variance + Formula::unknown(1)});
+  const NodePattern centred = NodePattern::wildcard(0) - mean(NodePattern::wildcard(0));
+  const NodePattern variance = mean(NodePattern("Pow", {centred, 2}) | (centred * centred));
+  return centred / NodePattern("Sqrt", {variance + NodePattern::wildcard(1)});
 }
 
 /// Whether `part` is [x.size(axis)].
 bool is_size_of(const Rewriter& graph, Id part, Id x, int64_t axis) {
-  const Node* raised = graph.maker(part, "Unsqueeze");
-  const Node* chosen = raised != nullptr ? graph.maker(raised->input(0), "Gather") : nullptr;
-  const Node* shape = graph.maker(chosen != nullptr ? chosen->input(0) : part, "Shape");
+  const Node* raised = graph.producer_of(part, "Unsqueeze");
+  const Node* chosen = raised != nullptr ? graph.producer_of(raised->input(0), "Gather") : nullptr;
+  const Node* shape = graph.producer_of(chosen != nullptr ? chosen->input(0) : part, "Shape");
   if (shape == nullptr || shape->input(0) != x) return false;
   if (chosen != nullptr)
     return shape->attributes.empty() && graph.ints(chosen->input(1)) == Shape{axis};
@@ -62,7 +62,7 @@ bool is_size_of(const Rewriter& graph, Id part, Id x, int64_t axis) {
 
 /// In a Reshape, 0 stands for the input's own size, which spares the nodes that look it up.
 std::optional<Node> with_constant_sizes(const Rewriter& graph, const Node& reshape) {
-  const Node* joined = graph.maker(reshape.input(1), "Concat");
+  const Node* joined = graph.producer_of(reshape.input(1), "Concat");
   if (joined == nullptr || reshape.find_or<int64_t>("allowzero", 0) != 0) return {};
   Shape sizes;
   for (const Id part : joined->inputs) {
@@ -77,20 +77,20 @@ std::optional<Node> with_constant_sizes(const Rewriter& graph, const Node& resha
 
 }  // namespace
 
-void fuse_formulas(Program& program) {
+void fuse_decomposed_ops(Program& program) {
   Rewriter graph(program);
-  const std::vector<std::pair<Formula, Node>> known = activations();
-  const Formula layer_norm = layer_norm_formula();
+  const std::vector<std::pair<NodePattern, Node>> known = activations();
+  const NodePattern layer_norm = layer_norm_pattern();
   graph.run([&](const Node& node) -> std::optional<Node> {
     if (node.type == "Reshape") return with_constant_sizes(graph, node);
     for (const auto& [formula, activation] : known) {
-      if (const std::optional<Found> found = formula.find(graph, node.outputs[0])) {
+      if (const std::optional<Captures> found = formula.find(graph, node.outputs[0])) {
         Node fused = activation;
         fused.inputs = {found->front()};
         return fused;
       }
     }
-    const std::optional<Found> found = layer_norm.find(graph, node.outputs[0]);
+    const std::optional<Captures> found = layer_norm.find(graph, node.outputs[0]);
     const std::optional<double> epsilon = found ? graph.number(found->back()) : std::nullopt;
     if (!epsilon || !(*epsilon >= 0)) return {};
     return Node{.type = "LayerNormalization",

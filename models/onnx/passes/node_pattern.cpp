@@ -1,4 +1,4 @@
-#include "models/onnx/passes/formula.hpp"
+#include "models/onnx/passes/node_pattern.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -18,18 +18,18 @@ bool is_rounding_of(const Rewriter& graph, Id id, double exact) {
 
 }  // namespace
 
-Formula Formula::unknown(std::size_t place) {
-  Formula formula("", {});
+NodePattern NodePattern::wildcard(std::size_t place) {
+  NodePattern formula("", {});
   formula.place_ = place;
   return formula;
 }
 
-std::optional<Found> Formula::find(const Rewriter& graph, Id id) const {
-  Found found{kAbsent, kAbsent};
+std::optional<Captures> NodePattern::find(const Rewriter& graph, Id id) const {
+  Captures found{kAbsent, kAbsent};
   return matches(graph, id, found) ? std::optional(found) : std::nullopt;
 }
 
-bool Formula::matches(const Rewriter& graph, Id id, Found& found) const {
+bool NodePattern::matches(const Rewriter& graph, Id id, Captures& found) const {
   if (id == kAbsent) return false;
   if (place_) {
     if (found[*place_] == kAbsent) found[*place_] = id;
@@ -37,18 +37,18 @@ bool Formula::matches(const Rewriter& graph, Id id, Found& found) const {
   }
   if (number_) return is_rounding_of(graph, id, *number_);
   if (type_ == "|") {
-    return std::ranges::any_of(parts_,
-                               [&](const Formula& part) { return part.matches(graph, id, found); });
+    return std::ranges::any_of(
+        parts_, [&](const NodePattern& part) { return part.matches(graph, id, found); });
   }
-  const Node* node = graph.maker(id, type_);
+  const Node* node = graph.producer_of(id, type_);
   if (node == nullptr || (test_ != nullptr && !test_(graph, *node))) return false;
   return inputs_match(graph, *node, false, found) ||
          ((type_ == "Add" || type_ == "Mul") && inputs_match(graph, *node, true, found));
 }
 
-bool Formula::inputs_match(const Rewriter& graph, const Node& node, bool swapped,
-                           Found& found) const {
-  Found attempt = found;
+bool NodePattern::inputs_match(const Rewriter& graph, const Node& node, bool swapped,
+                               Captures& found) const {
+  Captures attempt = found;
   for (std::size_t i = 0; i < parts_.size(); ++i) {
     if (!parts_[i].matches(graph, node.input(swapped ? 1 - i : i), attempt)) return false;
   }

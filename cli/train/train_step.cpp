@@ -1,4 +1,4 @@
-#include "train/stepper.hpp"
+#include "train/train_step.hpp"
 
 #include <wick/ops.hpp>
 
@@ -6,7 +6,7 @@
 
 namespace wick::cli {
 
-Tensor Stepper::step_eagerly(const data::Batch& batch) {
+Tensor TrainStep::step_eagerly(const data::Batch& batch) {
   optimizer_.zero_grad();
   const Tensor loss = loss_of(job_, outputs_of(job_, batch[0].to(device_)), batch[1].to(device_));
   parallel_.backward(loss, static_cast<double>(batch[1].size(0)));
@@ -14,7 +14,7 @@ Tensor Stepper::step_eagerly(const data::Batch& batch) {
   return loss.detach();
 }
 
-Tensor Stepper::step(const data::Batch& batch) {
+Tensor TrainStep::step(const data::Batch& batch) {
   if (device_.is_cpu() || distributed::get_world_size() > 1) return step_eagerly(batch);
   // The first step is eager, because cuDNN cannot try its algorithms in a capture.
   const bool first = inputs_.empty();
