@@ -1,4 +1,4 @@
-// What the program is doing, for the message when memory runs out.
+// Tracks what the program is doing, so that an out-of-memory error can say it.
 #pragma once
 
 #include <exception>
@@ -9,7 +9,7 @@ namespace wick::cli {
 /// `activity` follows "while", as in "reading houses.csv". It holds until the next call.
 void set_activity(std::string activity);
 
-/// What to tell the user. For a failed allocation, that includes the activity.
+/// Returns the message for the user. For a failed allocation, it includes the activity.
 std::string describe_failure(const std::exception& error);
 
 /// Makes a failed allocation that nothing can catch, as in a destructor, end the program with the

@@ -15,13 +15,13 @@ namespace {
 
 using Predictions = std::vector<models::Prediction>;
 
-/// Labels and file names come from others, and must not steer the terminal.
+/// Labels and file names are untrusted, so their control characters must not reach the terminal.
 std::string without_controls(std::string plain) {
   std::ranges::replace_if(plain, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
   return plain;
 }
 
-/// As Wick or transformers fills them in where a config has none.
+/// Whether the labels are the placeholders that Wick or transformers makes for a config with none.
 bool are_numbers(const std::vector<std::string>& labels) {
   for (std::size_t i = 0; i < labels.size(); ++i) {
     if (labels[i] != std::to_string(i) && labels[i] != text("LABEL_{}", i)) return false;

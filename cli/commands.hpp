@@ -1,4 +1,4 @@
-// `wick train` and `wick predict`. A setting that is empty is chosen to suit the data.
+// The settings of `wick train` and `wick predict`. An empty one gets a default that suits the data.
 #pragma once
 
 #include <wick/device.hpp>
@@ -55,7 +55,7 @@ struct PredictSettings {
   bool invert = false;
 };
 
-/// Thrown once a run that a signal has stopped is safe in its checkpoint.
+/// Thrown when a signal stops a run, after its checkpoint has been saved.
 struct Interrupted {
   int signal;
 };

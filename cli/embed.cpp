@@ -51,11 +51,12 @@ class VectorPrinter {
 /// The lines of standard input, which end in LF, CR LF or CR.
 class LineReader {
  public:
-  /// Waits for one line, and takes more until the input pauses. None at the end of the input.
+  /// Waits for one line, then takes more until the input pauses. It is empty at the end of the
+  /// input.
   std::vector<std::string> next_batch() {
-    // Enough to sort into even batches.
+    // This many lines can be sorted by length into batches that need little padding.
     constexpr std::size_t kMaxLines = 1024;
-    // Long enough for a busy writer to refill the pipe, and shorter than one answer takes.
+    // This lets a busy writer refill the pipe, and is shorter than the model takes for one text.
     constexpr int kPauseMilliseconds = 2;
     while (!ended_ && lines_.size() < kMaxLines &&
            wait_for_input(lines_.empty() ? -1 : kPauseMilliseconds))
@@ -67,7 +68,7 @@ class LineReader {
   }
 
  private:
-  /// False if the time ran out first. A negative time never does.
+  /// Returns false on a timeout. A negative time waits without limit.
   static bool wait_for_input(int milliseconds) {
     pollfd input{STDIN_FILENO, POLLIN, 0};
     // If poll itself fails, the read reports what is wrong, or tries again.

@@ -9,7 +9,7 @@ namespace wick::cli {
 
 struct EmbedSettings {
   std::string model;
-  /// With none, the lines of standard input.
+  /// If this is empty, each line of standard input is a text.
   std::vector<std::string> texts;
   models::PretrainedOptions pretrained;
   models::EmbedderOptions embedding;

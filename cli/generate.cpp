@@ -32,7 +32,7 @@ void print_generation_json(TextStream& stream) {
 void print_pieces(TextStream& stream) {
   const bool to_terminal = isatty(STDOUT_FILENO) != 0;
   while (auto piece = stream.next()) {
-    // A model can write any byte, and must not steer the terminal.
+    // A model can generate any byte, so control characters must not reach the terminal.
     std::erase_if(
         *piece, [&](unsigned char c) { return to_terminal && c < ' ' && c != '\n' && c != '\t'; });
     if (!(std::cout << *piece).flush()) fail(ErrorKind::Io, "cannot write to standard output");

@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
-/// As a shell counts.
+/// Shells report death by a signal as 128 plus the signal's number.
 constexpr int kSignalExitBase = 128;
 
 void print_info() {
@@ -40,7 +40,7 @@ void print_info() {
   }
 }
 
-/// It ends at a word, before a long text or a list of thousands of files.
+/// Truncates the command line between arguments, in case it has a long text or thousands of files.
 std::string short_command_line(int argc, char** argv) {
   constexpr std::size_t kMaxLength = 200;
   std::string line = "wick";

@@ -108,7 +108,8 @@ std::vector<std::string> files_read_by(const RunSettings& settings) {
 bool is_onnx(const std::string& path) {
   if (extension_of(path) == ".onnx") return true;
   const std::string start = read_file(path, 8);
-  // Its version, and the tag of a later field. Safetensors has a length here, which ends in zeros.
+  // An ONNX file starts with its IR version and the protobuf tag of a later field. A safetensors
+  // file starts with a 64-bit length, whose high bytes are zero.
   return start.size() == 8 && start[0] == 8 && start[1] > 0 && start[1] < 32 &&
          std::string_view("\x12\x1a\x22\x28\x32\x3a\x42").find(start[2]) != std::string::npos &&
          !start.ends_with(std::string(4, '\0'));

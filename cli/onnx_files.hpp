@@ -15,7 +15,7 @@ struct RunSettings {
   Device device;
 };
 
-/// By its extension, or else by how it starts.
+/// Decides by the extension, or else by the first bytes.
 bool is_onnx(const std::string& path);
 
 void inspect_onnx(const std::string& path, bool json);

@@ -14,8 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The path by which `input` reaches `file`. Links may form a cycle, hence `visited`. What cannot
-/// be read is left for the command to report.
+/// Returns the path by which `input` reaches `file`. `visited` guards against cycles of links. A
+/// folder that cannot be read is skipped, and the command reports it later.
 std::optional<fs::path> find_in(const fs::path& input, const fs::path& file,
                                 std::set<fs::path>& visited) {
   std::error_code error;

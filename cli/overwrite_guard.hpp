@@ -12,7 +12,7 @@ namespace wick::cli {
 void refuse_to_overwrite(const std::string& output, std::string_view flag,
                          const std::vector<std::string>& inputs);
 
-/// The same, and then finds out now, not after the work, whether `output` can be written.
+/// Calls `refuse_to_overwrite`, then checks that `output` is writable before any work is done.
 void check_output(const std::string& output, std::string_view flag,
                   const std::vector<std::string>& inputs);
 

@@ -4,8 +4,8 @@
 
 namespace wick::cli {
 
-/// For the commands that take a pretrained model: a folder that `wick train` wrote is an error,
-/// which names the command that takes it.
+/// Rejects a folder that `wick train` wrote, and points to `wick predict`. The commands that need a
+/// pretrained model call it.
 void refuse_trained_folder(const std::filesystem::path& model);
 
 }  // namespace wick::cli

@@ -1,4 +1,4 @@
-// Text from a file, made safe to print.
+// Makes untrusted text safe to print.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace wick::cli {
 
-/// With control characters as JSON escapes them, because a terminal would obey them.
+/// Escapes control characters as JSON does, because a terminal would interpret them.
 std::string printable(std::string_view plain);
 std::string in_quotes(std::string_view plain);
 

@@ -53,7 +53,8 @@ bool strips_nothing(const ConvertSettings& settings) {
                               [&](const TensorInfo& x) { return x.name.starts_with(prefix); });
 }
 
-/// Messages quote names from the file, and end with advice in the library's terms.
+/// Escapes the names that the message quotes from the file, and turns the library's options into
+/// the program's flags.
 [[noreturn]] void fail_printably(const Error& error) {
   constexpr std::string_view kOption = "`select`";
   std::string message = printable(error.what());
@@ -69,7 +70,7 @@ bool strips_nothing(const ConvertSettings& settings) {
 void inspect(const std::string& path, bool json) try {
   set_activity("reading " + path);
   const FileCatalog catalog = read_catalog(path);
-  // What stands beside a pickled class is still listed, so that it can be selected.
+  // The tensors beside an unsupported object are still listed, so that the user can select them.
   if (catalog.unsupported.empty() || !catalog.tensors.empty())
     (json ? print_json : print_table)(catalog);
   if (catalog.unsupported.empty()) return;
@@ -96,7 +97,7 @@ std::vector<std::string> files_of_tensors(const std::string& path) {
 void convert(const ConvertSettings& settings) try {
   set_activity("reading " + settings.in);
   check_output(settings.out, "the output", files_of_tensors(settings.in));
-  // Copied, because a mapped file's checksums go unchecked.
+  // The file is not memory-mapped, because checksums are verified only for data that is copied.
   StateDict state = load(settings.in, settings.options);
   if (settings.dtype) cast_floats(state, *settings.dtype);
   if (strips_nothing(settings)) {

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Neither needs to exist yet.
+/// Compares two paths, neither of which needs to exist yet.
 bool is_same_place(const fs::path& a, const fs::path& b) {
   std::error_code error;
   const fs::path place = fs::weakly_canonical(fs::absolute(a, error), error);

@@ -1,3 +1,4 @@
+// The flags of `wick inspect`, `wick convert` and `wick run`.
 #include "flags/flags.hpp"
 #include "onnx_files.hpp"
 #include "tensor_files.hpp"
@@ -9,7 +10,7 @@ constexpr const char* kFormats =
     "Safetensors, .npy, .npz, a PyTorch checkpoint, or an index of shards";
 constexpr const char* kWritten = "A name that ends in .safetensors, .npz or .npy";
 
-/// The complaint, if there is one.
+/// Returns the error message, or an empty string if Wick can write this format.
 std::string written(const std::string& path) {
   if (is_convertible_to(path)) return {};
   return "Wick writes .safetensors, .npz and .npy, and " + path + " ends in none of them";

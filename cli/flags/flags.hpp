@@ -21,7 +21,7 @@ void add_text_commands(CLI::App& app);
 void add_run_command(CLI::App& app);
 void add_file_commands(CLI::App& app);
 
-/// For `transform`. CLI11 alone would read "-1" as the largest unsigned number, and "010" as 8.
+/// A validator for `transform`. CLI11's own would read "-1" as a huge number, and "010" as octal.
 CLI::Validator whole_number(std::uint64_t least, std::uint64_t most);
 
 void add_device_flag(CLI::App& command, Device& device);

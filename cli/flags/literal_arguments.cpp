@@ -29,7 +29,7 @@ void parse_literally(CLI::App& app, int argc, char** argv) {
   for (CLI::App* command : app.get_subcommands({})) {
     for (CLI::Option* option : command->get_options()) take_literally(*option);
   }
-  // CLI11 takes them from the back.
+  // CLI11 expects the arguments in reverse order.
   std::vector<std::string> arguments;
   for (int i = argc - 1; i > 0; --i) {
     std::string& argument = arguments.emplace_back(argv[i]);

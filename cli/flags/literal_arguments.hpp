@@ -9,10 +9,10 @@
 
 namespace wick::cli {
 
-/// `app.parse`, for an app whose commands have all been added.
+/// Use it in place of `app.parse`, after all commands have been added.
 void parse_literally(CLI::App& app, int argc, char** argv);
 
-/// The argument as it was given, from a result whose option has not been processed yet.
+/// Removes the zero byte from a result whose option CLI11 has not processed yet.
 std::string as_given(std::string result);
 
 }  // namespace wick::cli

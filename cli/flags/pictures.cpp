@@ -1,3 +1,4 @@
+// The flags of `wick classify`.
 #include "classify.hpp"
 #include "flags/flags.hpp"
 

@@ -10,7 +10,7 @@
 namespace wick::cli {
 namespace {
 
-// Found out at the end, this would waste the run.
+// The path is checked now, because a failure at the end would waste the run.
 std::string trace_error(const std::string& text) {
   const std::filesystem::path path = text;
   std::error_code ignored;
@@ -20,7 +20,7 @@ std::string trace_error(const std::string& text) {
   return {};
 }
 
-/// The command's arguments, but for the trace's name.
+/// Returns the command's arguments, except for the trace's name.
 CommandPaths paths_of(const CLI::App& command) {
   CommandPaths paths;
   for (const CLI::Option* option : command.get_options()) {

@@ -1,3 +1,4 @@
+// The flags of `wick embed` and `wick generate`.
 #include <charconv>
 #include <limits>
 #include <map>

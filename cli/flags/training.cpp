@@ -1,3 +1,4 @@
+// The flags of `wick train` and `wick predict`.
 #include <wick/error.hpp>
 
 #include <charconv>
@@ -131,7 +132,7 @@ void add_picture_flags(CLI::App& train, TrainSettings& settings) {
       ->group(kPictures);
 }
 
-/// A flag that would change nothing is a mistake.
+/// Rejects a flag that has no effect on this kind of data, because it is probably a mistake.
 void check_flags_suit(const CLI::App& train, const TrainSettings& settings, DataKind kind) {
   if (!std::filesystem::exists(settings.data)) return;
   for (const CLI::Option* option : train.get_options()) {

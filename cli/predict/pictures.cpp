@@ -1,3 +1,4 @@
+// `wick predict` for a model of images.
 #include <wick/ops.hpp>
 #include <wick/table.hpp>
 
@@ -21,15 +22,16 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t kBatchImages = 128;
 
-/// A tab or a line end in a name would shift the fields. A spreadsheet may open a .tsv file, where
-/// it would take off quotes, and run what is in them.
+/// Escapes one field of tab-separated output. A tab or a newline would shift the columns. A
+/// spreadsheet that opens a .tsv file strips quotes and evaluates formulas, so those get an
+/// apostrophe.
 std::string field(std::string name, const PredictSettings& settings) {
   std::ranges::replace_if(name, [](unsigned char c) { return c < ' '; }, ' ');
   const bool tsv = extension_of(settings.out) == ".tsv";
   return tsv && (is_spreadsheet_formula(name) || name.starts_with('"')) ? '\'' + name : name;
 }
 
-/// It takes formats that Wick lacks too, so that they are refused and not lost in silence.
+/// This includes unsupported formats, so that such a file is an error and is not silently skipped.
 bool is_named_as_picture(const fs::path& file) {
   const std::initializer_list<std::string_view> extensions{
       ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpe", ".jpeg",

@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The model's folder may take new files, but what `wick train` wrote there stays.
+/// The output may go into the model's folder, but must not replace a file of `wick train`.
 void protect_inputs(const PredictSettings& settings, const fs::path& weights) {
   std::vector<std::string> inputs = settings.files;
   inputs.push_back(weights.string());
@@ -42,7 +42,7 @@ void predict(PredictSettings settings) {
     fail(ErrorKind::Value, "{} is not for a model of {}", table ? "--invert" : "--keep",
          table ? "a table" : "pictures");
   }
-  // A mark such as -999 would otherwise pass for a number.
+  // Without the training run's `--missing` markers, one such as -999 would be read as a number.
   for (std::size_t i = 0; state.metadata.contains(missing_key(i)); ++i)
     settings.reading.missing.push_back(state.metadata.at(missing_key(i)));
   if (!table) settings.files = picture_files(settings);

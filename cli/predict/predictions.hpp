@@ -1,4 +1,4 @@
-// Each gives the whole output, so that an error leaves no part of one behind.
+// Each function returns the whole output, so that an error never leaves a partial result.
 #pragma once
 
 #include <wick/state_dict.hpp>
@@ -13,7 +13,7 @@ namespace wick::cli {
 std::string predict_tables(const StateDict& state, const PredictSettings& settings);
 /// The files of `settings`, with each folder replaced by the pictures in it.
 std::vector<std::string> picture_files(const PredictSettings& settings);
-/// `settings` names no folder.
+/// `settings.files` must have no folders. `picture_files` expands them.
 std::string predict_pictures(const StateDict& state, const PredictSettings& settings);
 
 /// Whether the output is CSV, as it is for tables, and for pictures if `--out` ends in .csv.

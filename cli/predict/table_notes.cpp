@@ -16,7 +16,8 @@ namespace {
 
 constexpr double kOutlierDeviations = 10;
 
-/// Of a column of zeros and ones, a 1 is no surprise however rare it was.
+/// In a binary column, a 1 is not an outlier however rare it was. Such a column is recognised by
+/// its variance, which is mean * (1 - mean).
 bool is_rare_flag(const ColumnStats& spread, double deviations) {
   const double value = spread.mean + deviations * spread.scale;
   return std::abs(spread.scale * spread.scale - spread.mean * (1 - spread.mean)) < 1e-9 &&
@@ -25,7 +26,7 @@ bool is_rare_flag(const ColumnStats& spread, double deviations) {
 
 /// One of the model's columns, as a file has it.
 struct Column {
-  /// Prints what `describe` says of the first row that is odd, and how many are.
+  /// Prints a description of the first row for which `is_odd` holds, and the count of such rows.
   void note(const char* kind, const auto& is_odd, const auto& describe) const {
     std::int64_t first = 0;
     std::int64_t count = 0;
@@ -49,7 +50,7 @@ struct Column {
   std::vector<float> packed;
 };
 
-/// Such a number is often in another unit, as 20 is for 20%.
+/// An outlier is often a number in another unit, such as 20 for 20%.
 void note_numbers(const Column& column, const ColumnStats& spread) {
   const auto is_outlier = [&](std::int64_t row) {
     const float deviations = column.packed[row];

@@ -6,8 +6,8 @@
 
 namespace wick::cli {
 
-/// Tells on standard error of cells that are no error, but unlike those in training: new
-/// categories, other spellings, far numbers and missing cells. `packed` is `encoder.pack(table)`.
+/// Warns on standard error about valid cells that differ from the training data: unseen categories,
+/// other spellings, outliers and missing values. `packed` is `encoder.pack(table)`.
 void print_notes(const TableEncoder& encoder, const Table& table, const Tensor& packed,
                  const std::string& file);
 

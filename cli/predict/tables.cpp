@@ -1,3 +1,4 @@
+// `wick predict` for a model of a table.
 #include <wick/ops.hpp>
 
 #include <algorithm>
@@ -14,7 +15,8 @@ namespace {
 
 constexpr std::int64_t kBatchRows = 1024;
 
-/// The network gives 7 digits of the distance from the mean, and the mean's own come before them.
+/// The network's float32 output has 7 significant digits of the distance from the mean. A mean that
+/// is large beside the deviation adds leading digits.
 int digits_for(const ColumnStats& target) {
   const double leading = std::ceil(std::log10(std::abs(target.mean) / target.scale));
   return static_cast<int>(std::clamp(leading + 7, 9.0, 17.0));

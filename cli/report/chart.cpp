@@ -37,7 +37,7 @@ struct Scale {
   int ticks = 0;
 };
 
-/// Means of neighbours, which smooths a noisy loss and bounds the page's size.
+/// Averages neighbouring values, which smooths a noisy loss and bounds the page's size.
 std::vector<Point> downsampled(const std::vector<double>& values, std::size_t epochs) {
   const std::size_t count = std::min(values.size(), kMaxPoints);
   std::vector<Point> points;

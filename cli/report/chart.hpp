@@ -5,7 +5,7 @@
 
 namespace wick::cli {
 
-/// Values spread evenly over the epochs, each at the end of its share.
+/// The values are spaced evenly over the epochs. Each is plotted at the end of its interval.
 struct Series {
   std::string name;
   /// A CSS class of the report.
@@ -18,7 +18,7 @@ struct Point {
   double y;
 };
 
-/// Points on equal axes, with the line where x is y.
+/// Draws the points on equal axes, with the diagonal y = x.
 std::string scatter_chart(const std::string& title, const std::string& x_name,
                           const std::vector<Point>& points);
 

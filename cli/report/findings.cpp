@@ -39,7 +39,7 @@ std::string percent(double part, double whole) {
   return whole > 0 ? text("{:.1f}%", 100 * part / whole) : "–";
 }
 
-/// Of the positions below `count` whose weight is positive, the heaviest.
+/// Returns the `most` indices below `count` that have the largest positive weights.
 Positions top_k(std::size_t count, std::size_t most,
                 const std::function<double(std::size_t)>& weight) {
   Positions positions(count);
@@ -96,7 +96,7 @@ std::string matrix(const std::vector<std::string>& classes, const Confusion& con
           classes.size() <= 4 ? " wide" : "", table, precisions));
 }
 
-/// In place of a matrix that nobody could read.
+/// Replaces the confusion matrix when there are too many classes to read one.
 std::string worst_classes(const std::vector<std::string>& classes, const Confusion& confusion) {
   const auto missed = [&](std::size_t i) { return confusion.labelled[i] - confusion.at(i, i); };
   std::string worst;

@@ -7,7 +7,7 @@
 
 namespace wick::cli {
 
-/// Any bytes, as text that stays text in an element or in an attribute.
+/// Escapes any bytes for use as the text of an HTML element or attribute.
 std::string escaped(std::string_view plain);
 
 /// An img element that holds a small copy of a uint8 [C, H, W] picture.

@@ -1,4 +1,4 @@
-// Finds data that laying it over white erases, such as white ink on a clear background.
+// Detects images that compositing onto white erases, such as white ink on a transparent background.
 #pragma once
 
 #include <string>
@@ -9,8 +9,8 @@
 
 namespace wick::cli {
 
-/// It is an error if all pictures come out blank, or if half of a class's lose what they show. For
-/// fewer than that, the result is a note.
+/// Throws if all the images come out blank, or if half of one class's images are erased. For fewer
+/// than that, it returns a warning.
 std::vector<std::string> check_not_blank(const PictureFiles& files, const PictureSet& pictures,
                                          const PictureModel& model);
 

@@ -17,7 +17,7 @@ void install_signal_handlers() {
   for (const int number : {SIGINT, SIGTERM}) {
     struct sigaction action{};
     action.sa_handler = [](int signal) { pending_signal = signal; };
-    // A second one ends the process at once.
+    // SA_RESETHAND lets a second signal end the process at once.
     action.sa_flags = SA_RESTART | SA_RESETHAND;
     sigaction(number, &action, nullptr);
   }

@@ -9,18 +9,19 @@
 
 namespace wick::cli {
 
-/// Keeps a run's checkpoint. From its making on, SIGINT and SIGTERM are only noted, the first time.
+/// Saves and restores a run's checkpoint. Once it is constructed, the first SIGINT or SIGTERM only
+/// sets a flag, so that the loop can save before it stops.
 class Checkpointer {
  public:
   Checkpointer(std::filesystem::path file, std::vector<CheckpointPart> parts, Metadata fingerprint,
                double seconds);
 
-  /// On each rank, from the file that rank 0 has.
+  /// Restores every rank from the file that rank 0 has.
   void restore();
-  /// Only rank 0 does.
+  /// Only rank 0 writes the file.
   void save();
 
-  /// Whether that share of the time between two checkpoints has passed.
+  /// Whether this fraction of the checkpoint interval has passed since the last save.
   [[nodiscard]] bool is_due(double share = 1) const;
   /// The signal that has come to this process, or 0.
   [[nodiscard]] static int signal();

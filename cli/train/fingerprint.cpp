@@ -45,8 +45,8 @@ std::uint32_t add_file_to_crc(std::uint32_t crc, const std::filesystem::path& pa
   return crc;
 }
 
-/// A file counts by its unpacked bytes and by its folder, which is a picture's class. So data may
-/// be moved, copied or gzipped.
+/// Hashes each file's decompressed bytes and its folder's name, which is an image's class. So the
+/// digest stays the same if the data is moved, copied or gzipped.
 std::string digest_of_files(const Job& job, const std::filesystem::path& root) {
   std::uint32_t crc = 0;
   for (const std::filesystem::path& file : job.files) {
@@ -56,7 +56,7 @@ std::string digest_of_files(const Job& job, const std::filesystem::path& root) {
   return in_hex(crc);
 }
 
-/// Of what is stored with the model: its classes, and the statistics of a table's columns.
+/// Hashes what is stored with the model: its classes, and the statistics of a table's columns.
 std::string digest_of(const Metadata& metadata) {
   std::string all;
   for (const auto& [key, value] : metadata) {

@@ -1,4 +1,4 @@
-// What makes a run the run that it is, so that `--resume` never takes one for another.
+// Identifies a run by its data and flags, so that `--resume` never continues a different run.
 #pragma once
 
 #include <filesystem>
@@ -19,12 +19,13 @@ class Fingerprint {
 
   [[nodiscard]] Metadata stored() const { return {entries_.begin(), entries_.end()}; }
 
-  /// Throws an error that names the first difference from the run in `folder`. What `earlier` has
-  /// no entry for is not compared.
+  /// Throws an error that names the first difference from the run in `folder`. An entry that
+  /// `earlier` lacks is not compared.
   void check_against(const Metadata& earlier, const std::filesystem::path& folder) const;
 
  private:
-  /// Causes come before their effects: other data also changes the default of `--epochs`.
+  /// Causes come first, so that the error names them: other data also changes the default
+  /// `--epochs`.
   std::vector<std::pair<std::string, std::string>> entries_;
   std::string data_;
 };

@@ -1,4 +1,4 @@
-// What a run remembers beside its network and its optimizer.
+// The state of a run other than its network and optimizer: the curves and the best weights.
 #pragma once
 
 #include <cmath>
@@ -11,21 +11,21 @@ class History {
  public:
   History(Run& run, Progress& progress) : run_(run), progress_(progress) {}
 
-  /// Holds a GPU's losses back until several are due, since reading one waits for it.
+  /// Queues a GPU's losses and reads several at once, because each read synchronises the device.
   void add_loss(const Tensor& loss, std::int64_t examples);
-  /// A loss that is not finite is an error.
+  /// Reads the queued losses. One that is not finite is an error.
   void flush();
 
-  /// Keeps a copy of the weights, if that loss in validation is the best so far.
+  /// Copies the weights if this validation loss is the lowest so far.
   void update_best(const nn::Module& network, double loss, std::int64_t epoch);
-  /// Empty if none has been considered.
+  /// Empty until `update_best` has kept a copy.
   [[nodiscard]] const StateDict& best_weights() const { return best_weights_; }
   [[nodiscard]] std::int64_t best_epoch() const { return best_epoch_; }
 
-  /// With the time before the run was resumed.
+  /// Includes the time from before the run was resumed.
   [[nodiscard]] double seconds() const { return earlier_seconds_ + run_.clock.seconds(); }
 
-  /// Flush first.
+  /// Call `flush` first.
   [[nodiscard]] StateDict state_dict() const;
   void load_state_dict(const StateDict& state);
 

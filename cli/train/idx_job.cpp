@@ -1,3 +1,4 @@
+// Builds the training job for a folder of IDX files, such as MNIST.
 #include <wick/ops.hpp>
 
 #include "format.hpp"

@@ -1,4 +1,4 @@
-// What one kind of data hands to the training loop, which knows nothing else of it.
+// The interface between each kind of data and the training loop.
 #pragma once
 
 #include <wick/data.hpp>
@@ -16,16 +16,18 @@
 
 namespace wick::cli {
 
-/// Always AdamW, with a one-cycle schedule. Flags override the sizes and the rate.
+/// The default hyperparameters for AdamW with a one-cycle schedule. Flags override the batch size,
+/// the epochs and the learning rate.
 struct Recipe {
   std::int64_t batch_size = 128;
   double rate = 3e-3;
-  /// The epochs are as many as make this many steps, within these bounds.
+  /// The default number of epochs is what it takes to reach this many steps, within the bounds
+  /// below.
   std::int64_t steps = 1;
   std::int64_t min_epochs = 3;
   std::int64_t max_epochs = 3;
   double weight_decay = 1e-2;
-  /// The parameters that have been trained before, and so take a tenth of the rate.
+  /// The pretrained parameters, which train at a tenth of the learning rate.
   std::vector<Tensor> pretrained = {};
   std::int64_t workers = 0;
   /// A batch norm cannot train on a last batch of one.
@@ -50,20 +52,21 @@ struct Job {
   /// The test examples or, if none are held out, the training ones without augmentation.
   data::SharedDataset scored;
   bool held_out = true;
-  /// With these, the weights that are kept are those of the epoch that does best on them.
+  /// If there is a validation set, the run keeps the weights of the epoch with the lowest loss on
+  /// it.
   std::optional<data::SharedDataset> validation = {};
   Recipe recipe = {};
   /// Runs on the device, before the network.
   std::function<Tensor(const Tensor&)> prepare = std::identity();
   /// Empty for regression.
   std::vector<std::string> classes = {};
-  /// For regression, from outputs or targets to the data's own units.
+  /// For regression, converts standardised outputs or targets back to the data's own units.
   std::function<Tensor(const Tensor&)> decode = {};
-  /// For a position in `scored`.
+  /// Takes an index into `scored`.
   std::function<ExampleView(std::int64_t)> view_example = {};
-  /// Sentences on what was made of the data.
+  /// Sentences that tell the user how the data was interpreted.
   std::vector<std::string> notes = {};
-  /// All that the examples were read from.
+  /// Every file that the examples were read from.
   std::vector<std::filesystem::path> files = {};
 };
 

@@ -126,7 +126,7 @@ class Training {
                            loader_.epoch());
     progress_.end_epoch(text("{0} loss {1:.4f}  {0} {2}", eval_split_name(job_), scores.loss,
                              format_metric(job_, scores)));
-    // The epochs of a small table are too short for one each.
+    // A small table's epochs are too short for a checkpoint after each one.
     if (checkpointer_.is_due(0.1)) checkpointer_.save();
   }
 

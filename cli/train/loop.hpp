@@ -11,7 +11,7 @@
 
 namespace wick::cli {
 
-/// What a training run leaves to tell.
+/// The results of a training run, for the report.
 struct Run {
   std::string data;
   std::uint64_t seed = 0;
@@ -22,12 +22,13 @@ struct Run {
   /// For each step.
   std::vector<double> losses = {};
   std::vector<double> rates = {};
-  /// For each epoch. A headline is the accuracy, or the RMSE.
+  /// One value for each epoch. The metric is the accuracy, or for regression the RMSE.
   std::vector<double> eval_losses = {};
   std::vector<double> metrics = {};
-  /// Of the weights that are kept.
+  /// The scores of the weights that are saved.
   Scores scores = {};
-  /// Since this process began the run, and in all, with the time before it was resumed.
+  /// `clock` counts from the start of this process. `seconds` also includes the time before a
+  /// resume.
   Stopwatch clock = {};
   double seconds = 0;
   double examples_per_second = 0;

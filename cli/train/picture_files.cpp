@@ -34,7 +34,7 @@ bool is_named(const fs::path& folder, Names names) {
   return std::ranges::count(names, lower_case_name(folder)) > 0;
 }
 
-/// As "seg_train" and "Train2017" have "train".
+/// Matches whole words, so "seg_train" and "Train2017" both have the word "train".
 bool has_word(const fs::path& folder, Names words) {
   std::string name = lower_case_name(folder);
   std::ranges::replace_if(name, [](char c) { return c < 'a' || c > 'z'; }, ' ');
@@ -67,7 +67,7 @@ std::optional<fs::path> find_split_folder(const Folders& folders, Names names) {
   return std::nullopt;
 }
 
-/// Two at least, as the parts of a data set have a subfolder for each class.
+/// Whether they share the same two or more subfolders, as the splits of a dataset do.
 bool have_the_same_subfolders(const Folders& folders) {
   const auto names_in = [](const fs::path& folder) {
     Folders names = folders_of_pictures(folder);
@@ -80,7 +80,7 @@ bool have_the_same_subfolders(const Folders& folders) {
          });
 }
 
-/// With other classes beside it, "train" may well be the vehicle.
+/// If other class folders are beside it, "train" may be a class: the vehicle.
 void refuse_classes_beside(const fs::path& training, Folders folders) {
   std::erase_if(folders, [&](const fs::path& each) {
     return each == training || is_named(each, kTestNames) ||
@@ -94,7 +94,8 @@ void refuse_classes_beside(const fs::path& training, Folders folders) {
        training.string(), listed(folders_of_pictures(training)), listed(folders));
 }
 
-/// Nobody wants a model that tells training pictures from test pictures.
+/// Rejects folders that look like dataset splits, or the model would learn to tell the training
+/// images from the test images.
 void reject_splits_as_classes(const fs::path& root, const Folders& folders) {
   const auto is_training = [](const fs::path& each) { return has_word(each, kTrainingNames); };
   const auto is_test = [](const fs::path& each) { return has_word(each, kTestNames); };
@@ -115,7 +116,7 @@ void reject_splits_as_classes(const fs::path& root, const Folders& folders) {
       return std::ranges::none_of(folders_of_pictures(part), repeats_a_class);
     });
   }
-  // The same subfolders in each give away names such as "TrainSet" too.
+  // Identical subfolders also reveal splits that have names such as "TrainSet".
   const auto hints_at_a_part = [](const fs::path& each) {
     const std::string name = lower_case_name(each);
     return name.find("train") != std::string::npos || name.find("test") != std::string::npos;

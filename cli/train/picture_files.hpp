@@ -1,4 +1,4 @@
-// Tells from a folder's layout which pictures are of which class, and which are for the test.
+// Infers each image's class, and the train/test split, from a folder's layout.
 #pragma once
 
 #include <wick/vision/image_folder.hpp>
@@ -20,9 +20,9 @@ struct PictureFiles {
   std::vector<std::string> notes = {};
 };
 
-/// A folder with a subfolder for each class, or with "train" and "test" folders of that kind. What
-/// could be either is an error, unless a stored run has settled it. The folder `out`, and those of
-/// earlier results, are no classes.
+/// `root` has a subfolder for each class, or "train" and "test" folders that do. An ambiguous
+/// layout is an error, unless `skip_layout_checks` is set for a resumed run. The folder `out` and
+/// those of earlier results do not count as classes.
 PictureFiles list_pictures(const std::filesystem::path& root, double test_share,
                            const std::filesystem::path& out, bool skip_layout_checks);
 

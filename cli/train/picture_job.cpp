@@ -1,3 +1,4 @@
+// Builds the training job for a folder of images.
 #include <wick/models/pretrained.hpp>
 #include <wick/runtime.hpp>
 #include <wick/text.hpp>
@@ -14,7 +15,8 @@
 namespace wick::cli {
 namespace {
 
-/// Small pictures would only cost time if they were made larger.
+/// Picks the input size from a sample's median, because upscaling small images would only cost
+/// time.
 std::int64_t side_for(const PictureFiles& files, std::int64_t most) {
   constexpr std::size_t kSampledImages = 9;
   std::vector<std::int64_t> sides;
@@ -45,7 +47,7 @@ PictureModel from_scratch(const std::string& kind, const PictureFiles& files,
   return model;
 }
 
-/// Keeps the share of the picture that is cropped.
+/// Changes the input size, and keeps the ratio of the crop to the resized image.
 void rescale(vision::Preprocessing& steps, std::int64_t size) {
   if (steps.crop_size.empty()) {
     steps.resize_size = {size, size};
@@ -88,11 +90,11 @@ PictureModel from_pretrained(const TrainSettings& settings, const PictureFiles& 
   return model;
 }
 
-/// Mild, and with no flip unless it is asked for, since left and right may be what classes mean.
+/// The augmentation is mild. Flipping is opt-in, because classes may differ by left and right.
 Transformed::Transform augmentation(const vision::Preprocessing& steps, bool flip) {
   const Ints size = steps.crop_size.empty() ? steps.resize_size : steps.crop_size;
   return [steps, size, flip](const Tensor& picture, const Generator& generator) {
-    // Where tests see the whole picture squeezed into a square, so does training.
+    // If evaluation resizes the whole image to a square, training starts from that square too.
     const Tensor whole = steps.crop_size.empty() ? vision::resize(picture, size) : picture;
     Tensor x = vision::random_resized_crop(
         whole, size,
@@ -106,7 +108,7 @@ Transformed::Transform augmentation(const vision::Preprocessing& steps, bool fli
 }
 
 Recipe picture_recipe(const PictureModel& model, std::int64_t pictures, bool pretrained) {
-  // Batch norms need some dozens of steps to learn their means, however few the pictures are.
+  // Batch norm needs dozens of steps to learn its running statistics, however few the images are.
   Recipe recipe{
       .batch_size = std::clamp<std::int64_t>(pictures / 10, 8, pictures < 10'000 ? 32 : 64),
       .rate = pretrained ? 1e-2 : 3e-3,

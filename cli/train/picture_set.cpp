@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::int64_t kMaxCachedBytes = 2'000'000'000;
 
-/// Resizing it again changes nothing, so a test picture comes out as it would from its file.
+/// Resizing the result again changes nothing, so a cached test image preprocesses as its file
+/// would.
 Tensor shrunk(const Tensor& picture, const vision::Preprocessing& steps) {
   const Ints& size = steps.resize_size;
   const bool larger = size.size() == 2

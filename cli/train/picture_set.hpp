@@ -15,13 +15,14 @@ namespace wick::cli {
 /// Each picture is uint8, and no larger than the preprocessing would make it.
 class PictureSet final : public data::Dataset {
  public:
-  /// Reads every file, so that a broken one is named now. It keeps as many as fit in a budget.
+  /// Decodes every file, so that a corrupt one fails now. It caches as many as fit in a memory
+  /// budget.
   PictureSet(std::vector<vision::ImageFolder::Sample> samples, PictureModel model);
 
   [[nodiscard]] std::int64_t size() const override { return std::ssize(samples_); }
   [[nodiscard]] data::Batch get(std::int64_t index, const Generator& generator) const override;
 
-  /// The positions of the pictures that are white all over, to the eye.
+  /// The indices of the images that look entirely white.
   [[nodiscard]] const std::vector<std::int64_t>& white() const { return white_; }
 
  private:

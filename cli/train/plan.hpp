@@ -10,7 +10,7 @@ namespace wick::cli {
 struct Plan {
   Plan(const Job& job, const TrainSettings& settings);
 
-  /// Of all ranks together.
+  /// The global batch size, summed over all ranks.
   std::int64_t batch_size;
   std::int64_t epochs;
   /// The peak of the learning rate.

@@ -17,7 +17,7 @@ namespace {
 
 constexpr const char* kClearLine = "\r\x1b[K";
 constexpr std::int64_t kLinesPerEpoch = 4;
-/// Of more epochs than this, which are short as a rule, only some get a line.
+/// With more epochs than this, which are then usually short, only some are logged.
 constexpr std::int64_t kMaxEpochLines = 10;
 constexpr double kMaxSilentSeconds = 10;
 
@@ -65,7 +65,7 @@ void Progress::step(double loss, std::int64_t examples) {
   const double now = clock_.seconds();
   training_seconds_ += now - std::exchange(last_event_, now);
   examples_ += examples;
-  // A mean of about the last 20 steps, so that the number can be read.
+  // An exponential moving average over about 20 steps keeps the number steady enough to read.
   loss_ += (loss - loss_) / static_cast<double>(std::min<std::int64_t>(++steps_, 20));
   const bool quarter = !on_terminal_ && epochs_ <= kLinesPerEpoch &&
                        steps_ * kLinesPerEpoch % steps_per_epoch_ < kLinesPerEpoch;

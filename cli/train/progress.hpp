@@ -34,7 +34,7 @@ class Progress {
   /// Ends the bar's line, so that a message can follow.
   void clear() const;
 
-  /// While training, tests apart.
+  /// The training throughput, not counting the time spent on evaluation.
   [[nodiscard]] double examples_per_second() const;
 
  private:
@@ -45,7 +45,7 @@ class Progress {
   std::string unit_;
   bool on_terminal_;
   std::int64_t steps_ = 0;
-  /// Those from before the run was resumed.
+  /// The steps from before the run was resumed.
   std::int64_t earlier_steps_ = 0;
   std::int64_t examples_ = 0;
   double loss_ = 0;

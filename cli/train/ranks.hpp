@@ -10,7 +10,8 @@ namespace wick::cli {
 /// Joins the other ranks, if there are any, and gives each on a host a GPU of its own.
 void join_ranks(TrainSettings& settings);
 
-/// Rank 0, which alone prints and writes. It stays so after the ranks have parted.
+/// Whether this is rank 0, which alone prints and writes. It stays valid after the group is
+/// destroyed.
 bool is_main_rank();
 
 /// Prints a line on standard error, once for the whole job.

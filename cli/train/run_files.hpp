@@ -1,4 +1,4 @@
-// The files that a run writes, and how they are told from others of the same names.
+// The files that a run writes, and how to tell them from other files of the same names.
 #pragma once
 
 #include <array>
@@ -24,7 +24,7 @@ constexpr const char* kFingerprintPart = "settings";
 /// Throws unless `wick train` wrote the file, which has one of the names in `kRunFiles`.
 void check_is_from_a_run(const std::filesystem::path& file, bool may_be_damaged);
 
-/// From a checkpoint or from `kFingerprintFile`. No tensor is read.
+/// Reads a checkpoint's metadata or `kFingerprintFile`, without loading any tensor.
 Metadata read_fingerprint(const std::filesystem::path& file);
 void write_fingerprint(const std::filesystem::path& file, const Metadata& fingerprint);
 

@@ -18,9 +18,9 @@ enum class Start : std::uint8_t { FromScratch, FromCheckpoint, Finished };
 /// Each rank makes one. Only rank 0 touches the folder, and tells the others what it found.
 class RunFolder : detail::Pinned {
  public:
-  /// Locks `--out` against other runs, and finds out now, not after training, whether the results
-  /// can be written. A run that is there is an error, unless a flag says what to do. So is an
-  /// input, or anyone else's file, that the run would replace.
+  /// Locks `--out` against other runs, and checks before training that the results can be written.
+  /// An existing run is an error without `--resume` or `--overwrite`. It is also an error if the
+  /// run would replace an input, or a file that `wick train` did not write.
   explicit RunFolder(const TrainSettings& settings);
 
   /// Where there is no `--out`, makes a new folder under runs/.
@@ -34,7 +34,8 @@ class RunFolder : detail::Pinned {
   [[nodiscard]] const Metadata& earlier() const { return earlier_; }
 
  private:
-  /// Those that are still empty are removed again, so that a run that is refused leaves nothing.
+  /// Removes the folders that it created if they are still empty, so that a rejected run leaves
+  /// nothing.
   struct MadeFolders : detail::Pinned {
     ~MadeFolders();
     /// The innermost first.

@@ -18,7 +18,7 @@ void append(std::vector<double>& values, const Tensor& more) {
   values.insert(values.end(), added.begin(), added.end());
 }
 
-/// This rank's run of the examples.
+/// Returns this rank's contiguous shard of the examples.
 data::SharedDataset local_shard(const data::SharedDataset& examples) {
   const std::int64_t ranks = distributed::get_world_size();
   if (ranks == 1) return examples;
@@ -29,7 +29,7 @@ data::SharedDataset local_shard(const data::SharedDataset& examples) {
   return data::Subset(examples, indices);
 }
 
-/// Gives each rank the scores of all `count` examples. Each adds its own to zeros.
+/// Gives each rank the results for all `count` examples, by an all-reduce of zero-padded shards.
 void gather_shards(Scores& scores, std::int64_t count, bool classifies) {
   const auto total = [](std::vector<double>& values) {
     distributed::all_reduce(from_blob(values.data(), {std::ssize(values)}));
@@ -123,7 +123,8 @@ double roc_auc(const Scores& scores) {
     Counts& counts = by_probability[scores.predictions[i] == 1 ? confidence : 1 - confidence];
     ++(scores.targets[i] == 1 ? counts.positive : counts.negative);
   }
-  // The share of pairs that are in the right order. A tie counts half.
+  // The AUC is the fraction of positive-negative pairs that are ranked correctly. A tie counts
+  // half.
   Counts below;
   double pairs = 0;
   for (const auto& [probability, counts] : by_probability) {

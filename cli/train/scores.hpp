@@ -1,4 +1,4 @@
-// How well a job's network does.
+// Evaluates a job's network.
 #pragma once
 
 #include <vector>
@@ -11,10 +11,10 @@ Tensor outputs_of(const Job& job, const Tensor& inputs);
 Tensor loss_of(const Job& job, const Tensor& outputs, const Tensor& targets);
 
 struct Scores {
-  /// For each example: numbers of classes, or values in the data's own units.
+  /// One value for each example: a class index, or a number in the data's own units.
   std::vector<double> targets;
   std::vector<double> predictions;
-  /// Of the class that is predicted.
+  /// The probability of the predicted class.
   std::vector<double> probabilities;
   double loss = 0;
   double accuracy = 0;

@@ -9,13 +9,13 @@ namespace wick::cli {
 
 Split split_examples(const std::vector<std::int64_t>& examples,
                      const std::vector<std::int64_t>& classes, double share) {
-  // More would make the scores no surer, and each epoch slower.
+  // A larger test set would slow each epoch without making the scores more reliable.
   constexpr double kMaxHeldOut = 100'000;
   share = std::min(share, kMaxHeldOut / static_cast<double>(examples.size()));
 
   std::vector<std::int64_t> quotas(std::ranges::max(classes) + 1);
   for (const std::int64_t example : examples) ++quotas[classes[example]];
-  // What rounding takes from one class goes to the next.
+  // The rounding error of one class's quota carries over to the next.
   double owed = 0;
   for (std::int64_t& quota : quotas) {
     owed += share * static_cast<double>(quota);

@@ -10,8 +10,8 @@ struct Split {
   std::vector<std::int64_t> held_out;
 };
 
-/// Holds out a share of the examples at random, the same of each class, but never a class's last
-/// one. `classes[example]` is a number from 0. Both parts come in order.
+/// Makes a random stratified split, which leaves each class at least one training example.
+/// `classes[example]` is a class index from 0. Both parts keep the order of `examples`.
 Split split_examples(const std::vector<std::int64_t>& examples,
                      const std::vector<std::int64_t>& classes, double share);
 

@@ -1,3 +1,4 @@
+// Builds the training job for a CSV or TSV file.
 #include <wick/from_values.hpp>
 #include <wick/ops.hpp>
 #include <wick/text.hpp>
@@ -19,11 +20,11 @@ namespace {
 
 using Rows = std::vector<std::int64_t>;
 
-/// With fewer training rows, too few could be spared to judge the epochs by.
+/// With fewer training rows, a validation set would be too small to choose the best epoch.
 constexpr std::int64_t kMinRowsForValidation = 100;
 constexpr double kValidationShare = 0.1;
 
-/// Keeps the rows packed, and makes a batch's features when it is due.
+/// Stores the rows packed, and expands them to one-hot features one batch at a time.
 class PackedRows final : public data::Dataset {
  public:
   PackedRows(TableEncoder encoder, const Tensor& packed, const Tensor& targets)
@@ -47,7 +48,7 @@ class PackedRows final : public data::Dataset {
 };
 
 struct Targets {
-  /// The rows that have one.
+  /// The rows that have a target.
   Rows rows;
   /// For each row of the table. Regression has only the class 0.
   Rows classes;

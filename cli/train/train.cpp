@@ -71,8 +71,8 @@ Job make_job(const TrainSettings& settings, DataKind kind, int format) {
   return job;
 }
 
-/// The model comes after the others, and the checkpoint goes last. So whenever a crash comes, a
-/// folder with a model and no checkpoint has them all.
+/// The model is written last, and the checkpoint is then removed. So after any crash, a folder that
+/// has a model and no checkpoint has all the results.
 void write_results(const Job& job, const Run& run, const Metadata& fingerprint,
                    const fs::path& folder) {
   write_fingerprint(folder / kFingerprintFile, fingerprint);
@@ -120,7 +120,7 @@ void train_on_each_rank(const TrainSettings& settings, DataKind kind) {
 DataKind kind_of_data(const TrainSettings& settings) {
   std::error_code error;
   if (!fs::is_directory(settings.data, error)) {
-    // What is not there at all gets the error of the kind that it seems meant to be.
+    // For a path that does not exist, guess the kind from its name, so that the error fits it.
     const bool file = fs::exists(settings.data, error) || settings.data.has_extension();
     return file || settings.columns.target ? DataKind::Table : DataKind::Idx;
   }
@@ -132,7 +132,7 @@ DataKind kind_of_data(const TrainSettings& settings) {
 
 void train(TrainSettings settings, DataKind kind) {
   join_ranks(settings);
-  // After an error, the group is not left: that makes mpirun end the other ranks.
+  // After an error the group is not destroyed, which makes mpirun end the other ranks.
   try {
     train_on_each_rank(settings, kind);
   } catch (const Interrupted&) {

@@ -16,7 +16,7 @@ Tensor TrainStep::step_eagerly(const data::Batch& batch) {
 
 Tensor TrainStep::step(const data::Batch& batch) {
   if (device_.is_cpu() || distributed::get_world_size() > 1) return step_eagerly(batch);
-  // The first step is eager, because cuDNN cannot try its algorithms in a capture.
+  // The first step is eager, because cuDNN cannot benchmark its algorithms during graph capture.
   const bool first = inputs_.empty();
   if (first) inputs_ = {empty_like(batch[0].to(device_)), empty_like(batch[1].to(device_))};
   if (first || batch[0].shape() != inputs_[0].shape()) return step_eagerly(batch);

@@ -11,8 +11,8 @@
 
 namespace wick::cli {
 
-/// Takes training steps. On a GPU, where a small network's time would go into launches, batches of
-/// the first one's size are replays of a graph, unless there are other ranks to wait for.
+/// Runs one optimisation step. On a GPU, launch overhead dominates a small network, so a
+/// single-rank job replays a CUDA graph for every batch that has the first batch's shape.
 class TrainStep {
  public:
   TrainStep(const Job& job, Device device, optim::Optimizer& optimizer)

@@ -1,4 +1,4 @@
-// Reads MNIST's kind of pictures, and their labels. Pictures are [N, 28, 28] bytes.
+// Reads images in MNIST's format, as uint8 [N, 28, 28], and their labels.
 #pragma once
 
 #include <wick/tensor.hpp>

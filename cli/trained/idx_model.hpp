@@ -1,4 +1,4 @@
-// The networks for MNIST's kind of pictures, and how those go into them.
+// The networks for images in MNIST's format, and their preprocessing.
 #pragma once
 
 #include <wick/nn/sequential.hpp>

@@ -54,7 +54,7 @@ models::ResNetConfig stored_resnet(const StateDict& state, std::int64_t classes)
   return config;
 }
 
-/// The "over" operator, from bytes whose last channel is alpha to bytes without it.
+/// Porter-Duff "over" onto white. The input is uint8 with alpha last, and the result has no alpha.
 Tensor composite_onto_white(const Tensor& picture) {
   const Tensor pixels = picture.permute({1, 2, 0}).contiguous();
   const std::int64_t colours = pixels.size(2) - 1;
@@ -85,7 +85,7 @@ nn::Sequential small_cnn(std::int64_t classes) {
   network.push_back(nn::Conv2d(channels, channels, 3, {.padding = 1, .bias = false}));
   network.push_back(nn::BatchNorm2d(channels));
   network.push_back(nn::ReLU());
-  // A mean over the whole picture would hide where things are, which may be what classes differ in.
+  // Global average pooling would discard position, which may be what tells the classes apart.
   network.push_back(nn::AdaptiveAvgPool2d(2));
   network.push_back(nn::Flatten());
   network.push_back(nn::Linear(channels * 2 * 2, classes));
@@ -100,7 +100,7 @@ bool is_white(const Tensor& picture) {
 bool PictureModel::erases(const std::filesystem::path& file) const {
   if (!composites_onto_white()) return false;
   const Tensor rgba = vision::read_image(file, {vision::ImageReadMode::RGBAlpha});
-  // A picture that is the same all over had nothing to lose, and may be of a class "empty".
+  // A uniform image had no content to lose, and may belong to a class such as "empty".
   const bool varies = !rgba.amin({1, 2}).equal(rgba.amax({1, 2}));
   return varies && rgba[3].min().item<int>() < 255 && is_white(read(file));
 }

@@ -15,26 +15,27 @@
 
 namespace wick::cli {
 
-/// Format 1 drops a picture's alpha. Format 2 lays the picture over white, as a page shows it. A
-/// table's run has the same number for its encoder.
+/// Format 1 drops an image's alpha channel, and format 2 composites the image onto white. For a
+/// table, the format is the encoder's version.
 constexpr int kFormatOfNewRuns = 2;
 
 nn::Sequential small_cnn(std::int64_t classes);
 
-/// Whether the eye would see no mark in a picture of bytes.
+/// Whether a uint8 image looks entirely white.
 bool is_white(const Tensor& picture);
 
 struct PictureModel {
   static bool is_in(const StateDict& state) { return state.metadata.contains("pictures.version"); }
   static PictureModel load(const StateDict& state);
-  /// With the weights and the key "model", it is all that `load` needs.
+  /// This metadata, the weights and the key "model" are all that `load` needs.
   [[nodiscard]] Metadata metadata() const;
 
   /// A picture as this model's format reads it, ready for `preprocessing`.
   [[nodiscard]] Tensor read(const std::filesystem::path& file) const;
-  /// Whether `read` lays a picture over white. A network that takes alpha is given it.
+  /// Whether `read` composites an image onto white. It does not if the network takes an alpha
+  /// channel.
   [[nodiscard]] bool composites_onto_white() const;
-  /// Whether that leaves nothing of what the picture shows, as with white ink.
+  /// Whether compositing leaves the image blank, as it does white ink on a transparent background.
   [[nodiscard]] bool erases(const std::filesystem::path& file) const;
 
   std::vector<std::string> classes;

@@ -10,7 +10,7 @@
 
 namespace wick::cli {
 
-/// How a column of numbers lay in the training rows.
+/// The mean and standard deviation of a numeric column, over the training rows.
 struct ColumnStats {
   double mean;
   double scale;

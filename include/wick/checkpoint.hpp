@@ -1,4 +1,4 @@
-// All that a training run needs to go on, in one file.
+// Saves and restores all the state that resuming a training run needs, in one file.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -24,7 +24,7 @@ concept HasPlainModuleState =
 
 WICK_API bool is_built_in(const optim::Optimizer& optimizer);
 
-/// Whether the object's state dict is its own memory, into which a load does nothing but copy.
+/// Whether the object's state dict aliases its own tensors, and loading only copies into them.
 template <class T>
 bool shares_its_state(const T& object) {
   if constexpr (std::derived_from<T, optim::Optimizer>) return is_built_in(object);
@@ -33,7 +33,7 @@ bool shares_its_state(const T& object) {
 
 }  // namespace detail
 
-/// Something that has a state, and its name in a checkpoint. It refers to the object.
+/// A named object whose state goes into a checkpoint. It holds a reference to the object.
 struct WICK_API CheckpointPart {
   /// A module, an optimizer, a schedule, a loader, or anything else that has these two functions.
   template <class T>
@@ -48,7 +48,7 @@ struct WICK_API CheckpointPart {
   /// Tensors and metadata of your own. A load replaces them all, with tensors on the CPU.
   CheckpointPart(std::string part_name, StateDict& values);
 
-  /// It has no dots.
+  /// The name must not contain a dot.
   std::string name;
   std::function<StateDict()> state_dict;
   std::function<void(const StateDict&)> load_state_dict;

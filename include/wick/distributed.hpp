@@ -1,5 +1,5 @@
-// Training in several processes, its ranks, which `mpirun` starts. Each function that moves tensors
-// is collective: all ranks call it, in the same order, or all of them get an error.
+// Training in several processes, called ranks, which `mpirun` starts. Each function that moves
+// tensors is a collective: all ranks must call it, in the same order, or all of them get an error.
 #pragma once
 
 #include <wick/nn/module.hpp>
@@ -32,7 +32,7 @@ WICK_API void destroy_process_group();
 
 [[nodiscard]] WICK_API std::int64_t get_rank();
 [[nodiscard]] WICK_API std::int64_t get_world_size();
-/// Among the ranks on this host: the usual choice of a GPU, where a rank sees more than one.
+/// This rank's index among the ranks on its host.
 [[nodiscard]] WICK_API std::int64_t get_local_rank();
 
 /// This rank's GPU, if the ranks on a host take one each, starting at `first`. A rank that sees
@@ -68,7 +68,8 @@ WICK_API void broadcast_checkpoint(const std::filesystem::path& path,
                                    const std::vector<CheckpointPart>& parts);
 
 struct DistributedDataParallelOptions {
-  /// The gradients that travel together. The first bucket has at most 1, so that it starts early.
+  /// The size of a bucket of gradients that are all-reduced together. The first bucket is at most 1
+  /// MB, so that communication starts early.
   double bucket_cap_mb = 25;
 };
 
@@ -83,10 +84,11 @@ class WICK_API DistributedDataParallel {
   DistributedDataParallel& operator=(DistributedDataParallel&& other) noexcept;
   ~DistributedDataParallel();
 
-  /// `loss.backward()`, while each parameter's whole `grad` is averaged over the ranks. To
-  /// accumulate, call `loss.backward()` for all but the last. `weight` is this rank's say in the
-  /// average: where the loss is a mean, its count of examples. A parameter that no rank has a
-  /// gradient for is left without one. If it fails on any rank, no rank's weights move in a `step`.
+  /// Runs `loss.backward()`, and averages each parameter's whole `grad` over the ranks. To
+  /// accumulate gradients, call `loss.backward()` for all micro-batches but the last. `weight` is
+  /// this rank's weight in the average: for a mean loss, its number of examples. A parameter that
+  /// has no gradient on any rank is left without one. If the call fails on any rank, `step` changes
+  /// no rank's weights.
   void backward(const Tensor& loss, double weight = 1);
 
   /// Gives each rank the buffers of rank 0, such as running statistics.

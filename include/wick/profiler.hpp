@@ -16,7 +16,7 @@ struct OpTotals {
   std::string name;
   std::int64_t calls = 0;
   double seconds = 0;
-  /// Of the tensors that it made, whether or not it kept them.
+  /// The total size of the tensors that it allocated, including temporaries.
   std::int64_t allocated_bytes = 0;
 };
 
@@ -31,7 +31,7 @@ class WICK_API Profile {
 
   /// The slowest first.
   [[nodiscard]] std::vector<OpTotals> key_averages() const;
-  /// The same as a table, to print.
+  /// Formats `key_averages` as a table, to print.
   [[nodiscard]] std::string table() const;
   /// Writes the first million calls as a trace that Perfetto opens.
   void export_chrome_trace(const std::filesystem::path& path) const;
@@ -43,8 +43,9 @@ class WICK_API Profile {
   std::shared_ptr<Log> log_;
 };
 
-/// While it lives, this thread's ops are recorded in `profile`. An op counts with all that it is
-/// composed of. On a GPU each kernel is waited for, so that its time goes to its own op.
+/// While it lives, this thread's ops are recorded in `profile`. A composite op includes the ops
+/// that it calls. On a GPU it synchronises after each kernel, so that the time goes to the right
+/// op.
 class WICK_API Profiler : detail::Pinned {
  public:
   [[nodiscard]] explicit Profiler(const Profile& profile);

@@ -22,7 +22,7 @@ struct TableEncoding;
 /// What to do with labels that differ only in case, trailing zeros or a final full stop.
 enum class Spellings : std::uint8_t { Merge, Keep };
 
-/// The layout that is not given is found from the content. Lines count from 1, as in an editor.
+/// Any part of the layout that is not set is detected from the content. Lines count from 1.
 struct TableOptions {
   std::optional<char> delimiter = {};
   /// A point or a comma. The other one may then stand between thousands.
@@ -35,14 +35,14 @@ struct TableOptions {
   std::vector<std::int64_t> skip_lines = {};
   /// More texts that mean a missing cell.
   std::vector<std::string> missing = {};
-  /// Takes a row that is too short to lack its last cells, where the default is an error.
+  /// Pads a short row with missing cells. By default it is an error.
   bool pad_rows = false;
   /// The default merges a rare spelling into the usual one, and refuses two that are both common.
   std::optional<Spellings> spellings = {};
   /// Rows of bare delimiters are always left out. Without this, an encoder that was fitted to
   /// another table refuses them, because its results would not line up with the file's rows.
   bool skip_empty_rows = false;
-  /// Lets such an encoder take a row or a column in which it finds no value.
+  /// Lets such an encoder accept a row or a column in which every cell is missing.
   bool allow_empty = false;
 };
 
@@ -143,8 +143,8 @@ class WICK_API TableEncoder {
   /// float32 [rows, width]. Columns are found by name. A category that is new gives zeros.
   /// Each row of the file gives one row, or there is an error: see `TableOptions::allow_empty`.
   [[nodiscard]] Tensor features(const Table& table) const;
-  /// The same with one float32 for each of `columns`, which spares memory: a standardised number,
-  /// the position of a category, infinity for a new category, or NaN for a missing cell.
+  /// A compact form of `features`, with one float32 for each of `columns`: a standardised number, a
+  /// category's index, infinity for an unseen category, or NaN for a missing cell.
   [[nodiscard]] Tensor pack(const Table& table) const;
   /// The features of some packed rows.
   [[nodiscard]] Tensor unpack(const Tensor& packed) const;
@@ -152,7 +152,8 @@ class WICK_API TableEncoder {
   /// For classes, int64 [rows] with -1 for a missing cell. For regression, standardised float32
   /// [rows, 1] with NaN.
   [[nodiscard]] Tensor targets(const Table& table) const;
-  /// What a network's outputs mean: each class's probability, or float64 values of the target.
+  /// Converts a network's outputs to class probabilities, or to float64 values in the target's
+  /// units.
   [[nodiscard]] Tensor decode(const Tensor& outputs) const;
 
  private:

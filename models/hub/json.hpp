@@ -30,7 +30,7 @@ class Json {
   /// A member of an object. One that is missing counts as null, and so does any member of null.
   [[nodiscard]] Json operator[](std::string_view key) const;
   [[nodiscard]] bool contains(std::string_view key) const;
-  /// Null has none of either.
+  /// Null counts as an empty object and as an empty array.
   void each_member(const std::function<void(const std::string&, const Json&)>& visit) const;
   [[nodiscard]] std::vector<Json> items() const;
   /// Quicker than `each_member`, which sorts the keys, and passes over all but the last of repeats.
@@ -47,7 +47,7 @@ class Json {
   [[nodiscard]] bool is_array() const;
   [[nodiscard]] bool is_object() const;
 
-  /// Null gives `otherwise`, and is an error without it.
+  /// A null value gives `otherwise`, or is an error if there is none.
   [[nodiscard]] bool boolean(std::optional<bool> otherwise = {}) const;
   [[nodiscard]] std::int64_t integer(std::optional<std::int64_t> otherwise = {}) const;
   [[nodiscard]] double number(std::optional<double> otherwise = {}) const;
@@ -58,7 +58,7 @@ class Json {
   [[nodiscard]] std::int64_t count(std::int64_t most,
                                    std::optional<std::int64_t> otherwise = {}) const;
 
-  /// Refuses a setting that Wick lacks: any but null and those given, which are JSON texts.
+  /// Rejects any value other than null and `values`, each of which is JSON text.
   void allow_only(std::initializer_list<std::string_view> values) const;
   /// Throws "FILE: PLACE is VALUE, `problem`".
   [[noreturn]] void refuse(std::string_view problem) const;

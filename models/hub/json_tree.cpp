@@ -15,8 +15,7 @@ namespace {
 using Value = nlohmann::json;
 using Kind = JsonNode::Kind;
 
-/// Null for a list or an object, because to destroy one of those takes memory, which may be
-/// lacking.
+/// Returns null for an array or an object, because nlohmann's destructor for those allocates.
 Value value_of(const JsonTree& tree, const JsonNode& node) {
   switch (node.kind) {
     case Kind::Boolean: return node.bits != 0;
@@ -44,8 +43,8 @@ bool are_equal(const JsonTree& first, const JsonNode& a, const JsonTree& second,
 
 }  // namespace
 
-/// Takes the parser's events. The values of a list or an object wait until it closes, so that they
-/// come to lie side by side.
+/// A SAX handler. It buffers the children of an array or an object until that closes, so that they
+/// are stored contiguously.
 class JsonTree::Builder {
  public:
   explicit Builder(JsonTree& tree) : tree_(tree) {}

@@ -1,4 +1,4 @@
-// What a parsed JSON text is kept as. Only json.cpp looks inside.
+// The in-memory form of a parsed JSON document. Only json.cpp uses it.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ struct JsonNode {
   enum class Kind : std::uint8_t { Null, Boolean, Integer, Large, Float, String, Array, Object };
 
   Kind kind = Kind::Null;
-  /// Of a string in bytes, of a list in items, and of an object in keys and values together.
+  /// The bytes of a string, the items of an array, or the keys plus the values of an object.
   std::uint32_t size = 0;
   /// A number's bits, or where the bytes or the children start. `Large` is past INT64_MAX.
   std::uint64_t bits = 0;
@@ -33,14 +33,15 @@ class JsonTree {
   [[nodiscard]] std::string_view string(const JsonNode& node) const {
     return {strings_.data() + node.bits, node.size};
   }
-  /// An object's are each key and then its value.
+  /// An object's children alternate between keys and values.
   [[nodiscard]] std::span<const JsonNode> children(const JsonNode& node) const {
     return {nodes_.data() + node.bits, node.size};
   }
   /// An object's keys in alphabetical order. Of those that repeat, only the last.
   [[nodiscard]] std::span<const JsonNode* const> sorted_keys(const JsonNode& object) const;
 
-  /// As ".a.b[1]". It takes a search of the whole tree.
+  /// Returns the node's path, such as ".a.b[1]". It searches the whole tree, so it is for errors
+  /// only.
   [[nodiscard]] std::string place_of(const JsonNode& node) const;
   /// With `ascii`, other characters are escaped.
   [[nodiscard]] std::string dump(const JsonNode& node, bool ascii) const;
@@ -54,7 +55,7 @@ class JsonTree {
   std::string source_;
   std::vector<JsonNode> nodes_;
   std::string strings_;
-  /// Made on first use: a vocabulary is never asked for.
+  /// Built on first use, so that a large vocabulary, which is only iterated, is never sorted.
   mutable std::map<const JsonNode*, std::vector<const JsonNode*>> sorted_keys_;
   mutable std::mutex mutex_;
 };

@@ -1,4 +1,4 @@
-// What an operator sees of its node.
+// An operator's view of its node: the inputs and the attributes.
 #pragma once
 
 #include "models/onnx/frame.hpp"
@@ -21,24 +21,25 @@ class Call {
   /// Whether an input is one of the model's own, which its caller gives.
   [[nodiscard]] bool is_graph_input(std::size_t input) const;
 
-  /// The same call, but its inputs to compute with come as float32 if they are half floats.
+  /// Returns the same call, with its half-precision inputs upcast to float32.
   [[nodiscard]] Call widened() const;
-  /// `widened`, with the float32 values that float16 arithmetic had before it rounded them.
+  /// Like `widened`, but it uses the float32 values that earlier float16 arithmetic had before
+  /// rounding.
   [[nodiscard]] Call unrounded() const;
 
-  /// An input to compute with. What came from constants and shapes alone takes the device of the
-  /// others here, and their dtype if the model was cast.
+  /// Returns an input for computation. A value derived only from constants and shapes is moved to
+  /// the other inputs' device, and takes their dtype if the model was cast.
   [[nodiscard]] Tensor operator[](std::size_t input) const;
   [[nodiscard]] OptionalTensor optional(std::size_t input) const {
     return has(input) ? (*this)[input] : Tensor();
   }
   [[nodiscard]] std::vector<Tensor> all() const;
-  /// The dtype that `x` takes as such an input, before any widening.
+  /// The dtype that `operator[]` would give `x`, before any upcast.
   [[nodiscard]] DType placed_dtype(const Tensor& x) const {
     return casts_ && x.dtype() == frame_.program.stored_dtype ? frame_.dtype : x.dtype();
   }
 
-  /// An input as it is, to read it out.
+  /// Returns an input without moving or casting it, for reading its values.
   [[nodiscard]] const Tensor& given(std::size_t input) const;
   [[nodiscard]] Shape ints(std::size_t input) const { return given(input).to_vector<int64_t>(); }
   [[nodiscard]] Scalar scalar(std::size_t input) const;
@@ -73,7 +74,7 @@ class Call {
   [[nodiscard]] Shape list(std::string_view name, const Shape& otherwise = {}) const {
     return has_attribute(name) ? attribute<Shape>(name) : otherwise;
   }
-  /// What older operator sets have as an attribute, and newer ones as an input.
+  /// Reads a list that is an attribute in older opsets and an input in newer ones.
   [[nodiscard]] Shape list_or_input(std::string_view name, std::size_t input) const {
     return has(input) ? ints(input) : list(name);
   }

@@ -41,7 +41,7 @@ Values Frame::run(const Graph& graph, Values arguments) {
   for (const Node& node : graph.nodes) run(node);
   Values results;
   for (const Id id : graph.outputs) results.push_back(value(id));
-  // The rest went at their last uses.
+  // The other values were freed at their last uses.
   for (const Id id : graph.inputs) take(id);
   for (const Id id : graph.own_outputs) take(id);
   return results;

@@ -39,11 +39,11 @@ class Frame {
   }
   /// Undefined unless float16 arithmetic has made the value.
   [[nodiscard]] const Tensor& unrounded(Id id) const { return values_[id].unrounded; }
-  /// Gives up a value that was computed.
+  /// Moves a computed value out of the frame.
   Value take(Id id) { return std::exchange(values_[id], {}); }
 
   const Program& program;
-  /// What `Module::to` has made of the stored dtype, and where it has put the weights.
+  /// The current dtype and device of the weights, which `Module::to` may have changed.
   DType dtype;
   Device device;
   bool training = false;

@@ -7,8 +7,8 @@
 namespace wick::onnx {
 namespace {
 
-/// The first operator set in which these mean what they do today. The older forms of the others
-/// have attributes that give them away.
+/// The first opset in which each of these has its current semantics. Older forms of other operators
+/// are detected by their attributes.
 constexpr std::array<std::pair<std::string_view, int64_t>, 8> kMinOpsets{{
     {"BatchNormalization", 7},
     {"Cast", 6},
@@ -20,7 +20,7 @@ constexpr std::array<std::pair<std::string_view, int64_t>, 8> kMinOpsets{{
     {"Selu", 6},
 }};
 
-/// Products are left out, because they would have to widen their weights at each call.
+/// Matrix products are excluded, because they would have to upcast their weights on every call.
 constexpr std::string_view kArithmetic =
     "Abs Add Div Erf Exp Log Max Mean Min Mul Neg Pow Reciprocal Sqrt Sub Sum Tanh Sigmoid "
     "Softplus "

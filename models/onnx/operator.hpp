@@ -10,8 +10,8 @@ namespace wick::onnx {
 constexpr std::size_t kAnyNumber = std::numeric_limits<std::size_t>::max();
 
 struct Operator {
-  /// `attributes` are all that it honours, with spaces between. "mode=a|b" also limits the values.
-  /// Any other is refused at load, so that none is passed over in silence.
+  /// `attributes` lists the supported attributes, separated by spaces. "mode=a|b" also limits the
+  /// values. Loading rejects any other attribute, so that none is silently ignored.
   Operator(std::string_view type, std::size_t max_inputs, std::string_view attributes,
            Tensor (*one)(const Call&))
       : type(type), max_inputs(max_inputs), attributes(attributes), one(one) {}
@@ -24,10 +24,11 @@ struct Operator {
   std::string_view attributes;
   Tensor (*one)(const Call&) = nullptr;
   Values (*many)(const Call&) = nullptr;
-  /// It draws no random numbers, and its work is bounded by its inputs' sizes, not their values.
+  /// Whether constant folding may run it: it is deterministic, and its cost depends only on input
+  /// sizes.
   bool folds = false;
-  /// Its one result has the dtype of its first input, and need not be rounded for the next such
-  /// node.
+  /// Whether it can be part of a float16 chain that runs in float32. Its one output has the dtype
+  /// of its first input.
   bool is_arithmetic = false;
 };
 
@@ -56,7 +57,7 @@ Operators sequence_operators();
 /// Null if there is none. Those that only fusion makes have names that start with "Fused".
 const Operator* find_operator(std::string_view type);
 
-/// Gives each node its operator, and notes what Wick lacks.
+/// Looks up each node's operator, and records the unsupported ones in the program.
 void bind_operators(Program& program);
 
 }  // namespace wick::onnx

@@ -11,7 +11,7 @@
 
 namespace wick::onnx {
 
-/// A place in the table. A graph inside a node names the values around it by their own ids.
+/// An index into the table of values. A subgraph refers to outer values by the same ids.
 using Id = std::int32_t;
 /// An optional input or output that is left out.
 constexpr Id kAbsent = -1;
@@ -46,7 +46,7 @@ struct Node {
   std::vector<Id> outputs = {};
   std::map<std::string, Attribute, std::less<>> attributes = {};
   const Operator* op = nullptr;
-  /// What nothing needs once it has run.
+  /// The values that can be freed once this node has run.
   std::vector<Id> last_uses = {};
 };
 
@@ -63,7 +63,8 @@ void for_each_graph(Graph& graph, const std::function<void(Graph&)>& visit);
 
 enum class Role : std::uint8_t {
   Computed,
-  /// It stays on the CPU, where reading it as a shape or a setting waits for nothing.
+  /// A constant stays on the CPU, so reading it as a shape or a setting never synchronises a
+  /// device.
   Constant,
   Parameter,
   Buffer
@@ -87,10 +88,10 @@ struct wick::detail::OnnxProgram {
   std::vector<onnx::ValueInfo> outputs;
   onnx::Graph graph;
   std::vector<onnx::Slot> slots;
-  /// One of the parameters, which tells where they all are, and the dtype that the file gave it.
+  /// Any one parameter, whose device and dtype stand for all of them, and its dtype in the file.
   onnx::Id sample = onnx::kAbsent;
   DType stored_dtype = DType::Float32;
-  /// What it needs and Wick does not have.
+  /// The operators, attributes and dtypes that the model needs and Wick lacks.
   std::set<std::string> unsupported;
 };
 

@@ -1,4 +1,4 @@
-// What a model asks of Wick and of its caller, and the errors where that is not met.
+// Checks a model's requirements and its inputs, and words the errors.
 #pragma once
 
 #include "models/onnx/frame.hpp"

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Links are followed, and one may lead back up.
+/// Symbolic links are followed, so the depth is limited in case they form a cycle.
 constexpr int kMaxLevels = 32;
 
 constexpr auto kOwnExtensions = std::to_array<std::string_view>({".jpeg", ".jpg", ".png"});
@@ -23,7 +23,8 @@ constexpr auto kOtherExtensions = std::to_array<std::string_view>(
     {".apng",  ".avif", ".bmp", ".dib", ".gif", ".heic", ".heif", ".j2k",
      ".jfif",  ".jif",  ".jp2", ".jpe", ".jxl", ".mpo",  ".pbm",  ".pgm",
      ".pjpeg", ".pnm",  ".ppm", ".tga", ".tif", ".tiff", ".webp"});
-/// What cameras, scanners and editors keep, often beside a PNG or JPEG of the same name.
+/// The raw and source formats of cameras, scanners and editors. An exported PNG or JPEG is often
+/// beside one.
 constexpr auto kOriginalExtensions =
     std::to_array<std::string_view>({".arw", ".cr2", ".cr3", ".dcm", ".dng", ".exr", ".nef", ".orf",
                                      ".psd", ".raf", ".rw2", ".svg", ".xcf"});
@@ -53,7 +54,7 @@ bool is_picture(const fs::path& file, const std::set<fs::path>& exported) {
   if (has_extension(file, kOriginalExtensions)) return !exported.contains(file.stem());
   if (!lacks_extension(file)) return false;
   std::error_code ignored;
-  // It may stand for a whole class, on a disk that is not mounted.
+  // A broken link may point to a whole class's folder, on a disk that is not mounted.
   if (!fs::exists(file, ignored))
     fail(ErrorKind::Io, "{} is a link to something that is not there", file.string());
   return fs::is_regular_file(file, ignored) && !format_of(os::InputFile(file.string())).empty();

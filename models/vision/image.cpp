@@ -12,7 +12,7 @@
 namespace wick::vision {
 namespace {
 
-/// ITU-R 601's weights, in 16 bits.
+/// Converts to grey with ITU-R BT.601's weights, in 16-bit fixed point.
 Tensor luma(const Tensor& rgb) {
   const auto channel = [&](int64_t c) { return rgb.narrow(-3, c, 1).to(DType::Int32); };
   const Tensor sum = channel(0) * 19595 + channel(1) * 38470 + channel(2) * 7471 + 32768;

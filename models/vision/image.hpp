@@ -1,4 +1,4 @@
-// What the transforms share. `op` is the name that an error starts with.
+// Helpers that the transforms share. `op` is the name that an error starts with.
 #pragma once
 
 #include <wick/ops/resampling.hpp>
@@ -31,7 +31,7 @@ void check_dtype(const char* op, const Tensor& image);
 
 /// What `resize` makes of `size`.
 Size resized_size(const char* op, Size from, const Ints& size);
-/// A part of the resized picture. Bytes on the CPU cost only that part, however thin the picture.
+/// Resizes the image and crops `part` from it. For uint8 on the CPU, only that part is computed.
 Tensor resized_part(const char* op, const Tensor& image, Size size, const Box& part,
                     Interpolation interpolation);
 Box centred_box(Size outer, Size inner, bool rounds_down = false);
@@ -40,7 +40,7 @@ Box centred_box(Size outer, Size inner, bool rounds_down = false);
 Tensor by_channel(const char* op, const char* name, const Floats& values, const Tensor& image,
                   DType dtype);
 
-/// Bytes with 1 to 4 channels, as Pillow converts them.
+/// Converts a uint8 image of 1 to 4 channels to another mode, as Pillow does.
 Tensor in_mode(const Tensor& image, ImageReadMode mode);
 
 }  // namespace wick::vision

@@ -8,7 +8,7 @@
 namespace wick::models {
 namespace {
 
-/// The top of the file overrides the settings.
+/// A key at the top level of the file overrides the same key in `pretrained_cfg`.
 Json timm_entry(const Json& config, std::string_view key) {
   return config.contains(key) ? config[key] : timm_settings(config)[key];
 }

@@ -14,7 +14,8 @@ constexpr std::int64_t kMostClasses = 1 << 24;
 
 enum class PictureFamily : std::uint8_t { ResNet, ViT };
 
-/// Refuses any other. All of timm's count as ResNets, until their architecture is looked at.
+/// Rejects any other family. Every timm model counts as a ResNet here, and its architecture is
+/// checked later.
 PictureFamily picture_family(const Json& config);
 
 /// `pretrained_cfg`, whose members older files have at the top.

@@ -27,7 +27,8 @@ StagingBuffer staged_empty(const Shape& shape, const StagingBuffer& like) {
   });
 }
 
-/// Waits for `work` on the group's thread, which starts once all ranks have come to the same call.
+/// Runs `work` on the communication thread once all ranks have reached the same call, and waits for
+/// it.
 void run_collective(Group& group, const std::string& call, Device device,
                     const std::function<void(Transport&)>& work) {
   prepare_call([] {

@@ -1,5 +1,6 @@
-// Each gradient is copied into its bucket, times this rank's weight, as backward finds it. Buckets
-// leave in a fixed order, so that it does not matter which parameters each rank has used.
+// Distributed data parallel, with bucketed all-reduces that overlap backward. Each gradient is
+// scaled by this rank's weight and copied into its bucket as soon as it is ready. Buckets are sent
+// in a fixed order, so ranks may use different parameters.
 #include <wick/distributed.hpp>
 
 #include <algorithm>
@@ -17,7 +18,7 @@ namespace {
 
 constexpr double kFirstBucketMegabytes = 1;
 
-/// A line for each tensor, with all that the ranks must have alike.
+/// Returns one line for each tensor, with the properties on which all ranks must agree.
 std::string model_signature(const nn::Module& model) {
   std::string listing;
   for (const StateDict& tensors : {model.named_parameters(), model.named_buffers()}) {
@@ -57,7 +58,7 @@ void check_same_model(Group& group, const std::string& own) {
 }
 
 struct Bucket {
-  /// In the dtype that sums are carried in.
+  /// The gradients, in the dtype that the all-reduce uses.
   Tensor values;
   /// The slots before this one are in this bucket or an earlier one.
   std::size_t end;
@@ -70,7 +71,7 @@ struct Slot {
 };
 
 struct Plan {
-  /// What it was made for.
+  /// The signature of the parameters that the plan was made for.
   std::string signature;
   std::vector<Slot> slots;
   std::vector<Bucket> buckets;
@@ -84,7 +85,7 @@ std::string signature_of(const std::vector<Tensor>& parameters) {
 
 Plan plan_for(const std::vector<Tensor>& parameters, double cap_megabytes) {
   Plan plan{signature_of(parameters), {}, {}};
-  // Backward usually comes to them in reverse.
+  // Backward usually reaches the parameters in reverse order.
   for (const Tensor& x : std::views::reverse(parameters)) {
     if (x.requires_grad()) plan.slots.push_back({x, {}});
   }
@@ -124,7 +125,7 @@ class GradientReduction : detail::Pinned {
 
   ~GradientReduction() {
     for (const HookHandle& hook : hooks_) hook.remove();
-    // The work that is queued refers to this.
+    // The queued work refers to this object, so it must finish first.
     for (const std::future<void>& work : posted_) {
       if (work.valid()) work.wait();
     }
@@ -132,7 +133,7 @@ class GradientReduction : detail::Pinned {
 
   void run(const Tensor& loss) {
     try {
-      // Hooked anew each time, so that they come after any of the user's.
+      // The hooks are registered for each pass, so that they run after any of the user's.
       for (std::size_t i = 0; i < plan_.slots.size(); ++i) {
         hooks_.push_back(plan_.slots[i].parameter.register_hook([this, i](const Tensor& grad) {
           fill(i, grad);
@@ -149,7 +150,7 @@ class GradientReduction : detail::Pinned {
       }
       send_full_buckets();
     } catch (const std::exception& error) {
-      // The others are told in place of the next bucket, which they would wait for.
+      // The other ranks are waiting for the next bucket, so they get the failure in its place.
       post(text("a backward that has failed ({})", error.what()), [] {});
       throw;
     }
@@ -230,7 +231,8 @@ class GradientReduction : detail::Pinned {
   double weight_;
   std::vector<bool> filled_;
   std::size_t next_slot_ = 0;
-  /// The ranks that have a gradient for each slot, and then the sum of their weights.
+  /// For each slot, the number of ranks that have a gradient. The last entry is the sum of the
+  /// weights.
   std::vector<double> counts_;
   std::vector<HookHandle> hooks_;
   std::vector<StagingBuffer> sent_;
@@ -278,7 +280,7 @@ DistributedDataParallel::Reducer& DistributedDataParallel::reducer() const {
 void DistributedDataParallel::backward(const Tensor& loss, double weight) {
   Reducer& own = reducer();
   if (!own.group) {
-    // Otherwise each rank would train alone, in silence.
+    // Without this check, each rank would silently train alone.
     if (group_for_call() && get_world_size() > 1) {
       fail(ErrorKind::Value,
            "backward: this DistributedDataParallel was made before init_process_group");

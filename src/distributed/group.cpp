@@ -125,7 +125,7 @@ void Group::open_gpu_transport(Device device) {
   constexpr const char* kFile = "libwick_cuda.so";
   std::string reason;
   plugin_function<kernel::CheckGpuTransport>(kFile, kernel::kCheckGpuTransportSymbol)(reason);
-  // A rank that went on alone would wait for good.
+  // If any rank failed, all must stop, or the others would wait forever.
   for (int rank = 0; const std::string& theirs : gather_texts(reason)) {
     if (!theirs.empty()) fail(ErrorKind::Device, "on rank {}, {}", rank, theirs);
     ++rank;

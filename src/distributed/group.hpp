@@ -1,4 +1,4 @@
-// The ranks of a job, as one of them sees them. Everything that travels is the work of one thread.
+// The process group, as one rank sees it. A single background thread does all the communication.
 #pragma once
 
 #include <wick/stream.hpp>
@@ -24,9 +24,9 @@ class Group : detail::Pinned {
   /// Queues work for the thread, which does it in order. Its errors take the running op's name.
   std::future<void> post(std::function<void()> work);
 
-  // The rest is for that work to call.
+  // Only queued work may call the functions below.
 
-  /// What each rank says. Long texts are cut off.
+  /// All-gathers one text from each rank. Long texts are truncated.
   std::vector<std::string> gather_texts(const std::string& own);
   /// Waits until all ranks are about to make a call, and throws unless it is the same one.
   void agree_on(const std::string& call);
@@ -50,7 +50,7 @@ class Group : detail::Pinned {
   kernel::Network::Place place_;
   std::unique_ptr<kernel::Transport> gpu_transport_;
   std::optional<Stream> gpu_stream_;
-  /// Why nothing more can be done, if that is so.
+  /// The error that broke the group. It is empty while the group works.
   std::string failure_;
 
   std::mutex mutex_;
@@ -61,11 +61,11 @@ class Group : detail::Pinned {
 
 /// Null unless this process has joined a job.
 std::shared_ptr<Group> current_group();
-/// The same, but it is an error if this is one of several tasks, and has never joined the others.
+/// Like `current_group`, but throws if this is one of several tasks and has not joined the others.
 std::shared_ptr<Group> group_for_call();
 
-/// A dense tensor's values, where a transport reaches them. Make it on the thread that has queued
-/// the tensor's work.
+/// A contiguous tensor's values, in memory that a transport can access. Construct it on the thread
+/// that queued the tensor's kernels.
 class StagingBuffer {
  public:
   explicit StagingBuffer(const Tensor& dense);

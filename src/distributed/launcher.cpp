@@ -35,7 +35,7 @@ std::optional<Variable> task_count() {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE"}) {
     if (const auto count = number_in(name)) return count;
   }
-  // torchrun's name is too plain to trust by itself.
+  // torchrun's WORLD_SIZE is too generic a name to trust unless RANK is set too.
   if (os::environment("RANK")) {
     if (const auto count = number_in("WORLD_SIZE")) return count;
   }

@@ -23,8 +23,8 @@ Launch find_launch();
 /// The error for tasks that would each work alone. `cause` says why they cannot meet.
 [[noreturn]] void fail_isolated_tasks(const Launch& launch, const std::string& cause);
 
-/// The ranks on a host take the GPUs from `first` on. A launcher that deals out the GPUs itself
-/// shows each rank only its own.
+/// The ranks on a host take the GPUs from `first` on. A launcher that assigns the GPUs itself makes
+/// only one visible to each rank.
 inline Device gpu_of_rank(Device first, int local_rank, int visible_gpus) {
   return visible_gpus == 1 ? first : Device::cuda(first.index() + local_rank);
 }

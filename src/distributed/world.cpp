@@ -38,7 +38,7 @@ struct CoreShare {
   int idle;
 };
 
-/// A CPU counts for as much as this rank gets of it, beside the others that may run there.
+/// Each CPU is divided equally among the ranks whose affinity masks include it.
 CoreShare share_of_cores(Group& group) {
   CoreClaim own{group.place().host, {}};
   for (const int cpu : os::allowed_cpus()) own.allowed.at(cpu) = true;
@@ -51,7 +51,7 @@ CoreShare share_of_cores(Group& group) {
   };
   double share = 0;
   for (const int cpu : os::allowed_cpus()) share += 1 / static_cast<double>(ranks_on(cpu));
-  // What started the ranks may use all that the job may.
+  // The launcher's own affinity mask has all the CPUs that the job may use.
   const std::vector<int> of_the_job = os::allowed_cpus(true);
   const int64_t claimed = std::ranges::count_if(of_the_job, ranks_on);
   const int64_t usable = std::min(std::ssize(of_the_job), os::cpu_quota("").value_or(INT64_MAX));
@@ -61,7 +61,7 @@ CoreShare share_of_cores(Group& group) {
           static_cast<int>(std::max<int64_t>(usable - claimed, 0))};
 }
 
-/// Null for a process that is rightly alone.
+/// Returns null for a process that was launched alone.
 std::shared_ptr<Group> join_launched(double timeout_seconds) {
   const Launch launch = find_launch();
   if (!launch.offers_mpi) {

@@ -4,7 +4,7 @@
 
 namespace wick::distributed {
 
-/// Takes this rank's turn in a collective that it cannot make, and tells the others why.
+/// Joins a collective that this rank cannot perform, only to send its error to the other ranks.
 void abandon_call(const std::exception& error) noexcept;
 
 /// Calls `prepare`, this rank's own work before a collective. If that fails, the other ranks get an

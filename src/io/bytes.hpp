@@ -1,3 +1,4 @@
+// Raw access to a CPU tensor's bytes, for the file readers and writers.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +11,8 @@ namespace wick {
 
 static_assert(std::endian::native == std::endian::little, "the file readers assume it");
 
-/// The memory of a contiguous CPU tensor. Write only to one that was just allocated.
+/// Returns the memory of a contiguous CPU tensor. Write to it only if the tensor is newly
+/// allocated, because the write does not bump its version counter.
 inline std::span<std::byte> bytes_of(const Tensor& x) {
   return {impl(x).storage->data + x.storage_offset() * element_size(x.dtype()),
           static_cast<std::size_t>(x.nbytes())};

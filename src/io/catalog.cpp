@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// What people take for weights, by how it starts.
+/// The magic bytes of files that are often mistaken for weights, and what each one is.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kOtherFormats{{
     {"version https://git-lfs",
      "a Git LFS pointer, which stands in for the real file: get that with `git lfs pull`"},
@@ -34,7 +34,8 @@ std::string start_of(const Source& source) {
   return source.read(0, std::min<int64_t>(source.size(), 256));
 }
 
-/// Its first bytes are a length, which may look like the start of any other format.
+/// Check this format first, because its leading length may look like any other format's magic
+/// bytes.
 bool is_safetensors(std::string_view start) {
   return start.size() > 8 && start.substr(4, 5) == "\0\0\0\0{"sv;
 }

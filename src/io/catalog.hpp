@@ -1,5 +1,5 @@
-// What a file of tensors holds, and where. Each format's reader makes one without reading the
-// tensors' data, and `load` and `wick inspect` start from it.
+// The names, dtypes and locations of a file's tensors. Each format's reader builds a catalog
+// without reading the tensors' data, and `load` and the public `read_catalog` start from it.
 #pragma once
 
 #include <wick/dtype.hpp>
@@ -15,7 +15,7 @@
 
 namespace wick::files {
 
-/// For a file that is one tensor, with no name of its own.
+/// The name given to the tensor in a file that holds only one, with no name of its own.
 constexpr std::string_view kUnnamed = "tensor";
 
 /// How deep anything in a file may nest.
@@ -33,15 +33,16 @@ struct StoredType {
   bool big_endian = false;
 };
 
-/// Its reader has checked that it lies within its storage, if Wick has its dtype.
+/// The format's reader has checked that the tensor fits in its storage, if Wick supports the dtype.
 struct StoredTensor {
   std::string name;
   StoredType type;
   Shape shape;
-  /// These two count elements.
+  /// The strides and the offset count elements, not bytes.
   Shape strides = {};
   int64_t offset = 0;
-  /// The storage is this, after `header_bytes`. Tensors with the same one share it.
+  /// The storage starts `header_bytes` into this extent. Tensors with the same extent share a
+  /// storage.
   SharedExtent extent = {};
   int64_t header_bytes = 0;
   bool conjugated = false;
@@ -66,7 +67,7 @@ struct Catalog {
   std::vector<std::string> shards = {};
 };
 
-/// Tells the format by the content.
+/// Detects the format from the content.
 Catalog read_catalog(const SharedSource& source);
 
 /// The bytes of a dense tensor. Absent if they, or its strides, would overflow.

@@ -1,3 +1,4 @@
+// Allocates a tensor whose bytes come from a file.
 #pragma once
 
 #include <wick/tensor.hpp>

@@ -18,7 +18,7 @@ std::optional<Catalog> read_pytorch_zip(const Source& source, const ZipEntries& 
 /// The format from before PyTorch 1.6.
 Catalog read_pytorch_stream(const SharedSource& source);
 
-/// Any of them but an index, so that an index cannot lead to itself.
+/// Reads any format except a shard index, so that an index cannot refer to itself.
 Catalog read_single_file(const SharedSource& source);
 
 void write_safetensors(const StateDict& tensors, const std::string& path);
@@ -28,7 +28,7 @@ void write_npz(const StateDict& tensors, const std::string& path);
 /// With its dot, in lower case.
 std::string extension_of(const std::string& path);
 
-/// The values as a file holds them: row-major, on the CPU.
+/// Returns the values as a file stores them: contiguous, and on the CPU.
 Tensor packed(const Tensor& x);
 
 }  // namespace wick::files

@@ -25,7 +25,7 @@ int64_t Inflater::read(std::span<std::byte> buffer) {
       zlib_.avail_in = static_cast<uInt>(input_(packed_));
     }
     if (ended_ && (!gzip || zlib_.avail_in == 0)) break;
-    // A gzip file may be several, one after another.
+    // A gzip file may have several concatenated members.
     if (std::exchange(ended_, false)) inflateReset(&zlib_);
     const auto room = static_cast<uInt>(std::min<int64_t>(std::ssize(buffer) - done, 1 << 30));
     zlib_.next_out = reinterpret_cast<Bytef*>(buffer.data() + done);

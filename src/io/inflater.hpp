@@ -12,21 +12,21 @@
 
 namespace wick {
 
-/// No deflated byte stands for more than this many.
+/// Deflate's maximum compression ratio.
 constexpr int64_t kMaxDeflateRatio = 1032;
 
-/// Unpacks deflated data piece by piece.
+/// Decompresses deflated data incrementally.
 class Inflater : detail::Pinned {
  public:
   enum class Wrapping : std::uint8_t { None, Gzip };
-  /// Gives the next packed bytes, and their count: 0 at the end.
+  /// Fills the buffer with compressed bytes, and returns their count, which is 0 at the end.
   using Input = std::function<int64_t(std::span<std::byte>)>;
 
   /// Errors start with `name`.
   Inflater(Wrapping wrapping, std::string name, Input input);
   ~Inflater();
 
-  /// The bytes unpacked: fewer than asked for only at the end.
+  /// Returns the number of bytes decompressed, which is short only at the end.
   int64_t read(std::span<std::byte> buffer);
 
  private:

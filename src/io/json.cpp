@@ -16,8 +16,8 @@ using Json = nlohmann::json;
 
 constexpr int64_t kMaxValues = 16'000'000;
 
-/// Builds a document within the limits. It also sees what a parsed object forgets: the order of its
-/// keys, and any that come twice.
+/// A SAX handler that builds a document within the size limits. It also records the order of the
+/// keys and rejects duplicates, both of which a parsed object would lose.
 struct Builder {
   std::string_view json;
   const std::string& error_prefix;

@@ -14,16 +14,16 @@ namespace wick::files {
 
 constexpr int64_t kMaxJsonBytes = 100'000'000;
 
-/// nlohmann's destructor allocates unless its value is empty, which would end a process that has
-/// run out of memory.
+/// Empties a document before deleting it. nlohmann's destructor allocates for any value that is not
+/// empty, which would terminate a process that has run out of memory.
 struct JsonDeleter {
   void operator()(nlohmann::json* root) const;
 };
 
 using JsonDocument = std::unique_ptr<nlohmann::json, JsonDeleter>;
 
-/// Refuses a key that comes twice, and what is past the limits, in a message that starts with
-/// `error_prefix`. `keys` gets those of the outermost object, in their order.
+/// Rejects duplicate keys and documents that exceed the limits, with a message that starts with
+/// `error_prefix`. `keys` receives the top-level object's keys, in the file's order.
 JsonDocument parse_json(std::string_view json, const std::string& error_prefix,
                         std::vector<std::string>& keys);
 

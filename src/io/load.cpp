@@ -14,7 +14,7 @@ namespace {
 using files::Catalog;
 using files::StoredTensor;
 
-/// Undefined unless the file is mapped, and its bytes can serve as they are.
+/// Returns an undefined tensor unless the file is memory-mapped and its bytes need no conversion.
 Tensor mapped_storage(const StoredTensor& stored, int64_t count) {
   const files::Extent& extent = *stored.extent;
   const std::shared_ptr<std::byte>& mapping = extent.source->mapping();

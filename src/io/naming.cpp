@@ -8,7 +8,7 @@
 namespace wick::files {
 namespace {
 
-/// People write a part of a dotted name with its dot as often as without.
+/// Users write a prefix with or without its trailing dot.
 std::string_view without_dot(std::string_view part) {
   return part.ends_with('.') ? part.substr(0, part.size() - 1) : part;
 }
@@ -19,7 +19,7 @@ bool has_dotted_prefix(std::string_view name, std::string_view part) {
          (name.starts_with(part) && (name.size() == part.size() || name[part.size()] == '.'));
 }
 
-/// A prefix takes the dot that follows it along, but never the whole name.
+/// Also removes the dot after the prefix. A name that equals the prefix is left unchanged.
 std::string_view without_prefix(std::string_view name, std::string_view prefix) {
   if (prefix.empty() || !name.starts_with(prefix)) return name;
   std::string_view rest = name.substr(prefix.size());
@@ -83,7 +83,7 @@ class Renamer {
  private:
   using Rule = std::pair<const std::string_view, std::string_view>;
 
-  /// A name sorts before those below it.
+  /// A prefix sorts before the names under it, so the last matching rule is the longest.
   std::map<std::string_view, std::string_view> rules_;
   std::set<std::string_view> unused_;
 };

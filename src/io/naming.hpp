@@ -1,3 +1,4 @@
+// Applies the load options `select`, `strip_prefix` and `rename` to a catalog.
 #pragma once
 
 #include <wick/io.hpp>
@@ -6,7 +7,7 @@
 
 namespace wick::files {
 
-/// Leaves the tensors and obstacles that the options select, and gives the tensors their new names.
+/// Keeps only the entries that the options select, and gives the tensors their new names.
 void select_and_rename(Catalog& catalog, const LoadOptions& options);
 
 }  // namespace wick::files

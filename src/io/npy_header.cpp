@@ -91,7 +91,7 @@ class Parser {
     if (!take(word)) unexpected(word);
   }
 
-  /// The last may have a comma after it.
+  /// The last item may have a trailing comma.
   template <class Item>
   void items(std::string_view close, const Item& item) {
     while (!take(close)) {
@@ -136,7 +136,7 @@ class Parser {
       if (error != std::errc() || size < 0) unexpected("a size");
       sizes.push_back(size);
       rest_.remove_prefix(end - rest_.data());
-      // Python 2 marked its long integers.
+      // Python 2 wrote an L after a long integer.
       take("L");
     });
     return sizes;

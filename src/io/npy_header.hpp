@@ -22,7 +22,8 @@ struct NpyHeader {
 /// Errors start with `label`.
 NpyHeader read_npy_header(const Extent& file, const std::string& label);
 
-/// A multiple of 64 bytes. `name` is for the error about a dtype that NumPy lacks.
+/// The header is padded to a multiple of 64 bytes. `name` is used in the error for a dtype that
+/// NumPy lacks.
 std::string format_npy_header(const std::string& name, DType dtype, const Shape& shape);
 
 /// From NumPy's notation, such as "<f4".

@@ -50,7 +50,7 @@ Catalog read_npy(const SharedSource& source) {
 Catalog read_npz(const Source& source, const ZipEntries& entries) {
   Catalog catalog{source.name(), "npz"};
   for (const SharedExtent& entry : entries) {
-    // The archiver of macOS adds a namesake of each file.
+    // macOS's archiver adds a metadata file of the same name for each file.
     if (!entry->name.ends_with(kSuffix) || entry->name.starts_with("__MACOSX/")) continue;
     add_array(catalog, entry->name.substr(0, entry->name.size() - kSuffix.size()), entry,
               text(R"("{}" in {})", entry->name, source.name()));
@@ -78,7 +78,7 @@ void write_npy(const StateDict& tensors, const std::string& path) {
 }
 
 void write_npz(const StateDict& tensors, const std::string& path) {
-  // All is checked before the first of many gigabytes is written.
+  // Every tensor is validated first, so that an error does not come after gigabytes of writing.
   std::vector<std::string> headers;
   for (const auto& [name, x] : tensors) {
     check_utf8(name);

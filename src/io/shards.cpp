@@ -14,7 +14,7 @@ namespace {
 using Json = nlohmann::json;
 using Names = std::set<std::string>;
 
-/// An index comes from a stranger, so it may not lead out of its folder.
+/// An index is untrusted, so the names in it must not lead out of its folder.
 bool is_plain_file_name(std::string_view name) {
   return !name.empty() && name != "." && name != ".." &&
          name.find_first_of(std::string_view("/\\\0", 3)) == std::string_view::npos;

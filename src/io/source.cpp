@@ -12,7 +12,7 @@
 namespace wick::files {
 namespace {
 
-// Small enough to be in the cache still when its checksum is taken.
+// A chunk of this size is still in the CPU's cache when its checksum is computed.
 constexpr std::size_t kChunkBytes = 1 << 20;
 
 /// Reads an extent from its start.

@@ -43,26 +43,26 @@ class Source : detail::Pinned {
 
 using SharedSource = std::shared_ptr<const Source>;
 
-/// A run of a source's bytes, such as a zip's entry.
+/// A byte range of a source, such as an entry of a zip archive.
 struct Extent {
-  /// Reads from `skip` bytes in. If that reaches the end, the checksum must hold.
+  /// Reads from offset `skip`. A read that reaches the end also verifies the checksum.
   void read(int64_t skip, std::span<std::byte> to) const;
   [[nodiscard]] std::string read(int64_t skip, int64_t count) const;
 
   SharedSource source;
   int64_t offset;
-  /// Once unpacked.
+  /// The uncompressed size.
   int64_t bytes;
   /// What errors call it.
   std::string name;
-  /// What it takes in the source, if it is deflated.
+  /// The compressed size, if it is deflated.
   std::optional<int64_t> deflated_bytes = {};
   std::optional<std::uint32_t> crc = {};
 };
 
 using SharedExtent = std::shared_ptr<const Extent>;
 
-/// A zip's checksum of `bytes`, after those that gave `before`.
+/// Continues the CRC-32 `before` over `bytes`.
 std::uint32_t checksum(std::span<const std::byte> bytes, std::uint32_t before = 0);
 
 inline std::span<const std::byte> bytes_in(std::string_view text) {

@@ -14,10 +14,10 @@ class FileStream : detail::Pinned {
  public:
   explicit FileStream(const std::string& path);
 
-  /// The bytes read: fewer than asked for only at the end.
+  /// Returns the number of bytes read, which is short only at the end of the file.
   int64_t read(std::span<std::byte> buffer);
 
-  /// The most that the whole stream can hold, so that a false header is not believed.
+  /// An upper bound on the uncompressed size, against which a header's claims are checked.
   [[nodiscard]] int64_t size_limit() const;
 
  private:

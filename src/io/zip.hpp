@@ -18,16 +18,16 @@ constexpr std::string_view kEnd64 = "PK\6\6";
 constexpr std::string_view kEnd64Locator = "PK\6\7";
 constexpr int64_t kLocalHeaderBytes = 30;
 
-/// The extra field with 64-bit values, and what a field holds whose value is there.
+/// The id of the zip64 extra field, and the sentinel that marks a value as stored in that field.
 constexpr std::uint64_t kZip64ExtraField = 1;
 constexpr std::uint64_t kZip64Sentinel = 0xffff'ffff;
 
 }  // namespace zip
 
-/// Each under its own name, in the directory's order.
+/// The entries, in the order of the central directory.
 using ZipEntries = std::vector<SharedExtent>;
 
-/// No two overlap, and none claims more than its bytes in the file could unpack to.
+/// Checks that no entries overlap, and that none claims a size beyond deflate's maximum ratio.
 ZipEntries read_zip_entries(const SharedSource& source);
 
 /// Stores each entry as it is, aligned to 64 bytes so that it can be mapped.

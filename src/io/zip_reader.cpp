@@ -149,7 +149,7 @@ Extent locate(const SharedSource& source, const Record& record) {
   return extent;
 }
 
-/// Entries that share their bytes could make a small file unpack to any size.
+/// Overlapping entries are how a zip bomb expands a small file to any size.
 void check_no_overlap(const Source& source, ZipEntries entries) {
   std::ranges::sort(entries, {}, [](const SharedExtent& entry) { return entry->offset; });
   for (std::size_t i = 1; i < entries.size(); ++i) {

@@ -21,7 +21,7 @@ struct Field {
   uint64_t value;
 };
 
-/// A value too large for its field leaves all ones there, which sends a reader to zip64.
+/// A value too large for its field is written as all ones, which tells readers to use zip64.
 std::string fields(std::initializer_list<Field> values) {
   std::string bytes;
   for (const auto [width, value] : values)

@@ -24,7 +24,7 @@ struct Call {
   Clock::time_point start;
   Clock::duration time{};
   std::int64_t allocated_bytes = 0;
-  /// Where it allocated, and all that is held there after it.
+  /// The device on which the call allocated, and the total bytes allocated there afterwards.
   Device device;
   std::int64_t live_bytes = 0;
   int thread = 0;
@@ -154,7 +154,7 @@ class Profiler::Recording final : public Recorder {
 
   void allocated(std::int64_t bytes, Device device) noexcept override {
     call_.allocated_bytes += bytes;
-    // An op on a GPU makes its numbers on the CPU.
+    // An op on a GPU also allocates scalars on the CPU, which must not change the call's device.
     if (!device.is_cpu()) call_.device = device;
   }
 

@@ -49,12 +49,13 @@ struct TableCells {
   /// Each cell has a zero byte after it, so the table is no larger than its text.
   std::vector<std::string> columns;
   std::unordered_multimap<std::string, std::size_t> by_folded_name;
-  /// A row and its line, wherever that is not the line after the row before.
+  /// Pairs of a row and its line number, for each row that does not directly follow the previous
+  /// one.
   std::vector<std::pair<std::int64_t, std::int64_t>> jumps;
   /// The line of the first row of empty cells that was left out, or 0.
   std::int64_t empty_line = 0;
 
-  /// The decimal marks that the table's columns prove. Found when a column first needs them.
+  /// The decimal marks that some column uses unambiguously. They are computed on first use.
   mutable std::once_flag marks_found;
   mutable std::string marks;
 };
@@ -65,10 +66,10 @@ namespace wick::tables {
 
 using Cells = detail::TableCells;
 
-/// Fills `values`, with NaN for a missing cell. False if a cell is text. A decimal mark that is in
-/// doubt is an error.
+/// Fills `values`, with NaN for a missing cell. Returns false if a cell is text. An ambiguous
+/// decimal mark is an error.
 bool try_numbers(const Cells& cells, std::size_t column, std::span<double> values);
-/// The same, where text is an error too.
+/// Like `try_numbers`, but a cell of text is an error too.
 void read_numbers(const Cells& cells, std::size_t column, std::span<double> values,
                   std::string_view more_advice = {});
 [[noreturn]] void refuse_text(const Cells& cells, std::size_t column, std::int64_t row,
@@ -89,17 +90,19 @@ struct Label {
   std::vector<Spelling> spellings = {};
 };
 
-/// Gives a column's labels in order, and fills `codes` with their positions, or -1 if missing. It
-/// reads as many rows as `codes` has room for. "NA" is by default a label among codes like it.
+/// Returns a column's sorted labels, and fills `codes` with each row's label index, or -1 if the
+/// cell is missing. It reads only `codes.size()` rows. By default, "NA" is a label if the other
+/// labels are codes such as "EU".
 std::vector<Label> read_labels(const Cells& cells, std::size_t column, Matching matching,
                                std::span<std::int64_t> codes, std::optional<bool> na_is_label = {});
-/// A second spelling that is too common to pass for a slip, or null.
+/// Returns a second spelling that is too frequent to be a typo, or null.
 const Spelling* competing_spelling(const Cells& cells, const Label& label);
-/// Refuses a rival spelling unless an option settles it, and notes the spellings that are merged.
+/// Rejects a competing spelling unless the option `spellings` is set. Returns notes on those it
+/// merges.
 std::vector<std::string> check_spellings(const Cells& cells, std::size_t column,
                                          const std::vector<Label>& labels);
 
-/// Refuses totals, subtotals and averages, which would pass for examples, and mostly extreme ones.
+/// Rejects rows of totals, subtotals and averages, which would otherwise be trained on as outliers.
 void refuse_summary_rows(const Cells& cells);
 [[noreturn]] void refuse_absent(const Cells& cells, std::span<const std::string> names);
 

@@ -18,10 +18,11 @@ constexpr std::size_t kMaxVersions = 100;
 constexpr std::int64_t kMaxCodes = 10;
 /// Fewer rows cannot show that a column is an identifier.
 constexpr std::int64_t kMinIdentifierRows = 8;
-/// Enough to tell, and sorting millions of names only to drop them would cost more than all else.
+/// This many rows are enough to spot an identifier. Sorting millions of unique texts only to drop
+/// the column would dominate the time.
 constexpr std::int64_t kIdentifierSampleRows = 100'000;
 
-/// Other words before a number make a name of it, as in "Room 12".
+/// Only a currency may precede a number. Any other word makes the cell a name, as in "Room 12".
 bool is_currency(std::string_view word) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"aud", "brl", "cad", "chf", "cny", "czk", "dkk", "eur", "gbp", "hkd", "huf", "inr",
@@ -87,7 +88,8 @@ bool is_word(const Label& label) {
   return !is_number(label.name) && !is_missing_number(label.name);
 }
 
-/// As categories, such a column would lose its meaning in silence.
+/// Rejects a numeric column that has a little text in it. Read as categories, it would silently
+/// lose its order and scale.
 void reject_mostly_numeric(const Cells& cells, std::size_t column, const std::vector<Label>& labels,
                            std::string_view advice) {
   struct Tally {
@@ -124,7 +126,7 @@ void reject_mostly_numeric(const Cells& cells, std::size_t column, const std::ve
   }
 }
 
-/// False for what may well be something else, as "18-25", "1.2.3" and "16:9" may.
+/// Returns false for ambiguous forms, such as "18-25", "1.2.3" and "16:9".
 bool is_date_or_time(const Label& label) {
   // The shape of "2024-01-31T10:00Z" is "9999-99-9999:99", and its letters are "tz".
   std::string shape;
@@ -181,7 +183,7 @@ TypedColumn infer_type(const Cells& cells, std::size_t column, std::string_view 
   if (cells.rows > kIdentifierSampleRows && !is_mostly_unique(typed.labels))
     typed = as_categories(cells, column);
   reject_mostly_numeric(cells, column, typed.labels, advice);
-  // If no label so far is text, this names the one that comes later.
+  // If the sample has no text, this call throws an error that names the later cell of text.
   if (std::ranges::none_of(typed.labels, is_word)) read_numbers(cells, column, values, advice);
   return typed;
 }

@@ -27,7 +27,7 @@ TypedColumn infer_type(const Cells& cells, std::size_t column, std::string_view 
 
 /// Whether the target's numbers are few and whole, as those of classes are.
 bool looks_like_classes(const std::vector<double>& values);
-/// Whether most of its texts stand in one row alone, as names and free text do.
+/// Whether most of the labels occur in only one row, as names and free text do.
 bool is_mostly_unique(const std::vector<Label>& labels);
 /// Whether most of its labels are dates or times.
 bool is_mostly_dates(const std::vector<Label>& labels);

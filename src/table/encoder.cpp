@@ -49,7 +49,8 @@ struct NewTensor {
   std::span<T> elements;
 };
 
-/// So many deviations from the mean, a number is wrong, and would overflow inside a network.
+/// A value this many standard deviations from the mean is an error, and would overflow in a
+/// network.
 constexpr double kMaxDeviations = 1e15;
 
 void pack_column(const Cells& cells, const ColumnEncoding& encoding, std::span<float> packed) {
@@ -71,7 +72,7 @@ void pack_column(const Cells& cells, const ColumnEncoding& encoding, std::span<f
   }
   std::vector<int64_t> codes(cells.rows);
   std::vector<float> positions{NAN};
-  // A few new rows cannot show what NA means.
+  // A few new rows are too few to infer what NA means, so the fitted categories decide.
   const bool na_is_label = std::ranges::count(encoding.categories, "NA") > 0;
   for (const Label& label : read_labels(cells, column, encoding.matching, codes, na_is_label)) {
     const auto known = encoding.positions.find(label.key);

@@ -42,10 +42,10 @@ std::vector<bool> named_columns(const Cells& cells, const std::vector<std::strin
   return named;
 }
 
-/// False if the rows are all alike in it.
+/// Fits the mean and the scale. Returns false if the column is constant over these rows.
 bool fit_numbers(const Cells& cells, std::size_t column, const std::vector<double>& values,
                  const Rows& rows, ColumnEncoding& encoding) {
-  // Sums are taken around one of the values, so a constant column's deviation is exactly zero.
+  // The sums are shifted by the first value, so a constant column's deviation is exactly zero.
   const auto first = std::ranges::find_if(rows, [&](int64_t i) { return !std::isnan(values[i]); });
   if (first == rows.end()) return false;
   double sum = 0;
@@ -71,7 +71,7 @@ bool fit_numbers(const Cells& cells, std::size_t column, const std::vector<doubl
   return deviation > 0 || encoding.marks_missing;
 }
 
-/// Keeps the commonest categories, and gives the number that the rows have.
+/// Keeps the most frequent categories, and returns how many distinct ones the rows have.
 std::size_t fit_categories(const TypedColumn& typed, const Rows& rows, ColumnEncoding& encoding) {
   std::vector<int64_t> counts(typed.labels.size());
   for (const int64_t row : rows) {

@@ -1,4 +1,5 @@
-// Checks that a table has what an encoder needs, so that no result is made from nothing.
+// Checks that a new table has the values that an encoder needs, so that no prediction is made from
+// empty inputs.
 #include <wick/text.hpp>
 
 #include <algorithm>

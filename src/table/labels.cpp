@@ -28,7 +28,7 @@ std::vector<Spelling> read_spellings(const Cells& cells, std::size_t column,
 }
 
 bool is_code(std::string_view cell) {
-  // Beside these, NA is an answer that was not given.
+  // Beside these words, NA means "no answer" and not a code.
   constexpr auto kAnswers = std::to_array<std::string_view>(
       {"YES", "TRUE", "FALSE", "OFF", "MALE", "LOW", "HIGH", "POS", "NEG", "PASS", "FAIL", "BAD"});
   return cell.size() >= 2 && cell.size() <= 5 &&
@@ -47,7 +47,7 @@ bool are_codes(const std::vector<Spelling>& spellings) {
   return codes > others * 20;
 }
 
-/// "Apple" beside "apple" is the commonest slip in typing, where "A" beside "a" is often meant.
+/// "Apple" beside "apple" is the most common typo, whereas "A" beside "a" is often deliberate.
 bool differ_in_first_letter_only(std::string_view a, std::string_view b) {
   return a.size() > 2 && !b.empty() && a.substr(1) == b.substr(1);
 }
@@ -90,7 +90,8 @@ std::vector<Label> read_labels(const Cells& cells, std::size_t column, Matching 
 const Spelling* competing_spelling(const Cells& cells, const Label& label) {
   const Spelling& usual = label.spellings[0];
   for (const Spelling& other : std::span(label.spellings).subspan(1)) {
-    // The more rows a spelling has, the smaller its share must be, as it could be a rare class.
+    // A spelling is rare in at most min(n / 10, sqrt(n)) rows, where n counts the usual one. A more
+    // frequent one could be a minority class.
     const bool rare = other.count == 1
                           ? usual.count > 1 || cells.rows >= 100 ||
                                 differ_in_first_letter_only(usual.cell, other.cell)

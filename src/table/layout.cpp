@@ -58,7 +58,8 @@ std::optional<char> announced_delimiter(std::string_view start) {
   return alone && is_delimiter(delimiter) ? std::optional(delimiter) : std::nullopt;
 }
 
-/// The one that splits the most rows alike. Of equals it takes the one that cells have least often.
+/// Picks the delimiter that gives the most rows the same width. A tie goes to the character that is
+/// less likely inside a cell.
 char find_delimiter(const std::string& start, bool more, const TableOptions& options) {
   char best = ',';
   std::size_t most = 0;
@@ -79,8 +80,8 @@ char find_delimiter(const std::string& start, bool more, const TableOptions& opt
   return best;
 }
 
-/// Numbers that are names count up evenly, as years and positions do. To beat a `rival` of words,
-/// they must be years.
+/// Numbers can be column names only if they increase evenly, as years and positions do. If `rival`
+/// says that a row of words could be the header too, they must be years.
 bool could_number_columns(const std::vector<double>& numbers, bool rival) {
   for (std::size_t i = 1; i < numbers.size(); ++i) {
     const double step = numbers[i] - numbers[i - 1];
@@ -126,7 +127,8 @@ std::size_t count_filled(const Record& record) {
   return filled;
 }
 
-/// The header is the fullest row of names, at or above the first row that fills the usual columns.
+/// The header is the row with the most names, at or above the first row that fills the usual
+/// columns.
 std::optional<std::int64_t> find_header(const Sample& sample, const std::string& source) {
   if (sample.records.empty()) return std::nullopt;
   // In a table of one column, a row with a delimiter is a mistake to report, not the header.

@@ -20,8 +20,8 @@ const Texts kCurrencies{"$", "€", "£", "¥", "₹"};
 
 bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
-/// For the usual short number. Its digits and its power of ten are exact, so their quotient is
-/// rounded correctly.
+/// Clinger's fast path, for up to 15 digits. The digits and the power of ten are both exact in a
+/// double, so their quotient is correctly rounded.
 std::optional<double> parse_short(std::string_view cell, char decimal) {
   static constexpr std::array<double, 16> kPowers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                   1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};

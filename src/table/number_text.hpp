@@ -22,13 +22,14 @@ std::string_view sign_of_unit(std::string_view number);
 
 /// Whether it is empty, or one of the marks that programs write for a missing value.
 bool is_missing_text(std::string_view cell);
-/// The same, with marks such as "-" and "None", which among texts could be meant as they stand.
+/// Like `is_missing_text`, plus markers such as "-" and "None" that could be labels in a text
+/// column.
 bool is_missing_number(std::string_view cell);
 
 /// The rules by which two cells are the same label. `Version1` is for stored encoders of that
 /// version.
 enum class Matching : std::uint8_t { Exact, Folded, Version1 };
-/// The same for all spellings of one label.
+/// Returns a key that is equal for all spellings of one label.
 std::string label_key(std::string_view cell, Matching matching);
 
 }  // namespace wick::tables

@@ -18,13 +18,13 @@ struct CellRef {
   std::string_view cell;
 };
 
-/// What came of reading a column with one decimal mark. Each is the first cell of its kind.
+/// The result of parsing a column with one decimal mark. Each member is the first cell of its kind.
 struct ParseAttempt {
-  /// No number with this mark. The reading stopped there.
+  /// A cell that does not parse with this mark. Parsing stopped there.
   CellRef unparsable;
-  /// A number only with this mark.
+  /// A cell that parses only with this mark.
   CellRef proof;
-  /// Another number with the other mark.
+  /// A cell that parses with both marks, to different values.
   CellRef ambiguous;
 };
 
@@ -67,7 +67,7 @@ const std::string& proven_marks(const Cells& cells) {
 char resolve_decimal_mark(const Cells& cells, std::size_t column, const CellRef& ambiguous) {
   const std::string& marks = proven_marks(cells);
   if (marks.size() == 1) return marks[0];
-  // Those who write decimal commas do not put commas between cells.
+  // Locales that use a decimal comma do not use the comma as a delimiter.
   if (cells.delimiter == ',' && ambiguous.cell.find(',') == std::string_view::npos) return '.';
   cells.refuse(
       column, ambiguous.row,
@@ -110,7 +110,7 @@ CellRef parse_with_either_mark(const Cells& cells, std::size_t column, std::span
            cells.line(other.unparsable.row)));
 }
 
-/// A bare number may be of the column's currency, but beside 21%, 20 is either 20% or 2000%.
+/// A bare number may be in the column's currency, but beside 21%, 20 could mean 20% or 2000%.
 void refuse_mixed_units(const Cells& cells, std::size_t column, std::span<const double> values) {
   const auto could_be_sign = [](unsigned char c) { return c == '%' || c == '$' || c >= 0x80; };
   if (std::ranges::none_of(cells.columns[column], could_be_sign)) return;

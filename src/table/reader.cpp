@@ -17,7 +17,7 @@
 namespace wick::tables {
 namespace {
 
-/// The start of the text grows to this at most, while it has too few rows to judge the layout by.
+/// The most text that is read ahead to find enough rows for detecting the layout.
 constexpr std::size_t kMaxSampleBytes = 4'000'000;
 /// Padding could otherwise make a small file fill the memory.
 constexpr std::int64_t kMaxPaddingPerCell = 1000;
@@ -57,7 +57,7 @@ class Reader {
       layout = find_layout(text_, more_, cells_.options, cells_.source);
     }
     cells_.delimiter = layout.delimiter;
-    // With no row to judge by, the text is empty or broken, which reading it will tell.
+    // Without a complete row the text is empty or malformed, which the parsing below will report.
     cells_.header_line = layout.header_line.value_or(0);
 
     RecordParser splitter(layout.delimiter);
@@ -108,7 +108,7 @@ class Reader {
     return empty;
   }
 
-  /// Doubles what is left of the text, so that a long row is not split over and over.
+  /// Doubles the unparsed text, so that a very long row is not reparsed quadratically.
   void read_more(std::int64_t line = 1) {
     text_.erase(0, std::exchange(position_, 0));
     const std::size_t kept = text_.size();
@@ -180,12 +180,12 @@ class Reader {
   void add_row() {
     const std::size_t width = cells_.columns.size();
     if (record_.cells.size() != width) {
-      // What was copied from Markdown ends with a fence.
+      // A table that was copied from Markdown may end with a code fence.
       if (record_.cells.size() == 1 && record_.cells[0] == "```") return;
       check_width();
       record_.cells.resize(width);
     }
-    // Files that were joined repeat their header.
+    // Concatenated files repeat their header.
     if (named_ > 1 && std::ranges::equal(record_.cells, cells_.names)) return;
     for (std::size_t i = 0; i < width; ++i) (cells_.columns[i] += record_.cells[i]) += '\0';
     if (record_.line != last_line_ + 1) cells_.jumps.emplace_back(cells_.rows, record_.line);

@@ -37,7 +37,7 @@ std::int64_t count_lines(std::string_view text) {
 }
 
 RecordParser::RecordParser(char delimiter) : delimiter_(delimiter) {
-  // The zero that follows a std::string spares the inner loop a test for the end.
+  // A std::string's terminating zero is a sentinel, which saves the inner loop a bounds check.
   for (const char byte : {delimiter, '\n', '\r', '\0'})
     ends_[static_cast<unsigned char>(byte)] = true;
 }
@@ -61,7 +61,7 @@ const char* RecordParser::skip_spaces(const char* at) const {
       at = after;
       return Outcome::Record;
     }
-    // Within one line, it is a text that starts with a quotation: "Big" Joe.
+    // If it all lies on one line, this is an unquoted cell that starts with a quotation: "Big" Joe.
     if (count_lines({start, close}) > 0) return Outcome::OpenQuote;
   }
   for (;; ++at) {

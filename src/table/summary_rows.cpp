@@ -1,4 +1,6 @@
-// Sums also come about by chance, so the less odd a row looks, the more its arithmetic must show.
+// Detects rows that hold totals, subtotals or averages of other rows. A sum can match by chance, so
+// a row that looks ordinary needs stronger arithmetic evidence. An "odd" row is one that has empty
+// cells or lies near an end of the table.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -12,7 +14,7 @@ namespace {
 
 /// A total may have a few other summaries and footnotes beside it.
 constexpr std::int64_t kEndRows = 5;
-/// So many rows with no negative number show that a column's sum only grows.
+/// After this many rows with no negative number, a column's running sum is assumed only to grow.
 constexpr std::int64_t kRowsToCompare = 1000;
 constexpr std::size_t kMaxListed = 100;
 
@@ -28,7 +30,7 @@ bool says_total(std::string_view cell) {
          says(cell, "|subtotal|sous-total|zwischensumme|") || folded(cell).ends_with(" total");
 }
 
-/// The cells that each row lacks, in the columns that most rows fill. "Total" takes a cell's place.
+/// Counts each row's empty cells, in the columns that most rows fill. "Total" counts as empty too.
 class Gaps {
  public:
   explicit Gaps(const Cells& cells) : counts_(cells.rows) {
@@ -58,7 +60,7 @@ class Gaps {
   std::int32_t usual_ = 0;
 };
 
-/// The worth of a number's last digit, which is 1 at most.
+/// The place value of a number's last digit, at most 1.
 double last_place(double value) {
   double place = 1;
   while (place > 1e-9 && std::abs(std::remainder(value, place)) > place * 1e-4) place /= 10;
@@ -71,7 +73,7 @@ struct Match {
   /// The numbers other than zero that went into it.
   std::int64_t terms;
   bool at_end;
-  /// As near as rounding explains, and not just within a hundredth.
+  /// Whether it matches to within rounding error, and not merely to within a hundredth.
   bool exact = true;
   bool is_mean = false;
 };
@@ -81,7 +83,7 @@ struct Finding {
   std::size_t column = 0;
   bool downwards = true;
   std::vector<Match> matches = {};
-  /// Of the other numbers, without their signs.
+  /// The largest magnitude among the other numbers.
   double largest = 0;
 };
 
@@ -283,7 +285,7 @@ bool is_beyond_chance(const Finding& finding, const Match& match, const RowFacts
                     listed == 1 ? "the row, or leave it" : "such rows, or leave them", lines));
 }
 
-/// A median or a count shows in no sum, but it stands at the end, in a bare row that names it.
+/// A median or a count matches no sum, so it is recognised by its label in a sparse row at the end.
 void refuse_named_statistics(const Cells& cells, const Gaps& gaps) {
   for (std::int64_t last = std::max(cells.rows - kEndRows, kEndRows); last < cells.rows; ++last) {
     for (std::size_t column = 0; gaps.is_bare(last) && column < cells.columns.size(); ++column) {

@@ -15,7 +15,7 @@ using namespace std::string_view_literals;
 using Signature = std::array<std::string_view, 2>;
 
 constexpr std::size_t kChunkBytes = 1U << 17U;
-/// The most bytes of a character that a piece can end with, if it has not all of them.
+/// The most bytes of an incomplete character that can end a chunk.
 constexpr std::size_t kMaxIncompleteBytes = 3;
 
 constexpr auto kByteOrderMarks = std::to_array<Signature>({{"\xEF\xBB\xBF", "UTF-8"},

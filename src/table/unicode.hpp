@@ -8,15 +8,15 @@ namespace wick::tables {
 
 std::string_view trim_unicode(std::string_view text);
 
-/// Without outer spaces, visible or not, and control characters.
+/// Removes leading and trailing spaces, zero-width ones included, and control characters.
 inline std::string_view trimmed(std::string_view text) {
   const auto plain = [](unsigned char byte) { return byte > ' ' && byte < 0x80; };
   return text.empty() || (plain(text.front()) && plain(text.back())) ? text : trim_unicode(text);
 }
 
-/// The same for texts that differ only in width, in their spaces, or in the form of their accents.
+/// Returns a key that ignores character width, runs of spaces and Unicode normalisation.
 std::string canonical(std::string_view text);
-/// The same for texts that also differ in case.
+/// Like `canonical`, but it also applies case folding.
 std::string folded(std::string_view text);
 /// As version 1 of the stored encoder folds its categories, which covers fewer letters.
 std::string folded_as_version_1(std::string_view text);

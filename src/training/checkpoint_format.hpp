@@ -14,7 +14,8 @@ constexpr const char* kVersionKey = "wick.checkpoint";
 constexpr const char* kPartsKey = "wick.parts";
 constexpr const char* kChecksumKey = "wick.crc32";
 
-/// Takes the tensors in the order of their names: each one's head, and then its bytes.
+/// The CRC-32 of a checkpoint. Add the tensors in name order, each as its header and then its
+/// bytes.
 class Checksum {
  public:
   explicit Checksum(const std::map<std::string, std::string>& metadata);

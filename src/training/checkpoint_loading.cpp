@@ -1,6 +1,7 @@
-// A load has three stages. The checksum is taken a piece at a time. Then every part loads its state
-// with the large tensors held back, which finds any misfit, takes all the memory that the run will
-// need, and is cheap to undo. Only then do the large tensors go from the file to their places.
+// Loading has three stages, so that a failure changes nothing. First the checksum is verified, one
+// chunk at a time. Then each part loads its state with placeholders for the large tensors. That
+// finds any mismatch, allocates all the memory, and is cheap to undo. Finally the large tensors are
+// read from the file straight into their destinations.
 #include "training/checkpoint_loading.hpp"
 
 #include <wick/text.hpp>
@@ -20,7 +21,8 @@ using namespace checkpoints;
 using files::Catalog;
 using files::StoredTensor;
 
-/// A tensor of up to this size is read at once. Optimizers look at the values of only such ones.
+/// Tensors up to this size are never deferred. They are the only ones whose values optimizers
+/// check.
 constexpr int64_t kSmallBytes = 256;
 constexpr int64_t kChunkBytes = 1 << 18;
 
@@ -47,12 +49,13 @@ bool takes_bytes_of(const Tensor& place, const StoredTensor& stored) {
   return place.device().is_cpu() && place.is_contiguous() && place.dtype() == stored.type.dtype;
 }
 
-/// Where it does not, the part must see the values, to check that they fit.
+/// Whether the cast from `stored` to `own` is lossless. If not, the part must see the values to
+/// check that they fit.
 bool holds_every_value(DType own, DType stored) {
   return category(own) == category(stored) && promote_types(own, stored) == own;
 }
 
-/// One part's share of a load.
+/// The loading of one part.
 class PartLoad {
  public:
   PartLoad(const Catalog& catalog, const CheckpointPart& part)
@@ -81,7 +84,7 @@ class PartLoad {
   void load_small_tensors() const { part_.load_state_dict(given_); }
   void undo() const { part_.load_state_dict(earlier_); }
 
-  /// After `load_small_tensors`. It gives the bytes of scratch that `fill` needs.
+  /// Call it after `load_small_tensors`. It returns the bytes of scratch memory that `fill` needs.
   int64_t find_destinations() {
     const StateDict state = deferred_.empty() ? StateDict() : part_.state_dict();
     int64_t scratch = 0;
@@ -126,8 +129,8 @@ class PartLoad {
                  }));
       return;
     }
-    // The part's own tensor changes nothing as it is loaded. Where it has none, zeros that take no
-    // memory show it the shape.
+    // The placeholder is the part's own tensor, so loading it changes nothing. If the part has
+    // none, an expanded zero gives the shape without taking memory.
     given_.set(name, fits ? own : expand(zeros({}, {dtype, Device::cpu()}), stored.shape));
     deferred_.push_back({name, &stored});
   }

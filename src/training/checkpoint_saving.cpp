@@ -37,7 +37,7 @@ void Checksum::add_text(const std::string& words) {
 std::string Checksum::hex() const { return text("{:08x}", crc_); }
 
 std::vector<CheckpointPart> all_parts(std::vector<CheckpointPart> parts) {
-  // It holds the default generator, and starts the format's own keys.
+  // This part holds the default generator. Its name is also the prefix of the format's own keys.
   constexpr const char* kOwnPart = "wick";
   std::set<std::string> names{kOwnPart, ""};
   for (const CheckpointPart& part : parts) {

@@ -26,16 +26,16 @@ struct ImageListing {
     const std::filesystem::path& folder);
 
 struct ImageFolderOptions {
-  /// Anything random in it should come from the generator. A loader's workers call it at once.
+  /// It should draw all its randomness from the generator. A loader's workers call it concurrently.
   std::function<Tensor(const Tensor& image, const Generator&)> transform = {};
   ImageReadMode mode = ImageReadMode::RGB;
   /// Lets a class have no pictures.
   bool allow_empty = false;
 };
 
-/// The pictures below a folder that has a subfolder for each class. An example is a picture and the
-/// int64 number of its class. What is hidden or is no picture is left out. A picture in a format
-/// that Wick lacks is an error at once, and a broken one when it is read.
+/// A dataset over a folder that has a subfolder for each class. An example is an image and its
+/// int64 class index. Hidden files and files that are not images are skipped. An image in an
+/// unsupported format is an error at construction, and a corrupt one is an error when it is read.
 class WICK_API ImageFolder final : public data::Dataset {
  public:
   struct Sample {

@@ -10,8 +10,8 @@
 
 namespace wick::vision {
 
-/// The channels to give. Alpha is dropped, or added as opaque. `Unchanged` keeps the file's own,
-/// but for a palette and CMYK, which become RGB.
+/// The channels of the result. Alpha is dropped, or added as opaque. `Unchanged` keeps the file's
+/// own channels, except that palette and CMYK images become RGB.
 enum class ImageReadMode : std::uint8_t {
   Unchanged = 0,
   Gray = 1,
@@ -38,7 +38,7 @@ struct ReadImageOptions {
 
 /// The picture has 1 to 4 channels: grey or RGB, and perhaps alpha.
 [[nodiscard]] WICK_API std::vector<std::uint8_t> encode_png(const Tensor& image);
-/// An older file stays whole until the new one is.
+/// Replaces an existing file atomically.
 WICK_API void write_png(const Tensor& image, const std::filesystem::path& path);
 
 }  // namespace wick::vision

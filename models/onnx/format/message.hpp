@@ -11,7 +11,7 @@ namespace wick::onnx {
 /// Thrown with the reason that a file cannot be read. The reader adds the file's name.
 [[noreturn]] void damaged(const std::string& reason);
 
-/// A view of its bytes. Each question reads them again, which skips over all that is nested.
+/// A view of a protobuf message's bytes. Each accessor scans them again, skipping nested messages.
 class Message {
  public:
   explicit Message(std::string_view bytes = {}) : bytes_(bytes) {}
@@ -24,7 +24,7 @@ class Message {
 
   [[nodiscard]] std::vector<std::string_view> texts(std::uint32_t field) const;
   [[nodiscard]] std::vector<Message> messages(std::uint32_t field) const;
-  /// These are packed, or not.
+  /// These accept both the packed and the unpacked encoding.
   [[nodiscard]] std::vector<std::int64_t> integers(std::uint32_t field) const;
   [[nodiscard]] std::vector<float> floats(std::uint32_t field) const;
   [[nodiscard]] std::vector<double> doubles(std::uint32_t field) const;

@@ -13,7 +13,7 @@ namespace {
 /// A protocol buffer's own limit. A larger model keeps its weights outside.
 constexpr int64_t kMaxBytes = int64_t{1} << 31;
 constexpr std::size_t kDeepestGraph = 32;
-/// Of nodes, attributes and names together.
+/// The limit on the total number of nodes, attributes and names.
 constexpr int64_t kMaxParts = 1 << 23;
 
 enum class AttributeType : std::uint8_t {
@@ -136,7 +136,7 @@ class Reader {
     return info;
   }
 
-  /// It leaves its names in scope.
+  /// The graph's names stay in scope after the call.
   Graph read_graph(const Message& message) {
     check_depth(scopes_.size());
     scopes_.emplace_back();

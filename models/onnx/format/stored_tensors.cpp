@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Tied weights may share their bytes, but a small file must not pass for a huge model.
+/// Tied weights may share their bytes, but a small file must not expand into a huge model.
 constexpr int64_t kMaxReadAmplification = 4;
 
 std::optional<std::string_view> external_entry(const Message& tensor, std::string_view key) {
@@ -57,7 +57,7 @@ Tensor copied(const files::Source& source, int64_t offset, const Shape& shape, D
                               [&](std::span<std::byte> bytes) { source.read(offset, bytes); });
 }
 
-/// The numbers of a tensor that has no raw bytes, as those would be.
+/// Converts a tensor's typed value list into the bytes that `raw_data` would hold.
 std::string listed_bytes(const Message& tensor, DType dtype) {
   const auto as_bytes = [](const auto& values) {
     const std::span bytes = std::as_bytes(std::span(values));
@@ -66,15 +66,15 @@ std::string listed_bytes(const Message& tensor, DType dtype) {
   if (real_dtype(dtype) == DType::Float32) return as_bytes(tensor.floats(field::tensor::kFloats));
   if (real_dtype(dtype) == DType::Float64) return as_bytes(tensor.doubles(field::tensor::kDoubles));
   if (dtype == DType::Int64) return as_bytes(tensor.integers(field::tensor::kInt64s));
-  // Half floats stand here too, as their bits.
+  // Half floats are stored in the int32 list too, as their bits.
   std::string bytes;
   for (const int64_t number : tensor.integers(field::tensor::kInt32s))
     files::append_little_endian(bytes, number, static_cast<int>(element_size(dtype)));
   return bytes;
 }
 
-/// A link may lead to the model's folder, or to where the model's own link leads, as those in the
-/// Hugging Face cache do.
+/// A symbolic link may point into the model's folder, or into the folder of the model file's own
+/// link target, as links in the Hugging Face cache do.
 fs::path resolve_external_path(const fs::path& model, const std::string& location) {
   fs::path path = model.parent_path() / location;
   std::error_code missing;
@@ -109,7 +109,7 @@ Tensor StoredTensors::read(const Message& tensor, DType dtype) {
     return read_external(tensor, *location, shape, dtype);
   if (const std::string_view raw = tensor.text(field::tensor::kRaw); !raw.empty()) {
     check_size(tensor, shape, dtype, std::ssize(raw));
-    // Not through the mapping, whose pages would count as a second copy.
+    // Reading through the mapping would keep its pages resident, as a second copy of the weights.
     return copied(model_, raw.data() - bytes_.data(), shape, dtype);
   }
   const files::Source listed("a list", listed_bytes(tensor, dtype));

@@ -35,7 +35,7 @@ Tensor bias_of(const Call& c, const Tensor& q, int64_t keys, int64_t past) {
     bias = padded(bias, {0}, {keys - bias.size(-1)}, -kInfinity);
   }
   if (c.flag("is_causal")) {
-    // The queries are the last of the real tokens, in a KV cache that is padded too.
+    // The queries are the last tokens before the padding in the KV cache.
     const Tensor queries = along(positions(q.size(2), q.device()), 0, 2);
     const Tensor last_seen =
         c.has(6) && !c.has(4) ? queries + (along(c[6], 0, 4) - q.size(2)) : queries + past;
@@ -73,7 +73,7 @@ Values attend(const Call& c) {
     return repeat_interleave(x.to(wide), q.size(1) / positive(x.size(1), "the heads"), 1);
   };
   const Tensor scores = matmul(q.to(wide) * scale, for_each_head(k).mT());
-  // The cap comes before the mask, or it would bring hidden keys back from -inf.
+  // The soft cap comes before the mask, or it would turn the masked keys' -inf into finite scores.
   const Tensor capped = cap > 0 ? tanh(scores / cap) * cap : scores;
   const Tensor masked = bias.defined() ? where(isneginf(bias), -kInfinity, capped + bias) : capped;
   // A query that sees no key gives 0. Its row is replaced first, so that no gradient is NaN.

@@ -1,4 +1,4 @@
-// What the operators' definitions share.
+// Helpers for axes, padding and dtypes, shared by the operators.
 #pragma once
 
 #include <wick/from_values.hpp>
@@ -23,13 +23,13 @@ Shape distinct_axes(Shape axes, int64_t rank);
 /// A vector as a tensor of `rank` dimensions that runs along `axis`.
 Tensor along(const Tensor& vector, int64_t axis, int64_t rank);
 Tensor positions(int64_t count, Device device);
-/// As int64, with those that count from the end made plain.
+/// Returns the indices as int64, with `size` added to the negative ones.
 Tensor wrap_negative_indices(const Tensor& index, int64_t size);
 /// `x` sliced along one axis.
 Tensor sliced(const Tensor& x, int64_t axis, const Slice& slice);
 /// With a count for the start and for the end of each axis. A negative one crops.
 Tensor padded(const Tensor& x, const Shape& before, const Shape& after, Scalar value = 0);
-/// Those that came from constants alone join the rest on their device.
+/// Moves the tensors that were derived only from constants to the device of the others.
 std::vector<Tensor> on_one_device(std::vector<Tensor> tensors);
 
 void check_rank(const Tensor& x, int64_t least, int64_t most, const char* name);

@@ -5,7 +5,7 @@
 namespace wick::onnx {
 namespace {
 
-/// The values that go round a loop, and what each round has added to the lists after them.
+/// The loop-carried values of a Loop or a Scan, and the scan outputs that it has collected so far.
 class LoopState {
  public:
   LoopState(const Call& c, std::size_t begin, std::size_t end) {
@@ -13,7 +13,8 @@ class LoopState {
     lists_.resize(std::max(c.outputs(), carried_.size()) - carried_.size());
   }
 
-  /// The body takes what is carried between the other two, and gives `skipped` values before it.
+  /// The body's inputs are `before`, the loop-carried values, and `after`. Its first `skipped`
+  /// outputs precede the carried values.
   Values run(const Call& c, Values before, const Values& after, std::size_t skipped) {
     std::ranges::move(carried_, std::back_inserter(before));
     before.insert(before.end(), after.begin(), after.end());

@@ -7,7 +7,7 @@ namespace {
 
 Shape kernel_of(const Tensor& weight) { return sizes_of(weight, 2, weight.dim()); }
 
-/// A plain Conv is a fused one that has taken in nothing.
+/// A plain Conv runs as a FusedConv with no epilogue.
 Tensor convolve(const Call& c) {
   Tensor x = c[kInput];
   const Tensor weight = c[kWeight];

@@ -1,4 +1,4 @@
-// What makes a tensor, or enlarges one, by the values of its inputs.
+// Operators whose output size depends on the values of their inputs.
 #include <algorithm>
 
 #include "models/onnx/operators/axes.hpp"

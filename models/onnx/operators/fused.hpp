@@ -1,4 +1,4 @@
-// The inputs of the operators that fusion makes, and what they do last.
+// The inputs and the epilogue of the operators that fusion creates.
 #pragma once
 
 #include <wick/ops/activation.hpp>
@@ -7,10 +7,12 @@
 
 namespace wick::onnx {
 
-/// Of FusedLinear and FusedConv. Only the second has a batch norm's four, from `kNorm` on.
+/// The inputs of FusedLinear and FusedConv. Only FusedConv has the four of a batch norm, from
+/// `kNorm` on.
 enum LayerInput : std::uint8_t { kInput, kWeight, kBias, kResidual, kNorm };
 
-/// Of FusedAttention. The keys are transposed, and each factor belongs to what it is named for.
+/// The inputs of FusedAttention. The keys are transposed. Each factor scales the operand in its
+/// name.
 enum AttentionInput : std::uint8_t {
   kQueries,
   kKeys,
@@ -22,17 +24,18 @@ enum AttentionInput : std::uint8_t {
   kScoreDivisor
 };
 
-/// Runs the flash attention kernel where that gives what the nodes would, and else their steps.
+/// Runs the flash attention kernel if its result equals the original nodes', or else the unfused
+/// steps.
 Tensor fused_attention(const Call& c);
 
 inline Activation activation_of(const Call& c) {
   return static_cast<Activation>(c.integer("activation", 0));
 }
 
-/// Adds the residual and activates, where a kernel could not.
+/// Adds the residual and applies the activation, for when the kernel could not fuse them.
 Tensor apply_epilogue(Tensor y, const Call& c);
 
-/// Whether a kernel whose result will be this can take in the residual.
+/// Whether a kernel with this output shape and dtype can add the residual in its epilogue.
 inline bool can_fuse_residual(const OptionalTensor& residual, const Shape& result, DType dtype) {
   return !residual.defined() || (residual.shape() == result && residual.dtype() == dtype);
 }

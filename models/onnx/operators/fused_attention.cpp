@@ -1,5 +1,5 @@
-// The node that stands for attention which an exporter has spelled out. No shapes or dtypes are
-// known at load, so it checks here all that the kernel assumes.
+// The fused node that replaces an exporter's decomposed attention. No shapes or dtypes are known at
+// load time, so each run checks all of the kernel's preconditions.
 #include <cmath>
 
 #include "models/onnx/operators/axes.hpp"
@@ -54,7 +54,7 @@ Tensor run_flash_attention(const Call& c) {
                                       {.attn_mask = c.optional(kMask), .scale = scale});
 }
 
-/// What the nodes did, in their order and their dtypes.
+/// Repeats the original nodes' steps, in their order and their dtypes.
 Tensor unfused_attention(const Call& c) {
   const auto scaled = [&](const Tensor& x, std::size_t factor) {
     return c.has(factor) ? x * c[factor] : x;

@@ -58,7 +58,7 @@ Values largest(const Call& c) {
           places.flatten(2).gather(2, indices.flatten(2)).view(indices.shape())};
 }
 
-/// Of an input that is padded already.
+/// Sums each window of an input that is already padded.
 Tensor window_sums(Tensor x, const Windows& w) {
   for (std::size_t i = 0; i < w.axes(); ++i) {
     const Tensor windows = x.unfold(static_cast<int64_t>(i) + 2, w.extent(i), w.stride[i]);

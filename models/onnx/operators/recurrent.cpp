@@ -17,7 +17,7 @@ enum RecurrentInput : std::uint8_t {
   kPeepholes
 };
 
-/// Where each of PyTorch's gates stands among ONNX's.
+/// The index of each of PyTorch's gates in ONNX's gate order.
 Shape gate_order(int64_t gates) {
   if (gates == 4) return {0, 2, 3, 1};
   return gates == 3 ? Shape{1, 0, 2} : Shape{0};
@@ -61,7 +61,7 @@ nn::RNNResult run_native_rnn(const Call& c, const std::vector<nn::RNNWeights>& w
   });
 }
 
-/// A GRU that resets its state before the product.
+/// One step of a GRU with linear_before_reset = 0, which applies the reset gate before the product.
 nn::LSTMState early_reset_step(const nn::RNNWeights& w, const Tensor& x, const Tensor& h) {
   const std::vector<Tensor> from_x = linear(x, w.weight_ih, {w.bias_ih}).chunk(3, 1);
   const auto from_state = [&](const Tensor& state, int gate) {
@@ -72,7 +72,7 @@ nn::LSTMState early_reset_step(const nn::RNNWeights& w, const Tensor& x, const T
   return {lerp(fresh, h, sigmoid(from_state(h, 1))), h};
 }
 
-/// An LSTM whose input, output and forget gates see the cell.
+/// One step of an LSTM with peephole connections.
 nn::LSTMState peephole_step(const nn::RNNWeights& w, const Tensor& x, const nn::LSTMState& state,
                             const Tensor& peepholes) {
   const std::vector<Tensor> gates =
@@ -122,7 +122,7 @@ Values recur(const Call& c, int64_t gates) {
   for (const std::size_t input : {kInputWeights, kStateWeights})
     check_count(c[input].size(1), checked_mul(gates, hidden), "each weight's second axis");
   const std::string_view direction = c.word("direction", "forward");
-  // The rare backward layer runs both ways, and keeps the second half.
+  // A reverse layer is rare, so it runs as a bidirectional one and keeps the second direction.
   const bool backward = direction == "reverse";
   const auto swapped = [&](const Tensor& x) {
     return x.defined() && c.flag("layout") ? x.transpose(0, 1) : x;

@@ -25,7 +25,7 @@ Tensor reduction(const Call& c) {
 
 Tensor total(const Tensor& x, const Ints& axes) { return sum(x, axes, true); }
 Tensor product(const Tensor& x, const Ints& axes) { return prod(x, axes, true); }
-/// The mean of nothing is 0, as in ONNX Runtime.
+/// The mean of an empty set is 0, as in ONNX Runtime.
 Tensor average(const Tensor& x, const Ints& axes) {
   return x.numel() == 0 ? total(x, axes) : mean(as_float(x), axes, true);
 }
@@ -37,7 +37,7 @@ Tensor log_total_exp(const Tensor& x, const Ints& axes) {
   return logsumexp(as_float(x), axes, true);
 }
 
-/// The largest of nothing is the least that the dtype can hold.
+/// The identity of a min or max reduction, which is the result for an empty set.
 Scalar bound_of(DType dtype, bool upper) {
   if (is_inexact(dtype)) return upper ? kInfinity : -kInfinity;
   return finite_limit(dtype, upper);

@@ -14,7 +14,7 @@ Tensor cubic(const Tensor& distance, double a) {
   return where(d <= 1, near, where(d < 2, a * (((d - 5) * d + 8) * d - 4), 0));
 }
 
-/// Channels that came last stay last.
+/// Preserves channels-last strides.
 Tensor picked(const Tensor& x, int64_t axis, const Tensor& places) {
   const Tensor index = clamp(places, 0, x.size(axis) - 1).to(x.device(), DType::Int64);
   if (axis < 2 || x.stride(1) != 1) return x.index_select(axis, index);
@@ -31,7 +31,8 @@ Tensor filtered(const Call& c, const Tensor& x, const ResizedAxis& axis) {
   const Tensor distance = abs(taps - places) * shrink;
   Tensor weights = is_cubic ? cubic(distance, c.real("cubic_coeff_a", -0.75)) : relu(1 - distance);
   if (c.flag("exclude_outside")) weights = weights * logical_and(taps >= 0, taps < axis.size);
-  // A tap of no weight must not bring in a NaN, so it reads an element that counts anyway.
+  // A tap of zero weight would still propagate a NaN, so it reads the nearest element, which counts
+  // anyway.
   taps = where(weights == 0, round(places), taps);
   weights = (weights / weights.sum(0)).to(x.device(), x.dtype());
   const auto term = [&](int64_t tap) {

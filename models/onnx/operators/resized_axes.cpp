@@ -62,8 +62,9 @@ void keep_aspect_ratio(std::vector<ResizedAxis>& axes, std::string_view policy) 
   }
 }
 
-/// A scale such as 1.1 or 2.1 may leave a short axis as it is, or just double it. PyTorch's linear
-/// kernels then copy the first, and its nearest kernels for small pictures copy or repeat both.
+/// A scale such as 1.1 or 2.1 may leave a short axis unchanged, or exactly double it. PyTorch's
+/// linear kernels copy an unchanged axis. Its nearest kernels for small images also repeat a
+/// doubled one.
 void take_pytorchs_shortcuts(const Call& c, std::vector<ResizedAxis>& axes) {
   constexpr int64_t kMaxOfSmallPicture = 128;
   int64_t sides = 0;

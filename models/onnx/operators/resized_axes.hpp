@@ -15,7 +15,7 @@ struct ResizedAxis {
   double to = 1;
 };
 
-/// Those whose samples move.
+/// Returns the axes whose sampling positions change.
 std::vector<ResizedAxis> resized_axes(const Call& c);
 
 /// The coordinate of each new element in the input, as float64 on the CPU.

@@ -33,7 +33,7 @@ struct Windows {
   Shape counts;
 };
 
-/// The one of three that suits the number of axes.
+/// Picks the 1-d, 2-d or 3-d variant.
 template <class T>
 T for_axes(const Windows& windows, T one, T two, T three) {
   return std::array{one, two, three}[windows.axes() - 1];

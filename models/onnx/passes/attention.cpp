@@ -1,4 +1,4 @@
-// softmax(q * k * scale + mask) * v, with the scale wherever the exporter has put it.
+// Fuses softmax(q * k * scale + mask) * v into one node, wherever the exporter has put the scale.
 #include "models/onnx/format/element_types.hpp"
 #include "models/onnx/operators/fused.hpp"
 #include "models/onnx/passes/node_pattern.hpp"

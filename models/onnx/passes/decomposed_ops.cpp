@@ -1,4 +1,5 @@
-// What exporters spell out in small nodes, for want of an operator.
+// Fuses the ops that exporters decompose into small nodes, because an opset has no operator for
+// them.
 #include <wick/from_values.hpp>
 
 #include <cmath>
@@ -20,10 +21,10 @@ bool is_pytorchs_hard_sigmoid(const Rewriter& /*graph*/, const Node& node) {
   return node.find_or("alpha", 0.2) == 1.0F / 6 && node.find_or("beta", 0.5) == 0.5;
 }
 
-/// Each with the node that does the same to its unknown.
+/// Pairs each activation's pattern with the single node that replaces it.
 std::vector<std::pair<NodePattern, Node>> activations() {
   const NodePattern x = NodePattern::wildcard(0);
-  // The gate comes first, since it has the unknown in just one place.
+  // The gate is matched first, because the wildcard occurs only once in it.
   const auto gated = [&](const NodePattern& curve) {
     const NodePattern gate = curve + 1;
     return (gate * x * 0.5) | (gate * (x * 0.5)) | (gate * 0.5 * x);
@@ -38,7 +39,7 @@ std::vector<std::pair<NodePattern, Node>> activations() {
   };
 }
 
-/// The second unknown is its epsilon.
+/// The second wildcard is the epsilon.
 NodePattern layer_norm_pattern() {
   const auto mean = [](const NodePattern& of) {
     return NodePattern("ReduceMean", {of}, is_over_last_axis);

@@ -1,4 +1,5 @@
-// A layer takes in what follows it one node at a time, in the order in which its kernel works.
+// Epilogue fusion: a linear layer or a convolution absorbs the nodes after it one at a time, in the
+// order in which its kernel applies them.
 #include "models/onnx/operators/fused.hpp"
 #include "models/onnx/passes/passes.hpp"
 #include "models/onnx/passes/rewriter.hpp"
@@ -52,7 +53,7 @@ std::optional<Node> as_layer(const Rewriter& graph, Node node) {
   return node;
 }
 
-/// The layer that makes `id` for one node alone, if it has no activation yet.
+/// Returns the layer that produces `id`, if that value has a single use and no activation yet.
 const Node* fusable_layer(const Rewriter& graph, Id id) {
   const Node* layer = graph.single_use_producer(id, "FusedLinear");
   if (layer == nullptr) layer = graph.single_use_producer(id, "FusedConv");

@@ -6,7 +6,7 @@
 namespace wick::onnx {
 namespace {
 
-// In elements, so that a small file cannot make loading slow or large.
+// These limits count elements. They keep a small file from making loading slow or large.
 constexpr double kMaxFoldedElements = 1 << 22;
 constexpr double kMaxInAll = 1 << 26;
 
@@ -62,7 +62,7 @@ class Folder {
       frame_.run(node);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::Memory || error.kind() == ErrorKind::Cancelled) throw;
-      // It may stand in a branch that is never taken.
+      // The node may be in a branch that never runs, so its failure is left for run time.
       return false;
     }
     for (const Id id : node.outputs) {

@@ -1,4 +1,4 @@
-// Formulas to look for among nodes, written as arithmetic.
+// Subgraph patterns for fusion, written as arithmetic expressions.
 #pragma once
 
 #include <array>
@@ -7,7 +7,7 @@
 
 namespace wick::onnx {
 
-/// The values that a formula's unknowns turned out to be.
+/// The values that a pattern's wildcards matched.
 using Captures = std::array<Id, 2>;
 
 class NodePattern {
@@ -20,7 +20,7 @@ class NodePattern {
   NodePattern(std::string_view type, std::vector<NodePattern> inputs, Test test = nullptr)
       : type_(type), parts_(std::move(inputs)), test_(test) {}
 
-  /// Any value, but the same one wherever it stands.
+  /// Matches any value, but the same one at each occurrence.
   static NodePattern wildcard(std::size_t place);
 
   [[nodiscard]] std::optional<Captures> find(const Rewriter& graph, Id id) const;
@@ -41,7 +41,7 @@ inline NodePattern operator+(const NodePattern& a, const NodePattern& b) { retur
 inline NodePattern operator*(const NodePattern& a, const NodePattern& b) { return {"Mul", {a, b}}; }
 inline NodePattern operator-(const NodePattern& a, const NodePattern& b) { return {"Sub", {a, b}}; }
 inline NodePattern operator/(const NodePattern& a, const NodePattern& b) { return {"Div", {a, b}}; }
-/// Either.
+/// Matches either alternative.
 inline NodePattern operator|(const NodePattern& a, const NodePattern& b) { return {"|", {a, b}}; }
 
 }  // namespace wick::onnx

@@ -1,4 +1,4 @@
-// The work at load time, in its order.
+// The graph passes that run at load time, in their order.
 #pragma once
 
 #include "models/onnx/program.hpp"
@@ -8,12 +8,13 @@ namespace wick::onnx {
 /// Tells the parameters and the buffers from the other stored tensors.
 void find_weights(Program& program);
 
-/// All of the following but the last. No pass changes a parameter or computes from one, so that
+/// Runs the passes from `fold_constants` to `remove_unused`. None changes or folds a parameter, so
 /// the model can still be trained, and its weights replaced.
 void optimize(Program& program);
 
 void fold_constants(Program& program);
-/// Activations, layer norms and sizes that exporters spell out in small nodes.
+/// Fuses the activations, layer norms and shape computations that exporters decompose into small
+/// nodes.
 void fuse_decomposed_ops(Program& program);
 void fuse_attention(Program& program);
 /// Moves biases, batch norms, residuals and activations into the layer before them.

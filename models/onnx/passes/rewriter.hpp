@@ -1,4 +1,4 @@
-// What the fusions share: a walk over the nodes that can look back from each.
+// The peephole rewriter that the fusions share. It visits each node, and can look up its producers.
 #pragma once
 
 #include "models/onnx/program.hpp"
@@ -17,16 +17,16 @@ class Rewriter {
   /// The node in the same graph whose only output this is, or null.
   [[nodiscard]] const Node* producer_of(Id id) const;
   [[nodiscard]] const Node* producer_of(Id id, std::string_view type) const;
-  /// The same, if one node alone uses it. Work is then not done twice by taking it in.
+  /// Like `producer_of`, but only if the value has a single use, so that fusing it repeats no work.
   [[nodiscard]] const Node* single_use_producer(Id id, std::string_view type) const;
 
-  /// A stored tensor of any role. It is undefined for the rest.
+  /// Returns a constant, a parameter or a buffer. For a computed value, it is undefined.
   [[nodiscard]] Tensor stored(Id id) const;
   /// The value of a constant that has no dimensions.
   [[nodiscard]] std::optional<double> number(Id id) const;
   /// The values of a short integer constant.
   [[nodiscard]] std::optional<Shape> ints(Id id) const;
-  /// Those that a node has as an attribute or as its second input.
+  /// Returns a node's axes, from its attribute or from its second input.
   [[nodiscard]] std::optional<Shape> axes(const Node& node) const;
 
   Program& program;

@@ -9,7 +9,7 @@
 namespace wick::onnx {
 namespace {
 
-/// Of several uses, the last one in this list counts.
+/// If a tensor has several uses, the one that comes last in this enum decides its role.
 enum class Use : std::uint8_t { None, Setting, Operand, Layer, Statistic };
 
 Use use_of(const Node& node, std::size_t input) {

@@ -11,7 +11,8 @@ namespace {
 constexpr std::string_view kPickleName = "data.pkl";
 constexpr std::string_view kStreamMagic = "\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
 constexpr int64_t kStreamVersion = 1001;
-/// PyTorch deflates no pickle, but an archiver may have. Each byte of one can cost 100 in memory.
+/// PyTorch never compresses its pickle, but an archiver may have. The ratio is limited because each
+/// byte of a pickle can take 100 bytes of memory.
 constexpr int64_t kMaxPickleRatio = 100;
 
 /// The folder that data.pkl is in, whose name varies, with its slash.
@@ -41,7 +42,7 @@ std::string unpack_pickle(const Extent& record) {
   return record.read(0, record.bytes);
 }
 
-/// Each is a count of elements and then their bytes, in the order of `keys`.
+/// Each storage is a count of elements followed by their bytes, in the order of `keys`.
 Storages locate_storages(const SharedSource& source, const Pickle& pickle, const Pickle& keys) {
   std::map<std::string, StorageId> ids;
   for (const Pickled& object : pickle.objects()) {

@@ -11,8 +11,9 @@
 namespace wick::files {
 namespace {
 
-/// A list that holds another twice, 30 times over, is a tiny pickle with a billion leaves. So the
-/// walk pays for what it makes, roughly in bytes, out of a budget in proportion to the pickle.
+/// A small pickle can expand exponentially through shared references, as in the "billion laughs"
+/// attack. So the walk charges its output, roughly in bytes, to a budget that scales with the
+/// pickle's size.
 constexpr int64_t kMinBudget = 16 << 20;
 constexpr int64_t kBudgetPerByte = 128;
 constexpr int64_t kMaxBudget = int64_t{2} << 30;
@@ -36,7 +37,7 @@ class Flattener {
       catalog_.tensors.push_back(std::move(*tensor));
     } else if (std::optional<PlainValue> value = plain(object, depth);
                value && (name || object.kind != Pickled::Kind::Global)) {
-      // A class's name is a fine setting, but a file that is nothing else was meant to be a model.
+      // A class name is valid metadata, but a file that holds nothing else was meant to be a model.
       note(name, std::move(value->text));
     } else if (const std::optional<Container> container = open(object, depth)) {
       visit_items(*container, name, depth);

@@ -24,7 +24,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kModuleAl
     {"pathlib._local", "pathlib"},
 }};
 
-/// The bytes of a pickle, in turn.
+/// Reads a pickle's bytes sequentially.
 class ByteReader {
  public:
   ByteReader(const Source& source, int64_t start)
@@ -249,7 +249,7 @@ class Unpickler {
   }
 
   void remember(std::uint64_t slot) {
-    // Slots are given out in order, so a far one would only be a way to claim memory.
+    // Picklers assign memo slots in order, so a far-off index could only serve to exhaust memory.
     if (std::cmp_greater(slot, steps_)) reader_.reject(text("the memo skips to {}", slot));
     memo_.resize(std::max<std::size_t>(memo_.size(), slot + 1));
     memo_[slot] = &top();

@@ -1,5 +1,5 @@
-// A pickle is a program for a stack machine. This runs none of it: where Python would call a
-// function, it only notes which function, and with what.
+// A safe unpickler. A pickle is a program for a stack machine. Where Python would call a function,
+// this only records the function's name and its arguments.
 #pragma once
 
 #include <cstdint>
@@ -35,7 +35,8 @@ struct Pickled {
   /// or the dict of what was put into it. Either may be None.
   enum Part : std::uint8_t { kCallee, kArguments, kState, kContents };
 
-  /// None past the end, so that a path into a malformed object leads to None.
+  /// Returns None for a position out of range, so that chained indexing is safe on a malformed
+  /// object.
   const Pickled& operator[](std::size_t position) const;
   /// The name of the global that this calls, or nothing.
   [[nodiscard]] std::string_view callee() const;
@@ -54,7 +55,7 @@ class Pickle : detail::Pinned {
   [[nodiscard]] const Pickled& root() const { return *root_; }
   [[nodiscard]] const std::deque<Pickled>& objects() const { return objects_; }
   [[nodiscard]] int64_t bytes() const { return end_ - start_; }
-  /// Where the source goes on.
+  /// The offset of the first byte after the pickle.
   [[nodiscard]] int64_t end() const { return end_; }
 
  private:

@@ -61,14 +61,14 @@ struct Rebuild {
   const Pickled* arguments;
 };
 
-/// The call that makes the tensor, from inside those that make it a parameter or add attributes.
+/// Finds the call that builds the tensor, inside any that wrap it as a parameter or add attributes.
 Rebuild unwrapped(const Pickled& object) {
   Rebuild call{object.callee(), &object[Pickled::kArguments]};
   for (int depth = 0; depth < 4; ++depth) {
     const Pickled& arguments = *call.arguments;
     if (call.function == "torch._tensor._rebuild_from_type_v2" ||
         call.function == "torch._tensor._rebuild_from_type") {
-      // A subclass may mean anything by its values.
+      // A subclass may interpret its values in any way, so it is not loaded as a tensor.
       if (arguments[1].text != "torch.Tensor") break;
       call = {arguments[0].text, &arguments[2]};
     } else if (call.function == "torch._utils._rebuild_parameter" ||
@@ -167,7 +167,7 @@ StoredTensor PickledTensors::torch_tensor(const Pickled& arguments, bool has_dty
                 "storage of {} bytes",
                 tensor.type.name, tensor.shape, tensor.strides, arguments[1].integer, id->bytes));
   }
-  // A stride that leads nowhere may be any number, and arithmetic on it could overflow.
+  // The stride of a dimension of size 1 may be any number. Clamping it prevents overflow later.
   for (int64_t& stride : tensor.strides) stride = std::min(stride, id->bytes / width);
 
   const Pickled& flags = arguments[has_dtype ? 7 : 6];

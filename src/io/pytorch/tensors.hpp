@@ -53,7 +53,7 @@ class PickledTensors {
   std::map<const Pickled*, SharedExtent> buffers_;
 };
 
-/// For a kind of tensor that Wick lacks, what it is and what to do about it.
+/// For an unsupported kind of tensor, returns its description and a way to convert it.
 std::optional<std::string_view> unsupported_tensor_kind(const Pickled& object);
 
 }  // namespace wick::files

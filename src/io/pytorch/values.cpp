@@ -140,7 +140,7 @@ Value date_and_time(const Pickled& arguments, bool has_date, bool has_time) {
   if (bytes.size() != hour + (has_time ? 6 : 0)) return std::nullopt;
   const auto at = [&](std::size_t i) -> int { return static_cast<unsigned char>(bytes[i]); };
   std::string iso;
-  // The top bit of the month, or of a lone time's hour, marks an hour that the clocks repeat.
+  // The top bit of the month, or of the hour in a time without a date, is Python's `fold` flag.
   if (has_date) iso = text("{:04}-{:02}-{:02}", at(0) * 256 + at(1), at(2) % 128, at(3));
   if (!has_time) return string(iso);
   iso +=

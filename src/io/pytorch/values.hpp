@@ -30,7 +30,7 @@ struct PickledBytes {
   [[nodiscard]] std::string decoded() const;
 
   const Pickled* holder;
-  /// Protocol 2 has no bytes, and writes each as the character with its number.
+  /// Protocol 2 has no bytes type, so it stores them as Latin-1 text.
   bool latin1;
 };
 
