@@ -10,7 +10,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-UNITED = ("tests/*/*_test.cpp", "src/*/**/*.cpp", "models/*/**/*.cpp", "cli/**/*.cpp", "plugins/*/**/*.cpp")
+UNITED = (
+    "tests/*/*_test.cpp",
+    "src/*/**/*.cpp",
+    "models/*/**/*.cpp",
+    "cli/**/*.cpp",
+    "plugins/*/**/*.cpp",
+)
 COMPILED_ALONE = ("src/cpu/", "plugins/cuda/", "plugins/mpi/", "plugins/sim/", "/generated/")
 # Files add to these on purpose, each for types of its own.
 OVERLOAD_SETS = {"convert"}

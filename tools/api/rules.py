@@ -17,6 +17,14 @@ OTHERWISE_IN_C = {
     "external_files": "wick_onnx_external_files",
     "generate": "wick_causal_lm_generate",
 }
+# What the program needed to be a client of the public API. C and Go have no use for it yet.
+ONLY_IN_CPP = {
+    *("read_catalog", "cast_floats", "read_file", "write_file", "check_writable", "json_string"),
+    *("valid_utf8_length", "replace_invalid_utf8", "incomplete_utf8_length", "quoted_name"),
+    *("quoted_names", "category_name", "is_spreadsheet_formula", "model_type", "summarize"),
+    *("list_images", "find_images", "convert_image_mode", "get_local_gpu", "get_idle_resources"),
+    "broadcast_checkpoint",
+}
 # Classes that Go has no constructor for: bases, and what its slices and maps do.
 NOT_MADE_IN_GO = re.compile(
     r"(Base|Layer(?<!coderLayer)|Module|Members|Optimizer|LRScheduler|List|Dict|SkipInit"
@@ -38,7 +46,8 @@ def _names(pattern: str, lines: Iterable[str]) -> set[str]:
 def gaps_between_languages(cpp: set[str], c: set[str], go: set[str], by_name: str) -> Iterator[str]:
     """`by_name` is the source of the C ABI, which spells out what is made or called by name."""
     c_functions = _names(r"wick_(\w+)\(", c)
-    for name in sorted(_names(r"wick::(?:[a-z]+::)*([a-z]\w+)\(", cpp) - set(OTHERWISE_IN_C)):
+    functions = _names(r"wick::(?:[a-z]+::)*([a-z]\w+)\(", cpp)
+    for name in sorted(functions - OTHERWISE_IN_C.keys() - ONLY_IN_CPP):
         overloaded = any(other.startswith(f"{name.rstrip('_')}_") for other in c_functions)
         if not (name in c_functions or overloaded or f'"{name}"' in by_name):
             yield f"C lacks {name}"
