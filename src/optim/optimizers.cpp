@@ -7,18 +7,18 @@ namespace wick::optim {
 namespace {
 
 using detail::UpdateRule;
-using Rule = kernel::Step::Rule;
+using kernel::Step;
 
-constexpr UpdateRule kSgd{"SGD", Rule::Sgd, {"momentum_buffer"}};
-constexpr UpdateRule kAdam{"Adam", Rule::Adam, {"exp_avg", "exp_avg_sq", "max_exp_avg_sq"}};
+constexpr UpdateRule kSgd{"SGD", Step::Rule::Sgd, {"momentum_buffer"}};
+constexpr UpdateRule kAdam{"Adam", Step::Rule::Adam, {"exp_avg", "exp_avg_sq", "max_exp_avg_sq"}};
 constexpr UpdateRule kAdamW{.name = "AdamW",
-                            .kernel = Rule::Adam,
+                            .kernel = Step::Rule::Adam,
                             .buffers = kAdam.buffers,
                             .decouples_weight_decay = true};
-constexpr UpdateRule kNAdam{"NAdam", Rule::NAdam, {"exp_avg", "exp_avg_sq"}};
+constexpr UpdateRule kNAdam{"NAdam", Step::Rule::NAdam, {"exp_avg", "exp_avg_sq"}};
 constexpr UpdateRule kRmsProp{
-    "RMSprop", Rule::RmsProp, {"momentum_buffer", "square_avg", "grad_avg"}};
-constexpr UpdateRule kAdagrad{"Adagrad", Rule::Adagrad, {nullptr, "sum"}};
+    "RMSprop", Step::Rule::RmsProp, {"momentum_buffer", "square_avg", "grad_avg"}};
+constexpr UpdateRule kAdagrad{"Adagrad", Step::Rule::Adagrad, {nullptr, "sum"}};
 
 }  // namespace
 
