@@ -2,16 +2,17 @@
 
 #include <wick/version.h>
 
-// Each declaration under ops/ starts with one of these, for the op generator to read. `name` is the
-// op's name where there is no overloading, as in C. `autocast` is keep, lower, float32, or one
-// of the two that leave the CPU alone: gpu_float32 and gpu_promote.
+// Each declaration under ops/ starts with one of these macros, which the op generator reads. `name`
+// is the op's name in languages without overloading, such as C. `autocast` is its autocast policy:
+// keep, lower or float32, or gpu_float32 or gpu_promote, which have no effect on the CPU.
 #define WICK_OP(name, autocast) [[nodiscard]] WICK_API
 #define WICK_VIEW(name) [[nodiscard]] WICK_API
 #define WICK_IN_PLACE(name) WICK_API
 
 namespace wick::detail {
 
-/// The base of guards and other objects whose address matters.
+/// A base class that forbids copying and moving, for RAII guards and other objects whose address
+/// must not change.
 class Pinned {
  public:
   Pinned(const Pinned&) = delete;

@@ -1,4 +1,4 @@
-// The parameter types of ops, beside tensors, shapes and plain numbers.
+// The parameter types that ops take besides tensors, shapes and plain numbers.
 #pragma once
 
 #include <wick/scalar.hpp>
@@ -17,7 +17,7 @@ namespace wick {
 
 class Tensor;
 
-/// A tensor that may be undefined, which means none.
+/// A tensor argument that may be left undefined, like Python's `None`.
 using OptionalTensor = Tensor;
 
 namespace detail {
@@ -44,7 +44,7 @@ class Floats : public std::vector<double> {
   Floats(std::vector<double> values) : vector(std::move(values)) {}
 };
 
-/// A bool that no integer converts to, so that `sum(0, 1)` does not compile.
+/// A bool parameter that rejects integers, so that `sum(0, 1)` does not compile.
 class Flag {
  public:
   template <std::same_as<bool> T>
@@ -63,7 +63,7 @@ class Operand {
   template <std::convertible_to<Scalar> T>
   Operand(T number) : scalar_(number) {}
 
-  /// Null for a number.
+  /// Returns the tensor, or null if the operand is a number.
   [[nodiscard]] const Tensor* tensor() const { return tensor_; }
   [[nodiscard]] const Scalar& scalar() const { return scalar_; }
 
@@ -72,7 +72,7 @@ class Operand {
   Scalar scalar_ = 0;
 };
 
-/// Python's `start:stop:step`. Write `{}` for an end that is left open.
+/// Python's `start:stop:step`. Write `{}` to omit `start` or `stop`.
 struct Slice {
   Slice() = default;
   explicit Slice(std::optional<std::int64_t> start, std::optional<std::int64_t> stop = {},
@@ -87,7 +87,7 @@ struct Slice {
 /// Python's `None` in an index: a new dimension of size 1.
 struct NewAxis {};
 
-/// Python's `...` in an index: all the dimensions that the rest leaves out.
+/// Python's `...` in an index: all the dimensions that the other entries do not index.
 struct Ellipsis {};
 
 /// One entry of `Tensor::index`.
@@ -100,13 +100,13 @@ class Index {
   Index(const Slice& slice) : kind_(Kind::Slice), slice_(slice) {}
   Index(NewAxis /*tag*/) : kind_(Kind::NewAxis) {}
   Index(Ellipsis /*tag*/) : kind_(Kind::Ellipsis) {}
-  /// Positions, or a mask of bools.
+  /// Indexes with a tensor of integer indices, or with a boolean mask.
   WICK_API Index(const Tensor& tensor);
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] std::int64_t position() const { return position_; }
   [[nodiscard]] const Slice& slice() const { return slice_; }
-  /// Null for the other kinds.
+  /// Returns the index tensor, or null unless the kind is `Kind::Tensor`.
   [[nodiscard]] const Tensor* tensor() const { return tensor_.get(); }
 
  private:

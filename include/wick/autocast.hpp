@@ -11,12 +11,13 @@ namespace wick {
 struct AutocastOptions {
   /// float16 or bfloat16. As in PyTorch, the default is bfloat16 on the CPU and float16 on a GPU.
   std::optional<DType> dtype = {};
-  /// With false, it turns an enclosing guard off.
+  /// Set it to false to disable autocast inside an enclosing `Autocast` guard.
   bool enabled = true;
 };
 
-/// While it lives, this thread's products and convolutions on that type of device run in a half
-/// float, and the ops that need range run in float32. Backward follows the dtypes of forward.
+/// Enables mixed precision on this thread, for one device type, until the guard is destroyed.
+/// Matrix products and convolutions run in float16 or bfloat16, and ops that need a wide range run
+/// in float32. The backward pass uses the same dtypes as the forward pass.
 class WICK_API Autocast : detail::Pinned {
  public:
   [[nodiscard]] explicit Autocast(DeviceType type, const AutocastOptions& options = {});
@@ -27,7 +28,7 @@ class WICK_API Autocast : detail::Pinned {
   std::optional<DType> previous_;
 };
 
-/// The half float of this thread's autocast, if it is on.
+/// Returns this thread's autocast dtype for the device type, or nothing if autocast is disabled.
 [[nodiscard]] WICK_API std::optional<DType> autocast_dtype(DeviceType type);
 
 }  // namespace wick

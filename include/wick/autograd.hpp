@@ -11,10 +11,10 @@
 
 namespace wick {
 
-/// Whether this thread records ops for backward.
+/// Whether autograd records the ops that this thread runs.
 [[nodiscard]] WICK_API bool is_grad_enabled();
 
-/// Turns recording on or off for this thread while it lives.
+/// Enables or disables gradient recording on this thread until the guard is destroyed.
 class WICK_API GradMode : detail::Pinned {
  public:
   [[nodiscard]] explicit GradMode(bool enabled);
@@ -24,14 +24,14 @@ class WICK_API GradMode : detail::Pinned {
   bool previous_;
 };
 
-/// Turns recording off for this thread while it lives.
+/// Disables gradient recording on this thread until the guard is destroyed.
 class NoGrad : GradMode {
  public:
   [[nodiscard]] NoGrad() : GradMode(false) {}
 };
 
 struct GradOptions {
-  /// The gradient of each output. One that has a single element may go without.
+  /// The gradient of each output. It may be omitted for an output with a single element.
   std::vector<Tensor> grad_outputs = {};
   std::optional<bool> retain_graph = {};
   bool create_graph = false;
@@ -39,7 +39,8 @@ struct GradOptions {
   bool allow_unused = false;
 };
 
-/// The gradient of the outputs' sum with respect to each input. No tensor's `grad` changes.
+/// Returns the gradient of the outputs' sum with respect to each input. It does not accumulate into
+/// any tensor's `grad`.
 [[nodiscard]] WICK_API std::vector<Tensor> grad(const std::vector<Tensor>& outputs,
                                                 const std::vector<Tensor>& inputs,
                                                 const GradOptions& options = {});
@@ -50,11 +51,11 @@ template <std::same_as<Tensor> T>
   return grad(std::vector<Tensor>{output}, inputs, options);
 }
 
-/// What one call of a `Function` passes from its forward to its backward.
+/// Carries state from the forward pass of one `Function` call to its backward pass.
 class WICK_API FunctionContext : detail::Pinned {
  public:
-  /// Keeps tensors for backward. Unlike a lambda's captures, they are checked for changes, freed
-  /// after use, and differentiable to any order.
+  /// Saves tensors for the backward pass. Unlike tensors captured by a lambda, they are checked for
+  /// in-place changes, are freed after use, and support higher-order gradients.
   void save_for_backward(std::vector<Tensor> tensors) { saved_ = std::move(tensors); }
   [[nodiscard]] const std::vector<Tensor>& saved_tensors() const { return saved_; }
   [[nodiscard]] std::size_t input_count() const { return needs_.size(); }
@@ -73,8 +74,9 @@ class WICK_API Function {
  public:
   using Pass = std::function<std::vector<Tensor>(FunctionContext&, const std::vector<Tensor>&)>;
 
-  /// `forward` maps inputs to outputs, unrecorded, and must not change its inputs. `backward` maps
-  /// one gradient for each output to one for each input, where undefined means zero.
+  /// `forward` maps inputs to outputs with gradient recording disabled, and must not modify its
+  /// inputs. `backward` takes one gradient for each output and returns one for each input. An
+  /// undefined gradient means zero.
   Function(std::string name, Pass forward, Pass backward);
 
   [[nodiscard]] std::vector<Tensor> apply(const std::vector<Tensor>& inputs) const;
@@ -84,14 +86,15 @@ class WICK_API Function {
   std::shared_ptr<const Definition> definition_;
 };
 
-/// Calls `function`, and drops what it saved for backward. Backward calls it once more to get that
-/// back, with the same random draws and autocast, so it must do the same ops each time. It must not
-/// change its inputs, and what it refers to must last until backward.
+/// Activation checkpointing: calls `function` and discards the tensors that it saved for backward.
+/// The backward pass recomputes them by calling it again, with the same random numbers and autocast
+/// state. So `function` must run the same ops each time and must not modify its inputs, and
+/// anything it captures must stay alive until the backward pass.
 [[nodiscard]] WICK_API std::vector<Tensor> checkpoint(
     std::function<std::vector<Tensor>(const std::vector<Tensor>&)> function,
     const std::vector<Tensor>& inputs);
 
-/// The same, from one tensor to one.
+/// Activation checkpointing for a function with one input and one output.
 [[nodiscard]] WICK_API Tensor checkpoint(std::function<Tensor(const Tensor&)> function,
                                          const Tensor& input);
 
@@ -99,18 +102,18 @@ struct GradcheckOptions {
   double eps = 1e-6;
   double atol = 1e-5;
   double rtol = 1e-3;
-  /// With false, a mismatch returns false instead of throwing an error that describes it.
+  /// If false, a mismatch returns false instead of throwing an error that describes it.
   bool raise_exception = true;
 };
 
 using TensorFunction = std::function<Tensor(const std::vector<Tensor>&)>;
 
-/// Compares the gradient of `function` with central differences, element by element, for each
-/// input that requires a gradient. Those must be float64 or complex128.
+/// Checks the gradient of `function` against central finite differences, element by element. Each
+/// input that requires a gradient is checked, and must be float64 or complex128.
 WICK_API bool gradcheck(const TensorFunction& function, const std::vector<Tensor>& inputs,
                         const GradcheckOptions& options = {});
 
-/// The same for the gradient of the gradient.
+/// Like `gradcheck`, but checks second-order gradients.
 WICK_API bool gradgradcheck(const TensorFunction& function, const std::vector<Tensor>& inputs,
                             const GradcheckOptions& options = {});
 

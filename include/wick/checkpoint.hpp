@@ -35,7 +35,8 @@ bool shares_its_state(const T& object) {
 
 /// A named object whose state goes into a checkpoint. It holds a reference to the object.
 struct WICK_API CheckpointPart {
-  /// A module, an optimizer, a schedule, a loader, or anything else that has these two functions.
+  /// Accepts any object with `state_dict` and `load_state_dict`, such as a module, an optimizer, a
+  /// scheduler or a data loader.
   template <class T>
     requires requires(T& object) { object.load_state_dict(object.state_dict()); }
   CheckpointPart(std::string part_name, T& object)
@@ -45,24 +46,27 @@ struct WICK_API CheckpointPart {
         loads_in_place(detail::shares_its_state(object)) {}
   CheckpointPart(std::string part_name, const Generator& generator);
   CheckpointPart(std::string part_name, optim::GradScaler& scaler);
-  /// Tensors and metadata of your own. A load replaces them all, with tensors on the CPU.
+  /// Accepts your own tensors and metadata. Loading replaces the whole of `values`, and puts its
+  /// tensors on the CPU.
   CheckpointPart(std::string part_name, StateDict& values);
 
   /// The name must not contain a dot.
   std::string name;
   std::function<StateDict()> state_dict;
   std::function<void(const StateDict&)> load_state_dict;
-  /// Whether a file's large tensors may go straight into those of `state_dict`, one at a time.
+  /// Whether large tensors may be copied from the file directly into the tensors that `state_dict`
+  /// returns, one at a time.
   bool loads_in_place = false;
 };
 
-/// Saves the parts and the default generator as safetensors. The file takes the place of an older
-/// one only when it is complete, and on the disk.
+/// Saves the parts and the default generator's state as a safetensors file. An existing file is
+/// replaced atomically, once the new one has been flushed to disk.
 WICK_API void save_checkpoint(const std::filesystem::path& path,
                               const std::vector<CheckpointPart>& parts);
 
-/// Restores the parts and the default generator. The file may have more parts. If it is damaged, or
-/// a part does not fit, nothing changes. Modules and built-in optimizers load a tensor at a time.
+/// Restores the parts and the default generator's state. Extra parts in the file are ignored. If
+/// the file is corrupt, or a part does not match, nothing changes. Modules and built-in optimizers
+/// are loaded one tensor at a time.
 WICK_API void load_checkpoint(const std::filesystem::path& path,
                               const std::vector<CheckpointPart>& parts);
 

@@ -23,33 +23,34 @@ struct EpochProgress;
 
 namespace wick::data {
 
-/// The fields of one example, or of several stacked along a new first dimension.
+/// The fields of one example, or of several examples stacked along a new first dimension.
 using Batch = std::vector<Tensor>;
 
-/// Which examples a loader wants.
+/// The examples that a data loader requests for one batch.
 struct WICK_API BatchRequest {
   std::span<const std::int64_t> indices;
   std::uint64_t seed = 0;
   std::int64_t epoch = 0;
 
-  /// A stream for one example's augmentation. It follows from seed, epoch and index alone.
+  /// Returns the random generator for one example's augmentation. It depends only on the seed, the
+  /// epoch and the index.
   [[nodiscard]] Generator generator_for(std::int64_t index) const;
 };
 
 /// Stacks each field of the examples along a new first dimension.
 [[nodiscard]] WICK_API Batch default_collate(const std::vector<Batch>& examples);
 
-/// A loader that has workers calls it from several threads at once.
+/// A map-style data set. A data loader with workers calls it from several threads at once.
 class WICK_API Dataset {
  public:
   virtual ~Dataset() = default;
 
   [[nodiscard]] virtual std::int64_t size() const = 0;
-  /// One example. Anything random in it should come from `generator`.
+  /// Returns one example. Any random augmentation should draw from `generator`.
   [[nodiscard]] virtual Batch get(std::int64_t index, const Generator& generator) const = 0;
-  /// What `get` gives for each index.
+  /// Returns the result of `get` for each requested index.
   [[nodiscard]] virtual std::vector<Batch> get_examples(const BatchRequest& request) const;
-  /// Stacks those. Override it where a whole batch is cheaper.
+  /// Returns the requested examples, collated. Override it if a whole batch is cheaper to load.
   [[nodiscard]] virtual Batch get_batch(const BatchRequest& request) const;
 
  protected:
@@ -58,7 +59,7 @@ class WICK_API Dataset {
   Dataset& operator=(const Dataset&) = default;
 };
 
-/// Example i is row i of each tensor.
+/// A data set whose example i is row i of each tensor.
 class WICK_API TensorDataset final : public Dataset {
  public:
   explicit TensorDataset(std::vector<Tensor> tensors);
@@ -71,7 +72,7 @@ class WICK_API TensorDataset final : public Dataset {
   std::vector<Tensor> tensors_;
 };
 
-/// Takes a data set by value, or shares one.
+/// A data set parameter, which takes a data set by value or shares ownership of one.
 class SharedDataset {
  public:
   template <std::derived_from<Dataset> D>
@@ -79,7 +80,7 @@ class SharedDataset {
   template <std::derived_from<Dataset> D>
   SharedDataset(std::shared_ptr<D> dataset) : dataset_(std::move(dataset)) {}
 
-  /// A null one is an error.
+  /// Throws if the data set is null.
   [[nodiscard]] WICK_API const Dataset& operator*() const;
   [[nodiscard]] const Dataset* operator->() const { return &**this; }
 
@@ -87,7 +88,7 @@ class SharedDataset {
   std::shared_ptr<const Dataset> dataset_;
 };
 
-/// Example i is number `indices[i]` of another data set, and gets the augmentation of that one.
+/// A data set whose example i is example `indices[i]` of another, with the same augmentation.
 class WICK_API Subset final : public Dataset {
  public:
   Subset(SharedDataset dataset, std::vector<std::int64_t> indices);
@@ -109,8 +110,8 @@ struct RandomSplitOptions {
   std::optional<Generator> generator = {};
 };
 
-/// Deals all examples out at random. The lengths are integers that add up to the size, or fractions
-/// that add up to 1.
+/// Splits a data set into random, disjoint subsets. The lengths are integers that add up to its
+/// size, or fractions that add up to 1.
 [[nodiscard]] WICK_API std::vector<Subset> random_split(const SharedDataset& dataset,
                                                         const std::vector<Scalar>& lengths,
                                                         const RandomSplitOptions& options = {});
@@ -122,13 +123,13 @@ struct Fold {
 
 /// The options of `k_fold`.
 struct KFoldOptions {
-  /// Deals the examples into folds at random, and not in order.
+  /// Assigns the examples to folds at random instead of in order.
   bool shuffle = false;
   std::optional<Generator> generator = {};
 };
 
-/// Cuts a data set into parts whose sizes differ by 1 at most. Each fold validates on one of them,
-/// and trains on the rest.
+/// Splits a data set for k-fold cross-validation, into parts whose sizes differ by at most 1. Each
+/// fold validates on one part and trains on the rest.
 [[nodiscard]] WICK_API std::vector<Fold> k_fold(const SharedDataset& dataset, std::int64_t n_splits,
                                                 const KFoldOptions& options = {});
 
@@ -137,7 +138,7 @@ class WICK_API Sampler {
  public:
   using Draw = std::function<std::vector<std::int64_t>(const Generator&)>;
 
-  /// `draw` gives `size` indices, from a generator that follows from the seed and the epoch.
+  /// `draw` returns `size` indices. Its generator depends only on the seed and the epoch.
   Sampler(std::int64_t size, Draw draw);
 
   [[nodiscard]] std::int64_t size() const { return size_; }
@@ -149,57 +150,60 @@ class WICK_API Sampler {
 };
 
 struct WeightedRandomSamplerOptions {
-  /// Whether an epoch may have an example more than once.
+  /// Samples with replacement, so an example may appear more than once in an epoch.
   bool replacement = true;
 };
 
-/// Draws example i with a probability in proportion to `weights[i]`. It copies the weights.
+/// Draws example i with probability proportional to `weights[i]`. It copies the weights.
 class WICK_API WeightedRandomSampler : public Sampler {
  public:
   WeightedRandomSampler(const Tensor& weights, std::int64_t num_samples,
                         const WeightedRandomSamplerOptions& options = {});
 };
 
-/// Makes a batch out of examples.
+/// Collates a list of examples into a batch.
 using CollateFunction = std::function<Batch(const std::vector<Batch>&)>;
 
 /// The options of `DataLoader`.
 struct DataLoaderOptions {
   /// The number of examples in a batch.
   std::int64_t batch_size = 1;
-  /// Gives each epoch an order of its own, which follows from the seed and the epoch's number.
+  /// Reshuffles the examples each epoch. The order depends only on the seed and the epoch number.
   bool shuffle = false;
   /// Chooses the examples of each epoch, in place of `shuffle`.
   std::optional<Sampler> sampler = {};
-  /// The number of threads that make batches in the background. The batches do not depend on it.
+  /// The number of threads that load batches in the background. It does not affect the batches'
+  /// contents or order.
   std::int64_t num_workers = 0;
-  /// Makes each batch, where the default is to stack each field. It runs on the workers, if there
-  /// are any.
+  /// Collates examples into a batch. The default stacks each field. It runs on the worker threads,
+  /// if there are any.
   CollateFunction collate_fn = {};
-  /// Leaves out a last batch that is short.
+  /// Drops the last batch if it is incomplete.
   bool drop_last = false;
-  /// Gives the loader its seed, once.
+  /// The generator from which the data loader draws its seed, once, when it is constructed.
   std::optional<Generator> generator = {};
-  /// The number of batches that each worker makes ahead.
+  /// The number of batches that each worker loads in advance.
   std::int64_t prefetch_factor = 2;
-  /// Which share of each batch the loader gives. All ranks need the same seed.
+  /// Which shard of each batch this data loader returns. All ranks must use the same seed.
   std::int64_t rank = 0;
-  /// Cuts each batch into this many shares, which differ by one example at most. A share may be
-  /// empty.
+  /// Splits each batch into this many shards, whose sizes differ by at most one example. A shard
+  /// may be empty.
   std::int64_t world_size = 1;
 };
 
-/// Batches of a data set. Each loop over the loader is the next epoch, and an epoch's order follows
-/// from the seed and its number alone.
+/// Iterates over a data set in batches. Each loop over the loader runs the next epoch, whose order
+/// depends only on the seed and the epoch number.
 class WICK_API DataLoader {
  public:
-  /// One pass over the data. It may outlive the loader. Its workers end before its last copy does.
+  /// Iterates over one epoch. It may outlive the loader. Destroying its last copy stops the workers
+  /// and waits for them.
   class WICK_API Iterator {
    public:
     using value_type = Batch;
     using difference_type = std::ptrdiff_t;
 
-    /// An error of a worker's is thrown here, in its batch's turn. A second call tries again.
+    /// Returns the current batch, or rethrows the error that a worker met while loading it. Calling
+    /// it again after an error retries the batch.
     [[nodiscard]] Batch operator*() const;
     Iterator& operator++();
     void operator++(int) { ++*this; }
@@ -216,17 +220,18 @@ class WICK_API DataLoader {
 
   explicit DataLoader(SharedDataset dataset, DataLoaderOptions options = {});
 
-  /// The batches in an epoch.
+  /// The number of batches in an epoch.
   [[nodiscard]] std::int64_t size() const;
   /// The number of the epoch that `begin` starts next, from 0.
   [[nodiscard]] std::int64_t epoch() const { return epoch_; }
   void set_epoch(std::int64_t epoch);
 
-  /// The seed, and how many batches the latest epoch has given out. That epoch is over once its
-  /// loop has found the end.
+  /// Returns the seed and the number of batches consumed in the latest epoch. An epoch counts as
+  /// finished once its iterator has reached the end.
   [[nodiscard]] StateDict state_dict() const;
-  /// `begin` then gives the rest of that epoch. The number of examples and the batch size must be
-  /// as they were, and the ranks need not. If the state does not fit, nothing changes.
+  /// Restores a saved position, so that `begin` resumes the interrupted epoch. The number of
+  /// examples and the batch size must be unchanged, but the rank and world size may differ. If the
+  /// state dict does not match, nothing changes.
   void load_state_dict(const StateDict& state);
 
   [[nodiscard]] Iterator begin();
@@ -239,7 +244,7 @@ class WICK_API DataLoader {
   std::int64_t epoch_ = 0;
   /// The batch that `begin` starts at.
   std::int64_t first_batch_ = 0;
-  /// Of the epoch before `epoch_`, if `begin` has started that.
+  /// The progress of the epoch before `epoch_`, if `begin` has started that epoch.
   std::shared_ptr<detail::EpochProgress> progress_;
 };
 

@@ -12,11 +12,11 @@ namespace wick {
 enum class DeviceType : std::uint8_t {
   CPU = 0,
   CUDA = 1,
-  /// A slow, strict imitation of a GPU, for tests.
+  /// A slow GPU simulator with strict checks, for tests.
   Sim = 2
 };
 
-/// Where a tensor lives. Naming a device does not check that it is there; using it does.
+/// The device that holds a tensor. Its availability is checked on use, not on construction.
 class WICK_API Device {
  public:
   constexpr Device() = default;
@@ -42,8 +42,8 @@ class WICK_API Device {
   int index_ = 0;
 };
 
-/// While it lives, the tensors and layers that this thread makes go to `device`, unless their
-/// options name another. It does not reach files, `from_blob`, or what backward calls.
+/// Sets this thread's default device for new tensors and layers, until the guard is destroyed. It
+/// does not affect tensors loaded from files, `from_blob`, or code called by the backward pass.
 class WICK_API DefaultDevice : detail::Pinned {
  public:
   [[nodiscard]] explicit DefaultDevice(Device device);

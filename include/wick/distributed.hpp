@@ -16,18 +16,19 @@ struct CheckpointPart;
 namespace wick::distributed {
 
 struct InitOptions {
-  /// The longest that a rank waits for the others to join a call.
+  /// How long a rank waits for the other ranks to join a collective.
   double timeout_seconds = 1800;
   /// Lowers the number of threads to this rank's share of its host, unless `WICK_NUM_THREADS` is
   /// set.
   bool share_cores = true;
 };
 
-/// Joins the other ranks. A process that is alone is a world of one, and needs no MPI. If a
-/// launcher has started several that cannot reach each other, that is an error, as is a collective
-/// before it.
+/// Joins the process group. A lone process has a world size of 1 and needs no MPI. If a launcher
+/// started several processes, it is an error for them not to reach each other, or to call a
+/// collective before this function.
 WICK_API void init_process_group(const InitOptions& options = {});
-/// Waits for the others, and leaves. To exit without it tells `mpirun` that the job has failed.
+/// Waits for the other ranks and leaves the process group. If a process exits without calling it,
+/// `mpirun` treats the job as failed.
 WICK_API void destroy_process_group();
 
 [[nodiscard]] WICK_API std::int64_t get_rank();
@@ -35,30 +36,31 @@ WICK_API void destroy_process_group();
 /// This rank's index among the ranks on its host.
 [[nodiscard]] WICK_API std::int64_t get_local_rank();
 
-/// This rank's GPU, if the ranks on a host take one each, starting at `first`. A rank that sees
-/// only one GPU gets `first`, because its launcher has already assigned the GPUs.
+/// Returns this rank's GPU, assuming that the ranks on a host take one each, starting at `first`. A
+/// rank that sees only one GPU gets `first`, because its launcher has already assigned the GPUs.
 [[nodiscard]] WICK_API Device get_local_gpu(Device first = Device::cuda(0));
 
-/// What the job was granted but does not use, which usually means a mistake in how it was launched.
+/// Resources that the job was granted but does not use, which usually indicate a launch mistake.
 struct IdleResources {
   /// The number of tasks that Slurm granted, if a batch script started only this one. Otherwise 0.
   std::int64_t tasks = 0;
-  /// The cores of this host to which the launcher has bound no rank.
+  /// The number of this host's cores to which the launcher has bound no rank.
   std::int64_t cores = 0;
 };
 
-/// Call it after `init_process_group`.
+/// Reports the job's unused resources. Call it after `init_process_group`.
 [[nodiscard]] WICK_API IdleResources get_idle_resources();
 
 enum class ReduceOp : std::uint8_t { Sum = 0, Avg = 1, Product = 2, Min = 3, Max = 4 };
 
-// None of these records a gradient. The first two work in place.
+// Collectives do not record gradients. `all_reduce` and `broadcast` work in place.
 
 WICK_API void all_reduce(const Tensor& x, ReduceOp op = ReduceOp::Sum);
 WICK_API void broadcast(const Tensor& x, std::int64_t src = 0);
-/// The ranks' tensors, stacked along a new first dimension.
+/// Returns every rank's tensor, stacked along a new first dimension.
 [[nodiscard]] WICK_API Tensor all_gather(const Tensor& x);
-/// This rank's part of the reduction, which is cut evenly along its first dimension.
+/// Reduces `x` over the ranks, splits the result evenly along its first dimension, and returns this
+/// rank's part.
 [[nodiscard]] WICK_API Tensor reduce_scatter(const Tensor& x, ReduceOp op = ReduceOp::Sum);
 WICK_API void barrier();
 
@@ -73,11 +75,13 @@ struct DistributedDataParallelOptions {
   double bucket_cap_mb = 25;
 };
 
-/// Keeps the ranks' copies of a model alike, by averaging their gradients. Call the model itself as
-/// usual. It holds the model's tensors, and one thread may use it at a time.
+/// Keeps the ranks' replicas of a model in sync by averaging their gradients. Run the forward pass
+/// on the model itself, as usual. This object holds references to the model's tensors, and only one
+/// thread may use it at a time.
 class WICK_API DistributedDataParallel {
  public:
-  /// Gives each rank the parameters and buffers of rank 0. Models that differ are an error.
+  /// Broadcasts the parameters and buffers of rank 0. It is an error if the ranks' models differ in
+  /// structure.
   explicit DistributedDataParallel(const nn::Module& model,
                                    const DistributedDataParallelOptions& options = {});
   DistributedDataParallel(DistributedDataParallel&& other) noexcept;
@@ -91,7 +95,7 @@ class WICK_API DistributedDataParallel {
   /// no rank's weights.
   void backward(const Tensor& loss, double weight = 1);
 
-  /// Gives each rank the buffers of rank 0, such as running statistics.
+  /// Broadcasts the buffers of rank 0, such as running statistics, to all ranks.
   void broadcast_buffers() const;
 
  private:

@@ -28,14 +28,14 @@ enum class DType : std::uint8_t {
   BFloat16 = 15,
 };
 
-/// The bytes in one element.
+/// Returns the size of one element in bytes.
 [[nodiscard]] WICK_API std::int64_t element_size(DType dtype);
 
 /// PyTorch's name for the dtype, such as "float32".
 [[nodiscard]] WICK_API std::string_view to_string(DType dtype);
 WICK_API std::ostream& operator<<(std::ostream& stream, DType dtype);
 
-/// The dtype that an operation on both gives, by PyTorch's rules.
+/// Returns the result dtype of an op on `a` and `b`, by PyTorch's type promotion rules.
 [[nodiscard]] WICK_API DType promote_types(DType a, DType b);
 
 [[nodiscard]] constexpr bool is_floating_point(DType dtype) {
@@ -60,7 +60,7 @@ concept HalfFloat = std::same_as<T, Float16> || std::same_as<T, BFloat16>;
 
 }  // namespace detail
 
-/// A C++ type that is laid out as one of the dtypes.
+/// A C++ type with the same memory layout as one of the dtypes.
 template <class T>
 concept Element =
     std::same_as<T, bool> || std::same_as<T, std::uint8_t> ||

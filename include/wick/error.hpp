@@ -8,7 +8,7 @@
 
 namespace wick {
 
-/// What an error is about. C and Go have the same values.
+/// The category of an error. C and Go use the same values.
 enum class ErrorKind : std::uint8_t {
   Shape = 1,
   DType = 2,
@@ -23,7 +23,7 @@ enum class ErrorKind : std::uint8_t {
   Cancelled = 11,
 };
 
-/// The library's one exception. Its message names the op and the values at fault.
+/// The library's only exception type. Its message names the op and the offending values.
 class WICK_API Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}

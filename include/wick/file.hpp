@@ -19,7 +19,7 @@ namespace wick {
 WICK_API void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// Throws if `write_file` or `save` could not create or replace the file, and changes nothing. Call
-/// it before long work whose result goes there.
+/// it before a long computation whose result will be saved there.
 WICK_API void check_writable(const std::filesystem::path& path);
 
 }  // namespace wick

@@ -30,19 +30,22 @@ class NestedValues {
 };
 
 struct BlobOptions {
-  /// In elements. The default is row-major.
+  /// The strides, in elements. The default is row-major.
   std::optional<Shape> strides = {};
-  /// Called once, when the last view is gone; not called if `from_blob` fails. It must not throw.
+  /// Called once, when the last view is destroyed. It is not called if `from_blob` fails, and it
+  /// must not throw.
   std::function<void()> deleter = {};
   /// Makes each write to the tensor an error.
   bool read_only = false;
 };
 
-/// A view of the caller's buffer, with no copy. The buffer must outlive the tensor and its views.
+/// Wraps the caller's buffer as a tensor, without copying. The buffer must outlive the tensor and
+/// its views.
 [[nodiscard]] WICK_API Tensor from_blob(void* data, const Shape& shape, DType dtype,
                                         const BlobOptions& options = {});
 
-/// The same, with the dtype of the pointer. A pointer to const gives a read-only tensor.
+/// Wraps a buffer whose dtype is deduced from the pointer. A pointer to const gives a read-only
+/// tensor.
 template <class T>
   requires Element<std::remove_const_t<T>>
 [[nodiscard]] Tensor from_blob(T* data, const Shape& shape, BlobOptions options = {}) {

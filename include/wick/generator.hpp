@@ -12,7 +12,7 @@ struct RandomStream;
 struct GeneratorAccess;
 }  // namespace detail
 
-/// All that a generator remembers.
+/// The complete state of a random number generator.
 struct GeneratorState {
   std::uint64_t seed = 0;
   /// How many Philox blocks have been drawn.
@@ -26,12 +26,12 @@ struct GeneratorState {
 class WICK_API Generator {
  public:
   explicit Generator(std::uint64_t seed);
-  // There is no move, which would leave a handle without a stream.
+  // A move copies, so that a moved-from generator remains valid.
   Generator(const Generator&) = default;
   Generator& operator=(const Generator&) = default;
   ~Generator() = default;
 
-  /// Restarts the stream.
+  /// Sets the seed and resets the offset to 0.
   void manual_seed(std::uint64_t seed) const;
   [[nodiscard]] GeneratorState get_state() const;
   void set_state(GeneratorState state) const;
@@ -42,10 +42,11 @@ class WICK_API Generator {
   std::shared_ptr<detail::RandomStream> stream_;
 };
 
-/// What random ops draw from when they are given no generator. Each process seeds it at random.
+/// Returns the generator that random ops use when they are given none. Each process seeds it at
+/// random.
 [[nodiscard]] WICK_API Generator default_generator();
 
-/// Restarts the default generator.
+/// Seeds the default generator.
 WICK_API void manual_seed(std::uint64_t seed);
 
 }  // namespace wick

@@ -12,20 +12,22 @@ namespace detail {
 class Capture;
 }
 
-/// A GPU's work, captured once and replayed with a single launch. It keeps every tensor that the
-/// work uses. One thread may use it at a time, and its end waits for the device.
+/// A CUDA graph: GPU work that is captured once and replayed with a single launch. It keeps alive
+/// every tensor that the work uses. Only one thread may use it at a time, and its destructor
+/// synchronises with the device.
 class WICK_API Graph {
  public:
-  /// Calls `step` and captures its kernels, none of which runs yet. `step` cannot wait for the
-  /// device, read values out, or copy from memory that is not pinned.
+  /// Calls `step` and captures its kernels without running them. `step` must not synchronise with
+  /// the device, read values back to the host, or copy from memory that is not pinned.
   Graph(Device device, const std::function<void()>& step);
 
   Graph(Graph&&) noexcept;
   Graph& operator=(Graph&&) noexcept;
   ~Graph();
 
-  /// Queues the work on the current stream, on the same memory as before. Each replay draws new
-  /// random numbers, and an optimizer takes its rate as it is now. Other numbers stay as captured.
+  /// Queues the captured work on the current stream, using the same memory as at capture. Each
+  /// replay draws new random numbers and uses each optimizer's current learning rate and momentum.
+  /// Other host values stay as they were captured.
   void replay();
 
  private:

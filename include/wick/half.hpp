@@ -36,7 +36,7 @@ class Float16 {
     } else if (magnitude >= 0x47800000U) {
       narrow = 0x7c00U;
     } else if (magnitude < 0x38800000U) {
-      // Floats near 0.5 are 2^-24 apart, as subnormal halves are, so this addition rounds for us.
+      // Floats near 0.5 are 2^-24 apart, like float16 subnormals, so adding 0.5 does the rounding.
       narrow = std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude) + 0.5F) & 0xffffU;
     } else {
       narrow = (magnitude - kRebias + 0xfffU + ((magnitude >> 13U) & 1U)) >> 13U;
@@ -47,7 +47,7 @@ class Float16 {
   std::uint16_t bits_;
 };
 
-/// The upper half of a float. Conversion from float rounds to nearest, ties to even.
+/// The upper 16 bits of a float. Conversion from float rounds to nearest, ties to even.
 class BFloat16 {
  public:
   BFloat16() = default;

@@ -5,13 +5,14 @@
 
 namespace wick {
 
-/// Removes a hook on request. Dropping the handle leaves the hook in place.
+/// A handle for removing a hook. Destroying the handle leaves the hook registered.
 class HookHandle {
  public:
   HookHandle() = default;
   explicit HookHandle(std::function<void()> remover) : remover_(std::move(remover)) {}
 
-  /// Safe to call twice, from inside the hook, and after what was hooked is gone.
+  /// Removes the hook. It is safe to call twice, from inside the hook, and after the hooked tensor
+  /// or module has been destroyed.
   void remove() const {
     if (remover_) remover_();
   }

@@ -12,25 +12,26 @@
 
 namespace wick {
 
-/// `select`, `strip_prefix` and `rename` apply in that order, and to tensors only. It is an error
-/// if two end up with one name.
+/// `select`, `strip_prefix` and `rename` apply in that order, to tensor names but not to metadata.
+/// It is an error if two tensors end up with the same name.
 struct LoadOptions {
   Device device = {};
-  /// Maps the file, copy-on-write, where the default is to copy it. The file may then be replaced,
-  /// as `save` does, but must not be changed in place while the tensors live.
+  /// Memory-maps the file, copy-on-write, instead of copying it. While the tensors are alive the
+  /// file may be replaced, as `save` does, but must not be modified in place.
   bool mmap = false;
-  /// Reads only one part of the file: "model" gives "model.fc.bias" as "fc.bias".
+  /// Loads only the tensors under this prefix, and removes it: "model" loads "model.fc.bias" as
+  /// "fc.bias".
   std::string select = {};
-  /// Taken off the names that start with it, such as "module.".
+  /// A prefix, such as "module.", to remove from the names that start with it.
   std::string strip_prefix = {};
-  /// From old names to new. {"fc", "head"} also turns "fc.bias" into "head.bias". The longest match
-  /// wins, and an old name that matches nothing is an error.
+  /// Maps old names to new ones. {"fc", "head"} also turns "fc.bias" into "head.bias". The longest
+  /// match wins, and an old name that matches nothing is an error.
   std::map<std::string, std::string> rename = {};
 };
 
-/// Writes NumPy's format for the extensions .npy and .npz, and otherwise safetensors, which alone
-/// holds metadata: for the others, any key but "format" is an error. The file takes the place of an
-/// older one only when it is complete, and never of a read-only one or one in a Hugging Face cache.
+/// Saves in NumPy's format for the extensions .npy and .npz, and otherwise as safetensors. Only
+/// safetensors stores metadata: in NumPy's formats, any key but "format" is an error. An existing
+/// file is replaced atomically, and never if it is read-only or in a Hugging Face cache.
 WICK_API void save(const StateDict& tensors, const std::filesystem::path& path);
 
 /// Reads safetensors, .npy, .npz, a PyTorch checkpoint or an index of shards, whatever the file's
@@ -39,13 +40,13 @@ WICK_API void save(const StateDict& tensors, const std::filesystem::path& path);
 [[nodiscard]] WICK_API StateDict load(const std::filesystem::path& path,
                                       const LoadOptions& options = {});
 
-/// `load` from the bytes of a file. It always copies them.
+/// Like `load`, but reads a file's bytes from memory. It always copies them.
 [[nodiscard]] WICK_API StateDict load_bytes(std::span<const std::byte> bytes,
                                             const LoadOptions& options = {});
 
 struct TensorInfo {
   std::string name;
-  /// Absent if Wick lacks the dtype.
+  /// The dtype, or nothing if Wick does not support it.
   std::optional<DType> dtype;
   /// Wick's name for the dtype, or the file's own name for one that Wick lacks.
   std::string dtype_name;

@@ -12,8 +12,8 @@
 extern "C" {
 #endif
 
-/* The folder of a model: `name` if it is one, or else what the Hugging Face cache has under that
- * hub name. It goes to wick_buffer_free. */
+/* Finds a model's folder: `name` itself if it is a folder, or else the model of that hub name in
+ * the Hugging Face cache. Free the result with wick_buffer_free. */
 WICK_API wick_error* wick_find_model(const char* name, const char** folder);
 
 #ifdef __cplusplus

@@ -1,4 +1,4 @@
-// All of the models library: pictures, tokenizers, pretrained networks and ONNX.
+// The whole models library: images, tokenizers, pretrained networks and ONNX.
 #pragma once
 
 #include <wick/models/bert.hpp>

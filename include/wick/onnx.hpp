@@ -1,4 +1,4 @@
-// Models that were exported to ONNX, on Wick's own ops. Part of the models library.
+// Runs ONNX models on Wick's own ops. Part of the models library.
 #pragma once
 
 #include <wick/nn/module.hpp>
@@ -21,9 +21,9 @@ struct OnnxProgram;
 namespace wick::onnx {
 
 struct Dimension {
-  /// -1 if it may change from run to run.
+  /// The size, or -1 for a dynamic dimension.
   std::int64_t size = -1;
-  /// What the file calls such a size, as in "batch". It may be empty.
+  /// The symbolic name of a dynamic dimension, such as "batch". It may be empty.
   std::string name = {};
 };
 
@@ -31,46 +31,47 @@ struct Dimension {
 struct ValueInfo {
   std::string name;
   DType dtype = DType::Float32;
-  /// None if not even the number of dimensions is declared.
+  /// The shape, or nothing if the file does not declare even the rank.
   std::optional<std::vector<Dimension>> shape = {};
 };
 
-/// Such as "int64 [batch, 128]".
+/// Formats the dtype and shape, as in "int64 [batch, 128]".
 [[nodiscard]] WICK_API std::string to_string(const ValueInfo& value);
 
 struct LoadOptions {
   Device device = {};
-  /// Folds constants and fuses nodes. Without it, each node runs as the file has it.
+  /// Applies constant folding and operator fusion. If false, each node runs as the file defines it.
   bool optimize = true;
-  /// The bytes of the files that hold weights outside the model, by the names that `external_files`
-  /// gives. `load` looks beside the model for those that are not here.
+  /// The contents of the model's external data files, keyed by the names that `external_files`
+  /// returns. `load` looks beside the model for any file that is not given here.
   std::map<std::string, std::span<const std::byte>> external_data = {};
 };
 
-/// The file's weights are its parameters, under the file's names. Any number of threads may run it
-/// at once. It computes what the file says, and a run never changes a batch norm's statistics. A
-/// Dropout that was exported in training mode is an error unless the module is in training mode.
+/// An ONNX model as a module, whose parameters are the file's weights under their ONNX names. Any
+/// number of threads may run it at once. It computes what the file specifies, and never updates a
+/// batch norm's running statistics. A Dropout that was exported in training mode is an error unless
+/// the module is in training mode.
 class WICK_API Model : public nn::Layer {
  public:
   Model(Model&& other) noexcept;
   Model& operator=(Model&& other) noexcept;
   ~Model() override;
 
-  /// A model that needs anything which Wick lacks is refused, with the whole list.
+  /// Loads a model. If it uses features that Wick does not support, the error lists them all.
   [[nodiscard]] static Model load(const std::filesystem::path& path,
                                   const LoadOptions& options = {});
-  /// `load` from the bytes of a file. It copies what it needs of them.
+  /// Like `load`, but reads a file's bytes from memory. It copies the parts that it needs.
   [[nodiscard]] static Model load_bytes(std::span<const std::byte> bytes,
                                         const LoadOptions& options = {});
 
   [[nodiscard]] const std::vector<ValueInfo>& inputs() const;
   [[nodiscard]] const std::vector<ValueInfo>& outputs() const;
-  /// The text that the file's author stored with it.
+  /// Returns the key-value metadata that the file's author stored with the model.
   [[nodiscard]] const std::map<std::string, std::string>& metadata() const;
 
-  /// From each input to each output, by name.
+  /// Runs the model on named inputs, and returns its outputs by name.
   [[nodiscard]] StateDict run(const StateDict& inputs) const;
-  /// `run`, for a model with one input and one output.
+  /// Runs a model that has one input and one output.
   [[nodiscard]] Tensor forward(const Tensor& x) const override;
 
   void members(nn::Members& member) override;
@@ -81,7 +82,7 @@ class WICK_API Model : public nn::Layer {
   std::unique_ptr<detail::OnnxProgram> program_;
 };
 
-/// The files outside a model that hold its weights, as paths from its folder.
+/// Returns the paths of a model's external data files, relative to its folder.
 [[nodiscard]] WICK_API std::vector<std::string> external_files(std::span<const std::byte> bytes);
 [[nodiscard]] WICK_API std::vector<std::string> external_files(const std::filesystem::path& path);
 

@@ -13,7 +13,7 @@ namespace detail {
 template <class T>
 concept TensorOrNumber = std::same_as<T, Tensor> || std::convertible_to<T, Scalar>;
 
-// One side must be a tensor, or `Float16(1) + 2` would make one.
+// One operand must be a tensor, or else `Float16(1) + 2` would create a tensor.
 template <class A, class B>
 concept Operands =
     TensorOrNumber<A> && TensorOrNumber<B> && (std::same_as<A, Tensor> || std::same_as<B, Tensor>);

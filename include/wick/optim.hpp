@@ -21,18 +21,18 @@ struct UpdateRule;
 
 namespace wick::optim {
 
-/// The options of one parameter group. A group takes those of its own optimizer only, and those
-/// that it leaves out are the constructor's.
+/// The options of one parameter group. Only the options of the group's optimizer are accepted, and
+/// those left unset take the values given to the optimizer's constructor.
 struct ParamGroupOptions {
   std::optional<double> lr = {};
-  /// The share of the last update that is carried into the next.
+  /// The momentum factor: the fraction of the previous update that carries into the next.
   std::optional<double> momentum = {};
   std::optional<double> dampening = {};
   std::optional<std::array<double, 2>> betas = {};
   /// The decay rate of RMSprop's moving averages.
   std::optional<double> alpha = {};
   std::optional<double> lr_decay = {};
-  /// Added to the denominator, to keep it from zero.
+  /// Added to the denominator for numerical stability.
   std::optional<double> eps = {};
   std::optional<double> weight_decay = {};
   std::optional<double> initial_accumulator_value = {};
@@ -50,53 +50,55 @@ struct ParamGroupOptions {
 struct ParamGroup {
   std::vector<Tensor> params;
   ParamGroupOptions options;
-  /// The rate that schedules start from. The group's first schedule sets it.
+  /// The learning rate that schedulers start from. The group's first scheduler sets it.
   std::optional<double> initial_lr = {};
 };
 
-/// Updates parameters from their gradients. Its state follows a parameter that is cast or moved.
-/// For a half-float parameter it updates a float32 master weight, and rounds that into the
-/// parameter.
+/// Updates parameters from their gradients. If a parameter is cast or moved to another device, its
+/// optimizer state follows. For a float16 or bfloat16 parameter, the optimizer updates a float32
+/// master weight and rounds that into the parameter.
 class WICK_API Optimizer {
  public:
   Optimizer(const Optimizer&) = delete;
   Optimizer& operator=(const Optimizer&) = delete;
   virtual ~Optimizer() = default;
 
-  /// Updates each parameter that has a gradient. Cancellation never stops it half way. After a
-  /// backward that has failed it is an error, and nothing moves.
+  /// Updates each parameter that has a gradient. Cancellation never interrupts a step halfway.
+  /// After a failed backward pass it throws, and no parameter changes.
   void step();
-  /// Drops the gradients, or fills them with zeros.
+  /// Resets the gradients to undefined, or fills them with zeros if `set_to_none` is false.
   void zero_grad(bool set_to_none = true);
 
-  /// Adds parameters with options of their own. Those left out are the constructor's.
+  /// Adds a parameter group. Options left unset take the values given to the constructor.
   void add_param_group(std::vector<Tensor> parameters, const ParamGroupOptions& options = {});
-  /// The constructor's parameters are the first group.
+  /// Returns the parameter groups. The first holds the parameters given to the constructor.
   [[nodiscard]] const std::vector<ParamGroup>& param_groups() const;
-  /// Those of all groups, in order.
+  /// Returns the parameters of all groups, in order.
   [[nodiscard]] const std::vector<Tensor>& parameters() const { return parameters_; }
 
   [[nodiscard]] double lr(std::size_t group = 0) const;
-  /// With no group, these two change them all.
+  /// Sets the learning rate. Here and in `set_momentum`, omitting `group` changes every group.
   void set_lr(double lr, std::optional<std::size_t> group = {});
-  /// Sets the momentum, or Adam's first beta. If there is neither, it is an error.
+  /// Sets the momentum, or Adam's first beta. It throws if the optimizer has neither.
   void set_momentum(double momentum, std::optional<std::size_t> group = {});
 
-  /// The groups' options, as "param_groups.0.lr", and the parameters' buffers, as "state.0.exp_avg"
-  /// and "state.0.master". The buffers are shared, not copied.
+  /// Returns each group's options, under names like "param_groups.0.lr", and each parameter's
+  /// state, under names like "state.0.exp_avg" and "state.0.master". The buffers are shared, not
+  /// copied.
   [[nodiscard]] virtual StateDict state_dict() const;
-  /// Takes the options too. If the state does not fit, nothing changes.
+  /// Restores the state and the groups' options. If the state dict does not match, nothing changes.
   virtual void load_state_dict(const StateDict& state);
 
  protected:
-  /// The parameters must be leaves, and each may come only once. `defaults` has the options that
-  /// this kind of optimizer takes, of which `lr` must be one.
+  /// The parameters must be distinct leaf tensors. `defaults` sets every option that this kind of
+  /// optimizer accepts, and must include `lr`.
   Optimizer(std::vector<Tensor> parameters, const ParamGroupOptions& defaults);
   Optimizer(Optimizer&&) noexcept = default;
   Optimizer& operator=(Optimizer&&) noexcept = default;
 
-  /// Changes `parameter`, which is number `index` of `parameters()` or its master weight, in place.
-  /// Recording is off. Both tensors are dense, and have the same strides and dtype.
+  /// Updates `parameter` in place. It is `parameters()[index]`, or that parameter's master weight.
+  /// Gradient recording is disabled. `parameter` and `grad` are dense, and have the same strides
+  /// and dtype.
   virtual void update(std::size_t index, const Tensor& parameter, const Tensor& grad,
                       const ParamGroupOptions& options) = 0;
 
@@ -108,23 +110,26 @@ class WICK_API Optimizer {
   struct Update {
     std::size_t index;
     Tensor parameter;
-    /// Beside a master weight it is still a half float, so that only one is wide at a time.
+    /// The gradient of a master weight stays in half precision here, so that only one float32 copy
+    /// of a gradient exists at a time.
     Tensor grad;
   };
   using Updates = std::vector<Update>;
 
-  /// In both, nothing changes if the bool `skip` is set. The second takes a list for each group.
+  /// Both do nothing if the bool tensor `skip` is true. `update_all` takes one list of updates for
+  /// each parameter group.
   void step_unless(const OptionalTensor& skip);
   virtual void update_all(const std::vector<Updates>& groups, const OptionalTensor& skip);
 
   ParamGroupOptions defaults_;
   std::vector<Tensor> parameters_;
   std::unordered_set<const detail::TensorImpl*> known_;
-  /// By the parameter's number. Only a half float that has stepped has one.
+  /// The master weights, by parameter index. Only half-precision parameters that have been stepped
+  /// have one.
   std::vector<Tensor> masters_;
-  /// From a load until the next step.
+  /// True between `load_state_dict` and the next step.
   bool masters_are_loaded_ = false;
-  /// Shared with schedules, and with the graphs that have captured a step.
+  /// Shared with schedulers, and with GPU graphs that have captured a step.
   std::shared_ptr<std::vector<ParamGroup>> groups_ = std::make_shared<std::vector<ParamGroup>>();
 };
 
@@ -132,14 +137,15 @@ class WICK_API Optimizer {
 
 namespace wick::detail {
 
-/// What Wick's own optimizers share: a step is one kernel, with its state on the device.
+/// The base of the built-in optimizers, whose step is a fused kernel and whose state stays on the
+/// device.
 class WICK_API FusedOptimizer : public optim::Optimizer {
  public:
   [[nodiscard]] StateDict state_dict() const override;
   void load_state_dict(const StateDict& state) override;
 
  protected:
-  /// The rule must outlive it.
+  /// `rule` must outlive the optimizer.
   FusedOptimizer(const UpdateRule& rule, std::vector<Tensor> parameters,
                  const optim::ParamGroupOptions& defaults);
 
@@ -159,7 +165,7 @@ namespace wick::optim {
 
 struct SGDOptions {
   double lr = 1e-3;
-  /// The share of the last update that is carried into the next.
+  /// The momentum factor: the fraction of the previous update that carries into the next.
   double momentum = 0;
   double dampening = 0;
   double weight_decay = 0;
@@ -176,7 +182,7 @@ class WICK_API SGD : public detail::FusedOptimizer {
 struct AdamOptions {
   double lr = 1e-3;
   std::array<double, 2> betas = {0.9, 0.999};
-  /// Added to the denominator, to keep it from zero.
+  /// Added to the denominator for numerical stability.
   double eps = 1e-8;
   double weight_decay = 0;
   bool amsgrad = false;
@@ -193,15 +199,15 @@ class WICK_API Adam : public detail::FusedOptimizer {
 struct AdamWOptions {
   double lr = 1e-3;
   std::array<double, 2> betas = {0.9, 0.999};
-  /// Added to the denominator, to keep it from zero.
+  /// Added to the denominator for numerical stability.
   double eps = 1e-8;
   double weight_decay = 1e-2;
   bool amsgrad = false;
   bool maximize = false;
 };
 
-/// Adam with decoupled weight decay, which shrinks the parameters and stays out of the moving
-/// averages.
+/// A variant of Adam with decoupled weight decay, which shrinks the parameters directly and stays
+/// out of the moving averages.
 class WICK_API AdamW : public detail::FusedOptimizer {
  public:
   explicit AdamW(std::vector<Tensor> parameters, const AdamWOptions& options = {});
@@ -210,7 +216,7 @@ class WICK_API AdamW : public detail::FusedOptimizer {
 struct NAdamOptions {
   double lr = 2e-3;
   std::array<double, 2> betas = {0.9, 0.999};
-  /// Added to the denominator, to keep it from zero.
+  /// Added to the denominator for numerical stability.
   double eps = 1e-8;
   double weight_decay = 0;
   /// How fast NAdam's momentum rises toward its first beta.
@@ -219,7 +225,7 @@ struct NAdamOptions {
   bool maximize = false;
 };
 
-/// Adam with Nesterov's momentum, which rises with the steps.
+/// A variant of Adam with Nesterov momentum, which increases as training goes on.
 class WICK_API NAdam : public detail::FusedOptimizer {
  public:
   explicit NAdam(std::vector<Tensor> parameters, const NAdamOptions& options = {});
@@ -229,10 +235,10 @@ struct RMSpropOptions {
   double lr = 1e-2;
   /// The decay rate of RMSprop's moving averages.
   double alpha = 0.99;
-  /// Added to the denominator, to keep it from zero.
+  /// Added to the denominator for numerical stability.
   double eps = 1e-8;
   double weight_decay = 0;
-  /// The share of the last update that is carried into the next.
+  /// The momentum factor: the fraction of the previous update that carries into the next.
   double momentum = 0;
   bool centered = false;
   bool maximize = false;
@@ -249,7 +255,7 @@ struct AdagradOptions {
   double lr_decay = 0;
   double weight_decay = 0;
   double initial_accumulator_value = 0;
-  /// Added to the denominator, to keep it from zero.
+  /// Added to the denominator for numerical stability.
   double eps = 1e-10;
   bool maximize = false;
 };
@@ -264,13 +270,13 @@ class WICK_API Adagrad : public detail::FusedOptimizer {
 struct ClipGradNormOptions {
   /// The order of the norm: any positive number, or infinity.
   double norm_type = 2;
-  /// Makes a norm that is infinite or NaN an error, and then changes nothing. It waits for the
-  /// device.
+  /// Makes an infinite or NaN norm an error, which leaves the gradients unchanged. The check
+  /// synchronises with the device.
   bool error_if_nonfinite = false;
 };
 
-/// Scales the gradients down until their norm, taken as one vector, is at most `max_norm`. It
-/// returns the norm that they had.
+/// Scales the gradients down so that their total norm, taken as one vector, is at most `max_norm`.
+/// It returns the total norm before clipping.
 WICK_API Tensor clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm,
                                 const ClipGradNormOptions& options = {});
 

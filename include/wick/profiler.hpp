@@ -1,4 +1,4 @@
-// Where the time and the memory go, by op.
+// Measures the time and the memory that each op uses.
 #pragma once
 
 #include <wick/api.hpp>
@@ -11,7 +11,8 @@
 
 namespace wick {
 
-/// The calls of one op. Those of its gradient have a name such as "linear backward".
+/// The totals over all calls of one op. Its backward pass has a separate entry, with a name such as
+/// "linear backward".
 struct OpTotals {
   std::string name;
   std::int64_t calls = 0;
@@ -20,16 +21,17 @@ struct OpTotals {
   std::int64_t allocated_bytes = 0;
 };
 
-/// What `Profiler` guards have recorded. Copies share it, and any number of threads may use it.
+/// The results that `Profiler` guards record. Copies share the same results, and any number of
+/// threads may use them.
 class WICK_API Profile {
  public:
   Profile();
-  // Declared, so that a move copies, and leaves nothing empty behind.
+  // A move copies, so that a moved-from profile remains valid.
   Profile(const Profile&) = default;
   Profile& operator=(const Profile&) = default;
   ~Profile() = default;
 
-  /// The slowest first.
+  /// Returns the totals for each op, slowest first.
   [[nodiscard]] std::vector<OpTotals> key_averages() const;
   /// Formats `key_averages` as a table, to print.
   [[nodiscard]] std::string table() const;
@@ -43,9 +45,9 @@ class WICK_API Profile {
   std::shared_ptr<Log> log_;
 };
 
-/// While it lives, this thread's ops are recorded in `profile`. A composite op includes the ops
-/// that it calls. On a GPU it synchronises after each kernel, so that the time goes to the right
-/// op.
+/// Records this thread's ops in `profile` until the guard is destroyed. A composite op's time
+/// includes the ops that it calls. On a GPU it synchronises after each kernel, so that time is
+/// attributed to the right op.
 class WICK_API Profiler : detail::Pinned {
  public:
   [[nodiscard]] explicit Profiler(const Profile& profile);

@@ -1,5 +1,6 @@
-// Learning-rate schedules. Each takes the optimizer first. In C++ that must outlive the schedule,
-// and must not be moved. A `Floats` is one number for all parameter groups, or one for each.
+// Learning-rate schedules. Each takes the optimizer as its first argument. In C++ the optimizer
+// must outlive the schedule, and must not be moved. A `Floats` is one number for all parameter
+// groups, or one for each.
 #pragma once
 
 #include <wick/arguments.hpp>
@@ -15,47 +16,50 @@
 
 namespace wick::optim {
 
-/// A schedule is a rule and a count of steps. The classes below only choose the rule, so any of
-/// them can be copied into a plain `LRScheduler`.
+/// A learning-rate scheduler, which consists of a rule and a step count. The derived classes only
+/// choose the rule, so any of them can be copied into a plain `LRScheduler`.
 class WICK_API LRScheduler {
  public:
-  /// What a rule is asked: the rates of one group, after `step` steps.
+  /// The input of a rule, which computes one parameter group's learning rate after `step` steps.
   struct Query {
     std::int64_t step;
     std::size_t group;
-    /// The group's `initial_lr`, and its rate now.
+    /// The group's `initial_lr`, and its current learning rate.
     double base_lr;
     double lr;
   };
 
   struct Rates {
     double lr;
-    /// With none, the group keeps its own.
+    /// If it is unset, the group's momentum stays unchanged.
     std::optional<double> momentum = {};
   };
 
   using Rule = std::function<Rates(const Query&)>;
 
-  /// A schedule of your own. The rule is applied at once, for step 0. `name` is for errors and for
-  /// the state.
+  /// Creates a custom scheduler, and applies its rule immediately for step 0. `name` appears in
+  /// error messages and in the state dict.
   LRScheduler(Optimizer& optimizer, std::string name, Rule rule);
 
-  /// Call it after each of the optimizer's steps, or epochs. If it fails, nothing changes.
+  /// Advances the schedule. Call it after each optimizer step, or after each epoch. If it fails,
+  /// nothing changes.
   void step();
   [[nodiscard]] std::int64_t steps() const { return steps_; }
 
-  /// The count of steps, and each group's rates. The schedule's options are not in it.
+  /// Returns the step count and each group's learning rates, but not the scheduler's options.
   [[nodiscard]] StateDict state_dict() const;
-  /// It also gives the optimizer those rates. If the state does not fit, nothing changes.
+  /// Restores the step count, and sets the optimizer's learning rates to the saved ones. If the
+  /// state dict does not match, nothing changes.
   void load_state_dict(const StateDict& state);
 
  protected:
-  /// Whether step 0 starts from the optimizer's rate, replaces it, or has been taken already.
+  /// Whether step 0 starts from the optimizer's learning rate, replaces it, or has already been
+  /// taken.
   enum class Start : std::uint8_t { FromRate, OwnRate, Taken };
 
   LRScheduler(Optimizer& optimizer, std::string name, Rule rule, Start start);
 
-  /// The rules of fresh schedules of that optimizer.
+  /// Returns the rules of `schedulers`, which must belong to `optimizer` and must not have stepped.
   static std::vector<Rule> rules_of(const char* name, const Optimizer& optimizer,
                                     const std::vector<LRScheduler>& schedulers);
 
@@ -68,7 +72,7 @@ class WICK_API LRScheduler {
   std::int64_t steps_ = 0;
 };
 
-/// A number for each count of steps, or of cycles.
+/// Maps a step count, or a cycle count, to a number.
 using StepFunction = std::function<double(std::int64_t)>;
 
 /// Sets the learning rate to the initial one times `lr_lambda(step)`. It takes one function for all
@@ -90,7 +94,7 @@ class WICK_API MultiplicativeLR : public LRScheduler {
 };
 
 struct StepLROptions {
-  /// The factor of each decay.
+  /// The factor that multiplies the learning rate at each decay.
   double gamma = 0.1;
 };
 
@@ -114,7 +118,7 @@ class WICK_API ExponentialLR : public LRScheduler {
 };
 
 struct ConstantLROptions {
-  /// What the learning rate is multiplied by at first.
+  /// The factor that multiplies the learning rate during the first steps.
   double factor = 1.0 / 3;
   std::int64_t total_iters = 5;
 };
@@ -126,9 +130,9 @@ class WICK_API ConstantLR : public LRScheduler {
 };
 
 struct LinearLROptions {
-  /// The first factor of the learning rate.
+  /// The factor that multiplies the learning rate at the start.
   double start_factor = 1.0 / 3;
-  /// The last factor of the learning rate.
+  /// The factor that multiplies the learning rate at the end.
   double end_factor = 1;
   std::int64_t total_iters = 5;
 };
@@ -178,24 +182,25 @@ class WICK_API CosineAnnealingWarmRestarts : public LRScheduler {
                               const CosineAnnealingWarmRestartsOptions& options = {});
 };
 
-/// A cycle's height stays the same, halves with each cycle, or shrinks by `gamma` with each step.
+/// Whether the cycles' amplitude stays the same, halves with each cycle, or shrinks by `gamma` with
+/// each step.
 enum class CyclicMode : std::uint8_t { Triangular = 0, Triangular2 = 1, ExpRange = 2 };
 
-/// Whether a cyclic schedule's function is given the cycle's number, from 1, or the step's.
+/// Whether a cyclic schedule's scale function receives the cycle number, from 1, or the step count.
 enum class ScaleMode : std::uint8_t { Cycle = 0, Iterations = 1 };
 
 struct CyclicLROptions {
   /// The number of steps in which the learning rate rises.
   std::int64_t step_size_up = 2000;
-  /// The number of steps in which it falls. The default is `step_size_up`.
+  /// The number of steps in which the learning rate falls. The default is `step_size_up`.
   std::optional<std::int64_t> step_size_down = {};
-  /// How the cycles' height changes.
+  /// How the cycles' amplitude changes.
   CyclicMode mode = CyclicMode::Triangular;
-  /// The decay of the height at each step, in the mode `ExpRange`.
+  /// The decay of the amplitude at each step, in the mode `ExpRange`.
   double gamma = 1;
-  /// Gives each cycle's height, in place of `mode`.
+  /// Returns the factor that scales each cycle's amplitude, in place of `mode`.
   StepFunction scale_fn = {};
-  /// What `scale_fn` is given.
+  /// Whether `scale_fn` receives the cycle number or the step count.
   ScaleMode scale_mode = ScaleMode::Cycle;
   /// Lowers the momentum as the learning rate rises, and raises it as the rate falls.
   bool cycle_momentum = true;
@@ -203,7 +208,7 @@ struct CyclicLROptions {
   Floats max_momentum = 0.9;
 };
 
-/// Moves the learning rate from `base_lr` to `max_lr` and back in straight lines, again and again.
+/// Cycles the learning rate linearly from `base_lr` to `max_lr` and back.
 class WICK_API CyclicLR : public LRScheduler {
  public:
   CyclicLR(Optimizer& optimizer, const Floats& base_lr, const Floats& max_lr,
@@ -214,7 +219,7 @@ class WICK_API CyclicLR : public LRScheduler {
 enum class AnnealStrategy : std::uint8_t { Cos = 0, Linear = 1 };
 
 struct OneCycleLROptions {
-  /// The share of the steps in which the learning rate rises.
+  /// The fraction of the steps in which the learning rate rises.
   double pct_start = 0.3;
   /// The curve of each phase.
   AnnealStrategy anneal_strategy = AnnealStrategy::Cos;
@@ -222,11 +227,11 @@ struct OneCycleLROptions {
   bool cycle_momentum = true;
   Floats base_momentum = 0.85;
   Floats max_momentum = 0.95;
-  /// The peak learning rate divided by the first.
+  /// The peak learning rate divided by the initial one.
   double div_factor = 25;
-  /// The first learning rate divided by the last.
+  /// The initial learning rate divided by the final one.
   double final_div_factor = 1e4;
-  /// Returns to the first learning rate before it falls to the last.
+  /// Adds a phase that returns to the initial learning rate before annealing to the final one.
   bool three_phase = false;
 };
 
@@ -238,7 +243,8 @@ class WICK_API OneCycleLR : public LRScheduler {
              const OneCycleLROptions& options = {});
 };
 
-/// Hands over to the next schedule at each milestone. That one starts from the initial rate.
+/// Switches to the next schedule at each milestone. Each schedule starts from the initial learning
+/// rate.
 class WICK_API SequentialLR : public LRScheduler {
  public:
   SequentialLR(Optimizer& optimizer, const std::vector<LRScheduler>& schedulers,
@@ -260,19 +266,19 @@ enum class ThresholdMode : std::uint8_t { Rel = 0, Abs = 1 };
 struct ReduceLROnPlateauOptions {
   /// Whether a lower metric is better, or a higher one.
   PlateauMode mode = PlateauMode::Min;
-  /// What each cut multiplies the learning rate by.
+  /// The factor that multiplies the learning rate at each reduction.
   double factor = 0.1;
-  /// How many steps may pass with no improvement before a cut.
+  /// How many steps may pass with no improvement before the learning rate is reduced.
   std::int64_t patience = 10;
   /// By how much a metric must beat the best so far.
   double threshold = 1e-4;
   /// How `threshold` is measured.
   ThresholdMode threshold_mode = ThresholdMode::Rel;
-  /// The steps after a cut that do not count against the patience.
+  /// The number of steps after a reduction that do not count against the patience.
   std::int64_t cooldown = 0;
-  /// The learning rate below which no cut goes.
+  /// The lower bound on the learning rate.
   Floats min_lr = 0.0;
-  /// A cut that is smaller than this is not made.
+  /// A reduction of the learning rate that is smaller than this is skipped.
   double eps = 1e-8;
 };
 
@@ -282,11 +288,11 @@ class WICK_API ReduceLROnPlateau {
  public:
   explicit ReduceLROnPlateau(Optimizer& optimizer, ReduceLROnPlateauOptions options = {});
 
-  /// NaN is no improvement.
+  /// Reports the latest metric. A NaN counts as no improvement.
   void step(double metric);
   [[nodiscard]] std::int64_t steps() const { return progress_.steps; }
 
-  /// As those of `LRScheduler`.
+  /// Saves and restores the scheduler's progress and the learning rates, as `LRScheduler` does.
   [[nodiscard]] StateDict state_dict() const;
   void load_state_dict(const StateDict& state);
 

@@ -14,7 +14,7 @@
 
 namespace wick {
 
-/// A list of sizes or strides. Up to six need no allocation.
+/// A list of sizes or strides. Up to six values are stored inline, with no heap allocation.
 class WICK_API Shape {
  public:
   using value_type = std::int64_t;
@@ -92,7 +92,7 @@ class WICK_API Shape {
   std::uint32_t capacity_ = kInline;
 };
 
-/// Such as "[2, 3]".
+/// Formats the shape, as in "[2, 3]".
 [[nodiscard]] WICK_API std::string to_string(const Shape& shape);
 WICK_API std::ostream& operator<<(std::ostream& stream, const Shape& shape);
 

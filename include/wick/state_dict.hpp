@@ -22,10 +22,10 @@ class WICK_API StateDict {
 
   /// Adds a tensor, or replaces the one of that name.
   void set(std::string name, Tensor tensor);
-  /// Whether there was such a tensor.
+  /// Removes the tensor of that name, and returns whether there was one.
   bool erase(std::string_view name);
 
-  /// A name that is not there is an error.
+  /// Returns the tensor of that name, or throws if there is none.
   [[nodiscard]] Tensor at(std::string_view name) const;
   [[nodiscard]] bool contains(std::string_view name) const { return places_.contains(name); }
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
@@ -33,9 +33,9 @@ class WICK_API StateDict {
   [[nodiscard]] std::vector<Entry>::const_iterator begin() const { return entries_.begin(); }
   [[nodiscard]] std::vector<Entry>::const_iterator end() const { return entries_.end(); }
 
-  /// Saved and loaded with the tensors.
+  /// Key-value text that is saved and loaded with the tensors.
   std::map<std::string, std::string> metadata;
-  /// What errors call this: the path that it was loaded from, if it was.
+  /// How error messages refer to this state dict. `load` sets it to the file's path.
   std::string source = "the state dict";
 
  private:

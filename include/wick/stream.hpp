@@ -1,5 +1,5 @@
-// The order of work on a GPU. An op there returns once its work is queued, and a stream runs its
-// queue in order. Reading values out waits for the current stream.
+// GPU streams and events. An op on a GPU returns once its work is queued, and a stream runs its
+// queue in order. Reading values back to the host waits for the current stream.
 #pragma once
 
 #include <wick/api.hpp>
@@ -13,23 +13,24 @@ namespace detail {
 class Marker;
 }
 
-/// Waits for all of a device's streams. An error that a kernel has met is thrown from here, or from
-/// any other wait. On the CPU it does nothing.
+/// Waits for all of a device's streams. An asynchronous kernel error is thrown from here, or from
+/// any other call that synchronises. On the CPU it does nothing.
 WICK_API void synchronize(Device device);
 
-/// A point in a stream's queue. Copies of the handle name the same point.
+/// Marks a point in a stream's queue. Copies refer to the same event.
 class WICK_API Event {
  public:
-  // There is no move, which would leave a handle without a point.
+  // A move copies, so that a moved-from event remains valid.
   Event(const Event&) = default;
   Event& operator=(const Event&) = default;
   ~Event() = default;
 
   [[nodiscard]] Device device() const { return device_; }
-  /// Whether the work before it has finished.
+  /// Returns whether all work queued before the event has finished.
   [[nodiscard]] bool query() const;
   void synchronize() const;
-  /// The milliseconds from this to `end`, once both have passed. Both need `enable_timing`.
+  /// Returns the milliseconds from this event to `end`, once both have completed. Both need
+  /// `enable_timing`.
   [[nodiscard]] double elapsed_time(const Event& end) const;
 
  private:
@@ -46,14 +47,15 @@ struct EventOptions {
   bool enable_timing = false;
 };
 
-/// Names a queue of work. A tensor's memory is never reused while any stream still has work on it,
-/// but a stream sees what another wrote only if it waits for that one.
+/// A queue of GPU work. A tensor's memory is never reused while any stream still has work on it.
+/// But to read what another stream wrote, a stream must first wait for that stream.
 class WICK_API Stream {
  public:
-  /// Takes the next of the device's 32 extra streams, in turn.
+  /// Takes a stream from the device's pool of 32 extra streams, round-robin.
   explicit Stream(Device device);
 
-  /// The stream that this thread's ops go to. Without a `StreamGuard`, all threads share one.
+  /// Returns the stream on which this thread's ops are queued. Without a `StreamGuard`, all threads
+  /// share the default stream.
   [[nodiscard]] static Stream current(Device device);
 
   [[nodiscard]] Device device() const { return device_; }
@@ -65,7 +67,7 @@ class WICK_API Stream {
   void synchronize() const;
 
   [[nodiscard]] Event record_event(const EventOptions& options = {}) const;
-  /// Each holds back this stream's later work, and not the caller.
+  /// Both make this stream's later work wait. Neither blocks the calling thread.
   void wait_event(const Event& event) const;
   void wait_stream(const Stream& other) const;
 
@@ -79,7 +81,8 @@ class WICK_API Stream {
   void* handle_;
 };
 
-/// While it lives, this thread's ops on the stream's device go to that stream, backward's too.
+/// Makes `stream` this thread's current stream on its device until the guard is destroyed. It
+/// applies to the backward pass too.
 class WICK_API StreamGuard : detail::Pinned {
  public:
   [[nodiscard]] explicit StreamGuard(const Stream& stream);

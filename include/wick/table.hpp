@@ -1,4 +1,4 @@
-// CSV and TSV files, and the step from their columns to a network's inputs.
+// Reads CSV and TSV files, and encodes their columns as a network's input features.
 #pragma once
 
 #include <wick/tensor.hpp>
@@ -25,37 +25,41 @@ enum class Spellings : std::uint8_t { Merge, Keep };
 /// Any part of the layout that is not set is detected from the content. Lines count from 1.
 struct TableOptions {
   std::optional<char> delimiter = {};
-  /// A point or a comma. The other one may then stand between thousands.
+  /// The decimal separator: a point or a comma. The other may then separate thousands.
   std::optional<char> decimal = {};
   /// A name that iconv knows, such as "gbk". The default is UTF-8. A byte-order mark overrides it.
   std::optional<std::string> encoding = {};
-  /// The line of the columns' names. With 0 there is none, and they are "1", "2" and so on.
+  /// The line that holds the column names. 0 means no header, and names the columns "1", "2" and so
+  /// on.
   std::optional<std::int64_t> header_line = {};
-  /// Rows to leave out, such as one of units or totals.
+  /// Line numbers to skip, such as a row of units or totals.
   std::vector<std::int64_t> skip_lines = {};
-  /// More texts that mean a missing cell.
+  /// Additional strings that mark a missing cell.
   std::vector<std::string> missing = {};
   /// Pads a short row with missing cells. By default it is an error.
   bool pad_rows = false;
-  /// The default merges a rare spelling into the usual one, and refuses two that are both common.
+  /// By default, a rare spelling is merged into the usual one, and two common spellings of the same
+  /// label are an error.
   std::optional<Spellings> spellings = {};
-  /// Rows of bare delimiters are always left out. Without this, an encoder that was fitted to
-  /// another table refuses them, because its results would not line up with the file's rows.
+  /// Rows that hold only delimiters are always skipped. Unless this is set, an encoder that was
+  /// fitted to another table then rejects this table, because its results would not line up with
+  /// the file's rows.
   bool skip_empty_rows = false;
-  /// Lets such an encoder accept a row or a column in which every cell is missing.
+  /// Lets an encoder that was fitted to another table accept a row or a column in which every cell
+  /// is missing.
   bool allow_empty = false;
 };
 
 struct Categories {
-  /// In order. Each is the commonest spelling of its label.
+  /// The category names, in order. Each is the most common spelling of its label.
   std::vector<std::string> names;
   /// int64 [rows]: a position in `names`, or -1 for a missing cell.
   Tensor codes;
 };
 
-/// Named columns of cells. It never changes, so copies share it and any threads may use it. Names
-/// match whatever their case, and a column is only interpreted when it is asked for. Tensors that
-/// come from it are on the CPU.
+/// A table of named columns. It is immutable, so copies share their data and any number of threads
+/// may use it. Column names are case-insensitive, and a column is parsed only when it is requested.
+/// The tensors that it returns are on the CPU.
 class WICK_API Table {
  public:
   explicit Table(std::shared_ptr<const detail::TableCells> cells) : cells_(std::move(cells)) {}
@@ -63,10 +67,10 @@ class WICK_API Table {
   [[nodiscard]] std::int64_t rows() const;
   [[nodiscard]] const std::vector<std::string>& columns() const;
   [[nodiscard]] bool contains(std::string_view column) const;
-  /// Where a row starts in the file.
+  /// Returns the line of the file on which a row starts.
   [[nodiscard]] std::int64_t line(std::int64_t row) const;
 
-  /// float64 [rows], with NaN for a missing cell.
+  /// Returns the column as float64 [rows], with NaN for a missing cell.
   [[nodiscard]] Tensor numbers(std::string_view column) const;
   [[nodiscard]] Categories categories(std::string_view column) const;
   /// Sentences that name the rare spellings which `categories` merges. Empty if there are none.
@@ -87,8 +91,8 @@ class WICK_API Table {
 /// Reads the bytes of a CSV or TSV file.
 [[nodiscard]] WICK_API Table parse_table(std::string_view bytes, const TableOptions& options = {});
 
-/// The name that a cell has as a category, unless spellings are kept. A whole number is written
-/// plainly, so "3.0" and "3e+00" give "3". Any other cell is its own name.
+/// Returns a cell's category name, as used unless spellings are kept. Whole numbers are normalised,
+/// so "3.0" and "3e+00" give "3". Any other cell is returned unchanged.
 [[nodiscard]] WICK_API std::string category_name(std::string_view cell);
 
 /// Whether a spreadsheet would evaluate this cell of a CSV file, which allows formula injection.
@@ -100,29 +104,32 @@ enum class TableTask : std::uint8_t { Classification, Regression };
 struct TableEncoderOptions {
   /// The column to predict, if there is one.
   std::optional<std::string> target = {};
-  /// The default is to classify if the target is text, or a few whole numbers.
+  /// The default is classification if the target is text or has only a few distinct whole numbers.
   std::optional<TableTask> task = {};
-  /// The columns to predict from. The default is all others but constant ones and identifiers.
+  /// The columns to predict from. The default is every other column, except constant columns and
+  /// identifiers.
   std::optional<std::vector<std::string>> features = {};
   std::vector<std::string> ignore = {};
-  /// Columns that are categories, whatever they hold.
+  /// Columns to treat as categorical, whatever they hold.
   std::vector<std::string> categorical = {};
-  /// The rows that give the means and the categories, so that others can be held out. The default
-  /// is all. The kinds of the columns, and the classes, always come from all.
+  /// The training rows, from which the statistics and the categories are fitted, so that other rows
+  /// can be held out. The default is all rows. Column types and target classes always come from all
+  /// rows.
   Tensor rows = {};
 };
 
-/// Turns tables into a network's inputs: numbers standardised, and categories one-hot. It never
-/// changes, so copies share it and any threads may use it.
+/// Encodes tables as a network's inputs: it standardises numbers and one-hot encodes categories. It
+/// is immutable, so copies share their data and any number of threads may use it.
 class WICK_API TableEncoder {
  public:
   [[nodiscard]] static TableEncoder fit(const Table& table,
                                         const TableEncoderOptions& options = {});
 
-  /// The reverse of `metadata`. Entries that are not an encoder's are passed over.
+  /// Rebuilds an encoder from the result of `metadata`. Unrelated entries are ignored.
   [[nodiscard]] static TableEncoder from_metadata(
       const std::map<std::string, std::string>& metadata);
-  /// All that was fitted, for the metadata of a model's state dict. Later releases will read it.
+  /// Serialises the fitted encoder, for the metadata of a model's state dict. Later releases will
+  /// be able to read it.
   [[nodiscard]] std::map<std::string, std::string> metadata() const;
 
   /// Reads a file whose labels are matched by this encoder's rules, in place of
@@ -135,22 +142,23 @@ class WICK_API TableEncoder {
   [[nodiscard]] std::vector<std::string> columns() const;
   /// Empty unless the target is classified.
   [[nodiscard]] const std::vector<std::string>& classes() const;
-  /// A sentence for each column that `fit` left out, cut short, or merged spellings in.
+  /// Returns a note for each column that `fit` dropped, or whose categories it truncated or merged.
   [[nodiscard]] const std::vector<std::string>& notes() const;
   /// The number of features.
   [[nodiscard]] std::int64_t width() const;
 
-  /// float32 [rows, width]. Columns are found by name. A category that is new gives zeros.
-  /// Each row of the file gives one row, or there is an error: see `TableOptions::allow_empty`.
+  /// Returns the features as float32 [rows, width]. Columns are matched by name, and an unseen
+  /// category encodes as zeros. Each row of the file gives one row of features, or else the call
+  /// throws: see `TableOptions::allow_empty`.
   [[nodiscard]] Tensor features(const Table& table) const;
   /// A compact form of `features`, with one float32 for each of `columns`: a standardised number, a
   /// category's index, infinity for an unseen category, or NaN for a missing cell.
   [[nodiscard]] Tensor pack(const Table& table) const;
-  /// The features of some packed rows.
+  /// Expands rows of the result of `pack` into features.
   [[nodiscard]] Tensor unpack(const Tensor& packed) const;
 
-  /// For classes, int64 [rows] with -1 for a missing cell. For regression, standardised float32
-  /// [rows, 1] with NaN.
+  /// For classification, returns int64 [rows] with -1 for a missing cell. For regression, returns
+  /// standardised float32 [rows, 1] with NaN for a missing cell.
   [[nodiscard]] Tensor targets(const Table& table) const;
   /// Converts a network's outputs to class probabilities, or to float64 values in the target's
   /// units.

@@ -28,14 +28,16 @@ struct TensorAccess;
 }  // namespace detail
 
 struct BackwardOptions {
-  /// Keeps what the graph saved, for another pass. The default is the value of `create_graph`.
+  /// Keeps the graph's saved tensors for another backward pass. The default is the value of
+  /// `create_graph`.
   std::optional<bool> retain_graph = {};
-  /// Records the pass itself, so that the gradients can be differentiated.
+  /// Records the backward pass itself, so that higher-order gradients can be computed.
   bool create_graph = false;
 };
 
-/// A handle to an n-dimensional array. Copies of the handle name the same tensor, and `const`
-/// guards the handle, not the elements. Each op whose first parameter is a tensor is also a method.
+/// A handle to an n-dimensional array. Copies of the handle refer to the same tensor, and `const`
+/// applies to the handle, not the elements. Each op whose first parameter is a tensor is also a
+/// method.
 class WICK_API Tensor {
  public:
   /// An undefined tensor. It means "none" where a tensor is optional, and is an error elsewhere.
@@ -55,7 +57,7 @@ class WICK_API Tensor {
   }
 
   [[nodiscard]] bool defined() const noexcept { return impl_ != nullptr; }
-  /// Whether both handles name the same tensor, as Python's `is`.
+  /// Whether both handles refer to the same tensor, like Python's `is`.
   [[nodiscard]] bool is_same(const Tensor& other) const noexcept { return impl_ == other.impl_; }
   /// Whether both tensors are views of the same storage.
   [[nodiscard]] bool is_alias_of(const Tensor& other) const;
@@ -64,7 +66,7 @@ class WICK_API Tensor {
   [[nodiscard]] Device device() const;
   [[nodiscard]] const Shape& shape() const&;
   [[nodiscard]] Shape shape() const&& { return shape(); }
-  /// In elements.
+  /// The strides, in elements.
   [[nodiscard]] const Shape& strides() const&;
   [[nodiscard]] Shape strides() const&& { return strides(); }
   [[nodiscard]] std::int64_t storage_offset() const;
@@ -75,14 +77,14 @@ class WICK_API Tensor {
   [[nodiscard]] std::int64_t nbytes() const;
   [[nodiscard]] bool is_contiguous() const;
   [[nodiscard]] bool is_read_only() const;
-  /// Whether it is on the CPU, in memory that a GPU can copy while the host goes on.
+  /// Whether the tensor is in pinned (page-locked) CPU memory, which a GPU can copy asynchronously.
   [[nodiscard]] bool is_pinned() const;
 
   /// A view of one position along the first dimension.
   [[nodiscard]] Tensor operator[](std::int64_t position) const;
 
-  /// The only element, converted to `T`. Here and in the next two, a value beyond the range of `T`
-  /// is an error. To wrap it around, cast with `to` first.
+  /// Returns the only element, converted to `T`. Here and in `copy_to` and `to_vector`, a value
+  /// outside the range of `T` is an error. To wrap it around instead, cast with `to` first.
   template <Element T>
   [[nodiscard]] T item() const {
     T value{};
@@ -90,13 +92,14 @@ class WICK_API Tensor {
     return value;
   }
 
-  /// Writes all elements to `values` in logical order, converted to `T`. The counts must agree.
+  /// Copies all elements to `values` in row-major order, converted to `T`. `values` must have
+  /// exactly `numel()` elements.
   template <Element T, std::size_t Extent>
   void copy_to(std::span<T, Extent> values) const {
     read(values.data(), dtype_of<T>(), std::ssize(values));
   }
 
-  /// All elements in logical order, converted to `T`.
+  /// Returns all elements in row-major order, converted to `T`.
   template <Element T>
   [[nodiscard]] std::vector<T> to_vector() const {
     if constexpr (std::same_as<T, bool>) {
@@ -109,23 +112,25 @@ class WICK_API Tensor {
     }
   }
 
-  /// The elements in row-major order, for reading. `T` must match the dtype, and the tensor must be
-  /// contiguous. On a GPU it is an address there, which only a kernel can read.
+  /// Returns a read-only pointer to the elements, in row-major order. `T` must match the dtype, and
+  /// the tensor must be contiguous. On a GPU it is a device pointer, which only a kernel can read.
   template <Element T>
   [[nodiscard]] const T* const_data_ptr() const {
     check_contiguous("const_data_ptr", "const_strided_data_ptr");
     return const_strided_data_ptr<T>();
   }
 
-  /// The same, for writing. Weights in this storage are never kept packed from now on, and autograd
-  /// counts this call as the write, so take the pointer again for each write.
+  /// Like `const_data_ptr`, but writable. From then on, the CPU never caches packed copies of
+  /// weights in this storage. The call itself increments the version counter that autograd checks,
+  /// so get the pointer again for each write.
   template <Element T>
   [[nodiscard]] T* data_ptr() const {
     check_contiguous("data_ptr", "strided_data_ptr");
     return strided_data_ptr<T>();
   }
 
-  /// These two give the first element of a tensor of any layout. Follow `strides` from there.
+  /// The two strided forms accept any layout, and return a pointer to the first element. Use
+  /// `strides` to reach the others.
   template <Element T>
   [[nodiscard]] const T* const_strided_data_ptr() const {
     return static_cast<const T*>(readable_data(dtype_of<T>()));
@@ -136,25 +141,26 @@ class WICK_API Tensor {
   }
 
   [[nodiscard]] bool requires_grad() const;
-  /// Whether no recorded op made this tensor.
+  /// Whether the tensor is a leaf of the autograd graph, meaning that no recorded op produced it.
   [[nodiscard]] bool is_leaf() const;
-  /// Starts or stops the tracking of a leaf.
+  /// Sets whether autograd computes a gradient for this leaf tensor.
   Tensor requires_grad_(bool requires_grad = true) const;
-  /// Cuts the tensor from the graph that made it. Not for views.
+  /// Detaches the tensor from the autograd graph, in place. It cannot be used on a view.
   Tensor detach_() const;
 
-  /// What `backward` has accumulated so far, or an undefined tensor.
+  /// Returns the gradient that `backward` has accumulated so far, or an undefined tensor.
   [[nodiscard]] Tensor grad() const;
   /// Replaces the accumulated gradient. An undefined tensor clears it.
   void set_grad(const OptionalTensor& gradient) const;
-  /// Makes `backward` fill in `grad` although this is no leaf.
+  /// Makes `backward` populate `grad` even though this tensor is not a leaf.
   void retain_grad() const;
-  /// Calls `hook` with each gradient of this tensor. A defined result replaces the gradient.
+  /// Calls `hook` each time this tensor's gradient is computed. If the hook returns a defined
+  /// tensor, that replaces the gradient.
   HookHandle register_hook(std::function<Tensor(const Tensor&)> hook) const;
 
-  /// Adds this tensor's gradient to the `grad` of each leaf that it came from. `gradient` may be
-  /// undefined if there is one element. After a failure, no optimizer steps on those leaves until a
-  /// retry succeeds or their gradients are cleared.
+  /// Computes the gradient of this tensor with respect to each leaf, and accumulates it in the
+  /// leaf's `grad`. `gradient` may be undefined if this tensor has one element. After a failure,
+  /// optimizers refuse to step those leaves until a retry succeeds or their gradients are cleared.
   void backward(const OptionalTensor& gradient = {}, const BackwardOptions& options = {}) const;
 
 #include <wick/generated/tensor_methods.inc>
@@ -170,7 +176,7 @@ class WICK_API Tensor {
   [[nodiscard]] const void* readable_data(DType dtype) const;
   [[nodiscard]] void* writable_data(DType dtype) const;
 
-  // GCC cannot use an initialiser here in the default arguments above.
+  // A default member initialiser here would break the default arguments above in GCC.
   detail::TensorImpl* impl_;  // NOLINT(modernize-use-default-member-init)
 };
 

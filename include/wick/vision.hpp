@@ -1,4 +1,4 @@
-// Pictures: files, transforms, augmentations and folders, under torchvision's names.
+// Images: files, transforms, augmentations and folders, under torchvision's names.
 #pragma once
 
 #include <wick/vision/augmentations.hpp>

@@ -1,10 +1,12 @@
 /* Wick's C ABI, in C99.
  *
- * - A function that can fail returns a wick_error, or NULL on success. Its outputs are then unset.
- * - Objects are handles: 64-bit values, of which 0 is none. A freed or forged one is an error.
- * - Inputs are borrowed, and outputs are owned: end each with wick_free, or a tensor with a scope.
- * - A struct that may grow starts with its size. NULL stands for its defaults.
- * - Any thread may call any function. To change one object from two threads at once is a race. */
+ * - A function that can fail returns NULL on success. On failure it returns a wick_error, and its
+ *   outputs are not set.
+ * - Objects are 64-bit handles, and 0 means no object. Using a freed or invalid handle is an error.
+ * - Inputs are borrowed, and the caller owns the outputs. Release a handle with wick_free. A scope
+ *   can also free tensors for you.
+ * - A struct that may gain members starts with its size. Passing NULL selects its defaults.
+ * - Any thread may call any function. Modifying one object from two threads at once is a race. */
 #ifndef WICK_WICK_H
 #define WICK_WICK_H
 
@@ -16,7 +18,7 @@
 extern "C" {
 #endif
 
-/* The rest need these two, in this order. */
+/* The other headers depend on these two, which must come in this order. */
 /* clang-format off */
 #include <wick/c/types.h>
 #include <wick/c/callback.h>

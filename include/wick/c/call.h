@@ -1,13 +1,13 @@
-/* Part of wick.h, which is the header to include: ops by name. */
+/* Calls ops by name. Include wick.h instead of this header. */
 #ifndef WICK_C_CALL_H
 #define WICK_C_CALL_H
 
 typedef struct wick_parameter_info {
   size_t size;
   const char* name;
-  /* As the op reference has it, such as "Tensor", "Operand", "Ints" or "optional<DType>". */
+  /* The type as the op reference spells it, such as "Tensor", "Ints" or "optional<DType>". */
   const char* type;
-  /* As text, or NULL for a parameter that is required. */
+  /* The default value as text, or NULL for a required parameter. */
   const char* default_value;
   /* An option can be given by name only. */
   wick_bool is_option;
@@ -24,13 +24,13 @@ typedef struct wick_op_info {
   const wick_parameter_info* const* parameters;
 } wick_op_info;
 
-/* An op's number holds for one build of the library only. */
+/* An op's number is valid only for one build of the library. */
 WICK_API int64_t wick_op_count(void);
 WICK_API wick_error* wick_op_find(const char* name, int64_t* number);
 WICK_API wick_error* wick_op_get_info(int64_t number, const wick_op_info** info);
 
-/* The result is a TENSOR, TENSORS whose items go to wick_buffer_free, a BOOL, or NONE for an op
- * that works in place. */
+/* The result is a TENSOR, TENSORS, a BOOL, or NONE for an in-place op. Free the items of TENSORS
+ * with wick_buffer_free. */
 WICK_API wick_error* wick_call(const char* name, wick_values arguments, wick_value* result);
 WICK_API wick_error* wick_call_number(int64_t number, wick_values arguments, wick_value* result);
 

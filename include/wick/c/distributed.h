@@ -1,5 +1,5 @@
-/* Part of wick.h, which is the header to include: training in several processes. distributed.hpp
- * tells what each function does. */
+/* Distributed training. distributed.hpp documents each function. Include wick.h instead of this
+ * header. */
 #ifndef WICK_C_DISTRIBUTED_H
 #define WICK_C_DISTRIBUTED_H
 

@@ -1,4 +1,4 @@
-/* Part of wick.h, which is the header to include: named tensors, their files, and checkpoints. */
+/* State dicts, tensor files and checkpoints. Include wick.h instead of this header. */
 #ifndef WICK_C_IO_H
 #define WICK_C_IO_H
 
@@ -8,17 +8,17 @@ WICK_API wick_error* wick_state_dict_set(wick_state_dict state, const char* name
 WICK_API wick_error* wick_state_dict_get(wick_state_dict state, const char* name,
                                          wick_tensor* tensor);
 WICK_API wick_error* wick_state_dict_count(wick_state_dict state, int64_t* count);
-/* The name goes to wick_buffer_free. */
+/* Free the name with wick_buffer_free. */
 WICK_API wick_error* wick_state_dict_entry(wick_state_dict state, int64_t position,
                                            const char** name, wick_tensor* tensor);
 
-/* Text that is saved and loaded with the tensors. A NULL value removes the key. */
+/* Metadata is text that is saved and loaded with the tensors. A NULL value removes the key. */
 WICK_API wick_error* wick_state_dict_set_metadata(wick_state_dict state, const char* key,
                                                   const char* value);
-/* The value goes to wick_buffer_free. It is NULL if there is no such key. */
+/* Free the value with wick_buffer_free. It is NULL if there is no such key. */
 WICK_API wick_error* wick_state_dict_get_metadata(wick_state_dict state, const char* key,
                                                   const char** value);
-/* Each key, followed by its value. */
+/* Returns the metadata as a flat list, in which each key is followed by its value. */
 WICK_API wick_error* wick_state_dict_metadata(wick_state_dict state, wick_texts* pairs);
 
 /* Writes NumPy's format for the extensions .npy and .npz, and otherwise safetensors. The file
@@ -31,9 +31,9 @@ WICK_API wick_error* wick_load_bytes(const void* bytes, int64_t count, wick_valu
                                      wick_state_dict* state);
 WICK_API wick_error* wick_read_idx(const char* path, wick_tensor* result);
 
-/* Each part of a checkpoint is a named HANDLE: of a module, an optimizer, a schedule, a scaler, a
- * loader, a generator or a state. The default generator goes along. A load that fails changes
- * nothing. */
+/* Each part of a checkpoint is a named HANDLE to a module, an optimizer, a scheduler, a gradient
+ * scaler, a data loader, a generator or a state dict. The default generator's state is included
+ * too. A load that fails changes nothing. */
 WICK_API wick_error* wick_save_checkpoint(const char* path, wick_values parts);
 WICK_API wick_error* wick_load_checkpoint(const char* path, wick_values parts);
 

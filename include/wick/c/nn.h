@@ -1,9 +1,10 @@
-/* Part of wick.h, which is the header to include: modules and initialisers. */
+/* Modules and initialisers. Include wick.h instead of this header. */
 #ifndef WICK_C_NN_H
 #define WICK_C_NN_H
 
 /* `kind` is a layer's C++ name, such as "Conv2d", and the arguments are its constructor's, with the
- * options by name. "Sequential" takes a LIST of layers. "Module" is an empty one to add to. */
+ * options by name. "Sequential" takes a LIST of layers. "Module" creates an empty module, to which
+ * you add members. */
 WICK_API wick_error* wick_module_new(const char* kind, wick_values arguments, wick_module* module);
 
 enum { WICK_MEMBER_MODULE = 0, WICK_MEMBER_PARAMETER = 1, WICK_MEMBER_BUFFER = 2 };
@@ -19,41 +20,42 @@ WICK_API wick_error* wick_module_state_dict(wick_module module, wick_state_dict*
 WICK_API wick_error* wick_module_load_state_dict(wick_module module, wick_state_dict state,
                                                  wick_values arguments, wick_texts* missing_keys,
                                                  wick_texts* unexpected_keys);
-/* Moves each floating tensor that share of the way to the state's, and copies the others. */
+/* Polyak averaging: each floating-point tensor becomes `(1 - share) * own + share * state`, and
+ * other tensors are copied. */
 WICK_API wick_error* wick_module_blend_state_dict(wick_module module, wick_state_dict state,
                                                   double share);
 WICK_API wick_error* wick_module_train(wick_module module, wick_bool training);
 WICK_API wick_error* wick_module_is_training(wick_module module, wick_bool* training);
 WICK_API wick_error* wick_module_set_requires_grad(wick_module module, wick_bool requires_grad);
 WICK_API wick_error* wick_module_zero_grad(wick_module module);
-/* The callback gets the module's inputs and then its output, and may return one tensor, which
- * replaces the output. Freeing the hook's handle leaves the hook in place. */
+/* The callback receives the module's inputs and then its output, and may return one tensor, which
+ * replaces the output. Freeing the hook's handle leaves the hook registered. */
 WICK_API wick_error* wick_module_register_forward_hook(wick_module module,
                                                        const wick_callback* callback,
                                                        wick_hook* hook);
-/* Either may be WICK_DEFAULT, for no change. */
+/* Pass WICK_DEFAULT to leave the device or the dtype unchanged. */
 WICK_API wick_error* wick_module_to(wick_module module, wick_device device, wick_dtype dtype);
 
-/* Runs any built-in module. The arguments are those of its C++ `forward`, with the members of a
- * struct by name. The results are the members of what that returns, with 0 for an absent one. A max
- * pool also takes return_indices, and a transposed convolution output_size. */
+/* Runs any built-in module. The arguments are those of its C++ `forward`, with a struct's members
+ * passed by name. The results are the members of its return value, with 0 for an absent one. A max
+ * pool also accepts return_indices, and a transposed convolution accepts output_size. */
 WICK_API wick_error* wick_module_call(wick_module module, wick_values arguments,
                                       wick_tensors* results);
 
-/* By any of its dotted names. */
+/* Looks up a parameter by any of its dotted names. */
 WICK_API wick_error* wick_module_get_parameter(wick_module module, const char* name,
                                                wick_tensor* parameter);
-/* Puts a leaf of the same shape in the place of a parameter, which ties two weights. */
+/* Replaces a parameter with a leaf tensor of the same shape, which is how to tie two weights. */
 WICK_API wick_error* wick_module_set_parameter(wick_module module, const char* name,
                                                wick_tensor parameter);
 
-/* In elements. A tied weight counts once. */
+/* Counts the parameters' elements. A tied weight counts once. */
 WICK_API wick_error* wick_module_count_parameters(wick_module module, int64_t* trainable,
                                                   int64_t* frozen);
-/* A table of the layers and their parameter counts. The text goes to wick_buffer_free. */
+/* Returns a table of the layers and their parameter counts. Free it with wick_buffer_free. */
 WICK_API wick_error* wick_module_summary(wick_module module, const char** text);
 
-/* Turns the weights of its linear layers into WICK_INT8, for inference. */
+/* Quantizes the weights of the module's linear layers to WICK_INT8, for inference. */
 WICK_API wick_error* wick_module_quantize(wick_module module, wick_dtype dtype);
 
 /* `name` is a function of C++'s nn::init, such as "xavier_uniform_". The arguments are those after

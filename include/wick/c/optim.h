@@ -1,4 +1,4 @@
-/* Part of wick.h, which is the header to include: optimizers, schedules and gradient scalers. */
+/* Optimizers, schedulers and gradient scalers. Include wick.h instead of this header. */
 #ifndef WICK_C_OPTIM_H
 #define WICK_C_OPTIM_H
 
@@ -6,13 +6,13 @@
 WICK_API wick_error* wick_optimizer_new(const char* kind, wick_tensors parameters,
                                         wick_values arguments, wick_optimizer* optimizer);
 WICK_API wick_error* wick_optimizer_step(wick_optimizer optimizer);
-/* Drops the gradients, or else fills them with zeros. */
+/* Removes the gradients if `set_to_none` is set, and otherwise fills them with zeros. */
 WICK_API wick_error* wick_optimizer_zero_grad(wick_optimizer optimizer, wick_bool set_to_none);
-/* The first group's rate, and that of all groups. */
+/* The getter returns the first parameter group's learning rate. The setter changes every group. */
 WICK_API wick_error* wick_optimizer_get_lr(wick_optimizer optimizer, double* lr);
 WICK_API wick_error* wick_optimizer_set_lr(wick_optimizer optimizer, double lr);
 
-/* The options that `arguments` does not name are those that the optimizer was made with. */
+/* Options that `arguments` does not name take the values that the optimizer was created with. */
 WICK_API wick_error* wick_optimizer_add_param_group(wick_optimizer optimizer,
                                                     wick_tensors parameters, wick_values arguments);
 WICK_API wick_error* wick_optimizer_group_count(wick_optimizer optimizer, int64_t* count);
@@ -20,29 +20,29 @@ WICK_API wick_error* wick_optimizer_get_group_lr(wick_optimizer optimizer, int64
                                                  double* lr);
 WICK_API wick_error* wick_optimizer_set_group_lr(wick_optimizer optimizer, int64_t group,
                                                  double lr);
-/* Sets the momentum, or Adam's first beta: of all groups, and of one. */
+/* These set the momentum, or Adam's first beta, for all parameter groups or for one. */
 WICK_API wick_error* wick_optimizer_set_momentum(wick_optimizer optimizer, double momentum);
 WICK_API wick_error* wick_optimizer_set_group_momentum(wick_optimizer optimizer, int64_t group,
                                                        double momentum);
 
-/* The state shares the optimizer's buffers. A load that fails changes nothing. */
+/* The state dict shares the optimizer's buffers. A load that fails changes nothing. */
 WICK_API wick_error* wick_optimizer_state_dict(wick_optimizer optimizer, wick_state_dict* state);
 WICK_API wick_error* wick_optimizer_load_state_dict(wick_optimizer optimizer,
                                                     wick_state_dict state);
 
-/* `arguments` may name norm_type and error_if_nonfinite. `norm` is that from before the clipping.
- */
+/* `arguments` may name norm_type and error_if_nonfinite. `norm` is the total norm before
+ * clipping. */
 WICK_API wick_error* wick_clip_grad_norm_(wick_tensors parameters, double max_norm,
                                           wick_values arguments, wick_tensor* norm);
 WICK_API wick_error* wick_clip_grad_value_(wick_tensors parameters, double clip_value);
 
-/* `kind` is a schedule's C++ name, such as "StepLR", and the arguments are its constructor's, with
- * the options by name. A LIST gives milestones, schedules, or a value for each group. A function is
- * a closure that returns one number for its frame's index. */
+/* `kind` is a scheduler's C++ name, such as "StepLR", and the arguments are its constructor's, with
+ * the options by name. Pass milestones, schedulers or per-group values as a LIST. Pass a function
+ * as a closure that returns one number for its frame's index. */
 WICK_API wick_error* wick_lr_scheduler_new(const char* kind, wick_optimizer optimizer,
                                            wick_values arguments, wick_lr_scheduler* schedule);
 WICK_API wick_error* wick_lr_scheduler_step(wick_lr_scheduler schedule);
-/* The step of "ReduceLROnPlateau". */
+/* Steps a "ReduceLROnPlateau" scheduler with the latest metric. */
 WICK_API wick_error* wick_lr_scheduler_step_metric(wick_lr_scheduler schedule, double metric);
 WICK_API wick_error* wick_lr_scheduler_steps(wick_lr_scheduler schedule, int64_t* steps);
 WICK_API wick_error* wick_lr_scheduler_state_dict(wick_lr_scheduler schedule,

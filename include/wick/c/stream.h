@@ -1,14 +1,14 @@
-/* Part of wick.h, which is the header to include: streams, events and graphs. */
+/* GPU streams, events and graphs. Include wick.h instead of this header. */
 #ifndef WICK_C_STREAM_H
 #define WICK_C_STREAM_H
 
-/* An error that a GPU's kernel has met comes from this, or from any other call that waits. */
+/* An asynchronous kernel error is returned by this call, or by any other that synchronises. */
 WICK_API wick_error* wick_synchronize(wick_device device);
 
-/* Takes the next of the device's 32 extra streams. A scope makes it the current one. */
+/* Takes a stream from the device's pool of 32, round-robin. Use a scope to make it current. */
 WICK_API wick_error* wick_stream_new(wick_device device, wick_stream* stream);
 WICK_API wick_error* wick_stream_current(wick_device device, wick_stream* stream);
-/* The cudaStream_t. */
+/* Returns the cudaStream_t. */
 WICK_API wick_error* wick_stream_native_handle(wick_stream stream, void** handle);
 WICK_API wick_error* wick_stream_query(wick_stream stream, wick_bool* finished);
 WICK_API wick_error* wick_stream_synchronize(wick_stream stream);
@@ -22,7 +22,8 @@ WICK_API wick_error* wick_event_synchronize(wick_event event);
 WICK_API wick_error* wick_event_elapsed_time(wick_event start, wick_event end,
                                              double* milliseconds);
 
-/* Calls `step` once, and captures its kernels. Use wick_tensor_keep on the results to be read. */
+/* Calls `step` once and captures its kernels. Call wick_tensor_keep on results that you will
+ * read. */
 WICK_API wick_error* wick_graph_capture(wick_device device, const wick_callback* step,
                                         wick_graph* graph);
 WICK_API wick_error* wick_graph_replay(wick_graph graph);

@@ -1,5 +1,5 @@
-/* Part of wick.h, which is the header to include: CSV and TSV files, and the step from their
- * columns to a network's inputs. table.hpp tells what each function does. */
+/* Reads CSV and TSV files, and encodes their columns as a network's input features. table.hpp
+ * documents each function. Include wick.h instead of this header. */
 #ifndef WICK_C_TABLE_H
 #define WICK_C_TABLE_H
 
@@ -23,10 +23,10 @@ WICK_API wick_error* wick_table_strings(wick_table table, const char* column, wi
  * categorical and rows. */
 WICK_API wick_error* wick_table_encoder_fit(wick_table table, wick_values arguments,
                                             wick_table_encoder* encoder);
-/* Reads an encoder from a state's metadata. */
+/* Reads an encoder from a state dict's metadata. */
 WICK_API wick_error* wick_table_encoder_from_metadata(wick_state_dict state,
                                                       wick_table_encoder* encoder);
-/* Sets the encoder's keys in a state's metadata. */
+/* Writes the encoder to a state dict's metadata. */
 WICK_API wick_error* wick_table_encoder_metadata(wick_table_encoder encoder, wick_state_dict state);
 
 WICK_API wick_error* wick_table_encoder_columns(wick_table_encoder encoder, wick_texts* names);

@@ -1,5 +1,5 @@
-/* Part of wick.h, which is the header to include: errors, handles and values. Members are all 8
- * bytes wide, so no struct has padding to grow into. */
+/* Errors, handles and values. All struct members are 8 bytes wide, so no struct has padding that a
+ * later member could occupy. Include wick.h instead of this header. */
 #ifndef WICK_C_TYPES_H
 #define WICK_C_TYPES_H
 
@@ -19,7 +19,8 @@ enum {
   WICK_ERROR_CANCELLED = 11
 };
 
-/* For a callback to return. The tag comes back in the error of the call that ran the callback. */
+/* Creates an error for a callback to return. The call that ran the callback then fails with an
+ * error that has the same tag. */
 WICK_API wick_error* wick_error_new(int64_t kind, const char* message, uint64_t tag);
 WICK_API int64_t wick_error_kind(const wick_error* error);
 WICK_API const char* wick_error_message(const wick_error* error);
@@ -52,7 +53,7 @@ typedef wick_handle wick_table;
 typedef wick_handle wick_table_encoder;
 typedef wick_handle wick_distributed_data_parallel;
 
-/* Leaves an optional dtype, device or integer to its default. */
+/* Selects the default for an optional dtype, device or integer. */
 #define WICK_DEFAULT INT64_MIN
 
 typedef int64_t wick_dtype;
@@ -73,7 +74,7 @@ enum {
 };
 
 WICK_API wick_error* wick_element_size(wick_dtype dtype, int64_t* bytes);
-/* The dtype that an operation on both gives. */
+/* Returns the result dtype of an op on `a` and `b`, by PyTorch's type promotion rules. */
 WICK_API wick_error* wick_promote_types(wick_dtype a, wick_dtype b, wick_dtype* result);
 
 /* WICK_CPU, or the index of a CUDA device. The simulated ones count down from WICK_SIM. */
@@ -87,14 +88,14 @@ typedef struct wick_ints {
   int64_t count;
 } wick_ints;
 
-/* As an output, each tensor is owned, and so is the array: give it to wick_buffer_free. */
+/* As an output, the caller owns each tensor, and frees the array with wick_buffer_free. */
 typedef struct wick_tensors {
   const wick_tensor* items;
   int64_t count;
 } wick_tensors;
 
-/* `count` bytes of UTF-8, which may include zeros, for text that is data and not a name. As an
- * output, a zero follows them, and `items` goes to wick_buffer_free. */
+/* `count` bytes of UTF-8, which may include NUL bytes, for text that is data rather than a name. As
+ * an output it is also NUL-terminated, and the caller frees `items` with wick_buffer_free. */
 typedef struct wick_string {
   const char* items;
   int64_t count;
@@ -105,14 +106,14 @@ typedef struct wick_strings {
   int64_t count;
 } wick_strings;
 
-/* C strings. As an output, one buffer holds the array and them all: give `items` to
- * wick_buffer_free. */
+/* A list of C strings. As an output, one buffer holds the array and all the strings, so free only
+ * `items`, with wick_buffer_free. */
 typedef struct wick_texts {
   const char* const* items;
   int64_t count;
 } wick_texts;
 
-/* For a call that takes lists, numbers or names of any kind. */
+/* The kinds of wick_value, a dynamically typed argument. Each comment names the members in use. */
 enum {
   WICK_VALUE_NONE = 0,      /* the default, or no tensor */
   WICK_VALUE_BOOL = 1,      /* integer */
@@ -133,7 +134,7 @@ enum {
 };
 
 typedef struct wick_value {
-  /* The parameter that an argument is for, or NULL for the next in order. */
+  /* The name of the parameter, or NULL for a positional argument. */
   const char* name;
   int64_t kind;
   int64_t integer;

@@ -1,5 +1,5 @@
-/* Part of models.h: ONNX files. Each function does what its namesake in C++ does. A model is a
- * module, and with one input and one output, wick_module_forward runs it too. */
+/* Part of models.h: ONNX files. Each function matches the C++ function of the same name. A model is
+ * a module, so wick_module_forward also runs one that has one input and one output. */
 #ifndef WICK_MODELS_ONNX_H
 #define WICK_MODELS_ONNX_H
 
@@ -21,12 +21,12 @@ WICK_API wick_error* wick_onnx_external_files(const void* bytes, int64_t count, 
 
 WICK_API wick_error* wick_onnx_inputs(wick_module model, wick_texts* names);
 WICK_API wick_error* wick_onnx_outputs(wick_module model, wick_texts* names);
-/* What the file declares for an input or an output. A size is -1 if it may change, and may then
- * have a name. The items of both lists go to wick_buffer_free. */
+/* Returns what the file declares for an input or an output. A dynamic dimension has size -1, and
+ * may have a name. Free the items of both lists with wick_buffer_free. */
 WICK_API wick_error* wick_onnx_value_info(wick_module model, const char* name, wick_dtype* dtype,
                                           wick_bool* has_shape, wick_ints* sizes,
                                           wick_texts* size_names);
-/* Each key, followed by its value. */
+/* Returns the metadata as a flat list, in which each key is followed by its value. */
 WICK_API wick_error* wick_onnx_metadata(wick_module model, wick_texts* pairs);
 
 WICK_API wick_error* wick_onnx_run(wick_module model, wick_state_dict inputs,

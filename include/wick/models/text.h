@@ -1,5 +1,5 @@
-/* Part of models.h: the networks for text. Each function does what its namesake in C++ does, and
- * `arguments` names the members of that one's options. For a function that ends in
+/* Part of models.h: text models. Each function matches the C++ function of the same name, and
+ * `arguments` names the members of its options struct. For a function that ends in
  * _from_pretrained, they are device, dtype and quantize. */
 #ifndef WICK_MODELS_TEXT_H
 #define WICK_MODELS_TEXT_H
@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/* ---- BERT. It is a module, as the embedder and a causal language model are. ---- */
+/* ---- BERT. Like the embedder and the causal language models, it is a module. ---- */
 
 /* `config` is the text of a config.json. `arguments` may name generator. */
 WICK_API wick_error* wick_bert_new(wick_string config, wick_values arguments, wick_module* bert);
@@ -34,7 +34,7 @@ WICK_API wick_error* wick_embedder_from_pretrained(const char* name, wick_values
                                                    wick_module* embedder);
 WICK_API wick_error* wick_embedder_embed(wick_module embedder, wick_strings texts,
                                          wick_tensor* vectors);
-/* The same for training: with gradients, and with dropout in training mode. */
+/* Embeds texts for training: it records gradients, and applies dropout in training mode. */
 WICK_API wick_error* wick_embedder_forward(wick_module embedder, wick_strings texts,
                                            wick_tensor* vectors);
 WICK_API wick_error* wick_embedder_dimension(wick_module embedder, int64_t* dimension);
@@ -44,7 +44,7 @@ WICK_API wick_error* wick_embedder_max_seq_length(wick_module embedder, int64_t*
 
 typedef wick_handle wick_key_value_cache;
 
-/* As wick_bert_new. It generates up to the config's eos_token_id. */
+/* The arguments are those of wick_bert_new. Generation stops at the config's eos_token_id. */
 WICK_API wick_error* wick_causal_lm_new(wick_string config, wick_values arguments,
                                         wick_module* model);
 WICK_API wick_error* wick_causal_lm_from_pretrained(const char* name, wick_values arguments,
@@ -53,7 +53,7 @@ WICK_API wick_error* wick_causal_lm_from_pretrained(const char* name, wick_value
 WICK_API wick_error* wick_causal_lm_forward(wick_module model, wick_tensor input_ids,
                                             wick_values arguments, wick_tensor* logits);
 /* `arguments` may name max_tokens, temperature, top_k, top_p, repetition_penalty, eos_token_ids and
- * generator. The items of `ids` go to wick_buffer_free. */
+ * generator. Free the items of `ids` with wick_buffer_free. */
 WICK_API wick_error* wick_causal_lm_generate(wick_module model, wick_ints prompt,
                                              wick_values arguments, wick_ints* ids);
 WICK_API wick_error* wick_causal_lm_context_length(wick_module model, int64_t* tokens);
@@ -77,7 +77,7 @@ enum {
 
 WICK_API wick_error* wick_text_generator_from_pretrained(const char* name, wick_values arguments,
                                                          wick_text_generator* generator);
-/* A handle of its own to the generator's causal language model. */
+/* Returns a new handle to the generator's causal language model. */
 WICK_API wick_error* wick_text_generator_model(wick_text_generator generator, wick_module* model);
 /* The arguments of these two are those of wick_causal_lm_generate. */
 WICK_API wick_error* wick_text_generator_generate(wick_text_generator generator, wick_string prompt,
@@ -85,10 +85,11 @@ WICK_API wick_error* wick_text_generator_generate(wick_text_generator generator,
 WICK_API wick_error* wick_text_generator_stream(wick_text_generator generator, wick_string prompt,
                                                 wick_values arguments, wick_text_stream* stream);
 
-/* At the end, the piece's items are NULL. A scope's cancel flag stops it, and it can then go on. */
+/* At the end of the text, the piece's items are NULL. A scope's cancel flag interrupts the call,
+ * and a later call resumes the stream. */
 WICK_API wick_error* wick_text_stream_next(wick_text_stream stream, wick_string* piece);
 WICK_API wick_error* wick_text_stream_finish_reason(wick_text_stream stream, int64_t* reason);
-/* The items of both go to wick_buffer_free. */
+/* Free the items of both results with wick_buffer_free. */
 WICK_API wick_error* wick_text_stream_prompt_ids(wick_text_stream stream, wick_ints* ids);
 WICK_API wick_error* wick_text_stream_ids(wick_text_stream stream, wick_ints* ids);
 

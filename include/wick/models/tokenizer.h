@@ -21,7 +21,8 @@ WICK_API wick_error* wick_tokenizer_from_json(wick_string json, wick_tokenizer* 
  * - truncation: "do_not_truncate", "longest_first", "only_first" or "only_second".
  * - padding_side and truncation_side: "right" or "left".
  *
- * `attention_mask` and `token_type_ids` may be NULL. Each list's items go to wick_buffer_free. */
+ * `attention_mask` and `token_type_ids` may be NULL. Free each list's items with wick_buffer_free.
+ */
 WICK_API wick_error* wick_tokenizer_encode(wick_tokenizer tokenizer, wick_string text,
                                            wick_values options, wick_ints* input_ids,
                                            wick_ints* attention_mask, wick_ints* token_type_ids);
@@ -43,7 +44,7 @@ WICK_API wick_error* wick_tokenizer_encode_pair_batch(wick_tokenizer tokenizer, 
 WICK_API wick_error* wick_tokenizer_decode(wick_tokenizer tokenizer, wick_ints ids,
                                            wick_values options, wick_string* text);
 
-/* Where there is no such token, the id is -1, and the token's items are NULL. */
+/* If there is no such token, these return an id of -1, or a token whose items are NULL. */
 WICK_API wick_error* wick_tokenizer_token_to_id(wick_tokenizer tokenizer, wick_string token,
                                                 int64_t* id);
 WICK_API wick_error* wick_tokenizer_id_to_token(wick_tokenizer tokenizer, int64_t id,

@@ -1,5 +1,5 @@
 // Attention. A sequence is [L, N, E], or [N, L, E] with `batch_first`, or [L, E]. A mask holds
-// bools that are true where a key is hidden, or floats that are added to the scores.
+// bools that are true where a key is masked out, or floats that are added to the attention scores.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -19,9 +19,9 @@ struct MultiheadAttentionOptions {
   bool add_bias_kv = false;
   /// Appends a key and a value of zeros to each sequence.
   bool add_zero_attn = false;
-  /// The width of the keys. The default is `embed_dim`.
+  /// The number of features of the keys. The default is `embed_dim`.
   std::optional<std::int64_t> kdim = {};
-  /// The width of the values. The default is `embed_dim`.
+  /// The number of features of the values. The default is `embed_dim`.
   std::optional<std::int64_t> vdim = {};
   bool batch_first = false;
   std::optional<Device> device = {};
@@ -31,16 +31,16 @@ struct MultiheadAttentionOptions {
 };
 
 struct MultiheadAttentionInputs {
-  /// Hides keys of each sequence. It is [N, S].
+  /// Masks out keys of each sequence, such as padding. Its shape is [N, S].
   OptionalTensor key_padding_mask = {};
   /// Whether the attention weights are returned. Without them, attention runs as one fused kernel.
   bool need_weights = true;
-  /// Hides keys from each query. It is [L, S], or [N * num_heads, L, S].
+  /// Masks out keys for each query. Its shape is [L, S], or [N * num_heads, L, S].
   OptionalTensor attn_mask = {};
   /// Returns the mean of the weights over the heads.
   bool average_attn_weights = true;
-  /// Hides from each query the keys that come after it. It needs no mask, and applies on top of
-  /// any.
+  /// Applies a causal mask, so that no query attends to a later key. It needs no mask tensor, and
+  /// combines with any that is given.
   bool is_causal = false;
 };
 
@@ -52,7 +52,8 @@ struct MultiheadAttentionResult {
 };
 
 /// Projects queries, keys and values, and applies scaled dot-product attention in each head. A mask
-/// holds bools that are true where a key is hidden, or floats that are added to the scores.
+/// holds bools that are true where a key is masked out, or floats that are added to the attention
+/// scores.
 class WICK_API MultiheadAttention : public Module {
  public:
   MultiheadAttention(std::int64_t embed_dim, std::int64_t num_heads,
@@ -65,17 +66,18 @@ class WICK_API MultiheadAttention : public Module {
       const MultiheadAttentionInputs& inputs = {}) const {
     return fused(query, key, value, inputs, {});
   }
-  /// `forward`, then the hooks on its output.
+  /// Calls `forward`, then runs the forward hooks on its output.
   [[nodiscard]] MultiheadAttentionResult operator()(
       const Tensor& query, const Tensor& key, const Tensor& value,
       const MultiheadAttentionInputs& inputs = {}) const;
-  /// `forward`, with a residual that the last product adds to the output.
+  /// Like `forward`, but adds `residual` to the output, fused into the output projection.
   [[nodiscard]] MultiheadAttentionResult fused(const Tensor& query, const Tensor& key,
                                                const Tensor& value,
                                                const MultiheadAttentionInputs& inputs,
                                                const OptionalTensor& residual) const;
 
-  /// One weight serves where the keys and values are as wide as the queries, and otherwise three.
+  /// `in_proj_weight` is defined if keys and values have `embed_dim` features. Otherwise the three
+  /// separate projection weights are.
   OptionalTensor in_proj_weight;
   OptionalTensor q_proj_weight;
   OptionalTensor k_proj_weight;

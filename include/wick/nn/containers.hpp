@@ -1,5 +1,5 @@
-// Modules that only hold others, or parameters. A list names its entries "0", "1" and so on, a dict
-// keeps the order in which they came, and a negative position counts from the end.
+// Containers of modules or parameters. A list names its entries "0", "1" and so on, a dict keeps
+// insertion order, and a negative index counts from the end.
 #pragma once
 
 #include <wick/nn/module.hpp>
@@ -35,7 +35,7 @@ class WICK_API Entries : public nn::Module {
     Tensor parameter;
   };
 
-  /// Each replaces the entry of that key, if there is one. The tensor then requires a gradient.
+  /// Both add an entry, or replace the one with that key. A parameter gets `requires_grad` set.
   void put(std::string key, std::shared_ptr<nn::Module> module);
   void put(std::string key, const Tensor& parameter);
   [[nodiscard]] const Entry& entry(std::int64_t position) const;
@@ -48,7 +48,7 @@ class WICK_API Entries : public nn::Module {
   std::map<std::string, std::size_t, std::less<>> places_;
 };
 
-/// Walks a list by position.
+/// Iterates over a list by index.
 template <class List, class Value>
 class ListIterator {
  public:
@@ -76,7 +76,7 @@ class ListIterator {
 
 namespace wick::nn {
 
-/// Modules of the type `M`, or of types derived from it.
+/// A list of submodules of type `M`, or of types derived from it.
 template <std::derived_from<Module> M = Layer>
 class ModuleList : public detail::Entries {
  public:
@@ -93,7 +93,7 @@ class ModuleList : public detail::Entries {
   void push_back(Derived&& module) {
     push_back(std::make_shared<Derived>(std::forward<Derived>(module)));
   }
-  /// A module that is shared on purpose, or whose type is not known.
+  /// Appends a module by pointer, for one that is shared or whose concrete type is unknown.
   void push_back(std::shared_ptr<M> module) { put(std::to_string(size()), std::move(module)); }
 
   [[nodiscard]] M& operator[](std::int64_t position) {
@@ -109,7 +109,7 @@ class ModuleList : public detail::Entries {
   [[nodiscard]] const_iterator end() const { return {*this, size()}; }
 };
 
-/// Modules of the type `M`, or of types derived from it.
+/// An ordered dictionary of submodules of type `M`, or of types derived from it.
 template <std::derived_from<Module> M = Layer>
 class ModuleDict : public detail::Entries {
  public:
@@ -126,7 +126,7 @@ class ModuleDict : public detail::Entries {
   }
 };
 
-/// Each tensor that it is given comes to require a gradient.
+/// A list of parameters. It sets `requires_grad` on each tensor that is added.
 class WICK_API ParameterList : public detail::Entries {
  public:
   using const_iterator = detail::ListIterator<const ParameterList, Tensor>;
@@ -141,7 +141,7 @@ class WICK_API ParameterList : public detail::Entries {
   [[nodiscard]] const_iterator end() const { return {*this, size()}; }
 };
 
-/// Each tensor that it is given comes to require a gradient.
+/// An ordered dictionary of parameters. It sets `requires_grad` on each tensor that is added.
 class WICK_API ParameterDict : public detail::Entries {
  public:
   ParameterDict() = default;

@@ -12,7 +12,7 @@ namespace wick::nn {
 
 class BatchNormBase;
 
-/// What a convolution sees beyond the edges of its input.
+/// How a convolution pads its input.
 enum class PaddingMode : std::uint8_t { Zeros = 0, Reflect = 1, Replicate = 2, Circular = 3 };
 
 struct ConvOptions {
@@ -37,10 +37,11 @@ class WICK_API ConvBase : public Layer {
   [[nodiscard]] Tensor forward(const Tensor& x) const override {
     return fused(x, Activation::None);
   }
-  /// `forward` and an activation, in one pass.
+  /// Computes `forward` fused with an activation.
   [[nodiscard]] Tensor fused(const Tensor& x, Activation activation) const;
-  /// `activation(norm(conv(x)) + residual)`. That is one pass on the CPU, for images, where the
-  /// norm has its running statistics, nothing is recorded and neither layer has a hook.
+  /// Computes `activation(norm(conv(x)) + residual)`. On the CPU, a 2-d convolution does it in one
+  /// fused kernel if the norm uses its running statistics, no gradient is recorded and neither
+  /// layer has a hook.
   [[nodiscard]] Tensor fused(const Tensor& x, const BatchNormBase& norm, Activation activation,
                              const OptionalTensor& residual = {}) const;
 
@@ -56,7 +57,7 @@ class WICK_API ConvBase : public Layer {
 
   std::int64_t axes_;
   ConvOptions options_;
-  /// For `pad`, where the mode is not zeros.
+  /// The amounts passed to `pad` when the padding mode is not `Zeros`.
   Shape margins_;
 };
 
@@ -83,9 +84,9 @@ struct WICK_API Conv3d : ConvBase {
 
 struct ConvTransposeOptions {
   Ints stride = 1;
-  /// How much is cut from both ends of each axis of the result.
+  /// How much is cropped from both ends of each spatial axis of the output.
   Ints padding = 0;
-  /// How much is added to the far end of each axis of the result.
+  /// Extra size added to one end of each spatial axis of the output.
   Ints output_padding = 0;
   std::int64_t groups = 1;
   bool bias = true;
@@ -99,7 +100,8 @@ class WICK_API ConvTransposeBase : public Layer {
  public:
   void members(Members& member) override;
   [[nodiscard]] Tensor forward(const Tensor& x) const override;
-  /// With the output padding that gives these last sizes.
+  /// Like `forward`, but chooses the output padding so that the output's last sizes are
+  /// `output_size`.
   [[nodiscard]] Tensor forward(const Tensor& x, const Ints& output_size) const;
   using Layer::operator();
   [[nodiscard]] Tensor operator()(const Tensor& x, const Ints& output_size) const {

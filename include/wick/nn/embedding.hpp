@@ -11,9 +11,9 @@
 namespace wick::nn {
 
 struct EmbeddingOptions {
-  /// A row that starts as zeros, and gets no gradient.
+  /// The index of a row that is initialised to zeros and receives no gradient.
   std::optional<std::int64_t> padding_idx = {};
-  /// Scales each row that is looked up down to this norm, in the weight itself.
+  /// Renormalises each looked-up row whose norm exceeds this, which modifies the weight in place.
   std::optional<double> max_norm = {};
   double norm_type = 2;
   bool scale_grad_by_freq = false;
@@ -41,7 +41,7 @@ class WICK_API Embedding : public Layer {
 };
 
 struct EmbeddingBagOptions {
-  /// Scales each row that is looked up down to this norm, in the weight itself.
+  /// Renormalises each looked-up row whose norm exceeds this, which modifies the weight in place.
   std::optional<double> max_norm = {};
   double norm_type = 2;
   bool scale_grad_by_freq = false;
@@ -49,7 +49,7 @@ struct EmbeddingBagOptions {
   BagMode mode = BagMode::Mean;
   /// Takes the last offset as the end of the last bag, and not as the start of another.
   bool include_last_offset = false;
-  /// A row that starts as zeros, and is left out of every bag.
+  /// The index of a row that is initialised to zeros and is excluded from every bag.
   std::optional<std::int64_t> padding_idx = {};
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
@@ -59,7 +59,7 @@ struct EmbeddingBagOptions {
 struct EmbeddingBagInputs {
   /// Where each bag starts in 1-d indices.
   OptionalTensor offsets = {};
-  /// A factor for each index. Only sums take it.
+  /// A weight for each index. It is supported only when bags are summed.
   OptionalTensor per_sample_weights = {};
 };
 

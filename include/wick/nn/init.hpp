@@ -52,7 +52,7 @@ struct DiracOptions {
 };
 
 struct GainOptions {
-  /// Scales what is drawn.
+  /// A factor that scales the random values.
   double gain = 1;
   std::optional<Generator> generator = {};
 };
@@ -60,23 +60,23 @@ struct GainOptions {
 struct KaimingOptions {
   /// The negative slope, for a leaky ReLU.
   double a = 0;
-  /// Which fan the variance is divided by.
+  /// Whether the variance is divided by the fan-in or the fan-out.
   FanMode mode = FanMode::FanIn;
   /// The activation whose gain is used.
   Nonlinearity nonlinearity = Nonlinearity::LeakyReLU;
   std::optional<Generator> generator = {};
 };
 
-/// The factor that makes up for a nonlinearity. `param` is the negative slope of `LeakyReLU`.
+/// Returns the recommended gain for a nonlinearity. `param` is the negative slope of `LeakyReLU`.
 [[nodiscard]] WICK_API double calculate_gain(Nonlinearity nonlinearity, double param = 0.01);
 
-/// Fills `x` with uniform draws.
+/// Fills `x` with samples from a uniform distribution.
 WICK_API Tensor uniform_(const Tensor& x, const UniformOptions& options = {});
 
-/// Fills `x` with normal draws.
+/// Fills `x` with samples from a normal distribution.
 WICK_API Tensor normal_(const Tensor& x, const NormalOptions& options = {});
 
-/// Fills `x` with normal draws that lie within [a, b].
+/// Fills `x` with samples from a normal distribution truncated to [a, b].
 WICK_API Tensor trunc_normal_(const Tensor& x, const TruncNormalOptions& options = {});
 
 /// Fills `x` with `value`.
@@ -94,22 +94,22 @@ WICK_API Tensor eye_(const Tensor& x);
 /// Makes the weight of a convolution the identity.
 WICK_API Tensor dirac_(const Tensor& x, const DiracOptions& options = {});
 
-/// Fills a weight with uniform draws whose standard deviation is `gain * sqrt(2 / (fan_in +
-/// fan_out))`.
+/// Fills a weight from a uniform distribution whose standard deviation is
+/// `gain * sqrt(2 / (fan_in + fan_out))`.
 WICK_API Tensor xavier_uniform_(const Tensor& x, const GainOptions& options = {});
 
-/// Fills a weight with normal draws whose standard deviation is `gain * sqrt(2 / (fan_in +
-/// fan_out))`.
+/// Fills a weight from a normal distribution whose standard deviation is
+/// `gain * sqrt(2 / (fan_in + fan_out))`.
 WICK_API Tensor xavier_normal_(const Tensor& x, const GainOptions& options = {});
 
-/// Fills a weight with uniform draws whose standard deviation is `gain / sqrt(fan)`.
+/// Fills a weight from a uniform distribution whose standard deviation is `gain / sqrt(fan)`.
 WICK_API Tensor kaiming_uniform_(const Tensor& x, const KaimingOptions& options = {});
 
-/// Fills a weight with normal draws whose standard deviation is `gain / sqrt(fan)`.
+/// Fills a weight from a normal distribution whose standard deviation is `gain / sqrt(fan)`.
 WICK_API Tensor kaiming_normal_(const Tensor& x, const KaimingOptions& options = {});
 
 /// Fills a weight with `gain` times a random matrix whose rows, or else its columns, are
-/// orthonormal. The dimensions after the first count as one.
+/// orthonormal. The dimensions after the first are flattened.
 WICK_API Tensor orthogonal_(const Tensor& x, const GainOptions& options = {});
 
 }  // namespace wick::nn::init

@@ -26,13 +26,13 @@ class WICK_API Linear : public Layer {
   [[nodiscard]] Tensor forward(const Tensor& x) const override {
     return fused(x, Activation::None);
   }
-  /// `activation(forward(x) + residual)`, in one pass.
+  /// Computes `activation(forward(x) + residual)` as one fused op.
   [[nodiscard]] Tensor fused(const Tensor& x, Activation activation,
                              const OptionalTensor& residual = {}) const;
 
   Tensor weight;
   OptionalTensor bias;
-  /// After `quantize`, `weight[i][j]` stands for itself times `output_scale[i] * input_scale[j]`.
+  /// After `quantize`, the real weight is `weight[i][j] * output_scale[i] * input_scale[j]`.
   OptionalTensor output_scale;
   OptionalTensor input_scale;
 

@@ -15,7 +15,7 @@ template <auto Op, class Options>
 class WICK_API Compares : public nn::BinaryLayer {
  public:
   explicit Compares(Options options = {}) : options_(std::move(options)) {
-    // A handle of its own, so that moving the module leaves the caller's tensor where it is.
+    // Detaching makes a new handle, so that `to` on the module does not move the caller's tensor.
     for_each_buffer([](const char* /*name*/, Tensor& x) { x = x.defined() ? x.detach() : x; });
   }
 
@@ -121,7 +121,7 @@ struct WICK_API MarginRankingLoss : detail::ComparesThree<margin_ranking_loss, M
   explicit MarginRankingLoss(const MarginLossOptions& options = {}) : ComparesThree(options) {}
 };
 
-/// A hinge loss that wants an anchor nearer to a positive example than to a negative one.
+/// A hinge loss that pulls an anchor closer to a positive example than to a negative one.
 struct WICK_API TripletMarginLoss
     : detail::ComparesThree<triplet_margin_loss, TripletMarginLossOptions> {
   explicit TripletMarginLoss(const TripletMarginLossOptions& options = {})
@@ -149,7 +149,7 @@ class WICK_API CTCLoss : public Module {
 
 struct CosineSimilarityOptions {
   std::int64_t dim = 1;
-  /// The least norm that it divides by.
+  /// A lower bound on the norms, which avoids division by zero.
   double eps = 1e-8;
 };
 

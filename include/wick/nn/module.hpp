@@ -21,13 +21,13 @@ namespace wick::nn {
 
 class Module;
 
-/// Takes down a module's parts and their names. An undefined tensor is left out.
+/// Collects a module's parameters, buffers and submodules by name. Undefined tensors are skipped.
 class WICK_API Members : detail::Pinned {
  public:
-  /// With an empty name, the module's members count as this one's own.
+  /// Registers a submodule. With an empty name, its members get no prefix in the parent.
   void operator()(std::string_view name, Module& module);
   void operator()(std::string_view name, Tensor& parameter);
-  /// State that is saved but not trained, such as a running mean.
+  /// Registers a buffer: state that is saved but not trained, such as a running mean.
   void buffer(std::string_view name, Tensor& buffer);
 
  private:
@@ -39,7 +39,7 @@ class WICK_API Members : detail::Pinned {
     Module* module;
     Tensor tensor;
     bool is_buffer;
-    /// Where the module holds the tensor.
+    /// The module's data member that holds the tensor.
     Tensor* slot = nullptr;
   };
 
@@ -47,17 +47,17 @@ class WICK_API Members : detail::Pinned {
   void add(Member member);
   void add_tensor(std::string_view name, Tensor& tensor, bool is_buffer);
 
-  /// Whether it only marks each tensor as in use, and lists nothing.
+  /// If set, each tensor is only marked as in use, and no members are collected.
   bool marks_uses_ = false;
   std::vector<Member> members_;
   std::unordered_set<std::string> names_;
 };
 
 struct LoadStateDictOptions {
-  /// Makes a missing or an unexpected name an error.
+  /// Makes a missing or an unexpected key an error.
   bool strict = true;
-  /// Adopts each tensor's storage, dtype and device, where the default is to copy its values. It is
-  /// an error while the module is running.
+  /// Adopts each tensor's storage, dtype and device instead of copying its values. It is an error
+  /// while the module is running.
   bool assign = false;
 };
 
@@ -66,7 +66,7 @@ struct LoadStateDictResult {
   std::vector<std::string> unexpected_keys;
 };
 
-/// In elements. A tied weight counts once.
+/// The numbers of parameter elements. A tied weight counts once.
 struct ParameterCounts {
   [[nodiscard]] std::int64_t total() const { return trainable + frozen; }
 
@@ -74,67 +74,71 @@ struct ParameterCounts {
   std::int64_t frozen = 0;
 };
 
-/// Sees a module's inputs and output. A defined result replaces the output.
+/// Receives a module's inputs and output. If it returns a defined tensor, that replaces the output.
 using ForwardHook =
     std::function<Tensor(const Module&, const std::vector<Tensor>& inputs, const Tensor& output)>;
 
-/// A part of a network, with a `forward` of any signature. Modules move and do not copy. Frozen and
-/// in eval mode, one may run on any number of threads at once. While it runs, what would replace
-/// its tensors is an error: `to`, `quantize`, `set_parameter` and a load with `assign`.
+/// The base class of network modules, whose `forward` may have any signature. Modules can be moved
+/// but not copied. A frozen module in eval mode may run on any number of threads at once. While it
+/// runs, calls that would replace its tensors throw: `to`, `quantize`, `set_parameter`, and
+/// `load_state_dict` with `assign`.
 class WICK_API Module {
  public:
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
   virtual ~Module() = default;
 
-  /// Names each parameter, buffer and submodule. It must change nothing.
+  /// Override it to register each parameter, buffer and submodule. It must not modify the module.
   virtual void members(Members& /*member*/) {}
 
-  /// Each parameter once, however many names it has.
+  /// Returns each parameter once, even if it is tied under several names.
   [[nodiscard]] std::vector<Tensor> parameters() const;
   [[nodiscard]] StateDict named_parameters() const;
   [[nodiscard]] std::vector<Tensor> buffers() const;
   [[nodiscard]] StateDict named_buffers() const;
 
-  /// By any of its dotted names.
+  /// Looks up a parameter by any of its dotted names.
   [[nodiscard]] Tensor get_parameter(std::string_view name) const;
-  /// Puts a leaf of the same shape in the place of a parameter, which ties two weights. An
-  /// optimizer that was made earlier keeps the old one.
+  /// Replaces a parameter with a leaf tensor of the same shape, which is how to tie two weights. An
+  /// optimizer that was created earlier keeps the old parameter.
   void set_parameter(std::string_view name, const Tensor& parameter);
 
   [[nodiscard]] ParameterCounts count_parameters() const;
   /// A table of the layers and their parameter counts, to print.
   [[nodiscard]] std::string summary() const;
 
-  /// Detached views of the parameters and buffers, under all their names.
+  /// Returns detached views of the parameters and buffers. A tied weight appears under each name.
   [[nodiscard]] StateDict state_dict() const;
-  /// Each parameter keeps its identity, so optimizers stay valid. An error changes nothing.
+  /// Loads parameters and buffers. Each parameter keeps its identity, so existing optimizers stay
+  /// valid. If it throws, nothing changes.
   LoadStateDictResult load_state_dict(const StateDict& state,
                                       const LoadStateDictOptions& options = {});
 
-  /// Moves each floating tensor `share` of the way to the one in `state`, and copies the others,
-  /// as a target network or a moving average of weights does. The names must match.
+  /// Polyak averaging, for a target network or an exponential moving average of weights. Each
+  /// floating-point tensor becomes `(1 - share) * own + share * state`, and other tensors are
+  /// copied. The keys must match.
   void blend_state_dict(const StateDict& state, double share);
 
-  /// False under an `EvalMode`, whatever `train` has set.
+  /// Whether the module is in training mode. It is always false under an `EvalMode` guard.
   [[nodiscard]] bool training() const;
   void train(bool training = true);
   void eval() { train(false); }
 
-  /// Each parameter keeps its identity. A dtype applies to floating and complex tensors only.
+  /// Moves or casts the parameters and buffers. Each parameter keeps its identity. A dtype applies
+  /// only to floating-point and complex tensors.
   void to(Device device);
   void to(DType dtype);
   void to(Device device, DType dtype);
 
-  /// Turns the weight of each `Linear` into int8 and two vectors of scales, for inference. They are
-  /// buffers, and can no longer be trained. A layer that is done already stays as it is.
+  /// Quantizes each `Linear` weight to int8 with two vectors of scales, for inference. These become
+  /// buffers, and can no longer be trained. Layers that are already quantized stay unchanged.
   void quantize(DType dtype = DType::Int8);
 
-  /// Freezes or thaws all parameters.
+  /// Freezes or unfreezes all parameters.
   void requires_grad_(bool requires_grad = true);
   void zero_grad();
 
-  /// While a layer has a hook, `Sequential` does not fuse it.
+  /// Registers a hook that runs after `forward`. `Sequential` does not fuse a layer that has one.
   HookHandle register_forward_hook(ForwardHook hook);
   [[nodiscard]] bool has_forward_hooks() const;
 
@@ -143,7 +147,8 @@ class WICK_API Module {
   Module(Module&&) noexcept = default;
   Module& operator=(Module&&) noexcept = default;
 
-  /// `Layer` calls this by itself. Another module passes its result through it to honour hooks.
+  /// Runs the forward hooks. `Layer` calls it automatically. To support hooks in another kind of
+  /// module, pass the output through it.
   [[nodiscard]] Tensor run_forward_hooks(const std::vector<Tensor>& inputs, Tensor output) const;
 
  private:
@@ -151,7 +156,7 @@ class WICK_API Module {
   struct Hooks;
   class Exclusive;
 
-  /// The calls that are under way. It is negative while the module's tensors are being replaced.
+  /// Counts the calls in progress. It is negative while the module's tensors are being replaced.
   struct Calls {
     Calls() = default;
     Calls(Calls&& /*other*/) noexcept {}
@@ -161,10 +166,10 @@ class WICK_API Module {
     std::atomic<int> count = 0;
   };
 
-  /// What `quantize` does to this module itself, and not to those below it.
+  /// Quantizes this module's own weights, without those of its submodules.
   virtual void quantize_own() {}
 
-  /// This module and all below it, each followed by its tensors, under dotted names.
+  /// Lists this module and all its descendants, each followed by its tensors, under dotted names.
   [[nodiscard]] std::vector<Members::Member> tree() const;
   void add_tree(const std::string& prefix, std::vector<const Module*>& path,
                 std::vector<Members::Member>& tree) const;
@@ -177,9 +182,9 @@ class WICK_API Module {
   mutable Calls calls_;
 };
 
-/// While it lives, the module counts as running, so no thread can free the tensors that it reads.
-/// Built-in layers and `operator()` make one by themselves. Put one in a `forward` of your own that
-/// reads the module's tensors directly.
+/// Marks a module as running until the guard is destroyed, so that no thread can free the tensors
+/// that it reads. Built-in layers and `operator()` create one automatically. Create one in a custom
+/// `forward` that reads the module's tensors directly.
 class WICK_API Running : detail::Pinned {
  public:
   [[nodiscard]] explicit Running(const Module& module);
@@ -195,7 +200,7 @@ class WICK_API Layer : public Module {
  public:
   [[nodiscard]] virtual Tensor forward(const Tensor& x) const = 0;
 
-  /// `forward`, then the hooks.
+  /// Calls `forward`, then the forward hooks.
   [[nodiscard]] Tensor operator()(const Tensor& x) const;
 };
 
@@ -204,7 +209,7 @@ class WICK_API BinaryLayer : public Module {
  public:
   [[nodiscard]] virtual Tensor forward(const Tensor& a, const Tensor& b) const = 0;
 
-  /// `forward`, then the hooks.
+  /// Calls `forward`, then the forward hooks.
   [[nodiscard]] Tensor operator()(const Tensor& a, const Tensor& b) const;
 };
 
@@ -213,26 +218,26 @@ class WICK_API TernaryLayer : public Module {
  public:
   [[nodiscard]] virtual Tensor forward(const Tensor& a, const Tensor& b, const Tensor& c) const = 0;
 
-  /// `forward`, then the hooks.
+  /// Calls `forward`, then the forward hooks.
   [[nodiscard]] Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c) const;
 };
 
-/// While it lives, the layers that this thread builds leave their parameters unset, for
-/// `load_state_dict` to fill or replace. That touches no memory and draws no random numbers.
+/// While the guard exists, layers constructed on this thread leave their parameters uninitialised,
+/// for `load_state_dict` to fill or replace. They touch no memory and draw no random numbers.
 class WICK_API SkipInit : detail::Pinned {
  public:
   [[nodiscard]] SkipInit();
   ~SkipInit();
 
-  /// For layers of your own.
+  /// Whether this thread is under a `SkipInit` guard, for custom layers to check.
   [[nodiscard]] static bool active();
 
  private:
   bool previous_;
 };
 
-/// While it lives, every module is in eval mode on this thread. It changes no module, so other
-/// threads may go on training the same one.
+/// Puts every module in eval mode on this thread until the guard is destroyed. It modifies no
+/// module, so other threads may keep training the same one.
 class WICK_API EvalMode : detail::Pinned {
  public:
   [[nodiscard]] EvalMode();

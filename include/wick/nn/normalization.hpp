@@ -11,7 +11,7 @@ namespace wick::nn {
 
 struct BatchNormOptions {
   double eps = 1e-5;
-  /// How far each batch moves the running statistics. An empty one means `cumulative`.
+  /// The weight of each new batch in the running statistics. An empty value means `cumulative`.
   std::optional<double> momentum = 0.1;
   bool affine = true;
   bool track_running_stats = true;
@@ -35,7 +35,7 @@ struct InstanceNormOptions {
   bool bias = true;
 };
 
-/// The state of the norms that can keep running statistics.
+/// The base of the normalisation layers that can track running statistics.
 class WICK_API NormBase : public Layer {
  public:
   void members(Members& member) override;
@@ -59,7 +59,7 @@ class WICK_API BatchNormBase : public NormBase {
   [[nodiscard]] Tensor forward(const Tensor& x) const override {
     return fused(x, Activation::None);
   }
-  /// `forward` and an activation, in one pass.
+  /// Computes `forward` fused with an activation.
   [[nodiscard]] Tensor fused(const Tensor& x, Activation activation) const;
 
  protected:

@@ -1,4 +1,4 @@
-// The bases of layers that only apply an op, by what their constructors take.
+// Base classes for layers that only apply an op, one for each form of constructor.
 #pragma once
 
 #include <wick/nn/module.hpp>
@@ -34,7 +34,7 @@ class WICK_API WithArgument : public Base {
   Argument argument_;
 };
 
-/// A pointer of this type picks the op out from among its deleted overloads.
+/// This pointer type selects the real op from among its deleted overloads.
 template <class Options, class Result = Tensor>
 using KernelOp = Result (*)(const Tensor&, const Ints&, const Options&);
 

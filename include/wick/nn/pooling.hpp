@@ -8,7 +8,7 @@ namespace wick::nn {
 
 class WICK_API MaxPoolBase : public Layer {
  public:
-  /// `forward`, and where each value stands in its flattened channel.
+  /// Like `forward`, but also returns the index of each maximum in its flattened channel.
   [[nodiscard]] virtual ValuesIndices forward_with_indices(const Tensor& x) const = 0;
 };
 

@@ -38,7 +38,7 @@ struct LSTMOptions {
   /// The probability of dropout between one layer and the next.
   double dropout = 0;
   bool bidirectional = false;
-  /// If it is not 0, each hidden state is projected down to this width.
+  /// If it is not 0, each hidden state is projected down to this size.
   std::int64_t proj_size = 0;
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
@@ -69,9 +69,9 @@ struct RNNWeights {
 };
 
 struct RNNInputs {
-  /// The first hidden states, as [layers * directions, N, width]. The default is zeros.
+  /// The initial hidden states, as [layers * directions, N, width]. The default is zeros.
   OptionalTensor h_0 = {};
-  /// An LSTM's first cell states, as [layers * directions, N, hidden_size]. The default is zeros.
+  /// An LSTM's initial cell states, as [layers * directions, N, hidden_size]. The default is zeros.
   OptionalTensor c_0 = {};
   /// The length of each sequence, as [N] integers from 1 to L, on any device. The input past a
   /// sequence's end is ignored, and the output there is zeros.
@@ -79,26 +79,26 @@ struct RNNInputs {
 };
 
 struct RNNResult {
-  /// The last layer's state at each step, with both directions side by side.
+  /// The last layer's hidden state at each step, with both directions concatenated.
   Tensor output;
   /// Each layer's hidden state after each sequence's last step.
   Tensor h_n;
-  /// The cell states likewise, which only an LSTM has.
+  /// Each layer's final cell state. Only an LSTM has one.
   OptionalTensor c_n;
 };
 
-/// The input is [L, N, input_size], or [N, L, input_size] with `batch_first`. Without the batch
-/// dimension, the states have none either.
+/// The base of `RNN`, `LSTM` and `GRU`. The input is [L, N, input_size], or [N, L, input_size] with
+/// `batch_first`. If the input has no batch dimension, neither do the states.
 class WICK_API RNNBase : public Module {
  public:
   void members(Members& member) override;
   /// Runs over whole sequences. It gives the last layer's output at each step, and each layer's
   /// final states.
   [[nodiscard]] RNNResult forward(const Tensor& x, const RNNInputs& inputs = {}) const;
-  /// `forward`, then the hooks on its output.
+  /// Calls `forward`, then runs the forward hooks on its output.
   [[nodiscard]] RNNResult operator()(const Tensor& x, const RNNInputs& inputs = {}) const;
 
-  /// By layer, and within it by direction.
+  /// The weights, ordered by layer and then by direction.
   std::vector<RNNWeights> all_weights;
 
  protected:
@@ -151,7 +151,8 @@ struct LSTMState {
   OptionalTensor c = {};
 };
 
-/// One step, from [N, input_size] or [input_size], and a state that is shaped to match.
+/// The base of the recurrent cells. The input is [N, input_size] or [input_size], and the state has
+/// a batch dimension only if the input does.
 class WICK_API RNNCellBase : public Module, public RNNWeights {
  public:
   void members(Members& member) override;
@@ -174,7 +175,7 @@ class WICK_API RNNCell : public RNNCellBase {
  public:
   RNNCell(std::int64_t input_size, std::int64_t hidden_size, const RNNCellOptions& options = {});
 
-  /// Takes one step, and gives the next state. A state that is left out is zeros.
+  /// Computes one time step, and returns the next hidden state. An omitted state is zeros.
   [[nodiscard]] Tensor forward(const Tensor& x, const OptionalTensor& h = {}) const {
     return step(x, {h}).h;
   }
@@ -188,7 +189,7 @@ class WICK_API GRUCell : public RNNCellBase {
  public:
   GRUCell(std::int64_t input_size, std::int64_t hidden_size, const GatedCellOptions& options = {});
 
-  /// Takes one step, and gives the next state. A state that is left out is zeros.
+  /// Computes one time step, and returns the next hidden state. An omitted state is zeros.
   [[nodiscard]] Tensor forward(const Tensor& x, const OptionalTensor& h = {}) const {
     return step(x, {h}).h;
   }
@@ -202,11 +203,12 @@ class WICK_API LSTMCell : public RNNCellBase {
  public:
   LSTMCell(std::int64_t input_size, std::int64_t hidden_size, const GatedCellOptions& options = {});
 
-  /// Takes one step, and gives the next states. A state that is left out is zeros.
+  /// Computes one time step, and returns the next hidden and cell states. An omitted state is
+  /// zeros.
   [[nodiscard]] LSTMState forward(const Tensor& x, const LSTMState& state = {}) const {
     return step(x, state);
   }
-  /// `forward`, then the hooks on `h`.
+  /// Calls `forward`, then runs the forward hooks on `h`.
   [[nodiscard]] LSTMState operator()(const Tensor& x, const LSTMState& state = {}) const;
 };
 

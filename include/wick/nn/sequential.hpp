@@ -11,9 +11,10 @@
 
 namespace wick::nn {
 
-/// Layers in a row, named "0", "1" and so on. A `Linear`, a convolution or a batch norm runs in one
-/// pass with an activation that follows it. So does a batch norm with a max pool after that, and
-/// at inference with the convolution before it. A layer that has a hook runs on its own.
+/// Runs layers in order, and names them "0", "1" and so on. It applies operator fusion: a `Linear`,
+/// a convolution or a batch norm fuses with the activation that follows it. A batch norm also fuses
+/// with a max pool after that, and at inference is folded into the convolution before it. A layer
+/// that has a hook is never fused.
 class WICK_API Sequential : public Layer {
  public:
   Sequential() = default;
@@ -27,7 +28,7 @@ class WICK_API Sequential : public Layer {
   void push_back(L&& layer) {
     push_back(std::make_shared<L>(std::forward<L>(layer)));
   }
-  /// A layer that is shared on purpose, or whose type is not known.
+  /// Appends a layer by pointer, for one that is shared or whose concrete type is unknown.
   void push_back(std::shared_ptr<Layer> layer);
 
   [[nodiscard]] std::size_t size() const { return layers_.size(); }

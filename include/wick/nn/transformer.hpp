@@ -21,7 +21,8 @@ struct TransformerLayerOptions {
   Activation activation = Activation::ReLU;
   double layer_norm_eps = 1e-5;
   bool batch_first = false;
-  /// Normalises the input of each residual branch (pre-norm), and not the sum after it.
+  /// Applies layer norm to the input of each residual branch (pre-norm), instead of after the
+  /// residual sum.
   bool norm_first = false;
   bool bias = true;
   std::optional<Device> device = {};
@@ -51,7 +52,7 @@ class WICK_API TransformerEncoderLayer : public Layer {
                                   const TransformerEncoderLayerMasks& masks) const {
     return run_forward_hooks({src}, forward(src, masks));
   }
-  /// A layer with copies of the parameters.
+  /// Returns a deep copy, with its own parameters.
   [[nodiscard]] TransformerEncoderLayer clone() const;
 
   MultiheadAttention self_attn;
@@ -90,7 +91,7 @@ class WICK_API TransformerDecoderLayer : public Module {
                                   const TransformerDecoderMasks& masks = {}) const {
     return run_forward_hooks({tgt, memory}, forward(tgt, memory, masks));
   }
-  /// A layer with copies of the parameters.
+  /// Returns a deep copy, with its own parameters.
   [[nodiscard]] TransformerDecoderLayer clone() const;
 
   MultiheadAttention self_attn;
@@ -160,7 +161,7 @@ class WICK_API TransformerDecoder : public Module {
 };
 
 struct TransformerOptions {
-  /// The width of the sequences.
+  /// The number of features of each token.
   std::int64_t d_model = 512;
   /// The number of attention heads.
   std::int64_t nhead = 8;
@@ -175,7 +176,8 @@ struct TransformerOptions {
   Activation activation = Activation::ReLU;
   double layer_norm_eps = 1e-5;
   bool batch_first = false;
-  /// Normalises the input of each residual branch (pre-norm), and not the sum after it.
+  /// Applies layer norm to the input of each residual branch (pre-norm), instead of after the
+  /// residual sum.
   bool norm_first = false;
   bool bias = true;
   std::optional<Device> device = {};
@@ -210,7 +212,8 @@ class WICK_API Transformer : public Module {
     return run_forward_hooks({src, tgt}, forward(src, tgt, masks));
   }
 
-  /// -inf above the diagonal, and 0 elsewhere. `is_causal` does the same faster.
+  /// Returns a causal mask, with -inf above the diagonal and 0 elsewhere. `is_causal` has the same
+  /// effect, and is faster.
   [[nodiscard]] static Tensor generate_square_subsequent_mask(std::int64_t size,
                                                               const TensorOptions& options = {});
 
