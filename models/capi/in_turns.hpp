@@ -5,7 +5,7 @@
 
 namespace wick::capi {
 
-/// An object that each use changes. Callers take turns, so that a goroutine's slip is no crash.
+/// Guards a mutable object with a mutex, so that concurrent calls from goroutines cannot crash.
 template <class T>
 class InTurns {
  public:

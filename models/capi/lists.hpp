@@ -6,7 +6,7 @@
 
 namespace wick::capi {
 
-/// A copy whose items go to `wick_buffer_free`.
+/// Copies the list into a buffer that the caller frees with `wick_buffer_free`.
 inline wick_ints new_ints(const std::vector<int64_t>& list) {
   auto* items = static_cast<int64_t*>(new_buffer(list.size() * sizeof(int64_t)));
   std::ranges::copy(list, items);

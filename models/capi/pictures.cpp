@@ -1,4 +1,4 @@
-// Picture files, preprocessing and folders.
+// The C functions for image files, preprocessing and image folders.
 #include <wick/models/vision.h>
 #include <wick/vision.hpp>
 
@@ -9,7 +9,7 @@
 
 namespace wick::vision {
 
-/// Outside the unnamed namespace, so that `convert` finds it by its argument.
+/// It is outside the unnamed namespace so that `convert` finds it by argument-dependent lookup.
 static constexpr auto enumerators_of(ImageReadMode /*type*/) {
   return std::to_array<capi::Enumerator>(
       {{0, "unchanged"}, {1, "gray"}, {2, "gray_alpha"}, {3, "rgb"}, {4, "rgb_alpha"}});
@@ -101,7 +101,7 @@ wick_error* wick_preprocessing_from_pretrained(const char* name,
     filled.mode = static_cast<int64_t>(steps.mode);
     filled.interpolation = static_cast<int64_t>(steps.interpolation);
     filled.crop_rounds_down = static_cast<wick_bool>(steps.crop_rounds_down);
-    // A config with more numbers than these hold has been refused.
+    // These arrays cannot overflow, because a config with longer lists was rejected on loading.
     std::ranges::copy(steps.resize_size, filled.resize_size);
     std::ranges::copy(steps.crop_size, filled.crop_size);
     filled.mean_count = std::ranges::copy(steps.mean, filled.mean).out - filled.mean;

@@ -11,7 +11,7 @@
 
 namespace wick::capi {
 
-/// `kind` is what the error calls a `Model`.
+/// Returns the module as a `Model`. `kind` names that type in the error if it is not one.
 template <class Model>
 std::shared_ptr<Model> model_at(wick_module handle, const char* kind) {
   auto model = std::dynamic_pointer_cast<Model>(object_at<nn::Module>(handle));

@@ -1,4 +1,4 @@
-// BERT, the embedder, and the causal language models with their cache.
+// The C functions for BERT, the embedder, and the causal language models with their KV cache.
 #include <wick/models/text.h>
 #include <wick/models/embedder.hpp>
 

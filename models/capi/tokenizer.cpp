@@ -72,7 +72,7 @@ DecodeOptions decode_options(wick_values values) {
 wick_ints for_c(const std::vector<int64_t>& list) { return new_ints(list); }
 wick_tensor for_c(const Tensor& tensor) { return new_tensor(tensor); }
 
-/// Runs `encode`, and hands out those of its three results that are wanted.
+/// Runs `encode`, and writes each of its three results whose output pointer is not null.
 template <class Output>
 wick_error* guard_encoding(wick_tokenizer tokenizer, wick_values options, Output* input_ids,
                            Output* attention_mask, Output* token_type_ids, const auto& encode) {

@@ -18,7 +18,8 @@ namespace {
 struct History final : Attachment {
   explicit History(Edge edge) : edge(std::move(edge)) {}
 
-  // A gradient made with create_graph holds the graph, which holds the sink. This breaks the ring.
+  // A gradient computed with `create_graph` holds the graph, which holds the sink that holds the
+  // gradient. Clearing the sink breaks that reference cycle.
   ~History() override {
     if (!sink) return;
     sink->set_open(false);
@@ -34,7 +35,7 @@ struct History final : Attachment {
 
 History* stored_history(const TensorImpl& x) { return static_cast<History*>(x.history.get()); }
 
-// A module's `to` gives a parameter new storage, and its old views are then on their own.
+// `Module::to` gives a parameter new storage, after which its old views no longer have a base.
 TensorImpl* base_of(const TensorImpl& x) {
   return x.base && x.base->storage.get() == x.storage.get() ? x.base.get() : nullptr;
 }
@@ -51,7 +52,8 @@ Ref<Node> node_for(const Tensor& output, std::string_view name) {
   return node;
 }
 
-/// The history of `x`, after a view has caught up with the writes to its base.
+/// Returns the history of `x`. If `x` is a view whose base has been modified in place, its graph
+/// node is rebuilt first.
 History* current_history(const Tensor& x) {
   TensorImpl& view = impl(x);
   if (is_stale(view)) {
@@ -108,8 +110,8 @@ void set_edge(const Tensor& x, Edge edge) {
     tensor.history = std::make_unique<History>(std::move(edge));
     return;
   }
-  // `retain_grad` follows the tensor through a write. Hooks stay with the values that they were
-  // for.
+  // After an in-place op, `retain_grad` applies to the new values, but hooks stay with the old
+  // ones.
   std::shared_ptr<Sink> retained = std::move(history->output().sink);
   history->edge = std::move(edge);
   history->output().sink = std::move(retained);
@@ -235,7 +237,7 @@ Tensor Tensor::requires_grad_(bool requires_grad) const {
     fail(ErrorKind::DType, "only floating and complex tensors can require a gradient, not {}",
          dtype());
   }
-  // A view that becomes a leaf starts a history of its own.
+  // A view that becomes a leaf no longer shares its base's history.
   impl_->base = {};
   impl_->untracked = false;
   autograd::sink_of(*this).set_open(requires_grad);

@@ -1,27 +1,29 @@
-// The link from a tensor to the graph, and how views and writes change it.
+// Links tensors to the autograd graph, and updates those links for views and in-place ops.
 #pragma once
 
 #include "autograd/node.hpp"
 
 namespace wick::autograd {
 
-/// Where the gradient of `x` goes. It has no node if `x` needs none.
+/// Returns the graph edge that receives the gradient of `x`. Its node is null if `x` does not
+/// require a gradient.
 Edge edge_of(const Tensor& x);
 void set_edge(const Tensor& x, Edge edge);
 
-/// What holds the `grad` of `x`. It is null if `x` has never had a use for one.
+/// Returns the sink, which accumulates the `grad` of `x`, or null if none has been created.
 Sink* existing_sink(const Tensor& x);
-/// Throws if the last backward into `x` has failed.
+/// Throws if the last backward pass into `x` failed, which leaves its gradient incomplete.
 void check_gradient_is_whole(const Tensor& x);
 
-/// A view of `x` that shares the fate of its base under writes. The caller records its gradient.
+/// Creates a view of `x` whose history follows in-place changes to its base. The caller records the
+/// view's gradient.
 Tensor make_view(const Tensor& x, Layout layout, std::optional<DType> dtype = {});
 
-/// Whether a write to `x`, computed from `sources`, must be recorded. It throws if the write cannot
-/// be differentiated.
+/// Whether autograd must record an in-place write to `x` that is computed from `sources`. It throws
+/// if the write cannot be differentiated.
 bool tracks_write(const Tensor& x, Tensors sources);
 
-/// After a tracked write: `x` now holds `written`, an alias of it that has the new history.
+/// Completes a recorded in-place write: `x` takes over the history of its alias `written`.
 void rewrite_history(const Tensor& x, const Tensor& written);
 
 /// Gives `x` the layout and the history of `view`, which was just made of it.

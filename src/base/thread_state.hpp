@@ -23,26 +23,27 @@ struct ThreadState {
   const char* op = nullptr;
   const CancelWhen* cancellation = nullptr;
   Recorder* recorder = nullptr;
-  /// 0 for no limit.
+  /// The most threads that an op may use, or 0 for no limit.
   int thread_limit = 0;
   bool grad_enabled = true;
   bool skip_init = false;
   bool eval_mode = false;
-  /// Set while backward repeats a checkpoint's function, whose side effects have happened already.
+  /// Set while activation checkpointing recomputes a function, whose side effects must not repeat.
   bool recomputing = false;
-  /// The half float for each type of device on which autocast is on.
+  /// The autocast dtype for each device type, or nothing where autocast is disabled.
   std::array<std::optional<DType>, kDeviceTypes> autocast = {};
-  /// What `DefaultDevice` says, and what the running op takes that to be.
+  /// `default_device` is what `DefaultDevice` has set. `placement` is where the running op puts new
+  /// tensors: see `Creation`.
   Device default_device;
   Device placement;
   detail::Capture* capture = nullptr;
-  /// Names that capture among all of the process's. 0 is none.
+  /// Identifies the current graph capture uniquely in the process. 0 means none.
   std::uint32_t capture_id = 0;
 
   [[nodiscard]] bool autocasts() const { return autocast[0] || autocast[1] || autocast[2]; }
 };
 
-/// Exported, or the models library would have a state of its own.
+/// It is exported so that the models library shares this state instead of having its own copy.
 WICK_API inline ThreadState& thread_state() {
   static constinit thread_local ThreadState state;
   return state;
@@ -61,7 +62,7 @@ class Override : detail::Pinned {
   T previous_;
 };
 
-/// A stretch of work, for the profiler.
+/// Records its own lifetime as an interval in the profiler, if one is active.
 class Span : detail::Pinned {
  public:
   [[nodiscard]] Span(std::string_view name, bool backward) : recorder_(thread_state().recorder) {
@@ -75,8 +76,8 @@ class Span : detail::Pinned {
   Recorder* recorder_;
 };
 
-/// Opens an op. Errors and graph nodes take the name of the outermost one, so a composed op never
-/// reports under the name of its parts. `name` must be a literal.
+/// Marks the duration of an op. Errors and graph nodes take the outermost op's name, so a composite
+/// op never reports under the names of its parts. `name` must be a string literal.
 class Op : Override<const char*> {
  public:
   [[nodiscard]] explicit Op(const char* name) : Op(thread_state(), name) {}
@@ -88,8 +89,8 @@ class Op : Override<const char*> {
   Span span_;
 };
 
-/// Opens an op that makes tensors from nothing. Only if the user called it do they go to the
-/// default device, so what the library makes for itself never depends on that.
+/// Marks a factory op, such as `zeros`. The default device applies only if the user called the op
+/// directly, so the library's internal tensors never depend on it.
 class Creation : Op {
  public:
   [[nodiscard]] explicit Creation(const char* name)
@@ -105,7 +106,7 @@ class Creation : Op {
   wick::Override<Device> placement_;
 };
 
-/// Where a new tensor goes.
+/// Returns the device for a new tensor: `given`, or else the running op's placement.
 inline Device placed(const std::optional<Device>& given) {
   return given.value_or(thread_state().placement);
 }
@@ -117,7 +118,7 @@ inline const char* running_op() {
 /// Throws if this thread's work has been cancelled.
 void check_cancellation();
 
-/// Checks for cancellation once, then holds it off, for work that must not stop half done.
+/// Checks for cancellation once, then suspends it, for work that must not stop halfway.
 class Uninterrupted : Override<const CancelWhen*> {
  public:
   [[nodiscard]] Uninterrupted() : Override(checked(), nullptr) {}

@@ -63,7 +63,7 @@ std::string describe(const wick_value& value) {
 WICK_FOR_MODELS Arguments::Arguments(Parameters parameters, std::span<const wick_value> values,
                                      bool in_order)
     : parameters_(parameters) {
-  // Most calls give only leading arguments, by position, and those can clash with nothing.
+  // Fast path: most calls pass only leading positional arguments, which cannot be duplicates.
   std::size_t next = 0;
   for (; next < std::min(values.size(), parameters.size()); ++next) {
     if (values[next].name != nullptr || parameters[next]->is_option != 0) break;
@@ -83,7 +83,7 @@ WICK_FOR_MODELS Arguments::Arguments(Parameters parameters, std::span<const wick
         ++position;
       if (position == parameters.size()) fail_name(value.name, parameters);
     }
-    // Of two values by name, the later wins, so that an option can override a preset.
+    // If a name is given twice, the later value wins, so that an option can override a preset.
     const wick_value* earlier = value_at(position);
     values_.at(position) = &value;
     given_ |= 1U << position;

@@ -1,4 +1,4 @@
-// From a C caller's list of values to C++ parameters.
+// Converts a C caller's list of values to C++ parameters.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -25,7 +25,7 @@ struct HeldOperand {
   Scalar number = 0;
 };
 
-/// A parameter that must be given, but may be none.
+/// A tensor parameter that is required, but may be undefined.
 struct MaybeTensor : Tensor {};
 
 /// Each returns false if the value is of the wrong kind.
@@ -56,7 +56,7 @@ inline bool convert(const wick_value& value, HeldOperand& to) {
 template <class T>
 concept OpEnum = std::is_enum_v<T> && requires { enumerators_of(T()); };
 
-/// Null if the value names none of them.
+/// Returns the enumerator that the value names, or null if there is none.
 const Enumerator* find_enumerator(const wick_value& value, std::span<const Enumerator> enumerators);
 
 template <OpEnum T>
@@ -67,7 +67,7 @@ bool convert(const wick_value& value, T& to) {
   return found != nullptr;
 }
 
-/// A later header adds a type by specialising this with a static `read`.
+/// Other headers add a parameter type by specialising this with a static `read`.
 template <class T>
 struct Converter {};
 
@@ -84,13 +84,14 @@ bool convert(const wick_value& value, std::optional<T>& to) {
 
 using Parameters = std::span<const wick_parameter_info* const>;
 
-/// The value that a call gives each parameter.
+/// Matches a call's positional and named values to its parameters.
 class Arguments {
  public:
   /// With `in_order`, options too are given by position, as the typed functions do.
   Arguments(Parameters parameters, std::span<const wick_value> values, bool in_order = false);
 
-  /// Sets a target for each parameter, in order. One with no value keeps its default.
+  /// Converts each parameter's value into its target, in order. A target with no value keeps its
+  /// default.
   template <class... Targets>
   void read(Targets&... targets) const {
     std::size_t position = 0;
@@ -118,7 +119,8 @@ class Arguments {
 
   static constexpr std::size_t kMostParameters = 16;
   Parameters parameters_;
-  /// Set only where `given_` has the bit, because clearing them all shows in a small op.
+  /// Only the entries whose bit is set in `given_` are initialised, because clearing the whole
+  /// array measurably slows a small op.
   std::array<const wick_value*, kMostParameters> values_;
   std::uint32_t given_ = 0;
 };
@@ -128,7 +130,7 @@ constexpr wick_parameter_info parameter_info(const char* name, const char* type,
   return {sizeof(wick_parameter_info), name, type, default_value, is_option};
 }
 
-/// A parameter of something that is not an op, and where its value goes.
+/// A parameter of a function that is not an op, and the variable that receives its value.
 template <class T>
 struct Binding {
   wick_parameter_info info;

@@ -83,8 +83,9 @@ wick_error* wick_tensor_lock_node(wick_tensor tensor, uint64_t node, wick_handle
     const std::size_t uses = count_uses();
     const Tensor x = tensor_at(tensor);
     end_uses(uses);
-    // One reference to the tensor is the handle's, and one to the node the tensor's. This function
-    // has a second to each. The first test keeps a shared weight from being locked even briefly.
+    // A use count of 2 means no other owner: the handle holds the tensor, the tensor holds its
+    // node, and this function has a second reference to each. Testing before locking keeps a shared
+    // weight from being locked even briefly.
     if (impl(x).use_count() != 2) return 0;
     auto exclusive = std::make_shared<ExclusiveUse>(std::span(&x, 1));
     if (!exclusive->is_granted() || impl(x).use_count() != 2) return 0;

@@ -16,7 +16,7 @@ struct wick_error {
 namespace wick::capi {
 namespace {
 
-/// An error that a callback returned, on its way back to the callback's owner.
+/// Carries a callback's error, with its tag, back to the C caller as an exception.
 class TaggedError : public Error {
  public:
   explicit TaggedError(const wick_error& error)
@@ -25,7 +25,7 @@ class TaggedError : public Error {
   std::uint64_t tag;
 };
 
-// Short enough that its message needs no memory of its own.
+// The message fits the small-string buffer, so reporting this error allocates nothing.
 wick_error* out_of_memory() {
   static wick_error error{WICK_ERROR_MEMORY, "out of memory"};
   return &error;

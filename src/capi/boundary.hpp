@@ -1,4 +1,4 @@
-// What keeps exceptions and bad pointers from crossing the C boundary.
+// Keeps exceptions and null pointers from crossing the C boundary.
 #pragma once
 
 #include <wick/wick.h>
@@ -15,13 +15,14 @@
 
 namespace wick::capi {
 
-/// The exception that is being handled, as an error for C.
+/// Converts the exception that is being handled to a `wick_error`.
 wick_error* current_error() noexcept;
 
-/// Throws what a callback returned, and frees it.
+/// Throws the error that a callback returned, if any, and frees it.
 void throw_if_error(wick_error* error);
 
-/// Runs the body of a C function that may call back. The ops in it report under their own names.
+/// Runs the body of a C function, and returns any exception as an error. Ops in the body report
+/// errors under their own names, which suits a function that runs callbacks.
 template <class Body>
 wick_error* guard(const Body& body) noexcept {
   const std::size_t uses = count_uses();
@@ -35,10 +36,10 @@ wick_error* guard(const Body& body) noexcept {
   return error;
 }
 
-/// Runs the body of a C function, whose errors take the name `op`.
+/// Runs the body of a C function, and labels its errors with the name `op`.
 template <class Body>
 wick_error* guard(const char* op, const Body& body) noexcept {
-  // Not an `Op`: a profile would list each handle that is freed.
+  // An `Op` would make the profiler record every C call, even each handle that is freed.
   const Override name(thread_state().op, thread_state().op != nullptr ? thread_state().op : op);
   return guard(body);
 }
@@ -53,8 +54,9 @@ inline std::string_view required_text(const char* text, const char* name) {
   return &required(text, name);
 }
 
-/// Runs the body of a C function that has one output. The pointer is checked first, so that nothing
-/// is done, and no handle is lost, if it is null. A null `op` leaves errors the names of their ops.
+/// Runs the body of a C function that has one output. The output pointer is checked first, so a
+/// null one has no side effects and leaks no handle. If `op` is null, errors keep their own ops'
+/// names.
 template <class T, class Body>
 wick_error* guard(const char* op, T* output, const Body& body) noexcept {
   return guard(op, [&] {
@@ -78,7 +80,8 @@ auto items_of(const List& list) {
 
 void check_struct_size(std::size_t given, std::size_t known);
 
-/// Lays what an older caller knows of a struct over its defaults.
+/// Copies the caller's struct over `defaults`. A caller built against an older header passes a
+/// shorter struct, so the newer members keep their defaults.
 template <class Struct>
 Struct with_defaults(const Struct* given, Struct defaults = {}) {
   if (given == nullptr) return defaults;
@@ -87,7 +90,7 @@ Struct with_defaults(const Struct* given, Struct defaults = {}) {
   return defaults;
 }
 
-/// Fills as much of a caller's struct as it knows of.
+/// Fills only the first `out.size` bytes, since an older caller's struct may be shorter.
 template <class Struct>
 void fill_known(Struct& out, Struct& values) {
   check_struct_size(out.size, sizeof(Struct));
@@ -95,7 +98,7 @@ void fill_known(Struct& out, Struct& values) {
   std::memcpy(&out, &values, out.size);
 }
 
-/// Memory for `wick_buffer_free`.
+/// Allocates memory that the caller frees with `wick_buffer_free`.
 void* new_buffer(std::size_t bytes);
 const char* new_text(std::string_view text);
 

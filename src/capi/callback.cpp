@@ -31,7 +31,7 @@ std::vector<wick_tensor> handles_for(const std::vector<Tensor>& tensors) {
 
 Callback::Callback(const wick_callback* given) {
   if (given == nullptr) return;
-  /// Releases what it holds, also if there is no memory to move it to.
+  /// Releases the callback on destruction, even if allocating its shared owner fails.
   struct Owner {
     explicit Owner(const wick_callback& taken) : callback(taken) {}
     Owner(Owner&& other) noexcept : callback(std::exchange(other.callback, {})) {}
@@ -51,7 +51,7 @@ void Callback::check(const char* name) const {
 }
 
 Callback::Answer Callback::operator()(const Request& request) const {
-  // The ops that the callback runs are the user's own, and report under their own names.
+  // The callback's ops are user code, so they report errors under their own names.
   const Override<const char*> unnamed(thread_state().op, nullptr);
   const CallbackScope scope;
   const std::vector<wick_tensor> inputs = handles_for(request.inputs);

@@ -6,7 +6,7 @@
 
 namespace wick::capi {
 
-/// A C caller's function. The last copy releases it.
+/// A callback from a C caller. Destroying the last copy calls its `release` function.
 class Callback {
  public:
   struct Request {
@@ -23,22 +23,22 @@ class Callback {
     std::vector<Tensor> saved;
   };
 
-  /// Takes it over before anything can fail. Null is allowed, until `check` is called.
+  /// Takes ownership of the callback before anything can fail. Only `check` rejects a null one.
   explicit Callback(const wick_callback* given);
 
   [[nodiscard]] bool is_set() const { return callback_ && callback_->call != nullptr; }
   void check(const char* name) const;
 
   Answer operator()(const Request& request) const;
-  /// For one that returns a tensor or none. `name` is what an error calls it.
+  /// Runs a callback that returns at most one tensor. `name` identifies it in errors.
   [[nodiscard]] Tensor one_result(const Request& request, const char* name) const;
 
  private:
   std::shared_ptr<const wick_callback> callback_;
 };
 
-/// Runs the body of a C function that takes a callback over and has one output. The callback is
-/// released even if the output is null.
+/// Runs the body of a C function that takes ownership of a callback and has one output. The
+/// callback is released even if the output pointer is null.
 template <class T, class Body>
 wick_error* guard(const char* op, const wick_callback* given, T* output,
                   const Body& body) noexcept {

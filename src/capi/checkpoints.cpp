@@ -9,7 +9,7 @@
 namespace wick::capi {
 namespace {
 
-/// The parts that a caller lists. It keeps their objects alive.
+/// The checkpoint parts that a caller lists. It keeps their objects alive.
 class Parts {
  public:
   explicit Parts(wick_values values) {

@@ -1,4 +1,4 @@
-// Parameters that are lists or objects, for the things that are made by name.
+// Parameter types that are lists or objects, for the constructors that C calls by name.
 #pragma once
 
 #include "capi/arguments.hpp"

@@ -37,7 +37,7 @@ data::Batch collate(const Callback& callback, const std::vector<data::Batch>& ex
   for (const data::Batch& example : examples)
     request.inputs.insert(request.inputs.end(), example.begin(), example.end());
   data::Batch batch = callback(request).results;
-  // In C, a batch with no fields is the end of the epoch.
+  // An empty batch is rejected because the C API uses one to signal the end of the epoch.
   if (batch.empty()) fail(ErrorKind::Value, "DataLoader: collate_fn gave no fields");
   return batch;
 }

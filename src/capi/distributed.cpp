@@ -20,7 +20,7 @@ static ReduceOp reduce_op_from(int64_t code) {
   });
 }
 
-/// A bad handle on one rank is an error on all.
+/// Looks up a collective's input, so that an invalid handle on one rank is an error on all ranks.
 static Tensor collective_input(wick_tensor handle) {
   return distributed::prepare_call([&] { return tensor_at(handle); });
 }

@@ -51,7 +51,7 @@ Managed* export_as(const Tensor& x) {
   };
   void* data = detail::TensorAccess::data(x, false);
   if (!x.device().is_cpu()) Stream::current(x.device()).synchronize();
-  // The consumer can write, unseen, from now on.
+  // From now on the consumer can write to the storage without incrementing its version counter.
   impl(x).storage->shared = true;
   auto* held = new Export{{}, detach(x), impl(x).layout};
   const auto bits = static_cast<std::uint8_t>(8 * element_size(x.dtype()));
@@ -70,7 +70,7 @@ Managed* export_as(const Tensor& x) {
   return &held->managed;
 }
 
-/// Owns a producer's struct from the first moment, so that each failure calls its deleter too.
+/// Takes ownership of a producer's struct immediately, so that every failure calls its deleter.
 template <class Managed>
 std::shared_ptr<Managed> take(void* managed) {
   return {&required(static_cast<Managed*>(managed), "the DLPack struct"), [](Managed* self) {
@@ -88,7 +88,7 @@ wick_tensor import_array(const dlpack::Array& array, std::shared_ptr<void> owner
   }
   void* data =
       array.data != nullptr ? static_cast<std::byte*>(array.data) + array.byte_offset : nullptr;
-  // The producer may reuse the memory at once, so a GPU's work on it must have finished.
+  // The producer may reuse the memory once its deleter runs, so pending GPU work must finish first.
   const auto give_back = [device, owner = std::move(owner)] {
     if (!device.is_cpu()) accelerator_of(device).drain(device.index());
   };

@@ -7,7 +7,7 @@ namespace wick::dlpack {
 
 constexpr std::int32_t kCpu = 1;
 constexpr std::int32_t kCuda = 2;
-/// For a device that is still being built or tested.
+/// DLPack's kDLExtDev, the code for experimental devices, which the simulator uses.
 constexpr std::int32_t kExtension = 12;
 constexpr std::uint64_t kReadOnly = 1;
 
@@ -29,7 +29,7 @@ struct Array {
   std::uint8_t bits;
   std::uint16_t lanes;
   std::int64_t* shape;
-  /// In elements. Null, from an older producer, means row-major.
+  /// The strides, in elements. An older producer may pass null for row-major.
   std::int64_t* strides;
   std::uint64_t byte_offset;
 };

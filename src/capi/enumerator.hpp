@@ -5,7 +5,7 @@
 
 namespace wick::capi {
 
-/// A value of an op's enumeration. A call gives either of these.
+/// A value of an op's enumeration. A call may give either its code or its spelling.
 struct Enumerator {
   std::int64_t code;
   std::string_view spelling;

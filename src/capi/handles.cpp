@@ -15,8 +15,9 @@ std::string with_article(std::string_view noun) {
   return text("{} {}", noun.find_first_of("aeiou") == 0 ? "an" : "a", noun);
 }
 
-// A handle is, from the top: whether it was made in a scope, 31 bits of generation, the shard, and
-// the slot in it. A thread makes its handles in one shard, so threads seldom meet on a lock.
+// A handle's bits, from the highest: a flag for being made in a scope, 31 bits of generation, the
+// shard, and the slot in that shard. Each thread uses one shard, so threads seldom contend for a
+// lock.
 constexpr int kSlotBits = 27;
 constexpr int kShards = 32;
 constexpr std::uint32_t kLastGeneration = 0x7fffffff;
@@ -41,7 +42,7 @@ struct Slot {
 struct alignas(64) Shard {
   SpinLock mutex;
   std::vector<Slot> slots;
-  /// One more than the first free slot's number, or 0.
+  /// The head of the free list, as the slot's index plus 1, or 0 if the list is empty.
   std::uint32_t first_free = 0;
   int64_t live = 0;
 
@@ -54,7 +55,7 @@ struct alignas(64) Shard {
                : nullptr;
   }
 
-  /// A null `kind` accepts any.
+  /// Returns the handle's slot, or throws. A null `kind` accepts a handle of any kind.
   [[gnu::always_inline]] Slot& require(wick_handle handle, const HandleKind* kind) {
     Slot* slot = find(handle);
     if (slot == nullptr || (kind != nullptr && slot->kind != kind)) refuse(handle, slot, kind);
@@ -80,7 +81,7 @@ struct alignas(64) Shard {
   Slot::Content vacate(Slot& slot) {
     slot.kind = nullptr;
     --live;
-    // A slot whose generations have run out is retired, so no handle is ever valid twice.
+    // A slot whose generation counter has run out is retired, so no handle value is ever reused.
     if (++slot.generation <= kLastGeneration)
       slot.next_free = std::exchange(first_free, &slot - slots.data() + 1);
     return std::move(slot.content);
@@ -165,7 +166,7 @@ WICK_FOR_MODELS wick_handle insert_object(std::shared_ptr<void> object, const Ha
 
 WICK_FOR_MODELS std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind) {
   return with_shard_of(handle, [&](Shard& shard) {
-    // The models library has its own copy of each kind, so only the names can be compared.
+    // The models library has its own copy of each `HandleKind`, so compare names, not addresses.
     const Slot* slot = shard.find(handle);
     if (slot == nullptr || std::strcmp(slot->kind->name, kind.name) != 0)
       shard.refuse(handle, slot, &kind);
@@ -184,7 +185,7 @@ void erase(wick_handle handle) {
 
 [[gnu::flatten]] void erase_from_scope(std::span<const wick_handle> handles,
                                        ScopeId scope) noexcept {
-  // A scope's handles are all in its thread's shard, so one hold of the lock serves a run of them.
+  // A scope's handles are all in its thread's shard, so they are freed in batches, one per lock.
   constexpr std::size_t kRun = 32;
   for (std::size_t first = 0; first < handles.size(); first += kRun) {
     std::array<Tensor, kRun> ended;

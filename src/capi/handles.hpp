@@ -1,4 +1,5 @@
-// Handles: a slot's number, and its generation, which changes each time that the slot is freed.
+// The handle table. A handle is a slot index plus a generation, which is incremented each time the
+// slot is freed, so a stale handle is detected.
 #pragma once
 
 #include <wick/tensor.hpp>
@@ -11,10 +12,10 @@
 
 namespace wick::capi {
 
-/// Names a scope among all that a process ever opens. 0 is none.
+/// Identifies a scope uniquely for the life of the process. 0 means no scope.
 using ScopeId = std::uint64_t;
 
-/// One for each type behind handles. Its name tells the types apart.
+/// Identifies the C++ type behind a handle, by name.
 struct HandleKind {
   const char* name;
 };
@@ -28,14 +29,14 @@ extern const HandleKind kKindOf;
     name                                      \
   }
 
-/// Where this thread makes its handles. It never changes.
+/// Returns the shard in which this thread creates its handles. It never changes.
 int home_shard();
 
 wick_handle insert_tensor(Tensor&& tensor, ScopeId scope, int shard);
 wick_handle insert_object(std::shared_ptr<void> object, const HandleKind& kind);
 
-/// Each gives a reference of its own, so a free on another thread does no harm. A tensor also
-/// counts as in use until the C call ends, so no other thread can replace its storage.
+/// Both return a new reference, so another thread may safely free the handle meanwhile. A tensor is
+/// also marked as in use until the C call ends, so no other thread can replace its storage.
 Tensor tensor_at(wick_tensor handle);
 std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind);
 
@@ -44,11 +45,12 @@ const char* kind_name_of(wick_handle handle);
 
 void erase(wick_handle handle);
 
-/// Erases those of the handles that `scope` still has.
+/// Frees each of the handles that still belongs to `scope`.
 void erase_from_scope(std::span<const wick_handle> handles, ScopeId scope) noexcept;
 bool is_in_scope(wick_handle handle, ScopeId scope) noexcept;
 
-/// Gives a tensor to `to`: from any scope, or only from `from`. Returns who has it now.
+/// Moves a tensor to the scope `to`. If `from` is given, it moves only a tensor of that scope.
+/// Returns the scope that now owns the tensor.
 ScopeId move_to_scope(wick_tensor handle, std::optional<ScopeId> from, ScopeId to);
 
 int64_t live_handles();
@@ -67,7 +69,7 @@ inline Tensor optional_tensor_at(wick_tensor handle) {
   return handle != 0 ? tensor_at(handle) : Tensor();
 }
 
-/// 0 gives an undefined tensor, which whatever needs one will refuse.
+/// A handle of 0 gives an undefined tensor, which any op that needs a defined one rejects.
 std::vector<Tensor> tensors_at(wick_tensors list);
 
 }  // namespace wick::capi

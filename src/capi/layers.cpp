@@ -31,7 +31,7 @@ std::shared_ptr<nn::Module> make_module(const char* kind, wick_values arguments)
 }
 
 std::vector<Tensor> call_module(const nn::Module& module, wick_values arguments) {
-  // For these two, an option chooses between two forms of `forward`.
+  // For max pools and transposed convolutions, an option chooses between two forms of `forward`.
   if (const auto* pool = dynamic_cast<const nn::MaxPoolBase*>(&module)) {
     bool return_indices = false;
     const Tensor x = input_with(arguments, option("return_indices", return_indices));

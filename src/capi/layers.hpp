@@ -8,7 +8,7 @@ namespace wick::capi {
 
 WICK_HANDLE_KIND(nn::Module, "module");
 
-/// A built-in module by its name, from its constructor's arguments.
+/// Constructs a built-in module from its class name and its constructor's arguments.
 std::shared_ptr<nn::Module> make_module(const char* kind, wick_values arguments);
 
 /// Runs a built-in module on the arguments of its `forward`.

@@ -1,4 +1,5 @@
-// The tables of what C makes by name. tools/opgen writes their rows from the C++ declarations.
+// The factory tables for objects that C constructs by name. tools/opgen generates their rows from
+// the C++ declarations.
 #pragma once
 
 #include <wick/data.hpp>
@@ -31,7 +32,8 @@ std::span<const SamplerMaker> sampler_makers();
 /// Runs a built-in module that has only one form of `forward`.
 std::vector<Tensor> call_forward(const nn::Module& module, wick_values arguments);
 
-/// Calls the row of that kind, and names errors after it. `noun` says what the table holds.
+/// Calls the factory named `kind`, and labels its errors with that name. `noun` says what the table
+/// constructs, for the error if there is no such factory.
 template <class Row, class... Values>
 auto make_by_name(std::span<const Row> table, const char* noun, const char* kind,
                   Values&&... values) {
@@ -42,14 +44,14 @@ auto make_by_name(std::span<const Row> table, const char* noun, const char* kind
   return row->make(std::forward<Values>(values)...);
 }
 
-/// Reads the arguments of a `forward` under that name. The op must end before the module runs,
-/// because autocast passes over the ops inside another.
+/// Binds the arguments of a `forward`, with errors labelled "forward". The `Op` must end before the
+/// module runs, because autocast skips ops that are nested in another op.
 void as_forward(const auto& bind) {
   const Op op("forward");
   bind();
 }
 
-// The types beyond an op's that a constructor may take.
+// Conversions for the parameter types that constructors take but ops do not.
 
 #define WICK_CONVERTER(Type)                             \
   template <>                                            \

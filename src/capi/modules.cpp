@@ -7,7 +7,7 @@
 namespace wick::capi {
 namespace {
 
-/// A module whose members are given one by one.
+/// A module whose parameters, buffers and submodules are added at run time.
 class Container : public nn::Module {
  public:
   struct Part {

@@ -15,7 +15,8 @@ struct Results {
   void set(bool truth) { value = wick_value_of(WICK_VALUE_BOOL, truth ? 1 : 0); }
   void set(const std::vector<Tensor>& tensors);
 
-  /// The caller's own, because copying one that was just filled stalls the CPU.
+  /// The result is written directly to the caller's value, because copying a struct that was just
+  /// filled stalls the CPU.
   wick_value& value;
 };
 

@@ -7,7 +7,8 @@
 namespace wick::capi {
 namespace {
 
-/// The optimizer, with its parameters in use, so that no other thread can replace them.
+/// Returns the optimizer, and marks its parameters as in use so that no other thread can replace
+/// their storage.
 std::shared_ptr<optim::Optimizer> stepping(wick_optimizer handle) {
   auto optimizer = object_at<optim::Optimizer>(handle);
   for (const Tensor& parameter : optimizer->parameters()) begin_use(parameter);

@@ -45,7 +45,8 @@ wick_error* wick_set_num_threads(int64_t count) {
 wick_error* wick_get_memory_stats(wick_device device, wick_memory_stats* stats) {
   return guard("memory_stats", [&] {
     const MemoryStats now = memory_stats(device_from(device));
-    // Counting handles takes every lock, so a caller that leaves it out is spared that.
+    // Counting handles locks every shard, so it is skipped if the caller's struct ends before that
+    // member.
     const bool counts = required(stats, "stats").size > offsetof(wick_memory_stats, live_handles);
     wick_memory_stats values{0,
                              now.allocated_bytes,

@@ -18,7 +18,7 @@ WICK_HANDLE_KIND(std::atomic<bool>, "flag");
 namespace {
 
 struct Scope {
-  /// Where this thread's new tensors go: this scope, an enclosing one, or nowhere.
+  /// The scope that owns this thread's new tensors: this one, an enclosing one, or null for none.
   Scope* collector = nullptr;
   Scope* enclosing_collector = nullptr;
   ScopeId id = 0;
@@ -44,7 +44,8 @@ struct Scope {
     autocast.emplace(device_from(options.autocast_device).type(), chosen);
   }
 
-  /// Makes sure that one more tensor can be listed. Those that were freed by hand make room first.
+  /// Reserves space for one more tensor. Before a long list grows, it drops the handles that have
+  /// been freed or have left the scope.
   void make_room() {
     if (tensors.size() < tensors.capacity()) return;
     if (tensors.size() >= 1024)
@@ -53,7 +54,8 @@ struct Scope {
   }
 };
 
-// The stack's collector, which an op can reach without the check that the stack has been built.
+// Caches the current collector, so that ops avoid the initialisation check of the thread-local
+// stack.
 constinit thread_local Scope* collecting = nullptr;
 
 struct Stack : detail::Pinned {
@@ -102,7 +104,7 @@ struct Stack : detail::Pinned {
   }
 
   std::vector<std::unique_ptr<Scope>> scopes;
-  /// The scopes that a running callback may not end.
+  /// The number of scopes at the bottom of the stack that a running callback may not end.
   std::size_t floor = 0;
 };
 

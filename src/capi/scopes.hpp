@@ -4,11 +4,12 @@
 
 namespace wick::capi {
 
-/// A handle in this thread's innermost scope, if it has one. An undefined tensor gives 0.
+/// Creates a handle owned by this thread's innermost scope, if any. An undefined tensor gives 0.
 wick_tensor new_tensor(Tensor tensor);
 wick_tensors new_tensors(const std::vector<Tensor>& tensors);
 
-/// A scope around a callback, which also closes any that the callback left open.
+/// Opens a scope around a callback. Its destructor also ends any scopes that the callback left
+/// open.
 class CallbackScope : detail::Pinned {
  public:
   CallbackScope();

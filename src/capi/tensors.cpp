@@ -14,7 +14,7 @@ static Tensor borrowed(const void* data, const Shape& shape, wick_dtype dtype) {
   return from_blob(const_cast<void*>(data), shape, dtype_from(dtype), {.read_only = true});
 }
 
-/// Unlike a cast, reading refuses a value that `dtype` cannot hold.
+/// Converts to `dtype`. Unlike an ordinary cast, it rejects values that `dtype` cannot hold.
 static Tensor checked_cast(const Tensor& values, DType dtype) {
   if (values.dtype() == dtype) return values;
   Tensor converted = allocate(values.shape(), dtype, Device::cpu());
@@ -72,7 +72,7 @@ wick_error* wick_from_blob(void* data, wick_ints shape, wick_dtype dtype,
                            const wick_blob_options* options, wick_tensor* result) {
   return guard("from_blob", result, [&] {
     const wick_blob_options given = with_defaults(options);
-    // The buffer stays the caller's until the tensor has a handle.
+    // The deleter is armed only once the tensor has a handle, so a failed call does not run it.
     const auto ending = std::make_shared<wick_blob_options>();
     BlobOptions blob{.read_only = given.read_only != 0};
     if (given.strides.items != nullptr) blob.strides = items_of(given.strides);

@@ -1,4 +1,4 @@
-// What the generated, typed functions are made of.
+// Helpers for the generated, typed C function of each op.
 #pragma once
 
 #include <array>
@@ -46,7 +46,7 @@ inline wick_value pack(wick_values list) {
   return {nullptr, WICK_VALUE_LIST, list.count, 0, 0, list.items};
 }
 
-/// In options, an empty list is the default.
+/// In an options struct, an empty list selects the default value.
 template <class List>
 wick_value pack_optional(List list) {
   return list.count == 0 ? wick_value{} : pack(list);

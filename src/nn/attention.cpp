@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* kName = "MultiheadAttention";
 
-/// Where a sequence's dimensions lie.
+/// Which dimensions of a sequence are the batch and the tokens.
 struct Arrangement {
   Arrangement(const Tensor& query, bool batch_first)
       : batched(query.dim() == 3), tokens(batched && batch_first ? 1 : 0) {}
@@ -23,7 +23,7 @@ struct Arrangement {
     return batched ? x.size(1 - tokens) : 1;
   }
 
-  /// As [N, heads, tokens, width].
+  /// Returns `x` as [N, heads, tokens, width].
   [[nodiscard]] Tensor split_heads(const Tensor& x, int64_t heads) const {
     const Tensor split = unflatten(batched ? x : unsqueeze(x, 1), 2, {heads, x.size(-1) / heads});
     return permute(split, {1 - tokens, 2, tokens, 3});
@@ -57,7 +57,8 @@ void check_mask_dtype(const Tensor& mask, const char* name) {
   }
 }
 
-/// The sum of the masks, as floats that broadcast to [N, heads, L, S], or none.
+/// Combines the masks into one additive float mask that broadcasts to [N, heads, L, S]. The result
+/// is undefined if there are no masks.
 Tensor additive_mask(const MultiheadAttentionInputs& inputs, bool causal, const Tensor& q,
                      int64_t keys) {
   const DType dtype = accumulator_dtype(q.dtype());
@@ -78,7 +79,7 @@ Tensor additive_mask(const MultiheadAttentionInputs& inputs, bool causal, const 
   return total;
 }
 
-/// The heads with one more token, which is the same for all of the batch.
+/// Appends one token, shared by the whole batch, to keys or values that are split into heads.
 Tensor with_token(const Tensor& heads, const Tensor& token) {
   const Tensor split = reshape(to(token, heads.dtype()), {1, heads.size(1), 1, heads.size(3)});
   return cat({heads, expand(split, {heads.size(0), -1, -1, -1})}, 2);
@@ -157,7 +158,7 @@ std::array<Tensor, 3> MultiheadAttention::project(const Tensor& query, const Ten
   const std::array own_weights{q_proj_weight, k_proj_weight, v_proj_weight};
   const bool packed = in_proj_weight.defined();
   std::array<Tensor, 3> projected;
-  // Neighbours that are one tensor share one product.
+  // Consecutive inputs that are the same tensor, as in self-attention, share one projection.
   for (int64_t first = 0; first < 3;) {
     int64_t count = 1;
     while (packed && first + count < 3 && inputs[first + count].is_same(inputs[first])) ++count;
@@ -193,7 +194,8 @@ MultiheadAttentionResult MultiheadAttention::fused(const Tensor& query, const Te
     k = with_token(k, zeros_for({embed_dim_}, k));
     v = with_token(v, zeros_for({embed_dim_}, v));
   }
-  // Every query sees the added keys, which the kernel's own causal mask would hide.
+  // Every query attends to the appended bias and zero keys, which the kernel's causal mask would
+  // hide.
   const bool causal_kernel = inputs.is_causal && !inputs.need_weights && k.size(2) == keys;
   Tensor mask = additive_mask(inputs, inputs.is_causal && !causal_kernel, q, keys);
   if (mask.defined() && k.size(2) > keys) mask = pad(mask, {0, k.size(2) - keys});

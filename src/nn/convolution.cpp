@@ -29,7 +29,7 @@ Tensor drawn_bias(const ParameterMaker& make, int64_t channels, const Tensor& we
   return make.by_fan_in({channels}, weight.numel() / weight.size(0));
 }
 
-/// What goes before and after each axis, from the last backward.
+/// Returns the padding before and after each axis, last axis first, as `pad` expects.
 Shape margins_of(const Windows& windows, bool same_padding) {
   Shape margins;
   for (const kernel::Window& window : windows) {

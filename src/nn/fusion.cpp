@@ -24,7 +24,8 @@ Tensor Fusion::normalize(const nn::BatchNormBase& norm, const Tensor& x, Activat
   const Tensor& count = norm.num_batches_tracked;
   const bool counts = norm.training() && count.defined() && !thread_state().recomputing;
   const bool averages = counts && !options.momentum;
-  // A plain average needs the count, which is not read out, so that nothing waits for a GPU.
+  // A cumulative average needs the batch count. Reading it would synchronise a GPU, so the batch
+  // statistics go into temporaries, and the average is updated on the device below.
   const Tensor mean = averages ? zeros_like(norm.running_mean) : norm.running_mean;
   const Tensor variance = averages ? zeros_like(norm.running_var) : norm.running_var;
   std::optional<MaxPooling> pooling;

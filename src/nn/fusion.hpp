@@ -10,7 +10,8 @@
 
 namespace wick::nn {
 
-/// The layer if it will do just what an `L` does: no subclass, and no hook to see its result.
+/// Returns the layer if it is safe to fuse as an `L`: it is not a subclass, and has no hook that
+/// must see its output. Otherwise it returns null.
 template <class L>
 const L* plain(const Layer& layer) {
   return typeid(layer) == typeid(L) && !layer.has_forward_hooks() ? static_cast<const L*>(&layer)
@@ -21,14 +22,14 @@ const L* plain(const Layer& layer) {
 
 namespace wick::detail {
 
-/// The passes that take in several layers, and so need the settings of each.
+/// The fused ops that span several layers, and so need access to each layer's private settings.
 struct Fusion {
   /// `pool(activation(norm(x)))`, where the pool may be null.
   static Tensor normalize(const nn::BatchNormBase& norm, const Tensor& x, Activation activation,
                           const nn::MaxPool2d* pool);
 
-  /// `activation(second(first(x)) + residual)`, if they are a convolution and a norm that can be
-  /// folded into it. Otherwise it is undefined.
+  /// Computes `activation(second(first(x)) + residual)` if the layers are a convolution and a batch
+  /// norm that can be folded into it. Otherwise it returns an undefined tensor.
   static Tensor fold(const nn::Layer& first, const nn::Layer& second, const Tensor& x,
                      Activation activation, const OptionalTensor& residual);
 };

@@ -9,7 +9,7 @@
 namespace wick::nn::init {
 namespace {
 
-/// Names an initialiser's errors, and keeps its writes out of the graph.
+/// Labels an initialiser's errors with its name, and disables gradient recording.
 class Initialiser {
  public:
   explicit Initialiser(const char* name) : op_(name) {}
@@ -24,7 +24,7 @@ void check_is_weight(const Tensor& x) {
     fail(ErrorKind::Shape, "a weight has two or more dimensions, unlike {}", x.shape());
 }
 
-/// At least 1, so that an empty tensor needs no case of its own.
+/// Returns the fan-in or fan-out. An empty tensor gives 1, so that callers never divide by zero.
 double fan_of(const Tensor& x, FanMode mode) {
   check_is_weight(x);
   return x.numel() == 0 ? 1
@@ -45,7 +45,7 @@ Tensor uniform_with(const Tensor& x, double deviation, const std::optional<Gener
   return wick::uniform_(x, {-bound, bound, generator});
 }
 
-/// Gram-Schmidt on the rows, by halves, so that most of the work is in large products.
+/// Recursive block Gram-Schmidt on the rows, so that most of the work is in large matrix products.
 void orthonormalize(const Tensor& rows) {
   const int64_t half = rows.size(0) / 2;
   if (half == 0) {
@@ -94,7 +94,7 @@ Tensor trunc_normal_(const Tensor& x, const TruncNormalOptions& options) {
     fail(ErrorKind::Value, "with a mean of {} and a deviation of {}, no draw falls from {} to {}",
          options.mean, options.std, options.a, options.b);
   }
-  // In float32 the tails would come in coarse steps.
+  // Inverse-CDF sampling in float32 would quantise the tails coarsely, so it uses float64.
   const Tensor shares = wick::uniform_(empty(x.shape(), {DType::Float64, x.device()}),
                                        {low, high, options.generator});
   return copy_(x, clamp(erfinv(shares) * scale + options.mean, options.a, options.b));
@@ -157,7 +157,7 @@ Tensor orthogonal_(const Tensor& x, const GainOptions& options) {
   const int64_t columns = x.numel() / rows;
   const Tensor basis = randn({std::min(rows, columns), std::max(rows, columns)},
                              {options.generator, DType::Float64, x.device()});
-  // The second pass removes what rounding left of the first.
+  // The second pass restores the orthogonality that rounding lost in the first.
   orthonormalize(basis);
   orthonormalize(basis);
   return copy_(x, reshape(rows > columns ? t(basis) : basis, x.shape()) * options.gain);

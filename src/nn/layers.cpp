@@ -1,4 +1,4 @@
-// The layers that are little more than their parameters.
+// Simple layers, which only hold parameters and call an op.
 #include <wick/nn/activation.hpp>
 #include <wick/nn/dropout.hpp>
 #include <wick/nn/embedding.hpp>

@@ -7,12 +7,12 @@ namespace {
 
 constexpr double kLargestInt8 = 127;
 
-/// The weights that are held as floats at one time, beside the old ones.
+/// Weights are quantized in chunks of this many elements, to bound the temporary float memory.
 constexpr int64_t kPieceElements = 1 << 20;
 
 Tensor largest_along(const Tensor& x, int64_t dim) { return maximum(amax(x, dim), -amin(x, dim)); }
 
-/// A scale of 0 could not be divided by.
+/// Casts scales to `dtype`, and replaces zeros with 1 to avoid division by zero.
 Tensor as_scales(const Tensor& values, DType dtype) {
   const Tensor scales = to(values, dtype);
   return where(scales > 0, scales, 1);
@@ -41,14 +41,14 @@ Tensor Linear::fused(const Tensor& x, Activation activation, const OptionalTenso
   const Running running(*this);
   if (!output_scale.defined()) return linear(x, weight, {bias, residual, activation});
   const Op op("linear_int8");
-  // An input that does not fit is left for the op to refuse.
+  // An input of the wrong shape or dtype is passed on unscaled, so that the op reports the error.
   const bool fits = x.dim() > 0 && x.size(-1) == weight.size(1) && is_floating_point(x.dtype());
   return linear_int8(fits ? x * input_scale : x, weight, output_scale,
                      {bias, residual, activation});
 }
 
-// Scales by row alone would cost GPT-2 5% of its perplexity: a few inputs are far larger than the
-// others, and meet weights that are far smaller.
+// There are scales for input channels as well as output channels. Per-row scales alone would worsen
+// GPT-2's perplexity by 5%, because a few outlier activations multiply very small weights.
 void Linear::quantize_own() {
   if (output_scale.defined() || weight.numel() == 0) return;
   check_floating(weight, "a weight");

@@ -43,7 +43,7 @@ void Module::add_tree(const std::string& prefix, std::vector<const Module*>& pat
                       std::vector<Members::Member>& tree) const {
   if (std::ranges::count(path, this) > 0)
     fail(ErrorKind::Value, R"(a module contains itself, as "{}")", prefix);
-  // One `members` serves readers and writers, and by its contract it changes nothing.
+  // `members` is not const because writers use it too, but by contract it modifies nothing.
   auto* self = const_cast<Module*>(this);
   Members own;
   self->members(own);
@@ -133,7 +133,8 @@ void Module::train(bool training) {
 void Module::convert(const std::function<Tensor(const Tensor&)>& conversion) {
   const Op op("to");
   const NoGrad no_grad;
-  // All copies are made before any is put in place, so that a failure leaves the module whole.
+  // All tensors are converted before any is replaced, so that a failure leaves the module
+  // unchanged.
   std::vector<std::array<Tensor, 3>> changes;
   for (const bool buffers : {false, true}) {
     for (const Tensor& tensor : values_of(distinct_tensors(buffers))) {
@@ -173,14 +174,14 @@ void Module::to(Device device, DType dtype) {
 void Module::quantize(DType dtype) {
   const Op op("quantize");
   if (dtype != DType::Int8) fail(ErrorKind::DType, "the dtype must be int8, not {}", dtype);
-  // The tree is not kept, so that each old weight can go as soon as it is replaced.
+  // Only the modules are kept from the tree, so that each old weight is freed once it is replaced.
   std::vector<Module*> modules;
   for (const Members::Member& member : tree()) {
     if (member.module != nullptr) modules.push_back(member.module);
   }
   const Exclusive exclusive(*this);
   for (Module* module : modules) module->quantize_own();
-  // The old weights would stay in the cache, where nothing has a use for them.
+  // Otherwise the old weights' memory would stay unused in the allocator's cache.
   empty_cache();
 }
 

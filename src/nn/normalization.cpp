@@ -124,7 +124,7 @@ Tensor LocalResponseNorm::forward(const Tensor& x) const {
   if (x.numel() == 0) return clone(x);
   // The square of a float16 overflows from 256 on.
   const Tensor wide = widened(x);
-  // With the channels as the rows of one image, the mean over a window of them is a pooling.
+  // Treating the channels as the rows of an image turns the windowed mean into average pooling.
   const Tensor squares = reshape(wide * wide, {x.size(0), 1, x.size(1), -1});
   const Tensor padded = pad(squares, {0, 0, size_ / 2, (size_ - 1) / 2});
   const Tensor means = reshape(avg_pool2d(padded, {size_, 1}, {.stride = 1}), x.shape());

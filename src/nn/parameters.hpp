@@ -7,8 +7,8 @@
 
 namespace wick::nn {
 
-/// Makes parameters where a layer's options say, and names the errors of its constructor. Under
-/// `SkipInit` it draws nothing.
+/// Creates parameters with the dtype and device of a layer's options, and labels its constructor's
+/// errors. Under `SkipInit` it leaves them uninitialised.
 class ParameterMaker {
  public:
   template <class Options>
@@ -18,7 +18,8 @@ class ParameterMaker {
   }
 
   [[nodiscard]] Tensor filled(const Shape& shape, double value) const;
-  /// Uniform within 1 / sqrt(fan_in), which is what PyTorch's Kaiming setting comes to.
+  /// Samples uniformly within ±1 / sqrt(fan_in), which equals PyTorch's default Kaiming
+  /// initialisation.
   [[nodiscard]] Tensor by_fan_in(const Shape& shape, int64_t fan_in) const;
   [[nodiscard]] Tensor normal(const Shape& shape) const;
   [[nodiscard]] Tensor xavier_uniform(const Shape& shape) const;
@@ -30,7 +31,7 @@ class ParameterMaker {
   std::optional<Generator> generator_;
 };
 
-/// Checks an argument that is called `name`.
+/// Throws unless `number` is positive. `name` identifies the argument in the error.
 void check_positive(int64_t number, const char* name);
 
 }  // namespace wick::nn

@@ -1,4 +1,5 @@
-// Stacks, directions, lengths and cells, around `unroll`.
+// Recurrent layers and cells. `unroll` runs one layer in one direction, and this file adds
+// stacking, bidirectionality and variable sequence lengths.
 #include <wick/nn/recurrent.hpp>
 
 #include "nn/parameters.hpp"
@@ -53,8 +54,8 @@ Unrolled unroll_with(const RNNWeights& weights, Cell cell, const Tensor& x, cons
                        weights.bias_hh, weights.weight_hr, active});
 }
 
-/// The state in `shape`, whose second to last size is the batch's. A caller with no batch leaves
-/// that one out.
+/// Returns the initial state in `shape`, whose second to last dimension is the batch. For unbatched
+/// input, `given` lacks that dimension.
 Tensor starting_state(const OptionalTensor& given, const Shape& shape, const Tensor& x,
                       bool batched, const char* name) {
   if (!given.defined()) return zeros_for(shape, x);
@@ -64,7 +65,7 @@ Tensor starting_state(const OptionalTensor& given, const Shape& shape, const Ten
   return batched ? given : unsqueeze(given, -2);
 }
 
-/// Where each sequence of an [L, N, ...] batch ends.
+/// Handles the variable sequence lengths of a padded [L, N, ...] batch.
 class Ends {
  public:
   Ends(const OptionalTensor& lengths, const Tensor& x) {
@@ -83,12 +84,12 @@ class Ends {
 
   [[nodiscard]] const Tensor& active() const { return active_; }
 
-  /// With zeros past the ends.
+  /// Returns `x` with zeros past the end of each sequence.
   [[nodiscard]] Tensor trimmed(const Tensor& x) const {
     return last_.defined() ? where(active_, x, 0) : x;
   }
 
-  /// Each sequence backward, with its padding still at the end.
+  /// Reverses each sequence, and leaves its padding at the end.
   [[nodiscard]] Tensor reversed(const Tensor& x) const {
     return last_.defined() ? gather(x, 0, expand_as(mirrored_, x)) : flip(x, 0);
   }
@@ -159,7 +160,7 @@ RNNResult RNNBase::forward(const Tensor& x, const RNNInputs& inputs) const {
       is_lstm ? starting_state(inputs.c_0, {count, y.size(1), hidden_size_}, x, batched, "c_0")
               : Tensor();
   const Ends ends(inputs.lengths, y);
-  // A NaN in the padding would reach the weights' gradient.
+  // The padding is zeroed, because a NaN there would reach the weights' gradient.
   y = ends.trimmed(y);
 
   std::vector<Tensor> h_n;

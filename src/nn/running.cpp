@@ -9,7 +9,8 @@
 namespace wick::nn {
 namespace {
 
-/// Added to the count of calls. No number of waiting threads brings that back up to zero.
+/// The call count during exclusive access. It is so negative that the increments of waiting threads
+/// cannot bring it back to zero.
 constexpr int kExclusive = INT_MIN / 2;
 
 [[noreturn]] void fail_running() {
@@ -46,7 +47,7 @@ Module::Exclusive::Exclusive(const Module& root, std::span<const Tensor> replace
   for (const Members::Member& member : root.tree()) {
     if (member.module != nullptr) modules_.push_back(member.module);
   }
-  // A shared module comes under each of its names.
+  // A shared module is listed once for each of its names, so duplicates are removed.
   std::ranges::sort(modules_);
   modules_.erase(std::ranges::unique(modules_).begin(), modules_.end());
   for (std::size_t i = 0; i < modules_.size(); ++i) {

@@ -1,4 +1,4 @@
-// Keeps a module's tensors from being replaced under a thread that is using them.
+// Prevents a module's tensors from being replaced while another thread is using them.
 #pragma once
 
 #include <wick/nn/module.hpp>
@@ -7,15 +7,16 @@
 
 namespace wick::nn {
 
-/// A tied weight can be replaced through another module, so a running one must then mark its
-/// tensors as in use. Programs that tie none are spared that.
+/// A tied weight can be replaced through another module, so once any weight is tied, a running
+/// module must mark its tensors as in use. Programs that tie no weights avoid that cost.
 inline constinit std::atomic<bool> weights_may_be_tied = false;
 
-/// While it lives, calls of the module and of those below it wait. It throws if one is under way:
-/// waiting for that could deadlock, as the call may be this thread's own, or may wait for it.
+/// Blocks new calls of a module and its submodules until the guard is destroyed. It throws if a
+/// call is in progress. Waiting instead could deadlock, because that call may be on this thread, or
+/// may be waiting for this thread.
 class Module::Exclusive : detail::Pinned {
  public:
-  /// The same goes for any other use of the tensors that are `replaced` in place.
+  /// Also takes exclusive use of the `replaced` tensors, whose storage is about to be swapped.
   [[nodiscard]] explicit Exclusive(const Module& root, std::span<const Tensor> replaced = {});
   ~Exclusive() { release(modules_.size()); }
 

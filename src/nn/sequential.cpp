@@ -33,21 +33,22 @@ Tensor fused_as(const Layer& layer, const Tensor& x, Activation activation) {
   return {};
 }
 
-/// The result of some layers, and how many they were.
+/// The output of a fused group of layers, and the number of layers in the group.
 struct Pass {
   Tensor result;
   std::size_t layers;
 };
 
-/// Runs as many of the layers as go in one pass.
+/// Runs the first layer, fused with as many of the following layers as possible.
 Pass run_first(std::span<const std::shared_ptr<Layer>> layers, const Tensor& x) {
   const auto activation_at = [&](std::size_t i) {
     return i < layers.size() ? activation_of(*layers[i]) : Activation::None;
   };
-  // While recording, an activation that cannot join the layer before it joins a Linear after it.
+  // While gradients are recorded, an activation that cannot fuse with the layer before it fuses
+  // with a following `Linear` instead.
   const auto linear_taking_in = [&](std::size_t i) -> const Linear* {
     if (i + 1 >= layers.size() || can_fuse(activation_at(i), is_grad_enabled())) return nullptr;
-    // That layer would lose the activation after it.
+    // Do not fuse if that would stop the `Linear` from fusing with the activation after it.
     const Activation next = activation_at(i + 2);
     if (next != Activation::None && can_fuse(next, true)) return nullptr;
     const auto* linear = plain<Linear>(*layers[i + 1]);

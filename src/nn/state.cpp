@@ -1,4 +1,4 @@
-// A module's state, out and in.
+// Saves, loads and blends a module's state dict.
 #include <wick/nn/module.hpp>
 
 #include <algorithm>
@@ -19,7 +19,7 @@ std::string listed(const std::vector<std::string>& names) {
   return list;
 }
 
-/// Gathers all that keeps a state from fitting a model, so that one error tells the whole story.
+/// Collects every mismatch between a state dict and a model, so that one error reports them all.
 class Faults {
  public:
   explicit Faults(const StateDict& state) : state_(state) {}
@@ -54,7 +54,7 @@ class Faults {
     }
   }
 
-  /// The error is of the first fault's kind.
+  /// Throws if there was any mismatch. The error has the kind of the first one.
   void report() const {
     if (lines_.empty()) return;
     if (lines_.size() == 1) fail(kind_, "{}", lines_.front());
@@ -84,8 +84,8 @@ class Faults {
   std::vector<std::string> lines_;
 };
 
-/// A blend stalls once its step is below half of the spacing of the dtype. This keeps what is then
-/// left of the way under a sixteenth of the value.
+/// An average stalls once its update is below half an ulp of the dtype. These limits on `share`
+/// ensure that it stalls no further from its target than a sixteenth of the value.
 void check_share_counts(const std::string& name, DType dtype, double share) {
   const bool stalls = (dtype == DType::BFloat16 && share < 1.0 / 16) ||
                       (dtype == DType::Float16 && share < 1.0 / 128);
@@ -100,7 +100,7 @@ void check_share_counts(const std::string& name, DType dtype, double share) {
 
 StateDict Module::state_dict() const {
   StateDict state;
-  // Each module comes before its tensors.
+  // `tree` lists each module before its tensors, so it is marked as running before they are read.
   std::deque<Running> reading;
   for (const Members::Member& member : tree()) {
     if (member.module != nullptr) {
@@ -146,7 +146,8 @@ LoadStateDictResult Module::load_state_dict(const StateDict& state,
     if (!options.assign) check_writable(tensor);
     const Tensor given = state.at(name);
     if (!options.assign && is_same_view(given, tensor)) continue;
-    // A state that is the model's own, in another order, must be read before any of it is written.
+    // A source that aliases the model's own storage is cloned, or an earlier copy could overwrite
+    // it.
     changes.emplace_back(tensor, !options.assign && storages.contains(impl(given).storage.get())
                                      ? clone(given)
                                      : detach(given));
@@ -174,11 +175,12 @@ void Module::blend_state_dict(const StateDict& state, double share) {
   const NoGrad no_grad;
   StateDict blended = state;
   for (const auto& [name, own] : state_dict()) {
-    // What does not fit stays as it is, for the load to report.
+    // A mismatched entry is left unchanged, so that `load_state_dict` reports it.
     if (!state.contains(name) || !is_inexact(own.dtype()) || state.at(name).shape() != own.shape())
       continue;
     check_share_counts(name, own.dtype(), share);
-    // A half float is rounded only once, as it is loaded.
+    // Blending in float32 means that a half-precision value is rounded only once, when it is
+    // loaded.
     const Tensor kept = widened(own) * (1 - share);
     blended.set(name, add(kept, state.at(name).to(own.device()), {.alpha = share}));
   }

@@ -78,7 +78,7 @@ std::string Module::summary() const {
   const std::vector<Members::Member> members = tree();
   std::vector<Row> rows;
   std::unordered_set<const TensorImpl*> seen;
-  // A module that holds no other is one row. The parameters of the rest have a row each.
+  // A leaf module gets one row. In other modules, each direct parameter gets its own row.
   bool in_leaf = false;
   for (auto member = members.begin(); member != members.end(); ++member) {
     if (member->module != nullptr) {

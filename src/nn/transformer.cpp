@@ -36,13 +36,15 @@ Dropout dropout_for(const TransformerLayerOptions& options) {
   return Dropout(DropoutOptions{options.dropout, options.generator});
 }
 
-/// Whether a branch's last product can add the residual. Autocast would round that to half.
+/// Whether the residual addition can be fused into a branch's last linear layer. Under autocast it
+/// cannot, because the residual would be rounded to half precision.
 bool fuses_residual(const Module& last, const Dropout& dropout, const Tensor& residual) {
   return (!dropout.training() || dropout.options().p == 0) && !dropout.has_forward_hooks() &&
          !last.has_forward_hooks() && !autocast_dtype(residual.device().type());
 }
 
-/// `x` plus what it attends to in the memory, or with none in itself.
+/// The residual attention block: cross-attention to `memory`, or self-attention if that is
+/// undefined.
 Tensor attend(const Tensor& x, const OptionalTensor& memory, const MultiheadAttention& attention,
               const MultiheadAttentionInputs& inputs, const Dropout& dropout, const LayerNorm& norm,
               bool norm_first) {

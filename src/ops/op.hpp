@@ -17,32 +17,35 @@ namespace wick {
 
 using kernel::Formula;
 
-/// The dtype of an op on these, by PyTorch's rules: a 0-d tensor or a number matters only if it is
-/// of a higher category than the rest.
+/// Returns an op's result dtype by PyTorch's type promotion rules: a 0-d tensor or a number matters
+/// only if it is of a higher category than the other operands.
 DType result_type(std::initializer_list<Operand> operands);
 
 constexpr DType at_least_float(DType dtype) { return is_inexact(dtype) ? dtype : DType::Float32; }
 
 Tensor as_tensor(const Operand& operand, DType dtype);
 
-/// `x` in the dtype that its sums are carried in.
+/// Casts `x` to the dtype in which its sums are accumulated.
 inline Tensor widened(const Tensor& x) { return to(x, accumulator_dtype(x.dtype())); }
 
-/// The same for half floats alone. Integers stay as they are, and so wrap as they would.
+/// Like `widened`, but only for half precision. Integers keep their dtype, and so still wrap
+/// around.
 inline Tensor widened_if_half(const Tensor& x) { return is_inexact(x.dtype()) ? widened(x) : x; }
 
-/// Whether the device of `x` has a kernel for its dtype. If not, an op composes it.
+/// Whether the device of `x` supports the kernel for its dtype. If not, the op falls back on a
+/// composition of other ops.
 inline bool device_runs(const kernel::Kernel& kernel, const Tensor& x) {
   return impl(x).storage->backend.supports(kernel, x.dtype());
 }
 
-/// Whether this handle is the only way to reach a whole storage, so that it can be reused.
+/// Whether this handle is the only reference to a whole storage, so that its memory can be reused.
 bool is_private(const Tensor& x);
 
-/// For a result that has a gradient of zero, so that backward through it alone is no error.
+/// Records a zero gradient for `y`, so that a backward pass that reaches `x` only through `y` is
+/// not an error.
 void record_constant(const Tensor& y, const Tensor& x);
 
-/// `clamp_min`, with the gradient that `x` would have had.
+/// Like `clamp_min`, but the gradient passes straight through to `x`, even where it is clamped.
 Tensor guarded_below(const Tensor& x, double least);
 
 /// `x` if it has these strides, and otherwise a copy that does.
@@ -52,12 +55,12 @@ Tensor channels_last(const Tensor& x);
 /// `y` in the stride order of `x`, which has the same rank.
 Tensor ordered_like(const Tensor& y, const Tensor& x);
 
-/// The dimensions, each in [0, rank). A repeated one is an error.
+/// Wraps negative dimensions into [0, rank). A repeated dimension is an error.
 Shape distinct_dims(const Ints& dims, int64_t rank);
 
 void refuse_bool(DType dtype, const char* advice = "cast it first");
 
-/// Checks of an argument that is called `name`.
+/// Argument checks, in which `name` identifies the argument in the error.
 void check_floating(const Tensor& x, const char* name);
 void check_dtype(const Tensor& x, DType dtype, const char* name);
 void check_shape(const Tensor& x, const Shape& shape, const char* name);

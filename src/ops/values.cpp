@@ -1,4 +1,4 @@
-// Numbers into tensors from the caller's memory, and out again.
+// Copies numbers between the caller's memory and tensors.
 #include "ops/values.hpp"
 
 #include <wick/from_values.hpp>
@@ -22,11 +22,11 @@ void collect(const NestedValues& values, const Shape& shape, std::size_t depth,
   for (const NestedValues& item : values.items()) collect(item, shape, depth + 1, numbers);
 }
 
-/// Whether a value of one dtype can lie beyond the range of another. Any number makes a bool.
+/// Whether a value of dtype `from` can be out of range for `to`. Any number converts to bool.
 bool may_not_fit(DType from, DType to) {
   if (from == to || to == DType::Bool || from == DType::Bool) return false;
   if (is_complex(from) && !is_complex(to)) return true;
-  // bfloat16 and the wider floats reach beyond every integer.
+  // Only float16 has too small a range to hold every integer.
   if (!is_inexact(from) && is_inexact(to)) return real_dtype(to) == DType::Float16;
   return promote_types(from, to) != to;
 }
@@ -46,7 +46,7 @@ void check_values_fit(const Tensor& x, DType dtype) {
   for (const Tensor& extreme : {amin(values), amax(values)}) {
     const Scalar number = is_inexact(extreme.dtype()) ? Scalar(extreme.item<double>())
                                                       : Scalar(extreme.item<int64_t>());
-    // As an op's argument, -1 would pass for 255.
+    // `check_fits` accepts negative numbers for uint8, because ops wrap -1 to 255.
     if (dtype == DType::UInt8 && number.real() <= -1)
       fail(ErrorKind::Value, "the number {} does not fit in {}", number, dtype);
     check_fits(number, real_dtype(dtype));

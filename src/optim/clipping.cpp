@@ -8,7 +8,7 @@
 namespace wick::optim {
 namespace {
 
-/// The gradients that have elements, each once, after a check that all can be written.
+/// Returns the distinct, non-empty gradients, after checking that all of them are writable.
 std::vector<Tensor> gradients_of(const std::vector<Tensor>& parameters) {
   std::vector<Tensor> grads;
   std::unordered_set<const TensorImpl*> seen;
@@ -24,7 +24,7 @@ std::vector<Tensor> gradients_of(const std::vector<Tensor>& parameters) {
 Tensor total_norm(const std::vector<Tensor>& grads, double order) {
   std::vector<Tensor> norms;
   for (const Tensor& grad : grads) {
-    // The norm of a float16 tensor can be beyond its range.
+    // The norm of a float16 tensor can overflow float16.
     const DType wide = promote_types(grad.dtype(), DType::Float32);
     norms.push_back(to(vector_norm(to(grad, wide), order), grads[0].device()));
   }
@@ -50,7 +50,7 @@ Tensor clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm,
          norm.item<double>());
   }
   const Tensor factor = clamp_max(max_norm / (norm + 1e-6), 1);
-  // On a GPU, to look at the factor would be to wait.
+  // The shortcut is for the CPU only, because reading the factor would synchronise a GPU.
   if (factor.device().is_cpu() && factor.item<double>() == 1) return norm;
   for (const Tensor& grad : grads) mul_(grad, to(factor, grad.device()));
   return norm;

@@ -1,4 +1,5 @@
-// The schedules that have rates of their own, and move the momentum against them.
+// The cyclic and one-cycle schedules, which set absolute learning rates and cycle the momentum in
+// the opposite direction.
 #include "optim/scheduler.hpp"
 
 namespace wick::optim {
@@ -13,7 +14,7 @@ void check_momenta(const Options& options, const Optimizer& optimizer) {
   check_per_group("max_momentum", options.max_momentum, optimizer);
 }
 
-/// The momentum where the rate is at `height`, from 0 at its lowest to 1 at its highest.
+/// Returns the momentum for `height`, which is 0 at the lowest learning rate and 1 at the highest.
 template <class Options>
 std::optional<double> momentum_at(double height, const Options& options, std::size_t group) {
   if (!options.cycle_momentum) return std::nullopt;
@@ -65,7 +66,8 @@ Rates one_cycle_at(const Query& query, double max_lr, int64_t total_steps,
   if (options.three_phase) points.push_back({2 * peak, start_lr, 0});
   points.push_back({total - 1, start_lr / options.final_div_factor, 0});
 
-  // The step after the last stays at the end, where going on could make the rate negative.
+  // The step is clamped to the last one, because extrapolating could make the learning rate
+  // negative.
   const double now = std::min(static_cast<double>(query.step), total - 1);
   std::size_t phase = 1;
   while (phase + 1 < points.size() && now > points[phase].step) ++phase;

@@ -1,5 +1,5 @@
-// The step and the state of Wick's own optimizers. A parameter's buffers and its count of steps lie
-// on its own device, so that a step never waits for the host.
+// The fused step and the state of the built-in optimizers. A parameter's buffers and step count are
+// on its own device, so that a step never synchronises with the host.
 #include <wick/optim.hpp>
 
 #include <bit>
@@ -19,17 +19,17 @@ using optim::ParamGroup;
 using optim::ParamGroupOptions;
 using optim::state_prefix;
 
-/// The places of a step's buffers.
+/// The indices of the step kernel's state buffers.
 enum Buffer : std::uint8_t { kMomenta, kSquares, kThird };
 
 struct ParameterState {
   std::array<Tensor, Step::kBuffers> buffers;
   Tensor count;
-  /// Only NAdam has it.
+  /// The running product of the momentum factors, which only NAdam uses.
   Tensor momentum_product;
 };
 
-/// The base would find the same faults, but not under the optimizer's name.
+/// Checks the options before the base class does, so that errors carry the optimizer's name.
 const ParamGroupOptions& checked_for(const UpdateRule& rule, const ParamGroupOptions& options) {
   const Op op(rule.name);
   optim::check_new_options(options);
@@ -62,12 +62,12 @@ bool uses(int buffer, const UpdateRule& rule, const ParamGroupOptions& options) 
   return buffer == kSquares || options.amsgrad.value_or(false) || options.centered.value_or(false);
 }
 
-/// Fills a buffer as it is before the first step.
+/// Resets a state buffer to its initial value.
 void restart(const Tensor& buffer, const ParamGroupOptions& options) {
   fill_(real_run(buffer), options.initial_accumulator_value.value_or(0));
 }
 
-/// State is made on first use, and follows a cast or a move.
+/// Creates a parameter's state on first use, and keeps it on the parameter's device and dtype.
 void prepare(const UpdateRule& rule, ParameterState& kept, const Tensor& parameter,
              const ParamGroupOptions& options) {
   const OutsideCapture once;
@@ -102,7 +102,8 @@ void add_outputs(const UpdateRule& rule, std::vector<Tensor>& outputs, const Ten
   outputs.push_back(counts ? kept.count : Tensor());
 }
 
-/// The rates for a replay of a step that was captured with other options.
+/// Returns the current learning rate and momentum for a replay of a captured step. It throws if any
+/// other option has changed since the capture.
 Capture::Live live_rates(const UpdateRule& rule, ParamGroupOptions captured,
                          const ParamGroupOptions& now) {
   if (uses(kMomenta, rule, now) && !uses(kMomenta, rule, captured)) {
@@ -117,7 +118,7 @@ Capture::Live live_rates(const UpdateRule& rule, ParamGroupOptions captured,
   return std::bit_cast<Capture::Live>(rates_of(now));
 }
 
-/// What a state has for one parameter: nothing, if that has never stepped.
+/// Reads one parameter's state from a state dict. It is empty if the parameter has never stepped.
 ParameterState read_state(const UpdateRule& rule, optim::StateReader& reader,
                           const std::string& prefix, const Tensor& parameter,
                           const ParamGroupOptions& options) {
@@ -134,7 +135,8 @@ ParameterState read_state(const UpdateRule& rule, optim::StateReader& reader,
   for (int i = 0; i < Step::kBuffers; ++i) {
     const char* name = rule.buffers[i];
     if (name == nullptr) continue;
-    // RMSprop counts its steps with or without a momentum, which may have been set since.
+    // RMSprop's momentum buffer is optional, because momentum may have been enabled after its last
+    // step.
     const bool needed = steps > 0 && uses(i, rule, options) &&
                         !(i == kMomenta && rule.kernel == Step::Rule::RmsProp);
     if (needed || reader.has(prefix + name))
@@ -143,7 +145,7 @@ ParameterState read_state(const UpdateRule& rule, optim::StateReader& reader,
   return given;
 }
 
-/// `kept`, with memory for each part that is `given`.
+/// Returns `kept` with memory allocated for each tensor that `given` has.
 ParameterState with_room(ParameterState kept, const ParameterState& given,
                          const Tensor& parameter) {
   if (given.count.defined() && !kept.count.defined())
@@ -159,7 +161,7 @@ ParameterState with_room(ParameterState kept, const ParameterState& given,
   return kept;
 }
 
-/// It writes in place, so that a graph that has captured a step goes on from the new state.
+/// Copies `given` into `kept` in place, so that a captured GPU graph continues from the new state.
 void overwrite(const ParameterState& kept, const ParameterState& given,
                const ParamGroupOptions& options) {
   if (kept.count.defined())
@@ -180,7 +182,7 @@ void overwrite(const ParameterState& kept, const ParameterState& given,
 
 struct FusedState {
   const UpdateRule& rule;
-  /// By the parameter's number. It grows as they step.
+  /// The state of each parameter, by index. It is filled in as parameters take their first step.
   std::vector<ParameterState> kept = {};
 };
 
@@ -197,7 +199,7 @@ void FusedOptimizer::update(std::size_t index, const Tensor& parameter, const Te
 }
 
 void FusedOptimizer::update_all(const std::vector<Updates>& groups, const OptionalTensor& skip) {
-  // All state comes first, so that running out of memory for it leaves every weight as it was.
+  // All state is allocated before any update, so that running out of memory changes no weight.
   state_->kept.resize(parameters().size());
   for (std::size_t i = 0; i < groups.size(); ++i) {
     for (const Update& update : groups[i]) {

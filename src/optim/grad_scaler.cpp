@@ -42,7 +42,7 @@ GradScaler::Progress* GradScaler::progress_of(const Optimizer& optimizer) {
 Tensor GradScaler::scale(const Tensor& loss) {
   const Op op("scale");
   if (!options_.enabled) return loss;
-  // The state goes to the first GPU that it meets, and stays there.
+  // The scaler's state moves to the first GPU that a loss is on, and stays there.
   if (scale_.device().is_cpu()) {
     const OutsideCapture once;
     scale_ = to(scale_, loss.device());
@@ -95,7 +95,8 @@ void GradScaler::step(Optimizer& optimizer) {
   if (progress_of(optimizer) == nullptr) unscale_(optimizer);
   Progress& progress = *progress_of(optimizer);
   if (progress.stepped) fail(ErrorKind::Value, "this optimizer has stepped: call update first");
-  // Even a step that fails counts, or the next one would take fresh gradients for unscaled ones.
+  // The flag is set even if the step fails. Otherwise the next step would treat new gradients as
+  // already unscaled.
   progress.stepped = true;
   optimizer.step_unless(progress.overflowed);
 }

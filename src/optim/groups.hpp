@@ -1,4 +1,4 @@
-// The options of parameter groups: their checks, and their part of an optimizer's state.
+// Validates the options of parameter groups, and saves and loads them in a state dict.
 #pragma once
 
 #include <wick/optim.hpp>
@@ -29,13 +29,13 @@ void check_range(const char* name, double value, double below = HUGE_VAL);
 /// Checks the options of a group that is being made.
 void check_new_options(const ParamGroupOptions& options);
 
-/// `defaults`, with what is `given` in their place. An option that they lack is an error.
+/// Returns `defaults` overridden by `given`. An option that `defaults` lacks is an error.
 ParamGroupOptions overridden(ParamGroupOptions defaults, const ParamGroupOptions& given);
 
 /// The momentum, or Adam's first beta.
 std::optional<double> momentum_of(const ParamGroupOptions& options);
 
-/// What a schedule changes in a group. With no momentum, the group keeps its own.
+/// A scheduler's change to one parameter group. If `momentum` is unset, it stays unchanged.
 struct RateChange {
   std::size_t group;
   double lr;
@@ -46,7 +46,7 @@ struct RateChange {
 void change_rates(std::vector<ParamGroup>& groups, const std::vector<RateChange>& changes);
 
 void write_groups(const std::vector<ParamGroup>& groups, StateDict& state);
-/// `groups`, with the options that the state gives them.
+/// Returns `groups` with their options replaced by those in the state dict.
 std::vector<ParamGroup> read_groups(std::vector<ParamGroup> groups, StateReader& reader);
 
 }  // namespace wick::optim

@@ -27,9 +27,10 @@ Tensor stepped_tensor(const Tensor& parameter, Tensor& master) {
     master = with_strides(to(master.defined() ? master : parameter, parameter.device(), dtype),
                           result_strides(parameter.shape(), {parameter}));
   }
-  // An element that its master no longer rounds to has been written by someone else. Comparing
-  // values also sees writes through pointers and in a graph's replays, and lets a clamp or a mask
-  // keep the low bits of the elements that it leaves alone.
+  // If a master weight no longer rounds to its parameter's element, something else has written that
+  // element, so the master takes its value. Comparing values also detects writes through raw
+  // pointers and graph replays. It keeps the low bits of elements that a clamp or a mask left
+  // unchanged.
   return copy_(master, where(to(master, parameter.dtype()) == parameter, master, parameter));
 }
 
@@ -63,7 +64,7 @@ LoadedMasters::LoadedMasters(StateReader& reader, const std::vector<Tensor>& par
   masters_.resize(parameters.size());
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const Tensor& parameter = parameters[i];
-    // A state without a master starts from the parameter's own values.
+    // If the state dict has no master weight, it will be initialised from the parameter.
     if (!reader.has(master_name(i))) continue;
     values_[i] = reader.tensor(master_name(i), parameter.shape(), parameter.dtype());
     if (needs_master(parameter) && !masters_[i].defined())

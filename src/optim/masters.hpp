@@ -6,31 +6,31 @@
 
 namespace wick::optim {
 
-/// The dtype of a parameter's master weight, if it needs one, and of its optimizer's buffers.
+/// Returns the dtype of a parameter's optimizer state, and of its master weight if it has one.
 DType stepped_dtype(const Tensor& parameter);
 
-/// What a step should change in place of `parameter`: a dense tensor of the stepped dtype, which is
-/// the parameter itself where that will do. `master` is made, refreshed or dropped on the way.
+/// Returns the tensor that a step should update: a dense tensor of `stepped_dtype`, which is
+/// `parameter` itself if that qualifies. It creates, refreshes or drops `master` as needed.
 Tensor stepped_tensor(const Tensor& parameter, Tensor& master);
 
-/// Takes a master from its parameter again if that has been overwritten as a whole, even with the
-/// values that it had. Masters that were just loaded stay, as their weights may be loaded after
-/// them.
+/// Reinitialises the master weight of each parameter that has been completely overwritten, even
+/// with the same values. Master weights that were just loaded are kept, because the model's weights
+/// may be loaded after the optimizer's state.
 void restart_overwritten(const std::vector<Tensor>& parameters, const std::vector<Tensor>& masters,
                          bool are_loaded);
 
-/// Such as "state.3.", the start of the names of a parameter's entries in a state.
+/// Returns the prefix of a parameter's keys in a state dict, such as "state.3.".
 std::string state_prefix(std::size_t parameter);
 
 void write_masters(const std::vector<Tensor>& masters, StateDict& state);
 
-/// The master weights of a state, checked and with memory ready, so that `commit` cannot fail.
+/// The master weights of a state dict, validated and allocated so that `commit` cannot fail.
 class LoadedMasters {
  public:
   LoadedMasters(StateReader& reader, const std::vector<Tensor>& parameters,
                 std::vector<Tensor> masters);
 
-  /// It writes in place, so that a graph that has captured a step goes on from the new state.
+  /// Copies the master weights in place, so that a captured GPU graph continues from the new state.
   void commit(std::vector<Tensor>& masters);
 
  private:

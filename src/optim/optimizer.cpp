@@ -21,7 +21,7 @@ const ParamGroup& group_at(const Optimizer& optimizer, std::size_t group) {
   return groups[group];
 }
 
-/// For one group or for all, changes that leave the rate as it is.
+/// Returns a change that keeps the current learning rate, for one group or for every group.
 std::vector<RateChange> changes_to(const Optimizer& optimizer, std::optional<std::size_t> group) {
   if (group) return {{*group, optimizer.lr(*group)}};
   std::vector<RateChange> changes;
@@ -113,7 +113,7 @@ void Optimizer::load_state_dict(const StateDict& state) {
 
 void Optimizer::zero_grad(bool set_to_none) {
   for (const Tensor& parameter : parameters_) {
-    // Unlike `grad`, the sink also gives what a failed backward has left.
+    // Unlike `grad`, the sink also returns the partial gradient that a failed backward pass left.
     const autograd::Sink* sink = autograd::existing_sink(parameter);
     const Tensor grad = sink != nullptr ? sink->get() : Tensor();
     parameter.set_grad(set_to_none || !grad.defined() ? Tensor() : zero_(detach(grad)));

@@ -8,8 +8,8 @@
 
 namespace wick::optim {
 
-/// Calls `body` with each run of items that one launch should take: those whose tensors share a
-/// dtype and a GPU. The CPU gains nothing from that, and takes one at a time.
+/// Calls `body` with each run of consecutive items whose tensors share a dtype and a GPU, for one
+/// multi-tensor kernel launch. The CPU gains nothing from batching, so there each run has one item.
 template <class Item, class TensorOf, class Body>
 void for_each_run(const std::vector<Item>& items, const TensorOf& tensor_of, const Body& body) {
   for (auto first = items.begin(); first != items.end();) {

@@ -1,4 +1,4 @@
-// How a rule drives an optimizer, and the schedules that are made of others.
+// `LRScheduler`, which applies a rule to an optimizer, and the schedulers that combine others.
 #include "optim/scheduler.hpp"
 
 #include <algorithm>

@@ -17,17 +17,18 @@ using Rule = LRScheduler::Rule;
 
 using Groups = std::vector<ParamGroup>;
 
-/// The groups of a schedule's optimizer, wherever that has moved. It throws if that is gone.
+/// Returns the parameter groups of a scheduler's optimizer, even if that has been moved. It throws
+/// if the optimizer has been destroyed.
 std::shared_ptr<Groups> live(const std::weak_ptr<Groups>& groups);
 
 void check_at_least(const char* name, int64_t value, int64_t least);
 
-/// Throws unless a list of `count` is for all of the optimizer's groups, or for each.
+/// Throws unless `count` is 1 or the number of parameter groups.
 void check_group_count(const char* name, std::size_t count, const Optimizer& optimizer);
-/// The same, and each value must be in [0, infinity).
+/// Like `check_group_count`, and also requires each value to be finite and non-negative.
 void check_per_group(const char* name, const Floats& given, const Optimizer& optimizer);
 
-/// A group's item of such a list.
+/// Returns a group's item from a list that has one item for all groups, or one for each.
 template <class T>
 const T& for_group(const std::vector<T>& items, std::size_t group) {
   if (items.size() > 1 && group >= items.size()) {
@@ -41,10 +42,10 @@ inline double ratio(int64_t a, int64_t b) {
   return static_cast<double>(a) / static_cast<double>(b);
 }
 
-/// From 1 to 0, as `done` goes from 0 to 1.
+/// Falls from 1 to 0 along half a cosine as `done` goes from 0 to 1.
 inline double cosine_fall(double done) { return (1 + std::cos(std::numbers::pi * done)) / 2; }
 
-/// The groups' rates as a part of a schedule's state, whose names start with `prefix`.
+/// Write and read the groups' learning rates in a scheduler's state dict, under `prefix`.
 void write_rates(const Groups& groups, const std::string& prefix, StateDict& state);
 std::vector<RateChange> read_rates(const Groups& groups, const std::string& prefix,
                                    StateReader& reader);

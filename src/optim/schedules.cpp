@@ -1,5 +1,5 @@
-// The schedules that scale the rate. Most change the rate that they find, as PyTorch's do, so that
-// several can drive one optimizer, and a rate that is set by hand holds.
+// The schedules that scale the learning rate. As in PyTorch, most update the current learning rate
+// recursively, so that several can be chained and a manually set learning rate persists.
 #include <algorithm>
 
 #include "optim/scheduler.hpp"
@@ -12,7 +12,7 @@ void check_factor(const char* name, double factor) {
     fail(ErrorKind::Value, "{} must be from 0 to 1, not {}", name, factor);
 }
 
-/// Each step multiplies the rate by `factor(step)`.
+/// Returns a rule that multiplies the learning rate by `factor(step)` at each step.
 Rule times(StepFunction factor) {
   return [factor = std::move(factor)](const Query& query) {
     return Rates{query.lr * factor(query.step)};
@@ -102,7 +102,7 @@ Rule cosine_rule(int64_t length, double floor) {
     if (query.step == 0) return {query.lr};
     const int64_t last = query.step - 1;
     const double height = cosine_fall(ratio(query.step, length));
-    // From a trough, there is no height to scale.
+    // At the cosine's minimum the recursive formula would divide by zero.
     if (last % length == 0 && last / length % 2 == 1)
       return {query.lr + (query.base_lr - floor) * height};
     return {floor + (query.lr - floor) * height / cosine_fall(ratio(last, length))};

@@ -43,7 +43,7 @@ bool StateReader::flag(const std::string& name) {
 
 int64_t StateReader::count(const std::string& name) {
   const auto count = tensor(name, {}, DType::Int64).item<int64_t>();
-  // No run comes near the limit, so counting on from here cannot overflow.
+  // No real run comes near this limit, which ensures that incrementing the count cannot overflow.
   if (count < 0 || count > INT64_MAX / 2) {
     fail(ErrorKind::Value, R"("{}" is {} in {}, which is no count)", name, count, state_.source);
   }

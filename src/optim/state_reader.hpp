@@ -1,4 +1,5 @@
-// How optimizers and schedules put numbers into a state, and check a state that they are given.
+// Helpers with which optimizers and schedulers write numbers to a state dict, and validate one that
+// they load.
 #pragma once
 
 #include <wick/state_dict.hpp>
@@ -13,10 +14,11 @@ namespace wick::optim {
 Tensor state_number(const Scalar& number);
 Tensor state_numbers(const std::vector<double>& numbers);
 
-/// Takes entries out of a state. A missing one, or one of another shape or kind, is an error.
+/// Reads entries from a state dict. A missing entry, or a wrong shape or kind of dtype, is an
+/// error.
 class StateReader {
  public:
-  /// `owner` is what errors call the reader: "the optimizer".
+  /// `owner` names the loading object in errors, as in "the optimizer".
   StateReader(const StateDict& state, const char* owner) : state_(state), owner_(owner) {}
 
   [[nodiscard]] bool has(const std::string& name) const { return state_.contains(name); }
@@ -28,7 +30,7 @@ class StateReader {
   bool flag(const std::string& name);
   int64_t count(const std::string& name);
 
-  /// Throws if an entry has not been taken.
+  /// Throws if the state dict has an entry that was never read.
   void finish() const;
 
  private:

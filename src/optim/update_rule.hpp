@@ -6,13 +6,13 @@
 
 namespace wick::detail {
 
-/// What tells one fused optimizer from another, beside the options that it takes.
+/// Describes one fused optimizer: its name, its kernel and its state buffers.
 struct UpdateRule {
   const char* name;
   kernel::Step::Rule kernel;
   /// PyTorch's names for the kernel's buffers, or null for one that the rule never has.
   std::array<const char*, kernel::Step::kBuffers> buffers;
-  /// For an optimizer that has no option to choose it.
+  /// Forces decoupled weight decay, for an optimizer such as AdamW that has no option for it.
   bool decouples_weight_decay = false;
 };
 

@@ -12,7 +12,7 @@
 
 namespace wick {
 
-/// What autograd keeps with a tensor.
+/// The base of autograd's per-tensor data, which this layer cannot name.
 struct Attachment : detail::Pinned {
   virtual ~Attachment() = default;
 };
@@ -36,10 +36,10 @@ struct TensorImpl final : RefCounted, SmallObject<TensorImpl> {
   bool contiguous = true;
 
   bool requires_grad = false;
-  /// A view that autograd cannot follow through a write, such as one made under `NoGrad`.
+  /// Set on a view whose in-place changes autograd cannot track, such as one made under `NoGrad`.
   bool untracked = false;
-  /// On a base, how often a write has replaced its history. On a view, how many of those it has
-  /// caught up with.
+  /// On a base, the number of in-place ops that have replaced its history. On a view, the base's
+  /// count when the view's own history was last updated.
   std::uint32_t rewrites = 0;
   /// The tensor that this is a view of, which is never a view itself.
   Ref<TensorImpl> base;

@@ -29,7 +29,8 @@ kernel::View view_of(const Tensor& tensor) {
           .on_host = storage.device.is_cpu()};
 }
 
-/// Leaves the unused views unset: clearing them would be a tenth of a small op's cost.
+/// A kernel's operand views. Unused slots stay uninitialised, because clearing them would be a
+/// tenth of a small op's cost.
 class Views {
  public:
   explicit Views(Tensors tensors) {
@@ -54,7 +55,7 @@ std::vector<kernel::View> many_views(std::span<const TensorRef> tensors) {
   return views;
 }
 
-/// Undefined if none is.
+/// Returns the first defined tensor, or an undefined one if there is none.
 const Tensor& first_present(std::span<const TensorRef> tensors) {
   for (const Tensor& tensor : tensors) {
     if (tensor.defined()) return tensor;
@@ -75,7 +76,8 @@ void keep_in(Capture& capture, Device device, std::span<const TensorRef> tensors
   }
 }
 
-/// Checks a launch. It gives the storage whose device runs it, or null for no work.
+/// Validates a launch. Returns the storage whose device runs the kernel, or null if there is no
+/// work.
 const Storage* admit(const kernel::Kernel& kernel, std::span<const TensorRef> outputs,
                      std::span<const TensorRef> inputs) {
   check_cancellation();
@@ -106,8 +108,9 @@ const Storage* admit(const kernel::Kernel& kernel, std::span<const TensorRef> ou
   return &home;
 }
 
-/// Counts a write to each output when the kernel has ended, or failed. A count that came first
-/// would let another thread keep a half-written weight packed under the new number.
+/// Increments each output's version counter after the kernel has ended or failed. Incrementing it
+/// first would let another thread cache a packed copy of a half-written weight under the new
+/// version.
 class WriteCounter : detail::Pinned {
  public:
   explicit WriteCounter(std::span<const TensorRef> outputs) : outputs_(outputs) {}

@@ -20,7 +20,7 @@ struct ExternalMemory {
   /// Whether its owner can still write to it.
   bool shared = true;
   Device device = {};
-  /// The type of GPU that has pinned it, or the CPU for none.
+  /// The type of GPU for which the memory is pinned, or `CPU` if it is not pinned.
   DeviceType pinned_for = DeviceType::CPU;
 };
 
@@ -55,15 +55,15 @@ struct Storage final : RefCounted, SmallObject<Storage> {
   const int64_t bytes;
   std::byte* const data;
   const std::function<void()> deleter;
-  /// The capture in which it was allocated, or 0.
+  /// The ID of the graph capture during which it was allocated, or 0.
   const std::uint32_t capture_id = 0;
   const bool external = false;
   const bool read_only = false;
   const DeviceType pinned_for = DeviceType::CPU;
-  /// Whether it can be written without passing the launch point.
+  /// Whether it can be written outside `launch`, and so without incrementing the version counter.
   std::atomic<bool> shared = false;
-  /// Whether all of its half floats have been replaced, from elsewhere, since an optimizer last
-  /// cleared this. Their master weights then start again.
+  /// Whether all its half-precision values have been overwritten from other storage since an
+  /// optimizer last cleared this flag. If so, the optimizer reinitialises their master weights.
   std::atomic<bool> overwritten = true;
   kernel::WriteLog log;
 };
