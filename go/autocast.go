@@ -10,8 +10,9 @@ func WithEnabled(enabled bool) option.WithEnabled {
 	return option.New[option.WithEnabled]("enabled", enabled)
 }
 
-// Autocast calls body so that products and convolutions on that type of device run in a half float,
-// and the ops that need range in float32. It is a block like [NoGrad], and frees nothing.
+// Autocast calls body with mixed precision on that type of device: matrix products and convolutions
+// run in float16 or bfloat16, and ops that need a wide range run in float32. Like [NoGrad], it
+// frees no tensors.
 //
 // Options: [WithEnabled], and [WithDType], which is bfloat16 on the CPU and float16 on a GPU by
 // default.
@@ -33,8 +34,8 @@ func Autocast(device Device, body func() error, options ...AutocastOption) error
 	return run(abi.Scope{KeepTensors: true, Autocast: autocast}, body)
 }
 
-// AutocastDType returns the half float of this goroutine's [Autocast] on that type of device, and
-// whether it is on.
+// AutocastDType returns the dtype of this goroutine's [Autocast] on that type of device, and
+// whether autocast is on.
 func AutocastDType(device Device) (dtype DType, on bool) {
 	code, err := abi.AutocastDType(device.Code())
 	if err != nil || code == abi.Default {

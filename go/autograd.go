@@ -7,18 +7,18 @@ import (
 	"example.com/wick/internal/option"
 )
 
-// WithGradient gives [Tensor.Backward] or [Grad] the gradient of each output. One that has a single
-// element can go without.
+// WithGradient gives [Tensor.Backward] or [Grad] the gradient of each output. It may be omitted for
+// an output with a single element.
 func WithGradient(gradients ...*Tensor) option.WithGradient {
 	return option.New[option.WithGradient]("gradient", gradients)
 }
 
-// WithRetainGraph keeps what the graph saved, for another pass.
+// WithRetainGraph keeps the graph's saved tensors for another backward pass.
 func WithRetainGraph(retain bool) option.WithRetainGraph {
 	return option.New[option.WithRetainGraph]("retain_graph", retain)
 }
 
-// WithCreateGraph records the pass itself, so that the gradients can be differentiated.
+// WithCreateGraph records the backward pass itself, so that higher-order gradients can be computed.
 func WithCreateGraph(create bool) option.WithCreateGraph {
 	return option.New[option.WithCreateGraph]("create_graph", create)
 }
@@ -40,8 +40,9 @@ func readGradOptions(
 	return settings, gradients, err
 }
 
-// Backward adds t's gradient to the [Tensor.Grad] of each leaf that it came from. If it fails, or t
-// has failed, an optimizer's Step is an error until a Backward succeeds or ZeroGrad is called.
+// Backward computes the gradient of t with respect to each leaf, and accumulates it in the leaf's
+// [Tensor.Grad]. If Backward fails, or t is a failed tensor, an optimizer's Step returns an error
+// until a Backward succeeds or ZeroGrad is called.
 //
 // Options: [WithGradient], [WithRetainGraph], [WithCreateGraph].
 func (t *Tensor) Backward(options ...BackwardOption) error {
@@ -64,8 +65,8 @@ func (t *Tensor) backward(options []option.Setting) error {
 	)
 }
 
-// Grad returns the gradient of the outputs' sum with respect to each input. No [Tensor.Grad]
-// changes.
+// Grad returns the gradient of the outputs' sum with respect to each input. It does not accumulate
+// into any [Tensor.Grad].
 //
 // Options: [WithGradient], [WithRetainGraph], [WithCreateGraph], [WithAllowUnused].
 func Grad(outputs, inputs []*Tensor, options ...GradOption) (results []*Tensor, err error) {
@@ -89,8 +90,8 @@ func Grad(outputs, inputs []*Tensor, options ...GradOption) (results []*Tensor, 
 	return results, err
 }
 
-// Grad returns a new handle to what backward has accumulated, or nil. The gradient itself belongs
-// to no scope.
+// Grad returns a new handle to the accumulated gradient, or nil. A scope may free that handle, but
+// never the gradient itself.
 func (t *Tensor) Grad() *Tensor { return t.derive(abi.GetGrad) }
 
 // SetGrad replaces the accumulated gradient. Nil clears it.
@@ -101,15 +102,15 @@ func (t *Tensor) SetGrad(gradient *Tensor) error {
 	)
 }
 
-// SetRequiresGrad starts or stops the tracking of a leaf.
+// SetRequiresGrad sets whether autograd computes a gradient for this leaf tensor.
 func (t *Tensor) SetRequiresGrad(requires bool) error {
 	return t.do(func(handle abi.Handle) error { return abi.SetRequiresGrad(handle, requires) })
 }
 
-// RetainGrad makes backward fill in [Tensor.Grad] although t is no leaf.
+// RetainGrad makes the backward pass populate [Tensor.Grad] even though t is not a leaf.
 func (t *Tensor) RetainGrad() error { return t.do(abi.RetainGrad) }
 
-// DetachInPlace cuts t from the graph that made it, and stops its tracking.
+// DetachInPlace detaches t from the autograd graph, so that it no longer requires a gradient.
 func (t *Tensor) DetachInPlace() error { return t.do(abi.DetachInPlace) }
 
 func checkGradients(
@@ -128,8 +129,9 @@ func checkGradients(
 	})
 }
 
-// GradCheck compares the gradient of function with central differences, for each input that
-// requires a gradient. Those must be float64 or complex128. The error describes a mismatch.
+// GradCheck checks the gradient of function against central finite differences. Each input that
+// requires a gradient is checked, and must be float64 or complex128. The error describes a
+// mismatch.
 //
 // Options: [WithEps], [WithAtol], [WithRtol].
 func GradCheck(
@@ -140,7 +142,7 @@ func GradCheck(
 	return checkGradients(abi.GradCheck, function, inputs, option.List(options))
 }
 
-// GradGradCheck is [GradCheck] for the gradient of the gradient.
+// GradGradCheck is like [GradCheck], but checks second-order gradients.
 func GradGradCheck(
 	function func(inputs []*Tensor) *Tensor,
 	inputs []*Tensor,

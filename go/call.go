@@ -23,7 +23,7 @@ func findOp(name string) op {
 	return op(number)
 }
 
-// call is the one C call that an op takes. The error has not been marked as read.
+// call runs the op with a single cgo call. It does not mark the error as read.
 func (o op) call(options []option.Setting, args []any) (abi.Result, error) {
 	var room [6]abi.Value
 	arguments, failure := pack(room[:0], options, args)
@@ -36,7 +36,7 @@ func (o op) call(options []option.Setting, args []any) (abi.Result, error) {
 	return result, err
 }
 
-// report is call for a caller that returns the error.
+// report is like call, but marks the error as read, for a caller that returns it.
 func (o op) report(options []option.Setting, args []any) (abi.Result, error) {
 	result, err := o.call(options, args)
 	if err == nil {
@@ -48,7 +48,7 @@ func (o op) report(options []option.Setting, args []any) (abi.Result, error) {
 	return result, err
 }
 
-// usable returns the handle of an argument that is a tensor in good order, or 0.
+// usable returns the handle of an argument that is a valid, unfreed tensor, or else 0.
 func usable(arg any) abi.Handle {
 	if t, ok := arg.(*Tensor); ok && t != nil {
 		if handle := t.handle(); handle != freed {
@@ -59,7 +59,7 @@ func usable(arg any) abi.Handle {
 }
 
 func (o op) one(options []option.Setting, args ...any) *Tensor {
-	// Most calls are on one or two tensors, and packing shows in a small op.
+	// Fast path: most calls take one or two tensors, and packing would measurably slow a small op.
 	if len(options) == 0 && len(args) <= 2 {
 		var second abi.Handle
 		if len(args) == 2 {
@@ -75,7 +75,7 @@ func (o op) one(options []option.Setting, args ...any) *Tensor {
 	return wrap(abi.Handle(result.Integer), err)
 }
 
-// several gives the count members of a result. One that the op leaves undefined is nil.
+// several runs an op that returns count tensors. An undefined result is nil.
 func (o op) several(count int, options []option.Setting, args ...any) []*Tensor {
 	result, err := o.call(options, args)
 	if err == nil {
@@ -107,8 +107,8 @@ func (o op) act(options []option.Setting, args ...any) error {
 }
 
 // Call runs the op of that name, as [Ops] lists it. The arguments are its parameters in order, and
-// any of them may be an [Option]. An op that works in place gives no tensor, and one that answers a
-// question gives a bool tensor.
+// any of them may be an [Option]. An in-place op returns no tensor, and a predicate returns a bool
+// tensor.
 func Call(name string, args ...any) ([]*Tensor, error) {
 	number, err := abi.FindOp(name)
 	if err != nil {
@@ -148,7 +148,7 @@ type ParameterInfo struct {
 	Name, Type string
 	// Default is empty for a parameter that is required.
 	Default string
-	// ByNameOnly is set for one that cannot be given by position.
+	// ByNameOnly is set for a parameter that cannot be given by position.
 	ByNameOnly bool
 }
 

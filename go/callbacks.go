@@ -6,8 +6,8 @@ import (
 	"example.com/wick/internal/abi"
 )
 
-// callback returns a native callback that hands on what body returns. The library runs it in a
-// scope, and the block adds what Scope does with failures.
+// callback wraps body as a native callback that returns body's tensors. The library runs it in a
+// scope, and run adds the same error handling as Scope has.
 func callback(body func(abi.Frame) ([]*Tensor, error)) abi.Callback {
 	return func(frame abi.Frame) error {
 		return run(abi.Scope{KeepTensors: true}, func() error {
@@ -49,11 +49,13 @@ func collateCallback(collate func([][]*Tensor) ([]*Tensor, error)) abi.Callback 
 	})
 }
 
-// Checkpoint calls function, and drops what it saved for backward. Backward calls it once more to
-// get that back, with the same random draws and autocast, so it must do the same ops each time.
+// Checkpoint does activation checkpointing: it calls function, and discards the tensors that were
+// saved for backward. The backward pass recomputes them by calling function again, with the same
+// random numbers and autocast state, so function must run the same ops each time.
 //
-// It runs in a scope of its own, and must not change its inputs. Pass it each tensor that a scope
-// may free before backward: it can safely refer only to those that last, such as parameters.
+// The function runs in its own scope, and must not modify its inputs. Pass as an input any tensor
+// that a scope may free before the backward pass. It is safe to capture only long-lived tensors,
+// such as parameters.
 func Checkpoint(
 	function func(inputs []*Tensor) ([]*Tensor, error),
 	inputs ...*Tensor,
@@ -74,7 +76,8 @@ func Checkpoint(
 	return outputs, err
 }
 
-// Checkpoint is [Checkpoint] from one tensor to one, as in x.Checkpoint(layer.Forward).
+// Checkpoint is [Checkpoint] for a function with one input and one output, as in
+// x.Checkpoint(layer.Forward).
 func (t *Tensor) Checkpoint(function func(*Tensor) *Tensor) *Tensor {
 	if function == nil {
 		return Failed(abi.Fail(ErrValue, "Checkpoint: the function is nil"))
@@ -93,7 +96,7 @@ func (t *Tensor) attachedCallbacks() *abi.Attached {
 	return t.attached.Load()
 }
 
-// Hook is a hook that has been registered. Dropping it leaves the hook in place.
+// Hook is a handle to a registered hook. Discarding the handle leaves the hook registered.
 type Hook struct{ object *abi.Object }
 
 func newHook(
@@ -107,8 +110,8 @@ func newHook(
 	return &Hook{object}, nil
 }
 
-// RegisterHook calls hook with each gradient of t, in a scope of its own. A result other than nil
-// replaces the gradient, and a failed one or a panic makes backward fail.
+// RegisterHook calls hook, in its own scope, each time t's gradient is computed. A non-nil result
+// replaces the gradient. A failed result or a panic makes the backward pass fail.
 func (t *Tensor) RegisterHook(hook func(gradient *Tensor) *Tensor) (*Hook, error) {
 	if hook == nil {
 		return nil, abi.Fail(ErrValue, "RegisterHook: the hook is nil")
@@ -131,16 +134,16 @@ func (h *Hook) Remove() {
 	}
 }
 
-// FunctionContext is what one call of a [Function] passes from its forward to its backward.
+// FunctionContext carries state from the forward pass of one [Function] call to its backward pass.
 type FunctionContext struct {
-	// Saved is set by forward and read by backward. These tensors are checked for changes, freed
-	// after use, and can be differentiated to any order.
+	// Saved is set by forward and read by backward. These tensors are checked for in-place changes,
+	// are freed after use, and support higher-order gradients.
 	Saved []*Tensor
 	// NeedsInputGrad tells for each input whether its gradient is wanted.
 	NeedsInputGrad []bool
 }
 
-// Pass is the forward or the backward of a [Function]. It runs in a scope of its own.
+// Pass is the forward or the backward pass of a [Function]. It runs in its own scope.
 type Pass func(ctx *FunctionContext, tensors []*Tensor) ([]*Tensor, error)
 
 func (pass Pass) callback(saves bool) abi.Callback {
@@ -157,20 +160,21 @@ func (pass Pass) callback(saves bool) abi.Callback {
 	})
 }
 
-// Function is an op with a gradient of your own.
+// Function is an op with a custom gradient, like PyTorch's autograd.Function.
 type Function struct {
 	name              string
 	forward, backward abi.Callback
 }
 
-// NewFunction defines an op. Forward maps inputs to outputs, unrecorded, and must not change its
-// inputs. Backward maps a gradient for each output to one for each input, where nil means zero. An
-// error or a panic in either is the error of the call that ran it.
+// NewFunction defines an op. The forward pass maps inputs to outputs with gradient recording
+// disabled, and must not modify its inputs. The backward pass takes a gradient for each output and
+// returns one for each input, where nil means zero. An error or a panic in either pass becomes the
+// error of the call that ran it.
 func NewFunction(name string, forward, backward Pass) *Function {
 	return &Function{name, forward.callback(true), backward.callback(false)}
 }
 
-// Apply calls the function, and records it.
+// Apply calls the function, and records it in the autograd graph.
 func (f *Function) Apply(inputs ...*Tensor) (outputs []*Tensor, err error) {
 	if f == nil {
 		return nil, abi.Fail(ErrValue, "Apply: the function is nil")

@@ -13,7 +13,7 @@ type Device struct{ codePlusOne int }
 // CPU is the processor. Its code is -1.
 var CPU Device
 
-// CUDA returns the GPU of that index. Naming it does not check that it is there; using it does.
+// CUDA returns the GPU with that index. Its availability is checked only when it is used.
 func CUDA(index int) Device {
 	if index < 0 {
 		return Device{math.MinInt32}
@@ -58,7 +58,7 @@ func CUDAIfAvailable() Device {
 	return device
 }
 
-// Code returns -1 for the CPU, and its index for a GPU. Simulated ones count down from -2.
+// Code returns -1 for the CPU, and the index for a GPU. Simulated GPUs count down from -2.
 func (d Device) Code() int { return d.codePlusOne - 1 }
 
 // IsCUDA reports whether the device is an NVIDIA GPU.

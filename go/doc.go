@@ -1,13 +1,14 @@
-// Package wick is a small, fast tensor and autograd engine, with PyTorch's names and answers.
+// Package wick is a small, fast tensor and autograd engine, with PyTorch's names and results.
 //
-// An op returns a *Tensor, so calls chain. A failure travels down the chain until [Tensor.Result],
-// [Tensor.Err] or [Tensor.Must] ends it. Calls that act, such as [Tensor.Backward], return an
-// error. An accessor such as [Tensor.Shape] panics on a failed tensor, and [Scope], [Tidy],
-// [NoGrad] and [Infer] turn that panic back into the error.
+// An op returns a *Tensor, so calls chain. If an op fails, it returns a failed tensor, which
+// carries the error down the chain until [Tensor.Result], [Tensor.Err] or [Tensor.Must] reads it.
+// Calls with side effects, such as [Tensor.Backward], return an error. An accessor such as
+// [Tensor.Shape] panics on a failed tensor, and [Scope], [Tidy], [NoGrad] and [Infer] turn that
+// panic back into the error.
 //
-// Tensors live in native memory. One that is made inside a [Scope] is freed at its end; any other
-// by [Tensor.Free], or else by the garbage collector, which the package starts as native memory
-// grows. Layers, loaders and all other objects end as garbage too.
+// Tensors live in native memory. A tensor that is created inside a [Scope] is freed when the scope
+// ends. Any other is freed by [Tensor.Free], or else by the garbage collector, which the package
+// triggers as native memory grows. Layers, loaders and all other objects are garbage collected too.
 package wick
 
 import (
@@ -33,7 +34,7 @@ func Internal(bridge.Key) *bridge.Core[Tensor, Generator, Hook] {
 }
 
 // Error is the type of the package's errors. Its field Kind is one of the values below, for
-// errors.Is. Message names the op and the values at fault, and File and Line are those of the call.
+// errors.Is. Message names the op and the offending values, and File and Line locate the call.
 type Error = abi.Error
 
 // The kinds of error.

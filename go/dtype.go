@@ -28,7 +28,7 @@ const (
 	BFloat16   DType = 15
 )
 
-// Element is a Go type that is laid out as one of the dtypes. An int is an int64.
+// Element is a Go type with the same memory layout as one of the dtypes. An int maps to int64.
 type Element interface {
 	bool | uint8 | int8 | int16 | int32 | int64 | int | float32 | float64 | complex64 | complex128 |
 		Half | BHalf | ComplexHalf
@@ -98,7 +98,7 @@ func IsScalarKind(kind reflect.Kind) bool {
 	return ok
 }
 
-// DTypeFor returns the dtype whose elements have that Go type, or the type under it.
+// DTypeFor returns the dtype whose elements have that Go type, or its underlying type.
 func DTypeFor(goType reflect.Type) (DType, error) {
 	for _, half := range [...]DType{Float16, BFloat16, Complex32} {
 		if goType == half.GoType() {
@@ -121,7 +121,7 @@ func dtypeOfElement[T Element]() DType {
 // Code returns PyTorch's number for the dtype.
 func (d DType) Code() int { return int(d) }
 
-// GoType returns the Go type of one element, or nil for a value that is no dtype.
+// GoType returns the Go type of one element, or nil for an invalid dtype.
 func (d DType) GoType() reflect.Type {
 	if d < 0 || int(d) >= len(dtypes) {
 		return nil
@@ -138,7 +138,7 @@ func (d DType) NestedType(rank int) reflect.Type {
 	return nested
 }
 
-// Size returns the bytes in one element, or 0 for a value that is no dtype.
+// Size returns the size of one element in bytes, or 0 for an invalid dtype.
 func (d DType) Size() int {
 	if d.GoType() == nil {
 		return 0
@@ -146,7 +146,8 @@ func (d DType) Size() int {
 	return int(d.GoType().Size())
 }
 
-// Count returns the number of elements in that many bytes, which must be a whole number of them.
+// Count returns the number of elements in that many bytes, which must be a multiple of the element
+// size.
 func (d DType) Count(bytes int) (int, error) {
 	if _, err := DTypeFromCode(int(d)); err != nil {
 		return 0, err
@@ -165,7 +166,7 @@ func (d DType) String() string {
 	return dtypes[d].name
 }
 
-// PromoteTypes returns the dtype that an operation on both gives, by PyTorch's rules.
+// PromoteTypes returns the result dtype of an op on a and b, by PyTorch's type promotion rules.
 func PromoteTypes(a, b DType) (DType, error) {
 	code, err := abi.PromoteTypes(a.Code(), b.Code())
 	return DType(code), err

@@ -36,27 +36,27 @@ func tensorsOf(state *abi.Object, err error) (map[string]*Tensor, error) {
 	)
 }
 
-// WithMmap makes loading map the file, copy-on-write, where the default is to copy it. The file may
-// then be replaced, as [Save] does, but must not be changed in place while the tensors live.
+// WithMmap memory-maps the file, copy-on-write, instead of copying it. While the tensors are alive
+// the file may be replaced, as [Save] does, but must not be modified in place.
 func WithMmap(mmap bool) option.WithMmap { return option.New[option.WithMmap]("mmap", mmap) }
 
-// WithSelect makes loading read only one part of the file: "model" gives "model.fc.bias" as
-// "fc.bias".
+// WithSelect loads only the tensors under a prefix, and removes it: "model" loads "model.fc.bias"
+// as "fc.bias".
 func WithSelect(
 	name string,
 ) option.WithSelect {
 	return option.New[option.WithSelect]("select", name)
 }
 
-// WithStripPrefix makes loading take a prefix, such as "module.", off the names that have it. It
+// WithStripPrefix removes a prefix, such as "module.", from the loaded names that have it. It
 // applies after [WithSelect].
 func WithStripPrefix(prefix string) option.WithStripPrefix {
 	return option.New[option.WithStripPrefix]("strip_prefix", prefix)
 }
 
-// WithRename makes loading turn old names into new ones, after [WithStripPrefix]. From "fc" to
-// "head" also turns "fc.bias" into "head.bias". The longest match wins, and an old name that
-// matches nothing is an error.
+// WithRename maps loaded names to new ones, after [WithStripPrefix]. Mapping "fc" to "head" also
+// turns "fc.bias" into "head.bias". The longest match wins, and an old name that matches nothing is
+// an error.
 func WithRename(names map[string]string) option.WithRename {
 	pairs := []string{}
 	for _, old := range slices.Sorted(maps.Keys(names)) {
@@ -65,7 +65,7 @@ func WithRename(names map[string]string) option.WithRename {
 	return option.New[option.WithRename]("rename", pairs)
 }
 
-// WithMetadata gives text to save with the tensors. Only safetensors holds it.
+// WithMetadata saves key-value text with the tensors. Only safetensors files can store it.
 func WithMetadata(metadata map[string]string) option.WithMetadata {
 	return option.New[option.WithMetadata]("metadata", metadata)
 }
@@ -108,8 +108,8 @@ func loadState(
 	return state, err
 }
 
-// Save writes NumPy's format for the extensions .npy and .npz, and otherwise safetensors. The file
-// takes the place of an older one only when it is complete.
+// Save writes NumPy's format for the extensions .npy and .npz, and otherwise safetensors. An
+// existing file is replaced atomically.
 //
 // Options: [WithMetadata].
 func Save(tensors map[string]*Tensor, path string, options ...SaveOption) error {
@@ -135,7 +135,7 @@ func Load(path string, options ...LoadOption) (map[string]*Tensor, error) {
 	)
 }
 
-// LoadBytes is [Load] from the bytes of a file. It always copies them.
+// LoadBytes is like [Load], but reads a file's bytes from memory. It always copies them.
 func LoadBytes(bytes []byte, options ...LoadOption) (map[string]*Tensor, error) {
 	return tensorsOf(
 		loadState(option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {

@@ -2,24 +2,24 @@ package wick
 
 import "example.com/wick/internal/abi"
 
-// Generator is a stream of random numbers. A nil one is the default stream.
+// Generator is a random number generator. A nil *Generator is the default generator.
 type Generator struct {
 	object *abi.Object
 	err    error
 }
 
-// GeneratorState is all that a [Generator] remembers.
+// GeneratorState is the complete state of a [Generator].
 type GeneratorState struct{ Seed, Offset uint64 }
 
-// NewGenerator returns a stream of its own, for [WithGenerator].
+// NewGenerator returns an independent generator, for [WithGenerator].
 func NewGenerator(seed uint64) *Generator {
 	object, err := abi.NewGenerator(seed)
 	return &Generator{object, err}
 }
 
-// ManualSeed restarts the default stream, which each process otherwise seeds at random.
+// ManualSeed seeds the default generator, which each process otherwise seeds at random.
 func ManualSeed(seed uint64) {
-	// The default generator is always there.
+	// This cannot fail, because the default generator always exists.
 	_ = (*Generator)(nil).SetState(GeneratorState{Seed: seed})
 }
 
@@ -33,7 +33,7 @@ func (g *Generator) native() (*abi.Object, error) {
 	return g.object, g.err
 }
 
-// State returns where the stream stands.
+// State returns the generator's seed and offset.
 func (g *Generator) State() (state GeneratorState, err error) {
 	object, err := g.native()
 	if err == nil {
@@ -42,7 +42,7 @@ func (g *Generator) State() (state GeneratorState, err error) {
 	return state, err
 }
 
-// SetState moves the stream to where [Generator.State] found it.
+// SetState restores a state that [Generator.State] returned.
 func (g *Generator) SetState(state GeneratorState) error {
 	object, err := g.native()
 	if err != nil {

@@ -2,13 +2,13 @@ package wick
 
 import "example.com/wick/internal/abi"
 
-// Graph is a GPU's work, captured once and replayed with a single launch. It keeps the memory of
-// every tensor that the work uses. One goroutine may use it at a time.
+// Graph is a CUDA graph: GPU work that is captured once and replayed with a single launch. It keeps
+// alive the memory of every tensor that the work uses. Only one goroutine may use it at a time.
 type Graph struct{ object *abi.Object }
 
-// NewGraph calls step in a [Scope] and captures its kernels, none of which runs yet. Use
-// [Tensor.Keep] on the results that you will read. Step cannot wait for the device, read values
-// out, or copy from memory that is not pinned.
+// NewGraph calls step in a [Scope] and captures its kernels without running them. Call
+// [Tensor.Keep] on the results that you will read. The step must not synchronise with the device,
+// read values back to the host, or copy from memory that is not pinned.
 func NewGraph(device Device, step func() error) (*Graph, error) {
 	if step == nil {
 		return nil, abi.Fail(ErrValue, "NewGraph: the step is nil")
@@ -29,9 +29,10 @@ func (g *Graph) native() *abi.Object {
 	return g.object
 }
 
-// Replay queues the work on the current stream, on the same memory as before. Each replay draws new
-// random numbers, and an optimizer takes its rate as it is now. Other numbers stay as captured.
+// Replay queues the captured work on the current stream, using the same memory as at capture. Each
+// replay draws new random numbers and uses each optimizer's current learning rate and momentum.
+// Other host values stay as they were captured.
 func (g *Graph) Replay() error { return g.native().Replay() }
 
-// Free waits for the device, and ends the graph.
+// Free synchronises with the device, and releases the graph.
 func (g *Graph) Free() { g.native().Free() }

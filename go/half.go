@@ -16,8 +16,8 @@ type BHalf struct{ Bits uint16 }
 // ComplexHalf is an element of [Complex32].
 type ComplexHalf struct{ Real, Imag Half }
 
-// Convert returns a number as another element type, as a cast of a tensor would: like Go's own
-// conversions, it wraps around and overflows. For many numbers, go through a tensor.
+// Convert converts a number to another element type, as a tensor cast would. Like Go's own
+// conversions, it wraps around and overflows. To convert many numbers, cast a tensor instead.
 func Convert[To, From Element](value From) (converted To) {
 	from, to := dtypeOfElement[From]().Code(), dtypeOfElement[To]().Code()
 	if err := abi.Convert(

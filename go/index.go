@@ -6,7 +6,7 @@ import (
 	"example.com/wick/internal/abi"
 )
 
-// Span is an entry of [Tensor.Index] other than a position.
+// Span is an entry of [Tensor.Index] that is a slice, a new axis or an ellipsis.
 type Span struct {
 	kind              int64
 	start, stop, step int

@@ -15,7 +15,7 @@ func concrete(v reflect.Value) reflect.Value {
 	return v
 }
 
-// survey follows the first items of nested lists, for their shape and the type of their numbers.
+// survey infers the shape and element type of nested lists from the first item at each depth.
 func survey(data any) (shape Shape, element reflect.Type, err error) {
 	shape = Shape{}
 	element = reflect.TypeOf(data)
@@ -107,7 +107,7 @@ func ShapeOf(data any) (Shape, error) {
 	return shape, nil
 }
 
-// CheckShape returns an error unless data is numbers, nested in just that shape.
+// CheckShape returns an error unless data is nested numbers of exactly that shape.
 func CheckShape(data any, shape Shape) error {
 	return eachRun(reflect.ValueOf(data), shape, 0, func(run reflect.Value) error {
 		if isList(run) {

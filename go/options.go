@@ -6,9 +6,9 @@ import (
 	"example.com/wick/internal/option"
 )
 
-// Option is an option of any call, as [Call] takes them. Every other call has a type of its own,
-// such as [SumOption], so an option that it does not take fails to compile. Of two options for the
-// same parameter, the later wins.
+// Option is an option of any function, as [Call] accepts it. Every other function has its own
+// option type, such as [SumOption], so passing an unsupported option fails to compile. If two
+// options set the same parameter, the later one wins.
 type Option = option.Option
 
 // With returns an option for the parameter of that name, which any call accepts. A wrong name is
@@ -40,7 +40,8 @@ func spellingAt(number int, spellings []string) string {
 	return spellings[number]
 }
 
-// spelled gives an enumeration's value by name, so that no op takes it for one of another type.
+// spelled converts an enumeration value to its name, so that an op cannot mistake it for a value of
+// another enumeration.
 func spelled(value any) any {
 	if e, ok := value.(Enum); ok {
 		return e.spelling()

@@ -9,7 +9,7 @@ import (
 	"example.com/wick/internal/option"
 )
 
-// pack lays out a call's arguments after the start of values. They must be kept alive for the call.
+// pack appends a call's arguments to values. The caller must keep args alive during the call.
 func pack(values []abi.Value, options []option.Setting, args []any) (abi.Arguments, *Error) {
 	count := len(args) + len(options)
 	values = append(values, make([]abi.Value, count)...)

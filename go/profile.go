@@ -8,20 +8,21 @@ import (
 	"example.com/wick/internal/abi"
 )
 
-// Profile is time and memory by op. Its zero value is an empty one, which any number of goroutines
-// may add to.
+// Profile records the time and memory that each op uses. Its zero value is an empty profile, in
+// which any number of goroutines may record.
 type Profile struct {
 	once   sync.Once
 	object *abi.Object
 	err    error
 }
 
-// OpTotals sums the calls of one op. Those of its gradient have a name such as "linear backward".
+// OpTotals holds the totals over all calls of one op. Its backward pass has a separate entry, with
+// a name such as "linear backward".
 type OpTotals struct {
 	Name  string
 	Calls int
 	Time  time.Duration
-	// AllocatedBytes is the size of the tensors that it made, whether or not it kept them.
+	// AllocatedBytes is the total size of the tensors that the op allocated, including temporaries.
 	AllocatedBytes int64
 }
 
@@ -33,8 +34,8 @@ func (p *Profile) native() (*abi.Object, error) {
 	return p.object, p.err
 }
 
-// Record calls body, and adds its ops to the profile. An op counts with all that it is composed of.
-// On a GPU each kernel is waited for. It is a block like [NoGrad], and frees nothing.
+// Record calls body, and adds its ops to the profile. A composite op's time includes the ops that
+// it calls. On a GPU, it synchronises after each kernel. Like [NoGrad], it frees no tensors.
 func (p *Profile) Record(body func() error) error {
 	object, err := p.native()
 	if err != nil {
@@ -62,7 +63,7 @@ func (p *Profile) KeyAverages() ([]OpTotals, error) {
 	return totals, nil
 }
 
-// Table returns the same as a table, to print.
+// Table formats [Profile.KeyAverages] as a table, to print.
 func (p *Profile) Table() (string, error) {
 	object, err := p.native()
 	if err != nil {

@@ -9,19 +9,20 @@ func Version() string { return abi.Version() }
 // fails if WICK_CPU names none of them.
 func CPUTarget() (string, error) { return abi.CPUTarget() }
 
-// NumThreads returns the size of the process's pool. It fails if WICK_NUM_THREADS is not a count.
+// NumThreads returns the size of the process's thread pool. It fails if WICK_NUM_THREADS is
+// invalid.
 func NumThreads() (int, error) { return abi.NumThreads() }
 
-// SetNumThreads sets the size of the process's pool. No result depends on it.
+// SetNumThreads sets the size of the process's thread pool. No result depends on it.
 func SetNumThreads(count int) error { return abi.SetNumThreads(count) }
 
 // MemoryStats tells how native memory is used.
 type MemoryStats struct {
 	// AllocatedBytes is what tensors, packed weights and running kernels hold.
 	AllocatedBytes, PeakAllocatedBytes int
-	// CachedBytes has been freed, and is kept for reuse.
+	// CachedBytes is memory that has been freed but stays in the allocator's cache for reuse.
 	CachedBytes int
-	// PackedBytes is the part of AllocatedBytes that holds weights packed for products.
+	// PackedBytes is the part of AllocatedBytes that holds weights prepacked for matrix products.
 	PackedBytes int
 	// LiveHandles counts the tensors, layers and other objects of the process that are not freed.
 	LiveHandles int
@@ -33,13 +34,13 @@ func ReadMemoryStats(device Device) (MemoryStats, error) {
 	return MemoryStats(stats), err
 }
 
-// ResetPeakMemoryStats starts the peak of a device again.
+// ResetPeakMemoryStats resets a device's peak to its current allocated bytes.
 func ResetPeakMemoryStats(device Device) error { return abi.ResetPeakMemoryStats(device.Code()) }
 
 // EmptyCache gives a device's cached memory and packed weights back to the system.
 func EmptyCache(device Device) error { return abi.EmptyCache(device.Code()) }
 
-// SetCacheLimit bounds a device's cached bytes, and its packed bytes too.
+// SetCacheLimit limits a device's cached blocks, and its packed weights, to that many bytes each.
 func SetCacheLimit(
 	device Device,
 	bytes int,

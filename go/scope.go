@@ -21,7 +21,7 @@ func noteInBlock(failure *Error) {
 		return
 	}
 	b := cgo.Handle(tag).Value().(*block)
-	// Those that have been read make room, so that a long loop of handled failures stays small.
+	// Errors that have been read are dropped, so that a long loop of handled failures stays small.
 	if len(b.failures) == cap(b.failures) {
 		b.failures = slices.DeleteFunc(b.failures, abi.Seen)
 	}
@@ -30,8 +30,8 @@ func noteInBlock(failure *Error) {
 	}
 }
 
-// run calls body inside a native scope. It returns body's error, or the one that an accessor
-// panicked with, or the first failure that nobody read.
+// run calls body inside a native scope. It returns body's error, or the error that an accessor
+// panicked with, or else the first error of a failed tensor that was never read.
 func run(scope abi.Scope, body func() error) (err error) {
 	if body == nil {
 		return abi.Fail(ErrValue, "the function is nil")
@@ -66,13 +66,14 @@ func run(scope abi.Scope, body func() error) (err error) {
 	return nil
 }
 
-// Scope calls body, and then frees the tensors made inside it, but for those that [Tensor.Keep] has
-// taken out. It returns body's error, or else that of the first failed tensor in it whose error
-// nobody read. An error that a call returns counts as read, even if body drops it.
+// Scope calls body, and then frees the tensors created inside it, except those on which
+// [Tensor.Keep] was called. It returns body's error, or else the first error of a failed tensor
+// that body never read. An error that a call returns counts as read, even if body discards it.
 //
-// Like the other blocks, it locks the goroutine to its thread. So a goroutine that body starts
-// inherits nothing, each open block holds a thread, and an iterator from iter.Pull must not be
-// used on both sides of a block's edge, which ends the process.
+// Like [Tidy], [NoGrad], [Infer] and the other functions that wrap a body, it locks the goroutine
+// to its OS thread. So a goroutine that body starts inherits no scope or mode, and each call in
+// progress holds a thread. Using one iterator from iter.Pull both inside and outside body crashes
+// the process.
 func Scope(body func() error) error { return run(abi.Scope{}, body) }
 
 // Tidy is a [Scope] that hands its result to the enclosing scope, or to the caller if there is
@@ -115,17 +116,18 @@ func TidyAll(body func() []*Tensor) (results []*Tensor, err error) {
 	return results, nil
 }
 
-// NoGrad calls body with recording off. It frees nothing: tensors go to the enclosing scope.
+// NoGrad calls body with gradient recording disabled. It frees no tensors: new ones belong to the
+// enclosing scope.
 func NoGrad(body func() error) error {
 	return run(abi.Scope{KeepTensors: true, Grad: abi.GradOff}, body)
 }
 
-// EnableGrad is the reverse of [NoGrad], for gradients inside one or inside [Infer].
+// EnableGrad calls body with gradient recording enabled, even inside [NoGrad] or [Infer].
 func EnableGrad(body func() error) error {
 	return run(abi.Scope{KeepTensors: true, Grad: abi.GradOn}, body)
 }
 
-// IsGradEnabled reports whether this goroutine records ops for backward.
+// IsGradEnabled reports whether autograd records the ops that this goroutine runs.
 func IsGradEnabled() bool { return abi.IsGradEnabled() }
 
 // WithThreads makes each op inside [Infer] or [Cancellable] use at most count threads.
@@ -133,16 +135,16 @@ func WithThreads(count int) option.WithThreads {
 	return option.New[option.WithThreads]("threads", count)
 }
 
-// Infer is a [Scope] with recording off, whose ops fail once ctx ends. The error then matches both
-// [ErrCancelled] and the context's.
+// Infer is a [Scope] with gradient recording disabled, whose ops fail once ctx is done. The error
+// then matches both [ErrCancelled] and the context's error.
 //
 // Options: [WithThreads].
 func Infer(ctx context.Context, body func() error, options ...InferOption) error {
 	return runUntil(ctx, abi.Scope{Grad: abi.GradOff}, body, option.List(options))
 }
 
-// Cancellable calls body so that its ops fail once ctx ends, as in [Infer], but it changes nothing
-// else.
+// Cancellable calls body so that its ops fail once ctx is done. Unlike [Infer], it frees no tensors
+// and leaves gradient recording unchanged.
 func Cancellable(ctx context.Context, body func() error, options ...InferOption) error {
 	return runUntil(ctx, abi.Scope{KeepTensors: true}, body, option.List(options))
 }

@@ -7,7 +7,7 @@ import (
 	"example.com/wick/internal/abi"
 )
 
-// Shape is the size of each dimension. An empty one is that of a single number.
+// Shape holds the size of each dimension. A scalar has an empty shape.
 type Shape []int
 
 // Equal reports whether all the others are the same as s.

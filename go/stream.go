@@ -8,13 +8,13 @@ import (
 	"example.com/wick/internal/option"
 )
 
-// Synchronize waits for all of a GPU's streams. An error that a kernel has met comes from here, or
-// from any other call that waits. On the CPU it does nothing.
+// Synchronize waits for all of a GPU's streams. An asynchronous kernel error is returned from here,
+// or from any other call that synchronises. On the CPU it does nothing.
 func Synchronize(device Device) error { return abi.Synchronize(device.Code()) }
 
-// Stream is a queue of a GPU's work. Outside [Stream.Do], all goroutines share one. A tensor's
-// memory is never reused while any stream has work on it, but a stream sees what another wrote only
-// if it waits for that one.
+// Stream is a queue of GPU work. Outside [Stream.Do], all goroutines share the default stream. A
+// tensor's memory is never reused while any stream has work on it. But to read what another stream
+// wrote, a stream must first wait for that stream.
 type Stream struct{ object *abi.Object }
 
 // Event is a point in a stream's queue.
@@ -27,7 +27,7 @@ func streamOf(object *abi.Object, err error) (*Stream, error) {
 	return &Stream{object}, nil
 }
 
-// NewStream takes the next of the device's 32 extra streams, in turn.
+// NewStream takes a stream from the device's pool of 32 extra streams, round-robin.
 func NewStream(device Device) (*Stream, error) { return streamOf(abi.NewStream(device.Code())) }
 
 // CurrentStream returns the stream that this goroutine's ops on the device go to.
@@ -42,7 +42,7 @@ func (s *Stream) native() *abi.Object {
 	return s.object
 }
 
-// Do calls body with its ops on this stream. It is a block like [NoGrad], and frees nothing.
+// Do calls body, and queues its ops on this stream. Like [NoGrad], it frees no tensors.
 func (s *Stream) Do(body func() error) error {
 	if s.native() == nil {
 		return abi.Fail(ErrValue, "Do: the stream is nil")
@@ -54,10 +54,10 @@ func (s *Stream) Do(body func() error) error {
 // NativeHandle returns the cudaStream_t, for kernels of your own.
 func (s *Stream) NativeHandle() (uintptr, error) { return s.native().NativeStream() }
 
-// Query reports whether all its work has finished.
+// Query reports whether all of the stream's work has finished.
 func (s *Stream) Query() (bool, error) { return s.native().QueryStream() }
 
-// Synchronize waits for its work.
+// Synchronize waits until all of the stream's work has finished.
 func (s *Stream) Synchronize() error { return s.native().SynchronizeStream() }
 
 // WithEnableTiming lets [Event.ElapsedTime] use an event.
@@ -65,7 +65,7 @@ func WithEnableTiming(enabled bool) option.WithEnableTiming {
 	return option.New[option.WithEnableTiming]("enable_timing", enabled)
 }
 
-// RecordEvent marks the present end of the queue.
+// RecordEvent records an event after the work that is queued so far.
 //
 // Options: [WithEnableTiming].
 func (s *Stream) RecordEvent(options ...RecordEventOption) (*Event, error) {
@@ -83,10 +83,10 @@ func (s *Stream) RecordEvent(options ...RecordEventOption) (*Event, error) {
 	return &Event{object}, nil
 }
 
-// WaitEvent holds back this stream's later work, and not the caller, until the event has passed.
+// WaitEvent makes this stream's later work wait for the event. It does not block the caller.
 func (s *Stream) WaitEvent(event *Event) error { return s.native().WaitEvent(event.native()) }
 
-// WaitStream does the same for all that the other stream has now.
+// WaitStream makes this stream's later work wait for the work that is queued on other so far.
 func (s *Stream) WaitStream(other *Stream) error { return s.native().WaitStream(other.native()) }
 
 func (e *Event) native() *abi.Object {
@@ -96,10 +96,10 @@ func (e *Event) native() *abi.Object {
 	return e.object
 }
 
-// Query reports whether the work before it has finished.
+// Query reports whether all work queued before the event has finished.
 func (e *Event) Query() (bool, error) { return e.native().QueryEvent() }
 
-// Synchronize waits for the work before it.
+// Synchronize waits until all work queued before the event has finished.
 func (e *Event) Synchronize() error { return e.native().SynchronizeEvent() }
 
 // ElapsedTime waits for both events, and returns the time from this one to end.

@@ -9,14 +9,14 @@ import (
 	"example.com/wick/internal/abi"
 )
 
-// Tensor is an n-dimensional array, or the failure of the op that should have made one.
-// Any number of goroutines may read one at once.
+// Tensor is an n-dimensional array. If the op that should have produced it failed, it is a failed
+// tensor, which carries that op's error. Any number of goroutines may read a tensor at once.
 type Tensor struct {
 	failure *Error
-	// The handle, or freed. Its Scoped bit is cleared once the garbage collector has been told of
-	// it.
+	// The handle, or the constant freed. Its Scoped bit is cleared once a cleanup has been
+	// registered with the garbage collector.
 	state uint64
-	// Its hooks, and the function that made it.
+	// The callbacks of the tensor's hooks, and of the custom Function that produced it.
 	attached atomic.Pointer[abi.Attached]
 }
 
@@ -57,7 +57,7 @@ func (t *Tensor) leaveToCollector() {
 	}
 }
 
-// Failed returns a tensor that carries err down a chain, for a Forward of your own.
+// Failed returns a failed tensor that carries err down a chain, for use in a custom Forward.
 func Failed(err error) *Tensor {
 	if err == nil {
 		err = abi.Fail(ErrValue, "Failed: the error is nil")
@@ -66,7 +66,7 @@ func Failed(err error) *Tensor {
 	if !ours {
 		failure = abi.Fail(err, "%v", err)
 	} else if abi.Seen(failure) {
-		// It travels anew, and must be read anew.
+		// The error is copied so that it counts as unread again.
 		failure = &Error{
 			Kind:    failure.Kind,
 			Message: failure.Message,
@@ -123,13 +123,13 @@ func lend(tensors []*Tensor, use func([]abi.Handle) error) error {
 	return use(handles)
 }
 
-// Err returns why t cannot be used: the first failure of its chain, or that it is nil or freed.
+// Err returns why t cannot be used: the first error in its chain of ops, or that t is nil or freed.
 func (t *Tensor) Err() error {
 	var info abi.Info
 	return t.do(info.Read)
 }
 
-// Result ends a chain with Go's usual pair.
+// Result ends a chain of ops by returning either t or its error.
 func (t *Tensor) Result() (*Tensor, error) {
 	if err := t.Err(); err != nil {
 		return nil, err
@@ -137,7 +137,7 @@ func (t *Tensor) Result() (*Tensor, error) {
 	return t, nil
 }
 
-// Must ends a chain, and panics if it has failed.
+// Must ends a chain of ops by returning t, and panics if t has failed.
 func (t *Tensor) Must() *Tensor {
 	if err := t.Err(); err != nil {
 		panic(err)
@@ -145,8 +145,9 @@ func (t *Tensor) Must() *Tensor {
 	return t
 }
 
-// Free ends this handle now. Views, graphs and other handles keep the memory for as long as they
-// need it. A second call does nothing, and an op that races with it finishes or gives [ErrFreed].
+// Free releases this handle immediately. Views, autograd graphs and other handles keep the memory
+// alive for as long as they need it. A second call does nothing, and an op that races with Free
+// either finishes or fails with [ErrFreed].
 func (t *Tensor) Free() {
 	if t == nil || t.failure != nil {
 		return
@@ -156,7 +157,7 @@ func (t *Tensor) Free() {
 	}
 }
 
-// Keep takes t out of all scopes, and returns it.
+// Keep removes t from all scopes, so that none of them frees it, and returns t.
 func (t *Tensor) Keep() *Tensor {
 	if t == nil || t.failure != nil {
 		return t
@@ -168,7 +169,7 @@ func (t *Tensor) Keep() *Tensor {
 	return t
 }
 
-// Share returns another handle to the same tensor, which is freed on its own.
+// Share returns another handle to the same tensor, which is freed independently of t.
 func (t *Tensor) Share() *Tensor { return t.derive(abi.Share) }
 
 func (t *Tensor) info() (info abi.Info) {
@@ -189,7 +190,7 @@ func (t *Tensor) Shape() Shape {
 	return info.Shape()
 }
 
-// Strides returns the step of each dimension, in elements.
+// Strides returns the stride of each dimension, in elements.
 func (t *Tensor) Strides() []int {
 	info := t.info()
 	return info.Strides()
@@ -221,7 +222,8 @@ func (t *Tensor) IsAliasOf(other *Tensor) bool { return t.compare(other, abi.IsA
 // DType returns the type of the elements.
 func (t *Tensor) DType() DType { return DType(t.facts().DType) }
 
-// IsPinned reports whether it is on the CPU, in memory that a GPU can copy while the host goes on.
+// IsPinned reports whether the tensor is in pinned (page-locked) CPU memory, which a GPU can copy
+// asynchronously.
 func (t *Tensor) IsPinned() bool { return t.facts().Pinned }
 
 // Device returns where the tensor lives.
@@ -257,7 +259,8 @@ func (t *Tensor) IsContiguous() bool { return t.facts().Contiguous }
 // RequiresGrad reports whether ops on the tensor are recorded for backward.
 func (t *Tensor) RequiresGrad() bool { return t.facts().RequiresGrad }
 
-// IsLeaf reports whether no recorded op made the tensor.
+// IsLeaf reports whether the tensor is a leaf of the autograd graph, meaning that no recorded op
+// produced it.
 func (t *Tensor) IsLeaf() bool { return t.facts().Leaf }
 
 // String returns the tensor as PyTorch prints it, or its failure.
@@ -284,5 +287,5 @@ func (t *Tensor) ToDLPack() (managed unsafe.Pointer, err error) {
 	return managed, err
 }
 
-// FromDLPack takes over a DLManagedTensorVersioned, with no copy.
+// FromDLPack takes ownership of a DLManagedTensorVersioned, without copying its data.
 func FromDLPack(managed unsafe.Pointer) *Tensor { return wrap(abi.FromDLPack(managed)) }

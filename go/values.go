@@ -42,8 +42,8 @@ func (t *Tensor) read(data unsafe.Pointer, count int, dtype DType) error {
 
 func address[T any](values []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(values)) }
 
-// FromSlice returns a tensor with a copy of values, in row-major order. Its dtype is theirs. For
-// another dtype, they are converted as by [Values].
+// FromSlice returns a tensor with a copy of values, in row-major order. Its dtype matches T. If an
+// option selects another dtype, the values are converted as by [Values].
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad].
 func FromSlice[T Element](values []T, shape Shape, options ...FromSliceOption) *Tensor {
@@ -56,9 +56,9 @@ func FromSlice[T Element](values []T, shape Shape, options ...FromSliceOption) *
 	)
 }
 
-// FromValues returns a tensor with a copy of a number, or of nested slices and arrays of one type
-// of number. Its dtype is theirs, so a float64 stays one. For another dtype, they are converted as
-// by [Values].
+// FromValues returns a tensor with a copy of a number, or of nested slices and arrays of one
+// numeric type. Its dtype matches that type, so float64 values give a float64 tensor. If an option
+// selects another dtype, the values are converted as by [Values].
 func FromValues(data any, options ...FromSliceOption) *Tensor {
 	flat, shape, dtype, err := flatten(data)
 	if err != nil {
@@ -75,25 +75,25 @@ func FromBytes(bytes []byte, shape Shape, dtype DType, options ...FromBytesOptio
 	if err != nil {
 		return Failed(err)
 	}
-	// The bytes may be a slice from the middle of a file, at any address.
+	// The bytes are copied because a slice from the middle of a file may be misaligned.
 	aligned := reflect.MakeSlice(dtype.NestedType(1), count, count).UnsafePointer()
 	copy(unsafe.Slice((*byte)(aligned), len(bytes)), bytes)
-	// Any other byte would make a Go bool that equals neither true nor false.
+	// A byte other than 0 or 1 would make a Go bool that equals neither true nor false.
 	if dtype == Bool && len(bytes) > 0 && slices.Max(bytes) > 1 {
 		return Failed(failToFit("FromBytes", slices.Max(bytes), Bool))
 	}
 	return fromMemory(aligned, count, dtype, shape, option.List(options))
 }
 
-// describe is the shape and dtype of t, for calls that return an error and do not panic.
+// describe returns the shape and dtype of t, for calls that return an error instead of panicking.
 func (t *Tensor) describe() (Shape, abi.Facts, error) {
 	var info abi.Info
 	err := t.do(info.Read)
 	return info.Shape(), info.Facts(), err
 }
 
-// checkRoom tries a large allocation natively first. Go cannot recover from running out of memory,
-// and an expanded tensor can be of any size.
+// checkRoom tries a large allocation in native memory first, because Go cannot recover from running
+// out of memory, and an expanded tensor can be of any size.
 func checkRoom(shape Shape, dtype DType) error {
 	if bytes, err := shape.Bytes(dtype); err == nil && bytes <= 1<<30 {
 		return nil
@@ -112,9 +112,9 @@ func (t *Tensor) readNew(count int, dtype DType) (reflect.Value, error) {
 	return flat, t.read(flat.UnsafePointer(), count, dtype)
 }
 
-// Values returns the elements in row-major order, converted to T. Fractions are cut off or rounded,
-// but a value beyond the range of T, a NaN for an integer, or an imaginary part for a real number
-// is an error. To wrap values around, cast with [Tensor.ToType] first.
+// Values returns the elements in row-major order, converted to T. Fractions are truncated or
+// rounded, but a value outside the range of T, a NaN for an integer, or an imaginary part for a
+// real number is an error. To wrap values around, cast with [Tensor.ToType] first.
 func Values[T Element](t *Tensor) ([]T, error) {
 	_, facts, err := t.describe()
 	if err != nil {
@@ -127,7 +127,8 @@ func Values[T Element](t *Tensor) ([]T, error) {
 	return unsafe.Slice((*T)(flat.UnsafePointer()), facts.Count), nil
 }
 
-// CopyValues is [Values] into the caller's slice, which must have just the right length.
+// CopyValues is like [Values], but fills the caller's slice, whose length must equal the number of
+// elements.
 func CopyValues[T Element](into []T, t *Tensor) error {
 	return t.read(address(into), len(into), dtypeOfElement[T]())
 }
@@ -199,8 +200,8 @@ func failToFit(call string, number any, dtype DType) error {
 }
 
 // SetValues sets the elements, in row-major order, from any mix of numbers, slices and arrays,
-// which it converts as [Values] does. On an error the tensor is as it was. The write is not
-// recorded, so it works on a parameter.
+// which it converts as [Values] does. On an error the tensor is unchanged. Autograd does not record
+// the write, so it works on a parameter.
 func (t *Tensor) SetValues(values ...any) error {
 	_, facts, err := t.describe()
 	if err != nil {
@@ -211,8 +212,8 @@ func (t *Tensor) SetValues(values ...any) error {
 			return t.write(flat.UnsafePointer(), flat.Len(), dtype)
 		}
 	}
-	// A float64 cannot hold each int64, so the numbers meet in the widest type of the tensor's
-	// kind.
+	// A float64 cannot hold every int64, so the numbers are collected in the widest type of the
+	// tensor's own kind.
 	var integers []int64
 	var others []complex128
 	err = eachNumber(reflect.ValueOf(values), 0, func(number abi.Value) error {
@@ -243,12 +244,12 @@ func (t *Tensor) SetValues(values ...any) error {
 // tensor must be contiguous, on the CPU, and of T's dtype.
 func ReadData[T Element](t *Tensor, use func([]T) error) error { return access(t, false, use) }
 
-// WriteData is [ReadData] for changing the elements. Autograd counts it as a write, and weights in
-// this memory are never kept packed afterwards.
+// WriteData is like [ReadData], but use may modify the elements. It increments the version counter
+// that autograd checks. From then on, the CPU never caches packed copies of weights in this memory.
 func WriteData[T Element](t *Tensor, use func([]T) error) error { return access(t, true, use) }
 
 func access[T Element](t *Tensor, forWriting bool, use func([]T) error) error {
-	// A view of our own holds the memory, whatever happens to t meanwhile.
+	// A private view keeps the memory alive, even if t is freed meanwhile.
 	held := t.Detach()
 	defer held.Free()
 	_, facts, err := held.describe()

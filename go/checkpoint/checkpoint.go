@@ -1,5 +1,5 @@
-// Package checkpoint keeps all that a training run needs to go on in one file. For trading time
-// against memory in backward, see [wick.Checkpoint].
+// Package checkpoint saves and restores all the state that resuming a training run needs, in one
+// file. For activation checkpointing, see [wick.Checkpoint].
 package checkpoint
 
 import (
@@ -20,21 +20,22 @@ var core = wick.Internal(bridge.Key{})
 
 var statefuls = []bridge.StatefulOf{optim.Internal(bridge.Key{}), data.Internal(bridge.Key{})}
 
-// Parts names what a checkpoint holds: models, optimizers, schedules, scalers, loaders, generators
-// and [Values]. A name has no dots.
+// Parts maps names to the objects that a checkpoint holds: models, optimizers, schedulers, gradient
+// scalers, data loaders, generators and [Values]. A name must not contain a dot.
 type Parts map[string]any
 
-// Values is tensors of your own. [Load] replaces them all, with new tensors on the CPU.
+// Values holds your own tensors in a checkpoint. [Load] replaces them all with new tensors on the
+// CPU.
 type Values map[string]*wick.Tensor
 
-// Save writes the parts and the default generator as safetensors. The file takes the place of an
-// older one only when it is complete, and on the disk.
+// Save writes the parts and the default generator's state as a safetensors file. An existing file
+// is replaced atomically, once the new one has been flushed to disk.
 func Save(path string, parts Parts) error {
 	return transfer{path: path, parts: parts}.run(slices.Sorted(maps.Keys(parts)), nil)
 }
 
-// Load restores the parts and the default generator. The file may have more parts. If it is
-// damaged, or a part does not fit, nothing changes.
+// Load restores the parts and the default generator's state. Extra parts in the file are ignored.
+// If the file is corrupt, or a part does not match, nothing changes.
 func Load(path string, parts Parts) error {
 	return transfer{path, parts, true}.run(slices.Sorted(maps.Keys(parts)), nil)
 }
@@ -45,7 +46,8 @@ type transfer struct {
 	loads bool
 }
 
-// run adds the named parts to those that are native already. Each lasts until the file is done.
+// run converts the named parts to native objects, appends them to natives, and then saves or loads
+// the file. It recurses so that each native object stays alive until then.
 func (t transfer) run(names []string, natives []option.Setting) error {
 	if len(names) == 0 {
 		return core.Pack(natives, nil, func(arguments abi.Arguments) error {

@@ -1,4 +1,4 @@
-// Package cuda tells what GPUs there are, and has the switches of their libraries.
+// Package cuda reports which GPUs are available, and controls the cuBLAS and cuDNN settings.
 package cuda
 
 import "example.com/wick/internal/abi"
@@ -18,11 +18,11 @@ func CuDNNBenchmark() bool { return abi.CuDNNBenchmark() }
 // SetCuDNNBenchmark sets whether cuDNN times its algorithms to choose one.
 func SetCuDNNBenchmark(enabled bool) { abi.SetCuDNNBenchmark(enabled) }
 
-// CuDNNDeterministic reports whether cuDNN keeps to algorithms that give the same bits each time.
-// By default it does not.
+// CuDNNDeterministic reports whether cuDNN uses only deterministic algorithms. By default it does
+// not.
 func CuDNNDeterministic() bool { return abi.CuDNNDeterministic() }
 
-// SetCuDNNDeterministic sets whether cuDNN keeps to algorithms that give the same bits each time.
+// SetCuDNNDeterministic sets whether cuDNN uses only deterministic algorithms.
 func SetCuDNNDeterministic(enabled bool) { abi.SetCuDNNDeterministic(enabled) }
 
 // CuDNNAllowTF32 reports whether float32 convolutions may round their inputs to TF32's 11 bits. By
@@ -32,8 +32,8 @@ func CuDNNAllowTF32() bool { return abi.CuDNNAllowTF32() }
 // SetCuDNNAllowTF32 sets whether float32 convolutions may use TF32.
 func SetCuDNNAllowTF32(enabled bool) { abi.SetCuDNNAllowTF32(enabled) }
 
-// MatmulAllowTF32 reports whether float32 products may use TF32. By default they may not.
+// MatmulAllowTF32 reports whether float32 matrix products may use TF32. By default they may not.
 func MatmulAllowTF32() bool { return abi.MatmulAllowTF32() }
 
-// SetMatmulAllowTF32 sets whether float32 products may use TF32.
+// SetMatmulAllowTF32 sets whether float32 matrix products may use TF32.
 func SetMatmulAllowTF32(enabled bool) { abi.SetMatmulAllowTF32(enabled) }

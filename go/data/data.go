@@ -27,7 +27,8 @@ func Internal(bridge.Key) bridge.StatefulOf {
 	}
 }
 
-// Batch is the fields of one example, or of several stacked along a new first dimension.
+// Batch holds the fields of one example, or of several examples stacked along a new first
+// dimension.
 type Batch []*wick.Tensor
 
 // Free frees each field.
@@ -41,9 +42,9 @@ func (b Batch) Free() {
 // goroutines at once.
 type Dataset interface {
 	Len() int
-	// Get returns one example. It runs in a scope of its own. Anything random in it should come
-	// from the generator, which follows from the seed, the epoch and the index, and ends with the
-	// call.
+	// Get returns one example. It runs in its own scope. Any random augmentation should draw from
+	// generator, which depends only on the seed, the epoch and the index, and is valid only during
+	// the call.
 	Get(index int, generator *wick.Generator) (Batch, error)
 }
 
@@ -88,7 +89,7 @@ func nativeDataset(dataset Dataset) (object *abi.Object, err error) {
 	return abi.NewCallbackDataset(dataset.Len(), core.Dataset(get))
 }
 
-// collateClosure runs collate in a scope of its own, as a data set's Get is.
+// collateClosure wraps collate as a callback that runs in its own scope, like a data set's Get.
 func collateClosure(collate func(examples []Batch) (Batch, error)) any {
 	if collate == nil {
 		return nil
@@ -103,16 +104,17 @@ func collateClosure(collate func(examples []Batch) (Batch, error)) any {
 	return abi.Closure(callback)
 }
 
-// Loader gives a data set in batches, epoch after epoch. It belongs to no scope, and one goroutine
-// may use it at a time. Its batches are like any other new tensors.
+// Loader iterates over a data set in batches, one epoch after another. It belongs to no scope, and
+// only one goroutine may use it at a time. Its batches belong to the caller's scope, like any other
+// new tensors.
 type Loader struct {
 	object  *abi.Object
 	batches int
-	// The epoch that Next is in, or nil.
+	// The epoch that Next is reading, or nil.
 	epoch *abi.Object
 }
 
-// NewLoader returns a loader, which draws its seed once.
+// NewLoader returns a data loader, which draws its random seed once, at creation.
 func NewLoader(dataset Dataset, options ...DataLoaderOption) (*Loader, error) {
 	source, err := nativeDataset(dataset)
 	if err != nil {
@@ -135,23 +137,23 @@ func (l *Loader) endEpoch() {
 	l.epoch = nil
 }
 
-// Epoch returns the number of the epoch that starts next, from 0. After a checkpoint has been
-// loaded, that is the one that it was saved in.
+// Epoch returns the number of the epoch that starts next, from 0. After loading a checkpoint, it is
+// the epoch during which the checkpoint was saved.
 func (l *Loader) Epoch() (int, error) { return l.object.NextEpoch() }
 
-// SetEpoch ends the epoch at hand, and sets the number of the next, from 0.
+// SetEpoch abandons the current epoch, and sets the number of the next one, from 0.
 func (l *Loader) SetEpoch(number int) error {
 	l.endEpoch()
 	return l.object.SetEpoch(number)
 }
 
-// StateDict returns the seed, and how far the latest epoch has come.
+// StateDict returns the seed and the position in the latest epoch.
 func (l *Loader) StateDict() (map[string]*wick.Tensor, error) {
 	return core.Tensors(l.object.LoaderState())
 }
 
-// LoadStateDict takes what StateDict gave, and the loader goes on from there. If the state does not
-// fit, nothing changes.
+// LoadStateDict restores the result of StateDict, so that the loader resumes from that position. If
+// the state dict does not match, nothing changes.
 func (l *Loader) LoadStateDict(state map[string]*wick.Tensor) error {
 	err := core.WithState(state, l.object.SetLoaderState)
 	if err == nil {
@@ -160,8 +162,8 @@ func (l *Loader) LoadStateDict(state map[string]*wick.Tensor) error {
 	return err
 }
 
-// Next returns the next batch, or io.EOF at the end of an epoch, after which it starts the next. It
-// stops once ctx ends. After any other error, the same batch comes again.
+// Next returns the next batch, or io.EOF at the end of an epoch, after which it starts the next
+// epoch. It stops once ctx is done. After any other error, the next call retries the same batch.
 func (l *Loader) Next(ctx context.Context) (batch Batch, err error) {
 	err = wick.Cancellable(ctx, func() (err error) {
 		if l.epoch == nil {
@@ -183,7 +185,7 @@ func (l *Loader) Next(ctx context.Context) (batch Batch, err error) {
 	case errors.Is(err, errEnd):
 		return nil, io.EOF
 	case errors.Is(err, io.EOF):
-		// A data set that ran into the end of a file must not pass for the end of the epoch.
+		// An io.EOF from the data set must not be mistaken for the end of the epoch.
 		return nil, abi.Fail(io.ErrUnexpectedEOF, "the data set failed: %v", err)
 	}
 	return batch, err
@@ -191,8 +193,8 @@ func (l *Loader) Next(ctx context.Context) (batch Batch, err error) {
 
 var errEnd = errors.New("the end of the epoch")
 
-// All returns the batches of a new epoch, or the rest of a checkpoint's. An error, the end of ctx
-// included, comes last.
+// All iterates over the batches of a new epoch, or the rest of an epoch that a checkpoint restored.
+// An error, including the cancellation of ctx, is the last item.
 func (l *Loader) All(ctx context.Context) iter.Seq2[Batch, error] {
 	return func(yield func(Batch, error) bool) {
 		l.endEpoch()
@@ -206,7 +208,7 @@ func (l *Loader) All(ctx context.Context) iter.Seq2[Batch, error] {
 	}
 }
 
-// Free ends the loader now, and waits until its workers have stopped.
+// Free releases the loader immediately, and waits until its workers have stopped.
 func (l *Loader) Free() {
 	l.endEpoch()
 	l.object.Free()

@@ -9,8 +9,8 @@ import (
 // Sampler chooses the examples of each epoch, from the loader's seed and the epoch's number.
 type Sampler struct{ object *abi.Object }
 
-// NewSampler returns a sampler of your own. For each epoch, draw gives size indices, from a
-// generator that ends with the call.
+// NewSampler returns a custom sampler. For each epoch, draw returns size indices. Its generator is
+// valid only during the call.
 func NewSampler(size int, draw func(*wick.Generator) ([]int, error)) (*Sampler, error) {
 	if draw == nil {
 		return nil, abi.Fail(wick.ErrValue, "NewSampler: the function is nil")

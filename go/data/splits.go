@@ -6,8 +6,8 @@ import (
 	"example.com/wick/internal/option"
 )
 
-// Subset is a [Dataset] whose example i is number Indices[i] of another, and gets the augmentation
-// of that one.
+// Subset is a [Dataset] whose example i is example Indices[i] of another, with the same
+// augmentation.
 type Subset struct {
 	Dataset Dataset
 	Indices []int
@@ -62,8 +62,8 @@ func split(
 	return subsets, err
 }
 
-// RandomSplit deals all examples out at random. The lengths are integers that add up to the number
-// of examples, or fractions that add up to 1.
+// RandomSplit splits a data set into random, disjoint subsets. The lengths are integers that add up
+// to the number of examples, or fractions that add up to 1.
 func RandomSplit[T int | float64](
 	dataset Dataset,
 	lengths []T,
@@ -86,8 +86,8 @@ func RandomSplit[T int | float64](
 // Fold is one round of a cross-validation.
 type Fold struct{ Train, Validation Subset }
 
-// KFold cuts a data set into parts whose sizes differ by 1 at most. Each fold validates on one of
-// them, and trains on the rest.
+// KFold splits a data set for k-fold cross-validation, into parts whose sizes differ by at most 1.
+// Each fold validates on one part and trains on the rest.
 func KFold(dataset Dataset, splits int, options ...KFoldOption) ([]Fold, error) {
 	choose := func(whole *abi.Object, arguments abi.Arguments) ([][]int, error) {
 		return whole.KFold(splits, arguments)

@@ -1,5 +1,6 @@
-// Package distributed trains in several processes, its ranks, which mpirun starts. Each function
-// that moves tensors is collective: all ranks call it, in the same order, or all get an error.
+// Package distributed trains in several processes, called ranks, which mpirun starts. Each function
+// that moves tensors is a collective: all ranks must call it, in the same order, or all of them get
+// an error.
 package distributed
 
 import (
@@ -14,38 +15,38 @@ import (
 
 var core = wick.Internal(bridge.Key{})
 
-// WithTimeout sets the longest that a rank waits for the others. The default is 30 minutes.
+// WithTimeout sets how long a rank waits for the other ranks. The default is 30 minutes.
 func WithTimeout(longest time.Duration) option.DistributedWithTimeout {
 	return option.New[option.DistributedWithTimeout]("timeout_seconds", longest.Seconds())
 }
 
-// WithShareCores says whether the number of threads is lowered to this rank's share of its host.
-// It is, by default, unless WICK_NUM_THREADS is set.
+// WithShareCores sets whether the number of threads is lowered to this rank's share of its host's
+// cores. It is on by default, and has no effect if WICK_NUM_THREADS is set.
 func WithShareCores(share bool) option.DistributedWithShareCores {
 	return option.New[option.DistributedWithShareCores]("share_cores", share)
 }
 
-// InitProcessGroup joins the other ranks. A process that is alone is a world of one, and needs no
-// MPI. If a launcher has started several that cannot reach each other, that is an error, as is a
-// collective before this call.
+// InitProcessGroup joins the process group. A lone process has a world size of 1 and needs no MPI.
+// If a launcher started several processes, it is an error for them not to reach each other, or to
+// call a collective before this function.
 //
 // Options: [WithTimeout], [WithShareCores].
 func InitProcessGroup(options ...InitProcessGroupOption) error {
 	return core.Pack(option.List(options), nil, abi.InitProcessGroup)
 }
 
-// DestroyProcessGroup waits for the others, and leaves. To exit without it tells mpirun that the
-// job has failed.
+// DestroyProcessGroup waits for the other ranks and leaves the process group. If a process exits
+// without calling it, mpirun treats the job as failed.
 func DestroyProcessGroup() error { return abi.DestroyProcessGroup() }
 
-// Rank returns the number of this process, from 0.
+// Rank returns the index of this process, from 0.
 func Rank() int { return abi.Rank() }
 
 // WorldSize returns the number of ranks.
 func WorldSize() int { return abi.WorldSize() }
 
-// LocalRank returns the number of this process on its host: the usual choice of a GPU, where a
-// rank sees more than one.
+// LocalRank returns the index of this process among the ranks on its host. A rank that sees several
+// GPUs usually takes the GPU with this index.
 func LocalRank() int { return abi.LocalRank() }
 
 // ReduceOp is a way to combine the ranks' values.
@@ -67,7 +68,8 @@ func with(t *wick.Tensor, use func(abi.Handle) error) error {
 		return use(handles[0])
 	})
 	if !used {
-		// The tensor has failed. A call with none fails on all ranks, which keeps them in step.
+		// The tensor has failed. A call with a null handle fails on every rank, which keeps the
+		// ranks in sync.
 		_ = use(0)
 	}
 	return err
@@ -82,12 +84,12 @@ func derive(t *wick.Tensor, call func(abi.Handle) (abi.Handle, error)) *wick.Ten
 	return core.Wrap(result, err)
 }
 
-// AllReduce combines the ranks' tensors in place. Like the other collectives, it records nothing.
+// AllReduce reduces t over all ranks, in place. Like the other collectives, it records no gradient.
 func AllReduce(t *wick.Tensor, op ReduceOp) error {
 	return with(t, func(x abi.Handle) error { return abi.AllReduce(x, int(op)) })
 }
 
-// Broadcast gives each rank's tensor the values of the rank src.
+// Broadcast copies the tensor of rank src into t on every rank.
 func Broadcast(t *wick.Tensor, src int) error {
 	return with(t, func(x abi.Handle) error { return abi.Broadcast(x, src) })
 }
@@ -95,8 +97,8 @@ func Broadcast(t *wick.Tensor, src int) error {
 // AllGather returns the ranks' tensors, stacked along a new first dimension.
 func AllGather(t *wick.Tensor) *wick.Tensor { return derive(t, abi.AllGather) }
 
-// ReduceScatter returns this rank's part of the reduction, which is cut evenly along its first
-// dimension.
+// ReduceScatter reduces t over the ranks, splits the result evenly along its first dimension, and
+// returns this rank's part.
 func ReduceScatter(t *wick.Tensor, op ReduceOp) *wick.Tensor {
 	return derive(
 		t,
@@ -107,17 +109,19 @@ func ReduceScatter(t *wick.Tensor, op ReduceOp) *wick.Tensor {
 // Barrier waits until all ranks have called it.
 func Barrier() error { return abi.Barrier() }
 
-// DataParallel keeps the ranks' copies of a model alike, by averaging their gradients. Call the
-// model itself as usual. It belongs to no scope, and one goroutine may use it at a time.
+// DataParallel keeps the ranks' replicas of a model in sync by averaging their gradients. Run the
+// forward pass on the model itself, as usual. It belongs to no scope, and only one goroutine may
+// use it at a time.
 type DataParallel struct{ object *abi.Object }
 
-// WithBucketCapMB sets the megabytes of gradients that travel together. The default is 25.
+// WithBucketCapMB sets the size, in megabytes, of a bucket of gradients that are all-reduced
+// together. The default is 25.
 func WithBucketCapMB(megabytes float64) option.DistributedWithBucketCapMB {
 	return option.New[option.DistributedWithBucketCapMB]("bucket_cap_mb", megabytes)
 }
 
-// NewDataParallel gives each rank the parameters and buffers of rank 0. Models that differ are an
-// error.
+// NewDataParallel broadcasts the parameters and buffers of rank 0. It is an error if the ranks'
+// models differ in structure.
 //
 // Options: [WithBucketCapMB].
 func NewDataParallel(model any, options ...DataParallelOption) (*DataParallel, error) {
@@ -139,10 +143,10 @@ func (p *DataParallel) native() *abi.Object {
 	return p.object
 }
 
-// Backward is loss.Backward, while each parameter's whole gradient is averaged over the ranks. To
-// accumulate, call loss.Backward for all but the last. The weight is this rank's say in the
-// average: where the loss is a mean, its count of examples. If it fails on one rank, or that rank's
-// loss has failed, it fails on all, and no rank's weights move in a step.
+// Backward runs loss.Backward, and averages each parameter's whole gradient over the ranks. To
+// accumulate gradients, call loss.Backward for all micro-batches but the last. The weight is this
+// rank's weight in the average: for a mean loss, its number of examples. If the call or the loss
+// fails on one rank, the call fails on all, and an optimizer's Step changes no rank's weights.
 func (p *DataParallel) Backward(loss *wick.Tensor, weight float64) error {
 	backward := func(x abi.Handle) error { return p.native().ParallelBackward(x, weight) }
 	return abi.NoteBackward(with(loss, backward))
@@ -151,5 +155,5 @@ func (p *DataParallel) Backward(loss *wick.Tensor, weight float64) error {
 // BroadcastBuffers gives each rank the buffers of rank 0, such as running statistics.
 func (p *DataParallel) BroadcastBuffers() error { return p.native().BroadcastBuffers() }
 
-// Free ends the wrapper now, and leaves the model as it is.
+// Free releases the wrapper immediately, and leaves the model unchanged.
 func (p *DataParallel) Free() { p.native().Free() }

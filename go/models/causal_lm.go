@@ -38,7 +38,7 @@ func NewCausalLM(config string, options ...CausalLMOption) (*CausalLM, error) {
 	)
 }
 
-// CausalLMFromPretrained returns a model's network, in eval mode.
+// CausalLMFromPretrained loads a pretrained causal language model, in eval mode.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
 func CausalLMFromPretrained(
@@ -48,7 +48,7 @@ func CausalLMFromPretrained(
 	return asCausalLM(loadText(modelsabi.CausalModel, name, option.List(options)))
 }
 
-// Forward maps ids of [batch, tokens] to the logits of each one's successor.
+// Forward maps token ids of [batch, tokens] to the next-token logits at each position.
 //
 // Options: [WithAttentionMask], [WithPositionIDs], [WithCache], [WithLogitsToKeep].
 func (m *CausalLM) Forward(ids *wick.Tensor, options ...CausalLMForwardOption) *wick.Tensor {
@@ -64,8 +64,8 @@ func (m *CausalLM) Forward(ids *wick.Tensor, options ...CausalLMForwardOption) *
 	return core.Wrap(logits, err)
 }
 
-// Generate returns the ids that follow a prompt's, up to the model's end token. It applies no
-// dropout, even in training mode, and stops once ctx ends.
+// Generate returns the token ids that continue a prompt, up to the model's end-of-sequence token.
+// It applies no dropout, even in training mode, and stops once ctx is done.
 //
 // Options: [WithMaxTokens], [WithTemperature], [WithTopK], [WithTopP], [WithRepetitionPenalty],
 // [WithEOSTokenIDs], [wick.WithGenerator].
@@ -83,13 +83,13 @@ func (m *CausalLM) Generate(
 	return ids, err
 }
 
-// ContextLength returns the most tokens that the model is made to see at once.
+// ContextLength returns the size of the model's context window, in tokens.
 func (m *CausalLM) ContextLength() int { return m.context }
 
 // VocabSize returns the number of logits for each token.
 func (m *CausalLM) VocabSize() int { return m.vocabulary }
 
-// KeyValueCache holds what one model has seen of one batch, for [WithCache]. It belongs to no
+// KeyValueCache is the KV cache of one model for one batch, for [WithCache]. It belongs to no
 // scope.
 type KeyValueCache struct{ object *abi.Object }
 
@@ -102,11 +102,11 @@ func NewKeyValueCache() (*KeyValueCache, error) {
 	return &KeyValueCache{object}, nil
 }
 
-// Len returns the number of tokens.
+// Len returns the number of cached tokens.
 func (c *KeyValueCache) Len() (int, error) { return modelsabi.CacheLength(c.object) }
 
-// Crop forgets all but the first length tokens.
+// Crop discards all but the first length tokens.
 func (c *KeyValueCache) Crop(length int) error { return modelsabi.CropCache(c.object, length) }
 
-// Free ends the cache now.
+// Free releases the cache immediately.
 func (c *KeyValueCache) Free() { c.object.Free() }

@@ -36,8 +36,9 @@ func NewBert(config string, options ...BertOption) (*Bert, error) {
 	)
 }
 
-// BertFromPretrained returns a model's encoder, in eval mode. A head that the checkpoint has is not
-// run, but is kept as buffers, and the encoder's names then start with "bert.", as in the file.
+// BertFromPretrained loads a pretrained encoder, in eval mode. If the checkpoint has a task head,
+// the head is kept as buffers but never run, and the encoder's parameter names start with "bert.",
+// as in the file.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
 func BertFromPretrained(name string, options ...BertFromPretrainedOption) (*Bert, error) {
@@ -71,7 +72,8 @@ func (b *Bert) Forward(
 	return core.Wrap(first, nil), pooled
 }
 
-// Pooling is how the states of a text's tokens become one vector, as in sentence-transformers.
+// Pooling is how a text's token embeddings are combined into one vector, as in
+// sentence-transformers.
 type Pooling string
 
 // The ways to pool.
@@ -84,30 +86,31 @@ const (
 	PoolingLastToken      Pooling = "lasttoken"
 )
 
-// WithPooling takes the place of the pooling in a model's files. A model that has none needs it.
+// WithPooling overrides the pooling in a model's files. It is required if they specify none.
 func WithPooling(pooling Pooling) option.ModelsWithPooling {
 	return option.New[option.ModelsWithPooling]("pooling", string(pooling))
 }
 
-// LongTexts is what becomes of a text that has more than [Embedder.MaxSeqLength] tokens.
+// LongTexts is the policy for a text that has more than [Embedder.MaxSeqLength] tokens.
 type LongTexts string
 
 const (
-	// LongTextsRefuse makes it an error, which names the text and its length.
+	// LongTextsRefuse returns an error that names the text and its length.
 	LongTextsRefuse LongTexts = "refuse"
 	// LongTextsTruncate leaves out the tokens that do not fit, as sentence-transformers does.
 	LongTextsTruncate LongTexts = "truncate"
-	// LongTextsAverage splits it into windows, and averages their vectors by their token counts.
+	// LongTextsAverage splits the text into windows, and averages their embeddings, weighted by
+	// token count.
 	LongTextsAverage LongTexts = "average"
 )
 
-// WithLongTexts sets what becomes of a long text. The default is [LongTextsRefuse].
+// WithLongTexts sets the policy for long texts. The default is [LongTextsRefuse].
 func WithLongTexts(policy LongTexts) option.ModelsWithLongTexts {
 	return option.New[option.ModelsWithLongTexts]("long_texts", string(policy))
 }
 
-// Embedder turns texts into vectors, as sentence-transformers does. It is a model whose parameters
-// are its BERT's. Any number of goroutines may embed at once.
+// Embedder computes text embeddings, as sentence-transformers does. It is also a model, whose
+// parameters are those of its BERT. Any number of goroutines may embed at once.
 type Embedder struct {
 	nn.Native
 	object               *abi.Object
@@ -130,8 +133,8 @@ func EmbedderFromPretrained(
 	return &Embedder{nn.Internal(bridge.Key{}).Adopt(object), object, dimension, maxTokens}, err
 }
 
-// Embed returns a vector for each text. It applies no dropout, even in training mode, and stops
-// once ctx ends.
+// Embed returns an embedding for each text. It applies no dropout, even in training mode, and stops
+// once ctx is done.
 func (e *Embedder) Embed(
 	ctx context.Context,
 	texts []string,
@@ -148,17 +151,17 @@ func (e *Embedder) Embed(
 	return slices.AppendSeq([][]float32{}, slices.Chunk(numbers, e.dimension)), nil
 }
 
-// Forward returns the vectors as a tensor of [texts, dimension], which gradients can pass through.
-// In training mode it applies dropout.
+// Forward returns the embeddings as a differentiable tensor of [texts, dimension]. In training mode
+// it applies dropout.
 func (e *Embedder) Forward(texts []string) *wick.Tensor {
 	return core.Wrap(modelsabi.EmbedderForward(e.object, texts))
 }
 
-// Dimension returns the length of a vector.
+// Dimension returns the length of an embedding.
 func (e *Embedder) Dimension() int { return e.dimension }
 
 // MaxSeqLength returns the most tokens that the model reads at once. See [WithLongTexts].
 func (e *Embedder) MaxSeqLength() int { return e.maxTokens }
 
-// Free ends the embedder now, as [nn.Free] does.
+// Free releases the embedder immediately, as [nn.Free] does.
 func (e *Embedder) Free() { e.object.Free() }

@@ -11,15 +11,15 @@ import (
 
 var core = wick.Internal(bridge.Key{})
 
-// WithQuantize turns the weights of a model's linear layers into [wick.Int8] as it is loaded.
+// WithQuantize quantizes the weights of a model's linear layers to [wick.Int8] as it is loaded.
 func WithQuantize(dtype wick.DType) option.ModelsWithQuantize {
 	return option.New[option.ModelsWithQuantize]("quantize", dtype)
 }
 
-// WithEncoderOnly leaves out the head of a BERT, ResNet or ViT, which a save would otherwise keep.
+// WithEncoderOnly drops the head of a BERT, ResNet or ViT, which saving would otherwise include.
 func WithEncoderOnly(only bool) option.ModelsWithEncoderOnly {
 	return option.New[option.ModelsWithEncoderOnly]("encoder_only", only)
 }
 
-// Find returns the folder of a model. For a missing one, the error has the command that gets it.
+// Find returns a model's folder. If the model is missing, the error shows how to download it.
 func Find(name string) (string, error) { return modelsabi.FindModel(name) }

@@ -17,8 +17,8 @@ type pictureNetwork struct {
 	object *abi.Object
 }
 
-// ResetClassifier puts a new head in the place of the old one. Make the optimizer afterwards. With
-// 0 classes there is no head, and Forward gives the features.
+// ResetClassifier replaces the classification head with a new one. Create the optimizer afterwards.
+// With 0 classes there is no head, and Forward returns the features.
 //
 // Options: [wick.WithGenerator].
 func (n pictureNetwork) ResetClassifier(classes int, options ...ResetClassifierOption) error {
@@ -27,7 +27,7 @@ func (n pictureNetwork) ResetClassifier(classes int, options ...ResetClassifierO
 	})
 }
 
-// Features returns what the head sees: a vector for each picture.
+// Features returns the input of the classification head: one feature vector for each image.
 func (n pictureNetwork) Features(x *wick.Tensor) *wick.Tensor {
 	var features abi.Handle
 	err := core.Lend([]*wick.Tensor{x}, func(handles []abi.Handle) (err error) {
@@ -37,8 +37,8 @@ func (n pictureNetwork) Features(x *wick.Tensor) *wick.Tensor {
 	return core.Wrap(features, err)
 }
 
-// ResNet is a layer from pictures [N, C, H, W] to logits. Its parameters have timm's and
-// torchvision's names.
+// ResNet is a layer from images [N, C, H, W] to logits. Its parameters have the same names as in
+// timm and torchvision.
 type ResNet struct {
 	nn.Native
 	pictureNetwork `wick:"-"`
@@ -66,7 +66,7 @@ func NewResNet(architecture string, options ...ResNetOption) (*ResNet, error) {
 	)
 }
 
-// ResNetFromPretrained returns one of timm's or of transformers', in eval mode.
+// ResNetFromPretrained loads a pretrained ResNet from timm or transformers, in eval mode.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
 func ResNetFromPretrained(name string, options ...ResNetFromPretrainedOption) (*ResNet, error) {
@@ -77,8 +77,8 @@ func ResNetFromPretrained(name string, options ...ResNetFromPretrainedOption) (*
 	)
 }
 
-// ViT is the vision transformer: a layer from pictures [N, C, H, W] to logits. Its parameters have
-// the names that they have in transformers' files.
+// ViT is the vision transformer, a layer from images [N, C, H, W] to logits. Its parameters have
+// the same names as in transformers' files.
 type ViT struct {
 	nn.Native
 	pictureNetwork `wick:"-"`
@@ -102,7 +102,7 @@ func NewViT(options ...ViTOption) (*ViT, error) {
 	return asViT(core.Make(option.List(options), nil, modelsabi.NewViT))
 }
 
-// ViTFromPretrained returns one of transformers', in eval mode.
+// ViTFromPretrained loads a pretrained ViT from transformers, in eval mode.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
 func ViTFromPretrained(name string, options ...ViTFromPretrainedOption) (*ViT, error) {
@@ -118,7 +118,7 @@ type ImageClassifier struct {
 	labels []string
 }
 
-// Prediction is a class that a picture may be of.
+// Prediction is a candidate class for an image, with its probability.
 type Prediction struct {
 	Index       int
 	Label       string
@@ -150,10 +150,10 @@ func ImageClassifierFromPretrained(
 	return &ImageClassifier{object, labels}, nil
 }
 
-// Labels returns the names of the classes. Where nothing names them, these are their numbers.
+// Labels returns the class names. If the model has none, they are the class indices as text.
 func (c *ImageClassifier) Labels() []string { return slices.Clone(c.labels) }
 
-// Classify returns the likeliest classes of a uint8 picture [C, H, W] of any size, best first.
+// Classify returns the most likely classes of a uint8 image [C, H, W] of any size, best first.
 //
 // Options: [WithTopK], which is 5 by default.
 func (c *ImageClassifier) Classify(
@@ -171,5 +171,5 @@ func (c *ImageClassifier) Classify(
 	return best, err
 }
 
-// Free ends the classifier now.
+// Free releases the classifier immediately.
 func (c *ImageClassifier) Free() { c.object.Free() }

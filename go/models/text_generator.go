@@ -15,8 +15,8 @@ import (
 
 // TextGenerator continues texts. Any number of goroutines may generate at once.
 //
-// Its methods take the options of [CausalLM.Generate], whose defaults give way to the model's
-// generation_config.json. No chat template is applied to a prompt.
+// Its methods take the options of [CausalLM.Generate]. The model's generation_config.json overrides
+// their defaults. No chat template is applied to a prompt.
 type TextGenerator struct {
 	object *abi.Object
 	model  *CausalLM `wick:"-"`
@@ -40,8 +40,8 @@ func TextGeneratorFromPretrained(
 // Model returns the network itself, to fine-tune or to save.
 func (g *TextGenerator) Model() *CausalLM { return g.model }
 
-// Generate returns what follows the prompt. With an error, such as at the end of ctx, it returns
-// the text so far.
+// Generate returns the continuation of the prompt. On an error, such as the cancellation of ctx, it
+// also returns the text generated so far.
 func (g *TextGenerator) Generate(
 	ctx context.Context,
 	prompt string,
@@ -57,8 +57,8 @@ func (g *TextGenerator) Generate(
 	return text.String(), nil
 }
 
-// Pieces returns what follows the prompt, as it is computed. An error, the end of ctx included,
-// comes last.
+// Pieces iterates over the continuation of the prompt as it is generated. An error, including the
+// cancellation of ctx, is the last item.
 func (g *TextGenerator) Pieces(
 	ctx context.Context,
 	prompt string,
@@ -85,8 +85,8 @@ func (g *TextGenerator) Pieces(
 	}
 }
 
-// Stream is [TextGenerator.Pieces] for a caller that pulls them, or wants their ids. It
-// tokenizes the prompt at once: to put a deadline on that, call it in [wick.Cancellable].
+// Stream is like [TextGenerator.Pieces], for a caller that pulls each piece or needs the token ids.
+// It tokenizes the prompt immediately. To put a deadline on that, call it in [wick.Cancellable].
 func (g *TextGenerator) Stream(prompt string, options ...GenerateOption) (*TextStream, error) {
 	object, err := core.Make(
 		option.List(options),
@@ -101,7 +101,7 @@ func (g *TextGenerator) Stream(prompt string, options ...GenerateOption) (*TextS
 	return &TextStream{object}, nil
 }
 
-// Free ends the generator and its model. Streams that have started go on.
+// Free releases the generator and its model. Streams that have already started keep working.
 func (g *TextGenerator) Free() {
 	g.object.Free()
 	g.model.object.Free()
@@ -110,7 +110,7 @@ func (g *TextGenerator) Free() {
 // FinishReason says why a text has ended.
 type FinishReason int
 
-// The reasons. FinishNone is for a text that goes on.
+// The finish reasons. FinishNone means that generation has not finished.
 const (
 	FinishNone FinishReason = iota
 	FinishEndOfText
@@ -121,8 +121,9 @@ const (
 // TextStream is a text that is computed as it is read. It belongs to no scope.
 type TextStream struct{ object *abi.Object }
 
-// Next returns the next piece, or io.EOF at the end. A piece is one token's text, or that of as
-// many as it takes to complete a character. It stops once ctx ends, and can go on with another.
+// Next returns the next piece of text, or io.EOF at the end. A piece is the text of one token, or
+// of as many tokens as it takes to complete a character. Next stops once ctx is done, and a later
+// call with another context resumes the stream.
 func (s *TextStream) Next(
 	ctx context.Context,
 	options ...wick.InferOption,
@@ -146,8 +147,8 @@ func (s *TextStream) FinishReason() (FinishReason, error) {
 // PromptIDs returns the ids of the prompt.
 func (s *TextStream) PromptIDs() ([]int64, error) { return modelsabi.PromptIDs(s.object) }
 
-// IDs returns the new ids so far.
+// IDs returns the token ids generated so far.
 func (s *TextStream) IDs() ([]int64, error) { return modelsabi.StreamIDs(s.object) }
 
-// Free ends the stream now.
+// Free releases the stream immediately.
 func (s *TextStream) Free() { s.object.Free() }

@@ -11,7 +11,7 @@ func WithParam(value float64) option.NnWithParam {
 	return option.New[option.NnWithParam]("param", value)
 }
 
-// CalculateGain returns the factor that makes up for a nonlinearity.
+// CalculateGain returns the recommended initialisation gain for a nonlinearity.
 //
 // Options: [WithParam].
 func CalculateGain(
@@ -29,7 +29,7 @@ func CalculateGain(
 	return gain, err
 }
 
-// initialise fills t in place. That is not recorded, so it works on a parameter.
+// initialise fills t in place. Autograd does not record the write, so it works on a parameter.
 func initialise(name string, t *wick.Tensor, options []option.Setting, args ...any) error {
 	return core.Lend([]*wick.Tensor{t}, func(handles []abi.Handle) error {
 		return core.Pack(options, args, func(arguments abi.Arguments) error {

@@ -6,7 +6,7 @@
 // and `wick:"-"` leaves it out. An embedded struct adds nothing to the names. Map keys are sorted.
 // An unexported field that holds a part is an error, unless it is left out.
 //
-// Layers belong to no scope. They end with [Free], or as garbage.
+// Layers belong to no scope. They are released by [Free], or by the garbage collector.
 package nn
 
 import (
@@ -23,7 +23,7 @@ type Layer interface {
 	Forward(x *wick.Tensor) *wick.Tensor
 }
 
-// Func is a [Layer] that has no parts.
+// Func adapts a function to a [Layer] that has no parameters.
 type Func func(x *wick.Tensor) *wick.Tensor
 
 // Forward calls f.
@@ -36,7 +36,7 @@ type builtin struct {
 }
 
 // Native is a network that the library has built, such as a pretrained one. A struct that embeds it
-// is a model with the network's parts.
+// is a model with that network's parameters and buffers.
 type Native struct{ builtin }
 
 // Internal is for the module's other packages. Programs cannot call it.
@@ -70,7 +70,7 @@ func (b builtin) Forward(x *wick.Tensor) *wick.Tensor {
 	return core.Wrap(y, err)
 }
 
-// call runs a module that has any arguments, and gives its first count results.
+// call runs a module with arbitrary arguments, and returns its first count results.
 func (b builtin) call(count int, options []option.Setting, args ...any) []*wick.Tensor {
 	var handles []abi.Handle
 	err := b.err
@@ -88,7 +88,7 @@ func (b builtin) call(count int, options []option.Setting, args ...any) []*wick.
 		case i == 0:
 			results[i] = wick.Failed(err)
 		default:
-			// They carry one failure, so reading it from any of them is enough.
+			// The results share one error, so reading it from any of them marks it as read.
 			results[i] = results[0].Share()
 		}
 	}
@@ -103,8 +103,8 @@ func (b builtin) Parameter(name string) *wick.Tensor {
 	return core.Wrap(b.object.Parameter(name))
 }
 
-// SetParameter puts t in the place of a parameter of the same shape, which ties two weights. An
-// optimizer that was made earlier keeps the old one.
+// SetParameter replaces a parameter with t, which must have the same shape. This is how to tie two
+// weights. An optimizer that was created earlier keeps the old parameter.
 func (b builtin) SetParameter(name string, t *wick.Tensor) error {
 	if b.err != nil {
 		return b.err
@@ -114,8 +114,8 @@ func (b builtin) SetParameter(name string, t *wick.Tensor) error {
 	})
 }
 
-// RegisterForwardHook calls hook after each Forward, in a scope of its own. A result other than nil
-// replaces the output. While a layer has a hook, [Sequential] does not fuse it.
+// RegisterForwardHook calls hook after each Forward, in its own scope. A non-nil result replaces
+// the output. While a layer has a hook, [Sequential] does not fuse it.
 func (b builtin) RegisterForwardHook(
 	hook func(inputs []*wick.Tensor, output *wick.Tensor) *wick.Tensor,
 ) (*wick.Hook, error) {
@@ -130,8 +130,8 @@ func (b builtin) RegisterForwardHook(
 	})
 }
 
-// SkipInit calls body so that the layers made in it leave their parameters unset, for [Load] to
-// fill. That touches no memory and draws no random numbers. It is a block like [wick.NoGrad].
+// SkipInit calls body, in which new layers leave their parameters uninitialised, for [Load] to
+// fill. They touch no memory and draw no random numbers. Like [wick.NoGrad], it frees no tensors.
 func SkipInit(body func() error) error {
 	return core.Block(abi.Scope{KeepTensors: true, SkipInit: true}, body)
 }
@@ -166,7 +166,8 @@ func (w weighted) Bias() *wick.Tensor { return w.parameter("bias") }
 // indexed is a native max pool.
 type indexed struct{ builtin }
 
-// ForwardWithIndices is Forward, and also says where each value stands in its flattened channel.
+// ForwardWithIndices is like Forward, but also returns the index of each maximum in its flattened
+// channel.
 func (p indexed) ForwardWithIndices(x *wick.Tensor) (values, indices *wick.Tensor) {
 	results := p.call(2, []option.Setting{option.Set("return_indices", true)}, x)
 	return results[0], results[1]
@@ -175,13 +176,14 @@ func (p indexed) ForwardWithIndices(x *wick.Tensor) (values, indices *wick.Tenso
 // transposed is a native transposed convolution.
 type transposed struct{ weighted }
 
-// ForwardToSize is Forward, with the output padding that gives these last sizes.
+// ForwardToSize is like Forward, but chooses the output padding so that the output's last
+// dimensions have these sizes.
 func (t transposed) ForwardToSize(x *wick.Tensor, size ...int) *wick.Tensor {
 	return t.call(1, []option.Setting{option.Set("output_size", size)}, x)[0]
 }
 
-// moduleObject returns a layer as a constructor's argument: an object, or else the error, which
-// packing reports. A nil interface stands for no layer.
+// moduleObject converts a layer to a constructor argument. It returns the native object, or an
+// error that packing the arguments then reports. A nil interface means no layer.
 func moduleObject(kind, name string, layer any) any {
 	given, ok := asBuiltin(layer)
 	switch {
@@ -195,7 +197,7 @@ func moduleObject(kind, name string, layer any) any {
 	return given.object
 }
 
-// NewParameter makes t a part of a model: it takes t out of all scopes, and has it require a
+// NewParameter turns t into a parameter: it removes t from all scopes, and makes it require a
 // gradient.
 func NewParameter(t *wick.Tensor) *wick.Tensor {
 	if err := t.SetRequiresGrad(true); err != nil {

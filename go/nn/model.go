@@ -8,8 +8,8 @@ import (
 	"example.com/wick/internal/abi"
 )
 
-// withModule calls use with a native module of all the parts, which then does the work as it would
-// for a C++ model.
+// withModule builds a temporary native module from the model's parts and calls use with it, so that
+// C++ does the work as it would for a C++ model.
 func (p *parts) withModule(use func(*abi.Object) error) error {
 	defer runtime.KeepAlive(p)
 	module, err := abi.NewModule("Module", abi.Arguments{})
@@ -65,8 +65,8 @@ func withState(
 	})
 }
 
-// Named is a tensor of a model, under its dotted name. Each is a new handle, which a scope may free
-// with no harm to the model.
+// Named is a tensor of a model, with its dotted name. The tensor is a new handle, which a scope may
+// free without affecting the model.
 type Named struct {
 	Name   string
 	Tensor *wick.Tensor
@@ -93,8 +93,8 @@ func NamedBuffers(
 	return listState(model, (*abi.Object).NamedBuffers)
 }
 
-// Parameters returns each parameter once. If the model is at fault, the one tensor that it returns
-// has failed with the reason, which an optimizer's constructor then reports.
+// Parameters returns each parameter once. If the model is invalid, it returns a single failed
+// tensor, whose error an optimizer's constructor then reports.
 func Parameters(model any) []*wick.Tensor {
 	named, err := NamedParameters(model)
 	if err != nil {
@@ -125,7 +125,8 @@ func Summary(model any) (table string, err error) {
 	return table, err
 }
 
-// StateDict returns detached views of the parameters and buffers, under all their names.
+// StateDict returns detached views of the parameters and buffers. A tied weight appears under each
+// of its names.
 func StateDict(model any) (map[string]*wick.Tensor, error) {
 	named, err := listState(model, (*abi.Object).State)
 	if err != nil {
@@ -151,13 +152,13 @@ func setMode(model any, training bool) error {
 	})
 }
 
-// Train puts a model in training mode, as it starts.
+// Train puts a model in training mode, which is the initial mode.
 func Train(model any) error { return setMode(model, true) }
 
 // Eval puts a model in evaluation mode.
 func Eval(model any) error { return setMode(model, false) }
 
-// SetRequiresGrad freezes or thaws all of a model's parameters.
+// SetRequiresGrad freezes or unfreezes all of a model's parameters.
 func SetRequiresGrad(model any, requires bool) error {
 	return withModule(
 		model,
@@ -177,7 +178,7 @@ func ForInference(model any) error {
 	return SetRequiresGrad(model, false)
 }
 
-// To moves a model. Each parameter keeps its identity, so optimizers stay valid.
+// To moves a model to a device. Each parameter keeps its identity, so optimizers stay valid.
 func To(model any, device wick.Device) error {
 	return withModule(
 		model,
@@ -185,7 +186,7 @@ func To(model any, device wick.Device) error {
 	)
 }
 
-// ToType casts a model's floating tensors. Each parameter keeps its identity.
+// ToType casts a model's floating-point tensors. Each parameter keeps its identity.
 func ToType(model any, dtype wick.DType) error {
 	return withModule(
 		model,
@@ -193,8 +194,8 @@ func ToType(model any, dtype wick.DType) error {
 	)
 }
 
-// Quantize turns the weight of each [Linear] in a model into [wick.Int8] and two vectors of scales,
-// for inference. They are buffers, and can no longer be trained.
+// Quantize quantizes each [Linear] weight in a model to [wick.Int8] with two vectors of scales, for
+// inference. These become buffers, and can no longer be trained.
 func Quantize(model any, dtype wick.DType) error {
 	return withModule(
 		model,
@@ -202,7 +203,8 @@ func Quantize(model any, dtype wick.DType) error {
 	)
 }
 
-// Free ends all of a model's layers and tensors now, those that it shares with others too.
+// Free immediately releases all of a model's layers and tensors, including those that it shares
+// with other models.
 func Free(model any) error {
 	found, err := partsOf(model)
 	if err != nil {

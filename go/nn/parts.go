@@ -14,8 +14,8 @@ import (
 	"example.com/wick/internal/abi"
 )
 
-// Mode is embedded in a layer of your own that acts differently in training. [Train] and [Eval] set
-// it, and it starts as training.
+// Mode holds the training flag. Embed it in a custom layer that behaves differently in training.
+// [Train] and [Eval] set it, and it starts in training mode.
 type Mode struct{ evaluating atomic.Bool }
 
 // Training reports whether the layer is in training mode.
@@ -32,7 +32,7 @@ var (
 type place struct {
 	name   string
 	buffer bool
-	// The first unexported field on the way, if there was one.
+	// The first unexported field on the path from the model, if there was one.
 	hiddenIn string
 }
 
@@ -55,7 +55,7 @@ type parts struct {
 	named     []part
 	modes     []*Mode
 	sequences []*Sequential
-	// The pointers, maps and slices that lead to the value at hand.
+	// The pointers, maps and slices that lead to the current value, for detecting cycles.
 	path []visit
 }
 
@@ -76,7 +76,8 @@ func partsOf(model any) (*parts, error) {
 	return found, found.walk(v, place{})
 }
 
-// mayHoldParts spares the walk a model's vocabularies, loggers and clients.
+// mayHoldParts reports whether a type can contain layers or tensors. It lets the walk skip fields
+// such as vocabularies, loggers and clients.
 func mayHoldParts(t reflect.Type, seen map[reflect.Type]bool) bool {
 	if t == tensorType || t == builtinType || t == sequentialType || t == modeType {
 		return true
@@ -89,7 +90,8 @@ func mayHoldParts(t reflect.Type, seen map[reflect.Type]bool) bool {
 	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
 		return mayHoldParts(t.Elem(), seen)
 	case reflect.Struct:
-		// The standard library's structs hold no layers, and others may be changing them.
+		// The standard library's structs hold no layers, and other goroutines may be modifying
+		// them.
 		first, _, _ := strings.Cut(t.PkgPath(), "/")
 		if slices.Contains([]string{"sync", "context", "net", "log", "os", "testing"}, first) {
 			return false
@@ -192,7 +194,7 @@ func (p *parts) walkFields(v reflect.Value, at place) error {
 		}
 		next := at.child(name)
 		next.buffer = at.buffer || role == "buffer"
-		// The exported fields of an embedded struct can be reached, whatever its own name.
+		// The exported fields of an embedded struct are reachable even if its type is unexported.
 		if !field.IsExported() &&
 			(!field.Anonymous || reflect.Indirect(v.Field(i)).Kind() != reflect.Struct) {
 			next.hiddenIn = cmp.Or(at.hiddenIn, fmt.Sprintf("%v.%s", v.Type(), field.Name))

@@ -8,16 +8,16 @@ import (
 	"example.com/wick/internal/abi"
 )
 
-// Sequential is layers in a row, named "0", "1" and so on. They may be your own. A built-in layer
-// that has weights runs in one pass with a built-in activation that follows it.
+// Sequential runs layers in order, and names them "0", "1" and so on. They may be custom layers. A
+// built-in layer that has weights is fused with a built-in activation that follows it.
 type Sequential struct {
 	layers []Layer
 	// The same layers, with each run of built-in ones as one native sequence.
 	steps []Layer
 }
 
-// asBuiltin tells the built-in layers by their package, because a struct of the program's own that
-// embeds one has its methods too.
+// asBuiltin recognises built-in layers by their package. Methods are not enough, because a user's
+// struct that embeds a built-in layer has its methods too.
 func asBuiltin(value any) (builtin, bool) {
 	layer, embeds := value.(interface{ native() builtin })
 	v := reflect.Indirect(reflect.ValueOf(value))
@@ -27,7 +27,7 @@ func asBuiltin(value any) (builtin, bool) {
 	return layer.native(), true
 }
 
-// NewSequential returns the layers in a row.
+// NewSequential returns a [Sequential] of the layers.
 func NewSequential(layers ...Layer) *Sequential {
 	s := &Sequential{layers: slices.Clone(layers)}
 	var run []*abi.Object

@@ -9,7 +9,8 @@ import (
 	"example.com/wick/internal/option"
 )
 
-// Save writes a model's state as [wick.Save] does, with PyTorch's names for the built-in layers.
+// Save writes a model's state dict as [wick.Save] does, with PyTorch's names for the built-in
+// layers.
 func Save(model any, path string, options ...wick.SaveOption) error {
 	return withState(
 		model,
@@ -18,11 +19,11 @@ func Save(model any, path string, options ...wick.SaveOption) error {
 	)
 }
 
-// LoadResult has the names that loading found on one side only.
+// LoadResult lists the keys that only the model or only the state dict has.
 type LoadResult struct {
-	// MissingKeys are the model's tensors that were left as they were.
+	// MissingKeys names the model's tensors that the state dict lacks, which stay unchanged.
 	MissingKeys []string
-	// UnexpectedKeys are the tensors that the model has no place for.
+	// UnexpectedKeys names the state dict's tensors that the model lacks.
 	UnexpectedKeys []string
 }
 
@@ -31,12 +32,12 @@ func WithStrict(strict bool) option.NnWithStrict {
 	return option.New[option.NnWithStrict]("strict", strict)
 }
 
-// WithAssign makes loading adopt each tensor's memory and dtype, where the default is to copy.
+// WithAssign makes loading adopt each tensor's memory and dtype instead of copying its values.
 func WithAssign(assign bool) option.NnWithAssign {
 	return option.New[option.NnWithAssign]("assign", assign)
 }
 
-// WithResultInto makes loading store in *result the names that WithStrict(false) let pass.
+// WithResultInto stores in *result the missing and unexpected keys that WithStrict(false) allowed.
 func WithResultInto(result *LoadResult) option.NnWithResultInto {
 	return option.New[option.NnWithResultInto]("result_into", result)
 }
@@ -82,14 +83,14 @@ func Load(model any, path string, options ...LoadOption) error {
 	})
 }
 
-// LoadBytes is [Load] from the bytes of a file.
+// LoadBytes is like [Load], but reads a file's bytes from memory.
 func LoadBytes(model any, bytes []byte, options ...LoadOption) error {
 	return load(model, option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
 		return abi.LoadStateBytes(bytes, arguments)
 	})
 }
 
-// LoadFS is [LoadBytes] from a file system, such as an embedded one.
+// LoadFS is like [LoadBytes], but reads from a file system, such as an embedded one.
 func LoadFS(model any, files fs.FS, name string, options ...LoadOption) error {
 	bytes, err := fs.ReadFile(files, name)
 	if err != nil {
@@ -98,7 +99,7 @@ func LoadFS(model any, files fs.FS, name string, options ...LoadOption) error {
 	return LoadBytes(model, bytes, options...)
 }
 
-// LoadStateDict is [Load] from named tensors.
+// LoadStateDict is like [Load], but takes a state dict.
 //
 // Options: [WithStrict], [WithAssign], [WithResultInto].
 func LoadStateDict(model any, state map[string]*wick.Tensor, options ...LoadStateDictOption) error {
@@ -116,8 +117,9 @@ func Copy(dst, src any) error {
 	)
 }
 
-// Blend moves each floating tensor of dst that share of the way to src's, and copies the others, as
-// a target network or a moving average of weights does.
+// Blend does Polyak averaging, for a target network or an exponential moving average of weights.
+// Each floating-point tensor of dst becomes (1-share)*dst + share*src, and other tensors are
+// copied.
 func Blend(dst, src any, share float64) error {
 	return withState(src, (*abi.Object).State, func(state *abi.Object) error {
 		return withModule(

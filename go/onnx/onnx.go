@@ -22,9 +22,9 @@ var core = wick.Internal(bridge.Key{})
 
 // Dimension is one size of an input or an output.
 type Dimension struct {
-	// Size is -1 if it may change from run to run.
+	// Size is -1 for a dynamic dimension.
 	Size int
-	// Name is what the file calls such a size, as in "batch". It may be empty.
+	// Name is the symbolic name of a dynamic dimension, such as "batch". It may be empty.
 	Name string
 }
 
@@ -32,7 +32,7 @@ type Dimension struct {
 type ValueInfo struct {
 	Name  string
 	DType wick.DType
-	// Shape is nil if not even the number of dimensions is declared.
+	// Shape is nil if the file does not declare even the rank.
 	Shape []Dimension
 }
 
@@ -55,8 +55,9 @@ func (v ValueInfo) String() string {
 	return fmt.Sprintf("%v [%s]", v.DType, strings.Join(sizes, ", "))
 }
 
-// Model has the file's weights as its parameters, under the file's names. Any number of goroutines
-// may run it at once. With one input and one output, it is an [nn.Layer] too.
+// Model is an ONNX model, whose parameters are the file's weights under their ONNX names. Any
+// number of goroutines may run it at once. If it has one input and one output, it also works as an
+// [nn.Layer].
 type Model struct {
 	nn.Native
 	object          *abi.Object
@@ -64,14 +65,14 @@ type Model struct {
 	metadata        map[string]string
 }
 
-// WithOptimize set to false makes each node run as the file has it. The default is to fold
-// constants and fuse nodes.
+// WithOptimize sets whether loading applies constant folding and operator fusion. It is on by
+// default. If it is off, each node runs as the file defines it.
 func WithOptimize(optimize bool) option.OnnxWithOptimize {
 	return option.New[option.OnnxWithOptimize]("optimize", optimize)
 }
 
-// Load reads a model, and any external data from beside it. One that needs anything which Wick
-// lacks is refused, with the whole list.
+// Load reads a model, and any external data files beside it. If the model uses features that Wick
+// does not support, the error lists them all.
 //
 // Options: [wick.WithDevice], [WithOptimize].
 func Load(path string, options ...LoadOption) (*Model, error) {
@@ -82,7 +83,7 @@ func Load(path string, options ...LoadOption) (*Model, error) {
 	)
 }
 
-// LoadBytes is [Load] from the bytes of a model that has no external data.
+// LoadBytes is like [Load], but reads from memory a model that has no external data.
 func LoadBytes(model []byte, options ...LoadOption) (*Model, error) {
 	return loadBytes(model, nil, option.List(options))
 }
@@ -91,7 +92,7 @@ func LoadBytes(model []byte, options ...LoadOption) (*Model, error) {
 // leads, so a model could otherwise read any file as its weights.
 func checkNoLinks(files fs.FS, folder, location string) error {
 	for part := range strings.SplitSeq(path.Clean(location), "/") {
-		// A file system that has no listings has no links, and a missing file is reported later.
+		// A file system without directory listings has no links. A missing file is reported later.
 		entries, err := fs.ReadDir(files, folder)
 		if errors.Is(err, fs.ErrPermission) {
 			return fmt.Errorf("%w: %w", wick.ErrIO, err)
@@ -107,7 +108,8 @@ func checkNoLinks(files fs.FS, folder, location string) error {
 	return nil
 }
 
-// LoadFS is [Load] from a file system, such as an [embed.FS]. It follows no link to external data.
+// LoadFS is like [Load], but reads from a file system, such as an [embed.FS]. It rejects external
+// data behind a symbolic link.
 func LoadFS(files fs.FS, name string, options ...LoadOption) (*Model, error) {
 	read := func(name string) ([]byte, error) {
 		bytes, err := fs.ReadFile(files, name)
@@ -190,16 +192,17 @@ func describe(object *abi.Object, names []string) (values []ValueInfo, err error
 	return values, nil
 }
 
-// Inputs returns what [Model.Run] takes. The caller must not change it.
+// Inputs describes the inputs of [Model.Run]. The caller must not modify the result.
 func (m *Model) Inputs() []ValueInfo { return m.inputs }
 
-// Outputs returns what [Model.Run] gives. The caller must not change it.
+// Outputs describes the outputs of [Model.Run]. The caller must not modify the result.
 func (m *Model) Outputs() []ValueInfo { return m.outputs }
 
-// Metadata returns the text that the file's author stored with it. The caller must not change it.
+// Metadata returns the key-value metadata stored in the file. The caller must not modify the
+// result.
 func (m *Model) Metadata() map[string]string { return m.metadata }
 
-// Run maps each input to each output, by name.
+// Run runs the model on named inputs, and returns its outputs by name.
 func (m *Model) Run(inputs map[string]*wick.Tensor) (map[string]*wick.Tensor, error) {
 	state, err := core.State(inputs)
 	if err != nil {
@@ -209,5 +212,5 @@ func (m *Model) Run(inputs map[string]*wick.Tensor) (map[string]*wick.Tensor, er
 	return core.Tensors(modelsabi.RunONNX(m.object, state))
 }
 
-// Free ends the model now, as [nn.Free] does.
+// Free releases the model immediately, as [nn.Free] does.
 func (m *Model) Free() { m.object.Free() }

@@ -1,4 +1,5 @@
-// Package optim has optimizers and schedules. They and their state belong to no scope.
+// Package optim provides optimizers and learning-rate schedulers. They and their state belong to no
+// scope.
 package optim
 
 import (
@@ -65,23 +66,24 @@ func (o *Optimizer) native() *abi.Object {
 	return o.object
 }
 
-// Step updates each parameter that has a gradient. After a Backward that has failed, it moves no
-// weight, and returns an error.
+// Step updates each parameter that has a gradient. After a failed Backward, it returns an error and
+// changes no parameter.
 func (o *Optimizer) Step() error { return o.native().Step() }
 
-// ZeroGrad drops the gradients. It fails only if the optimizer is nil or freed, as Step then does.
+// ZeroGrad resets the gradients to nil. It fails only if the optimizer is nil or freed, in which
+// case Step fails too.
 func (o *Optimizer) ZeroGrad() error { return o.native().ZeroGrad(true) }
 
 // ZeroGradInPlace fills the gradients with zeros, as PyTorch's set_to_none=False does.
 func (o *Optimizer) ZeroGradInPlace() error { return o.native().ZeroGrad(false) }
 
-// AddParamGroup adds parameters with options of their own. Those left out are the ones that the
-// optimizer was made with. Its first parameters are group 0.
+// AddParamGroup adds a parameter group. Omitted options take the values that the optimizer was
+// created with. The parameters given to the constructor are group 0.
 func (o *Optimizer) AddParamGroup(parameters []*wick.Tensor, options ...ParamGroupOption) error {
 	return withParameters(parameters, option.List(options), o.native().AddParamGroup)
 }
 
-// GroupCount returns the number of groups.
+// GroupCount returns the number of parameter groups.
 func (o *Optimizer) GroupCount() (int, error) { return o.native().GroupCount() }
 
 // LR returns the first group's learning rate.
@@ -106,22 +108,23 @@ func (o *Optimizer) SetGroupMomentum(group int, momentum float64) error {
 	return o.native().SetGroupMomentum(group, momentum)
 }
 
-// StateDict returns the groups' options and the parameters' buffers, for [wick.Save]. The buffers
-// are shared, not copied.
+// StateDict returns the parameter groups' options and each parameter's state, for [wick.Save]. The
+// buffers are shared, not copied.
 func (o *Optimizer) StateDict() (map[string]*wick.Tensor, error) {
 	return core.Tensors(o.native().OptimizerState())
 }
 
-// LoadStateDict takes what StateDict gave, options included. If that does not fit, nothing changes.
+// LoadStateDict restores the result of StateDict, including the options. If the state dict does not
+// match, nothing changes.
 func (o *Optimizer) LoadStateDict(state map[string]*wick.Tensor) error {
 	return core.WithState(state, o.native().SetOptimizerState)
 }
 
-// Free ends the optimizer now. Its state goes once its schedules have ended too.
+// Free releases the optimizer. Its state is freed once its schedulers have been released too.
 func (o *Optimizer) Free() { o.native().Free() }
 
-// ClipGradNorm scales the gradients down until their norm, taken as one vector, is at most maxNorm.
-// It returns the norm that they had.
+// ClipGradNorm scales the gradients down so that their total norm, taken as one vector, is at most
+// maxNorm. It returns the total norm before clipping.
 func ClipGradNorm(
 	parameters []*wick.Tensor,
 	maxNorm float64,

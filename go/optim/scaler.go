@@ -7,10 +7,10 @@ import (
 )
 
 // GradScaler scales the loss so that float16 gradients do not underflow, and skips a step whose
-// gradients overflow. It never waits for the device, so a [wick.Graph] can capture it.
+// gradients overflow. It never synchronises with the device, so a [wick.Graph] can capture it.
 type GradScaler struct{ object *abi.Object }
 
-// GradScalerState is all that a scaler remembers between two steps.
+// GradScalerState is the complete state of a [GradScaler] between two steps.
 type GradScalerState struct {
 	Scale float64
 	// GrowthTracker counts the steps since the scale last changed.
@@ -43,7 +43,8 @@ func (s *GradScaler) Scale(loss *wick.Tensor) *wick.Tensor {
 	return core.Wrap(scaled, err)
 }
 
-// Unscale divides the gradients by the scale, as clipping needs. Otherwise Step does it.
+// Unscale divides the gradients by the scale. Call it before gradient clipping. Otherwise Step
+// calls it for you.
 func (s *GradScaler) Unscale(optimizer *Optimizer) error {
 	return s.native().Unscale(optimizer.native())
 }
@@ -53,11 +54,11 @@ func (s *GradScaler) Step(optimizer *Optimizer) error {
 	return s.native().StepScaled(optimizer.native())
 }
 
-// Update lowers the scale if a step was skipped, and raises it after enough good ones. Call it once
-// all optimizers have stepped.
+// Update lowers the scale if a step was skipped, and raises it after enough steps without overflow.
+// Call it after all optimizers have stepped.
 func (s *GradScaler) Update() error { return s.native().UpdateScale() }
 
-// State waits for the device, and returns the scale with its count of steps.
+// State synchronises with the device, and returns the scale and the growth tracker.
 func (s *GradScaler) State() (GradScalerState, error) {
 	scale, tracker, err := s.native().ScalerState()
 	return GradScalerState{scale, tracker}, err
@@ -68,5 +69,5 @@ func (s *GradScaler) SetState(state GradScalerState) error {
 	return s.native().SetScalerState(state.Scale, state.GrowthTracker)
 }
 
-// Free ends the scaler now.
+// Free releases the scaler immediately.
 func (s *GradScaler) Free() { s.native().Free() }

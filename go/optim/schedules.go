@@ -6,10 +6,10 @@ import (
 	"example.com/wick/internal/option"
 )
 
-// LRScheduler sets the learning rate of each of an optimizer's groups as training goes on.
+// LRScheduler adjusts the learning rate of each of an optimizer's parameter groups during training.
 type LRScheduler struct{ object *abi.Object }
 
-// PerGroup is one number for all of an optimizer's groups, or one for each.
+// PerGroup is one number for all of an optimizer's parameter groups, or one for each.
 type PerGroup interface{ float64 | int | []float64 }
 
 func newSchedule(
@@ -57,46 +57,47 @@ func (s *LRScheduler) native() *abi.Object {
 	return s.object
 }
 
-// Step advances the schedule. Call it after each of the optimizer's steps, or epochs.
+// Step advances the schedule. Call it after each optimizer step, or after each epoch.
 func (s *LRScheduler) Step() error { return s.native().StepSchedule() }
 
-// Steps returns how often it has stepped.
+// Steps returns the number of steps taken so far.
 func (s *LRScheduler) Steps() (int, error) { return s.native().ScheduleSteps() }
 
-// StateDict returns the count of steps and each group's rates, for [wick.Save].
+// StateDict returns the step count and each parameter group's learning rates, for [wick.Save].
 func (s *LRScheduler) StateDict() (map[string]*wick.Tensor, error) {
 	return core.Tensors(s.native().ScheduleState())
 }
 
-// LoadStateDict takes what StateDict gave, and gives the optimizer those rates. If the state does
-// not fit, nothing changes.
+// LoadStateDict restores the result of StateDict, and sets the optimizer's learning rates to the
+// saved ones. If the state dict does not match, nothing changes.
 func (s *LRScheduler) LoadStateDict(state map[string]*wick.Tensor) error {
 	return core.WithState(state, s.native().SetScheduleState)
 }
 
-// Free ends the schedule now.
+// Free releases the scheduler immediately.
 func (s *LRScheduler) Free() { s.native().Free() }
 
-// ReduceLROnPlateau is the schedule that cuts the rate once a metric has stopped improving.
+// ReduceLROnPlateau is a scheduler that reduces the learning rate once a metric has stopped
+// improving.
 type ReduceLROnPlateau LRScheduler
 
-// Step takes the next value of the metric. NaN is no improvement.
+// Step reports the latest metric. A NaN counts as no improvement.
 func (r *ReduceLROnPlateau) Step(metric float64) error {
 	return (*LRScheduler)(r).native().StepOnMetric(metric)
 }
 
-// Steps is as [LRScheduler.Steps].
+// Steps is like [LRScheduler.Steps].
 func (r *ReduceLROnPlateau) Steps() (int, error) { return (*LRScheduler)(r).Steps() }
 
-// StateDict is as [LRScheduler.StateDict].
+// StateDict is like [LRScheduler.StateDict].
 func (r *ReduceLROnPlateau) StateDict() (map[string]*wick.Tensor, error) {
 	return (*LRScheduler)(r).StateDict()
 }
 
-// LoadStateDict is as [LRScheduler.LoadStateDict].
+// LoadStateDict is like [LRScheduler.LoadStateDict].
 func (r *ReduceLROnPlateau) LoadStateDict(state map[string]*wick.Tensor) error {
 	return (*LRScheduler)(r).LoadStateDict(state)
 }
 
-// Free ends the schedule now.
+// Free releases the scheduler immediately.
 func (r *ReduceLROnPlateau) Free() { (*LRScheduler)(r).Free() }

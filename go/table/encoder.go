@@ -10,15 +10,16 @@ import (
 	"example.com/wick/internal/option"
 )
 
-// Encoder turns tables into a network's inputs: numbers standardised, and categories one-hot. It
-// never changes, so any goroutines may use it. It belongs to no scope, and ends as garbage.
+// Encoder encodes tables as a network's inputs: it standardises numbers and one-hot encodes
+// categories. It is immutable, so any number of goroutines may use it. It belongs to no scope, and
+// is garbage collected.
 type Encoder struct {
 	object                  *abi.Object
 	width                   int
 	columns, classes, notes []string
 }
 
-// Task is what is done with a target.
+// Task is the kind of prediction: classification or regression.
 type Task string
 
 // The tasks.
@@ -32,13 +33,14 @@ func WithTarget(column string) option.TableWithTarget {
 	return option.New[option.TableWithTarget]("target", column)
 }
 
-// WithTask sets the task. The default is to classify if the target is text, or a few whole numbers.
+// WithTask sets the task. The default is classification if the target is text or has only a few
+// distinct whole numbers.
 func WithTask(task Task) option.TableWithTask {
 	return option.New[option.TableWithTask]("task", string(task))
 }
 
-// WithFeatures sets the columns to predict from. The default is all but the target, constant ones
-// and identifiers.
+// WithFeatures sets the columns to predict from. The default is every column except the target,
+// constant columns and identifiers.
 func WithFeatures(columns ...string) option.TableWithFeatures {
 	return option.New[option.TableWithFeatures]("features", slices.Clone(columns))
 }
@@ -48,13 +50,14 @@ func WithIgnore(columns ...string) option.TableWithIgnore {
 	return option.New[option.TableWithIgnore]("ignore", slices.Clone(columns))
 }
 
-// WithCategorical makes columns categories, whatever they hold.
+// WithCategorical treats columns as categorical, whatever they hold.
 func WithCategorical(columns ...string) option.TableWithCategorical {
 	return option.New[option.TableWithCategorical]("categorical", slices.Clone(columns))
 }
 
-// WithRows sets the int64 rows that give the means and the categories, so that others can be held
-// out. The kinds of the columns, and the classes, always come from all.
+// WithRows sets the int64 indices of the training rows, from which the statistics and the
+// categories are fitted, so that other rows can be held out. Column types and target classes always
+// come from all rows.
 func WithRows(rows *wick.Tensor) option.TableWithRows {
 	return option.New[option.TableWithRows]("rows", rows)
 }
@@ -98,7 +101,8 @@ func FromMetadata(metadata map[string]string) (*Encoder, error) {
 	return newEncoder(state.StoredEncoder())
 }
 
-// Metadata returns all that was fitted, for [wick.WithMetadata]. Later releases will read it.
+// Metadata serialises the fitted encoder, for [wick.WithMetadata]. Later releases will be able to
+// read it.
 func (e *Encoder) Metadata() (map[string]string, error) {
 	state, err := abi.NewState()
 	if err != nil {
@@ -117,8 +121,8 @@ func (e *Encoder) Columns() []string { return slices.Clone(e.columns) }
 // Classes returns the names of the classes. There are none unless the target is classified.
 func (e *Encoder) Classes() []string { return slices.Clone(e.classes) }
 
-// Notes returns a sentence for each column that [Fit] left out, cut short, or merged
-// spellings in.
+// Notes returns a note for each column that [Fit] dropped, or whose categories it truncated or
+// merged.
 func (e *Encoder) Notes() []string { return slices.Clone(e.notes) }
 
 // Width returns the number of features.
@@ -138,25 +142,25 @@ func (e *Encoder) onTensor(step abi.EncoderStep, x *wick.Tensor) *wick.Tensor {
 	return core.Wrap(result, err)
 }
 
-// Features returns float32 [rows, width]. Columns are found by name. A category that is new gives
-// zeros.
+// Features returns the features as float32 [rows, width]. Columns are matched by name, and an
+// unseen category encodes as zeros.
 func (e *Encoder) Features(t *Table) *wick.Tensor { return e.onTable(abi.EncodeFeatures, t) }
 
-// Pack is [Encoder.Features] with one float32 for each column, which spares memory: a standardised
-// number, the position of a category, infinity for a new category, or NaN for a missing cell.
+// Pack is a compact form of [Encoder.Features], with one float32 for each column: a standardised
+// number, a category's index, infinity for an unseen category, or NaN for a missing cell.
 func (e *Encoder) Pack(t *Table) *wick.Tensor { return e.onTable(abi.EncodePack, t) }
 
-// Unpack returns the features of some packed rows.
+// Unpack expands rows of the result of [Encoder.Pack] into features.
 func (e *Encoder) Unpack(packed *wick.Tensor) *wick.Tensor {
 	return e.onTensor(abi.EncodeUnpack, packed)
 }
 
-// Targets returns classes as int64 [rows], with -1 for a missing cell, or for regression
-// standardised float32 [rows, 1], with NaN.
+// Targets returns int64 [rows] class indices, with -1 for a missing cell. For regression, it
+// returns standardised float32 [rows, 1], with NaN for a missing cell.
 func (e *Encoder) Targets(t *Table) *wick.Tensor { return e.onTable(abi.EncodeTargets, t) }
 
-// Decode returns what a network's outputs mean: each class's probability, or float64 values of the
-// target.
+// Decode converts a network's outputs to class probabilities, or to float64 values in the target's
+// units.
 func (e *Encoder) Decode(outputs *wick.Tensor) *wick.Tensor {
 	return e.onTensor(abi.EncodeDecode, outputs)
 }

@@ -1,5 +1,5 @@
-// Package table reads CSV and TSV files as people save them, and turns their columns into a
-// network's inputs as the wick program does.
+// Package table reads CSV and TSV files, detects their layout, and encodes their columns as a
+// network's inputs in the same way as the wick program.
 package table
 
 import (
@@ -13,21 +13,22 @@ import (
 
 var core = wick.Internal(bridge.Key{})
 
-// Table is named columns of cells. It never changes, so any goroutines may use it. Names match
-// whatever their case, and a column is only interpreted when it is asked for. It belongs to no
-// scope, and ends with [Table.Free] or as garbage.
+// Table holds named columns of cells. It is immutable, so any number of goroutines may use it.
+// Column names are case-insensitive, and a column is parsed only when it is requested. It belongs
+// to no scope, and is released by [Table.Free] or by the garbage collector.
 type Table struct {
 	object  *abi.Object
 	rows    int
 	columns []string
 }
 
-// WithDelimiter sets what stands between cells. The default is found from the content.
+// WithDelimiter sets the delimiter between cells. By default it is detected from the content.
 func WithDelimiter(delimiter rune) option.TableWithDelimiter {
 	return option.New[option.TableWithDelimiter]("delimiter", string(delimiter))
 }
 
-// WithDecimal sets the decimal mark, a point or a comma. The default is found for each column.
+// WithDecimal sets the decimal separator, a point or a comma. By default it is detected for each
+// column.
 func WithDecimal(mark rune) option.TableWithDecimal {
 	return option.New[option.TableWithDecimal]("decimal", string(mark))
 }
@@ -38,8 +39,8 @@ func WithEncoding(encoding string) option.TableWithEncoding {
 	return option.New[option.TableWithEncoding]("encoding", encoding)
 }
 
-// WithHeaderLine sets the line of the columns' names, from 1. With 0 there is none, and they are
-// "1", "2" and so on.
+// WithHeaderLine sets the line that holds the column names, from 1. 0 means no header, and names
+// the columns "1", "2" and so on.
 func WithHeaderLine(line int) option.TableWithHeaderLine {
 	return option.New[option.TableWithHeaderLine]("header_line", line)
 }
@@ -49,38 +50,40 @@ func WithSkipLines(lines ...int) option.TableWithSkipLines {
 	return option.New[option.TableWithSkipLines]("skip_lines", slices.Clone(lines))
 }
 
-// WithMissing gives more texts that mean a missing cell.
+// WithMissing adds strings that mark a missing cell.
 func WithMissing(marks ...string) option.TableWithMissing {
 	return option.New[option.TableWithMissing]("missing", slices.Clone(marks))
 }
 
-// WithPadRows takes a row that is too short to lack its last cells, where the default is an error.
+// WithPadRows pads a short row with missing cells. By default, a short row is an error.
 func WithPadRows(pad bool) option.TableWithPadRows {
 	return option.New[option.TableWithPadRows]("pad_rows", pad)
 }
 
-// Spellings is what is done with labels that differ only in case, trailing zeros or a full stop.
+// Spellings is the policy for labels that differ only in case, trailing zeros or a final full stop.
 type Spellings string
 
-// Such labels are one, or are kept apart.
+// Merge treats such labels as one category, and Keep as separate ones.
 const (
 	Merge Spellings = "merge"
 	Keep  Spellings = "keep"
 )
 
-// WithSpellings settles labels such as "a" and "A". The default merges a rare spelling into the
-// usual one, and refuses two that are both common.
+// WithSpellings sets the policy for labels such as "a" and "A". By default, a rare spelling is
+// merged into the usual one, and two common spellings of the same label are an error.
 func WithSpellings(choice Spellings) option.TableWithSpellings {
 	return option.New[option.TableWithSpellings]("spellings", string(choice))
 }
 
-// WithSkipEmptyRows lets an encoder that was fitted to another table pass over rows of bare
-// delimiters. The default is an error, because its results would not line up with the file's rows.
+// WithSkipEmptyRows lets an encoder that was fitted to another table skip rows that hold only
+// delimiters. By default they are an error, because the encoder's results would not line up with
+// the file's rows.
 func WithSkipEmptyRows(skip bool) option.TableWithSkipEmptyRows {
 	return option.New[option.TableWithSkipEmptyRows]("skip_empty_rows", skip)
 }
 
-// WithAllowEmpty lets such an encoder take a row or a column in which it finds no value.
+// WithAllowEmpty lets an encoder that was fitted to another table accept a row or a column in which
+// every cell is missing.
 func WithAllowEmpty(allow bool) option.TableWithAllowEmpty {
 	return option.New[option.TableWithAllowEmpty]("allow_empty", allow)
 }
@@ -103,8 +106,8 @@ func newTable(
 	return t, nil
 }
 
-// Read reads a CSV or TSV file, plain or gzipped. Where the file is ambiguous, the error names the
-// line and the option that settles it.
+// Read reads a CSV or TSV file, plain or gzipped. If the file is ambiguous, the error names the
+// line and the option that resolves the ambiguity.
 //
 // Options: [WithDelimiter], [WithDecimal], [WithEncoding], [WithHeaderLine], [WithSkipLines],
 // [WithMissing], [WithPadRows], [WithSpellings], [WithSkipEmptyRows], [WithAllowEmpty].
@@ -114,7 +117,7 @@ func Read(path string, options ...ReadOption) (*Table, error) {
 	})
 }
 
-// Parse is [Read] from the bytes of a plain file.
+// Parse is like [Read], but reads an uncompressed file's bytes from memory.
 func Parse(bytes []byte, options ...ReadOption) (*Table, error) {
 	return newTable(option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
 		return abi.ParseTable(bytes, arguments)
@@ -129,7 +132,7 @@ func (t *Table) native() *abi.Object {
 	return t.object
 }
 
-// Free ends the table now. Tensors that came from it live on.
+// Free releases the table immediately. Tensors that it returned stay valid.
 func (t *Table) Free() { t.native().Free() }
 
 // Rows returns the number of rows, without the header and empty ones.
@@ -144,7 +147,7 @@ func (t *Table) Contains(column string) bool {
 	return found && err == nil
 }
 
-// Line returns where a row starts in the file, from 1.
+// Line returns the line of the file on which a row starts, from 1.
 func (t *Table) Line(row int) (int, error) { return t.native().TableLine(row) }
 
 // Numbers returns a column as float64 [rows], with NaN for a missing cell.
@@ -152,8 +155,8 @@ func (t *Table) Numbers(column string) *wick.Tensor {
 	return core.Wrap(t.native().TableNumbers(column))
 }
 
-// Categories returns a column's labels in order, and int64 [rows] positions among them, with -1 for
-// a missing cell. [WithSpellings] tells which spellings are one label.
+// Categories returns a column's category names in order, and each row's category index as int64
+// [rows], with -1 for a missing cell. [WithSpellings] decides which spellings are merged.
 func (t *Table) Categories(column string) (names []string, codes *wick.Tensor, err error) {
 	names, handle, err := t.native().TableCategories(column)
 	if err != nil {

@@ -5,7 +5,7 @@ import "example.com/wick/internal/option"
 // PaddingStrategy is the length that encodings are padded to.
 type PaddingStrategy string
 
-// The ways to pad. A batch is always padded to its longest row, at the least.
+// The padding strategies. A batch is always padded at least to its longest row.
 const (
 	DoNotPad  PaddingStrategy = "do_not_pad"
 	Longest   PaddingStrategy = "longest"
@@ -68,8 +68,8 @@ func WithTruncationSide(side TextSide) option.TokenizerWithTruncationSide {
 	return option.New[option.TokenizerWithTruncationSide]("truncation_side", string(side))
 }
 
-// WithPadID sets the id to pad with. If the files have none either, it is that of the added token
-// "[PAD]" or "<pad>", or else 0.
+// WithPadID sets the padding token's id. The default comes from the tokenizer's files. If they
+// specify none, it is the id of the added token "[PAD]" or "<pad>", or else 0.
 func WithPadID(id int64) option.TokenizerWithPadID {
 	return option.New[option.TokenizerWithPadID]("pad_id", id)
 }

@@ -1,8 +1,8 @@
 // Package tokenizer turns text into token ids and back, as Hugging Face's tokenizers does. It reads
 // WordPiece and BPE tokenizers from tokenizer.json.
 //
-// Nothing is cut or padded unless an option asks for it. Inside [wick.Cancellable] or [wick.Infer],
-// encoding and decoding stop once the context ends.
+// Nothing is truncated or padded unless an option asks for it. Inside [wick.Cancellable] or
+// [wick.Infer], encoding and decoding stop once the context is done.
 package tokenizer
 
 import (
@@ -15,17 +15,18 @@ import (
 
 var core = wick.Internal(bridge.Key{})
 
-// Tokenizer never changes, and any number of goroutines may use it. It belongs to no scope, and
-// ends with Free or as garbage. Text that is not valid UTF-8 is an error.
+// Tokenizer converts between text and token ids. It is immutable, so any number of goroutines may
+// use it. It belongs to no scope, and is released by Free or by the garbage collector. Text that is
+// not valid UTF-8 is an error.
 type Tokenizer struct{ object *abi.Object }
 
-// Encoding is three lists of one length.
+// Encoding is a tokenized text. Its three slices have the same length.
 type Encoding struct {
 	// InputIDs has the id of each token.
 	InputIDs []int64
 	// AttentionMask has 1 for a token, and 0 for padding.
 	AttentionMask []int64
-	// TokenTypeIDs tells which text of a pair each token is from, for models that ask.
+	// TokenTypeIDs tells which text of a pair each token is from, for models that use it.
 	TokenTypeIDs []int64
 }
 
@@ -66,10 +67,10 @@ func (t *Tokenizer) native() modelsabi.Tokenizer {
 	return modelsabi.Tokenizer{Object: t.object}
 }
 
-// Free ends the tokenizer. Its streams go on working.
+// Free releases the tokenizer. Its decode streams keep working.
 func (t *Tokenizer) Free() { t.native().Object.Free() }
 
-// withOptions returns what call makes with options as C takes them.
+// withOptions packs the options for C, and returns the result of call on them.
 func withOptions[T any](
 	options []option.Setting,
 	call func(abi.Arguments) (T, error),
@@ -170,12 +171,13 @@ func (t *Tokenizer) VocabSize() int {
 	return size
 }
 
-// DecodeStream decodes ids as they come, for one goroutine at a time. The pieces are whole
-// characters, and join to what [Tokenizer.Decode] gives. It ends with Free or as garbage.
+// DecodeStream decodes ids incrementally, for one goroutine at a time. Its pieces are whole
+// characters, and concatenate to the result of [Tokenizer.Decode]. It is released by Free or by the
+// garbage collector.
 type DecodeStream struct{ object *abi.Object }
 
-// NewDecodeStream starts a text. To continue a prompt, step through its ids first: some tokenizers
-// drop a text's first space.
+// NewDecodeStream starts decoding a new text. To continue a prompt, pass the prompt's ids to Step
+// first, because some tokenizers drop a text's leading space.
 func NewDecodeStream(t *Tokenizer, options ...DecodeOption) (*DecodeStream, error) {
 	object, err := core.Make(option.List(options), nil, t.native().NewDecodeStream)
 	if err != nil {
@@ -194,8 +196,8 @@ func (s *DecodeStream) native() modelsabi.DecodeStream {
 // Step returns the text that id completes, which may be empty.
 func (s *DecodeStream) Step(id int64) (string, error) { return s.native().Step(id) }
 
-// Finish returns what was still held back. The stream is then as new.
+// Finish returns any text that is still buffered, and resets the stream.
 func (s *DecodeStream) Finish() (string, error) { return s.native().Finish() }
 
-// Free ends the stream.
+// Free releases the stream.
 func (s *DecodeStream) Free() { s.native().Object.Free() }

@@ -10,29 +10,28 @@ import (
 	"example.com/wick/internal/option"
 )
 
-// Sample is a picture's file, and the number of its class.
+// Sample is an image's file path and class index.
 type Sample struct {
 	Path   string
 	Target int
 }
 
-// ImageFolder is a [data.Dataset] of the pictures below a folder that has a subfolder for each
-// class. An example is a picture and the int64 number of its class.
+// ImageFolder is a [data.Dataset] of the images under a folder that has a subfolder for each class.
+// An example is an image and its int64 class index.
 type ImageFolder struct {
 	// Classes are the subfolders' names, sorted.
 	Classes []string
-	// Samples come by class, then folder, then name.
+	// Samples are sorted by class, then by folder, then by file name.
 	Samples []Sample
-	// Transform is applied to each picture, unless it is nil. Anything random in it should come
-	// from
-	// the generator. A loader's workers call it at once.
+	// Transform is applied to each image, unless it is nil. Any random augmentation should draw
+	// from the generator. A loader's workers call it concurrently.
 	Transform func(picture *wick.Tensor, generator *wick.Generator) *wick.Tensor
 
 	reading []ReadImageOption
 }
 
-// NewImageFolder lists a folder. What is hidden or is no picture is left out. A picture in a format
-// that Wick lacks is an error at once, and a broken one when it is read.
+// NewImageFolder lists a folder, and skips hidden files and files that are not images. An image in
+// an unsupported format is an immediate error. A corrupt image is an error only when it is read.
 //
 // Options: [WithMode], [WithAllowEmpty].
 func NewImageFolder(root string, options ...ImageFolderOption) (*ImageFolder, error) {
@@ -55,10 +54,10 @@ func NewImageFolder(root string, options ...ImageFolderOption) (*ImageFolder, er
 	return folder, nil
 }
 
-// Len returns the number of pictures.
+// Len returns the number of images.
 func (f *ImageFolder) Len() int { return len(f.Samples) }
 
-// Get reads one picture.
+// Get reads one image.
 func (f *ImageFolder) Get(index int, generator *wick.Generator) (data.Batch, error) {
 	if index < 0 || index >= f.Len() {
 		return nil, abi.Fail(

@@ -6,20 +6,20 @@ import (
 	"example.com/wick/internal/modelsabi"
 )
 
-// Preprocessing makes a network's input of a picture. The steps run in the order of the fields, and
-// one whose field is empty is left out.
+// Preprocessing turns an image into a network's input. The steps run in the order of the fields,
+// and a step whose field is empty is skipped.
 type Preprocessing struct {
 	Mode Mode
-	// ResizeSize is as for [Resize].
+	// ResizeSize is the size argument of [Resize].
 	ResizeSize []int
 	// Interpolation is nearest unless it is set.
 	Interpolation wick.Interpolation
-	// CropSize is as for [CenterCrop].
+	// CropSize is the size argument of [CenterCrop].
 	CropSize []int
-	// CropRoundsDown makes the first margin the smaller where they cannot be equal, as transformers
-	// does. torchvision makes it even.
+	// CropRoundsDown rounds the crop's top and left offsets down, as transformers does. By default
+	// they are rounded half to even, as in torchvision.
 	CropRoundsDown bool
-	// Mean and Std are of values from 0 to 1.
+	// Mean and Std normalise pixel values that have been scaled to the range from 0 to 1.
 	Mean, Std []float64
 }
 
@@ -33,7 +33,7 @@ func PreprocessingFromPretrained(name string) (Preprocessing, error) {
 	}, err
 }
 
-// Apply returns float32 for a uint8 picture.
+// Apply preprocesses a uint8 image, and returns a float32 tensor.
 func (p Preprocessing) Apply(picture *wick.Tensor) *wick.Tensor {
 	steps := modelsabi.Preprocessing{
 		Mode: int(p.Mode), ResizeSize: p.ResizeSize, Interpolation: int(p.Interpolation),

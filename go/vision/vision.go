@@ -1,8 +1,8 @@
-// Package vision reads, transforms and augments pictures, under torchvision's names.
+// Package vision reads, transforms and augments images, under torchvision's names.
 //
-// A picture is a tensor of [channels, height, width] that holds uint8, or floats from 0 to 1. The
-// transforms also take batches, on any device. A size is a height and a width. As with any op, a
-// failure travels in the tensor that is returned.
+// An image is a tensor of [channels, height, width] that holds uint8, or floats from 0 to 1. The
+// transforms also take batches, on any device. A size is a height and a width. As with any op, an
+// error is carried by the returned tensor.
 package vision
 
 import (
@@ -19,10 +19,11 @@ import (
 
 var core = wick.Internal(bridge.Key{})
 
-// Mode says which channels a picture is to have. Alpha is dropped, or added as opaque.
+// Mode selects the channels that an image is read with. Alpha is dropped, or added as opaque, to
+// match.
 type Mode int
 
-// The modes. Unchanged keeps a file's own channels, but for a palette and CMYK, which become RGB.
+// The modes. Unchanged keeps a file's own channels, except that palette and CMYK images become RGB.
 const (
 	Unchanged Mode = iota
 	Gray
@@ -44,8 +45,8 @@ func lend(picture *wick.Tensor, use func(abi.Handle) error) error {
 	return core.Lend([]*wick.Tensor{picture}, func(h []abi.Handle) error { return use(h[0]) })
 }
 
-// ReadImage returns the picture in a PNG or JPEG file, upright and in RGB. A file that is cut off
-// or corrupt is an error.
+// ReadImage reads a PNG or JPEG file, by default upright and in RGB. A truncated or corrupt file is
+// an error.
 //
 // Options: [WithMode], [WithApplyEXIFOrientation].
 func ReadImage(path string, options ...ReadImageOption) *wick.Tensor {
@@ -54,14 +55,14 @@ func ReadImage(path string, options ...ReadImageOption) *wick.Tensor {
 	})
 }
 
-// DecodeImage is [ReadImage] for the bytes of a file.
+// DecodeImage is like [ReadImage], but reads a file's bytes from memory.
 func DecodeImage(file []byte, options ...ReadImageOption) *wick.Tensor {
 	return read(option.List(options), func(arguments abi.Arguments) (abi.Handle, error) {
 		return modelsabi.DecodeImage(file, arguments)
 	})
 }
 
-// FromImage returns a copy in RGB. Alpha is dropped.
+// FromImage copies a Go image into an RGB tensor. Alpha is dropped.
 func FromImage(source image.Image) *wick.Tensor {
 	if source == nil {
 		return wick.Failed(abi.Fail(wick.ErrValue, "FromImage: the image is nil"))
@@ -71,7 +72,7 @@ func FromImage(source image.Image) *wick.Tensor {
 	if known, ok := source.(interface{ Opaque() bool }); ok && known.Opaque() {
 		draw.Draw(copied, bounds, source, bounds.Min, draw.Src)
 	} else {
-		// To draw would darken the colours by their alpha.
+		// Package draw would premultiply the colours by their alpha, which darkens them.
 		for y := bounds.Min.Y; y < bounds.Max.Y; y++ {
 			for x := bounds.Min.X; x < bounds.Max.X; x++ {
 				plain := color.NRGBAModel.Convert(source.At(x, y)).(color.NRGBA)
@@ -85,7 +86,7 @@ func FromImage(source image.Image) *wick.Tensor {
 	})
 }
 
-// EncodePNG returns the PNG file of a uint8 picture with 1 to 4 channels.
+// EncodePNG encodes a uint8 image with 1 to 4 channels as a PNG file.
 func EncodePNG(picture *wick.Tensor) (file []byte, err error) {
 	err = lend(picture, func(handle abi.Handle) (err error) {
 		file, err = modelsabi.EncodePNG(handle)
@@ -94,7 +95,7 @@ func EncodePNG(picture *wick.Tensor) (file []byte, err error) {
 	return file, err
 }
 
-// WritePNG writes what [EncodePNG] gives. An older file stays whole until the new one is.
+// WritePNG writes the result of [EncodePNG] to a file. An existing file is replaced atomically.
 func WritePNG(picture *wick.Tensor, path string) error {
 	return lend(picture, func(handle abi.Handle) error { return modelsabi.WritePNG(handle, path) })
 }

@@ -11,13 +11,13 @@ import (
 
 const (
 	discount = 0.98
-	// The share of the way that the target network moves toward the online one at each step.
+	// The fraction by which the target network moves toward the online one at each step.
 	targetShare = 0.02
 )
 
-// agent learns the discounted number of steps that each action will survive.
+// agent learns Q-values: the discounted number of steps that the pole stays up after each action.
 type agent struct {
-	// The target network trails the online one, so that the values to learn do not chase it.
+	// The target network lags behind the online one, which keeps the regression targets stable.
 	online, target *nn.Sequential
 	parameters     []*wick.Tensor
 	optimizer      *optim.Optimizer
@@ -49,7 +49,8 @@ func (a *agent) act(state cartPole) (action int, err error) {
 	return action, err
 }
 
-// learn moves the value of each action taken toward its reward, 1, plus the value of what followed.
+// learn moves the Q-value of each action taken toward its reward, 1, plus the discounted value of
+// the next state.
 func (a *agent) learn(b batch) error {
 	future := a.target.Forward(b.after).AMax(wick.WithDim(1), wick.WithKeepDim(true))
 	wanted := future.Mul(b.alive).Mul(discount).Add(1)

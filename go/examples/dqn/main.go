@@ -14,14 +14,14 @@ import (
 
 const (
 	batchSize = 64
-	// The steps between two tests, and the score at which training stops.
+	// The number of steps between two evaluations, and the score at which training stops.
 	testEvery = 500
 	solved    = 195
-	// The steps over which random actions give way to the agent's own.
+	// The number of steps over which the probability of a random action (epsilon) decays.
 	exploration = 2500
 )
 
-// score returns the mean length of some episodes in which the agent does its best.
+// score returns the mean length of several episodes under the greedy policy.
 func (a *agent) score(random *rand.Rand) (float64, error) {
 	const episodes = 20
 	total := 0
@@ -38,8 +38,8 @@ func (a *agent) score(random *rand.Rand) (float64, error) {
 	return float64(total) / episodes, nil
 }
 
-// train learns from one batch for each step that it takes, until the pole stays up. To go on from
-// there would make the agent worse for a while, because it would stop seeing failures.
+// train learns from one batch for each environment step, until the pole stays up. Training further
+// would make the agent worse for a while, because it would stop seeing failures.
 func (a *agent) train(steps int, random *rand.Rand, out io.Writer) error {
 	memory := newReplay(10000)
 	state, age := newCartPole(random), 0

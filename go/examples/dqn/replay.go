@@ -11,7 +11,8 @@ type transition struct {
 	action        int
 }
 
-// replay keeps the latest transitions, so that a batch is not all from one episode.
+// replay is a replay buffer. It keeps the latest transitions, so that a batch mixes several
+// episodes.
 type replay struct {
 	kept  []transition
 	added int

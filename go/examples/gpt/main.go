@@ -1,5 +1,5 @@
-// Command gpt trains a small character-level GPT on a text file, and then writes more of the same
-// with a key-value cache.
+// Command gpt trains a small character-level GPT on a text file, and then generates text with a KV
+// cache.
 package main
 
 import (
@@ -77,8 +77,8 @@ func train(ctx context.Context, model *gpt, text []byte, steps int, progress io.
 	})
 }
 
-// sample continues the prompt by count bytes. Each takes one token's work, until the caches are
-// full. They then start again from the latest half of the context.
+// sample continues the prompt by count bytes. Each byte costs a forward pass on one token, until
+// the KV caches are full. They are then rebuilt from the latest half of the context.
 func sample(
 	ctx context.Context,
 	model *gpt,

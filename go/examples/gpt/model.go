@@ -14,13 +14,13 @@ type config struct {
 	context int
 }
 
-// cache holds one block's keys and values, as [2, 1, heads, context, width / heads].
+// cache is one block's KV cache, stored as [2, 1, heads, context, width / heads].
 type cache struct {
 	stored *wick.Tensor
 	length int
 }
 
-// extend stores those of the new tokens, and returns those of all so far.
+// extend appends the new tokens' keys and values, and returns those of all tokens so far.
 func (c *cache) extend(keysAndValues *wick.Tensor) *wick.Tensor {
 	fresh := keysAndValues.Size(3)
 	if err := c.stored.Narrow(3, c.length, fresh).CopyFrom(keysAndValues); err != nil {
@@ -101,7 +101,7 @@ func (g *gpt) newCaches() []*cache {
 	return caches
 }
 
-// logits scores the next byte after each of [batch, tokens]. The caches may be nil.
+// logits returns the next-byte logits at each position of [batch, tokens]. The caches may be nil.
 func (g *gpt) logits(tokens *wick.Tensor, caches []*cache) *wick.Tensor {
 	return wick.Tidy(func() *wick.Tensor {
 		first := 0

@@ -1,6 +1,6 @@
-// Command server classifies pictures over HTTP, for many callers at once, from one model.
+// Command server classifies images over HTTP, for many callers at once, from one model.
 //
-//	POST /classify   the 784 bytes of a 28 x 28 grey picture
+//	POST /classify   the 784 bytes of a 28 x 28 grayscale image
 //	POST /reload     reads the weights file again, with no pause in the answers
 package main
 
@@ -23,7 +23,8 @@ import (
 type server struct {
 	weights string
 	model   atomic.Pointer[nn.Sequential]
-	// Each running request holds a thread, so few run, a few more wait, and the rest are refused.
+	// Each running request holds an OS thread, so these semaphores let a few run and a few more
+	// wait. The rest are refused.
 	running, admitted chan struct{}
 }
 
@@ -36,8 +37,8 @@ func newServer(weights string, running, waiting int) (*server, error) {
 	return s, s.load()
 }
 
-// load swaps in a new model. Requests that have the old one finish with it, and it then ends as
-// garbage.
+// load swaps in a new model. Requests in flight finish with the old one, which is then garbage
+// collected.
 func (s *server) load() error {
 	model := network.New()
 	if err := errors.Join(nn.Load(model, s.weights), nn.ForInference(model)); err != nil {

@@ -63,12 +63,12 @@ const (
 // Default leaves a dtype or a device as it is.
 const Default = -1 << 63
 
-// Name is the address of a C string that lives for good.
+// Name is the address of a C string that is never freed.
 type Name uintptr
 
 var names sync.Map
 
-// NameOf returns the one Name for a parameter's name.
+// NameOf returns the interned Name of a parameter.
 func NameOf(text string) Name {
 	name, found := names.Load(text)
 	if !found {
@@ -77,7 +77,8 @@ func NameOf(text string) Name {
 	return name.(Name)
 }
 
-// Value is a wick_value, with a position for its items. See arguments.h.
+// Value is a wick_value that refers to its items by position instead of by pointer. See
+// arguments.h.
 type Value struct {
 	Name       Name
 	Kind       int64
@@ -99,11 +100,12 @@ func PutText(values []Value, slot int, text string) []Value {
 	return values
 }
 
-// Arguments serve one call. The first Count values are the arguments, and the rest their items.
+// Arguments holds the packed arguments of one call. The first Count values are the arguments, and
+// the rest are the items of their lists.
 type Arguments struct {
 	Values []Value
 	Count  int
-	// Objects are those among the arguments, for a call that makes an object from them.
+	// Objects lists the objects among the arguments, so that a new object can keep their callbacks.
 	Objects []*Object
 }
 
@@ -112,7 +114,7 @@ func (a Arguments) words() (words *C.int64_t, count, total C.int64_t) {
 	return first, C.int64_t(a.Count), C.int64_t(len(a.Values))
 }
 
-// Result is what an op returned: a tensor, several, a truth or nothing.
+// Result is what an op returned: a tensor, several tensors, a bool or nothing.
 type Result struct {
 	Kind    int64
 	Integer int64
@@ -133,7 +135,8 @@ func Call(number int, arguments Arguments) (Result, error) {
 	return result, nil
 }
 
-// CallOnTensors is Call for an op from one or two tensors to one, with nothing to pack.
+// CallOnTensors is a fast path of Call, with no packing, for an op that takes one or two tensors
+// and returns one.
 func CallOnTensors(number int, first, second Handle) (Handle, error) {
 	made := C.call_on_tensors(C.int64_t(number), C.int64_t(first), C.int64_t(second))
 	if made.error != nil {

@@ -24,7 +24,7 @@ import (
 	"weak"
 )
 
-// Frame is one call of a callback. Its handles end with the call.
+// Frame is one call of a callback. Its handles are freed when the call ends.
 type Frame struct{ c *C.wick_frame }
 
 // Callback is a Go function that the library calls.
@@ -50,10 +50,10 @@ func (f Frame) Example() (int, *Object) {
 	return int(f.c.index), &Object{handle: Handle(f.c.generator)}
 }
 
-// Step returns the count of steps, or of cycles, that a schedule asks about.
+// Step returns the step or cycle count that a scheduler passes to its function.
 func (f Frame) Step() int { return int(f.c.index) }
 
-// Examples returns how many examples a collation's inputs hold.
+// Examples returns the number of examples in a collate function's inputs.
 func (f Frame) Examples() int { return int(f.c.examples) }
 
 // ReturnNumber adds a result that is a number.
@@ -64,12 +64,12 @@ func (f Frame) ReturnNumber(number float64) error {
 // Return adds a result.
 func (f Frame) Return(h Handle) error { return check(C.wick_frame_return(f.c, C.wick_tensor(h))) }
 
-// Save adds a tensor to what backward will get.
+// Save saves a tensor for the backward pass.
 func (f Frame) Save(h Handle) error { return check(C.wick_frame_save(f.c, C.wick_tensor(h))) }
 
 var liveCallbacks atomic.Int64
 
-// c returns the callback for a call that takes it over. A nil one gives nil.
+// c converts the callback for a C function that takes ownership of it. A nil callback gives nil.
 func (callback Callback) c() *C.wick_callback {
 	if callback == nil {
 		return nil
@@ -77,7 +77,8 @@ func (callback Callback) c() *C.wick_callback {
 	return exported(callback)
 }
 
-// kept is c for a callback that a keeper must hold, which the caller sees to.
+// kept is like c, but C holds the callback only weakly. The caller must add the second result to a
+// keeper.
 func (callback Callback) kept() (*C.wick_callback, *keptCallback) {
 	kept := &keptCallback{}
 	kept.Store(&callback)
@@ -128,11 +129,12 @@ func callbackOf(function cgo.Handle) Callback {
 	if kept := keptBy(function); kept != nil {
 		return *kept.Load()
 	}
-	// A loader's workers run until the collector gets round to their epoch.
+	// A loader's workers may still run after their owner has become unreachable, until their epoch
+	// is freed.
 	return func(Frame) error { return Fail(ErrCancelled, "the callback's owner is garbage") }
 }
 
-// newKeeperOf makes an object that keeps its own callback.
+// newKeeperOf creates an object whose keeper holds its callback.
 func newKeeperOf(
 	callback Callback,
 	call func(*C.wick_callback, *C.wick_handle) *C.wick_error,
@@ -165,17 +167,18 @@ func wickGoCall(function C.uintptr_t, frame *C.wick_frame) *C.wick_error {
 	if err == nil {
 		return nil
 	}
-	// An error that only wraps a cancellation is the program's own, and must come back whole.
+	// An error that merely wraps a cancellation is the program's own, and must come back unchanged.
 	failure, ours := err.(*Error)                     //nolint:errorlint
 	cancelled := ours && failure.Kind == ErrCancelled //nolint:errorlint
-	// Sprint survives a panic in the error's own method.
+	// Sprint recovers from a panic in the error's Error method.
 	text := fmt.Sprint(err)
 	if cancelled {
 		text = failure.Message
 	}
 	message := C.CString(text)
 	defer C.free(unsafe.Pointer(message))
-	// A loader cancels the workers of an epoch that is left, and nobody will take their errors.
+	// A loader cancels the workers of an abandoned epoch, and never reads their errors, so a
+	// cancellation is not stored.
 	if cancelled {
 		return C.wick_error_new(C.WICK_ERROR_CANCELLED, message, 0)
 	}
@@ -211,8 +214,9 @@ func (o *Object) RemoveHook() error {
 	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_hook_remove(h) })
 }
 
-// ApplyFunction calls an op with a gradient of the caller's. It defines the op anew each time, so
-// that only the graph holds the callbacks, and no cycle through them outlasts it.
+// ApplyFunction calls an op with a custom gradient. It defines the op anew for each call, so that
+// only the autograd graph holds the callbacks, and no reference cycle through them outlives the
+// graph.
 func ApplyFunction(
 	name string,
 	forward, backward Callback,
@@ -238,14 +242,15 @@ func ApplyFunction(
 	}, err
 }
 
-// Checkpoint calls a function, which backward calls once more.
+// Checkpoint calls a function with activation checkpointing, so the backward pass calls it again.
 func Checkpoint(function Callback, inputs []Handle) ([]Handle, error) {
 	return madeList(func(out *C.wick_tensors) *C.wick_error {
 		return C.wick_checkpoint(function.c(), lendHandles(inputs), out)
 	})
 }
 
-// Closure returns a callback as an argument: an object, or else the error, which packing reports.
+// Closure converts a callback to an argument. It returns the native object, or an error that
+// packing the arguments then reports.
 func Closure(callback Callback) any {
 	object, err := newKeeperOf(
 		callback,
@@ -273,12 +278,12 @@ func NewCallbackSampler(size int, draw Callback) (*Object, error) {
 	})
 }
 
-// GradCheck compares a function's gradient with differences.
+// GradCheck checks a function's gradient against finite differences.
 func GradCheck(function Callback, inputs []Handle, arguments Arguments) error {
 	return check(C.wick_gradcheck(function.c(), lendHandles(inputs), arguments.c()))
 }
 
-// GradGradCheck does the same for the gradient of the gradient.
+// GradGradCheck is like GradCheck, but checks second-order gradients.
 func GradGradCheck(function Callback, inputs []Handle, arguments Arguments) error {
 	return check(C.wick_gradgradcheck(function.c(), lendHandles(inputs), arguments.c()))
 }

@@ -25,31 +25,34 @@ import (
 	"weak"
 )
 
-// Go's collector sees a few words where there may be megabytes, or threads. So a gauge watches each
-// native resource, and starts a collection once it has grown by half.
+// Go's garbage collector sees only a few words for an object that may hold megabytes of native
+// memory, or threads. So a gauge watches each native resource, and triggers a collection once the
+// resource has grown by half.
 type gauge struct {
 	read func() int64
 	// Growth below this is never worth a collection.
 	leastGrowth int64
-	// The least reading since the gauge's last collection.
+	// The lowest reading since the gauge's last collection.
 	least atomic.Int64
-	// settle, unless it is nil, makes the reading show what a collection has freed.
+	// settle, if it is not nil, runs after a collection so that the reading reflects what was
+	// freed.
 	settle func()
 }
 
 var (
-	// It counts GPUs' memory too, and is cheap enough to read for each tensor.
+	// This gauge includes GPU memory, and is cheap enough to read for each new tensor.
 	tensorGauge = gauge{
 		read:        func() int64 { return int64(C.wick_total_allocated_bytes()) },
 		leastGrowth: 64 << 20,
 	}
-	// Tables, vocabularies and mapped weights are no tensor's memory, so only the system sees them.
+	// Tables, vocabularies and memory-mapped weights are not allocated as tensors, so only the
+	// process's resident size shows them.
 	residentGauge = gauge{
 		read:        residentBytes,
 		leastGrowth: 64 << 20,
 		settle:      func() { C.trim_heap() },
 	}
-	// An epoch that is left half way keeps its workers' threads.
+	// An abandoned epoch holds its workers' threads until it is freed.
 	epochGauge = gauge{read: live.epochs.Load, leastGrowth: 8}
 
 	collecting sync.Mutex
@@ -79,8 +82,8 @@ func (g *gauge) hasOutgrown() bool {
 	return now > least+max(g.leastGrowth, least/2)
 }
 
-// check collects if it is time. It ends the objects that are garbage, and leaves the tensors to
-// their cleanups.
+// check runs a garbage collection if the resource has grown enough. It frees unreachable objects
+// immediately, and leaves tensors to their cleanups.
 func (g *gauge) check() {
 	if !g.hasOutgrown() {
 		return
@@ -101,14 +104,14 @@ func (g *gauge) check() {
 	g.least.Store(g.read())
 }
 
-// FreeWith frees a tensor's handle once its owner is garbage.
+// FreeWith frees a tensor's handle once its owner has been garbage collected.
 func FreeWith[T any](owner *T, h Handle) {
 	runtime.AddCleanup(owner, Free, h)
 	tensorGauge.check()
 }
 
-// registry lists the objects that have not ended. With it a collection can end the garbage among
-// them at once, where their cleanups would run at some later time.
+// registry lists the objects that have not been freed. It lets a collection free the unreachable
+// ones immediately, instead of whenever their cleanups run.
 type registry struct {
 	mutex    sync.Mutex
 	byHandle map[Handle]registered
@@ -153,7 +156,7 @@ func (r *registry) garbage() (handles []Handle) {
 	return handles
 }
 
-// adopt returns the object that owns a handle, until Free or until it is garbage.
+// adopt returns an object that owns the handle until Free is called or it is garbage collected.
 func adopt(handle Handle, isEpoch bool) *Object {
 	object := &Object{handle: handle, keeper: &keeper{}}
 	live.add(object, isEpoch)
@@ -169,7 +172,8 @@ func adopt(handle Handle, isEpoch bool) *Object {
 func endGarbage(handle Handle) {
 	switch found, wasEpoch := live.remove(handle); {
 	case wasEpoch:
-		// It waits for its workers, which may be in a data set's code, or in this collection.
+		// Freeing an epoch waits for its workers. They may be running user code, or this very
+		// collection, so it must not block here.
 		go Free(handle)
 	case found:
 		Free(handle)

@@ -2,12 +2,13 @@ package abi
 
 import "sync"
 
-// mostCrossing bounds what is kept of errors that never come back, as when an epoch is left before
-// a worker's failure is reached. An older one that does come back has only its message.
+// mostCrossing limits how many callback errors are stored. Some never come back from C, as when an
+// epoch is abandoned before a worker's failed batch is reached. An evicted error that does come
+// back keeps only its message.
 const mostCrossing = 4096
 
-// waitingErrors keeps the errors of callbacks while their tags cross C, so that errors.Is still
-// finds them on the other side.
+// waitingErrors stores callbacks' errors while their tags pass through C, so that errors.Is still
+// matches them when they return to Go.
 type waitingErrors struct {
 	mutex sync.Mutex
 	last  uint64
@@ -16,7 +17,7 @@ type waitingErrors struct {
 
 var crossing = waitingErrors{byTag: map[uint64]error{}}
 
-// put returns the error's tag, which is never 0.
+// put stores an error and returns its tag, which is never 0.
 func (w *waitingErrors) put(err error) uint64 {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -26,7 +27,7 @@ func (w *waitingErrors) put(err error) uint64 {
 	return w.last
 }
 
-// take returns nil for a tag that has no error.
+// take removes and returns the error with that tag, or nil if there is none.
 func (w *waitingErrors) take(tag uint64) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()

@@ -13,17 +13,18 @@ import (
 	"weak"
 )
 
-// The autograd graph may call a hook after the last Go reference to its tensor has gone, so such a
-// callback is a root for the collector. If it refers to its own tensor, neither is ever garbage.
-// So for one collection the root is dropped, if the tensor's handle is all that keeps the graph's
-// node. The Go tensor then decides alone, as it holds the callback too.
+// The autograd graph may call a hook after its Go tensor has become unreachable, so the callback is
+// a root for the garbage collector. If it refers to its own tensor, that reference cycle would
+// never be collected. So the root is dropped for one collection, if only the tensor's handle keeps
+// the graph node alive. The Go tensor also holds the callback, which then survives exactly if that
+// tensor is reachable.
 type attachment struct {
 	root   *keptCallback
 	owners []nodeOwner
 }
 
-// nodeOwner is a tensor, and the node that it had when a callback was attached. A write to the
-// tensor gives it another.
+// nodeOwner is a tensor, and the autograd node that it had when a callback was attached. An
+// in-place op gives the tensor a new node.
 type nodeOwner struct {
 	tensor Handle
 	node   C.uint64_t
@@ -34,13 +35,13 @@ var attachments = struct {
 	byFunction map[cgo.Handle]*attachment
 }{byFunction: map[cgo.Handle]*attachment{}}
 
-// Attached is the callbacks of a tensor's node. The Go tensor must hold it.
+// Attached holds the callbacks of a tensor's autograd node. The Go tensor must keep it alive.
 type Attached struct{ keeper }
 
-// Attach says that a tensor's node holds a callback.
+// Attach records that a tensor's autograd node holds a callback.
 type Attach func(Handle, *Attached)
 
-// rooted is c for a callback that the graph will hold.
+// rooted is like c, for a callback that the autograd graph will hold.
 func (callback Callback) rooted() (*C.wick_callback, Attach) {
 	if callback == nil {
 		return nil, func(Handle, *Attached) {}
@@ -68,7 +69,8 @@ func forgetAttachment(function cgo.Handle) {
 	delete(attachments.byFunction, function)
 }
 
-// collectWithCycles is runtime.GC, which also finds the tensors that only their own callbacks keep.
+// collectWithCycles is like runtime.GC, but also collects tensors that are reachable only from
+// their own callbacks.
 func collectWithCycles() {
 	drainReleases()
 	// While a tensor is locked, no op can give its node another owner.

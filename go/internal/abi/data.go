@@ -77,7 +77,7 @@ func (o *Object) KFold(folds int, arguments Arguments) ([][]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	// C refuses any other number of folds before it writes.
+	// C rejects a number of folds outside this range before it writes to the slice.
 	room := max(1, min(folds, size))
 	subsets := make([]C.wick_dataset, 2*room)
 	err = o.do(func(h C.wick_handle) *C.wick_error {

@@ -8,7 +8,7 @@ func InitProcessGroup(arguments Arguments) error {
 	return check(C.wick_init_process_group(arguments.c()))
 }
 
-// DestroyProcessGroup leaves them.
+// DestroyProcessGroup leaves the process group.
 func DestroyProcessGroup() error { return check(C.wick_destroy_process_group()) }
 
 // Rank returns this process's number.
@@ -25,7 +25,7 @@ func AllReduce(x Handle, op int) error {
 	return check(C.wick_all_reduce(C.wick_tensor(x), C.int64_t(op)))
 }
 
-// Broadcast gives each rank the values of one.
+// Broadcast copies the source rank's tensor to every rank.
 func Broadcast(x Handle, source int) error {
 	return check(C.wick_broadcast(C.wick_tensor(x), C.int64_t(source)))
 }

@@ -1,5 +1,5 @@
-// Package abi is the one place that calls libwick. It knows handles, and nothing of tensors as Go
-// has them.
+// Package abi is the only package that calls libwick. It works with handles, and does not know the
+// Go Tensor type.
 package abi
 
 /*
@@ -39,7 +39,7 @@ var (
 	ErrCancelled = errors.New("wick: cancelled")
 )
 
-// In the order of their numbers in C, from 1.
+// The kinds, in the order of their C error codes, which start at 1.
 var kinds = []error{
 	ErrShape, ErrDType, ErrDevice, ErrValue, ErrIndex, ErrAutograd, ErrMemory, ErrIO, ErrFormat,
 	ErrFreed, ErrCancelled,
@@ -73,7 +73,7 @@ func (e *Error) Error() string {
 // Unwrap returns the kind, for errors.Is.
 func (e *Error) Unwrap() error { return e.Kind }
 
-// See notes that the error has been handed to the program, and returns it.
+// See marks the error as read by the program, and returns it.
 func See(e *Error) error {
 	e.seen.Store(true)
 	return e
@@ -89,8 +89,9 @@ var moduleFolder = func() string {
 	return strings.TrimSuffix(file, "internal/abi/errors.go")
 }()
 
-// isOurs needs both names: a closure that is inlined takes its caller's package, and the files that
-// cgo writes have no folder.
+// isOurs reports whether a stack frame is in this module. It checks both the function name and the
+// file name, because an inlined closure takes its caller's package, and the files that cgo
+// generates have no folder.
 func isOurs(frame runtime.Frame) bool {
 	rest, byName := strings.CutPrefix(frame.Function, modulePath)
 	byName = byName && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "/"))
@@ -124,7 +125,8 @@ func check(failure *C.wick_error) error {
 		return err
 	}
 	message := C.GoString(C.wick_error_message(failure))
-	// A tensor that Free has ended never gets as far as C, so here there is no "perhaps".
+	// A tensor released by Free is rejected before it reaches C, so the cause here is certainly its
+	// scope.
 	if start, scoped := strings.CutSuffix(message, ", perhaps by the end of its scope"); scoped {
 		message = start + " by the end of its Scope, Tidy or Infer: " +
 			"use Keep, or return it from Tidy"
@@ -145,7 +147,8 @@ func init() {
 // Version returns the library's version.
 func Version() string { return C.GoString(C.wick_version()) }
 
-// withText lends call a C string. One with a zero byte in it would be cut short in silence.
+// withText passes text to call as a C string. It rejects a NUL byte, which would silently truncate
+// the string.
 func withText(text string, call func(*C.char) *C.wick_error) error {
 	if strings.ContainsRune(text, 0) {
 		return Fail(ErrValue, "%q contains a zero byte", text)

@@ -10,17 +10,18 @@ import (
 	"sync/atomic"
 )
 
-// The engine refuses a step after a backward that it has seen fail. But a failed forward pass gives
-// a loss that never reaches it, and errors.Join(loss.Backward(), optimizer.Step()) steps all the
-// same. Such a loss knows no parameters, so the failure is noted for its goroutine.
+// The engine refuses an optimizer step after a backward pass that it has seen fail. But a failed
+// forward pass gives a failed loss that never reaches the engine, and errors.Join(loss.Backward(),
+// optimizer.Step()) still calls Step. Such a loss has no link to any parameter, so the failure is
+// recorded for its goroutine instead.
 var failedBackwards = struct {
 	mutex       sync.Mutex
 	byGoroutine map[uint64]error
-	// It spares the usual step the lock, and the look at its stack.
+	// The size of the map. While it is 0, a step avoids the lock and the stack trace.
 	count atomic.Int64
 }{byGoroutine: map[uint64]error{}}
 
-// mostFailedBackwards bounds what is kept for goroutines that have ended with a failure.
+// mostFailedBackwards limits the entries left behind by goroutines that exited after a failure.
 const mostFailedBackwards = 4096
 
 // goroutineID reads the number from the first line of a trace: "goroutine 7 [running]:".
@@ -51,10 +52,11 @@ func NoteBackward(err error) error {
 	return err
 }
 
-// forgetBackward is for a call after which the gradients start afresh.
+// forgetBackward clears this goroutine's recorded failure, for calls that reset the gradients.
 func forgetBackward() { _ = NoteBackward(nil) }
 
-// checkBackward is for a call that moves weights by their gradients.
+// checkBackward returns an error if this goroutine's latest backward pass failed. Calls that update
+// weights from their gradients check it first.
 func checkBackward() error {
 	failed := &failedBackwards
 	if failed.count.Load() == 0 {

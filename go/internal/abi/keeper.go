@@ -9,20 +9,21 @@ import (
 // keptCallback holds a callback until the library releases it.
 type keptCallback = atomic.Pointer[Callback]
 
-// keeper holds the callbacks that a native object may call. C refers to them weakly, because what C
-// holds is a root for the collector: a data set that points to its own loader, or a hook to its own
-// model, would never be garbage.
+// keeper holds the callbacks that a native object may call. C refers to them weakly, because a
+// strong reference from C is a root for the garbage collector. A reference cycle, such as a data
+// set that points to its own loader or a hook that points to its own model, would then never be
+// collected.
 type keeper struct {
 	mutex     sync.Mutex
 	callbacks []*keptCallback
-	// Those of the objects that this one was made from.
+	// The keepers of the objects that this keeper's object was created from.
 	sources []*keeper
 }
 
 func (k *keeper) keep(callback *keptCallback) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	// Those that have been released make room, so that hooks that come and go stay few.
+	// Released callbacks are dropped, so that repeatedly adding and removing hooks does not leak.
 	if len(k.callbacks) == cap(k.callbacks) {
 		isReleased := func(kept *keptCallback) bool { return kept.Load() == nil }
 		k.callbacks = slices.DeleteFunc(k.callbacks, isReleased)
@@ -30,8 +31,8 @@ func (k *keeper) keep(callback *keptCallback) {
 	k.callbacks = append(k.callbacks, callback)
 }
 
-// KeepCallbacksOf makes a new object keep the callbacks of those that it was made from, and any
-// that they get later. It does not keep the objects themselves.
+// KeepCallbacksOf makes a new object keep alive the callbacks of the objects that it was created
+// from, including any that they get later. It does not keep those objects themselves alive.
 func (o *Object) KeepCallbacksOf(sources ...*Object) {
 	for _, source := range sources {
 		if source != nil && source.keeper != nil {

@@ -70,7 +70,7 @@ func InitTensor(name string, tensor Handle, arguments Arguments) error {
 	})
 }
 
-// CalculateGain returns the factor that makes up for a nonlinearity.
+// CalculateGain returns the recommended initialisation gain for a nonlinearity.
 func CalculateGain(arguments Arguments) (float64, error) {
 	var gain C.double
 	err := check(C.wick_calculate_gain(arguments.c(), &gain))

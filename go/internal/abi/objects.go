@@ -5,12 +5,13 @@ import "C"
 
 import "runtime"
 
-// Object is a native object other than a tensor. It belongs to no scope, and ends with Free or as
-// garbage. A nil one is a missing handle, which C refuses.
+// Object is a native object other than a tensor. It belongs to no scope, and is released by Free or
+// by the garbage collector. A nil *Object is the handle 0, which C rejects where an object is
+// required.
 type Object struct {
 	handle Handle
-	// Go packs tiny values that have no pointer together, and one of them may never be cleaned up.
-	// This pointer also prevents that. It is nil in an object that is only borrowed.
+	// The keeper is nil in a borrowed object. As a pointer, it also keeps Object out of Go's tiny
+	// allocator, which batches small pointer-free values so that their cleanups may never run.
 	keeper  *keeper
 	cleanup runtime.Cleanup
 }
@@ -25,7 +26,7 @@ func (o *Object) Handle() Handle {
 
 func (o *Object) c() C.wick_handle { return C.wick_handle(o.Handle()) }
 
-// Free ends the object.
+// Free releases the object.
 func (o *Object) Free() {
 	if o == nil {
 		return
@@ -71,7 +72,7 @@ func (o *Object) derive(call func(C.wick_handle, *C.wick_handle) *C.wick_error) 
 	return object, err
 }
 
-// The values are on Go's heap, which does not move, so the pointers that C sets in them hold.
+// The values are on Go's heap, which never moves, so the pointers that C stores in them stay valid.
 func (a Arguments) c() C.wick_values { return C.resolve(a.words()) }
 
 // NewGenerator makes a generator.
@@ -126,28 +127,28 @@ func (o *Object) Forward(x Handle) (Handle, error) {
 	})
 }
 
-// NamedParameters returns a module's parameters as a state.
+// NamedParameters returns a module's parameters as a state dict.
 func (o *Object) NamedParameters() (*Object, error) {
 	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
 		return C.wick_module_named_parameters(h, out)
 	})
 }
 
-// NamedBuffers returns a module's buffers as a state.
+// NamedBuffers returns a module's buffers as a state dict.
 func (o *Object) NamedBuffers() (*Object, error) {
 	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
 		return C.wick_module_named_buffers(h, out)
 	})
 }
 
-// State returns all of a module's tensors as a state.
+// State returns a module's state dict.
 func (o *Object) State() (*Object, error) {
 	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
 		return C.wick_module_state_dict(h, out)
 	})
 }
 
-// SetState loads a state into a module, and returns the names that only one of them has.
+// SetState loads a state dict into a module, and returns the missing and the unexpected keys.
 func (o *Object) SetState(
 	state *Object,
 	arguments Arguments,
@@ -160,7 +161,7 @@ func (o *Object) SetState(
 	return takeTexts(names[0]), takeTexts(names[1]), err
 }
 
-// BlendState moves a module's tensors toward a state.
+// BlendState moves a module's tensors toward those of a state dict, by Polyak averaging.
 func (o *Object) BlendState(state *Object, share float64) error {
 	defer runtime.KeepAlive(state)
 	return o.do(func(h C.wick_handle) *C.wick_error {
@@ -175,14 +176,14 @@ func (o *Object) Train(training bool) error {
 	)
 }
 
-// SetRequiresGrad freezes or thaws a module.
+// SetRequiresGrad freezes or unfreezes a module.
 func (o *Object) SetRequiresGrad(requires bool) error {
 	return o.do(func(h C.wick_handle) *C.wick_error {
 		return C.wick_module_set_requires_grad(h, flag(requires))
 	})
 }
 
-// To moves or casts a module. Either may be Default.
+// To moves or casts a module. Pass Default to leave the device or the dtype unchanged.
 func (o *Object) To(device, dtype int) error {
 	return o.do(func(h C.wick_handle) *C.wick_error {
 		return C.wick_module_to(h, C.wick_device(device), C.wick_dtype(dtype))

@@ -22,11 +22,11 @@ type Scope struct {
 	Tag         uintptr
 	Stream      Handle
 	Profile     Handle
-	// Autocast is nil where the enclosing setting holds.
+	// Autocast is nil to inherit the enclosing scope's setting.
 	Autocast *Autocast
 }
 
-// GradMode is whether a scope records. At zero, the enclosing setting holds.
+// GradMode is whether a scope records gradients. Zero inherits the enclosing scope's setting.
 type GradMode int
 
 // The modes that a scope can set.
@@ -84,7 +84,7 @@ func NewFlag() (Handle, error) {
 // SetFlag sets a flag, unless it has been freed.
 func SetFlag(h Handle) { C.wick_error_free(C.wick_flag_set(C.wick_flag(h))) }
 
-// Free ends a handle. Its generation makes a second call harmless.
+// Free releases a handle. A second call is harmless, because the handle's generation is then stale.
 func Free(h Handle) {
 	C.wick_error_free(C.wick_free(C.wick_handle(h)))
 	drainReleases()
@@ -108,7 +108,7 @@ func ReadMemoryStats(device int) (MemoryStats, error) {
 	}, err
 }
 
-// ResetPeakMemoryStats starts the peak of a device again.
+// ResetPeakMemoryStats resets a device's peak to its current allocated bytes.
 func ResetPeakMemoryStats(device int) error {
 	return check(C.wick_reset_peak_memory_stats(C.wick_device(device)))
 }
@@ -121,14 +121,14 @@ func SetCacheLimit(bytes, device int) error {
 	return check(C.wick_set_cache_limit(C.int64_t(bytes), C.wick_device(device)))
 }
 
-// NumThreads returns the size of the pool.
+// NumThreads returns the size of the thread pool.
 func NumThreads() (int, error) {
 	var count C.int64_t
 	err := check(C.wick_get_num_threads(&count))
 	return int(count), err
 }
 
-// SetNumThreads sets the size of the pool.
+// SetNumThreads sets the size of the thread pool.
 func SetNumThreads(count int) error { return check(C.wick_set_num_threads(C.int64_t(count))) }
 
 // CheckDevice says why a device cannot be used, if it cannot.
@@ -159,14 +159,14 @@ func Devices() ([]int, error) {
 	return slices.Clone(unsafe.Slice((*int)(unsafe.Pointer(codes.items)), codes.count)), err
 }
 
-// PromoteTypes returns the dtype that an operation on both gives.
+// PromoteTypes returns the result dtype of an op on a and b.
 func PromoteTypes(a, b int) (int, error) {
 	var result C.wick_dtype
 	err := check(C.wick_promote_types(C.wick_dtype(a), C.wick_dtype(b), &result))
 	return int(result), err
 }
 
-// AutocastDType returns the half float of this thread's autocast on a device, or Default.
+// AutocastDType returns this thread's autocast dtype for a device, or Default if autocast is off.
 func AutocastDType(device int) (int, error) {
 	var dtype C.wick_dtype
 	err := check(C.wick_autocast_dtype(C.wick_device(device), &dtype))

@@ -39,12 +39,12 @@ func (o *Object) StepScaled(optimizer *Object) error {
 	)
 }
 
-// UpdateScale moves a scaler's scale.
+// UpdateScale raises or lowers a scaler's loss scale.
 func (o *Object) UpdateScale() error {
 	return o.do(func(h C.wick_handle) *C.wick_error { return C.wick_grad_scaler_update(h) })
 }
 
-// ScalerState returns what a scaler remembers.
+// ScalerState returns a scaler's scale and growth tracker.
 func (o *Object) ScalerState() (float64, int, error) {
 	var scale C.double
 	var tracker C.int64_t
@@ -54,7 +54,7 @@ func (o *Object) ScalerState() (float64, int, error) {
 	return float64(scale), int(tracker), err
 }
 
-// SetScalerState restores what a scaler remembers.
+// SetScalerState restores a scaler's scale and growth tracker.
 func (o *Object) SetScalerState(scale float64, tracker int) error {
 	return o.do(func(h C.wick_handle) *C.wick_error {
 		return C.wick_grad_scaler_set_state(h, C.double(scale), C.int64_t(tracker))

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-// NewState makes a state with no tensors.
+// NewState makes an empty state dict.
 func NewState() (*Object, error) {
 	return newObject(func(out *C.wick_handle) *C.wick_error { return C.wick_state_dict_new(out) })
 }
@@ -42,7 +42,7 @@ func LoadCheckpoint(path string, parts Arguments) error {
 	})
 }
 
-// SetEntry puts a tensor into a state.
+// SetEntry puts a tensor into a state dict.
 func (o *Object) SetEntry(name string, tensor Handle) error {
 	defer runtime.KeepAlive(o)
 	return withText(
@@ -53,7 +53,7 @@ func (o *Object) SetEntry(name string, tensor Handle) error {
 	)
 }
 
-// Entries calls visit with each name of a state, and a new handle to its tensor.
+// Entries calls visit with each name in a state dict, and a new handle to its tensor.
 func (o *Object) Entries(visit func(string, Handle)) error {
 	defer runtime.KeepAlive(o)
 	var count C.int64_t
@@ -68,13 +68,13 @@ func (o *Object) Entries(visit func(string, Handle)) error {
 	return err
 }
 
-// Save writes a state in the format that the extension names.
+// Save writes a state dict in the format that the extension names.
 func (o *Object) Save(path string) error {
 	defer runtime.KeepAlive(o)
 	return withText(path, func(text *C.char) *C.wick_error { return C.wick_save(o.c(), text) })
 }
 
-// SetMetadata sets one key of a state's metadata.
+// SetMetadata sets one key of a state dict's metadata.
 func (o *Object) SetMetadata(key, value string) (err error) {
 	defer runtime.KeepAlive(o)
 	if bad := withText(key, func(keyText *C.char) *C.wick_error {
@@ -88,7 +88,7 @@ func (o *Object) SetMetadata(key, value string) (err error) {
 	return err
 }
 
-// Metadata returns all of a state's metadata.
+// Metadata returns all of a state dict's metadata.
 func (o *Object) Metadata() (map[string]string, error) {
 	var pairs C.wick_texts
 	err := o.do(

@@ -114,14 +114,14 @@ func (o *Object) FitEncoder(arguments Arguments) (*Object, error) {
 	})
 }
 
-// StoredEncoder reads an encoder from a state's metadata.
+// StoredEncoder reads an encoder from a state dict's metadata.
 func (o *Object) StoredEncoder() (*Object, error) {
 	return o.derive(func(h C.wick_handle, out *C.wick_handle) *C.wick_error {
 		return C.wick_table_encoder_from_metadata(h, out)
 	})
 }
 
-// StoreEncoder writes an encoder to a state's metadata.
+// StoreEncoder writes an encoder to a state dict's metadata.
 func (o *Object) StoreEncoder(state *Object) error {
 	defer runtime.KeepAlive(state)
 	return o.do(func(h C.wick_handle) *C.wick_error {
@@ -143,7 +143,7 @@ func (o *Object) EncoderClasses() ([]string, error) {
 	})
 }
 
-// EncoderNotes returns what an encoder has left out.
+// EncoderNotes returns the notes on the columns that fitting dropped or changed.
 func (o *Object) EncoderNotes() ([]string, error) {
 	return o.texts(func(h C.wick_handle, out *C.wick_texts) *C.wick_error {
 		return C.wick_table_encoder_notes(h, out)
@@ -157,7 +157,7 @@ func (o *Object) EncoderWidth() (int, error) {
 	})
 }
 
-// EncoderStep is a function of an encoder from a table or a tensor to a tensor.
+// EncoderStep selects one of an encoder's functions from a table or a tensor to a tensor.
 type EncoderStep int
 
 // The steps of an encoder.
@@ -169,7 +169,7 @@ const (
 	EncodeDecode
 )
 
-// Encode takes one step.
+// Encode applies one of an encoder's functions to the input.
 func (o *Object) Encode(step EncoderStep, input Handle) (Handle, error) {
 	defer runtime.KeepAlive(o)
 	return made(func(out *C.wick_handle) *C.wick_error {

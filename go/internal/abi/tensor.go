@@ -24,7 +24,7 @@ func (i *Info) list(values *[C.WICK_MAX_DIMS]C.int64_t) []int {
 	return append([]int{}, unsafe.Slice((*int)(unsafe.Pointer(values)), i.c.dim)...)
 }
 
-// Facts are the plain parts of an Info.
+// Facts holds the scalar fields of an Info.
 type Facts struct {
 	DType, Device, Rank, Count, Offset         int
 	RequiresGrad, Leaf, Contiguous, IsReadOnly bool
@@ -112,7 +112,7 @@ func Write(h Handle, data unsafe.Pointer, count, dtype int) error {
 	return check(C.wick_tensor_write(C.wick_tensor(h), data, C.int64_t(count), C.wick_dtype(dtype)))
 }
 
-// Data returns a tensor's first element where it lies.
+// Data returns a pointer to a tensor's own memory.
 func Data(h Handle, forWriting bool) (data unsafe.Pointer, err error) {
 	err = check(C.wick_tensor_data(C.wick_tensor(h), flag(forWriting), &data))
 	return data, err
@@ -130,7 +130,7 @@ func (o GradOptions) c() *C.wick_grad_options {
 	}
 }
 
-// Backward adds a tensor's gradient to its leaves.
+// Backward accumulates a tensor's gradient in its leaves.
 func Backward(h, gradient Handle, options GradOptions) error {
 	return check(C.wick_backward(C.wick_tensor(h), C.wick_tensor(gradient), options.c()))
 }
@@ -148,15 +148,15 @@ func Grad(outputs, inputs, upstream []Handle, options GradOptions) ([]Handle, er
 	})
 }
 
-// SetRequiresGrad starts or stops the tracking of a leaf.
+// SetRequiresGrad sets whether autograd computes a gradient for a leaf tensor.
 func SetRequiresGrad(h Handle, requires bool) error {
 	return check(C.wick_tensor_set_requires_grad(C.wick_tensor(h), flag(requires)))
 }
 
-// DetachInPlace cuts a tensor from its graph.
+// DetachInPlace detaches a tensor from the autograd graph.
 func DetachInPlace(h Handle) error { return check(C.wick_detach_(C.wick_tensor(h))) }
 
-// RetainGrad makes backward fill in the gradient of a tensor that is no leaf.
+// RetainGrad makes the backward pass keep the gradient of a non-leaf tensor.
 func RetainGrad(h Handle) error { return check(C.wick_tensor_retain_grad(C.wick_tensor(h))) }
 
 // GetGrad returns a tensor's gradient, or 0.

@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-// A parameter's name is nothing that a caller can depend on.
+// withoutNames removes parameter names, which no caller can depend on.
 func withoutNames(tuple *types.Tuple) *types.Tuple {
 	var unnamed []*types.Var
 	for v := range tuple.Variables() {
@@ -122,7 +122,8 @@ func main() {
 	for line := range strings.Lines(string(listing)) {
 		fields := strings.Split(strings.TrimSpace(line), "\t")
 		compiled[fields[0]] = fields[1]
-		// Importing it whole shows each option's type, and not only those that one package names.
+		// Importing the option package lists every option type, not only those that a public
+		// package names.
 		if strings.HasSuffix(fields[0], "/internal/option") {
 			if _, err := packages.Import(fields[0]); err != nil {
 				log.Fatal(err)

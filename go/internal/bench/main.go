@@ -1,6 +1,6 @@
-// Command bench is the Go side of the benchmark. It speaks as wick_bench does: it writes a result
-// to compare, and prints its growth in memory. Then for each count that it reads, it prints the
-// seconds for one run.
+// Command bench is the Go side of the benchmark. It uses the same protocol as wick_bench: it writes
+// a result for comparison, and prints its memory growth. Then, for each repeat count that it reads,
+// it prints the seconds per run.
 package main
 
 import (
@@ -18,7 +18,7 @@ import (
 	"example.com/wick/optim"
 )
 
-// row is what the other side must match, and the work to time.
+// row is one benchmark: the results that the other implementation must match, and the work to time.
 type row struct {
 	results map[string]*wick.Tensor
 	run     func(count int)
@@ -56,7 +56,7 @@ func training(model nn.Layer, inputs map[string]*wick.Tensor) row {
 }
 
 func adding(x, w *wick.Tensor) row {
-	// About as many ops as a small step has.
+	// This is about the number of ops in a small training step.
 	const perScope = 100
 	return row{map[string]*wick.Tensor{"y": x.Add(w)}, func(count int) {
 		for ; count > 0; count -= perScope {

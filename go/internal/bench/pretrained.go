@@ -15,7 +15,7 @@ func pretrained(name string, x *wick.Tensor) func() *wick.Tensor {
 		gpt2 := must(models.CausalLMFromPretrained("openai-community/gpt2"))
 		prompt := must(wick.Values[int64](x))
 		return func() *wick.Tensor {
-			// With no end token, each run makes as many tokens as PyTorch's does.
+			// With no end-of-sequence token, each run generates as many tokens as PyTorch's does.
 			all := []models.GenerateOption{models.WithMaxTokens(64), models.WithEOSTokenIDs()}
 			ids := must(gpt2.Generate(context.Background(), prompt, all...))
 			return wick.FromValues(ids)

@@ -1,5 +1,5 @@
-// Package bridge describes what the module's packages offer each other, and not their users. Each
-// has a function Internal, which takes a [Key] and returns that.
+// Package bridge declares the internals that the module's packages share with each other but not
+// with users. Each package has a function Internal, which takes a [Key] and returns its internals.
 package bridge
 
 import (
@@ -10,13 +10,13 @@ import (
 // Key cannot be made outside the module.
 type Key struct{ _ struct{} }
 
-// Core is what package wick offers, for its types of tensor, generator and hook.
+// Core holds the internals of package wick, parameterised by its tensor, generator and hook types.
 type Core[Tensor, Generator, Hook any] struct {
 	// Wrap returns the tensor for the outcome of a call.
 	Wrap func(abi.Handle, error) *Tensor
 	// Lend calls use with the tensors' handles, unless one of them has failed.
 	Lend func(tensors []*Tensor, use func([]abi.Handle) error) error
-	// Pack calls use with arguments and options as C takes them.
+	// Pack calls use with the arguments and options, packed for C.
 	Pack func(options []option.Setting, args []any, use func(abi.Arguments) error) error
 	// Dataset returns the callback that asks get for examples.
 	Dataset func(get func(int, *Generator) ([]*Tensor, error)) abi.Callback
@@ -24,13 +24,13 @@ type Core[Tensor, Generator, Hook any] struct {
 	Collate func(collate func([][]*Tensor) ([]*Tensor, error)) abi.Callback
 	// Hook registers a callback from tensors to one.
 	Hook func(register func(abi.Callback) (*abi.Object, error), body func([]*Tensor) *Tensor) (*Hook, error)
-	// Block calls body as the blocks of package wick do.
+	// Block calls body in a native scope, with the same error handling as wick.Scope.
 	Block func(scope abi.Scope, body func() error) error
-	// State returns the native state of named tensors.
+	// State converts named tensors to a native state dict.
 	State func(map[string]*Tensor) (*abi.Object, error)
-	// Tensors is the reverse, for the outcome of a call. It frees the state.
+	// Tensors converts a call's native state dict to named tensors, and frees the state dict.
 	Tensors func(*abi.Object, error) (map[string]*Tensor, error)
-	// Save writes a state, with the options of wick.Save.
+	// Save writes a state dict, with the options of wick.Save.
 	Save func(state *abi.Object, path string, options []option.Setting) error
 	// Load calls read, with the options of wick.Load.
 	Load func(options []option.Setting, read func(abi.Arguments) (*abi.Object, error)) (*abi.Object, error)
@@ -51,7 +51,7 @@ func (c *Core[Tensor, Generator, Hook]) Make(
 	return object, err
 }
 
-// WithState calls use with the native state of named tensors.
+// WithState calls use with the tensors as a native state dict.
 func (c *Core[Tensor, Generator, Hook]) WithState(
 	tensors map[string]*Tensor,
 	use func(*abi.Object) error,
@@ -64,7 +64,7 @@ func (c *Core[Tensor, Generator, Hook]) WithState(
 	return use(state)
 }
 
-// Modules is what package nn offers, for its type of native network.
+// Modules holds the internals of package nn, parameterised by its Native type.
 type Modules[Native any] struct {
 	// Adopt returns the network that owns a native module.
 	Adopt func(*abi.Object) Native
@@ -79,6 +79,6 @@ type Stateful struct {
 	Loaded func()
 }
 
-// StatefulOf is what packages optim and data offer. It returns false for a value of another
-// package.
+// StatefulOf returns the native side of a value of package optim or data. It returns false for a
+// value of another package.
 type StatefulOf func(value any) (Stateful, bool)

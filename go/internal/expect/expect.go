@@ -18,7 +18,7 @@ func Must[T any](value T, err error) T {
 	return value
 }
 
-// Err returns the error of a pair.
+// Err returns the error of a value and error pair.
 func Err[T any](_ T, err error) error { return err }
 
 // OK stops the test on an error.
@@ -29,7 +29,7 @@ func OK(t *testing.T, err error) {
 	}
 }
 
-// Same compares deeply.
+// Same checks that two values are deeply equal.
 func Same[T any](t *testing.T, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {

@@ -1,5 +1,5 @@
-// Package modelsabi is the one place that calls the models library. It stands apart from package
-// abi, so that a program that has no use for that library does not link it.
+// Package modelsabi is the only package that calls the models library. It is separate from package
+// abi so that programs which do not use that library do not link it.
 package modelsabi
 
 /*
@@ -22,7 +22,8 @@ func values(arguments abi.Arguments) C.wick_values {
 	return C.wick_values{items: (*C.wick_value)(items), count: C.int64_t(count)}
 }
 
-// withName lends call a C string. One with a zero byte in it would be cut short in silence.
+// withName passes name to call as a C string. It rejects a NUL byte, which would silently truncate
+// the string.
 func withName(name string, call func(*C.char) *C.wick_error) error {
 	if strings.ContainsRune(name, 0) {
 		return abi.Fail(abi.ErrValue, "%q contains a zero byte", name)

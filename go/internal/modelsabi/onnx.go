@@ -74,7 +74,7 @@ type ONNXValue struct {
 	SizeNames []string
 }
 
-// DescribeONNX returns that, by name.
+// DescribeONNX returns the declaration of the input or output with that name.
 func DescribeONNX(model *abi.Object, name string) (ONNXValue, error) {
 	defer runtime.KeepAlive(model)
 	var (
@@ -90,7 +90,7 @@ func DescribeONNX(model *abi.Object, name string) (ONNXValue, error) {
 	return ONNXValue{int(dtype), hasShape != 0, takeIDs(sizes), takeTextList(names)}, err
 }
 
-// RunONNX maps a state of inputs to one of outputs.
+// RunONNX runs a model on a state dict of inputs, and returns a state dict of outputs.
 func RunONNX(model, inputs *abi.Object) (*abi.Object, error) {
 	defer runtime.KeepAlive(inputs)
 	var outputs C.wick_handle

@@ -92,7 +92,7 @@ func PreprocessingFromPretrained(name string) (Preprocessing, error) {
 	}, err
 }
 
-// Apply makes a network's input of a picture.
+// Apply preprocesses an image into a network's input.
 func (p Preprocessing) Apply(image abi.Handle) (abi.Handle, error) {
 	steps := C.wick_preprocessing{
 		size:          C.sizeof_wick_preprocessing,
@@ -102,7 +102,7 @@ func (p Preprocessing) Apply(image abi.Handle) (abi.Handle, error) {
 		std_count:     C.int64_t(len(p.Std)),
 	}
 	for _, size := range [][]int{p.ResizeSize, p.CropSize} {
-		// C would take these for shorter sizes.
+		// C's size arrays hold two values and end at a 0, so it would silently shorten these.
 		if len(size) > 2 || slices.Contains(size, 0) {
 			return 0, abi.Fail(abi.ErrValue, "a size is one or two positive numbers, not %v", size)
 		}
@@ -127,7 +127,7 @@ func takeTextList(texts C.wick_texts) (all []string) {
 	return all
 }
 
-// ListImageFolder returns a folder's classes, and the path and the class of each picture.
+// ListImageFolder returns a folder's classes, and the path and the class of each image.
 func ListImageFolder(
 	root string,
 	arguments abi.Arguments,
@@ -202,7 +202,7 @@ func (f PictureFamily) ResetClassifier(
 	return check(C.wick_resnet_reset_classifier(module, C.int64_t(classes), values(arguments)))
 }
 
-// Features returns what a network's head sees.
+// Features returns the input of a network's classification head.
 func (f PictureFamily) Features(network *abi.Object, x abi.Handle) (_ abi.Handle, err error) {
 	defer runtime.KeepAlive(network)
 	var features C.wick_tensor
@@ -231,7 +231,7 @@ func ImageLabels(classifier *abi.Object) ([]string, error) {
 	return takeTextList(labels), err
 }
 
-// ClassifyImage calls found for each of the likeliest classes of a picture, best first.
+// ClassifyImage calls found for each of the most likely classes of an image, best first.
 func ClassifyImage(
 	classifier *abi.Object,
 	image abi.Handle,

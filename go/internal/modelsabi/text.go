@@ -59,7 +59,7 @@ func BertForward(
 	return abi.Handle(out[0]), abi.Handle(out[1]), err
 }
 
-// EmbedderEmbed returns the vectors of texts, with no gradient and no dropout.
+// EmbedderEmbed returns the embeddings of texts, with no gradient and no dropout.
 func EmbedderEmbed(embedder *abi.Object, texts []string) (abi.Handle, error) {
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
@@ -70,7 +70,7 @@ func EmbedderEmbed(embedder *abi.Object, texts []string) (abi.Handle, error) {
 	return abi.Handle(vectors), err
 }
 
-// EmbedderForward returns the vectors of texts, for training.
+// EmbedderForward returns the embeddings of texts, for training.
 func EmbedderForward(embedder *abi.Object, texts []string) (abi.Handle, error) {
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
@@ -81,7 +81,7 @@ func EmbedderForward(embedder *abi.Object, texts []string) (abi.Handle, error) {
 	return abi.Handle(vectors), err
 }
 
-// EmbedderSizes returns the length of a vector, and the most tokens of a text.
+// EmbedderSizes returns the embedding dimension and the maximum sequence length.
 func EmbedderSizes(embedder *abi.Object) (dimension, tokens int, err error) {
 	var out [2]C.int64_t
 	err = onObject(embedder, func(h C.wick_handle) *C.wick_error {
@@ -138,14 +138,14 @@ func GenerateIDs(model *abi.Object, prompt []int64, arguments abi.Arguments) ([]
 	return takeIDs(ids), err
 }
 
-// NewKeyValueCache makes an empty cache.
+// NewKeyValueCache makes an empty KV cache.
 func NewKeyValueCache() (*abi.Object, error) {
 	var handle C.wick_handle
 	err := check(C.wick_key_value_cache_new(&handle))
 	return adopt(handle, err)
 }
 
-// CacheLength returns the tokens in a cache.
+// CacheLength returns the number of tokens in a KV cache.
 func CacheLength(cache *abi.Object) (int, error) {
 	var tokens C.int64_t
 	err := onObject(cache, func(h C.wick_handle) *C.wick_error {
@@ -154,7 +154,7 @@ func CacheLength(cache *abi.Object) (int, error) {
 	return int(tokens), err
 }
 
-// CropCache keeps a cache's first tokens.
+// CropCache keeps only the first length tokens of a KV cache.
 func CropCache(cache *abi.Object, length int) error {
 	return onObject(cache, func(h C.wick_handle) *C.wick_error {
 		return C.wick_key_value_cache_crop(h, C.int64_t(length))
@@ -170,7 +170,7 @@ func ModelOfGenerator(generator *abi.Object) (*abi.Object, error) {
 	return adopt(handle, err)
 }
 
-// NewTextStream starts the text that follows a prompt.
+// NewTextStream starts generating the continuation of a prompt.
 func NewTextStream(
 	generator *abi.Object,
 	prompt string,
@@ -192,7 +192,7 @@ func NextPiece(stream *abi.Object) (string, error) {
 	return takeString(piece), err
 }
 
-// FinishReason returns the number of the reason that a stream has ended for.
+// FinishReason returns the code of the reason why a stream has ended.
 func FinishReason(stream *abi.Object) (int, error) {
 	var reason C.int64_t
 	err := onObject(stream, func(h C.wick_handle) *C.wick_error {

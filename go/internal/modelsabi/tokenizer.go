@@ -16,13 +16,13 @@ type Tokenizer struct{ Object *abi.Object }
 // DecodeStream is a native stream of ids to decode.
 type DecodeStream struct{ Object *abi.Object }
 
-// lendString is for the arguments of one call.
+// lendString returns a view of text that is valid only as an argument of one C call.
 func lendString(text string) C.wick_string {
 	bytes := unsafe.Pointer(unsafe.StringData(text))
 	return C.wick_string{items: (*C.char)(bytes), count: C.int64_t(len(text))}
 }
 
-// lendStrings holds for as long as pinner does.
+// lendStrings returns views of texts that are valid until pinner is unpinned.
 func lendStrings(texts []string, pinner *runtime.Pinner) C.wick_strings {
 	items := make([]C.wick_string, len(texts))
 	for i, text := range texts {
@@ -76,7 +76,7 @@ func TokenizerFromJSON(json []byte) (*abi.Object, error) {
 	return adopt(handle, err)
 }
 
-// Encode returns the ids, the mask and the types of one text or a pair.
+// Encode returns the token ids, attention mask and token type ids of one text or a pair.
 func (t Tokenizer) Encode(options abi.Arguments, texts ...string) ([3][]int64, error) {
 	var out [3]C.wick_ints
 	err := onObject(t.Object, func(h C.wick_handle) *C.wick_error {
@@ -90,7 +90,7 @@ func (t Tokenizer) Encode(options abi.Arguments, texts ...string) ([3][]int64, e
 	return [3][]int64{takeIDs(out[0]), takeIDs(out[1]), takeIDs(out[2])}, err
 }
 
-// EncodeBatch returns the same as tensors, for one list of texts or a pair of lists.
+// EncodeBatch is like Encode, but returns tensors, for one list of texts or a pair of lists.
 func (t Tokenizer) EncodeBatch(options abi.Arguments, lists ...[]string) ([3]abi.Handle, error) {
 	var pinner runtime.Pinner
 	defer pinner.Unpin()

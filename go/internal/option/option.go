@@ -27,7 +27,7 @@ func Set(name string, value any) Setting {
 // Option is an option of any call.
 type Option interface{ settings() *Setting }
 
-// It is one pointer, so an interface holds it with no second allocation.
+// base is a single pointer, so storing an option in an interface needs no second allocation.
 type base struct{ first *Setting }
 
 func (b base) settings() *Setting { return b.first }
@@ -71,7 +71,7 @@ func appendOne(list []Setting, option Option) []Setting {
 // List returns the options' settings.
 func List[T Option](options []T) []Setting { return Append(nil, options) }
 
-// Split parts the settings with these names from the others.
+// Split separates the settings with these names from the others.
 func Split(list []Setting, names ...string) (named, others []Setting) {
 	for _, setting := range list {
 		if slices.Contains(names, setting.Name) {

@@ -1,6 +1,5 @@
 // Command soak serves requests of changing shapes on the loopback address while it trains, and
-// fails
-// if its memory, its threads or its handles grow.
+// fails if its memory, its threads or its handles grow.
 package main
 
 import (
@@ -26,7 +25,7 @@ import (
 
 const clients, running, samples, mostRounds = 8, 4, 60, 100_000_000
 
-// ask makes one request. One in twenty has a bad shape, and one in twenty is given up on.
+// ask makes one request. One in twenty has a bad shape, and one in twenty is cancelled.
 func ask(ctx context.Context, server *httptest.Server) error {
 	shape, kind := someShape(), rand.N(20)
 	want := http.StatusOK
@@ -77,7 +76,7 @@ func readGauges() (values []int) {
 		number, _ := strconv.Atoi(string(found[1]))
 		values = append(values, number)
 	}
-	// Old models end as garbage, so only those that outlive a collection count.
+	// Old models are left to the garbage collector, so memory is measured after a collection.
 	runtime.GC()
 	time.Sleep(50 * time.Millisecond)
 	stats, err := wick.ReadMemoryStats(wick.CPU)

@@ -16,7 +16,7 @@ import (
 
 const width, classes = 32, 4
 
-// network takes pictures of any size, and attends over their pixels.
+// network takes images of any size, and attends over their pixels.
 type network struct {
 	Stem      *nn.Sequential
 	Attention *nn.TransformerEncoderLayer
@@ -49,7 +49,8 @@ func (n *network) Forward(x *wick.Tensor) *wick.Tensor {
 
 func someShape() wick.Shape { return wick.Shape{1 + rand.N(4), 3, 8 + rand.N(57), 8 + rand.N(57)} }
 
-// service answers from one model, while it trains another, and swaps in copies of that.
+// service serves one model while it trains another, and periodically swaps in a copy of the trained
+// one.
 type service struct {
 	model   atomic.Pointer[network]
 	running chan struct{}

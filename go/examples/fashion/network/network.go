@@ -8,7 +8,7 @@ import (
 	"example.com/wick/optim"
 )
 
-// Side is the width and height of a picture.
+// Side is the width and height of an image.
 const Side = 28
 
 // New returns the network, which takes [N, 1, 28, 28].
@@ -39,7 +39,7 @@ func New() *nn.Sequential {
 	)
 }
 
-// Input turns pictures of bytes into what the network takes.
+// Input converts uint8 images to the network's input.
 func Input(
 	pictures *wick.Tensor,
 ) *wick.Tensor {
