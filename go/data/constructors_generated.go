@@ -7,8 +7,8 @@ import (
 	"example.com/wick/internal/option"
 )
 
-// NewWeightedRandomSampler returns the sampler WeightedRandomSampler. It draws example i with a
-// probability in proportion to weights[i]. It copies the weights.
+// NewWeightedRandomSampler returns the sampler WeightedRandomSampler. It draws example i with
+// probability proportional to weights[i]. It copies the weights.
 //
 // Options: [WithReplacement] (default true).
 func NewWeightedRandomSampler(weights *wick.Tensor, numSamples int, options ...WeightedRandomSamplerOption) (*Sampler, error) {

@@ -13,46 +13,47 @@ func WithBatchSize(value int) option.DataWithBatchSize {
 	return option.New[option.DataWithBatchSize]("batch_size", value)
 }
 
-// WithCollateFn sets the option collate_fn. Makes each batch, where the default is to stack each
-// field. It runs on the workers, if there are any.
+// WithCollateFn sets the option collate_fn. Collates examples into a batch. The default stacks each
+// field. It runs on the worker threads, if there are any.
 //
 // It is for C++'s DataLoaderOptions.
 func WithCollateFn(value func(examples []Batch) (Batch, error)) option.DataWithCollateFn {
 	return option.New[option.DataWithCollateFn]("collate_fn", collateClosure(value))
 }
 
-// WithDropLast sets the option drop_last. Leaves out a last batch that is short.
+// WithDropLast sets the option drop_last. Drops the last batch if it is incomplete.
 //
 // It is for C++'s DataLoaderOptions.
 func WithDropLast(value bool) option.DataWithDropLast {
 	return option.New[option.DataWithDropLast]("drop_last", value)
 }
 
-// WithNumWorkers sets the option num_workers. The number of threads that make batches in the
-// background. The batches do not depend on it.
+// WithNumWorkers sets the option num_workers. The number of threads that load batches in the
+// background. It does not affect the batches' contents or order.
 //
 // It is for C++'s DataLoaderOptions.
 func WithNumWorkers(value int) option.DataWithNumWorkers {
 	return option.New[option.DataWithNumWorkers]("num_workers", value)
 }
 
-// WithPrefetchFactor sets the option prefetch_factor. The number of batches that each worker makes
-// ahead.
+// WithPrefetchFactor sets the option prefetch_factor. The number of batches that each worker loads
+// in advance.
 //
 // It is for C++'s DataLoaderOptions.
 func WithPrefetchFactor(value int) option.DataWithPrefetchFactor {
 	return option.New[option.DataWithPrefetchFactor]("prefetch_factor", value)
 }
 
-// WithRank sets the option rank. Which share of each batch the loader gives. All ranks need the
-// same seed.
+// WithRank sets the option rank. Which shard of each batch this data loader returns. All ranks must
+// use the same seed.
 //
 // It is for C++'s DataLoaderOptions.
 func WithRank(value int) option.DataWithRank {
 	return option.New[option.DataWithRank]("rank", value)
 }
 
-// WithReplacement sets the option replacement. Whether an epoch may have an example more than once.
+// WithReplacement sets the option replacement. Samples with replacement, so an example may appear
+// more than once in an epoch.
 //
 // It is for [NewWeightedRandomSampler].
 func WithReplacement(value bool) option.DataWithReplacement {
@@ -67,15 +68,15 @@ func WithSampler(value *Sampler) option.DataWithSampler {
 }
 
 // WithShuffle sets the option shuffle.
-//   - C++'s KFoldOptions: Deals the examples into folds at random, and not in order.
-//   - C++'s DataLoaderOptions: Gives each epoch an order of its own, which follows from the seed
-//     and the epoch's number.
+//   - C++'s KFoldOptions: Assigns the examples to folds at random instead of in order.
+//   - C++'s DataLoaderOptions: Reshuffles the examples each epoch. The order depends only on the
+//     seed and the epoch number.
 func WithShuffle(value bool) option.DataWithShuffle {
 	return option.New[option.DataWithShuffle]("shuffle", value)
 }
 
-// WithWorldSize sets the option world_size. Cuts each batch into this many shares, which differ by
-// one example at most. A share may be empty.
+// WithWorldSize sets the option world_size. Splits each batch into this many shards, whose sizes
+// differ by at most one example. A shard may be empty.
 //
 // It is for C++'s DataLoaderOptions.
 func WithWorldSize(value int) option.DataWithWorldSize {

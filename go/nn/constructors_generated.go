@@ -221,8 +221,8 @@ func NewPReLU(options ...PReLUOption) *PReLU {
 }
 
 // MultiheadAttention projects queries, keys and values, and applies scaled dot-product attention in
-// each head. A mask holds bools that are true where a key is hidden, or floats that are added to
-// the scores.
+// each head. A mask holds bools that are true where a key is masked out, or floats that are added
+// to the attention scores.
 type MultiheadAttention struct{ builtin }
 
 // NewMultiheadAttention returns a new [MultiheadAttention].
@@ -395,21 +395,21 @@ func (m *EmbeddingBag) ForwardWith(indices *wick.Tensor, options ...EmbeddingBag
 	return m.call(1, option.Append(nil, options), indices)[0]
 }
 
-// InitUniform fills x with uniform draws.
+// InitUniform fills x with samples from a uniform distribution.
 //
 // Options: [WithA] (default 0), [WithB] (default 1), [wick.WithGenerator].
 func InitUniform(x *wick.Tensor, options ...InitUniformOption) error {
 	return initialise("uniform_", x, option.Append(nil, options))
 }
 
-// InitNormal fills x with normal draws.
+// InitNormal fills x with samples from a normal distribution.
 //
 // Options: [wick.WithMean] (default 0), [wick.WithStd] (default 1), [wick.WithGenerator].
 func InitNormal(x *wick.Tensor, options ...InitNormalOption) error {
 	return initialise("normal_", x, option.Append(nil, options))
 }
 
-// InitTruncNormal fills x with normal draws that lie within [a, b].
+// InitTruncNormal fills x with samples from a normal distribution truncated to [a, b].
 //
 // Options: [wick.WithMean] (default 0), [wick.WithStd] (default 1), [WithA] (default -2), [WithB]
 // (default 2), [wick.WithGenerator].
@@ -444,23 +444,23 @@ func InitDirac(x *wick.Tensor, options ...InitDiracOption) error {
 	return initialise("dirac_", x, option.Append(nil, options))
 }
 
-// InitXavierUniform fills a weight with uniform draws whose standard deviation is gain * sqrt(2 /
-// (fan_in + fan_out)).
+// InitXavierUniform fills a weight from a uniform distribution whose standard deviation is gain *
+// sqrt(2 / (fan_in + fan_out)).
 //
 // Options: [WithGain] (default 1), [wick.WithGenerator].
 func InitXavierUniform(x *wick.Tensor, options ...InitXavierUniformOption) error {
 	return initialise("xavier_uniform_", x, option.Append(nil, options))
 }
 
-// InitXavierNormal fills a weight with normal draws whose standard deviation is gain * sqrt(2 /
-// (fan_in + fan_out)).
+// InitXavierNormal fills a weight from a normal distribution whose standard deviation is gain *
+// sqrt(2 / (fan_in + fan_out)).
 //
 // Options: [WithGain] (default 1), [wick.WithGenerator].
 func InitXavierNormal(x *wick.Tensor, options ...InitXavierNormalOption) error {
 	return initialise("xavier_normal_", x, option.Append(nil, options))
 }
 
-// InitKaimingUniform fills a weight with uniform draws whose standard deviation is gain /
+// InitKaimingUniform fills a weight from a uniform distribution whose standard deviation is gain /
 // sqrt(fan).
 //
 // Options: [WithA] (default 0), [WithFanMode] (default FanIn), [WithNonlinearity] (default
@@ -469,7 +469,8 @@ func InitKaimingUniform(x *wick.Tensor, options ...InitKaimingUniformOption) err
 	return initialise("kaiming_uniform_", x, option.Append(nil, options))
 }
 
-// InitKaimingNormal fills a weight with normal draws whose standard deviation is gain / sqrt(fan).
+// InitKaimingNormal fills a weight from a normal distribution whose standard deviation is gain /
+// sqrt(fan).
 //
 // Options: [WithA] (default 0), [WithFanMode] (default FanIn), [WithNonlinearity] (default
 // NonlinearityLeakyReLU), [wick.WithGenerator].
@@ -478,7 +479,7 @@ func InitKaimingNormal(x *wick.Tensor, options ...InitKaimingNormalOption) error
 }
 
 // InitOrthogonal fills a weight with gain times a random matrix whose rows, or else its columns,
-// are orthonormal. The dimensions after the first count as one.
+// are orthonormal. The dimensions after the first are flattened.
 //
 // Options: [WithGain] (default 1), [wick.WithGenerator].
 func InitOrthogonal(x *wick.Tensor, options ...InitOrthogonalOption) error {
@@ -716,7 +717,7 @@ func (m *MarginRankingLoss) Forward(a *wick.Tensor, b *wick.Tensor, c *wick.Tens
 	return m.call(1, nil, a, b, c)[0]
 }
 
-// TripletMarginLoss is a hinge loss that wants an anchor nearer to a positive example than to a
+// TripletMarginLoss is a hinge loss that pulls an anchor closer to a positive example than to a
 // negative one.
 type TripletMarginLoss struct{ builtin }
 
@@ -1278,7 +1279,7 @@ func NewRNNCell(inputSize int, hiddenSize int, options ...RNNCellOption) *RNNCel
 	return &RNNCell{newBuiltin("RNNCell", option.Append(nil, options), inputSize, hiddenSize)}
 }
 
-// Forward takes one step, and gives the next state. A state that is left out is zeros.
+// Forward computes one time step, and returns the next hidden state. An omitted state is zeros.
 func (m *RNNCell) Forward(x *wick.Tensor, h *wick.Tensor) *wick.Tensor {
 	return m.call(1, []option.Setting{option.Set("h", h)}, x)[0]
 }
@@ -1294,7 +1295,7 @@ func NewGRUCell(inputSize int, hiddenSize int, options ...GRUCellOption) *GRUCel
 	return &GRUCell{newBuiltin("GRUCell", option.Append(nil, options), inputSize, hiddenSize)}
 }
 
-// Forward takes one step, and gives the next state. A state that is left out is zeros.
+// Forward computes one time step, and returns the next hidden state. An omitted state is zeros.
 func (m *GRUCell) Forward(x *wick.Tensor, h *wick.Tensor) *wick.Tensor {
 	return m.call(1, []option.Setting{option.Set("h", h)}, x)[0]
 }
@@ -1310,7 +1311,8 @@ func NewLSTMCell(inputSize int, hiddenSize int, options ...LSTMCellOption) *LSTM
 	return &LSTMCell{newBuiltin("LSTMCell", option.Append(nil, options), inputSize, hiddenSize)}
 }
 
-// Forward takes one step, and gives the next states. A state that is left out is zeros.
+// Forward computes one time step, and returns the next hidden and cell states. An omitted state is
+// zeros.
 func (m *LSTMCell) Forward(x *wick.Tensor, h *wick.Tensor, c *wick.Tensor) (nextH, nextC *wick.Tensor) {
 	made := m.call(2, []option.Setting{option.Set("h", h), option.Set("c", c)}, x)
 	return made[0], made[1]

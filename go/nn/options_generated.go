@@ -7,7 +7,7 @@ import (
 	"example.com/wick/internal/option"
 )
 
-// PaddingMode is an enumeration. What a convolution sees beyond the edges of its input.
+// PaddingMode is an enumeration. How a convolution pads its input.
 type PaddingMode string
 
 // PaddingModeZeros is a value of [PaddingMode].
@@ -128,7 +128,7 @@ func WithBidirectional(value bool) option.NnWithBidirectional {
 	return option.New[option.NnWithBidirectional]("bidirectional", value)
 }
 
-// WithC0 sets the option c_0. An LSTM's first cell states, as [layers * directions, N,
+// WithC0 sets the option c_0. An LSTM's initial cell states, as [layers * directions, N,
 // hidden_size]. The default is zeros.
 //
 // It is for [LSTM.Forward].
@@ -144,7 +144,7 @@ func WithCumulative(value bool) option.NnWithCumulative {
 	return option.New[option.NnWithCumulative]("cumulative", value)
 }
 
-// WithDModel sets the option d_model. The width of the sequences.
+// WithDModel sets the option d_model. The number of features of each token.
 //
 // It is for [NewTransformer].
 func WithDModel(value int) option.NnWithDModel {
@@ -175,21 +175,21 @@ func WithElementwiseAffine(value bool) option.NnWithElementwiseAffine {
 	return option.New[option.NnWithElementwiseAffine]("elementwise_affine", value)
 }
 
-// WithFanMode sets the option mode. Which fan the variance is divided by.
+// WithFanMode sets the option mode. Whether the variance is divided by the fan-in or the fan-out.
 //
 // It is for [InitKaimingUniform], [InitKaimingNormal].
 func WithFanMode(value FanMode) option.NnWithFanMode {
 	return option.New[option.NnWithFanMode]("mode", string(value))
 }
 
-// WithGain sets the option gain. Scales what is drawn.
+// WithGain sets the option gain. A factor that scales the random values.
 //
 // It is for [InitXavierUniform], [InitXavierNormal], [InitOrthogonal].
 func WithGain(value float64) option.NnWithGain {
 	return option.New[option.NnWithGain]("gain", value)
 }
 
-// WithH0 sets the option h_0. The first hidden states, as [layers * directions, N, width]. The
+// WithH0 sets the option h_0. The initial hidden states, as [layers * directions, N, width]. The
 // default is zeros.
 //
 // It is for [RNN.Forward], [LSTM.Forward], [GRU.Forward].
@@ -211,14 +211,15 @@ func WithK(value float64) option.NnWithK {
 	return option.New[option.NnWithK]("k", value)
 }
 
-// WithKDim sets the option kdim. The width of the keys. The default is embed_dim.
+// WithKDim sets the option kdim. The number of features of the keys. The default is embed_dim.
 //
 // It is for [NewMultiheadAttention].
 func WithKDim(value int) option.NnWithKDim {
 	return option.New[option.NnWithKDim]("kdim", value)
 }
 
-// WithKeyPaddingMask sets the option key_padding_mask. Hides keys of each sequence. It is [N, S].
+// WithKeyPaddingMask sets the option key_padding_mask. Masks out keys of each sequence, such as
+// padding. Its shape is [N, S].
 //
 // It is for [MultiheadAttention.Forward].
 func WithKeyPaddingMask(value *wick.Tensor) option.NnWithKeyPaddingMask {
@@ -291,8 +292,8 @@ func WithNonlinearity(value Nonlinearity) option.NnWithNonlinearity {
 	return option.New[option.NnWithNonlinearity]("nonlinearity", string(value))
 }
 
-// WithNormFirst sets the option norm_first. Normalises the input of each residual branch
-// (pre-norm), and not the sum after it.
+// WithNormFirst sets the option norm_first. Applies layer norm to the input of each residual branch
+// (pre-norm), instead of after the residual sum.
 //
 // It is for [NewTransformerEncoderLayer], [NewTransformerDecoderLayer], [NewTransformer].
 func WithNormFirst(value bool) option.NnWithNormFirst {
@@ -336,7 +337,7 @@ func WithPaddingMode(value PaddingMode) option.NnWithPaddingMode {
 }
 
 // WithProjSize sets the option proj_size. If it is not 0, each hidden state is projected down to
-// this width.
+// this size.
 //
 // It is for [NewLSTM].
 func WithProjSize(value int) option.NnWithProjSize {
@@ -397,7 +398,7 @@ func WithTrackRunningStats(value bool) option.NnWithTrackRunningStats {
 	return option.New[option.NnWithTrackRunningStats]("track_running_stats", value)
 }
 
-// WithVDim sets the option vdim. The width of the values. The default is embed_dim.
+// WithVDim sets the option vdim. The number of features of the values. The default is embed_dim.
 //
 // It is for [NewMultiheadAttention].
 func WithVDim(value int) option.NnWithVDim {

@@ -25,8 +25,8 @@ func NewAdam(parameters []*wick.Tensor, options ...AdamOption) (*Optimizer, erro
 	return newOptimizer("Adam", parameters, option.Append(nil, options))
 }
 
-// NewAdamW returns the optimizer AdamW. It is adam with decoupled weight decay, which shrinks the
-// parameters and stays out of the moving averages.
+// NewAdamW returns the optimizer AdamW. It is a variant of Adam with decoupled weight decay, which
+// shrinks the parameters directly and stays out of the moving averages.
 //
 // Options: [WithLR] (default 1e-3), [WithBetas] (default {0.9, 0.999}), [WithEps] (default 1e-8),
 // [WithWeightDecay] (default 1e-2), [WithAMSGrad] (default false), [WithMaximize] (default false).
@@ -34,8 +34,8 @@ func NewAdamW(parameters []*wick.Tensor, options ...AdamWOption) (*Optimizer, er
 	return newOptimizer("AdamW", parameters, option.Append(nil, options))
 }
 
-// NewNAdam returns the optimizer NAdam. It is adam with Nesterov's momentum, which rises with the
-// steps.
+// NewNAdam returns the optimizer NAdam. It is a variant of Adam with Nesterov momentum, which
+// increases as training goes on.
 //
 // Options: [WithLR] (default 2e-3), [WithBetas] (default {0.9, 0.999}), [WithEps] (default 1e-8),
 // [WithWeightDecay] (default 0), [WithMomentumDecay] (default 4e-3), [WithDecoupledWeightDecay]
@@ -140,8 +140,8 @@ func NewCosineAnnealingWarmRestarts(optimizer *Optimizer, t0 int, options ...Cos
 	return newSchedule("CosineAnnealingWarmRestarts", optimizer, option.Append(nil, options), t0)
 }
 
-// NewCyclicLR returns the schedule CyclicLR. It moves the learning rate from baseLR to maxLR and
-// back in straight lines, again and again.
+// NewCyclicLR returns the schedule CyclicLR. It cycles the learning rate linearly from baseLR to
+// maxLR and back.
 //
 // Options: [WithStepSizeUp] (default 2000), [WithStepSizeDown], [WithMode] (default Triangular),
 // [WithGamma] (default 1), [WithScaleFn], [WithScaleMode] (default ScaleCycle), [WithCycleMomentum]
@@ -161,8 +161,8 @@ func NewOneCycleLR[M PerGroup](optimizer *Optimizer, maxLR M, totalSteps int, op
 	return newSchedule("OneCycleLR", optimizer, option.Append(nil, options), maxLR, totalSteps)
 }
 
-// NewSequentialLR returns the schedule SequentialLR. It hands over to the next schedule at each
-// milestone. That one starts from the initial rate.
+// NewSequentialLR returns the schedule SequentialLR. It switches to the next schedule at each
+// milestone. Each schedule starts from the initial learning rate.
 func NewSequentialLR(optimizer *Optimizer, schedulers []*LRScheduler, milestones []int) (*LRScheduler, error) {
 	return newSchedule("SequentialLR", optimizer, nil, natives(schedulers), milestones)
 }

@@ -6,8 +6,9 @@ import (
 	"example.com/wick/internal/option"
 )
 
-// Mode is an enumeration. A cycle's height stays the same, halves with each cycle, or shrinks by
-// gamma with each step. Whether a metric is better when it is lower, or when it is higher.
+// Mode is an enumeration. Whether the cycles' amplitude stays the same, halves with each cycle, or
+// shrinks by gamma with each step. Whether a metric is better when it is lower, or when it is
+// higher.
 type Mode string
 
 // Triangular is a value of [Mode].
@@ -25,8 +26,8 @@ const Min Mode = "min"
 // Max is a value of [Mode].
 const Max Mode = "max"
 
-// ScaleMode is an enumeration. Whether a cyclic schedule's function is given the cycle's number,
-// from 1, or the step's.
+// ScaleMode is an enumeration. Whether a cyclic schedule's scale function receives the cycle
+// number, from 1, or the step count.
 type ScaleMode string
 
 // ScaleCycle is a value of [ScaleMode].
@@ -107,8 +108,8 @@ func WithCentered(value bool) option.OptimWithCentered {
 	return option.New[option.OptimWithCentered]("centered", value)
 }
 
-// WithCooldown sets the option cooldown. The steps after a cut that do not count against the
-// patience.
+// WithCooldown sets the option cooldown. The number of steps after a reduction that do not count
+// against the patience.
 //
 // It is for [NewReduceLROnPlateau].
 func WithCooldown(value int) option.OptimWithCooldown {
@@ -139,14 +140,15 @@ func WithDecoupledWeightDecay(value bool) option.OptimWithDecoupledWeightDecay {
 	return option.New[option.OptimWithDecoupledWeightDecay]("decoupled_weight_decay", value)
 }
 
-// WithDivFactor sets the option div_factor. The peak learning rate divided by the first.
+// WithDivFactor sets the option div_factor. The peak learning rate divided by the initial one.
 //
 // It is for [NewOneCycleLR].
 func WithDivFactor(value float64) option.OptimWithDivFactor {
 	return option.New[option.OptimWithDivFactor]("div_factor", value)
 }
 
-// WithEndFactor sets the option end_factor. The last factor of the learning rate.
+// WithEndFactor sets the option end_factor. The factor that multiplies the learning rate at the
+// end.
 //
 // It is for [NewLinearLR].
 func WithEndFactor(value float64) option.OptimWithEndFactor {
@@ -155,14 +157,15 @@ func WithEndFactor(value float64) option.OptimWithEndFactor {
 
 // WithEps sets the option eps.
 //   - [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], C++'s ParamGroupOptions: Added
-//     to the denominator, to keep it from zero.
-//   - [NewReduceLROnPlateau]: A cut that is smaller than this is not made.
+//     to the denominator for numerical stability.
+//   - [NewReduceLROnPlateau]: A reduction of the learning rate that is smaller than this is
+//     skipped.
 func WithEps(value float64) option.OptimWithEps {
 	return option.New[option.OptimWithEps]("eps", value)
 }
 
-// WithErrorIfNonfinite sets the option error_if_nonfinite. Makes a norm that is infinite or NaN an
-// error, and then changes nothing. It waits for the device.
+// WithErrorIfNonfinite sets the option error_if_nonfinite. Makes an infinite or NaN norm an error,
+// which leaves the gradients unchanged. The check synchronises with the device.
 //
 // It is for C++'s ClipGradNormOptions.
 func WithErrorIfNonfinite(value bool) option.OptimWithErrorIfNonfinite {
@@ -177,13 +180,14 @@ func WithEtaMin(value float64) option.OptimWithEtaMin {
 }
 
 // WithFactor sets the option factor.
-//   - [NewConstantLR]: What the learning rate is multiplied by at first.
-//   - [NewReduceLROnPlateau]: What each cut multiplies the learning rate by.
+//   - [NewConstantLR]: The factor that multiplies the learning rate during the first steps.
+//   - [NewReduceLROnPlateau]: The factor that multiplies the learning rate at each reduction.
 func WithFactor(value float64) option.OptimWithFactor {
 	return option.New[option.OptimWithFactor]("factor", value)
 }
 
-// WithFinalDivFactor sets the option final_div_factor. The first learning rate divided by the last.
+// WithFinalDivFactor sets the option final_div_factor. The initial learning rate divided by the
+// final one.
 //
 // It is for [NewOneCycleLR].
 func WithFinalDivFactor(value float64) option.OptimWithFinalDivFactor {
@@ -191,8 +195,8 @@ func WithFinalDivFactor(value float64) option.OptimWithFinalDivFactor {
 }
 
 // WithGamma sets the option gamma.
-//   - [NewStepLR], [NewMultiStepLR]: The factor of each decay.
-//   - [NewCyclicLR]: The decay of the height at each step, in the mode ExpRange.
+//   - [NewStepLR], [NewMultiStepLR]: The factor that multiplies the learning rate at each decay.
+//   - [NewCyclicLR]: The decay of the amplitude at each step, in the mode ExpRange.
 func WithGamma(value float64) option.OptimWithGamma {
 	return option.New[option.OptimWithGamma]("gamma", value)
 }
@@ -205,15 +209,15 @@ func WithGrowthFactor(value float64) option.OptimWithGrowthFactor {
 	return option.New[option.OptimWithGrowthFactor]("growth_factor", value)
 }
 
-// WithGrowthInterval sets the option growth_interval. The number of steps without overflow that
-// raise the scale.
+// WithGrowthInterval sets the option growth_interval. The number of consecutive steps without
+// overflow after which the scale grows.
 //
 // It is for C++'s GradScalerOptions.
 func WithGrowthInterval(value int) option.OptimWithGrowthInterval {
 	return option.New[option.OptimWithGrowthInterval]("growth_interval", value)
 }
 
-// WithInitScale sets the option init_scale. The first scale.
+// WithInitScale sets the option init_scale. The initial loss scale.
 //
 // It is for C++'s GradScalerOptions.
 func WithInitScale(value float64) option.OptimWithInitScale {
@@ -258,7 +262,7 @@ func WithMaximize(value bool) option.OptimWithMaximize {
 	return option.New[option.OptimWithMaximize]("maximize", value)
 }
 
-// WithMinLR sets the option min_lr. The learning rate below which no cut goes.
+// WithMinLR sets the option min_lr. The lower bound on the learning rate.
 //
 // It is for [NewReduceLROnPlateau].
 func WithMinLR(value ...float64) option.OptimWithMinLR {
@@ -266,14 +270,14 @@ func WithMinLR(value ...float64) option.OptimWithMinLR {
 }
 
 // WithMode sets the option mode.
-//   - [NewCyclicLR]: How the cycles' height changes.
+//   - [NewCyclicLR]: How the cycles' amplitude changes.
 //   - [NewReduceLROnPlateau]: Whether a lower metric is better, or a higher one.
 func WithMode(value Mode) option.OptimWithMode {
 	return option.New[option.OptimWithMode]("mode", string(value))
 }
 
-// WithMomentum sets the option momentum. The share of the last update that is carried into the
-// next.
+// WithMomentum sets the option momentum. The momentum factor: the fraction of the previous update
+// that carries into the next.
 //
 // It is for [NewSGD], [NewRMSprop], C++'s ParamGroupOptions.
 func WithMomentum(value float64) option.OptimWithMomentum {
@@ -302,14 +306,16 @@ func WithNormType(value float64) option.OptimWithNormType {
 	return option.New[option.OptimWithNormType]("norm_type", value)
 }
 
-// WithPatience sets the option patience. How many steps may pass with no improvement before a cut.
+// WithPatience sets the option patience. How many steps may pass with no improvement before the
+// learning rate is reduced.
 //
 // It is for [NewReduceLROnPlateau].
 func WithPatience(value int) option.OptimWithPatience {
 	return option.New[option.OptimWithPatience]("patience", value)
 }
 
-// WithPctStart sets the option pct_start. The share of the steps in which the learning rate rises.
+// WithPctStart sets the option pct_start. The fraction of the steps in which the learning rate
+// rises.
 //
 // It is for [NewOneCycleLR].
 func WithPctStart(value float64) option.OptimWithPctStart {
@@ -323,29 +329,32 @@ func WithPower(value float64) option.OptimWithPower {
 	return option.New[option.OptimWithPower]("power", value)
 }
 
-// WithScaleFn sets the option scale_fn. Gives each cycle's height, in place of mode.
+// WithScaleFn sets the option scale_fn. Returns the factor that scales each cycle's amplitude, in
+// place of mode.
 //
 // It is for [NewCyclicLR].
 func WithScaleFn(value func(step int) float64) option.OptimWithScaleFn {
 	return option.New[option.OptimWithScaleFn]("scale_fn", closure(value))
 }
 
-// WithScaleMode sets the option scale_mode. What scale_fn is given.
+// WithScaleMode sets the option scale_mode. Whether scale_fn receives the cycle number or the step
+// count.
 //
 // It is for [NewCyclicLR].
 func WithScaleMode(value ScaleMode) option.OptimWithScaleMode {
 	return option.New[option.OptimWithScaleMode]("scale_mode", string(value))
 }
 
-// WithStartFactor sets the option start_factor. The first factor of the learning rate.
+// WithStartFactor sets the option start_factor. The factor that multiplies the learning rate at the
+// start.
 //
 // It is for [NewLinearLR].
 func WithStartFactor(value float64) option.OptimWithStartFactor {
 	return option.New[option.OptimWithStartFactor]("start_factor", value)
 }
 
-// WithStepSizeDown sets the option step_size_down. The number of steps in which it falls. The
-// default is step_size_up.
+// WithStepSizeDown sets the option step_size_down. The number of steps in which the learning rate
+// falls. The default is step_size_up.
 //
 // It is for [NewCyclicLR].
 func WithStepSizeDown(value int) option.OptimWithStepSizeDown {
@@ -367,8 +376,8 @@ func WithTMult(value int) option.OptimWithTMult {
 	return option.New[option.OptimWithTMult]("T_mult", value)
 }
 
-// WithThreePhase sets the option three_phase. Returns to the first learning rate before it falls to
-// the last.
+// WithThreePhase sets the option three_phase. Adds a phase that returns to the initial learning
+// rate before annealing to the final one.
 //
 // It is for [NewOneCycleLR].
 func WithThreePhase(value bool) option.OptimWithThreePhase {
