@@ -48,13 +48,13 @@ class Measurement:
 
 
 def _print_line(*cells: str) -> None:
-    widths = (24, 8, 8, 6, 13, 7, 8, 11, 24)
+    widths = (24, 8, 8, 6, 13, 7, 11, 20, 24)
     print("| " + " | ".join(map(str.ljust, cells, widths)) + " |", flush=True)
 
 
 def print_header(with_details: bool = True) -> None:
     titles = ["row", "Wick", "peer", "ratio", "spread", "Wick is"]
-    titles += ["of limit", "MB, both", "peer's best"] * with_details
+    titles += ["utilisation", "peak MB, Wick / peer", "peer's best"] * with_details
     _print_line(*titles)
     _print_line(*["---"] * len(titles))
 
