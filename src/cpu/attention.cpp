@@ -6,6 +6,14 @@
 // softmax keeps each query's running maximum and sum, and rescales its output when the maximum
 // grows. Backward recomputes the attention weights from those two numbers. The products run on
 // the GEMM micro-kernel. The order of additions depends only on the shapes, never on the threads.
+//
+// The operands are [batch, heads, tokens, width], in this order:
+//
+//   forward:   y, statistics? <- q, k, v, mask?, kept?
+//   backward:  dq, dk, dv     <- q, k, v, mask?, kept?, y, statistics, dy
+//
+// `kept` is dropout's mask, with 1 for each attention weight that survives. `statistics` has two
+// numbers for each query: its largest score, and one over its sum of exponentials.
 #include <limits>
 
 #include "cpu/allocator.hpp"
@@ -17,12 +25,18 @@
 namespace wick::cpu {
 namespace {
 
+/// Positions in the lists of operands above.
+enum AttentionInput : std::uint8_t { InQ, InK, InV, InMask, InKept, InY, InStatistics, InDy };
+enum AttentionOutput : std::uint8_t { OutY, OutStatistics };
+enum AttentionGradient : std::uint8_t { OutDq, OutDk, OutDv };
+
 /// The keys in one block. A forward strip's float32 scores then take 26 KB, and stay in the cache.
 constexpr int64_t kKeyBlock = 256;
 /// The row stride of the scores. A power of two would map a column of them to a few cache sets.
 constexpr int64_t kScoreStride = kKeyBlock + 16;
 /// The queries in one strip. Short strips waste little work above a causal diagonal. Backward's are
-/// longer because their length is the K of the products that give dK and dV.
+/// longer because the products that give dK and dV sum over a strip's queries, and the micro-kernel
+/// is faster on long sums.
 constexpr int64_t kForwardStrip = 4 * kMR;
 constexpr int64_t kBackwardStrip = 8 * kMR;
 /// The most queries in one forward task. They share the cost of packing each block of keys.
@@ -47,29 +61,31 @@ struct Rows {
   int64_t stride = 0;
 };
 
+/// The sizes of a product: [rows, depth] times [depth, columns].
 struct Extents {
   int64_t rows;
   int64_t columns;
   int64_t depth;
 };
 
-/// Computes c = a * b, or c += a * b with `accumulate`. There are at most `kKeyBlock` rows.
+enum class Store : std::uint8_t { Overwrite, Add };
+
+/// Computes c = a * b, or c += a * b. There are at most `kKeyBlock` rows.
 template <class T>
-void multiply(const Rows<T>& c, const Matrix<T>& a, const Panels<T>& b, Extents size,
-              bool accumulate) {
+void multiply(const Rows<T>& c, const Matrix<T>& a, const Panels<T>& b, Extents size, Store store) {
   std::array<const T*, kKeyBlock> a_rows;
   std::array<T*, kKeyBlock> c_rows;
   for (int64_t i = 0; i < size.rows; ++i) {
     a_rows[i] = a.at(i, 0).data;
     c_rows[i] = c[i];
   }
-  const Segment segment{0, size.depth};
+  const Segment segment{.offset = 0, .length = size.depth};
   BlockProduct<T>{.a = {.rows = std::span(a_rows).first(size.rows),
                         .segments = {&segment, 1},
                         .step = a.column_stride},
                   .b = b,
                   .c = {.rows = c_rows.data(), .columns = size.columns},
-                  .accumulate = accumulate}
+                  .accumulate = store == Store::Add}
       .run();
 }
 
@@ -107,14 +123,15 @@ struct Problem {
   Problem(const kernel::Attention& attention, const Operands& operands)
       : settings(attention),
         operands(operands),
-        heads(operands.in(0).sizes[1]),
-        group(heads / operands.in(1).sizes[1]),
-        queries(operands.in(0).sizes[2]),
-        keys(operands.in(1).sizes[2]),
-        width(operands.in(0).sizes[3]),
-        value_width(operands.in(2).sizes[3]) {}
+        heads(operands.in(InQ).sizes[1]),
+        group(heads / operands.in(InK).sizes[1]),
+        queries(operands.in(InQ).sizes[2]),
+        keys(operands.in(InK).sizes[2]),
+        width(operands.in(InQ).sizes[3]),
+        value_width(operands.in(InV).sizes[3]) {}
 
-  /// How many keys of the block that starts at `key` the causal mask lets a query see.
+  /// How many keys of the block that starts at `key` the causal mask lets a query see. Without
+  /// a causal mask, `causal_offset` is the number of keys, so every key is visible.
   [[nodiscard]] int64_t visible_keys(int64_t query, int64_t key) const {
     return std::clamp<int64_t>(query + settings.causal_offset + 1 - key, 0,
                                std::min(kKeyBlock, keys - key));
@@ -135,23 +152,28 @@ struct Problem {
 template <class T>
 struct Head {
   Head(const Problem& p, int64_t batch, int64_t head)
-      : q(p.operands.in(0), batch, head),
-        k(p.operands.in(1), batch, head / p.group),
-        v(p.operands.in(2), batch, head / p.group),
-        mask(p.operands.in(3), batch, head),
-        kept(p.operands.in(4), batch, head),
+      : q(p.operands.in(InQ), batch, head),
+        k(p.operands.in(InK), batch, head / p.group),
+        v(p.operands.in(InV), batch, head / p.group),
+        mask(p.operands.in(InMask), batch, head),
+        kept(p.operands.in(InKept), batch, head),
         problem(p) {}
 
   [[nodiscard]] Scores<T> scores(T* products, int64_t query, int64_t key) const {
-    return {products, mask.data != nullptr ? mask[query] + key : nullptr,
-            problem.visible_keys(query, key), static_cast<T>(problem.settings.scale)};
+    return {.products = products,
+            .mask = mask.data != nullptr ? mask[query] + key : nullptr,
+            .count = problem.visible_keys(query, key),
+            .scale = static_cast<T>(problem.settings.scale)};
   }
 
+  /// Zeroes the elements that dropout drops, and multiplies the others by `kept_scale`, which is
+  /// 1 / (1 - p). Indexing a table by the mask avoids an unpredictable branch.
   void apply_dropout(T* row, int64_t query, int64_t key) const {
     if (kept.data == nullptr) return;
     const std::array factors{T(0), static_cast<T>(problem.settings.kept_scale)};
-    const std::uint8_t* keeps = kept[query] + key;
-    for (int64_t i = problem.visible_keys(query, key) - 1; i >= 0; --i) row[i] *= factors[keeps[i]];
+    const std::uint8_t* is_kept = kept[query] + key;
+    for (int64_t i = problem.visible_keys(query, key) - 1; i >= 0; --i)
+      row[i] *= factors[is_kept[i]];
   }
 
   Rows<T> q;
@@ -175,22 +197,23 @@ class Forward {
   /// Computes the outputs of `count` queries of one head, from `first` on.
   void run(int64_t batch, int64_t head_number, int64_t first, int64_t count) {
     const Head<T> head(p_, batch, head_number);
-    const Rows<T> y(p_.operands.out(), batch, head_number);
+    const Rows<T> y(p_.operands.out(OutY), batch, head_number);
     for (int64_t i = 0; i < count; ++i) {
-      softmaxes_[i] = {std::numeric_limits<T>::lowest(), 0};
+      softmaxes_[i] = {.largest = std::numeric_limits<T>::lowest(), .sum = 0};
       std::fill_n(y[first + i], p_.value_width, T(0));
     }
     for (int64_t key = 0; key < p_.keys && p_.visible_keys(first + count - 1, key) > 0;
          key += kKeyBlock) {
       attend_to_block(head, y, first, count, key);
     }
-    const Rows<T> statistics(p_.operands.out(1), batch, head_number);
+    const Rows<T> statistics(p_.operands.out(OutStatistics), batch, head_number);
     for (int64_t i = 0; i < count; ++i) {
-      const T inverse = softmaxes_[i].sum == 0 ? T(0) : 1 / softmaxes_[i].sum;
-      routines<T>().shift_and_scale(y[first + i], p_.value_width, 0, inverse);
+      // A query whose keys are all masked has a sum of 0, and its output is 0.
+      const T inverse_sum = softmaxes_[i].sum == 0 ? T(0) : 1 / softmaxes_[i].sum;
+      routines<T>().shift_and_scale(y[first + i], p_.value_width, /*shift=*/0, inverse_sum);
       if (statistics.data == nullptr) continue;
       statistics[first + i][0] = softmaxes_[i].largest;
-      statistics[first + i][1] = inverse;
+      statistics[first + i][1] = inverse_sum;
     }
   }
 
@@ -201,8 +224,8 @@ class Forward {
                        int64_t key) {
     const Routines<T>& simd = routines<T>();
     const int64_t keys = p_.visible_keys(first + count - 1, key);
-    // A few queries would read packed keys only once, so they take dot products with the keys in
-    // place.
+    // Packing the keys pays only if many queries reuse the pack. With few queries, as in decoding,
+    // each takes its dot products with the unpacked keys instead.
     const bool decoding = p_.queries <= kMaxGemvRows;
     const Panels<T> k =
         decoding ? Panels<T>{} : pack_keys_(head.k.from(key).transposed(), p_.width, keys);
@@ -215,18 +238,21 @@ class Forward {
       const int64_t columns = p_.visible_keys(top + rows - 1, key);
       if (columns == 0) continue;
       if (!decoding)
-        multiply(scores, head.q.from(top).plain(), k, {rows, columns, p_.width}, false);
+        multiply(scores, head.q.from(top).plain(), k, {rows, columns, p_.width}, Store::Overwrite);
       for (int64_t i = 0; i < rows; ++i) {
         const int64_t query = top + i;
-        if (decoding)
-          simd.gemv[0](scores[i], 0, head.q[query], head.k[key], head.k.stride, columns, p_.width);
+        if (decoding) {
+          // gemv[0] is the routine for a single row, so it needs no stride between rows of scores.
+          simd.gemv[0](scores[i], /*c_stride=*/0, head.q[query], head.k[key], head.k.stride,
+                       columns, p_.width);
+        }
         const T rescale =
             simd.online_softmax_step(head.scores(scores[i], query, key), softmaxes_[query - first]);
-        if (rescale != 1) simd.shift_and_scale(y[query], p_.value_width, 0, rescale);
+        if (rescale != 1) simd.shift_and_scale(y[query], p_.value_width, /*shift=*/0, rescale);
         std::fill(scores[i] + p_.visible_keys(query, key), scores[i] + columns, T(0));
         head.apply_dropout(scores[i], query, key);
       }
-      multiply(y.from(top), scores.plain(), v, {rows, p_.value_width, columns}, true);
+      multiply(y.from(top), scores.plain(), v, {rows, p_.value_width, columns}, Store::Add);
     }
   }
 
@@ -266,24 +292,28 @@ class Backward {
   };
 
   static int64_t strip_of(const Problem& p) {
-    return even_block_size(p.queries, kBackwardStrip, kMR);
+    return even_block_size(p.queries, kBackwardStrip, /*unit=*/kMR);
   }
 
   void run(const Task& task) {
     const int64_t first_head = task.key_head * p_.group;
     for (int64_t head = first_head; task.for_queries && head < first_head + p_.group; ++head)
-      clear(0, task.batch, head, task.queries);
-    for (int output = 1; task.for_keys && output < 3; ++output)
-      clear(output, task.batch, task.key_head, task.keys);
+      clear(OutDq, task.batch, head, task.queries);
+    if (task.for_keys) {
+      clear(OutDk, task.batch, task.key_head, task.keys);
+      clear(OutDv, task.batch, task.key_head, task.keys);
+    }
     const Head<T> shared(p_, task.batch, first_head);
     const int64_t strip = strip_of(p_);
     for (int64_t key = task.keys[0]; key < task.keys[1]; key += kKeyBlock) {
       const int64_t keys = p_.visible_keys(task.queries[1] - 1, key);
       if (keys == 0) break;
       const Block block{
-          key, pack_keys_transposed_(shared.k.from(key).transposed(), p_.width, keys),
-          pack_values_transposed_(shared.v.from(key).transposed(), p_.value_width, keys),
-          pack_keys_(shared.k.from(key).plain(), keys, p_.width)};
+          .key = key,
+          .keys_transposed = pack_keys_transposed_(shared.k.from(key).transposed(), p_.width, keys),
+          .values_transposed =
+              pack_values_transposed_(shared.v.from(key).transposed(), p_.value_width, keys),
+          .keys = pack_keys_(shared.k.from(key).plain(), keys, p_.width)};
       for (int64_t head = first_head; head < first_head + p_.group; ++head) {
         for (int64_t top = task.queries[0]; top < task.queries[1]; top += strip)
           backpropagate_strip(task, block, head, top, std::min(strip, p_.queries - top));
@@ -299,14 +329,16 @@ class Backward {
     Panels<T> keys;
   };
 
-  void clear(int output, int64_t batch, int64_t head, std::array<int64_t, 2> range) const {
+  void clear(AttentionGradient output, int64_t batch, int64_t head,
+             std::array<int64_t, 2> range) const {
     const View& view = p_.operands.out(output);
     const Rows<T> rows(view, batch, head);
     for (int64_t i = range[0]; i < range[1]; ++i) std::fill_n(rows[i], view.sizes[3], T(0));
   }
 
   /// With P the attention weights and dS the scores' gradient, this recomputes P, finds dP = dY Vᵀ
-  /// and dS, and then adds dS K to dQ, dSᵀ Q to dK, and Pᵀ dY to dV.
+  /// and dS, and then adds dS K to dQ, dSᵀ Q to dK, and Pᵀ dY to dV. As in the flash attention
+  /// paper, dS = P ∘ (dP - D), where D = rowsum(dY ∘ Y) equals the sum of P ∘ dP over all keys.
   void backpropagate_strip(const Task& task, const Block& block, int64_t head_number, int64_t top,
                            int64_t rows) {
     const int64_t batch = task.batch;
@@ -315,38 +347,40 @@ class Backward {
     if (columns == 0) return;
     const Operands& operands = p_.operands;
     const Head<T> head(p_, batch, head_number);
-    const Rows<T> y(operands.in(5), batch, head_number);
-    const Rows<T> statistics(operands.in(6), batch, head_number);
-    const Rows<T> dy(operands.in(7), batch, head_number);
+    const Rows<T> y(operands.in(InY), batch, head_number);
+    const Rows<T> statistics(operands.in(InStatistics), batch, head_number);
+    const Rows<T> dy(operands.in(InDy), batch, head_number);
     const Rows<T> weights = weights_.rows();
     const Rows<T> grads = grads_.rows();
 
     multiply(weights, head.q.from(top).plain(), block.keys_transposed, {rows, columns, p_.width},
-             false);
+             Store::Overwrite);
     multiply(grads, dy.from(top).plain(), block.values_transposed, {rows, columns, p_.value_width},
-             false);
+             Store::Overwrite);
     for (int64_t i = 0; i < rows; ++i) {
       const int64_t query = top + i;
       head.apply_dropout(grads[i], query, key);
-      routines<T>().scores_grad(head.scores(weights[i], query, key), grads[i], statistics[query][0],
-                                statistics[query][1],
-                                routines<T>().dot(dy[query], y[query], p_.value_width));
+      const T largest = statistics[query][0];
+      const T inverse_sum = statistics[query][1];
+      const T d = routines<T>().dot(dy[query], y[query], p_.value_width);
+      routines<T>().scores_grad(head.scores(weights[i], query, key), grads[i], largest, inverse_sum,
+                                d);
       head.apply_dropout(weights[i], query, key);
       for (T* row : {weights[i], grads[i]})
         std::fill(row + p_.visible_keys(query, key), row + columns, T(0));
     }
-    const Rows<T> dq(operands.out(0), batch, head_number);
-    const Rows<T> dk(operands.out(1), batch, head_number / p_.group);
-    const Rows<T> dv(operands.out(2), batch, head_number / p_.group);
+    const Rows<T> dq(operands.out(OutDq), batch, head_number);
+    const Rows<T> dk(operands.out(OutDk), batch, head_number / p_.group);
+    const Rows<T> dv(operands.out(OutDv), batch, head_number / p_.group);
     if (task.for_queries)
-      multiply(dq.from(top), grads.plain(), block.keys, {rows, p_.width, columns}, true);
+      multiply(dq.from(top), grads.plain(), block.keys, {rows, p_.width, columns}, Store::Add);
     if (!task.for_keys) return;
     multiply(dk.from(key), grads.transposed(),
              pack_strip_(head.q.from(top).plain(), rows, p_.width), {columns, p_.width, rows},
-             true);
+             Store::Add);
     multiply(dv.from(key), weights.transposed(),
              pack_strip_(dy.from(top).plain(), rows, p_.value_width),
-             {columns, p_.value_width, rows}, true);
+             {columns, p_.value_width, rows}, Store::Add);
   }
 
   const Problem& p_;
@@ -361,21 +395,25 @@ class Backward {
 template <class T>
 void attend_backward(const Problem& p) {
   const int64_t key_heads = p.heads / p.group;
-  const int64_t heads = p.operands.in().sizes[0] * key_heads;
+  const int64_t key_heads_in_batch = p.operands.in(InQ).sizes[0] * key_heads;
   const int64_t strip = Backward<T>::strip_of(p);
   const int64_t blocks = ceil_div(p.keys, kKeyBlock);
-  // Splitting a head recomputes P and dP in both kinds of task, which makes seven products of five.
-  // So it pays only when half of the threads or more would be idle.
-  const bool splits = available_threads() >= 2 * heads && blocks > 1;
+  // A whole head takes five matrix products: P, dP, dQ, dK and dV. If it is split, both kinds of
+  // task compute P and dP, which makes seven. So splitting pays only when half of the threads or
+  // more would be idle. The first `blocks` pieces then give dK and dV, and the others dQ.
+  const bool splits = available_threads() >= 2 * key_heads_in_batch && blocks > 1;
   const int64_t pieces = splits ? blocks + ceil_div(p.queries, strip) : 1;
   const int64_t work = p.group * p.queries * p.keys * (p.width + p.value_width) / pieces;
-  parallel_for(heads * pieces, grain_for_products(work), [&](int64_t begin, int64_t end) {
+  const int64_t tasks = key_heads_in_batch * pieces;
+  parallel_for(tasks, grain_for_products(work), [&](int64_t begin, int64_t end) {
     Backward<T> pass(p);
     for (int64_t number = begin; number < end; ++number) {
-      const int64_t head = number % heads;
-      const int64_t piece = number / heads;
-      typename Backward<T>::Task task{
-          head / key_heads, head % key_heads, {0, p.queries}, {0, p.keys}};
+      const int64_t head = number % key_heads_in_batch;
+      const int64_t piece = number / key_heads_in_batch;
+      typename Backward<T>::Task task{.batch = head / key_heads,
+                                      .key_head = head % key_heads,
+                                      .queries = {0, p.queries},
+                                      .keys = {0, p.keys}};
       if (splits && piece < blocks) {
         task.keys = {piece * kKeyBlock, std::min(p.keys, (piece + 1) * kKeyBlock)};
         task.for_queries = false;
@@ -391,20 +429,22 @@ void attend_backward(const Problem& p) {
 
 template <class T>
 void attend_forward(const Problem& p) {
-  const int64_t batches = p.operands.in().sizes[0];
+  const int64_t batches = p.operands.in(InQ).sizes[0];
   const int64_t query_work = p.keys * (p.width + p.value_width);
-  const int64_t for_each_thread =
+  // If there are fewer heads than threads, the threads that share a head divide its queries.
+  const int64_t queries_per_thread =
       ceil_div(p.queries, ceil_div(available_threads(), batches * p.heads));
-  const int64_t piece =
-      even_block_size(p.queries, std::min(kQueryBlock, for_each_thread), kForwardStrip);
-  const int64_t pieces = ceil_div(p.queries, piece);
-  parallel_for(batches * p.heads * pieces, grain_for_products(piece * query_work),
-               [&](int64_t begin, int64_t end) {
+  const int64_t queries_per_task =
+      even_block_size(p.queries, std::min(kQueryBlock, queries_per_thread), /*unit=*/kForwardStrip);
+  const int64_t tasks_per_head = ceil_div(p.queries, queries_per_task);
+  parallel_for(batches * p.heads * tasks_per_head,
+               grain_for_products(queries_per_task * query_work), [&](int64_t begin, int64_t end) {
                  Forward<T> pass(p);
                  for (int64_t task = begin; task < end; ++task) {
-                   const int64_t first = task % pieces * piece;
-                   pass.run(task / pieces / p.heads, task / pieces % p.heads, first,
-                            std::min(piece, p.queries - first));
+                   const int64_t head = task / tasks_per_head;
+                   const int64_t first = task % tasks_per_head * queries_per_task;
+                   pass.run(head / p.heads, head % p.heads, first,
+                            std::min(queries_per_task, p.queries - first));
                  }
                });
 }

@@ -53,8 +53,13 @@ struct Widened {
       : strides(narrow.contiguous ? contiguous_strides(narrow.sizes)
                                   : dense_strides_like(narrow.sizes, narrow.strides)),
         memory(checked_mul(narrow.count, element_size(dtype))),
-        view{memory.data(), narrow.sizes, strides,           narrow.count,
-             nullptr,       dtype,        narrow.contiguous, true} {}
+        view{.data = memory.data(),
+             .sizes = narrow.sizes,
+             .strides = strides,
+             .count = narrow.count,
+             .dtype = dtype,
+             .contiguous = narrow.contiguous,
+             .present = true} {}
 
   Shape strides;
   Buffer<std::byte> memory;
@@ -88,7 +93,7 @@ void run_widened(const K& kernel, const Operands& operands) {
     return views;
   };
   const std::vector<View> outputs = widen(operands.outputs, kReadsOutputs<K>);
-  run(kernel, {outputs, widen(operands.inputs, true)});
+  run(kernel, {outputs, widen(operands.inputs, /*read=*/true)});
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (is_narrow(operands.out(i))) copy(operands.out(i), outputs[i]);
   }

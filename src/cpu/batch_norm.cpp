@@ -90,6 +90,8 @@ class Affine {
   ChannelAffine<T> terms_;
 };
 
+/// The outputs are y, mean, invstd, running_mean?, running_var?, and with pooling the maxima's
+/// positions and their values of x. The inputs are x, weight?, bias?, running_mean?, running_var?.
 template <class T>
 void forward(const kernel::BatchNorm& norm, const Operands& operands) {
   const T* x = operands.in(0).as<T>();
@@ -138,6 +140,8 @@ void forward(const kernel::BatchNorm& norm, const Operands& operands) {
   });
 }
 
+/// The operands are dx?, dweight, dbias <- x, weight?, bias?, mean, invstd, dy. With pooling, the
+/// maxima's positions and their values of x follow as inputs 6 and 7.
 template <class T>
 void backward(const kernel::BatchNormGrad& norm, const Operands& operands) {
   const T* x = operands.in(0).as<T>();

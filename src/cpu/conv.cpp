@@ -4,7 +4,8 @@
 // direct kernel instead, and most 3 × 3 ones go to winograd.cpp.
 //
 // The input's gradient is a convolution too, of dy with the flipped filter, so it runs here. The
-// weight's gradient is in conv_weight_grad.cpp.
+// weight's gradient is in conv_weight_grad.cpp. The operands are y <- x, weight, bias?, residual?,
+// scale? in the forward pass, and dx <- dy, weight for the input's gradient.
 #include <algorithm>
 #include <optional>
 
@@ -243,6 +244,7 @@ class ImplicitGemm {
   /// The input and output channels of one group.
   int64_t inputs_;
   int64_t outputs_;
+  /// Whether each group has one input and one output channel, which takes the direct kernel.
   bool depthwise_;
   Patches<T> patches_;
   std::vector<Segment> taps_;

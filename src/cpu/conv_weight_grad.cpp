@@ -160,6 +160,7 @@ class WeightGradient {
   /// The input and output channels of one group.
   int64_t inputs_;
   int64_t outputs_;
+  /// Whether each group has one input and one output channel, which takes the direct kernel.
   bool depthwise_;
   /// Each band of its pixels is one KC block.
   Patches<T> patches_;

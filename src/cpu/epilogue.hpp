@@ -12,6 +12,7 @@ namespace wick::cpu {
 template <class T>
 class Epilogue {
  public:
+  /// Inputs 2 to 4 of both GEMM and convolution are the optional bias, residual and scale.
   /// `width` is the length of the result's rows.
   Epilogue(const kernel::Operands& operands, kernel::Epilogue activation, int64_t width)
       : result_(operands.out().as<T>()),
@@ -53,6 +54,8 @@ class Epilogue {
   const T* residual_;
   const T* scale_;
   int64_t width_;
+  /// ReLU runs in the same pass as the residual. Any other activation is `activate_`, a second
+  /// pass.
   bool relu_;
   MapRoutine<T> activate_;
 };

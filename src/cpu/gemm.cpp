@@ -37,10 +37,11 @@ void naive_gemm(const GemmProblem<T>& p, const T* residual) {
 
 }  // namespace
 
+// The operands are c <- a, b, bias?, residual?, scale?.
 void run(const kernel::Gemm& gemm, const Operands& operands) {
   if (uses_packed_bfloat16(operands)) {
-    const PackedBFloat16 a(operands.in(0), -1);
-    const PackedBFloat16 b(operands.in(1), -2);
+    const PackedBFloat16 a(operands.in(0), /*depth=*/-1);
+    const PackedBFloat16 b(operands.in(1), /*depth=*/-2);
     const std::array inputs{a.view(), b.view(), operands.in(2), operands.in(3), operands.in(4)};
     const GemmProblem<float> problem(gemm, {operands.outputs, inputs});
     BlockedGemm<float>(problem, gemm.b_is_weight, target().bfloat16_micro_kernels).run();

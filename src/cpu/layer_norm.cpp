@@ -19,20 +19,26 @@ void add_up(const View& sums, T* matrix, int64_t rows) {
   const std::array<int64_t, 2> sizes{rows, sums.count};
   const std::array<int64_t, 2> row{1, sums.count};
   const std::array<int64_t, 2> strides{sums.count, 1};
-  const View from{reinterpret_cast<std::byte*>(matrix),
-                  sizes,
-                  strides,
-                  rows * sums.count,
-                  nullptr,
-                  sums.dtype,
-                  true,
-                  true};
-  const View to{sums.data, row, strides, sums.count, nullptr, sums.dtype, true, true};
-  run(kernel::Reduce{kernel::Reduce::Kind::Sum, 0}, {{&to, 1}, {&from, 1}});
+  const View from{.data = reinterpret_cast<std::byte*>(matrix),
+                  .sizes = sizes,
+                  .strides = strides,
+                  .count = rows * sums.count,
+                  .dtype = sums.dtype,
+                  .contiguous = true,
+                  .present = true};
+  const View to{.data = sums.data,
+                .sizes = row,
+                .strides = strides,
+                .count = sums.count,
+                .dtype = sums.dtype,
+                .contiguous = true,
+                .present = true};
+  run(kernel::Reduce{.kind = kernel::Reduce::Kind::Sum, .axis = 0}, {{&to, 1}, {&from, 1}});
 }
 
 }  // namespace
 
+// The operands are y, mean?, invstd? <- x, weight?, bias?.
 void run(const kernel::LayerNorm& norm, const Operands& operands) {
   const View& x = operands.in();
   const int64_t length = x.sizes.back();
@@ -50,6 +56,7 @@ void run(const kernel::LayerNorm& norm, const Operands& operands) {
   });
 }
 
+// The operands are dx, dweight?, dbias? <- x, weight?, mean, invstd, dy.
 void run(const kernel::LayerNormGrad& norm, const Operands& operands) {
   const View& x = operands.in();
   const int64_t length = x.sizes.back();

@@ -1,6 +1,9 @@
 // The fused pointwise part of one LSTM step, forward and backward: the gates' activations, and the
 // updates of the cell and the hidden state. Threads split the batch, and simd/lstm-inl.hpp computes
 // each row. The matrix products are separate GEMMs.
+//
+//   forward:   gates, c, h <- from_input, from_state, previous_c
+//   backward:  dsums, dprevious_c <- gates, previous_c, c, dh, dc
 #include "cpu/families.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/simd/routines.hpp"

@@ -152,6 +152,7 @@ class Patches {
   Images<T> source_;
   const Axis& down_;
   const Axis& across_;
+  /// Whether any patch reaches outside the image, so that bands are read from a padded copy.
   bool padded_;
   /// The pixels in a row of the source, or of its padded copy.
   int64_t width_;

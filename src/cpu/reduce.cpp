@@ -235,6 +235,8 @@ class Reduction {
   int64_t length_;
   int64_t step_;
   kernel::LoopPlan plan_;
+  /// If set, each output reduces its own run along the axis. Otherwise a tile of outputs advances
+  /// together, one row at a time.
   bool by_runs_;
   /// The outputs in a tile.
   int64_t width_;

@@ -1,6 +1,12 @@
-// Softmax, log-softmax, and fused cross-entropy with class weights and label smoothing, forward and
-// backward. Threads split the rows, and each row takes all its passes while it is in the cache.
-// simd/softmax-inl.hpp has the arithmetic.
+// Softmax, log-softmax and fused cross-entropy, forward and backward. Threads split the rows, and
+// each row takes all its passes while it is in the cache. simd/softmax-inl.hpp has the arithmetic.
+//
+//   softmax:        y <- x                                         backward: dx <- y, dy
+//   cross-entropy:  losses, shares? <- logits, targets, weight?
+//        backward:  dlogits <- logits, targets, weight?, grad, divisor?
+//
+// Cross-entropy takes class weights or label smoothing, but never both: ops/cross_entropy.cpp
+// composes that case from other ops. So a row's whole loss is scaled by its target's weight.
 #include "cpu/allocator.hpp"
 #include "cpu/check_index.hpp"
 #include "cpu/families.hpp"
@@ -24,7 +30,7 @@ class CrossEntropyRows {
     T loss = 0;
     const T weight = weight_of(row);
     if (target(row) != ignored_) {
-      routines<T>().softmax(scratch, logits(row), classes_, true);
+      routines<T>().softmax(scratch, logits(row), classes_, /*log=*/true);
       loss = -confidence_ * scratch[target(row)];
       if (smoothing_floor_ > 0) loss -= smoothing_floor_ * routines<T>().sum(scratch, classes_);
     }
@@ -41,7 +47,7 @@ class CrossEntropyRows {
     const View& grad = operands_.in(3);
     T scale = weight_of(row) * grad.as<T>()[grad.sizes.empty() ? 0 : row];
     if (operands_.in(4).present) scale /= *operands_.in(4).as<T>();
-    routines<T>().softmax(dx, logits(row), classes_, false);
+    routines<T>().softmax(dx, logits(row), classes_, /*log=*/false);
     dx[target(row)] -= confidence_;
     routines<T>().shift_and_scale(dx, classes_, -smoothing_floor_, scale);
   }

@@ -18,9 +18,9 @@ namespace wick::cpu {
 /// Whether a convolution takes this path. The answer never depends on the data or the threads.
 bool suits_winograd(const kernel::Conv& conv, const kernel::Operands& operands);
 
-/// These return false if a result is huge or not finite, and the caller must then redo the whole
-/// convolution directly. The transforms subtract neighbouring pixels, so an infinity gives NaN, and
-/// a huge pixel swamps its neighbours even where its weight is zero.
+/// These return false if a result is not finite or reaches 2^64, and the caller must then redo the
+/// whole convolution directly. The transforms subtract neighbouring pixels, so an infinity gives
+/// NaN, and a huge pixel swamps its neighbours even where its weight is zero.
 [[nodiscard]] bool winograd_correlate(const kernel::Conv& conv, const kernel::Operands& operands);
 [[nodiscard]] bool winograd_weight_grad(const kernel::Conv& conv, const kernel::Operands& operands);
 
@@ -32,8 +32,11 @@ constexpr int64_t kTaps = 9;
 /// floats, or 16 KB, which fits in L1.
 constexpr int64_t kChannels = 64;
 
-/// Rounds a plane up to an odd number of cache lines, so that the 16 planes map to different sets.
-constexpr int64_t plane_size(int64_t elements) { return 16 * (ceil_div(elements, 16) / 2 * 2 + 1); }
+/// The stride between planes of `elements` floats. It is rounded up to an odd number of cache
+/// lines, of 16 floats each, so that the 16 planes map to different cache sets.
+constexpr int64_t plane_stride_for(int64_t elements) {
+  return 16 * (ceil_div(elements, 16) / 2 * 2 + 1);
+}
 
 /// What to prefetch during one plane's GEMM: a sixteenth of the block of untransformed weights that
 /// starts at `filter` and `channel`.

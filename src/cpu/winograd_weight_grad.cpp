@@ -66,7 +66,7 @@ class WeightGradient {
   }
 
  private:
-  static constexpr int64_t kPlane = plane_size(kMostTiles * kChannels);
+  static constexpr int64_t kPlane = plane_stride_for(kMostTiles * kChannels);
 
   struct Workspace {
     Buffer<float> patches{kPlanes * kPlane};
@@ -113,9 +113,9 @@ class WeightGradient {
       transforms.from_patch(&workspace.patches[i * width], kPlane,
                             tile.square<4>(x_, margins_, block.input, zeros_.data()).data(),
                             block.inputs);
-      transforms.from_results(&workspace.grads[i * kChannels], kPlane,
-                              tile.square<2>(dy_, {}, block.output, zeros_.data()).data(),
-                              block.outputs);
+      transforms.from_results(
+          &workspace.grads[i * kChannels], kPlane,
+          tile.square<2>(dy_, /*margins=*/{}, block.output, zeros_.data()).data(), block.outputs);
     }
     std::array<const float*, kChannels> a_rows;
     std::array<float*, kChannels> c_rows;

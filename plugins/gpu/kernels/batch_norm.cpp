@@ -241,12 +241,15 @@ struct InputGradient {
 
   GradientSums<T> sums;
   FloatMemory dx;
+  /// In training, the mean and the variance depend on x, which adds two terms to its gradient.
   bool training;
   T inverse_rows;
 };
 
 }  // namespace
 
+// The outputs are y, mean, invstd, running_mean?, running_var?. The inputs are x, weight?, bias?,
+// running_mean?, running_var?. Training takes the last two as outputs, and evaluation as inputs.
 void run(Queue& queue, const kernel::BatchNorm& norm, const Operands& operands) {
   visit_float(operands.in().dtype, [&]<class T>(T) {
     const Normalized<T> inputs(operands, operands.out(1), operands.out(2), norm.relu);
@@ -263,6 +266,7 @@ void run(Queue& queue, const kernel::BatchNorm& norm, const Operands& operands) 
   });
 }
 
+// The operands are dx?, dweight, dbias <- x, weight?, bias?, mean, invstd, dy.
 void run(Queue& queue, const kernel::BatchNormGrad& norm, const Operands& operands) {
   visit_float(operands.in().dtype, [&]<class T>(T) {
     const Normalized<T> inputs(operands, operands.in(3), operands.in(4), norm.relu);

@@ -170,7 +170,9 @@ class BasicMemory {
   DType dtype_ = DType::Float32;
 };
 
+/// An operand of any dtype.
 using Memory = BasicMemory<false>;
+/// An operand of float16, bfloat16 or float32, which is read as float, or of float64.
 using FloatMemory = BasicMemory<true>;
 
 }  // namespace wick::gpu

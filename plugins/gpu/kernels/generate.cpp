@@ -25,6 +25,7 @@ struct RangeBody {
   T start;
   T step;
   T end;
+  /// If set, the second half is counted back from `end`, so that the last element is exactly `end`.
   bool has_end;
 };
 

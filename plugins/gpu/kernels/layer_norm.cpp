@@ -75,6 +75,7 @@ struct NormBody {
   FloatMemory bias;
   int64_t length;
   T eps;
+  /// False for RMS norm, which subtracts no mean.
   bool centred;
 };
 
@@ -187,12 +188,19 @@ void run(Queue& queue, const kernel::LayerNorm& norm, const Operands& operands) 
   const View& x = operands.in();
   visit_float(x.dtype, [&]<class T>(T) {
     launch_rows<T>(queue, x,
-                   NormBody<T>{operands.out(0), operands.out(1).as<T>(), operands.out(2).as<T>(), x,
-                               operands.in(1), operands.in(2), x.sizes.back(),
-                               static_cast<T>(norm.eps), norm.centred});
+                   NormBody<T>{.y = operands.out(0),
+                               .means = operands.out(1).as<T>(),
+                               .invstds = operands.out(2).as<T>(),
+                               .x = x,
+                               .weight = operands.in(1),
+                               .bias = operands.in(2),
+                               .length = x.sizes.back(),
+                               .eps = static_cast<T>(norm.eps),
+                               .centred = norm.centred});
   });
 }
 
+// The operands are dx, dweight?, dbias? <- x, weight?, mean, invstd, dy.
 void run(Queue& queue, const kernel::LayerNormGrad& norm, const Operands& operands) {
   const View& x = operands.in();
   const View& dy = operands.in(4);
@@ -207,7 +215,7 @@ void run(Queue& queue, const kernel::LayerNormGrad& norm, const Operands& operan
     if (!operands.out(1).present) return;
     reduce<T>(queue,
               ParameterGrads<T>{{x, means, invstds, dy, length}, operands.out(1), operands.out(2)},
-              length, x.count / length, false);
+              length, x.count / length, /*along_memory=*/false);
   });
 }
 

@@ -70,13 +70,21 @@ struct LstmGradBody {
 
 }  // namespace
 
+// The operands are gates, c, h <- from_input, from_state, previous_c, or backward
+// dsums, dprevious_c <- gates, previous_c, c, dh, dc.
 void run(Queue& queue, const kernel::LstmGates& gates, const Operands& operands) {
   const View& c = operands.out(1);
   visit_float(c.dtype, [&]<class T>(T) {
     if (gates.backward) {
       launch(queue, c.count,
-             LstmGradBody<T>{operands.out(), c, operands.in(0), operands.in(1), operands.in(2),
-                             operands.in(3), operands.in(4), c.sizes[1]});
+             LstmGradBody<T>{.dsums = operands.out(0),
+                             .dprevious_c = operands.out(1),
+                             .gates = operands.in(0),
+                             .previous_c = operands.in(1),
+                             .c = operands.in(2),
+                             .dh = operands.in(3),
+                             .dc = operands.in(4),
+                             .width = c.sizes[1]});
     } else {
       launch(queue, c.count,
              LstmBody<T>{operands.out(), c, operands.out(2), operands.in(0), operands.in(1),

@@ -98,11 +98,11 @@ void launch_map(Queue& queue, Formula formula, bool sums, DType dtype, const Ope
 void run(Queue& queue, const kernel::Map& map, const Operands& operands) {
   (map.formula >= kernel::kFirstRareFormula
        ? launch_map<true>
-       : launch_map<false>)(queue, map.formula, false, map.dtype, operands);
+       : launch_map<false>)(queue, map.formula, /*sums=*/false, map.dtype, operands);
 }
 
 void run(Queue& queue, const kernel::Copy& /*copy*/, const Operands& operands) {
-  launch_map(queue, kIdentity, false, operands.in().dtype, operands);
+  launch_map(queue, kIdentity, /*sums=*/false, operands.in().dtype, operands);
 }
 
 void run_epilogue(Queue& queue, const View& y, const View& sums, const View& bias,

@@ -48,8 +48,11 @@ struct Axis {
   kernel::Window window;
   int64_t inputs;
   int64_t windows;
+  /// If not 0, this is the axis's factor of every average's divisor.
   int64_t fixed_divisor;
+  /// Whether the windows are derived from `inputs` and `windows`, as in adaptive pooling.
   bool adaptive;
+  /// Whether an average's divisor includes the padding.
   bool counts_padding;
 };
 
@@ -155,18 +158,20 @@ struct PoolBody {
   int64_t runs;
 };
 
+/// `Largest` selects max pooling, and otherwise it averages. The operands are y, positions? <- x,
+/// or with `Backward`, dx <- dy, positions?.
 template <class T, bool Largest, bool Backward>
 void pool_as(Queue& queue, const Pool& pool, const Operands& operands) {
   const View& to = operands.out();
   const View& from = operands.in();
   const auto axis = [&](int number) {
     const int64_t fixed = number == 0 || pool.divisor_override == 0 ? pool.divisor_override : 1;
-    return Axis{pool.windows ? (*pool.windows)[number] : kernel::Window(),
-                (Backward ? to : from).sizes[2 + number],
-                (Backward ? from : to).sizes[2 + number],
-                fixed,
-                !pool.windows,
-                pool.count_include_pad};
+    return Axis{.window = pool.windows ? (*pool.windows)[number] : kernel::Window(),
+                .inputs = (Backward ? to : from).sizes[2 + number],
+                .windows = (Backward ? from : to).sizes[2 + number],
+                .fixed_divisor = fixed,
+                .adaptive = !pool.windows,
+                .counts_padding = pool.count_include_pad};
   };
   const int64_t channels = to.sizes[1];
   const int64_t runs = ceil_div(channels, kRun<T>);

@@ -90,7 +90,12 @@ void reduce(Queue& queue, const Reducer& reducer, int64_t outputs, int64_t lengt
   const int64_t most_parts = small ? 1 : std::max<int64_t>(runs / (lanes * kLeastRuns), 1);
   const int64_t parts = std::clamp<int64_t>(kThreads / (outputs * lanes), 1, most_parts);
 
-  ReductionPass<T, Reducer> pass{reducer, outputs, length, parts, nullptr, false};
+  ReductionPass<T, Reducer> pass{.reducer = reducer,
+                                 .outputs = outputs,
+                                 .length = length,
+                                 .parts = parts,
+                                 .partials = nullptr,
+                                 .merges = false};
   if (parts > 1) pass.partials = queue.scratch<typename Reducer::State>(outputs * parts);
   launch_teams(queue, outputs * parts, lanes, pass);
   if (parts == 1) return;

@@ -1,6 +1,13 @@
 // Support for row-wise kernels, such as softmax and layer norm. Each contiguous row goes to a team:
 // one thread, one warp or one thread block, by its length. The team reduces the row in a first
 // pass, and writes the result in a second, which finds the row in the cache.
+//
+// A lane is one thread of a team, not an element of a vector as on the CPU. A body defines:
+//
+//   State                              a partial result for a row
+//   gather(row, lane, lanes)           the first pass: reduces one lane's elements to a state
+//   static merge(a, b)                 combines the states of two lanes
+//   finish(row, lane, lanes, total)    the second pass, in each lane, with the whole row's state
 #pragma once
 
 #include "gpu/kernels/reduction.hpp"

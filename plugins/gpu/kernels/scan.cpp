@@ -49,6 +49,7 @@ struct ScanChunks {
   }
 
   kernel::Scan::Kind kind;
+  /// Whether the scan runs from the end of each line to its start.
   bool backward;
   Memory values;
   int64_t* indices;
@@ -61,6 +62,7 @@ struct ScanChunks {
   Scanned<T>* totals = nullptr;
   int64_t chunk_length = 0;
   int64_t chunks = 0;
+  /// Set in the first launch, which only finds each chunk's total and writes no result.
   bool only_totals = false;
 };
 
@@ -76,7 +78,15 @@ void scan_lines(Queue& queue, ScanChunks<T> body, int64_t lines) {
     launch(queue, lines * body.chunks, body);
     body.only_totals = false;
     scan_lines<T>(queue,
-                  {body.kind, false, {}, nullptr, {}, {}, body.chunks, body.inner, body.totals},
+                  {.kind = body.kind,
+                   .backward = false,
+                   .values = {},
+                   .indices = nullptr,
+                   .x = {},
+                   .factors = {},
+                   .length = body.chunks,
+                   .inner = body.inner,
+                   .states = body.totals},
                   lines);
   }
   launch(queue, lines * body.chunks, body);
@@ -89,8 +99,14 @@ void run(Queue& queue, const kernel::Scan& scan, const Operands& operands) {
   visit_number(is_floating_point(x.dtype) ? DType::Float64 : x.dtype, [&]<class T>(T) {
     if constexpr (!std::same_as<T, float>) {
       scan_lines<T>(queue,
-                    {scan.kind, scan.backward, operands.out(0), operands.out(1).as<int64_t>(), x,
-                     operands.in(1), x.sizes[1], x.sizes[2]},
+                    {.kind = scan.kind,
+                     .backward = scan.backward,
+                     .values = operands.out(0),
+                     .indices = operands.out(1).as<int64_t>(),
+                     .x = x,
+                     .factors = operands.in(1),
+                     .length = x.sizes[1],
+                     .inner = x.sizes[2]},
                     x.sizes[0] * x.sizes[2]);
     }
   });

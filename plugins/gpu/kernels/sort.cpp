@@ -54,6 +54,7 @@ struct SearchBody {
   const T* values;
   int64_t length;
   int64_t row_values;
+  /// Whether a value goes after the elements that equal it, instead of before them.
   bool right;
 };
 

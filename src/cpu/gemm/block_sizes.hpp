@@ -23,13 +23,15 @@ inline int64_t max_nc() {
 /// The fewest multiply-adds that are worth handing to another thread.
 constexpr int64_t kMinMultiplyAddsPerThread = 100'000;
 
-/// The grain of a `parallel_for` whose items each take `multiply_adds`.
+/// The grain of a `parallel_for`: the fewest items that are worth a thread, if each item takes
+/// `multiply_adds`.
 constexpr int64_t grain_for_products(int64_t multiply_adds) {
   return std::max<int64_t>(1, kMinMultiplyAddsPerThread / std::max<int64_t>(multiply_adds, 1));
 }
 
 /// Cuts `total` into the fewest blocks of at most `most`, evenly so that the last is no sliver.
-/// Returns their size, rounded up to a multiple of `unit`.
+/// Returns their size, rounded up to a multiple of `unit`. So 400 with a `most` of 384 gives two
+/// blocks of 200, or blocks of 204 with a `unit` of 6.
 constexpr int64_t even_block_size(int64_t total, int64_t most, int64_t unit = 1) {
   return std::max(unit,
                   round_up(ceil_div(total, std::max<int64_t>(ceil_div(total, most), 1)), unit));

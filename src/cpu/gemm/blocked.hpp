@@ -4,7 +4,7 @@
 //   │ for each KC block of K                                     this file
 //   │ │ pack KC × NC of B into panels of NR columns: in L2       packing.hpp, prepacked_weight.hpp
 //   │ │ for each group of 4 × MR rows                            this file
-//   │ │ │ pack the group's part of A, if its rows are strided    packing.hpp
+//   │ │ │ pack the group's part of A, unless it is row-major     packing.hpp
 //   │ │ │ for each strip of MR rows: MR × KC of A is in L1       block_product.hpp
 //   │ │ │ │ for each panel of B                                  simd/gemm-inl.hpp
 //   │ │ │ │ │ micro-kernel: MR × NR of C, in registers, over KC
@@ -31,6 +31,7 @@ namespace wick::cpu {
 template <class T>
 class BlockedGemm {
  public:
+  /// `b_is_weight` says that B will probably be used again unchanged, so it may be prepacked.
   BlockedGemm(const GemmProblem<T>& p, bool b_is_weight, const MicroKernels<T>& micro_kernels)
       : p_(p),
         micro_kernels_(micro_kernels),
@@ -44,7 +45,8 @@ class BlockedGemm {
     const int64_t nc = grid.nc();
     parallel_for(grid.count(), grain_for_products(grid.mc() * nc * p_.k),
                  [&](int64_t begin, int64_t end) {
-                   const PackerOfB<T> packer(p_, kc_, weight_.exists() ? 0 : nc);
+                   // With a prepacked B the packer is never used, so it gets no scratch memory.
+                   const PackerOfB<T> packer(p_, kc_, weight_.is_packed() ? 0 : nc);
                    for (int64_t task = begin; task < end; ++task) run_task(grid[task], packer);
                  });
   }
@@ -54,8 +56,10 @@ class BlockedGemm {
   static constexpr int64_t kGroupRows = 4 * kMR;
 
   [[nodiscard]] SourceOfB choose_source() const {
-    if (!weight_.exists()) return SourceOfB::PackedByTask;
-    return a_fits_in_l2_ && p_.m <= kMCWhenPrepacked ? SourceOfB::Streamed : SourceOfB::Prepacked;
+    if (!weight_.is_packed()) return SourceOfB::PackedByTask;
+    // Up to this MC, one task can take all rows of A, and then reads each block of B only once.
+    const bool a_is_small = a_fits_in_l2_ && p_.m <= kMCWhenPrepacked;
+    return a_is_small ? SourceOfB::PrepackedAndStreamed : SourceOfB::Prepacked;
   }
 
   void run_task(const GemmTask& task, const PackerOfB<T>& packer) const {
@@ -71,15 +75,19 @@ class BlockedGemm {
       const Segment segment{.offset = 0, .length = kc};
       const bool is_last = k + kc_ >= p_.k;
       const Panels<T> b =
-          weight_.exists() ? weight_.block(k, task.column) : packer.block(task, k, kc);
+          weight_.is_packed() ? weight_.block(k, task.column) : packer.block(task, k, kc);
       for (int64_t row = 0; row < task.rows; row += kGroupRows) {
         const int64_t rows = std::min(kGroupRows, task.rows - row);
         Matrix<T> a = all_of_a.at(task.row + row, k);
+        const bool a_is_row_major = a.column_stride == 1;
+        // The next rows of A are prefetched only if they are read in place, from beyond L2. The
+        // residual is prefetched only in the last KC block, just before the epilogue reads it. A
+        // value of 0 turns either prefetch off.
         const PrefetchHints prefetch{
             .next = next_operand(task, a, row, k, kc),
-            .a_row_stride = !a_fits_in_l2_ && a.column_stride == 1 ? a.row_stride : 0,
+            .a_row_stride = !a_fits_in_l2_ && a_is_row_major ? a.row_stride : 0,
             .residual_offset = is_last ? p_.epilogue.bytes_to_residual() : 0};
-        if (a.column_stride != 1) a = pack_a(a, rows, kc, packed_a.data());
+        if (!a_is_row_major) a = pack_a(a, rows, kc, packed_a.data());
         for (int64_t i = 0; i < rows; ++i) {
           a_rows[i] = a.at(i, 0).data;
           c_rows[i] = c + (row + i) * p_.n;
@@ -106,13 +114,14 @@ class BlockedGemm {
       return Prefetch::strided(reinterpret_cast<std::uintptr_t>(a.data) + kGroupRows * sizeof(T),
                                kc, a.column_stride * sizeof(T));
     }
-    if (source_ != SourceOfB::Streamed) return {};
+    if (source_ != SourceOfB::PrepackedAndStreamed) return {};
     return weight_.next_block(task, k, row / kGroupRows, ceil_div(task.rows, kGroupRows));
   }
 
   const GemmProblem<T>& p_;
   const MicroKernels<T>& micro_kernels_;
   int64_t kc_;
+  /// Whether all of A is no larger than one KC × NC block of B, which is sized to half of L2.
   bool a_fits_in_l2_;
   PrepackedWeight<T> weight_;
   SourceOfB source_;

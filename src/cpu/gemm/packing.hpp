@@ -8,8 +8,9 @@
 
 namespace wick::cpu {
 
-/// Copies `rows` × `kc` elements of A into contiguous rows. Only an A with strided rows needs this:
-/// read in place, it would cost a cache line for each step along K, and again for each panel of B.
+/// Copies `rows` × `kc` elements of A into contiguous rows. Only an A that is not row-major, such
+/// as a transposed one, needs this: read in place, it would cost a cache line for each step along
+/// K, and again for each panel of B.
 template <class T>
 Matrix<T> pack_a(const Matrix<T>& a, int64_t rows, int64_t kc, T* to) {
   if (a.row_stride == 1) {
@@ -19,7 +20,7 @@ Matrix<T> pack_a(const Matrix<T>& a, int64_t rows, int64_t kc, T* to) {
       for (int64_t j = 0; j < kc; ++j) to[i * kc + j] = *a.at(i, j).data;
     }
   }
-  return {to, kc, 1};
+  return {.data = to, .row_stride = kc, .column_stride = 1};
 }
 
 /// Packs one block of B at a time, after widening it if B holds half floats or int8. Each thread

@@ -23,7 +23,7 @@ class PrepackedWeight {
         pack_(b_is_weight && p.batches == 1 && !p.b_is_narrow() ? find_or_pack() : nullptr) {}
 
   /// Whether there is a pack. Without one, each task packs its own blocks of B.
-  [[nodiscard]] bool exists() const { return pack_ != nullptr; }
+  [[nodiscard]] bool is_packed() const { return pack_ != nullptr; }
 
   /// The KC block that starts at row `k` of B, from the panel that starts at `column`.
   [[nodiscard]] Panels<T> block(int64_t k, int64_t column) const {
@@ -50,7 +50,7 @@ class PrepackedWeight {
 
   [[nodiscard]] Pack find_or_pack() const {
     const int64_t bytes = ceil_div(p_.k, kc_) * Panels<T>::packed_size(kc_, p_.n) * sizeof(T);
-    return cached_pack(p_.b_view, {}, bytes, [&](std::byte* memory) {
+    return cached_pack(p_.b_view, /*layout_tag=*/{}, bytes, [&](std::byte* memory) {
       const int64_t nr = routines<T>().nr;
       parallel_for(ceil_div(p_.n, nr), grain_for(p_.k * nr), [&](int64_t begin, int64_t end) {
         const int64_t column = begin * nr;

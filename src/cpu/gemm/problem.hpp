@@ -1,4 +1,5 @@
 // The operands of a batched GEMM, C[m, n] = A[m, k] × B[k, n], as typed, strided matrices.
+// The kernel's operands are c <- a, b, bias?, residual?, scale?. The epilogue reads the last three.
 #pragma once
 
 #include "cpu/epilogue.hpp"
@@ -50,10 +51,10 @@ struct GemmProblem {
                                         element_size(b_view.dtype);
     if (b_is_column_major()) {
       widen(scratch, {data, columns, across, rows, 1});
-      return {scratch, 1, rows};
+      return {.data = scratch, .row_stride = 1, .column_stride = rows};
     }
     widen(scratch, {data, rows, down, columns, across});
-    return {scratch, columns, 1};
+    return {.data = scratch, .row_stride = columns, .column_stride = 1};
   }
 
   const kernel::View& a_view;

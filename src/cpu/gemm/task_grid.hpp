@@ -25,11 +25,14 @@ constexpr int64_t kNCWhenStreaming = 32;
 
 /// Where the tasks get their blocks of B.
 enum class SourceOfB : std::uint8_t {
+  /// There is no cached pack, so each task packs its own blocks.
   PackedByTask,
+  /// B is prepacked, and A is large. Each block of B serves so many rows that the wait for it does
+  /// not matter.
   Prepacked,
-  /// B is prepacked and A is small enough to stay in the cache, so the time goes into reading B
-  /// from memory. Each block is prefetched during the one before.
-  Streamed
+  /// B is prepacked, and A is small enough to stay in the cache. The time then goes into reading B
+  /// from memory, so each block is prefetched during the one before.
+  PrepackedAndStreamed
 };
 
 /// One block of one matrix of C.
@@ -54,9 +57,9 @@ class TaskGrid {
     // An operand that a task must pack counts three times as much as one that it only reads.
     const int64_t a_cost = p.a_view.strides.back() == 1 ? 1 : 3;
     const int64_t b_cost = source == SourceOfB::PackedByTask ? 3 : 1;
-    const int64_t nc = source == SourceOfB::Streamed ? kNCWhenStreaming : max_nc();
+    const int64_t nc = source == SourceOfB::PrepackedAndStreamed ? kNCWhenStreaming : max_nc();
     const int64_t least_across = std::min(panels_, ceil_div(p.n, nc));
-    const int64_t least_down = ceil_div(p.m, max_mc(source, p.k <= kc));
+    const int64_t least_down = ceil_div(p.m, max_mc(source, /*has_one_kc_block=*/p.k <= kc));
     int64_t best = INT64_MAX;
     for (int64_t across = least_across; across <= std::min(panels_, least_across + wanted);
          ++across) {

@@ -29,6 +29,8 @@ constexpr bool kPrefetchesPanels = kLanes<float> == 16;
 /// How many rows ahead a panel is prefetched into L1.
 constexpr int kPanelRowsAhead = 6;
 
+/// Returns sum + a * b. With `BFloat16Pairs`, each 32-bit lane of `a` and `b` holds two bfloat16
+/// that are neighbours along K, and both products are added (gemm/packed_bfloat16.hpp).
 template <bool BFloat16Pairs, class V>
 HWY_INLINE V multiply_add(V a, V b, V sum) {
   if constexpr (BFloat16Pairs) {
@@ -40,10 +42,12 @@ HWY_INLINE V multiply_add(V a, V b, V sum) {
   }
 }
 
+/// A tile of C in registers. `Rows` is at most MR, and `Vectors` at most NR in vectors.
 template <class T, int Rows, int Vectors>
 using Accumulators = std::array<std::array<Vec<T>, Vectors>, Rows>;
 
-/// The loop along K, for one tile.
+/// The loop along K, for one tile. `a` has the tile's rows of A, and `b` is its panel of B. `next`
+/// is the memory to prefetch meanwhile, and is advanced past what this tile has prefetched.
 template <class T, int Rows, int Vectors, bool BFloat16Pairs>
 HWY_INLINE void accumulate_tile(Accumulators<T, Rows, Vectors>& sums, const Strip<T>& strip,
                                 const std::array<const T*, Rows>& a, const T* b,
@@ -91,6 +95,8 @@ HWY_INLINE void store_tile(const Accumulators<T, Rows, Vectors>& sums, const Str
                            int64_t first_column) {
   // This is read once, because the compiler must assume that each store could change `strip`.
   T* const* const c_rows = strip.c_rows;
+  // `last` accesses a row's last vector, which may be partial at the edge of C. `finished` turns a
+  // sum into the value to store, and is either `alone` or `added`.
   const auto store = [&](auto last, const auto& finished) WICK_INLINE_LAMBDA {
     WICK_UNROLLED
     for (int row = 0; row < Rows; ++row) {
@@ -118,6 +124,7 @@ HWY_INLINE void store_tile(const Accumulators<T, Rows, Vectors>& sums, const Str
   }
 }
 
+/// Prefetches the memory that lies `bytes_after` a tile of C, one 64-byte cache line at a time.
 template <class T, int Rows, int Vectors>
 HWY_INLINE void prefetch_tile(T* const* c_rows, int64_t first_column, int64_t bytes_after) {
   WICK_UNROLLED
@@ -137,6 +144,7 @@ void micro_kernel(const Strip<T>& strip) {
   PrefetchStreams next = strip.streams;
   int64_t prefetched = 0;
   for (int64_t tile = 0; tile < strip.tiles; ++tile) {
+    // Each tile prefetches its share of the rows of A that the next strip will read.
     for (; prefetched < (tile + 1) * strip.next_rows.bytes_per_tile; prefetched += 64) {
       WICK_UNROLLED
       for (int row = 0; row < kMR; ++row)
@@ -144,7 +152,7 @@ void micro_kernel(const Strip<T>& strip) {
     }
     // The tile of C is prefetched now, so that it is in the cache when the sums are done.
     const int64_t column = strip.first_column + tile * Vectors * kLanes<T>;
-    prefetch_tile<T, Rows, Vectors>(strip.c_rows, column, 0);
+    prefetch_tile<T, Rows, Vectors>(strip.c_rows, column, /*bytes_after=*/0);
     if (strip.residual_offset != 0)
       prefetch_tile<T, Rows, Vectors>(strip.c_rows, column, strip.residual_offset);
 
@@ -160,7 +168,8 @@ void micro_kernel(const Strip<T>& strip) {
   }
 }
 
-/// Instantiates the micro-kernel for every tile size up to MR × NR, for the edges of C.
+/// Instantiates the micro-kernel for every tile size up to MR × NR, for the edges of C. Each
+/// number in `Tiles` encodes one size, as (vectors - 1) * MR + (rows - 1).
 template <class T, bool BFloat16Pairs, int... Tiles>
 void fill_tiles(MicroKernels<T>& tiles, std::integer_sequence<int, Tiles...> /*numbers*/) {
   ((tiles[Tiles % kMR][Tiles / kMR] =
@@ -173,7 +182,7 @@ using TileNumbers = std::make_integer_sequence<int, kMR * kNRVectors>;
 inline void fill_bfloat16_micro_kernels([[maybe_unused]] Target& target) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   if (__builtin_cpu_supports("avx512bf16"))
-    fill_tiles<float, true>(target.bfloat16_micro_kernels, TileNumbers());
+    fill_tiles<float, /*BFloat16Pairs=*/true>(target.bfloat16_micro_kernels, TileNumbers());
 #endif
 }
 
@@ -182,7 +191,7 @@ void fill_micro_kernels(Routines<T>& routines) {
   routines.lanes = kLanes<T>;
   routines.steps_per_prefetch = kStepsPerPrefetch;
   routines.nr = kNRVectors * kLanes<T>;
-  fill_tiles<T, false>(routines.micro_kernels, TileNumbers());
+  fill_tiles<T, /*BFloat16Pairs=*/false>(routines.micro_kernels, TileNumbers());
 }
 
 }  // namespace wick::cpu::HWY_NAMESPACE
