@@ -8,7 +8,7 @@ import (
 
 // WithBatchSize sets the option batch_size. The number of examples in a batch.
 //
-// It is for C++'s DataLoaderOptions.
+// It is for [NewLoader].
 func WithBatchSize(value int) option.DataWithBatchSize {
 	return option.New[option.DataWithBatchSize]("batch_size", value)
 }
@@ -16,14 +16,14 @@ func WithBatchSize(value int) option.DataWithBatchSize {
 // WithCollateFn sets the option collate_fn. Collates examples into a batch. The default stacks each
 // field. It runs on the worker threads, if there are any.
 //
-// It is for C++'s DataLoaderOptions.
+// It is for [NewLoader].
 func WithCollateFn(value func(examples []Batch) (Batch, error)) option.DataWithCollateFn {
 	return option.New[option.DataWithCollateFn]("collate_fn", collateClosure(value))
 }
 
 // WithDropLast sets the option drop_last. Drops the last batch if it is incomplete.
 //
-// It is for C++'s DataLoaderOptions.
+// It is for [NewLoader].
 func WithDropLast(value bool) option.DataWithDropLast {
 	return option.New[option.DataWithDropLast]("drop_last", value)
 }
@@ -31,7 +31,7 @@ func WithDropLast(value bool) option.DataWithDropLast {
 // WithNumWorkers sets the option num_workers. The number of threads that load batches in the
 // background. It does not affect the batches' contents or order.
 //
-// It is for C++'s DataLoaderOptions.
+// It is for [NewLoader].
 func WithNumWorkers(value int) option.DataWithNumWorkers {
 	return option.New[option.DataWithNumWorkers]("num_workers", value)
 }
@@ -39,7 +39,7 @@ func WithNumWorkers(value int) option.DataWithNumWorkers {
 // WithPrefetchFactor sets the option prefetch_factor. The number of batches that each worker loads
 // in advance.
 //
-// It is for C++'s DataLoaderOptions.
+// It is for [NewLoader].
 func WithPrefetchFactor(value int) option.DataWithPrefetchFactor {
 	return option.New[option.DataWithPrefetchFactor]("prefetch_factor", value)
 }
@@ -47,7 +47,7 @@ func WithPrefetchFactor(value int) option.DataWithPrefetchFactor {
 // WithRank sets the option rank. Which shard of each batch this data loader returns. All ranks must
 // use the same seed.
 //
-// It is for C++'s DataLoaderOptions.
+// It is for [NewLoader].
 func WithRank(value int) option.DataWithRank {
 	return option.New[option.DataWithRank]("rank", value)
 }
@@ -62,15 +62,15 @@ func WithReplacement(value bool) option.DataWithReplacement {
 
 // WithSampler sets the option sampler. Chooses the examples of each epoch, in place of shuffle.
 //
-// It is for C++'s DataLoaderOptions.
+// It is for [NewLoader].
 func WithSampler(value *Sampler) option.DataWithSampler {
 	return option.New[option.DataWithSampler]("sampler", samplerObject(value))
 }
 
 // WithShuffle sets the option shuffle.
-//   - C++'s KFoldOptions: Assigns the examples to folds at random instead of in order.
-//   - C++'s DataLoaderOptions: Reshuffles the examples each epoch. The order depends only on the
-//     seed and the epoch number.
+//   - [KFold]: Assigns the examples to folds at random instead of in order.
+//   - [NewLoader]: Reshuffles the examples each epoch. The order depends only on the seed and the
+//     epoch number.
 func WithShuffle(value bool) option.DataWithShuffle {
 	return option.New[option.DataWithShuffle]("shuffle", value)
 }
@@ -78,12 +78,12 @@ func WithShuffle(value bool) option.DataWithShuffle {
 // WithWorldSize sets the option world_size. Splits each batch into this many shards, whose sizes
 // differ by at most one example. A shard may be empty.
 //
-// It is for C++'s DataLoaderOptions.
+// It is for [NewLoader].
 func WithWorldSize(value int) option.DataWithWorldSize {
 	return option.New[option.DataWithWorldSize]("world_size", value)
 }
 
-// DataLoaderOption is an option of C++'s DataLoaderOptions.
+// DataLoaderOption is an option of [NewLoader].
 //
 // Options: [WithBatchSize] (default 1), [WithShuffle] (default false), [WithSampler],
 // [WithNumWorkers] (default 0), [WithCollateFn], [WithDropLast] (default false),
@@ -91,12 +91,12 @@ func WithWorldSize(value int) option.DataWithWorldSize {
 // (default 1).
 type DataLoaderOption = option.ForDataDataLoader
 
-// KFoldOption is an option of C++'s KFoldOptions.
+// KFoldOption is an option of [KFold].
 //
 // Options: [WithShuffle] (default false), [wick.WithGenerator].
 type KFoldOption = option.ForDataKFold
 
-// RandomSplitOption is an option of C++'s RandomSplitOptions.
+// RandomSplitOption is an option of [RandomSplit].
 //
 // Options: [wick.WithGenerator].
 type RandomSplitOption = option.ForDataRandomSplit

@@ -20,7 +20,7 @@ func Example() {
 	logits := model.Head.Forward(model.Conv.Forward(images).ReLU().Reshape(8, -1))
 	trainable, _, err := nn.CountParameters(&model)
 	fmt.Println(logits.Shape(), trainable, err)
-	// Output: [8, 10] 406 <nil>
+	// Output: [8 10] 406 <nil>
 }
 
 func ExampleLSTM_Forward() {
@@ -28,5 +28,5 @@ func ExampleLSTM_Forward() {
 	sequences := wick.Zeros(wick.Shape{2, 5, 3})
 	output, h, _ := lstm.Forward(sequences, nn.WithLengths(wick.FromValues([]int{5, 2})))
 	fmt.Println(output.Shape(), h.Shape())
-	// Output: [2, 5, 16] [2, 2, 16]
+	// Output: [2 5 16] [2 2 16]
 }

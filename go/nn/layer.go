@@ -10,6 +10,8 @@
 package nn
 
 import (
+	"reflect"
+
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
@@ -189,6 +191,8 @@ func moduleObject(kind, name string, layer any) any {
 	switch {
 	case layer == nil:
 		return nil
+	case !reflect.Indirect(reflect.ValueOf(layer)).IsValid():
+		return abi.Fail(wick.ErrValue, "%s: %s is nil", kind, name)
 	case !ok:
 		return abi.Fail(wick.ErrValue, "%s: %s must be a built-in layer", kind, name)
 	case given.err != nil:

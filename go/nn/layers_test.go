@@ -103,7 +103,7 @@ func TestEachFamilyTakesItsArguments(t *testing.T) {
 		8,
 	)
 	expect.Values(t, nn.NewMarginRankingLoss(wick.WithMargin(2)).Forward(row, row, row), 2)
-	expect.Fails(t, nn.NewTransformerEncoder(nil, 2, nil).Err(), wick.ErrValue, "the layer is nil")
+	expect.Fails(t, nn.NewTransformerEncoder(nil, 2, nil).Err(), wick.ErrValue, "Layer is nil")
 }
 
 func TestInitialisersFillAParameter(t *testing.T) {

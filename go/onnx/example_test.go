@@ -18,6 +18,6 @@ func ExampleModel_Run() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(outputs["y"])
+	fmt.Println(outputs["y"].Detach())
 	// Output: tensor([[11., 22.]])
 }

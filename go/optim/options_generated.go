@@ -58,14 +58,14 @@ const ThresholdAbs ThresholdMode = "abs"
 
 // WithAMSGrad sets the option amsgrad. Divides by the largest moving average of the squares so far.
 //
-// It is for [NewAdam], [NewAdamW], C++'s ParamGroupOptions.
+// It is for [NewAdam], [NewAdamW], [Optimizer.AddParamGroup].
 func WithAMSGrad(value bool) option.OptimWithAMSGrad {
 	return option.New[option.OptimWithAMSGrad]("amsgrad", value)
 }
 
 // WithAlpha sets the option alpha. The decay rate of RMSprop's moving averages.
 //
-// It is for [NewRMSprop], C++'s ParamGroupOptions.
+// It is for [NewRMSprop], [Optimizer.AddParamGroup].
 func WithAlpha(value float64) option.OptimWithAlpha {
 	return option.New[option.OptimWithAlpha]("alpha", value)
 }
@@ -80,7 +80,7 @@ func WithAnnealStrategy(value AnnealStrategy) option.OptimWithAnnealStrategy {
 // WithBackoffFactor sets the option backoff_factor. Multiplies the scale after a step that
 // overflowed.
 //
-// It is for C++'s GradScalerOptions.
+// It is for [NewGradScaler].
 func WithBackoffFactor(value float64) option.OptimWithBackoffFactor {
 	return option.New[option.OptimWithBackoffFactor]("backoff_factor", value)
 }
@@ -95,7 +95,7 @@ func WithBaseMomentum(value ...float64) option.OptimWithBaseMomentum {
 // WithBetas sets the option betas. The decay rates of the moving averages of the gradients and of
 // their squares.
 //
-// It is for [NewAdam], [NewAdamW], [NewNAdam], C++'s ParamGroupOptions.
+// It is for [NewAdam], [NewAdamW], [NewNAdam], [Optimizer.AddParamGroup].
 func WithBetas(first, second float64) option.OptimWithBetas {
 	return option.New[option.OptimWithBetas]("betas", []float64{first, second})
 }
@@ -103,7 +103,7 @@ func WithBetas(first, second float64) option.OptimWithBetas {
 // WithCentered sets the option centered. Divides by the gradients' standard deviation, and not by
 // their root mean square.
 //
-// It is for [NewRMSprop], C++'s ParamGroupOptions.
+// It is for [NewRMSprop], [Optimizer.AddParamGroup].
 func WithCentered(value bool) option.OptimWithCentered {
 	return option.New[option.OptimWithCentered]("centered", value)
 }
@@ -127,7 +127,7 @@ func WithCycleMomentum(value bool) option.OptimWithCycleMomentum {
 // WithDampening sets the option dampening. The share of each gradient that is kept out of the
 // momentum.
 //
-// It is for [NewSGD], C++'s ParamGroupOptions.
+// It is for [NewSGD], [Optimizer.AddParamGroup].
 func WithDampening(value float64) option.OptimWithDampening {
 	return option.New[option.OptimWithDampening]("dampening", value)
 }
@@ -135,7 +135,7 @@ func WithDampening(value float64) option.OptimWithDampening {
 // WithDecoupledWeightDecay sets the option decoupled_weight_decay. Shrinks the parameters directly,
 // as AdamW does.
 //
-// It is for [NewAdam], [NewNAdam], C++'s ParamGroupOptions.
+// It is for [NewAdam], [NewNAdam], [Optimizer.AddParamGroup].
 func WithDecoupledWeightDecay(value bool) option.OptimWithDecoupledWeightDecay {
 	return option.New[option.OptimWithDecoupledWeightDecay]("decoupled_weight_decay", value)
 }
@@ -156,8 +156,8 @@ func WithEndFactor(value float64) option.OptimWithEndFactor {
 }
 
 // WithEps sets the option eps.
-//   - [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], C++'s ParamGroupOptions: Added
-//     to the denominator for numerical stability.
+//   - [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], [Optimizer.AddParamGroup]:
+//     Added to the denominator for numerical stability.
 //   - [NewReduceLROnPlateau]: A reduction of the learning rate that is smaller than this is
 //     skipped.
 func WithEps(value float64) option.OptimWithEps {
@@ -167,7 +167,7 @@ func WithEps(value float64) option.OptimWithEps {
 // WithErrorIfNonfinite sets the option error_if_nonfinite. Makes an infinite or NaN norm an error,
 // which leaves the gradients unchanged. The check synchronises with the device.
 //
-// It is for C++'s ClipGradNormOptions.
+// It is for [ClipGradNorm].
 func WithErrorIfNonfinite(value bool) option.OptimWithErrorIfNonfinite {
 	return option.New[option.OptimWithErrorIfNonfinite]("error_if_nonfinite", value)
 }
@@ -204,7 +204,7 @@ func WithGamma(value float64) option.OptimWithGamma {
 // WithGrowthFactor sets the option growth_factor. Multiplies the scale after growth_interval steps
 // without overflow.
 //
-// It is for C++'s GradScalerOptions.
+// It is for [NewGradScaler].
 func WithGrowthFactor(value float64) option.OptimWithGrowthFactor {
 	return option.New[option.OptimWithGrowthFactor]("growth_factor", value)
 }
@@ -212,14 +212,14 @@ func WithGrowthFactor(value float64) option.OptimWithGrowthFactor {
 // WithGrowthInterval sets the option growth_interval. The number of consecutive steps without
 // overflow after which the scale grows.
 //
-// It is for C++'s GradScalerOptions.
+// It is for [NewGradScaler].
 func WithGrowthInterval(value int) option.OptimWithGrowthInterval {
 	return option.New[option.OptimWithGrowthInterval]("growth_interval", value)
 }
 
 // WithInitScale sets the option init_scale. The initial loss scale.
 //
-// It is for C++'s GradScalerOptions.
+// It is for [NewGradScaler].
 func WithInitScale(value float64) option.OptimWithInitScale {
 	return option.New[option.OptimWithInitScale]("init_scale", value)
 }
@@ -227,22 +227,22 @@ func WithInitScale(value float64) option.OptimWithInitScale {
 // WithInitialAccumulatorValue sets the option initial_accumulator_value. The value that Adagrad's
 // sums start with.
 //
-// It is for [NewAdagrad], C++'s ParamGroupOptions.
+// It is for [NewAdagrad], [Optimizer.AddParamGroup].
 func WithInitialAccumulatorValue(value float64) option.OptimWithInitialAccumulatorValue {
 	return option.New[option.OptimWithInitialAccumulatorValue]("initial_accumulator_value", value)
 }
 
 // WithLR sets the option lr. The learning rate.
 //
-// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], C++'s
-// ParamGroupOptions.
+// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad],
+// [Optimizer.AddParamGroup].
 func WithLR(value float64) option.OptimWithLR {
 	return option.New[option.OptimWithLR]("lr", value)
 }
 
 // WithLRDecay sets the option lr_decay. How fast Adagrad's learning rate falls with its steps.
 //
-// It is for [NewAdagrad], C++'s ParamGroupOptions.
+// It is for [NewAdagrad], [Optimizer.AddParamGroup].
 func WithLRDecay(value float64) option.OptimWithLRDecay {
 	return option.New[option.OptimWithLRDecay]("lr_decay", value)
 }
@@ -256,8 +256,8 @@ func WithMaxMomentum(value ...float64) option.OptimWithMaxMomentum {
 
 // WithMaximize sets the option maximize. Climbs the gradient, to maximise the objective.
 //
-// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], C++'s
-// ParamGroupOptions.
+// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad],
+// [Optimizer.AddParamGroup].
 func WithMaximize(value bool) option.OptimWithMaximize {
 	return option.New[option.OptimWithMaximize]("maximize", value)
 }
@@ -279,7 +279,7 @@ func WithMode(value Mode) option.OptimWithMode {
 // WithMomentum sets the option momentum. The momentum factor: the fraction of the previous update
 // that carries into the next.
 //
-// It is for [NewSGD], [NewRMSprop], C++'s ParamGroupOptions.
+// It is for [NewSGD], [NewRMSprop], [Optimizer.AddParamGroup].
 func WithMomentum(value float64) option.OptimWithMomentum {
 	return option.New[option.OptimWithMomentum]("momentum", value)
 }
@@ -287,21 +287,21 @@ func WithMomentum(value float64) option.OptimWithMomentum {
 // WithMomentumDecay sets the option momentum_decay. How fast NAdam's momentum rises toward its
 // first beta.
 //
-// It is for [NewNAdam], C++'s ParamGroupOptions.
+// It is for [NewNAdam], [Optimizer.AddParamGroup].
 func WithMomentumDecay(value float64) option.OptimWithMomentumDecay {
 	return option.New[option.OptimWithMomentumDecay]("momentum_decay", value)
 }
 
 // WithNesterov sets the option nesterov. Uses Nesterov's momentum.
 //
-// It is for [NewSGD], C++'s ParamGroupOptions.
+// It is for [NewSGD], [Optimizer.AddParamGroup].
 func WithNesterov(value bool) option.OptimWithNesterov {
 	return option.New[option.OptimWithNesterov]("nesterov", value)
 }
 
 // WithNormType sets the option norm_type. The order of the norm: any positive number, or infinity.
 //
-// It is for C++'s ClipGradNormOptions.
+// It is for [ClipGradNorm].
 func WithNormType(value float64) option.OptimWithNormType {
 	return option.New[option.OptimWithNormType]("norm_type", value)
 }
@@ -408,8 +408,8 @@ func WithTotalIters(value int) option.OptimWithTotalIters {
 // WithWeightDecay sets the option weight_decay. The strength of the penalty that pulls each
 // parameter toward zero.
 //
-// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], C++'s
-// ParamGroupOptions.
+// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad],
+// [Optimizer.AddParamGroup].
 func WithWeightDecay(value float64) option.OptimWithWeightDecay {
 	return option.New[option.OptimWithWeightDecay]("weight_decay", value)
 }
@@ -423,7 +423,7 @@ type AdamOption = option.ForOptimAdam
 // AdamWOption is an option of [NewAdamW].
 type AdamWOption = option.ForOptimAdamW
 
-// ClipGradNormOption is an option of C++'s ClipGradNormOptions.
+// ClipGradNormOption is an option of [ClipGradNorm].
 //
 // Options: [WithNormType] (default 2), [WithErrorIfNonfinite] (default false).
 type ClipGradNormOption = option.ForOptimClipGradNorm
@@ -440,7 +440,7 @@ type CosineAnnealingWarmRestartsOption = option.ForOptimCosineAnnealingWarmResta
 // CyclicLROption is an option of [NewCyclicLR].
 type CyclicLROption = option.ForOptimCyclicLR
 
-// GradScalerOption is an option of C++'s GradScalerOptions.
+// GradScalerOption is an option of [NewGradScaler].
 //
 // Options: [WithInitScale] (default 65536), [WithGrowthFactor] (default 2), [WithBackoffFactor]
 // (default 0.5), [WithGrowthInterval] (default 2000), [wick.WithEnabled] (default true).
@@ -458,7 +458,7 @@ type NAdamOption = option.ForOptimNAdam
 // OneCycleLROption is an option of [NewOneCycleLR].
 type OneCycleLROption = option.ForOptimOneCycleLR
 
-// ParamGroupOption is an option of C++'s ParamGroupOptions.
+// ParamGroupOption is an option of [Optimizer.AddParamGroup].
 //
 // Options: [WithLR], [WithMomentum], [WithDampening], [WithBetas], [WithAlpha], [WithLRDecay],
 // [WithEps], [WithWeightDecay], [WithInitialAccumulatorValue], [WithNesterov], [WithAMSGrad],

@@ -17,16 +17,17 @@ namespace {
 
 using kernel::kIsOneOf;
 
+/// Kernels whose operands are not converted. An optimizer passes a step only working types, and its
+/// scalar state must stay in float64.
 template <class K>
 constexpr bool kTakesAnyDType =
     kIsOneOf<K, kernel::Map, kernel::Copy, kernel::Range, kernel::Random, kernel::Reduce,
-             kernel::Gather, kernel::Sort, kernel::Search, kernel::Require>;
+             kernel::Gather, kernel::Sort, kernel::Search, kernel::Require, kernel::Step>;
 
 /// Kernels whose outputs must be converted on the way in too, because they update them or may leave
 /// them unwritten.
 template <class K>
-constexpr bool kReadsOutputs =
-    kIsOneOf<K, kernel::Scatter, kernel::BatchNorm, kernel::Step, kernel::Unscale>;
+constexpr bool kReadsOutputs = kIsOneOf<K, kernel::Scatter, kernel::BatchNorm, kernel::Unscale>;
 
 bool only_moves(const auto& /*kernel*/) { return false; }
 bool only_moves(const kernel::Scatter& scatter) {

@@ -196,6 +196,7 @@ struct Softmax {
 /// Forward: losses[rows], shares[rows]? <- logits, targets, weight?. A share is what a row adds to
 /// the divisor of a mean.
 /// Backward: dlogits <- logits, targets, weight?, grad, divisor?. `grad` is 0-d or [rows].
+/// A weight and label smoothing never come together.
 struct CrossEntropy {
   int64_t ignore_index;
   double smoothing;

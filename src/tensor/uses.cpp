@@ -41,20 +41,25 @@ Excluded& excluded() {
   return true;
 }();
 
-[[gnu::cold]] UseList& claim_list() {
-  struct Return {
-    ~Return() {
-      if (thread_uses() != nullptr) std::exchange(thread_uses(), nullptr)->has_thread = false;
-    }
-  };
-  static thread_local const Return kAtExit;
+UseList& find_free_list() {
   for (UseList* list = all_lists; list != nullptr; list = list->next) {
-    if (!list->has_thread.exchange(true)) return *(thread_uses() = list);
+    if (!list->has_thread.exchange(true)) return *list;
   }
   auto* fresh = new UseList{.lock = {}, .tensors = {}, .next = all_lists};
   while (!all_lists.compare_exchange_weak(fresh->next, fresh)) {
   }
-  return *(thread_uses() = fresh);
+  return *fresh;
+}
+
+[[gnu::cold]] UseList& claim_list() {
+  static const os::ThreadExitHook kGiveBack([](void* list) {
+    thread_uses() = nullptr;
+    static_cast<UseList*>(list)->has_thread = false;
+  });
+  UseList& list = find_free_list();
+  // If that fails, the list is merely never reused.
+  kGiveBack.call_at_exit(&list);
+  return *(thread_uses() = &list);
 }
 
 bool is_excluded(const TensorImpl* tensor) {

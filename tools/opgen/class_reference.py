@@ -38,7 +38,7 @@ def _call(name: str, signature: Signature, ops: Schema, first: str | None = None
     call = f"`{name}({', '.join(parameters)})`"
     if (struct := signature.struct) is None:
         return call
-    is_an_ops = ops.structs.get(struct.name) == struct
+    is_an_ops = ops.structs.get(struct.name) is struct
     return f"{call} + " + link(struct.name).replace("(#", "(ops.md#" if is_an_ops else "(#")
 
 

@@ -191,8 +191,7 @@ class _Package:
     def add_loose_options(self, header: Header) -> None:
         for struct in header.loose_options:
             key = Name(self.name, struct.name.removesuffix("Options"))
-            title = f"C++'s {struct.name}"
-            listing = self.options.add(key, title, list(map(self.option, struct.fields)))
+            listing = self.options.add(key, struct.name, list(map(self.option, struct.fields)))
             self.options.calls[key].listing = listing
 
 

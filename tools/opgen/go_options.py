@@ -22,8 +22,8 @@ CONVERTED = {
 }
 HAND_WRITTEN_OPTION = re.compile(r"^func (With[A-Z]\w*)\(", re.M)
 HAND_WRITTEN_CALL = re.compile(
-    r"^// Options: (?P<listed>.*\n(?://.*\n)*)func (?:\(\w+ \*?(?P<receiver>\w+)\) )?(?P<name>\w+)"
-    r"(?:(?!\{\n)(?s:.))*?options \.\.\.(?P<type>\w+)Option\b",
+    r"^(?:// Options: (?P<listed>.*\n(?://.*\n)*))?func (?:\(\w+ \*?(?P<receiver>\w+)\) )?"
+    r"(?P<name>\w+)(?:(?!\{\s)(?s:.))*?options \.\.\.(?P<type>\w+)Option\b",
     re.M,
 )
 LINK = re.compile(r"\[(?:(\w+)\.)?(With[A-Z]\w*|\w+Option)\]")
@@ -48,7 +48,7 @@ class Name:
 class Use:
     """An option as one call takes it."""
 
-    call: str
+    call: Name
     value: Value
     go_type: str
 
@@ -83,7 +83,7 @@ class Options:
         listed = []
         for name, value, go_type in options:
             if name.package == call.package:
-                self.uses[name].append(Use(title, value, go_type))
+                self.uses[name].append(Use(call, value, go_type))
             default = f" (default {constant(value.default or '')})" * (value.default != "{}")
             listed.append(f"[{name.seen_from(call.package)}]{default}")
         return f"Options: {', '.join(listed)}."
@@ -100,19 +100,24 @@ class Options:
             package, text = "wick" if path.parent == folder else path.parent.name, path.read_text()
             self.hand_written |= {Name(package, name) for name in HAND_WRITTEN_OPTION.findall(text)}
             for match in HAND_WRITTEN_CALL.finditer(text):
-                links = [Name(own or package, name) for own, name in LINK.findall(match["listed"])]
                 key = Name(package, match["type"])
+                title = f"[{'.'.join(filter(None, (match['receiver'], match['name'])))}]"
+                if match["listed"] is None:
+                    self._retitle(key, title)
+                    continue
                 if key in self.calls:
                     raise SchemaError(f"{path}: the options of {key.name}Option are listed twice")
-                is_method = match["receiver"] is not None
-                title = (
-                    f"[{match['receiver']}.{match['name']}]" if is_method else f"[{match['name']}]"
-                )
+                links = [Name(own or package, name) for own, name in LINK.findall(match["listed"])]
                 self.calls[key] = Call(title, [n for n in links if n.name.startswith("With")])
                 included += [(key, link) for link in links if not link.name.startswith("With")]
         for key, other in included:
             source = Name(other.package, other.name.removesuffix("Option"))
             self.calls[key].options += self.calls[source].options
+
+    def _retitle(self, key: Name, title: str) -> None:
+        """Options that a C++ struct lists are named after the Go function that takes them."""
+        if key in self.calls and self.calls[key].listing:
+            self.calls[key].title = title
 
     def _parameter(self, uses: list[Use]) -> tuple[str, str]:
         """The parameters of a `With` function for an option with these uses, and what it passes."""
@@ -139,7 +144,7 @@ class Options:
         uses = self.uses[name]
         calls: dict[str, list[str]] = defaultdict(list)
         for use in uses:
-            calls[respelled(meaning(use.value))].append(use.call)
+            calls[respelled(meaning(use.value))].append(self.calls[use.call].title)
         key = uses[0].value.name
         head = f"{name.name} sets the option {key}."
         if len(calls) == 1:

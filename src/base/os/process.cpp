@@ -130,6 +130,14 @@ int64_t usable_memory() {
   return bytes;
 }
 
+ThreadExitHook::ThreadExitHook(void (*function)(void*)) {
+  if (pthread_key_t key = 0; pthread_key_create(&key, function) == 0) key_ = key;
+}
+
+bool ThreadExitHook::call_at_exit(void* argument) const {
+  return key_ && pthread_setspecific(*key_, argument) == 0;
+}
+
 bool start_thread(std::function<void()> body) {
   // A new thread inherits the mask, and the host program's signals are not ours to take.
   sigset_t all;

@@ -36,6 +36,19 @@ std::optional<std::int64_t> cpu_quota(const std::string& root);
 /// Starts a detached thread that receives no signals. False if the system has none to give.
 bool start_thread(std::function<void()> body);
 
+/// Calls a function at the exit of each thread that has asked for it. Unlike the destructor of a
+/// `thread_local`, asking does not end the process if memory has run out.
+class ThreadExitHook {
+ public:
+  explicit ThreadExitHook(void (*function)(void*));
+
+  /// False if the system has no room to note it.
+  bool call_at_exit(void* argument) const;
+
+ private:
+  std::optional<unsigned> key_;
+};
+
 /// Registers what runs before a fork, and after it on each side. Any may be null.
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 
