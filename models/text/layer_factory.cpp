@@ -25,7 +25,7 @@ Tensor LayerFactory::drawn(const Shape& shape) const {
   return values.requires_grad_();
 }
 
-Tensor LayerFactory::filled(int64_t width, double value) const {
+Tensor LayerFactory::filled(int64_t width, double value) {
   return (building_without_weights() ? shape_only({width}) : full({width}, value)).requires_grad_();
 }
 

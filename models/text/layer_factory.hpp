@@ -32,7 +32,7 @@ class LayerFactory {
 
  private:
   [[nodiscard]] Tensor drawn(const Shape& shape) const;
-  [[nodiscard]] Tensor filled(std::int64_t width, double value) const;
+  [[nodiscard]] static Tensor filled(std::int64_t width, double value);
 
   double stddev_;
   std::optional<Generator> generator_;

@@ -152,19 +152,14 @@ LoadStateDictResult Module::load_state_dict(const StateDict& state,
                                      ? clone(given)
                                      : detach(given));
   }
-  std::optional<Exclusive> exclusive;
-  if (options.assign) {
-    std::vector<Tensor> replaced;
-    for (const auto& change : changes) replaced.push_back(change.first);
-    exclusive.emplace(*this, replaced);
+  if (!options.assign) {
+    for (const auto& [tensor, values] : changes) copy_(tensor, values);
+    return result;
   }
-  for (const auto& [tensor, values] : changes) {
-    if (options.assign) {
-      autograd::replace_values(tensor, values, {});
-    } else {
-      copy_(tensor, values);
-    }
-  }
+  std::vector<Tensor> replaced;
+  for (const auto& change : changes) replaced.push_back(change.first);
+  const Exclusive exclusive(*this, replaced);
+  for (const auto& [tensor, values] : changes) autograd::replace_values(tensor, values, {});
   return result;
 }
 

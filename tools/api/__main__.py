@@ -44,7 +44,7 @@ def faults(writes: bool) -> Iterator[str]:
             path.write_text("".join(f"{line}\n" for line in sorted(lines)))
         for fault in rules.differences(set(path.read_text().splitlines()), lines):
             yield f"api/{path.name}: {fault}"
-    by_name = "".join(path.read_text() for path in ROOT.glob("[sm]*/capi/*.cpp"))
+    by_name = "".join(path.read_text() for path in ROOT.glob("[sm]*/capi/**/*.cpp"))
     yield from rules.gaps_between_languages(present["cpp"], present["c"], present["go"], by_name)
     for library in ("build/lib/libwick.so", "build/lib/libwick_models.so"):
         symbols = output_of("nm", "--dynamic", "--defined-only", "--demangle", "-j", library)

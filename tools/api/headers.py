@@ -101,7 +101,10 @@ def _header_names(suffix: str) -> set[str]:
 
 
 def cpp_lines() -> set[str]:
-    cursors = _parse(("wick.hpp", "models.hpp"), "api.cpp", "-std=c++20")
+    # The last three are left out of wick.hpp, as their names are ones that programs use too.
+    cursors = _parse(
+        ("wick.hpp", "models.hpp", "file.hpp", "json.hpp", "text.hpp"), "api.cpp", "-std=c++20"
+    )
     lines = {line for cursor in cursors for line in _lines(cursor, "")}
     # Of wick::detail, programs can reach only the members that public classes inherit.
     bases = set(re.findall(r" is a (?:detail::)?(\w+)", "\n".join(lines))) - {"Pinned"}

@@ -94,13 +94,13 @@ void rms_prop(const StepRun<T> x, const StepTerms<T> terms) {
 
 template <class T>
 void step(const StepRun<T>& run, const StepTerms<T>& terms) {
-  if (terms.rule == kernel::Step::Rule::Sgd) {
+  using Rule = kernel::Step::Rule;
+  if (terms.rule == Rule::Sgd) {
     sgd(run, terms);
-  } else if (terms.rule == kernel::Step::Rule::NAdam) {
-    adam<T, false>(run, terms);
-  } else if (terms.rule != kernel::Step::Rule::Adam) {
+  } else if (terms.rule == Rule::RmsProp || terms.rule == Rule::Adagrad) {
     rms_prop(run, terms);
-  } else if (terms.sign > 0 && terms.weight_decay == 0 && run.third == nullptr) {
+  } else if (terms.rule == Rule::Adam && terms.sign > 0 && terms.weight_decay == 0 &&
+             run.third == nullptr) {
     adam<T, true>(run, terms);
   } else {
     adam<T, false>(run, terms);
