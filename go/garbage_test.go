@@ -157,12 +157,31 @@ func TestTensorsThatOnlyTheirOwnCallbacksReferToStayBounded(t *testing.T) {
 			expect.Must(y.RegisterHook(func(g *wick.Tensor) *wick.Tensor { return g.Mul(y) }))
 		})
 	})
+	hook := func(y *wick.Tensor) *wick.Tensor {
+		expect.Must(y.RegisterHook(func(g *wick.Tensor) *wick.Tensor { return g.Mul(y) }))
+		return y
+	}
+	t.Run("chain", func(t *testing.T) {
+		expectBoundedMemory(t, 60, func() {
+			y := x
+			for range 12 {
+				y = hook(y.Mul(2))
+			}
+		})
+	})
+	t.Run("in place", func(t *testing.T) {
+		expectBoundedMemory(t, 600, func() { expect.OK(t, hook(x.Mul(2)).AddInPlace(1)) })
+	})
+	t.Run("tiny", func(t *testing.T) {
+		one := wick.Ones(nil, wick.WithRequiresGrad(true))
+		expectBoundedMemory(t, 120_000, func() { hook(one.Mul(2)) })
+	})
 	t.Run("function", func(t *testing.T) {
 		expectBoundedMemory(t, 600, func() {
 			var y []*wick.Tensor
 			pass := func(_ *wick.FunctionContext, in []*wick.Tensor) ([]*wick.Tensor, error) {
 				if y == nil {
-					return []*wick.Tensor{in[0].Exp()}, nil
+					return []*wick.Tensor{in[0].Exp(), in[0].Neg()}, nil
 				}
 				return []*wick.Tensor{in[0].Mul(y[0])}, nil
 			}

@@ -289,17 +289,18 @@ func WithAccumulate(value bool) option.WithAccumulate {
 	return option.New[option.WithAccumulate]("accumulate", value)
 }
 
-// WithActivation sets the option activation. An activation that is applied to the result, in the
-// same pass.
-//
-// It is for [Tensor.Conv1d], [Tensor.Conv2d], [Tensor.Conv3d], [Tensor.BatchNorm], [Tensor.Linear],
-// [Tensor.LinearInt8].
+// WithActivation sets the option activation.
+//   - [Tensor.Conv1d], [Tensor.Conv2d], [Tensor.Conv3d], [Tensor.BatchNorm], [Tensor.Linear],
+//     [Tensor.LinearInt8]: An activation that is applied to the result, in the same pass.
+//   - nn.NewTransformerEncoderLayer, nn.NewTransformerDecoderLayer, nn.NewTransformer: The
+//     activation of the feed-forward network.
 func WithActivation(value Activation) option.WithActivation {
 	return option.New[option.WithActivation]("activation", value)
 }
 
 // WithAlignCorners sets the option align_corners.
-//   - [Tensor.Interpolate]: Lines up the centres of the corner pixels, not their outer edges.
+//   - [Tensor.Interpolate], nn.NewUpsample: Lines up the centres of the corner pixels, not their
+//     outer edges.
 //   - [Tensor.GridSample]: Whether -1 and 1 are the centres of the corner pixels, not their outer
 //     edges.
 func WithAlignCorners(value bool) option.WithAlignCorners {
@@ -307,13 +308,14 @@ func WithAlignCorners(value bool) option.WithAlignCorners {
 }
 
 // WithAlpha sets the option alpha.
-//   - [Tensor.ELU], [Tensor.ELUInPlace], [Tensor.CELU], [Tensor.CELUInPlace]: The value that
-//     negative inputs tend to, negated.
+//   - [Tensor.ELU], [Tensor.ELUInPlace], [Tensor.CELU], [Tensor.CELUInPlace], nn.NewCELU,
+//     nn.NewELU: The value that negative inputs tend to, negated.
 //   - [Tensor.Add], [Tensor.AddInPlace], [Tensor.Sub], [Tensor.SubInPlace]: Multiplies the second
 //     operand.
 //   - [Tensor.AddMM], [Tensor.AddMMInPlace], [Tensor.AddMV], [Tensor.AddMVInPlace],
 //     [Tensor.BAddBMM], [Tensor.BAddBMMInPlace]: Multiplies the product.
 //   - [Tensor.IndexAdd], [Tensor.IndexAddInPlace]: The source is multiplied by this.
+//   - nn.NewLocalResponseNorm: Multiplies the mean of the squares.
 func WithAlpha(value any) option.WithAlpha {
 	return option.New[option.WithAlpha]("alpha", value)
 }
@@ -321,7 +323,7 @@ func WithAlpha(value any) option.WithAlpha {
 // WithAntialias sets the option antialias. Widens the filter when downsampling. It is optional for
 // Bilinear and Bicubic, and required for Lanczos.
 //
-// It is for [Tensor.Interpolate].
+// It is for [Tensor.Interpolate], nn.NewUpsample.
 func WithAntialias(value bool) option.WithAntialias {
 	return option.New[option.WithAntialias]("antialias", value)
 }
@@ -336,7 +338,7 @@ func WithAppend(value *Tensor) option.WithAppend {
 
 // WithApproximate sets the option approximate. The exact form, or the approximation by tanh.
 //
-// It is for [Tensor.GELU].
+// It is for [Tensor.GELU], nn.NewGELU.
 func WithApproximate(value Approximate) option.WithApproximate {
 	return option.New[option.WithApproximate]("approximate", value)
 }
@@ -355,10 +357,11 @@ func WithAtol(value float64) option.WithAtol {
 	return option.New[option.WithAtol]("atol", value)
 }
 
-// WithAttnMask sets the option attn_mask. A bool mask that is true where a query may attend to a
-// key, or a float mask that is added to the scores.
-//
-// It is for [Tensor.ScaledDotProductAttention].
+// WithAttnMask sets the option attn_mask.
+//   - [Tensor.ScaledDotProductAttention]: A bool mask that is true where a query may attend to a
+//     key, or a float mask that is added to the scores.
+//   - nn.MultiheadAttention.Forward: Masks out keys for each query. Its shape is [L, S], or [N *
+//     num_heads, L, S].
 func WithAttnMask(value *Tensor) option.WithAttnMask {
 	return option.New[option.WithAttnMask]("attn_mask", value)
 }
@@ -379,11 +382,12 @@ func WithBase(value float64) option.WithBase {
 }
 
 // WithBeta sets the option beta.
-//   - [Tensor.Softplus]: The sharpness of the bend.
-//   - [Tensor.SmoothL1Loss]: The error below which the loss is quadratic.
+//   - [Tensor.Softplus], nn.NewSoftplus: The sharpness of the bend.
+//   - [Tensor.SmoothL1Loss], nn.NewSmoothL1Loss: The error below which the loss is quadratic.
 //   - [Tensor.AddMM], [Tensor.AddMMInPlace], [Tensor.AddMV], [Tensor.AddMVInPlace],
 //     [Tensor.BAddBMM], [Tensor.BAddBMMInPlace]: With 0, the input is ignored, so its NaNs do not
 //     propagate.
+//   - nn.NewLocalResponseNorm: The power of the denominator.
 func WithBeta(value any) option.WithBeta {
 	return option.New[option.WithBeta]("beta", spelled(value))
 }
@@ -407,7 +411,7 @@ func WithBins(value int) option.WithBins {
 
 // WithBlank sets the option blank. The class that stands for a blank.
 //
-// It is for [Tensor.CTCLoss].
+// It is for [Tensor.CTCLoss], nn.NewCTCLoss.
 func WithBlank(value int) option.WithBlank {
 	return option.New[option.WithBlank]("blank", value)
 }
@@ -425,7 +429,8 @@ func WithCausalVariant(value CausalVariant) option.WithCausalVariant {
 //
 // It is for [Tensor.MaxPool1d], [Tensor.MaxPool1dWithIndices], [Tensor.AvgPool1d],
 // [Tensor.MaxPool2d], [Tensor.MaxPool2dWithIndices], [Tensor.AvgPool2d], [Tensor.MaxPool3d],
-// [Tensor.MaxPool3dWithIndices], [Tensor.AvgPool3d].
+// [Tensor.MaxPool3dWithIndices], [Tensor.AvgPool3d], nn.NewMaxPool1d, nn.NewMaxPool2d,
+// nn.NewMaxPool3d, nn.NewAvgPool1d, nn.NewAvgPool2d, nn.NewAvgPool3d.
 func WithCeilMode(value bool) option.WithCeilMode {
 	return option.New[option.WithCeilMode]("ceil_mode", value)
 }
@@ -456,7 +461,8 @@ func WithCorrection(value any) option.WithCorrection {
 // WithCountIncludePad sets the option count_include_pad. Counts the padding in each window's
 // divisor.
 //
-// It is for [Tensor.AvgPool1d], [Tensor.AvgPool2d], [Tensor.AvgPool3d].
+// It is for [Tensor.AvgPool1d], [Tensor.AvgPool2d], [Tensor.AvgPool3d], nn.NewAvgPool1d,
+// nn.NewAvgPool2d, nn.NewAvgPool3d.
 func WithCountIncludePad(value bool) option.WithCountIncludePad {
 	return option.New[option.WithCountIncludePad]("count_include_pad", value)
 }
@@ -467,7 +473,13 @@ func WithCountIncludePad(value bool) option.WithCountIncludePad {
 //     [FullLike], [Eye], [Arange], [Linspace]: The dtype of the new tensors. The default is
 //     float32, unless the op infers it from its scalar arguments. A _like op takes its input's.
 //   - [Logspace], [Rand], [RandN], [RandInt], [RandPerm], [RandLike], [RandNLike], [RandIntLike],
-//     [NormalSized]: The dtype of the new tensors.
+//     [NormalSized], nn.NewPReLU, nn.NewMultiheadAttention, nn.NewConv1d, nn.NewConv2d,
+//     nn.NewConv3d, nn.NewConvTranspose1d, nn.NewConvTranspose2d, nn.NewConvTranspose3d,
+//     nn.NewEmbedding, nn.NewEmbeddingBag, nn.NewLinear, nn.NewBilinear, nn.NewBatchNorm1d,
+//     nn.NewBatchNorm2d, nn.NewBatchNorm3d, nn.NewInstanceNorm1d, nn.NewInstanceNorm2d,
+//     nn.NewInstanceNorm3d, nn.NewGroupNorm, nn.NewLayerNorm, nn.NewRMSNorm, nn.NewRNN, nn.NewLSTM,
+//     nn.NewGRU, nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell, nn.NewTransformerEncoderLayer,
+//     nn.NewTransformerDecoderLayer, nn.NewTransformer: The dtype of the new tensors.
 //   - [TrilIndices], [TriuIndices]: The dtype of the new tensors. The default is int64, and int32
 //     is the other choice.
 //   - [Tensor.VectorNorm]: The input is cast to this first.
@@ -488,7 +500,7 @@ func WithDecimals(value int) option.WithDecimals {
 
 // WithDelta sets the option delta. The error below which the loss is quadratic.
 //
-// It is for [Tensor.HuberLoss].
+// It is for [Tensor.HuberLoss], nn.NewHuberLoss.
 func WithDelta(value float64) option.WithDelta {
 	return option.New[option.WithDelta]("delta", value)
 }
@@ -507,7 +519,14 @@ func WithDescending(value bool) option.WithDescending {
 //     [FullLike], [Eye], [Arange], [Linspace]: The device that the new tensors are made on. The
 //     default is the CPU. A _like op takes its input's.
 //   - [Logspace], [TrilIndices], [TriuIndices], [Rand], [RandN], [RandInt], [RandPerm], [RandLike],
-//     [RandNLike], [RandIntLike], [NormalSized]: The device that the new tensors are made on.
+//     [RandNLike], [RandIntLike], [NormalSized], nn.NewPReLU, nn.NewMultiheadAttention,
+//     nn.NewConv1d, nn.NewConv2d, nn.NewConv3d, nn.NewConvTranspose1d, nn.NewConvTranspose2d,
+//     nn.NewConvTranspose3d, nn.NewEmbedding, nn.NewEmbeddingBag, nn.NewLinear, nn.NewBilinear,
+//     nn.NewBatchNorm1d, nn.NewBatchNorm2d, nn.NewBatchNorm3d, nn.NewInstanceNorm1d,
+//     nn.NewInstanceNorm2d, nn.NewInstanceNorm3d, nn.NewGroupNorm, nn.NewLayerNorm, nn.NewRMSNorm,
+//     nn.NewRNN, nn.NewLSTM, nn.NewGRU, nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell,
+//     nn.NewTransformerEncoderLayer, nn.NewTransformerDecoderLayer, nn.NewTransformer: The device
+//     that the new tensors are made on.
 func WithDevice(value Device) option.WithDevice {
 	return option.New[option.WithDevice]("device", value)
 }
@@ -525,7 +544,9 @@ func WithDiagonal(value int) option.WithDiagonal {
 // It is for [Tensor.Conv1d], [Tensor.Conv2d], [Tensor.Conv3d], [Tensor.ConvTranspose1d],
 // [Tensor.ConvTranspose2d], [Tensor.ConvTranspose3d], [Tensor.MaxPool1d],
 // [Tensor.MaxPool1dWithIndices], [Tensor.MaxPool2d], [Tensor.MaxPool2dWithIndices],
-// [Tensor.MaxPool3d], [Tensor.MaxPool3dWithIndices], [Tensor.Im2Col].
+// [Tensor.MaxPool3d], [Tensor.MaxPool3dWithIndices], [Tensor.Im2Col], nn.NewConv1d, nn.NewConv2d,
+// nn.NewConv3d, nn.NewConvTranspose1d, nn.NewConvTranspose2d, nn.NewConvTranspose3d,
+// nn.NewMaxPool1d, nn.NewMaxPool2d, nn.NewMaxPool3d, nn.NewUnfold.
 func WithDilation(value ...int) option.WithDilation {
 	return option.New[option.WithDilation]("dilation", option.OneOrMany(value))
 }
@@ -540,7 +561,7 @@ func WithDilation(value ...int) option.WithDilation {
 // [Tensor.ArgSort], [Tensor.TopK], [Tensor.KthValue], [Tensor.Unique], [Tensor.UniqueConsecutive],
 // [Tensor.AMinMax], [Tensor.CountNonZero], [Tensor.NaNSum], [Tensor.NaNMean], [Tensor.StdMean],
 // [Tensor.VarMean], [Tensor.Mode], [Tensor.Quantile], [Tensor.TensorSplit],
-// [Tensor.TensorSplitIndices].
+// [Tensor.TensorSplitIndices], nn.NewGLU, nn.NewCosineSimilarity.
 func WithDim(value ...int) option.WithDim {
 	return option.New[option.WithDim]("dim", option.OneOrMany(value))
 }
@@ -569,7 +590,8 @@ func WithDims(value ...int) option.WithDims {
 // WithDivisorOverride sets the option divisor_override. Divides each window's sum by this, in place
 // of its size.
 //
-// It is for [Tensor.AvgPool1d], [Tensor.AvgPool2d], [Tensor.AvgPool3d].
+// It is for [Tensor.AvgPool1d], [Tensor.AvgPool2d], [Tensor.AvgPool3d], nn.NewAvgPool1d,
+// nn.NewAvgPool2d, nn.NewAvgPool3d.
 func WithDivisorOverride(value int) option.WithDivisorOverride {
 	return option.New[option.WithDivisorOverride]("divisor_override", value)
 }
@@ -591,7 +613,7 @@ func WithEnableGqa(value bool) option.WithEnableGqa {
 
 // WithEndDim sets the option end_dim. The last dimension to merge.
 //
-// It is for [Tensor.Flatten].
+// It is for [Tensor.Flatten], nn.NewFlatten.
 func WithEndDim(value int) option.WithEndDim {
 	return option.New[option.WithEndDim]("end_dim", value)
 }
@@ -599,15 +621,22 @@ func WithEndDim(value int) option.WithEndDim {
 // WithEps sets the option eps.
 //   - [Tensor.Normalize]: A lower bound on the norm, to avoid division by zero.
 //   - [Tensor.CosineSimilarity]: A lower bound on each vector's norm, to avoid division by zero.
-//   - [Tensor.PairwiseDistance]: Added to each difference.
-//   - [Tensor.PoissonNLLLoss]: Added to the input before its logarithm is taken.
-//   - [Tensor.GaussianNLLLoss]: The variance is clamped to at least this.
-//   - [Tensor.TripletMarginLoss]: Added to each difference before its norm is taken.
-//   - [Tensor.BatchNorm], [Tensor.LayerNorm], [Tensor.GroupNorm], [Tensor.InstanceNorm]: Added to
-//     the variance, to keep the denominator from zero.
+//   - [Tensor.PairwiseDistance], nn.NewPairwiseDistance: Added to each difference.
+//   - [Tensor.PoissonNLLLoss], nn.NewPoissonNLLLoss: Added to the input before its logarithm is
+//     taken.
+//   - [Tensor.GaussianNLLLoss], nn.NewGaussianNLLLoss: The variance is clamped to at least this.
+//   - [Tensor.TripletMarginLoss], nn.NewTripletMarginLoss: Added to each difference before its norm
+//     is taken.
+//   - [Tensor.BatchNorm], [Tensor.LayerNorm], [Tensor.GroupNorm], [Tensor.InstanceNorm],
+//     nn.NewBatchNorm1d, nn.NewBatchNorm2d, nn.NewBatchNorm3d, nn.NewInstanceNorm1d,
+//     nn.NewInstanceNorm2d, nn.NewInstanceNorm3d, nn.NewGroupNorm, nn.NewLayerNorm: Added to the
+//     variance, to keep the denominator from zero.
 //   - [Tensor.RMSNorm]: Added to the mean square. The default is the machine epsilon of the dtype
 //     that the op computes in.
 //   - [Tensor.Logit], [Tensor.LogitInPlace]: Clamps the input to [eps, 1 - eps] first.
+//   - nn.NewCosineSimilarity: A lower bound on the norms, which avoids division by zero.
+//   - nn.NewRMSNorm: Added to the mean square. The default is the epsilon of the dtype that the
+//     input is computed in.
 func WithEps(value float64) option.WithEps {
 	return option.New[option.WithEps]("eps", value)
 }
@@ -627,9 +656,9 @@ func WithFrom(value float64) option.WithFrom {
 }
 
 // WithFull sets the option full.
-//   - [Tensor.PoissonNLLLoss]: Adds Stirling's approximation of log(target!), which does not depend
-//     on the input.
-//   - [Tensor.GaussianNLLLoss]: Adds the constant term.
+//   - [Tensor.PoissonNLLLoss], nn.NewPoissonNLLLoss: Adds Stirling's approximation of log(target!),
+//     which does not depend on the input.
+//   - [Tensor.GaussianNLLLoss], nn.NewGaussianNLLLoss: Adds the constant term.
 func WithFull(value bool) option.WithFull {
 	return option.New[option.WithFull]("full", value)
 }
@@ -642,15 +671,24 @@ func WithFweights(value *Tensor) option.WithFweights {
 	return option.New[option.WithFweights]("fweights", value)
 }
 
-// WithGenerator sets the option generator. The source of the random numbers, in place of the
-// default generator.
-//
-// It is for [Tensor.ScaledDotProductAttention], [Rand], [RandN], [RandInt], [RandPerm], [RandLike],
-// [RandNLike], [RandIntLike], [Tensor.UniformInPlace], [Tensor.NormalInPlace],
-// [Tensor.BernoulliInPlace], [Tensor.ExponentialInPlace], [Tensor.Bernoulli], [Tensor.Normal],
-// [NormalSized], [Tensor.Multinomial], [Tensor.Dropout], [Tensor.DropoutInPlace],
-// [Tensor.Dropout1d], [Tensor.Dropout1dInPlace], [Tensor.Dropout2d], [Tensor.Dropout2dInPlace],
-// [Tensor.Dropout3d], [Tensor.Dropout3dInPlace].
+// WithGenerator sets the option generator.
+//   - [Tensor.ScaledDotProductAttention], [Rand], [RandN], [RandInt], [RandPerm], [RandLike],
+//     [RandNLike], [RandIntLike], [Tensor.UniformInPlace], [Tensor.NormalInPlace],
+//     [Tensor.BernoulliInPlace], [Tensor.ExponentialInPlace], [Tensor.Bernoulli], [Tensor.Normal],
+//     [NormalSized], [Tensor.Multinomial], [Tensor.Dropout], [Tensor.DropoutInPlace],
+//     [Tensor.Dropout1d], [Tensor.Dropout1dInPlace], [Tensor.Dropout2d], [Tensor.Dropout2dInPlace],
+//     [Tensor.Dropout3d], [Tensor.Dropout3dInPlace], nn.NewConv1d, nn.NewConv2d, nn.NewConv3d,
+//     nn.NewConvTranspose1d, nn.NewConvTranspose2d, nn.NewConvTranspose3d, nn.NewDropout,
+//     nn.NewDropout1d, nn.NewDropout2d, nn.NewDropout3d, nn.NewEmbedding, nn.NewEmbeddingBag,
+//     nn.InitUniform, nn.InitNormal, nn.InitTruncNormal, nn.InitXavierUniform, nn.InitXavierNormal,
+//     nn.InitKaimingUniform, nn.InitKaimingNormal, nn.InitOrthogonal, nn.NewLinear, nn.NewBilinear,
+//     nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell, data.RandomSplit, data.KFold: The source of the
+//     random numbers, in place of the default generator.
+//   - nn.NewMultiheadAttention, nn.NewRNN, nn.NewLSTM, nn.NewGRU, nn.NewTransformerEncoderLayer,
+//     nn.NewTransformerDecoderLayer, nn.NewTransformer: The source of the initial parameters, and
+//     of dropout.
+//   - data.NewLoader: The generator from which the data loader draws its seed, once, when it is
+//     constructed.
 func WithGenerator(value *Generator) option.WithGenerator {
 	return option.New[option.WithGenerator]("generator", value)
 }
@@ -659,7 +697,8 @@ func WithGenerator(value *Generator) option.WithGenerator {
 // on its own.
 //
 // It is for [Tensor.Conv1d], [Tensor.Conv2d], [Tensor.Conv3d], [Tensor.ConvTranspose1d],
-// [Tensor.ConvTranspose2d], [Tensor.ConvTranspose3d].
+// [Tensor.ConvTranspose2d], [Tensor.ConvTranspose3d], nn.NewConv1d, nn.NewConv2d, nn.NewConv3d,
+// nn.NewConvTranspose1d, nn.NewConvTranspose2d, nn.NewConvTranspose3d, nn.InitDirac.
 func WithGroups(value int) option.WithGroups {
 	return option.New[option.WithGroups]("groups", value)
 }
@@ -667,15 +706,16 @@ func WithGroups(value int) option.WithGroups {
 // WithIgnoreIndex sets the option ignore_index. Targets with this value contribute nothing to the
 // loss or the gradient.
 //
-// It is for [Tensor.NLLLoss], [Tensor.CrossEntropy].
+// It is for [Tensor.NLLLoss], [Tensor.CrossEntropy], nn.NewCrossEntropyLoss, nn.NewNLLLoss.
 func WithIgnoreIndex(value int) option.WithIgnoreIndex {
 	return option.New[option.WithIgnoreIndex]("ignore_index", value)
 }
 
-// WithIncludeLastOffset sets the option include_last_offset. The last offset is the end of the last
-// bag, as in CSR, and not the start of another.
-//
-// It is for [Tensor.EmbeddingBag].
+// WithIncludeLastOffset sets the option include_last_offset.
+//   - [Tensor.EmbeddingBag]: The last offset is the end of the last bag, as in CSR, and not the
+//     start of another.
+//   - nn.NewEmbeddingBag: Takes the last offset as the end of the last bag, and not as the start of
+//     another.
 func WithIncludeLastOffset(value bool) option.WithIncludeLastOffset {
 	return option.New[option.WithIncludeLastOffset]("include_last_offset", value)
 }
@@ -709,9 +749,12 @@ func WithInvert(value bool) option.WithInvert {
 	return option.New[option.WithInvert]("invert", value)
 }
 
-// WithIsCausal sets the option is_causal. Applies a causal mask, in addition to any attn_mask.
-//
-// It is for [Tensor.ScaledDotProductAttention].
+// WithIsCausal sets the option is_causal.
+//   - [Tensor.ScaledDotProductAttention]: Applies a causal mask, in addition to any attn_mask.
+//   - nn.MultiheadAttention.Forward: Applies a causal mask, so that no query attends to a later
+//     key. It needs no mask tensor, and combines with any that is given.
+//   - nn.TransformerEncoderLayer.ForwardWith, nn.TransformerEncoder.ForwardWith: Makes the
+//     self-attention causal.
 func WithIsCausal(value bool) option.WithIsCausal {
 	return option.New[option.WithIsCausal]("is_causal", value)
 }
@@ -729,7 +772,7 @@ func WithK(value int) option.WithK {
 // [Tensor.Prod], [Tensor.Var], [Tensor.Std], [Tensor.LogSumExp], [Tensor.AMax], [Tensor.AMin],
 // [Tensor.MaxDim], [Tensor.MinDim], [Tensor.ArgMax], [Tensor.ArgMin], [Tensor.Any], [Tensor.All],
 // [Tensor.KthValue], [Tensor.AMinMax], [Tensor.NaNSum], [Tensor.NaNMean], [Tensor.StdMean],
-// [Tensor.VarMean], [Tensor.MedianDim], [Tensor.Mode], [Tensor.Quantile].
+// [Tensor.VarMean], [Tensor.MedianDim], [Tensor.Mode], [Tensor.Quantile], nn.NewPairwiseDistance.
 func WithKeepDim(value bool) option.WithKeepDim {
 	return option.New[option.WithKeepDim]("keepdim", value)
 }
@@ -737,14 +780,14 @@ func WithKeepDim(value bool) option.WithKeepDim {
 // WithLabelSmoothing sets the option label_smoothing. The share of each target that is spread
 // evenly over all classes.
 //
-// It is for [Tensor.CrossEntropy].
+// It is for [Tensor.CrossEntropy], nn.NewCrossEntropyLoss.
 func WithLabelSmoothing(value float64) option.WithLabelSmoothing {
 	return option.New[option.WithLabelSmoothing]("label_smoothing", value)
 }
 
 // WithLambd sets the option lambd.
-//   - [Tensor.HardShrink], [Tensor.SoftShrink]: The half-width of the band around zero that becomes
-//     zero.
+//   - [Tensor.HardShrink], [Tensor.SoftShrink], nn.NewHardshrink, nn.NewSoftshrink: The half-width
+//     of the band around zero that becomes zero.
 //   - [Tensor.ExponentialInPlace]: The rate: one over the mean.
 func WithLambd(value float64) option.WithLambd {
 	return option.New[option.WithLambd]("lambd", value)
@@ -760,7 +803,7 @@ func WithLargest(value bool) option.WithLargest {
 
 // WithLogInput sets the option log_input. Whether the input is the rate's logarithm.
 //
-// It is for [Tensor.PoissonNLLLoss].
+// It is for [Tensor.PoissonNLLLoss], nn.NewPoissonNLLLoss.
 func WithLogInput(value bool) option.WithLogInput {
 	return option.New[option.WithLogInput]("log_input", value)
 }
@@ -768,14 +811,15 @@ func WithLogInput(value bool) option.WithLogInput {
 // WithLogTarget sets the option log_target. Whether the target holds log-probabilities, as the
 // input does.
 //
-// It is for [Tensor.KLDiv].
+// It is for [Tensor.KLDiv], nn.NewKLDivLoss.
 func WithLogTarget(value bool) option.WithLogTarget {
 	return option.New[option.WithLogTarget]("log_target", value)
 }
 
 // WithMargin sets the option margin. The margin of the hinge.
 //
-// It is for [Tensor.MarginRankingLoss], [Tensor.CosineEmbeddingLoss], [Tensor.TripletMarginLoss].
+// It is for [Tensor.MarginRankingLoss], [Tensor.CosineEmbeddingLoss], [Tensor.TripletMarginLoss],
+// nn.NewCosineEmbeddingLoss, nn.NewMarginRankingLoss, nn.NewTripletMarginLoss.
 func WithMargin(value float64) option.WithMargin {
 	return option.New[option.WithMargin]("margin", value)
 }
@@ -792,20 +836,22 @@ func WithMax(value float64) option.WithMax {
 //     This changes the weight in place.
 //   - [Tensor.EmbeddingBag]: Scales each row that is looked up down to this norm, in the weight
 //     itself.
+//   - nn.NewEmbedding, nn.NewEmbeddingBag: Renormalises each looked-up row whose norm exceeds this,
+//     which modifies the weight in place.
 func WithMaxNorm(value float64) option.WithMaxNorm {
 	return option.New[option.WithMaxNorm]("max_norm", value)
 }
 
 // WithMaxVal sets the option max_val. The upper bound.
 //
-// It is for [Tensor.HardTanh], [Tensor.HardTanhInPlace].
+// It is for [Tensor.HardTanh], [Tensor.HardTanhInPlace], nn.NewHardtanh.
 func WithMaxVal(value any) option.WithMaxVal {
 	return option.New[option.WithMaxVal]("max_val", value)
 }
 
 // WithMean sets the option mean. The mean of the distribution.
 //
-// It is for [Tensor.NormalInPlace].
+// It is for [Tensor.NormalInPlace], nn.InitNormal, nn.InitTruncNormal.
 func WithMean(value float64) option.WithMean {
 	return option.New[option.WithMean]("mean", value)
 }
@@ -828,7 +874,7 @@ func WithMin(value float64) option.WithMin {
 
 // WithMinVal sets the option min_val. The lower bound.
 //
-// It is for [Tensor.HardTanh], [Tensor.HardTanhInPlace].
+// It is for [Tensor.HardTanh], [Tensor.HardTanhInPlace], nn.NewHardtanh.
 func WithMinVal(value any) option.WithMinVal {
 	return option.New[option.WithMinVal]("min_val", value)
 }
@@ -841,17 +887,19 @@ func WithMinlength(value int) option.WithMinlength {
 }
 
 // WithMode sets the option mode.
-//   - [Tensor.EmbeddingBag]: How the rows of a bag are combined.
+//   - [Tensor.EmbeddingBag], nn.NewEmbeddingBag: How the rows of a bag are combined.
 //   - [Tensor.Pad]: What the input is padded with.
-//   - [Tensor.Interpolate]: The method of interpolation.
+//   - [Tensor.Interpolate], nn.NewUpsample: The method of interpolation.
 //   - [Tensor.GridSample]: Bilinear, Nearest or Bicubic. For a volume, Bilinear means trilinear.
 func WithMode(value Enum) option.WithMode {
 	return option.New[option.WithMode]("mode", spelled(value))
 }
 
-// WithMomentum sets the option momentum. How far each batch moves the running statistics.
-//
-// It is for [Tensor.BatchNorm], [Tensor.InstanceNorm].
+// WithMomentum sets the option momentum.
+//   - [Tensor.BatchNorm], [Tensor.InstanceNorm], nn.NewInstanceNorm1d, nn.NewInstanceNorm2d,
+//     nn.NewInstanceNorm3d: How far each batch moves the running statistics.
+//   - nn.NewBatchNorm1d, nn.NewBatchNorm2d, nn.NewBatchNorm3d: The weight of each new batch in the
+//     running statistics. An empty value means cumulative.
 func WithMomentum(value float64) option.WithMomentum {
 	return option.New[option.WithMomentum]("momentum", value)
 }
@@ -880,7 +928,7 @@ func WithNegInf(value float64) option.WithNegInf {
 
 // WithNegativeSlope sets the option negative_slope. Multiplies the negative inputs.
 //
-// It is for [Tensor.LeakyReLU], [Tensor.LeakyReLUInPlace].
+// It is for [Tensor.LeakyReLU], [Tensor.LeakyReLUInPlace], nn.NewLeakyReLU.
 func WithNegativeSlope(value float64) option.WithNegativeSlope {
 	return option.New[option.WithNegativeSlope]("negative_slope", value)
 }
@@ -896,7 +944,7 @@ func WithNonBlocking(value bool) option.WithNonBlocking {
 
 // WithNormType sets the option norm_type. The order of the norm that max_norm limits.
 //
-// It is for [Tensor.Embedding], [Tensor.EmbeddingBag].
+// It is for [Tensor.Embedding], [Tensor.EmbeddingBag], nn.NewEmbedding, nn.NewEmbeddingBag.
 func WithNormType(value float64) option.WithNormType {
 	return option.New[option.WithNormType]("norm_type", value)
 }
@@ -918,10 +966,10 @@ func WithOffset(value int) option.WithOffset {
 	return option.New[option.WithOffset]("offset", value)
 }
 
-// WithOffsets sets the option offsets. Where each bag starts in 1-d indices. With 2-d indices, each
-// row is a bag.
-//
-// It is for [Tensor.EmbeddingBag].
+// WithOffsets sets the option offsets.
+//   - [Tensor.EmbeddingBag]: Where each bag starts in 1-d indices. With 2-d indices, each row is a
+//     bag.
+//   - nn.EmbeddingBag.ForwardWith: Where each bag starts in 1-d indices.
 func WithOffsets(value *Tensor) option.WithOffsets {
 	return option.New[option.WithOffsets]("offsets", value)
 }
@@ -940,10 +988,11 @@ func WithOutInt32(value bool) option.WithOutInt32 {
 	return option.New[option.WithOutInt32]("out_int32", value)
 }
 
-// WithOutputPadding sets the option output_padding. Extra size at the end of each spatial dimension
-// of the result.
-//
-// It is for [Tensor.ConvTranspose1d], [Tensor.ConvTranspose2d], [Tensor.ConvTranspose3d].
+// WithOutputPadding sets the option output_padding.
+//   - [Tensor.ConvTranspose1d], [Tensor.ConvTranspose2d], [Tensor.ConvTranspose3d]: Extra size at
+//     the end of each spatial dimension of the result.
+//   - nn.NewConvTranspose1d, nn.NewConvTranspose2d, nn.NewConvTranspose3d: Extra size added to one
+//     end of each spatial axis of the output.
 func WithOutputPadding(value ...int) option.WithOutputPadding {
 	return option.New[option.WithOutputPadding]("output_padding", option.OneOrMany(value))
 }
@@ -957,8 +1006,8 @@ func WithOutputSize(value int) option.WithOutputSize {
 }
 
 // WithP sets the option p.
-//   - [Tensor.Normalize], [Tensor.PairwiseDistance], [Tensor.CDist], [Tensor.TripletMarginLoss]:
-//     The order of the norm.
+//   - [Tensor.Normalize], [Tensor.PairwiseDistance], [Tensor.CDist], [Tensor.TripletMarginLoss],
+//     nn.NewTripletMarginLoss, nn.NewPairwiseDistance: The order of the norm.
 //   - [Tensor.BernoulliInPlace]: The probability of a 1.
 //   - [Tensor.Dropout], [Tensor.DropoutInPlace], [Tensor.Dropout1d], [Tensor.Dropout1dInPlace],
 //     [Tensor.Dropout2d], [Tensor.Dropout2dInPlace], [Tensor.Dropout3d], [Tensor.Dropout3dInPlace]:
@@ -971,10 +1020,14 @@ func WithP(value float64) option.WithP {
 //   - [Tensor.Conv1d], [Tensor.Conv2d], [Tensor.Conv3d], [Tensor.MaxPool1d],
 //     [Tensor.MaxPool1dWithIndices], [Tensor.AvgPool1d], [Tensor.MaxPool2d],
 //     [Tensor.MaxPool2dWithIndices], [Tensor.AvgPool2d], [Tensor.MaxPool3d],
-//     [Tensor.MaxPool3dWithIndices], [Tensor.AvgPool3d], [Tensor.Im2Col]: How much is added to both
+//     [Tensor.MaxPool3dWithIndices], [Tensor.AvgPool3d], [Tensor.Im2Col], nn.NewConv1d,
+//     nn.NewConv2d, nn.NewConv3d, nn.NewMaxPool1d, nn.NewMaxPool2d, nn.NewMaxPool3d,
+//     nn.NewAvgPool1d, nn.NewAvgPool2d, nn.NewAvgPool3d, nn.NewUnfold: How much is added to both
 //     ends of each axis of the input.
 //   - [Tensor.ConvTranspose1d], [Tensor.ConvTranspose2d], [Tensor.ConvTranspose3d]: How much is cut
 //     from both ends of each axis of the result.
+//   - nn.NewConvTranspose1d, nn.NewConvTranspose2d, nn.NewConvTranspose3d: How much is cropped from
+//     both ends of each spatial axis of the output.
 func WithPadding(value ...int) option.WithPadding {
 	return option.New[option.WithPadding]("padding", option.OneOrMany(value))
 }
@@ -982,6 +1035,9 @@ func WithPadding(value ...int) option.WithPadding {
 // WithPaddingIdx sets the option padding_idx.
 //   - [Tensor.Embedding]: This row gets no gradient.
 //   - [Tensor.EmbeddingBag]: This index is left out of each bag's reduction.
+//   - nn.NewEmbedding: The index of a row that is initialised to zeros and receives no gradient.
+//   - nn.NewEmbeddingBag: The index of a row that is initialised to zeros and is excluded from
+//     every bag.
 func WithPaddingIdx(value int) option.WithPaddingIdx {
 	return option.New[option.WithPaddingIdx]("padding_idx", value)
 }
@@ -993,10 +1049,10 @@ func WithPaddingMode(value GridPadding) option.WithPaddingMode {
 	return option.New[option.WithPaddingMode]("padding_mode", value)
 }
 
-// WithPerSampleWeights sets the option per_sample_weights. A weight for each index. Only the mode
-// Sum takes it.
-//
-// It is for [Tensor.EmbeddingBag].
+// WithPerSampleWeights sets the option per_sample_weights.
+//   - [Tensor.EmbeddingBag]: A weight for each index. Only the mode Sum takes it.
+//   - nn.EmbeddingBag.ForwardWith: A weight for each index. It is supported only when bags are
+//     summed.
 func WithPerSampleWeights(value *Tensor) option.WithPerSampleWeights {
 	return option.New[option.WithPerSampleWeights]("per_sample_weights", value)
 }
@@ -1012,7 +1068,7 @@ func WithPosInf(value float64) option.WithPosInf {
 // WithPosWeight sets the option pos_weight. The weight of positive examples, which scales the
 // loss's target term. It broadcasts to the input.
 //
-// It is for [Tensor.BinaryCrossEntropyWithLogits].
+// It is for [Tensor.BinaryCrossEntropyWithLogits], nn.NewBCEWithLogitsLoss.
 func WithPosWeight(value *Tensor) option.WithPosWeight {
 	return option.New[option.WithPosWeight]("pos_weight", value)
 }
@@ -1028,7 +1084,7 @@ func WithPrepend(value *Tensor) option.WithPrepend {
 // WithRecomputeScaleFactor sets the option recompute_scale_factor. Maps coordinates by the ratio of
 // the output size to the input size, not by scale_factor.
 //
-// It is for [Tensor.Interpolate].
+// It is for [Tensor.Interpolate], nn.NewUpsample.
 func WithRecomputeScaleFactor(value bool) option.WithRecomputeScaleFactor {
 	return option.New[option.WithRecomputeScaleFactor]("recompute_scale_factor", value)
 }
@@ -1038,8 +1094,12 @@ func WithRecomputeScaleFactor(value bool) option.WithRecomputeScaleFactor {
 //     [Tensor.SmoothL1Loss], [Tensor.HuberLoss], [Tensor.BinaryCrossEntropy],
 //     [Tensor.BinaryCrossEntropyWithLogits], [Tensor.KLDiv], [Tensor.PoissonNLLLoss],
 //     [Tensor.GaussianNLLLoss], [Tensor.MarginRankingLoss], [Tensor.CosineEmbeddingLoss],
-//     [Tensor.TripletMarginLoss]: Whether the losses are averaged, summed or returned one by one.
-//   - [Tensor.CTCLoss]: Mean first divides each loss by the length of its target.
+//     [Tensor.TripletMarginLoss], nn.NewBCELoss, nn.NewBCEWithLogitsLoss, nn.NewCrossEntropyLoss,
+//     nn.NewHuberLoss, nn.NewKLDivLoss, nn.NewL1Loss, nn.NewMSELoss, nn.NewNLLLoss,
+//     nn.NewPoissonNLLLoss, nn.NewSmoothL1Loss, nn.NewCosineEmbeddingLoss, nn.NewGaussianNLLLoss,
+//     nn.NewMarginRankingLoss, nn.NewTripletMarginLoss: Whether the losses are averaged, summed or
+//     returned one by one.
+//   - [Tensor.CTCLoss], nn.NewCTCLoss: Mean first divides each loss by the length of its target.
 func WithReduction(value Reduction) option.WithReduction {
 	return option.New[option.WithReduction]("reduction", value)
 }
@@ -1122,10 +1182,11 @@ func WithRunningVar(value *Tensor) option.WithRunningVar {
 	return option.New[option.WithRunningVar]("running_var", value)
 }
 
-// WithSamePadding sets the option same_padding. PyTorch's padding="same": pads so that the result
-// has the input's size. The stride must be 1.
-//
-// It is for [Tensor.Conv1d], [Tensor.Conv2d], [Tensor.Conv3d].
+// WithSamePadding sets the option same_padding.
+//   - [Tensor.Conv1d], [Tensor.Conv2d], [Tensor.Conv3d]: PyTorch's padding="same": pads so that the
+//     result has the input's size. The stride must be 1.
+//   - nn.NewConv1d, nn.NewConv2d, nn.NewConv3d: Pads so that the result has the input's size, as
+//     PyTorch's padding="same" does. The stride must be 1.
 func WithSamePadding(value bool) option.WithSamePadding {
 	return option.New[option.WithSamePadding]("same_padding", value)
 }
@@ -1140,14 +1201,15 @@ func WithScale(value float64) option.WithScale {
 
 // WithScaleFactor sets the option scale_factor. Multiplies each spatial size, in place of size.
 //
-// It is for [Tensor.Interpolate].
+// It is for [Tensor.Interpolate], nn.NewUpsample.
 func WithScaleFactor(value ...float64) option.WithScaleFactor {
 	return option.New[option.WithScaleFactor]("scale_factor", option.OneOrMany(value))
 }
 
 // WithScaleGradByFreq sets the option scale_grad_by_freq.
 //   - [Tensor.Embedding]: Divides a row's gradient by the number of times that its index occurs.
-//   - [Tensor.EmbeddingBag]: Divides each row's gradient by how often the batch uses that row.
+//   - [Tensor.EmbeddingBag], nn.NewEmbedding, nn.NewEmbeddingBag: Divides each row's gradient by
+//     how often the batch uses that row.
 func WithScaleGradByFreq(value bool) option.WithScaleGradByFreq {
 	return option.New[option.WithScaleGradByFreq]("scale_grad_by_freq", value)
 }
@@ -1155,7 +1217,7 @@ func WithScaleGradByFreq(value bool) option.WithScaleGradByFreq {
 // WithSize sets the option size. The output size: one number for all spatial dimensions, or one for
 // each. Give either this or scale_factor.
 //
-// It is for [Tensor.Interpolate].
+// It is for [Tensor.Interpolate], nn.NewUpsample.
 func WithSize(value ...int) option.WithSize {
 	return option.New[option.WithSize]("size", option.OneOrMany(value))
 }
@@ -1184,14 +1246,14 @@ func WithStable(value bool) option.WithStable {
 
 // WithStartDim sets the option start_dim. The first dimension to merge.
 //
-// It is for [Tensor.Flatten].
+// It is for [Tensor.Flatten], nn.NewFlatten.
 func WithStartDim(value int) option.WithStartDim {
 	return option.New[option.WithStartDim]("start_dim", value)
 }
 
 // WithStd sets the option std. The standard deviation of the distribution.
 //
-// It is for [Tensor.NormalInPlace].
+// It is for [Tensor.NormalInPlace], nn.InitNormal, nn.InitTruncNormal.
 func WithStd(value float64) option.WithStd {
 	return option.New[option.WithStd]("std", value)
 }
@@ -1206,12 +1268,15 @@ func WithStorageOffset(value int) option.WithStorageOffset {
 
 // WithStride sets the option stride.
 //   - [Tensor.Conv1d], [Tensor.Conv2d], [Tensor.Conv3d], [Tensor.ConvTranspose1d],
-//     [Tensor.ConvTranspose2d], [Tensor.ConvTranspose3d], [Tensor.Im2Col]: The step from one window
-//     to the next, for all axes or for each.
+//     [Tensor.ConvTranspose2d], [Tensor.ConvTranspose3d], [Tensor.Im2Col], nn.NewConv1d,
+//     nn.NewConv2d, nn.NewConv3d, nn.NewConvTranspose1d, nn.NewConvTranspose2d,
+//     nn.NewConvTranspose3d, nn.NewUnfold: The step from one window to the next, for all axes or
+//     for each.
 //   - [Tensor.MaxPool1d], [Tensor.MaxPool1dWithIndices], [Tensor.AvgPool1d], [Tensor.MaxPool2d],
 //     [Tensor.MaxPool2dWithIndices], [Tensor.AvgPool2d], [Tensor.MaxPool3d],
-//     [Tensor.MaxPool3dWithIndices], [Tensor.AvgPool3d]: The step from one window to the next, for
-//     all axes or for each. The default is the kernel's size.
+//     [Tensor.MaxPool3dWithIndices], [Tensor.AvgPool3d], nn.NewMaxPool1d, nn.NewMaxPool2d,
+//     nn.NewMaxPool3d, nn.NewAvgPool1d, nn.NewAvgPool2d, nn.NewAvgPool3d: The step from one window
+//     to the next, for all axes or for each. The default is the kernel's size.
 func WithStride(value ...int) option.WithStride {
 	return option.New[option.WithStride]("stride", option.OneOrMany(value))
 }
@@ -1219,7 +1284,7 @@ func WithStride(value ...int) option.WithStride {
 // WithSwap sets the option swap. The distance swap: uses the positive-to-negative distance if it is
 // smaller than the anchor-to-negative one.
 //
-// It is for [Tensor.TripletMarginLoss].
+// It is for [Tensor.TripletMarginLoss], nn.NewTripletMarginLoss.
 func WithSwap(value bool) option.WithSwap {
 	return option.New[option.WithSwap]("swap", value)
 }
@@ -1227,7 +1292,7 @@ func WithSwap(value bool) option.WithSwap {
 // WithThreshold sets the option threshold. Where beta * x is above this, the result is x itself,
 // which avoids overflow.
 //
-// It is for [Tensor.Softplus].
+// It is for [Tensor.Softplus], nn.NewSoftplus.
 func WithThreshold(value float64) option.WithThreshold {
 	return option.New[option.WithThreshold]("threshold", value)
 }
@@ -1266,13 +1331,14 @@ func WithValue(value any) option.WithValue {
 }
 
 // WithWeight sets the option weight.
-//   - [Tensor.MSELoss], [Tensor.L1Loss]: One weight for each element. Mean divides by the sum of
-//     the weights.
-//   - [Tensor.NLLLoss], [Tensor.CrossEntropy]: One weight for each class.
-//   - [Tensor.HuberLoss]: One weight for each element. Mean still divides by the number of
-//     elements.
-//   - [Tensor.BinaryCrossEntropy], [Tensor.BinaryCrossEntropyWithLogits]: Scales each element's
-//     loss. It broadcasts to the input.
+//   - [Tensor.MSELoss], [Tensor.L1Loss], nn.NewL1Loss, nn.NewMSELoss: One weight for each element.
+//     Mean divides by the sum of the weights.
+//   - [Tensor.NLLLoss], [Tensor.CrossEntropy], nn.NewCrossEntropyLoss, nn.NewNLLLoss: One weight
+//     for each class.
+//   - [Tensor.HuberLoss], nn.NewHuberLoss: One weight for each element. Mean still divides by the
+//     number of elements.
+//   - [Tensor.BinaryCrossEntropy], [Tensor.BinaryCrossEntropyWithLogits], nn.NewBCELoss,
+//     nn.NewBCEWithLogitsLoss: Scales each element's loss. It broadcasts to the input.
 //   - [Tensor.BatchNorm], [Tensor.LayerNorm], [Tensor.RMSNorm], [Tensor.GroupNorm],
 //     [Tensor.InstanceNorm]: Multiplies the normalised values.
 func WithWeight(value *Tensor) option.WithWeight {
@@ -1289,7 +1355,7 @@ func WithWeights(value *Tensor) option.WithWeights {
 // WithZeroInfinity sets the option zero_infinity. Gives 0 instead of an infinite loss when an input
 // is too short for its target.
 //
-// It is for [Tensor.CTCLoss].
+// It is for [Tensor.CTCLoss], nn.NewCTCLoss.
 func WithZeroInfinity(value bool) option.WithZeroInfinity {
 	return option.New[option.WithZeroInfinity]("zero_infinity", value)
 }

@@ -1210,7 +1210,7 @@ type RNN struct{ builtin }
 
 // NewRNN returns a new [RNN].
 //
-// Options: [WithNumLayers] (default 1), [WithNonlinearity] (default ActivationTanh), [WithBias]
+// Options: [WithNumLayers] (default 1), [WithNonlinearity] (default NonlinearityTanh), [WithBias]
 // (default true), [WithBatchFirst] (default false), [WithDropout] (default 0), [WithBidirectional]
 // (default false), [wick.WithDevice], [wick.WithDType] (default Float32), [wick.WithGenerator].
 func NewRNN(inputSize int, hiddenSize int, options ...RNNOption) *RNN {
@@ -1273,7 +1273,7 @@ type RNNCell struct{ builtin }
 
 // NewRNNCell returns a new [RNNCell].
 //
-// Options: [WithBias] (default true), [WithNonlinearity] (default ActivationTanh),
+// Options: [WithBias] (default true), [WithNonlinearity] (default NonlinearityTanh),
 // [wick.WithDevice], [wick.WithDType] (default Float32), [wick.WithGenerator].
 func NewRNNCell(inputSize int, hiddenSize int, options ...RNNCellOption) *RNNCell {
 	return &RNNCell{newBuiltin("RNNCell", option.Append(nil, options), inputSize, hiddenSize)}

@@ -1,6 +1,5 @@
 #include <wick/autograd.hpp>
 
-#include "autograd/history.hpp"
 #include "capi/arguments.hpp"
 #include "capi/callback.hpp"
 #include "capi/scopes.hpp"
@@ -8,7 +7,6 @@
 namespace wick::capi {
 
 WICK_HANDLE_KIND(Function, "function");
-WICK_HANDLE_KIND(ExclusiveUse, "lock");
 
 static std::vector<int64_t> needs_of(const FunctionContext& context) {
   std::vector<int64_t> needs;
@@ -68,31 +66,6 @@ wick_error* wick_tensor_set_requires_grad(wick_tensor tensor, wick_bool requires
 
 wick_error* wick_detach_(wick_tensor tensor) {
   return guard("detach_", [&] { tensor_at(tensor).detach_(); });
-}
-
-wick_error* wick_tensor_node(wick_tensor tensor, uint64_t* node) {
-  return guard("node", node, [&] {
-    const autograd::Edge edge = autograd::edge_of(tensor_at(tensor));
-    if (!edge.node) fail(ErrorKind::Autograd, "the tensor does not require a gradient");
-    return edge.node->sequence;
-  });
-}
-
-wick_error* wick_tensor_lock_node(wick_tensor tensor, uint64_t node, wick_handle* lock) {
-  return guard("lock_node", lock, [&]() -> wick_handle {
-    const std::size_t uses = count_uses();
-    const Tensor x = tensor_at(tensor);
-    end_uses(uses);
-    // A use count of 2 means no other owner: the handle holds the tensor, the tensor holds its
-    // node, and this function has a second reference to each. Testing before locking keeps a shared
-    // weight from being locked even briefly.
-    if (impl(x).use_count() != 2) return 0;
-    auto exclusive = std::make_shared<ExclusiveUse>(std::span(&x, 1));
-    if (!exclusive->is_granted() || impl(x).use_count() != 2) return 0;
-    const autograd::Edge edge = autograd::edge_of(x);
-    if (!edge.node || edge.node->sequence != node || edge.node->use_count() != 2) return 0;
-    return new_handle(std::move(exclusive));
-  });
 }
 
 wick_error* wick_tensor_retain_grad(wick_tensor tensor) {

@@ -28,6 +28,8 @@ TEST_F(PlainFile, CheckingThatItIsWritableChangesNothing) {
   check_writable(folder / "a");
   EXPECT_TRUE(std::filesystem::is_empty(folder));
   EXPECT_FAILS(check_writable(folder / "none/a"), Io, "cannot write");
+  EXPECT_FAILS(check_writable(""), Io, "name is empty");
+  EXPECT_FAILS(check_writable(folder / std::string(256, 'n')), Io, "too long");
   const std::filesystem::path path = write("a", "old");
   check_writable(path);
   std::filesystem::permissions(path, std::filesystem::perms::owner_read);

@@ -18,6 +18,9 @@ Each layer is a class in `wick::nn`. [Layers](layers.md) shows how to build a mo
 
 `Ints` is one integer for all axes, or one for each. A layer maps one tensor to one, unless its row
 shows another `forward`. `Sequential` and the other containers are in [Layers](layers.md).
+
+In Go, a parameter that has a default is an option, as in `nn.NewFlatten(wick.WithStartDim(0))`. A
+dropout's `p`, a transformer stack's `norm` and a cell's states are plain parameters there.
 """
 TRAINING = """\
 # Optimizer, schedule and loader reference

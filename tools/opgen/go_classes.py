@@ -1,6 +1,6 @@
 """The layers, initialisers, optimizers, schedules and samplers in Go."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .c_classes import HAND_WRITTEN_FORWARDS
 from .classes import Constructor, Forward, Header
@@ -58,7 +58,10 @@ class _Package:
         if value.plain_type == "FanMode":
             return Name("nn", "WithFanMode"), value, "FanMode"
         # A recurrent layer takes the initialisers' type, whose values are spelled alike.
-        kind = "Nonlinearity" if value.name == "nonlinearity" else go_type(value)
+        if value.name == "nonlinearity":
+            default = str(value.default).replace("Activation", "Nonlinearity")
+            value = replace(value, type="Nonlinearity", default=default)
+        kind = go_type(value)
         shared = option_name("wick", value)
         fits = self.name == "nn" and not self.options.types_of(shared).isdisjoint({kind, "any"})
         if fits or value.name in ALWAYS_SHARED:

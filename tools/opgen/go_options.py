@@ -61,6 +61,8 @@ class Call:
     options: list[Name]
     # For a call that is written by hand, and so cannot list its options in its own comment.
     listing: str = ""
+    # The calls that take all of these options too, so that one can be passed on to them.
+    included_in: list[Name] = field(default_factory=list)
 
 
 @dataclass
@@ -71,6 +73,8 @@ class Options:
     op_enums: set[str]
     calls: dict[Name, Call] = field(default_factory=dict)
     uses: dict[Name, list[Use]] = field(default_factory=lambda: defaultdict(list))
+    # The uses of an option by other packages, which do not decide its type.
+    borrowed: dict[Name, list[Use]] = field(default_factory=lambda: defaultdict(list))
     hand_written: set[Name] = field(default_factory=set)
 
     def add(self, call: Name, title: str, options: list[tuple[Name, Value, str]]) -> str:
@@ -84,6 +88,8 @@ class Options:
         for name, value, go_type in options:
             if name.package == call.package:
                 self.uses[name].append(Use(call, value, go_type))
+            else:
+                self.borrowed[name].append(Use(call, value, go_type))
             default = f" (default {constant(value.default or '')})" * (value.default != "{}")
             listed.append(f"[{name.seen_from(call.package)}]{default}")
         return f"Options: {', '.join(listed)}."
@@ -113,6 +119,7 @@ class Options:
         for key, other in included:
             source = Name(other.package, other.name.removesuffix("Option"))
             self.calls[key].options += self.calls[source].options
+            self.calls[source].included_in.append(key)
 
     def _retitle(self, key: Name, title: str) -> None:
         """Options that a C++ struct lists are named after the Go function that takes them."""
@@ -145,6 +152,9 @@ class Options:
         calls: dict[str, list[str]] = defaultdict(list)
         for use in uses:
             calls[respelled(meaning(use.value))].append(self.calls[use.call].title)
+        for use in self.borrowed.get(name, ()):
+            title = f"{use.call.package}.{self.calls[use.call].title.strip('[]')}"
+            calls[respelled(meaning(use.value))].append(title)
         key = uses[0].value.name
         head = f"{name.name} sets the option {key}."
         if len(calls) == 1:
@@ -179,7 +189,8 @@ class Options:
             if unknown := set(call.options) - known:
                 raise SchemaError(f"{call.title} lists {min(unknown).name}, which is no option")
             marker = f"for{name.internal}()"
-            lines.append(f"type For{name.internal} interface {{\n\tOption\n\t{marker}\n}}\n")
+            methods = "".join(f"\tfor{each.internal}()\n" for each in (name, *call.included_in))
+            lines.append(f"type For{name.internal} interface {{\n\tOption\n{methods}}}\n")
             takers = ["Named", *dict.fromkeys(option.internal for option in call.options)]
             takers += ["Preset"] * (preset <= set(call.options))
             lines += [f"func ({taker}) {marker} {{}}\n" for taker in takers]

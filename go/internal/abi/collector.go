@@ -54,6 +54,8 @@ var (
 	}
 	// An abandoned epoch holds its workers' threads until it is freed.
 	epochGauge = gauge{read: live.epochs.Load, leastGrowth: 8}
+	// A callback that refers to its own tensor keeps a graph, which no other gauge may see.
+	callbackGauge = gauge{read: liveCallbacks.Load, leastGrowth: 20_000}
 
 	collecting sync.Mutex
 )

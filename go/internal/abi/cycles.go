@@ -15,19 +15,14 @@ import (
 
 // The autograd graph may call a hook after its Go tensor has become unreachable, so the callback is
 // a root for the garbage collector. If it refers to its own tensor, that reference cycle would
-// never be collected. So the root is dropped for one collection, if only the tensor's handle keeps
+// never be collected. So the root is dropped for one collection, if only the tensors' handles keep
 // the graph node alive. The Go tensor also holds the callback, which then survives exactly if that
 // tensor is reachable.
 type attachment struct {
-	root   *keptCallback
-	owners []nodeOwner
-}
-
-// nodeOwner is a tensor, and the autograd node that it had when a callback was attached. An
-// in-place op gives the tensor a new node.
-type nodeOwner struct {
-	tensor Handle
-	node   C.uint64_t
+	root *keptCallback
+	// The node that holds the callback, and the tensors whose Go values hold it too.
+	node    C.uint64_t
+	tensors []Handle
 }
 
 var attachments = struct {
@@ -57,9 +52,10 @@ func (callback Callback) rooted() (*C.wick_callback, Attach) {
 			return
 		}
 		holder.keep(kept)
+		defer callbackGauge.check()
 		attachments.Lock()
 		defer attachments.Unlock()
-		entry.owners = append(entry.owners, nodeOwner{tensor, node})
+		entry.node, entry.tensors = node, append(entry.tensors, tensor)
 	}
 }
 
@@ -69,27 +65,66 @@ func forgetAttachment(function cgo.Handle) {
 	delete(attachments.byFunction, function)
 }
 
-// collectWithCycles is like runtime.GC, but also collects tensors that are reachable only from
-// their own callbacks.
-func collectWithCycles() {
-	drainReleases()
-	// While a tensor is locked, no op can give its node another owner.
-	locks := map[nodeOwner]C.wick_handle{}
-	isLocked := func(owner nodeOwner) bool {
-		lock, tried := locks[owner]
-		if !tried {
-			// A tensor that has been freed gives an error, and stays unlocked.
-			C.wick_error_free(
-				C.wick_tensor_lock_node(C.wick_tensor(owner.tensor), owner.node, &lock),
-			)
-			locks[owner] = lock
-		}
-		return lock != 0
+// graphLocks has the lock of each tensor, which keeps ops from giving its nodes another owner.
+type graphLocks map[Handle]graphLock
+
+type graphLock struct {
+	handle  C.wick_handle
+	tensors int
+}
+
+// ownsNode reports whether only the entry's tensors keep its node alive. It tries to lock them.
+func (locks graphLocks) ownsNode(entry *attachment) bool {
+	if len(entry.tensors) == 0 {
+		return false
 	}
+	lock, tried := locks[entry.tensors[0]]
+	if !tried {
+		lock.tensors = len(entry.tensors)
+		// A function's outputs may have hooks of their own, and locking a tensor twice would wait.
+		if !slices.ContainsFunc(
+			entry.tensors,
+			func(h Handle) bool { return locks[h].handle != 0 },
+		) {
+			C.wick_error_free(C.wick_graph_lock(lendHandles(entry.tensors), &lock.handle))
+			for _, tensor := range entry.tensors {
+				locks[tensor] = lock
+			}
+		}
+	}
+	var owns C.wick_bool
+	if lock.handle != 0 && lock.tensors == len(entry.tensors) {
+		C.wick_error_free(C.wick_graph_lock_owns(lock.handle, entry.node, &owns))
+	}
+	return owns != 0
+}
+
+func isFreed(tensor Handle) bool {
+	var node C.uint64_t
+	failure := C.wick_tensor_node(C.wick_tensor(tensor), &node)
+	defer C.wick_error_free(failure)
+	return failure != nil
+}
+
+// collectWithCycles is like runtime.GC, but also collects tensors that are reachable only from
+// their own callbacks. A tensor keeps the nodes before it alive, so a chain of them takes a round
+// for each link.
+func collectWithCycles() {
+	for collectOneLink() {
+	}
+}
+
+// collectOneLink reports whether it has freed any tensor.
+func collectOneLink() bool {
+	drainReleases()
+	locks := graphLocks{}
 	unrooted := map[*attachment]weak.Pointer[keptCallback]{}
 	attachments.Lock()
 	for _, entry := range attachments.byFunction {
-		if slices.ContainsFunc(entry.owners, isLocked) {
+		entry.tensors = slices.DeleteFunc(entry.tensors, isFreed)
+	}
+	for _, entry := range attachments.byFunction {
+		if locks.ownsNode(entry) {
 			unrooted[entry] = weak.Make(entry.root)
 			entry.root = nil
 		}
@@ -98,12 +133,19 @@ func collectWithCycles() {
 
 	runtime.GC()
 
+	var garbage []Handle
 	attachments.Lock()
 	for entry, callback := range unrooted {
-		entry.root = callback.Value()
+		if entry.root = callback.Value(); entry.root == nil {
+			garbage, entry.tensors = append(garbage, entry.tensors...), nil
+		}
 	}
 	attachments.Unlock()
 	for _, lock := range locks {
-		Free(Handle(lock))
+		Free(Handle(lock.handle))
 	}
+	for _, tensor := range garbage {
+		Free(tensor)
+	}
+	return garbage != nil
 }

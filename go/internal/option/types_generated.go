@@ -4537,6 +4537,7 @@ func (Preset) forLinspace() {}
 type ForLoad interface {
 	Option
 	forLoad()
+	forNnLoad()
 }
 
 func (Named) forLoad() {}

@@ -25,12 +25,13 @@ WICK_API wick_error* wick_tensor_retain_grad(wick_tensor tensor);
 WICK_API wick_error* wick_tensor_get_grad(wick_tensor tensor, wick_tensor* gradient);
 WICK_API wick_error* wick_tensor_set_grad(wick_tensor tensor, wick_tensor gradient);
 
-/* These two let a garbage collector find reference cycles through a tensor's own callbacks.
- * wick_tensor_node returns the ID of the tensor's autograd node. wick_tensor_lock_node returns a
- * lock if the tensor still has that node and only this handle keeps it alive, and otherwise 0.
- * Calls that use the tensor wait until the lock is freed. */
+/* These let a garbage collector find reference cycles through a tensor's own callbacks.
+ * wick_tensor_node gives the ID of a tensor's autograd node. wick_graph_lock gives a lock if only
+ * these handles refer to their tensors, and otherwise 0. Calls that use the tensors wait until the
+ * lock is freed. wick_graph_lock_owns says whether only those tensors keep a node alive. */
 WICK_API wick_error* wick_tensor_node(wick_tensor tensor, uint64_t* node);
-WICK_API wick_error* wick_tensor_lock_node(wick_tensor tensor, uint64_t node, wick_handle* lock);
+WICK_API wick_error* wick_graph_lock(wick_tensors tensors, wick_handle* lock);
+WICK_API wick_error* wick_graph_lock_owns(wick_handle lock, uint64_t node, wick_bool* owns);
 
 /* The callback may return one tensor, which replaces the gradient. Freeing the hook's handle leaves
  * the hook registered. */

@@ -63,7 +63,8 @@ void check_replaceable(const std::string& path) {
 
 std::string write_target(const std::string& path) {
   std::error_code error;
-  if (!fs::exists(fs::symlink_status(path, error))) return path;
+  if (path.empty()) fail(ErrorKind::Io, "cannot write a file whose name is empty");
+  if (fs::symlink_status(path, error).type() == fs::file_type::not_found) return path;
   check_replaceable(path);
   fs::path file = path;
   for (int links = 0; links <= kMaxLinks; ++links) {
