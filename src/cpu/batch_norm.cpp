@@ -27,8 +27,9 @@ constexpr int64_t kMostParts = 64;
 template <class T, class AddBlock>
 std::vector<double> channel_sums(int64_t rows, int64_t channels, const AddBlock& add_block) {
   const int64_t blocks = ceil_div(rows, kBlockRows);
-  const int64_t parts =
-      std::clamp<int64_t>(rows * channels / 32768, 1, std::clamp<int64_t>(blocks, 1, kMostParts));
+  constexpr int64_t kElementsWorthATask = 1 << 15;
+  const int64_t parts = std::clamp<int64_t>(rows * channels / kElementsWorthATask, 1,
+                                            std::clamp<int64_t>(blocks, 1, kMostParts));
   // The parts' sums are a cache line apart, to avoid false sharing.
   const int64_t stride = round_up(2 * channels, 8) + 8;
   const Buffer<double> partials(parts * stride);
@@ -49,8 +50,9 @@ std::vector<double> channel_sums(int64_t rows, int64_t channels, const AddBlock&
   return totals;
 }
 
-/// Each channel's sums of x - x[0] and of its square. Centring each block avoids the cancellation
-/// of the textbook formula, with only one pass over memory.
+/// Each channel's sums of x minus the channel's value in row 0, and of the square of that. Each
+/// block is summed about its own mean and then shifted, which avoids the cancellation of the
+/// textbook formula, with only one pass over memory.
 template <class T>
 std::vector<double> shifted_moments(const T* x, int64_t rows, int64_t channels) {
   return channel_sums<T>(
@@ -61,6 +63,7 @@ std::vector<double> shifted_moments(const T* x, int64_t rows, int64_t channels) 
         routines<T>().centred_sums(scratch, x + row * channels, count, centres, channels);
         for (int64_t c = 0; c < channels; ++c) {
           const double shift = double{centres[c]} - x[c];
+          // For deviations d from the block's mean, Σ(d + s)² = Σd² + s(2Σd + n·s).
           const double moved = static_cast<double>(count) * shift;
           totals[c] += scratch[c] + moved;
           totals[channels + c] += scratch[channels + c] + shift * (2 * double{scratch[c]} + moved);

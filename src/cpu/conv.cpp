@@ -24,7 +24,8 @@ namespace {
 
 using kernel::Conv;
 
-/// The output pixels in one task, which is the GEMM's MC. It bounds the size of a padded copy.
+/// The output pixels in one task, which is the GEMM's MC. A band that touches the padding is first
+/// copied with its zeros, and this bounds that copy.
 constexpr int64_t kBandPixels = 256;
 
 /// The segments of a patch that make up one KC block.
@@ -108,6 +109,7 @@ class ImplicitGemm {
             const std::span<const T*> pixels = patches_.locate(band, scratch.data(), from.data());
             list_results(band, to.data());
             if (depthwise_) {
+              // The kernel prefetches from about the first input row that only the next band reads.
               const int64_t next_row = (band.row + band.rows) * down_.source_step + 1;
               const int64_t ahead = ((band.image + band.images - 1) * source_.height + next_row) *
                                     source_.width * source_.channels * sizeof(T);
@@ -135,6 +137,7 @@ class ImplicitGemm {
   void pack_weights(T* weights) const {
     const int64_t panel = routines<T>().nr;
     const int64_t panels = ceil_div(outputs_, panel);
+    // Packing one weight is counted as the work of four elementwise operations.
     parallel_for(conv_.groups * panels, grain_for(4 * depth_ * std::min(panel, outputs_)),
                  [&](int64_t begin, int64_t end) {
                    for (int64_t task = begin; task < end; ++task)
@@ -220,10 +223,13 @@ class ImplicitGemm {
         // prefetches the next band's inputs and outputs.
         if (taps_.size() == 1 && blocks_.size() == 1 && across_.source_step == 1 &&
             columns == result_.channels) {
-          const auto after = [](const T* last) { return reinterpret_cast<std::uintptr_t>(last); };
+          // Each stream starts at this band's last pixel, which the next band follows.
+          const auto address = [](const T* pixel) {
+            return reinterpret_cast<std::uintptr_t>(pixel);
+          };
           const int64_t channels = std::min(source_.channels, result_.channels);
-          product.prefetch.next = {.first = after(pixels.back()),
-                                   .second = after(results[pixels.size() - 1]),
+          product.prefetch.next = {.first = address(pixels.back()),
+                                   .second = address(results[pixels.size() - 1]),
                                    .bytes = std::ssize(pixels) * channels * int64_t{sizeof(T)}};
         }
         product.run();

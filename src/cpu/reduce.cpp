@@ -21,7 +21,7 @@ using kernel::Reduce;
 /// The rows that are added in the working type before their sum joins the total. It bounds the
 /// error.
 constexpr int64_t kBlockRows = 64;
-/// An axis is cut into parts of about this many elements, which is enough work for one task.
+/// An axis is cut so that each part reads about this many elements, over all outputs of its tile.
 constexpr int64_t kPartElements = 1 << 16;
 /// The cut stops at about this many tasks in all. The number is fixed, because the thread count
 /// must not affect the order of additions.
@@ -121,6 +121,8 @@ struct Extreme {
 
 /// Runs a `Reducer` in one of two orders. By runs, it reduces one output at a time, with vectors
 /// along the axis. By rows, it reduces a tile of outputs together, with vectors across the outputs.
+/// `plan_` has the loops over the outputs, innermost first, with the strides of x, the values and
+/// the indices. A tile is `width_` neighbouring outputs of the innermost loop.
 template <class T, class Reducer>
 class Reduction {
  public:

@@ -1,6 +1,10 @@
 // Layer norm and RMS norm, forward and backward, with a team of threads for each row (rows.hpp).
 // The mean and the variance come from one pass, by the parallel form of Welford's algorithm. The
 // gradients of the weight and the bias are a separate reduction down the columns.
+//
+// A team's threads are called its lanes. Each accumulates its part of the row in `gather`, in runs
+// of up to four elements, and writes its part in `finish`. `FloatMemory` points to an operand of
+// any floating dtype, and converts it.
 #include "gpu/families.hpp"
 #include "gpu/kernels/rows.hpp"
 
@@ -157,6 +161,7 @@ template <class T>
 struct ParameterGrads : LayerNormGradientSums<T, Wide<T>> {
   using State = typename LayerNormGradientSums<T, Wide<T>>::State;
 
+  /// Tells `reduce` where the elements of one output start.
   [[nodiscard]] WICK_DEVICE int64_t line(int64_t column) const { return column; }
 
   WICK_DEVICE void add(State& state, int64_t column, int64_t first, int count) const {
@@ -213,6 +218,7 @@ void run(Queue& queue, const kernel::LayerNormGrad& norm, const Operands& operan
         LayerNormInputGradBody<T>{
             {x, means, invstds, dy, length}, operands.out(), operands.in(1), norm.centred});
     if (!operands.out(1).present) return;
+    // The reduced axis is strided, so neighbouring threads take neighbouring columns.
     reduce<T>(queue,
               ParameterGrads<T>{{x, means, invstds, dy, length}, operands.out(1), operands.out(2)},
               length, x.count / length, /*along_memory=*/false);

@@ -16,10 +16,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
-/// NR in vectors: 4 on targets with 32 registers, and 2 on those with 16. See `kMR`.
+/// NR in vectors: 4 on targets with 32 registers, and 2 on those with 16. See `kMR`. Highway
+/// gives better targets lower numbers, so the test means AVX-512 or later.
 constexpr int kNRVectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? kMaxNRVectors : 2;
 
-/// A tile under 64 floats wide has too few FMAs in one step to hide a prefetch, so it takes two.
+/// The steps along K between prefetches. A tile under 64 floats wide has too few FMAs in one step
+/// to hide a prefetch.
 constexpr int kStepsPerPrefetch = kNRVectors * kLanes<float> >= 64 ? 1 : 2;
 /// A tile with fewer rows has too few FMAs for each load to hide any prefetch.
 constexpr int kMinRowsToPrefetch = 4;
@@ -153,6 +155,7 @@ void micro_kernel(const Strip<T>& strip) {
     // The tile of C is prefetched now, so that it is in the cache when the sums are done.
     const int64_t column = strip.first_column + tile * Vectors * kLanes<T>;
     prefetch_tile<T, Rows, Vectors>(strip.c_rows, column, /*bytes_after=*/0);
+    // So is the residual that the caller's epilogue will add, which lies that many bytes from C.
     if (strip.residual_offset != 0)
       prefetch_tile<T, Rows, Vectors>(strip.c_rows, column, strip.residual_offset);
 
