@@ -44,6 +44,8 @@ void refuse_to_overwrite(const std::string& output, std::string_view flag,
 
 void check_output(const std::string& output, std::string_view flag,
                   const std::vector<std::string>& inputs) {
+  // With no path, results go to the standard output.
+  if (output.empty()) return;
   refuse_to_overwrite(output, flag, inputs);
   check_writable(output);
 }
