@@ -89,13 +89,13 @@ struct alignas(64) Shard {
 };
 
 // Never destroyed, because a Go cleanup may free a handle while the process exits.
-union Table {
-  constexpr Table() : shards() {}
-  ~Table() {}  // NOLINT(modernize-use-equals-default): that would destroy the shards
+union HandleTable {
+  constexpr HandleTable() : shards() {}
+  ~HandleTable() {}  // NOLINT(modernize-use-equals-default): that would destroy the shards
   std::array<Shard, kShards> shards;
 };
 
-constinit Table table;
+constinit HandleTable table;
 
 [[maybe_unused]] const bool kForkSafe = [] {
   constexpr auto kLock = [] {
