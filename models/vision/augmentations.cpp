@@ -100,7 +100,7 @@ Box crop_to_resize(const RandomDraws& draws, Size whole, const RandomResizedCrop
   return centred_box(whole, size, true);
 }
 
-Tensor crop(const Tensor& image, const Box& box) {
+Tensor crop_to_box(const Tensor& image, const Box& box) {
   return vision::crop(image, box.top, box.left, box.size.height, box.size.width);
 }
 
@@ -125,7 +125,7 @@ Tensor random_resized_crop(const Tensor& image, const Ints& size,
   draws.check("ratio", options.ratio, kSmallest);
   const Size to = size_from(op, size);
   const Box box = crop_to_resize(draws, size_of(op, image), options);
-  return resized_part(op, crop(image, box), to, {0, 0, to}, options.interpolation);
+  return resized_part(op, crop_to_box(image, box), to, {0, 0, to}, options.interpolation);
 }
 
 Tensor random_crop(const Tensor& image, const Ints& size, const RandomCropOptions& options) {
@@ -144,7 +144,7 @@ Tensor random_crop(const Tensor& image, const Ints& size, const RandomCropOption
   const Tensor padded = margins == Shape{0, 0, 0, 0}
                             ? image
                             : pad(image, margins, {options.padding_mode, options.fill});
-  return crop(padded, RandomDraws(op, options.generator).place(size_of(op, padded), to));
+  return crop_to_box(padded, RandomDraws(op, options.generator).place(size_of(op, padded), to));
 }
 
 Tensor random_horizontal_flip(const Tensor& image, const RandomFlipOptions& options) {

@@ -63,11 +63,13 @@ class Layering(unittest.TestCase):
 
 
 class LocalNames(unittest.TestCase):
-    def test_only_a_name_that_two_files_of_a_folder_define_is_a_fault(self):
+    def test_a_name_must_not_clash_with_or_hide_one_of_a_neighbour(self):
         for other, body, count in (
             ("src/ops/b.cpp", "double scale(double x) { return x; }", 1),
             ("src/ops/b.cpp", "struct Walk {\n  int at;\n};", 1),
             ("src/ops/b.cpp", "int shift(int x) {\n  int scale = 2;\n}", 0),
+            ("src/ops/b.cpp", "int twice(int x) { return scale(x); }", 1),
+            ("src/ops/b.cpp", "int twice(Map x) { return x.scale(2); }", 0),
             ("src/nn/b.cpp", "int scale(int x) { return x; }", 0),
         ):
             with tempfile.TemporaryDirectory() as folder:
@@ -75,4 +77,5 @@ class LocalNames(unittest.TestCase):
                 for name, text in (("src/ops/a.cpp", first), (other, body)):
                     Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                     Path(folder, name).write_text(f"namespace {{\n{text}\n}}  // namespace\n")
+                Path(folder, "src/ops/scale.hpp").write_text("double scale(double x);\n")
                 self.assertEqual(len(list(local_names.faults(Path(folder)))), count, body)
