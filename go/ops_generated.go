@@ -24,6 +24,9 @@ var opReLUInPlace = findOp("relu_")
 //
 // Options: [WithNegativeSlope] (default 0.01).
 func (t *Tensor) LeakyReLU(options ...LeakyReLUOption) *Tensor {
+	if len(options) == 0 {
+		return opLeakyReLU.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opLeakyReLU.one(option.Append(room[:0], options), t)
 }
@@ -34,6 +37,9 @@ var opLeakyReLU = findOp("leaky_relu")
 //
 // Options: [WithNegativeSlope] (default 0.01).
 func (t *Tensor) LeakyReLUInPlace(options ...LeakyReLUInPlaceOption) error {
+	if len(options) == 0 {
+		return opLeakyReLUInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opLeakyReLUInPlace.act(option.Append(room[:0], options), t)
 }
@@ -44,6 +50,9 @@ var opLeakyReLUInPlace = findOp("leaky_relu_")
 //
 // Options: [WithApproximate] (default ApproximateNone).
 func (t *Tensor) GELU(options ...GELUOption) *Tensor {
+	if len(options) == 0 {
+		return opGELU.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opGELU.one(option.Append(room[:0], options), t)
 }
@@ -68,6 +77,9 @@ var opSiLUInPlace = findOp("silu_")
 //
 // Options: [WithAlpha] (default 1).
 func (t *Tensor) ELU(options ...ELUOption) *Tensor {
+	if len(options) == 0 {
+		return opELU.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opELU.one(option.Append(room[:0], options), t)
 }
@@ -78,6 +90,9 @@ var opELU = findOp("elu")
 //
 // Options: [WithAlpha] (default 1).
 func (t *Tensor) ELUInPlace(options ...ELUInPlaceOption) error {
+	if len(options) == 0 {
+		return opELUInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opELUInPlace.act(option.Append(room[:0], options), t)
 }
@@ -88,6 +103,9 @@ var opELUInPlace = findOp("elu_")
 //
 // Options: [WithAlpha] (default 1).
 func (t *Tensor) CELU(options ...CELUOption) *Tensor {
+	if len(options) == 0 {
+		return opCELU.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opCELU.one(option.Append(room[:0], options), t)
 }
@@ -98,6 +116,9 @@ var opCELU = findOp("celu")
 //
 // Options: [WithAlpha] (default 1).
 func (t *Tensor) CELUInPlace(options ...CELUInPlaceOption) error {
+	if len(options) == 0 {
+		return opCELUInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opCELUInPlace.act(option.Append(room[:0], options), t)
 }
@@ -146,6 +167,9 @@ var opReLU6InPlace = findOp("relu6_")
 //
 // Options: [WithMinVal] (default -1), [WithMaxVal] (default 1).
 func (t *Tensor) HardTanh(options ...HardTanhOption) *Tensor {
+	if len(options) == 0 {
+		return opHardTanh.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opHardTanh.one(option.Append(room[:0], options), t)
 }
@@ -156,6 +180,9 @@ var opHardTanh = findOp("hardtanh")
 //
 // Options: [WithMinVal] (default -1), [WithMaxVal] (default 1).
 func (t *Tensor) HardTanhInPlace(options ...HardTanhInPlaceOption) error {
+	if len(options) == 0 {
+		return opHardTanhInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opHardTanhInPlace.act(option.Append(room[:0], options), t)
 }
@@ -194,6 +221,9 @@ var opHardSwishInPlace = findOp("hardswish_")
 //
 // Options: [WithLambd] (default 0.5).
 func (t *Tensor) HardShrink(options ...HardShrinkOption) *Tensor {
+	if len(options) == 0 {
+		return opHardShrink.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opHardShrink.one(option.Append(room[:0], options), t)
 }
@@ -204,6 +234,9 @@ var opHardShrink = findOp("hardshrink")
 //
 // Options: [WithLambd] (default 0.5).
 func (t *Tensor) SoftShrink(options ...SoftShrinkOption) *Tensor {
+	if len(options) == 0 {
+		return opSoftShrink.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opSoftShrink.one(option.Append(room[:0], options), t)
 }
@@ -228,6 +261,9 @@ var opThresholdInPlace = findOp("threshold_")
 //
 // Options: [WithBeta] (default 1), [WithThreshold] (default 20).
 func (t *Tensor) Softplus(options ...SoftplusOption) *Tensor {
+	if len(options) == 0 {
+		return opSoftplus.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opSoftplus.one(option.Append(room[:0], options), t)
 }
@@ -267,6 +303,9 @@ var opSoftsign = findOp("softsign")
 //
 // Options: [WithDim] (default -1).
 func (t *Tensor) GLU(options ...GLUOption) *Tensor {
+	if len(options) == 0 {
+		return opGLU.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opGLU.one(option.Append(room[:0], options), t)
 }
@@ -277,6 +316,9 @@ var opGLU = findOp("glu")
 //
 // Options: [WithDType].
 func (t *Tensor) Softmax(dim int, options ...SoftmaxOption) *Tensor {
+	if len(options) == 0 {
+		return opSoftmax.one(nil, t, dim)
+	}
 	var room [4]option.Setting
 	return opSoftmax.one(option.Append(room[:0], options), t, dim)
 }
@@ -288,6 +330,9 @@ var opSoftmax = findOp("softmax")
 //
 // Options: [WithDType].
 func (t *Tensor) LogSoftmax(dim int, options ...LogSoftmaxOption) *Tensor {
+	if len(options) == 0 {
+		return opLogSoftmax.one(nil, t, dim)
+	}
 	var room [4]option.Setting
 	return opLogSoftmax.one(option.Append(room[:0], options), t, dim)
 }
@@ -298,6 +343,9 @@ var opLogSoftmax = findOp("log_softmax")
 //
 // Options: [WithAlpha] (default 1).
 func (t *Tensor) Add(b any, options ...AddOption) *Tensor {
+	if len(options) == 0 {
+		return opAdd.one(nil, t, b)
+	}
 	var room [4]option.Setting
 	return opAdd.one(option.Append(room[:0], options), t, b)
 }
@@ -308,6 +356,9 @@ var opAdd = findOp("add")
 //
 // Options: [WithAlpha] (default 1).
 func (t *Tensor) AddInPlace(other any, options ...AddInPlaceOption) error {
+	if len(options) == 0 {
+		return opAddInPlace.act(nil, t, other)
+	}
 	var room [4]option.Setting
 	return opAddInPlace.act(option.Append(room[:0], options), t, other)
 }
@@ -318,6 +369,9 @@ var opAddInPlace = findOp("add_")
 //
 // Options: [WithAlpha] (default 1).
 func (t *Tensor) Sub(b any, options ...SubOption) *Tensor {
+	if len(options) == 0 {
+		return opSub.one(nil, t, b)
+	}
 	var room [4]option.Setting
 	return opSub.one(option.Append(room[:0], options), t, b)
 }
@@ -328,6 +382,9 @@ var opSub = findOp("sub")
 //
 // Options: [WithAlpha] (default 1).
 func (t *Tensor) SubInPlace(other any, options ...SubInPlaceOption) error {
+	if len(options) == 0 {
+		return opSubInPlace.act(nil, t, other)
+	}
 	var room [4]option.Setting
 	return opSubInPlace.act(option.Append(room[:0], options), t, other)
 }
@@ -352,6 +409,9 @@ var opMulInPlace = findOp("mul_")
 //
 // Options: [WithRoundingMode] (default RoundingModeNone).
 func (t *Tensor) Div(b any, options ...DivOption) *Tensor {
+	if len(options) == 0 {
+		return opDiv.one(nil, t, b)
+	}
 	var room [4]option.Setting
 	return opDiv.one(option.Append(room[:0], options), t, b)
 }
@@ -362,6 +422,9 @@ var opDiv = findOp("div")
 //
 // Options: [WithRoundingMode] (default RoundingModeNone).
 func (t *Tensor) DivInPlace(other any, options ...DivInPlaceOption) error {
+	if len(options) == 0 {
+		return opDivInPlace.act(nil, t, other)
+	}
 	var room [4]option.Setting
 	return opDivInPlace.act(option.Append(room[:0], options), t, other)
 }
@@ -500,6 +563,9 @@ var opFmin = findOp("fmin")
 //
 // Options: [WithValue] (default 1).
 func (t *Tensor) AddCMul(tensor1 *Tensor, tensor2 *Tensor, options ...AddCMulOption) *Tensor {
+	if len(options) == 0 {
+		return opAddCMul.one(nil, t, tensor1, tensor2)
+	}
 	var room [4]option.Setting
 	return opAddCMul.one(option.Append(room[:0], options), t, tensor1, tensor2)
 }
@@ -510,6 +576,9 @@ var opAddCMul = findOp("addcmul")
 //
 // Options: [WithValue] (default 1).
 func (t *Tensor) AddCMulInPlace(tensor1 *Tensor, tensor2 *Tensor, options ...AddCMulInPlaceOption) error {
+	if len(options) == 0 {
+		return opAddCMulInPlace.act(nil, t, tensor1, tensor2)
+	}
 	var room [4]option.Setting
 	return opAddCMulInPlace.act(option.Append(room[:0], options), t, tensor1, tensor2)
 }
@@ -520,6 +589,9 @@ var opAddCMulInPlace = findOp("addcmul_")
 //
 // Options: [WithValue] (default 1).
 func (t *Tensor) AddCDiv(tensor1 *Tensor, tensor2 *Tensor, options ...AddCDivOption) *Tensor {
+	if len(options) == 0 {
+		return opAddCDiv.one(nil, t, tensor1, tensor2)
+	}
 	var room [4]option.Setting
 	return opAddCDiv.one(option.Append(room[:0], options), t, tensor1, tensor2)
 }
@@ -530,6 +602,9 @@ var opAddCDiv = findOp("addcdiv")
 //
 // Options: [WithValue] (default 1).
 func (t *Tensor) AddCDivInPlace(tensor1 *Tensor, tensor2 *Tensor, options ...AddCDivInPlaceOption) error {
+	if len(options) == 0 {
+		return opAddCDivInPlace.act(nil, t, tensor1, tensor2)
+	}
 	var room [4]option.Setting
 	return opAddCDivInPlace.act(option.Append(room[:0], options), t, tensor1, tensor2)
 }
@@ -558,6 +633,9 @@ var opLerpInPlace = findOp("lerp_")
 // [WithEnableGqa] (default false), [WithCausalVariant] (default CausalVariantUpperLeft),
 // [WithGenerator].
 func (t *Tensor) ScaledDotProductAttention(key *Tensor, value *Tensor, options ...ScaledDotProductAttentionOption) *Tensor {
+	if len(options) == 0 {
+		return opScaledDotProductAttention.one(nil, t, key, value)
+	}
 	var room [4]option.Setting
 	return opScaledDotProductAttention.one(option.Append(room[:0], options), t, key, value)
 }
@@ -843,6 +921,9 @@ var opIsFinite = findOp("isfinite")
 //
 // Options: [WithRtol] (default 1e-5), [WithAtol] (default 1e-8), [WithEqualNaN] (default false).
 func (t *Tensor) IsClose(b *Tensor, options ...IsCloseOption) *Tensor {
+	if len(options) == 0 {
+		return opIsClose.one(nil, t, b)
+	}
 	var room [4]option.Setting
 	return opIsClose.one(option.Append(room[:0], options), t, b)
 }
@@ -853,6 +934,9 @@ var opIsClose = findOp("isclose")
 //
 // Options: [WithRtol] (default 1e-5), [WithAtol] (default 1e-8), [WithEqualNaN] (default false).
 func (t *Tensor) AllClose(b *Tensor, options ...AllCloseOption) (bool, error) {
+	if len(options) == 0 {
+		return opAllClose.truth(nil, t, b)
+	}
 	var room [4]option.Setting
 	return opAllClose.truth(option.Append(room[:0], options), t, b)
 }
@@ -973,6 +1057,9 @@ var opEinsum = findOp("einsum")
 //
 // Options: [WithDims] (default 2).
 func (t *Tensor) TensorDot(b *Tensor, options ...TensorDotOption) *Tensor {
+	if len(options) == 0 {
+		return opTensorDot.one(nil, t, b)
+	}
 	var room [4]option.Setting
 	return opTensorDot.one(option.Append(room[:0], options), t, b)
 }
@@ -992,6 +1079,9 @@ var opTensorDotDims = findOp("tensordot_dims")
 //
 // Options: [WithBias].
 func (t *Tensor) Bilinear(x2 *Tensor, weight *Tensor, options ...BilinearOption) *Tensor {
+	if len(options) == 0 {
+		return opBilinear.one(nil, t, x2, weight)
+	}
 	var room [4]option.Setting
 	return opBilinear.one(option.Append(room[:0], options), t, x2, weight)
 }
@@ -1005,6 +1095,9 @@ var opBilinear = findOp("bilinear")
 // 1), [WithGroups] (default 1), [WithResidual], [WithActivation] (default ActivationNone),
 // [WithSamePadding] (default false).
 func (t *Tensor) Conv1d(weight *Tensor, options ...Conv1dOption) *Tensor {
+	if len(options) == 0 {
+		return opConv1d.one(nil, t, weight)
+	}
 	var room [4]option.Setting
 	return opConv1d.one(option.Append(room[:0], options), t, weight)
 }
@@ -1018,6 +1111,9 @@ var opConv1d = findOp("conv1d")
 // 1), [WithGroups] (default 1), [WithResidual], [WithActivation] (default ActivationNone),
 // [WithSamePadding] (default false).
 func (t *Tensor) Conv2d(weight *Tensor, options ...Conv2dOption) *Tensor {
+	if len(options) == 0 {
+		return opConv2d.one(nil, t, weight)
+	}
 	var room [4]option.Setting
 	return opConv2d.one(option.Append(room[:0], options), t, weight)
 }
@@ -1032,6 +1128,9 @@ var opConv2d = findOp("conv2d")
 // 1), [WithGroups] (default 1), [WithResidual], [WithActivation] (default ActivationNone),
 // [WithSamePadding] (default false).
 func (t *Tensor) Conv3d(weight *Tensor, options ...Conv3dOption) *Tensor {
+	if len(options) == 0 {
+		return opConv3d.one(nil, t, weight)
+	}
 	var room [4]option.Setting
 	return opConv3d.one(option.Append(room[:0], options), t, weight)
 }
@@ -1044,6 +1143,9 @@ var opConv3d = findOp("conv3d")
 // Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithOutputPadding]
 // (default 0), [WithGroups] (default 1), [WithDilation] (default 1).
 func (t *Tensor) ConvTranspose1d(weight *Tensor, options ...ConvTranspose1dOption) *Tensor {
+	if len(options) == 0 {
+		return opConvTranspose1d.one(nil, t, weight)
+	}
 	var room [4]option.Setting
 	return opConvTranspose1d.one(option.Append(room[:0], options), t, weight)
 }
@@ -1056,6 +1158,9 @@ var opConvTranspose1d = findOp("conv_transpose1d")
 // Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithOutputPadding]
 // (default 0), [WithGroups] (default 1), [WithDilation] (default 1).
 func (t *Tensor) ConvTranspose2d(weight *Tensor, options ...ConvTranspose2dOption) *Tensor {
+	if len(options) == 0 {
+		return opConvTranspose2d.one(nil, t, weight)
+	}
 	var room [4]option.Setting
 	return opConvTranspose2d.one(option.Append(room[:0], options), t, weight)
 }
@@ -1068,6 +1173,9 @@ var opConvTranspose2d = findOp("conv_transpose2d")
 // Options: [WithBias], [WithStride] (default 1), [WithPadding] (default 0), [WithOutputPadding]
 // (default 0), [WithGroups] (default 1), [WithDilation] (default 1).
 func (t *Tensor) ConvTranspose3d(weight *Tensor, options ...ConvTranspose3dOption) *Tensor {
+	if len(options) == 0 {
+		return opConvTranspose3d.one(nil, t, weight)
+	}
 	var room [4]option.Setting
 	return opConvTranspose3d.one(option.Append(room[:0], options), t, weight)
 }
@@ -1078,6 +1186,9 @@ var opConvTranspose3d = findOp("conv_transpose3d")
 //
 // Options: [WithMemoryFormat] (default MemoryFormatPreserve).
 func (t *Tensor) Clone(options ...CloneOption) *Tensor {
+	if len(options) == 0 {
+		return opClone.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opClone.one(option.Append(room[:0], options), t)
 }
@@ -1089,6 +1200,9 @@ var opClone = findOp("clone")
 //
 // Options: [WithMemoryFormat] (default MemoryFormatContiguous).
 func (t *Tensor) Contiguous(options ...ContiguousOption) *Tensor {
+	if len(options) == 0 {
+		return opContiguous.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opContiguous.one(option.Append(room[:0], options), t)
 }
@@ -1100,6 +1214,9 @@ var opContiguous = findOp("contiguous")
 // Options: [WithCopy] (default false), [WithNonBlocking] (default false), [WithMemoryFormat]
 // (default MemoryFormatPreserve).
 func (t *Tensor) ToType(dtype DType, options ...ToTypeOption) *Tensor {
+	if len(options) == 0 {
+		return opToType.one(nil, t, dtype)
+	}
 	var room [4]option.Setting
 	return opToType.one(option.Append(room[:0], options), t, dtype)
 }
@@ -1111,6 +1228,9 @@ var opToType = findOp("to_dtype")
 // Options: [WithCopy] (default false), [WithNonBlocking] (default false), [WithMemoryFormat]
 // (default MemoryFormatPreserve).
 func (t *Tensor) To(device Device, options ...ToOption) *Tensor {
+	if len(options) == 0 {
+		return opTo.one(nil, t, device)
+	}
 	var room [4]option.Setting
 	return opTo.one(option.Append(room[:0], options), t, device)
 }
@@ -1122,6 +1242,9 @@ var opTo = findOp("to")
 // Options: [WithCopy] (default false), [WithNonBlocking] (default false), [WithMemoryFormat]
 // (default MemoryFormatPreserve).
 func (t *Tensor) ToDeviceType(device Device, dtype DType, options ...ToDeviceTypeOption) *Tensor {
+	if len(options) == 0 {
+		return opToDeviceType.one(nil, t, device, dtype)
+	}
 	var room [4]option.Setting
 	return opToDeviceType.one(option.Append(room[:0], options), t, device, dtype)
 }
@@ -1133,6 +1256,9 @@ var opToDeviceType = findOp("to_device_dtype")
 //
 // Options: [WithDevice].
 func (t *Tensor) PinMemory(options ...PinMemoryOption) *Tensor {
+	if len(options) == 0 {
+		return opPinMemory.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opPinMemory.one(option.Append(room[:0], options), t)
 }
@@ -1144,6 +1270,9 @@ var opPinMemory = findOp("pin_memory")
 //
 // Options: [WithNonBlocking] (default false).
 func (t *Tensor) CopyFrom(src *Tensor, options ...CopyFromOption) error {
+	if len(options) == 0 {
+		return opCopyFrom.act(nil, t, src)
+	}
 	var room [4]option.Setting
 	return opCopyFrom.act(option.Append(room[:0], options), t, src)
 }
@@ -1176,6 +1305,9 @@ var opZeroInPlace = findOp("zero_")
 //
 // Options: [WithDim] (default 0).
 func Cat(tensors []*Tensor, options ...CatOption) *Tensor {
+	if len(options) == 0 {
+		return opCat.one(nil, tensors)
+	}
 	var room [4]option.Setting
 	return opCat.one(option.Append(room[:0], options), tensors)
 }
@@ -1186,6 +1318,9 @@ var opCat = findOp("cat")
 //
 // Options: [WithDim] (default 0).
 func Stack(tensors []*Tensor, options ...StackOption) *Tensor {
+	if len(options) == 0 {
+		return opStack.one(nil, tensors)
+	}
 	var room [4]option.Setting
 	return opStack.one(option.Append(room[:0], options), tensors)
 }
@@ -1210,6 +1345,9 @@ var opVStack = findOp("vstack")
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Empty(shape Shape, options ...EmptyOption) *Tensor {
+	if len(options) == 0 {
+		return opEmpty.one(nil, shape)
+	}
 	var room [4]option.Setting
 	return opEmpty.one(option.Append(room[:0], options), shape)
 }
@@ -1220,6 +1358,9 @@ var opEmpty = findOp("empty")
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func EmptyStrided(shape Shape, strides Shape, options ...EmptyStridedOption) *Tensor {
+	if len(options) == 0 {
+		return opEmptyStrided.one(nil, shape, strides)
+	}
 	var room [4]option.Setting
 	return opEmptyStrided.one(option.Append(room[:0], options), shape, strides)
 }
@@ -1230,6 +1371,9 @@ var opEmptyStrided = findOp("empty_strided")
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Zeros(shape Shape, options ...ZerosOption) *Tensor {
+	if len(options) == 0 {
+		return opZeros.one(nil, shape)
+	}
 	var room [4]option.Setting
 	return opZeros.one(option.Append(room[:0], options), shape)
 }
@@ -1240,6 +1384,9 @@ var opZeros = findOp("zeros")
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Ones(shape Shape, options ...OnesOption) *Tensor {
+	if len(options) == 0 {
+		return opOnes.one(nil, shape)
+	}
 	var room [4]option.Setting
 	return opOnes.one(option.Append(room[:0], options), shape)
 }
@@ -1250,6 +1397,9 @@ var opOnes = findOp("ones")
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Full(shape Shape, value any, options ...FullOption) *Tensor {
+	if len(options) == 0 {
+		return opFull.one(nil, shape, value)
+	}
 	var room [4]option.Setting
 	return opFull.one(option.Append(room[:0], options), shape, value)
 }
@@ -1260,6 +1410,9 @@ var opFull = findOp("full")
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func EmptyLike(x *Tensor, options ...EmptyLikeOption) *Tensor {
+	if len(options) == 0 {
+		return opEmptyLike.one(nil, x)
+	}
 	var room [4]option.Setting
 	return opEmptyLike.one(option.Append(room[:0], options), x)
 }
@@ -1270,6 +1423,9 @@ var opEmptyLike = findOp("empty_like")
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func ZerosLike(x *Tensor, options ...ZerosLikeOption) *Tensor {
+	if len(options) == 0 {
+		return opZerosLike.one(nil, x)
+	}
 	var room [4]option.Setting
 	return opZerosLike.one(option.Append(room[:0], options), x)
 }
@@ -1280,6 +1436,9 @@ var opZerosLike = findOp("zeros_like")
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func OnesLike(x *Tensor, options ...OnesLikeOption) *Tensor {
+	if len(options) == 0 {
+		return opOnesLike.one(nil, x)
+	}
 	var room [4]option.Setting
 	return opOnesLike.one(option.Append(room[:0], options), x)
 }
@@ -1290,6 +1449,9 @@ var opOnesLike = findOp("ones_like")
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func FullLike(x *Tensor, value any, options ...FullLikeOption) *Tensor {
+	if len(options) == 0 {
+		return opFullLike.one(nil, x, value)
+	}
 	var room [4]option.Setting
 	return opFullLike.one(option.Append(room[:0], options), x, value)
 }
@@ -1300,6 +1462,9 @@ var opFullLike = findOp("full_like")
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Eye(n int, m int, options ...EyeOption) *Tensor {
+	if len(options) == 0 {
+		return opEye.one(nil, n, m)
+	}
 	var room [4]option.Setting
 	return opEye.one(option.Append(room[:0], options), n, m)
 }
@@ -1310,6 +1475,9 @@ var opEye = findOp("eye_m")
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Arange(start any, end any, step any, options ...ArangeOption) *Tensor {
+	if len(options) == 0 {
+		return opArange.one(nil, start, end, step)
+	}
 	var room [4]option.Setting
 	return opArange.one(option.Append(room[:0], options), start, end, step)
 }
@@ -1320,6 +1488,9 @@ var opArange = findOp("arange_step")
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Linspace(start any, end any, steps int, options ...LinspaceOption) *Tensor {
+	if len(options) == 0 {
+		return opLinspace.one(nil, start, end, steps)
+	}
 	var room [4]option.Setting
 	return opLinspace.one(option.Append(room[:0], options), start, end, steps)
 }
@@ -1330,6 +1501,9 @@ var opLinspace = findOp("linspace")
 //
 // Options: [WithBase] (default 10), [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Logspace(start any, end any, steps int, options ...LogspaceOption) *Tensor {
+	if len(options) == 0 {
+		return opLogspace.one(nil, start, end, steps)
+	}
 	var room [4]option.Setting
 	return opLogspace.one(option.Append(room[:0], options), start, end, steps)
 }
@@ -1341,6 +1515,9 @@ var opLogspace = findOp("logspace")
 //
 // Options: [WithDiagonal] (default 0).
 func (t *Tensor) Diag(options ...DiagOption) *Tensor {
+	if len(options) == 0 {
+		return opDiag.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opDiag.one(option.Append(room[:0], options), t)
 }
@@ -1352,6 +1529,9 @@ var opDiag = findOp("diag")
 //
 // Options: [WithOffset] (default 0), [WithDim1] (default -2), [WithDim2] (default -1).
 func (t *Tensor) DiagEmbed(options ...DiagEmbedOption) *Tensor {
+	if len(options) == 0 {
+		return opDiagEmbed.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opDiagEmbed.one(option.Append(room[:0], options), t)
 }
@@ -1369,6 +1549,9 @@ var opBlockDiag = findOp("block_diag")
 //
 // Options: [WithDiagonal] (default 0).
 func (t *Tensor) Tril(options ...TrilOption) *Tensor {
+	if len(options) == 0 {
+		return opTril.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opTril.one(option.Append(room[:0], options), t)
 }
@@ -1379,6 +1562,9 @@ var opTril = findOp("tril")
 //
 // Options: [WithDiagonal] (default 0).
 func (t *Tensor) TrilInPlace(options ...TrilInPlaceOption) error {
+	if len(options) == 0 {
+		return opTrilInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opTrilInPlace.act(option.Append(room[:0], options), t)
 }
@@ -1389,6 +1575,9 @@ var opTrilInPlace = findOp("tril_")
 //
 // Options: [WithDiagonal] (default 0).
 func (t *Tensor) Triu(options ...TriuOption) *Tensor {
+	if len(options) == 0 {
+		return opTriu.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opTriu.one(option.Append(room[:0], options), t)
 }
@@ -1399,6 +1588,9 @@ var opTriu = findOp("triu")
 //
 // Options: [WithDiagonal] (default 0).
 func (t *Tensor) TriuInPlace(options ...TriuInPlaceOption) error {
+	if len(options) == 0 {
+		return opTriuInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opTriuInPlace.act(option.Append(room[:0], options), t)
 }
@@ -1410,6 +1602,9 @@ var opTriuInPlace = findOp("triu_")
 //
 // Options: [WithOffset] (default 0), [WithDType], [WithDevice].
 func TrilIndices(row int, col int, options ...TrilIndicesOption) *Tensor {
+	if len(options) == 0 {
+		return opTrilIndices.one(nil, row, col)
+	}
 	var room [4]option.Setting
 	return opTrilIndices.one(option.Append(room[:0], options), row, col)
 }
@@ -1421,6 +1616,9 @@ var opTrilIndices = findOp("tril_indices")
 //
 // Options: [WithOffset] (default 0), [WithDType], [WithDevice].
 func TriuIndices(row int, col int, options ...TriuIndicesOption) *Tensor {
+	if len(options) == 0 {
+		return opTriuIndices.one(nil, row, col)
+	}
 	var room [4]option.Setting
 	return opTriuIndices.one(option.Append(room[:0], options), row, col)
 }
@@ -1433,6 +1631,9 @@ var opTriuIndices = findOp("triu_indices")
 //
 // Options: [WithOrd] (default 2), [WithDim], [WithKeepDim] (default false), [WithDType].
 func (t *Tensor) VectorNorm(options ...VectorNormOption) *Tensor {
+	if len(options) == 0 {
+		return opVectorNorm.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opVectorNorm.one(option.Append(room[:0], options), t)
 }
@@ -1443,6 +1644,9 @@ var opVectorNorm = findOp("vector_norm")
 //
 // Options: [WithP] (default 2), [WithDim] (default 1), [WithEps] (default 1e-12).
 func (t *Tensor) Normalize(options ...NormalizeOption) *Tensor {
+	if len(options) == 0 {
+		return opNormalize.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opNormalize.one(option.Append(room[:0], options), t)
 }
@@ -1454,6 +1658,9 @@ var opNormalize = findOp("normalize")
 //
 // Options: [WithDim] (default 1), [WithEps] (default 1e-8).
 func (t *Tensor) CosineSimilarity(x2 *Tensor, options ...CosineSimilarityOption) *Tensor {
+	if len(options) == 0 {
+		return opCosineSimilarity.one(nil, t, x2)
+	}
 	var room [4]option.Setting
 	return opCosineSimilarity.one(option.Append(room[:0], options), t, x2)
 }
@@ -1464,6 +1671,9 @@ var opCosineSimilarity = findOp("cosine_similarity")
 //
 // Options: [WithKeepDim] (default false), [WithP] (default 2), [WithEps] (default 1e-6).
 func (t *Tensor) PairwiseDistance(x2 *Tensor, options ...PairwiseDistanceOption) *Tensor {
+	if len(options) == 0 {
+		return opPairwiseDistance.one(nil, t, x2)
+	}
 	var room [4]option.Setting
 	return opPairwiseDistance.one(option.Append(room[:0], options), t, x2)
 }
@@ -1475,6 +1685,9 @@ var opPairwiseDistance = findOp("pairwise_distance")
 //
 // Options: [WithP] (default 2), [WithComputeMode] (default CdistModeUseMmForEuclidDistIfNecessary).
 func (t *Tensor) CDist(x2 *Tensor, options ...CDistOption) *Tensor {
+	if len(options) == 0 {
+		return opCDist.one(nil, t, x2)
+	}
 	var room [4]option.Setting
 	return opCDist.one(option.Append(room[:0], options), t, x2)
 }
@@ -1486,6 +1699,9 @@ var opCDist = findOp("cdist")
 // Options: [WithPaddingIdx], [WithMaxNorm], [WithNormType] (default 2), [WithScaleGradByFreq]
 // (default false).
 func (t *Tensor) Embedding(weight *Tensor, options ...EmbeddingOption) *Tensor {
+	if len(options) == 0 {
+		return opEmbedding.one(nil, t, weight)
+	}
 	var room [4]option.Setting
 	return opEmbedding.one(option.Append(room[:0], options), t, weight)
 }
@@ -1499,6 +1715,9 @@ var opEmbedding = findOp("embedding")
 // false), [WithMode] (default BagModeMean), [WithPerSampleWeights], [WithIncludeLastOffset]
 // (default false), [WithPaddingIdx].
 func (t *Tensor) EmbeddingBag(weight *Tensor, options ...EmbeddingBagOption) *Tensor {
+	if len(options) == 0 {
+		return opEmbeddingBag.one(nil, t, weight)
+	}
 	var room [4]option.Setting
 	return opEmbeddingBag.one(option.Append(room[:0], options), t, weight)
 }
@@ -1544,6 +1763,9 @@ var opIsNegInf = findOp("isneginf")
 //
 // Options: [WithNaN] (default 0), [WithPosInf], [WithNegInf].
 func (t *Tensor) NaNToNum(options ...NaNToNumOption) *Tensor {
+	if len(options) == 0 {
+		return opNaNToNum.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opNaNToNum.one(option.Append(room[:0], options), t)
 }
@@ -1554,6 +1776,9 @@ var opNaNToNum = findOp("nan_to_num")
 //
 // Options: [WithNaN] (default 0), [WithPosInf], [WithNegInf].
 func (t *Tensor) NaNToNumInPlace(options ...NaNToNumInPlaceOption) error {
+	if len(options) == 0 {
+		return opNaNToNumInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opNaNToNumInPlace.act(option.Append(room[:0], options), t)
 }
@@ -1629,6 +1854,9 @@ var opNarrow = findOp("narrow")
 //
 // Options: [WithDim] (default 0).
 func (t *Tensor) Split(splitSize int, options ...SplitOption) ([]*Tensor, error) {
+	if len(options) == 0 {
+		return opSplit.list(nil, t, splitSize)
+	}
 	var room [4]option.Setting
 	return opSplit.list(option.Append(room[:0], options), t, splitSize)
 }
@@ -1639,6 +1867,9 @@ var opSplit = findOp("split")
 //
 // Options: [WithDim] (default 0).
 func (t *Tensor) SplitWithSizes(splitSizes Shape, options ...SplitWithSizesOption) ([]*Tensor, error) {
+	if len(options) == 0 {
+		return opSplitWithSizes.list(nil, t, splitSizes)
+	}
 	var room [4]option.Setting
 	return opSplitWithSizes.list(option.Append(room[:0], options), t, splitSizes)
 }
@@ -1649,6 +1880,9 @@ var opSplitWithSizes = findOp("split_with_sizes")
 //
 // Options: [WithDim] (default 0).
 func (t *Tensor) Chunk(chunks int, options ...ChunkOption) ([]*Tensor, error) {
+	if len(options) == 0 {
+		return opChunk.list(nil, t, chunks)
+	}
 	var room [4]option.Setting
 	return opChunk.list(option.Append(room[:0], options), t, chunks)
 }
@@ -1659,6 +1893,9 @@ var opChunk = findOp("chunk")
 //
 // Options: [WithDim] (default 0).
 func (t *Tensor) Unbind(options ...UnbindOption) ([]*Tensor, error) {
+	if len(options) == 0 {
+		return opUnbind.list(nil, t)
+	}
 	var room [4]option.Setting
 	return opUnbind.list(option.Append(room[:0], options), t)
 }
@@ -1691,6 +1928,9 @@ var opTake = findOp("take")
 //
 // Options: [WithDim].
 func (t *Tensor) TakeAlongDim(indices *Tensor, options ...TakeAlongDimOption) *Tensor {
+	if len(options) == 0 {
+		return opTakeAlongDim.one(nil, t, indices)
+	}
 	var room [4]option.Setting
 	return opTakeAlongDim.one(option.Append(room[:0], options), t, indices)
 }
@@ -1710,6 +1950,9 @@ var opMaskedSelect = findOp("masked_select")
 //
 // Options: [WithDim], [WithOutputSize].
 func (t *Tensor) RepeatInterleave(repeats any, options ...RepeatInterleaveOption) *Tensor {
+	if len(options) == 0 {
+		return opRepeatInterleave.one(nil, t, repeats)
+	}
 	var room [4]option.Setting
 	return opRepeatInterleave.one(option.Append(room[:0], options), t, repeats)
 }
@@ -1721,6 +1964,9 @@ var opRepeatInterleave = findOp("repeat_interleave")
 //
 // Options: [WithReduction] (default ReductionMean), [WithWeight].
 func (t *Tensor) MSELoss(target *Tensor, options ...MSELossOption) *Tensor {
+	if len(options) == 0 {
+		return opMSELoss.one(nil, t, target)
+	}
 	var room [4]option.Setting
 	return opMSELoss.one(option.Append(room[:0], options), t, target)
 }
@@ -1732,6 +1978,9 @@ var opMSELoss = findOp("mse_loss")
 //
 // Options: [WithWeight], [WithIgnoreIndex] (default -100), [WithReduction] (default ReductionMean).
 func (t *Tensor) NLLLoss(target *Tensor, options ...NLLLossOption) *Tensor {
+	if len(options) == 0 {
+		return opNLLLoss.one(nil, t, target)
+	}
 	var room [4]option.Setting
 	return opNLLLoss.one(option.Append(room[:0], options), t, target)
 }
@@ -1744,6 +1993,9 @@ var opNLLLoss = findOp("nll_loss")
 // Options: [WithWeight], [WithIgnoreIndex] (default -100), [WithReduction] (default ReductionMean),
 // [WithLabelSmoothing] (default 0).
 func (t *Tensor) CrossEntropy(target *Tensor, options ...CrossEntropyOption) *Tensor {
+	if len(options) == 0 {
+		return opCrossEntropy.one(nil, t, target)
+	}
 	var room [4]option.Setting
 	return opCrossEntropy.one(option.Append(room[:0], options), t, target)
 }
@@ -1754,6 +2006,9 @@ var opCrossEntropy = findOp("cross_entropy")
 //
 // Options: [WithReduction] (default ReductionMean), [WithWeight].
 func (t *Tensor) L1Loss(target *Tensor, options ...L1LossOption) *Tensor {
+	if len(options) == 0 {
+		return opL1Loss.one(nil, t, target)
+	}
 	var room [4]option.Setting
 	return opL1Loss.one(option.Append(room[:0], options), t, target)
 }
@@ -1764,6 +2019,9 @@ var opL1Loss = findOp("l1_loss")
 //
 // Options: [WithReduction] (default ReductionMean), [WithBeta] (default 1).
 func (t *Tensor) SmoothL1Loss(target *Tensor, options ...SmoothL1LossOption) *Tensor {
+	if len(options) == 0 {
+		return opSmoothL1Loss.one(nil, t, target)
+	}
 	var room [4]option.Setting
 	return opSmoothL1Loss.one(option.Append(room[:0], options), t, target)
 }
@@ -1775,6 +2033,9 @@ var opSmoothL1Loss = findOp("smooth_l1_loss")
 //
 // Options: [WithReduction] (default ReductionMean), [WithDelta] (default 1), [WithWeight].
 func (t *Tensor) HuberLoss(target *Tensor, options ...HuberLossOption) *Tensor {
+	if len(options) == 0 {
+		return opHuberLoss.one(nil, t, target)
+	}
 	var room [4]option.Setting
 	return opHuberLoss.one(option.Append(room[:0], options), t, target)
 }
@@ -1786,6 +2047,9 @@ var opHuberLoss = findOp("huber_loss")
 //
 // Options: [WithWeight], [WithReduction] (default ReductionMean).
 func (t *Tensor) BinaryCrossEntropy(target *Tensor, options ...BinaryCrossEntropyOption) *Tensor {
+	if len(options) == 0 {
+		return opBinaryCrossEntropy.one(nil, t, target)
+	}
 	var room [4]option.Setting
 	return opBinaryCrossEntropy.one(option.Append(room[:0], options), t, target)
 }
@@ -1797,6 +2061,9 @@ var opBinaryCrossEntropy = findOp("binary_cross_entropy")
 //
 // Options: [WithWeight], [WithReduction] (default ReductionMean), [WithPosWeight].
 func (t *Tensor) BinaryCrossEntropyWithLogits(target *Tensor, options ...BinaryCrossEntropyWithLogitsOption) *Tensor {
+	if len(options) == 0 {
+		return opBinaryCrossEntropyWithLogits.one(nil, t, target)
+	}
 	var room [4]option.Setting
 	return opBinaryCrossEntropyWithLogits.one(option.Append(room[:0], options), t, target)
 }
@@ -1808,6 +2075,9 @@ var opBinaryCrossEntropyWithLogits = findOp("binary_cross_entropy_with_logits")
 //
 // Options: [WithReduction] (default ReductionMean), [WithLogTarget] (default false).
 func (t *Tensor) KLDiv(target *Tensor, options ...KLDivOption) *Tensor {
+	if len(options) == 0 {
+		return opKLDiv.one(nil, t, target)
+	}
 	var room [4]option.Setting
 	return opKLDiv.one(option.Append(room[:0], options), t, target)
 }
@@ -1820,6 +2090,9 @@ var opKLDiv = findOp("kl_div")
 // Options: [WithLogInput] (default true), [WithFull] (default false), [WithEps] (default 1e-8),
 // [WithReduction] (default ReductionMean).
 func (t *Tensor) PoissonNLLLoss(target *Tensor, options ...PoissonNLLLossOption) *Tensor {
+	if len(options) == 0 {
+		return opPoissonNLLLoss.one(nil, t, target)
+	}
 	var room [4]option.Setting
 	return opPoissonNLLLoss.one(option.Append(room[:0], options), t, target)
 }
@@ -1834,6 +2107,9 @@ var opPoissonNLLLoss = findOp("poisson_nll_loss")
 // Options: [WithFull] (default false), [WithEps] (default 1e-6), [WithReduction] (default
 // ReductionMean).
 func (t *Tensor) GaussianNLLLoss(target *Tensor, variance any, options ...GaussianNLLLossOption) *Tensor {
+	if len(options) == 0 {
+		return opGaussianNLLLoss.one(nil, t, target, variance)
+	}
 	var room [4]option.Setting
 	return opGaussianNLLLoss.one(option.Append(room[:0], options), t, target, variance)
 }
@@ -1844,6 +2120,9 @@ var opGaussianNLLLoss = findOp("gaussian_nll_loss")
 //
 // Options: [WithMargin] (default 0), [WithReduction] (default ReductionMean).
 func (t *Tensor) MarginRankingLoss(x2 *Tensor, target *Tensor, options ...MarginRankingLossOption) *Tensor {
+	if len(options) == 0 {
+		return opMarginRankingLoss.one(nil, t, x2, target)
+	}
 	var room [4]option.Setting
 	return opMarginRankingLoss.one(option.Append(room[:0], options), t, x2, target)
 }
@@ -1855,6 +2134,9 @@ var opMarginRankingLoss = findOp("margin_ranking_loss")
 //
 // Options: [WithMargin] (default 0), [WithReduction] (default ReductionMean).
 func (t *Tensor) CosineEmbeddingLoss(x2 *Tensor, target *Tensor, options ...CosineEmbeddingLossOption) *Tensor {
+	if len(options) == 0 {
+		return opCosineEmbeddingLoss.one(nil, t, x2, target)
+	}
 	var room [4]option.Setting
 	return opCosineEmbeddingLoss.one(option.Append(room[:0], options), t, x2, target)
 }
@@ -1867,6 +2149,9 @@ var opCosineEmbeddingLoss = findOp("cosine_embedding_loss")
 // Options: [WithMargin] (default 1), [WithP] (default 2), [WithEps] (default 1e-6), [WithSwap]
 // (default false), [WithReduction] (default ReductionMean).
 func (t *Tensor) TripletMarginLoss(positive *Tensor, negative *Tensor, options ...TripletMarginLossOption) *Tensor {
+	if len(options) == 0 {
+		return opTripletMarginLoss.one(nil, t, positive, negative)
+	}
 	var room [4]option.Setting
 	return opTripletMarginLoss.one(option.Append(room[:0], options), t, positive, negative)
 }
@@ -1881,6 +2166,9 @@ var opTripletMarginLoss = findOp("triplet_margin_loss")
 // Options: [WithBlank] (default 0), [WithReduction] (default ReductionMean), [WithZeroInfinity]
 // (default false).
 func (t *Tensor) CTCLoss(targets *Tensor, inputLengths *Tensor, targetLengths *Tensor, options ...CTCLossOption) *Tensor {
+	if len(options) == 0 {
+		return opCTCLoss.one(nil, t, targets, inputLengths, targetLengths)
+	}
 	var room [4]option.Setting
 	return opCTCLoss.one(option.Append(room[:0], options), t, targets, inputLengths, targetLengths)
 }
@@ -1893,6 +2181,9 @@ var opCTCLoss = findOp("ctc_loss")
 // Options: [WithWeight], [WithBias], [WithTraining] (default false), [WithMomentum] (default 0.1),
 // [WithEps] (default 1e-5), [WithActivation] (default ActivationNone).
 func (t *Tensor) BatchNorm(runningMean *Tensor, runningVar *Tensor, options ...BatchNormOption) *Tensor {
+	if len(options) == 0 {
+		return opBatchNorm.one(nil, t, runningMean, runningVar)
+	}
 	var room [4]option.Setting
 	return opBatchNorm.one(option.Append(room[:0], options), t, runningMean, runningVar)
 }
@@ -1904,6 +2195,9 @@ var opBatchNorm = findOp("batch_norm")
 //
 // Options: [WithWeight], [WithBias], [WithEps] (default 1e-5).
 func (t *Tensor) LayerNorm(normalizedShape []int, options ...LayerNormOption) *Tensor {
+	if len(options) == 0 {
+		return opLayerNorm.one(nil, t, normalizedShape)
+	}
 	var room [4]option.Setting
 	return opLayerNorm.one(option.Append(room[:0], options), t, normalizedShape)
 }
@@ -1915,6 +2209,9 @@ var opLayerNorm = findOp("layer_norm")
 //
 // Options: [WithWeight], [WithEps].
 func (t *Tensor) RMSNorm(normalizedShape []int, options ...RMSNormOption) *Tensor {
+	if len(options) == 0 {
+		return opRMSNorm.one(nil, t, normalizedShape)
+	}
 	var room [4]option.Setting
 	return opRMSNorm.one(option.Append(room[:0], options), t, normalizedShape)
 }
@@ -1926,6 +2223,9 @@ var opRMSNorm = findOp("rms_norm")
 //
 // Options: [WithWeight], [WithBias], [WithEps] (default 1e-5).
 func (t *Tensor) GroupNorm(numGroups int, options ...GroupNormOption) *Tensor {
+	if len(options) == 0 {
+		return opGroupNorm.one(nil, t, numGroups)
+	}
 	var room [4]option.Setting
 	return opGroupNorm.one(option.Append(room[:0], options), t, numGroups)
 }
@@ -1938,6 +2238,9 @@ var opGroupNorm = findOp("group_norm")
 // Options: [WithRunningMean], [WithRunningVar], [WithWeight], [WithBias], [WithUseInputStats]
 // (default true), [WithMomentum] (default 0.1), [WithEps] (default 1e-5).
 func (t *Tensor) InstanceNorm(options ...InstanceNormOption) *Tensor {
+	if len(options) == 0 {
+		return opInstanceNorm.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opInstanceNorm.one(option.Append(room[:0], options), t)
 }
@@ -1950,6 +2253,9 @@ var opInstanceNorm = findOp("instance_norm")
 // Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
 // (default false).
 func (t *Tensor) MaxPool1d(kernelSize []int, options ...MaxPool1dOption) *Tensor {
+	if len(options) == 0 {
+		return opMaxPool1d.one(nil, t, kernelSize)
+	}
 	var room [4]option.Setting
 	return opMaxPool1d.one(option.Append(room[:0], options), t, kernelSize)
 }
@@ -1962,6 +2268,10 @@ var opMaxPool1d = findOp("max_pool1d")
 // Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
 // (default false).
 func (t *Tensor) MaxPool1dWithIndices(kernelSize []int, options ...MaxPool1dWithIndicesOption) (values, indices *Tensor) {
+	if len(options) == 0 {
+		made := opMaxPool1dWithIndices.several(2, nil, t, kernelSize)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opMaxPool1dWithIndices.several(2, option.Append(room[:0], options), t, kernelSize)
 	return made[0], made[1]
@@ -1974,6 +2284,9 @@ var opMaxPool1dWithIndices = findOp("max_pool1d_with_indices")
 // Options: [WithStride], [WithPadding] (default 0), [WithCeilMode] (default false),
 // [WithCountIncludePad] (default true), [WithDivisorOverride].
 func (t *Tensor) AvgPool1d(kernelSize []int, options ...AvgPool1dOption) *Tensor {
+	if len(options) == 0 {
+		return opAvgPool1d.one(nil, t, kernelSize)
+	}
 	var room [4]option.Setting
 	return opAvgPool1d.one(option.Append(room[:0], options), t, kernelSize)
 }
@@ -2011,6 +2324,9 @@ var opAdaptiveMaxPool1dWithIndices = findOp("adaptive_max_pool1d_with_indices")
 // Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
 // (default false).
 func (t *Tensor) MaxPool2d(kernelSize []int, options ...MaxPool2dOption) *Tensor {
+	if len(options) == 0 {
+		return opMaxPool2d.one(nil, t, kernelSize)
+	}
 	var room [4]option.Setting
 	return opMaxPool2d.one(option.Append(room[:0], options), t, kernelSize)
 }
@@ -2023,6 +2339,10 @@ var opMaxPool2d = findOp("max_pool2d")
 // Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
 // (default false).
 func (t *Tensor) MaxPool2dWithIndices(kernelSize []int, options ...MaxPool2dWithIndicesOption) (values, indices *Tensor) {
+	if len(options) == 0 {
+		made := opMaxPool2dWithIndices.several(2, nil, t, kernelSize)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opMaxPool2dWithIndices.several(2, option.Append(room[:0], options), t, kernelSize)
 	return made[0], made[1]
@@ -2035,6 +2355,9 @@ var opMaxPool2dWithIndices = findOp("max_pool2d_with_indices")
 // Options: [WithStride], [WithPadding] (default 0), [WithCeilMode] (default false),
 // [WithCountIncludePad] (default true), [WithDivisorOverride].
 func (t *Tensor) AvgPool2d(kernelSize []int, options ...AvgPool2dOption) *Tensor {
+	if len(options) == 0 {
+		return opAvgPool2d.one(nil, t, kernelSize)
+	}
 	var room [4]option.Setting
 	return opAvgPool2d.one(option.Append(room[:0], options), t, kernelSize)
 }
@@ -2072,6 +2395,9 @@ var opAdaptiveMaxPool2dWithIndices = findOp("adaptive_max_pool2d_with_indices")
 // Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
 // (default false).
 func (t *Tensor) MaxPool3d(kernelSize []int, options ...MaxPool3dOption) *Tensor {
+	if len(options) == 0 {
+		return opMaxPool3d.one(nil, t, kernelSize)
+	}
 	var room [4]option.Setting
 	return opMaxPool3d.one(option.Append(room[:0], options), t, kernelSize)
 }
@@ -2084,6 +2410,10 @@ var opMaxPool3d = findOp("max_pool3d")
 // Options: [WithStride], [WithPadding] (default 0), [WithDilation] (default 1), [WithCeilMode]
 // (default false).
 func (t *Tensor) MaxPool3dWithIndices(kernelSize []int, options ...MaxPool3dWithIndicesOption) (values, indices *Tensor) {
+	if len(options) == 0 {
+		made := opMaxPool3dWithIndices.several(2, nil, t, kernelSize)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opMaxPool3dWithIndices.several(2, option.Append(room[:0], options), t, kernelSize)
 	return made[0], made[1]
@@ -2096,6 +2426,9 @@ var opMaxPool3dWithIndices = findOp("max_pool3d_with_indices")
 // Options: [WithStride], [WithPadding] (default 0), [WithCeilMode] (default false),
 // [WithCountIncludePad] (default true), [WithDivisorOverride].
 func (t *Tensor) AvgPool3d(kernelSize []int, options ...AvgPool3dOption) *Tensor {
+	if len(options) == 0 {
+		return opAvgPool3d.one(nil, t, kernelSize)
+	}
 	var room [4]option.Setting
 	return opAvgPool3d.one(option.Append(room[:0], options), t, kernelSize)
 }
@@ -2160,6 +2493,9 @@ var opDot = findOp("dot")
 //
 // Options: [WithBias], [WithResidual], [WithActivation] (default ActivationNone).
 func (t *Tensor) Linear(weight *Tensor, options ...LinearOption) *Tensor {
+	if len(options) == 0 {
+		return opLinear.one(nil, t, weight)
+	}
 	var room [4]option.Setting
 	return opLinear.one(option.Append(room[:0], options), t, weight)
 }
@@ -2171,6 +2507,9 @@ var opLinear = findOp("linear")
 //
 // Options: [WithBias], [WithResidual], [WithActivation] (default ActivationNone).
 func (t *Tensor) LinearInt8(weight *Tensor, scale *Tensor, options ...LinearInt8Option) *Tensor {
+	if len(options) == 0 {
+		return opLinearInt8.one(nil, t, weight, scale)
+	}
 	var room [4]option.Setting
 	return opLinearInt8.one(option.Append(room[:0], options), t, weight, scale)
 }
@@ -2188,6 +2527,9 @@ var opMV = findOp("mv")
 //
 // Options: [WithBeta] (default 1), [WithAlpha] (default 1).
 func (t *Tensor) AddMM(a *Tensor, b *Tensor, options ...AddMMOption) *Tensor {
+	if len(options) == 0 {
+		return opAddMM.one(nil, t, a, b)
+	}
 	var room [4]option.Setting
 	return opAddMM.one(option.Append(room[:0], options), t, a, b)
 }
@@ -2198,6 +2540,9 @@ var opAddMM = findOp("addmm")
 //
 // Options: [WithBeta] (default 1), [WithAlpha] (default 1).
 func (t *Tensor) AddMMInPlace(a *Tensor, b *Tensor, options ...AddMMInPlaceOption) error {
+	if len(options) == 0 {
+		return opAddMMInPlace.act(nil, t, a, b)
+	}
 	var room [4]option.Setting
 	return opAddMMInPlace.act(option.Append(room[:0], options), t, a, b)
 }
@@ -2208,6 +2553,9 @@ var opAddMMInPlace = findOp("addmm_")
 //
 // Options: [WithBeta] (default 1), [WithAlpha] (default 1).
 func (t *Tensor) AddMV(a *Tensor, b *Tensor, options ...AddMVOption) *Tensor {
+	if len(options) == 0 {
+		return opAddMV.one(nil, t, a, b)
+	}
 	var room [4]option.Setting
 	return opAddMV.one(option.Append(room[:0], options), t, a, b)
 }
@@ -2218,6 +2566,9 @@ var opAddMV = findOp("addmv")
 //
 // Options: [WithBeta] (default 1), [WithAlpha] (default 1).
 func (t *Tensor) AddMVInPlace(a *Tensor, b *Tensor, options ...AddMVInPlaceOption) error {
+	if len(options) == 0 {
+		return opAddMVInPlace.act(nil, t, a, b)
+	}
 	var room [4]option.Setting
 	return opAddMVInPlace.act(option.Append(room[:0], options), t, a, b)
 }
@@ -2228,6 +2579,9 @@ var opAddMVInPlace = findOp("addmv_")
 //
 // Options: [WithBeta] (default 1), [WithAlpha] (default 1).
 func (t *Tensor) BAddBMM(a *Tensor, b *Tensor, options ...BAddBMMOption) *Tensor {
+	if len(options) == 0 {
+		return opBAddBMM.one(nil, t, a, b)
+	}
 	var room [4]option.Setting
 	return opBAddBMM.one(option.Append(room[:0], options), t, a, b)
 }
@@ -2238,6 +2592,9 @@ var opBAddBMM = findOp("baddbmm")
 //
 // Options: [WithBeta] (default 1), [WithAlpha] (default 1).
 func (t *Tensor) BAddBMMInPlace(a *Tensor, b *Tensor, options ...BAddBMMInPlaceOption) error {
+	if len(options) == 0 {
+		return opBAddBMMInPlace.act(nil, t, a, b)
+	}
 	var room [4]option.Setting
 	return opBAddBMMInPlace.act(option.Append(room[:0], options), t, a, b)
 }
@@ -2264,6 +2621,9 @@ var opKron = findOp("kron")
 //
 // Options: [WithDim] (default -1).
 func (t *Tensor) Cross(b *Tensor, options ...CrossOption) *Tensor {
+	if len(options) == 0 {
+		return opCross.one(nil, t, b)
+	}
 	var room [4]option.Setting
 	return opCross.one(option.Append(room[:0], options), t, b)
 }
@@ -2274,6 +2634,9 @@ var opCross = findOp("cross")
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func Rand(shape Shape, options ...RandOption) *Tensor {
+	if len(options) == 0 {
+		return opRand.one(nil, shape)
+	}
 	var room [4]option.Setting
 	return opRand.one(option.Append(room[:0], options), shape)
 }
@@ -2284,6 +2647,9 @@ var opRand = findOp("rand")
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func RandN(shape Shape, options ...RandNOption) *Tensor {
+	if len(options) == 0 {
+		return opRandN.one(nil, shape)
+	}
 	var room [4]option.Setting
 	return opRandN.one(option.Append(room[:0], options), shape)
 }
@@ -2294,6 +2660,9 @@ var opRandN = findOp("randn")
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func RandInt(low int, high int, shape Shape, options ...RandIntOption) *Tensor {
+	if len(options) == 0 {
+		return opRandInt.one(nil, low, high, shape)
+	}
 	var room [4]option.Setting
 	return opRandInt.one(option.Append(room[:0], options), low, high, shape)
 }
@@ -2304,6 +2673,9 @@ var opRandInt = findOp("randint")
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func RandPerm(n int, options ...RandPermOption) *Tensor {
+	if len(options) == 0 {
+		return opRandPerm.one(nil, n)
+	}
 	var room [4]option.Setting
 	return opRandPerm.one(option.Append(room[:0], options), n)
 }
@@ -2314,6 +2686,9 @@ var opRandPerm = findOp("randperm")
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func RandLike(x *Tensor, options ...RandLikeOption) *Tensor {
+	if len(options) == 0 {
+		return opRandLike.one(nil, x)
+	}
 	var room [4]option.Setting
 	return opRandLike.one(option.Append(room[:0], options), x)
 }
@@ -2324,6 +2699,9 @@ var opRandLike = findOp("rand_like")
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func RandNLike(x *Tensor, options ...RandNLikeOption) *Tensor {
+	if len(options) == 0 {
+		return opRandNLike.one(nil, x)
+	}
 	var room [4]option.Setting
 	return opRandNLike.one(option.Append(room[:0], options), x)
 }
@@ -2334,6 +2712,9 @@ var opRandNLike = findOp("randn_like")
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func RandIntLike(x *Tensor, low int, high int, options ...RandIntLikeOption) *Tensor {
+	if len(options) == 0 {
+		return opRandIntLike.one(nil, x, low, high)
+	}
 	var room [4]option.Setting
 	return opRandIntLike.one(option.Append(room[:0], options), x, low, high)
 }
@@ -2345,6 +2726,9 @@ var opRandIntLike = findOp("randint_like")
 //
 // Options: [WithFrom] (default 0), [WithTo] (default 1), [WithGenerator].
 func (t *Tensor) UniformInPlace(options ...UniformInPlaceOption) error {
+	if len(options) == 0 {
+		return opUniformInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opUniformInPlace.act(option.Append(room[:0], options), t)
 }
@@ -2355,6 +2739,9 @@ var opUniformInPlace = findOp("uniform_")
 //
 // Options: [WithMean] (default 0), [WithStd] (default 1), [WithGenerator].
 func (t *Tensor) NormalInPlace(options ...NormalInPlaceOption) error {
+	if len(options) == 0 {
+		return opNormalInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opNormalInPlace.act(option.Append(room[:0], options), t)
 }
@@ -2366,6 +2753,9 @@ var opNormalInPlace = findOp("normal_")
 //
 // Options: [WithP] (default 0.5), [WithGenerator].
 func (t *Tensor) BernoulliInPlace(options ...BernoulliInPlaceOption) error {
+	if len(options) == 0 {
+		return opBernoulliInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opBernoulliInPlace.act(option.Append(room[:0], options), t)
 }
@@ -2376,6 +2766,9 @@ var opBernoulliInPlace = findOp("bernoulli_")
 //
 // Options: [WithLambd] (default 1), [WithGenerator].
 func (t *Tensor) ExponentialInPlace(options ...ExponentialInPlaceOption) error {
+	if len(options) == 0 {
+		return opExponentialInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opExponentialInPlace.act(option.Append(room[:0], options), t)
 }
@@ -2387,6 +2780,9 @@ var opExponentialInPlace = findOp("exponential_")
 //
 // Options: [WithGenerator].
 func (t *Tensor) Bernoulli(options ...BernoulliOption) *Tensor {
+	if len(options) == 0 {
+		return opBernoulli.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opBernoulli.one(option.Append(room[:0], options), t)
 }
@@ -2398,6 +2794,9 @@ var opBernoulli = findOp("bernoulli")
 //
 // Options: [WithGenerator].
 func (t *Tensor) Normal(std any, options ...NormalOption) *Tensor {
+	if len(options) == 0 {
+		return opNormal.one(nil, t, std)
+	}
 	var room [4]option.Setting
 	return opNormal.one(option.Append(room[:0], options), t, std)
 }
@@ -2409,6 +2808,9 @@ var opNormal = findOp("normal")
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
 func NormalSized(mean float64, std float64, shape Shape, options ...NormalSizedOption) *Tensor {
+	if len(options) == 0 {
+		return opNormalSized.one(nil, mean, std, shape)
+	}
 	var room [4]option.Setting
 	return opNormalSized.one(option.Append(room[:0], options), mean, std, shape)
 }
@@ -2420,6 +2822,9 @@ var opNormalSized = findOp("normal_sized")
 //
 // Options: [WithReplacement] (default false), [WithGenerator].
 func (t *Tensor) Multinomial(numSamples int, options ...MultinomialOption) *Tensor {
+	if len(options) == 0 {
+		return opMultinomial.one(nil, t, numSamples)
+	}
 	var room [4]option.Setting
 	return opMultinomial.one(option.Append(room[:0], options), t, numSamples)
 }
@@ -2431,6 +2836,9 @@ var opMultinomial = findOp("multinomial")
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
 func (t *Tensor) Dropout(options ...DropoutOption) *Tensor {
+	if len(options) == 0 {
+		return opDropout.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opDropout.one(option.Append(room[:0], options), t)
 }
@@ -2441,6 +2849,9 @@ var opDropout = findOp("dropout")
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
 func (t *Tensor) DropoutInPlace(options ...DropoutInPlaceOption) error {
+	if len(options) == 0 {
+		return opDropoutInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opDropoutInPlace.act(option.Append(room[:0], options), t)
 }
@@ -2451,6 +2862,9 @@ var opDropoutInPlace = findOp("dropout_")
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
 func (t *Tensor) Dropout1d(options ...Dropout1dOption) *Tensor {
+	if len(options) == 0 {
+		return opDropout1d.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opDropout1d.one(option.Append(room[:0], options), t)
 }
@@ -2461,6 +2875,9 @@ var opDropout1d = findOp("dropout1d")
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
 func (t *Tensor) Dropout1dInPlace(options ...Dropout1dInPlaceOption) error {
+	if len(options) == 0 {
+		return opDropout1dInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opDropout1dInPlace.act(option.Append(room[:0], options), t)
 }
@@ -2471,6 +2888,9 @@ var opDropout1dInPlace = findOp("dropout1d_")
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
 func (t *Tensor) Dropout2d(options ...Dropout2dOption) *Tensor {
+	if len(options) == 0 {
+		return opDropout2d.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opDropout2d.one(option.Append(room[:0], options), t)
 }
@@ -2481,6 +2901,9 @@ var opDropout2d = findOp("dropout2d")
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
 func (t *Tensor) Dropout2dInPlace(options ...Dropout2dInPlaceOption) error {
+	if len(options) == 0 {
+		return opDropout2dInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opDropout2dInPlace.act(option.Append(room[:0], options), t)
 }
@@ -2491,6 +2914,9 @@ var opDropout2dInPlace = findOp("dropout2d_")
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
 func (t *Tensor) Dropout3d(options ...Dropout3dOption) *Tensor {
+	if len(options) == 0 {
+		return opDropout3d.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opDropout3d.one(option.Append(room[:0], options), t)
 }
@@ -2501,6 +2927,9 @@ var opDropout3d = findOp("dropout3d")
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
 func (t *Tensor) Dropout3dInPlace(options ...Dropout3dInPlaceOption) error {
+	if len(options) == 0 {
+		return opDropout3dInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opDropout3dInPlace.act(option.Append(room[:0], options), t)
 }
@@ -2519,6 +2948,9 @@ var opFlip = findOp("flip")
 //
 // Options: [WithDims].
 func (t *Tensor) Roll(shifts []int, options ...RollOption) *Tensor {
+	if len(options) == 0 {
+		return opRoll.one(nil, t, shifts)
+	}
 	var room [4]option.Setting
 	return opRoll.one(option.Append(room[:0], options), t, shifts)
 }
@@ -2529,6 +2961,9 @@ var opRoll = findOp("roll")
 //
 // Options: [WithK] (default 1), [WithDims] (default {0, 1}).
 func (t *Tensor) Rot90(options ...Rot90Option) *Tensor {
+	if len(options) == 0 {
+		return opRot90.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opRot90.one(option.Append(room[:0], options), t)
 }
@@ -2555,6 +2990,9 @@ var opTile = findOp("tile")
 //
 // Options: [WithMode] (default PadModeConstant), [WithValue] (default 0).
 func (t *Tensor) Pad(pad Shape, options ...PadOption) *Tensor {
+	if len(options) == 0 {
+		return opPad.one(nil, t, pad)
+	}
 	var room [4]option.Setting
 	return opPad.one(option.Append(room[:0], options), t, pad)
 }
@@ -2580,6 +3018,9 @@ var opPixelUnshuffle = findOp("pixel_unshuffle")
 //
 // Options: [WithDilation] (default 1), [WithPadding] (default 0), [WithStride] (default 1).
 func (t *Tensor) Im2Col(kernelSize []int, options ...Im2ColOption) *Tensor {
+	if len(options) == 0 {
+		return opIm2Col.one(nil, t, kernelSize)
+	}
 	var room [4]option.Setting
 	return opIm2Col.one(option.Append(room[:0], options), t, kernelSize)
 }
@@ -2591,6 +3032,9 @@ var opIm2Col = findOp("im2col")
 //
 // Options: [WithNumClasses] (default -1).
 func (t *Tensor) OneHot(options ...OneHotOption) *Tensor {
+	if len(options) == 0 {
+		return opOneHot.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opOneHot.one(option.Append(room[:0], options), t)
 }
@@ -2601,6 +3045,9 @@ var opOneHot = findOp("one_hot")
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
 func (t *Tensor) Sum(options ...SumOption) *Tensor {
+	if len(options) == 0 {
+		return opSum.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opSum.one(option.Append(room[:0], options), t)
 }
@@ -2611,6 +3058,9 @@ var opSum = findOp("sum")
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
 func (t *Tensor) Mean(options ...MeanOption) *Tensor {
+	if len(options) == 0 {
+		return opMean.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opMean.one(option.Append(room[:0], options), t)
 }
@@ -2621,6 +3071,9 @@ var opMean = findOp("mean")
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
 func (t *Tensor) Prod(options ...ProdOption) *Tensor {
+	if len(options) == 0 {
+		return opProd.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opProd.one(option.Append(room[:0], options), t)
 }
@@ -2631,6 +3084,9 @@ var opProd = findOp("prod")
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithCorrection] (default 1).
 func (t *Tensor) Var(options ...VarOption) *Tensor {
+	if len(options) == 0 {
+		return opVar.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opVar.one(option.Append(room[:0], options), t)
 }
@@ -2641,6 +3097,9 @@ var opVar = findOp("var")
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithCorrection] (default 1).
 func (t *Tensor) Std(options ...StdOption) *Tensor {
+	if len(options) == 0 {
+		return opStd.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opStd.one(option.Append(room[:0], options), t)
 }
@@ -2651,6 +3110,9 @@ var opStd = findOp("std")
 //
 // Options: [WithKeepDim] (default false).
 func (t *Tensor) LogSumExp(dim []int, options ...LogSumExpOption) *Tensor {
+	if len(options) == 0 {
+		return opLogSumExp.one(nil, t, dim)
+	}
 	var room [4]option.Setting
 	return opLogSumExp.one(option.Append(room[:0], options), t, dim)
 }
@@ -2662,6 +3124,9 @@ var opLogSumExp = findOp("logsumexp")
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) AMax(options ...AMaxOption) *Tensor {
+	if len(options) == 0 {
+		return opAMax.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opAMax.one(option.Append(room[:0], options), t)
 }
@@ -2673,6 +3138,9 @@ var opAMax = findOp("amax")
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) AMin(options ...AMinOption) *Tensor {
+	if len(options) == 0 {
+		return opAMin.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opAMin.one(option.Append(room[:0], options), t)
 }
@@ -2698,6 +3166,10 @@ var opMin = findOp("min")
 //
 // Options: [WithKeepDim] (default false).
 func (t *Tensor) MaxDim(dim int, options ...MaxDimOption) (values, indices *Tensor) {
+	if len(options) == 0 {
+		made := opMaxDim.several(2, nil, t, dim)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opMaxDim.several(2, option.Append(room[:0], options), t, dim)
 	return made[0], made[1]
@@ -2710,6 +3182,10 @@ var opMaxDim = findOp("max_dim")
 //
 // Options: [WithKeepDim] (default false).
 func (t *Tensor) MinDim(dim int, options ...MinDimOption) (values, indices *Tensor) {
+	if len(options) == 0 {
+		made := opMinDim.several(2, nil, t, dim)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opMinDim.several(2, option.Append(room[:0], options), t, dim)
 	return made[0], made[1]
@@ -2721,6 +3197,9 @@ var opMinDim = findOp("min_dim")
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) ArgMax(options ...ArgMaxOption) *Tensor {
+	if len(options) == 0 {
+		return opArgMax.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opArgMax.one(option.Append(room[:0], options), t)
 }
@@ -2731,6 +3210,9 @@ var opArgMax = findOp("argmax")
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) ArgMin(options ...ArgMinOption) *Tensor {
+	if len(options) == 0 {
+		return opArgMin.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opArgMin.one(option.Append(room[:0], options), t)
 }
@@ -2741,6 +3223,9 @@ var opArgMin = findOp("argmin")
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) Any(options ...AnyOption) *Tensor {
+	if len(options) == 0 {
+		return opAny.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opAny.one(option.Append(room[:0], options), t)
 }
@@ -2751,6 +3236,9 @@ var opAny = findOp("any")
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) All(options ...AllOption) *Tensor {
+	if len(options) == 0 {
+		return opAll.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opAll.one(option.Append(room[:0], options), t)
 }
@@ -2764,6 +3252,9 @@ var opAll = findOp("all")
 // [WithAlignCorners] (default false), [WithRecomputeScaleFactor] (default false), [WithAntialias]
 // (default false).
 func (t *Tensor) Interpolate(options ...InterpolateOption) *Tensor {
+	if len(options) == 0 {
+		return opInterpolate.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opInterpolate.one(option.Append(room[:0], options), t)
 }
@@ -2777,6 +3268,9 @@ var opInterpolate = findOp("interpolate")
 // Options: [WithMode] (default InterpolationBilinear), [WithPaddingMode] (default
 // GridPaddingZeros), [WithAlignCorners] (default false).
 func (t *Tensor) GridSample(grid *Tensor, options ...GridSampleOption) *Tensor {
+	if len(options) == 0 {
+		return opGridSample.one(nil, t, grid)
+	}
 	var room [4]option.Setting
 	return opGridSample.one(option.Append(room[:0], options), t, grid)
 }
@@ -2787,6 +3281,9 @@ var opGridSample = findOp("grid_sample")
 //
 // Options: [WithDType].
 func (t *Tensor) CumSum(dim int, options ...CumSumOption) *Tensor {
+	if len(options) == 0 {
+		return opCumSum.one(nil, t, dim)
+	}
 	var room [4]option.Setting
 	return opCumSum.one(option.Append(room[:0], options), t, dim)
 }
@@ -2797,6 +3294,9 @@ var opCumSum = findOp("cumsum")
 //
 // Options: [WithDType].
 func (t *Tensor) CumSumInPlace(dim int, options ...CumSumInPlaceOption) error {
+	if len(options) == 0 {
+		return opCumSumInPlace.act(nil, t, dim)
+	}
 	var room [4]option.Setting
 	return opCumSumInPlace.act(option.Append(room[:0], options), t, dim)
 }
@@ -2807,6 +3307,9 @@ var opCumSumInPlace = findOp("cumsum_")
 //
 // Options: [WithDType].
 func (t *Tensor) CumProd(dim int, options ...CumProdOption) *Tensor {
+	if len(options) == 0 {
+		return opCumProd.one(nil, t, dim)
+	}
 	var room [4]option.Setting
 	return opCumProd.one(option.Append(room[:0], options), t, dim)
 }
@@ -2817,6 +3320,9 @@ var opCumProd = findOp("cumprod")
 //
 // Options: [WithDType].
 func (t *Tensor) CumProdInPlace(dim int, options ...CumProdInPlaceOption) error {
+	if len(options) == 0 {
+		return opCumProdInPlace.act(nil, t, dim)
+	}
 	var room [4]option.Setting
 	return opCumProdInPlace.act(option.Append(room[:0], options), t, dim)
 }
@@ -2852,6 +3358,9 @@ var opLogCumSumExp = findOp("logcumsumexp")
 //
 // Options: [WithN] (default 1), [WithDim] (default -1), [WithPrepend], [WithAppend].
 func (t *Tensor) Diff(options ...DiffOption) *Tensor {
+	if len(options) == 0 {
+		return opDiff.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opDiff.one(option.Append(room[:0], options), t)
 }
@@ -2893,6 +3402,9 @@ var opScatterAddInPlace = findOp("scatter_add_")
 //
 // Options: [WithIncludeSelf] (default true).
 func (t *Tensor) ScatterReduce(dim int, index *Tensor, src any, reduce ScatterReduction, options ...ScatterReduceOption) *Tensor {
+	if len(options) == 0 {
+		return opScatterReduce.one(nil, t, dim, index, src, reduce)
+	}
 	var room [4]option.Setting
 	return opScatterReduce.one(option.Append(room[:0], options), t, dim, index, src, reduce)
 }
@@ -2903,6 +3415,9 @@ var opScatterReduce = findOp("scatter_reduce")
 //
 // Options: [WithIncludeSelf] (default true).
 func (t *Tensor) ScatterReduceInPlace(dim int, index *Tensor, src any, reduce ScatterReduction, options ...ScatterReduceInPlaceOption) error {
+	if len(options) == 0 {
+		return opScatterReduceInPlace.act(nil, t, dim, index, src, reduce)
+	}
 	var room [4]option.Setting
 	return opScatterReduceInPlace.act(option.Append(room[:0], options), t, dim, index, src, reduce)
 }
@@ -2914,6 +3429,9 @@ var opScatterReduceInPlace = findOp("scatter_reduce_")
 //
 // Options: [WithAlpha] (default 1).
 func (t *Tensor) IndexAdd(dim int, index *Tensor, source *Tensor, options ...IndexAddOption) *Tensor {
+	if len(options) == 0 {
+		return opIndexAdd.one(nil, t, dim, index, source)
+	}
 	var room [4]option.Setting
 	return opIndexAdd.one(option.Append(room[:0], options), t, dim, index, source)
 }
@@ -2924,6 +3442,9 @@ var opIndexAdd = findOp("index_add")
 //
 // Options: [WithAlpha] (default 1).
 func (t *Tensor) IndexAddInPlace(dim int, index *Tensor, source *Tensor, options ...IndexAddInPlaceOption) error {
+	if len(options) == 0 {
+		return opIndexAddInPlace.act(nil, t, dim, index, source)
+	}
 	var room [4]option.Setting
 	return opIndexAddInPlace.act(option.Append(room[:0], options), t, dim, index, source)
 }
@@ -2965,6 +3486,9 @@ var opIndexFillInPlace = findOp("index_fill_")
 //
 // Options: [WithAccumulate] (default false).
 func (t *Tensor) IndexPut(indices []any, values any, options ...IndexPutOption) *Tensor {
+	if len(options) == 0 {
+		return opIndexPut.one(nil, t, indices, values)
+	}
 	var room [4]option.Setting
 	return opIndexPut.one(option.Append(room[:0], options), t, indices, values)
 }
@@ -2975,6 +3499,9 @@ var opIndexPut = findOp("index_put")
 //
 // Options: [WithAccumulate] (default false).
 func (t *Tensor) IndexPutInPlace(indices []any, values any, options ...IndexPutInPlaceOption) error {
+	if len(options) == 0 {
+		return opIndexPutInPlace.act(nil, t, indices, values)
+	}
 	var room [4]option.Setting
 	return opIndexPutInPlace.act(option.Append(room[:0], options), t, indices, values)
 }
@@ -3001,6 +3528,10 @@ var opMaskedScatterInPlace = findOp("masked_scatter_")
 //
 // Options: [WithDim] (default -1), [WithDescending] (default false), [WithStable] (default false).
 func (t *Tensor) Sort(options ...SortOption) (values, indices *Tensor) {
+	if len(options) == 0 {
+		made := opSort.several(2, nil, t)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opSort.several(2, option.Append(room[:0], options), t)
 	return made[0], made[1]
@@ -3012,6 +3543,9 @@ var opSort = findOp("sort")
 //
 // Options: [WithDim] (default -1), [WithDescending] (default false), [WithStable] (default false).
 func (t *Tensor) ArgSort(options ...ArgSortOption) *Tensor {
+	if len(options) == 0 {
+		return opArgSort.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opArgSort.one(option.Append(room[:0], options), t)
 }
@@ -3023,6 +3557,10 @@ var opArgSort = findOp("argsort")
 //
 // Options: [WithDim] (default -1), [WithLargest] (default true), [WithSorted] (default true).
 func (t *Tensor) TopK(k int, options ...TopKOption) (values, indices *Tensor) {
+	if len(options) == 0 {
+		made := opTopK.several(2, nil, t, k)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opTopK.several(2, option.Append(room[:0], options), t, k)
 	return made[0], made[1]
@@ -3034,6 +3572,10 @@ var opTopK = findOp("topk")
 //
 // Options: [WithDim] (default -1), [WithKeepDim] (default false).
 func (t *Tensor) KthValue(k int, options ...KthValueOption) (values, indices *Tensor) {
+	if len(options) == 0 {
+		made := opKthValue.several(2, nil, t, k)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opKthValue.several(2, option.Append(room[:0], options), t, k)
 	return made[0], made[1]
@@ -3046,6 +3588,9 @@ var opKthValue = findOp("kthvalue")
 //
 // Options: [WithOutInt32] (default false), [WithRight] (default false), [WithSorter].
 func (t *Tensor) SearchSorted(values any, options ...SearchSortedOption) *Tensor {
+	if len(options) == 0 {
+		return opSearchSorted.one(nil, t, values)
+	}
 	var room [4]option.Setting
 	return opSearchSorted.one(option.Append(room[:0], options), t, values)
 }
@@ -3057,6 +3602,9 @@ var opSearchSorted = findOp("searchsorted")
 //
 // Options: [WithOutInt32] (default false), [WithRight] (default false).
 func (t *Tensor) Bucketize(boundaries *Tensor, options ...BucketizeOption) *Tensor {
+	if len(options) == 0 {
+		return opBucketize.one(nil, t, boundaries)
+	}
 	var room [4]option.Setting
 	return opBucketize.one(option.Append(room[:0], options), t, boundaries)
 }
@@ -3067,6 +3615,9 @@ var opBucketize = findOp("bucketize")
 //
 // Options: [WithAssumeUnique] (default false), [WithInvert] (default false).
 func (t *Tensor) IsIn(testElements any, options ...IsInOption) *Tensor {
+	if len(options) == 0 {
+		return opIsIn.one(nil, t, testElements)
+	}
 	var room [4]option.Setting
 	return opIsIn.one(option.Append(room[:0], options), t, testElements)
 }
@@ -3101,6 +3652,10 @@ var opArgWhere = findOp("argwhere")
 //
 // Options: [WithDim], [WithReturnInverse] (default false), [WithReturnCounts] (default false).
 func (t *Tensor) Unique(options ...UniqueOption) (values, inverse, counts *Tensor) {
+	if len(options) == 0 {
+		made := opUnique.several(3, nil, t)
+		return made[0], made[1], made[2]
+	}
 	var room [4]option.Setting
 	made := opUnique.several(3, option.Append(room[:0], options), t)
 	return made[0], made[1], made[2]
@@ -3113,6 +3668,10 @@ var opUnique = findOp("unique")
 //
 // Options: [WithDim], [WithReturnInverse] (default false), [WithReturnCounts] (default false).
 func (t *Tensor) UniqueConsecutive(options ...UniqueConsecutiveOption) (values, inverse, counts *Tensor) {
+	if len(options) == 0 {
+		made := opUniqueConsecutive.several(3, nil, t)
+		return made[0], made[1], made[2]
+	}
 	var room [4]option.Setting
 	made := opUniqueConsecutive.several(3, option.Append(room[:0], options), t)
 	return made[0], made[1], made[2]
@@ -3222,6 +3781,9 @@ var opDigammaInPlace = findOp("digamma_")
 //
 // Options: [WithEps].
 func (t *Tensor) Logit(options ...LogitOption) *Tensor {
+	if len(options) == 0 {
+		return opLogit.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opLogit.one(option.Append(room[:0], options), t)
 }
@@ -3232,6 +3794,9 @@ var opLogit = findOp("logit")
 //
 // Options: [WithEps].
 func (t *Tensor) LogitInPlace(options ...LogitInPlaceOption) error {
+	if len(options) == 0 {
+		return opLogitInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opLogitInPlace.act(option.Append(room[:0], options), t)
 }
@@ -3263,6 +3828,10 @@ var opXLogYInPlace = findOp("xlogy_")
 //
 // Options: [WithDim], [WithKeepDim] (default false).
 func (t *Tensor) AMinMax(options ...AMinMaxOption) (low, high *Tensor) {
+	if len(options) == 0 {
+		made := opAMinMax.several(2, nil, t)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opAMinMax.several(2, option.Append(room[:0], options), t)
 	return made[0], made[1]
@@ -3275,6 +3844,9 @@ var opAMinMax = findOp("aminmax")
 //
 // Options: [WithDim].
 func (t *Tensor) CountNonZero(options ...CountNonZeroOption) *Tensor {
+	if len(options) == 0 {
+		return opCountNonZero.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opCountNonZero.one(option.Append(room[:0], options), t)
 }
@@ -3285,6 +3857,9 @@ var opCountNonZero = findOp("count_nonzero")
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
 func (t *Tensor) NaNSum(options ...NaNSumOption) *Tensor {
+	if len(options) == 0 {
+		return opNaNSum.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opNaNSum.one(option.Append(room[:0], options), t)
 }
@@ -3295,6 +3870,9 @@ var opNaNSum = findOp("nansum")
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
 func (t *Tensor) NaNMean(options ...NaNMeanOption) *Tensor {
+	if len(options) == 0 {
+		return opNaNMean.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opNaNMean.one(option.Append(room[:0], options), t)
 }
@@ -3305,6 +3883,10 @@ var opNaNMean = findOp("nanmean")
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithCorrection] (default 1).
 func (t *Tensor) StdMean(options ...StdMeanOption) (std, mean *Tensor) {
+	if len(options) == 0 {
+		made := opStdMean.several(2, nil, t)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opStdMean.several(2, option.Append(room[:0], options), t)
 	return made[0], made[1]
@@ -3316,6 +3898,10 @@ var opStdMean = findOp("std_mean")
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithCorrection] (default 1).
 func (t *Tensor) VarMean(options ...VarMeanOption) (variance, mean *Tensor) {
+	if len(options) == 0 {
+		made := opVarMean.several(2, nil, t)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opVarMean.several(2, option.Append(room[:0], options), t)
 	return made[0], made[1]
@@ -3327,6 +3913,9 @@ var opVarMean = findOp("var_mean")
 //
 // Options: [WithCorrection] (default 1), [WithFweights], [WithAweights].
 func (t *Tensor) Cov(options ...CovOption) *Tensor {
+	if len(options) == 0 {
+		return opCov.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opCov.one(option.Append(room[:0], options), t)
 }
@@ -3361,6 +3950,10 @@ var opMedian = findOp("median")
 //
 // Options: [WithKeepDim] (default false).
 func (t *Tensor) MedianDim(dim int, options ...MedianDimOption) (values, indices *Tensor) {
+	if len(options) == 0 {
+		made := opMedianDim.several(2, nil, t, dim)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opMedianDim.several(2, option.Append(room[:0], options), t, dim)
 	return made[0], made[1]
@@ -3373,6 +3966,10 @@ var opMedianDim = findOp("median_dim")
 //
 // Options: [WithDim] (default -1), [WithKeepDim] (default false).
 func (t *Tensor) Mode(options ...ModeOption) (values, indices *Tensor) {
+	if len(options) == 0 {
+		made := opMode.several(2, nil, t)
+		return made[0], made[1]
+	}
 	var room [4]option.Setting
 	made := opMode.several(2, option.Append(room[:0], options), t)
 	return made[0], made[1]
@@ -3386,6 +3983,9 @@ var opMode = findOp("mode")
 // Options: [WithDim], [WithKeepDim] (default false), [WithInterpolation] (default
 // QuantileInterpolationLinear).
 func (t *Tensor) Quantile(q any, options ...QuantileOption) *Tensor {
+	if len(options) == 0 {
+		return opQuantile.one(nil, t, q)
+	}
 	var room [4]option.Setting
 	return opQuantile.one(option.Append(room[:0], options), t, q)
 }
@@ -3396,6 +3996,9 @@ var opQuantile = findOp("quantile")
 //
 // Options: [WithBins] (default 100), [WithMin] (default 0), [WithMax] (default 0).
 func (t *Tensor) HistC(options ...HistCOption) *Tensor {
+	if len(options) == 0 {
+		return opHistC.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opHistC.one(option.Append(room[:0], options), t)
 }
@@ -3407,6 +4010,9 @@ var opHistC = findOp("histc")
 //
 // Options: [WithWeights], [WithMinlength] (default 0).
 func (t *Tensor) BinCount(options ...BinCountOption) *Tensor {
+	if len(options) == 0 {
+		return opBinCount.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opBinCount.one(option.Append(room[:0], options), t)
 }
@@ -3865,6 +4471,9 @@ var opCeilInPlace = findOp("ceil_")
 //
 // Options: [WithDecimals] (default 0).
 func (t *Tensor) Round(options ...RoundOption) *Tensor {
+	if len(options) == 0 {
+		return opRound.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opRound.one(option.Append(room[:0], options), t)
 }
@@ -3875,6 +4484,9 @@ var opRound = findOp("round")
 //
 // Options: [WithDecimals] (default 0).
 func (t *Tensor) RoundInPlace(options ...RoundInPlaceOption) error {
+	if len(options) == 0 {
+		return opRoundInPlace.act(nil, t)
+	}
 	var room [4]option.Setting
 	return opRoundInPlace.act(option.Append(room[:0], options), t)
 }
@@ -3914,6 +4526,9 @@ var opReshape = findOp("reshape")
 //
 // Options: [WithStartDim] (default 0), [WithEndDim] (default -1).
 func (t *Tensor) Flatten(options ...FlattenOption) *Tensor {
+	if len(options) == 0 {
+		return opFlatten.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opFlatten.one(option.Append(room[:0], options), t)
 }
@@ -4054,6 +4669,9 @@ var opBroadcastTensors = findOp("broadcast_tensors")
 //
 // Options: [WithIndexing] (default IndexingIJ).
 func MeshGrid(tensors []*Tensor, options ...MeshGridOption) ([]*Tensor, error) {
+	if len(options) == 0 {
+		return opMeshGrid.list(nil, tensors)
+	}
 	var room [4]option.Setting
 	return opMeshGrid.list(option.Append(room[:0], options), tensors)
 }
@@ -4065,6 +4683,9 @@ var opMeshGrid = findOp("meshgrid")
 //
 // Options: [WithDim] (default 0).
 func (t *Tensor) TensorSplit(sections int, options ...TensorSplitOption) ([]*Tensor, error) {
+	if len(options) == 0 {
+		return opTensorSplit.list(nil, t, sections)
+	}
 	var room [4]option.Setting
 	return opTensorSplit.list(option.Append(room[:0], options), t, sections)
 }
@@ -4075,6 +4696,9 @@ var opTensorSplit = findOp("tensor_split")
 //
 // Options: [WithDim] (default 0).
 func (t *Tensor) TensorSplitIndices(indices []int, options ...TensorSplitIndicesOption) ([]*Tensor, error) {
+	if len(options) == 0 {
+		return opTensorSplitIndices.list(nil, t, indices)
+	}
 	var room [4]option.Setting
 	return opTensorSplitIndices.list(option.Append(room[:0], options), t, indices)
 }
@@ -4086,6 +4710,9 @@ var opTensorSplitIndices = findOp("tensor_split_indices")
 //
 // Options: [WithOffset] (default 0), [WithDim1] (default 0), [WithDim2] (default 1).
 func (t *Tensor) Diagonal(options ...DiagonalOption) *Tensor {
+	if len(options) == 0 {
+		return opDiagonal.one(nil, t)
+	}
 	var room [4]option.Setting
 	return opDiagonal.one(option.Append(room[:0], options), t)
 }
@@ -4106,6 +4733,9 @@ var opUnfold = findOp("unfold")
 //
 // Options: [WithStorageOffset].
 func (t *Tensor) AsStrided(shape Shape, strides Shape, options ...AsStridedOption) *Tensor {
+	if len(options) == 0 {
+		return opAsStrided.one(nil, t, shape, strides)
+	}
 	var room [4]option.Setting
 	return opAsStrided.one(option.Append(room[:0], options), t, shape, strides)
 }
@@ -4116,6 +4746,9 @@ var opAsStrided = findOp("as_strided")
 //
 // Options: [WithStorageOffset].
 func (t *Tensor) AsStridedInPlace(shape Shape, strides Shape, options ...AsStridedInPlaceOption) error {
+	if len(options) == 0 {
+		return opAsStridedInPlace.act(nil, t, shape, strides)
+	}
 	var room [4]option.Setting
 	return opAsStridedInPlace.act(option.Append(room[:0], options), t, shape, strides)
 }

@@ -25,7 +25,8 @@ Tensor LayerFactory::drawn(const Shape& shape) const {
   return values.requires_grad_();
 }
 
-Tensor LayerFactory::filled(int64_t width, double value) {
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): norms are made like other layers
+Tensor LayerFactory::filled(int64_t width, double value) const {
   return (building_without_weights() ? shape_only({width}) : full({width}, value)).requires_grad_();
 }
 

@@ -32,7 +32,7 @@ class LayerFactory {
 
  private:
   [[nodiscard]] Tensor drawn(const Shape& shape) const;
-  [[nodiscard]] static Tensor filled(std::int64_t width, double value);
+  [[nodiscard]] Tensor filled(std::int64_t width, double value) const;
 
   double stddev_;
   std::optional<Generator> generator_;

@@ -25,15 +25,13 @@ void throw_if_error(wick_error* error);
 /// errors under their own names, which suits a function that runs callbacks.
 template <class Body>
 wick_error* guard(const Body& body) noexcept {
-  const std::size_t uses = count_uses();
-  wick_error* error = nullptr;
+  const UseScope uses;
   try {
     body();
+    return nullptr;
   } catch (...) {
-    error = current_error();
+    return current_error();
   }
-  end_uses(uses);
-  return error;
 }
 
 /// Runs the body of a C function, and labels its errors with the name `op`.

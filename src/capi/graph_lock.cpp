@@ -7,6 +7,7 @@
 #include "capi/handles.hpp"
 
 namespace wick::capi {
+namespace {
 
 struct GraphLock {
   explicit GraphLock(std::span<const Tensor> tensors) : exclusive(tensors) {}
@@ -14,10 +15,6 @@ struct GraphLock {
   ExclusiveUse exclusive;
   std::unordered_set<std::uint64_t> owned_nodes;
 };
-
-WICK_HANDLE_KIND(GraphLock, "lock");
-
-namespace {
 
 /// A node is owned once all of its references have been found. Only then are its edges read, so no
 /// other thread can be changing them.
@@ -38,6 +35,9 @@ std::unordered_set<std::uint64_t> nodes_owned_by(std::span<const Tensor> tensors
 }
 
 }  // namespace
+
+WICK_HANDLE_KIND(GraphLock, "lock");
+
 }  // namespace wick::capi
 
 using namespace wick;

@@ -81,7 +81,8 @@ bool is_any_in_use(const std::vector<const TensorImpl*>& sorted) {
 
 void begin_use(const Tensor& tensor) {
   const TensorImpl* used = detail::TensorAccess::get(tensor);
-  UseList& list = thread_uses() != nullptr ? *thread_uses() : claim_list();
+  UseList* const claimed = thread_uses();
+  UseList& list = claimed != nullptr ? *claimed : claim_list();
   {
     const std::scoped_lock lock(list.lock);
     const std::size_t count = list.count.load(std::memory_order_relaxed);

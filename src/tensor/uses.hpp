@@ -41,6 +41,22 @@ inline void end_uses(std::size_t count) {
   if (count < count_uses()) thread_uses()->count.store(count, std::memory_order_release);
 }
 
+/// Ends the uses that begin while it lives. It keeps the list, because each look at a thread-local
+/// variable is a call in a shared library, and that shows in a small op.
+class UseScope : detail::Pinned {
+ public:
+  [[nodiscard]] UseScope()
+      : list_(thread_uses()),
+        count_(list_ != nullptr ? list_->count.load(std::memory_order_relaxed) : 0) {}
+  ~UseScope() {
+    list_ != nullptr ? list_->count.store(count_, std::memory_order_release) : end_uses(0);
+  }
+
+ private:
+  UseList* list_;
+  std::size_t count_;
+};
+
 /// If no thread uses the tensors, it keeps all from doing so while it lives. It does not wait for a
 /// use to end, because that call may be this thread's own, or may be waiting for it.
 class ExclusiveUse : detail::Pinned {

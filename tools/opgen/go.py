@@ -64,13 +64,16 @@ def _function(op: Op, name: str, schema: Schema, options: Options) -> str:
     arguments = ["option.Append(room[:0], options)" if optional else "nil"]
     arguments += ["t" if p is receiver else variable(p.name) for p in required]
     result, body = _result_and_body(op, name, ", ".join(arguments), schema)
-    # The usual few options then stay on the stack.
-    room = "\tvar room [4]option.Setting\n" * bool(optional)
+    if optional:
+        # Most calls have no option, and the usual few of the others stay on the stack.
+        _, plain = _result_and_body(op, name, ", ".join(["nil", *arguments[1:]]), schema)
+        fast = "if len(options) == 0 {\n\t\t" + plain.replace("\n", "\n\t") + "\n\t}"
+        body = f"{fast}\n\tvar room [4]option.Setting\n\t{body}"
     listed = ", ".join(map(" ".join, declared))
     return (
         f"{paragraphs(docs)}\n"
         f"func {'(t *Tensor) ' * bool(receiver)}{name}({listed}) {result} {{\n"
-        f"{room}\t{body}\n}}\n\n"
+        f"\t{body}\n}}\n\n"
         f'var op{name} = findOp("{op.name}")\n'
     )
 
