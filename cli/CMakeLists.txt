@@ -1,11 +1,10 @@
 wick_header_library(cli11 CLI/App.hpp)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB flags CONFIGURE_DEPENDS main.cpp flags/*.cpp)
-list(REMOVE_ITEM sources ${flags})
+file(GLOB flags CONFIGURE_DEPENDS flags/*.cpp)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp ${flags})
 # format.cpp configures {fmt}.
 wick_unite(sources ALONE "^cli/format")
-list(FILTER flags EXCLUDE REGEX "main.cpp$")
 wick_unite(flags)
 # Parsing flags needs no speed, and CLI11 is slow to optimise.
 set_source_files_properties(main.cpp ${flags} PROPERTIES COMPILE_OPTIONS -O0)

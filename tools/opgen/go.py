@@ -1,8 +1,6 @@
 """The ops' methods and functions in Go."""
 
-import re
-
-from .go_names import camel, comment, go_file, go_type, paragraphs, variable
+from .go_names import camel, comment, go_file, go_type, paragraphs, respelled, variable
 from .go_options import Name, Options, option_name
 from .schema import Enum, Op, Schema, Value
 
@@ -32,11 +30,7 @@ def _go_name(op: Op) -> str | None:
 
 def _doc(op: Op, name: str, receiver: Value | None) -> str:
     spelled = {p.name: "t" if p is receiver else variable(p.name) for p in op.parameters}
-
-    def respell(code: re.Match[str]) -> str:
-        return re.sub(r"\b\w+\b(?!\()", lambda word: spelled.get(word[0], word[0]), code[0][1:-1])
-
-    return f"{name} is the op {op.name}. " + re.sub(r"`[^`]*`", respell, op.doc)
+    return f"{name} is the op {op.name}. {respelled(op.doc, spelled)}"
 
 
 def _result_and_body(op: Op, name: str, arguments: str, schema: Schema) -> tuple[str, str]:

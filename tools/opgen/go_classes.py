@@ -115,7 +115,7 @@ class _Package:
             listed = f"option.Append({listed}, options)"
         letters = [variable(v.name)[0].upper() for v in positional if v.plain_type == "Floats"]
         generics = f"[{', '.join(letters)} PerGroup]" * bool(letters)
-        names = {value.name: variable(value.name) for value in positional} | {"x": "x"}
+        names = {value.name: variable(value.name) for value in positional}
         return _Call(generics, declared, ", ".join([listed, *passed]), listing, names)
 
     def forward(self, layer: Constructor, forward: Forward) -> str:
