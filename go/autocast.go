@@ -12,7 +12,7 @@ func WithEnabled(enabled bool) option.WithEnabled {
 
 // Autocast calls body with mixed precision on that type of device: matrix products and convolutions
 // run in float16 or bfloat16, and ops that need a wide range run in float32. Like [NoGrad], it
-// frees no tensors.
+// frees no tensors, and a goroutine that body starts keeps its setting for life.
 //
 // Options: [WithEnabled], and [WithDType], which is bfloat16 on the CPU and float16 on a GPU by
 // default.
@@ -30,15 +30,21 @@ func Autocast(device Device, body func() error, options ...AutocastOption) error
 	if dtype != Float16 && dtype != BFloat16 {
 		return abi.Fail(ErrDType, "Autocast: the dtype must be float16 or bfloat16, not %v", dtype)
 	}
-	autocast := &abi.Autocast{Device: device.Code(), DType: int(dtype), Enabled: enabled}
-	return run(abi.Scope{KeepTensors: true, Autocast: autocast}, body)
+	if _, err := DeviceFromCode(device.Code()); err != nil {
+		return err
+	}
+	autocast := &abi.Autocast{Device: device.Code()}
+	if enabled {
+		autocast.DType = dtype.Code()
+	}
+	return abi.Block{Name: "Autocast", Autocast: autocast}.Run(body)
 }
 
 // AutocastDType returns the dtype of this goroutine's [Autocast] on that type of device, and
 // whether autocast is on.
 func AutocastDType(device Device) (dtype DType, on bool) {
-	code, err := abi.AutocastDType(device.Code())
-	if err != nil || code == abi.Default {
+	code := abi.AutocastDType(device.Code())
+	if code == 0 {
 		return Float32, false
 	}
 	return DType(code), true

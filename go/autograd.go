@@ -28,16 +28,20 @@ func WithAllowUnused(allow bool) option.WithAllowUnused {
 	return option.New[option.WithAllowUnused]("allow_unused", allow)
 }
 
-func readGradOptions(
-	options []option.Setting,
-) (settings abi.GradOptions, gradients []*Tensor, err error) {
-	err = option.Read(options, map[string]any{
+func readGradOptions(options []option.Setting) (*abi.CGradOptions, []*Tensor, error) {
+	var gradients []*Tensor
+	var retain, create, allowUnused bool
+	err := option.Read(options, map[string]any{
 		"gradient":     &gradients,
-		"retain_graph": &settings.RetainGraph,
-		"create_graph": &settings.CreateGraph,
-		"allow_unused": &settings.AllowUnused,
+		"retain_graph": &retain,
+		"create_graph": &create,
+		"allow_unused": &allowUnused,
 	})
-	return settings, gradients, err
+	return &abi.CGradOptions{
+		RetainGraph: abi.BoolOf(retain),
+		CreateGraph: abi.BoolOf(create),
+		AllowUnused: abi.BoolOf(allowUnused),
+	}, gradients, err
 }
 
 // Backward computes the gradient of t with respect to each leaf, and accumulates it in the leaf's
@@ -92,26 +96,27 @@ func Grad(outputs, inputs []*Tensor, options ...GradOption) (results []*Tensor, 
 
 // Grad returns a new handle to the accumulated gradient, or nil. A scope may free that handle, but
 // never the gradient itself.
-func (t *Tensor) Grad() *Tensor { return t.derive(abi.GetGrad) }
+func (t *Tensor) Grad() *Tensor { return t.derive(abi.TensorGetGrad) }
 
 // SetGrad replaces the accumulated gradient. Nil clears it.
 func (t *Tensor) SetGrad(gradient *Tensor) error {
+	abi.ForgetBackward()
 	return lend(
 		[]*Tensor{t, gradient},
-		func(handles []abi.Handle) error { return abi.SetGrad(handles[0], handles[1]) },
+		func(handles []abi.Handle) error { return abi.TensorSetGrad(handles[0], handles[1]) },
 	)
 }
 
 // SetRequiresGrad sets whether autograd computes a gradient for this leaf tensor.
 func (t *Tensor) SetRequiresGrad(requires bool) error {
-	return t.do(func(handle abi.Handle) error { return abi.SetRequiresGrad(handle, requires) })
+	return t.do(func(handle abi.Handle) error { return abi.TensorSetRequiresGrad(handle, requires) })
 }
 
 // RetainGrad makes the backward pass populate [Tensor.Grad] even though t is not a leaf.
-func (t *Tensor) RetainGrad() error { return t.do(abi.RetainGrad) }
+func (t *Tensor) RetainGrad() error { return t.do(abi.TensorRetainGrad) }
 
 // DetachInPlace detaches t from the autograd graph, so that it no longer requires a gradient.
-func (t *Tensor) DetachInPlace() error { return t.do(abi.DetachInPlace) }
+func (t *Tensor) DetachInPlace() error { return t.do(abi.Detach) }
 
 func checkGradients(
 	check func(abi.Callback, []abi.Handle, abi.Arguments) error,

@@ -3,27 +3,16 @@ package wick
 import (
 	"errors"
 	"runtime"
+	"unsafe"
 
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/option"
 )
 
-// op is an op's number in the library that is loaded.
+// op is an op's number in the library's table.
 type op int
 
-func findOp(name string) op {
-	number, err := abi.FindOp(name)
-	if err != nil {
-		panic(
-			"wick: the library, version " + Version() + ", is older than this package, " +
-				"and lacks the op " +
-				name + ": install the library of the package's version",
-		)
-	}
-	return op(number)
-}
-
-// call runs the op with a single cgo call. It does not mark the error as read.
+// call runs the op with a single native call. It does not mark the error as read.
 func (o op) call(options []option.Setting, args []any) (abi.Result, error) {
 	var room [6]abi.Value
 	arguments, failure := pack(room[:0], options, args)
@@ -110,7 +99,7 @@ func (o op) act(options []option.Setting, args ...any) error {
 // any of them may be an [Option]. An in-place op returns no tensor, and a predicate returns a bool
 // tensor.
 func Call(name string, args ...any) ([]*Tensor, error) {
-	number, err := abi.FindOp(name)
+	number, err := abi.OpFind(name)
 	if err != nil {
 		return nil, err
 	}
@@ -127,9 +116,9 @@ func Call(name string, args ...any) ([]*Tensor, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case result.Kind == abi.KindTensor:
+	case result.Kind == abi.ValueTensor:
 		return wrapAll([]abi.Handle{abi.Handle(result.Integer)}), nil
-	case result.Kind == abi.KindBool:
+	case result.Kind == abi.ValueBool:
 		return []*Tensor{FromValues(result.Integer != 0)}, nil
 	}
 	return wrapAll(result.Tensors), nil
@@ -152,12 +141,16 @@ type ParameterInfo struct {
 	ByNameOnly bool
 }
 
-// Ops lists every op of the library.
+// Ops lists every op of the library, or none if the library cannot be loaded.
 func Ops() (all []OpInfo) {
-	for _, native := range abi.Ops() {
-		info := OpInfo{Name: native.Name, Doc: native.Doc, Kind: native.Kind}
-		for _, parameter := range native.Parameters {
-			info.Parameters = append(info.Parameters, ParameterInfo(parameter))
+	for number := range abi.OpCount() {
+		// Each number below the count is valid.
+		native, _ := abi.OpGetInfo(number)
+		info := OpInfo{abi.Text(native.Name), abi.Text(native.Doc), abi.Text(native.Kind), nil}
+		for _, p := range unsafe.Slice(native.Parameters, native.ParameterCount) {
+			info.Parameters = append(info.Parameters, ParameterInfo{
+				abi.Text(p.Name), abi.Text(p.Type), abi.Text(p.DefaultValue), p.IsOption != 0,
+			})
 		}
 		all = append(all, info)
 	}

@@ -6,17 +6,14 @@ import (
 	"example.com/wick/internal/abi"
 )
 
-// callback wraps body as a native callback that returns body's tensors. The library runs it in a
-// scope, and run adds the same error handling as Scope has.
+// callback wraps body as a native callback that returns body's tensors.
 func callback(body func(abi.Frame) ([]*Tensor, error)) abi.Callback {
 	return func(frame abi.Frame) error {
-		return run(abi.Scope{KeepTensors: true}, func() error {
-			results, err := body(frame)
-			if err != nil {
-				return err
-			}
-			return handOver(results, frame.Return)
-		})
+		results, err := body(frame)
+		if err != nil {
+			return err
+		}
+		return handOver(results, frame.Return)
 	}
 }
 
@@ -129,7 +126,7 @@ func (t *Tensor) RegisterHook(hook func(gradient *Tensor) *Tensor) (*Hook, error
 // Remove removes the hook. A second call does nothing.
 func (h *Hook) Remove() {
 	// The only error is that it has been removed already.
-	if h != nil && h.object.RemoveHook() == nil {
+	if h != nil && abi.HookRemove(h.object) == nil {
 		h.object.Free()
 	}
 }

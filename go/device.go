@@ -32,14 +32,17 @@ func DeviceFromCode(code int) (Device, error) {
 // ParseDevice reads "cpu", "cuda" or "cuda:1". For tests it also reads "sim", the simulated GPU.
 func ParseDevice(name string) (Device, error) {
 	code, err := abi.ParseDevice(name)
-	return Device{code + 1}, err
+	if err != nil {
+		return CPU, err
+	}
+	return Device{code + 1}, nil
 }
 
 // Devices returns the CPU, and then each GPU that can be used.
 func Devices() (all []Device, err error) {
 	codes, err := abi.Devices()
 	for _, code := range codes {
-		all = append(all, Device{code + 1})
+		all = append(all, Device{int(code) + 1})
 	}
 	return all, err
 }

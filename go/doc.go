@@ -25,7 +25,6 @@ func Internal(bridge.Key) *bridge.Core[Tensor, Generator, Hook] {
 		Dataset: datasetCallback,
 		Collate: collateCallback,
 		Hook:    newHook,
-		Block:   run,
 		State:   stateOf,
 		Tensors: tensorsOf,
 		Save:    saveState,
@@ -50,4 +49,5 @@ var (
 	ErrFormat    = abi.ErrFormat
 	ErrFreed     = abi.ErrFreed
 	ErrCancelled = abi.ErrCancelled
+	ErrLibrary   = abi.ErrLibrary
 )

@@ -9,13 +9,13 @@ import (
 )
 
 func stateOf(tensors map[string]*Tensor) (*abi.Object, error) {
-	state, err := abi.NewState()
+	state, err := abi.StateDictNew()
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(tensors)) {
 		err := tensors[name].do(
-			func(handle abi.Handle) error { return state.SetEntry(name, handle) },
+			func(handle abi.Handle) error { return abi.StateDictSet(state, name, handle) },
 		)
 		if err != nil {
 			state.Free()
@@ -31,7 +31,8 @@ func tensorsOf(state *abi.Object, err error) (map[string]*Tensor, error) {
 	}
 	defer state.Free()
 	tensors := map[string]*Tensor{}
-	return tensors, state.Entries(
+	return tensors, abi.EachEntry(
+		state,
 		func(name string, handle abi.Handle) { tensors[name] = wrap(handle, nil) },
 	)
 }
@@ -81,12 +82,10 @@ func saveState(state *abi.Object, path string, options []option.Setting) error {
 	if err := option.Read(options, map[string]any{"metadata": &metadata}); err != nil {
 		return err
 	}
-	for key, value := range metadata {
-		if err := state.SetMetadata(key, value); err != nil {
-			return err
-		}
+	if err := abi.SetMetadata(state, metadata); err != nil {
+		return err
 	}
-	return state.Save(path)
+	return abi.Save(state, path)
 }
 
 func loadState(
@@ -101,7 +100,7 @@ func loadState(
 	var state *abi.Object
 	err := withArguments(native, nil, func(arguments abi.Arguments) (err error) {
 		if state, err = read(arguments); err == nil && metadata != nil {
-			*metadata, err = state.Metadata()
+			*metadata, err = abi.MetadataOf(state)
 		}
 		return err
 	})
@@ -130,7 +129,7 @@ func Save(tensors map[string]*Tensor, path string, options ...SaveOption) error 
 func Load(path string, options ...LoadOption) (map[string]*Tensor, error) {
 	return tensorsOf(
 		loadState(option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
-			return abi.LoadState(path, arguments)
+			return abi.Load(path, arguments)
 		}),
 	)
 }
@@ -139,7 +138,7 @@ func Load(path string, options ...LoadOption) (map[string]*Tensor, error) {
 func LoadBytes(bytes []byte, options ...LoadOption) (map[string]*Tensor, error) {
 	return tensorsOf(
 		loadState(option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
-			return abi.LoadStateBytes(bytes, arguments)
+			return abi.LoadBytes(bytes, arguments)
 		}),
 	)
 }

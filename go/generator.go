@@ -13,13 +13,13 @@ type GeneratorState struct{ Seed, Offset uint64 }
 
 // NewGenerator returns an independent generator, for [WithGenerator].
 func NewGenerator(seed uint64) *Generator {
-	object, err := abi.NewGenerator(seed)
+	object, err := abi.GeneratorNew(seed)
 	return &Generator{object, err}
 }
 
 // ManualSeed seeds the default generator, which each process otherwise seeds at random.
 func ManualSeed(seed uint64) {
-	// This cannot fail, because the default generator always exists.
+	// This fails only without a library, which the first random op then reports.
 	_ = (*Generator)(nil).SetState(GeneratorState{Seed: seed})
 }
 
@@ -37,7 +37,7 @@ func (g *Generator) native() (*abi.Object, error) {
 func (g *Generator) State() (state GeneratorState, err error) {
 	object, err := g.native()
 	if err == nil {
-		state.Seed, state.Offset, err = object.GeneratorState()
+		state.Seed, state.Offset, err = abi.GeneratorGetState(object)
 	}
 	return state, err
 }
@@ -48,5 +48,5 @@ func (g *Generator) SetState(state GeneratorState) error {
 	if err != nil {
 		return err
 	}
-	return object.SetGeneratorState(state.Seed, state.Offset)
+	return abi.GeneratorSetState(object, state.Seed, state.Offset)
 }

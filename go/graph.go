@@ -32,7 +32,7 @@ func (g *Graph) native() *abi.Object {
 // Replay queues the captured work on the current stream, using the same memory as at capture. Each
 // replay draws new random numbers and uses each optimizer's current learning rate and momentum.
 // Other host values stay as they were captured.
-func (g *Graph) Replay() error { return g.native().Replay() }
+func (g *Graph) Replay() error { return abi.GraphReplay(g.native()) }
 
 // Free synchronises with the device, and releases the graph.
 func (g *Graph) Free() { g.native().Free() }

@@ -3,8 +3,6 @@ package wick
 import (
 	"fmt"
 	"unsafe"
-
-	"example.com/wick/internal/abi"
 )
 
 // Half is an element of [Float16].
@@ -19,13 +17,12 @@ type ComplexHalf struct{ Real, Imag Half }
 // Convert converts a number to another element type, as a tensor cast would. Like Go's own
 // conversions, it wraps around and overflows. To convert many numbers, cast a tensor instead.
 func Convert[To, From Element](value From) (converted To) {
-	from, to := dtypeOfElement[From]().Code(), dtypeOfElement[To]().Code()
-	if err := abi.Convert(
-		unsafe.Pointer(&converted),
-		to,
-		unsafe.Pointer(&value),
-		from,
-	); err != nil {
+	err := Scope(func() error {
+		to := dtypeOfElement[To]()
+		cast := FromSlice([]From{value}, nil).ToType(to)
+		return cast.read(unsafe.Pointer(&converted), 1, to)
+	})
+	if err != nil {
 		panic(err)
 	}
 	return converted

@@ -15,12 +15,12 @@ type Span struct {
 // The entries of an index that Python writes as ":", "None" and "...".
 var (
 	All      = From(0)
-	NewAxis  = Span{kind: abi.KindNewAxis}
-	Ellipsis = Span{kind: abi.KindEllipsis}
+	NewAxis  = Span{kind: abi.ValueNewAxis}
+	Ellipsis = Span{kind: abi.ValueEllipsis}
 )
 
 // Range is Python's start:stop. A negative position counts from the end.
-func Range(start, stop int) Span { return Span{abi.KindSlice, start, stop, 1} }
+func Range(start, stop int) Span { return Span{abi.ValueSlice, start, stop, 1} }
 
 // From is Python's start:, up to the end.
 func From(start int) Span { return Range(start, math.MaxInt) }

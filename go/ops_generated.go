@@ -11,14 +11,10 @@ func (t *Tensor) ReLU() *Tensor {
 	return opReLU.one(nil, t)
 }
 
-var opReLU = findOp("relu")
-
 // ReLUInPlace is the op relu_. relu, in place.
 func (t *Tensor) ReLUInPlace() error {
 	return opReLUInPlace.act(nil, t)
 }
-
-var opReLUInPlace = findOp("relu_")
 
 // LeakyReLU is the op leaky_relu. t where it is positive, and negative_slope * t elsewhere.
 //
@@ -31,8 +27,6 @@ func (t *Tensor) LeakyReLU(options ...LeakyReLUOption) *Tensor {
 	return opLeakyReLU.one(option.Append(room[:0], options), t)
 }
 
-var opLeakyReLU = findOp("leaky_relu")
-
 // LeakyReLUInPlace is the op leaky_relu_. leaky_relu, in place.
 //
 // Options: [WithNegativeSlope] (default 0.01).
@@ -43,8 +37,6 @@ func (t *Tensor) LeakyReLUInPlace(options ...LeakyReLUInPlaceOption) error {
 	var room [4]option.Setting
 	return opLeakyReLUInPlace.act(option.Append(room[:0], options), t)
 }
-
-var opLeakyReLUInPlace = findOp("leaky_relu_")
 
 // GELU is the op gelu. t times the standard normal CDF at t.
 //
@@ -57,21 +49,15 @@ func (t *Tensor) GELU(options ...GELUOption) *Tensor {
 	return opGELU.one(option.Append(room[:0], options), t)
 }
 
-var opGELU = findOp("gelu")
-
 // SiLU is the op silu. t * sigmoid(t).
 func (t *Tensor) SiLU() *Tensor {
 	return opSiLU.one(nil, t)
 }
 
-var opSiLU = findOp("silu")
-
 // SiLUInPlace is the op silu_. silu, in place.
 func (t *Tensor) SiLUInPlace() error {
 	return opSiLUInPlace.act(nil, t)
 }
-
-var opSiLUInPlace = findOp("silu_")
 
 // ELU is the op elu. t where it is positive, and alpha * expm1(t) elsewhere.
 //
@@ -84,8 +70,6 @@ func (t *Tensor) ELU(options ...ELUOption) *Tensor {
 	return opELU.one(option.Append(room[:0], options), t)
 }
 
-var opELU = findOp("elu")
-
 // ELUInPlace is the op elu_. elu, in place.
 //
 // Options: [WithAlpha] (default 1).
@@ -96,8 +80,6 @@ func (t *Tensor) ELUInPlace(options ...ELUInPlaceOption) error {
 	var room [4]option.Setting
 	return opELUInPlace.act(option.Append(room[:0], options), t)
 }
-
-var opELUInPlace = findOp("elu_")
 
 // CELU is the op celu. t where it is positive, and alpha * expm1(t / alpha) elsewhere.
 //
@@ -110,8 +92,6 @@ func (t *Tensor) CELU(options ...CELUOption) *Tensor {
 	return opCELU.one(option.Append(room[:0], options), t)
 }
 
-var opCELU = findOp("celu")
-
 // CELUInPlace is the op celu_. celu, in place.
 //
 // Options: [WithAlpha] (default 1).
@@ -123,22 +103,16 @@ func (t *Tensor) CELUInPlace(options ...CELUInPlaceOption) error {
 	return opCELUInPlace.act(option.Append(room[:0], options), t)
 }
 
-var opCELUInPlace = findOp("celu_")
-
 // SELU is the op selu. The self-normalising elu, whose constants keep activations at mean 0 and
 // variance 1.
 func (t *Tensor) SELU() *Tensor {
 	return opSELU.one(nil, t)
 }
 
-var opSELU = findOp("selu")
-
 // SELUInPlace is the op selu_. selu, in place.
 func (t *Tensor) SELUInPlace() error {
 	return opSELUInPlace.act(nil, t)
 }
-
-var opSELUInPlace = findOp("selu_")
 
 // PReLU is the op prelu. leaky_relu with a learnable slope. weight holds one slope, or one for each
 // channel.
@@ -146,21 +120,15 @@ func (t *Tensor) PReLU(weight *Tensor) *Tensor {
 	return opPReLU.one(nil, t, weight)
 }
 
-var opPReLU = findOp("prelu")
-
 // ReLU6 is the op relu6. Clamps each element to [0, 6].
 func (t *Tensor) ReLU6() *Tensor {
 	return opReLU6.one(nil, t)
 }
 
-var opReLU6 = findOp("relu6")
-
 // ReLU6InPlace is the op relu6_. relu6, in place.
 func (t *Tensor) ReLU6InPlace() error {
 	return opReLU6InPlace.act(nil, t)
 }
-
-var opReLU6InPlace = findOp("relu6_")
 
 // HardTanh is the op hardtanh. Clamps each element to [min_val, max_val]. The gradient is 0 at both
 // bounds.
@@ -174,8 +142,6 @@ func (t *Tensor) HardTanh(options ...HardTanhOption) *Tensor {
 	return opHardTanh.one(option.Append(room[:0], options), t)
 }
 
-var opHardTanh = findOp("hardtanh")
-
 // HardTanhInPlace is the op hardtanh_. hardtanh, in place.
 //
 // Options: [WithMinVal] (default -1), [WithMaxVal] (default 1).
@@ -187,35 +153,25 @@ func (t *Tensor) HardTanhInPlace(options ...HardTanhInPlaceOption) error {
 	return opHardTanhInPlace.act(option.Append(room[:0], options), t)
 }
 
-var opHardTanhInPlace = findOp("hardtanh_")
-
 // HardSigmoid is the op hardsigmoid. relu6(t + 3) / 6.
 func (t *Tensor) HardSigmoid() *Tensor {
 	return opHardSigmoid.one(nil, t)
 }
-
-var opHardSigmoid = findOp("hardsigmoid")
 
 // HardSigmoidInPlace is the op hardsigmoid_. hardsigmoid, in place.
 func (t *Tensor) HardSigmoidInPlace() error {
 	return opHardSigmoidInPlace.act(nil, t)
 }
 
-var opHardSigmoidInPlace = findOp("hardsigmoid_")
-
 // HardSwish is the op hardswish. t * hardsigmoid(t).
 func (t *Tensor) HardSwish() *Tensor {
 	return opHardSwish.one(nil, t)
 }
 
-var opHardSwish = findOp("hardswish")
-
 // HardSwishInPlace is the op hardswish_. hardswish, in place.
 func (t *Tensor) HardSwishInPlace() error {
 	return opHardSwishInPlace.act(nil, t)
 }
-
-var opHardSwishInPlace = findOp("hardswish_")
 
 // HardShrink is the op hardshrink. 0 where abs(t) <= lambd, and t elsewhere.
 //
@@ -228,8 +184,6 @@ func (t *Tensor) HardShrink(options ...HardShrinkOption) *Tensor {
 	return opHardShrink.one(option.Append(room[:0], options), t)
 }
 
-var opHardShrink = findOp("hardshrink")
-
 // SoftShrink is the op softshrink. Moves each element toward 0 by at most lambd.
 //
 // Options: [WithLambd] (default 0.5).
@@ -241,21 +195,15 @@ func (t *Tensor) SoftShrink(options ...SoftShrinkOption) *Tensor {
 	return opSoftShrink.one(option.Append(room[:0], options), t)
 }
 
-var opSoftShrink = findOp("softshrink")
-
 // Threshold is the op threshold. t where it is above threshold, and value elsewhere.
 func (t *Tensor) Threshold(threshold any, value any) *Tensor {
 	return opThreshold.one(nil, t, threshold, value)
 }
 
-var opThreshold = findOp("threshold")
-
 // ThresholdInPlace is the op threshold_. threshold, in place.
 func (t *Tensor) ThresholdInPlace(threshold any, value any) error {
 	return opThresholdInPlace.act(nil, t, threshold, value)
 }
-
-var opThresholdInPlace = findOp("threshold_")
 
 // Softplus is the op softplus. log1p(exp(beta * t)) / beta.
 //
@@ -268,35 +216,25 @@ func (t *Tensor) Softplus(options ...SoftplusOption) *Tensor {
 	return opSoftplus.one(option.Append(room[:0], options), t)
 }
 
-var opSoftplus = findOp("softplus")
-
 // LogSigmoid is the op log_sigmoid. log(sigmoid(t)), computed in a numerically stable way.
 func (t *Tensor) LogSigmoid() *Tensor {
 	return opLogSigmoid.one(nil, t)
 }
-
-var opLogSigmoid = findOp("log_sigmoid")
 
 // Mish is the op mish. t * tanh(softplus(t)).
 func (t *Tensor) Mish() *Tensor {
 	return opMish.one(nil, t)
 }
 
-var opMish = findOp("mish")
-
 // MishInPlace is the op mish_. mish, in place.
 func (t *Tensor) MishInPlace() error {
 	return opMishInPlace.act(nil, t)
 }
 
-var opMishInPlace = findOp("mish_")
-
 // Softsign is the op softsign. t / (1 + abs(t)).
 func (t *Tensor) Softsign() *Tensor {
 	return opSoftsign.one(nil, t)
 }
-
-var opSoftsign = findOp("softsign")
 
 // GLU is the op glu. The gated linear unit: the first half of t along dim, times the sigmoid of the
 // second half.
@@ -310,8 +248,6 @@ func (t *Tensor) GLU(options ...GLUOption) *Tensor {
 	return opGLU.one(option.Append(room[:0], options), t)
 }
 
-var opGLU = findOp("glu")
-
 // Softmax is the op softmax. exp(t), scaled to sum to 1 along dim.
 //
 // Options: [WithDType].
@@ -322,8 +258,6 @@ func (t *Tensor) Softmax(dim int, options ...SoftmaxOption) *Tensor {
 	var room [4]option.Setting
 	return opSoftmax.one(option.Append(room[:0], options), t, dim)
 }
-
-var opSoftmax = findOp("softmax")
 
 // LogSoftmax is the op log_softmax. log(softmax(t)) along dim, computed in a numerically stable
 // way.
@@ -337,8 +271,6 @@ func (t *Tensor) LogSoftmax(dim int, options ...LogSoftmaxOption) *Tensor {
 	return opLogSoftmax.one(option.Append(room[:0], options), t, dim)
 }
 
-var opLogSoftmax = findOp("log_softmax")
-
 // Add is the op add. t + alpha * b.
 //
 // Options: [WithAlpha] (default 1).
@@ -349,8 +281,6 @@ func (t *Tensor) Add(b any, options ...AddOption) *Tensor {
 	var room [4]option.Setting
 	return opAdd.one(option.Append(room[:0], options), t, b)
 }
-
-var opAdd = findOp("add")
 
 // AddInPlace is the op add_. add, in place.
 //
@@ -363,8 +293,6 @@ func (t *Tensor) AddInPlace(other any, options ...AddInPlaceOption) error {
 	return opAddInPlace.act(option.Append(room[:0], options), t, other)
 }
 
-var opAddInPlace = findOp("add_")
-
 // Sub is the op sub. t - alpha * b.
 //
 // Options: [WithAlpha] (default 1).
@@ -375,8 +303,6 @@ func (t *Tensor) Sub(b any, options ...SubOption) *Tensor {
 	var room [4]option.Setting
 	return opSub.one(option.Append(room[:0], options), t, b)
 }
-
-var opSub = findOp("sub")
 
 // SubInPlace is the op sub_. sub, in place.
 //
@@ -389,21 +315,15 @@ func (t *Tensor) SubInPlace(other any, options ...SubInPlaceOption) error {
 	return opSubInPlace.act(option.Append(room[:0], options), t, other)
 }
 
-var opSubInPlace = findOp("sub_")
-
 // Mul is the op mul. t * b.
 func (t *Tensor) Mul(b any) *Tensor {
 	return opMul.one(nil, t, b)
 }
 
-var opMul = findOp("mul")
-
 // MulInPlace is the op mul_. mul, in place.
 func (t *Tensor) MulInPlace(other any) error {
 	return opMulInPlace.act(nil, t, other)
 }
-
-var opMulInPlace = findOp("mul_")
 
 // Div is the op div. t / b. Integers become floats.
 //
@@ -416,8 +336,6 @@ func (t *Tensor) Div(b any, options ...DivOption) *Tensor {
 	return opDiv.one(option.Append(room[:0], options), t, b)
 }
 
-var opDiv = findOp("div")
-
 // DivInPlace is the op div_. div, in place.
 //
 // Options: [WithRoundingMode] (default RoundingModeNone).
@@ -429,22 +347,16 @@ func (t *Tensor) DivInPlace(other any, options ...DivInPlaceOption) error {
 	return opDivInPlace.act(option.Append(room[:0], options), t, other)
 }
 
-var opDivInPlace = findOp("div_")
-
 // FloorDivide is the op floor_divide. t / b, rounded down. It has no gradient. Integer division by
 // zero is an error.
 func (t *Tensor) FloorDivide(b any) *Tensor {
 	return opFloorDivide.one(nil, t, b)
 }
 
-var opFloorDivide = findOp("floor_divide")
-
 // FloorDivideInPlace is the op floor_divide_. floor_divide, in place.
 func (t *Tensor) FloorDivideInPlace(other any) error {
 	return opFloorDivideInPlace.act(nil, t, other)
 }
-
-var opFloorDivideInPlace = findOp("floor_divide_")
 
 // Remainder is the op remainder. The remainder of floor_divide, as Python's %. It has the sign of
 // b.
@@ -452,112 +364,80 @@ func (t *Tensor) Remainder(b any) *Tensor {
 	return opRemainder.one(nil, t, b)
 }
 
-var opRemainder = findOp("remainder")
-
 // RemainderInPlace is the op remainder_. remainder, in place.
 func (t *Tensor) RemainderInPlace(other any) error {
 	return opRemainderInPlace.act(nil, t, other)
 }
-
-var opRemainderInPlace = findOp("remainder_")
 
 // Pow is the op pow. t raised to b.
 func (t *Tensor) Pow(b any) *Tensor {
 	return opPow.one(nil, t, b)
 }
 
-var opPow = findOp("pow")
-
 // PowInPlace is the op pow_. pow, in place.
 func (t *Tensor) PowInPlace(other any) error {
 	return opPowInPlace.act(nil, t, other)
 }
-
-var opPowInPlace = findOp("pow_")
 
 // Maximum is the op maximum. The elementwise maximum. NaN propagates.
 func (t *Tensor) Maximum(b *Tensor) *Tensor {
 	return opMaximum.one(nil, t, b)
 }
 
-var opMaximum = findOp("maximum")
-
 // Minimum is the op minimum. The elementwise minimum. NaN propagates.
 func (t *Tensor) Minimum(b *Tensor) *Tensor {
 	return opMinimum.one(nil, t, b)
 }
-
-var opMinimum = findOp("minimum")
 
 // Clamp is the op clamp. Clamps each element to [min, max]. NaN propagates.
 func (t *Tensor) Clamp(low any, high any) *Tensor {
 	return opClamp.one(nil, t, low, high)
 }
 
-var opClamp = findOp("clamp")
-
 // ClampInPlace is the op clamp_. clamp, in place.
 func (t *Tensor) ClampInPlace(low any, high any) error {
 	return opClampInPlace.act(nil, t, low, high)
 }
-
-var opClampInPlace = findOp("clamp_")
 
 // ClampMin is the op clamp_min. Clamps each element to at least low. NaN propagates.
 func (t *Tensor) ClampMin(low any) *Tensor {
 	return opClampMin.one(nil, t, low)
 }
 
-var opClampMin = findOp("clamp_min")
-
 // ClampMinInPlace is the op clamp_min_. clamp_min, in place.
 func (t *Tensor) ClampMinInPlace(low any) error {
 	return opClampMinInPlace.act(nil, t, low)
 }
-
-var opClampMinInPlace = findOp("clamp_min_")
 
 // ClampMax is the op clamp_max. Clamps each element to at most high. NaN propagates.
 func (t *Tensor) ClampMax(high any) *Tensor {
 	return opClampMax.one(nil, t, high)
 }
 
-var opClampMax = findOp("clamp_max")
-
 // ClampMaxInPlace is the op clamp_max_. clamp_max, in place.
 func (t *Tensor) ClampMaxInPlace(high any) error {
 	return opClampMaxInPlace.act(nil, t, high)
 }
-
-var opClampMaxInPlace = findOp("clamp_max_")
 
 // Fmod is the op fmod. The remainder of truncating division, as C's fmod. It has the sign of t.
 func (t *Tensor) Fmod(b any) *Tensor {
 	return opFmod.one(nil, t, b)
 }
 
-var opFmod = findOp("fmod")
-
 // FmodInPlace is the op fmod_. fmod, in place.
 func (t *Tensor) FmodInPlace(other any) error {
 	return opFmodInPlace.act(nil, t, other)
 }
-
-var opFmodInPlace = findOp("fmod_")
 
 // Fmax is the op fmax. The elementwise maximum. If one operand is NaN, the result is the other.
 func (t *Tensor) Fmax(b *Tensor) *Tensor {
 	return opFmax.one(nil, t, b)
 }
 
-var opFmax = findOp("fmax")
-
 // Fmin is the op fmin. The elementwise minimum. If one operand is NaN, the result is the other.
 func (t *Tensor) Fmin(b *Tensor) *Tensor {
 	return opFmin.one(nil, t, b)
 }
-
-var opFmin = findOp("fmin")
 
 // AddCMul is the op addcmul. t + value * tensor1 * tensor2.
 //
@@ -570,8 +450,6 @@ func (t *Tensor) AddCMul(tensor1 *Tensor, tensor2 *Tensor, options ...AddCMulOpt
 	return opAddCMul.one(option.Append(room[:0], options), t, tensor1, tensor2)
 }
 
-var opAddCMul = findOp("addcmul")
-
 // AddCMulInPlace is the op addcmul_. addcmul, in place.
 //
 // Options: [WithValue] (default 1).
@@ -582,8 +460,6 @@ func (t *Tensor) AddCMulInPlace(tensor1 *Tensor, tensor2 *Tensor, options ...Add
 	var room [4]option.Setting
 	return opAddCMulInPlace.act(option.Append(room[:0], options), t, tensor1, tensor2)
 }
-
-var opAddCMulInPlace = findOp("addcmul_")
 
 // AddCDiv is the op addcdiv. t + value * tensor1 / tensor2.
 //
@@ -596,8 +472,6 @@ func (t *Tensor) AddCDiv(tensor1 *Tensor, tensor2 *Tensor, options ...AddCDivOpt
 	return opAddCDiv.one(option.Append(room[:0], options), t, tensor1, tensor2)
 }
 
-var opAddCDiv = findOp("addcdiv")
-
 // AddCDivInPlace is the op addcdiv_. addcdiv, in place.
 //
 // Options: [WithValue] (default 1).
@@ -609,21 +483,15 @@ func (t *Tensor) AddCDivInPlace(tensor1 *Tensor, tensor2 *Tensor, options ...Add
 	return opAddCDivInPlace.act(option.Append(room[:0], options), t, tensor1, tensor2)
 }
 
-var opAddCDivInPlace = findOp("addcdiv_")
-
 // Lerp is the op lerp. t + weight * (end - t), exact at both ends.
 func (t *Tensor) Lerp(end *Tensor, weight any) *Tensor {
 	return opLerp.one(nil, t, end, weight)
 }
 
-var opLerp = findOp("lerp")
-
 // LerpInPlace is the op lerp_. lerp, in place.
 func (t *Tensor) LerpInPlace(end *Tensor, weight any) error {
 	return opLerpInPlace.act(nil, t, end, weight)
 }
-
-var opLerpInPlace = findOp("lerp_")
 
 // ScaledDotProductAttention is the op scaled_dot_product_attention. matmul(softmax(matmul(t,
 // key.mT()) * scale + mask), value), for inputs of [..., heads, tokens, head size]. A query whose
@@ -640,77 +508,55 @@ func (t *Tensor) ScaledDotProductAttention(key *Tensor, value *Tensor, options .
 	return opScaledDotProductAttention.one(option.Append(room[:0], options), t, key, value)
 }
 
-var opScaledDotProductAttention = findOp("scaled_dot_product_attention")
-
 // BitwiseNot is the op bitwise_not. Flips each bit of integers or bools.
 func (t *Tensor) BitwiseNot() *Tensor {
 	return opBitwiseNot.one(nil, t)
 }
-
-var opBitwiseNot = findOp("bitwise_not")
 
 // BitwiseNotInPlace is the op bitwise_not_. bitwise_not, in place.
 func (t *Tensor) BitwiseNotInPlace() error {
 	return opBitwiseNotInPlace.act(nil, t)
 }
 
-var opBitwiseNotInPlace = findOp("bitwise_not_")
-
 // BitwiseAnd is the op bitwise_and. The bitwise AND.
 func (t *Tensor) BitwiseAnd(b any) *Tensor {
 	return opBitwiseAnd.one(nil, t, b)
 }
-
-var opBitwiseAnd = findOp("bitwise_and")
 
 // BitwiseAndInPlace is the op bitwise_and_. bitwise_and, in place.
 func (t *Tensor) BitwiseAndInPlace(other any) error {
 	return opBitwiseAndInPlace.act(nil, t, other)
 }
 
-var opBitwiseAndInPlace = findOp("bitwise_and_")
-
 // BitwiseOr is the op bitwise_or. The bitwise OR.
 func (t *Tensor) BitwiseOr(b any) *Tensor {
 	return opBitwiseOr.one(nil, t, b)
 }
-
-var opBitwiseOr = findOp("bitwise_or")
 
 // BitwiseOrInPlace is the op bitwise_or_. bitwise_or, in place.
 func (t *Tensor) BitwiseOrInPlace(other any) error {
 	return opBitwiseOrInPlace.act(nil, t, other)
 }
 
-var opBitwiseOrInPlace = findOp("bitwise_or_")
-
 // BitwiseXor is the op bitwise_xor. The bitwise XOR.
 func (t *Tensor) BitwiseXor(b any) *Tensor {
 	return opBitwiseXor.one(nil, t, b)
 }
-
-var opBitwiseXor = findOp("bitwise_xor")
 
 // BitwiseXorInPlace is the op bitwise_xor_. bitwise_xor, in place.
 func (t *Tensor) BitwiseXorInPlace(other any) error {
 	return opBitwiseXorInPlace.act(nil, t, other)
 }
 
-var opBitwiseXorInPlace = findOp("bitwise_xor_")
-
 // BitwiseLeftShift is the op bitwise_left_shift. Shifts t left by b bits. A negative b gives 0.
 func (t *Tensor) BitwiseLeftShift(b any) *Tensor {
 	return opBitwiseLeftShift.one(nil, t, b)
 }
 
-var opBitwiseLeftShift = findOp("bitwise_left_shift")
-
 // BitwiseLeftShiftInPlace is the op bitwise_left_shift_. bitwise_left_shift, in place.
 func (t *Tensor) BitwiseLeftShiftInPlace(other any) error {
 	return opBitwiseLeftShiftInPlace.act(nil, t, other)
 }
-
-var opBitwiseLeftShiftInPlace = findOp("bitwise_left_shift_")
 
 // BitwiseRightShift is the op bitwise_right_shift. Shifts t right by b bits. The shift is
 // arithmetic, so it keeps the sign.
@@ -718,203 +564,145 @@ func (t *Tensor) BitwiseRightShift(b any) *Tensor {
 	return opBitwiseRightShift.one(nil, t, b)
 }
 
-var opBitwiseRightShift = findOp("bitwise_right_shift")
-
 // BitwiseRightShiftInPlace is the op bitwise_right_shift_. bitwise_right_shift, in place.
 func (t *Tensor) BitwiseRightShiftInPlace(other any) error {
 	return opBitwiseRightShiftInPlace.act(nil, t, other)
 }
-
-var opBitwiseRightShiftInPlace = findOp("bitwise_right_shift_")
 
 // GCD is the op gcd. The greatest common divisor.
 func (t *Tensor) GCD(b *Tensor) *Tensor {
 	return opGCD.one(nil, t, b)
 }
 
-var opGCD = findOp("gcd")
-
 // GCDInPlace is the op gcd_. gcd, in place.
 func (t *Tensor) GCDInPlace(other *Tensor) error {
 	return opGCDInPlace.act(nil, t, other)
 }
-
-var opGCDInPlace = findOp("gcd_")
 
 // LCM is the op lcm. The least common multiple.
 func (t *Tensor) LCM(b *Tensor) *Tensor {
 	return opLCM.one(nil, t, b)
 }
 
-var opLCM = findOp("lcm")
-
 // LCMInPlace is the op lcm_. lcm, in place.
 func (t *Tensor) LCMInPlace(other *Tensor) error {
 	return opLCMInPlace.act(nil, t, other)
 }
-
-var opLCMInPlace = findOp("lcm_")
 
 // Eq is the op eq. True where t == b.
 func (t *Tensor) Eq(b any) *Tensor {
 	return opEq.one(nil, t, b)
 }
 
-var opEq = findOp("eq")
-
 // EqInPlace is the op eq_. eq, in place.
 func (t *Tensor) EqInPlace(other any) error {
 	return opEqInPlace.act(nil, t, other)
 }
-
-var opEqInPlace = findOp("eq_")
 
 // Ne is the op ne. True where t != b.
 func (t *Tensor) Ne(b any) *Tensor {
 	return opNe.one(nil, t, b)
 }
 
-var opNe = findOp("ne")
-
 // NeInPlace is the op ne_. ne, in place.
 func (t *Tensor) NeInPlace(other any) error {
 	return opNeInPlace.act(nil, t, other)
 }
-
-var opNeInPlace = findOp("ne_")
 
 // Lt is the op lt. True where t < b.
 func (t *Tensor) Lt(b any) *Tensor {
 	return opLt.one(nil, t, b)
 }
 
-var opLt = findOp("lt")
-
 // LtInPlace is the op lt_. lt, in place.
 func (t *Tensor) LtInPlace(other any) error {
 	return opLtInPlace.act(nil, t, other)
 }
-
-var opLtInPlace = findOp("lt_")
 
 // Le is the op le. True where t <= b.
 func (t *Tensor) Le(b any) *Tensor {
 	return opLe.one(nil, t, b)
 }
 
-var opLe = findOp("le")
-
 // LeInPlace is the op le_. le, in place.
 func (t *Tensor) LeInPlace(other any) error {
 	return opLeInPlace.act(nil, t, other)
 }
-
-var opLeInPlace = findOp("le_")
 
 // Gt is the op gt. True where t > b.
 func (t *Tensor) Gt(b any) *Tensor {
 	return opGt.one(nil, t, b)
 }
 
-var opGt = findOp("gt")
-
 // GtInPlace is the op gt_. gt, in place.
 func (t *Tensor) GtInPlace(other any) error {
 	return opGtInPlace.act(nil, t, other)
 }
-
-var opGtInPlace = findOp("gt_")
 
 // Ge is the op ge. True where t >= b.
 func (t *Tensor) Ge(b any) *Tensor {
 	return opGe.one(nil, t, b)
 }
 
-var opGe = findOp("ge")
-
 // GeInPlace is the op ge_. ge, in place.
 func (t *Tensor) GeInPlace(other any) error {
 	return opGeInPlace.act(nil, t, other)
 }
-
-var opGeInPlace = findOp("ge_")
 
 // LogicalAnd is the op logical_and. True where both operands are nonzero.
 func (t *Tensor) LogicalAnd(b any) *Tensor {
 	return opLogicalAnd.one(nil, t, b)
 }
 
-var opLogicalAnd = findOp("logical_and")
-
 // LogicalAndInPlace is the op logical_and_. logical_and, in place.
 func (t *Tensor) LogicalAndInPlace(other any) error {
 	return opLogicalAndInPlace.act(nil, t, other)
 }
-
-var opLogicalAndInPlace = findOp("logical_and_")
 
 // LogicalOr is the op logical_or. True where either operand is nonzero.
 func (t *Tensor) LogicalOr(b any) *Tensor {
 	return opLogicalOr.one(nil, t, b)
 }
 
-var opLogicalOr = findOp("logical_or")
-
 // LogicalOrInPlace is the op logical_or_. logical_or, in place.
 func (t *Tensor) LogicalOrInPlace(other any) error {
 	return opLogicalOrInPlace.act(nil, t, other)
 }
-
-var opLogicalOrInPlace = findOp("logical_or_")
 
 // LogicalXor is the op logical_xor. True where exactly one operand is nonzero.
 func (t *Tensor) LogicalXor(b any) *Tensor {
 	return opLogicalXor.one(nil, t, b)
 }
 
-var opLogicalXor = findOp("logical_xor")
-
 // LogicalXorInPlace is the op logical_xor_. logical_xor, in place.
 func (t *Tensor) LogicalXorInPlace(other any) error {
 	return opLogicalXorInPlace.act(nil, t, other)
 }
-
-var opLogicalXorInPlace = findOp("logical_xor_")
 
 // LogicalNot is the op logical_not. True where t is zero.
 func (t *Tensor) LogicalNot() *Tensor {
 	return opLogicalNot.one(nil, t)
 }
 
-var opLogicalNot = findOp("logical_not")
-
 // LogicalNotInPlace is the op logical_not_. logical_not, in place.
 func (t *Tensor) LogicalNotInPlace() error {
 	return opLogicalNotInPlace.act(nil, t)
 }
-
-var opLogicalNotInPlace = findOp("logical_not_")
 
 // IsNaN is the op isnan. True where t is NaN.
 func (t *Tensor) IsNaN() *Tensor {
 	return opIsNaN.one(nil, t)
 }
 
-var opIsNaN = findOp("isnan")
-
 // IsInf is the op isinf. True where t is infinite.
 func (t *Tensor) IsInf() *Tensor {
 	return opIsInf.one(nil, t)
 }
 
-var opIsInf = findOp("isinf")
-
 // IsFinite is the op isfinite. True where t is neither infinite nor NaN.
 func (t *Tensor) IsFinite() *Tensor {
 	return opIsFinite.one(nil, t)
 }
-
-var opIsFinite = findOp("isfinite")
 
 // IsClose is the op isclose. True where |t - b| <= atol + rtol * |b|, or both are the same
 // infinity. The dtypes must match.
@@ -928,8 +716,6 @@ func (t *Tensor) IsClose(b *Tensor, options ...IsCloseOption) *Tensor {
 	return opIsClose.one(option.Append(room[:0], options), t, b)
 }
 
-var opIsClose = findOp("isclose")
-
 // AllClose is the op allclose. Whether isclose holds everywhere.
 //
 // Options: [WithRtol] (default 1e-5), [WithAtol] (default 1e-8), [WithEqualNaN] (default false).
@@ -941,42 +727,30 @@ func (t *Tensor) AllClose(b *Tensor, options ...AllCloseOption) (bool, error) {
 	return opAllClose.truth(option.Append(room[:0], options), t, b)
 }
 
-var opAllClose = findOp("allclose")
-
 // Equal is the op equal. Whether both have the same shape and the same values.
 func (t *Tensor) Equal(b *Tensor) (bool, error) {
 	return opEqual.truth(nil, t, b)
 }
-
-var opEqual = findOp("equal")
 
 // Where is the op where. t where the bool tensor condition holds, and other elsewhere.
 func (t *Tensor) Where(condition *Tensor, other any) *Tensor {
 	return opWhere.one(nil, condition, t, other)
 }
 
-var opWhere = findOp("where")
-
 // MaskedFill is the op masked_fill. t with value where the bool tensor mask holds.
 func (t *Tensor) MaskedFill(mask *Tensor, value any) *Tensor {
 	return opMaskedFill.one(nil, t, mask, value)
 }
-
-var opMaskedFill = findOp("masked_fill")
 
 // MaskedFillInPlace is the op masked_fill_. masked_fill, in place.
 func (t *Tensor) MaskedFillInPlace(mask *Tensor, value any) error {
 	return opMaskedFillInPlace.act(nil, t, mask, value)
 }
 
-var opMaskedFillInPlace = findOp("masked_fill_")
-
 // Conj is the op conj. The complex conjugate, as a copy. A real tensor is returned as it is.
 func (t *Tensor) Conj() *Tensor {
 	return opConj.one(nil, t)
 }
-
-var opConj = findOp("conj")
 
 // ViewAsReal is the op view_as_real. The real and imaginary parts of a complex tensor, along a new
 // last dimension of size 2.
@@ -984,29 +758,21 @@ func (t *Tensor) ViewAsReal() *Tensor {
 	return opViewAsReal.one(nil, t)
 }
 
-var opViewAsReal = findOp("view_as_real")
-
 // ViewAsComplex is the op view_as_complex. The inverse of view_as_real. Each real and imaginary
 // pair must be adjacent in memory, at an even offset.
 func (t *Tensor) ViewAsComplex() *Tensor {
 	return opViewAsComplex.one(nil, t)
 }
 
-var opViewAsComplex = findOp("view_as_complex")
-
 // Real is the op real. The real parts, or a real tensor itself.
 func (t *Tensor) Real() *Tensor {
 	return opReal.one(nil, t)
 }
 
-var opReal = findOp("real")
-
 // Imag is the op imag. The imaginary parts of a complex tensor.
 func (t *Tensor) Imag() *Tensor {
 	return opImag.one(nil, t)
 }
-
-var opImag = findOp("imag")
 
 // Complex is the op complex. Complex numbers from their real and imaginary parts, which must have
 // the same floating-point dtype.
@@ -1014,35 +780,25 @@ func (t *Tensor) Complex(imag *Tensor) *Tensor {
 	return opComplex.one(nil, t, imag)
 }
 
-var opComplex = findOp("complex")
-
 // Polar is the op polar. Complex numbers from their magnitudes and their angles in radians.
 func (t *Tensor) Polar(angle *Tensor) *Tensor {
 	return opPolar.one(nil, t, angle)
 }
-
-var opPolar = findOp("polar")
 
 // Angle is the op angle. The angle of each element, in radians.
 func (t *Tensor) Angle() *Tensor {
 	return opAngle.one(nil, t)
 }
 
-var opAngle = findOp("angle")
-
 // Sgn is the op sgn. t / abs(t), which is 0 at 0.
 func (t *Tensor) Sgn() *Tensor {
 	return opSgn.one(nil, t)
 }
 
-var opSgn = findOp("sgn")
-
 // SgnInPlace is the op sgn_. sgn, in place.
 func (t *Tensor) SgnInPlace() error {
 	return opSgnInPlace.act(nil, t)
 }
-
-var opSgnInPlace = findOp("sgn_")
 
 // Einsum is the op einsum. Einstein summation, by an equation such as "bij,bjk->bik". With no
 // arrow, the output has "..." and then the subscripts that occur once, in ASCII order. Operands are
@@ -1050,8 +806,6 @@ var opSgnInPlace = findOp("sgn_")
 func Einsum(equation string, operands []*Tensor) *Tensor {
 	return opEinsum.one(nil, equation, operands)
 }
-
-var opEinsum = findOp("einsum")
 
 // TensorDot is the op tensordot. Contracts the last dims dimensions of t with the first dims of b.
 //
@@ -1064,15 +818,11 @@ func (t *Tensor) TensorDot(b *Tensor, options ...TensorDotOption) *Tensor {
 	return opTensorDot.one(option.Append(room[:0], options), t, b)
 }
 
-var opTensorDot = findOp("tensordot")
-
 // TensorDotDims is the op tensordot_dims. Contracts the dimensions dimsA of t with the dimensions
 // dimsB of b.
 func (t *Tensor) TensorDotDims(b *Tensor, dimsA []int, dimsB []int) *Tensor {
 	return opTensorDotDims.one(nil, t, b, dimsA, dimsB)
 }
-
-var opTensorDotDims = findOp("tensordot_dims")
 
 // Bilinear is the op bilinear. The bilinear form of [..., in1] and [..., in2] with each matrix of a
 // weight [out, in1, in2]. The result is [..., out].
@@ -1085,8 +835,6 @@ func (t *Tensor) Bilinear(x2 *Tensor, weight *Tensor, options ...BilinearOption)
 	var room [4]option.Setting
 	return opBilinear.one(option.Append(room[:0], options), t, x2, weight)
 }
-
-var opBilinear = findOp("bilinear")
 
 // Conv1d is the op conv1d. The convolution (cross-correlation) of [N, C, L] or [C, L] with a weight
 // of [out, C / groups, k].
@@ -1102,8 +850,6 @@ func (t *Tensor) Conv1d(weight *Tensor, options ...Conv1dOption) *Tensor {
 	return opConv1d.one(option.Append(room[:0], options), t, weight)
 }
 
-var opConv1d = findOp("conv1d")
-
 // Conv2d is the op conv2d. The convolution (cross-correlation) of [N, C, H, W] or [C, H, W] with a
 // weight of [out, C / groups, kH, kW]. The result's memory format is always channels-last.
 //
@@ -1117,8 +863,6 @@ func (t *Tensor) Conv2d(weight *Tensor, options ...Conv2dOption) *Tensor {
 	var room [4]option.Setting
 	return opConv2d.one(option.Append(room[:0], options), t, weight)
 }
-
-var opConv2d = findOp("conv2d")
 
 // Conv3d is the op conv3d. The convolution (cross-correlation) of [N, C, D, H, W] or [C, D, H, W]
 // with a weight of [out, C / groups, kD, kH, kW]. The result's memory format is always
@@ -1135,8 +879,6 @@ func (t *Tensor) Conv3d(weight *Tensor, options ...Conv3dOption) *Tensor {
 	return opConv3d.one(option.Append(room[:0], options), t, weight)
 }
 
-var opConv3d = findOp("conv3d")
-
 // ConvTranspose1d is the op conv_transpose1d. The transposed convolution, which is the gradient of
 // conv1d with respect to its input. The weight is [C, out / groups, k].
 //
@@ -1149,8 +891,6 @@ func (t *Tensor) ConvTranspose1d(weight *Tensor, options ...ConvTranspose1dOptio
 	var room [4]option.Setting
 	return opConvTranspose1d.one(option.Append(room[:0], options), t, weight)
 }
-
-var opConvTranspose1d = findOp("conv_transpose1d")
 
 // ConvTranspose2d is the op conv_transpose2d. The transposed convolution, which is the gradient of
 // conv2d with respect to its input. The weight is [C, out / groups, kH, kW].
@@ -1165,8 +905,6 @@ func (t *Tensor) ConvTranspose2d(weight *Tensor, options ...ConvTranspose2dOptio
 	return opConvTranspose2d.one(option.Append(room[:0], options), t, weight)
 }
 
-var opConvTranspose2d = findOp("conv_transpose2d")
-
 // ConvTranspose3d is the op conv_transpose3d. The transposed convolution, which is the gradient of
 // conv3d with respect to its input. The weight is [C, out / groups, kD, kH, kW].
 //
@@ -1180,8 +918,6 @@ func (t *Tensor) ConvTranspose3d(weight *Tensor, options ...ConvTranspose3dOptio
 	return opConvTranspose3d.one(option.Append(room[:0], options), t, weight)
 }
 
-var opConvTranspose3d = findOp("conv_transpose3d")
-
 // Clone is the op clone. A copy, by default with the same stride order.
 //
 // Options: [WithMemoryFormat] (default MemoryFormatPreserve).
@@ -1192,8 +928,6 @@ func (t *Tensor) Clone(options ...CloneOption) *Tensor {
 	var room [4]option.Setting
 	return opClone.one(option.Append(room[:0], options), t)
 }
-
-var opClone = findOp("clone")
 
 // Contiguous is the op contiguous. t itself if it already has the memory format, and otherwise a
 // copy in that format. The default format is row-major.
@@ -1207,8 +941,6 @@ func (t *Tensor) Contiguous(options ...ContiguousOption) *Tensor {
 	return opContiguous.one(option.Append(room[:0], options), t)
 }
 
-var opContiguous = findOp("contiguous")
-
 // ToType is the op to_dtype. t cast to dtype, or t itself if it already has that dtype.
 //
 // Options: [WithCopy] (default false), [WithNonBlocking] (default false), [WithMemoryFormat]
@@ -1220,8 +952,6 @@ func (t *Tensor) ToType(dtype DType, options ...ToTypeOption) *Tensor {
 	var room [4]option.Setting
 	return opToType.one(option.Append(room[:0], options), t, dtype)
 }
-
-var opToType = findOp("to_dtype")
 
 // To is the op to. t copied to device, or t itself if it is already there.
 //
@@ -1235,8 +965,6 @@ func (t *Tensor) To(device Device, options ...ToOption) *Tensor {
 	return opTo.one(option.Append(room[:0], options), t, device)
 }
 
-var opTo = findOp("to")
-
 // ToDeviceType is the op to_device_dtype. t on another device and as another dtype.
 //
 // Options: [WithCopy] (default false), [WithNonBlocking] (default false), [WithMemoryFormat]
@@ -1248,8 +976,6 @@ func (t *Tensor) ToDeviceType(device Device, dtype DType, options ...ToDeviceTyp
 	var room [4]option.Setting
 	return opToDeviceType.one(option.Append(room[:0], options), t, device, dtype)
 }
-
-var opToDeviceType = findOp("to_device_dtype")
 
 // PinMemory is the op pin_memory. A copy of a CPU tensor in pinned memory, or t itself if it is
 // pinned.
@@ -1263,8 +989,6 @@ func (t *Tensor) PinMemory(options ...PinMemoryOption) *Tensor {
 	return opPinMemory.one(option.Append(room[:0], options), t)
 }
 
-var opPinMemory = findOp("pin_memory")
-
 // CopyFrom is the op copy_. Copies src into t, with broadcasting and dtype conversion. src may be
 // on any device.
 //
@@ -1277,14 +1001,10 @@ func (t *Tensor) CopyFrom(src *Tensor, options ...CopyFromOption) error {
 	return opCopyFrom.act(option.Append(room[:0], options), t, src)
 }
 
-var opCopyFrom = findOp("copy_")
-
 // Fill is the op fill. A tensor like t, filled with value, which is a number or a 0-d tensor.
 func (t *Tensor) Fill(value any) *Tensor {
 	return opFill.one(nil, t, value)
 }
-
-var opFill = findOp("fill")
 
 // FillInPlace is the op fill_. Sets each element to a number or a 0-d tensor. A number that the
 // dtype cannot hold is an error.
@@ -1292,14 +1012,10 @@ func (t *Tensor) FillInPlace(value any) error {
 	return opFillInPlace.act(nil, t, value)
 }
 
-var opFillInPlace = findOp("fill_")
-
 // ZeroInPlace is the op zero_. Sets each element to zero.
 func (t *Tensor) ZeroInPlace() error {
 	return opZeroInPlace.act(nil, t)
 }
-
-var opZeroInPlace = findOp("zero_")
 
 // Cat is the op cat. Concatenates tensors along dim.
 //
@@ -1312,8 +1028,6 @@ func Cat(tensors []*Tensor, options ...CatOption) *Tensor {
 	return opCat.one(option.Append(room[:0], options), tensors)
 }
 
-var opCat = findOp("cat")
-
 // Stack is the op stack. Stacks tensors of the same shape along a new dimension.
 //
 // Options: [WithDim] (default 0).
@@ -1325,21 +1039,15 @@ func Stack(tensors []*Tensor, options ...StackOption) *Tensor {
 	return opStack.one(option.Append(room[:0], options), tensors)
 }
 
-var opStack = findOp("stack")
-
 // HStack is the op hstack. Concatenates tensors along dimension 1, or vectors end to end.
 func HStack(tensors []*Tensor) *Tensor {
 	return opHStack.one(nil, tensors)
 }
 
-var opHStack = findOp("hstack")
-
 // VStack is the op vstack. Concatenates tensors along dimension 0, with vectors as rows.
 func VStack(tensors []*Tensor) *Tensor {
 	return opVStack.one(nil, tensors)
 }
-
-var opVStack = findOp("vstack")
 
 // Empty is the op empty. An uninitialised tensor.
 //
@@ -1352,8 +1060,6 @@ func Empty(shape Shape, options ...EmptyOption) *Tensor {
 	return opEmpty.one(option.Append(room[:0], options), shape)
 }
 
-var opEmpty = findOp("empty")
-
 // EmptyStrided is the op empty_strided. An uninitialised tensor with the given strides.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
@@ -1364,8 +1070,6 @@ func EmptyStrided(shape Shape, strides Shape, options ...EmptyStridedOption) *Te
 	var room [4]option.Setting
 	return opEmptyStrided.one(option.Append(room[:0], options), shape, strides)
 }
-
-var opEmptyStrided = findOp("empty_strided")
 
 // Zeros is the op zeros. A tensor of zeros.
 //
@@ -1378,8 +1082,6 @@ func Zeros(shape Shape, options ...ZerosOption) *Tensor {
 	return opZeros.one(option.Append(room[:0], options), shape)
 }
 
-var opZeros = findOp("zeros")
-
 // Ones is the op ones. A tensor of ones.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
@@ -1390,8 +1092,6 @@ func Ones(shape Shape, options ...OnesOption) *Tensor {
 	var room [4]option.Setting
 	return opOnes.one(option.Append(room[:0], options), shape)
 }
-
-var opOnes = findOp("ones")
 
 // Full is the op full. A tensor filled with value. The default dtype is inferred from value.
 //
@@ -1404,8 +1104,6 @@ func Full(shape Shape, value any, options ...FullOption) *Tensor {
 	return opFull.one(option.Append(room[:0], options), shape, value)
 }
 
-var opFull = findOp("full")
-
 // EmptyLike is the op empty_like. An uninitialised tensor with the shape and stride order of x.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
@@ -1416,8 +1114,6 @@ func EmptyLike(x *Tensor, options ...EmptyLikeOption) *Tensor {
 	var room [4]option.Setting
 	return opEmptyLike.one(option.Append(room[:0], options), x)
 }
-
-var opEmptyLike = findOp("empty_like")
 
 // ZerosLike is the op zeros_like. Zeros with the shape and stride order of x.
 //
@@ -1430,8 +1126,6 @@ func ZerosLike(x *Tensor, options ...ZerosLikeOption) *Tensor {
 	return opZerosLike.one(option.Append(room[:0], options), x)
 }
 
-var opZerosLike = findOp("zeros_like")
-
 // OnesLike is the op ones_like. Ones with the shape and stride order of x.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
@@ -1442,8 +1136,6 @@ func OnesLike(x *Tensor, options ...OnesLikeOption) *Tensor {
 	var room [4]option.Setting
 	return opOnesLike.one(option.Append(room[:0], options), x)
 }
-
-var opOnesLike = findOp("ones_like")
 
 // FullLike is the op full_like. A tensor filled with value, with the shape and stride order of x.
 //
@@ -1456,8 +1148,6 @@ func FullLike(x *Tensor, value any, options ...FullLikeOption) *Tensor {
 	return opFullLike.one(option.Append(room[:0], options), x, value)
 }
 
-var opFullLike = findOp("full_like")
-
 // Eye is the op eye_m. A matrix of n rows and m columns, with ones on the diagonal.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
@@ -1468,8 +1158,6 @@ func Eye(n int, m int, options ...EyeOption) *Tensor {
 	var room [4]option.Setting
 	return opEye.one(option.Append(room[:0], options), n, m)
 }
-
-var opEye = findOp("eye_m")
 
 // Arange is the op arange_step. Values from start up to but excluding end, in steps of step.
 //
@@ -1482,8 +1170,6 @@ func Arange(start any, end any, step any, options ...ArangeOption) *Tensor {
 	return opArange.one(option.Append(room[:0], options), start, end, step)
 }
 
-var opArange = findOp("arange_step")
-
 // Linspace is the op linspace. steps evenly spaced values, from start to end inclusive.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
@@ -1495,8 +1181,6 @@ func Linspace(start any, end any, steps int, options ...LinspaceOption) *Tensor 
 	return opLinspace.one(option.Append(room[:0], options), start, end, steps)
 }
 
-var opLinspace = findOp("linspace")
-
 // Logspace is the op logspace. The base raised to each value of linspace(start, end, steps).
 //
 // Options: [WithBase] (default 10), [WithDType], [WithDevice], [WithRequiresGrad] (default false).
@@ -1507,8 +1191,6 @@ func Logspace(start any, end any, steps int, options ...LogspaceOption) *Tensor 
 	var room [4]option.Setting
 	return opLogspace.one(option.Append(room[:0], options), start, end, steps)
 }
-
-var opLogspace = findOp("logspace")
 
 // Diag is the op diag. A matrix with a vector on its diagonal, or a copy of the diagonal of a
 // matrix.
@@ -1522,8 +1204,6 @@ func (t *Tensor) Diag(options ...DiagOption) *Tensor {
 	return opDiag.one(option.Append(room[:0], options), t)
 }
 
-var opDiag = findOp("diag")
-
 // DiagEmbed is the op diag_embed. A tensor whose diagonal(offset, dim1, dim2) is t, with zeros
 // elsewhere.
 //
@@ -1536,14 +1216,10 @@ func (t *Tensor) DiagEmbed(options ...DiagEmbedOption) *Tensor {
 	return opDiagEmbed.one(option.Append(room[:0], options), t)
 }
 
-var opDiagEmbed = findOp("diag_embed")
-
 // BlockDiag is the op block_diag. The block-diagonal matrix of tensors. A vector counts as a row.
 func BlockDiag(tensors []*Tensor) *Tensor {
 	return opBlockDiag.one(nil, tensors)
 }
-
-var opBlockDiag = findOp("block_diag")
 
 // Tril is the op tril. The lower triangle of each matrix, with zeros above the diagonal.
 //
@@ -1556,8 +1232,6 @@ func (t *Tensor) Tril(options ...TrilOption) *Tensor {
 	return opTril.one(option.Append(room[:0], options), t)
 }
 
-var opTril = findOp("tril")
-
 // TrilInPlace is the op tril_. tril, in place.
 //
 // Options: [WithDiagonal] (default 0).
@@ -1568,8 +1242,6 @@ func (t *Tensor) TrilInPlace(options ...TrilInPlaceOption) error {
 	var room [4]option.Setting
 	return opTrilInPlace.act(option.Append(room[:0], options), t)
 }
-
-var opTrilInPlace = findOp("tril_")
 
 // Triu is the op triu. The upper triangle of each matrix, with zeros below the diagonal.
 //
@@ -1582,8 +1254,6 @@ func (t *Tensor) Triu(options ...TriuOption) *Tensor {
 	return opTriu.one(option.Append(room[:0], options), t)
 }
 
-var opTriu = findOp("triu")
-
 // TriuInPlace is the op triu_. triu, in place.
 //
 // Options: [WithDiagonal] (default 0).
@@ -1594,8 +1264,6 @@ func (t *Tensor) TriuInPlace(options ...TriuInPlaceOption) error {
 	var room [4]option.Setting
 	return opTriuInPlace.act(option.Append(room[:0], options), t)
 }
-
-var opTriuInPlace = findOp("triu_")
 
 // TrilIndices is the op tril_indices. The row and column indices, as [2, N], of the lower triangle
 // of a row by col matrix.
@@ -1609,8 +1277,6 @@ func TrilIndices(row int, col int, options ...TrilIndicesOption) *Tensor {
 	return opTrilIndices.one(option.Append(room[:0], options), row, col)
 }
 
-var opTrilIndices = findOp("tril_indices")
-
 // TriuIndices is the op triu_indices. The row and column indices, as [2, N], of the upper triangle
 // of a row by col matrix.
 //
@@ -1622,8 +1288,6 @@ func TriuIndices(row int, col int, options ...TriuIndicesOption) *Tensor {
 	var room [4]option.Setting
 	return opTriuIndices.one(option.Append(room[:0], options), row, col)
 }
-
-var opTriuIndices = findOp("triu_indices")
 
 // VectorNorm is the op vector_norm. The norm of order ord over dim, or over all elements. Order 0
 // counts the nonzero elements. Order infinity gives the largest magnitude, and minus infinity the
@@ -1638,8 +1302,6 @@ func (t *Tensor) VectorNorm(options ...VectorNormOption) *Tensor {
 	return opVectorNorm.one(option.Append(room[:0], options), t)
 }
 
-var opVectorNorm = findOp("vector_norm")
-
 // Normalize is the op normalize. t divided by its norm of order p over dim.
 //
 // Options: [WithP] (default 2), [WithDim] (default 1), [WithEps] (default 1e-12).
@@ -1650,8 +1312,6 @@ func (t *Tensor) Normalize(options ...NormalizeOption) *Tensor {
 	var room [4]option.Setting
 	return opNormalize.one(option.Append(room[:0], options), t)
 }
-
-var opNormalize = findOp("normalize")
 
 // CosineSimilarity is the op cosine_similarity. The cosine of the angle between the vectors along
 // dim.
@@ -1665,8 +1325,6 @@ func (t *Tensor) CosineSimilarity(x2 *Tensor, options ...CosineSimilarityOption)
 	return opCosineSimilarity.one(option.Append(room[:0], options), t, x2)
 }
 
-var opCosineSimilarity = findOp("cosine_similarity")
-
 // PairwiseDistance is the op pairwise_distance. The norm of t - x2 along the last dimension.
 //
 // Options: [WithKeepDim] (default false), [WithP] (default 2), [WithEps] (default 1e-6).
@@ -1677,8 +1335,6 @@ func (t *Tensor) PairwiseDistance(x2 *Tensor, options ...PairwiseDistanceOption)
 	var room [4]option.Setting
 	return opPairwiseDistance.one(option.Append(room[:0], options), t, x2)
 }
-
-var opPairwiseDistance = findOp("pairwise_distance")
 
 // CDist is the op cdist. The pairwise distances between the rows of [..., P, M] and of [..., R, M],
 // as [..., P, R].
@@ -1692,8 +1348,6 @@ func (t *Tensor) CDist(x2 *Tensor, options ...CDistOption) *Tensor {
 	return opCDist.one(option.Append(room[:0], options), t, x2)
 }
 
-var opCDist = findOp("cdist")
-
 // Embedding is the op embedding. The row of weight for each of t.
 //
 // Options: [WithPaddingIdx], [WithMaxNorm], [WithNormType] (default 2), [WithScaleGradByFreq]
@@ -1705,8 +1359,6 @@ func (t *Tensor) Embedding(weight *Tensor, options ...EmbeddingOption) *Tensor {
 	var room [4]option.Setting
 	return opEmbedding.one(option.Append(room[:0], options), t, weight)
 }
-
-var opEmbedding = findOp("embedding")
 
 // EmbeddingBag is the op embedding_bag. The sum, mean or maximum of the rows of weight for each bag
 // of t. An empty bag gives 0.
@@ -1722,42 +1374,30 @@ func (t *Tensor) EmbeddingBag(weight *Tensor, options ...EmbeddingBagOption) *Te
 	return opEmbeddingBag.one(option.Append(room[:0], options), t, weight)
 }
 
-var opEmbeddingBag = findOp("embedding_bag")
-
 // Frac is the op frac. The fractional part, t - trunc(t).
 func (t *Tensor) Frac() *Tensor {
 	return opFrac.one(nil, t)
 }
-
-var opFrac = findOp("frac")
 
 // FracInPlace is the op frac_. frac, in place.
 func (t *Tensor) FracInPlace() error {
 	return opFracInPlace.act(nil, t)
 }
 
-var opFracInPlace = findOp("frac_")
-
 // SignBit is the op signbit. Whether each element's sign bit is set. It is set for -0.
 func (t *Tensor) SignBit() *Tensor {
 	return opSignBit.one(nil, t)
 }
-
-var opSignBit = findOp("signbit")
 
 // IsPosInf is the op isposinf. Whether each element is plus infinity.
 func (t *Tensor) IsPosInf() *Tensor {
 	return opIsPosInf.one(nil, t)
 }
 
-var opIsPosInf = findOp("isposinf")
-
 // IsNegInf is the op isneginf. Whether each element is minus infinity.
 func (t *Tensor) IsNegInf() *Tensor {
 	return opIsNegInf.one(nil, t)
 }
-
-var opIsNegInf = findOp("isneginf")
 
 // NaNToNum is the op nan_to_num. Replaces NaN and the infinities.
 //
@@ -1770,8 +1410,6 @@ func (t *Tensor) NaNToNum(options ...NaNToNumOption) *Tensor {
 	return opNaNToNum.one(option.Append(room[:0], options), t)
 }
 
-var opNaNToNum = findOp("nan_to_num")
-
 // NaNToNumInPlace is the op nan_to_num_. nan_to_num, in place.
 //
 // Options: [WithNaN] (default 0), [WithPosInf], [WithNegInf].
@@ -1783,35 +1421,25 @@ func (t *Tensor) NaNToNumInPlace(options ...NaNToNumInPlaceOption) error {
 	return opNaNToNumInPlace.act(option.Append(room[:0], options), t)
 }
 
-var opNaNToNumInPlace = findOp("nan_to_num_")
-
 // CopySign is the op copysign. The magnitude of t with the sign of b.
 func (t *Tensor) CopySign(b any) *Tensor {
 	return opCopySign.one(nil, t, b)
 }
-
-var opCopySign = findOp("copysign")
 
 // CopySignInPlace is the op copysign_. copysign, in place.
 func (t *Tensor) CopySignInPlace(other any) error {
 	return opCopySignInPlace.act(nil, t, other)
 }
 
-var opCopySignInPlace = findOp("copysign_")
-
 // NextAfter is the op nextafter. The next representable value after t, in the direction of b.
 func (t *Tensor) NextAfter(b *Tensor) *Tensor {
 	return opNextAfter.one(nil, t, b)
 }
 
-var opNextAfter = findOp("nextafter")
-
 // NextAfterInPlace is the op nextafter_. nextafter, in place.
 func (t *Tensor) NextAfterInPlace(other *Tensor) error {
 	return opNextAfterInPlace.act(nil, t, other)
 }
-
-var opNextAfterInPlace = findOp("nextafter_")
 
 // Heaviside is the op heaviside. 0 where t is negative, 1 where it is positive, and b at 0. It has
 // no gradient.
@@ -1819,14 +1447,10 @@ func (t *Tensor) Heaviside(b *Tensor) *Tensor {
 	return opHeaviside.one(nil, t, b)
 }
 
-var opHeaviside = findOp("heaviside")
-
 // HeavisideInPlace is the op heaviside_. heaviside, in place.
 func (t *Tensor) HeavisideInPlace(other *Tensor) error {
 	return opHeavisideInPlace.act(nil, t, other)
 }
-
-var opHeavisideInPlace = findOp("heaviside_")
 
 // Index is the op index. Python's t[...]. Integers, slices, new axes and an ellipsis give a view.
 // Index tensors and masks give a copy, and a mask synchronises with the GPU.
@@ -1834,21 +1458,15 @@ func (t *Tensor) Index(indices ...any) *Tensor {
 	return opIndex.one(nil, t, indices)
 }
 
-var opIndex = findOp("index")
-
 // Select is the op select. The slice at index along dim, with that dimension removed.
 func (t *Tensor) Select(dim int, index int) *Tensor {
 	return opSelect.one(nil, t, dim, index)
 }
 
-var opSelect = findOp("select")
-
 // Narrow is the op narrow. The range of length elements along dim that begins at start.
 func (t *Tensor) Narrow(dim int, start int, length int) *Tensor {
 	return opNarrow.one(nil, t, dim, start, length)
 }
-
-var opNarrow = findOp("narrow")
 
 // Split is the op split. Pieces of splitSize along dim. The last may be shorter.
 //
@@ -1861,8 +1479,6 @@ func (t *Tensor) Split(splitSize int, options ...SplitOption) ([]*Tensor, error)
 	return opSplit.list(option.Append(room[:0], options), t, splitSize)
 }
 
-var opSplit = findOp("split")
-
 // SplitWithSizes is the op split_with_sizes. Cuts t along dim into views of these sizes.
 //
 // Options: [WithDim] (default 0).
@@ -1873,8 +1489,6 @@ func (t *Tensor) SplitWithSizes(splitSizes Shape, options ...SplitWithSizesOptio
 	var room [4]option.Setting
 	return opSplitWithSizes.list(option.Append(room[:0], options), t, splitSizes)
 }
-
-var opSplitWithSizes = findOp("split_with_sizes")
 
 // Chunk is the op chunk. At most chunks pieces of equal size along dim. The last may be shorter.
 //
@@ -1887,8 +1501,6 @@ func (t *Tensor) Chunk(chunks int, options ...ChunkOption) ([]*Tensor, error) {
 	return opChunk.list(option.Append(room[:0], options), t, chunks)
 }
 
-var opChunk = findOp("chunk")
-
 // Unbind is the op unbind. All the slices along dim, each with that dimension removed.
 //
 // Options: [WithDim] (default 0).
@@ -1900,28 +1512,20 @@ func (t *Tensor) Unbind(options ...UnbindOption) ([]*Tensor, error) {
 	return opUnbind.list(option.Append(room[:0], options), t)
 }
 
-var opUnbind = findOp("unbind")
-
 // IndexSelect is the op index_select. A copy of the slices along dim that the 1-d index lists.
 func (t *Tensor) IndexSelect(dim int, index *Tensor) *Tensor {
 	return opIndexSelect.one(nil, t, dim, index)
 }
-
-var opIndexSelect = findOp("index_select")
 
 // Gather is the op gather. For dim 0, result[i][j] = t[index[i][j]][j].
 func (t *Tensor) Gather(dim int, index *Tensor) *Tensor {
 	return opGather.one(nil, t, dim, index)
 }
 
-var opGather = findOp("gather")
-
 // Take is the op take. The elements of the flattened t that index lists, in the shape of index.
 func (t *Tensor) Take(index *Tensor) *Tensor {
 	return opTake.one(nil, t, index)
 }
-
-var opTake = findOp("take")
 
 // TakeAlongDim is the op take_along_dim. gather, with t and indices broadcast in every dimension
 // but dim. With no dim, both are flattened.
@@ -1935,15 +1539,11 @@ func (t *Tensor) TakeAlongDim(indices *Tensor, options ...TakeAlongDimOption) *T
 	return opTakeAlongDim.one(option.Append(room[:0], options), t, indices)
 }
 
-var opTakeAlongDim = findOp("take_along_dim")
-
 // MaskedSelect is the op masked_select. The elements where mask is true, as a 1-d tensor. It
 // synchronises with the GPU.
 func (t *Tensor) MaskedSelect(mask *Tensor) *Tensor {
 	return opMaskedSelect.one(nil, t, mask)
 }
-
-var opMaskedSelect = findOp("masked_select")
 
 // RepeatInterleave is the op repeat_interleave. Repeats each slice along dim consecutively, or with
 // no dim each element. repeats is one count, or a tensor with a count for each.
@@ -1957,8 +1557,6 @@ func (t *Tensor) RepeatInterleave(repeats any, options ...RepeatInterleaveOption
 	return opRepeatInterleave.one(option.Append(room[:0], options), t, repeats)
 }
 
-var opRepeatInterleave = findOp("repeat_interleave")
-
 // MSELoss is the op mse_loss. The mean squared error. Shapes that differ are an error, where
 // PyTorch only warns.
 //
@@ -1971,8 +1569,6 @@ func (t *Tensor) MSELoss(target *Tensor, options ...MSELossOption) *Tensor {
 	return opMSELoss.one(option.Append(room[:0], options), t, target)
 }
 
-var opMSELoss = findOp("mse_loss")
-
 // NLLLoss is the op nll_loss. The negative log-likelihood of the target classes. t holds
 // log-probabilities, as [C], [N, C] or [N, C, ...].
 //
@@ -1984,8 +1580,6 @@ func (t *Tensor) NLLLoss(target *Tensor, options ...NLLLossOption) *Tensor {
 	var room [4]option.Setting
 	return opNLLLoss.one(option.Append(room[:0], options), t, target)
 }
-
-var opNLLLoss = findOp("nll_loss")
 
 // CrossEntropy is the op cross_entropy. The cross-entropy of logits, which is nll_loss of
 // log_softmax. The target holds class indices, or probabilities in the shape of the logits.
@@ -2000,8 +1594,6 @@ func (t *Tensor) CrossEntropy(target *Tensor, options ...CrossEntropyOption) *Te
 	return opCrossEntropy.one(option.Append(room[:0], options), t, target)
 }
 
-var opCrossEntropy = findOp("cross_entropy")
-
 // L1Loss is the op l1_loss. The mean absolute error.
 //
 // Options: [WithReduction] (default ReductionMean), [WithWeight].
@@ -2013,8 +1605,6 @@ func (t *Tensor) L1Loss(target *Tensor, options ...L1LossOption) *Tensor {
 	return opL1Loss.one(option.Append(room[:0], options), t, target)
 }
 
-var opL1Loss = findOp("l1_loss")
-
 // SmoothL1Loss is the op smooth_l1_loss. huber_loss with a delta of beta, divided by beta.
 //
 // Options: [WithReduction] (default ReductionMean), [WithBeta] (default 1).
@@ -2025,8 +1615,6 @@ func (t *Tensor) SmoothL1Loss(target *Tensor, options ...SmoothL1LossOption) *Te
 	var room [4]option.Setting
 	return opSmoothL1Loss.one(option.Append(room[:0], options), t, target)
 }
-
-var opSmoothL1Loss = findOp("smooth_l1_loss")
 
 // HuberLoss is the op huber_loss. Half the squared error where the absolute error is below delta,
 // and linear in the error beyond that.
@@ -2040,8 +1628,6 @@ func (t *Tensor) HuberLoss(target *Tensor, options ...HuberLossOption) *Tensor {
 	return opHuberLoss.one(option.Append(room[:0], options), t, target)
 }
 
-var opHuberLoss = findOp("huber_loss")
-
 // BinaryCrossEntropy is the op binary_cross_entropy. The binary cross-entropy of probabilities,
 // with logarithms clamped to at least -100. A probability outside [0, 1] is an error.
 //
@@ -2053,8 +1639,6 @@ func (t *Tensor) BinaryCrossEntropy(target *Tensor, options ...BinaryCrossEntrop
 	var room [4]option.Setting
 	return opBinaryCrossEntropy.one(option.Append(room[:0], options), t, target)
 }
-
-var opBinaryCrossEntropy = findOp("binary_cross_entropy")
 
 // BinaryCrossEntropyWithLogits is the op binary_cross_entropy_with_logits. binary_cross_entropy of
 // sigmoid(t), computed from the logits in a numerically stable way.
@@ -2068,8 +1652,6 @@ func (t *Tensor) BinaryCrossEntropyWithLogits(target *Tensor, options ...BinaryC
 	return opBinaryCrossEntropyWithLogits.one(option.Append(room[:0], options), t, target)
 }
 
-var opBinaryCrossEntropyWithLogits = findOp("binary_cross_entropy_with_logits")
-
 // KLDiv is the op kl_div. The Kullback-Leibler divergence, target * (log(target) - t), where t
 // holds log-probabilities.
 //
@@ -2081,8 +1663,6 @@ func (t *Tensor) KLDiv(target *Tensor, options ...KLDivOption) *Tensor {
 	var room [4]option.Setting
 	return opKLDiv.one(option.Append(room[:0], options), t, target)
 }
-
-var opKLDiv = findOp("kl_div")
 
 // PoissonNLLLoss is the op poisson_nll_loss. The negative log-likelihood of the target counts,
 // under Poisson distributions whose rates t gives.
@@ -2096,8 +1676,6 @@ func (t *Tensor) PoissonNLLLoss(target *Tensor, options ...PoissonNLLLossOption)
 	var room [4]option.Setting
 	return opPoissonNLLLoss.one(option.Append(room[:0], options), t, target)
 }
-
-var opPoissonNLLLoss = findOp("poisson_nll_loss")
 
 // GaussianNLLLoss is the op gaussian_nll_loss. The negative log-likelihood of the target, under
 // normal distributions with the means t. The variance is a number, or a tensor with the shape of t,
@@ -2114,8 +1692,6 @@ func (t *Tensor) GaussianNLLLoss(target *Tensor, variance any, options ...Gaussi
 	return opGaussianNLLLoss.one(option.Append(room[:0], options), t, target, variance)
 }
 
-var opGaussianNLLLoss = findOp("gaussian_nll_loss")
-
 // MarginRankingLoss is the op margin_ranking_loss. max(0, margin - target * (t - x2)).
 //
 // Options: [WithMargin] (default 0), [WithReduction] (default ReductionMean).
@@ -2126,8 +1702,6 @@ func (t *Tensor) MarginRankingLoss(x2 *Tensor, target *Tensor, options ...Margin
 	var room [4]option.Setting
 	return opMarginRankingLoss.one(option.Append(room[:0], options), t, x2, target)
 }
-
-var opMarginRankingLoss = findOp("margin_ranking_loss")
 
 // CosineEmbeddingLoss is the op cosine_embedding_loss. 1 - cos where the target is 1, and max(0,
 // cos - margin) where it is -1. cos is the cosine similarity of each pair of rows.
@@ -2141,8 +1715,6 @@ func (t *Tensor) CosineEmbeddingLoss(x2 *Tensor, target *Tensor, options ...Cosi
 	return opCosineEmbeddingLoss.one(option.Append(room[:0], options), t, x2, target)
 }
 
-var opCosineEmbeddingLoss = findOp("cosine_embedding_loss")
-
 // TripletMarginLoss is the op triplet_margin_loss. max(0, d(t, positive) - d(t, negative) +
 // margin), where d is pairwise_distance.
 //
@@ -2155,8 +1727,6 @@ func (t *Tensor) TripletMarginLoss(positive *Tensor, negative *Tensor, options .
 	var room [4]option.Setting
 	return opTripletMarginLoss.one(option.Append(room[:0], options), t, positive, negative)
 }
-
-var opTripletMarginLoss = findOp("triplet_margin_loss")
 
 // CTCLoss is the op ctc_loss. The connectionist temporal classification (CTC) loss of
 // log-probabilities, [T, N, C] or [T, C]. The targets are padded to [N, S], or concatenated into
@@ -2173,8 +1743,6 @@ func (t *Tensor) CTCLoss(targets *Tensor, inputLengths *Tensor, targetLengths *T
 	return opCTCLoss.one(option.Append(room[:0], options), t, targets, inputLengths, targetLengths)
 }
 
-var opCTCLoss = findOp("ctc_loss")
-
 // BatchNorm is the op batch_norm. Normalises each channel of [N, C, ...], then applies the weight,
 // the bias and the activation. In training, the running statistics may be omitted.
 //
@@ -2188,8 +1756,6 @@ func (t *Tensor) BatchNorm(runningMean *Tensor, runningVar *Tensor, options ...B
 	return opBatchNorm.one(option.Append(room[:0], options), t, runningMean, runningVar)
 }
 
-var opBatchNorm = findOp("batch_norm")
-
 // LayerNorm is the op layer_norm. Normalises over the last dimensions, whose sizes are
 // normalizedShape, then scales and shifts.
 //
@@ -2201,8 +1767,6 @@ func (t *Tensor) LayerNorm(normalizedShape []int, options ...LayerNormOption) *T
 	var room [4]option.Setting
 	return opLayerNorm.one(option.Append(room[:0], options), t, normalizedShape)
 }
-
-var opLayerNorm = findOp("layer_norm")
 
 // RMSNorm is the op rms_norm. Divides by the root mean square over the last dimensions, then
 // scales.
@@ -2216,8 +1780,6 @@ func (t *Tensor) RMSNorm(normalizedShape []int, options ...RMSNormOption) *Tenso
 	return opRMSNorm.one(option.Append(room[:0], options), t, normalizedShape)
 }
 
-var opRMSNorm = findOp("rms_norm")
-
 // GroupNorm is the op group_norm. Normalises each group of channels in each sample of [N, C, ...],
 // then scales and shifts by channel.
 //
@@ -2229,8 +1791,6 @@ func (t *Tensor) GroupNorm(numGroups int, options ...GroupNormOption) *Tensor {
 	var room [4]option.Setting
 	return opGroupNorm.one(option.Append(room[:0], options), t, numGroups)
 }
-
-var opGroupNorm = findOp("group_norm")
 
 // InstanceNorm is the op instance_norm. Normalises each channel in each sample of [N, C, ...], then
 // scales and shifts by channel.
@@ -2245,8 +1805,6 @@ func (t *Tensor) InstanceNorm(options ...InstanceNormOption) *Tensor {
 	return opInstanceNorm.one(option.Append(room[:0], options), t)
 }
 
-var opInstanceNorm = findOp("instance_norm")
-
 // MaxPool1d is the op max_pool1d. The largest value in each window of [N, C, L] or [C, L]. NaN
 // propagates.
 //
@@ -2259,8 +1817,6 @@ func (t *Tensor) MaxPool1d(kernelSize []int, options ...MaxPool1dOption) *Tensor
 	var room [4]option.Setting
 	return opMaxPool1d.one(option.Append(room[:0], options), t, kernelSize)
 }
-
-var opMaxPool1d = findOp("max_pool1d")
 
 // MaxPool1dWithIndices is the op max_pool1d_with_indices. max_pool1d, and the index of each maximum
 // within its flattened channel.
@@ -2277,8 +1833,6 @@ func (t *Tensor) MaxPool1dWithIndices(kernelSize []int, options ...MaxPool1dWith
 	return made[0], made[1]
 }
 
-var opMaxPool1dWithIndices = findOp("max_pool1d_with_indices")
-
 // AvgPool1d is the op avg_pool1d. The mean of each window of [N, C, L] or [C, L].
 //
 // Options: [WithStride], [WithPadding] (default 0), [WithCeilMode] (default false),
@@ -2291,15 +1845,11 @@ func (t *Tensor) AvgPool1d(kernelSize []int, options ...AvgPool1dOption) *Tensor
 	return opAvgPool1d.one(option.Append(room[:0], options), t, kernelSize)
 }
 
-var opAvgPool1d = findOp("avg_pool1d")
-
 // AdaptiveAvgPool1d is the op adaptive_avg_pool1d. Average pooling with windows that are chosen to
 // give outputSize. A size of -1 keeps the input's size.
 func (t *Tensor) AdaptiveAvgPool1d(outputSize ...int) *Tensor {
 	return opAdaptiveAvgPool1d.one(nil, t, outputSize)
 }
-
-var opAdaptiveAvgPool1d = findOp("adaptive_avg_pool1d")
 
 // AdaptiveMaxPool1d is the op adaptive_max_pool1d. Max pooling with windows that are chosen to give
 // outputSize. A size of -1 keeps the input's size.
@@ -2307,16 +1857,12 @@ func (t *Tensor) AdaptiveMaxPool1d(outputSize ...int) *Tensor {
 	return opAdaptiveMaxPool1d.one(nil, t, outputSize)
 }
 
-var opAdaptiveMaxPool1d = findOp("adaptive_max_pool1d")
-
 // AdaptiveMaxPool1dWithIndices is the op adaptive_max_pool1d_with_indices. adaptive_max_pool1d, and
 // the index of each maximum within its flattened channel.
 func (t *Tensor) AdaptiveMaxPool1dWithIndices(outputSize ...int) (values, indices *Tensor) {
 	made := opAdaptiveMaxPool1dWithIndices.several(2, nil, t, outputSize)
 	return made[0], made[1]
 }
-
-var opAdaptiveMaxPool1dWithIndices = findOp("adaptive_max_pool1d_with_indices")
 
 // MaxPool2d is the op max_pool2d. The largest value in each window of [N, C, H, W] or [C, H, W].
 // NaN propagates.
@@ -2330,8 +1876,6 @@ func (t *Tensor) MaxPool2d(kernelSize []int, options ...MaxPool2dOption) *Tensor
 	var room [4]option.Setting
 	return opMaxPool2d.one(option.Append(room[:0], options), t, kernelSize)
 }
-
-var opMaxPool2d = findOp("max_pool2d")
 
 // MaxPool2dWithIndices is the op max_pool2d_with_indices. max_pool2d, and the index of each maximum
 // within its flattened channel.
@@ -2348,8 +1892,6 @@ func (t *Tensor) MaxPool2dWithIndices(kernelSize []int, options ...MaxPool2dWith
 	return made[0], made[1]
 }
 
-var opMaxPool2dWithIndices = findOp("max_pool2d_with_indices")
-
 // AvgPool2d is the op avg_pool2d. The mean of each window of [N, C, H, W] or [C, H, W].
 //
 // Options: [WithStride], [WithPadding] (default 0), [WithCeilMode] (default false),
@@ -2362,15 +1904,11 @@ func (t *Tensor) AvgPool2d(kernelSize []int, options ...AvgPool2dOption) *Tensor
 	return opAvgPool2d.one(option.Append(room[:0], options), t, kernelSize)
 }
 
-var opAvgPool2d = findOp("avg_pool2d")
-
 // AdaptiveAvgPool2d is the op adaptive_avg_pool2d. Average pooling with windows that are chosen to
 // give outputSize. A size of -1 keeps the input's size.
 func (t *Tensor) AdaptiveAvgPool2d(outputSize ...int) *Tensor {
 	return opAdaptiveAvgPool2d.one(nil, t, outputSize)
 }
-
-var opAdaptiveAvgPool2d = findOp("adaptive_avg_pool2d")
 
 // AdaptiveMaxPool2d is the op adaptive_max_pool2d. Max pooling with windows that are chosen to give
 // outputSize. A size of -1 keeps the input's size.
@@ -2378,16 +1916,12 @@ func (t *Tensor) AdaptiveMaxPool2d(outputSize ...int) *Tensor {
 	return opAdaptiveMaxPool2d.one(nil, t, outputSize)
 }
 
-var opAdaptiveMaxPool2d = findOp("adaptive_max_pool2d")
-
 // AdaptiveMaxPool2dWithIndices is the op adaptive_max_pool2d_with_indices. adaptive_max_pool2d, and
 // the index of each maximum within its flattened channel.
 func (t *Tensor) AdaptiveMaxPool2dWithIndices(outputSize ...int) (values, indices *Tensor) {
 	made := opAdaptiveMaxPool2dWithIndices.several(2, nil, t, outputSize)
 	return made[0], made[1]
 }
-
-var opAdaptiveMaxPool2dWithIndices = findOp("adaptive_max_pool2d_with_indices")
 
 // MaxPool3d is the op max_pool3d. The largest value in each window of [N, C, D, H, W] or [C, D, H,
 // W]. NaN propagates.
@@ -2401,8 +1935,6 @@ func (t *Tensor) MaxPool3d(kernelSize []int, options ...MaxPool3dOption) *Tensor
 	var room [4]option.Setting
 	return opMaxPool3d.one(option.Append(room[:0], options), t, kernelSize)
 }
-
-var opMaxPool3d = findOp("max_pool3d")
 
 // MaxPool3dWithIndices is the op max_pool3d_with_indices. max_pool3d, and the index of each maximum
 // within its flattened channel.
@@ -2419,8 +1951,6 @@ func (t *Tensor) MaxPool3dWithIndices(kernelSize []int, options ...MaxPool3dWith
 	return made[0], made[1]
 }
 
-var opMaxPool3dWithIndices = findOp("max_pool3d_with_indices")
-
 // AvgPool3d is the op avg_pool3d. The mean of each window of [N, C, D, H, W] or [C, D, H, W].
 //
 // Options: [WithStride], [WithPadding] (default 0), [WithCeilMode] (default false),
@@ -2433,23 +1963,17 @@ func (t *Tensor) AvgPool3d(kernelSize []int, options ...AvgPool3dOption) *Tensor
 	return opAvgPool3d.one(option.Append(room[:0], options), t, kernelSize)
 }
 
-var opAvgPool3d = findOp("avg_pool3d")
-
 // AdaptiveAvgPool3d is the op adaptive_avg_pool3d. Average pooling with windows that are chosen to
 // give outputSize. A size of -1 keeps the input's size.
 func (t *Tensor) AdaptiveAvgPool3d(outputSize ...int) *Tensor {
 	return opAdaptiveAvgPool3d.one(nil, t, outputSize)
 }
 
-var opAdaptiveAvgPool3d = findOp("adaptive_avg_pool3d")
-
 // AdaptiveMaxPool3d is the op adaptive_max_pool3d. Max pooling with windows that are chosen to give
 // outputSize. A size of -1 keeps the input's size.
 func (t *Tensor) AdaptiveMaxPool3d(outputSize ...int) *Tensor {
 	return opAdaptiveMaxPool3d.one(nil, t, outputSize)
 }
-
-var opAdaptiveMaxPool3d = findOp("adaptive_max_pool3d")
 
 // AdaptiveMaxPool3dWithIndices is the op adaptive_max_pool3d_with_indices. adaptive_max_pool3d, and
 // the index of each maximum within its flattened channel.
@@ -2458,36 +1982,26 @@ func (t *Tensor) AdaptiveMaxPool3dWithIndices(outputSize ...int) (values, indice
 	return made[0], made[1]
 }
 
-var opAdaptiveMaxPool3dWithIndices = findOp("adaptive_max_pool3d_with_indices")
-
 // MatMul is the op matmul. The matrix product. Leading dimensions broadcast, and a vector acts as a
 // row or a column.
 func (t *Tensor) MatMul(b *Tensor) *Tensor {
 	return opMatMul.one(nil, t, b)
 }
 
-var opMatMul = findOp("matmul")
-
 // MM is the op mm. The product of two matrices.
 func (t *Tensor) MM(b *Tensor) *Tensor {
 	return opMM.one(nil, t, b)
 }
-
-var opMM = findOp("mm")
 
 // BMM is the op bmm. The batched matrix product. Both batches must have the same size.
 func (t *Tensor) BMM(b *Tensor) *Tensor {
 	return opBMM.one(nil, t, b)
 }
 
-var opBMM = findOp("bmm")
-
 // Dot is the op dot. The inner product of two vectors.
 func (t *Tensor) Dot(b *Tensor) *Tensor {
 	return opDot.one(nil, t, b)
 }
-
-var opDot = findOp("dot")
 
 // Linear is the op linear. activation(matmul(t, weight.t()) + bias + residual), as one fused op.
 //
@@ -2499,8 +2013,6 @@ func (t *Tensor) Linear(weight *Tensor, options ...LinearOption) *Tensor {
 	var room [4]option.Setting
 	return opLinear.one(option.Append(room[:0], options), t, weight)
 }
-
-var opLinear = findOp("linear")
 
 // LinearInt8 is the op linear_int8. linear with an int8 weight, which is dequantized by multiplying
 // each row by its element of scale. The scale has the dtype of t.
@@ -2514,14 +2026,10 @@ func (t *Tensor) LinearInt8(weight *Tensor, scale *Tensor, options ...LinearInt8
 	return opLinearInt8.one(option.Append(room[:0], options), t, weight, scale)
 }
 
-var opLinearInt8 = findOp("linear_int8")
-
 // MV is the op mv. The product of a matrix and a vector.
 func (t *Tensor) MV(b *Tensor) *Tensor {
 	return opMV.one(nil, t, b)
 }
-
-var opMV = findOp("mv")
 
 // AddMM is the op addmm. beta * t + alpha * mm(a, b).
 //
@@ -2534,8 +2042,6 @@ func (t *Tensor) AddMM(a *Tensor, b *Tensor, options ...AddMMOption) *Tensor {
 	return opAddMM.one(option.Append(room[:0], options), t, a, b)
 }
 
-var opAddMM = findOp("addmm")
-
 // AddMMInPlace is the op addmm_. addmm, in place.
 //
 // Options: [WithBeta] (default 1), [WithAlpha] (default 1).
@@ -2546,8 +2052,6 @@ func (t *Tensor) AddMMInPlace(a *Tensor, b *Tensor, options ...AddMMInPlaceOptio
 	var room [4]option.Setting
 	return opAddMMInPlace.act(option.Append(room[:0], options), t, a, b)
 }
-
-var opAddMMInPlace = findOp("addmm_")
 
 // AddMV is the op addmv. beta * t + alpha * mv(a, b).
 //
@@ -2560,8 +2064,6 @@ func (t *Tensor) AddMV(a *Tensor, b *Tensor, options ...AddMVOption) *Tensor {
 	return opAddMV.one(option.Append(room[:0], options), t, a, b)
 }
 
-var opAddMV = findOp("addmv")
-
 // AddMVInPlace is the op addmv_. addmv, in place.
 //
 // Options: [WithBeta] (default 1), [WithAlpha] (default 1).
@@ -2572,8 +2074,6 @@ func (t *Tensor) AddMVInPlace(a *Tensor, b *Tensor, options ...AddMVInPlaceOptio
 	var room [4]option.Setting
 	return opAddMVInPlace.act(option.Append(room[:0], options), t, a, b)
 }
-
-var opAddMVInPlace = findOp("addmv_")
 
 // BAddBMM is the op baddbmm. beta * t + alpha * bmm(a, b).
 //
@@ -2586,8 +2086,6 @@ func (t *Tensor) BAddBMM(a *Tensor, b *Tensor, options ...BAddBMMOption) *Tensor
 	return opBAddBMM.one(option.Append(room[:0], options), t, a, b)
 }
 
-var opBAddBMM = findOp("baddbmm")
-
 // BAddBMMInPlace is the op baddbmm_. baddbmm, in place.
 //
 // Options: [WithBeta] (default 1), [WithAlpha] (default 1).
@@ -2599,22 +2097,16 @@ func (t *Tensor) BAddBMMInPlace(a *Tensor, b *Tensor, options ...BAddBMMInPlaceO
 	return opBAddBMMInPlace.act(option.Append(room[:0], options), t, a, b)
 }
 
-var opBAddBMMInPlace = findOp("baddbmm_")
-
 // Outer is the op outer. The outer product of two vectors.
 func (t *Tensor) Outer(b *Tensor) *Tensor {
 	return opOuter.one(nil, t, b)
 }
-
-var opOuter = findOp("outer")
 
 // Kron is the op kron. The Kronecker product: each element of t becomes a block, that element times
 // b.
 func (t *Tensor) Kron(b *Tensor) *Tensor {
 	return opKron.one(nil, t, b)
 }
-
-var opKron = findOp("kron")
 
 // Cross is the op cross. The cross product along dim, which must have size 3. It is PyTorch's
 // linalg.cross.
@@ -2628,8 +2120,6 @@ func (t *Tensor) Cross(b *Tensor, options ...CrossOption) *Tensor {
 	return opCross.one(option.Append(room[:0], options), t, b)
 }
 
-var opCross = findOp("cross")
-
 // Rand is the op rand. Samples from the uniform distribution on [0, 1).
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
@@ -2640,8 +2130,6 @@ func Rand(shape Shape, options ...RandOption) *Tensor {
 	var room [4]option.Setting
 	return opRand.one(option.Append(room[:0], options), shape)
 }
-
-var opRand = findOp("rand")
 
 // RandN is the op randn. Samples from the standard normal distribution.
 //
@@ -2654,8 +2142,6 @@ func RandN(shape Shape, options ...RandNOption) *Tensor {
 	return opRandN.one(option.Append(room[:0], options), shape)
 }
 
-var opRandN = findOp("randn")
-
 // RandInt is the op randint. Uniform integers from [low, high), as int64 by default.
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
@@ -2666,8 +2152,6 @@ func RandInt(low int, high int, shape Shape, options ...RandIntOption) *Tensor {
 	var room [4]option.Setting
 	return opRandInt.one(option.Append(room[:0], options), low, high, shape)
 }
-
-var opRandInt = findOp("randint")
 
 // RandPerm is the op randperm. A random permutation of the integers in [0, n), as int64 by default.
 //
@@ -2680,8 +2164,6 @@ func RandPerm(n int, options ...RandPermOption) *Tensor {
 	return opRandPerm.one(option.Append(room[:0], options), n)
 }
 
-var opRandPerm = findOp("randperm")
-
 // RandLike is the op rand_like. rand with the shape and stride order of x.
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
@@ -2692,8 +2174,6 @@ func RandLike(x *Tensor, options ...RandLikeOption) *Tensor {
 	var room [4]option.Setting
 	return opRandLike.one(option.Append(room[:0], options), x)
 }
-
-var opRandLike = findOp("rand_like")
 
 // RandNLike is the op randn_like. randn with the shape and stride order of x.
 //
@@ -2706,8 +2186,6 @@ func RandNLike(x *Tensor, options ...RandNLikeOption) *Tensor {
 	return opRandNLike.one(option.Append(room[:0], options), x)
 }
 
-var opRandNLike = findOp("randn_like")
-
 // RandIntLike is the op randint_like. randint with the shape and stride order of x.
 //
 // Options: [WithGenerator], [WithDType], [WithDevice], [WithRequiresGrad] (default false).
@@ -2718,8 +2196,6 @@ func RandIntLike(x *Tensor, low int, high int, options ...RandIntLikeOption) *Te
 	var room [4]option.Setting
 	return opRandIntLike.one(option.Append(room[:0], options), x, low, high)
 }
-
-var opRandIntLike = findOp("randint_like")
 
 // UniformInPlace is the op uniform_. Fills t with samples from the uniform distribution on [from,
 // to).
@@ -2733,8 +2209,6 @@ func (t *Tensor) UniformInPlace(options ...UniformInPlaceOption) error {
 	return opUniformInPlace.act(option.Append(room[:0], options), t)
 }
 
-var opUniformInPlace = findOp("uniform_")
-
 // NormalInPlace is the op normal_. Fills t with samples from a normal distribution.
 //
 // Options: [WithMean] (default 0), [WithStd] (default 1), [WithGenerator].
@@ -2745,8 +2219,6 @@ func (t *Tensor) NormalInPlace(options ...NormalInPlaceOption) error {
 	var room [4]option.Setting
 	return opNormalInPlace.act(option.Append(room[:0], options), t)
 }
-
-var opNormalInPlace = findOp("normal_")
 
 // BernoulliInPlace is the op bernoulli_. Sets each element to 1 with probability p, and otherwise
 // to 0.
@@ -2760,8 +2232,6 @@ func (t *Tensor) BernoulliInPlace(options ...BernoulliInPlaceOption) error {
 	return opBernoulliInPlace.act(option.Append(room[:0], options), t)
 }
 
-var opBernoulliInPlace = findOp("bernoulli_")
-
 // ExponentialInPlace is the op exponential_. Fills t with samples from an exponential distribution.
 //
 // Options: [WithLambd] (default 1), [WithGenerator].
@@ -2772,8 +2242,6 @@ func (t *Tensor) ExponentialInPlace(options ...ExponentialInPlaceOption) error {
 	var room [4]option.Setting
 	return opExponentialInPlace.act(option.Append(room[:0], options), t)
 }
-
-var opExponentialInPlace = findOp("exponential_")
 
 // Bernoulli is the op bernoulli. Bernoulli samples: each element is 1 with its given probability,
 // and otherwise 0.
@@ -2787,8 +2255,6 @@ func (t *Tensor) Bernoulli(options ...BernoulliOption) *Tensor {
 	return opBernoulli.one(option.Append(room[:0], options), t)
 }
 
-var opBernoulli = findOp("bernoulli")
-
 // Normal is the op normal. A normal sample for each mean and standard deviation, which broadcast.
 // It has no gradient.
 //
@@ -2800,8 +2266,6 @@ func (t *Tensor) Normal(std any, options ...NormalOption) *Tensor {
 	var room [4]option.Setting
 	return opNormal.one(option.Append(room[:0], options), t, std)
 }
-
-var opNormal = findOp("normal")
 
 // NormalSized is the op normal_sized. Samples from one normal distribution, with the given mean and
 // standard deviation.
@@ -2815,8 +2279,6 @@ func NormalSized(mean float64, std float64, shape Shape, options ...NormalSizedO
 	return opNormalSized.one(option.Append(room[:0], options), mean, std, shape)
 }
 
-var opNormalSized = findOp("normal_sized")
-
 // Multinomial is the op multinomial. Samples indices in proportion to a vector of weights, or to
 // each row of a matrix of weights.
 //
@@ -2828,8 +2290,6 @@ func (t *Tensor) Multinomial(numSamples int, options ...MultinomialOption) *Tens
 	var room [4]option.Setting
 	return opMultinomial.one(option.Append(room[:0], options), t, numSamples)
 }
-
-var opMultinomial = findOp("multinomial")
 
 // Dropout is the op dropout. In training, zeroes each element with probability p and divides the
 // others by 1 - p.
@@ -2843,8 +2303,6 @@ func (t *Tensor) Dropout(options ...DropoutOption) *Tensor {
 	return opDropout.one(option.Append(room[:0], options), t)
 }
 
-var opDropout = findOp("dropout")
-
 // DropoutInPlace is the op dropout_. dropout, in place.
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
@@ -2855,8 +2313,6 @@ func (t *Tensor) DropoutInPlace(options ...DropoutInPlaceOption) error {
 	var room [4]option.Setting
 	return opDropoutInPlace.act(option.Append(room[:0], options), t)
 }
-
-var opDropoutInPlace = findOp("dropout_")
 
 // Dropout1d is the op dropout1d. dropout of whole channels of [N, C, L] or [C, L].
 //
@@ -2869,8 +2325,6 @@ func (t *Tensor) Dropout1d(options ...Dropout1dOption) *Tensor {
 	return opDropout1d.one(option.Append(room[:0], options), t)
 }
 
-var opDropout1d = findOp("dropout1d")
-
 // Dropout1dInPlace is the op dropout1d_. dropout1d, in place.
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
@@ -2881,8 +2335,6 @@ func (t *Tensor) Dropout1dInPlace(options ...Dropout1dInPlaceOption) error {
 	var room [4]option.Setting
 	return opDropout1dInPlace.act(option.Append(room[:0], options), t)
 }
-
-var opDropout1dInPlace = findOp("dropout1d_")
 
 // Dropout2d is the op dropout2d. dropout of whole channels of [N, C, H, W].
 //
@@ -2895,8 +2347,6 @@ func (t *Tensor) Dropout2d(options ...Dropout2dOption) *Tensor {
 	return opDropout2d.one(option.Append(room[:0], options), t)
 }
 
-var opDropout2d = findOp("dropout2d")
-
 // Dropout2dInPlace is the op dropout2d_. dropout2d, in place.
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
@@ -2907,8 +2357,6 @@ func (t *Tensor) Dropout2dInPlace(options ...Dropout2dInPlaceOption) error {
 	var room [4]option.Setting
 	return opDropout2dInPlace.act(option.Append(room[:0], options), t)
 }
-
-var opDropout2dInPlace = findOp("dropout2d_")
 
 // Dropout3d is the op dropout3d. dropout of whole channels of [N, C, D, H, W] or [C, D, H, W].
 //
@@ -2921,8 +2369,6 @@ func (t *Tensor) Dropout3d(options ...Dropout3dOption) *Tensor {
 	return opDropout3d.one(option.Append(room[:0], options), t)
 }
 
-var opDropout3d = findOp("dropout3d")
-
 // Dropout3dInPlace is the op dropout3d_. dropout3d, in place.
 //
 // Options: [WithP] (default 0.5), [WithTraining] (default true), [WithGenerator].
@@ -2934,14 +2380,10 @@ func (t *Tensor) Dropout3dInPlace(options ...Dropout3dInPlaceOption) error {
 	return opDropout3dInPlace.act(option.Append(room[:0], options), t)
 }
 
-var opDropout3dInPlace = findOp("dropout3d_")
-
 // Flip is the op flip. A copy in reverse order along each of dims.
 func (t *Tensor) Flip(dims ...int) *Tensor {
 	return opFlip.one(nil, t, dims)
 }
-
-var opFlip = findOp("flip")
 
 // Roll is the op roll. Shifts the elements circularly by shifts along dims, or along the flattened
 // tensor.
@@ -2955,8 +2397,6 @@ func (t *Tensor) Roll(shifts []int, options ...RollOption) *Tensor {
 	return opRoll.one(option.Append(room[:0], options), t, shifts)
 }
 
-var opRoll = findOp("roll")
-
 // Rot90 is the op rot90. Rotates by 90 degrees k times, from the first of dims toward the second.
 //
 // Options: [WithK] (default 1), [WithDims] (default {0, 1}).
@@ -2968,22 +2408,16 @@ func (t *Tensor) Rot90(options ...Rot90Option) *Tensor {
 	return opRot90.one(option.Append(room[:0], options), t)
 }
 
-var opRot90 = findOp("rot90")
-
 // Repeat is the op repeat. Tiles t. repeats has a count for each dimension, and extra counts at its
 // start add leading dimensions.
 func (t *Tensor) Repeat(repeats ...int) *Tensor {
 	return opRepeat.one(nil, t, repeats)
 }
 
-var opRepeat = findOp("repeat")
-
 // Tile is the op tile. repeat, with a count of 1 for the leading dimensions that dims leaves out.
 func (t *Tensor) Tile(dims ...int) *Tensor {
 	return opTile.one(nil, t, dims)
 }
-
-var opTile = findOp("tile")
 
 // Pad is the op pad. Pads t. pad holds a (before, after) pair for each padded dimension, starting
 // from the last. A negative amount crops.
@@ -2997,21 +2431,15 @@ func (t *Tensor) Pad(pad Shape, options ...PadOption) *Tensor {
 	return opPad.one(option.Append(room[:0], options), t, pad)
 }
 
-var opPad = findOp("pad")
-
 // PixelShuffle is the op pixel_shuffle. From [..., C * r * r, H, W] to [..., C, H * r, W * r].
 func (t *Tensor) PixelShuffle(upscaleFactor int) *Tensor {
 	return opPixelShuffle.one(nil, t, upscaleFactor)
 }
 
-var opPixelShuffle = findOp("pixel_shuffle")
-
 // PixelUnshuffle is the op pixel_unshuffle. From [..., C, H * r, W * r] to [..., C * r * r, H, W].
 func (t *Tensor) PixelUnshuffle(downscaleFactor int) *Tensor {
 	return opPixelUnshuffle.one(nil, t, downscaleFactor)
 }
-
-var opPixelUnshuffle = findOp("pixel_unshuffle")
 
 // Im2Col is the op im2col. The patches of [N, C, H, W] or [C, H, W], as the columns of [N, C * kH *
 // kW, L]. It is PyTorch's nn.functional.unfold.
@@ -3025,8 +2453,6 @@ func (t *Tensor) Im2Col(kernelSize []int, options ...Im2ColOption) *Tensor {
 	return opIm2Col.one(option.Append(room[:0], options), t, kernelSize)
 }
 
-var opIm2Col = findOp("im2col")
-
 // OneHot is the op one_hot. The one-hot encoding of int64 class indices, along a new last
 // dimension.
 //
@@ -3039,8 +2465,6 @@ func (t *Tensor) OneHot(options ...OneHotOption) *Tensor {
 	return opOneHot.one(option.Append(room[:0], options), t)
 }
 
-var opOneHot = findOp("one_hot")
-
 // Sum is the op sum. The sum over dim, or over all elements when no dimension is given.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
@@ -3051,8 +2475,6 @@ func (t *Tensor) Sum(options ...SumOption) *Tensor {
 	var room [4]option.Setting
 	return opSum.one(option.Append(room[:0], options), t)
 }
-
-var opSum = findOp("sum")
 
 // Mean is the op mean. The mean over dim, or over all elements. The mean of an empty tensor is NaN.
 //
@@ -3065,8 +2487,6 @@ func (t *Tensor) Mean(options ...MeanOption) *Tensor {
 	return opMean.one(option.Append(room[:0], options), t)
 }
 
-var opMean = findOp("mean")
-
 // Prod is the op prod. The product over dim, or over all elements.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
@@ -3077,8 +2497,6 @@ func (t *Tensor) Prod(options ...ProdOption) *Tensor {
 	var room [4]option.Setting
 	return opProd.one(option.Append(room[:0], options), t)
 }
-
-var opProd = findOp("prod")
 
 // Var is the op var. The variance over dim, or over all elements.
 //
@@ -3091,8 +2509,6 @@ func (t *Tensor) Var(options ...VarOption) *Tensor {
 	return opVar.one(option.Append(room[:0], options), t)
 }
 
-var opVar = findOp("var")
-
 // Std is the op std. The standard deviation over dim, or over all elements.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithCorrection] (default 1).
@@ -3104,8 +2520,6 @@ func (t *Tensor) Std(options ...StdOption) *Tensor {
 	return opStd.one(option.Append(room[:0], options), t)
 }
 
-var opStd = findOp("std")
-
 // LogSumExp is the op logsumexp. log(sum(exp(t))) over dim, without overflow.
 //
 // Options: [WithKeepDim] (default false).
@@ -3116,8 +2530,6 @@ func (t *Tensor) LogSumExp(dim []int, options ...LogSumExpOption) *Tensor {
 	var room [4]option.Setting
 	return opLogSumExp.one(option.Append(room[:0], options), t, dim)
 }
-
-var opLogSumExp = findOp("logsumexp")
 
 // AMax is the op amax. The largest value over dim, or over all elements. NaN propagates. Ties share
 // the gradient.
@@ -3131,8 +2543,6 @@ func (t *Tensor) AMax(options ...AMaxOption) *Tensor {
 	return opAMax.one(option.Append(room[:0], options), t)
 }
 
-var opAMax = findOp("amax")
-
 // AMin is the op amin. The smallest value over dim, or over all elements. NaN propagates. Ties
 // share the gradient.
 //
@@ -3145,21 +2555,15 @@ func (t *Tensor) AMin(options ...AMinOption) *Tensor {
 	return opAMin.one(option.Append(room[:0], options), t)
 }
 
-var opAMin = findOp("amin")
-
 // Max is the op max. The largest element. NaN propagates.
 func (t *Tensor) Max() *Tensor {
 	return opMax.one(nil, t)
 }
 
-var opMax = findOp("max")
-
 // Min is the op min. The smallest element. NaN propagates.
 func (t *Tensor) Min() *Tensor {
 	return opMin.one(nil, t)
 }
-
-var opMin = findOp("min")
 
 // MaxDim is the op max_dim. The largest values along dim, and the index of each one's first
 // occurrence.
@@ -3175,8 +2579,6 @@ func (t *Tensor) MaxDim(dim int, options ...MaxDimOption) (values, indices *Tens
 	return made[0], made[1]
 }
 
-var opMaxDim = findOp("max_dim")
-
 // MinDim is the op min_dim. The smallest values along dim, and the index of each one's first
 // occurrence.
 //
@@ -3191,8 +2593,6 @@ func (t *Tensor) MinDim(dim int, options ...MinDimOption) (values, indices *Tens
 	return made[0], made[1]
 }
 
-var opMinDim = findOp("min_dim")
-
 // ArgMax is the op argmax. The index of the first maximum along dim, or in the flattened tensor.
 //
 // Options: [WithDim], [WithKeepDim] (default false).
@@ -3203,8 +2603,6 @@ func (t *Tensor) ArgMax(options ...ArgMaxOption) *Tensor {
 	var room [4]option.Setting
 	return opArgMax.one(option.Append(room[:0], options), t)
 }
-
-var opArgMax = findOp("argmax")
 
 // ArgMin is the op argmin. The index of the first minimum along dim, or in the flattened tensor.
 //
@@ -3217,8 +2615,6 @@ func (t *Tensor) ArgMin(options ...ArgMinOption) *Tensor {
 	return opArgMin.one(option.Append(room[:0], options), t)
 }
 
-var opArgMin = findOp("argmin")
-
 // Any is the op any. Whether any element is nonzero, over dim or over the whole tensor.
 //
 // Options: [WithDim], [WithKeepDim] (default false).
@@ -3230,8 +2626,6 @@ func (t *Tensor) Any(options ...AnyOption) *Tensor {
 	return opAny.one(option.Append(room[:0], options), t)
 }
 
-var opAny = findOp("any")
-
 // All is the op all. Whether every element is nonzero, over dim or over the whole tensor.
 //
 // Options: [WithDim], [WithKeepDim] (default false).
@@ -3242,8 +2636,6 @@ func (t *Tensor) All(options ...AllOption) *Tensor {
 	var room [4]option.Setting
 	return opAll.one(option.Append(room[:0], options), t)
 }
-
-var opAll = findOp("all")
 
 // Interpolate is the op interpolate. Resizes the 1 to 3 spatial dimensions of [N, C, ...], which
 // holds floats or uint8.
@@ -3259,8 +2651,6 @@ func (t *Tensor) Interpolate(options ...InterpolateOption) *Tensor {
 	return opInterpolate.one(option.Append(room[:0], options), t)
 }
 
-var opInterpolate = findOp("interpolate")
-
 // GridSample is the op grid_sample. Samples [N, C, H, W] at the points of a grid [N, H', W', 2], or
 // a volume at [N, D', H', W', 3]. A point lists its width coordinate first, and coordinates are
 // normalised to [-1, 1].
@@ -3275,8 +2665,6 @@ func (t *Tensor) GridSample(grid *Tensor, options ...GridSampleOption) *Tensor {
 	return opGridSample.one(option.Append(room[:0], options), t, grid)
 }
 
-var opGridSample = findOp("grid_sample")
-
 // CumSum is the op cumsum. The cumulative sum along dim.
 //
 // Options: [WithDType].
@@ -3287,8 +2675,6 @@ func (t *Tensor) CumSum(dim int, options ...CumSumOption) *Tensor {
 	var room [4]option.Setting
 	return opCumSum.one(option.Append(room[:0], options), t, dim)
 }
-
-var opCumSum = findOp("cumsum")
 
 // CumSumInPlace is the op cumsum_. cumsum, in place.
 //
@@ -3301,8 +2687,6 @@ func (t *Tensor) CumSumInPlace(dim int, options ...CumSumInPlaceOption) error {
 	return opCumSumInPlace.act(option.Append(room[:0], options), t, dim)
 }
 
-var opCumSumInPlace = findOp("cumsum_")
-
 // CumProd is the op cumprod. The cumulative product along dim.
 //
 // Options: [WithDType].
@@ -3313,8 +2697,6 @@ func (t *Tensor) CumProd(dim int, options ...CumProdOption) *Tensor {
 	var room [4]option.Setting
 	return opCumProd.one(option.Append(room[:0], options), t, dim)
 }
-
-var opCumProd = findOp("cumprod")
 
 // CumProdInPlace is the op cumprod_. cumprod, in place.
 //
@@ -3327,16 +2709,12 @@ func (t *Tensor) CumProdInPlace(dim int, options ...CumProdInPlaceOption) error 
 	return opCumProdInPlace.act(option.Append(room[:0], options), t, dim)
 }
 
-var opCumProdInPlace = findOp("cumprod_")
-
 // CumMax is the op cummax. The cumulative maximum along dim, and the index of its latest
 // occurrence. NaN propagates.
 func (t *Tensor) CumMax(dim int) (values, indices *Tensor) {
 	made := opCumMax.several(2, nil, t, dim)
 	return made[0], made[1]
 }
-
-var opCumMax = findOp("cummax")
 
 // CumMin is the op cummin. The cumulative minimum along dim, and the index of its latest
 // occurrence. NaN propagates.
@@ -3345,14 +2723,10 @@ func (t *Tensor) CumMin(dim int) (values, indices *Tensor) {
 	return made[0], made[1]
 }
 
-var opCumMin = findOp("cummin")
-
 // LogCumSumExp is the op logcumsumexp. log(cumsum(exp(t))) along dim, without overflow.
 func (t *Tensor) LogCumSumExp(dim int) *Tensor {
 	return opLogCumSumExp.one(nil, t, dim)
 }
-
-var opLogCumSumExp = findOp("logcumsumexp")
 
 // Diff is the op diff. The forward difference of order n along dim.
 //
@@ -3365,22 +2739,16 @@ func (t *Tensor) Diff(options ...DiffOption) *Tensor {
 	return opDiff.one(option.Append(room[:0], options), t)
 }
 
-var opDiff = findOp("diff")
-
 // Scatter is the op scatter. For dim 0, a copy of t with src[i][j] at [index[i][j]][j]. If an index
 // repeats, the last write wins.
 func (t *Tensor) Scatter(dim int, index *Tensor, src any) *Tensor {
 	return opScatter.one(nil, t, dim, index, src)
 }
 
-var opScatter = findOp("scatter")
-
 // ScatterInPlace is the op scatter_. scatter, in place.
 func (t *Tensor) ScatterInPlace(dim int, index *Tensor, src any) error {
 	return opScatterInPlace.act(nil, t, dim, index, src)
 }
-
-var opScatterInPlace = findOp("scatter_")
 
 // ScatterAdd is the op scatter_add. For dim 0, a copy of t with src[i][j] added at
 // [index[i][j]][j]. It is deterministic.
@@ -3388,14 +2756,10 @@ func (t *Tensor) ScatterAdd(dim int, index *Tensor, src *Tensor) *Tensor {
 	return opScatterAdd.one(nil, t, dim, index, src)
 }
 
-var opScatterAdd = findOp("scatter_add")
-
 // ScatterAddInPlace is the op scatter_add_. scatter_add, in place.
 func (t *Tensor) ScatterAddInPlace(dim int, index *Tensor, src *Tensor) error {
 	return opScatterAddInPlace.act(nil, t, dim, index, src)
 }
-
-var opScatterAddInPlace = findOp("scatter_add_")
 
 // ScatterReduce is the op scatter_reduce. scatter, but values that have the same index are combined
 // by reduce. It is deterministic.
@@ -3409,8 +2773,6 @@ func (t *Tensor) ScatterReduce(dim int, index *Tensor, src any, reduce ScatterRe
 	return opScatterReduce.one(option.Append(room[:0], options), t, dim, index, src, reduce)
 }
 
-var opScatterReduce = findOp("scatter_reduce")
-
 // ScatterReduceInPlace is the op scatter_reduce_. scatter_reduce, in place.
 //
 // Options: [WithIncludeSelf] (default true).
@@ -3421,8 +2783,6 @@ func (t *Tensor) ScatterReduceInPlace(dim int, index *Tensor, src any, reduce Sc
 	var room [4]option.Setting
 	return opScatterReduceInPlace.act(option.Append(room[:0], options), t, dim, index, src, reduce)
 }
-
-var opScatterReduceInPlace = findOp("scatter_reduce_")
 
 // IndexAdd is the op index_add. A copy of t with the slices of source added at the positions along
 // dim that index lists.
@@ -3436,8 +2796,6 @@ func (t *Tensor) IndexAdd(dim int, index *Tensor, source *Tensor, options ...Ind
 	return opIndexAdd.one(option.Append(room[:0], options), t, dim, index, source)
 }
 
-var opIndexAdd = findOp("index_add")
-
 // IndexAddInPlace is the op index_add_. index_add, in place.
 //
 // Options: [WithAlpha] (default 1).
@@ -3449,22 +2807,16 @@ func (t *Tensor) IndexAddInPlace(dim int, index *Tensor, source *Tensor, options
 	return opIndexAddInPlace.act(option.Append(room[:0], options), t, dim, index, source)
 }
 
-var opIndexAddInPlace = findOp("index_add_")
-
 // IndexCopy is the op index_copy. A copy of t with the slices of source at the positions along dim
 // that index lists.
 func (t *Tensor) IndexCopy(dim int, index *Tensor, source *Tensor) *Tensor {
 	return opIndexCopy.one(nil, t, dim, index, source)
 }
 
-var opIndexCopy = findOp("index_copy")
-
 // IndexCopyInPlace is the op index_copy_. index_copy, in place.
 func (t *Tensor) IndexCopyInPlace(dim int, index *Tensor, source *Tensor) error {
 	return opIndexCopyInPlace.act(nil, t, dim, index, source)
 }
-
-var opIndexCopyInPlace = findOp("index_copy_")
 
 // IndexFill is the op index_fill. A copy of t with value at the positions along dim that index
 // lists.
@@ -3472,14 +2824,10 @@ func (t *Tensor) IndexFill(dim int, index *Tensor, value any) *Tensor {
 	return opIndexFill.one(nil, t, dim, index, value)
 }
 
-var opIndexFill = findOp("index_fill")
-
 // IndexFillInPlace is the op index_fill_. index_fill, in place.
 func (t *Tensor) IndexFillInPlace(dim int, index *Tensor, value any) error {
 	return opIndexFillInPlace.act(nil, t, dim, index, value)
 }
-
-var opIndexFillInPlace = findOp("index_fill_")
 
 // IndexPut is the op index_put. A copy of t after Python's t[indices] = values. It takes the same
 // indices as index.
@@ -3493,8 +2841,6 @@ func (t *Tensor) IndexPut(indices []any, values any, options ...IndexPutOption) 
 	return opIndexPut.one(option.Append(room[:0], options), t, indices, values)
 }
 
-var opIndexPut = findOp("index_put")
-
 // IndexPutInPlace is the op index_put_. index_put, in place.
 //
 // Options: [WithAccumulate] (default false).
@@ -3506,22 +2852,16 @@ func (t *Tensor) IndexPutInPlace(indices []any, values any, options ...IndexPutI
 	return opIndexPutInPlace.act(option.Append(room[:0], options), t, indices, values)
 }
 
-var opIndexPutInPlace = findOp("index_put_")
-
 // MaskedScatter is the op masked_scatter. A copy of t with the elements of source, one after
 // another, where mask is true.
 func (t *Tensor) MaskedScatter(mask *Tensor, source *Tensor) *Tensor {
 	return opMaskedScatter.one(nil, t, mask, source)
 }
 
-var opMaskedScatter = findOp("masked_scatter")
-
 // MaskedScatterInPlace is the op masked_scatter_. masked_scatter, in place.
 func (t *Tensor) MaskedScatterInPlace(mask *Tensor, source *Tensor) error {
 	return opMaskedScatterInPlace.act(nil, t, mask, source)
 }
-
-var opMaskedScatterInPlace = findOp("masked_scatter_")
 
 // Sort is the op sort. The values sorted along dim, and their original indices. NaN sorts as the
 // largest value.
@@ -3537,8 +2877,6 @@ func (t *Tensor) Sort(options ...SortOption) (values, indices *Tensor) {
 	return made[0], made[1]
 }
 
-var opSort = findOp("sort")
-
 // ArgSort is the op argsort. The indices of sort.
 //
 // Options: [WithDim] (default -1), [WithDescending] (default false), [WithStable] (default false).
@@ -3549,8 +2887,6 @@ func (t *Tensor) ArgSort(options ...ArgSortOption) *Tensor {
 	var room [4]option.Setting
 	return opArgSort.one(option.Append(room[:0], options), t)
 }
-
-var opArgSort = findOp("argsort")
 
 // TopK is the op topk. The k largest values along dim, sorted, and their indices. Ties keep their
 // original order.
@@ -3566,8 +2902,6 @@ func (t *Tensor) TopK(k int, options ...TopKOption) (values, indices *Tensor) {
 	return made[0], made[1]
 }
 
-var opTopK = findOp("topk")
-
 // KthValue is the op kthvalue. The kth smallest value along dim, counted from 1, and its index.
 //
 // Options: [WithDim] (default -1), [WithKeepDim] (default false).
@@ -3581,8 +2915,6 @@ func (t *Tensor) KthValue(k int, options ...KthValueOption) (values, indices *Te
 	return made[0], made[1]
 }
 
-var opKthValue = findOp("kthvalue")
-
 // SearchSorted is the op searchsorted. The insertion point of each value in the last dimension of
 // t. The sequence is 1-d, or has the same leading dimensions as values.
 //
@@ -3594,8 +2926,6 @@ func (t *Tensor) SearchSorted(values any, options ...SearchSortedOption) *Tensor
 	var room [4]option.Setting
 	return opSearchSorted.one(option.Append(room[:0], options), t, values)
 }
-
-var opSearchSorted = findOp("searchsorted")
 
 // Bucketize is the op bucketize. The index of each element's bucket, among the sorted, 1-d
 // boundaries.
@@ -3609,8 +2939,6 @@ func (t *Tensor) Bucketize(boundaries *Tensor, options ...BucketizeOption) *Tens
 	return opBucketize.one(option.Append(room[:0], options), t, boundaries)
 }
 
-var opBucketize = findOp("bucketize")
-
 // IsIn is the op isin. Whether each of t is among testElements.
 //
 // Options: [WithAssumeUnique] (default false), [WithInvert] (default false).
@@ -3622,15 +2950,11 @@ func (t *Tensor) IsIn(testElements any, options ...IsInOption) *Tensor {
 	return opIsIn.one(option.Append(room[:0], options), t, testElements)
 }
 
-var opIsIn = findOp("isin")
-
 // NonZero is the op nonzero. The indices of the nonzero elements, with one row for each. It
 // synchronises with the GPU.
 func (t *Tensor) NonZero() *Tensor {
 	return opNonZero.one(nil, t)
 }
-
-var opNonZero = findOp("nonzero")
 
 // NonZeroAsTuple is the op nonzero_as_tuple. The result of nonzero as one index tensor for each
 // dimension, which can index t.
@@ -3638,14 +2962,10 @@ func (t *Tensor) NonZeroAsTuple() ([]*Tensor, error) {
 	return opNonZeroAsTuple.list(nil, t)
 }
 
-var opNonZeroAsTuple = findOp("nonzero_as_tuple")
-
 // ArgWhere is the op argwhere. NumPy's name for nonzero.
 func (t *Tensor) ArgWhere() *Tensor {
 	return opArgWhere.one(nil, t)
 }
-
-var opArgWhere = findOp("argwhere")
 
 // Unique is the op unique. The distinct elements, sorted, or the distinct slices along dim. It
 // synchronises with the GPU.
@@ -3661,8 +2981,6 @@ func (t *Tensor) Unique(options ...UniqueOption) (values, inverse, counts *Tenso
 	return made[0], made[1], made[2]
 }
 
-var opUnique = findOp("unique")
-
 // UniqueConsecutive is the op unique_consecutive. Removes consecutive duplicates of elements, or of
 // slices along dim. It synchronises with the GPU.
 //
@@ -3677,105 +2995,75 @@ func (t *Tensor) UniqueConsecutive(options ...UniqueConsecutiveOption) (values, 
 	return made[0], made[1], made[2]
 }
 
-var opUniqueConsecutive = findOp("unique_consecutive")
-
 // Exp2 is the op exp2. Raises 2 to each element.
 func (t *Tensor) Exp2() *Tensor {
 	return opExp2.one(nil, t)
 }
-
-var opExp2 = findOp("exp2")
 
 // Exp2InPlace is the op exp2_. exp2, in place.
 func (t *Tensor) Exp2InPlace() error {
 	return opExp2InPlace.act(nil, t)
 }
 
-var opExp2InPlace = findOp("exp2_")
-
 // Log2 is the op log2. The logarithm to base 2.
 func (t *Tensor) Log2() *Tensor {
 	return opLog2.one(nil, t)
 }
-
-var opLog2 = findOp("log2")
 
 // Log2InPlace is the op log2_. log2, in place.
 func (t *Tensor) Log2InPlace() error {
 	return opLog2InPlace.act(nil, t)
 }
 
-var opLog2InPlace = findOp("log2_")
-
 // Log10 is the op log10. The logarithm to base 10.
 func (t *Tensor) Log10() *Tensor {
 	return opLog10.one(nil, t)
 }
-
-var opLog10 = findOp("log10")
 
 // Log10InPlace is the op log10_. log10, in place.
 func (t *Tensor) Log10InPlace() error {
 	return opLog10InPlace.act(nil, t)
 }
 
-var opLog10InPlace = findOp("log10_")
-
 // Erfc is the op erfc. 1 - erf(t), accurate where that is small.
 func (t *Tensor) Erfc() *Tensor {
 	return opErfc.one(nil, t)
 }
-
-var opErfc = findOp("erfc")
 
 // ErfcInPlace is the op erfc_. erfc, in place.
 func (t *Tensor) ErfcInPlace() error {
 	return opErfcInPlace.act(nil, t)
 }
 
-var opErfcInPlace = findOp("erfc_")
-
 // Erfinv is the op erfinv. The inverse of erf.
 func (t *Tensor) Erfinv() *Tensor {
 	return opErfinv.one(nil, t)
 }
-
-var opErfinv = findOp("erfinv")
 
 // ErfinvInPlace is the op erfinv_. erfinv, in place.
 func (t *Tensor) ErfinvInPlace() error {
 	return opErfinvInPlace.act(nil, t)
 }
 
-var opErfinvInPlace = findOp("erfinv_")
-
 // Lgamma is the op lgamma. The logarithm of the gamma function's magnitude.
 func (t *Tensor) Lgamma() *Tensor {
 	return opLgamma.one(nil, t)
 }
-
-var opLgamma = findOp("lgamma")
 
 // LgammaInPlace is the op lgamma_. lgamma, in place.
 func (t *Tensor) LgammaInPlace() error {
 	return opLgammaInPlace.act(nil, t)
 }
 
-var opLgammaInPlace = findOp("lgamma_")
-
 // Digamma is the op digamma. The derivative of lgamma.
 func (t *Tensor) Digamma() *Tensor {
 	return opDigamma.one(nil, t)
 }
 
-var opDigamma = findOp("digamma")
-
 // DigammaInPlace is the op digamma_. digamma, in place.
 func (t *Tensor) DigammaInPlace() error {
 	return opDigammaInPlace.act(nil, t)
 }
-
-var opDigammaInPlace = findOp("digamma_")
 
 // Logit is the op logit. The inverse of sigmoid.
 //
@@ -3788,8 +3076,6 @@ func (t *Tensor) Logit(options ...LogitOption) *Tensor {
 	return opLogit.one(option.Append(room[:0], options), t)
 }
 
-var opLogit = findOp("logit")
-
 // LogitInPlace is the op logit_. logit, in place.
 //
 // Options: [WithEps].
@@ -3801,28 +3087,20 @@ func (t *Tensor) LogitInPlace(options ...LogitInPlaceOption) error {
 	return opLogitInPlace.act(option.Append(room[:0], options), t)
 }
 
-var opLogitInPlace = findOp("logit_")
-
 // LogAddExp is the op logaddexp. log(exp(t) + exp(b)), with no overflow in between.
 func (t *Tensor) LogAddExp(b *Tensor) *Tensor {
 	return opLogAddExp.one(nil, t, b)
 }
-
-var opLogAddExp = findOp("logaddexp")
 
 // XLogY is the op xlogy. t * log(b), which is 0 where t is 0, unless b is NaN.
 func (t *Tensor) XLogY(b any) *Tensor {
 	return opXLogY.one(nil, t, b)
 }
 
-var opXLogY = findOp("xlogy")
-
 // XLogYInPlace is the op xlogy_. xlogy, in place.
 func (t *Tensor) XLogYInPlace(other any) error {
 	return opXLogYInPlace.act(nil, t, other)
 }
-
-var opXLogYInPlace = findOp("xlogy_")
 
 // AMinMax is the op aminmax. amin and amax together.
 //
@@ -3837,8 +3115,6 @@ func (t *Tensor) AMinMax(options ...AMinMaxOption) (low, high *Tensor) {
 	return made[0], made[1]
 }
 
-var opAMinMax = findOp("aminmax")
-
 // CountNonZero is the op count_nonzero. The number of nonzero elements over dim, or in the whole
 // tensor.
 //
@@ -3851,8 +3127,6 @@ func (t *Tensor) CountNonZero(options ...CountNonZeroOption) *Tensor {
 	return opCountNonZero.one(option.Append(room[:0], options), t)
 }
 
-var opCountNonZero = findOp("count_nonzero")
-
 // NaNSum is the op nansum. sum, with each NaN left out.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
@@ -3864,8 +3138,6 @@ func (t *Tensor) NaNSum(options ...NaNSumOption) *Tensor {
 	return opNaNSum.one(option.Append(room[:0], options), t)
 }
 
-var opNaNSum = findOp("nansum")
-
 // NaNMean is the op nanmean. mean, with each NaN left out.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithDType].
@@ -3876,8 +3148,6 @@ func (t *Tensor) NaNMean(options ...NaNMeanOption) *Tensor {
 	var room [4]option.Setting
 	return opNaNMean.one(option.Append(room[:0], options), t)
 }
-
-var opNaNMean = findOp("nanmean")
 
 // StdMean is the op std_mean. std and mean together.
 //
@@ -3892,8 +3162,6 @@ func (t *Tensor) StdMean(options ...StdMeanOption) (std, mean *Tensor) {
 	return made[0], made[1]
 }
 
-var opStdMean = findOp("std_mean")
-
 // VarMean is the op var_mean. var and mean together.
 //
 // Options: [WithDim], [WithKeepDim] (default false), [WithCorrection] (default 1).
@@ -3907,8 +3175,6 @@ func (t *Tensor) VarMean(options ...VarMeanOption) (variance, mean *Tensor) {
 	return made[0], made[1]
 }
 
-var opVarMean = findOp("var_mean")
-
 // Cov is the op cov. The covariances of the rows of t, whose columns are observations.
 //
 // Options: [WithCorrection] (default 1), [WithFweights], [WithAweights].
@@ -3920,30 +3186,22 @@ func (t *Tensor) Cov(options ...CovOption) *Tensor {
 	return opCov.one(option.Append(room[:0], options), t)
 }
 
-var opCov = findOp("cov")
-
 // CorrCoef is the op corrcoef. The correlation coefficients of the rows of t, whose columns are
 // observations.
 func (t *Tensor) CorrCoef() *Tensor {
 	return opCorrCoef.one(nil, t)
 }
 
-var opCorrCoef = findOp("corrcoef")
-
 // Trace is the op trace. The sum of a matrix's diagonal.
 func (t *Tensor) Trace() *Tensor {
 	return opTrace.one(nil, t)
 }
-
-var opTrace = findOp("trace")
 
 // Median is the op median. The median, which for an even count is the lower of the middle two. NaN
 // propagates. Ties share the gradient.
 func (t *Tensor) Median() *Tensor {
 	return opMedian.one(nil, t)
 }
-
-var opMedian = findOp("median")
 
 // MedianDim is the op median_dim. The median along dim, and its index. For an even count it is the
 // lower of the middle two. NaN propagates.
@@ -3959,8 +3217,6 @@ func (t *Tensor) MedianDim(dim int, options ...MedianDimOption) (values, indices
 	return made[0], made[1]
 }
 
-var opMedianDim = findOp("median_dim")
-
 // Mode is the op mode. The most frequent value along dim, and the index of its last occurrence. A
 // tie gives the smallest value.
 //
@@ -3975,8 +3231,6 @@ func (t *Tensor) Mode(options ...ModeOption) (values, indices *Tensor) {
 	return made[0], made[1]
 }
 
-var opMode = findOp("mode")
-
 // Quantile is the op quantile. The quantile q, from 0 to 1, along dim or over all elements. A 1-d q
 // adds a leading dimension.
 //
@@ -3990,8 +3244,6 @@ func (t *Tensor) Quantile(q any, options ...QuantileOption) *Tensor {
 	return opQuantile.one(option.Append(room[:0], options), t, q)
 }
 
-var opQuantile = findOp("quantile")
-
 // HistC is the op histc. A histogram with bins of equal width.
 //
 // Options: [WithBins] (default 100), [WithMin] (default 0), [WithMax] (default 0).
@@ -4002,8 +3254,6 @@ func (t *Tensor) HistC(options ...HistCOption) *Tensor {
 	var room [4]option.Setting
 	return opHistC.one(option.Append(room[:0], options), t)
 }
-
-var opHistC = findOp("histc")
 
 // BinCount is the op bincount. Counts the occurrences of each non-negative integer in a 1-d tensor.
 // It synchronises with the GPU.
@@ -4017,455 +3267,325 @@ func (t *Tensor) BinCount(options ...BinCountOption) *Tensor {
 	return opBinCount.one(option.Append(room[:0], options), t)
 }
 
-var opBinCount = findOp("bincount")
-
 // Sin is the op sin. The sine of each element, in radians.
 func (t *Tensor) Sin() *Tensor {
 	return opSin.one(nil, t)
 }
-
-var opSin = findOp("sin")
 
 // SinInPlace is the op sin_. sin, in place.
 func (t *Tensor) SinInPlace() error {
 	return opSinInPlace.act(nil, t)
 }
 
-var opSinInPlace = findOp("sin_")
-
 // Cos is the op cos. The cosine of each element, in radians.
 func (t *Tensor) Cos() *Tensor {
 	return opCos.one(nil, t)
 }
-
-var opCos = findOp("cos")
 
 // CosInPlace is the op cos_. cos, in place.
 func (t *Tensor) CosInPlace() error {
 	return opCosInPlace.act(nil, t)
 }
 
-var opCosInPlace = findOp("cos_")
-
 // Tanh is the op tanh. The hyperbolic tangent of each element.
 func (t *Tensor) Tanh() *Tensor {
 	return opTanh.one(nil, t)
 }
-
-var opTanh = findOp("tanh")
 
 // TanhInPlace is the op tanh_. tanh, in place.
 func (t *Tensor) TanhInPlace() error {
 	return opTanhInPlace.act(nil, t)
 }
 
-var opTanhInPlace = findOp("tanh_")
-
 // Tan is the op tan. The tangent of each element, in radians.
 func (t *Tensor) Tan() *Tensor {
 	return opTan.one(nil, t)
 }
-
-var opTan = findOp("tan")
 
 // TanInPlace is the op tan_. tan, in place.
 func (t *Tensor) TanInPlace() error {
 	return opTanInPlace.act(nil, t)
 }
 
-var opTanInPlace = findOp("tan_")
-
 // Sinh is the op sinh. The hyperbolic sine of each element.
 func (t *Tensor) Sinh() *Tensor {
 	return opSinh.one(nil, t)
 }
-
-var opSinh = findOp("sinh")
 
 // SinhInPlace is the op sinh_. sinh, in place.
 func (t *Tensor) SinhInPlace() error {
 	return opSinhInPlace.act(nil, t)
 }
 
-var opSinhInPlace = findOp("sinh_")
-
 // Cosh is the op cosh. The hyperbolic cosine of each element.
 func (t *Tensor) Cosh() *Tensor {
 	return opCosh.one(nil, t)
 }
-
-var opCosh = findOp("cosh")
 
 // CoshInPlace is the op cosh_. cosh, in place.
 func (t *Tensor) CoshInPlace() error {
 	return opCoshInPlace.act(nil, t)
 }
 
-var opCoshInPlace = findOp("cosh_")
-
 // Asin is the op asin. The inverse sine, in radians.
 func (t *Tensor) Asin() *Tensor {
 	return opAsin.one(nil, t)
 }
-
-var opAsin = findOp("asin")
 
 // AsinInPlace is the op asin_. asin, in place.
 func (t *Tensor) AsinInPlace() error {
 	return opAsinInPlace.act(nil, t)
 }
 
-var opAsinInPlace = findOp("asin_")
-
 // Acos is the op acos. The inverse cosine, in radians.
 func (t *Tensor) Acos() *Tensor {
 	return opAcos.one(nil, t)
 }
-
-var opAcos = findOp("acos")
 
 // AcosInPlace is the op acos_. acos, in place.
 func (t *Tensor) AcosInPlace() error {
 	return opAcosInPlace.act(nil, t)
 }
 
-var opAcosInPlace = findOp("acos_")
-
 // Atan is the op atan. The inverse tangent, in radians.
 func (t *Tensor) Atan() *Tensor {
 	return opAtan.one(nil, t)
 }
-
-var opAtan = findOp("atan")
 
 // AtanInPlace is the op atan_. atan, in place.
 func (t *Tensor) AtanInPlace() error {
 	return opAtanInPlace.act(nil, t)
 }
 
-var opAtanInPlace = findOp("atan_")
-
 // Asinh is the op asinh. The inverse hyperbolic sine.
 func (t *Tensor) Asinh() *Tensor {
 	return opAsinh.one(nil, t)
 }
-
-var opAsinh = findOp("asinh")
 
 // AsinhInPlace is the op asinh_. asinh, in place.
 func (t *Tensor) AsinhInPlace() error {
 	return opAsinhInPlace.act(nil, t)
 }
 
-var opAsinhInPlace = findOp("asinh_")
-
 // Acosh is the op acosh. The inverse hyperbolic cosine.
 func (t *Tensor) Acosh() *Tensor {
 	return opAcosh.one(nil, t)
 }
-
-var opAcosh = findOp("acosh")
 
 // AcoshInPlace is the op acosh_. acosh, in place.
 func (t *Tensor) AcoshInPlace() error {
 	return opAcoshInPlace.act(nil, t)
 }
 
-var opAcoshInPlace = findOp("acosh_")
-
 // Atanh is the op atanh. The inverse hyperbolic tangent.
 func (t *Tensor) Atanh() *Tensor {
 	return opAtanh.one(nil, t)
 }
-
-var opAtanh = findOp("atanh")
 
 // AtanhInPlace is the op atanh_. atanh, in place.
 func (t *Tensor) AtanhInPlace() error {
 	return opAtanhInPlace.act(nil, t)
 }
 
-var opAtanhInPlace = findOp("atanh_")
-
 // Sinc is the op sinc. sin(pi t) / (pi t), which is 1 at 0.
 func (t *Tensor) Sinc() *Tensor {
 	return opSinc.one(nil, t)
 }
-
-var opSinc = findOp("sinc")
 
 // SincInPlace is the op sinc_. sinc, in place.
 func (t *Tensor) SincInPlace() error {
 	return opSincInPlace.act(nil, t)
 }
 
-var opSincInPlace = findOp("sinc_")
-
 // Deg2Rad is the op deg2rad. Converts degrees to radians.
 func (t *Tensor) Deg2Rad() *Tensor {
 	return opDeg2Rad.one(nil, t)
 }
-
-var opDeg2Rad = findOp("deg2rad")
 
 // Deg2RadInPlace is the op deg2rad_. deg2rad, in place.
 func (t *Tensor) Deg2RadInPlace() error {
 	return opDeg2RadInPlace.act(nil, t)
 }
 
-var opDeg2RadInPlace = findOp("deg2rad_")
-
 // Rad2Deg is the op rad2deg. Converts radians to degrees.
 func (t *Tensor) Rad2Deg() *Tensor {
 	return opRad2Deg.one(nil, t)
 }
-
-var opRad2Deg = findOp("rad2deg")
 
 // Rad2DegInPlace is the op rad2deg_. rad2deg, in place.
 func (t *Tensor) Rad2DegInPlace() error {
 	return opRad2DegInPlace.act(nil, t)
 }
 
-var opRad2DegInPlace = findOp("rad2deg_")
-
 // Atan2 is the op atan2. The arctangent of t / b in the correct quadrant, from -pi to pi.
 func (t *Tensor) Atan2(b *Tensor) *Tensor {
 	return opAtan2.one(nil, t, b)
 }
-
-var opAtan2 = findOp("atan2")
 
 // Atan2InPlace is the op atan2_. atan2, in place.
 func (t *Tensor) Atan2InPlace(other *Tensor) error {
 	return opAtan2InPlace.act(nil, t, other)
 }
 
-var opAtan2InPlace = findOp("atan2_")
-
 // Hypot is the op hypot. sqrt(t * t + b * b), with no overflow in between.
 func (t *Tensor) Hypot(b *Tensor) *Tensor {
 	return opHypot.one(nil, t, b)
 }
-
-var opHypot = findOp("hypot")
 
 // HypotInPlace is the op hypot_. hypot, in place.
 func (t *Tensor) HypotInPlace(other *Tensor) error {
 	return opHypotInPlace.act(nil, t, other)
 }
 
-var opHypotInPlace = findOp("hypot_")
-
 // Neg is the op neg. The negative of each element.
 func (t *Tensor) Neg() *Tensor {
 	return opNeg.one(nil, t)
 }
-
-var opNeg = findOp("neg")
 
 // NegInPlace is the op neg_. neg, in place.
 func (t *Tensor) NegInPlace() error {
 	return opNegInPlace.act(nil, t)
 }
 
-var opNegInPlace = findOp("neg_")
-
 // Abs is the op abs. The magnitude of each element. Complex numbers become real.
 func (t *Tensor) Abs() *Tensor {
 	return opAbs.one(nil, t)
 }
-
-var opAbs = findOp("abs")
 
 // AbsInPlace is the op abs_. abs, in place.
 func (t *Tensor) AbsInPlace() error {
 	return opAbsInPlace.act(nil, t)
 }
 
-var opAbsInPlace = findOp("abs_")
-
 // Sign is the op sign. -1, 0 or 1 for each element. NaN gives 0.
 func (t *Tensor) Sign() *Tensor {
 	return opSign.one(nil, t)
 }
-
-var opSign = findOp("sign")
 
 // SignInPlace is the op sign_. sign, in place.
 func (t *Tensor) SignInPlace() error {
 	return opSignInPlace.act(nil, t)
 }
 
-var opSignInPlace = findOp("sign_")
-
 // Square is the op square. The square of each element.
 func (t *Tensor) Square() *Tensor {
 	return opSquare.one(nil, t)
 }
-
-var opSquare = findOp("square")
 
 // SquareInPlace is the op square_. square, in place.
 func (t *Tensor) SquareInPlace() error {
 	return opSquareInPlace.act(nil, t)
 }
 
-var opSquareInPlace = findOp("square_")
-
 // Reciprocal is the op reciprocal. 1 over each element. Integers become floats.
 func (t *Tensor) Reciprocal() *Tensor {
 	return opReciprocal.one(nil, t)
 }
-
-var opReciprocal = findOp("reciprocal")
 
 // ReciprocalInPlace is the op reciprocal_. reciprocal, in place.
 func (t *Tensor) ReciprocalInPlace() error {
 	return opReciprocalInPlace.act(nil, t)
 }
 
-var opReciprocalInPlace = findOp("reciprocal_")
-
 // Sqrt is the op sqrt. The square root of each element. Integers become floats.
 func (t *Tensor) Sqrt() *Tensor {
 	return opSqrt.one(nil, t)
 }
-
-var opSqrt = findOp("sqrt")
 
 // SqrtInPlace is the op sqrt_. sqrt, in place.
 func (t *Tensor) SqrtInPlace() error {
 	return opSqrtInPlace.act(nil, t)
 }
 
-var opSqrtInPlace = findOp("sqrt_")
-
 // Rsqrt is the op rsqrt. 1 over the square root of each element. Integers become floats.
 func (t *Tensor) Rsqrt() *Tensor {
 	return opRsqrt.one(nil, t)
 }
-
-var opRsqrt = findOp("rsqrt")
 
 // RsqrtInPlace is the op rsqrt_. rsqrt, in place.
 func (t *Tensor) RsqrtInPlace() error {
 	return opRsqrtInPlace.act(nil, t)
 }
 
-var opRsqrtInPlace = findOp("rsqrt_")
-
 // Exp is the op exp. Raises e to each element. Integers become floats.
 func (t *Tensor) Exp() *Tensor {
 	return opExp.one(nil, t)
 }
-
-var opExp = findOp("exp")
 
 // ExpInPlace is the op exp_. exp, in place.
 func (t *Tensor) ExpInPlace() error {
 	return opExpInPlace.act(nil, t)
 }
 
-var opExpInPlace = findOp("exp_")
-
 // Expm1 is the op expm1. exp(t) - 1, accurate near 0.
 func (t *Tensor) Expm1() *Tensor {
 	return opExpm1.one(nil, t)
 }
-
-var opExpm1 = findOp("expm1")
 
 // Expm1InPlace is the op expm1_. expm1, in place.
 func (t *Tensor) Expm1InPlace() error {
 	return opExpm1InPlace.act(nil, t)
 }
 
-var opExpm1InPlace = findOp("expm1_")
-
 // Log is the op log. The natural logarithm of each element. Integers become floats.
 func (t *Tensor) Log() *Tensor {
 	return opLog.one(nil, t)
 }
-
-var opLog = findOp("log")
 
 // LogInPlace is the op log_. log, in place.
 func (t *Tensor) LogInPlace() error {
 	return opLogInPlace.act(nil, t)
 }
 
-var opLogInPlace = findOp("log_")
-
 // Log1p is the op log1p. log(1 + t), accurate near 0.
 func (t *Tensor) Log1p() *Tensor {
 	return opLog1p.one(nil, t)
 }
-
-var opLog1p = findOp("log1p")
 
 // Log1pInPlace is the op log1p_. log1p, in place.
 func (t *Tensor) Log1pInPlace() error {
 	return opLog1pInPlace.act(nil, t)
 }
 
-var opLog1pInPlace = findOp("log1p_")
-
 // Sigmoid is the op sigmoid. 1 / (1 + exp(-t)).
 func (t *Tensor) Sigmoid() *Tensor {
 	return opSigmoid.one(nil, t)
 }
-
-var opSigmoid = findOp("sigmoid")
 
 // SigmoidInPlace is the op sigmoid_. sigmoid, in place.
 func (t *Tensor) SigmoidInPlace() error {
 	return opSigmoidInPlace.act(nil, t)
 }
 
-var opSigmoidInPlace = findOp("sigmoid_")
-
 // Erf is the op erf. The error function of each element.
 func (t *Tensor) Erf() *Tensor {
 	return opErf.one(nil, t)
 }
-
-var opErf = findOp("erf")
 
 // ErfInPlace is the op erf_. erf, in place.
 func (t *Tensor) ErfInPlace() error {
 	return opErfInPlace.act(nil, t)
 }
 
-var opErfInPlace = findOp("erf_")
-
 // Floor is the op floor. Rounds each element down.
 func (t *Tensor) Floor() *Tensor {
 	return opFloor.one(nil, t)
 }
-
-var opFloor = findOp("floor")
 
 // FloorInPlace is the op floor_. floor, in place.
 func (t *Tensor) FloorInPlace() error {
 	return opFloorInPlace.act(nil, t)
 }
 
-var opFloorInPlace = findOp("floor_")
-
 // Ceil is the op ceil. Rounds each element up.
 func (t *Tensor) Ceil() *Tensor {
 	return opCeil.one(nil, t)
 }
 
-var opCeil = findOp("ceil")
-
 // CeilInPlace is the op ceil_. ceil, in place.
 func (t *Tensor) CeilInPlace() error {
 	return opCeilInPlace.act(nil, t)
 }
-
-var opCeilInPlace = findOp("ceil_")
 
 // Round is the op round. Rounds each element to the nearest integer, with ties to even.
 //
@@ -4478,8 +3598,6 @@ func (t *Tensor) Round(options ...RoundOption) *Tensor {
 	return opRound.one(option.Append(room[:0], options), t)
 }
 
-var opRound = findOp("round")
-
 // RoundInPlace is the op round_. round, in place.
 //
 // Options: [WithDecimals] (default 0).
@@ -4491,21 +3609,15 @@ func (t *Tensor) RoundInPlace(options ...RoundInPlaceOption) error {
 	return opRoundInPlace.act(option.Append(room[:0], options), t)
 }
 
-var opRoundInPlace = findOp("round_")
-
 // Trunc is the op trunc. Rounds each element toward zero.
 func (t *Tensor) Trunc() *Tensor {
 	return opTrunc.one(nil, t)
 }
 
-var opTrunc = findOp("trunc")
-
 // TruncInPlace is the op trunc_. trunc, in place.
 func (t *Tensor) TruncInPlace() error {
 	return opTruncInPlace.act(nil, t)
 }
-
-var opTruncInPlace = findOp("trunc_")
 
 // View is the op view. The same elements in another shape, in which one size may be -1. It is an
 // error if the strides do not allow it.
@@ -4513,14 +3625,10 @@ func (t *Tensor) View(shape ...int) *Tensor {
 	return opView.one(nil, t, shape)
 }
 
-var opView = findOp("view")
-
 // Reshape is the op reshape. view where the strides allow it, and a copy otherwise.
 func (t *Tensor) Reshape(shape ...int) *Tensor {
 	return opReshape.one(nil, t, shape)
 }
-
-var opReshape = findOp("reshape")
 
 // Flatten is the op flatten. Merges the dimensions from startDim to endDim, as reshape does.
 //
@@ -4533,98 +3641,70 @@ func (t *Tensor) Flatten(options ...FlattenOption) *Tensor {
 	return opFlatten.one(option.Append(room[:0], options), t)
 }
 
-var opFlatten = findOp("flatten")
-
 // Unflatten is the op unflatten. Splits dim into sizes, of which one may be -1.
 func (t *Tensor) Unflatten(dim int, sizes ...int) *Tensor {
 	return opUnflatten.one(nil, t, dim, sizes)
 }
-
-var opUnflatten = findOp("unflatten")
 
 // Squeeze is the op squeeze. Drops every dimension of size 1.
 func (t *Tensor) Squeeze() *Tensor {
 	return opSqueeze.one(nil, t)
 }
 
-var opSqueeze = findOp("squeeze")
-
 // SqueezeInPlace is the op squeeze_. squeeze, in place.
 func (t *Tensor) SqueezeInPlace() error {
 	return opSqueezeInPlace.act(nil, t)
 }
-
-var opSqueezeInPlace = findOp("squeeze_")
 
 // SqueezeDim is the op squeeze_dim. Drops each dimension in dim that has size 1.
 func (t *Tensor) SqueezeDim(dim ...int) *Tensor {
 	return opSqueezeDim.one(nil, t, dim)
 }
 
-var opSqueezeDim = findOp("squeeze_dim")
-
 // SqueezeDimInPlace is the op squeeze_dim_. squeeze_dim, in place.
 func (t *Tensor) SqueezeDimInPlace(dim ...int) error {
 	return opSqueezeDimInPlace.act(nil, t, dim)
 }
-
-var opSqueezeDimInPlace = findOp("squeeze_dim_")
 
 // Unsqueeze is the op unsqueeze. Inserts a dimension of size 1 at dim.
 func (t *Tensor) Unsqueeze(dim int) *Tensor {
 	return opUnsqueeze.one(nil, t, dim)
 }
 
-var opUnsqueeze = findOp("unsqueeze")
-
 // UnsqueezeInPlace is the op unsqueeze_. unsqueeze, in place.
 func (t *Tensor) UnsqueezeInPlace(dim int) error {
 	return opUnsqueezeInPlace.act(nil, t, dim)
 }
-
-var opUnsqueezeInPlace = findOp("unsqueeze_")
 
 // Permute is the op permute. Reorders the dimensions.
 func (t *Tensor) Permute(dims ...int) *Tensor {
 	return opPermute.one(nil, t, dims)
 }
 
-var opPermute = findOp("permute")
-
 // Transpose is the op transpose. Swaps two dimensions.
 func (t *Tensor) Transpose(dim0 int, dim1 int) *Tensor {
 	return opTranspose.one(nil, t, dim0, dim1)
 }
-
-var opTranspose = findOp("transpose")
 
 // TransposeInPlace is the op transpose_. transpose, in place.
 func (t *Tensor) TransposeInPlace(dim0 int, dim1 int) error {
 	return opTransposeInPlace.act(nil, t, dim0, dim1)
 }
 
-var opTransposeInPlace = findOp("transpose_")
-
 // T is the op t. Transposes a matrix. A 0-d or 1-d tensor is unchanged.
 func (t *Tensor) T() *Tensor {
 	return opT.one(nil, t)
 }
-
-var opT = findOp("t")
 
 // TInPlace is the op t_. t, in place.
 func (t *Tensor) TInPlace() error {
 	return opTInPlace.act(nil, t)
 }
 
-var opTInPlace = findOp("t_")
-
 // MT is the op mT. Swaps the last two dimensions.
 func (t *Tensor) MT() *Tensor {
 	return opMT.one(nil, t)
 }
-
-var opMT = findOp("mT")
 
 // Movedim is the op movedim. Moves the dimensions source to destination, and keeps the order of the
 // others.
@@ -4632,37 +3712,27 @@ func (t *Tensor) Movedim(source []int, destination []int) *Tensor {
 	return opMovedim.one(nil, t, source, destination)
 }
 
-var opMovedim = findOp("movedim")
-
 // Expand is the op expand. Broadcasts t to shape, with no copy. A size of -1 keeps that dimension's
 // size.
 func (t *Tensor) Expand(shape ...int) *Tensor {
 	return opExpand.one(nil, t, shape)
 }
 
-var opExpand = findOp("expand")
-
 // ExpandAs is the op expand_as. expand to the shape of other.
 func (t *Tensor) ExpandAs(other *Tensor) *Tensor {
 	return opExpandAs.one(nil, t, other)
 }
-
-var opExpandAs = findOp("expand_as")
 
 // BroadcastTo is the op broadcast_to. Another name for expand.
 func (t *Tensor) BroadcastTo(shape ...int) *Tensor {
 	return opBroadcastTo.one(nil, t, shape)
 }
 
-var opBroadcastTo = findOp("broadcast_to")
-
 // BroadcastTensors is the op broadcast_tensors. Each tensor, expanded to the shape that they all
 // broadcast to.
 func BroadcastTensors(tensors []*Tensor) ([]*Tensor, error) {
 	return opBroadcastTensors.list(nil, tensors)
 }
-
-var opBroadcastTensors = findOp("broadcast_tensors")
 
 // MeshGrid is the op meshgrid. Coordinate grids: each input vector, broadcast over a grid that has
 // one dimension for each input.
@@ -4676,8 +3746,6 @@ func MeshGrid(tensors []*Tensor, options ...MeshGridOption) ([]*Tensor, error) {
 	return opMeshGrid.list(option.Append(room[:0], options), tensors)
 }
 
-var opMeshGrid = findOp("meshgrid")
-
 // TensorSplit is the op tensor_split. Exactly sections pieces along dim, whose sizes differ by at
 // most one.
 //
@@ -4690,8 +3758,6 @@ func (t *Tensor) TensorSplit(sections int, options ...TensorSplitOption) ([]*Ten
 	return opTensorSplit.list(option.Append(room[:0], options), t, sections)
 }
 
-var opTensorSplit = findOp("tensor_split")
-
 // TensorSplitIndices is the op tensor_split_indices. Splits t along dim, before each of indices.
 //
 // Options: [WithDim] (default 0).
@@ -4702,8 +3768,6 @@ func (t *Tensor) TensorSplitIndices(indices []int, options ...TensorSplitIndices
 	var room [4]option.Setting
 	return opTensorSplitIndices.list(option.Append(room[:0], options), t, indices)
 }
-
-var opTensorSplitIndices = findOp("tensor_split_indices")
 
 // Diagonal is the op diagonal. The diagonal across dim1 and dim2 that lies offset above the main
 // one. It becomes the last dimension.
@@ -4717,16 +3781,12 @@ func (t *Tensor) Diagonal(options ...DiagonalOption) *Tensor {
 	return opDiagonal.one(option.Append(room[:0], options), t)
 }
 
-var opDiagonal = findOp("diagonal")
-
 // Unfold is the op unfold. Sliding windows of size along dimension, step apart. A new last
 // dimension holds each window. If the windows overlap, the view is read-only. For the patches of an
 // image, see im2col.
 func (t *Tensor) Unfold(dimension int, size int, step int) *Tensor {
 	return opUnfold.one(nil, t, dimension, size, step)
 }
-
-var opUnfold = findOp("unfold")
 
 // AsStrided is the op as_strided. A view of the storage of t with any shape and strides. If its
 // elements may overlap, it is read-only.
@@ -4740,8 +3800,6 @@ func (t *Tensor) AsStrided(shape Shape, strides Shape, options ...AsStridedOptio
 	return opAsStrided.one(option.Append(room[:0], options), t, shape, strides)
 }
 
-var opAsStrided = findOp("as_strided")
-
 // AsStridedInPlace is the op as_strided_. as_strided, in place.
 //
 // Options: [WithStorageOffset].
@@ -4753,12 +3811,487 @@ func (t *Tensor) AsStridedInPlace(shape Shape, strides Shape, options ...AsStrid
 	return opAsStridedInPlace.act(option.Append(room[:0], options), t, shape, strides)
 }
 
-var opAsStridedInPlace = findOp("as_strided_")
-
 // Detach is the op detach. A tensor that shares the elements of t, but is detached from the
 // autograd graph.
 func (t *Tensor) Detach() *Tensor {
 	return opDetach.one(nil, t)
 }
 
-var opDetach = findOp("detach")
+const (
+	opReLU op = iota
+	opReLUInPlace
+	opLeakyReLU
+	opLeakyReLUInPlace
+	opGELU
+	opSiLU
+	opSiLUInPlace
+	opELU
+	opELUInPlace
+	opCELU
+	opCELUInPlace
+	opSELU
+	opSELUInPlace
+	opPReLU
+	opReLU6
+	opReLU6InPlace
+	opHardTanh
+	opHardTanhInPlace
+	opHardSigmoid
+	opHardSigmoidInPlace
+	opHardSwish
+	opHardSwishInPlace
+	opHardShrink
+	opSoftShrink
+	opThreshold
+	opThresholdInPlace
+	opSoftplus
+	opLogSigmoid
+	opMish
+	opMishInPlace
+	opSoftsign
+	opGLU
+	opSoftmax
+	opLogSoftmax
+	opAdd
+	opAddInPlace
+	opSub
+	opSubInPlace
+	opMul
+	opMulInPlace
+	opDiv
+	opDivInPlace
+	opFloorDivide
+	opFloorDivideInPlace
+	opRemainder
+	opRemainderInPlace
+	opPow
+	opPowInPlace
+	opMaximum
+	opMinimum
+	opClamp
+	opClampInPlace
+	opClampMin
+	opClampMinInPlace
+	opClampMax
+	opClampMaxInPlace
+	opFmod
+	opFmodInPlace
+	opFmax
+	opFmin
+	opAddCMul
+	opAddCMulInPlace
+	opAddCDiv
+	opAddCDivInPlace
+	opLerp
+	opLerpInPlace
+	opScaledDotProductAttention
+	opBitwiseNot
+	opBitwiseNotInPlace
+	opBitwiseAnd
+	opBitwiseAndInPlace
+	opBitwiseOr
+	opBitwiseOrInPlace
+	opBitwiseXor
+	opBitwiseXorInPlace
+	opBitwiseLeftShift
+	opBitwiseLeftShiftInPlace
+	opBitwiseRightShift
+	opBitwiseRightShiftInPlace
+	opGCD
+	opGCDInPlace
+	opLCM
+	opLCMInPlace
+	opEq
+	opEqInPlace
+	opNe
+	opNeInPlace
+	opLt
+	opLtInPlace
+	opLe
+	opLeInPlace
+	opGt
+	opGtInPlace
+	opGe
+	opGeInPlace
+	opLogicalAnd
+	opLogicalAndInPlace
+	opLogicalOr
+	opLogicalOrInPlace
+	opLogicalXor
+	opLogicalXorInPlace
+	opLogicalNot
+	opLogicalNotInPlace
+	opIsNaN
+	opIsInf
+	opIsFinite
+	opIsClose
+	opAllClose
+	opEqual
+	opWhere
+	opMaskedFill
+	opMaskedFillInPlace
+	opConj
+	opViewAsReal
+	opViewAsComplex
+	opReal
+	opImag
+	opComplex
+	opPolar
+	opAngle
+	opSgn
+	opSgnInPlace
+	opEinsum
+	opTensorDot
+	opTensorDotDims
+	opBilinear
+	opConv1d
+	opConv2d
+	opConv3d
+	opConvTranspose1d
+	opConvTranspose2d
+	opConvTranspose3d
+	opClone
+	opContiguous
+	opToType
+	opTo
+	opToDeviceType
+	opPinMemory
+	opCopyFrom
+	opFill
+	opFillInPlace
+	opZeroInPlace
+	opCat
+	opStack
+	opHStack
+	opVStack
+	opEmpty
+	opEmptyStrided
+	opZeros
+	opOnes
+	opFull
+	opEmptyLike
+	opZerosLike
+	opOnesLike
+	opFullLike
+	_
+	opEye
+	_
+	_
+	opArange
+	opLinspace
+	opLogspace
+	opDiag
+	opDiagEmbed
+	opBlockDiag
+	opTril
+	opTrilInPlace
+	opTriu
+	opTriuInPlace
+	opTrilIndices
+	opTriuIndices
+	opVectorNorm
+	opNormalize
+	opCosineSimilarity
+	opPairwiseDistance
+	opCDist
+	opEmbedding
+	opEmbeddingBag
+	opFrac
+	opFracInPlace
+	opSignBit
+	opIsPosInf
+	opIsNegInf
+	opNaNToNum
+	opNaNToNumInPlace
+	opCopySign
+	opCopySignInPlace
+	opNextAfter
+	opNextAfterInPlace
+	opHeaviside
+	opHeavisideInPlace
+	opIndex
+	opSelect
+	opNarrow
+	opSplit
+	opSplitWithSizes
+	opChunk
+	opUnbind
+	opIndexSelect
+	opGather
+	opTake
+	opTakeAlongDim
+	opMaskedSelect
+	opRepeatInterleave
+	opMSELoss
+	opNLLLoss
+	opCrossEntropy
+	opL1Loss
+	opSmoothL1Loss
+	opHuberLoss
+	opBinaryCrossEntropy
+	opBinaryCrossEntropyWithLogits
+	opKLDiv
+	opPoissonNLLLoss
+	opGaussianNLLLoss
+	opMarginRankingLoss
+	opCosineEmbeddingLoss
+	opTripletMarginLoss
+	opCTCLoss
+	opBatchNorm
+	opLayerNorm
+	opRMSNorm
+	opGroupNorm
+	opInstanceNorm
+	opMaxPool1d
+	opMaxPool1dWithIndices
+	opAvgPool1d
+	opAdaptiveAvgPool1d
+	opAdaptiveMaxPool1d
+	opAdaptiveMaxPool1dWithIndices
+	opMaxPool2d
+	opMaxPool2dWithIndices
+	opAvgPool2d
+	opAdaptiveAvgPool2d
+	opAdaptiveMaxPool2d
+	opAdaptiveMaxPool2dWithIndices
+	opMaxPool3d
+	opMaxPool3dWithIndices
+	opAvgPool3d
+	opAdaptiveAvgPool3d
+	opAdaptiveMaxPool3d
+	opAdaptiveMaxPool3dWithIndices
+	opMatMul
+	opMM
+	opBMM
+	opDot
+	opLinear
+	opLinearInt8
+	opMV
+	opAddMM
+	opAddMMInPlace
+	opAddMV
+	opAddMVInPlace
+	opBAddBMM
+	opBAddBMMInPlace
+	opOuter
+	opKron
+	opCross
+	opRand
+	opRandN
+	opRandInt
+	opRandPerm
+	opRandLike
+	opRandNLike
+	opRandIntLike
+	opUniformInPlace
+	opNormalInPlace
+	opBernoulliInPlace
+	opExponentialInPlace
+	opBernoulli
+	opNormal
+	opNormalSized
+	opMultinomial
+	opDropout
+	opDropoutInPlace
+	opDropout1d
+	opDropout1dInPlace
+	opDropout2d
+	opDropout2dInPlace
+	opDropout3d
+	opDropout3dInPlace
+	opFlip
+	opRoll
+	opRot90
+	opRepeat
+	opTile
+	opPad
+	opPixelShuffle
+	opPixelUnshuffle
+	opIm2Col
+	opOneHot
+	opSum
+	opMean
+	opProd
+	opVar
+	opStd
+	opLogSumExp
+	opAMax
+	opAMin
+	opMax
+	opMin
+	opMaxDim
+	opMinDim
+	opArgMax
+	opArgMin
+	opAny
+	opAll
+	opInterpolate
+	opGridSample
+	opCumSum
+	opCumSumInPlace
+	opCumProd
+	opCumProdInPlace
+	opCumMax
+	opCumMin
+	opLogCumSumExp
+	opDiff
+	opScatter
+	opScatterInPlace
+	opScatterAdd
+	opScatterAddInPlace
+	opScatterReduce
+	opScatterReduceInPlace
+	opIndexAdd
+	opIndexAddInPlace
+	opIndexCopy
+	opIndexCopyInPlace
+	opIndexFill
+	opIndexFillInPlace
+	opIndexPut
+	opIndexPutInPlace
+	opMaskedScatter
+	opMaskedScatterInPlace
+	opSort
+	opArgSort
+	opTopK
+	opKthValue
+	opSearchSorted
+	opBucketize
+	opIsIn
+	opNonZero
+	opNonZeroAsTuple
+	opArgWhere
+	opUnique
+	opUniqueConsecutive
+	opExp2
+	opExp2InPlace
+	opLog2
+	opLog2InPlace
+	opLog10
+	opLog10InPlace
+	opErfc
+	opErfcInPlace
+	opErfinv
+	opErfinvInPlace
+	opLgamma
+	opLgammaInPlace
+	opDigamma
+	opDigammaInPlace
+	opLogit
+	opLogitInPlace
+	opLogAddExp
+	opXLogY
+	opXLogYInPlace
+	opAMinMax
+	opCountNonZero
+	opNaNSum
+	opNaNMean
+	opStdMean
+	opVarMean
+	opCov
+	opCorrCoef
+	opTrace
+	opMedian
+	opMedianDim
+	opMode
+	opQuantile
+	opHistC
+	opBinCount
+	opSin
+	opSinInPlace
+	opCos
+	opCosInPlace
+	opTanh
+	opTanhInPlace
+	opTan
+	opTanInPlace
+	opSinh
+	opSinhInPlace
+	opCosh
+	opCoshInPlace
+	opAsin
+	opAsinInPlace
+	opAcos
+	opAcosInPlace
+	opAtan
+	opAtanInPlace
+	opAsinh
+	opAsinhInPlace
+	opAcosh
+	opAcoshInPlace
+	opAtanh
+	opAtanhInPlace
+	opSinc
+	opSincInPlace
+	opDeg2Rad
+	opDeg2RadInPlace
+	opRad2Deg
+	opRad2DegInPlace
+	opAtan2
+	opAtan2InPlace
+	opHypot
+	opHypotInPlace
+	opNeg
+	opNegInPlace
+	opAbs
+	opAbsInPlace
+	opSign
+	opSignInPlace
+	opSquare
+	opSquareInPlace
+	opReciprocal
+	opReciprocalInPlace
+	opSqrt
+	opSqrtInPlace
+	opRsqrt
+	opRsqrtInPlace
+	opExp
+	opExpInPlace
+	opExpm1
+	opExpm1InPlace
+	opLog
+	opLogInPlace
+	opLog1p
+	opLog1pInPlace
+	opSigmoid
+	opSigmoidInPlace
+	opErf
+	opErfInPlace
+	opFloor
+	opFloorInPlace
+	opCeil
+	opCeilInPlace
+	opRound
+	opRoundInPlace
+	opTrunc
+	opTruncInPlace
+	opView
+	opReshape
+	opFlatten
+	opUnflatten
+	opSqueeze
+	opSqueezeInPlace
+	opSqueezeDim
+	opSqueezeDimInPlace
+	opUnsqueeze
+	opUnsqueezeInPlace
+	opPermute
+	opTranspose
+	opTransposeInPlace
+	opT
+	opTInPlace
+	opMT
+	opMovedim
+	opExpand
+	opExpandAs
+	opBroadcastTo
+	opBroadcastTensors
+	opMeshGrid
+	opTensorSplit
+	opTensorSplitIndices
+	opDiagonal
+	opUnfold
+	opAsStrided
+	opAsStridedInPlace
+	opDetach
+)

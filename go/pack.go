@@ -67,7 +67,7 @@ func integer(
 
 func handleValue(kind int64, handle abi.Handle) abi.Value {
 	if handle == 0 {
-		return abi.Value{Kind: abi.KindNone}
+		return abi.Value{Kind: abi.ValueNone}
 	}
 	return abi.Value{Kind: kind, Integer: int64(handle)}
 }
@@ -80,19 +80,19 @@ func put(values []abi.Value, slot int, arg any) ([]abi.Value, *Error) {
 	case *Tensor:
 		var handle abi.Handle
 		handle, failure = v.native()
-		values[slot] = handleValue(abi.KindTensor, handle)
+		values[slot] = handleValue(abi.ValueTensor, handle)
 		return values, failure
 	case Shape:
-		return putInts(values, slot, abi.KindList, v), nil
+		return putInts(values, slot, abi.ValueList, v), nil
 	case []int:
-		return putInts(values, slot, abi.KindList, v), nil
+		return putInts(values, slot, abi.ValueList, v), nil
 	}
 	list := reflect.ValueOf(arg)
 	if !isList(list) {
 		return putItem(values, slot, arg)
 	}
 	first := len(values)
-	values[slot] = abi.Value{Kind: abi.KindList, Integer: int64(list.Len()), First: first}
+	values[slot] = abi.Value{Kind: abi.ValueList, Integer: int64(list.Len()), First: first}
 	values = append(values, make([]abi.Value, list.Len())...)
 	for i := 0; i < list.Len() && failure == nil; i++ {
 		values, failure = putItem(values, first+i, list.Index(i).Interface())
@@ -107,25 +107,25 @@ func putItem(values []abi.Value, slot int, arg any) (_ []abi.Value, failure *Err
 	case *Tensor:
 		var handle abi.Handle
 		handle, failure = v.native()
-		values[slot] = handleValue(abi.KindTensor, handle)
+		values[slot] = handleValue(abi.ValueTensor, handle)
 	case string:
 		values = abi.PutText(values, slot, v)
 	case DType:
-		values[slot] = integer(abi.KindDType, v.Code())
+		values[slot] = integer(abi.ValueDType, v.Code())
 	case Device:
-		values[slot] = integer(abi.KindDevice, v.Code())
+		values[slot] = integer(abi.ValueDevice, v.Code())
 	case Span:
 		values = putInts(values, slot, v.kind, []int{v.start, v.stop, v.step})
 	case *Error:
 		return values, v
 	case *abi.Object:
-		values[slot] = handleValue(abi.KindHandle, v.Handle())
+		values[slot] = handleValue(abi.ValueHandle, v.Handle())
 	case *Generator:
 		object, err := v.native()
 		if err != nil {
 			return values, abi.Fail(ErrValue, "the generator cannot be used: %v", err)
 		}
-		values[slot] = handleValue(abi.KindHandle, object.Handle())
+		values[slot] = handleValue(abi.ValueHandle, object.Handle())
 	default:
 		values[slot], failure = numberOf(reflect.ValueOf(arg))
 	}
@@ -135,7 +135,7 @@ func putItem(values []abi.Value, slot int, arg any) (_ []abi.Value, failure *Err
 func putInts(values []abi.Value, slot int, kind int64, items []int) []abi.Value {
 	values[slot] = abi.Value{Kind: kind, Integer: int64(len(items)), First: len(values)}
 	for _, item := range items {
-		values = append(values, integer(abi.KindInt, item))
+		values = append(values, integer(abi.ValueInt, item))
 	}
 	return values
 }
@@ -148,20 +148,20 @@ func numberOf(v reflect.Value) (abi.Value, *Error) {
 	case !v.IsValid():
 		return abi.Value{}, abi.Fail(ErrDType, "nil is not a number")
 	case v.Kind() == reflect.Bool && v.Bool():
-		return abi.Value{Kind: abi.KindBool, Integer: 1, Real: 1}, nil
+		return abi.Value{Kind: abi.ValueBool, Integer: 1, Real: 1}, nil
 	case v.Kind() == reflect.Bool:
-		return abi.Value{Kind: abi.KindBool}, nil
+		return abi.Value{Kind: abi.ValueBool}, nil
 	case v.CanInt():
-		return abi.Value{Kind: abi.KindInt, Integer: v.Int(), Real: float64(v.Int())}, nil
+		return abi.Value{Kind: abi.ValueInt, Integer: v.Int(), Real: float64(v.Int())}, nil
 	case v.CanUint() && v.Uint() > math.MaxInt64:
 		return abi.Value{}, abi.Fail(ErrValue, "the number %d overflows int64", v.Uint())
 	case v.CanUint():
-		return abi.Value{Kind: abi.KindInt, Integer: int64(v.Uint()), Real: float64(v.Uint())}, nil
+		return abi.Value{Kind: abi.ValueInt, Integer: int64(v.Uint()), Real: float64(v.Uint())}, nil
 	case v.CanFloat():
-		return abi.Value{Kind: abi.KindFloat, Real: v.Float()}, nil
+		return abi.Value{Kind: abi.ValueFloat, Real: v.Float()}, nil
 	case v.CanComplex():
 		return abi.Value{
-			Kind: abi.KindComplex,
+			Kind: abi.ValueComplex,
 			Real: real(v.Complex()),
 			Imag: imag(v.Complex()),
 		}, nil

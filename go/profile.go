@@ -30,7 +30,7 @@ func (p *Profile) native() (*abi.Object, error) {
 	if p == nil {
 		return nil, abi.Fail(ErrValue, "the profile is nil")
 	}
-	p.once.Do(func() { p.object, p.err = abi.NewProfile() })
+	p.once.Do(func() { p.object, p.err = abi.ProfileNew() })
 	return p.object, p.err
 }
 
@@ -42,7 +42,7 @@ func (p *Profile) Record(body func() error) error {
 		return err
 	}
 	defer runtime.KeepAlive(object)
-	return run(abi.Scope{KeepTensors: true, Profile: object.Handle()}, body)
+	return abi.Block{Profile: object.Handle()}.Run(body)
 }
 
 // KeyAverages returns the totals of each op, the slowest first.
@@ -51,8 +51,11 @@ func (p *Profile) KeyAverages() ([]OpTotals, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, numbers, err := object.KeyAverages()
-	if err != nil {
+	names, handle, err := abi.ProfileKeyAverages(object)
+	rows := wrap(handle, err)
+	defer rows.Free()
+	numbers := make([]float64, 3*len(names))
+	if err := CopyValues(numbers, rows); err != nil {
 		return nil, err
 	}
 	totals := make([]OpTotals, len(names))
@@ -69,7 +72,7 @@ func (p *Profile) Table() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return object.ProfileTable()
+	return abi.ProfileTable(object)
 }
 
 // ExportChromeTrace writes the first million calls as a trace that Perfetto opens.
@@ -78,5 +81,5 @@ func (p *Profile) ExportChromeTrace(path string) error {
 	if err != nil {
 		return err
 	}
-	return object.ExportChromeTrace(path)
+	return abi.ProfileExportChromeTrace(object, path)
 }

@@ -2,8 +2,12 @@ package wick
 
 import "example.com/wick/internal/abi"
 
-// Version returns the version of the native library, such as "0.1.0".
-func Version() string { return abi.Version() }
+// Version returns the version of the package and its native library, such as "0.1.0".
+func Version() string { return abi.Version }
+
+// LoadLibrary loads the native library, which otherwise happens at the first call that needs it. If
+// that fails, the error matches [ErrLibrary] and says why, and so does that of every other call.
+func LoadLibrary() error { return abi.LoadLibrary() }
 
 // CPUTarget returns the vector instructions in use: "avx512", "avx2", "neon" or "portable". It
 // fails if WICK_CPU names none of them.
@@ -11,7 +15,7 @@ func CPUTarget() (string, error) { return abi.CPUTarget() }
 
 // NumThreads returns the size of the process's thread pool. It fails if WICK_NUM_THREADS is
 // invalid.
-func NumThreads() (int, error) { return abi.NumThreads() }
+func NumThreads() (int, error) { return abi.GetNumThreads() }
 
 // SetNumThreads sets the size of the process's thread pool. No result depends on it.
 func SetNumThreads(count int) error { return abi.SetNumThreads(count) }
@@ -30,8 +34,11 @@ type MemoryStats struct {
 
 // ReadMemoryStats returns the statistics of a device.
 func ReadMemoryStats(device Device) (MemoryStats, error) {
-	stats, err := abi.ReadMemoryStats(device.Code())
-	return MemoryStats(stats), err
+	var s abi.CMemoryStats
+	err := abi.GetMemoryStats(device.Code(), &s)
+	return MemoryStats{
+		s.AllocatedBytes, s.PeakAllocatedBytes, s.CachedBytes, s.PackedBytes, s.LiveHandles,
+	}, err
 }
 
 // ResetPeakMemoryStats resets a device's peak to its current allocated bytes.

@@ -99,7 +99,6 @@ func TestABlockCountsAReturnedErrorAsReadAndAFailedLayerOnlyOnceItIsUsed(t *test
 func TestInferStopsWhileItRuns(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	err := wick.Infer(ctx, func() error {
-		inParallel(1, func(int) { expect.Same(t, wick.IsGradEnabled(), true) })
 		x := wick.Ones(nil)
 		cancel()
 		for {

@@ -28,11 +28,11 @@ func streamOf(object *abi.Object, err error) (*Stream, error) {
 }
 
 // NewStream takes a stream from the device's pool of 32 extra streams, round-robin.
-func NewStream(device Device) (*Stream, error) { return streamOf(abi.NewStream(device.Code())) }
+func NewStream(device Device) (*Stream, error) { return streamOf(abi.StreamNew(device.Code())) }
 
 // CurrentStream returns the stream that this goroutine's ops on the device go to.
 func CurrentStream(device Device) (*Stream, error) {
-	return streamOf(abi.CurrentStream(device.Code()))
+	return streamOf(abi.StreamCurrent(device.Code()))
 }
 
 func (s *Stream) native() *abi.Object {
@@ -48,17 +48,20 @@ func (s *Stream) Do(body func() error) error {
 		return abi.Fail(ErrValue, "Do: the stream is nil")
 	}
 	defer runtime.KeepAlive(s)
-	return run(abi.Scope{KeepTensors: true, Stream: s.object.Handle()}, body)
+	return abi.Block{Stream: s.object.Handle()}.Run(body)
 }
 
 // NativeHandle returns the cudaStream_t, for kernels of your own.
-func (s *Stream) NativeHandle() (uintptr, error) { return s.native().NativeStream() }
+func (s *Stream) NativeHandle() (uintptr, error) {
+	handle, err := abi.StreamNativeHandle(s.native())
+	return uintptr(handle), err
+}
 
 // Query reports whether all of the stream's work has finished.
-func (s *Stream) Query() (bool, error) { return s.native().QueryStream() }
+func (s *Stream) Query() (bool, error) { return abi.StreamQuery(s.native()) }
 
 // Synchronize waits until all of the stream's work has finished.
-func (s *Stream) Synchronize() error { return s.native().SynchronizeStream() }
+func (s *Stream) Synchronize() error { return abi.StreamSynchronize(s.native()) }
 
 // WithEnableTiming lets [Event.ElapsedTime] use an event.
 func WithEnableTiming(enabled bool) option.WithEnableTiming {
@@ -76,7 +79,7 @@ func (s *Stream) RecordEvent(options ...RecordEventOption) (*Event, error) {
 	); err != nil {
 		return nil, err
 	}
-	object, err := s.native().RecordEvent(timed)
+	object, err := abi.StreamRecordEvent(s.native(), timed)
 	if err != nil {
 		return nil, err
 	}
@@ -84,10 +87,14 @@ func (s *Stream) RecordEvent(options ...RecordEventOption) (*Event, error) {
 }
 
 // WaitEvent makes this stream's later work wait for the event. It does not block the caller.
-func (s *Stream) WaitEvent(event *Event) error { return s.native().WaitEvent(event.native()) }
+func (s *Stream) WaitEvent(event *Event) error {
+	return abi.StreamWaitEvent(s.native(), event.native())
+}
 
 // WaitStream makes this stream's later work wait for the work that is queued on other so far.
-func (s *Stream) WaitStream(other *Stream) error { return s.native().WaitStream(other.native()) }
+func (s *Stream) WaitStream(other *Stream) error {
+	return abi.StreamWaitStream(s.native(), other.native())
+}
 
 func (e *Event) native() *abi.Object {
 	if e == nil {
@@ -97,13 +104,13 @@ func (e *Event) native() *abi.Object {
 }
 
 // Query reports whether all work queued before the event has finished.
-func (e *Event) Query() (bool, error) { return e.native().QueryEvent() }
+func (e *Event) Query() (bool, error) { return abi.EventQuery(e.native()) }
 
 // Synchronize waits until all work queued before the event has finished.
-func (e *Event) Synchronize() error { return e.native().SynchronizeEvent() }
+func (e *Event) Synchronize() error { return abi.EventSynchronize(e.native()) }
 
 // ElapsedTime waits for both events, and returns the time from this one to end.
 func (e *Event) ElapsedTime(end *Event) (time.Duration, error) {
-	milliseconds, err := e.native().Milliseconds(end.native())
+	milliseconds, err := abi.EventElapsedTime(e.native(), end.native())
 	return time.Duration(milliseconds * float64(time.Millisecond)), err
 }

@@ -74,7 +74,7 @@ func Failed(err error) *Tensor {
 			Line:    failure.Line,
 		}
 	}
-	noteInBlock(failure)
+	abi.NoteFailure(failure)
 	return &Tensor{failure: failure}
 }
 
@@ -125,8 +125,8 @@ func lend(tensors []*Tensor, use func([]abi.Handle) error) error {
 
 // Err returns why t cannot be used: the first error in its chain of ops, or that t is nil or freed.
 func (t *Tensor) Err() error {
-	var info abi.Info
-	return t.do(info.Read)
+	var info abi.CTensorInfo
+	return t.describe(&info)
 }
 
 // Result ends a chain of ops by returning either t or its error.
@@ -162,7 +162,7 @@ func (t *Tensor) Keep() *Tensor {
 	if t == nil || t.failure != nil {
 		return t
 	}
-	if err := t.do(abi.Keep); err != nil {
+	if err := t.do(abi.TensorKeep); err != nil {
 		return Failed(err)
 	}
 	t.leaveToCollector()
@@ -170,37 +170,38 @@ func (t *Tensor) Keep() *Tensor {
 }
 
 // Share returns another handle to the same tensor, which is freed independently of t.
-func (t *Tensor) Share() *Tensor { return t.derive(abi.Share) }
+func (t *Tensor) Share() *Tensor { return t.derive(abi.TensorShare) }
 
-func (t *Tensor) info() (info abi.Info) {
-	if err := t.do(info.Read); err != nil {
+func (t *Tensor) describe(info *abi.CTensorInfo) error {
+	return t.do(func(handle abi.Handle) error { return abi.TensorGetInfo(handle, info) })
+}
+
+func (t *Tensor) info() (info abi.CTensorInfo) {
+	if err := t.describe(&info); err != nil {
 		panic(err)
 	}
 	return info
 }
 
-func (t *Tensor) facts() abi.Facts {
-	info := t.info()
-	return info.Facts()
-}
+func shapeOf(info *abi.CTensorInfo) Shape { return append(Shape{}, info.Shape[:info.Dim]...) }
 
 // Shape returns the size of each dimension.
 func (t *Tensor) Shape() Shape {
 	info := t.info()
-	return info.Shape()
+	return shapeOf(&info)
 }
 
 // Strides returns the stride of each dimension, in elements.
 func (t *Tensor) Strides() []int {
 	info := t.info()
-	return info.Strides()
+	return append([]int{}, info.Strides[:info.Dim]...)
 }
 
 // StorageOffset returns where the first element lies in the storage, in elements.
-func (t *Tensor) StorageOffset() int { return t.facts().Offset }
+func (t *Tensor) StorageOffset() int { return t.info().StorageOffset }
 
 // IsReadOnly reports whether a write to the tensor is an error.
-func (t *Tensor) IsReadOnly() bool { return t.facts().IsReadOnly }
+func (t *Tensor) IsReadOnly() bool { return t.info().IsReadOnly != 0 }
 
 func (t *Tensor) compare(other *Tensor, test func(a, b abi.Handle) (bool, error)) (holds bool) {
 	err := lend([]*Tensor{t, other}, func(handles []abi.Handle) (err error) {
@@ -214,23 +215,23 @@ func (t *Tensor) compare(other *Tensor, test func(a, b abi.Handle) (bool, error)
 }
 
 // IsSame reports whether both handles name the same tensor, as Python's "is".
-func (t *Tensor) IsSame(other *Tensor) bool { return t.compare(other, abi.IsSame) }
+func (t *Tensor) IsSame(other *Tensor) bool { return t.compare(other, abi.TensorIsSame) }
 
 // IsAliasOf reports whether both tensors are views of the same storage.
-func (t *Tensor) IsAliasOf(other *Tensor) bool { return t.compare(other, abi.IsAliasOf) }
+func (t *Tensor) IsAliasOf(other *Tensor) bool { return t.compare(other, abi.TensorIsAliasOf) }
 
 // DType returns the type of the elements.
-func (t *Tensor) DType() DType { return DType(t.facts().DType) }
+func (t *Tensor) DType() DType { return DType(t.info().DType) }
 
 // IsPinned reports whether the tensor is in pinned (page-locked) CPU memory, which a GPU can copy
 // asynchronously.
-func (t *Tensor) IsPinned() bool { return t.facts().Pinned }
+func (t *Tensor) IsPinned() bool { return t.info().IsPinned != 0 }
 
 // Device returns where the tensor lives.
-func (t *Tensor) Device() Device { return Device{t.facts().Device + 1} }
+func (t *Tensor) Device() Device { return Device{t.info().Device + 1} }
 
 // Dim returns the number of dimensions: the rank.
-func (t *Tensor) Dim() int { return t.facts().Rank }
+func (t *Tensor) Dim() int { return t.info().Dim }
 
 // Size returns the length of a dimension. A negative one counts from the end.
 func (t *Tensor) Size(dim int) int {
@@ -242,7 +243,7 @@ func (t *Tensor) Size(dim int) int {
 }
 
 // Numel returns the number of elements.
-func (t *Tensor) Numel() int { return t.facts().Count }
+func (t *Tensor) Numel() int { return t.info().Numel }
 
 // NBytes returns the bytes that the elements take.
 func (t *Tensor) NBytes() int {
@@ -254,14 +255,14 @@ func (t *Tensor) NBytes() int {
 }
 
 // IsContiguous reports whether the elements lie in row-major order with no gaps.
-func (t *Tensor) IsContiguous() bool { return t.facts().Contiguous }
+func (t *Tensor) IsContiguous() bool { return t.info().IsContiguous != 0 }
 
 // RequiresGrad reports whether ops on the tensor are recorded for backward.
-func (t *Tensor) RequiresGrad() bool { return t.facts().RequiresGrad }
+func (t *Tensor) RequiresGrad() bool { return t.info().RequiresGrad != 0 }
 
 // IsLeaf reports whether the tensor is a leaf of the autograd graph, meaning that no recorded op
 // produced it.
-func (t *Tensor) IsLeaf() bool { return t.facts().Leaf }
+func (t *Tensor) IsLeaf() bool { return t.info().IsLeaf != 0 }
 
 // String returns the tensor as PyTorch prints it, or its failure.
 func (t *Tensor) String() (text string) {
@@ -269,7 +270,7 @@ func (t *Tensor) String() (text string) {
 		return "tensor(nil)"
 	}
 	err := t.do(func(handle abi.Handle) (err error) {
-		text, err = abi.Text(handle)
+		text, err = abi.TensorToString(handle)
 		return err
 	})
 	if failure := (*Error)(nil); errors.As(err, &failure) {
@@ -280,8 +281,9 @@ func (t *Tensor) String() (text string) {
 
 // ToDLPack exports the tensor with no copy, as a DLManagedTensorVersioned for another library.
 func (t *Tensor) ToDLPack() (managed unsafe.Pointer, err error) {
-	err = t.do(func(handle abi.Handle) (err error) {
-		managed, err = abi.ToDLPack(handle)
+	err = t.do(func(handle abi.Handle) error {
+		address, err := abi.ToDLPack(handle)
+		managed = address.Pointer()
 		return err
 	})
 	return managed, err

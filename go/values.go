@@ -30,13 +30,13 @@ func fromMemory(
 
 func (t *Tensor) write(data unsafe.Pointer, count int, dtype DType) error {
 	return t.do(
-		func(handle abi.Handle) error { return abi.Write(handle, data, count, dtype.Code()) },
+		func(handle abi.Handle) error { return abi.TensorWrite(handle, data, count, dtype.Code()) },
 	)
 }
 
 func (t *Tensor) read(data unsafe.Pointer, count int, dtype DType) error {
 	return t.do(
-		func(handle abi.Handle) error { return abi.Read(handle, data, count, dtype.Code()) },
+		func(handle abi.Handle) error { return abi.TensorRead(handle, data, count, dtype.Code()) },
 	)
 }
 
@@ -85,13 +85,6 @@ func FromBytes(bytes []byte, shape Shape, dtype DType, options ...FromBytesOptio
 	return fromMemory(aligned, count, dtype, shape, option.List(options))
 }
 
-// describe returns the shape and dtype of t, for calls that return an error instead of panicking.
-func (t *Tensor) describe() (Shape, abi.Facts, error) {
-	var info abi.Info
-	err := t.do(info.Read)
-	return info.Shape(), info.Facts(), err
-}
-
 // checkRoom tries a large allocation in native memory first, because Go cannot recover from running
 // out of memory, and an expanded tensor can be of any size.
 func checkRoom(shape Shape, dtype DType) error {
@@ -116,15 +109,15 @@ func (t *Tensor) readNew(count int, dtype DType) (reflect.Value, error) {
 // rounded, but a value outside the range of T, a NaN for an integer, or an imaginary part for a
 // real number is an error. To wrap values around, cast with [Tensor.ToType] first.
 func Values[T Element](t *Tensor) ([]T, error) {
-	_, facts, err := t.describe()
+	var info abi.CTensorInfo
+	if err := t.describe(&info); err != nil {
+		return nil, err
+	}
+	flat, err := t.readNew(info.Numel, dtypeOfElement[T]())
 	if err != nil {
 		return nil, err
 	}
-	flat, err := t.readNew(facts.Count, dtypeOfElement[T]())
-	if err != nil {
-		return nil, err
-	}
-	return unsafe.Slice((*T)(flat.UnsafePointer()), facts.Count), nil
+	return unsafe.Slice((*T)(flat.UnsafePointer()), info.Numel), nil
 }
 
 // CopyValues is like [Values], but fills the caller's slice, whose length must equal the number of
@@ -146,34 +139,35 @@ func Item[T Element](t *Tensor) (T, error) {
 // Nested returns the elements as slices of slices of the dtype's Go type, or as one number if the
 // tensor has no dimensions.
 func (t *Tensor) Nested() (any, error) {
-	shape, facts, err := t.describe()
-	if err != nil {
+	var info abi.CTensorInfo
+	if err := t.describe(&info); err != nil {
 		return nil, err
 	}
+	shape := shapeOf(&info)
 	// Each inner slice takes three words, even if it has no elements.
 	for depth := 1; depth < len(shape); depth++ {
 		if err := checkRoom(append(shape[:depth:depth], 3), Int64); err != nil {
 			return nil, err
 		}
 	}
-	flat, err := t.readNew(facts.Count, DType(facts.DType))
+	flat, err := t.readNew(info.Numel, DType(info.DType))
 	if err != nil {
 		return nil, err
 	}
-	return nest(flat, shape, DType(facts.DType)).Interface(), nil
+	return nest(flat, shape, DType(info.DType)).Interface(), nil
 }
 
 // Bytes returns a copy of the elements in row-major order, as they lie in memory.
 func (t *Tensor) Bytes() ([]byte, error) {
-	_, facts, err := t.describe()
+	var info abi.CTensorInfo
+	if err := t.describe(&info); err != nil {
+		return nil, err
+	}
+	flat, err := t.readNew(info.Numel, DType(info.DType))
 	if err != nil {
 		return nil, err
 	}
-	flat, err := t.readNew(facts.Count, DType(facts.DType))
-	if err != nil {
-		return nil, err
-	}
-	return unsafe.Slice((*byte)(flat.UnsafePointer()), facts.Count*DType(facts.DType).Size()), nil
+	return unsafe.Slice((*byte)(flat.UnsafePointer()), info.Numel*DType(info.DType).Size()), nil
 }
 
 func eachNumber(v reflect.Value, depth int, visit func(abi.Value) error) error {
@@ -203,8 +197,8 @@ func failToFit(call string, number any, dtype DType) error {
 // which it converts as [Values] does. On an error the tensor is unchanged. Autograd does not record
 // the write, so it works on a parameter.
 func (t *Tensor) SetValues(values ...any) error {
-	_, facts, err := t.describe()
-	if err != nil {
+	var info abi.CTensorInfo
+	if err := t.describe(&info); err != nil {
 		return err
 	}
 	if len(values) == 1 {
@@ -216,18 +210,18 @@ func (t *Tensor) SetValues(values ...any) error {
 	// tensor's own kind.
 	var integers []int64
 	var others []complex128
-	err = eachNumber(reflect.ValueOf(values), 0, func(number abi.Value) error {
+	err := eachNumber(reflect.ValueOf(values), 0, func(number abi.Value) error {
 		switch {
-		case DType(facts.DType) > Int64:
+		case DType(info.DType) > Int64:
 			others = append(others, complex(number.Real, number.Imag))
-		case number.Kind == abi.KindInt:
+		case number.Kind == abi.ValueInt:
 			integers = append(integers, number.Integer)
 		case number.Imag == 0 && number.Real >= -(1<<63) && number.Real < 1<<63:
 			integers = append(integers, int64(number.Real))
-		case number.Kind == abi.KindComplex:
-			return failToFit("SetValues", complex(number.Real, number.Imag), DType(facts.DType))
+		case number.Kind == abi.ValueComplex:
+			return failToFit("SetValues", complex(number.Real, number.Imag), DType(info.DType))
 		default:
-			return failToFit("SetValues", number.Real, DType(facts.DType))
+			return failToFit("SetValues", number.Real, DType(info.DType))
 		}
 		return nil
 	})
@@ -252,27 +246,27 @@ func access[T Element](t *Tensor, forWriting bool, use func([]T) error) error {
 	// A private view keeps the memory alive, even if t is freed meanwhile.
 	held := t.Detach()
 	defer held.Free()
-	_, facts, err := held.describe()
-	switch {
+	var info abi.CTensorInfo
+	switch err := held.describe(&info); {
 	case err != nil:
 		return err
-	case DType(facts.DType) != dtypeOfElement[T]():
+	case DType(info.DType) != dtypeOfElement[T]():
 		return abi.Fail(
 			ErrDType,
 			"the tensor is %v, not %v",
-			DType(facts.DType),
+			DType(info.DType),
 			dtypeOfElement[T](),
 		)
-	case !facts.Contiguous:
+	case info.IsContiguous == 0:
 		return abi.Fail(ErrShape, "the tensor is not contiguous: call Contiguous first")
-	case facts.Device != CPU.Code():
+	case info.Device != CPU.Code():
 		return abi.Fail(ErrDevice, "the tensor is not on the CPU")
 	}
 	return held.do(func(handle abi.Handle) error {
-		data, err := abi.Data(handle, forWriting)
+		data, err := abi.TensorData(handle, forWriting)
 		if err != nil {
 			return err
 		}
-		return use(unsafe.Slice((*T)(data), facts.Count))
+		return use(unsafe.Slice((*T)(data.Pointer()), info.Numel))
 	})
 }

@@ -33,7 +33,7 @@ func CuDNNAllowTF32() bool { return abi.CuDNNAllowTF32() }
 func SetCuDNNAllowTF32(enabled bool) { abi.SetCuDNNAllowTF32(enabled) }
 
 // MatmulAllowTF32 reports whether float32 matrix products may use TF32. By default they may not.
-func MatmulAllowTF32() bool { return abi.MatmulAllowTF32() }
+func MatmulAllowTF32() bool { return abi.MatMulAllowTF32() }
 
 // SetMatmulAllowTF32 sets whether float32 matrix products may use TF32.
-func SetMatmulAllowTF32(enabled bool) { abi.SetMatmulAllowTF32(enabled) }
+func SetMatmulAllowTF32(enabled bool) { abi.SetMatMulAllowTF32(enabled) }

@@ -78,7 +78,7 @@ func nativeDataset(dataset Dataset) (object *abi.Object, err error) {
 		return d.native()
 	case Tensors:
 		err = core.Lend(d, func(handles []abi.Handle) (err error) {
-			object, err = abi.NewTensorDataset(handles)
+			object, err = abi.DatasetFromTensors(handles)
 			return err
 		})
 		return object, err
@@ -122,10 +122,11 @@ func NewLoader(dataset Dataset, options ...DataLoaderOption) (*Loader, error) {
 	}
 	defer source.Free()
 	loader := &Loader{}
-	if loader.object, err = core.Make(option.List(options), nil, source.NewLoader); err != nil {
+	loader.object, err = core.MakeFrom(abi.DataLoaderNew, source, option.List(options))
+	if err != nil {
 		return nil, err
 	}
-	loader.batches, err = loader.object.Batches()
+	loader.batches, err = abi.DataLoaderSize(loader.object)
 	return loader, err
 }
 
@@ -139,23 +140,23 @@ func (l *Loader) endEpoch() {
 
 // Epoch returns the number of the epoch that starts next, from 0. After loading a checkpoint, it is
 // the epoch during which the checkpoint was saved.
-func (l *Loader) Epoch() (int, error) { return l.object.NextEpoch() }
+func (l *Loader) Epoch() (int, error) { return abi.DataLoaderEpoch(l.object) }
 
 // SetEpoch abandons the current epoch, and sets the number of the next one, from 0.
 func (l *Loader) SetEpoch(number int) error {
 	l.endEpoch()
-	return l.object.SetEpoch(number)
+	return abi.DataLoaderSetEpoch(l.object, number)
 }
 
 // StateDict returns the seed and the position in the latest epoch.
 func (l *Loader) StateDict() (map[string]*wick.Tensor, error) {
-	return core.Tensors(l.object.LoaderState())
+	return core.Tensors(abi.DataLoaderStateDict(l.object))
 }
 
 // LoadStateDict restores the result of StateDict, so that the loader resumes from that position. If
 // the state dict does not match, nothing changes.
 func (l *Loader) LoadStateDict(state map[string]*wick.Tensor) error {
-	err := core.WithState(state, l.object.SetLoaderState)
+	err := core.LoadInto(abi.DataLoaderLoadStateDict, l.object, state)
 	if err == nil {
 		l.endEpoch()
 	}
@@ -167,11 +168,11 @@ func (l *Loader) LoadStateDict(state map[string]*wick.Tensor) error {
 func (l *Loader) Next(ctx context.Context) (batch Batch, err error) {
 	err = wick.Cancellable(ctx, func() (err error) {
 		if l.epoch == nil {
-			if l.epoch, err = l.object.BeginEpoch(); err != nil {
+			if l.epoch, err = abi.DataLoaderBegin(l.object); err != nil {
 				return err
 			}
 		}
-		handles, err := l.epoch.NextBatch()
+		handles, err := abi.EpochNext(l.epoch)
 		for _, handle := range handles {
 			batch = append(batch, core.Wrap(handle, nil))
 		}

@@ -30,9 +30,7 @@ func NewSampler(size int, draw func(*wick.Generator) ([]int, error)) (*Sampler, 
 }
 
 func newSampler(kind string, options []option.Setting, args ...any) (*Sampler, error) {
-	object, err := core.Make(options, args, func(arguments abi.Arguments) (*abi.Object, error) {
-		return abi.NewSampler(kind, arguments)
-	})
+	object, err := core.MakeNamed(abi.SamplerNew, kind, options, args...)
 	if err != nil {
 		return nil, err
 	}

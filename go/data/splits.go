@@ -38,28 +38,46 @@ func (s Subset) native() (*abi.Object, error) {
 		return nil, err
 	}
 	defer whole.Free()
-	return whole.NewSubset(s.Indices)
+	indices := make([]int64, len(s.Indices))
+	for i, index := range s.Indices {
+		indices[i] = int64(index)
+	}
+	return abi.SubsetNew(whole, indices)
 }
 
-// split returns a subset for each list of indices that choose gives.
+// split returns the subsets that choose makes.
 func split(
 	dataset Dataset,
 	options []option.Setting,
-	choose func(*abi.Object, abi.Arguments) ([][]int, error),
-) (subsets []Subset, err error) {
+	choose func(*abi.Object, abi.Arguments) ([]abi.Handle, error),
+) ([]Subset, error) {
 	whole, err := nativeDataset(dataset)
 	if err != nil {
 		return nil, err
 	}
 	defer whole.Free()
-	err = core.Pack(options, nil, func(arguments abi.Arguments) error {
-		parts, err := choose(whole, arguments)
-		for _, indices := range parts {
-			subsets = append(subsets, Subset{dataset, indices})
-		}
+	var parts []abi.Handle
+	err = core.Pack(options, nil, func(arguments abi.Arguments) (err error) {
+		parts, err = choose(whole, arguments)
 		return err
 	})
-	return subsets, err
+	if err != nil {
+		return nil, err
+	}
+	subsets := make([]Subset, len(parts))
+	for i, part := range parts {
+		if err == nil {
+			indices := core.Wrap(abi.SubsetIndices(abi.Borrow(part)))
+			subsets[i].Dataset = dataset
+			subsets[i].Indices, err = wick.Values[int](indices)
+			indices.Free()
+		}
+		abi.Free(part)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return subsets, nil
 }
 
 // RandomSplit splits a data set into random, disjoint subsets. The lengths are integers that add up
@@ -73,12 +91,11 @@ func RandomSplit[T int | float64](
 	for i, length := range lengths {
 		numbers[i] = length
 	}
-	choose := func(whole *abi.Object, arguments abi.Arguments) (parts [][]int, err error) {
-		err = core.Pack(nil, numbers, func(packed abi.Arguments) (err error) {
-			parts, err = whole.RandomSplit(packed, arguments)
-			return err
+	choose := func(whole *abi.Object, arguments abi.Arguments) ([]abi.Handle, error) {
+		parts := make([]abi.Handle, len(lengths))
+		return parts, core.Pack(nil, numbers, func(packed abi.Arguments) error {
+			return abi.RandomSplit(whole, packed, arguments, parts)
 		})
-		return parts, err
 	}
 	return split(dataset, option.List(options), choose)
 }
@@ -89,8 +106,15 @@ type Fold struct{ Train, Validation Subset }
 // KFold splits a data set for k-fold cross-validation, into parts whose sizes differ by at most 1.
 // Each fold validates on one part and trains on the rest.
 func KFold(dataset Dataset, splits int, options ...KFoldOption) ([]Fold, error) {
-	choose := func(whole *abi.Object, arguments abi.Arguments) ([][]int, error) {
-		return whole.KFold(splits, arguments)
+	choose := func(whole *abi.Object, arguments abi.Arguments) ([]abi.Handle, error) {
+		size, err := abi.DatasetSize(whole)
+		if err != nil {
+			return nil, err
+		}
+		// C rejects a number of folds outside this range before it writes to the slice.
+		room := max(1, min(splits, size))
+		parts := make([]abi.Handle, 2*room)
+		return parts, abi.KFold(whole, splits, arguments, parts[:room], parts[room:])
 	}
 	subsets, err := split(dataset, option.List(options), choose)
 	if err != nil {

@@ -40,14 +40,14 @@ func InitProcessGroup(options ...InitProcessGroupOption) error {
 func DestroyProcessGroup() error { return abi.DestroyProcessGroup() }
 
 // Rank returns the index of this process, from 0.
-func Rank() int { return abi.Rank() }
+func Rank() int { return abi.GetRank() }
 
-// WorldSize returns the number of ranks.
-func WorldSize() int { return abi.WorldSize() }
+// WorldSize returns the number of ranks, which is 1 outside a process group.
+func WorldSize() int { return max(1, abi.GetWorldSize()) }
 
 // LocalRank returns the index of this process among the ranks on its host. A rank that sees several
 // GPUs usually takes the GPU with this index.
-func LocalRank() int { return abi.LocalRank() }
+func LocalRank() int { return abi.GetLocalRank() }
 
 // ReduceOp is a way to combine the ranks' values.
 type ReduceOp int
@@ -127,7 +127,7 @@ func WithBucketCapMB(megabytes float64) option.DistributedWithBucketCapMB {
 func NewDataParallel(model any, options ...DataParallelOption) (*DataParallel, error) {
 	var object *abi.Object
 	err := nn.Internal(bridge.Key{}).WithModule(model, func(module *abi.Object) (err error) {
-		object, err = core.Make(option.List(options), nil, module.NewDataParallel)
+		object, err = core.MakeFrom(abi.DistributedDataParallelNew, module, option.List(options))
 		return err
 	})
 	if err != nil {
@@ -148,12 +148,14 @@ func (p *DataParallel) native() *abi.Object {
 // rank's weight in the average: for a mean loss, its number of examples. If the call or the loss
 // fails on one rank, the call fails on all, and an optimizer's Step changes no rank's weights.
 func (p *DataParallel) Backward(loss *wick.Tensor, weight float64) error {
-	backward := func(x abi.Handle) error { return p.native().ParallelBackward(x, weight) }
+	backward := func(x abi.Handle) error { return abi.DistributedDataParallelBackward(p.native(), x, weight) }
 	return abi.NoteBackward(with(loss, backward))
 }
 
 // BroadcastBuffers gives each rank the buffers of rank 0, such as running statistics.
-func (p *DataParallel) BroadcastBuffers() error { return p.native().BroadcastBuffers() }
+func (p *DataParallel) BroadcastBuffers() error {
+	return abi.DistributedDataParallelBroadcastBuffers(p.native())
+}
 
 // Free releases the wrapper immediately, and leaves the model unchanged.
 func (p *DataParallel) Free() { p.native().Free() }

@@ -6,7 +6,6 @@ import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
-	"example.com/wick/internal/modelsabi"
 	"example.com/wick/internal/option"
 	"example.com/wick/nn"
 )
@@ -23,7 +22,10 @@ func asCausalLM(object *abi.Object, err error) (*CausalLM, error) {
 		return nil, err
 	}
 	model := &CausalLM{Native: nn.Internal(bridge.Key{}).Adopt(object), object: object}
-	model.context, model.vocabulary, err = modelsabi.CausalLMSizes(object)
+	if model.context, err = abi.CausalLMContextLength(object); err != nil {
+		return nil, err
+	}
+	model.vocabulary, err = abi.CausalLMVocabSize(object)
 	return model, err
 }
 
@@ -31,11 +33,7 @@ func asCausalLM(object *abi.Object, err error) (*CausalLM, error) {
 //
 // Options: [wick.WithGenerator].
 func NewCausalLM(config string, options ...CausalLMOption) (*CausalLM, error) {
-	return asCausalLM(
-		core.Make(option.List(options), nil, func(a abi.Arguments) (*abi.Object, error) {
-			return modelsabi.NewCausalLM(config, a)
-		}),
-	)
+	return asCausalLM(core.MakeNamed(abi.CausalLMNew, config, option.List(options)))
 }
 
 // CausalLMFromPretrained loads a pretrained causal language model, in eval mode.
@@ -45,7 +43,7 @@ func CausalLMFromPretrained(
 	name string,
 	options ...CausalLMFromPretrainedOption,
 ) (*CausalLM, error) {
-	return asCausalLM(loadText(modelsabi.CausalModel, name, option.List(options)))
+	return asCausalLM(core.MakeNamed(abi.CausalLMFromPretrained, name, option.List(options)))
 }
 
 // Forward maps token ids of [batch, tokens] to the next-token logits at each position.
@@ -53,11 +51,11 @@ func CausalLMFromPretrained(
 // Options: [WithAttentionMask], [WithPositionIDs], [WithCache], [WithLogitsToKeep].
 func (m *CausalLM) Forward(ids *wick.Tensor, options ...CausalLMForwardOption) *wick.Tensor {
 	var logits abi.Handle
-	err := withIDs(
+	err := runOn(
 		ids,
 		option.List(options),
 		func(ids abi.Handle, arguments abi.Arguments) (err error) {
-			logits, err = modelsabi.CausalLMForward(m.object, ids, arguments)
+			logits, err = abi.CausalLMForward(m.object, ids, arguments)
 			return err
 		},
 	)
@@ -76,7 +74,9 @@ func (m *CausalLM) Generate(
 ) (ids []int64, err error) {
 	err = wick.Cancellable(ctx, func() error {
 		return core.Pack(option.List(options), nil, func(arguments abi.Arguments) (err error) {
-			ids, err = modelsabi.GenerateIDs(m.object, prompt, arguments)
+			ids, err = abi.Queued(func() ([]int64, error) {
+				return abi.CausalLMGenerate(m.object, prompt, arguments)
+			})
 			return err
 		})
 	})
@@ -95,7 +95,7 @@ type KeyValueCache struct{ object *abi.Object }
 
 // NewKeyValueCache returns an empty cache.
 func NewKeyValueCache() (*KeyValueCache, error) {
-	object, err := modelsabi.NewKeyValueCache()
+	object, err := abi.KeyValueCacheNew()
 	if err != nil {
 		return nil, err
 	}
@@ -103,10 +103,10 @@ func NewKeyValueCache() (*KeyValueCache, error) {
 }
 
 // Len returns the number of cached tokens.
-func (c *KeyValueCache) Len() (int, error) { return modelsabi.CacheLength(c.object) }
+func (c *KeyValueCache) Len() (int, error) { return abi.KeyValueCacheLength(c.object) }
 
 // Crop discards all but the first length tokens.
-func (c *KeyValueCache) Crop(length int) error { return modelsabi.CropCache(c.object, length) }
+func (c *KeyValueCache) Crop(length int) error { return abi.KeyValueCacheCrop(c.object, length) }
 
 // Free releases the cache immediately.
 func (c *KeyValueCache) Free() { c.object.Free() }

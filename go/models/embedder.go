@@ -7,7 +7,6 @@ import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
-	"example.com/wick/internal/modelsabi"
 	"example.com/wick/internal/option"
 	"example.com/wick/nn"
 )
@@ -29,11 +28,7 @@ func asBert(object *abi.Object, err error) (*Bert, error) {
 //
 // Options: [wick.WithGenerator].
 func NewBert(config string, options ...BertOption) (*Bert, error) {
-	return asBert(
-		core.Make(option.List(options), nil, func(arguments abi.Arguments) (*abi.Object, error) {
-			return modelsabi.NewBert(config, arguments)
-		}),
-	)
+	return asBert(core.MakeNamed(abi.BertNew, config, option.List(options)))
 }
 
 // BertFromPretrained loads a pretrained encoder, in eval mode. If the checkpoint has a task head,
@@ -42,7 +37,7 @@ func NewBert(config string, options ...BertOption) (*Bert, error) {
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
 func BertFromPretrained(name string, options ...BertFromPretrainedOption) (*Bert, error) {
-	return asBert(loadText(modelsabi.BertModel, name, option.List(options)))
+	return asBert(core.MakeNamed(abi.BertFromPretrained, name, option.List(options)))
 }
 
 // Forward maps ids of [batch, tokens] to the last hidden state, [batch, tokens, width], and the
@@ -54,11 +49,11 @@ func (b *Bert) Forward(
 	options ...BertForwardOption,
 ) (hidden, pooled *wick.Tensor) {
 	var first, second abi.Handle
-	err := withIDs(
+	err := runOn(
 		ids,
 		option.List(options),
 		func(ids abi.Handle, arguments abi.Arguments) (err error) {
-			first, second, err = modelsabi.BertForward(b.object, ids, arguments)
+			first, second, err = abi.BertForward(b.object, ids, arguments)
 			return err
 		},
 	)
@@ -125,11 +120,15 @@ func EmbedderFromPretrained(
 	name string,
 	options ...EmbedderFromPretrainedOption,
 ) (*Embedder, error) {
-	object, err := loadText(modelsabi.EmbedderModel, name, option.List(options))
+	object, err := core.MakeNamed(abi.EmbedderFromPretrained, name, option.List(options))
 	if err != nil {
 		return nil, err
 	}
-	dimension, maxTokens, err := modelsabi.EmbedderSizes(object)
+	dimension, err := abi.EmbedderDimension(object)
+	if err != nil {
+		return nil, err
+	}
+	maxTokens, err := abi.EmbedderMaxSeqLength(object)
 	return &Embedder{nn.Internal(bridge.Key{}).Adopt(object), object, dimension, maxTokens}, err
 }
 
@@ -141,9 +140,11 @@ func (e *Embedder) Embed(
 	options ...wick.InferOption,
 ) ([][]float32, error) {
 	var numbers []float32
-	err := wick.Infer(ctx, func() (err error) {
-		numbers, err = wick.Values[float32](core.Wrap(modelsabi.EmbedderEmbed(e.object, texts)))
-		return err
+	err := wick.Infer(ctx, func() error {
+		return abi.NewTicket().Run(func() (err error) {
+			numbers, err = wick.Values[float32](core.Wrap(abi.EmbedderEmbed(e.object, texts)))
+			return err
+		})
 	}, options...)
 	if err != nil {
 		return nil, err
@@ -154,7 +155,8 @@ func (e *Embedder) Embed(
 // Forward returns the embeddings as a differentiable tensor of [texts, dimension]. In training mode
 // it applies dropout.
 func (e *Embedder) Forward(texts []string) *wick.Tensor {
-	return core.Wrap(modelsabi.EmbedderForward(e.object, texts))
+	forward := func() (abi.Handle, error) { return abi.EmbedderForward(e.object, texts) }
+	return core.Wrap(abi.Queued(forward))
 }
 
 // Dimension returns the length of an embedding.

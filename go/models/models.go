@@ -4,8 +4,9 @@ package models
 
 import (
 	"example.com/wick"
+	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
-	"example.com/wick/internal/modelsabi"
+	_ "example.com/wick/internal/linkmodels" // For a static program.
 	"example.com/wick/internal/option"
 )
 
@@ -22,4 +23,17 @@ func WithEncoderOnly(only bool) option.ModelsWithEncoderOnly {
 }
 
 // Find returns a model's folder. If the model is missing, the error shows how to download it.
-func Find(name string) (string, error) { return modelsabi.FindModel(name) }
+func Find(name string) (string, error) { return abi.FindModel(name) }
+
+// runOn calls use in its turn, with the tensor's handle and the options, packed for C.
+func runOn(
+	input *wick.Tensor,
+	options []option.Setting,
+	use func(abi.Handle, abi.Arguments) error,
+) error {
+	return core.Lend([]*wick.Tensor{input}, func(handles []abi.Handle) error {
+		return core.Pack(options, nil, func(arguments abi.Arguments) error {
+			return abi.NewTicket().Run(func() error { return use(handles[0], arguments) })
+		})
+	})
+}

@@ -1,20 +1,21 @@
 package models
 
 import (
+	"context"
 	"slices"
 
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
-	"example.com/wick/internal/modelsabi"
 	"example.com/wick/internal/option"
 	"example.com/wick/nn"
 )
 
 // pictureNetwork is what [ResNet] and [ViT] share.
 type pictureNetwork struct {
-	family modelsabi.PictureFamily
-	object *abi.Object
+	object   *abi.Object
+	reset    func(*abi.Object, int, abi.Arguments) error
+	features func(*abi.Object, abi.Handle) (abi.Handle, error)
 }
 
 // ResetClassifier replaces the classification head with a new one. Create the optimizer afterwards.
@@ -23,18 +24,13 @@ type pictureNetwork struct {
 // Options: [wick.WithGenerator].
 func (n pictureNetwork) ResetClassifier(classes int, options ...ResetClassifierOption) error {
 	return core.Pack(option.List(options), nil, func(arguments abi.Arguments) error {
-		return n.family.ResetClassifier(n.object, classes, arguments)
+		return n.reset(n.object, classes, arguments)
 	})
 }
 
 // Features returns the input of the classification head: one feature vector for each image.
 func (n pictureNetwork) Features(x *wick.Tensor) *wick.Tensor {
-	var features abi.Handle
-	err := core.Lend([]*wick.Tensor{x}, func(handles []abi.Handle) (err error) {
-		features, err = n.family.Features(n.object, handles[0])
-		return err
-	})
-	return core.Wrap(features, err)
+	return core.ApplyInTurn(n.features, n.object, x)
 }
 
 // ResNet is a layer from images [N, C, H, W] to logits. Its parameters have the same names as in
@@ -50,7 +46,7 @@ func asResNet(object *abi.Object, err error) (*ResNet, error) {
 	}
 	return &ResNet{
 		nn.Internal(bridge.Key{}).Adopt(object),
-		pictureNetwork{modelsabi.ResNets, object},
+		pictureNetwork{object, abi.ResNetResetClassifier, abi.ResNetFeatures},
 	}, nil
 }
 
@@ -59,22 +55,14 @@ func asResNet(object *abi.Object, err error) (*ResNet, error) {
 // Options: [wick.WithNumClasses], [wick.WithGenerator] and, through [wick.With], the other members
 // of C++'s ResNetConfig, such as "num_channels".
 func NewResNet(architecture string, options ...ResNetOption) (*ResNet, error) {
-	return asResNet(
-		core.Make(option.List(options), nil, func(a abi.Arguments) (*abi.Object, error) {
-			return modelsabi.NewResNet(architecture, a)
-		}),
-	)
+	return asResNet(core.MakeNamed(abi.ResNetNew, architecture, option.List(options)))
 }
 
 // ResNetFromPretrained loads a pretrained ResNet from timm or transformers, in eval mode.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
 func ResNetFromPretrained(name string, options ...ResNetFromPretrainedOption) (*ResNet, error) {
-	return asResNet(
-		core.Make(option.List(options), nil, func(a abi.Arguments) (*abi.Object, error) {
-			return modelsabi.ResNets.FromPretrained(name, a)
-		}),
-	)
+	return asResNet(core.MakeNamed(abi.ResNetFromPretrained, name, option.List(options)))
 }
 
 // ViT is the vision transformer, a layer from images [N, C, H, W] to logits. Its parameters have
@@ -90,7 +78,7 @@ func asViT(object *abi.Object, err error) (*ViT, error) {
 	}
 	return &ViT{
 		nn.Internal(bridge.Key{}).Adopt(object),
-		pictureNetwork{modelsabi.ViTs, object},
+		pictureNetwork{object, abi.ViTResetClassifier, abi.ViTFeatures},
 	}, nil
 }
 
@@ -99,16 +87,14 @@ func asViT(object *abi.Object, err error) (*ViT, error) {
 // Options: [wick.WithNumClasses], [wick.WithGenerator] and, through [wick.With], the other members
 // of C++'s ViTConfig, such as "hidden_size".
 func NewViT(options ...ViTOption) (*ViT, error) {
-	return asViT(core.Make(option.List(options), nil, modelsabi.NewViT))
+	return asViT(core.Make(option.List(options), nil, abi.ViTNew))
 }
 
 // ViTFromPretrained loads a pretrained ViT from transformers, in eval mode.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
 func ViTFromPretrained(name string, options ...ViTFromPretrainedOption) (*ViT, error) {
-	return asViT(core.Make(option.List(options), nil, func(a abi.Arguments) (*abi.Object, error) {
-		return modelsabi.ViTs.FromPretrained(name, a)
-	}))
+	return asViT(core.MakeNamed(abi.ViTFromPretrained, name, option.List(options)))
 }
 
 // ImageClassifier is a pretrained ResNet or ViT with its preprocessing and labels. Any number of
@@ -137,13 +123,11 @@ func ImageClassifierFromPretrained(
 	name string,
 	options ...ImageClassifierFromPretrainedOption,
 ) (*ImageClassifier, error) {
-	object, err := core.Make(option.List(options), nil, func(a abi.Arguments) (*abi.Object, error) {
-		return modelsabi.ImageClassifierFromPretrained(name, a)
-	})
+	object, err := core.MakeNamed(abi.ImageClassifierFromPretrained, name, option.List(options))
 	if err != nil {
 		return nil, err
 	}
-	labels, err := modelsabi.ImageLabels(object)
+	labels, err := abi.ImageClassifierLabels(object)
 	if err != nil {
 		return nil, err
 	}
@@ -153,20 +137,24 @@ func ImageClassifierFromPretrained(
 // Labels returns the class names. If the model has none, they are the class indices as text.
 func (c *ImageClassifier) Labels() []string { return slices.Clone(c.labels) }
 
-// Classify returns the most likely classes of a uint8 image [C, H, W] of any size, best first.
+// Classify returns the most likely classes of a uint8 image [C, H, W] of any size, best first. It
+// stops once ctx is done.
 //
 // Options: [WithTopK], which is 5 by default.
 func (c *ImageClassifier) Classify(
+	ctx context.Context,
 	picture *wick.Tensor,
 	options ...ClassifyOption,
 ) (best []Prediction, err error) {
-	found := func(index int, probability float32) {
-		best = append(best, Prediction{index, c.labels[index], probability})
+	classify := func(image abi.Handle, arguments abi.Arguments) error {
+		found, err := abi.ImageClassifierClassify(c.object, image, arguments)
+		for _, p := range found {
+			best = append(best, Prediction{p.Index, c.labels[p.Index], float32(p.Probability)})
+		}
+		return err
 	}
-	err = core.Lend([]*wick.Tensor{picture}, func(handles []abi.Handle) error {
-		return core.Pack(option.List(options), nil, func(arguments abi.Arguments) error {
-			return modelsabi.ClassifyImage(c.object, handles[0], arguments, found)
-		})
+	err = wick.Cancellable(ctx, func() error {
+		return runOn(picture, option.List(options), classify)
 	})
 	return best, err
 }

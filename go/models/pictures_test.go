@@ -89,7 +89,7 @@ func TestGoroutinesShareAnImageClassifier(t *testing.T) {
 		group.Add(1)
 		go func() {
 			defer group.Done()
-			best := expect.Must(classifier.Classify(picture, wick.With("top_k", 2)))
+			best := expect.Must(classifier.Classify(t.Context(), picture, wick.With("top_k", 2)))
 			expect.Same(t, len(best), 2)
 			expect.Same(t, best[0].Probability, max(want[0], want[1], want[2]))
 			index := best[1].Index
@@ -109,5 +109,5 @@ func TestGoroutinesShareAnImageClassifier(t *testing.T) {
 	expect.OK(t, vit.ResetClassifier(0))
 	expect.Same(t, expect.Must(vit.Forward(input).Equal(vit.Features(input))), true)
 	classifier.Free()
-	expect.Fails(t, expect.Err(classifier.Classify(picture)), wick.ErrFreed, "")
+	expect.Fails(t, expect.Err(classifier.Classify(t.Context(), picture)), wick.ErrFreed, "")
 }

@@ -9,7 +9,6 @@ import (
 
 	"example.com/wick"
 	"example.com/wick/internal/abi"
-	"example.com/wick/internal/modelsabi"
 	"example.com/wick/internal/option"
 )
 
@@ -29,11 +28,11 @@ func TextGeneratorFromPretrained(
 	name string,
 	options ...TextGeneratorFromPretrainedOption,
 ) (*TextGenerator, error) {
-	object, err := loadText(modelsabi.GeneratorModel, name, option.List(options))
+	object, err := core.MakeNamed(abi.TextGeneratorFromPretrained, name, option.List(options))
 	if err != nil {
 		return nil, err
 	}
-	model, err := asCausalLM(modelsabi.ModelOfGenerator(object))
+	model, err := asCausalLM(abi.TextGeneratorModel(object))
 	return &TextGenerator{object, model}, err
 }
 
@@ -48,13 +47,19 @@ func (g *TextGenerator) Generate(
 	options ...GenerateOption,
 ) (string, error) {
 	var text strings.Builder
-	for piece, err := range g.Pieces(ctx, prompt, options...) {
-		if err != nil {
-			return text.String(), err
-		}
-		text.WriteString(piece)
-	}
-	return text.String(), nil
+	// One turn for the whole text keeps the callers that wait from holding a KV cache each.
+	err := wick.Cancellable(ctx, func() error {
+		return abi.NewTicket().Run(func() error {
+			for piece, err := range g.Pieces(context.Background(), prompt, options...) {
+				if err != nil {
+					return err
+				}
+				text.WriteString(piece)
+			}
+			return nil
+		})
+	})
+	return text.String(), err
 }
 
 // Pieces iterates over the continuation of the prompt as it is generated. An error, including the
@@ -88,17 +93,17 @@ func (g *TextGenerator) Pieces(
 // Stream is like [TextGenerator.Pieces], for a caller that pulls each piece or needs the token ids.
 // It tokenizes the prompt immediately. To put a deadline on that, call it in [wick.Cancellable].
 func (g *TextGenerator) Stream(prompt string, options ...GenerateOption) (*TextStream, error) {
-	object, err := core.Make(
-		option.List(options),
-		nil,
-		func(arguments abi.Arguments) (*abi.Object, error) {
-			return modelsabi.NewTextStream(g.object, prompt, arguments)
-		},
-	)
+	stream := &TextStream{ticket: abi.NewTicket()}
+	err := core.Pack(option.List(options), nil, func(arguments abi.Arguments) error {
+		return stream.ticket.Run(func() (err error) {
+			stream.object, err = abi.TextGeneratorStream(g.object, prompt, arguments)
+			return err
+		})
+	})
 	if err != nil {
 		return nil, err
 	}
-	return &TextStream{object}, nil
+	return stream, nil
 }
 
 // Free releases the generator and its model. Streams that have already started keep working.
@@ -119,7 +124,11 @@ const (
 )
 
 // TextStream is a text that is computed as it is read. It belongs to no scope.
-type TextStream struct{ object *abi.Object }
+type TextStream struct {
+	object *abi.Object
+	// It takes a turn for each piece, so a slow reader holds none.
+	ticket abi.Ticket
+}
 
 // Next returns the next piece of text, or io.EOF at the end. A piece is the text of one token, or
 // of as many tokens as it takes to complete a character. Next stops once ctx is done, and a later
@@ -128,9 +137,11 @@ func (s *TextStream) Next(
 	ctx context.Context,
 	options ...wick.InferOption,
 ) (piece string, err error) {
-	err = wick.Cancellable(ctx, func() (err error) {
-		piece, err = modelsabi.NextPiece(s.object)
-		return err
+	err = wick.Cancellable(ctx, func() error {
+		return s.ticket.Run(func() (err error) {
+			piece, err = abi.TextStreamNext(s.object)
+			return err
+		})
 	}, options...)
 	if err == nil && piece == "" {
 		return "", io.EOF
@@ -140,15 +151,15 @@ func (s *TextStream) Next(
 
 // FinishReason returns why the text has ended.
 func (s *TextStream) FinishReason() (FinishReason, error) {
-	reason, err := modelsabi.FinishReason(s.object)
+	reason, err := abi.TextStreamFinishReason(s.object)
 	return FinishReason(reason), err
 }
 
 // PromptIDs returns the ids of the prompt.
-func (s *TextStream) PromptIDs() ([]int64, error) { return modelsabi.PromptIDs(s.object) }
+func (s *TextStream) PromptIDs() ([]int64, error) { return abi.TextStreamPromptIDs(s.object) }
 
 // IDs returns the token ids generated so far.
-func (s *TextStream) IDs() ([]int64, error) { return modelsabi.StreamIDs(s.object) }
+func (s *TextStream) IDs() ([]int64, error) { return abi.TextStreamIDs(s.object) }
 
 // Free releases the stream immediately.
 func (s *TextStream) Free() { s.object.Free() }

@@ -5,32 +5,8 @@ import (
 
 	"example.com/wick"
 	"example.com/wick/internal/abi"
-	"example.com/wick/internal/modelsabi"
 	"example.com/wick/internal/option"
 )
-
-func loadText(
-	kind modelsabi.TextModel,
-	name string,
-	options []option.Setting,
-) (*abi.Object, error) {
-	return core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
-		return kind.FromPretrained(name, arguments)
-	})
-}
-
-// withIDs calls use with the tensor's handle and the options, packed for C.
-func withIDs(
-	ids *wick.Tensor,
-	options []option.Setting,
-	use func(abi.Handle, abi.Arguments) error,
-) error {
-	return core.Lend([]*wick.Tensor{ids}, func(handles []abi.Handle) error {
-		return core.Pack(options, nil, func(arguments abi.Arguments) error {
-			return use(handles[0], arguments)
-		})
-	})
-}
 
 // WithAttentionMask marks padding with 0 or false. Its shape is [batch, tokens], including the
 // tokens in the KV cache.

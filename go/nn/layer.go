@@ -48,9 +48,7 @@ func Internal(bridge.Key) bridge.Modules[Native] {
 }
 
 func newBuiltin(kind string, options []option.Setting, args ...any) builtin {
-	object, err := core.Make(options, args, func(arguments abi.Arguments) (*abi.Object, error) {
-		return abi.NewModule(kind, arguments)
-	})
+	object, err := core.MakeNamed(abi.ModuleNew, kind, options, args...)
 	return builtin{object, err}
 }
 
@@ -64,12 +62,7 @@ func (b builtin) Forward(x *wick.Tensor) *wick.Tensor {
 	if b.err != nil {
 		return wick.Failed(b.err)
 	}
-	var y abi.Handle
-	err := core.Lend([]*wick.Tensor{x}, func(handles []abi.Handle) (err error) {
-		y, err = b.object.Forward(handles[0])
-		return err
-	})
-	return core.Wrap(y, err)
+	return core.ApplyInTurn(abi.ModuleForward, b.object, x)
 }
 
 // call runs a module with arbitrary arguments, and returns its first count results.
@@ -78,7 +71,9 @@ func (b builtin) call(count int, options []option.Setting, args ...any) []*wick.
 	err := b.err
 	if err == nil {
 		err = core.Pack(options, args, func(arguments abi.Arguments) (err error) {
-			handles, err = b.object.Call(arguments)
+			handles, err = abi.Queued(func() ([]abi.Handle, error) {
+				return abi.ModuleCall(b.object, arguments)
+			})
 			return err
 		})
 	}
@@ -102,7 +97,7 @@ func (b builtin) Parameter(name string) *wick.Tensor {
 	if b.err != nil {
 		return wick.Failed(b.err)
 	}
-	return core.Wrap(b.object.Parameter(name))
+	return core.Wrap(abi.ModuleGetParameter(b.object, name))
 }
 
 // SetParameter replaces a parameter with t, which must have the same shape. This is how to tie two
@@ -112,7 +107,7 @@ func (b builtin) SetParameter(name string, t *wick.Tensor) error {
 		return b.err
 	}
 	return core.Lend([]*wick.Tensor{t}, func(handles []abi.Handle) error {
-		return b.object.SetParameter(name, handles[0])
+		return abi.ModuleSetParameter(b.object, name, handles[0])
 	})
 }
 
@@ -135,7 +130,7 @@ func (b builtin) RegisterForwardHook(
 // SkipInit calls body, in which new layers leave their parameters uninitialised, for [Load] to
 // fill. They touch no memory and draw no random numbers. Like [wick.NoGrad], it frees no tensors.
 func SkipInit(body func() error) error {
-	return core.Block(abi.Scope{KeepTensors: true, SkipInit: true}, body)
+	return abi.Block{SkipInit: true}.Run(body)
 }
 
 // weighted is a native layer that has a weight and a bias.

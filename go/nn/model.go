@@ -12,7 +12,7 @@ import (
 // C++ does the work as it would for a C++ model.
 func (p *parts) withModule(use func(*abi.Object) error) error {
 	defer runtime.KeepAlive(p)
-	module, err := abi.NewModule("Module", abi.Arguments{})
+	module, err := abi.ModuleNew("Module", abi.Arguments{})
 	if err != nil {
 		return err
 	}
@@ -30,15 +30,15 @@ func (p part) addTo(module *abi.Object) error {
 	case p.layer.err != nil:
 		return p.layer.err
 	case p.tensor == nil:
-		return module.AddMember(p.name, abi.RoleModule, p.layer.object.Handle())
+		return abi.ModuleAdd(module, p.name, abi.MemberModule, p.layer.object.Handle())
 	}
-	role := abi.RoleParameter
+	role := abi.MemberParameter
 	if p.buffer {
-		role = abi.RoleBuffer
+		role = abi.MemberBuffer
 	}
 	return core.Lend(
 		[]*wick.Tensor{p.tensor},
-		func(handles []abi.Handle) error { return module.AddMember(p.name, role, handles[0]) },
+		func(handles []abi.Handle) error { return abi.ModuleAdd(module, p.name, role, handles[0]) },
 	)
 }
 
@@ -74,7 +74,7 @@ type Named struct {
 
 func listState(model any, of func(*abi.Object) (*abi.Object, error)) (list []Named, err error) {
 	err = withState(model, of, func(state *abi.Object) error {
-		return state.Entries(func(name string, handle abi.Handle) {
+		return abi.EachEntry(state, func(name string, handle abi.Handle) {
 			list = append(list, Named{name, core.Wrap(handle, nil)})
 		})
 	})
@@ -83,14 +83,14 @@ func listState(model any, of func(*abi.Object) (*abi.Object, error)) (list []Nam
 
 // NamedParameters returns each parameter once, however many names it has.
 func NamedParameters(model any) ([]Named, error) {
-	return listState(model, (*abi.Object).NamedParameters)
+	return listState(model, abi.ModuleNamedParameters)
 }
 
 // NamedBuffers returns each buffer once.
 func NamedBuffers(
 	model any,
 ) ([]Named, error) {
-	return listState(model, (*abi.Object).NamedBuffers)
+	return listState(model, abi.ModuleNamedBuffers)
 }
 
 // Parameters returns each parameter once. If the model is invalid, it returns a single failed
@@ -110,7 +110,7 @@ func Parameters(model any) []*wick.Tensor {
 // CountParameters counts the elements of a model's parameters. A tied weight counts once.
 func CountParameters(model any) (trainable, frozen int, err error) {
 	err = withModule(model, func(module *abi.Object) (err error) {
-		trainable, frozen, err = module.CountParameters()
+		trainable, frozen, err = abi.ModuleCountParameters(module)
 		return err
 	})
 	return trainable, frozen, err
@@ -119,7 +119,7 @@ func CountParameters(model any) (trainable, frozen int, err error) {
 // Summary returns a table of a model's layers and their parameter counts, to print.
 func Summary(model any) (table string, err error) {
 	err = withModule(model, func(module *abi.Object) (err error) {
-		table, err = module.Summary()
+		table, err = abi.ModuleSummary(module)
 		return err
 	})
 	return table, err
@@ -128,7 +128,7 @@ func Summary(model any) (table string, err error) {
 // StateDict returns detached views of the parameters and buffers. A tied weight appears under each
 // of its names.
 func StateDict(model any) (map[string]*wick.Tensor, error) {
-	named, err := listState(model, (*abi.Object).State)
+	named, err := listState(model, abi.ModuleStateDict)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +148,7 @@ func setMode(model any, training bool) error {
 		for _, mode := range found.modes {
 			mode.evaluating.Store(!training)
 		}
-		return module.Train(training)
+		return abi.ModuleTrain(module, training)
 	})
 }
 
@@ -162,12 +162,15 @@ func Eval(model any) error { return setMode(model, false) }
 func SetRequiresGrad(model any, requires bool) error {
 	return withModule(
 		model,
-		func(module *abi.Object) error { return module.SetRequiresGrad(requires) },
+		func(module *abi.Object) error { return abi.ModuleSetRequiresGrad(module, requires) },
 	)
 }
 
 // ZeroGrad drops the gradients of a model's parameters.
-func ZeroGrad(model any) error { return withModule(model, (*abi.Object).ZeroModuleGrad) }
+func ZeroGrad(model any) error {
+	abi.ForgetBackward()
+	return withModule(model, abi.ModuleZeroGrad)
+}
 
 // ForInference freezes a model and puts it in evaluation mode. Any number of goroutines may then
 // run it.
@@ -182,7 +185,7 @@ func ForInference(model any) error {
 func To(model any, device wick.Device) error {
 	return withModule(
 		model,
-		func(module *abi.Object) error { return module.To(device.Code(), abi.Default) },
+		func(module *abi.Object) error { return abi.ModuleTo(module, device.Code(), abi.Default) },
 	)
 }
 
@@ -190,7 +193,7 @@ func To(model any, device wick.Device) error {
 func ToType(model any, dtype wick.DType) error {
 	return withModule(
 		model,
-		func(module *abi.Object) error { return module.To(abi.Default, dtype.Code()) },
+		func(module *abi.Object) error { return abi.ModuleTo(module, abi.Default, dtype.Code()) },
 	)
 }
 
@@ -199,7 +202,7 @@ func ToType(model any, dtype wick.DType) error {
 func Quantize(model any, dtype wick.DType) error {
 	return withModule(
 		model,
-		func(module *abi.Object) error { return module.Quantize(dtype.Code()) },
+		func(module *abi.Object) error { return abi.ModuleQuantize(module, dtype.Code()) },
 	)
 }
 

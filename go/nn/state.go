@@ -14,7 +14,7 @@ import (
 func Save(model any, path string, options ...wick.SaveOption) error {
 	return withState(
 		model,
-		(*abi.Object).State,
+		abi.ModuleStateDict,
 		func(state *abi.Object) error { return core.Save(state, path, option.List(options)) },
 	)
 }
@@ -50,7 +50,7 @@ func setState(model any, state *abi.Object, options []option.Setting) error {
 	}
 	return withModule(model, func(module *abi.Object) error {
 		return core.Pack(native, nil, func(arguments abi.Arguments) error {
-			missing, unexpected, err := module.SetState(state, arguments)
+			missing, unexpected, err := abi.ModuleLoadStateDict(module, state, arguments)
 			if err == nil && result != nil {
 				*result = LoadResult{missing, unexpected}
 			}
@@ -79,14 +79,14 @@ func load(
 // Options: [WithStrict], [WithAssign], [WithResultInto], and each [wick.LoadOption].
 func Load(model any, path string, options ...LoadOption) error {
 	return load(model, option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
-		return abi.LoadState(path, arguments)
+		return abi.Load(path, arguments)
 	})
 }
 
 // LoadBytes is like [Load], but reads a file's bytes from memory.
 func LoadBytes(model any, bytes []byte, options ...LoadOption) error {
 	return load(model, option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
-		return abi.LoadStateBytes(bytes, arguments)
+		return abi.LoadBytes(bytes, arguments)
 	})
 }
 
@@ -112,7 +112,7 @@ func LoadStateDict(model any, state map[string]*wick.Tensor, options ...LoadStat
 func Copy(dst, src any) error {
 	return withState(
 		src,
-		(*abi.Object).State,
+		abi.ModuleStateDict,
 		func(state *abi.Object) error { return setState(dst, state, nil) },
 	)
 }
@@ -121,10 +121,10 @@ func Copy(dst, src any) error {
 // Each floating-point tensor of dst becomes (1-share)*dst + share*src, and other tensors are
 // copied.
 func Blend(dst, src any, share float64) error {
-	return withState(src, (*abi.Object).State, func(state *abi.Object) error {
+	return withState(src, abi.ModuleStateDict, func(state *abi.Object) error {
 		return withModule(
 			dst,
-			func(module *abi.Object) error { return module.BlendState(state, share) },
+			func(module *abi.Object) error { return abi.ModuleBlendStateDict(module, state, share) },
 		)
 	})
 }

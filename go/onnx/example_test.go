@@ -1,6 +1,7 @@
 package onnx_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 
@@ -14,7 +15,7 @@ func ExampleModel_Run() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	outputs, err := model.Run(map[string]*wick.Tensor{"x": wick.FromValues([][]float32{{1, 2}})})
+	outputs, err := model.Run(context.Background(), map[string]*wick.Tensor{"x": wick.FromValues([][]float32{{1, 2}})})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -3,17 +3,19 @@
 package onnx
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
-	"example.com/wick/internal/modelsabi"
+	_ "example.com/wick/internal/linkmodels" // For a static program.
 	"example.com/wick/internal/option"
 	"example.com/wick/nn"
 )
@@ -76,11 +78,7 @@ func WithOptimize(optimize bool) option.OnnxWithOptimize {
 //
 // Options: [wick.WithDevice], [WithOptimize].
 func Load(path string, options ...LoadOption) (*Model, error) {
-	return asModel(
-		core.Make(option.List(options), nil, func(arguments abi.Arguments) (*abi.Object, error) {
-			return modelsabi.LoadONNX(path, arguments)
-		}),
-	)
+	return asModel(core.MakeNamed(abi.ONNXLoad, path, option.List(options)))
 }
 
 // LoadBytes is like [Load], but reads from memory a model that has no external data.
@@ -122,7 +120,7 @@ func LoadFS(files fs.FS, name string, options ...LoadOption) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	locations, err := modelsabi.ONNXExternalFiles(model)
+	locations, err := abi.ONNXExternalFiles(model)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -147,8 +145,12 @@ func LoadFS(files fs.FS, name string, options ...LoadOption) (*Model, error) {
 }
 
 func loadBytes(model []byte, external map[string][]byte, options []option.Setting) (*Model, error) {
+	var pairs []string
+	for name, bytes := range external {
+		pairs = append(pairs, name, unsafe.String(unsafe.SliceData(bytes), len(bytes)))
+	}
 	return asModel(core.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
-		return modelsabi.LoadONNXBytes(model, external, arguments)
+		return abi.ONNXLoadBytes(model, pairs, arguments)
 	}))
 }
 
@@ -156,40 +158,39 @@ func asModel(object *abi.Object, err error) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	inputs, outputs, pairs, err := modelsabi.ONNXTexts(object)
-	if err != nil {
-		return nil, err
-	}
 	m := &Model{Native: nn.Internal(bridge.Key{}).Adopt(object), object: object}
-	m.metadata = map[string]string{}
-	for ; len(pairs) > 0; pairs = pairs[2:] {
-		m.metadata[pairs[0]] = pairs[1]
-	}
-	if m.inputs, err = describe(object, inputs); err != nil {
+	if m.metadata, err = abi.MapOf(abi.ONNXMetadata(object)); err != nil {
 		return nil, err
 	}
-	if m.outputs, err = describe(object, outputs); err != nil {
+	if m.inputs, err = describe(object, abi.ONNXInputs); err != nil {
+		return nil, err
+	}
+	if m.outputs, err = describe(object, abi.ONNXOutputs); err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
-func describe(object *abi.Object, names []string) (values []ValueInfo, err error) {
+func describe(
+	object *abi.Object,
+	list func(*abi.Object) ([]string, error),
+) (values []ValueInfo, err error) {
+	names, err := list(object)
 	for _, name := range names {
-		declared, err := modelsabi.DescribeONNX(object, name)
+		dtype, hasShape, sizes, sizeNames, err := abi.ONNXValueInfo(object, name)
 		if err != nil {
 			return nil, err
 		}
-		value := ValueInfo{Name: name, DType: wick.DType(declared.DType)}
-		if declared.HasShape {
+		value := ValueInfo{Name: name, DType: wick.DType(dtype)}
+		if hasShape {
 			value.Shape = []Dimension{}
 		}
-		for i, size := range declared.Sizes {
-			value.Shape = append(value.Shape, Dimension{int(size), declared.SizeNames[i]})
+		for i, size := range sizes {
+			value.Shape = append(value.Shape, Dimension{int(size), sizeNames[i]})
 		}
 		values = append(values, value)
 	}
-	return values, nil
+	return values, err
 }
 
 // Inputs describes the inputs of [Model.Run]. The caller must not modify the result.
@@ -202,14 +203,20 @@ func (m *Model) Outputs() []ValueInfo { return m.outputs }
 // result.
 func (m *Model) Metadata() map[string]string { return m.metadata }
 
-// Run runs the model on named inputs, and returns its outputs by name.
-func (m *Model) Run(inputs map[string]*wick.Tensor) (map[string]*wick.Tensor, error) {
-	state, err := core.State(inputs)
-	if err != nil {
-		return nil, err
-	}
-	defer state.Free()
-	return core.Tensors(modelsabi.RunONNX(m.object, state))
+// Run runs the model on named inputs, and returns its outputs by name. It waits for its turn if
+// all cores are running models, and stops once ctx is done.
+func (m *Model) Run(
+	ctx context.Context,
+	inputs map[string]*wick.Tensor,
+) (outputs map[string]*wick.Tensor, err error) {
+	err = wick.Cancellable(ctx, func() error {
+		return core.WithState(inputs, func(state *abi.Object) (err error) {
+			run := func() (*abi.Object, error) { return abi.ONNXRun(m.object, state) }
+			outputs, err = core.Tensors(abi.Queued(run))
+			return err
+		})
+	})
+	return outputs, err
 }
 
 // Free releases the model immediately, as [nn.Free] does.

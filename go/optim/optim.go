@@ -50,7 +50,8 @@ func newOptimizer(
 ) (*Optimizer, error) {
 	var object *abi.Object
 	build := func(handles []abi.Handle, arguments abi.Arguments) (err error) {
-		object, err = abi.NewOptimizer(kind, handles, arguments)
+		abi.ForgetBackward()
+		object, err = abi.OptimizerNew(kind, handles, arguments)
 		return err
 	}
 	if err := withParameters(parameters, options, build); err != nil {
@@ -68,56 +69,73 @@ func (o *Optimizer) native() *abi.Object {
 
 // Step updates each parameter that has a gradient. After a failed Backward, it returns an error and
 // changes no parameter.
-func (o *Optimizer) Step() error { return o.native().Step() }
+func (o *Optimizer) Step() error {
+	if err := abi.CheckBackward(); err != nil {
+		return err
+	}
+	return abi.OptimizerStep(o.native())
+}
+
+func (o *Optimizer) zeroGrad(setToNone bool) error {
+	abi.ForgetBackward()
+	return abi.OptimizerZeroGrad(o.native(), setToNone)
+}
 
 // ZeroGrad resets the gradients to nil. It fails only if the optimizer is nil or freed, in which
 // case Step fails too.
-func (o *Optimizer) ZeroGrad() error { return o.native().ZeroGrad(true) }
+func (o *Optimizer) ZeroGrad() error { return o.zeroGrad(true) }
 
 // ZeroGradInPlace fills the gradients with zeros, as PyTorch's set_to_none=False does.
-func (o *Optimizer) ZeroGradInPlace() error { return o.native().ZeroGrad(false) }
+func (o *Optimizer) ZeroGradInPlace() error { return o.zeroGrad(false) }
 
 // AddParamGroup adds a parameter group. Omitted options take the values that the optimizer was
 // created with. The parameters given to the constructor are group 0.
 func (o *Optimizer) AddParamGroup(parameters []*wick.Tensor, options ...ParamGroupOption) error {
-	return withParameters(parameters, option.List(options), o.native().AddParamGroup)
+	add := func(handles []abi.Handle, arguments abi.Arguments) error {
+		return abi.OptimizerAddParamGroup(o.native(), handles, arguments)
+	}
+	return withParameters(parameters, option.List(options), add)
 }
 
 // GroupCount returns the number of parameter groups.
-func (o *Optimizer) GroupCount() (int, error) { return o.native().GroupCount() }
+func (o *Optimizer) GroupCount() (int, error) { return abi.OptimizerGroupCount(o.native()) }
 
 // LR returns the first group's learning rate.
 func (o *Optimizer) LR() (float64, error) { return o.GroupLR(0) }
 
 // SetLR sets the learning rate of all groups.
-func (o *Optimizer) SetLR(lr float64) error { return o.native().SetLR(lr) }
+func (o *Optimizer) SetLR(lr float64) error { return abi.OptimizerSetLR(o.native(), lr) }
 
 // GroupLR returns one group's learning rate.
-func (o *Optimizer) GroupLR(group int) (float64, error) { return o.native().GroupLR(group) }
+func (o *Optimizer) GroupLR(group int) (float64, error) {
+	return abi.OptimizerGetGroupLR(o.native(), group)
+}
 
 // SetGroupLR sets one group's learning rate.
 func (o *Optimizer) SetGroupLR(group int, lr float64) error {
-	return o.native().SetGroupLR(group, lr)
+	return abi.OptimizerSetGroupLR(o.native(), group, lr)
 }
 
 // SetMomentum sets the momentum of all groups, or Adam's first beta.
-func (o *Optimizer) SetMomentum(momentum float64) error { return o.native().SetMomentum(momentum) }
+func (o *Optimizer) SetMomentum(momentum float64) error {
+	return abi.OptimizerSetMomentum(o.native(), momentum)
+}
 
 // SetGroupMomentum is SetMomentum for one group.
 func (o *Optimizer) SetGroupMomentum(group int, momentum float64) error {
-	return o.native().SetGroupMomentum(group, momentum)
+	return abi.OptimizerSetGroupMomentum(o.native(), group, momentum)
 }
 
 // StateDict returns the parameter groups' options and each parameter's state, for [wick.Save]. The
 // buffers are shared, not copied.
 func (o *Optimizer) StateDict() (map[string]*wick.Tensor, error) {
-	return core.Tensors(o.native().OptimizerState())
+	return core.Tensors(abi.OptimizerStateDict(o.native()))
 }
 
 // LoadStateDict restores the result of StateDict, including the options. If the state dict does not
 // match, nothing changes.
 func (o *Optimizer) LoadStateDict(state map[string]*wick.Tensor) error {
-	return core.WithState(state, o.native().SetOptimizerState)
+	return core.LoadInto(abi.OptimizerLoadStateDict, o.native(), state)
 }
 
 // Free releases the optimizer. Its state is freed once its schedulers have been released too.

@@ -19,7 +19,7 @@ type GradScalerState struct {
 
 // NewGradScaler returns a scaler.
 func NewGradScaler(options ...GradScalerOption) (*GradScaler, error) {
-	object, err := core.Make(option.List(options), nil, abi.NewScaler)
+	object, err := core.Make(option.List(options), nil, abi.GradScalerNew)
 	if err != nil {
 		return nil, err
 	}
@@ -35,38 +35,36 @@ func (s *GradScaler) native() *abi.Object {
 
 // Scale returns the loss times the scale.
 func (s *GradScaler) Scale(loss *wick.Tensor) *wick.Tensor {
-	var scaled abi.Handle
-	err := core.Lend([]*wick.Tensor{loss}, func(handles []abi.Handle) (err error) {
-		scaled, err = s.native().Scale(handles[0])
-		return err
-	})
-	return core.Wrap(scaled, err)
+	return core.Apply(abi.GradScalerScale, s.native(), loss)
 }
 
 // Unscale divides the gradients by the scale. Call it before gradient clipping. Otherwise Step
 // calls it for you.
 func (s *GradScaler) Unscale(optimizer *Optimizer) error {
-	return s.native().Unscale(optimizer.native())
+	return abi.GradScalerUnscale(s.native(), optimizer.native())
 }
 
 // Step steps the optimizer, unless one of its gradients is infinite or NaN.
 func (s *GradScaler) Step(optimizer *Optimizer) error {
-	return s.native().StepScaled(optimizer.native())
+	if err := abi.CheckBackward(); err != nil {
+		return err
+	}
+	return abi.GradScalerStep(s.native(), optimizer.native())
 }
 
 // Update lowers the scale if a step was skipped, and raises it after enough steps without overflow.
 // Call it after all optimizers have stepped.
-func (s *GradScaler) Update() error { return s.native().UpdateScale() }
+func (s *GradScaler) Update() error { return abi.GradScalerUpdate(s.native()) }
 
 // State synchronises with the device, and returns the scale and the growth tracker.
 func (s *GradScaler) State() (GradScalerState, error) {
-	scale, tracker, err := s.native().ScalerState()
+	scale, tracker, err := abi.GradScalerGetState(s.native())
 	return GradScalerState{scale, tracker}, err
 }
 
 // SetState restores what State returned.
 func (s *GradScaler) SetState(state GradScalerState) error {
-	return s.native().SetScalerState(state.Scale, state.GrowthTracker)
+	return abi.GradScalerSetState(s.native(), state.Scale, state.GrowthTracker)
 }
 
 // Free releases the scaler immediately.

@@ -19,7 +19,7 @@ func newSchedule(
 	args ...any,
 ) (*LRScheduler, error) {
 	object, err := core.Make(options, args, func(arguments abi.Arguments) (*abi.Object, error) {
-		return optimizer.native().NewSchedule(kind, arguments)
+		return abi.LRSchedulerNew(kind, optimizer.native(), arguments)
 	})
 	if err != nil {
 		return nil, err
@@ -58,20 +58,20 @@ func (s *LRScheduler) native() *abi.Object {
 }
 
 // Step advances the schedule. Call it after each optimizer step, or after each epoch.
-func (s *LRScheduler) Step() error { return s.native().StepSchedule() }
+func (s *LRScheduler) Step() error { return abi.LRSchedulerStep(s.native()) }
 
 // Steps returns the number of steps taken so far.
-func (s *LRScheduler) Steps() (int, error) { return s.native().ScheduleSteps() }
+func (s *LRScheduler) Steps() (int, error) { return abi.LRSchedulerSteps(s.native()) }
 
 // StateDict returns the step count and each parameter group's learning rates, for [wick.Save].
 func (s *LRScheduler) StateDict() (map[string]*wick.Tensor, error) {
-	return core.Tensors(s.native().ScheduleState())
+	return core.Tensors(abi.LRSchedulerStateDict(s.native()))
 }
 
 // LoadStateDict restores the result of StateDict, and sets the optimizer's learning rates to the
 // saved ones. If the state dict does not match, nothing changes.
 func (s *LRScheduler) LoadStateDict(state map[string]*wick.Tensor) error {
-	return core.WithState(state, s.native().SetScheduleState)
+	return core.LoadInto(abi.LRSchedulerLoadStateDict, s.native(), state)
 }
 
 // Free releases the scheduler immediately.
@@ -83,7 +83,7 @@ type ReduceLROnPlateau LRScheduler
 
 // Step reports the latest metric. A NaN counts as no improvement.
 func (r *ReduceLROnPlateau) Step(metric float64) error {
-	return (*LRScheduler)(r).native().StepOnMetric(metric)
+	return abi.LRSchedulerStepMetric((*LRScheduler)(r).native(), metric)
 }
 
 // Steps is like [LRScheduler.Steps].

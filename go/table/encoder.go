@@ -2,7 +2,6 @@ package table
 
 import (
 	"errors"
-	"runtime"
 	"slices"
 
 	"example.com/wick"
@@ -68,10 +67,10 @@ func newEncoder(object *abi.Object, err error) (*Encoder, error) {
 	}
 	e := &Encoder{object: object}
 	var errs [4]error
-	e.width, errs[0] = object.EncoderWidth()
-	e.columns, errs[1] = object.EncoderColumns()
-	e.classes, errs[2] = object.EncoderClasses()
-	e.notes, errs[3] = object.EncoderNotes()
+	e.width, errs[0] = abi.TableEncoderWidth(object)
+	e.columns, errs[1] = abi.TableEncoderColumns(object)
+	e.classes, errs[2] = abi.TableEncoderClasses(object)
+	e.notes, errs[3] = abi.TableEncoderNotes(object)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -82,37 +81,35 @@ func newEncoder(object *abi.Object, err error) (*Encoder, error) {
 //
 // Options: [WithTarget], [WithTask], [WithFeatures], [WithIgnore], [WithCategorical], [WithRows].
 func Fit(t *Table, options ...FitOption) (*Encoder, error) {
-	return newEncoder(core.Make(option.List(options), nil, t.native().FitEncoder))
+	return newEncoder(core.MakeFrom(abi.TableEncoderFit, t.native(), option.List(options)))
 }
 
 // FromMetadata is the reverse of [Encoder.Metadata]. It takes what [wick.WithMetadataInto] gives
 // for a model that the wick program has trained on a table.
 func FromMetadata(metadata map[string]string) (*Encoder, error) {
-	state, err := abi.NewState()
+	state, err := abi.StateDictNew()
 	if err != nil {
 		return nil, err
 	}
 	defer state.Free()
-	for key, value := range metadata {
-		if err := state.SetMetadata(key, value); err != nil {
-			return nil, err
-		}
+	if err := abi.SetMetadata(state, metadata); err != nil {
+		return nil, err
 	}
-	return newEncoder(state.StoredEncoder())
+	return newEncoder(abi.TableEncoderFromMetadata(state))
 }
 
 // Metadata serialises the fitted encoder, for [wick.WithMetadata]. Later releases will be able to
 // read it.
 func (e *Encoder) Metadata() (map[string]string, error) {
-	state, err := abi.NewState()
+	state, err := abi.StateDictNew()
 	if err != nil {
 		return nil, err
 	}
 	defer state.Free()
-	if err := e.object.StoreEncoder(state); err != nil {
+	if err := abi.TableEncoderMetadata(e.object, state); err != nil {
 		return nil, err
 	}
-	return state.Metadata()
+	return abi.MetadataOf(state)
 }
 
 // Columns returns the columns that [Encoder.Features] needs.
@@ -128,39 +125,31 @@ func (e *Encoder) Notes() []string { return slices.Clone(e.notes) }
 // Width returns the number of features.
 func (e *Encoder) Width() int { return e.width }
 
-func (e *Encoder) onTable(step abi.EncoderStep, t *Table) *wick.Tensor {
-	defer runtime.KeepAlive(t)
-	return core.Wrap(e.object.Encode(step, t.native().Handle()))
-}
-
-func (e *Encoder) onTensor(step abi.EncoderStep, x *wick.Tensor) *wick.Tensor {
-	var result abi.Handle
-	err := core.Lend([]*wick.Tensor{x}, func(handles []abi.Handle) (err error) {
-		result, err = e.object.Encode(step, handles[0])
-		return err
-	})
-	return core.Wrap(result, err)
-}
-
 // Features returns the features as float32 [rows, width]. Columns are matched by name, and an
 // unseen category encodes as zeros.
-func (e *Encoder) Features(t *Table) *wick.Tensor { return e.onTable(abi.EncodeFeatures, t) }
+func (e *Encoder) Features(t *Table) *wick.Tensor {
+	return core.Wrap(abi.TableEncoderFeatures(e.object, t.native()))
+}
 
 // Pack is a compact form of [Encoder.Features], with one float32 for each column: a standardised
 // number, a category's index, infinity for an unseen category, or NaN for a missing cell.
-func (e *Encoder) Pack(t *Table) *wick.Tensor { return e.onTable(abi.EncodePack, t) }
+func (e *Encoder) Pack(t *Table) *wick.Tensor {
+	return core.Wrap(abi.TableEncoderPack(e.object, t.native()))
+}
 
 // Unpack expands rows of the result of [Encoder.Pack] into features.
 func (e *Encoder) Unpack(packed *wick.Tensor) *wick.Tensor {
-	return e.onTensor(abi.EncodeUnpack, packed)
+	return core.Apply(abi.TableEncoderUnpack, e.object, packed)
 }
 
 // Targets returns int64 [rows] class indices, with -1 for a missing cell. For regression, it
 // returns standardised float32 [rows, 1], with NaN for a missing cell.
-func (e *Encoder) Targets(t *Table) *wick.Tensor { return e.onTable(abi.EncodeTargets, t) }
+func (e *Encoder) Targets(t *Table) *wick.Tensor {
+	return core.Wrap(abi.TableEncoderTargets(e.object, t.native()))
+}
 
 // Decode converts a network's outputs to class probabilities, or to float64 values in the target's
 // units.
 func (e *Encoder) Decode(outputs *wick.Tensor) *wick.Tensor {
-	return e.onTensor(abi.EncodeDecode, outputs)
+	return core.Apply(abi.TableEncoderDecode, e.object, outputs)
 }

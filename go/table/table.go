@@ -97,10 +97,10 @@ func newTable(
 		return nil, err
 	}
 	t := &Table{object: object}
-	if t.rows, err = object.TableRows(); err != nil {
+	if t.rows, err = abi.TableRows(object); err != nil {
 		return nil, err
 	}
-	if t.columns, err = object.TableColumns(); err != nil {
+	if t.columns, err = abi.TableColumns(object); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -143,22 +143,22 @@ func (t *Table) Columns() []string { return slices.Clone(t.columns) }
 
 // Contains reports whether there is such a column.
 func (t *Table) Contains(column string) bool {
-	found, err := t.native().TableContains(column)
+	found, err := abi.TableContains(t.native(), column)
 	return found && err == nil
 }
 
 // Line returns the line of the file on which a row starts, from 1.
-func (t *Table) Line(row int) (int, error) { return t.native().TableLine(row) }
+func (t *Table) Line(row int) (int, error) { return abi.TableLine(t.native(), row) }
 
 // Numbers returns a column as float64 [rows], with NaN for a missing cell.
 func (t *Table) Numbers(column string) *wick.Tensor {
-	return core.Wrap(t.native().TableNumbers(column))
+	return core.Wrap(abi.TableNumbers(t.native(), column))
 }
 
 // Categories returns a column's category names in order, and each row's category index as int64
 // [rows], with -1 for a missing cell. [WithSpellings] decides which spellings are merged.
 func (t *Table) Categories(column string) (names []string, codes *wick.Tensor, err error) {
-	names, handle, err := t.native().TableCategories(column)
+	names, handle, err := abi.TableCategories(t.native(), column)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -166,7 +166,7 @@ func (t *Table) Categories(column string) (names []string, codes *wick.Tensor, e
 }
 
 // Notes returns sentences that name the spellings which [Table.Categories] merges in a column.
-func (t *Table) Notes(column string) ([]string, error) { return t.native().TableNotes(column) }
+func (t *Table) Notes(column string) ([]string, error) { return abi.TableNotes(t.native(), column) }
 
 // Strings returns a column's cells, without their quotes and outer spaces.
-func (t *Table) Strings(column string) ([]string, error) { return t.native().TableStrings(column) }
+func (t *Table) Strings(column string) ([]string, error) { return abi.TableStrings(t.native(), column) }

@@ -9,7 +9,7 @@ import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
-	"example.com/wick/internal/modelsabi"
+	_ "example.com/wick/internal/linkmodels" // For a static program.
 	"example.com/wick/internal/option"
 )
 
@@ -51,59 +51,46 @@ func wrap(object *abi.Object, err error) (*Tokenizer, error) {
 
 // FromPretrained reads the tokenizer.json of a model, which is named by its folder or its hub name.
 func FromPretrained(name string) (*Tokenizer, error) {
-	return wrap(modelsabi.TokenizerFromPretrained(name))
+	return wrap(abi.TokenizerFromPretrained(name))
 }
 
 // FromFile reads a tokenizer.json.
-func FromFile(path string) (*Tokenizer, error) { return wrap(modelsabi.TokenizerFromFile(path)) }
+func FromFile(path string) (*Tokenizer, error) { return wrap(abi.TokenizerFromFile(path)) }
 
 // FromJSON reads the contents of a tokenizer.json, such as an embedded one.
-func FromJSON(json []byte) (*Tokenizer, error) { return wrap(modelsabi.TokenizerFromJSON(json)) }
+func FromJSON(json []byte) (*Tokenizer, error) { return wrap(abi.TokenizerFromJSON(string(json))) }
 
-func (t *Tokenizer) native() modelsabi.Tokenizer {
+func (t *Tokenizer) native() *abi.Object {
 	if t == nil {
-		return modelsabi.Tokenizer{}
+		return nil
 	}
-	return modelsabi.Tokenizer{Object: t.object}
+	return t.object
 }
 
 // Free releases the tokenizer. Its decode streams keep working.
-func (t *Tokenizer) Free() { t.native().Object.Free() }
+func (t *Tokenizer) Free() { t.native().Free() }
 
-// withOptions packs the options for C, and returns the result of call on them.
-func withOptions[T any](
-	options []option.Setting,
-	call func(abi.Arguments) (T, error),
-) (result T, err error) {
-	err = core.Pack(options, nil, func(arguments abi.Arguments) (err error) {
-		result, err = call(arguments)
+func encode(
+	options []EncodeOption,
+	call func(abi.Arguments) (ids, mask, types []int64, err error),
+) (e Encoding, err error) {
+	err = core.Pack(option.List(options), nil, func(arguments abi.Arguments) (err error) {
+		e.InputIDs, e.AttentionMask, e.TokenTypeIDs, err = call(arguments)
 		return err
 	})
-	return result, err
+	return e, err
 }
 
-func (t *Tokenizer) encode(options []option.Setting, texts ...string) (Encoding, error) {
-	lists, err := withOptions(options, func(arguments abi.Arguments) ([3][]int64, error) {
-		return t.native().Encode(arguments, texts...)
+func encodeBatch(
+	options []EncodeOption,
+	call func(abi.Arguments) (ids, mask, types abi.Handle, err error),
+) (batch BatchEncoding, err error) {
+	err = core.Pack(option.List(options), nil, func(arguments abi.Arguments) error {
+		ids, mask, types, err := call(arguments)
+		batch = BatchEncoding{core.Wrap(ids, nil), core.Wrap(mask, nil), core.Wrap(types, nil)}
+		return err
 	})
-	if err != nil {
-		return Encoding{}, err
-	}
-	return Encoding{lists[0], lists[1], lists[2]}, nil
-}
-
-func (t *Tokenizer) encodeBatch(
-	options []option.Setting,
-	lists ...[]string,
-) (BatchEncoding, error) {
-	handles, err := withOptions(options, func(arguments abi.Arguments) ([3]abi.Handle, error) {
-		return t.native().EncodeBatch(arguments, lists...)
-	})
-	if err != nil {
-		return BatchEncoding{}, err
-	}
-	tensor := func(i int) *wick.Tensor { return core.Wrap(handles[i], nil) }
-	return BatchEncoding{tensor(0), tensor(1), tensor(2)}, nil
+	return batch, err
 }
 
 // Encode returns the tokens of a text.
@@ -111,17 +98,23 @@ func (t *Tokenizer) encodeBatch(
 // Options: [WithAddSpecialTokens], [WithPadding], [WithTruncation], [WithMaxLength],
 // [WithPadToMultipleOf], [WithPaddingSide], [WithTruncationSide], [WithPadID].
 func (t *Tokenizer) Encode(text string, options ...EncodeOption) (Encoding, error) {
-	return t.encode(option.List(options), text)
+	return encode(options, func(arguments abi.Arguments) (_, _, _ []int64, _ error) {
+		return abi.TokenizerEncode(t.native(), text, arguments)
+	})
 }
 
 // EncodePair is like [Tokenizer.Encode], for two texts that a model reads together.
 func (t *Tokenizer) EncodePair(first, second string, options ...EncodeOption) (Encoding, error) {
-	return t.encode(option.List(options), first, second)
+	return encode(options, func(arguments abi.Arguments) (_, _, _ []int64, _ error) {
+		return abi.TokenizerEncodePair(t.native(), first, second, arguments)
+	})
 }
 
 // EncodeBatch is like [Tokenizer.Encode], with a row for each text.
 func (t *Tokenizer) EncodeBatch(texts []string, options ...EncodeOption) (BatchEncoding, error) {
-	return t.encodeBatch(option.List(options), texts)
+	return encodeBatch(options, func(arguments abi.Arguments) (_, _, _ abi.Handle, _ error) {
+		return abi.TokenizerEncodeBatch(t.native(), texts, arguments)
+	})
 }
 
 // EncodePairBatch is like [Tokenizer.EncodeBatch]. Row i is the pair of first[i] and second[i].
@@ -129,17 +122,21 @@ func (t *Tokenizer) EncodePairBatch(
 	first, second []string,
 	options ...EncodeOption,
 ) (BatchEncoding, error) {
-	return t.encodeBatch(option.List(options), first, second)
+	return encodeBatch(options, func(arguments abi.Arguments) (_, _, _ abi.Handle, _ error) {
+		return abi.TokenizerEncodePairBatch(t.native(), first, second, arguments)
+	})
 }
 
 // Decode returns the text of ids. Bytes that form no character become U+FFFD. An id with no token
 // gives no text, and a negative one is an error.
 //
 // Options: [WithSkipSpecialTokens].
-func (t *Tokenizer) Decode(ids []int64, options ...DecodeOption) (string, error) {
-	return withOptions(option.List(options), func(arguments abi.Arguments) (string, error) {
-		return t.native().Decode(ids, arguments)
+func (t *Tokenizer) Decode(ids []int64, options ...DecodeOption) (text string, err error) {
+	err = core.Pack(option.List(options), nil, func(arguments abi.Arguments) (err error) {
+		text, err = abi.TokenizerDecode(t.native(), ids, arguments)
+		return err
 	})
+	return text, err
 }
 
 func must(err error) {
@@ -151,22 +148,27 @@ func must(err error) {
 // TokenToID returns the id of a token, spelled as in the file, and whether there is such a token.
 // It panics if the tokenizer has been freed.
 func (t *Tokenizer) TokenToID(token string) (id int64, ok bool) {
-	id, err := t.native().TokenToID(token)
+	number, err := abi.TokenizerTokenToID(t.native(), token)
 	must(err)
-	return id, id >= 0
+	return int64(number), number >= 0
 }
 
 // IDToToken is the reverse of [Tokenizer.TokenToID].
 func (t *Tokenizer) IDToToken(id int64) (token string, ok bool) {
-	token, ok, err := t.native().IDToToken(id)
+	token, err := abi.TokenizerIDToToken(t.native(), int(id))
 	must(err)
-	return token, ok
+	if token != "" {
+		return token, true
+	}
+	// A vocabulary may have the empty token.
+	empty, ok := t.TokenToID("")
+	return "", ok && empty == id
 }
 
 // VocabSize returns the number of tokens, with the added ones. It panics if the tokenizer has been
 // freed.
 func (t *Tokenizer) VocabSize() int {
-	size, err := t.native().VocabSize()
+	size, err := abi.TokenizerVocabSize(t.native())
 	must(err)
 	return size
 }
@@ -179,25 +181,27 @@ type DecodeStream struct{ object *abi.Object }
 // NewDecodeStream starts decoding a new text. To continue a prompt, pass the prompt's ids to Step
 // first, because some tokenizers drop a text's leading space.
 func NewDecodeStream(t *Tokenizer, options ...DecodeOption) (*DecodeStream, error) {
-	object, err := core.Make(option.List(options), nil, t.native().NewDecodeStream)
+	object, err := core.MakeFrom(abi.DecodeStreamNew, t.native(), option.List(options))
 	if err != nil {
 		return nil, err
 	}
 	return &DecodeStream{object}, nil
 }
 
-func (s *DecodeStream) native() modelsabi.DecodeStream {
+func (s *DecodeStream) native() *abi.Object {
 	if s == nil {
-		return modelsabi.DecodeStream{}
+		return nil
 	}
-	return modelsabi.DecodeStream{Object: s.object}
+	return s.object
 }
 
 // Step returns the text that id completes, which may be empty.
-func (s *DecodeStream) Step(id int64) (string, error) { return s.native().Step(id) }
+func (s *DecodeStream) Step(id int64) (string, error) {
+	return abi.DecodeStreamStep(s.native(), int(id))
+}
 
 // Finish returns any text that is still buffered, and resets the stream.
-func (s *DecodeStream) Finish() (string, error) { return s.native().Finish() }
+func (s *DecodeStream) Finish() (string, error) { return abi.DecodeStreamFinish(s.native()) }
 
 // Free releases the stream.
-func (s *DecodeStream) Free() { s.native().Object.Free() }
+func (s *DecodeStream) Free() { s.native().Free() }

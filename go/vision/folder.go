@@ -6,7 +6,6 @@ import (
 	"example.com/wick"
 	"example.com/wick/data"
 	"example.com/wick/internal/abi"
-	"example.com/wick/internal/modelsabi"
 	"example.com/wick/internal/option"
 )
 
@@ -40,16 +39,28 @@ func NewImageFolder(root string, options ...ImageFolderOption) (*ImageFolder, er
 	for _, mode := range modes {
 		folder.reading = append(folder.reading, wick.With(mode.Name, mode.Value))
 	}
-	err := core.Pack(option.List(options), nil, func(arguments abi.Arguments) error {
-		classes, paths, targets, err := modelsabi.ListImageFolder(root, arguments)
-		folder.Classes = classes
-		for i, path := range paths {
-			folder.Samples = append(folder.Samples, Sample{path, targets[i]})
-		}
-		return err
-	})
+	list := func(arguments abi.Arguments) (*abi.Object, error) {
+		return abi.ImageFolderNew(root, nil, arguments)
+	}
+	native, err := core.Make(option.List(options), nil, list)
 	if err != nil {
 		return nil, err
+	}
+	defer native.Free()
+	size, err := abi.DatasetSize(native)
+	if err != nil {
+		return nil, err
+	}
+	if folder.Classes, err = abi.ImageFolderClasses(native); err != nil {
+		return nil, err
+	}
+	targets := make([]int, size)
+	paths, err := abi.ImageFolderSamples(native, targets)
+	if err != nil {
+		return nil, err
+	}
+	for i, path := range paths {
+		folder.Samples = append(folder.Samples, Sample{path, targets[i]})
 	}
 	return folder, nil
 }

@@ -1,9 +1,10 @@
 package vision
 
 import (
+	"slices"
+
 	"example.com/wick"
 	"example.com/wick/internal/abi"
-	"example.com/wick/internal/modelsabi"
 )
 
 // Preprocessing turns an image into a network's input. The steps run in the order of the fields,
@@ -26,22 +27,50 @@ type Preprocessing struct {
 // PreprocessingFromPretrained reads the config files of a model, which is named by its folder or by
 // its name in the Hugging Face cache.
 func PreprocessingFromPretrained(name string) (Preprocessing, error) {
-	p, err := modelsabi.PreprocessingFromPretrained(name)
+	var steps abi.CPreprocessing
+	if err := abi.PreprocessingFromPretrained(name, &steps); err != nil {
+		return Preprocessing{}, err
+	}
 	return Preprocessing{
-		Mode(p.Mode), p.ResizeSize, wick.Interpolation(p.Interpolation), p.CropSize,
-		p.CropRoundsDown, p.Mean, p.Std,
-	}, err
+		Mode:           Mode(steps.Mode),
+		ResizeSize:     sizeOf(steps.ResizeSize),
+		Interpolation:  wick.Interpolation(steps.Interpolation),
+		CropSize:       sizeOf(steps.CropSize),
+		CropRoundsDown: steps.CropRoundsDown != 0,
+		Mean:           append([]float64(nil), steps.Mean[:steps.MeanCount]...),
+		Std:            append([]float64(nil), steps.Std[:steps.StdCount]...),
+	}, nil
+}
+
+// sizeOf reads one of C's sizes, which end at a 0.
+func sizeOf(pair [2]int) []int {
+	return append([]int(nil), slices.DeleteFunc(pair[:], func(n int) bool { return n == 0 })...)
 }
 
 // Apply preprocesses a uint8 image, and returns a float32 tensor.
 func (p Preprocessing) Apply(picture *wick.Tensor) *wick.Tensor {
-	steps := modelsabi.Preprocessing{
-		Mode: int(p.Mode), ResizeSize: p.ResizeSize, Interpolation: int(p.Interpolation),
-		CropSize: p.CropSize, CropRoundsDown: p.CropRoundsDown, Mean: p.Mean, Std: p.Std,
+	for _, size := range [][]int{p.ResizeSize, p.CropSize} {
+		// C would silently shorten these.
+		if len(size) > 2 || slices.Contains(size, 0) {
+			return wick.Failed(
+				abi.Fail(wick.ErrValue, "a size is one or two positive numbers, not %v", size),
+			)
+		}
 	}
+	steps := abi.CPreprocessing{
+		Mode:           int(p.Mode),
+		Interpolation:  int(p.Interpolation),
+		CropRoundsDown: abi.BoolOf(p.CropRoundsDown),
+		MeanCount:      len(p.Mean),
+		StdCount:       len(p.Std),
+	}
+	copy(steps.ResizeSize[:], p.ResizeSize)
+	copy(steps.CropSize[:], p.CropSize)
+	copy(steps.Mean[:], p.Mean)
+	copy(steps.Std[:], p.Std)
 	var input abi.Handle
 	err := lend(picture, func(handle abi.Handle) (err error) {
-		input, err = steps.Apply(handle)
+		input, err = abi.PreprocessingApply(&steps, handle)
 		return err
 	})
 	return core.Wrap(input, err)

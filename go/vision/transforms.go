@@ -3,7 +3,6 @@ package vision
 import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
-	"example.com/wick/internal/modelsabi"
 	"example.com/wick/internal/option"
 )
 
@@ -11,7 +10,7 @@ func transform(name string, x *wick.Tensor, options []option.Setting, args ...an
 	var result abi.Handle
 	err := lend(x, func(handle abi.Handle) error {
 		return core.Pack(options, args, func(arguments abi.Arguments) (err error) {
-			result, err = modelsabi.TransformImage(name, handle, arguments)
+			result, err = abi.TransformImage(name, handle, arguments)
 			return err
 		})
 	})

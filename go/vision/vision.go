@@ -13,7 +13,7 @@ import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
-	"example.com/wick/internal/modelsabi"
+	_ "example.com/wick/internal/linkmodels" // For a static program.
 	"example.com/wick/internal/option"
 )
 
@@ -51,14 +51,14 @@ func lend(picture *wick.Tensor, use func(abi.Handle) error) error {
 // Options: [WithMode], [WithApplyEXIFOrientation].
 func ReadImage(path string, options ...ReadImageOption) *wick.Tensor {
 	return read(option.List(options), func(arguments abi.Arguments) (abi.Handle, error) {
-		return modelsabi.ReadImage(path, arguments)
+		return abi.ReadImage(path, arguments)
 	})
 }
 
 // DecodeImage is like [ReadImage], but reads a file's bytes from memory.
 func DecodeImage(file []byte, options ...ReadImageOption) *wick.Tensor {
 	return read(option.List(options), func(arguments abi.Arguments) (abi.Handle, error) {
-		return modelsabi.DecodeImage(file, arguments)
+		return abi.DecodeImage(file, arguments)
 	})
 }
 
@@ -89,7 +89,7 @@ func FromImage(source image.Image) *wick.Tensor {
 // EncodePNG encodes a uint8 image with 1 to 4 channels as a PNG file.
 func EncodePNG(picture *wick.Tensor) (file []byte, err error) {
 	err = lend(picture, func(handle abi.Handle) (err error) {
-		file, err = modelsabi.EncodePNG(handle)
+		file, err = abi.EncodePNG(handle)
 		return err
 	})
 	return file, err
@@ -97,5 +97,5 @@ func EncodePNG(picture *wick.Tensor) (file []byte, err error) {
 
 // WritePNG writes the result of [EncodePNG] to a file. An existing file is replaced atomically.
 func WritePNG(picture *wick.Tensor, path string) error {
-	return lend(picture, func(handle abi.Handle) error { return modelsabi.WritePNG(handle, path) })
+	return lend(picture, func(handle abi.Handle) error { return abi.WritePNG(handle, path) })
 }

@@ -185,7 +185,7 @@ void erase(wick_handle handle) {
 
 [[gnu::flatten]] void erase_from_scope(std::span<const wick_handle> handles,
                                        ScopeId scope) noexcept {
-  // A scope's handles are all in its thread's shard, so they are freed in batches, one per lock.
+  // A scope's handles are all in one shard, so they are freed in batches, one per lock.
   constexpr std::size_t kRun = 32;
   for (std::size_t first = 0; first < handles.size(); first += kRun) {
     std::array<Tensor, kRun> ended;

@@ -8,6 +8,7 @@
 #include <atomic>
 
 #include "base/for_models.hpp"
+#include "capi/collector.hpp"
 #include "capi/profiles.hpp"
 #include "capi/streams.hpp"
 
@@ -15,15 +16,25 @@ namespace wick::capi {
 
 WICK_HANDLE_KIND(std::atomic<bool>, "flag");
 
+constinit thread_local Collector* collecting = nullptr;
+
+Collector::Collector() {
+  static constinit std::atomic<ScopeId> count = 0;
+  id = ++count;
+}
+
+void Collector::make_room() {
+  if (tensors.size() < tensors.capacity()) return;
+  if (tensors.size() >= 1024)
+    std::erase_if(tensors, [&](wick_tensor handle) { return !is_in_scope(handle, id); });
+  tensors.reserve(std::max<std::size_t>(128, 2 * tensors.size()));
+}
+
 namespace {
 
 struct Scope {
-  /// The scope that owns this thread's new tensors: this one, an enclosing one, or null for none.
-  Scope* collector = nullptr;
-  Scope* enclosing_collector = nullptr;
-  ScopeId id = 0;
-  int shard = home_shard();
-  std::vector<wick_tensor> tensors;
+  std::optional<Collector> collector;
+  std::optional<Override<Collector*>> collection;
   std::uint64_t tag = 0;
   std::optional<GradMode> grad_mode;
   std::optional<ThreadLimit> thread_limit;
@@ -43,20 +54,7 @@ struct Scope {
     if (options.autocast_dtype != 0) chosen.dtype = dtype_from(options.autocast_dtype);
     autocast.emplace(device_from(options.autocast_device).type(), chosen);
   }
-
-  /// Reserves space for one more tensor. Before a long list grows, it drops the handles that have
-  /// been freed or have left the scope.
-  void make_room() {
-    if (tensors.size() < tensors.capacity()) return;
-    if (tensors.size() >= 1024)
-      std::erase_if(tensors, [&](wick_tensor handle) { return !is_in_scope(handle, id); });
-    tensors.reserve(std::max<std::size_t>(128, 2 * tensors.size()));
-  }
 };
-
-// Caches the current collector, so that ops avoid the initialisation check of the thread-local
-// stack.
-constinit thread_local Scope* collecting = nullptr;
 
 struct Stack : detail::Pinned {
   Stack() = default;
@@ -64,21 +62,15 @@ struct Stack : detail::Pinned {
     while (!scopes.empty()) pop();
   }
 
-  [[nodiscard]] Scope* collector() const {
-    return scopes.empty() ? nullptr : scopes.back()->collector;
-  }
-
   void push(const wick_scope_options& options) {
-    static constinit std::atomic<ScopeId> count = 0;
     if (options.grad_mode < WICK_GRAD_INHERIT || options.grad_mode > WICK_GRAD_ON) {
       fail(ErrorKind::Value, "{} is not a grad mode", options.grad_mode);
     }
     if (options.threads < 0)
       fail(ErrorKind::Value, "threads cannot be negative, as {} is", options.threads);
     auto scope = std::make_unique<Scope>();
-    scope->enclosing_collector = collector();
-    scope->collector = options.keep_tensors != 0 ? collector() : scope.get();
-    scope->id = ++count;
+    if (options.keep_tensors == 0)
+      scope->collection.emplace(collecting, &scope->collector.emplace());
     scope->tag = options.tag != 0 ? options.tag : wick_scope_tag();
     if (options.grad_mode != WICK_GRAD_INHERIT)
       scope->grad_mode.emplace(options.grad_mode == WICK_GRAD_ON);
@@ -93,14 +85,12 @@ struct Stack : detail::Pinned {
     if (options.profile != 0) scope->profiler.emplace(*object_at<Profile>(options.profile));
     if (options.skip_init != 0) scope->skip_init.emplace();
     scopes.push_back(std::move(scope));
-    collecting = collector();
   }
 
   void pop() noexcept {
+    // Freeing its tensors can release callbacks, which must find the stack whole.
     const std::unique_ptr<Scope> scope = std::move(scopes.back());
     scopes.pop_back();
-    collecting = collector();
-    erase_from_scope(scope->tensors, scope->id);
   }
 
   std::vector<std::unique_ptr<Scope>> scopes;
@@ -117,7 +107,7 @@ Stack& stack() {
 
 WICK_FOR_MODELS wick_tensor new_tensor(Tensor tensor) {
   if (!tensor.defined()) return 0;
-  Scope* scope = collecting;
+  Collector* scope = collecting;
   if (scope == nullptr) return insert_tensor(std::move(tensor), 0, home_shard());
   scope->make_room();
   return scope->tensors.emplace_back(insert_tensor(std::move(tensor), scope->id, scope->shard));
@@ -180,9 +170,9 @@ wick_error* wick_tensor_keep(wick_tensor tensor) {
 
 wick_error* wick_tensor_escape(wick_tensor tensor, wick_bool* scoped) {
   return guard("escape", [&] {
-    const Scope* inner = stack().collector();
+    const Collector* inner = collecting;
     if (inner == nullptr) fail(ErrorKind::Value, "this thread has no scope to escape from");
-    Scope* outer = inner->enclosing_collector;
+    Collector* outer = inner->enclosing;
     if (outer != nullptr) outer->make_room();
     const ScopeId owner = move_to_scope(tensor, inner->id, outer != nullptr ? outer->id : 0);
     if (outer != nullptr && owner == outer->id) outer->tensors.push_back(tensor);

@@ -20,13 +20,8 @@ import "fmt"
 import "{MODULE}"
 func Show() {{ fmt.Println(wick.Eye(1, 2)) }}
 """
-# An older library is one of which the package asks too much.
-OLDER_LIBRARY = """#define _GNU_SOURCE
-#include <dlfcn.h>
-void* wick_check_version(long major, long minor) {
-  void* (*real)(long, long) = dlsym(RTLD_NEXT, "wick_check_version");
-  return real(major + 1, minor);
-}
+OTHER_RELEASE = """static const char* table[] = {"0.0.7", "0123456789abcdef", 0};
+void wick_binding_core(const char*** out) { *out = table; }
 """
 PROGRAM = PRINT_A_TENSOR + "func main() { Show() }\n"
 PRINTED = "tensor([[1., 0.]])\n"
@@ -199,17 +194,20 @@ class Go(unittest.TestCase):
         self.call("go", "build", "-buildmode=plugin", "-o", "cell.so", "./cell")
         self.assertEqual(self.call("go", "run", "."), PRINTED)
 
-    def test_without_cgo_or_with_an_old_library_it_says_what_to_do(self):
+    def test_a_library_that_is_missing_or_of_another_release_is_an_error(self):
         self.write("main.go", PROGRAM)
-        self.assertIn(
-            "set_CGO_ENABLED_to_1", self.call("go", "build", succeeds=False, CGO_ENABLED="0")
-        )
-        self.write("old/old.c", OLDER_LIBRARY)
-        self.call(os.environ["CC"], "-shared", "-fPIC", "old/old.c", "-o", "old.so")
-        self.call("go", "build", "-o", "program")
-        self.assertIn(
-            "install a newer one", self.call("./program", succeeds=False, LD_PRELOAD="./old.so")
-        )
+        self.call("go", "build", "-o", "program", PKG_CONFIG_PATH="")
+        for name, source in (("other", OTHER_RELEASE), ("older", "void wick_version(void) {}")):
+            self.write(f"{name}/source.c", source)
+            self.call(os.environ["CC"], "-shared", "-fPIC", f"{name}/source.c", "-o", f"{name}.so")
+        for library, complaint in (
+            ("./other.so", r"\./other.so is of Wick 0\.0\.7 .* make install"),
+            ("./older.so", r"\./older.so is .* older release: .* make install"),
+            ("./absent.so", r"WICK_LIBRARY=\./absent.so: .*No such file"),
+        ):
+            self.assertRegex(self.call("./program", WICK_LIBRARY=library), complaint)
+        built = str(ROOT / "build/lib/libwick.so")
+        self.assertEqual(self.call("./program", WICK_LIBRARY=built, PKG_CONFIG_PATH=""), PRINTED)
 
     def test_the_fashion_example_learns(self):
         printed = self.call("go", "run", f"{MODULE}/examples/fashion")

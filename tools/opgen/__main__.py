@@ -4,8 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import c, c_classes, class_reference, cpp, go, go_classes, reference
+from . import binding, c, c_classes, class_reference, cpp, go, go_classes, reference
+from .c_abi import read_libraries, read_version
 from .classes import Header, read_classes
+from .frames import Frames
 from .go_options import Options
 from .schema import Schema, SchemaError, read_schema
 
@@ -39,6 +41,18 @@ def go_files(folder: Path, ops: Schema, headers: list[Header]) -> dict[str, str]
     return files
 
 
+def binding_files(root: Path, ops: Schema) -> dict[str, str]:
+    libraries = read_libraries(root)
+    frames = Frames(libraries)
+    release = read_version(root), binding.fingerprint(libraries, frames, ops)
+    files = {}
+    for library, folder in zip(libraries, ("src", "models"), strict=True):
+        files[f"{folder}/capi/generated/entries.cpp"] = binding.table(library, frames, *release)
+        callers = binding.callers(library, frames, *release)
+        files[f"go/internal/abi/{library.name}_generated.go"] = callers
+    return files
+
+
 def generate(root: Path) -> dict[str, str]:
     """The text of each generated file, by its path."""
     ops = read_schema(root / "include/wick/ops")
@@ -49,6 +63,7 @@ def generate(root: Path) -> dict[str, str]:
         "src/capi/generated/makers.cpp": c_classes.makers(headers),
         "docs/nn.md": class_reference.layers(headers, ops),
         "docs/optim.md": class_reference.training(headers, ops),
+        **binding_files(root, ops),
         **{f"go/{name}": text for name, text in go_files(root / "go", ops, headers).items()},
     }
 

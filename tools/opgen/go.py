@@ -67,15 +67,17 @@ def _function(op: Op, name: str, schema: Schema, options: Options) -> str:
     return (
         f"{paragraphs(docs)}\n"
         f"func {'(t *Tensor) ' * bool(receiver)}{name}({listed}) {result} {{\n"
-        f"\t{body}\n}}\n\n"
-        f'var op{name} = findOp("{op.name}")\n'
+        f"\t{body}\n}}\n"
     )
 
 
 def ops(schema: Schema, options: Options) -> str:
     named = [(op, name) for op in schema.ops if (name := _go_name(op))]
     functions = [_function(op, name, schema, options) for op, name in named]
-    return go_file("wick", options.module, functions)
+    numbers = [f"op{name}" if (name := _go_name(op)) else "_" for op in schema.ops]
+    numbers[0] += " op = iota"
+    constants = "const (\n" + "".join(f"\t{number}\n" for number in numbers) + ")\n"
+    return go_file("wick", options.module, [*functions, constants])
 
 
 def _enum(enum: Enum) -> list[str]:

@@ -1,25 +1,7 @@
 package abi
 
-/*
-#cgo nocallback wick_total_allocated_bytes
-#cgo nocallback trim_heap
-#include <malloc.h>
-#include <wick/wick.h>
-
-// Other C libraries give freed pages back by themselves.
-static void trim_heap(void) {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
-}
-*/
-import "C"
-
 import (
-	"bytes"
-	"os"
 	"runtime"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"weak"
@@ -42,39 +24,23 @@ type gauge struct {
 var (
 	// This gauge includes GPU memory, and is cheap enough to read for each new tensor.
 	tensorGauge = gauge{
-		read:        func() int64 { return int64(C.wick_total_allocated_bytes()) },
+		read:        func() int64 { return int64(TotalAllocatedBytes()) },
 		leastGrowth: 64 << 20,
 	}
 	// Tables, vocabularies and memory-mapped weights are not allocated as tensors, so only the
 	// process's resident size shows them.
 	residentGauge = gauge{
-		read:        residentBytes,
+		read:        func() int64 { return int64(goResidentBytes()) },
 		leastGrowth: 64 << 20,
-		settle:      func() { C.trim_heap() },
+		settle:      goTrimHeap,
 	}
 	// An abandoned epoch holds its workers' threads until it is freed.
 	epochGauge = gauge{read: live.epochs.Load, leastGrowth: 8}
 	// A callback that refers to its own tensor keeps a graph, which no other gauge may see.
-	callbackGauge = gauge{read: liveCallbacks.Load, leastGrowth: 20_000}
+	callbackGauge = gauge{read: exports.count.Load, leastGrowth: 20_000}
 
 	collecting sync.Mutex
 )
-
-var memoryStatus = sync.OnceValues(func() (*os.File, error) { return os.Open("/proc/self/statm") })
-
-// residentBytes returns 0 where /proc is not mounted.
-func residentBytes() int64 {
-	file, err := memoryStatus()
-	if err != nil {
-		return 0
-	}
-	var line [128]byte
-	length, _ := file.ReadAt(line[:], 0)
-	_, rest, _ := bytes.Cut(line[:length], []byte(" "))
-	field, _, _ := bytes.Cut(rest, []byte(" "))
-	pages, _ := strconv.ParseInt(string(field), 10, 64)
-	return pages * int64(os.Getpagesize())
-}
 
 func (g *gauge) hasOutgrown() bool {
 	now, least := g.read(), g.least.Load()
@@ -159,7 +125,11 @@ func (r *registry) garbage() (handles []Handle) {
 }
 
 // adopt returns an object that owns the handle until Free is called or it is garbage collected.
-func adopt(handle Handle, isEpoch bool) *Object {
+func adopt(handle Handle) *Object { return newOwner(handle, false) }
+
+func adoptEpoch(handle Handle) *Object { return newOwner(handle, true) }
+
+func newOwner(handle Handle, isEpoch bool) *Object {
 	object := &Object{handle: handle, keeper: &keeper{}}
 	live.add(object, isEpoch)
 	object.cleanup = runtime.AddCleanup(object, endGarbage, handle)

@@ -1,13 +1,7 @@
 package abi
 
-/*
-#include <wick/wick.h>
-*/
-import "C"
-
 import (
 	"runtime"
-	"runtime/cgo"
 	"slices"
 	"sync"
 	"weak"
@@ -21,14 +15,14 @@ import (
 type attachment struct {
 	root *keptCallback
 	// The node that holds the callback, and the tensors whose Go values hold it too.
-	node    C.uint64_t
+	node    uint64
 	tensors []Handle
 }
 
 var attachments = struct {
 	sync.Mutex
-	byFunction map[cgo.Handle]*attachment
-}{byFunction: map[cgo.Handle]*attachment{}}
+	byFunction map[uint64]*attachment
+}{byFunction: map[uint64]*attachment{}}
 
 // Attached holds the callbacks of a tensor's autograd node. The Go tensor must keep it alive.
 type Attached struct{ keeper }
@@ -36,19 +30,19 @@ type Attached struct{ keeper }
 // Attach records that a tensor's autograd node holds a callback.
 type Attach func(Handle, *Attached)
 
-// rooted is like c, for a callback that the autograd graph will hold.
-func (callback Callback) rooted() (*C.wick_callback, Attach) {
+// rooted is like strong, for a callback that the autograd graph will hold.
+func (callback Callback) rooted() (cCallback, Attach) {
 	if callback == nil {
-		return nil, func(Handle, *Attached) {}
+		return 0, func(Handle, *Attached) {}
 	}
-	native, kept := callback.kept()
+	native, id, kept := callback.kept()
 	entry := &attachment{root: kept}
 	attachments.Lock()
 	defer attachments.Unlock()
-	attachments.byFunction[functionOf(native)] = entry
+	attachments.byFunction[id] = entry
 	return native, func(tensor Handle, holder *Attached) {
-		var node C.uint64_t
-		if check(C.wick_tensor_node(C.wick_tensor(tensor), &node)) != nil {
+		node, err := TensorNode(tensor)
+		if err != nil {
 			return
 		}
 		holder.keep(kept)
@@ -59,7 +53,7 @@ func (callback Callback) rooted() (*C.wick_callback, Attach) {
 	}
 }
 
-func forgetAttachment(function cgo.Handle) {
+func forgetAttachment(function uint64) {
 	attachments.Lock()
 	defer attachments.Unlock()
 	delete(attachments.byFunction, function)
@@ -69,7 +63,7 @@ func forgetAttachment(function cgo.Handle) {
 type graphLocks map[Handle]graphLock
 
 type graphLock struct {
-	handle  C.wick_handle
+	handle  Handle
 	tensors int
 }
 
@@ -86,24 +80,22 @@ func (locks graphLocks) ownsNode(entry *attachment) bool {
 			entry.tensors,
 			func(h Handle) bool { return locks[h].handle != 0 },
 		) {
-			C.wick_error_free(C.wick_graph_lock(lendHandles(entry.tensors), &lock.handle))
+			lock.handle, _ = GraphLock(entry.tensors)
 			for _, tensor := range entry.tensors {
 				locks[tensor] = lock
 			}
 		}
 	}
-	var owns C.wick_bool
+	var owns bool
 	if lock.handle != 0 && lock.tensors == len(entry.tensors) {
-		C.wick_error_free(C.wick_graph_lock_owns(lock.handle, entry.node, &owns))
+		owns, _ = GraphLockOwns(lock.handle, entry.node)
 	}
-	return owns != 0
+	return owns
 }
 
 func isFreed(tensor Handle) bool {
-	var node C.uint64_t
-	failure := C.wick_tensor_node(C.wick_tensor(tensor), &node)
-	defer C.wick_error_free(failure)
-	return failure != nil
+	_, err := TensorNode(tensor)
+	return err != nil
 }
 
 // collectWithCycles is like runtime.GC, but also collects tensors that are reachable only from
@@ -142,7 +134,7 @@ func collectOneLink() bool {
 	}
 	attachments.Unlock()
 	for _, lock := range locks {
-		Free(Handle(lock.handle))
+		Free(lock.handle)
 	}
 	for _, tensor := range garbage {
 		Free(tensor)

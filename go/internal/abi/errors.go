@@ -1,18 +1,4 @@
-// Package abi is the only package that calls libwick. It works with handles, and does not know the
-// Go Tensor type.
 package abi
-
-/*
-#include <stdlib.h>
-#include <wick/wick.h>
-
-#define WICK_GO_MAJOR 0
-#define WICK_GO_MINOR 1
-#if WICK_VERSION_MAJOR * 1000 + WICK_VERSION_MINOR < WICK_GO_MAJOR * 1000 + WICK_GO_MINOR
-#error "This package is newer than the installed Wick. Run make install in its checkout."
-#endif
-*/
-import "C"
 
 import (
 	"errors"
@@ -21,7 +7,6 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
-	"unsafe"
 )
 
 // The kinds of error.
@@ -37,6 +22,7 @@ var (
 	ErrFormat    = errors.New("wick: bad file")
 	ErrFreed     = errors.New("wick: freed")
 	ErrCancelled = errors.New("wick: cancelled")
+	ErrLibrary   = errors.New("wick: the native library cannot be loaded")
 )
 
 // The kinds, in the order of their C error codes, which start at 1.
@@ -90,21 +76,22 @@ var moduleFolder = func() string {
 }()
 
 // isOurs reports whether a stack frame is in this module. It checks both the function name and the
-// file name, because an inlined closure takes its caller's package, and the files that cgo
-// generates have no folder.
+// file name, because an inlined closure takes its caller's package, and generated wrappers have no
+// folder.
 func isOurs(frame runtime.Frame) bool {
 	rest, byName := strings.CutPrefix(frame.Function, modulePath)
 	byName = byName && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "/"))
 	rest, byFile := strings.CutPrefix(frame.File, moduleFolder)
 	byFile = byFile && !strings.HasPrefix(rest, "examples/")
 	return (byName || byFile) && !strings.HasSuffix(frame.File, "_test.go") ||
-		strings.HasPrefix(frame.Function, "runtime.")
+		strings.HasPrefix(frame.Function, "runtime.") ||
+		strings.HasPrefix(frame.Function, "iter.")
 }
 
 // Fail makes an error that points to the nearest caller outside this module.
 func Fail(kind error, format string, args ...any) *Error {
 	failure := &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
-	var callers [32]uintptr
+	var callers [96]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
 	for more := true; more; {
 		var frame runtime.Frame
@@ -116,56 +103,31 @@ func Fail(kind error, format string, args ...any) *Error {
 	return failure
 }
 
-func check(failure *C.wick_error) error {
-	if failure == nil {
+func check(failure cError) error {
+	if failure == 0 {
 		return nil
 	}
-	defer C.wick_error_free(failure)
-	if err := crossing.take(uint64(C.wick_error_tag(failure))); err != nil {
+	return takeError(failure)
+}
+
+func takeError(failure cError) error {
+	defer errorFree(failure)
+	if err := crossing.take(errorTag(failure)); err != nil {
+		resumeExit(err)
 		return err
 	}
-	message := C.GoString(C.wick_error_message(failure))
+	message := errorMessage(failure)
 	// A tensor released by Free is rejected before it reaches C, so the cause here is certainly its
 	// scope.
 	if start, scoped := strings.CutSuffix(message, ", perhaps by the end of its scope"); scoped {
 		message = start + " by the end of its Scope, Tidy or Infer: " +
 			"use Keep, or return it from Tidy"
 	}
-	kind := ErrValue
-	if number := int(C.wick_error_kind(failure)); number <= len(kinds) {
-		kind = kinds[number-1]
+	kind := kinds[errorKind(failure)-1]
+	block := InheritedGradOff()
+	if block != "" && strings.Contains(message, "does not require a gradient") {
+		message += ". This goroutine was started inside " + block + ", so it records no " +
+			"gradients: wrap its work in EnableGrad"
 	}
 	return Fail(kind, "%s", message)
-}
-
-func init() {
-	if err := check(C.wick_check_version(C.WICK_GO_MAJOR, C.WICK_GO_MINOR)); err != nil {
-		panic(err)
-	}
-}
-
-// Version returns the library's version.
-func Version() string { return C.GoString(C.wick_version()) }
-
-// withText passes text to call as a C string. It rejects a NUL byte, which would silently truncate
-// the string.
-func withText(text string, call func(*C.char) *C.wick_error) error {
-	if strings.ContainsRune(text, 0) {
-		return Fail(ErrValue, "%q contains a zero byte", text)
-	}
-	copied := C.CString(text)
-	defer C.free(unsafe.Pointer(copied))
-	return check(call(copied))
-}
-
-func takeText(text *C.char) string {
-	defer C.wick_buffer_free(unsafe.Pointer(text))
-	return C.GoString(text)
-}
-
-func flag(holds bool) C.wick_bool {
-	if holds {
-		return 1
-	}
-	return 0
 }

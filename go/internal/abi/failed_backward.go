@@ -1,13 +1,12 @@
 package abi
 
 import (
-	"bytes"
 	"maps"
-	"runtime"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
+
+	"example.com/wick/internal/goroutine"
 )
 
 // The engine refuses an optimizer step after a backward pass that it has seen fail. But a failed
@@ -24,21 +23,13 @@ var failedBackwards = struct {
 // mostFailedBackwards limits the entries left behind by goroutines that exited after a failure.
 const mostFailedBackwards = 4096
 
-// goroutineID reads the number from the first line of a trace: "goroutine 7 [running]:".
-func goroutineID() uint64 {
-	var start [40]byte
-	words := bytes.Fields(start[:runtime.Stack(start[:], false)])
-	id, _ := strconv.ParseUint(string(words[1]), 10, 64)
-	return id
-}
-
 // NoteBackward remembers the outcome of this goroutine's latest backward, and returns it.
 func NoteBackward(err error) error {
 	failed := &failedBackwards
 	if err == nil && failed.count.Load() == 0 {
 		return nil
 	}
-	id := goroutineID()
+	id := goroutine.Number()
 	failed.mutex.Lock()
 	defer failed.mutex.Unlock()
 	delete(failed.byGoroutine, id)
@@ -52,17 +43,17 @@ func NoteBackward(err error) error {
 	return err
 }
 
-// forgetBackward clears this goroutine's recorded failure, for calls that reset the gradients.
-func forgetBackward() { _ = NoteBackward(nil) }
+// ForgetBackward clears this goroutine's recorded failure, for calls that reset the gradients.
+func ForgetBackward() { _ = NoteBackward(nil) }
 
-// checkBackward returns an error if this goroutine's latest backward pass failed. Calls that update
+// CheckBackward returns an error if this goroutine's latest backward pass failed. Calls that update
 // weights from their gradients check it first.
-func checkBackward() error {
+func CheckBackward() error {
 	failed := &failedBackwards
 	if failed.count.Load() == 0 {
 		return nil
 	}
-	id := goroutineID()
+	id := goroutine.Number()
 	failed.mutex.Lock()
 	cause := failed.byGoroutine[id]
 	failed.mutex.Unlock()

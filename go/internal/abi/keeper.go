@@ -31,9 +31,9 @@ func (k *keeper) keep(callback *keptCallback) {
 	k.callbacks = append(k.callbacks, callback)
 }
 
-// KeepCallbacksOf makes a new object keep alive the callbacks of the objects that it was created
+// keepCallbacksOf makes a new object keep alive the callbacks of the objects that it was created
 // from, including any that they get later. It does not keep those objects themselves alive.
-func (o *Object) KeepCallbacksOf(sources ...*Object) {
+func (o *Object) keepCallbacksOf(sources ...*Object) {
 	for _, source := range sources {
 		if source != nil && source.keeper != nil {
 			o.keeper.sources = append(o.keeper.sources, source.keeper)

@@ -24,8 +24,6 @@ type Core[Tensor, Generator, Hook any] struct {
 	Collate func(collate func([][]*Tensor) ([]*Tensor, error)) abi.Callback
 	// Hook registers a callback from tensors to one.
 	Hook func(register func(abi.Callback) (*abi.Object, error), body func([]*Tensor) *Tensor) (*Hook, error)
-	// Block calls body in a native scope, with the same error handling as wick.Scope.
-	Block func(scope abi.Scope, body func() error) error
 	// State converts named tensors to a native state dict.
 	State func(map[string]*Tensor) (*abi.Object, error)
 	// Tensors converts a call's native state dict to named tensors, and frees the state dict.
@@ -43,12 +41,67 @@ func (c *Core[Tensor, Generator, Hook]) Make(
 	build func(abi.Arguments) (*abi.Object, error),
 ) (object *abi.Object, err error) {
 	err = c.Pack(options, args, func(arguments abi.Arguments) (err error) {
-		if object, err = build(arguments); err == nil {
-			object.KeepCallbacksOf(arguments.Objects...)
-		}
+		object, err = build(arguments)
 		return err
 	})
 	return object, err
+}
+
+// MakeNamed is like Make, for a function that first takes a name or some other text.
+func (c *Core[Tensor, Generator, Hook]) MakeNamed(
+	build func(string, abi.Arguments) (*abi.Object, error),
+	name string,
+	options []option.Setting,
+	args ...any,
+) (*abi.Object, error) {
+	return c.Make(options, args, func(arguments abi.Arguments) (*abi.Object, error) {
+		return build(name, arguments)
+	})
+}
+
+// MakeFrom is like Make, for a function that first takes an object.
+func (c *Core[Tensor, Generator, Hook]) MakeFrom(
+	build func(*abi.Object, abi.Arguments) (*abi.Object, error),
+	source *abi.Object,
+	options []option.Setting,
+) (*abi.Object, error) {
+	return c.Make(options, nil, func(arguments abi.Arguments) (*abi.Object, error) {
+		return build(source, arguments)
+	})
+}
+
+// Apply returns the tensor that an object's function makes from x.
+func (c *Core[Tensor, Generator, Hook]) Apply(
+	function func(*abi.Object, abi.Handle) (abi.Handle, error),
+	object *abi.Object,
+	x *Tensor,
+) *Tensor {
+	var result abi.Handle
+	err := c.Lend([]*Tensor{x}, func(handles []abi.Handle) (err error) {
+		result, err = function(object, handles[0])
+		return err
+	})
+	return c.Wrap(result, err)
+}
+
+// ApplyInTurn is like Apply, for a function that runs a model.
+func (c *Core[Tensor, Generator, Hook]) ApplyInTurn(
+	function func(*abi.Object, abi.Handle) (abi.Handle, error),
+	model *abi.Object,
+	x *Tensor,
+) *Tensor {
+	return c.Apply(func(model *abi.Object, x abi.Handle) (abi.Handle, error) {
+		return abi.Queued(func() (abi.Handle, error) { return function(model, x) })
+	}, model, x)
+}
+
+// LoadInto calls an object's function that loads a state dict.
+func (c *Core[Tensor, Generator, Hook]) LoadInto(
+	load func(object, state *abi.Object) error,
+	object *abi.Object,
+	tensors map[string]*Tensor,
+) error {
+	return c.WithState(tensors, func(state *abi.Object) error { return load(object, state) })
 }
 
 // WithState calls use with the tensors as a native state dict.

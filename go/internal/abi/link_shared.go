@@ -1,6 +1,0 @@
-//go:build !wick_static
-
-package abi
-
-// #cgo pkg-config: wick
-import "C"

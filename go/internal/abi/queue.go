@@ -1,0 +1,167 @@
+package abi
+
+import (
+	"container/heap"
+	"reflect"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// A goroutine holds a thread for as long as it is in a native call, and Go starts more threads for
+// the others. Thousands of requests would then share the cores, and none would finish in time. So
+// a call that runs a model first waits for one of GOMAXPROCS turns.
+type queue struct {
+	running, most atomic.Int64
+	// The length of waiters. While it is 0, a turn needs no lock.
+	waiting atomic.Int64
+
+	mutex   sync.Mutex
+	waiters waiters
+}
+
+var (
+	turns      queue
+	lastTicket atomic.Uint64
+)
+
+// Ticket is a place in the queue. The oldest goes first.
+type Ticket uint64
+
+// NewTicket returns a place at the end of the queue. Work that takes several turns keeps its
+// ticket, so that it finishes before newer work starts.
+func NewTicket() Ticket { return Ticket(lastTicket.Add(1)) }
+
+// Queued calls body when it is this goroutine's turn. It gives up if a block's context is done.
+func Queued[T any](body func() (T, error)) (result T, err error) {
+	err = NewTicket().Run(func() (err error) {
+		result, err = body()
+		return err
+	})
+	return result, err
+}
+
+// Run is like Queued, for this ticket.
+func (t Ticket) Run(body func() error) error {
+	held := &ownState.Claim().ticket
+	if held.Load() != 0 {
+		return body()
+	}
+	if !turns.take(t, effectiveSettings().limit) {
+		return Fail(ErrCancelled, "the work was cancelled while it waited for its turn")
+	}
+	held.Store(uint64(t))
+	defer func() {
+		held.Store(0)
+		turns.giveBack()
+	}()
+	return body()
+}
+
+// withoutTurn lends this goroutine's turn to others while body runs. A callback may wait for
+// anything, even for a goroutine that is itself waiting for a turn.
+func withoutTurn(body func()) {
+	if state := ownState.Find(); state != nil && state.ticket.Load() != 0 {
+		turns.giveBack()
+		defer turns.take(Ticket(state.ticket.Load()), nil)
+	}
+	body()
+}
+
+func (q *queue) tryTake() bool {
+	for {
+		running := q.running.Load()
+		if running >= q.most.Load() {
+			return false
+		}
+		if q.running.CompareAndSwap(running, running+1) {
+			return true
+		}
+	}
+}
+
+// take reports whether it has got a turn before one of the limits stopped it.
+func (q *queue) take(ticket Ticket, limits *limit) bool {
+	if q.waiting.Load() == 0 && q.tryTake() {
+		return true
+	}
+	w := &waiter{ticket: ticket, admitted: make(chan struct{})}
+	q.update(func() {
+		q.most.Store(int64(runtime.GOMAXPROCS(0)))
+		heap.Push(&q.waiters, w)
+	})
+	if w.wait(limits) {
+		return true
+	}
+	q.update(func() {
+		if w.position >= 0 {
+			heap.Remove(&q.waiters, w.position)
+		} else {
+			q.running.Add(-1)
+		}
+	})
+	return false
+}
+
+func (q *queue) giveBack() {
+	if q.running.Add(-1); q.waiting.Load() > 0 {
+		q.update(func() {})
+	}
+}
+
+// update changes the queue, and then admits waiters while there are turns.
+func (q *queue) update(change func()) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	change()
+	// The count comes first, so either giveBack sees a new waiter, or the loop sees its turn.
+	q.waiting.Store(int64(len(q.waiters)))
+	for len(q.waiters) > 0 && q.tryTake() {
+		close(heap.Pop(&q.waiters).(*waiter).admitted)
+	}
+	q.waiting.Store(int64(len(q.waiters)))
+}
+
+type waiter struct {
+	ticket   Ticket
+	admitted chan struct{}
+	// Its index in the heap, or -1 once it has been admitted.
+	position int
+}
+
+func (w *waiter) wait(limits *limit) (admitted bool) {
+	cases := []reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(w.admitted)}}
+	for l := limits; l != nil; l = l.enclosing {
+		if !l.lifted.Load() {
+			stopped := reflect.ValueOf(l.stopped)
+			cases = append(cases, reflect.SelectCase{Dir: reflect.SelectRecv, Chan: stopped})
+		}
+	}
+	chosen, _, _ := reflect.Select(cases)
+	return chosen == 0
+}
+
+// waiters is a heap, by ticket.
+type waiters []*waiter
+
+func (h waiters) Len() int           { return len(h) }
+func (h waiters) Less(i, j int) bool { return h[i].ticket < h[j].ticket }
+
+func (h waiters) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].position, h[j].position = i, j
+}
+
+func (h *waiters) Push(added any) {
+	w := added.(*waiter)
+	w.position = len(*h)
+	*h = append(*h, w)
+}
+
+func (h *waiters) Pop() any {
+	last := len(*h) - 1
+	w := (*h)[last]
+	(*h)[last], w.position = nil, -1
+	*h = (*h)[:last]
+	return w
+}

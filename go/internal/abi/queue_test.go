@@ -1,0 +1,104 @@
+package abi
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+// fillQueue takes all turns, and returns a function that gives one back.
+func fillQueue(t *testing.T) (giveBackOne func()) {
+	release := make(chan struct{})
+	var holding, ended sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		holding.Add(1)
+		ended.Add(1)
+		go func() {
+			defer ended.Done()
+			_ = NewTicket().Run(func() error { holding.Done(); <-release; return nil })
+		}()
+	}
+	holding.Wait()
+	t.Cleanup(func() { close(release); ended.Wait() })
+	return func() { release <- struct{}{} }
+}
+
+func awaitWaiters(count int64) {
+	for turns.waiting.Load() != count {
+		runtime.Gosched()
+	}
+}
+
+func TestNoMoreModelsRunThanThereAreProcessors(t *testing.T) {
+	var running atomic.Int64
+	var all sync.WaitGroup
+	for range 200 {
+		all.Add(1)
+		go func() {
+			defer all.Done()
+			for range 20 {
+				_ = NewTicket().Run(func() error {
+					if now := running.Add(1); now > int64(runtime.GOMAXPROCS(0)) {
+						t.Errorf("%d are running", now)
+					}
+					defer running.Add(-1)
+					runtime.Gosched()
+					return NewTicket().Run(func() error { return nil })
+				})
+			}
+		}()
+	}
+	all.Wait()
+	if left := turns.running.Load(); left != 0 {
+		t.Errorf("%d turns were not given back", left)
+	}
+}
+
+func TestTheOldestTicketGoesFirst(t *testing.T) {
+	giveBackOne := fillQueue(t)
+	tickets := []Ticket{NewTicket(), NewTicket(), NewTicket()}
+	order := make(chan Ticket)
+	for i, ticket := range []Ticket{tickets[2], tickets[0], tickets[1]} {
+		go func() { _ = ticket.Run(func() error { order <- ticket; return nil }) }()
+		awaitWaiters(int64(i + 1))
+	}
+	giveBackOne()
+	if got := []Ticket{<-order, <-order, <-order}; !slices.Equal(got, tickets) {
+		t.Errorf("got %v, want %v", got, tickets)
+	}
+}
+
+func TestAWaiterWatchesEachEnclosingContext(t *testing.T) {
+	fillQueue(t)
+	outer, cancel := context.WithCancel(t.Context())
+	go func() { awaitWaiters(1); cancel() }()
+	err := Block{Name: "outer", Context: outer}.Run(func() error {
+		return Block{Name: "inner", Context: t.Context(), Threads: 1}.Run(func() error {
+			return NewTicket().Run(func() error { return errors.New("it has run") })
+		})
+	})
+	if !errors.Is(err, ErrCancelled) || !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	awaitWaiters(0)
+}
+
+func TestACallbackLendsItsTurn(t *testing.T) {
+	fillQueue(t)()
+	ran := false
+	_ = NewTicket().Run(func() error {
+		withoutTurn(func() {
+			done := make(chan error)
+			go func() { done <- NewTicket().Run(func() error { ran = true; return nil }) }()
+			<-done
+		})
+		return nil
+	})
+	if !ran {
+		t.Error("the other goroutine has not run")
+	}
+}

@@ -1,0 +1,44 @@
+//go:build !wick_static
+
+package library
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"syscall"
+	"unsafe"
+)
+
+// memoryFile stays open. The loader knows a library by its path, so no other may get that number.
+var memoryFile *os.File
+
+// openEmbedded needs no file system that is writable, unless the system forbids code in memory
+// files or has no /proc.
+func openEmbedded() (uintptr, error) {
+	handle, inMemory := openFromMemory()
+	if inMemory == nil {
+		return handle, nil
+	}
+	handle, err := openFromCache()
+	if err != nil {
+		return 0, errors.Join(inMemory, err)
+	}
+	return handle, nil
+}
+
+func openFromMemory() (uintptr, error) {
+	const closeOnExec = 1
+	memfdCreate := map[string]uintptr{"amd64": 319, "arm64": 279}[runtime.GOARCH]
+	name := unsafe.StringData("wick\x00")
+	descriptor, _, errno := syscall.Syscall(memfdCreate, uintptr(unsafe.Pointer(name)), closeOnExec, 0)
+	if errno != 0 {
+		return 0, os.NewSyscallError("memfd_create", errno)
+	}
+	memoryFile = os.NewFile(descriptor, "memfd:wick")
+	if _, err := memoryFile.WriteString(embedded.contents); err != nil {
+		return 0, err
+	}
+	return openLibrary(fmt.Sprintf("/proc/self/fd/%d", descriptor))
+}

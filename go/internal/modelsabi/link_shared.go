@@ -1,6 +1,0 @@
-//go:build !wick_static
-
-package modelsabi
-
-// #cgo pkg-config: wick-models
-import "C"
