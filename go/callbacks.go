@@ -88,11 +88,6 @@ func (t *Tensor) Checkpoint(function func(*Tensor) *Tensor) *Tensor {
 	return outputs[0]
 }
 
-func (t *Tensor) attachedCallbacks() *abi.Attached {
-	t.attached.CompareAndSwap(nil, &abi.Attached{})
-	return t.attached.Load()
-}
-
 // Hook is a handle to a registered hook. Discarding the handle leaves the hook registered.
 type Hook struct{ object *abi.Object }
 
@@ -115,7 +110,7 @@ func (t *Tensor) RegisterHook(hook func(gradient *Tensor) *Tensor) (*Hook, error
 	}
 	register := func(callback abi.Callback) (object *abi.Object, err error) {
 		err = t.do(func(handle abi.Handle) (err error) {
-			object, err = abi.RegisterHook(handle, t.attachedCallbacks(), callback)
+			object, err = abi.RegisterHook(handle, callback)
 			return err
 		})
 		return object, err
@@ -177,17 +172,11 @@ func (f *Function) Apply(inputs ...*Tensor) (outputs []*Tensor, err error) {
 		return nil, abi.Fail(ErrValue, "Apply: the function is nil")
 	}
 	err = lend(inputs, func(handles []abi.Handle) error {
-		made, attach, err := abi.ApplyFunction(f.name, f.forward, f.backward, handles)
-		if err != nil {
-			return err
+		made, err := abi.ApplyFunction(f.name, f.forward, f.backward, handles)
+		if err == nil {
+			outputs = wrapAll(made)
 		}
-		outputs = wrapAll(made)
-		for i, output := range outputs {
-			if output != nil {
-				attach(made[i], output.attachedCallbacks())
-			}
-		}
-		return nil
+		return err
 	})
 	return outputs, err
 }

@@ -13,11 +13,10 @@ import (
 // tensor, which carries that op's error. Any number of goroutines may read a tensor at once.
 type Tensor struct {
 	failure *Error
-	// The handle, or the constant freed. Its Scoped bit is cleared once a cleanup has been
-	// registered with the garbage collector.
+	// The handle, or the constant freed. Its Scoped bit is cleared once it has been left to the
+	// garbage collector.
 	state uint64
-	// The callbacks of the tensor's hooks, and of the custom Function that produced it.
-	attached atomic.Pointer[abi.Attached]
+	owner abi.Owner
 }
 
 // No handle has this value, because generations start from 1.
@@ -35,7 +34,7 @@ func wrap(handle abi.Handle, err error) *Tensor {
 	}
 	t := &Tensor{state: uint64(handle)}
 	if !handle.Scoped() {
-		abi.FreeWith(t, handle)
+		abi.FreeWith(&t.owner, handle)
 	}
 	return t
 }
@@ -53,7 +52,7 @@ func (t *Tensor) leaveToCollector() {
 	unscoped := handle.Unscoped()
 	if handle != unscoped &&
 		atomic.CompareAndSwapUint64(&t.state, uint64(handle), uint64(unscoped)) {
-		abi.FreeWith(t, handle)
+		abi.FreeWith(&t.owner, handle)
 	}
 }
 

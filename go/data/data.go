@@ -81,7 +81,16 @@ func nativeDataset(dataset Dataset) (object *abi.Object, err error) {
 			object, err = abi.DatasetFromTensors(handles)
 			return err
 		})
-		return object, err
+		if err != nil || !slices.ContainsFunc(d, (*wick.Tensor).RequiresGrad) {
+			return object, err
+		}
+		// Go holds tensors that may have hooks, so that a hook may refer to the loader.
+		object.Free()
+		held := slices.Clone(d)
+		for i, field := range d {
+			held[i] = field.Share().Keep()
+		}
+		dataset = held
 	}
 	get := func(index int, generator *wick.Generator) ([]*wick.Tensor, error) {
 		return dataset.Get(index, generator)

@@ -11,7 +11,10 @@
 
 namespace wick {
 struct CheckpointPart;
+namespace detail {
+struct DataParallelAccess;
 }
+}  // namespace wick
 
 namespace wick::distributed {
 
@@ -99,6 +102,7 @@ class WICK_API DistributedDataParallel {
   void broadcast_buffers() const;
 
  private:
+  friend struct detail::DataParallelAccess;
   struct Reducer;
 
   [[nodiscard]] Reducer& reducer() const;

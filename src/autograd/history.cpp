@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "autograd/inspection.hpp"
 #include "autograd/primitives.hpp"
 #include "base/dtypes.hpp"
 #include "base/fail.hpp"
@@ -90,6 +91,11 @@ History& tracked_history(const Tensor& x) {
 
 Edge edge_of(const Tensor& x) {
   return x.defined() && x.requires_grad() ? current_history(x)->edge : Edge();
+}
+
+Node* held_node(const TensorImpl& tensor) {
+  const History* history = stored_history(tensor);
+  return history != nullptr ? history->edge.node.get() : nullptr;
 }
 
 Sink* existing_sink(const Tensor& x) {

@@ -83,10 +83,8 @@ wick_error* wick_tensor_set_grad(wick_tensor tensor, wick_tensor gradient) {
 wick_error* wick_tensor_register_hook(wick_tensor tensor, const wick_callback* callback,
                                       wick_hook* hook) {
   return guard("register_hook", callback, hook, [&](const Callback& function) {
-    return new_handle(std::make_shared<HookHandle>(
-        tensor_at(tensor).register_hook([function](const Tensor& gradient) {
-          return function.one_result({{gradient}}, "backward: a hook");
-        })));
+    return new_handle(
+        std::make_shared<HookHandle>(tensor_at(tensor).register_hook(GradientHook{function})));
   });
 }
 

@@ -28,6 +28,7 @@ class Callback {
 
   [[nodiscard]] bool is_set() const { return callback_ && callback_->call != nullptr; }
   void check(const char* name) const;
+  [[nodiscard]] const wick_callback& given() const { return *callback_; }
 
   Answer operator()(const Request& request) const;
   /// Runs a callback that returns at most one tensor. `name` identifies it in errors.
@@ -35,6 +36,15 @@ class Callback {
 
  private:
   std::shared_ptr<const wick_callback> callback_;
+};
+
+/// A gradient hook from C. It has a name so that it can be found in the autograd graph.
+struct GradientHook {
+  Tensor operator()(const Tensor& gradient) const {
+    return callback.one_result({{gradient}}, "backward: a hook");
+  }
+
+  Callback callback;
 };
 
 /// Runs the body of a C function that takes ownership of a callback and has one output. The

@@ -3,6 +3,7 @@
 #include "capi/arguments.hpp"
 #include "capi/layers.hpp"
 #include "capi/scopes.hpp"
+#include "distributed/data_parallel_access.hpp"
 #include "distributed/world.hpp"
 
 namespace wick::capi {
@@ -10,7 +11,11 @@ namespace wick::capi {
 using distributed::DistributedDataParallel;
 using distributed::ReduceOp;
 
-WICK_HANDLE_KIND(DistributedDataParallel, "DistributedDataParallel");
+static std::vector<const Tensor*> places_of_parallel(void* parallel) {
+  return detail::DataParallelAccess::places_of(*static_cast<DistributedDataParallel*>(parallel));
+}
+
+WICK_HANDLE_KIND(DistributedDataParallel, "DistributedDataParallel", places_of_parallel);
 
 static ReduceOp reduce_op_from(int64_t code) {
   return distributed::prepare_call([&] {

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <mutex>
+#include <thread>
 
 #include "base/for_models.hpp"
 #include "base/os/process.hpp"
@@ -23,6 +25,7 @@ constexpr int kShards = 32;
 constexpr std::uint32_t kLastGeneration = 0x7fffffff;
 
 constexpr HandleKind kTensorKind{"tensor"};
+constexpr HandleKind kFrozenKind{"frozen"};
 
 struct Slot {
   /// What the handle holds. It is destroyed outside the lock, because that can run callbacks.
@@ -53,13 +56,6 @@ struct alignas(64) Shard {
                    slot->generation == (handle >> 32U & kLastGeneration)
                ? slot
                : nullptr;
-  }
-
-  /// Returns the handle's slot, or throws. A null `kind` accepts a handle of any kind.
-  [[gnu::always_inline]] Slot& require(wick_handle handle, const HandleKind* kind) {
-    Slot* slot = find(handle);
-    if (slot == nullptr || (kind != nullptr && slot->kind != kind)) refuse(handle, slot, kind);
-    return *slot;
   }
 
   [[noreturn, gnu::cold]] void refuse(wick_handle handle, const Slot* slot,
@@ -115,6 +111,32 @@ template <class Action>
   return action(shard);
 }
 
+// A freeze lasts for one garbage collection, which takes milliseconds.
+[[gnu::cold]] void wait_for_thaw() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
+
+/// Calls `action` on the handle's slot, or throws. A null `kind` accepts a handle of any kind.
+template <class Action>
+[[gnu::always_inline]] inline auto with_slot_of(wick_handle handle, const HandleKind* kind,
+                                                const Action& action) {
+  Shard& shard = table.shards[(handle >> kSlotBits) % kShards];
+  for (;; wait_for_thaw()) {
+    const std::scoped_lock lock(shard.mutex);
+    Slot* slot = shard.find(handle);
+    if (slot == nullptr) shard.refuse(handle, slot, kind);
+    if (slot->kind == kind) [[likely]]
+      return action(*slot);
+    if (slot->kind == &kFrozenKind) continue;
+    // The models library has its own copy of each `HandleKind`, so the names decide.
+    if (kind == nullptr || std::strcmp(slot->kind->name, kind->name) == 0) return action(*slot);
+    shard.refuse(handle, slot, kind);
+  }
+}
+
+wick_handle handle_at(wick_handle shard, wick_handle number, const Slot& slot) {
+  return (slot.scope != 0 ? wick_handle{1} << 63U : 0) | wick_handle{slot.generation} << 32U |
+         shard << kSlotBits | number;
+}
+
 template <class Fill>
 wick_handle insert(const HandleKind& kind, ScopeId scope, wick_handle number_of_shard,
                    const Fill& fill) {
@@ -133,8 +155,7 @@ wick_handle insert(const HandleKind& kind, ScopeId scope, wick_handle number_of_
     slot.kind = &kind;
     slot.scope = scope;
     ++shard.live;
-    return (scope != 0 ? wick_handle{1} << 63U : 0) | wick_handle{slot.generation} << 32U | home |
-           number;
+    return handle_at(number_of_shard, number, slot);
   });
 }
 
@@ -158,29 +179,33 @@ WICK_FOR_MODELS wick_handle insert_object(std::shared_ptr<void> object, const Ha
 }
 
 [[gnu::flatten]] WICK_FOR_MODELS Tensor tensor_at(wick_tensor handle) {
-  Tensor tensor = with_shard_of(
-      handle, [&](Shard& shard) { return shard.require(handle, &kTensorKind).content.tensor; });
+  Tensor tensor =
+      with_slot_of(handle, &kTensorKind, [](Slot& slot) { return slot.content.tensor; });
   begin_use(tensor);
   return tensor;
 }
 
 WICK_FOR_MODELS std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind) {
-  return with_shard_of(handle, [&](Shard& shard) {
-    // The models library has its own copy of each `HandleKind`, so compare names, not addresses.
-    const Slot* slot = shard.find(handle);
-    if (slot == nullptr || std::strcmp(slot->kind->name, kind.name) != 0)
-      shard.refuse(handle, slot, &kind);
-    return slot->content.object;
-  });
+  return with_slot_of(handle, &kind, [](Slot& slot) { return slot.content.object; });
 }
 
 const char* kind_name_of(wick_handle handle) {
-  return with_shard_of(handle,
-                       [&](Shard& shard) { return shard.require(handle, nullptr).kind->name; });
+  return with_slot_of(handle, nullptr, [](Slot& slot) { return slot.kind->name; });
 }
 
 void erase(wick_handle handle) {
-  with_shard_of(handle, [&](Shard& shard) { return shard.vacate(shard.require(handle, nullptr)); });
+  with_shard_of(handle, [&](Shard& shard) {
+    Slot* slot = shard.find(handle);
+    if (slot == nullptr) shard.refuse(handle, slot, nullptr);
+    return shard.vacate(*slot);
+  });
+}
+
+void erase_if_live(wick_handle handle) noexcept {
+  with_shard_of(handle, [&](Shard& shard) {
+    Slot* slot = shard.find(handle);
+    return slot != nullptr ? shard.vacate(*slot) : Slot::Content();
+  });
 }
 
 [[gnu::flatten]] void erase_from_scope(std::span<const wick_handle> handles,
@@ -206,8 +231,7 @@ bool is_in_scope(wick_handle handle, ScopeId scope) noexcept {
 }
 
 ScopeId move_to_scope(wick_tensor handle, std::optional<ScopeId> from, ScopeId to) {
-  return with_shard_of(handle, [&](Shard& shard) {
-    Slot& slot = shard.require(handle, &kTensorKind);
+  return with_slot_of(handle, &kTensorKind, [&](Slot& slot) {
     if (slot.scope == from.value_or(slot.scope)) slot.scope = to;
     return slot.scope;
   });
@@ -218,6 +242,32 @@ int64_t live_handles() {
   for (wick_handle i = 0; i < kShards; ++i)
     count += with_shard_of(i << kSlotBits, [](const Shard& shard) { return shard.live; });
   return count;
+}
+
+void FrozenHandle::thaw() noexcept {
+  if (handle == 0) return;
+  with_shard_of(handle, [&](Shard& shard) {
+    if (Slot* slot = shard.find(handle)) {
+      slot->content = {std::move(tensor), std::move(object)};
+      slot->kind = kind;
+    }
+  });
+  handle = 0;
+}
+
+void freeze_handles(bool (*is_wanted)(const HandleKind&), std::deque<FrozenHandle>& frozen) {
+  for (wick_handle i = 0; i < kShards; ++i) {
+    with_shard_of(i << kSlotBits, [&](Shard& shard) {
+      for (Slot& slot : shard.slots) {
+        if (slot.kind == nullptr || slot.scope != 0 || !is_wanted(*slot.kind)) continue;
+        FrozenHandle& taken = frozen.emplace_back();
+        taken.handle = handle_at(i, &slot - shard.slots.data(), slot);
+        taken.kind = std::exchange(slot.kind, &kFrozenKind);
+        taken.tensor = std::move(slot.content.tensor);
+        taken.object = std::move(slot.content.object);
+      }
+    });
+  }
 }
 
 std::vector<Tensor> tensors_at(wick_tensors list) {

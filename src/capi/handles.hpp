@@ -4,6 +4,7 @@
 
 #include <wick/tensor.hpp>
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -18,15 +19,18 @@ using ScopeId = std::uint64_t;
 /// Identifies the C++ type behind a handle, by name.
 struct HandleKind {
   const char* name;
+  /// Lists each place where an object holds a tensor that may have a history. Go's garbage
+  /// collector needs that to find a reference cycle that runs through the object.
+  std::vector<const Tensor*> (*places_of)(void* object) = nullptr;
 };
 
 template <class T>
 extern const HandleKind kKindOf;
 
-#define WICK_HANDLE_KIND(Type, name)          \
+#define WICK_HANDLE_KIND(Type, ...)           \
   template <>                                 \
   inline constexpr HandleKind kKindOf<Type> { \
-    name                                      \
+    __VA_ARGS__                               \
   }
 
 /// Returns the shard in which this thread creates its handles. It never changes.
@@ -44,6 +48,8 @@ std::shared_ptr<void> find_object(wick_handle handle, const HandleKind& kind);
 const char* kind_name_of(wick_handle handle);
 
 void erase(wick_handle handle);
+/// Like `erase`, but a handle that has been freed is no error.
+void erase_if_live(wick_handle handle) noexcept;
 
 /// Frees each of the handles that still belongs to `scope`.
 void erase_from_scope(std::span<const wick_handle> handles, ScopeId scope) noexcept;
@@ -54,6 +60,22 @@ bool is_in_scope(wick_handle handle, ScopeId scope) noexcept;
 ScopeId move_to_scope(wick_tensor handle, std::optional<ScopeId> from, ScopeId to);
 
 int64_t live_handles();
+
+/// What a handle holds, taken out of the table. Until it is thawed, a call that uses the handle
+/// waits, so nothing can get a new reference through it. The handle can still be freed.
+struct FrozenHandle : detail::Pinned {
+  ~FrozenHandle() { thaw(); }
+  void thaw() noexcept;
+
+  /// 0 once it is thawed.
+  wick_handle handle = 0;
+  const HandleKind* kind = nullptr;
+  Tensor tensor;
+  std::shared_ptr<void> object;
+};
+
+/// Freezes each handle that is in no scope, and of a kind that is wanted.
+void freeze_handles(bool (*is_wanted)(const HandleKind&), std::deque<FrozenHandle>& frozen);
 
 template <class T>
 wick_handle new_handle(std::shared_ptr<T> object) {

@@ -3,6 +3,7 @@
 #include <wick/nn.hpp>
 
 #include "capi/makers.hpp"
+#include "capi/shared_layers.hpp"
 
 namespace wick::capi {
 namespace {
@@ -12,7 +13,11 @@ std::shared_ptr<nn::Module> make_sequential(wick_values arguments) {
   std::vector<wick_handle> layers;
   bind_arguments(arguments, needed("layers", layers));
   auto sequence = std::make_shared<nn::Sequential>();
-  for (const wick_handle layer : layers) sequence->push_back(layer_at(layer));
+  for (const wick_handle handle : layers) {
+    const auto layer = layer_at(handle);
+    share_layer(layer);
+    sequence->push_back(layer);
+  }
   return sequence;
 }
 

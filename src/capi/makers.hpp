@@ -8,6 +8,7 @@
 #include "capi/arguments.hpp"
 #include "capi/layers.hpp"
 #include "capi/optimizers.hpp"
+#include "capi/shared_layers.hpp"
 
 namespace wick::capi {
 
@@ -73,6 +74,7 @@ struct Converter<std::shared_ptr<M>> {
   static bool read(const wick_value& value, std::shared_ptr<M>& to) {
     if (value.kind == WICK_VALUE_HANDLE)
       to = std::dynamic_pointer_cast<M>(object_at<nn::Module>(value.integer));
+    if (to) share_layer(to);
     return to != nullptr;
   }
 };

@@ -2,6 +2,7 @@
 #include "capi/callback.hpp"
 #include "capi/layers.hpp"
 #include "capi/scopes.hpp"
+#include "capi/shared_layers.hpp"
 #include "capi/states.hpp"
 
 namespace wick::capi {
@@ -33,6 +34,7 @@ class Container : public nn::Module {
     }
     if (holds(part.module.get(), this))
       fail(ErrorKind::Value, R"(as "{}", the module would contain itself)", part.name);
+    if (part.module) share_layer(part.module);
     parts_.push_back(std::move(part));
   }
 

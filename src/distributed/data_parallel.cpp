@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "autograd/history.hpp"
+#include "distributed/data_parallel_access.hpp"
 #include "distributed/group.hpp"
 #include "distributed/world.hpp"
 #include "ops/elementwise.hpp"
@@ -312,3 +313,13 @@ void DistributedDataParallel::broadcast_buffers() const {
 }
 
 }  // namespace wick::distributed
+
+std::vector<const wick::Tensor*> wick::detail::DataParallelAccess::places_of(
+    const distributed::DistributedDataParallel& parallel) {
+  const auto& own = parallel.reducer();
+  std::vector<const Tensor*> places;
+  for (const Tensor& parameter : own.parameters) places.push_back(&parameter);
+  for (const Tensor& buffer : own.buffers) places.push_back(&buffer);
+  for (const auto& slot : own.plan.slots) places.push_back(&slot.parameter);
+  return places;
+}

@@ -1,14 +1,5 @@
 package abi
 
-import (
-	"sync"
-	"sync/atomic"
-	"unsafe"
-	"weak"
-
-	"example.com/wick/internal/library"
-)
-
 // Frame is one call of a callback. Its handles are freed when the call ends.
 type Frame struct{ c *CFrame }
 
@@ -47,77 +38,3 @@ func (f Frame) Return(h Handle) error { return frameReturn(f.c, h) }
 
 // Save saves a tensor for the backward pass.
 func (f Frame) Save(h Handle) error { return frameSave(f.c, h) }
-
-// exports has the callbacks that the library holds: each a Callback, or a weak pointer to a
-// keptCallback.
-var exports struct {
-	byID     sync.Map
-	lastID   atomic.Uint64
-	count    atomic.Int64
-	draining sync.Mutex
-	// The address through which C calls upcall.
-	once     sync.Once
-	function unsafe.Pointer
-}
-
-// export converts a callback for a C function that takes ownership of it. If that fails, it gives
-// 0, and the function fails too.
-func export(callback any) (cCallback, uint64) {
-	drainReleases()
-	exports.once.Do(func() { exports.function = library.NewCallback(upcall) })
-	id := exports.lastID.Add(1)
-	native, err := goNewCallback(exports.function, id)
-	if err == nil {
-		exports.byID.Store(id, callback)
-		exports.count.Add(1)
-	}
-	return native, id
-}
-
-func (callback Callback) strong() cCallback {
-	native, _ := export(callback)
-	return native
-}
-
-// kept is like strong, but C holds the callback only weakly. The caller must add the last result to
-// a keeper.
-func (callback Callback) kept() (cCallback, uint64, *keptCallback) {
-	kept := &keptCallback{}
-	kept.Store(&callback)
-	native, id := export(weak.Make(kept))
-	return native, id, kept
-}
-
-// drainReleases forgets the callbacks that the library has released.
-func drainReleases() {
-	if exports.count.Load() == 0 || !exports.draining.TryLock() {
-		return
-	}
-	defer exports.draining.Unlock()
-	for id := goNextReleased(); id != 0; id = goNextReleased() {
-		exported, _ := exports.byID.LoadAndDelete(id)
-		if kept := keptBy(exported); kept != nil {
-			kept.Store(nil)
-		}
-		forgetAttachment(id)
-		exports.count.Add(-1)
-	}
-}
-
-func keptBy(exported any) *keptCallback {
-	reference, _ := exported.(weak.Pointer[keptCallback])
-	return reference.Value()
-}
-
-func callbackOf(id uint64) Callback {
-	exported, _ := exports.byID.Load(id)
-	if callback, isStrong := exported.(Callback); isStrong {
-		return callback
-	}
-	if kept := keptBy(exported); kept != nil {
-		return *kept.Load()
-	}
-	// A loader's workers may still run after their owner has become unreachable, until their epoch
-	// is freed.
-	return func(Frame) error { return Fail(ErrCancelled, "the callback's owner is garbage") }
-}

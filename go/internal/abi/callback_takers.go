@@ -4,8 +4,8 @@ package abi
 
 // newKeeperOf creates an object whose keeper holds its callback.
 func newKeeperOf(callback Callback, create func(cCallback) (*Object, error)) (*Object, error) {
-	native, _, kept := callback.kept()
-	object, err := create(native)
+	exported, kept := callback.kept(false)
+	object, err := create(exported.native)
 	if err == nil {
 		object.keeper.keep(kept)
 	}
@@ -13,19 +13,14 @@ func newKeeperOf(callback Callback, create func(cCallback) (*Object, error)) (*O
 }
 
 // RegisterHook adds a hook to a tensor.
-func RegisterHook(h Handle, holder *Attached, hook Callback) (*Object, error) {
-	native, attach := hook.rooted()
-	registration, err := tensorRegisterHook(h, native)
-	if err == nil {
-		attach(h, holder)
-	}
-	return registration, err
+func RegisterHook(h Handle, hook Callback) (*Object, error) {
+	return tensorRegisterHook(h, hook.inGraph().native)
 }
 
 // RegisterForwardHook adds a hook to a module.
 func (o *Object) RegisterForwardHook(hook Callback) (*Object, error) {
-	native, _, kept := hook.kept()
-	registration, err := moduleRegisterForwardHook(o, native)
+	exported, kept := hook.kept(false)
+	registration, err := moduleRegisterForwardHook(o, exported.native)
 	if err == nil {
 		o.keeper.keep(kept)
 	}
@@ -35,32 +30,43 @@ func (o *Object) RegisterForwardHook(hook Callback) (*Object, error) {
 // ApplyFunction calls an op with a custom gradient. It defines the op anew for each call, so that
 // only the autograd graph holds the callbacks, and no reference cycle through them outlives the
 // graph.
-func ApplyFunction(
-	name string,
-	forward, backward Callback,
-	inputs []Handle,
-) ([]Handle, Attach, error) {
+func ApplyFunction(name string, forward, backward Callback, inputs []Handle) ([]Handle, error) {
 	// The library releases only the callbacks that have reached it.
 	if err := checkTexts(name); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	first, attachForward := forward.rooted()
-	second, attachBackward := backward.rooted()
-	function, err := functionNew(name, first, second)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer Free(function)
-	outputs, err := FunctionApply(function, inputs)
-	return outputs, func(output Handle, holder *Attached) {
-		attachForward(output, holder)
-		attachBackward(output, holder)
-	}, err
+	first, second := forward.inGraph(), backward.inGraph()
+	return anchoring(func() ([]Handle, error) {
+		function, err := functionNew(name, first.native, second.native)
+		if err != nil {
+			return nil, err
+		}
+		defer Free(function)
+		return FunctionApply(function, inputs)
+	}, int64(first.id), int64(second.id))
 }
 
 // Checkpoint calls a function with activation checkpointing, so the backward pass calls it again.
 func Checkpoint(function Callback, inputs []Handle) ([]Handle, error) {
-	return checkpoint(function.strong(), inputs)
+	exported := function.inGraph()
+	record := func() ([]Handle, error) { return checkpoint(exported.native, inputs) }
+	return anchoring(record, int64(exported.id))
+}
+
+// anchoring tells collectWithCycles that the nodes which record makes hold those callbacks.
+func anchoring(record func() ([]Handle, error), callbacks ...int64) ([]Handle, error) {
+	firstNode := goNextNode()
+	outputs, err := record()
+	if err == nil {
+		err = goAnchor(outputs, firstNode, callbacks)
+	}
+	if err != nil {
+		for _, output := range outputs {
+			Free(output)
+		}
+		return nil, err
+	}
+	return outputs, nil
 }
 
 // Closure converts a callback to an argument. It returns the native object, or an error that
@@ -89,15 +95,15 @@ func NewCallbackSampler(size int, draw Callback) (*Object, error) {
 
 // CaptureGraph captures what step does on a device.
 func CaptureGraph(device int, step Callback) (*Object, error) {
-	return graphCapture(device, step.strong())
+	return graphCapture(device, step.rooted())
 }
 
 // GradCheck checks a function's gradient against finite differences.
 func GradCheck(function Callback, inputs []Handle, arguments Arguments) error {
-	return gradcheck(function.strong(), inputs, arguments)
+	return gradcheck(function.rooted(), inputs, arguments)
 }
 
 // GradGradCheck is like GradCheck, but checks second-order gradients.
 func GradGradCheck(function Callback, inputs []Handle, arguments Arguments) error {
-	return gradgradcheck(function.strong(), inputs, arguments)
+	return gradgradcheck(function.rooted(), inputs, arguments)
 }

@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "ae5f8d0382f78177"
+const fingerprint = "52be893c280bb23f"
 
 // The constants of the C headers.
 const (
@@ -56,9 +56,6 @@ const (
 	entryTensorRetainGrad
 	entryTensorGetGrad
 	entryTensorSetGrad
-	entryTensorNode
-	entryGraphLock
-	entryGraphLockOwns
 	entryTensorRegisterHook
 	entryHookRemove
 	entryFunctionNew
@@ -267,6 +264,10 @@ const (
 	entryGoCallOnTensors
 	entryGoNewCallback
 	entryGoNextReleased
+	entryGoNextNode
+	entryGoAnchor
+	entryGoBeginTrial
+	entryGoEndTrial
 	entryGoResidentBytes
 	entryGoTrimHeap
 )
@@ -453,52 +454,6 @@ func TensorSetGrad(tensor Handle, gradient Handle) (err error) {
 		gradient Handle
 	}{tensor: tensor, gradient: gradient}
 	err = core.call(entryTensorSetGrad, &c.head)
-	return
-}
-
-// TensorNode calls wick_tensor_node.
-func TensorNode(tensor Handle) (node uint64, err error) {
-	c := struct {
-		head   head
-		tensor Handle
-		node   uint64
-	}{tensor: tensor}
-	err = core.call(entryTensorNode, &c.head)
-	if err != nil {
-		return
-	}
-	node = c.node
-	return
-}
-
-// GraphLock calls wick_graph_lock.
-func GraphLock(tensors []Handle) (lock Handle, err error) {
-	c := struct {
-		head    head
-		tensors span[Handle]
-		lock    Handle
-	}{tensors: spanOf(tensors)}
-	err = core.call(entryGraphLock, &c.head)
-	if err != nil {
-		return
-	}
-	lock = c.lock
-	return
-}
-
-// GraphLockOwns calls wick_graph_lock_owns.
-func GraphLockOwns(lock Handle, node uint64) (owns bool, err error) {
-	c := struct {
-		head head
-		lock Handle
-		node uint64
-		owns Bool
-	}{lock: lock, node: node}
-	err = core.call(entryGraphLockOwns, &c.head)
-	if err != nil {
-		return
-	}
-	owns = c.owns != 0
 	return
 }
 
@@ -3552,6 +3507,58 @@ func goNextReleased() (result uint64) {
 	core.callDirectly(entryGoNextReleased, &c.head)
 	result = c.result
 	return
+}
+
+// goNextNode calls wick_go_next_node.
+func goNextNode() (result uint64) {
+	c := struct {
+		head   head
+		result uint64
+	}{}
+	core.callDirectly(entryGoNextNode, &c.head)
+	result = c.result
+	return
+}
+
+// goAnchor calls wick_go_anchor.
+func goAnchor(outputs []Handle, firstNode uint64, callbacks []int64) (err error) {
+	c := struct {
+		head      head
+		outputs   span[Handle]
+		firstNode uint64
+		callbacks span[int64]
+	}{outputs: spanOf(outputs), firstNode: firstNode, callbacks: spanOf(callbacks)}
+	err = core.call(entryGoAnchor, &c.head)
+	return
+}
+
+// goBeginTrial calls wick_go_begin_trial.
+func goBeginTrial() (trial Address, edges []int64, handles []int64, callbacks []int64, err error) {
+	c := struct {
+		head      head
+		trial     Address
+		edges     span[int64]
+		handles   span[int64]
+		callbacks span[int64]
+	}{}
+	err = core.call(entryGoBeginTrial, &c.head)
+	if err != nil {
+		return
+	}
+	trial = c.trial
+	edges = takeList(c.edges)
+	handles = takeList(c.handles)
+	callbacks = takeList(c.callbacks)
+	return
+}
+
+// goEndTrial calls wick_go_end_trial.
+func goEndTrial(trial unsafe.Pointer) {
+	c := struct {
+		head  head
+		trial unsafe.Pointer
+	}{trial: trial}
+	core.callDirectly(entryGoEndTrial, &c.head)
 }
 
 // goResidentBytes calls wick_go_resident_bytes.

@@ -1,16 +1,50 @@
 package abi
 
-import "runtime"
+import "sync/atomic"
 
 // Object is a native object other than a tensor. It belongs to no scope, and is released by Free or
 // by the garbage collector. A nil *Object is the handle 0, which C rejects where an object is
 // required.
 type Object struct {
+	owner  Owner
 	handle Handle
-	// The keeper is nil in a borrowed object. As a pointer, it also keeps Object out of Go's tiny
-	// allocator, which batches small pointer-free values so that their cleanups may never run.
-	keeper  *keeper
-	cleanup runtime.Cleanup
+	// The keeper is nil in a borrowed object.
+	keeper *keeper
+	// In an epoch, it is set once the epoch has stopped counting as open.
+	ended *atomic.Bool
+}
+
+var openEpochs atomic.Int64
+
+// adopt returns an object that owns the handle until Free is called or it is garbage collected.
+func adopt(handle Handle) *Object {
+	object := &Object{handle: handle, keeper: &keeper{}}
+	register(&object.owner, handle, nil)
+	tensorGauge.check()
+	residentGauge.check()
+	return object
+}
+
+func adoptEpoch(handle Handle) *Object {
+	ended := new(atomic.Bool)
+	object := &Object{handle: handle, keeper: &keeper{}, ended: ended}
+	openEpochs.Add(1)
+	register(&object.owner, handle, func() {
+		// Freeing an epoch waits for its workers. They may be running user code, or this very
+		// collection, so it must not block here.
+		if endEpoch(ended) {
+			go Free(handle)
+		}
+	})
+	epochGauge.check()
+	return object
+}
+
+func endEpoch(ended *atomic.Bool) (wasOpen bool) {
+	if wasOpen = !ended.Swap(true); wasOpen {
+		openEpochs.Add(-1)
+	}
+	return wasOpen
 }
 
 // Borrow returns an object that does not own its handle.
@@ -29,8 +63,9 @@ func (o *Object) Free() {
 	if o == nil {
 		return
 	}
-	o.cleanup.Stop()
-	live.remove(o.handle)
+	if o.ended != nil {
+		endEpoch(o.ended)
+	}
 	Free(o.handle)
 }
 

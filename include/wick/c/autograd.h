@@ -25,14 +25,6 @@ WICK_API wick_error* wick_tensor_retain_grad(wick_tensor tensor);
 WICK_API wick_error* wick_tensor_get_grad(wick_tensor tensor, wick_tensor* gradient);
 WICK_API wick_error* wick_tensor_set_grad(wick_tensor tensor, wick_tensor gradient);
 
-/* These let a garbage collector find reference cycles through a tensor's own callbacks.
- * wick_tensor_node gives the ID of a tensor's autograd node. wick_graph_lock gives a lock if only
- * these handles refer to their tensors, and otherwise 0. Calls that use the tensors wait until the
- * lock is freed. wick_graph_lock_owns says whether only those tensors keep a node alive. */
-WICK_API wick_error* wick_tensor_node(wick_tensor tensor, uint64_t* node);
-WICK_API wick_error* wick_graph_lock(wick_tensors tensors, wick_handle* lock);
-WICK_API wick_error* wick_graph_lock_owns(wick_handle lock, uint64_t node, wick_bool* owns);
-
 /* The callback may return one tensor, which replaces the gradient. Freeing the hook's handle leaves
  * the hook registered. */
 WICK_API wick_error* wick_tensor_register_hook(wick_tensor tensor, const wick_callback* callback,

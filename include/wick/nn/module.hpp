@@ -15,7 +15,8 @@
 
 namespace wick::detail {
 struct Fusion;
-}
+struct MembersAccess;
+}  // namespace wick::detail
 
 namespace wick::nn {
 
@@ -33,6 +34,7 @@ class WICK_API Members : detail::Pinned {
  private:
   friend class Module;
   friend class Running;
+  friend struct detail::MembersAccess;
 
   struct Member {
     std::string name;

@@ -354,6 +354,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "ae5f8d0382f78177", kEntries};
+  static constexpr Table kTable{"0.1.0", "52be893c280bb23f", kEntries};
   *table = &kTable;
 }

@@ -3,8 +3,9 @@
 #include <array>
 
 #include "base/os/resident.hpp"
+#include "capi/handles.hpp"
 
-void wick_go_free(wick_handle handle) { wick_error_free(wick_free(handle)); }
+void wick_go_free(wick_handle handle) { wick::capi::erase_if_live(handle); }
 
 wick_error* wick_go_call_op(int64_t number, wick_values arguments, int64_t* kind, int64_t* integer,
                             wick_tensors* tensors) {

@@ -57,5 +57,16 @@ wick_error* wick_go_new_callback(void* function, uint64_t id, const wick_callbac
 /// Returns the id of one callback that the library has released since, or 0.
 uint64_t wick_go_next_released();
 
+/// Returns a number below that of any autograd node that is made later.
+uint64_t wick_go_next_node();
+/// Marks the nodes from `first_node` on, behind `outputs`, as the only ones that call `callbacks`.
+wick_error* wick_go_anchor(wick_tensors outputs, uint64_t first_node, wick_ints callbacks);
+/// Finds the callbacks in the autograd graph that only handles outside scopes keep alive. The lists
+/// hold pairs: a vertex and one that it refers to, a vertex and a handle to it, and a vertex and a
+/// callback that it holds. Calls that use those handles wait until wick_go_end_trial.
+wick_error* wick_go_begin_trial(void** trial, wick_ints* edges, wick_ints* handles,
+                                wick_ints* callbacks);
+void wick_go_end_trial(void* trial);
+
 int64_t wick_go_resident_bytes();
 void wick_go_trim_heap();

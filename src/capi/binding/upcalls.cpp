@@ -1,4 +1,6 @@
 // Callbacks into Go.
+#include "capi/binding/upcalls.hpp"
+
 #include <atomic>
 #include <memory>
 
@@ -45,6 +47,11 @@ void note_release(uintptr_t user) {
 }
 
 }  // namespace
+
+std::uint64_t go_id_of(const wick_callback& callback) {
+  return callback.call == call_go ? callback_at(callback.user)->id : 0;
+}
+
 }  // namespace wick::capi::binding
 
 using namespace wick::capi::binding;

@@ -41,21 +41,6 @@ static constexpr Entry kEntries[] = {
     head->error = wick_tensor_set_grad(frame.tensor, frame.gradient);
   },
   [](Head* head) {
-    struct Frame { Head head; wick_tensor tensor; uint64_t node; };
-    auto& frame = *reinterpret_cast<Frame*>(head);
-    head->error = wick_tensor_node(frame.tensor, &frame.node);
-  },
-  [](Head* head) {
-    struct Frame { Head head; wick_tensors tensors; wick_handle lock; };
-    auto& frame = *reinterpret_cast<Frame*>(head);
-    head->error = wick_graph_lock(frame.tensors, &frame.lock);
-  },
-  [](Head* head) {
-    struct Frame { Head head; wick_handle lock; uint64_t node; wick_bool owns; };
-    auto& frame = *reinterpret_cast<Frame*>(head);
-    head->error = wick_graph_lock_owns(frame.lock, frame.node, &frame.owns);
-  },
-  [](Head* head) {
     struct Frame { Head head; wick_tensor tensor; const wick_callback* callback; wick_hook hook; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_tensor_register_hook(frame.tensor, frame.callback, &frame.hook);
@@ -1090,6 +1075,26 @@ static constexpr Entry kEntries[] = {
     frame.result = wick_go_next_released();
   },
   [](Head* head) {
+    struct Frame { Head head; uint64_t result; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    frame.result = wick_go_next_node();
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_tensors outputs; uint64_t first_node; wick_ints callbacks; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_go_anchor(frame.outputs, frame.first_node, frame.callbacks);
+  },
+  [](Head* head) {
+    struct Frame { Head head; void* trial; wick_ints edges; wick_ints handles; wick_ints callbacks; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_go_begin_trial(&frame.trial, &frame.edges, &frame.handles, &frame.callbacks);
+  },
+  [](Head* head) {
+    struct Frame { Head head; void* trial; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    wick_go_end_trial(frame.trial);
+  },
+  [](Head* head) {
     struct Frame { Head head; int64_t result; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     frame.result = wick_go_resident_bytes();
@@ -1100,6 +1105,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_core(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "ae5f8d0382f78177", kEntries};
+  static constexpr Table kTable{"0.1.0", "52be893c280bb23f", kEntries};
   *table = &kTable;
 }

@@ -1,0 +1,78 @@
+package abi
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// Go's garbage collector sees only a few words for an object that may hold megabytes of native
+// memory, or threads. So a gauge watches each native resource, and triggers a collection once the
+// resource has grown by half.
+type gauge struct {
+	read func() int64
+	// Growth below this is never worth a collection.
+	leastGrowth int64
+	// The lowest reading since the gauge's last collection.
+	least atomic.Int64
+	// settle, if it is not nil, runs after a collection so that the reading reflects what was
+	// freed.
+	settle func()
+}
+
+var (
+	// This gauge includes GPU memory, and is cheap enough to read for each new tensor.
+	tensorGauge = gauge{
+		read:        func() int64 { return int64(TotalAllocatedBytes()) },
+		leastGrowth: 64 << 20,
+	}
+	// Tables, vocabularies and memory-mapped weights are not allocated as tensors, so only the
+	// process's resident size shows them.
+	residentGauge = gauge{
+		read:        func() int64 { return int64(goResidentBytes()) },
+		leastGrowth: 64 << 20,
+		settle:      goTrimHeap,
+	}
+	// An abandoned epoch holds its workers' threads until it is freed.
+	epochGauge = gauge{read: openEpochs.Load, leastGrowth: 8}
+	// A callback that refers to its own tensor keeps a graph, which no other gauge may see.
+	callbackGauge = gauge{read: exports.inGraph.Load, leastGrowth: 20_000}
+
+	collecting sync.Mutex
+)
+
+func (g *gauge) hasOutgrown() bool {
+	now, least := g.read(), g.least.Load()
+	if now < least {
+		g.least.Store(now)
+	}
+	return now > least+max(g.leastGrowth, least/2)
+}
+
+// check runs a garbage collection if the resource has grown enough.
+func (g *gauge) check() {
+	if !g.hasOutgrown() {
+		return
+	}
+	collecting.Lock()
+	defer collecting.Unlock()
+	if !g.hasOutgrown() {
+		return
+	}
+	collect()
+	if g.settle != nil {
+		g.settle()
+	}
+	g.least.Store(g.read())
+}
+
+func collect() {
+	collectWithCycles()
+	sweep()
+}
+
+// Collect runs a collection now, as a gauge would.
+func Collect() {
+	collecting.Lock()
+	defer collecting.Unlock()
+	collect()
+}

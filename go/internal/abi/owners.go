@@ -1,0 +1,116 @@
+package abi
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"weak"
+)
+
+// Owner is a part of each Go value that owns a handle. As it has a pointer, it also keeps the value
+// out of Go's tiny allocator, which frees several small values only together.
+type Owner struct {
+	// It is set only during collectWithCycles.
+	mirror *vertex
+}
+
+// owned is a handle that is freed once its owner has been garbage collected. Unlike a cleanup, a
+// weak pointer also finds the owner, and lets a collection free the handle at once.
+type owned struct {
+	owner  weak.Pointer[Owner]
+	handle Handle
+	// free is nil for a handle that can simply be freed.
+	free func()
+}
+
+type shard struct {
+	mutex   sync.Mutex
+	entries []owned
+	// Each shard has a cache line of its own.
+	_ [32]byte
+}
+
+var (
+	shards [32]shard
+	// Whether the next garbage collection will be followed by a sweep.
+	sweepIsDue atomic.Bool
+	sweeping   sync.Mutex
+)
+
+func register(owner *Owner, handle Handle, free func()) {
+	entry := owned{weak.Make(owner), handle.Unscoped(), free}
+	// These bits are the library's own shard, which depends on the thread.
+	s := &shards[handle>>27%Handle(len(shards))]
+	s.mutex.Lock()
+	s.entries = append(s.entries, entry)
+	s.mutex.Unlock()
+	sweepAfterNextCollection()
+}
+
+func sweepAfterNextCollection() {
+	if !sweepIsDue.Load() && !sweepIsDue.Swap(true) {
+		runtime.AddCleanup(&Owner{}, func(struct{}) {
+			sweepIsDue.Store(false)
+			sweep()
+		}, struct{}{})
+	}
+}
+
+// sweep frees the handles whose owners are gone.
+func sweep() {
+	sweeping.Lock()
+	defer sweeping.Unlock()
+	for i := range shards {
+		for _, entry := range shards[i].takeGarbage() {
+			if entry.free != nil {
+				entry.free()
+			} else {
+				goFree(entry.handle)
+			}
+		}
+	}
+	drainReleases()
+}
+
+func (s *shard) takeGarbage() (garbage []owned) {
+	// Reading a weak pointer may wait for the collector, so new entries go to a new list meanwhile.
+	s.mutex.Lock()
+	entries := s.entries
+	s.entries = nil
+	s.mutex.Unlock()
+	var alive []owned
+	garbage = entries[:0]
+	for _, entry := range entries {
+		if entry.owner.Value() == nil {
+			garbage = append(garbage, entry)
+		} else {
+			alive = append(alive, entry)
+		}
+	}
+	if alive != nil {
+		s.mutex.Lock()
+		s.entries = append(alive, s.entries...)
+		s.mutex.Unlock()
+		sweepAfterNextCollection()
+	}
+	return garbage
+}
+
+func eachOwned(visit func(owned)) {
+	sweeping.Lock()
+	defer sweeping.Unlock()
+	for i := range shards {
+		shards[i].mutex.Lock()
+		entries := shards[i].entries
+		shards[i].mutex.Unlock()
+		for _, entry := range entries {
+			visit(entry)
+		}
+	}
+}
+
+// FreeWith frees a tensor's handle once its owner has been garbage collected.
+func FreeWith(owner *Owner, handle Handle) {
+	register(owner, handle, nil)
+	tensorGauge.check()
+}
