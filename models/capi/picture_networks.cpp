@@ -8,6 +8,7 @@
 #include "capi/layers.hpp"
 #include "capi/scopes.hpp"
 #include "capi/states.hpp"
+#include "models/capi/closure_files.hpp"
 
 namespace wick::capi {
 
@@ -33,8 +34,8 @@ template <class Network>
 wick_error* from_pretrained(const char* name, wick_values arguments, wick_module* module) {
   return guard(nullptr, module, [&] {
     PretrainedOptions options;
-    bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(quantize),
-                   WICK_OPTION(encoder_only));
+    const auto files = bind_with_files(arguments, options, WICK_OPTION(device), WICK_OPTION(dtype),
+                                       WICK_OPTION(quantize), WICK_OPTION(encoder_only));
     return new_handle<nn::Module>(std::make_shared<Network>(
         Network::from_pretrained(required_text(name, "the name"), options)));
   });
@@ -119,8 +120,8 @@ wick_error* wick_image_classifier_from_pretrained(const char* name, wick_values 
   return guard(nullptr, classifier, [&] {
     ImageClassifierOptions options;
     std::string_view labels;
-    bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), option("labels", labels),
-                   WICK_OPTION(quantize));
+    const auto files = bind_with_files(arguments, options, WICK_OPTION(device), WICK_OPTION(dtype),
+                                       option("labels", labels), WICK_OPTION(quantize));
     options.labels = labels;
     return new_handle(std::make_shared<ImageClassifier>(
         ImageClassifier::from_pretrained(required_text(name, "the name"), options)));

@@ -6,6 +6,7 @@
 #include "capi/datasets.hpp"
 #include "capi/scopes.hpp"
 #include "capi/states.hpp"
+#include "models/capi/closure_files.hpp"
 
 namespace wick::vision {
 
@@ -94,9 +95,17 @@ wick_error* wick_write_png(wick_tensor image, const char* path) {
 
 wick_error* wick_preprocessing_from_pretrained(const char* name,
                                                wick_preprocessing* preprocessing) {
+  return wick_preprocessing_from_pretrained_with(name, {}, preprocessing);
+}
+
+wick_error* wick_preprocessing_from_pretrained_with(const char* name, wick_values arguments,
+                                                    wick_preprocessing* preprocessing) {
   return guard([&] {
     wick_preprocessing& place = required(preprocessing, "the output");
-    const auto steps = vision::Preprocessing::from_pretrained(required_text(name, "the name"));
+    models::FolderOptions options;
+    const auto files = bind_with_files(arguments, options);
+    const auto steps =
+        vision::Preprocessing::from_pretrained(required_text(name, "the name"), options);
     wick_preprocessing filled{};
     filled.mode = static_cast<int64_t>(steps.mode);
     filled.interpolation = static_cast<int64_t>(steps.interpolation);

@@ -7,6 +7,7 @@
 
 #include "capi/arguments.hpp"
 #include "capi/layers.hpp"
+#include "models/capi/closure_files.hpp"
 #include "models/capi/in_turns.hpp"
 
 namespace wick::capi {
@@ -26,7 +27,8 @@ inline std::shared_ptr<models::CausalLM> causal_lm_at(wick_module handle) {
 template <class Model>
 auto pretrained(const char* name, wick_values arguments) {
   models::PretrainedOptions options;
-  bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(quantize));
+  const auto files = bind_with_files(arguments, options, WICK_OPTION(device), WICK_OPTION(dtype),
+                                     WICK_OPTION(quantize));
   return Model::from_pretrained(required_text(name, "the name"), options);
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "capi/scopes.hpp"
+#include "models/capi/closure_files.hpp"
 #include "models/capi/text_models.hpp"
 #include "models/capi/tokenizer.hpp"
 #include "models/text/causal_pass.hpp"
@@ -81,8 +82,8 @@ wick_error* wick_bert_new(wick_string config, wick_values arguments, wick_module
 wick_error* wick_bert_from_pretrained(const char* name, wick_values arguments, wick_module* bert) {
   return guard(nullptr, bert, [&] {
     PretrainedOptions options;
-    bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(quantize),
-                   WICK_OPTION(encoder_only));
+    const auto files = bind_with_files(arguments, options, WICK_OPTION(device), WICK_OPTION(dtype),
+                                       WICK_OPTION(quantize), WICK_OPTION(encoder_only));
     return handle_of(Bert::from_pretrained(required_text(name, "the name"), options));
   });
 }
@@ -104,9 +105,10 @@ wick_error* wick_embedder_from_pretrained(const char* name, wick_values argument
   return guard(nullptr, embedder, [&] {
     PretrainedOptions options;
     EmbedderOptions embedding;
-    bind_arguments(arguments, WICK_OPTION(device), WICK_OPTION(dtype), WICK_OPTION(quantize),
-                   WICK_OPTION(encoder_only), option("pooling", embedding.pooling),
-                   option("long_texts", embedding.long_texts));
+    const auto files = bind_with_files(arguments, options, WICK_OPTION(device), WICK_OPTION(dtype),
+                                       WICK_OPTION(quantize), WICK_OPTION(encoder_only),
+                                       option("pooling", embedding.pooling),
+                                       option("long_texts", embedding.long_texts));
     return handle_of(
         Embedder::from_pretrained(required_text(name, "the name"), options, embedding));
   });

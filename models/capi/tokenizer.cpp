@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "capi/arguments.hpp"
+#include "models/capi/closure_files.hpp"
 #include "models/capi/in_turns.hpp"
 #include "models/capi/lists.hpp"
 
@@ -91,8 +92,15 @@ wick_tokenizer new_tokenizer(const Tokenizer& tokenizer) {
 }  // namespace
 
 wick_error* wick_tokenizer_from_pretrained(const char* name, wick_tokenizer* tokenizer) {
+  return wick_tokenizer_from_pretrained_with(name, {}, tokenizer);
+}
+
+wick_error* wick_tokenizer_from_pretrained_with(const char* name, wick_values arguments,
+                                                wick_tokenizer* tokenizer) {
   return guard(nullptr, tokenizer, [&] {
-    return new_tokenizer(Tokenizer::from_pretrained(required_text(name, "the name")));
+    FolderOptions options;
+    const auto files = bind_with_files(arguments, options);
+    return new_tokenizer(Tokenizer::from_pretrained(required_text(name, "the name"), options));
   });
 }
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "base/os/file.hpp"
 #include "models/hub/json_tree.hpp"
 
 namespace wick::models {
@@ -25,18 +24,14 @@ void check_size(std::int64_t bytes, const std::string& source) {
 Json::Json(std::shared_ptr<const JsonTree> tree, const JsonNode* node, std::string missing)
     : tree_(std::move(tree)), node_(node), missing_(std::move(missing)) {}
 
-Json Json::read(const std::filesystem::path& path) {
-  const os::InputFile file(path.string());
-  check_size(file.size(), file.path());
-  std::string text(file.size(), ' ');
-  file.read_at(0, text.data(), file.size());
-  return parse(text, file.path());
-}
-
 Json Json::parse(std::string_view text, std::string source) {
   check_size(std::ssize(text), source);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     fail(ErrorKind::Format, "{} is in UTF-16: save it as UTF-8", source);
+  if (text.starts_with("version https://git-lfs")) {
+    fail(ErrorKind::Format, "{} is a Git LFS pointer: get the real file with `git lfs pull`",
+         source);
+  }
   const auto tree = std::make_shared<const JsonTree>(text, std::move(source));
   return {tree, &tree->root()};
 }

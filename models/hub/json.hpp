@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <initializer_list>
 #include <memory>
@@ -23,7 +22,6 @@ class Json {
   static constexpr std::int64_t kMaxBytes = 200'000'000;
   static constexpr int kMaxLevels = 64;
 
-  static Json read(const std::filesystem::path& path);
   /// `source` is what errors call the text.
   static Json parse(std::string_view text, std::string source);
 

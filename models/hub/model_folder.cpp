@@ -7,15 +7,24 @@
 
 #include "base/fail.hpp"
 #include "models/hub/families.hpp"
+#include "models/hub/shard_index.hpp"
 
 namespace wick::models {
 
-ModelFolder::ModelFolder(std::string_view name, Download needed)
-    : name_(name), folder_(find_model(name, needed)), needed_(needed) {}
+ModelFolder::ModelFolder(std::string_view name, const FileSystem* files, Download needed)
+    : name_(name),
+      folder_(files != nullptr ? name_ : find_model(name, needed).string()),
+      source_(files != nullptr ? file_system_source(*files) : disk_source()),
+      needed_(needed) {}
+
+std::string ModelFolder::subfolder(std::string_view folder) const {
+  // Only this folder knows the hub name, which an error needs to say how to download the rest.
+  (void)path(text("{}config.json", folder));
+  return source_->join(folder_, folder);
+}
 
 bool ModelFolder::has(std::string_view file) const {
-  std::error_code ignored;
-  return std::filesystem::exists(folder_ / file, ignored);
+  return source_->has(source_->join(folder_, file));
 }
 
 void ModelFolder::report_missing(std::string_view file, Download needed) const {
@@ -24,34 +33,33 @@ void ModelFolder::report_missing(std::string_view file, Download needed) const {
        download_command(name_, needed));
 }
 
-std::filesystem::path ModelFolder::path(std::string_view file) const {
+std::string ModelFolder::path(std::string_view file) const {
   if (!has(file)) report_missing(file, needed_);
-  return folder_ / file;
+  return source_->join(folder_, file);
 }
 
 Json ModelFolder::optional_json(std::string_view file) const {
-  return has(file) ? json(file) : Json::parse("null", (folder_ / file).string());
+  return has(file) ? json(file) : Json::parse("null", source_->join(folder_, file));
 }
 
 std::optional<std::string> ModelFolder::missing_shard(std::string_view index) const {
-  std::optional<std::string> missing;
-  json(index)["weight_map"].each_member([&](const std::string& /*tensor*/, const Json& shard) {
-    if (!missing && !has(shard.view())) missing = shard.string();
-  });
-  return missing;
+  for (const auto& [shard, tensors] : tensors_by_shard(json(index))) {
+    if (!has(shard)) return shard;
+  }
+  return std::nullopt;
 }
 
-std::filesystem::path ModelFolder::weights_path() const {
+std::string ModelFolder::weights_path() const {
   constexpr std::array<std::pair<std::string_view, Download>, 2> kFormats{
       {{"model.safetensors", Download::Safetensors}, {"pytorch_model.bin", Download::PyTorch}}};
   // A download of the JSON files brings the index of each format, but the shards of at most one.
   std::optional<std::pair<std::string, Download>> incomplete;
   for (const auto& [file, format] : kFormats) {
-    if (has(file)) return folder_ / file;
-    const std::string index = text("{}.index.json", file);
+    if (has(file)) return source_->join(folder_, file);
+    const std::string index = text("{}{}", file, kIndexSuffix);
     if (!has(index)) continue;
     const std::optional<std::string> shard = missing_shard(index);
-    if (!shard) return folder_ / index;
+    if (!shard) return source_->join(folder_, index);
     if (!incomplete) incomplete.emplace(*shard, format);
   }
   if (incomplete) report_missing(incomplete->first, incomplete->second);
@@ -64,7 +72,7 @@ std::filesystem::path ModelFolder::weights_path() const {
 }
 
 StateDict ModelFolder::weights(const PretrainedOptions& options) const {
-  StateDict state = load(weights_path(), {options.device});
+  StateDict state = source_->tensors(weights_path(), options.device);
   if (!options.dtype) return state;
   if (!is_floating_point(*options.dtype))
     fail(ErrorKind::DType, "a model's dtype must be a floating one, not {}", *options.dtype);
@@ -73,7 +81,7 @@ StateDict ModelFolder::weights(const PretrainedOptions& options) const {
 }
 
 std::string model_type(std::string_view name) {
-  const Json config = ModelFolder(name).json("config.json");
+  const Json config = ModelFolder(name, nullptr).json("config.json");
   return config[is_timm(config) ? "architecture" : "model_type"].string();
 }
 

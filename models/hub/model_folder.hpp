@@ -3,10 +3,12 @@
 #include <wick/models/pretrained.hpp>
 #include <wick/state_dict.hpp>
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "models/hub/cache.hpp"
+#include "models/hub/file_source.hpp"
 #include "models/hub/json.hpp"
 
 namespace wick::models {
@@ -14,16 +16,22 @@ namespace wick::models {
 /// The files of one pretrained model.
 class ModelFolder {
  public:
-  /// `name` is as for `find_model`. An error for a missing file says how to download `needed`.
-  explicit ModelFolder(std::string_view name, Download needed = Download::Safetensors);
+  /// `name` is a folder in `files`, or if that is null, as for `find_model`. An error for a missing
+  /// file says how to download `needed`.
+  ModelFolder(std::string_view name, const FileSystem* files,
+              Download needed = Download::Safetensors);
 
   /// Whether it is the cache's copy of a model on the hub, which may lack some of the files.
   [[nodiscard]] bool is_cached() const { return folder_ != name_; }
+  [[nodiscard]] const FileSource& source() const { return *source_; }
+  /// The name by which a loader with the same `files` finds the model in a folder inside this one.
+  /// `folder` ends in a slash.
+  [[nodiscard]] std::string subfolder(std::string_view folder) const;
 
   [[nodiscard]] bool has(std::string_view file) const;
   /// A missing file is an error, which says how to download it if the model is from the hub.
-  [[nodiscard]] std::filesystem::path path(std::string_view file) const;
-  [[nodiscard]] Json json(std::string_view file) const { return Json::read(path(file)); }
+  [[nodiscard]] std::string path(std::string_view file) const;
+  [[nodiscard]] Json json(std::string_view file) const { return source_->json(path(file)); }
   /// Null if there is no such file.
   [[nodiscard]] Json optional_json(std::string_view file) const;
 
@@ -34,10 +42,11 @@ class ModelFolder {
   [[noreturn]] void report_missing(std::string_view file, Download needed) const;
   /// The first shard that an index lists and the folder lacks.
   [[nodiscard]] std::optional<std::string> missing_shard(std::string_view index) const;
-  [[nodiscard]] std::filesystem::path weights_path() const;
+  [[nodiscard]] std::string weights_path() const;
 
   std::string name_;
-  std::filesystem::path folder_;
+  std::string folder_;
+  std::unique_ptr<const FileSource> source_;
   Download needed_;
 };
 

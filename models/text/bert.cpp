@@ -166,7 +166,7 @@ Bert& Bert::operator=(Bert&&) noexcept = default;
 Bert::~Bert() = default;
 
 Bert Bert::from_pretrained(std::string_view name, const PretrainedOptions& options) {
-  const ModelFolder folder(name);
+  const ModelFolder folder(name, options.files);
   const Json json = folder.json("config.json");
   BertConfig config = read_bert_config(json);
   BertWeights weights = bert_weights(folder, options);

@@ -28,7 +28,7 @@ void KeyValueCache::crop(std::int64_t length) {
 
 std::unique_ptr<CausalLM> CausalLM::from_pretrained(std::string_view name,
                                                     const PretrainedOptions& options) {
-  if (describes_gpt2(ModelFolder(name).json("config.json")))
+  if (describes_gpt2(ModelFolder(name, options.files).json("config.json")))
     return std::make_unique<GPT2>(GPT2::from_pretrained(name, options));
   return std::make_unique<Llama>(Llama::from_pretrained(name, options));
 }

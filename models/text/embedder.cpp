@@ -110,9 +110,10 @@ Embedder::Embedder(Bert model, const Tokenizer& tokenizer, EmbedderSettings sett
 
 Embedder Embedder::from_pretrained(std::string_view name, const PretrainedOptions& options,
                                    const EmbedderOptions& embedding) {
-  const EmbedderSettings settings = EmbedderSettings::read(name, embedding);
+  const EmbedderSettings settings = EmbedderSettings::read(name, options.files, embedding);
   Bert model = Bert::from_pretrained(settings.transformer, options);
-  return {std::move(model), Tokenizer::from_pretrained(settings.transformer), settings};
+  return {std::move(model), Tokenizer::from_pretrained(settings.transformer, {options.files}),
+          settings};
 }
 
 int64_t Embedder::dimension() const {

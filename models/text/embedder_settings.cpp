@@ -57,10 +57,12 @@ std::vector<Pooling> read_poolings(const Json& json) {
 
 /// The folder of a module, with a trailing slash, or "" if it is the model's own folder.
 std::string folder_of(const Json& module) {
-  const std::filesystem::path path = module["path"].string("");
-  if (path.is_absolute() || std::count(path.begin(), path.end(), "..") > 0)
+  const std::string given = module["path"].string("");
+  const std::filesystem::path path = given;
+  if (path.has_root_path() || std::count(path.begin(), path.end(), "..") > 0 ||
+      given.find('\0') != std::string::npos)
     module["path"].refuse("but it must be inside the model's folder");
-  return (path / "").string();
+  return (path / "").generic_string();
 }
 
 /// Checks the modules by their class names alone, because their packages have moved between
@@ -121,9 +123,9 @@ void read_lengths(const ModelFolder& folder, const std::string& inner, EmbedderS
 
 }  // namespace
 
-EmbedderSettings EmbedderSettings::read(std::string_view name,
+EmbedderSettings EmbedderSettings::read(std::string_view name, const models::FileSystem* files,
                                         const models::EmbedderOptions& options) {
-  const ModelFolder folder(name);
+  const ModelFolder folder(name, files);
   EmbedderSettings settings;
   settings.prompt = read_prompt(folder.optional_json("config_sentence_transformers.json"));
   std::string inner;
@@ -141,7 +143,7 @@ EmbedderSettings EmbedderSettings::read(std::string_view name,
   if (options.pooling) settings.poolings = {*options.pooling};
   if (settings.poolings.empty()) refuse_without_pooling(folder, name);
   settings.long_texts = options.long_texts;
-  settings.transformer = inner.empty() ? std::string(name) : folder.path(inner).string();
+  settings.transformer = inner.empty() ? std::string(name) : folder.subfolder(inner);
   read_lengths(folder, inner, settings);
   return settings;
 }

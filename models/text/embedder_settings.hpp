@@ -11,7 +11,8 @@
 namespace wick::detail {
 
 struct EmbedderSettings {
-  static EmbedderSettings read(std::string_view name, const models::EmbedderOptions& options);
+  static EmbedderSettings read(std::string_view name, const models::FileSystem* files,
+                               const models::EmbedderOptions& options);
 
   /// The name or the folder of the BERT and its tokenizer.
   std::string transformer;

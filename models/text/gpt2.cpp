@@ -139,7 +139,7 @@ GPT2& GPT2::operator=(GPT2&&) noexcept = default;
 GPT2::~GPT2() = default;
 
 GPT2 GPT2::from_pretrained(std::string_view name, const PretrainedOptions& options) {
-  const ModelFolder folder(name);
+  const ModelFolder folder(name, options.files);
   GPT2Config config = read_gpt2_config(folder.json("config.json"));
   StateDict weights = gpt2_weights(folder, options);
   config.tie_word_embeddings &= !has_own_head(weights, "transformer.wte.weight");

@@ -144,7 +144,7 @@ Llama& Llama::operator=(Llama&&) noexcept = default;
 Llama::~Llama() = default;
 
 Llama Llama::from_pretrained(std::string_view name, const PretrainedOptions& options) {
-  const ModelFolder folder(name);
+  const ModelFolder folder(name, options.files);
   LlamaConfig config = read_llama_config(folder.json("config.json"));
   StateDict weights = llama_weights(folder, options);
   config.tie_word_embeddings &= !has_own_head(weights, "model.embed_tokens.weight");

@@ -41,7 +41,7 @@ StateDict in_one_dtype(StateDict weights) {
 StateDict read_weights(const ModelFolder& folder, const PretrainedOptions& options) {
   if (folder.has("adapter_config.json")) {
     fail(ErrorKind::Format, "{} is of an adapter, which Wick does not support: merge it first",
-         folder.path("adapter_config.json").string());
+         folder.path("adapter_config.json"));
   }
   return folder.weights(options);
 }

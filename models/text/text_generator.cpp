@@ -64,13 +64,13 @@ TextGenerator::TextGenerator(std::shared_ptr<CausalLM> model, const Tokenizer& t
 TextGenerator TextGenerator::from_pretrained(std::string_view name,
                                              const PretrainedOptions& options) {
   // The small files are checked first, so that an error in one comes before the weights are read.
-  const ModelFolder folder(name);
+  const ModelFolder folder(name, options.files);
   (void)describes_gpt2(folder.json("config.json"));
   detail::GenerationConfig config = detail::GenerationConfig::read(folder);
   // If the file is missing, this error's download command includes the weights, unlike the
   // tokenizer's.
   (void)folder.path("tokenizer.json");
-  const Tokenizer tokenizer = Tokenizer::from_pretrained(name);
+  const Tokenizer tokenizer = Tokenizer::from_pretrained(name, {options.files});
   return {CausalLM::from_pretrained(name, options), tokenizer, std::move(config)};
 }
 

@@ -154,8 +154,8 @@ struct Tokenizer::Pipeline {
 
 Tokenizer::Tokenizer(std::shared_ptr<const Pipeline> pipeline) : pipeline_(std::move(pipeline)) {}
 
-Tokenizer Tokenizer::from_pretrained(std::string_view name) {
-  const ModelFolder folder(name, Download::Settings);
+Tokenizer Tokenizer::from_pretrained(std::string_view name, const FolderOptions& options) {
+  const ModelFolder folder(name, options.files, Download::Settings);
   const Json file = folder.json("tokenizer.json");
   const Json config = folder.optional_json("tokenizer_config.json");
   Tokenizer tokenizer(std::make_shared<Pipeline>(file, config));
@@ -164,7 +164,7 @@ Tokenizer Tokenizer::from_pretrained(std::string_view name) {
 }
 
 Tokenizer Tokenizer::from_file(const std::filesystem::path& path) {
-  return Tokenizer(std::make_shared<Pipeline>(Json::read(path)));
+  return Tokenizer(std::make_shared<Pipeline>(disk_source()->json(path.string())));
 }
 
 Tokenizer Tokenizer::from_json(std::string_view json) {

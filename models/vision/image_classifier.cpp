@@ -9,7 +9,6 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
-#include "base/os/file.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/vision/picture_config.hpp"
 
@@ -18,24 +17,19 @@ namespace {
 
 constexpr std::int64_t kMostLabelBytes = 100'000'000;
 
-std::vector<std::string> read_labels(const std::filesystem::path& path, std::int64_t classes) {
-  const os::InputFile file(path.string());
-  if (file.size() > kMostLabelBytes) {
-    fail(ErrorKind::Format, "{} has {} bytes, and the limit for labels is {}", file.path(),
-         file.size(), kMostLabelBytes);
-  }
-  std::string all(file.size(), ' ');
-  file.read_at(0, all.data(), file.size());
+std::vector<std::string> read_labels(const FileSource& source, const std::filesystem::path& file,
+                                     std::int64_t classes) {
+  const std::string path = source.join("", file.generic_string());
+  std::string all = source.contents(path, kMostLabelBytes, "labels");
   if (all.find('\0') != std::string::npos)
-    fail(ErrorKind::Format, "{} is not UTF-8 text, with a label on each line", file.path());
+    fail(ErrorKind::Format, "{} is not UTF-8 text, with a label on each line", path);
   if (all.starts_with("\xef\xbb\xbf")) all.erase(0, 3);
   if (all.find('\n') == std::string::npos) std::ranges::replace(all, '\r', '\n');
   std::erase(all, '\r');
   all.erase(all.find_last_not_of('\n') + 1);
   const std::int64_t lines = all.empty() ? 0 : std::ranges::count(all, '\n') + 1;
   if (lines != classes) {
-    fail(ErrorKind::Value, "{} has {} lines, but the model has {} classes", file.path(), lines,
-         classes);
+    fail(ErrorKind::Value, "{} has {} lines, but the model has {} classes", path, lines, classes);
   }
   std::vector<std::string> labels(1);
   for (const char c : all) {
@@ -47,7 +41,7 @@ std::vector<std::string> read_labels(const std::filesystem::path& path, std::int
   }
   for (std::size_t i = 0; i < labels.size(); ++i) {
     if (valid_utf8_length(labels[i]) < labels[i].size())
-      fail(ErrorKind::Format, "line {} of {} is not UTF-8", i + 1, file.path());
+      fail(ErrorKind::Format, "line {} of {} is not UTF-8", i + 1, path);
   }
   return labels;
 }
@@ -63,7 +57,8 @@ std::shared_ptr<nn::Layer> load_network(std::string_view name, PictureFamily fam
 
 ImageClassifier ImageClassifier::from_pretrained(std::string_view name,
                                                  const ImageClassifierOptions& options) {
-  const Json config = ModelFolder(name).json("config.json");
+  const ModelFolder folder(name, options.files);
+  const Json config = folder.json("config.json");
   const PictureFamily family = picture_family(config);
   // The other problem types, regression and multi-label classification, do not use a softmax.
   config["problem_type"].allow_only({R"("single_label_classification")"});
@@ -73,14 +68,18 @@ ImageClassifier ImageClassifier::from_pretrained(std::string_view name,
          classes == 0 ? "no head" : "only one output");
   }
   ImageClassifier classifier;
-  const auto network =
-      load_network(name, family, {options.device, options.dtype, options.quantize});
+  const auto network = load_network(name, family,
+                                    {.device = options.device,
+                                     .dtype = options.dtype,
+                                     .quantize = options.quantize,
+                                     .files = options.files});
   network->requires_grad_(false);
   classifier.network_ = network;
   classifier.weight_ = network->parameters().front();
-  classifier.preprocessing_ = vision::Preprocessing::from_pretrained(name);
-  classifier.labels_ =
-      options.labels.empty() ? class_labels(config) : read_labels(options.labels, classes);
+  classifier.preprocessing_ = vision::Preprocessing::from_pretrained(name, {options.files});
+  classifier.labels_ = options.labels.empty()
+                           ? class_labels(config)
+                           : read_labels(folder.source(), options.labels, classes);
   return classifier;
 }
 

@@ -152,8 +152,9 @@ Tensor resized_and_cropped(const char* op, const Tensor& image, const Preprocess
 
 }  // namespace
 
-Preprocessing Preprocessing::from_pretrained(std::string_view name) {
-  const models::ModelFolder folder(name);
+Preprocessing Preprocessing::from_pretrained(std::string_view name,
+                                             const models::FolderOptions& options) {
+  const models::ModelFolder folder(name, options.files);
   const Json config = folder.json("config.json");
   if (models::is_timm(config)) return preprocessing_of_timm(config);
   return preprocessing_of_transformers(folder.json("preprocessor_config.json"), config);

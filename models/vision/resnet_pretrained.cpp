@@ -135,7 +135,7 @@ ResNetConfig ResNetConfig::named(std::string_view architecture) {
 }
 
 ResNet ResNet::from_pretrained(std::string_view name, const PretrainedOptions& options) {
-  const ModelFolder folder(name);
+  const ModelFolder folder(name, options.files);
   const Json json = folder.json("config.json");
   ResNetConfig config = is_timm(json) ? of_timm(json) : of_transformers(json);
   config.num_classes = class_count(json);

@@ -70,7 +70,7 @@ StateDict as_classifier(const StateDict& state) {
 }  // namespace
 
 ViT ViT::from_pretrained(std::string_view name, const PretrainedOptions& options) {
-  const ModelFolder folder(name);
+  const ModelFolder folder(name, options.files);
   const ViTConfig config = config_of(folder.json("config.json"));
   ViT model = without_weights([&] { return ViT(config); });
   const StateDict state = as_classifier(folder.weights(options));

@@ -1,5 +1,6 @@
 #include "capi/callback.hpp"
 
+#include "base/for_models.hpp"
 #include "capi/arguments.hpp"
 #include "capi/scopes.hpp"
 #include "tensor/make.hpp"
@@ -75,7 +76,7 @@ Callback::Answer Callback::operator()(const Request& request) const {
   return std::move(call.answer);
 }
 
-Tensor Callback::one_result(const Request& request, const char* name) const {
+WICK_FOR_MODELS Tensor Callback::one_result(const Request& request, const char* name) const {
   const std::vector<Tensor> results = (*this)(request).results;
   if (results.size() > 1) fail(ErrorKind::Value, "{} returned {} tensors", name, results.size());
   return results.empty() ? Tensor() : results[0];

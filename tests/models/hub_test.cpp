@@ -37,26 +37,40 @@ TEST_F(Hub, WhatIsMissingComesWithTheCommandThatGetsAllOfOneFormat) {
   const std::string all =
       R"( --include "*.json" --include "*model*.safetensors" --exclude "[a-z]*/*")";
   EXPECT_FAILS(find_model("org/other"), Io, "hf download org/other" + all);
-  EXPECT_FAILS(ModelFolder("org/net").json("config.json"), Io, "hf download org/net" + all);
-  EXPECT_FAILS(ModelFolder("org/net").weights({}), Io, "hf download org/net" + all);
+  EXPECT_FAILS(ModelFolder("org/net", nullptr).json("config.json"), Io,
+               "hf download org/net" + all);
+  EXPECT_FAILS(ModelFolder("org/net", nullptr).weights({}), Io, "hf download org/net" + all);
   EXPECT_FAILS(Tokenizer::from_pretrained("org/other"), Io, "hf download org/other" + settings);
   EXPECT_FAILS(Tokenizer::from_pretrained("org/net"), Io, "hf download org/net" + settings);
-  EXPECT_FAILS(ModelFolder(folder.string()).weights({}), Io, "has no model.safetensors");
+  EXPECT_FAILS(ModelFolder(folder.string(), nullptr).weights({}), Io, "has no model.safetensors");
 }
 
 TEST_F(Hub, AnIndexCountsOnlyWithItsShards) {
   const std::string snapshot = "models--org--net/snapshots/abc/";
   (void)write(snapshot + "pytorch_model.bin.index.json", R"({"weight_map": {"w": "1.bin"}})");
-  EXPECT_FAILS(ModelFolder("org/net").weights({}), Io,
+  EXPECT_FAILS(ModelFolder("org/net", nullptr).weights({}), Io,
                R"(has no 1.bin. To get it: hf download org/net --include "*.json" )"
                R"(--include "*pytorch_model*.bin")");
   (void)write(snapshot + "model.safetensors.index.json",
               R"({"weight_map": {"w": "1.safetensors"}})");
-  EXPECT_FAILS(ModelFolder("org/net").weights({}), Io, "has no 1.safetensors. To get it");
+  EXPECT_FAILS(ModelFolder("org/net", nullptr).weights({}), Io, "has no 1.safetensors. To get it");
   // Files are told apart by their contents, so this one stands in for a pickle.
   save(StateDict{{"w", ones({2})}}, folder / "shard.safetensors");
   rename(folder / "shard.safetensors", folder / snapshot / "1.bin");
-  EXPECT_THAT(ModelFolder("org/net").weights({}).at("w"), HasValues({1, 1}));
+  EXPECT_THAT(ModelFolder("org/net", nullptr).weights({}).at("w"), HasValues({1, 1}));
+}
+
+TEST_F(Hub, AFileSystemIsNeverCompletedFromTheCacheOrTheDisk) {
+  struct NoFiles : FileSystem {
+    std::optional<std::int64_t> size(const std::string& /*path*/) const override { return {}; }
+    void read(const std::string& path, std::span<std::byte> /*to*/) const override {
+      FAIL() << path;
+    }
+  } const none;
+  (void)write("models--org--net/snapshots/abc/config.json", "{}");
+  EXPECT_TRUE(ModelFolder("org/net", nullptr).has("config.json"));
+  EXPECT_FAILS(ModelFolder("org/net", &none).json("config.json"), Io,
+               "the folder org/net has no config.json");
 }
 
 TEST_F(Hub, APathIsNotTakenForAHubName) {

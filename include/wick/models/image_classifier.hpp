@@ -22,6 +22,8 @@ struct ImageClassifierOptions {
   std::filesystem::path labels = {};
   /// Quantizes the model, as `PretrainedOptions::quantize` does.
   std::optional<DType> quantize = {};
+  /// As `PretrainedOptions::files`. `labels` is then a path from the root of this file system too.
+  const FileSystem* files = nullptr;
 };
 
 struct ClassifyOptions {

@@ -2,6 +2,7 @@
 
 #include <wick/device.hpp>
 #include <wick/dtype.hpp>
+#include <wick/models/file_system.hpp>
 
 #include <filesystem>
 #include <optional>
@@ -19,6 +20,9 @@ struct PretrainedOptions {
   /// Leaves out the checkpoint's head, which a save would otherwise keep. It is for BERT, ResNet
   /// and ViT: a causal language model always has its head.
   bool encoder_only = false;
+  /// Reads the model from here, and never from the disk or the Hugging Face cache. The model's name
+  /// is then a folder in this file system, or "." for its root.
+  const FileSystem* files = nullptr;
 };
 
 /// The folder of a model: `name` itself if it is one, or else what the Hugging Face cache has under

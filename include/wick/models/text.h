@@ -1,6 +1,6 @@
 /* Part of models.h: text models. Each function matches the C++ function of the same name, and
  * `arguments` names the members of its options struct. For a function that ends in
- * _from_pretrained, they are device, dtype and quantize. */
+ * _from_pretrained, they are device, dtype, quantize and files. */
 #ifndef WICK_MODELS_TEXT_H
 #define WICK_MODELS_TEXT_H
 

@@ -12,6 +12,9 @@ typedef wick_handle wick_tokenizer;
 typedef wick_handle wick_decode_stream;
 
 WICK_API wick_error* wick_tokenizer_from_pretrained(const char* name, wick_tokenizer* tokenizer);
+/* `arguments` may name files. */
+WICK_API wick_error* wick_tokenizer_from_pretrained_with(const char* name, wick_values arguments,
+                                                         wick_tokenizer* tokenizer);
 WICK_API wick_error* wick_tokenizer_from_file(const char* path, wick_tokenizer* tokenizer);
 WICK_API wick_error* wick_tokenizer_from_json(wick_string json, wick_tokenizer* tokenizer);
 

@@ -1,6 +1,7 @@
 // Text to token ids and back, as Hugging Face's `tokenizers` does it.
 #pragma once
 
+#include <wick/models/file_system.hpp>
 #include <wick/tensor.hpp>
 
 #include <cstdint>
@@ -63,7 +64,8 @@ struct BatchEncoding {
 class WICK_API Tokenizer {
  public:
   /// Reads a model's tokenizer.json and tokenizer_config.json. `name` is as for `find_model`.
-  [[nodiscard]] static Tokenizer from_pretrained(std::string_view name);
+  [[nodiscard]] static Tokenizer from_pretrained(std::string_view name,
+                                                 const FolderOptions& options = {});
   [[nodiscard]] static Tokenizer from_file(const std::filesystem::path& path);
   /// Parses the contents of a tokenizer.json.
   [[nodiscard]] static Tokenizer from_json(std::string_view json);

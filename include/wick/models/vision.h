@@ -48,6 +48,10 @@ typedef struct wick_preprocessing {
 /* Set `preprocessing->size` first. */
 WICK_API wick_error* wick_preprocessing_from_pretrained(const char* name,
                                                         wick_preprocessing* preprocessing);
+/* `arguments` may name files. */
+WICK_API wick_error* wick_preprocessing_from_pretrained_with(const char* name,
+                                                             wick_values arguments,
+                                                             wick_preprocessing* preprocessing);
 WICK_API wick_error* wick_preprocessing_apply(const wick_preprocessing* preprocessing,
                                               wick_tensor image, wick_tensor* result);
 
@@ -70,7 +74,7 @@ WICK_API wick_error* wick_image_folder_samples(wick_dataset folder, wick_texts* 
  * ResNetConfig, which override the architecture's values. */
 WICK_API wick_error* wick_resnet_new(const char* architecture, wick_values arguments,
                                      wick_module* resnet);
-/* `arguments` may name device, dtype, quantize and encoder_only. */
+/* `arguments` may name device, dtype, quantize, encoder_only and files. */
 WICK_API wick_error* wick_resnet_from_pretrained(const char* name, wick_values arguments,
                                                  wick_module* resnet);
 /* `arguments` may name generator. */
@@ -103,7 +107,7 @@ typedef struct wick_predictions {
   int64_t count;
 } wick_predictions;
 
-/* `arguments` may name device, dtype, quantize, and labels, which is the path of a text file. */
+/* `arguments` may name device, dtype, quantize, files, and labels, the path of a text file. */
 WICK_API wick_error* wick_image_classifier_from_pretrained(const char* name, wick_values arguments,
                                                            wick_image_classifier* classifier);
 WICK_API wick_error* wick_image_classifier_labels(wick_image_classifier classifier,

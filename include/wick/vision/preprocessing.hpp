@@ -1,5 +1,6 @@
 #pragma once
 
+#include <wick/models/file_system.hpp>
 #include <wick/ops/resampling.hpp>
 #include <wick/tensor.hpp>
 #include <wick/vision/io.hpp>
@@ -12,7 +13,8 @@ namespace wick::vision {
 struct WICK_API Preprocessing {
   /// Reads timm's config.json, or transformers' preprocessor_config.json. `name` is as for
   /// `models::find_model`.
-  [[nodiscard]] static Preprocessing from_pretrained(std::string_view name);
+  [[nodiscard]] static Preprocessing from_pretrained(std::string_view name,
+                                                     const models::FolderOptions& options = {});
 
   /// Converts uint8 [..., C, H, W] to the float32 that the network takes.
   [[nodiscard]] Tensor operator()(const Tensor& image) const;

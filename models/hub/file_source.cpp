@@ -1,0 +1,49 @@
+#include "models/hub/file_source.hpp"
+
+#include <wick/io.hpp>
+
+#include <filesystem>
+
+#include "base/fail.hpp"
+#include "base/os/file.hpp"
+
+namespace wick::models {
+namespace {
+
+class DiskSource final : public FileSource {
+ public:
+  std::string join(std::string_view folder, std::string_view file) const override {
+    return (std::filesystem::path(folder) / file).string();
+  }
+
+  bool has(const std::string& path) const override {
+    std::error_code ignored;
+    return std::filesystem::exists(path, ignored);
+  }
+
+  std::string contents(const std::string& path, std::int64_t limit,
+                       std::string_view kind) const override {
+    const os::InputFile file(path);
+    check_limit(path, file.size(), limit, kind);
+    std::string bytes(file.size(), ' ');
+    file.read_at(0, bytes.data(), file.size());
+    return bytes;
+  }
+
+  StateDict tensors(const std::string& path, Device device) const override {
+    return load(path, {device});
+  }
+};
+
+}  // namespace
+
+void FileSource::check_limit(const std::string& path, std::int64_t bytes, std::int64_t limit,
+                             std::string_view kind) {
+  if (bytes > limit)
+    fail(ErrorKind::Format, "{} has {} bytes, and the limit for {} is {}", path, bytes, kind,
+         limit);
+}
+
+std::unique_ptr<const FileSource> disk_source() { return std::make_unique<DiskSource>(); }
+
+}  // namespace wick::models

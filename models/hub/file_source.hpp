@@ -1,0 +1,42 @@
+// Where a model's files are read from. Loaders reach a source through `ModelFolder`.
+#pragma once
+
+#include <wick/models/file_system.hpp>
+#include <wick/state_dict.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "models/hub/json.hpp"
+
+namespace wick::models {
+
+class FileSource : wick::detail::Pinned {
+ public:
+  virtual ~FileSource() = default;
+
+  /// The path of a file in a folder, which the other methods take and errors show.
+  [[nodiscard]] virtual std::string join(std::string_view folder, std::string_view file) const = 0;
+  [[nodiscard]] virtual bool has(const std::string& path) const = 0;
+  /// Reads a whole file, unless it has over `limit` bytes. `kind` says in that error what it holds.
+  [[nodiscard]] virtual std::string contents(const std::string& path, std::int64_t limit,
+                                             std::string_view kind) const = 0;
+  /// Reads a file of tensors, or the shards that an index lists.
+  [[nodiscard]] virtual StateDict tensors(const std::string& path, Device device) const = 0;
+
+  [[nodiscard]] Json json(const std::string& path) const {
+    return Json::parse(contents(path, Json::kMaxBytes, "JSON"), path);
+  }
+
+ protected:
+  static void check_limit(const std::string& path, std::int64_t bytes, std::int64_t limit,
+                          std::string_view kind);
+};
+
+std::unique_ptr<const FileSource> disk_source();
+/// `files` must outlive the result.
+std::unique_ptr<const FileSource> file_system_source(const FileSystem& files);
+
+}  // namespace wick::models
