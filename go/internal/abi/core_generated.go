@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "52be893c280bb23f"
+const fingerprint = "25c83e5da4b83e06"
 
 // The constants of the C headers.
 const (

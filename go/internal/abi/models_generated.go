@@ -9,6 +9,7 @@ import (
 
 const (
 	entryFindModel = iota
+	entryGetFileRequest
 	entryONNXLoad
 	entryONNXLoadBytes
 	entryONNXExternalFiles
@@ -43,6 +44,7 @@ const (
 	entryTextStreamPromptIDs
 	entryTextStreamIDs
 	entryTokenizerFromPretrained
+	entryTokenizerFromPretrainedWith
 	entryTokenizerFromFile
 	entryTokenizerFromJSON
 	entryTokenizerEncode
@@ -62,6 +64,7 @@ const (
 	entryWritePNG
 	entryTransformImage
 	entryPreprocessingFromPretrained
+	entryPreprocessingFromPretrainedWith
 	entryPreprocessingApply
 	entryImageFolderNew
 	entryImageFolderClasses
@@ -78,6 +81,14 @@ const (
 	entryImageClassifierLabels
 	entryImageClassifierClassify
 )
+
+// CFileRequest is a wick_file_request.
+type CFileRequest struct {
+	Size     int
+	Path     *byte
+	Contents Address
+	Count    int
+}
 
 // CPreprocessing is a wick_preprocessing.
 type CPreprocessing struct {
@@ -114,6 +125,19 @@ func FindModel(name string) (folder string, err error) {
 		return
 	}
 	folder = takeText(c.folder)
+	return
+}
+
+// GetFileRequest calls wick_get_file_request.
+func GetFileRequest(request *CFileRequest) (err error) {
+	if request != nil {
+		request.Size = int(unsafe.Sizeof(*request))
+	}
+	c := struct {
+		head    head
+		request *CFileRequest
+	}{request: request}
+	err = models.call(entryGetFileRequest, &c.head)
 	return
 }
 
@@ -710,6 +734,26 @@ func TokenizerFromPretrained(name string) (tokenizer *Object, err error) {
 	return
 }
 
+// TokenizerFromPretrainedWith calls wick_tokenizer_from_pretrained_with.
+func TokenizerFromPretrainedWith(name string, arguments Arguments) (tokenizer *Object, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		name      *byte
+		arguments packedValues
+		tokenizer Handle
+	}{name: terminated(name), arguments: arguments.packed()}
+	err = models.call(entryTokenizerFromPretrainedWith, &c.head)
+	if err != nil {
+		return
+	}
+	tokenizer = adopt(c.tokenizer)
+	tokenizer.keepCallbacksOf(arguments.Objects...)
+	return
+}
+
 // TokenizerFromFile calls wick_tokenizer_from_file.
 func TokenizerFromFile(path string) (tokenizer *Object, err error) {
 	if err = checkTexts(path); err != nil {
@@ -1051,6 +1095,24 @@ func PreprocessingFromPretrained(name string, preprocessing *CPreprocessing) (er
 		preprocessing *CPreprocessing
 	}{name: terminated(name), preprocessing: preprocessing}
 	err = models.call(entryPreprocessingFromPretrained, &c.head)
+	return
+}
+
+// PreprocessingFromPretrainedWith calls wick_preprocessing_from_pretrained_with.
+func PreprocessingFromPretrainedWith(name string, arguments Arguments, preprocessing *CPreprocessing) (err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	if preprocessing != nil {
+		preprocessing.Size = int(unsafe.Sizeof(*preprocessing))
+	}
+	c := struct {
+		head          head
+		name          *byte
+		arguments     packedValues
+		preprocessing *CPreprocessing
+	}{name: terminated(name), arguments: arguments.packed(), preprocessing: preprocessing}
+	err = models.call(entryPreprocessingFromPretrainedWith, &c.head)
 	return
 }
 

@@ -12,6 +12,11 @@ static constexpr Entry kEntries[] = {
     head->error = wick_find_model(frame.name, &frame.folder);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_file_request* request; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_get_file_request(frame.request);
+  },
+  [](Head* head) {
     struct Frame { Head head; const char* path; PackedValues arguments; wick_module model; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_onnx_load(frame.path, frame.arguments.resolve(), &frame.model);
@@ -182,6 +187,11 @@ static constexpr Entry kEntries[] = {
     head->error = wick_tokenizer_from_pretrained(frame.name, &frame.tokenizer);
   },
   [](Head* head) {
+    struct Frame { Head head; const char* name; PackedValues arguments; wick_tokenizer tokenizer; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_tokenizer_from_pretrained_with(frame.name, frame.arguments.resolve(), &frame.tokenizer);
+  },
+  [](Head* head) {
     struct Frame { Head head; const char* path; wick_tokenizer tokenizer; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_tokenizer_from_file(frame.path, &frame.tokenizer);
@@ -277,6 +287,11 @@ static constexpr Entry kEntries[] = {
     head->error = wick_preprocessing_from_pretrained(frame.name, frame.preprocessing);
   },
   [](Head* head) {
+    struct Frame { Head head; const char* name; PackedValues arguments; wick_preprocessing* preprocessing; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_preprocessing_from_pretrained_with(frame.name, frame.arguments.resolve(), frame.preprocessing);
+  },
+  [](Head* head) {
     struct Frame { Head head; const wick_preprocessing* preprocessing; wick_tensor image; wick_tensor result; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_preprocessing_apply(frame.preprocessing, frame.image, &frame.result);
@@ -354,6 +369,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "52be893c280bb23f", kEntries};
+  static constexpr Table kTable{"0.1.0", "25c83e5da4b83e06", kEntries};
   *table = &kTable;
 }
