@@ -38,12 +38,12 @@ func NewCausalLM(config string, options ...CausalLMOption) (*CausalLM, error) {
 
 // CausalLMFromPretrained loads a pretrained causal language model, in eval mode.
 //
-// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithFS].
 func CausalLMFromPretrained(
 	name string,
 	options ...CausalLMFromPretrainedOption,
 ) (*CausalLM, error) {
-	return asCausalLM(core.MakeNamed(abi.CausalLMFromPretrained, name, option.List(options)))
+	return asCausalLM(loadPretrained(abi.CausalLMFromPretrained, name, option.List(options)))
 }
 
 // Forward maps token ids of [batch, tokens] to the next-token logits at each position.

@@ -35,9 +35,9 @@ func NewBert(config string, options ...BertOption) (*Bert, error) {
 // the head is kept as buffers but never run, and the encoder's parameter names start with "bert.",
 // as in the file.
 //
-// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly], [WithFS].
 func BertFromPretrained(name string, options ...BertFromPretrainedOption) (*Bert, error) {
-	return asBert(core.MakeNamed(abi.BertFromPretrained, name, option.List(options)))
+	return asBert(loadPretrained(abi.BertFromPretrained, name, option.List(options)))
 }
 
 // Forward maps ids of [batch, tokens] to the last hidden state, [batch, tokens, width], and the
@@ -115,12 +115,12 @@ type Embedder struct {
 // EmbedderFromPretrained returns a BERT with its tokenizer and its pooling, in eval mode.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly], [WithPooling],
-// [WithLongTexts].
+// [WithLongTexts], [WithFS].
 func EmbedderFromPretrained(
 	name string,
 	options ...EmbedderFromPretrainedOption,
 ) (*Embedder, error) {
-	object, err := core.MakeNamed(abi.EmbedderFromPretrained, name, option.List(options))
+	object, err := loadPretrained(abi.EmbedderFromPretrained, name, option.List(options))
 	if err != nil {
 		return nil, err
 	}

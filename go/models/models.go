@@ -1,12 +1,16 @@
 // Package models has pretrained networks. A model is named by its folder, or by a hub name that is
-// looked up in the Hugging Face cache. Nothing is downloaded.
+// looked up in the Hugging Face cache. Nothing is downloaded. With [WithFS], the folder is in a
+// file system of your own, such as an embedded one.
 package models
 
 import (
+	"io/fs"
+
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
 	_ "example.com/wick/internal/linkmodels" // For a static program.
+	"example.com/wick/internal/modelfs"
 	"example.com/wick/internal/option"
 )
 
@@ -20,6 +24,23 @@ func WithQuantize(dtype wick.DType) option.ModelsWithQuantize {
 // WithEncoderOnly drops the head of a BERT, ResNet or ViT, which saving would otherwise include.
 func WithEncoderOnly(only bool) option.ModelsWithEncoderOnly {
 	return option.New[option.ModelsWithEncoderOnly]("encoder_only", only)
+}
+
+// WithFS reads the model from a file system, such as an [embed.FS] or a zip archive, and never from
+// the disk or the Hugging Face cache. The model's name is then its folder there, or "." for the
+// root. Only the files that are needed are read, and the model does not keep the file system.
+func WithFS(files fs.FS) option.ModelsWithFS {
+	return option.New[option.ModelsWithFS](modelfs.Option, files)
+}
+
+func loadPretrained(
+	load func(string, abi.Arguments) (*abi.Object, error),
+	name string,
+	options []option.Setting,
+) (*abi.Object, error) {
+	return modelfs.Load(name, options, func(options []option.Setting) (*abi.Object, error) {
+		return core.MakeNamed(load, name, options)
+	})
 }
 
 // Find returns a model's folder. If the model is missing, the error shows how to download it.

@@ -60,9 +60,9 @@ func NewResNet(architecture string, options ...ResNetOption) (*ResNet, error) {
 
 // ResNetFromPretrained loads a pretrained ResNet from timm or transformers, in eval mode.
 //
-// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly], [WithFS].
 func ResNetFromPretrained(name string, options ...ResNetFromPretrainedOption) (*ResNet, error) {
-	return asResNet(core.MakeNamed(abi.ResNetFromPretrained, name, option.List(options)))
+	return asResNet(loadPretrained(abi.ResNetFromPretrained, name, option.List(options)))
 }
 
 // ViT is the vision transformer, a layer from images [N, C, H, W] to logits. Its parameters have
@@ -92,9 +92,9 @@ func NewViT(options ...ViTOption) (*ViT, error) {
 
 // ViTFromPretrained loads a pretrained ViT from transformers, in eval mode.
 //
-// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly], [WithFS].
 func ViTFromPretrained(name string, options ...ViTFromPretrainedOption) (*ViT, error) {
-	return asViT(core.MakeNamed(abi.ViTFromPretrained, name, option.List(options)))
+	return asViT(loadPretrained(abi.ViTFromPretrained, name, option.List(options)))
 }
 
 // ImageClassifier is a pretrained ResNet or ViT with its preprocessing and labels. Any number of
@@ -112,18 +112,19 @@ type Prediction struct {
 }
 
 // WithLabels names a text file with a line for each class, to use in place of the config's labels.
+// With [WithFS], it is a path from the root of that file system.
 func WithLabels(path string) option.ModelsWithLabels {
 	return option.New[option.ModelsWithLabels]("labels", path)
 }
 
 // ImageClassifierFromPretrained returns a classifier of the family that the model's config names.
 //
-// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithLabels].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithLabels], [WithFS].
 func ImageClassifierFromPretrained(
 	name string,
 	options ...ImageClassifierFromPretrainedOption,
 ) (*ImageClassifier, error) {
-	object, err := core.MakeNamed(abi.ImageClassifierFromPretrained, name, option.List(options))
+	object, err := loadPretrained(abi.ImageClassifierFromPretrained, name, option.List(options))
 	if err != nil {
 		return nil, err
 	}

@@ -23,12 +23,12 @@ type TextGenerator struct {
 
 // TextGeneratorFromPretrained returns a GPT-2 or a Llama with its tokenizer and its settings.
 //
-// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize].
+// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithFS].
 func TextGeneratorFromPretrained(
 	name string,
 	options ...TextGeneratorFromPretrainedOption,
 ) (*TextGenerator, error) {
-	object, err := core.MakeNamed(abi.TextGeneratorFromPretrained, name, option.List(options))
+	object, err := loadPretrained(abi.TextGeneratorFromPretrained, name, option.List(options))
 	if err != nil {
 		return nil, err
 	}

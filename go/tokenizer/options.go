@@ -1,6 +1,11 @@
 package tokenizer
 
-import "example.com/wick/internal/option"
+import (
+	"io/fs"
+
+	"example.com/wick/internal/modelfs"
+	"example.com/wick/internal/option"
+)
 
 // PaddingStrategy is the length that encodings are padded to.
 type PaddingStrategy string
@@ -31,6 +36,12 @@ const (
 	Right TextSide = "right"
 	Left  TextSide = "left"
 )
+
+// WithFS reads the model's files from a file system, such as an [embed.FS], and never from the disk
+// or the Hugging Face cache. The model's name is then its folder there, or "." for the root.
+func WithFS(files fs.FS) option.TokenizerWithFS {
+	return option.New[option.TokenizerWithFS](modelfs.Option, files)
+}
 
 // WithAddSpecialTokens sets whether encoding adds tokens such as [CLS]. The default is true.
 func WithAddSpecialTokens(add bool) option.TokenizerWithAddSpecialTokens {

@@ -11,3 +11,6 @@ type DecodeOption = option.ForTokenizerDecode
 
 // EncodeOption is an option of [Tokenizer.Encode].
 type EncodeOption = option.ForTokenizerEncode
+
+// FromPretrainedOption is an option of [FromPretrained].
+type FromPretrainedOption = option.ForTokenizerFromPretrained

@@ -10,6 +10,7 @@ import (
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/bridge"
 	_ "example.com/wick/internal/linkmodels" // For a static program.
+	"example.com/wick/internal/modelfs"
 	"example.com/wick/internal/option"
 )
 
@@ -50,8 +51,13 @@ func wrap(object *abi.Object, err error) (*Tokenizer, error) {
 }
 
 // FromPretrained reads the tokenizer.json of a model, which is named by its folder or its hub name.
-func FromPretrained(name string) (*Tokenizer, error) {
-	return wrap(abi.TokenizerFromPretrained(name))
+//
+// Options: [WithFS].
+func FromPretrained(name string, options ...FromPretrainedOption) (*Tokenizer, error) {
+	load := func(options []option.Setting) (*abi.Object, error) {
+		return core.MakeNamed(abi.TokenizerFromPretrainedWith, name, options)
+	}
+	return wrap(modelfs.Load(name, option.List(options), load))
 }
 
 // FromFile reads a tokenizer.json.

@@ -15,6 +15,9 @@ type ColorJitterOption = option.ForVisionColorJitter
 // ImageFolderOption is an option of [NewImageFolder].
 type ImageFolderOption = option.ForVisionImageFolder
 
+// PreprocessingFromPretrainedOption is an option of [PreprocessingFromPretrained].
+type PreprocessingFromPretrainedOption = option.ForVisionPreprocessingFromPretrained
+
 // RGBToGrayscaleOption is an option of [RGBToGrayscale].
 type RGBToGrayscaleOption = option.ForVisionRGBToGrayscale
 

@@ -1,10 +1,13 @@
 package vision
 
 import (
+	"io/fs"
 	"slices"
 
 	"example.com/wick"
 	"example.com/wick/internal/abi"
+	"example.com/wick/internal/modelfs"
+	"example.com/wick/internal/option"
 )
 
 // Preprocessing turns an image into a network's input. The steps run in the order of the fields,
@@ -24,11 +27,28 @@ type Preprocessing struct {
 	Mean, Std []float64
 }
 
+// WithFS reads the model's files from a file system, such as an [embed.FS], and never from the disk
+// or the Hugging Face cache. The model's name is then its folder there, or "." for the root.
+func WithFS(files fs.FS) option.VisionWithFS {
+	return option.New[option.VisionWithFS](modelfs.Option, files)
+}
+
 // PreprocessingFromPretrained reads the config files of a model, which is named by its folder or by
 // its name in the Hugging Face cache.
-func PreprocessingFromPretrained(name string) (Preprocessing, error) {
-	var steps abi.CPreprocessing
-	if err := abi.PreprocessingFromPretrained(name, &steps); err != nil {
+//
+// Options: [WithFS].
+func PreprocessingFromPretrained(
+	name string,
+	options ...PreprocessingFromPretrainedOption,
+) (Preprocessing, error) {
+	load := func(options []option.Setting) (steps abi.CPreprocessing, err error) {
+		err = core.Pack(options, nil, func(arguments abi.Arguments) error {
+			return abi.PreprocessingFromPretrainedWith(name, arguments, &steps)
+		})
+		return steps, err
+	}
+	steps, err := modelfs.Load(name, option.List(options), load)
+	if err != nil {
 		return Preprocessing{}, err
 	}
 	return Preprocessing{

@@ -36,6 +36,8 @@ type ModelsWithEOSTokenIDs struct{ base }
 
 type ModelsWithEncoderOnly struct{ base }
 
+type ModelsWithFS struct{ base }
+
 type ModelsWithLabels struct{ base }
 
 type ModelsWithLogitsToKeep struct{ base }
@@ -290,6 +292,8 @@ type TableWithTask struct{ base }
 
 type TokenizerWithAddSpecialTokens struct{ base }
 
+type TokenizerWithFS struct{ base }
+
 type TokenizerWithMaxLength struct{ base }
 
 type TokenizerWithPadID struct{ base }
@@ -315,6 +319,8 @@ type VisionWithApplyEXIFOrientation struct{ base }
 type VisionWithBrightness struct{ base }
 
 type VisionWithContrast struct{ base }
+
+type VisionWithFS struct{ base }
 
 type VisionWithFill struct{ base }
 
@@ -725,6 +731,8 @@ func (ModelsWithQuantize) forModelsBertFromPretrained() {}
 
 func (ModelsWithEncoderOnly) forModelsBertFromPretrained() {}
 
+func (ModelsWithFS) forModelsBertFromPretrained() {}
+
 func (Preset) forModelsBertFromPretrained() {}
 
 type ForModelsCausalLM interface {
@@ -764,6 +772,8 @@ func (WithDType) forModelsCausalLMFromPretrained() {}
 
 func (ModelsWithQuantize) forModelsCausalLMFromPretrained() {}
 
+func (ModelsWithFS) forModelsCausalLMFromPretrained() {}
+
 func (Preset) forModelsCausalLMFromPretrained() {}
 
 type ForModelsClassify interface {
@@ -793,6 +803,8 @@ func (ModelsWithEncoderOnly) forModelsEmbedderFromPretrained() {}
 func (ModelsWithPooling) forModelsEmbedderFromPretrained() {}
 
 func (ModelsWithLongTexts) forModelsEmbedderFromPretrained() {}
+
+func (ModelsWithFS) forModelsEmbedderFromPretrained() {}
 
 func (Preset) forModelsEmbedderFromPretrained() {}
 
@@ -832,6 +844,8 @@ func (ModelsWithQuantize) forModelsImageClassifierFromPretrained() {}
 
 func (ModelsWithLabels) forModelsImageClassifierFromPretrained() {}
 
+func (ModelsWithFS) forModelsImageClassifierFromPretrained() {}
+
 func (Preset) forModelsImageClassifierFromPretrained() {}
 
 type ForModelsResNet interface {
@@ -860,6 +874,8 @@ func (ModelsWithQuantize) forModelsResNetFromPretrained() {}
 
 func (ModelsWithEncoderOnly) forModelsResNetFromPretrained() {}
 
+func (ModelsWithFS) forModelsResNetFromPretrained() {}
+
 func (Preset) forModelsResNetFromPretrained() {}
 
 type ForModelsResetClassifier interface {
@@ -883,6 +899,8 @@ func (WithDevice) forModelsTextGeneratorFromPretrained() {}
 func (WithDType) forModelsTextGeneratorFromPretrained() {}
 
 func (ModelsWithQuantize) forModelsTextGeneratorFromPretrained() {}
+
+func (ModelsWithFS) forModelsTextGeneratorFromPretrained() {}
 
 func (Preset) forModelsTextGeneratorFromPretrained() {}
 
@@ -911,6 +929,8 @@ func (WithDType) forModelsViTFromPretrained() {}
 func (ModelsWithQuantize) forModelsViTFromPretrained() {}
 
 func (ModelsWithEncoderOnly) forModelsViTFromPretrained() {}
+
+func (ModelsWithFS) forModelsViTFromPretrained() {}
 
 func (Preset) forModelsViTFromPretrained() {}
 
@@ -2856,6 +2876,15 @@ func (TokenizerWithTruncationSide) forTokenizerEncode() {}
 
 func (TokenizerWithPadID) forTokenizerEncode() {}
 
+type ForTokenizerFromPretrained interface {
+	Option
+	forTokenizerFromPretrained()
+}
+
+func (Named) forTokenizerFromPretrained() {}
+
+func (TokenizerWithFS) forTokenizerFromPretrained() {}
+
 type ForVisionAffine interface {
 	Option
 	forVisionAffine()
@@ -2902,6 +2931,15 @@ func (Named) forVisionImageFolder() {}
 func (VisionWithMode) forVisionImageFolder() {}
 
 func (VisionWithAllowEmpty) forVisionImageFolder() {}
+
+type ForVisionPreprocessingFromPretrained interface {
+	Option
+	forVisionPreprocessingFromPretrained()
+}
+
+func (Named) forVisionPreprocessingFromPretrained() {}
+
+func (VisionWithFS) forVisionPreprocessingFromPretrained() {}
 
 type ForVisionRGBToGrayscale interface {
 	Option
