@@ -56,14 +56,17 @@ func TestAChildKeepsItsModesForLifeAndIsToldWhy(t *testing.T) {
 		})()
 		expect.OK(t, wick.EnableGrad(func() error { return x.Sum().Backward() }))
 		expect.Values(t, x.Grad(), 1, 1, 1, 1)
-		expect.Same(t, wick.IsGradEnabled(), false)
+		pprof.Do(t.Context(), pprof.Labels("user", "mine"), func(context.Context) {
+			expect.Same(t, wick.IsGradEnabled(), false)
+		})
 	}
 	expect.OK(t, wick.Infer(t.Context(), func() error {
 		return wick.Autocast(wick.CPU, func() error { run = later(child); return nil })
 	}))
 	runtime.GC()
 	run()
-	expect.Same(t, wick.IsGradEnabled(), true)
+	// Some of these take over the runtime's records of the children.
+	inParallel(100, func(int) { expect.Same(t, wick.IsGradEnabled(), true) })
 }
 
 func TestADeadlineReachesAChildOnlyWhileItsBlockIsOpen(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"example.com/wick/distributed"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/expect"
-	"example.com/wick/models"
 	"example.com/wick/nn"
 	"example.com/wick/optim"
 )
@@ -28,8 +27,6 @@ func (o *owner) square(x *wick.Tensor) *wick.Tensor {
 	runtime.KeepAlive(o)
 	return x.Mul(x)
 }
-
-const tinyGPT2 = `{"model_type": "gpt2", "n_embd": 4, "n_head": 1, "n_layer": 1, "vocab_size": 4}`
 
 // Each of these returns something that leads natively to a callback which refers to the owner.
 var cycles = map[string]func(o *owner) any{
@@ -78,12 +75,6 @@ var cycles = map[string]func(o *owner) any{
 	},
 	"a loader": func(o *owner) any {
 		return expect.Must(data.NewLoader(data.Tensors{o.hook(leaf(1).Reshape(1))}))
-	},
-	"a KV cache": func(o *owner) any {
-		model, cache := expect.Must(models.NewCausalLM(tinyGPT2)), expect.Must(models.NewKeyValueCache())
-		o.hook(nn.Parameters(model)[0])
-		model.Forward(wick.FromValues([][]int{{1}}), models.WithCache(cache)).Must()
-		return cache
 	},
 	"a function's result": func(o *owner) any {
 		return expect.Must(wick.NewFunction("same", o.same, o.same).Apply(leaf(1)))[0].Exp()

@@ -9,7 +9,6 @@
 #include "models/capi/closure_files.hpp"
 #include "models/capi/text_models.hpp"
 #include "models/capi/tokenizer.hpp"
-#include "models/text/causal_pass.hpp"
 #include "models/text/configs.hpp"
 #include "models/text/generation_config.hpp"
 
@@ -35,12 +34,7 @@ constexpr auto enumerators_of(LongTexts /*type*/) {
 namespace wick::capi {
 
 using SharedCache = InTurns<models::KeyValueCache>;
-
-static std::vector<const Tensor*> places_of_cache(void* cache) {
-  return static_cast<SharedCache*>(cache)->with(detail::CausalPass::places_of);
-}
-
-WICK_HANDLE_KIND(SharedCache, "key-value cache", places_of_cache);
+WICK_HANDLE_KIND(SharedCache, "key-value cache");
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): `bind_arguments` finds it by its parameter's type
 bool convert(const wick_value& value, std::shared_ptr<SharedCache>& to) {

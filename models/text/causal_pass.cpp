@@ -26,12 +26,6 @@ CausalPass::CausalPass(const Tensor& input_ids, const models::CausalLMInputs& in
   if (cache_ != nullptr && past_ == 0) cache_->layers_.clear();
 }
 
-std::vector<const Tensor*> CausalPass::places_of(const models::KeyValueCache& cache) {
-  std::vector<const Tensor*> places;
-  for (const Tensor& layer : cache.layers_) places.push_back(&layer);
-  return places;
-}
-
 Tensor CausalPass::append_to_cache(int64_t layer, const Tensor& key, const Tensor& value) const {
   // The capacity grows by half each time, so that all the growing copies each token about twice.
   const auto allocate_cache = [&] {

@@ -33,9 +33,6 @@ class CausalPass {
   /// Commits the new tokens to the KV cache. Until then, a failure leaves its length unchanged.
   void finish() const;
 
-  /// Each place where a KV cache holds a tensor.
-  static std::vector<const Tensor*> places_of(const models::KeyValueCache& cache);
-
  private:
   /// Appends to the layer's KV cache, and returns all of its keys and values, stacked.
   [[nodiscard]] Tensor append_to_cache(std::int64_t layer, const Tensor& key,

@@ -65,5 +65,7 @@ def unlisted_exports(symbols: str, cpp: set[str], c: set[str]) -> Iterator[str]:
         name = re.sub(r"^(typeinfo name|typeinfo|vtable) for |^non-virtual thunk to ", "", name)
         parts = re.split(r"[^\w:]", name)[0].split("::")
         listed = any("::".join(parts[: end + 1]) in known for end in range(len(parts)))
-        if not (listed or name.startswith(("WICK_", "wick::operator")) or "PRIVATE" in version):
+        # The Go package has its own check of the binding's version.
+        exempt = name.startswith(("WICK_", "wick::operator", "wick_binding_"))
+        if not (listed or exempt or "PRIVATE" in version):
             yield f"exported, but not public: {name}"

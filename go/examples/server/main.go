@@ -11,7 +11,6 @@ import (
 	"io"
 	"log"
 	"net/http"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -23,17 +22,13 @@ import (
 type server struct {
 	weights string
 	model   atomic.Pointer[nn.Sequential]
-	// Each running request holds an OS thread, so these semaphores let a few run and a few more
-	// wait. The rest are refused.
-	running, admitted chan struct{}
+	// The model's calls queue for the cores by themselves. This bounds that queue, so that an
+	// overloaded server refuses requests at once instead of answering them too late.
+	admitted chan struct{}
 }
 
-func newServer(weights string, running, waiting int) (*server, error) {
-	s := &server{
-		weights:  weights,
-		running:  make(chan struct{}, running),
-		admitted: make(chan struct{}, running+waiting),
-	}
+func newServer(weights string, mostRequests int) (*server, error) {
+	s := &server{weights: weights, admitted: make(chan struct{}, mostRequests)}
 	return s, s.load()
 }
 
@@ -72,12 +67,6 @@ func (s *server) classify(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "too many requests are waiting", http.StatusServiceUnavailable)
 		return
 	}
-	select {
-	case s.running <- struct{}{}:
-		defer func() { <-s.running }()
-	case <-r.Context().Done():
-		return
-	}
 
 	var result answer
 	err = wick.Infer(r.Context(), func() (err error) {
@@ -113,7 +102,7 @@ func main() {
 	)
 	address := flag.String("listen", "localhost:8080", "where to listen")
 	flag.Parse()
-	s, err := newServer(*weights, runtime.GOMAXPROCS(0), 256)
+	s, err := newServer(*weights, 256)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -36,7 +36,7 @@ func TestServer(t *testing.T) {
 	const three, seven = "{\"class\":3,\"probability\":1}\n", "{\"class\":7,\"probability\":1}\n"
 	file := filepath.Join(t.TempDir(), "weights")
 	saveBiased(t, file, 3)
-	s := expect.Must(newServer(file, 2, 30))
+	s := expect.Must(newServer(file, 32))
 	classify := func(ctx context.Context) *httptest.ResponseRecorder {
 		return post(ctx, s, "/classify", picture)
 	}

@@ -54,31 +54,6 @@ type openBlock struct {
 	failures []*Error
 }
 
-// visibleSettings returns the settings of this goroutine's innermost block, or else those that it
-// has inherited, or nil.
-func visibleSettings() *settings {
-	if state := ownState.Find(); state != nil {
-		if innermost := state.block.Load(); innermost != nil {
-			return &innermost.settings
-		}
-	}
-	return heritage.Get()
-}
-
-func currentSettings() *CBlock {
-	if visible := visibleSettings(); visible != nil {
-		return &visible.native
-	}
-	return nil
-}
-
-func effectiveSettings() *settings {
-	if visible := visibleSettings(); visible != nil {
-		return visible
-	}
-	return &outside
-}
-
 // typeOfDevice returns the number of the engine's DeviceType.
 func typeOfDevice(device int) int {
 	switch {

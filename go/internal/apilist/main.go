@@ -45,7 +45,7 @@ func spell(t types.Type) string {
 	return generics + text
 }
 
-var internal = regexp.MustCompile(`\b(abi|modelsabi|bridge)\.`)
+var internal = regexp.MustCompile(`\b(abi|bridge)\.`)
 
 // optionsOf names the options that a call's type accepts.
 func optionsOf(call *types.Named) (names []string) {

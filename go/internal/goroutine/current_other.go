@@ -2,4 +2,6 @@
 
 package goroutine
 
-func current() uintptr { return 0 }
+import "unsafe"
+
+func current() unsafe.Pointer { return nil }

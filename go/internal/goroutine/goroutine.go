@@ -4,28 +4,21 @@
 package goroutine
 
 import (
-	"bytes"
 	"fmt"
 	"runtime"
-	"strconv"
 )
-
-// Number returns the number that tracebacks show. It is never reused, but takes a microsecond.
-func Number() uint64 {
-	// The first line is like "goroutine 7 [running]:".
-	var start [40]byte
-	words := bytes.Fields(start[:runtime.Stack(start[:], false)])
-	number, _ := strconv.ParseUint(string(words[1]), 10, 64)
-	return number
-}
 
 // Check returns an error if this version of Go, or this processor, breaks what the package assumes.
 func Check() error {
-	if current() == 0 {
+	if current() == nil {
 		return fmt.Errorf("the package does not support %s", runtime.GOARCH)
 	}
-	if fault := labelFault(); fault != "" {
-		return fmt.Errorf("in %s, %s, which Wick's blocks rely on: "+
+	fault := labelFault()
+	if numberOffset() < 0 {
+		fault = "a goroutine's record does not hold its number"
+	}
+	if fault != "" {
+		return fmt.Errorf("in %s, %s, and Wick's blocks cannot work: "+
 			"upgrade Wick, or build with an earlier Go", runtime.Version(), fault)
 	}
 	return nil

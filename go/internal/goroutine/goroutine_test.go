@@ -43,6 +43,9 @@ func TestEachGoroutineHasItsOwnValue(t *testing.T) {
 			*local.Claim() = i
 			written.Done()
 			written.Wait()
+			if Number() != numberInTraceback() {
+				t.Errorf("goroutine %d has the number %d", numberInTraceback(), Number())
+			}
 			if got := *local.Find(); got != i {
 				t.Errorf("goroutine %d has %d", i, got)
 			}

@@ -22,7 +22,7 @@ func bucketOf(owner uintptr) uint64 { return uint64(owner) * 0x9e3779b97f4a7c15 
 
 // Find returns this goroutine's value, or nil if it has none.
 func (l *Local[T]) Find() *T {
-	owner := current()
+	owner := uintptr(current())
 	for c := l.buckets[bucketOf(owner)].Load(); c != nil; c = c.next {
 		if c.owner == owner {
 			return &c.value
@@ -36,7 +36,7 @@ func (l *Local[T]) Claim() *T {
 	if value := l.Find(); value != nil {
 		return value
 	}
-	fresh := &cell[T]{owner: current()}
+	fresh := &cell[T]{owner: uintptr(current())}
 	bucket := &l.buckets[bucketOf(fresh.owner)]
 	for fresh.next = bucket.Load(); !bucket.CompareAndSwap(fresh.next, fresh); {
 		fresh.next = bucket.Load()

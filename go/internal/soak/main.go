@@ -23,7 +23,7 @@ import (
 	"example.com/wick"
 )
 
-const clients, running, samples, mostRounds = 8, 4, 60, 100_000_000
+const samples, mostRounds = 60, 100_000_000
 
 // ask makes one request. One in twenty has a bad shape, and one in twenty is cancelled.
 func ask(ctx context.Context, server *httptest.Server) error {
@@ -98,12 +98,14 @@ func grew(name string, history []int, slack int) bool {
 func main() {
 	duration := flag.Duration("for", time.Hour, "how long it runs")
 	pause := flag.Duration("pause", 0, "the rest after each request and each step")
+	clients := flag.Int("clients", 64, "how many requests are made at once")
 	flag.Parse()
-	s, err := newService(running)
+	s, err := newService()
 	if err != nil {
 		log.Fatal(err)
 	}
 	server := httptest.NewServer(s)
+	server.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = *clients
 	ctx, stop := context.WithCancel(context.Background())
 
 	var workers sync.WaitGroup
@@ -117,8 +119,8 @@ func main() {
 		}
 	}
 	var requests, steps atomic.Int64
-	workers.Add(clients + 1)
-	for range clients {
+	workers.Add(*clients + 1)
+	for range *clients {
 		go repeat(&requests, func() error { return ask(ctx, server) })
 	}
 	go repeat(&steps, func() error {

@@ -52,15 +52,14 @@ func someShape() wick.Shape { return wick.Shape{1 + rand.N(4), 3, 8 + rand.N(57)
 // service serves one model while it trains another, and periodically swaps in a copy of the trained
 // one.
 type service struct {
-	model   atomic.Pointer[network]
-	running chan struct{}
+	model atomic.Pointer[network]
 
 	learner   *network
 	optimizer *optim.Optimizer
 }
 
-func newService(running int) (s *service, err error) {
-	s = &service{running: make(chan struct{}, running), learner: newNetwork()}
+func newService() (s *service, err error) {
+	s = &service{learner: newNetwork()}
 	s.optimizer, err = optim.NewAdamW(nn.Parameters(s.learner))
 	return s, errors.Join(err, s.publish())
 }
@@ -93,8 +92,6 @@ func (s *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		size, _ := strconv.Atoi(text)
 		shape = append(shape, size)
 	}
-	s.running <- struct{}{}
-	defer func() { <-s.running }()
 	var answer []int64
 	err := wick.Infer(r.Context(), func() (err error) {
 		logits := s.model.Load().Forward(wick.RandN(shape))
