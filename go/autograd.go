@@ -109,7 +109,9 @@ func (t *Tensor) SetGrad(gradient *Tensor) error {
 
 // SetRequiresGrad sets whether autograd computes a gradient for this leaf tensor.
 func (t *Tensor) SetRequiresGrad(requires bool) error {
-	return t.do(func(handle abi.Handle) error { return abi.TensorSetRequiresGrad(handle, requires) })
+	return t.do(
+		func(handle abi.Handle) error { return abi.TensorSetRequiresGrad(handle, requires) },
+	)
 }
 
 // RetainGrad makes the backward pass populate [Tensor.Grad] even though t is not a leaf.

@@ -79,6 +79,7 @@ func TestADeadlineReachesAChildOnlyWhileItsBlockIsOpen(t *testing.T) {
 			expect.OK(t, wick.Infer(t.Context(), func() error {
 				cancel()
 				for x := wick.Ones(nil); !errors.Is(x.AddInPlace(1), wick.ErrCancelled); {
+					runtime.Gosched()
 				}
 				close(cancelled)
 				<-ended

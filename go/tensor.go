@@ -16,7 +16,8 @@ type Tensor struct {
 	// The handle, or the constant freed. Its Scoped bit is cleared once it has been left to the
 	// garbage collector.
 	state uint64
-	owner abi.Owner
+	// It is nil while a scope owns the handle.
+	owner *abi.Owner
 }
 
 // No handle has this value, because generations start from 1.
@@ -34,7 +35,7 @@ func wrap(handle abi.Handle, err error) *Tensor {
 	}
 	t := &Tensor{state: uint64(handle)}
 	if !handle.Scoped() {
-		abi.FreeWith(&t.owner, handle)
+		t.owner = abi.NewOwner(handle)
 	}
 	return t
 }
@@ -52,7 +53,7 @@ func (t *Tensor) leaveToCollector() {
 	unscoped := handle.Unscoped()
 	if handle != unscoped &&
 		atomic.CompareAndSwapUint64(&t.state, uint64(handle), uint64(unscoped)) {
-		abi.FreeWith(&t.owner, handle)
+		t.owner = abi.NewOwner(handle)
 	}
 }
 

@@ -15,7 +15,10 @@ func ExampleModel_Run() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	outputs, err := model.Run(context.Background(), map[string]*wick.Tensor{"x": wick.FromValues([][]float32{{1, 2}})})
+	outputs, err := model.Run(
+		context.Background(),
+		map[string]*wick.Tensor{"x": wick.FromValues([][]float32{{1, 2}})},
+	)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -59,7 +59,12 @@ func TestAModelDescribesItselfAndRunsByName(t *testing.T) {
 	expect.Same(t, model.Inputs()[0].String(), "float32 [batch, 2]")
 	expect.Same(t, model.Outputs()[0].String(), "float32 of any shape")
 	expect.Same(t, model.Metadata(), map[string]string{"by": "tests"})
-	expect.Values(t, expect.Must(model.Run(t.Context(), map[string]*wick.Tensor{"x": row(1, 2)}))["y"], 10, 40)
+	expect.Values(
+		t,
+		expect.Must(model.Run(t.Context(), map[string]*wick.Tensor{"x": row(1, 2)}))["y"],
+		10,
+		40,
+	)
 
 	_, err := model.Run(t.Context(), map[string]*wick.Tensor{"x": wick.Eye(3, 3)})
 	expect.Fails(t, err, wick.ErrShape, `the input "x" must be float32 [batch, 2]`)

@@ -169,4 +169,8 @@ func (t *Table) Categories(column string) (names []string, codes *wick.Tensor, e
 func (t *Table) Notes(column string) ([]string, error) { return abi.TableNotes(t.native(), column) }
 
 // Strings returns a column's cells, without their quotes and outer spaces.
-func (t *Table) Strings(column string) ([]string, error) { return abi.TableStrings(t.native(), column) }
+func (t *Table) Strings(
+	column string,
+) ([]string, error) {
+	return abi.TableStrings(t.native(), column)
+}

@@ -24,13 +24,27 @@ Tensor before_overwrite(const Tensor& x, Tensors others) {
 
 Tensor map(const Tensor& out, Formula formula, DType dtype, DType result, Tensors inputs) {
   const Tensor& first = *inputs.begin();
+  const kernel::Map kernel{formula, dtype};
+  // Usually the result is laid out like the first input, and needs no shape of its own worked out.
+  const TensorImpl& model = impl(first);
+  const auto fits_model = [&](const Tensor& input) {
+    const TensorImpl& other = impl(input);
+    return (other.layout.shape.empty() || other.layout.shape == model.layout.shape) &&
+           (other.storage->device.is_cpu() || !model.storage->device.is_cpu());
+  };
+  if (!out.defined() && model.contiguous &&
+      std::ranges::all_of(std::span(inputs).subspan(1), fits_model)) {
+    Tensor y = allocate_like(first, result);
+    launch(kernel, {y}, inputs);
+    return y;
+  }
+
   Shape shape = first.shape();
   Device device = first.device();
   for (const Tensor& input : std::span(inputs).subspan(1)) {
     if (input.shape() != shape) shape = broadcast_shapes(shape, input.shape());
     if (device.is_cpu()) device = input.device();
   }
-  const kernel::Map kernel{formula, dtype};
   if (!out.defined()) {
     Tensor y = allocate(shape, result_strides(shape, inputs), result, device);
     launch(kernel, {y}, inputs);

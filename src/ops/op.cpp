@@ -8,6 +8,13 @@
 namespace wick {
 
 DType result_type(std::initializer_list<Operand> operands) {
+  // The usual operands are tensors of one dtype.
+  const Tensor* first = operands.size() > 0 ? operands.begin()->tensor() : nullptr;
+  const auto is_like_first = [&](const Operand& operand) {
+    return operand.tensor() != nullptr && impl(*operand.tensor()).dtype == impl(*first).dtype;
+  };
+  if (first != nullptr && std::ranges::all_of(operands, is_like_first)) return impl(*first).dtype;
+
   // Type promotion has three tiers, in falling priority: tensors with dimensions, 0-d tensors,
   // numbers.
   std::array<std::optional<DType>, 3> tiers;

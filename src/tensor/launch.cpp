@@ -157,7 +157,7 @@ void check_writable(const Tensor& x) {
   }
 }
 
-void launch(const kernel::Kernel& kernel, Tensors outputs, Tensors inputs) {
+[[gnu::flatten]] void launch(const kernel::Kernel& kernel, Tensors outputs, Tensors inputs) {
   if (const Storage* home = admit(kernel, outputs, inputs)) {
     const WriteCounter counter(outputs);
     run_on(*home, kernel, {Views(outputs), Views(inputs)});

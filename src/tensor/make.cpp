@@ -49,7 +49,14 @@ Tensor allocate(const Shape& shape, Shape strides, DType dtype, Device device) {
   return make(std::move(storage), dtype, {shape, std::move(strides)});
 }
 
-Tensor allocate_like(const Tensor& x, DType dtype) {
+[[gnu::flatten]] Tensor allocate_like(const Tensor& x, DType dtype) {
+  // A contiguous tensor's strides have been checked already, and a small op would feel the repeat.
+  if (const TensorImpl& model = impl(x); model.contiguous && model.numel > 0) {
+    const Layout& layout = model.layout;
+    auto storage = new_storage(bytes_for(layout.shape, model.numel, dtype), model.storage->device);
+    return detail::TensorAccess::wrap(
+        make_ref<TensorImpl>(std::move(storage), dtype, Layout{layout.shape, layout.strides}));
+  }
   return allocate(x.shape(), result_strides(x.shape(), {x}), dtype, x.device());
 }
 

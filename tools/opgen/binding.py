@@ -27,7 +27,9 @@ def _entry(function: Function, frames: Frames) -> str:
     call = f"{function.name}({', '.join(s.c_arguments for s in slots if s.c_arguments)})"
     target = {"void": ""}.get(function.result, "frame.result = ")
     members = " ".join(["Head head;", *(slot.c_members for slot in slots)])
-    frame = f"    struct Frame {{ {members} }};\n    auto& frame = *reinterpret_cast<Frame*>(head);\n"
+    frame = (
+        f"    struct Frame {{ {members} }};\n    auto& frame = *reinterpret_cast<Frame*>(head);\n"
+    )
     return (
         "  [](Head*" + " head" * (bool(slots) or can_fail(function)) + ") {\n"
         + frame * bool(slots)

@@ -19,10 +19,8 @@ ARRAYS = {
 }
 # The text that these return stays the library's.
 LENDING_TEXT = {"wick_cpu_target"}
-WORDS = {
-    word.lower(): word
-    for word in "CPU CUDA CuDNN DLPack ID IDs IDX IO JSON LM ONNX PNG ResNet TF32 ViT".split()
-}
+SPELLINGS = "CPU CUDA CuDNN DLPack ID IDs IDX IO JSON LM ONNX PNG ResNet TF32 ViT"
+WORDS = {word.lower(): word for word in SPELLINGS.split()}
 NUMBERS = {
     "int64_t": "int",
     "size_t": "int",
@@ -149,7 +147,9 @@ class Frames:
         elif not self._is_output(c_type):
             slot = self._input(c_type, name)
         else:
-            slot = replace(self._output(target, name, function.name in LENDING_TEXT), is_output=True)
+            slot = replace(
+                self._output(target, name, function.name in LENDING_TEXT), is_output=True
+            )
             member, argument = f"{target} {parameter.name};", f"&{argument}"
         return replace(slot, c_members=member, c_arguments=argument)
 

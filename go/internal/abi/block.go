@@ -124,8 +124,12 @@ func (b *Block) run(body func() error) error {
 		opened.native.Limit = &opened.limit.native
 		defer opened.limit.lift()
 	}
-	if isLimited || b.Grad != 0 || b.Autocast != nil {
+	isInherited := isLimited || b.Grad != 0 || b.Autocast != nil
+	if isInherited {
 		defer opened.bequeath(b.Name).End()
+	}
+	if isInherited || b.SkipInit || b.Stream != 0 || b.Profile != 0 {
+		opened.native.ChangesThread = 1
 	}
 	return opened.run(func() error {
 		if b.Stream != 0 || b.Profile != 0 {
@@ -168,6 +172,7 @@ func (s *settings) bequeath(name string) goroutine.Bequest {
 		gradOff:          s.gradOff,
 		inheritedGradOff: s.gradOff,
 	}
+	passed.native.ChangesThread = 1
 	if s.limit != nil {
 		passed.native.Limit = &s.limit.native
 	}

@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "25c83e5da4b83e06"
+const fingerprint = "e04607c711baca37"
 
 // The constants of the C headers.
 const (
@@ -347,13 +347,14 @@ type CLimit struct {
 
 // CBlock is a wick_block.
 type CBlock struct {
-	GradEnabled Bool
-	SkipInit    Bool
-	Autocast    [3]int
-	Scope       Address
-	Limit       *CLimit
-	Profile     Handle
-	Streams     span[int64]
+	Scope         Address
+	ChangesThread Bool
+	GradEnabled   Bool
+	SkipInit      Bool
+	Autocast      [3]int
+	Limit         *CLimit
+	Profile       Handle
+	Streams       span[int64]
 }
 
 // CUpcall is a wick_upcall.

@@ -44,7 +44,8 @@ func collectWithCycles() {
 	runtime.KeepAlive(roots)
 }
 
-// mirror makes the handles' owners refer to the callbacks, in place of their roots. It is a function
+// mirror makes the handles' owners refer to the callbacks, in place of their roots. It is a
+// function
 // of its own so that no variable keeps a vertex alive.
 //
 //go:noinline

@@ -21,7 +21,8 @@ type limit struct {
 
 // newLimit takes a context that may be nil.
 func newLimit(ctx context.Context, threads int, enclosing *limit) *limit {
-	// Without this, goroutines that each start the next one inside a block would build a long chain.
+	// Without this, goroutines that each start the next one inside a block would build a long
+	// chain.
 	for enclosing != nil && enclosing.lifted.Load() {
 		enclosing = enclosing.enclosing
 	}

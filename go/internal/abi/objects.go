@@ -6,7 +6,7 @@ import "sync/atomic"
 // by the garbage collector. A nil *Object is the handle 0, which C rejects where an object is
 // required.
 type Object struct {
-	owner  Owner
+	owner  *Owner
 	handle Handle
 	// The keeper is nil in a borrowed object.
 	keeper *keeper
@@ -19,7 +19,7 @@ var openEpochs atomic.Int64
 // adopt returns an object that owns the handle until Free is called or it is garbage collected.
 func adopt(handle Handle) *Object {
 	object := &Object{handle: handle, keeper: &keeper{}}
-	register(&object.owner, handle, nil)
+	object.owner = register(handle, nil)
 	tensorGauge.check()
 	residentGauge.check()
 	return object
@@ -29,7 +29,7 @@ func adoptEpoch(handle Handle) *Object {
 	ended := new(atomic.Bool)
 	object := &Object{handle: handle, keeper: &keeper{}, ended: ended}
 	openEpochs.Add(1)
-	register(&object.owner, handle, func() {
+	object.owner = register(handle, func() {
 		// Freeing an epoch waits for its workers. They may be running user code, or this very
 		// collection, so it must not block here.
 		if endEpoch(ended) {

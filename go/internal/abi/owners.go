@@ -7,11 +7,12 @@ import (
 	"weak"
 )
 
-// Owner is a part of each Go value that owns a handle. As it has a pointer, it also keeps the value
-// out of Go's tiny allocator, which frees several small values only together.
+// Owner stands for a Go value that owns a handle. Only that value refers to it.
 type Owner struct {
 	// It is set only during collectWithCycles.
 	mirror *vertex
+	// Making a weak pointer walks those of its whole span, so fewer owners to a span are quicker.
+	_ [120]byte
 }
 
 // owned is a handle that is freed once its owner has been garbage collected. Unlike a cleanup, a
@@ -37,7 +38,8 @@ var (
 	sweeping   sync.Mutex
 )
 
-func register(owner *Owner, handle Handle, free func()) {
+func register(handle Handle, free func()) *Owner {
+	owner := &Owner{}
 	entry := owned{weak.Make(owner), handle.Unscoped(), free}
 	// These bits are the library's own shard, which depends on the thread.
 	s := &shards[handle>>27%Handle(len(shards))]
@@ -45,6 +47,7 @@ func register(owner *Owner, handle Handle, free func()) {
 	s.entries = append(s.entries, entry)
 	s.mutex.Unlock()
 	sweepAfterNextCollection()
+	return owner
 }
 
 func sweepAfterNextCollection() {
@@ -109,8 +112,8 @@ func eachOwned(visit func(owned)) {
 	}
 }
 
-// FreeWith frees a tensor's handle once its owner has been garbage collected.
-func FreeWith(owner *Owner, handle Handle) {
-	register(owner, handle, nil)
-	tensorGauge.check()
+// NewOwner returns an owner with which a tensor's handle is garbage collected.
+func NewOwner(handle Handle) *Owner {
+	defer tensorGauge.check()
+	return register(handle, nil)
 }

@@ -5,6 +5,7 @@ package abi
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"example.com/wick/internal/goroutine"
@@ -23,23 +24,35 @@ type cTable struct {
 	entries              *[1 << 16]unsafe.Pointer
 }
 
-// table returns a library's entries, and loads the library at its first call.
-type table func() (*cTable, error)
+// table has a library's entries. It loads the library at its first call.
+type table struct {
+	loaded atomic.Pointer[cTable]
+	load   func() (*cTable, error)
+}
 
 var (
-	core table = sync.OnceValues(func() (*cTable, error) {
+	core = &table{load: sync.OnceValues(func() (*cTable, error) {
 		if err := goroutine.Check(); err != nil {
 			return nil, err
 		}
 		return checked(library.Core())
-	})
-	models table = sync.OnceValues(func() (*cTable, error) {
-		if _, err := core(); err != nil {
+	})}
+	models = &table{load: sync.OnceValues(func() (*cTable, error) {
+		if _, err := core.get(); err != nil {
 			return nil, err
 		}
 		return checked(library.Models())
-	})
+	})}
 )
+
+func (t *table) get() (*cTable, error) {
+	if loaded := t.loaded.Load(); loaded != nil {
+		return loaded, nil
+	}
+	loaded, err := t.load()
+	t.loaded.Store(loaded)
+	return loaded, err
+}
 
 // cgocall calls a C function with one pointer, as cgo's own code does. Its argument goes on the
 // heap, because a callback may move the goroutine's stack while C holds that pointer.
@@ -69,27 +82,29 @@ func checked(found library.Binding, err error) (*cTable, error) {
 
 // LoadLibrary loads the core library, unless that has been tried before.
 func LoadLibrary() error {
-	if _, err := core(); err != nil {
+	if _, err := core.get(); err != nil {
 		return Fail(ErrLibrary, "%v", err)
 	}
 	return nil
 }
 
 // prepare returns the C function that runs an entry in this goroutine's block.
-func (t table) prepare(entry int, frame *head) (unsafe.Pointer, error) {
-	loaded, err := t()
-	if err != nil {
-		return nil, Fail(ErrLibrary, "%v", err)
+func (t *table) prepare(entry int, frame *head) (unsafe.Pointer, error) {
+	loaded := t.loaded.Load()
+	if loaded == nil {
+		var err error
+		if loaded, err = t.get(); err != nil {
+			return nil, Fail(ErrLibrary, "%v", err)
+		}
 	}
 	frame.entry = loaded.entries[entry]
 	if frame.block = currentSettings(); frame.block == nil {
 		return frame.entry, nil
 	}
-	loaded, _ = core()
-	return loaded.entries[entryRunInBlock], nil
+	return core.loaded.Load().entries[entryRunInBlock], nil
 }
 
-func (t table) call(entry int, frame *head) error {
+func (t *table) call(entry int, frame *head) error {
 	function, err := t.prepare(entry, frame)
 	if err != nil {
 		return err
@@ -98,7 +113,7 @@ func (t table) call(entry int, frame *head) error {
 	return check(frame.failure)
 }
 
-func (t table) callInStack(entry int, frame *head) error {
+func (t *table) callInStack(entry int, frame *head) error {
 	function, err := t.prepare(entry, frame)
 	if err != nil {
 		return err
@@ -109,8 +124,8 @@ func (t table) callInStack(entry int, frame *head) error {
 
 // callDirectly is for a function that cannot fail, on which no block has any effect. Without a
 // library, its result is zero.
-func (t table) callDirectly(entry int, frame *head) {
-	if loaded, err := t(); err == nil {
+func (t *table) callDirectly(entry int, frame *head) {
+	if loaded, err := t.get(); err == nil {
 		cgocallInStack(loaded.entries[entry], unsafe.Pointer(frame))
 	}
 }

@@ -53,6 +53,7 @@ func contained(body func() error) (err error) {
 		}
 	}()
 	next, _ := iter.Pull(func(func(struct{}) bool) {
+		growStack(0)
 		returned := false
 		defer func() {
 			switch value := recover(); {
@@ -67,6 +68,15 @@ func contained(body func() error) (err error) {
 	})
 	next()
 	return err
+}
+
+// growStack grows a new goroutine's stack while it is empty, which costs far less than copying it
+// several times under a callback's frames.
+//
+//go:noinline
+func growStack(index int) byte {
+	var frame [6 << 10]byte
+	return frame[index]
 }
 
 func panicked(value any) error {

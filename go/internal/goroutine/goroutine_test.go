@@ -15,7 +15,7 @@ func TestThisGoPassesTheCheck(t *testing.T) {
 }
 
 func TestTheCheckRefusesOtherLayoutsOfLabels(t *testing.T) {
-	type pair struct{ key, value string }
+	type pair struct{ Key, Value string }
 	for _, other := range []any{
 		map[string]string{},
 		struct {

@@ -18,7 +18,11 @@ type cell[T any] struct {
 }
 
 // bucketOf does Fibonacci hashing.
-func bucketOf(owner uintptr) uint64 { return uint64(owner) * 0x9e3779b97f4a7c15 >> (64 - bucketBits) }
+func bucketOf(
+	owner uintptr,
+) uint64 {
+	return uint64(owner) * 0x9e3779b97f4a7c15 >> (64 - bucketBits)
+}
 
 // Find returns this goroutine's value, or nil if it has none.
 func (l *Local[T]) Find() *T {

@@ -32,7 +32,12 @@ func openFromMemory() (uintptr, error) {
 	const closeOnExec = 1
 	memfdCreate := map[string]uintptr{"amd64": 319, "arm64": 279}[runtime.GOARCH]
 	name := unsafe.StringData("wick\x00")
-	descriptor, _, errno := syscall.Syscall(memfdCreate, uintptr(unsafe.Pointer(name)), closeOnExec, 0)
+	descriptor, _, errno := syscall.Syscall(
+		memfdCreate,
+		uintptr(unsafe.Pointer(name)),
+		closeOnExec,
+		0,
+	)
 	if errno != 0 {
 		return 0, os.NewSyscallError("memfd_create", errno)
 	}

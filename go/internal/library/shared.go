@@ -19,7 +19,11 @@ type opened struct {
 func (o opened) binding(name string) (Binding, error) {
 	address := findSymbol(o.handle, name)
 	if address == 0 {
-		return Binding{}, fmt.Errorf("%s is not Wick's, or is of an older release: %s", o.path, Remedy)
+		return Binding{}, fmt.Errorf(
+			"%s is not Wick's, or is of an older release: %s",
+			o.path,
+			Remedy,
+		)
 	}
 	return Binding{pointerTo(address), o.path}, nil
 }
@@ -99,8 +103,11 @@ func openInstalled() (opened, error) {
 	if path, found := firstThatExists(usual); found {
 		return open(path)
 	}
-	return core, fmt.Errorf("this build has no embedded library, and no installed one loads (%w): %s",
-		err, Remedy)
+	return core, fmt.Errorf(
+		"this build has no embedded library, and no installed one loads (%w): %s",
+		err,
+		Remedy,
+	)
 }
 
 func firstThatExists(paths []string) (string, bool) {

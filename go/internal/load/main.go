@@ -1,4 +1,5 @@
-// Command load measures a server under overload. Many clients on the loopback address ask one model,
+// Command load measures a server under overload. Many clients on the loopback address ask one
+// model,
 // in rounds that alternate between a handler with no limit and one behind a semaphore.
 package main
 

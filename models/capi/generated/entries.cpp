@@ -369,6 +369,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "25c83e5da4b83e06", kEntries};
+  static constexpr Table kTable{"0.1.0", "e04607c711baca37", kEntries};
   *table = &kTable;
 }

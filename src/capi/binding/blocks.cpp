@@ -36,8 +36,16 @@ void run_in_limits(Head* frame, const wick_limit* limit) {
   run_in_limits(frame, limit->enclosing);
 }
 
-[[gnu::noinline]] void run_guarded(Head* frame) noexcept {
+[[gnu::noinline]] void run_in_settings(Head* frame) noexcept {
   const wick_block& block = *frame->block;
+  ThreadState& state = thread_state();
+  decltype(state.autocast) dtypes;
+  for (int type = 0; type < kDeviceTypes; ++type) {
+    if (block.autocast[type] != 0) dtypes[type] = static_cast<DType>(block.autocast[type]);
+  }
+  const Override autocast(state.autocast, dtypes);
+  const Override grad(state.grad_enabled, block.grad_enabled != 0);
+  const Override skip_init(state.skip_init, block.skip_init != 0);
   try {
     std::optional<Profiler> profiler;
     if (block.profile != 0) profiler.emplace(*object_at<Profile>(block.profile));
@@ -51,19 +59,10 @@ void run_in_limits(Head* frame, const wick_limit* limit) {
 
 void run_in_block(Head* frame) noexcept {
   const wick_block& block = *frame->block;
-  ThreadState& state = thread_state();
-  decltype(state.autocast) dtypes;
-  for (int type = 0; type < kDeviceTypes; ++type) {
-    if (block.autocast[type] != 0) dtypes[type] = static_cast<DType>(block.autocast[type]);
-  }
-  const Override autocast(state.autocast, dtypes);
-  const Override grad(state.grad_enabled, block.grad_enabled != 0);
-  const Override skip_init(state.skip_init, block.skip_init != 0);
   Collector*& collector = collecting;
   const Override scope(collector,
                        block.scope != nullptr ? static_cast<Collector*>(block.scope) : collector);
-  const bool is_plain = block.limit == nullptr && block.profile == 0 && block.streams.count == 0;
-  is_plain ? frame->entry(frame) : run_guarded(frame);
+  block.changes_thread != 0 ? run_in_settings(frame) : frame->entry(frame);
 }
 
 }  // namespace wick::capi::binding

@@ -15,12 +15,14 @@ typedef struct wick_limit {
 
 /// The settings of a goroutine's blocks. Go keeps them, and passes them with each call.
 typedef struct wick_block {
+  /// From wick_go_begin_scope. Null leaves new tensors to the thread's scope, which a callback has.
+  void* scope;
+  /// If this is false, the thread is set as the other members say already.
+  wick_bool changes_thread;
   wick_bool grad_enabled;
   wick_bool skip_init;
   /// The dtype for each type of device, or 0 where autocast is off.
   wick_dtype autocast[3];
-  /// From wick_go_begin_scope. Null leaves new tensors to the thread's scope, which a callback has.
-  void* scope;
   const wick_limit* limit;
   wick_profile profile;
   /// The handles of streams, the outermost first.
