@@ -10,7 +10,6 @@ import (
 	"runtime/pprof"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"example.com/wick"
@@ -193,28 +192,6 @@ func TestACallbackMayGrowTheStackUnderACall(t *testing.T) {
 		y := leaf(2).Checkpoint(func(x *wick.Tensor) *wick.Tensor { return x.Mul(deep(20_000)) })
 		expect.Values(t, y, 40_002)
 	})()
-}
-
-func TestGoroutinesThatWaitInsideBlocksHoldNoThreads(t *testing.T) {
-	count := 10_000
-	if testing.Short() {
-		count = 1000
-	}
-	threads := pprof.Lookup("threadcreate")
-	before := threads.Count()
-	var entered sync.WaitGroup
-	entered.Add(count)
-	inParallel(count, func(int) {
-		expect.OK(t, wick.Infer(t.Context(), func() error {
-			x := wick.Ones(nil)
-			entered.Done()
-			entered.Wait()
-			return x.Add(x).Err()
-		}))
-	})
-	if made := threads.Count() - before; made >= 50+2*runtime.GOMAXPROCS(0) {
-		t.Errorf("%d threads were made", made)
-	}
 }
 
 // labelsOf returns the labels that a goroutine profile shows for the goroutine with that marker.

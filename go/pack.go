@@ -58,10 +58,7 @@ func appendObjects(objects []*abi.Object, args ...any) []*abi.Object {
 	return objects
 }
 
-func integer(
-	kind int64,
-	number int,
-) abi.Value {
+func integer(kind int64, number int) abi.Value {
 	return abi.Value{Kind: kind, Integer: int64(number)}
 }
 

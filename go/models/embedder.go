@@ -141,7 +141,7 @@ func (e *Embedder) Embed(
 ) ([][]float32, error) {
 	var numbers []float32
 	err := wick.Infer(ctx, func() error {
-		return abi.NewTicket().Run(func() (err error) {
+		return abi.InTurn(func() (err error) {
 			numbers, err = wick.Values[float32](core.Wrap(abi.EmbedderEmbed(e.object, texts)))
 			return err
 		})

@@ -54,7 +54,7 @@ func runOn(
 ) error {
 	return core.Lend([]*wick.Tensor{input}, func(handles []abi.Handle) error {
 		return core.Pack(options, nil, func(arguments abi.Arguments) error {
-			return abi.NewTicket().Run(func() error { return use(handles[0], arguments) })
+			return abi.InTurn(func() error { return use(handles[0], arguments) })
 		})
 	})
 }

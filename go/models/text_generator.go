@@ -49,7 +49,7 @@ func (g *TextGenerator) Generate(
 	var text strings.Builder
 	// One turn for the whole text keeps the callers that wait from holding a KV cache each.
 	err := wick.Cancellable(ctx, func() error {
-		return abi.NewTicket().Run(func() error {
+		return abi.InTurn(func() error {
 			for piece, err := range g.Pieces(context.Background(), prompt, options...) {
 				if err != nil {
 					return err

@@ -111,8 +111,8 @@ template <class Action>
   return action(shard);
 }
 
-// A freeze lasts for one garbage collection, which takes milliseconds.
-[[gnu::cold]] void wait_for_thaw() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
+// A freeze lasts for one garbage collection. Go holds new calls back, so only a few wait here.
+[[gnu::cold]] void wait_for_thaw() { std::this_thread::sleep_for(std::chrono::microseconds(200)); }
 
 /// Calls `action` on the handle's slot, or throws. A null `kind` accepts a handle of any kind.
 template <class Action>

@@ -44,7 +44,8 @@ def _entries(library: Library, frames: Frames) -> str:
 def fingerprint(libraries: tuple[Library, ...], frames: Frames, ops: Schema) -> str:
     """A hash of all that the two sides must agree on. A comment does not change it."""
     parts = [_entries(library, frames) for library in libraries]
-    parts += [*frames.structs.values(), *(op.name for op in ops.ops)]
+    parts += frames.structs.values()
+    parts += [f"{op.name} {[(p.name, p.type) for p in op.all_parameters]}" for op in ops.ops]
     parts += [f"{library.constants}" for library in libraries]
     return hashlib.sha256(" ".join(" ".join(parts).split()).encode()).hexdigest()[:16]
 

@@ -40,7 +40,9 @@ type Autocast struct{ Device, DType int }
 // settings is what all the blocks around some code amount to.
 type settings struct {
 	native CBlock
-	limit  *limit
+	limits []*limit
+	// The place of the outermost block. A goroutine inherits none.
+	place *place
 	// The block that turned gradients off, if it was opened by another goroutine.
 	inheritedGradOff string
 	gradOff          string
@@ -52,6 +54,7 @@ var outside = settings{native: CBlock{GradEnabled: 1}}
 type openBlock struct {
 	settings
 	failures []*Error
+	ownPlace place
 }
 
 // typeOfDevice returns the number of the engine's DeviceType.
@@ -120,9 +123,9 @@ func (b *Block) run(body func() error) error {
 	}
 	isLimited := b.Threads > 0 || b.Context != nil && b.Context.Done() != nil
 	if isLimited {
-		opened.limit = newLimit(b.Context, b.Threads, opened.limit)
-		opened.native.Limit = &opened.limit.native
-		defer opened.limit.lift()
+		own := newLimit(b.Context, b.Threads)
+		opened.addLimit(own)
+		defer own.lift()
 	}
 	isInherited := isLimited || b.Grad != 0 || b.Autocast != nil
 	if isInherited {
@@ -142,6 +145,9 @@ func (b *Block) run(body func() error) error {
 }
 
 func (b *openBlock) run(body func() error) (err error) {
+	if b.place == nil {
+		b.place = &b.ownPlace
+	}
 	innermost := &ownState.Claim().block
 	defer innermost.Store(innermost.Swap(b))
 	defer func() {
@@ -168,14 +174,12 @@ func (b *openBlock) run(body func() error) (err error) {
 func (s *settings) bequeath(name string) goroutine.Bequest {
 	passed := settings{
 		native:           CBlock{GradEnabled: s.native.GradEnabled, Autocast: s.native.Autocast},
-		limit:            s.limit,
+		limits:           s.limits,
 		gradOff:          s.gradOff,
 		inheritedGradOff: s.gradOff,
 	}
 	passed.native.ChangesThread = 1
-	if s.limit != nil {
-		passed.native.Limit = &s.limit.native
-	}
+	passed.applyLimits()
 	return heritage.Set(name, passed)
 }
 

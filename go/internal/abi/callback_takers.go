@@ -35,22 +35,25 @@ func ApplyFunction(name string, forward, backward Callback, inputs []Handle) ([]
 	if err := checkTexts(name); err != nil {
 		return nil, err
 	}
-	first, second := forward.inGraph(), backward.inGraph()
-	return anchoring(func() ([]Handle, error) {
+	return Queued(func() ([]Handle, error) {
+		first, second := forward.inGraph(), backward.inGraph()
 		function, err := functionNew(name, first.native, second.native)
 		if err != nil {
 			return nil, err
 		}
 		defer Free(function)
-		return FunctionApply(function, inputs)
-	}, int64(first.id), int64(second.id))
+		record := func() ([]Handle, error) { return FunctionApply(function, inputs) }
+		return anchoring(record, int64(first.id), int64(second.id))
+	})
 }
 
 // Checkpoint calls a function with activation checkpointing, so the backward pass calls it again.
 func Checkpoint(function Callback, inputs []Handle) ([]Handle, error) {
-	exported := function.inGraph()
-	record := func() ([]Handle, error) { return checkpoint(exported.native, inputs) }
-	return anchoring(record, int64(exported.id))
+	return Queued(func() ([]Handle, error) {
+		exported := function.inGraph()
+		record := func() ([]Handle, error) { return checkpoint(exported.native, inputs) }
+		return anchoring(record, int64(exported.id))
+	})
 }
 
 // anchoring tells collectWithCycles that the nodes which record makes hold those callbacks.

@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "e04607c711baca37"
+const fingerprint = "5ef61397ac33a529"
 
 // The constants of the C headers.
 const (
@@ -342,7 +342,6 @@ type CTensorInfo struct {
 type CLimit struct {
 	Cancelled uint64
 	Threads   uint64
-	Enclosing *CLimit
 }
 
 // CBlock is a wick_block.
@@ -352,7 +351,8 @@ type CBlock struct {
 	GradEnabled   Bool
 	SkipInit      Bool
 	Autocast      [3]int
-	Limit         *CLimit
+	Limits        **CLimit
+	LimitCount    int
 	Profile       Handle
 	Streams       span[int64]
 }

@@ -3,7 +3,10 @@ package abi
 import (
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"weak"
+
+	"example.com/wick/internal/goroutine"
 )
 
 // The autograd graph may call a hook long after the Go tensor that it was registered on has become
@@ -17,20 +20,39 @@ type vertex struct {
 	callbacks []*keptCallback
 }
 
+// trial is a collection during which the library has frozen handles. A call that needed one would
+// hold a thread while it waits, so all new calls wait in Go instead.
+type trial struct {
+	collector uint64
+	ended     chan struct{}
+}
+
+var runningTrial atomic.Pointer[trial]
+
+func (t *trial) await() {
+	if t.collector != goroutine.Number() {
+		<-t.ended
+	}
+}
+
 // collectWithCycles is like runtime.GC, but also collects what is reachable only from the callbacks
-// that it holds itself.
+// that it holds itself. It does nothing if there can be no such cycle.
 func collectWithCycles() {
-	drainReleases()
 	if exports.inGraph.Load() == 0 {
-		runtime.GC()
 		return
 	}
-	trial, edges, handles, callbacks, err := goBeginTrial()
+	own := &trial{goroutine.Number(), make(chan struct{})}
+	runningTrial.Store(own)
+	defer close(own.ended)
+	defer runningTrial.Store(nil)
+	frozen, edges, handles, callbacks, err := goBeginTrial()
 	if err != nil {
-		runtime.GC()
 		return
 	}
-	defer goEndTrial(trial.Pointer())
+	defer goEndTrial(frozen.Pointer())
+	if len(callbacks) == 0 {
+		return
+	}
 	unrooted, owners, roots := mirror(edges, handles, callbacks)
 	runtime.GC()
 	for _, exported := range unrooted {
@@ -44,9 +66,8 @@ func collectWithCycles() {
 	runtime.KeepAlive(roots)
 }
 
-// mirror makes the handles' owners refer to the callbacks, in place of their roots. It is a
-// function
-// of its own so that no variable keeps a vertex alive.
+// mirror makes the handles' owners refer to the callbacks, in place of their roots. It is kept
+// apart, so that no variable of its caller keeps a vertex alive.
 //
 //go:noinline
 func mirror(

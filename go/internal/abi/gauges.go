@@ -1,6 +1,7 @@
 package abi
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 )
@@ -14,6 +15,8 @@ type gauge struct {
 	leastGrowth int64
 	// The lowest reading since the gauge's last collection.
 	least atomic.Int64
+	// The lowest reading since it last looked for cycles. The mutex collecting guards it.
+	leastWithoutCycles int64
 	// settle, if it is not nil, runs after a collection so that the reading reflects what was
 	// freed.
 	settle func()
@@ -58,21 +61,31 @@ func (g *gauge) check() {
 	if !g.hasOutgrown() {
 		return
 	}
+	now := g.readAfter(runtime.GC)
+	// Looking for cycles holds up all calls, so it is left until they may be what has grown.
+	least := min(g.leastWithoutCycles, now)
+	if now > least+max(g.leastGrowth, least/2)/2 {
+		now = g.readAfter(collectWithCycles)
+		least = now
+	}
+	g.leastWithoutCycles = least
+	g.least.Store(now)
+}
+
+func (g *gauge) readAfter(collect func()) int64 {
 	collect()
+	sweep()
 	if g.settle != nil {
 		g.settle()
 	}
-	g.least.Store(g.read())
+	return g.read()
 }
 
-func collect() {
-	collectWithCycles()
-	sweep()
-}
-
-// Collect runs a collection now, as a gauge would.
+// Collect frees all garbage now, as the gauges do between them.
 func Collect() {
 	collecting.Lock()
 	defer collecting.Unlock()
-	collect()
+	runtime.GC()
+	collectWithCycles()
+	sweep()
 }

@@ -10,8 +10,8 @@ import (
 // that the race detector can see that order.
 type goroutineState struct {
 	block atomic.Pointer[openBlock]
-	// The ticket with which it holds a turn to run a model, or 0.
-	ticket atomic.Uint64
+	// Whether it holds a turn to run a model.
+	hasTurn atomic.Bool
 	// What the goroutine of that number has inherited. Its label may be replaced, by pprof.Do.
 	inherited atomic.Pointer[settings]
 	heir      atomic.Uint64

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // A goroutine holds a thread for as long as it is in a native call, and Go starts more threads for
@@ -32,40 +33,70 @@ type Ticket uint64
 // ticket, so that it finishes before newer work starts.
 func NewTicket() Ticket { return Ticket(lastTicket.Add(1)) }
 
-// Queued calls body when it is this goroutine's turn. It gives up if a block's context is done.
+// place is the ticket of a block, so that a request whose model has many layers finishes before
+// newer ones start. It lasts for only so many turns, as a block may hold an endless loop.
+type place struct {
+	ticket Ticket
+	turns  int
+}
+
+const mostTurnsOfPlace = 1000
+
+func (p *place) nextTicket() Ticket {
+	if p == nil {
+		return NewTicket()
+	}
+	if p.turns%mostTurnsOfPlace == 0 {
+		p.ticket = NewTicket()
+	}
+	p.turns++
+	return p.ticket
+}
+
+// InTurn calls body when it is this goroutine's turn. It gives up if a block's context is done.
+func InTurn(body func() error) error { return effectiveSettings().place.nextTicket().Run(body) }
+
+// Queued is InTurn for a function with a result.
 func Queued[T any](body func() (T, error)) (result T, err error) {
-	err = NewTicket().Run(func() (err error) {
+	err = InTurn(func() (err error) {
 		result, err = body()
 		return err
 	})
 	return result, err
 }
 
-// Run is like Queued, for this ticket.
+// Run is like InTurn, for this ticket.
 func (t Ticket) Run(body func() error) error {
-	held := &ownState.Claim().ticket
-	if held.Load() != 0 {
+	hasTurn := &ownState.Claim().hasTurn
+	if hasTurn.Load() {
 		return body()
 	}
-	if !turns.take(t, effectiveSettings().limit) {
+	if !turns.take(t, effectiveSettings().limits) {
 		return Fail(ErrCancelled, "the work was cancelled while it waited for its turn")
 	}
-	held.Store(uint64(t))
+	hasTurn.Store(true)
 	defer func() {
-		held.Store(0)
+		hasTurn.Store(false)
 		turns.giveBack()
 	}()
 	return body()
 }
 
-// withoutTurn lends this goroutine's turn to others while body runs. A callback may wait for
-// anything, even for a goroutine that is itself waiting for a turn.
-func withoutTurn(body func()) {
-	if state := ownState.Find(); state != nil && state.ticket.Load() != 0 {
-		turns.giveBack()
-		defer turns.take(Ticket(state.ticket.Load()), nil)
+// longestCallback is how long a callback counts against the turns. It may be waiting for anything,
+// even for a goroutine that is itself waiting for a turn.
+const longestCallback = 100 * time.Millisecond
+
+// continueTurn lets a callback's goroutine use its caller's turn, until the result is called.
+func continueTurn() (end func()) {
+	hasTurn := &ownState.Claim().hasTurn
+	hasTurn.Store(true)
+	overdue := time.AfterFunc(longestCallback, turns.giveBack)
+	return func() {
+		hasTurn.Store(false)
+		if !overdue.Stop() {
+			turns.running.Add(1)
+		}
 	}
-	body()
 }
 
 func (q *queue) tryTake() bool {
@@ -81,7 +112,7 @@ func (q *queue) tryTake() bool {
 }
 
 // take reports whether it has got a turn before one of the limits stopped it.
-func (q *queue) take(ticket Ticket, limits *limit) bool {
+func (q *queue) take(ticket Ticket, limits []*limit) bool {
 	if q.waiting.Load() == 0 && q.tryTake() {
 		return true
 	}
@@ -129,9 +160,9 @@ type waiter struct {
 	position int
 }
 
-func (w *waiter) wait(limits *limit) (admitted bool) {
+func (w *waiter) wait(limits []*limit) (admitted bool) {
 	cases := []reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(w.admitted)}}
-	for l := limits; l != nil; l = l.enclosing {
+	for _, l := range limits {
 		if !l.lifted.Load() {
 			stopped := reflect.ValueOf(l.stopped)
 			cases = append(cases, reflect.SelectCase{Dir: reflect.SelectRecv, Chan: stopped})

@@ -87,18 +87,29 @@ func TestAWaiterWatchesEachEnclosingContext(t *testing.T) {
 	awaitWaiters(0)
 }
 
-func TestACallbackLendsItsTurn(t *testing.T) {
-	fillQueue(t)()
-	ran := false
-	_ = NewTicket().Run(func() error {
-		withoutTurn(func() {
-			done := make(chan error)
-			go func() { done <- NewTicket().Run(func() error { ran = true; return nil }) }()
-			<-done
-		})
-		return nil
-	})
-	if !ran {
-		t.Error("the other goroutine has not run")
+func TestABlockKeepsItsPlaceForOnlySoLong(t *testing.T) {
+	var p place
+	first := p.nextTicket()
+	for range mostTurnsOfPlace - 1 {
+		if got := p.nextTicket(); got != first {
+			t.Fatalf("the ticket has changed from %d to %d", first, got)
+		}
+	}
+	if got := p.nextTicket(); got <= first {
+		t.Errorf("ticket %d follows %d", got, first)
+	}
+}
+
+func TestLiftedLimitsAreDroppedWhereverTheyAre(t *testing.T) {
+	var s settings
+	previous := newLimit(t.Context(), 0)
+	for range 100 {
+		next := newLimit(t.Context(), 0)
+		s.addLimit(next)
+		previous.lift()
+		previous = next
+	}
+	if s.native.LimitCount != 2 {
+		t.Errorf("there are %d limits", s.native.LimitCount)
 	}
 }

@@ -97,6 +97,9 @@ func (t *table) prepare(entry int, frame *head) (unsafe.Pointer, error) {
 			return nil, Fail(ErrLibrary, "%v", err)
 		}
 	}
+	if running := runningTrial.Load(); running != nil {
+		running.await()
+	}
 	frame.entry = loaded.entries[entry]
 	if frame.block = currentSettings(); frame.block == nil {
 		return frame.entry, nil

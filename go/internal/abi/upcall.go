@@ -16,13 +16,16 @@ func upcall(argument unsafe.Pointer) {
 	callback := callbackOf(call.Callback)
 	// The thread still has the caller's limits, stream and profile, as the engine has changed them.
 	opened := &openBlock{settings: settings{native: call.Block, gradOff: "a callback"}}
-	opened.limit = effectiveSettings().limit
-	var err error
-	withoutTurn(func() {
-		err = contained(func() error {
-			opened.bequeath("callback")
-			return opened.run(func() error { return callback(Frame{call.Frame}) })
-		})
+	caller := effectiveSettings()
+	opened.limits, opened.place = caller.limits, caller.place
+	state := ownState.Find()
+	hasTurn := state != nil && state.hasTurn.Load()
+	err := contained(func() error {
+		if hasTurn {
+			defer continueTurn()()
+		}
+		opened.bequeath("callback")
+		return opened.run(func() error { return callback(Frame{call.Frame}) })
 	})
 	if err != nil {
 		call.Error = nativeError(err)

@@ -18,9 +18,7 @@ type cell[T any] struct {
 }
 
 // bucketOf does Fibonacci hashing.
-func bucketOf(
-	owner uintptr,
-) uint64 {
+func bucketOf(owner uintptr) uint64 {
 	return uint64(owner) * 0x9e3779b97f4a7c15 >> (64 - bucketBits)
 }
 

@@ -27,13 +27,14 @@ void run_on_streams(Head* frame, std::span<const int64_t> streams) {
   run_on_streams(frame, streams.subspan(1));
 }
 
-void run_in_limits(Head* frame, const wick_limit* limit) {
-  if (limit == nullptr) return run_on_streams(frame, items_of(frame->block->streams));
+void run_in_limits(Head* frame, std::span<const wick_limit* const> limits) {
+  if (limits.empty()) return run_on_streams(frame, items_of(frame->block->streams));
+  const wick_limit* limit = limits.front();
   const CancelWhen cancellation(as_atomic<bool>(&limit->cancelled));
   const uint64_t threads = as_atomic<uint64_t>(&limit->threads);
   std::optional<ThreadLimit> cap;
   if (threads > 0) cap.emplace(static_cast<int>(std::min<uint64_t>(threads, INT32_MAX)));
-  run_in_limits(frame, limit->enclosing);
+  run_in_limits(frame, limits.subspan(1));
 }
 
 [[gnu::noinline]] void run_in_settings(Head* frame) noexcept {
@@ -49,7 +50,7 @@ void run_in_limits(Head* frame, const wick_limit* limit) {
   try {
     std::optional<Profiler> profiler;
     if (block.profile != 0) profiler.emplace(*object_at<Profile>(block.profile));
-    run_in_limits(frame, block.limit);
+    run_in_limits(frame, checked_list(block.limits, block.limit_count));
   } catch (...) {
     frame->error = current_error();
   }

@@ -10,7 +10,6 @@
 typedef struct wick_limit {
   uint64_t cancelled;
   uint64_t threads;
-  const struct wick_limit* enclosing;
 } wick_limit;
 
 /// The settings of a goroutine's blocks. Go keeps them, and passes them with each call.
@@ -23,7 +22,8 @@ typedef struct wick_block {
   wick_bool skip_init;
   /// The dtype for each type of device, or 0 where autocast is off.
   wick_dtype autocast[3];
-  const wick_limit* limit;
+  const wick_limit* const* limits;
+  int64_t limit_count;
   wick_profile profile;
   /// The handles of streams, the outermost first.
   wick_ints streams;
