@@ -41,6 +41,9 @@ func collectWithCycles() {
 	if exports.inGraph.Load() == 0 {
 		return
 	}
+	// A sweep would take owners off the list before their handles are gone.
+	sweeping.Lock()
+	defer sweeping.Unlock()
 	own := &trial{goroutine.Number(), make(chan struct{})}
 	runningTrial.Store(own)
 	defer close(own.ended)

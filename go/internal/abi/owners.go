@@ -99,9 +99,8 @@ func (s *shard) takeGarbage() (garbage []owned) {
 	return garbage
 }
 
+// eachOwned needs its caller to hold the mutex sweeping.
 func eachOwned(visit func(owned)) {
-	sweeping.Lock()
-	defer sweeping.Unlock()
 	for i := range shards {
 		shards[i].mutex.Lock()
 		entries := shards[i].entries
