@@ -1,6 +1,6 @@
 wick_header_library(cli11 CLI/App.hpp)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+wick_find_sources(sources)
 file(GLOB flags CONFIGURE_DEPENDS flags/*.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp ${flags})
 # format.cpp configures {fmt}.

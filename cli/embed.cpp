@@ -3,11 +3,7 @@
 #include <wick/models/embedder.hpp>
 #include <wick/text.hpp>
 
-#include <poll.h>
-#include <unistd.h>
-
 #include <array>
-#include <cerrno>
 #include <deque>
 #include <iostream>
 #include <span>
@@ -15,6 +11,7 @@
 
 #include "format.hpp"
 #include "json_text.hpp"
+#include "os/console.hpp"
 #include "pretrained.hpp"
 
 namespace wick::cli {
@@ -68,19 +65,11 @@ class LineReader {
   }
 
  private:
-  /// Returns false on a timeout. A negative time waits without limit.
-  static bool wait_for_input(int milliseconds) {
-    pollfd input{STDIN_FILENO, POLLIN, 0};
-    // If poll itself fails, the read reports what is wrong, or tries again.
-    return poll(&input, 1, milliseconds) != 0;
-  }
-
   void read_more() {
     std::array<char, 1 << 16> bytes{};
-    const ssize_t count = read(STDIN_FILENO, bytes.data(), bytes.size());
-    if (count < 0 && (errno == EINTR || errno == EAGAIN)) return;
-    if (count < 0) fail(ErrorKind::Io, "cannot read standard input");
-    for (const char byte : std::span(bytes).first(count)) {
+    const std::optional<std::size_t> count = read_input(bytes);
+    if (!count) return;
+    for (const char byte : std::span(bytes).first(*count)) {
       const bool after_return = std::exchange(after_return_, byte == '\r');
       if (byte != '\n' && byte != '\r') {
         unfinished_ += byte;
@@ -88,7 +77,7 @@ class LineReader {
         lines_.push_back(std::exchange(unfinished_, {}));
       }
     }
-    ended_ = count == 0;
+    ended_ = *count == 0;
     if (ended_ && !unfinished_.empty()) lines_.push_back(std::exchange(unfinished_, {}));
   }
 

@@ -1,13 +1,12 @@
 #include "generate.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <iostream>
 
 #include "format.hpp"
 #include "json_text.hpp"
+#include "os/console.hpp"
 #include "pretrained.hpp"
 
 namespace wick::cli {
@@ -30,7 +29,7 @@ void print_generation_json(TextStream& stream) {
 }
 
 void print_pieces(TextStream& stream) {
-  const bool to_terminal = isatty(STDOUT_FILENO) != 0;
+  const bool to_terminal = is_output_a_terminal();
   while (auto piece = stream.next()) {
     // A model can generate any byte, so control characters must not reach the terminal.
     std::erase_if(

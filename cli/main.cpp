@@ -12,6 +12,7 @@
 #include "flags/flags.hpp"
 #include "flags/literal_arguments.hpp"
 #include "flags/profiling.hpp"
+#include "os/console.hpp"
 #include "printable.hpp"
 
 namespace {
@@ -90,6 +91,8 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   wick::cli::report_uncaught_lack_of_memory(kFailed);
   try {
+    wick::cli::prepare_console();
+    wick::cli::convert_arguments_to_utf8(argc, argv);
     return run(argc, argv);
   } catch (const std::exception& error) {
     const bool alone = wick::distributed::get_world_size() == 1;

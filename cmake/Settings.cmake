@@ -42,6 +42,46 @@ list(APPEND cxx_options $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 list(APPEND cxx_options $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_compile_options("$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${cxx_options}>")
 
+if(WICK_SELF_CONTAINED)
+  # Separate sections let the linker drop what the binding cannot reach.
+  add_compile_options(-ffunction-sections -fdata-sections)
+  add_compile_definitions(PCRE2_STATIC UTF8PROC_STATIC)
+  # zig keeps a frame pointer, and x86's kernels have no register to spare.
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    add_compile_options(-fomit-frame-pointer)
+  endif()
+endif()
+
+# These are the subfolders of an os/ folder that this platform compiles.
+if(WIN32)
+  set(os_folders windows)
+  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN)
+  add_compile_options("SHELL:-include ${PROJECT_SOURCE_DIR}/src/base/os/windows/prelude.hpp")
+elseif(APPLE)
+  set(os_folders posix darwin)
+  # This declares lgamma_r.
+  add_compile_definitions(_REENTRANT)
+else()
+  set(os_folders posix linux)
+endif()
+if(WICK_SELF_CONTAINED)
+  list(APPEND os_folders self_contained)
+else()
+  list(APPEND os_folders installed)
+endif()
+
+# Lists the sources below the current folder, apart from those of other platforms.
+function(wick_find_sources list)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  set(result "")
+  foreach(source IN LISTS found)
+    if(NOT source MATCHES "(^|/)os/([^/]+)/" OR CMAKE_MATCH_2 IN_LIST os_folders)
+      list(APPEND result ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+    endif()
+  endforeach()
+  set(${list} ${result} PARENT_SCOPE)
+endfunction()
+
 # Clang leaves a sanitizer's functions for the program to bring.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   set(no_undefined LINKER:--no-undefined)

@@ -1,4 +1,4 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+wick_find_sources(sources)
 
 set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WICK_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WICK_BIN_TO_LIB="${bin_to_lib}")
@@ -6,8 +6,12 @@ set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WI
 set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/gemm/packed_bfloat16.cpp cpu/index.cpp
   cpu/working_type.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 # Highway's NEON names this extension, and GCC inlines nothing across a difference. No kernel uses it.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set_source_files_properties(cpu/simd/targets.cpp PROPERTIES COMPILE_OPTIONS -march=armv8-a+crypto)
+endif()
+# GCC 12 builds the portable target from scalars. Highway's emulated vectors would be 180 KB larger.
+if(WICK_SELF_CONTAINED)
+  set_source_files_properties(cpu/simd/targets.cpp PROPERTIES COMPILE_DEFINITIONS HWY_BROKEN_EMU128=1)
 endif()
 # The fuzzer has no use for the kernels' branches, and counting them would take most of its time.
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
@@ -21,7 +25,7 @@ wick_unite(sources ALONE "^src/(cpu/|base/text)|/generated/")
 add_library(wick_objects OBJECT ${sources})
 target_include_directories(wick_objects PRIVATE . ../include)
 target_link_libraries(wick_objects PRIVATE wick_highway wick_fmt wick_json ZLIB::ZLIB Utf8proc::Utf8proc)
-target_compile_options(wick_objects PRIVATE -fno-semantic-interposition)
+target_compile_options(wick_objects PRIVATE $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
 
 add_library(wick SHARED $<TARGET_OBJECTS:wick_objects>)
 add_library(wick_static STATIC $<TARGET_OBJECTS:wick_objects>)

@@ -44,6 +44,8 @@ CORE_FOR_MODELS = {
     "base/dtypes.hpp",
     "base/fail.hpp",
     "base/os/file.hpp",
+    "base/os/home_folder.hpp",
+    "base/os/process.hpp",
     "base/sizes.hpp",
     "base/text.hpp",
     "base/thread_state.hpp",
@@ -52,7 +54,7 @@ CORE_FOR_MODELS = {
     "ops/folded_norm.hpp",
 }
 INCLUDE = re.compile(r'^#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
-SYSTEM_HEADER = re.compile(r"sys/|(unistd|fcntl|pthread|sched|dlfcn|link)\.h")
+SYSTEM_HEADER = re.compile(r"sys/|(unistd|fcntl|pthread|sched|dlfcn|link|windows)\.h")
 
 
 def _source_faults(path: Path, text: str) -> Iterator[str]:

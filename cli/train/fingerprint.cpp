@@ -10,6 +10,7 @@
 
 #include "format.hpp"
 #include "json_text.hpp"
+#include "os/gzip_file.hpp"
 #include "train/plan.hpp"
 #include "trained/picture_model.hpp"
 
@@ -29,7 +30,7 @@ std::uint32_t add_to_crc(std::uint32_t before, const void* bytes, std::size_t co
 
 /// zlib decompresses a gzipped file, and reads any other as it is.
 std::uint32_t add_file_to_crc(std::uint32_t crc, const std::filesystem::path& path) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(open_gzip(path), gzclose);
   if (!file)
     fail(ErrorKind::Io, "cannot open {}: {}", path.string(),
          std::generic_category().message(errno));
@@ -50,7 +51,7 @@ std::uint32_t add_file_to_crc(std::uint32_t crc, const std::filesystem::path& pa
 std::string digest_of_files(const Job& job, const std::filesystem::path& root) {
   std::uint32_t crc = 0;
   for (const std::filesystem::path& file : job.files) {
-    const std::string folder = file.lexically_relative(root).parent_path().string() + '/';
+    const std::string folder = file.lexically_relative(root).parent_path().generic_string() + '/';
     crc = add_file_to_crc(add_to_crc(crc, folder.data(), folder.size()), file);
   }
   return in_hex(crc);

@@ -1,14 +1,11 @@
 #include "train/progress.hpp"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <iostream>
 #include <utility>
 
 #include "format.hpp"
+#include "os/console.hpp"
 #include "train/ranks.hpp"
 #include "train/state_numbers.hpp"
 
@@ -21,23 +18,13 @@ constexpr std::int64_t kLinesPerEpoch = 4;
 constexpr std::int64_t kMaxEpochLines = 10;
 constexpr double kMaxSilentSeconds = 10;
 
-bool can_draw() {
-  const char* terminal = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && (terminal == nullptr || std::string(terminal) != "dumb");
-}
-
-std::int64_t terminal_width() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
 }  // namespace
 
 Progress::Progress(std::int64_t epochs, std::int64_t steps_per_epoch, std::string unit)
     : epochs_(epochs),
       steps_per_epoch_(steps_per_epoch),
       unit_(std::move(unit)),
-      on_terminal_(can_draw()) {}
+      on_terminal_(can_draw_on_errors()) {}
 
 StateDict Progress::state_dict() const {
   return {{"steps", state_number(steps_)},
@@ -89,7 +76,7 @@ void Progress::draw() const {
     return;
   }
   // A line that wraps could not be drawn over.
-  const std::int64_t room = terminal_width() - 1;
+  const std::int64_t room = terminal_width().value_or(80) - 1;
   const std::int64_t cells = std::clamp<std::int64_t>(room - std::ssize(head + tail), 0, 24);
   std::string line = head;
   for (std::int64_t i = 0; i < cells; ++i) line += i * steps_per_epoch_ < done * cells ? "█" : "░";

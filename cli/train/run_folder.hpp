@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "commands.hpp"
-#include "train/lock_file.hpp"
+#include "os/lock_file.hpp"
 #include "trained/picture_model.hpp"
 #include "trained/stored.hpp"
 

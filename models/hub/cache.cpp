@@ -6,28 +6,24 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <cstdlib>
 #include <fstream>
 
 #include "base/fail.hpp"
+#include "base/os/home_folder.hpp"
+#include "base/os/process.hpp"
 
 namespace wick::models {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 fs::path cache_folder() {
-  const std::string home = variable("HOME");
+  const std::string home = os::home_folder();
   for (const auto& [name, below] : {std::pair{"HF_HUB_CACHE", ""},
                                     {"HUGGINGFACE_HUB_CACHE", ""},
                                     {"HF_HOME", "/hub"},
                                     {"XDG_CACHE_HOME", "/huggingface/hub"}}) {
-    std::string folder = variable(name);
+    std::string folder = os::environment(name).value_or("");
     if (folder.starts_with("~/")) folder.replace(0, 1, home);
     if (!folder.empty()) return folder + below;
   }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/fail.hpp"
+#include "base/os/aligned_blocks.hpp"
 #include "base/os/process.hpp"
 #include "base/sanitizer.hpp"
 #include "base/small_blocks.hpp"
@@ -46,7 +47,7 @@ class BlockCache {
     const int64_t size = size_class(bytes);
     const auto found = classes_.find(size);
     if (found == classes_.end() || found->second.empty())
-      return fence(std::aligned_alloc(kCacheLine, size), bytes, size);
+      return fence(os::allocate_aligned(kCacheLine, size), bytes, size);
     void* block = found->second.back();
     found->second.pop_back();
     class_bytes_ -= size;
@@ -62,7 +63,7 @@ class BlockCache {
         classes_[size_class(bytes)].push_back(fence(block, 0, size_class(bytes)));
         class_bytes_ += size_class(bytes);
       } catch (const std::bad_alloc&) {
-        std::free(block);
+        os::free_aligned(block);
       }
     }
     // The cache is also bounded by the peak in use. Otherwise a program whose shapes keep changing
@@ -89,7 +90,7 @@ class BlockCache {
     // malloc's blocks go first, because it can hand them out again without a page fault.
     for (auto& [size, blocks] : classes_) {
       for (; !blocks.empty() && class_bytes_ + pages_.cached_bytes() > bytes; blocks.pop_back()) {
-        std::free(blocks.back());
+        os::free_aligned(blocks.back());
         class_bytes_ -= size;
       }
     }

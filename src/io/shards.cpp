@@ -16,8 +16,10 @@ using Names = std::set<std::string>;
 
 /// An index is untrusted, so the names in it must not lead out of its folder.
 bool is_plain_file_name(std::string_view name) {
+  // On Windows, "C:name" starts from another folder, though it has no slash.
   return !name.empty() && name != "." && name != ".." &&
-         name.find_first_of(std::string_view("/\\\0", 3)) == std::string_view::npos;
+         name.find_first_of(std::string_view("/\\\0", 3)) == std::string_view::npos &&
+         !std::filesystem::path(name).has_root_name();
 }
 
 std::map<std::string, Names> names_by_shard(const Json& root, const std::string& error_prefix) {

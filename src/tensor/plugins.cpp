@@ -26,14 +26,22 @@ int nvidia_driver_version(std::string& reason) {
   return version;
 }
 
+std::string self_contained_refusal(const std::string& file) {
+  return text(
+      "this build of Wick is self-contained, so it cannot load the plug-in {}: use an installed "
+      "library or program, on Linux. For Go, give that library's path in WICK_LIBRARY",
+      file);
+}
+
 Plugin open_plugin(DeviceType type) {
+  const std::string file = text("libwick_{}.so", name_of(type));
+  if (!os::can_open_libraries()) return {nullptr, self_contained_refusal(file)};
   Plugin plugin;
   kernel::Host host{version(), type, [] { return thread_state().op; }, &switches(), 0};
   if (type == DeviceType::CUDA) {
     host.driver_version = nvidia_driver_version(plugin.reason);
     if (host.driver_version == 0) return plugin;
   }
-  const std::string file = text("libwick_{}.so", name_of(type));
   void* library = open_plugin_file(file, plugin.reason);
   if (library == nullptr) return plugin;
   void* symbol = os::find_symbol(library, kernel::kPluginSymbol);
@@ -53,6 +61,10 @@ const Plugin& plugin() {
 
 void* open_plugin_file(const std::string& file, std::string& reason) {
   namespace fs = std::filesystem;
+  if (!os::can_open_libraries()) {
+    reason = self_contained_refusal(file);
+    return nullptr;
+  }
   std::vector<fs::path> folders;
   if (const std::optional<std::string> given = os::environment("WICK_PLUGIN_DIR")) {
     folders = {*given};
@@ -63,7 +75,7 @@ void* open_plugin_file(const std::string& file, std::string& reason) {
   for (const fs::path& folder : folders) {
     std::error_code ignored;
     if (!fs::exists(folder / file, ignored)) continue;
-    void* library = os::open_library(folder / file, reason);
+    void* library = os::open_library((folder / file).string(), reason);
     if (library == nullptr) reason = text("the plug-in {} does not load: {}", file, reason);
     return library;
   }

@@ -96,7 +96,7 @@ std::optional<std::string> location_of(const Message& tensor) {
   if (tensor.integer(field::tensor::kLocation) == 0) return {};
   std::string location(external_entry(tensor, "location").value_or(""));
   const fs::path path(location);
-  if (path.empty() || path.is_absolute() || location.find('\0') != std::string::npos ||
+  if (path.empty() || path.has_root_path() || location.find('\0') != std::string::npos ||
       std::ranges::count(path, fs::path("..")) > 0) {
     damaged(text(R"(its external data must be beside it, and "{}" is not)", location.c_str()));
   }
@@ -118,7 +118,7 @@ Tensor StoredTensors::read(const Message& tensor, DType dtype) {
 }
 
 StoredTensors::ExternalFile& StoredTensors::open(const std::string& location) {
-  ExternalFile& file = external_[fs::path(location).lexically_normal()];
+  ExternalFile& file = external_[fs::path(location).lexically_normal().string()];
   if (file.source) return file;
   if (const auto given = options_.external_data.find(location);
       given != options_.external_data.end()) {

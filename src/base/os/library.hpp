@@ -5,6 +5,10 @@
 
 namespace wick::os {
 
+/// False in a self-contained build. It has a C++ runtime of its own, whose strings and exceptions a
+/// plug-in could not share.
+bool can_open_libraries();
+
 /// Loads a library for good, by path or by name. On failure it gives null and sets `reason`.
 void* open_library(const std::string& name, std::string& reason);
 

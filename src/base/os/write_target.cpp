@@ -1,9 +1,5 @@
 #include "base/os/write_target.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
@@ -46,26 +42,13 @@ bool is_in_hub_cache(const fs::path& real_folder) {
   return false;
 }
 
-/// Renaming over a file needs no right to write it, so that right is checked here.
-void check_replaceable(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) {
-    if (errno != ENOENT) refuse(path, std::generic_category().message(errno));
-    return;
-  }
-  if (!S_ISREG(status.st_mode)) refuse(path, "it is not a regular file");
-  // The system would let root write any file, so the mode counts too.
-  if ((status.st_mode & 0222U) == 0 || faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0)
-    refuse(path, "it is read-only");
-}
-
 }  // namespace
 
 std::string write_target(const std::string& path) {
   std::error_code error;
   if (path.empty()) fail(ErrorKind::Io, "cannot write a file whose name is empty");
   if (fs::symlink_status(path, error).type() == fs::file_type::not_found) return path;
-  check_replaceable(path);
+  if (const auto reason = why_not_replaceable(path)) refuse(path, *reason);
   fs::path file = path;
   for (int links = 0; links <= kMaxLinks; ++links) {
     const fs::path folder = fs::canonical(fs::path(".") / file.parent_path(), error);
@@ -75,8 +58,8 @@ std::string write_target(const std::string& path) {
                         "share. Choose another name",
                         (folder / file.filename()).string()));
     }
-    // /dev/stdout leads through here to the file that a shell may be appending to.
-    if (folder.string().starts_with("/proc/"))
+    // /dev/stdout leads through one of these to the file that a shell may be appending to.
+    if (folder.string().starts_with("/proc/") || folder == "/dev/fd")
       refuse(path, "it stands for an open stream. Give the name of a file");
     const fs::path next = fs::read_symlink(file, error);
     if (error) return file.string();

@@ -12,6 +12,7 @@
 
 #include <utility>
 #include "cpu/simd/lanes-inl.hpp"
+#include "cpu/simd/x86_features.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
@@ -75,6 +76,11 @@ HWY_INLINE void accumulate_tile(Accumulators<T, Rows, Vectors>& sums, const Stri
           sums[row][v] = multiply_add<BFloat16Pairs>(a_value, b_row[v], sums[row][v]);
       }
       k += a_step;
+#ifdef __clang__
+      // This hides how k grows. Otherwise Clang gives each unrolled step its own pointers to the
+      // rows of A, and runs out of registers.
+      asm("" : "+r"(k));
+#endif
       b += b_stride;
     };
     int64_t left = segment.length;
@@ -184,7 +190,7 @@ using TileNumbers = std::make_integer_sequence<int, kMR * kNRVectors>;
 
 inline void fill_bfloat16_micro_kernels([[maybe_unused]] Target& target) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  if (__builtin_cpu_supports("avx512bf16"))
+  if (x86_features().avx512_bfloat16)
     fill_tiles<float, /*BFloat16Pairs=*/true>(target.bfloat16_micro_kernels, TileNumbers());
 #endif
 }

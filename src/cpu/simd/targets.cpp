@@ -15,6 +15,7 @@
 #include "base/os/process.hpp"
 #include "cpu/simd/routines.hpp"
 #include "cpu/simd/widening.hpp"
+#include "cpu/simd/x86_features.hpp"
 #include "kernel/philox.hpp"
 
 #if defined(__x86_64__)
@@ -114,14 +115,9 @@ Target choose_target() {
   if (cap != "avx512" && cap != "avx2" && cap != "portable") {
     fail(ErrorKind::Value, R"(WICK_CPU is "{}": expected avx512, avx2 or portable)", cap);
   }
-  __builtin_cpu_init();
-  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                    __builtin_cpu_supports("bmi2");
-  const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
-                      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-                      __builtin_cpu_supports("avx512bw");
-  if (avx512 && cap == "avx512") return N_AVX3::make_target("avx512");
-  if (avx2 && cap != "portable") return N_AVX2::make_target("avx2");
+  const X86Features features = x86_features();
+  if (features.avx512 && cap == "avx512") return N_AVX3::make_target("avx512");
+  if (features.avx2 && cap != "portable") return N_AVX2::make_target("avx2");
   return HWY_STATIC_DISPATCH(make_target)("portable");
 #else
   const std::string_view name =

@@ -3,16 +3,15 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <system_error>
 #include <tuple>
 
 #include "base/fail.hpp"
 #include "base/for_models.hpp"
+#include "base/os/posix/extensions.hpp"
 #include "base/os/process.hpp"
 #include "base/os/write_target.hpp"
 
@@ -24,8 +23,6 @@ namespace {
   fail(ErrorKind::Io, "cannot {} {}: {}", action, path, std::generic_category().message(code));
 }
 
-constexpr const char* kDescriptors = "/proc/self/fd";
-
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1) + '.'; }
 
 /// Gives a new file the owner and the permissions of the one at `path`, as far as this user may.
@@ -35,11 +32,7 @@ void copy_permissions(const std::string& path, int descriptor) {
   if (fchown(descriptor, old.st_uid, old.st_gid) != 0)
     std::ignore = fchown(descriptor, static_cast<uid_t>(-1), old.st_gid);
   fchmod(descriptor, old.st_mode & 0777U);
-  // With an access control list, the mode alone would give its widest rights to the whole group.
-  constexpr const char* kAcl = "system.posix_acl_access";
-  std::array<char, 4096> acl{};  // 511 entries
-  const ssize_t size = getxattr(path.c_str(), kAcl, acl.data(), acl.size());
-  if (size > 0) fsetxattr(descriptor, kAcl, acl.data(), size, 0);
+  copy_access_list(path, descriptor);
 }
 
 }  // namespace
@@ -78,12 +71,24 @@ void* InputFile::map() const {
   return pages;
 }
 
+std::optional<std::string> why_not_replaceable(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) {
+    if (errno == ENOENT) return std::nullopt;
+    return std::generic_category().message(errno);
+  }
+  if (!S_ISREG(status.st_mode)) return "it is not a regular file";
+  // The system would let root write any file, so the mode counts too.
+  if ((status.st_mode & 0222U) == 0 || faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0)
+    return "it is read-only";
+  return std::nullopt;
+}
+
 WICK_FOR_MODELS AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   path_ = write_target(path_);
   temporary_ = text("{}wick-{:016x}.tmp", folder_of(path_), random_seed());
-  // A file with no name is gone with its process, even a killed one. Naming it later needs /proc.
-  if (access(kDescriptors, X_OK) == 0)
-    descriptor_ = open(folder_of(path_).c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+  // A file with no name is gone with its process, even a killed one.
+  descriptor_ = open_unnamed(folder_of(path_));
   if (descriptor_ < 0)
     descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail_io("write", path_);
@@ -105,12 +110,8 @@ WICK_FOR_MODELS void AtomicFile::write(const void* data, std::int64_t bytes) {
 }
 
 WICK_FOR_MODELS void AtomicFile::commit() {
-  if (fsync(descriptor_) != 0) fail_io("write", path_);
-  if (struct stat status{}; fstat(descriptor_, &status) == 0 && status.st_nlink == 0) {
-    const std::string unnamed = text("{}/{}", kDescriptors, descriptor_);
-    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0)
-      fail_io("write", path_);
-  }
+  if (!flush_to_disk(descriptor_)) fail_io("write", path_);
+  if (!name_if_unnamed(descriptor_, temporary_)) fail_io("write", path_);
   if (rename(temporary_.c_str(), path_.c_str()) != 0) fail_io("replace", path_);
   temporary_.clear();
   // The new name outlasts a power cut only once its folder is on disk too.

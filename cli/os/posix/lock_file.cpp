@@ -1,4 +1,4 @@
-#include "train/lock_file.hpp"
+#include "os/lock_file.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -7,6 +7,8 @@
 
 namespace wick::os {
 
+bool can_open_libraries() { return true; }
+
 void* open_library(const std::string& name, std::string& reason) {
   // A fully static program would give a plug-in a second C library. It does not find this symbol,
   // and its linker does not warn of it.

@@ -1,0 +1,43 @@
+#include "base/os/posix/extensions.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <array>
+
+namespace wick::os {
+namespace {
+
+constexpr const char* kDescriptors = "/proc/self/fd";
+
+}  // namespace
+
+void ask_for_huge_pages(void* pages, std::int64_t bytes) { madvise(pages, bytes, MADV_HUGEPAGE); }
+
+int open_unnamed(const std::string& folder) {
+  // Naming the file later needs /proc.
+  if (access(kDescriptors, X_OK) != 0) return -1;
+  return open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+}
+
+bool name_if_unnamed(int descriptor, const std::string& path) {
+  struct stat status{};
+  if (fstat(descriptor, &status) != 0 || status.st_nlink != 0) return true;
+  const std::string unnamed = std::string(kDescriptors) + '/' + std::to_string(descriptor);
+  return linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+void copy_access_list(const std::string& path, int descriptor) {
+  // With an access control list, the mode alone would give its widest rights to the whole group.
+  constexpr const char* kAcl = "system.posix_acl_access";
+  std::array<char, 4096> acl{};  // 511 entries
+  const ssize_t size = getxattr(path.c_str(), kAcl, acl.data(), acl.size());
+  if (size > 0) fsetxattr(descriptor, kAcl, acl.data(), size, 0);
+}
+
+bool flush_to_disk(int descriptor) { return fsync(descriptor) == 0; }
+
+}  // namespace wick::os
