@@ -1,3 +1,8 @@
+if(WICK_SELF_CONTAINED)
+  include(SelfContained.cmake)
+  return()
+endif()
+
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED)
 find_library(WICK_RAPIDCHECK rapidcheck REQUIRED)
@@ -5,7 +10,7 @@ find_library(WICK_RAPIDCHECK rapidcheck REQUIRED)
 set(WICK_TEST_FILES "." CACHE STRING "A pattern for the paths of the tests to build")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
-list(FILTER sources EXCLUDE REGEX "^(allocation|cuda|distributed)/")
+list(FILTER sources EXCLUDE REGEX "^(allocation|cuda|distributed|self_contained)/")
 list(FILTER sources INCLUDE REGEX "${WICK_TEST_FILES}")
 if(NOT WICK_MODELS)
   list(FILTER sources EXCLUDE REGEX "^(fuzz|models|tokenizer|vision)/")

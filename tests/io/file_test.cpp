@@ -24,6 +24,16 @@ TEST_F(PlainFile, IsReplacedAndNotWrittenInPlace) {
   EXPECT_EQ(read(folder / "link"), "old");
 }
 
+TEST_F(PlainFile, IsNamedInUtf8) {
+  const std::string name = folder.string() + "/é中😀";
+  write_file(name, "new");
+  // Each platform takes a char8_t path as UTF-8, whatever it makes of a string.
+  EXPECT_EQ(read(folder / u8"é中😀"), "new");
+  EXPECT_EQ(read_file(name), "new");
+  EXPECT_EQ(std::filesystem::directory_iterator(folder)->path().filename().string(), "é中😀");
+  EXPECT_FAILS(read_file(name + "?"), Io, "é中😀?");
+}
+
 TEST_F(PlainFile, CheckingThatItIsWritableChangesNothing) {
   check_writable(folder / "a");
   EXPECT_TRUE(std::filesystem::is_empty(folder));

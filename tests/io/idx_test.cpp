@@ -12,7 +12,7 @@ const std::string kShorts = "\0\0\x0B\2\0\0\0\1\0\0\0\2\x01\x02\xff\xfe"s;
 class Idx : public WithFolder {
  protected:
   [[nodiscard]] std::string gzipped(const std::string& bytes) const {
-    gzFile file = gzopen((folder / "packed").c_str(), "wb");
+    gzFile file = gzopen((folder / "packed").string().c_str(), "wb");
     gzwrite(file, bytes.data(), bytes.size());
     gzclose(file);
     return read(folder / "packed");

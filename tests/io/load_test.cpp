@@ -108,7 +108,7 @@ TEST_F(Load, CTakesTheOptionsAndReportsTheKeys) {
   std::array options{text_value("select", "net"), text_value("strip_prefix", "module."),
                      wick_value{"rename", WICK_VALUE_LIST, 2, 0, 0, names.data()}};
   wick_state_dict state = 0;
-  OK(wick_load(path.c_str(), {options.data(), 3}, &state));
+  OK(wick_load(path.string().c_str(), {options.data(), 3}, &state));
   const std::array sizes{wick_int(1), wick_int(1)};
   wick_module layer = 0;
   OK(wick_module_new("Linear", {sizes.data(), 2}, &layer));
@@ -121,12 +121,12 @@ TEST_F(Load, CTakesTheOptionsAndReportsTheKeys) {
   OK(wick_free(layer));
   OK(wick_free(state));
   options[2].integer = 1;
-  REFUSED(wick_load(path.c_str(), {options.data(), 3}, &state), VALUE, "rename cannot be");
+  REFUSED(wick_load(path.string().c_str(), {options.data(), 3}, &state), VALUE, "rename cannot be");
 }
 
 TEST_F(Load, CReadsAndWritesMetadata) {
   wick_state_dict state = 0;
-  OK(wick_load(path.c_str(), {}, &state));
+  OK(wick_load(path.string().c_str(), {}, &state));
   const char* value = nullptr;
   OK(wick_state_dict_get_metadata(state, "epoch", &value));
   EXPECT_STREQ(value, "3");
@@ -138,7 +138,7 @@ TEST_F(Load, CReadsAndWritesMetadata) {
   OK(wick_state_dict_set_metadata(state, "epoch", nullptr));
   OK(wick_state_dict_get_metadata(state, "epoch", &value));
   EXPECT_EQ(value, nullptr);
-  OK(wick_save(state, path.c_str()));
+  OK(wick_save(state, path.string().c_str()));
   EXPECT_THAT(load(path).metadata, ElementsAre(testing::Pair("note", "é")));
   OK(wick_free(state));
 }

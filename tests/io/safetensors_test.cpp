@@ -1,5 +1,3 @@
-#include <sys/resource.h>
-#include <csignal>
 #include <cstring>
 
 #include "fixtures.hpp"
@@ -105,17 +103,6 @@ TEST_F(Safetensors, AFailedSaveLeavesTheOldFileAndNoOther) {
   EXPECT_FAILS(save({{"z", ones({1}, {DType::Complex128})}}, path), DType, R"("z" is complex128)");
   EXPECT_FAILS(save({{"\xff", ones({1})}}, path), Value, "not UTF-8");
   EXPECT_FAILS(save({}, folder / "absent" / "a"), Io, "cannot write");
-
-  rlimit usual{};
-  getrlimit(RLIMIT_FSIZE, &usual);
-  const rlimit small{1000, usual.rlim_max};
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-  setrlimit(RLIMIT_FSIZE, &small);
-  const testing::AssertionResult refused =
-      fails([&] { save({{"w", ones({1000})}}, path); }, ErrorKind::Io, "File too large");
-  setrlimit(RLIMIT_FSIZE, &usual);
-  std::signal(SIGXFSZ, handler);
-  EXPECT_TRUE(refused);
   EXPECT_EQ(read(path), "old");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 1);
 }

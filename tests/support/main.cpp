@@ -38,7 +38,7 @@ std::string tests_outside(const std::function<bool(const std::string&)>& wanted)
     const testing::TestSuite& suite = *all.GetTestSuite(i);
     for (int j = 0; j < suite.total_test_count(); ++j) {
       const testing::TestInfo& test = *suite.GetTestInfo(j);
-      if (wanted(std::filesystem::path(test.file()).parent_path().filename())) continue;
+      if (wanted(std::filesystem::path(test.file()).parent_path().filename().string())) continue;
       names += std::string(":") + suite.name() + '.' + test.name();
     }
   }

@@ -1,7 +1,5 @@
 #include "support/property.hpp"
 
-#include <rapidcheck.h>
-
 #include <cmath>
 #include <cstdlib>
 
@@ -12,18 +10,6 @@ namespace wick {
 void KernelTest::SetUp() {
   const char* wanted = std::getenv("WICK_CPU");
   if (wanted != nullptr && cpu_target() != wanted) GTEST_SKIP() << "this machine lacks " << wanted;
-}
-
-void for_all(const std::function<void()>& body) {
-  setenv("RC_PARAMS", "seed=1 max_success=200", /*replace=*/0);
-  EXPECT_TRUE(rc::check([&] {
-    manual_seed(pick(0, 1 << 20));
-    body();
-  }));
-}
-
-int64_t pick(int64_t least, int64_t most) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
 }
 
 bool pick_flag() { return pick(0, 1) == 1; }
@@ -95,10 +81,6 @@ void for_each_index(const Shape& shape, const std::function<void(const Shape&)>&
   }
 }
 
-void require(bool holds, const std::string& what) {
-  if (!holds) RC_FAIL(what);
-}
-
 void require_near(const Tensor& actual, const Array& expected, double roundings, double slack) {
   require(actual.shape() == expected.shape,
           to_string(actual.shape()) + " is not " + to_string(expected.shape));
@@ -113,7 +95,8 @@ void require_near(const Tensor& actual, const Array& expected, double roundings,
     if (std::isfinite(wanted) &&
         std::abs(values[i] - wanted) <= each * expected.magnitudes[i] + last + slack)
       continue;
-    RC_FAIL((testing::Message() << "element " << i << " of " << actual.dtype() << ' '
+    require(false,
+            (testing::Message() << "element " << i << " of " << actual.dtype() << ' '
                                 << actual.shape() << " is " << values[i] << ", not " << wanted)
                 .GetString());
   }

@@ -1,8 +1,8 @@
 #include "support/testing.hpp"
 
 #include <cmath>
-#include <cstdlib>
 #include <fstream>
+#include <random>
 
 namespace wick {
 
@@ -43,9 +43,10 @@ std::string bits_of(const Tensor& x) {
 }
 
 void WithFolder::SetUp() {
-  std::string pattern = std::filesystem::temp_directory_path() / "wick-test-XXXXXX";
-  ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-  folder = pattern;
+  std::random_device random;
+  folder = std::filesystem::temp_directory_path() /
+           ("wick-test-" + std::to_string(random()) + '-' + std::to_string(random()));
+  ASSERT_TRUE(std::filesystem::create_directory(folder));
 }
 
 void WithFolder::TearDown() { std::filesystem::remove_all(folder); }

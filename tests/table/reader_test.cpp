@@ -240,7 +240,7 @@ TEST_F(TableFile, RowsAndCharactersMayCrossThePiecesThatAreRead) {
   std::string text = "x,y\r\n";
   for (int i = 0; i < 150'000; ++i) text += row;
   ASSERT_EQ(row.size() % 2, 1);
-  gzFile packed = gzopen((folder / "t.gz").c_str(), "w1");
+  gzFile packed = gzopen((folder / "t.gz").string().c_str(), "w1");
   gzwrite(packed, text.data(), text.size());
   gzclose(packed);
   for (const std::filesystem::path& path : {write("t.csv", text), folder / "t.gz"}) {
