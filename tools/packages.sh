@@ -64,6 +64,23 @@ for group in "$@"; do
       need g++-aarch64-linux-gnu has_program aarch64-linux-gnu-g++
       need qemu-user has_program qemu-aarch64
       ;;
+    zig)
+      need python3-pip python3 -c 'import importlib.util as u; exit(not u.find_spec("pip"))'
+      ;;
+    cross)
+      need ccache has_program ccache
+      need dpkg-dev has_program dpkg-source
+      need nasm has_program nasm
+      ;;
+    cross-musl) need musl test -e /lib/ld-musl-x86_64.so.1 ;;
+    cross-arm)
+      need qemu-user has_program qemu-aarch64
+      need libc6-arm64-cross test -e /usr/aarch64-linux-gnu/lib/libc.so.6
+      ;;
+    cross-windows)
+      need wine has_program wine
+      need wine64 test -e /usr/lib/wine/wine64
+      ;;
     package) need dpkg-dev has_program dpkg-shlibdeps ;;
     minimal) need debootstrap has_program debootstrap ;;
     *)

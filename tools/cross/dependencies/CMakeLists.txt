@@ -1,0 +1,40 @@
+# Builds dependencies as static archives, from the source packages in SOURCES. These need no
+# configuring, and their own build files either run programs of the target or assume Unix.
+cmake_minimum_required(VERSION 3.22)
+project(wick_dependencies LANGUAGES C)
+
+function(archive name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;EXCEPT;HEADERS;INCLUDE;DEFINE")
+  list(TRANSFORM arg_FILES PREPEND ${SOURCES}/)
+  list(TRANSFORM arg_INCLUDE PREPEND ${SOURCES}/)
+  file(GLOB files ${arg_FILES})
+  foreach(pattern IN LISTS arg_EXCEPT)
+    list(FILTER files EXCLUDE REGEX "${pattern}\\.c$")
+  endforeach()
+  add_library(${name} STATIC ${files})
+  target_include_directories(${name} PRIVATE ${PROJECT_BINARY_DIR} PUBLIC ${arg_INCLUDE})
+  target_compile_definitions(${name} PRIVATE ${arg_DEFINE})
+  install(TARGETS ${name} DESTINATION lib)
+  install(FILES ${arg_HEADERS} DESTINATION include)
+endfunction()
+
+archive(z FILES zlib/*.c INCLUDE zlib DEFINE HAVE_UNISTD_H
+  HEADERS ${SOURCES}/zlib/zlib.h ${SOURCES}/zlib/zconf.h)
+
+archive(utf8proc FILES utf8proc/utf8proc.c DEFINE UTF8PROC_STATIC
+  HEADERS ${SOURCES}/utf8proc/utf8proc.h)
+
+configure_file(${SOURCES}/libpng1.6/scripts/pnglibconf.h.prebuilt pnglibconf.h COPYONLY)
+archive(png FILES libpng1.6/png*.c libpng1.6/arm/*.c libpng1.6/intel/*.c EXCEPT pngtest
+  INCLUDE zlib DEFINE PNG_INTEL_SSE
+  HEADERS ${SOURCES}/libpng1.6/png.h ${SOURCES}/libpng1.6/pngconf.h ${PROJECT_BINARY_DIR}/pnglibconf.h)
+
+# These are the steps of PCRE2's NON-AUTOTOOLS-BUILD.
+configure_file(${SOURCES}/pcre2/src/config.h.generic config.h COPYONLY)
+configure_file(${SOURCES}/pcre2/src/pcre2.h.generic pcre2.h COPYONLY)
+configure_file(${SOURCES}/pcre2/src/pcre2_chartables.c.dist pcre2_chartables.c COPYONLY)
+archive(pcre2-8 FILES pcre2/src/pcre2_*.c INCLUDE pcre2/src HEADERS ${PROJECT_BINARY_DIR}/pcre2.h
+  EXCEPT dftables fuzzsupport jit_match jit_misc jit_test printint ucptables
+  DEFINE HAVE_CONFIG_H HAVE_MEMMOVE PCRE2_CODE_UNIT_WIDTH=8 PCRE2_STATIC SUPPORT_PCRE2_8 SUPPORT_UNICODE
+    SUPPORT_JIT)
+target_sources(pcre2-8 PRIVATE ${PROJECT_BINARY_DIR}/pcre2_chartables.c)
