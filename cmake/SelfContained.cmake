@@ -17,10 +17,8 @@ if(WIN32)
   target_sources(wick_self_contained PRIVATE ${list_file}.def)
   set_target_properties(wick_self_contained PROPERTIES PREFIX "" ARCHIVE_OUTPUT_NAME wick_imports)
 elseif(APPLE)
-  list(JOIN exports "\n_" names)
-  file(CONFIGURE OUTPUT ${list_file}.txt CONTENT "_${names}\n")
-  target_link_options(wick_self_contained PRIVATE
-    LINKER:-exported_symbols_list,${list_file}.txt LINKER:-dead_strip)
+  # Here src/base/os/darwin/prelude.hpp chooses the exports.
+  target_link_options(wick_self_contained PRIVATE LINKER:-dead_strip)
   target_link_libraries(wick_static PRIVATE ${PROJECT_SOURCE_DIR}/tools/cross/libiconv.tbd)
 else()
   list(JOIN exports "; " names)

@@ -13,6 +13,8 @@ endif()
 if(WICK_SELF_CONTAINED)
   set_source_files_properties(cpu/simd/targets.cpp PROPERTIES COMPILE_DEFINITIONS HWY_BROKEN_EMU128=1)
 endif()
+set_source_files_properties(base/os/darwin/operator_new.cpp PROPERTIES
+  COMPILE_OPTIONS -fvisibility-global-new-delete=force-hidden)
 # The fuzzer has no use for the kernels' branches, and counting them would take most of its time.
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   file(GLOB_RECURSE kernels cpu/*.cpp)

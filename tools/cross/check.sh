@@ -15,7 +15,10 @@ check() {
       folders=(windows)
       flags=(-DNOMINMAX -DWIN32_LEAN_AND_MEAN -include src/base/os/windows/prelude.hpp)
       ;;
-    darwin_*) folders=(posix darwin) ;;
+    darwin_*)
+      folders=(posix darwin)
+      flags=(-include src/base/os/darwin/prelude.hpp)
+      ;;
     *) folders=(posix linux) ;;
   esac
   shopt -s nullglob

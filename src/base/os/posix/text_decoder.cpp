@@ -21,9 +21,10 @@ TextDecoder::TextDecoder(const std::string& encoding) {
        encoding);
 }
 
-TextDecoder::~TextDecoder() { iconv_close(converter_); }
+TextDecoder::~TextDecoder() { iconv_close(static_cast<iconv_t>(converter_)); }
 
 std::size_t TextDecoder::decode(std::string_view bytes, bool last, std::string& text) {
+  auto* const converter = static_cast<iconv_t>(converter_);
   char* in = const_cast<char*>(bytes.data());
   std::size_t left = bytes.size();
   for (std::array<char, 16384> buffer{};;) {
@@ -31,7 +32,7 @@ std::size_t TextDecoder::decode(std::string_view bytes, bool last, std::string& 
     std::size_t room = buffer.size();
     // Windows-1255 and 1258 hold a letter back in case an accent follows. A null input frees it.
     const bool flush = last && left == 0;
-    const bool failed = iconv(converter_, flush ? nullptr : &in, &left, &out, &room) == SIZE_MAX;
+    const bool failed = iconv(converter, flush ? nullptr : &in, &left, &out, &room) == SIZE_MAX;
     const bool done = failed ? errno != E2BIG : flush || !last;
     text.append(buffer.data(), out);
     if (done) return bytes.size() - left;
