@@ -12,9 +12,9 @@ namespace {
 /// GPT-2's map from bytes to characters. The visible characters of Latin-1 stand for themselves,
 /// and the other 68 bytes take the code points from U+0100 on.
 constexpr auto kLetters = [] {
-  std::array<char16_t, 256> letters{};
-  char16_t next = 0x100;
-  for (char16_t byte = 0; byte < 256; ++byte)
+  std::array<char32_t, 256> letters{};
+  char32_t next = 0x100;
+  for (char32_t byte = 0; byte < 256; ++byte)
     letters[byte] = (byte > ' ' && byte <= '~') || (byte > 0xA0 && byte != 0xAD) ? byte : next++;
   return letters;
 }();
