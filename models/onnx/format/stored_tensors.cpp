@@ -124,8 +124,8 @@ StoredTensors::ExternalFile& StoredTensors::open(const std::string& location) {
       given != options_.external_data.end()) {
     file.source = std::make_unique<files::Source>(location, given->second);
   } else if (model_.is_file()) {
-    file.source =
-        std::make_unique<files::Source>(resolve_external_path(model_.name(), location), false);
+    file.source = std::make_unique<files::Source>(
+        resolve_external_path(model_.name(), location).string(), false);
   } else {
     fail(ErrorKind::Io, R"(the model keeps weights in "{}": give its bytes as external data)",
          location);
