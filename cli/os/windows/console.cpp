@@ -108,8 +108,6 @@ std::optional<std::size_t> read_input(std::span<char> buffer) {
     if (GetLastError() == ERROR_BROKEN_PIPE) return 0;
     fail(ErrorKind::Io, "cannot read standard input");
   }
-  // A pipe also passes on writes of no bytes.
-  if (count == 0 && GetFileType(input) == FILE_TYPE_PIPE) return std::nullopt;
   return count;
 }
 
