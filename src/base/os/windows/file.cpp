@@ -146,6 +146,10 @@ void* InputFile::map() const {
 }
 
 std::optional<std::string> why_not_replaceable(const std::string& path) {
+  // Some file systems report such a name only as absent.
+  constexpr std::size_t kLongestName = 255;
+  if (std::filesystem::path(path).filename().native().size() > kLongestName)
+    return describe_error(ERROR_FILENAME_EXCED_RANGE);
   const std::wstring name = to_wide(path);
   HANDLE file = CreateFileW(name.c_str(), GENERIC_WRITE, kShareAll, nullptr, OPEN_EXISTING,
                             FILE_FLAG_BACKUP_SEMANTICS, nullptr);
