@@ -46,6 +46,8 @@ TEST_F(PlainFile, CheckingThatItIsWritableChangesNothing) {
   EXPECT_FAILS(check_writable(path), Io, "read-only");
   EXPECT_FAILS(write_file(path, "new"), Io, "read-only");
   EXPECT_EQ(read(path), "old");
+  // Windows would not delete it.
+  std::filesystem::permissions(path, std::filesystem::perms::owner_all);
 }
 
 }  // namespace

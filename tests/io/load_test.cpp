@@ -67,7 +67,11 @@ TEST_F(Load, AnIndexGivesOnlyWhatItNamesThroughLinks) {
   namespace fs = std::filesystem;
   fs::create_directory(folder / "snapshot");
   save({{"w", tensor(7)}, {"step", tensor(9)}}, folder / "snapshot/two");
-  fs::create_symlink(path, folder / "snapshot/one");
+  std::error_code refused;
+  fs::create_symlink(path, folder / "snapshot/one", refused);
+#ifdef _WIN32
+  if (!fs::exists(folder / "snapshot/one")) GTEST_SKIP() << "links need a privilege here";
+#endif
   const std::string index = R"({"metadata": {"total_size": 16},
                                 "weight_map": {"w": "two", "step": "one"}})";
   fs::create_symlink(write("blob", "\xef\xbb\xbf\r\n" + index), folder / "snapshot/index");

@@ -40,7 +40,8 @@ Tensor scrambled(const Tensor& x) {
   const Scalar poison = is_floating_point(x.dtype()) ? Scalar(kNaN) : Scalar(99);
   const Tensor poisoned = full({offset + span}, poison, {x.dtype(), x.device()});
   if (!x.device().is_cpu()) return alias(poisoned, {x.shape(), strides, offset}).copy_(x.detach());
-  const auto memory = std::make_shared<std::string>(bits_of(poisoned));
+  const std::string bits = bits_of(poisoned);
+  const auto memory = std::make_shared<std::vector<char>>(bits.begin(), bits.end());
   void* first = memory->data() + offset * element_size(x.dtype());
   return from_blob(first, x.shape(), x.dtype(), {strides, [memory] {}}).copy_(x.detach());
 }

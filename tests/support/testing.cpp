@@ -37,9 +37,10 @@ Tensor variable(const Shape& shape) {
 }
 
 std::string bits_of(const Tensor& x) {
-  std::string bytes(x.nbytes(), '\0');
+  // The bytes of a short string need not be aligned.
+  std::vector<char> bytes(x.nbytes());
   from_blob(bytes.data(), x.shape(), x.dtype()).copy_(x.detach());
-  return bytes;
+  return {bytes.begin(), bytes.end()};
 }
 
 void WithFolder::SetUp() {
