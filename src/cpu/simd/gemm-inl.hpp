@@ -36,13 +36,14 @@ constexpr int kPanelRowsAhead = 6;
 /// that are neighbours along K, and both products are added (gemm/packed_bfloat16.hpp).
 template <bool BFloat16Pairs, class V>
 HWY_INLINE V multiply_add(V a, V b, V sum) {
+#if HWY_ARCH_X86
   if constexpr (BFloat16Pairs) {
     // Highway 1.0.3 lacks this instruction, and its intrinsic would need a separate compile target.
     asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
     return sum;
-  } else {
-    return hn::MulAdd(a, b, sum);
   }
+#endif
+  return hn::MulAdd(a, b, sum);
 }
 
 /// A tile of C in registers. `Rows` is at most MR, and `Vectors` at most NR in vectors.
