@@ -58,6 +58,8 @@ int run(int argc, char** argv) {
   CLI::App app("Wick: a small, fast tensor and autograd engine", "wick");
   app.set_version_flag("--version", std::string(wick::version()));
   app.require_subcommand(0, 1);
+  // On Windows, CLI11 would take a path or a text that starts with a slash for a flag.
+  app.allow_windows_style_options(false);
 
   wick::cli::add_training_commands(app);
   wick::cli::add_picture_commands(app);
