@@ -1,3 +1,5 @@
 module example.com/wick
 
-go 1.24
+go 1.25.0
+
+require github.com/ebitengine/purego v0.11.2

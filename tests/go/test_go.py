@@ -48,7 +48,7 @@ class Go(unittest.TestCase):
         self.folder = Path(temporary.name)
         self.write(
             "go.mod",
-            f"module user\ngo 1.24\nrequire {MODULE} v0.0.0\nreplace {MODULE} => {ROOT}/go\n",
+            f"module user\ngo 1.25.0\nrequire {MODULE} v0.0.0\nreplace {MODULE} => {ROOT}/go\n",
         )
 
     def write(self, name, text):
@@ -107,8 +107,9 @@ class Go(unittest.TestCase):
             "strings",
         ]
         packages = {*standard, MODULE, *(f"{MODULE}/{name}" for name in folders)}
+        names = {p: "wick" if p == MODULE else p.split("/")[-1] for p in packages}
         for snippet in found:
-            used = [p for p in packages if re.search(rf"\b{p.split('/')[-1]}\.[A-Z]", snippet)]
+            used = [p for p in packages if re.search(rf"\b{names[p]}\.[A-Z]", snippet)]
             head = "package main\n" + "".join(f'import "{p}"\n' for p in used)
             body = snippet if "func main" in snippet else f"func main() {{\n{snippet}}}\n"
             self.write("main.go", snippet if snippet.startswith("package ") else head + body)
