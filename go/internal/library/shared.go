@@ -3,10 +3,10 @@
 package library
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 )
 
@@ -19,27 +19,33 @@ type opened struct {
 func (o opened) binding(name string) (Binding, error) {
 	address := findSymbol(o.handle, name)
 	if address == 0 {
-		return Binding{}, fmt.Errorf(
-			"%s is not Wick's, or is of an older release: %s",
-			o.path,
-			Remedy,
-		)
+		err := fmt.Errorf("%s is not Wick's, or is of an older release: %s", o.path, Remedy)
+		return Binding{}, err
 	}
 	return Binding{pointerTo(address), o.path}, nil
 }
 
+func fileName(library string) string {
+	switch runtime.GOOS {
+	case "windows":
+		return library + ".dll"
+	case "darwin":
+		return "lib" + library + ".0.dylib"
+	}
+	return "lib" + library + ".so.0"
+}
+
 func open(path string) (opened, error) {
+	if err := checkLibcOfFile(path); err != nil {
+		return opened{}, err
+	}
 	handle, err := openLibrary(path)
 	return opened{handle, path}, err
 }
 
 var openCore = sync.OnceValues(func() (opened, error) {
 	if path := os.Getenv("WICK_LIBRARY"); path != "" {
-		core, err := open(path)
-		if err != nil {
-			return core, fmt.Errorf("cannot load WICK_LIBRARY=%s: %w", path, err)
-		}
-		return core, nil
+		return openChosen(path)
 	}
 	if embedded.contents == "" {
 		return openInstalled()
@@ -78,43 +84,16 @@ func Models() (Binding, error) {
 	return beside.binding(name)
 }
 
-// openInstalled looks where PKG_CONFIG_PATH says that Wick is, then where the system looks, and
-// then in the two prefixes that `make install` is usually given.
-func openInstalled() (opened, error) {
-	name := fileName("wick")
-	var preferred, usual []string
-	for _, folder := range filepath.SplitList(os.Getenv("PKG_CONFIG_PATH")) {
-		if filepath.IsAbs(folder) {
-			preferred = append(preferred, filepath.Join(folder, "..", name))
-		}
+func openChosen(path string) (opened, error) {
+	file := path
+	// Given a bare name, the loader would search the system's folders instead of this one.
+	if filepath.Base(path) == path {
+		file = "." + string(filepath.Separator) + path
 	}
-	if home, err := os.UserHomeDir(); err == nil {
-		usual = append(usual, filepath.Join(home, ".local", "lib", name))
+	core, err := open(file)
+	if err != nil {
+		const remedy = "set it to the file of Wick's library for this platform, or unset it"
+		return core, fmt.Errorf("cannot load WICK_LIBRARY=%s: %w: %s", path, err, remedy)
 	}
-	usual = append(usual, filepath.Join("/usr/local/lib", name))
-
-	if path, found := firstThatExists(preferred); found {
-		return open(path)
-	}
-	core, err := open(name)
-	if err == nil {
-		return core, nil
-	}
-	if path, found := firstThatExists(usual); found {
-		return open(path)
-	}
-	return core, fmt.Errorf(
-		"this build has no embedded library, and no installed one loads (%w): %s",
-		err,
-		Remedy,
-	)
-}
-
-func firstThatExists(paths []string) (string, bool) {
-	for _, path := range paths {
-		if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
-			return path, true
-		}
-	}
-	return "", false
+	return core, nil
 }

@@ -1,0 +1,5 @@
+//go:build !wick_static && !linux
+
+package library
+
+func checkLibcOfFile(string) error { return nil }
