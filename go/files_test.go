@@ -39,7 +39,9 @@ func TestLoadingTakesItsOptions(t *testing.T) {
 		wick.WithStripPrefix("module."),
 		wick.WithRename(map[string]string{"fc": "head"}),
 	}
-	expect.Values(t, expect.Must(wick.Load(path, options...))["head.w"], 1, 1)
+	mapped := expect.Must(wick.Load(path, options...))["head.w"]
+	defer mapped.Free() // Windows cannot delete a file that is mapped.
+	expect.Values(t, mapped, 1, 1)
 	bytes := expect.Must(os.ReadFile(path))
 	expect.Values(t, expect.Must(wick.LoadBytes(bytes, options...))["head.w"], 1, 1)
 	expect.Same(t, len(expect.Must(wick.Load(path, wick.WithRename(nil)))), 1)

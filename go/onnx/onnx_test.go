@@ -95,8 +95,8 @@ func TestExternalDataComesFromBesideTheModel(t *testing.T) {
 func TestAFileSystemsLinksDoNotLeadAModelToOtherFiles(t *testing.T) {
 	folder, private := t.TempDir(), t.TempDir()
 	expect.OK(t, os.WriteFile(filepath.Join(private, "data"), weights, 0o600))
-	expect.OK(t, os.Symlink(filepath.Join(private, "data"), filepath.Join(folder, "file")))
-	expect.OK(t, os.Symlink(private, filepath.Join(folder, "folder")))
+	expect.Symlink(t, filepath.Join(private, "data"), filepath.Join(folder, "file"))
+	expect.Symlink(t, private, filepath.Join(folder, "folder"))
 	for _, location := range []string{"file", "./folder/data"} {
 		expect.OK(t, os.WriteFile(filepath.Join(folder, "net.onnx"), file("Add", location), 0o600))
 		_, err := onnx.LoadFS(os.DirFS(folder), "net.onnx")

@@ -171,7 +171,7 @@ func TestPreprocessingComesFromTheConfig(t *testing.T) {
 }
 
 func TestImageFolderFeedsALoaderAlikeWithAnyWorkers(t *testing.T) {
-	root := t.TempDir()
+	root := filepath.Clean(t.TempDir())
 	for _, name := range []string{"dog/a.png", "cat/b.png", "cat/a.png"} {
 		path := filepath.Join(root, name)
 		expect.OK(t, os.MkdirAll(filepath.Dir(path), 0o700))
@@ -204,7 +204,8 @@ func TestImageFolderFeedsALoaderAlikeWithAnyWorkers(t *testing.T) {
 	gray.Transform = func(x *wick.Tensor, _ *wick.Generator) *wick.Tensor {
 		return vision.RandomCrop(x, []int{7})
 	}
-	expect.Fails(t, expect.Err(gray.Get(2, nil)), wick.ErrShape, "dog/a.png")
+	expect.Fails(t, expect.Err(gray.Get(2, nil)), wick.ErrShape, folder.Samples[2].Path)
 	expect.OK(t, os.WriteFile(folder.Samples[1].Path, []byte("<html>"), 0o600))
-	expect.Fails(t, expect.Err(first(2)), wick.ErrFormat, "cat/b.png is not a PNG or JPEG")
+	complaint := filepath.FromSlash("cat/b.png is not a PNG or JPEG")
+	expect.Fails(t, expect.Err(first(2)), wick.ErrFormat, complaint)
 }

@@ -3,7 +3,9 @@ package expect
 
 import (
 	"errors"
+	"os"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -51,4 +53,18 @@ func Fails(t *testing.T, err, kind error, text string) {
 	if !errors.Is(err, kind) || !strings.Contains(err.Error(), text) {
 		t.Errorf("got %v, want %v with %q", err, kind, text)
 	}
+}
+
+// Symlink makes a symbolic link. It skips the test on a Windows that does not allow one, and on
+// wine, which only pretends to make it.
+func Symlink(t *testing.T, target, link string) {
+	t.Helper()
+	err := os.Symlink(target, link)
+	if err == nil {
+		_, err = os.Readlink(link)
+	}
+	if err != nil && runtime.GOOS == "windows" {
+		t.Skip(err)
+	}
+	OK(t, err)
 }
