@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 BUILD = cmake --build --preset release --parallel $(JOBS)
 
 .PHONY: all mpi train test conformance bench gpu-bundle gpu-check install package install-check \
-  arm-check generate api format lint sanitize fuzz soak clean
+  release release-check import-path arm-check generate api format lint sanitize fuzz soak clean
 .NOTPARALLEL:
 
 all: configure-build
@@ -48,6 +48,16 @@ package: all
 
 install-check: package
 	tools/install_check.sh $(ARGS)
+
+release:
+	python3 -m tools.release $(ARGS)
+
+release-check:
+	@tools/packages.sh release
+	tools/with_go.sh --pinned --no-library python3 -m tools.release.check $(ARGS)
+
+import-path:
+	tools/with_go.sh --no-library python3 -m tools.release.rename "$(TO)"
 
 arm-check:
 	tools/arm_check.sh

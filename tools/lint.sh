@@ -21,6 +21,7 @@ fi
 set -x
 sources '*.cpp' '*.hpp' '*.cu' '*.c' '*.h' | xargs clang-format-22 --dry-run --Werror
 sources '*.sh' .ci/run | xargs shellcheck
+"$(tools/conda_prefix.sh actionlint actionlint)/bin/actionlint"
 python3 -m tools.opgen --check
 python3 -m tools.layering
 python3 -m tools.local_names

@@ -82,6 +82,15 @@ for group in "$@"; do
       need wine64 test -e /usr/lib/wine/wine64
       ;;
     package) need dpkg-dev has_program dpkg-shlibdeps ;;
+    release)
+      need git has_program git
+      need musl test -e /lib/ld-musl-x86_64.so.1
+      need qemu-user has_program qemu-aarch64
+      need libc6-arm64-cross test -e /usr/aarch64-linux-gnu/lib/libc.so.6
+      need wine has_program wine
+      need wine64 test -e /usr/lib/wine/wine64
+      need g++ has_compiler
+      ;;
     minimal) need debootstrap has_program debootstrap ;;
     *)
       echo "packages.sh: there is no group $group" >&2

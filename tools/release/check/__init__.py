@@ -1,0 +1,1 @@
+"""Checks build/release as its users would meet it, on each platform."""
