@@ -131,7 +131,7 @@ def check_native() -> None:
     platform = PLATFORMS[name]
     for cgo in ("0", "1"):
         report(f"On {name} itself, with CGO_ENABLED={cgo}:")
-        user = UserModule(f"native-{cgo}", HERE, CGO_ENABLED=cgo)
+        user = UserModule(f"native-{cgo}", HERE, CGO_ENABLED=cgo, CC="gcc")
         user.test()
         user.test_wicks_packages()
         first_call = user.build_first_call()
