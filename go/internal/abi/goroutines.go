@@ -10,8 +10,9 @@ import (
 // that the race detector can see that order.
 type goroutineState struct {
 	block atomic.Pointer[openBlock]
-	// Whether it holds a turn to run a model.
-	hasTurn atomic.Bool
+	// Whether it holds a turn to run a model, and how many calls are using that turn again.
+	hasTurn     atomic.Bool
+	nestedCalls atomic.Int32
 	// What the goroutine of that number has inherited. Its label may be replaced, by pprof.Do.
 	inherited atomic.Pointer[settings]
 	heir      atomic.Uint64

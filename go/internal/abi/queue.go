@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // A goroutine holds a thread for as long as it is in a native call, and Go starts more threads for
@@ -67,8 +66,11 @@ func Queued[T any](body func() (T, error)) (result T, err error) {
 
 // Run is like InTurn, for this ticket.
 func (t Ticket) Run(body func() error) error {
-	hasTurn := &ownState.Claim().hasTurn
+	state := ownState.Claim()
+	hasTurn := &state.hasTurn
 	if hasTurn.Load() {
+		state.nestedCalls.Add(1)
+		defer state.nestedCalls.Add(-1)
 		return body()
 	}
 	if !turns.take(t, effectiveSettings().limits) {
@@ -80,23 +82,6 @@ func (t Ticket) Run(body func() error) error {
 		turns.giveBack()
 	}()
 	return body()
-}
-
-// longestCallback is how long a callback counts against the turns. It may be waiting for anything,
-// even for a goroutine that is itself waiting for a turn.
-const longestCallback = 100 * time.Millisecond
-
-// continueTurn lets a callback's goroutine use its caller's turn, until the result is called.
-func continueTurn() (end func()) {
-	hasTurn := &ownState.Claim().hasTurn
-	hasTurn.Store(true)
-	overdue := time.AfterFunc(longestCallback, turns.giveBack)
-	return func() {
-		hasTurn.Store(false)
-		if !overdue.Stop() {
-			turns.running.Add(1)
-		}
-	}
 }
 
 func (q *queue) tryTake() bool {

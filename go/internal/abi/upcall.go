@@ -22,7 +22,7 @@ func upcall(argument unsafe.Pointer) {
 	hasTurn := state != nil && state.hasTurn.Load()
 	err := contained(func() error {
 		if hasTurn {
-			defer continueTurn()()
+			defer continueTurn().end()
 		}
 		opened.bequeath("callback")
 		return opened.run(func() error { return callback(Frame{call.Frame}) })
