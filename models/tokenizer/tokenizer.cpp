@@ -118,7 +118,7 @@ struct Tokenizer::Pipeline {
       const std::int64_t special_count = post_processor.special_count(sequences.second.has_value());
       truncate.apply(sequences, options.add_special_tokens ? special_count : 0);
       rows.push_back(post_processor(sequences, options.add_special_tokens));
-      longest = std::max(longest, std::ssize(rows.back().input_ids));
+      longest = std::max<int64_t>(longest, std::ssize(rows.back().input_ids));
     }
     for (Encoding& row : rows) {
       check_cancellation();

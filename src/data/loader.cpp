@@ -118,7 +118,7 @@ DataLoader::Iterator DataLoader::begin() {
                      size = options_.batch_size, rank = options_.rank,
                      ranks = options_.world_size](int64_t number) {
     const std::span rest = std::span(*order).subspan(number * size);
-    const int64_t examples = std::min(size, std::ssize(rest));
+    const int64_t examples = std::min<int64_t>(size, std::ssize(rest));
     const int64_t share = examples / ranks + (rank < examples % ranks ? 1 : 0);
     const int64_t first = examples / ranks * rank + std::min(rank, examples % ranks);
     BatchRequest request = whole;

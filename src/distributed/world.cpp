@@ -54,7 +54,8 @@ CoreShare share_of_cores(Group& group) {
   // The launcher's own affinity mask has all the CPUs that the job may use.
   const std::vector<int> of_the_job = os::allowed_cpus(true);
   const int64_t claimed = std::ranges::count_if(of_the_job, ranks_on);
-  const int64_t usable = std::min(std::ssize(of_the_job), os::cpu_quota("").value_or(INT64_MAX));
+  const int64_t usable =
+      std::min<int64_t>(std::ssize(of_the_job), os::cpu_quota("").value_or(INT64_MAX));
   if (usable > 0)
     share = std::min(share, static_cast<double>(usable) / static_cast<double>(claims.size()));
   return {std::max(1, static_cast<int>(share + 1e-6)),

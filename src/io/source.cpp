@@ -44,7 +44,7 @@ class ExtentReader : detail::Pinned {
 
  private:
   int64_t read_stored(std::span<std::byte> to) {
-    const int64_t count = std::min(std::ssize(to), left_);
+    const int64_t count = std::min<int64_t>(std::ssize(to), left_);
     extent_.source->read(extent_.offset + done_, to.first(count));
     done_ += count;
     left_ -= count;

@@ -23,7 +23,7 @@ int64_t FileStream::read(std::span<std::byte> buffer) {
 }
 
 int64_t FileStream::read_stored(std::span<std::byte> buffer) {
-  const int64_t count = std::min(std::ssize(buffer), file_.size() - position_);
+  const int64_t count = std::min<int64_t>(std::ssize(buffer), file_.size() - position_);
   file_.read_at(std::exchange(position_, position_ + count), buffer.data(), count);
   return count;
 }

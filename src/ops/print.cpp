@@ -91,7 +91,7 @@ class Printer {
       edges.strides.push_back(x.strides()[dim]);
     }
     cells_ = format_elements(alias(x, edges));
-    for (const std::string& cell : cells_) widest_ = std::max(widest_, std::ssize(cell));
+    for (const std::string& cell : cells_) widest_ = std::max<int64_t>(widest_, std::ssize(cell));
   }
 
   std::string print(std::size_t dim = 0) {
