@@ -19,6 +19,8 @@ if(WIN32)
 elseif(APPLE)
   # Here src/base/os/darwin/prelude.hpp chooses the exports.
   target_link_options(wick_self_contained PRIVATE LINKER:-dead_strip)
+  # Otherwise the library would record the path of the checkout.
+  set_target_properties(wick_self_contained PROPERTIES INSTALL_NAME_DIR @rpath BUILD_WITH_INSTALL_NAME_DIR ON)
   target_link_libraries(wick_static PRIVATE ${PROJECT_SOURCE_DIR}/tools/cross/libiconv.tbd)
 else()
   list(JOIN exports "; " names)
