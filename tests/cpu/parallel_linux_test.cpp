@@ -34,6 +34,8 @@ TEST_F(Pool, WorksInAForkedChild) {
 TEST_F(Pool, AWarmStepOnOneThreadMakesNoSystemCall) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "the sanitizer's allocator makes calls of its own";
+#elif !defined(__GLIBC__)
+  GTEST_SKIP() << "musl's allocator makes calls of its own";
 #endif
   constexpr int kNoFilter = 77;
   const int status = status_of_child([] {

@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
+#include <system_error>
 
 #include "fixtures.hpp"
 #include "support/c_abi.hpp"
@@ -77,7 +79,7 @@ TEST_F(Save, OtherLinksAreFollowedAndStayLinks) {
   }
   for (const char* name : {"blobs/old", "snapshots/old", "blobs/new"})
     EXPECT_THAT(load(folder / name).at("w"), HasValues({7}));
-  EXPECT_FAILS(save(state, link("loop", "loop")), Io, "Too many levels");
+  EXPECT_FAILS(save(state, link("loop", "loop")), Io, std::generic_category().message(ELOOP));
 }
 
 TEST_F(Save, TheModeAndTheOwnerAreKept) {
