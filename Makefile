@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 BUILD = cmake --build --preset release --parallel $(JOBS)
 
 .PHONY: all mpi train test conformance bench gpu-bundle gpu-check install package install-check \
-  release release-check import-path arm-check generate api format lint sanitize fuzz soak clean
+  release release-check import-path arm-check generate api format lint sanitize fuzz soak load clean
 .NOTPARALLEL:
 
 all: configure-build
@@ -84,6 +84,9 @@ fuzz:
 
 soak: all
 	tools/with_go.sh go run -C go -tags wick_static ./internal/soak $(ARGS)
+
+load: all
+	tools/with_go.sh go run -C go ./internal/load $(ARGS)
 
 clean:
 	rm -rf build
