@@ -15,7 +15,8 @@ case "$platform on $(uname -sm)" in
     ;;
   "linux_arm64 on Linux x86_64")
     tools/packages.sh cross-arm
-    runner=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
+    # QEMU 7.2 fails an assertion of its own when a forked child starts a thread.
+    runner=(env GTEST_FILTER=-Pool.WorksInAForkedChild qemu-aarch64 -L /usr/aarch64-linux-gnu)
     ;;
   "windows_amd64 on Linux x86_64")
     tools/packages.sh cross-windows
