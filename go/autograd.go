@@ -46,7 +46,8 @@ func readGradOptions(options []option.Setting) (*abi.CGradOptions, []*Tensor, er
 
 // Backward computes the gradient of t with respect to each leaf, and accumulates it in the leaf's
 // [Tensor.Grad]. If Backward fails, or t is a failed tensor, an optimizer's Step returns an error
-// until a Backward succeeds or ZeroGrad is called.
+// until a Backward succeeds or ZeroGrad is called. For a failed tensor, that holds only on this
+// goroutine.
 //
 // Options: [WithGradient], [WithRetainGraph], [WithCreateGraph].
 func (t *Tensor) Backward(options ...BackwardOption) error {

@@ -154,6 +154,21 @@ func TestTensorsThatOnlyTheirOwnCallbacksReferToStayBounded(t *testing.T) {
 		one := wick.Ones(nil, wick.WithRequiresGrad(true))
 		expectBoundedMemory(t, 120_000, func() { hook(one.Mul(2)) })
 	})
+	t.Run("Go memory", func(t *testing.T) {
+		one := wick.Ones(nil, wick.WithRequiresGrad(true))
+		heap := func() int {
+			var stats runtime.MemStats
+			runtime.ReadMemStats(&stats)
+			return int(stats.HeapAlloc)
+		}
+		most := mostGrowth(t, heap, 1000, func() {
+			o := &owner{}
+			o.held = []any{o.hook(one.Mul(2)), make([]byte, 1<<20)}
+		})
+		if most > 300<<20 {
+			t.Errorf("the heap grew by %d bytes", most)
+		}
+	})
 	t.Run("function", func(t *testing.T) {
 		expectBoundedMemory(t, 600, func() {
 			var y []*wick.Tensor

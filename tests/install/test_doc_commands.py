@@ -17,7 +17,9 @@ LINES = [
     for snippet in snippets("sh")
     for line in re.findall(r"^[^#\n](?:'[^']*'|[^#\n])*", snippet, re.MULTILINE)
 ]
-CALLS = [line.replace("build/bin/wick", "wick") for line in LINES if re.search(r"wick \w", line)]
+CALLS = [
+    line.replace("build/bin/wick", "wick") for line in LINES if re.search(r"(^|\s|bin/)wick \w", line)
+]
 
 
 class Commands(unittest.TestCase):

@@ -137,6 +137,7 @@ class Installed(unittest.TestCase):
         self.assertEqual({f for f in functions if f" wick::{f}(" not in symbols}, set())
         declared = "".join(h.read_text() for h in self.prefix.rglob("*.h"))
         c_functions = set(re.findall(r"WICK_API [^(;]*\b(wick_\w+)\(", declared))
+        c_functions |= {"wick_binding_core", "wick_binding_models"}
         self.assertEqual(c_functions, set(re.findall(r" T (wick_\w+)@@", symbols)))
         for library in libraries:
             self.assertIn(f"soname: [{library.name}.0]", self.call("readelf", "--dynamic", library))

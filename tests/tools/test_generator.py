@@ -123,7 +123,7 @@ class Ops(unittest.TestCase):
 class Classes(unittest.TestCase):
     def generate_with(self, name, text):
         with tempfile.TemporaryDirectory() as folder:
-            for part in ("include", "go"):
+            for part in ("include", "go", "src/capi/binding"):
                 shutil.copytree(ROOT / part, Path(folder, part))
             Path(folder, name).write_text(text)
             return generate(Path(folder))

@@ -54,8 +54,9 @@ func (s span[T]) free() {
 }
 
 func takeList[T any](list span[T]) []T {
-	defer list.free()
-	return append([]T{}, list.view()...)
+	items := append([]T{}, list.view()...)
+	list.free()
+	return items
 }
 
 func takeString(text span[byte]) string {

@@ -63,6 +63,7 @@ func (callback Callback) rooted() cCallback {
 // inGraph is like rooted, for a callback that the autograd graph will hold.
 func (callback Callback) inGraph() *export {
 	callbackGauge.check()
+	heapGauge.check()
 	exported, kept := callback.kept(true)
 	exported.root.Store(kept)
 	return exported

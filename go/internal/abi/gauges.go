@@ -2,6 +2,7 @@ package abi
 
 import (
 	"runtime"
+	"runtime/metrics"
 	"sync"
 	"sync/atomic"
 )
@@ -38,10 +39,19 @@ var (
 	// An abandoned epoch holds its workers' threads until it is freed.
 	epochGauge = gauge{read: openEpochs.Load, leastGrowth: 8}
 	// A callback that refers to its own tensor keeps a graph, which no other gauge may see.
-	callbackGauge = gauge{read: exports.inGraph.Load, leastGrowth: 20_000}
+	callbackGauge = gauge{read: exports.inGraph.Load, leastGrowth: 4000}
+	// Such a callback also keeps all that it captures, and Go's own collections cannot free that.
+	heapGauge = gauge{read: liveHeapBytes, leastGrowth: 64 << 20}
 
 	collecting sync.Mutex
 )
+
+// liveHeapBytes returns what the latest garbage collection has found to be alive.
+func liveHeapBytes() int64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64())
+}
 
 func (g *gauge) hasOutgrown() bool {
 	now, least := g.read(), g.least.Load()
