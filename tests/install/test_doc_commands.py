@@ -18,7 +18,9 @@ LINES = [
     for line in re.findall(r"^[^#\n](?:'[^']*'|[^#\n])*", snippet, re.MULTILINE)
 ]
 CALLS = [
-    line.replace("build/bin/wick", "wick") for line in LINES if re.search(r"(^|\s|bin/)wick \w", line)
+    line.replace("build/bin/wick", "wick")
+    for line in LINES
+    if re.search(r"(^|\s|bin/)wick \w", line)
 ]
 
 
