@@ -54,6 +54,18 @@ func TestManyCallersOfLayersHoldFewThreads(t *testing.T) {
 	})
 }
 
+func TestTheOpsBetweenLayersHoldFewThreads(t *testing.T) {
+	layer := nn.NewLinear(256, 256)
+	expectFewThreads(t, func() {
+		inParallel(300, func(int) {
+			expect.OK(t, wick.Infer(t.Context(), func() error {
+				x := layer.Forward(wick.Ones(wick.Shape{256, 256}))
+				return layer.Forward(x.Sin()).Cos().Err()
+			}))
+		})
+	})
+}
+
 func TestAHookMayWaitForAnotherGoroutinesLayer(t *testing.T) {
 	layer, other := nn.NewReLU(), nn.NewTanh()
 	expect.Must(layer.RegisterForwardHook(func(_ tensors, y *wick.Tensor) (z *wick.Tensor) {

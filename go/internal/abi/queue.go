@@ -21,7 +21,10 @@ type queue struct {
 }
 
 var (
-	turns      queue
+	turns queue
+	// While models wait for turns, the ops between them would also take ever more threads. They
+	// have a queue of their own, so that a short call never waits for other requests' models.
+	opTurns    queue
 	lastTicket atomic.Uint64
 )
 

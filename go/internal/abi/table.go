@@ -121,7 +121,13 @@ func (t *table) callInStack(entry int, frame *head) error {
 	if err != nil {
 		return err
 	}
-	cgocallInStack(function, unsafe.Pointer(frame))
+	if turns.waiting.Load() > 0 {
+		opTurns.take(NewTicket(), nil)
+		cgocallInStack(function, unsafe.Pointer(frame))
+		opTurns.giveBack()
+	} else {
+		cgocallInStack(function, unsafe.Pointer(frame))
+	}
 	return check(frame.failure)
 }
 

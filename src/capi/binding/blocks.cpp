@@ -22,13 +22,19 @@ const std::atomic<T>& as_atomic(const void* word) {
 }
 
 void run_on_streams(Head* frame, std::span<const int64_t> streams) {
-  if (streams.empty()) return frame->entry(frame);
+  if (streams.empty()) {
+    frame->entry(frame);
+    return;
+  }
   const StreamGuard stream(*object_at<Stream>(streams.front()));
   run_on_streams(frame, streams.subspan(1));
 }
 
 void run_in_limits(Head* frame, std::span<const wick_limit* const> limits) {
-  if (limits.empty()) return run_on_streams(frame, items_of(frame->block->streams));
+  if (limits.empty()) {
+    run_on_streams(frame, items_of(frame->block->streams));
+    return;
+  }
   const wick_limit* limit = limits.front();
   const CancelWhen cancellation(as_atomic<bool>(&limit->cancelled));
   const uint64_t threads = as_atomic<uint64_t>(&limit->threads);

@@ -72,7 +72,10 @@ class Tracer {
     const std::string_view kind = handle.kind->name;
     const auto places_of = handle.kind->places_of;
     void* object = handle.object.get();
-    if (handle.tensor.defined()) return follow_tensor(from, impl(handle.tensor));
+    if (handle.tensor.defined()) {
+      follow_tensor(from, impl(handle.tensor));
+      return;
+    }
     follow_object(from, handle.object, [=, this](From owner) {
       if (kind == "module") read_module(owner, *static_cast<nn::Module*>(object));
       if (kind == "optimizer") read_optimizer(owner, *static_cast<optim::Optimizer*>(object));
