@@ -53,20 +53,21 @@ func (callback Callback) kept(isInGraph bool) (*export, *keptCallback) {
 	return exported, kept
 }
 
-// rooted is like kept, for a callback that lives until the library releases it.
-func (callback Callback) rooted() cCallback {
-	exported, kept := callback.kept(false)
+// withRoot is like kept, for a callback that lives until the library releases it.
+func (callback Callback) withRoot(isInGraph bool) *export {
+	exported, kept := callback.kept(isInGraph)
 	exported.root.Store(kept)
-	return exported.native
+	return exported
 }
 
-// inGraph is like rooted, for a callback that the autograd graph will hold.
+// rooted is for a callback that only one call holds.
+func (callback Callback) rooted() cCallback { return callback.withRoot(false).native }
+
+// inGraph is for a callback that the autograd graph will hold.
 func (callback Callback) inGraph() *export {
 	callbackGauge.check()
 	heapGauge.check()
-	exported, kept := callback.kept(true)
-	exported.root.Store(kept)
-	return exported
+	return callback.withRoot(true)
 }
 
 func (e *export) addToCounts(change int64) {

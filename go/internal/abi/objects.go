@@ -17,9 +17,10 @@ type Object struct {
 var openEpochs atomic.Int64
 
 // adopt returns an object that owns the handle until Free is called or it is garbage collected.
-func adopt(handle Handle) *Object {
-	object := &Object{handle: handle, keeper: &keeper{}}
-	object.owner = register(handle, nil)
+func adopt(handle Handle) *Object { return newObject(handle, nil) }
+
+func newObject(handle Handle, free func()) *Object {
+	object := &Object{owner: register(handle, free), handle: handle, keeper: &keeper{}}
 	tensorGauge.check()
 	residentGauge.check()
 	return object
@@ -27,15 +28,15 @@ func adopt(handle Handle) *Object {
 
 func adoptEpoch(handle Handle) *Object {
 	ended := new(atomic.Bool)
-	object := &Object{handle: handle, keeper: &keeper{}, ended: ended}
 	openEpochs.Add(1)
-	object.owner = register(handle, func() {
+	object := newObject(handle, func() {
 		// Freeing an epoch waits for its workers. They may be running user code, or this very
 		// collection, so it must not block here.
 		if endEpoch(ended) {
 			go Free(handle)
 		}
 	})
+	object.ended = ended
 	epochGauge.check()
 	return object
 }

@@ -16,11 +16,9 @@ func fillQueue(t *testing.T) (giveBackOne func()) {
 	var holding, ended sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		holding.Add(1)
-		ended.Add(1)
-		go func() {
-			defer ended.Done()
+		ended.Go(func() {
 			_ = NewTicket().Run(func() error { holding.Done(); <-release; return nil })
-		}()
+		})
 	}
 	holding.Wait()
 	t.Cleanup(func() { close(release); ended.Wait() })
@@ -37,9 +35,7 @@ func TestNoMoreModelsRunThanThereAreProcessors(t *testing.T) {
 	var running atomic.Int64
 	var all sync.WaitGroup
 	for range 200 {
-		all.Add(1)
-		go func() {
-			defer all.Done()
+		all.Go(func() {
 			for range 20 {
 				_ = NewTicket().Run(func() error {
 					if now := running.Add(1); now > int64(runtime.GOMAXPROCS(0)) {
@@ -50,7 +46,7 @@ func TestNoMoreModelsRunThanThereAreProcessors(t *testing.T) {
 					return NewTicket().Run(func() error { return nil })
 				})
 			}
-		}()
+		})
 	}
 	all.Wait()
 	if left := turns.running.Load(); left != 0 {

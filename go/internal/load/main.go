@@ -90,14 +90,12 @@ func round(w work, clients int, length time.Duration) (rate float64, slowest tim
 	defer cancel()
 	var answered atomic.Int64
 	var all sync.WaitGroup
-	all.Add(clients)
 	for range clients {
-		go func() {
-			defer all.Done()
+		all.Go(func() {
 			for get(ctx, server, "/") {
 				answered.Add(1)
 			}
-		}()
+		})
 	}
 	for ctx.Err() == nil {
 		start := time.Now()
