@@ -1,178 +1,207 @@
-"""The rows op-…: a sample of every family of ops, at about a million elements, in short rounds.
+"""The rows op-…: every op of PyTorch's op_db that Wick has, against eager PyTorch.
 
-It has the common ops of each family, and on purpose those that are known to be slow.
+Both sides are called from this process, Wick through its C ABI and conformance's renames.
 """
 
+import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
 
+import abi
 import torch
-from harness import (
-    SETTLE_SECONDS,
-    check_agreement,
-    count_for_a_round,
-    timer_asking,
-    timer_of,
-    worker,
-)
+from checks import UNSET_OR_RANDOM
+from harness import SETTLE_SECONDS, Timer, timer_of
+from op_cases import CASES, OTHER_DTYPES, Maker
+from prepared_call import PreparedCall, PreparedGradient
+from renames import has_op, translate
 from report import Measurement
-from tensor_files import Tensors, load_file, save_file
 from torch import Tensor
-from torch.nn import functional
+from torch.testing._internal import common_methods_invocations
+from torch.utils._pytree import tree_leaves, tree_map_only
 
-ROUND_SECONDS = 0.04
-MATRIX = (1024, 1024)
-PICTURES = (8, 32, 64, 64)
-
-Input = Callable[[], Tensor]
-
-
-def _normal(*shape: int, dtype: torch.dtype = torch.float32) -> Input:
-    return lambda: torch.randn(shape, dtype=dtype)
-
-
-def _uniform(low: float, high: float, *shape: int) -> Input:
-    return lambda: torch.empty(shape).uniform_(low, high)
-
-
-def _integers(low: int, high: int, *shape: int) -> Input:
-    return lambda: torch.randint(low, high, shape)
-
-
-def _mask() -> Tensor:
-    return torch.rand(MATRIX) < 0.5
-
-
-_X, _PICTURES, _POSITIVE = _normal(*MATRIX), _normal(*PICTURES), _uniform(0.1, 4, *MATRIX)
-_ROWS, _PLACES = _integers(0, 1024, 1024), _integers(0, 1024, *MATRIX)
-_HALF, _DOUBLE = (_normal(*MATRIX, dtype=dtype) for dtype in (torch.float16, torch.float64))
-_SMALL_DOUBLE, _SMALL_COMPLEX = (
-    _normal(256, 256, dtype=dtype) for dtype in (torch.float64, torch.complex64)
-)
+ROUNDS = 5
+ROUND_SECONDS = 0.004
+# Each side runs a round of this many rows at a time, so that they share one wait for the other
+# side's threads to fall asleep.
+BATCH = 48
+PREFIX = "nn.functional."
 
 
 @dataclass(frozen=True)
-class Op:
-    """`function` takes the inputs that there are, in this order."""
+class OpRow:
+    case: str
+    maker: Maker
 
-    function: Callable[..., Tensor]
-    x: Input = _X
-    w: Input | None = None
-    index: Input | None = None
+    @property
+    def entry(self) -> Any:
+        name = self.case.partition(":")[0]
+        return _entries().get(name) or _entries()[PREFIX + name]
 
-
-def _ctc(x: Tensor, targets: Tensor) -> Tensor:
-    steps, batch, _ = x.shape
-    lengths = [torch.full((batch,), count) for count in (steps, targets.size(1))]
-    return functional.ctc_loss(x.log_softmax(2), targets, lengths[0], lengths[1])
-
-
-_OPS = {
-    "mul": Op(torch.mul, w=_X),
-    "div": Op(torch.div, w=_POSITIVE),
-    "sqrt": Op(torch.sqrt, _POSITIVE),
-    "log": Op(torch.log, _POSITIVE),
-    "log1p": Op(torch.log1p, _POSITIVE),
-    "sin": Op(torch.sin),
-    "cos": Op(torch.cos),
-    "atan2": Op(torch.atan2, w=_X),
-    "erf": Op(torch.erf),
-    "clamp": Op(lambda x: x.clamp(-1, 1)),
-    "where": Op(lambda x, w, mask: torch.where(mask, x, w), w=_X, index=_mask),
-    "add-float16": Op(torch.add, _HALF, _HALF),
-    "add-int64": Op(torch.add, _PLACES, _PLACES),
-    "tanh-float64": Op(torch.tanh, _DOUBLE),
-    "pow2-grad": Op(lambda x: x.pow(2)),
-    "relu-grad": Op(torch.relu),
-    "sigmoid-grad": Op(torch.sigmoid),
-    "gelu-grad": Op(functional.gelu),
-    "silu-grad": Op(functional.silu),
-    "elu-grad": Op(functional.elu),
-    "softplus-grad": Op(functional.softplus),
-    "hardswish-grad": Op(functional.hardswish),
-    "mean": Op(lambda x: x.mean(0)),
-    "var": Op(lambda x: x.var(1)),
-    "amax": Op(lambda x: x.amax(1)),
-    "logsumexp": Op(lambda x: x.logsumexp(1)),
-    "log-softmax-grad": Op(lambda x: x.log_softmax(1)),
-    "cumsum": Op(lambda x: x.cumsum(1)),
-    "sort": Op(lambda x: x.sort(1).values),
-    "topk": Op(lambda x: x.topk(10, 1).values),
-    "cat": Op(lambda x, w: torch.cat((x, w), 1), w=_X),
-    "flip": Op(lambda x: x.flip(1)),
-    "roll": Op(lambda x: x.roll(5, 1)),
-    "tril": Op(torch.tril),
-    "mask": Op(lambda x, mask: x[mask], index=_mask),
-    "gather": Op(lambda x, index: x.gather(1, index), index=_PLACES),
-    "index-select": Op(lambda x, index: x.index_select(0, index), index=_ROWS),
-    "scatter-add": Op(lambda x, w, index: x.scatter_add(1, index, w), w=_X, index=_PLACES),
-    "embedding-grad": Op(lambda x, index: functional.embedding(index, x), index=_ROWS),
-    "pad": Op(lambda x: functional.pad(x, (2, 2, 2, 2)), _PICTURES),
-    "pad-reflect": Op(lambda x: functional.pad(x, (2, 2, 2, 2), "reflect"), _PICTURES),
-    "nearest": Op(partial(functional.interpolate, scale_factor=2), _PICTURES),
-    "bilinear": Op(partial(functional.interpolate, scale_factor=2, mode="bilinear"), _PICTURES),
-    "grid-sample": Op(
-        partial(functional.grid_sample, align_corners=False),
-        _PICTURES,
-        _uniform(-1, 1, 8, 64, 64, 2),
-    ),
-    "max-pool-grad": Op(lambda x: functional.max_pool2d(x, 2), _PICTURES),
-    "avg-pool-grad": Op(lambda x: functional.avg_pool2d(x, 2), _PICTURES),
-    "group-norm-grad": Op(lambda x: functional.group_norm(x, 8), _PICTURES),
-    "mse-grad": Op(functional.mse_loss, w=_X),
-    "cross-entropy-grad": Op(functional.cross_entropy, index=_ROWS),
-    "bce-logits-grad": Op(functional.binary_cross_entropy_with_logits, w=_uniform(0, 1, *MATRIX)),
-    "ctc-loss": Op(_ctc, _normal(128, 32, 256), index=_integers(1, 256, 32, 24)),
-    "bmm": Op(torch.bmm, _normal(64, 128, 64), _normal(64, 64, 128)),
-    "mm-float64": Op(torch.mm, _SMALL_DOUBLE, _SMALL_DOUBLE),
-    "mm-complex64": Op(torch.mm, _SMALL_COMPLEX, _SMALL_COMPLEX),
-}
-OPS = {f"op-{name}": op for name, op in _OPS.items()}
+    @property
+    def name(self) -> str:
+        dtype = str(self.maker.dtype).removeprefix("torch.")
+        parts = ["op", self.case.removeprefix("nn.").replace(":", "-")]
+        parts += [dtype] * (dtype != "float32") + ["cl"] * self.maker.channels_last
+        return "-".join(parts + ["grad"] * self.maker.requires_grad)
 
 
-def _inputs_and_call(name: str) -> tuple[Tensors, Callable[[], Tensors]]:
-    op = OPS[name]
-    torch.manual_seed(0)
-    makers = {"x": op.x, "w": op.w, "index": op.index}
-    inputs = {key: make() for key, make in makers.items() if make}
-    forward = partial(op.function, *inputs.values())
-    if not name.endswith("-grad"):
-        return inputs, lambda: {"y": forward()}
-    inputs["dy"] = torch.randn(forward().shape)
-    inputs["x"].requires_grad_()
-
-    def both() -> Tensors:
-        y = forward()
-        return {"y": y.detach(), "dx": torch.autograd.grad(y, inputs["x"], inputs["dy"])[0]}
-
-    return inputs, both
+@cache
+def _entries() -> dict[str, Any]:
+    """The plainest entry of each name that Wick has."""
+    # The table's random ops would spend most of their time in seeding the generator.
+    common_methods_invocations.wrapper_set_seed = lambda op, *args, **kwargs: op(*args, **kwargs)
+    entries = sorted(common_methods_invocations.op_db, key=lambda e: not e.variant_test_name)
+    return {entry.name: entry for entry in entries if has_op(entry.name)}
 
 
-def measure_op(name: str, program: str, folder: Path, rounds: int) -> Measurement:
-    inputs, call = _inputs_and_call(name)
-    save_file(inputs, folder / "inputs")
-    measured = Measurement("PyTorch (eager)")
-    with (
-        worker(program, name, str(folder / "inputs"), str(folder / "results")) as ask,
-        torch.inference_mode(not name.endswith("-grad")),
-    ):
-        ask(None)
-        ours, theirs = timer_asking(ask), timer_of(call)
-        own_count = count_for_a_round(ours, ROUND_SECONDS)
-        results = load_file(folder / "results")
-        # One at a time, because a loss and its gradient are far apart in scale.
-        for key, expected in call().items():
-            check_agreement(name, {key: results[key]}, {key: expected})
-        peer_count = count_for_a_round(theirs, ROUND_SECONDS)
+def _tensors_in(tree: object) -> list[Tensor]:
+    return [x for x in tree_leaves(tree) if isinstance(x, Tensor)]
+
+
+def _variants_of(case: str) -> Iterator[OpRow]:
+    plain = OpRow(case, Maker())
+    inputs = _tensors_in(CASES[case](Maker(requires_grad=True)))
+    has_images = any(x.dim() > 3 for x in inputs)
+    has_gradient = plain.entry.supports_autograd and any(x.requires_grad for x in inputs)
+    for channels_last in {False, has_images}:
+        for requires_grad in {False, has_gradient}:
+            yield replace(plain, maker=Maker(torch.float32, channels_last, requires_grad))
+    for dtype, cases in OTHER_DTYPES.items():
+        if case in cases.split():
+            yield replace(plain, maker=Maker(dtype))
+
+
+def op_rows() -> dict[str, OpRow]:
+    rows = [row for case in CASES for row in _variants_of(case)]
+    if missing := _entries().keys() - {row.entry.name for row in rows}:
+        sys.exit(f"op_cases.py has no case for {', '.join(sorted(missing))}")
+    return {row.name: row for row in rows}
+
+
+def _is_view(y: Tensor, inputs: list[Tensor]) -> bool:
+    return any(y.untyped_storage().data_ptr() == x.untyped_storage().data_ptr() for x in inputs)
+
+
+def _owned_by_wick(x: Tensor) -> abi.Handle:
+    """A copy, as Wick prepacks no weight whose memory it shares with another library."""
+    copy = abi.call("clone", {"x": abi.from_torch(x)})
+    assert isinstance(copy, abi.Handle)
+    abi.invoke("tensor_set_requires_grad", *map(abi.c_uint64, (copy.number, x.requires_grad)))
+    return copy
+
+
+class Sides:
+    """The same work for both libraries. Each gives its results, and then any gradients."""
+
+    def __init__(self, row: OpRow) -> None:
+        torch.manual_seed(0)
+        self._args, self._kwargs = CASES[row.case](row.maker)
+        # The table's entry for zero_ would first make a copy.
+        self._function = Tensor.zero_ if row.case == "zero_" else row.entry.op
+        inputs = _tensors_in((self._args, self._kwargs))
+        self._leaves = [x for x in inputs if x.requires_grad]
+        handles = {id(x): _owned_by_wick(x) for x in inputs}
+        given = tree_map_only(Tensor, lambda x: handles[id(x)], (self._args, self._kwargs))
+        op, arguments, _ = translate(row.entry.name, *given)
+        self._call = PreparedCall(op, arguments)
+        self._copy = PreparedCall("clone", {"x": abi.Handle(0), "memory_format": "contiguous"})
+
+        results = _tensors_in(self._function(*self._args, **self._kwargs))
+        self._in_place = op.endswith("_")
+        self._copies = any(_is_view(y, inputs) for y in results)
+        self._upstream = [torch.randn_like(y) for y in self._forward() if y.requires_grad]
+        self._gradient = PreparedGradient(
+            [handles[id(x)] for x in self._leaves], [_owned_by_wick(x) for x in self._upstream]
+        )
+
+    def _forward(self) -> list[Tensor]:
+        result = self._function(*self._args, **self._kwargs)
+        if self._in_place:
+            return []
+        results = [result] if isinstance(result, Tensor) else _tensors_in(result)
+        if self._copies:
+            return [y.clone(memory_format=torch.contiguous_format) for y in results]
+        return results
+
+    def theirs(self) -> list[Tensor]:
+        results = self._forward()
+        if not self._upstream:
+            return results
+        outputs = results[: len(self._upstream)]
+        return [*results, *torch.autograd.grad(outputs, self._leaves, self._upstream)]
+
+    def ours(self) -> list[int]:
+        """The handles belong to the open scope."""
+        results = self._call()
+        for i, view in enumerate(results if self._copies else ()):
+            self._copy.values[0].integer = view
+            results[i] = self._copy()[0]
+        return results + self._gradient(results) if self._upstream else results
+
+    def run_ours(self) -> None:
+        abi.LIBRARY.wick_scope_begin(None)
+        self.ours()
+        abi.LIBRARY.wick_scope_end()
+
+
+def _check_agreement(row: OpRow, sides: Sides) -> None:
+    with abi.scope():
+        ours = [abi.to_torch(abi.Handle(number)) for number in sides.ours() if number]
+    drawn = row.entry.name.startswith((*UNSET_OR_RANDOM, "normal")) or "dropout" in row.case
+    for actual, expected in zip(ours, sides.theirs(), strict=True):
+        assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype), row.name
+        if drawn:
+            continue
+        rtol = atol = 0.0
+        if expected.is_floating_point() or expected.is_complex():
+            # Sums of many terms differ by rounding, in proportion to the largest of their kind.
+            rtol = max(
+                1e-3 if row.maker.requires_grad else 1e-4, 2 * torch.finfo(expected.dtype).eps
+            )
+            atol = rtol * float(expected.detach().abs().max())
+        torch.testing.assert_close(
+            actual, expected.detach(), rtol=rtol, atol=atol, msg=lambda why: f"{row.name}: {why}"
+        )
+
+
+def _short_rounds(timer: Timer) -> Callable[[], float]:
+    count = 0
+
+    def one_round() -> float:
+        nonlocal count
+        # An untimed run wakes the threads and fills the cache. A long run needs neither.
+        seconds = timer(1)
+        count = count or max(1, round(ROUND_SECONDS / min(seconds, timer(1))))
+        return seconds if seconds > 5 * ROUND_SECONDS else timer(count)
+
+    return one_round
+
+
+def _measure_batch(rows: list[OpRow], rounds: int) -> list[Measurement]:
+    measured = [Measurement("PyTorch (eager)") for _ in rows]
+    with abi.scope():
+        ours, theirs = [], []
+        for row in rows:
+            sides = Sides(row)
+            _check_agreement(row, sides)
+            ours.append(_short_rounds(timer_of(sides.run_ours)))
+            theirs.append(_short_rounds(timer_of(sides.theirs)))
         for _ in range(rounds):
-            # A round is short, so each side first runs once, untimed, to wake its threads.
-            theirs(1)
-            measured.peer_seconds.append(theirs(peer_count))
+            for row, own, peer in zip(rows, measured, theirs, strict=True):
+                with torch.inference_mode(not row.maker.requires_grad):
+                    own.peer_seconds.append(peer())
             time.sleep(SETTLE_SECONDS)
-            ours(1)
-            measured.wick_seconds.append(ours(own_count))
-            time.sleep(ROUND_SECONDS)
+            for own, wick in zip(measured, ours, strict=True):
+                own.wick_seconds.append(wick())
     return measured
+
+
+def measure_ops(rows: list[OpRow], rounds: int = ROUNDS) -> dict[str, Measurement]:
+    warnings.simplefilter("ignore")
+    batches = (rows[i : i + BATCH] for i in range(0, len(rows), BATCH))
+    measured = [own for batch in batches for own in _measure_batch(batch, rounds)]
+    return {row.name: own for row, own in zip(rows, measured, strict=True)}

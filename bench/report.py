@@ -7,6 +7,7 @@ from statistics import geometric_mean, median
 # The rows whose ratios have a geometric mean, by the starts of their names.
 GROUPS = {
     "training": ("train-",),
+    "networks as users write them": ("user-",),
     "inference": ("infer-", "serve-"),
     "ONNX files": ("onnx-",),
     "products": ("linear-", "conv"),
@@ -48,7 +49,7 @@ class Measurement:
 
 
 def _print_line(*cells: str) -> None:
-    widths = (24, 8, 8, 6, 13, 7, 11, 20, 24)
+    widths = (40 if cells[0].startswith("op-") else 24, 8, 8, 6, 13, 7, 11, 20, 24)
     print("| " + " | ".join(map(str.ljust, cells, widths)) + " |", flush=True)
 
 

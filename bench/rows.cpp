@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "networks.hpp"
-#include "ordinary_ops.hpp"
 #include "pretrained.hpp"
+#include "user_networks.hpp"
 
 namespace bench {
 namespace {
@@ -57,7 +57,8 @@ class Training {
  private:
   [[nodiscard]] Tensor forward_loss() const {
     const wick::Autocast autocast(x_.device().type(), {.enabled = autocasts_});
-    return wick::cross_entropy(forward(), target_);
+    return is_floating_point(target_.dtype()) ? wick::mse_loss(forward(), target_)
+                                              : wick::cross_entropy(forward(), target_);
   }
 
   [[nodiscard]] Tensor forward() const {
@@ -77,11 +78,12 @@ class Training {
 };
 
 nn::Sequential network_of(const std::string& name) {
-  const std::map<std::string, nn::Sequential (*)()> makers{{"train-cnn", cnn},
-                                                           {"train-mlp", mlp},
-                                                           {"train-gpt", gpt},
-                                                           {"train-resnet18", resnet18},
-                                                           {"train-lstm", lstm}};
+  const std::map<std::string, nn::Sequential (*)()> makers{
+      {"train-cnn", cnn},   {"train-mlp", mlp},
+      {"train-gpt", gpt},   {"train-resnet18", resnet18},
+      {"train-lstm", lstm}, {"user-llama", llama},
+      {"user-unet", unet},  {"user-mobilenet", mobilenet},
+      {"user-pinn", pinn},  {"user-graph", graph}};
   // A third part of the row's name, such as "-autocast", says how the network is run.
   return makers.at(name.substr(0, name.find('-', name.find('-') + 1)))();
 }
@@ -117,11 +119,10 @@ std::function<Tensor()> op_of(const std::string& name, const StateDict& inputs) 
 }  // namespace
 
 Row make_row(const std::string& name, const StateDict& inputs) {
-  if (name.starts_with("train")) {
+  if (name.starts_with("train") || name.starts_with("user")) {
     const auto training = std::make_shared<Training>(network_of(name), inputs, name);
     return {training->first_steps(inputs), [training] { training->step(); }};
   }
-  if (name.starts_with("op-")) return ordinary_op(name, inputs);
   const std::function<Tensor()> op = op_of(name, inputs);
   return {{{"y", op()}}, op};
 }

@@ -8,6 +8,7 @@ from functools import partial
 import networks
 import pretrained
 import torch
+import user_networks
 from tensor_files import Tensors, load_file
 from torch import Tensor, nn
 from torch.nn import functional
@@ -39,10 +40,11 @@ def train(
     x, target = inputs["x"].to(memory_format=layout), inputs["target"]
     optimizer = torch.optim.AdamW(model.parameters(), fused=True, capturable=x.is_cuda)
     wrapped = wrap(model)
+    criterion = functional.mse_loss if target.is_floating_point() else functional.cross_entropy
 
     def step() -> Tensor:
         optimizer.zero_grad()
-        loss = functional.cross_entropy(wrapped(x), target)
+        loss = criterion(wrapped(x), target)
         torch.autograd.backward(loss)
         optimizer.step()
         return loss
@@ -60,8 +62,8 @@ def train(
 def _training_row(
     network: Callable[[], nn.Module],
     batch: Callable[[], tuple[Tensor, Tensor]],
-    products: int,
-    first_products: int,
+    products: int = 0,
+    first_products: int = 0,
     layouts: dict[str, torch.memory_format] | None = None,
 ) -> Row:
     """The products are those of one forward pass over the whole batch."""
@@ -214,6 +216,11 @@ _LINEAR_SIZES = [(s, s, s) for s in (64, 256, 1024, 2048)] + [
     (16, 1536, 384),
     (1, 3072, 768),
 ]
+_EXPORTED_INPUTS = {
+    **dict.fromkeys(("mobilenet", "regnet", "swin"), (1, 3, 224, 224)),
+    "unet": (1, 3, 256, 256),
+    "whisper": (1, 80, 3000),
+}
 
 ROWS = {
     "train-cnn": _CNN,
@@ -223,18 +230,41 @@ ROWS = {
         networks.gpt,
         lambda: (torch.randint(256, (8, 128)), torch.randint(256, (8 * 128,))),
         8 * 128 * _GPT_PRODUCTS,
-        0,
     ),
     "train-resnet18": _classifier_row(networks.resnet18, (32, 3, 64, 64), _RESNET_PRODUCTS, 32),
     "train-lstm": _classifier_row(networks.lstm, (64, 32, 128), _LSTM_PRODUCTS, 32),
+    "user-llama": _training_row(
+        user_networks.llama, lambda: (torch.randint(256, (8, 128)), torch.randint(256, (8 * 128,)))
+    ),
+    "user-unet": _training_row(
+        user_networks.unet,
+        lambda: (torch.randn(16, 3, 32, 32), torch.randn(16, 3, 32, 32)),
+        layouts=LAYOUTS,
+    ),
+    "user-mobilenet": _training_row(
+        user_networks.mobilenet,
+        lambda: (torch.randn(16, 3, 96, 96), torch.randint(10, (16,))),
+        layouts=LAYOUTS,
+    ),
+    "user-pinn": _training_row(
+        user_networks.pinn, lambda: (torch.randn(4096, 2), torch.randn(4096))
+    ),
+    "user-graph": _training_row(
+        user_networks.graph,
+        lambda: (torch.randn(user_networks.NODES, 64), torch.randint(10, (user_networks.NODES,))),
+    ),
     "infer-minilm-1": _minilm_row(1, 16),
     "infer-minilm-8": _minilm_row(8, 128),
     "infer-resnet18": _resnet18_row(),
     "infer-gpt2": _gpt2_row(),
-    # Wick runs the exported file here, and only ONNX Runtime is its peer.
+    # Wick runs the exported file here, and its peers are ONNX Runtime and OpenVINO.
     "onnx-minilm-1": replace(_minilm_row(1, 16), variants={}),
     "onnx-minilm-8": replace(_minilm_row(8, 128), variants={}),
     "onnx-resnet18": replace(_resnet18_row(), variants={}),
+    **{
+        f"onnx-{name}": Row(_random(x=shape), {}, has_onnx=True)
+        for name, shape in _EXPORTED_INPUTS.items()
+    },
     "serve-minilm": _minilm_row(1, 16),
     **{f"linear-{m}-{n}-{k}": _linear_row(m, n, k) for m, n, k in _LINEAR_SIZES},
     "linear-bf16": _bfloat16_row(1024),

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from statistics import median
 
@@ -19,6 +20,7 @@ from harness import (
     AVX2_ONLY,
     DEFAULT_ENVIRONMENT,
     SETTLE_SECONDS,
+    TRAINING,
     Timer,
     check_agreement,
     count_for_a_round,
@@ -26,7 +28,7 @@ from harness import (
     timer_of,
     worker,
 )
-from ordinary_ops import OPS, measure_op
+from ordinary_ops import OpRow, measure_ops, op_rows
 from pretrained import WITH_ONNXRUNTIME
 from report import Measurement, chart, print_header, print_means, print_row
 from rows import LAYOUTS, ROWS
@@ -37,6 +39,7 @@ ROUNDS = 7
 FRESH_PEER = [sys.executable, str(Path(__file__).with_name("fresh_peer.py"))]
 DDP_PEER = [sys.executable, str(Path(__file__).with_name("ddp_peer.py"))]
 DDP_ROW = "train-cnn-ddp"
+CAPPED = os.environ.get("WICK_CPU") == "avx2"
 ONNX_PEER = [WITH_ONNXRUNTIME, "python", str(Path(__file__).with_name("onnx_peer.py"))]
 
 
@@ -77,7 +80,9 @@ def onnx_peers(
         ask = workers.enter_context(worker(*ONNX_PEER, name, str(folder), label))
         growth = int(ask(None)[0])
         check_agreement(name, results, load_file(folder / "theirs"))
-        yield Peer("ONNX Runtime", label, timer_asking(ask), growth)
+        yield Peer(
+            "OpenVINO" if label == "static" else "ONNX Runtime", label, timer_asking(ask), growth
+        )
 
 
 def contenders(peers: list[Peer]) -> list[Peer]:
@@ -100,7 +105,7 @@ def measure_row(
 ) -> Measurement:
     row, results_file = ROWS[name], file.with_name("results")
     onnx_labels = write_onnx_models(name, file.parent) if row.has_onnx else []
-    with ExitStack() as workers, torch.inference_mode(not name.startswith("train")):
+    with ExitStack() as workers, torch.inference_mode(not name.startswith(TRAINING)):
         ask = workers.enter_context(worker(program, name, str(file), str(results_file)))
         ask(None)
         measured = Measurement("")
@@ -179,19 +184,13 @@ def write_inputs(name: str, folder: Path) -> tuple[Path, Path]:
     torch.manual_seed(0)
     inputs = ROWS[name].inputs()
     save_file(inputs, folder / "inputs")
-    if not name.startswith("train"):
+    if not name.startswith(TRAINING):
         return folder / "inputs", folder / "inputs"
     save_file({key: inputs[key] for key in ("x", "target")}, folder / "batch")
     return folder / "inputs", folder / "batch"
 
 
-def measure_ops(names: list[str], program: str, folder: Path) -> dict[str, Measurement]:
-    """The slowest come first."""
-    measured = {name: measure_op(name, program, folder, ROUNDS) for name in names}
-    return dict(sorted(measured.items(), key=lambda item: median(item[1].ratios)))
-
-
-def run_rows(names: list[str], build: Path, folder: Path) -> None:
+def run_rows(names: list[str], ops: list[OpRow], build: Path, folder: Path) -> None:
     program = str(build / "bin/wick_bench")
     limits = []
     records = []
@@ -208,9 +207,9 @@ def run_rows(names: list[str], build: Path, folder: Path) -> None:
         DEFAULT_ENVIRONMENT["OMP_NUM_THREADS"] = threads
         print(f"Threads: {threads}. Vectors: {target}. PyTorch {torch.__version__}.\n")
         probe()
-        if others := [name for name in names if name not in OPS]:
+        if names:
             print_header()
-        for name in others:
+        for name in names:
             base = TWINS[name].base if name in TWINS else name.removesuffix("-ddp")
             file, batch = write_inputs(base, folder)
             if name in TWINS:
@@ -223,16 +222,36 @@ def run_rows(names: list[str], build: Path, folder: Path) -> None:
                 side = f"{program}_go" if needs_go(name) else program
                 measured = against_others[name] = measure_row(name, side, file, batch, probe)
             records.append(print_row(name, measured))
-    if ops := measure_ops([name for name in names if name in OPS], program, folder):
+    slowest_first = dict(sorted(measure_ops(ops).items(), key=lambda item: median(item[1].ratios)))
+    if ops:
         print()
         print_header(with_details=False)
-        records += [print_row(name, op, with_details=False) for name, op in ops.items()]
+        records += [print_row(name, op, with_details=False) for name, op in slowest_first.items()]
     flops, bandwidth = (median(values) / 1e9 for values in zip(*limits, strict=True))
     print(f"\nLimits between the rounds: {flops:.0f} GFLOP/s and {bandwidth:.0f} GB/s.")
-    print_means(against_others | ops)
+    print_means(against_others | slowest_first)
     (build / "bench.json").write_text(json.dumps(records, indent=2) + "\n")
     if against_others:
         (build / "bench.svg").write_text(chart(against_others))
+
+
+def chosen_rows(patterns: list[str], build: Path) -> tuple[list[str], list[OpRow]]:
+    """The rows that match, or with no pattern, all that this machine can run. Ops are apart."""
+    wants_ops = not patterns or any(pattern.startswith(("op", "*")) for pattern in patterns)
+    ops = op_rows() if wants_ops else {}
+    known = [*ROWS, DDP_ROW, *TWINS]
+    if not patterns:
+        has_go = (build / "bin/wick_bench_go").exists()
+        has_bfloat16 = not CAPPED and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+        names = [name for name in known if has_go or not needs_go(name)]
+        return [name for name in names if has_bfloat16 or not needs_bfloat16(name)], [*ops.values()]
+    matches: dict[str, None] = {}
+    for pattern in patterns:
+        found = [n for n in (*known, *ops) if fnmatch(n, "op-*" if pattern == "ops" else pattern)]
+        if not found:
+            sys.exit(f"There is no row {pattern}. The rows are op-…, {', '.join(known)}")
+        matches |= dict.fromkeys(found)
+    return [n for n in matches if n not in ops], [ops[n] for n in matches if n in ops]
 
 
 def main() -> None:
@@ -241,29 +260,16 @@ def main() -> None:
     parser.add_argument(
         "--rows",
         default="",
-        help="names with commas between, or ops for all of op-…; the default is all",
+        help="names or patterns with commas between, or ops for op-*; the default is all",
     )
     arguments = parser.parse_args()
-    names = [name for name in arguments.rows.replace(" ", "").split(",") if name]
-    if "ops" in names:
-        names = [*(name for name in names if name != "ops"), *OPS]
-    has_go = (arguments.build / "bin/wick_bench_go").exists()
-    capped = os.environ.get("WICK_CPU") == "avx2"
-    has_bfloat16 = not capped and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
-    known = [*ROWS, DDP_ROW, *TWINS, *OPS]
-    names = names or [
-        name
-        for name in known
-        if (has_go or not needs_go(name)) and (has_bfloat16 or not needs_bfloat16(name))
-    ]
-    if unknown := [name for name in names if name not in known]:
-        parser.error(f"there is no row {', '.join(unknown)}. The rows are {', '.join(known)}")
     # The peer's libraries read these as they are loaded.
-    settings = {**ALLOCATOR, **(AVX2_ONLY if capped else {})}
+    settings = {**ALLOCATOR, **(AVX2_ONLY if CAPPED else {})}
     if not settings.items() <= os.environ.items():
         os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **settings})
+    patterns = [name for name in arguments.rows.replace(" ", "").split(",") if name]
     with tempfile.TemporaryDirectory() as folder:
-        run_rows(names, arguments.build, Path(folder))
+        run_rows(*chosen_rows(patterns, arguments.build), arguments.build, Path(folder))
 
 
 if __name__ == "__main__":

@@ -187,12 +187,18 @@ def take_handles(items: int | None, count: int) -> list[Handle | None]:
     return [Handle(number) if number else None for number in numbers]
 
 
-def call(op: str, arguments: dict[str, object]) -> object:
-    """Gives a handle, a list of them, a bool, or None for an op that works in place."""
-    kept: list[object] = []
+def pack_arguments(arguments: dict[str, object], kept: list[object]) -> ctypes.Array[Value]:
+    """`kept` gets the objects that the values point to."""
     values = (Value * len(arguments))(*(pack(given, kept) for given in arguments.values()))
     for value, name in zip(values, arguments, strict=True):
         value.name = name.encode()
+    return values
+
+
+def call(op: str, arguments: dict[str, object]) -> object:
+    """Gives a handle, a list of them, a bool, or None for an op that works in place."""
+    kept: list[object] = []
+    values = pack_arguments(arguments, kept)
     result = Value()
     invoke("call", op.encode(), List(ctypes.addressof(values), len(values)), byref(result))
     if result.kind == TENSORS:

@@ -5,10 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # The tables import expecttest, which comes from PyPI.
-extra=${XDG_CACHE_HOME:-$HOME/.cache}/wick/expecttest
-[[ -d $extra/expecttest ]] ||
-  tools/with_pytorch.sh python -m pip install --quiet --root-user-action=ignore --no-deps --target "$extra" expecttest >&2
-export PYTHONPATH=$extra
+PYTHONPATH=$(tools/pypi_folder.sh expecttest)
+export PYTHONPATH
 status=0
 tools/with_pytorch.sh python conformance/compare.py build/conformance.json "$@" || status=$?
 [[ $* != *--ops* ]] || exit "$status"
