@@ -72,6 +72,8 @@ Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 Case = Callable[[Maker], Arguments]
 # The key is the op's name, less "nn.functional.", and then perhaps a colon and a label.
 CASES: dict[str, Case] = {}
+# These touch no element, so they would only time the two bindings.
+UNTIMED = {"empty", "empty_like", "empty_strided"}
 
 
 def _of(*args: Any, **kwargs: Any) -> Arguments:
@@ -205,7 +207,8 @@ _add("unflatten", lambda m: _of(m.x(), 1, (4, 8)))
 _add("unsqueeze unbind", lambda m: _of(m.x(), 1))
 _add("permute", lambda m: _of(m.x(), (0, 2, 3, 1)))
 _add("transpose movedim", lambda m: _of(m.x(), 1, 2))
-_add("t diagonal", lambda m: _of(m.x(*MATRIX)))
+_add("t", lambda m: _of(m.x(*MATRIX)))
+_add("diagonal", lambda m: _of(m.x(COUNT // 64, 8, 8), 0, 1, 2))
 _add("select", lambda m: _of(m.x(), 0, 1))
 _add("narrow", lambda m: _of(m.x(), 1, 4, 24))
 _add("chunk split tensor_split", lambda m: _of(m.x(), 4, 1))
@@ -218,10 +221,9 @@ _add("unfold", lambda m: _of(m.x(COUNT // 2), 0, 256, 128))
 _add("as_strided", lambda m: _of(m.x(COUNT), MATRIX, (1, 1024)))
 
 # Creation and random numbers.
-_add("empty zeros ones randn", lambda m: _of(IMAGES))
-_add("empty_like zeros_like ones_like rand_like randn_like", lambda m: _of(m.x()))
+_add("zeros ones randn", lambda m: _of(IMAGES))
+_add("zeros_like ones_like rand_like randn_like", lambda m: _of(m.x()))
 _add("uniform exponential zero_", lambda m: _of(m.x().detach()))
-_add("empty_strided", lambda m: _of(MATRIX, (1, 1024)))
 _add("full", lambda m: _of(IMAGES, 0.5))
 _add("full_like", lambda m: _of(m.x(), 0.5))
 _add("eye", lambda m: _of(1024))
@@ -308,7 +310,8 @@ _add("binary_cross_entropy", lambda m: _of(m.share(), m.share().detach()))
 _add("binary_cross_entropy_with_logits poisson_nll_loss", lambda m: _of(m.x(), m.share().detach()))
 _add("kl_div", lambda m: _of(m.x(), m.share().detach(), reduction="batchmean"))
 _add("gaussian_nll_loss", lambda m: _of(m.x(), m.x().detach(), m.positive()))
-_add("cross_entropy nll_loss", lambda m: _of(m.x(*MATRIX), m.integers(0, 1024, 1024)))
+_add("nll_loss", lambda m: _of(m.x(COUNT // 16, 16), m.integers(0, 16, COUNT // 16)))
+_add("cross_entropy", lambda m: _of(m.x(*MATRIX), m.integers(0, 1024, 1024)))
 _add("cross_entropy:pixels", lambda m: _of(m.x(), m.integers(0, 32, 8, 64, 64)))
 _add("margin_ranking_loss", lambda m: _of(m.x(), m.x(), m.signs()))
 _add("cosine_embedding_loss", lambda m: _of(m.x(*MATRIX), m.x(*MATRIX), m.signs(1024)))

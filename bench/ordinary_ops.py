@@ -15,7 +15,7 @@ import abi
 import torch
 from checks import UNSET_OR_RANDOM
 from harness import SETTLE_SECONDS, Timer, timer_of
-from op_cases import CASES, OTHER_DTYPES, Maker
+from op_cases import CASES, OTHER_DTYPES, UNTIMED, Maker
 from prepared_call import PreparedCall, PreparedGradient
 from renames import has_op, translate
 from report import Measurement
@@ -77,7 +77,7 @@ def _variants_of(case: str) -> Iterator[OpRow]:
 
 def op_rows() -> dict[str, OpRow]:
     rows = [row for case in CASES for row in _variants_of(case)]
-    if missing := _entries().keys() - {row.entry.name for row in rows}:
+    if missing := _entries().keys() - UNTIMED - {row.entry.name for row in rows}:
         sys.exit(f"op_cases.py has no case for {', '.join(sorted(missing))}")
     return {row.name: row for row in rows}
 
@@ -113,6 +113,8 @@ class Sides:
         results = _tensors_in(self._function(*self._args, **self._kwargs))
         self._in_place = op.endswith("_")
         self._copies = any(_is_view(y, inputs) for y in results)
+        # PyTorch conjugates lazily, in the copy, where Wick does so at once.
+        self._wick_copies = self._copies and row.case != "conj"
         self._upstream = [torch.randn_like(y) for y in self._forward() if y.requires_grad]
         self._gradient = PreparedGradient(
             [handles[id(x)] for x in self._leaves], [_owned_by_wick(x) for x in self._upstream]
@@ -137,7 +139,7 @@ class Sides:
     def ours(self) -> list[int]:
         """The handles belong to the open scope."""
         results = self._call()
-        for i, view in enumerate(results if self._copies else ()):
+        for i, view in enumerate(results if self._wick_copies else ()):
             self._copy.values[0].integer = view
             results[i] = self._copy()[0]
         return results + self._gradient(results) if self._upstream else results

@@ -30,8 +30,17 @@ const ActivationTanh Activation = 5
 // ActivationSigmoid is a value of [Activation].
 const ActivationSigmoid Activation = 6
 
+// ActivationReLU6 is a value of [Activation].
+const ActivationReLU6 Activation = 7
+
+// ActivationHardswish is a value of [Activation].
+const ActivationHardswish Activation = 8
+
+// ActivationHardsigmoid is a value of [Activation].
+const ActivationHardsigmoid Activation = 9
+
 func (e Activation) spelling() string {
-	return spellingAt(int(e), []string{0: "none", 1: "relu", 2: "gelu", 3: "gelu_tanh", 4: "silu", 5: "tanh", 6: "sigmoid"})
+	return spellingAt(int(e), []string{0: "none", 1: "relu", 2: "gelu", 3: "gelu_tanh", 4: "silu", 5: "tanh", 6: "sigmoid", 7: "relu6", 8: "hardswish", 9: "hardsigmoid"})
 }
 
 // Approximate is an enumeration. Whether GELU is exact, or uses the tanh approximation.

@@ -3,15 +3,17 @@ wick_find_sources(sources)
 set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WICK_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WICK_BIN_TO_LIB="${bin_to_lib}")
 # Plain loops that the compiler should vectorise.
-set_source_files_properties(cpu/copy.cpp cpu/formula_routines.cpp cpu/gemm/packed_bfloat16.cpp cpu/index.cpp
+set_source_files_properties(cpu/copy.cpp cpu/gemm/packed_bfloat16.cpp cpu/nonzero.cpp cpu/reduce.cpp
+  cpu/scan.cpp cpu/scatter.cpp cpu/simd/conversions.cpp cpu/simd/direct_maps.cpp cpu/sort.cpp
   cpu/working_type.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
+file(GLOB for_each_target cpu/simd/*.cpp)
 # Highway's NEON names this extension, and GCC inlines nothing across a difference. No kernel uses it.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set_source_files_properties(cpu/simd/targets.cpp PROPERTIES COMPILE_OPTIONS -march=armv8-a+crypto)
+  set_property(SOURCE ${for_each_target} APPEND PROPERTY COMPILE_OPTIONS -march=armv8-a+crypto)
 endif()
 # GCC 12 builds the portable target from scalars. Highway's emulated vectors would be 180 KB larger.
 if(WICK_SELF_CONTAINED)
-  set_source_files_properties(cpu/simd/targets.cpp PROPERTIES COMPILE_DEFINITIONS HWY_BROKEN_EMU128=1)
+  set_source_files_properties(${for_each_target} PROPERTIES COMPILE_DEFINITIONS HWY_BROKEN_EMU128=1)
 endif()
 set_source_files_properties(base/os/darwin/operator_new.cpp PROPERTIES
   COMPILE_OPTIONS -fvisibility-global-new-delete=force-hidden)

@@ -92,12 +92,13 @@ void run(Queue& queue, const kernel::Conv& conv, const Operands& operands) {
   convolve_in_pieces(queue, conv, x, w, y);
   if (repacks && for_weight) copy(queue, weight, w);
 
-  if (conv.pass != Pass::Forward) return;
-  const std::array<int64_t, 3> sizes{y.sizes[1], 1, 1};
+  if (for_weight) return;
+  const View& result = operands.out();
+  const std::array<int64_t, 3> sizes{result.sizes[1], 1, 1};
   const std::array<int64_t, 3> steps{1, 0, 0};
   const View& bias = operands.in(2);
-  run_epilogue(queue, y, y, bias.present ? reshaped(bias, sizes, steps) : bias, operands.in(3),
-               conv.activation);
+  run_epilogue(queue, result, result, bias.present ? reshaped(bias, sizes, steps) : bias,
+               operands.in(3), conv.activation);
 }
 
 }  // namespace wick::gpu

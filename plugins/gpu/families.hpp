@@ -18,6 +18,7 @@ void run(Queue& queue, const kernel::Scatter& scatter, const Operands& operands)
 void run(Queue& queue, const kernel::Scan& scan, const Operands& operands);
 void run(Queue& queue, const kernel::Sort& sort, const Operands& operands);
 void run(Queue& queue, const kernel::Search& search, const Operands& operands);
+void run(Queue& queue, const kernel::SparseProduct& product, const Operands& operands);
 void run(Queue& queue, const kernel::Require& require, const Operands& operands);
 void run(Queue& queue, const kernel::Gemm& gemm, const Operands& operands);
 void run(Queue& queue, const kernel::Conv& conv, const Operands& operands);

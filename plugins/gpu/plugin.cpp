@@ -20,6 +20,12 @@ void throw_error(ErrorKind kind, const std::string& message) {
 namespace gpu {
 namespace {
 
+/// The kernel families that only the CPU has. Their ops fall back on composed forms, which for
+/// attention puts its products on the tensor cores.
+template <class K>
+constexpr bool kLacks =
+    kernel::kIsOneOf<K, kernel::Attention, kernel::NonZero, kernel::GroupNorm, kernel::Ctc>;
+
 using kernel::Place;
 
 /// An upload of up to this size is staged through pinned memory, so the host need not wait for it.
@@ -74,15 +80,20 @@ class Plugin final : public kernel::Accelerator {
   }
 
   [[nodiscard]] bool supports(const kernel::Kernel& kernel, DType dtype) const override {
-    // These fused kernels are refused, so their ops fall back to composed forms. For attention,
-    // that puts its products on the tensor cores. The others are fusions that the libraries lack.
+    // These forms of the other families are refused too, so their ops compose them.
     const auto composed = []<class K>(const K& given) {
       if constexpr (kernel::kIsOneOf<K, kernel::Gemm, kernel::Conv>) {
         return given.scaled;
       } else if constexpr (kernel::kIsOneOf<K, kernel::BatchNorm, kernel::BatchNormGrad>) {
         return given.pooled.has_value();
+      } else if constexpr (std::same_as<K, kernel::Copy>) {
+        return given.flipped != 0;
+      } else if constexpr (std::same_as<K, kernel::Reduce>) {
+        return given.term || given.kind == kernel::Reduce::Kind::Product;
+      } else if constexpr (std::same_as<K, kernel::Softmax>) {
+        return given.strided;
       } else {
-        return std::same_as<K, kernel::Attention>;
+        return kLacks<K>;
       }
     };
     return is_defined(kernel, dtype) && !std::visit(composed, kernel);
@@ -92,7 +103,7 @@ class Plugin final : public kernel::Accelerator {
     try {
       std::visit(
           [&]<class K>(const K& kernel) {
-            if constexpr (!std::same_as<K, kernel::Attention>) run(queue, kernel, operands);
+            if constexpr (!kLacks<K>) run(queue, kernel, operands);
           },
           any);
     } catch (const Error&) {

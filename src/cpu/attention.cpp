@@ -9,11 +9,11 @@
 //
 // The operands are [batch, heads, tokens, width], in this order:
 //
-//   forward:   y, statistics? <- q, k, v, mask?, kept?
-//   backward:  dq, dk, dv     <- q, k, v, mask?, kept?, y, statistics, dy
+//   forward:   y, statistics? <- q, k, v, mask?
+//   backward:  dq, dk, dv     <- q, k, v, mask?, y, statistics, dy
 //
-// `kept` is dropout's mask, with 1 for each attention weight that survives. `statistics` has two
-// numbers for each query: its largest score, and one over its sum of exponentials.
+// `statistics` has two numbers for each query: its largest score, and one over its sum of
+// exponentials.
 #include <limits>
 
 #include "cpu/allocator.hpp"
@@ -26,7 +26,7 @@ namespace wick::cpu {
 namespace {
 
 /// Positions in the lists of operands above.
-enum AttentionInput : std::uint8_t { InQ, InK, InV, InMask, InKept, InY, InStatistics, InDy };
+enum AttentionInput : std::uint8_t { InQ, InK, InV, InMask, InY, InStatistics, InDy };
 enum AttentionOutput : std::uint8_t { OutY, OutStatistics };
 enum AttentionGradient : std::uint8_t { OutDq, OutDk, OutDv };
 
@@ -156,7 +156,7 @@ struct Head {
         k(p.operands.in(InK), batch, head / p.group),
         v(p.operands.in(InV), batch, head / p.group),
         mask(p.operands.in(InMask), batch, head),
-        kept(p.operands.in(InKept), batch, head),
+        first_weight((batch * p.heads + head) * p.queries * p.keys),
         problem(p) {}
 
   [[nodiscard]] Scores<T> scores(T* products, int64_t query, int64_t key) const {
@@ -166,21 +166,34 @@ struct Head {
             .scale = static_cast<T>(problem.settings.scale)};
   }
 
-  /// Zeroes the elements that dropout drops, and multiplies the others by `kept_scale`, which is
-  /// 1 / (1 - p). Indexing a table by the mask avoids an unpredictable branch.
-  void apply_dropout(T* row, int64_t query, int64_t key) const {
-    if (kept.data == nullptr) return;
-    const std::array factors{T(0), static_cast<T>(problem.settings.kept_scale)};
-    const std::uint8_t* is_kept = kept[query] + key;
-    for (int64_t i = problem.visible_keys(query, key) - 1; i >= 0; --i)
-      row[i] *= factors[is_kept[i]];
+  /// Room for the Philox words of a block of keys, which need not start at a counter's first word.
+  using Words = std::array<std::uint32_t, kKeyBlock + kRandomWords>;
+
+  /// Draws dropout's words for one query and the keys from `key` on, and returns the first. It is
+  /// null without dropout.
+  const std::uint32_t* draw_dropout(Words& words, int64_t query, int64_t key) const {
+    const std::optional<kernel::Random>& dropout = problem.settings.dropout;
+    if (!dropout) return nullptr;
+    const int64_t first = first_weight + query * problem.keys + key;
+    target().philox(words.data(),
+                    round_up(first % 4 + problem.visible_keys(query, key), kRandomWords),
+                    dropout->seed, dropout->offset + first / 4);
+    return words.data() + first % 4;
+  }
+
+  void apply_dropout(T* row, int64_t count, const std::uint32_t* words) const {
+    if (words == nullptr) return;
+    const kernel::Random& dropout = *problem.settings.dropout;
+    routines<T>().drop_out(row, words, count, static_cast<float>(dropout.first.real()),
+                           static_cast<T>(dropout.second.real()));
   }
 
   Rows<T> q;
   Rows<T> k;
   Rows<T> v;
   Rows<T> mask;
-  Rows<std::uint8_t> kept;
+  /// The number of the head's first attention weight, among those of the whole batch.
+  int64_t first_weight;
   const Problem& problem;
 };
 
@@ -250,7 +263,9 @@ class Forward {
             simd.online_softmax_step(head.scores(scores[i], query, key), softmaxes_[query - first]);
         if (rescale != 1) simd.shift_and_scale(y[query], p_.value_width, /*shift=*/0, rescale);
         std::fill(scores[i] + p_.visible_keys(query, key), scores[i] + columns, T(0));
-        head.apply_dropout(scores[i], query, key);
+        typename Head<T>::Words words;
+        head.apply_dropout(scores[i], p_.visible_keys(query, key),
+                           head.draw_dropout(words, query, key));
       }
       multiply(y.from(top), scores.plain(), v, {rows, p_.value_width, columns}, Store::Add);
     }
@@ -359,13 +374,15 @@ class Backward {
              Store::Overwrite);
     for (int64_t i = 0; i < rows; ++i) {
       const int64_t query = top + i;
-      head.apply_dropout(grads[i], query, key);
+      typename Head<T>::Words words;
+      const std::uint32_t* drawn = head.draw_dropout(words, query, key);
+      head.apply_dropout(grads[i], p_.visible_keys(query, key), drawn);
       const T largest = statistics[query][0];
       const T inverse_sum = statistics[query][1];
       const T d = routines<T>().dot(dy[query], y[query], p_.value_width);
       routines<T>().scores_grad(head.scores(weights[i], query, key), grads[i], largest, inverse_sum,
                                 d);
-      head.apply_dropout(weights[i], query, key);
+      head.apply_dropout(weights[i], p_.visible_keys(query, key), drawn);
       for (T* row : {weights[i], grads[i]})
         std::fill(row + p_.visible_keys(query, key), row + columns, T(0));
     }

@@ -22,7 +22,8 @@ using kernel::kIsOneOf;
 template <class K>
 constexpr bool kTakesAnyDType =
     kIsOneOf<K, kernel::Map, kernel::Copy, kernel::Range, kernel::Random, kernel::Reduce,
-             kernel::Gather, kernel::Sort, kernel::Search, kernel::Require, kernel::Step>;
+             kernel::Gather, kernel::Sort, kernel::Search, kernel::NonZero, kernel::Require,
+             kernel::Step>;
 
 /// Kernels whose outputs must be converted on the way in too, because they update them or may leave
 /// them unwritten.
@@ -109,7 +110,9 @@ class Cpu final : public kernel::Backend {
   void forget(const kernel::WriteLog& log) noexcept override { forget_packs(log); }
 
   [[nodiscard]] bool supports(const kernel::Kernel& kernel, DType dtype) const override {
-    return is_defined(kernel, dtype);
+    // A complex product is composed as a real one, which has the fast kernels.
+    return is_defined(kernel, dtype) &&
+           !(is_complex(dtype) && std::holds_alternative<kernel::Gemm>(kernel));
   }
 
   void launch(int /*device*/, const kernel::Kernel& any, const Operands& operands) override {

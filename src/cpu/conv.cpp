@@ -1,7 +1,7 @@
 // 2-d convolution as an implicit GEMM, over channels-last images. The rows of A are the input's
 // patches, read in place with no im2col copy (patches.hpp). B is the packed weight, with K =
-// taps × input channels, where a tap is one position in the filter. A depthwise convolution has a
-// direct kernel instead, and most 3 × 3 ones go to winograd.cpp.
+// taps × input channels, where a tap is one position in the filter. A depthwise convolution goes to
+// depthwise.cpp instead, and most 3 × 3 ones go to winograd.cpp.
 //
 // The input's gradient is a convolution too, of dy with the flipped filter, so it runs here. The
 // weight's gradient is in conv_weight_grad.cpp. The operands are y <- x, weight, bias?, residual?,
@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "cpu/depthwise.hpp"
 #include "cpu/epilogue.hpp"
 #include "cpu/families.hpp"
 #include "cpu/filters.hpp"
@@ -73,12 +74,11 @@ class ImplicitGemm {
         across_(across),
         inputs_(source_.channels / conv.groups),
         outputs_(result_.channels / conv.groups),
-        depthwise_(inputs_ == 1 && outputs_ == 1 && conv.groups > 1),
         patches_(source_, down, across, band_pixels()),
         taps_(patches_.taps(inputs_)),
         depth_(std::ssize(taps_) * inputs_),
         blocks_(split_into_kc_blocks(taps_, depth_)),
-        group_size_(depthwise_ ? depth_ : Panels<T>::packed_size(depth_, outputs_)) {}
+        group_size_(Panels<T>::packed_size(depth_, outputs_)) {}
 
   void run() const {
     const int64_t bytes = group_size_ * conv_.groups * sizeof(T);
@@ -95,7 +95,7 @@ class ImplicitGemm {
     // With few bands of pixels, as at batch size 1, the output channels are split too, to give each
     // thread about four tasks.
     const int64_t panel = routines<T>().nr;
-    const int64_t panels = depthwise_ ? 1 : conv_.groups * ceil_div(outputs_, panel);
+    const int64_t panels = conv_.groups * ceil_div(outputs_, panel);
     const int64_t shares =
         std::min(panels, ceil_div(4 * int64_t{available_threads()}, patches_.bands()));
     const int64_t products = patches_.most_pixels() * depth_ * result_.channels / shares;
@@ -106,22 +106,15 @@ class ImplicitGemm {
           const Buffer<T*> to(patches_.most_pixels());
           for (int64_t task = begin; task < end; ++task) {
             const Band band = patches_.band(task / shares);
-            const std::span<const T*> pixels = patches_.locate(band, scratch.data(), from.data());
+            const int64_t first = panels * (task % shares) / shares;
+            const int64_t last = panels * (task % shares + 1) / shares;
+            // Only the groups of this share's panels are read.
+            const int64_t per_group = panels / conv_.groups;
+            const Segment channels{first / per_group * inputs_,
+                                   (ceil_div(last, per_group) - first / per_group) * inputs_};
             list_results(band, to.data());
-            if (depthwise_) {
-              // The kernel prefetches from about the first input row that only the next band reads.
-              const int64_t next_row = (band.row + band.rows) * down_.source_step + 1;
-              const int64_t ahead = ((band.image + band.images - 1) * source_.height + next_row) *
-                                    source_.width * source_.channels * sizeof(T);
-              routines<T>().depthwise({pixels, taps_, result_.channels,
-                                       reinterpret_cast<std::uintptr_t>(source_.data) + ahead},
-                                      weights, bias_, to.data());
-              epilogue_(to[0], std::ssize(pixels), result_.channels);
-            } else {
-              const int64_t share = task % shares;
-              multiply(pixels, to.data(), weights, panels * share / shares,
-                       panels * (share + 1) / shares);
-            }
+            multiply(patches_.locate(band, channels, scratch.data(), from.data()), to.data(),
+                     weights, first, last);
           }
         });
   }
@@ -129,7 +122,7 @@ class ImplicitGemm {
  private:
   /// The pixels in a band: `kBandPixels`, or fewer if some threads would otherwise have no task.
   [[nodiscard]] int64_t band_pixels() const {
-    const int64_t panels = depthwise_ ? 1 : conv_.groups * ceil_div(outputs_, routines<T>().nr);
+    const int64_t panels = conv_.groups * ceil_div(outputs_, routines<T>().nr);
     const int64_t pixels = source_.count * down_.count * across_.count;
     return std::min(kBandPixels, ceil_div(pixels, ceil_div(available_threads(), panels)));
   }
@@ -153,12 +146,6 @@ class ImplicitGemm {
         for (const Axis::Tap& w : across_.taps) visit(tap++, h.index * filters.width + w.index);
       }
     };
-    if (depthwise_) {
-      for_each_tap([&](int64_t tap, int64_t index) {
-        weights[tap * conv_.groups + group] = *filters.of_tap(index).data;
-      });
-      return;
-    }
     const Panels<T> panel = group_panels(weights, group).at(0, column);
     // If a filter's taps are adjacent in memory, packing one tap at a time would read each cache
     // line many times. So they are gathered together below, unless this pass uses under a quarter
@@ -214,11 +201,13 @@ class ImplicitGemm {
       const int64_t channel = group * outputs_ + column;
       for (const KCBlock& block : blocks_) {
         const Panels<T> b = group_panels(weights, group).at(block.first, column);
-        BlockProduct<T> product{.a = {.rows = pixels, .segments = block.segments},
-                                .b = b,
-                                .c = {.rows = results, .first_column = channel, .columns = columns},
-                                .bias = bias_,
-                                .accumulate = block.first > 0};
+        BlockProduct<T> product{
+            .a = {.rows = pixels, .segments = block.segments},
+            .b = b,
+            .c = {.rows = results, .first_column = channel, .columns = columns},
+            .bias = bias_,
+            .accumulate = block.first > 0,
+            .finish = &block == &blocks_.back() ? epilogue_.finish() : Finish<T>{}};
         // A 1 × 1 convolution does too little work on each pixel to hide its cache misses, so it
         // prefetches the next band's inputs and outputs.
         if (taps_.size() == 1 && blocks_.size() == 1 && across_.source_step == 1 &&
@@ -234,7 +223,7 @@ class ImplicitGemm {
         }
         product.run();
       }
-      epilogue_(results[0] + channel, std::ssize(pixels), columns);
+      epilogue_.after_finish(results[0] + channel, std::ssize(pixels), columns);
       begin += ceil_div(columns, panel);
     }
   }
@@ -250,8 +239,6 @@ class ImplicitGemm {
   /// The input and output channels of one group.
   int64_t inputs_;
   int64_t outputs_;
-  /// Whether each group has one input and one output channel, which takes the direct kernel.
-  bool depthwise_;
   Patches<T> patches_;
   std::vector<Segment> taps_;
   /// The GEMM's K.
@@ -272,7 +259,10 @@ void run(const Conv& conv, const Operands& operands) {
     conv_weight_grad(conv, operands);
     return;
   }
+  const Sizes weight = operands.in(1).sizes;
+  const bool is_depthwise = conv.groups > 1 && weight[0] == conv.groups && weight[1] == 1;
   const auto correlate = [&](const Axis& down, const Axis& across) {
+    if (is_depthwise) return depthwise_correlate(conv, operands, down, across);
     visit_float(operands.out().dtype,
                 [&]<class T>(T) { ImplicitGemm<T>(conv, operands, down, across).run(); });
   };

@@ -87,7 +87,8 @@ class WeightGradient {
     const int64_t first = patches_.bands() * part / parts_;
     for (int64_t index = first; index < patches_.bands() * (part + 1) / parts_; ++index) {
       const Band band = patches_.band(index);
-      const std::span<const T*> pixels = patches_.locate(band, scratch.data(), pointers.data());
+      const std::span<const T*> pixels = patches_.locate(
+          band, {group * inputs_, depthwise_ ? groups_ : inputs_}, scratch.data(), pointers.data());
       const T* dy = dy_.pixel(band.image, band.row, 0);
       if (depthwise_) {
         routines<T>().add_depthwise_weight_grad({pixels, taps_, groups_}, dy, sums);

@@ -1,10 +1,13 @@
-// The fused epilogue of a GEMM or a convolution: C = activation(C * scale + bias + residual). It
-// runs on each block of C as soon as that is complete, while the block is still in the cache.
+// The fused epilogue of a GEMM or a convolution: C = activation(C * scale + bias + residual). A
+// kernel applies what it can to its registers, and the rest runs on each block of C as soon as that
+// is complete, while the block is still in the cache.
 #pragma once
 
+#include <limits>
 #include <utility>
 
 #include "cpu/formula_routines.hpp"
+#include "cpu/simd/routines.hpp"
 #include "kernel/kernels.hpp"
 
 namespace wick::cpu {
@@ -21,19 +24,32 @@ class Epilogue {
         scale_(operands.in(4).as<T>()),
         width_(width),
         relu_(activation == kernel::Formula::Relu),
+        relu6_(activation == kernel::Formula::Relu6),
         activate_(activation && !relu_ ? formula_routine<T>(*activation) : nullptr) {}
 
   /// The bias for the kernel to add to its sums. It is null if there is a scale, because the bias
   /// must then come after the scale, and the epilogue adds it.
   [[nodiscard]] const T* early_bias() const { return scale_ == nullptr ? bias_ : nullptr; }
 
-  /// The bytes from an element of the result to its residual, or 0 if there is no residual.
-  [[nodiscard]] int64_t bytes_to_residual() const {
-    if (residual_ == nullptr) return 0;
-    return reinterpret_cast<std::intptr_t>(residual_) - reinterpret_cast<std::intptr_t>(result_);
+  /// What the kernel can do itself. That is nothing if a scale must come first.
+  [[nodiscard]] Finish<T> finish() const {
+    if (scale_ != nullptr) return {};
+    const auto address = [](const T* data) { return reinterpret_cast<std::intptr_t>(data); };
+    return {.residual_offset = residual_ != nullptr ? address(residual_) - address(result_) : 0,
+            .clamps = relu_ || relu6_,
+            .ceiling = relu6_ ? 6 : std::numeric_limits<T>::infinity()};
   }
 
-  /// Applies the epilogue in place to a block of the result that starts at `c`.
+  /// Applies what is left after `finish`, to a block of the result that starts at `c`.
+  void after_finish(T* c, int64_t rows, int64_t columns) const {
+    if (scale_ != nullptr) {
+      (*this)(c, rows, columns);
+    } else if (!relu6_) {
+      activate(c, rows, columns);
+    }
+  }
+
+  /// Applies the whole epilogue to a block of the result that starts at `c`.
   void operator()(T* c, int64_t rows, int64_t columns) const {
     // Whole rows are contiguous, so without a scale for each column they can be taken as one row.
     if (scale_ == nullptr && columns == width_) columns *= std::exchange(rows, 1);
@@ -44,11 +60,17 @@ class Epilogue {
           c, width_, rows, columns,
           {at(scale_, column), at(bias_, column), at(residual_, c - result_), relu_});
     }
-    for (int64_t row = 0; activate_ != nullptr && row < rows; ++row, c += width_)
-      activate_(c, &c, columns);
+    activate(c, rows, columns);
   }
 
  private:
+  void activate(T* c, int64_t rows, int64_t columns) const {
+    if (activate_ == nullptr) return;
+    if (columns == width_) columns *= std::exchange(rows, 1);
+    for (int64_t row = 0; row < rows; ++row, c += width_)
+      activate_(c, std::array<const void*, 1>{c}.data(), columns);
+  }
+
   const T* result_;
   const T* bias_;
   const T* residual_;
@@ -57,7 +79,8 @@ class Epilogue {
   /// ReLU runs in the same pass as the residual. Any other activation is `activate_`, a second
   /// pass.
   bool relu_;
-  MapRoutine<T> activate_;
+  bool relu6_;
+  MapRoutine activate_;
 };
 
 }  // namespace wick::cpu

@@ -18,6 +18,7 @@ void run(const kernel::Range& range, const Operands& operands);
 void run(const kernel::Random& random, const Operands& operands);
 void run(const kernel::Reduce& reduce, const Operands& operands);
 void run(const kernel::Gather& gather, const Operands& operands);
+void run(const kernel::NonZero& nonzero, const Operands& operands);
 void run(const kernel::Require& require, const Operands& operands);
 
 // These take only the working types: int64, float32, float64 and complex128.
@@ -35,6 +36,9 @@ void run(const kernel::BatchNorm& norm, const Operands& operands);
 void run(const kernel::BatchNormGrad& norm, const Operands& operands);
 void run(const kernel::LayerNorm& norm, const Operands& operands);
 void run(const kernel::LayerNormGrad& norm, const Operands& operands);
+void run(const kernel::GroupNorm& norm, const Operands& operands);
+void run(const kernel::SparseProduct& product, const Operands& operands);
+void run(const kernel::Ctc& ctc, const Operands& operands);
 void run(const kernel::Softmax& softmax, const Operands& operands);
 void run(const kernel::CrossEntropy& loss, const Operands& operands);
 void run(const kernel::Attention& attention, const Operands& operands);

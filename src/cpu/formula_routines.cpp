@@ -1,22 +1,21 @@
-// Builds a scalar loop for every elementwise formula and working type, for the compiler to
-// vectorise. A routine from simd/map-inl.hpp takes its place where there is one.
+// Builds a scalar loop for every elementwise formula and working type. A vector routine from simd/
+// takes its place where there is one.
 #include "cpu/formula_routines.hpp"
 
 #include <utility>
 
 #include "cpu/working_type.hpp"
-#include "kernel/activation_formulas.hpp"
-#include "kernel/integer_formulas.hpp"
-#include "kernel/math_formulas.hpp"
+#include "kernel/formulas.hpp"
 
 namespace wick::cpu {
 namespace {
 
 template <class Formula, class T, std::size_t... Input>
-constexpr MapRoutine<T> scalar_routine(std::index_sequence<Input...> /*inputs*/) {
+constexpr MapRoutine scalar_routine(std::index_sequence<Input...> /*inputs*/) {
   if constexpr (requires(const T* x) { Formula::apply(x[Input]...); }) {
-    return [](T* y, const T* const* inputs, int64_t count) {
-      const std::array x{inputs[Input]...};
+    return [](void* results, const void* const* inputs, int64_t count) {
+      T* y = static_cast<T*>(results);
+      const std::array x{static_cast<const T*>(inputs[Input])...};
       for (int64_t i = 0; i < count; ++i) y[i] = Formula::apply(x[Input][i]...);
     };
   } else {
@@ -27,23 +26,27 @@ constexpr MapRoutine<T> scalar_routine(std::index_sequence<Input...> /*inputs*/)
 #define WICK_ROUTINE(name, inputs) \
   scalar_routine<kernel::formulas::name, T>(std::make_index_sequence<inputs>()),
 template <class T>
-constexpr MapRoutines<T> kScalarRoutines{WICK_FORMULAS(WICK_ROUTINE)};
+constexpr MapRoutines kScalarRoutines{WICK_FORMULAS(WICK_ROUTINE)};
 #undef WICK_ROUTINE
 
 }  // namespace
 
 template <class T>
-MapRoutine<T> formula_routine(kernel::Formula formula) {
+MapRoutine formula_routine(kernel::Formula formula) {
   const auto index = static_cast<std::size_t>(formula);
   if constexpr (std::floating_point<T>) {
-    if (const MapRoutine<T> vector = routines<T>().map[index]) return vector;
+    static const MapRoutines* const kVectors = vector_formula_routines<T>();
+    if (kVectors != nullptr && (*kVectors)[index] != nullptr) return (*kVectors)[index];
+  } else if constexpr (std::same_as<T, int64_t>) {
+    if (const MapRoutine direct = direct_routine(formula, DType::Int64, DType::Int64))
+      return direct;
   }
   return kScalarRoutines<T>[index];
 }
 
-template MapRoutine<int64_t> formula_routine(kernel::Formula);
-template MapRoutine<float> formula_routine(kernel::Formula);
-template MapRoutine<double> formula_routine(kernel::Formula);
-template MapRoutine<Complex> formula_routine(kernel::Formula);
+template MapRoutine formula_routine<int64_t>(kernel::Formula);
+template MapRoutine formula_routine<float>(kernel::Formula);
+template MapRoutine formula_routine<double>(kernel::Formula);
+template MapRoutine formula_routine<Complex>(kernel::Formula);
 
 }  // namespace wick::cpu

@@ -2,7 +2,7 @@
 //
 //   - a blocked GEMM with a register-tiled micro-kernel, in gemm/blocked.hpp, for most floats;
 //   - dot products (GEMV), in gemm/gemv.hpp, when A has few rows, as in decoding;
-//   - a naive triple loop, here, for integers and complex numbers.
+//   - a naive triple loop, here, for integers and for batches of tiny matrices.
 #include "cpu/families.hpp"
 #include "cpu/gemm/blocked.hpp"
 #include "cpu/gemm/gemv.hpp"
@@ -15,22 +15,26 @@
 namespace wick::cpu {
 namespace {
 
-/// Integer and complex products have no activation or scale, so only bias and residual are added.
+/// Up to this many multiply-adds, setting up the micro-kernel would take longer than a product
+/// does.
+constexpr int64_t kTinyProduct = 128;
+
+/// It has no epilogue.
 template <class T>
-void naive_gemm(const GemmProblem<T>& p, const T* residual) {
+void naive_gemm(const GemmProblem<T>& p) {
   parallel_for(p.batches * p.m, grain_for(p.n * p.k), [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      const Matrix<T> a = p.a(row / p.m).at(row % p.m, 0);
-      const Matrix<T> b = p.b(row / p.m);
-      T* c = p.c + row * p.n;
-      for (int64_t j = 0; j < p.n; ++j) c[j] = p.bias != nullptr ? p.bias[j] : T(0);
-      for (int64_t i = 0; i < p.k; ++i) {
-        for (int64_t j = 0; j < p.n; ++j) {
-          c[j] = kernel::formulas::AddScaled::apply(c[j], *b.at(i, j).data, *a.at(0, i).data);
+    for (int64_t row = begin, batch = begin / p.m; row < end; ++batch) {
+      const Matrix<T> a = p.a(batch);
+      const Matrix<T> b = p.b(batch);
+      for (; row < std::min(end, (batch + 1) * p.m); ++row) {
+        T* c = p.c + row * p.n;
+        std::fill_n(c, p.n, T(0));
+        for (int64_t i = 0; i < p.k; ++i) {
+          const T factor = *a.at(row - batch * p.m, i).data;
+          for (int64_t j = 0; j < p.n; ++j)
+            c[j] = kernel::formulas::AddScaled::apply(c[j], *b.at(i, j).data, factor);
         }
       }
-      for (int64_t j = 0; residual != nullptr && j < p.n; ++j)
-        c[j] = kernel::formulas::Add::apply(c[j], residual[row * p.n + j]);
     }
   });
 }
@@ -47,10 +51,13 @@ void run(const kernel::Gemm& gemm, const Operands& operands) {
     BlockedGemm<float>(problem, gemm.b_is_weight, target().bfloat16_micro_kernels).run();
     return;
   }
-  visit_working_type(operands.out().dtype, [&]<class T>(T) {
+  visit_real(operands.out().dtype, [&]<class T>(T) {
     const GemmProblem<T> problem(gemm, operands);
     if constexpr (!std::floating_point<T>) {
-      naive_gemm(problem, operands.in(3).as<T>());
+      naive_gemm(problem);
+    } else if (problem.batches > 1 && problem.m * problem.n * problem.k <= kTinyProduct &&
+               !problem.b_is_narrow() && operands.inputs.size() == 2 && !gemm.activation) {
+      naive_gemm(problem);
     } else if (problem.m <= kMaxGemvRows && problem.b_is_column_major()) {
       gemv(problem);
     } else {

@@ -44,13 +44,17 @@ void fill_range(const kernel::Range& range, const View& y) {
   const T start = value(range.start);
   const T step = value(range.step);
   const T end = value(range.end.value_or(0));
-  generate<T>(y, [&](T* values, int64_t first, int64_t count) {
-    for (int64_t i = first; i < first + count; ++i) {
-      const bool backward = range.end && i >= y.count / 2;
-      *values++ = AddScaled::apply(backward ? end : start,
-                                   convert<T>(backward ? i + 1 - y.count : i), step);
-    }
-  });
+  const int64_t turn = range.end ? y.count / 2 : y.count;
+  const auto fill = [=, last = y.count - 1](T* values, int64_t first, int64_t count) {
+    const int64_t forward = std::clamp<int64_t>(turn - first, 0, count);
+    for (int64_t i = 0; i < forward; ++i)
+      values[i] = AddScaled::apply(start, convert<T>(first + i), step);
+    for (int64_t i = forward; i < count; ++i)
+      values[i] = AddScaled::apply(end, convert<T>(first + i - last), step);
+  };
+  if (y.dtype != dtype_of<T>()) return generate<T>(y, fill);
+  parallel_runs(y.count, 1,
+                [&](int64_t first, int64_t count) { fill(y.as<T>() + first, first, count); });
 }
 
 /// `draw(values, words, count)` turns Philox words into `count` values. It may round `count` up to

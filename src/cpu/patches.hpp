@@ -114,8 +114,9 @@ class Patches {
   }
 
   /// Lists the pointer of each patch in a band, in row-major order. If there is padding, it first
-  /// copies the band's source rows into `scratch`, and the pointers lead there.
-  std::span<const T*> locate(const Band& band, T* scratch, const T** patches) const {
+  /// copies those `channels` of the band's source rows into `scratch`, and the pointers lead there.
+  std::span<const T*> locate(const Band& band, Segment channels, T* scratch,
+                             const T** patches) const {
     const int64_t top = band.row * down_.source_step + down_.lowest();
     const int64_t height = down_.span(band.rows);
     const int64_t row_size = width_ * source_.channels;
@@ -123,7 +124,7 @@ class Patches {
     for (int64_t image = band.image; image < band.image + band.images; ++image) {
       const T* corner = padded_ ? scratch : source_.pixel(image, top, across_.lowest());
       for (int64_t row = top; padded_ && row < top + height; ++row, scratch += row_size) {
-        copy_padded_row(scratch, image, row);
+        copy_padded_row(scratch, image, row, channels);
       }
       for (int64_t i = 0; i < band.rows; ++i) {
         const T* start = corner + i * down_.source_step * row_size;
@@ -137,16 +138,29 @@ class Patches {
  private:
   [[nodiscard]] int64_t most_rows() const { return ceil_div(down_.count, bands_per_image_); }
 
-  void copy_padded_row(T* to, int64_t image, int64_t row) const {
+  void copy_padded_row(T* to, int64_t image, int64_t row, Segment channels) const {
     const int64_t left = across_.lowest();
-    const int64_t begin = std::max<int64_t>(left, 0);
-    const int64_t end = std::min(left + width_, source_.width);
-    T* const stop = to + width_ * source_.channels;
-    if (row >= 0 && row < source_.height && begin < end) {
-      to = std::fill_n(to, (begin - left) * source_.channels, T(0));
-      to = std::copy(source_.pixel(image, row, begin), source_.pixel(image, row, end), to);
+    const bool has_row = row >= 0 && row < source_.height;
+    // These are the columns of the copy that lie inside the image.
+    const int64_t begin = has_row ? std::clamp<int64_t>(-left, 0, width_) : width_;
+    const int64_t end = std::clamp<int64_t>(source_.width - left, begin, width_);
+    const Target& simd = target();
+    const T zero = 0;
+    // With all the channels, neighbouring pixels are one run.
+    const bool joins = channels.length == source_.channels;
+    for (int64_t column = 0, count = 0; column < width_; column += count) {
+      const bool inside = column >= begin && column < end;
+      const int64_t padding_end = column < begin ? begin : width_;
+      const int64_t stop = inside ? end : padding_end;
+      count = joins ? stop - column : 1;
+      T* run = to + column * source_.channels + channels.offset;
+      if (inside) {
+        simd.copy_bytes(run, source_.pixel(image, row, left + column) + channels.offset,
+                        count * channels.length * sizeof(T));
+      } else {
+        simd.fill_elements(run, &zero, sizeof(T), count * channels.length);
+      }
     }
-    std::fill(to, stop, T(0));
   }
 
   Images<T> source_;

@@ -1,5 +1,5 @@
-// Softmax, log-softmax and fused cross-entropy, forward and backward. Threads split the rows, and
-// each row takes all its passes while it is in the cache. simd/softmax-inl.hpp has the arithmetic.
+// Softmax, log-softmax and fused cross-entropy, forward and backward. Threads split the lines, and
+// each takes all its passes while it is in the cache. simd/softmax-inl.hpp has the arithmetic.
 //
 //   softmax:        y <- x                                         backward: dx <- y, dy
 //   cross-entropy:  losses, shares? <- logits, targets, weight?
@@ -16,6 +16,65 @@
 namespace wick::cpu {
 namespace {
 
+/// Rows of up to this length are transposed, so that each has a lane instead of a few vectors and
+/// two horizontal reductions.
+constexpr int64_t kShortRow = 40;
+constexpr int64_t kTransposedRows = 64;
+
+/// The rows that are best computed in one call.
+int64_t rows_at_once(int64_t length) { return length <= kShortRow ? kTransposedRows : 1; }
+
+/// The softmax of contiguous rows `x`, or with `dy`, the gradient of the softmax whose result is
+/// `x`.
+template <class T>
+void softmax_rows(T* result, const T* x, const T* dy, int64_t rows, int64_t length, bool log) {
+  const Routines<T>& simd = routines<T>();
+  const int64_t step = rows_at_once(length);
+  for (int64_t at = 0; at < rows * length; at += step * length) {
+    if (length > kShortRow) {
+      dy != nullptr ? simd.softmax_grad(result + at, x + at, dy + at, length, log)
+                    : simd.softmax(result + at, x + at, length, log);
+      continue;
+    }
+    alignas(64) std::array<std::array<T, kShortRow * kTransposedRows>, 2> blocks;
+    const Columns matrix{length, std::min(step, rows - at / length), kTransposedRows};
+    T* block = blocks[0].data();
+    simd.transpose(block, matrix.stride, (dy != nullptr ? dy : x) + at, length, matrix.columns,
+                   length);
+    if (dy != nullptr) {
+      simd.transpose(blocks[1].data(), matrix.stride, x + at, length, matrix.columns, length);
+      simd.softmax_columns_grad(block, blocks[1].data(), block, matrix, log);
+    } else {
+      simd.softmax_columns(block, block, matrix, log);
+    }
+    simd.transpose(result + at, length, block, matrix.stride, length, matrix.columns);
+  }
+}
+
+/// The softmax along the middle dimension of [outer, length, inner].
+template <class T>
+void strided_softmax(const kernel::Softmax& softmax, const Operands& operands) {
+  const View& x = operands.in();
+  const int64_t length = x.sizes[1];
+  const int64_t inner = x.sizes[2];
+  const int64_t blocks = ceil_div(inner, kSoftmaxColumns);
+  const int64_t work = 4 * length * std::min(inner, kSoftmaxColumns);
+  parallel_for(x.sizes[0] * blocks, grain_for(work), [&](int64_t begin, int64_t end) {
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t column = task % blocks * kSoftmaxColumns;
+      const int64_t at = task / blocks * length * inner + column;
+      const Columns matrix{length, std::min(kSoftmaxColumns, inner - column), inner};
+      T* result = operands.out().as<T>() + at;
+      if (softmax.backward) {
+        routines<T>().softmax_columns_grad(result, x.as<T>() + at, operands.in(1).as<T>() + at,
+                                           matrix, softmax.log);
+      } else {
+        routines<T>().softmax_columns(result, x.as<T>() + at, matrix, softmax.log);
+      }
+    }
+  });
+}
+
 template <class T>
 class CrossEntropyRows {
  public:
@@ -26,30 +85,37 @@ class CrossEntropyRows {
         smoothing_floor_(static_cast<T>(loss.smoothing / static_cast<double>(classes_))),
         confidence_(static_cast<T>(1 - loss.smoothing)) {}
 
-  void forward(int64_t row, T* scratch) const {
-    T loss = 0;
-    const T weight = weight_of(row);
-    if (target(row) != ignored_) {
-      routines<T>().softmax(scratch, logits(row), classes_, /*log=*/true);
-      loss = -confidence_ * scratch[target(row)];
-      if (smoothing_floor_ > 0) loss -= smoothing_floor_ * routines<T>().sum(scratch, classes_);
+  /// `scratch` has room for the rows.
+  void forward(int64_t first, int64_t rows, T* scratch) const {
+    if (rows > 1 || target(first) != ignored_)
+      softmax_rows<T>(scratch, logits(first), nullptr, rows, classes_, /*log=*/true);
+    for (int64_t row = first; row < first + rows; ++row, scratch += classes_) {
+      T loss = 0;
+      const T weight = weight_of(row);
+      if (target(row) != ignored_) {
+        loss = -confidence_ * scratch[target(row)];
+        if (smoothing_floor_ > 0) loss -= smoothing_floor_ * routines<T>().sum(scratch, classes_);
+      }
+      operands_.out(0).as<T>()[row] = loss * weight;
+      if (operands_.out(1).present) operands_.out(1).as<T>()[row] = weight;
     }
-    operands_.out(0).as<T>()[row] = loss * weight;
-    if (operands_.out(1).present) operands_.out(1).as<T>()[row] = weight;
   }
 
-  void backward(int64_t row) const {
-    T* dx = operands_.out().as<T>() + row * classes_;
-    if (target(row) == ignored_) {
-      std::fill_n(dx, classes_, T(0));
-      return;
+  void backward(int64_t first, int64_t rows) const {
+    T* dx = operands_.out().as<T>() + first * classes_;
+    if (rows > 1 || target(first) != ignored_)
+      softmax_rows<T>(dx, logits(first), nullptr, rows, classes_, /*log=*/false);
+    for (int64_t row = first; row < first + rows; ++row, dx += classes_) {
+      if (target(row) == ignored_) {
+        std::fill_n(dx, classes_, T(0));
+        continue;
+      }
+      const View& grad = operands_.in(3);
+      T scale = weight_of(row) * grad.as<T>()[grad.sizes.empty() ? 0 : row];
+      if (operands_.in(4).present) scale /= *operands_.in(4).as<T>();
+      dx[target(row)] -= confidence_;
+      routines<T>().shift_and_scale(dx, classes_, -smoothing_floor_, scale);
     }
-    const View& grad = operands_.in(3);
-    T scale = weight_of(row) * grad.as<T>()[grad.sizes.empty() ? 0 : row];
-    if (operands_.in(4).present) scale /= *operands_.in(4).as<T>();
-    routines<T>().softmax(dx, logits(row), classes_, /*log=*/false);
-    dx[target(row)] -= confidence_;
-    routines<T>().shift_and_scale(dx, classes_, -smoothing_floor_, scale);
   }
 
  private:
@@ -79,16 +145,12 @@ void run(const kernel::Softmax& softmax, const Operands& operands) {
   const View& x = operands.in();
   const int64_t length = x.sizes.empty() ? 1 : x.sizes.back();
   visit_float(x.dtype, [&]<class T>(T) {
+    if (softmax.strided) return strided_softmax<T>(softmax, operands);
     parallel_for(x.count / length, grain_for(4 * length), [&](int64_t begin, int64_t end) {
-      for (int64_t at = begin * length; at < end * length; at += length) {
-        T* result = operands.out().as<T>() + at;
-        if (softmax.backward) {
-          routines<T>().softmax_grad(result, x.as<T>() + at, operands.in(1).as<T>() + at, length,
-                                     softmax.log);
-        } else {
-          routines<T>().softmax(result, x.as<T>() + at, length, softmax.log);
-        }
-      }
+      const int64_t at = begin * length;
+      softmax_rows<T>(operands.out().as<T>() + at, x.as<T>() + at,
+                      softmax.backward ? operands.in(1).as<T>() + at : nullptr, end - begin, length,
+                      softmax.log);
     });
   });
 }
@@ -98,9 +160,11 @@ void run(const kernel::CrossEntropy& loss, const Operands& operands) {
   visit_float(logits.dtype, [&]<class T>(T) {
     const CrossEntropyRows<T> rows(loss, operands);
     parallel_for(logits.sizes[0], grain_for(4 * logits.sizes[1]), [&](int64_t begin, int64_t end) {
-      const Buffer<T> scratch(loss.backward ? 0 : logits.sizes[1]);
-      for (int64_t row = begin; row < end; ++row) {
-        loss.backward ? rows.backward(row) : rows.forward(row, scratch.data());
+      const int64_t step = rows_at_once(logits.sizes[1]);
+      const Buffer<T> scratch(loss.backward ? 0 : step * logits.sizes[1]);
+      for (int64_t row = begin; row < end; row += step) {
+        const int64_t count = std::min(step, end - row);
+        loss.backward ? rows.backward(row, count) : rows.forward(row, count, scratch.data());
       }
     });
   });

@@ -1,11 +1,14 @@
 // A fork-join thread pool with work stealing. Each thread starts on its own contiguous share of a
 // loop, and then takes chunks from the others' shares. Idle workers spin briefly before they sleep.
-// The pool runs one loop at a time: a nested or concurrent loop runs on its caller's thread.
+// Concurrent callers share the workers, of which only as many are called as leave each running
+// thread a core. A nested loop runs on its caller's thread.
 #include "cpu/parallel.hpp"
 
 #include <wick/runtime.hpp>
 
+#include <array>
 #include <atomic>
+#include <bit>
 #include <charconv>
 #include <chrono>
 #include <condition_variable>
@@ -86,36 +89,84 @@ struct Job {
   }
 };
 
+/// Where one caller offers its loop to the workers.
+struct alignas(64) Slot {
+  std::atomic<Job*> job = nullptr;
+  /// The workers that the job can use, which is 0 once all its chunks are claimed.
+  std::atomic<int> seats = 0;
+  /// The workers that may be reading `job`.
+  alignas(64) std::atomic<int> inside = 0;
+  std::vector<Share> shares;
+};
+
 class Pool {
  public:
-  /// Returns false, with nothing done, if another caller is using the pool.
-  bool try_run(int threads, int64_t count, int64_t grain, RangeBody body, const void* context) {
-    if (busy_.exchange(true, std::memory_order_acquire)) return false;
-    const int64_t chunk = std::max(grain, count / (threads * kChunksPerThread));
-    Job job{body, context, grain, chunk, std::span(shares_).first(threads)};
-    for (int i = 0; i < threads; ++i) {
-      shares_[i].next.store(count * i / threads, std::memory_order_relaxed);
-      shares_[i].end = count * (i + 1) / threads;
+  /// Runs a loop on up to `threads` threads, out of the `size` that all callers share.
+  void run(int size, int threads, int64_t count, int64_t grain, RangeBody body,
+           const void* context) {
+    const Claim claim(*this);
+    // The other callers' threads are at work already.
+    threads = std::min(threads, size - claim.others);
+    if (claim.slot == nullptr || threads < 2) {
+      body(context, 0, count);
+      return;
     }
-    publish(job);
+    Slot& slot = *claim.slot;
+    if (std::ssize(slot.shares) < threads) slot.shares = std::vector<Share>(threads);
+    const int64_t chunk = std::max(grain, count / (threads * kChunksPerThread));
+    Job job{body, context, grain, chunk, std::span(slot.shares).first(threads)};
+    for (int i = 0; i < threads; ++i) {
+      job.shares[i].next.store(count * i / threads, std::memory_order_relaxed);
+      job.shares[i].end = count * (i + 1) / threads;
+    }
+    slot.seats.store(threads - 1, std::memory_order_relaxed);
+    slot.job = &job;
+    call_workers(size);
     job.work(0);
-    // All chunks are claimed. A worker that wakes from now on finds nothing, and is not waited for.
-    job_ = nullptr;
-    while (!spin_until([&] { return inside_ == 0; })) std::this_thread::yield();
-    busy_.store(false, std::memory_order_release);
+    // All chunks are claimed. A worker that comes from now on finds nothing, and is not waited for.
+    slot.seats.store(0, std::memory_order_relaxed);
+    slot.job = nullptr;
+    while (!spin_until([&] { return slot.inside == 0; })) std::this_thread::yield();
     if (job.error) std::rethrow_exception(job.error);
-    return true;
   }
 
  private:
-  void publish(Job& job) noexcept {
-    // If the system has no more threads to give, those that run take over the spare shares.
-    while (workers_ + 1 < job.shares.size()) {
-      if (!os::start_thread([this, thread = workers_ + 1] { serve(thread); })) break;
-      ++workers_;
+  static constexpr int kSlots = 64;
+
+  /// Holds the first free slot for one loop. The slot is null if none was free.
+  struct Claim : detail::Pinned {
+    explicit Claim(Pool& pool) : taken(pool.taken_) {
+      std::uint64_t before = taken.load(std::memory_order_relaxed);
+      do {
+        bit = ~before & (before + 1);
+      } while (bit != 0 &&
+               !taken.compare_exchange_weak(before, before | bit, std::memory_order_acquire));
+      others = std::popcount(before);
+      if (bit != 0) slot = &pool.slots_[std::countr_zero(bit)];
     }
-    job_ = &job;
-    wanted_ = job.shares.size();
+    ~Claim() { taken.fetch_and(~bit, std::memory_order_release); }
+
+    std::atomic<std::uint64_t>& taken;
+    std::uint64_t bit = 0;
+    Slot* slot = nullptr;
+    /// The callers that hold another slot.
+    int others = 0;
+  };
+
+  void call_workers(int size) noexcept {
+    const std::uint64_t taken = taken_.load(std::memory_order_relaxed);
+    int seats = 0;
+    for (std::uint64_t left = taken; left != 0; left &= left - 1)
+      seats += slots_[std::countr_zero(left)].seats.load(std::memory_order_relaxed);
+    const int wanted = std::min(seats, size - std::popcount(taken));
+    if (workers_.load(std::memory_order_relaxed) < wanted) {
+      const std::scoped_lock lock(mutex_);
+      // If the system has no more threads to give, those that run take over the spare shares.
+      while (workers_ < wanted &&
+             os::start_thread([this, worker = workers_ + 1] { serve(worker); }))
+        ++workers_;
+    }
+    wanted_ = wanted;
     ++epoch_;
     if (sleepers_ > 0) {
       const std::scoped_lock lock(mutex_);
@@ -123,10 +174,11 @@ class Pool {
     }
   }
 
-  [[noreturn]] void serve(std::size_t thread) {
+  /// Workers are numbered from 1, like the shares that they start on.
+  [[noreturn]] void serve(int worker) {
     thread_state().thread_limit = 1;
     for (std::uint64_t seen = 0;;) {
-      const auto called = [&] { return epoch_ != seen && thread < wanted_; };
+      const auto called = [&] { return epoch_ != seen && worker <= wanted_; };
       if (!spin_until(called)) {
         std::unique_lock lock(mutex_);
         ++sleepers_;
@@ -134,23 +186,34 @@ class Pool {
         --sleepers_;
       }
       seen = epoch_;
-      ++inside_;
-      Job* job = job_;
-      if (job != nullptr && thread < job->shares.size()) job->work(thread);
-      --inside_;
+      // Each worker starts its round at another job, so that they spread evenly.
+      const std::uint64_t taken = taken_.load(std::memory_order_relaxed);
+      std::uint64_t later = taken;
+      for (int skipped = worker % std::max(std::popcount(taken), 1); skipped > 0; --skipped)
+        later &= later - 1;
+      for (std::uint64_t left : {later, taken ^ later}) {
+        for (; left != 0; left &= left - 1) help(slots_[std::countr_zero(left)], worker);
+      }
     }
   }
 
+  static void help(Slot& slot, int worker) {
+    const int earlier = slot.inside++;
+    if (Job* job = slot.job; job != nullptr && earlier + 1 < std::ssize(job->shares))
+      job->work(worker);
+    --slot.inside;
+  }
+
   alignas(64) std::atomic<std::uint64_t> epoch_ = 0;
-  std::atomic<std::size_t> wanted_ = 0;
-  std::atomic<Job*> job_ = nullptr;
-  alignas(64) std::atomic<int> inside_ = 0;
-  alignas(64) std::atomic<bool> busy_ = false;
+  /// The workers up to this number are called.
+  std::atomic<int> wanted_ = 0;
+  /// A bit for each slot that a caller holds.
+  alignas(64) std::atomic<std::uint64_t> taken_ = 0;
   std::atomic<int> sleepers_ = 0;
-  std::size_t workers_ = 0;
+  std::atomic<int> workers_ = 0;
   std::mutex mutex_;
   std::condition_variable wake_;
-  std::vector<Share> shares_ = std::vector<Share>(kMostThreads);
+  std::array<Slot, kSlots> slots_;
 };
 
 // A pool is never destroyed: its workers are detached. A forked child has none of them, so it
@@ -170,7 +233,7 @@ std::atomic<int> pool_size = 0;
 
 int default_pool_size() {
   const auto setting = os::environment("WICK_NUM_THREADS");
-  if (!setting) return std::min(os::usable_cpus(), kMostThreads);
+  if (!setting) return std::min(os::usable_cores(), kMostThreads);
   int count = 0;
   const char* end = setting->data() + setting->size();
   if (std::from_chars(setting->data(), end, count).ptr != end || count < 1 ||
@@ -191,7 +254,11 @@ int available_threads() {
 void run_on_pool(int64_t count, int64_t grain, RangeBody body, const void* context) {
   const auto threads = static_cast<int>(std::min<int64_t>(available_threads(), count / grain));
   const Override nested_runs_inline(thread_state().thread_limit, 1);
-  if (threads < 2 || !pool().try_run(threads, count, grain, body, context)) body(context, 0, count);
+  if (threads < 2) {
+    body(context, 0, count);
+    return;
+  }
+  pool().run(get_num_threads(), threads, count, grain, body, context);
 }
 
 }  // namespace wick::cpu

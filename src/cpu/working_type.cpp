@@ -4,14 +4,11 @@
 #include <algorithm>
 
 #include "base/visit_dtype.hpp"
-#include "cpu/simd/widening.hpp"
+#include "cpu/simd/conversions.hpp"
+#include "cpu/simd/routines.hpp"
 
 namespace wick::cpu {
 namespace {
-
-// Files and callers' buffers may hold any byte in a bool, and only 0 and 1 are valid in C++.
-template <class Stored>
-using InMemory = std::conditional_t<std::same_as<Stored, bool>, std::uint8_t, Stored>;
 
 template <class T, class Stored>
 T widen(InMemory<Stored> value) {
@@ -21,24 +18,42 @@ T widen(InMemory<Stored> value) {
 /// The vector routines for a block. They are null if its rows are strided or too short to gain.
 template <class T, class Stored>
 Converter<T> in_vectors(const Block& block) {
-  if constexpr (std::same_as<T, float> && sizeof(Stored) < sizeof(float)) {
-    static const Converter<float> kVectors = vector_converter(dtype_of<Stored>());
-    if (block.column_stride == 1 && block.columns >= 64) return kVectors;
-  }
-  return {};
+  static const Converter<T> kVectors = vector_converter<T>(dtype_of<Stored>());
+  return block.column_stride == 1 && block.columns >= 16 ? kVectors : Converter<T>{};
 }
 
+/// The same elements as one row, if the rows follow each other at the pace of the columns.
+Block flattened(const Block& block) {
+  if (block.columns == 1) return {block.data, 1, 0, block.rows, block.row_stride};
+  if (block.row_stride != block.columns * block.column_stride) return block;
+  return {block.data, 1, 0, block.rows * block.columns, block.column_stride};
+}
+
+bool is_transposed(const Block& block) { return block.row_stride == 1 && block.column_stride > 1; }
+
 template <class T, class Stored>
-void load(T* __restrict packed, const Block& block) {
+void load(T* __restrict packed, const Block& given) {
+  const Block block = flattened(given);
   if (const auto quick = in_vectors<T, Stored>(block).load) {
     quick(packed, block);
     return;
   }
   const auto [data, rows, row_stride, columns, stride] = block;
   const auto* from = reinterpret_cast<const InMemory<Stored>*>(data);
+  if constexpr (std::same_as<T, float> && std::same_as<Stored, float>) {
+    if (is_transposed(block))
+      return routines<T>().transpose(packed, columns, from, stride, columns, rows);
+  }
   for (int64_t row = 0; row < rows; ++row, from += row_stride, packed += columns) {
     if (stride == 0) {
-      std::fill_n(packed, columns, widen<T, Stored>(*from));
+      const T value = widen<T, Stored>(*from);
+      if (columns < 16) {
+        std::fill_n(packed, columns, value);
+      } else {
+        target().fill_elements(packed, &value, sizeof(T), columns);
+      }
+    } else if (stride == 2 && std::same_as<T, Stored>) {
+      for (int64_t i = 0; i < columns; ++i) packed[i] = widen<T, Stored>(from[2 * i]);
     } else if (stride == 1) {
       for (int64_t i = 0; i < columns; ++i) packed[i] = widen<T, Stored>(from[i]);
     } else {
@@ -48,7 +63,8 @@ void load(T* __restrict packed, const Block& block) {
 }
 
 template <class T, class Stored>
-void store(const T* __restrict packed, const Block& block) {
+void store(const T* __restrict packed, const Block& given) {
+  const Block block = flattened(given);
   if (const auto quick = in_vectors<T, Stored>(block).store) {
     quick(packed, block);
     return;

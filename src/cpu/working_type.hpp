@@ -27,6 +27,10 @@ decltype(auto) visit_working_type(DType dtype, const Body& body) {
   }
 }
 
+// Files and callers' buffers may hold any byte in a bool, and only 0 and 1 are valid in C++.
+template <class Stored>
+using InMemory = std::conditional_t<std::same_as<Stored, bool>, std::uint8_t, Stored>;
+
 /// A strided matrix in a tensor's memory.
 struct Block {
   std::byte* data;

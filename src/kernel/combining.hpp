@@ -1,8 +1,8 @@
 // The binary operators of scatters and scans, which every device shares.
 #pragma once
 
+#include "kernel/formulas.hpp"
 #include "kernel/kernels.hpp"
-#include "kernel/math_formulas.hpp"
 
 namespace wick::kernel {
 

@@ -4,9 +4,7 @@
 #include <complex>
 
 #include "base/dtypes.hpp"
-#include "kernel/activation_formulas.hpp"
-#include "kernel/integer_formulas.hpp"
-#include "kernel/math_formulas.hpp"
+#include "kernel/formulas.hpp"
 
 namespace wick::kernel {
 namespace {
@@ -29,6 +27,7 @@ bool is_defined(const Kernel& kernel, DType dtype) {
         if constexpr (std::same_as<K, Map>) {
           return kDomains[static_cast<int>(given.formula)][static_cast<int>(category(dtype))];
         } else if constexpr (std::same_as<K, Reduce>) {
+          if (given.term || given.kind == Reduce::Kind::Product) return is_floating_point(dtype);
           return given.kind == Reduce::Kind::Sum || !is_complex(dtype);
         } else if constexpr (kIsOneOf<K, Scatter, Scan>) {
           return (given.kind != K::Kind::Max && given.kind != K::Kind::Min) || !is_complex(dtype);
@@ -37,7 +36,8 @@ bool is_defined(const Kernel& kernel, DType dtype) {
         } else if constexpr (std::same_as<K, Gemm>) {
           return is_floating_point(dtype) || (dtype != DType::Bool && !given.activation);
         } else {
-          return kIsOneOf<K, Copy, Range, Random, Gather, Require> || is_floating_point(dtype);
+          return kIsOneOf<K, Copy, Range, Random, Gather, NonZero, Require> ||
+                 is_floating_point(dtype);
         }
       },
       kernel);

@@ -15,15 +15,18 @@
 
 namespace wick::kernel {
 
-/// y <- up to three inputs, which broadcast to y and may have any dtype. They are converted to the
-/// accumulator type of `dtype`. On any device, an input may be a 0-d view of host memory.
+/// y <- the formula's inputs, which broadcast to y and may have any dtype. They are converted to
+/// the accumulator type of `dtype`. On any device, an input may be a 0-d view of host memory.
 struct Map {
   Formula formula;
   DType dtype;
 };
 
 /// y <- x, broadcast and cast.
-struct Copy {};
+struct Copy {
+  /// Bit i is set if dimension i of x is read backwards.
+  std::uint64_t flipped = 0;
+};
 
 /// y[i] = start + i * step, for a contiguous 1-d y. With an `end`, the second half counts back from
 /// it, so that both ends are exact.
@@ -53,11 +56,14 @@ struct Random {
 
 /// values?, indices? <- x, along one axis, which has size 1 in the outputs.
 struct Reduce {
-  enum class Kind : std::uint8_t { Sum, Max, Min };
+  enum class Kind : std::uint8_t { Sum, Product, Max, Min };
   Kind kind;
   int64_t axis;
   /// A sum is divided by this, to give a mean.
   int64_t divisor = 1;
+  /// If set, what is reduced is this formula of the inputs, which is never stored. A second input
+  /// broadcasts to x, and a third is a number.
+  std::optional<Formula> term = {};
 };
 
 /// y <- x, index. y and the int64 index have the same shape, which is no larger than x's in any
@@ -95,6 +101,24 @@ struct Search {
   bool right;
 };
 
+/// positions[count, rank] <- mask: the coordinates of the true elements of a contiguous mask, in
+/// row-major order. The op has counted them.
+struct NonZero {};
+
+/// The product of a sparse matrix and a dense one (SpMM), for each sample of a batch:
+///
+///   y[b, o, r, i] = the sum over row r's entries e of weights[b, e] * x[b, o, columns[b, e], i]
+///
+/// The matrix is in compressed sparse row form: row r has the entries from starts[b, r] to before
+/// starts[b, r + 1]. All operands are contiguous.
+/// Forward: y <- x, weights, starts, columns.
+/// For the weights' gradient: dweights <- x, dy, rows, columns, where `rows` has each entry's row.
+struct SparseProduct {
+  /// An entry with this row or column is left out. Unlike a weight of 0, it hides an infinity.
+  static constexpr int64_t kAbsent = int64_t{1} << 62;
+  bool for_weights = false;
+};
+
 /// condition <-. It is an error unless the 0-d bool is true. A GPU reports the error at its next
 /// synchronisation.
 struct Require {
@@ -107,7 +131,7 @@ struct Require {
 using Epilogue = std::optional<Formula>;
 
 /// c[..., M, N] <- a[..., M, K], b[..., K, N], bias[N]?, residual?, scale[N]?. c and the last three
-/// are contiguous; a and b have c's leading sizes and any strides.
+/// are contiguous; a and b have c's leading sizes and any strides. Only floats have an epilogue.
 struct Gemm {
   Epilogue activation = {};
   /// b is likely to be used again unchanged, so it is worth prepacking.
@@ -129,7 +153,7 @@ struct Window {
 struct Conv {
   enum class Pass : std::uint8_t {
     Forward,    ///< y <- x, weight, bias?, residual?, scale?
-    InputGrad,  ///< dx <- dy, weight
+    InputGrad,  ///< dx <- dy, weight, bias?
     WeightGrad  ///< dweight <- x, dy
   };
   Pass pass;
@@ -186,10 +210,23 @@ struct LayerNormGrad {
   bool centred;
 };
 
-/// y <- x, or backward dx <- y, dy, along the last dimension. All are contiguous.
+/// Over x[N, C, positions], which is contiguous or, like the other operands of its shape, has the
+/// channels innermost. `mean` and `invstd` are [N, groups].
+/// Forward: y, mean, invstd <- x, weight?, bias?.
+/// Backward: dx, dweight, dbias <- x, weight?, mean, invstd, dy. The last two outputs are [N, C],
+/// with each sample's share.
+struct GroupNorm {
+  double eps;
+  bool backward = false;
+};
+
+/// y <- x, or backward dx <- y, dy. All are contiguous, and the softmax runs along the last
+/// dimension.
 struct Softmax {
   bool log;
   bool backward = false;
+  /// If set, the operands are [outer, length, inner] instead, and it runs along the length.
+  bool strided = false;
 };
 
 /// Over contiguous logits[rows, classes] and int64 targets[rows].
@@ -203,11 +240,18 @@ struct CrossEntropy {
   bool backward = false;
 };
 
+/// The CTC loss of each sequence. All operands are contiguous: log_probs is [T, N, C], the int64
+/// `states` are [N, 2 * S + 1], with a blank around each label, and `alphas` is [N, T, 2 * S + 1].
+/// Forward: losses, alphas <- log_probs, states, input_lengths, target_lengths.
+/// Backward: dlog_probs <- the same four, alphas, losses, dlosses.
+struct Ctc {
+  bool backward = false;
+};
+
 /// Scaled dot-product attention. Tensors are [batch, heads, tokens, width], with contiguous rows. k
-/// and v may have fewer heads (GQA). The additive `mask`, and `kept`, which is dropout's mask of
-/// bools, are [batch, heads, queries, keys].
-/// Forward: y, statistics? <- q, k, v, mask?, kept?.
-/// Backward: dq, dk, dv <- q, k, v, mask?, kept?, y, statistics, dy.
+/// and v may have fewer heads (GQA). The additive `mask` is [batch, heads, queries, keys].
+/// Forward: y, statistics? <- q, k, v, mask?.
+/// Backward: dq, dk, dv <- q, k, v, mask?, y, statistics, dy.
 /// `statistics` is contiguous, and holds each query's online softmax state: its largest score, and
 /// one over its sum of exponentials.
 struct Attention {
@@ -215,8 +259,9 @@ struct Attention {
   /// Query i attends to the keys up to and including i + causal_offset. Without a causal mask, this
   /// is the number of keys.
   int64_t causal_offset;
-  /// Dropout multiplies the weights that it keeps by this.
-  double kept_scale = 1;
+  /// Dropout keeps the weights for which this Bernoulli kernel would draw a nonzero float32, in a
+  /// contiguous tensor of the mask's shape. Each pass draws again, so no mask is stored.
+  std::optional<Random> dropout = {};
   bool backward = false;
 };
 
@@ -265,10 +310,10 @@ struct Step {
 /// sets the bool `overflowed` if any is not finite.
 struct Unscale {};
 
-using Kernel =
-    std::variant<Map, Copy, Range, Random, Reduce, Gather, Scatter, Scan, Sort, Search, Require,
-                 Gemm, Conv, Pool, BatchNorm, BatchNormGrad, LayerNorm, LayerNormGrad, Softmax,
-                 CrossEntropy, Attention, LstmGates, Step, Unscale>;
+using Kernel = std::variant<Map, Copy, Range, Random, Reduce, Gather, Scatter, Scan, Sort, Search,
+                            NonZero, SparseProduct, Require, Gemm, Conv, Pool, BatchNorm,
+                            BatchNormGrad, LayerNorm, LayerNormGrad, GroupNorm, Softmax,
+                            CrossEntropy, Ctc, Attention, LstmGates, Step, Unscale>;
 
 template <class T, class... Options>
 constexpr bool kIsOneOf = (std::same_as<T, Options> || ...);

@@ -2,6 +2,7 @@
 // that a radix sort can order them.
 #pragma once
 
+#include <array>
 #include <bit>
 
 #include "kernel/formulas.hpp"
@@ -21,23 +22,36 @@ WICK_HOST_DEVICE SortKey<T> sort_key(T value) {
   } else {
     if (formulas::is_nan(value)) return ~SortKey<T>{0};
     const auto bits = std::bit_cast<SortKey<T>>(value + T(0));
-    return (bits & kSign) != 0 ? ~bits : bits | kSign;
+    // A negative number has all its bits inverted, and any other only its sign.
+    return bits ^ (-(bits / kSign) | kSign);
   }
 }
 
-/// A binary search for how many of `sorted` are less than `value`, or with `right`, not greater.
-template <class T>
-WICK_HOST_DEVICE std::int64_t rank_among(const T* sorted, std::int64_t count, T value, bool right) {
-  const SortKey<T> key = sort_key(value);
-  std::int64_t first = 0;
-  while (count > 0) {
-    const std::int64_t half = count / 2;
-    const SortKey<T> middle = sort_key(sorted[first + half]);
-    const bool after = middle < key || (right && middle == key);
-    first += after ? half + 1 : 0;
-    count = after ? count - half - 1 : half;
+/// For each value, how many of `sorted` are less than it, or with `right`, not greater. The binary
+/// searches have no branches and advance together, so their loads overlap.
+template <class T, std::size_t Count>
+WICK_HOST_DEVICE std::array<std::int64_t, Count> ranks_among(const T* sorted, std::int64_t length,
+                                                             const std::array<T, Count>& values,
+                                                             bool right) {
+  std::array<SortKey<T>, Count> keys;
+  for (std::size_t i = 0; i < Count; ++i) keys[i] = sort_key(values[i]);
+  std::array<std::int64_t, Count> ranks{};
+  // Each rank is one of `choices` numbers, from `ranks[i]` on.
+  for (std::int64_t choices = length + 1; choices > 1; choices -= choices / 2) {
+    const std::int64_t half = choices / 2;
+    WICK_UNROLL(8)
+    for (std::size_t i = 0; i < Count; ++i) {
+      const SortKey<T> middle = sort_key(sorted[ranks[i] + half - 1]);
+      ranks[i] += half & -std::int64_t{right ? middle <= keys[i] : middle < keys[i]};
+    }
   }
-  return first;
+  return ranks;
+}
+
+template <class T>
+WICK_HOST_DEVICE std::int64_t rank_among(const T* sorted, std::int64_t length, T value,
+                                         bool right) {
+  return ranks_among(sorted, length, std::array<T, 1>{value}, right)[0];
 }
 
 }  // namespace wick::kernel

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 
 #include "kernel/host_device.hpp"
 #include "kernel/kernels.hpp"
@@ -29,6 +30,10 @@ struct StepTerms {
   /// NAdam moves by these multiples of the gradient and of its moving average.
   T grad_share = 0;
   T mean_share = 0;
+  /// Momenta and squares below these become 0. Without a gradient they would decay into subnormal
+  /// numbers and stay there, and some CPUs take a hundred cycles for each operation on those.
+  T least_momentum = 0;
+  T least_square = 0;
   Step::Rule rule;
   bool nesterov;
 };
@@ -55,6 +60,13 @@ WICK_HOST_DEVICE StepTerms<T> terms_of(const Step& step, const Rates& rates, int
                      .eps = T(step.eps),
                      .rule = step.rule,
                      .nesterov = step.nesterov};
+  // Both limits are far too small to move a parameter, unless eps is as small, and they shrink with
+  // it. A momentum's is above the subnormals, so that dividing it by a spread cannot give one.
+  constexpr double kLeastNormal = std::numeric_limits<T>::min();
+  constexpr double kUlp = std::numeric_limits<T>::epsilon();
+  const double negligible = step.rule == Step::Rule::Sgd ? 1 : step.eps * kUlp * kUlp;
+  terms.least_momentum = T(std::fmin(kLeastNormal / kUlp, negligible));
+  terms.least_square = T(std::fmin(kLeastNormal, step.eps * kUlp * step.eps * kUlp));
   const auto steps = static_cast<double>(count);
   if (step.rule == Step::Rule::Adam) {
     terms.step_size = T(rates.lr / (1 - std::pow(rates.momentum, steps)));

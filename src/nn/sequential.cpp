@@ -19,6 +19,9 @@ Activation activation_of(const Layer& layer) {
   if (plain<SiLU>(layer) != nullptr) return Activation::SiLU;
   if (plain<Tanh>(layer) != nullptr) return Activation::Tanh;
   if (plain<Sigmoid>(layer) != nullptr) return Activation::Sigmoid;
+  if (plain<ReLU6>(layer) != nullptr) return Activation::ReLU6;
+  if (plain<Hardswish>(layer) != nullptr) return Activation::Hardswish;
+  if (plain<Hardsigmoid>(layer) != nullptr) return Activation::Hardsigmoid;
   if (const auto* gelu = plain<GELU>(layer)) {
     return gelu->options().approximate == Approximate::Tanh ? Activation::GELUTanh
                                                             : Activation::GELU;

@@ -20,6 +20,9 @@ Formulas formulas_of(Activation activation) {
     case Activation::SiLU: return {Formula::Silu, Formula::SiluGrad, false};
     case Activation::Tanh: return {Formula::Tanh, Formula::TanhGrad, true};
     case Activation::Sigmoid: return {Formula::Sigmoid, Formula::SigmoidGrad, true};
+    case Activation::ReLU6: return {Formula::Relu6, Formula::Relu6Grad, false};
+    case Activation::Hardswish: return {Formula::HardSwish, Formula::HardSwishGrad, false};
+    case Activation::Hardsigmoid: return {Formula::HardSigmoid, Formula::HardSigmoidGrad, false};
     default:
       fail(ErrorKind::Value, "{} is not the code of an activation", static_cast<int>(activation));
   }
@@ -37,6 +40,9 @@ Tensor composed_gradient(const Tensor& grad, const Tensor& saved, Activation act
     case Activation::SiLU: return grad * conj(sigmoid(x) * (1 + x * sigmoid(-x)));
     case Activation::GELU:
       return grad * (0.5 * (1 + erf(x * kInverseSqrt2)) + kNormalPeak * x * exp(-0.5 * x * x));
+    case Activation::ReLU6: return where(logical_and(x > 0, x < 6), grad, 0);
+    case Activation::Hardswish: return grad * where(abs(x) < 3, x / 3 + 0.5, x > 0);
+    case Activation::Hardsigmoid: return where(abs(x) < 3, grad / 6, 0);
     default: break;
   }
   const Tensor gate = tanh(kGeluScale * (x + kGeluCubic * x * x * x));
@@ -45,10 +51,8 @@ Tensor composed_gradient(const Tensor& grad, const Tensor& saved, Activation act
 }
 
 Tensor leaky_relu_to(const Tensor& out, const Tensor& x, double slope) {
-  Tensor y = map(out, Formula::LeakyRelu, {x, setting_for(x, slope)});
-  record(y, {x}, save(x),
-         [slope](const Tensor& grad, const Tensor& x) { return where(x > 0, grad, grad * slope); });
-  return y;
+  const auto derivative = [slope](const Tensor& x) { return where(x > 0, ones_like(x), slope); };
+  return map_with_gradient(out, {Formula::LeakyRelu, Formula::LeakyReluGrad}, x, derivative, slope);
 }
 
 }  // namespace
@@ -94,6 +98,14 @@ WICK_UNARY_OP(relu, Nothing) {
 }
 
 WICK_UNARY_OP(silu, Inputs) { return activate(out, x, Activation::SiLU); }
+
+WICK_UNARY_OP(relu6, Inputs) {
+  refuse_bool(x.dtype());
+  return activate(out, x, Activation::ReLU6);
+}
+
+WICK_UNARY_OP(hardswish, Inputs) { return activate(out, x, Activation::Hardswish); }
+WICK_UNARY_OP(hardsigmoid, Inputs) { return activate(out, x, Activation::Hardsigmoid); }
 
 Tensor gelu(const Tensor& x, const GeluOptions& options) {
   const Op op("gelu");

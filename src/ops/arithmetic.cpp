@@ -1,4 +1,7 @@
+#include <cmath>
+
 #include "ops/elementwise.hpp"
+#include "ops/reduction.hpp"
 
 namespace wick {
 namespace {
@@ -40,12 +43,28 @@ Tensor mul_to(const Tensor& out, const Operand& left, const Operand& right) {
   const Tensor a = as_factor(left, dtype);
   const Tensor b = as_factor(right, dtype);
   Tensor y = map(out, Formula::Mul, dtype, {a, b});
+  if (!is_recorded({a, b})) return y;
   record(y, {a, b}, save(for_gradient_of(b, a), for_gradient_of(a, b)),
-         [](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
-           return Gradients{needs[0] ? grad * conj(b) : Tensor(),
-                            needs[1] ? grad * conj(a) : Tensor()};
+         [shapes = std::array{a.shape(), b.shape()}](const Tensor& grad, const Needs& needs,
+                                                     const Tensor& a, const Tensor& b) {
+           return Gradients{needs[0] ? product_summed_to(shapes[0], grad, conj(b)) : Tensor(),
+                            needs[1] ? product_summed_to(shapes[1], grad, conj(a)) : Tensor()};
          });
   return y;
+}
+
+/// The formula of one input that gives this power at less cost than the general one, if any does.
+std::optional<Formula> cheap_power(const Scalar& exponent) {
+  constexpr std::array<std::pair<double, Formula>, 6> kPowers{{{2, Formula::Square},
+                                                               {3, Formula::Cube},
+                                                               {0.5, Formula::Sqrt},
+                                                               {-0.5, Formula::Rsqrt},
+                                                               {-1, Formula::Reciprocal},
+                                                               {-2, Formula::InverseSquare}}};
+  for (const auto& [power, formula] : kPowers) {
+    if (equals(exponent, power)) return formula;
+  }
+  return {};
 }
 
 Tensor pow_to(const Tensor& out, const Operand& base, const Operand& exponent) {
@@ -56,25 +75,19 @@ Tensor pow_to(const Tensor& out, const Operand& base, const Operand& exponent) {
   }
   const Tensor a = as_tensor(base, dtype);
   const Tensor b = as_tensor(exponent, dtype);
-  Tensor y;
-  if (number != nullptr && equals(*number, 2)) {
-    y = map(out, Formula::Mul, {a, a});
-  } else if (number != nullptr && equals(*number, 0.5)) {
-    y = map(out, Formula::Sqrt, {a});
-  } else {
-    y = map(out, Formula::Pow, {a, b});
-  }
-  const std::optional<Scalar> lowered =
-      number != nullptr && number->imag() == 0 && number->real() != 0
-          ? std::optional<Scalar>(number->real() - 1)
-          : std::nullopt;
+  const std::optional<Formula> cheap = number != nullptr ? cheap_power(*number) : std::nullopt;
+  Tensor y = cheap ? map(out, *cheap, {a}) : map(out, Formula::Pow, {a, b});
+  // This is 0 unless the exponent is a real number.
+  const double power = number != nullptr && number->imag() == 0 ? number->real() : 0;
   record(y, {a, b}, save(a, b),
-         [lowered](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
+         [power](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
            // Both derivatives are taken as 0 where their formulas would give 0 times infinity.
            Gradients grads(2);
-           if (needs[0])
-             grads[0] =
-                 grad * conj(lowered ? b * pow(a, *lowered) : where(b == 0, 0, b * pow(a, b - 1)));
+           if (needs[0]) {
+             grads[0] = power != 0
+                            ? scaled_product(grad, conj(power == 2 ? a : pow(a, power - 1)), power)
+                            : grad * conj(where(b == 0, 0, b * pow(a, b - 1)));
+           }
            if (needs[1]) {
              const Tensor flat = logical_and(a == 0, to(detach(b), real_dtype(b.dtype())) >= 0);
              grads[1] = grad * conj(where(flat, 0, pow(a, b) * log(a)));
@@ -107,9 +120,40 @@ Tensor elementwise_extreme(const Tensor& left, const Tensor& right, Formula form
   return y;
 }
 
-/// Returns `input`, or a copy if it aliases `written` and backward may need its present values.
-Tensor apart(const Tensor& input, const Tensor& written) {
-  return input.is_alias_of(written) ? before_overwrite(input, {written}) : input;
+/// x + value * a * b, or with `AddQuotient`, x + value * a / b.
+Tensor add_term_to(const Tensor& out, Formula formula, const Tensor& x, const Tensor& a,
+                   const Tensor& b, const Scalar& value) {
+  const DType dtype = result_type({x, a, b});
+  refuse_bool(dtype);
+  const Tensor scale = scalar_tensor(value, accumulator_dtype(dtype));
+  Tensor y = map(out, formula, dtype, {x, a, b, scale});
+  const bool divides = formula == Formula::AddQuotient;
+  record(y, {x, a, b}, save(for_gradient_of(b, a), divides ? b : for_gradient_of(a, b), scale),
+         [divides](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b,
+                   const Tensor& scale) {
+           Gradients grads{grad, {}, {}};
+           const Tensor scaled = needs[1] || needs[2] ? widened(grad) * conj(scale) : Tensor();
+           if (needs[1]) grads[1] = divides ? scaled / conj(b) : scaled * conj(b);
+           if (needs[2]) grads[2] = divides ? -scaled * conj(widened(a) / b / b) : scaled * conj(a);
+           return grads;
+         });
+  return y;
+}
+
+Tensor add_term_in_place(Formula formula, const Tensor& x, const Tensor& a, const Tensor& b,
+                         const Scalar& value) {
+  const auto apply = [&](const Tensor& out, const Tensor& input, const Operand& first,
+                         const Operand& second) {
+    return add_term_to(out, formula, input, tensor_in(first), tensor_in(second), value);
+  };
+  // Backward does not read `x`, so only a factor that aliases it is copied.
+  const bool aliases = a.is_alias_of(x) || b.is_alias_of(x);
+  return in_place(aliases ? Keeps::Inputs : Keeps::Nothing, apply, x, Operand(a), Operand(b));
+}
+
+void refuse_integer_quotient(const Tensor& a, const Tensor& b) {
+  if (!is_inexact(a.dtype()) && !is_inexact(b.dtype()))
+    fail(ErrorKind::DType, "two integer tensors are not divided here: use div and add");
 }
 
 Tensor lerp_to(const Tensor& out, const Tensor& x, const Operand& goal, const Operand& weight) {
@@ -138,6 +182,13 @@ Tensor as_bound(const Operand& bound, DType dtype) {
   return scalar_tensor(bound.scalar(), is_inexact(dtype) ? dtype : DType::Int64);
 }
 
+/// The gradient where `x` is within the bounds, and 0 elsewhere.
+Tensor clamp_gradient(const Tensor& grad, const Tensor& x, const Tensor& low, const Tensor& high) {
+  if (is_recorded({grad}) || high.dim() > 0 || !high.device().is_cpu())
+    return where(logical_and(x >= low, x <= high), grad, 0);
+  return map(kNoTensor, Formula::ClampGrad, {grad, x, low, high});
+}
+
 template <Formula Limit>
 Tensor limit_to(const Tensor& out, const Tensor& input, const Operand& limit) {
   const DType dtype = result_type({input, limit});
@@ -148,7 +199,9 @@ Tensor limit_to(const Tensor& out, const Tensor& input, const Operand& limit) {
          [](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& bound) {
            const Tensor& high = Limit == Formula::Maximum ? x : bound;
            const Tensor& low = Limit == Formula::Maximum ? bound : x;
-           return Gradients{where(high >= low, grad, 0),
+           const Tensor open = setting_for(x, Limit == Formula::Maximum ? HUGE_VAL : -HUGE_VAL);
+           return Gradients{Limit == Formula::Maximum ? clamp_gradient(grad, x, bound, open)
+                                                      : clamp_gradient(grad, x, open, bound),
                             needs[1] ? where(high < low, grad, 0) : Tensor()};
          });
   return y;
@@ -163,7 +216,7 @@ Tensor clamp_to(const Tensor& out, const Tensor& input, const Operand& min, cons
   record(y, {x, low, high}, save(x, low, high),
          [](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& low,
             const Tensor& high) {
-           return Gradients{where(logical_and(x >= low, x <= high), grad, 0),
+           return Gradients{clamp_gradient(grad, x, low, high),
                             needs[1] ? where(logical_and(x < low, low < high), grad, 0) : Tensor(),
                             needs[2] ? where(logical_or(x > high, high < low), grad, 0) : Tensor()};
          });
@@ -215,37 +268,27 @@ Tensor fmin(const Tensor& a, const Tensor& b) {
 Tensor addcmul(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
                const AddcOptions& options) {
   const Op op("addcmul");
-  const DType dtype = result_type({x, tensor1, tensor2});
-  refuse_bool(dtype);
-  const DType wide = accumulator_dtype(dtype);
-  return to(
-      to(x, wide) + to(tensor1, wide) * scalar_tensor(options.value, wide) * to(tensor2, wide),
-      dtype);
+  return add_term_to(kNoTensor, Formula::AddProduct, x, tensor1, tensor2, options.value);
 }
 
 Tensor addcmul_(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
                 const AddcOptions& options) {
   const Op op("addcmul_");
-  return overwrite(x, addcmul(x, apart(tensor1, x), apart(tensor2, x), options));
+  return add_term_in_place(Formula::AddProduct, x, tensor1, tensor2, options.value);
 }
 
 Tensor addcdiv(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
                const AddcOptions& options) {
   const Op op("addcdiv");
-  if (!is_inexact(tensor1.dtype()) && !is_inexact(tensor2.dtype())) {
-    fail(ErrorKind::DType, "two integer tensors are not divided here: use div and add");
-  }
-  const DType dtype = result_type({x, tensor1, tensor2});
-  const DType wide = accumulator_dtype(dtype);
-  return to(
-      to(x, wide) + to(tensor1, wide) * scalar_tensor(options.value, wide) / to(tensor2, wide),
-      dtype);
+  refuse_integer_quotient(tensor1, tensor2);
+  return add_term_to(kNoTensor, Formula::AddQuotient, x, tensor1, tensor2, options.value);
 }
 
 Tensor addcdiv_(const Tensor& x, const Tensor& tensor1, const Tensor& tensor2,
                 const AddcOptions& options) {
   const Op op("addcdiv_");
-  return overwrite(x, addcdiv(x, apart(tensor1, x), apart(tensor2, x), options));
+  refuse_integer_quotient(tensor1, tensor2);
+  return add_term_in_place(Formula::AddQuotient, x, tensor1, tensor2, options.value);
 }
 
 Tensor lerp(const Tensor& x, const Tensor& end, const Operand& weight) {

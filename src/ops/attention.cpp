@@ -6,6 +6,7 @@
 
 #include "ops/positions.hpp"
 #include "ops/require.hpp"
+#include "tensor/generator.hpp"
 
 namespace wick {
 namespace {
@@ -14,14 +15,15 @@ using kernel::Attention;
 
 constexpr double kHidden = -std::numeric_limits<double>::infinity();
 
-/// The operands as kernel::Attention takes them, except that the mask may still broadcast. `kept`
-/// is the dropout mask. It and `mask` may be undefined.
+/// The operands as kernel::Attention takes them, except that the mask may still broadcast, or be
+/// undefined.
 struct Inputs {
   Tensor q;
   Tensor k;
   Tensor v;
   Tensor mask;
-  Tensor kept;
+  /// In a captured graph, this says where dropout's draws start.
+  Tensor draws_start = {};
 
   [[nodiscard]] Shape scores() const { return {q.size(0), q.size(1), q.size(2), k.size(2)}; }
 };
@@ -36,6 +38,10 @@ class ComposedAttention {
         q_(grouped(widened(in.q) * how.scale)),
         k_(widened(in.k)),
         v_(widened(in.v)) {
+    if (how.dropout) {
+      kept_ = allocate(in.scores(), DType::Bool, q_.device());
+      launch(*how.dropout, {kept_}, {in.draws_start});
+    }
     Tensor scores = view(matmul(q_, mT(k_)), in.scores());
     Tensor mask = in.mask;
     if (how.causal_offset + 1 < in.k.size(2)) {
@@ -74,7 +80,7 @@ class ComposedAttention {
   }
 
   [[nodiscard]] Tensor dropped(const Tensor& x) const {
-    return in_.kept.defined() ? x * in_.kept * how_.kept_scale : x;
+    return how_.dropout ? x * kept_ * how_.dropout->second : x;
   }
 
   const Inputs& in_;
@@ -83,6 +89,7 @@ class ComposedAttention {
   Tensor k_;
   Tensor v_;
   Tensor weights_;
+  Tensor kept_;
 };
 
 /// Returns `x`, or a copy if its rows are not contiguous or it is broadcast.
@@ -112,18 +119,18 @@ Tensor fused(const Inputs& in, const Attention& how) {
       is_recorded({in.q, in.k, in.v})
           ? allocate({y.size(0), y.size(1), y.size(2), 2}, accumulator_dtype(y.dtype()), y.device())
           : Tensor();
-  launch(how, {y, statistics}, {in.q, in.k, in.v, expanded_mask(in), in.kept});
-  record(y, {in.q, in.k, in.v}, save(in.q, in.k, in.v, in.mask, in.kept, y, statistics),
+  launch(how, {y, statistics}, {in.q, in.k, in.v, expanded_mask(in)});
+  record(y, {in.q, in.k, in.v}, save(in.q, in.k, in.v, in.mask, y, statistics),
          [how](const Tensor& grad, const Needs& /*needs*/, const Tensor& q, const Tensor& k,
-               const Tensor& v, const Tensor& mask, const Tensor& kept, const Tensor& y,
-               const Tensor& statistics) {
-           const Inputs in{q, k, v, mask, kept};
+               const Tensor& v, const Tensor& mask, const Tensor& y, const Tensor& statistics) {
+           const Inputs in{q, k, v, mask};
            if (is_recorded({grad, q, k, v})) return ComposedAttention(in, how).gradients(grad);
            Gradients grads{allocate_heads(q, q.size(3)), allocate_heads(k, k.size(3)),
                            allocate_heads(v, v.size(3))};
-           launch_lists(
-               Attention{how.scale, how.causal_offset, how.kept_scale, true}, grads,
-               {q, k, v, expanded_mask(in), kept, y, statistics, with_contiguous_rows(grad)});
+           Attention backward = how;
+           backward.backward = true;
+           launch_lists(backward, grads,
+                        {q, k, v, expanded_mask(in), y, statistics, with_contiguous_rows(grad)});
            return grads;
          });
   return y;
@@ -193,7 +200,6 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   Inputs in{in_four_dims(query, batch, heads),
             in_four_dims(key, batch, key_heads),
             in_four_dims(value, batch, key_heads),
-            {},
             {}};
   const Shape scores = in.scores();
   if (options.attn_mask.defined())
@@ -206,13 +212,16 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
         options.causal_variant == CausalVariant::LowerRight ? scores[3] - scores[2] : 0;
   if (const double p = options.dropout_p; p != 0) {
     check_probability(p, "dropout_p");
-    in.kept = bernoulli_(allocate(scores, DType::Bool, query.device()), {1 - p, options.generator});
-    how.kept_scale = p < 1 ? 1 / (1 - p) : 0;
+    const Claim claim =
+        claim_blocks_on(query.device(), options.generator, ceil_div(scores.numel(), 4));
+    how.dropout = {kernel::Random::Kind::Bernoulli, 1 - p, p < 1 ? 1 / (1 - p) : 0.0,
+                   claim.state.seed, claim.state.offset};
+    in.draws_start = claim.start;
   }
   const bool fuses =
       device_runs(how, query) && !is_recorded({in.mask}) && in.q.numel() > 0 && in.v.numel() > 0;
   const Tensor y = fuses ? fused({with_contiguous_rows(in.q), with_contiguous_rows(in.k),
-                                  with_contiguous_rows(in.v), in.mask, in.kept},
+                                  with_contiguous_rows(in.v), in.mask},
                                  how)
                          : ComposedAttention(in, how).result();
   const Shape shape = std::max({query.dim(), key.dim(), value.dim()}) == 2

@@ -3,10 +3,12 @@
 namespace wick {
 namespace {
 
-template <Formula Kind>
+/// The logical formulas give the same for bools, and are quicker on them.
+template <Formula Kind, Formula ForBools = Kind>
 Tensor on_bits(const Tensor& out, const Operand& a, const Operand& b) {
   const DType dtype = result_type({a, b});
-  return map(out, Kind, {as_tensor(a, dtype), as_tensor(b, dtype)});
+  return map(out, dtype == DType::Bool ? ForBools : Kind,
+             {as_tensor(a, dtype), as_tensor(b, dtype)});
 }
 
 template <Formula Kind>
@@ -18,12 +20,12 @@ Tensor on_integers(const Tensor& out, const Operand& a, const Operand& b) {
 }  // namespace
 
 WICK_UNARY_OP(bitwise_not, Nothing) {
-  return map(out, Formula::BitXor, {x, scalar_tensor(-1, x.dtype())});
+  return on_bits<Formula::BitXor, Formula::Xor>(out, x, scalar_tensor(-1, x.dtype()));
 }
 
-WICK_BINARY_OP(bitwise_and, Operand, Operand, on_bits<Formula::BitAnd>, Nothing)
-WICK_BINARY_OP(bitwise_or, Operand, Operand, on_bits<Formula::BitOr>, Nothing)
-WICK_BINARY_OP(bitwise_xor, Operand, Operand, on_bits<Formula::BitXor>, Nothing)
+WICK_BINARY_OP(bitwise_and, Operand, Operand, (on_bits<Formula::BitAnd, Formula::And>), Nothing)
+WICK_BINARY_OP(bitwise_or, Operand, Operand, (on_bits<Formula::BitOr, Formula::Or>), Nothing)
+WICK_BINARY_OP(bitwise_xor, Operand, Operand, (on_bits<Formula::BitXor, Formula::Xor>), Nothing)
 WICK_BINARY_OP(bitwise_left_shift, Operand, Operand, on_integers<Formula::ShiftLeft>, Nothing)
 WICK_BINARY_OP(bitwise_right_shift, Operand, Operand, on_integers<Formula::ShiftRight>, Nothing)
 WICK_BINARY_OP(gcd, Tensor, Tensor, on_integers<Formula::Gcd>, Nothing)

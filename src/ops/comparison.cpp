@@ -66,7 +66,7 @@ WICK_PREDICATE(logical_xor, combine(Formula::Xor, a, b))
 
 Tensor logical_not(const Tensor& x) {
   const Op op("logical_not");
-  return eq(x, false);
+  return x.dtype() == DType::Bool ? logical_xor(x, true) : eq(x, false);
 }
 
 Tensor logical_not_(const Tensor& x) {
@@ -98,11 +98,9 @@ Tensor isclose(const Tensor& a, const Tensor& b, const CloseOptions& options) {
   }
   const NoGrad no_grad;
   const DType dtype = is_inexact(a.dtype()) ? accumulator_dtype(a.dtype()) : DType::Float64;
-  const Tensor reference = to(b, dtype);
-  const Tensor error = abs(to(a, dtype) - reference);
-  const Tensor near =
-      logical_and(isfinite(error), error <= options.atol + options.rtol * abs(reference));
-  const Tensor close = logical_or(a == b, near);
+  const Tensor rtol = scalar_tensor(options.rtol, dtype);
+  const Tensor close = map(kNoTensor, Formula::IsClose, dtype, DType::Bool,
+                           {a, b, rtol, scalar_tensor(options.atol, dtype)});
   return options.equal_nan ? logical_or(close, logical_and(isnan(a), isnan(b))) : close;
 }
 

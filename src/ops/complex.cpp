@@ -39,7 +39,13 @@ Tensor view_as_real(const Tensor& x) {
   layout.offset *= 2;
   Tensor y = autograd::make_view(x, std::move(layout), real_dtype(x.dtype()));
   record(y, {x}, [](const Tensor& grad) {
-    return view_as_complex(copy_(allocate(grad.shape(), grad.dtype(), grad.device()), grad));
+    // The copy keeps the gradient's stride order, but puts each pair together.
+    const Tensor first = select(grad, -1, 0);
+    Shape strides = result_strides(first.shape(), {first});
+    for (int64_t& stride : strides) stride *= 2;
+    strides.push_back(1);
+    return view_as_complex(
+        copy_(allocate(grad.shape(), strides, grad.dtype(), grad.device()), grad));
   });
   return y;
 }
@@ -82,7 +88,17 @@ Tensor complex(const Tensor& real, const Tensor& imag) {
   const Op op("complex");
   check_parts(real, imag);
   const Shape shape = broadcast_shapes(real.shape(), imag.shape());
-  return view_as_complex(contiguous(stack({expand(real, shape), expand(imag, shape)}, -1)));
+  Tensor y = allocate(shape, result_strides(shape, {real, imag}), complex_dtype(real.dtype()),
+                      real.device());
+  {
+    const NoGrad no_grad;
+    launch(kernel::Copy{}, {wick::real(y)}, {real});
+    launch(kernel::Copy{}, {wick::imag(y)}, {imag});
+  }
+  record(y, {real, imag}, [](const Tensor& grad, const Needs& /*needs*/) {
+    return Gradients{wick::real(grad), wick::imag(grad)};
+  });
+  return y;
 }
 
 Tensor polar(const Tensor& abs, const Tensor& angle) {

@@ -8,10 +8,9 @@
 namespace wick {
 namespace {
 
-/// The position of each tap of each of `count` windows, along a padded axis.
-Tensor tap_positions(const kernel::Window& window, int64_t count, const Tensor& x) {
-  return flatten(add(positions_below(window.size, x) * window.dilation,
-                     unsqueeze(positions_below(count, x), 1), {.alpha = window.stride}));
+/// Moves the weight's first spatial axis into its dimension 1, as the slower part.
+Tensor with_taps_in_channels(const Tensor& weight) {
+  return flatten(transpose(weight, 1, 2), 1, 2);
 }
 
 Windows without_first(const Windows& windows) { return {windows.begin() + 1, windows.end()}; }
@@ -45,12 +44,14 @@ Tensor correlate(const Tensor& x, const Tensor& weight, const Windows& windows,
   } else {
     const kernel::Window& window = windows[0];
     const int64_t count = windowed_shape(x.shape(), 1, windows, false)[2];
-    const Tensor taps = index_select(padded(x, 2, window.padding, window.padding), 2,
-                                     tap_positions(window, count, x));
-    // From [N, C, windows, taps, ...] to [N * windows, C * taps, ...], with the channels last.
-    const Tensor last = movedim(unflatten(taps, 2, {count, window.size}), {1, 3}, {-2, -1});
-    const Tensor folded = movedim(flatten(flatten(contiguous(last), -2), 0, 1), -1, 1);
-    y = depth_from_batch(correlate(folded, flatten(weight, 1, 2), without_first(windows),
+    const Tensor input = padded(channels_last(x), 2, window.padding, window.padding);
+    std::vector<Tensor> taps;
+    for (int64_t tap = 0; tap < window.size; ++tap)
+      taps.push_back(unflatten(movedim(under_tap(input, window, tap, count), 1, -1), -1,
+                               {options.groups, weight.size(1)}));
+    // From [N, windows, ..., groups, taps, C / groups] to [N * windows, taps * C, ...].
+    const Tensor folded = movedim(flatten(flatten(contiguous(stack(taps, -2)), -3), 0, 1), -1, 1);
+    y = depth_from_batch(correlate(folded, with_taps_in_channels(weight), without_first(windows),
                                    {.bias = options.bias, .groups = options.groups}),
                          x.size(0), count);
   }
@@ -60,13 +61,13 @@ Tensor correlate(const Tensor& x, const Tensor& weight, const Windows& windows,
 
 /// The transposed convolution, whose result has `shape`. It lowers an axis by col2im.
 Tensor correlate_transposed(const Tensor& x, const Tensor& weight, const Windows& windows,
-                            int64_t groups, const Shape& shape) {
+                            int64_t groups, const Shape& shape, const OptionalTensor& bias = {}) {
   const bool floats = is_floating_point(x.dtype());
   if (floats && windows.size() == 2)
-    return convolve_images_transposed(x, weight, windows, groups, shape);
+    return convolve_images_transposed(x, weight, windows, groups, shape, bias);
   if (floats && windows.size() == 1) {
     return squeeze(convolve_images_transposed(with_height(x), with_height(weight), {{}, windows[0]},
-                                              groups, {shape[0], shape[1], 1, shape[2]}),
+                                              groups, {shape[0], shape[1], 1, shape[2]}, bias),
                    2);
   }
   if (windows.empty()) return grouped_product(x, unflatten(weight, 0, {groups, -1}));
@@ -76,18 +77,18 @@ Tensor correlate_transposed(const Tensor& x, const Tensor& weight, const Windows
   inner[0] *= x.size(2);
   inner[1] *= window.size;
   const Tensor folded =
-      correlate_transposed(depth_into_batch(widened(x)), flatten(widened(weight), 1, 2),
+      correlate_transposed(depth_into_batch(widened(x)), with_taps_in_channels(widened(weight)),
                            without_first(windows), groups, inner);
-  // From [N, out * taps, windows, ...] to [N, out, windows * taps, ...].
-  const Tensor taps = flatten(transpose(unflatten(depth_from_batch(folded, x.size(0), x.size(2)), 1,
-                                                  {shape[1], window.size}),
-                                        2, 3),
-                              2, 3);
+  const std::vector<Tensor> taps = unbind(unflatten(depth_from_batch(folded, x.size(0), x.size(2)),
+                                                    1, {groups, window.size, shape[1] / groups}),
+                                          2);
   Shape whole = shape;
   whole[2] += 2 * window.padding;
-  const Tensor sums =
-      index_add_(zeros_for(whole, taps), 2, tap_positions(window, x.size(2), x), taps);
-  return channels_last(to(narrow(sums, 2, window.padding, shape[2]), x.dtype()));
+  const Tensor sums = zero_(allocate_images(whole, folded));
+  for (int64_t tap = 0; tap < window.size; ++tap)
+    add_(under_tap(sums, window, tap, x.size(2)), flatten(taps[tap], 1, 2));
+  return channels_last(
+      to(scale_and_shift(narrow(sums, 2, window.padding, shape[2]), {}, bias), x.dtype()));
 }
 
 /// Checks the weight against the input, and returns the kernel size.
@@ -168,12 +169,8 @@ Tensor convolve_transposed(const Tensor& x, const Tensor& weight, int64_t axes,
       fail(ErrorKind::Shape, "the padding {} leaves nothing of the result", options.padding);
   }
   check_bias(options.bias, weight, shape[1]);
-  // The bias is added before half floats are rounded.
-  const bool widens = options.bias.defined() && x.device().is_cpu();
-  const Tensor sums =
-      correlate_transposed(widens ? widened(batch) : batch, widens ? widened(weight) : weight,
-                           windows, options.groups, shape);
-  const Tensor y = to(scale_and_shift(sums, {}, options.bias), x.dtype());
+  const Tensor y =
+      correlate_transposed(batch, weight, windows, options.groups, shape, options.bias);
   return batched_as(axes == 1 ? ordered_like(y, batch) : channels_last(y), x);
 }
 

@@ -1,7 +1,7 @@
 // Connectionist temporal classification (CTC) loss, by the forward algorithm in log space. An
 // alignment of a target of S labels passes through 2S + 1 states: the labels, and blanks around
-// each. The loss sums over all alignments one time step at a time, and autograd supplies the
-// backward pass.
+// each. The loss sums over all alignments one time step at a time, in a kernel or else in
+// ops, for which autograd supplies the backward pass.
 #include <limits>
 
 #include "ops/dimensions.hpp"
@@ -70,11 +70,10 @@ Tensor forward_variables(const Tensor& emissions, const Tensor& states) {
   return stack(steps);
 }
 
-/// The loss of each sequence. The tensors are [T, N, C], [N, S], [N, 1] and [N, 1].
-Tensor losses_of(const Tensor& log_probs, const Tensor& labels, const Tensor& input_lengths,
-                 const Tensor& target_lengths, const CtcLossOptions& options) {
-  const PadOptions blanks{.value = options.blank};
-  const Tensor states = pad(flatten(pad(unsqueeze(labels, 2), {1, 0}, blanks), 1), {0, 1}, blanks);
+/// The loss of each sequence, which is infinite if it cannot be aligned. The tensors are [T, N, C],
+/// [N, 2S + 1], [N, 1] and [N, 1].
+Tensor composed_ctc_losses(const Tensor& log_probs, const Tensor& states,
+                           const Tensor& input_lengths, const Tensor& target_lengths) {
   const Tensor times = lying_along(arange(log_probs.size(0), {.device = log_probs.device()}), 0, 3);
   const Tensor scores = clamp_min(where(times < input_lengths, log_probs, kLogZero), kLogZero);
   const Tensor emissions = gather(scores, 2, expand(states, {log_probs.size(0), -1, -1}));
@@ -90,8 +89,36 @@ Tensor losses_of(const Tensor& log_probs, const Tensor& labels, const Tensor& in
     const Tensor mass = sum(exp(scores), {0, 2});
     losses = losses + (mass - detach(mass));
   }
-  return masked_fill(losses, losses > -kLogZero / 2,
-                     options.zero_infinity ? 0 : std::numeric_limits<double>::infinity());
+  return masked_fill(losses, losses > -kLogZero / 2, std::numeric_limits<double>::infinity());
+}
+
+/// Like `composed_ctc_losses`, for contiguous tensors.
+Tensor fused_ctc_losses(const Tensor& log_probs, const Tensor& states, const Tensor& input_lengths,
+                        const Tensor& target_lengths) {
+  Tensor losses = allocate({states.size(0)}, log_probs.dtype(), log_probs.device());
+  const Tensor alphas = allocate({states.size(0), log_probs.size(0), states.size(1)},
+                                 losses.dtype(), losses.device());
+  launch(kernel::Ctc{}, {losses, alphas}, {log_probs, states, input_lengths, target_lengths});
+  record(
+      losses, {log_probs}, save(log_probs, states, input_lengths, target_lengths, alphas, losses),
+      [](const Tensor& upstream, const Tensor& log_probs, const Tensor& states, const Tensor& steps,
+         const Tensor& lengths, const Tensor& alphas, const Tensor& losses) {
+        if (is_recorded({upstream, log_probs})) {
+          return grad({composed_ctc_losses(log_probs, states, steps, lengths)}, {log_probs},
+                      {.grad_outputs = {upstream}, .create_graph = true})[0];
+        }
+        Tensor dlog_probs = allocate_like(log_probs, log_probs.dtype());
+        launch(kernel::Ctc{.backward = true}, {dlog_probs},
+               {log_probs, states, steps, lengths, alphas, losses, contiguous(upstream)});
+        return dlog_probs;
+      });
+  return losses;
+}
+
+/// Puts a blank before each label of [N, S], and one after the last.
+Tensor ctc_states(const Tensor& labels, int64_t blank) {
+  return contiguous(pad(flatten(pad(unsqueeze(labels, 2), {1, 0}, {.value = blank}), 1), {0, 1},
+                        {.value = blank}));
 }
 
 }  // namespace
@@ -118,8 +145,14 @@ Tensor ctc_loss(const Tensor& log_probs, const Tensor& targets, const Tensor& in
       checked_lengths(target_lengths, "target_lengths", x.size(1), labels.size(-1));
 
   const Tensor counts = to(lengths, x.device());
-  Tensor losses = losses_of(x, padded_targets(labels, lengths, options.blank, x.device()),
-                            to(steps, x.device()), counts, options);
+  const Tensor states =
+      ctc_states(padded_targets(labels, lengths, options.blank, x.device()), options.blank);
+  Tensor losses = device_runs(kernel::Ctc{}, x)
+                      ? fused_ctc_losses(contiguous(x), states,
+                                         clone(to(steps, x.device()), {MemoryFormat::Contiguous}),
+                                         clone(counts, {MemoryFormat::Contiguous}))
+                      : composed_ctc_losses(x, states, to(steps, x.device()), counts);
+  if (options.zero_infinity) losses = masked_fill(losses, isposinf(losses), 0);
   if (options.reduction == Reduction::Mean) losses = losses / clamp_min(flatten(counts), 1);
   return to(reduced(batched ? losses : losses[0], options.reduction), log_probs.dtype());
 }

@@ -17,29 +17,26 @@ Tensor outside_triangle(const Tensor& x, int64_t diagonal, bool lower) {
 }
 
 /// The row and column indices, in row-major order, of the elements at most `offset` above the
-/// diagonal. Each row has one more of them than the last, until the rows are full.
-Tensor lower_positions(int64_t rows, int64_t columns, int64_t offset, Device device) {
-  const int64_t first_row = std::max<int64_t>(-offset, 0);
-  const int64_t first_length = checked_add(std::max<int64_t>(offset, 0), 1);
-  const int64_t growing = std::clamp<int64_t>(columns - first_length, 0, rows - first_row);
-  const int64_t full = rows - first_row - growing;
-  const int64_t odd = checked_add(first_length, first_length - 1);
-  const auto start_of = [&](const Tensor& row) { return floor_divide((row + odd) * row, 2); };
-
-  const Tensor early =
-      arange(checked_mul(checked_add(growing, odd), growing) / 2, {.device = device});
-  // This inverts `start_of` by the quadratic formula, in the form that avoids cancellation.
-  // Rounding leaves the guess at most one too high.
-  const auto linear = static_cast<double>(odd);
-  const Tensor count = to(early, DType::Float64);
-  const Tensor guess =
-      to(4 * count / (sqrt(8 * count + linear * linear) + linear) + 0.5, DType::Int64);
-  const Tensor row = where(start_of(guess) > early, guess - 1, guess);
-
-  const Tensor late = arange(checked_mul(full, columns), {.device = device});
-  const int64_t width = std::max<int64_t>(columns, 1);
-  return stack({cat({row, floor_divide(late, width) + growing}) + first_row,
-                cat({early - start_of(row), late % width})});
+/// diagonal, or in an upper triangle, at least that far.
+Tensor triangle_positions(int64_t rows, int64_t columns, int64_t offset, bool lower,
+                          Device device) {
+  // The matrix is cut down to the triangle's bounding box, of which the triangle fills half or
+  // more. An upper triangle has the sizes of a transposed lower one.
+  const int64_t above = lower ? offset : -offset;
+  const int64_t skipped = std::max<int64_t>(-above, 0);
+  const int64_t lines = (lower ? rows : columns) - skipped;
+  const int64_t width = std::clamp<int64_t>(checked_add(lines, std::max<int64_t>(above, 0)), 0,
+                                            lower ? columns : rows);
+  if (lines <= 0 || width == 0) return empty({2, 0}, {DType::Int64, device});
+  const int64_t corner = std::max<int64_t>(width - 1 - std::max<int64_t>(above, 0), 0);
+  const int64_t count = checked_mul(lines, width) - corner * (corner + 1) / 2;
+  const Tensor box =
+      expand(empty({}, {DType::Bool, device}), lower ? Shape{lines, width} : Shape{width, lines});
+  const Tensor inside =
+      outside_triangle(box, lower ? above + skipped + 1 : -above - skipped - 1, !lower);
+  Tensor positions = contiguous(t(true_coordinates(inside, count)));
+  if (skipped > 0) add_(positions[lower ? 0 : 1], skipped);
+  return positions;
 }
 
 Tensor triangle_indices(int64_t rows, int64_t columns, const TriangleIndicesOptions& options,
@@ -51,10 +48,7 @@ Tensor triangle_indices(int64_t rows, int64_t columns, const TriangleIndicesOpti
     fail(ErrorKind::DType, "the dtype must be int64 or int32, not {}", dtype);
   const Device device = placed(options.device);
   const int64_t offset = std::clamp(options.offset, -rows, columns);
-  if (lower) return to(lower_positions(rows, columns, offset, device), dtype);
-  // The upper triangle is a lower one, rotated by 180 degrees.
-  const Tensor turned = flip(lower_positions(rows, columns, columns - rows - offset, device), 1);
-  return to(stack({rows - 1 - turned[0], columns - 1 - turned[1]}), dtype);
+  return to(triangle_positions(rows, columns, offset, lower, device), dtype);
 }
 
 }  // namespace
@@ -85,22 +79,26 @@ Tensor block_diag(const std::vector<Tensor>& tensors) {
   const Op op("block_diag");
   if (tensors.empty()) fail(ErrorKind::Value, "there must be at least one tensor");
   std::vector<Tensor> blocks;
-  int64_t after = 0;
+  Shape shape{0, 0};
+  DType dtype = tensors[0].dtype();
   for (const Tensor& x : tensors) {
     if (x.dim() > 2)
       fail(ErrorKind::Shape, "tensor {} is {}, which has more than 2 dimensions", blocks.size(),
            x.shape());
     blocks.push_back(raised_to_rank(x, 2));
-    after = checked_add(after, blocks.back().size(1));
+    for (const int64_t dim : {0, 1}) shape[dim] = checked_add(shape[dim], blocks.back().size(dim));
+    dtype = promote_types(dtype, x.dtype());
   }
-  int64_t before = 0;
-  for (Tensor& block : blocks) {
-    const int64_t width = block.size(1);
-    after -= width;
-    block = pad(block, {before, after});
-    before += width;
+  Tensor y = zeros(shape, {dtype, tensors[0].device()});
+  Shape corner{0, 0};
+  for (const Tensor& block : blocks) {
+    if (block.device() != y.device())
+      fail(ErrorKind::Device, "the tensors are on different devices: {} and {}", y.device(),
+           block.device());
+    copy_(narrow(narrow(y, 0, corner[0], block.size(0)), 1, corner[1], block.size(1)), block);
+    corner = {corner[0] + block.size(0), corner[1] + block.size(1)};
   }
-  return cat(blocks);
+  return y;
 }
 
 Tensor tril(const Tensor& x, const DiagonalOptions& options) {

@@ -45,9 +45,21 @@ Tensor allocate_in_order_of(const Tensor& x, const Shape& shape, DType dtype) {
                   x.device());
 }
 
-Tensor select_in_order(const Tensor& x, int64_t dim, const Tensor& positions) {
+Shape memory_order(const Tensor& x) {
+  if (x.is_contiguous()) return identity_order(x.dim());
   Shape order = dims_by_stride(result_strides(x.shape(), {x}));
   std::ranges::reverse(order);
+  return order;
+}
+
+Shape lines_along(const Shape& shape, int64_t dim) {
+  if (shape.empty()) return {1, 1, 1};
+  return {Shape(Sizes(shape).first(dim)).numel(), shape[dim],
+          Shape(Sizes(shape).subspan(dim + 1)).numel()};
+}
+
+Tensor select_in_order(const Tensor& x, int64_t dim, const Tensor& positions) {
+  const Shape order = memory_order(x);
   const int64_t place = std::ranges::find(order, dim) - order.begin();
   return movedim(index_select(permute(x, order), place, positions), identity_order(x.dim()), order);
 }

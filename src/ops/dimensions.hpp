@@ -28,6 +28,12 @@ Tensor lying_along(const Tensor& vector, int64_t dim, int64_t rank);
 /// Allocates a dense tensor on the device of `x`, with the same rank and stride order as `x`.
 Tensor allocate_in_order_of(const Tensor& x, const Shape& shape, DType dtype);
 
+/// The dimensions of `x`, from the outermost in memory to the innermost.
+Shape memory_order(const Tensor& x);
+
+/// The sizes before `dim` multiplied together, its own, and the product of those after it.
+Shape lines_along(const Shape& shape, int64_t dim);
+
 /// `index_select`, with a result in the stride order of `x`.
 Tensor select_in_order(const Tensor& x, int64_t dim, const Tensor& positions);
 

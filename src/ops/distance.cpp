@@ -15,8 +15,9 @@ Tensor divided_or_zero(const Tensor& a, const Tensor& b) {
 /// The p-norm of that order over `dims`, which stay as dimensions of size 1.
 Tensor norm_values(const Tensor& x, double order, const Ints& dims) {
   if (order == 0) return to(sum(x != 0, dims, true), real_dtype(x.dtype()));
-  if (order == 1) return sum(abs(x), dims, true);
-  if (order == 2) return sqrt(sum(square(is_complex(x.dtype()) ? abs(x) : x), dims, true));
+  if (is_complex(x.dtype())) return norm_values(abs(x), order, dims);
+  if (order == 1) return sum_of_terms({Formula::Abs, x}, dims, true);
+  if (order == 2) return sqrt(sum_of_terms({Formula::Square, x}, dims, true));
   if (std::isinf(order)) return order > 0 ? amax(abs(x), dims, true) : amin(abs(x), dims, true);
   return pow(sum(pow(abs(x), order), dims, true), 1 / order);
 }
@@ -76,13 +77,21 @@ Tensor distances_by_product(const Tensor& a, const Tensor& b) {
 
 Tensor differences(const Tensor& a, const Tensor& b) { return unsqueeze(a, -2) - unsqueeze(b, -3); }
 
+Tensor distances_of_rows(const Tensor& a, const Tensor& b, double p) {
+  if (p != 1 && p != 2) return squeeze(norm_values(differences(a, b), p, -1), -1);
+  const std::vector<Tensor> pairs = broadcast_tensors({unsqueeze(b, -3), unsqueeze(a, -2)});
+  const Tensor sums = sum_of_terms(
+      {p == 1 ? Formula::AbsoluteError : Formula::SquaredError, pairs[0], pairs[1]}, -1, false);
+  return p == 1 ? sums : sqrt(sums);
+}
+
 /// The pairwise differences of vectors of M elements take M times the memory of the result, so
 /// forward and backward both work in chunks of rows.
 Tensor distances_by_differences(const Tensor& a, const Tensor& b, double p) {
   const int64_t step = rows_per_piece(b.numel());
   std::vector<Tensor> pieces;
   for (const Tensor& rows : split(detach(a), step, -2))
-    pieces.push_back(squeeze(norm_values(differences(rows, detach(b)), p, -1), -1));
+    pieces.push_back(distances_of_rows(rows, detach(b), p));
   Tensor y = cat(pieces, -2);
   record(y, {a, b}, save(a, b, y),
          [p, step](const Tensor& grad, const Needs& /*needs*/, const Tensor& a, const Tensor& b,
@@ -141,7 +150,7 @@ Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim,
         expand(raised_to_rank(to(given, accumulator_dtype(dtype)), std::ssize(shape)), sizes);
     return x / guarded_below(wide_norm(x, 2, along), options.eps);
   };
-  return to(sum(unit(x1) * unit(x2), along), dtype);
+  return to(sum_of_products(expand(unit(x1), shape), expand(unit(x2), shape), along), dtype);
 }
 
 Tensor pairwise_distance(const Tensor& x1, const Tensor& x2, Flag keepdim,

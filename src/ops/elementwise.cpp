@@ -13,6 +13,16 @@ void check_destination(const Tensor& out, const Shape& shape, DType dtype) {
   }
 }
 
+Tensor scaled_product(const Tensor& a, const Tensor& b, double scale) {
+  Tensor y = map(kNoTensor, Formula::ScaledProduct, {a, b, setting_for(a, scale)});
+  record(y, {a, b}, save(for_gradient_of(b, a), for_gradient_of(a, b)),
+         [scale](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
+           return Gradients{needs[0] ? scaled_product(grad, conj(b), scale) : Tensor(),
+                            needs[1] ? scaled_product(grad, conj(a), scale) : Tensor()};
+         });
+  return y;
+}
+
 Tensor overwrite(const Tensor& x, const Tensor& result) {
   check_destination(x, result.shape(), result.dtype());
   return copy_(x, result);

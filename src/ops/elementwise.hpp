@@ -41,19 +41,38 @@ inline Tensor setting_for(const Tensor& x, const Scalar& number) {
   return scalar_tensor(number, accumulator_dtype(x.dtype()));
 }
 
-/// Applies a formula, and records `derivative(x)` as its derivative by `x`, the first input.
-template <class Derivative>
-Tensor map_with_derivative(const Tensor& out, Formula formula, Tensors inputs,
-                           Derivative derivative) {
-  const Tensor& x = *inputs.begin();
-  Tensor y = map(out, formula, inputs);
-  record(y, {x}, save(x), [derivative](const Tensor& grad, const Tensor& x) {
+/// Where a gradient formula may put its result: in the gradient that its node was given, if nothing
+/// else refers to that. Otherwise this is undefined.
+inline const Tensor& spare(const Tensor& grad) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): used within one expression
+  return is_private(grad) ? grad : kNoTensor;
+}
+
+/// A formula, and the one that gives its gradient in one pass. That takes the result's gradient,
+/// and then the same inputs.
+struct Differentiable {
+  Formula value;
+  Formula gradient;
+};
+
+/// Applies a formula to `x` and some numbers, and records its gradient. For higher orders and for
+/// complex numbers, that is composed from `derivative(x)` instead.
+template <class Derivative, class... Numbers>
+Tensor map_with_gradient(const Tensor& out, Differentiable formulas, const Tensor& x,
+                         Derivative derivative, const Numbers&... numbers) {
+  Tensor y = map(out, formulas.value, {x, setting_for(x, numbers)...});
+  record(y, {x}, save(x), [=](const Tensor& grad, const Tensor& x) {
+    if (!is_recorded({grad, x}) && !is_complex(x.dtype()))
+      return map(spare(grad), formulas.gradient, {grad, x, setting_for(x, numbers)...});
     const Tensor factor = derivative(x);
     // A derivative of bools is a mask, which gives 0 even for an infinite gradient.
-    return factor.dtype() == DType::Bool ? where(factor, grad, 0) : grad * factor;
+    return factor.dtype() == DType::Bool ? where(factor, grad, 0) : grad * conj(factor);
   });
   return y;
 }
+
+/// a * b * scale in one pass, with its gradient. Both tensors have the same inexact dtype.
+Tensor scaled_product(const Tensor& a, const Tensor& b, double scale);
 
 /// Copies the result of a composed op into `x`, which gives that op an in-place form.
 Tensor overwrite(const Tensor& x, const Tensor& result);

@@ -1,5 +1,6 @@
 #include "ops/positions.hpp"
 #include "ops/require.hpp"
+#include "ops/sparse_product.hpp"
 
 namespace wick {
 namespace {
@@ -45,6 +46,15 @@ std::pair<Tensor, int64_t> bags_of(const Tensor& indices, const EmbeddingBagOpti
               "the offsets must rise from 0, and stay within the indices");
   return {searchsorted(offsets, positions, {.right = true}) - 1,
           offsets.numel() - (options.include_last_offset ? 1 : 0)};
+}
+
+/// The weighted sum of each bag's rows of the table. `bags` must ascend.
+Tensor summed_bags(const Tensor& table, const Tensor& list, const Tensor& bags, int64_t count,
+                   const OptionalTensor& factors) {
+  const Tensor starts = searchsorted(bags, positions_below(count + 1, bags));
+  const SparsePattern pattern{unsqueeze(starts, 0), unsqueeze(bags, 0), unsqueeze(list, 0)};
+  const Tensor weights = factors.defined() ? flatten(factors) : ones_like(list, {table.dtype()});
+  return flatten(sparse_product(raised_to_rank(table, 4), pattern, unsqueeze(weights, 0)), 0, 2);
 }
 
 /// The maximum of each bag's rows. At a tie, the gradient goes to the first of them alone.
@@ -95,23 +105,33 @@ Tensor embedding_bag(const Tensor& indices, const Tensor& weight,
   const Op op("embedding_bag");
   check_floating(weight, "the weight");
   const std::optional<int64_t> padding = padding_row(options.padding_idx, weight);
-  auto [bags, count] = bags_of(indices, options);
-  const Tensor list = flatten(indices);
-  if (padding) bags = where(list == *padding, count, bags);
-  Tensor rows = widened(embedding(
-      list, weight, {padding, options.max_norm, options.norm_type, options.scale_grad_by_freq}));
-  if (const Tensor& factors = options.per_sample_weights; factors.defined()) {
+  const auto [bags, count] = bags_of(indices, options);
+  const Tensor list = flatten(as_index(indices));
+  const Tensor& factors = options.per_sample_weights;
+  if (factors.defined()) {
     if (options.mode != BagMode::Sum)
       fail(ErrorKind::Value, "per_sample_weights needs the mode Sum");
     check_shape(factors, indices.shape(), "per_sample_weights, like the indices,");
     check_dtype(factors, weight.dtype(), "per_sample_weights, like the weight,");
-    rows = rows * unsqueeze(flatten(factors), 1);
   }
+  const Tensor counted_bags = padding ? where(list == *padding, count, bags) : bags;
   const Shape shape{count + 1, weight.size(1)};
-  Tensor y = options.mode == BagMode::Max ? largest_by_bag(rows, bags, shape)
-                                          : index_add(zeros_for(shape, rows), 0, bags, rows);
+  Tensor y;
+  // A sparse product reads the table in place, so it must need no conversion.
+  if (options.mode != BagMode::Max && !options.scale_grad_by_freq && weight.is_contiguous() &&
+      weight.dtype() == accumulator_dtype(weight.dtype())) {
+    if (options.max_norm) limit_norms(weight, list, *options.max_norm, options.norm_type);
+    y = summed_bags(weight, padding ? where(list == *padding, kAbsentPosition, list) : list, bags,
+                    count + 1, factors);
+  } else {
+    Tensor rows = widened(embedding(
+        list, weight, {padding, options.max_norm, options.norm_type, options.scale_grad_by_freq}));
+    if (factors.defined()) rows = rows * unsqueeze(flatten(factors), 1);
+    y = options.mode == BagMode::Max ? largest_by_bag(rows, counted_bags, shape)
+                                     : index_add(zeros_for(shape, rows), 0, counted_bags, rows);
+  }
   if (options.mode == BagMode::Mean) {
-    const Tensor sizes = index_add_(zeros_for({count + 1}, bags), 0, bags, ones_like(bags));
+    const Tensor sizes = index_add_(zeros_for({count + 1}, bags), 0, counted_bags, ones_like(bags));
     y = y / unsqueeze(clamp_min(sizes, 1), 1);
   }
   return to(narrow(y, 0, 0, count), weight.dtype());

@@ -16,8 +16,8 @@ Tensor elu_slope(const Tensor& x, double alpha, double rate) {
 }
 
 Tensor elu_to(const Tensor& out, const Tensor& x, double alpha, double rate) {
-  return map_with_derivative(out, Formula::Elu, {x, setting_for(x, alpha), setting_for(x, rate)},
-                             [=](const Tensor& x) { return elu_slope(x, alpha, rate); });
+  const auto derivative = [=](const Tensor& x) { return elu_slope(x, alpha, rate); };
+  return map_with_gradient(out, {Formula::Elu, Formula::EluGrad}, x, derivative, alpha, rate);
 }
 
 Tensor celu_to(const Tensor& out, const Tensor& x, double alpha) {
@@ -54,13 +54,13 @@ Tensor celu_(const Tensor& x, const EluOptions& options) {
 }
 
 WICK_UNARY_OP(selu, Inputs) {
-  return map_with_derivative(out, Formula::Selu, {x}, [](const Tensor& x) {
+  return map_with_gradient(out, {Formula::Selu, Formula::SeluGrad}, x, [](const Tensor& x) {
     return kernel::kSeluScale * elu_slope(x, kernel::kSeluAlpha, 1);
   });
 }
 
 WICK_UNARY_OP(mish, Inputs) {
-  return map_with_derivative(out, Formula::Mish, {x}, [](const Tensor& x) {
+  return map_with_gradient(out, {Formula::Mish, Formula::MishGrad}, x, [](const Tensor& x) {
     const Tensor gate = tanh(softplus(x));
     return gate + x * sigmoid(x) * (1 - square(gate));
   });
@@ -69,18 +69,18 @@ WICK_UNARY_OP(mish, Inputs) {
 Tensor softplus(const Tensor& x, const SoftplusOptions& options) {
   const Op op("softplus");
   WICK_AUTOCAST(softplus, x, options);
-  return map_with_derivative(kNoTensor, Formula::Softplus,
-                             {x, setting_for(x, options.beta), setting_for(x, options.threshold)},
-                             [options](const Tensor& x) {
-                               const Tensor scaled = x * options.beta;
-                               return where(scaled > options.threshold, 1, sigmoid(scaled));
-                             });
+  const auto derivative = [options](const Tensor& x) {
+    const Tensor scaled = x * options.beta;
+    return where(scaled > options.threshold, 1, sigmoid(scaled));
+  };
+  return map_with_gradient(kNoTensor, {Formula::Softplus, Formula::SoftplusGrad}, x, derivative,
+                           options.beta, options.threshold);
 }
 
 Tensor log_sigmoid(const Tensor& x) {
   const Op op("log_sigmoid");
-  return map_with_derivative(kNoTensor, Formula::LogSigmoid, {x},
-                             [](const Tensor& x) { return sigmoid(-x); });
+  return map_with_gradient(kNoTensor, {Formula::LogSigmoid, Formula::LogSigmoidGrad}, x,
+                           [](const Tensor& x) { return sigmoid(-x); });
 }
 
 Tensor glu(const Tensor& x, int64_t dim) {
@@ -89,8 +89,18 @@ Tensor glu(const Tensor& x, int64_t dim) {
   if (x.size(dim) % 2 != 0) {
     fail(ErrorKind::Shape, "dimension {} of {} cannot be halved", dim, x.shape());
   }
-  const std::vector<Tensor> halves = chunk(widened(x), 2, dim);
-  return to(halves[0] * sigmoid(halves[1]), x.dtype());
+  const std::vector<Tensor> halves = chunk(x, 2, dim);
+  Tensor y = map(kNoTensor, Formula::Glu, {halves[0], halves[1]});
+  record(y, {halves[0], halves[1]}, save(halves[0], halves[1]),
+         [](const Tensor& grad, const Needs& /*needs*/, const Tensor& x, const Tensor& gate) {
+           if (is_recorded({grad, x, gate})) {
+             const Tensor open = sigmoid(gate);
+             return Gradients{grad * open, grad * x * open * (1 - open)};
+           }
+           return Gradients{map(kNoTensor, Formula::Glu, {grad, gate}),
+                            map(kNoTensor, Formula::GluGateGrad, {grad, x, gate})};
+         });
+  return y;
 }
 
 }  // namespace wick

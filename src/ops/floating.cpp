@@ -72,17 +72,18 @@ Tensor nan_to_num(const Tensor& x, const NanToNumOptions& options) {
   const DType dtype = x.dtype();
   if (is_complex(dtype)) return view_as_complex(contiguous(nan_to_num(view_as_real(x), options)));
   if (!is_floating_point(dtype)) return clone(x);
-  const auto replaced = [&](const Tensor& y, const Tensor& mask, double number) {
-    return where(mask, scalar_tensor(number, dtype), y);
-  };
-  const Tensor capped = replaced(x, isposinf(x), options.posinf.value_or(largest_in(dtype)));
-  return replaced(replaced(capped, isneginf(x), options.neginf.value_or(-largest_in(dtype))),
-                  isnan(x), options.nan);
+  const auto number = [&](double value) { return scalar_tensor(value, dtype); };
+  Tensor y = map(kNoTensor, Formula::NanToNum,
+                 {x, number(options.nan), number(options.posinf.value_or(largest_in(dtype))),
+                  number(options.neginf.value_or(-largest_in(dtype)))});
+  record(y, {x}, save(x),
+         [](const Tensor& grad, const Tensor& x) { return where(isfinite(x), grad, 0); });
+  return y;
 }
 
 Tensor nan_to_num_(const Tensor& x, const NanToNumOptions& options) {
   const Op op("nan_to_num_");
-  return overwrite(x, nan_to_num(x, options));
+  return overwrite(x, nan_to_num(before_overwrite(x), options));
 }
 
 WICK_BINARY_OP(copysign, Operand, Operand, copysign_to, Inputs)

@@ -1,12 +1,16 @@
+// Samples an input at given points. Each point's taps and weights are computed in ops, which gives
+// the grid its gradient, and a sparse product applies them to all channels at once.
 #include "ops/dimensions.hpp"
 #include "ops/resampling_filters.hpp"
+#include "ops/sparse_product.hpp"
 
 namespace wick {
 namespace {
 
-/// One filter tap along an axis, for every output point. Both tensors are [N, 1, points].
+/// One filter tap along an axis, for every output point. Both tensors are [N, points].
 struct Tap {
-  /// The tap's offset in the flattened input.
+  /// The tap's offset in the flattened input. If the tap is outside, this is so far below 0 that
+  /// adding the other axes' offsets leaves it negative.
   Tensor offset;
   Tensor weight;
 };
@@ -57,9 +61,9 @@ class Axis {
     return where(phase <= period / 2, phase, period - phase) + start;
   }
 
-  /// Every coordinate outside the input lands on the border of zeros that it was padded with.
   [[nodiscard]] Tensor offset_of(const Tensor& pixels) const {
-    return (to(where(pixels >= 0, clamp_max(pixels, size_), -1), DType::Int64) + 1) * stride_;
+    return where(logical_and(pixels >= 0, pixels < size_), to(pixels, DType::Int64) * stride_,
+                 -kAbsentPosition / 2);
   }
 
   int64_t size_;
@@ -67,16 +71,14 @@ class Axis {
   GridSampleOptions options_;
 };
 
-/// Interpolates along the last of `axes`, between values that are interpolated along the others.
-Tensor blended(const Tensor& planes, std::span<const std::vector<Tap>> axes, const Tensor& offset) {
-  if (axes.empty()) return gather(planes, 2, expand(offset, {-1, planes.size(1), -1}));
-  Tensor total;
-  for (const Tap& tap : axes.back()) {
-    const Tensor at = offset.defined() ? offset + tap.offset : tap.offset;
-    const Tensor term = blended(planes, axes.first(axes.size() - 1), at) * tap.weight;
-    total = total.defined() ? total + term : term;
+/// The taps over two axes together: one for each pair.
+std::vector<Tap> combined(const std::vector<Tap>& inner, const std::vector<Tap>& outer) {
+  std::vector<Tap> taps;
+  for (const Tap& second : outer) {
+    for (const Tap& first : inner)
+      taps.push_back({first.offset + second.offset, first.weight * second.weight});
   }
-  return total;
+  return taps;
 }
 
 void check_grid(const Tensor& x, const Tensor& grid, Interpolation mode) {
@@ -101,16 +103,30 @@ Tensor grid_sample(const Tensor& x, const Tensor& grid, const GridSampleOptions&
   const Op op("grid_sample");
   WICK_AUTOCAST(grid_sample, x, grid, options);
   check_grid(x, grid, options.mode);
-  const Tensor bordered = pad(widened(x), Shape::filled(2 * grid.size(-1), 1));
-  std::vector<std::vector<Tap>> axes;
+  std::vector<Tap> taps;
   int64_t stride = 1;
-  for (const Tensor& places : unbind(unsqueeze(flatten(widened(grid), 1, -2), 1), -1)) {
-    const int64_t dim = -1 - std::ssize(axes);
-    axes.push_back(Axis(x.size(dim), stride, options).taps_at(places));
-    stride *= bordered.size(dim);
+  int64_t dim = x.dim();
+  for (const Tensor& places : unbind(contiguous(movedim(flatten(widened(grid), 1, -2), -1, 0)))) {
+    const std::vector<Tap> own = Axis(x.size(--dim), stride, options).taps_at(places);
+    taps = taps.empty() ? own : combined(taps, own);
+    stride *= x.size(dim);
   }
+  const auto stacked = [&](Tensor Tap::* member) {
+    std::vector<Tensor> parts;
+    for (const Tap& tap : taps) parts.push_back(tap.*member);
+    return contiguous(stack(parts, -1));
+  };
+  const Tensor offsets = stacked(&Tap::offset);
+  const Tensor weights = stacked(&Tap::weight);
+  // A point that is not finite has weights of NaN, which must reach its result.
+  const SparsePattern pattern =
+      pattern_of_taps(where(isnan(weights), 0, where(offsets < 0, kAbsentPosition, offsets)));
+  const Tensor planes = flatten(widened(x), 2);
+  const bool by_pixel = !planes.is_contiguous() && mT(planes).is_contiguous();
+  const Tensor y = sparse_product(by_pixel ? unsqueeze(mT(planes), 1) : unsqueeze(planes, 3),
+                                  pattern, flatten(weights, 1));
   const Shape shape = spliced(leading(grid, 1), 1, 1, {x.size(1)});
-  return to(reshape(blended(flatten(bordered, 2), axes, {}), shape), x.dtype());
+  return to(reshape(by_pixel ? contiguous(mT(squeeze(y, 1))) : y, shape), x.dtype());
 }
 
 }  // namespace wick

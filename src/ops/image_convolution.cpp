@@ -21,15 +21,18 @@ Tensor launch_convolution(const Tensor& input, const Tensor& weight, const Geome
                           const ConvOptions& fused = {}, const OptionalTensor& scale = {});
 Tensor weight_gradient(const Tensor& x, const Tensor& dy, const Geometry& geometry);
 
-Tensor input_gradient(const Tensor& dy, const Tensor& weight, const Geometry& geometry) {
+/// With a bias, this is a transposed convolution's whole forward pass.
+Tensor input_gradient(const Tensor& dy, const Tensor& weight, const Geometry& geometry,
+                      const OptionalTensor& bias = {}) {
   Tensor dx = allocate_images(geometry.input, dy);
   launch(kernel::Conv{Pass::InputGrad, geometry.windows, geometry.groups}, {dx},
-         {channels_last(dy), weight});
+         {channels_last(dy), weight, bias.defined() ? contiguous(bias) : bias});
   record(
-      dx, {dy, weight}, save(dy, weight),
+      dx, {dy, weight, bias}, save(dy, weight),
       [geometry](const Tensor& grad, const Needs& needs, const Tensor& dy, const Tensor& weight) {
         return Gradients{needs[0] ? launch_convolution(grad, weight, geometry) : Tensor(),
-                         needs[1] ? weight_gradient(grad, dy, geometry) : Tensor()};
+                         needs[1] ? weight_gradient(grad, dy, geometry) : Tensor(),
+                         needs[2] ? sum(grad, {0, 2, 3}) : Tensor()};
       });
   return dx;
 }
@@ -97,12 +100,12 @@ Tensor convolve_images(const Tensor& x, const Tensor& weight, const Windows& win
 }
 
 Tensor convolve_images_transposed(const Tensor& x, const Tensor& weight, const Windows& windows,
-                                  int64_t groups, const Shape& shape) {
+                                  int64_t groups, const Shape& shape, const OptionalTensor& bias) {
   const Geometry geometry = geometry_of(shape, weight, windows, groups);
   // An output padding of a stride or more adds windows that `x` has no values for, so `x` is
   // padded.
   const Shape extra{0, geometry.output[3] - x.size(3), 0, geometry.output[2] - x.size(2)};
-  return input_gradient(geometry.output == x.shape() ? x : pad(x, extra), weight, geometry);
+  return input_gradient(geometry.output == x.shape() ? x : pad(x, extra), weight, geometry, bias);
 }
 
 }  // namespace wick

@@ -17,6 +17,6 @@ Tensor scaled_conv2d(const Tensor& x, const Tensor& weight, const Tensor& scale,
 
 /// The transposed convolution, whose result has `shape`.
 Tensor convolve_images_transposed(const Tensor& x, const Tensor& weight, const Windows& windows,
-                                  int64_t groups, const Shape& shape);
+                                  int64_t groups, const Shape& shape, const OptionalTensor& bias);
 
 }  // namespace wick

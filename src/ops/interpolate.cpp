@@ -5,6 +5,7 @@
 
 #include "ops/dimensions.hpp"
 #include "ops/resampling_filters.hpp"
+#include "ops/sparse_product.hpp"
 
 namespace wick {
 namespace {
@@ -24,48 +25,17 @@ struct Resize {
 struct Taps {
   Tensor positions;
   Tensor weights;
-  /// Marks the taps that only pad a short filter. They are masked, because a weight of 0 would turn
-  /// infinity into NaN.
-  OptionalTensor unused = {};
-
-  /// Multiplies `values` in place by tap `k`.
-  [[nodiscard]] Tensor weigh(const Tensor& values, int64_t dim, int64_t k) const {
-    if (unused.defined()) masked_fill_(values, lying_along(unused[k], dim, values.dim()), 0);
-    return mul_(values, lying_along(weights[k], dim, values.dim()));
-  }
 };
 
-Tensor filtered_transposed(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps);
-
-/// Applies a filter along `dim` one tap at a time, so that no temporary is larger than the result.
 Tensor filtered(const Tensor& x, int64_t dim, const Taps& taps) {
-  Tensor y;
-  for (int64_t k = 0; k < taps.positions.size(0); ++k) {
-    const Tensor term =
-        taps.weigh(detach(select_in_order(detach(x), dim, taps.positions[k])), dim, k);
-    y = k == 0 ? term : add_(y, term);
-  }
-  record(y, {x}, save(taps.positions, taps.weights, taps.unused),
-         [dim, size = x.size(dim)](const Tensor& grad, const Tensor& positions,
-                                   const Tensor& weights, const Tensor& unused) {
-           return filtered_transposed(grad, dim, size, {positions, weights, unused});
-         });
-  return y;
-}
-
-/// The transpose of `filtered`. Each is the other's gradient.
-Tensor filtered_transposed(const Tensor& grad, int64_t dim, int64_t size, const Taps& taps) {
-  const Shape shape = spliced(grad.shape(), dim, dim + 1, {size});
-  Tensor y = zero_(allocate_in_order_of(grad, shape, grad.dtype()));
-  for (int64_t k = 0; k < taps.positions.size(0); ++k) {
-    scatter_add_(y, dim, expand_as(lying_along(taps.positions[k], dim, y.dim()), grad),
-                 taps.weigh(clone(detach(grad)), dim, k));
-  }
-  record(
-      y, {grad}, save(taps.positions, taps.weights, taps.unused),
-      [dim](const Tensor& outer, const Tensor& positions, const Tensor& weights,
-            const Tensor& unused) { return filtered(outer, dim, {positions, weights, unused}); });
-  return y;
+  const Shape order = memory_order(x);
+  const int64_t place = std::ranges::find(order, dim) - order.begin();
+  const Tensor lines = permute(x, order);
+  const Tensor y = sparse_product(
+      reshape(lines, with_sizes({1}, lines_along(lines.shape(), place))),
+      pattern_of_taps(unsqueeze(t(taps.positions), 0)), reshape(t(taps.weights), {1, -1}));
+  return movedim(view(y, spliced(lines.shape(), place, place + 1, {y.size(2)})),
+                 identity_order(x.dim()), order);
 }
 
 /// The positions of `count` consecutive taps, starting at each element of `first`.
@@ -129,7 +99,9 @@ Taps antialiased_taps(const Resize& resize, Interpolation mode, const TensorOpti
   const Tensor distance = abs((positions - centres + 0.5) * reciprocal(stretch));
   const Tensor weights = where(logical_and(positions <= last, distance < radius_of(mode)),
                                filter_at(distance, mode), 0);
-  return {minimum(positions, last), weights / sum(weights, 0), positions > last};
+  // The taps that only pad a short filter are left out, because a weight of 0 would turn infinity
+  // into NaN.
+  return {where(positions > last, kAbsentPosition, positions), weights / sum(weights, 0)};
 }
 
 Taps taps_of(const Resize& resize, const InterpolateOptions& options, const TensorOptions& like) {
@@ -142,15 +114,16 @@ Taps taps_of(const Resize& resize, const InterpolateOptions& options, const Tens
 /// rounds.
 Tensor filtered_bytes(const Tensor& x, int64_t dim, const Taps& taps) {
   const Tensor first = taps.positions[0];
-  const Tensor weights =
-      scatter_add_(zeros_like(taps.weights), 0, taps.positions - first, taps.weights);
+  const Tensor weights = scatter_add_(
+      zeros_like(taps.weights), 0,
+      where(taps.positions == kAbsentPosition, 0, taps.positions - first), taps.weights);
   const Tensor positions = clamp_max(run_from(first, weights.size(0)), x.size(dim) - 1);
   const Tensor bits = clamp_max(ceil(log2(32767.5 / max(weights))) - 1, 22);
   const Tensor scaled = weights * exp2(bits);
-  const Tensor rounded = to(scaled + 0.5 * sign(scaled), DType::Int32);
-  const Tensor sums = filtered(to(x, DType::Int32), dim, {positions, rounded});
-  const Tensor half = to(exp2(bits - 1), DType::Int32);
-  return to(clamp(bitwise_right_shift(sums + half, to(bits, DType::Int32)), 0, 255), DType::UInt8);
+  // Float64 holds the fixed-point sums exactly.
+  const Tensor sums =
+      filtered(to(x, DType::Float64), dim, {positions, trunc(scaled + 0.5 * sign(scaled))});
+  return to(clamp_(add_(mul_(sums, exp2(-bits)), 0.5), 0, 255), DType::UInt8);
 }
 
 bool is_nearest(Interpolation mode) { return mode == Nearest || mode == NearestExact; }

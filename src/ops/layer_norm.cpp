@@ -1,49 +1,12 @@
-// Layer, RMS, group and instance normalization, whose statistics come from one sample at a time.
+// Layer and RMS normalization, along the last dimensions.
+#include "ops/layer_norm.hpp"
+
 #include "ops/channels.hpp"
 
 namespace wick {
 namespace {
 
 using kernel::LayerNorm;
-
-/// Computes what the fused backward kernel does, from ops that can be differentiated again.
-Gradients composed_layer_norm_gradients(const Tensor& grad, const Tensor& input,
-                                        const OptionalTensor& weight, const LayerNorm& norm) {
-  const Tensor x = widened(input);
-  const Tensor centred = norm.centred ? x - mean(x, -1, true) : x;
-  const Tensor invstd = rsqrt(mean(centred * centred, -1, true) + norm.eps);
-  const Tensor x_hat = centred * invstd;
-  const Tensor dy = widened(grad);
-  const Tensor weighted = weight.defined() ? dy * weight : dy;
-  const Tensor across = weighted - x_hat * mean(weighted * x_hat, -1, true);
-  return {(norm.centred ? across - mean(weighted, -1, true) : across) * invstd, dy * x_hat, dy};
-}
-
-/// Normalizes along the last dimension, with the fused kernel.
-Tensor normalized_rows(const Tensor& input, const OptionalTensor& weight,
-                       const OptionalTensor& bias, const LayerNorm& norm) {
-  const Tensor x = contiguous(input);
-  Tensor y = allocate(x.shape(), x.dtype(), x.device());
-  const DType wide = accumulator_dtype(x.dtype());
-  const bool recorded = is_recorded({x, weight, bias});
-  const Shape rows{x.numel() / std::max<int64_t>(x.size(-1), 1)};
-  const Tensor mean = recorded ? allocate(rows, wide, x.device()) : Tensor();
-  const Tensor invstd = recorded ? allocate(rows, wide, x.device()) : Tensor();
-  launch(norm, {y, mean, invstd}, {x, weight, bias});
-  record(y, {x, weight, bias}, save(x, weight, mean, invstd),
-         [norm](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& weight,
-                const Tensor& mean, const Tensor& invstd) {
-           if (is_recorded({grad, x, weight}) || x.numel() == 0)
-             return composed_layer_norm_gradients(grad, x, weight, norm);
-           Gradients grads{allocate(x.shape(), x.dtype(), x.device()), {}, {}};
-           for (int i = 1; i < 3 && (needs[1] || needs[2]); ++i)
-             grads[i] = allocate({x.size(-1)}, mean.dtype(), x.device());
-           launch(kernel::LayerNormGrad{norm.centred}, {grads[0], grads[1], grads[2]},
-                  {x, weight, mean, invstd, contiguous(grad)});
-           return grads;
-         });
-  return y;
-}
 
 /// Checks `shape` against `x`, and returns the first of the dimensions that are normalized.
 int64_t first_normalized(const Tensor& x, const Shape& shape) {
@@ -73,17 +36,44 @@ Tensor over_last_dims(const Tensor& x, const Shape& shape, const OptionalTensor&
   return view(normalized_rows(flatten(x, first), scales, shifts, norm), x.shape());
 }
 
-void update_running_statistics(const Tensor& x, const InstanceNormOptions& options) {
-  const NoGrad no_grad;
-  const auto [variances, means] = var_mean(flatten(widened(x), 2), 2);
-  for (const auto& [running, own] :
-       {std::pair(options.running_mean, means), std::pair(options.running_var, variances)}) {
-    if (running.defined())
-      copy_(running, lerp(to(running, own.dtype()), mean(own, 0), options.momentum));
-  }
+}  // namespace
+
+Gradients composed_layer_norm_gradients(const Tensor& grad, const Tensor& input,
+                                        const OptionalTensor& weight, const LayerNorm& norm) {
+  const Tensor x = widened(input);
+  const Tensor centred = norm.centred ? x - mean(x, -1, true) : x;
+  const Tensor invstd = rsqrt(mean(centred * centred, -1, true) + norm.eps);
+  const Tensor x_hat = centred * invstd;
+  const Tensor dy = widened(grad);
+  const Tensor weighted = weight.defined() ? dy * weight : dy;
+  const Tensor across = weighted - x_hat * mean(weighted * x_hat, -1, true);
+  return {(norm.centred ? across - mean(weighted, -1, true) : across) * invstd, dy * x_hat, dy};
 }
 
-}  // namespace
+Tensor normalized_rows(const Tensor& input, const OptionalTensor& weight,
+                       const OptionalTensor& bias, const LayerNorm& norm) {
+  const Tensor x = contiguous(input);
+  Tensor y = allocate(x.shape(), x.dtype(), x.device());
+  const DType wide = accumulator_dtype(x.dtype());
+  const bool recorded = is_recorded({x, weight, bias});
+  const Shape rows{x.numel() / std::max<int64_t>(x.size(-1), 1)};
+  const Tensor mean = recorded ? allocate(rows, wide, x.device()) : Tensor();
+  const Tensor invstd = recorded ? allocate(rows, wide, x.device()) : Tensor();
+  launch(norm, {y, mean, invstd}, {x, weight, bias});
+  record(y, {x, weight, bias}, save(x, weight, mean, invstd),
+         [norm](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& weight,
+                const Tensor& mean, const Tensor& invstd) {
+           if (is_recorded({grad, x, weight}) || x.numel() == 0)
+             return composed_layer_norm_gradients(grad, x, weight, norm);
+           Gradients grads{allocate(x.shape(), x.dtype(), x.device()), {}, {}};
+           for (int i = 1; i < 3 && (needs[1] || needs[2]); ++i)
+             grads[i] = allocate({x.size(-1)}, mean.dtype(), x.device());
+           launch(kernel::LayerNormGrad{norm.centred}, {grads[0], grads[1], grads[2]},
+                  {x, weight, mean, invstd, contiguous(grad)});
+           return grads;
+         });
+  return y;
+}
 
 Tensor layer_norm(const Tensor& x, const Ints& normalized_shape, const LayerNormOptions& options) {
   const Op op("layer_norm");
@@ -102,42 +92,6 @@ Tensor rms_norm(const Tensor& x, const Ints& normalized_shape, const RmsNormOpti
   const Tensor weight = row_values(options.weight, x, normalized_shape, "the weight");
   const Tensor x_hat = rows * rsqrt(mean(rows * rows, -1, true) + eps);
   return to(reshape(weight.defined() ? x_hat * weight : x_hat, x.shape()), x.dtype());
-}
-
-Tensor group_norm(const Tensor& x, int64_t num_groups, const GroupNormOptions& options) {
-  const Op op("group_norm");
-  WICK_AUTOCAST(group_norm, x, num_groups, options);
-  if (x.dim() < 2) fail(ErrorKind::Shape, "the input must be [N, C, ...], not {}", x.shape());
-  check_floating(x, "the input");
-  if (num_groups < 1 || x.size(1) % num_groups != 0) {
-    fail(ErrorKind::Value, "{} channels cannot be cut into {} groups", x.size(1), num_groups);
-  }
-  const Tensor weight = channel_values(options.weight, x, "the weight");
-  const Tensor bias = channel_values(options.bias, x, "the bias");
-  const Tensor groups = flatten(unflatten(widened(x), 1, {num_groups, x.size(1) / num_groups}), 2);
-  const Tensor x_hat = view(normalized_rows(groups, {}, {}, {options.eps, true}), x.shape());
-  return ordered_like(to(scale_and_shift(x_hat, weight, bias), x.dtype()), x);
-}
-
-Tensor instance_norm(const Tensor& x, const InstanceNormOptions& options) {
-  const Op op("instance_norm");
-  if (!options.use_input_stats) {
-    return batch_norm(x, options.running_mean, options.running_var,
-                      {.weight = options.weight, .bias = options.bias, .eps = options.eps});
-  }
-  if (x.dim() < 3 || Shape(Sizes(x.shape()).subspan(2)).numel() == 1) {
-    fail(ErrorKind::Shape,
-         "the input must be [N, C, ...] with more than one value for each channel, not {}",
-         x.shape());
-  }
-  const bool tracks = channel_values(options.running_mean, x, "running_mean").defined();
-  if (tracks != channel_values(options.running_var, x, "running_var").defined()) {
-    fail(ErrorKind::Value, "running_mean and running_var go together");
-  }
-  Tensor y =
-      group_norm(x, std::max<int64_t>(x.size(1), 1), {options.weight, options.bias, options.eps});
-  if (tracks && x.numel() > 0 && !thread_state().recomputing) update_running_statistics(x, options);
-  return y;
 }
 
 }  // namespace wick

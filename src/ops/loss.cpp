@@ -1,5 +1,6 @@
 // The losses that compare each element with its target.
 #include "ops/loss.hpp"
+#include "ops/reduction.hpp"
 #include "ops/require.hpp"
 
 #include <cmath>
@@ -17,10 +18,92 @@ DType floating_result(const Tensor& x, const Tensor& target) {
   return dtype;
 }
 
-/// Returns `x - target` in the accumulator dtype of `dtype`.
-Tensor error_of(const Tensor& x, const Tensor& target, DType dtype) {
+/// A loss's derivative by one of its two inputs, in ops that can be differentiated again.
+using LossSlope = Tensor (*)(const Tensor& x, const Tensor& target, double setting);
+
+/// A loss of each element that has formulas for its value and for its gradient by `x`. The slopes
+/// serve higher orders, and a target that needs a gradient.
+struct PointwiseLoss {
+  Differentiable formulas;
+  LossSlope by_input;
+  /// If this is null, the loss depends on `x - target` alone.
+  LossSlope by_target = nullptr;
+  /// The formulas' last input, if they take a number.
+  std::optional<double> setting = {};
+
+  /// Computes in the accumulator dtype of `dtype`. The value and the gradient take one pass each.
+  Tensor operator()(const Tensor& input, const Tensor& wanted, DType dtype,
+                    Reduction reduction) const {
+    const Shape shape = broadcast_shapes(input.shape(), wanted.shape());
+    const Tensor wide = to(input, accumulator_dtype(dtype));
+    const Tensor x = wide.shape() == shape ? wide : expand(wide, shape);
+    const Tensor target = to(wanted, x.dtype());
+    const bool averages = reduction == Reduction::Mean;
+    const bool sums = averages || reduction == Reduction::Sum;
+    const Summands terms{formulas.value, x, target, setting ? setting_for(x, *setting) : Tensor()};
+    Tensor y = sums ? sum_of_terms(terms, {}, false, averages) : stored_terms(terms);
+    record(y, {x, target}, save(x, target),
+           [loss = *this, averages](const Tensor& grad, const Needs& needs, const Tensor& x,
+                                    const Tensor& target) {
+             return loss.gradients(averages ? grad / x.numel() : grad, needs, x, target);
+           });
+    return sums ? y : reduced(y, reduction);
+  }
+
+  [[nodiscard]] Gradients gradients(const Tensor& grad, const Needs& needs, const Tensor& x,
+                                    const Tensor& target) const {
+    Gradients grads(2);
+    if (is_recorded({grad, x, target})) {
+      grads[0] = expand_as(grad * by_input(x, target, setting.value_or(0)), x);
+    } else if (setting) {
+      grads[0] = map(kNoTensor, formulas.gradient, {grad, x, target, setting_for(x, *setting)});
+    } else {
+      grads[0] = map(kNoTensor, formulas.gradient, {grad, x, target});
+    }
+    if (needs[1])
+      grads[1] =
+          by_target != nullptr ? grad * by_target(x, target, setting.value_or(0)) : -grads[0];
+    return grads;
+  }
+};
+
+#define WICK_SLOPE(expression)                                                \
+  []([[maybe_unused]] const Tensor& x, [[maybe_unused]] const Tensor& target, \
+     [[maybe_unused]] double setting) { return expression; }
+
+constexpr PointwiseLoss kSquaredError{{Formula::SquaredError, Formula::SquaredErrorGrad},
+                                      WICK_SLOPE(2 * (x - target))};
+constexpr PointwiseLoss kAbsoluteError{{Formula::AbsoluteError, Formula::AbsoluteErrorGrad},
+                                       WICK_SLOPE(sign(x - target))};
+constexpr PointwiseLoss kBinaryCrossEntropy{
+    {Formula::BinaryCrossEntropy, Formula::BinaryCrossEntropyGrad},
+    WICK_SLOPE((x - target) / clamp_min((1 - x) * x, kernel::kLeastBernoulliVariance)),
+    WICK_SLOPE(-logit(x))};
+constexpr PointwiseLoss kLogitCrossEntropy{
+    {Formula::LogitCrossEntropy, Formula::LogitCrossEntropyGrad},
+    WICK_SLOPE(sigmoid(x) - target),
+    WICK_SLOPE(-x)};
+// The quotient is 1, except that like PyTorch's gradient it is NaN for a target of 0.
+constexpr PointwiseLoss kKlDivergence{{Formula::KlDivergence, Formula::KlDivergenceGrad},
+                                      WICK_SLOPE(-target),
+                                      WICK_SLOPE(log(target) + target / target - x)};
+constexpr PointwiseLoss kPoissonNll{
+    {Formula::PoissonNll, Formula::PoissonNllGrad}, WICK_SLOPE(exp(x) - target), WICK_SLOPE(-x)};
+constexpr PointwiseLoss kGaussianNll{{Formula::GaussianNll, Formula::GaussianNllGrad},
+                                     WICK_SLOPE(x / target),
+                                     WICK_SLOPE(0.5 * (reciprocal(target) - square(x / target)))};
+
+PointwiseLoss huber(double delta) {
+  return {{Formula::Huber, Formula::HuberGrad},
+          WICK_SLOPE(clamp(x - target, -setting, setting)),
+          nullptr,
+          delta};
+}
+
+#undef WICK_SLOPE
+
+void check_target_shape(const Tensor& x, const Tensor& target) {
   check_shape(target, x.shape(), "the target, like the input,");
-  return to(x, accumulator_dtype(dtype)) - to(target, accumulator_dtype(dtype));
 }
 
 Tensor weighted(const Tensor& losses, const OptionalTensor& weight, const char* name = "weight") {
@@ -31,36 +114,25 @@ Tensor weighted(const Tensor& losses, const OptionalTensor& weight, const char* 
   return losses * weight;
 }
 
-Tensor weighted_and_reduced(const Tensor& losses, const LossOptions& options) {
+/// The loss with a weight for each element, which does not change the divisor of a mean.
+Tensor weighted_loss(const PointwiseLoss& loss, const Tensor& x, const Tensor& target,
+                     const OptionalTensor& weight, Reduction reduction) {
+  const DType dtype = floating_result(x, target);
+  return to(weight.defined()
+                ? reduced(weighted(loss(x, target, dtype, Reduction::None), weight), reduction)
+                : loss(x, target, dtype, reduction),
+            dtype);
+}
+
+/// Here a mean is divided by the sum of the weights.
+Tensor weighted_average_loss(const PointwiseLoss& loss, const Tensor& x, const Tensor& target,
+                             const LossOptions& options) {
   const auto& [reduction, weight] = options;
-  if (!weight.defined()) return reduced(losses, reduction);
-  check_shape(weight, losses.shape(), "the weight, like the input,");
-  if (reduction != Reduction::Mean) return reduced(losses * weight, reduction);
-  return sum(losses * weight) / sum(widened(weight));
-}
-
-Tensor huber(const Tensor& error, double delta) {
-  const Tensor slope = clamp(error, -delta, delta);
-  return slope * (error - 0.5 * slope);
-}
-
-/// The loss of each element. As in PyTorch, the logarithms and the gradient's divisor are clamped,
-/// so that the loss and its gradient by `p` stay finite where `p` is 0 or 1.
-Tensor binary_cross_entropies(const Tensor& p, const Tensor& target) {
-  constexpr double kLeastLog = -100;
-  constexpr double kLeastVariance = 1e-12;
-  Tensor y;
-  {
-    const NoGrad no_grad;
-    y = (target - 1) * clamp_min(log1p(-p), kLeastLog) - target * clamp_min(log(p), kLeastLog);
-  }
-  record(y, {p, target}, save(p, target),
-         [](const Tensor& grad, const Needs& needs, const Tensor& p, const Tensor& target) {
-           return Gradients{
-               needs[0] ? grad * (p - target) / clamp_min((1 - p) * p, kLeastVariance) : Tensor(),
-               needs[1] ? grad * -logit(p) : Tensor()};
-         });
-  return y;
+  if (weight.defined()) check_shape(weight, x.shape(), "the weight, like the input,");
+  if (!weight.defined() || reduction != Reduction::Mean)
+    return weighted_loss(loss, x, target, weight, reduction);
+  const DType dtype = floating_result(x, target);
+  return to(sum(loss(x, target, dtype, Reduction::None) * weight) / sum(widened(weight)), dtype);
 }
 
 /// Checks the variances, and shapes them to broadcast to `x`.
@@ -92,16 +164,19 @@ Tensor reduced(const Tensor& losses, Reduction reduction) {
 Tensor mse_loss(const Tensor& x, const Tensor& target, const LossOptions& options) {
   const Op op("mse_loss");
   WICK_AUTOCAST(mse_loss, x, target, options);
-  const DType dtype = floating_result(x, target);
-  return to(weighted_and_reduced(square(error_of(x, target, dtype)), options), dtype);
+  check_target_shape(x, target);
+  return weighted_average_loss(kSquaredError, x, target, options);
 }
 
 Tensor l1_loss(const Tensor& x, const Tensor& target, const LossOptions& options) {
   const Op op("l1_loss");
   WICK_AUTOCAST(l1_loss, x, target, options);
-  const DType given = result_type({x, target});
-  const DType dtype = is_complex(given) ? given : floating_result(x, target);
-  return to(weighted_and_reduced(abs(error_of(x, target, dtype)), options), real_dtype(dtype));
+  check_target_shape(x, target);
+  const DType dtype = result_type({x, target});
+  if (!is_complex(dtype)) return weighted_average_loss(kAbsoluteError, x, target, options);
+  const Tensor sizes = abs(to(x, accumulator_dtype(dtype)) - to(target, accumulator_dtype(dtype)));
+  return to(weighted_average_loss(kAbsoluteError, sizes, zeros_like(sizes), options),
+            real_dtype(dtype));
 }
 
 Tensor smooth_l1_loss(const Tensor& x, const Tensor& target, const SmoothL1LossOptions& options) {
@@ -110,8 +185,10 @@ Tensor smooth_l1_loss(const Tensor& x, const Tensor& target, const SmoothL1LossO
   const auto [reduction, beta] = options;
   if (!(beta >= 0)) fail(ErrorKind::Value, "beta cannot be negative, as {} is", beta);
   const DType dtype = floating_result(x, target);
-  const Tensor error = error_of(x, target, dtype);
-  return to(reduced(beta == 0 ? abs(error) : huber(error, beta) / beta, reduction), dtype);
+  check_target_shape(x, target);
+  return to(beta == 0 ? kAbsoluteError(x, target, dtype, reduction)
+                      : huber(beta)(x, target, dtype, reduction) / beta,
+            dtype);
 }
 
 Tensor huber_loss(const Tensor& x, const Tensor& target, const HuberLossOptions& options) {
@@ -120,36 +197,36 @@ Tensor huber_loss(const Tensor& x, const Tensor& target, const HuberLossOptions&
   const auto& [reduction, delta, weight] = options;
   if (!(delta > 0)) fail(ErrorKind::Value, "delta must be positive, not {}", delta);
   if (weight.defined()) check_shape(weight, x.shape(), "the weight, like the input,");
-  const DType dtype = floating_result(x, target);
-  return to(reduced(weighted(huber(error_of(x, target, dtype), delta), weight), reduction), dtype);
+  check_target_shape(x, target);
+  return weighted_loss(huber(delta), x, target, weight, reduction);
 }
 
 Tensor binary_cross_entropy(const Tensor& x, const Tensor& target,
                             const BinaryCrossEntropyOptions& options) {
   const Op op("binary_cross_entropy");
   WICK_AUTOCAST(binary_cross_entropy, x, target, options);
-  check_shape(target, x.shape(), "the target, like the input,");
+  check_target_shape(x, target);
   check_floating(x, "the input");
   check_dtype(target, x.dtype(), "the target, like the input,");
   require_all(is_probability(x), "the input must be from 0 to 1");
   require_all(is_probability(target), "the target must be from 0 to 1");
-  const Tensor losses = binary_cross_entropies(widened(x), widened(target));
-  return to(reduced(weighted(losses, options.weight), options.reduction), x.dtype());
+  return weighted_loss(kBinaryCrossEntropy, x, target, options.weight, options.reduction);
 }
 
 Tensor binary_cross_entropy_with_logits(const Tensor& x, const Tensor& target,
                                         const BinaryCrossEntropyWithLogitsOptions& options) {
   const Op op("binary_cross_entropy_with_logits");
   WICK_AUTOCAST(binary_cross_entropy_with_logits, x, target, options);
-  check_shape(target, x.shape(), "the target, like the input,");
+  check_target_shape(x, target);
+  if (!options.pos_weight.defined())
+    return weighted_loss(kLogitCrossEntropy, x, target, options.weight, options.reduction);
   const DType dtype = floating_result(x, target);
   const Tensor logits = to(x, accumulator_dtype(dtype));
   const Tensor positive = to(target, logits.dtype());
   const Tensor negative = 1 - positive;
   // log(1 - sigmoid(x)) is log_sigmoid(x) - x.
-  Tensor logs = log_sigmoid(logits);
-  if (options.pos_weight.defined())
-    logs = logs * (negative + weighted(positive, options.pos_weight, "pos_weight"));
+  const Tensor logs =
+      log_sigmoid(logits) * (negative + weighted(positive, options.pos_weight, "pos_weight"));
   return to(reduced(weighted(negative * logits - logs, options.weight), options.reduction), dtype);
 }
 
@@ -158,19 +235,22 @@ Tensor kl_div(const Tensor& x, const Tensor& target, const KlDivOptions& options
   WICK_AUTOCAST(kl_div, x, target, options);
   check_floating(x, "the input");
   check_floating(target, "the target");
-  const Tensor logs = widened(x);
+  const DType dtype = result_type({x, target});
+  const bool by_sample = options.reduction == Reduction::BatchMean;
+  const Reduction reduction = by_sample ? Reduction::Sum : options.reduction;
   const Tensor wanted = widened(target);
-  const Tensor losses =
-      options.log_target ? exp(wanted) * (wanted - logs) : xlogy(wanted, wanted) - wanted * logs;
-  return to(options.reduction == Reduction::BatchMean ? sum(losses) / (x.dim() == 0 ? 1 : x.size(0))
-                                                      : reduced(losses, options.reduction),
-            result_type({x, target}));
+  const Tensor y = options.log_target ? reduced(exp(wanted) * (wanted - widened(x)), reduction)
+                                      : kKlDivergence(x, wanted, dtype, reduction);
+  return to(by_sample && x.dim() > 0 ? y / x.size(0) : y, dtype);
 }
 
 Tensor poisson_nll_loss(const Tensor& x, const Tensor& target,
                         const PoissonNllLossOptions& options) {
   const Op op("poisson_nll_loss");
   WICK_AUTOCAST(poisson_nll_loss, x, target, options);
+  if (const DType dtype = result_type({x, target});
+      options.log_input && !options.full && is_floating_point(dtype))
+    return to(kPoissonNll(x, target, dtype, options.reduction), dtype);
   const Tensor rates = widened_if_half(x);
   const Tensor counts = widened_if_half(target);
   Tensor losses =
@@ -192,9 +272,13 @@ Tensor gaussian_nll_loss(const Tensor& x, const Tensor& target, const Operand& v
       var.tensor() != nullptr ? variances_for(x, to(*var.tensor(), wide)) : as_tensor(var, wide);
   require_all(logical_not(given < 0), "a variance cannot be negative");
   const Tensor variance = guarded_below(given, options.eps);
-  Tensor losses = 0.5 * (log(variance) + square(to(x, wide) - to(target, wide)) / variance);
-  if (options.full) losses = losses + 0.5 * std::log(kTwoPi);
-  return to(reduced(losses, options.reduction), result_type({x, target, var}));
+  const Tensor error = to(x, wide) - to(target, wide);
+  const Tensor y =
+      options.full
+          ? reduced(kGaussianNll(error, variance, wide, Reduction::None) + 0.5 * std::log(kTwoPi),
+                    options.reduction)
+          : kGaussianNll(error, variance, wide, options.reduction);
+  return to(y, result_type({x, target, var}));
 }
 
 }  // namespace wick

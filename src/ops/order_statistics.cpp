@@ -56,7 +56,8 @@ ValuesIndices mode(const Tensor& x, int64_t dim, Flag keepdim) {
   checked_length(x, dim);
   const auto [sorted, order] = sort(movedim(detach(x), dim, -1));
   const Tensor ends = searchsorted(sorted, sorted, {.right = true});
-  const Tensor commonest = argmax(ends - searchsorted(sorted, sorted), -1, true);
+  // A run is longest from its first element on.
+  const Tensor commonest = argmax(ends - positions_below(x.size(dim), x), -1, true);
   return picked(x, dim, movedim(gather(order, -1, gather(ends, -1, commonest) - 1), -1, dim),
                 keepdim);
 }

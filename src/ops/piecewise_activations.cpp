@@ -9,21 +9,23 @@ Tensor hardtanh_to(const Tensor& out, const Tensor& x, const HardtanhOptions& li
   if (limits.min_val.real() > limits.max_val.real()) {
     fail(ErrorKind::Value, "min_val {} is above max_val {}", limits.min_val, limits.max_val);
   }
-  return map_with_derivative(
-      out, Formula::Clamp, {x, setting_for(x, limits.min_val), setting_for(x, limits.max_val)},
-      [limits](const Tensor& x) { return logical_and(x > limits.min_val, x < limits.max_val); });
+  const auto passes = [limits](const Tensor& x) {
+    return logical_and(x > limits.min_val, x < limits.max_val);
+  };
+  return map_with_gradient(out, {Formula::Clamp, Formula::HardtanhGrad}, x, passes, limits.min_val,
+                           limits.max_val);
 }
 
 Tensor threshold_to(const Tensor& out, const Tensor& x, const Scalar& limit, const Scalar& value) {
   refuse_bool(x.dtype());
-  return map_with_derivative(out, Formula::Threshold,
-                             {x, setting_for(x, limit), setting_for(x, value)},
-                             [limit](const Tensor& x) { return logical_not(x <= limit); });
+  const auto passes = [limit](const Tensor& x) { return logical_not(x <= limit); };
+  return map_with_gradient(out, {Formula::Threshold, Formula::ThresholdGrad}, x, passes, limit,
+                           value);
 }
 
 Tensor shrink(Formula formula, const Tensor& x, double limit) {
-  return map_with_derivative(kNoTensor, formula, {x, setting_for(x, limit)},
-                             [limit](const Tensor& x) { return logical_not(abs(x) <= limit); });
+  const auto passes = [limit](const Tensor& x) { return logical_not(abs(x) <= limit); };
+  return map_with_gradient(kNoTensor, {formula, Formula::ShrinkGrad}, x, passes, limit);
 }
 
 }  // namespace
@@ -54,18 +56,6 @@ Tensor threshold_(const Tensor& x, Scalar threshold, Scalar value) {
   return in_place(Keeps::Inputs, apply, x);
 }
 
-WICK_UNARY_OP(relu6, Inputs) { return hardtanh_to(out, x, {0, 6}); }
-
-WICK_UNARY_OP(hardsigmoid, Inputs) {
-  return map_with_derivative(out, Formula::HardSigmoid, {x},
-                             [](const Tensor& x) { return to(abs(x) < 3, x.dtype()) / 6; });
-}
-
-WICK_UNARY_OP(hardswish, Inputs) {
-  return map_with_derivative(out, Formula::HardSwish, {x},
-                             [](const Tensor& x) { return where(abs(x) < 3, x / 3 + 0.5, x > 0); });
-}
-
 Tensor hardshrink(const Tensor& x, const ShrinkOptions& options) {
   const Op op("hardshrink");
   return shrink(Formula::HardShrink, x, options.lambd);
@@ -80,7 +70,9 @@ Tensor softshrink(const Tensor& x, const ShrinkOptions& options) {
 
 Tensor softsign(const Tensor& x) {
   const Op op("softsign");
-  return x / (abs(x) + 1);
+  if (!is_floating_point(x.dtype())) return x / (abs(x) + 1);
+  return map_with_gradient(kNoTensor, {Formula::Softsign, Formula::SoftsignGrad}, x,
+                           [](const Tensor& x) { return pow(abs(x) + 1, -2); });
 }
 
 Tensor prelu(const Tensor& x, const Tensor& weight) {
@@ -98,6 +90,11 @@ Tensor prelu(const Tensor& x, const Tensor& weight) {
   Tensor y = map(kNoTensor, Formula::LeakyRelu, {x, slopes});
   record(y, {x, slopes}, save(x, slopes),
          [](const Tensor& grad, const Needs& needs, const Tensor& x, const Tensor& slopes) {
+           if (!is_recorded({grad, x, slopes})) {
+             return Gradients{
+                 needs[0] ? map(kNoTensor, Formula::LeakyReluGrad, {grad, x, slopes}) : Tensor(),
+                 needs[1] ? map(kNoTensor, Formula::LeakyReluSlopeGrad, {grad, x}) : Tensor()};
+           }
            const Tensor open = x > 0;
            return Gradients{needs[0] ? where(open, grad, grad * slopes) : Tensor(),
                             needs[1] ? where(open, 0, grad * x) : Tensor()};

@@ -110,6 +110,22 @@ Tensor integer_means(const Tensor& x, const Pooling& how) {
   return to(div(totals, divisors, {RoundingMode::Trunc}), x.dtype());
 }
 
+/// Whether a 1-d max pooling is quicker as the maximum of one slice for each tap, which spares the
+/// two transpositions to and from the kernel's layout.
+bool suits_slices(const Tensor& x, const Pooling& how) {
+  if (how.pool.kind != Pool::Kind::Max || how.windows.empty() || how.with_indices ||
+      is_recorded({x}))
+    return false;
+  const kernel::Window& window = how.windows[0];
+  return x.stride(2) == 1 && window.size >= 2 && window.size <= 3 && window.padding == 0 &&
+         (how.shape[2] - 1) * window.stride + span_of(window) <= x.size(2);
+}
+
+Tensor maximum_of_slices(const Tensor& x, const kernel::Window& window, int64_t count) {
+  Tensor y = maximum(under_tap(x, window, 0, count), under_tap(x, window, 1, count));
+  return window.size == 2 ? y : maximum(y, under_tap(x, window, 2, count));
+}
+
 ValuesIndices pooled(const Tensor& x, const Pooling& how) {
   const bool largest = how.pool.kind == Pool::Kind::Max;
   if (category(x.dtype()) == Category::Integer) {
@@ -117,6 +133,8 @@ ValuesIndices pooled(const Tensor& x, const Pooling& how) {
   }
   check_floating(x, "the input");
   if (x.dim() == 5) return pooled_volumes(x, how);
+  if (x.dim() == 3 && suits_slices(x, how))
+    return {maximum_of_slices(x, how.windows[0], how.shape[2]), {}};
   if (x.dim() == 3) {
     const auto [values, indices] =
         pooled(unsqueeze(x, 2), how.of_axes(-1, 0, {how.shape[0], how.shape[1], 1, how.shape[2]}));

@@ -1,5 +1,7 @@
 #include "ops/positions.hpp"
 
+#include "ops/elementwise.hpp"
+
 namespace wick {
 
 Tensor as_index(const Tensor& index) {
@@ -10,8 +12,7 @@ Tensor as_index(const Tensor& index) {
 }
 
 Tensor wrap_negative(const Tensor& index, int64_t size) {
-  const Tensor given = as_index(index);
-  return where(logical_and(given < 0, given >= -size), given + size, given);
+  return map(kNoTensor, Formula::WrapIndex, {as_index(index), scalar_tensor(size, DType::Int64)});
 }
 
 Tensor broadcast_index(const Tensor& index, int64_t dim, Shape shape) {
@@ -40,10 +41,22 @@ ValuesIndices picked(const Tensor& x, int64_t dim, const Tensor& indices, bool k
   return {squeeze(values, dim), squeeze(indices, dim)};
 }
 
-Tensor true_positions(const Tensor& mask) {
-  const Tensor ranks = cumsum(flatten(mask), 0);
-  const int64_t count = ranks.numel() == 0 ? 0 : ranks[-1].item<int64_t>();
-  return searchsorted(ranks, positions_below(count, mask), {.right = true});
+Tensor true_coordinates(const Tensor& mask, std::optional<int64_t> known_count) {
+  const int64_t count = known_count ? *known_count : sum(mask).item<int64_t>();
+  Tensor coordinates = allocate({count, mask.dim()}, DType::Int64, mask.device());
+  if (device_runs(kernel::NonZero{}, mask)) {
+    launch(kernel::NonZero{}, {coordinates}, {contiguous(mask)});
+    return coordinates;
+  }
+  const Tensor rest =
+      searchsorted(cumsum(flatten(mask), 0), positions_below(count, mask), {.right = true});
+  for (int64_t dim = mask.dim() - 1; dim >= 0 && count > 0; --dim) {
+    copy_(select(coordinates, 1, dim), dim > 0 ? remainder(rest, mask.size(dim)) : rest);
+    if (dim > 0) floor_divide_(rest, mask.size(dim));
+  }
+  return coordinates;
 }
+
+Tensor true_positions(const Tensor& mask) { return flatten(true_coordinates(flatten(mask))); }
 
 }  // namespace wick

@@ -33,6 +33,10 @@ void check_index_fits(const Tensor& index, const Tensor& x, int64_t skipped);
 /// Gathers one element along `dim`, where `indices` has the size 1, and returns it with its index.
 ValuesIndices picked(const Tensor& x, int64_t dim, const Tensor& indices, bool keepdim);
 
+/// The coordinates of the true elements, [count, rank]. It synchronizes with the device, unless it
+/// is given their count.
+Tensor true_coordinates(const Tensor& mask, std::optional<int64_t> known_count = {});
+
 /// The indices of the true elements in the flattened mask. It synchronizes with the device.
 Tensor true_positions(const Tensor& mask);
 

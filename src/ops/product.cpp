@@ -4,16 +4,29 @@
 
 #include "ops/activation.hpp"
 #include "ops/dimensions.hpp"
+#include "ops/reduction.hpp"
 
 namespace wick {
 namespace {
+
+/// Computes a complex product as a real one, for a device that has only those. Each element p + qi
+/// of `b` becomes the block [[p, q], [-q, p]], and the pairs of `a` and of `y` lie along their
+/// rows.
+void multiply_as_real(const Tensor& y, const Tensor& a, const Tensor& b) {
+  const NoGrad no_grad;
+  const Tensor blocks = view_as_real(contiguous(stack({b, complex(-imag(b), real(b))}, -2)));
+  launch(kernel::Gemm{}, {flatten(view_as_real(y), -2)},
+         {flatten(view_as_real(contiguous(a)), -2), flatten(flatten(blocks, -2), -3, -2)});
+}
 
 /// Multiplies two batches of matrices that have the same leading sizes.
 Tensor multiply(const Tensor& a, const Tensor& b) {
   const int64_t rows = a.size(-2);
   const int64_t columns = b.size(-1);
   Tensor y = allocate(with_sizes(leading(a, 2), {rows, columns}), a.dtype(), a.device());
-  if (columns == 1 && rows > 1) {
+  if (is_complex(a.dtype()) && !device_runs(kernel::Gemm{}, a)) {
+    multiply_as_real(y, a, b);
+  } else if (columns == 1 && rows > 1) {
     // A result of one column would leave most SIMD lanes idle. Its transpose is one row in the same
     // memory, so that is computed instead.
     const NoGrad no_grad;
@@ -116,6 +129,10 @@ Tensor dot(const Tensor& a, const Tensor& b) {
   const Op op("dot");
   WICK_AUTOCAST(dot, a, b);
   check_ranks(a, b, 1);
+  // A reduction can share one long sum among the CPU's threads, which a matrix product cannot.
+  if (a.device().is_cpu() && is_floating_point(a.dtype()) && a.dtype() == b.dtype() &&
+      a.shape() == b.shape())
+    return to(sum_of_products(a, b, 0), a.dtype());
   return matmul(a, b);
 }
 

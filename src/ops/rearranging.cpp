@@ -9,6 +9,22 @@ namespace {
 
 Tensor row_major_copy(const Tensor& x) { return clone(x, {MemoryFormat::Contiguous}); }
 
+Tensor flipped(const Tensor& x, const Shape& dims) {
+  kernel::Copy copy;
+  for (const int64_t dim : dims) {
+    if (x.numel() > 1 && x.size(dim) > 1) copy.flipped |= std::uint64_t{1} << dim;
+  }
+  if (device_runs(copy, x)) {
+    Tensor y = allocate_like(x, x.dtype());
+    launch(copy, {y}, {x});
+    return y;
+  }
+  Tensor y = x;
+  for (const int64_t dim : dims)
+    y = select_in_order(y, dim, arange(x.size(dim) - 1, -1, -1, {.device = x.device()}));
+  return detach(y);
+}
+
 Tensor rolled(const Tensor& x, int64_t shift, int64_t dim) {
   const int64_t size = x.size(dim);
   const int64_t wrapping = size == 0 ? 0 : (shift % size + size) % size;
@@ -32,13 +48,7 @@ Tensor regrouped(const Tensor& x, const Shape& parts, const Shape& order, const 
 
 Tensor flip(const Tensor& x, const Ints& dims) {
   const Op op("flip");
-  const Tensor source = detach(x);
-  Tensor y = source;
-  for (const int64_t dim : distinct_dims(dims, x.dim())) {
-    if (x.numel() == 0 || x.dim() == 0 || x.size(dim) == 1) continue;
-    y = select_in_order(y, dim, arange(x.size(dim) - 1, -1, -1, {.device = x.device()}));
-  }
-  y = y.is_same(source) ? clone(y) : detach(y);
+  Tensor y = flipped(detach(x), distinct_dims(dims, x.dim()));
   record(y, {x}, [dims](const Tensor& grad) { return flip(grad, dims); });
   return y;
 }

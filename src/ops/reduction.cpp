@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "ops/elementwise.hpp"
 #include "ops/positions.hpp"
 
 namespace wick {
@@ -45,34 +46,56 @@ Tensor allocate_reduced(const Tensor& x, int64_t axis, DType dtype) {
   return allocate_in_order_of(x, shape, dtype);
 }
 
-/// The kernel reduces one axis. So each round takes the innermost dimension that is left, coalesces
-/// it with those that continue it in memory, and reduces that.
-Tensor reduce(Kind kind, const Tensor& x, const Axes& axes, DType dtype, int64_t divisor = 1) {
+/// Takes the innermost dimension out of `left`, with those that continue it in memory in every
+/// layout, and coalesces them into one, which it returns.
+int64_t coalesce_next(Shape& left, std::span<Layout> layouts) {
+  const Shape& shape = layouts[0].shape;
+  int64_t axis = -1;
+  for (const int64_t dim : dims_by_stride(layouts[0].strides)) {
+    const int64_t* found = std::ranges::find(left, dim);
+    if (found == left.end()) continue;
+    const auto continues = [&](const Layout& layout) {
+      return layout.strides[dim] == layout.strides[axis] * shape[axis];
+    };
+    if (axis < 0 || shape[axis] == 1) {
+      axis = dim;
+    } else if (shape[dim] == 1 || std::ranges::all_of(layouts, continues)) {
+      for (Layout& layout : layouts) layout.shape[axis] *= std::exchange(layout.shape[dim], 1);
+    } else {
+      continue;
+    }
+    left.erase(found);
+  }
+  return axis;
+}
+
+/// The kernel reduces one axis, so this takes a round for each that cannot be coalesced. With
+/// `terms`, whose `x` is this one, the first round applies their formula.
+Tensor reduce(Kind kind, const Tensor& x, const Axes& axes, DType dtype, int64_t divisor = 1,
+              const Summands* terms = nullptr) {
   if (x.dim() == 0) {
     const Tensor row = alias(x, {{1}, {1}, x.storage_offset()});
     return alias(reduce(kind, row, Axes(row, {}), dtype), {});
   }
   Tensor current = x;
-  for (Shape left = axes.dims; !left.empty();) {
-    Layout layout = impl(current).layout;
-    int64_t axis = -1;
-    for (const int64_t dim : dims_by_stride(layout.strides)) {
-      const int64_t* found = std::ranges::find(left, dim);
-      if (found == left.end()) continue;
-      if (axis < 0 || layout.shape[axis] == 1) {
-        axis = dim;
-      } else if (layout.shape[dim] == 1 ||
-                 layout.strides[dim] == layout.strides[axis] * layout.shape[axis]) {
-        layout.shape[axis] *= std::exchange(layout.shape[dim], 1);
-      } else {
-        continue;
-      }
-      left.erase(found);
+  for (Shape left = axes.dims; !left.empty(); terms = nullptr) {
+    const bool has_second = terms != nullptr && terms->second.defined();
+    std::array<Layout, 2> layouts{impl(current).layout};
+    if (has_second) layouts[1] = impl(expand(detach(terms->second), x.shape())).layout;
+    const int64_t axis = coalesce_next(left, std::span(layouts).first(has_second ? 2 : 1));
+    const Tensor merged = alias(current, std::move(layouts[0]));
+    const bool accumulates = !left.empty() && (kind == Kind::Sum || kind == Kind::Product);
+    current = allocate_reduced(merged, axis, accumulates ? accumulator_dtype(dtype) : dtype);
+    const kernel::Reduce kernel{kind, axis, left.empty() ? divisor : 1,
+                                terms != nullptr ? std::optional(terms->formula) : std::nullopt};
+    if (!has_second) {
+      launch(kernel, {current}, {merged});
+    } else if (const Tensor second = alias(terms->second, std::move(layouts[1]));
+               terms->number.defined()) {
+      launch(kernel, {current}, {merged, second, terms->number});
+    } else {
+      launch(kernel, {current}, {merged, second});
     }
-    const Tensor merged = alias(current, std::move(layout));
-    current = allocate_reduced(
-        merged, axis, left.empty() || kind != Kind::Sum ? dtype : accumulator_dtype(dtype));
-    launch(kernel::Reduce{kind, axis, left.empty() ? divisor : 1}, {current}, {merged});
   }
   return current;
 }
@@ -142,19 +165,84 @@ Tensor any_or_all(Kind kind, const Tensor& x, const Ints& dim, bool keepdim) {
   return axes.finish(reduce(kind, to(x, DType::Bool), axes, dtype), keepdim);
 }
 
+/// The sum of e^(x - shift), where `shift` has a constant for each sum.
+Tensor sum_of_exponentials(const Tensor& x, const Tensor& shift, const Ints& dim, bool keepdim) {
+  if (is_complex(x.dtype())) return sum(exp(x - shift), dim, keepdim);
+  Tensor total = sum_of_terms({Formula::ShiftedExp, x, shift}, dim, keepdim);
+  record(total, {x}, save(x, shift), [](const Tensor& grad, const Tensor& x, const Tensor& shift) {
+    const Tensor terms =
+        is_recorded({x}) ? exp(x - shift) : stored_terms({Formula::ShiftedExp, x, shift});
+    return terms * reshape(grad, shift.shape());
+  });
+  return total;
+}
+
 /// The variance by a corrected two-pass algorithm, in the real accumulator dtype.
 Tensor variance(const Tensor& x, const Ints& dim, bool keepdim, double correction) {
   check_floating_or_complex(x);
+  if (is_complex(x.dtype()))
+    return variance(real(x), dim, keepdim, correction) +
+           variance(imag(x), dim, keepdim, correction);
+  const Axes axes(x, dim);
   const Tensor wide = widened(x);
   // The second centring removes the rounding error of the first mean.
   const Tensor rough = wide - mean(detach(wide), dim, true);
-  const Tensor centred = rough - mean(rough, dim, true);
-  const Tensor squares = to(centred * conj(centred), real_dtype(wide.dtype()));
-  return sum(squares, dim, keepdim) /
-         std::max(static_cast<double>(Axes(x, dim).count) - correction, 0.0);
+  const Tensor squares =
+      sum_of_terms({Formula::SquaredError, rough, mean(detach(rough), dim, true)}, dim, keepdim);
+  record(squares, {rough}, save(rough), [axes](const Tensor& grad, const Tensor& rough) {
+    return scaled_product(reshape(grad, axes.kept), rough - mean(rough, axes.dims, true), 2);
+  });
+  return squares / std::max(static_cast<double>(axes.count) - correction, 0.0);
 }
 
 }  // namespace
+
+Tensor sum_of_terms(const Summands& terms, const Ints& dims, bool keepdim, bool averages) {
+  const NoGrad no_grad;
+  const auto& [formula, x, second, number] = terms;
+  const DType dtype = accumulator_dtype(x.dtype());
+  if (x.dim() > 0 && x.numel() > 0 &&
+      device_runs(kernel::Reduce{.kind = Kind::Sum, .axis = 0, .term = formula}, x)) {
+    const Axes axes(x, dims);
+    return axes.finish(reduce(Kind::Sum, x, axes, dtype, averages ? axes.count : 1, &terms),
+                       keepdim);
+  }
+  return sum_or_mean(stored_terms(terms), dims, keepdim, dtype, averages);
+}
+
+Tensor stored_terms(const Summands& terms) {
+  const auto& [formula, x, second, number] = terms;
+  const DType dtype = accumulator_dtype(x.dtype());
+  if (!second.defined()) return map(kNoTensor, formula, dtype, {x});
+  return number.defined() ? map(kNoTensor, formula, dtype, {x, second, number})
+                          : map(kNoTensor, formula, dtype, {x, second});
+}
+
+Tensor sum_of_products(const Tensor& a, const Tensor& b, const Ints& dims, bool keepdim) {
+  // The first operand's strides order the loops, so it should not be a broadcast one.
+  const bool swaps = !is_dense(a);
+  Tensor y = sum_of_terms({Formula::Mul, swaps ? b : a, swaps ? a : b}, dims, keepdim);
+  record(y, {a, b}, save(for_gradient_of(b, a), for_gradient_of(a, b)),
+         [kept = Axes(a, dims).kept](const Tensor& grad, const Needs& needs, const Tensor& a,
+                                     const Tensor& b) {
+           const Tensor spread = reshape(grad, kept);
+           return Gradients{needs[0] ? spread * b : Tensor(), needs[1] ? spread * a : Tensor()};
+         });
+  return y;
+}
+
+Tensor product_summed_to(const Shape& shape, const Tensor& grad, const Tensor& factor) {
+  if (shape.numel() >= grad.numel() || !is_floating_point(grad.dtype()) ||
+      factor.dtype() != grad.dtype() || factor.device() != grad.device()) {
+    return grad * factor;
+  }
+  const int64_t added = grad.dim() - std::ssize(shape);
+  Shape dims;
+  for (int64_t dim = 0; dim < grad.dim(); ++dim) {
+    if (dim < added || shape[dim - added] != grad.size(dim)) dims.push_back(dim);
+  }
+  return reshape(sum_of_products(grad, expand_as(factor, grad), dims), shape);
+}
 
 Tensor sum(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& options) {
   const Op op("sum");
@@ -173,6 +261,9 @@ Tensor prod(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& op
   const Axes axes(x, dim);
   const DType dtype = sum_dtype(x, options);
   if (axes.count == 0) return to(sum(x, dim, keepdim, {dtype}) + 1, dtype);
+  if (!is_recorded({x}) && x.numel() > 0 && dtype == x.dtype() &&
+      device_runs(kernel::Reduce{Kind::Product, 0}, x))
+    return axes.finish(reduce(Kind::Product, x, axes, dtype), keepdim);
   // This is a pairwise product: halves are multiplied until one element is left. Unlike dividing
   // the product by each element, it has the right gradients of every order where elements are zero.
   Tensor y = to(to(x, dtype), accumulator_dtype(dtype), {.copy = axes.count == 1});
@@ -206,7 +297,7 @@ Tensor logsumexp(const Tensor& x, const Ints& dim, Flag keepdim) {
   if (x.numel() == 0) return to(log(sum(wide, dim, keepdim)), dtype);
   const Tensor largest = amax(to(detach(wide), real_dtype(wide.dtype())), dim, true);
   const Tensor shift = where(isinf(largest), 0, largest);
-  const Tensor total = sum(exp(wide - shift), dim, keepdim);
+  const Tensor total = sum_of_exponentials(wide, shift, dim, keepdim);
   return to(log(total) + reshape(shift, total.shape()), dtype);
 }
 

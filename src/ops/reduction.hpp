@@ -1,4 +1,4 @@
-// The dtype rules and the gradient that several families of reductions share.
+// The dtype rules, fused sums and gradients that several families of reductions share.
 #pragma once
 
 #include "ops/op.hpp"
@@ -22,6 +22,29 @@ inline void check_floating_or_complex(const Tensor& x) {
   if (!is_inexact(x.dtype()))
     fail(ErrorKind::DType, "the input must be floating or complex, not {}", x.dtype());
 }
+
+/// What `sum_of_terms` adds up: a formula of `x`, which is floating, and perhaps of a tensor that
+/// broadcasts to it and of a number.
+struct Summands {
+  Formula formula;
+  Tensor x;
+  Tensor second = {};
+  Tensor number = {};
+};
+
+/// The results themselves, in the accumulator dtype. Nothing is recorded.
+Tensor stored_terms(const Summands& terms);
+
+/// The sum or the mean of a formula's results over `dims`, in the accumulator dtype. Where the
+/// device can, it does not store them. Nothing is recorded.
+Tensor sum_of_terms(const Summands& terms, const Ints& dims, bool keepdim, bool averages = false);
+
+/// `sum(a * b, dims)` in the accumulator dtype, for floating tensors of one shape.
+Tensor sum_of_products(const Tensor& a, const Tensor& b, const Ints& dims, bool keepdim = false);
+
+/// `grad * factor`, as the gradient of an operand of `shape`. If that operand was broadcast, the
+/// product may come already summed to it.
+Tensor product_summed_to(const Shape& shape, const Tensor& grad, const Tensor& factor);
 
 /// The gradient of a reduction that selects the value `y` from `x` along `dims`, as a maximum or a
 /// median does. The elements that tie for it share `grad` equally, and so do NaNs, which always

@@ -1,7 +1,7 @@
 // Checks of the values that an op is given.
 #pragma once
 
-#include "ops/op.hpp"
+#include "ops/elementwise.hpp"
 
 namespace wick {
 
@@ -16,6 +16,8 @@ inline void check_probability(double p, const char* name) {
   if (!(p >= 0 && p <= 1)) fail(ErrorKind::Value, "{} must be from 0 to 1, not {}", name, p);
 }
 
-inline Tensor is_probability(const Tensor& x) { return logical_and(x >= 0, x <= 1); }
+inline Tensor is_probability(const Tensor& x) {
+  return map(kNoTensor, Formula::IsProbability, x.dtype(), DType::Bool, {x});
+}
 
 }  // namespace wick

@@ -15,11 +15,13 @@ ValuesIndices scan(const Scan& how, const Tensor& x, int64_t dim,
   const bool extreme = how.kind == Scan::Kind::Max || how.kind == Scan::Kind::Min;
   const Tensor values = allocate(x.shape(), x.dtype(), x.device());
   const Tensor indices = extreme ? allocate(x.shape(), DType::Int64, x.device()) : Tensor();
-  const int64_t length = x.dim() == 0 ? 1 : x.size(dim);
-  const int64_t outer = Shape(Sizes(x.shape()).first(dim)).numel();
-  const Shape lines{outer, length, x.numel() == 0 ? 0 : x.numel() / (outer * length)};
+  const Shape lines = lines_along(x.shape(), dim);
+  // The parts of complex numbers add up apart, as neighbouring lines.
+  const bool by_parts = how.kind == Scan::Kind::Sum && is_complex(x.dtype());
   const auto as_lines = [&](const Tensor& t) {
-    return t.defined() ? view(contiguous(t), lines) : t;
+    if (!t.defined()) return t;
+    const Tensor all = view(contiguous(t), lines);
+    return by_parts ? flatten(view_as_real(all), 2) : all;
   };
   launch(how, {as_lines(values), as_lines(indices)}, {as_lines(x), as_lines(factors)});
   return {values, indices};

@@ -1,22 +1,40 @@
 // Softmax and log-softmax along any dimension.
-#include "ops/op.hpp"
+#include <algorithm>
+
+#include "ops/dimensions.hpp"
 
 namespace wick {
 namespace {
 
 /// Runs the kernel along any dimension. The result has the stride order of `x`.
-Tensor launch_softmax(const kernel::Softmax& softmax, int64_t dim, const Tensor& x,
+Tensor launch_softmax(kernel::Softmax softmax, int64_t dim, const Tensor& x,
                       const OptionalTensor& grad = {}) {
   const NoGrad no_grad;
-  const auto rows = [dim](const Tensor& t) {
-    return t.defined() ? contiguous(transpose(t, dim, -1)) : t;
-  };
   Tensor y = allocate_like(x, x.dtype());
-  const Tensor destination = transpose(y, dim, -1);
+  if (x.numel() == 0) return y;
+  if (x.is_contiguous() && dim >= x.dim() - 1) {
+    launch(softmax, {y}, {x, grad.defined() ? contiguous(grad) : grad});
+    return y;
+  }
+  Shape order = memory_order(x);
+  const int64_t place = std::ranges::find(order, dim) - order.begin();
+  Shape lines = lines_along(permute(x, order).shape(), place);
+  // With fewer lines side by side than this, most lanes would be idle, and transposing is quicker.
+  constexpr int64_t kFewestLines = 4;
+  softmax.strided =
+      lines[2] >= kFewestLines && device_runs(kernel::Softmax{.log = false, .strided = true}, x);
+  if (!softmax.strided) {
+    std::rotate(order.begin() + place, order.begin() + place + 1, order.end());
+    lines = {lines[0] * lines[2], lines[1]};
+  }
+  const auto as_lines = [&](const Tensor& t) {
+    return t.defined() ? view(contiguous(permute(t, order)), lines) : t;
+  };
+  const Tensor destination = permute(y, order);
   const Tensor results = destination.is_contiguous()
                              ? destination
                              : allocate(destination.shape(), x.dtype(), x.device());
-  launch(softmax, {results}, {rows(x), rows(grad)});
+  launch(softmax, {view(results, lines)}, {as_lines(x), as_lines(grad)});
   if (!results.is_same(destination)) copy_(destination, results);
   return y;
 }

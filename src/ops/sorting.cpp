@@ -79,18 +79,20 @@ UniqueValues distinct(const Tensor& x, std::optional<int64_t> dim, const UniqueO
     fail(ErrorKind::Shape, "the slices along dimension {} of {} are empty", axis, x.shape());
   }
   const Tensor rows = reshape(movedim(input, axis, 0), {count, count == 0 ? 1 : -1});
-  const Tensor order = sorts ? argsort(row_keys(rows)) : positions_below(count, x);
+  const Tensor order = sorts ? argsort(row_keys(rows)) : Tensor();
   const Tensor ordered = sorts ? index_select(rows, 0, order) : rows;
   const Tensor starts = ones({count}, {DType::Bool, x.device()});
   if (count > 1) {
+    const Tensor changes = narrow(ordered, 0, 1, count - 1) != narrow(ordered, 0, 0, count - 1);
     copy_(narrow(starts, 0, 1, count - 1),
-          any(narrow(ordered, 0, 1, count - 1) != narrow(ordered, 0, 0, count - 1), 1));
+          changes.size(1) == 1 ? flatten(changes) : any(changes, 1));
   }
   const Tensor firsts = true_positions(starts);
-  UniqueValues result{index_select(input, axis, gather(order, 0, firsts)), {}, {}};
+  UniqueValues result{index_select(input, axis, sorts ? gather(order, 0, firsts) : firsts), {}, {}};
   record_undifferentiable(result.values, {x});
   if (options.return_inverse) {
-    const Tensor groups = scatter(order, 0, order, cumsum(starts, 0) - 1);
+    const Tensor numbers = cumsum(starts, 0) - 1;
+    const Tensor groups = sorts ? scatter(order, 0, order, numbers) : numbers;
     result.inverse = dim ? groups : view(groups, x.shape());
   }
   if (options.return_counts) {
@@ -171,13 +173,7 @@ Tensor isin(const Operand& elements, const Operand& test_elements, const IsInOpt
 
 Tensor nonzero(const Tensor& x) {
   const Op op("nonzero");
-  Tensor rest = true_positions(to(detach(x), DType::Bool));
-  Tensor positions = allocate({rest.numel(), x.dim()}, DType::Int64, x.device());
-  for (int64_t dim = x.dim() - 1; dim >= 0 && rest.numel() > 0; --dim) {
-    copy_(select(positions, 1, dim), dim > 0 ? remainder(rest, x.size(dim)) : rest);
-    if (dim > 0) floor_divide_(rest, x.size(dim));
-  }
-  return positions;
+  return true_coordinates(to(detach(x), DType::Bool));
 }
 
 std::vector<Tensor> nonzero_as_tuple(const Tensor& x) {

@@ -44,11 +44,11 @@ Tensor logit(const Tensor& x, const LogitOptions& options) {
   const DType dtype = at_least_float(x.dtype());
   Tensor p = to(x, accumulator_dtype(dtype));
   if (options.eps >= 0) p = where(p < *options.eps, *options.eps, clamp_max(p, 1 - *options.eps));
-  const Tensor y = map(kNoTensor, Formula::Logit, {p});
-  record(y, {p}, save(p), [](const Tensor& grad, const Tensor& p) {
-    const Tensor spread = p * (1 - p);
-    return where(spread >= 0, grad / spread, std::numeric_limits<double>::quiet_NaN());
-  });
+  const Tensor y =
+      map_with_gradient(kNoTensor, {Formula::Logit, Formula::LogitGrad}, p, [](const Tensor& p) {
+        const Tensor spread = p * (1 - p);
+        return where(spread >= 0, 1 / spread, std::numeric_limits<double>::quiet_NaN());
+      });
   return to(y, dtype);
 }
 

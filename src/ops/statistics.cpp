@@ -73,7 +73,10 @@ Tensor count_nonzero(const Tensor& x, const Ints& dim) {
 
 Tensor nansum(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& options) {
   const Op op("nansum");
-  return sum(without_nan(x), dim, keepdim, options);
+  if (!is_floating_point(x.dtype()) || is_recorded({x}) || options.dtype ||
+      thread_state().autocasts())
+    return sum(without_nan(x), dim, keepdim, options);
+  return to(sum_of_terms({Formula::NanToZero, x}, dim, keepdim), x.dtype());
 }
 
 Tensor nanmean(const Tensor& x, const Ints& dim, Flag keepdim, const SumOptions& options) {
@@ -149,7 +152,7 @@ Tensor bincount(const Tensor& x, const BincountOptions& options) {
   if (options.weights.defined())
     check_shape(options.weights, x.shape(), "the weights, like the input,");
   if (x.numel() == 0) return zeros({options.minlength}, {DType::Int64, x.device()});
-  require_all(x >= 0, "the input cannot hold a negative number");
+  require_all(amin(x) >= 0, "the input cannot hold a negative number");
   const int64_t count = std::max(checked_add(amax(x).item<int64_t>(), 1), options.minlength);
   const Tensor& weights = options.weights;
   return binned(

@@ -48,8 +48,16 @@ Tensor hypot_to(const Tensor& out, const Operand& left, const Operand& right) {
 
 }  // namespace
 
-WICK_SMOOTH_OP(sin, Sin, cos(x))
-WICK_SMOOTH_OP(cos, Cos, -sin(x))
+WICK_UNARY_OP(sin, Inputs) {
+  return map_with_gradient(out, {Formula::Sin, Formula::SinGrad}, to(x, at_least_float(x.dtype())),
+                           [](const Tensor& x) { return cos(x); });
+}
+
+WICK_UNARY_OP(cos, Inputs) {
+  return map_with_gradient(out, {Formula::Cos, Formula::CosGrad}, to(x, at_least_float(x.dtype())),
+                           [](const Tensor& x) { return -sin(x); });
+}
+
 WICK_SMOOTH_OP(tan, Tan, 1 + square(tan(x)))
 WICK_SMOOTH_OP(sinh, Sinh, cosh(x))
 WICK_SMOOTH_OP(cosh, Cosh, sinh(x))

@@ -41,14 +41,17 @@ WICK_UNARY_OP(abs, Inputs) {
 WICK_UNARY_OP(sign, Nothing) { return step(out, Formula::Sign, x); }
 
 WICK_UNARY_OP(square, Inputs) {
-  Tensor y = map(out, Formula::Mul, x.dtype() == DType::Bool ? DType::Int64 : x.dtype(), {x, x});
-  record(y, {x}, save(x), [](const Tensor& grad, const Tensor& x) { return grad * (2 * conj(x)); });
+  Tensor y = map(out, Formula::Square, x.dtype() == DType::Bool ? DType::Int64 : x.dtype(), {x});
+  record(y, {x}, save(x),
+         [](const Tensor& grad, const Tensor& x) { return scaled_product(grad, conj(x), 2); });
   return y;
 }
 
 WICK_UNARY_OP(reciprocal, Nothing) {
   Tensor y = map_as_float(out, Formula::Reciprocal, x);
-  record(y, {x}, save(y), [](const Tensor& grad, const Tensor& y) { return -grad * conj(y * y); });
+  record(y, {x}, save(y), [](const Tensor& grad, const Tensor& y) {
+    return scaled_product(grad, conj(square(y)), -1);
+  });
   return y;
 }
 
@@ -60,8 +63,9 @@ WICK_UNARY_OP(sqrt, Nothing) {
 
 WICK_UNARY_OP(rsqrt, Nothing) {
   Tensor y = map_as_float(out, Formula::Rsqrt, x);
-  record(y, {x}, save(y),
-         [](const Tensor& grad, const Tensor& y) { return -0.5 * grad * conj(y * y * y); });
+  record(y, {x}, save(y), [](const Tensor& grad, const Tensor& y) {
+    return scaled_product(grad, conj(pow(y, 3)), -0.5);
+  });
   return y;
 }
 

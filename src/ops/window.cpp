@@ -1,5 +1,7 @@
 #include "ops/window.hpp"
 
+#include "ops/slicing.hpp"
+
 #include <algorithm>
 #include <array>
 
@@ -46,6 +48,11 @@ Shape windowed_shape(const Shape& input, int64_t channels, const Windows& window
                                                                                 : steps + 1);
   }
   return shape;
+}
+
+Tensor under_tap(const Tensor& x, const kernel::Window& window, int64_t tap, int64_t count) {
+  const int64_t first = tap * window.dilation;
+  return sliced(x, 2, Slice(first, first + (count - 1) * window.stride + 1, window.stride));
 }
 
 Tensor allocate_images(const Shape& shape, const Tensor& like) {

@@ -24,6 +24,9 @@ int64_t span_of(const kernel::Window& window);
 /// window fits.
 Shape windowed_shape(const Shape& input, int64_t channels, const Windows& windows, bool ceil_mode);
 
+/// The view of what one tap of each of `count` windows reads, along a padded dimension 2.
+Tensor under_tap(const Tensor& x, const kernel::Window& window, int64_t tap, int64_t count);
+
 /// Allocates a channels-last tensor with the dtype and device of `like`.
 Tensor allocate_images(const Shape& shape, const Tensor& like);
 

@@ -57,8 +57,8 @@ TEST(Process, PagesAreGivenBackInAnyOrder) {
 }
 
 TEST(Process, TheMachineHasProcessorsAndMemory) {
-  EXPECT_GE(os::usable_cpus(), 1);
-  EXPECT_LE(os::usable_cpus(), std::ssize(os::allowed_cpus()));
+  EXPECT_GE(os::usable_cores(), 1);
+  EXPECT_LE(os::usable_cores(), std::ssize(os::allowed_cpus()));
   EXPECT_GT(os::usable_memory(), 64 << 20);
   EXPECT_NE(os::random_seed(), os::random_seed());
 }

@@ -7,6 +7,7 @@
 
 #include <array>
 
+#include "base/os/process.hpp"
 #include "small_training.hpp"
 
 namespace wick::pool_tests {
@@ -22,6 +23,19 @@ int status_of_child(const std::function<void()>& body) {
   int status = -1;
   waitpid(child, &status, 0);
   return status;
+}
+
+using Topology = WithFolder;
+
+TEST_F(Topology, TheHardwareThreadsOfACoreCountOnce) {
+  for (const int cpu : {0, 1, 2, 3}) {
+    (void)write(
+        "sys/devices/system/cpu/cpu" + std::to_string(cpu) + "/topology/thread_siblings_list",
+        cpu % 2 == 0 ? "0,2\n" : "1,3\n");
+  }
+  EXPECT_EQ(os::cores_among({0, 1, 2, 3}, folder.string()), 2);
+  EXPECT_EQ(os::cores_among({0, 2}, folder.string()), 1);
+  EXPECT_EQ(os::cores_among({2, 3, 8, 9}, folder.string()), 4);
 }
 
 TEST_F(Pool, WorksInAForkedChild) {

@@ -82,5 +82,35 @@ TEST_F(KernelAttention, ARowMaskedByAFiniteNumberIsAMean) {
   EXPECT_THAT(grad(y.sum(), {value})[0], HasValues({0.5, 0.5}));
 }
 
+TEST_F(KernelAttention, DropoutStoresNoMask) {
+  if (!test_device().is_cpu()) GTEST_SKIP() << "a GPU composes attention";
+  constexpr int64_t kTokens = 2048;
+  const ThreadLimit one(1);
+  const Tensor x = randn({1, 1, kTokens, 8}, {.requires_grad = true});
+  const int64_t before = memory_stats().allocated_bytes;
+  reset_peak_memory_stats();
+  scaled_dot_product_attention(x, x, x, {.dropout_p = 0.1}).sum().backward();
+  EXPECT_LT(memory_stats().peak_allocated_bytes - before, kTokens * kTokens / 2);
+}
+
+TEST_F(KernelAttention, BothPassesDropTheSameWeightsAcrossTiles) {
+  const Tensor q = randn({2, 2, 101, 6}, {.requires_grad = true});
+  const Tensor k = randn({2, 2, 299, 6}, {.requires_grad = true});
+  const Tensor v = randn({2, 2, 299, 5}, {.requires_grad = true});
+  const auto attend = [&](const Tensor& values) {
+    return scaled_dot_product_attention(q, k, values,
+                                        {.dropout_p = 0.3, .generator = Generator(7)});
+  };
+  const Tensor kept = attend(eye(299).expand({2, 2, 299, 299})) != 0;
+  const Tensor expected =
+      (softmax(q.matmul(k.transpose(2, 3)) / std::sqrt(6.0), 3) * kept / 0.7).matmul(v);
+  const Tensor y = attend(v);
+  EXPECT_THAT(y, IsNear(expected, 1e-5));
+  const Tensor upstream = randn_like(y);
+  const std::vector<Tensor> grads = grad(y, {q, k, v}, {{upstream}});
+  const std::vector<Tensor> expected_grads = grad(expected, {q, k, v}, {{upstream}});
+  for (const int i : {0, 1, 2}) EXPECT_THAT(grads[i], IsNear(expected_grads[i], 1e-5));
+}
+
 }  // namespace
 }  // namespace wick

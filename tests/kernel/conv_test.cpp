@@ -182,5 +182,32 @@ TEST_F(KernelConv, ThreeByThreeGivesTheDirectSumBesideInfiniteAndHugePixels) {
   }
 }
 
+TEST_F(KernelConv, EachActivationInTheEpilogueGivesWhatItsOpDoes) {
+  const std::vector<std::pair<Activation, Tensor (*)(const Tensor&)>> activations{
+      {Activation::ReLU, relu},           {Activation::ReLU6, relu6},
+      {Activation::Hardswish, hardswish}, {Activation::Hardsigmoid, hardsigmoid},
+      {Activation::SiLU, silu},           {Activation::Tanh, tanh}};
+  for_all([&] {
+    Problem problem = pick_problem();
+    const auto [activation, op] = pick_from(activations);
+    // Small integers make the sums exact, and put some of them on the kinks.
+    const auto integers = [](const Shape& shape) {
+      return randint(-2, 3, shape).to(DType::Float32);
+    };
+    const Tensor x = integers(problem.input).requires_grad_();
+    const Tensor weight = integers(problem.weight);
+    const Shape shape = conv2d(x, weight, problem.options).shape();
+    if (pick_flag()) problem.options.bias = integers({shape[1]});
+    if (pick_flag()) problem.options.residual = integers(shape);
+    const Tensor expected = op(conv2d(x, weight, problem.options));
+    problem.options.activation = activation;
+    const Tensor y = conv2d(x, weight, problem.options);
+    require_near(y, Array(expected), 0, 1e-5);
+    require_near(grad(y.sum(), {x})[0], Array(grad(expected.sum(), {x})[0]), 0, 1e-3);
+    const NoGrad no_grad;
+    require_near(conv2d(x, weight, problem.options), Array(expected), 0, 1e-5);
+  });
+}
+
 }  // namespace
 }  // namespace wick

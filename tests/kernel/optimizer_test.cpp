@@ -159,5 +159,27 @@ TEST_F(KernelOptimizer, AdagradMatchesALoop) {
   });
 }
 
+// A row of an embedding that gets no gradient would otherwise slow every later step.
+TEST_F(KernelOptimizer, StateWithoutGradientsSkipsTheSubnormalNumbers) {
+  if (!test_device().is_cpu()) GTEST_SKIP() << "a GPU is as fast on subnormal numbers";
+  const auto check = [](optim::Optimizer&& optimizer, const Tensor& parameter) {
+    for (int step = 0; step < 160; ++step) {
+      optimizer.zero_grad();
+      parameter.backward(full_like(parameter, step == 0 ? 1 : 0));
+      optimizer.step();
+      for (const auto& [name, state] : optimizer.state_dict()) {
+        if (state.shape() != parameter.shape()) continue;
+        for (const double value : state.to_vector<double>())
+          ASSERT_TRUE(value == 0 || std::abs(value) >= 0x1p-126) << name << " at step " << step;
+      }
+    }
+  };
+  const Tensor x = ones({19}, {.requires_grad = true});
+  check(optim::Adam({x}, {.betas = {0.5, 0.5}}), x);
+  check(optim::NAdam({x}, {.betas = {0.5, 0.5}}), x);
+  check(optim::SGD({x}, {.lr = 0.1, .momentum = 0.5}), x);
+  check(optim::RMSprop({x}, {.alpha = 0.5, .momentum = 0.5, .centered = true}), x);
+}
+
 }  // namespace
 }  // namespace wick

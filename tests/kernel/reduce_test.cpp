@@ -110,5 +110,62 @@ TEST_F(KernelReduce, VariancesDoNotCancel) {
   EXPECT_THAT(running_var, IsNear(exact, 3e-7));
 }
 
+// These reduce a formula of their inputs, which is never stored.
+TEST_F(KernelReduce, NormsAndSumsOfTermsMatchALoop) {
+  for_all([] {
+    const Shape shape = pick_reduced_shape();
+    // The loop's own sum of many positive doubles is too inexact to judge float64.
+    const bool wide = pick_flag() && shape.numel() < 200;
+    const Tensor x = draw(shape, wide ? DType::Float64 : DType::Float32);
+    const int64_t dim = pick(0, x.dim() - 1);
+    Shape kept = shape;
+    kept[dim] = 1;
+    const Array xs(x);
+    const auto sum_of = [&](double (*term)(double)) {
+      Array sums(kept);
+      for_each_index(shape, [&](const Shape& i) { sums.add(i, term(xs[i])); });
+      return sums;
+    };
+    require_near(vector_norm(x, 1, dim, true), sum_of(std::fabs), 4);
+    require_near(vector_norm(x, 2, dim, true).square(), sum_of([](double v) { return v * v; }), 6);
+    require_near(logsumexp(x, dim, true).exp(), sum_of(std::exp), 16);
+    require_near(nansum(x.masked_fill(x > 1, kNaN), dim, true),
+                 sum_of([](double v) { return v > 1 ? 0 : v; }), 4);
+  });
+}
+
+TEST_F(KernelReduce, TheGradientOfABroadcastFactorMatchesALoop) {
+  for_all([] {
+    const Shape shape = pick_reduced_shape();
+    Shape kept = shape;
+    for (int64_t& size : kept) size = pick_flag() ? 1 : size;
+    const Tensor x = draw(shape, DType::Float32);
+    const Tensor factor = draw(kept, DType::Float32).requires_grad_();
+    const Tensor upstream = draw(shape, DType::Float32);
+    const Array xs(x);
+    const Array ups(upstream);
+    Array expected(kept);
+    for_each_index(shape, [&](const Shape& i) { expected.add(i, xs[i] * ups[i]); });
+    require_near(grad(x * factor, {factor}, {{upstream}})[0], expected, 4);
+  });
+}
+
+TEST_F(KernelReduce, ProductsMatchALoop) {
+  for_all([] {
+    const Shape shape = pick_reduced_shape();
+    // Powers of two multiply exactly, and so few of them cannot overflow.
+    const Tensor powers = (rand(shape) * shape.numel() < 20) * randint(-2, 3, shape);
+    const Tensor x = scrambled(
+        (exp2(powers) * sign(randn(shape))).to(pick_flag() ? DType::Float32 : DType::Float64));
+    const int64_t dim = pick(0, x.dim() - 1);
+    Shape kept = shape;
+    kept[dim] = 1;
+    const Array xs(x);
+    Array products(ones(kept));
+    for_each_index(shape, [&](const Shape& i) { products.values[products.place(i)] *= xs[i]; });
+    require_near(x.prod(dim, true), products, 0);
+  });
+}
+
 }  // namespace
 }  // namespace wick

@@ -92,5 +92,33 @@ TEST_F(KernelRows, CrossEntropyMatchesItsFormula) {
   });
 }
 
+TEST_F(KernelRows, GroupNormMatchesItsFormulaInEitherLayout) {
+  for_all([] {
+    const int64_t groups = pick(1, 5);
+    const Shape shape{pick(1, 3), groups * pick_size(18), pick_size(9) + 1, pick_size(20)};
+    const DType dtype = pick_dtype();
+    const Tensor drawn = draw(shape, dtype) + 3;
+    const Tensor channels_last = drawn.movedim(1, -1).contiguous().movedim(-1, 1);
+    std::vector inputs{pick_from<Tensor>({drawn, drawn.contiguous(), channels_last})};
+    GroupNormOptions options{.eps = 0.1};
+    if (pick_flag()) options.weight = inputs.emplace_back(draw({shape[1]}, dtype));
+    if (pick_flag()) options.bias = inputs.emplace_back(draw({shape[1]}, dtype));
+    for (const Tensor& input : inputs) input.requires_grad_();
+
+    const Tensor x = precise(inputs[0]).reshape({shape[0], groups, -1});
+    const Tensor centred = x - x.mean(2, true);
+    Tensor expected = (centred / sqrt(centred.square().mean(2, true) + 0.1)).reshape(shape);
+    if (options.weight.defined()) expected = expected * options.weight.reshape({-1, 1, 1});
+    if (options.bias.defined()) expected = expected + options.bias.reshape({-1, 1, 1});
+    require_agreement(group_norm(inputs[0], groups, options), expected, inputs, 300);
+  });
+}
+
+TEST_F(KernelRows, GroupNormLosesNothingToAnOffset) {
+  const Tensor signs = (arange(4096) % 2).to(DType::Float32).view({1, 4, 32, 32}) * 2 - 1;
+  for (const Tensor& x : {signs, signs.movedim(1, -1).contiguous().movedim(-1, 1)})
+    EXPECT_THAT(group_norm(x + 1e6, 2, {.eps = 0}), IsNear(signs));
+}
+
 }  // namespace
 }  // namespace wick

@@ -146,6 +146,27 @@ TEST(OnnxFusion, AConvolutionTakesInItsNormResidualAndActivation) {
   }
 }
 
+TEST(OnnxFusion, AConvolutionTakesInTheActivationsOfMobileNetworks) {
+  const auto convolved = [] {
+    Net net = with_numbers();
+    net.store("w", randint(-4, 5, {2, 1, 1, 1}).to(DType::Float32) * 2)
+        .store("low", zeros({}))
+        .store("six", full({}, 6.0))
+        .node("Conv", {"x", "w"}, {"a"}, {{"group", 2}});
+    return net;
+  };
+  const Shape shape{2, 2, 4, 4};
+  const bool tf32 = cuda::cudnn_allow_tf32();
+  cuda::set_cudnn_allow_tf32(false);
+  expect_fused(convolved().node("Clip", {"a", "low", "six"}, {"y"}), shape, {"FusedConv"});
+  expect_fused(convolved().node("HardSwish", {"a"}, {"y"}), shape, {"FusedConv"});
+  expect_fused(convolved().node("HardSigmoid", {"a"}, {"y"}, {{"alpha", 1.0 / 6}}), shape,
+               {"FusedConv"});
+  expect_fused(convolved().node("Clip", {"a", "low", "3"}, {"y"}), shape, {"FusedConv", "Clip"});
+  expect_fused(convolved().node("HardSigmoid", {"a"}, {"y"}), shape, {"FusedConv", "HardSigmoid"});
+  cuda::set_cudnn_allow_tf32(tf32);
+}
+
 TEST(OnnxFusion, AttentionIsRecognisedWhateverItsMaskAndScale) {
   const auto attention = [](const Tensor& mask, const Tensor& divisor, int axis) {
     Net net = with_numbers();

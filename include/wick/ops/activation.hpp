@@ -14,6 +14,9 @@ enum class Activation : std::uint8_t {
   SiLU = 4,
   Tanh = 5,
   Sigmoid = 6,
+  ReLU6 = 7,
+  Hardswish = 8,
+  Hardsigmoid = 9,
 };
 
 /// Whether GELU is exact, or uses the tanh approximation.

@@ -54,6 +54,9 @@ Tensor apply_epilogue(Tensor y, const Call& c) {
     case Activation::SiLU: return silu(y);
     case Activation::Tanh: return tanh(y);
     case Activation::Sigmoid: return sigmoid(y);
+    case Activation::ReLU6: return relu6(y);
+    case Activation::Hardswish: return hardswish(y);
+    case Activation::Hardsigmoid: return hardsigmoid(y);
   }
   return y;
 }

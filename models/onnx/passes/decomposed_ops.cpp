@@ -17,10 +17,6 @@ bool is_over_last_axis(const Rewriter& graph, const Node& node) {
   return graph.axes(node) == Shape{-1} && node.find_or<int64_t>("keepdims", 1) == 1;
 }
 
-bool is_pytorchs_hard_sigmoid(const Rewriter& /*graph*/, const Node& node) {
-  return node.find_or("alpha", 0.2) == 1.0F / 6 && node.find_or("beta", 0.5) == 0.5;
-}
-
 /// Pairs each activation's pattern with the single node that replaces it.
 std::vector<std::pair<NodePattern, Node>> activations() {
   const NodePattern x = NodePattern::wildcard(0);

@@ -1,13 +1,18 @@
 // Epilogue fusion: a linear layer or a convolution absorbs the nodes after it one at a time, in the
 // order in which its kernel applies them.
 #include "models/onnx/operators/fused.hpp"
+#include "models/onnx/passes/node_pattern.hpp"
 #include "models/onnx/passes/passes.hpp"
-#include "models/onnx/passes/rewriter.hpp"
 
 namespace wick::onnx {
 namespace {
 
-Activation activation_in(const Node& node) {
+Activation activation_in(const Rewriter& graph, const Node& node) {
+  if (node.type == "Clip" && graph.number(node.input(1)) == 0 && graph.number(node.input(2)) == 6)
+    return Activation::ReLU6;
+  if (node.type == "HardSwish") return Activation::Hardswish;
+  if (node.type == "HardSigmoid" && is_pytorchs_hard_sigmoid(graph, node))
+    return Activation::Hardsigmoid;
   if (node.type == "Relu") return Activation::ReLU;
   if (node.type == "Tanh") return Activation::Tanh;
   if (node.type == "Sigmoid") return Activation::Sigmoid;
@@ -101,7 +106,7 @@ void fuse_epilogues(Program& program) {
       const std::optional<Node> fused = with_operand(graph, node, node.input(0), node.input(1));
       return fused ? fused : with_operand(graph, node, node.input(1), node.input(0));
     }
-    const Activation activation = activation_in(node);
+    const Activation activation = activation_in(graph, node);
     const Node* layer =
         activation != Activation::None ? fusable_layer(graph, node.input(0)) : nullptr;
     if (layer == nullptr) return {};

@@ -36,6 +36,11 @@ class NodePattern {
   std::optional<std::size_t> place_;
 };
 
+/// Whether a HardSigmoid node has the slope and the offset of PyTorch's.
+inline bool is_pytorchs_hard_sigmoid(const Rewriter& /*graph*/, const Node& node) {
+  return node.find_or("alpha", 0.2) == 1.0F / 6 && node.find_or("beta", 0.5) == 0.5;
+}
+
 /// Sums and products match in either order.
 inline NodePattern operator+(const NodePattern& a, const NodePattern& b) { return {"Add", {a, b}}; }
 inline NodePattern operator*(const NodePattern& a, const NodePattern& b) { return {"Mul", {a, b}}; }

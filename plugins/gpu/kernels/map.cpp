@@ -7,9 +7,7 @@
 #include "gpu/kernels/faults.hpp"
 #include "gpu/kernels/walk.hpp"
 #include "gpu/staging.hpp"
-#include "kernel/activation_formulas.hpp"
-#include "kernel/integer_formulas.hpp"
-#include "kernel/math_formulas.hpp"
+#include "kernel/formulas.hpp"
 
 namespace wick::gpu {
 namespace {
@@ -33,7 +31,7 @@ struct MapBody {
     }
     if constexpr (formulas::Integer<T>) check_divisors(values[1]);
 #define WICK_CASE(name, inputs) \
-  case Formula::name: apply<formulas::name, inputs, T>(values); break;
+  case Formula::name: apply<formulas::name, inputs, T>(values, numbers[kInputs]); break;
     if constexpr (Rare) {
       switch (formula) {
         WICK_RARE_FORMULAS(WICK_CASE)
@@ -67,7 +65,7 @@ struct MapBody {
   Memory y;
   std::array<Memory, kInputs> x = {};
   /// The values of the inputs that are scalars on the host.
-  std::array<T, kInputs> numbers = {};
+  std::array<T, kernel::kMaxFormulaInputs> numbers = {};
 };
 
 template <bool Rare = false>
@@ -80,11 +78,11 @@ void launch_map(Queue& queue, Formula formula, bool sums, DType dtype, const Ope
   visit_number(dtype, [&]<class T>(T) {
     Walk::cover(plan, kRun<T>, [&](const Walk& walk) {
       MapBody<T, Rare> body{walk, formula, sums, queue.faults(), y};
-      for (int i = 0; i < kInputs; ++i) {
+      for (int i = 0; i < kernel::kMaxFormulaInputs; ++i) {
         const View& input = operands.in(i);
         if (input.on_host) {
           body.numbers[i] = scalar_as<T>(number_in(input));
-        } else {
+        } else if (i < kInputs) {
           body.x[i] = input;
         }
       }

@@ -8,20 +8,22 @@
 namespace wick::gpu {
 
 constexpr kernel::Formula kIdentity = kernel::Formula::Count;
-constexpr int kInputs = kernel::kMaxFormulaInputs;
+constexpr int kInputs = kernel::kMaxFormulaTensors;
 
 template <class T>
 using Inputs = std::array<Run<T>, kInputs>;
 
-/// Applies the formula `F` to a run of each input, and leaves the result in the first.
+/// Applies the formula `F` to a run of each input, and leaves the result in the first. `number`
+/// is a fourth input.
 template <class F, int Count, class T>
-WICK_DEVICE void apply(Inputs<T>& x) {
+WICK_DEVICE void apply(Inputs<T>& x, [[maybe_unused]] T number = T(0)) {
   if constexpr (formulas::kTakes<F, T, Count>) {
     WICK_UNROLL(4)
     for (int i = 0; i < kRun<T>; ++i) {
       if constexpr (Count == 1) x[0][i] = F::apply(x[0][i]);
       if constexpr (Count == 2) x[0][i] = F::apply(x[0][i], x[1][i]);
       if constexpr (Count == 3) x[0][i] = F::apply(x[0][i], x[1][i], x[2][i]);
+      if constexpr (Count == 4) x[0][i] = F::apply(x[0][i], x[1][i], x[2][i], number);
     }
   }
 }

@@ -18,8 +18,9 @@ void unmap_pages(void* pages, std::int64_t bytes);
 /// The value of an environment variable that is set and not empty.
 std::optional<std::string> environment(const char* name);
 
-/// The CPUs that affinity and the container's quota allow.
-int usable_cpus();
+/// The physical cores that affinity and the container's quota allow. The hardware threads of one
+/// core share its vector units, so a second one gains a kernel nothing.
+int usable_cores();
 
 /// The numbers of the CPUs that affinity allows this process, or else the one that started it.
 std::vector<int> allowed_cpus(bool of_parent = false);
@@ -32,6 +33,9 @@ std::int64_t second_level_cache();
 
 /// The tightest CPU quota of this process's control groups, rounded up. `root` stands for "/".
 std::optional<std::int64_t> cpu_quota(const std::string& root);
+
+/// The physical cores that these CPUs belong to, by Linux's topology files. `root` stands for "/".
+int cores_among(const std::vector<int>& cpus, const std::string& root);
 
 /// Starts a detached thread that receives no signals. False if the system has none to give.
 bool start_thread(std::function<void()> body);

@@ -10,7 +10,7 @@
 namespace wick::capi {
 
 constexpr auto enumerators_of(Activation /*type*/) {
-  return std::array{capi::Enumerator{0, "none"}, capi::Enumerator{1, "relu"}, capi::Enumerator{2, "gelu"}, capi::Enumerator{3, "gelu_tanh"}, capi::Enumerator{4, "silu"}, capi::Enumerator{5, "tanh"}, capi::Enumerator{6, "sigmoid"}};
+  return std::array{capi::Enumerator{0, "none"}, capi::Enumerator{1, "relu"}, capi::Enumerator{2, "gelu"}, capi::Enumerator{3, "gelu_tanh"}, capi::Enumerator{4, "silu"}, capi::Enumerator{5, "tanh"}, capi::Enumerator{6, "sigmoid"}, capi::Enumerator{7, "relu6"}, capi::Enumerator{8, "hardswish"}, capi::Enumerator{9, "hardsigmoid"}};
 }
 
 constexpr auto enumerators_of(Approximate /*type*/) {

@@ -19,8 +19,6 @@ struct PrefetchHints {
   /// If not 0, A is not in the cache yet, and each strip prefetches the next one. The rows of A
   /// must then have one segment and be this many elements apart.
   int64_t a_row_stride = 0;
-  /// If not 0, the epilogue will read a residual that lies this many bytes from C.
-  int64_t residual_offset = 0;
 };
 
 /// Computes C = A × B + bias, or C += A × B, over one KC block.
@@ -48,6 +46,8 @@ struct BlockProduct {
   /// The bias is indexed by the column of C, and is ignored if `accumulate` is set.
   const T* bias = nullptr;
   bool accumulate = false;
+  /// This is for the last KC block only.
+  Finish<T> finish = {};
   PrefetchHints prefetch = {};
   const MicroKernels<T>& micro_kernels = routines<T>().micro_kernels;
 
@@ -61,7 +61,7 @@ struct BlockProduct {
                    .panel_stride = b.panel_stride,
                    .bias = bias,
                    .accumulate = accumulate,
-                   .residual_offset = prefetch.residual_offset};
+                   .finish = finish};
     const int64_t prefetched_per_tile = pace_prefetches(strip.streams);
     const auto multiply = [&](int64_t rows, int64_t first_tile, int64_t count, int64_t width) {
       strip.b = b.data + first_tile * b.panel_stride;

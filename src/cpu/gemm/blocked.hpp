@@ -8,7 +8,7 @@
 //   │ │ │ for each strip of MR rows: MR × KC of A is in L1       block_product.hpp
 //   │ │ │ │ for each panel of B                                  simd/gemm-inl.hpp
 //   │ │ │ │ │ micro-kernel: MR × NR of C, in registers, over KC
-//   │ │ │ after the last KC block, run the group's epilogue      cpu/epilogue.hpp
+//   │ │ │ after the last KC block, run the rest of the epilogue  cpu/epilogue.hpp
 //
 // A strip of A stays in L1 while the panels of B stream past it from L2, so unlike in BLIS, a
 // row-major A needs no packing. Each KC block is summed from zero and then added to C. KC depends
@@ -80,13 +80,10 @@ class BlockedGemm {
         const int64_t rows = std::min(kGroupRows, task.rows - row);
         Matrix<T> a = all_of_a.at(task.row + row, k);
         const bool a_is_row_major = a.column_stride == 1;
-        // The next rows of A are prefetched only if they are read in place, from beyond L2. The
-        // residual is prefetched only in the last KC block, just before the epilogue reads it. A
-        // value of 0 turns either prefetch off.
+        // The next rows of A are prefetched only if they are read in place, from beyond L2.
         const PrefetchHints prefetch{
             .next = next_operand(task, a, row, k, kc),
-            .a_row_stride = !a_fits_in_l2_ && a_is_row_major ? a.row_stride : 0,
-            .residual_offset = is_last ? p_.epilogue.bytes_to_residual() : 0};
+            .a_row_stride = !a_fits_in_l2_ && a_is_row_major ? a.row_stride : 0};
         if (!a_is_row_major) a = pack_a(a, rows, kc, packed_a.data());
         for (int64_t i = 0; i < rows; ++i) {
           a_rows[i] = a.at(i, 0).data;
@@ -98,10 +95,11 @@ class BlockedGemm {
             .c = {.rows = c_rows.data(), .first_column = task.column, .columns = task.columns},
             .bias = p_.bias,
             .accumulate = k > 0,
+            .finish = is_last ? p_.epilogue.finish() : Finish<T>{},
             .prefetch = prefetch,
             .micro_kernels = micro_kernels_}
             .run();
-        if (is_last) p_.epilogue(c_rows[0] + task.column, rows, task.columns);
+        if (is_last) p_.epilogue.after_finish(c_rows[0] + task.column, rows, task.columns);
       }
     }
   }

@@ -98,39 +98,41 @@ HWY_INLINE void accumulate_tile(Accumulators<T, Rows, Vectors>& sums, const Stri
   }
 }
 
-/// Writes a tile to C, added to the old C or to the bias if the strip asks for that.
-template <class T, int Rows, int Vectors>
-HWY_INLINE void store_tile(const Accumulators<T, Rows, Vectors>& sums, const Strip<T>& strip,
-                           int64_t first_column) {
+/// Writes a tile to C, after adding the old C or the bias, and applying the strip's finish. `last`
+/// accesses a row's last vector, which may be partial at the edge of C.
+template <class T, int Rows, int Vectors, class Access>
+HWY_INLINE void store_tile(Accumulators<T, Rows, Vectors>& sums, const Strip<T>& strip,
+                           int64_t first_column, Access last) {
   // This is read once, because the compiler must assume that each store could change `strip`.
   T* const* const c_rows = strip.c_rows;
-  // `last` accesses a row's last vector, which may be partial at the edge of C. `finished` turns a
-  // sum into the value to store, and is either `alone` or `added`.
-  const auto store = [&](auto last, const auto& finished) WICK_INLINE_LAMBDA {
+  // `step(sum, c, at, access)` sees each accumulator, with its row of C and its place in the tile.
+  const auto for_each_sum = [&](const auto& step) WICK_INLINE_LAMBDA {
     WICK_UNROLLED
     for (int row = 0; row < Rows; ++row) {
       T* c = c_rows[row] + first_column;
       WICK_UNROLLED
-      for (int v = 0; v < Vectors - 1; ++v)
-        Whole().store(c + v * kLanes<T>, finished(sums[row][v], c, v * kLanes<T>, Whole()));
-      constexpr int64_t kLast = (Vectors - 1) * kLanes<T>;
-      last.store(c + kLast, finished(sums[row][Vectors - 1], c, kLast, last));
+      for (int v = 0; v < Vectors - 1; ++v) step(sums[row][v], c, v * kLanes<T>, Whole());
+      step(sums[row][Vectors - 1], c, (Vectors - 1) * kLanes<T>, last);
     }
   };
-  const bool accumulate = strip.accumulate;
-  const T* bias = strip.bias != nullptr ? strip.bias + first_column : nullptr;
-  const auto alone = [](Vec<T> sum, auto... /*place*/) WICK_INLINE_LAMBDA { return sum; };
-  const auto added = [=](Vec<T> sum, const T* c, int64_t at, auto access) WICK_INLINE_LAMBDA {
-    return hn::Add(sum, access.load((accumulate ? c : bias) + at));
-  };
-  const auto store_either = [&](auto last) WICK_INLINE_LAMBDA {
-    accumulate || bias != nullptr ? store(last, added) : store(last, alone);
-  };
-  if (strip.columns == Vectors * kLanes<T>) {
-    store_either(Whole());
-  } else {
-    store_either(Part{strip.columns - (Vectors - 1) * kLanes<T>});
+  if (const bool accumulate = strip.accumulate; accumulate || strip.bias != nullptr) {
+    const T* bias = accumulate ? nullptr : strip.bias + first_column;
+    for_each_sum([=](Vec<T>& sum, const T* c, int64_t at, auto access) WICK_INLINE_LAMBDA {
+      sum = hn::Add(sum, access.load((accumulate ? c : bias) + at));
+    });
   }
+  if (const int64_t offset = strip.finish.residual_offset; offset != 0) {
+    for_each_sum([=](Vec<T>& sum, const T* c, int64_t at, auto access) WICK_INLINE_LAMBDA {
+      sum = hn::Add(sum, access.load(bytes_from(c, offset) + at));
+    });
+  }
+  if (strip.finish.clamps) {
+    const Vec<T> ceiling = splat(strip.finish.ceiling);
+    for_each_sum([&](Vec<T>& sum, auto... /*place*/)
+                     WICK_INLINE_LAMBDA { sum = clamped(sum, ceiling); });
+  }
+  for_each_sum([](Vec<T>& sum, T* c, int64_t at, auto access)
+                   WICK_INLINE_LAMBDA { access.store(c + at, sum); });
 }
 
 /// Prefetches the memory that lies `bytes_after` a tile of C, one 64-byte cache line at a time.
@@ -162,9 +164,8 @@ void micro_kernel(const Strip<T>& strip) {
     // The tile of C is prefetched now, so that it is in the cache when the sums are done.
     const int64_t column = strip.first_column + tile * Vectors * kLanes<T>;
     prefetch_tile<T, Rows, Vectors>(strip.c_rows, column, /*bytes_after=*/0);
-    // So is the residual that the caller's epilogue will add, which lies that many bytes from C.
-    if (strip.residual_offset != 0)
-      prefetch_tile<T, Rows, Vectors>(strip.c_rows, column, strip.residual_offset);
+    if (strip.finish.residual_offset != 0)
+      prefetch_tile<T, Rows, Vectors>(strip.c_rows, column, strip.finish.residual_offset);
 
     Accumulators<T, Rows, Vectors> sums;
     WICK_UNROLLED
@@ -174,7 +175,12 @@ void micro_kernel(const Strip<T>& strip) {
     }
     accumulate_tile<T, Rows, Vectors, BFloat16Pairs>(sums, strip, a,
                                                      strip.b + tile * strip.panel_stride, next);
-    store_tile<T, Rows, Vectors>(sums, strip, column);
+    if (strip.columns == Vectors * kLanes<T>) {
+      store_tile<T, Rows, Vectors>(sums, strip, column, Whole());
+    } else {
+      store_tile<T, Rows, Vectors>(sums, strip, column,
+                                   Part{strip.columns - (Vectors - 1) * kLanes<T>});
+    }
   }
 }
 

@@ -120,6 +120,23 @@ HWY_INLINE V relu(V x) {
   return hn::IfThenZeroElse(hn::Lt(x, hn::Zero(hn::DFromV<V>())), x);
 }
 
+/// Cuts `x` off at 0 and at `ceiling`, keeping NaN.
+template <class V>
+HWY_INLINE V clamped(V x, V ceiling) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  // These instructions return their second operand if either is NaN.
+  return hn::Min(ceiling, hn::Max(hn::Zero(hn::DFromV<V>()), x));
+#else
+  return hn::IfThenElse(hn::Gt(x, ceiling), ceiling, relu(x));
+#endif
+}
+
+/// The address that lies `bytes` from `x`, in another array.
+template <class T>
+HWY_INLINE const T* bytes_from(const T* x, int64_t bytes) {
+  return std::bit_cast<const T*>(reinterpret_cast<std::uintptr_t>(x) + bytes);
+}
+
 template <class V>
 HWY_INLINE V relu_grad(V grad, V y) {
   return hn::IfThenZeroElse(hn::Le(y, hn::Zero(hn::DFromV<V>())), grad);

@@ -14,8 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
 template <class T>
-RowMoments<T> layer_norm(T* y, const T* x, const RowNorm<T>& given, double eps) {
-  const RowNorm<T> norm = given;
+HWY_INLINE RowMoments<T> row_moments(const T* x, const RowNorm<T>& norm, double eps) {
   const auto count = static_cast<double>(norm.length);
   T mean = 0;
   if (norm.centred) {
@@ -32,14 +31,27 @@ RowMoments<T> layer_norm(T* y, const T* x, const RowNorm<T>& given, double eps) 
     const Vec<T> centred = access.pad(hn::Sub(access.load(x + i), splat(mean)), zero<T>());
     return hn::Mul(centred, centred);
   });
-  const auto invstd = static_cast<T>(1 / std::sqrt(squares / count + eps));
+  return {mean, static_cast<T>(1 / std::sqrt(squares / count + eps))};
+}
+
+template <class T>
+RowMoments<T> centred_moments(const T* x, int64_t count, double eps) {
+  return row_moments<T>(x, {nullptr, nullptr, count, /*centred=*/true}, eps);
+}
+
+template <class T>
+RowMoments<T> layer_norm(T* y, const T* x, const RowNorm<T>& given, double eps) {
+  const RowNorm<T> norm = given;
+  const RowMoments<T> moments = row_moments(x, norm, eps);
+  const T mean = moments.mean;
+  const T invstd = moments.invstd;
   for_each_vector<T>(norm.length, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
     Vec<T> value = hn::Mul(hn::Sub(access.load(x + i), splat(mean)), splat(invstd));
     if (norm.weight != nullptr) value = hn::Mul(value, access.load(norm.weight + i));
     if (norm.bias != nullptr) value = hn::Add(value, access.load(norm.bias + i));
     access.store(y + i, value);
   });
-  return {mean, invstd};
+  return moments;
 }
 
 /// With x̂ the normalised input and g = dy * weight, dx = (g - mean(g) - x̂ * mean(g * x̂)) *

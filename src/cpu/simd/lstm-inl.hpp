@@ -10,7 +10,7 @@
 #define WICK_CPU_SIMD_LSTM_INL_HPP
 #endif
 
-#include "cpu/simd/math-inl.hpp"
+#include "cpu/simd/exponential-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {

@@ -22,9 +22,15 @@ HWY_INLINE Vec<T> descent(Vec<T> grad, Vec<T> value, const StepTerms<T>& terms) 
 }
 
 template <class T>
+HWY_INLINE Vec<T> flushed(Vec<T> x, T least) {
+  return hn::IfThenZeroElse(hn::Lt(hn::Abs(x), splat(least)), x);
+}
+
+template <class T>
 HWY_INLINE Vec<T> next_square(Vec<T> square, Vec<T> grad, const StepTerms<T>& terms) {
-  return hn::MulAdd(hn::Mul(splat(terms.square_gain), grad), grad,
-                    hn::Mul(splat(terms.smoothing), square));
+  return flushed(hn::MulAdd(hn::Mul(splat(terms.square_gain), grad), grad,
+                            hn::Mul(splat(terms.smoothing), square)),
+                 terms.least_square);
 }
 
 template <class T>
@@ -36,7 +42,7 @@ void sgd(const StepRun<T> x, const StepTerms<T> terms) {
       const Vec<T> momentum = splat(terms.momentum);
       const Vec<T> velocity =
           hn::MulAdd(momentum, access.load(x.momenta + i), hn::Mul(splat(terms.gain), move));
-      access.store(x.momenta + i, velocity);
+      access.store(x.momenta + i, flushed(velocity, terms.least_momentum));
       move = terms.nesterov ? hn::MulAdd(momentum, velocity, move) : velocity;
     }
     access.store(x.values + i, hn::NegMulAdd(splat(terms.step_size), move, value));
@@ -53,7 +59,7 @@ void adam(const StepRun<T> x, const StepTerms<T> terms) {
     const Vec<T> old_mean = access.load(x.momenta + i);
     const Vec<T> mean = hn::MulAdd(splat(terms.gain), hn::Sub(grad, old_mean), old_mean);
     Vec<T> square = next_square(access.load(x.squares + i), grad, terms);
-    access.store(x.momenta + i, mean);
+    access.store(x.momenta + i, flushed(mean, terms.least_momentum));
     access.store(x.squares + i, square);
     if (!Plain && x.third != nullptr) {
       const Vec<T> peak = access.load(x.third + i);
@@ -80,13 +86,15 @@ void rms_prop(const StepRun<T> x, const StepTerms<T> terms) {
     if (x.third != nullptr) {
       const Vec<T> old_mean = access.load(x.third + i);
       const Vec<T> mean = hn::MulAdd(splat(terms.square_gain), hn::Sub(grad, old_mean), old_mean);
-      access.store(x.third + i, mean);
-      square = hn::NegMulAdd(mean, mean, square);
+      // The mean goes when its square does, because its own square must not exceed that.
+      const auto faded = hn::Lt(square, splat(terms.least_square));
+      access.store(x.third + i, hn::IfThenZeroElse(faded, flushed(mean, terms.least_momentum)));
+      square = hn::IfThenZeroElse(faded, hn::NegMulAdd(mean, mean, square));
     }
     Vec<T> move = hn::Div(grad, hn::Add(hn::Sqrt(square), splat(terms.eps)));
     if (x.momenta != nullptr) {
       move = hn::MulAdd(splat(terms.momentum), access.load(x.momenta + i), move);
-      access.store(x.momenta + i, move);
+      access.store(x.momenta + i, flushed(move, terms.least_momentum));
     }
     access.store(x.values + i, hn::NegMulAdd(splat(terms.step_size), move, value));
   });

@@ -152,7 +152,7 @@ template <class T>
 void average_pool(const PoolRow<T>& row, const T* row_divisors, const T* column_divisors,
                   bool backward) {
   // The error of a sequential sum grows with its length, so longer windows are summed pairwise.
-  constexpr int64_t kMostRunningTerms = 64;
+  constexpr int64_t kMostRunningTerms = 128;
   if (std::ssize(row.rows) * row.starts[row.width] <= kMostRunningTerms * row.width) {
     pool_means<RunningSum<T>>(row, row_divisors, column_divisors, backward);
   } else {

@@ -9,7 +9,7 @@
 #endif
 
 #include <cstring>
-#include "cpu/simd/math-inl.hpp"
+#include "cpu/simd/trigonometry-inl.hpp"
 #include "kernel/philox.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -49,45 +49,39 @@ inline void philox(std::uint32_t* words, int64_t count, std::uint64_t seed, std:
 #endif
 }
 
-/// The cosine and the sine of an angle from 0 to 2 pi, by Taylor series after reduction to a
-/// quadrant.
-HWY_INLINE std::array<Floats, 2> cos_and_sin(Floats angle) {
-  // pi / 2 in two parts. The first has so few bits that its product with a quadrant is exact.
-  constexpr float kQuarterHigh = 201.0F / 128;
-  constexpr auto kQuarterLow = static_cast<float>(std::numbers::pi / 2 - kQuarterHigh);
-  const Integers quadrant =
-      hn::NearestInt(hn::Mul(angle, splat(2 * std::numbers::inv_pi_v<float>)));
-  const Floats n = hn::ConvertTo(Tag<float>(), quadrant);
-  const Floats r =
-      hn::NegMulAdd(n, splat(kQuarterLow), hn::NegMulAdd(n, splat(kQuarterHigh), angle));
-  const Floats r2 = hn::Mul(r, r);
-  const Floats sine =
-      hn::Mul(r, polynomial(r2, 1, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880));
-  const Floats cosine = polynomial(r2, 1, -0.5F, 1.0F / 24, -1.0F / 720, 1.0F / 40320);
-  const auto odd = hn::RebindMask(Tag<float>(), hn::TestBit(quadrant, splat(1)));
-  const auto negated_by_bit_1 = [](Floats x, Integers bits) WICK_INLINE_LAMBDA {
-    return hn::Xor(x, from_bits(hn::ShiftLeft<30>(hn::And(bits, splat(2)))));
-  };
-  return {negated_by_bit_1(hn::IfThenElse(odd, sine, cosine), hn::Add(quadrant, splat(1))),
-          negated_by_bit_1(hn::IfThenElse(odd, cosine, sine), quadrant)};
+/// Uniform draws from [0, 1), as `kernel::unit_draw` makes them.
+HWY_INLINE Lanes<float> unit_draws(Vec<std::uint32_t> words) {
+  const auto numerators = hn::BitCast(Tag<std::int32_t>(), hn::ShiftRight<8>(words));
+  return Lanes<float>(hn::ConvertTo(Tag<float>(), numerators)) * 0x1p-24;
 }
 
 inline void normals(float* values, const std::uint32_t* words, int64_t count, float mean,
                     float deviation) {
-  const auto unit = [](Vec<std::uint32_t> word) WICK_INLINE_LAMBDA {
-    const Integers numerator = hn::BitCast(Tag<std::int32_t>(), hn::ShiftRight<8>(word));
-    return hn::Mul(hn::ConvertTo(Tag<float>(), numerator), splat(0x1p-24F));
-  };
   for (int64_t i = 0; i < count; i += 2 * kLanes<float>) {
     Vec<std::uint32_t> first;
     Vec<std::uint32_t> second;
     hn::LoadInterleaved2(Tag<std::uint32_t>(), words + i, first, second);
-    const Floats radius = hn::Sqrt(hn::Mul(splat(-2.0F), log(hn::Sub(splat(1.0F), unit(first)))));
-    const auto [x, y] = cos_and_sin(hn::Mul(splat(2 * std::numbers::pi_v<float>), unit(second)));
-    const auto draw = [&](Floats along) WICK_INLINE_LAMBDA {
-      return hn::Add(splat(mean), hn::Mul(splat(deviation), hn::Mul(radius, along)));
+    const Lanes<float> radius = sqrt(-2 * log(1 - unit_draws(first)));
+    const ReducedAngle<float> angle = reduced_angle(2 * std::numbers::pi * unit_draws(second));
+    const auto draw = [&](int turns) WICK_INLINE_LAMBDA {
+      return (mean + deviation * (radius * angle.sine_after(turns))).v;
     };
-    hn::StoreInterleaved2(draw(x), draw(y), Tag<float>(), values + i);
+    hn::StoreInterleaved2(draw(1), draw(0), Tag<float>(), values + i);
+  }
+}
+
+template <class T>
+void drop_out(T* x, const std::uint32_t* words, int64_t count, float kept, T factor) {
+  if constexpr (std::same_as<T, float>) {
+    for_each_vector<float>(count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
+      const Lanes<float> factors = where(unit_draws(access.load(words + i)) < kept, factor, 0);
+      access.store(x + i, hn::Mul(access.load(x + i), factors.v));
+    });
+  } else {
+    // Indexing a table avoids an unpredictable branch.
+    const std::array factors{T(0), factor};
+    for (int64_t i = 0; i < count; ++i)
+      x[i] *= factors[static_cast<float>(words[i] >> 8U) * 0x1p-24F < kept ? 1 : 0];
   }
 }
 

@@ -9,7 +9,7 @@
 #define WICK_CPU_SIMD_REDUCE_INL_HPP
 #endif
 
-#include "cpu/simd/math-inl.hpp"
+#include "cpu/simd/exponential-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
@@ -59,17 +59,27 @@ T dot(const T* a, const T* b, int64_t count) {
   }));
 }
 
+/// Unlike Highway's IsNaN, this takes integers too.
+template <class V>
+HWY_INLINE auto nan_lanes(V x) {
+  if constexpr (std::is_integral_v<hn::TFromV<V>>) {
+    return hn::FirstN(hn::DFromV<V>(), 0);
+  } else {
+    return hn::IsNaN(x);
+  }
+}
+
 template <class T, bool Largest>
-T extreme(const T* x, int64_t count) {
+HWY_INLINE T extreme(const T* x, int64_t count) {
   const Vec<T> first = splat(x[0]);
   const auto better = [](Vec<T> a, Vec<T> b)
                           WICK_INLINE_LAMBDA { return Largest ? hn::Max(a, b) : hn::Min(a, b); };
   // Max and Min may drop a NaN, so NaNs are tracked separately.
-  auto any_nan = hn::IsNaN(first);
+  auto any_nan = nan_lanes(first);
   const auto [a, b, c, d] =
       fold<T>(count, first, [&](Vec<T> best, int64_t i, auto access) WICK_INLINE_LAMBDA {
         const Vec<T> v = access.pad(access.load(x + i), first);
-        any_nan = hn::Or(any_nan, hn::IsNaN(v));
+        any_nan = hn::Or(any_nan, nan_lanes(v));
         return better(best, v);
       });
   if (!hn::AllFalse(Tag<T>(), any_nan)) return std::numeric_limits<T>::quiet_NaN();

@@ -7,19 +7,12 @@
 #include <array>
 #include <span>
 #include <string_view>
+#include <tuple>
 
 #include "base/sizes.hpp"
-#include "kernel/formula.hpp"
 #include "kernel/step_terms.hpp"
 
 namespace wick::cpu {
-
-/// y[i] = formula(x[0][i], x[1][i], ...). y may be one of the inputs.
-template <class T>
-using MapRoutine = void (*)(T* y, const T* const* x, int64_t count);
-
-template <class T>
-using MapRoutines = std::array<MapRoutine<T>, static_cast<std::size_t>(kernel::Formula::Count)>;
 
 // The micro-kernel's register tile is MR rows by NR columns, where NR is 2 or 4 vectors. With AVX2,
 // 6 × 2 accumulators, 2 loads of B and 1 broadcast of A fill 15 of the 16 registers. With AVX-512
@@ -51,6 +44,16 @@ struct NextRows {
   int64_t bytes_per_tile;
 };
 
+/// The part of an epilogue that a kernel applies to its sums while they are still in registers.
+template <class T>
+struct Finish {
+  /// If not 0, a residual lies this many bytes from each result, and is added to it.
+  int64_t residual_offset = 0;
+  /// Whether a ReLU follows, whose results are cut off at `ceiling`.
+  bool clamps = false;
+  T ceiling = 0;
+};
+
 /// The arguments of the micro-kernel: a strip of register tiles of C = A × B, side by side. A row
 /// of A is a pointer and a list of segments, so a convolution needs no im2col copy of its patches.
 template <class T>
@@ -74,8 +77,7 @@ struct Strip {
   bool accumulate = false;
   PrefetchStreams streams = {};
   NextRows next_rows = {};
-  /// If not 0, the memory this many bytes from each tile of C is prefetched along with the tile.
-  int64_t residual_offset = 0;
+  Finish<T> finish = {};
 };
 
 /// The micro-kernel for each size of tile, indexed by [rows - 1][vectors - 1].
@@ -99,15 +101,31 @@ struct EpilogueArgs {
   bool relu;
 };
 
-/// The input of a depthwise convolution: a pointer for each output pixel, and each tap's offset
-/// from that pointer.
+/// The input of a depthwise convolution's weight gradient: a pointer for each output pixel, and
+/// each tap's offset from that pointer.
 template <class T>
 struct Taps {
   std::span<const T* const> pixels;
   std::span<const Segment> taps;
   int64_t channels;
-  /// The input that the next call will read. One byte is prefetched for each byte of output.
-  std::uintptr_t to_prefetch = 0;
+};
+
+/// Where one tap's channels start, from a pixel's source and in the weights.
+struct DepthwiseTap {
+  int64_t source;
+  int64_t weight;
+};
+
+/// Some output pixels of a depthwise convolution, which all have the same taps.
+template <class T>
+struct DepthwisePixels {
+  std::span<const T* const> sources;
+  T* const* results;
+  std::span<const DepthwiseTap> taps;
+  const T* weights;
+  const T* bias;
+  int64_t channels;
+  Finish<T> finish;
 };
 
 /// The per-channel terms of y = (x - mean) * scale + shift, over rows of `channels`.
@@ -171,6 +189,45 @@ struct OnlineSoftmax {
   T sum;
 };
 
+/// Some rows of a sparse matrix, as `kernel::SparseProduct` describes it.
+template <class T>
+struct SparseRows {
+  const int64_t* starts;
+  const int64_t* columns;
+  const T* weights;
+  int64_t count;
+};
+
+constexpr int64_t kSoftmaxColumns = 128;
+
+/// A matrix with contiguous rows.
+struct Columns {
+  int64_t rows;
+  int64_t columns;
+  int64_t stride;
+};
+
+/// One kind of reduction, of a matrix whose rows are `stride` apart.
+template <class T>
+struct FoldRoutines {
+  /// Gives a result for each row.
+  void (*runs)(T* results, const T* x, int64_t stride, int64_t rows, int64_t columns);
+  /// Gives a result for each column.
+  void (*columns)(T* results, const T* x, int64_t stride, int64_t rows, int64_t columns);
+};
+
+template <class T>
+struct ReduceRoutines {
+  /// These are indexed by `kernel::Reduce::Kind`. Integers have no product.
+  std::array<FoldRoutines<T>, 4> folds;
+  /// The position of the first element that equals `value`, or that is NaN. There must be one.
+  int64_t (*find)(const T* x, int64_t count, T value);
+  /// Each column's minimum, or for the second routine its maximum, and the first row that has it.
+  std::array<
+      void (*)(T* values, T* places, const T* x, int64_t stride, int64_t rows, int64_t columns), 2>
+      winning_rows;
+};
+
 using kernel::StepTerms;
 
 /// A run of one parameter, with the buffers of a `kernel::Step`. Those that it lacks are null.
@@ -204,23 +261,25 @@ struct Routines {
   /// to[j][i] = from[i][j].
   void (*transpose)(T* to, int64_t to_stride, const T* from, int64_t from_stride, int64_t rows,
                     int64_t columns);
-  /// Weights are [tap][channel].
-  void (*depthwise)(const Taps<T>& x, const T* weights, const T* bias, T* const* y);
+  void (*depthwise)(const DepthwisePixels<T>& pixels);
+  /// The weights are [tap][channel].
   void (*add_depthwise_weight_grad)(const Taps<T>& x, const T* dy, T* dweights);
 
-  /// An entry is null if the formula has only its scalar loop.
-  MapRoutines<T> map;
+  /// y = matrix × x, where the rows of both have `width` elements.
+  void (*sparse_product)(T* y, const SparseRows<T>& matrix, const T* x, int64_t width);
 
   T (*sum)(const T* x, int64_t count);
-  T (*max)(const T* x, int64_t count);
-  T (*min)(const T* x, int64_t count);
   void (*sum_columns)(T* sums, const T* x, int64_t stride, int64_t rows, int64_t columns);
   void (*softmax)(T* y, const T* x, int64_t count, bool log);
   void (*softmax_grad)(T* dx, const T* y, const T* dy, int64_t count, bool log);
+  /// These take the softmax down each column of a matrix, of at most `kSoftmaxColumns`.
+  void (*softmax_columns)(T* y, const T* x, const Columns& matrix, bool log);
+  void (*softmax_columns_grad)(T* dx, const T* y, const T* dy, const Columns& matrix, bool log);
   T (*dot)(const T* a, const T* b, int64_t count);
   /// x = (x + shift) * scale.
   void (*shift_and_scale)(T* x, int64_t count, T shift, T scale);
 
+  RowMoments<T> (*moments)(const T* x, int64_t count, double eps);
   RowMoments<T> (*layer_norm)(T* y, const T* x, const RowNorm<T>& norm, double eps);
   /// It adds to `dweight` and `dbias`, unless both are null.
   void (*layer_norm_grad)(T* dx, T* dweight, T* dbias, const T* dy, const T* x,
@@ -232,6 +291,10 @@ struct Routines {
   /// Replaces the products with the attention weights P, and turns `grads` from the gradient of P
   /// into that of the products. `mean_grad` is the sum of P * dP over all keys, or dot(dy, y).
   void (*scores_grad)(const Scores<T>& scores, T* grads, T largest, T inverse_sum, T mean_grad);
+
+  /// Multiplies each element by the Bernoulli draw of its Philox word: by `factor` with the
+  /// probability `kept`, and otherwise by 0.
+  void (*drop_out)(T* x, const std::uint32_t* words, int64_t count, float kept, T factor);
 
   /// One row of a `kernel::LstmGates`.
   void (*lstm_gates)(T* gates, T* c, T* h, const T* from_input, const T* from_state,
@@ -249,6 +312,16 @@ struct Routines {
   /// slopes, or is null for zeros.
   void (*normalize_grad)(T* dx, const T* dy, const T* x, int64_t rows,
                          const ChannelAffine<T>& affine, const T* terms);
+
+  /// These two are `normalize` and `normalize_grad_sums` for channels that are contiguous planes.
+  void (*normalize_planes)(T* y, const T* x, int64_t positions, const ChannelAffine<T>& affine);
+  void (*plane_grad_sums)(double* sums, const T* dy, const T* x, int64_t positions,
+                          const ChannelAffine<T>& affine);
+  /// dx = dy * scale - shift - slope * (x - mean), for planes and then for channels-last rows.
+  std::array<void (*)(T* dx, const T* dy, const T* x, int64_t positions,
+                      const ChannelAffine<T>& affine, const T* slopes),
+             2>
+      group_norm_grad;
 
   /// `positions` are the argmax indices, in the layout of the pooled image. `max_pool` writes one
   /// row of them, unless they are null. `max_pool_grad` reads those of the whole image.
@@ -287,10 +360,15 @@ struct Target {
   std::string_view name;
   Routines<float> floats;
   Routines<double> doubles;
+  std::tuple<ReduceRoutines<float>, ReduceRoutines<double>, ReduceRoutines<int64_t>> reductions;
   WinogradRoutines winograd;
   GemvRoutines<float, std::int8_t> int8_gemv;
   /// Micro-kernels for `PackedBFloat16` operands. They are null if the CPU lacks AVX512-BF16.
   MicroKernels<float> bfloat16_micro_kernels;
+  /// The two ranges are apart, or the same.
+  void (*copy_bytes)(void* to, const void* from, int64_t bytes);
+  /// Repeats the element of `size` bytes at `value`.
+  void (*fill_elements)(void* to, const void* value, int64_t size, int64_t count);
   /// Writes the words of the Philox blocks from `counter` on.
   void (*philox)(std::uint32_t* words, int64_t count, std::uint64_t seed, std::uint64_t counter);
   /// Turns Philox words into normal draws by the Box-Muller transform, as `kernel::FloatDraws`
@@ -309,6 +387,16 @@ const Routines<T>& routines() {
   } else {
     return target().doubles;
   }
+}
+
+template <class T>
+const ReduceRoutines<T>& reduce_routines() {
+  return std::get<ReduceRoutines<T>>(target().reductions);
+}
+
+template <class T>
+const FoldRoutines<T>& fold_routines(kernel::Reduce::Kind kind) {
+  return reduce_routines<T>().folds[static_cast<std::size_t>(kind)];
 }
 
 }  // namespace wick::cpu

@@ -1,6 +1,6 @@
-// Softmax of one row, in two forms, each with its gradient. The plain form takes three passes: the
-// maximum, the sum of exponentials, and the division. Flash attention uses the online form, which
-// sees one block of scores at a time and keeps a running maximum and sum.
+// Softmax of a row or of columns, in two forms, each with its gradient. The plain form takes three
+// passes: the maximum, the sum of exponentials, and the division. Flash attention uses the online
+// form, which sees one block of scores at a time and keeps a running maximum and sum.
 
 #if defined(WICK_CPU_SIMD_SOFTMAX_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_SOFTMAX_INL_HPP
@@ -9,7 +9,7 @@
 #define WICK_CPU_SIMD_SOFTMAX_INL_HPP
 #endif
 
-#include "cpu/simd/reduce-inl.hpp"
+#include "cpu/simd/folds-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
@@ -37,15 +37,83 @@ void softmax(T* y, const T* x, int64_t count, bool log) {
   });
 }
 
+/// `total` is the sum of the gradients, and without `log`, of their products with the results.
+template <class T>
+HWY_INLINE Vec<T> softmax_slope(Vec<T> result, Vec<T> grad, Vec<T> total, bool log) {
+  return log ? hn::NegMulAdd(exp(result), total, grad) : hn::Mul(result, hn::Sub(grad, total));
+}
+
 template <class T>
 void softmax_grad(T* dx, const T* y, const T* dy, int64_t count, bool log) {
   const Vec<T> total = splat(log ? sum(dy, count) : dot(dy, y, count));
   for_each_vector<T>(count, [=](int64_t i, auto access) WICK_INLINE_LAMBDA {
-    const Vec<T> result = access.load(y + i);
-    const Vec<T> grad = access.load(dy + i);
-    access.store(dx + i, log ? hn::NegMulAdd(exp(result), total, grad)
-                             : hn::Mul(result, hn::Sub(grad, total)));
+    access.store(dx + i, softmax_slope<T>(access.load(y + i), access.load(dy + i), total, log));
   });
+}
+
+/// Sums `term(at, column, access)` down each column, where `at` is an offset into the matrix.
+/// Blocks of rows are summed apart, which bounds the rounding error.
+template <class T, class Term>
+HWY_INLINE void sum_down(T* totals, const Columns& matrix, const Term& term) {
+  constexpr int64_t kBlockRows = 64;
+  std::array<T, kSoftmaxColumns> block;
+  std::fill_n(totals, matrix.columns, T(0));
+  for (int64_t first = 0; first < matrix.rows; first += kBlockRows) {
+    std::fill_n(block.data(), matrix.columns, T(0));
+    for (int64_t row = first; row < std::min(first + kBlockRows, matrix.rows); ++row) {
+      for_each_vector<T>(matrix.columns, [&](int64_t c, auto access) WICK_INLINE_LAMBDA {
+        access.store(&block[c],
+                     hn::Add(access.load(&block[c]), term(row * matrix.stride + c, c, access)));
+      });
+    }
+    for_each_vector<T>(matrix.columns, [&](int64_t c, auto access) WICK_INLINE_LAMBDA {
+      access.store(totals + c, hn::Add(access.load(totals + c), access.load(&block[c])));
+    });
+  }
+}
+
+/// `y` may be `x`.
+template <class T>
+void softmax_columns(T* y, const T* x, const Columns& given, bool log) {
+  const Columns matrix = given;
+  std::array<T, kSoftmaxColumns> largest;
+  std::array<T, kSoftmaxColumns> norms;
+  fold_columns<T, FoldKind::Max>(largest.data(), x, matrix.stride, matrix.rows, matrix.columns);
+  sum_down(norms.data(), matrix, [&](int64_t at, int64_t c, auto access) WICK_INLINE_LAMBDA {
+    const Vec<T> shifted = hn::Sub(access.load(x + at), access.load(&largest[c]));
+    const Vec<T> power = exp(shifted);
+    access.store(y + at, log ? shifted : power);
+    return power;
+  });
+  for_each_vector<T>(matrix.columns, [&](int64_t c, auto access) WICK_INLINE_LAMBDA {
+    const Lanes<T> total = access.load(&norms[c]);
+    access.store(&norms[c], (log ? HWY_NAMESPACE::log(total) : 1 / total).v);
+  });
+  for (int64_t row = 0; row < matrix.rows; ++row) {
+    T* results = y + row * matrix.stride;
+    for_each_vector<T>(matrix.columns, [&](int64_t c, auto access) WICK_INLINE_LAMBDA {
+      const Vec<T> value = access.load(results + c);
+      const Vec<T> norm = access.load(&norms[c]);
+      access.store(results + c, log ? hn::Sub(value, norm) : hn::Mul(value, norm));
+    });
+  }
+}
+
+/// `dx` may be `dy`.
+template <class T>
+void softmax_columns_grad(T* dx, const T* y, const T* dy, const Columns& given, bool log) {
+  const Columns matrix = given;
+  std::array<T, kSoftmaxColumns> totals;
+  sum_down(totals.data(), matrix, [&](int64_t at, int64_t /*c*/, auto access) WICK_INLINE_LAMBDA {
+    return log ? access.load(dy + at) : hn::Mul(access.load(dy + at), access.load(y + at));
+  });
+  for (int64_t row = 0; row < matrix.rows; ++row) {
+    for_each_vector<T>(matrix.columns, [&](int64_t c, auto access) WICK_INLINE_LAMBDA {
+      const int64_t at = row * matrix.stride + c;
+      access.store(dx + at, softmax_slope<T>(access.load(y + at), access.load(dy + at),
+                                             access.load(&totals[c]), log));
+    });
+  }
 }
 
 template <class T>

@@ -1,7 +1,7 @@
 // Run-time CPU dispatch. Highway includes this file once for each instruction set, which compiles
-// the routines for each, and `target()` picks the best that the CPU has. Only Highway's headers are
-// used: its own dispatch is in a shared library that takes 5 ms to load.
+// the routines for each, and `target()` picks the best that the CPU has.
 
+#include <wick/half.hpp>
 #include <wick/runtime.hpp>
 
 #include <algorithm>
@@ -13,41 +13,31 @@
 
 #include "base/fail.hpp"
 #include "base/os/process.hpp"
-#include "cpu/simd/routines.hpp"
-#include "cpu/simd/widening.hpp"
+#include "cpu/simd/dispatch.hpp"
 #include "cpu/simd/x86_features.hpp"
 #include "kernel/philox.hpp"
-
-#if defined(__x86_64__)
-#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
-#ifndef HWY_COMPILE_ALL_ATTAINABLE
-#define HWY_COMPILE_ALL_ATTAINABLE
-#endif
-#elif !defined(HWY_COMPILE_ONLY_STATIC)
-// The micro-kernel keeps vectors in arrays, which SVE's sizeless types do not allow.
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
-#define HWY_COMPILE_ONLY_STATIC
-#endif
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/targets.cpp"
 #include <hwy/foreach_target.h>
 
 #include "cpu/simd/batch_norm-inl.hpp"
+#include "cpu/simd/bytes-inl.hpp"
 #include "cpu/simd/depthwise-inl.hpp"
 #include "cpu/simd/epilogue-inl.hpp"
+#include "cpu/simd/folds-inl.hpp"
 #include "cpu/simd/gemm-inl.hpp"
 #include "cpu/simd/gemv-inl.hpp"
+#include "cpu/simd/group_norm-inl.hpp"
 #include "cpu/simd/layer_norm-inl.hpp"
 #include "cpu/simd/lstm-inl.hpp"
-#include "cpu/simd/map-inl.hpp"
 #include "cpu/simd/optimizer-inl.hpp"
 #include "cpu/simd/pack-inl.hpp"
 #include "cpu/simd/pooling-inl.hpp"
 #include "cpu/simd/random-inl.hpp"
 #include "cpu/simd/reduce-inl.hpp"
 #include "cpu/simd/softmax-inl.hpp"
-#include "cpu/simd/widening-inl.hpp"
+#include "cpu/simd/sparse_product-inl.hpp"
 #include "cpu/simd/winograd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -60,27 +50,32 @@ static void fill_routines(Routines<T>& routines) {
   routines.epilogue = epilogue<T>;
   routines.depthwise = depthwise<T>;
   routines.add_depthwise_weight_grad = add_depthwise_weight_grad<T>;
-  if constexpr (sizeof(T) == 4) fill_maps(routines.map);
+  routines.sparse_product = sparse_product<T>;
   routines.pack_rows = pack_rows<T>;
   routines.transpose = transpose<T>;
   routines.sum = sum<T>;
-  routines.max = extreme<T, true>;
-  routines.min = extreme<T, false>;
   routines.sum_columns = sum_columns<T>;
   routines.softmax = softmax<T>;
   routines.softmax_grad = softmax_grad<T>;
+  routines.softmax_columns = softmax_columns<T>;
+  routines.softmax_columns_grad = softmax_columns_grad<T>;
   routines.dot = dot<T>;
   routines.shift_and_scale = shift_and_scale<T>;
+  routines.moments = centred_moments<T>;
   routines.layer_norm = layer_norm<T>;
   routines.layer_norm_grad = layer_norm_grad<T>;
   routines.online_softmax_step = online_softmax_step<T>;
   routines.scores_grad = scores_grad<T>;
+  routines.drop_out = drop_out<T>;
   routines.lstm_gates = lstm_gates<T>;
   routines.lstm_gates_grad = lstm_gates_grad<T>;
   routines.centred_sums = centred_sums<T>;
   routines.normalize = normalize<T>;
   routines.normalize_grad_sums = normalize_grad_sums<T>;
   routines.normalize_grad = normalize_grad<T>;
+  routines.normalize_planes = normalize_planes<T>;
+  routines.plane_grad_sums = plane_grad_sums<T>;
+  routines.group_norm_grad = {group_norm_plane_grad<T>, group_norm_row_grad<T>};
   routines.max_pool = max_pool<T>;
   routines.max_pool_grad = max_pool_grad<T>;
   routines.normalized_max_pool = normalized_max_pool<T>;
@@ -93,9 +88,13 @@ static Target make_target(std::string_view name) {
   target.name = name;
   fill_routines(target.floats);
   fill_routines(target.doubles);
+  target.reductions = {make_reductions<float>(), make_reductions<double>(),
+                       make_reductions<int64_t>()};
   fill_bfloat16_micro_kernels(target);
   target.int8_gemv = kGemvRoutines<float, std::int8_t>;
   target.winograd = {from_patch, from_filter, to_results, from_results, to_filter};
+  target.copy_bytes = copy_bytes;
+  target.fill_elements = fill_elements;
   target.philox = philox;
   target.normals = normals;
   return target;
@@ -134,14 +133,6 @@ Target choose_target() {
 const Target& target() {
   static const Target chosen = choose_target();
   return chosen;
-}
-
-Converter<float> vector_converter(DType dtype) {
-#if HWY_ARCH_X86_64
-  if (target().name == "avx512") return N_AVX3::converter_of(dtype);
-  if (target().name == "avx2") return N_AVX2::converter_of(dtype);
-#endif
-  return HWY_STATIC_DISPATCH(converter_of)(dtype);
 }
 
 }  // namespace wick::cpu

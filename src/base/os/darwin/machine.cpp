@@ -21,10 +21,12 @@ int all_cpus() { return std::max(static_cast<int>(system_number("hw.logicalcpu")
 
 }  // namespace
 
-int usable_cpus() {
+int usable_cores() {
   // A parallel loop waits for its slowest thread, so the efficiency cores are left out.
-  const auto performance_cores = static_cast<int>(system_number("hw.perflevel0.logicalcpu"));
-  return performance_cores > 0 ? performance_cores : all_cpus();
+  const std::int64_t performance_cores = system_number("hw.perflevel0.physicalcpu");
+  return std::max(
+      static_cast<int>(performance_cores > 0 ? performance_cores : system_number("hw.physicalcpu")),
+      1);
 }
 
 std::vector<int> allowed_cpus(bool /*of_parent*/) {

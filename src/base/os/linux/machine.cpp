@@ -5,30 +5,50 @@
 #include <algorithm>
 #include <cstdint>
 #include <fstream>
+#include <set>
 #include <thread>
 
 #include "base/os/control_groups.hpp"
 #include "base/os/process.hpp"
 
 namespace wick::os {
+namespace {
 
-int usable_cpus() {
-  cpu_set_t allowed;
-  const std::int64_t cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                                ? CPU_COUNT(&allowed)
-                                : std::max(1U, std::thread::hardware_concurrency());
-  return static_cast<int>(std::min(cpus, cpu_quota("").value_or(cpus)));
-}
-
-std::vector<int> allowed_cpus(bool of_parent) {
+/// A process of 0 stands for the calling thread.
+std::vector<int> affinity_of(pid_t process) {
   cpu_set_t allowed;
   std::vector<int> numbers;
-  if (sched_getaffinity(of_parent ? getppid() : getpid(), sizeof allowed, &allowed) != 0)
-    return numbers;
+  if (sched_getaffinity(process, sizeof allowed, &allowed) != 0) return numbers;
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (CPU_ISSET(cpu, &allowed)) numbers.push_back(cpu);
   }
   return numbers;
+}
+
+}  // namespace
+
+int cores_among(const std::vector<int>& cpus, const std::string& root) {
+  // The threads of one core have the same list of siblings. A CPU with none counts as a core.
+  std::set<std::string> cores;
+  for (const int cpu : cpus) {
+    std::string siblings = std::to_string(cpu);
+    std::ifstream(root + "/sys/devices/system/cpu/cpu" + siblings +
+                  "/topology/thread_siblings_list") >>
+        siblings;
+    cores.insert(siblings);
+  }
+  return static_cast<int>(cores.size());
+}
+
+int usable_cores() {
+  const std::vector<int> cpus = affinity_of(0);
+  const std::int64_t cores =
+      cpus.empty() ? std::max(1U, std::thread::hardware_concurrency()) : cores_among(cpus, "");
+  return static_cast<int>(std::min(cores, cpu_quota("").value_or(cores)));
+}
+
+std::vector<int> allowed_cpus(bool of_parent) {
+  return affinity_of(of_parent ? getppid() : getpid());
 }
 
 std::int64_t second_level_cache() {

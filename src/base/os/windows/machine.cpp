@@ -9,17 +9,40 @@
 #include "base/os/process.hpp"
 
 namespace wick::os {
+namespace {
 
-int usable_cpus() {
-  const auto allowed = static_cast<int>(allowed_cpus().size());
-  return allowed > 0 ? allowed : std::max<int>(std::thread::hardware_concurrency(), 1);
+using MachinePart = SYSTEM_LOGICAL_PROCESSOR_INFORMATION;
+
+/// The cores and the caches. It is empty if the system does not say.
+std::vector<MachinePart> machine_parts() {
+  DWORD bytes = 0;
+  GetLogicalProcessorInformation(nullptr, &bytes);
+  std::vector<MachinePart> parts(bytes / sizeof(MachinePart));
+  if (!GetLogicalProcessorInformation(parts.data(), &bytes)) parts.clear();
+  return parts;
+}
+
+DWORD_PTR affinity_mask() {
+  DWORD_PTR allowed = 0;
+  DWORD_PTR all = 0;
+  GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
+  return allowed;
+}
+
+}  // namespace
+
+int usable_cores() {
+  const DWORD_PTR allowed = affinity_mask();
+  const auto cores = std::ranges::count_if(machine_parts(), [&](const MachinePart& part) {
+    return part.Relationship == RelationProcessorCore && (part.ProcessorMask & allowed) != 0;
+  });
+  return cores > 0 ? static_cast<int>(cores)
+                   : std::max<int>(std::thread::hardware_concurrency(), 1);
 }
 
 // This covers the process's own group of up to 64 processors.
 std::vector<int> allowed_cpus(bool /*of_parent*/) {
-  DWORD_PTR allowed = 0;
-  DWORD_PTR all = 0;
-  GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
+  DWORD_PTR allowed = affinity_mask();
   std::vector<int> numbers;
   for (int cpu = 0; allowed != 0; ++cpu, allowed >>= 1U) {
     if ((allowed & 1U) != 0) numbers.push_back(cpu);
@@ -28,12 +51,8 @@ std::vector<int> allowed_cpus(bool /*of_parent*/) {
 }
 
 std::int64_t second_level_cache() {
-  using Part = SYSTEM_LOGICAL_PROCESSOR_INFORMATION;
-  DWORD bytes = 0;
-  GetLogicalProcessorInformation(nullptr, &bytes);
-  std::vector<Part> parts(bytes / sizeof(Part));
-  if (!GetLogicalProcessorInformation(parts.data(), &bytes)) return 0;
-  const auto cache = std::ranges::find_if(parts, [](const Part& part) {
+  const std::vector<MachinePart> parts = machine_parts();
+  const auto cache = std::ranges::find_if(parts, [](const MachinePart& part) {
     return part.Relationship == RelationCache && part.Cache.Level == 2;
   });
   return cache != parts.end() ? cache->Cache.Size : 0;
