@@ -110,9 +110,7 @@ class Cpu final : public kernel::Backend {
   void forget(const kernel::WriteLog& log) noexcept override { forget_packs(log); }
 
   [[nodiscard]] bool supports(const kernel::Kernel& kernel, DType dtype) const override {
-    // A complex product is composed as a real one, which has the fast kernels.
-    return is_defined(kernel, dtype) &&
-           !(is_complex(dtype) && std::holds_alternative<kernel::Gemm>(kernel));
+    return is_defined(kernel, dtype);
   }
 
   void launch(int /*device*/, const kernel::Kernel& any, const Operands& operands) override {

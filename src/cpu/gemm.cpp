@@ -2,7 +2,7 @@
 //
 //   - a blocked GEMM with a register-tiled micro-kernel, in gemm/blocked.hpp, for most floats;
 //   - dot products (GEMV), in gemm/gemv.hpp, when A has few rows, as in decoding;
-//   - a naive triple loop, here, for integers and for batches of tiny matrices.
+//   - a naive triple loop, here, for integers, small complex products and batches of tiny matrices.
 #include "cpu/families.hpp"
 #include "cpu/gemm/blocked.hpp"
 #include "cpu/gemm/gemv.hpp"
@@ -51,7 +51,7 @@ void run(const kernel::Gemm& gemm, const Operands& operands) {
     BlockedGemm<float>(problem, gemm.b_is_weight, target().bfloat16_micro_kernels).run();
     return;
   }
-  visit_real(operands.out().dtype, [&]<class T>(T) {
+  visit_working_type(operands.out().dtype, [&]<class T>(T) {
     const GemmProblem<T> problem(gemm, operands);
     if constexpr (!std::floating_point<T>) {
       naive_gemm(problem);

@@ -33,6 +33,8 @@ bool is_transposed(const Block& block) { return block.row_stride == 1 && block.c
 
 template <class T, class Stored>
 void load(T* __restrict packed, const Block& given) {
+  // An empty tensor has no element to read, even with a stride of 0.
+  if (given.rows == 0 || given.columns == 0) return;
   const Block block = flattened(given);
   if (const auto quick = in_vectors<T, Stored>(block).load) {
     quick(packed, block);

@@ -1,5 +1,7 @@
 // Samples an input at given points. Each point's taps and weights are computed in ops, which gives
 // the grid its gradient, and a sparse product applies them to all channels at once.
+#include <numeric>
+
 #include "ops/dimensions.hpp"
 #include "ops/resampling_filters.hpp"
 #include "ops/sparse_product.hpp"
@@ -81,6 +83,37 @@ std::vector<Tap> combined(const std::vector<Tap>& inner, const std::vector<Tap>&
   return taps;
 }
 
+/// The weighted sums of the taps, as [N, C, points], from planes of [N, C, pixels].
+Tensor sum_of_taps(const Tensor& planes, const std::vector<Tap>& taps) {
+  const auto stacked = [&](Tensor Tap::* member) {
+    std::vector<Tensor> parts;
+    for (const Tap& tap : taps) parts.push_back(tap.*member);
+    return contiguous(stack(parts, -1));
+  };
+  const Tensor offsets = stacked(&Tap::offset);
+  const Tensor weights = stacked(&Tap::weight);
+  // A point that is not finite has weights of NaN, which must reach its result.
+  const SparsePattern pattern =
+      pattern_of_taps(where(isnan(weights), 0, where(offsets < 0, kAbsentPosition, offsets)));
+  if (planes.is_contiguous() || !mT(planes).is_contiguous())
+    return squeeze(sparse_product(unsqueeze(planes, 3), pattern, flatten(weights, 1)), 3);
+  return mT(squeeze(sparse_product(unsqueeze(mT(planes), 1), pattern, flatten(weights, 1)), 1));
+}
+
+/// Filters along each of the four rows and then across them, which rounds as PyTorch does.
+Tensor bicubic_sum(const Tensor& planes, const std::vector<Tap>& columns,
+                   const std::vector<Tap>& rows) {
+  Tensor total;
+  for (const Tap& row : rows) {
+    std::vector<Tap> taps = columns;
+    for (Tap& tap : taps) tap.offset = tap.offset + row.offset;
+    const Tensor term = sum_of_taps(planes, taps);
+    const Tensor weight = unsqueeze(row.weight, 1);
+    total = total.defined() ? addcmul(total, term, weight) : term * weight;
+  }
+  return total;
+}
+
 void check_grid(const Tensor& x, const Tensor& grid, Interpolation mode) {
   if ((x.dim() != 4 && x.dim() != 5) || Shape(Sizes(x.shape()).subspan(2)).numel() == 0) {
     fail(ErrorKind::Shape,
@@ -103,30 +136,19 @@ Tensor grid_sample(const Tensor& x, const Tensor& grid, const GridSampleOptions&
   const Op op("grid_sample");
   WICK_AUTOCAST(grid_sample, x, grid, options);
   check_grid(x, grid, options.mode);
-  std::vector<Tap> taps;
+  std::vector<std::vector<Tap>> axes;
   int64_t stride = 1;
   int64_t dim = x.dim();
   for (const Tensor& places : unbind(contiguous(movedim(flatten(widened(grid), 1, -2), -1, 0)))) {
-    const std::vector<Tap> own = Axis(x.size(--dim), stride, options).taps_at(places);
-    taps = taps.empty() ? own : combined(taps, own);
+    axes.push_back(Axis(x.size(--dim), stride, options).taps_at(places));
     stride *= x.size(dim);
   }
-  const auto stacked = [&](Tensor Tap::* member) {
-    std::vector<Tensor> parts;
-    for (const Tap& tap : taps) parts.push_back(tap.*member);
-    return contiguous(stack(parts, -1));
-  };
-  const Tensor offsets = stacked(&Tap::offset);
-  const Tensor weights = stacked(&Tap::weight);
-  // A point that is not finite has weights of NaN, which must reach its result.
-  const SparsePattern pattern =
-      pattern_of_taps(where(isnan(weights), 0, where(offsets < 0, kAbsentPosition, offsets)));
   const Tensor planes = flatten(widened(x), 2);
-  const bool by_pixel = !planes.is_contiguous() && mT(planes).is_contiguous();
-  const Tensor y = sparse_product(by_pixel ? unsqueeze(mT(planes), 1) : unsqueeze(planes, 3),
-                                  pattern, flatten(weights, 1));
-  const Shape shape = spliced(leading(grid, 1), 1, 1, {x.size(1)});
-  return to(reshape(by_pixel ? contiguous(mT(squeeze(y, 1))) : y, shape), x.dtype());
+  const Tensor y =
+      options.mode == Interpolation::Bicubic
+          ? bicubic_sum(planes, axes[0], axes[1])
+          : sum_of_taps(planes, std::accumulate(axes.begin() + 1, axes.end(), axes[0], combined));
+  return to(reshape(contiguous(y), spliced(leading(grid, 1), 1, 1, {x.size(1)})), x.dtype());
 }
 
 }  // namespace wick

@@ -9,9 +9,12 @@
 namespace wick {
 namespace {
 
-/// Computes a complex product as a real one, for a device that has only those. Each element p + qi
-/// of `b` becomes the block [[p, q], [-q, p]], and the pairs of `a` and of `y` lie along their
-/// rows.
+/// Up to this many multiply-adds, the CPU's plain loop for complex numbers ends before the operands
+/// of a real product would be ready.
+constexpr int64_t kSmallComplexProduct = 4096;
+
+/// Computes a complex product as a real one. Each element p + qi of `b` becomes the block
+/// [[p, q], [-q, p]], and the pairs of `a` and of `y` lie along their rows.
 void multiply_as_real(const Tensor& y, const Tensor& a, const Tensor& b) {
   const NoGrad no_grad;
   const Tensor blocks = view_as_real(contiguous(stack({b, complex(-imag(b), real(b))}, -2)));
@@ -24,7 +27,8 @@ Tensor multiply(const Tensor& a, const Tensor& b) {
   const int64_t rows = a.size(-2);
   const int64_t columns = b.size(-1);
   Tensor y = allocate(with_sizes(leading(a, 2), {rows, columns}), a.dtype(), a.device());
-  if (is_complex(a.dtype()) && !device_runs(kernel::Gemm{}, a)) {
+  if (is_complex(a.dtype()) && a.device().is_cpu() && columns > 0 &&
+      a.numel() > kSmallComplexProduct / columns) {
     multiply_as_real(y, a, b);
   } else if (columns == 1 && rows > 1) {
     // A result of one column would leave most SIMD lanes idle. Its transpose is one row in the same

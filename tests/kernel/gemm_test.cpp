@@ -115,6 +115,26 @@ TEST_F(KernelGemm, AnEmptySumIsZero) {
   EXPECT_THAT(matmul(ones({7, 0}), ones({0, 2})), IsNear(zeros({7, 2})));
   EXPECT_THAT(linear(ones({1, 0}), ones({2, 0}), {.bias = tensor({3.0, 4.0})}), HasValues({3, 4}));
   EXPECT_EQ(matmul(ones({0, 3}), ones({3, 2})).shape(), (Shape{0, 2}));
+  for (const DType dtype : {DType::Float16, DType::BFloat16, DType::Complex64}) {
+    for (const int64_t columns : {1, 2, 40}) {
+      for (const Tensor& b : {ones({0, columns}, {dtype}), ones({columns, 0}, {dtype}).t()})
+        EXPECT_EQ(matmul(ones({7, 0}, {dtype}), b).count_nonzero().item<int64_t>(), 0);
+    }
+  }
+}
+
+TEST_F(KernelGemm, ComplexProductsMatchFourRealOnes) {
+  for_all([] {
+    const Shape sizes{pick(1, 2), pick_size(40), pick_size(40), pick_size(40)};
+    const auto integers = [&](int rows, int columns) {
+      return randint(-9, 10, {sizes[0], sizes[rows], sizes[columns]}).to(DType::Float32);
+    };
+    const std::array a{integers(1, 2), integers(1, 2)};
+    const std::array b{integers(3, 2).transpose(1, 2), integers(2, 3)};
+    const Tensor y = matmul(complex(a[0], a[1]), complex(b[0], b[1]));
+    require_near(real(y), Array(matmul(a[0], b[0]) - matmul(a[1], b[1])), 0);
+    require_near(imag(y), Array(matmul(a[0], b[1]) + matmul(a[1], b[0])), 0);
+  });
 }
 
 }  // namespace
