@@ -81,8 +81,9 @@ class CtcSequence {
         later[s] = betas[s] + log_probs[states_[s]];
       }
       T* row = row_at(operands_.out(), t);
-      exp(shares.data(), std::array<const void*, 1>{shares.data()}.data(), count_);
-      exp(row, std::array<const void*, 1>{log_probs}.data(), classes_);
+      exp(shares.data(), std::array<const void*, 1>{shares.data()}.data(), count_,
+          Residence::Cache);
+      exp(row, std::array<const void*, 1>{log_probs}.data(), classes_, Residence::Cache);
       for (int64_t s = 0; s < count_; ++s) row[states_[s]] -= shares[s];
       routines<T>().shift_and_scale(row, classes_, /*shift=*/0, grad);
     }
@@ -109,8 +110,8 @@ class CtcSequence {
       jumps_[s] = exists(far) && states_[far] != states_[s] ? from[far] : kLogZero;
     }
     const MapRoutine add = formula_routine<T>(kernel::Formula::LogAddExp);
-    add(sums, std::array<const void*, 2>{sums, jumps_.data()}.data(), count_);
-    add(sums, std::array<const void*, 2>{sums, from}.data(), count_);
+    add(sums, std::array<const void*, 2>{sums, jumps_.data()}.data(), count_, Residence::Cache);
+    add(sums, std::array<const void*, 2>{sums, from}.data(), count_, Residence::Cache);
   }
 
   const Operands& operands_;

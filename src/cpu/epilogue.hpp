@@ -68,7 +68,7 @@ class Epilogue {
     if (activate_ == nullptr) return;
     if (columns == width_) columns *= std::exchange(rows, 1);
     for (int64_t row = 0; row < rows; ++row, c += width_)
-      activate_(c, std::array<const void*, 1>{c}.data(), columns);
+      activate_(c, std::array<const void*, 1>{c}.data(), columns, Residence::Cache);
   }
 
   const T* result_;

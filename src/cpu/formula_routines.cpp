@@ -13,7 +13,7 @@ namespace {
 template <class Formula, class T, std::size_t... Input>
 constexpr MapRoutine scalar_routine(std::index_sequence<Input...> /*inputs*/) {
   if constexpr (requires(const T* x) { Formula::apply(x[Input]...); }) {
-    return [](void* results, const void* const* inputs, int64_t count) {
+    return [](void* results, const void* const* inputs, int64_t count, Residence /*residence*/) {
       T* y = static_cast<T*>(results);
       const std::array x{static_cast<const T*>(inputs[Input])...};
       for (int64_t i = 0; i < count; ++i) y[i] = Formula::apply(x[Input][i]...);

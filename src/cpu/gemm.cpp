@@ -19,7 +19,7 @@ namespace {
 /// does.
 constexpr int64_t kTinyProduct = 128;
 
-/// It has no epilogue.
+/// A plain product, which applies no bias, residual or activation.
 template <class T>
 void naive_gemm(const GemmProblem<T>& p) {
   parallel_for(p.batches * p.m, grain_for(p.n * p.k), [&](int64_t begin, int64_t end) {

@@ -18,12 +18,13 @@ bool are_flat(const kernel::Map& map, const kernel::LoopPlan& plan, const Operan
          std::ranges::all_of(operands.inputs, has_own_dtype);
 }
 
-/// For such operands. A number is repeated into a buffer, and the routine then takes a block at a
-/// time.
+/// Maps operands that `are_flat`. A number is repeated into a buffer, and the routine then takes a
+/// block at a time.
 void map_flat(MapRoutine routine, const kernel::LoopPlan& plan, const Operands& operands) {
   const View& y = operands.out();
   const int64_t size = element_size(operands.in().dtype);
   const int64_t result_size = element_size(y.dtype);
+  const Residence residence = residence_of(operands.inputs);
   parallel_runs(y.count, 1, [&](int64_t first, int64_t count) {
     std::array<BlockBuffer<float>, kernel::kMaxFormulaInputs> repeated;
     const int64_t block = std::min<int64_t>(count, sizeof(repeated[0]) / size);
@@ -37,7 +38,7 @@ void map_flat(MapRoutine routine, const kernel::LoopPlan& plan, const Operands& 
       steps[i] = is_number ? 0 : block * size;
     }
     for (int64_t at = first;; at += block) {
-      routine(y.data + at * result_size, x.data(), std::min(block, first + count - at));
+      routine(y.data + at * result_size, x.data(), std::min(block, first + count - at), residence);
       if (at + block >= first + count) break;
       for (std::size_t i = 0; i < operands.inputs.size(); ++i)
         x[i] = static_cast<const std::byte*>(x[i]) + steps[i];
@@ -82,7 +83,7 @@ void map_as(const kernel::Map& map, const Operands& operands) {
       Inputs x{};
       for (std::size_t i = 0; i < operands.inputs.size(); ++i)
         x[i] = operands.in(i).as<T>() + first;
-      routine(y.as<T>() + first, x.data(), count);
+      routine(y.as<T>() + first, x.data(), count, residence_of(operands.inputs));
     });
     return;
   }

@@ -19,13 +19,11 @@ void run_on_pool(int64_t count, int64_t grain, RangeBody body, const void* conte
 template <class Body>
 void parallel_for(int64_t count, int64_t grain, const Body& body) {
   if (count <= 0) return;
-  if (count <= grain) {
-    body(int64_t{0}, count);
-    return;
-  }
-  const RangeBody call = [](const void* context, int64_t begin, int64_t end) {
-    (*static_cast<const Body*>(context))(begin, end);
-  };
+  // Inlined, a body's buffers would be on the stack twice: in the caller's frame, and in this one.
+  const RangeBody call =
+      [](const void* context, int64_t begin, int64_t end)
+          __attribute__((noinline)) { (*static_cast<const Body*>(context))(begin, end); };
+  if (count <= grain) return call(&body, 0, count);
   run_on_pool(count, grain, call, &body);
 }
 

@@ -88,7 +88,7 @@ class Terms {
         in_place_(!has_formula_ && operands.in().dtype == dtype_of<T>() &&
                   (loops.by_runs ? loops.step : loops.plan[0].strides[0]) == 1) {}
 
-  /// If not, a block may have at most `kBlockElements`.
+  /// Whether the input is read where it lies. If not, a block has at most `kBlockElements`.
   [[nodiscard]] bool are_in_place() const { return in_place_; }
 
   /// The block of `outputs` of a tile from `output` on, and of `count` positions along the axis

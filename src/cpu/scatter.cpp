@@ -104,7 +104,8 @@ void scatter_rows(const Lines& lines, MapRoutine combine) {
           prefetch_row(terms_of(later), tile.columns * element);
           std::byte* row = row_of(own[i]);
           if (combine != nullptr) {
-            combine(row, std::array<const void*, 2>{row, terms_of(own[i])}.data(), tile.columns);
+            combine(row, std::array<const void*, 2>{row, terms_of(own[i])}.data(), tile.columns,
+                    Residence::Cache);
           } else {
             target().copy_bytes(row, terms_of(own[i]), tile.columns * element);
           }

@@ -2,6 +2,7 @@
 // arrays of one type, so operands that are not like that go through small buffers.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "cpu/formula_routines.hpp"
@@ -18,12 +19,18 @@ bool is_usable_in_place(const Block& block, DType dtype) {
          (is_packed(block) || (block.column_stride == 1 && block.row_stride != 0 && has_long_rows));
 }
 
+/// Four million elements and their results leave no room in a typical L3 cache.
+inline Residence residence_of(std::span<const kernel::View> inputs) {
+  const auto is_large = [](const kernel::View& x) { return x.count >= 4 << 20; };
+  return std::ranges::any_of(inputs, is_large) ? Residence::Memory : Residence::Cache;
+}
+
 /// Each thread has its own.
 template <class T>
 class TileFormula {
  public:
   TileFormula(MapRoutine routine, std::span<const kernel::View> inputs)
-      : routine_(routine), inputs_(inputs) {}
+      : routine_(routine), inputs_(inputs), residence_(residence_of(inputs)) {}
 
   /// `blocks` has the tile of each input that is a tensor, and the other inputs are numbers. The
   /// rows of `y` are `y_stride` apart.
@@ -43,7 +50,7 @@ class TileFormula {
     }
     if (is_one_run) columns *= std::exchange(rows, 1);
     for (; rows > 0; --rows) {
-      routine_(y, x.data(), columns);
+      routine_(y, x.data(), columns, residence_);
       if (rows == 1) break;
       y += y_stride;
       for (std::size_t i = 0; i < inputs_.size(); ++i)
@@ -64,6 +71,7 @@ class TileFormula {
 
   MapRoutine routine_;
   std::span<const kernel::View> inputs_;
+  Residence residence_;
   std::array<Block, kernel::kMaxFormulaInputs> held_{};
   std::array<BlockBuffer<T>, kernel::kMaxFormulaInputs> buffers_;
 };

@@ -71,12 +71,26 @@ WICK_HOST_DEVICE T quotient(T a, T b) {
     // The textbook formula is right unless a square can overflow or underflow, and spares a call.
     const double top = a.real() * a.real() + a.imag() * a.imag();
     const double bottom = b.real() * b.real() + b.imag() * b.imag();
-    if (top > 1e-200 && top < 1e200 && bottom > 1e-200 && bottom < 1e200 && b.imag() != 0) {
-      const T product = times(a, T(b.real(), -b.imag()));
-      return {product.real() / bottom, product.imag() / bottom};
+    if (top > 1e-200 && top < 1e200 && bottom > 1e-200 && bottom < 1e200) {
+      // A real divisor must round each part only once.
+      const bool is_real = b.imag() == 0;
+      const T product = times(a, is_real ? T(1, -b.imag() * b.real()) : T(b.real(), -b.imag()));
+      const double divisor = is_real ? b.real() : bottom;
+      return {product.real() / divisor, product.imag() / divisor};
     }
   }
   return a / b;
+}
+
+/// These give `b` at a tie, and if either is NaN, as one instruction does on x86.
+template <Real T>
+WICK_HOST_DEVICE T larger(T a, T b) {
+  return a > b ? a : b;
+}
+
+template <Real T>
+WICK_HOST_DEVICE T smaller(T a, T b) {
+  return a < b ? a : b;
 }
 
 /// a * b + c. Vectors round it once.
@@ -135,6 +149,10 @@ template <Number T>
 WICK_HOST_DEVICE T magnitude(T x) {
   if constexpr (Integer<T>) {
     return x < 0 ? static_cast<T>(-wrapping(x)) : x;
+  } else if constexpr (Complex<T>) {
+    // The plain root is right unless a square overflows or underflows, and spares a slow call.
+    const double square = x.real() * x.real() + x.imag() * x.imag();
+    return square > 1e-200 && square < 1e200 ? sqrt(square) : abs(x);
   } else {
     return abs(x);
   }

@@ -146,7 +146,7 @@ Tensor add_term_in_place(Formula formula, const Tensor& x, const Tensor& a, cons
                          const Operand& second) {
     return add_term_to(out, formula, input, tensor_in(first), tensor_in(second), value);
   };
-  // Backward does not read `x`, so only a factor that aliases it is copied.
+  // Backward does not read `x`, so nothing is copied unless a factor aliases it.
   const bool aliases = a.is_alias_of(x) || b.is_alias_of(x);
   return in_place(aliases ? Keeps::Inputs : Keeps::Nothing, apply, x, Operand(a), Operand(b));
 }

@@ -39,6 +39,8 @@ Tensor view_as_real(const Tensor& x) {
   layout.offset *= 2;
   Tensor y = autograd::make_view(x, std::move(layout), real_dtype(x.dtype()));
   record(y, {x}, [](const Tensor& grad) {
+    if (grad.is_contiguous() && grad.stride(-1) == 1 && grad.storage_offset() % 2 == 0)
+      return view_as_complex(grad);
     // The copy keeps the gradient's stride order, but puts each pair together.
     const Tensor first = select(grad, -1, 0);
     Shape strides = result_strides(first.shape(), {first});

@@ -104,7 +104,9 @@ Tensor fused_ctc_losses(const Tensor& log_probs, const Tensor& states, const Ten
       [](const Tensor& upstream, const Tensor& log_probs, const Tensor& states, const Tensor& steps,
          const Tensor& lengths, const Tensor& alphas, const Tensor& losses) {
         if (is_recorded({upstream, log_probs})) {
-          return grad({composed_ctc_losses(log_probs, states, steps, lengths)}, {log_probs},
+          // The caller's own tensor would run its hooks in this inner pass too.
+          const Tensor copy = clone(log_probs);
+          return grad({composed_ctc_losses(copy, states, steps, lengths)}, {copy},
                       {.grad_outputs = {upstream}, .create_graph = true})[0];
         }
         Tensor dlog_probs = allocate_like(log_probs, log_probs.dtype());

@@ -30,13 +30,19 @@ Tensor triangle_positions(int64_t rows, int64_t columns, int64_t offset, bool lo
   if (lines <= 0 || width == 0) return empty({2, 0}, {DType::Int64, device});
   const int64_t corner = std::max<int64_t>(width - 1 - std::max<int64_t>(above, 0), 0);
   const int64_t count = checked_mul(lines, width) - corner * (corner + 1) / 2;
-  const Tensor box =
-      expand(empty({}, {DType::Bool, device}), lower ? Shape{lines, width} : Shape{width, lines});
-  const Tensor inside =
-      outside_triangle(box, lower ? above + skipped + 1 : -above - skipped - 1, !lower);
-  Tensor positions = contiguous(t(true_coordinates(inside, count)));
-  if (skipped > 0) add_(positions[lower ? 0 : 1], skipped);
-  return positions;
+  const TensorOptions there{.device = device};
+  const int64_t top = lower ? skipped : 0;
+  const Tensor edges = arange(top + offset, top + offset + (lower ? lines : width), there);
+  const Tensor firsts = lower ? zeros_like(edges) : clamp_min(edges, 0);
+  const Tensor lasts = lower ? clamp_max(edges, columns - 1) : full_like(edges, columns - 1);
+  // The positions are running sums of steps, which are to the right except where a row starts.
+  const Tensor lengths = lasts - firsts + 1;
+  const Tensor starts = cumsum(lengths, 0) - lengths;
+  const Tensor steps = contiguous(expand(unsqueeze(arange(2, there), 1), {2, count}));
+  scatter_(steps[0], 0, starts, ones_like(starts));
+  fill_(steps[0][0], top);
+  scatter_(steps[1], 0, starts, firsts - pad(lasts, {1, -1}));
+  return cumsum(steps, 1);
 }
 
 Tensor triangle_indices(int64_t rows, int64_t columns, const TriangleIndicesOptions& options,
@@ -90,14 +96,32 @@ Tensor block_diag(const std::vector<Tensor>& tensors) {
     dtype = promote_types(dtype, x.dtype());
   }
   Tensor y = zeros(shape, {dtype, tensors[0].device()});
+  const auto part = [](const Tensor& matrix, const Shape& box) {
+    return narrow(narrow(matrix, 0, box[0], box[2]), 1, box[1], box[3]);
+  };
+  // Each box has its block's first row and column, and then its sizes.
+  std::vector<Shape> boxes;
   Shape corner{0, 0};
   for (const Tensor& block : blocks) {
     if (block.device() != y.device())
       fail(ErrorKind::Device, "the tensors are on different devices: {} and {}", y.device(),
            block.device());
-    copy_(narrow(narrow(y, 0, corner[0], block.size(0)), 1, corner[1], block.size(1)), block);
+    boxes.push_back({corner[0], corner[1], block.size(0), block.size(1)});
+    copy_(part(y, boxes.back()), detach(block));
     corner = {corner[0] + block.size(0), corner[1] + block.size(1)};
   }
+  const std::vector<TensorRef> inputs(blocks.begin(), blocks.end());
+  if (!is_recorded(inputs)) return y;
+  const TensorRef output = y;
+  record_node(
+      running_op(), {&output, 1}, inputs, {},
+      [part, boxes](const Gradients& grads, const Needs& needs, const Gradients& /*saved*/) {
+        Gradients pieces(needs.size());
+        for (std::size_t i = 0; i < boxes.size(); ++i) {
+          if (needs[i]) pieces[i] = part(grads[0], boxes[i]);
+        }
+        return pieces;
+      });
   return y;
 }
 

@@ -48,13 +48,32 @@ std::pair<Tensor, int64_t> bags_of(const Tensor& indices, const EmbeddingBagOpti
           offsets.numel() - (options.include_last_offset ? 1 : 0)};
 }
 
-/// The weighted sum of each bag's rows of the table. `bags` must ascend.
+/// The weighted sum of each bag's rows of the table. `bags` must ascend. The factors get no
+/// gradient.
 Tensor summed_bags(const Tensor& table, const Tensor& list, const Tensor& bags, int64_t count,
-                   const OptionalTensor& factors) {
+                   const OptionalTensor& factors, std::optional<int64_t> padding) {
+  // An index that happens to equal the marker must still be out of range.
+  Tensor columns = where(list == kAbsentPosition, kAbsentPosition + 1, list);
+  if (padding) columns = where(list == *padding, kAbsentPosition, columns);
   const Tensor starts = searchsorted(bags, positions_below(count + 1, bags));
-  const SparsePattern pattern{unsqueeze(starts, 0), unsqueeze(bags, 0), unsqueeze(list, 0)};
+  const SparsePattern pattern{unsqueeze(starts, 0), unsqueeze(bags, 0), unsqueeze(columns, 0)};
   const Tensor weights = factors.defined() ? flatten(factors) : ones_like(list, {table.dtype()});
-  return flatten(sparse_product(raised_to_rank(table, 4), pattern, unsqueeze(weights, 0)), 0, 2);
+  Tensor y = alias(flatten(
+      sparse_product(raised_to_rank(detach(table), 4), pattern, unsqueeze(weights, 0)), 0, 2));
+  const auto add_rows = [padding](const Tensor& total, const Tensor& grad, const Gradients& saved) {
+    const Tensor& list = saved[0];
+    Tensor rows = index_select(grad, 0, saved[1]);
+    if (saved[2].defined()) rows = rows * reshape(saved[2], {list.numel(), 1});
+    if (padding) rows = masked_fill(rows, unsqueeze(list == *padding, 1), 0);
+    return index_add_(total, 0, list, rows);
+  };
+  record(y, {table}, save(list, bags, factors),
+         [add_rows, shape = table.shape()](const Tensor& grad, const Tensor& list,
+                                           const Tensor& bags, const Tensor& factors) {
+           return add_rows(zeros_for(shape, grad), grad, {list, bags, factors});
+         });
+  record_partial_read(y, add_rows);
+  return y;
 }
 
 /// The maximum of each bag's rows. At a tie, the gradient goes to the first of them alone.
@@ -119,10 +138,9 @@ Tensor embedding_bag(const Tensor& indices, const Tensor& weight,
   Tensor y;
   // A sparse product reads the table in place, so it must need no conversion.
   if (options.mode != BagMode::Max && !options.scale_grad_by_freq && weight.is_contiguous() &&
-      weight.dtype() == accumulator_dtype(weight.dtype())) {
+      weight.dtype() == accumulator_dtype(weight.dtype()) && !is_recorded({factors})) {
     if (options.max_norm) limit_norms(weight, list, *options.max_norm, options.norm_type);
-    y = summed_bags(weight, padding ? where(list == *padding, kAbsentPosition, list) : list, bags,
-                    count + 1, factors);
+    y = summed_bags(weight, list, bags, count + 1, factors, padding);
   } else {
     Tensor rows = widened(embedding(
         list, weight, {padding, options.max_norm, options.norm_type, options.scale_grad_by_freq}));

@@ -9,10 +9,16 @@
 namespace wick {
 namespace {
 
+/// The offset of a tap outside the input. It is so far below 0 that adding the other axes' offsets
+/// leaves it negative.
+constexpr int64_t kOutside = -(int64_t{1} << 61);
+
+/// The taps take some 200 bytes for each point, so they are made for this many points at a time.
+constexpr int64_t kPointsAtOnce = 32768;
+
 /// One filter tap along an axis, for every output point. Both tensors are [N, points].
 struct Tap {
-  /// The tap's offset in the flattened input. If the tap is outside, this is so far below 0 that
-  /// adding the other axes' offsets leaves it negative.
+  /// The tap's offset in the flattened input.
   Tensor offset;
   Tensor weight;
 };
@@ -65,7 +71,7 @@ class Axis {
 
   [[nodiscard]] Tensor offset_of(const Tensor& pixels) const {
     return where(logical_and(pixels >= 0, pixels < size_), to(pixels, DType::Int64) * stride_,
-                 -kAbsentPosition / 2);
+                 kOutside);
   }
 
   int64_t size_;
@@ -92,9 +98,7 @@ Tensor sum_of_taps(const Tensor& planes, const std::vector<Tap>& taps) {
   };
   const Tensor offsets = stacked(&Tap::offset);
   const Tensor weights = stacked(&Tap::weight);
-  // A point that is not finite has weights of NaN, which must reach its result.
-  const SparsePattern pattern =
-      pattern_of_taps(where(isnan(weights), 0, where(offsets < 0, kAbsentPosition, offsets)));
+  const SparsePattern pattern = pattern_of_taps(where(offsets < 0, kAbsentPosition, offsets));
   if (planes.is_contiguous() || !mT(planes).is_contiguous())
     return squeeze(sparse_product(unsqueeze(planes, 3), pattern, flatten(weights, 1)), 3);
   return mT(squeeze(sparse_product(unsqueeze(mT(planes), 1), pattern, flatten(weights, 1)), 1));
@@ -112,6 +116,26 @@ Tensor bicubic_sum(const Tensor& planes, const std::vector<Tap>& columns,
     total = total.defined() ? addcmul(total, term, weight) : term * weight;
   }
   return total;
+}
+
+/// Samples `x` at [N, points, axes], which gives [N, C, points].
+Tensor sampled(const Tensor& x, const Tensor& points, const GridSampleOptions& options) {
+  std::vector<std::vector<Tap>> axes;
+  int64_t stride = 1;
+  int64_t dim = x.dim();
+  for (const Tensor& places : unbind(contiguous(movedim(points, -1, 0)))) {
+    axes.push_back(Axis(x.size(--dim), stride, options).taps_at(places));
+    stride *= x.size(dim);
+  }
+  const Tensor planes = flatten(x, 2);
+  const Tensor y =
+      options.mode == Interpolation::Bicubic
+          ? bicubic_sum(planes, axes[0], axes[1])
+          : sum_of_taps(planes, std::accumulate(axes.begin() + 1, axes.end(), axes[0], combined));
+  // A point that is not finite has no tap inside, and its weights of NaN must reach its result.
+  Tensor zero_or_nan = zeros({}, {x.dtype(), x.device()});
+  for (const std::vector<Tap>& taps : axes) zero_or_nan = zero_or_nan * detach(taps[0].weight);
+  return y + unsqueeze(zero_or_nan, 1);
 }
 
 void check_grid(const Tensor& x, const Tensor& grid, Interpolation mode) {
@@ -136,18 +160,14 @@ Tensor grid_sample(const Tensor& x, const Tensor& grid, const GridSampleOptions&
   const Op op("grid_sample");
   WICK_AUTOCAST(grid_sample, x, grid, options);
   check_grid(x, grid, options.mode);
-  std::vector<std::vector<Tap>> axes;
-  int64_t stride = 1;
-  int64_t dim = x.dim();
-  for (const Tensor& places : unbind(contiguous(movedim(flatten(widened(grid), 1, -2), -1, 0)))) {
-    axes.push_back(Axis(x.size(--dim), stride, options).taps_at(places));
-    stride *= x.size(dim);
-  }
-  const Tensor planes = flatten(widened(x), 2);
-  const Tensor y =
-      options.mode == Interpolation::Bicubic
-          ? bicubic_sum(planes, axes[0], axes[1])
-          : sum_of_taps(planes, std::accumulate(axes.begin() + 1, axes.end(), axes[0], combined));
+  const Tensor images = movedim(x, 1, -1).is_contiguous() ? widened(x) : contiguous(widened(x));
+  const Tensor points = flatten(widened(grid), 1, -2);
+  // In the backward pass, each part would make a gradient of the input's whole size.
+  const int64_t length = is_recorded({x}) ? points.size(1) : kPointsAtOnce / (x.size(0) + 1);
+  std::vector<Tensor> parts;
+  for (const Tensor& part : split(points, std::max<int64_t>(length, 1), 1))
+    parts.push_back(sampled(images, part, options));
+  const Tensor y = parts.size() == 1 ? parts[0] : cat(parts, 2);
   return to(reshape(contiguous(y), spliced(leading(grid, 1), 1, 1, {x.size(1)})), x.dtype());
 }
 

@@ -120,10 +120,20 @@ Tensor filtered_bytes(const Tensor& x, int64_t dim, const Taps& taps) {
   const Tensor positions = clamp_max(run_from(first, weights.size(0)), x.size(dim) - 1);
   const Tensor bits = clamp_max(ceil(log2(32767.5 / max(weights))) - 1, 22);
   const Tensor scaled = weights * exp2(bits);
-  // Float64 holds the fixed-point sums exactly.
-  const Tensor sums =
-      filtered(to(x, DType::Float64), dim, {positions, trunc(scaled + 0.5 * sign(scaled))});
-  return to(clamp_(add_(mul_(sums, exp2(-bits)), 0.5), 0, 255), DType::UInt8);
+  const Taps fixed{positions, trunc(scaled + 0.5 * sign(scaled))};
+  // Float64 holds the fixed-point sums exactly. At 8 bytes for each byte, it takes a part at a
+  // time.
+  constexpr int64_t kPartElements = 1 << 18;
+  Shape others = x.shape();
+  others[dim] = 0;
+  const int64_t across = std::ranges::max_element(others) - others.begin();
+  const int64_t length = x.size(across) / (x.numel() / kPartElements + 1) + 1;
+  std::vector<Tensor> parts;
+  for (const Tensor& part : split(x, length, across)) {
+    const Tensor sums = filtered(to(part, DType::Float64), dim, fixed);
+    parts.push_back(to(clamp_(add_(mul_(sums, exp2(-bits)), 0.5), 0, 255), DType::UInt8));
+  }
+  return cat(parts, across);
 }
 
 bool is_nearest(Interpolation mode) { return mode == Nearest || mode == NearestExact; }

@@ -30,19 +30,28 @@ struct PointwiseLoss {
   LossSlope by_target = nullptr;
   /// The formulas' last input, if they take a number.
   std::optional<double> setting = {};
+  bool slope_reads_input = true;
 
   /// Computes in the accumulator dtype of `dtype`. The value and the gradient take one pass each.
   Tensor operator()(const Tensor& input, const Tensor& wanted, DType dtype,
                     Reduction reduction) const {
     const Shape shape = broadcast_shapes(input.shape(), wanted.shape());
     const Tensor wide = to(input, accumulator_dtype(dtype));
-    const Tensor x = wide.shape() == shape ? wide : expand(wide, shape);
-    const Tensor target = to(wanted, x.dtype());
+    Tensor x = wide.shape() == shape
+                   ? wide
+                   : expand(wide.dim() == 0 ? to(wide, wanted.device()) : wide, shape);
+    Tensor target = to(wanted, x.dtype());
+    // The less is saved, the more the caller may overwrite before the backward pass.
+    if (by_target == nullptr && is_recorded({x, target})) {
+      x = x - target;
+      target = setting_for(x, 0);
+    }
+    const Tensor kept = slope_reads_input || is_recorded({target}) ? x : expand_as(target, x);
     const bool averages = reduction == Reduction::Mean;
     const bool sums = averages || reduction == Reduction::Sum;
     const Summands terms{formulas.value, x, target, setting ? setting_for(x, *setting) : Tensor()};
     Tensor y = sums ? sum_of_terms(terms, {}, false, averages) : stored_terms(terms);
-    record(y, {x, target}, save(x, target),
+    record(y, {x, target}, save(kept, target),
            [loss = *this, averages](const Tensor& grad, const Needs& needs, const Tensor& x,
                                     const Tensor& target) {
              return loss.gradients(averages ? grad / x.numel() : grad, needs, x, target);
@@ -60,9 +69,7 @@ struct PointwiseLoss {
     } else {
       grads[0] = map(kNoTensor, formulas.gradient, {grad, x, target});
     }
-    if (needs[1])
-      grads[1] =
-          by_target != nullptr ? grad * by_target(x, target, setting.value_or(0)) : -grads[0];
+    if (needs[1]) grads[1] = grad * by_target(x, target, setting.value_or(0));
     return grads;
   }
 };
@@ -84,9 +91,11 @@ constexpr PointwiseLoss kLogitCrossEntropy{
     WICK_SLOPE(sigmoid(x) - target),
     WICK_SLOPE(-x)};
 // The quotient is 1, except that like PyTorch's gradient it is NaN for a target of 0.
-constexpr PointwiseLoss kKlDivergence{{Formula::KlDivergence, Formula::KlDivergenceGrad},
-                                      WICK_SLOPE(-target),
-                                      WICK_SLOPE(log(target) + target / target - x)};
+constexpr PointwiseLoss kKlDivergence{
+    .formulas = {Formula::KlDivergence, Formula::KlDivergenceGrad},
+    .by_input = WICK_SLOPE(-target),
+    .by_target = WICK_SLOPE(log(target) + target / target - x),
+    .slope_reads_input = false};
 constexpr PointwiseLoss kPoissonNll{
     {Formula::PoissonNll, Formula::PoissonNllGrad}, WICK_SLOPE(exp(x) - target), WICK_SLOPE(-x)};
 constexpr PointwiseLoss kGaussianNll{{Formula::GaussianNll, Formula::GaussianNllGrad},
@@ -249,8 +258,11 @@ Tensor poisson_nll_loss(const Tensor& x, const Tensor& target,
   const Op op("poisson_nll_loss");
   WICK_AUTOCAST(poisson_nll_loss, x, target, options);
   if (const DType dtype = result_type({x, target});
-      options.log_input && !options.full && is_floating_point(dtype))
-    return to(kPoissonNll(x, target, dtype, options.reduction), dtype);
+      options.log_input && !options.full && is_floating_point(dtype)) {
+    // As in PyTorch, the input may be overwritten before the backward pass.
+    return to(kPoissonNll(is_recorded({x}) ? clone(x) : x, target, dtype, options.reduction),
+              dtype);
+  }
   const Tensor rates = widened_if_half(x);
   const Tensor counts = widened_if_half(target);
   Tensor losses =

@@ -13,7 +13,7 @@ struct Margins {
 
   [[nodiscard]] int64_t added_before() const { return std::max<int64_t>(before, 0); }
   [[nodiscard]] int64_t added_after() const { return std::max<int64_t>(after, 0); }
-  [[nodiscard]] Margins losses() const {
+  [[nodiscard]] Margins crops() const {
     return {dim, std::min<int64_t>(before, 0), std::min<int64_t>(after, 0)};
   }
   [[nodiscard]] int64_t size_for(const Tensor& x) const {
@@ -41,10 +41,10 @@ std::vector<Margins> margins_of(const Tensor& x, const Shape& pairs) {
 
 /// Removes what negative margins crop from `x`.
 Tensor cropped(const Tensor& x, const Margins& margins) {
-  const Margins losses = margins.losses();
-  const int64_t kept = losses.size_for(x);
+  const Margins crops = margins.crops();
+  const int64_t kept = crops.size_for(x);
   if (kept < 0) fail_margins(x, margins, "that crops more than there is");
-  return kept == x.size(margins.dim) ? x : narrow(x, margins.dim, -losses.before, kept);
+  return kept == x.size(margins.dim) ? x : narrow(x, margins.dim, -crops.before, kept);
 }
 
 Tensor pad_with_value(const Tensor& x, const std::vector<Margins>& all, const Scalar& value) {
@@ -150,14 +150,14 @@ Tensor pad(const Tensor& x, const Shape& pad, const PadOptions& options) {
   if (options.value.real() != 0 || options.value.imag() != 0)
     fail(ErrorKind::Value, "only constant padding takes a value, such as {}", options.value);
   std::vector<Margins> gains;
-  std::vector<Margins> losses;
+  std::vector<Margins> crops;
   for (const Margins& margins : all) {
     check_repeatable(x, margins, options.mode);
     gains.push_back({margins.dim, margins.added_before(), margins.added_after()});
-    if (margins.before < 0 || margins.after < 0) losses.push_back(margins.losses());
+    if (margins.before < 0 || margins.after < 0) crops.push_back(margins.crops());
   }
   const auto crop = [&](const Tensor& y) {
-    return losses.empty() ? y : pad_with_value(y, losses, 0);
+    return crops.empty() ? y : pad_with_value(y, crops, 0);
   };
   // Only circular padding crops first, and so never repeats what was cropped.
   return options.mode == PadMode::Circular ? pad_from_itself(crop(x), gains, options.mode)

@@ -13,13 +13,26 @@ namespace {
 /// of a real product would be ready.
 constexpr int64_t kSmallComplexProduct = 4096;
 
+/// Converts each matrix of a batch, but only once where the batch is broadcast.
+Tensor each_distinct_matrix(const Tensor& x, Tensor (*convert)(const Tensor&)) {
+  Tensor distinct = x;
+  for (int64_t dim = 0; dim + 2 < x.dim(); ++dim) {
+    if (x.stride(dim) == 0) distinct = narrow(distinct, dim, 0, 1);
+  }
+  return expand(convert(distinct), with_sizes(leading(x, 2), {-1, -1}));
+}
+
 /// Computes a complex product as a real one. Each element p + qi of `b` becomes the block
 /// [[p, q], [-q, p]], and the pairs of `a` and of `y` lie along their rows.
 void multiply_as_real(const Tensor& y, const Tensor& a, const Tensor& b) {
   const NoGrad no_grad;
-  const Tensor blocks = view_as_real(contiguous(stack({b, complex(-imag(b), real(b))}, -2)));
-  launch(kernel::Gemm{}, {flatten(view_as_real(y), -2)},
-         {flatten(view_as_real(contiguous(a)), -2), flatten(flatten(blocks, -2), -3, -2)});
+  const auto pairs = [](const Tensor& x) { return flatten(view_as_real(contiguous(x)), -2); };
+  const auto blocks = [](const Tensor& x) {
+    const Tensor rows = contiguous(stack({x, complex(-imag(x), real(x))}, -2));
+    return flatten(flatten(view_as_real(rows), -2), -3, -2);
+  };
+  launch(kernel::Gemm{}, {pairs(y)},
+         {each_distinct_matrix(a, pairs), each_distinct_matrix(b, blocks)});
 }
 
 /// Multiplies two batches of matrices that have the same leading sizes.

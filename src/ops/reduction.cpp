@@ -195,14 +195,18 @@ Tensor variance(const Tensor& x, const Ints& dim, bool keepdim, double correctio
   return squares / std::max(static_cast<double>(axes.count) - correction, 0.0);
 }
 
+/// Whether the device of `x` can add up a formula's results without storing them.
+bool sums_terms(Formula formula, const Tensor& x) {
+  return device_runs(kernel::Reduce{.kind = Kind::Sum, .axis = 0, .term = formula}, x);
+}
+
 }  // namespace
 
 Tensor sum_of_terms(const Summands& terms, const Ints& dims, bool keepdim, bool averages) {
   const NoGrad no_grad;
   const auto& [formula, x, second, number] = terms;
   const DType dtype = accumulator_dtype(x.dtype());
-  if (x.dim() > 0 && x.numel() > 0 &&
-      device_runs(kernel::Reduce{.kind = Kind::Sum, .axis = 0, .term = formula}, x)) {
+  if (x.dim() > 0 && x.numel() > 0 && sums_terms(formula, x)) {
     const Axes axes(x, dims);
     return axes.finish(reduce(Kind::Sum, x, axes, dtype, averages ? axes.count : 1, &terms),
                        keepdim);
@@ -233,7 +237,8 @@ Tensor sum_of_products(const Tensor& a, const Tensor& b, const Ints& dims, bool 
 
 Tensor product_summed_to(const Shape& shape, const Tensor& grad, const Tensor& factor) {
   if (shape.numel() >= grad.numel() || !is_floating_point(grad.dtype()) ||
-      factor.dtype() != grad.dtype() || factor.device() != grad.device()) {
+      factor.dtype() != grad.dtype() || factor.device() != grad.device() ||
+      !sums_terms(Formula::Mul, grad)) {
     return grad * factor;
   }
   const int64_t added = grad.dim() - std::ssize(shape);

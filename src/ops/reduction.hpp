@@ -32,7 +32,7 @@ struct Summands {
   Tensor number = {};
 };
 
-/// The results themselves, in the accumulator dtype. Nothing is recorded.
+/// The formula's result for each element, in the accumulator dtype. Nothing is recorded.
 Tensor stored_terms(const Summands& terms);
 
 /// The sum or the mean of a formula's results over `dims`, in the accumulator dtype. Where the

@@ -114,5 +114,38 @@ TEST(CtcLoss, TakesJoinedTargetsAndIgnoresWhatFollowsAnInput) {
                "more than the input or the targets have room for");
 }
 
+TEST(Loss, LetsTheCallerOverwriteWhatItsGradientDoesNotRead) {
+  const auto gradient_of = [](const auto& loss, bool keeps_target) {
+    const Tensor leaf = tensor({0.0, 0.0}, {.requires_grad = true});
+    const Tensor x = leaf + 0;
+    const Tensor target = tensor({0.5, 2.0});
+    const Tensor y = loss(x, target);
+    x.detach().fill_(9);
+    if (!keeps_target) target.fill_(9);
+    return grad(y, {leaf})[0];
+  };
+  using Pair = const Tensor&;
+  EXPECT_THAT(gradient_of([](Pair x, Pair y) { return l1_loss(x, y); }, false),
+              HasValues({-0.5, -0.5}));
+  EXPECT_THAT(gradient_of([](Pair x, Pair y) { return mse_loss(x, y); }, false),
+              HasValues({-0.5, -2}));
+  EXPECT_THAT(gradient_of([](Pair x, Pair y) { return kl_div(x, y); }, true),
+              HasValues({-0.25, -1}));
+  EXPECT_THAT(gradient_of([](Pair x, Pair y) { return poisson_nll_loss(x, y); }, true),
+              HasValues({0.25, -0.5}));
+}
+
+TEST(CtcLoss, RunsAHookOnceWhenItsGradientIsRecorded) {
+  const Tensor log_probs = variable({4, 1, 3}).log_softmax(2);
+  int calls = 0;
+  (void)log_probs.register_hook([&](const Tensor& grad) {
+    ++calls;
+    return grad;
+  });
+  (void)grad(ctc_loss(log_probs, tensor({{1, 2}}), tensor({4}), tensor({2})), {log_probs},
+             {.create_graph = true});
+  EXPECT_EQ(calls, 1);
+}
+
 }  // namespace
 }  // namespace wick

@@ -94,5 +94,30 @@ TEST(Interpolate, AnAntialiasedInfinityStaysInfinite) {
               HasValues({-kInf, -kInf, 1, -kInf, -kInf, 1, 1, 1, 1}, 1e-6));
 }
 
+TEST(GridSample, APointThatIsNotFiniteSpoilsOnlyItsOwnResult) {
+  for (const Interpolation mode : {Interpolation::Bilinear, Interpolation::Bicubic}) {
+    const Tensor x = ones({1, 1, 4, 4}, {.requires_grad = true});
+    const Tensor y = grid_sample(x, tensor({0.0, 0.0, kInf, 0.0}).view({1, 1, 2, 2}), {mode});
+    EXPECT_THAT(y, HasValues({1, kNaN}, 1e-6));
+    y.flatten()[0].backward();
+    EXPECT_THAT(x.grad().sum(), HasValues({1}, 1e-6));
+  }
+}
+
+TEST(GridSample, ManyPointsGiveTheSameInPartsAsAtOnce) {
+  const Tensor x = randn({2, 3, 5, 6});
+  const Tensor grid = rand({2, 150, 160, 2}) * 2.2 - 1.1;
+  const Tensor in_parts = grid_sample(x, grid);
+  EXPECT_TRUE(equal(in_parts, grid_sample(x.requires_grad_(), grid)));
+}
+
+TEST(Interpolate, ALargeImageOfBytesGivesWhatItsChannelsDo) {
+  const Tensor x = randint(0, 256, {1, 3, 300, 400}, {.dtype = DType::UInt8});
+  const InterpolateOptions options{
+      .size = {37, 53}, .mode = Interpolation::Bilinear, .antialias = true};
+  EXPECT_THAT(interpolate(x, options).narrow(1, 2, 1),
+              IsNear(interpolate(x.narrow(1, 2, 1), options)));
+}
+
 }  // namespace
 }  // namespace wick

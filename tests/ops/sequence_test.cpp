@@ -12,6 +12,11 @@ TEST(Embedding, PaddingGetsNoGradientAndRepeatsAddUp) {
   EXPECT_FAILS(embedding(tensor({3}), weight), Index, "index 3 is out of range");
 }
 
+TEST(Embedding, NoIndexOfABagIsTooLargeToBeRefused) {
+  EXPECT_FAILS(embedding_bag(full({1, 1}, int64_t{1} << 62), ones({3, 2})), Index,
+               "is out of range");
+}
+
 TEST(Embedding, BagsMayBeEmptyButMustBeInOrder) {
   const Tensor weight = -arange(6.0).view({3, 2});
   const auto bags = [&](const Tensor& offsets, BagMode mode) {

@@ -25,6 +25,7 @@ HWY_INLINE void depthwise_group(const DepthwisePixels<T>& x, int64_t first) {
     from[p] = x.sources[pixel];
     to[p] = x.results[pixel];
   }
+  const int64_t last_tap = x.taps.empty() ? 0 : x.taps.back().source;
   for_each_vector<T>(x.channels, [&](int64_t c, auto access) WICK_INLINE_LAMBDA {
     std::array<Vec<T>, Pixels> sums;
     const Vec<T> bias = x.bias != nullptr ? access.load(x.bias + c) : zero<T>();
@@ -51,6 +52,8 @@ HWY_INLINE void depthwise_group(const DepthwisePixels<T>& x, int64_t first) {
     }
     WICK_UNROLLED
     for (int p = 0; p < Pixels; ++p) {
+      // The last tap is the first to read a row of the source.
+      prefetch(from[p] + last_tap + c, kPrefetchDistance);
       prefetch(to[p] + c, kPrefetchDistance);
       access.store(to[p] + c, sums[p]);
     }

@@ -24,7 +24,7 @@ HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
 template <class Formula, class Stored, class T, class Result, std::size_t... Input>
-void direct_run(void* results, const void* const* inputs, int64_t count) {
+void direct_run(void* results, const void* const* inputs, int64_t count, Residence /*residence*/) {
   auto* y = static_cast<InMemory<Result>*>(results);
   const std::array x{static_cast<const InMemory<Stored>*>(inputs[Input])...};
   // The result is either apart from each input or exactly that input.
@@ -69,10 +69,8 @@ static std::vector<DirectRoutines> direct_routines() {
     WICK_ADD(BitXor, 2), WICK_ADD(ShiftLeft, 2);
   };
   // Complex sums round alike in either precision, so only products go through the wider one.
-  const auto complex_sums = [](const auto& add) {
-    WICK_ADD(Neg, 1), WICK_ADD(Conj, 1), WICK_ADD(Add, 2), WICK_ADD(Sub, 2);
-  };
-  const auto complex_products = [](const auto& add) { WICK_ADD(Mul, 2); };
+  const auto complex_sums = [](const auto& add) { WICK_ADD(Add, 2), WICK_ADD(Sub, 2); };
+  const auto complex_products = [](const auto& add) { WICK_ADD(Mul, 2), WICK_ADD(Div, 2); };
   using Complex64 = std::complex<float>;
   return {direct_routines_of<bool, int64_t, bool>(logic),
           direct_routines_of<float, float, bool>(float_tests),
@@ -100,7 +98,7 @@ namespace wick::cpu {
 MapRoutine direct_routine(kernel::Formula formula, DType inputs, DType result) {
   static const auto* const kAll = [] {
     auto* all = new std::vector(WICK_FOR_TARGET(direct_routines)());
-    for (const DirectRoutines& routines : half_float_routines()) all->push_back(routines);
+    for (const DirectRoutines& routines : narrow_float_routines()) all->push_back(routines);
     return all;
   }();
   for (const DirectRoutines& routines : *kAll) {

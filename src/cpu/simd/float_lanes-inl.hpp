@@ -159,10 +159,20 @@ HWY_INLINE Lanes<T> copysign(Lanes<T> size, Lanes<T> sign) {
   return hn::CopySign(size.v, sign.v);
 }
 
+template <class T>
+HWY_INLINE Lanes<T> larger(Lanes<T> a, Lanes<T> b) {
+  return HWY_ARCH_X86 ? Lanes<T>(hn::Max(a.v, b.v)) : where(a > b, a, b);
+}
+
+template <class T>
+HWY_INLINE Lanes<T> smaller(Lanes<T> a, Lanes<T> b) {
+  return HWY_ARCH_X86 ? Lanes<T>(hn::Min(a.v, b.v)) : where(a < b, a, b);
+}
+
 /// The lesser of the two. Unlike Highway's Min, it keeps NaN on every target.
 template <class T>
 HWY_INLINE Lanes<T> at_most(Lanes<T> x, LanesOrConstant<T> limit) {
-  return where(x > limit, limit, x);
+  return smaller(limit, x);
 }
 
 /// Picks the constant for the precision of `T`.

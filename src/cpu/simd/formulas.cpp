@@ -56,17 +56,22 @@ HWY_NOINLINE void map_tail(MapRoutine routine, T* y, std::span<const void* const
     Whole().store(padded[i].data(), part.pad(part.load(from), splat(*from)));
     inputs[i] = padded[i].data();
   }
-  routine(padded[0].data(), inputs.data(), kLanes<T>);
+  routine(padded[0].data(), inputs.data(), kLanes<T>, Residence::Cache);
   part.store(y + first, Whole().load(padded[0].data()));
 }
 
 template <class Formula, class T, std::size_t... Input>
-void map_run(void* results, const void* const* inputs, int64_t count) {
+void map_run(void* results, const void* const* inputs, int64_t count, Residence residence) {
   T* y = static_cast<T*>(results);
   const std::array x{static_cast<const T*>(inputs[Input])...};
   int64_t i = 0;
-  for (; i + kLanes<T> <= count; i += kLanes<T>)
+  for (; i + kLanes<T> <= count; i += kLanes<T>) {
+    if (HWY_UNLIKELY(residence == Residence::Memory)) {
+      (prefetch(x[Input] + i, kPrefetchDistance), ...);
+      prefetch(y + i, kPrefetchDistance);
+    }
     Whole().store(y + i, Formula::apply(Lanes<T>(Whole().load(x[Input] + i))...).v);
+  }
   if (i < count) map_tail<T>(map_run<Formula, T, Input...>, y, {inputs, x.size()}, i, count);
 }
 
@@ -93,7 +98,7 @@ static const MapRoutines* vector_routines() {
 /// Converts half floats in registers. It is for formulas that round once, so that the scalar form
 /// gives the last few elements the same bits.
 template <class Formula, class ScalarFormula, class Half, std::size_t... Input>
-void half_run(void* results, const void* const* inputs, int64_t count) {
+void half_run(void* results, const void* const* inputs, int64_t count, Residence /*residence*/) {
   auto* y = static_cast<Half*>(results);
   const std::array x{static_cast<const Half*>(inputs[Input])...};
   int64_t i = 0;
@@ -102,25 +107,34 @@ void half_run(void* results, const void* const* inputs, int64_t count) {
   for (; i < count; ++i) y[i] = Half(ScalarFormula::apply(static_cast<float>(x[Input][i])...));
 }
 
-/// Negates half floats or takes their magnitudes, which changes only the sign bit.
-template <std::uint16_t Kept, std::uint16_t Flipped>
-void sign_run(void* results, const void* const* inputs, int64_t count) {
-  auto* y = static_cast<std::uint16_t*>(results);
-  const auto* x = static_cast<const std::uint16_t*>(inputs[0]);
+/// A formula that changes only sign bits, as negation does, on elements that are one `Word` each.
+template <class Word, Word Kept, Word Flipped>
+void sign_run(void* results, const void* const* inputs, int64_t count, Residence /*residence*/) {
+  auto* y = static_cast<Word*>(results);
+  const auto* x = static_cast<const Word*>(inputs[0]);
   int64_t i = 0;
-  for (; i + kLanes<std::uint16_t> <= count; i += kLanes<std::uint16_t>)
+  for (; i + kLanes<Word> <= count; i += kLanes<Word>)
     Whole().store(y + i, hn::Xor(hn::And(Whole().load(x + i), splat(Kept)), splat(Flipped)));
   for (; i < count; ++i) y[i] = (x[i] & Kept) ^ Flipped;
+}
+
+#define WICK_ENTRY(name) routines.by_formula[static_cast<std::size_t>(kernel::Formula::name)]
+
+static DirectRoutines routines_for_complex64() {
+  constexpr std::uint64_t kAll = ~std::uint64_t{0};
+  DirectRoutines routines{DType::Complex64, DType::Complex64};
+  WICK_ENTRY(Neg) = sign_run<std::uint64_t, kAll, 0x8000'0000'8000'0000>;
+  WICK_ENTRY(Conj) = sign_run<std::uint64_t, kAll, 0x8000'0000'0000'0000>;
+  return routines;
 }
 
 template <class Half>
 static DirectRoutines routines_for_half() {
   DirectRoutines routines{dtype_of<Half>(), dtype_of<Half>()};
-#define WICK_ENTRY(name) routines.by_formula[static_cast<std::size_t>(kernel::Formula::name)]
 #define WICK_HALF(name, ...) \
   WICK_ENTRY(name) = half_run<formulas::name, kernel::formulas::name, Half, __VA_ARGS__>
-  WICK_ENTRY(Neg) = sign_run<0xffff, 0x8000>;
-  WICK_ENTRY(Abs) = sign_run<0x7fff, 0>;
+  WICK_ENTRY(Neg) = sign_run<std::uint16_t, 0xffff, 0x8000>;
+  WICK_ENTRY(Abs) = sign_run<std::uint16_t, 0x7fff, 0>;
   WICK_HALF(Relu, 0);
   WICK_HALF(Sqrt, 0);
   WICK_HALF(Add, 0, 1);
@@ -128,12 +142,13 @@ static DirectRoutines routines_for_half() {
   WICK_HALF(Mul, 0, 1);
   WICK_HALF(Div, 0, 1);
 #undef WICK_HALF
-#undef WICK_ENTRY
   return routines;
 }
 
-static std::vector<DirectRoutines> half_routines() {
-  return {routines_for_half<Float16>(), routines_for_half<BFloat16>()};
+#undef WICK_ENTRY
+
+static std::vector<DirectRoutines> narrow_routines() {
+  return {routines_for_half<Float16>(), routines_for_half<BFloat16>(), routines_for_complex64()};
 }
 
 }  // namespace wick::cpu::HWY_NAMESPACE
@@ -148,7 +163,7 @@ static const MapRoutines* vector_routines() {
   return nullptr;
 }
 
-static std::vector<DirectRoutines> half_routines() { return {}; }
+static std::vector<DirectRoutines> narrow_routines() { return {}; }
 
 }  // namespace wick::cpu::HWY_NAMESPACE
 
@@ -163,7 +178,7 @@ const MapRoutines* vector_formula_routines() {
   return WICK_FOR_TARGET(vector_routines<T>)();
 }
 
-std::vector<DirectRoutines> half_float_routines() { return WICK_FOR_TARGET(half_routines)(); }
+std::vector<DirectRoutines> narrow_float_routines() { return WICK_FOR_TARGET(narrow_routines)(); }
 
 template const MapRoutines* vector_formula_routines<float>();
 template const MapRoutines* vector_formula_routines<double>();

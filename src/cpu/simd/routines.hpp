@@ -318,6 +318,7 @@ struct Routines {
   void (*plane_grad_sums)(double* sums, const T* dy, const T* x, int64_t positions,
                           const ChannelAffine<T>& affine);
   /// dx = dy * scale - shift - slope * (x - mean), for planes and then for channels-last rows.
+  /// The first routine is for one channel's plane, and the second for channels-last pixels.
   std::array<void (*)(T* dx, const T* dy, const T* x, int64_t positions,
                       const ChannelAffine<T>& affine, const T* slopes),
              2>

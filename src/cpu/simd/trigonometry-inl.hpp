@@ -1,4 +1,4 @@
-// SIMD trigonometric and hyperbolic functions, and their inverses. They need FMA.
+// SIMD trigonometric and hyperbolic functions, and their inverses. Large angles need FMA.
 
 #if defined(WICK_CPU_SIMD_TRIGONOMETRY_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_TRIGONOMETRY_INL_HPP

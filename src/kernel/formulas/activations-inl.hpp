@@ -1,7 +1,7 @@
 // The activation functions. Each is followed by its gradient, which takes the result's gradient and
 // then the activation's own arguments. Those of ReLU, sigmoid and tanh take its output instead.
 
-WICK_FORMULA(Relu, Real, (T x), where(x < 0, 0, x));
+WICK_FORMULA(Relu, Real, (T x), larger(T(0), x));
 WICK_FORMULA(ReluGrad, Float, (T grad, T y), where(y <= 0, 0, grad));
 WICK_FORMULA(Sigmoid, Inexact, (T x), T(1) / (T(1) + exp(-x)));
 WICK_FORMULA(SigmoidGrad, Inexact, (T grad, T y), conjugate((T(1) - y) * y) * grad);
@@ -21,7 +21,7 @@ WICK_FORMULA(HardSigmoid, Float, (T x), Relu6::apply(x + 3) / 6);
 WICK_FORMULA(HardSigmoidGrad, Float, (T grad, T x), where(abs(x) < 3, grad* T(1.0 / 6), 0));
 WICK_FORMULA(HardSwish, Float, (T x), (x * Relu6::apply(x + 3)) / 6);
 WICK_FORMULA(HardSwishGrad, Float, (T grad, T x),
-             where(abs(x) < 3, mul_add(x, T(1.0 / 3), T(0.5)), T(x > 0)) * grad);
+             where(x <= -3, 0, where(x >= 3, grad, mul_add(x, T(1.0 / 3), T(0.5)) * grad)));
 WICK_FORMULA(HardShrink, Float, (T x, T limit), where(abs(x) <= limit, 0, x));
 WICK_FORMULA(SoftShrink, Float, (T x, T limit), where(abs(x) <= limit, 0, x - copysign(limit, x)));
 WICK_FORMULA(ShrinkGrad, Float, (T grad, T x, T limit), where(abs(x) <= limit, 0, grad));
@@ -79,7 +79,7 @@ WICK_FORMULA(Softplus, Float, (T x, T beta, T threshold),
              where((x * beta) > threshold, x, softplus((x * beta)) / beta));
 WICK_FORMULA(SoftplusGrad, Float, (T grad, T x, T beta, T threshold),
              where((x * beta) > threshold, grad, Glu::apply(grad, (x * beta))));
-WICK_FORMULA(LogSigmoid, Float, (T x), -softplus(-x));
+WICK_FORMULA(LogSigmoid, Float, (T x), 0 - softplus(-x));
 WICK_FORMULA(LogSigmoidGrad, Float, (T grad, T x), Glu::apply(grad, -x));
 
 /// e^x, with x cut off where tanh(softplus(x)) has become 1, so that its square cannot overflow.

@@ -82,8 +82,8 @@ struct IsClose {
 };
 
 WICK_FORMULA(Where, Number, (T condition, T a, T b), where(condition != T(0), a, b));
-WICK_FORMULA(Maximum, Real, (T a, T b), where(a > b || is_nan(a), a, b));
-WICK_FORMULA(Minimum, Real, (T a, T b), where(a < b || is_nan(a), a, b));
+WICK_FORMULA(Maximum, Real, (T a, T b), where(is_nan(a), a, larger(a, b)));
+WICK_FORMULA(Minimum, Real, (T a, T b), where(is_nan(a), a, smaller(a, b)));
 WICK_FORMULA(Fmax, Real, (T a, T b), where(a > b || is_nan(b), a, b));
 WICK_FORMULA(Fmin, Real, (T a, T b), where(a < b || is_nan(b), a, b));
 WICK_FORMULA(Clamp, Real, (T x, T low, T high), Minimum::apply(Maximum::apply(x, low), high));
