@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "ops/dimensions.hpp"
+#include "ops/elementwise.hpp"
 #include "ops/resampling_filters.hpp"
 #include "ops/sparse_product.hpp"
 
@@ -13,7 +14,8 @@ namespace {
 /// leaves it negative.
 constexpr int64_t kOutside = -(int64_t{1} << 61);
 
-/// The taps take some 200 bytes for each point, so they are made for this many points at a time.
+/// The taps take some 200 bytes for each point, so unless the backward pass needs them, they are
+/// made for this many points at a time.
 constexpr int64_t kPointsAtOnce = 32768;
 
 /// One filter tap along an axis, for every output point. Both tensors are [N, points].
@@ -118,8 +120,10 @@ Tensor bicubic_sum(const Tensor& planes, const std::vector<Tap>& columns,
   return total;
 }
 
-/// Samples `x` at [N, points, axes], which gives [N, C, points].
-Tensor sampled(const Tensor& x, const Tensor& points, const GridSampleOptions& options) {
+/// Samples `x` at [N, points, axes], which gives [N, C, points]. If nothing is recorded, that can
+/// go straight into `out`.
+Tensor sampled(const Tensor& out, const Tensor& x, const Tensor& points,
+               const GridSampleOptions& options) {
   std::vector<std::vector<Tap>> axes;
   int64_t stride = 1;
   int64_t dim = x.dim();
@@ -135,7 +139,8 @@ Tensor sampled(const Tensor& x, const Tensor& points, const GridSampleOptions& o
   // A point that is not finite has no tap inside, and its weights of NaN must reach its result.
   Tensor zero_or_nan = zeros({}, {x.dtype(), x.device()});
   for (const std::vector<Tap>& taps : axes) zero_or_nan = zero_or_nan * detach(taps[0].weight);
-  return y + unsqueeze(zero_or_nan, 1);
+  zero_or_nan = unsqueeze(zero_or_nan, 1);
+  return out.defined() ? map(out, Formula::Add, {y, zero_or_nan}) : y + zero_or_nan;
 }
 
 void check_grid(const Tensor& x, const Tensor& grid, Interpolation mode) {
@@ -162,12 +167,17 @@ Tensor grid_sample(const Tensor& x, const Tensor& grid, const GridSampleOptions&
   check_grid(x, grid, options.mode);
   const Tensor images = movedim(x, 1, -1).is_contiguous() ? widened(x) : contiguous(widened(x));
   const Tensor points = flatten(widened(grid), 1, -2);
-  // In the backward pass, each part would make a gradient of the input's whole size.
-  const int64_t length = is_recorded({x}) ? points.size(1) : kPointsAtOnce / (x.size(0) + 1);
-  std::vector<Tensor> parts;
-  for (const Tensor& part : split(points, std::max<int64_t>(length, 1), 1))
-    parts.push_back(sampled(images, part, options));
-  const Tensor y = parts.size() == 1 ? parts[0] : cat(parts, 2);
+  Tensor y;
+  if (is_recorded({x, grid})) {
+    y = sampled(kNoTensor, images, points, options);
+  } else {
+    y = allocate({x.size(0), x.size(1), points.size(1)}, images.dtype(), x.device());
+    const int64_t length = kPointsAtOnce / (x.size(0) + 1) + 1;
+    for (int64_t first = 0; first < points.size(1); first += length) {
+      const int64_t count = std::min(length, points.size(1) - first);
+      sampled(narrow(y, 2, first, count), images, narrow(points, 1, first, count), options);
+    }
+  }
   return to(reshape(contiguous(y), spliced(leading(grid, 1), 1, 1, {x.size(1)})), x.dtype());
 }
 

@@ -5,6 +5,7 @@
 
 #include "cpu/formula_routines.hpp"
 #include "cpu/simd/dispatch.hpp"
+#include "kernel/kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/formulas.cpp"
@@ -41,6 +42,12 @@ concept Complex = kernel::formulas::Complex<T>;
 
 #include "kernel/formulas/all-inl.hpp"
 
+/// These take so few instructions that the loop's own would show, so theirs is unrolled.
+template <class F>
+constexpr bool kIsCheap =
+    kernel::kIsOneOf<F, Neg, Abs, Sign, Square, Add, AddScaled, Sub, Mul, Maximum, Minimum, Clamp,
+                     Relu, ReluGrad, LeakyRelu, NanToZero, NanToNum, SquaredError, AbsoluteError>;
+
 }  // namespace formulas
 
 /// Runs a routine on the elements from `first` on, which are fewer than a vector. They go through a
@@ -65,13 +72,25 @@ void map_run(void* results, const void* const* inputs, int64_t count, Residence 
   T* y = static_cast<T*>(results);
   const std::array x{static_cast<const T*>(inputs[Input])...};
   int64_t i = 0;
-  for (; i + kLanes<T> <= count; i += kLanes<T>) {
-    if (HWY_UNLIKELY(residence == Residence::Memory)) {
-      (prefetch(x[Input] + i, kPrefetchDistance), ...);
-      prefetch(y + i, kPrefetchDistance);
+  const auto take_whole = [&](auto vectors) WICK_INLINE_LAMBDA {
+    constexpr int64_t kStep = vectors() * kLanes<T>;
+    for (; i + kStep <= count; i += kStep) {
+      if (HWY_UNLIKELY(residence == Residence::Memory)) {
+        WICK_UNROLLED
+        for (int64_t line = 0; line < kStep; line += 64 / sizeof(T)) {
+          (prefetch(x[Input] + i + line, kPrefetchDistance), ...);
+          prefetch(y + i + line, kPrefetchDistance);
+        }
+      }
+      WICK_UNROLLED
+      for (int v = 0; v < vectors(); ++v) {
+        const int64_t at = i + v * kLanes<T>;
+        Whole().store(y + at, Formula::apply(Lanes<T>(Whole().load(x[Input] + at))...).v);
+      }
     }
-    Whole().store(y + i, Formula::apply(Lanes<T>(Whole().load(x[Input] + i))...).v);
-  }
+  };
+  if constexpr (formulas::kIsCheap<Formula>) take_whole(std::integral_constant<int, 4>());
+  take_whole(std::integral_constant<int, 1>());
   if (i < count) map_tail<T>(map_run<Formula, T, Input...>, y, {inputs, x.size()}, i, count);
 }
 
