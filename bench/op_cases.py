@@ -80,8 +80,9 @@ def _of(*args: Any, **kwargs: Any) -> Arguments:
     return args, kwargs
 
 
-def _add(names: str, case: Case) -> None:
-    CASES.update(dict.fromkeys(names.split(), case))
+def _add(names: str, case: Callable[..., Arguments], *extra: object) -> None:
+    """`extra` goes to `case` after the maker, since a lambda would not keep a loop's variable."""
+    CASES.update(dict.fromkeys(names.split(), lambda maker: case(maker, *extra)))
 
 
 # Elementwise functions of one tensor.
@@ -132,9 +133,10 @@ _add("where", lambda m: _of(m.x(), m.mask(), m.x()))
 _add("masked_fill", lambda m: _of(m.x(), m.mask(), 0.5))
 
 # Reductions, scans and sorts: along the channels of images, and along the rows of a matrix.
-for _name in """sum mean nansum nanmean var std var_mean std_mean amax amin aminmax max min argmax
-    argmin logsumexp softmax log_softmax cumsum logcumsumexp cummax cummin diff count_nonzero
-    linalg.vector_norm normalize""".split():
+_ALONG_A_DIMENSION = """sum mean nansum nanmean var std var_mean std_mean amax amin aminmax max min
+    argmax argmin logsumexp softmax log_softmax cumsum logcumsumexp cummax cummin diff count_nonzero
+    linalg.vector_norm normalize"""
+for _name in _ALONG_A_DIMENSION.split():
     _add(_name, lambda m: _of(m.x(), dim=1))
     _add(f"{_name}:rows", lambda m: _of(m.x(*MATRIX), dim=1))
 _add("sum:all mean:all var:all max:all argmax:all linalg.vector_norm:all", lambda m: _of(m.x()))
@@ -173,7 +175,8 @@ _add("scatter_add:rows", lambda m: _of(m.x(*MATRIX), 1, m.integers(0, 1024, *MAT
 for _name in ("mean", "prod", "amax"):
     _add(
         f"scatter_reduce:{_name}",
-        lambda m, how=_name: _of(m.x(), 1, m.integers(0, 32), m.x(), how),  # type: ignore[misc]
+        lambda m, how: _of(m.x(), 1, m.integers(0, 32), m.x(), how),
+        _name,
     )
 _add("index_add index_copy", lambda m: _of(m.x(), 1, torch.randperm(32), m.x()))
 _add("index_add:rows", lambda m: _of(m.x(4096, 64), 0, m.integers(0, 4096, 16384), m.x(16384, 64)))
@@ -197,7 +200,7 @@ _add("nn.functional.unfold", lambda m: _of(m.x(8, 16, 32, 32), 3, padding=1))
 _add("diag diag_embed", lambda m: _of(m.x(1024)))
 _add("block_diag", lambda m: _of(m.x(512, 512), m.x(512, 512)))
 for _name in ("constant", "reflect", "replicate", "circular"):
-    _add(f"pad:{_name}", lambda m, how=_name: _of(m.x(), (2, 2, 2, 2), how))  # type: ignore[misc]
+    _add(f"pad:{_name}", lambda m, how: _of(m.x(), (2, 2, 2, 2), how), _name)
 
 # Views. The benchmark makes a contiguous copy of each, as they would otherwise touch no element.
 _add("view", lambda m: _of(m.x(), (8, 32, 4096)))
@@ -271,13 +274,11 @@ _add("conv2d:depthwise", lambda m: _of(m.x(), m.x(32, 1, 5, 5), padding=2, group
 _add("conv_transpose2d", lambda m: _of(m.x(8, 64, 32, 32), m.x(64, 32, 4, 4), stride=2, padding=1))
 _add("conv3d conv_transpose3d", lambda m: _of(m.x(*VOLUMES), m.x(16, 16, 3, 3, 3), padding=1))
 for _axes, _shape in enumerate((SEQUENCES, IMAGES, VOLUMES), 1):
-    _add(
-        f"max_pool{_axes}d avg_pool{_axes}d",
-        lambda m, shape=_shape: _of(m.distinct(*shape), 2),  # type: ignore[misc]
-    )
+    _add(f"max_pool{_axes}d avg_pool{_axes}d", lambda m, shape: _of(m.distinct(*shape), 2), _shape)
     _add(
         f"adaptive_max_pool{_axes}d adaptive_avg_pool{_axes}d",
-        lambda m, shape=_shape: _of(m.distinct(*shape), 7),  # type: ignore[misc]
+        lambda m, shape: _of(m.distinct(*shape), 7),
+        _shape,
     )
 _add("batch_norm", lambda m: _of(m.x(), None, None, weight=m.x(32), bias=m.x(32), training=True))
 _add("group_norm", lambda m: _of(m.x(), 8, weight=m.x(32), bias=m.x(32)))
@@ -291,7 +292,9 @@ for _name, _shape in {
 }.items():
     _add(
         f"interpolate:{_name}",
-        lambda m, how=_name, shape=_shape: _of(m.x(*shape), scale_factor=2.0, mode=how),  # type: ignore[misc]
+        lambda m, how, shape: _of(m.x(*shape), scale_factor=2.0, mode=how),
+        _name,
+        _shape,
     )
 _add("interpolate:area", lambda m: _of(m.x(), size=(24, 24), mode="area"))
 _add("interpolate:antialias", lambda m: _of(m.x(), size=(24, 24), mode="bilinear", antialias=True))

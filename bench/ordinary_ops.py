@@ -3,10 +3,12 @@
 Both sides are called from this process, Wick through its C ABI and conformance's renames.
 """
 
+import operator
 import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from ctypes import c_uint64
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -53,7 +55,7 @@ class OpRow:
 def _entries() -> dict[str, Any]:
     """The plainest entry of each name that Wick has."""
     # The table's random ops would spend most of their time in seeding the generator.
-    common_methods_invocations.wrapper_set_seed = lambda op, *args, **kwargs: op(*args, **kwargs)
+    vars(common_methods_invocations)["wrapper_set_seed"] = operator.call
     entries = sorted(common_methods_invocations.op_db, key=lambda e: not e.variant_test_name)
     return {entry.name: entry for entry in entries if has_op(entry.name)}
 
@@ -90,7 +92,7 @@ def _owned_by_wick(x: Tensor) -> abi.Handle:
     """A copy, as Wick prepacks no weight whose memory it shares with another library."""
     copy = abi.call("clone", {"x": abi.from_torch(x)})
     assert isinstance(copy, abi.Handle)
-    abi.invoke("tensor_set_requires_grad", *map(abi.c_uint64, (copy.number, x.requires_grad)))
+    abi.invoke("tensor_set_requires_grad", *map(c_uint64, (copy.number, x.requires_grad)))
     return copy
 
 

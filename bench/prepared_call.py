@@ -54,6 +54,6 @@ class PreparedGradient:
         self._results = List()
 
     def __call__(self, outputs: list[int]) -> list[int]:
-        self._outputs[:] = outputs[: len(self._outputs)]
+        self._outputs[:] = [*outputs[: len(self._outputs)]]
         _check(LIBRARY.wick_grad(*self._lists, _GRAD_OPTIONS, byref(self._results)))
         return _take(self._results.items, self._results.count)

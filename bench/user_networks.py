@@ -1,4 +1,4 @@
-"""The networks of the rows user-…, written as people write them. user_networks.cpp has their twins."""
+"""The networks of the rows user-…, as people write them. user_networks.cpp has their twins."""
 
 import torch
 from torch import Tensor, nn

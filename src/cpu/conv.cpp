@@ -262,7 +262,10 @@ void run(const Conv& conv, const Operands& operands) {
   const Sizes weight = operands.in(1).sizes;
   const bool is_depthwise = conv.groups > 1 && weight[0] == conv.groups && weight[1] == 1;
   const auto correlate = [&](const Axis& down, const Axis& across) {
-    if (is_depthwise) return depthwise_correlate(conv, operands, down, across);
+    if (is_depthwise) {
+      depthwise_correlate(conv, operands, down, across);
+      return;
+    }
     visit_float(operands.out().dtype,
                 [&]<class T>(T) { ImplicitGemm<T>(conv, operands, down, across).run(); });
   };

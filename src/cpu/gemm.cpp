@@ -39,6 +39,20 @@ void naive_gemm(const GemmProblem<T>& p) {
   });
 }
 
+template <class T>
+void multiply_floats(const GemmProblem<T>& problem, const kernel::Gemm& gemm,
+                     const Operands& operands) {
+  const bool has_epilogue = operands.inputs.size() > 2 || gemm.activation;
+  if (problem.batches > 1 && problem.m * problem.n * problem.k <= kTinyProduct &&
+      !problem.b_is_narrow() && !has_epilogue) {
+    naive_gemm(problem);
+  } else if (problem.m <= kMaxGemvRows && problem.b_is_column_major()) {
+    gemv(problem);
+  } else {
+    BlockedGemm<T>(problem, gemm.b_is_weight, routines<T>().micro_kernels).run();
+  }
+}
+
 }  // namespace
 
 // The operands are c <- a, b, bias?, residual?, scale?.
@@ -53,15 +67,10 @@ void run(const kernel::Gemm& gemm, const Operands& operands) {
   }
   visit_working_type(operands.out().dtype, [&]<class T>(T) {
     const GemmProblem<T> problem(gemm, operands);
-    if constexpr (!std::floating_point<T>) {
-      naive_gemm(problem);
-    } else if (problem.batches > 1 && problem.m * problem.n * problem.k <= kTinyProduct &&
-               !problem.b_is_narrow() && operands.inputs.size() == 2 && !gemm.activation) {
-      naive_gemm(problem);
-    } else if (problem.m <= kMaxGemvRows && problem.b_is_column_major()) {
-      gemv(problem);
+    if constexpr (std::floating_point<T>) {
+      multiply_floats(problem, gemm, operands);
     } else {
-      BlockedGemm<T>(problem, gemm.b_is_weight, routines<T>().micro_kernels).run();
+      naive_gemm(problem);
     }
   });
 }

@@ -90,13 +90,16 @@ void map_as(const kernel::Map& map, const Operands& operands) {
   const auto tensors = std::min<std::size_t>(operands.inputs.size(), kernel::kMaxFormulaTensors);
   const std::array views{&y, &operands.in(0), &operands.in(1), &operands.in(2)};
   kernel::LoopPlan plan(y.sizes, std::span(views).first(tensors + 1));
+  MapRoutine flat = nullptr;
   if (are_flat(map, plan, operands)) {
     const bool needs_no_conversion = map.dtype == dtype_of<T>() && y.dtype == map.dtype;
-    if (const MapRoutine flat =
-            needs_no_conversion ? routine : direct_routine(map.formula, map.dtype, y.dtype))
-      return map_flat(flat, plan, operands);
+    flat = needs_no_conversion ? routine : direct_routine(map.formula, map.dtype, y.dtype);
   }
-  map_tiles<T>(routine, plan, tensors, operands);
+  if (flat != nullptr) {
+    map_flat(flat, plan, operands);
+  } else {
+    map_tiles<T>(routine, plan, tensors, operands);
+  }
 }
 
 }  // namespace

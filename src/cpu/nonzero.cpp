@@ -35,6 +35,16 @@ class Unraveller {
   int64_t row_start_ = 0;
 };
 
+/// Lists the places of a block's true elements without a branch, and returns how many there are.
+int64_t list_true(std::uint16_t* places, std::span<const std::uint8_t> block) {
+  int64_t count = 0;
+  for (std::uint16_t i = 0; const std::uint8_t element : block) {
+    places[count] = i++;
+    count += element != 0 ? 1 : 0;
+  }
+  return count;
+}
+
 }  // namespace
 
 void run(const kernel::NonZero& /*nonzero*/, const Operands& operands) {
@@ -62,13 +72,9 @@ void run(const kernel::NonZero& /*nonzero*/, const Operands& operands) {
     std::array<std::uint16_t, kMaskBlock> found;
     for (int64_t block = begin; block < end; ++block) {
       if (starts[block] == starts[block + 1]) continue;
-      int64_t count = 0;
-      for (std::uint16_t i = 0; const std::uint8_t element : block_at(block)) {
-        found[count] = i++;
-        count += element != 0 ? 1 : 0;
-      }
       // Another thread may have written to the mask since the op counted it.
-      count = std::min(count, positions.sizes[0] - starts[block]);
+      const int64_t count =
+          std::min(list_true(found.data(), block_at(block)), positions.sizes[0] - starts[block]);
       if (count <= 0) continue;
       int64_t* to = positions.as<int64_t>() + starts[block] * rank;
       const int64_t first = block * kMaskBlock;

@@ -23,8 +23,11 @@ void parallel_for(int64_t count, int64_t grain, const Body& body) {
   const RangeBody call =
       [](const void* context, int64_t begin, int64_t end)
           __attribute__((noinline)) { (*static_cast<const Body*>(context))(begin, end); };
-  if (count <= grain) return call(&body, 0, count);
-  run_on_pool(count, grain, call, &body);
+  if (count <= grain) {
+    call(&body, 0, count);
+  } else {
+    run_on_pool(count, grain, call, &body);
+  }
 }
 
 /// The grain for items that each read `elements` elements. 16384 are a few microseconds of work.

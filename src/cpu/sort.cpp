@@ -132,7 +132,7 @@ void search_row(int64_t* positions, std::span<const T> sorted, const T* values, 
 
 void run(const kernel::Sort& sort, const Operands& operands) {
   const View& x = operands.in();
-  if (x.dtype == DType::Float32 && x.sizes[1] <= UINT32_MAX) {
+  if (x.dtype == DType::Float32 && x.sizes[1] <= int64_t{UINT32_MAX}) {
     sort_rows<float, NarrowEntry>(sort.descending, operands.out(), x);
     return;
   }

@@ -8,7 +8,7 @@ namespace {
 
 using KernelMoving = KernelTest;
 
-Tensor pick_images() {
+Tensor pick_moved() {
   const Shape shape{pick(1, 2), pick_size(20), pick_size(9), pick_size(70)};
   if (pick(0, 3) > 0) return draw(shape, pick_float_dtype());
   return scrambled(
@@ -25,7 +25,7 @@ void require_moved(const Tensor& y, const Tensor& x, const std::function<Shape(S
 
 TEST_F(KernelMoving, FlipsMatchALoop) {
   for_all([] {
-    const Tensor x = pick_images();
+    const Tensor x = pick_moved();
     Shape dims;
     for (int64_t dim = 0; dim < x.dim(); ++dim) {
       if (pick_flag()) dims.push_back(dim);
@@ -39,9 +39,8 @@ TEST_F(KernelMoving, FlipsMatchALoop) {
 
 TEST_F(KernelMoving, BordersMatchALoop) {
   for_all([] {
-    const Tensor x = pick_images();
-    const PadMode mode =
-        pick_from<PadMode>({PadMode::Reflect, PadMode::Replicate, PadMode::Circular});
+    const Tensor x = pick_moved();
+    const auto mode = pick_from<PadMode>({PadMode::Reflect, PadMode::Replicate, PadMode::Circular});
     Shape widths;
     for (const int dim : {3, 3, 2, 2}) widths.push_back(pick(0, x.size(dim) - 1));
     require_moved(pad(x, widths, {mode}), x, [&](Shape index) {

@@ -62,11 +62,11 @@ HWY_INLINE void fill_with(std::uint8_t* to, const void* value, int64_t count) {
 inline void fill_elements(void* to, const void* value, int64_t size, int64_t count) {
   auto* bytes = static_cast<std::uint8_t*>(to);
   switch (size) {
-    case 1: return fill_with<1>(bytes, value, count);
-    case 2: return fill_with<2>(bytes, value, count);
-    case 4: return fill_with<4>(bytes, value, count);
-    case 8: return fill_with<8>(bytes, value, count);
-    default: return fill_with<16>(bytes, value, count);
+    case 1: fill_with<1>(bytes, value, count); break;
+    case 2: fill_with<2>(bytes, value, count); break;
+    case 4: fill_with<4>(bytes, value, count); break;
+    case 8: fill_with<8>(bytes, value, count); break;
+    default: fill_with<16>(bytes, value, count); break;
   }
 }
 

@@ -15,7 +15,7 @@ HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
 template <class T, class Stored>
-void load_rows(T* __restrict packed, const Block& block) {
+static void load_rows(T* __restrict packed, const Block& block) {
   const int64_t columns = block.columns;
   const auto* from = reinterpret_cast<const InMemory<Stored>*>(block.data);
   for (int64_t row = 0; row < block.rows; ++row, from += block.row_stride, packed += columns) {
@@ -24,7 +24,7 @@ void load_rows(T* __restrict packed, const Block& block) {
 }
 
 template <class T, class Stored>
-void store_rows(const T* __restrict packed, const Block& block) {
+static void store_rows(const T* __restrict packed, const Block& block) {
   const int64_t columns = block.columns;
   auto* to = reinterpret_cast<InMemory<Stored>*>(block.data);
   for (int64_t row = 0; row < block.rows; ++row, to += block.row_stride, packed += columns) {
@@ -33,7 +33,7 @@ void store_rows(const T* __restrict packed, const Block& block) {
 }
 
 template <class Narrow>
-void widen(float* packed, const Block& block) {
+static void widen(float* packed, const Block& block) {
   constexpr int64_t kLine = 64 / sizeof(Narrow);
   // Prefetching this many bytes ahead brings the next block into L2 while the caller multiplies
   // this one.
@@ -53,7 +53,7 @@ void widen(float* packed, const Block& block) {
 }
 
 template <class Half>
-void round_to(const float* packed, const Block& block) {
+static void round_to(const float* packed, const Block& block) {
   const int64_t columns = block.columns;
   auto* to = reinterpret_cast<Half*>(block.data);
   for (int64_t row = 0; row < block.rows; ++row, to += block.row_stride, packed += columns) {

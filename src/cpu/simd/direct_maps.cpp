@@ -24,7 +24,8 @@ HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
 
 template <class Formula, class Stored, class T, class Result, std::size_t... Input>
-void direct_run(void* results, const void* const* inputs, int64_t count, Residence /*residence*/) {
+static void direct_run(void* results, const void* const* inputs, int64_t count,
+                       Residence /*residence*/) {
   auto* y = static_cast<InMemory<Result>*>(results);
   const std::array x{static_cast<const InMemory<Stored>*>(inputs[Input])...};
   // The result is either apart from each input or exactly that input.

@@ -80,11 +80,10 @@ void fold_columns(T* results, const T* x, int64_t stride, int64_t rows, int64_t 
       access.store(results + c, total);
     });
     earlier = results;
-    row += sizeof...(offset);
   };
   if (rows == 1) std::copy_n(x, columns, results);
-  while (row + 4 <= rows) add_rows(0, 1, 2, 3);
-  while (row < rows) add_rows(0);
+  for (; row + 4 <= rows; row += 4) add_rows(0, 1, 2, 3);
+  for (; row < rows; ++row) add_rows(0);
 }
 
 template <class T>

@@ -2,6 +2,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <fstream>
@@ -32,8 +34,8 @@ int cores_among(const std::vector<int>& cpus, const std::string& root) {
   std::set<std::string> cores;
   for (const int cpu : cpus) {
     std::string siblings = std::to_string(cpu);
-    std::ifstream(root + "/sys/devices/system/cpu/cpu" + siblings +
-                  "/topology/thread_siblings_list") >>
+    std::ifstream(
+        fmt::format("{}/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", root, cpu)) >>
         siblings;
     cores.insert(siblings);
   }
