@@ -97,15 +97,17 @@ Tensor pow_to(const Tensor& out, const Operand& base, const Operand& exponent) {
   return y;
 }
 
-/// At a tie, `fmax` and `fmin` give the gradient to `a`, while `maximum` and `minimum` split it.
+/// The gradient is split at a tie. An operand that `fmax` or `fmin` skips for being NaN gets none.
 Gradients extreme_gradients(const Tensor& grad, const Tensor& a, const Tensor& b, Formula formula) {
+  const bool largest = formula == Formula::Maximum || formula == Formula::Fmax;
+  Tensor a_loses = largest ? a < b : a > b;
+  Tensor b_loses = largest ? a > b : a < b;
   if (formula == Formula::Fmax || formula == Formula::Fmin) {
-    const Tensor first = logical_or(formula == Formula::Fmax ? a >= b : a <= b, isnan(b));
-    return {where(first, grad, 0), where(first, 0, grad)};
+    a_loses = logical_or(a_loses, logical_and(isnan(a), logical_not(isnan(b))));
+    b_loses = logical_or(b_loses, isnan(b));
   }
   const Tensor share = where(a == b, grad / 2, grad);
-  const bool largest = formula == Formula::Maximum;
-  return {where(largest ? a < b : a > b, 0, share), where(largest ? a > b : a < b, 0, share)};
+  return {where(a_loses, 0, share), where(b_loses, 0, share)};
 }
 
 Tensor elementwise_extreme(const Tensor& left, const Tensor& right, Formula formula) {

@@ -91,6 +91,17 @@ TEST_F(KernelReduce, SoftmaxOfOnlyMinusInfinityIsNaNInBodyAndTail) {
   EXPECT_THAT(tensor({-kInf, 1000.0, 1000.0}).softmax(0), HasValues({0, 0.5, 0.5}));
 }
 
+TEST_F(KernelReduce, AnInfinityMakesItsWholeSoftmaxNaN) {
+  for (const int64_t length : {3, 100}) {
+    const Tensor x = zeros({length, length});
+    x.diagonal().fill_(kInf);
+    for (const int64_t dim : {0, 1}) {
+      EXPECT_THAT(softmax(x, dim), IsNear(x * kNaN));
+      EXPECT_THAT(log_softmax(x, dim), IsNear(x * kNaN));
+    }
+  }
+}
+
 TEST_F(KernelReduce, LongSumsStayAccurateAlongEveryAxis) {
   const Tensor x = rand({1 << 20, 5}) + 1000;
   for (const Tensor& view : {x, x.t().contiguous().t()}) {

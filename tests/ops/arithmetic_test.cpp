@@ -48,6 +48,14 @@ TEST(Arithmetic, NaNSurvivesComparisons) {
   EXPECT_THAT(x.sign(), HasValues({1, 0, 1, 1}));
 }
 
+TEST(Arithmetic, FmaxSplitsATieAndGivesASkippedNaNNoGradient) {
+  const Tensor a = tensor({1.0, kNaN, 1.0, 2.0}, {.requires_grad = true});
+  const Tensor b = tensor({1.0, 1.0, kNaN, 1.0}, {.requires_grad = true});
+  fmax(a, b).sum().backward();
+  EXPECT_THAT(a.grad(), HasValues({0.5, 0, 1, 1}));
+  EXPECT_THAT(b.grad(), HasValues({0.5, 1, 0, 0}));
+}
+
 TEST(Comparison, ClassifiesAndCombines) {
   const Tensor x = tensor({0.0, 2.0, kInf, kNaN});
   EXPECT_THAT(x.isnan(), HasValues({0, 0, 0, 1}));

@@ -159,14 +159,17 @@ HWY_INLINE Lanes<T> copysign(Lanes<T> size, Lanes<T> sign) {
   return hn::CopySign(size.v, sign.v);
 }
 
+/// Only x86's vector instructions give the second operand if either is NaN.
+constexpr bool kHasOrderedExtremes = HWY_ARCH_X86 && WICK_HAS_VECTORS;
+
 template <class T>
 HWY_INLINE Lanes<T> larger(Lanes<T> a, Lanes<T> b) {
-  return HWY_ARCH_X86 ? Lanes<T>(hn::Max(a.v, b.v)) : where(a > b, a, b);
+  return kHasOrderedExtremes ? Lanes<T>(hn::Max(a.v, b.v)) : where(a > b, a, b);
 }
 
 template <class T>
 HWY_INLINE Lanes<T> smaller(Lanes<T> a, Lanes<T> b) {
-  return HWY_ARCH_X86 ? Lanes<T>(hn::Min(a.v, b.v)) : where(a < b, a, b);
+  return kHasOrderedExtremes ? Lanes<T>(hn::Min(a.v, b.v)) : where(a < b, a, b);
 }
 
 /// The lesser of the two. Unlike Highway's Min, it keeps NaN on every target.

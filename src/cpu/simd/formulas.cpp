@@ -83,8 +83,8 @@ void map_run(void* results, const void* const* inputs, int64_t count, Residence 
         }
       }
       WICK_UNROLLED
-      for (int v = 0; v < vectors(); ++v) {
-        const int64_t at = i + v * kLanes<T>;
+      for (int64_t offset = 0; offset < kStep; offset += kLanes<T>) {
+        const int64_t at = i + offset;
         Whole().store(y + at, Formula::apply(Lanes<T>(Whole().load(x[Input] + at))...).v);
       }
     }

@@ -117,8 +117,9 @@ HWY_INLINE Lanes<T> inverse_erf(Lanes<T> x) {
 template <class T, class Weight>
 HWY_INLINE Lanes<T> bernoulli_series(Lanes<T> x, const Weight& weight) {
   std::array<T, by_precision<T>(4, 7)> terms;
+  constexpr int kCount = std::tuple_size_v<decltype(terms)>;
   WICK_UNROLLED
-  for (int k = 1; k <= std::ssize(terms); ++k)
+  for (int k = 1; k <= kCount; ++k)
     terms[k - 1] = static_cast<T>(kernel::special::bernoulli_term(k) * weight(k));
   return polynomial(x, terms);
 }
