@@ -30,7 +30,7 @@ bench: configure-mpi
 	$(BUILD) --target all wick_bench
 	tools/with_go.sh go build -C go -o ../build/bin/wick_bench_go ./internal/bench || test $$? = 77
 	PYTHONPATH=conformance:$$(tools/pypi_folder.sh expecttest):$$(tools/pypi_folder.sh openvino==2026.5.1) \
-	  tools/with_pytorch.sh python bench/run.py build --rows "$(ROWS)"
+	  WICK_LIBRARY=$(CURDIR)/build/lib/libwick.so tools/with_pytorch.sh python bench/run.py build --rows "$(ROWS)"
 
 conformance: all
 	tools/conformance.sh $(ARGS)
