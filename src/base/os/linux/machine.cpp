@@ -2,8 +2,6 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <fstream>
@@ -34,9 +32,9 @@ int cores_among(const std::vector<int>& cpus, const std::string& root) {
   std::set<std::string> cores;
   for (const int cpu : cpus) {
     std::string siblings = std::to_string(cpu);
-    std::ifstream(
-        fmt::format("{}/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", root, cpu)) >>
-        siblings;
+    std::string path = root + "/sys/devices/system/cpu/cpu";
+    path.append(siblings).append("/topology/thread_siblings_list");
+    std::ifstream(path) >> siblings;
     cores.insert(siblings);
   }
   return static_cast<int>(cores.size());
