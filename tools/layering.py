@@ -38,7 +38,10 @@ PUBLIC_FROM = {
     "vision": "models",
     "onnx": "models",
 }
-MODELS_LAYERS = ("hub", "tokenizer", "vision", "text", "onnx", "capi")
+MODELS_LAYERS = (
+    *("hub", "tokenizer", "audio", "transformer", "families", "vision", "text"),
+    *("serving", "tasks", "onnx", "capi"),
+)
 # What these declare is inline or marked WICK_FOR_MODELS. models/capi may also include src/capi.
 CORE_FOR_MODELS = {
     "base/dtypes.hpp",
