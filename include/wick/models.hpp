@@ -3,15 +3,25 @@
 
 #include <wick/models/bert.hpp>
 #include <wick/models/causal_lm.hpp>
+#include <wick/models/classification.hpp>
 #include <wick/models/embedder.hpp>
 #include <wick/models/file_system.hpp>
 #include <wick/models/gpt2.hpp>
 #include <wick/models/image_classifier.hpp>
+#include <wick/models/image_embedder.hpp>
+#include <wick/models/key_value_cache.hpp>
 #include <wick/models/llama.hpp>
 #include <wick/models/pretrained.hpp>
+#include <wick/models/question_answerer.hpp>
+#include <wick/models/reranker.hpp>
 #include <wick/models/resnet.hpp>
+#include <wick/models/tagger.hpp>
+#include <wick/models/text_classifier.hpp>
 #include <wick/models/text_generator.hpp>
+#include <wick/models/text_task.hpp>
 #include <wick/models/tokenizer.hpp>
+#include <wick/models/transcriber.hpp>
+#include <wick/models/transformer.hpp>
 #include <wick/models/vit.hpp>
 #include <wick/onnx.hpp>
 #include <wick/vision.hpp>

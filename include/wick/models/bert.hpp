@@ -1,12 +1,11 @@
 #pragma once
 
-#include <wick/models/pretrained.hpp>
-#include <wick/nn/module.hpp>
+#include <wick/models/transformer.hpp>
 #include <wick/ops/activation.hpp>
 #include <wick/ops/random.hpp>
 
 #include <cstdint>
-#include <memory>
+#include <filesystem>
 #include <optional>
 #include <string_view>
 
@@ -54,26 +53,25 @@ class WICK_API Bert : public nn::Module {
   /// and the encoder's names then start with "bert.", as they do in the file.
   [[nodiscard]] static Bert from_pretrained(std::string_view name,
                                             const PretrainedOptions& options = {});
-  Bert(Bert&&) noexcept;
-  Bert& operator=(Bert&&) noexcept;
-  ~Bert() override;
 
-  void members(nn::Members& member) override;
+  void members(nn::Members& member) override { member("", model_); }
   /// `input_ids` are [batch, tokens].
   [[nodiscard]] BertOutput forward(const Tensor& input_ids, const BertInputs& inputs = {}) const;
   /// Runs `forward` and then the forward hooks, which see the last hidden state.
   [[nodiscard]] BertOutput operator()(const Tensor& input_ids, const BertInputs& inputs = {}) const;
 
   [[nodiscard]] const BertConfig& config() const { return config_; }
-  [[nodiscard]] Device device() const;
+  [[nodiscard]] Device device() const { return model_.device(); }
+  void save_pretrained(const std::filesystem::path& folder) const {
+    model_.save_pretrained(folder);
+  }
+
+  /// Takes a transformer of the family "bert".
+  explicit Bert(Transformer model);
 
  private:
-  struct Parts;
-
-  Bert(const BertConfig& config, std::unique_ptr<Parts> parts);
-
+  Transformer model_;
   BertConfig config_;
-  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace wick::models

@@ -1,42 +1,20 @@
-// The interface of causal language models, which predict the next token, and their KV cache.
+// Causal language models, which predict the next token.
 #pragma once
 
+#include <wick/models/key_value_cache.hpp>
 #include <wick/models/pretrained.hpp>
-#include <wick/nn/linear.hpp>
+#include <wick/models/transformer.hpp>
+#include <wick/nn/module.hpp>
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-namespace wick::detail {
-class CausalPass;
-}
-
 namespace wick::models {
-
-/// A KV cache: the attention keys and values of the tokens that one model has seen of one batch. It
-/// grows as needed, and serves one thread at a time. A `forward` that fails leaves it as it was.
-class WICK_API KeyValueCache {
- public:
-  KeyValueCache() = default;
-  KeyValueCache(KeyValueCache&& other) noexcept { *this = std::move(other); }
-  KeyValueCache& operator=(KeyValueCache&& other) noexcept;
-  ~KeyValueCache() = default;
-
-  /// The number of cached tokens.
-  [[nodiscard]] std::int64_t length() const { return length_; }
-  /// Forgets all but the first `length` tokens.
-  void crop(std::int64_t length);
-
- private:
-  friend class detail::CausalPass;
-
-  /// Each layer's keys and then its values: [2, batch, KV heads, capacity, head_dim].
-  std::vector<Tensor> layers_;
-  std::int64_t length_ = 0;
-};
 
 struct CausalLMInputs {
   /// [batch, cached and new tokens], with 0 or false at padding.
@@ -51,9 +29,10 @@ struct CausalLMInputs {
 };
 
 /// Maps ids of [batch, tokens] to each position's next-token logits, [batch, tokens, vocabulary].
+/// Derive from it to write a language model of your own, which `generate` then runs.
 class WICK_API CausalLM : public nn::Layer {
  public:
-  /// Loads a `GPT2` or a `Llama`, as the model's config says, in eval mode.
+  /// Loads a decoder of any family, in eval mode. The result is a `TransformerLM`.
   [[nodiscard]] static std::unique_ptr<CausalLM> from_pretrained(
       std::string_view name, const PretrainedOptions& options = {});
 
@@ -68,21 +47,49 @@ class WICK_API CausalLM : public nn::Layer {
 
   /// The context length: the most tokens that the model is made to attend to.
   [[nodiscard]] virtual std::int64_t context_length() const = 0;
-  [[nodiscard]] std::int64_t vocab_size() const { return head().weight.size(0); }
-  [[nodiscard]] Device device() const { return head().weight.device(); }
+  [[nodiscard]] virtual std::int64_t vocab_size() const = 0;
+  [[nodiscard]] virtual Device device() const = 0;
+  /// The length past which the model encodes every position differently, as LongRoPE does.
+  /// Generation fills its KV cache afresh when it passes this length.
+  [[nodiscard]] virtual std::optional<std::int64_t> rescaled_after() const { return {}; }
 
   /// The tokens at which `generate` stops, unless its options name others. `from_pretrained` takes
   /// them from generation_config.json, or else from config.json.
   [[nodiscard]] const std::vector<std::int64_t>& eos_token_ids() const { return eos_token_ids_; }
   void set_eos_token_ids(std::vector<std::int64_t> ids) { eos_token_ids_ = std::move(ids); }
 
- private:
-  [[nodiscard]] virtual Tensor hidden_states(const Tensor& input_ids,
-                                             const detail::CausalPass& pass) const = 0;
-  /// The LM head, which maps hidden states to logits.
-  [[nodiscard]] virtual const nn::Linear& head() const = 0;
+ protected:
+  /// Computes what `forward` returns, for inputs that have been checked. With a cache, each layer
+  /// calls its `append`. It may return the logits of more tokens than `logits_to_keep` asks for.
+  [[nodiscard]] virtual Tensor logits(const Tensor& input_ids,
+                                      const CausalLMInputs& inputs) const = 0;
 
+ private:
   std::vector<std::int64_t> eos_token_ids_;
+};
+
+/// A decoder of any of Wick's families, with its language model head.
+class WICK_API TransformerLM : public CausalLM {
+ public:
+  /// Takes a decoder whose head is `Head::LanguageModel`.
+  explicit TransformerLM(Transformer model);
+
+  void members(nn::Members& member) override { member("", model_); }
+  [[nodiscard]] std::int64_t context_length() const override;
+  [[nodiscard]] std::int64_t vocab_size() const override;
+  [[nodiscard]] Device device() const override { return model_.device(); }
+  [[nodiscard]] std::optional<std::int64_t> rescaled_after() const override;
+
+  [[nodiscard]] Transformer& transformer() { return model_; }
+  [[nodiscard]] const Transformer& transformer() const { return model_; }
+  void save_pretrained(const std::filesystem::path& folder) const {
+    model_.save_pretrained(folder);
+  }
+
+ private:
+  [[nodiscard]] Tensor logits(const Tensor& input_ids, const CausalLMInputs& inputs) const override;
+
+  Transformer model_;
 };
 
 }  // namespace wick::models

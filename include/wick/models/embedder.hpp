@@ -1,9 +1,10 @@
 #pragma once
 
-#include <wick/models/bert.hpp>
-#include <wick/models/tokenizer.hpp>
+#include <wick/models/text_task.hpp>
+#include <wick/nn/sequential.hpp>
 
 #include <cstdint>
+#include <filesystem>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -21,59 +22,61 @@ namespace wick::models {
 /// sentence-transformers.
 enum class Pooling : std::uint8_t { Cls, Max, Mean, MeanSqrtLength, WeightedMean, LastToken };
 
-/// What to do with a text that has more than `max_seq_length()` tokens.
-enum class LongTexts : std::uint8_t {
-  /// The call fails with an error that names the text and its length.
-  Refuse,
-  /// The tokens that do not fit are left out, as sentence-transformers does.
-  Truncate,
-  /// The text is split into consecutive windows, whose vectors are averaged by their token counts.
-  Average
-};
-
 struct EmbedderOptions {
   /// Overrides the pooling in the model's files. It is required if they name none.
   std::optional<Pooling> pooling = {};
   LongTexts long_texts = LongTexts::Refuse;
 };
 
-/// Computes sentence embeddings as sentence-transformers does, with a tokenizer, a BERT, and the
-/// model's own pooling and normalisation. Its parameters are the BERT's, under the same names.
-class WICK_API Embedder : public nn::Module {
+/// A prompt is a prefix that the model expects before a text. Set at most one of these, to replace
+/// the model's default prompt.
+struct EmbedOptions {
+  /// The name of one of the model's prompts, such as "query".
+  std::optional<std::string> prompt_name = {};
+  /// The prefix itself, such as "query: ".
+  std::optional<std::string> prompt = {};
+};
+
+/// Computes sentence embeddings as sentence-transformers does, with the model's own pooling, Dense
+/// modules and normalisation. With CLIP, it gives the vectors of the text tower.
+class WICK_API Embedder : public TextTask {
  public:
   /// Loads a model in eval mode.
   [[nodiscard]] static Embedder from_pretrained(std::string_view name,
                                                 const PretrainedOptions& options = {},
                                                 const EmbedderOptions& embedding = {});
 
-  void members(nn::Members& member) override { member("", model_); }
+  /// The weights of the first Dense module are under "dense.0", and so on.
+  void members(nn::Members& member) override;
 
   /// Returns [texts, dimension], in float32 or wider, on the model's device. No gradient is
   /// recorded, and no dropout is applied, even after `train()`.
-  [[nodiscard]] Tensor embed(std::span<const std::string> texts) const;
-  [[nodiscard]] Tensor embed(std::initializer_list<std::string> texts) const {
-    return embed(std::span(texts));
+  [[nodiscard]] Tensor embed(std::span<const std::string> texts,
+                             const EmbedOptions& options = {}) const;
+  [[nodiscard]] Tensor embed(std::initializer_list<std::string> texts,
+                             const EmbedOptions& options = {}) const {
+    return embed(std::span(texts), options);
   }
   /// Like `embed`, for training: it records gradients, and applies dropout after `train()`.
-  [[nodiscard]] Tensor forward(std::span<const std::string> texts) const;
-  [[nodiscard]] Tensor forward(std::initializer_list<std::string> texts) const {
-    return forward(std::span(texts));
+  [[nodiscard]] Tensor forward(std::span<const std::string> texts,
+                               const EmbedOptions& options = {}) const;
+  [[nodiscard]] Tensor forward(std::initializer_list<std::string> texts,
+                               const EmbedOptions& options = {}) const {
+    return forward(std::span(texts), options);
   }
 
   [[nodiscard]] std::int64_t dimension() const;
-  /// The most tokens that the model reads at once.
-  [[nodiscard]] std::int64_t max_seq_length() const;
-  /// Counts tokens as `max_seq_length()` does, with the special tokens and the default prompt.
-  [[nodiscard]] std::int64_t count_tokens(std::string_view text) const;
-  [[nodiscard]] const Bert& model() const { return model_; }
-  [[nodiscard]] const Tokenizer& tokenizer() const { return tokenizer_; }
+  /// Counts tokens as `max_seq_length()` does, with the special tokens and the prompt.
+  [[nodiscard]] std::int64_t count_tokens(std::string_view text,
+                                          const EmbedOptions& options = {}) const;
 
  private:
-  Embedder(Bert model, const Tokenizer& tokenizer, detail::EmbedderSettings settings);
+  Embedder(Transformer model, const Tokenizer& tokenizer, detail::EmbedderSettings settings,
+           nn::Sequential dense);
+  void write_own_files(const std::filesystem::path& folder) const override;
 
-  Bert model_;
-  Tokenizer tokenizer_;
   std::shared_ptr<const detail::EmbedderSettings> settings_;
+  nn::Sequential dense_;
 };
 
 }  // namespace wick::models

@@ -5,7 +5,6 @@
 #include <wick/ops/random.hpp>
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -32,31 +31,20 @@ struct GPT2Config {
 };
 
 /// The network that transformers calls `GPT2LMHeadModel`, with the same names for its parameters.
-class WICK_API GPT2 : public CausalLM {
+class WICK_API GPT2 : public TransformerLM {
  public:
   /// Initializes the weights at random. Dropout goes on drawing from the same generator.
   explicit GPT2(const GPT2Config& config, const DrawOptions& options = {});
   /// Loads a model in eval mode.
   [[nodiscard]] static GPT2 from_pretrained(std::string_view name,
                                             const PretrainedOptions& options = {});
-  GPT2(GPT2&&) noexcept;
-  GPT2& operator=(GPT2&&) noexcept;
-  ~GPT2() override;
+  /// Takes a transformer of the family "gpt2".
+  explicit GPT2(Transformer model);
 
-  void members(nn::Members& member) override;
   [[nodiscard]] const GPT2Config& config() const { return config_; }
-  [[nodiscard]] std::int64_t context_length() const override { return config_.n_positions; }
 
  private:
-  struct Parts;
-
-  GPT2(const GPT2Config& config, std::unique_ptr<Parts> parts);
-  [[nodiscard]] Tensor hidden_states(const Tensor& input_ids,
-                                     const detail::CausalPass& pass) const override;
-  [[nodiscard]] const nn::Linear& head() const override;
-
   GPT2Config config_;
-  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace wick::models

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <wick/models/classification.hpp>
 #include <wick/models/pretrained.hpp>
 #include <wick/nn/module.hpp>
 #include <wick/vision/preprocessing.hpp>
@@ -18,7 +19,8 @@ struct ImageClassifierOptions {
   Device device = {};
   /// The default is that of the weights in the file.
   std::optional<DType> dtype = {};
-  /// A text file with a line for each class, to use in place of the config's labels.
+  /// A text file with a line for each class, to use in place of the config's labels. For CLIP
+  /// they are the default candidate labels.
   std::filesystem::path labels = {};
   /// Quantizes the model, as `PretrainedOptions::quantize` does.
   std::optional<DType> quantize = {};
@@ -26,18 +28,8 @@ struct ImageClassifierOptions {
   const FileSystem* files = nullptr;
 };
 
-struct ClassifyOptions {
-  /// The number of classes to return. A model with fewer returns them all.
-  std::int64_t top_k = 5;
-};
-
-struct Prediction {
-  std::int64_t index = 0;
-  std::string label;
-  float probability = 0;
-};
-
-/// A pretrained ResNet or ViT with its preprocessing and labels. Any number of threads may use one.
+/// A pretrained ResNet, ViT, DINOv2 or CLIP with its preprocessing and labels. CLIP has no classes
+/// of its own, and takes candidate labels. Any number of threads may use one.
 class WICK_API ImageClassifier {
  public:
   /// `name` is as for `find_model`.
@@ -54,9 +46,9 @@ class WICK_API ImageClassifier {
  private:
   ImageClassifier() = default;
 
-  std::shared_ptr<const nn::Layer> network_;
-  /// One of the network's parameters, which gives its device and dtype.
-  Tensor weight_;
+  struct Scorer;
+
+  std::shared_ptr<const Scorer> scorer_;
   vision::Preprocessing preprocessing_;
   std::vector<std::string> labels_;
 };

@@ -5,7 +5,6 @@
 #include <wick/ops/random.hpp>
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -49,33 +48,20 @@ struct LlamaConfig {
 };
 
 /// The network that transformers calls `LlamaForCausalLM`, with the same names for its parameters.
-class WICK_API Llama : public CausalLM {
+class WICK_API Llama : public TransformerLM {
  public:
   /// Initializes the weights at random. Dropout goes on drawing from the same generator.
   explicit Llama(const LlamaConfig& config, const DrawOptions& options = {});
   /// Loads a model in eval mode.
   [[nodiscard]] static Llama from_pretrained(std::string_view name,
                                              const PretrainedOptions& options = {});
-  Llama(Llama&&) noexcept;
-  Llama& operator=(Llama&&) noexcept;
-  ~Llama() override;
+  /// Takes a transformer of the family "llama".
+  explicit Llama(Transformer model);
 
-  void members(nn::Members& member) override;
   [[nodiscard]] const LlamaConfig& config() const { return config_; }
-  [[nodiscard]] std::int64_t context_length() const override {
-    return config_.max_position_embeddings;
-  }
 
  private:
-  struct Parts;
-
-  Llama(const LlamaConfig& config, std::unique_ptr<Parts> parts);
-  [[nodiscard]] Tensor hidden_states(const Tensor& input_ids,
-                                     const detail::CausalPass& pass) const override;
-  [[nodiscard]] const nn::Linear& head() const override;
-
   LlamaConfig config_;
-  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace wick::models

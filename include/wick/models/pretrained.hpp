@@ -4,6 +4,7 @@
 #include <wick/dtype.hpp>
 #include <wick/models/file_system.hpp>
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -17,8 +18,8 @@ struct PretrainedOptions {
   std::optional<DType> dtype = {};
   /// `DType::Int8` is `Module::quantize` on the loaded model.
   std::optional<DType> quantize = {};
-  /// Leaves out the checkpoint's head, which a save would otherwise keep. It is for BERT, ResNet
-  /// and ViT: a causal language model always has its head.
+  /// Leaves out the checkpoint's head, which a save would otherwise keep. A causal
+  /// language model always has its head.
   bool encoder_only = false;
   /// Reads the model from here, and never from the disk or the Hugging Face cache. The model's name
   /// is then a folder in this file system, or "." for its root.
@@ -32,5 +33,11 @@ struct PretrainedOptions {
 /// The `model_type` in the model's config.json, such as "bert". For a timm model it is the
 /// `architecture`, such as "resnet18". No weights are read, and Wick need not support the model.
 [[nodiscard]] WICK_API std::string model_type(std::string_view name);
+
+enum class Modality : std::uint8_t { Text, Image, TextAndImage, Audio };
+
+/// What a model takes as its input, going by its config.json. It is an error if Wick lacks the
+/// model's family.
+[[nodiscard]] WICK_API Modality modality(std::string_view name);
 
 }  // namespace wick::models

@@ -6,6 +6,7 @@
 #include <wick/models/tokenizer.hpp>
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
@@ -39,6 +40,14 @@ struct GenerateOptions {
   /// `eos_token_ids()`.
   std::optional<std::vector<std::int64_t>> eos_token_ids = {};
   std::optional<Generator> generator = {};
+  /// More than 1 asks for beam search, which cannot be combined with sampling. The default is 1.
+  std::optional<std::int64_t> num_beams = {};
+  /// Beam search divides a text's log-probability by its length to this power. The default is 1.
+  std::optional<double> length_penalty = {};
+  /// The fewest new tokens before an end token may come. The default is 0.
+  std::optional<std::int64_t> min_tokens = {};
+  /// No run of this many tokens may occur twice. The default, 0, sets no limit.
+  std::optional<std::int64_t> no_repeat_ngram_size = {};
 };
 
 enum class FinishReason : std::uint8_t { None = 0, EndOfText = 1, MaxTokens = 2, ContextFull = 3 };
@@ -50,7 +59,7 @@ enum class FinishReason : std::uint8_t { None = 0, EndOfText = 1, MaxTokens = 2,
                                                           const GenerateOptions& options = {});
 
 /// Streams generated text, which is computed as it is read. It keeps its model alive, and serves
-/// one thread at a time.
+/// one thread at a time. Beam search runs to its end before the first piece.
 class WICK_API TextStream {
  public:
   TextStream(TextStream&&) noexcept;
@@ -76,31 +85,44 @@ class WICK_API TextStream {
   std::unique_ptr<State> state_;
 };
 
-/// A language model with its tokenizer and its settings. Copies share the model, and any number of
-/// threads may generate at once.
+/// A decoder or an encoder-decoder with its tokenizer and its settings. Copies share the model, and
+/// any number of threads may generate at once.
 class WICK_API TextGenerator {
  public:
   [[nodiscard]] static TextGenerator from_pretrained(std::string_view name,
                                                      const PretrainedOptions& options = {});
+  /// Pairs any language model, such as one of your own, with a tokenizer.
+  TextGenerator(std::shared_ptr<CausalLM> model, const Tokenizer& tokenizer);
 
-  /// Streams the text that follows the prompt. No chat template is applied. An empty prompt stands
-  /// for the model's `bos_token_id`. A special token that the tokenizer puts at either end is not
-  /// added if the prompt has it there already. Special tokens give no text.
+  /// Streams the text that follows the prompt, or that an encoder-decoder writes for it. No chat
+  /// template is applied. An empty prompt stands for the model's `bos_token_id`. A special token
+  /// that the tokenizer puts at either end is not added if the prompt has it there already. Special
+  /// tokens give no text.
   [[nodiscard]] TextStream stream(std::string_view prompt,
                                   const GenerateOptions& options = {}) const;
   /// Returns the whole text that `stream` would give.
   [[nodiscard]] std::string generate(std::string_view prompt,
                                      const GenerateOptions& options = {}) const;
 
-  [[nodiscard]] CausalLM& model() { return *model_; }
-  [[nodiscard]] const CausalLM& model() const { return *model_; }
+  /// The decoder. It is an error for an encoder-decoder, which is no `CausalLM`.
+  [[nodiscard]] CausalLM& model() { return *decoder(); }
+  [[nodiscard]] const CausalLM& model() const { return *decoder(); }
+  [[nodiscard]] bool is_encoder_decoder() const { return model_ == nullptr; }
+  /// The network of either kind. It is an error for a language model of your own.
+  [[nodiscard]] Transformer& transformer() { return *network(); }
+  [[nodiscard]] const Transformer& transformer() const { return *network(); }
   [[nodiscard]] const Tokenizer& tokenizer() const { return tokenizer_; }
 
+  /// As `Transformer::save_pretrained`, with the tokenizer.
+  void save_pretrained(const std::filesystem::path& folder) const;
+
  private:
-  TextGenerator(std::shared_ptr<CausalLM> model, const Tokenizer& tokenizer,
-                detail::GenerationConfig config);
+  explicit TextGenerator(const Tokenizer& tokenizer) : tokenizer_(tokenizer) {}
+  [[nodiscard]] const std::shared_ptr<CausalLM>& decoder() const;
+  [[nodiscard]] const std::shared_ptr<Transformer>& network() const;
 
   std::shared_ptr<CausalLM> model_;
+  std::shared_ptr<Transformer> transformer_;
   Tokenizer tokenizer_;
   std::shared_ptr<const detail::GenerationConfig> config_;
 };

@@ -1,16 +1,12 @@
 #pragma once
 
-#include <wick/models/pretrained.hpp>
-#include <wick/nn/convolution.hpp>
-#include <wick/nn/linear.hpp>
-#include <wick/nn/normalization.hpp>
-#include <wick/nn/sequential.hpp>
+#include <wick/models/transformer.hpp>
+#include <wick/ops/activation.hpp>
 #include <wick/ops/random.hpp>
 
 #include <cstdint>
-#include <optional>
+#include <filesystem>
 #include <string_view>
-#include <vector>
 
 namespace wick::models {
 
@@ -50,21 +46,19 @@ class WICK_API ViT : public nn::Layer {
   /// afterwards.
   void reset_classifier(std::int64_t num_classes, const DrawOptions& options = {});
 
-  void members(nn::Members& member) override;
+  void members(nn::Members& member) override { member("", model_); }
   [[nodiscard]] Tensor forward(const Tensor& x) const override;
   /// The features that the head takes: the final state of each picture's class token.
   [[nodiscard]] Tensor features(const Tensor& x) const;
+  void save_pretrained(const std::filesystem::path& folder) const {
+    model_.save_pretrained(folder);
+  }
 
  private:
+  explicit ViT(Transformer model);
+
+  Transformer model_;
   ViTConfig config_;
-  std::optional<Generator> generator_;
-  Tensor cls_token_;
-  Tensor position_embeddings_;
-  nn::Conv2d projection_;
-  nn::Sequential layers_;
-  nn::LayerNorm layernorm_;
-  std::optional<nn::Linear> classifier_;
-  std::vector<StateDict::Entry> pooler_;
 };
 
 }  // namespace wick::models
