@@ -39,7 +39,7 @@ PUBLIC_FROM = {
     "onnx": "models",
 }
 MODELS_LAYERS = (
-    *("hub", "tokenizer", "audio", "transformer", "families", "vision", "text"),
+    *("hub", "tokenizer", "audio", "transformer", "families", "vision"),
     *("serving", "tasks", "onnx", "capi"),
 )
 # What these declare is inline or marked WICK_FOR_MODELS. models/capi may also include src/capi.

@@ -1,4 +1,4 @@
-// The classification head of a ResNet or a ViT: making a new one, and loading or dropping one.
+// The classification head of a ResNet: making a new one, and loading or dropping one.
 #pragma once
 
 #include <wick/models/pretrained.hpp>

@@ -1,4 +1,4 @@
-// Limits on the sizes in the config of a ResNet or a ViT.
+// Limits on the sizes in the config of a ResNet.
 #pragma once
 
 #include <cstdint>

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "base/fail.hpp"
-#include "models/hub/model_folder.hpp"
+#include "models/hub/processor_config.hpp"
 #include "models/vision/image.hpp"
 #include "models/vision/picture_config.hpp"
 
@@ -93,37 +93,61 @@ void size_as_vit(const Json& processor, Preprocessing& steps) {
   if (size.is_number()) steps.resize_size.push_back(size.integer());
 }
 
-bool is_convnext(const Json& processor, const Json& config) {
+/// transformers' image processors. BiT's, which DINOv2 uses, does what CLIP's does.
+enum class Processor : std::uint8_t { ViT, ConvNext, Clip };
+
+Processor processor_kind(const Json& processor, const Json& config) {
   const Json type =
       processor[processor.contains("image_processor_type") ? "image_processor_type"
                                                            : "feature_extractor_type"];
-  type.allow_only({R"("ViTImageProcessor")", R"("ViTImageProcessorFast")",
-                   R"("ViTImageProcessorPil")", R"("ViTFeatureExtractor")",
-                   R"("ConvNextImageProcessor")", R"("ConvNextImageProcessorFast")",
-                   R"("ConvNextImageProcessorPil")", R"("ConvNextFeatureExtractor")"});
-  if (!type.is_null()) return type.string().starts_with("ConvNext");
-  return models::picture_family(config) == models::PictureFamily::ResNet;
+  if (type.is_null()) {
+    const std::string_view family = models::family_of(config).model_type;
+    if (family == "resnet") return Processor::ConvNext;
+    return family == "vit" ? Processor::ViT : Processor::Clip;
+  }
+  for (const auto& [start, kind] : {std::pair{"ViT", Processor::ViT},
+                                    {"ConvNext", Processor::ConvNext},
+                                    {"CLIP", Processor::Clip},
+                                    {"Bit", Processor::Clip}}) {
+    for (const char* end :
+         {"ImageProcessor", "ImageProcessorFast", "ImageProcessorPil", "FeatureExtractor"}) {
+      if (type.view() == std::string(start) + end) return kind;
+    }
+  }
+  type.refuse("which Wick does not support: it has the processors of ViT, ConvNeXt, CLIP and BiT");
 }
 
 Preprocessing preprocessing_of_transformers(const Json& processor, const Json& config) {
-  const bool convnext = is_convnext(processor, config);
+  const Processor kind = processor_kind(processor, config);
+  const bool clip = kind == Processor::Clip;
+  const auto side_or_default = [](const Json& size) {
+    return size.is_null() ? Ints(224) : size_of_processor(size);
+  };
   processor["do_pad"].allow_only({"false"});
-  Preprocessing steps{.mode = mode_of(config["num_channels"]), .crop_rounds_down = true};
-  if (processor["do_resize"].boolean(true))
-    (convnext ? size_as_convnext : size_as_vit)(processor, steps);
-  if (convnext) processor["do_center_crop"].allow_only({"false"});
-  if (processor["do_center_crop"].boolean(false))
-    steps.crop_size = size_of_processor(processor["crop_size"]);
+  const Json tower = config.contains("vision_config") ? config["vision_config"] : config;
+  Preprocessing steps{.mode = mode_of(tower["num_channels"]), .crop_rounds_down = true};
+  if (processor["do_resize"].boolean(true)) {
+    if (kind == Processor::ConvNext) size_as_convnext(processor, steps);
+    if (kind == Processor::ViT) size_as_vit(processor, steps);
+    if (clip) steps.resize_size = side_or_default(processor["size"]);
+  }
+  if (kind == Processor::ConvNext) processor["do_center_crop"].allow_only({"false"});
+  if (processor["do_center_crop"].boolean(clip)) {
+    const Json size = processor["crop_size"];
+    steps.crop_size = clip ? side_or_default(size) : size_of_processor(size);
+  }
 
   // This table is indexed by Pillow's resampling codes.
   constexpr std::array kFilters{Interpolation::Nearest, Interpolation::Lanczos,
                                 Interpolation::Bilinear, Interpolation::Bicubic};
   processor["resample"].allow_only({"0", "1", "2", "3"});
-  steps.interpolation = kFilters.at(processor["resample"].integer(convnext ? 3 : 2));
+  steps.interpolation = kFilters.at(processor["resample"].integer(kind == Processor::ViT ? 2 : 3));
 
   if (processor["do_normalize"].boolean(true)) {
-    steps.mean = numbers_of(processor["image_mean"], 0.5, steps.mode);
-    steps.std = numbers_of(processor["image_std"], 0.5, steps.mode);
+    const Floats mean = clip ? Floats{0.48145466, 0.4578275, 0.40821073} : Floats(0.5);
+    const Floats deviation = clip ? Floats{0.26862954, 0.26130258, 0.27577711} : Floats(0.5);
+    steps.mean = numbers_of(processor["image_mean"], mean, steps.mode);
+    steps.std = numbers_of(processor["image_std"], deviation, steps.mode);
   }
   // A rescale factor other than 1/255 is folded into the mean and the standard deviation.
   const Json factor = processor["rescale_factor"];
@@ -157,7 +181,7 @@ Preprocessing Preprocessing::from_pretrained(std::string_view name,
   const models::ModelFolder folder(name, options.files);
   const Json config = folder.json("config.json");
   if (models::is_timm(config)) return preprocessing_of_timm(config);
-  return preprocessing_of_transformers(folder.json("preprocessor_config.json"), config);
+  return preprocessing_of_transformers(models::processor_config(folder, "image_processor"), config);
 }
 
 Tensor Preprocessing::operator()(const Tensor& image) const {

@@ -7,7 +7,7 @@
 #include <map>
 #include <string>
 
-#include "models/hub/families.hpp"
+#include "models/families/families.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/hub/without_weights.hpp"
 #include "models/vision/classifier_head.hpp"
@@ -70,7 +70,7 @@ ResNetConfig of_timm(const Json& json) {
 }
 
 ResNetConfig of_transformers(const Json& json) {
-  check_family(json, {R"("resnet")"});
+  check_family(json, "resnet");
   json["hidden_act"].allow_only({R"("relu")"});
   json["downsample_in_first_stage"].allow_only({"false"});
   json["downsample_in_bottleneck"].allow_only({"false"});

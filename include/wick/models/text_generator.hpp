@@ -117,7 +117,8 @@ class WICK_API TextGenerator {
   void save_pretrained(const std::filesystem::path& folder) const;
 
  private:
-  explicit TextGenerator(const Tokenizer& tokenizer) : tokenizer_(tokenizer) {}
+  /// Takes an encoder-decoder.
+  TextGenerator(Transformer model, const Tokenizer& tokenizer);
   [[nodiscard]] const std::shared_ptr<CausalLM>& decoder() const;
   [[nodiscard]] const std::shared_ptr<Transformer>& network() const;
 

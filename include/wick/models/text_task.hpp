@@ -23,6 +23,9 @@ enum class LongTexts : std::uint8_t {
 /// Any number of threads may use one, while none trains it.
 class WICK_API TextTask : public nn::Module {
  public:
+  /// `max_seq_length` is lowered to the number of positions that the model has.
+  TextTask(Transformer model, const Tokenizer& tokenizer, std::int64_t max_seq_length);
+
   void members(nn::Members& member) override { member("", model_); }
 
   /// The most tokens that the model reads at once, with the special ones.
@@ -33,10 +36,6 @@ class WICK_API TextTask : public nn::Module {
 
   /// As `Transformer::save_pretrained`, with the tokenizer and the task's own files.
   void save_pretrained(const std::filesystem::path& folder) const;
-
- protected:
-  /// `max_seq_length` is lowered to the number of positions that the model has.
-  TextTask(Transformer model, const Tokenizer& tokenizer, std::int64_t max_seq_length);
 
  private:
   virtual void write_own_files(const std::filesystem::path& /*folder*/) const {}

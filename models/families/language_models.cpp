@@ -1,0 +1,106 @@
+// `TransformerLM`, and the two of its kinds that have config structs.
+#include "models/families/language_models.hpp"
+
+#include "base/fail.hpp"
+#include "models/families/config_structs.hpp"
+#include "models/families/families.hpp"
+#include "models/families/loading.hpp"
+
+namespace wick::models {
+namespace {
+
+Transformer load_decoder_of(std::string_view model_type, std::string_view name,
+                            const PretrainedOptions& options) {
+  const ModelFolder folder(name, options.files);
+  check_family(read_config(folder), model_type);
+  return load_language_model(folder, options);
+}
+
+}  // namespace
+
+std::vector<std::int64_t> token_ids(const Json& json) {
+  if (json.is_number()) return {json.integer()};
+  std::vector<std::int64_t> ids;
+  for (const Json& id : json.items()) ids.push_back(id.integer());
+  return ids;
+}
+
+std::vector<std::int64_t> eos_token_ids_of(const Transformer& model) {
+  const Origin& origin = Network::of(model).origin;
+  if (const auto file = origin.files.find("generation_config.json"); file != origin.files.end()) {
+    const Json ids = Json::parse(file->second, file->first)["eos_token_id"];
+    if (!ids.is_null()) return token_ids(ids);
+  }
+  const Json ids = origin.config["eos_token_id"];
+  return token_ids(ids.is_null() ? origin.config["text_config"]["eos_token_id"] : ids);
+}
+
+void check_generates(const Json& config) { check_head(config, Head::LanguageModel, {}, "generate text"); }
+
+Transformer load_language_model(const ModelFolder& folder, PretrainedOptions options) {
+  check_generates(read_config(folder));
+  options.encoder_only = false;
+  return load_transformer(folder, options, {.head = Head::LanguageModel});
+}
+
+std::unique_ptr<TransformerLM> as_causal_lm(Transformer model) {
+  const Network& network = Network::of(model);
+  const std::string_view family = family_of(network.origin.config).model_type;
+  if (family == "gpt2") return std::make_unique<GPT2>(std::move(model));
+  if (family == "llama" && rope_parameters(network.spec().stack.ropes[0]))
+    return std::make_unique<Llama>(std::move(model));
+  return std::make_unique<TransformerLM>(std::move(model));
+}
+
+std::unique_ptr<CausalLM> CausalLM::from_pretrained(std::string_view name,
+                                                    const PretrainedOptions& options) {
+  const ModelFolder folder(name, options.files);
+  (void)family_of(read_config(folder), {FamilyKind::Decoder});
+  return as_causal_lm(load_language_model(folder, options));
+}
+
+TransformerLM::TransformerLM(Transformer model) : model_(std::move(model)) {
+  const Network& network = Network::of(model_);
+  (void)family_of(network.origin.config, {FamilyKind::Decoder});
+  if (!network.spec().stack.causal)
+    fail(ErrorKind::Value, "this model's attention is bidirectional, so it cannot generate text");
+  if (network.head() != Head::LanguageModel)
+    fail(ErrorKind::Value, "a causal language model needs a language model head");
+  set_eos_token_ids(eos_token_ids_of(model_));
+  train(model_.training());
+}
+
+std::int64_t TransformerLM::context_length() const { return Network::of(model_).spec().stack.max_length; }
+std::int64_t TransformerLM::vocab_size() const { return Network::of(model_).words().size(0); }
+
+std::optional<std::int64_t> TransformerLM::rescaled_after() const {
+  for (const RopeSpec& rope : Network::of(model_).spec().stack.ropes) {
+    if (depends_on_length(rope)) return rope.original_length;
+  }
+  return {};
+}
+
+Tensor TransformerLM::logits(const Tensor& input_ids, const CausalLMInputs& inputs) const {
+  return Network::of(model_).logits(input_ids, {.attention_mask = inputs.attention_mask,
+                                                .position_ids = inputs.position_ids,
+                                                .cache = inputs.cache,
+                                                .logits_to_keep = inputs.logits_to_keep});
+}
+
+GPT2::GPT2(Transformer model) : TransformerLM(std::move(model)), config_(gpt2_config(transformer())) {}
+GPT2::GPT2(const GPT2Config& config, const DrawOptions& options)
+    : GPT2(build_transformer(to_json(config), {.generator = options.generator})) {}
+
+GPT2 GPT2::from_pretrained(std::string_view name, const PretrainedOptions& options) {
+  return GPT2(load_decoder_of("gpt2", name, options));
+}
+
+Llama::Llama(Transformer model) : TransformerLM(std::move(model)), config_(llama_config(transformer())) {}
+Llama::Llama(const LlamaConfig& config, const DrawOptions& options)
+    : Llama(build_transformer(to_json(config), {.generator = options.generator})) {}
+
+Llama Llama::from_pretrained(std::string_view name, const PretrainedOptions& options) {
+  return Llama(load_decoder_of("llama", name, options));
+}
+
+}  // namespace wick::models

@@ -1,0 +1,66 @@
+#include "models/transformer/saving.hpp"
+
+#include <wick/file.hpp>
+#include <wick/io.hpp>
+#include <wick/json.hpp>
+
+#include "base/fail.hpp"
+#include "models/hub/json_object.hpp"
+
+namespace wick::models {
+namespace {
+
+void set_labels(JsonObject& config, const std::vector<std::string>& labels) {
+  // These would describe the old head.
+  for (const char* key : {"id2label", "label2id", "num_labels", "_num_labels", "problem_type"})
+    config.erase(key);
+  if (labels.empty()) return;
+  JsonObject names;
+  JsonObject ids;
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    names[std::to_string(i)] = json_string(labels[i]);
+    ids[labels[i]] = std::to_string(i);
+  }
+  config["id2label"] = json_text(names);
+  config["label2id"] = json_text(ids);
+}
+
+}  // namespace
+
+std::string present_config(const Network& network) {
+  const Origin& origin = network.origin;
+  JsonObject config = json_members(origin.config);
+  // transformers 4 reads the second key, and 5 the first.
+  config["dtype"] = config["torch_dtype"] = json_string(to_string(network.first_weight().dtype()));
+  if (!origin.keeps_architecture) {
+    const Spec& spec = network.spec();
+    const std::string& end =
+        network.head() == Head::None ? spec.bare_architecture : spec.heads.at(network.head()).architecture;
+    config["architectures"] = '[' + json_string(origin.class_name + end) + ']';
+  }
+  if (!origin.keeps_labels) set_labels(config, network.labels);
+  return json_text(config, true);
+}
+
+void write_weights(const nn::Module& module, const std::filesystem::path& folder) {
+  StateDict weights = module.named_parameters();
+  for (const auto& [name, buffer] : module.named_buffers()) {
+    if (buffer.dtype() == DType::Int8) {
+      fail(ErrorKind::Value,
+           "transformers' format has no place for int8 weights: save the model before quantizing it, "
+           "or save its state_dict");
+    }
+    weights.set(name, buffer);
+  }
+  weights.metadata["format"] = "pt";
+  save(weights, folder / "model.safetensors");
+}
+
+void write_model_files(const Transformer& model, const std::filesystem::path& folder) {
+  const Network& network = Network::of(model);
+  write_weights(network, folder);
+  write_file(folder / "config.json", present_config(network));
+  for (const auto& [name, contents] : network.origin.files) write_file(folder / name, contents);
+}
+
+}  // namespace wick::models
