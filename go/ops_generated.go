@@ -499,7 +499,7 @@ func (t *Tensor) LerpInPlace(end *Tensor, weight any) error {
 //
 // Options: [WithAttnMask], [WithDropoutP] (default 0), [WithIsCausal] (default false), [WithScale],
 // [WithEnableGqa] (default false), [WithCausalVariant] (default CausalVariantUpperLeft),
-// [WithGenerator].
+// [WithGenerator], [WithWindow], [WithSoftcap].
 func (t *Tensor) ScaledDotProductAttention(key *Tensor, value *Tensor, options ...ScaledDotProductAttentionOption) *Tensor {
 	if len(options) == 0 {
 		return opScaledDotProductAttention.one(nil, t, key, value)

@@ -425,8 +425,8 @@ func WithBlank(value int) option.WithBlank {
 	return option.New[option.WithBlank]("blank", value)
 }
 
-// WithCausalVariant sets the option causal_variant. Which corner the causal mask is aligned with,
-// where the queries and keys differ in number.
+// WithCausalVariant sets the option causal_variant. Which corner the causal mask and the window are
+// aligned with, where the queries and keys differ in number.
 //
 // It is for [Tensor.ScaledDotProductAttention].
 func WithCausalVariant(value CausalVariant) option.WithCausalVariant {
@@ -691,8 +691,8 @@ func WithFweights(value *Tensor) option.WithFweights {
 //     nn.NewDropout1d, nn.NewDropout2d, nn.NewDropout3d, nn.NewEmbedding, nn.NewEmbeddingBag,
 //     nn.InitUniform, nn.InitNormal, nn.InitTruncNormal, nn.InitXavierUniform, nn.InitXavierNormal,
 //     nn.InitKaimingUniform, nn.InitKaimingNormal, nn.InitOrthogonal, nn.NewLinear, nn.NewBilinear,
-//     nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell, data.RandomSplit, data.KFold: The source of the
-//     random numbers, in place of the default generator.
+//     nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell, nn.LoraOptions, data.RandomSplit, data.KFold:
+//     The source of the random numbers, in place of the default generator.
 //   - nn.NewMultiheadAttention, nn.NewRNN, nn.NewLSTM, nn.NewGRU, nn.NewTransformerEncoderLayer,
 //     nn.NewTransformerDecoderLayer, nn.NewTransformer: The source of the initial parameters, and
 //     of dropout.
@@ -1231,6 +1231,14 @@ func WithSize(value ...int) option.WithSize {
 	return option.New[option.WithSize]("size", option.OneOrMany(value))
 }
 
+// WithSoftcap sets the option softcap. Each scaled score becomes softcap * tanh(score / softcap),
+// before the mask is added.
+//
+// It is for [Tensor.ScaledDotProductAttention].
+func WithSoftcap(value float64) option.WithSoftcap {
+	return option.New[option.WithSoftcap]("softcap", value)
+}
+
 // WithSorted sets the option sorted. Ignored: the result is always sorted.
 //
 // It is for [Tensor.TopK].
@@ -1359,6 +1367,15 @@ func WithWeight(value *Tensor) option.WithWeight {
 // It is for [Tensor.BinCount].
 func WithWeights(value *Tensor) option.WithWeights {
 	return option.New[option.WithWeights]("weights", value)
+}
+
+// WithWindow sets the option window. A sliding window: a query attends only to keys at a distance
+// of less than this from its own position, on both sides unless is_causal is set. causal_variant
+// aligns the positions.
+//
+// It is for [Tensor.ScaledDotProductAttention].
+func WithWindow(value int) option.WithWindow {
+	return option.New[option.WithWindow]("window", value)
 }
 
 // WithZeroInfinity sets the option zero_infinity. Gives 0 instead of an infinite loss when an input

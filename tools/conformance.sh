@@ -16,6 +16,10 @@ done
 for table in files tables pictures tokens text; do
   tools/with_transformers.sh python "conformance/$table.py" || status=$?
 done
+peft=$(for package in peft==0.22.0 accelerate==1.16.0 psutil; do
+  tools/pypi_folder.sh "$package"
+done | paste -sd:)
+PYTHONPATH=$peft tools/with_transformers.sh python conformance/adapters.py || status=$?
 for table in onnx_nodes onnx_resize; do
   tools/with_onnxruntime.sh python "conformance/$table.py" || status=$?
 done

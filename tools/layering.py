@@ -47,6 +47,7 @@ CORE_FOR_MODELS = {
     "base/dtypes.hpp",
     "base/fail.hpp",
     "base/os/file.hpp",
+    "base/os/folder.hpp",
     "base/os/home_folder.hpp",
     "base/os/process.hpp",
     "base/sizes.hpp",
@@ -54,6 +55,8 @@ CORE_FOR_MODELS = {
     "base/thread_state.hpp",
     "io/filling.hpp",
     "io/source.hpp",
+    "nn/lora_plan.hpp",
+    "ops/fft.hpp",
     "ops/folded_norm.hpp",
 }
 INCLUDE = re.compile(r'^#\s*include\s*([<"])([^>"]+)', re.MULTILINE)

@@ -36,6 +36,9 @@ type GenerateOption = option.ForModelsGenerate
 // ImageClassifierFromPretrainedOption is an option of [ImageClassifierFromPretrained].
 type ImageClassifierFromPretrainedOption = option.ForModelsImageClassifierFromPretrained
 
+// LoadAdapterOption is an option of [LoadAdapter].
+type LoadAdapterOption = option.ForModelsLoadAdapter
+
 // ResNetOption is an option of [NewResNet].
 type ResNetOption = option.ForModelsResNet
 
@@ -44,6 +47,9 @@ type ResNetFromPretrainedOption = option.ForModelsResNetFromPretrained
 
 // ResetClassifierOption is an option of [pictureNetwork.ResetClassifier].
 type ResetClassifierOption = option.ForModelsResetClassifier
+
+// SaveAdapterOption is an option of [SaveAdapter].
+type SaveAdapterOption = option.ForModelsSaveAdapter
 
 // TextGeneratorFromPretrainedOption is an option of [TextGeneratorFromPretrained].
 type TextGeneratorFromPretrainedOption = option.ForModelsTextGeneratorFromPretrained

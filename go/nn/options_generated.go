@@ -241,6 +241,20 @@ func WithLengths(value *wick.Tensor) option.NnWithLengths {
 	return option.New[option.NnWithLengths]("lengths", value)
 }
 
+// WithLoRAAlpha sets the option lora_alpha. The update is multiplied by lora_alpha / r.
+//
+// It is for LoraOptions.
+func WithLoRAAlpha(value float64) option.NnWithLoRAAlpha {
+	return option.New[option.NnWithLoRAAlpha]("lora_alpha", value)
+}
+
+// WithLoRADropout sets the option lora_dropout. The probability of dropout on an adapter's input.
+//
+// It is for LoraOptions.
+func WithLoRADropout(value float64) option.NnWithLoRADropout {
+	return option.New[option.NnWithLoRADropout]("lora_dropout", value)
+}
+
 // WithMask sets the option mask. Masks the self-attention of each block.
 //
 // It is for [TransformerEncoder.ForwardWith].
@@ -268,6 +282,14 @@ func WithMemoryKeyPaddingMask(value *wick.Tensor) option.NnWithMemoryKeyPaddingM
 // It is for [TransformerDecoderLayer.Forward], [TransformerDecoder.Forward], [Transformer.Forward].
 func WithMemoryMask(value *wick.Tensor) option.NnWithMemoryMask {
 	return option.New[option.NnWithMemoryMask]("memory_mask", value)
+}
+
+// WithModulesToSave sets the option modules_to_save. Modules that train in full and are saved with
+// the adapters, such as a new head. They are named as target_modules are.
+//
+// It is for LoraOptions.
+func WithModulesToSave(value ...string) option.NnWithModulesToSave {
+	return option.New[option.NnWithModulesToSave]("modules_to_save", option.OneOrMany(value))
 }
 
 // WithNHead sets the option nhead. The number of attention heads.
@@ -344,6 +366,13 @@ func WithProjSize(value int) option.NnWithProjSize {
 	return option.New[option.NnWithProjSize]("proj_size", value)
 }
 
+// WithR sets the option r. The rank of each layer's update.
+//
+// It is for LoraOptions.
+func WithR(value int) option.NnWithR {
+	return option.New[option.NnWithR]("r", value)
+}
+
 // WithSrcIsCausal sets the option src_is_causal. Makes the encoder's self-attention causal.
 //
 // It is for [Transformer.Forward].
@@ -365,6 +394,15 @@ func WithSrcKeyPaddingMask(value *wick.Tensor) option.NnWithSrcKeyPaddingMask {
 // It is for [TransformerEncoderLayer.ForwardWith], [Transformer.Forward].
 func WithSrcMask(value *wick.Tensor) option.NnWithSrcMask {
 	return option.New[option.NnWithSrcMask]("src_mask", value)
+}
+
+// WithTargetModules sets the option target_modules. The layers to adapt, each by its dotted name or
+// the last parts of it, such as q_proj. The default is every linear layer but lm_head and those in
+// modules_to_save.
+//
+// It is for LoraOptions.
+func WithTargetModules(value ...string) option.NnWithTargetModules {
+	return option.New[option.NnWithTargetModules]("target_modules", option.OneOrMany(value))
 }
 
 // WithTgtIsCausal sets the option tgt_is_causal. Makes the decoder's self-attention causal.
@@ -396,6 +434,14 @@ func WithTgtMask(value *wick.Tensor) option.NnWithTgtMask {
 // [NewInstanceNorm2d], [NewInstanceNorm3d].
 func WithTrackRunningStats(value bool) option.NnWithTrackRunningStats {
 	return option.New[option.NnWithTrackRunningStats]("track_running_stats", value)
+}
+
+// WithUseRSLoRA sets the option use_rslora. Rank-stabilised LoRA: the update is multiplied by
+// lora_alpha / sqrt(r) instead.
+//
+// It is for LoraOptions.
+func WithUseRSLoRA(value bool) option.NnWithUseRSLoRA {
+	return option.New[option.NnWithUseRSLoRA]("use_rslora", value)
 }
 
 // WithVDim sets the option vdim. The number of features of the values. The default is embed_dim.
@@ -593,6 +639,12 @@ type LoadStateDictOption = option.ForNnLoadStateDict
 
 // LocalResponseNormOption is an option of [NewLocalResponseNorm].
 type LocalResponseNormOption = option.ForNnLocalResponseNorm
+
+// LoraOption is an option of LoraOptions.
+//
+// Options: [WithR] (default 8), [WithLoRAAlpha] (default 8), [WithLoRADropout] (default 0),
+// [WithUseRSLoRA] (default false), [WithTargetModules], [WithModulesToSave], [wick.WithGenerator].
+type LoraOption = option.ForNnLora
 
 // MSELossOption is an option of [NewMSELoss].
 type MSELossOption = option.ForNnMSELoss

@@ -9,6 +9,7 @@
 #include <wick/nn/embedding.hpp>
 #include <wick/nn/init.hpp>
 #include <wick/nn/linear.hpp>
+#include <wick/nn/lora.hpp>
 #include <wick/nn/loss.hpp>
 #include <wick/nn/module.hpp>
 #include <wick/nn/normalization.hpp>

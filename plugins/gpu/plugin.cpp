@@ -23,8 +23,8 @@ namespace {
 /// The kernel families that only the CPU has. Their ops fall back on composed forms, which for
 /// attention puts its products on the tensor cores.
 template <class K>
-constexpr bool kLacks =
-    kernel::kIsOneOf<K, kernel::Attention, kernel::NonZero, kernel::GroupNorm, kernel::Ctc>;
+constexpr bool kLacks = kernel::kIsOneOf<K, kernel::Attention, kernel::Fft, kernel::NonZero,
+                                         kernel::GroupNorm, kernel::Ctc>;
 
 using kernel::Place;
 

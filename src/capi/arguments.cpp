@@ -199,6 +199,16 @@ WICK_FOR_MODELS bool convert(const wick_value& value, std::optional<Generator>& 
   return value.kind == WICK_VALUE_HANDLE;
 }
 
+bool convert(const wick_value& value, std::vector<std::string>& to) {
+  const auto add = [&](const wick_value& item) {
+    std::string_view name;
+    if (!convert(item, name)) return false;
+    to.emplace_back(name);
+    return true;
+  };
+  return value.kind == WICK_VALUE_LIST ? std::ranges::all_of(list_of(value), add) : add(value);
+}
+
 bool convert(const wick_value& value, std::vector<Tensor>& to) {
   if (value.kind == WICK_VALUE_TENSORS) {
     to = tensors_at({static_cast<const wick_tensor*>(value.items), value.integer});

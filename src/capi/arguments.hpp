@@ -40,6 +40,7 @@ bool convert(const wick_value& value, Shape& to);
 bool convert(const wick_value& value, Floats& to);
 bool convert(const wick_value& value, std::string_view& to);
 bool convert(const wick_value& value, std::optional<Generator>& to);
+bool convert(const wick_value& value, std::vector<std::string>& to);
 bool convert(const wick_value& value, std::vector<Tensor>& to);
 bool convert(const wick_value& value, std::vector<Index>& to);
 bool convert(const wick_value& value, std::vector<wick_handle>& to);

@@ -1,6 +1,6 @@
 // Flash attention, forward and backward: softmax(Q Kᵀ * scale + mask) V, computed in tiles so that
-// the full matrix of scores is never stored. It supports causal masks, dropout and grouped-query
-// attention (GQA).
+// the full matrix of scores is never stored. It supports causal masks, sliding windows, soft caps,
+// dropout and grouped-query attention (GQA). Tiles outside the mask's band are skipped.
 //
 // Forward packs a block of keys and values once, and multiplies strips of queries by it. An online
 // softmax keeps each query's running maximum and sum, and rescales its output when the maximum
@@ -18,6 +18,7 @@
 
 #include "cpu/allocator.hpp"
 #include "cpu/families.hpp"
+#include "cpu/formula_routines.hpp"
 #include "cpu/gemm/block_product.hpp"
 #include "cpu/gemm/block_sizes.hpp"
 #include "cpu/parallel.hpp"
@@ -54,6 +55,7 @@ struct Rows {
 
   [[nodiscard]] T* operator[](int64_t row) const { return data + row * stride; }
   [[nodiscard]] Rows from(int64_t row) const { return {data + row * stride, stride}; }
+  [[nodiscard]] Rows from_column(int64_t column) const { return {data + column, stride}; }
   [[nodiscard]] Matrix<T> plain() const { return {data, stride, 1}; }
   [[nodiscard]] Matrix<T> transposed() const { return {data, 1, stride}; }
 
@@ -119,6 +121,21 @@ class ScoreBuffer {
   Buffer<T> memory_;
 };
 
+/// A half-open range of keys, counted from the start of their block.
+struct KeyRange {
+  [[nodiscard]] int64_t size() const { return end - begin; }
+
+  int64_t begin;
+  int64_t end;
+};
+
+/// Zeroes a row's elements for the keys that its strip multiplies, but its query does not see.
+template <class T>
+void clear_hidden(T* row, KeyRange columns, KeyRange visible) {
+  std::fill(row + columns.begin, row + visible.begin, T(0));
+  std::fill(row + visible.end, row + columns.end, T(0));
+}
+
 struct Problem {
   Problem(const kernel::Attention& attention, const Operands& operands)
       : settings(attention),
@@ -130,11 +147,29 @@ struct Problem {
         width(operands.in(InQ).sizes[3]),
         value_width(operands.in(InV).sizes[3]) {}
 
-  /// How many keys of the block that starts at `key` the causal mask lets a query see. Without
-  /// a causal mask, `causal_offset` is the number of keys, so every key is visible.
-  [[nodiscard]] int64_t visible_keys(int64_t query, int64_t key) const {
-    return std::clamp<int64_t>(query + settings.causal_offset + 1 - key, 0,
-                               std::min(kKeyBlock, keys - key));
+  /// The keys that a query sees, in the block that starts at `key`.
+  [[nodiscard]] KeyRange visible_keys(int64_t query, int64_t key) const {
+    const int64_t end = std::clamp<int64_t>(query + settings.last_offset + 1 - key, 0,
+                                            std::min(kKeyBlock, keys - key));
+    return {std::clamp<int64_t>(query + settings.first_offset - key, 0, end), end};
+  }
+
+  /// The keys of a block that `rows` queries from `top` on are multiplied by. The range covers all
+  /// that they see, and starts at a whole panel of `nr` keys.
+  [[nodiscard]] KeyRange strip_columns(int64_t top, int64_t rows, int64_t key, int64_t nr) const {
+    const int64_t begin = visible_keys(top, key).begin;
+    const int64_t end = visible_keys(top + rows - 1, key).end;
+    return {begin == end ? end : begin / nr * nr, end};
+  }
+
+  /// The start of the first block in which a query may see a key.
+  [[nodiscard]] int64_t first_block(int64_t query) const {
+    return std::max<int64_t>(query + settings.first_offset, 0) / kKeyBlock * kKeyBlock;
+  }
+
+  /// The most keys that one query sees.
+  [[nodiscard]] int64_t band() const {
+    return std::min(keys, settings.last_offset - settings.first_offset + 1);
   }
 
   const kernel::Attention& settings;
@@ -159,25 +194,53 @@ struct Head {
         first_weight((batch * p.heads + head) * p.queries * p.keys),
         problem(p) {}
 
-  [[nodiscard]] Scores<T> scores(T* products, int64_t query, int64_t key) const {
+  /// One query's scores for the `visible` keys of a block, given its row of products. With a soft
+  /// cap, this replaces those products with their tanh, which the cap then scales.
+  [[nodiscard]] Scores<T> scores(T* row, int64_t query, int64_t key, KeyRange visible) const {
+    const kernel::Attention& settings = problem.settings;
+    T* products = row + visible.begin;
+    if (settings.softcap != 0) {
+      scale_for_cap(products, visible.size());
+      const std::array<const void*, 1> inputs{products};
+      formula_routine<T>(kernel::Formula::Tanh)(products, inputs.data(), visible.size(),
+                                                Residence::Cache);
+    }
     return {.products = products,
-            .mask = mask.data != nullptr ? mask[query] + key : nullptr,
-            .count = problem.visible_keys(query, key),
-            .scale = static_cast<T>(problem.settings.scale)};
+            .mask = mask.data != nullptr ? mask[query] + key + visible.begin : nullptr,
+            .count = visible.size(),
+            .scale = static_cast<T>(settings.softcap != 0 ? settings.softcap : settings.scale)};
+  }
+
+  /// Does what the routine `scores_grad` does, and follows the gradient back through a soft cap.
+  void scores_grad(const Scores<T>& scores, T* grads, const T* statistics, T mean_grad) const {
+    const bool capped = problem.settings.softcap != 0;
+    std::array<T, kKeyBlock> tanhs;
+    if (capped) std::copy_n(scores.products, scores.count, tanhs.data());
+    routines<T>().scores_grad(scores, grads, statistics[0], statistics[1], mean_grad);
+    if (!capped) return;
+    const std::array<const void*, 2> inputs{grads, tanhs.data()};
+    formula_routine<T>(kernel::Formula::TanhGrad)(grads, inputs.data(), scores.count,
+                                                  Residence::Cache);
+    scale_for_cap(grads, scores.count);
+  }
+
+  void scale_for_cap(T* x, int64_t count) const {
+    const auto factor = static_cast<T>(problem.settings.scale / problem.settings.softcap);
+    routines<T>().shift_and_scale(x, count, /*shift=*/0, factor);
   }
 
   /// Room for the Philox words of a block of keys, which need not start at a counter's first word.
   using Words = std::array<std::uint32_t, kKeyBlock + kRandomWords>;
 
-  /// Draws dropout's words for one query and the keys from `key` on, and returns the first. It is
-  /// null without dropout.
-  const std::uint32_t* draw_dropout(Words& words, int64_t query, int64_t key) const {
+  /// Draws dropout's words for one query and the `visible` keys of a block, and returns the first.
+  /// It is null without dropout.
+  const std::uint32_t* draw_dropout(Words& words, int64_t query, int64_t key,
+                                    KeyRange visible) const {
     const std::optional<kernel::Random>& dropout = problem.settings.dropout;
     if (!dropout) return nullptr;
-    const int64_t first = first_weight + query * problem.keys + key;
-    target().philox(words.data(),
-                    round_up(first % 4 + problem.visible_keys(query, key), kRandomWords),
-                    dropout->seed, dropout->offset + first / 4);
+    const int64_t first = first_weight + query * problem.keys + key + visible.begin;
+    target().philox(words.data(), round_up(first % 4 + visible.size(), kRandomWords), dropout->seed,
+                    dropout->offset + first / 4);
     return words.data() + first % 4;
   }
 
@@ -215,8 +278,8 @@ class Forward {
       softmaxes_[i] = {.largest = std::numeric_limits<T>::lowest(), .sum = 0};
       std::fill_n(y[first + i], p_.value_width, T(0));
     }
-    for (int64_t key = 0; key < p_.keys && p_.visible_keys(first + count - 1, key) > 0;
-         key += kKeyBlock) {
+    for (int64_t key = p_.first_block(first);
+         key < p_.keys && p_.visible_keys(first + count - 1, key).end > 0; key += kKeyBlock) {
       attend_to_block(head, y, first, count, key);
     }
     const Rows<T> statistics(p_.operands.out(OutStatistics), batch, head_number);
@@ -236,7 +299,7 @@ class Forward {
   void attend_to_block(const Head<T>& head, const Rows<T>& y, int64_t first, int64_t count,
                        int64_t key) {
     const Routines<T>& simd = routines<T>();
-    const int64_t keys = p_.visible_keys(first + count - 1, key);
+    const int64_t keys = p_.visible_keys(first + count - 1, key).end;
     // Packing the keys pays only if many queries reuse the pack. With few queries, as in decoding,
     // each takes its dot products with the unpacked keys instead.
     const bool decoding = p_.queries <= kMaxGemvRows;
@@ -248,26 +311,31 @@ class Forward {
     const Rows<T> scores = scores_.rows();
     for (int64_t top = first; top < first + count; top += kForwardStrip) {
       const int64_t rows = std::min(kForwardStrip, first + count - top);
-      const int64_t columns = p_.visible_keys(top + rows - 1, key);
-      if (columns == 0) continue;
-      if (!decoding)
-        multiply(scores, head.q.from(top).plain(), k, {rows, columns, p_.width}, Store::Overwrite);
+      const KeyRange columns = p_.strip_columns(top, rows, key, simd.nr);
+      if (columns.size() == 0) continue;
+      const Rows<T> tile = scores.from_column(columns.begin);
+      if (!decoding) {
+        multiply(tile, head.q.from(top).plain(), k.at(0, columns.begin),
+                 {rows, columns.size(), p_.width}, Store::Overwrite);
+      }
       for (int64_t i = 0; i < rows; ++i) {
         const int64_t query = top + i;
         if (decoding) {
           // gemv[0] is the routine for a single row, so it needs no stride between rows of scores.
-          simd.gemv[0](scores[i], /*c_stride=*/0, head.q[query], head.k[key], head.k.stride,
-                       columns, p_.width);
+          simd.gemv[0](tile[i], /*c_stride=*/0, head.q[query], head.k[key + columns.begin],
+                       head.k.stride, columns.size(), p_.width);
         }
-        const T rescale =
-            simd.online_softmax_step(head.scores(scores[i], query, key), softmaxes_[query - first]);
+        const KeyRange visible = p_.visible_keys(query, key);
+        const T rescale = simd.online_softmax_step(head.scores(scores[i], query, key, visible),
+                                                   softmaxes_[query - first]);
         if (rescale != 1) simd.shift_and_scale(y[query], p_.value_width, /*shift=*/0, rescale);
-        std::fill(scores[i] + p_.visible_keys(query, key), scores[i] + columns, T(0));
+        clear_hidden(scores[i], columns, visible);
         typename Head<T>::Words words;
-        head.apply_dropout(scores[i], p_.visible_keys(query, key),
-                           head.draw_dropout(words, query, key));
+        head.apply_dropout(scores[i] + visible.begin, visible.size(),
+                           head.draw_dropout(words, query, key, visible));
       }
-      multiply(y.from(top), scores.plain(), v, {rows, p_.value_width, columns}, Store::Add);
+      multiply(y.from(top), tile.plain(), v.at(columns.begin, 0),
+               {rows, p_.value_width, columns.size()}, Store::Add);
     }
   }
 
@@ -320,8 +388,9 @@ class Backward {
     }
     const Head<T> shared(p_, task.batch, first_head);
     const int64_t strip = strip_of(p_);
-    for (int64_t key = task.keys[0]; key < task.keys[1]; key += kKeyBlock) {
-      const int64_t keys = p_.visible_keys(task.queries[1] - 1, key);
+    for (int64_t key = std::max(task.keys[0], p_.first_block(task.queries[0])); key < task.keys[1];
+         key += kKeyBlock) {
+      const int64_t keys = p_.visible_keys(task.queries[1] - 1, key).end;
       if (keys == 0) break;
       const Block block{
           .key = key,
@@ -358,46 +427,48 @@ class Backward {
                            int64_t rows) {
     const int64_t batch = task.batch;
     const int64_t key = block.key;
-    const int64_t columns = p_.visible_keys(top + rows - 1, key);
-    if (columns == 0) return;
+    const KeyRange columns = p_.strip_columns(top, rows, key, routines<T>().nr);
+    if (columns.size() == 0) return;
     const Operands& operands = p_.operands;
     const Head<T> head(p_, batch, head_number);
     const Rows<T> y(operands.in(InY), batch, head_number);
     const Rows<T> statistics(operands.in(InStatistics), batch, head_number);
     const Rows<T> dy(operands.in(InDy), batch, head_number);
-    const Rows<T> weights = weights_.rows();
-    const Rows<T> grads = grads_.rows();
+    const Rows<T> weights = weights_.rows().from_column(columns.begin);
+    const Rows<T> grads = grads_.rows().from_column(columns.begin);
 
-    multiply(weights, head.q.from(top).plain(), block.keys_transposed, {rows, columns, p_.width},
-             Store::Overwrite);
-    multiply(grads, dy.from(top).plain(), block.values_transposed, {rows, columns, p_.value_width},
-             Store::Overwrite);
+    multiply(weights, head.q.from(top).plain(), block.keys_transposed.at(0, columns.begin),
+             {rows, columns.size(), p_.width}, Store::Overwrite);
+    multiply(grads, dy.from(top).plain(), block.values_transposed.at(0, columns.begin),
+             {rows, columns.size(), p_.value_width}, Store::Overwrite);
     for (int64_t i = 0; i < rows; ++i) {
       const int64_t query = top + i;
+      const KeyRange visible = p_.visible_keys(query, key);
+      T* const weight_row = weights_.rows()[i];
+      T* const grad_row = grads_.rows()[i];
       typename Head<T>::Words words;
-      const std::uint32_t* drawn = head.draw_dropout(words, query, key);
-      head.apply_dropout(grads[i], p_.visible_keys(query, key), drawn);
-      const T largest = statistics[query][0];
-      const T inverse_sum = statistics[query][1];
+      const std::uint32_t* drawn = head.draw_dropout(words, query, key, visible);
+      head.apply_dropout(grad_row + visible.begin, visible.size(), drawn);
       const T d = routines<T>().dot(dy[query], y[query], p_.value_width);
-      routines<T>().scores_grad(head.scores(weights[i], query, key), grads[i], largest, inverse_sum,
-                                d);
-      head.apply_dropout(weights[i], p_.visible_keys(query, key), drawn);
-      for (T* row : {weights[i], grads[i]})
-        std::fill(row + p_.visible_keys(query, key), row + columns, T(0));
+      head.scores_grad(head.scores(weight_row, query, key, visible), grad_row + visible.begin,
+                       statistics[query], d);
+      head.apply_dropout(weight_row + visible.begin, visible.size(), drawn);
+      for (T* row : {weight_row, grad_row}) clear_hidden(row, columns, visible);
     }
     const Rows<T> dq(operands.out(OutDq), batch, head_number);
     const Rows<T> dk(operands.out(OutDk), batch, head_number / p_.group);
     const Rows<T> dv(operands.out(OutDv), batch, head_number / p_.group);
-    if (task.for_queries)
-      multiply(dq.from(top), grads.plain(), block.keys, {rows, p_.width, columns}, Store::Add);
+    if (task.for_queries) {
+      multiply(dq.from(top), grads.plain(), block.keys.at(columns.begin, 0),
+               {rows, p_.width, columns.size()}, Store::Add);
+    }
     if (!task.for_keys) return;
-    multiply(dk.from(key), grads.transposed(),
-             pack_strip_(head.q.from(top).plain(), rows, p_.width), {columns, p_.width, rows},
-             Store::Add);
-    multiply(dv.from(key), weights.transposed(),
+    multiply(dk.from(key + columns.begin), grads.transposed(),
+             pack_strip_(head.q.from(top).plain(), rows, p_.width),
+             {columns.size(), p_.width, rows}, Store::Add);
+    multiply(dv.from(key + columns.begin), weights.transposed(),
              pack_strip_(dy.from(top).plain(), rows, p_.value_width),
-             {columns, p_.value_width, rows}, Store::Add);
+             {columns.size(), p_.value_width, rows}, Store::Add);
   }
 
   const Problem& p_;
@@ -420,7 +491,7 @@ void attend_backward(const Problem& p) {
   // more would be idle. The first `blocks` pieces then give dK and dV, and the others dQ.
   const bool splits = available_threads() >= 2 * key_heads_in_batch && blocks > 1;
   const int64_t pieces = splits ? blocks + ceil_div(p.queries, strip) : 1;
-  const int64_t work = p.group * p.queries * p.keys * (p.width + p.value_width) / pieces;
+  const int64_t work = p.group * p.queries * p.band() * (p.width + p.value_width) / pieces;
   const int64_t tasks = key_heads_in_batch * pieces;
   parallel_for(tasks, grain_for_products(work), [&](int64_t begin, int64_t end) {
     Backward<T> pass(p);
@@ -447,7 +518,7 @@ void attend_backward(const Problem& p) {
 template <class T>
 void attend_forward(const Problem& p) {
   const int64_t batches = p.operands.in(InQ).sizes[0];
-  const int64_t query_work = p.keys * (p.width + p.value_width);
+  const int64_t query_work = p.band() * (p.width + p.value_width);
   // If there are fewer heads than threads, the threads that share a head divide its queries.
   const int64_t queries_per_thread =
       ceil_div(p.queries, ceil_div(available_threads(), batches * p.heads));

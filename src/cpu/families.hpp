@@ -21,6 +21,9 @@ void run(const kernel::Gather& gather, const Operands& operands);
 void run(const kernel::NonZero& nonzero, const Operands& operands);
 void run(const kernel::Require& require, const Operands& operands);
 
+// This takes float32 and float64, and their complex types.
+void run(const kernel::Fft& fft, const Operands& operands);
+
 // These take only the working types: int64, float32, float64 and complex128.
 void run(const kernel::Scatter& scatter, const Operands& operands);
 void run(const kernel::Scan& scan, const Operands& operands);

@@ -35,6 +35,8 @@ bool is_defined(const Kernel& kernel, DType dtype) {
           return !is_complex(dtype);
         } else if constexpr (std::same_as<K, Gemm>) {
           return is_floating_point(dtype) || (dtype != DType::Bool && !given.activation);
+        } else if constexpr (std::same_as<K, Fft>) {
+          return is_inexact(dtype) && accumulator_dtype(dtype) == dtype;
         } else {
           return kIsOneOf<K, Copy, Range, Random, Gather, NonZero, Require> ||
                  is_floating_point(dtype);

@@ -256,13 +256,27 @@ struct Ctc {
 /// one over its sum of exponentials.
 struct Attention {
   double scale;
-  /// Query i attends to the keys up to and including i + causal_offset. Without a causal mask, this
-  /// is the number of keys.
-  int64_t causal_offset;
+  /// Query i attends to the keys from i + first_offset to i + last_offset, both included. That band
+  /// is the causal mask and the sliding window. Without either, the offsets are minus the number of
+  /// queries, and the number of keys.
+  int64_t first_offset;
+  int64_t last_offset;
+  /// If not 0, a scaled score s becomes softcap * tanh(s / softcap), before the mask is added.
+  double softcap = 0;
   /// Dropout keeps the weights for which this Bernoulli kernel would draw a nonzero float32, in a
   /// contiguous tensor of the mask's shape. Each pass draws again, so no mask is stored.
   std::optional<Random> dropout = {};
   bool backward = false;
+};
+
+/// y[rows, ·] <- x[rows, ·]: the discrete Fourier transform of each row, times `scale`. y is
+/// contiguous, and x has any strides, so its rows may be overlapping frames of one signal. Both
+/// have single precision, or both double. If one is real, with rows of n, the other has only the
+/// first n / 2 + 1 frequencies. A real x needs the forward transform, and a real y the inverse.
+struct Fft {
+  /// The exponent's sign is positive for the inverse transform, and negative for the forward one.
+  bool inverse = false;
+  double scale = 1;
 };
 
 /// The pointwise part of one LSTM step. All operands are contiguous: states are [N, H], and sums
@@ -313,7 +327,7 @@ struct Unscale {};
 using Kernel = std::variant<Map, Copy, Range, Random, Reduce, Gather, Scatter, Scan, Sort, Search,
                             NonZero, SparseProduct, Require, Gemm, Conv, Pool, BatchNorm,
                             BatchNormGrad, LayerNorm, LayerNormGrad, GroupNorm, Softmax,
-                            CrossEntropy, Ctc, Attention, LstmGates, Step, Unscale>;
+                            CrossEntropy, Ctc, Attention, Fft, LstmGates, Step, Unscale>;
 
 template <class T, class... Options>
 constexpr bool kIsOneOf = (std::same_as<T, Options> || ...);

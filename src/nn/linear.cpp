@@ -1,5 +1,6 @@
 #include <wick/nn/linear.hpp>
 
+#include "nn/lora_adapter.hpp"
 #include "nn/parameters.hpp"
 
 namespace wick::nn {
@@ -35,16 +36,22 @@ void Linear::members(Members& member) {
   member("bias", bias);
   member.buffer("output_scale", output_scale);
   member.buffer("input_scale", input_scale);
+  if (!adapter_) return;
+  member(detail::LoraAdapter::kNameOfA, adapter_->a);
+  member(detail::LoraAdapter::kNameOfB, adapter_->b);
 }
 
 Tensor Linear::fused(const Tensor& x, Activation activation, const OptionalTensor& residual) const {
   const Running running(*this);
-  if (!output_scale.defined()) return linear(x, weight, {bias, residual, activation});
+  // An adapter's update joins the residual, so it goes through the product's own epilogue.
+  const wick::LinearOptions options{
+      bias, adapter_ ? adapter_->update(*this, x, residual) : residual, activation};
+  if (!output_scale.defined())
+    return fan_in_fan_out ? linear(x, t(weight), options) : linear(x, weight, options);
   const Op op("linear_int8");
   // An input of the wrong shape or dtype is passed on unscaled, so that the op reports the error.
   const bool fits = x.dim() > 0 && x.size(-1) == weight.size(1) && is_floating_point(x.dtype());
-  return linear_int8(fits ? x * input_scale : x, weight, output_scale,
-                     {bias, residual, activation});
+  return linear_int8(fits ? x * input_scale : x, weight, output_scale, options);
 }
 
 // There are scales for input channels as well as output channels. Per-row scales alone would worsen
@@ -53,23 +60,25 @@ void Linear::quantize_own() {
   if (output_scale.defined() || weight.numel() == 0) return;
   check_floating(weight, "a weight");
   const NoGrad no_grad;
-  const Tensor largest = largest_along(weight, 0);
+  const Tensor matrix = fan_in_fan_out ? t(weight) : weight;
+  const Tensor largest = largest_along(matrix, 0);
   if (!all(isfinite(largest)).item<bool>())
     fail(ErrorKind::Value, "a weight of {} has values that are not finite", weight.shape());
   const Tensor inputs = as_scales(largest, weight.dtype());
-  const Tensor outputs = empty({weight.size(0)}, {weight.dtype(), weight.device()});
-  const Tensor bytes = empty(weight.shape(), {DType::Int8, weight.device()});
-  const int64_t piece = ceil_div(kPieceElements, weight.size(1));
-  for (int64_t row = 0; row < weight.size(0); row += piece) {
+  const Tensor outputs = empty({matrix.size(0)}, {weight.dtype(), weight.device()});
+  const Tensor bytes = empty(matrix.shape(), {DType::Int8, weight.device()});
+  const int64_t piece = ceil_div(kPieceElements, matrix.size(1));
+  for (int64_t row = 0; row < matrix.size(0); row += piece) {
     const auto rows_of = [&](const Tensor& x) {
       return narrow(x, 0, row, std::min(piece, x.size(0) - row));
     };
-    const Tensor steps = widened(rows_of(weight)) / inputs;
+    const Tensor steps = widened(rows_of(matrix)) / inputs;
     const Tensor scales = as_scales(largest_along(steps, 1) / kLargestInt8, weight.dtype());
     round_(div_(steps, unsqueeze(scales, 1)));
     copy_(rows_of(bytes), clamp_(steps, -kLargestInt8, kLargestInt8));
     copy_(rows_of(outputs), scales);
   }
+  fan_in_fan_out = false;
   weight = bytes;
   output_scale = outputs;
   input_scale = inputs;

@@ -24,6 +24,13 @@ struct MembersAccess {
     }
     return places;
   }
+
+  using Member = nn::Members::Member;
+  using Exclusive = nn::Module::Exclusive;
+
+  /// The module and all its descendants, each followed by its tensors. A descendant's name ends in
+  /// a dot.
+  static std::vector<Member> tree(const nn::Module& module) { return module.tree(); }
 };
 
 }  // namespace wick::detail

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "nn/fusion.hpp"
+#include "nn/lora_adapter.hpp"
 #include "ops/activation.hpp"
 #include "ops/product.hpp"
 
@@ -57,6 +58,7 @@ Pass run_first(std::span<const std::shared_ptr<Layer>> layers, const Tensor& x) 
     const auto* linear = plain<Linear>(*layers[i + 1]);
     if (linear == nullptr) return nullptr;
     const Running running(*linear);
+    if (linear->fan_in_fan_out || detail::LoraAdapter::of(*linear)) return nullptr;
     return is_recorded({linear->weight}) ? linear : nullptr;
   };
   if (const Linear* linear = linear_taking_in(0)) {

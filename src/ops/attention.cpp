@@ -1,6 +1,6 @@
-// Scaled dot-product attention, with causal masking, dropout and grouped-query attention (GQA). It
-// runs the device's fused kernel where there is one, and is composed of matmuls and a softmax
-// otherwise.
+// Scaled dot-product attention, with causal masking, sliding windows, soft caps, dropout and
+// grouped-query attention (GQA). It runs the device's fused kernel where there is one, and is
+// composed of matmuls and a softmax otherwise.
 #include <cmath>
 #include <limits>
 
@@ -43,13 +43,14 @@ class ComposedAttention {
       launch(*how.dropout, {kept_}, {in.draws_start});
     }
     Tensor scores = view(matmul(q_, mT(k_)), in.scores());
-    Tensor mask = in.mask;
-    if (how.causal_offset + 1 < in.k.size(2)) {
-      const Tensor sees = positions_below(in.k.size(2), q_) <=
-                          unsqueeze(positions_below(in.q.size(2), q_) + how.causal_offset, 1);
-      mask = where(sees, mask.defined() ? mask : zeros_for({}, q_), kHidden);
+    if (how.softcap != 0) {
+      tanhs_ = tanh(scores / how.softcap);
+      scores = tanhs_ * how.softcap;
     }
-    if (!in.mask.defined() && how.causal_offset >= 0) {
+    Tensor mask = banded_mask();
+    const bool all_see_keys =
+        how.last_offset >= 0 && in.q.size(2) + how.first_offset <= in.k.size(2);
+    if (!in.mask.defined() && all_see_keys) {
       weights_ = softmax(mask.defined() ? scores + mask : scores, -1);
       return;
     }
@@ -66,12 +67,27 @@ class ComposedAttention {
   [[nodiscard]] Gradients gradients(const Tensor& grad) const {
     const Tensor dy = grouped(widened(grad));
     const Tensor dweights = dropped(view(matmul(dy, mT(v_)), in_.scores()));
-    const Tensor dscores = grouped(weights_ * (dweights - sum(dweights * weights_, -1, true)));
+    const Tensor dcapped = weights_ * (dweights - sum(dweights * weights_, -1, true));
+    const Tensor dscores = grouped(tanhs_.defined() ? dcapped * (1 - tanhs_ * tanhs_) : dcapped);
     return {view(matmul(dscores, k_), in_.q.shape()) * how_.scale, matmul(mT(dscores), q_),
             matmul(mT(grouped(dropped(weights_))), dy)};
   }
 
  private:
+  /// The mask, which also hides the keys outside the causal mask and the window. It is undefined if
+  /// nothing is hidden or added.
+  [[nodiscard]] Tensor banded_mask() const {
+    const int64_t queries = in_.q.size(2);
+    const int64_t keys = in_.k.size(2);
+    const bool hides_earlier = queries - 1 + how_.first_offset > 0;
+    if (!hides_earlier && how_.last_offset + 1 >= keys) return in_.mask;
+    const Tensor key = positions_below(keys, q_);
+    const Tensor query = unsqueeze(positions_below(queries, q_), 1);
+    Tensor sees = key <= query + how_.last_offset;
+    if (hides_earlier) sees = logical_and(sees, key >= query + how_.first_offset);
+    return where(sees, in_.mask.defined() ? in_.mask : zeros_for({}, q_), kHidden);
+  }
+
   /// For GQA, folds the query heads that share a KV head into one head with more rows.
   [[nodiscard]] Tensor grouped(const Tensor& x) const {
     const int64_t heads = in_.k.size(1);
@@ -88,6 +104,8 @@ class ComposedAttention {
   Tensor q_;
   Tensor k_;
   Tensor v_;
+  /// With a soft cap, the capped scores over the cap.
+  Tensor tanhs_;
   Tensor weights_;
   Tensor kept_;
 };
@@ -187,6 +205,43 @@ Tensor additive_mask(const Tensor& given, DType dtype, const Shape& batch, const
   return mask.dim() < 4 || batch.size() == 1 ? mask : in_four_dims(mask, batch, heads_of(mask));
 }
 
+/// The kernel's settings for these options, but for dropout.
+Attention settings_for(const AttentionOptions& options, const Inputs& in) {
+  const int64_t queries = in.q.size(2);
+  const int64_t keys = in.k.size(2);
+  Attention how{.scale = options.scale.value_or(1 / std::sqrt(std::max<int64_t>(in.q.size(3), 1))),
+                .first_offset = -queries,
+                .last_offset = keys};
+  const int64_t diagonal = options.causal_variant == CausalVariant::LowerRight ? keys - queries : 0;
+  if (options.window) {
+    if (*options.window < 1)
+      fail(ErrorKind::Value, "the window must be positive, not {}", *options.window);
+    const int64_t reach = std::min(*options.window - 1, queries + keys);
+    how.first_offset = diagonal - reach;
+    how.last_offset = diagonal + reach;
+  }
+  if (options.is_causal) how.last_offset = diagonal;
+  if (options.softcap) {
+    how.softcap = *options.softcap;
+    if (!(how.softcap > 0 && std::isfinite(how.softcap)))
+      fail(ErrorKind::Value, "softcap must be positive and finite, not {}", how.softcap);
+  }
+  return how;
+}
+
+/// Leaves out the keys that come before every query's window. A decoding step then costs the same
+/// on every device and in every dtype, however long its KV cache has grown.
+void drop_keys_before_window(Inputs& in, Attention& how) {
+  const int64_t unseen = how.first_offset;
+  if (unseen <= 0) return;
+  const int64_t kept = in.k.size(2) - unseen;
+  in.k = narrow(in.k, 2, unseen, kept);
+  in.v = narrow(in.v, 2, unseen, kept);
+  if (in.mask.defined() && in.mask.size(-1) != 1) in.mask = narrow(in.mask, -1, unseen, kept);
+  how.first_offset = 0;
+  how.last_offset -= unseen;
+}
+
 }  // namespace
 
 Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, const Tensor& value,
@@ -205,15 +260,12 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   if (options.attn_mask.defined())
     in.mask = additive_mask(options.attn_mask, query.dtype(), batch, scores);
 
-  Attention how{options.scale.value_or(1 / std::sqrt(std::max<int64_t>(query.size(-1), 1))),
-                scores[3]};
-  if (options.is_causal)
-    how.causal_offset =
-        options.causal_variant == CausalVariant::LowerRight ? scores[3] - scores[2] : 0;
+  Attention how = settings_for(options, in);
+  drop_keys_before_window(in, how);
   if (const double p = options.dropout_p; p != 0) {
     check_probability(p, "dropout_p");
     const Claim claim =
-        claim_blocks_on(query.device(), options.generator, ceil_div(scores.numel(), 4));
+        claim_blocks_on(query.device(), options.generator, ceil_div(in.scores().numel(), 4));
     how.dropout = {kernel::Random::Kind::Bernoulli, 1 - p, p < 1 ? 1 / (1 - p) : 0.0,
                    claim.state.seed, claim.state.offset};
     in.draws_start = claim.start;

@@ -101,6 +101,27 @@ void check_linear(const Tensor& x, const Tensor& weight, DType dtype,
 
 Tensor packed(const OptionalTensor& x) { return x.defined() ? contiguous(detach(x)) : x; }
 
+Tensor dequantized(const Tensor& weight, const Tensor& scale) {
+  return weight * unsqueeze(scale, 1);
+}
+
+Tensor dequantized_linear(const Tensor& x, const Tensor& weight, const Tensor& scale,
+                          const LinearOptions& options) {
+  const Override no_autocast(thread_state().autocast, {});
+  return linear(x, dequantized(weight, scale), options);
+}
+
+Tensor unrecorded_linear_int8(const Tensor& x, const Tensor& weight, const Tensor& scale,
+                              const LinearOptions& options) {
+  const NoGrad no_grad;
+  const kernel::Gemm gemm{epilogue_of(options.activation), true, true};
+  if (!device_runs(gemm, x)) return dequantized_linear(x, weight, scale, options);
+  Tensor y = allocate(with_sizes(leading(x, 1), {weight.size(0)}), x.dtype(), x.device());
+  launch(gemm, {as_rows(y)},
+         {as_rows(x), t(weight), packed(options.bias), packed(options.residual), packed(scale)});
+  return y;
+}
+
 }  // namespace
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
@@ -219,15 +240,22 @@ Tensor linear_int8(const Tensor& x, const Tensor& weight, const Tensor& scale,
   check_shape(scale, {weight.size(0)}, "the scale");
   check_linear(x, weight, scale.dtype(), options);
   const auto& [bias, residual, activation] = options;
-  const kernel::Gemm gemm{epilogue_of(activation), true, true};
-  if (!device_runs(gemm, x) || is_recorded({x, scale, bias, residual}) ||
-      (bias.defined() && bias.shape() != scale.shape())) {
-    const Override no_autocast(thread_state().autocast, {});
-    return linear(x, weight * unsqueeze(scale, 1), options);
-  }
-  Tensor y = allocate(with_sizes(leading(x, 1), {weight.size(0)}), x.dtype(), x.device());
-  launch(gemm, {as_rows(y)},
-         {as_rows(x), t(weight), packed(bias), packed(residual), packed(scale)});
+  if (is_recorded({scale}) || (bias.defined() && bias.shape() != scale.shape()))
+    return dequantized_linear(x, weight, scale, options);
+  if (!can_fuse(activation, is_recorded({x, bias, residual})))
+    return activate(kNoTensor, linear_int8(x, weight, scale, {bias, residual}), activation);
+
+  Tensor y = unrecorded_linear_int8(x, weight, scale, options);
+  // Backward dequantizes the weight again, so the graph holds no float copy of it.
+  record(y, {x, bias, residual},
+         save(for_gradient_of(x, weight), for_gradient_of(x, scale),
+              activation != Activation::None ? y : kNoTensor),
+         [applied = activation](const Tensor& grad, const Needs& needs, const Tensor& weight,
+                                const Tensor& scale, const Tensor& y) {
+           const Tensor inner = incoming_gradient(grad, y, applied);
+           return Gradients{needs[0] ? matmul(inner, dequantized(weight, scale)) : Tensor(), inner,
+                            inner};
+         });
   return y;
 }
 

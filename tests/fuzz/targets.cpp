@@ -125,6 +125,17 @@ void configs(std::string_view input) {
   tolerate([&] { (void)vision::Preprocessing::from_pretrained(folder); });
 }
 
+/// PEFT's adapter_config.json, and then its weights.
+void adapter(std::string_view input) {
+  scratch().put("adapter_config.json", next_part(input));
+  scratch().put("adapter_model.safetensors", input);
+  nn::Sequential model{nn::Sequential{nn::Sequential{nn::Linear(2, 2), nn::ReLU()}},
+                       nn::Linear(2, 2)};
+  models::load_adapter(model, scratch().folder.string());
+  touch(model(ones({2})));
+  nn::merge_lora(model);
+}
+
 void onnx_model(std::string_view input) {
   const onnx::Model model = onnx::Model::load_bytes(std::as_bytes(std::span(input)));
   StateDict inputs;
@@ -140,7 +151,7 @@ void onnx_model(std::string_view input) {
 }  // namespace
 
 std::span<const Target> targets() {
-  static constexpr std::array<Target, 10> kTargets{{
+  static constexpr std::array<Target, 11> kTargets{{
       {"safetensors", tensors},
       {"numpy", tensors},
       {"pytorch", tensors},
@@ -149,6 +160,7 @@ std::span<const Target> targets() {
       {"picture", picture},
       {"tokenizer", tokenizer, true},
       {"configs", configs},
+      {"adapter", adapter},
       {"onnx", onnx_model, true},
       {"call", call_by_name, true},
   }};

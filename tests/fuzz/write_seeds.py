@@ -139,6 +139,20 @@ def configs():
     put("configs", "resnet", parts(resnet))
 
 
+def adapters():
+    weights = {
+        "base_model.model.0.0.0.lora_A.weight": torch.ones(1, 2),
+        "base_model.model.0.0.0.lora_B.weight": torch.ones(2, 1),
+        "base_model.model.1.weight": torch.ones(2, 2),
+        "base_model.model.1.bias": torch.ones(2),
+    }
+    config = {"peft_type": "LORA", "r": 2, "modules_to_save": ["1"], "use_dora": False}
+    config |= {"rank_pattern": {"^0.*": 1}, "alpha_pattern": {"0": 0.5}}
+    for name, targets in (("pattern", r"(\d\.)+0"), ("list", ["0.0.0"])):
+        chosen = {"target_modules": targets, "exclude_modules": "0.0", "layers_to_transform": [0]}
+        put("adapter", name, parts(config | chosen, "") + safetensors.torch.save(weights))
+
+
 def onnx():
     nn = torch.nn
     layers = nn.Conv2d(1, 2, 2), nn.ReLU(), nn.Flatten(), nn.Linear(8, 2), nn.GELU()
@@ -152,6 +166,6 @@ def onnx():
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    for write in (tensors, tables, pictures, tokenizers, configs, onnx):
+    for write in (tensors, tables, pictures, tokenizers, configs, adapters, onnx):
         write()
     put("call", "einsum", b"einsum\0\0ij,jk->ik\0\0\x21\0\0\0\0\0\0\x20")

@@ -16,7 +16,7 @@ SPELLINGS = (
     "AddMM AddMV AMinMax ArgSort ArgWhere BAddBMM BinCount CDist CorrCoef CTC CumMax CumMin "
     "CumProd CumSum HistC HStack IJ Im2Col IsIn KL KthValue LogCumSumExp MeshGrid MV NaNMean "
     "NaNSum NonZero RMS SearchSorted TensorDot TopK VStack XY "
-    "AMSGrad KDim KV LR NHead VDim"
+    "AMSGrad KDim KV LoRA LR NHead RSLoRA VDim"
 )
 WORDS = {word.lower(): word for word in SPELLINGS.split()}
 GO_TYPES = {
@@ -41,6 +41,7 @@ GO_TYPES = {
     "Floats": "[]float64",
     "string_view": "string",
     "vector<int64_t>": "[]int",
+    "vector<string>": "[]string",
     "vector<Tensor>": "[]*Tensor",
     "vector<Index>": "[]any",
     "array<double, 2>": "[2]float64",

@@ -133,10 +133,10 @@ class Options:
             return f"value {converted[0]}", f"{converted[1]}(value)"
         if types == {"[2]float64"}:
             return "first, second float64", "[]float64{first, second}"
-        # One number is also a list of one.
-        for number in ("int", "float64"):
-            if types - {number} == {f"[]{number}"}:
-                return f"value ...{number}", "option.OneOrMany(value)"
+        # One number or name is also a list of one.
+        for item in ("int", "float64", "string"):
+            if types - {item} == {f"[]{item}"}:
+                return f"value ...{item}", "option.OneOrMany(value)"
         if len(types) == 1:
             (only,) = types
             is_text = "::" in str(uses[0].value.default) and only not in {*self.op_enums, "DType"}

@@ -9,6 +9,8 @@ import (
 
 const (
 	entryFindModel = iota
+	entryLoadAdapter
+	entrySaveAdapter
 	entryGetFileRequest
 	entryONNXLoad
 	entryONNXLoadBytes
@@ -125,6 +127,38 @@ func FindModel(name string) (folder string, err error) {
 		return
 	}
 	folder = takeText(c.folder)
+	return
+}
+
+// LoadAdapter calls wick_load_adapter.
+func LoadAdapter(module *Object, name string, arguments Arguments) (err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		module    Handle
+		name      *byte
+		arguments packedValues
+	}{module: module.Handle(), name: terminated(name), arguments: arguments.packed()}
+	err = models.call(entryLoadAdapter, &c.head)
+	runtime.KeepAlive(module)
+	return
+}
+
+// SaveAdapter calls wick_save_adapter.
+func SaveAdapter(module *Object, folder string, arguments Arguments) (err error) {
+	if err = checkTexts(folder); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		module    Handle
+		folder    *byte
+		arguments packedValues
+	}{module: module.Handle(), folder: terminated(folder), arguments: arguments.packed()}
+	err = models.call(entrySaveAdapter, &c.head)
+	runtime.KeepAlive(module)
 	return
 }
 

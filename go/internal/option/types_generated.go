@@ -30,6 +30,8 @@ type DistributedWithTimeout struct{ base }
 
 type ModelsWithAttentionMask struct{ base }
 
+type ModelsWithBaseModelNameOrPath struct{ base }
+
 type ModelsWithCache struct{ base }
 
 type ModelsWithEOSTokenIDs struct{ base }
@@ -53,6 +55,8 @@ type ModelsWithPositionIDs struct{ base }
 type ModelsWithQuantize struct{ base }
 
 type ModelsWithRepetitionPenalty struct{ base }
+
+type ModelsWithTaskType struct{ base }
 
 type ModelsWithTemperature struct{ base }
 
@@ -112,6 +116,10 @@ type NnWithLayerNormEps struct{ base }
 
 type NnWithLengths struct{ base }
 
+type NnWithLoRAAlpha struct{ base }
+
+type NnWithLoRADropout struct{ base }
+
 type NnWithMask struct{ base }
 
 type NnWithMemoryIsCausal struct{ base }
@@ -119,6 +127,8 @@ type NnWithMemoryIsCausal struct{ base }
 type NnWithMemoryKeyPaddingMask struct{ base }
 
 type NnWithMemoryMask struct{ base }
+
+type NnWithModulesToSave struct{ base }
 
 type NnWithNHead struct{ base }
 
@@ -142,6 +152,8 @@ type NnWithParam struct{ base }
 
 type NnWithProjSize struct{ base }
 
+type NnWithR struct{ base }
+
 type NnWithResultInto struct{ base }
 
 type NnWithSrcIsCausal struct{ base }
@@ -152,6 +164,8 @@ type NnWithSrcMask struct{ base }
 
 type NnWithStrict struct{ base }
 
+type NnWithTargetModules struct{ base }
+
 type NnWithTgtIsCausal struct{ base }
 
 type NnWithTgtKeyPaddingMask struct{ base }
@@ -159,6 +173,8 @@ type NnWithTgtKeyPaddingMask struct{ base }
 type NnWithTgtMask struct{ base }
 
 type NnWithTrackRunningStats struct{ base }
+
+type NnWithUseRSLoRA struct{ base }
 
 type NnWithVDim struct{ base }
 
@@ -582,6 +598,8 @@ type WithSelect struct{ base }
 
 type WithSize struct{ base }
 
+type WithSoftcap struct{ base }
+
 type WithSorted struct{ base }
 
 type WithSorter struct{ base }
@@ -615,6 +633,8 @@ type WithValue struct{ base }
 type WithWeight struct{ base }
 
 type WithWeights struct{ base }
+
+type WithWindow struct{ base }
 
 type WithZeroInfinity struct{ base }
 
@@ -848,6 +868,15 @@ func (ModelsWithFS) forModelsImageClassifierFromPretrained() {}
 
 func (Preset) forModelsImageClassifierFromPretrained() {}
 
+type ForModelsLoadAdapter interface {
+	Option
+	forModelsLoadAdapter()
+}
+
+func (Named) forModelsLoadAdapter() {}
+
+func (ModelsWithFS) forModelsLoadAdapter() {}
+
 type ForModelsResNet interface {
 	Option
 	forModelsResNet()
@@ -886,6 +915,17 @@ type ForModelsResetClassifier interface {
 func (Named) forModelsResetClassifier() {}
 
 func (WithGenerator) forModelsResetClassifier() {}
+
+type ForModelsSaveAdapter interface {
+	Option
+	forModelsSaveAdapter()
+}
+
+func (Named) forModelsSaveAdapter() {}
+
+func (ModelsWithBaseModelNameOrPath) forModelsSaveAdapter() {}
+
+func (ModelsWithTaskType) forModelsSaveAdapter() {}
 
 type ForModelsTextGeneratorFromPretrained interface {
 	Option
@@ -1948,6 +1988,27 @@ func (WithAlpha) forNnLocalResponseNorm() {}
 func (WithBeta) forNnLocalResponseNorm() {}
 
 func (NnWithK) forNnLocalResponseNorm() {}
+
+type ForNnLora interface {
+	Option
+	forNnLora()
+}
+
+func (Named) forNnLora() {}
+
+func (NnWithR) forNnLora() {}
+
+func (NnWithLoRAAlpha) forNnLora() {}
+
+func (NnWithLoRADropout) forNnLora() {}
+
+func (NnWithUseRSLoRA) forNnLora() {}
+
+func (NnWithTargetModules) forNnLora() {}
+
+func (NnWithModulesToSave) forNnLora() {}
+
+func (WithGenerator) forNnLora() {}
 
 type ForNnMSELoss interface {
 	Option
@@ -5275,6 +5336,10 @@ func (WithEnableGqa) forScaledDotProductAttention() {}
 func (WithCausalVariant) forScaledDotProductAttention() {}
 
 func (WithGenerator) forScaledDotProductAttention() {}
+
+func (WithWindow) forScaledDotProductAttention() {}
+
+func (WithSoftcap) forScaledDotProductAttention() {}
 
 type ForScatterReduce interface {
 	Option

@@ -58,6 +58,12 @@ WICK_API wick_error* wick_module_summary(wick_module module, const char** text);
 /* Quantizes the weights of the module's linear layers to WICK_INT8, for inference. */
 WICK_API wick_error* wick_module_quantize(wick_module module, wick_dtype dtype);
 
+/* Gives the module's linear layers LoRA adapters, and freezes the rest. `arguments` may name the
+ * members of C++'s LoraOptions. A list of names is a LIST of TEXT, or one TEXT. */
+WICK_API wick_error* wick_module_add_lora(wick_module module, wick_values arguments);
+/* Adds each adapter's update to its layer's weight, and removes the adapter. */
+WICK_API wick_error* wick_module_merge_lora(wick_module module);
+
 /* `name` is a function of C++'s nn::init, such as "xavier_uniform_". The arguments are those after
  * the tensor, with the options by name. */
 WICK_API wick_error* wick_init_tensor(const char* name, wick_tensor tensor, wick_values arguments);

@@ -184,9 +184,11 @@ typedef struct wick_attention_options {
   wick_bool enable_gqa;
   int64_t causal_variant;
   wick_generator generator;
+  int64_t window;
+  wick_value softcap;
 } wick_attention_options;
 #define WICK_ATTENTION_OPTIONS_INIT \
-  {sizeof(wick_attention_options), 0, 0, 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, 0, WICK_CAUSAL_VARIANT_UPPER_LEFT, 0}
+  {sizeof(wick_attention_options), 0, 0, 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, 0, WICK_CAUSAL_VARIANT_UPPER_LEFT, 0, WICK_DEFAULT, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
 
 typedef struct wick_close_options {
   size_t size;

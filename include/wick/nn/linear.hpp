@@ -6,7 +6,12 @@
 #include <wick/ops/activation.hpp>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+
+namespace wick::detail {
+struct LoraAdapter;
+}  // namespace wick::detail
 
 namespace wick::nn {
 
@@ -35,9 +40,17 @@ class WICK_API Linear : public Layer {
   /// After `quantize`, the real weight is `weight[i][j] * output_scale[i] * input_scale[j]`.
   OptionalTensor output_scale;
   OptionalTensor input_scale;
+  /// If set, `weight` is [in, out], as in transformers' `Conv1D`. `quantize` transposes it, and
+  /// clears this.
+  bool fan_in_fan_out = false;
 
  private:
+  friend struct detail::LoraAdapter;
+
   void quantize_own() override;
+
+  /// The LoRA adapter, if `add_lora` has given the layer one.
+  std::shared_ptr<detail::LoraAdapter> adapter_;
 };
 
 /// Computes `x1 · weight · x2 + bias`, for each matrix of its weight.

@@ -155,6 +155,7 @@ class WICK_API Module {
 
  private:
   friend class Running;
+  friend struct detail::MembersAccess;
   struct Hooks;
   class Exclusive;
 

@@ -22,9 +22,15 @@ struct AttentionOptions {
   std::optional<double> scale = {};
   /// Grouped-query attention (GQA): the keys and values may have fewer heads than the queries.
   bool enable_gqa = false;
-  /// Which corner the causal mask is aligned with, where the queries and keys differ in number.
+  /// Which corner the causal mask and the window are aligned with, where the queries and keys
+  /// differ in number.
   CausalVariant causal_variant = CausalVariant::UpperLeft;
   std::optional<Generator> generator = {};
+  /// A sliding window: a query attends only to keys at a distance of less than this from its own
+  /// position, on both sides unless `is_causal` is set. `causal_variant` aligns the positions.
+  std::optional<std::int64_t> window = {};
+  /// Each scaled score becomes `softcap * tanh(score / softcap)`, before the mask is added.
+  std::optional<double> softcap = {};
 };
 
 /// `matmul(softmax(matmul(query, key.mT()) * scale + mask), value)`, for inputs of

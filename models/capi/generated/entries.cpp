@@ -12,6 +12,16 @@ static constexpr Entry kEntries[] = {
     head->error = wick_find_model(frame.name, &frame.folder);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_module module; const char* name; PackedValues arguments; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_load_adapter(frame.module, frame.name, frame.arguments.resolve());
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module module; const char* folder; PackedValues arguments; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_save_adapter(frame.module, frame.folder, frame.arguments.resolve());
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_file_request* request; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_get_file_request(frame.request);
@@ -369,6 +379,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "5ef61397ac33a529", kEntries};
+  static constexpr Table kTable{"0.1.0", "c11793ef04030bda", kEntries};
   *table = &kTable;
 }

@@ -6,6 +6,8 @@
 #include <system_error>
 
 #include "base/fail.hpp"
+#include "base/for_models.hpp"
+#include "base/os/folder.hpp"
 
 namespace wick::os {
 namespace {
@@ -25,9 +27,11 @@ bool is_cached_repository(const fs::path& folder) {
          name.starts_with("spaces--") || name.starts_with("kernels--");
 }
 
-/// A cache can be anywhere, so it is known by its layout. Each repository has `snapshots`, `refs`
-/// and `blobs`, and a `blobs` beside the repositories is shared by them all.
-bool is_in_hub_cache(const fs::path& real_folder) {
+}  // namespace
+
+// A cache can be anywhere, so it is known by its layout. Each repository has `snapshots`, `refs`
+// and `blobs`, and a `blobs` beside the repositories is shared by them all.
+WICK_FOR_MODELS bool is_in_hub_cache(const std::string& real_folder) {
   for (fs::path folder = real_folder; folder.has_relative_path(); folder = folder.parent_path()) {
     const fs::path name = folder.filename();
     if (name != "blobs" && name != "snapshots" && name != "refs") continue;
@@ -42,8 +46,6 @@ bool is_in_hub_cache(const fs::path& real_folder) {
   return false;
 }
 
-}  // namespace
-
 std::string write_target(const std::string& path) {
   std::error_code error;
   if (path.empty()) fail(ErrorKind::Io, "cannot write a file whose name is empty");
@@ -53,7 +55,7 @@ std::string write_target(const std::string& path) {
   for (int links = 0; links <= kMaxLinks; ++links) {
     const fs::path folder = fs::canonical(fs::path(".") / file.parent_path(), error);
     if (error) refuse(path, error.message());
-    if (is_in_hub_cache(folder)) {
+    if (is_in_hub_cache(folder.string())) {
       refuse(path, text("that would change {} in the Hugging Face cache, which other programs "
                         "share. Choose another name",
                         (folder / file.filename()).string()));

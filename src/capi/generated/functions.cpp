@@ -427,7 +427,7 @@ wick_error* wick_lerp_scalar_(wick_tensor x, wick_tensor end, wick_value weight)
 wick_error* wick_scaled_dot_product_attention(wick_tensor query, wick_tensor key, wick_tensor value, const wick_attention_options* options, wick_tensor* result) {
   wick_attention_options given = WICK_ATTENTION_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(66, {pack_tensor(query), pack_tensor(key), pack_tensor(value), pack_tensor(given.attn_mask), wick_float(given.dropout_p), pack_bool(given.is_causal), pack(given.scale), pack_bool(given.enable_gqa), wick_int(given.causal_variant), pack_handle(given.generator)}, {result});
+  return call_typed(66, {pack_tensor(query), pack_tensor(key), pack_tensor(value), pack_tensor(given.attn_mask), wick_float(given.dropout_p), pack_bool(given.is_causal), pack(given.scale), pack_bool(given.enable_gqa), wick_int(given.causal_variant), pack_handle(given.generator), pack_optional_int(given.window), pack(given.softcap)}, {result});
 }
 
 wick_error* wick_bitwise_not(wick_tensor x, wick_tensor* result) {

@@ -399,6 +399,22 @@ void bind_options(wick_values values, LinearOptions& options, const Leading&... 
 namespace wick::nn {
 
 template <class... Leading>
+void bind_options(wick_values values, LoraOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(r),
+      WICK_OPTION(lora_alpha),
+      WICK_OPTION(lora_dropout),
+      WICK_OPTION(use_rslora),
+      WICK_OPTION(target_modules),
+      WICK_OPTION(modules_to_save),
+      WICK_OPTION(generator));
+}
+
+}  // namespace wick::nn
+
+namespace wick::nn {
+
+template <class... Leading>
 void bind_options(wick_values values, CosineSimilarityOptions& options, const Leading&... leading) {
   capi::bind_arguments(values, leading...,
       WICK_OPTION(dim),

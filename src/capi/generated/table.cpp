@@ -605,13 +605,15 @@ constexpr auto kParameter34 = parameter_info("scale", "optional<double>", "{}", 
 constexpr auto kParameter35 = parameter_info("enable_gqa", "bool", "false", 1);
 constexpr auto kParameter36 = parameter_info("causal_variant", "CausalVariant", "CausalVariant::UpperLeft", 1);
 constexpr auto kParameter37 = parameter_info("generator", "optional<Generator>", "{}", 1);
-constexpr std::array k_scaled_dot_product_attention{&kParameter28, &kParameter29, &kParameter30, &kParameter31, &kParameter32, &kParameter33, &kParameter34, &kParameter35, &kParameter36, &kParameter37};
+constexpr auto kParameter38 = parameter_info("window", "optional<int64_t>", "{}", 1);
+constexpr auto kParameter39 = parameter_info("softcap", "optional<double>", "{}", 1);
+constexpr std::array k_scaled_dot_product_attention{&kParameter28, &kParameter29, &kParameter30, &kParameter31, &kParameter32, &kParameter33, &kParameter34, &kParameter35, &kParameter36, &kParameter37, &kParameter38, &kParameter39};
 void call_scaled_dot_product_attention(const Arguments& arguments, Results& results) {
   Tensor query = {};
   Tensor key = {};
   Tensor value = {};
   AttentionOptions options;
-  arguments.read(query, key, value, options.attn_mask, options.dropout_p, options.is_causal, options.scale, options.enable_gqa, options.causal_variant, options.generator);
+  arguments.read(query, key, value, options.attn_mask, options.dropout_p, options.is_causal, options.scale, options.enable_gqa, options.causal_variant, options.generator, options.window, options.softcap);
   results.set(wick::scaled_dot_product_attention(query, key, value, options));
 }
 
@@ -723,8 +725,8 @@ void call_gcd(const Arguments& arguments, Results& results) {
   results.set(wick::gcd(a, b));
 }
 
-constexpr auto kParameter38 = parameter_info("other", "Tensor", nullptr, 0);
-constexpr std::array k_gcd_{&kParameter0, &kParameter38};
+constexpr auto kParameter40 = parameter_info("other", "Tensor", nullptr, 0);
+constexpr std::array k_gcd_{&kParameter0, &kParameter40};
 void call_gcd_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -741,7 +743,7 @@ void call_lcm(const Arguments& arguments, Results& results) {
   results.set(wick::lcm(a, b));
 }
 
-constexpr std::array k_lcm_{&kParameter0, &kParameter38};
+constexpr std::array k_lcm_{&kParameter0, &kParameter40};
 void call_lcm_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -939,10 +941,10 @@ void call_isfinite(const Arguments& arguments, Results& results) {
   results.set(wick::isfinite(x));
 }
 
-constexpr auto kParameter39 = parameter_info("rtol", "double", "1e-5", 1);
-constexpr auto kParameter40 = parameter_info("atol", "double", "1e-8", 1);
-constexpr auto kParameter41 = parameter_info("equal_nan", "bool", "false", 1);
-constexpr std::array k_isclose{&kParameter19, &kParameter20, &kParameter39, &kParameter40, &kParameter41};
+constexpr auto kParameter41 = parameter_info("rtol", "double", "1e-5", 1);
+constexpr auto kParameter42 = parameter_info("atol", "double", "1e-8", 1);
+constexpr auto kParameter43 = parameter_info("equal_nan", "bool", "false", 1);
+constexpr std::array k_isclose{&kParameter19, &kParameter20, &kParameter41, &kParameter42, &kParameter43};
 void call_isclose(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -951,7 +953,7 @@ void call_isclose(const Arguments& arguments, Results& results) {
   results.set(wick::isclose(a, b, options));
 }
 
-constexpr std::array k_allclose{&kParameter19, &kParameter20, &kParameter39, &kParameter40, &kParameter41};
+constexpr std::array k_allclose{&kParameter19, &kParameter20, &kParameter41, &kParameter42, &kParameter43};
 void call_allclose(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -968,9 +970,9 @@ void call_equal(const Arguments& arguments, Results& results) {
   results.set(wick::equal(a, b));
 }
 
-constexpr auto kParameter42 = parameter_info("condition", "Tensor", nullptr, 0);
-constexpr auto kParameter43 = parameter_info("self", "Operand", nullptr, 0);
-constexpr std::array k_where{&kParameter42, &kParameter43, &kParameter17};
+constexpr auto kParameter44 = parameter_info("condition", "Tensor", nullptr, 0);
+constexpr auto kParameter45 = parameter_info("self", "Operand", nullptr, 0);
+constexpr std::array k_where{&kParameter44, &kParameter45, &kParameter17};
 void call_where(const Arguments& arguments, Results& results) {
   Tensor condition = {};
   HeldOperand self = {};
@@ -979,9 +981,9 @@ void call_where(const Arguments& arguments, Results& results) {
   results.set(wick::where(condition, self, other));
 }
 
-constexpr auto kParameter44 = parameter_info("mask", "Tensor", nullptr, 0);
-constexpr auto kParameter45 = parameter_info("value", "Operand", nullptr, 0);
-constexpr std::array k_masked_fill{&kParameter0, &kParameter44, &kParameter45};
+constexpr auto kParameter46 = parameter_info("mask", "Tensor", nullptr, 0);
+constexpr auto kParameter47 = parameter_info("value", "Operand", nullptr, 0);
+constexpr std::array k_masked_fill{&kParameter0, &kParameter46, &kParameter47};
 void call_masked_fill(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -990,7 +992,7 @@ void call_masked_fill(const Arguments& arguments, Results& results) {
   results.set(wick::masked_fill(x, mask, value));
 }
 
-constexpr std::array k_masked_fill_{&kParameter0, &kParameter44, &kParameter45};
+constexpr std::array k_masked_fill_{&kParameter0, &kParameter46, &kParameter47};
 void call_masked_fill_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -1035,9 +1037,9 @@ void call_imag(const Arguments& arguments, Results& results) {
   results.set(wick::imag(x));
 }
 
-constexpr auto kParameter46 = parameter_info("real", "Tensor", nullptr, 0);
-constexpr auto kParameter47 = parameter_info("imag", "Tensor", nullptr, 0);
-constexpr std::array k_complex{&kParameter46, &kParameter47};
+constexpr auto kParameter48 = parameter_info("real", "Tensor", nullptr, 0);
+constexpr auto kParameter49 = parameter_info("imag", "Tensor", nullptr, 0);
+constexpr std::array k_complex{&kParameter48, &kParameter49};
 void call_complex(const Arguments& arguments, Results& results) {
   Tensor real = {};
   Tensor imag = {};
@@ -1045,9 +1047,9 @@ void call_complex(const Arguments& arguments, Results& results) {
   results.set(wick::complex(real, imag));
 }
 
-constexpr auto kParameter48 = parameter_info("abs", "Tensor", nullptr, 0);
-constexpr auto kParameter49 = parameter_info("angle", "Tensor", nullptr, 0);
-constexpr std::array k_polar{&kParameter48, &kParameter49};
+constexpr auto kParameter50 = parameter_info("abs", "Tensor", nullptr, 0);
+constexpr auto kParameter51 = parameter_info("angle", "Tensor", nullptr, 0);
+constexpr std::array k_polar{&kParameter50, &kParameter51};
 void call_polar(const Arguments& arguments, Results& results) {
   Tensor abs = {};
   Tensor angle = {};
@@ -1077,9 +1079,9 @@ void call_sgn_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter50 = parameter_info("equation", "string_view", nullptr, 0);
-constexpr auto kParameter51 = parameter_info("operands", "vector<Tensor>", nullptr, 0);
-constexpr std::array k_einsum{&kParameter50, &kParameter51};
+constexpr auto kParameter52 = parameter_info("equation", "string_view", nullptr, 0);
+constexpr auto kParameter53 = parameter_info("operands", "vector<Tensor>", nullptr, 0);
+constexpr std::array k_einsum{&kParameter52, &kParameter53};
 void call_einsum(const Arguments& arguments, Results& results) {
   std::string_view equation = {};
   std::vector<Tensor> operands = {};
@@ -1087,8 +1089,8 @@ void call_einsum(const Arguments& arguments, Results& results) {
   results.set(wick::einsum(equation, operands));
 }
 
-constexpr auto kParameter52 = parameter_info("dims", "int64_t", "2", 0);
-constexpr std::array k_tensordot{&kParameter19, &kParameter20, &kParameter52};
+constexpr auto kParameter54 = parameter_info("dims", "int64_t", "2", 0);
+constexpr std::array k_tensordot{&kParameter19, &kParameter20, &kParameter54};
 void call_tensordot(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -1097,9 +1099,9 @@ void call_tensordot(const Arguments& arguments, Results& results) {
   results.set(wick::tensordot(a, b, dims));
 }
 
-constexpr auto kParameter53 = parameter_info("dims_a", "Ints", nullptr, 0);
-constexpr auto kParameter54 = parameter_info("dims_b", "Ints", nullptr, 0);
-constexpr std::array k_tensordot_dims{&kParameter19, &kParameter20, &kParameter53, &kParameter54};
+constexpr auto kParameter55 = parameter_info("dims_a", "Ints", nullptr, 0);
+constexpr auto kParameter56 = parameter_info("dims_b", "Ints", nullptr, 0);
+constexpr std::array k_tensordot_dims{&kParameter19, &kParameter20, &kParameter55, &kParameter56};
 void call_tensordot_dims(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -1109,10 +1111,10 @@ void call_tensordot_dims(const Arguments& arguments, Results& results) {
   results.set(wick::tensordot(a, b, dims_a, dims_b));
 }
 
-constexpr auto kParameter55 = parameter_info("x1", "Tensor", nullptr, 0);
-constexpr auto kParameter56 = parameter_info("x2", "Tensor", nullptr, 0);
-constexpr auto kParameter57 = parameter_info("bias", "OptionalTensor", "{}", 1);
-constexpr std::array k_bilinear{&kParameter55, &kParameter56, &kParameter4, &kParameter57};
+constexpr auto kParameter57 = parameter_info("x1", "Tensor", nullptr, 0);
+constexpr auto kParameter58 = parameter_info("x2", "Tensor", nullptr, 0);
+constexpr auto kParameter59 = parameter_info("bias", "OptionalTensor", "{}", 1);
+constexpr std::array k_bilinear{&kParameter57, &kParameter58, &kParameter4, &kParameter59};
 void call_bilinear(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1122,14 +1124,14 @@ void call_bilinear(const Arguments& arguments, Results& results) {
   results.set(wick::bilinear(x1, x2, weight, options));
 }
 
-constexpr auto kParameter58 = parameter_info("stride", "Ints", "1", 1);
-constexpr auto kParameter59 = parameter_info("padding", "Ints", "0", 1);
-constexpr auto kParameter60 = parameter_info("dilation", "Ints", "1", 1);
-constexpr auto kParameter61 = parameter_info("groups", "int64_t", "1", 1);
-constexpr auto kParameter62 = parameter_info("residual", "OptionalTensor", "{}", 1);
-constexpr auto kParameter63 = parameter_info("activation", "Activation", "Activation::None", 1);
-constexpr auto kParameter64 = parameter_info("same_padding", "bool", "false", 1);
-constexpr std::array k_conv1d{&kParameter0, &kParameter4, &kParameter57, &kParameter58, &kParameter59, &kParameter60, &kParameter61, &kParameter62, &kParameter63, &kParameter64};
+constexpr auto kParameter60 = parameter_info("stride", "Ints", "1", 1);
+constexpr auto kParameter61 = parameter_info("padding", "Ints", "0", 1);
+constexpr auto kParameter62 = parameter_info("dilation", "Ints", "1", 1);
+constexpr auto kParameter63 = parameter_info("groups", "int64_t", "1", 1);
+constexpr auto kParameter64 = parameter_info("residual", "OptionalTensor", "{}", 1);
+constexpr auto kParameter65 = parameter_info("activation", "Activation", "Activation::None", 1);
+constexpr auto kParameter66 = parameter_info("same_padding", "bool", "false", 1);
+constexpr std::array k_conv1d{&kParameter0, &kParameter4, &kParameter59, &kParameter60, &kParameter61, &kParameter62, &kParameter63, &kParameter64, &kParameter65, &kParameter66};
 void call_conv1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1138,7 +1140,7 @@ void call_conv1d(const Arguments& arguments, Results& results) {
   results.set(wick::conv1d(x, weight, options));
 }
 
-constexpr std::array k_conv2d{&kParameter0, &kParameter4, &kParameter57, &kParameter58, &kParameter59, &kParameter60, &kParameter61, &kParameter62, &kParameter63, &kParameter64};
+constexpr std::array k_conv2d{&kParameter0, &kParameter4, &kParameter59, &kParameter60, &kParameter61, &kParameter62, &kParameter63, &kParameter64, &kParameter65, &kParameter66};
 void call_conv2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1147,7 +1149,7 @@ void call_conv2d(const Arguments& arguments, Results& results) {
   results.set(wick::conv2d(x, weight, options));
 }
 
-constexpr std::array k_conv3d{&kParameter0, &kParameter4, &kParameter57, &kParameter58, &kParameter59, &kParameter60, &kParameter61, &kParameter62, &kParameter63, &kParameter64};
+constexpr std::array k_conv3d{&kParameter0, &kParameter4, &kParameter59, &kParameter60, &kParameter61, &kParameter62, &kParameter63, &kParameter64, &kParameter65, &kParameter66};
 void call_conv3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1156,8 +1158,8 @@ void call_conv3d(const Arguments& arguments, Results& results) {
   results.set(wick::conv3d(x, weight, options));
 }
 
-constexpr auto kParameter65 = parameter_info("output_padding", "Ints", "0", 1);
-constexpr std::array k_conv_transpose1d{&kParameter0, &kParameter4, &kParameter57, &kParameter58, &kParameter59, &kParameter65, &kParameter61, &kParameter60};
+constexpr auto kParameter67 = parameter_info("output_padding", "Ints", "0", 1);
+constexpr std::array k_conv_transpose1d{&kParameter0, &kParameter4, &kParameter59, &kParameter60, &kParameter61, &kParameter67, &kParameter63, &kParameter62};
 void call_conv_transpose1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1166,7 +1168,7 @@ void call_conv_transpose1d(const Arguments& arguments, Results& results) {
   results.set(wick::conv_transpose1d(x, weight, options));
 }
 
-constexpr std::array k_conv_transpose2d{&kParameter0, &kParameter4, &kParameter57, &kParameter58, &kParameter59, &kParameter65, &kParameter61, &kParameter60};
+constexpr std::array k_conv_transpose2d{&kParameter0, &kParameter4, &kParameter59, &kParameter60, &kParameter61, &kParameter67, &kParameter63, &kParameter62};
 void call_conv_transpose2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1175,7 +1177,7 @@ void call_conv_transpose2d(const Arguments& arguments, Results& results) {
   results.set(wick::conv_transpose2d(x, weight, options));
 }
 
-constexpr std::array k_conv_transpose3d{&kParameter0, &kParameter4, &kParameter57, &kParameter58, &kParameter59, &kParameter65, &kParameter61, &kParameter60};
+constexpr std::array k_conv_transpose3d{&kParameter0, &kParameter4, &kParameter59, &kParameter60, &kParameter61, &kParameter67, &kParameter63, &kParameter62};
 void call_conv_transpose3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1184,8 +1186,8 @@ void call_conv_transpose3d(const Arguments& arguments, Results& results) {
   results.set(wick::conv_transpose3d(x, weight, options));
 }
 
-constexpr auto kParameter66 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Preserve", 1);
-constexpr std::array k_clone{&kParameter0, &kParameter66};
+constexpr auto kParameter68 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Preserve", 1);
+constexpr std::array k_clone{&kParameter0, &kParameter68};
 void call_clone(const Arguments& arguments, Results& results) {
   Tensor x = {};
   CloneOptions options;
@@ -1193,8 +1195,8 @@ void call_clone(const Arguments& arguments, Results& results) {
   results.set(wick::clone(x, options));
 }
 
-constexpr auto kParameter67 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Contiguous", 1);
-constexpr std::array k_contiguous{&kParameter0, &kParameter67};
+constexpr auto kParameter69 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Contiguous", 1);
+constexpr std::array k_contiguous{&kParameter0, &kParameter69};
 void call_contiguous(const Arguments& arguments, Results& results) {
   Tensor x = {};
   ContiguousOptions options;
@@ -1202,10 +1204,10 @@ void call_contiguous(const Arguments& arguments, Results& results) {
   results.set(wick::contiguous(x, options));
 }
 
-constexpr auto kParameter68 = parameter_info("dtype", "DType", nullptr, 0);
-constexpr auto kParameter69 = parameter_info("copy", "bool", "false", 1);
-constexpr auto kParameter70 = parameter_info("non_blocking", "bool", "false", 1);
-constexpr std::array k_to_dtype{&kParameter0, &kParameter68, &kParameter69, &kParameter70, &kParameter66};
+constexpr auto kParameter70 = parameter_info("dtype", "DType", nullptr, 0);
+constexpr auto kParameter71 = parameter_info("copy", "bool", "false", 1);
+constexpr auto kParameter72 = parameter_info("non_blocking", "bool", "false", 1);
+constexpr std::array k_to_dtype{&kParameter0, &kParameter70, &kParameter71, &kParameter72, &kParameter68};
 void call_to_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DType dtype = {};
@@ -1214,8 +1216,8 @@ void call_to_dtype(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, dtype, options));
 }
 
-constexpr auto kParameter71 = parameter_info("device", "Device", nullptr, 0);
-constexpr std::array k_to{&kParameter0, &kParameter71, &kParameter69, &kParameter70, &kParameter66};
+constexpr auto kParameter73 = parameter_info("device", "Device", nullptr, 0);
+constexpr std::array k_to{&kParameter0, &kParameter73, &kParameter71, &kParameter72, &kParameter68};
 void call_to(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
@@ -1224,7 +1226,7 @@ void call_to(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, device, options));
 }
 
-constexpr std::array k_to_device_dtype{&kParameter0, &kParameter71, &kParameter68, &kParameter69, &kParameter70, &kParameter66};
+constexpr std::array k_to_device_dtype{&kParameter0, &kParameter73, &kParameter70, &kParameter71, &kParameter72, &kParameter68};
 void call_to_device_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
@@ -1234,8 +1236,8 @@ void call_to_device_dtype(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, device, dtype, options));
 }
 
-constexpr auto kParameter72 = parameter_info("device", "optional<Device>", "{}", 1);
-constexpr std::array k_pin_memory{&kParameter0, &kParameter72};
+constexpr auto kParameter74 = parameter_info("device", "optional<Device>", "{}", 1);
+constexpr std::array k_pin_memory{&kParameter0, &kParameter74};
 void call_pin_memory(const Arguments& arguments, Results& results) {
   Tensor x = {};
   PinOptions options;
@@ -1243,8 +1245,8 @@ void call_pin_memory(const Arguments& arguments, Results& results) {
   results.set(wick::pin_memory(x, options));
 }
 
-constexpr auto kParameter73 = parameter_info("src", "Tensor", nullptr, 0);
-constexpr std::array k_copy_{&kParameter0, &kParameter73, &kParameter70};
+constexpr auto kParameter75 = parameter_info("src", "Tensor", nullptr, 0);
+constexpr std::array k_copy_{&kParameter0, &kParameter75, &kParameter72};
 void call_copy_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor src = {};
@@ -1254,7 +1256,7 @@ void call_copy_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_fill{&kParameter0, &kParameter45};
+constexpr std::array k_fill{&kParameter0, &kParameter47};
 void call_fill(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand value = {};
@@ -1262,7 +1264,7 @@ void call_fill(const Arguments& arguments, Results& results) {
   results.set(wick::fill(x, value));
 }
 
-constexpr std::array k_fill_{&kParameter0, &kParameter45};
+constexpr std::array k_fill_{&kParameter0, &kParameter47};
 void call_fill_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand value = {};
@@ -1279,9 +1281,9 @@ void call_zero_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter74 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
-constexpr auto kParameter75 = parameter_info("dim", "int64_t", "0", 0);
-constexpr std::array k_cat{&kParameter74, &kParameter75};
+constexpr auto kParameter76 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
+constexpr auto kParameter77 = parameter_info("dim", "int64_t", "0", 0);
+constexpr std::array k_cat{&kParameter76, &kParameter77};
 void call_cat(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -1289,7 +1291,7 @@ void call_cat(const Arguments& arguments, Results& results) {
   results.set(wick::cat(tensors, dim));
 }
 
-constexpr std::array k_stack{&kParameter74, &kParameter75};
+constexpr std::array k_stack{&kParameter76, &kParameter77};
 void call_stack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -1297,23 +1299,23 @@ void call_stack(const Arguments& arguments, Results& results) {
   results.set(wick::stack(tensors, dim));
 }
 
-constexpr std::array k_hstack{&kParameter74};
+constexpr std::array k_hstack{&kParameter76};
 void call_hstack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::hstack(tensors));
 }
 
-constexpr std::array k_vstack{&kParameter74};
+constexpr std::array k_vstack{&kParameter76};
 void call_vstack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::vstack(tensors));
 }
 
-constexpr auto kParameter76 = parameter_info("shape", "Shape", nullptr, 0);
-constexpr auto kParameter77 = parameter_info("requires_grad", "bool", "false", 1);
-constexpr std::array k_empty{&kParameter76, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter78 = parameter_info("shape", "Shape", nullptr, 0);
+constexpr auto kParameter79 = parameter_info("requires_grad", "bool", "false", 1);
+constexpr std::array k_empty{&kParameter78, &kParameter14, &kParameter74, &kParameter79};
 void call_empty(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1321,8 +1323,8 @@ void call_empty(const Arguments& arguments, Results& results) {
   results.set(wick::empty(shape, options));
 }
 
-constexpr auto kParameter78 = parameter_info("strides", "Shape", nullptr, 0);
-constexpr std::array k_empty_strided{&kParameter76, &kParameter78, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter80 = parameter_info("strides", "Shape", nullptr, 0);
+constexpr std::array k_empty_strided{&kParameter78, &kParameter80, &kParameter14, &kParameter74, &kParameter79};
 void call_empty_strided(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Shape strides = {};
@@ -1331,7 +1333,7 @@ void call_empty_strided(const Arguments& arguments, Results& results) {
   results.set(wick::empty_strided(shape, strides, options));
 }
 
-constexpr std::array k_zeros{&kParameter76, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_zeros{&kParameter78, &kParameter14, &kParameter74, &kParameter79};
 void call_zeros(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1339,7 +1341,7 @@ void call_zeros(const Arguments& arguments, Results& results) {
   results.set(wick::zeros(shape, options));
 }
 
-constexpr std::array k_ones{&kParameter76, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_ones{&kParameter78, &kParameter14, &kParameter74, &kParameter79};
 void call_ones(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1347,7 +1349,7 @@ void call_ones(const Arguments& arguments, Results& results) {
   results.set(wick::ones(shape, options));
 }
 
-constexpr std::array k_full{&kParameter76, &kParameter9, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_full{&kParameter78, &kParameter9, &kParameter14, &kParameter74, &kParameter79};
 void call_full(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Scalar value = 0;
@@ -1356,7 +1358,7 @@ void call_full(const Arguments& arguments, Results& results) {
   results.set(wick::full(shape, value, options));
 }
 
-constexpr std::array k_empty_like{&kParameter0, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_empty_like{&kParameter0, &kParameter14, &kParameter74, &kParameter79};
 void call_empty_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1364,7 +1366,7 @@ void call_empty_like(const Arguments& arguments, Results& results) {
   results.set(wick::empty_like(x, options));
 }
 
-constexpr std::array k_zeros_like{&kParameter0, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_zeros_like{&kParameter0, &kParameter14, &kParameter74, &kParameter79};
 void call_zeros_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1372,7 +1374,7 @@ void call_zeros_like(const Arguments& arguments, Results& results) {
   results.set(wick::zeros_like(x, options));
 }
 
-constexpr std::array k_ones_like{&kParameter0, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_ones_like{&kParameter0, &kParameter14, &kParameter74, &kParameter79};
 void call_ones_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1380,7 +1382,7 @@ void call_ones_like(const Arguments& arguments, Results& results) {
   results.set(wick::ones_like(x, options));
 }
 
-constexpr std::array k_full_like{&kParameter0, &kParameter9, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_full_like{&kParameter0, &kParameter9, &kParameter14, &kParameter74, &kParameter79};
 void call_full_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Scalar value = 0;
@@ -1389,8 +1391,8 @@ void call_full_like(const Arguments& arguments, Results& results) {
   results.set(wick::full_like(x, value, options));
 }
 
-constexpr auto kParameter79 = parameter_info("n", "int64_t", nullptr, 0);
-constexpr std::array k_eye{&kParameter79, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter81 = parameter_info("n", "int64_t", nullptr, 0);
+constexpr std::array k_eye{&kParameter81, &kParameter14, &kParameter74, &kParameter79};
 void call_eye(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   TensorOptions options;
@@ -1398,8 +1400,8 @@ void call_eye(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, options));
 }
 
-constexpr auto kParameter80 = parameter_info("m", "int64_t", nullptr, 0);
-constexpr std::array k_eye_m{&kParameter79, &kParameter80, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter82 = parameter_info("m", "int64_t", nullptr, 0);
+constexpr std::array k_eye_m{&kParameter81, &kParameter82, &kParameter14, &kParameter74, &kParameter79};
 void call_eye_m(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   std::int64_t m = {};
@@ -1408,8 +1410,8 @@ void call_eye_m(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, m, options));
 }
 
-constexpr auto kParameter81 = parameter_info("end", "Scalar", nullptr, 0);
-constexpr std::array k_arange{&kParameter81, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter83 = parameter_info("end", "Scalar", nullptr, 0);
+constexpr std::array k_arange{&kParameter83, &kParameter14, &kParameter74, &kParameter79};
 void call_arange(const Arguments& arguments, Results& results) {
   Scalar end = 0;
   TensorOptions options;
@@ -1417,8 +1419,8 @@ void call_arange(const Arguments& arguments, Results& results) {
   results.set(wick::arange(end, options));
 }
 
-constexpr auto kParameter82 = parameter_info("start", "Scalar", nullptr, 0);
-constexpr std::array k_arange_start{&kParameter82, &kParameter81, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter84 = parameter_info("start", "Scalar", nullptr, 0);
+constexpr std::array k_arange_start{&kParameter84, &kParameter83, &kParameter14, &kParameter74, &kParameter79};
 void call_arange_start(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1427,8 +1429,8 @@ void call_arange_start(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, options));
 }
 
-constexpr auto kParameter83 = parameter_info("step", "Scalar", nullptr, 0);
-constexpr std::array k_arange_step{&kParameter82, &kParameter81, &kParameter83, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter85 = parameter_info("step", "Scalar", nullptr, 0);
+constexpr std::array k_arange_step{&kParameter84, &kParameter83, &kParameter85, &kParameter14, &kParameter74, &kParameter79};
 void call_arange_step(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1438,8 +1440,8 @@ void call_arange_step(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, step, options));
 }
 
-constexpr auto kParameter84 = parameter_info("steps", "int64_t", nullptr, 0);
-constexpr std::array k_linspace{&kParameter82, &kParameter81, &kParameter84, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter86 = parameter_info("steps", "int64_t", nullptr, 0);
+constexpr std::array k_linspace{&kParameter84, &kParameter83, &kParameter86, &kParameter14, &kParameter74, &kParameter79};
 void call_linspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1449,8 +1451,8 @@ void call_linspace(const Arguments& arguments, Results& results) {
   results.set(wick::linspace(start, end, steps, options));
 }
 
-constexpr auto kParameter85 = parameter_info("base", "double", "10", 1);
-constexpr std::array k_logspace{&kParameter82, &kParameter81, &kParameter84, &kParameter85, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter87 = parameter_info("base", "double", "10", 1);
+constexpr std::array k_logspace{&kParameter84, &kParameter83, &kParameter86, &kParameter87, &kParameter14, &kParameter74, &kParameter79};
 void call_logspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1460,8 +1462,8 @@ void call_logspace(const Arguments& arguments, Results& results) {
   results.set(wick::logspace(start, end, steps, options));
 }
 
-constexpr auto kParameter86 = parameter_info("diagonal", "int64_t", "0", 1);
-constexpr std::array k_diag{&kParameter0, &kParameter86};
+constexpr auto kParameter88 = parameter_info("diagonal", "int64_t", "0", 1);
+constexpr std::array k_diag{&kParameter0, &kParameter88};
 void call_diag(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1469,10 +1471,10 @@ void call_diag(const Arguments& arguments, Results& results) {
   results.set(wick::diag(x, options));
 }
 
-constexpr auto kParameter87 = parameter_info("offset", "int64_t", "0", 0);
-constexpr auto kParameter88 = parameter_info("dim1", "int64_t", "-2", 0);
-constexpr auto kParameter89 = parameter_info("dim2", "int64_t", "-1", 0);
-constexpr std::array k_diag_embed{&kParameter0, &kParameter87, &kParameter88, &kParameter89};
+constexpr auto kParameter89 = parameter_info("offset", "int64_t", "0", 0);
+constexpr auto kParameter90 = parameter_info("dim1", "int64_t", "-2", 0);
+constexpr auto kParameter91 = parameter_info("dim2", "int64_t", "-1", 0);
+constexpr std::array k_diag_embed{&kParameter0, &kParameter89, &kParameter90, &kParameter91};
 void call_diag_embed(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t offset = 0;
@@ -1482,14 +1484,14 @@ void call_diag_embed(const Arguments& arguments, Results& results) {
   results.set(wick::diag_embed(x, offset, dim1, dim2));
 }
 
-constexpr std::array k_block_diag{&kParameter74};
+constexpr std::array k_block_diag{&kParameter76};
 void call_block_diag(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::block_diag(tensors));
 }
 
-constexpr std::array k_tril{&kParameter0, &kParameter86};
+constexpr std::array k_tril{&kParameter0, &kParameter88};
 void call_tril(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1497,7 +1499,7 @@ void call_tril(const Arguments& arguments, Results& results) {
   results.set(wick::tril(x, options));
 }
 
-constexpr std::array k_tril_{&kParameter0, &kParameter86};
+constexpr std::array k_tril_{&kParameter0, &kParameter88};
 void call_tril_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1506,7 +1508,7 @@ void call_tril_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_triu{&kParameter0, &kParameter86};
+constexpr std::array k_triu{&kParameter0, &kParameter88};
 void call_triu(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1514,7 +1516,7 @@ void call_triu(const Arguments& arguments, Results& results) {
   results.set(wick::triu(x, options));
 }
 
-constexpr std::array k_triu_{&kParameter0, &kParameter86};
+constexpr std::array k_triu_{&kParameter0, &kParameter88};
 void call_triu_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1523,10 +1525,10 @@ void call_triu_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter90 = parameter_info("row", "int64_t", nullptr, 0);
-constexpr auto kParameter91 = parameter_info("col", "int64_t", nullptr, 0);
-constexpr auto kParameter92 = parameter_info("offset", "int64_t", "0", 1);
-constexpr std::array k_tril_indices{&kParameter90, &kParameter91, &kParameter92, &kParameter14, &kParameter72};
+constexpr auto kParameter92 = parameter_info("row", "int64_t", nullptr, 0);
+constexpr auto kParameter93 = parameter_info("col", "int64_t", nullptr, 0);
+constexpr auto kParameter94 = parameter_info("offset", "int64_t", "0", 1);
+constexpr std::array k_tril_indices{&kParameter92, &kParameter93, &kParameter94, &kParameter14, &kParameter74};
 void call_tril_indices(const Arguments& arguments, Results& results) {
   std::int64_t row = {};
   std::int64_t col = {};
@@ -1535,7 +1537,7 @@ void call_tril_indices(const Arguments& arguments, Results& results) {
   results.set(wick::tril_indices(row, col, options));
 }
 
-constexpr std::array k_triu_indices{&kParameter90, &kParameter91, &kParameter92, &kParameter14, &kParameter72};
+constexpr std::array k_triu_indices{&kParameter92, &kParameter93, &kParameter94, &kParameter14, &kParameter74};
 void call_triu_indices(const Arguments& arguments, Results& results) {
   std::int64_t row = {};
   std::int64_t col = {};
@@ -1544,10 +1546,10 @@ void call_triu_indices(const Arguments& arguments, Results& results) {
   results.set(wick::triu_indices(row, col, options));
 }
 
-constexpr auto kParameter93 = parameter_info("ord", "double", "2", 0);
-constexpr auto kParameter94 = parameter_info("dim", "Ints", "{}", 0);
-constexpr auto kParameter95 = parameter_info("keepdim", "Flag", "false", 0);
-constexpr std::array k_vector_norm{&kParameter0, &kParameter93, &kParameter94, &kParameter95, &kParameter14};
+constexpr auto kParameter95 = parameter_info("ord", "double", "2", 0);
+constexpr auto kParameter96 = parameter_info("dim", "Ints", "{}", 0);
+constexpr auto kParameter97 = parameter_info("keepdim", "Flag", "false", 0);
+constexpr std::array k_vector_norm{&kParameter0, &kParameter95, &kParameter96, &kParameter97, &kParameter14};
 void call_vector_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   double ord = 2;
@@ -1558,10 +1560,10 @@ void call_vector_norm(const Arguments& arguments, Results& results) {
   results.set(wick::vector_norm(x, ord, dim, keepdim, options));
 }
 
-constexpr auto kParameter96 = parameter_info("p", "double", "2", 0);
-constexpr auto kParameter97 = parameter_info("dim", "Ints", "1", 0);
-constexpr auto kParameter98 = parameter_info("eps", "double", "1e-12", 1);
-constexpr std::array k_normalize{&kParameter0, &kParameter96, &kParameter97, &kParameter98};
+constexpr auto kParameter98 = parameter_info("p", "double", "2", 0);
+constexpr auto kParameter99 = parameter_info("dim", "Ints", "1", 0);
+constexpr auto kParameter100 = parameter_info("eps", "double", "1e-12", 1);
+constexpr std::array k_normalize{&kParameter0, &kParameter98, &kParameter99, &kParameter100};
 void call_normalize(const Arguments& arguments, Results& results) {
   Tensor x = {};
   double p = 2;
@@ -1571,9 +1573,9 @@ void call_normalize(const Arguments& arguments, Results& results) {
   results.set(wick::normalize(x, p, dim, options));
 }
 
-constexpr auto kParameter99 = parameter_info("dim", "int64_t", "1", 0);
-constexpr auto kParameter100 = parameter_info("eps", "double", "1e-8", 1);
-constexpr std::array k_cosine_similarity{&kParameter55, &kParameter56, &kParameter99, &kParameter100};
+constexpr auto kParameter101 = parameter_info("dim", "int64_t", "1", 0);
+constexpr auto kParameter102 = parameter_info("eps", "double", "1e-8", 1);
+constexpr std::array k_cosine_similarity{&kParameter57, &kParameter58, &kParameter101, &kParameter102};
 void call_cosine_similarity(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1583,9 +1585,9 @@ void call_cosine_similarity(const Arguments& arguments, Results& results) {
   results.set(wick::cosine_similarity(x1, x2, dim, options));
 }
 
-constexpr auto kParameter101 = parameter_info("p", "double", "2", 1);
-constexpr auto kParameter102 = parameter_info("eps", "double", "1e-6", 1);
-constexpr std::array k_pairwise_distance{&kParameter55, &kParameter56, &kParameter95, &kParameter101, &kParameter102};
+constexpr auto kParameter103 = parameter_info("p", "double", "2", 1);
+constexpr auto kParameter104 = parameter_info("eps", "double", "1e-6", 1);
+constexpr std::array k_pairwise_distance{&kParameter57, &kParameter58, &kParameter97, &kParameter103, &kParameter104};
 void call_pairwise_distance(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1595,8 +1597,8 @@ void call_pairwise_distance(const Arguments& arguments, Results& results) {
   results.set(wick::pairwise_distance(x1, x2, keepdim, options));
 }
 
-constexpr auto kParameter103 = parameter_info("compute_mode", "CdistMode", "CdistMode::UseMmForEuclidDistIfNecessary", 1);
-constexpr std::array k_cdist{&kParameter55, &kParameter56, &kParameter101, &kParameter103};
+constexpr auto kParameter105 = parameter_info("compute_mode", "CdistMode", "CdistMode::UseMmForEuclidDistIfNecessary", 1);
+constexpr std::array k_cdist{&kParameter57, &kParameter58, &kParameter103, &kParameter105};
 void call_cdist(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1605,12 +1607,12 @@ void call_cdist(const Arguments& arguments, Results& results) {
   results.set(wick::cdist(x1, x2, options));
 }
 
-constexpr auto kParameter104 = parameter_info("indices", "Tensor", nullptr, 0);
-constexpr auto kParameter105 = parameter_info("padding_idx", "optional<int64_t>", "{}", 1);
-constexpr auto kParameter106 = parameter_info("max_norm", "optional<double>", "{}", 1);
-constexpr auto kParameter107 = parameter_info("norm_type", "double", "2", 1);
-constexpr auto kParameter108 = parameter_info("scale_grad_by_freq", "bool", "false", 1);
-constexpr std::array k_embedding{&kParameter104, &kParameter4, &kParameter105, &kParameter106, &kParameter107, &kParameter108};
+constexpr auto kParameter106 = parameter_info("indices", "Tensor", nullptr, 0);
+constexpr auto kParameter107 = parameter_info("padding_idx", "optional<int64_t>", "{}", 1);
+constexpr auto kParameter108 = parameter_info("max_norm", "optional<double>", "{}", 1);
+constexpr auto kParameter109 = parameter_info("norm_type", "double", "2", 1);
+constexpr auto kParameter110 = parameter_info("scale_grad_by_freq", "bool", "false", 1);
+constexpr std::array k_embedding{&kParameter106, &kParameter4, &kParameter107, &kParameter108, &kParameter109, &kParameter110};
 void call_embedding(const Arguments& arguments, Results& results) {
   Tensor indices = {};
   Tensor weight = {};
@@ -1619,11 +1621,11 @@ void call_embedding(const Arguments& arguments, Results& results) {
   results.set(wick::embedding(indices, weight, options));
 }
 
-constexpr auto kParameter109 = parameter_info("offsets", "OptionalTensor", "{}", 1);
-constexpr auto kParameter110 = parameter_info("mode", "BagMode", "BagMode::Mean", 1);
-constexpr auto kParameter111 = parameter_info("per_sample_weights", "OptionalTensor", "{}", 1);
-constexpr auto kParameter112 = parameter_info("include_last_offset", "bool", "false", 1);
-constexpr std::array k_embedding_bag{&kParameter104, &kParameter4, &kParameter109, &kParameter106, &kParameter107, &kParameter108, &kParameter110, &kParameter111, &kParameter112, &kParameter105};
+constexpr auto kParameter111 = parameter_info("offsets", "OptionalTensor", "{}", 1);
+constexpr auto kParameter112 = parameter_info("mode", "BagMode", "BagMode::Mean", 1);
+constexpr auto kParameter113 = parameter_info("per_sample_weights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter114 = parameter_info("include_last_offset", "bool", "false", 1);
+constexpr std::array k_embedding_bag{&kParameter106, &kParameter4, &kParameter111, &kParameter108, &kParameter109, &kParameter110, &kParameter112, &kParameter113, &kParameter114, &kParameter107};
 void call_embedding_bag(const Arguments& arguments, Results& results) {
   Tensor indices = {};
   Tensor weight = {};
@@ -1668,10 +1670,10 @@ void call_isneginf(const Arguments& arguments, Results& results) {
   results.set(wick::isneginf(x));
 }
 
-constexpr auto kParameter113 = parameter_info("nan", "double", "0", 1);
-constexpr auto kParameter114 = parameter_info("posinf", "optional<double>", "{}", 1);
-constexpr auto kParameter115 = parameter_info("neginf", "optional<double>", "{}", 1);
-constexpr std::array k_nan_to_num{&kParameter0, &kParameter113, &kParameter114, &kParameter115};
+constexpr auto kParameter115 = parameter_info("nan", "double", "0", 1);
+constexpr auto kParameter116 = parameter_info("posinf", "optional<double>", "{}", 1);
+constexpr auto kParameter117 = parameter_info("neginf", "optional<double>", "{}", 1);
+constexpr std::array k_nan_to_num{&kParameter0, &kParameter115, &kParameter116, &kParameter117};
 void call_nan_to_num(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NanToNumOptions options;
@@ -1679,7 +1681,7 @@ void call_nan_to_num(const Arguments& arguments, Results& results) {
   results.set(wick::nan_to_num(x, options));
 }
 
-constexpr std::array k_nan_to_num_{&kParameter0, &kParameter113, &kParameter114, &kParameter115};
+constexpr std::array k_nan_to_num_{&kParameter0, &kParameter115, &kParameter116, &kParameter117};
 void call_nan_to_num_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NanToNumOptions options;
@@ -1713,7 +1715,7 @@ void call_nextafter(const Arguments& arguments, Results& results) {
   results.set(wick::nextafter(a, b));
 }
 
-constexpr std::array k_nextafter_{&kParameter0, &kParameter38};
+constexpr std::array k_nextafter_{&kParameter0, &kParameter40};
 void call_nextafter_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -1730,7 +1732,7 @@ void call_heaviside(const Arguments& arguments, Results& results) {
   results.set(wick::heaviside(a, b));
 }
 
-constexpr std::array k_heaviside_{&kParameter0, &kParameter38};
+constexpr std::array k_heaviside_{&kParameter0, &kParameter40};
 void call_heaviside_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -1739,8 +1741,8 @@ void call_heaviside_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter116 = parameter_info("indices", "vector<Index>", nullptr, 0);
-constexpr std::array k_index{&kParameter0, &kParameter116};
+constexpr auto kParameter118 = parameter_info("indices", "vector<Index>", nullptr, 0);
+constexpr std::array k_index{&kParameter0, &kParameter118};
 void call_index(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -1748,8 +1750,8 @@ void call_index(const Arguments& arguments, Results& results) {
   results.set(wick::index(x, indices));
 }
 
-constexpr auto kParameter117 = parameter_info("index", "int64_t", nullptr, 0);
-constexpr std::array k_select{&kParameter0, &kParameter13, &kParameter117};
+constexpr auto kParameter119 = parameter_info("index", "int64_t", nullptr, 0);
+constexpr std::array k_select{&kParameter0, &kParameter13, &kParameter119};
 void call_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1758,9 +1760,9 @@ void call_select(const Arguments& arguments, Results& results) {
   results.set(wick::select(x, dim, index));
 }
 
-constexpr auto kParameter118 = parameter_info("start", "int64_t", nullptr, 0);
-constexpr auto kParameter119 = parameter_info("length", "int64_t", nullptr, 0);
-constexpr std::array k_narrow{&kParameter0, &kParameter13, &kParameter118, &kParameter119};
+constexpr auto kParameter120 = parameter_info("start", "int64_t", nullptr, 0);
+constexpr auto kParameter121 = parameter_info("length", "int64_t", nullptr, 0);
+constexpr std::array k_narrow{&kParameter0, &kParameter13, &kParameter120, &kParameter121};
 void call_narrow(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1770,8 +1772,8 @@ void call_narrow(const Arguments& arguments, Results& results) {
   results.set(wick::narrow(x, dim, start, length));
 }
 
-constexpr auto kParameter120 = parameter_info("split_size", "int64_t", nullptr, 0);
-constexpr std::array k_split{&kParameter0, &kParameter120, &kParameter75};
+constexpr auto kParameter122 = parameter_info("split_size", "int64_t", nullptr, 0);
+constexpr std::array k_split{&kParameter0, &kParameter122, &kParameter77};
 void call_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t split_size = {};
@@ -1780,8 +1782,8 @@ void call_split(const Arguments& arguments, Results& results) {
   results.set(wick::split(x, split_size, dim));
 }
 
-constexpr auto kParameter121 = parameter_info("split_sizes", "Shape", nullptr, 0);
-constexpr std::array k_split_with_sizes{&kParameter0, &kParameter121, &kParameter75};
+constexpr auto kParameter123 = parameter_info("split_sizes", "Shape", nullptr, 0);
+constexpr std::array k_split_with_sizes{&kParameter0, &kParameter123, &kParameter77};
 void call_split_with_sizes(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape split_sizes = {};
@@ -1790,8 +1792,8 @@ void call_split_with_sizes(const Arguments& arguments, Results& results) {
   results.set(wick::split_with_sizes(x, split_sizes, dim));
 }
 
-constexpr auto kParameter122 = parameter_info("chunks", "int64_t", nullptr, 0);
-constexpr std::array k_chunk{&kParameter0, &kParameter122, &kParameter75};
+constexpr auto kParameter124 = parameter_info("chunks", "int64_t", nullptr, 0);
+constexpr std::array k_chunk{&kParameter0, &kParameter124, &kParameter77};
 void call_chunk(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t chunks = {};
@@ -1800,7 +1802,7 @@ void call_chunk(const Arguments& arguments, Results& results) {
   results.set(wick::chunk(x, chunks, dim));
 }
 
-constexpr std::array k_unbind{&kParameter0, &kParameter75};
+constexpr std::array k_unbind{&kParameter0, &kParameter77};
 void call_unbind(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = 0;
@@ -1808,8 +1810,8 @@ void call_unbind(const Arguments& arguments, Results& results) {
   results.set(wick::unbind(x, dim));
 }
 
-constexpr auto kParameter123 = parameter_info("index", "Tensor", nullptr, 0);
-constexpr std::array k_index_select{&kParameter0, &kParameter13, &kParameter123};
+constexpr auto kParameter125 = parameter_info("index", "Tensor", nullptr, 0);
+constexpr std::array k_index_select{&kParameter0, &kParameter13, &kParameter125};
 void call_index_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1818,7 +1820,7 @@ void call_index_select(const Arguments& arguments, Results& results) {
   results.set(wick::index_select(x, dim, index));
 }
 
-constexpr std::array k_gather{&kParameter0, &kParameter13, &kParameter123};
+constexpr std::array k_gather{&kParameter0, &kParameter13, &kParameter125};
 void call_gather(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1827,7 +1829,7 @@ void call_gather(const Arguments& arguments, Results& results) {
   results.set(wick::gather(x, dim, index));
 }
 
-constexpr std::array k_take{&kParameter0, &kParameter123};
+constexpr std::array k_take{&kParameter0, &kParameter125};
 void call_take(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor index = {};
@@ -1835,8 +1837,8 @@ void call_take(const Arguments& arguments, Results& results) {
   results.set(wick::take(x, index));
 }
 
-constexpr auto kParameter124 = parameter_info("dim", "optional<int64_t>", "{}", 0);
-constexpr std::array k_take_along_dim{&kParameter0, &kParameter104, &kParameter124};
+constexpr auto kParameter126 = parameter_info("dim", "optional<int64_t>", "{}", 0);
+constexpr std::array k_take_along_dim{&kParameter0, &kParameter106, &kParameter126};
 void call_take_along_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor indices = {};
@@ -1845,7 +1847,7 @@ void call_take_along_dim(const Arguments& arguments, Results& results) {
   results.set(wick::take_along_dim(x, indices, dim));
 }
 
-constexpr std::array k_masked_select{&kParameter0, &kParameter44};
+constexpr std::array k_masked_select{&kParameter0, &kParameter46};
 void call_masked_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -1853,9 +1855,9 @@ void call_masked_select(const Arguments& arguments, Results& results) {
   results.set(wick::masked_select(x, mask));
 }
 
-constexpr auto kParameter125 = parameter_info("repeats", "Operand", nullptr, 0);
-constexpr auto kParameter126 = parameter_info("output_size", "optional<int64_t>", "{}", 1);
-constexpr std::array k_repeat_interleave{&kParameter0, &kParameter125, &kParameter124, &kParameter126};
+constexpr auto kParameter127 = parameter_info("repeats", "Operand", nullptr, 0);
+constexpr auto kParameter128 = parameter_info("output_size", "optional<int64_t>", "{}", 1);
+constexpr std::array k_repeat_interleave{&kParameter0, &kParameter127, &kParameter126, &kParameter128};
 void call_repeat_interleave(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand repeats = {};
@@ -1865,10 +1867,10 @@ void call_repeat_interleave(const Arguments& arguments, Results& results) {
   results.set(wick::repeat_interleave(x, repeats, dim, options));
 }
 
-constexpr auto kParameter127 = parameter_info("target", "Tensor", nullptr, 0);
-constexpr auto kParameter128 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
-constexpr auto kParameter129 = parameter_info("weight", "OptionalTensor", "{}", 1);
-constexpr std::array k_mse_loss{&kParameter0, &kParameter127, &kParameter128, &kParameter129};
+constexpr auto kParameter129 = parameter_info("target", "Tensor", nullptr, 0);
+constexpr auto kParameter130 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
+constexpr auto kParameter131 = parameter_info("weight", "OptionalTensor", "{}", 1);
+constexpr std::array k_mse_loss{&kParameter0, &kParameter129, &kParameter130, &kParameter131};
 void call_mse_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1877,8 +1879,8 @@ void call_mse_loss(const Arguments& arguments, Results& results) {
   results.set(wick::mse_loss(x, target, options));
 }
 
-constexpr auto kParameter130 = parameter_info("ignore_index", "int64_t", "-100", 1);
-constexpr std::array k_nll_loss{&kParameter0, &kParameter127, &kParameter129, &kParameter130, &kParameter128};
+constexpr auto kParameter132 = parameter_info("ignore_index", "int64_t", "-100", 1);
+constexpr std::array k_nll_loss{&kParameter0, &kParameter129, &kParameter131, &kParameter132, &kParameter130};
 void call_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1887,8 +1889,8 @@ void call_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::nll_loss(x, target, options));
 }
 
-constexpr auto kParameter131 = parameter_info("label_smoothing", "double", "0", 1);
-constexpr std::array k_cross_entropy{&kParameter0, &kParameter127, &kParameter129, &kParameter130, &kParameter128, &kParameter131};
+constexpr auto kParameter133 = parameter_info("label_smoothing", "double", "0", 1);
+constexpr std::array k_cross_entropy{&kParameter0, &kParameter129, &kParameter131, &kParameter132, &kParameter130, &kParameter133};
 void call_cross_entropy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1897,7 +1899,7 @@ void call_cross_entropy(const Arguments& arguments, Results& results) {
   results.set(wick::cross_entropy(x, target, options));
 }
 
-constexpr std::array k_l1_loss{&kParameter0, &kParameter127, &kParameter128, &kParameter129};
+constexpr std::array k_l1_loss{&kParameter0, &kParameter129, &kParameter130, &kParameter131};
 void call_l1_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1906,7 +1908,7 @@ void call_l1_loss(const Arguments& arguments, Results& results) {
   results.set(wick::l1_loss(x, target, options));
 }
 
-constexpr std::array k_smooth_l1_loss{&kParameter0, &kParameter127, &kParameter128, &kParameter10};
+constexpr std::array k_smooth_l1_loss{&kParameter0, &kParameter129, &kParameter130, &kParameter10};
 void call_smooth_l1_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1915,8 +1917,8 @@ void call_smooth_l1_loss(const Arguments& arguments, Results& results) {
   results.set(wick::smooth_l1_loss(x, target, options));
 }
 
-constexpr auto kParameter132 = parameter_info("delta", "double", "1", 1);
-constexpr std::array k_huber_loss{&kParameter0, &kParameter127, &kParameter128, &kParameter132, &kParameter129};
+constexpr auto kParameter134 = parameter_info("delta", "double", "1", 1);
+constexpr std::array k_huber_loss{&kParameter0, &kParameter129, &kParameter130, &kParameter134, &kParameter131};
 void call_huber_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1925,7 +1927,7 @@ void call_huber_loss(const Arguments& arguments, Results& results) {
   results.set(wick::huber_loss(x, target, options));
 }
 
-constexpr std::array k_binary_cross_entropy{&kParameter0, &kParameter127, &kParameter129, &kParameter128};
+constexpr std::array k_binary_cross_entropy{&kParameter0, &kParameter129, &kParameter131, &kParameter130};
 void call_binary_cross_entropy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1934,8 +1936,8 @@ void call_binary_cross_entropy(const Arguments& arguments, Results& results) {
   results.set(wick::binary_cross_entropy(x, target, options));
 }
 
-constexpr auto kParameter133 = parameter_info("pos_weight", "OptionalTensor", "{}", 1);
-constexpr std::array k_binary_cross_entropy_with_logits{&kParameter0, &kParameter127, &kParameter129, &kParameter128, &kParameter133};
+constexpr auto kParameter135 = parameter_info("pos_weight", "OptionalTensor", "{}", 1);
+constexpr std::array k_binary_cross_entropy_with_logits{&kParameter0, &kParameter129, &kParameter131, &kParameter130, &kParameter135};
 void call_binary_cross_entropy_with_logits(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1944,8 +1946,8 @@ void call_binary_cross_entropy_with_logits(const Arguments& arguments, Results& 
   results.set(wick::binary_cross_entropy_with_logits(x, target, options));
 }
 
-constexpr auto kParameter134 = parameter_info("log_target", "bool", "false", 1);
-constexpr std::array k_kl_div{&kParameter0, &kParameter127, &kParameter128, &kParameter134};
+constexpr auto kParameter136 = parameter_info("log_target", "bool", "false", 1);
+constexpr std::array k_kl_div{&kParameter0, &kParameter129, &kParameter130, &kParameter136};
 void call_kl_div(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1954,9 +1956,9 @@ void call_kl_div(const Arguments& arguments, Results& results) {
   results.set(wick::kl_div(x, target, options));
 }
 
-constexpr auto kParameter135 = parameter_info("log_input", "bool", "true", 1);
-constexpr auto kParameter136 = parameter_info("full", "bool", "false", 1);
-constexpr std::array k_poisson_nll_loss{&kParameter0, &kParameter127, &kParameter135, &kParameter136, &kParameter100, &kParameter128};
+constexpr auto kParameter137 = parameter_info("log_input", "bool", "true", 1);
+constexpr auto kParameter138 = parameter_info("full", "bool", "false", 1);
+constexpr std::array k_poisson_nll_loss{&kParameter0, &kParameter129, &kParameter137, &kParameter138, &kParameter102, &kParameter130};
 void call_poisson_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1965,8 +1967,8 @@ void call_poisson_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::poisson_nll_loss(x, target, options));
 }
 
-constexpr auto kParameter137 = parameter_info("var", "Operand", nullptr, 0);
-constexpr std::array k_gaussian_nll_loss{&kParameter0, &kParameter127, &kParameter137, &kParameter136, &kParameter102, &kParameter128};
+constexpr auto kParameter139 = parameter_info("var", "Operand", nullptr, 0);
+constexpr std::array k_gaussian_nll_loss{&kParameter0, &kParameter129, &kParameter139, &kParameter138, &kParameter104, &kParameter130};
 void call_gaussian_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1976,8 +1978,8 @@ void call_gaussian_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::gaussian_nll_loss(x, target, var, options));
 }
 
-constexpr auto kParameter138 = parameter_info("margin", "double", "0", 1);
-constexpr std::array k_margin_ranking_loss{&kParameter55, &kParameter56, &kParameter127, &kParameter138, &kParameter128};
+constexpr auto kParameter140 = parameter_info("margin", "double", "0", 1);
+constexpr std::array k_margin_ranking_loss{&kParameter57, &kParameter58, &kParameter129, &kParameter140, &kParameter130};
 void call_margin_ranking_loss(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1987,7 +1989,7 @@ void call_margin_ranking_loss(const Arguments& arguments, Results& results) {
   results.set(wick::margin_ranking_loss(x1, x2, target, options));
 }
 
-constexpr std::array k_cosine_embedding_loss{&kParameter55, &kParameter56, &kParameter127, &kParameter138, &kParameter128};
+constexpr std::array k_cosine_embedding_loss{&kParameter57, &kParameter58, &kParameter129, &kParameter140, &kParameter130};
 void call_cosine_embedding_loss(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1997,12 +1999,12 @@ void call_cosine_embedding_loss(const Arguments& arguments, Results& results) {
   results.set(wick::cosine_embedding_loss(x1, x2, target, options));
 }
 
-constexpr auto kParameter139 = parameter_info("anchor", "Tensor", nullptr, 0);
-constexpr auto kParameter140 = parameter_info("positive", "Tensor", nullptr, 0);
-constexpr auto kParameter141 = parameter_info("negative", "Tensor", nullptr, 0);
-constexpr auto kParameter142 = parameter_info("margin", "double", "1", 1);
-constexpr auto kParameter143 = parameter_info("swap", "bool", "false", 1);
-constexpr std::array k_triplet_margin_loss{&kParameter139, &kParameter140, &kParameter141, &kParameter142, &kParameter101, &kParameter102, &kParameter143, &kParameter128};
+constexpr auto kParameter141 = parameter_info("anchor", "Tensor", nullptr, 0);
+constexpr auto kParameter142 = parameter_info("positive", "Tensor", nullptr, 0);
+constexpr auto kParameter143 = parameter_info("negative", "Tensor", nullptr, 0);
+constexpr auto kParameter144 = parameter_info("margin", "double", "1", 1);
+constexpr auto kParameter145 = parameter_info("swap", "bool", "false", 1);
+constexpr std::array k_triplet_margin_loss{&kParameter141, &kParameter142, &kParameter143, &kParameter144, &kParameter103, &kParameter104, &kParameter145, &kParameter130};
 void call_triplet_margin_loss(const Arguments& arguments, Results& results) {
   Tensor anchor = {};
   Tensor positive = {};
@@ -2012,13 +2014,13 @@ void call_triplet_margin_loss(const Arguments& arguments, Results& results) {
   results.set(wick::triplet_margin_loss(anchor, positive, negative, options));
 }
 
-constexpr auto kParameter144 = parameter_info("log_probs", "Tensor", nullptr, 0);
-constexpr auto kParameter145 = parameter_info("targets", "Tensor", nullptr, 0);
-constexpr auto kParameter146 = parameter_info("input_lengths", "Tensor", nullptr, 0);
-constexpr auto kParameter147 = parameter_info("target_lengths", "Tensor", nullptr, 0);
-constexpr auto kParameter148 = parameter_info("blank", "int64_t", "0", 1);
-constexpr auto kParameter149 = parameter_info("zero_infinity", "bool", "false", 1);
-constexpr std::array k_ctc_loss{&kParameter144, &kParameter145, &kParameter146, &kParameter147, &kParameter148, &kParameter128, &kParameter149};
+constexpr auto kParameter146 = parameter_info("log_probs", "Tensor", nullptr, 0);
+constexpr auto kParameter147 = parameter_info("targets", "Tensor", nullptr, 0);
+constexpr auto kParameter148 = parameter_info("input_lengths", "Tensor", nullptr, 0);
+constexpr auto kParameter149 = parameter_info("target_lengths", "Tensor", nullptr, 0);
+constexpr auto kParameter150 = parameter_info("blank", "int64_t", "0", 1);
+constexpr auto kParameter151 = parameter_info("zero_infinity", "bool", "false", 1);
+constexpr std::array k_ctc_loss{&kParameter146, &kParameter147, &kParameter148, &kParameter149, &kParameter150, &kParameter130, &kParameter151};
 void call_ctc_loss(const Arguments& arguments, Results& results) {
   Tensor log_probs = {};
   Tensor targets = {};
@@ -2029,12 +2031,12 @@ void call_ctc_loss(const Arguments& arguments, Results& results) {
   results.set(wick::ctc_loss(log_probs, targets, input_lengths, target_lengths, options));
 }
 
-constexpr auto kParameter150 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter151 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter152 = parameter_info("training", "bool", "false", 1);
-constexpr auto kParameter153 = parameter_info("momentum", "double", "0.1", 1);
-constexpr auto kParameter154 = parameter_info("eps", "double", "1e-5", 1);
-constexpr std::array k_batch_norm{&kParameter0, &kParameter150, &kParameter151, &kParameter129, &kParameter57, &kParameter152, &kParameter153, &kParameter154, &kParameter63};
+constexpr auto kParameter152 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter153 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter154 = parameter_info("training", "bool", "false", 1);
+constexpr auto kParameter155 = parameter_info("momentum", "double", "0.1", 1);
+constexpr auto kParameter156 = parameter_info("eps", "double", "1e-5", 1);
+constexpr std::array k_batch_norm{&kParameter0, &kParameter152, &kParameter153, &kParameter131, &kParameter59, &kParameter154, &kParameter155, &kParameter156, &kParameter65};
 void call_batch_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   MaybeTensor running_mean = {};
@@ -2044,8 +2046,8 @@ void call_batch_norm(const Arguments& arguments, Results& results) {
   results.set(wick::batch_norm(x, running_mean, running_var, options));
 }
 
-constexpr auto kParameter155 = parameter_info("normalized_shape", "Ints", nullptr, 0);
-constexpr std::array k_layer_norm{&kParameter0, &kParameter155, &kParameter129, &kParameter57, &kParameter154};
+constexpr auto kParameter157 = parameter_info("normalized_shape", "Ints", nullptr, 0);
+constexpr std::array k_layer_norm{&kParameter0, &kParameter157, &kParameter131, &kParameter59, &kParameter156};
 void call_layer_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints normalized_shape = {};
@@ -2054,8 +2056,8 @@ void call_layer_norm(const Arguments& arguments, Results& results) {
   results.set(wick::layer_norm(x, normalized_shape, options));
 }
 
-constexpr auto kParameter156 = parameter_info("eps", "optional<double>", "{}", 1);
-constexpr std::array k_rms_norm{&kParameter0, &kParameter155, &kParameter129, &kParameter156};
+constexpr auto kParameter158 = parameter_info("eps", "optional<double>", "{}", 1);
+constexpr std::array k_rms_norm{&kParameter0, &kParameter157, &kParameter131, &kParameter158};
 void call_rms_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints normalized_shape = {};
@@ -2064,8 +2066,8 @@ void call_rms_norm(const Arguments& arguments, Results& results) {
   results.set(wick::rms_norm(x, normalized_shape, options));
 }
 
-constexpr auto kParameter157 = parameter_info("num_groups", "int64_t", nullptr, 0);
-constexpr std::array k_group_norm{&kParameter0, &kParameter157, &kParameter129, &kParameter57, &kParameter154};
+constexpr auto kParameter159 = parameter_info("num_groups", "int64_t", nullptr, 0);
+constexpr std::array k_group_norm{&kParameter0, &kParameter159, &kParameter131, &kParameter59, &kParameter156};
 void call_group_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t num_groups = {};
@@ -2074,10 +2076,10 @@ void call_group_norm(const Arguments& arguments, Results& results) {
   results.set(wick::group_norm(x, num_groups, options));
 }
 
-constexpr auto kParameter158 = parameter_info("running_mean", "OptionalTensor", "{}", 1);
-constexpr auto kParameter159 = parameter_info("running_var", "OptionalTensor", "{}", 1);
-constexpr auto kParameter160 = parameter_info("use_input_stats", "bool", "true", 1);
-constexpr std::array k_instance_norm{&kParameter0, &kParameter158, &kParameter159, &kParameter129, &kParameter57, &kParameter160, &kParameter153, &kParameter154};
+constexpr auto kParameter160 = parameter_info("running_mean", "OptionalTensor", "{}", 1);
+constexpr auto kParameter161 = parameter_info("running_var", "OptionalTensor", "{}", 1);
+constexpr auto kParameter162 = parameter_info("use_input_stats", "bool", "true", 1);
+constexpr std::array k_instance_norm{&kParameter0, &kParameter160, &kParameter161, &kParameter131, &kParameter59, &kParameter162, &kParameter155, &kParameter156};
 void call_instance_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   InstanceNormOptions options;
@@ -2085,10 +2087,10 @@ void call_instance_norm(const Arguments& arguments, Results& results) {
   results.set(wick::instance_norm(x, options));
 }
 
-constexpr auto kParameter161 = parameter_info("kernel_size", "Ints", nullptr, 0);
-constexpr auto kParameter162 = parameter_info("stride", "Ints", "{}", 1);
-constexpr auto kParameter163 = parameter_info("ceil_mode", "bool", "false", 1);
-constexpr std::array k_max_pool1d{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter60, &kParameter163};
+constexpr auto kParameter163 = parameter_info("kernel_size", "Ints", nullptr, 0);
+constexpr auto kParameter164 = parameter_info("stride", "Ints", "{}", 1);
+constexpr auto kParameter165 = parameter_info("ceil_mode", "bool", "false", 1);
+constexpr std::array k_max_pool1d{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter62, &kParameter165};
 void call_max_pool1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2097,7 +2099,7 @@ void call_max_pool1d(const Arguments& arguments, Results& results) {
   results.set(wick::max_pool1d(x, kernel_size, options));
 }
 
-constexpr std::array k_max_pool1d_with_indices{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter60, &kParameter163};
+constexpr std::array k_max_pool1d_with_indices{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter62, &kParameter165};
 void call_max_pool1d_with_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2107,9 +2109,9 @@ void call_max_pool1d_with_indices(const Arguments& arguments, Results& results) 
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter164 = parameter_info("count_include_pad", "bool", "true", 1);
-constexpr auto kParameter165 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
-constexpr std::array k_avg_pool1d{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter163, &kParameter164, &kParameter165};
+constexpr auto kParameter166 = parameter_info("count_include_pad", "bool", "true", 1);
+constexpr auto kParameter167 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
+constexpr std::array k_avg_pool1d{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter165, &kParameter166, &kParameter167};
 void call_avg_pool1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2118,8 +2120,8 @@ void call_avg_pool1d(const Arguments& arguments, Results& results) {
   results.set(wick::avg_pool1d(x, kernel_size, options));
 }
 
-constexpr auto kParameter166 = parameter_info("output_size", "Ints", nullptr, 0);
-constexpr std::array k_adaptive_avg_pool1d{&kParameter0, &kParameter166};
+constexpr auto kParameter168 = parameter_info("output_size", "Ints", nullptr, 0);
+constexpr std::array k_adaptive_avg_pool1d{&kParameter0, &kParameter168};
 void call_adaptive_avg_pool1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2127,7 +2129,7 @@ void call_adaptive_avg_pool1d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_avg_pool1d(x, output_size));
 }
 
-constexpr std::array k_adaptive_max_pool1d{&kParameter0, &kParameter166};
+constexpr std::array k_adaptive_max_pool1d{&kParameter0, &kParameter168};
 void call_adaptive_max_pool1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2135,7 +2137,7 @@ void call_adaptive_max_pool1d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_max_pool1d(x, output_size));
 }
 
-constexpr std::array k_adaptive_max_pool1d_with_indices{&kParameter0, &kParameter166};
+constexpr std::array k_adaptive_max_pool1d_with_indices{&kParameter0, &kParameter168};
 void call_adaptive_max_pool1d_with_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2144,7 +2146,7 @@ void call_adaptive_max_pool1d_with_indices(const Arguments& arguments, Results& 
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_max_pool2d{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter60, &kParameter163};
+constexpr std::array k_max_pool2d{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter62, &kParameter165};
 void call_max_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2153,7 +2155,7 @@ void call_max_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::max_pool2d(x, kernel_size, options));
 }
 
-constexpr std::array k_max_pool2d_with_indices{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter60, &kParameter163};
+constexpr std::array k_max_pool2d_with_indices{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter62, &kParameter165};
 void call_max_pool2d_with_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2163,7 +2165,7 @@ void call_max_pool2d_with_indices(const Arguments& arguments, Results& results) 
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_avg_pool2d{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter163, &kParameter164, &kParameter165};
+constexpr std::array k_avg_pool2d{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter165, &kParameter166, &kParameter167};
 void call_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2172,7 +2174,7 @@ void call_avg_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::avg_pool2d(x, kernel_size, options));
 }
 
-constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter166};
+constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter168};
 void call_adaptive_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2180,7 +2182,7 @@ void call_adaptive_avg_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_avg_pool2d(x, output_size));
 }
 
-constexpr std::array k_adaptive_max_pool2d{&kParameter0, &kParameter166};
+constexpr std::array k_adaptive_max_pool2d{&kParameter0, &kParameter168};
 void call_adaptive_max_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2188,7 +2190,7 @@ void call_adaptive_max_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_max_pool2d(x, output_size));
 }
 
-constexpr std::array k_adaptive_max_pool2d_with_indices{&kParameter0, &kParameter166};
+constexpr std::array k_adaptive_max_pool2d_with_indices{&kParameter0, &kParameter168};
 void call_adaptive_max_pool2d_with_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2197,7 +2199,7 @@ void call_adaptive_max_pool2d_with_indices(const Arguments& arguments, Results& 
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_max_pool3d{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter60, &kParameter163};
+constexpr std::array k_max_pool3d{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter62, &kParameter165};
 void call_max_pool3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2206,7 +2208,7 @@ void call_max_pool3d(const Arguments& arguments, Results& results) {
   results.set(wick::max_pool3d(x, kernel_size, options));
 }
 
-constexpr std::array k_max_pool3d_with_indices{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter60, &kParameter163};
+constexpr std::array k_max_pool3d_with_indices{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter62, &kParameter165};
 void call_max_pool3d_with_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2216,7 +2218,7 @@ void call_max_pool3d_with_indices(const Arguments& arguments, Results& results) 
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_avg_pool3d{&kParameter0, &kParameter161, &kParameter162, &kParameter59, &kParameter163, &kParameter164, &kParameter165};
+constexpr std::array k_avg_pool3d{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter165, &kParameter166, &kParameter167};
 void call_avg_pool3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2225,7 +2227,7 @@ void call_avg_pool3d(const Arguments& arguments, Results& results) {
   results.set(wick::avg_pool3d(x, kernel_size, options));
 }
 
-constexpr std::array k_adaptive_avg_pool3d{&kParameter0, &kParameter166};
+constexpr std::array k_adaptive_avg_pool3d{&kParameter0, &kParameter168};
 void call_adaptive_avg_pool3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2233,7 +2235,7 @@ void call_adaptive_avg_pool3d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_avg_pool3d(x, output_size));
 }
 
-constexpr std::array k_adaptive_max_pool3d{&kParameter0, &kParameter166};
+constexpr std::array k_adaptive_max_pool3d{&kParameter0, &kParameter168};
 void call_adaptive_max_pool3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2241,7 +2243,7 @@ void call_adaptive_max_pool3d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_max_pool3d(x, output_size));
 }
 
-constexpr std::array k_adaptive_max_pool3d_with_indices{&kParameter0, &kParameter166};
+constexpr std::array k_adaptive_max_pool3d_with_indices{&kParameter0, &kParameter168};
 void call_adaptive_max_pool3d_with_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2282,7 +2284,7 @@ void call_dot(const Arguments& arguments, Results& results) {
   results.set(wick::dot(a, b));
 }
 
-constexpr std::array k_linear{&kParameter0, &kParameter4, &kParameter57, &kParameter62, &kParameter63};
+constexpr std::array k_linear{&kParameter0, &kParameter4, &kParameter59, &kParameter64, &kParameter65};
 void call_linear(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -2291,8 +2293,8 @@ void call_linear(const Arguments& arguments, Results& results) {
   results.set(wick::linear(x, weight, options));
 }
 
-constexpr auto kParameter167 = parameter_info("scale", "Tensor", nullptr, 0);
-constexpr std::array k_linear_int8{&kParameter0, &kParameter4, &kParameter167, &kParameter57, &kParameter62, &kParameter63};
+constexpr auto kParameter169 = parameter_info("scale", "Tensor", nullptr, 0);
+constexpr std::array k_linear_int8{&kParameter0, &kParameter4, &kParameter169, &kParameter59, &kParameter64, &kParameter65};
 void call_linear_int8(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -2310,8 +2312,8 @@ void call_mv(const Arguments& arguments, Results& results) {
   results.set(wick::mv(a, b));
 }
 
-constexpr auto kParameter168 = parameter_info("beta", "Scalar", "1", 1);
-constexpr std::array k_addmm{&kParameter0, &kParameter19, &kParameter20, &kParameter168, &kParameter3};
+constexpr auto kParameter170 = parameter_info("beta", "Scalar", "1", 1);
+constexpr std::array k_addmm{&kParameter0, &kParameter19, &kParameter20, &kParameter170, &kParameter3};
 void call_addmm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2321,7 +2323,7 @@ void call_addmm(const Arguments& arguments, Results& results) {
   results.set(wick::addmm(x, a, b, options));
 }
 
-constexpr std::array k_addmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter168, &kParameter3};
+constexpr std::array k_addmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter170, &kParameter3};
 void call_addmm_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2332,7 +2334,7 @@ void call_addmm_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_addmv{&kParameter0, &kParameter19, &kParameter20, &kParameter168, &kParameter3};
+constexpr std::array k_addmv{&kParameter0, &kParameter19, &kParameter20, &kParameter170, &kParameter3};
 void call_addmv(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2342,7 +2344,7 @@ void call_addmv(const Arguments& arguments, Results& results) {
   results.set(wick::addmv(x, a, b, options));
 }
 
-constexpr std::array k_addmv_{&kParameter0, &kParameter19, &kParameter20, &kParameter168, &kParameter3};
+constexpr std::array k_addmv_{&kParameter0, &kParameter19, &kParameter20, &kParameter170, &kParameter3};
 void call_addmv_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2353,7 +2355,7 @@ void call_addmv_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_baddbmm{&kParameter0, &kParameter19, &kParameter20, &kParameter168, &kParameter3};
+constexpr std::array k_baddbmm{&kParameter0, &kParameter19, &kParameter20, &kParameter170, &kParameter3};
 void call_baddbmm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2363,7 +2365,7 @@ void call_baddbmm(const Arguments& arguments, Results& results) {
   results.set(wick::baddbmm(x, a, b, options));
 }
 
-constexpr std::array k_baddbmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter168, &kParameter3};
+constexpr std::array k_baddbmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter170, &kParameter3};
 void call_baddbmm_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2399,7 +2401,7 @@ void call_cross(const Arguments& arguments, Results& results) {
   results.set(wick::cross(a, b, dim));
 }
 
-constexpr std::array k_rand{&kParameter76, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_rand{&kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
 void call_rand(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -2407,7 +2409,7 @@ void call_rand(const Arguments& arguments, Results& results) {
   results.set(wick::rand(shape, options));
 }
 
-constexpr std::array k_randn{&kParameter76, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_randn{&kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
 void call_randn(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -2415,9 +2417,9 @@ void call_randn(const Arguments& arguments, Results& results) {
   results.set(wick::randn(shape, options));
 }
 
-constexpr auto kParameter169 = parameter_info("low", "int64_t", nullptr, 0);
-constexpr auto kParameter170 = parameter_info("high", "int64_t", nullptr, 0);
-constexpr std::array k_randint{&kParameter169, &kParameter170, &kParameter76, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter171 = parameter_info("low", "int64_t", nullptr, 0);
+constexpr auto kParameter172 = parameter_info("high", "int64_t", nullptr, 0);
+constexpr std::array k_randint{&kParameter171, &kParameter172, &kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
 void call_randint(const Arguments& arguments, Results& results) {
   std::int64_t low = {};
   std::int64_t high = {};
@@ -2427,7 +2429,7 @@ void call_randint(const Arguments& arguments, Results& results) {
   results.set(wick::randint(low, high, shape, options));
 }
 
-constexpr std::array k_randperm{&kParameter79, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_randperm{&kParameter81, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
 void call_randperm(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   RandomOptions options;
@@ -2435,7 +2437,7 @@ void call_randperm(const Arguments& arguments, Results& results) {
   results.set(wick::randperm(n, options));
 }
 
-constexpr std::array k_rand_like{&kParameter0, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_rand_like{&kParameter0, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
 void call_rand_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -2443,7 +2445,7 @@ void call_rand_like(const Arguments& arguments, Results& results) {
   results.set(wick::rand_like(x, options));
 }
 
-constexpr std::array k_randn_like{&kParameter0, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_randn_like{&kParameter0, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
 void call_randn_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -2451,7 +2453,7 @@ void call_randn_like(const Arguments& arguments, Results& results) {
   results.set(wick::randn_like(x, options));
 }
 
-constexpr std::array k_randint_like{&kParameter0, &kParameter169, &kParameter170, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
+constexpr std::array k_randint_like{&kParameter0, &kParameter171, &kParameter172, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
 void call_randint_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t low = {};
@@ -2461,9 +2463,9 @@ void call_randint_like(const Arguments& arguments, Results& results) {
   results.set(wick::randint_like(x, low, high, options));
 }
 
-constexpr auto kParameter171 = parameter_info("from", "double", "0", 1);
-constexpr auto kParameter172 = parameter_info("to", "double", "1", 1);
-constexpr std::array k_uniform_{&kParameter0, &kParameter171, &kParameter172, &kParameter37};
+constexpr auto kParameter173 = parameter_info("from", "double", "0", 1);
+constexpr auto kParameter174 = parameter_info("to", "double", "1", 1);
+constexpr std::array k_uniform_{&kParameter0, &kParameter173, &kParameter174, &kParameter37};
 void call_uniform_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   UniformOptions options;
@@ -2472,9 +2474,9 @@ void call_uniform_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter173 = parameter_info("mean", "double", "0", 1);
-constexpr auto kParameter174 = parameter_info("std", "double", "1", 1);
-constexpr std::array k_normal_{&kParameter0, &kParameter173, &kParameter174, &kParameter37};
+constexpr auto kParameter175 = parameter_info("mean", "double", "0", 1);
+constexpr auto kParameter176 = parameter_info("std", "double", "1", 1);
+constexpr std::array k_normal_{&kParameter0, &kParameter175, &kParameter176, &kParameter37};
 void call_normal_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NormalOptions options;
@@ -2483,8 +2485,8 @@ void call_normal_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter175 = parameter_info("p", "double", "0.5", 1);
-constexpr std::array k_bernoulli_{&kParameter0, &kParameter175, &kParameter37};
+constexpr auto kParameter177 = parameter_info("p", "double", "0.5", 1);
+constexpr std::array k_bernoulli_{&kParameter0, &kParameter177, &kParameter37};
 void call_bernoulli_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BernoulliOptions options;
@@ -2493,8 +2495,8 @@ void call_bernoulli_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter176 = parameter_info("lambd", "double", "1", 1);
-constexpr std::array k_exponential_{&kParameter0, &kParameter176, &kParameter37};
+constexpr auto kParameter178 = parameter_info("lambd", "double", "1", 1);
+constexpr std::array k_exponential_{&kParameter0, &kParameter178, &kParameter37};
 void call_exponential_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   ExponentialOptions options;
@@ -2503,8 +2505,8 @@ void call_exponential_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter177 = parameter_info("probabilities", "Tensor", nullptr, 0);
-constexpr std::array k_bernoulli{&kParameter177, &kParameter37};
+constexpr auto kParameter179 = parameter_info("probabilities", "Tensor", nullptr, 0);
+constexpr std::array k_bernoulli{&kParameter179, &kParameter37};
 void call_bernoulli(const Arguments& arguments, Results& results) {
   Tensor probabilities = {};
   DrawOptions options;
@@ -2512,9 +2514,9 @@ void call_bernoulli(const Arguments& arguments, Results& results) {
   results.set(wick::bernoulli(probabilities, options));
 }
 
-constexpr auto kParameter178 = parameter_info("mean", "Operand", nullptr, 0);
-constexpr auto kParameter179 = parameter_info("std", "Operand", nullptr, 0);
-constexpr std::array k_normal{&kParameter178, &kParameter179, &kParameter37};
+constexpr auto kParameter180 = parameter_info("mean", "Operand", nullptr, 0);
+constexpr auto kParameter181 = parameter_info("std", "Operand", nullptr, 0);
+constexpr std::array k_normal{&kParameter180, &kParameter181, &kParameter37};
 void call_normal(const Arguments& arguments, Results& results) {
   HeldOperand mean = {};
   HeldOperand std = {};
@@ -2523,9 +2525,9 @@ void call_normal(const Arguments& arguments, Results& results) {
   results.set(wick::normal(mean, std, options));
 }
 
-constexpr auto kParameter180 = parameter_info("mean", "double", nullptr, 0);
-constexpr auto kParameter181 = parameter_info("std", "double", nullptr, 0);
-constexpr std::array k_normal_sized{&kParameter180, &kParameter181, &kParameter76, &kParameter37, &kParameter14, &kParameter72, &kParameter77};
+constexpr auto kParameter182 = parameter_info("mean", "double", nullptr, 0);
+constexpr auto kParameter183 = parameter_info("std", "double", nullptr, 0);
+constexpr std::array k_normal_sized{&kParameter182, &kParameter183, &kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
 void call_normal_sized(const Arguments& arguments, Results& results) {
   double mean = {};
   double std = {};
@@ -2535,10 +2537,10 @@ void call_normal_sized(const Arguments& arguments, Results& results) {
   results.set(wick::normal(mean, std, shape, options));
 }
 
-constexpr auto kParameter182 = parameter_info("weights", "Tensor", nullptr, 0);
-constexpr auto kParameter183 = parameter_info("num_samples", "int64_t", nullptr, 0);
-constexpr auto kParameter184 = parameter_info("replacement", "bool", "false", 1);
-constexpr std::array k_multinomial{&kParameter182, &kParameter183, &kParameter184, &kParameter37};
+constexpr auto kParameter184 = parameter_info("weights", "Tensor", nullptr, 0);
+constexpr auto kParameter185 = parameter_info("num_samples", "int64_t", nullptr, 0);
+constexpr auto kParameter186 = parameter_info("replacement", "bool", "false", 1);
+constexpr std::array k_multinomial{&kParameter184, &kParameter185, &kParameter186, &kParameter37};
 void call_multinomial(const Arguments& arguments, Results& results) {
   Tensor weights = {};
   std::int64_t num_samples = {};
@@ -2547,8 +2549,8 @@ void call_multinomial(const Arguments& arguments, Results& results) {
   results.set(wick::multinomial(weights, num_samples, options));
 }
 
-constexpr auto kParameter185 = parameter_info("training", "bool", "true", 1);
-constexpr std::array k_dropout{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
+constexpr auto kParameter187 = parameter_info("training", "bool", "true", 1);
+constexpr std::array k_dropout{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
 void call_dropout(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2556,7 +2558,7 @@ void call_dropout(const Arguments& arguments, Results& results) {
   results.set(wick::dropout(x, options));
 }
 
-constexpr std::array k_dropout_{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
+constexpr std::array k_dropout_{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
 void call_dropout_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2565,7 +2567,7 @@ void call_dropout_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_dropout1d{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
+constexpr std::array k_dropout1d{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
 void call_dropout1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2573,7 +2575,7 @@ void call_dropout1d(const Arguments& arguments, Results& results) {
   results.set(wick::dropout1d(x, options));
 }
 
-constexpr std::array k_dropout1d_{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
+constexpr std::array k_dropout1d_{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
 void call_dropout1d_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2582,7 +2584,7 @@ void call_dropout1d_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_dropout2d{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
+constexpr std::array k_dropout2d{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
 void call_dropout2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2590,7 +2592,7 @@ void call_dropout2d(const Arguments& arguments, Results& results) {
   results.set(wick::dropout2d(x, options));
 }
 
-constexpr std::array k_dropout2d_{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
+constexpr std::array k_dropout2d_{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
 void call_dropout2d_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2599,7 +2601,7 @@ void call_dropout2d_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_dropout3d{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
+constexpr std::array k_dropout3d{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
 void call_dropout3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2607,7 +2609,7 @@ void call_dropout3d(const Arguments& arguments, Results& results) {
   results.set(wick::dropout3d(x, options));
 }
 
-constexpr std::array k_dropout3d_{&kParameter0, &kParameter175, &kParameter185, &kParameter37};
+constexpr std::array k_dropout3d_{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
 void call_dropout3d_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2616,8 +2618,8 @@ void call_dropout3d_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter186 = parameter_info("dims", "Ints", nullptr, 0);
-constexpr std::array k_flip{&kParameter0, &kParameter186};
+constexpr auto kParameter188 = parameter_info("dims", "Ints", nullptr, 0);
+constexpr std::array k_flip{&kParameter0, &kParameter188};
 void call_flip(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -2625,9 +2627,9 @@ void call_flip(const Arguments& arguments, Results& results) {
   results.set(wick::flip(x, dims));
 }
 
-constexpr auto kParameter187 = parameter_info("shifts", "Ints", nullptr, 0);
-constexpr auto kParameter188 = parameter_info("dims", "Ints", "{}", 0);
-constexpr std::array k_roll{&kParameter0, &kParameter187, &kParameter188};
+constexpr auto kParameter189 = parameter_info("shifts", "Ints", nullptr, 0);
+constexpr auto kParameter190 = parameter_info("dims", "Ints", "{}", 0);
+constexpr std::array k_roll{&kParameter0, &kParameter189, &kParameter190};
 void call_roll(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints shifts = {};
@@ -2636,9 +2638,9 @@ void call_roll(const Arguments& arguments, Results& results) {
   results.set(wick::roll(x, shifts, dims));
 }
 
-constexpr auto kParameter189 = parameter_info("k", "int64_t", "1", 0);
-constexpr auto kParameter190 = parameter_info("dims", "Ints", "{0, 1}", 0);
-constexpr std::array k_rot90{&kParameter0, &kParameter189, &kParameter190};
+constexpr auto kParameter191 = parameter_info("k", "int64_t", "1", 0);
+constexpr auto kParameter192 = parameter_info("dims", "Ints", "{0, 1}", 0);
+constexpr std::array k_rot90{&kParameter0, &kParameter191, &kParameter192};
 void call_rot90(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = 1;
@@ -2647,8 +2649,8 @@ void call_rot90(const Arguments& arguments, Results& results) {
   results.set(wick::rot90(x, k, dims));
 }
 
-constexpr auto kParameter191 = parameter_info("repeats", "Ints", nullptr, 0);
-constexpr std::array k_repeat{&kParameter0, &kParameter191};
+constexpr auto kParameter193 = parameter_info("repeats", "Ints", nullptr, 0);
+constexpr std::array k_repeat{&kParameter0, &kParameter193};
 void call_repeat(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints repeats = {};
@@ -2656,7 +2658,7 @@ void call_repeat(const Arguments& arguments, Results& results) {
   results.set(wick::repeat(x, repeats));
 }
 
-constexpr std::array k_tile{&kParameter0, &kParameter186};
+constexpr std::array k_tile{&kParameter0, &kParameter188};
 void call_tile(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -2664,10 +2666,10 @@ void call_tile(const Arguments& arguments, Results& results) {
   results.set(wick::tile(x, dims));
 }
 
-constexpr auto kParameter192 = parameter_info("pad", "Shape", nullptr, 0);
-constexpr auto kParameter193 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
-constexpr auto kParameter194 = parameter_info("value", "Scalar", "0", 1);
-constexpr std::array k_pad{&kParameter0, &kParameter192, &kParameter193, &kParameter194};
+constexpr auto kParameter194 = parameter_info("pad", "Shape", nullptr, 0);
+constexpr auto kParameter195 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
+constexpr auto kParameter196 = parameter_info("value", "Scalar", "0", 1);
+constexpr std::array k_pad{&kParameter0, &kParameter194, &kParameter195, &kParameter196};
 void call_pad(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape pad = {};
@@ -2676,8 +2678,8 @@ void call_pad(const Arguments& arguments, Results& results) {
   results.set(wick::pad(x, pad, options));
 }
 
-constexpr auto kParameter195 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
-constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter195};
+constexpr auto kParameter197 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter197};
 void call_pixel_shuffle(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t upscale_factor = {};
@@ -2685,8 +2687,8 @@ void call_pixel_shuffle(const Arguments& arguments, Results& results) {
   results.set(wick::pixel_shuffle(x, upscale_factor));
 }
 
-constexpr auto kParameter196 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
-constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter196};
+constexpr auto kParameter198 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter198};
 void call_pixel_unshuffle(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t downscale_factor = {};
@@ -2694,7 +2696,7 @@ void call_pixel_unshuffle(const Arguments& arguments, Results& results) {
   results.set(wick::pixel_unshuffle(x, downscale_factor));
 }
 
-constexpr std::array k_im2col{&kParameter0, &kParameter161, &kParameter60, &kParameter59, &kParameter58};
+constexpr std::array k_im2col{&kParameter0, &kParameter163, &kParameter62, &kParameter61, &kParameter60};
 void call_im2col(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2703,8 +2705,8 @@ void call_im2col(const Arguments& arguments, Results& results) {
   results.set(wick::im2col(x, kernel_size, options));
 }
 
-constexpr auto kParameter197 = parameter_info("num_classes", "int64_t", "-1", 1);
-constexpr std::array k_one_hot{&kParameter0, &kParameter197};
+constexpr auto kParameter199 = parameter_info("num_classes", "int64_t", "-1", 1);
+constexpr std::array k_one_hot{&kParameter0, &kParameter199};
 void call_one_hot(const Arguments& arguments, Results& results) {
   Tensor x = {};
   OneHotOptions options;
@@ -2712,7 +2714,7 @@ void call_one_hot(const Arguments& arguments, Results& results) {
   results.set(wick::one_hot(x, options));
 }
 
-constexpr std::array k_sum{&kParameter0, &kParameter94, &kParameter95, &kParameter14};
+constexpr std::array k_sum{&kParameter0, &kParameter96, &kParameter97, &kParameter14};
 void call_sum(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2722,7 +2724,7 @@ void call_sum(const Arguments& arguments, Results& results) {
   results.set(wick::sum(x, dim, keepdim, options));
 }
 
-constexpr std::array k_mean{&kParameter0, &kParameter94, &kParameter95, &kParameter14};
+constexpr std::array k_mean{&kParameter0, &kParameter96, &kParameter97, &kParameter14};
 void call_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2732,7 +2734,7 @@ void call_mean(const Arguments& arguments, Results& results) {
   results.set(wick::mean(x, dim, keepdim, options));
 }
 
-constexpr std::array k_prod{&kParameter0, &kParameter94, &kParameter95, &kParameter14};
+constexpr std::array k_prod{&kParameter0, &kParameter96, &kParameter97, &kParameter14};
 void call_prod(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2742,8 +2744,8 @@ void call_prod(const Arguments& arguments, Results& results) {
   results.set(wick::prod(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter198 = parameter_info("correction", "double", "1", 1);
-constexpr std::array k_var{&kParameter0, &kParameter94, &kParameter95, &kParameter198};
+constexpr auto kParameter200 = parameter_info("correction", "double", "1", 1);
+constexpr std::array k_var{&kParameter0, &kParameter96, &kParameter97, &kParameter200};
 void call_var(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2753,7 +2755,7 @@ void call_var(const Arguments& arguments, Results& results) {
   results.set(wick::var(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std{&kParameter0, &kParameter94, &kParameter95, &kParameter198};
+constexpr std::array k_std{&kParameter0, &kParameter96, &kParameter97, &kParameter200};
 void call_std(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2763,8 +2765,8 @@ void call_std(const Arguments& arguments, Results& results) {
   results.set(wick::std(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter199 = parameter_info("dim", "Ints", nullptr, 0);
-constexpr std::array k_logsumexp{&kParameter0, &kParameter199, &kParameter95};
+constexpr auto kParameter201 = parameter_info("dim", "Ints", nullptr, 0);
+constexpr std::array k_logsumexp{&kParameter0, &kParameter201, &kParameter97};
 void call_logsumexp(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2773,7 +2775,7 @@ void call_logsumexp(const Arguments& arguments, Results& results) {
   results.set(wick::logsumexp(x, dim, keepdim));
 }
 
-constexpr std::array k_amax{&kParameter0, &kParameter94, &kParameter95};
+constexpr std::array k_amax{&kParameter0, &kParameter96, &kParameter97};
 void call_amax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2782,7 +2784,7 @@ void call_amax(const Arguments& arguments, Results& results) {
   results.set(wick::amax(x, dim, keepdim));
 }
 
-constexpr std::array k_amin{&kParameter0, &kParameter94, &kParameter95};
+constexpr std::array k_amin{&kParameter0, &kParameter96, &kParameter97};
 void call_amin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2805,7 +2807,7 @@ void call_min(const Arguments& arguments, Results& results) {
   results.set(wick::min(x));
 }
 
-constexpr std::array k_max_dim{&kParameter0, &kParameter13, &kParameter95};
+constexpr std::array k_max_dim{&kParameter0, &kParameter13, &kParameter97};
 void call_max_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2815,7 +2817,7 @@ void call_max_dim(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_min_dim{&kParameter0, &kParameter13, &kParameter95};
+constexpr std::array k_min_dim{&kParameter0, &kParameter13, &kParameter97};
 void call_min_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2825,7 +2827,7 @@ void call_min_dim(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_argmax{&kParameter0, &kParameter124, &kParameter95};
+constexpr std::array k_argmax{&kParameter0, &kParameter126, &kParameter97};
 void call_argmax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -2834,7 +2836,7 @@ void call_argmax(const Arguments& arguments, Results& results) {
   results.set(wick::argmax(x, dim, keepdim));
 }
 
-constexpr std::array k_argmin{&kParameter0, &kParameter124, &kParameter95};
+constexpr std::array k_argmin{&kParameter0, &kParameter126, &kParameter97};
 void call_argmin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -2843,7 +2845,7 @@ void call_argmin(const Arguments& arguments, Results& results) {
   results.set(wick::argmin(x, dim, keepdim));
 }
 
-constexpr std::array k_any{&kParameter0, &kParameter94, &kParameter95};
+constexpr std::array k_any{&kParameter0, &kParameter96, &kParameter97};
 void call_any(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2852,7 +2854,7 @@ void call_any(const Arguments& arguments, Results& results) {
   results.set(wick::any(x, dim, keepdim));
 }
 
-constexpr std::array k_all{&kParameter0, &kParameter94, &kParameter95};
+constexpr std::array k_all{&kParameter0, &kParameter96, &kParameter97};
 void call_all(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2861,13 +2863,13 @@ void call_all(const Arguments& arguments, Results& results) {
   results.set(wick::all(x, dim, keepdim));
 }
 
-constexpr auto kParameter200 = parameter_info("size", "Ints", "{}", 1);
-constexpr auto kParameter201 = parameter_info("scale_factor", "Floats", "{}", 1);
-constexpr auto kParameter202 = parameter_info("mode", "Interpolation", "Interpolation::Nearest", 1);
-constexpr auto kParameter203 = parameter_info("align_corners", "bool", "false", 1);
-constexpr auto kParameter204 = parameter_info("recompute_scale_factor", "bool", "false", 1);
-constexpr auto kParameter205 = parameter_info("antialias", "bool", "false", 1);
-constexpr std::array k_interpolate{&kParameter0, &kParameter200, &kParameter201, &kParameter202, &kParameter203, &kParameter204, &kParameter205};
+constexpr auto kParameter202 = parameter_info("size", "Ints", "{}", 1);
+constexpr auto kParameter203 = parameter_info("scale_factor", "Floats", "{}", 1);
+constexpr auto kParameter204 = parameter_info("mode", "Interpolation", "Interpolation::Nearest", 1);
+constexpr auto kParameter205 = parameter_info("align_corners", "bool", "false", 1);
+constexpr auto kParameter206 = parameter_info("recompute_scale_factor", "bool", "false", 1);
+constexpr auto kParameter207 = parameter_info("antialias", "bool", "false", 1);
+constexpr std::array k_interpolate{&kParameter0, &kParameter202, &kParameter203, &kParameter204, &kParameter205, &kParameter206, &kParameter207};
 void call_interpolate(const Arguments& arguments, Results& results) {
   Tensor x = {};
   InterpolateOptions options;
@@ -2875,10 +2877,10 @@ void call_interpolate(const Arguments& arguments, Results& results) {
   results.set(wick::interpolate(x, options));
 }
 
-constexpr auto kParameter206 = parameter_info("grid", "Tensor", nullptr, 0);
-constexpr auto kParameter207 = parameter_info("mode", "Interpolation", "Interpolation::Bilinear", 1);
-constexpr auto kParameter208 = parameter_info("padding_mode", "GridPadding", "GridPadding::Zeros", 1);
-constexpr std::array k_grid_sample{&kParameter0, &kParameter206, &kParameter207, &kParameter208, &kParameter203};
+constexpr auto kParameter208 = parameter_info("grid", "Tensor", nullptr, 0);
+constexpr auto kParameter209 = parameter_info("mode", "Interpolation", "Interpolation::Bilinear", 1);
+constexpr auto kParameter210 = parameter_info("padding_mode", "GridPadding", "GridPadding::Zeros", 1);
+constexpr std::array k_grid_sample{&kParameter0, &kParameter208, &kParameter209, &kParameter210, &kParameter205};
 void call_grid_sample(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor grid = {};
@@ -2951,10 +2953,10 @@ void call_logcumsumexp(const Arguments& arguments, Results& results) {
   results.set(wick::logcumsumexp(x, dim));
 }
 
-constexpr auto kParameter209 = parameter_info("n", "int64_t", "1", 0);
-constexpr auto kParameter210 = parameter_info("prepend", "OptionalTensor", "{}", 1);
-constexpr auto kParameter211 = parameter_info("append", "OptionalTensor", "{}", 1);
-constexpr std::array k_diff{&kParameter0, &kParameter209, &kParameter12, &kParameter210, &kParameter211};
+constexpr auto kParameter211 = parameter_info("n", "int64_t", "1", 0);
+constexpr auto kParameter212 = parameter_info("prepend", "OptionalTensor", "{}", 1);
+constexpr auto kParameter213 = parameter_info("append", "OptionalTensor", "{}", 1);
+constexpr std::array k_diff{&kParameter0, &kParameter211, &kParameter12, &kParameter212, &kParameter213};
 void call_diff(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t n = 1;
@@ -2964,8 +2966,8 @@ void call_diff(const Arguments& arguments, Results& results) {
   results.set(wick::diff(x, n, dim, options));
 }
 
-constexpr auto kParameter212 = parameter_info("src", "Operand", nullptr, 0);
-constexpr std::array k_scatter{&kParameter0, &kParameter13, &kParameter123, &kParameter212};
+constexpr auto kParameter214 = parameter_info("src", "Operand", nullptr, 0);
+constexpr std::array k_scatter{&kParameter0, &kParameter13, &kParameter125, &kParameter214};
 void call_scatter(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2975,7 +2977,7 @@ void call_scatter(const Arguments& arguments, Results& results) {
   results.set(wick::scatter(x, dim, index, src));
 }
 
-constexpr std::array k_scatter_{&kParameter0, &kParameter13, &kParameter123, &kParameter212};
+constexpr std::array k_scatter_{&kParameter0, &kParameter13, &kParameter125, &kParameter214};
 void call_scatter_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2986,7 +2988,7 @@ void call_scatter_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_scatter_add{&kParameter0, &kParameter13, &kParameter123, &kParameter73};
+constexpr std::array k_scatter_add{&kParameter0, &kParameter13, &kParameter125, &kParameter75};
 void call_scatter_add(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2996,7 +2998,7 @@ void call_scatter_add(const Arguments& arguments, Results& results) {
   results.set(wick::scatter_add(x, dim, index, src));
 }
 
-constexpr std::array k_scatter_add_{&kParameter0, &kParameter13, &kParameter123, &kParameter73};
+constexpr std::array k_scatter_add_{&kParameter0, &kParameter13, &kParameter125, &kParameter75};
 void call_scatter_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3007,9 +3009,9 @@ void call_scatter_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter213 = parameter_info("reduce", "ScatterReduction", nullptr, 0);
-constexpr auto kParameter214 = parameter_info("include_self", "bool", "true", 1);
-constexpr std::array k_scatter_reduce{&kParameter0, &kParameter13, &kParameter123, &kParameter212, &kParameter213, &kParameter214};
+constexpr auto kParameter215 = parameter_info("reduce", "ScatterReduction", nullptr, 0);
+constexpr auto kParameter216 = parameter_info("include_self", "bool", "true", 1);
+constexpr std::array k_scatter_reduce{&kParameter0, &kParameter13, &kParameter125, &kParameter214, &kParameter215, &kParameter216};
 void call_scatter_reduce(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3021,7 +3023,7 @@ void call_scatter_reduce(const Arguments& arguments, Results& results) {
   results.set(wick::scatter_reduce(x, dim, index, src, reduce, options));
 }
 
-constexpr std::array k_scatter_reduce_{&kParameter0, &kParameter13, &kParameter123, &kParameter212, &kParameter213, &kParameter214};
+constexpr std::array k_scatter_reduce_{&kParameter0, &kParameter13, &kParameter125, &kParameter214, &kParameter215, &kParameter216};
 void call_scatter_reduce_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3034,8 +3036,8 @@ void call_scatter_reduce_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter215 = parameter_info("source", "Tensor", nullptr, 0);
-constexpr std::array k_index_add{&kParameter0, &kParameter13, &kParameter123, &kParameter215, &kParameter3};
+constexpr auto kParameter217 = parameter_info("source", "Tensor", nullptr, 0);
+constexpr std::array k_index_add{&kParameter0, &kParameter13, &kParameter125, &kParameter217, &kParameter3};
 void call_index_add(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3046,7 +3048,7 @@ void call_index_add(const Arguments& arguments, Results& results) {
   results.set(wick::index_add(x, dim, index, source, options));
 }
 
-constexpr std::array k_index_add_{&kParameter0, &kParameter13, &kParameter123, &kParameter215, &kParameter3};
+constexpr std::array k_index_add_{&kParameter0, &kParameter13, &kParameter125, &kParameter217, &kParameter3};
 void call_index_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3058,7 +3060,7 @@ void call_index_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_index_copy{&kParameter0, &kParameter13, &kParameter123, &kParameter215};
+constexpr std::array k_index_copy{&kParameter0, &kParameter13, &kParameter125, &kParameter217};
 void call_index_copy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3068,7 +3070,7 @@ void call_index_copy(const Arguments& arguments, Results& results) {
   results.set(wick::index_copy(x, dim, index, source));
 }
 
-constexpr std::array k_index_copy_{&kParameter0, &kParameter13, &kParameter123, &kParameter215};
+constexpr std::array k_index_copy_{&kParameter0, &kParameter13, &kParameter125, &kParameter217};
 void call_index_copy_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3079,7 +3081,7 @@ void call_index_copy_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_index_fill{&kParameter0, &kParameter13, &kParameter123, &kParameter45};
+constexpr std::array k_index_fill{&kParameter0, &kParameter13, &kParameter125, &kParameter47};
 void call_index_fill(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3089,7 +3091,7 @@ void call_index_fill(const Arguments& arguments, Results& results) {
   results.set(wick::index_fill(x, dim, index, value));
 }
 
-constexpr std::array k_index_fill_{&kParameter0, &kParameter13, &kParameter123, &kParameter45};
+constexpr std::array k_index_fill_{&kParameter0, &kParameter13, &kParameter125, &kParameter47};
 void call_index_fill_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3100,9 +3102,9 @@ void call_index_fill_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter216 = parameter_info("values", "Operand", nullptr, 0);
-constexpr auto kParameter217 = parameter_info("accumulate", "bool", "false", 1);
-constexpr std::array k_index_put{&kParameter0, &kParameter116, &kParameter216, &kParameter217};
+constexpr auto kParameter218 = parameter_info("values", "Operand", nullptr, 0);
+constexpr auto kParameter219 = parameter_info("accumulate", "bool", "false", 1);
+constexpr std::array k_index_put{&kParameter0, &kParameter118, &kParameter218, &kParameter219};
 void call_index_put(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -3112,7 +3114,7 @@ void call_index_put(const Arguments& arguments, Results& results) {
   results.set(wick::index_put(x, indices, values, options));
 }
 
-constexpr std::array k_index_put_{&kParameter0, &kParameter116, &kParameter216, &kParameter217};
+constexpr std::array k_index_put_{&kParameter0, &kParameter118, &kParameter218, &kParameter219};
 void call_index_put_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -3123,7 +3125,7 @@ void call_index_put_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_masked_scatter{&kParameter0, &kParameter44, &kParameter215};
+constexpr std::array k_masked_scatter{&kParameter0, &kParameter46, &kParameter217};
 void call_masked_scatter(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -3132,7 +3134,7 @@ void call_masked_scatter(const Arguments& arguments, Results& results) {
   results.set(wick::masked_scatter(x, mask, source));
 }
 
-constexpr std::array k_masked_scatter_{&kParameter0, &kParameter44, &kParameter215};
+constexpr std::array k_masked_scatter_{&kParameter0, &kParameter46, &kParameter217};
 void call_masked_scatter_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -3142,9 +3144,9 @@ void call_masked_scatter_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter218 = parameter_info("descending", "bool", "false", 1);
-constexpr auto kParameter219 = parameter_info("stable", "bool", "false", 1);
-constexpr std::array k_sort{&kParameter0, &kParameter12, &kParameter218, &kParameter219};
+constexpr auto kParameter220 = parameter_info("descending", "bool", "false", 1);
+constexpr auto kParameter221 = parameter_info("stable", "bool", "false", 1);
+constexpr std::array k_sort{&kParameter0, &kParameter12, &kParameter220, &kParameter221};
 void call_sort(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = -1;
@@ -3154,7 +3156,7 @@ void call_sort(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_argsort{&kParameter0, &kParameter12, &kParameter218, &kParameter219};
+constexpr std::array k_argsort{&kParameter0, &kParameter12, &kParameter220, &kParameter221};
 void call_argsort(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = -1;
@@ -3163,10 +3165,10 @@ void call_argsort(const Arguments& arguments, Results& results) {
   results.set(wick::argsort(x, dim, options));
 }
 
-constexpr auto kParameter220 = parameter_info("k", "int64_t", nullptr, 0);
-constexpr auto kParameter221 = parameter_info("largest", "bool", "true", 1);
-constexpr auto kParameter222 = parameter_info("sorted", "bool", "true", 1);
-constexpr std::array k_topk{&kParameter0, &kParameter220, &kParameter12, &kParameter221, &kParameter222};
+constexpr auto kParameter222 = parameter_info("k", "int64_t", nullptr, 0);
+constexpr auto kParameter223 = parameter_info("largest", "bool", "true", 1);
+constexpr auto kParameter224 = parameter_info("sorted", "bool", "true", 1);
+constexpr std::array k_topk{&kParameter0, &kParameter222, &kParameter12, &kParameter223, &kParameter224};
 void call_topk(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = {};
@@ -3177,7 +3179,7 @@ void call_topk(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_kthvalue{&kParameter0, &kParameter220, &kParameter12, &kParameter95};
+constexpr std::array k_kthvalue{&kParameter0, &kParameter222, &kParameter12, &kParameter97};
 void call_kthvalue(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = {};
@@ -3188,11 +3190,11 @@ void call_kthvalue(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter223 = parameter_info("sorted_sequence", "Tensor", nullptr, 0);
-constexpr auto kParameter224 = parameter_info("out_int32", "bool", "false", 1);
-constexpr auto kParameter225 = parameter_info("right", "bool", "false", 1);
-constexpr auto kParameter226 = parameter_info("sorter", "OptionalTensor", "{}", 1);
-constexpr std::array k_searchsorted{&kParameter223, &kParameter216, &kParameter224, &kParameter225, &kParameter226};
+constexpr auto kParameter225 = parameter_info("sorted_sequence", "Tensor", nullptr, 0);
+constexpr auto kParameter226 = parameter_info("out_int32", "bool", "false", 1);
+constexpr auto kParameter227 = parameter_info("right", "bool", "false", 1);
+constexpr auto kParameter228 = parameter_info("sorter", "OptionalTensor", "{}", 1);
+constexpr std::array k_searchsorted{&kParameter225, &kParameter218, &kParameter226, &kParameter227, &kParameter228};
 void call_searchsorted(const Arguments& arguments, Results& results) {
   Tensor sorted_sequence = {};
   HeldOperand values = {};
@@ -3201,8 +3203,8 @@ void call_searchsorted(const Arguments& arguments, Results& results) {
   results.set(wick::searchsorted(sorted_sequence, values, options));
 }
 
-constexpr auto kParameter227 = parameter_info("boundaries", "Tensor", nullptr, 0);
-constexpr std::array k_bucketize{&kParameter0, &kParameter227, &kParameter224, &kParameter225};
+constexpr auto kParameter229 = parameter_info("boundaries", "Tensor", nullptr, 0);
+constexpr std::array k_bucketize{&kParameter0, &kParameter229, &kParameter226, &kParameter227};
 void call_bucketize(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor boundaries = {};
@@ -3211,11 +3213,11 @@ void call_bucketize(const Arguments& arguments, Results& results) {
   results.set(wick::bucketize(x, boundaries, options));
 }
 
-constexpr auto kParameter228 = parameter_info("elements", "Operand", nullptr, 0);
-constexpr auto kParameter229 = parameter_info("test_elements", "Operand", nullptr, 0);
-constexpr auto kParameter230 = parameter_info("assume_unique", "bool", "false", 1);
-constexpr auto kParameter231 = parameter_info("invert", "bool", "false", 1);
-constexpr std::array k_isin{&kParameter228, &kParameter229, &kParameter230, &kParameter231};
+constexpr auto kParameter230 = parameter_info("elements", "Operand", nullptr, 0);
+constexpr auto kParameter231 = parameter_info("test_elements", "Operand", nullptr, 0);
+constexpr auto kParameter232 = parameter_info("assume_unique", "bool", "false", 1);
+constexpr auto kParameter233 = parameter_info("invert", "bool", "false", 1);
+constexpr std::array k_isin{&kParameter230, &kParameter231, &kParameter232, &kParameter233};
 void call_isin(const Arguments& arguments, Results& results) {
   HeldOperand elements = {};
   HeldOperand test_elements = {};
@@ -3245,9 +3247,9 @@ void call_argwhere(const Arguments& arguments, Results& results) {
   results.set(wick::argwhere(x));
 }
 
-constexpr auto kParameter232 = parameter_info("return_inverse", "bool", "false", 1);
-constexpr auto kParameter233 = parameter_info("return_counts", "bool", "false", 1);
-constexpr std::array k_unique{&kParameter0, &kParameter124, &kParameter232, &kParameter233};
+constexpr auto kParameter234 = parameter_info("return_inverse", "bool", "false", 1);
+constexpr auto kParameter235 = parameter_info("return_counts", "bool", "false", 1);
+constexpr std::array k_unique{&kParameter0, &kParameter126, &kParameter234, &kParameter235};
 void call_unique(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -3257,7 +3259,7 @@ void call_unique(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.inverse, made.counts});
 }
 
-constexpr std::array k_unique_consecutive{&kParameter0, &kParameter124, &kParameter232, &kParameter233};
+constexpr std::array k_unique_consecutive{&kParameter0, &kParameter126, &kParameter234, &kParameter235};
 void call_unique_consecutive(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -3372,7 +3374,7 @@ void call_digamma_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_logit{&kParameter0, &kParameter156};
+constexpr std::array k_logit{&kParameter0, &kParameter158};
 void call_logit(const Arguments& arguments, Results& results) {
   Tensor x = {};
   LogitOptions options;
@@ -3380,7 +3382,7 @@ void call_logit(const Arguments& arguments, Results& results) {
   results.set(wick::logit(x, options));
 }
 
-constexpr std::array k_logit_{&kParameter0, &kParameter156};
+constexpr std::array k_logit_{&kParameter0, &kParameter158};
 void call_logit_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   LogitOptions options;
@@ -3414,7 +3416,7 @@ void call_xlogy_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_aminmax{&kParameter0, &kParameter94, &kParameter95};
+constexpr std::array k_aminmax{&kParameter0, &kParameter96, &kParameter97};
 void call_aminmax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3424,7 +3426,7 @@ void call_aminmax(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.min, made.max});
 }
 
-constexpr std::array k_count_nonzero{&kParameter0, &kParameter94};
+constexpr std::array k_count_nonzero{&kParameter0, &kParameter96};
 void call_count_nonzero(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3432,7 +3434,7 @@ void call_count_nonzero(const Arguments& arguments, Results& results) {
   results.set(wick::count_nonzero(x, dim));
 }
 
-constexpr std::array k_nansum{&kParameter0, &kParameter94, &kParameter95, &kParameter14};
+constexpr std::array k_nansum{&kParameter0, &kParameter96, &kParameter97, &kParameter14};
 void call_nansum(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3442,7 +3444,7 @@ void call_nansum(const Arguments& arguments, Results& results) {
   results.set(wick::nansum(x, dim, keepdim, options));
 }
 
-constexpr std::array k_nanmean{&kParameter0, &kParameter94, &kParameter95, &kParameter14};
+constexpr std::array k_nanmean{&kParameter0, &kParameter96, &kParameter97, &kParameter14};
 void call_nanmean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3452,7 +3454,7 @@ void call_nanmean(const Arguments& arguments, Results& results) {
   results.set(wick::nanmean(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std_mean{&kParameter0, &kParameter94, &kParameter95, &kParameter198};
+constexpr std::array k_std_mean{&kParameter0, &kParameter96, &kParameter97, &kParameter200};
 void call_std_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3463,7 +3465,7 @@ void call_std_mean(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.std, made.mean});
 }
 
-constexpr std::array k_var_mean{&kParameter0, &kParameter94, &kParameter95, &kParameter198};
+constexpr std::array k_var_mean{&kParameter0, &kParameter96, &kParameter97, &kParameter200};
 void call_var_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3474,10 +3476,10 @@ void call_var_mean(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.var, made.mean});
 }
 
-constexpr auto kParameter234 = parameter_info("correction", "int64_t", "1", 1);
-constexpr auto kParameter235 = parameter_info("fweights", "OptionalTensor", "{}", 1);
-constexpr auto kParameter236 = parameter_info("aweights", "OptionalTensor", "{}", 1);
-constexpr std::array k_cov{&kParameter0, &kParameter234, &kParameter235, &kParameter236};
+constexpr auto kParameter236 = parameter_info("correction", "int64_t", "1", 1);
+constexpr auto kParameter237 = parameter_info("fweights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter238 = parameter_info("aweights", "OptionalTensor", "{}", 1);
+constexpr std::array k_cov{&kParameter0, &kParameter236, &kParameter237, &kParameter238};
 void call_cov(const Arguments& arguments, Results& results) {
   Tensor x = {};
   CovOptions options;
@@ -3506,7 +3508,7 @@ void call_median(const Arguments& arguments, Results& results) {
   results.set(wick::median(x));
 }
 
-constexpr std::array k_median_dim{&kParameter0, &kParameter13, &kParameter95};
+constexpr std::array k_median_dim{&kParameter0, &kParameter13, &kParameter97};
 void call_median_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3516,7 +3518,7 @@ void call_median_dim(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_mode{&kParameter0, &kParameter12, &kParameter95};
+constexpr std::array k_mode{&kParameter0, &kParameter12, &kParameter97};
 void call_mode(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = -1;
@@ -3526,9 +3528,9 @@ void call_mode(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter237 = parameter_info("q", "Operand", nullptr, 0);
-constexpr auto kParameter238 = parameter_info("interpolation", "QuantileInterpolation", "QuantileInterpolation::Linear", 1);
-constexpr std::array k_quantile{&kParameter0, &kParameter237, &kParameter124, &kParameter95, &kParameter238};
+constexpr auto kParameter239 = parameter_info("q", "Operand", nullptr, 0);
+constexpr auto kParameter240 = parameter_info("interpolation", "QuantileInterpolation", "QuantileInterpolation::Linear", 1);
+constexpr std::array k_quantile{&kParameter0, &kParameter239, &kParameter126, &kParameter97, &kParameter240};
 void call_quantile(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand q = {};
@@ -3539,10 +3541,10 @@ void call_quantile(const Arguments& arguments, Results& results) {
   results.set(wick::quantile(x, q, dim, keepdim, options));
 }
 
-constexpr auto kParameter239 = parameter_info("bins", "int64_t", "100", 1);
-constexpr auto kParameter240 = parameter_info("min", "double", "0", 1);
-constexpr auto kParameter241 = parameter_info("max", "double", "0", 1);
-constexpr std::array k_histc{&kParameter0, &kParameter239, &kParameter240, &kParameter241};
+constexpr auto kParameter241 = parameter_info("bins", "int64_t", "100", 1);
+constexpr auto kParameter242 = parameter_info("min", "double", "0", 1);
+constexpr auto kParameter243 = parameter_info("max", "double", "0", 1);
+constexpr std::array k_histc{&kParameter0, &kParameter241, &kParameter242, &kParameter243};
 void call_histc(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HistcOptions options;
@@ -3550,9 +3552,9 @@ void call_histc(const Arguments& arguments, Results& results) {
   results.set(wick::histc(x, options));
 }
 
-constexpr auto kParameter242 = parameter_info("weights", "OptionalTensor", "{}", 1);
-constexpr auto kParameter243 = parameter_info("minlength", "int64_t", "0", 1);
-constexpr std::array k_bincount{&kParameter0, &kParameter242, &kParameter243};
+constexpr auto kParameter244 = parameter_info("weights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter245 = parameter_info("minlength", "int64_t", "0", 1);
+constexpr std::array k_bincount{&kParameter0, &kParameter244, &kParameter245};
 void call_bincount(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BincountOptions options;
@@ -3793,7 +3795,7 @@ void call_atan2(const Arguments& arguments, Results& results) {
   results.set(wick::atan2(a, b));
 }
 
-constexpr std::array k_atan2_{&kParameter0, &kParameter38};
+constexpr std::array k_atan2_{&kParameter0, &kParameter40};
 void call_atan2_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -3810,7 +3812,7 @@ void call_hypot(const Arguments& arguments, Results& results) {
   results.set(wick::hypot(a, b));
 }
 
-constexpr std::array k_hypot_{&kParameter0, &kParameter38};
+constexpr std::array k_hypot_{&kParameter0, &kParameter40};
 void call_hypot_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -4044,8 +4046,8 @@ void call_ceil_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter244 = parameter_info("decimals", "int64_t", "0", 1);
-constexpr std::array k_round{&kParameter0, &kParameter244};
+constexpr auto kParameter246 = parameter_info("decimals", "int64_t", "0", 1);
+constexpr std::array k_round{&kParameter0, &kParameter246};
 void call_round(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -4053,7 +4055,7 @@ void call_round(const Arguments& arguments, Results& results) {
   results.set(wick::round(x, options));
 }
 
-constexpr std::array k_round_{&kParameter0, &kParameter244};
+constexpr std::array k_round_{&kParameter0, &kParameter246};
 void call_round_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -4077,7 +4079,7 @@ void call_trunc_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_view{&kParameter0, &kParameter76};
+constexpr std::array k_view{&kParameter0, &kParameter78};
 void call_view(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4085,7 +4087,7 @@ void call_view(const Arguments& arguments, Results& results) {
   results.set(wick::view(x, shape));
 }
 
-constexpr std::array k_reshape{&kParameter0, &kParameter76};
+constexpr std::array k_reshape{&kParameter0, &kParameter78};
 void call_reshape(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4093,9 +4095,9 @@ void call_reshape(const Arguments& arguments, Results& results) {
   results.set(wick::reshape(x, shape));
 }
 
-constexpr auto kParameter245 = parameter_info("start_dim", "int64_t", "0", 0);
-constexpr auto kParameter246 = parameter_info("end_dim", "int64_t", "-1", 0);
-constexpr std::array k_flatten{&kParameter0, &kParameter245, &kParameter246};
+constexpr auto kParameter247 = parameter_info("start_dim", "int64_t", "0", 0);
+constexpr auto kParameter248 = parameter_info("end_dim", "int64_t", "-1", 0);
+constexpr std::array k_flatten{&kParameter0, &kParameter247, &kParameter248};
 void call_flatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t start_dim = 0;
@@ -4104,8 +4106,8 @@ void call_flatten(const Arguments& arguments, Results& results) {
   results.set(wick::flatten(x, start_dim, end_dim));
 }
 
-constexpr auto kParameter247 = parameter_info("sizes", "Shape", nullptr, 0);
-constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter247};
+constexpr auto kParameter249 = parameter_info("sizes", "Shape", nullptr, 0);
+constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter249};
 void call_unflatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -4129,7 +4131,7 @@ void call_squeeze_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_squeeze_dim{&kParameter0, &kParameter199};
+constexpr std::array k_squeeze_dim{&kParameter0, &kParameter201};
 void call_squeeze_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -4137,7 +4139,7 @@ void call_squeeze_dim(const Arguments& arguments, Results& results) {
   results.set(wick::squeeze(x, dim));
 }
 
-constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter199};
+constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter201};
 void call_squeeze_dim_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -4163,7 +4165,7 @@ void call_unsqueeze_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_permute{&kParameter0, &kParameter186};
+constexpr std::array k_permute{&kParameter0, &kParameter188};
 void call_permute(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -4171,9 +4173,9 @@ void call_permute(const Arguments& arguments, Results& results) {
   results.set(wick::permute(x, dims));
 }
 
-constexpr auto kParameter248 = parameter_info("dim0", "int64_t", nullptr, 0);
-constexpr auto kParameter249 = parameter_info("dim1", "int64_t", nullptr, 0);
-constexpr std::array k_transpose{&kParameter0, &kParameter248, &kParameter249};
+constexpr auto kParameter250 = parameter_info("dim0", "int64_t", nullptr, 0);
+constexpr auto kParameter251 = parameter_info("dim1", "int64_t", nullptr, 0);
+constexpr std::array k_transpose{&kParameter0, &kParameter250, &kParameter251};
 void call_transpose(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -4182,7 +4184,7 @@ void call_transpose(const Arguments& arguments, Results& results) {
   results.set(wick::transpose(x, dim0, dim1));
 }
 
-constexpr std::array k_transpose_{&kParameter0, &kParameter248, &kParameter249};
+constexpr std::array k_transpose_{&kParameter0, &kParameter250, &kParameter251};
 void call_transpose_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -4214,9 +4216,9 @@ void call_mT(const Arguments& arguments, Results& results) {
   results.set(wick::mT(x));
 }
 
-constexpr auto kParameter250 = parameter_info("source", "Ints", nullptr, 0);
-constexpr auto kParameter251 = parameter_info("destination", "Ints", nullptr, 0);
-constexpr std::array k_movedim{&kParameter0, &kParameter250, &kParameter251};
+constexpr auto kParameter252 = parameter_info("source", "Ints", nullptr, 0);
+constexpr auto kParameter253 = parameter_info("destination", "Ints", nullptr, 0);
+constexpr std::array k_movedim{&kParameter0, &kParameter252, &kParameter253};
 void call_movedim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints source = {};
@@ -4225,7 +4227,7 @@ void call_movedim(const Arguments& arguments, Results& results) {
   results.set(wick::movedim(x, source, destination));
 }
 
-constexpr std::array k_expand{&kParameter0, &kParameter76};
+constexpr std::array k_expand{&kParameter0, &kParameter78};
 void call_expand(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4233,7 +4235,7 @@ void call_expand(const Arguments& arguments, Results& results) {
   results.set(wick::expand(x, shape));
 }
 
-constexpr std::array k_expand_as{&kParameter0, &kParameter38};
+constexpr std::array k_expand_as{&kParameter0, &kParameter40};
 void call_expand_as(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor other = {};
@@ -4241,7 +4243,7 @@ void call_expand_as(const Arguments& arguments, Results& results) {
   results.set(wick::expand_as(x, other));
 }
 
-constexpr std::array k_broadcast_to{&kParameter0, &kParameter76};
+constexpr std::array k_broadcast_to{&kParameter0, &kParameter78};
 void call_broadcast_to(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4249,15 +4251,15 @@ void call_broadcast_to(const Arguments& arguments, Results& results) {
   results.set(wick::broadcast_to(x, shape));
 }
 
-constexpr std::array k_broadcast_tensors{&kParameter74};
+constexpr std::array k_broadcast_tensors{&kParameter76};
 void call_broadcast_tensors(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::broadcast_tensors(tensors));
 }
 
-constexpr auto kParameter252 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
-constexpr std::array k_meshgrid{&kParameter74, &kParameter252};
+constexpr auto kParameter254 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
+constexpr std::array k_meshgrid{&kParameter76, &kParameter254};
 void call_meshgrid(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   MeshgridOptions options;
@@ -4265,8 +4267,8 @@ void call_meshgrid(const Arguments& arguments, Results& results) {
   results.set(wick::meshgrid(tensors, options));
 }
 
-constexpr auto kParameter253 = parameter_info("sections", "int64_t", nullptr, 0);
-constexpr std::array k_tensor_split{&kParameter0, &kParameter253, &kParameter75};
+constexpr auto kParameter255 = parameter_info("sections", "int64_t", nullptr, 0);
+constexpr std::array k_tensor_split{&kParameter0, &kParameter255, &kParameter77};
 void call_tensor_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t sections = {};
@@ -4275,8 +4277,8 @@ void call_tensor_split(const Arguments& arguments, Results& results) {
   results.set(wick::tensor_split(x, sections, dim));
 }
 
-constexpr auto kParameter254 = parameter_info("indices", "Ints", nullptr, 0);
-constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter254, &kParameter75};
+constexpr auto kParameter256 = parameter_info("indices", "Ints", nullptr, 0);
+constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter256, &kParameter77};
 void call_tensor_split_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints indices = {};
@@ -4285,9 +4287,9 @@ void call_tensor_split_indices(const Arguments& arguments, Results& results) {
   results.set(wick::tensor_split_indices(x, indices, dim));
 }
 
-constexpr auto kParameter255 = parameter_info("dim1", "int64_t", "0", 0);
-constexpr auto kParameter256 = parameter_info("dim2", "int64_t", "1", 0);
-constexpr std::array k_diagonal{&kParameter0, &kParameter87, &kParameter255, &kParameter256};
+constexpr auto kParameter257 = parameter_info("dim1", "int64_t", "0", 0);
+constexpr auto kParameter258 = parameter_info("dim2", "int64_t", "1", 0);
+constexpr std::array k_diagonal{&kParameter0, &kParameter89, &kParameter257, &kParameter258};
 void call_diagonal(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t offset = 0;
@@ -4297,10 +4299,10 @@ void call_diagonal(const Arguments& arguments, Results& results) {
   results.set(wick::diagonal(x, offset, dim1, dim2));
 }
 
-constexpr auto kParameter257 = parameter_info("dimension", "int64_t", nullptr, 0);
-constexpr auto kParameter258 = parameter_info("size", "int64_t", nullptr, 0);
-constexpr auto kParameter259 = parameter_info("step", "int64_t", nullptr, 0);
-constexpr std::array k_unfold{&kParameter0, &kParameter257, &kParameter258, &kParameter259};
+constexpr auto kParameter259 = parameter_info("dimension", "int64_t", nullptr, 0);
+constexpr auto kParameter260 = parameter_info("size", "int64_t", nullptr, 0);
+constexpr auto kParameter261 = parameter_info("step", "int64_t", nullptr, 0);
+constexpr std::array k_unfold{&kParameter0, &kParameter259, &kParameter260, &kParameter261};
 void call_unfold(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dimension = {};
@@ -4310,8 +4312,8 @@ void call_unfold(const Arguments& arguments, Results& results) {
   results.set(wick::unfold(x, dimension, size, step));
 }
 
-constexpr auto kParameter260 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
-constexpr std::array k_as_strided{&kParameter0, &kParameter76, &kParameter78, &kParameter260};
+constexpr auto kParameter262 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
+constexpr std::array k_as_strided{&kParameter0, &kParameter78, &kParameter80, &kParameter262};
 void call_as_strided(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4321,7 +4323,7 @@ void call_as_strided(const Arguments& arguments, Results& results) {
   results.set(wick::as_strided(x, shape, strides, options));
 }
 
-constexpr std::array k_as_strided_{&kParameter0, &kParameter76, &kParameter78, &kParameter260};
+constexpr std::array k_as_strided_{&kParameter0, &kParameter78, &kParameter80, &kParameter262};
 void call_as_strided_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};

@@ -4,6 +4,8 @@
 #include <sys/acl.h>
 #include <unistd.h>
 
+#include <cstdio>
+
 namespace wick::os {
 
 // macOS on Arm has no huge pages, and no files without a name.
@@ -23,6 +25,10 @@ void copy_access_list(const std::string& path, int descriptor) {
 bool flush_to_disk(int descriptor) {
   // Here fsync leaves the bytes in the drive's cache, but some file systems have nothing better.
   return fcntl(descriptor, F_FULLFSYNC) == 0 || fsync(descriptor) == 0;
+}
+
+bool exchange_names(const std::string& first, const std::string& second) {
+  return renamex_np(first.c_str(), second.c_str(), RENAME_SWAP) == 0;
 }
 
 }  // namespace wick::os

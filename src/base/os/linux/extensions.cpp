@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -39,5 +40,11 @@ void copy_access_list(const std::string& path, int descriptor) {
 }
 
 bool flush_to_disk(int descriptor) { return fsync(descriptor) == 0; }
+
+bool exchange_names(const std::string& first, const std::string& second) {
+  // Neither musl nor an old glibc has renameat2, or this name for its flag RENAME_EXCHANGE.
+  constexpr unsigned kExchange = 2;
+  return syscall(SYS_renameat2, AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), kExchange) == 0;
+}
 
 }  // namespace wick::os

@@ -20,4 +20,7 @@ void copy_access_list(const std::string& path, int descriptor);
 /// Returns false, and sets `errno`, if the file's bytes may not outlast a power cut.
 bool flush_to_disk(int descriptor);
 
+/// Atomically gives each of two files the other's name. Returns false if the file system cannot.
+bool exchange_names(const std::string& first, const std::string& second);
+
 }  // namespace wick::os
