@@ -1,21 +1,23 @@
-"""Compares Wick's tokenizers with Hugging Face's: ids, masks, types and decoded text."""
+"""Compares Wick's tokenizers with Hugging Face's: ids, masks, types, offsets and decoded text."""
 
 import argparse
 import itertools
 import os
 import random
 import sys
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import hub
+import tokens_tally
 import tokens_variants
 from abi_models import Named
 from tokenizers import Tokenizer as Theirs
 from tokens_abi import Encoding, Tokenizer
 from tokens_lines import is_character, lines
+from tokens_offsets import check_windows, compare_offsets
+from tokens_tally import check
 from transformers import AutoTokenizer
 
 MODELS = [
@@ -36,19 +38,6 @@ DENSE = [
     range(0x18700, 0x20100),
     range(0xE0000, 0xE0200),
 ]
-
-compared: Counter[str] = Counter()
-differing: Counter[str] = Counter()
-
-
-def check(kind: str, name: str, given: object, ours: object, theirs: object) -> None:
-    compared[kind] += 1
-    if ours != theirs:
-        differing[name] += 1
-        if differing[name] <= 2:
-            print(
-                f"{name}, {kind} of {given!a:.300}\n  Wick: {ours!a:.300}\n  real: {theirs!a:.300}"
-            )
 
 
 def lists_of(encoding: Any) -> Encoding:
@@ -96,6 +85,9 @@ def compare_pipeline(name: str, file: str, count: int) -> None:
         token = theirs.id_to_token(number)
         found = ours.id_to_token(number), ours.token_to_id(token)
         check("lookups", name, number, found, (token, number))
+    if not tokens_variants.marks_words(theirs):
+        compare_offsets(name, ours, theirs, count // 10)
+    check_windows(name, ours, theirs)
     compare_lengths(name, ours, theirs)
 
 
@@ -202,14 +194,16 @@ def main() -> int:
         compare_pipeline(name, theirs.to_str(), 1000)
     for name, theirs in tokens_variants.single_steps():
         compare_lines(name, Tokenizer(theirs.to_str()), theirs, 300)
+    for name, theirs in [*tokens_variants.single_steps(), *tokens_variants.added_tokens()]:
+        unmarked = tokens_variants.changed(theirs, end_of_word_suffix=None)
+        compare_offsets(name, Tokenizer(unmarked.to_str()), unmarked, 100)
     compare_length_settings()
     chosen = {*range(0, 0x110000, 1 if every else 211), *itertools.chain(*DENSE)}
     codes = sorted(filter(is_character, chosen))
     compare_characters(codes)
 
-    counts = ", ".join(f"{count} {kind}" for kind, count in compared.items())
-    print(f"tokenizers: {counts} ({len(codes)} code points); {differing.total()} differ")
-    return 1 if differing else 0
+    print(f"tokenizers: {len(codes)} code points, {tokens_tally.summary()}")
+    return 1 if tokens_tally.differing else 0
 
 
 if __name__ == "__main__":

@@ -51,6 +51,23 @@ class Tokenizer:
         invoke(name, self.handle, *map(string, texts), options, *map(byref, lists))
         return tuple(map(take_ints, lists))
 
+    def encode_with_offsets(self, texts: Sequence[str], options: Named) -> Encoding:
+        """Also gives the offsets, as a start and an end in turn, the words and the sequences."""
+        given = (String * len(texts))(*map(string, texts))
+        lists = [abi.List() for _ in range(6)]
+        listed = abi.List(ctypes.addressof(given), len(texts))
+        invoke("tokenizer_encode_with_offsets", self.handle, listed, options, *map(byref, lists))
+        return tuple(map(take_ints, lists))
+
+    def split(self, document: str, options: Named) -> list[tuple[int, int]]:
+        result = abi.List()
+        invoke("tokenizer_split", self.handle, string(document), options, byref(result))
+        bounds = take_ints(result)
+        return list(zip(bounds[::2], bounds[1::2], strict=True))
+
+    def save_pretrained(self, folder: Path) -> None:
+        invoke("tokenizer_save_pretrained", self.handle, bytes(folder))
+
     def encode_batch(self, rows: Sequence[Sequence[str]], options: Named) -> list[Encoding]:
         columns = [(String * len(rows))(*map(string, texts)) for texts in zip(*rows, strict=True)]
         lists = [abi.List(ctypes.addressof(column), len(rows)) for column in columns]

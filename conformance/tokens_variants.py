@@ -1,13 +1,16 @@
 """Tokenizers that are put together from the steps that the real models here do not use."""
 
+import base64
 import json
 from collections.abc import Iterator
 from typing import Any
 
+import hub
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, processors, trainers
 from tokenizers import normalizers as norm
 from tokenizers import pre_tokenizers as pre
 from tokens_lines import lines
+from transformers import CLIPTokenizer, GemmaTokenizer
 
 LLAMA3 = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
@@ -42,6 +45,17 @@ def transparent(**steps: Any) -> Any:
     return assemble(model, **steps)
 
 
+def marks_words(tokenizer: Any) -> bool:
+    """The mark of a transparent tokenizer is in no text, so it has no offsets to compare."""
+    return getattr(tokenizer.model, "end_of_word_suffix", None) == "\x02"
+
+
+def charsmap() -> Any:
+    """SentencePiece's usual rules."""
+    file = json.loads((hub.download("google-t5/t5-small", False) / "tokenizer.json").read_bytes())
+    return norm.Precompiled(base64.b64decode(file["normalizer"]["precompiled_charsmap"]))
+
+
 def trained(trainer: Any, model: Any, **steps: Any) -> Any:
     tokenizer = assemble(model, **steps)
     tokenizer.train_from_iterator(lines(500), trainer)
@@ -66,6 +80,7 @@ def by_character() -> Variants:
     """The steps that look characters up in Unicode's tables."""
     forms = [norm.NFD(), norm.NFKC(), norm.StripAccents(), norm.BertNormalizer()]
     yield from named("normalizer", [*forms, norm.Lowercase()])
+    yield "Precompiled", transparent(normalizer=charsmap())
     splits = [pre.BertPreTokenizer(), pre.Whitespace(), pre.Digits(True)]
     yield from named("pre_tokenizer", splits)
     kinds = [r"\s", r"\d", r"\w", r"\p{N}", r"\p{P}", r"\p{S}", r"\p{Mn}", r"\p{M}", r"\p{Lu}"]
@@ -77,7 +92,7 @@ def single_steps() -> Variants:
     yield from named(
         "normalizer",
         [
-            *(norm.NFC(), norm.NFD(), norm.NFKC(), norm.NFKD(), norm.Prepend("▁")),
+            *(norm.NFC(), norm.NFD(), norm.NFKC(), norm.NFKD(), norm.Prepend("▁"), norm.BertNormalizer()),
             *(norm.Strip(), norm.Strip(left=False), norm.Strip(right=False)),
             *(norm.Replace("  ", "_"), norm.Replace(Regex(r"\s*"), " ")),
             norm.BertNormalizer(clean_text=False, strip_accents=False),
@@ -85,6 +100,7 @@ def single_steps() -> Variants:
             norm.Sequence([norm.NFD(), norm.Lowercase(), norm.StripAccents()]),
         ],
     )
+    yield "Precompiled", transparent(normalizer=charsmap())
     splits = [pre.Whitespace(), pre.WhitespaceSplit(), pre.Digits(), pre.ByteLevel(True)]
     splits += [pre.Split(Regex(regex), "isolated") for regex in REGEXES]
     for behavior in BEHAVIORS:
@@ -160,6 +176,52 @@ def added_tokens() -> Variants:
         yield f"added tokens, {normalized=}", tokenizer
 
 
+def unigram() -> Variants:
+    trainer = trainers.UnigramTrainer(
+        vocab_size=1500, special_tokens=["<unk>"], unk_token="<unk>", show_progress=False
+    )
+    steps = {"pre_tokenizer": pre.Metaspace(), "decoder": decoders.Metaspace()}
+    base = trained(trainer, models.Unigram(), **steps)
+    # Whole scores make ties, and leave no rounding to differ in.
+    pieces = json.loads(base.to_str())["model"]["vocab"]
+    vocab = [[token, float(round(score))] for token, score in pieces if "é" not in token]
+    yield "Unigram", changed(base, vocab=vocab)
+    vocab += [[token, 0.0] for token in BYTES[:0xE0] + BYTES[0xE1:] if token not in dict(pieces)]
+    base.normalizer = norm.Sequence([charsmap(), norm.Strip(), norm.Replace(Regex(" {2,}"), "▁")])
+    base.pre_tokenizer = pre.Metaspace(prepend_scheme="first", split=False)
+    yield "Unigram with bytes", changed(base, vocab=vocab, byte_fallback=True)
+
+
+def clip_and_gemma() -> Variants:
+    """The stages are those of transformers' own classes."""
+    alphabet = pre.ByteLevel.alphabet()
+    trainer = bpe_trainer(initial_alphabet=alphabet, end_of_word_suffix="</w>")
+    model = models.BPE(end_of_word_suffix="</w>")
+    lists = json.loads(trained(trainer, model, pre_tokenizer=pre.ByteLevel()).to_str())["model"]
+    vocab = lists["vocab"] | {"<|startoftext|>": 1000, "<|endoftext|>": 1001}
+    yield "CLIP", CLIPTokenizer(vocab, list(map(tuple, lists["merges"]))).backend_tokenizer
+    special = ["<pad>", "<eos>", "<bos>", "<unk>", "<mask>", *BYTES]
+    trainer = bpe_trainer(special_tokens=special, limit_alphabet=200)
+    base = trained(trainer, models.BPE(), pre_tokenizer=pre.Metaspace())
+    lists = json.loads(base.to_str())["model"]
+    merges = list(map(tuple, lists["merges"]))
+    yield "Gemma", GemmaTokenizer(lists["vocab"], merges).backend_tokenizer
+
+
+def trimmed() -> Variants:
+    trainer = bpe_trainer(initial_alphabet=pre.ByteLevel.alphabet(), special_tokens=["<s>"])
+    tokenizer = trained(trainer, models.BPE(), pre_tokenizer=pre.ByteLevel(True))
+    tokenizer.add_tokens([AddedToken("<mask>", lstrip=True, rstrip=True)])
+    tokenizer.post_processor = processors.RobertaProcessing(("<s>", 0), ("<s>", 0))
+    yield "trimmed offsets", tokenizer
+
+
+def in_both_formats() -> Variants:
+    for family in (byte_level, sentence_piece, trimmed):
+        yield from family()
+
+
 def whole_pipelines() -> Variants:
-    for family in (byte_level, sentence_piece, marked_words, added_tokens):
+    families = byte_level, sentence_piece, marked_words, added_tokens, unigram, clip_and_gemma
+    for family in (*families, trimmed):
         yield from family()

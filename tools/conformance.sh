@@ -13,7 +13,7 @@ tools/with_pytorch.sh python conformance/compare.py build/conformance.json "$@" 
 for table in modules optimizers; do
   tools/with_pytorch.sh python "conformance/$table.py" || status=$?
 done
-for table in files tables pictures tokens text; do
+for table in files tables pictures tokens tokens_folders text; do
   tools/with_transformers.sh python "conformance/$table.py" || status=$?
 done
 for table in onnx_nodes onnx_resize; do

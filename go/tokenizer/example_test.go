@@ -37,6 +37,37 @@ func Example() {
 	// cats nap <nil>
 }
 
+func ExampleTokenizer_EncodeWithOffsets() {
+	t, err := tokenizer.FromJSON([]byte(wordPiece))
+	if err != nil {
+		log.Fatal(err)
+	}
+	encoding, err := t.EncodeWithOffsets("Cats nap")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(encoding.Offsets, encoding.WordIDs)
+	// Output: [{0 0} {0 3} {3 4} {5 8} {0 0}] [-1 0 0 1 -1]
+}
+
+func ExampleTokenizer_Split() {
+	t, err := tokenizer.FromJSON([]byte(wordPiece))
+	if err != nil {
+		log.Fatal(err)
+	}
+	document := "Cats nap and cats nap"
+	windows, err := t.Split(document, tokenizer.WithMaxTokens(6), tokenizer.WithOverlap(1))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, w := range windows {
+		fmt.Println(document[w.Start:w.End])
+	}
+	// Output:
+	// Cats nap and
+	// and cats nap
+}
+
 func ExampleTokenizer_EncodeBatch() {
 	t, err := tokenizer.FromJSON([]byte(wordPiece))
 	if err != nil {

@@ -85,6 +85,16 @@ func WithPadID(id int64) option.TokenizerWithPadID {
 	return option.New[option.TokenizerWithPadID]("pad_id", id)
 }
 
+// WithMaxTokens sets the most tokens in a window, special tokens included. The default is 256.
+func WithMaxTokens(tokens int) option.TokenizerWithMaxTokens {
+	return option.New[option.TokenizerWithMaxTokens]("max_tokens", tokens)
+}
+
+// WithOverlap sets the most tokens that a window shares with the one before it. The default is 32.
+func WithOverlap(tokens int) option.TokenizerWithOverlap {
+	return option.New[option.TokenizerWithOverlap]("overlap", tokens)
+}
+
 // WithSkipSpecialTokens sets whether decoding leaves out special tokens. The default is true.
 func WithSkipSpecialTokens(skip bool) option.TokenizerWithSkipSpecialTokens {
 	return option.New[option.TokenizerWithSkipSpecialTokens]("skip_special_tokens", skip)

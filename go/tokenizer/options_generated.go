@@ -14,3 +14,6 @@ type EncodeOption = option.ForTokenizerEncode
 
 // FromPretrainedOption is an option of [FromPretrained].
 type FromPretrainedOption = option.ForTokenizerFromPretrained
+
+// SplitOption is an option of [Tokenizer.Split].
+type SplitOption = option.ForTokenizerSplit

@@ -1,5 +1,6 @@
 // Package tokenizer turns text into token ids and back, as Hugging Face's tokenizers does. It reads
-// WordPiece and BPE tokenizers from tokenizer.json.
+// WordPiece, BPE and Unigram tokenizers. It also gives each token's place in the text, and cuts
+// long documents into windows.
 //
 // Nothing is truncated or padded unless an option asks for it. Inside [wick.Cancellable] or
 // [wick.Infer], encoding and decoding stop once the context is done.
@@ -50,7 +51,8 @@ func wrap(object *abi.Object, err error) (*Tokenizer, error) {
 	return &Tokenizer{object}, nil
 }
 
-// FromPretrained reads the tokenizer.json of a model, which is named by its folder or its hub name.
+// FromPretrained reads the tokenizer of a model, which is named by its folder or its hub name. It
+// needs tokenizer.json, or vocab.txt, or vocab.json with merges.txt.
 //
 // Options: [WithFS].
 func FromPretrained(name string, options ...FromPretrainedOption) (*Tokenizer, error) {
@@ -65,6 +67,12 @@ func FromFile(path string) (*Tokenizer, error) { return wrap(abi.TokenizerFromFi
 
 // FromJSON reads the contents of a tokenizer.json, such as an embedded one.
 func FromJSON(json []byte) (*Tokenizer, error) { return wrap(abi.TokenizerFromJSON(string(json))) }
+
+// SavePretrained writes the tokenizer's files into a folder that exists, for [FromPretrained] and
+// for transformers' AutoTokenizer.
+func (t *Tokenizer) SavePretrained(folder string) error {
+	return abi.TokenizerSavePretrained(t.native(), folder)
+}
 
 func (t *Tokenizer) native() *abi.Object {
 	if t == nil {

@@ -33,6 +33,17 @@ func TestAFileAndAFolderAreReadToo(t *testing.T) {
 	expect.Fails(t, expect.Err(tokenizer.FromJSON(nil)), wick.ErrFormat, "not valid JSON")
 }
 
+func TestASavedTokenizerLocatesAPair(t *testing.T) {
+	folder := t.TempDir()
+	expect.OK(t, parse(wordPiece).SavePretrained(folder))
+	saved := expect.Must(tokenizer.FromPretrained(folder))
+	got := expect.Must(saved.EncodePairWithOffsets("é", " nap"))
+	expect.Same(t, got.InputIDs, []int64{2, 1, 3, 6, 3})
+	expect.Same(t, got.Offsets, []tokenizer.Span{{}, {End: 2}, {}, {Start: 1, End: 4}, {}})
+	expect.Same(t, got.SequenceIDs, []int64{-1, 0, -1, 1, -1})
+	expect.Fails(t, expect.Err(saved.Split("a", tokenizer.WithOverlap(-1))), wick.ErrValue, "overlap")
+}
+
 func TestEachOptionArrives(t *testing.T) {
 	words := parse(wordPiece)
 	got := expect.Must(words.EncodePair("cats", "cat nap nap",

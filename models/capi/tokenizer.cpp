@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 
+#include "base/fail.hpp"
 #include "capi/arguments.hpp"
 #include "models/capi/closure_files.hpp"
 #include "models/capi/in_turns.hpp"
@@ -70,7 +71,19 @@ DecodeOptions decode_options(wick_values values) {
   return options;
 }
 
+WindowOptions window_options(wick_values values) {
+  WindowOptions options;
+  bind_arguments(values, WICK_OPTION(max_tokens), WICK_OPTION(overlap));
+  return options;
+}
+
 wick_ints for_c(const std::vector<int64_t>& list) { return new_ints(list); }
+wick_ints for_c(const std::vector<TextSpan>& spans) {
+  std::vector<int64_t> bounds;
+  bounds.reserve(2 * spans.size());
+  for (const TextSpan& span : spans) bounds.insert(bounds.end(), {span.start, span.end});
+  return new_ints(bounds);
+}
 wick_tensor for_c(const Tensor& tensor) { return new_tensor(tensor); }
 
 /// Runs `encode`, and writes each of its three results whose output pointer is not null.
@@ -115,6 +128,12 @@ wick_error* wick_tokenizer_from_json(wick_string json, wick_tokenizer* tokenizer
                [&] { return new_tokenizer(Tokenizer::from_json(view_of(json))); });
 }
 
+wick_error* wick_tokenizer_save_pretrained(wick_tokenizer tokenizer, const char* folder) {
+  return guard(nullptr, [&] {
+    object_at<Tokenizer>(tokenizer)->save_pretrained(required_text(folder, "the folder"));
+  });
+}
+
 wick_error* wick_tokenizer_encode(wick_tokenizer tokenizer, wick_string text, wick_values options,
                                   wick_ints* input_ids, wick_ints* attention_mask,
                                   wick_ints* token_type_ids) {
@@ -152,6 +171,35 @@ wick_error* wick_tokenizer_encode_pair_batch(wick_tokenizer tokenizer, wick_stri
                           return self.encode_pair_batch(strings_of(first), strings_of(second),
                                                         given);
                         });
+}
+
+wick_error* wick_tokenizer_encode_with_offsets(wick_tokenizer tokenizer, wick_strings texts,
+                                               wick_values options, wick_ints* input_ids,
+                                               wick_ints* attention_mask, wick_ints* token_type_ids,
+                                               wick_ints* offsets, wick_ints* word_ids,
+                                               wick_ints* sequence_ids) {
+  const auto encode = [&](const Tokenizer& self, EncodeOptions given) {
+    const std::span<const wick_string> parts = items_of(texts);
+    if (parts.empty() || parts.size() > 2)
+      fail(ErrorKind::Value, "there are {} texts, but there must be one or two", parts.size());
+    given.return_offsets = true;
+    Encoding encoding = parts.size() == 1
+                            ? self.encode(view_of(parts[0]), given)
+                            : self.encode_pair(view_of(parts[0]), view_of(parts[1]), given);
+    if (offsets != nullptr) *offsets = for_c(encoding.offsets);
+    if (word_ids != nullptr) *word_ids = for_c(encoding.word_ids);
+    if (sequence_ids != nullptr) *sequence_ids = for_c(encoding.sequence_ids);
+    return encoding;
+  };
+  return guard_encoding(tokenizer, options, input_ids, attention_mask, token_type_ids, encode);
+}
+
+wick_error* wick_tokenizer_split(wick_tokenizer tokenizer, wick_string document,
+                                 wick_values options, wick_ints* windows) {
+  return guard(nullptr, windows, [&] {
+    return for_c(
+        object_at<Tokenizer>(tokenizer)->split(view_of(document), window_options(options)));
+  });
 }
 
 wick_error* wick_tokenizer_decode(wick_tokenizer tokenizer, wick_ints ids, wick_values options,

@@ -20,13 +20,9 @@ bool is_inside_word(std::string_view text, std::size_t begin, std::size_t end) {
          (end < text.size() && is_word_character(next_character(text, end)));
 }
 
-/// Reads every field of an added token but its id.
-AddedToken read_token(const Json& token) {
-  if (token["content"].view().size() > kMostTokenBytes)
-    token["content"].refuse(text("but the limit for an added token is {} bytes", kMostTokenBytes));
-  const bool special = token["special"].boolean(false);
+AddedToken read_token(const Json& token, bool special) {
+  check_added_token_size(token["content"].view(), token["content"]);
   return {.content = token["content"].string(),
-          .id = 0,
           .special = special,
           .normalized = token["normalized"].boolean(!special),
           .lstrip = token["lstrip"].boolean(false),
@@ -35,6 +31,21 @@ AddedToken read_token(const Json& token) {
 }
 
 }  // namespace
+
+void check_added_token_size(std::string_view content, const Json& place) {
+  if (content.size() > kMostTokenBytes)
+    place.refuse(text("but the limit for an added token is {} bytes", kMostTokenBytes));
+}
+
+AddedToken read_added_token(const Json& token) {
+  return read_token(token, token["special"].boolean(false));
+}
+
+AddedToken read_special_token(const Json& token) {
+  if (token.is_object()) return read_token(token, true);
+  check_added_token_size(token.view(), token);
+  return {.content = token.string(), .special = true};
+}
 
 TokenFinder::TokenFinder(std::vector<AddedToken> tokens) : tokens_(std::move(tokens)) {
   std::erase_if(tokens_, [](const AddedToken& token) { return token.content.empty(); });
@@ -65,7 +76,7 @@ void TokenFinder::split(Piece piece, const TokenSink& on_token, const PieceSink&
   const std::string_view text = piece.text;
   std::size_t done = 0;
   const auto hand_on_text = [&](std::size_t end) {
-    if (end > done) on_text({text.substr(done, end - done), piece.is_first && done == 0});
+    if (end > done) on_text(piece.part(done, end));
   };
   // As in `tokenizers`, the search continues inside the white space that `rstrip` consumed.
   std::size_t spaces_end = 0;
@@ -85,16 +96,15 @@ void TokenFinder::split(Piece piece, const TokenSink& on_token, const PieceSink&
       begin = done + (begin > done ? before_spaces(text.substr(done, begin - done)) : 0);
     if (token->rstrip) end = spaces_end = after_spaces(text, std::max(end, spaces_end));
     hand_on_text(begin);
-    if (end > begin) on_token(token->id);
+    if (end > begin) on_token(token->id, piece.part(begin, end));
     done = end;
   }
   hand_on_text(text.size());
 }
 
-AddedTokens::AddedTokens(const Json& list, const Vocabulary& vocabulary,
+AddedTokens::AddedTokens(const std::vector<AddedToken>& list, const Vocabulary& vocabulary,
                          const Normalizer& normalizer) {
-  for (const Json& item : list.items()) {
-    AddedToken token = read_token(item);
+  for (AddedToken token : list) {
     if (token.content.empty()) continue;
     const auto [place, is_new] = by_content_.emplace(token.content, tokens_.size());
     if (!is_new) {
@@ -117,7 +127,7 @@ AddedTokens::AddedTokens(const Json& list, const Vocabulary& vocabulary,
     for (const AddedToken& token : tokens_) {
       if (token.special != special) continue;
       (token.normalized ? normalized : raw).push_back(token);
-      if (token.normalized) normalized.back().content = normalizer(token.content);
+      if (token.normalized) normalized.back().content = normalizer({token.content, true}).text;
     }
   }
   raw_ = TokenFinder(std::move(raw));

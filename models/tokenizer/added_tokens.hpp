@@ -16,21 +16,28 @@ namespace wick::models {
 
 struct AddedToken {
   std::string content;
-  TokenId id;
-  bool special;
+  TokenId id = 0;
+  bool special = false;
   /// Whether it is matched in the normalized text, and not in the raw text.
-  bool normalized;
+  bool normalized = false;
   /// Whether a match also consumes the white space on its left, or on its right.
-  bool lstrip;
-  bool rstrip;
+  bool lstrip = false;
+  bool rstrip = false;
   /// Whether it matches only where it is not part of a longer word.
-  bool single_word;
+  bool single_word = false;
 };
+
+/// Reads every field of an added token but its id.
+AddedToken read_added_token(const Json& token);
+/// Reads a special token, which is such an object or a string.
+AddedToken read_special_token(const Json& token);
+/// Refuses `place` if the content is over the limit.
+void check_added_token_size(std::string_view content, const Json& place);
 
 /// Finds added tokens in a text, by leftmost-longest matching.
 class TokenFinder {
  public:
-  using TokenSink = std::function<void(TokenId)>;
+  using TokenSink = std::function<void(TokenId, Piece match)>;
 
   TokenFinder() = default;
   /// If two tokens have the same content, the earlier one is found.
@@ -50,11 +57,14 @@ class TokenFinder {
 /// The added tokens, which are matched in a text before the subword model sees it.
 class AddedTokens {
  public:
-  AddedTokens(const Json& list, const Vocabulary& vocabulary, const Normalizer& normalizer);
+  /// A token that is listed again takes the later flags.
+  AddedTokens(const std::vector<AddedToken>& list, const Vocabulary& vocabulary,
+              const Normalizer& normalizer = {});
 
   /// Returns null if there is no such token.
   [[nodiscard]] const AddedToken* find(std::string_view content) const;
   [[nodiscard]] const AddedToken* find(std::int64_t id) const;
+  [[nodiscard]] const std::vector<AddedToken>& all() const { return tokens_; }
   /// The number of added tokens that are not in the model's vocabulary.
   [[nodiscard]] std::size_t extra() const { return extra_; }
 

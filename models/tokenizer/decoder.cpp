@@ -84,9 +84,10 @@ Decoder::Step metaspace_decoder(const Json& step) {
 }
 
 Decoder::Step replace_decoder(const Json& step) {
-  return each_token(
-      [pattern = TextPattern(step["pattern"]), content = step["content"].string()](
-          std::string& token, bool /*is_first*/) { token = pattern.replace(token, content); });
+  return each_token([pattern = TextPattern(step["pattern"]), content = step["content"].string()](
+                        std::string& token, bool /*is_first*/) {
+    token = pattern.replace({token, true}, content).text;
+  });
 }
 
 /// Parses a byte fallback token, such as "<0x0A>".

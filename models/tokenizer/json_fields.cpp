@@ -1,5 +1,7 @@
 #include "models/tokenizer/json_fields.hpp"
 
+#include <wick/json.hpp>
+
 #include "base/text.hpp"
 #include "models/tokenizer/utf8.hpp"
 
@@ -39,6 +41,26 @@ std::vector<Json> read_steps(const Json& stage, std::string_view key) {
   std::vector<Json> steps;
   if (!stage.is_null()) gather_steps(stage, key, steps);
   return steps;
+}
+
+JsonMembers members_of(const Json& object) {
+  JsonMembers members;
+  object.each_member(
+      [&](const std::string& key, const Json& value) { members[key] = value.dump(); });
+  return members;
+}
+
+std::string object_json(const JsonMembers& members, std::string_view separator) {
+  std::string json = "{";
+  for (const auto& [key, value] : members)
+    json.append(json.size() > 1 ? separator : "").append(json_string(key) + ": ").append(value);
+  return json += '}';
+}
+
+std::string comma_separated(const std::vector<std::string>& items) {
+  std::string list;
+  for (const std::string& item : items) list.append(list.empty() ? "" : ", ").append(item);
+  return list;
 }
 
 }  // namespace wick::models

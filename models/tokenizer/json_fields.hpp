@@ -1,8 +1,9 @@
-// Readers for the kinds of field that recur in a tokenizer.json.
+// Readers and writers for the kinds of field that recur in a tokenizer.json.
 #pragma once
 
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -41,5 +42,12 @@ T read_choice(const Json& value, std::initializer_list<std::pair<std::string_vie
 /// Lists the steps of a pipeline stage in order. Null has none, and a Sequence is flattened from
 /// its list under `key`.
 std::vector<Json> read_steps(const Json& stage, std::string_view key);
+
+/// The members of a JSON object, each as JSON text.
+using JsonMembers = std::map<std::string, std::string>;
+
+JsonMembers members_of(const Json& object);
+std::string object_json(const JsonMembers& members, std::string_view separator = ", ");
+std::string comma_separated(const std::vector<std::string>& items);
 
 }  // namespace wick::models

@@ -52,16 +52,15 @@ std::pair<std::int64_t, std::int64_t> share(TruncationStrategy strategy, std::in
 }  // namespace
 
 std::optional<std::int64_t> read_model_max_length(const Json& config) {
-  // A tokenizer that has no limit says 1e30, or in some files -1.
-  const Json limit = config["model_max_length"];
+  // A tokenizer that has no limit says 1e30, or in some files -1. Old files have the second key.
+  const Json limit = config[config.contains("model_max_length") ? "model_max_length" : "max_len"];
   const double tokens = limit.number(INT32_MAX);
   if (tokens < 1 || tokens >= INT32_MAX) return {};
   return static_cast<std::int64_t>(tokens);
 }
 
-LengthDefaults LengthDefaults::read(const Json& file, const Json& config) {
-  const Json truncation = file["truncation"];
-  const Json padding = file["padding"];
+LengthDefaults LengthDefaults::read(const Json& truncation, const Json& padding,
+                                    const Json& config) {
   LengthDefaults defaults;
   if (!truncation.is_null())
     defaults.truncated_length = read_size(truncation["max_length"], INT64_MAX);

@@ -13,8 +13,9 @@ namespace wick::models {
 /// The settings for truncation and padding in a tokenizer's files. They only supply defaults for a
 /// call's options, and never turn truncation or padding on.
 struct LengthDefaults {
-  /// `config` is the tokenizer_config.json, which may be null. Its keys override those of `file`.
-  static LengthDefaults read(const Json& file, const Json& config);
+  /// `config` is the tokenizer_config.json, which may be null. Its keys override those of the
+  /// other two, which are from tokenizer.json.
+  static LengthDefaults read(const Json& truncation, const Json& padding, const Json& config);
 
   std::optional<std::int64_t> truncated_length;
   std::optional<std::int64_t> padded_length;

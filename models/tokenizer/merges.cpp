@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <iterator>
 #include <string>
 #include <utility>
 
@@ -50,6 +51,14 @@ const Merge* Merges::find(TokenId left, TokenId right) const {
   return slot.left != kNone ? &slot : nullptr;
 }
 
+std::vector<Merge> Merges::by_rank() const {
+  std::vector<Merge> merges;
+  std::ranges::copy_if(slots_, std::back_inserter(merges),
+                       [](const Merge& slot) { return slot.left != kNone; });
+  std::ranges::sort(merges, {}, &Merge::rank);
+  return merges;
+}
+
 std::size_t Merges::slot_of(TokenId left, TokenId right) const {
   const std::uint64_t pair = static_cast<std::uint64_t>(left) << 32 | right;
   const std::size_t mask = slots_.size() - 1;
@@ -93,6 +102,16 @@ std::size_t Merger::merge(std::span<std::int64_t> ids) {
   std::size_t count = 0;
   for (std::int32_t i = 0; i != kNone; i = symbols_[i].next) ids[count++] = symbols_[i].id;
   return count;
+}
+
+void Merger::merge_spans(WordSpans& spans) const {
+  if (spans.size() < 2) return;
+  std::size_t count = 0;
+  for (std::int32_t i = 0; i != kNone; i = symbols_[i].next) {
+    const std::int32_t next = symbols_[i].next;
+    spans[count++] = {spans[i].begin, next != kNone ? spans[next].begin : spans.back().end};
+  }
+  spans.resize(count);
 }
 
 void Merger::queue_merge(std::int32_t position) {

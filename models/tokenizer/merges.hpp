@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "models/tokenizer/vocabulary.hpp"
+#include "models/tokenizer/subword_model.hpp"
 
 namespace wick::models {
 
@@ -25,6 +25,7 @@ class Merges {
 
   /// Returns null if no rule merges the two.
   [[nodiscard]] const Merge* find(TokenId left, TokenId right) const;
+  [[nodiscard]] std::vector<Merge> by_rank() const;
 
  private:
   [[nodiscard]] std::size_t slot_of(TokenId left, TokenId right) const;
@@ -41,6 +42,8 @@ class Merger {
 
   /// Merges the tokens of a word in place, and returns how many are left.
   std::size_t merge(std::span<std::int64_t> ids);
+  /// Merges the spans of the last word's tokens in the same way.
+  void merge_spans(WordSpans& spans) const;
 
  private:
   /// A token in a doubly linked list, whose links are positions in `symbols_`.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <string_view>
+
+#include "models/tokenizer/piece.hpp"
 
 namespace wick::models {
 
@@ -10,6 +10,6 @@ enum class NormalForm : std::uint8_t { NFC, NFD, NFKC, NFKD };
 
 /// Normalizes as Unicode 9.0 does: a newer character stays as it is, and nothing is reordered or
 /// composed across it.
-std::string to_normal_form(std::string_view text, NormalForm form);
+RewrittenText to_normal_form(Piece piece, NormalForm form);
 
 }  // namespace wick::models

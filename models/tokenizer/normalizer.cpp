@@ -2,6 +2,7 @@
 
 #include "models/tokenizer/cancellation.hpp"
 #include "models/tokenizer/character_classes.hpp"
+#include "models/tokenizer/charsmap.hpp"
 #include "models/tokenizer/json_fields.hpp"
 #include "models/tokenizer/normal_forms.hpp"
 #include "models/tokenizer/text_pattern.hpp"
@@ -11,20 +12,29 @@ namespace wick::models {
 namespace {
 
 /// Builds a new text by calling `write` to append the replacement for each character.
-std::string map_characters(std::string_view text, const auto& write) {
-  std::string result;
-  result.reserve(text.size());
+RewrittenText map_characters(Piece piece, const auto& write) {
+  RewrittenText result;
+  result.text.reserve(piece.text.size());
   CancellationPoll poll;
-  for (std::size_t at = 0; at < text.size(); poll()) write(result, next_character(text, at));
+  if (piece.origins == nullptr) {
+    for (std::size_t at = 0; at < piece.text.size(); poll())
+      write(result.text, next_character(piece.text, at));
+    return result;
+  }
+  for (std::size_t at = 0; at < piece.text.size(); poll()) {
+    write(result.text, next_character(piece.text, at));
+    result.align(piece, at - 1);
+  }
   return result;
 }
 
 struct BertNormalizer {
-  std::string operator()(std::string_view text) const {
-    std::string result = map_characters(text, [&](std::string& to, char32_t c) { clean(to, c); });
-    if (strip_accents) result = to_normal_form(result, NormalForm::NFD);
+  RewrittenText operator()(Piece piece) const {
+    RewrittenText result =
+        map_characters(piece, [&](std::string& to, char32_t c) { clean(to, c); });
+    if (strip_accents) result = to_normal_form(result.piece(piece.is_first), NormalForm::NFD);
     if (!strip_accents && !lowercase) return result;
-    return map_characters(result, [&](std::string& to, char32_t c) {
+    return map_characters(result.piece(piece.is_first), [&](std::string& to, char32_t c) {
       if (strip_accents && is_nonspacing_mark(c)) return;
       lowercase ? append_lowercase(to, c) : append(to, c);
     });
@@ -55,16 +65,16 @@ Normalizer::Step bert_normalizer(const Json& step) {
 
 template <NormalForm Form>
 Normalizer::Step normal_form(const Json& /*step*/) {
-  return [](std::string_view text) { return to_normal_form(text, Form); };
+  return [](Piece piece) { return to_normal_form(piece, Form); };
 }
 
 Normalizer::Step lowercase(const Json& /*step*/) {
-  return [](std::string_view text) { return map_characters(text, append_lowercase); };
+  return [](Piece piece) { return map_characters(piece, append_lowercase); };
 }
 
 Normalizer::Step strip_accents(const Json& /*step*/) {
-  return [](std::string_view text) {
-    return map_characters(text, [](std::string& to, char32_t c) {
+  return [](Piece piece) {
+    return map_characters(piece, [](std::string& to, char32_t c) {
       if (!is_mark(c)) append(to, c);
     });
   };
@@ -73,22 +83,26 @@ Normalizer::Step strip_accents(const Json& /*step*/) {
 Normalizer::Step strip_normalizer(const Json& step) {
   const bool left = step["strip_left"].boolean();
   const bool right = step["strip_right"].boolean();
-  return [=](std::string_view text) {
-    if (left) text.remove_prefix(after_spaces(text, 0));
-    return std::string(right ? text.substr(0, before_spaces(text)) : text);
+  return [=](Piece piece) {
+    const std::size_t begin = left ? after_spaces(piece.text, 0) : 0;
+    const std::size_t end = right ? before_spaces(piece.text) : piece.text.size();
+    RewrittenText result;
+    if (begin < end) result.copy(piece.part(begin, end));
+    return result;
   };
 }
 
 Normalizer::Step replace_normalizer(const Json& step) {
-  return [pattern = TextPattern(step["pattern"]), content = step["content"].string()](
-             std::string_view text) { return pattern.replace(text, content); };
+  return [pattern = TextPattern(step["pattern"]), content = step["content"].string()](Piece piece) {
+    return pattern.replace(piece, content);
+  };
 }
 
 Normalizer::Step prepend(const Json& step) {
-  return [prefix = step["prepend"].string()](std::string_view text) {
-    return text.empty() ? std::string() : prefix + std::string(text);
-  };
+  return [prefix = step["prepend"].string()](Piece piece) { return with_prefix(prefix, piece); };
 }
+
+Normalizer::Step precompiled(const Json& step) { return Charsmap(step["precompiled_charsmap"]); }
 
 }  // namespace
 
@@ -104,14 +118,16 @@ Normalizer::Normalizer(const Json& settings) {
                                                           {"StripAccents", strip_accents},
                                                           {"Strip", strip_normalizer},
                                                           {"Replace", replace_normalizer},
-                                                          {"Prepend", prepend}});
+                                                          {"Prepend", prepend},
+                                                          {"Precompiled", precompiled}});
     steps_.push_back(make(step));
   }
 }
 
-std::string Normalizer::operator()(std::string_view text) const {
-  std::string result(text);
-  for (const Step& step : steps_) result = step(result);
+RewrittenText Normalizer::operator()(Piece piece) const {
+  RewrittenText result;
+  result.copy(piece);
+  for (const Step& step : steps_) result = step(result.piece(piece.is_first));
   return result;
 }
 

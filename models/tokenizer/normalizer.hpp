@@ -1,23 +1,23 @@
 #pragma once
 
 #include <functional>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "models/hub/json.hpp"
+#include "models/tokenizer/piece.hpp"
 
 namespace wick::models {
 
 /// Rewrites text before it is split.
 class Normalizer {
  public:
-  using Step = std::function<std::string(std::string_view)>;
+  using Step = std::function<RewrittenText(Piece)>;
 
+  Normalizer() = default;
   explicit Normalizer(const Json& settings);
 
   [[nodiscard]] bool empty() const { return steps_.empty(); }
-  std::string operator()(std::string_view text) const;
+  RewrittenText operator()(Piece piece) const;
 
  private:
   std::vector<Step> steps_;

@@ -67,12 +67,14 @@ PostProcessor::PostProcessor(const Json& settings)
     : single_{{Kind::First, 0}}, pair_{{Kind::First, 0}, {Kind::Second, 1}} {
   bool has_template = false;
   for (const Json& step : read_steps(settings, "processors")) {
-    // ByteLevel changes only offsets, which Wick does not report.
     const auto read = read_choice<Templates (*)(const Json&)>(
         step["type"], {{"TemplateProcessing", template_processing},
                        {"BertProcessing", bert_processing},
                        {"RobertaProcessing", roberta_processing},
                        {"ByteLevel", nullptr}});
+    if ((read == nullptr || read == roberta_processing) && step["trim_offsets"].boolean(true))
+      trims_.push_back({step["add_prefix_space"].boolean(true)});
+    // ByteLevel changes only offsets.
     if (read == nullptr) continue;
     if (std::exchange(has_template, true))
       step["type"].refuse("but Wick supports only one step that adds special tokens");

@@ -1,5 +1,8 @@
 #include "models/tokenizer/pre_tokenizer.hpp"
 
+#include <wick/json.hpp>
+
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -69,8 +72,7 @@ class Splitter {
   }
 
   void flush() {
-    if (end_ > begin_)
-      sink_({piece_.text.substr(begin_, end_ - begin_), piece_.is_first && begin_ == 0});
+    if (end_ > begin_) sink_(piece_.part(begin_, end_));
     begin_ = end_;
   }
 
@@ -141,24 +143,38 @@ PreTokenizer split(const Json& step) {
 }
 
 PreTokenizer split_as_gpt2() {
-  constexpr std::string_view kPattern =
-      R"({"Regex": "'s|'t|'re|'ve|'m|'ll|'d| ?\\p{L}+| ?\\p{N}+| ?[^\\s\\p{L}\\p{N}]+|)"
-      R"(\\s+(?!\\S)|\\s+"})";
-  return split_at(TextPattern(Json::parse(kPattern, "ByteLevel")), Behavior::Isolated);
+  const std::string pattern = object_json({{"Regex", json_string(kGpt2Pattern)}});
+  return split_at(TextPattern(Json::parse(pattern, "ByteLevel")), Behavior::Isolated);
+}
+
+/// Spells a word's bytes in the byte-level alphabet.
+void spell_bytes(Piece word, RewrittenText& spelling) {
+  spelling.text.clear();
+  if (word.origins == nullptr) {
+    append_spelling(spelling.text, word.text);
+    return;
+  }
+  spelling.origins.clear();
+  CancellationPoll poll;
+  for (std::size_t at = 0; at < word.text.size(); ++at, poll()) {
+    append_spelling(spelling.text, word.text.substr(at, 1));
+    spelling.align(word, at);
+  }
 }
 
 PreTokenizer byte_level(const Json& step) {
   const bool add_prefix_space = step["add_prefix_space"].boolean();
   const PreTokenizer words = step["use_regex"].boolean(true) ? split_as_gpt2() : keep_whole;
   return [=](Piece piece, const PieceSink& sink) {
-    std::string spaced;
-    if (add_prefix_space && !piece.text.starts_with(' '))
-      piece.text = spaced.assign(" ").append(piece.text);
-    std::string spelling;
+    RewrittenText spaced;
+    if (add_prefix_space && !piece.text.starts_with(' ')) {
+      spaced = with_prefix(" ", piece);
+      piece = spaced.piece(piece.is_first);
+    }
+    RewrittenText spelling;
     words(piece, [&](Piece word) {
-      spelling.clear();
-      append_spelling(spelling, word.text);
-      sink({spelling, word.is_first});
+      spell_bytes(word, spelling);
+      sink(spelling.piece(word.is_first));
     });
   };
 }
@@ -169,13 +185,23 @@ PreTokenizer metaspace(const Json& step) {
       step["split"].boolean(true)
           ? split_at(TextPattern::literal(space.replacement), Behavior::MergedWithNext)
           : keep_whole;
-  return [=](Piece piece, const PieceSink& sink) {
-    std::string text = replace_all(piece.text, " ", space.replacement);
+  return [=, blank = TextPattern::literal(" ")](Piece piece, const PieceSink& sink) {
+    RewrittenText marked = blank.replace(piece, space.replacement);
     const bool prepends = space.prepend == Metaspace::Prepend::Always ||
                           (space.prepend == Metaspace::Prepend::First && piece.is_first);
-    if (prepends && !text.starts_with(space.replacement)) text.insert(0, space.replacement);
-    words({text, piece.is_first}, sink);
+    if (prepends && !marked.text.starts_with(space.replacement))
+      marked = with_prefix(space.replacement, marked.piece(piece.is_first));
+    words(marked.piece(piece.is_first), sink);
   };
+}
+
+bool prepends_to_first(const Json& step) {
+  return step["type"].view() == "Metaspace" && Metaspace(step).prepend == Metaspace::Prepend::First;
+}
+
+void find_first_by_origin(Piece piece, const PieceSink& sink) {
+  piece.is_first = piece.origins[0].start == 0;
+  sink(piece);
 }
 
 }  // namespace
@@ -192,12 +218,16 @@ PreTokenizer read_pre_tokenizer(const Json& settings, bool has_normalizer) {
                        {"Digits", digits},
                        {"Split", split},
                        {"Metaspace", metaspace}});
-    // The scheme "first" would need to know whether the normalizer removed the first characters.
-    if (make == metaspace && has_normalizer && Metaspace(step).prepend == Metaspace::Prepend::First)
-      step["prepend_scheme"].refuse("which Wick does not support after a normalizer");
-    all = all ? chain(std::move(all), make(step)) : make(step);
+    PreTokenizer next = make(step);
+    if (has_normalizer && prepends_to_first(step))
+      next = chain(find_first_by_origin, std::move(next));
+    all = all ? chain(std::move(all), std::move(next)) : std::move(next);
   }
   return all ? all : keep_whole;
+}
+
+bool marks_first_word(const Json& settings) {
+  return std::ranges::any_of(read_steps(settings, "pretokenizers"), prepends_to_first);
 }
 
 }  // namespace wick::models

@@ -4,20 +4,21 @@
 #include <string_view>
 
 #include "models/hub/json.hpp"
+#include "models/tokenizer/piece.hpp"
 
 namespace wick::models {
 
-/// A part of a text, which is never empty. It is valid only during the call that receives it.
-struct Piece {
-  std::string_view text;
-  /// Whether the whole text starts with it.
-  bool is_first;
-};
+/// The regular expression by which ByteLevel splits.
+inline constexpr std::string_view kGpt2Pattern =
+    R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
 
-using PieceSink = std::function<void(Piece)>;
 /// Splits a piece into words, and passes them to the sink in order. No token spans two words.
 using PreTokenizer = std::function<void(Piece, const PieceSink&)>;
 
 PreTokenizer read_pre_tokenizer(const Json& settings, bool has_normalizer);
+
+/// Whether a step treats the start of the text in its own way. After a normalizer, which may have
+/// removed that start, its pieces must have origins.
+bool marks_first_word(const Json& settings);
 
 }  // namespace wick::models

@@ -105,14 +105,16 @@ void each_occurrence(std::string_view text, std::string_view part, const auto& v
 }
 
 /// Replaces each match with `content`. `search` receives the function to call for each match.
-std::string replace_matches(std::string_view text, std::string_view content, const auto& search) {
-  std::string result;
+RewrittenText replace_matches(Piece piece, std::string_view content, const auto& search) {
+  RewrittenText result;
   std::size_t done = 0;
   search([&](std::size_t begin, std::size_t end) {
-    result.append(text.substr(done, begin - done)).append(content);
+    result.copy(piece.part(done, begin));
+    result.text += content;
+    result.align_before(piece, end);
     done = end;
   });
-  result.append(text.substr(done));
+  result.copy(piece.part(done, piece.text.size()));
   return result;
 }
 
@@ -208,12 +210,13 @@ void TextPattern::each_match(std::string_view text, const Visit& visit) const {
   }
 }
 
-std::string TextPattern::replace(std::string_view text, std::string_view content) const {
-  return replace_matches(text, content, [&](const auto& visit) { each_match(text, visit); });
+RewrittenText TextPattern::replace(Piece piece, std::string_view content) const {
+  return replace_matches(piece, content, [&](const auto& visit) { each_match(piece.text, visit); });
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
-  return replace_matches(text, to, [&](const auto& visit) { each_occurrence(text, from, visit); });
+  const auto search = [&](const auto& visit) { each_occurrence(text, from, visit); };
+  return replace_matches({text, true}, to, search).text;
 }
 
 }  // namespace wick::models

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "models/hub/json.hpp"
+#include "models/tokenizer/piece.hpp"
 
 namespace wick::models {
 
@@ -22,7 +23,8 @@ class TextPattern {
 
   /// Visits the matches from left to right. Empty text has none.
   void each_match(std::string_view text, const Visit& visit) const;
-  [[nodiscard]] std::string replace(std::string_view text, std::string_view content) const;
+  /// Each replacement is aligned with the last character of its match.
+  [[nodiscard]] RewrittenText replace(Piece piece, std::string_view content) const;
 
  private:
   class Regex;

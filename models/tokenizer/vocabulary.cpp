@@ -1,5 +1,7 @@
 #include "models/tokenizer/vocabulary.hpp"
 
+#include <wick/json.hpp>
+
 #include <algorithm>
 #include <bit>
 #include <functional>
@@ -8,25 +10,55 @@
 
 namespace wick::models {
 
-Vocabulary::Vocabulary(const Json& vocab) {
+Vocabulary::Vocabulary(std::size_t size) : slots_(std::bit_ceil(2 * size + 1), {0, kFree, 0}) {
+  entries_.reserve(size);
+}
+
+Vocabulary::Vocabulary(const Json& vocab) : Vocabulary(vocab.size()) {
   if (!vocab.is_object()) vocab.refuse("but it must be an object");
-  slots_.assign(std::bit_ceil(2 * vocab.size() + 1), {0, kFree, 0});
-  entries_.reserve(vocab.size());
   vocab.each_member_as_written([&](std::string_view token, const Json& id) {
     Entry& slot = slots_[slot_of(token)];
     if (slot.size != kFree) id.refuse("but the token already has an id");
-    // The limit on the size of JSON keeps these within 32 bits.
-    slot = {static_cast<std::uint32_t>(texts_.size()), static_cast<std::uint32_t>(token.size()),
-            read_id(id)};
-    entries_.push_back(slot);
-    texts_ += token;
-    longest_ = std::max(longest_, token.size());
+    add(slot, token, read_id(id));
   });
   if (!std::ranges::is_sorted(entries_, {}, &Entry::id))
     std::ranges::stable_sort(entries_, {}, &Entry::id);
   const auto twin = std::ranges::adjacent_find(entries_, {}, &Entry::id);
   if (twin != entries_.end())
     vocab[text_of(twin[1])].refuse(text(R"(which is also the id of "{}")", text_of(*twin)));
+}
+
+Vocabulary Vocabulary::from_scored_list(const Json& vocab, std::size_t most_token_bytes) {
+  if (!vocab.is_array()) vocab.refuse("but it must be a list");
+  Vocabulary vocabulary(vocab.size());
+  for (std::size_t id = 0; id < vocab.size(); ++id) {
+    const Json token = vocab.at(id).at(0);
+    if (token.view().size() > most_token_bytes)
+      token.refuse(text("but the limit for a token is {} bytes", most_token_bytes));
+    vocabulary.add(vocabulary.slots_[vocabulary.slot_of(token.view())], token.view(),
+                   static_cast<TokenId>(id));
+  }
+  return vocabulary;
+}
+
+void Vocabulary::add(Entry& slot, std::string_view token, TokenId id) {
+  // The limit on the size of JSON keeps these within 32 bits.
+  slot = {static_cast<std::uint32_t>(texts_.size()), static_cast<std::uint32_t>(token.size()), id};
+  entries_.push_back(slot);
+  texts_ += token;
+  longest_ = std::max(longest_, token.size());
+}
+
+void Vocabulary::each_token(const std::function<void(std::string_view, TokenId)>& visit) const {
+  for (const Entry& entry : entries_) visit(text_of(entry), entry.id);
+}
+
+std::string Vocabulary::to_json() const {
+  std::string members;
+  each_token([&](std::string_view token, TokenId id) {
+    members += text("{}{}: {}", members.empty() ? "" : ",\n", json_string(token), id);
+  });
+  return '{' + members + '}';
 }
 
 std::optional<TokenId> Vocabulary::find(std::string_view token) const {

@@ -12,28 +12,36 @@ namespace {
 class WordPiece : public SubwordModel {
  public:
   explicit WordPiece(const Json& model)
-      : SubwordModel(model),
+      : SubwordModel(model, Vocabulary(model["vocab"])),
         prefix_(model["continuing_subword_prefix"].string()),
-        most_characters_(read_size(model["max_input_chars_per_word"], INT64_MAX)) {
+        most_characters_(read_size(model["max_input_chars_per_word"], INT64_MAX, INT64_MAX)) {
     const std::optional<TokenId> unknown = vocabulary().find(model["unk_token"].view());
     if (!unknown) model["unk_token"].refuse("which is not in the vocabulary");
     unknown_ = *unknown;
   }
 
+  [[nodiscard]] std::string_view type() const override { return "WordPiece"; }
+
   [[nodiscard]] WordEncoder word_encoder() const override {
-    return [this, candidate = std::string()](std::string_view word,
-                                             std::vector<std::int64_t>& ids) mutable {
+    return [this, candidate = std::string()](std::string_view word, TokenIds& ids,
+                                             WordSpans* spans) mutable {
       const std::size_t before = ids.size();
-      if (count_characters(word) <= most_characters_ && encode_word(word, candidate, ids)) return;
+      if (count_characters(word) <= most_characters_ && encode_word(word, candidate, ids, spans))
+        return;
       ids.resize(before);
       ids.push_back(unknown_);
+      if (spans != nullptr) *spans = {{0, word.size()}};
     };
   }
 
  private:
+  [[nodiscard]] std::string token_lists() const override {
+    return R"("vocab": )" + vocabulary().to_json();
+  }
+
   /// Appends the word's ids. Returns false if some part of the word has no token.
-  bool encode_word(std::string_view word, std::string& candidate,
-                   std::vector<std::int64_t>& ids) const {
+  bool encode_word(std::string_view word, std::string& candidate, TokenIds& ids,
+                   WordSpans* spans) const {
     CancellationPoll poll;
     for (std::string_view prefix; !word.empty(); prefix = prefix_) {
       candidate.assign(prefix).append(word.substr(0, vocabulary().longest()));
@@ -46,6 +54,7 @@ class WordPiece : public SubwordModel {
       }
       if (!id) return false;
       ids.push_back(*id);
+      if (spans != nullptr) add_next_span(*spans, size);
       word.remove_prefix(size);
     }
     return true;

@@ -199,8 +199,6 @@ class Text(unittest.TestCase):
         bert = TOKENIZER | {"normalizer": normalizer | {"lowercase": True}}
         plain = TOKENIZER | {"pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False}}
         spaced = plain | {"normalizer": {"type": "Prepend", "prepend": "_"}}
-        ends = {"type": "BertProcessing", "cls": ["a", 1], "sep": ["b", 2]}
-        framed = plain | {"post_processor": ends}
         for tokenizer, key, agreeing, disagreeing in (
             (bert, "do_lower_case", True, False),
             (TOKENIZER, "do_lower_case", False, True),
@@ -208,14 +206,7 @@ class Text(unittest.TestCase):
             (bert, "tokenize_chinese_chars", True, False),
             (plain, "add_prefix_space", False, True),
             (spaced, "add_prefix_space", True, False),
-            (plain, "add_bos_token", False, True),
-            (framed, "add_bos_token", True, False),
-            (plain, "add_eos_token", None, True),
-            (framed, "add_eos_token", True, False),
             (plain, "split_special_tokens", False, True),
-            (plain, "pad_token", "end", {"content": "<new>"}),
-            (plain, "additional_special_tokens", ["end"], ["<new>"]),
-            (plain, "added_tokens_decoder", {"5": {"content": "end"}}, {"6": {"content": "<new>"}}),
         ):
             with self.subTest(key=key, value=disagreeing):
                 (folder / "tokenizer.json").write_text(json.dumps(tokenizer))

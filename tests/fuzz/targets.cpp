@@ -107,6 +107,20 @@ void tokenizer(std::string_view input) {
   for (const std::int64_t id : ids) stream.step(id);
   (void)stream.finish();
   (void)tokenizer.encode_pair(input, "a b", {.max_length = 6});
+  if (tokenizer.encode(input, {.return_offsets = true}).input_ids != ids) std::abort();
+  (void)tokenizer.split(input, {.max_tokens = 8, .overlap = 2});
+}
+
+/// The files of a tokenizer that has no tokenizer.json. It is then saved, and read again.
+void vocabularies(std::string_view input) {
+  for (const char* name : {"tokenizer_config.json", "vocab.txt", "vocab.json", "merges.txt",
+                           "special_tokens_map.json", "added_tokens.json", "config.json"})
+    scratch().put(name, next_part(input));
+  scratch().put("tokenizer.json", "");
+  const auto tokenizer = models::Tokenizer::from_pretrained(scratch().folder.string());
+  (void)tokenizer.encode(input, {.return_offsets = true});
+  tokenizer.save_pretrained(scratch().folder);
+  (void)models::Tokenizer::from_pretrained(scratch().folder.string());
 }
 
 /// The files of a pretrained model, but for its weights.
@@ -140,7 +154,7 @@ void onnx_model(std::string_view input) {
 }  // namespace
 
 std::span<const Target> targets() {
-  static constexpr std::array<Target, 10> kTargets{{
+  static constexpr std::array<Target, 11> kTargets{{
       {"safetensors", tensors},
       {"numpy", tensors},
       {"pytorch", tensors},
@@ -148,6 +162,7 @@ std::span<const Target> targets() {
       {"table", table},
       {"picture", picture},
       {"tokenizer", tokenizer, true},
+      {"vocabularies", vocabularies, true},
       {"configs", configs},
       {"onnx", onnx_model, true},
       {"call", call_by_name, true},

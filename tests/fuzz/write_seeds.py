@@ -1,5 +1,6 @@
 """Writes the files named seed-… under inputs/. Run it through tools/with_onnxruntime.sh."""
 
+import base64
 import gzip
 import io
 import json
@@ -115,6 +116,44 @@ def tokenizers():
     put("tokenizer", "pairs", parts(pairs, "ab c's 12 ﬁ"))
 
 
+def unigrams():
+    # In this trie, "a" leads to the replacement at 0, and "b" to the one at 3.
+    units = [0x63 << 10, 0, 0, 0, 1 << 31, 1 << 31 | 3]
+    units[2] = (2 ^ 4) << 10 | 0x100 | ord("a")
+    units[1] = (1 ^ 5) << 10 | 0x100 | ord("b")
+    charsmap = base64.b64encode(struct.pack("<7I", 24, *units) + "xy\0é\0".encode()).decode()
+    vocab = [["?", 0], ["▁", -1.5], ["▁x", -2], ["xy", -2], ["y", -3], ["<0x31>", 0]]
+    first = {
+        "normalizer": {"type": "Precompiled", "precompiled_charsmap": charsmap},
+        "pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "first"},
+        "model": {"type": "Unigram", "unk_id": 0, "byte_fallback": True, "vocab": vocab},
+    }
+    put("tokenizer", "unigram", parts(first, "ab 1 a\u0301中"))
+    spaces = {"replacement": "▁", "prepend": "always", "whitespace_match": "any_unicode"}
+    regex = {"Regex": {"pattern": " {2,}", "syntax": "oniguruma"}}
+    second = first | {
+        "version": "2.0",
+        "normalizer": {"type": "Replace", "pattern": regex, "content": " "},
+        "piece_normalizer": {"type": "Metaspace", **spaces},
+        "pre_tokenizer": {"type": "Split", "pattern": {"String": "▁"}, "behavior": "MergedWithNext"},
+        "post_processor": {
+            "type": "TemplateProcessing",
+            "single": [{"seq": "A"}, {"ids": [0]}],
+            "pair": [{"seq": "A"}, {"seq": "B", "type_id": 1}],
+        },
+    }
+    put("tokenizer", "format-2", parts(second, "xy  1\tx"))
+
+
+def vocabularies():
+    lines = "[UNK]\r\n[CLS]\r\n[SEP]\r\na\r\n##b\r\n"
+    older = ({"pad_token": {"content": "<p>", "lstrip": True}}, {"new": 5}, {"model_type": "bert"})
+    put("vocabularies", "bert", parts({"do_lower_case": False}, lines, "", "", *older, "ab new<p>"))
+    config = {"tokenizer_class": "BartTokenizer", "added_tokens_decoder": {"5": {"content": "c"}}}
+    vocab = {"<s>": 0, "</s>": 1, "a": 2, "b": 3, "ab": 4}
+    put("vocabularies", "bart", parts(config, "", vocab, "#version: 0.2\na b\n", "", "", "", "abc"))
+
+
 def configs():
     sizes = {"hidden_size": 4, "num_hidden_layers": 1, "num_attention_heads": 2}
     sizes |= {"intermediate_size": 4, "vocab_size": 4}
@@ -152,6 +191,6 @@ def onnx():
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    for write in (tensors, tables, pictures, tokenizers, configs, onnx):
+    for write in (tensors, tables, pictures, tokenizers, unigrams, vocabularies, configs, onnx):
         write()
     put("call", "einsum", b"einsum\0\0ij,jk->ik\0\0\x21\0\0\0\0\0\0\x20")

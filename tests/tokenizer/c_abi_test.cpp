@@ -38,6 +38,21 @@ class CTokenizer : public CAbi {
   wick_string piece{};
 };
 
+TEST_F(CTokenizer, OffsetsAndWindowsComeAsStartsAndEnds) {
+  const std::string input = "bc é";
+  const wick_string lent_input = lent(input);
+  wick_ints bounds{};
+  OK(wick_tokenizer_encode_with_offsets(gpt2, {&lent_input, 1}, {}, &ids, nullptr, nullptr, &bounds,
+                                        nullptr, nullptr));
+  EXPECT_EQ(taken(ids), (Ids{7, 3, 4, 5}));
+  EXPECT_EQ(taken(bounds), (Ids{0, 2, 3, 3, 3, 5, 3, 5}));
+  REFUSED(wick_tokenizer_encode_with_offsets(gpt2, {}, {}, &ids, nullptr, nullptr, &bounds, nullptr,
+                                             nullptr),
+          VALUE, "one or two");
+  OK(wick_tokenizer_split(gpt2, lent_input, {}, &bounds));
+  EXPECT_EQ(taken(bounds), (Ids{0, 5}));
+}
+
 TEST_F(CTokenizer, TextWithAZeroGoesBothWays) {
   const std::string input("a\0é", 4);
   OK(wick_tokenizer_encode(gpt2, lent(input), {}, &ids, nullptr, nullptr));

@@ -29,6 +29,7 @@ TEST(TokenizerCancellation, StopsEachCall) {
   const Tokenizer gpt2 = Tokenizer::from_json(gpt2_json());
   expect_cancelled([&] { (void)gpt2.encode("a"); });
   expect_cancelled([&] { (void)gpt2.encode_pair("a", "b"); });
+  expect_cancelled([&] { (void)gpt2.split("a"); });
   expect_cancelled([&] { (void)gpt2.decode(Ids(50'000, 0)); });
   expect_cancelled([&] { (void)valid_utf8_length(repeated("é")); });
 }
@@ -36,13 +37,13 @@ TEST(TokenizerCancellation, StopsEachCall) {
 TEST(TokenizerCancellation, StopsEachNormalizerInsideALongText) {
   const std::string long_text = repeated(" ") + repeated("é");
   for (const char* step : {R"({"type": "NFC"})", R"({"type": "NFKD"})", R"({"type": "Lowercase"})",
-                           R"({"type": "StripAccents"})",
+                           R"({"type": "StripAccents"})", R"({"type": "Precompiled"})",
                            R"({"type": "Strip", "strip_left": true, "strip_right": true})",
                            R"({"type": "Replace", "pattern": {"String": "é"}, "content": ""})",
                            R"({"type": "Replace", "pattern": {"Regex": "."}, "content": ""})"}) {
     SCOPED_TRACE(step);
     const Normalizer normalizer(parsed(step));
-    expect_cancelled([&] { (void)normalizer(long_text); });
+    expect_cancelled([&] { (void)normalizer({long_text, true}); });
   }
 }
 
@@ -57,24 +58,27 @@ TEST(TokenizerCancellation, StopsEachSplitInsideALongWord) {
     const PreTokenizer split = read_pre_tokenizer(parsed(step), false);
     expect_cancelled([&] { split({word, true}, ignore); });
   }
-  expect_cancelled([&] { TokenFinder().split({word, true}, [](TokenId /*id*/) {}, ignore); });
+  expect_cancelled(
+      [&] { TokenFinder().split({word, true}, [](TokenId /*id*/, Piece /*match*/) {}, ignore); });
 }
 
 TEST(TokenizerCancellation, StopsAPatternThatBacktracks) {
   const Normalizer runaway(
       parsed(R"({"type": "Replace", "pattern": {"Regex": "(a+)+$"}, "content": ""})"));
-  expect_cancelled([&] { (void)runaway(repeated("a", 60) + "b"); });
+  expect_cancelled([&] { (void)runaway({repeated("a", 60) + "b", true}); });
 }
 
 TEST(TokenizerCancellation, StopsEachModelInsideALongWord) {
   Ids ids;
   const auto bpe = read_bpe(parsed(gpt2_json())["model"]);
-  expect_cancelled([&] { bpe->word_encoder()(repeated("a"), ids); });
+  expect_cancelled([&] { bpe->word_encoder()(repeated("a"), ids, nullptr); });
   // This word is short enough to reach the merges before the first check.
-  expect_cancelled([&] { bpe->word_encoder()(repeated("a", 6000), ids); });
+  expect_cancelled([&] { bpe->word_encoder()(repeated("a", 6000), ids, nullptr); });
+  const auto unigram = read_unigram(parsed(unigram_json())["model"]);
+  expect_cancelled([&] { unigram->word_encoder()(repeated("b"), ids, nullptr); });
   const auto word_piece = read_word_piece(parsed(R"({"unk_token": "a", "vocab": {"a": 0, "#a": 1},
       "continuing_subword_prefix": "#", "max_input_chars_per_word": 99999})"));
-  expect_cancelled([&] { word_piece->word_encoder()(repeated("a"), ids); });
+  expect_cancelled([&] { word_piece->word_encoder()(repeated("a"), ids, nullptr); });
 }
 
 // Long texts are processed in chunks so that they can be cancelled. No chunk boundary may show in
@@ -85,8 +89,9 @@ TEST(TokenizingInParts, NormalFormsComposeAndReorderAcrossParts) {
   for (int shift = 0; shift < 6; ++shift) {
     const std::string start = repeated("中", shift);
     const std::string given = start + repeated("\u1100\u1161\u11A8\u03B1\u0345\u0301", 999);
-    EXPECT_EQ(nfc(given), start + repeated("\uAC01\u1FB4", 999));
-    EXPECT_EQ(nfd(given), start + repeated("\u1100\u1161\u11A8\u03B1\u0301\u0345", 999));
+    EXPECT_EQ(nfc({given, true}).text, start + repeated("\uAC01\u1FB4", 999));
+    EXPECT_EQ(nfd({given, true}).text,
+              start + repeated("\u1100\u1161\u11A8\u03B1\u0301\u0345", 999));
   }
 }
 

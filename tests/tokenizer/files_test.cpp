@@ -20,18 +20,13 @@ TEST_F(TokenizerFile, WhatWickLacksIsRefusedByName) {
   const auto read = [](const std::string& stages) {
     return Tokenizer::from_json(bert_json(stages));
   };
-  EXPECT_FAILS(read(R"("model": {"type": "Unigram"})"), Format, R"(model.type is "Unigram")");
-  EXPECT_FAILS(read(R"("model": {"vocab": []})"), Format, "those of Unigram");
-  EXPECT_FAILS(
-      read(R"("normalizer": {"type": "Sequence", "normalizers": [{"type": "Precompiled"}]})"),
-      Format, R"(normalizer.normalizers[0].type is "Precompiled")");
+  EXPECT_FAILS(read(R"("model": {"type": "WordLevel"})"), Format, R"(model.type is "WordLevel")");
+  EXPECT_FAILS(read(R"("model": {"vocab": {}})"), Format, "those of WordLevel");
+  EXPECT_FAILS(read(R"("normalizer": {"type": "Sequence", "normalizers": [{"type": "Nmt"}]})"),
+               Format, R"(normalizer.normalizers[0].type is "Nmt")");
   EXPECT_FAILS(read(R"("pre_tokenizer": {"type": "UnicodeScripts"})"), Format, "UnicodeScripts");
-  EXPECT_FAILS(read(
-                   R"("pre_tokenizer": {"type": "Metaspace", "replacement": "_",
-                                         "prepend_scheme": "first"})"),
-               Format, "after a normalizer");
   EXPECT_FAILS(read(R"("decoder": {"type": "CTC"})"), Format, "CTC");
-  EXPECT_FAILS(read(R"("version": "2.0")"), Format, "version");
+  EXPECT_FAILS(read(R"("version": "3.0")"), Format, "version");
   EXPECT_FAILS(Tokenizer::from_json(gpt2_json(R"("dropout": 0.1)")), Format, "dropout is 0.1");
   EXPECT_NO_THROW((void)Tokenizer::from_json(gpt2_json(R"("dropout": 0.0)")));
 }
@@ -67,7 +62,7 @@ TEST_F(TokenizerFile, CutOffAnywhereIsRefused) {
 
 TEST_F(TokenizerFile, WithABitFlippedWorksOrIsRefused) {
   int refused = 0;
-  for (const std::string& good : {bert_json(), gpt2_json()}) {
+  for (const std::string& good : {bert_json(), gpt2_json(), unigram_json(), format_2_json()}) {
     for (std::size_t i = 0; i < good.size() * 3; ++i) {
       std::string json = good;
       json[i / 3] = static_cast<char>(json[i / 3] ^ "\x01\x08\x80"[i % 3]);

@@ -46,6 +46,34 @@ inline std::string gpt2_json(const std::string& settings = R"("type": "BPE")") {
          settings + "}}";
 }
 
+/// A T5 whose model has the further members `settings`. Its only byte tokens are those of "é".
+inline std::string unigram_json(const std::string& settings = R"("type": "Unigram")") {
+  return R"({
+    "pre_tokenizer": {"type": "Metaspace", "replacement": "▁"},
+    "decoder": {"type": "Metaspace", "replacement": "▁"},
+    "model": {"unk_id": 0,
+              "vocab": [["<unk>", 0], ["▁", -2.5], ["▁a", -2], ["▁ab", -3], ["b", -4], ["c", -4],
+                        ["bc", -2], ["<0xC3>", 0], ["<0xA9>", 0]], )" +
+         settings + "}}";
+}
+
+/// A byte-level BPE in format 2.0. `stages` are further members, as for `bert_json`.
+inline std::string format_2_json(const std::string& stages = R"("padding": null)") {
+  return R"({
+    "version": "2.0",
+    "added_tokens": [{"id": 4, "content": "<s>", "special": true, "control": false}],
+    "normalizer": {"type": "Replace", "content": " ",
+                   "pattern": {"Regex": {"pattern": " {2,}", "syntax": "oniguruma"}}},
+    "piece_normalizer": {"type": "PrefixSpace"},
+    "post_processor": {"type": "TemplateProcessing", "single": [{"ids": [4]}, {"seq": "A"}],
+                       "pair": [{"ids": [4]}, {"seq": "A"}, {"ids": [4, 4], "type_id": 1},
+                                {"seq": "B", "type_id": 1}]},
+    "decoder": {"type": "ByteLevel"},
+    "model": {"type": "BPE", "byte_level": true, "vocab": {"a": 0, "b": 1, "Ġ": 2, "Ġa": 3},
+              "merges": [["Ġ", "a"]]}, )" +
+         stages + '}';
+}
+
 /// It has a token for each byte, whose id is that byte, and it ends each word with the byte 1.
 inline Tokenizer of_bytes(const std::string& stages) {
   std::string vocab;

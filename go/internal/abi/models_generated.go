@@ -47,10 +47,13 @@ const (
 	entryTokenizerFromPretrainedWith
 	entryTokenizerFromFile
 	entryTokenizerFromJSON
+	entryTokenizerSavePretrained
 	entryTokenizerEncode
 	entryTokenizerEncodePair
 	entryTokenizerEncodeBatch
 	entryTokenizerEncodePairBatch
+	entryTokenizerEncodeWithOffsets
+	entryTokenizerSplit
 	entryTokenizerDecode
 	entryTokenizerTokenToID
 	entryTokenizerIDToToken
@@ -787,6 +790,21 @@ func TokenizerFromJSON(json string) (tokenizer *Object, err error) {
 	return
 }
 
+// TokenizerSavePretrained calls wick_tokenizer_save_pretrained.
+func TokenizerSavePretrained(tokenizer *Object, folder string) (err error) {
+	if err = checkTexts(folder); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		tokenizer Handle
+		folder    *byte
+	}{tokenizer: tokenizer.Handle(), folder: terminated(folder)}
+	err = models.call(entryTokenizerSavePretrained, &c.head)
+	runtime.KeepAlive(tokenizer)
+	return
+}
+
 // TokenizerEncode calls wick_tokenizer_encode.
 func TokenizerEncode(tokenizer *Object, text string, options Arguments) (inputIds []int64, attentionMask []int64, tokenTypeIds []int64, err error) {
 	c := struct {
@@ -874,6 +892,52 @@ func TokenizerEncodePairBatch(tokenizer *Object, first []string, second []string
 	inputIds = c.inputIds
 	attentionMask = c.attentionMask
 	tokenTypeIds = c.tokenTypeIds
+	return
+}
+
+// TokenizerEncodeWithOffsets calls wick_tokenizer_encode_with_offsets.
+func TokenizerEncodeWithOffsets(tokenizer *Object, texts []string, options Arguments) (inputIds []int64, attentionMask []int64, tokenTypeIds []int64, offsets []int64, wordIds []int64, sequenceIds []int64, err error) {
+	c := struct {
+		head          head
+		tokenizer     Handle
+		texts         span[string]
+		options       packedValues
+		inputIds      span[int64]
+		attentionMask span[int64]
+		tokenTypeIds  span[int64]
+		offsets       span[int64]
+		wordIds       span[int64]
+		sequenceIds   span[int64]
+	}{tokenizer: tokenizer.Handle(), texts: spanOf(texts), options: options.packed()}
+	err = models.call(entryTokenizerEncodeWithOffsets, &c.head)
+	runtime.KeepAlive(tokenizer)
+	if err != nil {
+		return
+	}
+	inputIds = takeList(c.inputIds)
+	attentionMask = takeList(c.attentionMask)
+	tokenTypeIds = takeList(c.tokenTypeIds)
+	offsets = takeList(c.offsets)
+	wordIds = takeList(c.wordIds)
+	sequenceIds = takeList(c.sequenceIds)
+	return
+}
+
+// TokenizerSplit calls wick_tokenizer_split.
+func TokenizerSplit(tokenizer *Object, document string, options Arguments) (windows []int64, err error) {
+	c := struct {
+		head      head
+		tokenizer Handle
+		document  string
+		options   packedValues
+		windows   span[int64]
+	}{tokenizer: tokenizer.Handle(), document: document, options: options.packed()}
+	err = models.call(entryTokenizerSplit, &c.head)
+	runtime.KeepAlive(tokenizer)
+	if err != nil {
+		return
+	}
+	windows = takeList(c.windows)
 	return
 }
 

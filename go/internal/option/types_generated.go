@@ -296,6 +296,10 @@ type TokenizerWithFS struct{ base }
 
 type TokenizerWithMaxLength struct{ base }
 
+type TokenizerWithMaxTokens struct{ base }
+
+type TokenizerWithOverlap struct{ base }
+
 type TokenizerWithPadID struct{ base }
 
 type TokenizerWithPadToMultipleOf struct{ base }
@@ -2884,6 +2888,17 @@ type ForTokenizerFromPretrained interface {
 func (Named) forTokenizerFromPretrained() {}
 
 func (TokenizerWithFS) forTokenizerFromPretrained() {}
+
+type ForTokenizerSplit interface {
+	Option
+	forTokenizerSplit()
+}
+
+func (Named) forTokenizerSplit() {}
+
+func (TokenizerWithMaxTokens) forTokenizerSplit() {}
+
+func (TokenizerWithOverlap) forTokenizerSplit() {}
 
 type ForVisionAffine interface {
 	Option

@@ -17,6 +17,7 @@ WICK_API wick_error* wick_tokenizer_from_pretrained_with(const char* name, wick_
                                                          wick_tokenizer* tokenizer);
 WICK_API wick_error* wick_tokenizer_from_file(const char* path, wick_tokenizer* tokenizer);
 WICK_API wick_error* wick_tokenizer_from_json(wick_string json, wick_tokenizer* tokenizer);
+WICK_API wick_error* wick_tokenizer_save_pretrained(wick_tokenizer tokenizer, const char* folder);
 
 /* The options of these four are add_special_tokens, max_length, pad_to_multiple_of, pad_id, and:
  *
@@ -42,6 +43,17 @@ WICK_API wick_error* wick_tokenizer_encode_pair_batch(wick_tokenizer tokenizer, 
                                                       wick_tensor* input_ids,
                                                       wick_tensor* attention_mask,
                                                       wick_tensor* token_type_ids);
+
+/* Encodes one text or a pair, with the options above. `offsets` has a start and an end for each
+ * token. Any output but `input_ids` may be NULL. */
+WICK_API wick_error* wick_tokenizer_encode_with_offsets(
+    wick_tokenizer tokenizer, wick_strings texts, wick_values options, wick_ints* input_ids,
+    wick_ints* attention_mask, wick_ints* token_type_ids, wick_ints* offsets, wick_ints* word_ids,
+    wick_ints* sequence_ids);
+
+/* The options are max_tokens and overlap. `windows` has a start and an end for each window. */
+WICK_API wick_error* wick_tokenizer_split(wick_tokenizer tokenizer, wick_string document,
+                                          wick_values options, wick_ints* windows);
 
 /* The option is skip_special_tokens. */
 WICK_API wick_error* wick_tokenizer_decode(wick_tokenizer tokenizer, wick_ints ids,

@@ -37,19 +37,44 @@ struct EncodeOptions {
   /// The default comes from the tokenizer's files. If they name none, it is the id of the added
   /// token "[PAD]" or "<pad>", or else 0.
   std::optional<std::int64_t> pad_id = {};
+  /// Fills `offsets`, `word_ids` and `sequence_ids`. A batch cannot have them.
+  bool return_offsets = false;
+};
+
+struct WindowOptions {
+  /// The most tokens in a window, special tokens included.
+  std::int64_t max_tokens = 256;
+  /// The most tokens that a window shares with the one before it.
+  std::int64_t overlap = 32;
 };
 
 struct DecodeOptions {
   bool skip_special_tokens = true;
 };
 
-/// The encoding of one text or pair. The three lists have the same length.
+/// The bytes of a text from `start` up to, but not including, `end`.
+struct TextSpan {
+  std::int64_t start = 0;
+  std::int64_t end = 0;
+
+  friend bool operator==(const TextSpan&, const TextSpan&) = default;
+};
+
+/// The encoding of one text or pair. Each list has an item for each token, but the last three are
+/// empty without the option `return_offsets`.
 struct Encoding {
   std::vector<std::int64_t> input_ids;
   /// 1 for a token, and 0 for padding.
   std::vector<std::int64_t> attention_mask;
   /// The segment ids, which tell a model such as BERT which text of a pair each token is from.
   std::vector<std::int64_t> token_type_ids;
+  /// Where each token is in its text, in whole characters. Padding and the special tokens that
+  /// encoding adds have {0, 0} here, and -1 in the next two lists.
+  std::vector<TextSpan> offsets;
+  /// Which word of its text each token is from.
+  std::vector<std::int64_t> word_ids;
+  /// 0 for a token of the first text, and 1 for one of the second.
+  std::vector<std::int64_t> sequence_ids;
 };
 
 /// The encodings of a batch, as int64 tensors of [texts, length] on the default device.
@@ -59,16 +84,22 @@ struct BatchEncoding {
   Tensor token_type_ids;
 };
 
-/// A WordPiece or BPE tokenizer. It is immutable, copies share it, and any number of threads may
-/// use it. Text is UTF-8: invalid bytes are an error. `CancelWhen` stops encoding and decoding.
+/// A WordPiece, BPE or Unigram tokenizer. It is immutable, copies share it, and any number of
+/// threads may use it. Text is UTF-8: invalid bytes are an error. `CancelWhen` stops encoding,
+/// splitting and decoding.
 class WICK_API Tokenizer {
  public:
-  /// Reads a model's tokenizer.json and tokenizer_config.json. `name` is as for `find_model`.
+  /// Reads a model's tokenizer_config.json, and its tokenizer.json, or else its vocab.txt, or else
+  /// its vocab.json and merges.txt. `name` is as for `find_model`.
   [[nodiscard]] static Tokenizer from_pretrained(std::string_view name,
                                                  const FolderOptions& options = {});
   [[nodiscard]] static Tokenizer from_file(const std::filesystem::path& path);
   /// Parses the contents of a tokenizer.json.
   [[nodiscard]] static Tokenizer from_json(std::string_view json);
+
+  /// Writes the tokenizer's files into a folder that exists, for `from_pretrained` and for
+  /// transformers' AutoTokenizer. Each file is replaced atomically.
+  void save_pretrained(const std::filesystem::path& folder) const;
 
   // There is no move, which would leave a handle without a tokenizer.
   Tokenizer(const Tokenizer&) = default;
@@ -90,6 +121,11 @@ class WICK_API Tokenizer {
   [[nodiscard]] BatchEncoding encode_pair_batch(std::span<const std::string> first,
                                                 std::span<const std::string> second,
                                                 const EncodeOptions& options = {}) const;
+
+  /// Cuts a document into overlapping windows, each of which encodes to at most `max_tokens`. Cuts
+  /// are between words where possible, and never inside a character. Only white space is left out.
+  [[nodiscard]] std::vector<TextSpan> split(std::string_view document,
+                                            const WindowOptions& options = {}) const;
 
   /// Bytes that form no character become U+FFFD. An id with no token gives no text, because many
   /// models have more rows than their tokenizer has tokens. A negative one is an error.

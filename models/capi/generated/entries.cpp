@@ -202,6 +202,11 @@ static constexpr Entry kEntries[] = {
     head->error = wick_tokenizer_from_json(frame.json, &frame.tokenizer);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_tokenizer tokenizer; const char* folder; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_tokenizer_save_pretrained(frame.tokenizer, frame.folder);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_tokenizer tokenizer; wick_string text; PackedValues options; wick_ints input_ids; wick_ints attention_mask; wick_ints token_type_ids; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_tokenizer_encode(frame.tokenizer, frame.text, frame.options.resolve(), &frame.input_ids, &frame.attention_mask, &frame.token_type_ids);
@@ -220,6 +225,16 @@ static constexpr Entry kEntries[] = {
     struct Frame { Head head; wick_tokenizer tokenizer; wick_strings first; wick_strings second; PackedValues options; wick_tensor input_ids; wick_tensor attention_mask; wick_tensor token_type_ids; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_tokenizer_encode_pair_batch(frame.tokenizer, frame.first, frame.second, frame.options.resolve(), &frame.input_ids, &frame.attention_mask, &frame.token_type_ids);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_tokenizer tokenizer; wick_strings texts; PackedValues options; wick_ints input_ids; wick_ints attention_mask; wick_ints token_type_ids; wick_ints offsets; wick_ints word_ids; wick_ints sequence_ids; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_tokenizer_encode_with_offsets(frame.tokenizer, frame.texts, frame.options.resolve(), &frame.input_ids, &frame.attention_mask, &frame.token_type_ids, &frame.offsets, &frame.word_ids, &frame.sequence_ids);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_tokenizer tokenizer; wick_string document; PackedValues options; wick_ints windows; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_tokenizer_split(frame.tokenizer, frame.document, frame.options.resolve(), &frame.windows);
   },
   [](Head* head) {
     struct Frame { Head head; wick_tokenizer tokenizer; wick_ints ids; PackedValues options; wick_string text; };
@@ -369,6 +384,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "5ef61397ac33a529", kEntries};
+  static constexpr Table kTable{"0.1.0", "d2344267d843187a", kEntries};
   *table = &kTable;
 }
