@@ -6,7 +6,7 @@ if(WICK_MODELS)
   list(APPEND libraries wick_models wick_models_static)
   install(DIRECTORY include/wick TYPE INCLUDE)
 else()
-  install(DIRECTORY include/wick TYPE INCLUDE REGEX "/wick/(models|vision|onnx)(\\.h|\\.hpp)?$" EXCLUDE)
+  install(DIRECTORY include/wick TYPE INCLUDE REGEX "/wick/(audio|models|vision|onnx)(\\.h|\\.hpp)?$" EXCLUDE)
 endif()
 install(TARGETS ${libraries} EXPORT wickTargets)
 if(WICK_PROGRAM)
@@ -15,6 +15,7 @@ endif()
 install(EXPORT wickTargets NAMESPACE wick:: DESTINATION ${package_dir})
 write_basic_package_version_file(wickConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/wickConfig.cmake cmake/FindPcre2.cmake cmake/FindUtf8proc.cmake
+  cmake/FindWebp.cmake cmake/FindFlac.cmake
   ${PROJECT_BINARY_DIR}/wickConfigVersion.cmake DESTINATION ${package_dir})
 
 # Relative to itself, so that the prefix can be chosen at install time and moved later.

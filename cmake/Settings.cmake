@@ -45,7 +45,7 @@ add_compile_options("$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${cxx_options}>")
 if(WICK_SELF_CONTAINED)
   # Separate sections let the linker drop what the binding cannot reach.
   add_compile_options(-ffunction-sections -fdata-sections)
-  add_compile_definitions(PCRE2_STATIC UTF8PROC_STATIC)
+  add_compile_definitions(FLAC__NO_DLL PCRE2_STATIC UTF8PROC_STATIC)
   # zig keeps a frame pointer, and x86's kernels have no register to spare.
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_compile_options(-fomit-frame-pointer)

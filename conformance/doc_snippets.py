@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import wave
 from pathlib import Path
 
 import hub
@@ -22,6 +23,9 @@ def write_files(folder: Path) -> None:
         subfolder = folder / "photos" / ("cats", "dogs")[seed % 2]
         subfolder.mkdir(parents=True, exist_ok=True)
         scene(96, 80, seed).save(subfolder / f"{seed}.jpg")
+    with wave.open(str(folder / "speech.wav"), "wb") as sound:
+        sound.setparams((1, 2, 44100, 0, "NONE", ""))
+        sound.writeframes((8000 * np.sin(np.arange(44100) / 16)).astype("<i2").tobytes())
     export = (ROOT / "docs/onnx.md").read_text().split("```python\n")[1].split("```")[0]
     subprocess.run(
         (ROOT / "tools/with_onnxruntime.sh", "python", "-c", export), cwd=folder, check=True

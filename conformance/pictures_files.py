@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 import torch
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 ORIENTATION = 0x112
 
@@ -40,6 +40,19 @@ def turned(orientation: int) -> Image.Exif:
     return exif
 
 
+def webp_files(rgba: Image.Image) -> Iterator[tuple[str, bytes]]:
+    # The encoder crops the transparent border, so this frame covers only a part of the canvas.
+    inset = ImageOps.expand(rgba, (4, 6, 3, 1))
+    sources = {mode: rgba.convert(mode) for mode in ("L", "RGB", "RGBA")} | {"inset": inset}
+    for (name, source), lossless in product(sources.items(), (False, True)):
+        yield f"{name} WebP, lossless {lossless}", saved(source, "WEBP", lossless=lossless)
+        frames = {"save_all": True, "append_images": [source.rotate(90)], "background": (9,) * 4}
+        file = saved(source, "WEBP", lossless=lossless, **frames)
+        yield f"{name} animated WebP, lossless {lossless}", file
+    yield "WebP with lossy alpha", saved(rgba, "WEBP", quality=10, alpha_quality=30)
+    yield "WebP with a profile", saved(rgba, "WEBP", icc_profile=bytes(1001), exif=turned(6))
+
+
 def files() -> Iterator[tuple[str, bytes]]:
     for width, height in ((1, 1), (7, 3), (67, 45)):
         rgb = scene(width, height)
@@ -70,5 +83,6 @@ def files() -> Iterator[tuple[str, bytes]]:
         yield f"{size} JPEG with restarts", saved(rgb, "JPEG", restart_marker_blocks=2)
         yield f"{size} JPEG with a profile", saved(rgb, "JPEG", icc_profile=bytes(100_000))
         yield f"{size} two JPEGs", saved(rgb, "MPO", save_all=True, append_images=[rgb.rotate(9)])
-        for kind, code in product(("PNG", "JPEG"), range(1, 9)):
+        yield from ((f"{size} {name}", file) for name, file in webp_files(rgba))
+        for kind, code in product(("PNG", "JPEG", "WEBP"), range(1, 9)):
             yield f"{size} {kind} in orientation {code}", saved(rgb, kind, exif=turned(code))

@@ -1,8 +1,10 @@
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
+find_package(Webp REQUIRED)
+find_package(Flac REQUIRED)
 find_package(Pcre2 REQUIRED)
 wick_header_library(protozero protozero/pbf_reader.hpp)
-set(dependencies JPEG::JPEG PNG::PNG Pcre2::Pcre2 Utf8proc::Utf8proc)
+set(dependencies JPEG::JPEG PNG::PNG Webp::Webp Flac::Flac Pcre2::Pcre2 Utf8proc::Utf8proc)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 wick_unite(sources)

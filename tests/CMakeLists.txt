@@ -13,7 +13,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 list(FILTER sources EXCLUDE REGEX "^(allocation|cuda|distributed|self_contained)/")
 list(FILTER sources INCLUDE REGEX "${WICK_TEST_FILES}")
 if(NOT WICK_MODELS)
-  list(FILTER sources EXCLUDE REGEX "^(fuzz|models|tokenizer|vision)/")
+  list(FILTER sources EXCLUDE REGEX "^(audio|fuzz|models|tokenizer|vision)/")
 endif()
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 set_source_files_properties(stored/library_test.cpp PROPERTIES COMPILE_DEFINITIONS WICK_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")

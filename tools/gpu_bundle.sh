@@ -12,12 +12,12 @@ mkdir -p $bundle/{include,lib,data}
 # For a header in a folder, the whole folder is taken.
 for header in hwy/highway.h fmt/core.h nlohmann/json.hpp CLI/App.hpp gtest/gtest.h gmock/gmock.h \
   rapidcheck.h rapidcheck/Gen.h zlib.h zconf.h jpeglib.h jconfig.h jmorecfg.h jerror.h png.h \
-  pngconf.h pnglibconf.h pcre2.h utf8proc.h protozero/pbf_reader.hpp; do
+  pngconf.h pnglibconf.h webp/decode.h FLAC/stream_decoder.h pcre2.h utf8proc.h protozero/pbf_reader.hpp; do
   path=$("$compiler" -std=c++20 -x c++ -DPCRE2_CODE_UNIT_WIDTH=8 -M -include $header /dev/null | tr ' ' '\n' | grep "/$header$")
   cp -rL "${path%%"$header"*}${header%%/*}" $bundle/include
 done
 for library in libgtest.a libgtest_main.a libgmock.a libgmock_main.a librapidcheck.a libz.so \
-  libjpeg.a libpng.a libpcre2-8.a libutf8proc.a; do
+  libjpeg.a libpng.a libwebp.a libFLAC.a libogg.a libpcre2-8.a libutf8proc.a; do
   cp -L "$("$compiler" -print-file-name=$library)" $bundle/lib
 done
 cp -L /usr/share/datasets/fashion-mnist/*-ubyte.gz $bundle/data

@@ -35,6 +35,7 @@ PUBLIC_FROM = {
     "distributed": "distributed",
     "wick": "capi",
     "models": "models",
+    "audio": "models",
     "vision": "models",
     "onnx": "models",
 }

@@ -11,7 +11,7 @@ umask 022
 
 # The libraries hold code from the first five, and the archive has copies of the others.
 compiled_in=(libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev libprotozero-dev)
-carried='^lib(jpeg|png|pcre2|utf8proc)'
+carried='^lib(jpeg|png|webp|sharpyuv|FLAC|ogg|pcre2|utf8proc)'
 
 add_notice() { cp "/usr/share/doc/$2/copyright" "$1/share/doc/wick/notices/$2"; }
 

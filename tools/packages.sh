@@ -28,6 +28,8 @@ for group in "$@"; do
       library libcli11-dev CLI/App.hpp
       library libjpeg-dev jconfig.h
       library libpng-dev png.h
+      library libwebp-dev webp/decode.h
+      library libflac-dev FLAC/stream_decoder.h
       library libpcre2-dev pcre2posix.h
       library libutf8proc-dev utf8proc.h
       library libprotozero-dev protozero/pbf_reader.hpp

@@ -1,7 +1,7 @@
 """The code in the docs, as programs.
 
-A snippet that names a model or a picture is only compiled, unless WICK_SNIPPET_FILES names a folder
-with those files, as `make conformance` has it.
+A snippet that names a model, a picture or a sound is only compiled, unless WICK_SNIPPET_FILES names
+a folder with those files, as `make conformance` has it.
 """
 
 import os
@@ -11,7 +11,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 _NEEDS_FILES = re.compile(
-    r'"(photo\.jpg|net\.onnx|photos|(timm|google|sentence-transformers|openai-community|HuggingFaceTB)/)'
+    r'"(photo\.jpg|speech\.wav|net\.onnx|photos|'
+    r"(timm|google|sentence-transformers|openai-community|HuggingFaceTB)/)"
 )
 
 

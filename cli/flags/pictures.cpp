@@ -10,7 +10,7 @@ void add_picture_commands(CLI::App& app) {
       *app.add_subcommand("classify", "Classify pictures with a pretrained ResNet or ViT");
   classify.add_option("MODEL", settings.model, "A model's folder, or its name on Hugging Face")
       ->required();
-  classify.add_option("PICTURE", settings.pictures, "PNG or JPEG files")->required();
+  classify.add_option("PICTURE", settings.pictures, "PNG, JPEG or WebP files")->required();
   classify.add_option("--top-k", settings.top, "The classes to show for each picture")
       ->transform(whole_number(1, INT32_MAX))
       ->type_name("N")

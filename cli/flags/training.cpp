@@ -219,7 +219,7 @@ void add_predict(CLI::App& app, PredictSettings& settings) {
   predict.add_option("DIR", settings.model, "A folder that `wick train` wrote")->required();
   predict
       .add_option("FILE", settings.files,
-                  "CSV or TSV files, or PNG or JPEG pictures, or folders of pictures")
+                  "CSV or TSV files, or PNG, JPEG or WebP pictures, or folders of pictures")
       ->required();
   predict
       .add_option("--out", settings.out, "Where the predictions go; the default is standard output")

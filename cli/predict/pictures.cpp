@@ -57,7 +57,8 @@ std::vector<std::string> pictures_below(const std::string& folder) {
     }
   }
   if (error) fail(ErrorKind::Io, "cannot list the folder {}: {}", folder, error.message());
-  if (files.empty()) fail(ErrorKind::Value, "the folder {} has no PNG or JPEG pictures", folder);
+  if (files.empty())
+    fail(ErrorKind::Value, "the folder {} has no PNG, JPEG or WebP pictures", folder);
   std::ranges::sort(files);
   return files;
 }

@@ -153,7 +153,7 @@ PictureFiles list_classes(const fs::path& root, const fs::path& out) {
     if (sample != first) {
       files.classes.push_back(name);
     } else if (!is_for_results(root / name, out)) {
-      fail(ErrorKind::Value, "the class folder {} has no PNG or JPEG pictures",
+      fail(ErrorKind::Value, "the class folder {} has no PNG, JPEG or WebP pictures",
            (root / name).string());
     }
   }

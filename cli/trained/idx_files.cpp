@@ -84,12 +84,12 @@ bool starts_as_fashion_mnist(const Tensor& labels) {
 Tensor read_pictures(const fs::path& file) {
   const std::string magic = read_file(file, 2);
   if (magic == "P2" || magic == "P5") return read_pgm(file, magic == "P5");
-  if (magic == "\x89P" || magic == "\xFF\xD8") {
+  if (magic == "\x89P" || magic == "\xFF\xD8" || magic == "RI") {
     return vision::resize(vision::read_image(file, {vision::ImageReadMode::Gray}),
                           {kIdxSide, kIdxSide});
   }
   if (magic != std::string(2, '\0') && magic != "\x1f\x8b")
-    reject(file, "is not a PNG, JPEG, PGM or IDX file");
+    reject(file, "is not a PNG, JPEG, WebP, PGM or IDX file");
 
   const Tensor stored = read_idx(file);
   Tensor pictures = stored.dim() == 2 ? stored.unsqueeze(0) : stored;

@@ -26,7 +26,7 @@ Examples read_examples(const std::filesystem::path& folder, const std::string& p
 /// Runs of picture format 1 go by the folder's path.
 std::vector<std::string> class_names_for(const Examples& training, int format);
 
-/// From an IDX, PGM, PNG or JPEG file, told apart by content. The last two are resized.
+/// From an IDX, PGM, PNG, JPEG or WebP file, told apart by content. The last three are resized.
 Tensor read_pictures(const std::filesystem::path& file);
 
 }  // namespace wick::cli

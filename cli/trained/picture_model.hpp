@@ -1,4 +1,4 @@
-// The networks for folders of PNG and JPEG pictures.
+// The networks for folders of PNG, JPEG and WebP pictures.
 #pragma once
 
 #include <wick/models/resnet.hpp>

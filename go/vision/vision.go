@@ -45,8 +45,8 @@ func lend(picture *wick.Tensor, use func(abi.Handle) error) error {
 	return core.Lend([]*wick.Tensor{picture}, func(h []abi.Handle) error { return use(h[0]) })
 }
 
-// ReadImage reads a PNG or JPEG file, by default upright and in RGB. A truncated or corrupt file is
-// an error.
+// ReadImage reads a PNG, JPEG or WebP file, by default upright and in RGB. A truncated or corrupt
+// file is an error. An animation gives its first frame.
 //
 // Options: [WithMode], [WithApplyEXIFOrientation].
 func ReadImage(path string, options ...ReadImageOption) *wick.Tensor {

@@ -206,6 +206,6 @@ func TestImageFolderFeedsALoaderAlikeWithAnyWorkers(t *testing.T) {
 	}
 	expect.Fails(t, expect.Err(gray.Get(2, nil)), wick.ErrShape, folder.Samples[2].Path)
 	expect.OK(t, os.WriteFile(folder.Samples[1].Path, []byte("<html>"), 0o600))
-	complaint := filepath.FromSlash("cat/b.png is not a PNG or JPEG")
+	complaint := filepath.FromSlash("cat/b.png is not a PNG, JPEG or WebP")
 	expect.Fails(t, expect.Err(first(2)), wick.ErrFormat, complaint)
 }

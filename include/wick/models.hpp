@@ -1,6 +1,7 @@
 // The whole models library: images, tokenizers, pretrained networks and ONNX.
 #pragma once
 
+#include <wick/audio.hpp>
 #include <wick/models/bert.hpp>
 #include <wick/models/causal_lm.hpp>
 #include <wick/models/embedder.hpp>

@@ -18,11 +18,11 @@ namespace fs = std::filesystem;
 /// Symbolic links are followed, so the depth is limited in case they form a cycle.
 constexpr int kMaxLevels = 32;
 
-constexpr auto kOwnExtensions = std::to_array<std::string_view>({".jpeg", ".jpg", ".png"});
+constexpr auto kOwnExtensions = std::to_array<std::string_view>({".jpeg", ".jpg", ".png", ".webp"});
 constexpr auto kOtherExtensions = std::to_array<std::string_view>(
     {".apng",  ".avif", ".bmp", ".dib", ".gif", ".heic", ".heif", ".j2k",
      ".jfif",  ".jif",  ".jp2", ".jpe", ".jxl", ".mpo",  ".pbm",  ".pgm",
-     ".pjpeg", ".pnm",  ".ppm", ".tga", ".tif", ".tiff", ".webp"});
+     ".pjpeg", ".pnm",  ".ppm", ".tga", ".tif", ".tiff"});
 /// The raw and source formats of cameras, scanners and editors. An exported PNG or JPEG is often
 /// beside one.
 constexpr auto kOriginalExtensions =
@@ -48,7 +48,7 @@ bool lacks_extension(const fs::path& file) {
   return extension.empty() || !std::all_of(extension.begin() + 1, extension.end(), is_letter);
 }
 
-/// `exported` has the stems of the PNG and JPEG files beside it.
+/// `exported` has the stems of the PNG, JPEG and WebP files beside it.
 bool is_picture(const fs::path& file, const std::set<fs::path>& exported) {
   if (has_extension(file, kOwnExtensions) || has_extension(file, kOtherExtensions)) return true;
   if (has_extension(file, kOriginalExtensions)) return !exported.contains(file.stem());

@@ -53,8 +53,8 @@ std::string_view format_of(const os::InputFile& file) {
 }
 
 void check_format(std::string_view format, const std::string& source) {
-  if (format == "PNG" || format == "JPEG") return;
-  if (format.empty()) fail(ErrorKind::Format, "{} is not a PNG or JPEG picture", source);
+  if (format == "PNG" || format == "JPEG" || format == "WebP") return;
+  if (format.empty()) fail(ErrorKind::Format, "{} is not a PNG, JPEG or WebP picture", source);
   fail(ErrorKind::Format, "{} is in the {} format, which Wick lacks: convert it to PNG or JPEG",
        source, format);
 }

@@ -1,4 +1,4 @@
-// What the PNG and JPEG decoders share: format detection, size limits and EXIF orientation.
+// What the picture decoders share: format detection, size limits and EXIF orientation.
 #pragma once
 
 #include <wick/tensor.hpp>
@@ -28,11 +28,12 @@ struct Decoded {
 /// `source` names the input in error messages.
 Decoded decode_png(Bytes bytes, const std::string& source);
 Decoded decode_jpeg(Bytes bytes, const std::string& source);
+Decoded decode_webp(Bytes bytes, const std::string& source);
 
 /// Names the format, such as "PNG" or "WebP", by its magic bytes. An unknown one gives "".
 std::string_view format_of(Bytes bytes);
 std::string_view format_of(const os::InputFile& file);
-/// Refuses all formats but PNG and JPEG.
+/// Refuses all formats but PNG, JPEG and WebP.
 void check_format(std::string_view format, const std::string& source);
 
 void check_pixel_count(std::int64_t height, std::int64_t width, const std::string& source);

@@ -20,7 +20,8 @@ ImageFolder::ImageFolder(const fs::path& root, ImageFolderOptions options)
       samples_.push_back({std::move(picture), std::ssize(classes_)});
     }
     if (samples_.size() == before && !options_.allow_empty)
-      fail(ErrorKind::Value, "the class folder {} has no PNG or JPEG pictures", folder.string());
+      fail(ErrorKind::Value, "the class folder {} has no PNG, JPEG or WebP pictures",
+           folder.string());
     classes_.push_back(folder.filename().string());
   }
   if (classes_.empty()) {

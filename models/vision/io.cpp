@@ -28,8 +28,14 @@ Tensor apply_orientation(const Tensor& pixels, int orientation) {
   }
 }
 
+Decoded decode_pixels(Bytes bytes, const std::string& source) {
+  const std::string_view format = format_of(bytes);
+  if (format == "PNG") return decode_png(bytes, source);
+  return format == "WebP" ? decode_webp(bytes, source) : decode_jpeg(bytes, source);
+}
+
 Tensor decode(Bytes bytes, const std::string& source, const ReadImageOptions& options) {
-  const Decoded decoded = (format_of(bytes) == "PNG" ? decode_png : decode_jpeg)(bytes, source);
+  const Decoded decoded = decode_pixels(bytes, source);
   const Tensor pixels =
       apply_orientation(decoded.pixels, options.apply_exif_orientation ? decoded.orientation : 1);
   const Tensor image = in_mode(pixels.permute({2, 0, 1}), options.mode);

@@ -125,7 +125,7 @@ class Program(ProgramTest):
         for content, message in (
             (b"P5 28 28 255 short", "is cut off"),
             (b"P5 9 9 255 ", "is 9 x 9 pixels"),
-            (b"GIF89a", "is not a PNG, JPEG, PGM or IDX file"),
+            (b"GIF89a", "is not a PNG, JPEG, WebP, PGM or IDX file"),
             (idx((2,), b"ab"), "holds uint8 [2]"),
         ):
             (self.folder / "bad").write_bytes(content)

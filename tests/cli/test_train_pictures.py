@@ -59,7 +59,7 @@ class Pictures(ProgramTest):
         self.assertEqual(header, ["\ufefffile", "prediction", "probability"])
         expected = [[f"'=new/{name}/{i}.png", name] for name in CLASSES for i in range(20)]
         self.assertEqual([row[:2] for row in rows], sorted(expected))
-        self.assert_refused(self.wick("predict", "cnn", "cnn"), 1, "cnn has no PNG or JPEG")
+        self.assert_refused(self.wick("predict", "cnn", "cnn"), 1, "cnn has no PNG, JPEG or WebP")
 
     def test_results_inside_the_data_are_no_class(self):
         self.write_pictures("own", 4)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#include <webp/decode.h>
 #include <wick/models.hpp>
 #include <wick/wick.hpp>
 
@@ -95,7 +96,19 @@ void table(std::string_view input) {
 }
 
 void picture(std::string_view input) {
-  touch(vision::decode_image({reinterpret_cast<const std::uint8_t*>(input.data()), input.size()}));
+  const std::span bytes(reinterpret_cast<const std::uint8_t*>(input.data()), input.size());
+  // A valid WebP of 30 bytes can have 268 million pixels, which is more than a fuzzer's memory.
+  int width = 0;
+  int height = 0;
+  WebPGetInfo(bytes.data(), bytes.size(), &width, &height);
+  if (std::int64_t{width} * height <= 1 << 22) touch(vision::decode_image(bytes));
+}
+
+void sound(std::string_view input) {
+  const audio::Sound decoded = audio::decode_audio(std::as_bytes(std::span(input)));
+  touch(decoded.samples);
+  if (decoded.samples.numel() < 64)
+    tolerate([&] { touch(audio::resample(decoded.samples, decoded.sample_rate, 16000)); });
 }
 
 /// A tokenizer.json, and then a text.
@@ -140,18 +153,19 @@ void onnx_model(std::string_view input) {
 }  // namespace
 
 std::span<const Target> targets() {
-  static constexpr std::array<Target, 10> kTargets{{
+  static constexpr auto kTargets = std::to_array<Target>({
       {"safetensors", tensors},
       {"numpy", tensors},
       {"pytorch", tensors},
       {"idx", idx},
       {"table", table},
       {"picture", picture},
+      {"audio", sound},
       {"tokenizer", tokenizer, true},
       {"configs", configs},
       {"onnx", onnx_model, true},
       {"call", call_by_name, true},
-  }};
+  });
   return kTargets;
 }
 

@@ -1,9 +1,14 @@
-"""Writes the files named seed-… under inputs/. Run it through tools/with_onnxruntime.sh."""
+"""Writes the files named seed-… under inputs/. Run it through tools/with_onnxruntime.sh.
+
+The sounds need ffmpeg.
+"""
 
 import gzip
 import io
 import json
 import struct
+import subprocess
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +66,28 @@ def pictures():
     put("picture", "palette", lambda f: picture.quantize(4).save(f, "PNG", transparency=1))
     put("picture", "jpeg", lambda f: picture.save(f, "JPEG", exif=turned, optimize=True))
     put("picture", "inks", lambda f: picture.convert("CMYK").save(f, "JPEG", progressive=True))
+    clear = picture.copy()
+    clear.putalpha(picture.getchannel("G"))
+    put("picture", "webp", lambda f: clear.save(f, "WEBP", exif=turned))
+    put("picture", "webp-lossless", lambda f: picture.save(f, "WEBP", lossless=True))
+    frames = {"save_all": True, "append_images": [picture.rotate(90)]}
+    put("picture", "webp-animated", lambda f: picture.save(f, "WEBP", **frames))
+
+
+def sounds():
+    def write(name, options, to_pipe=False):
+        tone = "sine=440:sample_rate=8000:duration=0.003"
+        command = f"ffmpeg -v error -y -f lavfi -i {tone} -bitexact {options}".split()
+        with tempfile.NamedTemporaryFile() as file:
+            subprocess.run([*command, "-" if to_pipe else file.name], stdout=file, check=True)
+            put("audio", name, Path(file.name).read_bytes())
+
+    write("pcm", "-ac 2 -f wav")
+    write("piped", "-c:a pcm_mulaw -f wav", to_pipe=True)
+    write("rf64", "-c:a pcm_s24le -rf64 always -f wav")
+    flac = "-metadata_header_padding 0 -frame_size 16 -f flac"
+    write("flac", f"-ac 2 {flac}")
+    write("piped-flac", flac, to_pipe=True)
 
 
 WORD_PIECE = {
@@ -152,6 +179,6 @@ def onnx():
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    for write in (tensors, tables, pictures, tokenizers, configs, onnx):
+    for write in (tensors, tables, pictures, sounds, tokenizers, configs, onnx):
         write()
     put("call", "einsum", b"einsum\0\0ij,jk->ik\0\0\x21\0\0\0\0\0\0\x20")

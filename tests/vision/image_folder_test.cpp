@@ -41,7 +41,7 @@ TEST_F(Photos, WhatIsWrongIsNamed) {
   EXPECT_FAILS(ImageFolder(folder), Value, "has no subfolders");
   put("cat/a.jpg", jpeg_of(ramps()).substr(0, 700));
   put("dog/notes.txt");
-  EXPECT_FAILS(ImageFolder(folder), Value, "dog has no PNG or JPEG pictures");
+  EXPECT_FAILS(ImageFolder(folder), Value, "dog has no PNG, JPEG or WebP pictures");
   EXPECT_FAILS(ImageFolder(folder, {.allow_empty = true}).get(0, Generator(0)), Format,
                "cat/a.jpg is a broken JPEG file: it is cut off");
   put("dog/a.jpg");

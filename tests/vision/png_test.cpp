@@ -114,10 +114,11 @@ TEST_F(PictureFile, WhatIsWrittenReadsBack) {
 TEST_F(PictureFile, TheContentDecidesAndErrorsNameTheFile) {
   EXPECT_EQ(read_image(write("a.png", jpeg_of(ramps()))).shape(), Shape({3, 24, 40}));
   EXPECT_FAILS(read_image(write("b.jpg", "RIFF1234WEBPVP8 ")), Format,
-               "b.jpg is in the WebP format");
+               "b.jpg is a broken WebP file");
   EXPECT_FAILS(read_image(write("c.jpg", "1234ftypheic")), Format, "c.jpg is in the HEIC format");
   EXPECT_FAILS(read_image(write("d.jpg", "GIF89a")), Format, "d.jpg is in the GIF format");
-  EXPECT_FAILS(read_image(write("e.jpg", "BMI,age,sex")), Format, "e.jpg is not a PNG or JPEG");
+  EXPECT_FAILS(read_image(write("e.jpg", "BMI,age,sex")), Format,
+               "e.jpg is not a PNG, JPEG or WebP");
   EXPECT_FAILS(read_image(write("f.jpg", "")), Format, "f.jpg is empty");
   EXPECT_FAILS(read_image(folder / "g.jpg"), Io, "g.jpg");
   std::filesystem::resize_file(folder / "a.png", (int64_t{1} << 31) + 1);

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: dependencies.sh PREFIX SOURCES
-# Builds the five C libraries into the folder from toolchain.sh, unless they are up to date.
+# Builds the C libraries into the folder from toolchain.sh, unless they are up to date.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 prefix=$1

@@ -32,6 +32,8 @@ from_source libpng1.6 LICENSE
 from_source libjpeg-turbo LICENSE.md README.ijg
 heading "libjpeg-turbo's SIMD code"
 sed -n '1,/^$/p' "$sources/libjpeg-turbo/simd/nasm/jsimdext.inc"
+from_source libwebp COPYING PATENTS
+from_source flac COPYING.Xiph
 from_source pcre2 LICENCE
 heading "PCRE2's JIT compiler"
 sed -n '1,/\*\//p' "$sources/pcre2/src/sljit/sljitLir.c"

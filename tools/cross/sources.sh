@@ -3,7 +3,7 @@
 # Delete the folder to take newer versions.
 set -euo pipefail
 
-packages=(zlib libpng1.6 libjpeg-turbo pcre2 utf8proc googletest)
+packages=(zlib libpng1.6 libjpeg-turbo pcre2 utf8proc libwebp flac googletest)
 sources=${XDG_CACHE_HOME:-$HOME/.cache}/wick/cross/sources
 mkdir -p "$sources"
 exec 9>"$sources.lock"

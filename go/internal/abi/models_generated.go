@@ -9,6 +9,9 @@ import (
 
 const (
 	entryFindModel = iota
+	entryReadAudio
+	entryDecodeAudio
+	entryResampleAudio
 	entryGetFileRequest
 	entryONNXLoad
 	entryONNXLoadBytes
@@ -125,6 +128,60 @@ func FindModel(name string) (folder string, err error) {
 		return
 	}
 	folder = takeText(c.folder)
+	return
+}
+
+// ReadAudio calls wick_read_audio.
+func ReadAudio(path string) (samples Handle, sampleRate int, err error) {
+	if err = checkTexts(path); err != nil {
+		return
+	}
+	c := struct {
+		head       head
+		path       *byte
+		samples    Handle
+		sampleRate int
+	}{path: terminated(path)}
+	err = models.call(entryReadAudio, &c.head)
+	if err != nil {
+		return
+	}
+	samples = c.samples
+	sampleRate = c.sampleRate
+	return
+}
+
+// DecodeAudio calls wick_decode_audio.
+func DecodeAudio(bytes []byte) (samples Handle, sampleRate int, err error) {
+	c := struct {
+		head       head
+		bytes      span[byte]
+		samples    Handle
+		sampleRate int
+	}{bytes: spanOf(bytes)}
+	err = models.call(entryDecodeAudio, &c.head)
+	if err != nil {
+		return
+	}
+	samples = c.samples
+	sampleRate = c.sampleRate
+	return
+}
+
+// ResampleAudio calls wick_resample_audio.
+func ResampleAudio(samples Handle, origFreq int, newFreq int) (result Handle, err error) {
+	c := struct {
+		head     head
+		samples  Handle
+		origFreq int
+		newFreq  int
+		result   Handle
+	}{samples: samples, origFreq: origFreq, newFreq: newFreq}
+	err = models.call(entryResampleAudio, &c.head)
+	if err != nil {
+		return
+	}
+	result = c.result
 	return
 }
 

@@ -1,4 +1,4 @@
-// PNG and JPEG files. A picture is a uint8 tensor of [channels, height, width].
+// PNG, JPEG and WebP files. A picture is a uint8 tensor of [channels, height, width].
 #pragma once
 
 #include <wick/tensor.hpp>
@@ -26,8 +26,8 @@ struct ReadImageOptions {
   bool apply_exif_orientation = true;
 };
 
-/// Tells PNG from JPEG by content. The result is on the CPU, with channels-last strides. A file
-/// that is cut off or corrupt is an error.
+/// Tells the format by content, and reads an animation's first frame. The result is on the CPU,
+/// with channels-last strides. A file that is cut off or corrupt is an error.
 [[nodiscard]] WICK_API Tensor read_image(const std::filesystem::path& path,
                                          const ReadImageOptions& options = {});
 [[nodiscard]] WICK_API Tensor decode_image(std::span<const std::uint8_t> bytes,

@@ -12,6 +12,21 @@ static constexpr Entry kEntries[] = {
     head->error = wick_find_model(frame.name, &frame.folder);
   },
   [](Head* head) {
+    struct Frame { Head head; const char* path; wick_tensor samples; int64_t sample_rate; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_read_audio(frame.path, &frame.samples, &frame.sample_rate);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const uint8_t* bytes; int64_t count; wick_tensor samples; int64_t sample_rate; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_decode_audio(frame.bytes, frame.count, &frame.samples, &frame.sample_rate);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_tensor samples; int64_t orig_freq; int64_t new_freq; wick_tensor result; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_resample_audio(frame.samples, frame.orig_freq, frame.new_freq, &frame.result);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_file_request* request; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_get_file_request(frame.request);
@@ -369,6 +384,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "5ef61397ac33a529", kEntries};
+  static constexpr Table kTable{"0.1.0", "2ac3b86dbd5ee913", kEntries};
   *table = &kTable;
 }

@@ -38,3 +38,25 @@ archive(pcre2-8 FILES pcre2/src/pcre2_*.c INCLUDE pcre2/src HEADERS ${PROJECT_BI
   DEFINE HAVE_CONFIG_H HAVE_MEMMOVE PCRE2_CODE_UNIT_WIDTH=8 PCRE2_STATIC SUPPORT_PCRE2_8 SUPPORT_UNICODE
     SUPPORT_JIT)
 target_sources(pcre2-8 PRIVATE ${PROJECT_BINARY_DIR}/pcre2_chartables.c)
+
+# Of libwebp, only the decoder is built. Its own WEBP_EXTERN would export every function.
+set(webp_files dec/*.c)
+foreach(name alpha_processing cpu dec filters lossless rescaler upsampling yuv)
+  list(APPEND webp_files dsp/${name}*.c)
+endforeach()
+foreach(name bit_reader color_cache filters huffman quant_levels_dec random rescaler thread)
+  list(APPEND webp_files utils/${name}_utils.c)
+endforeach()
+list(TRANSFORM webp_files PREPEND libwebp/src/)
+archive(webp FILES ${webp_files} libwebp/src/utils/utils.c EXCEPT "_(enc|mips|msa)[^/]*" INCLUDE libwebp
+  DEFINE WEBP_EXTERN=extern WEBP_USE_THREAD)
+install(FILES ${SOURCES}/libwebp/src/webp/decode.h ${SOURCES}/libwebp/src/webp/types.h DESTINATION include/webp)
+
+# Of libFLAC, only the decoder is built. These files are under its BSD licence or in the public
+# domain, while its tools are under the GPL. Wick opens files itself, so fopen_utf8 is never called.
+set(flac_files bitmath bitreader cpu crc fixed format lpc md5 memory stream_decoder)
+list(TRANSFORM flac_files REPLACE ".+" "flac/src/libFLAC/\\0.c")
+archive(FLAC FILES ${flac_files} INCLUDE flac/include flac/src/libFLAC/include
+  DEFINE FLAC__NO_DLL FLAC__NO_ASM FLAC__HAS_OGG=0 ENABLE_64_BIT_WORDS=1 HAVE_BSWAP16 HAVE_BSWAP32 HAVE_FSEEKO
+    HAVE_INTTYPES_H HAVE_LROUND HAVE_STDINT_H PACKAGE_VERSION="" fopen_utf8=fopen)
+install(DIRECTORY ${SOURCES}/flac/include/FLAC DESTINATION include FILES_MATCHING PATTERN *.h)
