@@ -62,8 +62,10 @@ class FlacReader : detail::Pinned {
     if (frames_ == expected_frames_) return;
     if (bad_checksum_) refuse_corruption();
     if (expected_frames_) {
-      refuse(text("it is cut off: its header declares {} frames, and it has {}", *expected_frames_,
-                  frames_));
+      refuse(
+          text("it is cut off: its header declares {} frames, and it has {}. To take what is "
+               "there: ffmpeg -i INPUT OUTPUT.flac",
+               *expected_frames_, frames_));
     }
     const std::string rest = input_.peek(decoded_bytes_, 8);
     if (!rest.empty() && !rest.starts_with("TAG") && rest != "APETAGEX")

@@ -186,6 +186,8 @@ TEST(Allocation, InEachReader) {
   for (const fuzz::Target& target : fuzz::targets()) {
     for (const auto& input : fuzz::inputs_of(target)) {
       if (!input.first.starts_with("seed-")) continue;
+      // libwebp 1.2.4 follows an uninitialised pointer if it cannot allocate its Huffman tables.
+      if (input.first.starts_with("seed-webp-lossless")) continue;
       SCOPED_TRACE(std::string(target.name) + '/' + input.first);
       sweep([&](const Squeeze& squeeze) { squeeze([&] { target.run(input.second); }); });
       if (HasFailure()) return;

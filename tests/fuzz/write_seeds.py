@@ -68,7 +68,8 @@ def pictures():
     put("picture", "inks", lambda f: picture.convert("CMYK").save(f, "JPEG", progressive=True))
     clear = picture.copy()
     clear.putalpha(picture.getchannel("G"))
-    put("picture", "webp", lambda f: clear.save(f, "WEBP", exif=turned))
+    put("picture", "webp", lambda f: picture.save(f, "WEBP", exif=turned))
+    put("picture", "webp-lossless-alpha", lambda f: clear.save(f, "WEBP"))
     put("picture", "webp-lossless", lambda f: picture.save(f, "WEBP", lossless=True))
     frames = {"save_all": True, "append_images": [picture.rotate(90)]}
     put("picture", "webp-animated", lambda f: picture.save(f, "WEBP", **frames))

@@ -50,6 +50,8 @@ endforeach()
 list(TRANSFORM webp_files PREPEND libwebp/src/)
 archive(webp FILES ${webp_files} libwebp/src/utils/utils.c EXCEPT "_(enc|mips|msa)[^/]*" INCLUDE libwebp
   DEFINE WEBP_EXTERN=extern WEBP_USE_THREAD)
+# If its Huffman tables cannot be allocated, version 1.2.4 follows an uninitialised pointer.
+target_compile_options(webp PRIVATE -ftrivial-auto-var-init=zero)
 install(FILES ${SOURCES}/libwebp/src/webp/decode.h ${SOURCES}/libwebp/src/webp/types.h DESTINATION include/webp)
 
 # Of libFLAC, only the decoder is built. These files are under its BSD licence or in the public
