@@ -11,6 +11,7 @@ set_source_files_properties(main.cpp ${flags} PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(wick_cli main.cpp ${sources} ${flags})
 set_target_properties(wick_cli PROPERTIES OUTPUT_NAME wick INSTALL_RPATH $ORIGIN/${bin_to_lib}/wick)
+target_link_options(wick_cli PRIVATE ${transitive_rpath})
 target_include_directories(wick_cli PRIVATE .)
 # Linked statically, the program runs from anywhere.
 target_link_libraries(wick_cli PRIVATE wick::wick_models_static wick_cli11 wick_fmt ZLIB::ZLIB)

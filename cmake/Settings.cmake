@@ -87,6 +87,11 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   set(no_undefined LINKER:--no-undefined)
 endif()
 
+# Unlike a RUNPATH, an RPATH also finds a dependency's own dependencies, such as libFLAC's libogg.
+if(NOT WICK_SELF_CONTAINED)
+  set(transitive_rpath LINKER:--disable-new-dtags)
+endif()
+
 # Limits what a shared library exports to Wick's own names.
 function(wick_limit_exports library)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${PROJECT_BINARY_DIR}/exports.map @ONLY)

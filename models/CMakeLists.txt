@@ -17,8 +17,7 @@ add_library(wick_models_static STATIC $<TARGET_OBJECTS:wick_models_objects>)
 wick_limit_exports(wick_models)
 # The archive from `make package` has the dependencies in the folder wick.
 set_target_properties(wick_models PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/wick")
-# Unlike a RUNPATH, an RPATH also finds the dependencies' own dependencies, such as libFLAC's libogg.
-target_link_options(wick_models PRIVATE LINKER:--disable-new-dtags)
+target_link_options(wick_models PRIVATE ${transitive_rpath})
 # A handle's deleter may outlive a dlclose.
 target_link_options(wick_models PRIVATE LINKER:-z,nodelete ${no_undefined})
 target_link_libraries(wick_models PUBLIC wick)

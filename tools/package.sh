@@ -33,7 +33,7 @@ make_archive() {
   install_into "$prefix"
   folder=$(dirname "$(find "$prefix" -name libwick.so)")/wick
   mkdir "$folder"
-  ldd "$prefix/bin/wick" | while read -r library _ path _; do
+  ldd "$folder/../libwick_models.so" | while read -r library _ path _; do
     [[ $library =~ $carried ]] || continue
     cp "$path" "$folder/$library"
     add_notice "$prefix" "$(dpkg-query --search "*/$(basename "$(realpath "$path")")" | cut -d: -f1)"
@@ -50,7 +50,8 @@ make_deb() {
   install_into "$root/usr"
   mkdir "$root/DEBIAN" "$work/debian"
   touch "$work/debian/control"
-  depends=$(cd "$work" && dpkg-shlibdeps -O --warnings=0 "$root/usr/bin/wick")
+  depends=$(cd "$work" && dpkg-shlibdeps -O --warnings=0 --ignore-missing-info \
+    "$root/usr/bin/wick" "$(find "$root" -name libwick_models.so)")
   cat >"$root/DEBIAN/control" <<END
 Package: wick
 Version: $version

@@ -2,11 +2,13 @@
 #include <FLAC/stream_decoder.h>
 #include <wick/ops/creation.hpp>
 
+#include <cerrno>
 #include <cmath>
 #include <exception>
 #include <memory>
 #include <new>
 #include <optional>
+#include <utility>
 
 #include "base/thread_state.hpp"
 #include "models/audio/encoded_audio.hpp"
@@ -94,10 +96,12 @@ class FlacReader : detail::Pinned {
   }
 
   bool run(FLAC__bool (*process)(FLAC__StreamDecoder*)) {
+    errno = 0;
     const bool finished = process(decoder_.get()) != 0;
     if (failure_) std::rethrow_exception(failure_);
-    if (FLAC__stream_decoder_get_state(decoder_.get()) ==
-        FLAC__STREAM_DECODER_MEMORY_ALLOCATION_ERROR)
+    // libFLAC reports some corrupt metadata as a failed allocation too.
+    if (errno == ENOMEM && FLAC__stream_decoder_get_state(decoder_.get()) ==
+                               FLAC__STREAM_DECODER_MEMORY_ALLOCATION_ERROR)
       throw std::bad_alloc();
     return finished;
   }

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/thread_state.hpp"
@@ -18,6 +19,7 @@ static_assert(std::endian::native == std::endian::little);
 /// Editors write a dozen chunks or so.
 constexpr int kMostChunks = 10'000;
 constexpr int64_t kChunkHeaderBytes = 8;
+constexpr int64_t kUnknownSize = 0xffffffff;
 
 template <class T>
 T stored_at(const char* bytes) {
@@ -103,7 +105,7 @@ std::string encoding_name(int tag, int bits) {
 /// A program that writes to a pipe cannot go back to fill in the size. ffmpeg leaves 0xffffffff,
 /// arecord 0x80000000, GStreamer 0x7fff0000, and sox the whole frames in 0x7ffff000.
 bool is_placeholder_size(int64_t bytes, int64_t frame_bytes) {
-  return bytes == 0 || bytes == 0xffffffff || bytes == 0x7fffffff || bytes == 0x80000000 ||
+  return bytes == 0 || bytes == kUnknownSize || bytes == 0x7fffffff || bytes == int64_t{1} << 31 ||
          bytes == 0x7fff0000 || bytes == 0x7ffff000 / frame_bytes * frame_bytes;
 }
 
@@ -149,7 +151,7 @@ class WavReader {
       if (header.starts_with("ds64")) read_long_sizes(header_bytes(offset, 16));
       if (header.starts_with("data")) {
         data_start_ = offset;
-        data_bytes_ = bytes == 0xffffffff ? long_data_bytes_.value_or(bytes) : bytes;
+        data_bytes_ = bytes == kUnknownSize ? long_data_bytes_.value_or(bytes) : bytes;
       }
       offset += bytes;
       // A chunk of odd size is padded with a zero, which some writers forget.
@@ -220,7 +222,7 @@ class WavReader {
     const std::string next = input_.peek(offset, kChunkHeaderBytes);
     if (next.starts_with("RIFF")) refuse("a second file follows its samples");
     if (left < kMostStrayBytes || next.starts_with("ID3") || next == "APETAGEX") return;
-    if (starts_with_name(next) && stored_at<std::uint32_t>(&next[4]) <= left) return;
+    if (starts_with_name(next) && std::cmp_less(stored_at<std::uint32_t>(&next[4]), left)) return;
     refuse(
         text("{} bytes follow the samples that its header declares. If they are samples too, "
              "repair it: ffmpeg -ignore_length 1 -i INPUT OUTPUT.flac",

@@ -29,8 +29,9 @@ TEST(Flac, TagsOnEitherSideAreSkipped) {
   const std::string id3v2 = "ID3\4" + little(0, 4) + "\1\2" + std::string(130, '\xff');
   const std::string id3v1 = "TAG" + std::string(125, 'x');
   for (const int64_t declared : {0, 200}) {
-    EXPECT_THAT(heard(id3v2 + in_one(flac_pieces(samples, 16, declared)) + id3v1).samples * 32768,
-                IsNear(samples.to(DType::Float32)));
+    EXPECT_THAT(
+        heard(in_one({id3v2, in_one(flac_pieces(samples, 16, declared)), id3v1})).samples * 32768,
+        IsNear(samples.to(DType::Float32)));
   }
 }
 
@@ -67,6 +68,12 @@ TEST(Flac, ADamagedOrMissingBlockIsNotReplacedBySilence) {
     EXPECT_FAILS(heard(whole[0] + whole[1] + whole[3] + whole[4]), Format, "corrupt");
     EXPECT_FAILS(heard(in_one(whole) + in_one(whole)), Format, "corrupt");
   }
+}
+
+TEST(Flac, CorruptMetadataIsNotTakenForALackOfMemory) {
+  // This puts in an APPLICATION block that is too short for its id.
+  const std::string file = in_one(flac_pieces(noise(), 16, 200)).insert(42, little(2));
+  EXPECT_FAILS(heard(file), Format, "broken FLAC file");
 }
 
 TEST(Flac, TheChannelsCannotChange) {

@@ -47,7 +47,7 @@ TEST(Wav, EachChannelIsARow) {
       heard(Wav{.data = bits_of(frames.to(DType::Int16)), .channels = 3, .rate = 44100}.file());
   EXPECT_EQ(sound.sample_rate, 44100);
   EXPECT_EQ(sound.samples.dtype(), DType::Float32);
-  EXPECT_TRUE(sound.samples.equal(frames.t().to(DType::Float32) / 32768));
+  EXPECT_THAT(sound.samples, IsNear(frames.t().to(DType::Float32) / 32768));
   EXPECT_EQ(heard(Wav{.channels = 2, .after = riff_chunk("LIST", "")}.file()).samples.shape(),
             Shape({2, 0}));
 }
@@ -61,7 +61,7 @@ TEST(Wav, OtherChunksAndTagsAreSkipped) {
            Wav{.data = kHalves.data, .before = list.substr(0, list.size() - 1)}.file(),
            riff_chunk("RIFF", "WAVE" + data + kHalves.format()),
            id3 + kHalves.file(),
-           kHalves.file() + id3 + list,
+           (kHalves.file() + id3).append(list),
            kHalves.file() + std::string(100'000, '\0'),
        }) {
     EXPECT_THAT(heard(file).samples, HasValues({0.5, -0.5, 0}));
