@@ -45,7 +45,7 @@ add_compile_options("$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${cxx_options}>")
 if(WICK_SELF_CONTAINED)
   # Separate sections let the linker drop what the binding cannot reach.
   add_compile_options(-ffunction-sections -fdata-sections)
-  add_compile_definitions(PCRE2_STATIC UTF8PROC_STATIC)
+  add_compile_definitions(FLAC__NO_DLL PCRE2_STATIC UTF8PROC_STATIC)
   # zig keeps a frame pointer, and x86's kernels have no register to spare.
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_compile_options(-fomit-frame-pointer)
@@ -85,6 +85,11 @@ endfunction()
 # Clang leaves a sanitizer's functions for the program to bring.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   set(no_undefined LINKER:--no-undefined)
+endif()
+
+# Unlike a RUNPATH, an RPATH also finds a dependency's own dependencies, such as libFLAC's libogg.
+if(NOT WICK_SELF_CONTAINED)
+  set(transitive_rpath LINKER:--disable-new-dtags)
 endif()
 
 # Limits what a shared library exports to Wick's own names.

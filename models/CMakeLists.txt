@@ -1,8 +1,10 @@
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
+find_package(Webp REQUIRED)
+find_package(Flac REQUIRED)
 find_package(Pcre2 REQUIRED)
 wick_header_library(protozero protozero/pbf_reader.hpp)
-set(dependencies JPEG::JPEG PNG::PNG Pcre2::Pcre2 Utf8proc::Utf8proc)
+set(dependencies JPEG::JPEG PNG::PNG Webp::Webp Flac::Flac Pcre2::Pcre2 Utf8proc::Utf8proc)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 wick_unite(sources)
@@ -15,6 +17,7 @@ add_library(wick_models_static STATIC $<TARGET_OBJECTS:wick_models_objects>)
 wick_limit_exports(wick_models)
 # The archive from `make package` has the dependencies in the folder wick.
 set_target_properties(wick_models PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/wick")
+target_link_options(wick_models PRIVATE ${transitive_rpath})
 # A handle's deleter may outlive a dlclose.
 target_link_options(wick_models PRIVATE LINKER:-z,nodelete ${no_undefined})
 target_link_libraries(wick_models PUBLIC wick)

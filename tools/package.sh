@@ -11,7 +11,7 @@ umask 022
 
 # The libraries hold code from the first five, and the archive has copies of the others.
 compiled_in=(libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev libprotozero-dev)
-carried='^lib(jpeg|png|pcre2|utf8proc)'
+carried='^lib(jpeg|png|webp|sharpyuv|FLAC|ogg|pcre2|utf8proc)'
 
 add_notice() { cp "/usr/share/doc/$2/copyright" "$1/share/doc/wick/notices/$2"; }
 
@@ -33,7 +33,7 @@ make_archive() {
   install_into "$prefix"
   folder=$(dirname "$(find "$prefix" -name libwick.so)")/wick
   mkdir "$folder"
-  ldd "$prefix/bin/wick" | while read -r library _ path _; do
+  ldd "$folder/../libwick_models.so" | while read -r library _ path _; do
     [[ $library =~ $carried ]] || continue
     cp "$path" "$folder/$library"
     add_notice "$prefix" "$(dpkg-query --search "*/$(basename "$(realpath "$path")")" | cut -d: -f1)"
@@ -50,7 +50,8 @@ make_deb() {
   install_into "$root/usr"
   mkdir "$root/DEBIAN" "$work/debian"
   touch "$work/debian/control"
-  depends=$(cd "$work" && dpkg-shlibdeps -O --warnings=0 "$root/usr/bin/wick")
+  depends=$(cd "$work" && dpkg-shlibdeps -O --warnings=0 --ignore-missing-info \
+    "$root/usr/bin/wick" "$(find "$root" -name libwick_models.so)")
   cat >"$root/DEBIAN/control" <<END
 Package: wick
 Version: $version

@@ -3,6 +3,7 @@
 #define WICK_MODELS_H
 
 #include <wick/models/adapter.h>
+#include <wick/models/audio.h>
 #include <wick/models/files.h>
 #include <wick/models/onnx.h>
 #include <wick/models/text.h>

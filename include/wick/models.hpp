@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wick/models/adapter.hpp>
+#include <wick/audio.hpp>
 #include <wick/models/bert.hpp>
 #include <wick/models/causal_lm.hpp>
 #include <wick/models/classification.hpp>

@@ -9,8 +9,9 @@ import (
 
 const (
 	entryFindModel = iota
-	entryLoadAdapter
-	entrySaveAdapter
+	entryReadAudio
+	entryDecodeAudio
+	entryResampleAudio
 	entryGetFileRequest
 	entryONNXLoad
 	entryONNXLoadBytes
@@ -49,13 +50,10 @@ const (
 	entryTokenizerFromPretrainedWith
 	entryTokenizerFromFile
 	entryTokenizerFromJSON
-	entryTokenizerSavePretrained
 	entryTokenizerEncode
 	entryTokenizerEncodePair
 	entryTokenizerEncodeBatch
 	entryTokenizerEncodePairBatch
-	entryTokenizerEncodeWithOffsets
-	entryTokenizerSplit
 	entryTokenizerDecode
 	entryTokenizerTokenToID
 	entryTokenizerIDToToken
@@ -133,35 +131,57 @@ func FindModel(name string) (folder string, err error) {
 	return
 }
 
-// LoadAdapter calls wick_load_adapter.
-func LoadAdapter(module *Object, name string, arguments Arguments) (err error) {
-	if err = checkTexts(name); err != nil {
+// ReadAudio calls wick_read_audio.
+func ReadAudio(path string) (samples Handle, sampleRate int, err error) {
+	if err = checkTexts(path); err != nil {
 		return
 	}
 	c := struct {
-		head      head
-		module    Handle
-		name      *byte
-		arguments packedValues
-	}{module: module.Handle(), name: terminated(name), arguments: arguments.packed()}
-	err = models.call(entryLoadAdapter, &c.head)
-	runtime.KeepAlive(module)
+		head       head
+		path       *byte
+		samples    Handle
+		sampleRate int
+	}{path: terminated(path)}
+	err = models.call(entryReadAudio, &c.head)
+	if err != nil {
+		return
+	}
+	samples = c.samples
+	sampleRate = c.sampleRate
 	return
 }
 
-// SaveAdapter calls wick_save_adapter.
-func SaveAdapter(module *Object, folder string, arguments Arguments) (err error) {
-	if err = checkTexts(folder); err != nil {
+// DecodeAudio calls wick_decode_audio.
+func DecodeAudio(bytes []byte) (samples Handle, sampleRate int, err error) {
+	c := struct {
+		head       head
+		bytes      span[byte]
+		samples    Handle
+		sampleRate int
+	}{bytes: spanOf(bytes)}
+	err = models.call(entryDecodeAudio, &c.head)
+	if err != nil {
 		return
 	}
+	samples = c.samples
+	sampleRate = c.sampleRate
+	return
+}
+
+// ResampleAudio calls wick_resample_audio.
+func ResampleAudio(samples Handle, origFreq int, newFreq int) (result Handle, err error) {
 	c := struct {
-		head      head
-		module    Handle
-		folder    *byte
-		arguments packedValues
-	}{module: module.Handle(), folder: terminated(folder), arguments: arguments.packed()}
-	err = models.call(entrySaveAdapter, &c.head)
-	runtime.KeepAlive(module)
+		head     head
+		samples  Handle
+		origFreq int
+		newFreq  int
+		result   Handle
+	}{samples: samples, origFreq: origFreq, newFreq: newFreq}
+	err = models.call(entryResampleAudio, &c.head)
+	if err != nil {
+		return
+	}
+	result = c.result
 	return
 }
 
@@ -824,21 +844,6 @@ func TokenizerFromJSON(json string) (tokenizer *Object, err error) {
 	return
 }
 
-// TokenizerSavePretrained calls wick_tokenizer_save_pretrained.
-func TokenizerSavePretrained(tokenizer *Object, folder string) (err error) {
-	if err = checkTexts(folder); err != nil {
-		return
-	}
-	c := struct {
-		head      head
-		tokenizer Handle
-		folder    *byte
-	}{tokenizer: tokenizer.Handle(), folder: terminated(folder)}
-	err = models.call(entryTokenizerSavePretrained, &c.head)
-	runtime.KeepAlive(tokenizer)
-	return
-}
-
 // TokenizerEncode calls wick_tokenizer_encode.
 func TokenizerEncode(tokenizer *Object, text string, options Arguments) (inputIds []int64, attentionMask []int64, tokenTypeIds []int64, err error) {
 	c := struct {
@@ -926,52 +931,6 @@ func TokenizerEncodePairBatch(tokenizer *Object, first []string, second []string
 	inputIds = c.inputIds
 	attentionMask = c.attentionMask
 	tokenTypeIds = c.tokenTypeIds
-	return
-}
-
-// TokenizerEncodeWithOffsets calls wick_tokenizer_encode_with_offsets.
-func TokenizerEncodeWithOffsets(tokenizer *Object, texts []string, options Arguments) (inputIds []int64, attentionMask []int64, tokenTypeIds []int64, offsets []int64, wordIds []int64, sequenceIds []int64, err error) {
-	c := struct {
-		head          head
-		tokenizer     Handle
-		texts         span[string]
-		options       packedValues
-		inputIds      span[int64]
-		attentionMask span[int64]
-		tokenTypeIds  span[int64]
-		offsets       span[int64]
-		wordIds       span[int64]
-		sequenceIds   span[int64]
-	}{tokenizer: tokenizer.Handle(), texts: spanOf(texts), options: options.packed()}
-	err = models.call(entryTokenizerEncodeWithOffsets, &c.head)
-	runtime.KeepAlive(tokenizer)
-	if err != nil {
-		return
-	}
-	inputIds = takeList(c.inputIds)
-	attentionMask = takeList(c.attentionMask)
-	tokenTypeIds = takeList(c.tokenTypeIds)
-	offsets = takeList(c.offsets)
-	wordIds = takeList(c.wordIds)
-	sequenceIds = takeList(c.sequenceIds)
-	return
-}
-
-// TokenizerSplit calls wick_tokenizer_split.
-func TokenizerSplit(tokenizer *Object, document string, options Arguments) (windows []int64, err error) {
-	c := struct {
-		head      head
-		tokenizer Handle
-		document  string
-		options   packedValues
-		windows   span[int64]
-	}{tokenizer: tokenizer.Handle(), document: document, options: options.packed()}
-	err = models.call(entryTokenizerSplit, &c.head)
-	runtime.KeepAlive(tokenizer)
-	if err != nil {
-		return
-	}
-	windows = takeList(c.windows)
 	return
 }
 

@@ -12,6 +12,21 @@ static constexpr Entry kEntries[] = {
     head->error = wick_find_model(frame.name, &frame.folder);
   },
   [](Head* head) {
+    struct Frame { Head head; const char* path; wick_tensor samples; int64_t sample_rate; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_read_audio(frame.path, &frame.samples, &frame.sample_rate);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const uint8_t* bytes; int64_t count; wick_tensor samples; int64_t sample_rate; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_decode_audio(frame.bytes, frame.count, &frame.samples, &frame.sample_rate);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_tensor samples; int64_t orig_freq; int64_t new_freq; wick_tensor result; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_resample_audio(frame.samples, frame.orig_freq, frame.new_freq, &frame.result);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_file_request* request; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_get_file_request(frame.request);
@@ -202,11 +217,6 @@ static constexpr Entry kEntries[] = {
     head->error = wick_tokenizer_from_json(frame.json, &frame.tokenizer);
   },
   [](Head* head) {
-    struct Frame { Head head; wick_tokenizer tokenizer; const char* folder; };
-    auto& frame = *reinterpret_cast<Frame*>(head);
-    head->error = wick_tokenizer_save_pretrained(frame.tokenizer, frame.folder);
-  },
-  [](Head* head) {
     struct Frame { Head head; wick_tokenizer tokenizer; wick_string text; PackedValues options; wick_ints input_ids; wick_ints attention_mask; wick_ints token_type_ids; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_tokenizer_encode(frame.tokenizer, frame.text, frame.options.resolve(), &frame.input_ids, &frame.attention_mask, &frame.token_type_ids);
@@ -225,16 +235,6 @@ static constexpr Entry kEntries[] = {
     struct Frame { Head head; wick_tokenizer tokenizer; wick_strings first; wick_strings second; PackedValues options; wick_tensor input_ids; wick_tensor attention_mask; wick_tensor token_type_ids; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_tokenizer_encode_pair_batch(frame.tokenizer, frame.first, frame.second, frame.options.resolve(), &frame.input_ids, &frame.attention_mask, &frame.token_type_ids);
-  },
-  [](Head* head) {
-    struct Frame { Head head; wick_tokenizer tokenizer; wick_strings texts; PackedValues options; wick_ints input_ids; wick_ints attention_mask; wick_ints token_type_ids; wick_ints offsets; wick_ints word_ids; wick_ints sequence_ids; };
-    auto& frame = *reinterpret_cast<Frame*>(head);
-    head->error = wick_tokenizer_encode_with_offsets(frame.tokenizer, frame.texts, frame.options.resolve(), &frame.input_ids, &frame.attention_mask, &frame.token_type_ids, &frame.offsets, &frame.word_ids, &frame.sequence_ids);
-  },
-  [](Head* head) {
-    struct Frame { Head head; wick_tokenizer tokenizer; wick_string document; PackedValues options; wick_ints windows; };
-    auto& frame = *reinterpret_cast<Frame*>(head);
-    head->error = wick_tokenizer_split(frame.tokenizer, frame.document, frame.options.resolve(), &frame.windows);
   },
   [](Head* head) {
     struct Frame { Head head; wick_tokenizer tokenizer; wick_ints ids; PackedValues options; wick_string text; };
@@ -384,6 +384,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "d2344267d843187a", kEntries};
+  static constexpr Table kTable{"0.1.0", "2ac3b86dbd5ee913", kEntries};
   *table = &kTable;
 }
