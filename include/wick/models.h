@@ -6,6 +6,7 @@
 #include <wick/models/audio.h>
 #include <wick/models/files.h>
 #include <wick/models/onnx.h>
+#include <wick/models/tasks.h>
 #include <wick/models/text.h>
 #include <wick/models/tokenizer.h>
 #include <wick/models/vision.h>

@@ -1,8 +1,8 @@
 // The whole models library: images, tokenizers, pretrained networks and ONNX.
 #pragma once
 
-#include <wick/models/adapter.hpp>
 #include <wick/audio.hpp>
+#include <wick/models/adapter.hpp>
 #include <wick/models/bert.hpp>
 #include <wick/models/causal_lm.hpp>
 #include <wick/models/classification.hpp>

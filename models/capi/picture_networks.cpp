@@ -8,7 +8,7 @@
 #include "capi/layers.hpp"
 #include "capi/scopes.hpp"
 #include "capi/states.hpp"
-#include "models/capi/closure_files.hpp"
+#include "models/capi/predictions.hpp"
 
 namespace wick::capi {
 
@@ -24,10 +24,7 @@ namespace {
 
 template <class Network>
 std::shared_ptr<Network> network_at(wick_module handle) {
-  auto network = std::dynamic_pointer_cast<Network>(object_at<nn::Module>(handle));
-  if (!network)
-    fail(ErrorKind::Value, "this module is no {}", std::same_as<Network, ViT> ? "ViT" : "ResNet");
-  return network;
+  return model_at<Network>(handle, std::same_as<Network, ViT> ? "ViT" : "ResNet");
 }
 
 template <class Network>
@@ -136,12 +133,9 @@ wick_error* wick_image_classifier_labels(wick_image_classifier classifier, wick_
 wick_error* wick_image_classifier_classify(wick_image_classifier classifier, wick_tensor image,
                                            wick_values arguments, wick_predictions* predictions) {
   return guard(nullptr, predictions, [&] {
-    ClassifyOptions options;
-    bind_arguments(arguments, WICK_OPTION(top_k));
     const std::vector<Prediction> best =
-        object_at<ImageClassifier>(classifier)->classify(tensor_at(image), options);
-    auto* items = static_cast<wick_prediction*>(new_buffer(best.size() * sizeof(wick_prediction)));
-    for (std::size_t i = 0; i < best.size(); ++i) items[i] = {best[i].index, best[i].probability};
-    return wick_predictions{items, std::ssize(best)};
+        object_at<ImageClassifier>(classifier)
+            ->classify(tensor_at(image), classify_options(arguments));
+    return new_predictions({&best, 1});
   });
 }

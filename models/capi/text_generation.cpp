@@ -27,7 +27,8 @@ GenerateOptions generate_options(wick_values arguments) {
   std::optional<Shape> ends;
   bind_arguments(arguments, WICK_OPTION(max_tokens), WICK_OPTION(temperature), WICK_OPTION(top_k),
                  WICK_OPTION(top_p), WICK_OPTION(repetition_penalty), option("eos_token_ids", ends),
-                 WICK_OPTION(generator));
+                 WICK_OPTION(generator), WICK_OPTION(num_beams), WICK_OPTION(length_penalty),
+                 WICK_OPTION(min_tokens), WICK_OPTION(no_repeat_ngram_size));
   if (ends) options.eos_token_ids.emplace(ends->begin(), ends->end());
   return options;
 }
@@ -55,7 +56,29 @@ wick_error* wick_text_generator_from_pretrained(const char* name, wick_values ar
 wick_error* wick_text_generator_model(wick_text_generator generator, wick_module* model) {
   return guard(nullptr, model, [&] {
     const auto owner = object_at<TextGenerator>(generator);
-    return new_handle(std::shared_ptr<nn::Module>(owner, &owner->model()));
+    return owner->is_encoder_decoder() ? 0 : handle_into(owner, owner->model());
+  });
+}
+
+wick_error* wick_text_generator_transformer(wick_text_generator generator,
+                                            wick_module* transformer) {
+  return guard(nullptr, transformer, [&] {
+    const auto owner = object_at<TextGenerator>(generator);
+    return handle_into(owner, owner->transformer());
+  });
+}
+
+wick_error* wick_text_generator_tokenizer(wick_text_generator generator,
+                                          wick_tokenizer* tokenizer) {
+  return guard(nullptr, tokenizer, [&] {
+    return new_handle(
+        std::make_shared<Tokenizer>(object_at<TextGenerator>(generator)->tokenizer()));
+  });
+}
+
+wick_error* wick_text_generator_save_pretrained(wick_text_generator generator, const char* folder) {
+  return guard([&] {
+    object_at<TextGenerator>(generator)->save_pretrained(required_text(folder, "the folder"));
   });
 }
 

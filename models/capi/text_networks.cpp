@@ -1,5 +1,6 @@
 // The C functions for BERT, the embedder, and the causal language models with their KV cache.
 #include <wick/models/text.h>
+#include <wick/models/bert.hpp>
 #include <wick/models/embedder.hpp>
 
 #include <array>
@@ -9,12 +10,13 @@
 #include "models/capi/closure_files.hpp"
 #include "models/capi/text_models.hpp"
 #include "models/capi/tokenizer.hpp"
-#include "models/text/configs.hpp"
-#include "models/text/generation_config.hpp"
+#include "models/families/families.hpp"
+#include "models/families/language_models.hpp"
+#include "models/families/loading.hpp"
 
 namespace wick::models {
 
-// NOLINTBEGIN(misc-use-internal-linkage): `bind_arguments` finds these by their parameters' types
+// NOLINTNEXTLINE(misc-use-internal-linkage): `bind_arguments` finds it by its parameter's type
 constexpr auto enumerators_of(Pooling /*type*/) {
   return std::to_array<capi::Enumerator>({{0, "cls"},
                                           {1, "max"},
@@ -24,25 +26,7 @@ constexpr auto enumerators_of(Pooling /*type*/) {
                                           {5, "lasttoken"}});
 }
 
-constexpr auto enumerators_of(LongTexts /*type*/) {
-  return std::to_array<capi::Enumerator>({{0, "refuse"}, {1, "truncate"}, {2, "average"}});
-}
-// NOLINTEND(misc-use-internal-linkage)
-
 }  // namespace wick::models
-
-namespace wick::capi {
-
-using SharedCache = InTurns<models::KeyValueCache>;
-WICK_HANDLE_KIND(SharedCache, "key-value cache");
-
-// NOLINTNEXTLINE(misc-use-internal-linkage): `bind_arguments` finds it by its parameter's type
-bool convert(const wick_value& value, std::shared_ptr<SharedCache>& to) {
-  if (value.kind == WICK_VALUE_HANDLE) to = object_at<SharedCache>(value.integer);
-  return value.kind == WICK_VALUE_HANDLE;
-}
-
-}  // namespace wick::capi
 
 using namespace wick;
 using namespace wick::capi;
@@ -50,18 +34,20 @@ using namespace wick::models;
 
 namespace {
 
-template <class Model>
-wick_module handle_of(Model model) {
-  return new_handle<nn::Module>(std::make_shared<Model>(std::move(model)));
-}
-
-DrawOptions draw_options(wick_values arguments) {
-  DrawOptions options;
+/// Builds a transformer with random weights from the text of a config.json.
+Transformer untrained(const Json& config, Head head, wick_values arguments) {
+  HeadOptions options{.head = head};
   bind_arguments(arguments, WICK_OPTION(generator));
-  return options;
+  return build_transformer(config, options);
 }
 
 Json parsed(wick_string config) { return Json::parse(view_of(config), "the config"); }
+
+EmbedOptions embed_options(wick_values arguments) {
+  EmbedOptions options;
+  bind_arguments(arguments, WICK_OPTION(prompt_name), WICK_OPTION(prompt));
+  return options;
+}
 
 auto embedder_at(wick_module handle) { return model_at<Embedder>(handle, "embedder"); }
 
@@ -69,7 +55,9 @@ auto embedder_at(wick_module handle) { return model_at<Embedder>(handle, "embedd
 
 wick_error* wick_bert_new(wick_string config, wick_values arguments, wick_module* bert) {
   return guard(nullptr, bert, [&] {
-    return handle_of(Bert(read_bert_config(parsed(config)), draw_options(arguments)));
+    const Json json = parsed(config);
+    check_family(json, "bert");
+    return handle_of(Bert(untrained(json, Head::None, arguments)));
   });
 }
 
@@ -109,13 +97,25 @@ wick_error* wick_embedder_from_pretrained(const char* name, wick_values argument
 }
 
 wick_error* wick_embedder_embed(wick_module embedder, wick_strings texts, wick_tensor* vectors) {
-  return guard(nullptr, vectors,
-               [&] { return new_tensor(embedder_at(embedder)->embed(strings_of(texts))); });
+  return wick_embedder_embed_with(embedder, texts, {}, vectors);
 }
 
 wick_error* wick_embedder_forward(wick_module embedder, wick_strings texts, wick_tensor* vectors) {
-  return guard(nullptr, vectors,
-               [&] { return new_tensor(embedder_at(embedder)->forward(strings_of(texts))); });
+  return wick_embedder_forward_with(embedder, texts, {}, vectors);
+}
+
+wick_error* wick_embedder_embed_with(wick_module embedder, wick_strings texts,
+                                     wick_values arguments, wick_tensor* vectors) {
+  return guard(nullptr, vectors, [&] {
+    return new_tensor(embedder_at(embedder)->embed(strings_of(texts), embed_options(arguments)));
+  });
+}
+
+wick_error* wick_embedder_forward_with(wick_module embedder, wick_strings texts,
+                                       wick_values arguments, wick_tensor* vectors) {
+  return guard(nullptr, vectors, [&] {
+    return new_tensor(embedder_at(embedder)->forward(strings_of(texts), embed_options(arguments)));
+  });
 }
 
 wick_error* wick_embedder_dimension(wick_module embedder, int64_t* dimension) {
@@ -129,13 +129,8 @@ wick_error* wick_embedder_max_seq_length(wick_module embedder, int64_t* tokens) 
 wick_error* wick_causal_lm_new(wick_string config, wick_values arguments, wick_module* model) {
   return guard(nullptr, model, [&] {
     const Json json = parsed(config);
-    const DrawOptions options = draw_options(arguments);
-    const auto with_end_tokens = [&](auto network) {
-      network.set_eos_token_ids(detail::read_eos_token_ids(json));
-      return handle_of(std::move(network));
-    };
-    return describes_gpt2(json) ? with_end_tokens(GPT2(read_gpt2_config(json), options))
-                                : with_end_tokens(Llama(read_llama_config(json), options));
+    (void)family_of(json, {FamilyKind::Decoder});
+    return new_handle<nn::Module>(as_causal_lm(untrained(json, Head::LanguageModel, arguments)));
   });
 }
 
@@ -152,14 +147,9 @@ wick_error* wick_causal_lm_forward(wick_module model, wick_tensor input_ids, wic
     std::shared_ptr<SharedCache> shared;
     bind_arguments(arguments, WICK_OPTION(attention_mask), WICK_OPTION(position_ids),
                    option("cache", shared), WICK_OPTION(logits_to_keep));
-    const auto run = [&] {
-      return new_tensor((*causal_lm_at(model))(tensor_at(input_ids), options));
-    };
-    if (!shared) return run();
-    return shared->with([&](KeyValueCache& cache) {
-      options.cache = &cache;
-      return run();
-    });
+    return new_tensor(with_cache(shared, options.cache, [&] {
+      return (*causal_lm_at(model))(tensor_at(input_ids), options);
+    }));
   });
 }
 

@@ -1,7 +1,7 @@
 // BART: a post-norm encoder-decoder with learned positions.
+#include <cmath>
 #include "models/families/families.hpp"
 #include "models/families/lineages.hpp"
-#include <cmath>
 
 namespace wick::models {
 
@@ -64,12 +64,13 @@ Spec bart_spec(const Json& json) {
   const auto stack = [&](const std::string& side) {
     StackSpec spec = bart_like(config, side, false);
     spec.max_length = config.count("max_position_embeddings", kMostRows);
-    spec.input = TokenInputSpec{.words = side + ".embed_tokens",
-                                .positions = side + ".embed_positions",
-                                .vocab_size = config.count("vocab_size", kMostRows),
-                                .pad_id = config.token("pad_token_id"),
-                                .first_position = 2,
-                                .scale = config.flag("scale_embedding") ? std::sqrt(spec.width) : 1};
+    spec.input =
+        TokenInputSpec{.words = side + ".embed_tokens",
+                       .positions = side + ".embed_positions",
+                       .vocab_size = config.count("vocab_size", kMostRows),
+                       .pad_id = config.token("pad_token_id"),
+                       .first_position = 2,
+                       .scale = config.flag("scale_embedding") ? std::sqrt(spec.width) : 1};
     return spec;
   };
   Spec spec{.prefix = "model.",

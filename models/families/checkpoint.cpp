@@ -33,14 +33,16 @@ Checkpoint sorted(const StateDict& file, const Spec& spec, const std::string& pr
   Checkpoint checkpoint;
   checkpoint.body.source = checkpoint.rest.source = file.source;
   for (auto [name, tensor] : file) {
-    if (std::ranges::any_of(spec.dropped, [&name = name](const auto& end) { return name.ends_with(end); }))
+    if (std::ranges::any_of(spec.dropped,
+                            [&name = name](const auto& end) { return name.ends_with(end); }))
       continue;
     replace_suffix(name, "LayerNorm.gamma", "LayerNorm.weight");
     replace_suffix(name, "LayerNorm.beta", "LayerNorm.bias");
     const bool in_body = has_prefix ? name.starts_with(prefix) : !is_of_a_head(spec, name);
     if (in_body && has_prefix) name.erase(0, prefix.size());
     StateDict& part = in_body ? checkpoint.body : checkpoint.rest;
-    if (part.contains(name)) fail(ErrorKind::Format, R"({} has "{}" under two names)", file.source, name);
+    if (part.contains(name))
+      fail(ErrorKind::Format, R"({} has "{}" under two names)", file.source, name);
     part.set(std::move(name), tensor);
   }
   return checkpoint;
@@ -55,7 +57,8 @@ Checkpoint read_checkpoint(const ModelFolder& folder, const Spec& spec, Head own
   // The causal masks that were just dropped are a tenth of GPT-2's file. No later allocation would
   // reuse their cached blocks, so those are released.
   if (options.device.is_cpu()) empty_cache();
-  // The matrices are transposed in memory one at a time, so that each reuses an earlier one's block.
+  // The matrices are transposed in memory one at a time, so that each reuses an earlier one's
+  // block.
   for (const auto& [name, tensor] : checkpoint.body) {
     if (name.starts_with(spec.stack.block_prefix) && tensor.dim() == 2)
       checkpoint.body.set(name, tensor.t().contiguous().t());

@@ -58,16 +58,17 @@ Spec clip_spec(const Json& json) {
   const Config config(tower_config(json, "text_config"), R"({
     "vocab_size": 49408, "hidden_size": 512, "intermediate_size": 2048, "num_hidden_layers": 12,
     "num_attention_heads": 8, "max_position_embeddings": 77, "layer_norm_eps": 1e-5})");
-  Spec spec{.stack = clip_tower(config, "text_model"),
-            .contrastive = ContrastiveSpec{
-                .pictures = clip_pictures(tower_config(json, "vision_config")),
-                .picture_norm = "vision_model.post_layernorm",
-                .picture_projection = "visual_projection",
-                .text_projection = "text_projection",
-                .logit_scale = "logit_scale",
-                .width = json["projection_dim"].count(kMostFeatures, 512),
-                .initial_logit_scale = json["logit_scale_init_value"].number(2.6592)},
-            .dropped = {"embeddings.position_ids"}};
+  Spec spec{
+      .stack = clip_tower(config, "text_model"),
+      .contrastive =
+          ContrastiveSpec{.pictures = clip_pictures(tower_config(json, "vision_config")),
+                          .picture_norm = "vision_model.post_layernorm",
+                          .picture_projection = "visual_projection",
+                          .text_projection = "text_projection",
+                          .logit_scale = "logit_scale",
+                          .width = json["projection_dim"].count(kMostFeatures, 512),
+                          .initial_logit_scale = json["logit_scale_init_value"].number(2.6592)},
+      .dropped = {"embeddings.position_ids"}};
   spec.stack.max_length = config.count("max_position_embeddings", kMostRows);
   spec.stack.causal = true;
   spec.stack.input = TokenInputSpec{.words = "text_model.embeddings.token_embedding",

@@ -12,20 +12,21 @@ namespace {
 using std::int64_t;
 using NamedActivation = std::pair<std::string_view, Activation>;
 
-constexpr auto kActivations = std::to_array<NamedActivation>({{"gelu", Activation::GELU},
-                                                              {"gelu_python", Activation::GELU},
-                                                              {"gelu_new", Activation::GELUTanh},
-                                                              {"gelu_fast", Activation::GELUTanh},
-                                                              {"gelu_pytorch_tanh", Activation::GELUTanh},
-                                                              {"relu", Activation::ReLU},
-                                                              {"silu", Activation::SiLU},
-                                                              {"swish", Activation::SiLU},
-                                                              {"tanh", Activation::Tanh},
-                                                              {"sigmoid", Activation::Sigmoid},
-                                                              {"linear", Activation::None},
-                                                              {"relu6", Activation::ReLU6},
-                                                              {"hardswish", Activation::Hardswish},
-                                                              {"hardsigmoid", Activation::Hardsigmoid}});
+constexpr auto kActivations =
+    std::to_array<NamedActivation>({{"gelu", Activation::GELU},
+                                    {"gelu_python", Activation::GELU},
+                                    {"gelu_new", Activation::GELUTanh},
+                                    {"gelu_fast", Activation::GELUTanh},
+                                    {"gelu_pytorch_tanh", Activation::GELUTanh},
+                                    {"relu", Activation::ReLU},
+                                    {"silu", Activation::SiLU},
+                                    {"swish", Activation::SiLU},
+                                    {"tanh", Activation::Tanh},
+                                    {"sigmoid", Activation::Sigmoid},
+                                    {"linear", Activation::None},
+                                    {"relu6", Activation::ReLU6},
+                                    {"hardswish", Activation::Hardswish},
+                                    {"hardsigmoid", Activation::Hardsigmoid}});
 
 }  // namespace
 
@@ -105,8 +106,8 @@ int64_t Config::quotient(std::string_view key, std::string_view unit) const {
   const int64_t value = count(key, kMostFeatures);
   const int64_t divisor = count(unit, kMostHeads);
   if (value % divisor != 0) {
-    fail(ErrorKind::Value, "the config's {}, {}, must be a multiple of its {}, {}", key, value, unit,
-         divisor);
+    fail(ErrorKind::Value, "the config's {}, {}, must be a multiple of its {}, {}", key, value,
+         unit, divisor);
   }
   return value / divisor;
 }

@@ -151,7 +151,8 @@ Json to_json(GPT2Config config) { return config_json(config, "gpt2"); }
 
 Json to_json(LlamaConfig config) {
   constexpr std::array kTypes{"default", "linear", "llama3"};
-  JsonObject rope{{"rope_type", json_string(kTypes.at(static_cast<std::size_t>(config.rope_parameters.rope_type)))}};
+  JsonObject rope{{"rope_type", json_string(kTypes.at(
+                                    static_cast<std::size_t>(config.rope_parameters.rope_type)))}};
   each_field(config.rope_parameters, FieldWriter{rope});
   return config_json(config, "llama", {{"rope_parameters", json_text(rope)}});
 }
@@ -182,8 +183,9 @@ GPT2Config gpt2_config(const Transformer& model) {
 }
 
 std::optional<RopeParameters> rope_parameters(const RopeSpec& rope) {
-  RopeParameters parameters{RopeType::Default,    rope.theta,            rope.factor,
-                            rope.low_freq_factor, rope.high_freq_factor, rope.original_length};
+  RopeParameters parameters{RopeType::Default,     rope.theta,
+                            rope.factor,           rope.low_freq_factor,
+                            rope.high_freq_factor, rope.original_length};
   if (rope.scaling == RopeScaling::Linear) parameters.rope_type = RopeType::Linear;
   if (rope.scaling == RopeScaling::Llama3) parameters.rope_type = RopeType::Llama3;
   if (parameters.rope_type == RopeType::Default && rope.scaling != RopeScaling::None) return {};
@@ -192,9 +194,11 @@ std::optional<RopeParameters> rope_parameters(const RopeSpec& rope) {
 
 LlamaConfig llama_config(const Transformer& model) {
   auto config = config_struct<LlamaConfig>(model, "llama");
-  const std::optional<RopeParameters> rope = rope_parameters(Network::of(model).spec().stack.ropes[0]);
+  const std::optional<RopeParameters> rope =
+      rope_parameters(Network::of(model).spec().stack.ropes[0]);
   if (!rope) {
-    fail(ErrorKind::Value, "a LlamaConfig cannot describe this RoPE scaling: load the model as a CausalLM");
+    fail(ErrorKind::Value,
+         "a LlamaConfig cannot describe this RoPE scaling: load the model as a CausalLM");
   }
   config.rope_parameters = *rope;
   config.tie_word_embeddings = Network::of(model).ties_head();

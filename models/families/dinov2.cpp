@@ -1,7 +1,7 @@
 // DINOv2: ViT with LayerScale, for pictures of any size.
+#include <algorithm>
 #include "models/families/families.hpp"
 #include "models/families/lineages.hpp"
-#include <algorithm>
 
 namespace wick::models {
 
@@ -10,8 +10,8 @@ Spec dinov2_spec(const Json& json) {
     "hidden_size": 768, "num_hidden_layers": 12, "num_attention_heads": 12, "hidden_act": "gelu",
     "mlp_ratio": 4, "layer_norm_eps": 1e-6, "image_size": 224, "patch_size": 14, "num_channels": 3,
     "use_mask_token": true})");
-  const double wanted =
-      static_cast<double>(config.count("hidden_size", kMostFeatures)) * config.positive("mlp_ratio");
+  const double wanted = static_cast<double>(config.count("hidden_size", kMostFeatures)) *
+                        config.positive("mlp_ratio");
   auto width = static_cast<std::int64_t>(std::min(wanted, 2.0 * kMostFeatures));
   const bool swiglu = config.flag("use_swiglu_ffn");
   // Three matrices of two thirds the width have as many weights as two of the whole.

@@ -9,7 +9,9 @@ Spec distilbert_spec(const Json& json) {
     "vocab_size": 30522, "max_position_embeddings": 512, "n_layers": 6, "n_heads": 12, "dim": 768,
     "hidden_dim": 3072, "dropout": 0.1, "attention_dropout": 0.1, "activation": "gelu",
     "qa_dropout": 0.1, "seq_classif_dropout": 0.2, "pad_token_id": 0})",
-                      {{"dim", "hidden_size"}, {"n_heads", "num_attention_heads"}, {"n_layers", "num_hidden_layers"}});
+                      {{"dim", "hidden_size"},
+                       {"n_heads", "num_attention_heads"},
+                       {"n_layers", "num_hidden_layers"}});
   const double dropout = config.rate("dropout");
   const std::int64_t heads = config.count("n_heads", kMostHeads);
   const BlockSpec block{
@@ -53,7 +55,9 @@ Spec distilbert_spec(const Json& json) {
                       .dropout = config.rate("seq_classif_dropout"),
                       .output = "classifier"}},
                     {Head::TokenClassification,
-                     {.architecture = "ForTokenClassification", .dropout = dropout, .output = "classifier"}},
+                     {.architecture = "ForTokenClassification",
+                      .dropout = dropout,
+                      .output = "classifier"}},
                     {Head::QuestionAnswering,
                      {.architecture = "ForQuestionAnswering",
                       .dropout = config.rate("qa_dropout"),

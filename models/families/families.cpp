@@ -55,10 +55,12 @@ Json family_key(const Json& config) {
 
 const Family& family_of(const Json& config) {
   if (config["model_type"].is_null() && is_timm(config)) return kFamilies.back();
-  const auto* found = std::ranges::find(kFamilies, config["model_type"].view(), &Family::model_type);
+  const auto* found =
+      std::ranges::find(kFamilies, config["model_type"].view(), &Family::model_type);
   if (found != kFamilies.end()) return *found;
   std::string known;
-  for (const Family& family : kFamilies) known += text("{}{}", known.empty() ? "" : ", ", family.model_type);
+  for (const Family& family : kFamilies)
+    known += text("{}{}", known.empty() ? "" : ", ", family.model_type);
   config["model_type"].refuse("which Wick does not support: it has " + known);
 }
 
@@ -79,17 +81,20 @@ Spec read_spec(const Json& config) {
   const Family& family = family_of(config);
   if (family.read == nullptr) {
     family_key(config).refuse(
-        "but of timm's models and of ResNets, Wick has only ResNets, which are no transformers: they "
+        "but of timm's models and of ResNets, Wick has only ResNets, which are no transformers: "
+        "they "
         "are for `wick classify`, or in code for ImageClassifier or ResNet");
   }
   // `auto_map` names custom model code. Phi-3's configs name the code that transformers now has.
   if (family.model_type != "phi3") config["auto_map"].allow_only({});
   // `transformers_weights` names another file of weights.
-  for (const char* key : {"quantization_config", "transformers_weights"}) config[key].allow_only({});
+  for (const char* key : {"quantization_config", "transformers_weights"})
+    config[key].allow_only({});
   config["add_cross_attention"].allow_only({"false"});
   config["pruned_heads"].allow_only({"{}"});
   Spec spec = family.read(config);
-  const bool has_both = family.kind == FamilyKind::EncoderDecoder || family.kind == FamilyKind::Speech;
+  const bool has_both =
+      family.kind == FamilyKind::EncoderDecoder || family.kind == FamilyKind::Speech;
   if (!has_both) config["is_encoder_decoder"].allow_only({"false"});
   config["is_causal"].allow_only({spec.last_stack().causal ? "true" : "false"});
   if (family.kind == FamilyKind::Encoder) config["is_decoder"].allow_only({"false"});

@@ -1,5 +1,5 @@
-// The families that Wick has. To add one, write its file, declare its reader here, and give it a row
-// in families.cpp.
+// The families that Wick has. To add one, write its file, declare its reader here, and give it a
+// row in families.cpp.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,14 @@
 
 namespace wick::models {
 
-enum class FamilyKind : std::uint8_t { Encoder, Decoder, EncoderDecoder, Speech, Picture, Contrastive };
+enum class FamilyKind : std::uint8_t {
+  Encoder,
+  Decoder,
+  EncoderDecoder,
+  Speech,
+  Picture,
+  Contrastive
+};
 
 struct Family {
   std::string_view model_type;

@@ -1,9 +1,9 @@
-// Gemma 3's text model: Llama, with a norm on both sides of each branch and on queries and keys, and
-// with mostly local layers, which have a RoPE of their own.
+// Gemma 3's text model: Llama, with a norm on both sides of each branch and on queries and keys,
+// and with mostly local layers, which have a RoPE of their own.
+#include <cmath>
 #include "models/families/families.hpp"
 #include "models/families/lineages.hpp"
 #include "models/families/rope_config.hpp"
-#include <cmath>
 
 namespace wick::models {
 

@@ -1,8 +1,8 @@
 // GPT-2: a decoder with learned positions and pre-norm residual blocks.
+#include <cmath>
 #include "models/families/families.hpp"
 #include "models/families/lineages.hpp"
 #include "models/families/rope_config.hpp"
-#include <cmath>
 
 namespace wick::models {
 
@@ -61,7 +61,8 @@ Spec gpt2_spec(const Json& json) {
   spec.heads[Head::LanguageModel].architecture = "LMHeadModel";
   spec.heads[Head::TokenClassification].output = "classifier";
   read_windows(config, spec.stack, {}, [](std::int64_t /*layer*/) { return false; });
-  const double scale = config.flag("scale_attn_weights") ? 1 / std::sqrt(block.attention.head_dim) : 1;
+  const double scale =
+      config.flag("scale_attn_weights") ? 1 / std::sqrt(block.attention.head_dim) : 1;
   for (std::int64_t i = 0; i < layers; ++i) {
     spec.stack.blocks[i].attention.scale =
         config.flag("scale_attn_by_inverse_layer_idx") ? scale / static_cast<double>(i + 1) : scale;

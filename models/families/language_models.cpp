@@ -35,7 +35,9 @@ std::vector<std::int64_t> eos_token_ids_of(const Transformer& model) {
   return token_ids(ids.is_null() ? origin.config["text_config"]["eos_token_id"] : ids);
 }
 
-void check_generates(const Json& config) { check_head(config, Head::LanguageModel, {}, "generate text"); }
+void check_generates(const Json& config) {
+  check_head(config, Head::LanguageModel, {}, "generate text");
+}
 
 Transformer load_language_model(const ModelFolder& folder, PretrainedOptions options) {
   check_generates(read_config(folder));
@@ -70,7 +72,9 @@ TransformerLM::TransformerLM(Transformer model) : model_(std::move(model)) {
   train(model_.training());
 }
 
-std::int64_t TransformerLM::context_length() const { return Network::of(model_).spec().stack.max_length; }
+std::int64_t TransformerLM::context_length() const {
+  return Network::of(model_).spec().stack.max_length;
+}
 std::int64_t TransformerLM::vocab_size() const { return Network::of(model_).words().size(0); }
 
 std::optional<std::int64_t> TransformerLM::rescaled_after() const {
@@ -87,7 +91,8 @@ Tensor TransformerLM::logits(const Tensor& input_ids, const CausalLMInputs& inpu
                                                 .logits_to_keep = inputs.logits_to_keep});
 }
 
-GPT2::GPT2(Transformer model) : TransformerLM(std::move(model)), config_(gpt2_config(transformer())) {}
+GPT2::GPT2(Transformer model)
+    : TransformerLM(std::move(model)), config_(gpt2_config(transformer())) {}
 GPT2::GPT2(const GPT2Config& config, const DrawOptions& options)
     : GPT2(build_transformer(to_json(config), {.generator = options.generator})) {}
 
@@ -95,7 +100,8 @@ GPT2 GPT2::from_pretrained(std::string_view name, const PretrainedOptions& optio
   return GPT2(load_decoder_of("gpt2", name, options));
 }
 
-Llama::Llama(Transformer model) : TransformerLM(std::move(model)), config_(llama_config(transformer())) {}
+Llama::Llama(Transformer model)
+    : TransformerLM(std::move(model)), config_(llama_config(transformer())) {}
 Llama::Llama(const LlamaConfig& config, const DrawOptions& options)
     : Llama(build_transformer(to_json(config), {.generator = options.generator})) {}
 

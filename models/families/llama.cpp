@@ -1,5 +1,5 @@
-// Llama: a decoder with pre-norm RMSNorm, rotary position embeddings (RoPE), grouped-query attention
-// (GQA) and a gated feed-forward network (SwiGLU by default).
+// Llama: a decoder with pre-norm RMSNorm, rotary position embeddings (RoPE), grouped-query
+// attention (GQA) and a gated feed-forward network (SwiGLU by default).
 #include "models/families/families.hpp"
 #include "models/families/lineages.hpp"
 #include "models/families/rope_config.hpp"
@@ -7,15 +7,17 @@
 namespace wick::models {
 
 std::map<Head, HeadSpec> decoder_heads(const Config& config) {
-  const double dropout = config["classifier_dropout"].is_null() ? 0.1 : config.rate("classifier_dropout");
-  return {{Head::LanguageModel, {.architecture = "ForCausalLM", .output = "lm_head", .bias = false}},
-          {Head::Classification,
-           {.architecture = "ForSequenceClassification",
-            .input = HeadInput::LastToken,
-            .output = "score",
-            .bias = false}},
-          {Head::TokenClassification,
-           {.architecture = "ForTokenClassification", .dropout = dropout, .output = "score"}}};
+  const double dropout =
+      config["classifier_dropout"].is_null() ? 0.1 : config.rate("classifier_dropout");
+  return {
+      {Head::LanguageModel, {.architecture = "ForCausalLM", .output = "lm_head", .bias = false}},
+      {Head::Classification,
+       {.architecture = "ForSequenceClassification",
+        .input = HeadInput::LastToken,
+        .output = "score",
+        .bias = false}},
+      {Head::TokenClassification,
+       {.architecture = "ForTokenClassification", .dropout = dropout, .output = "score"}}};
 }
 
 Spec llama_like(const Config& config, std::string_view activation_key) {
@@ -29,8 +31,11 @@ Spec llama_like(const Config& config, std::string_view activation_key) {
                     .value = "self_attn.v_proj",
                     .output = "self_attn.o_proj",
                     .heads = heads,
-                    .kv_heads = heads / (grouped ? config.quotient("num_attention_heads", "num_key_value_heads") : 1),
-                    .head_dim = head_dim ? *head_dim : config.quotient("hidden_size", "num_attention_heads"),
+                    .kv_heads = heads / (grouped ? config.quotient("num_attention_heads",
+                                                                   "num_key_value_heads")
+                                                 : 1),
+                    .head_dim = head_dim ? *head_dim
+                                         : config.quotient("hidden_size", "num_attention_heads"),
                     .dropout = config.rate("attention_dropout"),
                     .residual = {.norm_before = "input_layernorm"}},
       .feed_forward = {.gate = "mlp.gate_proj",

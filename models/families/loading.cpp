@@ -24,7 +24,9 @@ std::string_view head_name(Head head) {
   return kNames.at(static_cast<std::size_t>(head));
 }
 
-bool has_labels(Head head) { return head == Head::Classification || head == Head::TokenClassification; }
+bool has_labels(Head head) {
+  return head == Head::Classification || head == Head::TokenClassification;
+}
 
 Head head_named(const Json& architecture, const Family& family, const Spec& spec) {
   std::map<std::string, Head> known = spec.other_architectures;
@@ -54,13 +56,15 @@ Head wanted_head(const Json& config, const Spec& spec, Head own, const HeadOptio
   for (const std::string& label : options.labels) {
     if (valid_utf8_length(label) < label.size())
       fail(ErrorKind::Value, "the label at index {} is not valid UTF-8", seen.size());
-    if (!seen.insert(label).second) fail(ErrorKind::Value, R"(the label "{}" is given twice)", label);
+    if (!seen.insert(label).second)
+      fail(ErrorKind::Value, R"(the label "{}" is given twice)", label);
   }
   return head;
 }
 
 int64_t head_outputs(const Json& config, const Spec& spec, Head head) {
-  if (head == Head::LanguageModel) return std::get<TokenInputSpec>(spec.last_stack().input).vocab_size;
+  if (head == Head::LanguageModel)
+    return std::get<TokenInputSpec>(spec.last_stack().input).vocab_size;
   return has_labels(head) ? label_count(config, spec.default_labels) : 2;
 }
 
@@ -81,8 +85,8 @@ Tensor words_in(const Checkpoint& checkpoint, const Spec& spec) {
     if (!checkpoint.body.contains(name + ".weight")) continue;
     const Tensor table = checkpoint.body.at(name + ".weight");
     if (words.defined() && !table.is_same(words) && !same_rows(table, words)) {
-      fail(ErrorKind::Format, R"("{}.weight" in {} differs from the table that it should share)", name,
-           checkpoint.body.source);
+      fail(ErrorKind::Format, R"("{}.weight" in {} differs from the table that it should share)",
+           name, checkpoint.body.source);
     }
     if (table.dim() == 2) words = table;
   }
@@ -92,12 +96,14 @@ Tensor words_in(const Checkpoint& checkpoint, const Spec& spec) {
 /// Fills a network that has only shapes with the tensors of a checkpoint.
 class Loader {
  public:
-  Loader(Network& network, Checkpoint checkpoint) : network_(network), file_(std::move(checkpoint)) {
+  Loader(Network& network, Checkpoint checkpoint)
+      : network_(network), file_(std::move(checkpoint)) {
     const Spec& spec = network.spec();
     if (const auto found = spec.heads.find(Head::LanguageModel); found != spec.heads.end()) {
       head_weight_ = found->second.output + ".weight";
       words_ = words_in(file_, spec);
-      // If the file's head differs from its table, transformers unties them, whatever the config says.
+      // If the file's head differs from its table, transformers unties them, whatever the config
+      // says.
       tied_ = spec.ties_words && !(words_.defined() && file_.rest.contains(head_weight_) &&
                                    !same_rows(file_.rest.at(head_weight_), words_));
     }
@@ -120,7 +126,8 @@ class Loader {
     network_.keep(file_.rest, stays_tied ? head_weight_ : "");
   }
 
-  /// Starts a new head from what the file has of it, as ModernBERT's does, but for its output layer.
+  /// Starts a new head from what the file has of it, as ModernBERT's does, but for its output
+  /// layer.
   void seed_new_head() {
     const std::string output = network_.spec().heads.at(network_.head()).output + '.';
     StateDict shared;
@@ -170,7 +177,8 @@ Origin origin_of(const Json& config) {
 }
 
 void keep_companion_files(const ModelFolder& folder, Origin& origin) {
-  for (const char* file : {"generation_config.json", "preprocessor_config.json", "processor_config.json"}) {
+  for (const char* file :
+       {"generation_config.json", "preprocessor_config.json", "processor_config.json"}) {
     if (folder.has(file))
       origin.files[file] = folder.source().contents(folder.path(file), Json::kMaxBytes, "JSON");
   }
@@ -217,8 +225,8 @@ Transformer load_transformer(const ModelFolder& folder, const PretrainedOptions&
   const bool is_new = wanted != Head::None && wanted != Head::LanguageModel &&
                       (wanted != own || !head.labels.empty());
   if (is_new && has_labels(wanted) && head.labels.empty()) {
-    fail(ErrorKind::Value, "the model has {}: to give it {}, name that head's labels", head_name(own),
-         head_name(wanted));
+    fail(ErrorKind::Value, "the model has {}: to give it {}, name that head's labels",
+         head_name(own), head_name(wanted));
   }
   Checkpoint checkpoint = read_checkpoint(folder, spec, own, options);
   const LayerFactory make{spec.init_stddev, head.generator, options.device};

@@ -7,7 +7,8 @@ namespace wick::models {
 
 void add_qwen_windows(const Config& config, StackSpec& stack) {
   std::optional<std::int64_t> window;
-  if (config.flag("use_sliding_window")) window = config.optional_count("sliding_window", kMostRows);
+  if (config.flag("use_sliding_window"))
+    window = config.optional_count("sliding_window", kMostRows);
   const std::int64_t first = config["max_window_layers"].integer(28);
   read_windows(config, stack, window, [&](std::int64_t layer) { return layer >= first; });
 }

@@ -1,7 +1,7 @@
 // RoBERTa and XLM-RoBERTa: BERT, with positions that start after the padding token's id.
+#include "base/fail.hpp"
 #include "models/families/families.hpp"
 #include "models/families/lineages.hpp"
-#include "base/fail.hpp"
 
 namespace wick::models {
 

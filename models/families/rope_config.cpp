@@ -25,12 +25,14 @@ RopeScaling read_rope_scaling(const Config& config, const Json& json) {
   const auto* found = std::ranges::find(kScalings, type.string("default"), &Named::first);
   if (found == kScalings.end()) type.refuse("which Wick does not support");
   // The first configs of Phi-3 called LongRoPE "yarn".
-  const bool misnamed = found->second == RopeScaling::Yarn && config["model_type"].string("") == "phi3";
+  const bool misnamed =
+      found->second == RopeScaling::Yarn && config["model_type"].string("") == "phi3";
   return misnamed ? RopeScaling::LongRope : found->second;
 }
 
 std::vector<double> read_pair_factors(const Json& json, int64_t pairs) {
-  if (std::cmp_not_equal(json.size(), pairs)) json.refuse(text("but it must list {} numbers", pairs));
+  if (std::cmp_not_equal(json.size(), pairs))
+    json.refuse(text("but it must list {} numbers", pairs));
   std::vector<double> factors;
   for (const Json& factor : json.items())
     factors.push_back(checked_above("rope factor", factor.number(), 0));
@@ -44,7 +46,8 @@ void read_yarn(const Json& json, RopeSpec& rope) {
   const double own = json["mscale"].number(0);
   const double all = json["mscale_all_dim"].number(0);
   rope.attention_factor = own != 0 && all != 0 ? magnitude(own) / magnitude(all) : magnitude(1);
-  for (const auto& [key, beta] : {std::pair{"beta_fast", &rope.beta_fast}, {"beta_slow", &rope.beta_slow}}) {
+  for (const auto& [key, beta] :
+       {std::pair{"beta_fast", &rope.beta_fast}, {"beta_slow", &rope.beta_slow}}) {
     if (json[key].number(0) != 0) *beta = checked_above(key, json[key].number(), 0);
   }
   rope.truncate = json["truncate"].boolean(true);
@@ -88,9 +91,11 @@ RopeSpec rope_from(const Config& config, const Json& json, double theta, int64_t
     rope.original_length = checked_count(
         kOriginal, config[kOriginal].integer(json[kOriginal].integer(positions)), kMostRows);
   }
-  const bool has_own_scale = rope.scaling == RopeScaling::Yarn || rope.scaling == RopeScaling::LongRope;
+  const bool has_own_scale =
+      rope.scaling == RopeScaling::Yarn || rope.scaling == RopeScaling::LongRope;
   std::optional<double> implied;
-  if (has_own_scale) implied = static_cast<double>(positions) / static_cast<double>(rope.original_length);
+  if (has_own_scale)
+    implied = static_cast<double>(positions) / static_cast<double>(rope.original_length);
   rope.factor = checked_above("rope factor", json["factor"].number(implied), 0);
   if (rope.scaling == RopeScaling::Yarn) read_yarn(json, rope);
   if (rope.scaling == RopeScaling::LongRope) read_long_rope(json, rope);
@@ -146,7 +151,8 @@ void read_windows(const Config& config, StackSpec& stack, std::optional<int64_t>
 }
 
 int64_t scaled_length(const RopeSpec& rope, int64_t max_positions) {
-  if (rope.scaling != RopeScaling::Yarn && rope.scaling != RopeScaling::Dynamic) return max_positions;
+  if (rope.scaling != RopeScaling::Yarn && rope.scaling != RopeScaling::Dynamic)
+    return max_positions;
   const double length = static_cast<double>(rope.original_length) * rope.factor;
   return std::max(max_positions, static_cast<int64_t>(std::min<double>(length, kMostRows)));
 }

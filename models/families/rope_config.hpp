@@ -26,8 +26,8 @@ struct LayerRope {
 void read_rope_by_layer_type(const Config& config, StackSpec& stack, const LayerRope& full,
                              const LayerRope& sliding);
 
-/// Gives `window` to the layers that `layer_types` calls sliding, or without it to those whose index
-/// passes `slides`.
+/// Gives `window` to the layers that `layer_types` calls sliding, or without it to those whose
+/// index passes `slides`.
 void read_windows(const Config& config, StackSpec& stack, std::optional<std::int64_t> window,
                   const std::function<bool(std::int64_t)>& slides);
 

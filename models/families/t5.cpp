@@ -1,16 +1,16 @@
 // T5: a pre-norm encoder-decoder with RMSNorm, no biases, and a relative position bias.
-#include "models/families/families.hpp"
-#include "models/families/lineages.hpp"
-#include "base/fail.hpp"
 #include <algorithm>
 #include <cmath>
+#include "base/fail.hpp"
+#include "models/families/families.hpp"
+#include "models/families/lineages.hpp"
 
 namespace wick::models {
 
 namespace {
 
-/// T5 has no table of positions to bound its length. Its bias is quadratic, and takes a gigabyte for
-/// each head at this length.
+/// T5 has no table of positions to bound its length. Its bias is quadratic, and takes a gigabyte
+/// for each head at this length.
 constexpr std::int64_t kMostT5Tokens = 1 << 14;
 
 AttentionSpec t5_attention(const Config& config, const std::string& layer, const char* name) {
@@ -104,21 +104,23 @@ Spec t5_spec(const Json& json) {
     spec.bare_architecture = "EncoderModel";
     return spec;
   }
-  spec.decoder = t5_stack(config, "decoder",
-                          config.optional_count("num_decoder_layers", kMostLayers).value_or(layers));
+  spec.decoder = t5_stack(
+      config, "decoder", config.optional_count("num_decoder_layers", kMostLayers).value_or(layers));
   spec.decoder_start_id = config.token("decoder_start_token_id").value_or(spec.pad_id.value_or(0));
   if (config["eos_token_id"].is_number()) spec.eos_id = config.token("eos_token_id");
   // Before it had a key of its own, this went with tied weights.
-  const bool scales = config["scale_decoder_outputs"].boolean(config["tie_word_embeddings"].boolean(true));
+  const bool scales =
+      config["scale_decoder_outputs"].boolean(config["tie_word_embeddings"].boolean(true));
   spec.default_head = Head::LanguageModel;
   spec.other_architectures = {{"WithLMHeadModel", Head::LanguageModel}};
-  spec.heads = {{Head::LanguageModel,
-                 {.architecture = "ForConditionalGeneration",
-                  .input_scale = scales ? 1 / std::sqrt(spec.stack.width) : 1,
-                  .output = "lm_head",
-                  .bias = false}},
-                {Head::Classification, sentence_head(config)},
-                {Head::QuestionAnswering, {.architecture = "ForQuestionAnswering", .output = "qa_outputs"}}};
+  spec.heads = {
+      {Head::LanguageModel,
+       {.architecture = "ForConditionalGeneration",
+        .input_scale = scales ? 1 / std::sqrt(spec.stack.width) : 1,
+        .output = "lm_head",
+        .bias = false}},
+      {Head::Classification, sentence_head(config)},
+      {Head::QuestionAnswering, {.architecture = "ForQuestionAnswering", .output = "qa_outputs"}}};
   spec.heads[Head::Classification].prefix = "transformer.";
   return spec;
 }

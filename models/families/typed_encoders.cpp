@@ -22,8 +22,8 @@ Bert Bert::from_pretrained(std::string_view name, const PretrainedOptions& optio
 }
 
 BertOutput Bert::forward(const Tensor& input_ids, const BertInputs& inputs) const {
-  const TransformerOutput output =
-      model_.forward(input_ids, {inputs.attention_mask, inputs.token_type_ids, inputs.position_ids});
+  const TransformerOutput output = model_.forward(
+      input_ids, {inputs.attention_mask, inputs.token_type_ids, inputs.position_ids});
   return {output.last_hidden_state, output.pooler_output};
 }
 
@@ -50,8 +50,8 @@ ViT ViT::from_pretrained(std::string_view name, const PretrainedOptions& options
 
 void ViT::reset_classifier(std::int64_t num_classes, const DrawOptions& options) {
   if (num_classes < 0 || num_classes > kMostClasses) {
-    fail(ErrorKind::Value, "reset_classifier: num_classes must be from 0 to {}, not {}", kMostClasses,
-         num_classes);
+    fail(ErrorKind::Value, "reset_classifier: num_classes must be from 0 to {}, not {}",
+         kMostClasses, num_classes);
   }
   Network::of(model_).reset_head(num_classes == 0 ? Head::None : Head::Classification,
                                  numbered_labels(num_classes, ""), options.generator);

@@ -1,7 +1,7 @@
 // Whisper: a pre-norm BART whose encoder reads a log-mel spectrogram.
+#include "base/fail.hpp"
 #include "models/families/families.hpp"
 #include "models/families/lineages.hpp"
-#include "base/fail.hpp"
 
 namespace wick::models {
 
@@ -37,8 +37,9 @@ Spec whisper_spec(const Json& json) {
   return {.prefix = "model.",
           .stack = std::move(encoder),
           .decoder = std::move(decoder),
-          .heads = {{Head::LanguageModel,
-                     {.architecture = "ForConditionalGeneration", .output = "proj_out", .bias = false}}},
+          .heads =
+              {{Head::LanguageModel,
+                {.architecture = "ForConditionalGeneration", .output = "proj_out", .bias = false}}},
           .default_head = Head::LanguageModel,
           .ties_words = config["tie_word_embeddings"].boolean(true),
           .init_stddev = config["init_std"].number(0.02),

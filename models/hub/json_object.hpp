@@ -15,7 +15,8 @@ using JsonObject = std::map<std::string, std::string>;
 
 inline JsonObject json_members(const Json& object) {
   JsonObject members;
-  object.each_member([&](const std::string& key, const Json& value) { members[key] = value.dump(); });
+  object.each_member(
+      [&](const std::string& key, const Json& value) { members[key] = value.dump(); });
   return members;
 }
 

@@ -14,8 +14,9 @@ namespace {
 
 using std::int64_t;
 
-/// The number of rows for the next batch, from places that are sorted longest first. Once a batch has
-/// enough tokens to keep a GEMM busy, it takes no row that needs more than an eighth of padding.
+/// The number of rows for the next batch, from places that are sorted longest first. Once a batch
+/// has enough tokens to keep a GEMM busy, it takes no row that needs more than an eighth of
+/// padding.
 std::size_t batch_size(std::span<const TokenRow> rows, std::span<const int64_t> places) {
   constexpr std::size_t kEnoughTokens = 256;
   constexpr std::size_t kMostTokens = 4096;
@@ -68,7 +69,8 @@ void for_each_batch(const Network& network, std::span<const TokenRow> rows,
                     const std::function<void(const Batch&)>& visit) {
   std::vector<int64_t> places(rows.size());
   std::iota(places.begin(), places.end(), 0);
-  std::ranges::stable_sort(places, std::greater(), [&](int64_t place) { return rows[place].ids.size(); });
+  std::ranges::stable_sort(places, std::greater(),
+                           [&](int64_t place) { return rows[place].ids.size(); });
   for (std::span<const int64_t> left = places; !left.empty();) {
     const std::size_t count = batch_size(rows, left);
     visit(padded_batch(network, rows, left.first(count)));
@@ -91,7 +93,8 @@ Tensor vectors_of_texts(const Network& network, std::vector<TextRows> texts,
     batches.push_back(run(batch));
     for (const int64_t place : batch.places) sorted_place[place] = done++;
   });
-  Tensor vectors = cat(batches).index_select(0, tensor(sorted_place, {.device = batches[0].device()}));
+  Tensor vectors =
+      cat(batches).index_select(0, tensor(sorted_place, {.device = batches[0].device()}));
   if (rows.size() == texts.size()) return vectors;
 
   std::vector<Tensor> of_texts = split_with_sizes(vectors, rows_of_text);
@@ -105,7 +108,8 @@ Tensor vectors_of_texts(const Network& network, std::vector<TextRows> texts,
 }
 
 Tensor logits_of_texts(const Network& network, std::vector<TextRows> texts) {
-  if (texts.empty()) return empty({0, std::ssize(network.labels)}, {.device = network.first_weight().device()});
+  if (texts.empty())
+    return empty({0, std::ssize(network.labels)}, {.device = network.first_weight().device()});
   return vectors_of_texts(network, std::move(texts), [&](const Batch& batch) {
     return at_least_float32(network.logits(batch.input_ids, batch.inputs));
   });
@@ -114,7 +118,8 @@ Tensor logits_of_texts(const Network& network, std::vector<TextRows> texts) {
 std::vector<Tensor> logits_of_tokens(const Network& network, std::span<const TokenRow> rows) {
   std::vector<Tensor> all(rows.size());
   for_each_batch(network, rows, [&](const Batch& batch) {
-    const Tensor logits = network.logits(batch.input_ids, batch.inputs).to(Device::cpu(), DType::Float32);
+    const Tensor logits =
+        network.logits(batch.input_ids, batch.inputs).to(Device::cpu(), DType::Float32);
     for (int64_t i = 0; i < std::ssize(batch.places); ++i) {
       const int64_t place = batch.places[i];
       all[place] = logits[i].narrow(0, 0, std::ssize(rows[place].ids));

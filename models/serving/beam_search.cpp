@@ -28,7 +28,8 @@ class BeamSearch {
 
   Hypothesis run() {
     while (!running_.empty() && may_improve()) step();
-    if (finished_.empty()) fail(ErrorKind::Value, "beam search found no text of finite probability");
+    if (finished_.empty())
+      fail(ErrorKind::Value, "beam search found no text of finite probability");
     return finished_.front();
   }
 
@@ -73,7 +74,8 @@ class BeamSearch {
       } else {
         text.ids.push_back(id);
         if (generated_ == max_tokens_)
-          text.reason = max_tokens_ < rules_.max_tokens() ? FinishReason::ContextFull : FinishReason::MaxTokens;
+          text.reason = max_tokens_ < rules_.max_tokens() ? FinishReason::ContextFull
+                                                          : FinishReason::MaxTokens;
       }
       if (text.reason != FinishReason::None) {
         if (rank < settings_.beams) finish(std::move(text));
@@ -92,7 +94,8 @@ class BeamSearch {
 
   void finish(Hypothesis text) {
     text.score = normalized(text.score, generated_);
-    const auto place = std::ranges::upper_bound(finished_, text.score, std::greater(), &Hypothesis::score);
+    const auto place =
+        std::ranges::upper_bound(finished_, text.score, std::greater(), &Hypothesis::score);
     finished_.insert(place, std::move(text));
     if (std::ssize(finished_) > settings_.beams) finished_.pop_back();
   }
@@ -100,7 +103,8 @@ class BeamSearch {
   [[nodiscard]] bool may_improve() const {
     if (std::ssize(finished_) < settings_.beams) return true;
     if (rules_.stopping() == BeamStopping::Early) return false;
-    const bool favours_long = rules_.stopping() == BeamStopping::Impossible && settings_.length_penalty > 0;
+    const bool favours_long =
+        rules_.stopping() == BeamStopping::Impossible && settings_.length_penalty > 0;
     return normalized(running_.front().score, favours_long ? max_tokens_ : generated_) >
            finished_.back().score;
   }
@@ -120,7 +124,8 @@ class BeamSearch {
 }  // namespace
 
 Hypothesis beam_search(const CausalLM& model, std::span<const int64_t> prompt,
-                       const BeamSettings& settings, const TokenRules& rules, const Sampler& sampler) {
+                       const BeamSettings& settings, const TokenRules& rules,
+                       const Sampler& sampler) {
   return BeamSearch(model, prompt, settings, rules, sampler).run();
 }
 

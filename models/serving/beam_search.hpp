@@ -24,6 +24,7 @@ struct Hypothesis {
 
 /// Returns the best text that follows the prompt. `sampler` gives only the repetition penalty.
 Hypothesis beam_search(const CausalLM& model, std::span<const std::int64_t> prompt,
-                       const BeamSettings& settings, const TokenRules& rules, const Sampler& sampler);
+                       const BeamSettings& settings, const TokenRules& rules,
+                       const Sampler& sampler);
 
 }  // namespace wick::models

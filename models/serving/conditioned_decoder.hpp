@@ -14,7 +14,8 @@ namespace wick::models {
 class ConditionedDecoder : public CausalLM {
  public:
   /// `input` is a batch of one. The encoder runs when the first logits are needed.
-  ConditionedDecoder(const Network& network, Tensor input) : network_(network), input_(std::move(input)) {}
+  ConditionedDecoder(const Network& network, Tensor input)
+      : network_(network), input_(std::move(input)) {}
 
   [[nodiscard]] std::int64_t context_length() const override {
     return network_.spec().last_stack().max_length;
@@ -23,9 +24,11 @@ class ConditionedDecoder : public CausalLM {
   [[nodiscard]] Device device() const override { return network_.words().device(); }
 
  private:
-  [[nodiscard]] Tensor logits(const Tensor& input_ids, const CausalLMInputs& inputs) const override {
+  [[nodiscard]] Tensor logits(const Tensor& input_ids,
+                              const CausalLMInputs& inputs) const override {
     if (!memory_.states.defined()) memory_.states = network_.encode(input_, {});
-    return network_.decode(input_ids, memory_, {.cache = inputs.cache, .logits_to_keep = inputs.logits_to_keep});
+    return network_.decode(input_ids, memory_,
+                           {.cache = inputs.cache, .logits_to_keep = inputs.logits_to_keep});
   }
 
   const Network& network_;

@@ -45,10 +45,11 @@ std::optional<double> number_of(const Json& json) {
 models::Constraints read_constraints(const Json& json) {
   const Json stopping = json["early_stopping"];
   stopping.allow_only({"true", "false", R"("never")"});
-  models::Constraints constraints{.forced_bos = integer_of(json["forced_bos_token_id"]),
-                                  .forced_eos = models::token_ids(json["forced_eos_token_id"]),
-                                  .suppressed = models::token_ids(json["suppress_tokens"]),
-                                  .suppressed_at_start = models::token_ids(json["begin_suppress_tokens"])};
+  models::Constraints constraints{
+      .forced_bos = integer_of(json["forced_bos_token_id"]),
+      .forced_eos = models::token_ids(json["forced_eos_token_id"]),
+      .suppressed = models::token_ids(json["suppress_tokens"]),
+      .suppressed_at_start = models::token_ids(json["begin_suppress_tokens"])};
   if (stopping.is_string()) {
     constraints.stopping = models::BeamStopping::Impossible;
   } else if (stopping.boolean(false)) {
@@ -60,29 +61,33 @@ models::Constraints read_constraints(const Json& json) {
 }  // namespace
 
 Json GenerationConfig::file(const models::ModelFolder& folder) {
-  return folder.json(folder.has("generation_config.json") ? "generation_config.json" : "config.json");
+  return folder.json(folder.has("generation_config.json") ? "generation_config.json"
+                                                          : "config.json");
 }
 
 GenerationConfig GenerationConfig::read(const models::ModelFolder& folder) {
   const Json model = folder.json("config.json");
   const Json json = file(folder);
-  const auto token = [&](const char* key) { return integer_of(json[key].is_null() ? model[key] : json[key]); };
+  const auto token = [&](const char* key) {
+    return integer_of(json[key].is_null() ? model[key] : json[key]);
+  };
   refuse_other_searches(json);
-  GenerationConfig config{.defaults = {.max_tokens = integer_of(json["max_new_tokens"]),
-                                       .temperature = number_of(json["temperature"]),
-                                       .top_k = integer_of(json["top_k"]),
-                                       .top_p = number_of(json["top_p"]),
-                                       .repetition_penalty = number_of(json["repetition_penalty"]),
-                                       .num_beams = integer_of(json["num_beams"]),
-                                       .length_penalty = number_of(json["length_penalty"]),
-                                       .min_tokens = integer_of(json["min_new_tokens"]),
-                                       .no_repeat_ngram_size = integer_of(json["no_repeat_ngram_size"])},
-                          .constraints = read_constraints(json),
-                          .do_sample = json["do_sample"].boolean(false),
-                          .min_length = std::max<int64_t>(json["min_length"].integer(0), 0),
-                          .max_length = integer_of(json["max_length"]),
-                          .bos_token_id = token("bos_token_id"),
-                          .decoder_start_token_id = token("decoder_start_token_id")};
+  GenerationConfig config{
+      .defaults = {.max_tokens = integer_of(json["max_new_tokens"]),
+                   .temperature = number_of(json["temperature"]),
+                   .top_k = integer_of(json["top_k"]),
+                   .top_p = number_of(json["top_p"]),
+                   .repetition_penalty = number_of(json["repetition_penalty"]),
+                   .num_beams = integer_of(json["num_beams"]),
+                   .length_penalty = number_of(json["length_penalty"]),
+                   .min_tokens = integer_of(json["min_new_tokens"]),
+                   .no_repeat_ngram_size = integer_of(json["no_repeat_ngram_size"])},
+      .constraints = read_constraints(json),
+      .do_sample = json["do_sample"].boolean(false),
+      .min_length = std::max<int64_t>(json["min_length"].integer(0), 0),
+      .max_length = integer_of(json["max_length"]),
+      .bos_token_id = token("bos_token_id"),
+      .decoder_start_token_id = token("decoder_start_token_id")};
   // Some versions of transformers wrote their default of 20 into every file, so it is ignored.
   if (config.max_length == 20) config.max_length.reset();
   return config;
@@ -91,7 +96,8 @@ GenerationConfig GenerationConfig::read(const models::ModelFolder& folder) {
 models::GenerateOptions GenerationConfig::with_defaults(models::GenerateOptions options,
                                                         int64_t prompt_length) const {
   // The caller's choice of beam search or of sampling overrides the model's choice of the other.
-  const bool samples = (do_sample && options.num_beams.value_or(1) == 1) || options.top_k || options.top_p;
+  const bool samples =
+      (do_sample && options.num_beams.value_or(1) == 1) || options.top_k || options.top_p;
   if (!options.temperature) options.temperature = samples ? defaults.temperature.value_or(1) : 0;
   if (!options.top_k) options.top_k = defaults.top_k;
   if (!options.top_p) options.top_p = defaults.top_p;
@@ -100,7 +106,8 @@ models::GenerateOptions GenerationConfig::with_defaults(models::GenerateOptions 
   if (!options.length_penalty) options.length_penalty = defaults.length_penalty;
   if (!options.no_repeat_ngram_size) options.no_repeat_ngram_size = defaults.no_repeat_ngram_size;
   if (!options.min_tokens)
-    options.min_tokens = defaults.min_tokens.value_or(std::max<int64_t>(min_length - prompt_length, 0));
+    options.min_tokens =
+        defaults.min_tokens.value_or(std::max<int64_t>(min_length - prompt_length, 0));
   if (!options.max_tokens) options.max_tokens = defaults.max_tokens;
   if (options.max_tokens || !max_length) return options;
   if (prompt_length >= *max_length) {

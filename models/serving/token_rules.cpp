@@ -11,7 +11,8 @@ namespace wick::models {
 
 using std::int64_t;
 
-TokenRules::TokenRules(const GenerateOptions& options, Constraints constraints, int64_t prompt_length)
+TokenRules::TokenRules(const GenerateOptions& options, Constraints constraints,
+                       int64_t prompt_length)
     : constraints_(std::move(constraints)),
       eos_ids_(options.eos_token_ids.value_or(std::vector<int64_t>())),
       prompt_length_(prompt_length),

@@ -30,12 +30,14 @@ void check_prompt(std::span<const int64_t> prompt, int64_t context_length, int64
   }
   for (const int64_t id : prompt) {
     if (id < 0 || id >= vocab_size)
-      fail(ErrorKind::Index, "the prompt has the id {}, but the model has only {} tokens", id, vocab_size);
+      fail(ErrorKind::Index, "the prompt has the id {}, but the model has only {} tokens", id,
+           vocab_size);
   }
 }
 
 TokenStream::TokenStream(const CausalLM& model, std::span<const int64_t> prompt,
-                         const GenerateOptions& options, Constraints constraints, KeyValueCache cache)
+                         const GenerateOptions& options, Constraints constraints,
+                         KeyValueCache cache)
     : model_(model),
       sampler_(options),
       rules_(with_end_tokens(options, model), std::move(constraints), std::ssize(prompt)),

@@ -17,7 +17,8 @@ class TokenStream {
  public:
   /// `cache` may already have the start of the prompt.
   TokenStream(const CausalLM& model, std::span<const std::int64_t> prompt,
-              const GenerateOptions& options, Constraints constraints = {}, KeyValueCache cache = {});
+              const GenerateOptions& options, Constraints constraints = {},
+              KeyValueCache cache = {});
 
   /// Returns the next id, or nothing once generation has finished.
   std::optional<std::int64_t> next();

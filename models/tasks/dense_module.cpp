@@ -25,13 +25,15 @@ Activation dense_activation(const Json& json) {
                                                   {"Sigmoid", Activation::Sigmoid}});
   const std::string path = json.string("torch.nn.Tanh");
   const auto* found = std::ranges::find(kClasses, path.substr(path.rfind('.') + 1), &Named::first);
-  if (!path.starts_with("torch.nn.") || found == kClasses.end()) json.refuse("which Wick does not support");
+  if (!path.starts_with("torch.nn.") || found == kClasses.end())
+    json.refuse("which Wick does not support");
   return found->second;
 }
 
 }  // namespace
 
-DenseModule::DenseModule(const std::string& folder, const PretrainedOptions& options, std::int64_t in_features) {
+DenseModule::DenseModule(const std::string& folder, const PretrainedOptions& options,
+                         std::int64_t in_features) {
   const ModelFolder files(folder, options.files);
   const Json json = files.json("config.json");
   for (const char* key : {"module_input_name", "module_output_name"})
@@ -42,7 +44,8 @@ DenseModule::DenseModule(const std::string& folder, const PretrainedOptions& opt
   config_ = json.dump();
   activation_ = dense_activation(json["activation_function"]);
   linear_ = without_weights([&] {
-    return LayerFactory().linear(in_features, json["out_features"].count(kMostFeatures), json["bias"].boolean(true));
+    return LayerFactory().linear(in_features, json["out_features"].count(kMostFeatures),
+                                 json["bias"].boolean(true));
   });
   load_state_dict(files.weights(options), {.assign = true});
 }

@@ -14,7 +14,8 @@ namespace wick::models {
 class DenseModule : public nn::Layer {
  public:
   /// Loads the module in `folder`, which must take vectors of `in_features`.
-  DenseModule(const std::string& folder, const PretrainedOptions& options, std::int64_t in_features);
+  DenseModule(const std::string& folder, const PretrainedOptions& options,
+              std::int64_t in_features);
 
   void members(nn::Members& member) override { member("linear", *linear_); }
   [[nodiscard]] Tensor forward(const Tensor& x) const override;

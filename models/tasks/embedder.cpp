@@ -22,8 +22,8 @@ namespace {
 using detail::EmbedderSettings;
 using std::int64_t;
 
-/// Pools over the tokens after the first `skipped`. `hidden` is [batch, tokens, width], and `lengths`
-/// is [batch, 1].
+/// Pools over the tokens after the first `skipped`. `hidden` is [batch, tokens, width], and
+/// `lengths` is [batch, 1].
 Tensor pooled(Pooling pooling, const Tensor& hidden, const Tensor& lengths, int64_t skipped) {
   if (pooling == Pooling::Cls) return hidden.select(1, std::min(skipped, hidden.size(1) - 1));
   const Tensor ranks = arange(1, hidden.size(1) + 1, {.device = hidden.device()}).unsqueeze(1);
@@ -32,7 +32,8 @@ Tensor pooled(Pooling pooling, const Tensor& hidden, const Tensor& lengths, int6
   const Tensor counts = skipped == 0 ? lengths : clamp_min(lengths - skipped, 1);
   const auto total = [&](const Tensor& x) { return where(counted, x, 0).sum(1); };
   switch (pooling) {
-    case Pooling::Max: return where(counted, hidden, -std::numeric_limits<double>::infinity()).amax(1);
+    case Pooling::Max:
+      return where(counted, hidden, -std::numeric_limits<double>::infinity()).amax(1);
     case Pooling::Mean: return total(hidden) / counts;
     case Pooling::MeanSqrtLength: return total(hidden) / sqrt(counts.to(hidden.dtype()));
     case Pooling::WeightedMean: return total(hidden * ranks) / clamp_min(total(ranks), 1);
@@ -40,20 +41,24 @@ Tensor pooled(Pooling pooling, const Tensor& hidden, const Tensor& lengths, int6
   }
 }
 
-Tensor pooled_batch(const Network& network, const EmbedderSettings& settings, const Batch& batch, int64_t skipped) {
-  if (settings.poolings.empty()) return at_least_float32(network.features(batch.input_ids, batch.inputs));
+Tensor pooled_batch(const Network& network, const EmbedderSettings& settings, const Batch& batch,
+                    int64_t skipped) {
+  if (settings.poolings.empty())
+    return at_least_float32(network.features(batch.input_ids, batch.inputs));
   const bool first_only = skipped == 0 && settings.poolings == std::vector{Pooling::Cls};
   const Tensor hidden = at_least_float32(network.encode(batch.input_ids, batch.inputs, first_only));
   std::vector<Tensor> vectors;
   vectors.reserve(settings.poolings.size());
-  for (const Pooling pooling : settings.poolings) vectors.push_back(pooled(pooling, hidden, batch.lengths, skipped));
+  for (const Pooling pooling : settings.poolings)
+    vectors.push_back(pooled(pooling, hidden, batch.lengths, skipped));
   return cat(vectors, 1);
 }
 
 /// The number of features that pooling gives.
 int64_t pooled_width(const Network& network, const EmbedderSettings& settings) {
   const Spec& spec = network.spec();
-  return spec.contrastive ? spec.contrastive->width : spec.stack.width * std::ssize(settings.poolings);
+  return spec.contrastive ? spec.contrastive->width
+                          : spec.stack.width * std::ssize(settings.poolings);
 }
 
 /// Puts the prompt before the text, and lowercases both if the model asks for that.
@@ -62,7 +67,8 @@ std::string prepared(const EmbedderSettings& settings, std::string whole, std::s
   if (!settings.lowers_case) return whole;
   std::string lower;
   CancellationPoll poll;
-  for (std::size_t at = 0; at < whole.size(); poll()) append_lowercase(lower, next_character(whole, at));
+  for (std::size_t at = 0; at < whole.size(); poll())
+    append_lowercase(lower, next_character(whole, at));
   return lower;
 }
 
@@ -74,7 +80,8 @@ std::string checked_prompt(const EmbedderSettings& settings, const EmbedOptions&
 
 }  // namespace
 
-Embedder::Embedder(Transformer model, const Tokenizer& tokenizer, EmbedderSettings settings, nn::Sequential dense)
+Embedder::Embedder(Transformer model, const Tokenizer& tokenizer, EmbedderSettings settings,
+                   nn::Sequential dense)
     : TextTask(std::move(model), tokenizer, settings.max_seq_length),
       settings_(std::make_shared<EmbedderSettings>(std::move(settings))),
       dense_(std::move(dense)) {
@@ -84,7 +91,8 @@ Embedder::Embedder(Transformer model, const Tokenizer& tokenizer, EmbedderSettin
 Embedder Embedder::from_pretrained(std::string_view name, const PretrainedOptions& options,
                                    const EmbedderOptions& embedding) {
   EmbedderSettings settings = EmbedderSettings::read(name, options.files, embedding);
-  Transformer model = Transformer::from_pretrained(settings.transformer, options, {.head = Head::None});
+  Transformer model =
+      Transformer::from_pretrained(settings.transformer, options, {.head = Head::None});
   nn::Sequential dense;
   int64_t width = pooled_width(Network::of(model), settings);
   for (const std::string& folder : settings.dense_folders) {
@@ -103,18 +111,22 @@ void Embedder::members(nn::Members& member) {
 
 void Embedder::write_own_files(const std::filesystem::path& folder) const {
   const auto folders = settings_->write(folder, Network::of(model()).spec().stack.width);
-  for (int64_t i = 0; i < std::ssize(folders); ++i) dynamic_cast<const DenseModule&>(dense_[i]).write(folders[i]);
+  for (int64_t i = 0; i < std::ssize(folders); ++i)
+    dynamic_cast<const DenseModule&>(dense_[i]).write(folders[i]);
 }
 
 int64_t Embedder::dimension() const {
-  const int64_t width = dense_.size() > 0 ? dynamic_cast<const DenseModule&>(dense_[-1]).out_features()
-                                          : pooled_width(Network::of(model()), *settings_);
+  const int64_t width = dense_.size() > 0
+                            ? dynamic_cast<const DenseModule&>(dense_[-1]).out_features()
+                            : pooled_width(Network::of(model()), *settings_);
   return std::min(width, settings_->truncate_dim.value_or(width));
 }
 
 int64_t Embedder::count_tokens(std::string_view text, const EmbedOptions& options) const {
   check_utf8(text, "the text");
-  return std::ssize(tokenizer().encode(prepared(*settings_, checked_prompt(*settings_, options), text)).input_ids);
+  return std::ssize(tokenizer()
+                        .encode(prepared(*settings_, checked_prompt(*settings_, options), text))
+                        .input_ids);
 }
 
 Tensor Embedder::embed(std::span<const std::string> texts, const EmbedOptions& options) const {
@@ -133,11 +145,13 @@ Tensor Embedder::forward(std::span<const std::string> texts, const EmbedOptions&
   for (const std::string& given : texts) {
     const std::string name = text_at("text", rows.size());
     check_utf8(given, name);
-    has_windows |= rows.emplace_back(make.of(prepared(settings, prompt, given), name, prefix)).size() > 1;
+    has_windows |=
+        rows.emplace_back(make.of(prepared(settings, prompt, given), name, prefix)).size() > 1;
   }
   int64_t skipped = 0;
   if (!settings.pools_prompt && !prompt.empty())
-    skipped = make.start_of_text() + std::ssize(tokenizer().encode(prefix, {.add_special_tokens = false}).input_ids);
+    skipped = make.start_of_text() +
+              std::ssize(tokenizer().encode(prefix, {.add_special_tokens = false}).input_ids);
 
   const Network& network = Network::of(model());
   Tensor vectors = vectors_of_texts(network, std::move(rows), [&](const Batch& batch) {

@@ -68,8 +68,8 @@ std::string folder_of(const Json& module) {
   return (path / "").generic_string();
 }
 
-/// Modules are known by their class names alone, because their packages have moved between versions of
-/// sentence-transformers.
+/// Modules are known by their class names alone, because their packages have moved between versions
+/// of sentence-transformers.
 bool is_module(const Json& module, std::string_view name) {
   const std::string_view type = module["type"].view();
   return type.starts_with("sentence_transformers.") && type.substr(type.rfind('.') + 1) == name;
@@ -78,7 +78,9 @@ bool is_module(const Json& module, std::string_view name) {
 /// Reads the modules after the first, which is the transformer.
 void read_modules(const ModelFolder& folder, std::span<const Json> modules,
                   const models::EmbedderOptions& options, EmbedderSettings& settings) {
-  const auto next_is = [&](std::string_view name) { return !modules.empty() && is_module(modules[0], name); };
+  const auto next_is = [&](std::string_view name) {
+    return !modules.empty() && is_module(modules[0], name);
+  };
   if (next_is("Pooling")) {
     const std::string file = folder_of(modules[0]) + "config.json";
     const Json pooling = options.pooling ? folder.optional_json(file) : folder.json(file);
@@ -92,15 +94,18 @@ void read_modules(const ModelFolder& folder, std::span<const Json> modules,
   if (settings.normalizes) modules = modules.subspan(1);
   if (!modules.empty()) {
     modules[0]["type"].refuse(
-        "which Wick does not support: it has a Transformer, then a Pooling, any Dense modules, and Normalize");
+        "which Wick does not support: it has a Transformer, then a Pooling, any Dense modules, and "
+        "Normalize");
   }
 }
 
 void read_prompts(const Json& json, EmbedderSettings& settings) {
   json["model_type"].allow_only({R"("SentenceTransformer")"});
-  if (!json["truncate_dim"].is_null()) settings.truncate_dim = json["truncate_dim"].count(INT32_MAX);
-  json["prompts"].each_member(
-      [&](const std::string& name, const Json& prompt) { settings.prompts[name] = prompt.string(""); });
+  if (!json["truncate_dim"].is_null())
+    settings.truncate_dim = json["truncate_dim"].count(INT32_MAX);
+  json["prompts"].each_member([&](const std::string& name, const Json& prompt) {
+    settings.prompts[name] = prompt.string("");
+  });
   if (const Json name = json["default_prompt_name"]; !name.is_null())
     settings.default_prompt = json["prompts"][name.string()].string();
   settings.model_config = json.dump();
@@ -119,8 +124,10 @@ void read_lengths(const ModelFolder& folder, const std::string& inner, EmbedderS
 }
 
 /// Refuses to guess the pooling, which would give plausible vectors that are not the model's.
-[[noreturn]] void refuse_without_pooling(const ModelFolder& folder, std::string_view name, const Json& config) {
-  std::string message = text("{} has no modules.json with a Pooling, to say how it pools its tokens", name);
+[[noreturn]] void refuse_without_pooling(const ModelFolder& folder, std::string_view name,
+                                         const Json& config) {
+  std::string message =
+      text("{} has no modules.json with a Pooling, to say how it pools its tokens", name);
   for (const Json& architecture : config["architectures"].items()) {
     if (!architecture.view().ends_with("Model"))
       message += text(", and a {} is not made for embedding", architecture.view());
@@ -137,13 +144,16 @@ std::string pooling_config(const EmbedderSettings& settings, std::int64_t width)
   models::JsonObject json{{"word_embedding_dimension", std::to_string(width)},
                           {"include_prompt", settings.pools_prompt ? "true" : "false"}};
   // Every version reads the flags, but they cannot give an order other than their own.
-  if (std::ranges::adjacent_find(settings.poolings, std::greater_equal()) == settings.poolings.end()) {
+  if (std::ranges::adjacent_find(settings.poolings, std::greater_equal()) ==
+      settings.poolings.end()) {
     for (const PoolingName& known : kPoolings)
-      json[std::string(known.flag)] = std::ranges::count(settings.poolings, known.pooling) > 0 ? "true" : "false";
+      json[std::string(known.flag)] =
+          std::ranges::count(settings.poolings, known.pooling) > 0 ? "true" : "false";
   } else {
     std::string list;
     for (const Pooling pooling : settings.poolings)
-      list += (list.empty() ? "" : ", ") + json_string(kPoolings.at(static_cast<std::size_t>(pooling)).name);
+      list += (list.empty() ? "" : ", ") +
+              json_string(kPoolings.at(static_cast<std::size_t>(pooling)).name);
     json["pooling_mode"] = '[' + list + ']';
   }
   return models::json_text(json, true);
@@ -158,7 +168,8 @@ EmbedderSettings EmbedderSettings::read(std::string_view name, const models::Fil
   EmbedderSettings settings;
   read_prompts(folder.optional_json("config_sentence_transformers.json"), settings);
   std::string inner;
-  if (const std::vector<Json> modules = folder.optional_json("modules.json").items(); !modules.empty()) {
+  if (const std::vector<Json> modules = folder.optional_json("modules.json").items();
+      !modules.empty()) {
     if (!is_module(modules[0], "Transformer") && !is_module(modules[0], "CLIPModel"))
       modules[0]["type"].refuse("but the first module must be a Transformer");
     inner = folder_of(modules[0]);
@@ -170,12 +181,14 @@ EmbedderSettings EmbedderSettings::read(std::string_view name, const models::Fil
   if (options.pooling) settings.poolings = {*options.pooling};
 
   const Json config = models::read_config(ModelFolder(settings.transformer, files));
-  const models::Family& family = models::family_of(
-      config, {FamilyKind::Encoder, FamilyKind::Decoder, FamilyKind::EncoderDecoder, FamilyKind::Contrastive});
+  const models::Family& family =
+      models::family_of(config, {FamilyKind::Encoder, FamilyKind::Decoder,
+                                 FamilyKind::EncoderDecoder, FamilyKind::Contrastive});
   // For T5, sentence-transformers pools the encoder's states, but for BART the decoder's.
   if (family.model_type == "bart") config["model_type"].refuse("which Wick cannot embed with");
   if (family.kind == FamilyKind::Contrastive) {
-    if (!settings.poolings.empty()) fail(ErrorKind::Value, "CLIP pools its tokens by itself, and takes no pooling");
+    if (!settings.poolings.empty())
+      fail(ErrorKind::Value, "CLIP pools its tokens by itself, and takes no pooling");
   } else if (settings.poolings.empty()) {
     refuse_without_pooling(folder, name, config);
   }
@@ -183,9 +196,11 @@ EmbedderSettings EmbedderSettings::read(std::string_view name, const models::Fil
 }
 
 std::string EmbedderSettings::prompt(const models::EmbedOptions& options) const {
-  if (options.prompt && options.prompt_name) fail(ErrorKind::Value, "give a prompt or a prompt's name, but not both");
+  if (options.prompt && options.prompt_name)
+    fail(ErrorKind::Value, "give a prompt or a prompt's name, but not both");
   if (!options.prompt_name) return options.prompt.value_or(default_prompt);
-  if (const auto found = prompts.find(*options.prompt_name); found != prompts.end()) return found->second;
+  if (const auto found = prompts.find(*options.prompt_name); found != prompts.end())
+    return found->second;
   std::string known;
   for (const auto& entry : prompts) known += (known.empty() ? "" : ", ") + json_string(entry.first);
   fail(ErrorKind::Value, R"(the model has no prompt named "{}": it has {})", *options.prompt_name,
@@ -198,14 +213,16 @@ std::vector<std::filesystem::path> EmbedderSettings::write(const std::filesystem
   std::int64_t count = 0;
   const auto add_module = [&](std::string_view type) {
     const std::string path = count == 0 ? "" : text("{}_{}", count, type);
-    modules += text(R"({0}{{"idx": {1}, "name": "{1}", "path": "{2}", "type": "sentence_transformers.models.{3}"}})",
-                    count == 0 ? "[\n  " : ",\n  ", count, path, type);
+    modules += text(
+        R"({0}{{"idx": {1}, "name": "{1}", "path": "{2}", "type": "sentence_transformers.models.{3}"}})",
+        count == 0 ? "[\n  " : ",\n  ", count, path, type);
     ++count;
     std::filesystem::create_directories(folder / path);
     return folder / path;
   };
   add_module(poolings.empty() ? "CLIPModel" : "Transformer");
-  if (!poolings.empty()) write_file(add_module("Pooling") / "config.json", pooling_config(*this, width));
+  if (!poolings.empty())
+    write_file(add_module("Pooling") / "config.json", pooling_config(*this, width));
   std::vector<std::filesystem::path> dense(dense_folders.size());
   for (std::filesystem::path& path : dense) path = add_module("Dense");
   if (normalizes) add_module("Normalize");
@@ -213,8 +230,10 @@ std::vector<std::filesystem::path> EmbedderSettings::write(const std::filesystem
 
   models::JsonObject lengths{{"do_lower_case", lowers_case ? "true" : "false"}};
   if (max_seq_length < INT32_MAX) lengths["max_seq_length"] = std::to_string(max_seq_length);
-  if (!poolings.empty()) write_file(folder / "sentence_bert_config.json", models::json_text(lengths, true));
-  if (model_config != "null") write_file(folder / "config_sentence_transformers.json", model_config);
+  if (!poolings.empty())
+    write_file(folder / "sentence_bert_config.json", models::json_text(lengths, true));
+  if (model_config != "null")
+    write_file(folder / "config_sentence_transformers.json", model_config);
   return dense;
 }
 

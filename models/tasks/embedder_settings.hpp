@@ -16,8 +16,8 @@ namespace wick::detail {
 struct EmbedderSettings {
   static EmbedderSettings read(std::string_view name, const models::FileSystem* files,
                                const models::EmbedderOptions& options);
-  /// Writes modules.json and the other settings, and makes each module's folder. It returns those of
-  /// the Dense modules.
+  /// Writes modules.json and the other settings, and makes each module's folder. It returns those
+  /// of the Dense modules.
   [[nodiscard]] std::vector<std::filesystem::path> write(const std::filesystem::path& folder,
                                                          std::int64_t width) const;
 

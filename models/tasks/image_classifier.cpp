@@ -61,13 +61,15 @@ std::int64_t classes_of(const Json& config, const Family& family) {
 /// It has one of the three kinds of network.
 struct ImageClassifier::Scorer {
   /// The logits of a preprocessed picture. CLIP's are for these sentences.
-  [[nodiscard]] Tensor logits(const Tensor& picture, const std::vector<std::string>& sentences) const {
+  [[nodiscard]] Tensor logits(const Tensor& picture,
+                              const std::vector<std::string>& sentences) const {
     const Tensor input = picture.to(weight.device(), weight.dtype()).unsqueeze(0);
     if (resnet) return (*resnet)(input)[0];
     if (transformer) return Network::of(*transformer).logits(input, {})[0];
     const Network& network = Network::of(clip->model());
     const Tensor vector = normalize(at_least_float32(network.features(input, {})))[0];
-    return matmul(vectors_of(sentences), vector) * exp(at_least_float32(network.body().logit_scale));
+    return matmul(vectors_of(sentences), vector) *
+           exp(at_least_float32(network.body().logit_scale));
   }
 
   /// Callers give the same labels for picture after picture, so the last ones' vectors are kept.
@@ -104,8 +106,10 @@ ImageClassifier ImageClassifier::from_pretrained(std::string_view name,
     fail(ErrorKind::Value, "{} has {}, so it cannot classify", name,
          *classes == 0 ? "no head" : "only one output");
   }
-  const PretrainedOptions pretrained{
-      .device = options.device, .dtype = options.dtype, .quantize = options.quantize, .files = options.files};
+  const PretrainedOptions pretrained{.device = options.device,
+                                     .dtype = options.dtype,
+                                     .quantize = options.quantize,
+                                     .files = options.files};
   ImageClassifier classifier;
   const auto scorer = std::make_shared<Scorer>();
   const auto freeze = [&](nn::Module& network) {
@@ -126,7 +130,8 @@ ImageClassifier ImageClassifier::from_pretrained(std::string_view name,
   }
   classifier.scorer_ = scorer;
   classifier.preprocessing_ = vision::Preprocessing::from_pretrained(name, {options.files});
-  if (!options.labels.empty()) classifier.labels_ = read_labels(folder.source(), options.labels, classes);
+  if (!options.labels.empty())
+    classifier.labels_ = read_labels(folder.source(), options.labels, classes);
   return classifier;
 }
 
@@ -138,14 +143,18 @@ std::vector<Prediction> ImageClassifier::classify(const Tensor& image,
   check_classify_options(options, zero_shot);
   if (options.multi_label) fail(ErrorKind::Value, "classify: multi_label is for texts");
   if (!zero_shot && !options.candidate_labels.empty())
-    fail(ErrorKind::Value, "classify: this model has classes of its own, and only CLIP takes candidate labels");
-  const std::vector<std::string>& labels = options.candidate_labels.empty() ? labels_ : options.candidate_labels;
+    fail(ErrorKind::Value,
+         "classify: this model has classes of its own, and only CLIP takes candidate labels");
+  const std::vector<std::string>& labels =
+      options.candidate_labels.empty() ? labels_ : options.candidate_labels;
   if (labels.empty())
-    fail(ErrorKind::Value, "classify: CLIP has no classes of its own, so give it candidate labels (--label)");
+    fail(ErrorKind::Value,
+         "classify: CLIP has no classes of its own, so give it candidate labels (--label)");
   const Inference inference;
   std::vector<std::string> sentences;
   if (zero_shot) sentences = hypotheses(labels, options, "This is a photo of {}.");
-  return best_predictions(scorer_->logits(preprocessing_(image), sentences), false, labels, options.top_k);
+  return best_predictions(scorer_->logits(preprocessing_(image), sentences), false, labels,
+                          options.top_k);
 }
 
 }  // namespace wick::models

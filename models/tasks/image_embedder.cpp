@@ -15,10 +15,12 @@ ImageEmbedder::ImageEmbedder(Transformer model, vision::Preprocessing preprocess
   eval();
 }
 
-ImageEmbedder ImageEmbedder::from_pretrained(std::string_view name, const PretrainedOptions& options) {
+ImageEmbedder ImageEmbedder::from_pretrained(std::string_view name,
+                                             const PretrainedOptions& options) {
   const ModelFolder folder(name, options.files);
   (void)family_of(read_config(folder), {FamilyKind::Picture, FamilyKind::Contrastive});
-  vision::Preprocessing preprocessing = vision::Preprocessing::from_pretrained(name, {options.files});
+  vision::Preprocessing preprocessing =
+      vision::Preprocessing::from_pretrained(name, {options.files});
   return {load_transformer(folder, options, {.head = Head::None}), std::move(preprocessing)};
 }
 
@@ -40,14 +42,17 @@ Tensor ImageEmbedder::forward(std::span<const Tensor> images) const {
   std::vector<Tensor> vectors;
   std::vector<Tensor> batch;
   const auto run_batch = [&] {
-    const Tensor input = stack(std::exchange(batch, {})).to(model_.device(), network.first_weight().dtype());
+    const Tensor input =
+        stack(std::exchange(batch, {})).to(model_.device(), network.first_weight().dtype());
     vectors.push_back(at_least_float32(network.features(input, {})));
   };
   for (const Tensor& image : images) {
-    if (image.dim() != 3) fail(ErrorKind::Shape, "embed: a picture must be [C, H, W], not {}", image.shape());
+    if (image.dim() != 3)
+      fail(ErrorKind::Shape, "embed: a picture must be [C, H, W], not {}", image.shape());
     Tensor input = preprocessing_(image);
     // A processor that does not crop leaves pictures of different shapes.
-    if (batch.size() == kMostPictures || (!batch.empty() && batch[0].shape() != input.shape())) run_batch();
+    if (batch.size() == kMostPictures || (!batch.empty() && batch[0].shape() != input.shape()))
+      run_batch();
     batch.push_back(std::move(input));
   }
   run_batch();

@@ -14,16 +14,19 @@ void check_classify_options(const ClassifyOptions& options, bool has_candidates)
   if (options.top_k < 1)
     fail(ErrorKind::Value, "classify: top_k must be at least 1, not {}", options.top_k);
   if (!has_candidates && (options.hypothesis_template || options.multi_label))
-    fail(ErrorKind::Value, "classify: a hypothesis template and multi_label are for candidate labels, and there are none");
+    fail(ErrorKind::Value,
+         "classify: a hypothesis template and multi_label are for candidate labels, and there are "
+         "none");
 }
 
-std::vector<std::string> hypotheses(std::span<const std::string> labels, const ClassifyOptions& options,
-                                    std::string_view otherwise) {
+std::vector<std::string> hypotheses(std::span<const std::string> labels,
+                                    const ClassifyOptions& options, std::string_view otherwise) {
   const std::string pattern = options.hypothesis_template.value_or(std::string(otherwise));
   check_utf8(pattern, "the hypothesis template");
   const std::size_t place = pattern.find("{}");
   if (place == std::string::npos || pattern.find("{}", place + 1) != std::string::npos) {
-    fail(ErrorKind::Value, R"(the hypothesis template "{}" must have one {{}}, where the label goes)", pattern);
+    fail(ErrorKind::Value,
+         R"(the hypothesis template "{}" must have one {{}}, where the label goes)", pattern);
   }
   std::vector<std::string> sentences;
   for (const std::string& label : labels) {
@@ -39,7 +42,8 @@ std::vector<Prediction> best_predictions(const Tensor& logits, bool independent,
   check_scores(scores);
   // Classes are ranked by their logits, because small probabilities all round to 0.
   const Tensor best = scores.topk(std::min(top_k, scores.numel())).indices;
-  const std::vector<float> probabilities = (independent ? sigmoid(scores) : scores.softmax(0)).to_vector<float>();
+  const std::vector<float> probabilities =
+      (independent ? sigmoid(scores) : scores.softmax(0)).to_vector<float>();
   std::vector<Prediction> predictions;
   for (const std::int64_t index : best.to_vector<std::int64_t>())
     predictions.push_back({index, labels[index], probabilities[index]});

@@ -15,11 +15,11 @@ namespace wick::models {
 void check_classify_options(const ClassifyOptions& options, bool has_candidates);
 
 /// Puts each label into the options' template, or else into `otherwise`.
-std::vector<std::string> hypotheses(std::span<const std::string> labels, const ClassifyOptions& options,
-                                    std::string_view otherwise);
+std::vector<std::string> hypotheses(std::span<const std::string> labels,
+                                    const ClassifyOptions& options, std::string_view otherwise);
 
-/// The best `top_k` classes for `logits` of [labels]. If they are `independent`, each probability is a
-/// sigmoid, and otherwise they are a softmax.
+/// The best `top_k` classes for `logits` of [labels]. If they are `independent`, each probability
+/// is a sigmoid, and otherwise they are a softmax.
 std::vector<Prediction> best_predictions(const Tensor& logits, bool independent,
                                          std::span<const std::string> labels, std::int64_t top_k);
 

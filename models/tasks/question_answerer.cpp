@@ -26,11 +26,13 @@ struct TokenSpan {
 
 /// The likeliest span in a window. `logits` are [tokens, 2] for a whole row, in which the passage's
 /// tokens start at `start`. `words` has the word of each of those, or -1.
-TokenSpan best_span(const Tensor& logits, int64_t start, std::span<const int64_t> words, int64_t longest) {
+TokenSpan best_span(const Tensor& logits, int64_t start, std::span<const int64_t> words,
+                    int64_t longest) {
   check_scores(logits);
   // The row's first token stands for "no answer here". It takes its share of the probability, which
   // is what makes the scores of different windows comparable.
-  const Tensor shares = cat({logits.narrow(0, start, std::ssize(words)), logits.narrow(0, 0, 1)}).softmax(0);
+  const Tensor shares =
+      cat({logits.narrow(0, start, std::ssize(words)), logits.narrow(0, 0, 1)}).softmax(0);
   const std::vector<float> starts = shares.select(1, 0).to_vector<float>();
   const std::vector<float> ends = shares.select(1, 1).to_vector<float>();
   TokenSpan best;
@@ -47,27 +49,32 @@ TokenSpan best_span(const Tensor& logits, int64_t start, std::span<const int64_t
 
 QuestionAnswerer::QuestionAnswerer(TextTask task) : TextTask(std::move(task)) {}
 
-QuestionAnswerer QuestionAnswerer::from_pretrained(std::string_view name, const PretrainedOptions& options,
+QuestionAnswerer QuestionAnswerer::from_pretrained(std::string_view name,
+                                                   const PretrainedOptions& options,
                                                    const HeadOptions& head) {
-  return QuestionAnswerer(load_text_task(name, options, Head::QuestionAnswering, head, "answer questions"));
+  return QuestionAnswerer(
+      load_text_task(name, options, Head::QuestionAnswering, head, "answer questions"));
 }
 
 Answer QuestionAnswerer::answer(std::string_view question, std::string_view passage,
                                 const AnswerOptions& options) const {
   if (options.max_answer_tokens < 1)
-    fail(ErrorKind::Value, "max_answer_tokens must be at least 1, not {}", options.max_answer_tokens);
+    fail(ErrorKind::Value, "max_answer_tokens must be at least 1, not {}",
+         options.max_answer_tokens);
   check_utf8(question, "the question");
   check_utf8(passage, "the passage");
   const Inference inference;
   const RowMaker make(*this);
-  const std::vector<int64_t> asked = tokenizer().encode(question, {.add_special_tokens = false}).input_ids;
+  const std::vector<int64_t> asked =
+      tokenizer().encode(question, {.add_special_tokens = false}).input_ids;
   const WordedText text(tokenizer(), passage);
   if (asked.empty() || text.words.empty())
     fail(ErrorKind::Value, "the {} has no words", asked.empty() ? "question" : "passage");
 
   int64_t room = make.room(true, std::ssize(asked), "the question");
   // A long question may use the length that the model has beyond the usual window.
-  if (const int64_t usual = room - std::max<int64_t>(max_seq_length() - kAnswerWindow, 0); usual > kAnswerOverlap)
+  if (const int64_t usual = room - std::max<int64_t>(max_seq_length() - kAnswerWindow, 0);
+      usual > kAnswerOverlap)
     room = usual;
   const int64_t overlap = room > kAnswerOverlap * 3 / 2 ? kAnswerOverlap : room / 2;
   const int64_t tokens = std::ssize(text.ids);
@@ -82,8 +89,9 @@ Answer QuestionAnswerer::answer(std::string_view question, std::string_view pass
 
   TokenSpan best;
   for (std::size_t i = 0; i < starts.size(); ++i) {
-    const TokenSpan span = best_span(logits[i], make.start_of_second(asked), window(text.word_of_token, starts[i]),
-                                     options.max_answer_tokens);
+    const TokenSpan span =
+        best_span(logits[i], make.start_of_second(asked), window(text.word_of_token, starts[i]),
+                  options.max_answer_tokens);
     if (span.score > best.score) best = {starts[i] + span.first, starts[i] + span.last, span.score};
   }
   const int64_t start = text.words[text.word_of_token[best.first]].span.start;

@@ -17,21 +17,24 @@ TextRows rows_of_pair(const RowMaker& make, std::string_view query, std::string_
 
 }  // namespace
 
-Reranker::Reranker(TextTask task, LongTexts long_texts) : TextTask(std::move(task)), long_texts_(long_texts) {}
+Reranker::Reranker(TextTask task, LongTexts long_texts)
+    : TextTask(std::move(task)), long_texts_(long_texts) {}
 
 Reranker Reranker::from_pretrained(std::string_view name, const PretrainedOptions& options,
                                    const RerankerOptions& reranking, const HeadOptions& head) {
   TextTask task = load_text_task(name, options, Head::Classification, head, "rerank");
   if (const std::size_t outputs = task.model().labels().size(); outputs != 1) {
     fail(ErrorKind::Value,
-         "{} has {} classes, but a reranker gives one score: it is for `wick classify`, or in code for "
+         "{} has {} classes, but a reranker gives one score: it is for `wick classify`, or in code "
+         "for "
          "TextClassifier",
          name, outputs);
   }
   return {std::move(task), reranking.long_texts};
 }
 
-std::vector<float> Reranker::rerank(std::string_view query, std::span<const std::string> passages) const {
+std::vector<float> Reranker::rerank(std::string_view query,
+                                    std::span<const std::string> passages) const {
   const Inference inference;
   const RowMaker make(*this, long_texts_);
   std::vector<TextRows> pairs;
@@ -42,9 +45,11 @@ std::vector<float> Reranker::rerank(std::string_view query, std::span<const std:
   return scores.to_vector<float>();
 }
 
-Tensor Reranker::forward(std::span<const std::string> queries, std::span<const std::string> passages) const {
+Tensor Reranker::forward(std::span<const std::string> queries,
+                         std::span<const std::string> passages) const {
   if (queries.size() != passages.size())
-    fail(ErrorKind::Value, "there are {} queries, but {} passages", queries.size(), passages.size());
+    fail(ErrorKind::Value, "there are {} queries, but {} passages", queries.size(),
+         passages.size());
   const RowMaker make(*this, long_texts_);
   std::vector<TextRows> pairs;
   pairs.reserve(queries.size());

@@ -20,13 +20,14 @@ struct TaggedText {
 
 /// Joins the logits of a text's windows into [tokens, labels]. Two windows split what they share in
 /// the middle, so that each token has context on both sides.
-Tensor joined_logits(const TaggedText& tagged, std::span<const Tensor> windows, int64_t start_of_text,
-                     int64_t overlap) {
+Tensor joined_logits(const TaggedText& tagged, std::span<const Tensor> windows,
+                     int64_t start_of_text, int64_t overlap) {
   const std::vector<int64_t>& starts = tagged.window_starts;
   std::vector<Tensor> parts;
   int64_t done = 0;
   for (std::size_t i = 0; i < starts.size(); ++i) {
-    const int64_t end = i + 1 < starts.size() ? starts[i + 1] + overlap / 2 : std::ssize(tagged.text.ids);
+    const int64_t end =
+        i + 1 < starts.size() ? starts[i + 1] + overlap / 2 : std::ssize(tagged.text.ids);
     parts.push_back(windows[i].narrow(0, start_of_text + done - starts[i], end - done));
     done = end;
   }
@@ -56,7 +57,8 @@ std::vector<Entity> entities_of(const WordedText& text, const Tensor& logits,
     }
     Entity& entity = entities.back();
     entity.end = word.span.end;
-    entity.score += (scores[word.first_token] - entity.score) / static_cast<float>(++words_in_entity);
+    entity.score +=
+        (scores[word.first_token] - entity.score) / static_cast<float>(++words_in_entity);
   }
   return entities;
 }
@@ -65,7 +67,8 @@ std::vector<Entity> entities_of(const WordedText& text, const Tensor& logits,
 
 Tagger::Tagger(TextTask task) : TextTask(std::move(task)) {}
 
-Tagger Tagger::from_pretrained(std::string_view name, const PretrainedOptions& options, const HeadOptions& head) {
+Tagger Tagger::from_pretrained(std::string_view name, const PretrainedOptions& options,
+                               const HeadOptions& head) {
   return Tagger(load_text_task(name, options, Head::TokenClassification, head, "tag texts"));
 }
 
@@ -82,15 +85,17 @@ std::vector<std::vector<Entity>> Tagger::tag(std::span<const std::string> texts)
     const std::span<const int64_t> ids = one.text.ids;
     if (!ids.empty()) one.window_starts = window_starts(std::ssize(ids), room, overlap);
     for (const int64_t start : one.window_starts)
-      rows.push_back(make.framed(ids.subspan(start, std::min<int64_t>(room, std::ssize(ids) - start))));
+      rows.push_back(
+          make.framed(ids.subspan(start, std::min<int64_t>(room, std::ssize(ids) - start))));
   }
   const std::vector<Tensor> logits = logits_of_tokens(Network::of(model()), rows);
   std::vector<std::vector<Entity>> all(texts.size());
   std::span<const Tensor> left = logits;
   for (std::size_t i = 0; i < tagged.size(); ++i) {
     if (tagged[i].window_starts.empty()) continue;
-    all[i] = entities_of(tagged[i].text, joined_logits(tagged[i], left, make.start_of_text(), overlap),
-                         model().labels());
+    all[i] =
+        entities_of(tagged[i].text, joined_logits(tagged[i], left, make.start_of_text(), overlap),
+                    model().labels());
     left = left.subspan(tagged[i].window_starts.size());
   }
   return all;

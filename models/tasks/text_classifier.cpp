@@ -17,21 +17,25 @@ using std::int64_t;
 
 int64_t entailment_label(const std::vector<std::string>& labels) {
   const auto found = std::ranges::find_if(labels, [](std::string_view label) {
-    return std::ranges::equal(label.substr(0, 6), std::string_view("entail"), {}, [](char c) { return c | ' '; });
+    return std::ranges::equal(label.substr(0, 6), std::string_view("entail"), {},
+                              [](char c) { return c | ' '; });
   });
   if (found == labels.end() || labels.size() < 2) {
-    fail(ErrorKind::Value,
-         R"(candidate labels need an NLI model, such as facebook/bart-large-mnli, but this model has no class "entailment")");
+    fail(
+        ErrorKind::Value,
+        R"(candidate labels need an NLI model, such as facebook/bart-large-mnli, but this model has no class "entailment")");
   }
   return found - labels.begin();
 }
 
-/// Zero-shot classification: asks an NLI model whether each text entails a sentence about each label.
-/// It returns logits of [texts, labels], for a sigmoid if they are `independent`.
+/// Zero-shot classification: asks an NLI model whether each text entails a sentence about each
+/// label. It returns logits of [texts, labels], for a sigmoid if they are `independent`.
 Tensor entailment_logits(const TextClassifier& classifier, const RowMaker& make,
-                         std::span<const std::string> texts, const ClassifyOptions& options, bool independent) {
+                         std::span<const std::string> texts, const ClassifyOptions& options,
+                         bool independent) {
   const int64_t entailment = entailment_label(classifier.labels());
-  const std::vector<std::string> sentences = hypotheses(options.candidate_labels, options, "This example is {}.");
+  const std::vector<std::string> sentences =
+      hypotheses(options.candidate_labels, options, "This example is {}.");
   std::vector<TextRows> pairs;
   for (std::size_t i = 0; i < texts.size(); ++i) {
     const std::string name = text_at("text", i);
@@ -52,9 +56,12 @@ Tensor entailment_logits(const TextClassifier& classifier, const RowMaker& make,
 TextClassifier::TextClassifier(TextTask task, LongTexts long_texts)
     : TextTask(std::move(task)), long_texts_(long_texts) {}
 
-TextClassifier TextClassifier::from_pretrained(std::string_view name, const PretrainedOptions& options,
-                                               const TextClassifierOptions& classifying, const HeadOptions& head) {
-  return {load_text_task(name, options, Head::Classification, head, "classify texts"), classifying.long_texts};
+TextClassifier TextClassifier::from_pretrained(std::string_view name,
+                                               const PretrainedOptions& options,
+                                               const TextClassifierOptions& classifying,
+                                               const HeadOptions& head) {
+  return {load_text_task(name, options, Head::Classification, head, "classify texts"),
+          classifying.long_texts};
 }
 
 Tensor TextClassifier::forward(std::span<const std::string> texts) const {
@@ -68,20 +75,24 @@ Tensor TextClassifier::forward(std::span<const std::string> texts) const {
   return logits_of_texts(Network::of(model()), std::move(rows));
 }
 
-std::vector<std::vector<Prediction>> TextClassifier::classify(std::span<const std::string> texts,
-                                                              const ClassifyOptions& options) const {
+std::vector<std::vector<Prediction>> TextClassifier::classify(
+    std::span<const std::string> texts, const ClassifyOptions& options) const {
   const Inference inference;
   const bool zero_shot = !options.candidate_labels.empty();
   check_classify_options(options, zero_shot);
   const std::vector<std::string>& names = zero_shot ? options.candidate_labels : labels();
   const Origin& origin = Network::of(model()).origin;
-  const std::string problem = origin.keeps_labels && !zero_shot ? origin.config["problem_type"].string("") : "";
+  const std::string problem =
+      origin.keeps_labels && !zero_shot ? origin.config["problem_type"].string("") : "";
   if (problem == "regression") {
-    origin.config["problem_type"].refuse("so its outputs are no probabilities: `forward` gives them as they are");
+    origin.config["problem_type"].refuse(
+        "so its outputs are no probabilities: `forward` gives them as they are");
   }
-  const bool independent = options.multi_label || names.size() == 1 || problem == "multi_label_classification";
-  const Tensor logits =
-      zero_shot ? entailment_logits(*this, RowMaker(*this, long_texts_), texts, options, independent) : forward(texts);
+  const bool independent =
+      options.multi_label || names.size() == 1 || problem == "multi_label_classification";
+  const Tensor logits = zero_shot ? entailment_logits(*this, RowMaker(*this, long_texts_), texts,
+                                                      options, independent)
+                                  : forward(texts);
   const Tensor on_host = logits.to(Device::cpu());
   std::vector<std::vector<Prediction>> all;
   all.reserve(texts.size());

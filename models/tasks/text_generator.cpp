@@ -26,7 +26,8 @@ struct TextStream::State {
         const std::vector<int64_t>& prompt, const GenerateOptions& options,
         const detail::GenerationConfig& config)
       : model(std::move(shared)),
-        tokens(*model, prompt, config.with_defaults(options, std::ssize(prompt)), config.constraints),
+        tokens(*model, prompt, config.with_defaults(options, std::ssize(prompt)),
+               config.constraints),
         decoder(tokenizer),
         prompt_ids(prompt) {
     std::size_t decoded = 0;
@@ -72,7 +73,9 @@ std::vector<int64_t> TextStream::prompt_ids() const { return state_->prompt_ids;
 std::vector<int64_t> TextStream::ids() const { return state_->tokens.new_ids(); }
 
 TextGenerator::TextGenerator(std::shared_ptr<CausalLM> model, const Tokenizer& tokenizer)
-    : model_(std::move(model)), tokenizer_(tokenizer), config_(std::make_shared<detail::GenerationConfig>()) {
+    : model_(std::move(model)),
+      tokenizer_(tokenizer),
+      config_(std::make_shared<detail::GenerationConfig>()) {
   if (!model_) fail(ErrorKind::Value, "a text generator needs a model, and was given null");
   if (auto* built_in = dynamic_cast<TransformerLM*>(model_.get()))
     transformer_ = {model_, &built_in->transformer()};
@@ -100,7 +103,8 @@ TextGenerator::TextGenerator(Transformer model, const Tokenizer& tokenizer)
     : transformer_(std::make_shared<Transformer>(std::move(model))), tokenizer_(tokenizer) {}
 
 const std::shared_ptr<CausalLM>& TextGenerator::decoder() const {
-  if (!model_) fail(ErrorKind::Value, "an encoder-decoder is no causal language model: use transformer()");
+  if (!model_)
+    fail(ErrorKind::Value, "an encoder-decoder is no causal language model: use transformer()");
   return model_;
 }
 
@@ -124,7 +128,8 @@ TextStream TextGenerator::stream(std::string_view prompt, const GenerateOptions&
   if (const std::optional<int64_t> start = config_->bos_token_id; start && ids.empty())
     ids = {*start};
   if (model_)
-    return TextStream(std::make_unique<TextStream::State>(model_, tokenizer_, ids, options, *config_));
+    return TextStream(
+        std::make_unique<TextStream::State>(model_, tokenizer_, ids, options, *config_));
 
   const Network& network = Network::of(*transformer_);
   check_prompt(ids, network.spec().stack.max_length, network.words().size(0));

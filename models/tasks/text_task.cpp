@@ -16,7 +16,8 @@ namespace wick::models {
 TextTask::TextTask(Transformer model, const Tokenizer& tokenizer, std::int64_t max_seq_length)
     : model_(std::move(model)),
       tokenizer_(tokenizer),
-      max_seq_length_(std::min(max_seq_length, Network::of(model_).spec().last_stack().max_length)) {
+      max_seq_length_(
+          std::min(max_seq_length, Network::of(model_).spec().last_stack().max_length)) {
   train(model_.training());
 }
 
@@ -34,8 +35,8 @@ std::int64_t read_max_seq_length(const ModelFolder& folder, const std::string& i
       INT32_MAX, read_model_max_length(tokenizer).value_or(INT32_MAX));
 }
 
-TextTask load_text_task(std::string_view name, PretrainedOptions options, Head needed, HeadOptions head,
-                        std::string_view job) {
+TextTask load_text_task(std::string_view name, PretrainedOptions options, Head needed,
+                        HeadOptions head, std::string_view job) {
   // The small files are checked first, so that an error in one comes before the weights are read.
   const ModelFolder folder(name, options.files);
   const Json config = read_config(folder);
@@ -50,7 +51,8 @@ TextTask load_text_task(std::string_view name, PretrainedOptions options, Head n
 
 void check_scores(const Tensor& scores) {
   if (!isfinite(scores).all().item<bool>())
-    fail(ErrorKind::Value, "a score is not finite: the weights are broken, or overflow in their dtype");
+    fail(ErrorKind::Value,
+         "a score is not finite: the weights are broken, or overflow in their dtype");
 }
 
 }  // namespace wick::models

@@ -17,11 +17,11 @@ struct Inference {
 };
 
 /// Loads a model of text whose head is `needed`, with its tokenizer. `job` is as for `check_head`.
-TextTask load_text_task(std::string_view name, PretrainedOptions options, Head needed, HeadOptions head,
-                        std::string_view job);
+TextTask load_text_task(std::string_view name, PretrainedOptions options, Head needed,
+                        HeadOptions head, std::string_view job);
 
-/// The `max_seq_length` of sentence-transformers, or else the tokenizer's `model_max_length`. `inner`
-/// is the subfolder that has their files, with a trailing slash, or is empty.
+/// The `max_seq_length` of sentence-transformers, or else the tokenizer's `model_max_length`.
+/// `inner` is the subfolder that has their files, with a trailing slash, or is empty.
 std::int64_t read_max_seq_length(const ModelFolder& folder, const std::string& inner);
 
 /// Refuses scores that are NaN or infinite, which would otherwise give a plausible result.

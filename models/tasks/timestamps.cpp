@@ -13,7 +13,8 @@ void TimestampRule::operator()(std::span<float> scores, std::span<const int64_t>
   const int64_t size = std::ssize(scores);
   const auto forbid = [&](int64_t from, int64_t to) {
     to = std::min(to, size);
-    if (from < to) std::ranges::fill(scores.subspan(from, to - from), -std::numeric_limits<float>::infinity());
+    if (from < to)
+      std::ranges::fill(scores.subspan(from, to - from), -std::numeric_limits<float>::infinity());
   };
   const auto is_time = [&](int64_t id) { return id >= first_timestamp; };
   // The token before the timestamps asks for a text without any.
@@ -23,21 +24,25 @@ void TimestampRule::operator()(std::span<float> scores, std::span<const int64_t>
     if (max_initial_timestamp) forbid(first_timestamp + *max_initial_timestamp + 1, size);
     return;
   }
-  const bool ends_segment = is_time(generated.back()) && generated.size() >= 2 && !is_time(generated.end()[-2]);
+  const bool ends_segment =
+      is_time(generated.back()) && generated.size() >= 2 && !is_time(generated.end()[-2]);
   if (ends_segment) forbid(0, end_token);
   if (is_time(generated.back()) && !ends_segment) forbid(first_timestamp, size);
   // The next segment may start where this one ended, but each must last some time.
-  if (const auto last = std::find_if(generated.rbegin(), generated.rend(), is_time); last != generated.rend())
+  if (const auto last = std::find_if(generated.rbegin(), generated.rend(), is_time);
+      last != generated.rend())
     forbid(first_timestamp, *last + (ends_segment ? 0 : 1));
 
   // A timestamp comes next if all of them together are likelier than any other one token.
   const float best_other = std::ranges::max(scores.first(first_timestamp));
   double together = 0;
-  for (const float score : scores.subspan(first_timestamp)) together += std::exp(double{score} - best_other);
+  for (const float score : scores.subspan(first_timestamp))
+    together += std::exp(double{score} - best_other);
   if (together > 1) forbid(0, first_timestamp);
 }
 
-WindowSegments split_at_timestamps(std::span<const int64_t> tokens, int64_t first_timestamp, int64_t length) {
+WindowSegments split_at_timestamps(std::span<const int64_t> tokens, int64_t first_timestamp,
+                                   int64_t length) {
   WindowSegments window;
   TimedTokens open;
   bool after_time = false;
@@ -59,7 +64,8 @@ WindowSegments split_at_timestamps(std::span<const int64_t> tokens, int64_t firs
   }
   if (window.segments.empty()) {
     // With no two timestamps together, the window is one segment.
-    window.segments.push_back({0, last_time > 0 ? last_time.value_or(0) : length, std::move(open.text)});
+    window.segments.push_back(
+        {0, last_time > 0 ? last_time.value_or(0) : length, std::move(open.text)});
   } else if (after_time && !open.text.empty()) {
     // A lone timestamp at the end says that no speech follows in this window.
     window.segments.push_back({open.start, last_time.value_or(0), std::move(open.text)});

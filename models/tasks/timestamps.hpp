@@ -32,7 +32,7 @@ struct WindowSegments {
 };
 
 /// Splits a window's tokens where two timestamps meet. `length` is the window's.
-WindowSegments split_at_timestamps(std::span<const std::int64_t> tokens, std::int64_t first_timestamp,
-                                   std::int64_t length);
+WindowSegments split_at_timestamps(std::span<const std::int64_t> tokens,
+                                   std::int64_t first_timestamp, std::int64_t length);
 
 }  // namespace wick::models

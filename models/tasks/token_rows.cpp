@@ -79,13 +79,15 @@ int64_t RowMaker::room(bool is_pair, int64_t taken, std::string_view taken_by) c
 }
 
 void RowMaker::refuse_length(const std::string& name, int64_t length) const {
-  fail(ErrorKind::Value,
-       "{} has {} tokens, but the model reads at most {}: split it, or set the option long_texts to "
-       "truncate or average (--long-texts)",
-       name, length, max_length_);
+  fail(
+      ErrorKind::Value,
+      "{} has {} tokens, but the model reads at most {}: split it, or set the option long_texts to "
+      "truncate or average (--long-texts)",
+      name, length, max_length_);
 }
 
-TextRows RowMaker::of(std::string_view text, const std::string& name, std::string_view prompt) const {
+TextRows RowMaker::of(std::string_view text, const std::string& name,
+                      std::string_view prompt) const {
   TokenRow row;
   if (long_texts_ == LongTexts::Truncate) {
     row = row_of(tokenizer_.encode(text, {.max_length = max_length_}));
@@ -127,7 +129,8 @@ TextRows RowMaker::of_pair(std::string_view first, std::string_view second, Pair
   const int64_t left = room(true, std::ssize(fixed), cuts_first ? "the hypothesis" : "the query");
   if (long_texts_ == LongTexts::Average) return consecutive_windows(cut, left, frame);
   const auto strategy = cuts_first ? TruncationStrategy::OnlyFirst : TruncationStrategy::OnlySecond;
-  return {row_of(tokenizer_.encode_pair(first, second, {.truncation = strategy, .max_length = max_length_}))};
+  return {row_of(
+      tokenizer_.encode_pair(first, second, {.truncation = strategy, .max_length = max_length_}))};
 }
 
 }  // namespace wick::models

@@ -25,8 +25,8 @@ class RowMaker {
   [[nodiscard]] TextRows of(std::string_view text, const std::string& name,
                             std::string_view prompt = {}) const;
   /// Only the text on `long_side` is ever cut or split.
-  [[nodiscard]] TextRows of_pair(std::string_view first, std::string_view second, PairSide long_side,
-                                 const std::string& name) const;
+  [[nodiscard]] TextRows of_pair(std::string_view first, std::string_view second,
+                                 PairSide long_side, const std::string& name) const;
 
   /// Adds the special tokens.
   [[nodiscard]] TokenRow framed(std::span<const std::int64_t> ids) const;
@@ -36,7 +36,8 @@ class RowMaker {
   [[nodiscard]] std::int64_t start_of_text() const;
   [[nodiscard]] std::int64_t start_of_second(std::span<const std::int64_t> first) const;
   /// The number of tokens that fit beside the special ones and `taken` others. None is an error.
-  [[nodiscard]] std::int64_t room(bool is_pair, std::int64_t taken, std::string_view taken_by) const;
+  [[nodiscard]] std::int64_t room(bool is_pair, std::int64_t taken,
+                                  std::string_view taken_by) const;
 
  private:
   [[nodiscard]] std::vector<std::int64_t> bare_ids(std::string_view text) const;

@@ -38,24 +38,28 @@ models::MelSettings read_mel(const Json& json, const models::Spec& spec) {
                                 .sampling_rate = json["sampling_rate"].count(1 << 20, 16000),
                                 .n_fft = json["n_fft"].count(1 << 14, 400),
                                 .hop_length = json["hop_length"].count(1 << 14, 160)};
-  if (const int64_t bins = std::get<models::SoundInputSpec>(spec.stack.input).bins; mel.feature_size != bins)
+  if (const int64_t bins = std::get<models::SoundInputSpec>(spec.stack.input).bins;
+      mel.feature_size != bins)
     json["feature_size"].refuse(text("but the model takes {} bins", bins));
   return mel;
 }
 
-void read_languages(const Json& json, const Json& model, int64_t vocab_size, TranscriberSettings& settings) {
+void read_languages(const Json& json, const Json& model, int64_t vocab_size,
+                    TranscriberSettings& settings) {
   if (!json["is_multilingual"].boolean(json["lang_to_id"].size() > 0)) return;
   json["lang_to_id"].each_member([&](const std::string& token, const Json& id) {
     if (token.size() < 5 || !token.starts_with("<|") || !token.ends_with("|>"))
       id.refuse(R"(but its key must be a token such as "<|en|>")");
     settings.languages[token.substr(2, token.size() - 4)] = id.count(vocab_size - 1);
   });
-  if (settings.languages.empty()) json["lang_to_id"].refuse("but a multilingual model needs its languages");
+  if (settings.languages.empty())
+    json["lang_to_id"].refuse("but a multilingual model needs its languages");
   settings.transcribe_token = json["task_to_id"]["transcribe"].count(vocab_size - 1);
   settings.translate_token = json["task_to_id"]["translate"].count(vocab_size - 1);
   json["task"].allow_only({R"("transcribe")", R"("translate")"});
   settings.translates = json["task"].string("") == "translate";
-  if (!json["language"].is_null()) settings.language = settings.language_code(json["language"].view());
+  if (!json["language"].is_null())
+    settings.language = settings.language_code(json["language"].view());
   if (!json["language"].is_null() || !json["task"].is_null()) return;
 
   // Older files give both as pairs of a place in the prompt and a token, or null.
@@ -71,9 +75,11 @@ void read_languages(const Json& json, const Json& model, int64_t vocab_size, Tra
 
 }  // namespace
 
-TranscriberSettings TranscriberSettings::read(const models::ModelFolder& folder, const models::Spec& spec) {
+TranscriberSettings TranscriberSettings::read(const models::ModelFolder& folder,
+                                              const models::Spec& spec) {
   const Json json = folder.json("generation_config.json");
-  for (const char* key : {"no_speech_threshold", "logprob_threshold", "compression_ratio_threshold"})
+  for (const char* key :
+       {"no_speech_threshold", "logprob_threshold", "compression_ratio_threshold"})
     json[key].allow_only({});
   json["condition_on_prev_tokens"].allow_only({"false"});
   const int64_t vocab_size = spec.last_stack().tokens()->vocab_size;
@@ -81,7 +87,8 @@ TranscriberSettings TranscriberSettings::read(const models::ModelFolder& folder,
   settings.mel = read_mel(models::processor_config(folder, "feature_extractor"), spec);
   settings.window_frames = 2 * spec.stack.max_length;
   settings.generation = GenerationConfig::read(folder);
-  settings.start_token = settings.generation.decoder_start_token_id.value_or(spec.decoder_start_id.value_or(0));
+  settings.start_token =
+      settings.generation.decoder_start_token_id.value_or(spec.decoder_start_id.value_or(0));
   settings.first_timestamp = json["no_timestamps_token_id"].count(vocab_size - 2) + 1;
   if (const Json last = json["max_initial_timestamp_index"]; !last.is_null())
     settings.max_initial_timestamp = std::clamp<int64_t>(last.integer(), 0, vocab_size);
@@ -90,9 +97,12 @@ TranscriberSettings TranscriberSettings::read(const models::ModelFolder& folder,
 }
 
 std::string TranscriberSettings::language_code(std::string_view language) const {
-  if (language.starts_with("<|") && language.ends_with("|>")) language = language.substr(2, language.size() - 4);
+  if (language.starts_with("<|") && language.ends_with("|>"))
+    language = language.substr(2, language.size() - 4);
   std::string code(language);
-  std::ranges::transform(code, code.begin(), [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | ' ') : c; });
+  std::ranges::transform(code, code.begin(), [](char c) {
+    return c >= 'A' && c <= 'Z' ? static_cast<char>(c | ' ') : c;
+  });
   if (const std::size_t at = kLanguageNames.find(',' + code + '='); at != std::string_view::npos) {
     const std::string_view rest = kLanguageNames.substr(at + code.size() + 2);
     code = rest.substr(0, rest.find(','));
@@ -100,7 +110,8 @@ std::string TranscriberSettings::language_code(std::string_view language) const 
   if (languages.contains(code) || (languages.empty() && code == "en")) return code;
   std::string known;
   for (const auto& entry : languages) known += (known.empty() ? "" : ", ") + entry.first;
-  fail(ErrorKind::Value, R"(the model lacks the language "{}": it has {})", language, known.empty() ? "only en" : known);
+  fail(ErrorKind::Value, R"(the model lacks the language "{}": it has {})", language,
+       known.empty() ? "only en" : known);
 }
 
 }  // namespace wick::detail

@@ -16,8 +16,8 @@ namespace wick::detail {
 struct TranscriberSettings {
   static TranscriberSettings read(const models::ModelFolder& folder, const models::Spec& spec);
 
-  /// The code of a language that is given as "de", "<|de|>" or "German". One that the model lacks is
-  /// an error.
+  /// The code of a language that is given as "de", "<|de|>" or "German". One that the model lacks
+  /// is an error.
   [[nodiscard]] std::string language_code(std::string_view language) const;
 
   models::MelSettings mel;
@@ -25,7 +25,8 @@ struct TranscriberSettings {
   std::int64_t window_frames = 0;
   GenerationConfig generation;
   std::int64_t start_token = 0;
-  /// This token stands for the window's start, and each later one for a position of the encoder more.
+  /// This token stands for the window's start, and each later one for a position of the encoder
+  /// more.
   std::int64_t first_timestamp = 0;
   std::optional<std::int64_t> max_initial_timestamp;
   /// The token of each language's code. A model of English alone has none, and no tokens for tasks.

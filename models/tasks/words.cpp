@@ -11,7 +11,7 @@ namespace {
 using std::int64_t;
 
 TextSpan without_leading_space(std::string_view text, TextSpan span) {
-  for (std::size_t at = span.start; span.start < span.end && is_whitespace(next_character(text, at));)
+  for (std::size_t at = span.start; span.start < span.end && is_space(next_character(text, at));)
     span.start = static_cast<int64_t>(at);
   return span;
 }

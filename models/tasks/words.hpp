@@ -25,8 +25,9 @@ struct WordedText {
   std::vector<std::int64_t> word_of_token;
 };
 
-/// The first token of each window of `room` tokens. Each window shares `overlap` with the last, which
-/// must be less than `room`.
-std::vector<std::int64_t> window_starts(std::int64_t tokens, std::int64_t room, std::int64_t overlap);
+/// The first token of each window of `room` tokens. Each window shares `overlap` with the last,
+/// which must be less than `room`.
+std::vector<std::int64_t> window_starts(std::int64_t tokens, std::int64_t room,
+                                        std::int64_t overlap);
 
 }  // namespace wick::models

@@ -41,7 +41,8 @@ Block::Block(BlockSpec spec, int64_t index, int64_t width, const LayerFactory& f
     down_ = add_linear(ff.down, ff.width, width, ff.bias, ff.residual.init_factor);
   });
   if (!spec_.norms_come_last) return;
-  for (const bool before : {true, false}) add_norms(self_.residual, spec_.attention.residual, width, before);
+  for (const bool before : {true, false})
+    add_norms(self_.residual, spec_.attention.residual, width, before);
   for (const bool before : {true, false}) add_norms(feed_forward_, ff.residual, width, before);
 }
 
@@ -105,8 +106,9 @@ Tensor Block::attend_to_self(const Tensor& x, const Pass& pass, bool first_only)
   Tensor query;
   KeysAndValues kv;
   if (self_.qkv != nullptr) {
-    const std::vector<Tensor> parts = split_with_sizes(
-        split_heads((*self_.qkv)(input), spec.head_dim), {spec.heads, spec.kv_heads, spec.kv_heads}, 1);
+    const std::vector<Tensor> parts =
+        split_with_sizes(split_heads((*self_.qkv)(input), spec.head_dim),
+                         {spec.heads, spec.kv_heads, spec.kv_heads}, 1);
     query = parts[0];
     kv = {parts[1], parts[2]};
   } else {
@@ -129,16 +131,15 @@ Tensor Block::attend_to_self(const Tensor& x, const Pass& pass, bool first_only)
     if (pass.cache == nullptr) kv.values = at_least_float32(kv.values);
   }
   if (pass.cache != nullptr) kv = pass.cache->append(index_, kv);
-  const Tensor attended =
-      scaled_dot_product_attention(query, kv.keys, kv.values,
-                                   {.attn_mask = wanted(pass.bias, 2),
-                                    .dropout_p = active(spec.dropout),
-                                    .is_causal = pass.causal,
-                                    .scale = spec.scale,
-                                    .enable_gqa = true,
-                                    .causal_variant = CausalVariant::LowerRight,
-                                    .generator = make.generator,
-                                    .window = spec.window});
+  const Tensor attended = scaled_dot_product_attention(query, kv.keys, kv.values,
+                                                       {.attn_mask = wanted(pass.bias, 2),
+                                                        .dropout_p = active(spec.dropout),
+                                                        .is_causal = pass.causal,
+                                                        .scale = spec.scale,
+                                                        .enable_gqa = true,
+                                                        .causal_variant = CausalVariant::LowerRight,
+                                                        .generator = make.generator,
+                                                        .window = spec.window});
   return join(wanted(x, 1), merge_heads(attended.to(dtype)), *self_.output, self_.residual,
               spec.residual);
 }

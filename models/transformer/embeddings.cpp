@@ -59,7 +59,8 @@ class TokenEmbeddings : public Embeddings {
       fail(ErrorKind::Shape, "there are {} tokens, but the model has positions for only {}",
            past + ids.size(1), max_length_);
     }
-    if (!spec_.positions_skip_padding) return positions_->weight.narrow(0, first + past, ids.size(1));
+    if (!spec_.positions_skip_padding)
+      return positions_->weight.narrow(0, first + past, ids.size(1));
     const Tensor counted = ids != first - 1;
     return (*positions_)(counted.cumsum(1) * counted + (first - 1));
   }
@@ -89,7 +90,8 @@ struct Filters : nn::Module {
 void refuse_token_inputs(const TransformerInputs& inputs) {
   if (inputs.attention_mask.defined() || inputs.token_type_ids.defined() ||
       inputs.position_ids.defined())
-    fail(ErrorKind::Value, "pictures and sound take no attention_mask, token_type_ids or position_ids");
+    fail(ErrorKind::Value,
+         "pictures and sound take no attention_mask, token_type_ids or position_ids");
 }
 
 class PatchEmbeddings : public Embeddings {
@@ -148,7 +150,8 @@ class PatchEmbeddings : public Embeddings {
                             .permute({0, 3, 1, 2});
     const Tensor resized =
         interpolate(grid, {.size = {rows, columns}, .mode = Interpolation::Bicubic});
-    return cat({positions_.narrow(1, 0, 1), resized.flatten(2).transpose(1, 2).to(positions_.dtype())}, 1);
+    return cat(
+        {positions_.narrow(1, 0, 1), resized.flatten(2).transpose(1, 2).to(positions_.dtype())}, 1);
   }
 
   PatchInputSpec spec_;
@@ -172,7 +175,8 @@ class SoundEmbeddings : public Embeddings {
   SoundEmbeddings(const SoundInputSpec& spec, const StackSpec& stack, const LayerFactory& factory)
       : Embeddings(factory),
         spec_(spec),
-        first_(add(spec.first, std::make_unique<Filters>(make, Shape{stack.width, spec.bins, 3}, true))),
+        first_(add(spec.first,
+                   std::make_unique<Filters>(make, Shape{stack.width, spec.bins, 3}, true))),
         second_(add(spec.second,
                     std::make_unique<Filters>(make, Shape{stack.width, stack.width, 3}, true))),
         positions_(building_without_weights()
@@ -193,8 +197,9 @@ class SoundEmbeddings : public Embeddings {
            frames, x.shape());
     }
     const auto convolved = [](const Filters& filters, const Tensor& input, int64_t stride) {
-      return conv1d(input, filters.weight,
-                    {.bias = filters.bias, .stride = stride, .padding = 1, .activation = Activation::GELU});
+      return conv1d(
+          input, filters.weight,
+          {.bias = filters.bias, .stride = stride, .padding = 1, .activation = Activation::GELU});
     };
     return convolved(*second_, convolved(*first_, x, 1), 2).transpose(1, 2) + positions_;
   }

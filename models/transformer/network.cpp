@@ -133,7 +133,8 @@ void Network::keep(const StateDict& tensors, std::string tied_name) {
   kept_->train(training());
 }
 
-Tensor Network::encode(const Tensor& input, const TransformerInputs& inputs, bool first_only) const {
+Tensor Network::encode(const Tensor& input, const TransformerInputs& inputs,
+                       bool first_only) const {
   const nn::Running running(*this);
   return body_.stack->forward(input, inputs, {}, first_only);
 }
@@ -198,8 +199,9 @@ Tensor Network::head_input(const TransformerOutput& states, const Tensor& input,
     case HeadInput::FirstAndMean:
       return cat({hidden.select(1, 0), hidden.narrow(1, 1, hidden.size(1) - 1).mean(1)}, 1);
     case HeadInput::LastToken:
-      return states_at(hidden, last_marked(spec_.pad_id ? logical_and(is_token(), input != *spec_.pad_id)
-                                                        : is_token()));
+      return states_at(
+          hidden,
+          last_marked(spec_.pad_id ? logical_and(is_token(), input != *spec_.pad_id) : is_token()));
     case HeadInput::LastEos: break;
   }
   const Tensor ends = logical_and(is_token(), input == spec_.eos_id.value_or(-1));

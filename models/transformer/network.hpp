@@ -56,7 +56,9 @@ class Network : public nn::Module {
 
   static const Network& of(const Transformer& model) { return *model.network_; }
   static Network& of(Transformer& model) { return *model.network_; }
-  static Transformer wrap(std::unique_ptr<Network> network) { return Transformer(std::move(network)); }
+  static Transformer wrap(std::unique_ptr<Network> network) {
+    return Transformer(std::move(network));
+  }
 
   void members(nn::Members& member) override;
 
@@ -66,13 +68,15 @@ class Network : public nn::Module {
   /// table of words.
   void set_head(Head head, std::int64_t outputs, bool tied = false);
   /// Replaces the head, and the tensors kept from the checkpoint's, with a new one to train.
-  void reset_head(Head head, std::vector<std::string> names, const std::optional<Generator>& generator);
-  /// Holds tensors that nothing runs, so that a save has them. `tied_name`, unless it is empty, is a
-  /// further name for the table of words, which follows its training.
+  void reset_head(Head head, std::vector<std::string> names,
+                  const std::optional<Generator>& generator);
+  /// Holds tensors that nothing runs, so that a save has them. `tied_name`, unless it is empty, is
+  /// a further name for the table of words, which follows its training.
   void keep(const StateDict& tensors, std::string tied_name);
 
   /// As `Transformer::forward`, but it neither commits the cache nor turns gradients off.
-  [[nodiscard]] TransformerOutput forward(const Tensor& input, const TransformerInputs& inputs) const;
+  [[nodiscard]] TransformerOutput forward(const Tensor& input,
+                                          const TransformerInputs& inputs) const;
   /// The logits alone. A head that reads one token saves the last block's work on the others.
   [[nodiscard]] Tensor logits(const Tensor& input, const TransformerInputs& inputs) const;
   /// The states of the only stack, or of the encoder. With `first_only` there may be one token's.
@@ -101,7 +105,8 @@ class Network : public nn::Module {
  private:
   [[nodiscard]] TransformerOutput run(const Tensor& input, const TransformerInputs& inputs,
                                       bool first_only) const;
-  [[nodiscard]] TransformerOutput run_contrastive(const Tensor& input, const TransformerInputs& inputs,
+  [[nodiscard]] TransformerOutput run_contrastive(const Tensor& input,
+                                                  const TransformerInputs& inputs,
                                                   bool first_only) const;
   [[nodiscard]] Tensor run_both(const Tensor& input, const TransformerInputs& inputs) const;
   [[nodiscard]] Tensor head_input(const TransformerOutput& states, const Tensor& input,

@@ -3,6 +3,7 @@
 #include <wick/file.hpp>
 #include <wick/io.hpp>
 #include <wick/json.hpp>
+#include <wick/nn/lora.hpp>
 
 #include "base/fail.hpp"
 #include "models/hub/json_object.hpp"
@@ -34,8 +35,9 @@ std::string present_config(const Network& network) {
   config["dtype"] = config["torch_dtype"] = json_string(to_string(network.first_weight().dtype()));
   if (!origin.keeps_architecture) {
     const Spec& spec = network.spec();
-    const std::string& end =
-        network.head() == Head::None ? spec.bare_architecture : spec.heads.at(network.head()).architecture;
+    const std::string& end = network.head() == Head::None
+                                 ? spec.bare_architecture
+                                 : spec.heads.at(network.head()).architecture;
     config["architectures"] = '[' + json_string(origin.class_name + end) + ']';
   }
   if (!origin.keeps_labels) set_labels(config, network.labels);
@@ -43,14 +45,23 @@ std::string present_config(const Network& network) {
 }
 
 void write_weights(const nn::Module& module, const std::filesystem::path& folder) {
-  StateDict weights = module.named_parameters();
-  for (const auto& [name, buffer] : module.named_buffers()) {
+  const StateDict buffers = module.named_buffers();
+  for (const auto& [name, buffer] : buffers) {
     if (buffer.dtype() == DType::Int8) {
       fail(ErrorKind::Value,
-           "transformers' format has no place for int8 weights: save the model before quantizing it, "
+           "transformers' format has no place for int8 weights: save the model before quantizing "
+           "it, "
            "or save its state_dict");
     }
-    weights.set(name, buffer);
+  }
+  // A tied weight is saved under its first name, unless merging has given another name its own.
+  const StateDict distinct = module.named_parameters();
+  const StateDict own = module.state_dict();
+  StateDict weights;
+  for (const auto& [name, tensor] : nn::merged_state_dict(module)) {
+    const bool is_adapted = own.contains(name.substr(0, name.rfind('.')) + ".lora_A.weight") &&
+                            name.ends_with(".weight");
+    if (distinct.contains(name) || buffers.contains(name) || is_adapted) weights.set(name, tensor);
   }
   weights.metadata["format"] = "pt";
   save(weights, folder / "model.safetensors");

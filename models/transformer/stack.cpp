@@ -31,14 +31,15 @@ Stack::Stack(const StackSpec& spec, const LayerFactory& factory, const Tensor& s
 Pass Stack::begin_pass(const Tensor& x, const TransformerInputs& inputs, int64_t past) const {
   const int64_t total = past + x.size(1);
   check_each_token(inputs.attention_mask, x.size(0), total, "attention_mask");
-  Pass pass{.causal = spec_.causal, .bias = padding_bias(inputs.attention_mask), .cache = inputs.cache};
+  Pass pass{
+      .causal = spec_.causal, .bias = padding_bias(inputs.attention_mask), .cache = inputs.cache};
   if (relative_bias_ != nullptr) {
     if (total > spec_.max_length) {
       fail(ErrorKind::Shape, "there are {} tokens, but the model takes at most {}", total,
            spec_.max_length);
     }
-    const Tensor bias = relative_bias(spec_.relative_bias, spec_.causal, relative_bias_->weight,
-                                      x.size(1), total);
+    const Tensor bias =
+        relative_bias(spec_.relative_bias, spec_.causal, relative_bias_->weight, x.size(1), total);
     pass.bias = pass.bias.defined() ? pass.bias + bias : bias;
   }
   if (spec_.ropes.empty()) return pass;
@@ -68,8 +69,9 @@ Tensor Stack::forward(const Tensor& input, const TransformerInputs& inputs, cons
   pass.memory = memory.states;
   pass.memory_bias = padding_bias(memory.attention_mask);
   for (const Block* block : blocks_) {
-    const bool skips = active(spec_.layer_drop) > 0 &&
-                       dropped(ones({}, {.device = x.device()}), spec_.layer_drop).item<double>() == 0;
+    const bool skips =
+        active(spec_.layer_drop) > 0 &&
+        dropped(ones({}, {.device = x.device()}), spec_.layer_drop).item<double>() == 0;
     if (!skips) x = block->forward(x, pass, first_only && block == blocks_.back());
   }
   return dropped(through(final_norm_, x), spec_.final_dropout);

@@ -38,7 +38,8 @@ class Stack : public Parts {
   std::vector<const Block*> blocks_;
   const nn::Embedding* relative_bias_ = nullptr;
   const nn::Layer* final_norm_;
-  /// RoPE's frequencies are not buffers, because checkpoints lack them and `to` must not round them.
+  /// RoPE's frequencies are not buffers, because checkpoints lack them and `to` must not round
+  /// them.
   std::vector<Tensor> frequencies_;
 };
 

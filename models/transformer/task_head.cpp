@@ -23,8 +23,8 @@ void TaskHead::members(nn::Members& member) {
 }
 
 Tensor TaskHead::forward(const Tensor& states) const {
-  Tensor x = dropped(spec_.input_scale == 1 ? states : states * spec_.input_scale,
-                     spec_.input_dropout);
+  Tensor x =
+      dropped(spec_.input_scale == 1 ? states : states * spec_.input_scale, spec_.input_dropout);
   if (dense_ != nullptr) x = project(*dense_, x, spec_.activation);
   x = (*output_)(dropped(through(norm_, x), spec_.dropout));
   if (logit_bias_.defined()) x = x + logit_bias_;

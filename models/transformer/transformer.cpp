@@ -22,7 +22,8 @@ TransformerOutput Transformer::forward(const Tensor& input, const TransformerInp
   return output;
 }
 
-TransformerOutput Transformer::operator()(const Tensor& input, const TransformerInputs& inputs) const {
+TransformerOutput Transformer::operator()(const Tensor& input,
+                                          const TransformerInputs& inputs) const {
   TransformerOutput output = forward(input, inputs);
   Tensor& seen = output.logits.defined() ? output.logits : output.last_hidden_state;
   seen = run_forward_hooks({input}, seen);
@@ -30,7 +31,8 @@ TransformerOutput Transformer::operator()(const Tensor& input, const Transformer
 }
 
 void Transformer::save_pretrained(const std::filesystem::path& folder) const {
-  write_folder(folder, [&](const std::filesystem::path& staging) { write_model_files(*this, staging); });
+  write_folder(folder,
+               [&](const std::filesystem::path& staging) { write_model_files(*this, staging); });
 }
 
 Head Transformer::head() const { return network_->head(); }

@@ -74,6 +74,23 @@ std::vector<Members::Member> Module::tree() const {
   return members;
 }
 
+Module& Module::get_submodule(std::string_view name) {
+  const std::string prefix = name.empty() ? "" : text("{}.", name);
+  std::string below;
+  for (const Members::Member& member : tree()) {
+    if (member.module == nullptr) continue;
+    if (member.name == prefix) return *member.module;
+    if (below.empty() && member.name.starts_with(prefix))
+      below = member.name.substr(0, member.name.size() - 1);
+  }
+  fail(ErrorKind::Value, R"(there is no submodule "{}"{})", name,
+       below.empty() ? "" : text(R"(, but there are some under that name, such as "{}")", below));
+}
+
+const Module& Module::get_submodule(std::string_view name) const {
+  return const_cast<Module&>(*this).get_submodule(name);
+}
+
 StateDict Module::distinct_tensors(bool buffers) const {
   StateDict tensors;
   std::unordered_set<const TensorImpl*> seen;

@@ -40,6 +40,8 @@ LISTS = {
     "wick_tensors": "Handle",
     "wick_strings": "string",
     "wick_predictions": "CPrediction",
+    "wick_spans": "CSpan",
+    "wick_segments": "CSegment",
 }
 # For each C type: its type in Go, its type in the frame, and the conversion.
 INPUTS = {

@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "2ac3b86dbd5ee913"
+const fingerprint = "3015847bd162d605"
 
 // The constants of the C headers.
 const (
@@ -136,6 +136,8 @@ const (
 	entryModuleCountParameters
 	entryModuleSummary
 	entryModuleQuantize
+	entryModuleAddLoRA
+	entryModuleMergeLoRA
 	entryInitTensor
 	entryCalculateGain
 	entryOptimizerNew
@@ -1669,6 +1671,29 @@ func ModuleQuantize(module *Object, dtype int) (err error) {
 		dtype  int
 	}{module: module.Handle(), dtype: dtype}
 	err = core.call(entryModuleQuantize, &c.head)
+	runtime.KeepAlive(module)
+	return
+}
+
+// ModuleAddLoRA calls wick_module_add_lora.
+func ModuleAddLoRA(module *Object, arguments Arguments) (err error) {
+	c := struct {
+		head      head
+		module    Handle
+		arguments packedValues
+	}{module: module.Handle(), arguments: arguments.packed()}
+	err = core.call(entryModuleAddLoRA, &c.head)
+	runtime.KeepAlive(module)
+	return
+}
+
+// ModuleMergeLoRA calls wick_module_merge_lora.
+func ModuleMergeLoRA(module *Object) (err error) {
+	c := struct {
+		head   head
+		module Handle
+	}{module: module.Handle()}
+	err = core.call(entryModuleMergeLoRA, &c.head)
 	runtime.KeepAlive(module)
 	return
 }

@@ -9,6 +9,8 @@ import (
 
 const (
 	entryFindModel = iota
+	entryLoadAdapter
+	entrySaveAdapter
 	entryReadAudio
 	entryDecodeAudio
 	entryResampleAudio
@@ -21,12 +23,41 @@ const (
 	entryONNXValueInfo
 	entryONNXMetadata
 	entryONNXRun
+	entryTransformerNew
+	entryTransformerFromPretrained
+	entryTransformerForward
+	entryTransformerLabels
+	entryTransformerConfig
+	entryTransformerGetSubmodule
+	entryModelSavePretrained
+	entryModelTransformer
+	entryTextTaskTokenizer
+	entryTextTaskMaxSeqLength
+	entryRerankerFromPretrained
+	entryTextClassifierFromPretrained
+	entryRerankerRerank
+	entryRerankerForward
+	entryTextClassifierClassify
+	entryTextClassifierForward
+	entryTaggerFromPretrained
+	entryQuestionAnswererFromPretrained
+	entryTaggerTag
+	entryQuestionAnswererAnswer
+	entryImageEmbedderFromPretrained
+	entryImageEmbedderEmbed
+	entryImageEmbedderForward
+	entryImageEmbedderDimension
+	entryTranscriberFromPretrained
+	entryTranscriberTranscribe
+	entryTranscriberFeatures
 	entryBertNew
 	entryBertFromPretrained
 	entryBertForward
 	entryEmbedderFromPretrained
 	entryEmbedderEmbed
 	entryEmbedderForward
+	entryEmbedderEmbedWith
+	entryEmbedderForwardWith
 	entryEmbedderDimension
 	entryEmbedderMaxSeqLength
 	entryCausalLMNew
@@ -40,6 +71,9 @@ const (
 	entryKeyValueCacheCrop
 	entryTextGeneratorFromPretrained
 	entryTextGeneratorModel
+	entryTextGeneratorTransformer
+	entryTextGeneratorTokenizer
+	entryTextGeneratorSavePretrained
 	entryTextGeneratorGenerate
 	entryTextGeneratorStream
 	entryTextStreamNext
@@ -50,10 +84,13 @@ const (
 	entryTokenizerFromPretrainedWith
 	entryTokenizerFromFile
 	entryTokenizerFromJSON
+	entryTokenizerSavePretrained
 	entryTokenizerEncode
 	entryTokenizerEncodePair
 	entryTokenizerEncodeBatch
 	entryTokenizerEncodePairBatch
+	entryTokenizerEncodeWithOffsets
+	entryTokenizerSplit
 	entryTokenizerDecode
 	entryTokenizerTokenToID
 	entryTokenizerIDToToken
@@ -93,6 +130,22 @@ type CFileRequest struct {
 	Count    int
 }
 
+// CSpan is a wick_span.
+type CSpan struct {
+	Text  int
+	Start int
+	End   int
+	Score float64
+}
+
+// CSegment is a wick_segment.
+type CSegment struct {
+	Start     float64
+	End       float64
+	TextStart int
+	TextEnd   int
+}
+
 // CPreprocessing is a wick_preprocessing.
 type CPreprocessing struct {
 	Size           int
@@ -128,6 +181,38 @@ func FindModel(name string) (folder string, err error) {
 		return
 	}
 	folder = takeText(c.folder)
+	return
+}
+
+// LoadAdapter calls wick_load_adapter.
+func LoadAdapter(module *Object, name string, arguments Arguments) (err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		module    Handle
+		name      *byte
+		arguments packedValues
+	}{module: module.Handle(), name: terminated(name), arguments: arguments.packed()}
+	err = models.call(entryLoadAdapter, &c.head)
+	runtime.KeepAlive(module)
+	return
+}
+
+// SaveAdapter calls wick_save_adapter.
+func SaveAdapter(module *Object, folder string, arguments Arguments) (err error) {
+	if err = checkTexts(folder); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		module    Handle
+		folder    *byte
+		arguments packedValues
+	}{module: module.Handle(), folder: terminated(folder), arguments: arguments.packed()}
+	err = models.call(entrySaveAdapter, &c.head)
+	runtime.KeepAlive(module)
 	return
 }
 
@@ -344,6 +429,503 @@ func ONNXRun(model *Object, inputs *Object) (outputs *Object, err error) {
 	return
 }
 
+// TransformerNew calls wick_transformer_new.
+func TransformerNew(config string, arguments Arguments) (model *Object, err error) {
+	c := struct {
+		head      head
+		config    string
+		arguments packedValues
+		model     Handle
+	}{config: config, arguments: arguments.packed()}
+	err = models.call(entryTransformerNew, &c.head)
+	if err != nil {
+		return
+	}
+	model = adopt(c.model)
+	model.keepCallbacksOf(arguments.Objects...)
+	return
+}
+
+// TransformerFromPretrained calls wick_transformer_from_pretrained.
+func TransformerFromPretrained(name string, arguments Arguments) (model *Object, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		name      *byte
+		arguments packedValues
+		model     Handle
+	}{name: terminated(name), arguments: arguments.packed()}
+	err = models.call(entryTransformerFromPretrained, &c.head)
+	if err != nil {
+		return
+	}
+	model = adopt(c.model)
+	model.keepCallbacksOf(arguments.Objects...)
+	return
+}
+
+// TransformerForward calls wick_transformer_forward.
+func TransformerForward(model *Object, input Handle, arguments Arguments) (lastHiddenState Handle, poolerOutput Handle, logits Handle, err error) {
+	c := struct {
+		head            head
+		model           Handle
+		input           Handle
+		arguments       packedValues
+		lastHiddenState Handle
+		poolerOutput    Handle
+		logits          Handle
+	}{model: model.Handle(), input: input, arguments: arguments.packed()}
+	err = models.call(entryTransformerForward, &c.head)
+	runtime.KeepAlive(model)
+	if err != nil {
+		return
+	}
+	lastHiddenState = c.lastHiddenState
+	poolerOutput = c.poolerOutput
+	logits = c.logits
+	return
+}
+
+// TransformerLabels calls wick_transformer_labels.
+func TransformerLabels(model *Object) (labels []string, err error) {
+	c := struct {
+		head   head
+		model  Handle
+		labels span[*byte]
+	}{model: model.Handle()}
+	err = models.call(entryTransformerLabels, &c.head)
+	runtime.KeepAlive(model)
+	if err != nil {
+		return
+	}
+	labels = takeTexts(c.labels)
+	return
+}
+
+// TransformerConfig calls wick_transformer_config.
+func TransformerConfig(model *Object) (config string, err error) {
+	c := struct {
+		head   head
+		model  Handle
+		config span[byte]
+	}{model: model.Handle()}
+	err = models.call(entryTransformerConfig, &c.head)
+	runtime.KeepAlive(model)
+	if err != nil {
+		return
+	}
+	config = takeString(c.config)
+	return
+}
+
+// TransformerGetSubmodule calls wick_transformer_get_submodule.
+func TransformerGetSubmodule(model *Object, name string) (submodule *Object, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		model     Handle
+		name      *byte
+		submodule Handle
+	}{model: model.Handle(), name: terminated(name)}
+	err = models.call(entryTransformerGetSubmodule, &c.head)
+	runtime.KeepAlive(model)
+	if err != nil {
+		return
+	}
+	submodule = adopt(c.submodule)
+	submodule.keepCallbacksOf(model)
+	return
+}
+
+// ModelSavePretrained calls wick_model_save_pretrained.
+func ModelSavePretrained(model *Object, folder string) (err error) {
+	if err = checkTexts(folder); err != nil {
+		return
+	}
+	c := struct {
+		head   head
+		model  Handle
+		folder *byte
+	}{model: model.Handle(), folder: terminated(folder)}
+	err = models.call(entryModelSavePretrained, &c.head)
+	runtime.KeepAlive(model)
+	return
+}
+
+// ModelTransformer calls wick_model_transformer.
+func ModelTransformer(model *Object) (transformer *Object, err error) {
+	c := struct {
+		head        head
+		model       Handle
+		transformer Handle
+	}{model: model.Handle()}
+	err = models.call(entryModelTransformer, &c.head)
+	runtime.KeepAlive(model)
+	if err != nil {
+		return
+	}
+	transformer = adopt(c.transformer)
+	transformer.keepCallbacksOf(model)
+	return
+}
+
+// TextTaskTokenizer calls wick_text_task_tokenizer.
+func TextTaskTokenizer(task *Object) (tokenizer *Object, err error) {
+	c := struct {
+		head      head
+		task      Handle
+		tokenizer Handle
+	}{task: task.Handle()}
+	err = models.call(entryTextTaskTokenizer, &c.head)
+	runtime.KeepAlive(task)
+	if err != nil {
+		return
+	}
+	tokenizer = adopt(c.tokenizer)
+	tokenizer.keepCallbacksOf(task)
+	return
+}
+
+// TextTaskMaxSeqLength calls wick_text_task_max_seq_length.
+func TextTaskMaxSeqLength(task *Object) (tokens int, err error) {
+	c := struct {
+		head   head
+		task   Handle
+		tokens int
+	}{task: task.Handle()}
+	err = models.call(entryTextTaskMaxSeqLength, &c.head)
+	runtime.KeepAlive(task)
+	if err != nil {
+		return
+	}
+	tokens = c.tokens
+	return
+}
+
+// RerankerFromPretrained calls wick_reranker_from_pretrained.
+func RerankerFromPretrained(name string, arguments Arguments) (reranker *Object, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		name      *byte
+		arguments packedValues
+		reranker  Handle
+	}{name: terminated(name), arguments: arguments.packed()}
+	err = models.call(entryRerankerFromPretrained, &c.head)
+	if err != nil {
+		return
+	}
+	reranker = adopt(c.reranker)
+	reranker.keepCallbacksOf(arguments.Objects...)
+	return
+}
+
+// TextClassifierFromPretrained calls wick_text_classifier_from_pretrained.
+func TextClassifierFromPretrained(name string, arguments Arguments) (classifier *Object, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head       head
+		name       *byte
+		arguments  packedValues
+		classifier Handle
+	}{name: terminated(name), arguments: arguments.packed()}
+	err = models.call(entryTextClassifierFromPretrained, &c.head)
+	if err != nil {
+		return
+	}
+	classifier = adopt(c.classifier)
+	classifier.keepCallbacksOf(arguments.Objects...)
+	return
+}
+
+// RerankerRerank calls wick_reranker_rerank.
+func RerankerRerank(reranker *Object, query string, passages []string) (scores Handle, err error) {
+	c := struct {
+		head     head
+		reranker Handle
+		query    string
+		passages span[string]
+		scores   Handle
+	}{reranker: reranker.Handle(), query: query, passages: spanOf(passages)}
+	err = models.call(entryRerankerRerank, &c.head)
+	runtime.KeepAlive(reranker)
+	if err != nil {
+		return
+	}
+	scores = c.scores
+	return
+}
+
+// RerankerForward calls wick_reranker_forward.
+func RerankerForward(reranker *Object, queries []string, passages []string) (scores Handle, err error) {
+	c := struct {
+		head     head
+		reranker Handle
+		queries  span[string]
+		passages span[string]
+		scores   Handle
+	}{reranker: reranker.Handle(), queries: spanOf(queries), passages: spanOf(passages)}
+	err = models.call(entryRerankerForward, &c.head)
+	runtime.KeepAlive(reranker)
+	if err != nil {
+		return
+	}
+	scores = c.scores
+	return
+}
+
+// TextClassifierClassify calls wick_text_classifier_classify.
+func TextClassifierClassify(classifier *Object, texts []string, arguments Arguments) (predictions []CPrediction, err error) {
+	c := struct {
+		head        head
+		classifier  Handle
+		texts       span[string]
+		arguments   packedValues
+		predictions span[CPrediction]
+	}{classifier: classifier.Handle(), texts: spanOf(texts), arguments: arguments.packed()}
+	err = models.call(entryTextClassifierClassify, &c.head)
+	runtime.KeepAlive(classifier)
+	if err != nil {
+		return
+	}
+	predictions = takeList(c.predictions)
+	return
+}
+
+// TextClassifierForward calls wick_text_classifier_forward.
+func TextClassifierForward(classifier *Object, texts []string) (logits Handle, err error) {
+	c := struct {
+		head       head
+		classifier Handle
+		texts      span[string]
+		logits     Handle
+	}{classifier: classifier.Handle(), texts: spanOf(texts)}
+	err = models.call(entryTextClassifierForward, &c.head)
+	runtime.KeepAlive(classifier)
+	if err != nil {
+		return
+	}
+	logits = c.logits
+	return
+}
+
+// TaggerFromPretrained calls wick_tagger_from_pretrained.
+func TaggerFromPretrained(name string, arguments Arguments) (tagger *Object, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		name      *byte
+		arguments packedValues
+		tagger    Handle
+	}{name: terminated(name), arguments: arguments.packed()}
+	err = models.call(entryTaggerFromPretrained, &c.head)
+	if err != nil {
+		return
+	}
+	tagger = adopt(c.tagger)
+	tagger.keepCallbacksOf(arguments.Objects...)
+	return
+}
+
+// QuestionAnswererFromPretrained calls wick_question_answerer_from_pretrained.
+func QuestionAnswererFromPretrained(name string, arguments Arguments) (answerer *Object, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		name      *byte
+		arguments packedValues
+		answerer  Handle
+	}{name: terminated(name), arguments: arguments.packed()}
+	err = models.call(entryQuestionAnswererFromPretrained, &c.head)
+	if err != nil {
+		return
+	}
+	answerer = adopt(c.answerer)
+	answerer.keepCallbacksOf(arguments.Objects...)
+	return
+}
+
+// TaggerTag calls wick_tagger_tag.
+func TaggerTag(tagger *Object, texts []string) (entities []CSpan, labels []string, err error) {
+	c := struct {
+		head     head
+		tagger   Handle
+		texts    span[string]
+		entities span[CSpan]
+		labels   span[*byte]
+	}{tagger: tagger.Handle(), texts: spanOf(texts)}
+	err = models.call(entryTaggerTag, &c.head)
+	runtime.KeepAlive(tagger)
+	if err != nil {
+		return
+	}
+	entities = takeList(c.entities)
+	labels = takeTexts(c.labels)
+	return
+}
+
+// QuestionAnswererAnswer calls wick_question_answerer_answer.
+func QuestionAnswererAnswer(answerer *Object, question string, passage string, arguments Arguments) (answer CSpan, err error) {
+	c := struct {
+		head      head
+		answerer  Handle
+		question  string
+		passage   string
+		arguments packedValues
+		answer    CSpan
+	}{answerer: answerer.Handle(), question: question, passage: passage, arguments: arguments.packed()}
+	err = models.call(entryQuestionAnswererAnswer, &c.head)
+	runtime.KeepAlive(answerer)
+	if err != nil {
+		return
+	}
+	answer = c.answer
+	return
+}
+
+// ImageEmbedderFromPretrained calls wick_image_embedder_from_pretrained.
+func ImageEmbedderFromPretrained(name string, arguments Arguments) (embedder *Object, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		name      *byte
+		arguments packedValues
+		embedder  Handle
+	}{name: terminated(name), arguments: arguments.packed()}
+	err = models.call(entryImageEmbedderFromPretrained, &c.head)
+	if err != nil {
+		return
+	}
+	embedder = adopt(c.embedder)
+	embedder.keepCallbacksOf(arguments.Objects...)
+	return
+}
+
+// ImageEmbedderEmbed calls wick_image_embedder_embed.
+func ImageEmbedderEmbed(embedder *Object, images []Handle) (vectors Handle, err error) {
+	c := struct {
+		head     head
+		embedder Handle
+		images   span[Handle]
+		vectors  Handle
+	}{embedder: embedder.Handle(), images: spanOf(images)}
+	err = models.call(entryImageEmbedderEmbed, &c.head)
+	runtime.KeepAlive(embedder)
+	if err != nil {
+		return
+	}
+	vectors = c.vectors
+	return
+}
+
+// ImageEmbedderForward calls wick_image_embedder_forward.
+func ImageEmbedderForward(embedder *Object, images []Handle) (vectors Handle, err error) {
+	c := struct {
+		head     head
+		embedder Handle
+		images   span[Handle]
+		vectors  Handle
+	}{embedder: embedder.Handle(), images: spanOf(images)}
+	err = models.call(entryImageEmbedderForward, &c.head)
+	runtime.KeepAlive(embedder)
+	if err != nil {
+		return
+	}
+	vectors = c.vectors
+	return
+}
+
+// ImageEmbedderDimension calls wick_image_embedder_dimension.
+func ImageEmbedderDimension(embedder *Object) (dimension int, err error) {
+	c := struct {
+		head      head
+		embedder  Handle
+		dimension int
+	}{embedder: embedder.Handle()}
+	err = models.call(entryImageEmbedderDimension, &c.head)
+	runtime.KeepAlive(embedder)
+	if err != nil {
+		return
+	}
+	dimension = c.dimension
+	return
+}
+
+// TranscriberFromPretrained calls wick_transcriber_from_pretrained.
+func TranscriberFromPretrained(name string, arguments Arguments) (transcriber *Object, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head        head
+		name        *byte
+		arguments   packedValues
+		transcriber Handle
+	}{name: terminated(name), arguments: arguments.packed()}
+	err = models.call(entryTranscriberFromPretrained, &c.head)
+	if err != nil {
+		return
+	}
+	transcriber = adopt(c.transcriber)
+	transcriber.keepCallbacksOf(arguments.Objects...)
+	return
+}
+
+// TranscriberTranscribe calls wick_transcriber_transcribe.
+func TranscriberTranscribe(transcriber *Object, samples Handle, sampleRate int, arguments Arguments) (text string, language string, segments []CSegment, err error) {
+	c := struct {
+		head        head
+		transcriber Handle
+		samples     Handle
+		sampleRate  int
+		arguments   packedValues
+		text        span[byte]
+		language    span[byte]
+		segments    span[CSegment]
+	}{transcriber: transcriber.Handle(), samples: samples, sampleRate: sampleRate, arguments: arguments.packed()}
+	err = models.call(entryTranscriberTranscribe, &c.head)
+	runtime.KeepAlive(transcriber)
+	if err != nil {
+		return
+	}
+	text = takeString(c.text)
+	language = takeString(c.language)
+	segments = takeList(c.segments)
+	return
+}
+
+// TranscriberFeatures calls wick_transcriber_features.
+func TranscriberFeatures(transcriber *Object, samples Handle, sampleRate int) (spectrogram Handle, err error) {
+	c := struct {
+		head        head
+		transcriber Handle
+		samples     Handle
+		sampleRate  int
+		spectrogram Handle
+	}{transcriber: transcriber.Handle(), samples: samples, sampleRate: sampleRate}
+	err = models.call(entryTranscriberFeatures, &c.head)
+	runtime.KeepAlive(transcriber)
+	if err != nil {
+		return
+	}
+	spectrogram = c.spectrogram
+	return
+}
+
 // BertNew calls wick_bert_new.
 func BertNew(config string, arguments Arguments) (bert *Object, err error) {
 	c := struct {
@@ -447,6 +1029,42 @@ func EmbedderForward(embedder *Object, texts []string) (vectors Handle, err erro
 		vectors  Handle
 	}{embedder: embedder.Handle(), texts: spanOf(texts)}
 	err = models.call(entryEmbedderForward, &c.head)
+	runtime.KeepAlive(embedder)
+	if err != nil {
+		return
+	}
+	vectors = c.vectors
+	return
+}
+
+// EmbedderEmbedWith calls wick_embedder_embed_with.
+func EmbedderEmbedWith(embedder *Object, texts []string, arguments Arguments) (vectors Handle, err error) {
+	c := struct {
+		head      head
+		embedder  Handle
+		texts     span[string]
+		arguments packedValues
+		vectors   Handle
+	}{embedder: embedder.Handle(), texts: spanOf(texts), arguments: arguments.packed()}
+	err = models.call(entryEmbedderEmbedWith, &c.head)
+	runtime.KeepAlive(embedder)
+	if err != nil {
+		return
+	}
+	vectors = c.vectors
+	return
+}
+
+// EmbedderForwardWith calls wick_embedder_forward_with.
+func EmbedderForwardWith(embedder *Object, texts []string, arguments Arguments) (vectors Handle, err error) {
+	c := struct {
+		head      head
+		embedder  Handle
+		texts     span[string]
+		arguments packedValues
+		vectors   Handle
+	}{embedder: embedder.Handle(), texts: spanOf(texts), arguments: arguments.packed()}
+	err = models.call(entryEmbedderForwardWith, &c.head)
 	runtime.KeepAlive(embedder)
 	if err != nil {
 		return
@@ -671,6 +1289,55 @@ func TextGeneratorModel(generator *Object) (model *Object, err error) {
 	return
 }
 
+// TextGeneratorTransformer calls wick_text_generator_transformer.
+func TextGeneratorTransformer(generator *Object) (transformer *Object, err error) {
+	c := struct {
+		head        head
+		generator   Handle
+		transformer Handle
+	}{generator: generator.Handle()}
+	err = models.call(entryTextGeneratorTransformer, &c.head)
+	runtime.KeepAlive(generator)
+	if err != nil {
+		return
+	}
+	transformer = adopt(c.transformer)
+	transformer.keepCallbacksOf(generator)
+	return
+}
+
+// TextGeneratorTokenizer calls wick_text_generator_tokenizer.
+func TextGeneratorTokenizer(generator *Object) (tokenizer *Object, err error) {
+	c := struct {
+		head      head
+		generator Handle
+		tokenizer Handle
+	}{generator: generator.Handle()}
+	err = models.call(entryTextGeneratorTokenizer, &c.head)
+	runtime.KeepAlive(generator)
+	if err != nil {
+		return
+	}
+	tokenizer = adopt(c.tokenizer)
+	tokenizer.keepCallbacksOf(generator)
+	return
+}
+
+// TextGeneratorSavePretrained calls wick_text_generator_save_pretrained.
+func TextGeneratorSavePretrained(generator *Object, folder string) (err error) {
+	if err = checkTexts(folder); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		generator Handle
+		folder    *byte
+	}{generator: generator.Handle(), folder: terminated(folder)}
+	err = models.call(entryTextGeneratorSavePretrained, &c.head)
+	runtime.KeepAlive(generator)
+	return
+}
+
 // TextGeneratorGenerate calls wick_text_generator_generate.
 func TextGeneratorGenerate(generator *Object, prompt string, arguments Arguments) (text string, err error) {
 	c := struct {
@@ -844,6 +1511,21 @@ func TokenizerFromJSON(json string) (tokenizer *Object, err error) {
 	return
 }
 
+// TokenizerSavePretrained calls wick_tokenizer_save_pretrained.
+func TokenizerSavePretrained(tokenizer *Object, folder string) (err error) {
+	if err = checkTexts(folder); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		tokenizer Handle
+		folder    *byte
+	}{tokenizer: tokenizer.Handle(), folder: terminated(folder)}
+	err = models.call(entryTokenizerSavePretrained, &c.head)
+	runtime.KeepAlive(tokenizer)
+	return
+}
+
 // TokenizerEncode calls wick_tokenizer_encode.
 func TokenizerEncode(tokenizer *Object, text string, options Arguments) (inputIds []int64, attentionMask []int64, tokenTypeIds []int64, err error) {
 	c := struct {
@@ -931,6 +1613,52 @@ func TokenizerEncodePairBatch(tokenizer *Object, first []string, second []string
 	inputIds = c.inputIds
 	attentionMask = c.attentionMask
 	tokenTypeIds = c.tokenTypeIds
+	return
+}
+
+// TokenizerEncodeWithOffsets calls wick_tokenizer_encode_with_offsets.
+func TokenizerEncodeWithOffsets(tokenizer *Object, texts []string, options Arguments) (inputIds []int64, attentionMask []int64, tokenTypeIds []int64, offsets []int64, wordIds []int64, sequenceIds []int64, err error) {
+	c := struct {
+		head          head
+		tokenizer     Handle
+		texts         span[string]
+		options       packedValues
+		inputIds      span[int64]
+		attentionMask span[int64]
+		tokenTypeIds  span[int64]
+		offsets       span[int64]
+		wordIds       span[int64]
+		sequenceIds   span[int64]
+	}{tokenizer: tokenizer.Handle(), texts: spanOf(texts), options: options.packed()}
+	err = models.call(entryTokenizerEncodeWithOffsets, &c.head)
+	runtime.KeepAlive(tokenizer)
+	if err != nil {
+		return
+	}
+	inputIds = takeList(c.inputIds)
+	attentionMask = takeList(c.attentionMask)
+	tokenTypeIds = takeList(c.tokenTypeIds)
+	offsets = takeList(c.offsets)
+	wordIds = takeList(c.wordIds)
+	sequenceIds = takeList(c.sequenceIds)
+	return
+}
+
+// TokenizerSplit calls wick_tokenizer_split.
+func TokenizerSplit(tokenizer *Object, document string, options Arguments) (windows []int64, err error) {
+	c := struct {
+		head      head
+		tokenizer Handle
+		document  string
+		options   packedValues
+		windows   span[int64]
+	}{tokenizer: tokenizer.Handle(), document: document, options: options.packed()}
+	err = models.call(entryTokenizerSplit, &c.head)
+	runtime.KeepAlive(tokenizer)
+	if err != nil {
+		return
+	}
+	windows = takeList(c.windows)
 	return
 }
 

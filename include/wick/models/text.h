@@ -37,10 +37,15 @@ WICK_API wick_error* wick_embedder_embed(wick_module embedder, wick_strings text
 /* Embeds texts for training: it records gradients, and applies dropout in training mode. */
 WICK_API wick_error* wick_embedder_forward(wick_module embedder, wick_strings texts,
                                            wick_tensor* vectors);
+/* The same two, where `arguments` may name prompt_name or prompt. */
+WICK_API wick_error* wick_embedder_embed_with(wick_module embedder, wick_strings texts,
+                                              wick_values arguments, wick_tensor* vectors);
+WICK_API wick_error* wick_embedder_forward_with(wick_module embedder, wick_strings texts,
+                                                wick_values arguments, wick_tensor* vectors);
 WICK_API wick_error* wick_embedder_dimension(wick_module embedder, int64_t* dimension);
 WICK_API wick_error* wick_embedder_max_seq_length(wick_module embedder, int64_t* tokens);
 
-/* ---- Causal language models: GPT-2 or Llama, as the config says ---- */
+/* ---- Causal language models: decoders of any family ---- */
 
 typedef wick_handle wick_key_value_cache;
 
@@ -52,8 +57,9 @@ WICK_API wick_error* wick_causal_lm_from_pretrained(const char* name, wick_value
 /* `arguments` may name attention_mask, position_ids, cache and logits_to_keep. */
 WICK_API wick_error* wick_causal_lm_forward(wick_module model, wick_tensor input_ids,
                                             wick_values arguments, wick_tensor* logits);
-/* `arguments` may name max_tokens, temperature, top_k, top_p, repetition_penalty, eos_token_ids and
- * generator. Free the items of `ids` with wick_buffer_free. */
+/* `arguments` may name max_tokens, temperature, top_k, top_p, repetition_penalty, eos_token_ids,
+ * generator, num_beams, length_penalty, min_tokens and no_repeat_ngram_size. Free the items of
+ * `ids` with wick_buffer_free. */
 WICK_API wick_error* wick_causal_lm_generate(wick_module model, wick_ints prompt,
                                              wick_values arguments, wick_ints* ids);
 WICK_API wick_error* wick_causal_lm_context_length(wick_module model, int64_t* tokens);
@@ -77,8 +83,14 @@ enum {
 
 WICK_API wick_error* wick_text_generator_from_pretrained(const char* name, wick_values arguments,
                                                          wick_text_generator* generator);
-/* Returns a new handle to the generator's causal language model. */
+/* Returns a new handle to the generator's causal language model, or 0 for an encoder-decoder. */
 WICK_API wick_error* wick_text_generator_model(wick_text_generator generator, wick_module* model);
+WICK_API wick_error* wick_text_generator_transformer(wick_text_generator generator,
+                                                     wick_module* transformer);
+WICK_API wick_error* wick_text_generator_tokenizer(wick_text_generator generator,
+                                                   wick_tokenizer* tokenizer);
+WICK_API wick_error* wick_text_generator_save_pretrained(wick_text_generator generator,
+                                                         const char* folder);
 /* The arguments of these two are those of wick_causal_lm_generate. */
 WICK_API wick_error* wick_text_generator_generate(wick_text_generator generator, wick_string prompt,
                                                   wick_values arguments, wick_string* text);

@@ -96,7 +96,7 @@ WICK_API wick_error* wick_vit_features(wick_module vit, wick_tensor x, wick_tens
 typedef wick_handle wick_image_classifier;
 
 typedef struct wick_prediction {
-  /* The class's index in the list of labels. */
+  /* The class's index in the list of labels, or of candidate labels. */
   int64_t index;
   double probability;
 } wick_prediction;
@@ -112,7 +112,7 @@ WICK_API wick_error* wick_image_classifier_from_pretrained(const char* name, wic
                                                            wick_image_classifier* classifier);
 WICK_API wick_error* wick_image_classifier_labels(wick_image_classifier classifier,
                                                   wick_texts* labels);
-/* `arguments` may name top_k. */
+/* `arguments` may name top_k, and for CLIP candidate_labels and hypothesis_template. */
 WICK_API wick_error* wick_image_classifier_classify(wick_image_classifier classifier,
                                                     wick_tensor image, wick_values arguments,
                                                     wick_predictions* predictions);

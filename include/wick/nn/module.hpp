@@ -105,6 +105,11 @@ class WICK_API Module {
   /// optimizer that was created earlier keeps the old parameter.
   void set_parameter(std::string_view name, const Tensor& parameter);
 
+  /// Looks up a submodule by its dotted name, such as "encoder.layer.0". Use `dynamic_cast` to get
+  /// its own type.
+  [[nodiscard]] Module& get_submodule(std::string_view name);
+  [[nodiscard]] const Module& get_submodule(std::string_view name) const;
+
   [[nodiscard]] ParameterCounts count_parameters() const;
   /// A table of the layers and their parameter counts, to print.
   [[nodiscard]] std::string summary() const;

@@ -12,6 +12,16 @@ static constexpr Entry kEntries[] = {
     head->error = wick_find_model(frame.name, &frame.folder);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_module module; const char* name; PackedValues arguments; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_load_adapter(frame.module, frame.name, frame.arguments.resolve());
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module module; const char* folder; PackedValues arguments; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_save_adapter(frame.module, frame.folder, frame.arguments.resolve());
+  },
+  [](Head* head) {
     struct Frame { Head head; const char* path; wick_tensor samples; int64_t sample_rate; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_read_audio(frame.path, &frame.samples, &frame.sample_rate);
@@ -72,6 +82,141 @@ static constexpr Entry kEntries[] = {
     head->error = wick_onnx_run(frame.model, frame.inputs, &frame.outputs);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_string config; PackedValues arguments; wick_module model; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_transformer_new(frame.config, frame.arguments.resolve(), &frame.model);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const char* name; PackedValues arguments; wick_module model; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_transformer_from_pretrained(frame.name, frame.arguments.resolve(), &frame.model);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module model; wick_tensor input; PackedValues arguments; wick_tensor last_hidden_state; wick_tensor pooler_output; wick_tensor logits; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_transformer_forward(frame.model, frame.input, frame.arguments.resolve(), &frame.last_hidden_state, &frame.pooler_output, &frame.logits);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module model; wick_texts labels; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_transformer_labels(frame.model, &frame.labels);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module model; wick_string config; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_transformer_config(frame.model, &frame.config);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module model; const char* name; wick_module submodule; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_transformer_get_submodule(frame.model, frame.name, &frame.submodule);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module model; const char* folder; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_model_save_pretrained(frame.model, frame.folder);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module model; wick_module transformer; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_model_transformer(frame.model, &frame.transformer);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module task; wick_tokenizer tokenizer; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_task_tokenizer(frame.task, &frame.tokenizer);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module task; int64_t tokens; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_task_max_seq_length(frame.task, &frame.tokens);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const char* name; PackedValues arguments; wick_module reranker; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_reranker_from_pretrained(frame.name, frame.arguments.resolve(), &frame.reranker);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const char* name; PackedValues arguments; wick_module classifier; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_classifier_from_pretrained(frame.name, frame.arguments.resolve(), &frame.classifier);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module reranker; wick_string query; wick_strings passages; wick_tensor scores; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_reranker_rerank(frame.reranker, frame.query, frame.passages, &frame.scores);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module reranker; wick_strings queries; wick_strings passages; wick_tensor scores; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_reranker_forward(frame.reranker, frame.queries, frame.passages, &frame.scores);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module classifier; wick_strings texts; PackedValues arguments; wick_predictions predictions; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_classifier_classify(frame.classifier, frame.texts, frame.arguments.resolve(), &frame.predictions);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module classifier; wick_strings texts; wick_tensor logits; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_classifier_forward(frame.classifier, frame.texts, &frame.logits);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const char* name; PackedValues arguments; wick_module tagger; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_tagger_from_pretrained(frame.name, frame.arguments.resolve(), &frame.tagger);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const char* name; PackedValues arguments; wick_module answerer; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_question_answerer_from_pretrained(frame.name, frame.arguments.resolve(), &frame.answerer);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module tagger; wick_strings texts; wick_spans entities; wick_texts labels; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_tagger_tag(frame.tagger, frame.texts, &frame.entities, &frame.labels);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module answerer; wick_string question; wick_string passage; PackedValues arguments; wick_span answer; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_question_answerer_answer(frame.answerer, frame.question, frame.passage, frame.arguments.resolve(), &frame.answer);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const char* name; PackedValues arguments; wick_module embedder; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_image_embedder_from_pretrained(frame.name, frame.arguments.resolve(), &frame.embedder);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module embedder; wick_tensors images; wick_tensor vectors; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_image_embedder_embed(frame.embedder, frame.images, &frame.vectors);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module embedder; wick_tensors images; wick_tensor vectors; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_image_embedder_forward(frame.embedder, frame.images, &frame.vectors);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module embedder; int64_t dimension; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_image_embedder_dimension(frame.embedder, &frame.dimension);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const char* name; PackedValues arguments; wick_module transcriber; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_transcriber_from_pretrained(frame.name, frame.arguments.resolve(), &frame.transcriber);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module transcriber; wick_tensor samples; int64_t sample_rate; PackedValues arguments; wick_string text; wick_string language; wick_segments segments; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_transcriber_transcribe(frame.transcriber, frame.samples, frame.sample_rate, frame.arguments.resolve(), &frame.text, &frame.language, &frame.segments);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module transcriber; wick_tensor samples; int64_t sample_rate; wick_tensor spectrogram; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_transcriber_features(frame.transcriber, frame.samples, frame.sample_rate, &frame.spectrogram);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_string config; PackedValues arguments; wick_module bert; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_bert_new(frame.config, frame.arguments.resolve(), &frame.bert);
@@ -100,6 +245,16 @@ static constexpr Entry kEntries[] = {
     struct Frame { Head head; wick_module embedder; wick_strings texts; wick_tensor vectors; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_embedder_forward(frame.embedder, frame.texts, &frame.vectors);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module embedder; wick_strings texts; PackedValues arguments; wick_tensor vectors; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_embedder_embed_with(frame.embedder, frame.texts, frame.arguments.resolve(), &frame.vectors);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module embedder; wick_strings texts; PackedValues arguments; wick_tensor vectors; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_embedder_forward_with(frame.embedder, frame.texts, frame.arguments.resolve(), &frame.vectors);
   },
   [](Head* head) {
     struct Frame { Head head; wick_module embedder; int64_t dimension; };
@@ -167,6 +322,21 @@ static constexpr Entry kEntries[] = {
     head->error = wick_text_generator_model(frame.generator, &frame.model);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_text_generator generator; wick_module transformer; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_generator_transformer(frame.generator, &frame.transformer);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_text_generator generator; wick_tokenizer tokenizer; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_generator_tokenizer(frame.generator, &frame.tokenizer);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_text_generator generator; const char* folder; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_generator_save_pretrained(frame.generator, frame.folder);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_text_generator generator; wick_string prompt; PackedValues arguments; wick_string text; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_text_generator_generate(frame.generator, frame.prompt, frame.arguments.resolve(), &frame.text);
@@ -217,6 +387,11 @@ static constexpr Entry kEntries[] = {
     head->error = wick_tokenizer_from_json(frame.json, &frame.tokenizer);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_tokenizer tokenizer; const char* folder; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_tokenizer_save_pretrained(frame.tokenizer, frame.folder);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_tokenizer tokenizer; wick_string text; PackedValues options; wick_ints input_ids; wick_ints attention_mask; wick_ints token_type_ids; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_tokenizer_encode(frame.tokenizer, frame.text, frame.options.resolve(), &frame.input_ids, &frame.attention_mask, &frame.token_type_ids);
@@ -235,6 +410,16 @@ static constexpr Entry kEntries[] = {
     struct Frame { Head head; wick_tokenizer tokenizer; wick_strings first; wick_strings second; PackedValues options; wick_tensor input_ids; wick_tensor attention_mask; wick_tensor token_type_ids; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_tokenizer_encode_pair_batch(frame.tokenizer, frame.first, frame.second, frame.options.resolve(), &frame.input_ids, &frame.attention_mask, &frame.token_type_ids);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_tokenizer tokenizer; wick_strings texts; PackedValues options; wick_ints input_ids; wick_ints attention_mask; wick_ints token_type_ids; wick_ints offsets; wick_ints word_ids; wick_ints sequence_ids; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_tokenizer_encode_with_offsets(frame.tokenizer, frame.texts, frame.options.resolve(), &frame.input_ids, &frame.attention_mask, &frame.token_type_ids, &frame.offsets, &frame.word_ids, &frame.sequence_ids);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_tokenizer tokenizer; wick_string document; PackedValues options; wick_ints windows; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_tokenizer_split(frame.tokenizer, frame.document, frame.options.resolve(), &frame.windows);
   },
   [](Head* head) {
     struct Frame { Head head; wick_tokenizer tokenizer; wick_ints ids; PackedValues options; wick_string text; };
@@ -384,6 +569,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "2ac3b86dbd5ee913", kEntries};
+  static constexpr Table kTable{"0.1.0", "3015847bd162d605", kEntries};
   *table = &kTable;
 }

@@ -437,6 +437,16 @@ static constexpr Entry kEntries[] = {
     head->error = wick_module_quantize(frame.module, frame.dtype);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_module module; PackedValues arguments; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_module_add_lora(frame.module, frame.arguments.resolve());
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module module; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_module_merge_lora(frame.module);
+  },
+  [](Head* head) {
     struct Frame { Head head; const char* name; wick_tensor tensor; PackedValues arguments; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_init_tensor(frame.name, frame.tensor, frame.arguments.resolve());
@@ -1105,6 +1115,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_core(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "2ac3b86dbd5ee913", kEntries};
+  static constexpr Table kTable{"0.1.0", "3015847bd162d605", kEntries};
   *table = &kTable;
 }
