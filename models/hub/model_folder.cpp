@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "models/hub/families.hpp"
 #include "models/hub/shard_index.hpp"
 
 namespace wick::models {
@@ -82,7 +81,7 @@ StateDict ModelFolder::weights(const PretrainedOptions& options) const {
 
 std::string model_type(std::string_view name) {
   const Json config = ModelFolder(name, nullptr).json("config.json");
-  return config[is_timm(config) ? "architecture" : "model_type"].string();
+  return config[config.contains("architecture") ? "architecture" : "model_type"].string();
 }
 
 }  // namespace wick::models

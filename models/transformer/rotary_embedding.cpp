@@ -63,7 +63,7 @@ double scaled_frequency(const RopeSpec& rope, int64_t length, int64_t i, double 
 
 }  // namespace
 
-Tensor rotary_frequencies(const RopeSpec& rope, int64_t length, Device device) {
+Tensor rotary_frequencies(const RopeSpec& rope, int64_t length, std::optional<Device> device) {
   const int64_t pairs = rope.dim / 2;
   const double base = rope_base(rope, length);
   std::vector<float> frequencies(rope.dim);

@@ -14,7 +14,7 @@ inline bool depends_on_length(const RopeSpec& rope) {
 
 /// The angle for each step in position, for each rotated feature, in a sequence of `length` tokens.
 /// Those of the first half are negated, which saves `RotaryEmbedding` from negating half its input.
-Tensor rotary_frequencies(const RopeSpec& rope, std::int64_t length, Device device);
+Tensor rotary_frequencies(const RopeSpec& rope, std::int64_t length, std::optional<Device> device);
 
 /// Rotates each pair of features i and i + dim / 2 by an angle that grows with the position.
 class RotaryEmbedding {

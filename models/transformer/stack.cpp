@@ -1,7 +1,6 @@
 #include "models/transformer/stack.hpp"
 
 #include <wick/operators.hpp>
-#include <wick/runtime.hpp>
 
 #include "base/fail.hpp"
 #include "models/transformer/relative_bias.hpp"
@@ -25,7 +24,7 @@ Stack::Stack(const StackSpec& spec, const LayerFactory& factory, const Tensor& s
     relative_bias_ = add(bias.table, make.embedding(bias.buckets, spec.blocks[0].attention.heads));
   final_norm_ = add_norm(spec.final_norm, spec.width);
   for (const RopeSpec& rope : spec.ropes)
-    frequencies_.push_back(rotary_frequencies(rope, 0, make.device.value_or(default_device())));
+    frequencies_.push_back(rotary_frequencies(rope, 0, make.device));
 }
 
 Pass Stack::begin_pass(const Tensor& x, const TransformerInputs& inputs, int64_t past) const {
