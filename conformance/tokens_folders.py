@@ -126,14 +126,13 @@ def compare_format_2(scratch: Path) -> None:
 
 def main() -> int:
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 600
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         for i, name in enumerate(MODELS):
-            compare_folder(name, download(name), scratch / f"saved-{i}", count)
+            compare_folder(name, download(name), scratch / f"saved-{i}", 600)
         for i, (name, keeps_file, changes) in enumerate(CHANGED):
             folder = changed_copy(name, keeps_file, changes, scratch / f"changed-{i}")
-            compare_folder(f"{name} with {changes}", folder, folder / "saved", count // 2)
+            compare_folder(f"{name} with {changes}", folder, folder / "saved", 300)
         compare_format_2(scratch)
     print(f"AutoTokenizer: {tokens_tally.summary()}")
     return 1 if tokens_tally.differing else 0

@@ -92,7 +92,14 @@ def single_steps() -> Variants:
     yield from named(
         "normalizer",
         [
-            *(norm.NFC(), norm.NFD(), norm.NFKC(), norm.NFKD(), norm.Prepend("▁"), norm.BertNormalizer()),
+            *(
+                norm.NFC(),
+                norm.NFD(),
+                norm.NFKC(),
+                norm.NFKD(),
+                norm.Prepend("▁"),
+                norm.BertNormalizer(),
+            ),
             *(norm.Strip(), norm.Strip(left=False), norm.Strip(right=False)),
             *(norm.Replace("  ", "_"), norm.Replace(Regex(r"\s*"), " ")),
             norm.BertNormalizer(clean_text=False, strip_accents=False),

@@ -12,8 +12,10 @@ SubwordModel::SubwordModel(const Json& model, Vocabulary vocabulary)
     : vocabulary_(std::move(vocabulary)) {
   model.each_member([&](const std::string& key, const Json& value) {
     // Format 2.0's `byte_level` is saved as the pre-tokenizer that format 1.0 has for it.
-    if (key != "type" && key != "vocab" && key != "merges" && key != "byte_level")
-      settings_ += text("{}: {}, ", json_string(key), value.dump());
+    if (key == "type" || key == "vocab" || key == "merges" || key == "byte_level") return;
+    // Only format 2.0 has null for no limit.
+    const bool has_no_limit = key == "max_input_chars_per_word" && value.is_null();
+    settings_ += text("{}: {}, ", json_string(key), has_no_limit ? "2147483647" : value.dump());
   });
 }
 

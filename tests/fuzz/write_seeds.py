@@ -135,7 +135,11 @@ def unigrams():
         "version": "2.0",
         "normalizer": {"type": "Replace", "pattern": regex, "content": " "},
         "piece_normalizer": {"type": "Metaspace", **spaces},
-        "pre_tokenizer": {"type": "Split", "pattern": {"String": "▁"}, "behavior": "MergedWithNext"},
+        "pre_tokenizer": {
+            "type": "Split",
+            "pattern": {"String": "▁"},
+            "behavior": "MergedWithNext",
+        },
         "post_processor": {
             "type": "TemplateProcessing",
             "single": [{"seq": "A"}, {"ids": [0]}],
