@@ -30,9 +30,9 @@ func spans(bounds []int64) []Span {
 
 func (t *Tokenizer) locate(options []EncodeOption, texts ...string) (e OffsetEncoding, err error) {
 	var bounds []int64
-	e.Encoding, err = encode(options, func(given abi.Arguments) (ids, mask, types []int64, err error) {
+	e.Encoding, err = encode(options, func(a abi.Arguments) (ids, mask, types []int64, err error) {
 		ids, mask, types, bounds, e.WordIDs, e.SequenceIDs, err = abi.TokenizerEncodeWithOffsets(
-			t.native(), texts, given)
+			t.native(), texts, a)
 		return ids, mask, types, err
 	})
 	e.Offsets = spans(bounds)

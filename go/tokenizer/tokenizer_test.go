@@ -41,7 +41,8 @@ func TestASavedTokenizerLocatesAPair(t *testing.T) {
 	expect.Same(t, got.InputIDs, []int64{2, 1, 3, 6, 3})
 	expect.Same(t, got.Offsets, []tokenizer.Span{{}, {End: 2}, {}, {Start: 1, End: 4}, {}})
 	expect.Same(t, got.SequenceIDs, []int64{-1, 0, -1, 1, -1})
-	expect.Fails(t, expect.Err(saved.Split("a", tokenizer.WithOverlap(-1))), wick.ErrValue, "overlap")
+	_, err := saved.Split("a", tokenizer.WithOverlap(-1))
+	expect.Fails(t, err, wick.ErrValue, "overlap")
 }
 
 func TestEachOptionArrives(t *testing.T) {

@@ -97,12 +97,12 @@ TokenizerClass::TokenizerClass(const ModelFolder& folder, const Json& config)
   std::string name = key_.string("");
   if (!is_model_type) name_ = name;
   if (name.ends_with("Fast")) name.resize(name.size() - 4);
-  const auto known = std::ranges::find(kKnownClasses, name,
-                                       is_model_type ? &KnownClass::model_type : &KnownClass::name);
-  if (known != kKnownClasses.end()) {
-    family_ = known->family;
-    name_ = known->name;
-  } else if (key_.is_null() && !folder.has("tokenizer.json") && folder.has("vocab.txt")) {
+  for (const KnownClass& known : kKnownClasses) {
+    if (name != (is_model_type ? known.model_type : known.name)) continue;
+    family_ = known.family;
+    name_ = known.name;
+  }
+  if (key_.is_null() && !folder.has("tokenizer.json") && folder.has("vocab.txt")) {
     family_ = Family::Bert;
     name_ = "BertTokenizer";
   }
