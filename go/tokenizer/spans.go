@@ -40,7 +40,10 @@ func (t *Tokenizer) locate(options []EncodeOption, texts ...string) (e OffsetEnc
 }
 
 // EncodeWithOffsets is like [Tokenizer.Encode], and also finds each token in the text.
-func (t *Tokenizer) EncodeWithOffsets(text string, options ...EncodeOption) (OffsetEncoding, error) {
+func (t *Tokenizer) EncodeWithOffsets(
+	text string,
+	options ...EncodeOption,
+) (OffsetEncoding, error) {
 	return t.locate(options, text)
 }
 
