@@ -691,8 +691,8 @@ func WithFweights(value *Tensor) option.WithFweights {
 //     nn.NewDropout1d, nn.NewDropout2d, nn.NewDropout3d, nn.NewEmbedding, nn.NewEmbeddingBag,
 //     nn.InitUniform, nn.InitNormal, nn.InitTruncNormal, nn.InitXavierUniform, nn.InitXavierNormal,
 //     nn.InitKaimingUniform, nn.InitKaimingNormal, nn.InitOrthogonal, nn.NewLinear, nn.NewBilinear,
-//     nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell, nn.LoraOptions, data.RandomSplit, data.KFold:
-//     The source of the random numbers, in place of the default generator.
+//     nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell, nn.AddLoRA, data.RandomSplit, data.KFold: The
+//     source of the random numbers, in place of the default generator.
 //   - nn.NewMultiheadAttention, nn.NewRNN, nn.NewLSTM, nn.NewGRU, nn.NewTransformerEncoderLayer,
 //     nn.NewTransformerDecoderLayer, nn.NewTransformer: The source of the initial parameters, and
 //     of dropout.

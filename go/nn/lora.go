@@ -11,7 +11,7 @@ import (
 func AddLoRA(model any, options ...LoRAOption) error {
 	return withModule(model, func(module *abi.Object) error {
 		return core.Pack(option.List(options), nil, func(arguments abi.Arguments) error {
-			return abi.ModuleAddLora(module, arguments)
+			return abi.ModuleAddLoRA(module, arguments)
 		})
 	})
 }
@@ -19,4 +19,4 @@ func AddLoRA(model any, options ...LoRAOption) error {
 // MergeLoRA adds each adapter's update to its layer's weight, and removes the adapter. The layer
 // gets a new weight, so one that was tied to the old weight is unaffected. A quantized layer is an
 // error.
-func MergeLoRA(model any) error { return withModule(model, abi.ModuleMergeLora) }
+func MergeLoRA(model any) error { return withModule(model, abi.ModuleMergeLoRA) }

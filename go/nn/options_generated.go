@@ -243,14 +243,14 @@ func WithLengths(value *wick.Tensor) option.NnWithLengths {
 
 // WithLoRAAlpha sets the option lora_alpha. The update is multiplied by lora_alpha / r.
 //
-// It is for LoraOptions.
+// It is for [AddLoRA].
 func WithLoRAAlpha(value float64) option.NnWithLoRAAlpha {
 	return option.New[option.NnWithLoRAAlpha]("lora_alpha", value)
 }
 
 // WithLoRADropout sets the option lora_dropout. The probability of dropout on an adapter's input.
 //
-// It is for LoraOptions.
+// It is for [AddLoRA].
 func WithLoRADropout(value float64) option.NnWithLoRADropout {
 	return option.New[option.NnWithLoRADropout]("lora_dropout", value)
 }
@@ -287,7 +287,7 @@ func WithMemoryMask(value *wick.Tensor) option.NnWithMemoryMask {
 // WithModulesToSave sets the option modules_to_save. Modules that train in full and are saved with
 // the adapters, such as a new head. They are named as target_modules are.
 //
-// It is for LoraOptions.
+// It is for [AddLoRA].
 func WithModulesToSave(value ...string) option.NnWithModulesToSave {
 	return option.New[option.NnWithModulesToSave]("modules_to_save", option.OneOrMany(value))
 }
@@ -368,7 +368,7 @@ func WithProjSize(value int) option.NnWithProjSize {
 
 // WithR sets the option r. The rank of each layer's update.
 //
-// It is for LoraOptions.
+// It is for [AddLoRA].
 func WithR(value int) option.NnWithR {
 	return option.New[option.NnWithR]("r", value)
 }
@@ -400,7 +400,7 @@ func WithSrcMask(value *wick.Tensor) option.NnWithSrcMask {
 // the last parts of it, such as q_proj. The default is every linear layer but lm_head and those in
 // modules_to_save.
 //
-// It is for LoraOptions.
+// It is for [AddLoRA].
 func WithTargetModules(value ...string) option.NnWithTargetModules {
 	return option.New[option.NnWithTargetModules]("target_modules", option.OneOrMany(value))
 }
@@ -439,7 +439,7 @@ func WithTrackRunningStats(value bool) option.NnWithTrackRunningStats {
 // WithUseRSLoRA sets the option use_rslora. Rank-stabilised LoRA: the update is multiplied by
 // lora_alpha / sqrt(r) instead.
 //
-// It is for LoraOptions.
+// It is for [AddLoRA].
 func WithUseRSLoRA(value bool) option.NnWithUseRSLoRA {
 	return option.New[option.NnWithUseRSLoRA]("use_rslora", value)
 }
@@ -631,6 +631,12 @@ type LeakyReLUOption = option.ForNnLeakyReLU
 // LinearOption is an option of [NewLinear].
 type LinearOption = option.ForNnLinear
 
+// LoRAOption is an option of [AddLoRA].
+//
+// Options: [WithR] (default 8), [WithLoRAAlpha] (default 8), [WithLoRADropout] (default 0),
+// [WithUseRSLoRA] (default false), [WithTargetModules], [WithModulesToSave], [wick.WithGenerator].
+type LoRAOption = option.ForNnLoRA
+
 // LoadOption is an option of [Load].
 type LoadOption = option.ForNnLoad
 
@@ -639,12 +645,6 @@ type LoadStateDictOption = option.ForNnLoadStateDict
 
 // LocalResponseNormOption is an option of [NewLocalResponseNorm].
 type LocalResponseNormOption = option.ForNnLocalResponseNorm
-
-// LoraOption is an option of LoraOptions.
-//
-// Options: [WithR] (default 8), [WithLoRAAlpha] (default 8), [WithLoRADropout] (default 0),
-// [WithUseRSLoRA] (default false), [WithTargetModules], [WithModulesToSave], [wick.WithGenerator].
-type LoraOption = option.ForNnLora
 
 // MSELossOption is an option of [NewMSELoss].
 type MSELossOption = option.ForNnMSELoss

@@ -291,8 +291,12 @@ WICK_FOR_MODELS Snapshot snapshot(const Module& module) {
       result.tensors.set(tensor_name(name, matrix), state.at(tensor_name(name, matrix)));
   }
   for (const auto& [name, tensor] : state) {
-    if (is_inside(name, plan.modules_to_save) || has_suffix(name, plan.base_tensors))
-      result.tensors.set(name, tensor);
+    if (!is_inside(name, plan.modules_to_save) && !has_suffix(name, plan.base_tensors)) continue;
+    if (tensor.dtype() == DType::Int8) {
+      fail(ErrorKind::DType,
+           R"("{}" belongs in the adapter's file, but is quantized: save before quantizing)", name);
+    }
+    result.tensors.set(name, tensor);
   }
   return result;
 }

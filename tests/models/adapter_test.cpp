@@ -87,6 +87,9 @@ TEST_F(Adapter, IsSavedUnderPeftsNamesWithItsHead) {
   EXPECT_FAILS(models::save_adapter(model, folder, {.task_type = "LM"}), Value,
                "PEFT has only CAUSAL_LM");
   EXPECT_FAILS(models::save_adapter(TwoBlocks(), folder), Value, "no LoRA adapters");
+  model.quantize();
+  EXPECT_FAILS(models::save_adapter(model, folder), DType,
+               R"("lm_head.weight" belongs in the adapter's file)");
 }
 
 TEST_F(Adapter, PatternsSetEachLayersRankAndScale) {

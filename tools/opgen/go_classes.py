@@ -6,6 +6,7 @@ from .c_classes import HAND_WRITTEN_FORWARDS
 from .classes import Constructor, Forward, Header
 from .go_names import (
     ENUMS,
+    WORDS,
     about,
     camel,
     comment,
@@ -193,7 +194,8 @@ class _Package:
 
     def add_loose_options(self, header: Header) -> None:
         for struct in header.loose_options:
-            key = Name(self.name, struct.name.removesuffix("Options"))
+            stem = struct.name.removesuffix("Options")
+            key = Name(self.name, WORDS.get(stem.lower(), stem))
             listing = self.options.add(key, struct.name, list(map(self.option, struct.fields)))
             self.options.calls[key].listing = listing
 

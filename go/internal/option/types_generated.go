@@ -1938,6 +1938,27 @@ func (WithGenerator) forNnLinear() {}
 
 func (Preset) forNnLinear() {}
 
+type ForNnLoRA interface {
+	Option
+	forNnLoRA()
+}
+
+func (Named) forNnLoRA() {}
+
+func (NnWithR) forNnLoRA() {}
+
+func (NnWithLoRAAlpha) forNnLoRA() {}
+
+func (NnWithLoRADropout) forNnLoRA() {}
+
+func (NnWithUseRSLoRA) forNnLoRA() {}
+
+func (NnWithTargetModules) forNnLoRA() {}
+
+func (NnWithModulesToSave) forNnLoRA() {}
+
+func (WithGenerator) forNnLoRA() {}
+
 type ForNnLoad interface {
 	Option
 	forNnLoad()
@@ -1988,27 +2009,6 @@ func (WithAlpha) forNnLocalResponseNorm() {}
 func (WithBeta) forNnLocalResponseNorm() {}
 
 func (NnWithK) forNnLocalResponseNorm() {}
-
-type ForNnLora interface {
-	Option
-	forNnLora()
-}
-
-func (Named) forNnLora() {}
-
-func (NnWithR) forNnLora() {}
-
-func (NnWithLoRAAlpha) forNnLora() {}
-
-func (NnWithLoRADropout) forNnLora() {}
-
-func (NnWithUseRSLoRA) forNnLora() {}
-
-func (NnWithTargetModules) forNnLora() {}
-
-func (NnWithModulesToSave) forNnLora() {}
-
-func (WithGenerator) forNnLora() {}
 
 type ForNnMSELoss interface {
 	Option
