@@ -3,7 +3,6 @@ package models_test
 import (
 	"errors"
 	"os"
-	"slices"
 	"testing"
 
 	"example.com/wick"
@@ -62,8 +61,7 @@ func TestAStructIsTunedSavedLoadedAndMerged(t *testing.T) {
 			t.Errorf("the loss is %v", loss)
 		}
 	}
-	names := expect.Must(nn.NamedParameters(fresh))
-	if slices.ContainsFunc(names, func(n nn.Named) bool { return n.Name == "body.0.lora_A.weight" }) {
+	if expect.Must(nn.StateDict(fresh))["body.0.lora_A.weight"] != nil {
 		t.Error("the merged model still has its adapter")
 	}
 }

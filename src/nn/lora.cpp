@@ -109,11 +109,11 @@ class Installation {
       for (const Member& member : tensors_) *member.slot = member.tensor;
       throw;
     }
-    module_.requires_grad_(false);
-    // An optimizer would keep applying a gradient from before the freeze.
-    module_.zero_grad();
     for (const Member& member : tensors_) {
-      if (!member.is_buffer && is_saved(member.name)) member.slot->requires_grad_(trainable);
+      if (member.is_buffer) continue;
+      member.slot->requires_grad_(trainable && is_saved(member.name));
+      // An optimizer would keep applying a gradient from before the freeze.
+      member.slot->set_grad({});
     }
     for (const auto& [name, layer, adapter] : adapters_) {
       adapter->a.requires_grad_(trainable);

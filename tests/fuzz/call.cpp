@@ -138,6 +138,7 @@ class Chooser {
 };
 
 void differentiate(wick_tensor result) {
+  const UseScope uses;
   const Tensor y = capi::optional_tensor_at(result);
   if (!y.defined() || y.numel() > 1 << 16) return;
   (void)y.clone();

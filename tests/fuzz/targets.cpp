@@ -129,8 +129,8 @@ void configs(std::string_view input) {
 void adapter(std::string_view input) {
   scratch().put("adapter_config.json", next_part(input));
   scratch().put("adapter_model.safetensors", input);
-  nn::Sequential model{nn::Sequential{nn::Sequential{nn::Linear(2, 2), nn::ReLU()}},
-                       nn::Linear(2, 2)};
+  nn::Sequential block{nn::Sequential{nn::Linear(2, 2), nn::ReLU()}, nn::Tanh()};
+  nn::Sequential model{std::move(block), nn::Linear(2, 2)};
   models::load_adapter(model, scratch().folder.string());
   touch(model(ones({2})));
   nn::merge_lora(model);
