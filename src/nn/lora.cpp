@@ -109,11 +109,11 @@ class Installation {
       for (const Member& member : tensors_) *member.slot = member.tensor;
       throw;
     }
-    module_.requires_grad_(false);
-    // An optimizer would keep applying a gradient from before the freeze.
-    module_.zero_grad();
     for (const Member& member : tensors_) {
-      if (!member.is_buffer && is_saved(member.name)) member.slot->requires_grad_(trainable);
+      if (member.is_buffer) continue;
+      member.slot->requires_grad_(trainable && is_saved(member.name));
+      // An optimizer would keep applying a gradient from before the freeze.
+      member.slot->set_grad({});
     }
     for (const auto& [name, layer, adapter] : adapters_) {
       adapter->a.requires_grad_(trainable);
@@ -291,8 +291,12 @@ WICK_FOR_MODELS Snapshot snapshot(const Module& module) {
       result.tensors.set(tensor_name(name, matrix), state.at(tensor_name(name, matrix)));
   }
   for (const auto& [name, tensor] : state) {
-    if (is_inside(name, plan.modules_to_save) || has_suffix(name, plan.base_tensors))
-      result.tensors.set(name, tensor);
+    if (!is_inside(name, plan.modules_to_save) && !has_suffix(name, plan.base_tensors)) continue;
+    if (tensor.dtype() == DType::Int8) {
+      fail(ErrorKind::DType,
+           R"("{}" belongs in the adapter's file, but is quantized: save before quantizing)", name);
+    }
+    result.tensors.set(name, tensor);
   }
   return result;
 }
