@@ -13,4 +13,4 @@ add_executable(wick_cli main.cpp ${sources} ${flags})
 set_target_properties(wick_cli PROPERTIES OUTPUT_NAME wick INSTALL_RPATH $ORIGIN/${bin_to_lib}/wick)
 target_include_directories(wick_cli PRIVATE .)
 # Linked statically, the program runs from anywhere.
-target_link_libraries(wick_cli PRIVATE wick::wick_models_static wick_cli11 wick_fmt ZLIB::ZLIB)
+target_link_libraries(wick_cli PRIVATE wick::wick_models_static wick_cli11 wick_fmt ZLIB::ZLIB ${CMAKE_DL_LIBS})

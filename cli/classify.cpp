@@ -50,7 +50,7 @@ std::string as_json(const std::string& file, const Predictions& predictions) {
 }  // namespace
 
 void classify(const ClassifySettings& settings) {
-  refuse_trained_folder(settings.model);
+  prepare_model(settings.model);
   const auto classifier = models::ImageClassifier::from_pretrained(
       settings.model,
       {.device = settings.device, .labels = settings.labels, .quantize = settings.quantize});

@@ -115,7 +115,7 @@ void check_length(const models::Embedder& embedder, const EmbedSettings& setting
 }  // namespace
 
 void embed(const EmbedSettings& settings) {
-  refuse_trained_folder(settings.model);
+  prepare_model(settings.model);
   const auto embedder =
       models::Embedder::from_pretrained(settings.model, settings.pretrained, settings.embedding);
   VectorPrinter printer(settings.json);

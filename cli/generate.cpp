@@ -44,7 +44,7 @@ void print_pieces(TextStream& stream) {
 }  // namespace
 
 void generate(const GenerateSettings& settings) {
-  refuse_trained_folder(settings.model);
+  prepare_model(settings.model);
   TextStream stream = models::TextGenerator::from_pretrained(settings.model, settings.pretrained)
                           .stream(settings.prompt, settings.options);
   settings.json ? print_generation_json(stream) : print_pieces(stream);

@@ -67,6 +67,7 @@ int run(int argc, char** argv) {
   wick::cli::add_run_command(app);
   wick::cli::Profiling profiling;
   for (CLI::App* runs_a_model : app.get_subcommands({})) profiling.add_flags(*runs_a_model);
+  wick::cli::add_download_command(app);
   wick::cli::add_file_commands(app);
   app.add_subcommand("info", "Show the version, vector instructions, threads and devices")
       ->callback(print_info);

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <filesystem>
+#include <string>
 
 namespace wick::cli {
 
-/// Rejects a folder that `wick train` wrote, and points to `wick predict`. The commands that need a
-/// pretrained model call it.
-void refuse_trained_folder(const std::filesystem::path& model);
+/// Every command that needs a pretrained model calls this first. It downloads a model of the hub
+/// that the cache lacks, wholly or in part, unless HF_HUB_OFFLINE is set. It rejects a folder that
+/// `wick train` wrote, and points to `wick predict`.
+void prepare_model(const std::string& model);
 
 }  // namespace wick::cli

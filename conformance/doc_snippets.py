@@ -42,7 +42,7 @@ def main(folder: Path) -> int:
     write_files(folder)
     tests = ("python3", "-m", "unittest", "discover", "-k", "docs", "--start-directory")
     commands = ((*tests, "tests/install"), ("tools/with_go.sh", *tests, "tests/go"))
-    environment = {**os.environ, "WICK_SNIPPET_FILES": str(folder)}
+    environment = {**os.environ, "WICK_SNIPPET_FILES": str(folder), "HF_HUB_OFFLINE": "1"}
     return max(subprocess.call(command, env=environment) for command in commands)
 
 

@@ -49,6 +49,7 @@ CORE_FOR_MODELS = {
     "base/os/file.hpp",
     "base/os/home_folder.hpp",
     "base/os/process.hpp",
+    "base/os/shared_file.hpp",
     "base/sizes.hpp",
     "base/text.hpp",
     "base/thread_state.hpp",

@@ -20,6 +20,7 @@ void add_picture_commands(CLI::App& app);
 void add_text_commands(CLI::App& app);
 void add_run_command(CLI::App& app);
 void add_file_commands(CLI::App& app);
+void add_download_command(CLI::App& app);
 
 /// A validator for `transform`. CLI11's own would read "-1" as a huge number, and "010" as octal.
 CLI::Validator whole_number(std::uint64_t least, std::uint64_t most);

@@ -6,13 +6,13 @@
 
 #include "format.hpp"
 #include "os/console.hpp"
+#include "progress_bar.hpp"
 #include "train/ranks.hpp"
 #include "train/state_numbers.hpp"
 
 namespace wick::cli {
 namespace {
 
-constexpr const char* kClearLine = "\r\x1b[K";
 constexpr std::int64_t kLinesPerEpoch = 4;
 /// With more epochs than this, which are then usually short, only some are logged.
 constexpr std::int64_t kMaxEpochLines = 10;
@@ -41,7 +41,7 @@ void Progress::load_state_dict(const StateDict& state) {
 }
 
 void Progress::clear() const {
-  if (on_terminal_ && is_main_rank()) std::cerr << kClearLine;
+  if (on_terminal_ && is_main_rank()) clear_bar();
 }
 
 double Progress::examples_per_second() const {
@@ -75,13 +75,7 @@ void Progress::draw() const {
     std::cerr << head + tail + '\n';
     return;
   }
-  // A line that wraps could not be drawn over.
-  const std::int64_t room = terminal_width().value_or(80) - 1;
-  const std::int64_t cells = std::clamp<std::int64_t>(room - std::ssize(head + tail), 0, 24);
-  std::string line = head;
-  for (std::int64_t i = 0; i < cells; ++i) line += i * steps_per_epoch_ < done * cells ? "█" : "░";
-  line += tail;
-  std::cerr << kClearLine + (cells > 0 ? line : line.substr(0, room));
+  draw_bar(head, done, steps_per_epoch_, tail);
 }
 
 void Progress::end_epoch(const std::string& scores) {

@@ -12,6 +12,7 @@
 #include "format.hpp"
 #include "json_text.hpp"
 #include "option_names.hpp"
+#include "pretrained.hpp"
 #include "report/page.hpp"
 #include "train/fingerprint.hpp"
 #include "train/loop.hpp"
@@ -131,6 +132,8 @@ DataKind kind_of_data(const TrainSettings& settings) {
 }
 
 void train(TrainSettings settings, DataKind kind) {
+  // Each host needs the model, and a rank that has joined could time out while another downloads.
+  if (!settings.pretrained.empty()) prepare_model(settings.pretrained);
   join_ranks(settings);
   // After an error the group is not destroyed, which makes mpirun end the other ranks.
   try {

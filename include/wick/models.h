@@ -2,6 +2,7 @@
 #ifndef WICK_MODELS_H
 #define WICK_MODELS_H
 
+#include <wick/models/download.h>
 #include <wick/models/files.h>
 #include <wick/models/onnx.h>
 #include <wick/models/text.h>

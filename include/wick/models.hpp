@@ -3,6 +3,7 @@
 
 #include <wick/models/bert.hpp>
 #include <wick/models/causal_lm.hpp>
+#include <wick/models/download.hpp>
 #include <wick/models/embedder.hpp>
 #include <wick/models/file_system.hpp>
 #include <wick/models/gpt2.hpp>

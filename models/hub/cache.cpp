@@ -1,78 +1,89 @@
-// Finds models in the layout that Hugging Face's tools keep their downloads in.
 #include "models/hub/cache.hpp"
 
+#include <wick/json.hpp>
 #include <wick/models/pretrained.hpp>
 
-#include <algorithm>
-#include <array>
-#include <cctype>
 #include <fstream>
+#include <iomanip>
 
 #include "base/fail.hpp"
-#include "base/os/home_folder.hpp"
-#include "base/os/process.hpp"
+#include "models/hub/environment.hpp"
+#include "models/hub/file_source.hpp"
+#include "models/hub/names.hpp"
 
 namespace wick::models {
 namespace {
 
 namespace fs = std::filesystem;
 
-fs::path cache_folder() {
-  const std::string home = os::home_folder();
-  for (const auto& [name, below] : {std::pair{"HF_HUB_CACHE", ""},
-                                    {"HUGGINGFACE_HUB_CACHE", ""},
-                                    {"HF_HOME", "/hub"},
-                                    {"XDG_CACHE_HOME", "/huggingface/hub"}}) {
-    std::string folder = os::environment(name).value_or("");
-    if (folder.starts_with("~/")) folder.replace(0, 1, home);
-    if (!folder.empty()) return folder + below;
-  }
-  return home + "/.cache/huggingface/hub";
-}
-
-bool is_word(std::string_view word) {
-  return !word.empty() && word[0] != '.' && std::ranges::all_of(word, [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
-  });
-}
-
-bool is_hub_name(std::string_view name) {
-  const std::size_t slash = name.find('/');
-  return is_word(name.substr(0, slash)) &&
-         (slash == std::string_view::npos || is_word(name.substr(slash + 1)));
-}
+/// huggingface_hub's own listings are in "trees". Wick writes none there, because one would make
+/// `snapshot_download` refuse, when it is offline, a snapshot that has only the files Wick needs.
+constexpr const char* kNotesFolder = "wick";
 
 }  // namespace
 
-std::string download_command(std::string_view name, Download files) {
-  // Every JSON file, because a model loads without some that bear on its results. Subfolders hold
-  // other formats, such as onnx/, except for sentence-transformers' modules, which are numbered.
-  constexpr std::array kWeights{"", R"( --include "*model*.safetensors")",
-                                R"( --include "*pytorch_model*.bin")"};
-  return text(R"(hf download {} --include "*.json"{} --exclude "[a-z]*/*")", name,
-              kWeights.at(static_cast<std::size_t>(files)));
+CacheEntry::CacheEntry(std::string_view repository) {
+  std::string name = "models--";
+  for (const char c : repository) name += c == '/' ? std::string("--") : std::string(1, c);
+  folder_ = cache_folder() / name;
 }
 
-fs::path find_model(std::string_view name) { return find_model(name, Download::Safetensors); }
+fs::path CacheEntry::locks() const { return folder_.parent_path() / ".locks" / folder_.filename(); }
+
+fs::path CacheEntry::notes() const { return folder_ / kNotesFolder; }
+
+std::optional<fs::path> CacheEntry::find(const std::string& revision) const {
+  std::string commit = is_commit(revision) ? revision : "";
+  if (commit.empty()) std::ifstream(refs() / revision) >> std::setw(kSha256Digits) >> commit;
+  std::error_code ignored;
+  if (!is_plain_path(commit) || !is_directory(snapshots() / commit, ignored)) return std::nullopt;
+  return snapshots() / commit;
+}
+
+std::optional<Listing> known_listing(const fs::path& snapshot) {
+  const auto disk = disk_source();
+  for (const char* folder : {kNotesFolder, "trees"}) {
+    const fs::path note = snapshot.parent_path().parent_path() / folder / snapshot.filename();
+    if (!disk->has(note.string() + ".json")) continue;
+    try {
+      Listing listing;
+      disk->json(note.string() + ".json")["files"].each_member(
+          [&](const std::string& path, const Json& /*details*/) {
+            if (is_plain_path(path)) listing[path] = {};
+          });
+      if (!listing.empty()) return listing;
+    } catch (const Error& error) {
+      // A note that is damaged, or of a later format, must not keep a model from loading.
+      if (error.kind() == ErrorKind::Memory) throw;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string listing_note(const Listing& listing) {
+  std::string files;
+  for (const auto& [path, file] : listing)
+    files += text("{}\n{}: {{}}", files.empty() ? "" : ",", json_string(path));
+  return R"({"files": {)" + files + "\n}}\n";
+}
+
+std::string download_advice(std::string_view name, Download files) {
+  return text("run `wick download {}{}`, or call hub.Download in Go", name,
+              files == Download::Settings ? " --no-weights" : "");
+}
+
+fs::path find_model(std::string_view name) { return find_model(name, Download::Everything); }
 
 fs::path find_model(std::string_view name, Download files) {
   std::error_code ignored;
   if (fs::is_directory(name, ignored)) return name;
   if (fs::exists(name, ignored))
     fail(ErrorKind::Io, "{} is a file: give the folder that has the model's config.json", name);
-  if (!is_hub_name(name)) fail(ErrorKind::Io, R"(there is no folder "{}")", name);
-
-  std::string entry = "models--";
-  for (const char c : name) entry += c == '/' ? std::string("--") : std::string(1, c);
-  const fs::path cache = cache_folder();
-  std::string commit;
-  std::ifstream(cache / entry / "refs/main") >> commit;
-  fs::path folder = cache / entry / "snapshots" / commit;
-  if (!is_word(commit) || !fs::is_directory(folder, ignored)) {
-    fail(ErrorKind::Io, R"("{}" is neither a folder nor a model in {}. To get it: {})", name,
-         cache.string(), download_command(name, files));
-  }
-  return folder;
+  const std::optional<HubName> parts = HubName::parse(name);
+  if (!parts) fail(ErrorKind::Io, R"(there is no folder "{}")", name);
+  if (const auto snapshot = CacheEntry(parts->repository).find(parts->revision)) return *snapshot;
+  fail(ErrorKind::Io, R"("{}" is neither a folder nor a model in {}. To get it, {})", name,
+       cache_folder().string(), download_advice(name, files));
 }
 
 }  // namespace wick::models

@@ -2,9 +2,6 @@
 
 #include <wick/io.hpp>
 
-#include <array>
-#include <utility>
-
 #include "base/fail.hpp"
 #include "models/hub/families.hpp"
 #include "models/hub/shard_index.hpp"
@@ -17,24 +14,33 @@ ModelFolder::ModelFolder(std::string_view name, const FileSystem* files, Downloa
       source_(files != nullptr ? file_system_source(*files) : disk_source()),
       needed_(needed) {}
 
+Listing ModelFolder::listing() const {
+  return is_cached() ? known_listing(folder_).value_or(Listing()) : Listing();
+}
+
 std::string ModelFolder::subfolder(std::string_view folder) const {
   // Only this folder knows the hub name, which an error needs to say how to download the rest.
   (void)path(text("{}config.json", folder));
+  for (const auto& [file, entry] : listing()) {
+    if (file.starts_with(folder) && is_settings_file(file)) (void)path(file);
+  }
   return source_->join(folder_, folder);
 }
 
 bool ModelFolder::has(std::string_view file) const {
-  return source_->has(source_->join(folder_, file));
+  if (source_->has(source_->join(folder_, file))) return true;
+  if (is_settings_file(file) && listing().contains(file)) report_missing(file);
+  return false;
 }
 
-void ModelFolder::report_missing(std::string_view file, Download needed) const {
+void ModelFolder::report_missing(std::string_view file) const {
   if (!is_cached()) fail(ErrorKind::Io, "the folder {} has no {}", name_, file);
-  fail(ErrorKind::Io, "the cached copy of {} has no {}. To get it: {}", name_, file,
-       download_command(name_, needed));
+  fail(ErrorKind::Io, "the cached copy of {} has no {}. To get it, {}", name_, file,
+       download_advice(name_, needed_));
 }
 
 std::string ModelFolder::path(std::string_view file) const {
-  if (!has(file)) report_missing(file, needed_);
+  if (!has(file)) report_missing(file);
   return source_->join(folder_, file);
 }
 
@@ -50,25 +56,17 @@ std::optional<std::string> ModelFolder::missing_shard(std::string_view index) co
 }
 
 std::string ModelFolder::weights_path() const {
-  constexpr std::array<std::pair<std::string_view, Download>, 2> kFormats{
-      {{"model.safetensors", Download::Safetensors}, {"pytorch_model.bin", Download::PyTorch}}};
-  // A download of the JSON files brings the index of each format, but the shards of at most one.
-  std::optional<std::pair<std::string, Download>> incomplete;
-  for (const auto& [file, format] : kFormats) {
+  // A folder may have the index of each format, but the shards of only one.
+  std::optional<std::string> lacking;
+  for (const std::string_view file : kWeightFiles) {
     if (has(file)) return source_->join(folder_, file);
     const std::string index = text("{}{}", file, kIndexSuffix);
     if (!has(index)) continue;
     const std::optional<std::string> shard = missing_shard(index);
     if (!shard) return source_->join(folder_, index);
-    if (!incomplete) incomplete.emplace(*shard, format);
+    if (!lacking) lacking = shard;
   }
-  if (incomplete) report_missing(incomplete->first, incomplete->second);
-  if (!is_cached()) report_missing(kFormats[0].first, Download::Safetensors);
-  fail(ErrorKind::Io,
-       "the cached copy of {} has no model.safetensors. To get it: {}\n"
-       "Or, for a model that has only pytorch_model.bin: {}",
-       name_, download_command(name_, Download::Safetensors),
-       download_command(name_, Download::PyTorch));
+  report_missing(lacking.value_or(std::string(kWeightFiles[0])));
 }
 
 StateDict ModelFolder::weights(const PretrainedOptions& options) const {

@@ -19,7 +19,7 @@ class ModelFolder {
   /// `name` is a folder in `files`, or if that is null, as for `find_model`. An error for a missing
   /// file says how to download `needed`.
   ModelFolder(std::string_view name, const FileSystem* files,
-              Download needed = Download::Safetensors);
+              Download needed = Download::Everything);
 
   /// Whether it is the cache's copy of a model on the hub, which may lack some of the files.
   [[nodiscard]] bool is_cached() const { return folder_ != name_; }
@@ -28,6 +28,8 @@ class ModelFolder {
   /// `folder` ends in a slash.
   [[nodiscard]] std::string subfolder(std::string_view folder) const;
 
+  /// Leaving out a file of settings would change results in silence. So it is an error if a cached
+  /// copy lacks one that the model is known to have.
   [[nodiscard]] bool has(std::string_view file) const;
   /// A missing file is an error, which says how to download it if the model is from the hub.
   [[nodiscard]] std::string path(std::string_view file) const;
@@ -39,7 +41,9 @@ class ModelFolder {
   [[nodiscard]] StateDict weights(const PretrainedOptions& options) const;
 
  private:
-  [[noreturn]] void report_missing(std::string_view file, Download needed) const;
+  [[noreturn]] void report_missing(std::string_view file) const;
+  /// The files that the model has on the hub, as far as the cache knows.
+  [[nodiscard]] Listing listing() const;
   /// The first shard that an index lists and the folder lacks.
   [[nodiscard]] std::optional<std::string> missing_shard(std::string_view index) const;
   [[nodiscard]] std::string weights_path() const;

@@ -11,6 +11,8 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 PROGRAM = Path(os.environ.get("WICK_BUILD", "build"), "bin/wick").resolve()
+# The program would otherwise ask the real hub for any model that is missing.
+os.environ["HF_HUB_OFFLINE"] = "1"
 
 
 def png(width, height, colour_at):

@@ -10,7 +10,8 @@ import unittest
 import zlib
 from pathlib import Path
 
-PROGRAM = Path(os.environ.get("WICK_BUILD", "build"), "bin/wick").resolve()
+from running import PROGRAM
+
 LABELS = ['an "ant"', "bée", "cat\x1b[2J"]
 
 
@@ -108,7 +109,7 @@ class Classify(unittest.TestCase):
     def test_a_missing_model_gets_the_command_to_download_it(self):
         done = self.classify("some/model", "a.png")
         self.assertEqual(done.returncode, 1)
-        self.assertIn("hf download some/model", done.stderr)
+        self.assertIn("wick download some/model", done.stderr)
 
     def test_bad_flags_are_bad_usage(self):
         self.assertEqual(self.classify(".", "a.png", "--top-k", "0").returncode, 2)

@@ -11,7 +11,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-PROGRAM = Path(os.environ.get("WICK_BUILD", "build"), "bin/wick").resolve()
+from running import PROGRAM
+
 WORDS = ["?", "a", "b", "c", "\x1b[2J", "end"]
 N = len(WORDS)
 ZEROS = [[0] * N] * N
@@ -182,7 +183,7 @@ class Text(unittest.TestCase):
         shutil.copytree(self.folder / "bert", entry / "snapshots/abc", ignore=unfetched)
         (entry / "refs").mkdir()
         (entry / "refs/main").write_text("abc")
-        for advice in ("--pooling mean", 'hf download org/partial --include "*.json"'):
+        for advice in ("--pooling mean", 'wick download org/partial'):
             self.assert_fails(self.wick("embed", "org/partial", "a"), 1, advice)
         for pooling, words in (("mean", "abc"), ("cls", "a"), ("lasttoken", "c")):
             printed = self.output("embed", "org/partial", "a b c", "--json", "--pooling", pooling)
@@ -297,7 +298,7 @@ class Text(unittest.TestCase):
         self.assert_fails(self.wick("generate", "llama", "a " * (N + 1)), 1, "holds only 6")
 
     def test_mistakes_are_named(self):
-        self.assert_fails(self.wick("embed", "org/net", "a"), 1, "hf download org/net")
+        self.assert_fails(self.wick("embed", "org/net", "a"), 1, "wick download org/net")
         self.assert_fails(self.wick("embed", "llama", "a"), 1, 'model_type is "llama"')
         self.assert_fails(self.wick("generate", "bert", "a"), 1, 'model_type is "bert"')
         self.assert_fails(self.wick("generate", "llama", ""), 1, "the prompt is empty")

@@ -140,7 +140,7 @@ void onnx_model(std::string_view input) {
 }  // namespace
 
 std::span<const Target> targets() {
-  static constexpr std::array<Target, 10> kTargets{{
+  static constexpr std::array<Target, 11> kTargets{{
       {"safetensors", tensors},
       {"numpy", tensors},
       {"pytorch", tensors},
@@ -149,6 +149,7 @@ std::span<const Target> targets() {
       {"picture", picture},
       {"tokenizer", tokenizer, true},
       {"configs", configs},
+      {"hub", hub_answers},
       {"onnx", onnx_model, true},
       {"call", call_by_name, true},
   }};

@@ -28,6 +28,10 @@ std::vector<std::pair<std::string, std::string>> inputs_of(const Target& target)
 /// The input is an op's name, a zero byte, and bytes that choose its arguments.
 void call_by_name(std::string_view input);
 
+/// The input is the answers of a hub to a download, each a status, headers, an empty line and a
+/// body.
+void hub_answers(std::string_view input);
+
 /// Goes on after a refusal, for a target that has several things to try.
 void tolerate(const auto& action) {
   try {

@@ -139,6 +139,24 @@ def configs():
     put("configs", "resnet", parts(resnet))
 
 
+def hub():
+    def answer(head, body=""):
+        return f"{head}\n\n{json.dumps(body)}"
+
+    config = {"type": "file", "path": "1_Pooling/config.json", "size": 2, "oid": "b" * 40}
+    index = config | {"path": "model.safetensors.index.json"}
+    shard = config | {"path": "a.safetensors", "lfs": {"size": 9, "oid": "c" * 64}}
+    answers = (
+        answer("307\nLocation: /api/models/org/new"),
+        answer("200", {"sha": "a" * 40}),
+        answer('200\nLink: <https://hub.invalid:443/t?cursor=1>; rel="next"', [config]),
+        answer("200", [index, shard]),
+        answer("302\nLocation: //store.invalid/x?signature=1"),
+        answer("206\nContent-Range: bytes 1-8/9", {"weight_map": {"w": "a.safetensors"}}),
+    )
+    put("hub", "shards", parts(*answers))
+
+
 def onnx():
     nn = torch.nn
     layers = nn.Conv2d(1, 2, 2), nn.ReLU(), nn.Flatten(), nn.Linear(8, 2), nn.GELU()
@@ -152,6 +170,6 @@ def onnx():
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    for write in (tensors, tables, pictures, tokenizers, configs, onnx):
+    for write in (tensors, tables, pictures, tokenizers, configs, hub, onnx):
         write()
     put("call", "einsum", b"einsum\0\0ij,jk->ik\0\0\x21\0\0\0\0\0\0\x20")

@@ -183,7 +183,7 @@ class Go(unittest.TestCase):
         )
         self.call("go", "build", "-tags", "wick_static", "-o", "program")
         self.assertNotIn("INTERP", self.call("readelf", "--program-headers", "program"))
-        self.assertIn("hf download no/such", self.call("./program"))
+        self.assertIn("wick download no/such", self.call("./program"))
 
     def test_it_works_inside_a_plugin(self):
         self.write("cell/cell.go", PRINT_A_TENSOR)

@@ -126,7 +126,7 @@ class Installed(unittest.TestCase):
         self.call("cmake", "-GNinja", "-Smodels", "-Bmodels", f"-DCMAKE_PREFIX_PATH={self.prefix}")
         self.call("cmake", "--build", "models")
         for name in ("wick_models", "wick_models_static"):
-            self.assertIn("hf download no/such", self.call(project / name))
+            self.assertIn("wick download no/such", self.call(project / name))
 
     def test_every_declared_function_is_exported(self):
         libraries = [next(self.prefix.rglob(f"lib{name}.so")) for name in ("wick", "wick_models")]

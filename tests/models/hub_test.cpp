@@ -32,25 +32,47 @@ TEST_F(Hub, ANameLeadsToTheSnapshotOfMain) {
   EXPECT_EQ(find_model(folder.string()), folder);
 }
 
-TEST_F(Hub, WhatIsMissingComesWithTheCommandThatGetsAllOfOneFormat) {
-  const std::string settings = R"( --include "*.json" --exclude "[a-z]*/*")";
-  const std::string all =
-      R"( --include "*.json" --include "*model*.safetensors" --exclude "[a-z]*/*")";
-  EXPECT_FAILS(find_model("org/other"), Io, "hf download org/other" + all);
-  EXPECT_FAILS(ModelFolder("org/net", nullptr).json("config.json"), Io,
-               "hf download org/net" + all);
-  EXPECT_FAILS(ModelFolder("org/net", nullptr).weights({}), Io, "hf download org/net" + all);
-  EXPECT_FAILS(Tokenizer::from_pretrained("org/other"), Io, "hf download org/other" + settings);
-  EXPECT_FAILS(Tokenizer::from_pretrained("org/net"), Io, "hf download org/net" + settings);
+TEST_F(Hub, ARevisionIsARefOrACommit) {
+  const std::string commit(40, 'c');
+  std::filesystem::create_directories(folder / "models--org--net/snapshots" / commit);
+  (void)write("models--org--net/refs/v1", "old");
+  (void)write("models--org--net/refs/out", "../refs");
+  EXPECT_EQ(find_model("org/net@v1").filename(), "old");
+  EXPECT_EQ(find_model("org/net@" + commit).filename(), commit);
+  EXPECT_FAILS(find_model("org/net@v2"), Io, "`wick download org/net@v2`");
+  EXPECT_FAILS(find_model("org/net@out"), Io, "neither a folder nor a model");
+}
+
+TEST_F(Hub, SettingsThatTheModelIsKnownToHaveAreNotOptional) {
+  std::filesystem::create_directories(folder / "models--org--net/snapshots/abc/0_Bert");
+  std::filesystem::create_directories(folder / "models--org--net/trees");
+  (void)write("models--org--net/snapshots/abc/0_Bert/config.json", "{}");
+  (void)write("models--org--net/trees/abc.json", "{");
+  const ModelFolder model("org/net", nullptr);
+  EXPECT_TRUE(model.optional_json("generation_config.json").is_null());
+  (void)write("models--org--net/trees/abc.json",
+              R"({"files": {"generation_config.json": {}, "model.safetensors": {},
+                            "0_Bert/tokenizer_config.json": {}}})");
+  EXPECT_FAILS(model.optional_json("generation_config.json"), Io, "has no generation_config.json");
+  EXPECT_FAILS(model.subfolder("0_Bert/"), Io, "has no 0_Bert/tokenizer_config.json");
+  EXPECT_FALSE(model.has("modules.json"));
+  EXPECT_FALSE(model.has("model.safetensors"));
+}
+
+TEST_F(Hub, WhatIsMissingComesWithHowToGetIt) {
+  const std::string advice = "run `wick download org/net`, or call hub.Download";
+  EXPECT_FAILS(find_model("org/other"), Io, "`wick download org/other`");
+  EXPECT_FAILS(ModelFolder("org/net", nullptr).json("config.json"), Io, advice);
+  EXPECT_FAILS(ModelFolder("org/net", nullptr).weights({}), Io, advice);
+  EXPECT_FAILS(Tokenizer::from_pretrained("org/other"), Io, "wick download org/other --no-weights");
+  EXPECT_FAILS(Tokenizer::from_pretrained("org/net"), Io, "wick download org/net --no-weights");
   EXPECT_FAILS(ModelFolder(folder.string(), nullptr).weights({}), Io, "has no model.safetensors");
 }
 
 TEST_F(Hub, AnIndexCountsOnlyWithItsShards) {
   const std::string snapshot = "models--org--net/snapshots/abc/";
   (void)write(snapshot + "pytorch_model.bin.index.json", R"({"weight_map": {"w": "1.bin"}})");
-  EXPECT_FAILS(ModelFolder("org/net", nullptr).weights({}), Io,
-               R"(has no 1.bin. To get it: hf download org/net --include "*.json" )"
-               R"(--include "*pytorch_model*.bin")");
+  EXPECT_FAILS(ModelFolder("org/net", nullptr).weights({}), Io, "has no 1.bin. To get it");
   (void)write(snapshot + "model.safetensors.index.json",
               R"({"weight_map": {"w": "1.safetensors"}})");
   EXPECT_FAILS(ModelFolder("org/net", nullptr).weights({}), Io, "has no 1.safetensors. To get it");

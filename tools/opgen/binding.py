@@ -19,7 +19,7 @@ NEVER_CALLING_BACK = {
 # Go never sees these as structs.
 OPAQUE = {"wick_callback", "wick_blob_options", "wick_scope_options", "wick_string", "wick_texts"}
 OPAQUE |= {"wick_value", "wick_values", *LISTS}
-CONSTANTS = ("WICK_VALUE_", "WICK_MEMBER_", "WICK_ERROR_", "WICK_MAX_DIMS")
+CONSTANTS = ("WICK_VALUE_", "WICK_MEMBER_", "WICK_ERROR_", "WICK_MAX_DIMS", "WICK_DOWNLOAD_")
 
 
 def _entry(function: Function, frames: Frames) -> str:
@@ -137,16 +137,16 @@ def callers(library: Library, frames: Frames, version: str, hashed: str) -> str:
     parts = []
     if library.name == "core":
         entries.insert(0, "entryRunInBlock")
-        constants = [
-            (go_name(name.lower()), f"= {value}")
-            for name, value in library.constants.items()
-            if name.startswith(CONSTANTS)
-        ]
         parts += [
             f'// Version is the release of this package.\nconst Version = "{version}"\n',
             f'const fingerprint = "{hashed}"\n',
-            "// The constants of the C headers.\nconst (\n" + _aligned(constants, "\t") + ")\n",
         ]
+    constants = [
+        (go_name(name.lower()), f"= {value}")
+        for name, value in library.constants.items()
+        if name.startswith(CONSTANTS)
+    ]
+    parts.append("// The constants of the C headers.\nconst (\n" + _aligned(constants, "\t") + ")\n")
     entries[0] += " = iota"
     parts.append("const (\n" + "".join(f"\t{entry}\n" for entry in entries) + ")\n")
     parts += [_struct(name, library, frames) for name in library.structs if name not in OPAQUE]

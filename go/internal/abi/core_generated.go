@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "5ef61397ac33a529"
+const fingerprint = "7f745d48ab2cbf02"
 
 // The constants of the C headers.
 const (

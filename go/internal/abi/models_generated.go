@@ -7,8 +7,17 @@ import (
 	"unsafe"
 )
 
+// The constants of the C headers.
+const (
+	DownloadGet      = 1
+	DownloadRead     = 2
+	DownloadProgress = 3
+)
+
 const (
 	entryFindModel = iota
+	entryGetDownloadRequest
+	entryDownload
 	entryGetFileRequest
 	entryONNXLoad
 	entryONNXLoadBytes
@@ -82,6 +91,20 @@ const (
 	entryImageClassifierClassify
 )
 
+// CDownloadRequest is a wick_download_request.
+type CDownloadRequest struct {
+	Size           int
+	Kind           int
+	Url            *byte
+	Headers        *byte
+	TimeoutSeconds int
+	Buffer         Address
+	Count          int
+	File           *byte
+	DoneBytes      int
+	TotalBytes     int
+}
+
 // CFileRequest is a wick_file_request.
 type CFileRequest struct {
 	Size     int
@@ -121,6 +144,38 @@ func FindModel(name string) (folder string, err error) {
 		folder *byte
 	}{name: terminated(name)}
 	err = models.call(entryFindModel, &c.head)
+	if err != nil {
+		return
+	}
+	folder = takeText(c.folder)
+	return
+}
+
+// GetDownloadRequest calls wick_get_download_request.
+func GetDownloadRequest(request *CDownloadRequest) (err error) {
+	if request != nil {
+		request.Size = int(unsafe.Sizeof(*request))
+	}
+	c := struct {
+		head    head
+		request *CDownloadRequest
+	}{request: request}
+	err = models.call(entryGetDownloadRequest, &c.head)
+	return
+}
+
+// Download calls wick_download.
+func Download(name string, arguments Arguments) (folder string, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		name      *byte
+		arguments packedValues
+		folder    *byte
+	}{name: terminated(name), arguments: arguments.packed()}
+	err = models.call(entryDownload, &c.head)
 	if err != nil {
 		return
 	}

@@ -28,6 +28,18 @@ type DistributedWithShareCores struct{ base }
 
 type DistributedWithTimeout struct{ base }
 
+type HubWithClient struct{ base }
+
+type HubWithProgress struct{ base }
+
+type HubWithRevision struct{ base }
+
+type HubWithToken struct{ base }
+
+type HubWithUpdate struct{ base }
+
+type HubWithWeights struct{ base }
+
 type ModelsWithAttentionMask struct{ base }
 
 type ModelsWithCache struct{ base }
@@ -693,6 +705,25 @@ func (Named) forDistributedInitProcessGroup() {}
 func (DistributedWithTimeout) forDistributedInitProcessGroup() {}
 
 func (DistributedWithShareCores) forDistributedInitProcessGroup() {}
+
+type ForHubDownload interface {
+	Option
+	forHubDownload()
+}
+
+func (Named) forHubDownload() {}
+
+func (HubWithRevision) forHubDownload() {}
+
+func (HubWithToken) forHubDownload() {}
+
+func (HubWithWeights) forHubDownload() {}
+
+func (HubWithUpdate) forHubDownload() {}
+
+func (HubWithClient) forHubDownload() {}
+
+func (HubWithProgress) forHubDownload() {}
 
 type ForModelsBert interface {
 	Option

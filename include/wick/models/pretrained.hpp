@@ -26,7 +26,7 @@ struct PretrainedOptions {
 };
 
 /// The folder of a model: `name` itself if it is one, or else what the Hugging Face cache has under
-/// that hub name. Nothing is downloaded. For a missing model, the error has the command that does.
+/// that hub name, which may end in "@REVISION". Nothing is downloaded: `download` does that.
 [[nodiscard]] WICK_API std::filesystem::path find_model(std::string_view name);
 
 /// The `model_type` in the model's config.json, such as "bert". For a timm model it is the

@@ -12,6 +12,16 @@ static constexpr Entry kEntries[] = {
     head->error = wick_find_model(frame.name, &frame.folder);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_download_request* request; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_get_download_request(frame.request);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const char* name; PackedValues arguments; const char* folder; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_download(frame.name, frame.arguments.resolve(), &frame.folder);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_file_request* request; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_get_file_request(frame.request);
@@ -369,6 +379,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "5ef61397ac33a529", kEntries};
+  static constexpr Table kTable{"0.1.0", "7f745d48ab2cbf02", kEntries};
   *table = &kTable;
 }

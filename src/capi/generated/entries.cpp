@@ -1105,6 +1105,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_core(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "5ef61397ac33a529", kEntries};
+  static constexpr Table kTable{"0.1.0", "7f745d48ab2cbf02", kEntries};
   *table = &kTable;
 }

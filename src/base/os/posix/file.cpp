@@ -1,6 +1,7 @@
 #include "base/os/file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #include "base/for_models.hpp"
 #include "base/os/posix/extensions.hpp"
 #include "base/os/process.hpp"
+#include "base/os/shared_file.hpp"
 #include "base/os/write_target.hpp"
 
 namespace wick::os {
@@ -33,6 +35,15 @@ void copy_permissions(const std::string& path, int descriptor) {
     std::ignore = fchown(descriptor, static_cast<uid_t>(-1), old.st_gid);
   fchmod(descriptor, old.st_mode & 0777U);
   copy_access_list(path, descriptor);
+}
+
+void write_all(int descriptor, const std::string& path, const void* data, std::int64_t bytes) {
+  for (std::int64_t done = 0; done < bytes;) {
+    const ssize_t count = ::write(descriptor, static_cast<const char*>(data) + done, bytes - done);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail_io("write", path);
+    done += count;
+  }
 }
 
 }  // namespace
@@ -71,6 +82,32 @@ void* InputFile::map() const {
   return pages;
 }
 
+WICK_FOR_MODELS SharedFile::SharedFile(std::string path)
+    : path_(std::move(path)),
+      descriptor_(open(path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) fail_io("write", path_);
+}
+
+WICK_FOR_MODELS SharedFile::~SharedFile() { close(descriptor_); }
+
+WICK_FOR_MODELS bool SharedFile::try_lock() const {
+  // Any other failure means a file system with no locks, which should still be usable.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) return errno != EWOULDBLOCK;
+  // A lock on a file that its last holder has removed would keep nobody out.
+  struct stat status{};
+  return fstat(descriptor_, &status) != 0 || status.st_nlink > 0;
+}
+
+WICK_FOR_MODELS void SharedFile::write_at(std::int64_t offset, const void* data,
+                                          std::int64_t bytes) const {
+  if (lseek(descriptor_, offset, SEEK_SET) < 0) fail_io("write", path_);
+  write_all(descriptor_, path_, data, bytes);
+}
+
+WICK_FOR_MODELS void SharedFile::flush() const {
+  if (!flush_to_disk(descriptor_)) fail_io("write", path_);
+}
+
 std::optional<std::string> why_not_replaceable(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) {
@@ -101,12 +138,7 @@ WICK_FOR_MODELS AtomicFile::~AtomicFile() {
 }
 
 WICK_FOR_MODELS void AtomicFile::write(const void* data, std::int64_t bytes) {
-  for (std::int64_t done = 0; done < bytes;) {
-    const ssize_t count = ::write(descriptor_, static_cast<const char*>(data) + done, bytes - done);
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_io("write", path_);
-    done += count;
-  }
+  write_all(descriptor_, path_, data, bytes);
 }
 
 WICK_FOR_MODELS void AtomicFile::commit() {

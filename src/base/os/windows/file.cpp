@@ -12,6 +12,7 @@
 
 #include "base/fail.hpp"
 #include "base/os/process.hpp"
+#include "base/os/shared_file.hpp"
 #include "base/os/windows/wide_text.hpp"
 #include "base/os/write_target.hpp"
 
@@ -96,6 +97,17 @@ void rename_in_steps(const std::string& from, const std::string& to) {
   if (old != INVALID_HANDLE_VALUE) CloseHandle(old);
 }
 
+void write_all(int descriptor, const std::string& path, const void* data, std::int64_t bytes) {
+  for (std::int64_t done = 0; done < bytes;) {
+    DWORD count = 0;
+    if (!WriteFile(handle_of(descriptor), static_cast<const char*>(data) + done,
+                   std::min(bytes - done, kMostBytesAtOnce), &count, nullptr)) {
+      fail_io("write", path);
+    }
+    done += count;
+  }
+}
+
 }  // namespace
 
 InputFile::InputFile(std::string path) : path_(std::move(path)) {
@@ -145,6 +157,36 @@ void* InputFile::map() const {
   return pages;
 }
 
+SharedFile::SharedFile(std::string path) : path_(std::move(path)) {
+  const std::wstring name = to_wide(path_);
+  HANDLE file = CreateFileW(name.c_str(), GENERIC_READ | GENERIC_WRITE, kShareAll, nullptr,
+                            OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, nullptr);
+  if (file == INVALID_HANDLE_VALUE) fail_io("write", path_);
+  descriptor_ = descriptor_of(file);
+}
+
+SharedFile::~SharedFile() { CloseHandle(handle_of(descriptor_)); }
+
+bool SharedFile::try_lock() const {
+  OVERLAPPED first_byte{};
+  constexpr DWORD kFlags = LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY;
+  // Any other failure means a file system with no locks, which should still be usable.
+  return LockFileEx(handle_of(descriptor_), kFlags, 0, 1, 0, &first_byte) ||
+         GetLastError() != ERROR_LOCK_VIOLATION;
+}
+
+void SharedFile::write_at(std::int64_t offset, const void* data, std::int64_t bytes) const {
+  LARGE_INTEGER place{};
+  place.QuadPart = offset;
+  if (!SetFilePointerEx(handle_of(descriptor_), place, nullptr, FILE_BEGIN))
+    fail_io("write", path_);
+  write_all(descriptor_, path_, data, bytes);
+}
+
+void SharedFile::flush() const {
+  if (!FlushFileBuffers(handle_of(descriptor_))) fail_io("write", path_);
+}
+
 std::optional<std::string> why_not_replaceable(const std::string& path) {
   // Some file systems report such a name only as absent.
   constexpr std::size_t kLongestName = 255;
@@ -192,14 +234,7 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::write(const void* data, std::int64_t bytes) {
-  for (std::int64_t done = 0; done < bytes;) {
-    DWORD count = 0;
-    if (!WriteFile(handle_of(descriptor_), static_cast<const char*>(data) + done,
-                   std::min(bytes - done, kMostBytesAtOnce), &count, nullptr)) {
-      fail_io("write", path_);
-    }
-    done += count;
-  }
+  write_all(descriptor_, path_, data, bytes);
 }
 
 void AtomicFile::commit() {

@@ -1,0 +1,48 @@
+// The files that a commit has on the hub, and the choice of those that Wick needs.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/hub/json.hpp"
+
+namespace wick::models {
+
+/// The unsharded file of each format, in the order of preference.
+constexpr std::array<std::string_view, 2> kWeightFiles{"model.safetensors", "pytorch_model.bin"};
+
+struct ListedFile {
+  std::int64_t size = 0;
+  /// The etag, which names the blob: the SHA-256 of an LFS file, or git's SHA-1 of another. It is
+  /// empty if the hub hides it, as it does for a gated model.
+  std::string hash;
+};
+
+/// Each key is a plain path.
+using Listing = std::map<std::string, ListedFile, std::less<>>;
+
+/// Adds the files on one page of the hub's tree. It refuses a path that leads out of the model, and
+/// leaves out any other that is not plain.
+void add_tree_page(const Json& page, Listing& listing);
+
+/// Whether it is one of the JSON files that loaders read, in a model's folder or in a module's.
+bool is_settings_file(std::string_view path);
+
+struct FileChoice {
+  bool weights = true;
+  /// Whether the snapshot has a file already. Weights that it has are not fetched in another
+  /// format.
+  std::function<bool(const std::string&)> is_cached;
+  std::function<Json(const std::string&)> read_index;
+};
+
+/// The files that Wick needs, with the weights last. It is an error if there are none, or no
+/// weights where those are wanted.
+std::vector<std::string> needed_files(const Listing& listing, const FileChoice& choice);
+
+}  // namespace wick::models
