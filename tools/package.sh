@@ -60,7 +60,7 @@ Section: science
 Priority: optional
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
-Recommends: dataset-fashion-mnist
+Recommends: dataset-fashion-mnist, libcurl4
 Suggests: openmpi-bin
 Description: small, fast tensor and autograd engine
  Its libraries for C++, C and Go, their headers, and the wick program.

@@ -38,6 +38,8 @@ for group in "$@"; do
       library librapidcheck-dev rapidcheck.h
       need pkg-config has_program pkg-config
       need python3 has_program python3
+      # It brings libcurl, which the program loads to download.
+      need curl has_program curl
       ;;
     mpi)
       need libopenmpi-dev has_program mpicxx

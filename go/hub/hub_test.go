@@ -50,7 +50,10 @@ func serveFile(w http.ResponseWriter, r *http.Request) {
 func serveTree(w http.ResponseWriter, _ *http.Request) {
 	type object = map[string]any
 	gitHash := fmt.Sprintf("%x", sha1.Sum([]byte("blob 2\x00{}")))
-	lfs := object{"size": len(files[weights]), "oid": fmt.Sprintf("%x", sha256.Sum256(files[weights]))}
+	lfs := object{
+		"size": len(files[weights]),
+		"oid":  fmt.Sprintf("%x", sha256.Sum256(files[weights])),
+	}
 	_ = json.NewEncoder(w).Encode([]object{
 		{"type": "file", "path": "config.json", "size": 2, "oid": gitHash},
 		{"type": "file", "path": weights, "lfs": lfs},
@@ -65,9 +68,12 @@ func newServer(
 ) *server {
 	t.Helper()
 	routes := http.NewServeMux()
-	routes.HandleFunc("/api/models/org/net/revision/", func(w http.ResponseWriter, _ *http.Request) {
-		_ = json.NewEncoder(w).Encode(map[string]string{"sha": commit})
-	})
+	routes.HandleFunc(
+		"/api/models/org/net/revision/",
+		func(w http.ResponseWriter, _ *http.Request) {
+			_ = json.NewEncoder(w).Encode(map[string]string{"sha": commit})
+		},
+	)
 	routes.HandleFunc("/api/models/org/net/tree/"+commit, serveTree)
 	routes.HandleFunc("/org/net/resolve/"+commit+"/config.json", serveFile)
 	routes.HandleFunc("/org/net/resolve/"+commit+"/"+weights, serveWeights)
@@ -92,8 +98,13 @@ func (s *server) use(t *testing.T) *server {
 		}
 	}
 	t.Setenv("HF_HUB_OFFLINE", "0")
-	t.Setenv("HF_HOME", t.TempDir())
+	home := t.TempDir()
+	t.Setenv("HF_HOME", home)
 	t.Setenv("HF_ENDPOINT", s.URL)
+	// A library that did not see these variables would ask the real hub.
+	if _, err := models.Find(name); err == nil || !strings.Contains(err.Error(), home) {
+		t.Fatalf("the library does not look in %s: %v", home, err)
+	}
 	return s
 }
 

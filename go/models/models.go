@@ -1,6 +1,6 @@
 // Package models has pretrained networks. A model is named by its folder, or by a hub name that is
-// looked up in the Hugging Face cache. Nothing is downloaded. With [WithFS], the folder is in a
-// file system of your own, such as an embedded one.
+// looked up in the Hugging Face cache. Nothing is downloaded: package hub does that. With [WithFS],
+// the folder is in a file system of your own, such as an embedded one.
 package models
 
 import (

@@ -87,13 +87,18 @@ std::int64_t CacheWriter::bytes_on_disk(const ListedFile& file) const {
                                   file.size);
 }
 
+void CacheWriter::create_folders() const {
+  // huggingface_hub takes a repository without the folder of snapshots for a damaged one.
+  for (const fs::path& folder : {entry_.snapshots(), entry_.blobs(), entry_.notes()})
+    create_directories(folder);
+}
+
 void CacheWriter::replace(const fs::path& path, const std::string& contents) const {
   // A cache that is up to date may be read-only.
   if (size_on_disk(path) == std::ssize(contents) && read_file(path) == contents) return;
   const auto lock = take_lock(entry_, "wick");
-  // huggingface_hub takes a repository without the folder of snapshots for a damaged one.
-  for (const fs::path& folder : {entry_.snapshots(), entry_.notes(), path.parent_path()})
-    create_directories(folder);
+  create_folders();
+  create_directories(path.parent_path());
   const fs::path draft = entry_.notes() / "draft";
   fs::remove(draft);
   {
@@ -152,7 +157,7 @@ fs::path CacheWriter::fetch(HubClient& hub, const std::string& path, const Liste
   fs::path blob = entry_.blobs() / file.hash;
   const auto lock = take_lock(entry_, file.hash, [&] { report(bytes_on_disk(file)); });
   if (has_listed_hash(blob, file)) return blob;
-  create_directories(entry_.blobs());
+  create_folders();
   const fs::path partial = partial_blob(file);
   // What an earlier download left may be damaged, so a second try starts afresh.
   for (int tries = size_on_disk(partial) > 0 ? 2 : 1; tries > 0; --tries) {
@@ -169,6 +174,7 @@ fs::path CacheWriter::fetch(HubClient& hub, const std::string& path, const Liste
 void CacheWriter::publish(const std::vector<std::string>& paths, const Listing& listing) const {
   if (paths.empty()) return;
   const auto lock = take_lock(entry_, "wick");
+  create_folders();
   const fs::path staging = entry_.notes() / commit_;
   remove_all(staging);
   for (const std::string& path : paths)

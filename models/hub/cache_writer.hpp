@@ -39,6 +39,7 @@ class CacheWriter {
   void receive(HubClient& hub, const std::string& path, const ListedFile& file,
                const Report& report) const;
   [[nodiscard]] std::filesystem::path partial_blob(const ListedFile& file) const;
+  void create_folders() const;
   void replace(const std::filesystem::path& path, const std::string& contents) const;
 
   CacheEntry entry_;

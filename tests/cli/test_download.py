@@ -117,7 +117,7 @@ class Choosing(DownloadTest):
         self.assertEqual(files_in(self.entry / "blobs"), blobs)
         for path, content in files.items():
             up = "../" * (2 + path.count("/"))
-            self.assertEqual(os.readlink(snapshot / path), f"{up}blobs/{etag(path, content)}")
+            self.assertEqual((snapshot / path).readlink(), Path(up, "blobs", etag(path, content)))
 
     def test_only_what_wick_reads_is_fetched(self):
         names = "modules.json sentence_bert_config.json preprocessor_config.json"
@@ -144,7 +144,9 @@ class Choosing(DownloadTest):
         sizes = (0, 1, 47, 48, 55, 56, 57, 63, 64, 65, 119, 120, (1 << 20) + 1)
         names = ("config.json", "model.safetensors")
         rng = random.Random(1)
-        self.assert_chooses({f"{n}_a/{name}": rng.randbytes(n) for n in sizes for name in names}, [])
+        self.assert_chooses(
+            {f"{n}_a/{name}": rng.randbytes(n) for n in sizes for name in names}, []
+        )
 
     def test_revisions(self):
         other = MODEL | {"config.json": b"{ }"}

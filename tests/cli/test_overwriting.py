@@ -1,6 +1,7 @@
 """No command replaces what it reads, someone else's file, or another run's results."""
 
 import json
+import shutil
 import signal
 import struct
 import subprocess
@@ -103,7 +104,9 @@ class Overwriting(ProgramTest):
             for flags in ((), ("--resume",), ("--overwrite",)):
                 words = (*TRAIN, "1", "--out", out, *flags)
                 self.assert_changes_nothing(words, f"{name}, which `wick train` did not write")
-        words = ("train", "--data", "photos", "--pretrained", "done", "--out", "done")
+        shutil.copytree(self.folder / "done", self.folder / "base")
+        (self.folder / "base/config.json").write_text("{}")
+        words = ("train", "--data", "photos", "--pretrained", "base", "--out", "base")
         self.assert_changes_nothing((*words, "--overwrite"), "would replace the input")
 
     def test_a_read_only_result_is_found_before_training(self):

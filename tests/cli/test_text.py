@@ -183,7 +183,7 @@ class Text(unittest.TestCase):
         shutil.copytree(self.folder / "bert", entry / "snapshots/abc", ignore=unfetched)
         (entry / "refs").mkdir()
         (entry / "refs/main").write_text("abc")
-        for advice in ("--pooling mean", 'wick download org/partial'):
+        for advice in ("--pooling mean", "wick download org/partial"):
             self.assert_fails(self.wick("embed", "org/partial", "a"), 1, advice)
         for pooling, words in (("mean", "abc"), ("cls", "a"), ("lasttoken", "c")):
             printed = self.output("embed", "org/partial", "a b c", "--json", "--pooling", pooling)

@@ -146,7 +146,9 @@ def callers(library: Library, frames: Frames, version: str, hashed: str) -> str:
         for name, value in library.constants.items()
         if name.startswith(CONSTANTS)
     ]
-    parts.append("// The constants of the C headers.\nconst (\n" + _aligned(constants, "\t") + ")\n")
+    parts.append(
+        "// The constants of the C headers.\nconst (\n" + _aligned(constants, "\t") + ")\n"
+    )
     entries[0] += " = iota"
     parts.append("const (\n" + "".join(f"\t{entry}\n" for entry in entries) + ")\n")
     parts += [_struct(name, library, frames) for name in library.structs if name not in OPAQUE]
