@@ -14,4 +14,4 @@ set_target_properties(wick_cli PROPERTIES OUTPUT_NAME wick INSTALL_RPATH $ORIGIN
 target_link_options(wick_cli PRIVATE ${transitive_rpath})
 target_include_directories(wick_cli PRIVATE .)
 # Linked statically, the program runs from anywhere.
-target_link_libraries(wick_cli PRIVATE wick::wick_models_static wick_cli11 wick_fmt ZLIB::ZLIB)
+target_link_libraries(wick_cli PRIVATE wick::wick_models_static wick_cli11 wick_fmt ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -48,6 +48,10 @@ bool is_adapter_file(std::string_view name) {
          name == "adapter_model.bin";
 }
 
+bool is_tensors_file(std::string_view name) {
+  return is_weights_file(name) || is_adapter_file(name);
+}
+
 /// Whether Wick, transformers or sentence-transformers reads a file of this name with a model.
 bool is_model_file(std::string_view name) {
   constexpr auto kNames = std::to_array<std::string_view>({"added_tokens.json",
@@ -70,7 +74,7 @@ bool is_model_file(std::string_view name) {
                                                            "tokenizer_config.json",
                                                            "vocab.json",
                                                            "vocab.txt"});
-  return std::ranges::count(kNames, name) > 0 || is_weights_file(name) || is_adapter_file(name);
+  return std::ranges::count(kNames, name) > 0 || is_tensors_file(name);
 }
 
 /// Unlike `fs::exists`, this counts a link that leads nowhere.
@@ -122,9 +126,12 @@ class Replacement {
   Replacement(fs::path folder, fs::path staging)
       : folder_(std::move(folder)), staging_(std::move(staging)) {
     const fs::path staged = folder_ / staging_;
-    const bool only_adapter =
-        is_taken(staged / "adapter_config.json") && !is_taken(staged / "config.json");
-    compare({}, only_adapter ? is_adapter_file : is_model_file);
+    if (!is_taken(staged / "config.json")) {
+      compare({}, is_adapter_file);
+    } else {
+      // A network that is saved without a tokenizer goes on using the folder's.
+      compare({}, is_taken(staged / "tokenizer.json") ? is_model_file : is_tensors_file);
+    }
     // No loader takes a folder without its config, so that leaves first and arrives last.
     const auto is_config = [](const fs::path& path) {
       return path == "config.json" || path == "adapter_config.json";

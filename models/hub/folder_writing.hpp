@@ -10,8 +10,8 @@ namespace wick::models {
 /// made if need be. A failure or a kill leaves the old model there, or the new one.
 ///
 /// The old model's other files go: weights in any format, shards, and the files of its tokenizer
-/// and its adapter. If the new files are only an adapter, only an old adapter's files go. Anything
-/// else in the folder stays.
+/// and its adapter. If the new files are only an adapter, only an old adapter's files go, and if
+/// they have no tokenizer, only weights and adapters. Anything else in the folder stays.
 ///
 /// Where folders cannot be exchanged, as on Windows or at a mount point, the files are renamed one
 /// by one. A kill in that moment leaves a folder without a config, which does not load. The files

@@ -190,6 +190,7 @@ std::span<const Target> targets() {
       {"vocabularies", vocabularies, true},
       {"configs", configs},
       {"adapter", adapter},
+      {"hub", hub_answers},
       {"onnx", onnx_model, true},
       {"call", call_by_name, true},
   });

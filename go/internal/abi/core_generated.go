@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "3015847bd162d605"
+const fingerprint = "db2277a10c031663"
 
 // The constants of the C headers.
 const (

@@ -7,6 +7,13 @@ import (
 	"unsafe"
 )
 
+// The constants of the C headers.
+const (
+	DownloadGet      = 1
+	DownloadRead     = 2
+	DownloadProgress = 3
+)
+
 const (
 	entryFindModel = iota
 	entryLoadAdapter
@@ -14,6 +21,8 @@ const (
 	entryReadAudio
 	entryDecodeAudio
 	entryResampleAudio
+	entryGetDownloadRequest
+	entryDownload
 	entryGetFileRequest
 	entryONNXLoad
 	entryONNXLoadBytes
@@ -121,6 +130,20 @@ const (
 	entryImageClassifierLabels
 	entryImageClassifierClassify
 )
+
+// CDownloadRequest is a wick_download_request.
+type CDownloadRequest struct {
+	Size           int
+	Kind           int
+	Url            *byte
+	Headers        *byte
+	TimeoutSeconds int
+	Buffer         Address
+	Count          int
+	File           *byte
+	DoneBytes      int
+	TotalBytes     int
+}
 
 // CFileRequest is a wick_file_request.
 type CFileRequest struct {
@@ -267,6 +290,38 @@ func ResampleAudio(samples Handle, origFreq int, newFreq int) (result Handle, er
 		return
 	}
 	result = c.result
+	return
+}
+
+// GetDownloadRequest calls wick_get_download_request.
+func GetDownloadRequest(request *CDownloadRequest) (err error) {
+	if request != nil {
+		request.Size = int(unsafe.Sizeof(*request))
+	}
+	c := struct {
+		head    head
+		request *CDownloadRequest
+	}{request: request}
+	err = models.call(entryGetDownloadRequest, &c.head)
+	return
+}
+
+// Download calls wick_download.
+func Download(name string, arguments Arguments) (folder string, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		name      *byte
+		arguments packedValues
+		folder    *byte
+	}{name: terminated(name), arguments: arguments.packed()}
+	err = models.call(entryDownload, &c.head)
+	if err != nil {
+		return
+	}
+	folder = takeText(c.folder)
 	return
 }
 

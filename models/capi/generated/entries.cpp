@@ -37,6 +37,16 @@ static constexpr Entry kEntries[] = {
     head->error = wick_resample_audio(frame.samples, frame.orig_freq, frame.new_freq, &frame.result);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_download_request* request; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_get_download_request(frame.request);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const char* name; PackedValues arguments; const char* folder; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_download(frame.name, frame.arguments.resolve(), &frame.folder);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_file_request* request; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_get_file_request(frame.request);
@@ -569,6 +579,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "3015847bd162d605", kEntries};
+  static constexpr Table kTable{"0.1.0", "db2277a10c031663", kEntries};
   *table = &kTable;
 }

@@ -1115,6 +1115,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_core(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "3015847bd162d605", kEntries};
+  static constexpr Table kTable{"0.1.0", "db2277a10c031663", kEntries};
   *table = &kTable;
 }
