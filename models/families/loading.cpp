@@ -1,5 +1,6 @@
 #include "models/families/loading.hpp"
 
+#include <wick/models/adapter.hpp>
 #include <wick/ops.hpp>
 #include <wick/text.hpp>
 
@@ -187,7 +188,7 @@ void keep_companion_files(const ModelFolder& folder, Origin& origin) {
 }  // namespace
 
 Json read_config(const ModelFolder& folder) {
-  if (folder.has("adapter_config.json")) {
+  if (!folder.has("config.json") && folder.has("adapter_config.json")) {
     fail(ErrorKind::Format,
          "{} is of an adapter: load its base model, and then add it with load_adapter (--adapter)",
          folder.path("adapter_config.json"));
@@ -247,6 +248,8 @@ Transformer load_transformer(const ModelFolder& folder, const PretrainedOptions&
   Transformer model = Network::wrap(std::move(network));
   model.eval();
   if (options.quantize) model.quantize(*options.quantize);
+  // As in transformers, an adapter that lies beside the model is part of it.
+  if (folder.has("adapter_config.json")) load_adapter(model, folder.name(), {options.files});
   return model;
 }
 

@@ -23,6 +23,7 @@ class ModelFolder {
 
   /// Whether it is the cache's copy of a model on the hub, which may lack some of the files.
   [[nodiscard]] bool is_cached() const { return folder_ != name_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const FileSource& source() const { return *source_; }
   /// The name by which a loader with the same `files` finds the model in a folder inside this one.
   /// `folder` ends in a slash.

@@ -134,7 +134,7 @@ void read_lengths(const ModelFolder& folder, const std::string& inner, EmbedderS
   }
   message += ". To embed with it all the same, set the option pooling (--pooling mean)";
   if (folder.is_cached()) {
-    message += ". If the cached copy is incomplete, get the rest: " + download_command(name);
+    message += ". If the cached copy is incomplete, " + models::download_advice(name);
   }
   fail(ErrorKind::Value, "{}", message);
 }

@@ -116,7 +116,6 @@ void Network::set_head(Head head, int64_t outputs, bool tied) {
   }
   head_ = std::move(made);
   head_kind_ = head;
-  ties_head_ = tied;
 }
 
 void Network::reset_head(Head head, std::vector<std::string> names,

@@ -91,7 +91,7 @@ class Network : public nn::Module {
   [[nodiscard]] const Spec& spec() const { return spec_; }
   [[nodiscard]] const Body& body() const { return body_; }
   [[nodiscard]] Head head() const { return head_kind_; }
-  [[nodiscard]] bool ties_head() const { return ties_head_; }
+  [[nodiscard]] bool ties_head() const { return head_ && head_->is_tied_to(words()); }
   /// A parameter that is never quantized, and so gives the network's dtype and device.
   [[nodiscard]] const Tensor& first_weight() const { return body_.stack->first_weight(); }
   /// The table that a language model's head may be tied to.
@@ -119,7 +119,6 @@ class Network : public nn::Module {
   Body body_;
   Head head_kind_ = Head::None;
   std::unique_ptr<TaskHead> head_;
-  bool ties_head_ = false;
   /// Holds `keep`'s tensors.
   std::unique_ptr<nn::Module> kept_;
 };

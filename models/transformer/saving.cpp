@@ -40,6 +40,11 @@ std::string present_config(const Network& network) {
                                  : spec.heads.at(network.head()).architecture;
     config["architectures"] = '[' + json_string(origin.class_name + end) + ']';
   }
+  // Merging an adapter into a tied head unties it. T5 is left alone, where this key also sets a
+  // scale.
+  if (network.head() == Head::LanguageModel && network.spec().shared_words.empty() &&
+      !network.ties_head())
+    config["tie_word_embeddings"] = "false";
   if (!origin.keeps_labels) set_labels(config, network.labels);
   return json_text(config, true);
 }
@@ -54,14 +59,14 @@ void write_weights(const nn::Module& module, const std::filesystem::path& folder
            "or save its state_dict");
     }
   }
-  // A tied weight is saved under its first name, unless merging has given another name its own.
-  const StateDict distinct = module.named_parameters();
-  const StateDict own = module.state_dict();
+  const StateDict parameters = module.named_parameters();
+  const StateDict unmerged = module.state_dict();
   StateDict weights;
+  // A tied weight is saved under its first name alone, unless merging has given another its own.
   for (const auto& [name, tensor] : nn::merged_state_dict(module)) {
-    const bool is_adapted = own.contains(name.substr(0, name.rfind('.')) + ".lora_A.weight") &&
-                            name.ends_with(".weight");
-    if (distinct.contains(name) || buffers.contains(name) || is_adapted) weights.set(name, tensor);
+    if (parameters.contains(name) || buffers.contains(name) ||
+        !tensor.is_alias_of(unmerged.at(name)))
+      weights.set(name, tensor);
   }
   weights.metadata["format"] = "pt";
   save(weights, folder / "model.safetensors");

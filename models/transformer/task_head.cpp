@@ -6,7 +6,7 @@ namespace wick::models {
 
 TaskHead::TaskHead(HeadSpec spec, std::int64_t width, std::int64_t outputs,
                    const LayerFactory& factory, const Tensor& tied)
-    : Parts(factory), spec_(std::move(spec)), outputs_(outputs) {
+    : Parts(factory), spec_(std::move(spec)) {
   make.fan_in_fan_out = false;
   dense_ = add_linear(spec_.dense, width, width, spec_.dense_bias);
   norm_ = add_norm(spec_.norm, width);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <wick/nn/lora.hpp>
+
 #include <cstdint>
 
 #include "models/transformer/parts.hpp"
@@ -17,11 +19,13 @@ class TaskHead : public Parts {
   [[nodiscard]] Tensor forward(const Tensor& states) const;
 
   [[nodiscard]] const HeadSpec& spec() const { return spec_; }
-  [[nodiscard]] std::int64_t outputs() const { return outputs_; }
+  /// Whether the output layer's weight is this table, with no adapter on top.
+  [[nodiscard]] bool is_tied_to(const Tensor& words) const {
+    return output_->weight.is_same(words) && !nn::has_lora(*output_);
+  }
 
  private:
   HeadSpec spec_;
-  std::int64_t outputs_;
   const nn::Linear* dense_;
   const nn::Layer* norm_;
   nn::Linear* output_;
