@@ -199,7 +199,7 @@ WICK_FOR_MODELS bool convert(const wick_value& value, std::optional<Generator>& 
   return value.kind == WICK_VALUE_HANDLE;
 }
 
-bool convert(const wick_value& value, std::vector<std::string>& to) {
+WICK_FOR_MODELS bool convert(const wick_value& value, std::vector<std::string>& to) {
   const auto add = [&](const wick_value& item) {
     std::string_view name;
     if (!convert(item, name)) return false;

@@ -270,7 +270,7 @@ void freeze_handles(bool (*is_wanted)(const HandleKind&), std::deque<FrozenHandl
   }
 }
 
-std::vector<Tensor> tensors_at(wick_tensors list) {
+WICK_FOR_MODELS std::vector<Tensor> tensors_at(wick_tensors list) {
   std::vector<Tensor> tensors;
   for (const wick_tensor handle : items_of(list)) tensors.push_back(optional_tensor_at(handle));
   return tensors;
