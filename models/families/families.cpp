@@ -20,6 +20,7 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"llama", "Llama", FamilyKind::Decoder, llama_spec},
     {"mistral", "Mistral", FamilyKind::Decoder, mistral_spec},
     {"qwen2", "Qwen2", FamilyKind::Decoder, qwen2_spec},
+    {"qwen3", "Qwen3", FamilyKind::Decoder, qwen3_spec},
     {"gemma3_text", "Gemma3", FamilyKind::Decoder, gemma3_text_spec},
     {"gemma3", "Gemma3", FamilyKind::Decoder, gemma3_spec},
     {"phi3", "Phi3", FamilyKind::Decoder, phi3_spec},

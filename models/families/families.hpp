@@ -56,6 +56,7 @@ Spec modernbert_spec(const Json& json);
 Spec mpnet_spec(const Json& json);
 Spec phi3_spec(const Json& json);
 Spec qwen2_spec(const Json& json);
+Spec qwen3_spec(const Json& json);
 Spec roberta_spec(const Json& json);
 Spec t5_spec(const Json& json);
 Spec vit_spec(const Json& json);
