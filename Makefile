@@ -29,7 +29,7 @@ test: configure-test
 bench: configure-mpi
 	$(BUILD) --target all wick_bench
 	tools/with_go.sh go build -C go -o ../build/bin/wick_bench_go ./internal/bench || test $$? = 77
-	PYTHONPATH=conformance:$$(tools/pypi_folder.sh expecttest):$$(tools/pypi_folder.sh openvino==2026.5.1) \
+	PYTHONPATH=conformance:$$(tools/pypi_folder.sh expecttest):$$(tools/pypi_folder.sh openvino==2026.5.1):$$(tools/pypi_folder.sh ctranslate2==4.9.5) \
 	  WICK_LIBRARY=$(CURDIR)/build/lib/libwick.so tools/with_pytorch.sh python bench/run.py build --rows "$(ROWS)"
 
 conformance: all

@@ -70,7 +70,7 @@ def check_agreement(name: str, ours: Tensors, theirs: Tensors) -> None:
     if name == "linear-bf16":
         torch.testing.assert_close(ours, theirs, rtol=1.6e-2, atol=1e-5 * scale, check_stride=False)
         return
-    if name in ("argmax", "infer-gpt2"):
+    if name in ("argmax", "infer-gpt2", "infer-whisper"):
         torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
         return
     # Random weights amplify rounding errors more than trained ones do.

@@ -98,6 +98,7 @@ def serve(name: str, folder: Path, variant: str) -> None:
 
 if __name__ == "__main__":
     if len(sys.argv) > 3:
-        serve(sys.argv[1], Path(sys.argv[2]), sys.argv[3])
+        serve(sys.argv[1], Path(sys.argv[2]), sys.argv[3].partition("/")[2])
     else:
-        print(*write_models(sys.argv[1], Path(sys.argv[2])))
+        variants = write_models(sys.argv[1], Path(sys.argv[2]))
+        print(*(f"{'OpenVINO' if own == OPENVINO else 'ONNX-Runtime'}/{own}" for own in variants))

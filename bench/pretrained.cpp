@@ -9,6 +9,27 @@ namespace bench {
 namespace models = wick::models;
 using wick::Tensor;
 
+namespace {
+
+/// `x` has the bytes of a query and of its passages, on a line each.
+std::function<Tensor()> reranking(const Tensor& x, const models::PretrainedOptions& options) {
+  std::vector<std::string> lines(1);
+  for (const std::uint8_t byte : x.to_vector<std::uint8_t>()) {
+    if (byte == '\n') {
+      lines.emplace_back();
+    } else {
+      lines.back() += static_cast<char>(byte);
+    }
+  }
+  const auto reranker = std::make_shared<models::Reranker>(
+      models::Reranker::from_pretrained("cross-encoder/ms-marco-MiniLM-L6-v2", options));
+  return [reranker, lines] {
+    return wick::tensor(reranker->rerank(lines[0], std::span(lines).subspan(1)));
+  };
+}
+
+}  // namespace
+
 std::function<Tensor()> inference_of(const std::string& row, const Tensor& x) {
   models::PretrainedOptions options{.device = x.device()};
   if (row.ends_with("-int8")) options.quantize = wick::DType::Int8;
@@ -20,6 +41,15 @@ std::function<Tensor()> inference_of(const std::string& row, const Tensor& x) {
       const models::GenerateOptions all{.max_tokens = 64,
                                         .eos_token_ids = std::vector<std::int64_t>()};
       return wick::tensor(models::generate(*gpt2, prompt, all));
+    };
+  }
+  if (row == "infer-rerank") return reranking(x, options);
+  if (row == "infer-whisper") {
+    const auto whisper = std::make_shared<models::Transcriber>(
+        models::Transcriber::from_pretrained("openai/whisper-tiny", options));
+    return [whisper, x] {
+      const std::string text = whisper->transcribe(x, 16000, {.language = "en"}).text;
+      return wick::tensor(std::vector<std::uint8_t>(text.begin(), text.end()));
     };
   }
   if (row == "infer-resnet18") {

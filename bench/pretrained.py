@@ -13,6 +13,8 @@ from torch.nn.utils import fuse_conv_bn_eval
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 RESNET18 = "timm/resnet18.a1_in1k"
 GPT2 = "openai-community/gpt2"
+CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+WHISPER = "openai/whisper-tiny"
 NEW_TOKENS = 64
 WITH_ONNXRUNTIME = str(Path(__file__).parents[1] / "tools/with_onnxruntime.sh")
 

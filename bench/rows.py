@@ -7,6 +7,7 @@ from functools import partial
 
 import networks
 import pretrained
+import task_inputs
 import torch
 import user_networks
 from tensor_files import Tensors, load_file
@@ -25,7 +26,8 @@ class Row:
     # The least work that the row takes, in the unit that limits it.
     flops: int = 0
     moved_bytes: int = 0
-    has_onnx: bool = False
+    # The script of the peers that run in processes of their own.
+    peer_script: str | None = None
 
 
 def train(
@@ -171,7 +173,7 @@ def _minilm_row(batch: int, tokens: int) -> Row:
         },
     )
     products = 6 * batch * tokens * (12 * 384 * 384 + 2 * tokens * 384)
-    return replace(row, flops=2 * products, has_onnx=True)
+    return replace(row, flops=2 * products, peer_script="onnx_peer.py")
 
 
 def _frozen_resnet18(weights: Tensors) -> pretrained.Step:
@@ -188,7 +190,7 @@ def _resnet18_row() -> Row:
     }
     row = _pretrained_row(pretrained.RESNET18, lambda: torch.randn(1, 3, 224, 224), networks)
     products = sum(_RESNET_PRODUCTS[:2]) * 224**2 // 64**2 + 512 * 1000
-    return replace(row, flops=2 * products, has_onnx=True)
+    return replace(row, flops=2 * products, peer_script="onnx_peer.py")
 
 
 def _gpt2_row() -> Row:
@@ -257,12 +259,14 @@ ROWS = {
     "infer-minilm-8": _minilm_row(8, 128),
     "infer-resnet18": _resnet18_row(),
     "infer-gpt2": _gpt2_row(),
+    "infer-rerank": Row(task_inputs.passages, {}, peer_script="task_peer.py"),
+    "infer-whisper": Row(task_inputs.speech, {}, peer_script="task_peer.py"),
     # Wick runs the exported file here, and its peers are ONNX Runtime and OpenVINO.
     "onnx-minilm-1": replace(_minilm_row(1, 16), variants={}),
     "onnx-minilm-8": replace(_minilm_row(8, 128), variants={}),
     "onnx-resnet18": replace(_resnet18_row(), variants={}),
     **{
-        f"onnx-{name}": Row(_random(x=shape), {}, has_onnx=True)
+        f"onnx-{name}": Row(_random(x=shape), {}, peer_script="onnx_peer.py")
         for name, shape in _EXPORTED_INPUTS.items()
     },
     "serve-minilm": _minilm_row(1, 16),

@@ -40,7 +40,6 @@ FRESH_PEER = [sys.executable, str(Path(__file__).with_name("fresh_peer.py"))]
 DDP_PEER = [sys.executable, str(Path(__file__).with_name("ddp_peer.py"))]
 DDP_ROW = "train-cnn-ddp"
 CAPPED = os.environ.get("WICK_CPU") == "avx2"
-ONNX_PEER = [WITH_ONNXRUNTIME, "python", str(Path(__file__).with_name("onnx_peer.py"))]
 
 
 @dataclass
@@ -67,22 +66,26 @@ def pytorch_peers(name: str, inputs: Tensors, results: Tensors) -> Iterator[Peer
         yield Peer("PyTorch", label, timer_of(call))
 
 
-def write_onnx_models(name: str, folder: Path) -> list[str]:
+def peer_command(name: str, folder: Path) -> tuple[str, ...]:
+    script = Path(__file__).with_name(str(ROWS[name].peer_script))
+    return WITH_ONNXRUNTIME, "python", str(script), name, str(folder)
+
+
+def write_peer_models(name: str, folder: Path) -> list[str]:
     """It gives the names of the variants."""
-    printed = subprocess.check_output((*ONNX_PEER, name, str(folder)), text=True)
+    printed = subprocess.check_output(peer_command(name, folder), text=True)
     return printed.splitlines()[-1].split()
 
 
-def onnx_peers(
+def separate_peers(
     name: str, labels: list[str], folder: Path, results: Tensors, workers: ExitStack
 ) -> Iterator[Peer]:
     for label in labels:
-        ask = workers.enter_context(worker(*ONNX_PEER, name, str(folder), label))
+        ask = workers.enter_context(worker(*peer_command(name, folder), label))
         growth = int(ask(None)[0])
         check_agreement(name, results, load_file(folder / "theirs"))
-        yield Peer(
-            "OpenVINO" if label == "static" else "ONNX Runtime", label, timer_asking(ask), growth
-        )
+        engine, variant = label.split("/")
+        yield Peer(engine.replace("-", " "), variant, timer_asking(ask), growth)
 
 
 def contenders(peers: list[Peer]) -> list[Peer]:
@@ -104,14 +107,14 @@ def measure_row(
     name: str, program: str, file: Path, batch: Path, probe: Callable[[], tuple[float, float]]
 ) -> Measurement:
     row, results_file = ROWS[name], file.with_name("results")
-    onnx_labels = write_onnx_models(name, file.parent) if row.has_onnx else []
+    labels = write_peer_models(name, file.parent) if row.peer_script else []
     with ExitStack() as workers, torch.inference_mode(not name.startswith(TRAINING)):
         ask = workers.enter_context(worker(program, name, str(file), str(results_file)))
         ask(None)
         measured = Measurement("")
         results = load_file(results_file)
         peers = list(pytorch_peers(name, load_file(file), results))
-        peers += onnx_peers(name, onnx_labels, file.parent, results, workers)
+        peers += separate_peers(name, labels, file.parent, results, workers)
         peers = contenders(peers)
         time.sleep(SETTLE_SECONDS)
         count = count_for_a_round(ours := timer_asking(ask))

@@ -14,6 +14,15 @@ import torch
 from pictures_files import scene
 
 ROOT = Path(__file__).resolve().parents[1]
+TASK_MODELS = (
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "distilbert/distilbert-base-cased-distilled-squad",
+    "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+    "dslim/bert-base-NER",
+    "facebook/dinov2-small",
+    "google/flan-t5-small",
+    "openai/whisper-tiny",
+)
 
 
 def write_files(folder: Path) -> None:
@@ -41,7 +50,7 @@ def write_files(folder: Path) -> None:
 
 
 def main(folder: Path) -> int:
-    for name in (hub.RESNET, hub.VIT, hub.MINILM, hub.GPT2, hub.SMOLLM):
+    for name in (hub.RESNET, hub.VIT, hub.MINILM, hub.GPT2, hub.SMOLLM, *TASK_MODELS):
         hub.download(name)
     write_files(folder)
     tests = ("python3", "-m", "unittest", "discover", "-k", "docs", "--start-directory")

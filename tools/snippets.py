@@ -12,7 +12,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 _NEEDS_FILES = re.compile(
     r'"(photo\.jpg|speech\.wav|net\.onnx|photos|'
-    r"(timm|google|sentence-transformers|openai-community|HuggingFaceTB)/)"
+    r"(timm|google|sentence-transformers|openai(-community)?|HuggingFaceTB|"
+    r"cross-encoder|distilbert|dslim|facebook)/)"
 )
 
 

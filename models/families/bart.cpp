@@ -23,13 +23,14 @@ StackSpec bart_like(const Config& config, const std::string& side, bool pre_norm
                          .dropout = config.rate("attention_dropout"),
                          .residual = residual(name + "_layer_norm")};
   };
-  BlockSpec block{.attention = attention("self_attn"),
-                  .feed_forward = {.up = "fc1",
-                                   .down = "fc2",
-                                   .width = config.count(side + "_ffn_dim", kMostFeatures),
-                                   .activation = config.activation("activation_function"),
-                                   .dropout = config.rate("activation_dropout"),
-                                   .residual = residual("final_layer_norm")}};
+  BlockSpec block{
+      .attention = attention("self_attn"),
+      .feed_forward = FeedForwardSpec{.up = "fc1",
+                                      .down = "fc2",
+                                      .width = config.count(side + "_ffn_dim", kMostFeatures),
+                                      .activation = config.activation("activation_function"),
+                                      .dropout = config.rate("activation_dropout"),
+                                      .residual = residual("final_layer_norm")}};
   if (side == "decoder") block.cross_attention = attention("encoder_attn");
   return {.width = config.count("d_model", kMostFeatures),
           .causal = side == "decoder",

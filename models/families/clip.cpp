@@ -15,21 +15,22 @@ StackSpec clip_tower(const Config& config, const std::string& name) {
   const std::int64_t heads = config.count("num_attention_heads", kMostHeads);
   const bool quick = config["hidden_act"].string("quick_gelu") == "quick_gelu";
   const BlockSpec block{
-      .attention = {.query = "self_attn.q_proj",
-                    .key = "self_attn.k_proj",
-                    .value = "self_attn.v_proj",
-                    .output = "self_attn.out_proj",
-                    .heads = heads,
-                    .kv_heads = heads,
-                    .head_dim = config.quotient("hidden_size", "num_attention_heads"),
-                    .dropout = config.rate("attention_dropout"),
-                    .residual = {.norm_before = "layer_norm1"}},
-      .feed_forward = {.up = "mlp.fc1",
-                       .down = "mlp.fc2",
-                       .width = config.count("intermediate_size", kMostFeatures),
-                       .activation = quick ? Activation::None : config.activation("hidden_act"),
-                       .quick_gelu = quick,
-                       .residual = {.norm_before = "layer_norm2"}}};
+      .attention = AttentionSpec{.query = "self_attn.q_proj",
+                                 .key = "self_attn.k_proj",
+                                 .value = "self_attn.v_proj",
+                                 .output = "self_attn.out_proj",
+                                 .heads = heads,
+                                 .kv_heads = heads,
+                                 .head_dim = config.quotient("hidden_size", "num_attention_heads"),
+                                 .dropout = config.rate("attention_dropout"),
+                                 .residual = ResidualSpec{.norm_before = "layer_norm1"}},
+      .feed_forward =
+          FeedForwardSpec{.up = "mlp.fc1",
+                          .down = "mlp.fc2",
+                          .width = config.count("intermediate_size", kMostFeatures),
+                          .activation = quick ? Activation::None : config.activation("hidden_act"),
+                          .quick_gelu = quick,
+                          .residual = ResidualSpec{.norm_before = "layer_norm2"}}};
   return {.width = config.count("hidden_size", kMostFeatures),
           .norm = {.eps = config.rate("layer_norm_eps")},
           .block_prefix = name + ".encoder.layers.",

@@ -26,29 +26,34 @@ Spec llama_like(const Config& config, std::string_view activation_key) {
   const std::optional<std::int64_t> head_dim = config.optional_count("head_dim", kMostHeads);
   const bool grouped = !config["num_key_value_heads"].is_null();
   BlockSpec block{
-      .attention = {.query = "self_attn.q_proj",
-                    .key = "self_attn.k_proj",
-                    .value = "self_attn.v_proj",
-                    .output = "self_attn.o_proj",
-                    .heads = heads,
-                    .kv_heads = heads / (grouped ? config.quotient("num_attention_heads",
-                                                                   "num_key_value_heads")
-                                                 : 1),
-                    .head_dim = head_dim ? *head_dim
-                                         : config.quotient("hidden_size", "num_attention_heads"),
-                    .dropout = config.rate("attention_dropout"),
-                    .residual = {.norm_before = "input_layernorm"}},
-      .feed_forward = {.gate = "mlp.gate_proj",
-                       .up = "mlp.up_proj",
-                       .down = "mlp.down_proj",
-                       .width = config.count("intermediate_size", kMostFeatures),
-                       .activation = config.activation(activation_key),
-                       .bias = false,
-                       .residual = {.norm_before = "post_attention_layernorm"}},
+      .attention =
+          AttentionSpec{
+              .query = "self_attn.q_proj",
+              .key = "self_attn.k_proj",
+              .value = "self_attn.v_proj",
+              .output = "self_attn.o_proj",
+              .heads = heads,
+              .kv_heads =
+                  heads /
+                  (grouped ? config.quotient("num_attention_heads", "num_key_value_heads") : 1),
+              .head_dim =
+                  head_dim ? *head_dim : config.quotient("hidden_size", "num_attention_heads"),
+              .dropout = config.rate("attention_dropout"),
+              .residual = ResidualSpec{.norm_before = "input_layernorm"}},
+      .feed_forward =
+          FeedForwardSpec{.gate = "mlp.gate_proj",
+                          .up = "mlp.up_proj",
+                          .down = "mlp.down_proj",
+                          .width = config.count("intermediate_size", kMostFeatures),
+                          .activation = config.activation(activation_key),
+                          .bias = false,
+                          .residual = ResidualSpec{.norm_before = "post_attention_layernorm"}},
       .norms_come_last = true};
   block.attention.set_biases(false);
-  return {.prefix = "model.",
-          .stack = {.width = config.count("hidden_size", kMostFeatures),
+  return {
+      .prefix = "model.",
+      .stack =
+          StackSpec{.width = config.count("hidden_size", kMostFeatures),
                     .max_length = config.count("max_position_embeddings", kMostRows),
                     .causal = true,
                     .norm = {.kind = NormKind::Rms, .eps = config.rate("rms_norm_eps")},
@@ -58,12 +63,12 @@ Spec llama_like(const Config& config, std::string_view activation_key) {
                     .block_prefix = "layers.",
                     .blocks = std::vector(config.count("num_hidden_layers", kMostLayers), block),
                     .final_norm = "norm"},
-          .heads = decoder_heads(config),
-          .default_head = Head::LanguageModel,
-          .ties_words = config.flag("tie_word_embeddings"),
-          .init_stddev = config["initializer_range"].number(0.02),
-          .pad_id = config.token("pad_token_id"),
-          .dropped = {"rotary_emb.inv_freq"}};
+      .heads = decoder_heads(config),
+      .default_head = Head::LanguageModel,
+      .ties_words = config.flag("tie_word_embeddings"),
+      .init_stddev = config["initializer_range"].number(0.02),
+      .pad_id = config.token("pad_token_id"),
+      .dropped = {"rotary_emb.inv_freq"}};
 }
 
 void add_rope(const Config& config, StackSpec& stack, bool partial) {

@@ -213,8 +213,15 @@ void check_head(const Json& config, Head needed, const HeadOptions& head, std::s
   // A decoder that was saved without its head still has it, if that is tied to its words.
   const bool may_have = own == Head::None && needed == Head::LanguageModel;
   if (own == needed || may_have || head.head || !head.labels.empty()) return;
-  config["architectures"].refuse(
-      text("a model with {}, but it needs {} to {}", head_name(own), head_name(needed), task));
+  // This table is indexed by `Head`.
+  constexpr std::array kUses{"`wick embed`, or must be fine-tuned first",
+                             "`wick generate` or `wick embed`, or must be fine-tuned first",
+                             "`wick classify` or `wick rerank`", "`wick tag`", "`wick answer`"};
+  const bool fills_masks =
+      own == Head::LanguageModel && family_of(config).kind == FamilyKind::Encoder;
+  config["architectures"].refuse(text("a model with {}, but it needs {} to {}: it is for {}",
+                                      head_name(own), head_name(needed), task,
+                                      kUses.at(fills_masks ? 0 : static_cast<std::size_t>(own))));
 }
 
 Transformer load_transformer(const ModelFolder& folder, const PretrainedOptions& options,

@@ -42,38 +42,42 @@ Spec modernbert_spec(const Json& json) {
     "classifier_activation": "gelu"})");
   const std::int64_t heads = config.count("num_attention_heads", kMostHeads);
   const double dropout = config.rate("attention_dropout");
-  BlockSpec block{.attention = {.qkv = "attn.Wqkv",
-                                .output = "attn.Wo",
-                                .heads = heads,
-                                .kv_heads = heads,
-                                .head_dim = config.quotient("hidden_size", "num_attention_heads"),
-                                .dropout = dropout,
-                                .residual = {.norm_before = "attn_norm", .dropout = dropout}},
-                  .feed_forward = {.gate_up = "mlp.Wi",
-                                   .down = "mlp.Wo",
-                                   .width = config.count("intermediate_size", kMostFeatures),
-                                   .activation = config.activation("hidden_activation"),
-                                   .bias = config.flag("mlp_bias"),
-                                   .dropout = config.rate("mlp_dropout"),
-                                   .residual = {.norm_before = "mlp_norm"}}};
+  BlockSpec block{
+      .attention =
+          AttentionSpec{.qkv = "attn.Wqkv",
+                        .output = "attn.Wo",
+                        .heads = heads,
+                        .kv_heads = heads,
+                        .head_dim = config.quotient("hidden_size", "num_attention_heads"),
+                        .dropout = dropout,
+                        .residual = ResidualSpec{.norm_before = "attn_norm", .dropout = dropout}},
+      .feed_forward = FeedForwardSpec{.gate_up = "mlp.Wi",
+                                      .down = "mlp.Wo",
+                                      .width = config.count("intermediate_size", kMostFeatures),
+                                      .activation = config.activation("hidden_activation"),
+                                      .bias = config.flag("mlp_bias"),
+                                      .dropout = config.rate("mlp_dropout"),
+                                      .residual = ResidualSpec{.norm_before = "mlp_norm"}}};
   block.attention.set_biases(config.flag("attention_bias"));
-  Spec spec{.prefix = "model.",
-            .stack = {.width = config.count("hidden_size", kMostFeatures),
-                      .max_length = config.count("max_position_embeddings", kMostRows),
-                      .norm = {.eps = config.rate("norm_eps"), .bias = config.flag("norm_bias")},
-                      .input = TokenInputSpec{.words = "embeddings.tok_embeddings",
-                                              .vocab_size = config.count("vocab_size", kMostRows),
-                                              .pad_id = config.token("pad_token_id")},
-                      .input_norm = "embeddings.norm",
-                      .input_dropout = config.rate("embedding_dropout"),
-                      .block_prefix = "layers.",
-                      .blocks = std::vector(config.count("num_hidden_layers", kMostLayers), block),
-                      .final_norm = "final_norm"},
-            .heads = modernbert_heads(config),
-            .other_architectures = {{"ForMultipleChoice", Head::None}},
-            .ties_words = config["tie_word_embeddings"].boolean(true),
-            .init_stddev = config["initializer_range"].number(0.02),
-            .pad_id = config.token("pad_token_id")};
+  Spec spec{
+      .prefix = "model.",
+      .stack =
+          StackSpec{.width = config.count("hidden_size", kMostFeatures),
+                    .max_length = config.count("max_position_embeddings", kMostRows),
+                    .norm = {.eps = config.rate("norm_eps"), .bias = config.flag("norm_bias")},
+                    .input = TokenInputSpec{.words = "embeddings.tok_embeddings",
+                                            .vocab_size = config.count("vocab_size", kMostRows),
+                                            .pad_id = config.token("pad_token_id")},
+                    .input_norm = "embeddings.norm",
+                    .input_dropout = config.rate("embedding_dropout"),
+                    .block_prefix = "layers.",
+                    .blocks = std::vector(config.count("num_hidden_layers", kMostLayers), block),
+                    .final_norm = "final_norm"},
+      .heads = modernbert_heads(config),
+      .other_architectures = {{"ForMultipleChoice", Head::None}},
+      .ties_words = config["tie_word_embeddings"].boolean(true),
+      .init_stddev = config["initializer_range"].number(0.02),
+      .pad_id = config.token("pad_token_id")};
   // The embeddings have just been normalised.
   spec.stack.blocks[0].attention.residual.norm_before = "";
   const std::int64_t period = config.count("global_attn_every_n_layers", kMostRows);

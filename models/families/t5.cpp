@@ -17,16 +17,17 @@ AttentionSpec t5_attention(const Config& config, const std::string& layer, const
   const std::string path = layer + name;
   const std::int64_t heads = config.count("num_heads", kMostHeads);
   const double dropout = config.rate("dropout_rate");
-  AttentionSpec attention{.query = path + ".q",
-                          .key = path + ".k",
-                          .value = path + ".v",
-                          .output = path + ".o",
-                          .heads = heads,
-                          .kv_heads = heads,
-                          .head_dim = config.count("d_kv", kMostHeads),
-                          .scale = 1,
-                          .dropout = dropout,
-                          .residual = {.norm_before = layer + "layer_norm", .dropout = dropout}};
+  AttentionSpec attention{
+      .query = path + ".q",
+      .key = path + ".k",
+      .value = path + ".v",
+      .output = path + ".o",
+      .heads = heads,
+      .kv_heads = heads,
+      .head_dim = config.count("d_kv", kMostHeads),
+      .scale = 1,
+      .dropout = dropout,
+      .residual = ResidualSpec{.norm_before = layer + "layer_norm", .dropout = dropout}};
   attention.set_biases(false);
   return attention;
 }
@@ -50,7 +51,7 @@ FeedForwardSpec t5_feed_forward(const Config& config, const std::string& layer) 
           .activation = activation,
           .bias = false,
           .dropout = dropout,
-          .residual = {.norm_before = layer + "layer_norm", .dropout = dropout}};
+          .residual = ResidualSpec{.norm_before = layer + "layer_norm", .dropout = dropout}};
 }
 
 StackSpec t5_stack(const Config& config, const std::string& side, std::int64_t layers) {

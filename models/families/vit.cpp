@@ -28,20 +28,22 @@ Spec vit_like(const Config& config, std::int64_t intermediate_size) {
   const double dropout = config.rate("hidden_dropout_prob");
   const std::int64_t heads = config.count("num_attention_heads", kMostHeads);
   BlockSpec block{
-      .attention = {.query = "attention.attention.query",
-                    .key = "attention.attention.key",
-                    .value = "attention.attention.value",
-                    .output = "attention.output.dense",
-                    .heads = heads,
-                    .kv_heads = heads,
-                    .head_dim = config.quotient("hidden_size", "num_attention_heads"),
-                    .dropout = config.rate("attention_probs_dropout_prob"),
-                    .residual = {.norm_before = "layernorm_before", .dropout = dropout}},
-      .feed_forward = {.up = "intermediate.dense",
-                       .down = "output.dense",
-                       .width = intermediate_size,
-                       .activation = config.activation("hidden_act"),
-                       .residual = {.norm_before = "layernorm_after", .dropout = dropout}},
+      .attention = AttentionSpec{.query = "attention.attention.query",
+                                 .key = "attention.attention.key",
+                                 .value = "attention.attention.value",
+                                 .output = "attention.output.dense",
+                                 .heads = heads,
+                                 .kv_heads = heads,
+                                 .head_dim = config.quotient("hidden_size", "num_attention_heads"),
+                                 .dropout = config.rate("attention_probs_dropout_prob"),
+                                 .residual = ResidualSpec{.norm_before = "layernorm_before",
+                                                          .dropout = dropout}},
+      .feed_forward = FeedForwardSpec{.up = "intermediate.dense",
+                                      .down = "output.dense",
+                                      .width = intermediate_size,
+                                      .activation = config.activation("hidden_act"),
+                                      .residual = ResidualSpec{.norm_before = "layernorm_after",
+                                                               .dropout = dropout}},
       .norms_come_last = true};
   config.require({"head_dim"}, std::to_string(block.attention.head_dim));
   block.attention.set_biases(config["qkv_bias"].boolean(true));
@@ -50,13 +52,14 @@ Spec vit_like(const Config& config, std::int64_t intermediate_size) {
   patches.projection = "embeddings.patch_embeddings.projection";
   patches.class_token = "embeddings.cls_token";
   patches.positions = "embeddings.position_embeddings";
-  return {.stack = {.width = config.count("hidden_size", kMostFeatures),
-                    .norm = {.eps = config.rate("layer_norm_eps")},
-                    .input = patches,
-                    .input_dropout = dropout,
-                    .block_prefix = "encoder.layer.",
-                    .blocks = std::vector(config.count("num_hidden_layers", kMostLayers), block),
-                    .final_norm = "layernorm"},
+  return {.stack = StackSpec{.width = config.count("hidden_size", kMostFeatures),
+                             .norm = {.eps = config.rate("layer_norm_eps")},
+                             .input = patches,
+                             .input_dropout = dropout,
+                             .block_prefix = "encoder.layer.",
+                             .blocks =
+                                 std::vector(config.count("num_hidden_layers", kMostLayers), block),
+                             .final_norm = "layernorm"},
           .heads = {{Head::Classification,
                      {.architecture = "ForImageClassification",
                       .input = HeadInput::FirstToken,

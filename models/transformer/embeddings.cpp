@@ -72,19 +72,39 @@ class TokenEmbeddings : public Embeddings {
   const nn::Embedding* types_ = nullptr;
 };
 
-/// The weights of a convolution.
-struct Filters : nn::Module {
-  Filters(const LayerFactory& make, const Shape& shape, bool has_bias) : weight(make.drawn(shape)) {
-    if (has_bias) bias = make.filled({shape[0]}, 0);
+/// A convolution in 1 or 2 dimensions, as its weight's shape says.
+class Filters : public nn::Layer {
+ public:
+  Filters(const LayerFactory& make, const Shape& shape, bool has_bias, ConvOptions options)
+      : weight(make.drawn(shape)), options_(std::move(options)) {
+    if (has_bias) bias_ = make.filled({shape[0]}, 0);
   }
 
   void members(nn::Members& member) override {
     member("weight", weight);
-    member("bias", bias);
+    member("bias", bias_);
+  }
+  [[nodiscard]] Tensor forward(const Tensor& x) const override {
+    return convolved(x, Activation::None);
+  }
+  /// Computes `activation(forward(x))`, fused unless a hook must see the layer's own output.
+  [[nodiscard]] Tensor project(const Tensor& x, Activation activation) const {
+    return has_forward_hooks() ? activated((*this)(x), activation) : convolved(x, activation);
   }
 
   Tensor weight;
-  Tensor bias;
+
+ private:
+  [[nodiscard]] Tensor convolved(const Tensor& x, Activation activation) const {
+    const nn::Running running(*this);
+    ConvOptions options = options_;
+    options.bias = bias_;
+    options.activation = activation;
+    return weight.dim() == 3 ? conv1d(x, weight, options) : conv2d(x, weight, options);
+  }
+
+  Tensor bias_;
+  ConvOptions options_;
 };
 
 void refuse_token_inputs(const TransformerInputs& inputs) {
@@ -104,7 +124,9 @@ class PatchEmbeddings : public Embeddings {
     positions_ = make.drawn(spec.has_batch_dim ? Shape{1, tokens, width} : Shape{tokens, width});
     if (!spec.mask_token.empty()) mask_token_ = make.filled({1, width}, 0).detach();
     const Shape filters{width, spec.channels, spec.patch_size, spec.patch_size};
-    projection_ = add(spec.projection, std::make_unique<Filters>(make, filters, spec.bias));
+    projection_ =
+        add(spec.projection, std::make_unique<Filters>(make, filters, spec.bias,
+                                                       ConvOptions{.stride = spec.patch_size}));
   }
 
   void members(nn::Members& member) override {
@@ -118,8 +140,7 @@ class PatchEmbeddings : public Embeddings {
                                int64_t /*past*/) const override {
     refuse_token_inputs(inputs);
     check_pictures(x);
-    const Tensor patches =
-        conv2d(x, projection_->weight, {.bias = projection_->bias, .stride = spec_.patch_size});
+    const Tensor patches = (*projection_)(x);
     const Tensor first = class_token_.view({1, 1, -1}).expand({x.size(0), 1, -1});
     return cat({first, patches.flatten(2).transpose(1, 2)}, 1) +
            positions_for(patches.size(2), patches.size(3));
@@ -175,10 +196,11 @@ class SoundEmbeddings : public Embeddings {
   SoundEmbeddings(const SoundInputSpec& spec, const StackSpec& stack, const LayerFactory& factory)
       : Embeddings(factory),
         spec_(spec),
-        first_(add(spec.first,
-                   std::make_unique<Filters>(make, Shape{stack.width, spec.bins, 3}, true))),
+        first_(add(spec.first, std::make_unique<Filters>(make, Shape{stack.width, spec.bins, 3},
+                                                         true, ConvOptions{.padding = 1}))),
         second_(add(spec.second,
-                    std::make_unique<Filters>(make, Shape{stack.width, stack.width, 3}, true))),
+                    std::make_unique<Filters>(make, Shape{stack.width, stack.width, 3}, true,
+                                              ConvOptions{.stride = 2, .padding = 1}))),
         positions_(building_without_weights()
                        ? make.filled({stack.max_length, stack.width}, 0).detach()
                        : sinusoids(stack.max_length, stack.width)) {}
@@ -196,12 +218,8 @@ class SoundEmbeddings : public Embeddings {
       fail(ErrorKind::Shape, "this model takes spectrograms of [N, {}, {}], not {}", spec_.bins,
            frames, x.shape());
     }
-    const auto convolved = [](const Filters& filters, const Tensor& input, int64_t stride) {
-      return conv1d(
-          input, filters.weight,
-          {.bias = filters.bias, .stride = stride, .padding = 1, .activation = Activation::GELU});
-    };
-    return convolved(*second_, convolved(*first_, x, 1), 2).transpose(1, 2) + positions_;
+    const Tensor y = second_->project(first_->project(x, Activation::GELU), Activation::GELU);
+    return y.transpose(1, 2) + positions_;
   }
 
   [[nodiscard]] const Tensor& first_weight() const override { return first_->weight; }

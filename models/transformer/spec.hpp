@@ -1,6 +1,9 @@
 // The description of a transformer, which a family reads from a config and `Network` builds.
 //
 // Each string is the name of a part in transformers' files. A part with an empty name is absent.
+//
+// Name the type of a nested initializer, as in `.residual = ResidualSpec{…}`. With bare braces, GCC
+// 12 destroys its strings twice if a later initializer throws.
 #pragma once
 
 #include <wick/models/transformer.hpp>

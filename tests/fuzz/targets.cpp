@@ -150,6 +150,8 @@ void configs(std::string_view input) {
   tolerate([&] { (void)models::TextGenerator::from_pretrained(folder); });
   tolerate([&] { (void)models::ImageClassifier::from_pretrained(folder); });
   tolerate([&] { (void)vision::Preprocessing::from_pretrained(folder); });
+  tolerate([&] { (void)models::Transformer::from_pretrained(folder); });
+  tolerate([&] { (void)models::Transcriber::from_pretrained(folder); });
 }
 
 /// PEFT's adapter_config.json, and then its weights.

@@ -209,6 +209,29 @@ def configs():
     resnet = {"architecture": "resnet18", "num_classes": 2, "pretrained_cfg": timm}
     put("configs", "resnet", parts(resnet))
 
+    sizes |= {"pad_token_id": 1, "decoder_start_token_id": 0, "eos_token_id": 2}
+    long_rope = {"type": "longrope", "short_factor": [1], "long_factor": [2], "factor": 4}
+    yarn = {"rope_type": "yarn", "factor": 2, "original_max_position_embeddings": 8, "mscale": 1}
+    both = {f"{side}_{key}": 2 for side in ("encoder", "decoder") for key in ("layers", "attention_heads")}
+    windows = {"layer_types": ["sliding_attention"], "sliding_window": 2, "num_key_value_heads": 1}
+    families = {
+        "phi3": {"rope_scaling": long_rope, "partial_rotary_factor": 1},
+        "qwen3": {"rope_parameters": yarn, "use_sliding_window": True, **windows},
+        "gemma3_text": {"rope_parameters": {"full_attention": yarn}, **windows},
+        "modernbert": {"architectures": ["ModernBertForTokenClassification"], "num_labels": 3},
+        "mpnet": {"architectures": ["MPNetForMaskedLM"]},
+        "t5": {"feed_forward_proj": "gated-gelu", "relative_attention_num_buckets": 4},
+        "bart": both,
+        "whisper": both,
+        "dinov2": {"use_swiglu_ffn": True, "mlp_ratio": 1.5},
+        "clip": {"text_config": sizes, "vision_config": sizes},
+    }
+    search = {"num_beams": 2, "early_stopping": "never", "suppress_tokens": [1], "min_length": 2}
+    search |= {"no_timestamps_token_id": 2, "lang_to_id": {"<|en|>": 1}, "language": "English"}
+    search |= {"task_to_id": {"transcribe": 1, "translate": 2}}
+    for name, keys in families.items():
+        put("configs", name, parts({"model_type": name} | sizes | keys, {}, search, WORD_PIECE))
+
 
 def adapters():
     weights = {

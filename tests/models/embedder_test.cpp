@@ -5,17 +5,6 @@
 namespace wick::models {
 namespace {
 
-// The file pads and truncates, as MiniLM's does, and the embedder must do neither its way.
-constexpr std::string_view kWordTokenizer = R"({
-  "truncation": {"direction": "Right", "max_length": 3, "strategy": "LongestFirst", "stride": 0},
-  "padding": {"strategy": {"Fixed": 9}, "direction": "Right", "pad_id": 0, "pad_type_id": 0,
-              "pad_token": "[PAD]"},
-  "pre_tokenizer": {"type": "BertPreTokenizer"},
-  "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 2], "sep": ["[SEP]", 3]},
-  "model": {"type": "WordPiece", "unk_token": "[UNK]", "continuing_subword_prefix": "##",
-            "max_input_chars_per_word": 9, "vocab": {"[PAD]": 0, "[UNK]": 1, "[CLS]": 2,
-            "[SEP]": 3, "a": 4, "b": 5, "c": 6, "d": 7}}})";
-
 class Embedders : public WithTextModel {
  protected:
   void SetUp() override {
@@ -159,8 +148,6 @@ TEST_F(Embedders, FollowsTheLengthTheCaseAndThePrompt) {
   put("config_sentence_transformers.json",
       R"({"prompts": {"q": "d "}, "default_prompt_name": "q"})");
   EXPECT_THAT(cut(), IsNear(states({2, 7, 4, 5, 3}).mean(0), 1e-5));
-  put_modules(R"({"include_prompt": false})");
-  EXPECT_FAILS(loaded<Embedder>(), Format, "include_prompt is false");
 }
 
 TEST_F(Embedders, TheTransformerMayHaveAFolderOfItsOwn) {
@@ -175,8 +162,8 @@ TEST_F(Embedders, TheTransformerMayHaveAFolderOfItsOwn) {
 
 TEST_F(Embedders, RefusesByNameWhatItLacks) {
   EXPECT_FAILS(loaded<Embedder>().embed({"a", "b\xff"}), Value, "index 1 is not valid UTF-8");
-  put_modules("{}", "Dense");
-  EXPECT_FAILS(loaded<Embedder>(), Format, "sentence_transformers.models.Dense");
+  put_modules("{}", "LSTM");
+  EXPECT_FAILS(loaded<Embedder>(), Format, "sentence_transformers.models.LSTM");
   put_modules(R"({"pooling_mode": "median"})");
   EXPECT_FAILS(loaded<Embedder>(), Format, R"(pooling_mode is "median")");
   put_modules(R"({"pooling_mode_attention": true})");
@@ -194,6 +181,46 @@ TEST_F(Embedders, GradientsReachTheBertUnderItsOwnNames) {
   const char* name = "embeddings.word_embeddings.weight";
   EXPECT_THAT(embedder.get_parameter(name).grad(), IsNear(bert.get_parameter(name).grad(), 1e-5));
   EXPECT_FALSE(embedder.model().training());
+}
+
+TEST_F(Embedders, ADenseModuleFollowsThePoolingAndIsSavedAgain) {
+  put_modules("{}", "Dense");
+  create_directory(folder / "2");
+  put("2/config.json", R"({"in_features": 16, "out_features": 3, "bias": true,
+                           "activation_function": "torch.nn.modules.activation.Tanh"})");
+  const Tensor weight = arange(48).view({3, 16}) * 0.01;
+  save({{"linear.weight", weight}, {"linear.bias", ones({3})}}, folder / "2/model.safetensors");
+  const auto embedder = loaded<Embedder>();
+  const Tensor expected = tanh(matmul(weight, states({2, 5, 4, 3}).mean(0)) + 1);
+  EXPECT_EQ(embedder.dimension(), 3);
+  EXPECT_THAT(embedder.embed({"b a"})[0], IsNear(expected, 1e-5));
+
+  embedder.save_pretrained(folder / "copy");
+  EXPECT_THAT(
+      Embedder::from_pretrained((folder / "copy").string(), {test_device()}).embed({"b a"})[0],
+      IsNear(expected, 1e-5));
+  put("2/config.json", R"({"in_features": 8, "out_features": 3})");
+  EXPECT_FAILS(loaded<Embedder>(), Format, "in_features is 8, but the module before it gives 16");
+}
+
+TEST_F(Embedders, APromptIsChosenForEachCallAndMayStayOutOfThePooling) {
+  put("config_sentence_transformers.json", R"({"prompts": {"query": "c d "}, "truncate_dim": 5})");
+  const Tensor x = states({2, 6, 7, 4, 3}).narrow(1, 0, 5);
+  EXPECT_THAT(loaded<Embedder>().embed({"a"}, {.prompt_name = "query"})[0],
+              IsNear(x.mean(0), 1e-5));
+  EXPECT_FAILS(loaded<Embedder>().embed({"a"}, {.prompt_name = "passage"}), Value,
+               R"(it has "query")");
+  put_modules(R"({"include_prompt": false})");
+  EXPECT_THAT(loaded<Embedder>().embed({"a"}, {.prompt = "c d "})[0],
+              IsNear(x.narrow(0, 3, 2).mean(0), 1e-5));
+}
+
+TEST_F(Embedders, APoolingThatWasChosenIsSaved) {
+  remove(folder / "modules.json");
+  loaded_with({.pooling = Pooling::Max}).save_pretrained(folder / "copy");
+  EXPECT_THAT(
+      Embedder::from_pretrained((folder / "copy").string(), {test_device()}).embed({"b a"})[0],
+      IsNear(states({2, 5, 4, 3}).amax(0), 1e-5));
 }
 
 }  // namespace

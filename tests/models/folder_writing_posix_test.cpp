@@ -42,7 +42,10 @@ class WriteFolder : public WithFolder {
   }
 
   static Files version(const std::string& name) {
-    return {{"config.json", name}, {"model.safetensors", name}, {"1_Pooling/config.json", name}};
+    return {{"config.json", name},
+            {"model.safetensors", name},
+            {"tokenizer.json", name},
+            {"1_Pooling/config.json", name}};
   }
 
   static Files joined(Files files, const Files& more) {

@@ -39,7 +39,8 @@ TEST(PictureNetworks, HaveThePublishedSizesAndNames) {
 TEST(PictureNetworks, RefuseBadSettingsAndInputs) {
   EXPECT_FAILS(ResNet({.layers = {1, 0, 1, 1}}), Value, "each of layers must be from 1");
   EXPECT_FAILS(ResNet({.groups = 2}), Value, "only for bottlenecks");
-  EXPECT_FAILS(ViT({.num_attention_heads = 7}), Value, "cannot form 7 equal heads");
+  EXPECT_FAILS(ViT({.num_attention_heads = 7}), Value,
+               "must be a multiple of its num_attention_heads, 7");
   EXPECT_FAILS(ResNet(kSmallResNet)(pictures()[0]), Shape, "takes [N, 3, H, W], not [3, 8, 8]");
   EXPECT_FAILS(ViT(kSmallViT)(zeros({1, 3, 8, 9})), Shape, "takes [N, 3, 8, 8]");
 }
@@ -201,14 +202,16 @@ TEST_F(PictureModel, LabelsComeFromTheConfigOrAFile) {
 TEST_F(PictureModel, WhatWickLacksIsRefusedByName) {
   for (const std::string keys :
        {R"("model_type": "swin")", R"("hidden_act": "quick_gelu")", R"("head_dim": 3)",
-        R"("pruned_heads": {"0": [1]})", R"("image_size": [8, 12])", R"("num_hidden_layers": 9999)",
+        R"("pruned_heads": {"0": [1]})", R"("image_size": [8, 12])",
         R"("architectures": ["ViTForMaskedImageModeling"])", R"("problem_type": "regression")"}) {
     put_vit(keys);
     EXPECT_FAILS(classifier(), Format, "config.json: " + keys.substr(1, keys.find('"', 1) - 1));
   }
+  put_vit(R"("num_hidden_layers": 9999)");
+  EXPECT_FAILS(classifier(), Value, "num_hidden_layers must be from 1 to 1024");
   for (const std::string keys :
        {R"("resample": 4)", R"("do_pad": true)", R"("size": {"longest_edge": 8})",
-        R"("image_processor_type": "CLIPImageProcessor")", R"("image_mean": [1, 2, 3, 4, 5])"}) {
+        R"("image_processor_type": "DetrImageProcessor")", R"("image_mean": [1, 2, 3, 4, 5])"}) {
     put_vit("", keys);
     EXPECT_FAILS(classifier(), Format, "_config.json: " + keys.substr(1, keys.find('"', 1) - 1));
   }

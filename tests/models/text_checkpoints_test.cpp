@@ -172,10 +172,10 @@ TEST_F(TextCheckpoint, RopeScalingIsReadInEachSpelling) {
 TEST_F(TextCheckpoint, WhatWouldChangeTheResultIsRefusedByName) {
   using Cases = std::initializer_list<std::pair<const char*, const char*>>;
   for (const auto& [keys, message] :
-       Cases{{R"("model_type": "mistral")", R"(model_type is "mistral")"},
+       Cases{{R"("model_type": "mixtral")", R"(model_type is "mixtral")"},
              {R"("architectures": ["LlamaForTokenClassification"])", "LlamaForTokenClassification"},
-             {R"("rope_scaling": {"type": "dynamic"})", R"(rope_scaling.type is "dynamic")"},
-             {R"("rope_parameters": {"rope_type": "yarn"})", R"(rope_type is "yarn")"},
+             {R"("rope_scaling": {"type": "mrope"})", R"(rope_scaling.type is "mrope")"},
+             {R"("rope_parameters": {"rope_type": "longrope"})", "short_factor is missing"},
              {R"("rope_scaling": {"rope_type": "llama3"})", "rope_scaling.factor is missing"},
              {R"("rope_scaling": {"factor": 2})", "a factor needs a type"},
              {R"("partial_rotary_factor": 0.5)", "partial_rotary_factor"},

@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "models/text/sampler.hpp"
+#include "models/serving/sampler.hpp"
 #include "support/c_abi.hpp"
 #include "text_models.hpp"
 
@@ -208,12 +208,21 @@ TEST_F(Generation, OptionsComeBeforeTheModelsSettings) {
 
 TEST_F(Generation, OtherSearchesAreRefusedByName) {
   EXPECT_EQ(text_with(R"({"num_beams": 1, "typical_p": 1.0, "bad_words_ids": null})"), "bcéd");
-  EXPECT_FAILS(text_with(R"({"num_beams": 4})"), Format, "num_beams is 4");
+  EXPECT_FAILS(text_with(R"({"num_beams": 4, "do_sample": true})"), Format, "do_sample is true");
   EXPECT_FAILS(text_with(R"({"min_p": 0.1})"), Format, "min_p");
-  EXPECT_FAILS(text_with(R"({"suppress_tokens": [1]})"), Format, "suppress_tokens");
+  EXPECT_FAILS(text_with(R"({"forced_decoder_ids": [[1, 2]]})"), Format, "forced_decoder_ids");
   remove(folder / "generation_config.json");
-  put_config(kTinyLlamaKeys, R"("no_repeat_ngram_size": 3)");
-  EXPECT_FAILS(loaded<TextGenerator>(), Format, "config.json: no_repeat_ngram_size");
+  put_config(kTinyLlamaKeys, R"("num_beam_groups": 3)");
+  EXPECT_FAILS(loaded<TextGenerator>(), Format, "config.json: num_beam_groups");
+}
+
+TEST_F(Generation, TheModelsFilesMayForceTokensAndAskForBeams) {
+  EXPECT_EQ(text_with(R"({"forced_bos_token_id": 5})"), "d");
+  EXPECT_EQ(text_with(R"({"forced_eos_token_id": 6, "max_new_tokens": 3})"), "bc");
+  EXPECT_EQ(text_with(R"({"num_beams": 3})"), "bcéd");
+  EXPECT_EQ(text_with(R"({"num_beams": 3})", {.top_k = 1}), "bcéd");
+  EXPECT_FAILS(text_with("{}", {.temperature = 1, .num_beams = 2}), Value,
+               "beam search cannot sample");
 }
 
 TEST_F(Generation, WorksFromCAndLeavesNoHandle) {

@@ -43,6 +43,17 @@ constexpr std::string_view kTinyLlamaKeys = R"("model_type": "llama", "vocab_siz
   "hidden_size": 16, "intermediate_size": 24, "num_hidden_layers": 2, "num_attention_heads": 4,
   "num_key_value_heads": 2, "max_position_embeddings": 64)";
 
+// The file pads and truncates, as MiniLM's does, and a task must do neither its way.
+constexpr std::string_view kWordTokenizer = R"({
+  "truncation": {"direction": "Right", "max_length": 3, "strategy": "LongestFirst", "stride": 0},
+  "padding": {"strategy": {"Fixed": 9}, "direction": "Right", "pad_id": 0, "pad_type_id": 0,
+              "pad_token": "[PAD]"},
+  "pre_tokenizer": {"type": "BertPreTokenizer"},
+  "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 2], "sep": ["[SEP]", 3]},
+  "model": {"type": "WordPiece", "unk_token": "[UNK]", "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": 9, "vocab": {"[PAD]": 0, "[UNK]": 1, "[CLS]": 2,
+            "[SEP]": 3, "a": 4, "b": 5, "c": 6, "d": 7, "##s": 8, "é": 9}}})";
+
 template <class Network, class Config>
 Network seeded(const Config& config) {
   Network network(config, {Generator(1)});

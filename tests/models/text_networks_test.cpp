@@ -1,6 +1,5 @@
 #include <thread>
 
-#include "models/text/rotary_embedding.hpp"
 #include "text_models.hpp"
 
 namespace wick::models {
@@ -141,22 +140,6 @@ TEST_P(CausalLMs, LearnsASequenceByHeart) {
   }
   model->eval();
   EXPECT_THAT(model->forward(seen).argmax(2), HasValues({1, 4, 1, 5, 9, 2, 6}));
-}
-
-TEST(RotaryEmbedding, TurnsEachFeatureWithItsMatchInTheOtherHalf) {
-  const RotaryEmbedding rotate(rotary_frequencies({.rope_theta = 100}, 4, test_device()),
-                               tensor({{2}}));
-  EXPECT_THAT(rotate(tensor({1.0, 0.0, 0.0, 1.0}).view({1, 1, 1, 4})),
-              HasValues({std::cos(2), -std::sin(0.2), std::sin(2), std::cos(0.2)}, 1e-6));
-}
-
-TEST(RotaryEmbedding, ScalingSlowsAllFrequenciesOrTheLowOnes) {
-  const auto frequencies = [](RopeType type) {
-    return rotary_frequencies({type, 1000, 8, 1, 4, 128}, 6, test_device()).narrow(0, 3, 3);
-  };
-  EXPECT_THAT(frequencies(RopeType::Linear), HasValues({0.125, 0.0125, 0.00125}, 1e-7));
-  // The middle one turns 2.037 times in 128 positions, so it keeps 1.037 / 3 of its old value.
-  EXPECT_THAT(frequencies(RopeType::Llama3), HasValues({1, 0.0427512, 0.00125}, 1e-7));
 }
 
 }  // namespace

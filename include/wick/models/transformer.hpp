@@ -33,7 +33,8 @@ enum class Head : std::uint8_t {
 
 struct HeadOptions {
   /// The default is `Classification` if there are labels, and otherwise the head that the config's
-  /// `architectures` names. A head that the checkpoint lacks starts at random, to be trained.
+  /// `architectures` names. A head that the checkpoint lacks starts at random, to be trained,
+  /// but a language model's must be in the file or tied to the words.
   std::optional<Head> head = {};
   /// The classes of a new head, which replaces the checkpoint's. One label gives one raw score.
   std::vector<std::string> labels = {};
