@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wick/device.hpp>
+#include <wick/models/text_task.hpp>
 #include <wick/table.hpp>
 
 #include <cstdint>
@@ -12,7 +13,7 @@
 
 namespace wick::cli {
 
-enum class DataKind : std::uint8_t { Idx, Pictures, Table };
+enum class DataKind : std::uint8_t { Idx, Pictures, Table, Texts };
 
 struct TrainSettings {
   std::filesystem::path data = "/usr/share/datasets/fashion-mnist";
@@ -27,7 +28,7 @@ struct TrainSettings {
   std::filesystem::path out;
   bool resume = false;
   bool overwrite = false;
-  double checkpoint_seconds = 10;
+  std::optional<double> checkpoint_seconds;
   /// Whether ranks on one host share its cores, which they do unless `--threads` is given.
   bool share_cores = true;
   bool json = false;
@@ -36,6 +37,10 @@ struct TrainSettings {
   TableEncoderOptions columns;
 
   std::string pretrained;
+
+  std::optional<std::string> text;
+  std::optional<models::LongTexts> long_texts;
+
   std::optional<std::int64_t> size;
   bool augment = true;
   bool flip = false;
@@ -51,6 +56,9 @@ struct PredictSettings {
 
   TableOptions reading;
   std::vector<std::string> keep;
+
+  std::optional<std::string> text;
+  std::optional<models::LongTexts> long_texts;
 
   bool invert = false;
 };

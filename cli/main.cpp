@@ -8,6 +8,7 @@
 #include <iostream>
 
 #include "activity.hpp"
+#include "bad_usage.hpp"
 #include "commands.hpp"
 #include "flags/flags.hpp"
 #include "flags/literal_arguments.hpp"
@@ -62,8 +63,7 @@ int run(int argc, char** argv) {
   app.allow_windows_style_options(false);
 
   wick::cli::add_training_commands(app);
-  wick::cli::add_picture_commands(app);
-  wick::cli::add_text_commands(app);
+  wick::cli::add_task_commands(app);
   wick::cli::add_run_command(app);
   wick::cli::Profiling profiling;
   for (CLI::App* runs_a_model : app.get_subcommands({})) profiling.add_flags(*runs_a_model);
@@ -76,6 +76,9 @@ int run(int argc, char** argv) {
     wick::cli::parse_literally(app, argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
+  } catch (const wick::cli::BadUsage& error) {
+    std::cerr << "wick: " << error.what() << '\n';
+    return kBadUsage;
   } catch (const wick::cli::Interrupted& stop) {
     profiling.finish();
     return kSignalExitBase + stop.signal;
@@ -100,7 +103,8 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     const bool alone = wick::distributed::get_world_size() == 1;
     const std::string rank = alone ? "" : ", rank " + std::to_string(wick::distributed::get_rank());
-    std::cerr << "wick" + rank + ": " + wick::cli::describe_failure(error) + '\n';
+    std::cerr << "wick" + rank + ": " +
+                     wick::cli::for_terminal(wick::cli::describe_failure(error)) + '\n';
     return kFailed;
   }
 }

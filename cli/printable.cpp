@@ -7,18 +7,37 @@
 
 namespace wick::cli {
 
-std::string printable(std::string_view plain) {
+namespace {
+
+/// Replaces each C0 or C1 control character, and DEL, with what `replace` gives for its code.
+std::string replace_controls(std::string_view plain, std::string (*replace)(unsigned char)) {
   std::string shown;
   for (const unsigned char byte : replace_invalid_utf8(plain)) {
     const bool ends_c1 = byte >= 0x80 && byte < 0xa0 && shown.ends_with('\xc2');
     if (ends_c1) shown.pop_back();
     if (ends_c1 || byte < 0x20 || byte == 0x7f) {
-      shown += text("\\u{:04x}", byte);
+      shown += replace(byte);
     } else {
       shown += static_cast<char>(byte);
     }
   }
   return shown;
+}
+
+}  // namespace
+
+std::string printable(std::string_view plain) {
+  return replace_controls(plain, [](unsigned char code) { return text("\\u{:04x}", code); });
+}
+
+std::string without_controls(std::string_view plain) {
+  return replace_controls(plain, [](unsigned char /*code*/) { return std::string(" "); });
+}
+
+std::string for_terminal(std::string_view plain) {
+  return replace_controls(plain, [](unsigned char code) {
+    return std::string(code == '\n' || code == '\t' ? 1 : 0, static_cast<char>(code));
+  });
 }
 
 std::string in_quotes(std::string_view plain) { return printable(json_string(plain)); }

@@ -11,6 +11,10 @@ namespace wick::cli {
 /// Escapes control characters as JSON does, because a terminal would interpret them.
 std::string printable(std::string_view plain);
 std::string in_quotes(std::string_view plain);
+/// Replaces each control character with a space, so that the text stays on one line.
+std::string without_controls(std::string_view plain);
+/// Removes the control characters other than line feeds and tabs.
+std::string for_terminal(std::string_view plain);
 
 /// Replaces each byte that is not UTF-8 with its own U+FFFD. Stored class names depend on that
 /// count, which differs from that of `replace_invalid_utf8`.

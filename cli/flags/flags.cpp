@@ -31,6 +31,17 @@ CLI::Validator whole_number(std::uint64_t least, std::uint64_t most) {
   return {check, ""};
 }
 
+CLI::Validator number_within(double least, double most, const std::string& range) {
+  const auto check = [=](const std::string& text) {
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    const bool good =
+        error == std::errc() && end == text.data() + text.size() && value >= least && value <= most;
+    return good ? std::string() : '"' + text + "\" is not a number " + range;
+  };
+  return {check, ""};
+}
+
 void add_device_flag(CLI::App& command, Device& device) {
   command
       .add_option_function<std::string>(

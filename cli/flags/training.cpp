@@ -1,10 +1,9 @@
 // The flags of `wick train` and `wick predict`.
 #include <wick/error.hpp>
 
-#include <charconv>
-
 #include "commands.hpp"
 #include "flags/flags.hpp"
+#include "long_texts.hpp"
 #include "option_names.hpp"
 
 namespace wick::cli {
@@ -12,17 +11,7 @@ namespace {
 
 constexpr const char* kTables = "For tables";
 constexpr const char* kPictures = "For folders of pictures";
-
-/// CLI11's own range would let NaN through.
-CLI::Validator number_within(double least, double most, const std::string& range) {
-  const auto check = [=](const std::string& text) {
-    double value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    const bool valid = error == std::errc() && *end == '\0' && value >= least && value <= most;
-    return valid ? std::string() : '"' + text + "\" is not a number " + range;
-  };
-  return {check, ""};
-}
+constexpr const char* kTexts = "For a column of texts";
 
 /// Each use of the flag gives one name, so that a name may have a comma in it.
 CLI::Option* add_names(CLI::App& command, const char* flag, const char* type, const char* help,
@@ -114,11 +103,6 @@ void add_column_flags(CLI::App& command, TableEncoderOptions& options) {
 }
 
 void add_picture_flags(CLI::App& train, TrainSettings& settings) {
-  train
-      .add_option("--pretrained", settings.pretrained,
-                  "A ResNet to fine-tune: its folder, or its name on Hugging Face")
-      ->type_name("NAME")
-      ->group(kPictures);
   train.add_option("--size", settings.size, "The side of the square that the network sees")
       ->transform(whole_number(8, 4096))
       ->type_name("N")
@@ -132,13 +116,42 @@ void add_picture_flags(CLI::App& train, TrainSettings& settings) {
       ->group(kPictures);
 }
 
+void add_text_flags(CLI::App& train, TrainSettings& settings) {
+  CLI::Option* text =
+      train.add_option("--text", settings.text, "The column of texts to tune --pretrained on")
+          ->type_name("COLUMN")
+          ->group(kTexts);
+  for (const char* flag : {"--model", "--features", "--ignore", "--categorical"})
+    text->excludes(flag);
+  add_choice(train, "--long-texts", settings.long_texts, long_texts_choices(),
+             "For a text that is longer than the model reads; the default is refuse")
+      ->needs(text)
+      ->group(kTexts);
+}
+
+void check_pretrained_suits(const TrainSettings& settings, DataKind kind) {
+  if (kind == DataKind::Texts && settings.pretrained.empty()) {
+    throw CLI::ValidationError(
+        "--text",
+        "it needs a model to tune, such as --pretrained distilbert/distilbert-base-uncased");
+  }
+  if (!settings.pretrained.empty() && kind != DataKind::Texts && kind != DataKind::Pictures) {
+    throw CLI::ValidationError(
+        "--pretrained",
+        "it is for a folder with a subfolder for each class, or for a table with --text COLUMN");
+  }
+}
+
 /// Rejects a flag that has no effect on this kind of data, because it is probably a mistake.
 void check_flags_suit(const CLI::App& train, const TrainSettings& settings, DataKind kind) {
+  if (kind == DataKind::Texts || std::filesystem::exists(settings.data))
+    check_pretrained_suits(settings, kind);
   if (!std::filesystem::exists(settings.data)) return;
+  const bool table = kind == DataKind::Table || kind == DataKind::Texts;
   for (const CLI::Option* option : train.get_options()) {
     if (option->empty()) continue;
     const std::string data = ", and " + settings.data.string() + " is not one";
-    if (option->get_group() == kTables && kind != DataKind::Table)
+    if ((option->get_group() == kTables || option->get_group() == kTexts) && !table)
       throw CLI::ValidationError(option->get_name(), "it is for a CSV or TSV file" + data);
     if (option->get_group() == kPictures && kind != DataKind::Pictures)
       throw CLI::ValidationError(option->get_name(),
@@ -156,7 +169,7 @@ void run_with_flag_names(const std::function<void()>& command) try {
 
 void add_train(CLI::App& app, TrainSettings& settings) {
   CLI::App& train = *app.add_subcommand(
-      "train", "Train on a table or on pictures, and write the weights and a report");
+      "train", "Train on a table, texts or pictures, and write the weights and a report");
   train
       .add_option("--data", settings.data,
                   "A CSV or TSV file, a folder with a subfolder of pictures for each class, or a "
@@ -166,6 +179,11 @@ void add_train(CLI::App& app, TrainSettings& settings) {
   train
       .add_option("--model", settings.model, "The default is cnn for pictures, and mlp for a table")
       ->check(CLI::IsMember({"cnn", "mlp", "linear", "resnet18", "resnet34", "resnet50"}));
+  train
+      .add_option("--pretrained", settings.pretrained,
+                  "A ResNet to fine-tune on pictures, or a text model with --text: its folder, or "
+                  "its name on Hugging Face")
+      ->type_name("NAME");
   add_device_flag(train, settings.device);
   train.add_option("--epochs", settings.epochs, "Passes over the data; the default suits its size")
       ->transform(whole_number(1, 1'000'000))
@@ -197,14 +215,14 @@ void add_train(CLI::App& app, TrainSettings& settings) {
   train.add_flag("--overwrite", settings.overwrite, "Replace the run in --out")->excludes(resume);
   train
       .add_option("--checkpoint-every", settings.checkpoint_seconds,
-                  "The most work that a crash may lose")
+                  "The most work that a crash may lose; the default is 10, or 120 with --text")
       ->check(number_within(0, 1e9, "of 0 or more"))
-      ->type_name("SECONDS")
-      ->capture_default_str();
+      ->type_name("SECONDS");
   train.add_flag("--json", settings.json, "Print the result as one JSON object");
   add_column_flags(train, settings.columns);
   add_reading_flags(train, settings.reading);
   add_spellings_flag(train, settings.reading);
+  add_text_flags(train, settings);
   add_picture_flags(train, settings);
   train.callback([&] {
     const DataKind kind = kind_of_data(settings);
@@ -215,7 +233,8 @@ void add_train(CLI::App& app, TrainSettings& settings) {
 }
 
 void add_predict(CLI::App& app, PredictSettings& settings) {
-  CLI::App& predict = *app.add_subcommand("predict", "Apply a trained model to tables or pictures");
+  CLI::App& predict =
+      *app.add_subcommand("predict", "Apply a trained model to tables, texts or pictures");
   predict.add_option("DIR", settings.model, "A folder that `wick train` wrote")->required();
   predict
       .add_option("FILE", settings.files,
@@ -238,6 +257,13 @@ void add_predict(CLI::App& app, PredictSettings& settings) {
       .add_flag("--allow-empty", settings.reading.allow_empty,
                 "Predict even if a needed column, or a row's needed cells, are all missing")
       ->group(kTables);
+  predict
+      .add_option("--text", settings.text, "The column of texts; the default is that of training")
+      ->type_name("COLUMN")
+      ->group(kTexts);
+  add_choice(predict, "--long-texts", settings.long_texts, long_texts_choices(),
+             "For a text that is longer than the model reads; the default is that of training")
+      ->group(kTexts);
   predict.callback([&] { run_with_flag_names([&] { cli::predict(settings); }); });
 }
 

@@ -11,6 +11,7 @@
 namespace wick::cli {
 
 std::string predict_tables(const StateDict& state, const PredictSettings& settings);
+std::string predict_texts(const std::filesystem::path& folder, const PredictSettings& settings);
 /// The files of `settings`, with each folder replaced by the pictures in it.
 std::vector<std::string> picture_files(const PredictSettings& settings);
 /// `settings.files` must have no folders. `picture_files` expands them.

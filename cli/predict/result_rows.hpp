@@ -1,6 +1,9 @@
 // Predictions as CSV, or as a JSON array with an object for each row.
 #pragma once
 
+#include <wick/table.hpp>
+
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +32,21 @@ class ResultRows {
   /// The cells of the unfinished row, for JSON.
   JsonMembers members_;
   std::string output_;
+};
+
+/// The columns of a table that `--keep` copies to the output.
+class KeptColumns {
+ public:
+  KeptColumns(const Table& table, const std::vector<std::string>& names) {
+    for (const std::string& name : names) columns_.push_back(table.strings(name));
+  }
+
+  void add_row(std::int64_t row, ResultRows& rows) const {
+    for (const std::vector<std::string>& column : columns_) rows.add_text(column[row]);
+  }
+
+ private:
+  std::vector<std::vector<std::string>> columns_;
 };
 
 }  // namespace wick::cli

@@ -27,8 +27,7 @@ void add_rows(const TableModel& model, const std::string& file, const PredictSet
   const Table table = read_table(file, settings.reading);
   const TableEncoder& encoder = model.encoder;
   const Tensor packed = encoder.pack(table);
-  std::vector<std::vector<std::string>> kept;
-  for (const std::string& column : settings.keep) kept.push_back(table.strings(column));
+  const KeptColumns kept(table, settings.keep);
   if (table.rows() == 0) return;
   print_notes(encoder, table, packed, file);
   const EncoderStats stats(encoder);
@@ -41,7 +40,7 @@ void add_rows(const TableModel& model, const std::string& file, const PredictSet
     const std::vector<double> values = largest.to_vector<double>();
     const std::vector<std::int64_t> best = indices.to_vector<std::int64_t>();
     for (std::size_t i = 0; i < best.size(); ++i, ++row) {
-      for (const std::vector<std::string>& column : kept) rows.add_text(column[row]);
+      kept.add_row(row, rows);
       if (stats.target) {
         rows.add_number(values[i], text("{:.{}g}", values[i], digits));
       } else {

@@ -10,6 +10,7 @@
 
 #include "format.hpp"
 #include "json_text.hpp"
+#include "long_texts.hpp"
 #include "os/gzip_file.hpp"
 #include "train/plan.hpp"
 #include "trained/picture_model.hpp"
@@ -87,6 +88,7 @@ std::string flag_value(TableTask task) {
 std::string flag_value(Spellings spellings) {
   return spellings == Spellings::Merge ? "merge" : "keep";
 }
+std::string flag_value(models::LongTexts choice) { return name_of(choice); }
 
 template <class T>
 std::string flag_value(const std::vector<T>& values) {
@@ -121,6 +123,8 @@ Fingerprint::Fingerprint(const Job& job, const TrainSettings& settings, int form
               {"--missing", flag_value(reading.missing)},
               {"--pad-rows", flag_value(reading.pad_rows)},
               {"--spellings", flag_value(reading.spellings)},
+              {"--text", flag_value(settings.text)},
+              {"--long-texts", flag_value(settings.long_texts.value_or(models::LongTexts::Refuse))},
               {"--pretrained", flag_value(!settings.pretrained.empty())},
               {"pretrained weights", digest_of(job.recipe.pretrained)},
               {"--model", job.model},

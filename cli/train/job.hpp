@@ -3,6 +3,7 @@
 
 #include <wick/data.hpp>
 #include <wick/nn/module.hpp>
+#include <wick/schedules.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -27,8 +28,15 @@ struct Recipe {
   std::int64_t min_epochs = 3;
   std::int64_t max_epochs = 3;
   double weight_decay = 1e-2;
-  /// The pretrained parameters, which train at a tenth of the learning rate.
+  /// The pretrained parameters, whose learning rate is divided by `pretrained_slowdown`.
   std::vector<Tensor> pretrained = {};
+  double pretrained_slowdown = 10;
+  optim::OneCycleLROptions schedule = {};
+  /// The norm that gradients are clipped to, if any.
+  std::optional<double> max_grad_norm = {};
+  /// Whether a GPU may replay a step as a graph. It must not if the inputs decide which ops run.
+  bool replays_graph = true;
+  double checkpoint_seconds = 10;
   std::int64_t workers = 0;
   /// A batch norm cannot train on a last batch of one.
   bool drop_last = false;
@@ -68,11 +76,15 @@ struct Job {
   std::vector<std::string> notes = {};
   /// Every file that the examples were read from.
   std::vector<std::filesystem::path> files = {};
+  /// If this is set, it writes the model into the run's folder, and `metadata` only identifies the
+  /// run.
+  std::function<void(const std::filesystem::path&)> save = {};
 };
 
 /// Each reads and checks all of the data, so that nothing is written for data that is bad.
 Job idx_job(const TrainSettings& settings, int format);
 Job picture_job(const TrainSettings& settings, int format);
 Job table_job(const TrainSettings& settings, int format);
+Job text_job(const TrainSettings& settings);
 
 }  // namespace wick::cli

@@ -32,7 +32,7 @@ optim::AdamW make_optimizer(const Job& job) {
 
 Floats peak_rates(const Job& job, double rate) {
   Floats rates = rate;
-  if (!job.recipe.pretrained.empty()) rates.push_back(rates[0] / 10);
+  if (!job.recipe.pretrained.empty()) rates.push_back(rates[0] / job.recipe.pretrained_slowdown);
   return rates;
 }
 
@@ -52,7 +52,8 @@ class Training {
                                .rank = distributed::get_rank(),
                                .world_size = distributed::get_world_size()}),
         optimizer_(make_optimizer(job)),
-        schedule_(optimizer_, peak_rates(job, plan_.rate), plan_.epochs * loader_.size()),
+        schedule_(optimizer_, peak_rates(job, plan_.rate), plan_.epochs * loader_.size(),
+                  job.recipe.schedule),
         progress_(plan_.epochs, loader_.size(), job.unit),
         history_(run, progress_),
         train_step_(job, settings.device, optimizer_),
@@ -63,7 +64,8 @@ class Training {
                        {"loader", loader_},
                        {"progress", progress_},
                        {"history", history_}},
-                      fingerprint, settings.checkpoint_seconds) {}
+                      fingerprint,
+                      settings.checkpoint_seconds.value_or(job.recipe.checkpoint_seconds)) {}
 
   void run(bool resumes) {
     if (resumes) {

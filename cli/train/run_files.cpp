@@ -22,7 +22,10 @@ bool is_from_a_run(const fs::path& file, bool may_be_damaged) {
   // The JSON header of safetensors comes after 8 bytes of length.
   if (start.size() <= 8 || start[8] != '{') return false;
   try {
+    if (file.filename() == kTextFactsFile)
+      return read_catalog(file).metadata.contains("texts.version");
     if (file.filename() != kModelFile) return read_fingerprint(file).contains("--model");
+    if (TextFacts::are_in(file.parent_path())) return true;
     const Metadata metadata = read_catalog(file).metadata;
     return metadata.contains("model") &&
            (metadata.contains(class_key(0)) || metadata.contains("table.version"));
@@ -32,14 +35,30 @@ bool is_from_a_run(const fs::path& file, bool may_be_damaged) {
   }
 }
 
-}  // namespace
-
-void check_is_from_a_run(const fs::path& file, bool may_be_damaged) {
-  if (is_from_a_run(file, may_be_damaged)) return;
+[[noreturn]] void refuse_to_replace(const fs::path& file) {
   fail(ErrorKind::Value,
        "the run would replace {}, which `wick train` did not write: move it, or choose another "
        "--out",
        file.string());
+}
+
+}  // namespace
+
+void check_is_from_a_run(const fs::path& file, bool may_be_damaged) {
+  if (!is_from_a_run(file, may_be_damaged)) refuse_to_replace(file);
+}
+
+void check_pretrained_files(const fs::path& folder, bool is_text_run) {
+  const bool has_text_run = TextFacts::are_in(folder);
+  if (has_text_run && !is_text_run) {
+    fail(ErrorKind::Value,
+         "{} has a text classifier, which only a run with --text replaces: choose another --out",
+         folder.string());
+  }
+  if (has_text_run || !is_text_run) return;
+  for (const char* name : kPretrainedFiles) {
+    if (std::error_code ignored; exists(folder / name, ignored)) refuse_to_replace(folder / name);
+  }
 }
 
 Metadata read_fingerprint(const fs::path& file) {

@@ -79,6 +79,7 @@ void RunFolder::open(const TrainSettings& settings) {
   for (const char* file : kRunFiles) {
     if (has(file)) check_is_from_a_run(path_ / file, settings.overwrite);
   }
+  check_pretrained_files(path_, settings.text.has_value());
   start_ = find_start(settings);
   if (start_ != Start::Finished) check_writable();
   if (start_ == Start::FromScratch) return;

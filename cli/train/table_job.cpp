@@ -5,20 +5,17 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
-#include <set>
 
 #include "format.hpp"
 #include "printable.hpp"
 #include "train/job.hpp"
 #include "train/split.hpp"
+#include "train/targets.hpp"
 #include "trained/stored.hpp"
 #include "trained/table_model.hpp"
 
 namespace wick::cli {
 namespace {
-
-using Rows = std::vector<std::int64_t>;
 
 /// With fewer training rows, a validation set would be too small to choose the best epoch.
 constexpr std::int64_t kMinRowsForValidation = 100;
@@ -46,27 +43,6 @@ class PackedRows final : public data::Dataset {
   TableEncoder encoder_;
   data::TensorDataset rows_;
 };
-
-struct Targets {
-  /// The rows that have a target.
-  Rows rows;
-  /// For each row of the table. Regression has only the class 0.
-  Rows classes;
-  TableTask task;
-};
-
-Targets read_targets(const Table& table, TableEncoderOptions options) {
-  options.features.emplace();
-  const TableEncoder encoder = TableEncoder::fit(table, options);
-  const bool classify = !encoder.classes().empty();
-  Targets targets{{}, {}, classify ? TableTask::Classification : TableTask::Regression};
-  for (const float value : encoder.targets(table).to_vector<float>()) {
-    if (classify ? value >= 0 : !std::isnan(value))
-      targets.rows.push_back(std::ssize(targets.classes));
-    targets.classes.push_back(classify ? static_cast<std::int64_t>(value) : 0);
-  }
-  return targets;
-}
 
 /// A resumed run fits its encoder again, which must then match labels as the first one did.
 Table read_training_table(const TrainSettings& settings, int format) {
@@ -100,30 +76,9 @@ std::string note_on_features(const TableEncoder& encoder) {
   return note;
 }
 
-std::string note_on_rows_left_out(const Table& table, const Rows& kept, const std::string& target) {
-  const std::vector<std::string> cells = table.strings(target);
-  std::set<std::string> marks;
-  std::int64_t first = -1;
-  for (std::int64_t row = 0; row < table.rows(); ++row) {
-    if (std::ranges::binary_search(kept, row)) continue;
-    if (first < 0) first = row;
-    marks.insert(cells[row]);
-  }
-  const bool empty = marks.erase("") > 0;
-  return text("Rows with no target are left out: {}, from line {} on. Their target is {}{}{}",
-              table.rows() - std::ssize(kept), table.line(first), empty ? "empty" : "",
-              empty && !marks.empty() ? " or " : "",
-              quoted_names(std::vector(marks.begin(), marks.end())));
-}
-
 std::vector<std::string> notes_on(const Table& table, const TableEncoder& encoder,
-                                  const Targets& targets, const std::string& target) {
-  std::vector<std::string> notes{
-      targets.task == TableTask::Regression
-          ? text("The target {} is a number", quoted_name(target))
-          : text("The target {} has {} classes: {}", quoted_name(target), encoder.classes().size(),
-                 quoted_names(encoder.classes())),
-      note_on_features(encoder)};
+                                  const Targets& targets) {
+  std::vector<std::string> notes{note_on_target(targets), note_on_features(encoder)};
   constexpr std::size_t kMaxNotes = 20;
   const std::size_t count = std::min(encoder.notes().size(), kMaxNotes);
   notes.insert(notes.end(), encoder.notes().begin(), encoder.notes().begin() + count);
@@ -131,7 +86,7 @@ std::vector<std::string> notes_on(const Table& table, const TableEncoder& encode
     notes.push_back(
         text("There are such notes on {} more columns", encoder.notes().size() - count));
   if (std::ssize(targets.rows) < table.rows())
-    notes.push_back(note_on_rows_left_out(table, targets.rows, target));
+    notes.push_back(note_on_rows_left_out(table, targets));
   return notes;
 }
 
@@ -139,11 +94,7 @@ std::vector<std::string> notes_on(const Table& table, const TableEncoder& encode
 
 Job table_job(const TrainSettings& settings, int format) {
   const Table table = read_training_table(settings, format);
-  if (!settings.columns.target) {
-    fail(ErrorKind::Value, "name the column to predict with --target: {} has {}",
-         settings.data.string(), quoted_names(table.columns()));
-  }
-  const Targets targets = read_targets(table, settings.columns);
+  const Targets targets = read_targets(table, settings);
   const Split test = split_examples(targets.rows, targets.classes, settings.test_share);
   const Split validation =
       split_examples(test.kept, targets.classes,
@@ -185,7 +136,7 @@ Job table_job(const TrainSettings& settings, int format) {
       .classes = encoder.classes(),
       .decode = [encoder](const Tensor& outputs) { return encoder.decode(outputs); },
       .view_example = [lines](std::int64_t i) { return ExampleView{text("Line {}", lines[i])}; },
-      .notes = notes_on(table, encoder, targets, metadata.at("table.target.name"))};
+      .notes = notes_on(table, encoder, targets)};
 }
 
 }  // namespace wick::cli

@@ -67,6 +67,7 @@ std::string describe_parts(const Job& job) {
 Job make_job(const TrainSettings& settings, DataKind kind, int format) {
   if (kind == DataKind::Pictures) return picture_job(settings, format);
   if (kind == DataKind::Idx) return idx_job(settings, format);
+  if (kind == DataKind::Texts) return text_job(settings);
   Job job = table_job(settings, format);
   job.files = {settings.data};
   return job;
@@ -79,10 +80,14 @@ void write_results(const Job& job, const Run& run, const Metadata& fingerprint,
   write_fingerprint(folder / kFingerprintFile, fingerprint);
   write_file(folder / kReportFile, report_page(job, run));
   write_file(folder / kResultFile, json_result(job, run, folder) + '\n');
-  StateDict state = job.network->state_dict();
-  state.metadata = job.metadata;
-  state.metadata.insert({{"format", "pt"}, {"model", job.model}});
-  save(state, folder / kModelFile);
+  if (job.save) {
+    job.save(folder);
+  } else {
+    StateDict state = job.network->state_dict();
+    state.metadata = job.metadata;
+    state.metadata.insert({{"format", "pt"}, {"model", job.model}});
+    save(state, folder / kModelFile);
+  }
   fs::remove(folder / kCheckpointFile);
 }
 
@@ -121,6 +126,7 @@ void train_on_each_rank(const TrainSettings& settings, DataKind kind) {
 DataKind kind_of_data(const TrainSettings& settings) {
   std::error_code error;
   if (!fs::is_directory(settings.data, error)) {
+    if (settings.text) return DataKind::Texts;
     // For a path that does not exist, guess the kind from its name, so that the error fits it.
     const bool file = fs::exists(settings.data, error) || settings.data.has_extension();
     return file || settings.columns.target ? DataKind::Table : DataKind::Idx;

@@ -10,12 +10,15 @@ Tensor TrainStep::step_eagerly(const data::Batch& batch) {
   optimizer_.zero_grad();
   const Tensor loss = loss_of(job_, outputs_of(job_, batch[0].to(device_)), batch[1].to(device_));
   parallel_.backward(loss, static_cast<double>(batch[1].size(0)));
+  if (const auto norm = job_.recipe.max_grad_norm)
+    optim::clip_grad_norm_(job_.network->parameters(), *norm);
   optimizer_.step();
   return loss.detach();
 }
 
 Tensor TrainStep::step(const data::Batch& batch) {
-  if (device_.is_cpu() || distributed::get_world_size() > 1) return step_eagerly(batch);
+  if (device_.is_cpu() || distributed::get_world_size() > 1 || !job_.recipe.replays_graph)
+    return step_eagerly(batch);
   // The first step is eager, because cuDNN cannot benchmark its algorithms during graph capture.
   const bool first = inputs_.empty();
   if (first) inputs_ = {empty_like(batch[0].to(device_)), empty_like(batch[1].to(device_))};

@@ -1,13 +1,11 @@
-#include "generate.hpp"
-
-#include <algorithm>
 #include <array>
 #include <iostream>
 
 #include "format.hpp"
 #include "json_text.hpp"
 #include "os/console.hpp"
-#include "pretrained.hpp"
+#include "printable.hpp"
+#include "tasks/loading.hpp"
 
 namespace wick::cli {
 namespace {
@@ -21,7 +19,7 @@ void print_generation_json(TextStream& stream) {
   while (const auto piece = stream.next()) whole += *piece;
   const char* reason = kReasons.at(static_cast<std::size_t>(stream.finish_reason()));
   std::cout << json_object(
-                   {{"text", json_string(whole)},
+                   {{"text", in_quotes(whole)},
                     {"ids", json_array(stream.ids(), json_number<std::int64_t>)},
                     {"prompt_ids", json_array(stream.prompt_ids(), json_number<std::int64_t>)},
                     {"finish_reason", json_string(reason)}})
@@ -32,8 +30,7 @@ void print_pieces(TextStream& stream) {
   const bool to_terminal = is_output_a_terminal();
   while (auto piece = stream.next()) {
     // A model can generate any byte, so control characters must not reach the terminal.
-    std::erase_if(
-        *piece, [&](unsigned char c) { return to_terminal && c < ' ' && c != '\n' && c != '\t'; });
+    if (to_terminal) *piece = for_terminal(*piece);
     if (!(std::cout << *piece).flush()) fail(ErrorKind::Io, "cannot write to standard output");
   }
   std::cout << '\n' << std::flush;
@@ -44,9 +41,9 @@ void print_pieces(TextStream& stream) {
 }  // namespace
 
 void generate(const GenerateSettings& settings) {
-  prepare_model(settings.model);
-  TextStream stream = models::TextGenerator::from_pretrained(settings.model, settings.pretrained)
-                          .stream(settings.prompt, settings.options);
+  prepare_task(settings);
+  TextStream stream =
+      load_task<models::TextGenerator>(settings).stream(settings.prompt, settings.options);
   settings.json ? print_generation_json(stream) : print_pieces(stream);
 }
 
