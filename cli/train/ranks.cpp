@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "format.hpp"
+#include "printable.hpp"
 
 namespace wick::cli {
 namespace {
@@ -35,7 +36,7 @@ void join_ranks(TrainSettings& settings) {
 bool is_main_rank() { return is_rank_zero; }
 
 void log_line(const std::string& line) {
-  if (is_rank_zero) std::cerr << line + '\n';
+  if (is_rank_zero) std::cerr << for_terminal(line) + '\n';
 }
 
 }  // namespace wick::cli

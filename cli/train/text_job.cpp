@@ -34,8 +34,8 @@ class RowNumbers final : public data::Dataset {
 struct RowClassifier final : nn::Layer {
   /// `dropout` is the generator that the classifier was made with.
   RowClassifier(models::TextClassifier classifier, std::vector<std::string> texts,
-                Generator dropout)
-      : classifier(std::move(classifier)), texts(std::move(texts)), dropout(std::move(dropout)) {}
+                const Generator& dropout)
+      : classifier(std::move(classifier)), texts(std::move(texts)), dropout(dropout) {}
 
   void members(nn::Members& member) override { member("", classifier); }
 
@@ -51,7 +51,7 @@ struct RowClassifier final : nn::Layer {
 
   models::TextClassifier classifier;
   std::vector<std::string> texts;
-  mutable Generator dropout;
+  Generator dropout;
 };
 
 /// This is the usual recipe for BERT: a linear warm-up and decay, with clipped gradients.
@@ -81,9 +81,11 @@ Recipe text_recipe(const nn::Module& network) {
 
 Targets read_classes(const Table& table, const std::vector<std::string>& texts,
                      const TrainSettings& settings) {
-  if (settings.columns.target && table.strings(*settings.columns.target) == texts)
-    fail(ErrorKind::Value, "--text and --target have the same cells, so there is nothing to learn");
   Targets targets = read_targets(table, settings);
+  if (std::ranges::all_of(texts, &std::string::empty))
+    fail(ErrorKind::Value, "the column {} has no text", quoted_name(settings.text.value_or("")));
+  if (table.strings(targets.column) == texts)
+    fail(ErrorKind::Value, "--text and --target have the same cells, so there is nothing to learn");
   if (targets.names.empty()) {
     fail(ErrorKind::Value,
          "the target {} is a number, but a text model learns only classes. To take each value as a "

@@ -35,6 +35,21 @@ class Stored(ProgramTest):
             self.assertEqual(said, labels, model)
             self.assertAlmostEqual(float(figure), number, delta=2e-4, msg=model)
 
+    def test_a_text_classifier_predicts_as_it_did(self):
+        model = self.folder / "texts"
+        shutil.copytree(FIRST / "texts", model)
+        (self.folder / "new.csv").write_text(f"id,review\n1,is bad\n2,none\n3,{'good ' * 11}\n")
+        result = self.wick("predict", "texts", "new.csv", "--allow-empty", "--json")
+        first, missing, long = json.loads(result.stdout)
+        # The numbers are transformers'.
+        for row, label, probability in ((first, "=sad", 0.5862), (long, "glad", 0.6218)):
+            self.assertEqual(row["prediction"], label)
+            self.assertAlmostEqual(row["probability"], probability, delta=2e-4)
+        self.assertEqual(missing["prediction"], "")
+        facts = model / "wick.metadata"
+        facts.write_bytes(facts.read_bytes().replace(b'version":"1"', b'version":"2"'))
+        self.assert_refused(self.wick("predict", "texts", "new.csv"), 1, "from a later release")
+
     def test_a_stopped_run_goes_on(self):
         (self.folder / "run").mkdir()
         shutil.copy(FIRST / "run.safetensors", self.folder / "run/checkpoint.safetensors")

@@ -217,6 +217,11 @@ class EncoderDecoders(TaskTest):
         no_repeats = generated("--min-tokens", "3", "--no-repeat-ngram-size", "2")
         self.assertRegex(no_repeats, "^good good (?!good)")
 
+    def test_generate_applies_an_adapter(self):
+        down, up = tiny.picks({"[SEP]": 1}, {"bad": 1})
+        tiny.write_adapter(self.folder / "lora", "lm_head", down, up)
+        self.assertEqual(self.output("generate", "bart", "anna", "--adapter", "lora"), "bad is\n")
+
     def test_transcribe_gives_timed_segments(self):
         said = "good \x9b2j"
         segments = [{"start": 0, "end": 0.02, "text": said}]
@@ -224,7 +229,7 @@ class EncoderDecoders(TaskTest):
         words = ("transcribe", "whisper", "a.wav")
         self.assertEqual(self.parsed(*words), [wanted])
         self.assertEqual(self.parsed(*words, "--language", "en"), [wanted | {"language": "en"}])
-        self.assertEqual(self.parsed(*words, "--translate")[0]["segments"][0]["start"], 0.02)
+        self.assertEqual(self.parsed(*words, "--translate")[0]["text"], "")
         self.assertEqual(self.output(*words), "a.wav\n  0:00.00 - 0:00.02  good  2j\n")
         self.assert_fails(1, 'lacks the language "xx"', *words, "--language", "xx", "--json")
 

@@ -227,9 +227,14 @@ class Text(unittest.TestCase):
         (self.folder / "run").mkdir()
         header = b'{"__metadata__": {"model": "cnn"}}'
         (self.folder / "run/model.safetensors").write_bytes(struct.pack("<Q", len(header)) + header)
-        owners = {"bert": "embed", "llama": "generate", "vit": "classify", "timm": "classify"}
-        for model, owner in (owners | {"run": "predict"}).items():
-            for command in {"embed", "generate", "classify"} - {owner}:
+        for model, owner, others in (
+            ("bert", "embed", ["generate", "transcribe"]),
+            ("llama", "generate", ["transcribe"]),
+            ("vit", "classify", ["generate", "rerank", "tag", "answer"]),
+            ("timm", "classify", ["generate", "embed"]),
+            ("run", "predict", ["generate", "embed", "classify"]),
+        ):
+            for command in others:
                 self.assert_fails(self.wick(command, model, "a"), 1, f"wick {owner}")
 
     def test_a_dtype_too_narrow_for_the_weights_is_refused(self):
@@ -290,7 +295,7 @@ class Text(unittest.TestCase):
 
     def test_mistakes_are_named(self):
         self.assert_fails(self.wick("embed", "org/net", "a"), 1, "wick download org/net")
-        self.assert_fails(self.wick("embed", "llama", "a"), 1, 'model_type is "llama"')
+        self.assert_fails(self.wick("embed", "llama", "a"), 1, "--pooling mean")
         self.assert_fails(self.wick("generate", "bert", "a"), 1, 'model_type is "bert"')
         self.assert_fails(self.wick("generate", "llama", ""), 1, "the prompt is empty")
         for flag in ("--temperature=nan", "--top-p=1.5", "--top-k=-1", "--dtype=int8"):

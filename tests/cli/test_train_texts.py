@@ -190,6 +190,8 @@ class Texts(ProgramTest):
         self.assert_refused(self.wick(*words, "--text", "review", "--model", "mlp"), 2, "--model")
         self.assert_refused(self.wick(*words, "--text", "body"), 1, '"review"')
         self.assert_refused(self.wick(*words, "--text", "mood"), 1, "the same cells")
+        self.assert_refused(self.tune([("", "a"), ("", "b")] * 5), 1, '"review" has no text')
+        self.assert_refused(self.tune([*reviews(9), ("", "x")]), 1, 'no row of the class "x"')
         numbers = [(text, i / 7) for i, (text, _) in enumerate(reviews(30))]
         self.assert_refused(self.tune(numbers), 1, "--task classification")
         self.assertFalse((self.folder / "runs").exists())

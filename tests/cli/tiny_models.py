@@ -109,7 +109,9 @@ def logit(weights, *texts):
     state += [0] * (N - len(WORDS))
     mean = sum(state) / N
     deviation = math.sqrt(sum((x - mean) ** 2 for x in state) / N)
-    return sum(w * math.tanh((state[WORDS.index(x)] - mean) / deviation) for x, w in weights.items())
+    return sum(
+        w * math.tanh((state[WORDS.index(x)] - mean) / deviation) for x, w in weights.items()
+    )
 
 
 def write_tagger(folder):
@@ -155,7 +157,7 @@ def attention_of(name):
 
 def encoder_decoder(positions):
     """The config and the weights that BART and Whisper share."""
-    config = {"vocab_size": N, "d_model": N, "tie_word_embeddings": False, "pad_token_id": 0}
+    config = {"vocab_size": N, "d_model": N, "pad_token_id": 0}
     weights = {}
     for stack, kinds in (("encoder", ["self_attn"]), ("decoder", ["self_attn", "encoder_attn"])):
         config |= {f"{stack}_layers": 1, f"{stack}_ffn_dim": N, f"{stack}_attention_heads": 1}
@@ -168,7 +170,9 @@ def encoder_decoder(positions):
 
 def successors(follows):
     """A language model's head, from the logits that each token gives to the next."""
-    return picks(*({before: after.get(i, 0) for before, after in follows.items()} for i in range(N)))
+    return picks(
+        *({before: after.get(i, 0) for before, after in follows.items()} for i in range(N))
+    )
 
 
 def write_bart(folder):
@@ -184,7 +188,7 @@ def write_bart(folder):
 
 
 def write_whisper(folder):
-    """Whatever the sound, it hears German, and 0.02 s of "good" and an escape sequence."""
+    """It hears 0.02 s of German in any sound: "good" and an escape, which translate to nothing."""
     end, start, languages, transcribe, translate, first_time = 9, 1, (10, 11), 2, 12, 14
     config, weights = encoder_decoder(50)
     weights = {name: rows for name, rows in weights.items() if not name.endswith("k_proj.bias")}
@@ -195,7 +199,8 @@ def write_whisper(folder):
     follows = {start: {languages[1]: 5}, first_time: {3: 5}, 3: {8: 5}, 8: {15: 5}, 15: {end: 5}}
     follows |= {transcribe: {first_time: 5}, translate: {15: 5}}
     weights["proj_out.weight"] = successors(follows)
-    config |= {"model_type": "whisper", "num_mel_bins": 4, "eos_token_id": end}
+    config |= {"model_type": "whisper", "num_mel_bins": 4, "tie_word_embeddings": False}
+    config |= {"decoder_start_token_id": start, "eos_token_id": end}
     config |= {"max_source_positions": 50, "max_target_positions": 50}
     generation = {
         "decoder_start_token_id": start,
@@ -204,7 +209,6 @@ def write_whisper(folder):
         "lang_to_id": dict(zip(("<|en|>", "<|de|>"), languages, strict=True)),
         "task_to_id": {"transcribe": transcribe, "translate": translate},
     }
-    config["decoder_start_token_id"] = start
     files = {"generation_config": generation, "preprocessor_config": {"feature_size": 4}}
     write_folder(folder, config, weights, **files)
 
