@@ -111,6 +111,16 @@ class Classify(unittest.TestCase):
         self.assertEqual(done.returncode, 1)
         self.assertIn("wick download some/model", done.stderr)
 
+    def test_flags_for_other_models_are_refused(self):
+        for flag in ("--label=x", "--multi-label", "--long-texts=average", "--adapter=."):
+            done = self.classify(".", "a.png", flag)
+            self.assertEqual((done.returncode, done.stdout), (2, ""))
+            self.assertIn(flag.split("=")[0] + " is for", done.stderr)
+
+    def test_embed_takes_pictures_for_this_model(self):
+        command = [PROGRAM, "embed", ".", "a.png", "a.png", "--json"]
+        self.assertEqual(json.loads(subprocess.check_output(command, cwd=self.folder)), [[0], [0]])
+
     def test_bad_flags_are_bad_usage(self):
         self.assertEqual(self.classify(".", "a.png", "--top-k", "0").returncode, 2)
         self.assertEqual(self.classify(".").returncode, 2)

@@ -220,7 +220,8 @@ class EncoderDecoders(TaskTest):
     def test_generate_applies_an_adapter(self):
         down, up = tiny.picks({"[SEP]": 1}, {"bad": 1})
         tiny.write_adapter(self.folder / "lora", "lm_head", down, up)
-        self.assertEqual(self.output("generate", "bart", "anna", "--adapter", "lora"), "bad is\n")
+        printed = self.output("generate", "bart", "anna", "--adapter", "lora")
+        self.assertEqual(printed.strip(), "bad is")
 
     def test_transcribe_gives_timed_segments(self):
         said = "good \x9b2j"

@@ -39,7 +39,7 @@ class Texts(ProgramTest):
 
     @classmethod
     def write(cls, name, rows, header=("review", "mood")):
-        with open(cls.folder / name, "w", encoding="utf-8", newline="") as file:
+        with (cls.folder / name).open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([header, *rows])
         return name
 

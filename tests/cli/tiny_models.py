@@ -115,7 +115,7 @@ def logit(weights, *texts):
 
 
 def write_tagger(folder):
-    rows = picks({word: 9 for word in WORDS[:6]}, {"anna": 9}, {"zoë": 9, "\x9b2j": 9})
+    rows = picks(dict.fromkeys(WORDS[:6], 9), {"anna": 9}, {"zoë": 9, "\x9b2j": 9})
     config = {"architectures": ["BertForTokenClassification"]}
     config["id2label"] = dict(enumerate(["O", "B-PER", "I-PER"]))
     write_folder(folder, BERT | config, bert_body(False) | linear("classifier", rows))
