@@ -125,6 +125,10 @@ class ClassifyTexts(TaskTest):
         self.assert_fails(1, "text 2 has 13 tokens", "classify", "moods", "is", LONG)
         self.assert_fails(1, "text 2 is not UTF-8", "classify", "moods", "is", b"caf\xe9")
 
+    def test_a_text_may_start_with_a_dash(self):
+        results = json.loads(self.output("classify", "moods", "--json", "--", "-good", "tag"))
+        self.assertEqual([result["text"] for result in results], ["-good", "tag"])
+
     def test_a_file_name_that_is_taken_as_a_text_gets_a_warning(self):
         (self.folder / "notes.txt").write_text("good")
         self.assertIn("is not read", self.wick("classify", "moods", "notes.txt").stderr)
