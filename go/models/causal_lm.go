@@ -5,15 +5,15 @@ import (
 
 	"example.com/wick"
 	"example.com/wick/internal/abi"
-	"example.com/wick/internal/bridge"
 	"example.com/wick/internal/option"
 	"example.com/wick/nn"
 )
 
-// CausalLM is a GPT-2 or a Llama, as its config says. Its parameters have transformers' names.
+// CausalLM is a decoder of the family that its config names, such as GPT-2, Llama or Qwen3, with its
+// language-model head. Its parameters have transformers' names.
 type CausalLM struct {
 	nn.Native
-	object              *abi.Object
+	task                `wick:"-"`
 	context, vocabulary int
 }
 
@@ -21,7 +21,7 @@ func asCausalLM(object *abi.Object, err error) (*CausalLM, error) {
 	if err != nil {
 		return nil, err
 	}
-	model := &CausalLM{Native: nn.Internal(bridge.Key{}).Adopt(object), object: object}
+	model := &CausalLM{Native: adopt(object), task: task{module{object}}}
 	if model.context, err = abi.CausalLMContextLength(object); err != nil {
 		return nil, err
 	}
@@ -66,7 +66,8 @@ func (m *CausalLM) Forward(ids *wick.Tensor, options ...CausalLMForwardOption) *
 // It applies no dropout, even in training mode, and stops once ctx is done.
 //
 // Options: [WithMaxTokens], [WithTemperature], [WithTopK], [WithTopP], [WithRepetitionPenalty],
-// [WithEOSTokenIDs], [wick.WithGenerator].
+// [WithEOSTokenIDs], [wick.WithGenerator], [WithNumBeams], [WithLengthPenalty], [WithMinTokens],
+// [WithNoRepeatNGramSize].
 func (m *CausalLM) Generate(
 	ctx context.Context,
 	prompt []int64,

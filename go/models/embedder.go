@@ -2,70 +2,12 @@ package models
 
 import (
 	"context"
-	"slices"
 
 	"example.com/wick"
 	"example.com/wick/internal/abi"
-	"example.com/wick/internal/bridge"
 	"example.com/wick/internal/option"
 	"example.com/wick/nn"
 )
-
-// Bert is the encoder that transformers calls BertModel, with the same names for its parameters.
-type Bert struct {
-	nn.Native
-	object *abi.Object
-}
-
-func asBert(object *abi.Object, err error) (*Bert, error) {
-	if err != nil {
-		return nil, err
-	}
-	return &Bert{nn.Internal(bridge.Key{}).Adopt(object), object}, nil
-}
-
-// NewBert returns an untrained network, from the text of a config.json.
-//
-// Options: [wick.WithGenerator].
-func NewBert(config string, options ...BertOption) (*Bert, error) {
-	return asBert(core.MakeNamed(abi.BertNew, config, option.List(options)))
-}
-
-// BertFromPretrained loads a pretrained encoder, in eval mode. If the checkpoint has a task head,
-// the head is kept as buffers but never run, and the encoder's parameter names start with "bert.",
-// as in the file.
-//
-// Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly], [WithFS].
-func BertFromPretrained(name string, options ...BertFromPretrainedOption) (*Bert, error) {
-	return asBert(loadPretrained(abi.BertFromPretrained, name, option.List(options)))
-}
-
-// Forward maps ids of [batch, tokens] to the last hidden state, [batch, tokens, width], and the
-// pooler's output, [batch, width], which is nil if there is no pooling layer.
-//
-// Options: [WithAttentionMask], [WithTokenTypeIDs], [WithPositionIDs].
-func (b *Bert) Forward(
-	ids *wick.Tensor,
-	options ...BertForwardOption,
-) (hidden, pooled *wick.Tensor) {
-	var first, second abi.Handle
-	err := runOn(
-		ids,
-		option.List(options),
-		func(ids abi.Handle, arguments abi.Arguments) (err error) {
-			first, second, err = abi.BertForward(b.object, ids, arguments)
-			return err
-		},
-	)
-	if err != nil {
-		hidden = wick.Failed(err)
-		return hidden, hidden.Share()
-	}
-	if second != 0 {
-		pooled = core.Wrap(second, nil)
-	}
-	return core.Wrap(first, nil), pooled
-}
 
 // Pooling is how a text's token embeddings are combined into one vector, as in
 // sentence-transformers.
@@ -86,33 +28,18 @@ func WithPooling(pooling Pooling) option.ModelsWithPooling {
 	return option.New[option.ModelsWithPooling]("pooling", string(pooling))
 }
 
-// LongTexts is the policy for a text that has more than [Embedder.MaxSeqLength] tokens.
-type LongTexts string
-
-const (
-	// LongTextsRefuse returns an error that names the text and its length.
-	LongTextsRefuse LongTexts = "refuse"
-	// LongTextsTruncate leaves out the tokens that do not fit, as sentence-transformers does.
-	LongTextsTruncate LongTexts = "truncate"
-	// LongTextsAverage splits the text into windows, and averages their embeddings, weighted by
-	// token count.
-	LongTextsAverage LongTexts = "average"
-)
-
-// WithLongTexts sets the policy for long texts. The default is [LongTextsRefuse].
-func WithLongTexts(policy LongTexts) option.ModelsWithLongTexts {
-	return option.New[option.ModelsWithLongTexts]("long_texts", string(policy))
-}
-
 // Embedder computes text embeddings, as sentence-transformers does. It is also a model, whose
-// parameters are those of its BERT. Any number of goroutines may embed at once.
+// parameters are those of its transformer and its Dense modules. Any number of goroutines may embed
+// at once.
 type Embedder struct {
 	nn.Native
-	object               *abi.Object
-	dimension, maxTokens int
+	textTask  `wick:"-"`
+	dimension int
+	prompt    []option.Setting `wick:"-"`
 }
 
-// EmbedderFromPretrained returns a BERT with its tokenizer and its pooling, in eval mode.
+// EmbedderFromPretrained returns a text model with its tokenizer and its pooling, in eval mode. With
+// CLIP, it gives the vectors of the text tower.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly], [WithPooling],
 // [WithLongTexts], [WithFS].
@@ -120,16 +47,33 @@ func EmbedderFromPretrained(
 	name string,
 	options ...EmbedderFromPretrainedOption,
 ) (*Embedder, error) {
-	object, err := loadPretrained(abi.EmbedderFromPretrained, name, option.List(options))
+	t, err := loadTextTask(abi.EmbedderFromPretrained, name, option.List(options))
 	if err != nil {
 		return nil, err
 	}
-	dimension, err := abi.EmbedderDimension(object)
-	if err != nil {
-		return nil, err
-	}
-	maxTokens, err := abi.EmbedderMaxSeqLength(object)
-	return &Embedder{nn.Internal(bridge.Key{}).Adopt(object), object, dimension, maxTokens}, err
+	dimension, err := abi.EmbedderDimension(t.object)
+	return &Embedder{Native: adopt(t.object), textTask: t, dimension: dimension}, err
+}
+
+// WithPrompt sets the prefix that the model expects before each text, such as "query: ".
+func WithPrompt(prompt string) option.ModelsWithPrompt {
+	return option.New[option.ModelsWithPrompt]("prompt", prompt)
+}
+
+// WithPromptName chooses one of the prompts in the model's files, such as "query".
+func WithPromptName(name string) option.ModelsWithPromptName {
+	return option.New[option.ModelsWithPromptName]("prompt_name", name)
+}
+
+// Prompted returns a view of the embedder that puts a prompt before each text, in place of the
+// embedder's own. With no option, that is the model's default prompt. The two share one model, so
+// freeing either frees both. A bad option is reported when the view is used.
+//
+// Options: [WithPrompt] or [WithPromptName].
+func (e *Embedder) Prompted(options ...PromptedOption) *Embedder {
+	view := *e
+	view.prompt = option.List(options)
+	return &view
 }
 
 // Embed returns an embedding for each text. It applies no dropout, even in training mode, and stops
@@ -139,31 +83,25 @@ func (e *Embedder) Embed(
 	texts []string,
 	options ...wick.InferOption,
 ) ([][]float32, error) {
-	var numbers []float32
-	err := wick.Infer(ctx, func() error {
-		return abi.InTurn(func() (err error) {
-			numbers, err = wick.Values[float32](core.Wrap(abi.EmbedderEmbed(e.object, texts)))
-			return err
-		})
-	}, options...)
-	if err != nil {
-		return nil, err
-	}
-	return slices.AppendSeq([][]float32{}, slices.Chunk(numbers, e.dimension)), nil
+	return infer(ctx, options, func() ([][]float32, error) {
+		return rowsOf(core.Wrap(e.run(abi.EmbedderEmbedWith, texts)), e.dimension)
+	})
 }
 
 // Forward returns the embeddings as a differentiable tensor of [texts, dimension]. In training mode
 // it applies dropout.
 func (e *Embedder) Forward(texts []string) *wick.Tensor {
-	forward := func() (abi.Handle, error) { return abi.EmbedderForward(e.object, texts) }
-	return core.Wrap(abi.Queued(forward))
+	return forward(func() (abi.Handle, error) { return e.run(abi.EmbedderForwardWith, texts) })
+}
+
+func (e *Embedder) run(
+	call func(*abi.Object, []string, abi.Arguments) (abi.Handle, error),
+	texts []string,
+) (abi.Handle, error) {
+	return withArguments(e.prompt, func(prompt abi.Arguments) (abi.Handle, error) {
+		return call(e.object, texts, prompt)
+	})
 }
 
 // Dimension returns the length of an embedding.
 func (e *Embedder) Dimension() int { return e.dimension }
-
-// MaxSeqLength returns the most tokens that the model reads at once. See [WithLongTexts].
-func (e *Embedder) MaxSeqLength() int { return e.maxTokens }
-
-// Free releases the embedder immediately, as [nn.Free] does.
-func (e *Embedder) Free() { e.object.Free() }

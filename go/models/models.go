@@ -1,6 +1,10 @@
-// Package models has pretrained networks. A model is named by its folder, or by a hub name that is
-// looked up in the Hugging Face cache. Nothing is downloaded: package hub does that. With [WithFS],
-// the folder is in a file system of your own, such as an embedded one.
+// Package models has pretrained networks, and the tasks on them: embedding, reranking, classifying,
+// tagging, answering, generating and transcribing. A model is named by its folder, or by a hub name
+// that is looked up in the Hugging Face cache, which hub.Download fills. With [WithFS], the folder
+// is in a file system of your own, such as an embedded one.
+//
+// Any number of goroutines may run a model, while none trains or changes it. Offsets count the
+// bytes of the caller's text.
 package models
 
 import (
@@ -21,7 +25,7 @@ func WithQuantize(dtype wick.DType) option.ModelsWithQuantize {
 	return option.New[option.ModelsWithQuantize]("quantize", dtype)
 }
 
-// WithEncoderOnly drops the head of a BERT, ResNet or ViT, which saving would otherwise include.
+// WithEncoderOnly drops a checkpoint's head, which saving would otherwise include.
 func WithEncoderOnly(only bool) option.ModelsWithEncoderOnly {
 	return option.New[option.ModelsWithEncoderOnly]("encoder_only", only)
 }

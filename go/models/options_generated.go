@@ -6,6 +6,9 @@ import (
 	"example.com/wick/internal/option"
 )
 
+// AnswerOption is an option of [QuestionAnswerer.Answer].
+type AnswerOption = option.ForModelsAnswer
+
 // BertOption is an option of [NewBert].
 type BertOption = option.ForModelsBert
 
@@ -36,8 +39,20 @@ type GenerateOption = option.ForModelsGenerate
 // ImageClassifierFromPretrainedOption is an option of [ImageClassifierFromPretrained].
 type ImageClassifierFromPretrainedOption = option.ForModelsImageClassifierFromPretrained
 
+// ImageEmbedderFromPretrainedOption is an option of [ImageEmbedderFromPretrained].
+type ImageEmbedderFromPretrainedOption = option.ForModelsImageEmbedderFromPretrained
+
 // LoadAdapterOption is an option of [LoadAdapter].
 type LoadAdapterOption = option.ForModelsLoadAdapter
+
+// PromptedOption is an option of [Embedder.Prompted].
+type PromptedOption = option.ForModelsPrompted
+
+// QuestionAnswererFromPretrainedOption is an option of [QuestionAnswererFromPretrained].
+type QuestionAnswererFromPretrainedOption = option.ForModelsQuestionAnswererFromPretrained
+
+// RerankerFromPretrainedOption is an option of [RerankerFromPretrained].
+type RerankerFromPretrainedOption = option.ForModelsRerankerFromPretrained
 
 // ResNetOption is an option of [NewResNet].
 type ResNetOption = option.ForModelsResNet
@@ -51,8 +66,32 @@ type ResetClassifierOption = option.ForModelsResetClassifier
 // SaveAdapterOption is an option of [SaveAdapter].
 type SaveAdapterOption = option.ForModelsSaveAdapter
 
+// TaggerFromPretrainedOption is an option of [TaggerFromPretrained].
+type TaggerFromPretrainedOption = option.ForModelsTaggerFromPretrained
+
+// TextClassifierFromPretrainedOption is an option of [TextClassifierFromPretrained].
+type TextClassifierFromPretrainedOption = option.ForModelsTextClassifierFromPretrained
+
+// TextClassifyOption is an option of [TextClassifier.Classify].
+type TextClassifyOption = option.ForModelsTextClassify
+
 // TextGeneratorFromPretrainedOption is an option of [TextGeneratorFromPretrained].
 type TextGeneratorFromPretrainedOption = option.ForModelsTextGeneratorFromPretrained
+
+// TranscribeOption is an option of [Transcriber.Transcribe].
+type TranscribeOption = option.ForModelsTranscribe
+
+// TranscriberFromPretrainedOption is an option of [TranscriberFromPretrained].
+type TranscriberFromPretrainedOption = option.ForModelsTranscriberFromPretrained
+
+// TransformerOption is an option of [NewTransformer].
+type TransformerOption = option.ForModelsTransformer
+
+// TransformerForwardOption is an option of [Transformer.Forward].
+type TransformerForwardOption = option.ForModelsTransformerForward
+
+// TransformerFromPretrainedOption is an option of [TransformerFromPretrained].
+type TransformerFromPretrainedOption = option.ForModelsTransformerFromPretrained
 
 // ViTOption is an option of [NewViT].
 type ViTOption = option.ForModelsViT

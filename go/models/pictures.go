@@ -6,7 +6,6 @@ import (
 
 	"example.com/wick"
 	"example.com/wick/internal/abi"
-	"example.com/wick/internal/bridge"
 	"example.com/wick/internal/option"
 	"example.com/wick/nn"
 )
@@ -45,7 +44,7 @@ func asResNet(object *abi.Object, err error) (*ResNet, error) {
 		return nil, err
 	}
 	return &ResNet{
-		nn.Internal(bridge.Key{}).Adopt(object),
+		adopt(object),
 		pictureNetwork{object, abi.ResNetResetClassifier, abi.ResNetFeatures},
 	}, nil
 }
@@ -77,7 +76,7 @@ func asViT(object *abi.Object, err error) (*ViT, error) {
 		return nil, err
 	}
 	return &ViT{
-		nn.Internal(bridge.Key{}).Adopt(object),
+		adopt(object),
 		pictureNetwork{object, abi.ViTResetClassifier, abi.ViTFeatures},
 	}, nil
 }
@@ -97,22 +96,21 @@ func ViTFromPretrained(name string, options ...ViTFromPretrainedOption) (*ViT, e
 	return asViT(loadPretrained(abi.ViTFromPretrained, name, option.List(options)))
 }
 
-// ImageClassifier is a pretrained ResNet or ViT with its preprocessing and labels. Any number of
-// goroutines may use one at once.
+// SavePretrained writes a folder that Wick and transformers both load, as
+// [Transformer.SavePretrained] does.
+func (v *ViT) SavePretrained(folder string) error { return module{v.object}.SavePretrained(folder) }
+
+// ImageClassifier is a pretrained ResNet, ViT, DINOv2 or CLIP with its preprocessing and labels.
+// CLIP has no classes of its own, and takes [WithCandidateLabels]. Any number of goroutines may use
+// one at once.
 type ImageClassifier struct {
 	object *abi.Object
 	labels []string
 }
 
-// Prediction is a candidate class for an image, with its probability.
-type Prediction struct {
-	Index       int
-	Label       string
-	Probability float32
-}
-
 // WithLabels names a text file with a line for each class, to use in place of the config's labels.
-// With [WithFS], it is a path from the root of that file system.
+// For CLIP, they are the default candidate labels. With [WithFS], it is a path from the root of that
+// file system.
 func WithLabels(path string) option.ModelsWithLabels {
 	return option.New[option.ModelsWithLabels]("labels", path)
 }
@@ -141,23 +139,19 @@ func (c *ImageClassifier) Labels() []string { return slices.Clone(c.labels) }
 // Classify returns the most likely classes of a uint8 image [C, H, W] of any size, best first. It
 // stops once ctx is done.
 //
-// Options: [WithTopK], which is 5 by default.
+// Options: [WithTopK], which is 5 by default, [wick.WithThreads], and for CLIP
+// [WithCandidateLabels] and [WithHypothesisTemplate].
 func (c *ImageClassifier) Classify(
 	ctx context.Context,
 	picture *wick.Tensor,
 	options ...ClassifyOption,
-) (best []Prediction, err error) {
-	classify := func(image abi.Handle, arguments abi.Arguments) error {
-		found, err := abi.ImageClassifierClassify(c.object, image, arguments)
-		for _, p := range found {
-			best = append(best, Prediction{p.Index, c.labels[p.Index], float32(p.Probability)})
-		}
-		return err
+) ([]Prediction, error) {
+	classify := func(arguments abi.Arguments) ([]abi.CPrediction, error) {
+		return withHandles([]*wick.Tensor{picture}, func(h []abi.Handle) ([]abi.CPrediction, error) {
+			return abi.ImageClassifierClassify(c.object, h[0], arguments)
+		})
 	}
-	err = wick.Cancellable(ctx, func() error {
-		return runOn(picture, option.List(options), classify)
-	})
-	return best, err
+	return predict(ctx, c.labels, option.List(options), classify)
 }
 
 // Free releases the classifier immediately.

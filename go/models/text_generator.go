@@ -10,9 +10,11 @@ import (
 	"example.com/wick"
 	"example.com/wick/internal/abi"
 	"example.com/wick/internal/option"
+	"example.com/wick/tokenizer"
 )
 
-// TextGenerator continues texts. Any number of goroutines may generate at once.
+// TextGenerator continues texts with a decoder, or answers them with an encoder-decoder such as T5
+// or BART. Any number of goroutines may generate at once.
 //
 // Its methods take the options of [CausalLM.Generate]. The model's generation_config.json overrides
 // their defaults. No chat template is applied to a prompt.
@@ -21,7 +23,7 @@ type TextGenerator struct {
 	model  *CausalLM `wick:"-"`
 }
 
-// TextGeneratorFromPretrained returns a GPT-2 or a Llama with its tokenizer and its settings.
+// TextGeneratorFromPretrained returns a language model with its tokenizer and its settings.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithFS].
 func TextGeneratorFromPretrained(
@@ -32,12 +34,32 @@ func TextGeneratorFromPretrained(
 	if err != nil {
 		return nil, err
 	}
-	model, err := asCausalLM(abi.TextGeneratorModel(object))
+	decoder, err := abi.PartOf(object, abi.TextGeneratorModel)
+	if err == nil && decoder.Handle() == 0 {
+		return &TextGenerator{object: object}, nil
+	}
+	model, err := asCausalLM(decoder, err)
 	return &TextGenerator{object, model}, err
 }
 
-// Model returns the network itself, to fine-tune or to save.
+// Model returns the decoder itself, to fine-tune. It is nil for an encoder-decoder, which is
+// trained through [TextGenerator.Transformer].
 func (g *TextGenerator) Model() *CausalLM { return g.model }
+
+// Transformer returns the network of either kind, which shares the generator's weights.
+func (g *TextGenerator) Transformer() (*Transformer, error) {
+	return asTransformer(abi.PartOf(g.object, abi.TextGeneratorTransformer))
+}
+
+// Tokenizer returns the generator's tokenizer, which outlives the generator.
+func (g *TextGenerator) Tokenizer() (*tokenizer.Tokenizer, error) {
+	return asTokenizer(abi.TextGeneratorTokenizer(g.object))
+}
+
+// SavePretrained is like [Transformer.SavePretrained], and also writes the tokenizer.
+func (g *TextGenerator) SavePretrained(folder string) error {
+	return abi.TextGeneratorSavePretrained(g.object, folder)
+}
 
 // Generate returns the continuation of the prompt. On an error, such as the cancellation of ctx, it
 // also returns the text generated so far.
@@ -63,7 +85,7 @@ func (g *TextGenerator) Generate(
 }
 
 // Pieces iterates over the continuation of the prompt as it is generated. An error, including the
-// cancellation of ctx, is the last item.
+// cancellation of ctx, is the last item. Beam search runs to its end before the first piece.
 func (g *TextGenerator) Pieces(
 	ctx context.Context,
 	prompt string,
@@ -109,7 +131,9 @@ func (g *TextGenerator) Stream(prompt string, options ...GenerateOption) (*TextS
 // Free releases the generator and its model. Streams that have already started keep working.
 func (g *TextGenerator) Free() {
 	g.object.Free()
-	g.model.object.Free()
+	if g.model != nil {
+		g.model.Free()
+	}
 }
 
 // FinishReason says why a text has ended.

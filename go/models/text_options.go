@@ -8,6 +8,24 @@ import (
 	"example.com/wick/internal/option"
 )
 
+// LongTexts is the policy for a text that has more tokens than its task's MaxSeqLength.
+type LongTexts string
+
+const (
+	// LongTextsRefuse returns an error that names the text and its length.
+	LongTextsRefuse LongTexts = "refuse"
+	// LongTextsTruncate leaves out the tokens that do not fit, as sentence-transformers does.
+	LongTextsTruncate LongTexts = "truncate"
+	// LongTextsAverage splits the text into windows, and averages their results, weighted by
+	// token count. A reranker repeats the query in each.
+	LongTextsAverage LongTexts = "average"
+)
+
+// WithLongTexts sets the policy for long texts. The default is [LongTextsRefuse].
+func WithLongTexts(policy LongTexts) option.ModelsWithLongTexts {
+	return option.New[option.ModelsWithLongTexts]("long_texts", string(policy))
+}
+
 // WithAttentionMask marks padding with 0 or false. Its shape is [batch, tokens], including the
 // tokens in the KV cache.
 func WithAttentionMask(mask *wick.Tensor) option.ModelsWithAttentionMask {
@@ -22,6 +40,12 @@ func WithTokenTypeIDs(ids *wick.Tensor) option.ModelsWithTokenTypeIDs {
 // WithPositionIDs gives each token's position. By default, the tokens are numbered in order.
 func WithPositionIDs(ids *wick.Tensor) option.ModelsWithPositionIDs {
 	return option.New[option.ModelsWithPositionIDs]("position_ids", ids)
+}
+
+// WithDecoderInputIDs gives the input of an encoder-decoder's decoder, which may be padded on the
+// right. For T5 and BART, the default is the encoder's input, after the decoder's start token.
+func WithDecoderInputIDs(ids *wick.Tensor) option.ModelsWithDecoderInputIDs {
+	return option.New[option.ModelsWithDecoderInputIDs]("decoder_input_ids", ids)
 }
 
 // WithCache continues from the tokens in a KV cache, and appends the new tokens to it. It is for
@@ -56,7 +80,7 @@ func WithTemperature(value float64) option.ModelsWithTemperature {
 }
 
 // WithTopK samples only from that many of the most likely tokens. The default is 50, and 0 means no
-// limit.
+// limit. For a classifier, it is the number of classes to return, which is 5 by default.
 func WithTopK(tokens int) option.ModelsWithTopK {
 	return option.New[option.ModelsWithTopK]("top_k", tokens)
 }
@@ -79,4 +103,27 @@ func WithRepetitionPenalty(value float64) option.ModelsWithRepetitionPenalty {
 // ends the text.
 func WithEOSTokenIDs(ids ...int64) option.ModelsWithEOSTokenIDs {
 	return option.New[option.ModelsWithEOSTokenIDs]("eos_token_ids", slices.Clone(ids))
+}
+
+// WithNumBeams asks for beam search if it is above 1, which cannot be combined with sampling. The
+// default is the model's, or else 1.
+func WithNumBeams(beams int) option.ModelsWithNumBeams {
+	return option.New[option.ModelsWithNumBeams]("num_beams", beams)
+}
+
+// WithLengthPenalty makes beam search divide a text's log-probability by its length to this power.
+// The default is 1, and more favours longer texts.
+func WithLengthPenalty(power float64) option.ModelsWithLengthPenalty {
+	return option.New[option.ModelsWithLengthPenalty]("length_penalty", power)
+}
+
+// WithMinTokens sets the fewest new tokens before an end-of-sequence token may come.
+func WithMinTokens(tokens int) option.ModelsWithMinTokens {
+	return option.New[option.ModelsWithMinTokens]("min_tokens", tokens)
+}
+
+// WithNoRepeatNGramSize keeps any run of that many tokens from occurring twice. The default, 0,
+// sets no limit.
+func WithNoRepeatNGramSize(tokens int) option.ModelsWithNoRepeatNGramSize {
+	return option.New[option.ModelsWithNoRepeatNGramSize]("no_repeat_ngram_size", tokens)
 }

@@ -51,6 +51,9 @@ func wrap(object *abi.Object, err error) (*Tokenizer, error) {
 	return &Tokenizer{object}, nil
 }
 
+// Internal is for the module's other packages. Programs cannot call it.
+func Internal(bridge.Key) func(*abi.Object, error) (*Tokenizer, error) { return wrap }
+
 // FromPretrained reads the tokenizer of a model, which is named by its folder or its hub name. It
 // needs tokenizer.json, or vocab.txt, or vocab.json with merges.txt.
 //

@@ -40,3 +40,13 @@ func (o *Object) keepCallbacksOf(sources ...*Object) {
 		}
 	}
 }
+
+// PartOf returns the new object that get makes for a part of owner, such as one of its layers. The
+// two share their callbacks, so that a hook on the part lasts for as long as either can run it.
+func PartOf(owner *Object, get func(*Object) (*Object, error)) (*Object, error) {
+	part, err := get(owner)
+	if err == nil {
+		part.keeper = owner.keeper
+	}
+	return part, err
+}

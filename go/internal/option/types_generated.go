@@ -46,23 +46,51 @@ type ModelsWithBaseModelNameOrPath struct{ base }
 
 type ModelsWithCache struct{ base }
 
+type ModelsWithCandidateLabels struct{ base }
+
+type ModelsWithDecoderInputIDs struct{ base }
+
 type ModelsWithEOSTokenIDs struct{ base }
 
 type ModelsWithEncoderOnly struct{ base }
 
 type ModelsWithFS struct{ base }
 
+type ModelsWithHead struct{ base }
+
+type ModelsWithHeadLabels struct{ base }
+
+type ModelsWithHypothesisTemplate struct{ base }
+
 type ModelsWithLabels struct{ base }
+
+type ModelsWithLanguage struct{ base }
+
+type ModelsWithLengthPenalty struct{ base }
 
 type ModelsWithLogitsToKeep struct{ base }
 
 type ModelsWithLongTexts struct{ base }
 
+type ModelsWithMaxAnswerTokens struct{ base }
+
 type ModelsWithMaxTokens struct{ base }
+
+type ModelsWithMinTokens struct{ base }
+
+type ModelsWithMultiLabel struct{ base }
+
+type ModelsWithNoRepeatNGramSize struct{ base }
+
+type ModelsWithNumBeams struct{ base }
 
 type ModelsWithPooling struct{ base }
 
 type ModelsWithPositionIDs struct{ base }
+
+type ModelsWithPrompt struct{ base }
+
+type ModelsWithPromptName struct{ base }
 
 type ModelsWithQuantize struct{ base }
 
@@ -77,6 +105,8 @@ type ModelsWithTokenTypeIDs struct{ base }
 type ModelsWithTopK struct{ base }
 
 type ModelsWithTopP struct{ base }
+
+type ModelsWithTranslate struct{ base }
 
 type NnWithA struct{ base }
 
@@ -749,6 +779,17 @@ func (HubWithClient) forHubDownload() {}
 
 func (HubWithProgress) forHubDownload() {}
 
+type ForModelsAnswer interface {
+	Option
+	forModelsAnswer()
+}
+
+func (Named) forModelsAnswer() {}
+
+func (ModelsWithMaxAnswerTokens) forModelsAnswer() {}
+
+func (WithThreads) forModelsAnswer() {}
+
 type ForModelsBert interface {
 	Option
 	forModelsBert()
@@ -840,6 +881,12 @@ func (Named) forModelsClassify() {}
 
 func (ModelsWithTopK) forModelsClassify() {}
 
+func (WithThreads) forModelsClassify() {}
+
+func (ModelsWithCandidateLabels) forModelsClassify() {}
+
+func (ModelsWithHypothesisTemplate) forModelsClassify() {}
+
 type ForModelsEmbedderFromPretrained interface {
 	Option
 	forModelsEmbedderFromPretrained()
@@ -884,6 +931,14 @@ func (ModelsWithEOSTokenIDs) forModelsGenerate() {}
 
 func (WithGenerator) forModelsGenerate() {}
 
+func (ModelsWithNumBeams) forModelsGenerate() {}
+
+func (ModelsWithLengthPenalty) forModelsGenerate() {}
+
+func (ModelsWithMinTokens) forModelsGenerate() {}
+
+func (ModelsWithNoRepeatNGramSize) forModelsGenerate() {}
+
 type ForModelsImageClassifierFromPretrained interface {
 	Option
 	forModelsImageClassifierFromPretrained()
@@ -903,6 +958,23 @@ func (ModelsWithFS) forModelsImageClassifierFromPretrained() {}
 
 func (Preset) forModelsImageClassifierFromPretrained() {}
 
+type ForModelsImageEmbedderFromPretrained interface {
+	Option
+	forModelsImageEmbedderFromPretrained()
+}
+
+func (Named) forModelsImageEmbedderFromPretrained() {}
+
+func (WithDevice) forModelsImageEmbedderFromPretrained() {}
+
+func (WithDType) forModelsImageEmbedderFromPretrained() {}
+
+func (ModelsWithQuantize) forModelsImageEmbedderFromPretrained() {}
+
+func (ModelsWithFS) forModelsImageEmbedderFromPretrained() {}
+
+func (Preset) forModelsImageEmbedderFromPretrained() {}
+
 type ForModelsLoadAdapter interface {
 	Option
 	forModelsLoadAdapter()
@@ -911,6 +983,61 @@ type ForModelsLoadAdapter interface {
 func (Named) forModelsLoadAdapter() {}
 
 func (ModelsWithFS) forModelsLoadAdapter() {}
+
+type ForModelsPrompted interface {
+	Option
+	forModelsPrompted()
+}
+
+func (Named) forModelsPrompted() {}
+
+func (ModelsWithPrompt) forModelsPrompted() {}
+
+func (ModelsWithPromptName) forModelsPrompted() {}
+
+type ForModelsQuestionAnswererFromPretrained interface {
+	Option
+	forModelsQuestionAnswererFromPretrained()
+}
+
+func (Named) forModelsQuestionAnswererFromPretrained() {}
+
+func (WithDevice) forModelsQuestionAnswererFromPretrained() {}
+
+func (WithDType) forModelsQuestionAnswererFromPretrained() {}
+
+func (ModelsWithQuantize) forModelsQuestionAnswererFromPretrained() {}
+
+func (ModelsWithHead) forModelsQuestionAnswererFromPretrained() {}
+
+func (WithGenerator) forModelsQuestionAnswererFromPretrained() {}
+
+func (ModelsWithFS) forModelsQuestionAnswererFromPretrained() {}
+
+func (Preset) forModelsQuestionAnswererFromPretrained() {}
+
+type ForModelsRerankerFromPretrained interface {
+	Option
+	forModelsRerankerFromPretrained()
+}
+
+func (Named) forModelsRerankerFromPretrained() {}
+
+func (WithDevice) forModelsRerankerFromPretrained() {}
+
+func (WithDType) forModelsRerankerFromPretrained() {}
+
+func (ModelsWithQuantize) forModelsRerankerFromPretrained() {}
+
+func (ModelsWithLongTexts) forModelsRerankerFromPretrained() {}
+
+func (ModelsWithHeadLabels) forModelsRerankerFromPretrained() {}
+
+func (WithGenerator) forModelsRerankerFromPretrained() {}
+
+func (ModelsWithFS) forModelsRerankerFromPretrained() {}
+
+func (Preset) forModelsRerankerFromPretrained() {}
 
 type ForModelsResNet interface {
 	Option
@@ -962,6 +1089,69 @@ func (ModelsWithBaseModelNameOrPath) forModelsSaveAdapter() {}
 
 func (ModelsWithTaskType) forModelsSaveAdapter() {}
 
+type ForModelsTaggerFromPretrained interface {
+	Option
+	forModelsTaggerFromPretrained()
+}
+
+func (Named) forModelsTaggerFromPretrained() {}
+
+func (WithDevice) forModelsTaggerFromPretrained() {}
+
+func (WithDType) forModelsTaggerFromPretrained() {}
+
+func (ModelsWithQuantize) forModelsTaggerFromPretrained() {}
+
+func (ModelsWithHead) forModelsTaggerFromPretrained() {}
+
+func (ModelsWithHeadLabels) forModelsTaggerFromPretrained() {}
+
+func (WithGenerator) forModelsTaggerFromPretrained() {}
+
+func (ModelsWithFS) forModelsTaggerFromPretrained() {}
+
+func (Preset) forModelsTaggerFromPretrained() {}
+
+type ForModelsTextClassifierFromPretrained interface {
+	Option
+	forModelsTextClassifierFromPretrained()
+}
+
+func (Named) forModelsTextClassifierFromPretrained() {}
+
+func (WithDevice) forModelsTextClassifierFromPretrained() {}
+
+func (WithDType) forModelsTextClassifierFromPretrained() {}
+
+func (ModelsWithQuantize) forModelsTextClassifierFromPretrained() {}
+
+func (ModelsWithLongTexts) forModelsTextClassifierFromPretrained() {}
+
+func (ModelsWithHeadLabels) forModelsTextClassifierFromPretrained() {}
+
+func (WithGenerator) forModelsTextClassifierFromPretrained() {}
+
+func (ModelsWithFS) forModelsTextClassifierFromPretrained() {}
+
+func (Preset) forModelsTextClassifierFromPretrained() {}
+
+type ForModelsTextClassify interface {
+	Option
+	forModelsTextClassify()
+}
+
+func (Named) forModelsTextClassify() {}
+
+func (ModelsWithTopK) forModelsTextClassify() {}
+
+func (ModelsWithCandidateLabels) forModelsTextClassify() {}
+
+func (ModelsWithHypothesisTemplate) forModelsTextClassify() {}
+
+func (ModelsWithMultiLabel) forModelsTextClassify() {}
+
+func (WithThreads) forModelsTextClassify() {}
+
 type ForModelsTextGeneratorFromPretrained interface {
 	Option
 	forModelsTextGeneratorFromPretrained()
@@ -978,6 +1168,95 @@ func (ModelsWithQuantize) forModelsTextGeneratorFromPretrained() {}
 func (ModelsWithFS) forModelsTextGeneratorFromPretrained() {}
 
 func (Preset) forModelsTextGeneratorFromPretrained() {}
+
+type ForModelsTranscribe interface {
+	Option
+	forModelsTranscribe()
+}
+
+func (Named) forModelsTranscribe() {}
+
+func (ModelsWithLanguage) forModelsTranscribe() {}
+
+func (ModelsWithTranslate) forModelsTranscribe() {}
+
+func (ModelsWithNumBeams) forModelsTranscribe() {}
+
+func (WithThreads) forModelsTranscribe() {}
+
+type ForModelsTranscriberFromPretrained interface {
+	Option
+	forModelsTranscriberFromPretrained()
+}
+
+func (Named) forModelsTranscriberFromPretrained() {}
+
+func (WithDevice) forModelsTranscriberFromPretrained() {}
+
+func (WithDType) forModelsTranscriberFromPretrained() {}
+
+func (ModelsWithQuantize) forModelsTranscriberFromPretrained() {}
+
+func (ModelsWithFS) forModelsTranscriberFromPretrained() {}
+
+func (Preset) forModelsTranscriberFromPretrained() {}
+
+type ForModelsTransformer interface {
+	Option
+	forModelsTransformer()
+}
+
+func (Named) forModelsTransformer() {}
+
+func (ModelsWithHead) forModelsTransformer() {}
+
+func (ModelsWithHeadLabels) forModelsTransformer() {}
+
+func (WithGenerator) forModelsTransformer() {}
+
+type ForModelsTransformerForward interface {
+	Option
+	forModelsTransformerForward()
+}
+
+func (Named) forModelsTransformerForward() {}
+
+func (ModelsWithAttentionMask) forModelsTransformerForward() {}
+
+func (ModelsWithTokenTypeIDs) forModelsTransformerForward() {}
+
+func (ModelsWithPositionIDs) forModelsTransformerForward() {}
+
+func (ModelsWithDecoderInputIDs) forModelsTransformerForward() {}
+
+func (ModelsWithCache) forModelsTransformerForward() {}
+
+func (ModelsWithLogitsToKeep) forModelsTransformerForward() {}
+
+type ForModelsTransformerFromPretrained interface {
+	Option
+	forModelsTransformerFromPretrained()
+}
+
+func (Named) forModelsTransformerFromPretrained() {}
+
+func (WithDevice) forModelsTransformerFromPretrained() {}
+
+func (WithDType) forModelsTransformerFromPretrained() {}
+
+func (ModelsWithQuantize) forModelsTransformerFromPretrained() {}
+
+func (ModelsWithEncoderOnly) forModelsTransformerFromPretrained() {}
+
+func (ModelsWithHead) forModelsTransformerFromPretrained() {}
+
+func (ModelsWithHeadLabels) forModelsTransformerFromPretrained() {}
+
+func (WithGenerator) forModelsTransformerFromPretrained() {}
+
+func (ModelsWithFS) forModelsTransformerFromPretrained() {}
+
+func (Preset) forModelsTransformerFromPretrained() {}
 
 type ForModelsViT interface {
 	Option
