@@ -9,8 +9,8 @@ import (
 	"example.com/wick/nn"
 )
 
-// CausalLM is a decoder of the family that its config names, such as GPT-2, Llama or Qwen3, with its
-// language-model head. Its parameters have transformers' names.
+// CausalLM is a decoder of the family that its config names, such as GPT-2, Llama or Qwen3, with
+// its language-model head. Its parameters have transformers' names.
 type CausalLM struct {
 	nn.Native
 	task                `wick:"-"`

@@ -38,8 +38,8 @@ type Embedder struct {
 	prompt    []option.Setting `wick:"-"`
 }
 
-// EmbedderFromPretrained returns a text model with its tokenizer and its pooling, in eval mode. With
-// CLIP, it gives the vectors of the text tower.
+// EmbedderFromPretrained returns a text model with its tokenizer and its pooling, in eval mode.
+// With CLIP, it gives the vectors of the text tower.
 //
 // Options: [wick.WithDevice], [wick.WithDType], [WithQuantize], [WithEncoderOnly], [WithPooling],
 // [WithLongTexts], [WithFS].

@@ -109,8 +109,8 @@ type ImageClassifier struct {
 }
 
 // WithLabels names a text file with a line for each class, to use in place of the config's labels.
-// For CLIP, they are the default candidate labels. With [WithFS], it is a path from the root of that
-// file system.
+// For CLIP, they are the default candidate labels. With [WithFS], it is a path from the root of
+// that file system.
 func WithLabels(path string) option.ModelsWithLabels {
 	return option.New[option.ModelsWithLabels]("labels", path)
 }
@@ -146,9 +146,10 @@ func (c *ImageClassifier) Classify(
 	picture *wick.Tensor,
 	options ...ClassifyOption,
 ) ([]Prediction, error) {
+	pictures := []*wick.Tensor{picture}
 	classify := func(arguments abi.Arguments) ([]abi.CPrediction, error) {
-		return withHandles([]*wick.Tensor{picture}, func(h []abi.Handle) ([]abi.CPrediction, error) {
-			return abi.ImageClassifierClassify(c.object, h[0], arguments)
+		return withHandles(pictures, func(images []abi.Handle) ([]abi.CPrediction, error) {
+			return abi.ImageClassifierClassify(c.object, images[0], arguments)
 		})
 	}
 	return predict(ctx, c.labels, option.List(options), classify)

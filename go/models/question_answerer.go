@@ -44,8 +44,8 @@ func WithMaxAnswerTokens(tokens int) option.ModelsWithMaxAnswerTokens {
 	return option.New[option.ModelsWithMaxAnswerTokens]("max_answer_tokens", tokens)
 }
 
-// Answer returns the most likely span of whole words. A long passage is read in overlapping windows.
-// It applies no dropout, even in training mode, and stops once ctx is done.
+// Answer returns the most likely span of whole words. A long passage is read in overlapping
+// windows. It applies no dropout, even in training mode, and stops once ctx is done.
 //
 // Options: [WithMaxAnswerTokens], [wick.WithThreads].
 func (q *QuestionAnswerer) Answer(

@@ -39,8 +39,8 @@ func TaggerFromPretrained(name string, options ...TaggerFromPretrainedOption) (*
 }
 
 // Tag returns the entities of each text, in order. A word takes its first token's label, and words
-// labelled "O" are left out. A long text is read in overlapping windows. It applies no dropout, even
-// in training mode, and stops once ctx is done.
+// labelled "O" are left out. A long text is read in overlapping windows. It applies no dropout,
+// even in training mode, and stops once ctx is done.
 func (t *Tagger) Tag(
 	ctx context.Context,
 	texts []string,

@@ -94,7 +94,8 @@ func (t *Transcriber) transcribe(sound audio.Sound, arguments abi.Arguments) (Tr
 			t.object, h[0], sound.SampleRate, arguments)
 		segments := make([]Segment, len(timed))
 		for i, segment := range timed {
-			segments[i] = Segment{segment.Start, segment.End, text[segment.TextStart:segment.TextEnd]}
+			said := text[segment.TextStart:segment.TextEnd]
+			segments[i] = Segment{segment.Start, segment.End, said}
 		}
 		return Transcript{text, language, segments}, err
 	})

@@ -28,7 +28,7 @@ const (
 
 // WithHead chooses a transformer's head. The default is [HeadClassification] if there are labels,
 // and otherwise the head that the config names. A head that the checkpoint lacks starts at random,
-// to be trained.
+// to be trained, except that a language model's is an error.
 func WithHead(head Head) option.ModelsWithHead {
 	return option.New[option.ModelsWithHead]("head", string(head))
 }

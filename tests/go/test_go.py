@@ -162,8 +162,10 @@ class Go(unittest.TestCase):
             "nn.NewLinear(1, 1, wick.WithBias(nil))",
             "optim.NewSGD(nil, optim.WithBetas(0.9, 0.99))",
             'wick.Load("", wick.WithMetadata(nil))',
+            "new(models.ImageClassifier).Classify(nil, nil, models.WithMultiLabel(true))",
         )
-        imports = "".join(f'import "{MODULE}{name}"\n' for name in ("", "/nn", "/optim"))
+        packages = ("", "/models", "/nn", "/optim")
+        imports = "".join(f'import "{MODULE}{name}"\n' for name in packages)
         self.write("main.go", f"package main\n{imports}func main() {{\n" + "\n".join(calls) + "\n}")
         complaints = self.call("go", "build", succeeds=False)
         self.assertEqual(complaints.count("does not implement"), len(calls), complaints)
