@@ -1,3 +1,5 @@
+#include <wick/models/adapter.hpp>
+
 #include <regex>
 #include <set>
 
@@ -196,9 +198,17 @@ TEST_F(TextCheckpoint, WhatWouldChangeTheResultIsRefusedByName) {
   }
   put_config(kTinyGPT2Keys, R"("add_cross_attention": true)");
   EXPECT_FAILS(loaded<GPT2>(), Format, "add_cross_attention");
-  put_config(kTinyGPT2Keys);
-  put("adapter_config.json", "{}");
-  EXPECT_FAILS(loaded<GPT2>(), Format, "adapter");
+}
+
+TEST_F(TextCheckpoint, AnAdapterBesideTheModelIsAppliedAndOneAloneIsRefused) {
+  auto gpt2 = seeded<GPT2>(kTinyGPT2);
+  gpt2.save_pretrained(folder);
+  nn::add_lora(gpt2);
+  gpt2.get_parameter("transformer.h.0.attn.c_attn.lora_B.weight").detach().fill_(0.5);
+  save_adapter(gpt2, folder);
+  EXPECT_THAT(loaded<GPT2>()(some_ids()), IsNear(gpt2(some_ids()), 1e-5));
+  remove(folder / "config.json");
+  EXPECT_FAILS(loaded<GPT2>(), Format, "load its base model");
 }
 
 TEST(TextConfig, RefusesSizesThatMakeNoNetwork) {
