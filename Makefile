@@ -27,6 +27,7 @@ test: configure-test
 	tools/with_go.sh python3 -m unittest discover -v --start-directory tests/go || test $$? = 77
 
 bench: configure-mpi
+	@tools/packages.sh speech
 	$(BUILD) --target all wick_bench
 	tools/with_go.sh go build -C go -o ../build/bin/wick_bench_go ./internal/bench || test $$? = 77
 	PYTHONPATH=conformance:$$(tools/pypi_folder.sh expecttest):$$(tools/pypi_folder.sh openvino==2026.5.1):$$(tools/pypi_folder.sh ctranslate2==4.9.5) \

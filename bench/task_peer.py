@@ -3,7 +3,6 @@
 A variant is an engine and its setting, such as "ONNX-Runtime/fused,4". Texts are uint8 tensors.
 """
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,7 +20,8 @@ from tensor_files import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
-THREADS = int(os.environ["OMP_NUM_THREADS"])
+# The benchmark sets this through OMP_NUM_THREADS.
+THREADS = torch.get_num_threads()
 INPUT_NAMES = ["input_ids", "attention_mask", "token_type_ids"]
 # Passages are sorted by length, and small batches of them need little padding.
 BATCH_SIZES = (1, 4, 16)
@@ -138,6 +138,8 @@ def serve(name: str, folder: Path, variant: str) -> None:
 
 
 if __name__ == "__main__":
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     if len(sys.argv) > 3:
         serve(sys.argv[1], Path(sys.argv[2]), sys.argv[3])
     else:

@@ -14,6 +14,7 @@ DTYPES = {
     "BF16": torch.bfloat16,
     "C64": torch.complex64,
     "I64": torch.int64,
+    "U8": torch.uint8,
     "BOOL": torch.bool,
 }
 
