@@ -127,6 +127,14 @@ class Loader {
     network_.keep(file_.rest, stays_tied ? head_weight_ : "");
   }
 
+  /// Leaves out the file's pooler, unless this head reads it. transformers' class for the head
+  /// then has none.
+  void drop_pooler_unless_read_by(Head head) {
+    const Spec& spec = network_.spec();
+    if (spec.heads.at(head).input == HeadInput::Pooler) return;
+    for (const char* part : {".weight", ".bias"}) file_.body.erase(spec.pooler + part);
+  }
+
   /// Starts a new head from what the file has of it, as ModernBERT's does, but for its output
   /// layer.
   void seed_new_head() {
@@ -237,6 +245,7 @@ Transformer load_transformer(const ModelFolder& folder, const PretrainedOptions&
 
   const bool drops_head = is_new || options.encoder_only;
   if (Loader loader(*network, std::move(checkpoint)); is_new) {
+    loader.drop_pooler_unless_read_by(wanted);
     loader.load(Head::None, false);
     network->reset_head(wanted, head.labels, {});
     loader.seed_new_head();
