@@ -79,6 +79,8 @@ std::int64_t TransformerLM::vocab_size() const { return Network::of(model_).word
 
 std::optional<std::int64_t> TransformerLM::rescaled_after() const {
   for (const RopeSpec& rope : Network::of(model_).spec().stack.ropes) {
+    // As in transformers, dynamic scaling takes the whole prompt at once, and then keeps its cache.
+    if (rope.scaling == RopeScaling::Dynamic) return 0;
     if (depends_on_length(rope)) return rope.original_length;
   }
   return {};
