@@ -26,6 +26,28 @@ void set_labels(JsonObject& config, const std::vector<std::string>& labels) {
   config["label2id"] = json_text(ids);
 }
 
+StateDict weights_to_save(const nn::Module& module) {
+  const StateDict buffers = module.named_buffers();
+  for (const auto& [name, buffer] : buffers) {
+    if (buffer.dtype() == DType::Int8) {
+      fail(ErrorKind::Value,
+           "transformers' format has no place for int8 weights: save the model before quantizing "
+           "it, or save its state_dict");
+    }
+  }
+  const StateDict parameters = module.named_parameters();
+  const StateDict unmerged = module.state_dict();
+  StateDict weights;
+  // A tied weight is saved under its first name alone, unless merging has given another its own.
+  for (const auto& [name, tensor] : nn::merged_state_dict(module)) {
+    if (parameters.contains(name) || buffers.contains(name) ||
+        !tensor.is_alias_of(unmerged.at(name)))
+      weights.set(name, tensor);
+  }
+  weights.metadata["format"] = "pt";
+  return weights;
+}
+
 }  // namespace
 
 std::string present_config(const Network& network) {
@@ -50,31 +72,18 @@ std::string present_config(const Network& network) {
 }
 
 void write_weights(const nn::Module& module, const std::filesystem::path& folder) {
-  const StateDict buffers = module.named_buffers();
-  for (const auto& [name, buffer] : buffers) {
-    if (buffer.dtype() == DType::Int8) {
-      fail(ErrorKind::Value,
-           "transformers' format has no place for int8 weights: save the model before quantizing "
-           "it, "
-           "or save its state_dict");
-    }
-  }
-  const StateDict parameters = module.named_parameters();
-  const StateDict unmerged = module.state_dict();
-  StateDict weights;
-  // A tied weight is saved under its first name alone, unless merging has given another its own.
-  for (const auto& [name, tensor] : nn::merged_state_dict(module)) {
-    if (parameters.contains(name) || buffers.contains(name) ||
-        !tensor.is_alias_of(unmerged.at(name)))
-      weights.set(name, tensor);
-  }
-  weights.metadata["format"] = "pt";
-  save(weights, folder / "model.safetensors");
+  save(weights_to_save(module), folder / "model.safetensors");
 }
 
 void write_model_files(const Transformer& model, const std::filesystem::path& folder) {
   const Network& network = Network::of(model);
-  write_weights(network, folder);
+  StateDict weights = weights_to_save(network);
+  if (network.head() == Head::LanguageModel && !network.ties_head()) {
+    // transformers shares a head's bias between its two names only while the words are tied.
+    const HeadSpec& head = network.spec().heads.at(Head::LanguageModel);
+    if (!head.bias_alias.empty()) weights.set(head.output + ".bias", weights.at(head.bias_alias));
+  }
+  save(weights, folder / "model.safetensors");
   write_file(folder / "config.json", present_config(network));
   for (const auto& [name, contents] : network.origin.files) write_file(folder / name, contents);
 }
