@@ -3,6 +3,8 @@
 #include <wick/ops.hpp>
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
 #include "models/tasks/text_task.hpp"
 #include "models/tasks/token_rows.hpp"
@@ -18,24 +20,9 @@ struct TaggedText {
   std::vector<int64_t> window_starts;
 };
 
-/// Joins the logits of a text's windows into [tokens, labels]. Two windows split what they share in
-/// the middle, so that each token has context on both sides.
-Tensor joined_logits(const TaggedText& tagged, std::span<const Tensor> windows,
-                     int64_t start_of_text, int64_t overlap) {
-  const std::vector<int64_t>& starts = tagged.window_starts;
-  std::vector<Tensor> parts;
-  int64_t done = 0;
-  for (std::size_t i = 0; i < starts.size(); ++i) {
-    const int64_t end =
-        i + 1 < starts.size() ? starts[i + 1] + overlap / 2 : std::ssize(tagged.text.ids);
-    parts.push_back(windows[i].narrow(0, start_of_text + done - starts[i], end - done));
-    done = end;
-  }
-  return cat(parts);
-}
-
 /// Merges consecutive words with one label into entities. In the BIO scheme, "B-" starts a new one.
-std::vector<Entity> entities_of(const WordedText& text, const Tensor& logits,
+/// `logits` are [tokens, labels] for the window whose first token is at `start`.
+std::vector<Entity> entities_of(const WordedText& text, const Tensor& logits, int64_t start,
                                 const std::vector<std::string>& labels) {
   check_scores(logits);
   const auto [best, ids] = logits.softmax(1).max(1);
@@ -43,8 +30,12 @@ std::vector<Entity> entities_of(const WordedText& text, const Tensor& logits,
   const std::vector<int64_t> classes = ids.to_vector<int64_t>();
   std::vector<Entity> entities;
   int64_t words_in_entity = 0;
-  for (const Word& word : text.words) {
-    std::string_view label = labels[classes[word.first_token]];
+  const auto word_from = [&](int64_t token) {
+    return std::ranges::lower_bound(text.words, token, {}, &Word::first_token);
+  };
+  for (const Word& word : std::span(word_from(start), word_from(start + logits.size(0)))) {
+    const int64_t row = word.first_token - start;
+    std::string_view label = labels[classes[row]];
     const bool begins = label.starts_with("B-");
     if (begins || label.starts_with("I-")) label.remove_prefix(2);
     if (label == "O") {
@@ -57,10 +48,27 @@ std::vector<Entity> entities_of(const WordedText& text, const Tensor& logits,
     }
     Entity& entity = entities.back();
     entity.end = word.span.end;
-    entity.score +=
-        (scores[word.first_token] - entity.score) / static_cast<float>(++words_in_entity);
+    entity.score += (scores[row] - entity.score) / static_cast<float>(++words_in_entity);
   }
   return entities;
+}
+
+/// As in transformers, of two windows' entities that overlap, the longer stays, or else the
+/// likelier.
+std::vector<Entity> without_overlaps(std::vector<Entity> found) {
+  std::ranges::stable_sort(found, {}, &Entity::start);
+  const auto rank = [](const Entity& entity) {
+    return std::pair(entity.end - entity.start, entity.score);
+  };
+  std::vector<Entity> kept;
+  for (Entity& entity : found) {
+    if (kept.empty() || entity.start >= kept.back().end) {
+      kept.push_back(std::move(entity));
+    } else if (rank(entity) > rank(kept.back())) {
+      kept.back() = std::move(entity);
+    }
+  }
+  return kept;
 }
 
 }  // namespace
@@ -90,13 +98,16 @@ std::vector<std::vector<Entity>> Tagger::tag(std::span<const std::string> texts)
   }
   const std::vector<Tensor> logits = logits_of_tokens(Network::of(model()), rows);
   std::vector<std::vector<Entity>> all(texts.size());
-  std::span<const Tensor> left = logits;
+  auto window = logits.begin();
   for (std::size_t i = 0; i < tagged.size(); ++i) {
-    if (tagged[i].window_starts.empty()) continue;
-    all[i] =
-        entities_of(tagged[i].text, joined_logits(tagged[i], left, make.start_of_text(), overlap),
-                    model().labels());
-    left = left.subspan(tagged[i].window_starts.size());
+    const WordedText& text = tagged[i].text;
+    for (const int64_t start : tagged[i].window_starts) {
+      const int64_t count = std::min<int64_t>(room, std::ssize(text.ids) - start);
+      const Tensor own = (window++)->narrow(0, make.start_of_text(), count);
+      std::ranges::move(entities_of(text, own, start, model().labels()),
+                        std::back_inserter(all[i]));
+    }
+    if (tagged[i].window_starts.size() > 1) all[i] = without_overlaps(std::move(all[i]));
   }
   return all;
 }
