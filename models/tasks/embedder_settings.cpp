@@ -119,6 +119,8 @@ void read_lengths(const ModelFolder& folder, const std::string& inner, EmbedderS
   json["tokenizer_name_or_path"].allow_only({});
   json["transformer_task"].allow_only({R"("feature-extraction")"});
   json["modality_config"]["text"]["method_output_name"].allow_only({R"("last_hidden_state")"});
+  if (const Json message = json["modality_config"]["message"]; !message.is_null())
+    message.refuse("so each text would go through a chat template, which Wick does not apply");
   settings.lowers_case = json["do_lower_case"].boolean(false);
   settings.max_seq_length = models::read_max_seq_length(folder, inner);
 }
