@@ -41,7 +41,7 @@ def check_gradients(what: str, ours: Transformer, theirs: Any, batch: Batch) -> 
     # A key's bias has a gradient of exactly zero, for which both libraries give rounding errors.
     least = max(float(grad.abs().max()) for grad in wanted.values()) / 100
     with abi.scope():
-        outputs = ours.forward(batch.given, **batch.inputs)
+        outputs = ours.forward(batch.given, None, **batch.inputs)
         own = {name: x for name, x in ours.parameters().items() if abi.requires_grad(x)}
         lent = [abi.from_torch(x) for x in upstream]
         grads = abi.grad([outputs[name] for name in expected], list(own.values()), lent, False)
@@ -84,7 +84,9 @@ def check_variant(variant: Variant, folder: Path) -> None:
     ours, theirs = Transformer(folder), variant.kind.from_pretrained(folder)
     for batch in batches_for(theirs):
         with torch.no_grad():
-            batch.compare("outputs", what, ours(batch.given, **batch.inputs), batch.expected(theirs))
+            batch.compare(
+                "outputs", what, ours(batch.given, **batch.inputs), batch.expected(theirs)
+            )
         check_gradients(what, ours, theirs, batch)
         if theirs.can_generate() and not rescales(theirs.config):
             check_cache(what, ours, theirs, batch)

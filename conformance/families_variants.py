@@ -93,6 +93,9 @@ class Variant:
         if "Classification" in self.architecture:
             keys.setdefault("num_labels", 5)
         model = self.kind(self.kind.config_class(**keys))
+        if self.family == "t5" and not self.keys.get("tie_word_embeddings", True):
+            # transformers 5 builds every T5 tied, and unties only a file that has two tables.
+            model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.shared.weight))
         # As they start, biases are 0, norms are 1 and attention is even, which hides most mistakes.
         for parameter in model.parameters():
             parameter.data += 0.15 * torch.randn_like(parameter)

@@ -5,8 +5,9 @@ from typing import Any
 
 import hub
 import torch
+from abi import WickError
 from abi_models import Named
-from relative import close
+from relative import close, same
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import modules
 from tasks_abi import Model
@@ -21,10 +22,13 @@ _WIDTH = 48
 def check_embedding(root: Path, folder: Path, prompts: bool = False) -> None:
     ours = Model("embedder", folder, long_texts="truncate")
     saved = ours.save(root / "saved")
-    texts = [*TEXTS, "", "  Spaces around.\n", manual(600)]
+    texts = [*TEXTS, "  Spaces around.\n", manual(600)]
     choices: list[dict[str, Any]] = [{}]
     if prompts:
         choices += [{"prompt_name": "document"}, {"prompt": "Find Zoë's: "}, {"prompt": ""}]
+    else:
+        # Some of the built models add no special tokens, and Wick refuses a text with no tokens.
+        texts.append("")
     for place, own in ((folder, ours), (saved, Model("embedder", saved, long_texts="truncate"))):
         theirs = SentenceTransformer(str(place), device="cpu")
         for options in choices:
@@ -43,6 +47,16 @@ def _check_built(root: Path, backbone: Path, after: list[Any], **settings: Any) 
     check_embedding(root, root / "built", prompts=True)
 
 
+def _check_chat_template_refused(root: Path, backbone: Path) -> None:
+    """sentence-transformers would wrap each text as a user's message."""
+    message = ""
+    try:
+        _check_built(root, backbone, [modules.Pooling(_WIDTH)])
+    except WickError as error:
+        message = str(error)
+    same("refusals", message, "chat template" in message, True)
+
+
 def check_built_embedders(root: Path) -> None:
     backbones = {
         "bert": small_model("BertModel", hub.MINILM, root / "bert"),
@@ -52,6 +66,8 @@ def check_built_embedders(root: Path) -> None:
             "Gemma3TextModel", hub.ROBERTA, root / "gemma3", use_bidirectional_attention=True
         ),
     }
+    _check_chat_template_refused(root / "chat", backbones["qwen3"])
+    (backbones["qwen3"] / "chat_template.jinja").unlink()
     for name, backbone in backbones.items():
         for included in (True, False):
             every = modules.Pooling(_WIDTH, _POOLINGS[::-1], include_prompt=included)

@@ -11,6 +11,7 @@ from relative import close, same
 from tasks_abi import Model
 from tasks_samples import PEOPLE, STORY, in_bytes, manual, small_model
 
+_TOKENIZERS = {"Bert": hub.NER, "Roberta": hub.ROBERTA, "XLMRoberta": hub.XLM}
 _QUESTIONS = [
     "Who built the lighthouse?",
     "Where was the granite shaped?",
@@ -34,8 +35,7 @@ def _compare_entities(ours: Model, folder: Path, texts: list[str], stride: int |
         expected = [(e["entity_group"], i, *_span(text, e["start"], e["end"])) for e in entities]
         what = f"{text!r:.60} by {folder}"
         is_same = same("tagged texts", what, [entity[:4] for entity in own], expected)
-        # Where windows overlap, each library takes a word's score from a window of its own choice.
-        if is_same and own and stride is None:
+        if is_same and own:
             scores = [float(entity["score"]) for entity in entities]
             close("entities' scores", what, [entity[4] for entity in own], scores)
 
@@ -43,15 +43,24 @@ def _compare_entities(ours: Model, folder: Path, texts: list[str], stride: int |
 def check_tagging(root: Path, folder: Path) -> None:
     ours = Model("tagger", folder)
     _compare_entities(ours, folder, [*PEOPLE, STORY], None)
-    _compare_entities(ours, folder, [" ".join([STORY, *PEOPLE[:3]] * 6)], 127)
+    long = [" ".join([STORY, *PEOPLE[:3]] * 6), f"{manual(300)} {STORY} {' '.join(PEOPLE)}"]
+    # Wick's windows share a quarter of their tokens.
+    _compare_entities(ours, folder, long, 510 // 4)
     _compare_entities(ours, ours.save(root / "saved"), PEOPLE[:2], None)
 
 
 def check_tagging_small(root: Path) -> None:
     """A random model gives every word a label, so it shows how each tokenizer's words are found."""
     labels = dict(enumerate(["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]))
-    folder = small_model("BertForTokenClassification", hub.NER, root, id2label=labels)
-    _compare_entities(Model("tagger", folder), folder, PEOPLE, None)
+    # Without WordPiece's "##", the pipeline guesses at words from the spaces near each token. It
+    # joins punctuation to a word, and cuts one whose first character takes several tokens. Wick
+    # asks the tokenizer, so these texts have neither.
+    plain = ["José Álvarez left São Paulo for Zürich and Köln", "unbelievably Skerryvore won"]
+    for name, source in _TOKENIZERS.items():
+        folder = small_model(f"{name}ForTokenClassification", source, root / name, id2label=labels)
+        _compare_entities(
+            Model("tagger", folder), folder, PEOPLE if name == "Bert" else plain, None
+        )
 
 
 def _best_answer(
@@ -98,7 +107,7 @@ def check_answering(root: Path, folder: Path) -> None:
 
 def check_answering_small(root: Path) -> None:
     """These have the other kinds of tokenizer, and token types."""
-    for name, source in (("Bert", hub.NER), ("Roberta", hub.ROBERTA), ("XLMRoberta", hub.XLM)):
+    for name, source in _TOKENIZERS.items():
         architecture = f"{name}ForQuestionAnswering"
         folder = small_model(architecture, source, root / name, max_position_embeddings=514)
         check_answering(root / f"{name}-saved", folder)

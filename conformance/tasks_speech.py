@@ -16,7 +16,9 @@ from torch import Tensor
 
 RATE = 16000
 _WINDOW_SECONDS = 30
-_GERMAN = "Guten Morgen. Heute ist das Wetter sehr schön, und wir gehen mit den Kindern in den Park."
+_GERMAN = (
+    "Guten Morgen. Heute ist das Wetter sehr schön, und wir gehen mit den Kindern in den Park."
+)
 _SPANISH = "Buenos días. Hoy hace mucho calor, y vamos a la playa con nuestros amigos. "
 
 

@@ -91,7 +91,9 @@ def check_generating(root: Path, folder: Path) -> None:
             given = tokenizer(prompt).input_ids
             new = new_ids(theirs, given, **renamed)
             expected = (given, new, tokenizer.decode(new, skip_special_tokens=True))
-            same("generated texts", f"{place} {options}", ours.generate(prompt, **options), expected)
+            same(
+                "generated texts", f"{place} {options}", ours.generate(prompt, **options), expected
+            )
     load_whole(str(folder), saved)
 
 

@@ -1,4 +1,7 @@
-"""Compares the tokenizers of whole folders with AutoTokenizer's, before and after saving."""
+"""Compares the tokenizers of whole folders with AutoTokenizer's, before and after saving.
+
+--quick takes five tokenizers and fewer lines, and leaves out format 2.0.
+"""
 
 import json
 import os
@@ -126,14 +129,16 @@ def compare_format_2(scratch: Path) -> None:
 
 def main() -> int:
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    quick = "--quick" in sys.argv
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
-        for i, name in enumerate(MODELS):
-            compare_folder(name, download(name), scratch / f"saved-{i}", 600)
-        for i, (name, keeps_file, changes) in enumerate(CHANGED):
+        for i, name in enumerate([FLAN, NER, WHISPER] if quick else MODELS):
+            compare_folder(name, download(name), scratch / f"saved-{i}", 200 if quick else 600)
+        for i, (name, keeps_file, changes) in enumerate(CHANGED[1:3] if quick else CHANGED):
             folder = changed_copy(name, keeps_file, changes, scratch / f"changed-{i}")
             compare_folder(f"{name} with {changes}", folder, folder / "saved", 300)
-        compare_format_2(scratch)
+        if not quick:
+            compare_format_2(scratch)
     print(f"AutoTokenizer: {tokens_tally.summary()}")
     return 1 if tokens_tally.differing else 0
 

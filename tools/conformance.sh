@@ -13,18 +13,27 @@ tools/with_pytorch.sh python conformance/compare.py build/conformance.json "$@" 
 for table in modules optimizers; do
   tools/with_pytorch.sh python "conformance/$table.py" || status=$?
 done
-for table in files tables pictures tokens tokens_folders text; do
+quick=()
+[[ $* != *--every* ]] || quick=(--quick)
+for table in files tables pictures tokens text; do
   tools/with_transformers.sh python "conformance/$table.py" || status=$?
 done
-peft=$(for package in peft==0.22.0 accelerate==1.16.0 psutil; do
-  tools/pypi_folder.sh "$package"
-done | paste -sd:)
-PYTHONPATH=$peft tools/with_transformers.sh python conformance/adapters.py || status=$?
+for table in tokens_folders families; do
+  tools/with_transformers.sh python "conformance/$table.py" "${quick[@]}" || status=$?
+done
+
+# Each package comes without its dependencies, which would bring a second PyTorch.
+pypi_path() { for package; do tools/pypi_folder.sh "$package"; done | paste -sd:; }
+tools/packages.sh speech
+peers=
+[[ $* == *--every* ]] || peers=$(pypi_path sentence-transformers==5.5.1 scikit-learn scipy joblib \
+  cloudpickle threadpoolctl narwhals)
+PYTHONPATH=$peers tools/with_transformers.sh python conformance/tasks.py "${quick[@]}" || status=$?
+peers=$(pypi_path peft==0.22.0 accelerate==1.16.0 psutil)
+PYTHONPATH=$peers tools/with_transformers.sh python conformance/adapters.py || status=$?
 for table in onnx_nodes onnx_resize; do
   tools/with_onnxruntime.sh python "conformance/$table.py" || status=$?
 done
-quick=()
-[[ $* != *--every* ]] || quick=(--quick)
 for table in onnx_random onnx_models; do
   tools/with_onnxruntime.sh python "conformance/$table.py" "${quick[@]}" || status=$?
 done

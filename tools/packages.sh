@@ -50,6 +50,7 @@ for group in "$@"; do
       ;;
     go) missing+=(golang-go) ;;
     data) need dataset-fashion-mnist test -d /usr/share/datasets/fashion-mnist ;;
+    speech) need espeak-ng has_program espeak-ng ;;
     lint)
       need ccache has_program ccache
       need git has_program git
