@@ -55,7 +55,7 @@ def check_tagging_small(root: Path) -> None:
     # Without WordPiece's "##", the pipeline guesses at words from the spaces near each token. It
     # joins punctuation to a word, and cuts one whose first character takes several tokens. Wick
     # asks the tokenizer, so these texts have neither.
-    plain = ["José Álvarez left São Paulo for Zürich and Köln", "unbelievably Skerryvore won"]
+    plain = ["José Martínez left São Paulo for Zürich and Köln", "unbelievably Skerryvore won"]
     for name, source in _TOKENIZERS.items():
         folder = small_model(f"{name}ForTokenClassification", source, root / name, id2label=labels)
         _compare_entities(
