@@ -90,7 +90,9 @@ def check_generating(root: Path, folder: Path) -> None:
             renamed = {key.replace("_tokens", "_new_tokens"): x for key, x in options.items()}
             given = tokenizer(prompt).input_ids
             new = new_ids(theirs, given, **renamed)
-            expected = (given, new, tokenizer.decode(new, skip_special_tokens=True))
+            # Wick keeps the spaces that a model writes before punctuation.
+            plain = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
+            expected = (given, new, tokenizer.decode(new, **plain))
             same(
                 "generated texts", f"{place} {options}", ours.generate(prompt, **options), expected
             )
