@@ -22,7 +22,10 @@ SAMPLE_RATE = 16000
 
 def passages() -> Tensors:
     """The query and 16 passages of 2 to 9 sentences, on a line each."""
-    lines = [" ".join(SENTENCES[(i + j) % len(SENTENCES)] for j in range(2 + i * 3 % 8)) for i in range(16)]
+    lines = [
+        " ".join(SENTENCES[(i + j) % len(SENTENCES)] for j in range(2 + i * 3 % 8))
+        for i in range(16)
+    ]
     return {"x": torch.tensor(list("\n".join([QUERY, *lines]).encode()), dtype=torch.uint8)}
 
 
@@ -32,5 +35,7 @@ def speech() -> Tensors:
     with wave.open(io.BytesIO(spoken)) as file:
         samples = torch.frombuffer(bytearray(file.readframes(file.getnframes())), dtype=torch.int16)
         factor = SAMPLE_RATE / file.getframerate()
-    resampled = functional.interpolate(samples[None, None] / 32768, scale_factor=factor, mode="linear")
+    resampled = functional.interpolate(
+        samples[None, None] / 32768, scale_factor=factor, mode="linear"
+    )
     return {"x": resampled.flatten()}

@@ -46,9 +46,16 @@ def write_rerankers(folder: Path) -> Iterator[str]:
         dynamic_axes={name: {0: "batch", 1: "tokens"} for name in INPUT_NAMES},
         dynamo=False,
     )
-    fused = optimizer.optimize_model(str(folder / "exported"), "bert", num_heads=12, hidden_size=384)
+    fused = optimizer.optimize_model(
+        str(folder / "exported"), "bert", num_heads=12, hidden_size=384
+    )
     fused.save_model_to_file(str(folder / "fused"))
-    for engine in ("ONNX-Runtime/exported", "ONNX-Runtime/fused", "OpenVINO/dynamic", "PyTorch/eager"):
+    for engine in (
+        "ONNX-Runtime/exported",
+        "ONNX-Runtime/fused",
+        "OpenVINO/dynamic",
+        "PyTorch/eager",
+    ):
         yield from (f"{engine},{size}" for size in BATCH_SIZES)
 
 
@@ -84,7 +91,9 @@ def reranking(folder: Path, engine: str, settings: str, x: Tensor) -> Callable[[
             batch = order[first : first + int(size)]
             for i in batch:
                 pairs[i].pad(len(pairs[batch[0]]))
-            rows = torch.tensor([(p.ids, p.attention_mask, p.type_ids) for p in (pairs[i] for i in batch)])
+            rows = torch.tensor(
+                [(p.ids, p.attention_mask, p.type_ids) for p in (pairs[i] for i in batch)]
+            )
             feed = {name: rows[:, i].contiguous().numpy() for i, name in enumerate(INPUT_NAMES)}
             scores[batch] = torch.as_tensor(score(feed))[:, 0]
         return scores
@@ -108,18 +117,26 @@ def transcribing(folder: Path, engine: str, x: Tensor) -> Callable[[], Tensor]:
     if engine == "PyTorch":
         model = transformers.WhisperForConditionalGeneration.from_pretrained(files)
     else:
-        model = ctranslate2.models.Whisper(str(folder / "converted"), compute_type="float32", intra_threads=THREADS)
+        model = ctranslate2.models.Whisper(
+            str(folder / "converted"), compute_type="float32", intra_threads=THREADS
+        )
 
     def tokens(features: Any) -> list[int]:
         if engine == "PyTorch":
-            return list(model.generate(torch.from_numpy(features), language="en", return_timestamps=True)[0].tolist())
+            return list(
+                model.generate(torch.from_numpy(features), language="en", return_timestamps=True)[
+                    0
+                ].tolist()
+            )
         prompt = ["<|startoftranscript|>", "<|en|>", "<|transcribe|>"]
         found = model.generate(ctranslate2.StorageView.from_array(features), [prompt], beam_size=1)
         return list(found[0].sequences_ids[0])
 
     def call() -> Tensor:
         features = extractor(x.numpy(), sampling_rate=16000).input_features
-        text = tokenizer.decode([token for token in tokens(features) if token < config["eos_token_id"]])
+        text = tokenizer.decode(
+            [token for token in tokens(features) if token < config["eos_token_id"]]
+        )
         return torch.tensor(list(text.encode()), dtype=torch.uint8)
 
     return call
@@ -129,7 +146,11 @@ def serve(name: str, folder: Path, variant: str) -> None:
     idle = peak_memory()
     engine, settings = variant.split("/")
     x = load_file(folder / "inputs")["x"]
-    call = reranking(folder, engine, settings, x) if name == "infer-rerank" else transcribing(folder, engine, x)
+    call = (
+        reranking(folder, engine, settings, x)
+        if name == "infer-rerank"
+        else transcribing(folder, engine, x)
+    )
     with torch.inference_mode():
         save_file({"y": call()}, folder / "theirs")
         print(peak_memory() - idle, flush=True)

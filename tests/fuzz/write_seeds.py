@@ -212,7 +212,11 @@ def configs():
     sizes |= {"pad_token_id": 1, "decoder_start_token_id": 0, "eos_token_id": 2}
     long_rope = {"type": "longrope", "short_factor": [1], "long_factor": [2], "factor": 4}
     yarn = {"rope_type": "yarn", "factor": 2, "original_max_position_embeddings": 8, "mscale": 1}
-    both = {f"{side}_{key}": 2 for side in ("encoder", "decoder") for key in ("layers", "attention_heads")}
+    both = {
+        f"{side}_{key}": 2
+        for side in ("encoder", "decoder")
+        for key in ("layers", "attention_heads")
+    }
     windows = {"layer_types": ["sliding_attention"], "sliding_window": 2, "num_key_value_heads": 1}
     families = {
         "phi3": {"rope_scaling": long_rope, "partial_rotary_factor": 1},

@@ -262,6 +262,19 @@ TEST(Transformer, HooksOnSubmodulesSeeTheirOwnOutputs) {
                R"(such as "model.layers.0.mlp.gate_proj")");
 }
 
+TEST(Transformer, HooksReachTheConvolutionsOfSound) {
+  Transformer model = tiny_model("whisper");
+  Shape seen;
+  const auto hook = model.get_submodule("model.encoder.conv2")
+                        .register_forward_hook(
+                            [&](const nn::Module&, const std::vector<Tensor>&, const Tensor& y) {
+                              seen = y.shape();
+                              return Tensor();
+                            });
+  (void)model(ones({1, 4, 12}), {.decoder_input_ids = tensor({{2}})});
+  EXPECT_EQ(seen, Shape({1, 16, 6}));
+}
+
 using Heads = WithFolder;
 
 TEST_F(Heads, ANewOneNeedsLabelsThatSuitIt) {
@@ -280,6 +293,24 @@ TEST_F(Heads, ANewOneNeedsLabelsThatSuitIt) {
   tagger.save_pretrained(folder);
   EXPECT_EQ(load({}).head(), Head::TokenClassification);
   EXPECT_THAT(load({}).labels(), ElementsAre("O", "B-\"x\""));
+}
+
+TEST_F(Heads, ASaveHasJustTheTensorsOfTransformersClass) {
+  tiny_model("bert").save_pretrained(folder);
+  const auto has_pooler = [&](Head head) {
+    const Transformer model = Transformer::from_pretrained(folder.string(), {}, {head, {"a", "b"}});
+    return model.state_dict().contains("bert.pooler.dense.weight");
+  };
+  EXPECT_TRUE(has_pooler(Head::Classification));
+  EXPECT_FALSE(has_pooler(Head::TokenClassification));
+
+  for (const bool tied : {true, false}) {
+    tiny_model("bert", {Head::LanguageModel}, tied ? "" : R"("tie_word_embeddings": false)")
+        .save_pretrained(folder);
+    const StateDict saved = load(folder / "model.safetensors");
+    EXPECT_TRUE(saved.contains("cls.predictions.bias"));
+    EXPECT_NE(saved.contains("cls.predictions.decoder.bias"), tied);
+  }
 }
 
 TEST_F(Heads, OneThatIsNotRunIsSavedAgain) {

@@ -23,7 +23,8 @@ ONLY_IN_CPP = {
     *("valid_utf8_length", "replace_invalid_utf8", "incomplete_utf8_length", "quoted_name"),
     *("quoted_names", "category_name", "is_spreadsheet_formula", "model_type", "summarize"),
     *("list_images", "find_images", "convert_image_mode", "get_local_gpu", "get_idle_resources"),
-    "broadcast_checkpoint",
+    *("broadcast_checkpoint", "has_lora", "merged_state_dict", "modality"),
+    *("is_hub_name", "is_hub_offline"),
 }
 # Classes that Go has no constructor for: bases, and what its slices and maps do.
 NOT_MADE_IN_GO = re.compile(
