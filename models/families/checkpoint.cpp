@@ -16,14 +16,8 @@ void replace_suffix(std::string& name, std::string_view old_end, std::string_vie
 }
 
 bool is_of_a_head(const Spec& spec, const std::string& name) {
-  return std::ranges::any_of(spec.heads, [&](const auto& entry) {
-    const HeadSpec& head = entry.second;
-    const auto is_under = [&](const std::string& part) {
-      return !part.empty() && (name == part || name.starts_with(part + '.'));
-    };
-    return std::ranges::any_of(
-        std::array{head.dense, head.norm, head.output, head.bias_alias, head.logit_bias}, is_under);
-  });
+  return std::ranges::any_of(spec.heads,
+                             [&](const auto& entry) { return is_under_head(entry.second, name); });
 }
 
 Checkpoint sorted(const StateDict& file, const Spec& spec, const std::string& prefix) {
@@ -49,6 +43,14 @@ Checkpoint sorted(const StateDict& file, const Spec& spec, const std::string& pr
 }
 
 }  // namespace
+
+bool is_under_head(const HeadSpec& head, const std::string& name) {
+  const auto is_under = [&](const std::string& part) {
+    return !part.empty() && (name == part || name.starts_with(part + '.'));
+  };
+  return std::ranges::any_of(
+      std::array{head.dense, head.norm, head.output, head.bias_alias, head.logit_bias}, is_under);
+}
 
 Checkpoint read_checkpoint(const ModelFolder& folder, const Spec& spec, Head own,
                            const PretrainedOptions& options) {

@@ -16,6 +16,9 @@ struct Checkpoint {
   StateDict rest;
 };
 
+/// Whether a tensor's name is under one of the head's parts.
+bool is_under_head(const HeadSpec& head, const std::string& name);
+
 /// `own` is the head that the config names.
 Checkpoint read_checkpoint(const ModelFolder& folder, const Spec& spec, Head own,
                            const PretrainedOptions& options);

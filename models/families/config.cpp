@@ -114,8 +114,7 @@ int64_t Config::quotient(std::string_view key, std::string_view unit) const {
 
 void Config::require(std::initializer_list<std::string_view> keys, std::string_view value) const {
   for (const std::string_view key : keys) {
-    if (value == "null") json_[key].allow_only({});
-    json_[key].allow_only({value});
+    value == "null" ? json_[key].allow_only({}) : json_[key].allow_only({value});
   }
 }
 

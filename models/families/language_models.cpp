@@ -1,13 +1,21 @@
 // `TransformerLM`, and the two of its kinds that have config structs.
 #include "models/families/language_models.hpp"
 
+#include <wick/file.hpp>
+
 #include "base/fail.hpp"
 #include "models/families/config_structs.hpp"
 #include "models/families/families.hpp"
 #include "models/families/loading.hpp"
+#include "models/hub/folder_writing.hpp"
+#include "models/hub/json_object.hpp"
+#include "models/transformer/saving.hpp"
 
 namespace wick::models {
 namespace {
+
+/// The longest published lists, of the tokens that Whisper suppresses, have about 100.
+constexpr std::size_t kMostListedTokens = 1 << 16;
 
 Transformer load_decoder_of(std::string_view model_type, std::string_view name,
                             const PretrainedOptions& options) {
@@ -20,6 +28,8 @@ Transformer load_decoder_of(std::string_view model_type, std::string_view name,
 
 std::vector<std::int64_t> token_ids(const Json& json) {
   if (json.is_number()) return {json.integer()};
+  if (json.size() > kMostListedTokens)
+    json.refuse(text("but it may list at most {}", kMostListedTokens));
   std::vector<std::int64_t> ids;
   for (const Json& id : json.items()) ids.push_back(id.integer());
   return ids;
@@ -31,16 +41,31 @@ std::vector<std::int64_t> eos_token_ids_of(const Transformer& model) {
     const Json ids = Json::parse(file->second, file->first)["eos_token_id"];
     if (!ids.is_null()) return token_ids(ids);
   }
-  const Json ids = origin.config["eos_token_id"];
-  return token_ids(ids.is_null() ? origin.config["text_config"]["eos_token_id"] : ids);
+  for (const Json& config : {origin.config, origin.config["text_config"]}) {
+    if (!config["eos_token_id"].is_null()) return token_ids(config["eos_token_id"]);
+  }
+  const std::optional<std::int64_t> usual = Network::of(model).spec().eos_id;
+  return usual ? std::vector{*usual} : std::vector<std::int64_t>();
 }
 
-void check_generates(const Json& config) {
-  check_head(config, Head::LanguageModel, {}, "generate text");
+void write_language_model(const Transformer& model, const std::vector<std::int64_t>& eos_token_ids,
+                          const std::filesystem::path& folder) {
+  write_model_files(model, folder);
+  if (eos_token_ids == eos_token_ids_of(model)) return;
+  // A model with no such file has its other settings for generation in its config.
+  const Origin& origin = Network::of(model).origin;
+  const auto file = origin.files.find("generation_config.json");
+  const bool has_file = file != origin.files.end();
+  JsonObject config =
+      json_members(Json::parse(has_file ? file->second : model.config(), "the config"));
+  std::string list;
+  for (const std::int64_t id : eos_token_ids) list += text("{}{}", list.empty() ? "" : ", ", id);
+  config["eos_token_id"] = '[' + list + ']';
+  write_file(folder / (has_file ? file->first : "config.json"), json_text(config, true));
 }
 
 Transformer load_language_model(const ModelFolder& folder, PretrainedOptions options) {
-  check_generates(read_config(folder));
+  check_head(read_config(folder), Head::LanguageModel, {}, "generate text");
   options.encoder_only = false;
   return load_transformer(folder, options, {.head = Head::LanguageModel});
 }
@@ -70,6 +95,12 @@ TransformerLM::TransformerLM(Transformer model) : model_(std::move(model)) {
     fail(ErrorKind::Value, "a causal language model needs a language model head");
   set_eos_token_ids(eos_token_ids_of(model_));
   train(model_.training());
+}
+
+void TransformerLM::save_pretrained(const std::filesystem::path& folder) const {
+  write_folder(folder, [&](const std::filesystem::path& staging) {
+    write_language_model(model_, eos_token_ids(), staging);
+  });
 }
 
 std::int64_t TransformerLM::context_length() const {

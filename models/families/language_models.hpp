@@ -15,8 +15,10 @@ std::vector<std::int64_t> token_ids(const Json& json);
 /// The `eos_token_id` of a model's generation_config.json, or else of its config.json.
 std::vector<std::int64_t> eos_token_ids_of(const Transformer& model);
 
-/// Refuses a config that is not of a model with a language model head.
-void check_generates(const Json& config);
+/// As `write_model_files`, with end tokens that may have changed since the model was loaded.
+void write_language_model(const Transformer& model, const std::vector<std::int64_t>& eos_token_ids,
+                          const std::filesystem::path& folder);
+
 /// Loads a decoder or an encoder-decoder with its language model head.
 Transformer load_language_model(const ModelFolder& folder, PretrainedOptions options);
 /// A `GPT2` or a `Llama` where those can hold the model, and otherwise a plain `TransformerLM`.

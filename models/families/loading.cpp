@@ -153,7 +153,6 @@ class Loader {
   StateDict take_used(Head head) {
     const Spec& spec = network_.spec();
     const std::string prefix = network_.prefix();
-    const StateDict own = network_.state_dict();
     StateDict used;
     used.source = file_.body.source;
     for (const auto& [name, tensor] : std::exchange(file_.body, {})) {
@@ -161,16 +160,16 @@ class Loader {
           spec.kept, [&name = name](const std::string& start) { return name.starts_with(start); });
       (is_kept ? file_.rest : used).set(prefix + name, tensor);
     }
-    for (const auto& entry : own) {
-      const std::string& name = entry.first;
-      if (file_.rest.contains(name)) {
-        used.set(name, file_.rest.at(name));
-        file_.rest.erase(name);
-      } else if (head != Head::None && name == spec.heads.at(head).logit_bias && words_.defined()) {
-        // Its size comes from the file's table, so that a config cannot make it huge.
-        used.set(name, zeros({1, words_.size(0)}, {words_.dtype(), words_.device()}));
-      }
+    // What lies under the running head is meant to be run, so the load must place it or refuse it.
+    for (const auto& [name, tensor] : StateDict(file_.rest)) {
+      if (head == Head::None || !is_under_head(spec.heads.at(head), name)) continue;
+      used.set(name, tensor);
+      file_.rest.erase(name);
     }
+    const std::string logit_bias = head == Head::None ? "" : spec.heads.at(head).logit_bias;
+    // Its size comes from the file's table, so that a config cannot make it huge.
+    if (!logit_bias.empty() && !used.contains(logit_bias) && words_.defined())
+      used.set(logit_bias, zeros({1, words_.size(0)}, {words_.dtype(), words_.device()}));
     return used;
   }
 
@@ -186,8 +185,8 @@ Origin origin_of(const Json& config) {
 }
 
 void keep_companion_files(const ModelFolder& folder, Origin& origin) {
-  for (const char* file :
-       {"generation_config.json", "preprocessor_config.json", "processor_config.json"}) {
+  for (const char* file : {"generation_config.json", "preprocessor_config.json",
+                           "processor_config.json", "sentence_bert_config.json"}) {
     if (folder.has(file))
       origin.files[file] = folder.source().contents(folder.path(file), Json::kMaxBytes, "JSON");
   }
@@ -259,7 +258,7 @@ Transformer load_transformer(const ModelFolder& folder, const PretrainedOptions&
   } else {
     loader.load(wanted, !drops_head);
     network->labels = own_labels(config, network->spec(), wanted);
-    network->origin.keeps_architecture = wanted == own || (wanted == Head::None && !drops_head);
+    network->origin.keeps_architecture = wanted == Head::None ? !drops_head : wanted == own;
   }
   Transformer model = Network::wrap(std::move(network));
   model.eval();

@@ -66,6 +66,7 @@ class BeamSearch {
     std::vector<Hypothesis> next;
     std::vector<int64_t> parents;
     for (int64_t rank = 0; rank < std::ssize(scores) && std::isfinite(scores[rank]); ++rank) {
+      if (rank >= settings_.beams && std::ssize(next) == settings_.beams) break;
       const int64_t parent = indices[rank] / model_.vocab_size();
       const int64_t id = indices[rank] % model_.vocab_size();
       Hypothesis text{running_[parent].ids, scores[rank]};

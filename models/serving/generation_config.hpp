@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "models/hub/model_folder.hpp"
 #include "models/serving/token_rules.hpp"
@@ -23,6 +24,8 @@ struct GenerationConfig {
 
   models::GenerateOptions defaults = {};
   models::Constraints constraints = {};
+  /// These come from the loaded model, and so `read` leaves them empty.
+  std::vector<std::int64_t> eos_token_ids = {};
   bool do_sample = false;
   /// These two count the prompt too.
   std::int64_t min_length = 0;

@@ -19,6 +19,8 @@ TokenRules::TokenRules(const GenerateOptions& options, Constraints constraints,
       min_tokens_(options.min_tokens.value_or(0)),
       max_tokens_(options.max_tokens.value_or(256)),
       ngram_size_(options.no_repeat_ngram_size.value_or(0)) {
+  std::ranges::sort(eos_ids_);
+  eos_ids_.erase(std::unique(eos_ids_.begin(), eos_ids_.end()), eos_ids_.end());
   for (const auto& [name, value] : {std::pair{"max_tokens", max_tokens_},
                                     {"min_tokens", min_tokens_},
                                     {"no_repeat_ngram_size", ngram_size_}}) {
@@ -26,7 +28,7 @@ TokenRules::TokenRules(const GenerateOptions& options, Constraints constraints,
   }
 }
 
-bool TokenRules::is_end(int64_t id) const { return std::ranges::count(eos_ids_, id) > 0; }
+bool TokenRules::is_end(int64_t id) const { return std::ranges::binary_search(eos_ids_, id); }
 
 bool TokenRules::must_end_after(std::span<const int64_t> ids) const {
   return !constraints_.forced_eos.empty() && std::ssize(ids) - prompt_length_ == max_tokens_ - 1;

@@ -150,8 +150,7 @@ Tensor Embedder::forward(std::span<const std::string> texts, const EmbedOptions&
   }
   int64_t skipped = 0;
   if (!settings.pools_prompt && !prompt.empty())
-    skipped = make.start_of_text() +
-              std::ssize(tokenizer().encode(prefix, {.add_special_tokens = false}).input_ids);
+    skipped = make.start_of_text() + std::ssize(make.bare_ids(prefix));
 
   const Network& network = Network::of(model());
   Tensor vectors = vectors_of_texts(network, std::move(rows), [&](const Batch& batch) {

@@ -40,6 +40,8 @@ std::vector<Pooling> read_poolings(const Json& json) {
     for (const Json& name : mode.is_array() ? mode.items() : std::vector{mode}) {
       const auto* known = std::ranges::find(kPoolings, name.string(), &PoolingName::name);
       if (known == kPoolings.end()) name.refuse("which Wick does not support");
+      if (std::ranges::count(poolings, known->pooling) > 0)
+        name.refuse("but the list has it already");
       poolings.push_back(known->pooling);
     }
   } else {
@@ -78,6 +80,10 @@ bool is_module(const Json& module, std::string_view name) {
 /// Reads the modules after the first, which is the transformer.
 void read_modules(const ModelFolder& folder, std::span<const Json> modules,
                   const models::EmbedderOptions& options, EmbedderSettings& settings) {
+  constexpr std::size_t kMostModules = 64;
+  if (modules.size() > kMostModules)
+    modules[kMostModules]["type"].refuse(
+        text("but a model may have only {} modules after its first", kMostModules));
   const auto next_is = [&](std::string_view name) {
     return !modules.empty() && is_module(modules[0], name);
   };

@@ -53,7 +53,8 @@ std::vector<std::string> read_labels(const FileSource& source, const std::filesy
 
 std::int64_t classes_of(const Json& config, const Family& family) {
   if (family.read == nullptr) return class_count(config);
-  return own_head(config, read_spec(config)) == Head::None ? 0 : label_count(config, 2);
+  const Spec spec = read_spec(config);
+  return own_head(config, spec) == Head::None ? 0 : label_count(config, spec.default_labels);
 }
 
 }  // namespace

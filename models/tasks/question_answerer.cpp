@@ -65,8 +65,7 @@ Answer QuestionAnswerer::answer(std::string_view question, std::string_view pass
   check_utf8(passage, "the passage");
   const Inference inference;
   const RowMaker make(*this);
-  const std::vector<int64_t> asked =
-      tokenizer().encode(question, {.add_special_tokens = false}).input_ids;
+  const std::vector<int64_t> asked = make.bare_ids(question);
   const WordedText text(tokenizer(), passage);
   if (asked.empty() || text.words.empty())
     fail(ErrorKind::Value, "the {} has no words", asked.empty() ? "question" : "passage");

@@ -14,7 +14,6 @@
 #include "models/serving/generation_config.hpp"
 #include "models/serving/token_stream.hpp"
 #include "models/tokenizer/post_processor.hpp"
-#include "models/transformer/saving.hpp"
 
 namespace wick::models {
 
@@ -87,11 +86,11 @@ TextGenerator TextGenerator::from_pretrained(std::string_view name,
   const ModelFolder folder(name, options.files);
   const Json json = read_config(folder);
   const FamilyKind kind = family_of(json, {FamilyKind::Decoder, FamilyKind::EncoderDecoder}).kind;
-  check_generates(json);
   detail::GenerationConfig::file(folder)["forced_decoder_ids"].allow_only({"[]"});
   auto config = std::make_shared<detail::GenerationConfig>(detail::GenerationConfig::read(folder));
   const Tokenizer tokenizer = Tokenizer::from_pretrained(name, {options.files});
   Transformer model = load_language_model(folder, options);
+  config->eos_token_ids = eos_token_ids_of(model);
   TextGenerator generator = kind == FamilyKind::Decoder
                                 ? TextGenerator(as_causal_lm(std::move(model)), tokenizer)
                                 : TextGenerator(std::move(model), tokenizer);
@@ -115,7 +114,9 @@ const std::shared_ptr<Transformer>& TextGenerator::network() const {
 
 void TextGenerator::save_pretrained(const std::filesystem::path& folder) const {
   write_folder(folder, [&](const std::filesystem::path& staging) {
-    write_model_files(transformer(), staging);
+    const Transformer& network = transformer();
+    write_language_model(network, model_ ? model_->eos_token_ids() : config_->eos_token_ids,
+                         staging);
     tokenizer_.save_pretrained(staging);
   });
 }
@@ -135,7 +136,7 @@ TextStream TextGenerator::stream(std::string_view prompt, const GenerateOptions&
   check_prompt(ids, network.spec().stack.max_length, network.words().size(0));
   auto decoder = std::make_shared<ConditionedDecoder>(
       network, tensor(ids, {.device = transformer_->device()}).unsqueeze(0));
-  decoder->set_eos_token_ids(eos_token_ids_of(*transformer_));
+  decoder->set_eos_token_ids(config_->eos_token_ids);
   const std::vector<int64_t> start{
       config_->decoder_start_token_id.value_or(network.spec().decoder_start_id.value_or(0))};
   auto state = std::make_unique<TextStream::State>(decoder, tokenizer_, start, options, *config_);

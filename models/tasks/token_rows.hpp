@@ -28,6 +28,8 @@ class RowMaker {
   [[nodiscard]] TextRows of_pair(std::string_view first, std::string_view second,
                                  PairSide long_side, const std::string& name) const;
 
+  /// The ids of a text, without special tokens.
+  [[nodiscard]] std::vector<std::int64_t> bare_ids(std::string_view text) const;
   /// Adds the special tokens.
   [[nodiscard]] TokenRow framed(std::span<const std::int64_t> ids) const;
   [[nodiscard]] TokenRow framed(std::span<const std::int64_t> first,
@@ -40,7 +42,6 @@ class RowMaker {
                                   std::string_view taken_by) const;
 
  private:
-  [[nodiscard]] std::vector<std::int64_t> bare_ids(std::string_view text) const;
   [[noreturn]] void refuse_length(const std::string& name, std::int64_t length) const;
 
   const Tokenizer& tokenizer_;

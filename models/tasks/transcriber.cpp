@@ -69,7 +69,7 @@ std::vector<int64_t> window_tokens(const Transformer& model, const TranscriberSe
   const Network& network = Network::of(model);
   ConditionedDecoder decoder(
       network, window.to(model.device(), network.first_weight().dtype()).unsqueeze(0));
-  decoder.set_eos_token_ids(eos_token_ids_of(model));
+  decoder.set_eos_token_ids(settings.generation.eos_token_ids);
   KeyValueCache cache;
   std::vector<int64_t> prompt{settings.start_token};
   if (!settings.languages.empty()) {
@@ -102,8 +102,9 @@ Transcriber Transcriber::from_pretrained(std::string_view name, const Pretrained
   (void)family_of(config, {FamilyKind::Speech});
   TranscriberSettings settings = TranscriberSettings::read(folder, read_spec(config));
   const Tokenizer tokenizer = Tokenizer::from_pretrained(name, {options.files});
-  return {TextTask(load_language_model(folder, options), tokenizer, INT32_MAX),
-          std::move(settings)};
+  Transformer model = load_language_model(folder, options);
+  settings.generation.eos_token_ids = eos_token_ids_of(model);
+  return {TextTask(std::move(model), tokenizer, INT32_MAX), std::move(settings)};
 }
 
 Tensor Transcriber::features(const Tensor& samples, int64_t sample_rate) const {

@@ -41,6 +41,9 @@ models::MelSettings read_mel(const Json& json, const models::Spec& spec) {
   if (const int64_t bins = std::get<models::SoundInputSpec>(spec.stack.input).bins;
       mel.feature_size != bins)
     json["feature_size"].refuse(text("but the model takes {} bins", bins));
+  // Published models have 100 frames a second, of 2.5 hops each. These limits bound a sound's work.
+  if (mel.sampling_rate > 1000 * mel.hop_length || mel.n_fft > 16 * mel.hop_length)
+    json["hop_length"].refuse("but it must be at least a millisecond, and a sixteenth of n_fft");
   return mel;
 }
 

@@ -16,6 +16,24 @@ TextSpan without_leading_space(std::string_view text, TextSpan span) {
   return span;
 }
 
+/// Whether a character is of a script with no spaces between its words, or is its punctuation.
+bool is_unspaced(char32_t c) {
+  // Thai, Lao, Tibetan and Myanmar; Khmer; CJK punctuation and kana; and the full-width forms.
+  return is_chinese(c) || (c >= 0xE00 && c < 0x10A0) || (c >= 0x1780 && c < 0x1800) ||
+         (c >= 0x3000 && c < 0x3100) || (c >= 0xFF00 && c < 0xFFF0);
+}
+
+/// Whether a word ends between two tokens that the pre-tokenizer left together. One that splits
+/// only at spaces would make a whole Chinese text one word, and with none, any text would be.
+bool parts_words(std::string_view text, TextSpan word, TextSpan token) {
+  if (token.start < word.end) return false;
+  if (without_leading_space(text, {word.end, token.start}).start > word.end) return true;
+  std::size_t before = word.end - 1;
+  while (before > 0 && (text[before] & 0xC0) == 0x80) --before;
+  std::size_t after = token.start;
+  return is_unspaced(next_character(text, before)) || is_unspaced(next_character(text, after));
+}
+
 }  // namespace
 
 WordedText::WordedText(const Tokenizer& tokenizer, std::string_view text) {
@@ -29,10 +47,10 @@ WordedText::WordedText(const Tokenizer& tokenizer, std::string_view text) {
     const bool same_id = i > 0 && encoding.word_ids[i] == encoding.word_ids[i - 1];
     if (!same_id) first = i;
     if (span.start == span.end) continue;
-    // A tokenizer with no pre-tokenizer calls the whole text one word, so a space ends a word too.
+    // WordPiece says by itself which tokens go on with a word.
     const bool continues = same_id && first == i && !words.empty() &&
-                           without_leading_space(text, {words.back().span.end, span.start}).start ==
-                               words.back().span.end;
+                           (!parts_words(text, words.back().span, span) ||
+                            tokenizer.id_to_token(ids[i]).value_or("").starts_with("##"));
     if (!continues) words.push_back({span, first});
     words.back().span.end = std::max(words.back().span.end, span.end);
     std::fill(word_of_token.begin() + first, word_of_token.begin() + i + 1, std::ssize(words) - 1);

@@ -98,8 +98,8 @@ Tensor Block::join(const Tensor& x, const Tensor& branch, const nn::Linear& last
 Tensor Block::attend_to_self(const Tensor& x, const Pass& pass, bool first_only) const {
   const AttentionSpec& spec = spec_.attention;
   const Tensor input = through(self_.residual.before, x);
-  const bool shortens = first_only && self_.query != nullptr && !pass.causal && !spec.rope &&
-                        !spec.window && !has_forward_hooks();
+  const bool shortens =
+      first_only && self_.query != nullptr && !pass.causal && !spec.rope && !spec.window;
   const auto wanted = [&](const Tensor& all, int64_t dim) {
     return shortens && all.defined() ? all.narrow(dim, 0, 1) : all;
   };

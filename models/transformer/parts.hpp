@@ -3,6 +3,7 @@
 #include <wick/nn/module.hpp>
 #include <wick/ops.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -20,6 +21,12 @@ class Parts : public nn::Module {
  public:
   void members(nn::Members& member) override {
     for (auto& [name, module] : parts_) member(name, *module);
+  }
+  /// Whether it, or one of its own parts, has a forward hook.
+  [[nodiscard]] bool is_watched() const {
+    return has_forward_hooks() || std::ranges::any_of(parts_, [](const auto& part) {
+             return part.second->has_forward_hooks();
+           });
   }
 
  protected:

@@ -67,6 +67,8 @@ Tensor Stack::forward(const Tensor& input, const TransformerInputs& inputs, cons
   Pass pass = begin_pass(x, inputs, past);
   pass.memory = memory.states;
   pass.memory_bias = padding_bias(memory.attention_mask);
+  // A hook must see every token.
+  first_only = first_only && !is_watched() && !blocks_.back()->is_watched();
   for (const Block* block : blocks_) {
     const bool skips =
         active(spec_.layer_drop) > 0 &&

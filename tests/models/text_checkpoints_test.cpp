@@ -200,6 +200,26 @@ TEST_F(TextCheckpoint, WhatWouldChangeTheResultIsRefusedByName) {
   EXPECT_FAILS(loaded<GPT2>(), Format, "add_cross_attention");
 }
 
+TEST_F(TextCheckpoint, ATensorUnderTheRunningHeadIsNeverIgnored) {
+  StateDict state = seeded<Llama>(kTinyLlama).state_dict();
+  state.set("lm_head.bias", ones({12}));
+  put_weights(state);
+  put_config(kTinyLlamaKeys);
+  EXPECT_FAILS(loaded<Llama>(), Value, R"(no place for "lm_head.bias")");
+}
+
+TEST_F(TextCheckpoint, ASaveDescribesWhatTheModelHasNow) {
+  auto llama = seeded<Llama>(kTinyLlama);
+  llama.set_eos_token_ids({4, 7});
+  llama.save_pretrained(folder);
+  EXPECT_THAT(loaded<Llama>().eos_token_ids(), ElementsAre(4, 7));
+
+  put_weights(replaced(seeded<Bert>(kTinyBert).state_dict(), "^", "bert."));
+  put_config(kTinyBertKeys, R"("architectures": ["BertForPreTraining"])");
+  EXPECT_THAT(Transformer::from_pretrained(folder.string(), {.encoder_only = true}).config(),
+              testing::HasSubstr(R"(["BertModel"])"));
+}
+
 TEST_F(TextCheckpoint, AnAdapterBesideTheModelIsAppliedAndOneAloneIsRefused) {
   auto gpt2 = seeded<GPT2>(kTinyGPT2);
   gpt2.save_pretrained(folder);

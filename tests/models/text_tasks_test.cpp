@@ -149,6 +149,39 @@ TEST_F(TextTasks, ATaggerJoinsWordsIntoSpansOfBytesInATextOfAnyLength) {
   EXPECT_EQ(spans(repeated("é a bs b d ", 9)), std::vector<std::string>(9, "X:a bs b"));
 }
 
+TEST_F(TextTasks, WordsEndBetweenTheTokensOfAScriptWithoutSpaces) {
+  put_lookup({Head::TokenClassification, {"O", "B-X", "I-X"}}, "classifier.weight",
+             {{0, 1, 6, 7}, {4}, {5}});
+  put("tokenizer.json",
+      R"({"pre_tokenizer": {"type": "WhitespaceSplit"}, "model": {"type": "BPE", "merges": [],
+    "vocab": {"在": 0, "。": 1, "北": 4, "京": 5, "a": 6, "b": 7}}})");
+  const auto entities = loaded<Tagger>().tag({"ab在北京。"});
+  ASSERT_EQ(entities[0].size(), 1);
+  EXPECT_EQ(entities[0][0].start, 5);
+  EXPECT_EQ(entities[0][0].end, 11);
+}
+
+TEST_F(TextTasks, ASaveKeepsTheLengthThatTheModelReads) {
+  put_model({.labels = {"score"}});
+  put("sentence_bert_config.json", R"({"max_seq_length": 7})");
+  loaded<Reranker>().save_pretrained(folder / "copy");
+  EXPECT_EQ(Reranker::from_pretrained((folder / "copy").string()).max_seq_length(), 7);
+}
+
+TEST_F(TextTasks, AHookInTheLastBlockSeesEveryToken) {
+  put_model({.labels = {"score"}});
+  auto reranker = loaded<Reranker>();
+  int64_t tokens = 0;
+  const auto hook = reranker.get_submodule("bert.encoder.layer.1.output.dense")
+                        .register_forward_hook(
+                            [&](const nn::Module&, const std::vector<Tensor>&, const Tensor& y) {
+                              tokens = y.size(1);
+                              return Tensor();
+                            });
+  (void)reranker.rerank("a", {"b c"});
+  EXPECT_EQ(tokens, 6);
+}
+
 TEST_F(TextTasks, AnAnswerIsFoundInAnyWindowAndHasWholeWords) {
   put_lookup({Head::QuestionAnswering}, "qa_outputs.weight", {{4}, {5}});
   const auto answerer = loaded<QuestionAnswerer>();

@@ -82,9 +82,8 @@ class WICK_API TransformerLM : public CausalLM {
 
   [[nodiscard]] Transformer& transformer() { return model_; }
   [[nodiscard]] const Transformer& transformer() const { return model_; }
-  void save_pretrained(const std::filesystem::path& folder) const {
-    model_.save_pretrained(folder);
-  }
+  /// As `Transformer::save_pretrained`, with the present `eos_token_ids()`.
+  void save_pretrained(const std::filesystem::path& folder) const;
 
  private:
   [[nodiscard]] Tensor logits(const Tensor& input_ids, const CausalLMInputs& inputs) const override;

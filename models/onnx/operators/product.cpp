@@ -1,5 +1,6 @@
 #include "models/onnx/operators/axes.hpp"
 #include "models/onnx/operators/fused.hpp"
+#include "models/transformer/parts.hpp"
 
 namespace wick::onnx {
 namespace {
@@ -46,19 +47,7 @@ Tensor contraction(const Call& c) {
 
 Tensor apply_epilogue(Tensor y, const Call& c) {
   if (c.has(kResidual)) y = y + c[kResidual];
-  switch (activation_of(c)) {
-    case Activation::None: break;
-    case Activation::ReLU: return relu(y);
-    case Activation::GELU: return gelu(y);
-    case Activation::GELUTanh: return gelu(y, {Approximate::Tanh});
-    case Activation::SiLU: return silu(y);
-    case Activation::Tanh: return tanh(y);
-    case Activation::Sigmoid: return sigmoid(y);
-    case Activation::ReLU6: return relu6(y);
-    case Activation::Hardswish: return hardswish(y);
-    case Activation::Hardsigmoid: return hardsigmoid(y);
-  }
-  return y;
+  return models::activated(y, activation_of(c));
 }
 
 Operators product_operators() {
