@@ -67,7 +67,8 @@ func WithPromptName(name string) option.ModelsWithPromptName {
 
 // Prompted returns a view of the embedder that puts a prompt before each text, in place of the
 // embedder's own. With no option, that is the model's default prompt. The two share one model, so
-// freeing either frees both. A bad option is reported when the view is used.
+// freeing either frees both, and saving either saves the model's own prompts, not this one.
+// A bad option is reported when the view is used.
 //
 // Options: [WithPrompt] or [WithPromptName].
 func (e *Embedder) Prompted(options ...PromptedOption) *Embedder {

@@ -223,7 +223,8 @@ void check_head(const Json& config, Head needed, const HeadOptions& head, std::s
   // This table is indexed by `Head`.
   constexpr std::array kUses{"`wick embed`, or must be fine-tuned first",
                              "`wick generate` or `wick embed`, or must be fine-tuned first",
-                             "`wick classify` or `wick rerank`", "`wick tag`", "`wick answer`"};
+                             "`wick classify`, or with one output for `wick rerank`", "`wick tag`",
+                             "`wick answer`"};
   const bool fills_masks =
       own == Head::LanguageModel && family_of(config).kind == FamilyKind::Encoder;
   config["architectures"].refuse(text("a model with {}, but it needs {} to {}: it is for {}",

@@ -68,6 +68,14 @@ void load_adapter(nn::Module& module, std::string_view name, const FolderOptions
 void save_adapter(const nn::Module& module, const std::filesystem::path& folder,
                   const SaveAdapterOptions& options) {
   const Op op("save_adapter");
+  std::error_code ignored;
+  if (exists(folder / "config.json", ignored)) {
+    fail(ErrorKind::Io,
+         "{} has a model, which would load with this adapter on top, even if its weights have it "
+         "already: "
+         "give the adapter a folder of its own",
+         folder.string());
+  }
   const nn::lora::Snapshot snapshot = nn::lora::snapshot(module);
   const std::string config =
       adapter_config_text(snapshot.plan, nn::lora::submodules(module), options);

@@ -132,6 +132,7 @@ class Replacement {
       // A network that is saved without a tokenizer goes on using the folder's.
       compare({}, is_taken(staged / "tokenizer.json") ? is_model_file : is_tensors_file);
     }
+    check_replaces_a_model();
     // No loader takes a folder without its config, so that leaves first and arrives last.
     const auto is_config = [](const fs::path& path) {
       return path == "config.json" || path == "adapter_config.json";
@@ -146,6 +147,22 @@ class Replacement {
   }
 
  private:
+  /// In a folder with no weights, a config.json or a vocab.txt is the user's own, and no model's.
+  void check_replaces_a_model() const {
+    const auto is_tensors = [](const fs::path& path) {
+      return is_tensors_file(path.filename().string());
+    };
+    if (std::ranges::any_of(leaving_, is_tensors)) return;
+    for (const fs::path& path : leaving_) {
+      // A tokenizer may have been saved first.
+      if (path == "tokenizer.json" || path == "tokenizer_config.json") continue;
+      fail(ErrorKind::Io,
+           "{} belongs to no saved model, and saving would replace or remove it: move it, or "
+           "choose another folder",
+           (folder_ / path).string());
+    }
+  }
+
   void compare(const fs::path& subfolder, bool (*is_stale)(std::string_view)) {
     for (const fs::path& name : names_in(folder_ / staging_ / subfolder)) {
       const fs::path path = subfolder / name;

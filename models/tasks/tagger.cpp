@@ -20,6 +20,23 @@ struct TaggedText {
   std::vector<int64_t> window_starts;
 };
 
+/// The words whose first tokens are among `count` tokens from `start` on.
+std::span<const Word> words_of(const WordedText& text, int64_t start, int64_t count) {
+  const auto from = [&](int64_t token) {
+    return std::ranges::lower_bound(text.words, token, {}, &Word::first_token);
+  };
+  return {from(start), from(start + count)};
+}
+
+/// An entity that covers all the words that two windows share is whole in neither, so its second
+/// part takes in its first.
+void join_if_cut(const Entity& first, Entity& second, std::span<const Word> shared) {
+  if (shared.empty() || first.label != second.label) return;
+  if (first.start <= second.start && second.start == shared.front().span.start &&
+      first.end == shared.back().span.end && second.end >= first.end)
+    second.start = first.start;
+}
+
 /// Merges consecutive words with one label into entities. In the BIO scheme, "B-" starts a new one.
 /// `logits` are [tokens, labels] for the window whose first token is at `start`.
 std::vector<Entity> entities_of(const WordedText& text, const Tensor& logits, int64_t start,
@@ -30,10 +47,7 @@ std::vector<Entity> entities_of(const WordedText& text, const Tensor& logits, in
   const std::vector<int64_t> classes = ids.to_vector<int64_t>();
   std::vector<Entity> entities;
   int64_t words_in_entity = 0;
-  const auto word_from = [&](int64_t token) {
-    return std::ranges::lower_bound(text.words, token, {}, &Word::first_token);
-  };
-  for (const Word& word : std::span(word_from(start), word_from(start + logits.size(0)))) {
+  for (const Word& word : words_of(text, start, logits.size(0))) {
     const int64_t row = word.first_token - start;
     std::string_view label = labels[classes[row]];
     const bool begins = label.starts_with("B-");
@@ -104,8 +118,10 @@ std::vector<std::vector<Entity>> Tagger::tag(std::span<const std::string> texts)
     for (const int64_t start : tagged[i].window_starts) {
       const int64_t count = std::min<int64_t>(room, std::ssize(text.ids) - start);
       const Tensor own = (window++)->narrow(0, make.start_of_text(), count);
-      std::ranges::move(entities_of(text, own, start, model().labels()),
-                        std::back_inserter(all[i]));
+      std::vector<Entity> found = entities_of(text, own, start, model().labels());
+      if (!found.empty() && !all[i].empty())
+        join_if_cut(all[i].back(), found.front(), words_of(text, start, overlap));
+      std::ranges::move(found, std::back_inserter(all[i]));
     }
     if (tagged[i].window_starts.size() > 1) all[i] = without_overlaps(std::move(all[i]));
   }

@@ -168,10 +168,19 @@ std::string layer_kinds(const std::vector<Submodule>& modules) {
 
 Plan plan_for(const Module& module, const LoraOptions& options) {
   Plan plan{.targets = {}, .modules_to_save = options.modules_to_save};
-  const auto is_saved = [&](const auto& entry) {
-    return is_inside(entry.first, plan.modules_to_save);
+  const StateDict state = module.state_dict();
+  const auto has_any_of = [&](std::span<const std::string> names) {
+    return std::ranges::any_of(state,
+                               [&](const auto& entry) { return is_inside(entry.first, names); });
   };
-  if (!plan.modules_to_save.empty() && std::ranges::none_of(module.state_dict(), is_saved)) {
+  // A task's head may be new, and an adapter without it would load as another model.
+  for (const std::string name :
+       {"classifier", "pre_classifier", "classification_head", "score", "qa_outputs"}) {
+    if (options.modules_to_save.empty() && std::ranges::count(options.target_modules, name) == 0 &&
+        has_any_of({&name, 1}))
+      plan.modules_to_save.push_back(name);
+  }
+  if (!plan.modules_to_save.empty() && !has_any_of(plan.modules_to_save)) {
     fail(ErrorKind::Value,
          R"(modules_to_save has "{}", but no module with parameters has that name)",
          plan.modules_to_save.front());

@@ -333,6 +333,27 @@ TEST_F(Heads, MergingAnAdapterIntoATiedOneUntiesIt) {
               IsNear(model(ids).logits, 1e-4));
 }
 
+TEST_F(Heads, AnAdapterBringsTheNewHeadThatItWasTrainedWith) {
+  tiny_model("distilbert").save_pretrained(folder / "base");
+  const auto with_new_head = [&](std::uint64_t seed) {
+    return Transformer::from_pretrained((folder / "base").string(), {test_device()},
+                                        {.labels = {"a", "b"}, .generator = Generator(seed)});
+  };
+  Transformer tuned = with_new_head(1);
+  nn::add_lora(tuned, {.target_modules = {"q_lin"}});
+  save_adapter(tuned, folder / "adapter");
+  Transformer served = with_new_head(2);
+  load_adapter(served, (folder / "adapter").string());
+  const Tensor ids = tensor({{4, 5, 6}});
+  EXPECT_THAT(served(ids).logits, IsNear(tuned(ids).logits, 1e-5));
+}
+
+TEST_F(Heads, ASaveLeavesTheFilesOfAFolderThatHasNoModel) {
+  (void)write("config.json", "mine");
+  EXPECT_FAILS(tiny_model("bert").save_pretrained(folder), Io, "belongs to no saved model");
+  EXPECT_EQ(read(folder / "config.json"), "mine");
+}
+
 TEST_F(Heads, ANetworkSavedAloneLeavesTheFoldersTokenizer) {
   (void)write("tokenizer.json", "{}");
   tiny_model("bert").save_pretrained(folder);

@@ -225,7 +225,9 @@ TEST_F(TextCheckpoint, AnAdapterBesideTheModelIsAppliedAndOneAloneIsRefused) {
   gpt2.save_pretrained(folder);
   nn::add_lora(gpt2);
   gpt2.get_parameter("transformer.h.0.attn.c_attn.lora_B.weight").detach().fill_(0.5);
-  save_adapter(gpt2, folder);
+  EXPECT_FAILS(save_adapter(gpt2, folder), Io, "a folder of its own");
+  save_adapter(gpt2, folder / "adapter");
+  copy(folder / "adapter", folder);
   EXPECT_THAT(loaded<GPT2>()(some_ids()), IsNear(gpt2(some_ids()), 1e-5));
   remove(folder / "config.json");
   EXPECT_FAILS(loaded<GPT2>(), Format, "load its base model");
