@@ -98,9 +98,11 @@ TEST_F(WriteFolder, AnAdapterReplacesOnlyAnAdapter) {
 TEST_F(WriteFolder, ALinkIsReplacedWithoutItsTarget) {
   put(folder, {{"shared", "old"}});
   fs::create_directory(model());
-  fs::create_symlink(folder / "shared", model() / "config.json");
-  save_files(model(), {{"config.json", "new"}});
-  EXPECT_EQ(files_in(folder), (Files{{"shared", "old"}, {"model/config.json", "new"}}));
+  fs::create_symlink(folder / "shared", model() / "model.safetensors");
+  save_files(model(), {{"config.json", "new"}, {"model.safetensors", "new"}});
+  EXPECT_EQ(
+      files_in(folder),
+      (Files{{"shared", "old"}, {"model/config.json", "new"}, {"model/model.safetensors", "new"}}));
 }
 
 TEST_F(WriteFolder, AFailureChangesNothing) {
