@@ -46,6 +46,10 @@ def write_files(folder: Path) -> None:
     torch.save({"state_dict": weights, "epoch": 3}, folder / "last.ckpt")
     rows = "".join(f"{area},{3 * area + area % 7}\n" for area in range(40, 240))
     (folder / "houses.csv").write_text("area,price\n" + rows)
+    kinds = (("I was charged {} times", "billing"), ("My parcel is {} days late", "shipping"))
+    tickets = "".join(f"{text.format(n)},{team}\n" for n in range(2, 12) for text, team in kinds)
+    (folder / "tickets.csv").write_text("message,team\n" + tickets)
+    (folder / "new.csv").write_text("id,message\n7,Where is my parcel?\n")
     (folder / "lines.txt").write_text("A cat sat\nA dog ran\n")
 
 

@@ -54,6 +54,7 @@ std::string write_target(const std::string& path) {
   fs::path file = path;
   for (int links = 0; links <= kMaxLinks; ++links) {
     const fs::path folder = fs::canonical(fs::path(".") / file.parent_path(), error);
+    if (error == std::errc::not_enough_memory) throw std::bad_alloc();
     if (error) refuse(path, error.message());
     if (is_in_hub_cache(folder.string())) {
       refuse(path, text("that would change {} in the Hugging Face cache, which other programs "
