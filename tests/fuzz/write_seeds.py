@@ -20,12 +20,12 @@ from PIL import Image
 INPUTS = Path(__file__).with_name("inputs")
 
 
-def put(target, name, content):
+def put(target, name, content, kind="seed"):
     if callable(content):
         content(buffer := io.BytesIO())
         content = buffer.getvalue()
     (INPUTS / target).mkdir(exist_ok=True)
-    (INPUTS / target / f"seed-{name}").write_bytes(content)
+    (INPUTS / target / f"{kind}-{name}").write_bytes(content)
 
 
 def parts(*values):
@@ -234,7 +234,9 @@ def configs():
     search |= {"no_timestamps_token_id": 2, "lang_to_id": {"<|en|>": 1}, "language": "English"}
     search |= {"task_to_id": {"transcribe": 1, "translate": 2}}
     for name, keys in families.items():
-        put("configs", name, parts({"model_type": name} | sizes | keys, {}, search, WORD_PIECE))
+        files = parts({"model_type": name} | sizes | keys, {}, search, WORD_PIECE)
+        # The allocation test fails each allocation of each seed in turn, which is slow on these.
+        put("configs", name, files, "family")
 
 
 def adapters():
