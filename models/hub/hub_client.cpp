@@ -125,7 +125,8 @@ Json HubClient::read_json(std::string source) {
 
 std::string HubClient::commit_of(const std::string& revision) {
   std::string escaped;
-  for (const char c : revision) escaped += c == '/' ? "%2F" : c == '+' ? "%2B" : std::string(1, c);
+  for (const char c : revision)
+    escaped += c == '/' || c == '+' ? text("%{:02X}", int{c}) : std::string(1, c);
   Url url = at_endpoint(text("/api/models/{}/revision/{}", repository_, escaped));
   (void)get(url, text("the revision {} of such a model", revision));
   const Json commit = read_json("the hub's description of the model")["sha"];

@@ -42,11 +42,11 @@ void compress_sha1(ShaState& state, ShaWords w) {
   auto [a, b, c, d, e, f, g, h] = state;
   for (std::size_t t = 0; t < 80; ++t) {
     if (t >= 16) w[t] = std::rotl(w[t - 3] ^ w[t - 8] ^ w[t - 14] ^ w[t - 16], 1);
-    const std::uint32_t mixed = t < 20   ? ((b & c) | (~b & d)) + 0x5a827999
-                                : t < 40 ? (b ^ c ^ d) + 0x6ed9eba1
-                                : t < 60 ? ((b & c) | (b & d) | (c & d)) + 0x8f1bbcdc
-                                         : (b ^ c ^ d) + 0xca62c1d6;
-    const std::uint32_t next = std::rotl(a, 5) + mixed + e + w[t];
+    // Each of the four stages of 20 rounds has its own function and constant.
+    const std::array<std::uint32_t, 4> stages{
+        ((b & c) | (~b & d)) + 0x5a827999, (b ^ c ^ d) + 0x6ed9eba1,
+        ((b & c) | (b & d) | (c & d)) + 0x8f1bbcdc, (b ^ c ^ d) + 0xca62c1d6};
+    const std::uint32_t next = std::rotl(a, 5) + stages[t / 20] + e + w[t];
     e = std::exchange(d, std::exchange(c, std::rotl(b, 30)));
     b = std::exchange(a, next);
   }
@@ -96,7 +96,7 @@ std::string Sha::finish() {
   for (int shift = 56; shift >= 0; shift -= 8) padding += static_cast<char>(length_ * 8 >> shift);
   add(padding);
   std::string digest;
-  for (std::size_t i = 0; i < (kind_ == Kind::Sha1 ? 5 : 8); ++i)
+  for (std::size_t i = 0; i < (kind_ == Kind::Sha1 ? 5U : 8U); ++i)
     digest += text("{:08x}", state_[i]);
   return digest;
 }
