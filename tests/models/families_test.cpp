@@ -148,7 +148,7 @@ TEST_P(Families, LoraLearnsAndIsMergedIntoASave) {
   nn::add_lora(model, {.r = 2, .generator = Generator(4)});
   optim::Adam optimizer(model.parameters(), {.lr = 0.01});
   const auto loss = [&] { return cross_entropy(result(model).flatten(1), arange(2)); };
-  const double before = loss().item<double>();
+  const auto before = loss().item<double>();
   for (int step = 0; step < 10; ++step) {
     optimizer.zero_grad();
     loss().backward();

@@ -97,7 +97,7 @@ TEST_F(TextTasks, AModelWithAnotherHeadIsRefusedAndNeverGivenARandomOne) {
 TEST_F(TextTasks, AClassifierUsesASoftmaxUnlessTheModelIsMultiLabel) {
   const std::string labels = R"("id2label": {"0": "x", "1": "y", "2": "z"})";
   const Tensor logits = put_model({Head::Classification}, labels)(tensor({{2, 4, 5, 3}})).logits[0];
-  const int64_t best = logits.argmax().item<int64_t>();
+  const auto best = logits.argmax().item<int64_t>();
   const std::vector<Prediction> found =
       loaded<TextClassifier>().classify({"d d d d", "a b"}, {.top_k = 2})[1];
   ASSERT_EQ(found.size(), 2);

@@ -38,7 +38,7 @@ TEST(DocumentWindows, OverlapInTextWithNoSpaces) {
 TEST(DocumentWindows, FitAndLoseNothing) {
   const std::array<std::string_view, 12> parts{"a",  "ab",      "cbbc",   " ",     " ", "\n\n",
                                                "中", "é\u0301", "\u00AD", "[SEP]", "!", "😀"};
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat
   for (const Tokenizer& tokenizer :
        {Tokenizer::from_json(bert_json()), Tokenizer::from_json(gpt2_json()),
         Tokenizer::from_json(unigram_json()), of_bytes(R"("normalizer": {"type": "NFD"})")}) {
