@@ -1,4 +1,8 @@
 // The FFT's butterflies and pointwise products, compiled once for each instruction set.
+
+// Under a sanitizer, Highway's Reverse asserts through libhwy, which Wick does not link.
+#define HWY_IS_DEBUG_BUILD 0
+
 #include "cpu/simd/fft.hpp"
 
 #include "cpu/simd/dispatch.hpp"
