@@ -2015,7 +2015,8 @@ func (t *Tensor) Linear(weight *Tensor, options ...LinearOption) *Tensor {
 }
 
 // LinearInt8 is the op linear_int8. linear with an int8 weight, which is dequantized by multiplying
-// each row by its element of scale. The scale has the dtype of t.
+// each row by its element of scale. The scale has the dtype of t. On the CPU, t is rounded as in
+// linear_blocks.
 //
 // Options: [WithBias], [WithResidual], [WithActivation] (default ActivationNone).
 func (t *Tensor) LinearInt8(weight *Tensor, scale *Tensor, options ...LinearInt8Option) *Tensor {
@@ -2118,6 +2119,49 @@ func (t *Tensor) Cross(b *Tensor, options ...CrossOption) *Tensor {
 	}
 	var room [4]option.Setting
 	return opCross.one(option.Append(room[:0], options), t, b)
+}
+
+// QuantizeBlocks is the op quantize_blocks. Quantizes a matrix whose rows are whole blocks. The
+// result is uint8 and [rows, bytes of a row], with each 32 rows interleaved, so it can be split
+// only at multiples of 32 rows.
+func (t *Tensor) QuantizeBlocks(format BlockFormat) *Tensor {
+	return opQuantizeBlocks.one(nil, t, format)
+}
+
+// DequantizeBlocks is the op dequantize_blocks. The float32 matrix that the result of
+// quantize_blocks stands for.
+func (t *Tensor) DequantizeBlocks(format BlockFormat) *Tensor {
+	return opDequantizeBlocks.one(nil, t, format)
+}
+
+// InterleaveBlocks is the op interleave_blocks. Rearranges uint8 rows of blocks, as a GGUF file has
+// them, into the order of quantize_blocks.
+func (t *Tensor) InterleaveBlocks(format BlockFormat) *Tensor {
+	return opInterleaveBlocks.one(nil, t, format)
+}
+
+// DeinterleaveBlocks is the op deinterleave_blocks. The inverse of interleave_blocks.
+func (t *Tensor) DeinterleaveBlocks(format BlockFormat) *Tensor {
+	return opDeinterleaveBlocks.one(nil, t, format)
+}
+
+// LinearBlocks is the op linear_blocks. linear with a weight from quantize_blocks, in integer
+// arithmetic. Unless t is float64, each 32 of its features are first rounded to int8 with a scale,
+// which the gradient ignores. A row of the result has the same bits in any batch.
+//
+// Options: [WithBias], [WithResidual], [WithActivation] (default ActivationNone).
+func (t *Tensor) LinearBlocks(blocks *Tensor, format BlockFormat, options ...LinearBlocksOption) *Tensor {
+	if len(options) == 0 {
+		return opLinearBlocks.one(nil, t, blocks, format)
+	}
+	var room [4]option.Setting
+	return opLinearBlocks.one(option.Append(room[:0], options), t, blocks, format)
+}
+
+// EmbeddingBlocks is the op embedding_blocks. embedding with a weight from quantize_blocks. The
+// result is float32.
+func (t *Tensor) EmbeddingBlocks(blocks *Tensor, format BlockFormat) *Tensor {
+	return opEmbeddingBlocks.one(nil, t, blocks, format)
 }
 
 // Rand is the op rand. Samples from the uniform distribution on [0, 1).
@@ -4076,6 +4120,12 @@ const (
 	opOuter
 	opKron
 	opCross
+	opQuantizeBlocks
+	opDequantizeBlocks
+	opInterleaveBlocks
+	opDeinterleaveBlocks
+	opLinearBlocks
+	opEmbeddingBlocks
 	opRand
 	opRandN
 	opRandInt

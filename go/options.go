@@ -34,7 +34,7 @@ var (
 type Enum interface{ spelling() string }
 
 func spellingAt(number int, spellings []string) string {
-	if number < 0 || number >= len(spellings) {
+	if number < 0 || number >= len(spellings) || spellings[number] == "" {
 		return strconv.Itoa(number)
 	}
 	return spellings[number]

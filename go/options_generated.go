@@ -161,6 +161,42 @@ func (e Reduction) spelling() string {
 	return spellingAt(int(e), []string{0: "none", 1: "mean", 2: "sum", 3: "batch_mean"})
 }
 
+// BlockFormat is an enumeration. How a row of weights is stored, in blocks of small integers that
+// share scales. The names and the numbers are GGUF's. A block has 256 weights if the name ends in
+// K, and otherwise 32.
+type BlockFormat int
+
+// BlockFormatQ4_0 is a value of [BlockFormat].
+const BlockFormatQ4_0 BlockFormat = 2
+
+// BlockFormatQ4_1 is a value of [BlockFormat].
+const BlockFormatQ4_1 BlockFormat = 3
+
+// BlockFormatQ5_0 is a value of [BlockFormat].
+const BlockFormatQ5_0 BlockFormat = 6
+
+// BlockFormatQ5_1 is a value of [BlockFormat].
+const BlockFormatQ5_1 BlockFormat = 7
+
+// BlockFormatQ8_0 is a value of [BlockFormat].
+const BlockFormatQ8_0 BlockFormat = 8
+
+// BlockFormatQ4_K is a value of [BlockFormat].
+const BlockFormatQ4_K BlockFormat = 12
+
+// BlockFormatQ5_K is a value of [BlockFormat].
+const BlockFormatQ5_K BlockFormat = 13
+
+// BlockFormatQ6_K is a value of [BlockFormat].
+const BlockFormatQ6_K BlockFormat = 14
+
+// BlockFormatIQ4_NL is a value of [BlockFormat].
+const BlockFormatIQ4_NL BlockFormat = 20
+
+func (e BlockFormat) spelling() string {
+	return spellingAt(int(e), []string{2: "q4_0", 3: "q4_1", 6: "q5_0", 7: "q5_1", 8: "q8_0", 12: "q4_k", 13: "q5_k", 14: "q6_k", 20: "iq4_nl"})
+}
+
 // PadMode is an enumeration. How padding is filled: with a constant, by reflection about the edge,
 // by repeating the edge, or by wrapping around.
 type PadMode int
@@ -300,7 +336,8 @@ func WithAccumulate(value bool) option.WithAccumulate {
 
 // WithActivation sets the option activation.
 //   - [Tensor.Conv1d], [Tensor.Conv2d], [Tensor.Conv3d], [Tensor.BatchNorm], [Tensor.Linear],
-//     [Tensor.LinearInt8]: An activation that is applied to the result, in the same pass.
+//     [Tensor.LinearInt8], [Tensor.LinearBlocks]: An activation that is applied to the result, in
+//     the same pass.
 //   - nn.NewTransformerEncoderLayer, nn.NewTransformerDecoderLayer, nn.NewTransformer: The
 //     activation of the feed-forward network.
 func WithActivation(value Activation) option.WithActivation {
@@ -404,7 +441,7 @@ func WithBeta(value any) option.WithBeta {
 // WithBias sets the option bias.
 //   - [Tensor.Bilinear], [Tensor.Conv1d], [Tensor.Conv2d], [Tensor.Conv3d],
 //     [Tensor.ConvTranspose1d], [Tensor.ConvTranspose2d], [Tensor.ConvTranspose3d],
-//     [Tensor.Linear], [Tensor.LinearInt8]: Added to each output channel.
+//     [Tensor.Linear], [Tensor.LinearInt8], [Tensor.LinearBlocks]: Added to each output channel.
 //   - [Tensor.BatchNorm], [Tensor.LayerNorm], [Tensor.GroupNorm], [Tensor.InstanceNorm]: Added
 //     after the normalisation.
 func WithBias(value *Tensor) option.WithBias {
@@ -1133,7 +1170,7 @@ func WithRequiresGrad(value bool) option.WithRequiresGrad {
 // the result's shape.
 //
 // It is for [Tensor.Conv1d], [Tensor.Conv2d], [Tensor.Conv3d], [Tensor.Linear],
-// [Tensor.LinearInt8].
+// [Tensor.LinearInt8], [Tensor.LinearBlocks].
 func WithResidual(value *Tensor) option.WithResidual {
 	return option.New[option.WithResidual]("residual", value)
 }
@@ -1742,6 +1779,9 @@ type LeakyReLUInPlaceOption = option.ForLeakyReLUInPlace
 
 // LinearOption is an option of [Tensor.Linear].
 type LinearOption = option.ForLinear
+
+// LinearBlocksOption is an option of [Tensor.LinearBlocks].
+type LinearBlocksOption = option.ForLinearBlocks
 
 // LinearInt8Option is an option of [Tensor.LinearInt8].
 type LinearInt8Option = option.ForLinearInt8

@@ -19,6 +19,7 @@ PUBLIC_FROM = {
     "autograd": "autograd",
     "ops": "ops",
     "operators": "ops",
+    "quantization": "ops",
     "from_values": "ops",
     "state_dict": "io",
     "io": "io",
@@ -60,6 +61,7 @@ CORE_FOR_MODELS = {
     "nn/lora_plan.hpp",
     "ops/fft.hpp",
     "ops/folded_norm.hpp",
+    "ops/paged_attention.hpp",
 }
 INCLUDE = re.compile(r'^#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
 SYSTEM_HEADER = re.compile(r"sys/|(unistd|fcntl|pthread|sched|dlfcn|link|windows)\.h")

@@ -52,7 +52,7 @@ void add_device_flag(CLI::App& command, Device& device) {
       ->default_str("cpu");
 }
 
-void add_quantize_flag(CLI::App& command, std::optional<DType>& dtype) {
+void add_quantize_flag(CLI::App& command, std::optional<Quantization>& dtype) {
   command
       .add_option_function<std::string>(
           "--quantize", [&](const std::string& /*int8*/) { dtype = DType::Int8; },

@@ -20,9 +20,13 @@ import (
 
 var core = wick.Internal(bridge.Key{})
 
-// WithQuantize quantizes the weights of a model's linear layers to [wick.Int8] as it is loaded.
-func WithQuantize(dtype wick.DType) option.ModelsWithQuantize {
-	return option.New[option.ModelsWithQuantize]("quantize", dtype)
+// WithQuantize quantizes a model's weights as they are loaded, to [wick.Int8] or to a
+// [wick.BlockFormat].
+func WithQuantize(kind wick.Quantization) option.ModelsWithQuantize {
+	if format, ok := kind.(wick.BlockFormat); ok {
+		return option.New[option.ModelsWithQuantize]("quantize", format.String())
+	}
+	return option.New[option.ModelsWithQuantize]("quantize", kind)
 }
 
 // WithEncoderOnly drops a checkpoint's head, which saving would otherwise include.

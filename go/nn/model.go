@@ -197,13 +197,16 @@ func ToType(model any, dtype wick.DType) error {
 	)
 }
 
-// Quantize quantizes each [Linear] weight in a model to [wick.Int8] with two vectors of scales, for
-// inference. These become buffers, and can no longer be trained.
-func Quantize(model any, dtype wick.DType) error {
-	return withModule(
-		model,
-		func(module *abi.Object) error { return abi.ModuleQuantize(module, dtype.Code()) },
-	)
+// Quantize quantizes a model's weights, which become buffers and can no longer be trained. With
+// [wick.Int8], each [Linear] gets two vectors of scales. With a [wick.BlockFormat], each [Linear]
+// and [Embedding] takes the nearest format that fits its rows, and other floats become float32.
+func Quantize(model any, kind wick.Quantization) error {
+	return withModule(model, func(module *abi.Object) error {
+		if dtype, ok := kind.(wick.DType); ok {
+			return abi.ModuleQuantize(module, dtype.Code())
+		}
+		return abi.ModuleQuantizeBlocks(module, fmt.Sprint(kind))
+	})
 }
 
 // Free immediately releases all of a model's layers and tensors, including those that it shares

@@ -21,6 +21,7 @@
 #include <wick/ops/normalization.hpp>
 #include <wick/ops/pooling.hpp>
 #include <wick/ops/product.hpp>
+#include <wick/ops/quantized.hpp>
 #include <wick/ops/random.hpp>
 #include <wick/ops/rearranging.hpp>
 #include <wick/ops/reduction.hpp>

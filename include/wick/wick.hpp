@@ -15,6 +15,7 @@
 #include <wick/ops.hpp>
 #include <wick/optim.hpp>
 #include <wick/profiler.hpp>
+#include <wick/quantization.hpp>
 #include <wick/runtime.hpp>
 #include <wick/schedules.hpp>
 #include <wick/stream.hpp>

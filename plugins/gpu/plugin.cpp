@@ -23,8 +23,9 @@ namespace {
 /// The kernel families that only the CPU has. Their ops fall back on composed forms, which for
 /// attention puts its products on the tensor cores.
 template <class K>
-constexpr bool kLacks = kernel::kIsOneOf<K, kernel::Attention, kernel::Fft, kernel::NonZero,
-                                         kernel::GroupNorm, kernel::Ctc>;
+constexpr bool kLacks =
+    kernel::kIsOneOf<K, kernel::Attention, kernel::Fft, kernel::NonZero, kernel::GroupNorm,
+                     kernel::Ctc, kernel::Blocks, kernel::QuantizedGemm, kernel::PagedAttention>;
 
 using kernel::Place;
 
@@ -82,7 +83,7 @@ class Plugin final : public kernel::Accelerator {
   [[nodiscard]] bool supports(const kernel::Kernel& kernel, DType dtype) const override {
     // These forms of the other families are refused too, so their ops compose them.
     const auto composed = []<class K>(const K& given) {
-      if constexpr (kernel::kIsOneOf<K, kernel::Gemm, kernel::Conv>) {
+      if constexpr (std::same_as<K, kernel::Conv>) {
         return given.scaled;
       } else if constexpr (kernel::kIsOneOf<K, kernel::BatchNorm, kernel::BatchNormGrad>) {
         return given.pooled.has_value();

@@ -159,6 +159,10 @@ WICK_FOR_MODELS bool convert(const wick_value& value, DType& to) {
   return value.kind == WICK_VALUE_DTYPE;
 }
 
+WICK_FOR_MODELS bool convert(const wick_value& value, Quantization& to) {
+  return convert(value, to.emplace<DType>()) || convert(value, to.emplace<BlockFormat>());
+}
+
 WICK_FOR_MODELS bool convert(const wick_value& value, Device& to) {
   if (value.kind == WICK_VALUE_DEVICE) to = device_from(value.integer);
   return value.kind == WICK_VALUE_DEVICE;

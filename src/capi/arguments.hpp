@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wick/generator.hpp>
+#include <wick/quantization.hpp>
 
 #include <array>
 #include <optional>
@@ -35,6 +36,8 @@ bool convert(const wick_value& value, double& to);
 bool convert(const wick_value& value, std::array<double, 2>& to);
 bool convert(const wick_value& value, Scalar& to);
 bool convert(const wick_value& value, DType& to);
+/// Takes a dtype, or the name of a block format.
+bool convert(const wick_value& value, Quantization& to);
 bool convert(const wick_value& value, Device& to);
 bool convert(const wick_value& value, Shape& to);
 bool convert(const wick_value& value, Floats& to);

@@ -120,6 +120,15 @@ wick_error* wick_module_quantize(wick_module module, wick_dtype dtype) {
   return guard("quantize", [&] { object_at<nn::Module>(module)->quantize(dtype_from(dtype)); });
 }
 
+wick_error* wick_module_quantize_blocks(wick_module module, const char* format) {
+  return guard("quantize", [&] {
+    const std::optional<BlockFormat> named =
+        block_format_named(required_text(format, "the format"));
+    if (!named) fail(ErrorKind::Value, R"("{}" is no block format, such as "q4_0")", format);
+    object_at<nn::Module>(module)->quantize(*named);
+  });
+}
+
 wick_error* wick_module_parameters(wick_module module, wick_tensors* parameters) {
   return guard("parameters", parameters,
                [&] { return new_tensors(object_at<nn::Module>(module)->parameters()); });

@@ -15,7 +15,7 @@ namespace wick::cpu {
 template <class T>
 class Epilogue {
  public:
-  /// Inputs 2 to 4 of both GEMM and convolution are the optional bias, residual and scale.
+  /// Inputs 2 to 4 of a product or a convolution are the optional bias, residual and scale.
   /// `width` is the length of the result's rows.
   Epilogue(const kernel::Operands& operands, kernel::Epilogue activation, int64_t width)
       : result_(operands.out().as<T>()),

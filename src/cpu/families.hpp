@@ -21,6 +21,11 @@ void run(const kernel::Gather& gather, const Operands& operands);
 void run(const kernel::NonZero& nonzero, const Operands& operands);
 void run(const kernel::Require& require, const Operands& operands);
 
+// These take the dtypes that their descriptors name.
+void run(const kernel::Blocks& blocks, const Operands& operands);
+void run(const kernel::QuantizedGemm& gemm, const Operands& operands);
+void run(const kernel::PagedAttention& attention, const Operands& operands);
+
 // This takes float32 and float64, and their complex types.
 void run(const kernel::Fft& fft, const Operands& operands);
 

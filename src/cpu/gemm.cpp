@@ -55,12 +55,12 @@ void multiply_floats(const GemmProblem<T>& problem, const kernel::Gemm& gemm,
 
 }  // namespace
 
-// The operands are c <- a, b, bias?, residual?, scale?.
+// The operands are c <- a, b, bias?, residual?.
 void run(const kernel::Gemm& gemm, const Operands& operands) {
   if (uses_packed_bfloat16(operands)) {
     const PackedBFloat16 a(operands.in(0), /*depth=*/-1);
     const PackedBFloat16 b(operands.in(1), /*depth=*/-2);
-    const std::array inputs{a.view(), b.view(), operands.in(2), operands.in(3), operands.in(4)};
+    const std::array inputs{a.view(), b.view(), operands.in(2), operands.in(3)};
     const GemmProblem<float> problem(gemm, {operands.outputs, inputs});
     BlockedGemm<float>(problem, gemm.b_is_weight, target().bfloat16_micro_kernels).run();
     return;

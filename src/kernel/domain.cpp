@@ -35,10 +35,12 @@ bool is_defined(const Kernel& kernel, DType dtype) {
           return !is_complex(dtype);
         } else if constexpr (std::same_as<K, Gemm>) {
           return is_floating_point(dtype) || (dtype != DType::Bool && !given.activation);
+        } else if constexpr (kIsOneOf<K, QuantizedGemm, PagedAttention>) {
+          return dtype == DType::Float32;
         } else if constexpr (std::same_as<K, Fft>) {
           return is_inexact(dtype) && accumulator_dtype(dtype) == dtype;
         } else {
-          return kIsOneOf<K, Copy, Range, Random, Gather, NonZero, Require> ||
+          return kIsOneOf<K, Copy, Range, Random, Gather, NonZero, Require, Blocks> ||
                  is_floating_point(dtype);
         }
       },

@@ -130,14 +130,36 @@ struct Require {
 /// residual.
 using Epilogue = std::optional<Formula>;
 
-/// c[..., M, N] <- a[..., M, K], b[..., K, N], bias[N]?, residual?, scale[N]?. c and the last three
+/// c[..., M, N] <- a[..., M, K], b[..., K, N], bias[N]?, residual?. c and the last two
 /// are contiguous; a and b have c's leading sizes and any strides. Only floats have an epilogue.
 struct Gemm {
   Epilogue activation = {};
   /// b is likely to be used again unchanged, so it is worth prepacking.
   bool b_is_weight = false;
-  /// The sums are multiplied by `scale`, before the bias. b may then be int8.
-  bool scaled = false;
+};
+
+/// Converts between a matrix and its quantized blocks, which are uint8 [rows, bytes of a row].
+/// kernel/block_types.hpp describes their formats and their interleaving. All are contiguous.
+struct Blocks {
+  enum class Pass : std::uint8_t {
+    Quantize,     ///< blocks <- float32 matrix
+    Dequantize,   ///< float32 matrix <- blocks, int64 rows[n]?
+    Interleave,   ///< blocks <- rows in GGUF's order
+    Deinterleave  ///< rows in GGUF's order <- blocks
+  };
+  Pass pass;
+  /// A `BlockType`'s code.
+  std::uint8_t format;
+};
+
+/// c[M, N] <- a[M, K], weight, bias[N]?, residual?, scale[N]?: a times the transposed weight, with
+/// each 32 elements of a rounded to int8. All are contiguous, and all but the weight are float32.
+/// A row of c never depends on the other rows of a.
+struct QuantizedGemm {
+  /// The code of the weight's `BlockType`. Without one, the weight is int8 [N, K], and `scale`
+  /// multiplies the sums before the bias.
+  std::optional<std::uint8_t> format;
+  Epilogue activation = {};
 };
 
 /// One spatial axis of a sliding window.
@@ -269,6 +291,17 @@ struct Attention {
   bool backward = false;
 };
 
+/// y, key_pages, value_pages <- q, k, v, page_table, sequences, positions: what
+/// ops/paged_attention.hpp describes. q, k and v are float32, with contiguous rows.
+struct PagedAttention {
+  static constexpr int64_t kPageTokens = 64;
+  double scale;
+  /// A query attends to this many keys at most, its own among them.
+  int64_t window;
+  /// As for `Attention`.
+  double softcap = 0;
+};
+
 /// y[rows, ·] <- x[rows, ·]: the discrete Fourier transform of each row, times `scale`. y is
 /// contiguous, and x has any strides, so its rows may be overlapping frames of one signal. Both
 /// have single precision, or both double. If one is real, with rows of n, the other has only the
@@ -324,10 +357,11 @@ struct Step {
 /// sets the bool `overflowed` if any is not finite.
 struct Unscale {};
 
-using Kernel = std::variant<Map, Copy, Range, Random, Reduce, Gather, Scatter, Scan, Sort, Search,
-                            NonZero, SparseProduct, Require, Gemm, Conv, Pool, BatchNorm,
-                            BatchNormGrad, LayerNorm, LayerNormGrad, GroupNorm, Softmax,
-                            CrossEntropy, Ctc, Attention, Fft, LstmGates, Step, Unscale>;
+using Kernel =
+    std::variant<Map, Copy, Range, Random, Reduce, Gather, Scatter, Scan, Sort, Search, NonZero,
+                 SparseProduct, Require, Gemm, Blocks, QuantizedGemm, Conv, Pool, BatchNorm,
+                 BatchNormGrad, LayerNorm, LayerNormGrad, GroupNorm, Softmax, CrossEntropy, Ctc,
+                 Attention, PagedAttention, Fft, LstmGates, Step, Unscale>;
 
 template <class T, class... Options>
 constexpr bool kIsOneOf = (std::same_as<T, Options> || ...);

@@ -6,6 +6,7 @@
 #include <wick/nn/rearranging.hpp>
 
 #include "nn/parameters.hpp"
+#include "nn/quantizer.hpp"
 #include "ops/require.hpp"
 
 namespace wick::nn {
@@ -47,6 +48,25 @@ Embedding::Embedding(int64_t num_embeddings, int64_t embedding_dim, const Embedd
                              options.padding_idx)),
       options_{options.padding_idx, options.max_norm, options.norm_type,
                options.scale_grad_by_freq} {}
+
+void Embedding::members(Members& member) {
+  format ? member.buffer(weight_name(format), weight) : member("weight", weight);
+}
+
+Tensor Embedding::forward(const Tensor& indices) const {
+  const Running running(*this);
+  return format ? embedding_blocks(indices, weight, *format) : embedding(indices, weight, options_);
+}
+
+int64_t Embedding::embedding_dim() const {
+  return format ? columns_of(weight, *format) : weight.size(1);
+}
+
+void Embedding::quantize_own(detail::Quantizer& quantizer) {
+  // With `max_norm`, looking a row up writes to it.
+  if (quantizer.makes_blocks() && !format && !options_.max_norm)
+    format = quantizer.replace(weight, /*transposed=*/false);
+}
 
 EmbeddingBag::EmbeddingBag(int64_t num_embeddings, int64_t embedding_dim,
                            const EmbeddingBagOptions& options)

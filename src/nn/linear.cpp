@@ -2,6 +2,7 @@
 
 #include "nn/lora_adapter.hpp"
 #include "nn/parameters.hpp"
+#include "nn/quantizer.hpp"
 
 namespace wick::nn {
 namespace {
@@ -28,8 +29,8 @@ Linear::Linear(int64_t in_features, int64_t out_features, const LinearOptions& o
 }
 
 void Linear::members(Members& member) {
-  if (output_scale.defined()) {
-    member.buffer("weight", weight);
+  if (is_quantized()) {
+    member.buffer(weight_name(format), weight);
   } else {
     member("weight", weight);
   }
@@ -41,11 +42,18 @@ void Linear::members(Members& member) {
   member(detail::LoraAdapter::kNameOfB, adapter_->b);
 }
 
+int64_t Linear::in_features() const {
+  return format ? columns_of(weight, *format) : weight.size(fan_in_fan_out ? 0 : 1);
+}
+
+int64_t Linear::out_features() const { return weight.size(fan_in_fan_out ? 1 : 0); }
+
 Tensor Linear::fused(const Tensor& x, Activation activation, const OptionalTensor& residual) const {
   const Running running(*this);
   // An adapter's update joins the residual, so it goes through the product's own epilogue.
   const wick::LinearOptions options{
       bias, adapter_ ? adapter_->update(*this, x, residual) : residual, activation};
+  if (format) return linear_blocks(x, weight, *format, options);
   if (!output_scale.defined())
     return fan_in_fan_out ? linear(x, t(weight), options) : linear(x, weight, options);
   const Op op("linear_int8");
@@ -54,11 +62,16 @@ Tensor Linear::fused(const Tensor& x, Activation activation, const OptionalTenso
   return linear_int8(fits ? x * input_scale : x, weight, output_scale, options);
 }
 
-// There are scales for input channels as well as output channels. Per-row scales alone would worsen
-// GPT-2's perplexity by 5%, because a few outlier activations multiply very small weights.
-void Linear::quantize_own() {
-  if (output_scale.defined() || weight.numel() == 0) return;
+void Linear::quantize_own(detail::Quantizer& quantizer) {
+  if (is_quantized() || weight.numel() == 0) return;
   check_floating(weight, "a weight");
+  if (quantizer.makes_blocks()) {
+    format = quantizer.replace(weight, fan_in_fan_out);
+    if (format) fan_in_fan_out = false;
+    return;
+  }
+  // There are scales for input channels as well as output channels. Per-row scales alone would
+  // worsen GPT-2's perplexity by 5%, because a few outlier activations multiply very small weights.
   const NoGrad no_grad;
   const Tensor matrix = fan_in_fan_out ? t(weight) : weight;
   const Tensor largest = largest_along(matrix, 0);

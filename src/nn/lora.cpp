@@ -82,7 +82,7 @@ class Installation {
     for (const auto& [name, linear] : named_modules(module)) {
       if (linear == nullptr) continue;
       layers.emplace(name, linear);
-      if (linear->output_scale.defined() && is_saved(tensor_name(name, "weight"))) {
+      if (linear->is_quantized() && is_saved(tensor_name(name, "weight"))) {
         fail(ErrorKind::DType, R"("{}" is quantized, so it cannot be one of modules_to_save)",
              name);
       }
@@ -222,11 +222,12 @@ void fill_matrix(const Tensor& matrix, const std::string& name, const StateDict&
 
 void check_mergeable(const std::vector<NamedModule>& layers) {
   for (const auto& [name, layer] : layers) {
-    if (!layer->output_scale.defined()) continue;
-    fail(ErrorKind::DType,
-         R"("{}" is int8, which would round its adapter's update away: load the adapter into the )"
-         "float model, merge it, and then quantize",
-         name);
+    if (!layer->is_quantized()) continue;
+    fail(
+        ErrorKind::DType,
+        R"("{}" is quantized, which would round its adapter's update away: load the adapter into the )"
+        "float model, merge it, and then quantize",
+        name);
   }
 }
 
@@ -301,7 +302,7 @@ WICK_FOR_MODELS Snapshot snapshot(const Module& module) {
   }
   for (const auto& [name, tensor] : state) {
     if (!is_inside(name, plan.modules_to_save) && !has_suffix(name, plan.base_tensors)) continue;
-    if (tensor.dtype() == DType::Int8) {
+    if (tensor.dtype() == DType::Int8 || tensor.dtype() == DType::UInt8) {
       fail(ErrorKind::DType,
            R"("{}" belongs in the adapter's file, but is quantized: save before quantizing)", name);
     }

@@ -11,6 +11,7 @@ namespace {
 
 /// The dtype of a layer's outputs, outside autocast.
 DType working_dtype_of(const nn::Linear& layer) {
+  if (layer.format) return DType::Float32;
   return (layer.output_scale.defined() ? layer.output_scale : layer.weight).dtype();
 }
 
@@ -28,8 +29,8 @@ LoraAdapter::LoraAdapter(const nn::Linear& layer, const nn::lora::Settings& sett
   if (!is_floating_point(dtype))
     fail(ErrorKind::DType, "a layer of {} cannot have an adapter: it must be floating", dtype);
   const TensorOptions kind{accumulator_dtype(dtype), layer.weight.device()};
-  a = empty({settings.r, layer.weight.size(layer.fan_in_fan_out ? 0 : 1)}, kind);
-  b = empty({layer.weight.size(layer.fan_in_fan_out ? 1 : 0), settings.r}, kind);
+  a = empty({settings.r, layer.in_features()}, kind);
+  b = empty({layer.out_features(), settings.r}, kind);
 }
 
 Tensor LoraAdapter::update(const nn::Linear& layer, const Tensor& x,
@@ -40,8 +41,9 @@ Tensor LoraAdapter::update(const nn::Linear& layer, const Tensor& x,
   // The scaling goes where there are only r features.
   const Tensor sum = linear(linear(input, a) * scaling, b,
                             {.residual = residual.defined() ? to(residual, b.dtype()) : residual});
-  // Autocast, which has chosen the sum's dtype, also casts the layer's product unless that is int8.
-  const bool is_autocast = sum.dtype() != b.dtype() && !layer.output_scale.defined();
+  // Autocast, which has chosen the sum's dtype, also casts the layer's product unless it is
+  // quantized.
+  const bool is_autocast = sum.dtype() != b.dtype() && !layer.is_quantized();
   return is_autocast ? sum : to(sum, working_dtype_of(layer));
 }
 

@@ -188,20 +188,6 @@ void Module::to(Device device, DType dtype) {
   convert([=](const Tensor& x) { return cast_inexact(x, device, dtype); });
 }
 
-void Module::quantize(DType dtype) {
-  const Op op("quantize");
-  if (dtype != DType::Int8) fail(ErrorKind::DType, "the dtype must be int8, not {}", dtype);
-  // Only the modules are kept from the tree, so that each old weight is freed once it is replaced.
-  std::vector<Module*> modules;
-  for (const Members::Member& member : tree()) {
-    if (member.module != nullptr) modules.push_back(member.module);
-  }
-  const Exclusive exclusive(*this);
-  for (Module* module : modules) module->quantize_own();
-  // Otherwise the old weights' memory would stay unused in the allocator's cache.
-  empty_cache();
-}
-
 void Module::requires_grad_(bool requires_grad) {
   for (const Tensor& parameter : parameters()) parameter.requires_grad_(requires_grad);
 }

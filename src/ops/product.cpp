@@ -73,19 +73,20 @@ void check_ranks(const Tensor& a, const Tensor& b, int64_t rank) {
   }
 }
 
-/// `dtype` is the weight's dtype, or for an int8 weight, the dtype that it dequantizes to.
-void check_linear(const Tensor& x, const Tensor& weight, DType dtype,
-                  const LinearOptions& options) {
-  if (x.dim() < 1 || weight.dim() < 1 || weight.dim() > 2) {
+}  // namespace
+
+void check_linear(const Tensor& x, const Shape& weight, DType dtype, const LinearOptions& options) {
+  if (x.dim() < 1 || weight.empty() || weight.size() > 2) {
     fail(ErrorKind::Shape, "cannot apply a weight of {} to {}: expected [out, in] and [..., in]",
-         weight.shape(), x.shape());
+         weight, x.shape());
   }
-  if (x.size(-1) != weight.size(-1)) {
+  if (x.size(-1) != weight.back()) {
     fail(ErrorKind::Shape, "the input {} has {} features, but the weight {} takes {}", x.shape(),
-         x.size(-1), weight.shape(), weight.size(-1));
+         x.size(-1), weight, weight.back());
   }
   check_dtype(x, dtype, "the input, like the weight,");
-  const Shape shape = with_sizes(leading(x, 1), leading(weight, 1));
+  Shape shape = leading(x, 1);
+  if (weight.size() == 2) shape.push_back(weight[0]);
   if (options.bias.defined()) {
     check_dtype(options.bias, dtype, "the bias, like the weight,");
     if (!broadcasts_to(options.bias.shape(), shape)) {
@@ -98,31 +99,6 @@ void check_linear(const Tensor& x, const Tensor& weight, DType dtype,
     check_shape(options.residual, shape, "the residual, like the result,");
   }
 }
-
-Tensor packed(const OptionalTensor& x) { return x.defined() ? contiguous(detach(x)) : x; }
-
-Tensor dequantized(const Tensor& weight, const Tensor& scale) {
-  return weight * unsqueeze(scale, 1);
-}
-
-Tensor dequantized_linear(const Tensor& x, const Tensor& weight, const Tensor& scale,
-                          const LinearOptions& options) {
-  const Override no_autocast(thread_state().autocast, {});
-  return linear(x, dequantized(weight, scale), options);
-}
-
-Tensor unrecorded_linear_int8(const Tensor& x, const Tensor& weight, const Tensor& scale,
-                              const LinearOptions& options) {
-  const NoGrad no_grad;
-  const kernel::Gemm gemm{epilogue_of(options.activation), true, true};
-  if (!device_runs(gemm, x)) return dequantized_linear(x, weight, scale, options);
-  Tensor y = allocate(with_sizes(leading(x, 1), {weight.size(0)}), x.dtype(), x.device());
-  launch(gemm, {as_rows(y)},
-         {as_rows(x), t(weight), packed(options.bias), packed(options.residual), packed(scale)});
-  return y;
-}
-
-}  // namespace
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
   const Op op("matmul");
@@ -177,7 +153,7 @@ Tensor dot(const Tensor& a, const Tensor& b) {
 Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& options) {
   const Op op("linear");
   WICK_AUTOCAST(linear, x, weight, options);
-  check_linear(x, weight, weight.dtype(), options);
+  check_linear(x, weight.shape(), weight.dtype(), options);
   const auto& [bias, residual, activation] = options;
   if (weight.dim() == 1 || !is_floating_point(x.dtype()) ||
       (bias.defined() && bias.shape() != Shape{weight.size(0)})) {
@@ -227,35 +203,6 @@ Tensor activated_linear(const Tensor& x, Activation activation, const Tensor& we
         if (needs[0]) grads[0] = incoming_gradient(matmul(grad, weight), x, activation);
         return grads;
       });
-  return y;
-}
-
-Tensor linear_int8(const Tensor& x, const Tensor& weight, const Tensor& scale,
-                   const LinearOptions& options) {
-  const Op op("linear_int8");
-  check_dtype(weight, DType::Int8, "the weight");
-  if (weight.dim() != 2)
-    fail(ErrorKind::Shape, "the weight must be [out, in], not {}", weight.shape());
-  check_floating(scale, "the scale");
-  check_shape(scale, {weight.size(0)}, "the scale");
-  check_linear(x, weight, scale.dtype(), options);
-  const auto& [bias, residual, activation] = options;
-  if (is_recorded({scale}) || (bias.defined() && bias.shape() != scale.shape()))
-    return dequantized_linear(x, weight, scale, options);
-  if (!can_fuse(activation, is_recorded({x, bias, residual})))
-    return activate(kNoTensor, linear_int8(x, weight, scale, {bias, residual}), activation);
-
-  Tensor y = unrecorded_linear_int8(x, weight, scale, options);
-  // Backward dequantizes the weight again, so the graph holds no float copy of it.
-  record(y, {x, bias, residual},
-         save(for_gradient_of(x, weight), for_gradient_of(x, scale),
-              activation != Activation::None ? y : kNoTensor),
-         [applied = activation](const Tensor& grad, const Needs& needs, const Tensor& weight,
-                                const Tensor& scale, const Tensor& y) {
-           const Tensor inner = incoming_gradient(grad, y, applied);
-           return Gradients{needs[0] ? matmul(inner, dequantized(weight, scale)) : Tensor(), inner,
-                            inner};
-         });
   return y;
 }
 

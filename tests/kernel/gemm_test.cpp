@@ -86,31 +86,6 @@ TEST_F(KernelGemm, HalfWeightsGiveTheBitsOfWidenedOnes) {
   });
 }
 
-TEST_F(KernelGemm, Int8WeightsMatchALoop) {
-  if (!test_device().is_cpu()) GTEST_SKIP() << "a GPU scales the weights, and then multiplies";
-  for_all([] {
-    const Shape sizes = pick_sizes();
-    const DType dtype = pick_float_dtype();
-    const Tensor x = draw({sizes[0], sizes[2]}, dtype);
-    Tensor weight = randint(-128, 128, {sizes[1], sizes[2]}, {.dtype = DType::Int8});
-    if (pick_flag()) weight = scrambled(weight);
-    const Tensor scale = draw({sizes[1]}, dtype) / 128;
-    const LinearOptions options{draw({sizes[1]}, dtype), draw({sizes[0], sizes[1]}, dtype)};
-    const std::vector<Array> given{Array(x), Array(weight), Array(scale), Array(options.bias),
-                                   Array(options.residual)};
-    Array expected({sizes[0], sizes[1]});
-    for_each_index(expected.shape, [&](const Shape& i) {
-      for (int64_t k = 0; k < sizes[2]; ++k) {
-        expected.add(i, given[0].values[i[0] * sizes[2] + k] *
-                            given[1].values[i[1] * sizes[2] + k] * given[2].values[i[1]]);
-      }
-      expected.add(i, given[3][i]);
-      expected.add(i, given[4][i]);
-    });
-    require_near(linear_int8(x, weight, scale, options), expected, 4);
-  });
-}
-
 TEST_F(KernelGemm, AnEmptySumIsZero) {
   EXPECT_THAT(matmul(ones({7, 0}), ones({0, 2})), IsNear(zeros({7, 2})));
   EXPECT_THAT(linear(ones({1, 0}), ones({2, 0}), {.bias = tensor({3.0, 4.0})}), HasValues({3, 4}));

@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "db2277a10c031663"
+const fingerprint = "2467e934aca1fd63"
 
 // The constants of the C headers.
 const (
@@ -136,6 +136,7 @@ const (
 	entryModuleCountParameters
 	entryModuleSummary
 	entryModuleQuantize
+	entryModuleQuantizeBlocks
 	entryModuleAddLoRA
 	entryModuleMergeLoRA
 	entryInitTensor
@@ -1671,6 +1672,21 @@ func ModuleQuantize(module *Object, dtype int) (err error) {
 		dtype  int
 	}{module: module.Handle(), dtype: dtype}
 	err = core.call(entryModuleQuantize, &c.head)
+	runtime.KeepAlive(module)
+	return
+}
+
+// ModuleQuantizeBlocks calls wick_module_quantize_blocks.
+func ModuleQuantizeBlocks(module *Object, format string) (err error) {
+	if err = checkTexts(format); err != nil {
+		return
+	}
+	c := struct {
+		head   head
+		module Handle
+		format *byte
+	}{module: module.Handle(), format: terminated(format)}
+	err = core.call(entryModuleQuantizeBlocks, &c.head)
 	runtime.KeepAlive(module)
 	return
 }

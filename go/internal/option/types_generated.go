@@ -4930,6 +4930,19 @@ func (WithResidual) forLinear() {}
 
 func (WithActivation) forLinear() {}
 
+type ForLinearBlocks interface {
+	Option
+	forLinearBlocks()
+}
+
+func (Named) forLinearBlocks() {}
+
+func (WithBias) forLinearBlocks() {}
+
+func (WithResidual) forLinearBlocks() {}
+
+func (WithActivation) forLinearBlocks() {}
+
 type ForLinearInt8 interface {
 	Option
 	forLinearInt8()

@@ -57,6 +57,8 @@ WICK_API wick_error* wick_module_summary(wick_module module, const char** text);
 
 /* Quantizes the weights of the module's linear layers to WICK_INT8, for inference. */
 WICK_API wick_error* wick_module_quantize(wick_module module, wick_dtype dtype);
+/* Quantizes its linear layers and embeddings to a block format, such as "q4_0". */
+WICK_API wick_error* wick_module_quantize_blocks(wick_module module, const char* format);
 
 /* Gives the module's linear layers LoRA adapters, and freezes the rest. `arguments` may name the
  * members of C++'s LoraOptions. A list of names is a LIST of TEXT, or one TEXT. */

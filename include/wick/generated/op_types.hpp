@@ -8,6 +8,7 @@ namespace wick {
 enum class Activation : std::uint8_t;
 enum class Approximate : std::uint8_t;
 enum class BagMode : std::uint8_t;
+enum class BlockFormat : std::uint8_t;
 enum class CausalVariant : std::uint8_t;
 enum class CdistMode : std::uint8_t;
 enum class GridPadding : std::uint8_t;

@@ -59,6 +59,18 @@ enum {
 };
 
 enum {
+  WICK_BLOCK_FORMAT_Q4_0 = 2,
+  WICK_BLOCK_FORMAT_Q4_1 = 3,
+  WICK_BLOCK_FORMAT_Q5_0 = 6,
+  WICK_BLOCK_FORMAT_Q5_1 = 7,
+  WICK_BLOCK_FORMAT_Q8_0 = 8,
+  WICK_BLOCK_FORMAT_Q4_K = 12,
+  WICK_BLOCK_FORMAT_Q5_K = 13,
+  WICK_BLOCK_FORMAT_Q6_K = 14,
+  WICK_BLOCK_FORMAT_IQ4_NL = 20
+};
+
+enum {
   WICK_PAD_MODE_CONSTANT = 0,
   WICK_PAD_MODE_REFLECT = 1,
   WICK_PAD_MODE_REPLICATE = 2,
@@ -1698,7 +1710,7 @@ WICK_API wick_error* wick_dot(wick_tensor a, wick_tensor b, wick_tensor* result)
 WICK_API wick_error* wick_linear(wick_tensor x, wick_tensor weight, const wick_linear_options* options, wick_tensor* result);
 
 /* `linear` with an int8 weight, which is dequantized by multiplying each row by its element of
- * `scale`. The scale has the dtype of `x`. */
+ * `scale`. The scale has the dtype of `x`. On the CPU, `x` is rounded as in `linear_blocks`. */
 WICK_API wick_error* wick_linear_int8(wick_tensor x, wick_tensor weight, wick_tensor scale, const wick_linear_options* options, wick_tensor* result);
 
 /* The product of a matrix and a vector. */
@@ -1730,6 +1742,27 @@ WICK_API wick_error* wick_kron(wick_tensor a, wick_tensor b, wick_tensor* result
 
 /* The cross product along `dim`, which must have size 3. It is PyTorch's `linalg.cross`. */
 WICK_API wick_error* wick_cross(wick_tensor a, wick_tensor b, int64_t dim, wick_tensor* result);
+
+/* Quantizes a matrix whose rows are whole blocks. The result is uint8 and [rows, bytes of a row],
+ * with each 32 rows interleaved, so it can be split only at multiples of 32 rows. */
+WICK_API wick_error* wick_quantize_blocks(wick_tensor weight, int64_t format, wick_tensor* result);
+
+/* The float32 matrix that the result of `quantize_blocks` stands for. */
+WICK_API wick_error* wick_dequantize_blocks(wick_tensor blocks, int64_t format, wick_tensor* result);
+
+/* Rearranges uint8 rows of blocks, as a GGUF file has them, into the order of `quantize_blocks`. */
+WICK_API wick_error* wick_interleave_blocks(wick_tensor rows, int64_t format, wick_tensor* result);
+
+/* The inverse of `interleave_blocks`. */
+WICK_API wick_error* wick_deinterleave_blocks(wick_tensor blocks, int64_t format, wick_tensor* result);
+
+/* `linear` with a weight from `quantize_blocks`, in integer arithmetic. Unless `x` is float64, each
+ * 32 of its features are first rounded to int8 with a scale, which the gradient ignores. A row of
+ * the result has the same bits in any batch. */
+WICK_API wick_error* wick_linear_blocks(wick_tensor x, wick_tensor blocks, int64_t format, const wick_linear_options* options, wick_tensor* result);
+
+/* `embedding` with a weight from `quantize_blocks`. The result is float32. */
+WICK_API wick_error* wick_embedding_blocks(wick_tensor indices, wick_tensor blocks, int64_t format, wick_tensor* result);
 
 /* Samples from the uniform distribution on [0, 1). */
 WICK_API wick_error* wick_rand(wick_ints shape, const wick_random_options* options, wick_tensor* result);

@@ -544,7 +544,7 @@ Tensor heaviside_(const Tensor& other) const;
 /// `activation(matmul(x, weight.t()) + bias + residual)`, as one fused op.
 [[nodiscard]] Tensor linear(const Tensor& weight) const;
 [[nodiscard]] Tensor linear(const Tensor& weight, const LinearOptions& options) const;
-/// `linear` with an int8 weight, which is dequantized by multiplying each row by its element of `scale`. The scale has the dtype of `x`.
+/// `linear` with an int8 weight, which is dequantized by multiplying each row by its element of `scale`. The scale has the dtype of `x`. On the CPU, `x` is rounded as in `linear_blocks`.
 [[nodiscard]] Tensor linear_int8(const Tensor& weight, const Tensor& scale) const;
 [[nodiscard]] Tensor linear_int8(const Tensor& weight, const Tensor& scale, const LinearOptions& options) const;
 /// The product of a matrix and a vector.
@@ -573,6 +573,19 @@ Tensor baddbmm_(const Tensor& a, const Tensor& b, const AddProductOptions& optio
 [[nodiscard]] Tensor kron(const Tensor& b) const;
 /// The cross product along `dim`, which must have size 3. It is PyTorch's `linalg.cross`.
 [[nodiscard]] Tensor cross(const Tensor& b, std::int64_t dim = -1) const;
+/// Quantizes a matrix whose rows are whole blocks. The result is uint8 and [rows, bytes of a row], with each 32 rows interleaved, so it can be split only at multiples of 32 rows.
+[[nodiscard]] Tensor quantize_blocks(BlockFormat format) const;
+/// The float32 matrix that the result of `quantize_blocks` stands for.
+[[nodiscard]] Tensor dequantize_blocks(BlockFormat format) const;
+/// Rearranges uint8 rows of blocks, as a GGUF file has them, into the order of `quantize_blocks`.
+[[nodiscard]] Tensor interleave_blocks(BlockFormat format) const;
+/// The inverse of `interleave_blocks`.
+[[nodiscard]] Tensor deinterleave_blocks(BlockFormat format) const;
+/// `linear` with a weight from `quantize_blocks`, in integer arithmetic. Unless `x` is float64, each 32 of its features are first rounded to int8 with a scale, which the gradient ignores. A row of the result has the same bits in any batch.
+[[nodiscard]] Tensor linear_blocks(const Tensor& blocks, BlockFormat format) const;
+[[nodiscard]] Tensor linear_blocks(const Tensor& blocks, BlockFormat format, const LinearOptions& options) const;
+/// `embedding` with a weight from `quantize_blocks`. The result is float32.
+[[nodiscard]] Tensor embedding_blocks(const Tensor& blocks, BlockFormat format) const;
 /// `rand` with the shape and stride order of `x`.
 [[nodiscard]] Tensor rand_like() const;
 [[nodiscard]] Tensor rand_like(const RandomOptions& options) const;

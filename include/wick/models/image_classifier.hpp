@@ -23,7 +23,7 @@ struct ImageClassifierOptions {
   /// they are the default candidate labels.
   std::filesystem::path labels = {};
   /// Quantizes the model, as `PretrainedOptions::quantize` does.
-  std::optional<DType> quantize = {};
+  std::optional<Quantization> quantize = {};
   /// As `PretrainedOptions::files`. `labels` is then a path from the root of this file system too.
   const FileSystem* files = nullptr;
 };

@@ -3,6 +3,7 @@
 #include <wick/device.hpp>
 #include <wick/dtype.hpp>
 #include <wick/models/file_system.hpp>
+#include <wick/quantization.hpp>
 
 #include <cstdint>
 #include <filesystem>
@@ -16,8 +17,8 @@ struct PretrainedOptions {
   Device device = {};
   /// The default is that of the weights in the file.
   std::optional<DType> dtype = {};
-  /// `DType::Int8` is `Module::quantize` on the loaded model.
-  std::optional<DType> quantize = {};
+  /// Quantizes the weights as they are loaded, to `DType::Int8` or to a `BlockFormat`.
+  std::optional<Quantization> quantize = {};
   /// Leaves out the checkpoint's head, which a save would otherwise keep. A causal
   /// language model always has its head.
   bool encoder_only = false;

@@ -28,15 +28,18 @@ class WICK_API Embedding : public Layer {
   Embedding(std::int64_t num_embeddings, std::int64_t embedding_dim,
             const EmbeddingOptions& options = {});
 
-  void members(Members& member) override { member("weight", weight); }
-  [[nodiscard]] Tensor forward(const Tensor& indices) const override {
-    const Running running(*this);
-    return embedding(indices, weight, options_);
-  }
+  void members(Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& indices) const override;
+
+  [[nodiscard]] std::int64_t embedding_dim() const;
 
   Tensor weight;
+  /// If set, `weight` holds blocks of this format, and has a name such as "weight_q4_0".
+  std::optional<BlockFormat> format;
 
  private:
+  void quantize_own(detail::Quantizer& quantizer) override;
+
   wick::EmbeddingOptions options_;
 };
 

@@ -35,9 +35,15 @@ class WICK_API Linear : public Layer {
   [[nodiscard]] Tensor fused(const Tensor& x, Activation activation,
                              const OptionalTensor& residual = {}) const;
 
+  [[nodiscard]] std::int64_t in_features() const;
+  [[nodiscard]] std::int64_t out_features() const;
+  [[nodiscard]] bool is_quantized() const { return format || output_scale.defined(); }
+
   Tensor weight;
   OptionalTensor bias;
-  /// After `quantize`, the real weight is `weight[i][j] * output_scale[i] * input_scale[j]`.
+  /// If set, `weight` holds blocks of this format, and has a name such as "weight_q4_0".
+  std::optional<BlockFormat> format;
+  /// With an int8 `weight`, the real weight is `weight[i][j] * output_scale[i] * input_scale[j]`.
   OptionalTensor output_scale;
   OptionalTensor input_scale;
   /// If set, `weight` is [in, out], as in transformers' `Conv1D`. `quantize` transposes it, and
@@ -47,7 +53,7 @@ class WICK_API Linear : public Layer {
  private:
   friend struct detail::LoraAdapter;
 
-  void quantize_own() override;
+  void quantize_own(detail::Quantizer& quantizer) override;
 
   /// The LoRA adapter, if `add_lora` has given the layer one.
   std::shared_ptr<detail::LoraAdapter> adapter_;

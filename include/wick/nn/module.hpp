@@ -1,6 +1,7 @@
 #pragma once
 
 #include <wick/hook.hpp>
+#include <wick/quantization.hpp>
 #include <wick/state_dict.hpp>
 #include <wick/tensor.hpp>
 
@@ -16,6 +17,7 @@
 namespace wick::detail {
 struct Fusion;
 struct MembersAccess;
+class Quantizer;
 }  // namespace wick::detail
 
 namespace wick::nn {
@@ -137,9 +139,11 @@ class WICK_API Module {
   void to(DType dtype);
   void to(Device device, DType dtype);
 
-  /// Quantizes each `Linear` weight to int8 with two vectors of scales, for inference. These become
-  /// buffers, and can no longer be trained. Layers that are already quantized stay unchanged.
-  void quantize(DType dtype = DType::Int8);
+  /// Quantizes weights, which become buffers and can no longer be trained. With int8, each `Linear`
+  /// gets two vectors of scales. With a block format, each `Linear` and `Embedding` takes its
+  /// `fitting_format`, and the remaining floats become float32. Layers that are already
+  /// quantized stay unchanged.
+  void quantize(Quantization kind = DType::Int8);
 
   /// Freezes or unfreezes all parameters.
   void requires_grad_(bool requires_grad = true);
@@ -175,7 +179,7 @@ class WICK_API Module {
   };
 
   /// Quantizes this module's own weights, without those of its submodules.
-  virtual void quantize_own() {}
+  virtual void quantize_own(detail::Quantizer& /*quantizer*/) {}
 
   /// Lists this module and all its descendants, each followed by its tensors, under dotted names.
   [[nodiscard]] std::vector<Members::Member> tree() const;

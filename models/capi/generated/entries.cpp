@@ -579,6 +579,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "db2277a10c031663", kEntries};
+  static constexpr Table kTable{"0.1.0", "2467e934aca1fd63", kEntries};
   *table = &kTable;
 }

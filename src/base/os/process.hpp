@@ -31,6 +31,9 @@ std::int64_t usable_memory();
 /// The bytes that one core has, or 0 if the system does not say.
 std::int64_t second_level_cache();
 
+/// Whether the CPU is an Arm with the instructions for int8 dot products.
+bool has_arm_dot_products();
+
 /// The tightest CPU quota of this process's control groups, rounded up. `root` stands for "/".
 std::optional<std::int64_t> cpu_quota(const std::string& root);
 

@@ -437,6 +437,11 @@ static constexpr Entry kEntries[] = {
     head->error = wick_module_quantize(frame.module, frame.dtype);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_module module; const char* format; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_module_quantize_blocks(frame.module, frame.format);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_module module; PackedValues arguments; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_module_add_lora(frame.module, frame.arguments.resolve());
@@ -1115,6 +1120,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_core(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "db2277a10c031663", kEntries};
+  static constexpr Table kTable{"0.1.0", "2467e934aca1fd63", kEntries};
   *table = &kTable;
 }

@@ -41,6 +41,10 @@ constexpr auto enumerators_of(Reduction /*type*/) {
   return std::array{capi::Enumerator{0, "none"}, capi::Enumerator{1, "mean"}, capi::Enumerator{2, "sum"}, capi::Enumerator{3, "batch_mean"}};
 }
 
+constexpr auto enumerators_of(BlockFormat /*type*/) {
+  return std::array{capi::Enumerator{2, "q4_0"}, capi::Enumerator{3, "q4_1"}, capi::Enumerator{6, "q5_0"}, capi::Enumerator{7, "q5_1"}, capi::Enumerator{8, "q8_0"}, capi::Enumerator{12, "q4_k"}, capi::Enumerator{13, "q5_k"}, capi::Enumerator{14, "q6_k"}, capi::Enumerator{20, "iq4_nl"}};
+}
+
 constexpr auto enumerators_of(PadMode /*type*/) {
   return std::array{capi::Enumerator{0, "constant"}, capi::Enumerator{1, "reflect"}, capi::Enumerator{2, "replicate"}, capi::Enumerator{3, "circular"}};
 }

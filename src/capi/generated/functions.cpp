@@ -1518,1080 +1518,1106 @@ wick_error* wick_cross(wick_tensor a, wick_tensor b, int64_t dim, wick_tensor* r
   return call_typed(257, {pack_tensor(a), pack_tensor(b), wick_int(dim)}, {result});
 }
 
+wick_error* wick_quantize_blocks(wick_tensor weight, int64_t format, wick_tensor* result) {
+  return call_typed(258, {pack_tensor(weight), wick_int(format)}, {result});
+}
+
+wick_error* wick_dequantize_blocks(wick_tensor blocks, int64_t format, wick_tensor* result) {
+  return call_typed(259, {pack_tensor(blocks), wick_int(format)}, {result});
+}
+
+wick_error* wick_interleave_blocks(wick_tensor rows, int64_t format, wick_tensor* result) {
+  return call_typed(260, {pack_tensor(rows), wick_int(format)}, {result});
+}
+
+wick_error* wick_deinterleave_blocks(wick_tensor blocks, int64_t format, wick_tensor* result) {
+  return call_typed(261, {pack_tensor(blocks), wick_int(format)}, {result});
+}
+
+wick_error* wick_linear_blocks(wick_tensor x, wick_tensor blocks, int64_t format, const wick_linear_options* options, wick_tensor* result) {
+  wick_linear_options given = WICK_LINEAR_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(262, {pack_tensor(x), pack_tensor(blocks), wick_int(format), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
+}
+
+wick_error* wick_embedding_blocks(wick_tensor indices, wick_tensor blocks, int64_t format, wick_tensor* result) {
+  return call_typed(263, {pack_tensor(indices), pack_tensor(blocks), wick_int(format)}, {result});
+}
+
 wick_error* wick_rand(wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(258, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(264, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randn(wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(259, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(265, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randint(int64_t low, int64_t high, wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(260, {wick_int(low), wick_int(high), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(266, {wick_int(low), wick_int(high), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randperm(int64_t n, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(261, {wick_int(n), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(267, {wick_int(n), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_rand_like(wick_tensor x, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(262, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(268, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randn_like(wick_tensor x, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(263, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(269, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randint_like(wick_tensor x, int64_t low, int64_t high, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(264, {pack_tensor(x), wick_int(low), wick_int(high), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(270, {pack_tensor(x), wick_int(low), wick_int(high), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_uniform_(wick_tensor x, const wick_uniform_options* options) {
   wick_uniform_options given = WICK_UNIFORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(265, {pack_tensor(x), wick_float(given.from), wick_float(given.to), pack_handle(given.generator)}, {});
+  return call_typed(271, {pack_tensor(x), wick_float(given.from), wick_float(given.to), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_normal_(wick_tensor x, const wick_normal_options* options) {
   wick_normal_options given = WICK_NORMAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(266, {pack_tensor(x), wick_float(given.mean), wick_float(given.std), pack_handle(given.generator)}, {});
+  return call_typed(272, {pack_tensor(x), wick_float(given.mean), wick_float(given.std), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_bernoulli_(wick_tensor x, const wick_bernoulli_options* options) {
   wick_bernoulli_options given = WICK_BERNOULLI_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(267, {pack_tensor(x), wick_float(given.p), pack_handle(given.generator)}, {});
+  return call_typed(273, {pack_tensor(x), wick_float(given.p), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_exponential_(wick_tensor x, const wick_exponential_options* options) {
   wick_exponential_options given = WICK_EXPONENTIAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(268, {pack_tensor(x), wick_float(given.lambd), pack_handle(given.generator)}, {});
+  return call_typed(274, {pack_tensor(x), wick_float(given.lambd), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_bernoulli(wick_tensor probabilities, const wick_draw_options* options, wick_tensor* result) {
   wick_draw_options given = WICK_DRAW_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(269, {pack_tensor(probabilities), pack_handle(given.generator)}, {result});
+  return call_typed(275, {pack_tensor(probabilities), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_normal(wick_tensor mean, wick_tensor std, const wick_draw_options* options, wick_tensor* result) {
   wick_draw_options given = WICK_DRAW_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(270, {pack_tensor(mean), pack_tensor(std), pack_handle(given.generator)}, {result});
+  return call_typed(276, {pack_tensor(mean), pack_tensor(std), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_normal_scalar(wick_tensor mean, wick_value std, const wick_draw_options* options, wick_tensor* result) {
   wick_draw_options given = WICK_DRAW_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(270, {pack_tensor(mean), pack(std), pack_handle(given.generator)}, {result});
+  return call_typed(276, {pack_tensor(mean), pack(std), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_normal_sized(double mean, double std, wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(271, {wick_float(mean), wick_float(std), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(277, {wick_float(mean), wick_float(std), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_multinomial(wick_tensor weights, int64_t num_samples, const wick_multinomial_options* options, wick_tensor* result) {
   wick_multinomial_options given = WICK_MULTINOMIAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(272, {pack_tensor(weights), wick_int(num_samples), pack_bool(given.replacement), pack_handle(given.generator)}, {result});
+  return call_typed(278, {pack_tensor(weights), wick_int(num_samples), pack_bool(given.replacement), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_dropout(wick_tensor x, const wick_dropout_options* options, wick_tensor* result) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(273, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+  return call_typed(279, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_dropout_(wick_tensor x, const wick_dropout_options* options) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(274, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
+  return call_typed(280, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_dropout1d(wick_tensor x, const wick_dropout_options* options, wick_tensor* result) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(275, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+  return call_typed(281, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_dropout1d_(wick_tensor x, const wick_dropout_options* options) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(276, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
+  return call_typed(282, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_dropout2d(wick_tensor x, const wick_dropout_options* options, wick_tensor* result) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(277, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+  return call_typed(283, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_dropout2d_(wick_tensor x, const wick_dropout_options* options) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(278, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
+  return call_typed(284, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_dropout3d(wick_tensor x, const wick_dropout_options* options, wick_tensor* result) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(279, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+  return call_typed(285, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_dropout3d_(wick_tensor x, const wick_dropout_options* options) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(280, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
+  return call_typed(286, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_flip(wick_tensor x, wick_ints dims, wick_tensor* result) {
-  return call_typed(281, {pack_tensor(x), pack(dims)}, {result});
+  return call_typed(287, {pack_tensor(x), pack(dims)}, {result});
 }
 
 wick_error* wick_roll(wick_tensor x, wick_ints shifts, wick_ints dims, wick_tensor* result) {
-  return call_typed(282, {pack_tensor(x), pack(shifts), pack(dims)}, {result});
+  return call_typed(288, {pack_tensor(x), pack(shifts), pack(dims)}, {result});
 }
 
 wick_error* wick_rot90(wick_tensor x, int64_t k, wick_ints dims, wick_tensor* result) {
-  return call_typed(283, {pack_tensor(x), wick_int(k), pack(dims)}, {result});
+  return call_typed(289, {pack_tensor(x), wick_int(k), pack(dims)}, {result});
 }
 
 wick_error* wick_repeat(wick_tensor x, wick_ints repeats, wick_tensor* result) {
-  return call_typed(284, {pack_tensor(x), pack(repeats)}, {result});
+  return call_typed(290, {pack_tensor(x), pack(repeats)}, {result});
 }
 
 wick_error* wick_tile(wick_tensor x, wick_ints dims, wick_tensor* result) {
-  return call_typed(285, {pack_tensor(x), pack(dims)}, {result});
+  return call_typed(291, {pack_tensor(x), pack(dims)}, {result});
 }
 
 wick_error* wick_pad(wick_tensor x, wick_ints pad, const wick_pad_options* options, wick_tensor* result) {
   wick_pad_options given = WICK_PAD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(286, {pack_tensor(x), pack(pad), wick_int(given.mode), pack(given.value)}, {result});
+  return call_typed(292, {pack_tensor(x), pack(pad), wick_int(given.mode), pack(given.value)}, {result});
 }
 
 wick_error* wick_pixel_shuffle(wick_tensor x, int64_t upscale_factor, wick_tensor* result) {
-  return call_typed(287, {pack_tensor(x), wick_int(upscale_factor)}, {result});
+  return call_typed(293, {pack_tensor(x), wick_int(upscale_factor)}, {result});
 }
 
 wick_error* wick_pixel_unshuffle(wick_tensor x, int64_t downscale_factor, wick_tensor* result) {
-  return call_typed(288, {pack_tensor(x), wick_int(downscale_factor)}, {result});
+  return call_typed(294, {pack_tensor(x), wick_int(downscale_factor)}, {result});
 }
 
 wick_error* wick_im2col(wick_tensor x, wick_ints kernel_size, const wick_im2col_options* options, wick_tensor* result) {
   wick_im2col_options given = WICK_IM2COL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(289, {pack_tensor(x), pack(kernel_size), pack_optional(given.dilation), pack_optional(given.padding), pack_optional(given.stride)}, {result});
+  return call_typed(295, {pack_tensor(x), pack(kernel_size), pack_optional(given.dilation), pack_optional(given.padding), pack_optional(given.stride)}, {result});
 }
 
 wick_error* wick_one_hot(wick_tensor x, const wick_one_hot_options* options, wick_tensor* result) {
   wick_one_hot_options given = WICK_ONE_HOT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(290, {pack_tensor(x), wick_int(given.num_classes)}, {result});
+  return call_typed(296, {pack_tensor(x), wick_int(given.num_classes)}, {result});
 }
 
 wick_error* wick_sum(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(291, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(297, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_mean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(292, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(298, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_prod(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(293, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(299, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_var(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* result) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(294, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
+  return call_typed(300, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
 }
 
 wick_error* wick_std(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* result) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(295, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
+  return call_typed(301, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
 }
 
 wick_error* wick_logsumexp(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(296, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(302, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_amax(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(297, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(303, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_amin(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(298, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(304, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_max(wick_tensor x, wick_tensor* result) {
-  return call_typed(299, {pack_tensor(x)}, {result});
+  return call_typed(305, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_min(wick_tensor x, wick_tensor* result) {
-  return call_typed(300, {pack_tensor(x)}, {result});
+  return call_typed(306, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_max_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(301, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(307, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_min_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(302, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(308, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_argmax(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(303, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
+  return call_typed(309, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_argmin(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(304, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
+  return call_typed(310, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_any(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(305, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(311, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_all(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(306, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(312, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_interpolate(wick_tensor x, const wick_interpolate_options* options, wick_tensor* result) {
   wick_interpolate_options given = WICK_INTERPOLATE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(307, {pack_tensor(x), pack_optional(given.sizes), pack_optional(given.scale_factor), wick_int(given.mode), pack_bool(given.align_corners), pack_bool(given.recompute_scale_factor), pack_bool(given.antialias)}, {result});
+  return call_typed(313, {pack_tensor(x), pack_optional(given.sizes), pack_optional(given.scale_factor), wick_int(given.mode), pack_bool(given.align_corners), pack_bool(given.recompute_scale_factor), pack_bool(given.antialias)}, {result});
 }
 
 wick_error* wick_grid_sample(wick_tensor x, wick_tensor grid, const wick_grid_sample_options* options, wick_tensor* result) {
   wick_grid_sample_options given = WICK_GRID_SAMPLE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(308, {pack_tensor(x), pack_tensor(grid), wick_int(given.mode), wick_int(given.padding_mode), pack_bool(given.align_corners)}, {result});
+  return call_typed(314, {pack_tensor(x), pack_tensor(grid), wick_int(given.mode), wick_int(given.padding_mode), pack_bool(given.align_corners)}, {result});
 }
 
 wick_error* wick_cumsum(wick_tensor x, int64_t dim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(309, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {result});
+  return call_typed(315, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_cumsum_(wick_tensor x, int64_t dim, const wick_sum_options* options) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(310, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {});
+  return call_typed(316, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {});
 }
 
 wick_error* wick_cumprod(wick_tensor x, int64_t dim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(311, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {result});
+  return call_typed(317, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_cumprod_(wick_tensor x, int64_t dim, const wick_sum_options* options) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(312, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {});
+  return call_typed(318, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {});
 }
 
 wick_error* wick_cummax(wick_tensor x, int64_t dim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(313, {pack_tensor(x), wick_int(dim)}, {values, indices});
+  return call_typed(319, {pack_tensor(x), wick_int(dim)}, {values, indices});
 }
 
 wick_error* wick_cummin(wick_tensor x, int64_t dim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(314, {pack_tensor(x), wick_int(dim)}, {values, indices});
+  return call_typed(320, {pack_tensor(x), wick_int(dim)}, {values, indices});
 }
 
 wick_error* wick_logcumsumexp(wick_tensor x, int64_t dim, wick_tensor* result) {
-  return call_typed(315, {pack_tensor(x), wick_int(dim)}, {result});
+  return call_typed(321, {pack_tensor(x), wick_int(dim)}, {result});
 }
 
 wick_error* wick_diff(wick_tensor x, int64_t n, int64_t dim, const wick_diff_options* options, wick_tensor* result) {
   wick_diff_options given = WICK_DIFF_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(316, {pack_tensor(x), wick_int(n), wick_int(dim), pack_tensor(given.prepend), pack_tensor(given.append)}, {result});
+  return call_typed(322, {pack_tensor(x), wick_int(n), wick_int(dim), pack_tensor(given.prepend), pack_tensor(given.append)}, {result});
 }
 
 wick_error* wick_scatter(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, wick_tensor* result) {
-  return call_typed(317, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
+  return call_typed(323, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
 }
 
 wick_error* wick_scatter_scalar(wick_tensor x, int64_t dim, wick_tensor index, wick_value src, wick_tensor* result) {
-  return call_typed(317, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src)}, {result});
+  return call_typed(323, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src)}, {result});
 }
 
 wick_error* wick_scatter_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src) {
-  return call_typed(318, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
+  return call_typed(324, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
 }
 
 wick_error* wick_scatter_scalar_(wick_tensor x, int64_t dim, wick_tensor index, wick_value src) {
-  return call_typed(318, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src)}, {});
+  return call_typed(324, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src)}, {});
 }
 
 wick_error* wick_scatter_add(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, wick_tensor* result) {
-  return call_typed(319, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
+  return call_typed(325, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
 }
 
 wick_error* wick_scatter_add_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src) {
-  return call_typed(320, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
+  return call_typed(326, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
 }
 
 wick_error* wick_scatter_reduce(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, int64_t reduce, const wick_scatter_reduce_options* options, wick_tensor* result) {
   wick_scatter_reduce_options given = WICK_SCATTER_REDUCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(321, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src), wick_int(reduce), pack_bool(given.include_self)}, {result});
+  return call_typed(327, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src), wick_int(reduce), pack_bool(given.include_self)}, {result});
 }
 
 wick_error* wick_scatter_reduce_scalar(wick_tensor x, int64_t dim, wick_tensor index, wick_value src, int64_t reduce, const wick_scatter_reduce_options* options, wick_tensor* result) {
   wick_scatter_reduce_options given = WICK_SCATTER_REDUCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(321, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src), wick_int(reduce), pack_bool(given.include_self)}, {result});
+  return call_typed(327, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src), wick_int(reduce), pack_bool(given.include_self)}, {result});
 }
 
 wick_error* wick_scatter_reduce_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, int64_t reduce, const wick_scatter_reduce_options* options) {
   wick_scatter_reduce_options given = WICK_SCATTER_REDUCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(322, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src), wick_int(reduce), pack_bool(given.include_self)}, {});
+  return call_typed(328, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src), wick_int(reduce), pack_bool(given.include_self)}, {});
 }
 
 wick_error* wick_scatter_reduce_scalar_(wick_tensor x, int64_t dim, wick_tensor index, wick_value src, int64_t reduce, const wick_scatter_reduce_options* options) {
   wick_scatter_reduce_options given = WICK_SCATTER_REDUCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(322, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src), wick_int(reduce), pack_bool(given.include_self)}, {});
+  return call_typed(328, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src), wick_int(reduce), pack_bool(given.include_self)}, {});
 }
 
 wick_error* wick_index_add(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, const wick_index_add_options* options, wick_tensor* result) {
   wick_index_add_options given = WICK_INDEX_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(323, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source), pack(given.alpha)}, {result});
+  return call_typed(329, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source), pack(given.alpha)}, {result});
 }
 
 wick_error* wick_index_add_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, const wick_index_add_options* options) {
   wick_index_add_options given = WICK_INDEX_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(324, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source), pack(given.alpha)}, {});
+  return call_typed(330, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source), pack(given.alpha)}, {});
 }
 
 wick_error* wick_index_copy(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, wick_tensor* result) {
-  return call_typed(325, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source)}, {result});
+  return call_typed(331, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source)}, {result});
 }
 
 wick_error* wick_index_copy_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source) {
-  return call_typed(326, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source)}, {});
+  return call_typed(332, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source)}, {});
 }
 
 wick_error* wick_index_fill(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor value, wick_tensor* result) {
-  return call_typed(327, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(value)}, {result});
+  return call_typed(333, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(value)}, {result});
 }
 
 wick_error* wick_index_fill_scalar(wick_tensor x, int64_t dim, wick_tensor index, wick_value value, wick_tensor* result) {
-  return call_typed(327, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(value)}, {result});
+  return call_typed(333, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(value)}, {result});
 }
 
 wick_error* wick_index_fill_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor value) {
-  return call_typed(328, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(value)}, {});
+  return call_typed(334, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(value)}, {});
 }
 
 wick_error* wick_index_fill_scalar_(wick_tensor x, int64_t dim, wick_tensor index, wick_value value) {
-  return call_typed(328, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(value)}, {});
+  return call_typed(334, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(value)}, {});
 }
 
 wick_error* wick_index_put(wick_tensor x, wick_values indices, wick_tensor values, const wick_index_put_options* options, wick_tensor* result) {
   wick_index_put_options given = WICK_INDEX_PUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(329, {pack_tensor(x), pack(indices), pack_tensor(values), pack_bool(given.accumulate)}, {result});
+  return call_typed(335, {pack_tensor(x), pack(indices), pack_tensor(values), pack_bool(given.accumulate)}, {result});
 }
 
 wick_error* wick_index_put_scalar(wick_tensor x, wick_values indices, wick_value values, const wick_index_put_options* options, wick_tensor* result) {
   wick_index_put_options given = WICK_INDEX_PUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(329, {pack_tensor(x), pack(indices), pack(values), pack_bool(given.accumulate)}, {result});
+  return call_typed(335, {pack_tensor(x), pack(indices), pack(values), pack_bool(given.accumulate)}, {result});
 }
 
 wick_error* wick_index_put_(wick_tensor x, wick_values indices, wick_tensor values, const wick_index_put_options* options) {
   wick_index_put_options given = WICK_INDEX_PUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(330, {pack_tensor(x), pack(indices), pack_tensor(values), pack_bool(given.accumulate)}, {});
+  return call_typed(336, {pack_tensor(x), pack(indices), pack_tensor(values), pack_bool(given.accumulate)}, {});
 }
 
 wick_error* wick_index_put_scalar_(wick_tensor x, wick_values indices, wick_value values, const wick_index_put_options* options) {
   wick_index_put_options given = WICK_INDEX_PUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(330, {pack_tensor(x), pack(indices), pack(values), pack_bool(given.accumulate)}, {});
+  return call_typed(336, {pack_tensor(x), pack(indices), pack(values), pack_bool(given.accumulate)}, {});
 }
 
 wick_error* wick_masked_scatter(wick_tensor x, wick_tensor mask, wick_tensor source, wick_tensor* result) {
-  return call_typed(331, {pack_tensor(x), pack_tensor(mask), pack_tensor(source)}, {result});
+  return call_typed(337, {pack_tensor(x), pack_tensor(mask), pack_tensor(source)}, {result});
 }
 
 wick_error* wick_masked_scatter_(wick_tensor x, wick_tensor mask, wick_tensor source) {
-  return call_typed(332, {pack_tensor(x), pack_tensor(mask), pack_tensor(source)}, {});
+  return call_typed(338, {pack_tensor(x), pack_tensor(mask), pack_tensor(source)}, {});
 }
 
 wick_error* wick_sort(wick_tensor x, int64_t dim, const wick_sort_options* options, wick_tensor* values, wick_tensor* indices) {
   wick_sort_options given = WICK_SORT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(333, {pack_tensor(x), wick_int(dim), pack_bool(given.descending), pack_bool(given.stable)}, {values, indices});
+  return call_typed(339, {pack_tensor(x), wick_int(dim), pack_bool(given.descending), pack_bool(given.stable)}, {values, indices});
 }
 
 wick_error* wick_argsort(wick_tensor x, int64_t dim, const wick_sort_options* options, wick_tensor* result) {
   wick_sort_options given = WICK_SORT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(334, {pack_tensor(x), wick_int(dim), pack_bool(given.descending), pack_bool(given.stable)}, {result});
+  return call_typed(340, {pack_tensor(x), wick_int(dim), pack_bool(given.descending), pack_bool(given.stable)}, {result});
 }
 
 wick_error* wick_topk(wick_tensor x, int64_t k, int64_t dim, const wick_topk_options* options, wick_tensor* values, wick_tensor* indices) {
   wick_topk_options given = WICK_TOPK_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(335, {pack_tensor(x), wick_int(k), wick_int(dim), pack_bool(given.largest), pack_bool(given.sorted)}, {values, indices});
+  return call_typed(341, {pack_tensor(x), wick_int(k), wick_int(dim), pack_bool(given.largest), pack_bool(given.sorted)}, {values, indices});
 }
 
 wick_error* wick_kthvalue(wick_tensor x, int64_t k, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(336, {pack_tensor(x), wick_int(k), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(342, {pack_tensor(x), wick_int(k), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_searchsorted(wick_tensor sorted_sequence, wick_tensor values, const wick_search_sorted_options* options, wick_tensor* result) {
   wick_search_sorted_options given = WICK_SEARCH_SORTED_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(337, {pack_tensor(sorted_sequence), pack_tensor(values), pack_bool(given.out_int32), pack_bool(given.right), pack_tensor(given.sorter)}, {result});
+  return call_typed(343, {pack_tensor(sorted_sequence), pack_tensor(values), pack_bool(given.out_int32), pack_bool(given.right), pack_tensor(given.sorter)}, {result});
 }
 
 wick_error* wick_searchsorted_scalar(wick_tensor sorted_sequence, wick_value values, const wick_search_sorted_options* options, wick_tensor* result) {
   wick_search_sorted_options given = WICK_SEARCH_SORTED_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(337, {pack_tensor(sorted_sequence), pack(values), pack_bool(given.out_int32), pack_bool(given.right), pack_tensor(given.sorter)}, {result});
+  return call_typed(343, {pack_tensor(sorted_sequence), pack(values), pack_bool(given.out_int32), pack_bool(given.right), pack_tensor(given.sorter)}, {result});
 }
 
 wick_error* wick_bucketize(wick_tensor x, wick_tensor boundaries, const wick_bucketize_options* options, wick_tensor* result) {
   wick_bucketize_options given = WICK_BUCKETIZE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(338, {pack_tensor(x), pack_tensor(boundaries), pack_bool(given.out_int32), pack_bool(given.right)}, {result});
+  return call_typed(344, {pack_tensor(x), pack_tensor(boundaries), pack_bool(given.out_int32), pack_bool(given.right)}, {result});
 }
 
 wick_error* wick_isin(wick_tensor elements, wick_tensor test_elements, const wick_is_in_options* options, wick_tensor* result) {
   wick_is_in_options given = WICK_IS_IN_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(339, {pack_tensor(elements), pack_tensor(test_elements), pack_bool(given.assume_unique), pack_bool(given.invert)}, {result});
+  return call_typed(345, {pack_tensor(elements), pack_tensor(test_elements), pack_bool(given.assume_unique), pack_bool(given.invert)}, {result});
 }
 
 wick_error* wick_isin_scalar(wick_tensor elements, wick_value test_elements, const wick_is_in_options* options, wick_tensor* result) {
   wick_is_in_options given = WICK_IS_IN_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(339, {pack_tensor(elements), pack(test_elements), pack_bool(given.assume_unique), pack_bool(given.invert)}, {result});
+  return call_typed(345, {pack_tensor(elements), pack(test_elements), pack_bool(given.assume_unique), pack_bool(given.invert)}, {result});
 }
 
 wick_error* wick_nonzero(wick_tensor x, wick_tensor* result) {
-  return call_typed(340, {pack_tensor(x)}, {result});
+  return call_typed(346, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_nonzero_as_tuple(wick_tensor x, wick_tensors* result) {
-  return call_typed(341, {pack_tensor(x)}, {result});
+  return call_typed(347, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_argwhere(wick_tensor x, wick_tensor* result) {
-  return call_typed(342, {pack_tensor(x)}, {result});
+  return call_typed(348, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_unique(wick_tensor x, int64_t dim, const wick_unique_options* options, wick_tensor* values, wick_tensor* inverse, wick_tensor* counts) {
   wick_unique_options given = WICK_UNIQUE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(343, {pack_tensor(x), pack_optional_int(dim), pack_bool(given.return_inverse), pack_bool(given.return_counts)}, {values, inverse, counts});
+  return call_typed(349, {pack_tensor(x), pack_optional_int(dim), pack_bool(given.return_inverse), pack_bool(given.return_counts)}, {values, inverse, counts});
 }
 
 wick_error* wick_unique_consecutive(wick_tensor x, int64_t dim, const wick_unique_options* options, wick_tensor* values, wick_tensor* inverse, wick_tensor* counts) {
   wick_unique_options given = WICK_UNIQUE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(344, {pack_tensor(x), pack_optional_int(dim), pack_bool(given.return_inverse), pack_bool(given.return_counts)}, {values, inverse, counts});
+  return call_typed(350, {pack_tensor(x), pack_optional_int(dim), pack_bool(given.return_inverse), pack_bool(given.return_counts)}, {values, inverse, counts});
 }
 
 wick_error* wick_exp2(wick_tensor x, wick_tensor* result) {
-  return call_typed(345, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_exp2_(wick_tensor x) {
-  return call_typed(346, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_log2(wick_tensor x, wick_tensor* result) {
-  return call_typed(347, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_log2_(wick_tensor x) {
-  return call_typed(348, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_log10(wick_tensor x, wick_tensor* result) {
-  return call_typed(349, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_log10_(wick_tensor x) {
-  return call_typed(350, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_erfc(wick_tensor x, wick_tensor* result) {
   return call_typed(351, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_erfc_(wick_tensor x) {
+wick_error* wick_exp2_(wick_tensor x) {
   return call_typed(352, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_erfinv(wick_tensor x, wick_tensor* result) {
+wick_error* wick_log2(wick_tensor x, wick_tensor* result) {
   return call_typed(353, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_erfinv_(wick_tensor x) {
+wick_error* wick_log2_(wick_tensor x) {
   return call_typed(354, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_lgamma(wick_tensor x, wick_tensor* result) {
+wick_error* wick_log10(wick_tensor x, wick_tensor* result) {
   return call_typed(355, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_lgamma_(wick_tensor x) {
+wick_error* wick_log10_(wick_tensor x) {
   return call_typed(356, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_digamma(wick_tensor x, wick_tensor* result) {
+wick_error* wick_erfc(wick_tensor x, wick_tensor* result) {
   return call_typed(357, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_digamma_(wick_tensor x) {
+wick_error* wick_erfc_(wick_tensor x) {
   return call_typed(358, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_erfinv(wick_tensor x, wick_tensor* result) {
+  return call_typed(359, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_erfinv_(wick_tensor x) {
+  return call_typed(360, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_lgamma(wick_tensor x, wick_tensor* result) {
+  return call_typed(361, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_lgamma_(wick_tensor x) {
+  return call_typed(362, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_digamma(wick_tensor x, wick_tensor* result) {
+  return call_typed(363, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_digamma_(wick_tensor x) {
+  return call_typed(364, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_logit(wick_tensor x, const wick_logit_options* options, wick_tensor* result) {
   wick_logit_options given = WICK_LOGIT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(359, {pack_tensor(x), pack(given.eps)}, {result});
+  return call_typed(365, {pack_tensor(x), pack(given.eps)}, {result});
 }
 
 wick_error* wick_logit_(wick_tensor x, const wick_logit_options* options) {
   wick_logit_options given = WICK_LOGIT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(360, {pack_tensor(x), pack(given.eps)}, {});
+  return call_typed(366, {pack_tensor(x), pack(given.eps)}, {});
 }
 
 wick_error* wick_logaddexp(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(361, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(367, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_xlogy(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(362, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(368, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_xlogy_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(362, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(368, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_xlogy_(wick_tensor x, wick_tensor other) {
-  return call_typed(363, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(369, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_xlogy_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(363, {pack_tensor(x), pack(other)}, {});
+  return call_typed(369, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_aminmax(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* min, wick_tensor* max) {
-  return call_typed(364, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {min, max});
+  return call_typed(370, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {min, max});
 }
 
 wick_error* wick_count_nonzero(wick_tensor x, wick_ints dim, wick_tensor* result) {
-  return call_typed(365, {pack_tensor(x), pack(dim)}, {result});
+  return call_typed(371, {pack_tensor(x), pack(dim)}, {result});
 }
 
 wick_error* wick_nansum(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(366, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(372, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_nanmean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(367, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(373, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_std_mean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* std, wick_tensor* mean) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(368, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {std, mean});
+  return call_typed(374, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {std, mean});
 }
 
 wick_error* wick_var_mean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* var, wick_tensor* mean) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(369, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {var, mean});
+  return call_typed(375, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {var, mean});
 }
 
 wick_error* wick_cov(wick_tensor x, const wick_cov_options* options, wick_tensor* result) {
   wick_cov_options given = WICK_COV_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(370, {pack_tensor(x), wick_int(given.correction), pack_tensor(given.fweights), pack_tensor(given.aweights)}, {result});
+  return call_typed(376, {pack_tensor(x), wick_int(given.correction), pack_tensor(given.fweights), pack_tensor(given.aweights)}, {result});
 }
 
 wick_error* wick_corrcoef(wick_tensor x, wick_tensor* result) {
-  return call_typed(371, {pack_tensor(x)}, {result});
+  return call_typed(377, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_trace(wick_tensor x, wick_tensor* result) {
-  return call_typed(372, {pack_tensor(x)}, {result});
+  return call_typed(378, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_median(wick_tensor x, wick_tensor* result) {
-  return call_typed(373, {pack_tensor(x)}, {result});
+  return call_typed(379, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_median_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(374, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(380, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_mode(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(375, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(381, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_quantile(wick_tensor x, wick_tensor q, int64_t dim, wick_bool keepdim, const wick_quantile_options* options, wick_tensor* result) {
   wick_quantile_options given = WICK_QUANTILE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(376, {pack_tensor(x), pack_tensor(q), pack_optional_int(dim), pack_bool(keepdim), wick_int(given.interpolation)}, {result});
+  return call_typed(382, {pack_tensor(x), pack_tensor(q), pack_optional_int(dim), pack_bool(keepdim), wick_int(given.interpolation)}, {result});
 }
 
 wick_error* wick_quantile_scalar(wick_tensor x, wick_value q, int64_t dim, wick_bool keepdim, const wick_quantile_options* options, wick_tensor* result) {
   wick_quantile_options given = WICK_QUANTILE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(376, {pack_tensor(x), pack(q), pack_optional_int(dim), pack_bool(keepdim), wick_int(given.interpolation)}, {result});
+  return call_typed(382, {pack_tensor(x), pack(q), pack_optional_int(dim), pack_bool(keepdim), wick_int(given.interpolation)}, {result});
 }
 
 wick_error* wick_histc(wick_tensor x, const wick_histc_options* options, wick_tensor* result) {
   wick_histc_options given = WICK_HISTC_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(377, {pack_tensor(x), wick_int(given.bins), wick_float(given.min), wick_float(given.max)}, {result});
+  return call_typed(383, {pack_tensor(x), wick_int(given.bins), wick_float(given.min), wick_float(given.max)}, {result});
 }
 
 wick_error* wick_bincount(wick_tensor x, const wick_bincount_options* options, wick_tensor* result) {
   wick_bincount_options given = WICK_BINCOUNT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(378, {pack_tensor(x), pack_tensor(given.weights), wick_int(given.minlength)}, {result});
+  return call_typed(384, {pack_tensor(x), pack_tensor(given.weights), wick_int(given.minlength)}, {result});
 }
 
 wick_error* wick_sin(wick_tensor x, wick_tensor* result) {
-  return call_typed(379, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_sin_(wick_tensor x) {
-  return call_typed(380, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_cos(wick_tensor x, wick_tensor* result) {
-  return call_typed(381, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_cos_(wick_tensor x) {
-  return call_typed(382, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_tanh(wick_tensor x, wick_tensor* result) {
-  return call_typed(383, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_tanh_(wick_tensor x) {
-  return call_typed(384, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_tan(wick_tensor x, wick_tensor* result) {
   return call_typed(385, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_tan_(wick_tensor x) {
+wick_error* wick_sin_(wick_tensor x) {
   return call_typed(386, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_sinh(wick_tensor x, wick_tensor* result) {
+wick_error* wick_cos(wick_tensor x, wick_tensor* result) {
   return call_typed(387, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_sinh_(wick_tensor x) {
+wick_error* wick_cos_(wick_tensor x) {
   return call_typed(388, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_cosh(wick_tensor x, wick_tensor* result) {
+wick_error* wick_tanh(wick_tensor x, wick_tensor* result) {
   return call_typed(389, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_cosh_(wick_tensor x) {
+wick_error* wick_tanh_(wick_tensor x) {
   return call_typed(390, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_asin(wick_tensor x, wick_tensor* result) {
+wick_error* wick_tan(wick_tensor x, wick_tensor* result) {
   return call_typed(391, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_asin_(wick_tensor x) {
+wick_error* wick_tan_(wick_tensor x) {
   return call_typed(392, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_acos(wick_tensor x, wick_tensor* result) {
+wick_error* wick_sinh(wick_tensor x, wick_tensor* result) {
   return call_typed(393, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_acos_(wick_tensor x) {
+wick_error* wick_sinh_(wick_tensor x) {
   return call_typed(394, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_atan(wick_tensor x, wick_tensor* result) {
+wick_error* wick_cosh(wick_tensor x, wick_tensor* result) {
   return call_typed(395, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_atan_(wick_tensor x) {
+wick_error* wick_cosh_(wick_tensor x) {
   return call_typed(396, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_asinh(wick_tensor x, wick_tensor* result) {
+wick_error* wick_asin(wick_tensor x, wick_tensor* result) {
   return call_typed(397, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_asinh_(wick_tensor x) {
+wick_error* wick_asin_(wick_tensor x) {
   return call_typed(398, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_acosh(wick_tensor x, wick_tensor* result) {
+wick_error* wick_acos(wick_tensor x, wick_tensor* result) {
   return call_typed(399, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_acosh_(wick_tensor x) {
+wick_error* wick_acos_(wick_tensor x) {
   return call_typed(400, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_atanh(wick_tensor x, wick_tensor* result) {
+wick_error* wick_atan(wick_tensor x, wick_tensor* result) {
   return call_typed(401, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_atanh_(wick_tensor x) {
+wick_error* wick_atan_(wick_tensor x) {
   return call_typed(402, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_sinc(wick_tensor x, wick_tensor* result) {
+wick_error* wick_asinh(wick_tensor x, wick_tensor* result) {
   return call_typed(403, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_sinc_(wick_tensor x) {
+wick_error* wick_asinh_(wick_tensor x) {
   return call_typed(404, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_deg2rad(wick_tensor x, wick_tensor* result) {
+wick_error* wick_acosh(wick_tensor x, wick_tensor* result) {
   return call_typed(405, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_deg2rad_(wick_tensor x) {
+wick_error* wick_acosh_(wick_tensor x) {
   return call_typed(406, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_rad2deg(wick_tensor x, wick_tensor* result) {
+wick_error* wick_atanh(wick_tensor x, wick_tensor* result) {
   return call_typed(407, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_rad2deg_(wick_tensor x) {
+wick_error* wick_atanh_(wick_tensor x) {
   return call_typed(408, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_atan2(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(409, {pack_tensor(a), pack_tensor(b)}, {result});
+wick_error* wick_sinc(wick_tensor x, wick_tensor* result) {
+  return call_typed(409, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_atan2_(wick_tensor x, wick_tensor other) {
-  return call_typed(410, {pack_tensor(x), pack_tensor(other)}, {});
+wick_error* wick_sinc_(wick_tensor x) {
+  return call_typed(410, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_hypot(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(411, {pack_tensor(a), pack_tensor(b)}, {result});
+wick_error* wick_deg2rad(wick_tensor x, wick_tensor* result) {
+  return call_typed(411, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_hypot_(wick_tensor x, wick_tensor other) {
-  return call_typed(412, {pack_tensor(x), pack_tensor(other)}, {});
+wick_error* wick_deg2rad_(wick_tensor x) {
+  return call_typed(412, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_neg(wick_tensor x, wick_tensor* result) {
+wick_error* wick_rad2deg(wick_tensor x, wick_tensor* result) {
   return call_typed(413, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_neg_(wick_tensor x) {
+wick_error* wick_rad2deg_(wick_tensor x) {
   return call_typed(414, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_abs(wick_tensor x, wick_tensor* result) {
-  return call_typed(415, {pack_tensor(x)}, {result});
+wick_error* wick_atan2(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(415, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_abs_(wick_tensor x) {
-  return call_typed(416, {pack_tensor(x)}, {});
+wick_error* wick_atan2_(wick_tensor x, wick_tensor other) {
+  return call_typed(416, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_sign(wick_tensor x, wick_tensor* result) {
-  return call_typed(417, {pack_tensor(x)}, {result});
+wick_error* wick_hypot(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(417, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_sign_(wick_tensor x) {
-  return call_typed(418, {pack_tensor(x)}, {});
+wick_error* wick_hypot_(wick_tensor x, wick_tensor other) {
+  return call_typed(418, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_square(wick_tensor x, wick_tensor* result) {
+wick_error* wick_neg(wick_tensor x, wick_tensor* result) {
   return call_typed(419, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_square_(wick_tensor x) {
+wick_error* wick_neg_(wick_tensor x) {
   return call_typed(420, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_reciprocal(wick_tensor x, wick_tensor* result) {
+wick_error* wick_abs(wick_tensor x, wick_tensor* result) {
   return call_typed(421, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_reciprocal_(wick_tensor x) {
+wick_error* wick_abs_(wick_tensor x) {
   return call_typed(422, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_sqrt(wick_tensor x, wick_tensor* result) {
+wick_error* wick_sign(wick_tensor x, wick_tensor* result) {
   return call_typed(423, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_sqrt_(wick_tensor x) {
+wick_error* wick_sign_(wick_tensor x) {
   return call_typed(424, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_rsqrt(wick_tensor x, wick_tensor* result) {
+wick_error* wick_square(wick_tensor x, wick_tensor* result) {
   return call_typed(425, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_rsqrt_(wick_tensor x) {
+wick_error* wick_square_(wick_tensor x) {
   return call_typed(426, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_exp(wick_tensor x, wick_tensor* result) {
+wick_error* wick_reciprocal(wick_tensor x, wick_tensor* result) {
   return call_typed(427, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_exp_(wick_tensor x) {
+wick_error* wick_reciprocal_(wick_tensor x) {
   return call_typed(428, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_expm1(wick_tensor x, wick_tensor* result) {
+wick_error* wick_sqrt(wick_tensor x, wick_tensor* result) {
   return call_typed(429, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_expm1_(wick_tensor x) {
+wick_error* wick_sqrt_(wick_tensor x) {
   return call_typed(430, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_log(wick_tensor x, wick_tensor* result) {
+wick_error* wick_rsqrt(wick_tensor x, wick_tensor* result) {
   return call_typed(431, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_log_(wick_tensor x) {
+wick_error* wick_rsqrt_(wick_tensor x) {
   return call_typed(432, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_log1p(wick_tensor x, wick_tensor* result) {
+wick_error* wick_exp(wick_tensor x, wick_tensor* result) {
   return call_typed(433, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_log1p_(wick_tensor x) {
+wick_error* wick_exp_(wick_tensor x) {
   return call_typed(434, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_sigmoid(wick_tensor x, wick_tensor* result) {
+wick_error* wick_expm1(wick_tensor x, wick_tensor* result) {
   return call_typed(435, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_sigmoid_(wick_tensor x) {
+wick_error* wick_expm1_(wick_tensor x) {
   return call_typed(436, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_erf(wick_tensor x, wick_tensor* result) {
+wick_error* wick_log(wick_tensor x, wick_tensor* result) {
   return call_typed(437, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_erf_(wick_tensor x) {
+wick_error* wick_log_(wick_tensor x) {
   return call_typed(438, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_floor(wick_tensor x, wick_tensor* result) {
+wick_error* wick_log1p(wick_tensor x, wick_tensor* result) {
   return call_typed(439, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_floor_(wick_tensor x) {
+wick_error* wick_log1p_(wick_tensor x) {
   return call_typed(440, {pack_tensor(x)}, {});
 }
 
-wick_error* wick_ceil(wick_tensor x, wick_tensor* result) {
+wick_error* wick_sigmoid(wick_tensor x, wick_tensor* result) {
   return call_typed(441, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_ceil_(wick_tensor x) {
+wick_error* wick_sigmoid_(wick_tensor x) {
   return call_typed(442, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_erf(wick_tensor x, wick_tensor* result) {
+  return call_typed(443, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_erf_(wick_tensor x) {
+  return call_typed(444, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_floor(wick_tensor x, wick_tensor* result) {
+  return call_typed(445, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_floor_(wick_tensor x) {
+  return call_typed(446, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_ceil(wick_tensor x, wick_tensor* result) {
+  return call_typed(447, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_ceil_(wick_tensor x) {
+  return call_typed(448, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_round(wick_tensor x, const wick_round_options* options, wick_tensor* result) {
   wick_round_options given = WICK_ROUND_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(443, {pack_tensor(x), wick_int(given.decimals)}, {result});
+  return call_typed(449, {pack_tensor(x), wick_int(given.decimals)}, {result});
 }
 
 wick_error* wick_round_(wick_tensor x, const wick_round_options* options) {
   wick_round_options given = WICK_ROUND_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(444, {pack_tensor(x), wick_int(given.decimals)}, {});
+  return call_typed(450, {pack_tensor(x), wick_int(given.decimals)}, {});
 }
 
 wick_error* wick_trunc(wick_tensor x, wick_tensor* result) {
-  return call_typed(445, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_trunc_(wick_tensor x) {
-  return call_typed(446, {pack_tensor(x)}, {});
-}
-
-wick_error* wick_view(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(447, {pack_tensor(x), pack(shape)}, {result});
-}
-
-wick_error* wick_reshape(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(448, {pack_tensor(x), pack(shape)}, {result});
-}
-
-wick_error* wick_flatten(wick_tensor x, int64_t start_dim, int64_t end_dim, wick_tensor* result) {
-  return call_typed(449, {pack_tensor(x), wick_int(start_dim), wick_int(end_dim)}, {result});
-}
-
-wick_error* wick_unflatten(wick_tensor x, int64_t dim, wick_ints sizes, wick_tensor* result) {
-  return call_typed(450, {pack_tensor(x), wick_int(dim), pack(sizes)}, {result});
-}
-
-wick_error* wick_squeeze(wick_tensor x, wick_tensor* result) {
   return call_typed(451, {pack_tensor(x)}, {result});
 }
 
-wick_error* wick_squeeze_(wick_tensor x) {
+wick_error* wick_trunc_(wick_tensor x) {
   return call_typed(452, {pack_tensor(x)}, {});
 }
 
+wick_error* wick_view(wick_tensor x, wick_ints shape, wick_tensor* result) {
+  return call_typed(453, {pack_tensor(x), pack(shape)}, {result});
+}
+
+wick_error* wick_reshape(wick_tensor x, wick_ints shape, wick_tensor* result) {
+  return call_typed(454, {pack_tensor(x), pack(shape)}, {result});
+}
+
+wick_error* wick_flatten(wick_tensor x, int64_t start_dim, int64_t end_dim, wick_tensor* result) {
+  return call_typed(455, {pack_tensor(x), wick_int(start_dim), wick_int(end_dim)}, {result});
+}
+
+wick_error* wick_unflatten(wick_tensor x, int64_t dim, wick_ints sizes, wick_tensor* result) {
+  return call_typed(456, {pack_tensor(x), wick_int(dim), pack(sizes)}, {result});
+}
+
+wick_error* wick_squeeze(wick_tensor x, wick_tensor* result) {
+  return call_typed(457, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_squeeze_(wick_tensor x) {
+  return call_typed(458, {pack_tensor(x)}, {});
+}
+
 wick_error* wick_squeeze_dim(wick_tensor x, wick_ints dim, wick_tensor* result) {
-  return call_typed(453, {pack_tensor(x), pack(dim)}, {result});
+  return call_typed(459, {pack_tensor(x), pack(dim)}, {result});
 }
 
 wick_error* wick_squeeze_dim_(wick_tensor x, wick_ints dim) {
-  return call_typed(454, {pack_tensor(x), pack(dim)}, {});
+  return call_typed(460, {pack_tensor(x), pack(dim)}, {});
 }
 
 wick_error* wick_unsqueeze(wick_tensor x, int64_t dim, wick_tensor* result) {
-  return call_typed(455, {pack_tensor(x), wick_int(dim)}, {result});
+  return call_typed(461, {pack_tensor(x), wick_int(dim)}, {result});
 }
 
 wick_error* wick_unsqueeze_(wick_tensor x, int64_t dim) {
-  return call_typed(456, {pack_tensor(x), wick_int(dim)}, {});
+  return call_typed(462, {pack_tensor(x), wick_int(dim)}, {});
 }
 
 wick_error* wick_permute(wick_tensor x, wick_ints dims, wick_tensor* result) {
-  return call_typed(457, {pack_tensor(x), pack(dims)}, {result});
+  return call_typed(463, {pack_tensor(x), pack(dims)}, {result});
 }
 
 wick_error* wick_transpose(wick_tensor x, int64_t dim0, int64_t dim1, wick_tensor* result) {
-  return call_typed(458, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {result});
+  return call_typed(464, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {result});
 }
 
 wick_error* wick_transpose_(wick_tensor x, int64_t dim0, int64_t dim1) {
-  return call_typed(459, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {});
+  return call_typed(465, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {});
 }
 
 wick_error* wick_t(wick_tensor x, wick_tensor* result) {
-  return call_typed(460, {pack_tensor(x)}, {result});
+  return call_typed(466, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_t_(wick_tensor x) {
-  return call_typed(461, {pack_tensor(x)}, {});
+  return call_typed(467, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_mT(wick_tensor x, wick_tensor* result) {
-  return call_typed(462, {pack_tensor(x)}, {result});
+  return call_typed(468, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_movedim(wick_tensor x, wick_ints source, wick_ints destination, wick_tensor* result) {
-  return call_typed(463, {pack_tensor(x), pack(source), pack(destination)}, {result});
+  return call_typed(469, {pack_tensor(x), pack(source), pack(destination)}, {result});
 }
 
 wick_error* wick_expand(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(464, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(470, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_expand_as(wick_tensor x, wick_tensor other, wick_tensor* result) {
-  return call_typed(465, {pack_tensor(x), pack_tensor(other)}, {result});
+  return call_typed(471, {pack_tensor(x), pack_tensor(other)}, {result});
 }
 
 wick_error* wick_broadcast_to(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(466, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(472, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_broadcast_tensors(wick_tensors tensors, wick_tensors* result) {
-  return call_typed(467, {pack(tensors)}, {result});
+  return call_typed(473, {pack(tensors)}, {result});
 }
 
 wick_error* wick_meshgrid(wick_tensors tensors, const wick_meshgrid_options* options, wick_tensors* result) {
   wick_meshgrid_options given = WICK_MESHGRID_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(468, {pack(tensors), wick_int(given.indexing)}, {result});
+  return call_typed(474, {pack(tensors), wick_int(given.indexing)}, {result});
 }
 
 wick_error* wick_tensor_split(wick_tensor x, int64_t sections, int64_t dim, wick_tensors* result) {
-  return call_typed(469, {pack_tensor(x), wick_int(sections), wick_int(dim)}, {result});
+  return call_typed(475, {pack_tensor(x), wick_int(sections), wick_int(dim)}, {result});
 }
 
 wick_error* wick_tensor_split_indices(wick_tensor x, wick_ints indices, int64_t dim, wick_tensors* result) {
-  return call_typed(470, {pack_tensor(x), pack(indices), wick_int(dim)}, {result});
+  return call_typed(476, {pack_tensor(x), pack(indices), wick_int(dim)}, {result});
 }
 
 wick_error* wick_diagonal(wick_tensor x, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result) {
-  return call_typed(471, {pack_tensor(x), wick_int(offset), wick_int(dim1), wick_int(dim2)}, {result});
+  return call_typed(477, {pack_tensor(x), wick_int(offset), wick_int(dim1), wick_int(dim2)}, {result});
 }
 
 wick_error* wick_unfold(wick_tensor x, int64_t dimension, int64_t size, int64_t step, wick_tensor* result) {
-  return call_typed(472, {pack_tensor(x), wick_int(dimension), wick_int(size), wick_int(step)}, {result});
+  return call_typed(478, {pack_tensor(x), wick_int(dimension), wick_int(size), wick_int(step)}, {result});
 }
 
 wick_error* wick_as_strided(wick_tensor x, wick_ints shape, wick_ints strides, const wick_as_strided_options* options, wick_tensor* result) {
   wick_as_strided_options given = WICK_AS_STRIDED_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(473, {pack_tensor(x), pack(shape), pack(strides), pack_optional_int(given.storage_offset)}, {result});
+  return call_typed(479, {pack_tensor(x), pack(shape), pack(strides), pack_optional_int(given.storage_offset)}, {result});
 }
 
 wick_error* wick_as_strided_(wick_tensor x, wick_ints shape, wick_ints strides, const wick_as_strided_options* options) {
   wick_as_strided_options given = WICK_AS_STRIDED_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(474, {pack_tensor(x), pack(shape), pack(strides), pack_optional_int(given.storage_offset)}, {});
+  return call_typed(480, {pack_tensor(x), pack(shape), pack(strides), pack_optional_int(given.storage_offset)}, {});
 }
 
 wick_error* wick_detach(wick_tensor x, wick_tensor* result) {
-  return call_typed(475, {pack_tensor(x)}, {result});
+  return call_typed(481, {pack_tensor(x)}, {result});
 }

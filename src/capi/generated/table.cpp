@@ -2401,6 +2401,60 @@ void call_cross(const Arguments& arguments, Results& results) {
   results.set(wick::cross(a, b, dim));
 }
 
+constexpr auto kParameter171 = parameter_info("format", "BlockFormat", nullptr, 0);
+constexpr std::array k_quantize_blocks{&kParameter4, &kParameter171};
+void call_quantize_blocks(const Arguments& arguments, Results& results) {
+  Tensor weight = {};
+  BlockFormat format = {};
+  arguments.read(weight, format);
+  results.set(wick::quantize_blocks(weight, format));
+}
+
+constexpr auto kParameter172 = parameter_info("blocks", "Tensor", nullptr, 0);
+constexpr std::array k_dequantize_blocks{&kParameter172, &kParameter171};
+void call_dequantize_blocks(const Arguments& arguments, Results& results) {
+  Tensor blocks = {};
+  BlockFormat format = {};
+  arguments.read(blocks, format);
+  results.set(wick::dequantize_blocks(blocks, format));
+}
+
+constexpr auto kParameter173 = parameter_info("rows", "Tensor", nullptr, 0);
+constexpr std::array k_interleave_blocks{&kParameter173, &kParameter171};
+void call_interleave_blocks(const Arguments& arguments, Results& results) {
+  Tensor rows = {};
+  BlockFormat format = {};
+  arguments.read(rows, format);
+  results.set(wick::interleave_blocks(rows, format));
+}
+
+constexpr std::array k_deinterleave_blocks{&kParameter172, &kParameter171};
+void call_deinterleave_blocks(const Arguments& arguments, Results& results) {
+  Tensor blocks = {};
+  BlockFormat format = {};
+  arguments.read(blocks, format);
+  results.set(wick::deinterleave_blocks(blocks, format));
+}
+
+constexpr std::array k_linear_blocks{&kParameter0, &kParameter172, &kParameter171, &kParameter59, &kParameter64, &kParameter65};
+void call_linear_blocks(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor blocks = {};
+  BlockFormat format = {};
+  LinearOptions options;
+  arguments.read(x, blocks, format, options.bias, options.residual, options.activation);
+  results.set(wick::linear_blocks(x, blocks, format, options));
+}
+
+constexpr std::array k_embedding_blocks{&kParameter106, &kParameter172, &kParameter171};
+void call_embedding_blocks(const Arguments& arguments, Results& results) {
+  Tensor indices = {};
+  Tensor blocks = {};
+  BlockFormat format = {};
+  arguments.read(indices, blocks, format);
+  results.set(wick::embedding_blocks(indices, blocks, format));
+}
+
 constexpr std::array k_rand{&kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
 void call_rand(const Arguments& arguments, Results& results) {
   Shape shape = {};
@@ -2417,9 +2471,9 @@ void call_randn(const Arguments& arguments, Results& results) {
   results.set(wick::randn(shape, options));
 }
 
-constexpr auto kParameter171 = parameter_info("low", "int64_t", nullptr, 0);
-constexpr auto kParameter172 = parameter_info("high", "int64_t", nullptr, 0);
-constexpr std::array k_randint{&kParameter171, &kParameter172, &kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
+constexpr auto kParameter174 = parameter_info("low", "int64_t", nullptr, 0);
+constexpr auto kParameter175 = parameter_info("high", "int64_t", nullptr, 0);
+constexpr std::array k_randint{&kParameter174, &kParameter175, &kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
 void call_randint(const Arguments& arguments, Results& results) {
   std::int64_t low = {};
   std::int64_t high = {};
@@ -2453,7 +2507,7 @@ void call_randn_like(const Arguments& arguments, Results& results) {
   results.set(wick::randn_like(x, options));
 }
 
-constexpr std::array k_randint_like{&kParameter0, &kParameter171, &kParameter172, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_randint_like{&kParameter0, &kParameter174, &kParameter175, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
 void call_randint_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t low = {};
@@ -2463,9 +2517,9 @@ void call_randint_like(const Arguments& arguments, Results& results) {
   results.set(wick::randint_like(x, low, high, options));
 }
 
-constexpr auto kParameter173 = parameter_info("from", "double", "0", 1);
-constexpr auto kParameter174 = parameter_info("to", "double", "1", 1);
-constexpr std::array k_uniform_{&kParameter0, &kParameter173, &kParameter174, &kParameter37};
+constexpr auto kParameter176 = parameter_info("from", "double", "0", 1);
+constexpr auto kParameter177 = parameter_info("to", "double", "1", 1);
+constexpr std::array k_uniform_{&kParameter0, &kParameter176, &kParameter177, &kParameter37};
 void call_uniform_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   UniformOptions options;
@@ -2474,9 +2528,9 @@ void call_uniform_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter175 = parameter_info("mean", "double", "0", 1);
-constexpr auto kParameter176 = parameter_info("std", "double", "1", 1);
-constexpr std::array k_normal_{&kParameter0, &kParameter175, &kParameter176, &kParameter37};
+constexpr auto kParameter178 = parameter_info("mean", "double", "0", 1);
+constexpr auto kParameter179 = parameter_info("std", "double", "1", 1);
+constexpr std::array k_normal_{&kParameter0, &kParameter178, &kParameter179, &kParameter37};
 void call_normal_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NormalOptions options;
@@ -2485,8 +2539,8 @@ void call_normal_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter177 = parameter_info("p", "double", "0.5", 1);
-constexpr std::array k_bernoulli_{&kParameter0, &kParameter177, &kParameter37};
+constexpr auto kParameter180 = parameter_info("p", "double", "0.5", 1);
+constexpr std::array k_bernoulli_{&kParameter0, &kParameter180, &kParameter37};
 void call_bernoulli_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BernoulliOptions options;
@@ -2495,8 +2549,8 @@ void call_bernoulli_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter178 = parameter_info("lambd", "double", "1", 1);
-constexpr std::array k_exponential_{&kParameter0, &kParameter178, &kParameter37};
+constexpr auto kParameter181 = parameter_info("lambd", "double", "1", 1);
+constexpr std::array k_exponential_{&kParameter0, &kParameter181, &kParameter37};
 void call_exponential_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   ExponentialOptions options;
@@ -2505,8 +2559,8 @@ void call_exponential_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter179 = parameter_info("probabilities", "Tensor", nullptr, 0);
-constexpr std::array k_bernoulli{&kParameter179, &kParameter37};
+constexpr auto kParameter182 = parameter_info("probabilities", "Tensor", nullptr, 0);
+constexpr std::array k_bernoulli{&kParameter182, &kParameter37};
 void call_bernoulli(const Arguments& arguments, Results& results) {
   Tensor probabilities = {};
   DrawOptions options;
@@ -2514,9 +2568,9 @@ void call_bernoulli(const Arguments& arguments, Results& results) {
   results.set(wick::bernoulli(probabilities, options));
 }
 
-constexpr auto kParameter180 = parameter_info("mean", "Operand", nullptr, 0);
-constexpr auto kParameter181 = parameter_info("std", "Operand", nullptr, 0);
-constexpr std::array k_normal{&kParameter180, &kParameter181, &kParameter37};
+constexpr auto kParameter183 = parameter_info("mean", "Operand", nullptr, 0);
+constexpr auto kParameter184 = parameter_info("std", "Operand", nullptr, 0);
+constexpr std::array k_normal{&kParameter183, &kParameter184, &kParameter37};
 void call_normal(const Arguments& arguments, Results& results) {
   HeldOperand mean = {};
   HeldOperand std = {};
@@ -2525,9 +2579,9 @@ void call_normal(const Arguments& arguments, Results& results) {
   results.set(wick::normal(mean, std, options));
 }
 
-constexpr auto kParameter182 = parameter_info("mean", "double", nullptr, 0);
-constexpr auto kParameter183 = parameter_info("std", "double", nullptr, 0);
-constexpr std::array k_normal_sized{&kParameter182, &kParameter183, &kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
+constexpr auto kParameter185 = parameter_info("mean", "double", nullptr, 0);
+constexpr auto kParameter186 = parameter_info("std", "double", nullptr, 0);
+constexpr std::array k_normal_sized{&kParameter185, &kParameter186, &kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
 void call_normal_sized(const Arguments& arguments, Results& results) {
   double mean = {};
   double std = {};
@@ -2537,10 +2591,10 @@ void call_normal_sized(const Arguments& arguments, Results& results) {
   results.set(wick::normal(mean, std, shape, options));
 }
 
-constexpr auto kParameter184 = parameter_info("weights", "Tensor", nullptr, 0);
-constexpr auto kParameter185 = parameter_info("num_samples", "int64_t", nullptr, 0);
-constexpr auto kParameter186 = parameter_info("replacement", "bool", "false", 1);
-constexpr std::array k_multinomial{&kParameter184, &kParameter185, &kParameter186, &kParameter37};
+constexpr auto kParameter187 = parameter_info("weights", "Tensor", nullptr, 0);
+constexpr auto kParameter188 = parameter_info("num_samples", "int64_t", nullptr, 0);
+constexpr auto kParameter189 = parameter_info("replacement", "bool", "false", 1);
+constexpr std::array k_multinomial{&kParameter187, &kParameter188, &kParameter189, &kParameter37};
 void call_multinomial(const Arguments& arguments, Results& results) {
   Tensor weights = {};
   std::int64_t num_samples = {};
@@ -2549,8 +2603,8 @@ void call_multinomial(const Arguments& arguments, Results& results) {
   results.set(wick::multinomial(weights, num_samples, options));
 }
 
-constexpr auto kParameter187 = parameter_info("training", "bool", "true", 1);
-constexpr std::array k_dropout{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
+constexpr auto kParameter190 = parameter_info("training", "bool", "true", 1);
+constexpr std::array k_dropout{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
 void call_dropout(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2558,7 +2612,7 @@ void call_dropout(const Arguments& arguments, Results& results) {
   results.set(wick::dropout(x, options));
 }
 
-constexpr std::array k_dropout_{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
+constexpr std::array k_dropout_{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
 void call_dropout_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2567,7 +2621,7 @@ void call_dropout_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_dropout1d{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
+constexpr std::array k_dropout1d{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
 void call_dropout1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2575,7 +2629,7 @@ void call_dropout1d(const Arguments& arguments, Results& results) {
   results.set(wick::dropout1d(x, options));
 }
 
-constexpr std::array k_dropout1d_{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
+constexpr std::array k_dropout1d_{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
 void call_dropout1d_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2584,7 +2638,7 @@ void call_dropout1d_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_dropout2d{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
+constexpr std::array k_dropout2d{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
 void call_dropout2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2592,7 +2646,7 @@ void call_dropout2d(const Arguments& arguments, Results& results) {
   results.set(wick::dropout2d(x, options));
 }
 
-constexpr std::array k_dropout2d_{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
+constexpr std::array k_dropout2d_{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
 void call_dropout2d_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2601,7 +2655,7 @@ void call_dropout2d_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_dropout3d{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
+constexpr std::array k_dropout3d{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
 void call_dropout3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2609,7 +2663,7 @@ void call_dropout3d(const Arguments& arguments, Results& results) {
   results.set(wick::dropout3d(x, options));
 }
 
-constexpr std::array k_dropout3d_{&kParameter0, &kParameter177, &kParameter187, &kParameter37};
+constexpr std::array k_dropout3d_{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
 void call_dropout3d_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2618,8 +2672,8 @@ void call_dropout3d_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter188 = parameter_info("dims", "Ints", nullptr, 0);
-constexpr std::array k_flip{&kParameter0, &kParameter188};
+constexpr auto kParameter191 = parameter_info("dims", "Ints", nullptr, 0);
+constexpr std::array k_flip{&kParameter0, &kParameter191};
 void call_flip(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -2627,9 +2681,9 @@ void call_flip(const Arguments& arguments, Results& results) {
   results.set(wick::flip(x, dims));
 }
 
-constexpr auto kParameter189 = parameter_info("shifts", "Ints", nullptr, 0);
-constexpr auto kParameter190 = parameter_info("dims", "Ints", "{}", 0);
-constexpr std::array k_roll{&kParameter0, &kParameter189, &kParameter190};
+constexpr auto kParameter192 = parameter_info("shifts", "Ints", nullptr, 0);
+constexpr auto kParameter193 = parameter_info("dims", "Ints", "{}", 0);
+constexpr std::array k_roll{&kParameter0, &kParameter192, &kParameter193};
 void call_roll(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints shifts = {};
@@ -2638,9 +2692,9 @@ void call_roll(const Arguments& arguments, Results& results) {
   results.set(wick::roll(x, shifts, dims));
 }
 
-constexpr auto kParameter191 = parameter_info("k", "int64_t", "1", 0);
-constexpr auto kParameter192 = parameter_info("dims", "Ints", "{0, 1}", 0);
-constexpr std::array k_rot90{&kParameter0, &kParameter191, &kParameter192};
+constexpr auto kParameter194 = parameter_info("k", "int64_t", "1", 0);
+constexpr auto kParameter195 = parameter_info("dims", "Ints", "{0, 1}", 0);
+constexpr std::array k_rot90{&kParameter0, &kParameter194, &kParameter195};
 void call_rot90(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = 1;
@@ -2649,8 +2703,8 @@ void call_rot90(const Arguments& arguments, Results& results) {
   results.set(wick::rot90(x, k, dims));
 }
 
-constexpr auto kParameter193 = parameter_info("repeats", "Ints", nullptr, 0);
-constexpr std::array k_repeat{&kParameter0, &kParameter193};
+constexpr auto kParameter196 = parameter_info("repeats", "Ints", nullptr, 0);
+constexpr std::array k_repeat{&kParameter0, &kParameter196};
 void call_repeat(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints repeats = {};
@@ -2658,7 +2712,7 @@ void call_repeat(const Arguments& arguments, Results& results) {
   results.set(wick::repeat(x, repeats));
 }
 
-constexpr std::array k_tile{&kParameter0, &kParameter188};
+constexpr std::array k_tile{&kParameter0, &kParameter191};
 void call_tile(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -2666,10 +2720,10 @@ void call_tile(const Arguments& arguments, Results& results) {
   results.set(wick::tile(x, dims));
 }
 
-constexpr auto kParameter194 = parameter_info("pad", "Shape", nullptr, 0);
-constexpr auto kParameter195 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
-constexpr auto kParameter196 = parameter_info("value", "Scalar", "0", 1);
-constexpr std::array k_pad{&kParameter0, &kParameter194, &kParameter195, &kParameter196};
+constexpr auto kParameter197 = parameter_info("pad", "Shape", nullptr, 0);
+constexpr auto kParameter198 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
+constexpr auto kParameter199 = parameter_info("value", "Scalar", "0", 1);
+constexpr std::array k_pad{&kParameter0, &kParameter197, &kParameter198, &kParameter199};
 void call_pad(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape pad = {};
@@ -2678,8 +2732,8 @@ void call_pad(const Arguments& arguments, Results& results) {
   results.set(wick::pad(x, pad, options));
 }
 
-constexpr auto kParameter197 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
-constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter197};
+constexpr auto kParameter200 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter200};
 void call_pixel_shuffle(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t upscale_factor = {};
@@ -2687,8 +2741,8 @@ void call_pixel_shuffle(const Arguments& arguments, Results& results) {
   results.set(wick::pixel_shuffle(x, upscale_factor));
 }
 
-constexpr auto kParameter198 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
-constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter198};
+constexpr auto kParameter201 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter201};
 void call_pixel_unshuffle(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t downscale_factor = {};
@@ -2705,8 +2759,8 @@ void call_im2col(const Arguments& arguments, Results& results) {
   results.set(wick::im2col(x, kernel_size, options));
 }
 
-constexpr auto kParameter199 = parameter_info("num_classes", "int64_t", "-1", 1);
-constexpr std::array k_one_hot{&kParameter0, &kParameter199};
+constexpr auto kParameter202 = parameter_info("num_classes", "int64_t", "-1", 1);
+constexpr std::array k_one_hot{&kParameter0, &kParameter202};
 void call_one_hot(const Arguments& arguments, Results& results) {
   Tensor x = {};
   OneHotOptions options;
@@ -2744,8 +2798,8 @@ void call_prod(const Arguments& arguments, Results& results) {
   results.set(wick::prod(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter200 = parameter_info("correction", "double", "1", 1);
-constexpr std::array k_var{&kParameter0, &kParameter96, &kParameter97, &kParameter200};
+constexpr auto kParameter203 = parameter_info("correction", "double", "1", 1);
+constexpr std::array k_var{&kParameter0, &kParameter96, &kParameter97, &kParameter203};
 void call_var(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2755,7 +2809,7 @@ void call_var(const Arguments& arguments, Results& results) {
   results.set(wick::var(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std{&kParameter0, &kParameter96, &kParameter97, &kParameter200};
+constexpr std::array k_std{&kParameter0, &kParameter96, &kParameter97, &kParameter203};
 void call_std(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2765,8 +2819,8 @@ void call_std(const Arguments& arguments, Results& results) {
   results.set(wick::std(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter201 = parameter_info("dim", "Ints", nullptr, 0);
-constexpr std::array k_logsumexp{&kParameter0, &kParameter201, &kParameter97};
+constexpr auto kParameter204 = parameter_info("dim", "Ints", nullptr, 0);
+constexpr std::array k_logsumexp{&kParameter0, &kParameter204, &kParameter97};
 void call_logsumexp(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2863,13 +2917,13 @@ void call_all(const Arguments& arguments, Results& results) {
   results.set(wick::all(x, dim, keepdim));
 }
 
-constexpr auto kParameter202 = parameter_info("size", "Ints", "{}", 1);
-constexpr auto kParameter203 = parameter_info("scale_factor", "Floats", "{}", 1);
-constexpr auto kParameter204 = parameter_info("mode", "Interpolation", "Interpolation::Nearest", 1);
-constexpr auto kParameter205 = parameter_info("align_corners", "bool", "false", 1);
-constexpr auto kParameter206 = parameter_info("recompute_scale_factor", "bool", "false", 1);
-constexpr auto kParameter207 = parameter_info("antialias", "bool", "false", 1);
-constexpr std::array k_interpolate{&kParameter0, &kParameter202, &kParameter203, &kParameter204, &kParameter205, &kParameter206, &kParameter207};
+constexpr auto kParameter205 = parameter_info("size", "Ints", "{}", 1);
+constexpr auto kParameter206 = parameter_info("scale_factor", "Floats", "{}", 1);
+constexpr auto kParameter207 = parameter_info("mode", "Interpolation", "Interpolation::Nearest", 1);
+constexpr auto kParameter208 = parameter_info("align_corners", "bool", "false", 1);
+constexpr auto kParameter209 = parameter_info("recompute_scale_factor", "bool", "false", 1);
+constexpr auto kParameter210 = parameter_info("antialias", "bool", "false", 1);
+constexpr std::array k_interpolate{&kParameter0, &kParameter205, &kParameter206, &kParameter207, &kParameter208, &kParameter209, &kParameter210};
 void call_interpolate(const Arguments& arguments, Results& results) {
   Tensor x = {};
   InterpolateOptions options;
@@ -2877,10 +2931,10 @@ void call_interpolate(const Arguments& arguments, Results& results) {
   results.set(wick::interpolate(x, options));
 }
 
-constexpr auto kParameter208 = parameter_info("grid", "Tensor", nullptr, 0);
-constexpr auto kParameter209 = parameter_info("mode", "Interpolation", "Interpolation::Bilinear", 1);
-constexpr auto kParameter210 = parameter_info("padding_mode", "GridPadding", "GridPadding::Zeros", 1);
-constexpr std::array k_grid_sample{&kParameter0, &kParameter208, &kParameter209, &kParameter210, &kParameter205};
+constexpr auto kParameter211 = parameter_info("grid", "Tensor", nullptr, 0);
+constexpr auto kParameter212 = parameter_info("mode", "Interpolation", "Interpolation::Bilinear", 1);
+constexpr auto kParameter213 = parameter_info("padding_mode", "GridPadding", "GridPadding::Zeros", 1);
+constexpr std::array k_grid_sample{&kParameter0, &kParameter211, &kParameter212, &kParameter213, &kParameter208};
 void call_grid_sample(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor grid = {};
@@ -2953,10 +3007,10 @@ void call_logcumsumexp(const Arguments& arguments, Results& results) {
   results.set(wick::logcumsumexp(x, dim));
 }
 
-constexpr auto kParameter211 = parameter_info("n", "int64_t", "1", 0);
-constexpr auto kParameter212 = parameter_info("prepend", "OptionalTensor", "{}", 1);
-constexpr auto kParameter213 = parameter_info("append", "OptionalTensor", "{}", 1);
-constexpr std::array k_diff{&kParameter0, &kParameter211, &kParameter12, &kParameter212, &kParameter213};
+constexpr auto kParameter214 = parameter_info("n", "int64_t", "1", 0);
+constexpr auto kParameter215 = parameter_info("prepend", "OptionalTensor", "{}", 1);
+constexpr auto kParameter216 = parameter_info("append", "OptionalTensor", "{}", 1);
+constexpr std::array k_diff{&kParameter0, &kParameter214, &kParameter12, &kParameter215, &kParameter216};
 void call_diff(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t n = 1;
@@ -2966,8 +3020,8 @@ void call_diff(const Arguments& arguments, Results& results) {
   results.set(wick::diff(x, n, dim, options));
 }
 
-constexpr auto kParameter214 = parameter_info("src", "Operand", nullptr, 0);
-constexpr std::array k_scatter{&kParameter0, &kParameter13, &kParameter125, &kParameter214};
+constexpr auto kParameter217 = parameter_info("src", "Operand", nullptr, 0);
+constexpr std::array k_scatter{&kParameter0, &kParameter13, &kParameter125, &kParameter217};
 void call_scatter(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2977,7 +3031,7 @@ void call_scatter(const Arguments& arguments, Results& results) {
   results.set(wick::scatter(x, dim, index, src));
 }
 
-constexpr std::array k_scatter_{&kParameter0, &kParameter13, &kParameter125, &kParameter214};
+constexpr std::array k_scatter_{&kParameter0, &kParameter13, &kParameter125, &kParameter217};
 void call_scatter_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3009,9 +3063,9 @@ void call_scatter_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter215 = parameter_info("reduce", "ScatterReduction", nullptr, 0);
-constexpr auto kParameter216 = parameter_info("include_self", "bool", "true", 1);
-constexpr std::array k_scatter_reduce{&kParameter0, &kParameter13, &kParameter125, &kParameter214, &kParameter215, &kParameter216};
+constexpr auto kParameter218 = parameter_info("reduce", "ScatterReduction", nullptr, 0);
+constexpr auto kParameter219 = parameter_info("include_self", "bool", "true", 1);
+constexpr std::array k_scatter_reduce{&kParameter0, &kParameter13, &kParameter125, &kParameter217, &kParameter218, &kParameter219};
 void call_scatter_reduce(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3023,7 +3077,7 @@ void call_scatter_reduce(const Arguments& arguments, Results& results) {
   results.set(wick::scatter_reduce(x, dim, index, src, reduce, options));
 }
 
-constexpr std::array k_scatter_reduce_{&kParameter0, &kParameter13, &kParameter125, &kParameter214, &kParameter215, &kParameter216};
+constexpr std::array k_scatter_reduce_{&kParameter0, &kParameter13, &kParameter125, &kParameter217, &kParameter218, &kParameter219};
 void call_scatter_reduce_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3036,8 +3090,8 @@ void call_scatter_reduce_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter217 = parameter_info("source", "Tensor", nullptr, 0);
-constexpr std::array k_index_add{&kParameter0, &kParameter13, &kParameter125, &kParameter217, &kParameter3};
+constexpr auto kParameter220 = parameter_info("source", "Tensor", nullptr, 0);
+constexpr std::array k_index_add{&kParameter0, &kParameter13, &kParameter125, &kParameter220, &kParameter3};
 void call_index_add(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3048,7 +3102,7 @@ void call_index_add(const Arguments& arguments, Results& results) {
   results.set(wick::index_add(x, dim, index, source, options));
 }
 
-constexpr std::array k_index_add_{&kParameter0, &kParameter13, &kParameter125, &kParameter217, &kParameter3};
+constexpr std::array k_index_add_{&kParameter0, &kParameter13, &kParameter125, &kParameter220, &kParameter3};
 void call_index_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3060,7 +3114,7 @@ void call_index_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_index_copy{&kParameter0, &kParameter13, &kParameter125, &kParameter217};
+constexpr std::array k_index_copy{&kParameter0, &kParameter13, &kParameter125, &kParameter220};
 void call_index_copy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3070,7 +3124,7 @@ void call_index_copy(const Arguments& arguments, Results& results) {
   results.set(wick::index_copy(x, dim, index, source));
 }
 
-constexpr std::array k_index_copy_{&kParameter0, &kParameter13, &kParameter125, &kParameter217};
+constexpr std::array k_index_copy_{&kParameter0, &kParameter13, &kParameter125, &kParameter220};
 void call_index_copy_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3102,9 +3156,9 @@ void call_index_fill_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter218 = parameter_info("values", "Operand", nullptr, 0);
-constexpr auto kParameter219 = parameter_info("accumulate", "bool", "false", 1);
-constexpr std::array k_index_put{&kParameter0, &kParameter118, &kParameter218, &kParameter219};
+constexpr auto kParameter221 = parameter_info("values", "Operand", nullptr, 0);
+constexpr auto kParameter222 = parameter_info("accumulate", "bool", "false", 1);
+constexpr std::array k_index_put{&kParameter0, &kParameter118, &kParameter221, &kParameter222};
 void call_index_put(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -3114,7 +3168,7 @@ void call_index_put(const Arguments& arguments, Results& results) {
   results.set(wick::index_put(x, indices, values, options));
 }
 
-constexpr std::array k_index_put_{&kParameter0, &kParameter118, &kParameter218, &kParameter219};
+constexpr std::array k_index_put_{&kParameter0, &kParameter118, &kParameter221, &kParameter222};
 void call_index_put_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -3125,7 +3179,7 @@ void call_index_put_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_masked_scatter{&kParameter0, &kParameter46, &kParameter217};
+constexpr std::array k_masked_scatter{&kParameter0, &kParameter46, &kParameter220};
 void call_masked_scatter(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -3134,7 +3188,7 @@ void call_masked_scatter(const Arguments& arguments, Results& results) {
   results.set(wick::masked_scatter(x, mask, source));
 }
 
-constexpr std::array k_masked_scatter_{&kParameter0, &kParameter46, &kParameter217};
+constexpr std::array k_masked_scatter_{&kParameter0, &kParameter46, &kParameter220};
 void call_masked_scatter_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -3144,9 +3198,9 @@ void call_masked_scatter_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter220 = parameter_info("descending", "bool", "false", 1);
-constexpr auto kParameter221 = parameter_info("stable", "bool", "false", 1);
-constexpr std::array k_sort{&kParameter0, &kParameter12, &kParameter220, &kParameter221};
+constexpr auto kParameter223 = parameter_info("descending", "bool", "false", 1);
+constexpr auto kParameter224 = parameter_info("stable", "bool", "false", 1);
+constexpr std::array k_sort{&kParameter0, &kParameter12, &kParameter223, &kParameter224};
 void call_sort(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = -1;
@@ -3156,7 +3210,7 @@ void call_sort(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_argsort{&kParameter0, &kParameter12, &kParameter220, &kParameter221};
+constexpr std::array k_argsort{&kParameter0, &kParameter12, &kParameter223, &kParameter224};
 void call_argsort(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = -1;
@@ -3165,10 +3219,10 @@ void call_argsort(const Arguments& arguments, Results& results) {
   results.set(wick::argsort(x, dim, options));
 }
 
-constexpr auto kParameter222 = parameter_info("k", "int64_t", nullptr, 0);
-constexpr auto kParameter223 = parameter_info("largest", "bool", "true", 1);
-constexpr auto kParameter224 = parameter_info("sorted", "bool", "true", 1);
-constexpr std::array k_topk{&kParameter0, &kParameter222, &kParameter12, &kParameter223, &kParameter224};
+constexpr auto kParameter225 = parameter_info("k", "int64_t", nullptr, 0);
+constexpr auto kParameter226 = parameter_info("largest", "bool", "true", 1);
+constexpr auto kParameter227 = parameter_info("sorted", "bool", "true", 1);
+constexpr std::array k_topk{&kParameter0, &kParameter225, &kParameter12, &kParameter226, &kParameter227};
 void call_topk(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = {};
@@ -3179,7 +3233,7 @@ void call_topk(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_kthvalue{&kParameter0, &kParameter222, &kParameter12, &kParameter97};
+constexpr std::array k_kthvalue{&kParameter0, &kParameter225, &kParameter12, &kParameter97};
 void call_kthvalue(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = {};
@@ -3190,11 +3244,11 @@ void call_kthvalue(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter225 = parameter_info("sorted_sequence", "Tensor", nullptr, 0);
-constexpr auto kParameter226 = parameter_info("out_int32", "bool", "false", 1);
-constexpr auto kParameter227 = parameter_info("right", "bool", "false", 1);
-constexpr auto kParameter228 = parameter_info("sorter", "OptionalTensor", "{}", 1);
-constexpr std::array k_searchsorted{&kParameter225, &kParameter218, &kParameter226, &kParameter227, &kParameter228};
+constexpr auto kParameter228 = parameter_info("sorted_sequence", "Tensor", nullptr, 0);
+constexpr auto kParameter229 = parameter_info("out_int32", "bool", "false", 1);
+constexpr auto kParameter230 = parameter_info("right", "bool", "false", 1);
+constexpr auto kParameter231 = parameter_info("sorter", "OptionalTensor", "{}", 1);
+constexpr std::array k_searchsorted{&kParameter228, &kParameter221, &kParameter229, &kParameter230, &kParameter231};
 void call_searchsorted(const Arguments& arguments, Results& results) {
   Tensor sorted_sequence = {};
   HeldOperand values = {};
@@ -3203,8 +3257,8 @@ void call_searchsorted(const Arguments& arguments, Results& results) {
   results.set(wick::searchsorted(sorted_sequence, values, options));
 }
 
-constexpr auto kParameter229 = parameter_info("boundaries", "Tensor", nullptr, 0);
-constexpr std::array k_bucketize{&kParameter0, &kParameter229, &kParameter226, &kParameter227};
+constexpr auto kParameter232 = parameter_info("boundaries", "Tensor", nullptr, 0);
+constexpr std::array k_bucketize{&kParameter0, &kParameter232, &kParameter229, &kParameter230};
 void call_bucketize(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor boundaries = {};
@@ -3213,11 +3267,11 @@ void call_bucketize(const Arguments& arguments, Results& results) {
   results.set(wick::bucketize(x, boundaries, options));
 }
 
-constexpr auto kParameter230 = parameter_info("elements", "Operand", nullptr, 0);
-constexpr auto kParameter231 = parameter_info("test_elements", "Operand", nullptr, 0);
-constexpr auto kParameter232 = parameter_info("assume_unique", "bool", "false", 1);
-constexpr auto kParameter233 = parameter_info("invert", "bool", "false", 1);
-constexpr std::array k_isin{&kParameter230, &kParameter231, &kParameter232, &kParameter233};
+constexpr auto kParameter233 = parameter_info("elements", "Operand", nullptr, 0);
+constexpr auto kParameter234 = parameter_info("test_elements", "Operand", nullptr, 0);
+constexpr auto kParameter235 = parameter_info("assume_unique", "bool", "false", 1);
+constexpr auto kParameter236 = parameter_info("invert", "bool", "false", 1);
+constexpr std::array k_isin{&kParameter233, &kParameter234, &kParameter235, &kParameter236};
 void call_isin(const Arguments& arguments, Results& results) {
   HeldOperand elements = {};
   HeldOperand test_elements = {};
@@ -3247,9 +3301,9 @@ void call_argwhere(const Arguments& arguments, Results& results) {
   results.set(wick::argwhere(x));
 }
 
-constexpr auto kParameter234 = parameter_info("return_inverse", "bool", "false", 1);
-constexpr auto kParameter235 = parameter_info("return_counts", "bool", "false", 1);
-constexpr std::array k_unique{&kParameter0, &kParameter126, &kParameter234, &kParameter235};
+constexpr auto kParameter237 = parameter_info("return_inverse", "bool", "false", 1);
+constexpr auto kParameter238 = parameter_info("return_counts", "bool", "false", 1);
+constexpr std::array k_unique{&kParameter0, &kParameter126, &kParameter237, &kParameter238};
 void call_unique(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -3259,7 +3313,7 @@ void call_unique(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.inverse, made.counts});
 }
 
-constexpr std::array k_unique_consecutive{&kParameter0, &kParameter126, &kParameter234, &kParameter235};
+constexpr std::array k_unique_consecutive{&kParameter0, &kParameter126, &kParameter237, &kParameter238};
 void call_unique_consecutive(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -3454,7 +3508,7 @@ void call_nanmean(const Arguments& arguments, Results& results) {
   results.set(wick::nanmean(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std_mean{&kParameter0, &kParameter96, &kParameter97, &kParameter200};
+constexpr std::array k_std_mean{&kParameter0, &kParameter96, &kParameter97, &kParameter203};
 void call_std_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3465,7 +3519,7 @@ void call_std_mean(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.std, made.mean});
 }
 
-constexpr std::array k_var_mean{&kParameter0, &kParameter96, &kParameter97, &kParameter200};
+constexpr std::array k_var_mean{&kParameter0, &kParameter96, &kParameter97, &kParameter203};
 void call_var_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3476,10 +3530,10 @@ void call_var_mean(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.var, made.mean});
 }
 
-constexpr auto kParameter236 = parameter_info("correction", "int64_t", "1", 1);
-constexpr auto kParameter237 = parameter_info("fweights", "OptionalTensor", "{}", 1);
-constexpr auto kParameter238 = parameter_info("aweights", "OptionalTensor", "{}", 1);
-constexpr std::array k_cov{&kParameter0, &kParameter236, &kParameter237, &kParameter238};
+constexpr auto kParameter239 = parameter_info("correction", "int64_t", "1", 1);
+constexpr auto kParameter240 = parameter_info("fweights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter241 = parameter_info("aweights", "OptionalTensor", "{}", 1);
+constexpr std::array k_cov{&kParameter0, &kParameter239, &kParameter240, &kParameter241};
 void call_cov(const Arguments& arguments, Results& results) {
   Tensor x = {};
   CovOptions options;
@@ -3528,9 +3582,9 @@ void call_mode(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter239 = parameter_info("q", "Operand", nullptr, 0);
-constexpr auto kParameter240 = parameter_info("interpolation", "QuantileInterpolation", "QuantileInterpolation::Linear", 1);
-constexpr std::array k_quantile{&kParameter0, &kParameter239, &kParameter126, &kParameter97, &kParameter240};
+constexpr auto kParameter242 = parameter_info("q", "Operand", nullptr, 0);
+constexpr auto kParameter243 = parameter_info("interpolation", "QuantileInterpolation", "QuantileInterpolation::Linear", 1);
+constexpr std::array k_quantile{&kParameter0, &kParameter242, &kParameter126, &kParameter97, &kParameter243};
 void call_quantile(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand q = {};
@@ -3541,10 +3595,10 @@ void call_quantile(const Arguments& arguments, Results& results) {
   results.set(wick::quantile(x, q, dim, keepdim, options));
 }
 
-constexpr auto kParameter241 = parameter_info("bins", "int64_t", "100", 1);
-constexpr auto kParameter242 = parameter_info("min", "double", "0", 1);
-constexpr auto kParameter243 = parameter_info("max", "double", "0", 1);
-constexpr std::array k_histc{&kParameter0, &kParameter241, &kParameter242, &kParameter243};
+constexpr auto kParameter244 = parameter_info("bins", "int64_t", "100", 1);
+constexpr auto kParameter245 = parameter_info("min", "double", "0", 1);
+constexpr auto kParameter246 = parameter_info("max", "double", "0", 1);
+constexpr std::array k_histc{&kParameter0, &kParameter244, &kParameter245, &kParameter246};
 void call_histc(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HistcOptions options;
@@ -3552,9 +3606,9 @@ void call_histc(const Arguments& arguments, Results& results) {
   results.set(wick::histc(x, options));
 }
 
-constexpr auto kParameter244 = parameter_info("weights", "OptionalTensor", "{}", 1);
-constexpr auto kParameter245 = parameter_info("minlength", "int64_t", "0", 1);
-constexpr std::array k_bincount{&kParameter0, &kParameter244, &kParameter245};
+constexpr auto kParameter247 = parameter_info("weights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter248 = parameter_info("minlength", "int64_t", "0", 1);
+constexpr std::array k_bincount{&kParameter0, &kParameter247, &kParameter248};
 void call_bincount(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BincountOptions options;
@@ -4046,8 +4100,8 @@ void call_ceil_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter246 = parameter_info("decimals", "int64_t", "0", 1);
-constexpr std::array k_round{&kParameter0, &kParameter246};
+constexpr auto kParameter249 = parameter_info("decimals", "int64_t", "0", 1);
+constexpr std::array k_round{&kParameter0, &kParameter249};
 void call_round(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -4055,7 +4109,7 @@ void call_round(const Arguments& arguments, Results& results) {
   results.set(wick::round(x, options));
 }
 
-constexpr std::array k_round_{&kParameter0, &kParameter246};
+constexpr std::array k_round_{&kParameter0, &kParameter249};
 void call_round_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -4095,9 +4149,9 @@ void call_reshape(const Arguments& arguments, Results& results) {
   results.set(wick::reshape(x, shape));
 }
 
-constexpr auto kParameter247 = parameter_info("start_dim", "int64_t", "0", 0);
-constexpr auto kParameter248 = parameter_info("end_dim", "int64_t", "-1", 0);
-constexpr std::array k_flatten{&kParameter0, &kParameter247, &kParameter248};
+constexpr auto kParameter250 = parameter_info("start_dim", "int64_t", "0", 0);
+constexpr auto kParameter251 = parameter_info("end_dim", "int64_t", "-1", 0);
+constexpr std::array k_flatten{&kParameter0, &kParameter250, &kParameter251};
 void call_flatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t start_dim = 0;
@@ -4106,8 +4160,8 @@ void call_flatten(const Arguments& arguments, Results& results) {
   results.set(wick::flatten(x, start_dim, end_dim));
 }
 
-constexpr auto kParameter249 = parameter_info("sizes", "Shape", nullptr, 0);
-constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter249};
+constexpr auto kParameter252 = parameter_info("sizes", "Shape", nullptr, 0);
+constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter252};
 void call_unflatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -4131,7 +4185,7 @@ void call_squeeze_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_squeeze_dim{&kParameter0, &kParameter201};
+constexpr std::array k_squeeze_dim{&kParameter0, &kParameter204};
 void call_squeeze_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -4139,7 +4193,7 @@ void call_squeeze_dim(const Arguments& arguments, Results& results) {
   results.set(wick::squeeze(x, dim));
 }
 
-constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter201};
+constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter204};
 void call_squeeze_dim_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -4165,7 +4219,7 @@ void call_unsqueeze_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_permute{&kParameter0, &kParameter188};
+constexpr std::array k_permute{&kParameter0, &kParameter191};
 void call_permute(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -4173,9 +4227,9 @@ void call_permute(const Arguments& arguments, Results& results) {
   results.set(wick::permute(x, dims));
 }
 
-constexpr auto kParameter250 = parameter_info("dim0", "int64_t", nullptr, 0);
-constexpr auto kParameter251 = parameter_info("dim1", "int64_t", nullptr, 0);
-constexpr std::array k_transpose{&kParameter0, &kParameter250, &kParameter251};
+constexpr auto kParameter253 = parameter_info("dim0", "int64_t", nullptr, 0);
+constexpr auto kParameter254 = parameter_info("dim1", "int64_t", nullptr, 0);
+constexpr std::array k_transpose{&kParameter0, &kParameter253, &kParameter254};
 void call_transpose(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -4184,7 +4238,7 @@ void call_transpose(const Arguments& arguments, Results& results) {
   results.set(wick::transpose(x, dim0, dim1));
 }
 
-constexpr std::array k_transpose_{&kParameter0, &kParameter250, &kParameter251};
+constexpr std::array k_transpose_{&kParameter0, &kParameter253, &kParameter254};
 void call_transpose_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -4216,9 +4270,9 @@ void call_mT(const Arguments& arguments, Results& results) {
   results.set(wick::mT(x));
 }
 
-constexpr auto kParameter252 = parameter_info("source", "Ints", nullptr, 0);
-constexpr auto kParameter253 = parameter_info("destination", "Ints", nullptr, 0);
-constexpr std::array k_movedim{&kParameter0, &kParameter252, &kParameter253};
+constexpr auto kParameter255 = parameter_info("source", "Ints", nullptr, 0);
+constexpr auto kParameter256 = parameter_info("destination", "Ints", nullptr, 0);
+constexpr std::array k_movedim{&kParameter0, &kParameter255, &kParameter256};
 void call_movedim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints source = {};
@@ -4258,8 +4312,8 @@ void call_broadcast_tensors(const Arguments& arguments, Results& results) {
   results.set(wick::broadcast_tensors(tensors));
 }
 
-constexpr auto kParameter254 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
-constexpr std::array k_meshgrid{&kParameter76, &kParameter254};
+constexpr auto kParameter257 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
+constexpr std::array k_meshgrid{&kParameter76, &kParameter257};
 void call_meshgrid(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   MeshgridOptions options;
@@ -4267,8 +4321,8 @@ void call_meshgrid(const Arguments& arguments, Results& results) {
   results.set(wick::meshgrid(tensors, options));
 }
 
-constexpr auto kParameter255 = parameter_info("sections", "int64_t", nullptr, 0);
-constexpr std::array k_tensor_split{&kParameter0, &kParameter255, &kParameter77};
+constexpr auto kParameter258 = parameter_info("sections", "int64_t", nullptr, 0);
+constexpr std::array k_tensor_split{&kParameter0, &kParameter258, &kParameter77};
 void call_tensor_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t sections = {};
@@ -4277,8 +4331,8 @@ void call_tensor_split(const Arguments& arguments, Results& results) {
   results.set(wick::tensor_split(x, sections, dim));
 }
 
-constexpr auto kParameter256 = parameter_info("indices", "Ints", nullptr, 0);
-constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter256, &kParameter77};
+constexpr auto kParameter259 = parameter_info("indices", "Ints", nullptr, 0);
+constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter259, &kParameter77};
 void call_tensor_split_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints indices = {};
@@ -4287,9 +4341,9 @@ void call_tensor_split_indices(const Arguments& arguments, Results& results) {
   results.set(wick::tensor_split_indices(x, indices, dim));
 }
 
-constexpr auto kParameter257 = parameter_info("dim1", "int64_t", "0", 0);
-constexpr auto kParameter258 = parameter_info("dim2", "int64_t", "1", 0);
-constexpr std::array k_diagonal{&kParameter0, &kParameter89, &kParameter257, &kParameter258};
+constexpr auto kParameter260 = parameter_info("dim1", "int64_t", "0", 0);
+constexpr auto kParameter261 = parameter_info("dim2", "int64_t", "1", 0);
+constexpr std::array k_diagonal{&kParameter0, &kParameter89, &kParameter260, &kParameter261};
 void call_diagonal(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t offset = 0;
@@ -4299,10 +4353,10 @@ void call_diagonal(const Arguments& arguments, Results& results) {
   results.set(wick::diagonal(x, offset, dim1, dim2));
 }
 
-constexpr auto kParameter259 = parameter_info("dimension", "int64_t", nullptr, 0);
-constexpr auto kParameter260 = parameter_info("size", "int64_t", nullptr, 0);
-constexpr auto kParameter261 = parameter_info("step", "int64_t", nullptr, 0);
-constexpr std::array k_unfold{&kParameter0, &kParameter259, &kParameter260, &kParameter261};
+constexpr auto kParameter262 = parameter_info("dimension", "int64_t", nullptr, 0);
+constexpr auto kParameter263 = parameter_info("size", "int64_t", nullptr, 0);
+constexpr auto kParameter264 = parameter_info("step", "int64_t", nullptr, 0);
+constexpr std::array k_unfold{&kParameter0, &kParameter262, &kParameter263, &kParameter264};
 void call_unfold(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dimension = {};
@@ -4312,8 +4366,8 @@ void call_unfold(const Arguments& arguments, Results& results) {
   results.set(wick::unfold(x, dimension, size, step));
 }
 
-constexpr auto kParameter262 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
-constexpr std::array k_as_strided{&kParameter0, &kParameter78, &kParameter80, &kParameter262};
+constexpr auto kParameter265 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
+constexpr std::array k_as_strided{&kParameter0, &kParameter78, &kParameter80, &kParameter265};
 void call_as_strided(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4323,7 +4377,7 @@ void call_as_strided(const Arguments& arguments, Results& results) {
   results.set(wick::as_strided(x, shape, strides, options));
 }
 
-constexpr std::array k_as_strided_{&kParameter0, &kParameter78, &kParameter80, &kParameter262};
+constexpr std::array k_as_strided_{&kParameter0, &kParameter78, &kParameter80, &kParameter265};
 void call_as_strided_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4341,7 +4395,7 @@ void call_detach(const Arguments& arguments, Results& results) {
   results.set(wick::detach(x));
 }
 
-constexpr std::array<OpEntry, 476> kOps{{
+constexpr std::array<OpEntry, 482> kOps{{
     {op_info("relu", "`max(x, 0)`. NaN propagates.", "op", "Tensor", k_relu), call_relu},
     {op_info("relu_", "`relu`, in place.", "in_place", "Tensor", k_relu_), call_relu_},
     {op_info("leaky_relu", "`x` where it is positive, and `negative_slope * x` elsewhere.", "op", "Tensor", k_leaky_relu), call_leaky_relu},
@@ -4589,7 +4643,7 @@ constexpr std::array<OpEntry, 476> kOps{{
     {op_info("bmm", "The batched matrix product. Both batches must have the same size.", "op", "Tensor", k_bmm), call_bmm},
     {op_info("dot", "The inner product of two vectors.", "op", "Tensor", k_dot), call_dot},
     {op_info("linear", "`activation(matmul(x, weight.t()) + bias + residual)`, as one fused op.", "op", "Tensor", k_linear), call_linear},
-    {op_info("linear_int8", "`linear` with an int8 weight, which is dequantized by multiplying each row by its element of `scale`. The scale has the dtype of `x`.", "op", "Tensor", k_linear_int8), call_linear_int8},
+    {op_info("linear_int8", "`linear` with an int8 weight, which is dequantized by multiplying each row by its element of `scale`. The scale has the dtype of `x`. On the CPU, `x` is rounded as in `linear_blocks`.", "op", "Tensor", k_linear_int8), call_linear_int8},
     {op_info("mv", "The product of a matrix and a vector.", "op", "Tensor", k_mv), call_mv},
     {op_info("addmm", "`beta * x + alpha * mm(a, b)`.", "op", "Tensor", k_addmm), call_addmm},
     {op_info("addmm_", "`addmm`, in place.", "in_place", "Tensor", k_addmm_), call_addmm_},
@@ -4600,6 +4654,12 @@ constexpr std::array<OpEntry, 476> kOps{{
     {op_info("outer", "The outer product of two vectors.", "op", "Tensor", k_outer), call_outer},
     {op_info("kron", "The Kronecker product: each element of `a` becomes a block, that element times `b`.", "op", "Tensor", k_kron), call_kron},
     {op_info("cross", "The cross product along `dim`, which must have size 3. It is PyTorch's `linalg.cross`.", "op", "Tensor", k_cross), call_cross},
+    {op_info("quantize_blocks", "Quantizes a matrix whose rows are whole blocks. The result is uint8 and [rows, bytes of a row], with each 32 rows interleaved, so it can be split only at multiples of 32 rows.", "op", "Tensor", k_quantize_blocks), call_quantize_blocks},
+    {op_info("dequantize_blocks", "The float32 matrix that the result of `quantize_blocks` stands for.", "op", "Tensor", k_dequantize_blocks), call_dequantize_blocks},
+    {op_info("interleave_blocks", "Rearranges uint8 rows of blocks, as a GGUF file has them, into the order of `quantize_blocks`.", "op", "Tensor", k_interleave_blocks), call_interleave_blocks},
+    {op_info("deinterleave_blocks", "The inverse of `interleave_blocks`.", "op", "Tensor", k_deinterleave_blocks), call_deinterleave_blocks},
+    {op_info("linear_blocks", "`linear` with a weight from `quantize_blocks`, in integer arithmetic. Unless `x` is float64, each 32 of its features are first rounded to int8 with a scale, which the gradient ignores. A row of the result has the same bits in any batch.", "op", "Tensor", k_linear_blocks), call_linear_blocks},
+    {op_info("embedding_blocks", "`embedding` with a weight from `quantize_blocks`. The result is float32.", "op", "Tensor", k_embedding_blocks), call_embedding_blocks},
     {op_info("rand", "Samples from the uniform distribution on [0, 1).", "op", "Tensor", k_rand), call_rand},
     {op_info("randn", "Samples from the standard normal distribution.", "op", "Tensor", k_randn), call_randn},
     {op_info("randint", "Uniform integers from [low, high), as int64 by default.", "op", "Tensor", k_randint), call_randint},

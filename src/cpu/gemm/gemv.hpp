@@ -11,31 +11,20 @@
 
 namespace wick::cpu {
 
-/// Columns of a half-float B that are widened at a time. They are so few that the widened copy is
-/// still in L1 when the dot products read it.
-constexpr int64_t kWidenedColumns = 4;
-
 /// Computes `columns` columns of C from `first` on, without bias or epilogue. `a` is contiguous.
 template <class T>
 void gemv_columns(const GemmProblem<T>& p, const T* a, int64_t batch, int64_t first,
-                  int64_t columns, T* widened) {
+                  int64_t columns) {
+  const auto multiply = [&]<class Weight>(const GemvRoutines<T, Weight>& by_rows, Weight) {
+    const int64_t stride = p.b_view.strides.back();
+    const Weight* b = p.b_view.template as<Weight>() + p.offset(p.b_view, batch) + first * stride;
+    by_rows[p.m - 1](p.c + batch * p.m * p.n + first, p.n, a, b, stride, columns, p.k);
+  };
   if constexpr (std::same_as<T, float>) {
-    if (p.b_view.dtype == DType::Int8) {
-      const int64_t stride = p.b_view.strides.back();
-      const std::int8_t* b = p.b_view.template as<std::int8_t>() + p.offset(p.b_view, batch);
-      target().int8_gemv[p.m - 1](p.c + batch * p.m * p.n + first, p.n, a, b + first * stride,
-                                  stride, columns, p.k);
-      return;
-    }
+    if (p.b_view.dtype == DType::BFloat16) return multiply(target().bfloat16_gemv, BFloat16());
+    if (p.b_view.dtype == DType::Float16) return multiply(target().float16_gemv, Float16());
   }
-  const int64_t piece = p.b_is_narrow() ? kWidenedColumns : columns;
-  for (int64_t j = first; j < first + columns; j += piece) {
-    const int64_t count = std::min(piece, first + columns - j);
-    const Matrix<T> b =
-        p.b_is_narrow() ? p.widened_b(batch, 0, j, p.k, count, widened) : p.b(batch).at(0, j);
-    routines<T>().gemv[p.m - 1](p.c + batch * p.m * p.n + j, p.n, a, b.data, b.column_stride, count,
-                                p.k);
-  }
+  multiply(routines<T>().gemv, T());
 }
 
 template <class T>
@@ -46,7 +35,6 @@ void gemv(const GemmProblem<T>& p) {
   const int64_t blocks = ceil_div(p.n, width);
   parallel_for(p.batches * blocks, grain_for(width * p.k), [&](int64_t begin, int64_t end) {
     const Buffer<T> copy_of_a(p.m * p.k);
-    const Buffer<T> widened(p.b_is_narrow() ? kWidenedColumns * p.k : 0);
     for (int64_t task = begin; task < end; ++task) {
       const int64_t batch = task / blocks;
       const int64_t first = task % blocks * width;
@@ -59,8 +47,7 @@ void gemv(const GemmProblem<T>& p) {
 
       const int64_t columns = std::min(width, p.n - first);
       T* c = p.c + batch * p.m * p.n + first;
-      gemv_columns(p, contiguous ? a.data : copy_of_a.data(), batch, first, columns,
-                   widened.data());
+      gemv_columns(p, contiguous ? a.data : copy_of_a.data(), batch, first, columns);
       for (int64_t i = 0; p.bias != nullptr && i < p.m; ++i) {
         for (int64_t j = 0; j < columns; ++j) c[i * p.n + j] += p.bias[first + j];
       }

@@ -1,5 +1,5 @@
 // The operands of a batched GEMM, C[m, n] = A[m, k] × B[k, n], as typed, strided matrices.
-// The kernel's operands are c <- a, b, bias?, residual?, scale?. The epilogue reads the last three.
+// The kernel's operands are c <- a, b, bias?, residual?. The epilogue reads the last two.
 #pragma once
 
 #include "cpu/epilogue.hpp"
@@ -37,7 +37,7 @@ struct GemmProblem {
   [[nodiscard]] Matrix<T> a(int64_t batch) const { return matrix(a_view, batch); }
   [[nodiscard]] Matrix<T> b(int64_t batch) const { return matrix(b_view, batch); }
 
-  /// Whether B holds half floats or int8, and so must be read through `widened_b`.
+  /// Whether B holds half floats, and so must be read through `widened_b`.
   [[nodiscard]] bool b_is_narrow() const { return b_view.dtype != dtype_of<T>(); }
   [[nodiscard]] bool b_is_column_major() const { return b_view.strides.end()[-2] == 1; }
 

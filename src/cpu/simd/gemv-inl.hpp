@@ -1,5 +1,5 @@
 // The GEMV kernel: dot products of up to four rows of A with the contiguous columns of B, with
-// vectors along K. B may be int8, which is converted to float as it is loaded.
+// vectors along K. B may hold half floats, which are widened as they are loaded.
 
 #if defined(WICK_CPU_SIMD_GEMV_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef WICK_CPU_SIMD_GEMV_INL_HPP
@@ -12,19 +12,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
-
-template <class T, class Access>
-HWY_INLINE Vec<T> load_weights(const T* from, Access access) {
-  return access.load(from);
-}
-HWY_INLINE Vec<float> load_weights(const std::int8_t* from, Whole /*access*/) {
-  return load_wide(from);
-}
-HWY_INLINE Vec<float> load_weights(const std::int8_t* from, Part access) {
-  std::array<std::int8_t, kLanes<float>> lanes{};
-  std::copy_n(from, access.count, lanes.data());
-  return load_wide(lanes.data());
-}
 
 /// Computes `Rows` × `Columns` dot products together, so that they share their loads. It prefetches
 /// the columns that are two blocks ahead.
@@ -47,7 +34,7 @@ HWY_INLINE void dot_block(T* c, int64_t c_stride, const T* a, const Weight* b, i
           WICK_UNROLLED
           for (int j = 0; j < Columns; ++j) {
             prefetch(b + j * b_stride + first + k, 2 * Columns * b_stride * sizeof(Weight));
-            const Vec<T> b_part = load_weights(b + j * b_stride + first + k, access);
+            const Vec<T> b_part = load_stored(b + j * b_stride + first + k, access);
             WICK_UNROLLED
             for (int i = 0; i < Rows; ++i) {
               sums[i][j] = hn::MulAdd(access.load(a + i * depth + first + k), b_part, sums[i][j]);

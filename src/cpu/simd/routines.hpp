@@ -4,6 +4,8 @@
 // so no result depends on an element's position or alignment.
 #pragma once
 
+#include <wick/half.hpp>
+
 #include <array>
 #include <span>
 #include <string_view>
@@ -363,7 +365,8 @@ struct Target {
   Routines<double> doubles;
   std::tuple<ReduceRoutines<float>, ReduceRoutines<double>, ReduceRoutines<int64_t>> reductions;
   WinogradRoutines winograd;
-  GemvRoutines<float, std::int8_t> int8_gemv;
+  GemvRoutines<float, BFloat16> bfloat16_gemv;
+  GemvRoutines<float, Float16> float16_gemv;
   /// Micro-kernels for `PackedBFloat16` operands. They are null if the CPU lacks AVX512-BF16.
   MicroKernels<float> bfloat16_micro_kernels;
   /// The two ranges are apart, or the same.

@@ -91,7 +91,8 @@ static Target make_target(std::string_view name) {
   target.reductions = {make_reductions<float>(), make_reductions<double>(),
                        make_reductions<int64_t>()};
   fill_bfloat16_micro_kernels(target);
-  target.int8_gemv = kGemvRoutines<float, std::int8_t>;
+  target.bfloat16_gemv = kGemvRoutines<float, BFloat16>;
+  target.float16_gemv = kGemvRoutines<float, Float16>;
   target.winograd = {from_patch, from_filter, to_results, from_results, to_filter};
   target.copy_bytes = copy_bytes;
   target.fill_elements = fill_elements;

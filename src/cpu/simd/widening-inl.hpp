@@ -7,7 +7,8 @@
 #define WICK_CPU_SIMD_WIDENING_INL_HPP
 #endif
 
-#include <wick/half.hpp>
+#include <wick/dtype.hpp>
+#include "cpu/simd/dispatch.hpp"
 #include "cpu/simd/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -27,6 +28,26 @@ HWY_INLINE Vec<float> load_wide(const Float16* from) {
 HWY_INLINE Vec<float> load_wide(const std::int8_t* from) {
   const auto bytes = hn::LoadU(hn::Rebind<std::int8_t, Tag<float>>(), from);
   return hn::ConvertTo(Tag<float>(), hn::PromoteTo(Tag<std::int32_t>(), bytes));
+}
+
+/// Loads floats as they are, and widens half floats.
+template <std::floating_point T, class Access>
+HWY_INLINE Vec<T> load_stored(const T* from, Access access) {
+  return access.load(from);
+}
+template <detail::HalfFloat Half>
+HWY_INLINE Vec<float> load_stored(const Half* from, Whole access) {
+  if constexpr (WICK_HAS_VECTORS) return load_wide(from);
+  // Highway's emulated conversion turns a float16 infinity into a number.
+  std::array<float, kLanes<float>> lanes;
+  std::copy_n(from, lanes.size(), lanes.data());
+  return access.load(lanes.data());
+}
+template <detail::HalfFloat Half>
+HWY_INLINE Vec<float> load_stored(const Half* from, Part access) {
+  std::array<Half, kLanes<float>> lanes{};
+  std::copy_n(from, access.count, lanes.data());
+  return load_stored(lanes.data(), Whole());
 }
 
 // These round to the nearest value, with ties to even, and give the NaN that `BFloat16` and

@@ -9,11 +9,12 @@
 namespace wick::cpu {
 
 struct X86Features {
-  /// With FMA and BMI2.
+  /// With FMA, F16C and BMI2.
   bool avx2 = false;
   /// The F, VL, DQ and BW subsets.
   bool avx512 = false;
   bool avx512_bfloat16 = false;
+  bool avx512_vnni = false;
 };
 
 inline X86Features x86_features() {
@@ -27,7 +28,7 @@ inline X86Features x86_features() {
   };
   const auto has = [](unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; };
 
-  if (!has(cpuid(1, 0).ecx, bit_OSXSAVE | bit_AVX | bit_FMA)) return {};
+  if (!has(cpuid(1, 0).ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C)) return {};
   // XCR0 says which registers the operating system saves when it switches threads.
   constexpr unsigned kSavesYmm = 0x06;
   constexpr unsigned kSavesZmm = 0xE0;
@@ -41,6 +42,7 @@ inline X86Features x86_features() {
                     has(extended.ebx, bit_AVX512F | bit_AVX512VL | bit_AVX512DQ | bit_AVX512BW);
   features.avx512_bfloat16 =
       features.avx512 && extended.eax >= 1 && has(cpuid(7, 1).eax, bit_AVX512BF16);
+  features.avx512_vnni = features.avx512 && has(extended.ecx, bit_AVX512VNNI);
   return features;
 }
 

@@ -1344,6 +1344,34 @@ Tensor Tensor::cross(const Tensor& b, std::int64_t dim) const {
   return wick::cross(*this, b, dim);
 }
 
+Tensor Tensor::quantize_blocks(BlockFormat format) const {
+  return wick::quantize_blocks(*this, format);
+}
+
+Tensor Tensor::dequantize_blocks(BlockFormat format) const {
+  return wick::dequantize_blocks(*this, format);
+}
+
+Tensor Tensor::interleave_blocks(BlockFormat format) const {
+  return wick::interleave_blocks(*this, format);
+}
+
+Tensor Tensor::deinterleave_blocks(BlockFormat format) const {
+  return wick::deinterleave_blocks(*this, format);
+}
+
+Tensor Tensor::linear_blocks(const Tensor& blocks, BlockFormat format) const {
+  return wick::linear_blocks(*this, blocks, format);
+}
+
+Tensor Tensor::linear_blocks(const Tensor& blocks, BlockFormat format, const LinearOptions& options) const {
+  return wick::linear_blocks(*this, blocks, format, options);
+}
+
+Tensor Tensor::embedding_blocks(const Tensor& blocks, BlockFormat format) const {
+  return wick::embedding_blocks(*this, blocks, format);
+}
+
 Tensor Tensor::rand_like() const {
   return wick::rand_like(*this);
 }

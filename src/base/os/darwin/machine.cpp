@@ -42,4 +42,6 @@ std::int64_t second_level_cache() {
 
 std::int64_t usable_memory() { return system_number("hw.memsize"); }
 
+bool has_arm_dot_products() { return system_number("hw.optional.arm.FEAT_DotProd") != 0; }
+
 }  // namespace wick::os

@@ -1,5 +1,6 @@
 // The processors and the memory that Linux allows this process.
 #include <sched.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -64,6 +65,16 @@ std::int64_t second_level_cache() {
 std::int64_t usable_memory() {
   const std::int64_t bytes = sysconf(_SC_PHYS_PAGES) * page_size();
   return std::min(bytes, memory_quota().value_or(bytes));
+}
+
+bool has_arm_dot_products() {
+#if defined(__aarch64__)
+  // This is HWCAP_ASIMDDP, which older C libraries do not name.
+  constexpr unsigned long kDotProducts = 1UL << 20U;
+  return (getauxval(AT_HWCAP) & kDotProducts) != 0;
+#else
+  return false;
+#endif
 }
 
 }  // namespace wick::os

@@ -73,4 +73,7 @@ std::int64_t usable_memory() {
   return static_cast<std::int64_t>(bytes);
 }
 
+// Wick is built for Windows only on x86-64.
+bool has_arm_dot_products() { return false; }
+
 }  // namespace wick::os

@@ -1,0 +1,69 @@
+// The SIMD routines of quantized products.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+namespace wick::cpu {
+
+constexpr std::int64_t kActivationBlock = 32;
+
+/// 32 features of one token, rounded to int8.
+struct alignas(16) ActivationBlock {
+  std::array<std::int8_t, kActivationBlock> levels;
+  float scale;
+  /// The scale times the sum of the levels, which a group's minimum multiplies.
+  float total;
+  /// What the integer sum of each group of weights starts at: minus the weights' zero point, times
+  /// the sum of the group's levels.
+  std::array<std::int32_t, 2> starts;
+};
+
+/// What a micro-kernel needs of the activations.
+struct ActivationLayout {
+  /// The level of a weight of zero, as the micro-kernel unpacks it.
+  int zero_point;
+  /// Whether a group of weights covers half of an activation block, and not all of it.
+  bool half_groups;
+};
+
+/// Rounds one token's `features` to blocks that are `stride` apart. The last is padded with zeros.
+using ActivationQuantizer = void (*)(ActivationBlock* blocks, std::int64_t stride, const float* x,
+                                     std::int64_t features, ActivationLayout layout);
+ActivationQuantizer activation_quantizer();
+
+/// The most tokens in a tile. Their sums take 8 KB of L1.
+constexpr std::int64_t kTileTokens = 64;
+
+/// The product of some tokens and one whole panel of 32 rows of weights.
+struct QuantizedTile {
+  /// Each token's 32 sums, which the micro-kernel adds to. They are aligned to 64 bytes.
+  float* sums;
+  /// [blocks, tokens].
+  const ActivationBlock* activations;
+  std::int64_t tokens;
+  std::int64_t blocks;
+  const std::byte* panel;
+  /// The micro-kernel prefetches from here on, at the pace at which it reads the panel.
+  std::uintptr_t prefetched;
+};
+
+struct QuantizedKernel {
+  void (*multiply)(const QuantizedTile& tile);
+  ActivationLayout layout;
+};
+
+/// The micro-kernel for a `BlockType`'s code. Without one, a panel is interleaved words of int8.
+using QuantizedKernelTable = QuantizedKernel(std::optional<std::uint8_t> format);
+
+QuantizedKernelTable portable_quantized_kernel;
+#if defined(__x86_64__)
+QuantizedKernelTable avx2_quantized_kernel;
+QuantizedKernelTable vnni_quantized_kernel;
+#elif defined(__aarch64__)
+QuantizedKernelTable neon_quantized_kernel;
+#endif
+
+}  // namespace wick::cpu
