@@ -6,6 +6,9 @@ import (
 	"example.com/wick/internal/option"
 )
 
+// ApplyChatTemplateOption is an option of [Tokenizer.ApplyChatTemplate].
+type ApplyChatTemplateOption = option.ForTokenizerApplyChatTemplate
+
 // DecodeOption is an option of [Tokenizer.Decode].
 type DecodeOption = option.ForTokenizerDecode
 

@@ -77,6 +77,20 @@ WindowOptions window_options(wick_values values) {
   return options;
 }
 
+ChatTemplateOptions chat_template_options(wick_values values) {
+  ChatTemplateOptions options;
+  std::string_view tools;
+  std::string_view variables;
+  std::optional<std::string_view> source;
+  bind_arguments(values, option("tools", tools), WICK_OPTION(add_generation_prompt),
+                 WICK_OPTION(continue_final_message), option("variables", variables),
+                 option("chat_template", source));
+  options.tools = tools;
+  options.variables = variables;
+  options.chat_template = source;
+  return options;
+}
+
 wick_ints for_c(const std::vector<int64_t>& list) { return new_ints(list); }
 wick_ints for_c(const std::vector<TextSpan>& spans) {
   std::vector<int64_t> bounds;
@@ -207,6 +221,31 @@ wick_error* wick_tokenizer_decode(wick_tokenizer tokenizer, wick_ints ids, wick_
   return guard(nullptr, text, [&] {
     return new_string(
         object_at<Tokenizer>(tokenizer)->decode(items_of(ids), decode_options(options)));
+  });
+}
+
+wick_error* wick_tokenizer_get_chat_template(wick_tokenizer tokenizer, wick_values options,
+                                             wick_string* source) {
+  return guard(nullptr, source, [&] {
+    const auto found =
+        object_at<Tokenizer>(tokenizer)->get_chat_template(chat_template_options(options));
+    return found ? new_string(*found) : wick_string{};
+  });
+}
+
+wick_error* wick_tokenizer_apply_chat_template(wick_tokenizer tokenizer, wick_string messages,
+                                               wick_values options, wick_ints* input_ids) {
+  return guard(nullptr, input_ids, [&] {
+    return for_c(object_at<Tokenizer>(tokenizer)->apply_chat_template(
+        chat_messages_from_json(view_of(messages)), chat_template_options(options)));
+  });
+}
+
+wick_error* wick_tokenizer_render_chat_template(wick_tokenizer tokenizer, wick_string messages,
+                                                wick_values options, wick_string* text) {
+  return guard(nullptr, text, [&] {
+    return new_string(object_at<Tokenizer>(tokenizer)->render_chat_template(
+        chat_messages_from_json(view_of(messages)), chat_template_options(options)));
   });
 }
 

@@ -35,13 +35,22 @@ Listing files_in_snapshot(const fs::path& snapshot) {
   return listing;
 }
 
+bool has_chat_templates(const fs::path& snapshot, const Listing& listing) {
+  return std::ranges::all_of(listing, [&](const auto& file) {
+    return !is_chat_template_file(file.first) || exists(snapshot / file.first);
+  });
+}
+
+/// Everything but chat works without the chat templates, so they do not count here.
 bool has_needed_files(const fs::path& snapshot, const Listing& listing, bool weights) {
   const auto has = [&](const std::string& path) { return exists(snapshot / path); };
   const auto read = [&](const std::string& path) {
     return disk_source()->json((snapshot / path).string());
   };
   try {
-    return std::ranges::all_of(needed_files(listing, {weights, has, read}), has);
+    return std::ranges::all_of(
+        needed_files(listing, {weights, has, read}),
+        [&](const std::string& path) { return has(path) || is_chat_template_file(path); });
   } catch (const Error& error) {
     // The snapshot lacks an index, or has no weights at all.
     if (error.kind() == ErrorKind::Memory) throw;
@@ -125,7 +134,9 @@ fs::path download_revision(const HubName& name, Transport& transport, const std:
       cached &&
       has_needed_files(*cached, known ? *known : files_in_snapshot(*cached), options.weights);
   const bool keeps_commit = cached && (!options.update || is_commit(name.revision));
-  if (is_usable && (is_hub_offline() || (keeps_commit && known))) return *cached;
+  if (is_usable &&
+      (is_hub_offline() || (keeps_commit && known && has_chat_templates(*cached, *known))))
+    return *cached;
   if (is_hub_offline())
     fail(ErrorKind::Io, "HF_HUB_OFFLINE is set, and the cache has no complete copy");
 

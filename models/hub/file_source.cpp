@@ -21,6 +21,15 @@ class DiskSource final : public FileSource {
     return std::filesystem::exists(path, ignored);
   }
 
+  std::vector<std::string> names_in(const std::string& folder) const override {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folder, error), end; entry != end;
+         entry.increment(error))
+      names.push_back(entry->path().filename().string());
+    return names;
+  }
+
   std::string contents(const std::string& path, std::int64_t limit,
                        std::string_view kind) const override {
     const os::InputFile file(path);

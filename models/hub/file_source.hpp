@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "models/hub/json.hpp"
 
@@ -20,6 +21,10 @@ class FileSource : wick::detail::Pinned {
   /// The path of a file in a folder, which the other methods take and errors show.
   [[nodiscard]] virtual std::string join(std::string_view folder, std::string_view file) const = 0;
   [[nodiscard]] virtual bool has(const std::string& path) const = 0;
+  /// The names in a folder. There are none if it is missing, or if the source cannot list folders.
+  [[nodiscard]] virtual std::vector<std::string> names_in(const std::string& /*folder*/) const {
+    return {};
+  }
   /// Reads a whole file, unless it has over `limit` bytes. `kind` says in that error what it holds.
   [[nodiscard]] virtual std::string contents(const std::string& path, std::int64_t limit,
                                              std::string_view kind) const = 0;

@@ -16,6 +16,7 @@
 
 #include "base/fail.hpp"
 #include "base/os/folder.hpp"
+#include "models/hub/listing.hpp"
 
 namespace wick::models {
 namespace {
@@ -131,6 +132,7 @@ class Replacement {
     } else {
       // A network that is saved without a tokenizer goes on using the folder's.
       compare({}, is_taken(staged / "tokenizer.json") ? is_model_file : is_tensors_file);
+      if (is_taken(staged / "tokenizer.json")) drop_old_chat_templates();
     }
     check_replaces_a_model();
     // No loader takes a folder without its config, so that leaves first and arrives last.
@@ -147,6 +149,16 @@ class Replacement {
   }
 
  private:
+  /// The old model's named templates would be taken for the new one's.
+  void drop_old_chat_templates() {
+    if (!is_real_folder(folder_ / kChatTemplatesFolder)) return;
+    for (const fs::path& name : names_in(folder_ / kChatTemplatesFolder)) {
+      const fs::path path = kChatTemplatesFolder / name;
+      if (name.extension() == ".jinja" && std::ranges::count(leaving_, path) == 0)
+        leaving_.push_back(path);
+    }
+  }
+
   /// In a folder with no weights, a config.json or a vocab.txt is the user's own, and no model's.
   void check_replaces_a_model() const {
     const auto is_tensors = [](const fs::path& path) {
@@ -156,6 +168,8 @@ class Replacement {
     for (const fs::path& path : leaving_) {
       // A tokenizer may have been saved first.
       if (path == "tokenizer.json" || path == "tokenizer_config.json") continue;
+      if (is_chat_template_file(path.generic_string()) && is_taken(folder_ / staging_ / path))
+        continue;
       fail(ErrorKind::Io,
            "{} belongs to no saved model, and saving would replace or remove it: move it, or "
            "choose another folder",

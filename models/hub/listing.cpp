@@ -97,11 +97,16 @@ bool is_settings_file(std::string_view path) {
   return is_of_sentences || std::ranges::find(kSettingsFiles, name) != kSettingsFiles.end();
 }
 
+bool is_chat_template_file(std::string_view path) {
+  return path == "chat_template.jinja" || path == "chat_template.json" ||
+         (path.ends_with(".jinja") && path.substr(0, path.rfind('/')) == kChatTemplatesFolder);
+}
+
 std::vector<std::string> needed_files(const Listing& listing, const FileChoice& choice) {
   std::vector<std::string> files;
   std::set<std::string> folders{""};
   for (const auto& [path, file] : listing) {
-    if (is_settings_file(path)) files.push_back(path);
+    if (is_settings_file(path) || is_chat_template_file(path)) files.push_back(path);
     folders.emplace(module_folder(path));
   }
   for (const std::string& folder : folders) {

@@ -33,6 +33,10 @@ void add_tree_page(const Json& page, Listing& listing);
 /// Whether it is one of the JSON files that loaders read, in a model's folder or in a module's.
 bool is_settings_file(std::string_view path);
 
+/// Holds a file NAME.jinja for each of a model's chat templates but the default one.
+inline constexpr std::string_view kChatTemplatesFolder = "additional_chat_templates";
+bool is_chat_template_file(std::string_view path);
+
 struct FileChoice {
   bool weights = true;
   /// Whether the snapshot has a file already. Weights that it has are not fetched in another

@@ -47,6 +47,16 @@ Json ModelFolder::optional_json(std::string_view file) const {
   return has(file) ? json(file) : Json::parse("null", source_->join(folder_, file));
 }
 
+std::optional<std::string> ModelFolder::missing_chat_template() const {
+  for (const auto& [file, entry] : listing()) {
+    if (is_chat_template_file(file) && !has(file)) {
+      return text("the cached copy of {} has no {}. To get it, {}", name_, file,
+                  download_advice(name_, needed_));
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> ModelFolder::missing_shard(std::string_view index) const {
   for (const auto& [shard, tensors] : tensors_by_shard(json(index))) {
     if (!has(shard)) return shard;

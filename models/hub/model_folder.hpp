@@ -35,6 +35,11 @@ class ModelFolder {
   /// A missing file is an error, which says how to download it if the model is from the hub.
   [[nodiscard]] std::string path(std::string_view file) const;
   [[nodiscard]] Json json(std::string_view file) const { return source_->json(path(file)); }
+  [[nodiscard]] std::vector<std::string> names_in(std::string_view subfolder) const {
+    return source_->names_in(source_->join(folder_, subfolder));
+  }
+  /// If a cached copy lacks a chat template that the model has, the error to give on using one.
+  [[nodiscard]] std::optional<std::string> missing_chat_template() const;
   /// Null if there is no such file.
   [[nodiscard]] Json optional_json(std::string_view file) const;
 

@@ -56,7 +56,8 @@ TokenFinder::TokenFinder(std::vector<AddedToken> tokens) : tokens_(std::move(tok
     starts_token_[static_cast<unsigned char>(token.content[0])] = true;
 }
 
-const AddedToken* TokenFinder::longest_at_start(std::string_view text) const {
+const AddedToken* TokenFinder::longest_at_start(Piece piece, const TokenFilter& allows) const {
+  const std::string_view text = piece.text;
   const AddedToken* longest = nullptr;
   // The candidates are the tokens that match the first `i` bytes of the text and are longer.
   std::span<const AddedToken> candidates = tokens_;
@@ -65,14 +66,15 @@ const AddedToken* TokenFinder::longest_at_start(std::string_view text) const {
         candidates, static_cast<unsigned char>(text[i]), {},
         [&](const AddedToken& token) { return static_cast<unsigned char>(token.content[i]); });
     if (!candidates.empty() && candidates[0].content.size() == i + 1) {
-      longest = candidates.data();
+      if (!allows || allows(candidates[0].id, piece.part(0, i + 1))) longest = candidates.data();
       candidates = candidates.subspan(1);
     }
   }
   return longest;
 }
 
-void TokenFinder::split(Piece piece, const TokenSink& on_token, const PieceSink& on_text) const {
+void TokenFinder::split(Piece piece, const TokenSink& on_token, const PieceSink& on_text,
+                        const TokenFilter& allows) const {
   const std::string_view text = piece.text;
   std::size_t done = 0;
   const auto hand_on_text = [&](std::size_t end) {
@@ -83,7 +85,7 @@ void TokenFinder::split(Piece piece, const TokenSink& on_token, const PieceSink&
   CancellationPoll poll;
   for (std::size_t at = 0; at < text.size(); poll()) {
     const AddedToken* token = starts_token_[static_cast<unsigned char>(text[at])]
-                                  ? longest_at_start(text.substr(at))
+                                  ? longest_at_start(piece.part(at, text.size()), allows)
                                   : nullptr;
     if (token == nullptr) {
       ++at;

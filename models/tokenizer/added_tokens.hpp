@@ -38,16 +38,19 @@ void check_added_token_size(std::string_view content, const Json& place);
 class TokenFinder {
  public:
   using TokenSink = std::function<void(TokenId, Piece match)>;
+  /// Says whether a match may become its token. An empty filter allows all.
+  using TokenFilter = std::function<bool(TokenId, Piece match)>;
 
   TokenFinder() = default;
   /// If two tokens have the same content, the earlier one is found.
   explicit TokenFinder(std::vector<AddedToken> tokens);
 
   /// Calls `on_token` for each match and `on_text` for the text between them, in order.
-  void split(Piece piece, const TokenSink& on_token, const PieceSink& on_text) const;
+  void split(Piece piece, const TokenSink& on_token, const PieceSink& on_text,
+             const TokenFilter& allows) const;
 
  private:
-  [[nodiscard]] const AddedToken* longest_at_start(std::string_view text) const;
+  [[nodiscard]] const AddedToken* longest_at_start(Piece piece, const TokenFilter& allows) const;
 
   /// Sorted by content.
   std::vector<AddedToken> tokens_;

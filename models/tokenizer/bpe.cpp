@@ -33,6 +33,9 @@ class Bpe : public SubwordModel {
   }
 
   [[nodiscard]] std::string_view type() const override { return "BPE"; }
+  [[nodiscard]] std::optional<TokenId> unknown_token() const override {
+    return unknown_ ? vocabulary().find(*unknown_) : std::nullopt;
+  }
 
   [[nodiscard]] WordEncoder word_encoder() const override {
     return [this, merger = Merger(merges_)](std::string_view word, TokenIds& ids,

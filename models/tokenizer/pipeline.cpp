@@ -1,10 +1,13 @@
 #include "models/tokenizer/pipeline.hpp"
 
+#include <wick/text.hpp>
+
 #include <algorithm>
 #include <utility>
 
 #include "base/fail.hpp"
 #include "models/tokenizer/cancellation.hpp"
+#include "models/tokenizer/utf8.hpp"
 
 namespace wick::models {
 
@@ -32,15 +35,17 @@ std::optional<TokenId> TokenPipeline::find(std::string_view token) const {
 }
 
 void TokenPipeline::each_word(std::string_view text, bool with_origins,
-                              const TokenFinder::TokenSink& on_token,
-                              const PieceSink& on_word) const {
+                              const TokenFinder::TokenSink& on_token, const PieceSink& on_word,
+                              const TokenFinder::TokenFilter& allows) const {
   check_cancellation();
   const std::vector<Origin> origins = with_origins ? own_origins(text) : std::vector<Origin>();
   const PieceSink split_words = [&](Piece piece) { pre_tokenizer(piece, on_word); };
   const Piece whole{text, true, with_origins ? origins.data() : nullptr};
-  added.in_raw_text().split(whole, on_token, [&](Piece raw) {
-    added.in_normalized_text().split(normalizer(raw).piece(raw.is_first), on_token, split_words);
-  });
+  const PieceSink normalize = [&](Piece raw) {
+    added.in_normalized_text().split(normalizer(raw).piece(raw.is_first), on_token, split_words,
+                                     allows);
+  };
+  added.in_raw_text().split(whole, on_token, normalize, allows);
 }
 
 TokenIds TokenPipeline::tokenize(std::string_view text) const {
@@ -53,6 +58,46 @@ TokenIds TokenPipeline::tokenize(std::string_view text) const {
         poll(word.text.size());
         encode_word(word.text, ids, nullptr);
       });
+  return ids;
+}
+
+TokenIds TokenPipeline::tokenize(std::string_view text,
+                                 const TokenFinder::TokenFilter& allows) const {
+  TokenIds ids;
+  TokenIds word_ids;
+  WordSpans spans;
+  CancellationPoll poll;
+  const SubwordModel::WordEncoder encode_word = model->word_encoder();
+  // The model's own vocabulary may have the token too, as a Unigram's has "</s>". It is then
+  // spelled out a character at a time. The unknown token passes where it stands for other text.
+  const auto add_from_model = [&](TokenId id, Piece word, WordSpan span) {
+    const AddedToken* token = added.find(id);
+    const std::size_t end = std::min(span.end, word.text.size());
+    const Piece match = span.begin < end ? word.part(span.begin, end) : word;
+    if (token == nullptr || allows(id, match) ||
+        (id == model->unknown_token() && match.text != token->content)) {
+      ids.push_back(id);
+      return;
+    }
+    const std::string_view spelling = token->content;
+    if (count_characters(spelling) == 1) {
+      fail(ErrorKind::Value,
+           "a message has {}, which this model can encode only as a control token",
+           quoted_name(spelling));
+    }
+    for (std::size_t at = 0, next = 0; at < spelling.size(); at = next) {
+      next_character(spelling, next);
+      encode_word(spelling.substr(at, next - at), ids, nullptr);
+    }
+  };
+  const PieceSink add_word = [&](Piece word) {
+    poll(word.text.size());
+    word_ids.clear();
+    spans.clear();
+    encode_word(word.text, word_ids, &spans);
+    for (std::size_t i = 0; i < word_ids.size(); ++i) add_from_model(word_ids[i], word, spans[i]);
+  };
+  each_word(text, true, [&](TokenId id, Piece /*match*/) { ids.push_back(id); }, add_word, allows);
   return ids;
 }
 

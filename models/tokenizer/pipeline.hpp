@@ -25,7 +25,10 @@ struct TokenPipeline {
 
   [[nodiscard]] std::optional<TokenId> find(std::string_view token) const;
   [[nodiscard]] TokenIds tokenize(std::string_view text) const;
-  /// The same tokens, with their places in the text.
+  /// Encodes as plain text each match of an added token that the filter does not allow.
+  [[nodiscard]] TokenIds tokenize(std::string_view text,
+                                  const TokenFinder::TokenFilter& allows) const;
+  /// The tokens of `tokenize`, with their places in the text.
   [[nodiscard]] std::vector<LocatedToken> locate(std::string_view text) const;
   /// Encodes `count` rows, whose tokens come from `tokenize_row`, and truncates and pads them.
   std::vector<Encoding> encode(std::size_t count, const EncodeOptions& options,
@@ -48,7 +51,7 @@ struct TokenPipeline {
  private:
   /// Passes on the added tokens of a text, and the words between them, in order.
   void each_word(std::string_view text, bool with_origins, const TokenFinder::TokenSink& on_token,
-                 const PieceSink& on_word) const;
+                 const PieceSink& on_word, const TokenFinder::TokenFilter& allows = {}) const;
 
   /// Whether the ids themselves depend on origins.
   bool needs_origins_;

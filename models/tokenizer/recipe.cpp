@@ -41,10 +41,7 @@ TokenizerRecipe TokenizerRecipe::from_folder(const ModelFolder& folder) {
   kind.apply(recipe);
   config["split_special_tokens"].allow_only({"false"});
   if (kind.may_read_step_keys()) check_agreement(recipe);
-  if (folder.has("chat_template.jinja")) {
-    recipe.chat_template = folder.source().contents(folder.path("chat_template.jinja"),
-                                                    Json::kMaxBytes, "a chat template");
-  }
+  recipe.chat_templates = ChatTemplates(folder, config, recipe.config_changes);
   return recipe;
 }
 

@@ -7,6 +7,7 @@
 
 #include "models/hub/json.hpp"
 #include "models/tokenizer/added_tokens.hpp"
+#include "models/tokenizer/chat_templates.hpp"
 #include "models/tokenizer/subword_model.hpp"
 
 namespace wick::models {
@@ -34,8 +35,7 @@ struct TokenizerRecipe {
   /// What a saved tokenizer_config.json must say, beyond `config` or in its place.
   JsonMembers config_changes = {};
   std::optional<std::string> pad_token = {};
-  /// The contents of chat_template.jinja.
-  std::optional<std::string> chat_template = {};
+  ChatTemplates chat_templates = {};
 };
 
 /// Parses a stage that Wick has written in the place of a file's own.

@@ -27,8 +27,7 @@ SavedFiles::SavedFiles(const TokenizerRecipe& recipe)
               {"decoder", recipe.decoder.dump()},
               {"truncation", recipe.truncation.dump()},
               {"padding", recipe.padding.dump()}},
-      config_(recipe.config_changes),
-      chat_template_(recipe.chat_template) {
+      config_(recipe.config_changes) {
   recipe.config.each_member([&](const std::string& key, const Json& value) {
     // These name files that are not saved, or are written anew.
     if (key != "added_tokens_decoder" && key != "auto_map" && !key.ends_with("_file") &&
@@ -37,7 +36,8 @@ SavedFiles::SavedFiles(const TokenizerRecipe& recipe)
   });
 }
 
-void SavedFiles::write(const std::filesystem::path& folder, const TokenPipeline& pipeline) const {
+void SavedFiles::write(const std::filesystem::path& folder, const TokenPipeline& pipeline,
+                       const ChatTemplates& chat_templates) const {
   std::vector<AddedToken> tokens = pipeline.added.all();
   std::ranges::stable_sort(tokens, {}, &AddedToken::id);
   std::vector<std::string> listed;
@@ -67,8 +67,8 @@ void SavedFiles::write(const std::filesystem::path& folder, const TokenPipeline&
   }
 
   write_file(folder / "tokenizer.json", object_json(file, ",\n") + '\n');
+  chat_templates.save(folder, config);
   write_file(folder / "tokenizer_config.json", object_json(config, ",\n") + '\n');
-  if (chat_template_) write_file(folder / "chat_template.jinja", *chat_template_);
 }
 
 }  // namespace wick::models

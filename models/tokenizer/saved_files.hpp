@@ -1,8 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
-#include <string>
 
 #include "models/tokenizer/pipeline.hpp"
 #include "models/tokenizer/recipe.hpp"
@@ -15,13 +13,13 @@ class SavedFiles {
  public:
   explicit SavedFiles(const TokenizerRecipe& recipe);
 
-  /// Writes tokenizer.json in format 1.0, tokenizer_config.json and any chat template.
-  void write(const std::filesystem::path& folder, const TokenPipeline& pipeline) const;
+  /// Writes tokenizer.json in format 1.0, tokenizer_config.json and any chat templates.
+  void write(const std::filesystem::path& folder, const TokenPipeline& pipeline,
+             const ChatTemplates& chat_templates) const;
 
  private:
   JsonMembers stages_;
   JsonMembers config_;
-  std::optional<std::string> chat_template_;
 };
 
 }  // namespace wick::models

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,8 @@ class SubwordModel {
   /// An encoder reuses its working memory from word to word, so only one thread may use it.
   [[nodiscard]] virtual WordEncoder word_encoder() const = 0;
   [[nodiscard]] virtual std::string_view type() const = 0;
+  /// The id that stands for text that is not in the vocabulary, if there is one.
+  [[nodiscard]] virtual std::optional<TokenId> unknown_token() const = 0;
   /// The "model" of a tokenizer.json.
   [[nodiscard]] std::string to_json() const;
 

@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/tokenizer/cancellation.hpp"
+#include "models/tokenizer/control_tokens.hpp"
 #include "models/tokenizer/pipeline.hpp"
 #include "models/tokenizer/saved_files.hpp"
 #include "models/tokenizer/windows.hpp"
@@ -46,9 +47,11 @@ BatchEncoding to_tensors(const std::vector<Encoding>& rows) {
 }  // namespace
 
 struct Tokenizer::Pipeline : TokenPipeline {
-  explicit Pipeline(TokenizerRecipe recipe) : TokenPipeline(recipe), files(recipe) {}
+  explicit Pipeline(TokenizerRecipe recipe)
+      : TokenPipeline(recipe), files(recipe), chat_templates(std::move(recipe.chat_templates)) {}
 
   SavedFiles files;
+  ChatTemplates chat_templates;
 };
 
 Tokenizer::Tokenizer(std::shared_ptr<const Pipeline> pipeline) : pipeline_(std::move(pipeline)) {}
@@ -69,7 +72,7 @@ Tokenizer Tokenizer::from_json(std::string_view json) {
 }
 
 void Tokenizer::save_pretrained(const std::filesystem::path& folder) const {
-  pipeline_->files.write(folder, *pipeline_);
+  pipeline_->files.write(folder, *pipeline_, pipeline_->chat_templates);
 }
 
 Encoding Tokenizer::encode(std::string_view text, const EncodeOptions& options) const {
@@ -125,6 +128,26 @@ std::string Tokenizer::decode(std::span<const std::int64_t> ids,
   }
   decoded += decoder(pipeline_->tokens_of(ids, options), true);
   return decoded;
+}
+
+std::optional<std::string> Tokenizer::get_chat_template(const ChatTemplateOptions& options) const {
+  return std::optional<std::string>(pipeline_->chat_templates.choose(options));
+}
+
+std::vector<std::int64_t> Tokenizer::apply_chat_template(std::span<const ChatMessage> messages,
+                                                         const ChatTemplateOptions& options) const {
+  const ChatTemplates& templates = pipeline_->chat_templates;
+  const AuthoredPrompt prompt = templates.render(messages, options);
+  ControlTokenGuard guard(prompt, pipeline_->added, [&](std::string_view tag) {
+    return templates.mention(tag) || templates.choose(options)->find(tag) != std::string_view::npos;
+  });
+  return pipeline_->tokenize(prompt.text,
+                             [&](TokenId id, Piece match) { return guard.allows(id, match); });
+}
+
+std::string Tokenizer::render_chat_template(std::span<const ChatMessage> messages,
+                                            const ChatTemplateOptions& options) const {
+  return pipeline_->chat_templates.render(messages, options).text;
 }
 
 std::optional<std::int64_t> Tokenizer::token_to_id(std::string_view token) const {

@@ -37,6 +37,9 @@ class Unigram : public SubwordModel {
   }
 
   [[nodiscard]] std::string_view type() const override { return "Unigram"; }
+  [[nodiscard]] std::optional<TokenId> unknown_token() const override {
+    return unknown_ >= 0 ? std::optional(unknown_) : std::nullopt;
+  }
 
   [[nodiscard]] WordEncoder word_encoder() const override {
     return [this, lattice = Lattice()](std::string_view word, TokenIds& ids,

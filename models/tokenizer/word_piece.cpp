@@ -21,6 +21,7 @@ class WordPiece : public SubwordModel {
   }
 
   [[nodiscard]] std::string_view type() const override { return "WordPiece"; }
+  [[nodiscard]] std::optional<TokenId> unknown_token() const override { return unknown_; }
 
   [[nodiscard]] WordEncoder word_encoder() const override {
     return [this, candidate = std::string()](std::string_view word, TokenIds& ids,

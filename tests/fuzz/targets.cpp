@@ -190,6 +190,7 @@ std::span<const Target> targets() {
       {"audio", sound},
       {"tokenizer", tokenizer, true},
       {"vocabularies", vocabularies, true},
+      {"chat_template", chat_template, true},
       {"configs", configs},
       {"adapter", adapter},
       {"hub", hub_answers},

@@ -32,6 +32,9 @@ void call_by_name(std::string_view input);
 /// body.
 void hub_answers(std::string_view input);
 
+/// The input is a chat template and then, after form feeds, the JSON of messages and of tools.
+void chat_template(std::string_view input);
+
 /// Goes on after a refusal, for a target that has several things to try.
 void tolerate(const auto& action) {
   try {

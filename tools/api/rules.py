@@ -16,6 +16,8 @@ OTHERWISE_IN_C = {
     "device_count": "wick_cuda_device_count",
     "external_files": "wick_onnx_external_files",
     "generate": "wick_causal_lm_generate",
+    "chat_messages_from_json": "messages are JSON text",
+    "chat_messages_to_json": "messages are JSON text",
 }
 # What the program needed to be a client of the public API. C and Go have no use for it yet.
 ONLY_IN_CPP = {

@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "2467e934aca1fd63"
+const fingerprint = "9018b02c9299018c"
 
 // The constants of the C headers.
 const (

@@ -101,6 +101,9 @@ const (
 	entryTokenizerEncodeWithOffsets
 	entryTokenizerSplit
 	entryTokenizerDecode
+	entryTokenizerGetChatTemplate
+	entryTokenizerApplyChatTemplate
+	entryTokenizerRenderChatTemplate
 	entryTokenizerTokenToID
 	entryTokenizerIDToToken
 	entryTokenizerVocabSize
@@ -1727,6 +1730,59 @@ func TokenizerDecode(tokenizer *Object, ids []int64, options Arguments) (text st
 		text      span[byte]
 	}{tokenizer: tokenizer.Handle(), ids: spanOf(ids), options: options.packed()}
 	err = models.call(entryTokenizerDecode, &c.head)
+	runtime.KeepAlive(tokenizer)
+	if err != nil {
+		return
+	}
+	text = takeString(c.text)
+	return
+}
+
+// TokenizerGetChatTemplate calls wick_tokenizer_get_chat_template.
+func TokenizerGetChatTemplate(tokenizer *Object, options Arguments) (source string, err error) {
+	c := struct {
+		head      head
+		tokenizer Handle
+		options   packedValues
+		source    span[byte]
+	}{tokenizer: tokenizer.Handle(), options: options.packed()}
+	err = models.call(entryTokenizerGetChatTemplate, &c.head)
+	runtime.KeepAlive(tokenizer)
+	if err != nil {
+		return
+	}
+	source = takeString(c.source)
+	return
+}
+
+// TokenizerApplyChatTemplate calls wick_tokenizer_apply_chat_template.
+func TokenizerApplyChatTemplate(tokenizer *Object, messages string, options Arguments) (inputIds []int64, err error) {
+	c := struct {
+		head      head
+		tokenizer Handle
+		messages  string
+		options   packedValues
+		inputIds  span[int64]
+	}{tokenizer: tokenizer.Handle(), messages: messages, options: options.packed()}
+	err = models.call(entryTokenizerApplyChatTemplate, &c.head)
+	runtime.KeepAlive(tokenizer)
+	if err != nil {
+		return
+	}
+	inputIds = takeList(c.inputIds)
+	return
+}
+
+// TokenizerRenderChatTemplate calls wick_tokenizer_render_chat_template.
+func TokenizerRenderChatTemplate(tokenizer *Object, messages string, options Arguments) (text string, err error) {
+	c := struct {
+		head      head
+		tokenizer Handle
+		messages  string
+		options   packedValues
+		text      span[byte]
+	}{tokenizer: tokenizer.Handle(), messages: messages, options: options.packed()}
+	err = models.call(entryTokenizerRenderChatTemplate, &c.head)
 	runtime.KeepAlive(tokenizer)
 	if err != nil {
 		return

@@ -348,7 +348,13 @@ type TableWithTarget struct{ base }
 
 type TableWithTask struct{ base }
 
+type TokenizerWithAddGenerationPrompt struct{ base }
+
 type TokenizerWithAddSpecialTokens struct{ base }
+
+type TokenizerWithChatTemplate struct{ base }
+
+type TokenizerWithContinueFinalMessage struct{ base }
 
 type TokenizerWithFS struct{ base }
 
@@ -368,9 +374,13 @@ type TokenizerWithPaddingSide struct{ base }
 
 type TokenizerWithSkipSpecialTokens struct{ base }
 
+type TokenizerWithTools struct{ base }
+
 type TokenizerWithTruncation struct{ base }
 
 type TokenizerWithTruncationSide struct{ base }
+
+type TokenizerWithVariables struct{ base }
 
 type VisionWithAllowEmpty struct{ base }
 
@@ -3218,6 +3228,23 @@ func (TableWithSpellings) forTableRead() {}
 func (TableWithSkipEmptyRows) forTableRead() {}
 
 func (TableWithAllowEmpty) forTableRead() {}
+
+type ForTokenizerApplyChatTemplate interface {
+	Option
+	forTokenizerApplyChatTemplate()
+}
+
+func (Named) forTokenizerApplyChatTemplate() {}
+
+func (TokenizerWithTools) forTokenizerApplyChatTemplate() {}
+
+func (TokenizerWithAddGenerationPrompt) forTokenizerApplyChatTemplate() {}
+
+func (TokenizerWithContinueFinalMessage) forTokenizerApplyChatTemplate() {}
+
+func (TokenizerWithVariables) forTokenizerApplyChatTemplate() {}
+
+func (TokenizerWithChatTemplate) forTokenizerApplyChatTemplate() {}
 
 type ForTokenizerDecode interface {
 	Option

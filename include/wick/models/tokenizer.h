@@ -59,6 +59,18 @@ WICK_API wick_error* wick_tokenizer_split(wick_tokenizer tokenizer, wick_string 
 WICK_API wick_error* wick_tokenizer_decode(wick_tokenizer tokenizer, wick_ints ids,
                                            wick_values options, wick_string* text);
 
+/* `messages` is a JSON list in the shape of OpenAI's chat API. The options of these three are tools
+ * and variables, which are JSON text, and add_generation_prompt, continue_final_message and
+ * chat_template. If the model has no template, the first gives a text whose items are NULL. */
+WICK_API wick_error* wick_tokenizer_get_chat_template(wick_tokenizer tokenizer, wick_values options,
+                                                      wick_string* source);
+WICK_API wick_error* wick_tokenizer_apply_chat_template(wick_tokenizer tokenizer,
+                                                        wick_string messages, wick_values options,
+                                                        wick_ints* input_ids);
+WICK_API wick_error* wick_tokenizer_render_chat_template(wick_tokenizer tokenizer,
+                                                         wick_string messages, wick_values options,
+                                                         wick_string* text);
+
 /* If there is no such token, these return an id of -1, or a token whose items are NULL. */
 WICK_API wick_error* wick_tokenizer_token_to_id(wick_tokenizer tokenizer, wick_string token,
                                                 int64_t* id);

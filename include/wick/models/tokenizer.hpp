@@ -1,6 +1,7 @@
 // Text to token ids and back, as Hugging Face's `tokenizers` does it.
 #pragma once
 
+#include <wick/models/chat_template.hpp>
 #include <wick/models/file_system.hpp>
 #include <wick/tensor.hpp>
 
@@ -134,6 +135,25 @@ class WICK_API Tokenizer {
   [[nodiscard]] std::string decode(std::initializer_list<std::int64_t> ids,
                                    const DecodeOptions& options = {}) const {
     return decode(std::span(ids), options);
+  }
+
+  /// The source of the chat template that these options choose, or nothing if the model has none.
+  [[nodiscard]] std::optional<std::string> get_chat_template(
+      const ChatTemplateOptions& options = {}) const;
+  /// The ids of a chat's prompt. Only the template writes control tokens: where a message, a tool
+  /// or a variable spells one, it is encoded as plain text.
+  [[nodiscard]] std::vector<std::int64_t> apply_chat_template(
+      std::span<const ChatMessage> messages, const ChatTemplateOptions& options = {}) const;
+  [[nodiscard]] std::vector<std::int64_t> apply_chat_template(
+      std::initializer_list<ChatMessage> messages, const ChatTemplateOptions& options = {}) const {
+    return apply_chat_template(std::span(messages), options);
+  }
+  /// The text of that prompt, for reading. `encode` would take control tokens from anywhere in it.
+  [[nodiscard]] std::string render_chat_template(std::span<const ChatMessage> messages,
+                                                 const ChatTemplateOptions& options = {}) const;
+  [[nodiscard]] std::string render_chat_template(std::initializer_list<ChatMessage> messages,
+                                                 const ChatTemplateOptions& options = {}) const {
+    return render_chat_template(std::span(messages), options);
   }
 
   /// Tokens are spelled as in the file, as "##ing" or "Ġthe".

@@ -437,6 +437,21 @@ static constexpr Entry kEntries[] = {
     head->error = wick_tokenizer_decode(frame.tokenizer, frame.ids, frame.options.resolve(), &frame.text);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_tokenizer tokenizer; PackedValues options; wick_string source; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_tokenizer_get_chat_template(frame.tokenizer, frame.options.resolve(), &frame.source);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_tokenizer tokenizer; wick_string messages; PackedValues options; wick_ints input_ids; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_tokenizer_apply_chat_template(frame.tokenizer, frame.messages, frame.options.resolve(), &frame.input_ids);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_tokenizer tokenizer; wick_string messages; PackedValues options; wick_string text; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_tokenizer_render_chat_template(frame.tokenizer, frame.messages, frame.options.resolve(), &frame.text);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_tokenizer tokenizer; wick_string token; int64_t id; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_tokenizer_token_to_id(frame.tokenizer, frame.token, &frame.id);
@@ -579,6 +594,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "2467e934aca1fd63", kEntries};
+  static constexpr Table kTable{"0.1.0", "9018b02c9299018c", kEntries};
   *table = &kTable;
 }
