@@ -17,10 +17,10 @@ void refuse_other_searches(const Json& json) {
   for (const char* key : {"num_beam_groups", "num_return_sequences", "typical_p",
                           "encoder_repetition_penalty", "guidance_scale"})
     json[key].allow_only({"1"});
-  for (const char* key : {"min_p", "epsilon_cutoff", "eta_cutoff", "encoder_no_repeat_ngram_size",
+  for (const char* key : {"epsilon_cutoff", "eta_cutoff", "encoder_no_repeat_ngram_size",
                           "penalty_alpha", "diversity_penalty"})
     json[key].allow_only({"0"});
-  for (const char* key : {"bad_words_ids", "force_words_ids", "constraints", "stop_strings"})
+  for (const char* key : {"bad_words_ids", "force_words_ids", "constraints"})
     json[key].allow_only({"[]"});
   for (const char* key : {"max_time", "top_h", "exponential_decay_length_penalty", "sequence_bias",
                           "dola_layers", "watermarking_config"})
@@ -40,6 +40,14 @@ std::optional<int64_t> integer_of(const Json& json) {
 
 std::optional<double> number_of(const Json& json) {
   return json.is_null() ? std::optional<double>() : json.number();
+}
+
+/// transformers takes one string as well as a list.
+std::vector<std::string> strings_of(const Json& json) {
+  if (json.is_string()) return {json.string()};
+  std::vector<std::string> strings;
+  for (const Json& item : json.items()) strings.push_back(item.string());
+  return strings;
 }
 
 models::Constraints read_constraints(const Json& json) {
@@ -88,6 +96,8 @@ GenerationConfig GenerationConfig::read(const models::ModelFolder& folder) {
       .max_length = integer_of(json["max_length"]),
       .bos_token_id = token("bos_token_id"),
       .decoder_start_token_id = token("decoder_start_token_id")};
+  config.defaults.min_p = number_of(json["min_p"]);
+  config.defaults.stop = strings_of(json["stop_strings"]);
   // Some versions of transformers wrote their default of 20 into every file, so it is ignored.
   if (config.max_length == 20) config.max_length.reset();
   return config;
@@ -96,11 +106,13 @@ GenerationConfig GenerationConfig::read(const models::ModelFolder& folder) {
 models::GenerateOptions GenerationConfig::with_defaults(models::GenerateOptions options,
                                                         int64_t prompt_length) const {
   // The caller's choice of beam search or of sampling overrides the model's choice of the other.
-  const bool samples =
-      (do_sample && options.num_beams.value_or(1) == 1) || options.top_k || options.top_p;
+  const bool samples = (do_sample && options.num_beams.value_or(1) == 1) || options.top_k ||
+                       options.top_p || options.min_p;
   if (!options.temperature) options.temperature = samples ? defaults.temperature.value_or(1) : 0;
   if (!options.top_k) options.top_k = defaults.top_k;
   if (!options.top_p) options.top_p = defaults.top_p;
+  if (!options.min_p) options.min_p = defaults.min_p;
+  if (!options.stop) options.stop = defaults.stop;
   if (!options.repetition_penalty) options.repetition_penalty = defaults.repetition_penalty;
   if (!options.num_beams && options.temperature == 0) options.num_beams = defaults.num_beams;
   if (!options.length_penalty) options.length_penalty = defaults.length_penalty;

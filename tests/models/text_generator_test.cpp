@@ -198,6 +198,7 @@ TEST_F(Generation, OptionsComeBeforeTheModelsSettings) {
   EXPECT_FAILS(text_with(R"({"max_length": 1})"), Value, "max_length is 1");
   EXPECT_EQ(text_with(R"({"temperature": 99})"), "bcéd");
   EXPECT_EQ(text_with(R"({"do_sample": true, "temperature": 99, "top_k": 1})"), "bcéd");
+  EXPECT_EQ(text_with(R"({"do_sample": true, "temperature": 99, "min_p": 1})"), "bcéd");
 
   const char* wild = R"({"do_sample": true, "temperature": 99, "eos_token_id": []})";
   const std::string drawn = text_with(wild, {.generator = Generator(1)});
@@ -209,7 +210,7 @@ TEST_F(Generation, OptionsComeBeforeTheModelsSettings) {
 TEST_F(Generation, OtherSearchesAreRefusedByName) {
   EXPECT_EQ(text_with(R"({"num_beams": 1, "typical_p": 1.0, "bad_words_ids": null})"), "bcéd");
   EXPECT_FAILS(text_with(R"({"num_beams": 4, "do_sample": true})"), Format, "do_sample is true");
-  EXPECT_FAILS(text_with(R"({"min_p": 0.1})"), Format, "min_p");
+  EXPECT_FAILS(text_with(R"({"eta_cutoff": 0.1})"), Format, "eta_cutoff");
   EXPECT_FAILS(text_with(R"({"forced_decoder_ids": [[1, 2]]})"), Format, "forced_decoder_ids");
   remove(folder / "generation_config.json");
   put_config(kTinyLlamaKeys, R"("num_beam_groups": 3)");
