@@ -31,7 +31,7 @@ endif()
 target_compile_options(wick_tests PRIVATE -O0)
 
 if(WICK_MODELS)
-  add_library(wick_fuzz_targets STATIC fuzz/targets.cpp fuzz/call.cpp fuzz/hub.cpp fuzz/chat_template.cpp)
+  add_library(wick_fuzz_targets STATIC fuzz/targets.cpp fuzz/call.cpp fuzz/hub.cpp fuzz/schema.cpp fuzz/chat_template.cpp)
   target_include_directories(wick_fuzz_targets PUBLIC . .. ../src)
   target_compile_definitions(wick_fuzz_targets PRIVATE WICK_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
   target_link_libraries(wick_fuzz_targets PUBLIC wick::wick_models_static wick_fmt)

@@ -1,11 +1,12 @@
 #include "models/serving/token_rules.hpp"
 
-#include <wick/from_values.hpp>
+#include <wick/ops.hpp>
 
 #include <algorithm>
 #include <limits>
 
 #include "base/fail.hpp"
+#include "models/serving/schema/grammar_cursor.hpp"
 
 namespace wick::models {
 
@@ -26,6 +27,11 @@ TokenRules::TokenRules(const GenerateOptions& options, Constraints constraints,
                                     {"no_repeat_ngram_size", ngram_size_}}) {
     if (value < 0) fail(ErrorKind::Value, "{} must be 0 or more, not {}", name, value);
   }
+  if (constraints_.grammar) cursor_ = std::make_shared<GrammarCursor>(constraints_.grammar);
+}
+
+bool TokenRules::is_complete(std::span<const int64_t> ids) const {
+  return cursor_ && cursor_->is_complete(ids.subspan(prompt_length_));
 }
 
 bool TokenRules::is_end(int64_t id) const { return std::ranges::binary_search(eos_ids_, id); }
@@ -57,10 +63,11 @@ Tensor TokenRules::apply(const Tensor& scores, std::span<const int64_t> ids) con
   if (constraints_.forced_bos && ids.size() == 1) forced = {*constraints_.forced_bos};
   if (must_end_after(ids)) forced = constraints_.forced_eos;
   const std::vector<int64_t> banned = banned_after(ids);
-  if (forced.empty() && banned.empty() && !constraints_.rule) return scores;
+  if (forced.empty() && banned.empty() && !constraints_.rule && !cursor_) return scores;
 
   constexpr float kNever = -std::numeric_limits<float>::infinity();
-  std::vector<float> values = scores.to_vector<float>();
+  Tensor result = scores.detach().to(Device::cpu(), DType::Float32).contiguous().clone();
+  const std::span values(result.data_ptr<float>(), result.numel());
   const auto set = [&](const std::vector<int64_t>& tokens, float value) {
     for (const int64_t id : tokens) {
       if (id >= 0 && id < std::ssize(values)) values[id] = value;
@@ -69,10 +76,11 @@ Tensor TokenRules::apply(const Tensor& scores, std::span<const int64_t> ids) con
   set(banned, kNever);
   if (!forced.empty()) std::ranges::fill(values, kNever);
   set(forced, 0);
+  if (cursor_ && forced.empty()) cursor_->mask(values, ids.subspan(prompt_length_), eos_ids_);
   if (constraints_.rule) constraints_.rule(values, ids.subspan(prompt_length_));
   if (std::ranges::all_of(values, [](float value) { return value == kNever; }))
     fail(ErrorKind::Value, "the settings of generation forbid every token after {}", ids.size());
-  return tensor(values, {.device = Device::cpu()});
+  return result;
 }
 
 }  // namespace wick::models

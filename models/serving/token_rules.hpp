@@ -5,11 +5,15 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 namespace wick::models {
+
+class GrammarCursor;
+struct TokenGrammar;
 
 /// When beam search stops: as soon as it has enough finished texts, once a better one is unlikely,
 /// or only once a better one is impossible.
@@ -26,8 +30,11 @@ struct Constraints {
   BeamStopping stopping = BeamStopping::Unlikely;
   /// A further rule, which comes last. It gets the scores and the tokens generated so far.
   std::function<void(std::span<float>, std::span<const std::int64_t>)> rule = {};
+  /// The JSON schema that the generated text must match, from a `SchemaCache`.
+  std::shared_ptr<const TokenGrammar> grammar = {};
 };
 
+/// The rules for one text, or for the beams of one search. It serves one thread at a time.
 class TokenRules {
  public:
   /// The only end tokens are those in the options.
@@ -35,6 +42,10 @@ class TokenRules {
 
   /// Returns `scores`, of [vocabulary], with -inf for each token that may not follow `ids`.
   [[nodiscard]] Tensor apply(const Tensor& scores, std::span<const std::int64_t> ids) const;
+
+  /// Whether `ids` end in a whole JSON value of the grammar, which nothing can extend. The text
+  /// then ends as if at an end token, even if it has reached a limit too.
+  [[nodiscard]] bool is_complete(std::span<const std::int64_t> ids) const;
 
   [[nodiscard]] bool is_end(std::int64_t id) const;
   /// Why a text ends at an end token that would follow `ids`, which may have been forced.
@@ -53,6 +64,8 @@ class TokenRules {
   std::int64_t min_tokens_;
   std::int64_t max_tokens_;
   std::int64_t ngram_size_;
+  /// This is null without a grammar.
+  std::shared_ptr<GrammarCursor> cursor_;
 };
 
 }  // namespace wick::models

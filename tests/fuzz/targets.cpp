@@ -194,6 +194,7 @@ std::span<const Target> targets() {
       {"configs", configs},
       {"adapter", adapter},
       {"hub", hub_answers},
+      {"schema", schema_walks},
       {"onnx", onnx_model, true},
       {"call", call_by_name, true},
   });

@@ -35,6 +35,9 @@ void hub_answers(std::string_view input);
 /// The input is a chat template and then, after form feeds, the JSON of messages and of tools.
 void chat_template(std::string_view input);
 
+/// The input is a JSON schema. Random texts that its grammar allows must all be valid.
+void schema_walks(std::string_view input);
+
 /// Goes on after a refusal, for a target that has several things to try.
 void tolerate(const auto& action) {
   try {
