@@ -19,6 +19,9 @@ constexpr int kByteZeroPoint = 0;
 #include "cpu/quantized/vectors-inl.hpp"
 
 WICK_LANES Floats load_halves(const void* from) { return _mm256_cvtph_ps(load<__m128i>(from)); }
+WICK_LANES Words load_quads(const std::byte* from, int64_t stride) {
+  return as<Words>(_mm256_set_m128i(load<__m128i>(from + stride), load<__m128i>(from)));
+}
 WICK_LANES Floats splat(float x) { return _mm256_set1_ps(x); }
 WICK_LANES Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 WICK_LANES Words from_signed(Words bytes) { return bytes; }

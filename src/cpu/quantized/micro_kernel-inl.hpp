@@ -7,8 +7,10 @@
 //
 //   kVectors, kStepTokens   The register tile: vectors of rows, by tokens.
 //   load_halves, splat, multiply_add, non_linear_levels
-//   from_signed             Turns int8 into the levels that `Dot<8>` takes, with `kByteZeroPoint`.
-//   Dot<Bits>               An exact sum of the products of four levels and four activations.
+//   load_quads              Loads 16 bytes from each fourth row, into the 128-bit parts of a
+//   vector. from_signed             Turns int8 into the levels that `Dot<8>` takes, with
+//   `kByteZeroPoint`. Dot<Bits>               An exact sum of the products of four levels and four
+//   activations.
 
 #include "cpu/quantized/unpacking-inl.hpp"
 
@@ -48,9 +50,9 @@ void multiply_tile(const QuantizedTile& given) {
   constexpr int64_t kBlockBytes = F::kBytes * kernel::kPanelRows;
   // Each group prefetches its share of a block, in cache lines.
   constexpr int64_t kShare = kBlockBytes / F::kGroups;
-  const std::byte* block = tile.panel;
+  const std::byte* block = tile.panel.data;
   const ActivationBlock* activations = tile.activations;
-  std::uintptr_t prefetched = tile.prefetched;
+  std::uintptr_t prefetched = tile.panel.prefetched;
   for (int64_t done = 0; done < tile.blocks; done += F::kGroups / kGroupsPerActivation) {
     for (int index = 0; index < F::kGroups; ++index, prefetched += kShare) {
       _Pragma("GCC unroll 32") for (int64_t line = 0; line < kShare; line += 64)
@@ -58,7 +60,8 @@ void multiply_tile(const QuantizedTile& given) {
       const int half = index % kGroupsPerActivation;
       for (int64_t row = 0; row < kernel::kPanelRows; row += kVectors * kLanes) {
         std::array<Group<F::kGroupWords>, kVectors> groups;
-        WICK_EACH(v, kVectors) F::unpack(groups[v], {block, row + v * kLanes}, index);
+        WICK_EACH(v, kVectors)
+        F::unpack(groups[v], {block, row + v * kLanes, tile.panel.row_bytes}, index);
         float* sums = tile.sums + row;
         int64_t t = 0;
         for (; t + kStepTokens <= tile.tokens; t += kStepTokens)
@@ -69,7 +72,7 @@ void multiply_tile(const QuantizedTile& given) {
       }
       if (half == kGroupsPerActivation - 1) activations += tile.tokens;
     }
-    block += kBlockBytes;
+    block += F::kIsInterleaved ? kBlockBytes : F::kBytes;
   }
 }
 
@@ -77,13 +80,13 @@ template <class F>
 constexpr QuantizedKernel kKernel{multiply_tile<F>, {F::kZeroPoint, F::kGroupWords == 4}};
 
 inline QuantizedKernel kernel_for(std::optional<std::uint8_t> format) {
-  if (!format) return kKernel<Bytes<0>>;
+  if (!format) return kKernel<Int8Rows>;
   switch (*format) {
     case 2: return kKernel<Nibbles<4, false>>;
     case 3: return kKernel<Nibbles<4, true>>;
     case 6: return kKernel<Nibbles<5, false>>;
     case 7: return kKernel<Nibbles<5, true>>;
-    case 8: return kKernel<Bytes<1>>;
+    case 8: return kKernel<Bytes>;
     case 12: return kKernel<AffineGroups<4>>;
     case 13: return kKernel<AffineGroups<5>>;
     case 14: return kKernel<SymmetricGroups>;

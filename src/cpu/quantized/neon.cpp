@@ -25,6 +25,7 @@ constexpr int kByteZeroPoint = 0;
 WICK_LANES Floats load_halves(const void* from) {
   return as<Floats>(vcvt_f32_f16(load<float16x4_t>(from)));
 }
+WICK_LANES Words load_quads(const std::byte* from, int64_t /*stride*/) { return load<Words>(from); }
 WICK_LANES Floats splat(float x) { return Floats{x, x, x, x}; }
 WICK_LANES Floats multiply_add(Floats a, Floats b, Floats c) {
   return as<Floats>(vfmaq_f32(as<float32x4_t>(c), as<float32x4_t>(a), as<float32x4_t>(b)));

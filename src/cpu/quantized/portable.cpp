@@ -20,6 +20,7 @@ Floats load_halves(const void* from) {
   const auto halves = load<std::array<Float16, kLanes>>(from);
   return Floats{halves[0], halves[1], halves[2], halves[3]};
 }
+WICK_LANES Words load_quads(const std::byte* from, int64_t /*stride*/) { return load<Words>(from); }
 WICK_LANES Floats splat(float x) { return Floats{x, x, x, x}; }
 WICK_LANES Floats multiply_add(Floats a, Floats b, Floats c) { return a * b + c; }
 WICK_LANES Words from_signed(Words bytes) { return bytes; }

@@ -17,8 +17,9 @@ namespace {
 
 using kernel::kPanelRows;
 
-/// How many bytes ahead of its loads the micro-kernel prefetches weights.
-constexpr int64_t kWeightsAhead = 4096;
+/// How many bytes ahead of its loads the micro-kernel prefetches weights. With 2 KB, decoding took
+/// a sixth longer.
+constexpr int64_t kWeightsAhead = 8192;
 /// The most bytes of a tile's activations, which are read from L2 again for each panel.
 constexpr int64_t kTileBytes = 400 << 10;
 /// The epilogue runs after this many panels, when its rows are long enough to pay for a call.
@@ -34,59 +35,47 @@ QuantizedKernelTable* best_kernels() {
   return portable_quantized_kernel;
 }
 
-/// Gives each panel of a weight with all its 32 rows interleaved. A weight of blocks is stored so,
-/// except for a short last panel. An int8 weight is interleaved a panel at a time.
+/// Finds a weight's panels for the micro-kernel. It needs all 32 rows, and whole blocks, so a panel
+/// that lacks any is copied and padded with zeros.
 class PanelReader {
  public:
   PanelReader(const View& weight, const kernel::BlockType* type)
       : weight_(weight),
         type_(type),
-        row_bytes_(type != nullptr ? weight.sizes[1]
-                                   : round_up(weight.sizes[1], kActivationBlock)) {}
+        stored_bytes_(weight.sizes[1]),
+        row_bytes_(type != nullptr ? stored_bytes_ : round_up(stored_bytes_, kActivationBlock)) {}
 
-  const std::byte* operator()(int64_t first_row) {
+  WeightPanel operator()(int64_t first_row) {
     const int64_t rows = std::min(kPanelRows, weight_.sizes[0] - first_row);
-    const std::byte* stored = weight_.data + first_row * weight_.sizes[1];
-    if (type_ != nullptr && rows == kPanelRows) return stored;
-    if (!copy_) copy_.emplace(2 * kPanelRows * row_bytes_);
-    type_ != nullptr ? pad_blocks(stored, rows) : interleave_bytes(stored, rows);
-    return copy_->data();
-  }
-
-  /// Where to prefetch from while the panel at `first_row` is multiplied.
-  [[nodiscard]] std::uintptr_t ahead_of(int64_t first_row) const {
-    return reinterpret_cast<std::uintptr_t>(weight_.data) + first_row * weight_.sizes[1] +
-           (type_ != nullptr ? kWeightsAhead : kPanelRows * weight_.sizes[1]);
+    const std::byte* stored = weight_.data + first_row * stored_bytes_;
+    // The rows of an int8 panel are all read at once, so the next panel is what comes later.
+    const int64_t ahead = type_ != nullptr ? kWeightsAhead : kPanelRows * stored_bytes_;
+    const bool is_whole = rows == kPanelRows && stored_bytes_ == row_bytes_;
+    return {.data = is_whole ? stored : padded(stored, rows),
+            .row_bytes = row_bytes_,
+            .prefetched = reinterpret_cast<std::uintptr_t>(stored) + ahead};
   }
 
  private:
-  void pad_blocks(const std::byte* stored, int64_t rows) const {
-    std::fill_n(copy_->data(), kPanelRows * row_bytes_, std::byte{});
+  const std::byte* padded(const std::byte* stored, int64_t rows) {
+    std::byte* copy = copy_ ? copy_->data() : copy_.emplace(kPanelRows * row_bytes_).data();
+    std::fill_n(copy, kPanelRows * row_bytes_, std::byte{});
+    if (type_ == nullptr) {
+      for (int64_t i = 0; i < rows; ++i)
+        std::copy_n(stored + i * stored_bytes_, stored_bytes_, copy + i * row_bytes_);
+      return copy;
+    }
     for (int64_t at = 0; at < row_bytes_;) {
       const int64_t field = at % type_->bytes < 2 * int64_t{type_->scales} ? 2 : 4;
-      std::copy_n(stored + at * rows, field * rows, copy_->data() + at * kPanelRows);
+      std::copy_n(stored + at * rows, field * rows, copy + at * kPanelRows);
       at += field;
     }
-  }
-
-  void interleave_bytes(const std::byte* stored, int64_t rows) const {
-    const int64_t columns = weight_.sizes[1];
-    if (rows < kPanelRows || columns < row_bytes_ ||
-        reinterpret_cast<std::uintptr_t>(stored) % sizeof(float) != 0) {
-      std::byte* padded = copy_->data() + kPanelRows * row_bytes_;
-      std::fill_n(padded, kPanelRows * row_bytes_, std::byte{});
-      for (int64_t i = 0; i < rows; ++i)
-        std::copy_n(stored + i * columns, columns, padded + i * row_bytes_);
-      stored = padded;
-    }
-    // The transpose only moves bits, so four weights can pass as a float.
-    routines<float>().transpose(reinterpret_cast<float*>(copy_->data()), kPanelRows,
-                                reinterpret_cast<const float*>(stored), row_bytes_ / 4, kPanelRows,
-                                row_bytes_ / 4);
+    return copy;
   }
 
   const View& weight_;
   const kernel::BlockType* type_;
+  int64_t stored_bytes_;
   int64_t row_bytes_;
   std::optional<Buffer<std::byte>> copy_;
 };
@@ -120,11 +109,11 @@ class QuantizedProduct {
     const int64_t work = kPanelRows * features_ * ceil_div(tile_tokens_, 4) / 2;
     parallel_for(ceil_div(tokens_, tile_tokens_) * panels, grain_for(work),
                  [&](int64_t begin, int64_t end) {
-                   PanelReader read_panel(operands_.in(1), type_);
+                   PanelReader reader(operands_.in(1), type_);
                    while (begin < end) {
                      const int64_t panel = begin % panels;
                      const int64_t count = std::min({kEpiloguePanels, panels - panel, end - begin});
-                     multiply(read_panel, begin / panels * tile_tokens_, panel * kPanelRows,
+                     multiply(reader, begin / panels * tile_tokens_, panel * kPanelRows,
                               std::min((panel + count) * kPanelRows, outputs_));
                      begin += count;
                    }
@@ -159,8 +148,7 @@ class QuantizedProduct {
                         .activations = activations_.data() + first_token * blocks_,
                         .tokens = tokens,
                         .blocks = blocks_,
-                        .panel = read_panel(row),
-                        .prefetched = read_panel.ahead_of(row)});
+                        .panel = read_panel(row)});
       for (int64_t t = 0; t < tokens; ++t) {
         // A copy of a constant size is a few vector moves, and any other is a call.
         rows == kPanelRows

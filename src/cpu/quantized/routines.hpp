@@ -37,7 +37,15 @@ ActivationQuantizer activation_quantizer();
 /// The most tokens in a tile. Their sums take 8 KB of L1.
 constexpr std::int64_t kTileTokens = 64;
 
-/// The product of some tokens and one whole panel of 32 rows of weights.
+/// 32 rows of weights: interleaved blocks, or plain rows of int8.
+struct WeightPanel {
+  const std::byte* data;
+  std::int64_t row_bytes;
+  /// The micro-kernel prefetches from here on, at the pace at which it reads the panel.
+  std::uintptr_t prefetched;
+};
+
+/// The product of some tokens and a panel.
 struct QuantizedTile {
   /// Each token's 32 sums, which the micro-kernel adds to. They are aligned to 64 bytes.
   float* sums;
@@ -45,9 +53,7 @@ struct QuantizedTile {
   const ActivationBlock* activations;
   std::int64_t tokens;
   std::int64_t blocks;
-  const std::byte* panel;
-  /// The micro-kernel prefetches from here on, at the pace at which it reads the panel.
-  std::uintptr_t prefetched;
+  WeightPanel panel;
 };
 
 struct QuantizedKernel {
@@ -55,7 +61,7 @@ struct QuantizedKernel {
   ActivationLayout layout;
 };
 
-/// The micro-kernel for a `BlockType`'s code. Without one, a panel is interleaved words of int8.
+/// The micro-kernel for a `BlockType`'s code. Without one, the weights are int8.
 using QuantizedKernelTable = QuantizedKernel(std::optional<std::uint8_t> format);
 
 QuantizedKernelTable portable_quantized_kernel;

@@ -18,6 +18,7 @@ struct Fields {
 
   const std::byte* block;
   int64_t row;
+  int64_t row_bytes;
 };
 
 /// A weight is `scale * (level - zero point) + minimum`.
@@ -36,19 +37,49 @@ struct Format {
   static constexpr int kBits = 8;
   static constexpr int kZeroPoint = kByteZeroPoint;
   static constexpr bool kHasMinimum = false;
+  static constexpr bool kIsInterleaved = true;
 };
 
 WICK_LANES Floats to_floats(Words x) { return __builtin_convertvector(as<Ints>(x), Floats); }
 
-/// Q8_0, or with no scale, plain int8.
-template <int Scales>
+/// Alternates the first two words of `a` and `b`, or with `From` 2 the last two, in each 128 bits.
+template <int From, std::size_t... Lane>
+WICK_LANES Words zip(Words a, Words b, std::index_sequence<Lane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (Lane / 4 * 4 + From + Lane % 4 / 2 + Lane % 2 * kLanes)...);
+}
+
+/// Plain rows of int8, which are interleaved as they are loaded, by 4 × 4 transposes of words.
+struct Int8Rows : Format {
+  static constexpr int kBytes = 32;
+  static constexpr bool kIsInterleaved = false;
+
+  static WICK_LANES void unpack(Group<8>& group, Fields<kScales> fields, int /*index*/) {
+    constexpr std::make_index_sequence<kLanes> kAll;
+    WICK_EACH(half, 2) {
+      const std::byte* first = fields.block + fields.row * fields.row_bytes + int64_t{16} * half;
+      std::array<Words, 4> rows;
+      WICK_EACH(i, 4)
+      rows[i] = from_signed(load_quads(first + i * fields.row_bytes, 4 * fields.row_bytes));
+      const std::array<Words, 4> pairs{
+          zip<0>(rows[0], rows[2], kAll), zip<0>(rows[1], rows[3], kAll),
+          zip<2>(rows[0], rows[2], kAll), zip<2>(rows[1], rows[3], kAll)};
+      WICK_EACH(i, 4) {
+        const int at = i / 2 * 2;
+        group.levels[4 * half + i] = i == at ? zip<0>(pairs[at], pairs[at + 1], kAll)
+                                             : zip<2>(pairs[at], pairs[at + 1], kAll);
+      }
+    }
+    group.scale = splat(1);
+  }
+};
+
+/// Q8_0.
 struct Bytes : Format {
-  static constexpr int kScales = Scales;
-  static constexpr int kBytes = 2 * Scales + 32;
+  static constexpr int kBytes = 34;
 
   static WICK_LANES void unpack(Group<8>& group, Fields<kScales> fields, int /*index*/) {
     WICK_EACH(j, 8) group.levels[j] = from_signed(fields.word(j));
-    group.scale = Scales > 0 ? fields.scale(0) : Floats{} + 1;
+    group.scale = fields.scale(0);
   }
 };
 

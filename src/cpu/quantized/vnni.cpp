@@ -24,6 +24,12 @@ constexpr __mmask16 kAllLanes = 0xFFFF;
 WICK_LANES Floats load_halves(const void* from) {
   return _mm512_maskz_cvtph_ps(kAllLanes, load<__m256i>(from));
 }
+WICK_LANES Words load_quads(const std::byte* from, int64_t stride) {
+  __m512i quads{};
+  WICK_EACH(i, 4)
+  quads = _mm512_mask_broadcast_i32x4(quads, 15U << 4 * i, load<__m128i>(from + i * stride));
+  return as<Words>(quads);
+}
 WICK_LANES Floats splat(float x) { return _mm512_set1_ps(x); }
 WICK_LANES Floats multiply_add(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 WICK_LANES Words from_signed(Words bytes) { return bytes ^ 0x80808080; }
