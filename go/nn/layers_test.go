@@ -137,6 +137,20 @@ func TestAQuantizedLayerKeepsItsAnswersAndLosesItsWeightAsAParameter(t *testing.
 	expect.Same(t, change < 0.018, true)
 }
 
+func TestABlockFormatNamesItsWeight(t *testing.T) {
+	model := nn.NewSequential(nn.NewEmbedding(5, 32), nn.NewLinear(32, 3))
+	ids := wick.FromValues([]int64{4, 0})
+	before := model.Forward(ids)
+	expect.OK(t, nn.Quantize(model, wick.BlockFormatQ6_K))
+	// A block of Q6_K has 256 weights, so rows of 32 take Q8_0.
+	state := expect.Must(nn.StateDict(model))
+	expect.Same(t, state["0.weight_q8_0"].DType(), wick.Uint8)
+	expect.Same(t, state["1.weight_q8_0"].DType(), wick.Uint8)
+	change := expect.Must(wick.Item[float64](model.Forward(ids).Sub(before).Abs().Max()))
+	expect.Same(t, change < 0.03, true)
+	expect.Fails(t, nn.Quantize(model, wick.BlockFormat(4)), wick.ErrValue, `"4" is no block format`)
+}
+
 func TestAForwardHookSeesAndReplacesAnOutputInsideASequence(t *testing.T) {
 	layer := nn.NewLinear(2, 1, nn.WithBias(false))
 	expect.OK(t, layer.Weight().SetValues(1, -2))

@@ -162,7 +162,7 @@ TEST_F(KernelQuantized, InterleavingKeepsEveryRow) {
 
 TEST_F(KernelQuantized, EachFormatLosesWhatItsBitsAllow) {
   // The relative RMS errors of llama.cpp's own quantizers on normal weights, plus 2%.
-  const std::array limits{0.0877, 0.0798, 0.0436, 0.0386, 0.00546, 0.0728, 0.0369, 0.0181, 0.0777};
+  const std::array limits{0.0877, 0.0798, 0.0435, 0.0386, 0.00546, 0.0728, 0.0368, 0.0181, 0.0776};
   const Tensor weight = randn({64, 2048}) * 0.02;
   for (std::size_t i = 0; i < limits.size(); ++i) {
     const auto restored = [&](const Tensor& x) {

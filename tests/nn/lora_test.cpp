@@ -89,16 +89,19 @@ TEST(Lora, MatchesItsFormulaThroughEachEpilogue) {
     for (const Activation activation : {Activation::None, Activation::ReLU, Activation::SiLU}) {
       Linear layer = base == Base::Transposed ? transposed_twin(Linear(5, 3)) : Linear(5, 3);
       Tensor weight = base == Base::Transposed ? layer.weight.t() : layer.weight;
+      Tensor x = randn({2, 3, 5});
       if (base == Base::Int8) {
         layer.quantize();
         weight = layer.weight * layer.output_scale.unsqueeze(1) * layer.input_scale;
+        // Once scaled, these are whole steps of int8, so the product does not round them.
+        x = (x / x.abs().amax(2, true) * 127).round() / (127 * layer.input_scale);
       }
       const bool use_rslora = activation == Activation::ReLU;
       nn::add_lora(layer, {.r = 4, .lora_alpha = 6, .use_rslora = use_rslora});
       draw_adapters(layer);
-      const std::vector inputs{
-          randn({2, 3, 5}, {.requires_grad = true}), randn({2, 3, 3}, {.requires_grad = true}),
-          layer.get_parameter("lora_A.weight"), layer.get_parameter("lora_B.weight")};
+      const std::vector inputs{x.requires_grad_(), randn({2, 3, 3}, {.requires_grad = true}),
+                               layer.get_parameter("lora_A.weight"),
+                               layer.get_parameter("lora_B.weight")};
       const Tensor whole = weight.detach() + (use_rslora ? 3 : 1.5) * matmul(inputs[3], inputs[2]);
       const Tensor expected = linear(inputs[0], whole, {layer.bias, inputs[1], activation});
       const Tensor y = layer.fused(inputs[0], activation, inputs[1]);
@@ -241,7 +244,7 @@ TEST(Lora, ARefusalLeavesTheModelAsItWas) {
   EXPECT_FAILS(nn::add_lora(model, {.modules_to_save = {"proj"}}), DType, "is quantized");
   nn::add_lora(model);
   EXPECT_FAILS(nn::add_lora(model), Value, "adapters already");
-  EXPECT_FAILS(nn::merge_lora(model), DType, R"("block.proj" is int8)");
+  EXPECT_FAILS(nn::merge_lora(model), DType, R"("block.proj" is quantized)");
   EXPECT_TRUE(nn::has_lora(model.up));
 }
 

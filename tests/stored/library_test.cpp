@@ -65,6 +65,19 @@ TEST_F(Stored, Int8WeightsOfFormat1GiveTheirProduct) {
   EXPECT_THAT(layer(eye(2, 2)), HasValues({1, 0.5, -2, 4}, 0.02));
 }
 
+TEST_F(Stored, BlocksOfFormat1GiveTheirWeights) {
+  // Each sum is of a row's weights times 1, 2, 3 and so on, as the Python package gguf has them.
+  const StateDict state = load(kFirst / "blocks.safetensors");
+  for (const std::string name :
+       {"q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "q4_k", "q5_k", "q6_k", "iq4_nl"}) {
+    const Tensor weight = dequantize_blocks(state.at("weight_" + name),
+                                            block_format_named(name).value_or(BlockFormat()));
+    const Tensor factors = arange(1, weight.size(1) + 1, {.dtype = DType::Float64});
+    EXPECT_THAT(matmul(weight.to(DType::Float64), factors), IsNear(state.at("sums_" + name), 1e-9))
+        << name;
+  }
+}
+
 TEST_F(Stored, ATableEncoderOfVersion2KeepsItsSpellingsApart) {
   // `wick train --spellings keep --test-share 0` wrote it, for the rows a,3.1 and A,3.10.
   const StateDict state = load(kFirst / "../v2/spellings.safetensors");
