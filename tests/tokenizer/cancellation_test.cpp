@@ -58,8 +58,9 @@ TEST(TokenizerCancellation, StopsEachSplitInsideALongWord) {
     const PreTokenizer split = read_pre_tokenizer(parsed(step), false);
     expect_cancelled([&] { split({word, true}, ignore); });
   }
-  expect_cancelled(
-      [&] { TokenFinder().split({word, true}, [](TokenId /*id*/, Piece /*match*/) {}, ignore); });
+  expect_cancelled([&] {
+    TokenFinder().split({word, true}, [](TokenId /*id*/, Piece /*match*/) {}, ignore, {});
+  });
 }
 
 TEST(TokenizerCancellation, StopsAPatternThatBacktracks) {
