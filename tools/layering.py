@@ -59,6 +59,7 @@ CORE_FOR_MODELS = {
     "io/filling.hpp",
     "io/source.hpp",
     "nn/lora_plan.hpp",
+    "nn/tensor_versions.hpp",
     "ops/fft.hpp",
     "ops/folded_norm.hpp",
     "ops/paged_attention.hpp",

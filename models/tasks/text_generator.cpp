@@ -1,8 +1,9 @@
 #include <wick/models/text_generator.hpp>
 
 #include <wick/from_values.hpp>
+#include <wick/ops.hpp>
 
-#include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -12,72 +13,37 @@
 #include "models/hub/folder_writing.hpp"
 #include "models/serving/conditioned_decoder.hpp"
 #include "models/serving/generation_config.hpp"
-#include "models/serving/token_stream.hpp"
+#include "models/serving/scheduler.hpp"
+#include "models/serving/schema/schema_cache.hpp"
+#include "models/tasks/text_stream_state.hpp"
 #include "models/tokenizer/post_processor.hpp"
 
 namespace wick::models {
+namespace {
 
 using std::int64_t;
 
-struct TextStream::State {
-  /// `prompt` is what the generated tokens follow, which for an encoder-decoder is its start token.
-  State(std::shared_ptr<const CausalLM> shared, const Tokenizer& tokenizer,
-        const std::vector<int64_t>& prompt, const GenerateOptions& options,
-        const detail::GenerationConfig& config)
-      : model(std::move(shared)),
-        tokens(*model, prompt, config.with_defaults(options, std::ssize(prompt)),
-               config.constraints),
-        decoder(tokenizer),
-        prompt_ids(prompt) {
-    std::size_t decoded = 0;
-    for (const int64_t id : prompt) decoded += decoder.step(id).size();
-    held_back = tokenizer.decode(prompt).erase(0, decoded);
-  }
-
-  /// Removes from the start of `piece` any text that still belongs to the prompt.
-  std::string without_prompt(std::string piece) {
-    const auto shared = std::ranges::mismatch(piece, held_back).in1 - piece.begin();
-    if (!piece.empty())
-      held_back.erase(0, shared == std::ssize(piece) ? shared : std::string::npos);
-    return piece.erase(0, shared);
-  }
-
-  /// The encoder-decoder that `model` refers to, if it is one.
-  std::shared_ptr<const Transformer> owner;
-  std::shared_ptr<const CausalLM> model;
-  TokenStream tokens;
-  DecodeStream decoder;
-  std::vector<int64_t> prompt_ids;
-  /// The end of the prompt, which the decoder holds back in case more bytes of a character follow.
-  std::string held_back;
-};
-
-TextStream::TextStream(std::unique_ptr<State> state) : state_(std::move(state)) {}
-TextStream::TextStream(TextStream&&) noexcept = default;
-TextStream& TextStream::operator=(TextStream&&) noexcept = default;
-TextStream::~TextStream() = default;
-
-std::optional<std::string> TextStream::next() {
-  while (const std::optional<int64_t> id = state_->tokens.next()) {
-    if (std::string piece = state_->without_prompt(state_->decoder.step(*id)); !piece.empty())
-      return piece;
-  }
-  if (std::string rest = state_->without_prompt(state_->decoder.finish()); !rest.empty())
-    return rest;
-  return {};
+/// Gives a request that samples a generator of its own, so that its draws do not depend on when
+/// other requests make theirs.
+GenerateOptions with_own_generator(GenerateOptions options) {
+  if (options.generator || options.temperature == 0) return options;
+  const Tensor seed =
+      randint(0, std::numeric_limits<int64_t>::max(), {}, {.device = Device::cpu()});
+  options.generator = Generator(seed.item<int64_t>());
+  return options;
 }
 
-FinishReason TextStream::finish_reason() const { return state_->tokens.finish_reason(); }
-std::vector<int64_t> TextStream::prompt_ids() const { return state_->prompt_ids; }
-std::vector<int64_t> TextStream::ids() const { return state_->tokens.new_ids(); }
+}  // namespace
 
 TextGenerator::TextGenerator(std::shared_ptr<CausalLM> model, const Tokenizer& tokenizer)
     : model_(std::move(model)),
       tokenizer_(tokenizer),
-      config_(std::make_shared<detail::GenerationConfig>()) {
+      config_(std::make_shared<detail::GenerationConfig>()),
+      schemas_(std::make_shared<SchemaCache>(tokenizer)) {
   if (!model_) fail(ErrorKind::Value, "a text generator needs a model, and was given null");
   if (auto* built_in = dynamic_cast<TransformerLM*>(model_.get()))
     transformer_ = {model_, &built_in->transformer()};
+  scheduler_ = detail::Scheduler::of(model_);
 }
 
 TextGenerator TextGenerator::from_pretrained(std::string_view name,
@@ -99,7 +65,9 @@ TextGenerator TextGenerator::from_pretrained(std::string_view name,
 }
 
 TextGenerator::TextGenerator(Transformer model, const Tokenizer& tokenizer)
-    : transformer_(std::make_shared<Transformer>(std::move(model))), tokenizer_(tokenizer) {}
+    : transformer_(std::make_shared<Transformer>(std::move(model))),
+      tokenizer_(tokenizer),
+      schemas_(std::make_shared<SchemaCache>(tokenizer)) {}
 
 const std::shared_ptr<CausalLM>& TextGenerator::decoder() const {
   if (!model_)
@@ -121,6 +89,23 @@ void TextGenerator::save_pretrained(const std::filesystem::path& folder) const {
   });
 }
 
+void TextGenerator::set_serving_options(const ServingOptions& options) {
+  detail::check_serving_options(options);
+  if (!scheduler_) {
+    fail(ErrorKind::Value,
+         "only a decoder of Wick's families is batched, so this model takes no serving options");
+  }
+  scheduler_->set_options(options);
+}
+
+ServingStatistics TextGenerator::serving_statistics() const {
+  return scheduler_ ? scheduler_->statistics() : ServingStatistics();
+}
+
+void TextGenerator::clear_cache() const {
+  if (scheduler_) scheduler_->clear();
+}
+
 TextStream TextGenerator::stream(std::string_view prompt, const GenerateOptions& options) const {
   // Text from a chat template already has the BOS token, and a second one would mislead the model.
   std::vector<int64_t> ids =
@@ -128,10 +113,27 @@ TextStream TextGenerator::stream(std::string_view prompt, const GenerateOptions&
           .add_missing(tokenizer_.encode(prompt, {.add_special_tokens = false}).input_ids);
   if (const std::optional<int64_t> start = config_->bos_token_id; start && ids.empty())
     ids = {*start};
-  if (model_)
-    return TextStream(
-        std::make_unique<TextStream::State>(model_, tokenizer_, ids, options, *config_));
+  return stream_ids(ids, options);
+}
 
+TextStream TextGenerator::stream_ids(std::span<const int64_t> prompt,
+                                     const GenerateOptions& options) const {
+  const auto state_after = [&](std::shared_ptr<const CausalLM> model,
+                               std::span<const int64_t> start) {
+    Constraints constraints = config_->constraints;
+    if (options.json_schema) constraints.grammar = schemas_->compile(*options.json_schema);
+    return std::make_unique<TextStream::State>(
+        std::move(model), tokenizer_, start,
+        with_own_generator(config_->with_defaults(options, std::ssize(start))),
+        std::move(constraints));
+  };
+  if (model_) {
+    auto state = state_after(model_, prompt);
+    state->tokens.batch_with(scheduler_);
+    return TextStream(std::move(state));
+  }
+
+  std::vector<int64_t> ids(prompt.begin(), prompt.end());
   const Network& network = Network::of(*transformer_);
   check_prompt(ids, network.spec().stack.max_length, network.words().size(0));
   auto decoder = std::make_shared<ConditionedDecoder>(
@@ -139,7 +141,7 @@ TextStream TextGenerator::stream(std::string_view prompt, const GenerateOptions&
   decoder->set_eos_token_ids(config_->eos_token_ids);
   const std::vector<int64_t> start{
       config_->decoder_start_token_id.value_or(network.spec().decoder_start_id.value_or(0))};
-  auto state = std::make_unique<TextStream::State>(decoder, tokenizer_, start, options, *config_);
+  auto state = state_after(decoder, start);
   state->owner = transformer_;
   state->prompt_ids = std::move(ids);
   return TextStream(std::move(state));

@@ -1,6 +1,7 @@
 #include "models/transformer/block.hpp"
 
 #include <wick/autocast.hpp>
+#include <wick/from_values.hpp>
 #include <wick/operators.hpp>
 
 #include "base/fail.hpp"
@@ -81,6 +82,35 @@ Tensor Block::forward(const Tensor& x, const Pass& pass, bool first_only) const 
   return has_forward_hooks() ? run_forward_hooks({x}, y) : y;
 }
 
+// One token's weights flush the CPU's caches, so each layer would start with a chain of three
+// misses: the layer, its tensor and the storage. Read together here, the chains overlap.
+void Block::warm_layers() const {
+  for (const nn::Linear* layer : {self_.query, self_.key, self_.value, self_.qkv, self_.output,
+                                  gate_, up_, gate_up_, down_}) {
+    if (layer == nullptr) continue;
+    __builtin_prefetch(layer);
+    __builtin_prefetch(&layer->fan_in_fan_out);
+    (void)layer->weight.device();
+    (void)layer->weight.dtype();
+  }
+}
+
+Tensor Block::forward_ragged(const Tensor& x, const Pass& pass, bool wanted_only) const {
+  warm_layers();
+  Tensor attended = attend_to_pages(x, pass);
+  Tensor residual = x;
+  // In the last block, the other tokens have only to leave their keys and values in the cache.
+  if (const std::vector<int64_t>& wanted = pass.ragged->wanted;
+      wanted_only && std::ssize(wanted) < x.size(1)) {
+    if (wanted.empty()) return {};
+    const Tensor indices = tensor(wanted, {.device = x.device()});
+    attended = attended.index_select(1, indices);
+    residual = x.index_select(1, indices);
+  }
+  return feed_forward(
+      join(residual, attended, *self_.output, self_.residual, spec_.attention.residual));
+}
+
 Tensor Block::join(const Tensor& x, const Tensor& branch, const nn::Linear& last,
                    const Residual& parts, const ResidualSpec& spec) const {
   // Autocast would also round the residual to half precision if it were an operand of the GEMM.
@@ -142,6 +172,37 @@ Tensor Block::attend_to_self(const Tensor& x, const Pass& pass, bool first_only)
                                                         .window = spec.window});
   return join(wanted(x, 1), merge_heads(attended.to(dtype)), *self_.output, self_.residual,
               spec.residual);
+}
+
+Tensor Block::attend_to_pages(const Tensor& x, const Pass& pass) const {
+  const AttentionSpec& spec = spec_.attention;
+  const Tensor input = through(self_.residual.before, x);
+  const int64_t tokens = x.size(1);
+  const auto heads_of = [&](const nn::Linear& layer) {
+    return layer(input).view({tokens, -1, spec.head_dim});
+  };
+  Tensor query;
+  KeysAndValues kv;
+  if (self_.qkv != nullptr) {
+    const std::vector<Tensor> parts =
+        split_with_sizes(heads_of(*self_.qkv), {spec.heads, spec.kv_heads, spec.kv_heads}, 1);
+    query = parts[0];
+    kv = {parts[1], parts[2]};
+  } else {
+    query = heads_of(*self_.query);
+    kv.keys = heads_of(*self_.key);
+    kv.values = heads_of(*self_.value);
+  }
+  query = through(self_.query_norm, query);
+  kv.keys = through(self_.key_norm, kv.keys);
+  if (spec.rope) {
+    query = pass.ropes[*spec.rope].rotate_tokens(query);
+    kv.keys = pass.ropes[*spec.rope].rotate_tokens(kv.keys);
+  }
+  const Tensor attended =
+      paged_attention(query, kv.keys, kv.values, pass.ragged->pages[index_], pass.ragged->places,
+                      {.scale = spec.scale, .window = spec.window});
+  return attended.to(kv.values.dtype()).view({1, tokens, -1});
 }
 
 KeysAndValues Block::memory_for(const AttentionSpec& spec, const Pass& pass) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/transformer/parts.hpp"
+#include "models/transformer/ragged_batch.hpp"
 #include "models/transformer/rotary_embedding.hpp"
 
 namespace wick::models {
@@ -19,6 +20,8 @@ struct Pass {
   /// The encoder's states and their padding bias. A batch of 1 serves every row of the decoder.
   Tensor memory = {};
   Tensor memory_bias = {};
+  /// If set, the tokens are those of this batch, and attend to its pages.
+  const RaggedBatch* ragged = nullptr;
 };
 
 class Block : public Parts {
@@ -28,6 +31,11 @@ class Block : public Parts {
   void members(nn::Members& member) override;
   /// With `first_only`, the result may have only the first token, which saves most of the work.
   [[nodiscard]] Tensor forward(const Tensor& x, const Pass& pass, bool first_only) const;
+  /// Runs a ragged batch. With `wanted_only`, the result has only the batch's wanted tokens, and is
+  /// undefined if there are none.
+  [[nodiscard]] Tensor forward_ragged(const Tensor& x, const Pass& pass, bool wanted_only) const;
+
+  [[nodiscard]] bool has_block_weights() const { return self_.output->format || down_->format; }
 
  private:
   struct Residual {
@@ -52,6 +60,9 @@ class Block : public Parts {
   void add_norms(Residual& parts, const ResidualSpec& spec, std::int64_t width, bool before);
 
   [[nodiscard]] Tensor attend_to_self(const Tensor& x, const Pass& pass, bool first_only) const;
+  void warm_layers() const;
+  /// Returns the merged heads, before the output projection.
+  [[nodiscard]] Tensor attend_to_pages(const Tensor& x, const Pass& pass) const;
   [[nodiscard]] Tensor attend_to_memory(const Tensor& x, const AttentionSpec& spec,
                                         const Pass& pass) const;
   [[nodiscard]] KeysAndValues memory_for(const AttentionSpec& spec, const Pass& pass) const;

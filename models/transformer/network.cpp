@@ -237,6 +237,12 @@ Tensor Network::logits(const Tensor& input, const TransformerInputs& inputs) con
   return run(input, inputs, reads == HeadInput::FirstToken || reads == HeadInput::Pooler).logits;
 }
 
+Tensor Network::logits(const RaggedBatch& batch) const {
+  const nn::Running running(*this);
+  const Tensor states = body_.stack->forward(batch);
+  return states.defined() ? head_->forward(states).squeeze(0) : states;
+}
+
 Tensor Network::features(const Tensor& input, const TransformerInputs& inputs) const {
   if (body_.pictures != nullptr) return run(input, inputs, true).pooler_output;
   return encode(input, inputs, true).select(1, 0);

@@ -79,6 +79,9 @@ class Network : public nn::Module {
                                           const TransformerInputs& inputs) const;
   /// The logits alone. A head that reads one token saves the last block's work on the others.
   [[nodiscard]] Tensor logits(const Tensor& input, const TransformerInputs& inputs) const;
+  /// A decoder's logits for a ragged batch, as [wanted tokens, vocabulary], or nothing if no token
+  /// is wanted. Gradients and dropout must be off.
+  [[nodiscard]] Tensor logits(const RaggedBatch& batch) const;
   /// The states of the only stack, or of the encoder. With `first_only` there may be one token's.
   [[nodiscard]] Tensor encode(const Tensor& input, const TransformerInputs& inputs,
                               bool first_only = false) const;
@@ -92,6 +95,9 @@ class Network : public nn::Module {
   [[nodiscard]] const Body& body() const { return body_; }
   [[nodiscard]] Head head() const { return head_kind_; }
   [[nodiscard]] bool ties_head() const { return head_ && head_->is_tied_to(words()); }
+  [[nodiscard]] bool has_hooks_inside() const {
+    return body_.has_hooks_inside() || (head_ && head_->has_hooks_inside());
+  }
   /// A parameter that is never quantized, and so gives the network's dtype and device.
   [[nodiscard]] const Tensor& first_weight() const { return body_.stack->first_weight(); }
   /// The table that a language model's head may be tied to.

@@ -4,6 +4,7 @@
 #include <wick/ops.hpp>
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -28,6 +29,10 @@ class Parts : public nn::Module {
              return part.second->has_forward_hooks();
            });
   }
+  /// Whether it, or any module at any depth inside it, has a forward hook.
+  [[nodiscard]] bool has_hooks_inside() const {
+    return is_watched() || std::ranges::any_of(nested_, &Parts::has_hooks_inside);
+  }
 
  protected:
   explicit Parts(LayerFactory factory) : make(std::move(factory)) {}
@@ -36,6 +41,7 @@ class Parts : public nn::Module {
   M* add(const std::string& name, std::unique_ptr<M> module) {
     M* part = module.get();
     parts_.emplace_back(name, std::move(module));
+    if constexpr (std::derived_from<M, Parts>) nested_.push_back(part);
     return part;
   }
   nn::Linear* add_linear(const std::string& name, std::int64_t in, std::int64_t out, bool bias,
@@ -56,6 +62,8 @@ class Parts : public nn::Module {
 
  private:
   std::vector<std::pair<std::string, std::unique_ptr<nn::Module>>> parts_;
+  /// Those of the parts that have parts of their own.
+  std::vector<const Parts*> nested_;
 };
 
 /// Applies a layer, unless it is absent.

@@ -5,9 +5,13 @@
 #include <wick/ops.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 #include <vector>
+
+#include "models/transformer/precision.hpp"
 
 namespace wick::models {
 namespace {
@@ -61,6 +65,26 @@ double scaled_frequency(const RopeSpec& rope, int64_t length, int64_t i, double 
   return frequency;
 }
 
+/// Rotates `Lanes` features, and their partners `pairs` further on, in place. With a fixed count,
+/// and all loads before the stores, compilers vectorise it even at -O2.
+template <int Lanes>
+void rotate_lanes(float* x, const float* cos, const float* sin, int64_t pairs) {
+  std::array<float, Lanes> first{};
+  std::array<float, Lanes> second{};
+  for (int i = 0; i < Lanes; ++i) {
+    first[i] = x[i] * cos[i] - x[pairs + i] * sin[i];
+    second[i] = x[pairs + i] * cos[i] + x[i] * sin[i];
+  }
+  std::memcpy(x, first.data(), sizeof(first));
+  std::memcpy(x + pairs, second.data(), sizeof(second));
+}
+
+void rotate_head(float* x, const float* cos, const float* sin, int64_t pairs) {
+  int64_t i = 0;
+  for (; i + 4 <= pairs; i += 4) rotate_lanes<4>(x + i, cos + i, sin + i, pairs);
+  for (; i < pairs; ++i) rotate_lanes<1>(x + i, cos + i, sin + i, pairs);
+}
+
 }  // namespace
 
 Tensor rotary_frequencies(const RopeSpec& rope, int64_t length, std::optional<Device> device) {
@@ -92,6 +116,28 @@ Tensor RotaryEmbedding::operator()(const Tensor& x) const {
   };
   if (dim == x.size(3)) return rotated(x);
   return cat({rotated(x.narrow(3, 0, dim)), x.narrow(3, dim, x.size(3) - dim)}, 3);
+}
+
+Tensor RotaryEmbedding::rotate_tokens(const Tensor& x) const {
+  if (!x.device().is_cpu() || x.stride(2) != 1 || !cos_.is_contiguous() || !sin_.is_contiguous())
+    return (*this)(x.transpose(0, 1).unsqueeze(0)).squeeze(0).transpose(0, 1);
+  // One pass replaces five strided ops, whose overhead is a large part of a small model's token.
+  Tensor y = at_least_float32(x);
+  const int64_t pairs = cos_.size(3) / 2;
+  const int64_t heads = y.size(1);
+  const int64_t token_stride = y.stride(0);
+  const int64_t head_stride = y.stride(1);
+  auto* const data = y.strided_data_ptr<float>();
+  // The second half of each row of the tables has the angles that are not negated.
+  const float* const cos = cos_.const_data_ptr<float>() + pairs;
+  const float* const sin = sin_.const_data_ptr<float>() + pairs;
+  for (int64_t token = 0; token < y.size(0); ++token) {
+    for (int64_t head = 0; head < heads; ++head) {
+      rotate_head(data + token * token_stride + head * head_stride, cos + 2 * pairs * token,
+                  sin + 2 * pairs * token, pairs);
+    }
+  }
+  return y;
 }
 
 }  // namespace wick::models

@@ -19,11 +19,14 @@ Tensor rotary_frequencies(const RopeSpec& rope, std::int64_t length, std::option
 /// Rotates each pair of features i and i + dim / 2 by an angle that grows with the position.
 class RotaryEmbedding {
  public:
-  /// `positions` are [batch or 1, tokens]. The result is scaled by `factor`.
+  /// `positions` are [batch or 1, tokens], and `frequencies` are [dim] or [tokens, dim]. The result
+  /// is scaled by `factor`.
   RotaryEmbedding(const Tensor& frequencies, const Tensor& positions, double factor = 1);
 
   /// Rotates queries or keys of [batch, heads, tokens, head_dim]. The result is float32 or wider.
   [[nodiscard]] Tensor operator()(const Tensor& x) const;
+  /// Rotates one row's [tokens, heads, head_dim], without a gradient. It may overwrite `x`.
+  [[nodiscard]] Tensor rotate_tokens(const Tensor& x) const;
 
  private:
   Tensor cos_;

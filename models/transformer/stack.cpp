@@ -78,4 +78,27 @@ Tensor Stack::forward(const Tensor& input, const TransformerInputs& inputs, cons
   return dropped(through(final_norm_, x), spec_.final_dropout);
 }
 
+Tensor Stack::frequencies_for(std::size_t index, const RaggedBatch& batch) const {
+  const RopeSpec& rope = spec_.ropes[index];
+  const std::vector<int64_t>& lengths = batch.rope_lengths;
+  if (!depends_on_length(rope) || std::ranges::max(lengths) <= rope.original_length)
+    return frequencies_[index];
+  std::vector<Tensor> rows;
+  for (std::size_t i = 0; i < lengths.size(); ++i) {
+    const bool repeats = i > 0 && lengths[i] == lengths[i - 1];
+    rows.push_back(repeats ? rows.back() : rotary_frequencies(rope, lengths[i], Device::cpu()));
+  }
+  return stack(rows);
+}
+
+Tensor Stack::forward(const RaggedBatch& batch) const {
+  const Tensor positions = batch.places.positions.to(batch.ids.device()).unsqueeze(0);
+  Tensor x = through(input_norm_, embeddings_->forward(batch.ids, {.position_ids = positions}, 0));
+  Pass pass{.causal = true, .ragged = &batch};
+  for (std::size_t i = 0; i < spec_.ropes.size(); ++i)
+    pass.ropes.emplace_back(frequencies_for(i, batch), positions, spec_.ropes[i].attention_factor);
+  for (const Block* block : blocks_) x = block->forward_ragged(x, pass, block == blocks_.back());
+  return x.defined() ? through(final_norm_, x) : x;
+}
+
 }  // namespace wick::models

@@ -1,6 +1,7 @@
 // An encoder or a decoder: embeddings, a list of blocks, and a final norm.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -25,12 +26,20 @@ class Stack : public Parts {
   /// `first_only`, the result may have only the first token.
   [[nodiscard]] Tensor forward(const Tensor& input, const TransformerInputs& inputs,
                                const Memory& memory = {}, bool first_only = false) const;
+  /// Fills the batch's pages, and returns [1, wanted tokens, width], or nothing if none is wanted.
+  [[nodiscard]] Tensor forward(const RaggedBatch& batch) const;
 
+  /// Whether the weights of its blocks are quantized in a block format.
+  [[nodiscard]] bool has_block_weights() const {
+    return std::ranges::any_of(blocks_, &Block::has_block_weights);
+  }
   [[nodiscard]] const Tensor& first_weight() const { return embeddings_->first_weight(); }
 
  private:
   [[nodiscard]] Pass begin_pass(const Tensor& x, const TransformerInputs& inputs,
                                 std::int64_t past) const;
+  /// The frequencies of RoPE number `index`: [dim], or [tokens, dim] if the tokens' lengths matter.
+  [[nodiscard]] Tensor frequencies_for(std::size_t index, const RaggedBatch& batch) const;
 
   const StackSpec& spec_;
   const Embeddings* embeddings_;

@@ -74,7 +74,8 @@ class Installed(unittest.TestCase):
             f"if ({int(can_run(s))}) {{\n{s}}}\n" for s in found if "int main" not in s
         )
         frame = "#include <wick/wick.hpp>\n#include <wick/models.hpp>\n"
-        frame += "#include <fstream>\n#include <iostream>\nusing namespace wick;\n"
+        frame += "#include <fstream>\n#include <iostream>\n#include <thread>\n"
+        frame += "using namespace wick;\n"
         frame += "const Device device = Device::sim();\n"
         programs = {s: can_run(s) for s in found if "int main" in s}
         for program, runs in {f"{frame}int main() {{\n{fragments}}}": True, **programs}.items():

@@ -116,6 +116,15 @@ TEST_F(Generation, AStreamGivesWholeCharactersUntilTheEnd) {
   EXPECT_THAT(stream.ids(), ElementsAre(1, 2, 3, 4, 5));
 }
 
+TEST_F(Generation, LogProbabilitiesHaveEachTokensOwnBytes) {
+  TextStream stream = loaded<TextGenerator>().stream("b", {.logprobs = 0});
+  while (stream.next()) {
+  }
+  std::vector<std::string> bytes;
+  for (const GeneratedToken& each : stream.logprobs()) bytes.push_back(each.token.bytes);
+  EXPECT_THAT(bytes, ElementsAre("c", "\xC3", "\xA9", "d"));
+}
+
 TEST_F(Generation, IdsStopAtTheModelsEndTokens) {
   const std::vector<int64_t> prompt{0};
   EXPECT_THAT(generate(loaded<Llama>(), prompt), ElementsAre(1, 2, 3, 4, 5));

@@ -3,10 +3,9 @@
 #include <wick/text.hpp>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/fail.hpp"
-#include "models/tokenizer/byte_alphabet.hpp"
+#include "models/serving/token_bytes.hpp"
 #include "models/tokenizer/cancellation.hpp"
 #include "models/tokenizer/utf8.hpp"
 
@@ -50,17 +49,7 @@ std::vector<std::string> bytes_of_tokens(const Tokenizer& tokenizer) {
     bytes += stream.step(separator);
     if (!bytes.ends_with(separator_text)) refuse_decoder();
     bytes.resize(bytes.size() - separator_text.size());
-    if (!has_replacement(bytes)) continue;
-    // The decoder has replaced part of a character, whose bytes only the token's spelling shows.
-    const std::string spelling = tokenizer.id_to_token(id).value_or("");
-    if (has_replacement(spelling)) continue;
-    const bool is_byte_fallback = bytes == kReplacementCharacter && spelling.starts_with("<0x");
-    bytes.clear();
-    if (is_byte_fallback) {
-      bytes += static_cast<char>(std::strtol(&spelling[3], nullptr, 16));
-    } else {
-      append_spelled_bytes(bytes, spelling);
-    }
+    bytes = with_true_bytes(std::move(bytes), tokenizer, id);
   }
   return all;
 }

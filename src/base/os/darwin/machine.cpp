@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include "base/for_models.hpp"
 #include "base/os/process.hpp"
 
 namespace wick::os {
@@ -40,7 +41,7 @@ std::int64_t second_level_cache() {
   return sharers > 0 ? system_number("hw.perflevel0.l2cachesize") / sharers : 0;
 }
 
-std::int64_t usable_memory() { return system_number("hw.memsize"); }
+WICK_FOR_MODELS std::int64_t usable_memory() { return system_number("hw.memsize"); }
 
 bool has_arm_dot_products() { return system_number("hw.optional.arm.FEAT_DotProd") != 0; }
 

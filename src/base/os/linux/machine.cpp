@@ -9,6 +9,7 @@
 #include <set>
 #include <thread>
 
+#include "base/for_models.hpp"
 #include "base/os/control_groups.hpp"
 #include "base/os/process.hpp"
 
@@ -62,7 +63,7 @@ std::int64_t second_level_cache() {
 #endif
 }
 
-std::int64_t usable_memory() {
+WICK_FOR_MODELS std::int64_t usable_memory() {
   const std::int64_t bytes = sysconf(_SC_PHYS_PAGES) * page_size();
   return std::min(bytes, memory_quota().value_or(bytes));
 }

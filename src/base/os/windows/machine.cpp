@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/for_models.hpp"
 #include "base/os/process.hpp"
 
 namespace wick::os {
@@ -58,7 +59,7 @@ std::int64_t second_level_cache() {
   return cache != parts.end() ? cache->Cache.Size : 0;
 }
 
-std::int64_t usable_memory() {
+WICK_FOR_MODELS std::int64_t usable_memory() {
   MEMORYSTATUSEX status{};
   status.dwLength = sizeof status;
   GlobalMemoryStatusEx(&status);
