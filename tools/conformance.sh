@@ -21,6 +21,8 @@ done
 for table in tokens_folders families; do
   tools/with_transformers.sh python "conformance/$table.py" "${quick[@]}" || status=$?
 done
+tools/with_transformers.sh python conformance/chat_templates.py "${quick[@]}" \
+  "$(tools/pypi_folder.sh trl==1.21.0)" || status=$?
 
 # Each package comes without its dependencies, which would bring a second PyTorch.
 pypi_path() { for package; do tools/pypi_folder.sh "$package"; done | paste -sd:; }

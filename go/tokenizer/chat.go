@@ -130,8 +130,8 @@ func withMessages[T any](
 	return result, err
 }
 
-// ApplyChatTemplate returns the ids of a chat's prompt, in the model's own format. Only the template
-// writes control tokens: where a message, a tool or a variable spells one, it is plain text.
+// ApplyChatTemplate returns the ids of a chat's prompt, in the model's own format. Only the
+// template writes control tokens: where a message, a tool or a variable spells one, it is text.
 //
 // Options: [WithTools], [WithAddGenerationPrompt], [WithContinueFinalMessage], [WithVariables],
 // [WithChatTemplate].

@@ -59,6 +59,22 @@ TEST_F(Hub, SettingsThatTheModelIsKnownToHaveAreNotOptional) {
   EXPECT_FALSE(model.has("model.safetensors"));
 }
 
+TEST_F(Hub, ChatTemplatesAreFetchedAndOnlyChatMissesThem) {
+  const Listing listing{{"additional_chat_templates/rag.jinja", {}},
+                        {"chat_template.jinja", {}},
+                        {"other/a.jinja", {}}};
+  EXPECT_THAT(needed_files(listing, {false, {}, {}}),
+              testing::ElementsAre("additional_chat_templates/rag.jinja", "chat_template.jinja"));
+
+  std::filesystem::create_directories(folder / "models--org--net/trees");
+  (void)write("models--org--net/trees/abc.json", R"({"files": {"chat_template.jinja": {}}})");
+  (void)write("models--org--net/snapshots/abc/tokenizer.json",
+              R"({"model": {"vocab": {"a": 0}, "merges": []}})");
+  const Tokenizer tokenizer = Tokenizer::from_pretrained("org/net");
+  EXPECT_EQ(tokenizer.vocab_size(), 1);
+  EXPECT_FAILS(tokenizer.get_chat_template(), Io, "has no chat_template.jinja. To get it");
+}
+
 TEST_F(Hub, WhatIsMissingComesWithHowToGetIt) {
   const std::string advice = "run `wick download org/net`, or call hub.Download";
   EXPECT_FAILS(find_model("org/other"), Io, "`wick download org/other`");

@@ -30,8 +30,9 @@ Value values_method(const Value& self, const Arguments& /*arguments*/) {
 }
 
 Value count_items_method(const Value& self, const Arguments& arguments) {
+  const Value& wanted = arguments[0];
   return Value::integer(std::ranges::count_if(
-      self.items(), [&](const Value& item) { return are_equal(item, arguments[0]); }));
+      self.items(), [&](const Value& item) { return are_equal(item, wanted); }));
 }
 
 Value index_of_item_method(const Value& self, const Arguments& arguments) {

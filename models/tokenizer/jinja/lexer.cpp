@@ -177,7 +177,8 @@ class Lexer {
     std::size_t end = whole_end;
     if (source_[at_] == '0' && is_one_of(at_ + 1, "xXoObB")) {
       for (end = at_ + 2; is_one_of(end, "0123456789abcdefABCDEF_");) ++end;
-      return add_number(Token::Kind::Integer, end);
+      add_number(Token::Kind::Integer, end);
+      return;
     }
     // In `rows.0.1`, each number is an index.
     if (source_[at_ - 1] != '.') {

@@ -144,7 +144,7 @@ Value round_filter(const Value& self, const Arguments& arguments) {
   if (digits < 0 || digits > 100) refuse("round supports from 0 to 100 digits, not {}", digits);
   const double number = self.as_float();
   if (method == "common") {
-    if (self.is_integral()) return self;
+    if (self.is_integral()) return int_filter(self, {});
     // Printing rounds the exact value, which scaling by a power of ten would not.
     spend(64);
     return Value::floating(parse_float(text("{:.{}f}", number, digits)).value_or(number),

@@ -84,16 +84,17 @@ Value sum_filter(const Value& self, const Arguments& arguments) {
 }
 
 Value sort_filter(const Value& self, const Arguments& arguments) {
-  const Values items = self.iterate();
   const Value* paths = arguments.optional(2);
   const Value comma = Value::string(",", Author::Template);
   // "a,b" sorts by a and then by b, which is a stable sort by b and then one by a.
   Values passes{paths != nullptr ? *paths : Value::none()};
-  if (passes[0].is(Type::String)) passes = split(paths->as_text(), &comma, -1, false);
-  Values sorted = items;
-  for (auto pass = passes.rbegin(); pass != passes.rend(); ++pass) {
+  if (paths != nullptr && paths->is(Type::String))
+    passes = split(paths->as_text(), &comma, -1, false);
+  std::ranges::reverse(passes);
+  Values sorted = self.iterate();
+  for (const Value& pass : passes) {
     const Values keys =
-        comparison_keys(sorted, paths != nullptr ? &*pass : nullptr, arguments.flag(1));
+        comparison_keys(sorted, paths != nullptr ? &pass : nullptr, arguments.flag(1));
     sorted = sorted_by(sorted, keys, arguments.flag(0));
   }
   return Value::sequence(std::move(sorted));
