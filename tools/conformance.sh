@@ -23,6 +23,8 @@ for table in tokens_folders families; do
 done
 tools/with_transformers.sh python conformance/chat_templates.py "${quick[@]}" \
   "$(tools/pypi_folder.sh trl==1.21.0)" || status=$?
+tools/with_transformers.sh python conformance/chat_replies.py || status=$?
+tools/with_openai.sh python conformance/chat_client.py || status=$?
 
 # Each package comes without its dependencies, which would bring a second PyTorch.
 pypi_path() { for package; do tools/pypi_folder.sh "$package"; done | paste -sd:; }

@@ -158,8 +158,9 @@ void add_transcribe(CLI::App& app, TranscribeSettings& settings) {
 
 void add_sampling_flags(CLI::App& command, models::GenerateOptions& options) {
   command
-      .add_option("--temperature", options.temperature,
-                  "0 takes the likeliest token; the default is 0, or 1 with --top-k or --top-p")
+      .add_option(
+          "--temperature", options.temperature,
+          "0 takes the likeliest token; the default is 0, or 1 with --top-k, --top-p or --min-p")
       ->check(number_within(0, std::numeric_limits<double>::max(), "of 0 or more"))
       ->type_name("X");
   add_count(command, "--top-k", options.top_k, 0,
@@ -170,6 +171,11 @@ void add_sampling_flags(CLI::App& command, models::GenerateOptions& options) {
       ->check(number_within(0, 1, "from 0 to 1"))
       ->type_name("X");
   command
+      .add_option("--min-p", options.min_p,
+                  "Draws from the tokens that are at least X times as likely as the likeliest")
+      ->check(number_within(0, 1, "from 0 to 1"))
+      ->type_name("X");
+  command
       .add_option_function<std::uint64_t>(
           "--seed", [&](std::uint64_t seed) { options.generator = Generator(seed); },
           "Fixes the draws; without it, each run differs")
@@ -177,20 +183,20 @@ void add_sampling_flags(CLI::App& command, models::GenerateOptions& options) {
       ->type_name("N");
 }
 
-void add_generate(CLI::App& app, GenerateSettings& settings) {
+void add_penalty(CLI::App& command, const char* flag, std::optional<double>& target,
+                 const std::string& help) {
+  command.add_option(flag, target, help)
+      ->check(number_within(-2, 2, "from -2 to 2"))
+      ->type_name("X");
+}
+
+void add_generation_flags(CLI::App& command, GenerationSettings& settings,
+                          const std::string& default_tokens, const char* json_help) {
   using Limits = std::numeric_limits<double>;
   models::GenerateOptions& options = settings.options;
-  CLI::App& command =
-      add_task(app, "generate", "Continue, translate or summarise a text with a language model",
-               settings, generate);
   command.footer("The model's generation_config.json comes before the defaults above.");
-  command
-      .add_option(
-          "PROMPT", settings.prompt,
-          "The start of the text, or an encoder-decoder's input; no chat template is applied")
-      ->required();
   add_count(command, "--max-tokens", options.max_tokens, 0,
-            "The most new tokens; the default is 256");
+            "The most new tokens; the default is " + default_tokens);
   add_count(command, "--min-tokens", options.min_tokens, 0,
             "The fewest new tokens before the text may end");
   add_sampling_flags(command, options);
@@ -205,9 +211,51 @@ void add_generate(CLI::App& app, GenerateSettings& settings) {
                   "Above 1, makes tokens that have occurred less likely")
       ->check(number_within(Limits::min(), Limits::max(), "above 0"))
       ->type_name("X");
+  add_penalty(command, "--presence-penalty", options.presence_penalty,
+              "Is subtracted from the logit of each token that has been generated");
+  add_penalty(command, "--frequency-penalty", options.frequency_penalty,
+              "Is subtracted from a token's logit for each time that it has been generated");
   add_count(command, "--no-repeat-ngram-size", options.no_repeat_ngram_size, 0,
             "No run of N tokens occurs twice; the default, 0, sets no limit");
-  add_running_flags(command, settings, "Print one JSON object at the end, with the ids too");
+  command
+      .add_option_function<std::string>(
+          "--stop",
+          [&options](const std::string& stop) {
+            (options.stop ? *options.stop : options.stop.emplace()).push_back(stop);
+          },
+          "Ends the text before this string; repeat for more")
+      ->trigger_on_parse()
+      ->type_name("TEXT");
+  command
+      .add_option("--json-schema", settings.schema_file,
+                  "Holds the text to the JSON Schema in this file")
+      ->type_name("FILE");
+  CLI::Option* logprobs =
+      add_count(command, "--logprobs", options.logprobs, 0,
+                "Gives each token's log-probability, and the N likeliest tokens in its place");
+  add_running_flags(command, settings, json_help);
+  logprobs->needs("--json");
+}
+
+void add_generate(CLI::App& app, GenerateSettings& settings) {
+  CLI::App& command =
+      add_task(app, "generate", "Continue, translate or summarise a text with a language model",
+               settings, generate);
+  command
+      .add_option(
+          "PROMPT", settings.prompt,
+          "The start of the text, or an encoder-decoder's input; no chat template is applied")
+      ->required();
+  add_generation_flags(command, settings, "256",
+                       "Print one JSON object at the end, with the ids and the counts too");
+}
+
+void add_chat(CLI::App& app, ChatSettings& settings) {
+  CLI::App& command =
+      add_task(app, "chat", "Chat with a language model; each line of standard input is a message",
+               settings, chat);
+  command.add_option("--system", settings.system, "Instructions that come before the chat");
+  add_generation_flags(command, settings, "4096", "Print a line of JSON for each reply");
 }
 
 }  // namespace
@@ -225,6 +273,8 @@ void add_task_commands(CLI::App& app) {
   add_answer(app, answering);
   static GenerateSettings generating;
   add_generate(app, generating);
+  static ChatSettings chatting;
+  add_chat(app, chatting);
   static TranscribeSettings transcribing;
   add_transcribe(app, transcribing);
 }

@@ -13,6 +13,7 @@ void prepare_console();
 /// Replaces the arguments of `main` where the system gives them in another encoding.
 void convert_arguments_to_utf8(int& argc, char**& argv);
 
+bool is_input_a_terminal();
 bool is_output_a_terminal();
 
 /// Whether standard error is a terminal that understands escape sequences.

@@ -47,9 +47,18 @@ struct AnswerSettings : TaskSettings {
   models::AnswerOptions options;
 };
 
-struct GenerateSettings : TaskSettings {
-  std::string prompt;
+/// What `generate` and `chat` share.
+struct GenerationSettings : TaskSettings {
   models::GenerateOptions options;
+  std::filesystem::path schema_file;
+};
+
+struct GenerateSettings : GenerationSettings {
+  std::string prompt;
+};
+
+struct ChatSettings : GenerationSettings {
+  std::optional<std::string> system;
 };
 
 struct TranscribeSettings : TaskSettings {
@@ -62,6 +71,7 @@ void classify(const ClassifySettings& settings);
 void tag(const TaskSettings& settings);
 void answer(const AnswerSettings& settings);
 void generate(const GenerateSettings& settings);
+void chat(const ChatSettings& settings);
 void transcribe(const TranscribeSettings& settings);
 
 }  // namespace wick::cli

@@ -67,7 +67,9 @@ func (m *CausalLM) Forward(ids *wick.Tensor, options ...CausalLMForwardOption) *
 //
 // Options: [WithMaxTokens], [WithTemperature], [WithTopK], [WithTopP], [WithRepetitionPenalty],
 // [WithEOSTokenIDs], [wick.WithGenerator], [WithNumBeams], [WithLengthPenalty], [WithMinTokens],
-// [WithNoRepeatNGramSize].
+// [WithNoRepeatNGramSize], [WithMinP], [WithPresencePenalty], [WithFrequencyPenalty]. Only a
+// [TextGenerator] can apply [WithStop], [WithLogprobs], [WithJSONSchema] and
+// [tokenizer.WithSkipSpecialTokens].
 func (m *CausalLM) Generate(
 	ctx context.Context,
 	prompt []int64,

@@ -27,6 +27,9 @@ type CausalLMForwardOption = option.ForModelsCausalLMForward
 // CausalLMFromPretrainedOption is an option of [CausalLMFromPretrained].
 type CausalLMFromPretrainedOption = option.ForModelsCausalLMFromPretrained
 
+// ChatOption is an option of [TextGenerator.Chat].
+type ChatOption = option.ForModelsChat
+
 // ClassifyOption is an option of [ImageClassifier.Classify].
 type ClassifyOption = option.ForModelsClassify
 
@@ -65,6 +68,9 @@ type ResetClassifierOption = option.ForModelsResetClassifier
 
 // SaveAdapterOption is an option of [SaveAdapter].
 type SaveAdapterOption = option.ForModelsSaveAdapter
+
+// ServingOption is an option of [TextGenerator.SetServingOptions].
+type ServingOption = option.ForModelsServing
 
 // TaggerFromPretrainedOption is an option of [TaggerFromPretrained].
 type TaggerFromPretrainedOption = option.ForModelsTaggerFromPretrained

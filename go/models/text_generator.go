@@ -2,8 +2,6 @@ package models
 
 import (
 	"context"
-	"errors"
-	"io"
 	"iter"
 	"strings"
 
@@ -14,10 +12,11 @@ import (
 )
 
 // TextGenerator continues texts with a decoder, or answers them with an encoder-decoder such as T5
-// or BART. Any number of goroutines may generate at once.
+// or BART. Any number of goroutines may generate at once. A decoder batches their requests, and
+// does not compute again the start of a prompt that it has seen.
 //
 // Its methods take the options of [CausalLM.Generate]. The model's generation_config.json overrides
-// their defaults. No chat template is applied to a prompt.
+// their defaults. No chat template is applied to a prompt: see [TextGenerator.Chat].
 type TextGenerator struct {
 	object *abi.Object
 	model  *CausalLM `wick:"-"`
@@ -71,7 +70,7 @@ func (g *TextGenerator) Generate(
 	var text strings.Builder
 	// One turn for the whole text keeps the callers that wait from holding a KV cache each.
 	err := wick.Cancellable(ctx, func() error {
-		return abi.InTurn(func() error {
+		return g.turnFor(option.List(options))(func() error {
 			for piece, err := range g.Pieces(context.Background(), prompt, options...) {
 				if err != nil {
 					return err
@@ -91,36 +90,43 @@ func (g *TextGenerator) Pieces(
 	prompt string,
 	options ...GenerateOption,
 ) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		// Tokenizing a huge prompt must stop with ctx too.
-		var stream *TextStream
-		err := wick.Cancellable(ctx, func() (err error) {
-			stream, err = g.Stream(prompt, options...)
-			return err
-		})
-		if err != nil {
-			yield("", err)
-			return
-		}
-		defer stream.Free()
-		for {
-			piece, err := stream.Next(ctx)
-			if errors.Is(err, io.EOF) || !yield(piece, err) || err != nil {
-				return
-			}
-		}
-	}
+	return piecesOf(ctx, func() (*TextStream, error) { return g.Stream(prompt, options...) })
 }
 
-// Stream is like [TextGenerator.Pieces], for a caller that pulls each piece or needs the token ids.
-// It tokenizes the prompt immediately. To put a deadline on that, call it in [wick.Cancellable].
+// Stream is like [TextGenerator.Pieces], for a caller that pulls each piece, or needs the token
+// ids, the counts or the finish reason. It tokenizes the prompt immediately. To put a deadline on
+// that, call it in [wick.Cancellable].
 func (g *TextGenerator) Stream(prompt string, options ...GenerateOption) (*TextStream, error) {
-	stream := &TextStream{ticket: abi.NewTicket()}
-	err := core.Pack(option.List(options), nil, func(arguments abi.Arguments) error {
-		return stream.ticket.Run(func() (err error) {
-			stream.object, err = abi.TextGeneratorStream(g.object, prompt, arguments)
-			return err
-		})
+	return g.open(option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
+		return abi.TextGeneratorStream(g.object, prompt, arguments)
+	})
+}
+
+// StreamIDs is like [TextGenerator.Stream], for the text that follows exactly these ids.
+func (g *TextGenerator) StreamIDs(prompt []int64, options ...GenerateOption) (*TextStream, error) {
+	return g.open(option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {
+		return abi.TextGeneratorStreamIDs(g.object, prompt, arguments)
+	})
+}
+
+// turnFor gives a request its place in the queue, and returns the way to run its calls. Beam search
+// and an encoder-decoder are not batched, so they share the cores as other models do.
+func (g *TextGenerator) turnFor(options []option.Setting) func(func() error) error {
+	beams, _ := option.Split(options, "num_beams")
+	if g.model == nil || len(beams) > 0 && beams[len(beams)-1].Value != 1 {
+		return abi.NewTicket().Run
+	}
+	return abi.NewTicket().RunBatched
+}
+
+func (g *TextGenerator) open(
+	options []option.Setting,
+	create func(abi.Arguments) (*abi.Object, error),
+) (*TextStream, error) {
+	stream := &TextStream{inTurn: g.turnFor(options)}
+	err := stream.inTurn(func() (err error) {
+		stream.object, err = withArguments(options, create)
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -135,55 +141,3 @@ func (g *TextGenerator) Free() {
 		g.model.Free()
 	}
 }
-
-// FinishReason says why a text has ended.
-type FinishReason int
-
-// The finish reasons. FinishNone means that generation has not finished.
-const (
-	FinishNone FinishReason = iota
-	FinishEndOfText
-	FinishMaxTokens
-	FinishContextFull
-)
-
-// TextStream is a text that is computed as it is read. It belongs to no scope.
-type TextStream struct {
-	object *abi.Object
-	// It takes a turn for each piece, so a slow reader holds none.
-	ticket abi.Ticket
-}
-
-// Next returns the next piece of text, or io.EOF at the end. A piece is the text of one token, or
-// of as many tokens as it takes to complete a character. Next stops once ctx is done, and a later
-// call with another context resumes the stream.
-func (s *TextStream) Next(
-	ctx context.Context,
-	options ...wick.InferOption,
-) (piece string, err error) {
-	err = wick.Cancellable(ctx, func() error {
-		return s.ticket.Run(func() (err error) {
-			piece, err = abi.TextStreamNext(s.object)
-			return err
-		})
-	}, options...)
-	if err == nil && piece == "" {
-		return "", io.EOF
-	}
-	return piece, err
-}
-
-// FinishReason returns why the text has ended.
-func (s *TextStream) FinishReason() (FinishReason, error) {
-	reason, err := abi.TextStreamFinishReason(s.object)
-	return FinishReason(reason), err
-}
-
-// PromptIDs returns the ids of the prompt.
-func (s *TextStream) PromptIDs() ([]int64, error) { return abi.TextStreamPromptIDs(s.object) }
-
-// IDs returns the token ids generated so far.
-func (s *TextStream) IDs() ([]int64, error) { return abi.TextStreamIDs(s.object) }
-
-// Free releases the stream immediately.
-func (s *TextStream) Free() { s.object.Free() }

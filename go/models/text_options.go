@@ -68,13 +68,13 @@ func WithLogitsToKeep(tokens int) option.ModelsWithLogitsToKeep {
 	return option.New[option.ModelsWithLogitsToKeep]("logits_to_keep", tokens)
 }
 
-// WithMaxTokens sets the maximum number of new tokens. The default is 256.
+// WithMaxTokens sets the maximum number of new tokens. The default is 256, or 4,096 in a chat.
 func WithMaxTokens(tokens int) option.ModelsWithMaxTokens {
 	return option.New[option.ModelsWithMaxTokens]("max_tokens", tokens)
 }
 
 // WithTemperature sets the sampling temperature, which divides the logits. 0 means greedy decoding.
-// The default is 0, or 1 if [WithTopK] or [WithTopP] is given.
+// The default is 0, or 1 if [WithTopK], [WithTopP] or [WithMinP] is given.
 func WithTemperature(value float64) option.ModelsWithTemperature {
 	return option.New[option.ModelsWithTemperature]("temperature", value)
 }
@@ -126,4 +126,38 @@ func WithMinTokens(tokens int) option.ModelsWithMinTokens {
 // sets no limit.
 func WithNoRepeatNGramSize(tokens int) option.ModelsWithNoRepeatNGramSize {
 	return option.New[option.ModelsWithNoRepeatNGramSize]("no_repeat_ngram_size", tokens)
+}
+
+// WithMinP samples only from the tokens that are at least this fraction as likely as the likeliest.
+func WithMinP(p float64) option.ModelsWithMinP {
+	return option.New[option.ModelsWithMinP]("min_p", p)
+}
+
+// WithPresencePenalty subtracts the value from the logit of each token that has been generated.
+// It is from -2 to 2.
+func WithPresencePenalty(value float64) option.ModelsWithPresencePenalty {
+	return option.New[option.ModelsWithPresencePenalty]("presence_penalty", value)
+}
+
+// WithFrequencyPenalty subtracts the value from a token's logit for each time that it has been
+// generated. It is from -2 to 2.
+func WithFrequencyPenalty(value float64) option.ModelsWithFrequencyPenalty {
+	return option.New[option.ModelsWithFrequencyPenalty]("frequency_penalty", value)
+}
+
+// WithStop ends the text where it first has one of these strings, which is left out.
+func WithStop(texts ...string) option.ModelsWithStop {
+	return option.New[option.ModelsWithStop]("stop", slices.Clone(texts))
+}
+
+// WithLogprobs keeps each token's log-probability, and those of that many of the likeliest tokens
+// in its place, which may be 0.
+func WithLogprobs(alternatives int) option.ModelsWithLogprobs {
+	return option.New[option.ModelsWithLogprobs]("logprobs", alternatives)
+}
+
+// WithJSONSchema holds the text to a JSON Schema, which is given as JSON. The text is whole only if
+// the finish reason is [FinishEndOfText].
+func WithJSONSchema(schema string) option.ModelsWithJSONSchema {
+	return option.New[option.ModelsWithJSONSchema]("json_schema", schema)
 }

@@ -4,6 +4,7 @@
 
 #include <wick/models/adapter.h>
 #include <wick/models/audio.h>
+#include <wick/models/chat.h>
 #include <wick/models/download.h>
 #include <wick/models/files.h>
 #include <wick/models/onnx.h>

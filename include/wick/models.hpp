@@ -5,6 +5,7 @@
 #include <wick/models/adapter.hpp>
 #include <wick/models/bert.hpp>
 #include <wick/models/causal_lm.hpp>
+#include <wick/models/chat.hpp>
 #include <wick/models/classification.hpp>
 #include <wick/models/download.hpp>
 #include <wick/models/embedder.hpp>

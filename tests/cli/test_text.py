@@ -247,7 +247,8 @@ class Text(unittest.TestCase):
         flags = ("--max-tokens", "2", "--device", "sim", "--dtype", "bfloat16", "--threads", "1")
         self.assertEqual(
             json.loads(self.output("generate", "llama", "c a", "--json", *flags)),
-            {"text": " b c", "ids": [2, 3], "prompt_ids": [3, 1], "finish_reason": "max_tokens"},
+            {"text": " b c", "ids": [2, 3], "prompt_ids": [3, 1], "finish_reason": "max_tokens"}
+            | {"counts": {"prompt": 2, "cached": 0, "generated": 2}},
         )
 
     def test_generate_takes_int8_weights(self):

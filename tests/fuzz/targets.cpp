@@ -11,6 +11,8 @@
 #include <fstream>
 #include <iterator>
 
+#include "models/tasks/chat_tool_calls.hpp"
+#include "models/tasks/chat_tools.hpp"
 #include "training/checkpoint_loading.hpp"
 
 namespace wick::fuzz {
@@ -165,6 +167,21 @@ void adapter(std::string_view input) {
   nn::merge_lora(model);
 }
 
+/// A list of tools, and then a reply, whose calls must not depend on how it is cut into pieces.
+void tool_calls(std::string_view input) {
+  const models::ChatTools tools({.tools = std::string(next_part(input))});
+  (void)tools.call_schema("arguments", nullptr);
+  const auto read = [&](std::size_t piece) {
+    models::ToolCallReader reader(tools.names());
+    models::ChatMessage message;
+    for (std::size_t at = 0; at < input.size(); at += piece)
+      message.content += reader.step(input.substr(at, piece));
+    message.content += reader.finish(message.tool_calls);
+    return message;
+  };
+  if (read(3) != read(input.size())) std::abort();
+}
+
 void onnx_model(std::string_view input) {
   const onnx::Model model = onnx::Model::load_bytes(std::as_bytes(std::span(input)));
   StateDict inputs;
@@ -193,6 +210,7 @@ std::span<const Target> targets() {
       {"chat_template", chat_template, true},
       {"configs", configs},
       {"adapter", adapter},
+      {"tool_calls", tool_calls},
       {"hub", hub_answers},
       {"schema", schema_walks},
       {"onnx", onnx_model, true},

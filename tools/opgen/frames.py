@@ -42,6 +42,7 @@ LISTS = {
     "wick_predictions": "CPrediction",
     "wick_spans": "CSpan",
     "wick_segments": "CSegment",
+    "wick_token_logprobs": "CTokenLogprob",
 }
 # For each C type: its type in Go, its type in the frame, and the conversion.
 INPUTS = {

@@ -17,6 +17,8 @@ void prepare_console() {}
 
 void convert_arguments_to_utf8(int& /*argc*/, char**& /*argv*/) {}
 
+bool is_input_a_terminal() { return isatty(STDIN_FILENO) != 0; }
+
 bool is_output_a_terminal() { return isatty(STDOUT_FILENO) != 0; }
 
 bool can_draw_on_errors() {

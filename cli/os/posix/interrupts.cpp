@@ -8,6 +8,7 @@ namespace wick::cli {
 namespace {
 
 std::atomic<int> pending_signal = 0;
+std::atomic<bool> ctrl_c_pressed = false;
 
 }  // namespace
 
@@ -22,5 +23,16 @@ void catch_interrupts() {
 }
 
 int pending_interrupt() { return pending_signal; }
+
+CtrlCGuard::CtrlCGuard() : pressed(ctrl_c_pressed), previous_(SIG_DFL) {
+  ctrl_c_pressed = false;
+  struct sigaction action{};
+  struct sigaction before{};
+  action.sa_handler = [](int /*signal*/) { ctrl_c_pressed = true; };
+  action.sa_flags = SA_RESTART | SA_RESETHAND;
+  if (sigaction(SIGINT, &action, &before) == 0) previous_ = before.sa_handler;
+}
+
+CtrlCGuard::~CtrlCGuard() { std::signal(SIGINT, previous_); }
 
 }  // namespace wick::cli

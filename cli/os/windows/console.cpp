@@ -70,6 +70,8 @@ void convert_arguments_to_utf8(int& argc, char**& argv) {
   argv = pointers.data();
 }
 
+bool is_input_a_terminal() { return console_mode(STD_INPUT_HANDLE).has_value(); }
+
 bool is_output_a_terminal() { return console_mode(STD_OUTPUT_HANDLE).has_value(); }
 
 bool can_draw_on_errors() {

@@ -8,6 +8,7 @@ namespace wick::cli {
 namespace {
 
 std::atomic<int> pending_signal = 0;
+std::atomic<bool> ctrl_c_pressed = false;
 
 }  // namespace
 
@@ -18,5 +19,13 @@ void catch_interrupts() {
 }
 
 int pending_interrupt() { return pending_signal; }
+
+CtrlCGuard::CtrlCGuard() : pressed(ctrl_c_pressed), previous_(SIG_DFL) {
+  ctrl_c_pressed = false;
+  const auto before = std::signal(SIGINT, [](int /*signal*/) { ctrl_c_pressed = true; });
+  if (before != SIG_ERR) previous_ = before;
+}
+
+CtrlCGuard::~CtrlCGuard() { std::signal(SIGINT, previous_); }
 
 }  // namespace wick::cli

@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "9018b02c9299018c"
+const fingerprint = "128029aa1243335f"
 
 // The constants of the C headers.
 const (

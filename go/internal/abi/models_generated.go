@@ -21,6 +21,13 @@ const (
 	entryReadAudio
 	entryDecodeAudio
 	entryResampleAudio
+	entryChat
+	entryChatStream
+	entryChatStreamMessage
+	entryConversationNew
+	entryConversationStream
+	entryConversationMessages
+	entryConversationSetMessages
 	entryGetDownloadRequest
 	entryDownload
 	entryGetFileRequest
@@ -85,10 +92,16 @@ const (
 	entryTextGeneratorSavePretrained
 	entryTextGeneratorGenerate
 	entryTextGeneratorStream
+	entryTextGeneratorStreamIDs
+	entryTextGeneratorSetServingOptions
+	entryTextGeneratorServingStatistics
+	entryTextGeneratorClearCache
 	entryTextStreamNext
 	entryTextStreamFinishReason
 	entryTextStreamPromptIDs
 	entryTextStreamIDs
+	entryTextStreamCounts
+	entryTextStreamLogprobs
 	entryTokenizerFromPretrained
 	entryTokenizerFromPretrainedWith
 	entryTokenizerFromFile
@@ -170,6 +183,27 @@ type CSegment struct {
 	End       float64
 	TextStart int
 	TextEnd   int
+}
+
+// CTokenLogprob is a wick_token_logprob.
+type CTokenLogprob struct {
+	ID        int
+	Logprob   float64
+	Rank      int
+	TextStart int
+	TextEnd   int
+}
+
+// CServingStatistics is a wick_serving_statistics.
+type CServingStatistics struct {
+	Size           int
+	Running        int
+	Waiting        int
+	CacheBytes     int
+	Steps          int
+	ComputedTokens int
+	CachedTokens   int
+	Preemptions    int
 }
 
 // CPreprocessing is a wick_preprocessing.
@@ -293,6 +327,128 @@ func ResampleAudio(samples Handle, origFreq int, newFreq int) (result Handle, er
 		return
 	}
 	result = c.result
+	return
+}
+
+// Chat calls wick_chat.
+func Chat(generator *Object, messages string, arguments Arguments) (message string, finishReason int, err error) {
+	c := struct {
+		head         head
+		generator    Handle
+		messages     string
+		arguments    packedValues
+		message      span[byte]
+		finishReason int
+	}{generator: generator.Handle(), messages: messages, arguments: arguments.packed()}
+	err = models.call(entryChat, &c.head)
+	runtime.KeepAlive(generator)
+	if err != nil {
+		return
+	}
+	message = takeString(c.message)
+	finishReason = c.finishReason
+	return
+}
+
+// ChatStream calls wick_chat_stream.
+func ChatStream(generator *Object, messages string, arguments Arguments) (stream *Object, err error) {
+	c := struct {
+		head      head
+		generator Handle
+		messages  string
+		arguments packedValues
+		stream    Handle
+	}{generator: generator.Handle(), messages: messages, arguments: arguments.packed()}
+	err = models.call(entryChatStream, &c.head)
+	runtime.KeepAlive(generator)
+	if err != nil {
+		return
+	}
+	stream = adopt(c.stream)
+	stream.keepCallbacksOf(arguments.Objects...)
+	stream.keepCallbacksOf(generator)
+	return
+}
+
+// ChatStreamMessage calls wick_chat_stream_message.
+func ChatStreamMessage(stream *Object) (message string, err error) {
+	c := struct {
+		head    head
+		stream  Handle
+		message span[byte]
+	}{stream: stream.Handle()}
+	err = models.call(entryChatStreamMessage, &c.head)
+	runtime.KeepAlive(stream)
+	if err != nil {
+		return
+	}
+	message = takeString(c.message)
+	return
+}
+
+// ConversationNew calls wick_conversation_new.
+func ConversationNew(generator *Object, messages string) (conversation *Object, err error) {
+	c := struct {
+		head         head
+		generator    Handle
+		messages     string
+		conversation Handle
+	}{generator: generator.Handle(), messages: messages}
+	err = models.call(entryConversationNew, &c.head)
+	runtime.KeepAlive(generator)
+	if err != nil {
+		return
+	}
+	conversation = adopt(c.conversation)
+	conversation.keepCallbacksOf(generator)
+	return
+}
+
+// ConversationStream calls wick_conversation_stream.
+func ConversationStream(conversation *Object, messages string, arguments Arguments) (stream *Object, err error) {
+	c := struct {
+		head         head
+		conversation Handle
+		messages     string
+		arguments    packedValues
+		stream       Handle
+	}{conversation: conversation.Handle(), messages: messages, arguments: arguments.packed()}
+	err = models.call(entryConversationStream, &c.head)
+	runtime.KeepAlive(conversation)
+	if err != nil {
+		return
+	}
+	stream = adopt(c.stream)
+	stream.keepCallbacksOf(arguments.Objects...)
+	stream.keepCallbacksOf(conversation)
+	return
+}
+
+// ConversationMessages calls wick_conversation_messages.
+func ConversationMessages(conversation *Object) (messages string, err error) {
+	c := struct {
+		head         head
+		conversation Handle
+		messages     span[byte]
+	}{conversation: conversation.Handle()}
+	err = models.call(entryConversationMessages, &c.head)
+	runtime.KeepAlive(conversation)
+	if err != nil {
+		return
+	}
+	messages = takeString(c.messages)
+	return
+}
+
+// ConversationSetMessages calls wick_conversation_set_messages.
+func ConversationSetMessages(conversation *Object, messages string) (err error) {
+	c := struct {
+		head         head
+		conversation Handle
+		messages     string
+	}{conversation: conversation.Handle(), messages: messages}
+	err = models.call(entryConversationSetMessages, &c.head)
+	runtime.KeepAlive(conversation)
 	return
 }
 
@@ -1434,6 +1590,64 @@ func TextGeneratorStream(generator *Object, prompt string, arguments Arguments) 
 	return
 }
 
+// TextGeneratorStreamIDs calls wick_text_generator_stream_ids.
+func TextGeneratorStreamIDs(generator *Object, prompt []int64, arguments Arguments) (stream *Object, err error) {
+	c := struct {
+		head      head
+		generator Handle
+		prompt    span[int64]
+		arguments packedValues
+		stream    Handle
+	}{generator: generator.Handle(), prompt: spanOf(prompt), arguments: arguments.packed()}
+	err = models.call(entryTextGeneratorStreamIDs, &c.head)
+	runtime.KeepAlive(generator)
+	if err != nil {
+		return
+	}
+	stream = adopt(c.stream)
+	stream.keepCallbacksOf(arguments.Objects...)
+	stream.keepCallbacksOf(generator)
+	return
+}
+
+// TextGeneratorSetServingOptions calls wick_text_generator_set_serving_options.
+func TextGeneratorSetServingOptions(generator *Object, arguments Arguments) (err error) {
+	c := struct {
+		head      head
+		generator Handle
+		arguments packedValues
+	}{generator: generator.Handle(), arguments: arguments.packed()}
+	err = models.call(entryTextGeneratorSetServingOptions, &c.head)
+	runtime.KeepAlive(generator)
+	return
+}
+
+// TextGeneratorServingStatistics calls wick_text_generator_serving_statistics.
+func TextGeneratorServingStatistics(generator *Object, statistics *CServingStatistics) (err error) {
+	if statistics != nil {
+		statistics.Size = int(unsafe.Sizeof(*statistics))
+	}
+	c := struct {
+		head       head
+		generator  Handle
+		statistics *CServingStatistics
+	}{generator: generator.Handle(), statistics: statistics}
+	err = models.call(entryTextGeneratorServingStatistics, &c.head)
+	runtime.KeepAlive(generator)
+	return
+}
+
+// TextGeneratorClearCache calls wick_text_generator_clear_cache.
+func TextGeneratorClearCache(generator *Object) (err error) {
+	c := struct {
+		head      head
+		generator Handle
+	}{generator: generator.Handle()}
+	err = models.call(entryTextGeneratorClearCache, &c.head)
+	runtime.KeepAlive(generator)
+	return
+}
+
 // TextStreamNext calls wick_text_stream_next.
 func TextStreamNext(stream *Object) (piece string, err error) {
 	c := struct {
@@ -1495,6 +1709,45 @@ func TextStreamIDs(stream *Object) (ids []int64, err error) {
 		return
 	}
 	ids = takeList(c.ids)
+	return
+}
+
+// TextStreamCounts calls wick_text_stream_counts.
+func TextStreamCounts(stream *Object) (prompt int, cached int, generated int, err error) {
+	c := struct {
+		head      head
+		stream    Handle
+		prompt    int
+		cached    int
+		generated int
+	}{stream: stream.Handle()}
+	err = models.call(entryTextStreamCounts, &c.head)
+	runtime.KeepAlive(stream)
+	if err != nil {
+		return
+	}
+	prompt = c.prompt
+	cached = c.cached
+	generated = c.generated
+	return
+}
+
+// TextStreamLogprobs calls wick_text_stream_logprobs.
+func TextStreamLogprobs(stream *Object, first int) (logprobs []CTokenLogprob, texts string, err error) {
+	c := struct {
+		head     head
+		stream   Handle
+		first    int
+		logprobs span[CTokenLogprob]
+		texts    span[byte]
+	}{stream: stream.Handle(), first: first}
+	err = models.call(entryTextStreamLogprobs, &c.head)
+	runtime.KeepAlive(stream)
+	if err != nil {
+		return
+	}
+	logprobs = takeList(c.logprobs)
+	texts = takeString(c.texts)
 	return
 }
 

@@ -15,6 +15,8 @@ type queue struct {
 	running, most atomic.Int64
 	// The length of waiters. While it is 0, a turn needs no lock.
 	waiting atomic.Int64
+	// The fewest turns that it has, however few processors there are.
+	least int
 
 	mutex   sync.Mutex
 	waiters waiters
@@ -24,9 +26,15 @@ var (
 	turns queue
 	// While models wait for turns, the ops between them would also take ever more threads. They
 	// have a queue of their own, so that a short call never waits for other requests' models.
-	opTurns    queue
+	opTurns queue
+	// Calls that the library batches take turns at one forward pass, and the rest of them sleep. So
+	// many more than GOMAXPROCS must be in the library at once, or there would be no batch.
+	batchTurns = queue{least: mostBatchedCalls}
 	lastTicket atomic.Uint64
 )
+
+// A larger batch gains little more on a CPU, and each call holds a thread.
+const mostBatchedCalls = 64
 
 // Ticket is a place in the queue. The oldest goes first.
 type Ticket uint64
@@ -68,7 +76,12 @@ func Queued[T any](body func() (T, error)) (result T, err error) {
 }
 
 // Run is like InTurn, for this ticket.
-func (t Ticket) Run(body func() error) error {
+func (t Ticket) Run(body func() error) error { return t.runIn(&turns, body) }
+
+// RunBatched is like Run, for calls that the library batches with those of other goroutines.
+func (t Ticket) RunBatched(body func() error) error { return t.runIn(&batchTurns, body) }
+
+func (t Ticket) runIn(q *queue, body func() error) error {
 	state := ownState.Claim()
 	hasTurn := &state.hasTurn
 	if hasTurn.Load() {
@@ -76,13 +89,13 @@ func (t Ticket) Run(body func() error) error {
 		defer state.nestedCalls.Add(-1)
 		return body()
 	}
-	if !turns.take(t, effectiveSettings().limits) {
+	if !q.take(t, effectiveSettings().limits) {
 		return Fail(ErrCancelled, "the work was cancelled while it waited for its turn")
 	}
 	hasTurn.Store(true)
 	defer func() {
 		hasTurn.Store(false)
-		turns.giveBack()
+		q.giveBack()
 	}()
 	return body()
 }
@@ -106,7 +119,7 @@ func (q *queue) take(ticket Ticket, limits []*limit) bool {
 	}
 	w := &waiter{ticket: ticket, admitted: make(chan struct{})}
 	q.update(func() {
-		q.most.Store(int64(runtime.GOMAXPROCS(0)))
+		q.most.Store(int64(max(runtime.GOMAXPROCS(0), q.least)))
 		heap.Push(&q.waiters, w)
 	})
 	if w.wait(limits) {

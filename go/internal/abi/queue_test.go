@@ -54,6 +54,21 @@ func TestNoMoreModelsRunThanThereAreProcessors(t *testing.T) {
 	}
 }
 
+func TestBatchedCallsRunTogetherWhileOtherModelsHaveAllTurns(t *testing.T) {
+	fillQueue(t)
+	var inside, ended sync.WaitGroup
+	inside.Add(mostBatchedCalls)
+	for range mostBatchedCalls {
+		ended.Go(func() {
+			_ = NewTicket().RunBatched(func() error { inside.Done(); inside.Wait(); return nil })
+		})
+	}
+	ended.Wait()
+	if left := batchTurns.running.Load(); left != 0 {
+		t.Errorf("%d turns were not given back", left)
+	}
+}
+
 func TestTheOldestTicketGoesFirst(t *testing.T) {
 	giveBackOne := fillQueue(t)
 	tickets := []Ticket{NewTicket(), NewTicket(), NewTicket()}

@@ -46,6 +46,10 @@ type ModelsWithBaseModelNameOrPath struct{ base }
 
 type ModelsWithCache struct{ base }
 
+type ModelsWithCacheBytes struct{ base }
+
+type ModelsWithCacheDType struct{ base }
+
 type ModelsWithCandidateLabels struct{ base }
 
 type ModelsWithDecoderInputIDs struct{ base }
@@ -56,11 +60,15 @@ type ModelsWithEncoderOnly struct{ base }
 
 type ModelsWithFS struct{ base }
 
+type ModelsWithFrequencyPenalty struct{ base }
+
 type ModelsWithHead struct{ base }
 
 type ModelsWithHeadLabels struct{ base }
 
 type ModelsWithHypothesisTemplate struct{ base }
+
+type ModelsWithJSONSchema struct{ base }
 
 type ModelsWithLabels struct{ base }
 
@@ -70,11 +78,15 @@ type ModelsWithLengthPenalty struct{ base }
 
 type ModelsWithLogitsToKeep struct{ base }
 
+type ModelsWithLogprobs struct{ base }
+
 type ModelsWithLongTexts struct{ base }
 
 type ModelsWithMaxAnswerTokens struct{ base }
 
 type ModelsWithMaxTokens struct{ base }
+
+type ModelsWithMinP struct{ base }
 
 type ModelsWithMinTokens struct{ base }
 
@@ -88,6 +100,8 @@ type ModelsWithPooling struct{ base }
 
 type ModelsWithPositionIDs struct{ base }
 
+type ModelsWithPresencePenalty struct{ base }
+
 type ModelsWithPrompt struct{ base }
 
 type ModelsWithPromptName struct{ base }
@@ -96,11 +110,19 @@ type ModelsWithQuantize struct{ base }
 
 type ModelsWithRepetitionPenalty struct{ base }
 
+type ModelsWithRequiredTool struct{ base }
+
+type ModelsWithStepTokens struct{ base }
+
+type ModelsWithStop struct{ base }
+
 type ModelsWithTaskType struct{ base }
 
 type ModelsWithTemperature struct{ base }
 
 type ModelsWithTokenTypeIDs struct{ base }
+
+type ModelsWithToolChoice struct{ base }
 
 type ModelsWithTopK struct{ base }
 
@@ -882,6 +904,59 @@ func (ModelsWithFS) forModelsCausalLMFromPretrained() {}
 
 func (Preset) forModelsCausalLMFromPretrained() {}
 
+type ForModelsChat interface {
+	Option
+	forModelsChat()
+}
+
+func (Named) forModelsChat() {}
+
+func (TokenizerWithTools) forModelsChat() {}
+
+func (ModelsWithToolChoice) forModelsChat() {}
+
+func (ModelsWithRequiredTool) forModelsChat() {}
+
+func (TokenizerWithVariables) forModelsChat() {}
+
+func (TokenizerWithChatTemplate) forModelsChat() {}
+
+func (ModelsWithMaxTokens) forModelsChat() {}
+
+func (ModelsWithTemperature) forModelsChat() {}
+
+func (ModelsWithTopK) forModelsChat() {}
+
+func (ModelsWithTopP) forModelsChat() {}
+
+func (ModelsWithRepetitionPenalty) forModelsChat() {}
+
+func (ModelsWithEOSTokenIDs) forModelsChat() {}
+
+func (WithGenerator) forModelsChat() {}
+
+func (ModelsWithNumBeams) forModelsChat() {}
+
+func (ModelsWithLengthPenalty) forModelsChat() {}
+
+func (ModelsWithMinTokens) forModelsChat() {}
+
+func (ModelsWithNoRepeatNGramSize) forModelsChat() {}
+
+func (ModelsWithMinP) forModelsChat() {}
+
+func (ModelsWithPresencePenalty) forModelsChat() {}
+
+func (ModelsWithFrequencyPenalty) forModelsChat() {}
+
+func (ModelsWithStop) forModelsChat() {}
+
+func (ModelsWithLogprobs) forModelsChat() {}
+
+func (ModelsWithJSONSchema) forModelsChat() {}
+
+func (TokenizerWithSkipSpecialTokens) forModelsChat() {}
+
 type ForModelsClassify interface {
 	Option
 	forModelsClassify()
@@ -923,6 +998,7 @@ func (Preset) forModelsEmbedderFromPretrained() {}
 type ForModelsGenerate interface {
 	Option
 	forModelsGenerate()
+	forModelsChat()
 }
 
 func (Named) forModelsGenerate() {}
@@ -948,6 +1024,20 @@ func (ModelsWithLengthPenalty) forModelsGenerate() {}
 func (ModelsWithMinTokens) forModelsGenerate() {}
 
 func (ModelsWithNoRepeatNGramSize) forModelsGenerate() {}
+
+func (ModelsWithMinP) forModelsGenerate() {}
+
+func (ModelsWithPresencePenalty) forModelsGenerate() {}
+
+func (ModelsWithFrequencyPenalty) forModelsGenerate() {}
+
+func (ModelsWithStop) forModelsGenerate() {}
+
+func (ModelsWithLogprobs) forModelsGenerate() {}
+
+func (ModelsWithJSONSchema) forModelsGenerate() {}
+
+func (TokenizerWithSkipSpecialTokens) forModelsGenerate() {}
 
 type ForModelsImageClassifierFromPretrained interface {
 	Option
@@ -1098,6 +1188,19 @@ func (Named) forModelsSaveAdapter() {}
 func (ModelsWithBaseModelNameOrPath) forModelsSaveAdapter() {}
 
 func (ModelsWithTaskType) forModelsSaveAdapter() {}
+
+type ForModelsServing interface {
+	Option
+	forModelsServing()
+}
+
+func (Named) forModelsServing() {}
+
+func (ModelsWithCacheBytes) forModelsServing() {}
+
+func (ModelsWithCacheDType) forModelsServing() {}
+
+func (ModelsWithStepTokens) forModelsServing() {}
 
 type ForModelsTaggerFromPretrained interface {
 	Option

@@ -58,8 +58,8 @@ WICK_API wick_error* wick_causal_lm_from_pretrained(const char* name, wick_value
 WICK_API wick_error* wick_causal_lm_forward(wick_module model, wick_tensor input_ids,
                                             wick_values arguments, wick_tensor* logits);
 /* `arguments` may name max_tokens, temperature, top_k, top_p, repetition_penalty, eos_token_ids,
- * generator, num_beams, length_penalty, min_tokens and no_repeat_ngram_size. Free the items of
- * `ids` with wick_buffer_free. */
+ * generator, num_beams, length_penalty, min_tokens, no_repeat_ngram_size, min_p, presence_penalty
+ * and frequency_penalty. Free the items of `ids` with wick_buffer_free. */
 WICK_API wick_error* wick_causal_lm_generate(wick_module model, wick_ints prompt,
                                              wick_values arguments, wick_ints* ids);
 WICK_API wick_error* wick_causal_lm_context_length(wick_module model, int64_t* tokens);
@@ -78,8 +78,36 @@ enum {
   WICK_FINISH_NONE = 0,
   WICK_FINISH_END_OF_TEXT = 1,
   WICK_FINISH_MAX_TOKENS = 2,
-  WICK_FINISH_CONTEXT_FULL = 3
+  WICK_FINISH_CONTEXT_FULL = 3,
+  WICK_FINISH_STOP = 4
 };
+
+typedef struct wick_token_logprob {
+  int64_t id;
+  double logprob;
+  /* 0 for a generated token. The likeliest tokens in its place follow it, ranked from 1. */
+  int64_t rank;
+  /* Its text in the `texts` that come with it, which may be only part of a UTF-8 character. */
+  int64_t text_start;
+  int64_t text_end;
+} wick_token_logprob;
+
+/* As an output, free `items` with wick_buffer_free. */
+typedef struct wick_token_logprobs {
+  const wick_token_logprob* items;
+  int64_t count;
+} wick_token_logprobs;
+
+typedef struct wick_serving_statistics {
+  size_t size;
+  int64_t running;
+  int64_t waiting;
+  int64_t cache_bytes;
+  int64_t steps;
+  int64_t computed_tokens;
+  int64_t cached_tokens;
+  int64_t preemptions;
+} wick_serving_statistics;
 
 WICK_API wick_error* wick_text_generator_from_pretrained(const char* name, wick_values arguments,
                                                          wick_text_generator* generator);
@@ -91,11 +119,21 @@ WICK_API wick_error* wick_text_generator_tokenizer(wick_text_generator generator
                                                    wick_tokenizer* tokenizer);
 WICK_API wick_error* wick_text_generator_save_pretrained(wick_text_generator generator,
                                                          const char* folder);
-/* The arguments of these two are those of wick_causal_lm_generate. */
+/* The arguments of these three are those of wick_causal_lm_generate, and stop, logprobs,
+ * json_schema and skip_special_tokens. */
 WICK_API wick_error* wick_text_generator_generate(wick_text_generator generator, wick_string prompt,
                                                   wick_values arguments, wick_string* text);
 WICK_API wick_error* wick_text_generator_stream(wick_text_generator generator, wick_string prompt,
                                                 wick_values arguments, wick_text_stream* stream);
+WICK_API wick_error* wick_text_generator_stream_ids(wick_text_generator generator, wick_ints prompt,
+                                                    wick_values arguments,
+                                                    wick_text_stream* stream);
+/* `arguments` may name cache_bytes, cache_dtype and step_tokens. */
+WICK_API wick_error* wick_text_generator_set_serving_options(wick_text_generator generator,
+                                                             wick_values arguments);
+WICK_API wick_error* wick_text_generator_serving_statistics(wick_text_generator generator,
+                                                            wick_serving_statistics* statistics);
+WICK_API wick_error* wick_text_generator_clear_cache(wick_text_generator generator);
 
 /* At the end of the text, the piece's items are NULL. A scope's cancel flag interrupts the call,
  * and a later call resumes the stream. */
@@ -104,6 +142,11 @@ WICK_API wick_error* wick_text_stream_finish_reason(wick_text_stream stream, int
 /* Free the items of both results with wick_buffer_free. */
 WICK_API wick_error* wick_text_stream_prompt_ids(wick_text_stream stream, wick_ints* ids);
 WICK_API wick_error* wick_text_stream_ids(wick_text_stream stream, wick_ints* ids);
+WICK_API wick_error* wick_text_stream_counts(wick_text_stream stream, int64_t* prompt,
+                                             int64_t* cached, int64_t* generated);
+/* The log-probabilities of the generated tokens from index `first` on. */
+WICK_API wick_error* wick_text_stream_logprobs(wick_text_stream stream, int64_t first,
+                                               wick_token_logprobs* logprobs, wick_string* texts);
 
 #ifdef __cplusplus
 }

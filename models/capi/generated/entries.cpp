@@ -37,6 +37,41 @@ static constexpr Entry kEntries[] = {
     head->error = wick_resample_audio(frame.samples, frame.orig_freq, frame.new_freq, &frame.result);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_text_generator generator; wick_string messages; PackedValues arguments; wick_string message; int64_t finish_reason; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_chat(frame.generator, frame.messages, frame.arguments.resolve(), &frame.message, &frame.finish_reason);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_text_generator generator; wick_string messages; PackedValues arguments; wick_text_stream stream; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_chat_stream(frame.generator, frame.messages, frame.arguments.resolve(), &frame.stream);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_text_stream stream; wick_string message; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_chat_stream_message(frame.stream, &frame.message);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_text_generator generator; wick_string messages; wick_conversation conversation; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_conversation_new(frame.generator, frame.messages, &frame.conversation);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_conversation conversation; wick_string messages; PackedValues arguments; wick_text_stream stream; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_conversation_stream(frame.conversation, frame.messages, frame.arguments.resolve(), &frame.stream);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_conversation conversation; wick_string messages; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_conversation_messages(frame.conversation, &frame.messages);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_conversation conversation; wick_string messages; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_conversation_set_messages(frame.conversation, frame.messages);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_download_request* request; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_get_download_request(frame.request);
@@ -357,6 +392,26 @@ static constexpr Entry kEntries[] = {
     head->error = wick_text_generator_stream(frame.generator, frame.prompt, frame.arguments.resolve(), &frame.stream);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_text_generator generator; wick_ints prompt; PackedValues arguments; wick_text_stream stream; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_generator_stream_ids(frame.generator, frame.prompt, frame.arguments.resolve(), &frame.stream);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_text_generator generator; PackedValues arguments; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_generator_set_serving_options(frame.generator, frame.arguments.resolve());
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_text_generator generator; wick_serving_statistics* statistics; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_generator_serving_statistics(frame.generator, frame.statistics);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_text_generator generator; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_generator_clear_cache(frame.generator);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_text_stream stream; wick_string piece; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_text_stream_next(frame.stream, &frame.piece);
@@ -375,6 +430,16 @@ static constexpr Entry kEntries[] = {
     struct Frame { Head head; wick_text_stream stream; wick_ints ids; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_text_stream_ids(frame.stream, &frame.ids);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_text_stream stream; int64_t prompt; int64_t cached; int64_t generated; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_stream_counts(frame.stream, &frame.prompt, &frame.cached, &frame.generated);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_text_stream stream; int64_t first; wick_token_logprobs logprobs; wick_string texts; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_stream_logprobs(frame.stream, frame.first, &frame.logprobs, &frame.texts);
   },
   [](Head* head) {
     struct Frame { Head head; const char* name; wick_tokenizer tokenizer; };
@@ -594,6 +659,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "9018b02c9299018c", kEntries};
+  static constexpr Table kTable{"0.1.0", "128029aa1243335f", kEntries};
   *table = &kTable;
 }
