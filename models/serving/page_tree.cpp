@@ -1,6 +1,7 @@
 #include "models/serving/page_tree.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace wick::models {
@@ -78,8 +79,8 @@ Page& PageTree::record(Page& page, Page* parent, std::span<const int64_t> tokens
 }
 
 void PageTree::release(std::span<Page* const> pages) noexcept {
-  for (auto each = pages.rbegin(); each != pages.rend(); ++each) {
-    Page& page = **each;
+  for (Page* const each : std::views::reverse(pages)) {
+    Page& page = *each;
     if (--page.users > 0) continue;
     if (page.link != nullptr && page.count < kPageTokens && twin_of(page) != nullptr) detach(page);
     std::list<Page>& list = page.link != nullptr ? idle_ : free_;

@@ -1,6 +1,8 @@
 // Each allocation of some work fails in turn.
 #include <gtest/gtest.h>
 #include <wick/wick.h>
+#include <wick/models/llama.hpp>
+#include <wick/models/text_generator.hpp>
 #include <wick/wick.hpp>
 
 #include <thread>
@@ -180,6 +182,41 @@ TEST(Allocation, InALoadThatMustChangeAllOrNothing) {
     });
   }
   std::filesystem::remove(path);
+}
+
+TEST(Allocation, InAStepThatAnotherRequestShares) {
+  const models::LlamaConfig config{.vocab_size = 3,
+                                   .hidden_size = 4,
+                                   .intermediate_size = 4,
+                                   .num_hidden_layers = 1,
+                                   .num_attention_heads = 1,
+                                   .initializer_range = 1};
+  const auto build = [&] {
+    return std::make_shared<models::Llama>(config, DrawOptions{Generator(1)});
+  };
+  const auto tokenizer = models::Tokenizer::from_json(
+      R"({"model": {"type": "BPE", "merges": [], "vocab": {"a": 0, "b": 1, "c": 2}}})");
+  const models::GenerateOptions options{.max_tokens = 3};
+  const auto expected = generate(*build(), std::vector<std::int64_t>{0, 1, 2, 0, 1, 2}, options);
+  const Trial trial = [&](const Squeeze& squeeze) {
+    const models::TextGenerator generator(build(), tokenizer);
+    models::TextStream first = generator.stream("abcabc", options);
+    models::TextStream second = generator.stream("abb", options);
+    (void)first.next();
+    squeeze([&] { (void)second.next(); });
+    // The first may have been told that its own step or token had no memory, and can read on.
+    try {
+      while (first.next()) {
+      }
+    } catch (const std::exception&) {
+      while (first.next()) {
+      }
+    }
+    EXPECT_EQ(first.ids(), expected);
+  };
+  // The first recovery in a process makes a few blocks that last for good.
+  for (std::int64_t count = 0; attempt(trial, count, false);) ++count;
+  sweep(trial);
 }
 
 TEST(Allocation, InEachReader) {

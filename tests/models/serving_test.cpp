@@ -92,7 +92,7 @@ TEST(Serving, RandomReadersNeverChangeEachOthersBits) {
   TextGenerator generator = served_in_blocks();
   const TextGenerator apart = served_in_blocks();
   generator.set_serving_options({.cache_bytes = 5 * kServedPageBytes / 2, .step_tokens = 40});
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::vector<std::pair<TextStream, Reading>> open;
   std::vector<int64_t> history;
   for (int action = 0; action < 400; ++action) {
@@ -186,17 +186,17 @@ TEST(Serving, RepeatingAPromptTakesNoMoreMemory) {
 }
 
 TEST(Serving, TheCacheIsInHalfFloatsOnlyForBlocksOrOnRequest) {
-  const auto bytes_of = [](const TextGenerator& generator) {
+  const auto cache_size_of = [](const TextGenerator& generator) {
     (void)generator.generate("a", {.max_tokens = 1});
     return generator.serving_statistics().cache_bytes;
   };
   TextGenerator generator = served();
-  EXPECT_EQ(bytes_of(generator), kServedPageBytes);
-  EXPECT_EQ(bytes_of(served_in_blocks()), kServedPageBytes / 2);
+  EXPECT_EQ(cache_size_of(generator), kServedPageBytes);
+  EXPECT_EQ(cache_size_of(served_in_blocks()), kServedPageBytes / 2);
   const Reading exact = reading_of(generator, prompt_of(70, 1), observed(1));
   for (const auto& [dtype, error] : {std::pair{DType::Float16, 0.02}, {DType::BFloat16, 0.16}}) {
     generator.set_serving_options({.cache_dtype = dtype});
-    EXPECT_EQ(bytes_of(generator), kServedPageBytes / 2);
+    EXPECT_EQ(cache_size_of(generator), kServedPageBytes / 2);
     EXPECT_THAT(reading_of(generator, prompt_of(70, 1), observed(1)).logprobs,
                 testing::Pointwise(testing::DoubleNear(error), exact.logprobs));
   }
@@ -233,10 +233,10 @@ TEST(Serving, NoPageOutlivesAChangeOfTheWeights) {
   TextGenerator generator = served();
   CausalLM& model = generator.model();
   const std::string name = "model.layers.0.self_attn.v_proj.weight";
-  const auto scaled = [&] { return (model.get_parameter(name) * 1.25).detach(); };
+  const auto enlarged = [&] { return (model.get_parameter(name) * 1.25).detach(); };
   const auto load = [&](bool assign) {
     StateDict state;
-    state.set(name, scaled());
+    state.set(name, enlarged());
     model.load_state_dict(state, {.strict = false, .assign = assign});
   };
   const std::vector<std::function<void()>> changes{
@@ -244,7 +244,7 @@ TEST(Serving, NoPageOutlivesAChangeOfTheWeights) {
       [&] { load(true); },
       // The second replacement could have the address that the first one freed.
       [&] {
-        for (int i = 0; i < 2; ++i) model.set_parameter(name, scaled());
+        for (int i = 0; i < 2; ++i) model.set_parameter(name, enlarged());
       },
       [&] { nn::add_lora(model, {.target_modules = {"v_proj"}}); },
       [&] {
