@@ -24,10 +24,18 @@ std::uint16_t bucket_of(double weight) {
   return static_cast<std::uint16_t>(std::min(below_one >> 46U, kWeightBuckets - 1));
 }
 
+constexpr std::size_t kChunk = 64;
+
+/// Few chunks have a token above the threshold, and the fixed size lets this test be vectorised.
+bool are_all_at_most(std::span<const float, kChunk> chunk, float threshold) {
+  int all = -1;
+  for (std::size_t i = 0; i < kChunk; ++i) all &= chunk[i] <= threshold ? -1 : 0;
+  return all != 0;
+}
+
 }  // namespace
 
 std::vector<Candidate> best_tokens(std::span<const float> scores, int64_t count) {
-  constexpr std::size_t kChunk = 64;
   std::vector<Candidate> best;
   float threshold = -std::numeric_limits<float>::infinity();
   const auto prune = [&] {
@@ -37,10 +45,7 @@ std::vector<Candidate> best_tokens(std::span<const float> scores, int64_t count)
   };
   for (std::size_t start = 0; start < scores.size(); start += kChunk) {
     const auto chunk = scores.subspan(start, std::min(kChunk, scores.size() - start));
-    // Few chunks have a token above the threshold, and this test for one is vectorised.
-    int below = 0;
-    for (const float score : chunk) below += static_cast<int>(score <= threshold);
-    if (below == std::ssize(chunk)) continue;
+    if (chunk.size() == kChunk && are_all_at_most(chunk.first<kChunk>(), threshold)) continue;
     for (std::size_t i = 0; i < chunk.size(); ++i) {
       if (chunk[i] <= threshold) continue;
       best.push_back({chunk[i], static_cast<int64_t>(start + i)});

@@ -124,6 +124,10 @@ TEST(SchemaGrammar, PropertiesComeInOrderAndOnce) {
                   {R"({"x":1})"}, {"{}", R"({"y":1})", "{1:1}"});
 }
 
+TEST(SchemaGrammar, PropertiesAndItemsImplyAType) {
+  expect_language(R"({"properties": {"a": {"items": {}}}})", {R"({"a":[1]})"}, {"1", R"({"a":1})"});
+}
+
 TEST(SchemaGrammar, ArraysHaveTuplesAndLengths) {
   expect_language(R"({"type": "array", "prefixItems": [{"const": 1}], "items": {"type": "null"},
                       "minItems": 2, "maxItems": 3})",

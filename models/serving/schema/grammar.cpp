@@ -13,6 +13,16 @@ namespace {
 
 using std::int32_t;
 
+/// A schema with `properties` or `items` and no `type` allows a string too, but nobody means that.
+Types implied_types(const Conjunction& alternative) {
+  Types types = 0;
+  for (const Subschema* part : alternative.parts) {
+    if (part->lists_properties) types |= kObject;
+    if (part->items != nullptr || !part->prefix_items.empty()) types |= kArray;
+  }
+  return types == 0 ? kAnyType : types;
+}
+
 /// Makes a choice for each conjunction of subschemas that some value must match.
 class GrammarBuilder {
  public:
@@ -55,7 +65,8 @@ class GrammarBuilder {
       return;
     }
     const Limits limits = alternative.limits();
-    const auto has = [&](Types type) { return (limits.types & type) != 0; };
+    const Types types = limits.types == kAnyType ? implied_types(alternative) : limits.types;
+    const auto has = [&](Types type) { return (types & type) != 0; };
     if (has(kNull)) add(LiteralRule{{"null"}});
     if (has(kBoolean)) add(LiteralRule{{"false", "true"}});
     if (has(kInteger)) {

@@ -21,11 +21,10 @@ constexpr std::size_t kMaxCacheBytes = 128 << 20;
 }  // namespace
 
 GrammarCursor::GrammarCursor(std::shared_ptr<const TokenGrammar> grammar)
-    : grammar_(std::move(grammar)) {
-  restart(schema::first_readings());
-}
+    : grammar_(std::move(grammar)) {}
 
 void GrammarCursor::restart(schema::Readings readings) {
+  current_ = kDead;
   masks_.clear();
   numbers_.clear();
   states_.clear();
@@ -61,6 +60,10 @@ int32_t GrammarCursor::find_next(int32_t state, unsigned char byte) {
 }
 
 void GrammarCursor::seek(std::span<const int64_t> generated) {
+  if (current_ == kDead) {
+    read_.clear();
+    restart(schema::first_readings());
+  }
   if (read_.size() > generated.size() ||
       !std::ranges::equal(read_, generated.first(read_.size()))) {
     current_ = number_of(schema::first_readings());
@@ -84,7 +87,7 @@ const GrammarCursor::Mask& GrammarCursor::current_mask() {
   const std::optional<int32_t> free =
       free_characters(grammar_->grammar, *states_[current_].readings);
   Mask mask;
-  mask.plain_length = static_cast<std::uint8_t>(std::min(free.value_or(0), 255));
+  mask.plain_length = free.value_or(0);
   mask.ids =
       (free ? tokens.not_plain() : tokens.all())
           .walk(current_, [&](int32_t state, unsigned char byte) { return next(state, byte); });
@@ -113,13 +116,15 @@ void GrammarCursor::mask(std::span<float> scores, std::span<const int64_t> gener
   for (const int64_t id : end_ids) {
     if (has_score(id)) kept.emplace_back(id, is_whole ? scores[id] : kForbidden);
   }
-  const std::span<const std::uint8_t> lengths = grammar_->tokens->plain_lengths();
-  const std::uint8_t longest = allowed.plain_length;
-  const std::size_t plain = longest == 0 ? 0 : std::min(lengths.size(), scores.size());
-  // A length of 0 wraps around to 255, which leaves one comparison for the compiler to vectorise.
-  for (std::size_t id = 0; id < plain; ++id)
-    scores[id] = static_cast<std::uint8_t>(lengths[id] - 1) < longest ? scores[id] : kForbidden;
-  std::ranges::fill(scores.subspan(plain), kForbidden);
+  const TokenTrie& tokens = *grammar_->tokens;
+  const std::size_t may_stay =
+      allowed.plain_length == 0 ? 0 : std::min(tokens.size(), scores.size());
+  std::ranges::fill(scores.subspan(may_stay), kForbidden);
+  if (may_stay > 0) {
+    for (const int32_t id : tokens.all_but_plain(allowed.plain_length)) {
+      if (has_score(id)) scores[id] = kForbidden;
+    }
+  }
   for (const auto& [id, score] : kept) scores[id] = score;
 }
 

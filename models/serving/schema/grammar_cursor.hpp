@@ -35,7 +35,7 @@ class GrammarCursor {
  private:
   struct Mask {
     /// The plain tokens of up to this many characters are allowed, beside `ids`.
-    std::uint8_t plain_length = 0;
+    std::int32_t plain_length = 0;
     std::vector<std::int32_t> ids;
   };
   struct State {
@@ -64,7 +64,7 @@ class GrammarCursor {
   std::map<std::int32_t, Mask> masks_;
   std::size_t cached_bytes_ = 0;
   std::vector<std::int64_t> read_;
-  /// The state after `read_`.
+  /// The state after `read_`, or `kDead` if the caches are not set up.
   std::int32_t current_ = kDead;
 };
 

@@ -50,7 +50,9 @@ NumberRule::NumberRule(const Limits& limits, Budget& budget)
   budget.spend(4000);
   for (const bool is_negative : {false, true}) {
     const double least = is_negative ? -limits.maximum : limits.minimum;
-    const double most = is_negative ? -limits.minimum : limits.maximum;
+    double most = is_negative ? -limits.minimum : limits.maximum;
+    // A validator that divides doubles would reject larger multiples.
+    if (step_ > 1) most = std::min(most, 0x1p53);
     Sign& sign = signs_[is_negative ? 1 : 0];
     sign.takes_exponent = has_fractions_ && least < 1 / kLargestWritten && most > kLargestWritten;
     for (int whole = 1; whole <= kInt64Digits; ++whole) {

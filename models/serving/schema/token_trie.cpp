@@ -3,6 +3,7 @@
 #include <wick/text.hpp>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/fail.hpp"
 #include "models/serving/token_bytes.hpp"
@@ -85,20 +86,31 @@ ByteTrie::ByteTrie(std::span<const std::string> bytes, std::vector<int32_t> ids)
 }
 
 TokenTrie::TokenTrie(const Tokenizer& tokenizer)
-    : tokenizer_(tokenizer), bytes_(bytes_of_tokens(tokenizer)), plain_lengths_(bytes_.size()) {
+    : tokenizer_(tokenizer),
+      bytes_(bytes_of_tokens(tokenizer)),
+      plain_lengths_(bytes_.size(), INT32_MAX),
+      longest_first_(bytes_.size()) {
   std::vector<int32_t> usable;
   std::vector<int32_t> others;
   for (int32_t id = 0; id < std::ssize(bytes_); ++id) {
     if (bytes_[id].empty() || bytes_[id].size() > ByteTrie::kMaxTokenBytes) continue;
     usable.push_back(id);
     if (is_plain(bytes_[id])) {
-      plain_lengths_[id] = static_cast<std::uint8_t>(count_characters(bytes_[id]));
+      plain_lengths_[id] = static_cast<int32_t>(count_characters(bytes_[id]));
     } else {
       others.push_back(id);
     }
   }
   all_ = ByteTrie(bytes_, std::move(usable));
   not_plain_ = ByteTrie(bytes_, std::move(others));
+  std::iota(longest_first_.begin(), longest_first_.end(), 0);
+  std::ranges::stable_sort(longest_first_, std::greater(),
+                           [&](int32_t id) { return plain_lengths_[id]; });
+}
+
+std::span<const int32_t> TokenTrie::all_but_plain(int32_t characters) const {
+  const auto is_longer = [&](int32_t id) { return plain_lengths_[id] > characters; };
+  return {longest_first_.begin(), std::ranges::partition_point(longest_first_, is_longer)};
 }
 
 std::string_view TokenTrie::bytes_of(int64_t id) const {

@@ -65,15 +65,18 @@ class TokenTrie {
   [[nodiscard]] bool may_start_text(std::int64_t id) const;
 
   [[nodiscard]] const ByteTrie& all() const { return all_; }
-  /// Most tokens are plain: whole characters that need no escape in a JSON string. This has the
-  /// number of characters in each, and 0 for the other tokens.
-  [[nodiscard]] std::span<const std::uint8_t> plain_lengths() const { return plain_lengths_; }
+  /// Most tokens are plain: whole characters that need no escape in a JSON string.
   [[nodiscard]] const ByteTrie& not_plain() const { return not_plain_; }
+  /// The ids of all but the plain tokens of up to this many characters.
+  [[nodiscard]] std::span<const std::int32_t> all_but_plain(std::int32_t characters) const;
+  [[nodiscard]] std::size_t size() const { return bytes_.size(); }
 
  private:
   Tokenizer tokenizer_;
   std::vector<std::string> bytes_;
-  std::vector<std::uint8_t> plain_lengths_;
+  /// Each plain token's number of characters, and `INT32_MAX` for the others.
+  std::vector<std::int32_t> plain_lengths_;
+  std::vector<std::int32_t> longest_first_;
   ByteTrie all_;
   ByteTrie not_plain_;
 };
