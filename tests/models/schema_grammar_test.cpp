@@ -21,7 +21,7 @@ void expect_language(std::string_view schema, Texts allowed, Texts forbidden) {
   const Grammar grammar = Grammar::from_schema(schema);
   for (const std::string_view one : allowed) EXPECT_TRUE(is_written(grammar, one)) << one;
   for (const std::string_view one : forbidden) EXPECT_FALSE(is_written(grammar, one)) << one;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int walk = 0; walk < 20; ++walk) {
     const std::optional<std::string> written = fuzz::random_text(grammar, random, 100);
     EXPECT_NO_THROW(Json::parse(written.value_or("0"), "the output")) << *written;
@@ -82,7 +82,7 @@ TEST(SchemaGrammar, IntegersAreExactlyThoseInRange) {
       R"({"type": "integer", "exclusiveMinimum": -21, "maximum": 119.5, "multipleOf": 7})");
   for (int n = -1200; n < 1200; ++n)
     EXPECT_EQ(is_written(grammar, std::to_string(n)), n > -21 && n < 120 && n % 7 == 0) << n;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::set<std::string> reached;
   for (int walk = 0; walk < 600; ++walk)
     reached.insert(Json::parse(*fuzz::random_text(grammar, random, 99), "the output").dump());

@@ -6,6 +6,7 @@
 #include "models/serving/schema/schema_cache.hpp"
 #include "models/serving/token_rules.hpp"
 #include "models/tokenizer/byte_alphabet.hpp"
+#include "models/tokenizer/text_pattern.hpp"
 #include "support/testing.hpp"
 
 namespace wick::models {
@@ -18,11 +19,14 @@ Tokenizer tokenizer_for_schemas(bool is_byte_level) {
   std::vector<std::string> tokens{"</s>"};
   const auto add = [&](const std::string& bytes) {
     std::string& token = tokens.emplace_back();
-    if (is_byte_level) return append_spelling(token, bytes);
-    for (const char byte : bytes) token += byte == ' ' ? "▁" : std::string(1, byte);
+    if (is_byte_level) {
+      append_spelling(token, bytes);
+    } else {
+      token = replace_all(bytes, " ", "▁");
+    }
   };
   for (int byte = 0; byte < 256; ++byte) {
-    is_byte_level ? add(std::string(1, static_cast<char>(byte))) : add(text("<0x{:02X}>", byte));
+    add(is_byte_level ? std::string(1, static_cast<char>(byte)) : text("<0x{:02X}>", byte));
   }
   for (const char* bytes : {" {", "{\"", "\":", " \"", "\",", "\"}", "ab", "abcd", " a b", "é€",
                             "12", "\\n", " [ ", "\"]", "\xEF\xBF\xBD"})
@@ -68,7 +72,7 @@ std::vector<int64_t> allowed_by_trying(const TokenGrammar& compiled, std::string
 }
 
 TEST(SchemaTokens, MasksHoldJustTheTokensThatTheAutomatonReads) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (const bool is_byte_level : {true, false}) {
     const Tokenizer tokenizer = tokenizer_for_schemas(is_byte_level);
     const auto compiled =

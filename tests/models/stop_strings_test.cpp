@@ -20,7 +20,7 @@ TEST(StopStrings, HoldBackOnlyWhatMayBecomeOne) {
 }
 
 TEST(StopStrings, EndAtTheFirstThatIsCompletedHoweverTheTextIsCut) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const auto letters = [&](std::size_t count) {
     std::string made;
     while (made.size() < count) made += "ab"[random() % 2];

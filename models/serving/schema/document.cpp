@@ -200,7 +200,7 @@ class DocumentReader {
     const std::string pointer = percent_decoded(reference.string());
     if (pointer != "#" && !pointer.starts_with("#/"))
       reference.refuse(
-          text("is {}, but it must be \"#\" or start with \"#/\"", reference.json.dump()));
+          text(R"(is {}, but it must be "#" or start with "#/")", reference.json.dump()));
     Located target = root_;
     for (std::string_view rest = std::string_view(pointer).substr(1); !rest.empty();) {
       const std::string_view step = rest.substr(1, rest.find('/', 1) - 1);

@@ -38,7 +38,7 @@ int32_t GrammarCursor::number_of(schema::Readings readings) {
   if (const auto known = numbers_.find(readings); known != numbers_.end()) return known->second;
   cached_bytes_ += sizeof(State) + 64;
   for (const schema::Stack& stack : readings)
-    cached_bytes_ += sizeof(stack) + stack.size() * sizeof(schema::Frame);
+    cached_bytes_ += sizeof(schema::Stack) + stack.size() * sizeof(schema::Frame);
   const auto number = static_cast<int32_t>(states_.size());
   State& state = states_.emplace_back();
   state.readings = &numbers_.emplace(std::move(readings), number).first->first;

@@ -63,9 +63,9 @@ class RegexParser {
 
   std::int32_t number(std::string_view digits, int base) const {
     std::uint32_t value = 0;
-    const char* const end = digits.data() + digits.size();
-    const auto [stop, error] = std::from_chars(digits.data(), end, value, base);
-    if (error != std::errc() || stop != end || value > kLastCodePoint)
+    const auto [stop, error] =
+        std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
+    if (error != std::errc() || stop != digits.data() + digits.size() || value > kLastCodePoint)
       refuse(text("\"{}\" for a number", digits));
     return static_cast<std::int32_t>(value);
   }
