@@ -1,6 +1,7 @@
 #include <wick/autograd.hpp>
 #include <wick/file.hpp>
 #include <wick/io.hpp>
+#include <wick/models/model_files.hpp>
 
 #include <algorithm>
 #include <iostream>
@@ -27,8 +28,8 @@ void protect_inputs(const PredictSettings& settings, const fs::path& weights) {
   inputs.push_back(weights.string());
   for (const char* name : kRunFiles) inputs.push_back((weights.parent_path() / name).string());
   if (TextFacts::are_in(weights.parent_path())) {
-    for (const char* name : kPretrainedFiles)
-      inputs.push_back((weights.parent_path() / name).string());
+    for (const fs::path& file : models::model_files(weights.parent_path()))
+      inputs.push_back(file.string());
   }
   check_output(settings.out.string(), "--out", inputs);
 }

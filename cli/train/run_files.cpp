@@ -2,6 +2,9 @@
 
 #include <wick/file.hpp>
 #include <wick/io.hpp>
+#include <wick/models/model_files.hpp>
+
+#include <algorithm>
 
 #include "format.hpp"
 
@@ -56,8 +59,9 @@ void check_pretrained_files(const fs::path& folder, bool is_text_run) {
          folder.string());
   }
   if (has_text_run || !is_text_run) return;
-  for (const char* name : kPretrainedFiles) {
-    if (std::error_code ignored; exists(folder / name, ignored)) refuse_to_replace(folder / name);
+  for (const fs::path& file : models::model_files(folder)) {
+    // The caller checks the run's own files, which an earlier run may have written.
+    if (std::ranges::count(kRunFiles, file.filename()) == 0) refuse_to_replace(file);
   }
 }
 

@@ -4,7 +4,6 @@
 #include <wick/models/text_classifier.hpp>
 #include <wick/table.hpp>
 
-#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -17,36 +16,6 @@ namespace wick::cli {
 
 /// A safetensors file with only metadata. Its name keeps other programs from taking it for weights.
 constexpr const char* kTextFactsFile = "wick.metadata";
-
-/// The files beside a model's weights that `save_pretrained` writes, or removes as an old model's.
-inline constexpr std::array kPretrainedFiles{"adapter_config.json",
-                                             "adapter_model.bin",
-                                             "adapter_model.safetensors",
-                                             "added_tokens.json",
-                                             "chat_template.jinja",
-                                             "chat_template.json",
-                                             "config.json",
-                                             "config_sentence_transformers.json",
-                                             "flax_model.msgpack",
-                                             "generation_config.json",
-                                             "merges.txt",
-                                             "model.safetensors.index.json",
-                                             "modules.json",
-                                             "normalizer.json",
-                                             "preprocessor_config.json",
-                                             "processor_config.json",
-                                             "pytorch_model.bin",
-                                             "pytorch_model.bin.index.json",
-                                             "sentence_bert_config.json",
-                                             "sentencepiece.bpe.model",
-                                             "special_tokens_map.json",
-                                             "spiece.model",
-                                             "tf_model.h5",
-                                             "tokenizer.json",
-                                             "tokenizer.model",
-                                             "tokenizer_config.json",
-                                             "vocab.json",
-                                             "vocab.txt"};
 
 /// What `wick predict` needs beyond the pretrained files.
 struct TextFacts {

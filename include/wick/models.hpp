@@ -15,6 +15,7 @@
 #include <wick/models/image_embedder.hpp>
 #include <wick/models/key_value_cache.hpp>
 #include <wick/models/llama.hpp>
+#include <wick/models/model_files.hpp>
 #include <wick/models/pretrained.hpp>
 #include <wick/models/question_answerer.hpp>
 #include <wick/models/reranker.hpp>

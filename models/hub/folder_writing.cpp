@@ -6,6 +6,7 @@
 #include "models/hub/folder_writing.hpp"
 
 #include <wick/file.hpp>
+#include <wick/models/model_files.hpp>
 
 #include <algorithm>
 #include <array>
@@ -347,6 +348,18 @@ void update_folder(const fs::path& folder, const std::function<void(const fs::pa
 }
 
 }  // namespace
+
+std::vector<fs::path> model_files(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end; entry != end;
+       entry.increment(error)) {
+    const fs::path name = entry->path().filename();
+    if (is_model_file(name.string())) files.push_back(folder / name);
+  }
+  std::ranges::sort(files);
+  return files;
+}
 
 void write_folder(const fs::path& folder, const std::function<void(const fs::path&)>& fill) try {
   if (folder.empty()) fail(ErrorKind::Io, "cannot write a folder whose name is empty");
