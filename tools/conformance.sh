@@ -35,6 +35,9 @@ peers=
 PYTHONPATH=$peers tools/with_transformers.sh python conformance/tasks.py "${quick[@]}" || status=$?
 peers=$(pypi_path peft==0.22.0 accelerate==1.16.0 psutil)
 PYTHONPATH=$peers tools/with_transformers.sh python conformance/adapters.py || status=$?
+peers=$(pypi_path jsonschema==4.26.0 jsonschema-specifications referencing rpds-py attrs \
+  rfc3339-validator rfc3986-validator six)
+PYTHONPATH=$peers tools/with_transformers.sh python conformance/schemas.py "${quick[@]}" || status=$?
 for table in onnx_nodes onnx_resize; do
   tools/with_onnxruntime.sh python "conformance/$table.py" || status=$?
 done
