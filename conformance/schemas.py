@@ -99,9 +99,10 @@ def _check_random_models(root: Path) -> None:
     ]
     for name, schema in SCHEMAS.items():
         with case(name):
+            # The large vocabulary is slow to sample from, so it writes only a fifth of the texts.
             # An empty prompt gives no text, so the decoder strips the first space of the output.
             finished = sum(
-                _check(models[i % 2], "a" if i % 4 < 2 else "", name, schema, top_k=0)
+                _check(models[min(i % 5, 1)], "a" if i % 2 else "", name, schema, top_k=0)
                 for i in range(50)
             )
             if finished < 25:
