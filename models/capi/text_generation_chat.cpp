@@ -6,7 +6,7 @@
 
 namespace wick::models {
 
-constexpr auto enumerators_of(ToolChoice /*type*/) {
+static constexpr auto enumerators_of(ToolChoice /*type*/) {
   return std::to_array<capi::Enumerator>({{0, "auto"}, {1, "none"}, {2, "required"}});
 }
 

@@ -216,8 +216,8 @@ TEST_F(Chatting, ATurnThatDoesNotEndLeavesTheHistoryAlone) {
 TEST_F(Chatting, TheCFunctionTakesAndGivesJson) {
   wick_text_generator generator = 0;
   OK(wick_text_generator_from_pretrained(folder.string().c_str(), {}, &generator));
-  constexpr std::string_view kMessages = R"([{"role": "user", "content": "Hi"}])";
-  const wick_string messages{kMessages.data(), std::ssize(kMessages)};
+  const std::string json = R"([{"role": "user", "content": "Hi"}])";
+  const wick_string messages{json.data(), std::ssize(json)};
   wick_value limit{};
   limit.name = "max_tokens";
   limit.kind = WICK_VALUE_INT;
