@@ -65,6 +65,7 @@ class Chatting : public WithTextModel {
   void put_model(const Tensor& head) const {
     LlamaConfig config = kTinyLlama;
     config.vocab_size = config.hidden_size = kSize;
+    config.num_hidden_layers = 1;
     StateDict state;
     for (const auto& [name, weight] : Llama(config).state_dict())
       state.set(name, weight.dim() == 1 ? weight : zeros_like(weight));
@@ -72,7 +73,7 @@ class Chatting : public WithTextModel {
     state.set("lm_head.weight", head);
     put_weights(state);
     put_config(kTinyLlamaKeys, R"("vocab_size": 112, "hidden_size": 112, "eos_token_id": 0,
-                                  "max_position_embeddings": 128)");
+                                  "num_hidden_layers": 1, "max_position_embeddings": 128)");
   }
 
   void put_template(std::string_view source) const {
