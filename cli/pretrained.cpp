@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "download/download.hpp"
+#include "extension.hpp"
 #include "format.hpp"
 #include "trained/stored.hpp"
 
@@ -46,7 +47,8 @@ void prepare_model(const std::string& model) {
   } catch (const Error& error) {
     // A mistyped path can look just like a name on the hub.
     if (!is_in_cache(model))
-      fail(error.kind(), R"(there is no folder "{}", and Wick {})", model, error.what());
+      fail(error.kind(), R"(there is no {} "{}", and Wick {})",
+           extension_of(model) == ".gguf" ? "file" : "folder", model, error.what());
     // The loader refuses the cached copy if it is known to lack something that this command needs.
     std::cerr << text("wick: {}. Trying the cached copy\n", error.what());
   }

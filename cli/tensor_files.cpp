@@ -1,14 +1,19 @@
 #include "tensor_files.hpp"
 
+#include <wick/file.hpp>
+#include <wick/models/gguf.hpp>
+
 #include <algorithm>
 #include <iostream>
 #include <utility>
 
 #include "activity.hpp"
+#include "bad_usage.hpp"
 #include "extension.hpp"
 #include "format.hpp"
 #include "json_text.hpp"
 #include "overwrite_guard.hpp"
+#include "pretrained.hpp"
 #include "printable.hpp"
 
 namespace wick::cli {
@@ -94,7 +99,24 @@ std::vector<std::string> files_of_tensors(const std::string& path) {
   return paths;
 }
 
+void convert_model(const ConvertSettings& settings) try {
+  const LoadOptions& names = settings.options;
+  if (!names.select.empty() || !names.strip_prefix.empty() || !names.rename.empty())
+    throw BadUsage("--select, --strip-prefix and --rename are for files of tensors, not for GGUF");
+  check_writable(settings.out);
+  prepare_model(settings.in);
+  if (const std::filesystem::path model = models::find_model(settings.in); !is_directory(model))
+    refuse_to_overwrite(settings.out, "the output", files_of_tensors(model.string()));
+  set_activity("converting " + settings.in);
+  models::convert_to_gguf(settings.in, settings.out, {settings.dtype, settings.quantize});
+  std::cout << text("wrote {} to {}\n",
+                    counted(read_catalog(settings.out).tensors.size(), "tensor"), settings.out);
+} catch (const Error& error) {
+  fail_printably(error);
+}
+
 void convert(const ConvertSettings& settings) try {
+  if (settings.quantize) throw BadUsage("--quantize is for an output that ends in .gguf");
   set_activity("reading " + settings.in);
   check_output(settings.out, "the output", files_of_tensors(settings.in));
   // The file is not memory-mapped, because checksums are verified only for data that is copied.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wick/io.hpp>
+#include <wick/quantization.hpp>
 
 #include <optional>
 #include <string>
@@ -15,12 +16,15 @@ struct ConvertSettings {
   LoadOptions options;
   /// For the floating tensors.
   std::optional<DType> dtype;
+  std::optional<Quantization> quantize;
 };
 
 void inspect(const std::string& path, bool json);
 void convert(const ConvertSettings& settings);
+/// Writes a whole model as a GGUF file.
+void convert_model(const ConvertSettings& settings);
 
-/// The files that loading `path` reads: itself and, if it is an index, its shards.
+/// The files that loading `path` reads: itself and, if it is an index or is split, its parts.
 std::vector<std::string> files_of_tensors(const std::string& path);
 
 /// Whether the name ends as one of the formats that `convert` writes.

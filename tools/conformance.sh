@@ -38,6 +38,10 @@ PYTHONPATH=$peers tools/with_transformers.sh python conformance/adapters.py || s
 peers=$(pypi_path jsonschema==4.26.0 jsonschema-specifications referencing rpds-py attrs \
   rfc3339-validator rfc3986-validator six)
 PYTHONPATH=$peers tools/with_transformers.sh python conformance/schemas.py "${quick[@]}" || status=$?
+for table in gguf_files gguf_models; do
+  PYTHONPATH=$(pypi_path gguf==0.19.0) tools/with_transformers.sh python "conformance/$table.py" ||
+    status=$?
+done
 for table in onnx_nodes onnx_resize; do
   tools/with_onnxruntime.sh python "conformance/$table.py" || status=$?
 done

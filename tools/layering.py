@@ -57,6 +57,8 @@ CORE_FOR_MODELS = {
     "base/text.hpp",
     "base/thread_state.hpp",
     "io/filling.hpp",
+    "io/gguf/file.hpp",
+    "io/lazy_tensor.hpp",
     "io/source.hpp",
     "nn/lora_plan.hpp",
     "nn/tensor_versions.hpp",

@@ -1,4 +1,5 @@
 // The flags of `wick inspect`, `wick convert` and `wick run`.
+#include "extension.hpp"
 #include "flags/flags.hpp"
 #include "onnx_files.hpp"
 #include "tensor_files.hpp"
@@ -7,13 +8,18 @@ namespace wick::cli {
 namespace {
 
 constexpr const char* kFormats =
-    "Safetensors, .npy, .npz, a PyTorch checkpoint, or an index of shards";
+    "Safetensors, .npy, .npz, GGUF, a PyTorch checkpoint, or an index of shards";
 constexpr const char* kWritten = "A name that ends in .safetensors, .npz or .npy";
 
 /// Returns the error message, or an empty string if Wick can write this format.
 std::string written(const std::string& path) {
   if (is_convertible_to(path)) return {};
   return "Wick writes .safetensors, .npz and .npy, and " + path + " ends in none of them";
+}
+
+std::string converted(const std::string& path) {
+  if (is_convertible_to(path) || extension_of(path) == ".gguf") return {};
+  return "Wick writes .safetensors, .npz, .npy and .gguf, and " + path + " ends in none of them";
 }
 
 void add_inspect(CLI::App& app) {
@@ -58,9 +64,13 @@ void add_dtype_flag(CLI::App& command, std::optional<DType>& dtype) {
 
 void add_convert(CLI::App& app) {
   static ConvertSettings settings;
-  CLI::App& command = *app.add_subcommand("convert", "Write a file of tensors in another format");
-  command.add_option("IN", settings.in, kFormats)->required();
-  command.add_option("OUT", settings.out, kWritten)->required()->check(written);
+  CLI::App& command = *app.add_subcommand(
+      "convert", "Write a file of tensors in another format, or a model as GGUF");
+  command.add_option("IN", settings.in, std::string(kFormats) + "; or for GGUF, a model")
+      ->required();
+  command.add_option("OUT", settings.out, "A name that ends in .safetensors, .npz, .npy or .gguf")
+      ->required()
+      ->check(converted);
   command
       .add_option("--select", settings.options.select,
                   "Takes only what is below this dotted name, such as state_dict")
@@ -71,7 +81,9 @@ void add_convert(CLI::App& app) {
       ->type_name("TEXT");
   add_rename_flag(command, settings.options.rename);
   add_dtype_flag(command, settings.dtype);
-  command.callback([] { convert(settings); });
+  add_quantize_flag(command, settings.quantize);
+  command.callback(
+      [] { (extension_of(settings.out) == ".gguf" ? convert_model : convert)(settings); });
 }
 
 }  // namespace

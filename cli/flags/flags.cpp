@@ -52,12 +52,17 @@ void add_device_flag(CLI::App& command, Device& device) {
       ->default_str("cpu");
 }
 
-void add_quantize_flag(CLI::App& command, std::optional<Quantization>& dtype) {
+void add_quantize_flag(CLI::App& command, std::optional<Quantization>& kind) {
+  const auto set = [&kind](const std::string& name) {
+    const std::optional<BlockFormat> format = block_format_named(name);
+    kind = format ? Quantization(*format) : Quantization(DType::Int8);
+  };
   command
-      .add_option_function<std::string>(
-          "--quantize", [&](const std::string& /*int8*/) { dtype = DType::Int8; },
-          "Keeps the weights of linear layers in 8 bits")
-      ->check(CLI::IsMember({"int8"}))
+      .add_option_function<std::string>("--quantize", set,
+                                        "Keeps the weights in fewer bits, such as q8_0 or q4_k")
+      ->transform(CLI::IsMember(
+          {"int8", "q8_0", "q6_k", "q5_k", "q5_1", "q5_0", "q4_k", "q4_1", "q4_0", "iq4_nl"},
+          CLI::ignore_case))
       ->type_name("NAME");
 }
 

@@ -41,7 +41,7 @@ CLI::Option* add_choice(CLI::App& command, const std::string& flag, Target& targ
 }
 
 void add_device_flag(CLI::App& command, Device& device);
-void add_quantize_flag(CLI::App& command, std::optional<Quantization>& dtype);
+void add_quantize_flag(CLI::App& command, std::optional<Quantization>& kind);
 void add_threads_flag(CLI::App& command);
 
 }  // namespace wick::cli

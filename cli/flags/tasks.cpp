@@ -14,7 +14,9 @@ template <class Settings>
 CLI::App& add_task(CLI::App& app, const char* name, const char* help, Settings& settings,
                    void (*run)(const Settings&)) {
   CLI::App& command = *app.add_subcommand(name, help);
-  command.add_option("MODEL", settings.model, "A model's folder, or its name on Hugging Face")
+  command
+      .add_option("MODEL", settings.model,
+                  "A model's folder or GGUF file, or its name on Hugging Face")
       ->required();
   command.callback([&settings, run] { run(settings); });
   return command;

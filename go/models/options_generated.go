@@ -33,6 +33,9 @@ type ChatOption = option.ForModelsChat
 // ClassifyOption is an option of [ImageClassifier.Classify].
 type ClassifyOption = option.ForModelsClassify
 
+// ConvertToGGUFOption is an option of [ConvertToGGUF].
+type ConvertToGGUFOption = option.ForModelsConvertToGGUF
+
 // EmbedderFromPretrainedOption is an option of [EmbedderFromPretrained].
 type EmbedderFromPretrainedOption = option.ForModelsEmbedderFromPretrained
 

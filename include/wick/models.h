@@ -22,6 +22,11 @@ extern "C" {
  * the Hugging Face cache. Free the result with wick_buffer_free. */
 WICK_API wick_error* wick_find_model(const char* name, const char** folder);
 
+/* Writes a pretrained decoder or BERT, with its tokenizer, as a GGUF file that llama.cpp runs.
+ * `arguments` may name dtype, quantize and files. */
+WICK_API wick_error* wick_convert_to_gguf(const char* name, const char* path,
+                                          wick_values arguments);
+
 #ifdef __cplusplus
 }
 #endif

@@ -10,6 +10,7 @@
 #include <wick/models/download.hpp>
 #include <wick/models/embedder.hpp>
 #include <wick/models/file_system.hpp>
+#include <wick/models/gguf.hpp>
 #include <wick/models/gpt2.hpp>
 #include <wick/models/image_classifier.hpp>
 #include <wick/models/image_embedder.hpp>

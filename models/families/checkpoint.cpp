@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/fail.hpp"
+#include "models/families/matrix_roles.hpp"
 
 namespace wick::models {
 namespace {
@@ -54,7 +55,9 @@ bool is_under_head(const HeadSpec& head, const std::string& name) {
 
 Checkpoint read_checkpoint(const ModelFolder& folder, const Spec& spec, Head own,
                            const PretrainedOptions& options) {
-  Checkpoint checkpoint = sorted(folder.weights(options), spec, spec.prefix_with(own));
+  const std::string& prefix = spec.prefix_with(own);
+  Checkpoint checkpoint = sorted(
+      folder.weights(options, matrix_roles(spec, prefix, wanted_format(options))), spec, prefix);
   if (!spec.stack.fan_in_fan_out) return checkpoint;
   // The causal masks that were just dropped are a tenth of GPT-2's file. No later allocation would
   // reuse their cached blocks, so those are released.
@@ -62,7 +65,8 @@ Checkpoint read_checkpoint(const ModelFolder& folder, const Spec& spec, Head own
   // The matrices are transposed in memory one at a time, so that each reuses an earlier one's
   // block.
   for (const auto& [name, tensor] : checkpoint.body) {
-    if (name.starts_with(spec.stack.block_prefix) && tensor.dim() == 2)
+    if (name.starts_with(spec.stack.block_prefix) && tensor.dim() == 2 &&
+        is_floating_point(tensor.dtype()))
       checkpoint.body.set(name, tensor.t().contiguous().t());
   }
   return checkpoint;
@@ -72,13 +76,17 @@ void cast_to_one_dtype(StateDict& weights) {
   const auto largest = std::ranges::max_element(weights, {}, [](const StateDict::Entry& entry) {
     return is_floating_point(entry.second.dtype()) ? entry.second.numel() : 0;
   });
+  if (largest == weights.end()) return;
+  const DType dtype = has_blocks(weights) ? DType::Float32 : largest->second.dtype();
   for (const auto& [name, tensor] : weights) {
-    if (is_floating_point(tensor.dtype())) weights.set(name, tensor.to(largest->second.dtype()));
+    if (is_floating_point(tensor.dtype())) weights.set(name, tensor.to(dtype));
   }
 }
 
 bool same_rows(const Tensor& head, const Tensor& table) {
-  if (head.shape() != table.shape() || head.dim() != 2) return false;
+  if (head.shape() != table.shape() || head.dim() != 2 ||
+      is_floating_point(head.dtype()) != is_floating_point(table.dtype()))
+    return false;
   // It compares in chunks, because a comparison allocates a byte for each element.
   constexpr std::int64_t kRows = 1024;
   return std::ranges::equal(

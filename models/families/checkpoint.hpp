@@ -24,6 +24,7 @@ Checkpoint read_checkpoint(const ModelFolder& folder, const Spec& spec, Head own
                            const PretrainedOptions& options);
 
 /// Casts all floats to the dtype of the largest tensor, since some files store their norms wider.
+/// Beside blocks, they become float32.
 void cast_to_one_dtype(StateDict& weights);
 
 /// Whether two matrices have the same values, as a head and the embedding that it is tied to do.

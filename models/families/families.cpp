@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "models/hub/model_folder.hpp"
+#include "models/transformer/saving.hpp"
 
 namespace wick::models {
 namespace {
@@ -89,8 +90,8 @@ Spec read_spec(const Json& config) {
   // `auto_map` names custom model code. Phi-3's configs name the code that transformers now has.
   if (family.model_type != "phi3") config["auto_map"].allow_only({});
   // `transformers_weights` names another file of weights.
-  for (const char* key : {"quantization_config", "transformers_weights"})
-    config[key].allow_only({});
+  config["transformers_weights"].allow_only({});
+  config["quantization_config"].allow_only({kOwnQuantization});
   config["add_cross_attention"].allow_only({"false"});
   config["pruned_heads"].allow_only({"{}"});
   Spec spec = family.read(config);

@@ -12,6 +12,7 @@
 #include "models/families/checkpoint.hpp"
 #include "models/families/families.hpp"
 #include "models/families/labels.hpp"
+#include "models/hub/quantized_layers.hpp"
 #include "models/hub/without_weights.hpp"
 
 namespace wick::models {
@@ -83,8 +84,9 @@ Tensor words_in(const Checkpoint& checkpoint, const Spec& spec) {
   }
   Tensor words;
   for (const std::string& name : names) {
-    if (!checkpoint.body.contains(name + ".weight")) continue;
-    const Tensor table = checkpoint.body.at(name + ".weight");
+    const std::optional<std::string> weight = find_weight(checkpoint.body, name);
+    if (!weight) continue;
+    const Tensor table = checkpoint.body.at(*weight);
     if (words.defined() && !table.is_same(words) && !same_rows(table, words)) {
       fail(ErrorKind::Format, R"("{}.weight" in {} differs from the table that it should share)",
            name, checkpoint.body.source);
@@ -101,7 +103,8 @@ class Loader {
       : network_(network), file_(std::move(checkpoint)) {
     const Spec& spec = network.spec();
     if (const auto found = spec.heads.find(Head::LanguageModel); found != spec.heads.end()) {
-      head_weight_ = found->second.output + ".weight";
+      const std::string& output = found->second.output;
+      head_weight_ = find_weight(file_.rest, output).value_or(output + ".weight");
       words_ = words_in(file_, spec);
       // If the file's head differs from its table, transformers unties them, whatever the config
       // says.
@@ -114,14 +117,14 @@ class Loader {
   void load(Head head, bool keeps_rest) {
     const Spec& spec = network_.spec();
     without_weights([&] {
-      if (file_.body.contains(spec.pooler + ".weight")) network_.add_pooler();
+      if (find_weight(file_.body, spec.pooler)) network_.add_pooler();
       network_.set_head(head, head_outputs(network_.origin.config, spec, head),
                         head == Head::LanguageModel && tied_);
     });
     StateDict used = take_used(head);
     cast_to_one_dtype(used);
     // The network is then the tensors' only owner, so quantizing frees each as it is replaced.
-    network_.load_state_dict(std::exchange(used, {}), {.assign = true});
+    assign_weights(network_, std::exchange(used, {}));
     if (!keeps_rest || file_.rest.empty()) return;
     const bool stays_tied = tied_ && file_.rest.erase(head_weight_);
     network_.keep(file_.rest, stays_tied ? head_weight_ : "");
@@ -132,7 +135,9 @@ class Loader {
   void drop_pooler_unless_read_by(Head head) {
     const Spec& spec = network_.spec();
     if (spec.heads.at(head).input == HeadInput::Pooler) return;
-    for (const char* part : {".weight", ".bias"}) file_.body.erase(spec.pooler + part);
+    file_.body.erase(find_weight(file_.body, spec.pooler).value_or(""));
+    for (const char* part : {".bias", ".output_scale", ".input_scale"})
+      file_.body.erase(spec.pooler + part);
   }
 
   /// Starts a new head from what the file has of it, as ModernBERT's does, but for its output
@@ -142,7 +147,7 @@ class Loader {
     StateDict shared;
     for (const auto& [name, own] : network_.state_dict()) {
       if (file_.rest.contains(name) && !name.starts_with(output) &&
-          file_.rest.at(name).shape() == own.shape())
+          file_.rest.at(name).shape() == own.shape() && file_.rest.at(name).dtype() != DType::Int8)
         shared.set(name, file_.rest.at(name));
     }
     network_.load_state_dict(shared, {.strict = false});
@@ -169,7 +174,7 @@ class Loader {
     const std::string logit_bias = head == Head::None ? "" : spec.heads.at(head).logit_bias;
     // Its size comes from the file's table, so that a config cannot make it huge.
     if (!logit_bias.empty() && !used.contains(logit_bias) && words_.defined())
-      used.set(logit_bias, zeros({1, words_.size(0)}, {words_.dtype(), words_.device()}));
+      used.set(logit_bias, zeros({1, words_.size(0)}, {working_dtype(words_), words_.device()}));
     return used;
   }
 
@@ -263,7 +268,8 @@ Transformer load_transformer(const ModelFolder& folder, const PretrainedOptions&
   }
   Transformer model = Network::wrap(std::move(network));
   model.eval();
-  if (options.quantize) model.quantize(*options.quantize);
+  // Blocks were made as the weights were read.
+  if (options.quantize && !wanted_format(options)) model.quantize(*options.quantize);
   // As in transformers, an adapter that lies beside the model is part of it.
   if (folder.has("adapter_config.json")) load_adapter(model, folder.name(), {options.files});
   return model;

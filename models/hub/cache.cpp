@@ -1,5 +1,6 @@
 #include "models/hub/cache.hpp"
 
+#include <wick/file.hpp>
 #include <wick/json.hpp>
 #include <wick/models/pretrained.hpp>
 
@@ -7,8 +8,10 @@
 #include <iomanip>
 
 #include "base/fail.hpp"
+#include "io/gguf/file.hpp"
 #include "models/hub/environment.hpp"
 #include "models/hub/file_source.hpp"
+#include "models/hub/gguf/source.hpp"
 #include "models/hub/names.hpp"
 
 namespace wick::models {
@@ -77,13 +80,24 @@ fs::path find_model(std::string_view name) { return find_model(name, Download::E
 fs::path find_model(std::string_view name, Download files) {
   std::error_code ignored;
   if (fs::is_directory(name, ignored)) return name;
-  if (fs::exists(name, ignored))
-    fail(ErrorKind::Io, "{} is a file: give the folder that has the model's config.json", name);
+  if (fs::exists(name, ignored)) {
+    // Some programs keep GGUF files under the names of their hashes.
+    if (fs::is_regular_file(name, ignored) &&
+        (gguf::has_extension(name) || read_file(name, 4) == wick::files::kGgufMagic))
+      return name;
+    fail(ErrorKind::Io,
+         "{} is a file: give the folder that has the model's config.json, or a GGUF file", name);
+  }
   const std::optional<HubName> parts = HubName::parse(name);
-  if (!parts) fail(ErrorKind::Io, R"(there is no folder "{}")", name);
-  if (const auto snapshot = CacheEntry(parts->repository).find(parts->revision)) return *snapshot;
-  fail(ErrorKind::Io, R"("{}" is neither a folder nor a model in {}. To get it, {})", name,
-       cache_folder().string(), download_advice(name, files));
+  const bool is_gguf = parts ? !parts->file.empty() : gguf::has_extension(name);
+  const char* kind = is_gguf ? "file" : "folder";
+  if (!parts) fail(ErrorKind::Io, R"(there is no {} "{}")", kind, name);
+  if (const auto snapshot = CacheEntry(parts->repository).find(parts->revision)) {
+    if (!is_gguf) return *snapshot;
+    if (fs::is_regular_file(*snapshot / parts->file, ignored)) return *snapshot / parts->file;
+  }
+  fail(ErrorKind::Io, R"("{}" is neither a {} nor a model in {}. To get it, {})", name, kind,
+       cache_folder().string(), download_advice(name, is_gguf ? Download::Everything : files));
 }
 
 }  // namespace wick::models

@@ -19,13 +19,15 @@ namespace fs = std::filesystem;
 
 HubName name_to_download(std::string_view name, const std::string& revision) {
   std::optional<HubName> parts = HubName::parse(name);
-  if (!parts) fail(ErrorKind::Value, "a name on the hub has the form [OWNER/]NAME[@REVISION]");
+  if (!parts)
+    fail(ErrorKind::Value,
+         "a name on the hub has the form [OWNER/]NAME[@REVISION], or OWNER/NAME/FILE.gguf");
   if (revision.empty()) return *parts;
   if (!is_plain_path(revision))
     fail(ErrorKind::Value, R"("{}" is not the name of a branch, a tag or a commit)", revision);
-  if (name != parts->repository && parts->revision != revision)
+  if (name.find('@') != std::string_view::npos && parts->revision != revision)
     fail(ErrorKind::Value, "the name has another revision than the option, which is {}", revision);
-  return {parts->repository, revision};
+  return {parts->repository, revision, parts->file};
 }
 
 Listing files_in_snapshot(const fs::path& snapshot) {
@@ -42,14 +44,15 @@ bool has_chat_templates(const fs::path& snapshot, const Listing& listing) {
 }
 
 /// Everything but chat works without the chat templates, so they do not count here.
-bool has_needed_files(const fs::path& snapshot, const Listing& listing, bool weights) {
+bool has_needed_files(const fs::path& snapshot, const Listing& listing, bool weights,
+                      const std::string& gguf_file) {
   const auto has = [&](const std::string& path) { return exists(snapshot / path); };
   const auto read = [&](const std::string& path) {
     return disk_source()->json((snapshot / path).string());
   };
   try {
     return std::ranges::all_of(
-        needed_files(listing, {weights, has, read}),
+        needed_files(listing, {weights, has, read, gguf_file}),
         [&](const std::string& path) { return has(path) || is_chat_template_file(path); });
   } catch (const Error& error) {
     // The snapshot lacks an index, or has no weights at all.
@@ -101,7 +104,7 @@ void fetch_blobs(HubClient& hub, const CacheWriter& cache, const std::vector<std
 }
 
 void complete_snapshot(HubClient& hub, const CacheWriter& cache, const Listing& listing,
-                       const DownloadOptions& options) {
+                       const DownloadOptions& options, const std::string& gguf_file) {
   const auto has = [&](const std::string& path) { return cache.has(path, listing.at(path)); };
   const auto read_index = [&](const std::string& path) {
     const ListedFile& index = listing.at(path);
@@ -111,7 +114,8 @@ void complete_snapshot(HubClient& hub, const CacheWriter& cache, const Listing& 
                                     : cache.fetch(hub, path, index, [](std::int64_t /*bytes*/) {});
     return Json::parse(disk_source()->contents(file.string(), Json::kMaxBytes, "JSON"), path);
   };
-  std::vector<std::string> paths = needed_files(listing, {options.weights, has, read_index});
+  std::vector<std::string> paths =
+      needed_files(listing, {options.weights, has, read_index, gguf_file});
   std::erase_if(paths, has);
   try {
     cache.note(listing);
@@ -131,12 +135,12 @@ fs::path download_revision(const HubName& name, Transport& transport, const std:
   const std::optional<Listing> known = cached ? known_listing(*cached) : std::nullopt;
   // With no listing, all that can be said is whether the snapshot has weights and settings.
   const bool is_usable =
-      cached &&
-      has_needed_files(*cached, known ? *known : files_in_snapshot(*cached), options.weights);
+      cached && has_needed_files(*cached, known ? *known : files_in_snapshot(*cached),
+                                 options.weights, name.file);
   const bool keeps_commit = cached && (!options.update || is_commit(name.revision));
-  if (is_usable &&
-      (is_hub_offline() || (keeps_commit && known && has_chat_templates(*cached, *known))))
-    return *cached;
+  // A GGUF file has its own chat templates.
+  const bool is_complete = known && (!name.file.empty() || has_chat_templates(*cached, *known));
+  if (is_usable && (is_hub_offline() || (keeps_commit && is_complete))) return *cached;
   if (is_hub_offline())
     fail(ErrorKind::Io, "HF_HUB_OFFLINE is set, and the cache has no complete copy");
 
@@ -151,7 +155,7 @@ fs::path download_revision(const HubName& name, Transport& transport, const std:
     return *cached;
   }
   const CacheWriter cache(entry, commit);
-  complete_snapshot(hub, cache, listing, options);
+  complete_snapshot(hub, cache, listing, options, name.file);
   // Another download may have moved the revision on meanwhile.
   if (!keeps_commit || cache.snapshot() != *cached) cache.point(name.revision);
   return cache.snapshot();
@@ -172,7 +176,9 @@ std::string without_token(std::string message, const std::string& token) {
 fs::path download(std::string_view name, Transport& transport, const DownloadOptions& options) {
   const std::string token(trim_spaces(options.token.empty() ? saved_token() : options.token));
   try {
-    return download_revision(name_to_download(name, options.revision), transport, token, options);
+    const HubName parts = name_to_download(name, options.revision);
+    const fs::path snapshot = download_revision(parts, transport, token, options);
+    return parts.file.empty() ? snapshot : snapshot / parts.file;
   } catch (const fs::filesystem_error& error) {
     fail(ErrorKind::Io, "cannot download {}: {}: {}", name, error.path1().string(),
          error.code().message());

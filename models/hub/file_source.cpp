@@ -42,9 +42,24 @@ class DiskSource final : public FileSource {
   StateDict tensors(const std::string& path, Device device) const override {
     return load(path, {device});
   }
+
+  StateDict weights(const std::string& path, const PretrainedOptions& options,
+                    const MatrixRoles& roles) const override {
+    if (!wanted_format(options)) return FileSource::weights(path, options, roles);
+    return read_weights(stored_weights(files::open_tensors(path)), path, options, roles);
+  }
 };
 
 }  // namespace
+
+StateDict FileSource::weights(const std::string& path, const PretrainedOptions& options,
+                              const MatrixRoles& roles) const {
+  StateDict state = tensors(path, options.device);
+  if (wanted_format(options) || has_blocks(state))
+    return read_weights(stored_weights(state), path, options, roles);
+  if (options.dtype) cast_floats(state, *options.dtype);
+  return state;
+}
 
 void FileSource::check_limit(const std::string& path, std::int64_t bytes, std::int64_t limit,
                              std::string_view kind) {

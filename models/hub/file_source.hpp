@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "models/hub/json.hpp"
+#include "models/hub/stored_weights.hpp"
 
 namespace wick::models {
 
@@ -30,6 +31,9 @@ class FileSource : wick::detail::Pinned {
                                              std::string_view kind) const = 0;
   /// Reads a file of tensors, or the shards that an index lists.
   [[nodiscard]] virtual StateDict tensors(const std::string& path, Device device) const = 0;
+  /// Reads such a file as `read_weights` does. By default, the whole file is first in memory.
+  [[nodiscard]] virtual StateDict weights(const std::string& path, const PretrainedOptions& options,
+                                          const MatrixRoles& roles) const;
 
   [[nodiscard]] Json json(const std::string& path) const {
     return Json::parse(contents(path, Json::kMaxBytes, "JSON"), path);

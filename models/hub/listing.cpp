@@ -1,9 +1,13 @@
 #include "models/hub/listing.hpp"
 
+#include <wick/text.hpp>
+
 #include <algorithm>
 #include <set>
 
 #include "base/fail.hpp"
+#include "io/gguf/file.hpp"
+#include "models/hub/gguf/source.hpp"
 #include "models/hub/names.hpp"
 #include "models/hub/shard_index.hpp"
 
@@ -63,6 +67,26 @@ std::vector<std::string> weight_files(const Listing& listing, const std::string&
   return {};
 }
 
+/// A sentence to follow an error, or nothing if the repository has no GGUF files.
+std::string gguf_advice(const Listing& listing) {
+  std::vector<std::string> paths;
+  for (const auto& [path, file] : listing) {
+    if (gguf::has_extension(path)) paths.push_back(path);
+  }
+  if (paths.empty()) return "";
+  return ". To get a GGUF file, put a slash and one of these after the name: " +
+         quoted_names(paths);
+}
+
+std::vector<std::string> parts_of_gguf(const Listing& listing, const std::string& file) {
+  std::vector<std::string> parts = files::gguf_parts(file);
+  for (const std::string& part : parts) {
+    if (!listing.contains(part))
+      fail(ErrorKind::Format, "it has no file {}{}", part, gguf_advice(listing));
+  }
+  return parts;
+}
+
 }  // namespace
 
 void add_tree_page(const Json& page, Listing& listing) {
@@ -103,6 +127,7 @@ bool is_chat_template_file(std::string_view path) {
 }
 
 std::vector<std::string> needed_files(const Listing& listing, const FileChoice& choice) {
+  if (!choice.gguf_file.empty()) return parts_of_gguf(listing, choice.gguf_file);
   std::vector<std::string> files;
   std::set<std::string> folders{""};
   for (const auto& [path, file] : listing) {
@@ -115,7 +140,8 @@ std::vector<std::string> needed_files(const Listing& listing, const FileChoice& 
       if (listing.contains(folder + name)) files.push_back(folder + name);
     }
   }
-  if (files.empty()) fail(ErrorKind::Format, "it has no config.json and no tokenizer");
+  if (files.empty())
+    fail(ErrorKind::Format, "it has no config.json and no tokenizer{}", gguf_advice(listing));
   if (!choice.weights) return files;
 
   const std::size_t without_weights = files.size();
@@ -127,8 +153,8 @@ std::vector<std::string> needed_files(const Listing& listing, const FileChoice& 
   if (files.size() == without_weights) {
     fail(ErrorKind::Format,
          "it has neither {} nor {}. For its tokenizer alone, turn off the option weights "
-         "(--no-weights)",
-         kWeightFiles[0], kWeightFiles[1]);
+         "(--no-weights){}",
+         kWeightFiles[0], kWeightFiles[1], gguf_advice(listing));
   }
   return files;
 }

@@ -43,6 +43,8 @@ struct FileChoice {
   /// format.
   std::function<bool(const std::string&)> is_cached;
   std::function<Json(const std::string&)> read_index;
+  /// If this names a GGUF file, then that is all that is needed, with its other parts.
+  std::string gguf_file = {};
 };
 
 /// The files that Wick needs, with the weights last. It is an error if there are none, or no

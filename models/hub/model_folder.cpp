@@ -1,20 +1,36 @@
 #include "models/hub/model_folder.hpp"
 
-#include <wick/io.hpp>
+#include <filesystem>
 
 #include "base/fail.hpp"
+#include "models/hub/gguf/source.hpp"
 #include "models/hub/shard_index.hpp"
 
 namespace wick::models {
+namespace {
+
+bool is_gguf_file(const std::string& path, const FileSystem* files) {
+  // On the disk, `find_model` has already refused any other kind of file.
+  std::error_code ignored;
+  return files != nullptr ? gguf::has_extension(path)
+                          : std::filesystem::is_regular_file(path, ignored);
+}
+
+std::unique_ptr<const FileSource> source_of_folder(const FileSystem* files) {
+  return files != nullptr ? file_system_source(*files) : disk_source();
+}
+
+}  // namespace
 
 ModelFolder::ModelFolder(std::string_view name, const FileSystem* files, Download needed)
     : name_(name),
       folder_(files != nullptr ? name_ : find_model(name, needed).string()),
-      source_(files != nullptr ? file_system_source(*files) : disk_source()),
+      is_gguf_(is_gguf_file(folder_, files)),
+      source_(is_gguf_ ? gguf::folder_source(folder_, files) : source_of_folder(files)),
       needed_(needed) {}
 
 Listing ModelFolder::listing() const {
-  return is_cached() ? known_listing(folder_).value_or(Listing()) : Listing();
+  return is_cached() && !is_gguf_ ? known_listing(folder_).value_or(Listing()) : Listing();
 }
 
 std::string ModelFolder::subfolder(std::string_view folder) const {
@@ -33,6 +49,7 @@ bool ModelFolder::has(std::string_view file) const {
 }
 
 void ModelFolder::report_missing(std::string_view file) const {
+  if (is_gguf_) fail(ErrorKind::Io, "the GGUF file {} has nothing that stands for {}", name_, file);
   if (!is_cached()) fail(ErrorKind::Io, "the folder {} has no {}", name_, file);
   fail(ErrorKind::Io, "the cached copy of {} has no {}. To get it, {}", name_, file,
        download_advice(name_, needed_));
@@ -78,13 +95,17 @@ std::string ModelFolder::weights_path() const {
   report_missing(lacking.value_or(std::string(kWeightFiles[0])));
 }
 
-StateDict ModelFolder::weights(const PretrainedOptions& options) const {
-  StateDict state = source_->tensors(weights_path(), options.device);
-  if (!options.dtype) return state;
-  if (!is_floating_point(*options.dtype))
+StateDict ModelFolder::weights(const PretrainedOptions& options, const MatrixRoles& roles) const {
+  if (options.dtype && !is_floating_point(*options.dtype))
     fail(ErrorKind::DType, "a model's dtype must be a floating one, not {}", *options.dtype);
-  cast_floats(state, *options.dtype);
-  return state;
+  if (const std::optional<BlockFormat> format = wanted_format(options);
+      format &&
+      (!options.device.is_cpu() || options.dtype.value_or(DType::Float32) != DType::Float32)) {
+    fail(ErrorKind::Value,
+         "a model in {} computes in float32 on the CPU, so it takes no other dtype or device",
+         block_info(*format).name);
+  }
+  return source_->weights(weights_path(), options, roles);
 }
 
 std::string model_type(std::string_view name) {

@@ -16,13 +16,14 @@ namespace wick::models {
 /// The files of one pretrained model.
 class ModelFolder {
  public:
-  /// `name` is a folder in `files`, or if that is null, as for `find_model`. An error for a missing
-  /// file says how to download `needed`.
+  /// `name` is a folder or a GGUF file in `files`, or if that is null, as for `find_model`. An
+  /// error for a missing file says how to download `needed`.
   ModelFolder(std::string_view name, const FileSystem* files,
               Download needed = Download::Everything);
 
   /// Whether it is the cache's copy of a model on the hub, which may lack some of the files.
   [[nodiscard]] bool is_cached() const { return folder_ != name_; }
+  [[nodiscard]] bool is_gguf() const { return is_gguf_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const FileSource& source() const { return *source_; }
   /// The name by which a loader with the same `files` finds the model in a folder inside this one.
@@ -44,7 +45,8 @@ class ModelFolder {
   [[nodiscard]] Json optional_json(std::string_view file) const;
 
   /// From safetensors if there are any, or else from PyTorch's format, whole or in shards.
-  [[nodiscard]] StateDict weights(const PretrainedOptions& options) const;
+  [[nodiscard]] StateDict weights(const PretrainedOptions& options,
+                                  const MatrixRoles& roles = {}) const;
 
  private:
   [[noreturn]] void report_missing(std::string_view file) const;
@@ -56,6 +58,7 @@ class ModelFolder {
 
   std::string name_;
   std::string folder_;
+  bool is_gguf_;
   std::unique_ptr<const FileSource> source_;
   Download needed_;
 };

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "models/hub/gguf/source.hpp"
+
 namespace wick::models {
 
 bool is_digest(std::string_view digest, std::size_t digits) {
@@ -26,14 +28,21 @@ bool is_plain_path(std::string_view path) {
 
 std::optional<HubName> HubName::parse(std::string_view name) {
   const std::size_t sign = name.find('@');
-  const std::string_view repository = name.substr(0, sign);
+  std::string_view repository = name.substr(0, sign);
+  std::string_view file;
+  if (gguf::has_extension(repository)) {
+    if (!is_plain_path(repository) || std::ranges::count(repository, '/') < 2) return std::nullopt;
+    const std::size_t slash = repository.find('/', repository.find('/') + 1);
+    file = repository.substr(slash + 1);
+    repository = repository.substr(0, slash);
+  }
   const std::string_view revision = sign == std::string_view::npos ? "main" : name.substr(sign + 1);
   // The cache writes the slash as "--", so a name with "--" would share another model's folder.
   if (!is_plain_path(repository) || std::ranges::count(repository, '/') > 1 ||
       repository.find("--") != std::string_view::npos || !is_plain_path(revision)) {
     return std::nullopt;
   }
-  return HubName{std::string(repository), std::string(revision)};
+  return HubName{std::string(repository), std::string(revision), std::string(file)};
 }
 
 bool is_hub_name(std::string_view name) { return HubName::parse(name).has_value(); }

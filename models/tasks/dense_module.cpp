@@ -8,7 +8,9 @@
 #include "base/text.hpp"
 #include "models/families/config.hpp"
 #include "models/hub/model_folder.hpp"
+#include "models/hub/quantized_layers.hpp"
 #include "models/hub/without_weights.hpp"
+#include "models/transformer/precision.hpp"
 #include "models/transformer/saving.hpp"
 
 namespace wick::models {
@@ -47,13 +49,13 @@ DenseModule::DenseModule(const std::string& folder, const PretrainedOptions& opt
     return LayerFactory().linear(in_features, json["out_features"].count(kMostFeatures),
                                  json["bias"].boolean(true));
   });
-  load_state_dict(files.weights(options), {.assign = true});
+  assign_weights(*this, files.weights(options));
 }
 
 Tensor DenseModule::forward(const Tensor& x) const {
   // The scales have the dtype that an int8 weight had.
   const Tensor& like = linear_->output_scale.defined() ? linear_->output_scale : linear_->weight;
-  return project(*linear_, x.to(like.dtype()), activation_).to(x.dtype());
+  return project(*linear_, x.to(working_dtype(like)), activation_).to(x.dtype());
 }
 
 void DenseModule::write(const std::filesystem::path& folder) const {

@@ -28,6 +28,10 @@ class ChatTemplates {
   [[nodiscard]] std::optional<std::string_view> choose(const ChatTemplateOptions& options) const;
   [[nodiscard]] AuthoredPrompt render(std::span<const ChatMessage> messages,
                                       const ChatTemplateOptions& options) const;
+  [[nodiscard]] const std::map<std::string, std::string, std::less<>>& by_name() const {
+    if (fault_) throw Error(fault_->kind(), fault_->what());
+    return sources_;
+  }
   /// Whether any of the model's templates has this text in it.
   [[nodiscard]] bool mention(std::string_view part) const;
 

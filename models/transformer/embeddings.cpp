@@ -26,10 +26,10 @@ class TokenEmbeddings : public Embeddings {
     if (!spec.positions.empty()) {
       std::optional<int64_t> padding;
       if (spec.positions_skip_padding) padding = spec.first_position - 1;
-      positions_ = add(spec.positions,
-                       make.embedding(spec.first_position + max_length_, stack.width, padding));
+      positions_ =
+          add(spec.positions, make.table(spec.first_position + max_length_, stack.width, padding));
     }
-    if (!spec.types.empty()) types_ = add(spec.types, make.embedding(spec.type_count, stack.width));
+    if (!spec.types.empty()) types_ = add(spec.types, make.table(spec.type_count, stack.width));
   }
 
   [[nodiscard]] Tensor forward(const Tensor& ids, const TransformerInputs& inputs,

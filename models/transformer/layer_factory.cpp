@@ -34,6 +34,15 @@ class OffsetRMSNorm : public nn::Layer {
   double eps_;
 };
 
+/// `summary` shows a class's own name, so this one keeps that of its base.
+class Embedding : public nn::Embedding {
+ public:
+  explicit Embedding(nn::Embedding&& layer) : nn::Embedding(std::move(layer)) {}
+
+ private:
+  void quantize_own(wick::detail::Quantizer& /*quantizer*/) override {}
+};
+
 }  // namespace
 
 LayerFactory LayerFactory::of(const StackSpec& stack) const {
@@ -75,6 +84,11 @@ std::unique_ptr<nn::Embedding> LayerFactory::embedding(int64_t count, int64_t wi
   if (padding_idx && !building_without_weights())
     nn::init::zeros_(layer->weight.detach()[*padding_idx]);
   return layer;
+}
+
+std::unique_ptr<nn::Embedding> LayerFactory::table(int64_t count, int64_t width,
+                                                   std::optional<int64_t> padding_idx) const {
+  return std::make_unique<Embedding>(std::move(*embedding(count, width, padding_idx)));
 }
 
 std::unique_ptr<nn::Layer> LayerFactory::norm(int64_t width) const {

@@ -24,6 +24,9 @@ struct LayerFactory {
   [[nodiscard]] std::unique_ptr<nn::Embedding> embedding(
       std::int64_t count, std::int64_t width, std::optional<std::int64_t> padding_idx = {},
       const Tensor& shared = {}) const;
+  /// An embedding that is never quantized, because its owner reads the weight directly.
+  [[nodiscard]] std::unique_ptr<nn::Embedding> table(
+      std::int64_t count, std::int64_t width, std::optional<std::int64_t> padding_idx = {}) const;
   [[nodiscard]] std::unique_ptr<nn::Layer> norm(std::int64_t width) const;
 
   /// A copy that makes the kinds of layers that `stack` has.

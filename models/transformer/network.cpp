@@ -16,16 +16,19 @@ class KeptTensors : public nn::Module {
   KeptTensors(const StateDict& tensors, std::string tied_name, const Tensor& words)
       : buffers_(tensors.begin(), tensors.end()),
         tied_name_(std::move(tied_name)),
+        words_(words),
         tied_(tied_name_.empty() ? Tensor() : words) {}
 
   void members(nn::Members& member) override {
     for (auto& [name, tensor] : buffers_) member.buffer(name, tensor);
-    member(tied_name_, tied_);
+    // Blocks have a name of their own, and are no parameter.
+    if (is_floating_point(words_.dtype())) member(tied_name_, tied_);
   }
 
  private:
   std::vector<StateDict::Entry> buffers_;
   std::string tied_name_;
+  const Tensor& words_;
   Tensor tied_;
 };
 
@@ -97,7 +100,7 @@ LayerFactory Network::present_factory() const {
   LayerFactory make = factory_.of(spec_.last_stack());
   if (building_without_weights()) return make;
   make.device = first_weight().device();
-  make.dtype = first_weight().dtype();
+  make.dtype = dtype();
   return make;
 }
 

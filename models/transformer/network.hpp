@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "models/hub/json.hpp"
+#include "models/transformer/precision.hpp"
 #include "models/transformer/stack.hpp"
 #include "models/transformer/task_head.hpp"
 
@@ -98,7 +99,8 @@ class Network : public nn::Module {
   [[nodiscard]] bool has_hooks_inside() const {
     return body_.has_hooks_inside() || (head_ && head_->has_hooks_inside());
   }
-  /// A parameter that is never quantized, and so gives the network's dtype and device.
+  [[nodiscard]] DType dtype() const { return working_dtype(first_weight()); }
+  /// The weight that the input goes through first, which gives the network's device.
   [[nodiscard]] const Tensor& first_weight() const { return body_.stack->first_weight(); }
   /// The table that a language model's head may be tied to.
   [[nodiscard]] const Tensor& words() const;

@@ -5,8 +5,10 @@
 #include <wick/json.hpp>
 #include <wick/nn/lora.hpp>
 
-#include "base/fail.hpp"
+#include <algorithm>
+
 #include "models/hub/json_object.hpp"
+#include "models/hub/stored_weights.hpp"
 
 namespace wick::models {
 namespace {
@@ -26,15 +28,14 @@ void set_labels(JsonObject& config, const std::vector<std::string>& labels) {
   config["label2id"] = json_text(ids);
 }
 
+bool has_quantized_weights(const nn::Module& module) {
+  return std::ranges::any_of(module.named_buffers(), [](const StateDict::Entry& entry) {
+    return entry.first.ends_with(".output_scale") || format_in_name(entry.first);
+  });
+}
+
 StateDict weights_to_save(const nn::Module& module) {
   const StateDict buffers = module.named_buffers();
-  for (const auto& [name, buffer] : buffers) {
-    if (buffer.dtype() == DType::Int8) {
-      fail(ErrorKind::Value,
-           "transformers' format has no place for int8 weights: save the model before quantizing "
-           "it, or save its state_dict");
-    }
-  }
   const StateDict parameters = module.named_parameters();
   const StateDict unmerged = module.state_dict();
   StateDict weights;
@@ -54,7 +55,9 @@ std::string present_config(const Network& network) {
   const Origin& origin = network.origin;
   JsonObject config = json_members(origin.config);
   // transformers 4 reads the second key, and 5 the first.
-  config["dtype"] = config["torch_dtype"] = json_string(to_string(network.first_weight().dtype()));
+  config["dtype"] = config["torch_dtype"] = json_string(to_string(network.dtype()));
+  config.erase("quantization_config");
+  if (has_quantized_weights(network)) config["quantization_config"] = kOwnQuantization;
   if (!origin.keeps_architecture) {
     const Spec& spec = network.spec();
     const std::string& end = network.head() == Head::None

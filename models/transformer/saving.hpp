@@ -3,10 +3,14 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 #include "models/transformer/network.hpp"
 
 namespace wick::models {
+
+/// The `quantization_config` of a folder with quantized weights, which only Wick reads.
+constexpr std::string_view kOwnQuantization = R"({"quant_method": "wick"})";
 
 /// The config that the network was made from, with its present dtype, head and labels.
 std::string present_config(const Network& network);

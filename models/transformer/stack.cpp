@@ -21,7 +21,7 @@ Stack::Stack(const StackSpec& spec, const LayerFactory& factory, const Tensor& s
                           std::make_unique<Block>(block, index, spec.width, make)));
   }
   if (const RelativeBiasSpec& bias = spec.relative_bias; !bias.table.empty())
-    relative_bias_ = add(bias.table, make.embedding(bias.buckets, spec.blocks[0].attention.heads));
+    relative_bias_ = add(bias.table, make.table(bias.buckets, spec.blocks[0].attention.heads));
   final_norm_ = add_norm(spec.final_norm, spec.width);
   for (const RopeSpec& rope : spec.ropes)
     frequencies_.push_back(rotary_frequencies(rope, 0, make.device));

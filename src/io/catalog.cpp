@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "io/formats.hpp"
+#include "io/gguf/file.hpp"
 #include "io/npy_header.hpp"
 
 namespace wick::files {
@@ -13,14 +14,13 @@ namespace {
 using namespace std::string_view_literals;
 
 /// The magic bytes of files that are often mistaken for weights, and what each one is.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kOtherFormats{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kOtherFormats{{
     {"version https://git-lfs",
      "a Git LFS pointer, which stands in for the real file: get that with `git lfs pull`"},
     {"<!DOCTYPE", "a web page: the download went wrong"},
     {"<!doctype", "a web page: the download went wrong"},
     {"<html", "a web page: the download went wrong"},
     {"\x1f\x8b\x08", "gzipped: unpack it first"},
-    {"GGUF", "a GGUF file, which Wick does not read"},
     {"\x89HDF", "an HDF5 file, which Wick does not read"},
     {"\xff\xfe{\0"sv, "JSON in UTF-16: save it as UTF-8"},
     {"\xfe\xff\0{"sv, "JSON in UTF-16: save it as UTF-8"},
@@ -59,6 +59,13 @@ Catalog read_zip(const SharedSource& source) {
 
 }  // namespace
 
+void refuse_mistaken_file(const Source& source) {
+  const std::string start = start_of(source);
+  for (const auto& [magic, what] : kOtherFormats) {
+    if (start.starts_with(magic)) fail(ErrorKind::Format, "{} is {}", source.name(), what);
+  }
+}
+
 Catalog read_single_file(const SharedSource& source) {
   const std::string start = start_of(*source);
   if (start.size() <= 8) {
@@ -69,10 +76,9 @@ Catalog read_single_file(const SharedSource& source) {
   if (start.starts_with(zip::kLocalHeader) || start.starts_with(zip::kEnd)) return read_zip(source);
   if (start.starts_with(kNpyMagic)) return read_npy(source);
   if (is_pickle(start)) return read_pytorch_stream(source);
-  for (const auto& [magic, what] : kOtherFormats) {
-    if (start.starts_with(magic)) fail(ErrorKind::Format, "{} is {}", source->name(), what);
-  }
-  fail(ErrorKind::Format, "{} is not a safetensors, NumPy or PyTorch file", source->name());
+  if (start.starts_with(kGgufMagic)) return read_gguf_catalog(source);
+  refuse_mistaken_file(*source);
+  fail(ErrorKind::Format, "{} is not a safetensors, NumPy, PyTorch or GGUF file", source->name());
 }
 
 Catalog read_catalog(const SharedSource& source) {

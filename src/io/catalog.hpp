@@ -15,6 +15,8 @@
 
 namespace wick::files {
 
+struct GgufTensor;
+
 /// The name given to the tensor in a file that holds only one, with no name of its own.
 constexpr std::string_view kUnnamed = "tensor";
 
@@ -47,6 +49,8 @@ struct StoredTensor {
   int64_t header_bytes = 0;
   bool conjugated = false;
   bool negated = false;
+  /// Set for a quantized tensor of a GGUF file, which loads as float32.
+  std::shared_ptr<const GgufTensor> quantized = {};
 };
 
 /// A part of a file that cannot be loaded, though the rest can.
@@ -58,12 +62,12 @@ struct UnsupportedObject {
 
 struct Catalog {
   std::string source;
-  /// "safetensors", "npy", "npz", "pytorch" or "shards".
+  /// "safetensors", "npy", "npz", "pytorch", "gguf" or "shards".
   std::string_view format;
   std::vector<StoredTensor> tensors = {};
   std::map<std::string, std::string> metadata = {};
   std::vector<UnsupportedObject> unsupported = {};
-  /// The paths of the files that an index names.
+  /// The paths of the files that an index names, or of a split GGUF file's later parts.
   std::vector<std::string> shards = {};
 };
 

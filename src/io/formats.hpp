@@ -12,6 +12,7 @@ Catalog read_safetensors(const SharedSource& source);
 Catalog read_npy(const SharedSource& source);
 Catalog read_npz(const Source& source, const ZipEntries& entries);
 Catalog read_shard_index(const Source& index);
+Catalog read_gguf_catalog(const SharedSource& source);
 
 /// Absent if the archive is not PyTorch's.
 std::optional<Catalog> read_pytorch_zip(const Source& source, const ZipEntries& entries);
@@ -20,6 +21,9 @@ Catalog read_pytorch_stream(const SharedSource& source);
 
 /// Reads any format except a shard index, so that an index cannot refer to itself.
 Catalog read_single_file(const SharedSource& source);
+
+/// Throws if the file is one that is often mistaken for weights, such as a Git LFS pointer.
+void refuse_mistaken_file(const Source& source);
 
 void write_safetensors(const StateDict& tensors, const std::string& path);
 void write_npy(const StateDict& tensors, const std::string& path);

@@ -3,8 +3,11 @@
 
 #include <tuple>
 
+#include "base/for_models.hpp"
 #include "io/bytes.hpp"
 #include "io/filling.hpp"
+#include "io/gguf/file.hpp"
+#include "io/lazy_tensor.hpp"
 #include "io/naming.hpp"
 #include "ops/op.hpp"
 
@@ -37,6 +40,7 @@ Tensor copied_storage(const StoredTensor& stored, int64_t count) {
 
 /// All the elements of the tensor's storage, in one dimension.
 Tensor read_storage(const StoredTensor& stored) {
+  if (stored.quantized) return flatten(stored.quantized->rows(0, stored.shape[0]));
   const int64_t count =
       (stored.extent->bytes - stored.header_bytes) / element_size(*stored.type.dtype);
   Tensor storage = mapped_storage(stored, count);
@@ -84,7 +88,39 @@ StateDict read_all(const files::SharedSource& source, const LoadOptions& options
   return tensors;
 }
 
+/// Whether any rows can be read by themselves. A checksum covers only the whole.
+bool has_plain_rows(const StoredTensor& x) {
+  return !x.extent->deflated_bytes && !x.extent->crc && !x.type.big_endian && !x.conjugated &&
+         !x.negated && !x.quantized && x.strides == contiguous_strides(x.shape);
+}
+
+Tensor read_rows(const StoredTensor& stored, int64_t first, int64_t count) {
+  const DType dtype = *stored.type.dtype;
+  Shape shape = stored.shape;
+  if (!shape.empty()) shape[0] = count;
+  if (shape.numel() == 0) return allocate(shape, dtype, Device::cpu());
+  const int64_t offset = stored.offset + (shape.empty() ? 0 : first * stored.strides[0]);
+  if (!has_plain_rows(stored)) return alias(read_storage(stored), {shape, stored.strides, offset});
+  return files::filled_tensor(shape, dtype, [&](std::span<std::byte> bytes) {
+    const files::Extent& extent = *stored.extent;
+    extent.source->read(extent.offset + stored.header_bytes + offset * element_size(dtype), bytes);
+  });
+}
+
 }  // namespace
+
+WICK_FOR_MODELS std::vector<files::LazyTensor> files::open_tensors(const std::string& path) {
+  const Op op("load");
+  const Catalog catalog = read_catalog(std::make_shared<Source>(path, false));
+  check_loadable(catalog);
+  std::vector<LazyTensor> tensors;
+  for (const StoredTensor& x : catalog.tensors) {
+    const bool is_whole = !x.shape.empty() && x.shape.numel() > 0 && !has_plain_rows(x);
+    tensors.push_back(
+        {x.name, *x.type.dtype, x.shape, std::bind_front(read_rows, x), is_whole ? x.shape[0] : 1});
+  }
+  return tensors;
+}
 
 StateDict load(const std::filesystem::path& path, const LoadOptions& options) {
   const Op op("load");

@@ -26,6 +26,12 @@ void save(const StateDict& tensors, const std::filesystem::path& path) {
          ".safetensors, and read that in Python with safetensors.torch.load_file",
          name);
   }
+  if (extension == ".gguf") {
+    fail(ErrorKind::Value,
+         "the name {} promises a GGUF file, which holds a whole model: write it with "
+         "models::convert_to_gguf, or end the name in .safetensors",
+         name);
+  }
   for (const auto& [key, value] : tensors.metadata) {
     // "format" only says which library wrote a safetensors file.
     if ((extension != ".npy" && extension != ".npz") || key == "format") continue;

@@ -107,6 +107,18 @@ class Choosing(DownloadTest):
         self.assertEqual(files_in(self.download("org/net", *flags)), wanted)
         self.assertLessEqual(set(self.hub.fetched()), set(wanted))
 
+    def test_a_gguf_file_is_fetched_by_its_path_with_its_other_parts(self):
+        parts = {f"q4/m-0000{i}-of-00002.gguf": bytes([i]) * 9 for i in (1, 2)}
+        self.hub.commit(parts | {"other.gguf": WEIGHTS})
+        self.assert_fails('one of these after the name: "other.gguf"')
+        self.assert_fails("it has no file absent.gguf", "download", "org/net/absent.gguf")
+        name = "org/net/q4/m-00001-of-00002.gguf"
+        first = self.download(name)
+        self.assertEqual(first.name, "m-00001-of-00002.gguf")
+        self.assertEqual(files_in(first.parents[1]), parts)
+        self.assertEqual(self.download(name, HF_HUB_OFFLINE="1"), first)
+        self.assert_fails(f"{first} is not a GGUF file", "generate", name, "a", HF_HUB_OFFLINE="1")
+
     def test_the_layout_is_that_of_huggingface_hub(self):
         files = MODEL | {"1_Pooling/config.json": b"[1]"}
         commit = self.hub.commit(files)

@@ -254,7 +254,7 @@ class Text(unittest.TestCase):
     def test_generate_takes_int8_weights(self):
         words = ("generate", "llama", "?", "--quantize")
         self.assertEqual(self.output(*words, "int8"), " a b c \x1b[2J\n")
-        self.assert_fails(self.wick(*words, "int4"), 2, "int4 not in {int8}")
+        self.assert_fails(self.wick(*words, "int4"), 2, "int4 not in {int8,q8_0,")
 
     def test_a_profile_goes_to_standard_error_and_its_trace_to_a_file(self):
         words = ("embed", "bert", "--profile", "a")

@@ -156,6 +156,20 @@ void configs(std::string_view input) {
   tolerate([&] { (void)models::Transcriber::from_pretrained(folder); });
 }
 
+/// A GGUF file, as tensors, as a tokenizer and as a model.
+void gguf(std::string_view input) {
+  tensors(input);
+  const std::string path = scratch().put("model.gguf", input);
+  tolerate([&] {
+    const auto tokenizer = models::Tokenizer::from_pretrained(path);
+    (void)tokenizer.decode(tokenizer.encode("ab é<s>").input_ids);
+  });
+  tolerate([&] { (void)models::Embedder::from_pretrained(path); });
+  tolerate([&] {
+    touch(models::CausalLM::from_pretrained(path)->forward(zeros({1, 2}, {DType::Int64})));
+  });
+}
+
 /// PEFT's adapter_config.json, and then its weights.
 void adapter(std::string_view input) {
   scratch().put("adapter_config.json", next_part(input));
@@ -201,6 +215,7 @@ std::span<const Target> targets() {
       {"safetensors", tensors},
       {"numpy", tensors},
       {"pytorch", tensors},
+      {"gguf", gguf},
       {"idx", idx},
       {"table", table},
       {"picture", picture},

@@ -271,6 +271,53 @@ def hub():
     put("hub", "shards", parts(*answers))
 
 
+def gguf():
+    def packed(value):
+        """Returns the code of a value's type, and its bytes."""
+        if isinstance(value, list):
+            items = [packed(item) for item in value]
+            return 9, struct.pack("<IQ", items[0][0], len(items)) + b"".join(x for _, x in items)
+        if isinstance(value, str):
+            return 8, struct.pack("<Q", len(value.encode())) + value.encode()
+        return (
+            (4, struct.pack("<I", value))
+            if isinstance(value, int)
+            else (6, struct.pack("<f", value))
+        )
+
+    def file(keys, tensors):
+        """Each tensor is its sizes, its type and the number of its bytes."""
+        header, data = b"GGUF" + struct.pack("<IQQ", 3, len(tensors), len(keys)), b""
+        for key, (code, value) in zip(keys, map(packed, keys.values()), strict=True):
+            header += packed(key)[1] + struct.pack("<I", code) + value
+        for name, (sizes, kind, size) in tensors.items():
+            entry = struct.pack(f"<I{len(sizes)}QIQ", len(sizes), *sizes, kind, len(data))
+            header += packed(name)[1] + entry
+            data += b"\x31" * (size + -size % 32)
+        return header + bytes(-len(header) % 32) + data
+
+    put("gguf", "blocks", file({"k": ["a"]}, {"a": ([32], 2, 18), "b": ([256], 19, 50)}))
+    sizes = {"embedding_length": 32, "feed_forward_length": 1, "block_count": 1}
+    sizes |= {"context_length": 8, "attention.head_count": 1, "attention.key_length": 2}
+    sizes |= {"attention.layer_norm_rms_epsilon": 1e-5, "pooling_type": 1}
+    keys = {"general.architecture": "llama"} | {f"llama.{key}": x for key, x in sizes.items()}
+    weights = {"token_embd": ([32, 4], 2, 72), "output_norm": ([32], 1, 64)}
+    layers = dict.fromkeys(("attn_norm", "ffn_norm"), ([32], 1, 64))
+    layers |= dict.fromkeys(("attn_q", "attn_k", "attn_v"), ([32, 2], 2, 36))
+    layers |= dict.fromkeys(("ffn_gate", "ffn_up"), ([32, 1], 39, 17))
+    layers |= {"attn_output": ([2, 32], 1, 128), "ffn_down": ([1, 32], 1, 64)}
+    weights |= {f"blk.0.{name}": x for name, x in layers.items()} | {"rope_freqs": ([1], 1, 2)}
+    tensors = {f"{name}.weight": x for name, x in weights.items()}
+    tokens = {"tokens": ["<s>", "a", "b", "ab"], "token_type": [3, 1, 1, 1], "unknown_token_id": 0}
+    for model, own in {
+        "gpt2": {"pre": "llama3", "merges": ["a b"], "bos_token_id": 0},
+        "llama": {"scores": [0.0, 1.0, 2.0, 3.0]},
+        "bert": {"bos_token_id": 0, "seperator_token_id": 0},
+    }.items():
+        given = {f"tokenizer.ggml.{key}": x for key, x in ({"model": model} | tokens | own).items()}
+        put("gguf", model, file(keys | given, tensors), "tokenizer")
+
+
 def onnx():
     nn = torch.nn
     layers = nn.Conv2d(1, 2, 2), nn.ReLU(), nn.Flatten(), nn.Linear(8, 2), nn.GELU()
@@ -284,7 +331,7 @@ def onnx():
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    files = (tensors, tables, pictures, sounds, hub, onnx)
+    files = (tensors, tables, pictures, sounds, hub, gguf, onnx)
     for write in (*files, tokenizers, unigrams, vocabularies, configs, adapters):
         write()
     put("call", "einsum", b"einsum\0\0ij,jk->ik\0\0\x21\0\0\0\0\0\0\x20")

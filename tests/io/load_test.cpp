@@ -52,7 +52,7 @@ TEST_F(Load, ANameThatIsLostOrUnknownIsAnError) {
 TEST_F(Load, SaysWhatAFileIsInstead) {
   EXPECT_FAILS(parse("version https://git-lfs.github.com/spec/v1\n"), Format, "git lfs pull");
   EXPECT_FAILS(parse("<!DOCTYPE html>"), Format, "a web page");
-  EXPECT_FAILS(parse("a,b,c\n1,2,3\n"), Format, "not a safetensors, NumPy or PyTorch file");
+  EXPECT_FAILS(parse("a,b,c\n1,2,3\n"), Format, "not a safetensors, NumPy, PyTorch or GGUF file");
   EXPECT_FAILS(parse(R"({"model_type": "gpt2"})"), Format, R"(no object "weight_map")");
   expect_damage_is_survived(read(path));
 }

@@ -59,8 +59,9 @@ TEST_P(Families, ASavedFolderLoadsWithTheSameOutputs) {
   model.to(DType::BFloat16);
   EXPECT_EQ(reloaded(model).parameters().front().dtype(), DType::BFloat16);
   EXPECT_THAT(model.config(), testing::HasSubstr(R"("dtype": "bfloat16")"));
+  model.to(DType::Float32);
   model.quantize();
-  EXPECT_FAILS(model.save_pretrained(folder / "model"), Value, "no place for int8");
+  EXPECT_EQ(bits_of(result(reloaded(model))), bits_of(result(model)));
 }
 
 TEST_P(Families, ABadValueOfAnyKeyIsAnError) {

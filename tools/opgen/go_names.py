@@ -16,7 +16,7 @@ SPELLINGS = (
     "AddMM AddMV AMinMax ArgSort ArgWhere BAddBMM BinCount CDist CorrCoef CTC CumMax CumMin "
     "CumProd CumSum HistC HStack IJ Im2Col IsIn KL KthValue LogCumSumExp MeshGrid MV NaNMean "
     "NaNSum NonZero RMS SearchSorted TensorDot TopK VStack XY "
-    "AMSGrad KDim KV LoRA LR NHead RSLoRA VDim"
+    "AMSGrad GGUF KDim KV LoRA LR NHead RSLoRA VDim"
 )
 WORDS = {word.lower(): word for word in SPELLINGS.split()}
 GO_TYPES = {

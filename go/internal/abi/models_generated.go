@@ -16,6 +16,7 @@ const (
 
 const (
 	entryFindModel = iota
+	entryConvertToGGUF
 	entryLoadAdapter
 	entrySaveAdapter
 	entryReadAudio
@@ -241,6 +242,21 @@ func FindModel(name string) (folder string, err error) {
 		return
 	}
 	folder = takeText(c.folder)
+	return
+}
+
+// ConvertToGGUF calls wick_convert_to_gguf.
+func ConvertToGGUF(name string, path string, arguments Arguments) (err error) {
+	if err = checkTexts(name, path); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		name      *byte
+		path      *byte
+		arguments packedValues
+	}{name: terminated(name), path: terminated(path), arguments: arguments.packed()}
+	err = models.call(entryConvertToGGUF, &c.head)
 	return
 }
 

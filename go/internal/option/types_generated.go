@@ -972,6 +972,19 @@ func (ModelsWithCandidateLabels) forModelsClassify() {}
 
 func (ModelsWithHypothesisTemplate) forModelsClassify() {}
 
+type ForModelsConvertToGGUF interface {
+	Option
+	forModelsConvertToGGUF()
+}
+
+func (Named) forModelsConvertToGGUF() {}
+
+func (WithDType) forModelsConvertToGGUF() {}
+
+func (ModelsWithQuantize) forModelsConvertToGGUF() {}
+
+func (ModelsWithFS) forModelsConvertToGGUF() {}
+
 type ForModelsEmbedderFromPretrained interface {
 	Option
 	forModelsEmbedderFromPretrained()

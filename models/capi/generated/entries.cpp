@@ -12,6 +12,11 @@ static constexpr Entry kEntries[] = {
     head->error = wick_find_model(frame.name, &frame.folder);
   },
   [](Head* head) {
+    struct Frame { Head head; const char* name; const char* path; PackedValues arguments; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_convert_to_gguf(frame.name, frame.path, frame.arguments.resolve());
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_module module; const char* name; PackedValues arguments; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_load_adapter(frame.module, frame.name, frame.arguments.resolve());
@@ -659,6 +664,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "128029aa1243335f", kEntries};
+  static constexpr Table kTable{"0.1.0", "77ef9f836cdbc951", kEntries};
   *table = &kTable;
 }
