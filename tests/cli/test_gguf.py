@@ -43,8 +43,7 @@ class Gguf(ProgramTest):
 
     def test_an_encoder_keeps_its_pooling(self):
         self.output("convert", "bert", "bert.gguf")
-        (self.folder / "text.txt").write_text("A b a\n")
-        found = json.loads(self.output("embed", "bert.gguf", "text.txt"))
+        found = map(float, self.output("embed", "bert.gguf", "A b a").split())
         for x, y in zip(found, vector_of("?", "a", "b", "a", "end"), strict=True):
             self.assertAlmostEqual(x, y, delta=1e-5)
 

@@ -62,11 +62,19 @@ TEST_P(GgufFamilies, AQuantizedFileHoldsWhatQuantizingAtLoadGives) {
       Transformer::from_pretrained(source(), {.quantize = BlockFormat::Q4_0});
   EXPECT_THAT(states(Transformer::from_pretrained(file)), IsNear(states(direct), 1e-5));
 
-  // Another device, or a dtype, takes the weights as floats. Those round no activations.
-  const Transformer floats = Transformer::from_pretrained(file, {test_device(), DType::Float32});
-  EXPECT_TRUE(floats.buffers().empty());
-  const Tensor expected = states(direct);
-  EXPECT_LT((vector_norm(states(floats) - expected) / vector_norm(expected)).item<double>(), 0.1);
+  // With a dtype, or on another device, the blocks are dequantized.
+  const StateDict floats =
+      Transformer::from_pretrained(file, {test_device(), DType::Float32}).named_parameters();
+  const StateDict blocks = direct.named_buffers();
+  EXPECT_GT(blocks.size(), 8);
+  for (const auto& [name, x] : blocks) {
+    const std::size_t mark = name.rfind("weight_") + 6;
+    const Tensor expected = dequantize_blocks(x, *block_format_named(name.substr(mark + 1)));
+    const bool is_conv1d = GetParam() == "gpt2" && name.find(".h.") != std::string::npos;
+    EXPECT_EQ(bits_of(floats.at(name.substr(0, mark))),
+              bits_of(is_conv1d ? expected.t() : expected))
+        << name;
+  }
 }
 
 TEST_F(WithGguf, AFileSystemCanHoldTheFile) {
