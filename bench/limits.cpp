@@ -49,6 +49,17 @@ using Floats16 = float __attribute__((vector_size(64)));
 #endif
 void multiply_add_4(int /*thread*/) { multiply_add<Floats4>(); }
 
+/// Reads one byte of each cache line, and prefetches as a kernel would.
+void touch_lines(const char* bytes, std::size_t count) {
+  constexpr std::size_t kAhead = 4096;
+  int sum = 0;
+  for (std::size_t i = 0; i < count; i += 64) {
+    __builtin_prefetch(bytes + std::min(i + kAhead, count - 1), 0, 2);
+    sum += static_cast<unsigned char>(bytes[i]);
+  }
+  [[maybe_unused]] const volatile int kept = sum;
+}
+
 }  // namespace
 
 double peak_flops() {
@@ -64,7 +75,7 @@ double peak_flops() {
 }
 
 double peak_bytes_per_second() {
-  // The buffers are far larger than any cache. The faster of memcmp and memcpy counts, and the
+  // The buffers are far larger than any cache. The fastest of three loops counts, and the
   // bytes of both buffers count as traffic.
   constexpr std::size_t kBytes = std::size_t{256} << 20U;
   static std::vector<char> first(kBytes, 1);
@@ -76,7 +87,11 @@ double peak_bytes_per_second() {
   });
   const double copying = best_seconds_on_all_threads(
       [=](int i) { std::memcpy(&second[i * share], &first[i * share], share); });
-  return 2.0 * kBytes / std::min(reading, copying);
+  const double touching = best_seconds_on_all_threads([=](int i) {
+    for (const std::vector<char>* buffer : {&first, &second})
+      touch_lines(&(*buffer)[i * share], share);
+  });
+  return 2.0 * kBytes / std::min({reading, copying, touching});
 }
 
 }  // namespace bench

@@ -7,12 +7,15 @@
 //   Under mpirun, the ranks share a training row's batch, and rank 0 speaks for them.
 // wick_bench cold-start INPUTS
 //   Prints a class and its peak memory.
+// wick_bench generate MODEL
+//   Times a language model, as generation.hpp describes.
 // wick_bench limits
 //   Prints its threads and target. Then for each line, it prints the peak FLOP/s and bytes/s.
 #include <fstream>
 #include <iostream>
 #include <vector>
 
+#include "generation.hpp"
 #include "limits.hpp"
 #include "rows.hpp"
 
@@ -80,6 +83,8 @@ int main(int argc, char** argv) try {
     std::cout << wick::get_num_threads() << ' ' << wick::cpu_target() << '\n';
     for (std::string line; std::getline(std::cin, line);)
       std::cout << bench::peak_flops() << ' ' << bench::peak_bytes_per_second() << '\n';
+  } else if (words[0] == "generate") {
+    bench::serve_generation(words.at(1), peak_memory);
   } else if (words[0] == "cold-start") {
     std::cout << bench::classify_once(words.at(1)) << ' ' << peak_memory() << '\n';
   } else {

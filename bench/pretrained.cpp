@@ -33,6 +33,7 @@ std::function<Tensor()> reranking(const Tensor& x, const models::PretrainedOptio
 std::function<Tensor()> inference_of(const std::string& row, const Tensor& x) {
   models::PretrainedOptions options{.device = x.device()};
   if (row.ends_with("-int8")) options.quantize = wick::DType::Int8;
+  if (row.ends_with("-q8_0")) options.quantize = wick::BlockFormat::Q8_0;
   if (row.starts_with("infer-gpt2")) {
     const auto gpt2 = std::make_shared<models::GPT2>(
         models::GPT2::from_pretrained("openai-community/gpt2", options));

@@ -9,6 +9,8 @@ GROUPS = {
     "training": ("train-",),
     "networks as users write them": ("user-",),
     "inference": ("infer-", "serve-"),
+    "prompts": ("prompt-",),
+    "decoding": ("decode-",),
     "ONNX files": ("onnx-",),
     "products": ("linear-", "conv"),
     "large tensors": ("add", "exp", "tanh", "sum", "argmax", "softmax", "layer-", "transpose-"),

@@ -28,6 +28,7 @@ from harness import (
     timer_of,
     worker,
 )
+from language_models import CHAT_ROW, LANGUAGE_ROWS, measure_language_models
 from ordinary_ops import OpRow, measure_ops, op_rows
 from pretrained import WITH_ONNXRUNTIME
 from report import Measurement, chart, print_header, print_means, print_row
@@ -175,11 +176,11 @@ def measure_ranks(program: str, file: Path) -> Measurement:
 
 
 def needs_go(name: str) -> bool:
-    return name.endswith("-go") or name.startswith("serve")
+    return name.endswith("-go") or name.startswith(("serve", "chat"))
 
 
 def needs_bfloat16(name: str) -> bool:
-    return name.endswith(("-bf16", "-autocast"))
+    return name.endswith(("-bf16", "-autocast")) and name not in LANGUAGE_ROWS
 
 
 def write_inputs(name: str, folder: Path) -> tuple[Path, Path]:
@@ -212,7 +213,7 @@ def run_rows(names: list[str], ops: list[OpRow], build: Path, folder: Path) -> N
         probe()
         if names:
             print_header()
-        for name in names:
+        for name in (name for name in names if name not in LANGUAGE_ROWS):
             base = TWINS[name].base if name in TWINS else name.removesuffix("-ddp")
             file, batch = write_inputs(base, folder)
             if name in TWINS:
@@ -224,6 +225,10 @@ def run_rows(names: list[str], ops: list[OpRow], build: Path, folder: Path) -> N
             else:
                 side = f"{program}_go" if needs_go(name) else program
                 measured = against_others[name] = measure_row(name, side, file, batch, probe)
+            records.append(print_row(name, measured))
+        for name, measured in measure_language_models(names, build, lambda: probe()[1]):
+            if name != CHAT_ROW:
+                against_others[name] = measured
             records.append(print_row(name, measured))
     slowest_first = dict(sorted(measure_ops(ops).items(), key=lambda item: median(item[1].ratios)))
     if ops:
@@ -242,7 +247,7 @@ def chosen_rows(patterns: list[str], build: Path) -> tuple[list[str], list[OpRow
     """The rows that match, or with no pattern, all that this machine can run. Ops are apart."""
     wants_ops = not patterns or any(pattern.startswith(("op", "*")) for pattern in patterns)
     ops = op_rows() if wants_ops else {}
-    known = [*ROWS, DDP_ROW, *TWINS]
+    known = [*ROWS, DDP_ROW, *TWINS, *LANGUAGE_ROWS]
     if not patterns:
         has_go = (build / "bin/wick_bench_go").exists()
         has_bfloat16 = not CAPPED and "avx512_bf16" in Path("/proc/cpuinfo").read_text()

@@ -1,5 +1,6 @@
 """The rows whose peer is Wick itself: from C++, in float32, or on one thread or rank."""
 
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,8 @@ class Twin:
     from_go: bool = False
     # How far the two sides' results may differ, in proportion. None where they part ways.
     tolerance: float | None = 1e-5
+    # For embeddings that part ways: the least cosine between the two sides' mean-pooled ones.
+    least_cosine: float | None = None
     own_prefix: tuple[str, ...] = ()
     peer_prefix: tuple[str, ...] = ()
 
@@ -45,6 +48,13 @@ TWO_RANKS = (*_ONE_THREAD, "mpirun", "--allow-run-as-root", "--oversubscribe", "
 TWINS = {
     **{f"{name}-go": Twin(name, "Wick from C++", from_go=True) for name in _FROM_GO},
     "infer-gpt2-int8": Twin("infer-gpt2", "Wick in float32", "infer-gpt2-int8", tolerance=None),
+    "infer-minilm-8-q8_0": Twin(
+        "infer-minilm-8",
+        "Wick in float32",
+        "infer-minilm-8-q8_0",
+        tolerance=None,
+        least_cosine=0.995,
+    ),
     "train-gpt-autocast": Twin(
         "train-gpt", "Wick in float32", "train-gpt-autocast", tolerance=1e-2
     ),
@@ -83,6 +93,10 @@ def measure_twin(twin: Twin, program: str, file: Path, batch: Path) -> Measureme
             key = "loss" if twin.base.startswith("train") else "y"
             actual, expected = (load_file(path)[key] for path in results)
             torch.testing.assert_close(actual, expected, rtol=twin.tolerance, atol=0)
+        if twin.least_cosine is not None:
+            pooled = (load_file(path)["y"].mean(1) for path in results)
+            if (cosine := float(torch.cosine_similarity(*pooled).min())) < twin.least_cosine:
+                sys.exit(f"{twin.own_name}: the least cosine is {cosine}")
         count = count_for_a_round(timer_asking(ours))
         theirs(count)
         for _ in range(ROUNDS):
