@@ -88,7 +88,7 @@ Tensor unrecorded_product(const Tensor& x, const QuantizedMatrix& weight,
 }
 
 /// Computes `matmul(grad, weight)` a piece at a time, so that no float copy of the weight is made.
-Tensor input_gradient(const Tensor& grad, const QuantizedMatrix& weight) {
+Tensor times_dequantized(const Tensor& grad, const QuantizedMatrix& weight) {
   const int64_t rows = panel_rows_per_piece(weight.values.size(1));
   const Tensor wide = widened(grad);
   Tensor sum;
@@ -119,7 +119,7 @@ Tensor quantized_linear(const Tensor& x, const QuantizedMatrix& weight,
            const Tensor inner = incoming_gradient(grad, y, applied);
            if (!needs[0]) return Gradients{{}, inner, inner};
            const QuantizedMatrix matrix{values, scale, format};
-           return Gradients{input_gradient(inner, matrix), inner, inner};
+           return Gradients{times_dequantized(inner, matrix), inner, inner};
          });
   return y;
 }
