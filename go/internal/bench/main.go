@@ -72,6 +72,10 @@ func adding(x, w *wick.Tensor) row {
 
 func main() {
 	name := os.Args[1]
+	if name == "chat" {
+		serveChat(os.Args[2])
+		return
+	}
 	idle := peakMemory()
 	inputs := must(wick.Load(os.Args[2]))
 	var chosen row
