@@ -5,7 +5,7 @@ set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WI
 # Plain loops that the compiler should vectorise.
 set_source_files_properties(cpu/copy.cpp cpu/gemm/packed_bfloat16.cpp cpu/nonzero.cpp cpu/reduce.cpp
   cpu/scan.cpp cpu/scatter.cpp cpu/simd/conversions.cpp cpu/simd/direct_maps.cpp cpu/sort.cpp
-  cpu/working_type.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
+  cpu/working_type.cpp kernel/block_types.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 file(GLOB for_each_target cpu/simd/*.cpp)
 # Highway's NEON names this extension, and GCC inlines nothing across a difference. No kernel uses it.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)

@@ -126,10 +126,11 @@ TEST_F(KernelQuantized, TheLargestLevelsDoNotOverflow) {
 TEST_F(KernelQuantized, ATokensResultHasTheSameBitsInAnyBatch) {
   for (const BlockFormat format : kBlockFormats) {
     const Tensor blocks = quantize_blocks(randn({300, 512}), format);
-    const Tensor x = randn({131, 512});
+    // With two threads or fewer, a task takes whole tiles of the large batch.
+    const Tensor x = randn({531, 512});
     const LinearOptions options{.bias = randn({300}), .activation = Activation::SiLU};
     const Tensor all = linear_blocks(x, blocks, format, options);
-    for (const auto& [first, count] : {std::pair(0, 1), std::pair(130, 1), std::pair(41, 7)}) {
+    for (const auto& [first, count] : {std::pair(0, 1), std::pair(530, 1), std::pair(41, 70)}) {
       EXPECT_EQ(bits_of(linear_blocks(x.narrow(0, first, count), blocks, format, options)),
                 bits_of(all.narrow(0, first, count)));
     }

@@ -43,9 +43,15 @@ WICK_LANES void add_products(float* sums, const std::array<Group<F::kGroupWords>
   }
 }
 
+WICK_LANES void copy_panel_sums(float* to, const float* from) {
+  WICK_EACH(i, kernel::kPanelRows / kLanes) {
+    const auto part = load<Floats>(from + i * kLanes);
+    std::memcpy(to + i * kLanes, &part, sizeof part);
+  }
+}
+
 template <class F>
-void multiply_tile(const QuantizedTile& given) {
-  const QuantizedTile tile = given;
+WICK_LANES void add_panel_products(float* all_sums, const QuantizedTile& tile) {
   constexpr int kGroupsPerActivation = 8 / F::kGroupWords;
   constexpr int64_t kBlockBytes = F::kBytes * kernel::kPanelRows;
   // Each group prefetches its share of a block, in cache lines.
@@ -62,7 +68,7 @@ void multiply_tile(const QuantizedTile& given) {
         std::array<Group<F::kGroupWords>, kVectors> groups;
         WICK_EACH(v, kVectors)
         F::unpack(groups[v], {block, row + v * kLanes, tile.panel.row_bytes}, index);
-        float* sums = tile.sums + row;
+        float* sums = all_sums + row;
         int64_t t = 0;
         for (; t + kStepTokens <= tile.tokens; t += kStepTokens)
           add_products<F, kStepTokens>(sums + t * kernel::kPanelRows, groups, activations + t,
@@ -74,6 +80,21 @@ void multiply_tile(const QuantizedTile& given) {
     }
     block += F::kIsInterleaved ? kBlockBytes : F::kBytes;
   }
+}
+
+template <class F>
+void multiply_tile(const QuantizedTile& given) {
+  const QuantizedTile tile = given;
+  // The sums are not kept in the result, whose stride may map all its rows to a few cache sets.
+  alignas(64) std::array<float, kTileTokens * kernel::kPanelRows> sums;
+  for (int64_t t = 0; t < tile.tokens; ++t) {
+    copy_panel_sums(&sums[t * kernel::kPanelRows], tile.bias);
+    WICK_EACH(line, 2)
+    __builtin_prefetch(tile.results + t * tile.stride + int64_t{16} * line, 0, 2);
+  }
+  add_panel_products<F>(sums.data(), tile);
+  for (int64_t t = 0; t < tile.tokens; ++t)
+    copy_panel_sums(tile.results + t * tile.stride, &sums[t * kernel::kPanelRows]);
 }
 
 template <class F>

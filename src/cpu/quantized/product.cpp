@@ -1,8 +1,6 @@
 // Products with quantized weights, in int8 arithmetic. The activations are rounded once, in tiles
 // of tokens that fit in L2. A task then streams panels of weights past one tile. Decoding is the
 // case of one small tile, and is bound by reading the weights.
-#include <cstring>
-
 #include "base/os/process.hpp"
 #include "cpu/allocator.hpp"
 #include "cpu/epilogue.hpp"
@@ -22,8 +20,10 @@ using kernel::kPanelRows;
 constexpr int64_t kWeightsAhead = 8192;
 /// The most bytes of a tile's activations, which are read from L2 again for each panel.
 constexpr int64_t kTileBytes = 400 << 10;
-/// The epilogue runs after this many panels, when its rows are long enough to pay for a call.
-constexpr int64_t kEpiloguePanels = 8;
+/// The epilogue runs after this many columns, when its rows are long enough to pay for a call.
+constexpr int64_t kEpilogueColumns = 16 * kPanelRows;
+/// With this many tiles for each thread, the threads' shares of whole tiles are even enough.
+constexpr int64_t kTilesPerThread = 4;
 
 QuantizedKernelTable* best_kernels() {
 #if defined(__x86_64__)
@@ -90,19 +90,37 @@ class QuantizedProduct {
         outputs_(operands.in(1).sizes[0]),
         blocks_(ceil_div(features_, kActivationBlock)),
         tile_tokens_(choose_tile_tokens()),
-        epilogue_(operands, gemm.activation, outputs_),
-        activations_(tokens_ * blocks_) {
+        epilogue_(operands, gemm.activation, outputs_) {
     static QuantizedKernelTable* const kernel_for = best_kernels();
     kernel_ = kernel_for(gemm.format);
   }
 
   void run() const {
+    ceil_div(tokens_, tile_tokens_) >= kTilesPerThread* available_threads() ? divide_tiles()
+                                                                            : divide_panels();
+  }
+
+ private:
+  /// A task takes whole tiles, so its rounded activations never leave its own cache.
+  void divide_tiles() const {
+    parallel_for(ceil_div(tokens_, tile_tokens_), 1, [&](int64_t begin, int64_t end) {
+      const Buffer<ActivationBlock> tile(tile_tokens_ * blocks_);
+      PanelReader reader(operands_.in(1), type_);
+      for (int64_t first = begin * tile_tokens_; first < end * tile_tokens_;
+           first += tile_tokens_) {
+        for (int64_t i = 0; i < tokens_from(first); ++i) round_token(tile.data(), first, i);
+        multiply(reader, tile.data(), first, 0, outputs_);
+      }
+    });
+  }
+
+  /// All the activations are rounded first, and a task then takes some panels for one tile.
+  void divide_panels() const {
+    const Buffer<ActivationBlock> tiles(tokens_ * blocks_);
     parallel_for(tokens_, grain_for(features_), [&](int64_t begin, int64_t end) {
       for (int64_t token = begin; token < end; ++token) {
         const int64_t first = token / tile_tokens_ * tile_tokens_;
-        activation_quantizer()(activations_.data() + first * blocks_ + (token - first),
-                               tokens_from(first), operands_.in().as<float>() + token * features_,
-                               features_, kernel_.layout);
+        round_token(tiles.data() + first * blocks_, first, token - first);
       }
     });
     const int64_t panels = ceil_div(outputs_, kPanelRows);
@@ -110,17 +128,23 @@ class QuantizedProduct {
     parallel_for(ceil_div(tokens_, tile_tokens_) * panels, grain_for(work),
                  [&](int64_t begin, int64_t end) {
                    PanelReader reader(operands_.in(1), type_);
-                   while (begin < end) {
+                   for (int64_t count = 0; begin < end; begin += count) {
+                     const int64_t first = begin / panels * tile_tokens_;
                      const int64_t panel = begin % panels;
-                     const int64_t count = std::min({kEpiloguePanels, panels - panel, end - begin});
-                     multiply(reader, begin / panels * tile_tokens_, panel * kPanelRows,
+                     count = std::min(panels - panel, end - begin);
+                     multiply(reader, tiles.data() + first * blocks_, first, panel * kPanelRows,
                               std::min((panel + count) * kPanelRows, outputs_));
-                     begin += count;
                    }
                  });
   }
 
- private:
+  /// Rounds token `i` of the tile that starts at token `first`. A tile is [blocks, its tokens].
+  void round_token(ActivationBlock* tile, int64_t first, int64_t i) const {
+    activation_quantizer()(tile + i, tokens_from(first),
+                           operands_.in().as<float>() + (first + i) * features_, features_,
+                           kernel_.layout);
+  }
+
   /// Tiles are of even size, in whole steps of the micro-kernel.
   [[nodiscard]] int64_t choose_tile_tokens() const {
     const int64_t token_bytes = std::max<int64_t>(blocks_, 1) * int64_t{sizeof(ActivationBlock)};
@@ -133,30 +157,31 @@ class QuantizedProduct {
   }
 
   /// Computes the outputs from `begin` to `end`, for the tile that starts at `first_token`.
-  void multiply(PanelReader& read_panel, int64_t first_token, int64_t begin, int64_t end) const {
-    using PanelSums = std::array<float, kPanelRows>;
-    alignas(64) std::array<float, kTileTokens * kPanelRows> sums;
+  void multiply(PanelReader& read_panel, const ActivationBlock* tile, int64_t first_token,
+                int64_t begin, int64_t end) const {
     const int64_t tokens = tokens_from(first_token);
     float* c = operands_.out().as<float>() + first_token * outputs_;
+    // A short last panel's results go here first.
+    std::array<float, kTileTokens * kPanelRows> padded;
     for (int64_t row = begin; row < end; row += kPanelRows) {
       const int64_t rows = std::min(kPanelRows, end - row);
-      PanelSums start{};
-      if (const float* bias = epilogue_.early_bias()) std::copy_n(bias + row, rows, start.data());
-      for (int64_t t = 0; t < tokens; ++t)
-        std::memcpy(&sums[t * kPanelRows], start.data(), sizeof start);
-      kernel_.multiply({.sums = sums.data(),
-                        .activations = activations_.data() + first_token * blocks_,
+      const bool is_short = rows < kPanelRows;
+      std::array<float, kPanelRows> bias{};
+      if (const float* all = epilogue_.early_bias()) std::copy_n(all + row, rows, bias.data());
+      kernel_.multiply({.results = is_short ? padded.data() : c + row,
+                        .stride = is_short ? kPanelRows : outputs_,
+                        .bias = bias.data(),
+                        .activations = tile,
                         .tokens = tokens,
                         .blocks = blocks_,
                         .panel = read_panel(row)});
-      for (int64_t t = 0; t < tokens; ++t) {
-        // A copy of a constant size is a few vector moves, and any other is a call.
-        rows == kPanelRows
-            ? std::memcpy(c + t * outputs_ + row, &sums[t * kPanelRows], sizeof start)
-            : std::copy_n(&sums[t * kPanelRows], rows, c + t * outputs_ + row);
+      for (int64_t t = 0; is_short && t < tokens; ++t)
+        std::copy_n(&padded[t * kPanelRows], rows, c + t * outputs_ + row);
+      if (const int64_t done = row + rows; done == end || done - begin == kEpilogueColumns) {
+        epilogue_(c + begin, tokens, done - begin);
+        begin = done;
       }
     }
-    epilogue_(c + begin, tokens, end - begin);
   }
 
   const Operands& operands_;
@@ -167,8 +192,6 @@ class QuantizedProduct {
   int64_t blocks_;
   int64_t tile_tokens_;
   Epilogue<float> epilogue_;
-  /// [tiles, blocks, tokens of the tile].
-  Buffer<ActivationBlock> activations_;
   QuantizedKernel kernel_{};
 };
 

@@ -47,8 +47,11 @@ struct WeightPanel {
 
 /// The product of some tokens and a panel.
 struct QuantizedTile {
-  /// Each token's 32 sums, which the micro-kernel adds to. They are aligned to 64 bytes.
-  float* sums;
+  /// Each token's 32 results, in rows that are `stride` apart.
+  float* results;
+  std::int64_t stride;
+  /// What each token's 32 sums start at.
+  const float* bias;
   /// [blocks, tokens].
   const ActivationBlock* activations;
   std::int64_t tokens;
