@@ -73,7 +73,7 @@ std::optional<BlockFormat> format_in_name(std::string_view name) {
 }
 
 std::optional<std::string> find_weight(const StateDict& state, const std::string& layer) {
-  const std::string plain = layer + ".weight";
+  std::string plain = layer + ".weight";
   if (state.contains(plain)) return plain;
   for (const auto& [name, tensor] : state) {
     if (name.starts_with(plain) && name.rfind(kBlocksMark) == layer.size() && format_in_name(name))

@@ -247,7 +247,7 @@ class ConfigMaker {
     bool is_usual = true;
     for (int64_t i = 0; i < std::ssize(divisors); ++i)
       is_usual =
-          is_usual && std::abs(usual.divisor(i, std::ssize(divisors)) / divisors[i] - 1) < 1e-5;
+          is_usual && std::abs(usual.divisor(i, std::ssize(divisors)) / divisors[i] - 1) < 1e-4;
     if (!is_usual) {
       scaling["original_max_position_embeddings"] = keys_["context_length"].dump();
       set_long_rope(divisors, divisors, 1, scaling);

@@ -154,8 +154,8 @@ void add_end_tokens(const std::vector<int64_t>& ids, Contents& contents) {
   }
 }
 
-/// The key general.file_type, which names the type of most of the weights.
-int64_t file_type(const Contents& contents) {
+/// The key general.file_type, which names the mix that was asked for, or else the usual type.
+int64_t file_type(const Contents& contents, const GgufOptions& options) {
   using Code = std::pair<std::string_view, int64_t>;
   constexpr auto kCodes = std::to_array<Code>({{"float32", 0},
                                                {"float16", 1},
@@ -171,7 +171,8 @@ int64_t file_type(const Contents& contents) {
                                                {"bfloat16", 32}});
   const auto up =
       std::ranges::find(contents.tensors, "blk.0.ffn_up.weight", &files::GgufOutput::name);
-  return std::ranges::find(kCodes, up->type.name, &Code::first)->second;
+  const files::GgufType type = options.quantize ? files::gguf_type_of(*options.quantize) : up->type;
+  return std::ranges::find(kCodes, type.name, &Code::first)->second;
 }
 
 /// A path's last part, or a hub name's.
@@ -226,7 +227,7 @@ void convert_to_gguf(std::string_view name, const std::filesystem::path& path,
         files::GgufValue::of_strings(model.labels());
   }
   gguf::TensorWriter(architecture, Network::of(model), options, contents).write();
-  contents.set_count("general.file_type", gguf::file_type(contents));
+  contents.set_count("general.file_type", gguf::file_type(contents, options));
   files::write_gguf(path.string(), contents.metadata, contents.tensors);
 }
 

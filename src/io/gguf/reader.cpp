@@ -237,8 +237,7 @@ WICK_FOR_MODELS std::vector<std::string> gguf_parts(const std::string& first) {
   const std::string_view end = std::string_view(first).substr(mark + kMark.size());
   if (end.find_first_not_of("0123456789") != kDigits || end.substr(kDigits) != ".gguf")
     return {first};
-  int count = 0;
-  std::from_chars(end.data(), end.data() + kDigits, count);
+  const int count = std::stoi(std::string(end));
   std::vector<std::string> paths{first};
   for (int i = 2; i <= count; ++i)
     paths.push_back(text("{}-{:05}-of-{}", first.substr(0, mark), i, end));
