@@ -32,7 +32,7 @@ def write(path: Path, tensors: dict[str, np.ndarray], **options: object) -> None
 
 def random_bytes(name: str) -> np.ndarray:
     shape = gguf.quant_shape_to_byte_shape(SHAPE, gguf.GGMLQuantizationType[name])
-    return np.random.default_rng(0).integers(0, 256, shape, dtype=np.uint8)
+    return np.asarray(np.random.default_rng(0).integers(0, 256, shape), np.uint8)
 
 
 def bits(values: np.ndarray) -> bytes:

@@ -54,7 +54,8 @@ def take_weights(model: Any, file: Path) -> None:
             continue
         x = torch.tensor(gguf.dequantize(tensors[key].data, tensors[key].tensor_type))
         if name == "llama" and (".attn_q." in key or ".attn_k." in key):
-            x = x.unflatten(0, (-1, model.config.head_dim // 2, 2)).transpose(1, 2).flatten(0, 2)
+            heads = x.view(len(x) // model.config.head_dim, model.config.head_dim // 2, 2, -1)
+            x = heads.transpose(1, 2).reshape(x.shape)
         if name == "gpt2" and key.startswith("blk.") and x.dim() == 2:
             x = x.T
         parameter.copy_(x - 1 if name == "gemma3" and key.endswith("norm.weight") else x)
