@@ -45,7 +45,7 @@ class FamiliesInBlocks : public WithBlocks, public testing::WithParamInterface<s
 
   void expect_near_and_saved_exactly(const Transformer& model) const {
     const Tensor expected = result(original());
-    const double error =
+    const auto error =
         (vector_norm(result(model) - expected) / vector_norm(expected)).item<double>();
     EXPECT_GT(error, 0);
     // Q8_0 rounds each weight and activation by under 0.4% of the largest in its block.
