@@ -221,11 +221,6 @@ bool Scheduler::run_step(const Request& own, Step& step, Lock& lock) {
 
   lock.lock();
   planner_.commit(step);
-  // Zero times NaN is NaN, so a broken token also spoils the keys of the masked tokens before it,
-  // which a sound request could then share.
-  const auto has_failed = [](const Step::Entry& entry) { return entry.error != nullptr; };
-  if (std::ranges::any_of(step.entries, has_failed) && logits.isnan().any().item<bool>())
-    must_drop_ = true;
   return true;
 }
 

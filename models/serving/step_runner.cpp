@@ -13,7 +13,7 @@ Tensor step_logits(const Network& network, const PageStore& store, const Step& s
   const int64_t rows = std::ssize(step.entries);
   int64_t columns = 0;
   for (const Step::Entry& entry : step.entries)
-    columns = std::max(columns, std::ssize(entry.request->pages));
+    columns = std::max<int64_t>(columns, std::ssize(entry.request->pages));
 
   RaggedBatch batch{.pages = store.layers()};
   std::vector<int64_t> table(rows * columns);

@@ -3,6 +3,7 @@
 //
 // A query's result has the same bits in any batch. Blocks of keys start at fixed positions of the
 // sequence, each sum takes its terms in order, and a key that the query cannot see adds an exact 0.
+#include <cmath>
 #include <limits>
 #include <vector>
 
@@ -123,6 +124,15 @@ class StripAttention {
         sums_(queries_ + kStripRows * stride_) {}
 
   void run(QueryStrip strip, int64_t head) {
+    attend(strip, head);
+    // A weight of 0 does not hide a value that is not finite. Alone, a query reads only its own.
+    if (strip.rows == 1 || !std::isnan(routines<float>().dot(sums_, sums_, strip.rows * stride_)))
+      return;
+    for (int64_t i = 0; i < strip.rows; ++i) attend({strip.first_row + i, 1}, head);
+  }
+
+ private:
+  void attend(QueryStrip strip, int64_t head) {
     strip_ = strip;
     head_ = head;
     for (int64_t i = 0; i < strip.rows; ++i) {
@@ -140,7 +150,6 @@ class StripAttention {
     }
   }
 
- private:
   [[nodiscard]] int64_t token_of(int64_t row) const { return (strip_.first_row + row) / p_.group; }
   [[nodiscard]] float* row_of(const View& view, int64_t row) const {
     return Problem::row(view, token_of(row),

@@ -73,6 +73,16 @@ TEST_F(KernelPagedAttention, MatchesUnpagedAttentionWithTheSameBitsInAnyChunks) 
   });
 }
 
+TEST_F(KernelPagedAttention, AValueThatOverflowsSpoilsNoEarlierToken) {
+  if (!test_device().is_cpu()) GTEST_SKIP() << "the composed form multiplies masked values by 0";
+  const PagedSequences sequences(9, 1, 2, 5, DType::Float16);
+  const Tensor sound = sequences.in_chunks(9, {});
+  sequences.v.select(1, 6).fill_(1e6);
+  const Tensor spoiled = sequences.in_chunks(9, {});
+  EXPECT_TRUE(equal(spoiled.narrow(1, 0, 6), sound.narrow(1, 0, 6)));
+  EXPECT_FALSE(isfinite(spoiled.narrow(1, 6, 3)).any().item<bool>());
+}
+
 TEST_F(KernelPagedAttention, AWindowThatCrossesPagesSkipsTheEarlierOnes) {
   const PagedSequences sequences(140, 1, 1, 4, DType::Float16);
   const PagedAttentionOptions options{.window = 10};
