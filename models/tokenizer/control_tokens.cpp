@@ -42,8 +42,8 @@ Author ControlTokenGuard::least_trusted_writer(const AddedToken& token) const {
 
 Author ControlTokenGuard::author_of(Piece match) const {
   const std::span origins(match.origins, match.text.size());
-  const std::size_t begin = std::ranges::min(origins, {}, &Origin::start).start;
-  const std::size_t end = std::ranges::max(origins, {}, &Origin::end).end;
+  const std::size_t begin = std::ranges::min(origins, {}, &ByteOrigin::start).start;
+  const std::size_t end = std::ranges::max(origins, {}, &ByteOrigin::end).end;
   // A normalizer may make the space before a token a part of it, as in "▁</s>". A message that
   // supplies only that space has not written the token.
   const std::size_t start = after_spaces(std::string_view(prompt_.text).substr(0, end), begin);

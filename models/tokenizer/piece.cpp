@@ -6,12 +6,12 @@
 
 namespace wick::models {
 
-std::vector<Origin> own_origins(std::string_view text) {
+std::vector<ByteOrigin> own_origins(std::string_view text) {
   if (text.size() > UINT32_MAX) {
     fail(ErrorKind::Value, "the text has {} bytes, and the limit for offsets is {}", text.size(),
          UINT32_MAX);
   }
-  std::vector<Origin> origins;
+  std::vector<ByteOrigin> origins;
   origins.reserve(text.size());
   CancellationPoll poll;
   for (std::size_t at = 0; at < text.size(); poll()) {
@@ -31,7 +31,7 @@ void RewrittenText::copy(Piece source) {
 void RewrittenText::align_before(Piece source, std::size_t end) {
   if (source.origins == nullptr) return;
   const std::uint32_t start = source.origins[0].start;
-  origins.resize(text.size(), end > 0 ? source.origins[end - 1] : Origin{start, start});
+  origins.resize(text.size(), end > 0 ? source.origins[end - 1] : ByteOrigin{start, start});
 }
 
 void RewrittenText::align_all(Piece source, std::span<const std::uint32_t> replaced) {

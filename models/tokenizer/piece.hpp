@@ -12,7 +12,7 @@
 namespace wick::models {
 
 /// The bytes of the caller's character that a byte of a piece came from.
-struct Origin {
+struct ByteOrigin {
   std::uint32_t start;
   std::uint32_t end;
 };
@@ -23,7 +23,7 @@ struct Piece {
   /// Whether the whole text starts with it.
   bool is_first;
   /// One for each byte, or null if the caller needs no offsets.
-  const Origin* origins = nullptr;
+  const ByteOrigin* origins = nullptr;
 
   [[nodiscard]] Piece part(std::size_t begin, std::size_t end) const {
     return {text.substr(begin, end - begin), is_first && begin == 0,
@@ -35,12 +35,12 @@ struct Piece {
 using PieceSink = std::function<void(Piece)>;
 
 /// Gives each byte of a text the bounds of its own character.
-std::vector<Origin> own_origins(std::string_view text);
+std::vector<ByteOrigin> own_origins(std::string_view text);
 
 /// The text that a step makes of a piece. It has origins if that piece has them.
 struct RewrittenText {
   std::string text;
-  std::vector<Origin> origins = {};
+  std::vector<ByteOrigin> origins = {};
 
   [[nodiscard]] Piece piece(bool is_first) const {
     return {text, is_first, origins.empty() ? nullptr : origins.data()};

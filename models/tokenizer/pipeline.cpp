@@ -38,7 +38,8 @@ void TokenPipeline::each_word(std::string_view text, bool with_origins,
                               const TokenFinder::TokenSink& on_token, const PieceSink& on_word,
                               const TokenFinder::TokenFilter& allows) const {
   check_cancellation();
-  const std::vector<Origin> origins = with_origins ? own_origins(text) : std::vector<Origin>();
+  const std::vector<ByteOrigin> origins =
+      with_origins ? own_origins(text) : std::vector<ByteOrigin>();
   const PieceSink split_words = [&](Piece piece) { pre_tokenizer(piece, on_word); };
   const Piece whole{text, true, with_origins ? origins.data() : nullptr};
   const PieceSink normalize = [&](Piece raw) {
