@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from gguf_files import gguf_file, llama_peer
 from harness import SETTLE_SECONDS, Ask, worker
+from language_files import gguf_file, llama_peer
 from report import Measurement
 
 ROUNDS = 5
