@@ -61,14 +61,33 @@ TEST(SchemaGrammar, LengthsCountCodePoints) {
 }
 
 TEST(SchemaGrammar, PatternsAreSearchedFor) {
-  expect_language(string_matching(R"(b\d)"), {R"("ab1c")", R"("\u00621")"}, {R"("b")", R"("b٣")"});
+  expect_language(string_matching(R"(b\d)"), {R"("ab1c")", R"("b1")"}, {R"("b")", R"("b٣")"});
   expect_language(string_matching(R"(^(?:a|[^\w\s]{2,3})\.$|^z)"),
                   {R"("a.")", R"("€-.")", R"("zz")"},
                   {R"("ax")", R"("é-.")", R"("----.")", R"("az")"});
   expect_language(string_matching(R"(^(?=.*\d)(?!.*--)[a-c\d-]+$)"), {R"("a-1")"},
                   {R"("abc")", R"("1--")"});
-  expect_language(string_matching(R"(^\p{Lu}[😀-😂]$)"), {R"("É😁")", R"("A\ud83d\ude02")"},
-                  {R"("é😁")", R"("A\ud83d\ude03")"});
+  expect_language(string_matching(R"(^\p{Lu}[😀-😂]$)"), {R"("É😁")", R"("A😂")"},
+                  {R"("é😁")", R"("A😃")"});
+}
+
+TEST(SchemaGrammar, PatternsAndFormatsEscapeOnlyWhatJsonMust) {
+  expect_language(
+      string_matching("^[^z]+$"), {R"("a/é\"\\\n\u0000\u001F")"},
+      {R"("\u0061")", R"("\u0020")", R"("\u0022")", R"("\/")", R"("\u00e9")", R"("\ud83d\ude00")"});
+  expect_language(string_matching(R"(^["a]\x1b$)"), {R"("\"\u001b")"}, {R"("a\u001a")"});
+  expect_language(R"({"type": "string", "format": "email"})", {R"("o'b@c.de")"},
+                  {R"("o\u0027b@c.de")"});
+}
+
+TEST(SchemaGrammar, PydanticsFormatsAreKnown) {
+  for (const std::string version : {"1", "3", "4", "5", "7"}) {
+    expect_language(R"({"type": "string", "format": "uuid)" + version + "\"}",
+                    {"\"01234567-89ab-" + version + "def-8123-456789abcdef\""},
+                    {R"("01234567-89ab-2def-8123-456789abcdef")"});
+  }
+  expect_language(R"({"type": "string", "format": "ipvanyaddress"})",
+                  {R"("10.0.0.1")", R"("fe80::1")"}, {R"("10.0.0.256")", R"("here")"});
 }
 
 TEST(SchemaGrammar, DatesKnowTheCalendar) {

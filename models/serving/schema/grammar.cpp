@@ -73,7 +73,12 @@ class GrammarBuilder {
       if (NumberRule rule(limits, budget_); !rule.is_empty()) add(std::move(rule));
     }
     if (has(kString)) {
-      if (StringRule rule(automaton_of(alternative), limits.characters, budget_); !rule.is_empty())
+      // A model that is denied the character it wants would otherwise take the backslash, and then
+      // spend its tokens on escapes of plain letters.
+      const std::shared_ptr<const CharDfa> dfa = automaton_of(alternative);
+      const auto escapes =
+          dfa == any_text_ ? StringRule::Escapes::Any : StringRule::Escapes::Needed;
+      if (StringRule rule(dfa, limits.characters, escapes, budget_); !rule.is_empty())
         add(std::move(rule));
     }
     if (has(kArray) && limits.items.min <= limits.items.max)

@@ -29,6 +29,14 @@ std::string host_pattern(int min_dots) {
   return text(R"(([a-zA-Z0-9](-?[a-zA-Z0-9]){{0,27}}\.){{{},4}}[a-zA-Z]{{2,20}})", min_dots);
 }
 
+std::string uuid_pattern(std::string_view version) {
+  return text("{0}{{8}}-{0}{{4}}-{1}{0}{{3}}-[89ab]{0}{{3}}-{0}{{12}}", "[0-9a-f]", version);
+}
+
+std::string ipv4_pattern() {
+  return text(R"({0}(\.{0}){{3}})", R"((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))");
+}
+
 /// Eight groups, or up to seven around a "::".
 std::string ipv6_pattern() {
   const auto groups = [](int least, int most) {
@@ -57,13 +65,14 @@ std::optional<std::string> unanchored_pattern(std::string_view format) {
   if (format == "date-time") return date_pattern() + 'T' + time_pattern();
   if (format == "duration") return duration_pattern();
   if (format == "uuid") return "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
-  if (format == "uuid4")
-    return "[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}";
+  if (format.size() == 5 && format.starts_with("uuid") && format[4] >= '1' && format[4] <= '8')
+    return uuid_pattern(format.substr(4));
   if (format == "hostname" || format == "idn-hostname") return host_pattern(0);
   if (format == "email" || format == "idn-email")
     return R"([\w+-](\.?[\w'+-]){0,31}@)" + host_pattern(1);
-  if (format == "ipv4") return text(R"({0}(\.{0}){{3}})", R"((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))");
+  if (format == "ipv4") return ipv4_pattern();
   if (format == "ipv6") return ipv6_pattern();
+  if (format == "ipvanyaddress") return ipv4_pattern() + '|' + ipv6_pattern();
   if (format == "uri" || format == "iri") return url_pattern();
   if (format == "uri-reference" || format == "iri-reference")
     return url_pattern() + '|' + path_pattern();

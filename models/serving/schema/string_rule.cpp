@@ -11,6 +11,7 @@ namespace {
 
 using std::int32_t;
 
+constexpr char32_t kLastControl = 0x1F;
 constexpr char32_t kFirstHigh = 0xD800;
 constexpr char32_t kFirstLow = 0xDC00;
 constexpr char32_t kLastLow = 0xDFFF;
@@ -41,8 +42,12 @@ std::vector<std::vector<int32_t>> predecessors(const CharDfa& dfa, Budget& budge
 
 }  // namespace
 
-StringRule::StringRule(std::shared_ptr<const CharDfa> dfa, Counts length, Budget& budget)
-    : dfa_(std::move(dfa)), length_(length), shortest_(dfa_->states.size(), kInfinite) {
+StringRule::StringRule(std::shared_ptr<const CharDfa> dfa, Counts length, Escapes escapes,
+                       Budget& budget)
+    : dfa_(std::move(dfa)),
+      length_(length),
+      escapes_(escapes),
+      shortest_(dfa_->states.size(), kInfinite) {
   const std::vector<std::vector<int32_t>> sources = predecessors(*dfa_, budget);
   const std::size_t states = sources.size();
   // The first row is a breadth-first search backwards from the accepting states.
@@ -114,7 +119,8 @@ bool StringRule::advance_text(Frame& frame, unsigned char byte) const {
   }
   if (byte == '\\') {
     frame.phase = Phase::AfterBackslash;
-    return allows(frame, 0, kLastCodePoint);
+    if (escapes_ == Escapes::Any) return allows(frame, 0, kLastCodePoint);
+    return allows(frame, 0, kLastControl) || allows(frame, '"', '"') || allows(frame, '\\', '\\');
   }
   if (byte < 0x80) return byte >= ' ' && take(frame, byte);
   if (byte < 0xC2 || byte > 0xF4) return false;
@@ -146,8 +152,9 @@ bool StringRule::advance_backslash(Frame& frame, unsigned char byte) const {
   if (byte == 'u') {
     frame.phase = Phase::InEscape;
     frame.detail = 4;
-    return true;
+    return escapes_ == Escapes::Any || allows(frame, 0, kLastControl);
   }
+  if (byte == '/' && escapes_ == Escapes::Needed) return false;
   const std::size_t which = std::string_view(R"("\/bfnrt)").find(static_cast<char>(byte));
   return which != std::string_view::npos && take(frame, std::string_view("\"\\/\b\f\n\r\t")[which]);
 }
@@ -161,6 +168,11 @@ bool StringRule::advance_escape(Frame& frame, unsigned char byte) const {
   const auto bits = static_cast<char32_t>(frame.partial << open_bits);
   const char32_t first = bits & 0xFFFFU;
   const char32_t last = first + ((1U << open_bits) - 1);
+  if (escapes_ == Escapes::Needed) {
+    if (first > kLastControl) return false;
+    return frame.detail == 0 ? take(frame, first)
+                             : allows(frame, first, std::min(last, kLastControl));
+  }
   if (frame.phase == Phase::InLowEscape) {
     if (last < kFirstLow || first > kLastLow) return false;
     const char32_t least = from_surrogates(bits >> 16U, std::max(first, kFirstLow));

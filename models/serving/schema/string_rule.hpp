@@ -17,7 +17,10 @@ namespace wick::models::schema {
 /// character or an escape, `partial` has its bits so far, and `detail` the bytes still to come.
 class StringRule {
  public:
-  StringRule(std::shared_ptr<const CharDfa> dfa, Counts length, Budget& budget);
+  /// `Needed` allows escapes only of quotes, backslashes and control characters.
+  enum class Escapes : std::uint8_t { Any, Needed };
+
+  StringRule(std::shared_ptr<const CharDfa> dfa, Counts length, Escapes escapes, Budget& budget);
 
   /// Returns false unless some string starts with the frame's text and then this byte.
   [[nodiscard]] bool advance(Frame& frame, unsigned char byte) const;
@@ -39,6 +42,7 @@ class StringRule {
 
   std::shared_ptr<const CharDfa> dfa_;
   Counts length_;
+  Escapes escapes_;
   /// At [n * states + state], the length of the shortest accepted ending of n characters or more.
   std::vector<std::int32_t> shortest_;
 };
