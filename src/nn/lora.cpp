@@ -226,7 +226,7 @@ void check_mergeable(const std::vector<NamedModule>& layers) {
     fail(
         ErrorKind::DType,
         R"("{}" is quantized, which would round its adapter's update away: load the adapter into the )"
-        "float model, merge it, and then quantize",
+        "float model, merge it, and then quantize. To save the adapter by itself, use save_adapter",
         name);
   }
 }

@@ -245,6 +245,7 @@ TEST(Lora, ARefusalLeavesTheModelAsItWas) {
   nn::add_lora(model);
   EXPECT_FAILS(nn::add_lora(model), Value, "adapters already");
   EXPECT_FAILS(nn::merge_lora(model), DType, R"("block.proj" is quantized)");
+  EXPECT_FAILS(nn::merged_state_dict(model), DType, "use save_adapter");
   EXPECT_TRUE(nn::has_lora(model.up));
 }
 
