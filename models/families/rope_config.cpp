@@ -128,7 +128,14 @@ void read_rope_by_layer_type(const Config& config, StackSpec& stack, const Layer
                      own["rope_theta"].number(config.positive(older.theta_key)),
                      stack.blocks[0].attention.head_dim, false);
   };
-  for (const char* key : {"rope_type", "rope_theta"}) config["rope_parameters"][key].allow_only({});
+  // If all layers are of one type, transformers writes these keys beside the types' own, and never
+  // reads them. Without the types' own, they are settings that would be lost.
+  const Json all = config["rope_parameters"];
+  for (const char* key : {"rope_type", "rope_theta"}) {
+    if (!all[key].is_null() && all["full_attention"].is_null() &&
+        all["sliding_attention"].is_null())
+      all[key].refuse("but this family needs it under full_attention and sliding_attention");
+  }
   stack.ropes = {read("full_attention", full), read("sliding_attention", sliding)};
   for (BlockSpec& block : stack.blocks) block.attention.rope = block.attention.window ? 1 : 0;
 }

@@ -1,5 +1,6 @@
 #include "models/hub/model_folder.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/fail.hpp"
@@ -18,6 +19,17 @@ bool is_gguf_file(const std::string& path, const FileSystem* files) {
 
 std::unique_ptr<const FileSource> source_of_folder(const FileSystem* files) {
   return files != nullptr ? file_system_source(*files) : disk_source();
+}
+
+/// What to add to an error about a folder that has GGUF files in place of a model's usual ones.
+std::string file_path_advice(const FileSource& source, const std::string& folder) {
+  if (source.has(source.join(folder, "config.json"))) return "";
+  std::vector<std::string> names = source.names_in(folder);
+  std::erase_if(names, [](const std::string& name) { return !gguf::has_extension(name); });
+  if (names.empty()) return "";
+  // Of a split file's parts, this names the first.
+  return text(". To load a GGUF file, give its own path, such as {}",
+              source.join(folder, std::ranges::min(names)));
 }
 
 }  // namespace
@@ -50,7 +62,10 @@ bool ModelFolder::has(std::string_view file) const {
 
 void ModelFolder::report_missing(std::string_view file) const {
   if (is_gguf_) fail(ErrorKind::Io, "the GGUF file {} has nothing that stands for {}", name_, file);
-  if (!is_cached()) fail(ErrorKind::Io, "the folder {} has no {}", name_, file);
+  if (!is_cached()) {
+    fail(ErrorKind::Io, "the folder {} has no {}{}", name_, file,
+         file_path_advice(*source_, folder_));
+  }
   fail(ErrorKind::Io, "the cached copy of {} has no {}. To get it, {}", name_, file,
        download_advice(name_, needed_));
 }

@@ -57,6 +57,19 @@ class Gguf(ProgramTest):
         self.assertEqual(types["output_norm.weight"], "float32")
         self.assertIn("12 tensors", self.output("convert", "half.gguf", "half.safetensors"))
 
+    def test_converting_a_file_again_keeps_its_name(self):
+        self.output("convert", "llama", "first.gguf")
+        self.output("convert", "first.gguf", "second.gguf")
+        listing = json.loads(self.output("inspect", "second.gguf", "--json"))
+        self.assertEqual(listing["metadata"]["general.name"], "llama")
+
+    def test_a_folder_of_files_asks_for_the_path_of_one(self):
+        (self.folder / "files").mkdir()
+        self.output("convert", "llama", "files/one.gguf")
+        result = self.wick("generate", "files", "a")
+        self.assert_refused(result, 1, "To load a GGUF file, give its own path")
+        self.assertIn("one.gguf", result.stderr)
+
     def test_mistakes_are_refused_and_the_input_stays(self):
         self.output("convert", "llama", "kept.gguf")
         before = (self.folder / "kept.gguf").read_bytes()

@@ -2,6 +2,7 @@
 #include <wick/models.hpp>
 
 #include "io/gguf_fixtures.hpp"
+#include "models/hub/model_folder.hpp"
 #include "tiny_families.hpp"
 
 namespace wick::models {
@@ -75,6 +76,19 @@ TEST_P(GgufFamilies, AQuantizedFileHoldsWhatQuantizingAtLoadGives) {
               bits_of(is_conv1d ? expected.t() : expected))
         << name;
   }
+}
+
+TEST_F(WithGguf, GemmaWithOnlySlidingLayersHasStrayRopeKeys) {
+  const std::string start = R"(, "sliding_window_pattern": 6, "rope_parameters": {)";
+  const std::string own =
+      R"("full_attention": {"rope_theta": 900}, "sliding_attention": {"rope_theta": 20}})";
+  const Tensor expected = save_model("gemma3_text", start + own);
+  save_model("gemma3_text", start + R"("rope_type": "default", "rope_theta": null, )" + own);
+  for (const std::string& name : {source(), converted()})
+    EXPECT_THAT(states(Transformer::from_pretrained(name, {test_device()})),
+                IsNear(expected, 1e-4));
+  EXPECT_FAILS(save_model("gemma3_text", start + R"("rope_theta": 20})"), Format,
+               "under full_attention and sliding_attention");
 }
 
 TEST_F(WithGguf, AFileSystemCanHoldTheFile) {
@@ -168,6 +182,17 @@ TEST_F(GgufKeys, OtherFilesAreNamedForWhatTheyAre) {
   EXPECT_FAILS(CausalLM::from_pretrained(write("b.gguf", "not one at all").string()), Format,
                "is not a GGUF file");
   EXPECT_FAILS(CausalLM::from_pretrained("models/absent.gguf"), Io, "there is no file");
+}
+
+TEST_F(GgufKeys, EachEndTokenIsListedOnceInOrder) {
+  const std::string path =
+      file({{"tokenizer.ggml.model", gguf_text("llama")},
+            {"tokenizer.ggml.tokens", gguf_texts({"<unk>", "<|end|>", "<|end|>", "<|end|>"})},
+            {"tokenizer.ggml.eot_token_id", gguf_count(2)}});
+  const Json settings = ModelFolder(path, nullptr).json("generation_config.json");
+  std::vector<int64_t> ends;
+  for (const Json& id : settings["eos_token_id"].items()) ends.push_back(id.integer());
+  EXPECT_THAT(ends, ElementsAre(2, 1, 3));
 }
 
 TEST_F(GgufKeys, SentencePieceMergesByScoreAndFallsBackToBytes) {

@@ -41,6 +41,7 @@ class FolderSource final : public FileSource {
   FolderSource(const std::string& path, files::GgufFile file) : model_(path, std::move(file)) {
     add("config.json", config_json);
     add("generation_config.json", generation_config_json);
+    add(kNameFile, [](const Model& model) { return model.metadata["general.name"].dump(); });
     if (has_tokenizer(model_)) {
       add("tokenizer.json", tokenizer_json);
       add("tokenizer_config.json", tokenizer_config_json);

@@ -8,6 +8,9 @@
 
 namespace wick::models::gguf {
 
+/// The file of such a folder that has the key general.name, as a JSON string or null.
+inline constexpr std::string_view kNameFile = "general.name.json";
+
 /// Whether a name ends in ".gguf", in either case.
 bool has_extension(std::string_view name);
 

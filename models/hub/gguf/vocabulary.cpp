@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/fail.hpp"
 #include "models/hub/gguf/translation.hpp"
@@ -138,8 +139,9 @@ std::string generation_config_json(const Model& model) {
   }
   TokenList list(model);
   std::vector<int64_t> ends;
+  std::set<int64_t> seen;
   const auto add = [&](std::optional<int64_t> id) {
-    if (id && std::ranges::count(ends, *id) == 0) ends.push_back(*id);
+    if (id && seen.insert(*id).second) ends.push_back(*id);
   };
   add(list.id_of("eos"));
   add(list.id_under("eot_token_id"));

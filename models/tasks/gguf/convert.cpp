@@ -14,6 +14,7 @@
 #include "models/families/language_models.hpp"
 #include "models/families/loading.hpp"
 #include "models/hub/gguf/keys.hpp"
+#include "models/hub/gguf/source.hpp"
 #include "models/tasks/embedder_settings.hpp"
 #include "models/tasks/gguf/settings.hpp"
 #include "models/tokenizer/gguf/tokens.hpp"
@@ -175,8 +176,12 @@ int64_t file_type(const Contents& contents, const GgufOptions& options) {
   return std::ranges::find(kCodes, type.name, &Code::first)->second;
 }
 
-/// A path's last part, or a hub name's.
-std::string model_name(std::string_view name) {
+/// A GGUF file's own name for its model, or else the last part of the path or of the hub name.
+std::string model_name(const ModelFolder& folder) {
+  if (folder.is_gguf()) {
+    if (const Json own = folder.json(kNameFile); own.is_string()) return own.string();
+  }
+  std::string_view name = folder.name();
   while (name.ends_with('/')) name.remove_suffix(1);
   return std::filesystem::path(name).filename().string();
 }
@@ -202,7 +207,7 @@ void convert_to_gguf(std::string_view name, const std::filesystem::path& path,
   gguf::Contents contents;
   contents.set_text("general.architecture", architecture.name);
   contents.set_text("general.type", "model");
-  contents.set_text("general.name", gguf::model_name(name));
+  contents.set_text("general.name", gguf::model_name(folder));
   contents.set_count("general.quantization_version", 2);
   gguf::add_settings(architecture, spec, contents);
   gguf::add_tokenizer(folder, spec.stack.tokens()->vocab_size, contents);
