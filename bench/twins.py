@@ -94,8 +94,9 @@ def measure_twin(twin: Twin, program: str, file: Path, batch: Path) -> Measureme
             actual, expected = (load_file(path)[key] for path in results)
             torch.testing.assert_close(actual, expected, rtol=twin.tolerance, atol=0)
         if twin.least_cosine is not None:
-            pooled = (load_file(path)["y"].mean(1) for path in results)
-            if (cosine := float(torch.cosine_similarity(*pooled).min())) < twin.least_cosine:
+            actual, expected = (load_file(path)["y"].mean(1) for path in results)
+            cosine = float(torch.cosine_similarity(actual, expected).min())
+            if cosine < twin.least_cosine:
                 sys.exit(f"{twin.own_name}: the least cosine is {cosine}")
         count = count_for_a_round(timer_asking(ours))
         theirs(count)
